@@ -1,0 +1,5 @@
+// A typed client for the Sidebench daemon. It needs `fetch` and nothing of the DOM.
+export * from "./client";
+export * from "./errors";
+export * from "./events";
+export type * from "./wire";

@@ -1,0 +1,28 @@
+// Names for the wire types, all derived from the daemon's OpenAPI document.
+import type { components, operations } from "./schema";
+
+type Json<Body> = Body extends { content: { "application/json": infer Value } } ? Value : never;
+
+export type OperationId = Extract<keyof operations, `${string}::${string}`>;
+export type RequestOf<Id extends OperationId> = Json<operations[Id]["requestBody"]>;
+export type ReplyOf<Id extends OperationId> = Json<operations[Id]["responses"][200]>;
+
+/** The operations that act on one workspace. */
+export type WorkspaceOperationId = {
+  [Id in OperationId]: "root" extends keyof RequestOf<Id> ? Id : never;
+}[OperationId];
+export type WorkspaceRequestOf<Id extends WorkspaceOperationId> = Omit<RequestOf<Id>, "root">;
+
+export type DaemonEvent = components["schemas"]["Event"];
+export type EventData<Type extends DaemonEvent["type"]> = Extract<
+  DaemonEvent,
+  { type: Type }
+>["data"];
+
+export type Change = EventData<"editor::changed">;
+export type Author = Change["author"];
+export type FileText = ReplyOf<"editor::read">;
+export type MergeRegion = ReplyOf<"editor::merge">["regions"][number];
+export type TreeNode = ReplyOf<"editor::tree">["tree"];
+export type GitStatus = ReplyOf<"editor::git::status">;
+export type GitEntry = GitStatus["entries"][number];

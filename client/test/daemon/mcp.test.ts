@@ -1,0 +1,119 @@
+// The official MCP clients against a real daemon, over each transport and protocol revision.
+import * as v2 from "@modelcontextprotocol/client";
+import { StdioClientTransport as StdioV2 } from "@modelcontextprotocol/client/stdio";
+import { Client as ClientV1 } from "@modelcontextprotocol/sdk/client/index.js";
+import { StdioClientTransport as StdioV1 } from "@modelcontextprotocol/sdk/client/stdio.js";
+import { StreamableHTTPClientTransport as HttpV1 } from "@modelcontextprotocol/sdk/client/streamableHttp.js";
+import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv";
+import { describe, expect, onTestFinished, test } from "vitest";
+import { httpEndpoint } from "../harness/agent";
+import { Bench, daemonBinary } from "../harness/bench";
+
+const STATELESS = "2026-07-28";
+const INFO = { name: "robot", version: "1.0.0" };
+
+const stdio = ({ root, env }: Bench) => ({
+  command: daemonBinary(),
+  args: ["mcp"],
+  cwd: root,
+  env,
+});
+
+async function connect(bench: Bench, transport: string, protocol: string) {
+  const endpoint = transport === "HTTP" && (await httpEndpoint(bench, INFO.name));
+  if (protocol === "initialize, SDK 1") {
+    const client = new ClientV1(INFO);
+    await client.connect(endpoint ? new HttpV1(...endpoint) : new StdioV1(stdio(bench)));
+    return client;
+  }
+  const stateless = protocol === STATELESS;
+  const mode = stateless ? { pin: STATELESS } : "legacy";
+  const client = new v2.Client(INFO, { versionNegotiation: { mode } });
+  await client.connect(
+    endpoint ? new v2.StreamableHTTPClientTransport(...endpoint) : new StdioV2(stdio(bench)),
+  );
+  expect(client.getProtocolEra()).toBe(stateless ? "modern" : "legacy");
+  return client;
+}
+
+/** A call of every tool that an agent may be offered, in an order in which each succeeds. */
+const TOUR: [string, Record<string, unknown>][] = [
+  ["editor_workspace_get", {}],
+  ["editor_tree", {}],
+  ["editor_open", { path: "a.txt" }],
+  ["editor_read", { path: "a.txt" }],
+  ["editor_save", { path: "a.txt", content: "A\nb\nc\n" }],
+  ["editor_edit", { path: "a.txt", edits: [{ old: "c", new: "C" }] }],
+  ["editor_buffers_list", {}],
+  ["editor_buffers_close", { path: "a.txt" }],
+  ["editor_create", { path: "new.txt", content: "new\n" }],
+  ["editor_move", { from: "new.txt", to: "moved.txt" }],
+  ["editor_delete", { path: "moved.txt" }],
+  ["editor_find", { query: "atxt" }],
+  ["editor_search", { pattern: "b", context_lines: 1 }],
+  ["editor_diff", { before: "a\n", after: "b\n" }],
+  ["editor_merge", { base: "a\nb\n", mine: "x\nb\n", theirs: "y\nb\n" }],
+  ["editor_changes", {}],
+  ["editor_git_status", {}],
+  ["editor_git_hunks", { path: "a.txt" }],
+  ["editor_git_show", { path: "a.txt" }],
+  ["editor_git_stage", { paths: ["a.txt"] }],
+  ["editor_git_unstage", { paths: ["a.txt"] }],
+  ["editor_git_commit", { message: "Capitalise" }],
+  ["editor_git_undo_commit", {}],
+  ["editor_git_stash", { action: "push" }],
+  ["editor_git_stash", { action: "pop" }],
+  ["editor_git_sync", { action: "fetch" }],
+];
+
+const SETUPS = ["HTTP", "stdio"].flatMap((transport) =>
+  ["initialize, SDK 1", "initialize", STATELESS].map((protocol) => [transport, protocol] as const),
+);
+
+describe.each(SETUPS)("%s with %s", (transport, protocol) => {
+  async function start() {
+    const bench = await Bench.start({ "a.txt": "a\nb\nc\n" }, { git: true });
+    const client = await connect(bench, transport, protocol);
+    onTestFinished(() => client.close());
+    const call = (name: string, input: Record<string, unknown>) =>
+      client.callTool({ name, arguments: input });
+    return { bench, call, tools: (await client.listTools()).tools };
+  }
+
+  test("every listed tool answers in the shape that it declares", async () => {
+    const { bench, call, tools } = await start();
+    const toured = TOUR.map(([name]) => name);
+    expect(tools.map(({ name }) => name).filter((name) => !toured.includes(name))).toEqual([]);
+
+    for (const [name, input] of TOUR) {
+      const tool = tools.find((listed) => listed.name === name);
+      if (!tool) continue;
+      const result = await call(name, input);
+      expect(result.isError, `${name}: ${JSON.stringify(result.content)}`).toBeFalsy();
+      expect(tool.outputSchema, name).toBeDefined();
+      const validate = new AjvJsonSchemaValidator().getValidator(tool.outputSchema as object);
+      expect(validate(result.structuredContent), name).toMatchObject({ valid: true });
+    }
+
+    expect(bench.read("a.txt")).toBe("A\nb\nC\n");
+    const annotations = (name: string) => tools.find((tool) => tool.name === name)?.annotations;
+    expect(annotations("editor_read")).toMatchObject({ readOnlyHint: true });
+    expect(annotations("editor_delete")).toMatchObject({ destructiveHint: true });
+  });
+
+  test("a blind save is refused, and a stale one merges under the client's name", async () => {
+    const { bench, call } = await start();
+    const save = () => call("editor_save", { path: "a.txt", content: "a\nb\nC\n" });
+    const blind = await save();
+    expect(blind.isError).toBe(true);
+    expect(JSON.stringify(blind.content)).toContain("read_first");
+
+    await call("editor_read", { path: "a.txt" });
+    await bench.api.call("editor::save", { path: "a.txt", content: "A\nb\nc\n" });
+    expect((await save()).structuredContent).toMatchObject({ saved: true, merged: true });
+
+    expect(bench.read("a.txt")).toBe("A\nb\nC\n");
+    const { changes } = await bench.api.call("editor::changes", {});
+    expect(changes[0]?.author).toMatchObject({ kind: "run", name: INFO.name });
+  });
+});

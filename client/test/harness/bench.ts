@@ -1,0 +1,113 @@
+// A real daemon in a throwaway home, with one workspace. It ends with the test that started it.
+import { execFileSync, spawn, type ChildProcess } from "node:child_process";
+import { once } from "node:events";
+import * as fs from "node:fs";
+import { tmpdir } from "node:os";
+import { dirname, join, resolve } from "node:path";
+import { onTestFinished, vi } from "vitest";
+import { Client } from "../../src";
+
+export type Files = Record<string, string | Buffer>;
+
+export function daemonBinary(): string {
+  const binary = process.env.SIDEBENCH_BIN;
+  if (!binary || !fs.existsSync(binary))
+    throw new Error("Set SIDEBENCH_BIN to a sidebench binary.");
+  return resolve(binary);
+}
+
+export class Bench {
+  readonly scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "sidebench-")));
+  readonly root = join(this.scratch, "project");
+  readonly home = join(this.scratch, "home", ".sidebench");
+  readonly env: Record<string, string> = {
+    PATH: process.env.PATH ?? "",
+    LANG: "C.UTF-8",
+    HOME: dirname(this.home),
+    SIDEBENCH_HOME: this.home,
+    ...(process.env.SIDEBENCH_PAGE_DIR && { SIDEBENCH_PAGE_DIR: process.env.SIDEBENCH_PAGE_DIR }),
+  };
+  url = "";
+  token = "";
+  private daemon: ChildProcess | undefined;
+
+  static async start(files: Files = {}, { git = false } = {}): Promise<Bench> {
+    const bench = new Bench();
+    onTestFinished(async () => {
+      await bench.stop();
+      fs.rmSync(bench.scratch, { recursive: true, force: true });
+    });
+    fs.mkdirSync(bench.home, { recursive: true, mode: 0o700 });
+    fs.mkdirSync(bench.root);
+    bench.write("../home/.gitconfig", "[user]\nname = Test\nemail = test@example.invalid\n");
+    for (const [path, content] of Object.entries(files)) bench.write(path, content);
+    if (git) {
+      bench.git("init", "-q", "-b", "main");
+      bench.git("add", "-A");
+      bench.git("commit", "-q", "--allow-empty", "-m", "First commit");
+    }
+    await bench.serve();
+    return bench;
+  }
+
+  /** The owner's client. */
+  get client(): Client {
+    return new Client({ url: this.url, token: () => this.token });
+  }
+
+  get api() {
+    return this.client.workspace(this.root);
+  }
+
+  /** Starts the daemon: on a free port the first time, and on that same port after `stop`. */
+  async serve(): Promise<void> {
+    const announcement = join(this.home, "daemon.json");
+    fs.rmSync(announcement, { force: true });
+    const port = this.url ? new URL(this.url).port : "0";
+    const args = ["serve", this.root, "--port", port, "--companion-port", "0"];
+    const daemon = spawn(daemonBinary(), args, {
+      env: this.env,
+      stdio: ["ignore", "ignore", "pipe"],
+    });
+    this.daemon = daemon;
+    let log = "";
+    daemon.stderr.on("data", (chunk) => (log += chunk));
+    await vi.waitUntil(() => fs.existsSync(announcement) || daemon.exitCode !== null, {
+      timeout: 30_000,
+      interval: 10,
+    });
+    if (daemon.exitCode !== null) throw new Error(`The daemon exited: ${log}`);
+    ({ url: this.url, token: this.token } = JSON.parse(fs.readFileSync(announcement, "utf8")));
+  }
+
+  async stop(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
+    const { daemon } = this;
+    if (!daemon || daemon.exitCode !== null || daemon.signalCode !== null) return;
+    daemon.kill(signal);
+    await once(daemon, "exit");
+  }
+
+  /** A token that speaks as an agent of this name. */
+  async agentToken(name: string): Promise<string> {
+    return (await this.api.call("runs::attach", { name })).token;
+  }
+
+  path(path: string): string {
+    return join(this.root, path);
+  }
+
+  write(path: string, content: string | Buffer): void {
+    fs.mkdirSync(dirname(this.path(path)), { recursive: true });
+    fs.writeFileSync(this.path(path), content);
+  }
+
+  /** The file's text, or null if it does not exist. */
+  read(path: string, encoding: BufferEncoding = "utf8"): string | null {
+    return fs.existsSync(this.path(path)) ? fs.readFileSync(this.path(path), encoding) : null;
+  }
+
+  git(...args: string[]): string {
+    const options = { cwd: this.root, env: this.env, encoding: "utf8", stdio: "pipe" } as const;
+    return execFileSync("git", args, options).trimEnd();
+  }
+}

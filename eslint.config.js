@@ -1,0 +1,43 @@
+// Lint rules: type-aware for source, syntactic for tests and configuration.
+import js from "@eslint/js";
+import reactHooks from "eslint-plugin-react-hooks";
+import { defineConfig } from "eslint/config";
+import typescript from "typescript-eslint";
+
+export default defineConfig(
+  { ignores: ["**/dist", "client/src/schema.ts"] },
+  js.configs.recommended,
+  typescript.configs.recommended,
+  {
+    files: ["client/src/**", "web/src/**"],
+    extends: [typescript.configs.recommendedTypeChecked],
+    languageOptions: {
+      parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname },
+    },
+    rules: {
+      "@typescript-eslint/no-non-null-assertion": "error",
+      "@typescript-eslint/switch-exhaustiveness-check": [
+        "error",
+        { considerDefaultExhaustiveForUnions: true },
+      ],
+      "no-restricted-syntax": [
+        "error",
+        {
+          selector:
+            "JSXAttribute[name.name='dangerouslySetInnerHTML'], MemberExpression[property.name=/^(inner|outer)HTML$/]",
+          message: "File names, file text and agent output stay text.",
+        },
+        {
+          selector:
+            "CallExpression[callee.name='setInterval'], Property[key.name='refetchInterval']",
+          message: "The page follows the event stream and polls nothing.",
+        },
+      ],
+    },
+  },
+  {
+    files: ["web/src/**"],
+    plugins: { "react-hooks": reactHooks },
+    rules: { "react-hooks/rules-of-hooks": "error", "react-hooks/exhaustive-deps": "error" },
+  },
+);
