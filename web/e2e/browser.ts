@@ -1,0 +1,155 @@
+// A real Chromium on the real page. Any console error, CSP violation or request to another origin
+// fails the test that caused it.
+import { existsSync } from "node:fs";
+import { delimiter, join } from "node:path";
+import {
+  chromium,
+  type Browser,
+  type BrowserContext,
+  type Locator,
+  type Page,
+} from "playwright-core";
+import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
+import { Bench, type Files } from "../../client/test/harness/bench";
+
+let browser: Browser;
+
+function chromiumPath(): string {
+  const onPath = (process.env.PATH ?? "").split(delimiter).map((dir) => join(dir, "chromium"));
+  const path = process.env.SIDEBENCH_CHROMIUM ?? onPath.find(existsSync);
+  if (!path) throw new Error("Put chromium on PATH, or set SIDEBENCH_CHROMIUM.");
+  return path;
+}
+
+beforeAll(async () => {
+  browser = await chromium.launch({
+    executablePath: chromiumPath(),
+    args: ["--disable-gpu", "--disable-quic"],
+  });
+});
+afterAll(() => browser?.close());
+
+/** Chromium logs every answer from 400 up, and these are answers that the page asks for. */
+const REFUSAL = /^Failed to load resource: the server responded with a status of 4/;
+export const DAEMON_DOWN = /^Failed to load resource: net::ERR_/;
+
+interface Options {
+  git?: boolean;
+  /** Console errors that this test brings about. */
+  expected?: RegExp;
+}
+
+/** A browser profile with no token yet. */
+export async function newProfile(bench: Bench, expected?: RegExp): Promise<BrowserContext> {
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
+  context.setDefaultTimeout(15_000);
+  const faults: string[] = [];
+  context.on("weberror", (error) => faults.push(String(error.error())));
+  context.on("console", (message) => {
+    const [text, { url }] = [message.text(), message.location()];
+    const refusal = REFUSAL.test(text) && /\/(api\/|login)/.test(url);
+    if (message.type() === "error" && !refusal && !expected?.test(text))
+      faults.push(`${text} ${url}`);
+  });
+  context.on("request", (request) => {
+    if (!request.url().startsWith(`${bench.url}/`)) faults.push(`requested ${request.url()}`);
+  });
+  onTestFinished(async () => {
+    await context.close();
+    expect(faults).toEqual([]);
+  });
+  return context;
+}
+
+export async function signInLink(bench: Bench): Promise<string> {
+  const { code } = await bench.client.call("tokens::create-code", {});
+  return `${bench.url}/?root=${encodeURIComponent(bench.root)}#code=${code}`;
+}
+
+/** A daemon with these files, and a signed-in page on it. */
+export async function start(files: Files, { git = false, expected }: Options = {}) {
+  const bench = await Bench.start(files, { git });
+  const page = await (await newProfile(bench, expected)).newPage();
+  return { bench, page, ui: await new Ui(page).visit(await signInLink(bench)) };
+}
+
+export async function textOf(locator: Locator): Promise<string> {
+  return (await locator.allTextContents()).join("\n");
+}
+
+export function shows(locator: Locator, text: string) {
+  return expect.poll(() => textOf(locator)).toContain(text);
+}
+
+/** What a person does and sees in one browser tab. */
+export class Ui {
+  constructor(readonly page: Page) {}
+
+  async visit(url: string): Promise<this> {
+    await this.page.goto(url);
+    await this.connectionIs("Connected");
+    return this;
+  }
+
+  async anotherTab(): Promise<Ui> {
+    return new Ui(await this.page.context().newPage()).visit(this.page.url());
+  }
+
+  get editor(): Locator {
+    return this.page.getByRole("textbox", { name: /^Text of / });
+  }
+
+  get alert(): Locator {
+    return this.page.getByRole("alert");
+  }
+
+  connectionIs(state: string) {
+    return expect
+      .poll(() => textOf(this.page.getByRole("status", { name: "Connection" })))
+      .toBe(state);
+  }
+
+  textIs(text: string) {
+    const lines = this.editor.locator(".cm-line");
+    return expect.poll(() => textOf(lines)).toBe(text);
+  }
+
+  /** Each tab's accessible name, such as `a.txt, unsaved`. */
+  tabsAre(...names: string[]) {
+    const tabs = this.page.getByRole("tab");
+    return expect
+      .poll(() => tabs.evaluateAll((all) => all.map((tab) => tab.ariaLabel)))
+      .toEqual(names);
+  }
+
+  click(name: string) {
+    return this.page.getByRole("button", { name, exact: true }).click();
+  }
+
+  async press(...keys: string[]) {
+    for (const key of keys) await this.page.keyboard.press(key);
+  }
+
+  async palette(text: string) {
+    await this.press("ControlOrMeta+p");
+    await this.page.getByRole("combobox", { name: "File or command" }).fill(text);
+    await this.press("Enter");
+    await this.page.getByRole("dialog", { name: "Palette" }).waitFor({ state: "detached" });
+  }
+
+  async open(path: string) {
+    await this.palette(path);
+    await this.page.getByLabel(`Text of ${path}`).and(this.page.locator(":focus")).waitFor();
+  }
+
+  /** Types at the end of a line. */
+  async append(line: number, text: string) {
+    await this.editor.focus();
+    await this.press("ControlOrMeta+Home", ...Array<string>(line - 1).fill("ArrowDown"), "End");
+    await this.page.keyboard.type(text);
+  }
+
+  save() {
+    return this.press("ControlOrMeta+s");
+  }
+}

@@ -1,0 +1,57 @@
+// The newest change to each file, with its author.
+import type { Change } from "@sidebench/client";
+import { useOperation } from "../daemon/use-operation";
+import { explain, shortTime } from "../lib/words";
+import { RowList } from "../ui/RowList";
+import { PathLabel } from "../ui/Text";
+import { useWorkspace } from "../workspace/context";
+import { AuthorName } from "./AuthorName";
+import { authorStyle } from "./authors";
+import { LineCounts } from "./LineCounts";
+
+export function ChangesPanel() {
+  const { tabs } = useWorkspace();
+  const { data, error } = useOperation("editor::changes", {});
+  return (
+    <>
+      <header className="panel-header">
+        <h2>Recent changes</h2>
+      </header>
+      {error && !data && <p className="empty">{explain(error)}</p>}
+      {data?.changes.length === 0 && (
+        <p className="empty">
+          Nothing has changed yet. Every change on disk appears here with its author. To bring an
+          agent in, give it <code>sidebench mcp</code> as an MCP server.
+        </p>
+      )}
+      <RowList
+        label="Changes"
+        rows={data?.changes ?? []}
+        rowHeight={46}
+        keyOf={(change) => change.path}
+        attributesOf={(change) => ({ className: "change", style: authorStyle(change.author) })}
+        render={renderChange}
+        onChoose={(change, options) => tabs.show({ kind: "change", change }, options)}
+        takesPanelFocus
+      />
+    </>
+  );
+}
+
+function renderChange(change: Change) {
+  return (
+    <>
+      <div>
+        <PathLabel path={change.path} />
+        <LineCounts {...change} />
+      </div>
+      <div className="muted">
+        <span className="clip grow">
+          <AuthorName author={change.author} /> {change.kind}
+          {change.certainty === "inferred" && " (inferred)"}
+        </span>
+        <time dateTime={change.at}>{shortTime(change.at)}</time>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,123 @@
+// Everything that the palette lists and the shortcuts run.
+import { openSearchPanel } from "@codemirror/search";
+import { closeTab, discardEdits, saveAll, saveFile } from "../files/actions";
+import { ENCODINGS, isMarkdown, LINE_ENDINGS } from "../files/formats";
+import type { Format, OpenFile } from "../files/open-file";
+import { GIT_ACTIONS, runGit } from "../git/actions";
+import { parentOf } from "../lib/paths";
+import { searchFor } from "../search/query";
+import { openPalette, showPanel, toggleSidebar } from "../shell/layout";
+import { toggleTheme, usePreferences } from "../shell/preferences";
+import { createEntry, deleteEntry, renameEntry, reveal } from "../tree/actions";
+import { reporting } from "../ui/Toasts";
+import type { Workspace } from "../workspace/workspace";
+import { commandFor, type CommandId } from "./shortcuts";
+
+export interface Command {
+  title: string;
+  /** Present if the command has a shortcut. */
+  id?: CommandId;
+  run: () => unknown;
+}
+
+/** The commands that apply at this moment. */
+export function commandsOf(workspace: Workspace): Command[] {
+  const { tabs } = workspace;
+  const { active } = tabs;
+  const file = active?.kind === "file" ? active.file : undefined;
+  const folder = parentOf(file?.state.path ?? "");
+  const toggleWrap = () => usePreferences.setState(({ wrap }) => ({ wrap: !wrap }));
+  const tabCommands: Command[] = active
+    ? [
+        { id: "close", title: "Close the tab", run: () => closeTab(tabs, active) },
+        { id: "nextTab", title: "Next tab", run: () => tabs.step(1) },
+        { id: "previousTab", title: "Previous tab", run: () => tabs.step(-1) },
+        { id: "editor", title: "Go to the editor", run: () => tabs.activate(active) },
+        { title: "Close all saved tabs", run: () => closeSaved(workspace) },
+      ]
+    : [];
+
+  return [
+    { id: "open", title: "Open a file…", run: () => openPalette("") },
+    { id: "newFile", title: "New file…", run: () => createEntry(workspace, "file", folder) },
+    { title: "New folder…", run: () => createEntry(workspace, "folder", folder) },
+    { id: "saveAll", title: "Save all files", run: () => saveAll(tabs) },
+    ...(file ? fileCommands(workspace, file) : []),
+    ...tabCommands,
+    { id: "files", title: "Show files", run: () => showPanel("files") },
+    { id: "search", title: "Search in all files", run: () => searchFor(selectedText(file)) },
+    { id: "git", title: "Show git", run: () => showPanel("git") },
+    { id: "changes", title: "Show recent changes", run: () => showPanel("changes") },
+    ...GIT_ACTIONS.map((action) => ({
+      title: `Git: ${action.label.toLowerCase()}`,
+      run: () => {
+        showPanel("git");
+        return runGit(workspace.api, action.run);
+      },
+    })),
+    { id: "sidebar", title: "Show or hide the side panel", run: toggleSidebar },
+    { id: "wrap", title: "Wrap long lines, or stop", run: toggleWrap },
+    { title: "Switch theme: light or dark", run: toggleTheme },
+    { title: "Switch workspace…", run: () => openPalette("@") },
+    { id: "commands", title: "Show all commands", run: () => openPalette(">") },
+  ];
+}
+
+function fileCommands(workspace: Workspace, file: OpenFile): Command[] {
+  const { path, format, dirty, previewing } = file.state;
+  const diff = () =>
+    workspace.tabs.show({ kind: "diff", path: format?.target ?? path, scope: "head" });
+  const preview = () => file.set({ previewing: !previewing });
+  const commands: (Command | false)[] = [
+    { id: "save", title: "Save", run: () => saveFile(file) },
+    dirty && { title: "Discard unsaved edits…", run: () => discardEdits(file) },
+    { title: "Find and replace in this file", run: () => file.view && openSearchPanel(file.view) },
+    { title: "Go to a line…", run: () => openPalette(":") },
+    { id: "diff", title: "Diff against HEAD", run: diff },
+    isMarkdown(path) && { id: "preview", title: "Show or hide the Markdown preview", run: preview },
+    { title: "Reveal this file in the tree", run: () => reveal(workspace, path) },
+    { title: "Rename or move this file…", run: () => renameEntry(workspace, path) },
+    { title: "Delete this file…", run: () => deleteEntry(workspace, path, "file") },
+    ...(["lf", "crlf"] as const).map((line_ending) => ({
+      title: `Save with line ends ${LINE_ENDINGS[line_ending]}`,
+      run: () => saveFile(file, { line_ending }),
+    })),
+    ...(Object.keys(ENCODINGS) as Format["encoding"][]).map((encoding) => ({
+      title: `Save with encoding ${ENCODINGS[encoding]}`,
+      run: () => saveFile(file, { encoding }),
+    })),
+  ];
+  return commands.filter((command) => command !== false);
+}
+
+function closeSaved({ tabs }: Workspace) {
+  const saved = tabs.all.filter((tab) => tab.kind !== "file" || !tab.file.state.dirty);
+  return Promise.all(saved.map((tab) => tabs.close(tab)));
+}
+
+function selectedText(file: OpenFile | undefined): string {
+  if (!file?.view?.hasFocus) return "";
+  const { from, to } = file.view.state.selection.main;
+  const text = file.text.sliceString(from, to);
+  return text.includes("\n") ? "" : text;
+}
+
+/** Runs commands from the keyboard. Returns a function that stops doing so. */
+export function listenForShortcuts(workspace: Workspace): () => void {
+  function onKeyDown(event: KeyboardEvent) {
+    const id = commandFor(event);
+    if (!id) return;
+    // Also when the command does not apply: Ctrl+S must never offer to save the page.
+    event.preventDefault();
+    event.stopPropagation();
+    const switchesPalette = id === "open" || id === "commands";
+    if (document.querySelector(switchesPalette ? "dialog:not(.palette)" : "dialog")) return;
+    reporting(
+      commandsOf(workspace)
+        .find((command) => command.id === id)
+        ?.run(),
+    );
+  }
+  addEventListener("keydown", onKeyDown, { capture: true });
+  return () => removeEventListener("keydown", onKeyDown, { capture: true });
+}

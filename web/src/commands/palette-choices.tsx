@@ -1,0 +1,97 @@
+// What the palette offers for a query: files, commands, a line or workspaces.
+import type { ReactNode } from "react";
+import { useDaemonStatus, useOperation } from "../daemon/use-operation";
+import { goTo } from "../editor/places";
+import { explain } from "../lib/words";
+import { workspaceLink } from "../shell/StartScreens";
+import { PathLabel, type Span } from "../ui/Text";
+import { useWorkspace } from "../workspace/context";
+import { commandsOf } from "./commands";
+import { matchesWords, type PaletteQuery } from "./palette-query";
+import { shortcutLabel } from "./shortcuts";
+
+export interface Choice {
+  key: string;
+  label: ReactNode;
+  keys?: string;
+  run: () => unknown;
+}
+
+interface Offer {
+  choices: Choice[];
+  /** Shown when there are no choices. */
+  hint: string;
+  /** The choices still answer an earlier query. */
+  stale?: boolean;
+}
+
+export function useOffer(query: PaletteQuery): Offer {
+  const workspace = useWorkspace();
+  const { tabs } = workspace;
+  const workspaces = useDaemonStatus().data?.workspaces ?? [];
+  const found = useOperation(
+    "editor::find",
+    { query: query.kind === "files" ? query.name : "" },
+    { enabled: query.kind === "files", keepPrevious: true },
+  );
+
+  switch (query.kind) {
+    case "commands": {
+      const choices = commandsOf(workspace)
+        .filter(({ title }) => matchesWords(title, query.words))
+        .map(({ title, id, run }) => ({
+          key: title,
+          label: title,
+          keys: id && shortcutLabel(id),
+          run,
+        }));
+      return { choices, hint: "No command matches." };
+    }
+    case "workspaces": {
+      const choices = workspaces
+        .filter(({ root }) => matchesWords(root, query.words))
+        .map(({ root }) => ({
+          key: root,
+          label: <PathLabel path={root} />,
+          run: () => location.assign(workspaceLink(root)),
+        }));
+      return {
+        choices,
+        hint: "No open workspace matches. Run “sidebench open” in a folder to add it.",
+      };
+    }
+    case "line": {
+      const { active } = tabs;
+      const { place } = query;
+      if (active?.kind !== "file") return { choices: [], hint: "Open a file first." };
+      const hint = `Type a line number from 1 to ${active.file.text.lines}.`;
+      if (!place) return { choices: [], hint };
+      const run = () => {
+        goTo(active.file, place);
+        tabs.activate(active);
+      };
+      return { choices: [{ key: "line", label: `Go to line ${place.line}`, run }], hint };
+    }
+    case "files": {
+      const choice = (path: string, spans?: Span[]): Choice => ({
+        key: path,
+        label: <PathLabel path={path} spans={spans} />,
+        run: () => tabs.open(path, { place: query.place }),
+      });
+      const open = query.name === "" ? tabs.files.map((file) => file.state.path) : [];
+      const matches = (found.data?.matches ?? []).filter(({ path }) => !open.includes(path));
+      return {
+        choices: [
+          ...open.map((path) => choice(path)),
+          ...matches.map(({ path, positions }) => choice(path, spansOf(positions))),
+        ],
+        hint: found.error ? explain(found.error) : "No file matches.",
+        stale: found.isPending || found.isPlaceholderData || found.isFetching,
+      };
+    }
+  }
+}
+
+function spansOf(positions: number[]): Span[] {
+  return positions.toSorted((a, b) => a - b).map((start) => ({ start, end: start + 1 }));
+}

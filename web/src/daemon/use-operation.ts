@@ -1,0 +1,32 @@
+// Hooks that read from the daemon through the cache.
+import type { WorkspaceOperationId, WorkspaceRequestOf } from "@sidebench/client";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useWorkspace } from "../workspace/context";
+
+interface Options {
+  enabled?: boolean;
+  /** Keep showing the last answer while the one to a new request is on its way. */
+  keepPrevious?: boolean;
+}
+
+export function useOperation<Id extends WorkspaceOperationId>(
+  id: Id,
+  request: WorkspaceRequestOf<Id>,
+  { enabled = true, keepPrevious = false }: Options = {},
+) {
+  const { api } = useWorkspace();
+  return useQuery({
+    queryKey: [id, request],
+    queryFn: ({ signal }) => api.call(id, request, signal),
+    enabled,
+    placeholderData: keepPrevious ? keepPreviousData : undefined,
+  });
+}
+
+export function useDaemonStatus() {
+  const { api } = useWorkspace();
+  return useQuery({
+    queryKey: ["daemon::status"],
+    queryFn: () => api.client.call("daemon::status", {}),
+  });
+}

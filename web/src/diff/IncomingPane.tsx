@@ -1,0 +1,25 @@
+// What changed on disk under a file with unsaved text.
+import { useStore } from "zustand";
+import { useOperation } from "../daemon/use-operation";
+import type { OpenFile } from "../files/open-file";
+import { explain } from "../lib/words";
+import { OpenFileButton } from "../tabs/OpenFileButton";
+import { PaneHeader } from "../ui/PaneHeader";
+import { TextDiff } from "./TextDiff";
+import { useText } from "./use-text";
+
+export function IncomingPane({ file }: { file: OpenFile }) {
+  const { path, base } = useStore(file.store);
+  const { data, error } = useOperation("editor::read", { path });
+  const disk = useText(data?.content);
+  return (
+    <>
+      <PaneHeader path={path} note="changes on disk since you began to edit">
+        <OpenFileButton path={path} />
+      </PaneHeader>
+      {error && <p className="empty">{explain(error)}</p>}
+      {disk?.eq(base.text) && <p className="empty">Your tab has every change that is on disk.</p>}
+      {disk && !disk.eq(base.text) && <TextDiff path={path} before={base.text} after={disk} />}
+    </>
+  );
+}

@@ -1,0 +1,75 @@
+// Shows an open file in CodeMirror.
+import { EditorState } from "@codemirror/state";
+import { EditorView } from "@codemirror/view";
+import { useEffect, useLayoutEffect, useRef } from "react";
+import { useStore } from "zustand";
+import { useOperation } from "../daemon/use-operation";
+import type { OpenFile } from "../files/open-file";
+import { fromDisk } from "../files/text";
+import { useGitStatus } from "../git/status";
+import { usePreferences } from "../shell/preferences";
+import { useTabFocus } from "../tabs/hooks";
+import { setCommitted } from "./git-gutter";
+import { useGrammar } from "./languages";
+import { settings } from "./setup";
+
+export function Editor({ file }: { file: OpenFile }) {
+  const parent = useRef<HTMLDivElement>(null);
+
+  useLayoutEffect(() => {
+    const state = file.state.editor;
+    if (!parent.current || !state) return;
+    const view = new EditorView({
+      state,
+      parent: parent.current,
+      scrollTo: file.scroll,
+      dispatchTransactions: (transactions) => file.apply(transactions),
+    });
+    file.view = view;
+    return () => {
+      file.scroll = view.scrollSnapshot();
+      file.view = null;
+      view.destroy();
+    };
+  }, [file]);
+
+  useSettings(file);
+  useCommittedText(file);
+  useTabFocus(() => file.view?.focus());
+  return <div className="editor" ref={parent} />;
+}
+
+function useSettings(file: OpenFile): void {
+  const path = useStore(file.store, (state) => state.path);
+  const locked = useStore(
+    file.store,
+    ({ format, dirty }) => !dirty && format !== null && (format.read_only || format.truncated),
+  );
+  const wrap = usePreferences((preferences) => preferences.wrap);
+  const grammar = useGrammar(path);
+
+  useLayoutEffect(() => {
+    file.dispatch({
+      effects: settings.reconfigure([
+        grammar,
+        EditorState.readOnly.of(locked),
+        EditorView.contentAttributes.of({ "aria-label": `Text of ${path}` }),
+        wrap ? EditorView.lineWrapping : [],
+      ]),
+    });
+  }, [file, path, grammar, locked, wrap]);
+}
+
+function useCommittedText(file: OpenFile): void {
+  const path = useStore(file.store, (state) => state.format?.target ?? state.path);
+  const whole = useStore(file.store, (state) => state.format?.truncated === false);
+  const { status } = useGitStatus();
+  const renamedFrom = status?.entries.find((entry) => entry.path === path)?.renamed_from;
+  const enabled = whole && Boolean(status?.head);
+  const { data } = useOperation("editor::git::show", { path: renamedFrom ?? path }, { enabled });
+  const committed = enabled && data?.exists ? data.content : null;
+
+  useEffect(() => {
+    file.dispatch({ effects: setCommitted.of(committed === null ? null : fromDisk(committed)) });
+  }, [file, committed]);
+}

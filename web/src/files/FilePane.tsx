@@ -1,0 +1,76 @@
+// A file's tab: its path and tools, what is amiss with it, and its editor.
+import { hasCode } from "@sidebench/client";
+import { BookOpen, FileDiff } from "lucide-react";
+import { lazy, Suspense } from "react";
+import { useStore } from "zustand";
+import { useShallow } from "zustand/react/shallow";
+import { withShortcut } from "../commands/shortcuts";
+import { Editor } from "../editor/Editor";
+import { useGitStatus } from "../git/status";
+import { explain } from "../lib/words";
+import { IconButton } from "../ui/IconButton";
+import { PaneHeader } from "../ui/PaneHeader";
+import { useWorkspace } from "../workspace/context";
+import { ConflictView } from "./ConflictView";
+import { FileBanners } from "./FileBanners";
+import { isMarkdown } from "./formats";
+import type { OpenFile } from "./open-file";
+
+const MarkdownPreview = lazy(() => import("../markdown/MarkdownPreview"));
+
+export function FilePane({ file }: { file: OpenFile }) {
+  const { tabs } = useWorkspace();
+  const inRepository = useGitStatus().status !== undefined;
+  const { path, loaded, conflict, readError, previewing, target } = useStore(
+    file.store,
+    useShallow(({ path, editor, conflict, readError, previewing, format }) => {
+      return {
+        path,
+        loaded: editor !== null,
+        conflict,
+        readError,
+        previewing,
+        target: format?.target,
+      };
+    }),
+  );
+
+  return (
+    <>
+      <PaneHeader path={path} note={target ? `links to ${target}` : undefined}>
+        {isMarkdown(path) && (
+          <IconButton
+            icon={BookOpen}
+            label="Preview"
+            title={withShortcut("Preview", "preview")}
+            aria-pressed={previewing}
+            onClick={() => file.set({ previewing: !previewing })}
+          />
+        )}
+        {inRepository && (
+          <IconButton
+            icon={FileDiff}
+            label="Diff against HEAD"
+            title={withShortcut("Diff against HEAD", "diff")}
+            onClick={() => tabs.show({ kind: "diff", path: target ?? path, scope: "head" })}
+          />
+        )}
+      </PaneHeader>
+      {loaded && <FileBanners file={file} />}
+      {conflict && <ConflictView file={file} conflict={conflict} />}
+      {loaded && !conflict && (
+        <div className="split">
+          <Editor file={file} />
+          <Suspense>{previewing && isMarkdown(path) && <MarkdownPreview file={file} />}</Suspense>
+        </div>
+      )}
+      {!loaded && readError !== null && (
+        <p className="empty" role="alert">
+          {hasCode(readError, "binary_file")
+            ? "This is a binary file, so it cannot be shown as text."
+            : explain(readError)}
+        </p>
+      )}
+    </>
+  );
+}

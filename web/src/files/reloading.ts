@@ -1,0 +1,86 @@
+// Follows the disk: a clean file takes the new text, and one with unsaved text is only flagged.
+import { hasCode, type Author, type Change, type FileText } from "@sidebench/client";
+import { isWithin } from "../lib/paths";
+import type { OpenFile } from "./open-file";
+import { editsBetween, fromDisk } from "./text";
+
+/** Reloads that have not started yet. A burst of changes needs only one. */
+const waiting = new WeakMap<OpenFile, Promise<void>>();
+
+export function noteChange(file: OpenFile, change: Change): void {
+  const { path, format } = file.state;
+  const touched = change.from ? [change.path, change.from] : [change.path];
+  const names = format?.target ? [path, format.target] : [path];
+  if (!names.some((name) => touched.some((changed) => isWithin(name, changed)))) return;
+  file.lastChange = change;
+  if (file.wanted) void reload(file);
+}
+
+export function reload(file: OpenFile): Promise<void> {
+  let turn = waiting.get(file);
+  if (!turn) {
+    turn = file.inTurn(() => {
+      waiting.delete(file);
+      return readNow(file, "editor::read");
+    });
+    waiting.set(file, turn);
+  }
+  return turn;
+}
+
+/** Reads the file and compares it with the base. The caller holds the file's turn. */
+export async function readNow(file: OpenFile, how: "editor::read" | "editor::open"): Promise<void> {
+  file.wanted = true;
+  const { path } = file.state;
+  try {
+    await take(file, await file.api.call(how, { path }));
+  } catch (error) {
+    // The file moved meanwhile, and the move has asked for another read.
+    if (path !== file.state.path) return;
+    if (hasCode(error, "not_found") && file.state.editor) await flag(file, "deleted", null);
+    // The status bar reports a lost connection, and reconnecting reads again.
+    else if (!(hasCode(error, "unreachable") && file.state.editor)) file.set({ readError: error });
+  }
+}
+
+async function take(file: OpenFile, read: FileText): Promise<void> {
+  const { content, version, encoding, line_ending, language, read_only, target, truncated } = read;
+  const format = { encoding, line_ending, language, read_only, target, truncated };
+  file.set({ format, readError: null });
+  const { base, dirty, editor } = file.state;
+  const text = fromDisk(content);
+
+  if (editor && (version === base.version || text.eq(base.text))) {
+    file.set({ base: { version, text: base.text }, disk: null, conflict: null });
+  } else if (!dirty || text.eq(file.text)) {
+    file.rebase({ version, text }, text);
+    file.set({ saveError: null });
+  } else {
+    await flag(file, "changed", version);
+  }
+}
+
+export async function flag(
+  file: OpenFile,
+  kind: "changed" | "deleted",
+  version: string | null,
+): Promise<void> {
+  const author = await authorOf(file, version);
+  file.set({ disk: { kind, author } });
+}
+
+/** Who gave the file this version (null: who deleted it), if the journal knows. */
+export async function authorOf(file: OpenFile, version: string | null): Promise<Author | null> {
+  const matches = (change: Change) => (change.version ?? null) === version;
+  if (file.lastChange && matches(file.lastChange)) return file.lastChange.author;
+  const path = file.state.format?.target ?? file.state.path;
+  const recent = await file.api.call("editor::changes", {}).catch(() => null);
+  return recent?.changes.find((change) => change.path === path && matches(change))?.author ?? null;
+}
+
+/** Drops the unsaved edits in favour of the disk. Undo brings them back. */
+export function revert(file: OpenFile): Promise<void> {
+  file.set({ conflict: null, saveError: null });
+  file.dispatch({ changes: editsBetween(file.text, file.state.base.text), userEvent: "revert" });
+  return reload(file);
+}

@@ -1,0 +1,21 @@
+// Small pieces of wording.
+import { DaemonError } from "@sidebench/client";
+
+export function count(amount: number, noun: string, plural = `${noun}s`): string {
+  return `${amount.toLocaleString("en")} ${amount === 1 ? noun : plural}`;
+}
+
+/** An error as a sentence or two: what happened, then what to do. */
+export function explain(error: unknown): string {
+  const parts = [error instanceof Error ? error.message : String(error)];
+  if (error instanceof DaemonError && error.hint) parts.push(error.hint);
+  return parts.map((part) => (/[.!?]\s*$/.test(part) ? part : `${part}.`)).join(" ");
+}
+
+/** A clock time for today and a date otherwise. Neither goes stale, as "2 minutes ago" would. */
+export function shortTime(at: string, now = new Date()): string {
+  const time = new Date(at);
+  return time.toDateString() === now.toDateString()
+    ? time.toLocaleTimeString(undefined, { hour: "2-digit", minute: "2-digit" })
+    : time.toLocaleDateString(undefined, { month: "short", day: "numeric" });
+}

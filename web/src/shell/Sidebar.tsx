@@ -1,0 +1,129 @@
+// The rail of panel buttons, and the side panel that they choose.
+import {
+  Files,
+  GitBranch,
+  History,
+  Search,
+  SquareChevronRight,
+  SunMoon,
+  type LucideIcon,
+} from "lucide-react";
+import {
+  useEffect,
+  useRef,
+  type ComponentType,
+  type KeyboardEvent,
+  type PointerEvent,
+} from "react";
+import { ChangesPanel } from "../changes/ChangesPanel";
+import { withShortcut } from "../commands/shortcuts";
+import { GitPanel } from "../git/GitPanel";
+import { useGitStatus } from "../git/status";
+import { SearchPanel } from "../search/SearchPanel";
+import { TreePanel } from "../tree/TreePanel";
+import { IconButton } from "../ui/IconButton";
+import { openPalette, showPanel, toggleSidebar, useLayout, type PanelId } from "./layout";
+import { toggleTheme, usePreferences } from "./preferences";
+
+interface Panel {
+  title: string;
+  icon: LucideIcon;
+  Content: ComponentType;
+  Badge?: ComponentType;
+}
+
+/** A panel marks the element that takes the keyboard with `data-panel-focus`. */
+const PANELS: Record<PanelId, Panel> = {
+  files: { title: "Files", icon: Files, Content: TreePanel },
+  search: { title: "Search", icon: Search, Content: SearchPanel },
+  git: { title: "Git", icon: GitBranch, Content: GitPanel, Badge: ChangedFiles },
+  changes: { title: "Recent changes", icon: History, Content: ChangesPanel },
+};
+
+function ChangedFiles() {
+  const changed = useGitStatus().status?.entries.length;
+  return changed ? <span className="badge">{changed > 99 ? "99+" : changed}</span> : null;
+}
+
+export function Rail() {
+  const shown = useLayout(({ panel, sidebarOpen }) => (sidebarOpen ? panel : null));
+  return (
+    <nav className="rail" aria-label="Panels">
+      {(Object.entries(PANELS) as [PanelId, Panel][]).map(([id, { title, icon, Badge }]) => (
+        <IconButton
+          key={id}
+          icon={icon}
+          label={title}
+          title={withShortcut(title, id)}
+          aria-pressed={id === shown}
+          onClick={() => (id === shown ? toggleSidebar() : showPanel(id))}
+        >
+          {Badge && <Badge />}
+        </IconButton>
+      ))}
+      <span className="spacer" />
+      <IconButton
+        icon={SquareChevronRight}
+        label="Commands"
+        title={withShortcut("Commands", "commands")}
+        onClick={() => openPalette(">")}
+      />
+      <IconButton icon={SunMoon} label="Switch between light and dark" onClick={toggleTheme} />
+    </nav>
+  );
+}
+
+export function Sidebar() {
+  const { panel, sidebarOpen, panelFocus } = useLayout();
+  const width = usePreferences((preferences) => preferences.sidebarWidth);
+  const aside = useRef<HTMLElement>(null);
+
+  useEffect(() => {
+    if (panelFocus === 0) return;
+    const target = aside.current?.querySelector<HTMLElement>("[data-panel-focus]");
+    (target ?? aside.current)?.focus();
+    if (target instanceof HTMLInputElement) target.select();
+  }, [panelFocus]);
+
+  if (!sidebarOpen) return null;
+  const { title, Content } = PANELS[panel];
+  return (
+    <aside className="sidebar" aria-label={title} style={{ width }} tabIndex={-1} ref={aside}>
+      <Content />
+      <Resizer width={width} />
+    </aside>
+  );
+}
+
+const [MIN_WIDTH, MAX_WIDTH] = [200, 640];
+
+function Resizer({ width }: { width: number }) {
+  const resize = (to: number) =>
+    usePreferences.setState({ sidebarWidth: Math.min(Math.max(to, MIN_WIDTH), MAX_WIDTH) });
+
+  function drag({ currentTarget, pointerId, clientX }: PointerEvent<HTMLElement>) {
+    const left = currentTarget.parentElement?.getBoundingClientRect().left ?? 0;
+    if (currentTarget.hasPointerCapture(pointerId)) resize(clientX - left);
+  }
+
+  function step({ key }: KeyboardEvent) {
+    if (key === "ArrowLeft") resize(width - 20);
+    if (key === "ArrowRight") resize(width + 20);
+  }
+
+  return (
+    <div
+      className="resizer"
+      role="separator"
+      aria-label="Side panel width"
+      aria-orientation="vertical"
+      aria-valuemin={MIN_WIDTH}
+      aria-valuemax={MAX_WIDTH}
+      aria-valuenow={width}
+      tabIndex={0}
+      onPointerDown={(event) => event.currentTarget.setPointerCapture(event.pointerId)}
+      onPointerMove={drag}
+      onKeyDown={step}
+    />
+  );
+}

@@ -1,0 +1,98 @@
+// The bottom line: branch, connection, daemon trouble, and the active file's position and format.
+import { indentUnit } from "@codemirror/language";
+import type { StreamState } from "@sidebench/client";
+import { GitBranch, TriangleAlert } from "lucide-react";
+import { useStore } from "zustand";
+import { useDaemonStatus } from "../daemon/use-operation";
+import { languageOf } from "../editor/languages";
+import { ENCODINGS, LINE_ENDINGS } from "../files/formats";
+import type { FileState } from "../files/open-file";
+import { branchLabel, useGitStatus } from "../git/status";
+import { useActiveFile } from "../tabs/hooks";
+import { toast } from "../ui/Toasts";
+import { useWorkspace } from "../workspace/context";
+import { openPalette, showPanel } from "./layout";
+
+const CONNECTION: Record<StreamState, string> = {
+  connecting: "Connecting…",
+  live: "Connected",
+  reconnecting: "Reconnecting…",
+  unauthenticated: "Signed out",
+};
+
+export function StatusBar() {
+  const workspace = useWorkspace();
+  const stream = useStore(workspace.status, (status) => status.stream);
+  const { status } = useGitStatus();
+  return (
+    <footer className="status-bar">
+      <button className={`connection ${stream}`} onClick={() => workspace.reconnect()}>
+        <span role="status" aria-label="Connection">
+          {CONNECTION[stream]}
+        </span>
+      </button>
+      {status && (
+        <button title="Show the git panel" onClick={() => showPanel("git")}>
+          <GitBranch size={13} /> {branchLabel(status)}
+        </button>
+      )}
+      <DaemonNotes />
+      <span className="spacer" />
+      <FileFacts />
+    </footer>
+  );
+}
+
+function DaemonNotes() {
+  const { api } = useWorkspace();
+  const { data } = useDaemonStatus();
+  const workspace = data?.workspaces.find(({ root }) => root === api.root);
+  const error = data?.settings_error;
+  return (
+    <>
+      {workspace?.watcher === "scanning" && (
+        <span title={workspace.watcher_note ?? undefined}>Scanning for changes</span>
+      )}
+      {error && (
+        <button className="settings-error" title={error} onClick={() => toast(error, "error")}>
+          <TriangleAlert size={13} /> <span className="clip">Settings: {error}</span>
+        </button>
+      )}
+    </>
+  );
+}
+
+function position({ editor }: FileState): string | undefined {
+  if (!editor) return undefined;
+  const { head, from, to } = editor.selection.main;
+  const line = editor.doc.lineAt(head);
+  const selected = to > from ? ` (${to - from} selected)` : "";
+  return `Ln ${line.number}, Col ${head - line.from + 1}${selected}`;
+}
+
+function FileFacts() {
+  const cursor = useActiveFile(position);
+  const format = useActiveFile((file) => file.format);
+  const indent = useActiveFile((file) => file.editor?.facet(indentUnit));
+  const language = useActiveFile((file) => languageOf(file.path)?.name);
+  if (!cursor || !format || !indent) return null;
+  return (
+    <>
+      <button title="Go to a line" onClick={() => openPalette(":")}>
+        {cursor}
+      </button>
+      <span className="wide">{indent === "\t" ? "Tabs" : `${indent.length} spaces`}</span>
+      <button
+        className="wide"
+        title="Change the encoding"
+        onClick={() => openPalette(">save with encoding ")}
+      >
+        {ENCODINGS[format.encoding]}
+      </button>
+      <button title="Change the line ends" onClick={() => openPalette(">save with line ends ")}>
+        {LINE_ENDINGS[format.line_ending]}
+      </button>
+      <span className="wide">{language ?? "Plain text"}</span>
+    </>
+  );
+}

@@ -1,0 +1,43 @@
+// Which side panel and which overlay are showing.
+import { create } from "zustand";
+
+export type PanelId = "files" | "search" | "git" | "changes";
+
+/** Below this width the side panel covers the editor. The style sheets use the same figure. */
+const NARROW = "(max-width: 720px)";
+
+interface Layout {
+  panel: PanelId;
+  sidebarOpen: boolean;
+  /** Counts the requests to put the keyboard in the panel. */
+  panelFocus: number;
+  /** The text that the palette opens with, or null while it is closed. */
+  palette: string | null;
+}
+
+export const useLayout = create<Layout>(() => ({
+  panel: "files",
+  sidebarOpen: !matchMedia(NARROW).matches,
+  panelFocus: 0,
+  palette: null,
+}));
+
+export function showPanel(panel: PanelId): void {
+  useLayout.setState(({ panelFocus }) => ({
+    panel,
+    sidebarOpen: true,
+    panelFocus: panelFocus + 1,
+  }));
+}
+
+export function toggleSidebar(): void {
+  useLayout.setState(({ sidebarOpen }) => ({ sidebarOpen: !sidebarOpen }));
+}
+
+export function uncoverEditor(): void {
+  if (matchMedia(NARROW).matches) useLayout.setState({ sidebarOpen: false });
+}
+
+export function openPalette(text: string): void {
+  useLayout.setState({ palette: text });
+}

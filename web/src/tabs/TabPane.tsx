@@ -1,0 +1,28 @@
+// Chooses the view for each kind of tab.
+import type { ReactElement } from "react";
+import { ChangePane } from "../changes/ChangePane";
+import { GitDiffPane } from "../diff/GitDiffPane";
+import { IncomingPane } from "../diff/IncomingPane";
+import { FilePane } from "../files/FilePane";
+import type { Tab } from "./tabs";
+
+export function TabPane({ tab }: { tab: Tab }) {
+  return (
+    <div className="pane" role="tabpanel" aria-labelledby={`tab-${tab.id}`}>
+      {contentOf(tab)}
+    </div>
+  );
+}
+
+function contentOf(tab: Tab): ReactElement {
+  switch (tab.kind) {
+    case "file":
+      return <FilePane file={tab.file} />;
+    case "diff":
+      return <GitDiffPane path={tab.path} scope={tab.scope} />;
+    case "change":
+      return <ChangePane change={tab.change} />;
+    case "incoming":
+      return <IncomingPane file={tab.file} />;
+  }
+}

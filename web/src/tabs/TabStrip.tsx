@@ -1,0 +1,127 @@
+// The row of tabs above the editor.
+import { FileDiff, History, TriangleAlert, X } from "lucide-react";
+import { useEffect, useRef, type KeyboardEvent, type ReactNode } from "react";
+import { useStore } from "zustand";
+import { useShallow } from "zustand/react/shallow";
+import { closeTab } from "../files/actions";
+import { baseName, parentOf } from "../lib/paths";
+import { reporting } from "../ui/Toasts";
+import { useWorkspace } from "../workspace/context";
+import type { FileTab, Tab } from "./tabs";
+
+export function TabStrip() {
+  const { tabs } = useWorkspace();
+  const { tabs: all, activeId } = useStore(tabs.store);
+  const strip = useRef<HTMLDivElement>(null);
+
+  useEffect(() => {
+    const active = strip.current?.querySelector<HTMLElement>("[aria-selected=true]");
+    active?.scrollIntoView({ inline: "nearest", block: "nearest" });
+    const walking = strip.current?.contains(document.activeElement);
+    if (walking && tabs.store.getState().focusId === null) active?.focus();
+  }, [tabs, activeId]);
+
+  function onKeyDown({ key }: KeyboardEvent) {
+    if (key === "ArrowRight") tabs.step(1, { focus: false });
+    if (key === "ArrowLeft") tabs.step(-1, { focus: false });
+    if (key === "Enter") tabs.activate(tabs.active);
+    if (key === "Delete" && tabs.active) reporting(closeTab(tabs, tabs.active));
+  }
+
+  if (all.length === 0) return null;
+  return (
+    <div
+      className="tabs"
+      role="tablist"
+      aria-label="Open tabs"
+      ref={strip}
+      onKeyDown={onKeyDown}
+      onWheel={(event) => event.currentTarget.scrollBy(event.deltaY, 0)}
+    >
+      {all.map((tab) => (
+        <TabLabel key={tab.id} tab={tab} />
+      ))}
+    </div>
+  );
+}
+
+function TabLabel({ tab }: { tab: Tab }) {
+  const diff = <FileDiff size={14} />;
+  switch (tab.kind) {
+    case "file":
+      return <FileTabLabel tab={tab} />;
+    case "diff":
+      return <Handle tab={tab} path={tab.path} icon={diff} detail="diff" />;
+    case "change":
+      return (
+        <Handle tab={tab} path={tab.change.path} icon={<History size={14} />} detail="change" />
+      );
+    case "incoming":
+      return <Handle tab={tab} path={tab.file.state.path} icon={diff} detail="on disk" />;
+  }
+}
+
+function FileTabLabel({ tab }: { tab: FileTab }) {
+  const { tabs } = useWorkspace();
+  const { path, dirty, trouble } = useStore(
+    tab.file.store,
+    useShallow(({ path, dirty, disk, saveError, unprotected }) => {
+      const failure = saveError !== null || unprotected ? "not saved" : undefined;
+      return { path, dirty, trouble: disk ? `${disk.kind} on disk` : failure };
+    }),
+  );
+  const namesakes = tabs.files.filter((file) => baseName(file.state.path) === baseName(path));
+  return (
+    <Handle
+      tab={tab}
+      path={path}
+      dirty={dirty}
+      trouble={trouble}
+      icon={trouble && <TriangleAlert size={14} className="warning-text" />}
+      detail={namesakes.length > 1 ? baseName(parentOf(path)) : undefined}
+    />
+  );
+}
+
+interface HandleProps {
+  tab: Tab;
+  path: string;
+  icon?: ReactNode;
+  detail?: string;
+  dirty?: boolean;
+  trouble?: string;
+}
+
+function Handle({ tab, path, icon, detail, dirty, trouble }: HandleProps) {
+  const { tabs } = useWorkspace();
+  const active = useStore(tabs.store, ({ activeId }) => activeId === tab.id);
+  const notes = [dirty && "unsaved", trouble].filter(Boolean);
+  const close = () => reporting(closeTab(tabs, tab));
+  return (
+    <div
+      className={dirty ? "tab dirty" : "tab"}
+      id={`tab-${tab.id}`}
+      role="tab"
+      aria-selected={active}
+      aria-label={[baseName(path), detail, ...notes].filter(Boolean).join(", ")}
+      title={[path, ...notes].join(", ")}
+      tabIndex={active ? 0 : -1}
+      onClick={() => tabs.activate(tab)}
+      onAuxClick={({ button }) => button === 1 && close()}
+    >
+      {icon}
+      <span className="clip">{baseName(path)}</span>
+      {detail && <span className="muted clip">{detail}</span>}
+      <span
+        className="close"
+        title="Close"
+        onClick={(event) => {
+          event.stopPropagation();
+          close();
+        }}
+      >
+        <X size={14} />
+      </span>
+    </div>
+  );
+}

@@ -1,0 +1,191 @@
+// The open tabs. File tabs mirror the daemon's list, except that unsaved text keeps its tab.
+import type { Change, WorkspaceClient } from "@sidebench/client";
+import { createStore } from "zustand";
+import { goTo, type Place } from "../editor/places";
+import type { Draft, Drafts } from "../files/drafts";
+import { OpenFile } from "../files/open-file";
+import { readNow, reload } from "../files/reloading";
+import { afterMove } from "../lib/paths";
+import { browserStorage, windowStorage } from "../lib/storage";
+
+export type DiffScope = "head" | "worktree" | "index" | "upstream";
+
+/** The tabs that only this page has. */
+export type LocalContent =
+  | { kind: "diff"; path: string; scope: DiffScope }
+  | { kind: "change"; change: Change }
+  | { kind: "incoming"; file: OpenFile };
+export type FileTab = { id: string; kind: "file"; file: OpenFile; dispose: () => void };
+export type Tab = FileTab | (LocalContent & { id: string });
+
+interface TabsState {
+  tabs: Tab[];
+  activeId: string | null;
+  /** The tab that should take the keyboard once it is on screen. Only the person sets this. */
+  focusId: string | null;
+}
+
+export class Tabs {
+  readonly store = createStore<TabsState>(() => ({ tabs: [], activeId: null, focusId: null }));
+  /** The daemon's list, as last heard. */
+  private shared = new Set<string>();
+  /** Tab ids, the one most recently shown last. */
+  private visits: string[] = [];
+  private nextId = 0;
+
+  constructor(
+    private readonly api: WorkspaceClient,
+    private readonly drafts: Drafts,
+  ) {}
+
+  get all(): Tab[] {
+    return this.store.getState().tabs;
+  }
+
+  get active(): Tab | undefined {
+    return this.all.find((tab) => tab.id === this.store.getState().activeId);
+  }
+
+  get files(): OpenFile[] {
+    return this.all.flatMap((tab) => (tab.kind === "file" ? [tab.file] : []));
+  }
+
+  fileTab(path: string): FileTab | undefined {
+    return this.all.find(
+      (tab): tab is FileTab => tab.kind === "file" && tab.file.state.path === path,
+    );
+  }
+
+  /** Sets the tabs up as the page loads. */
+  restore(shared: string[], drafts: Draft[]): void {
+    const key = `active:${this.api.root}`;
+    const last = windowStorage.readText(key) ?? browserStorage.readText(key);
+    for (const path of shared) this.ensure(path);
+    this.shared = new Set(shared);
+    this.adopt(drafts);
+    this.activate((last === null ? undefined : this.fileTab(last)) ?? this.all[0]);
+    this.store.subscribe(() => {
+      const { active } = this;
+      if (active?.kind !== "file") return;
+      for (const storage of [windowStorage, browserStorage])
+        storage.write(key, active.file.state.path);
+    });
+  }
+
+  /** Gives each recovered draft to its file, or offers it there if the file has unsaved text. */
+  adopt(drafts: Draft[]): void {
+    for (const draft of drafts) {
+      const { file } = this.ensure(draft.path);
+      if (file.state.dirty) file.set({ spareDrafts: [...file.state.spareDrafts, draft] });
+      else this.drafts.restore(file, draft);
+      void reload(file);
+    }
+  }
+
+  /** Follows the daemon's list. It never changes which tab is shown unless that one goes. */
+  share(paths: string[]): void {
+    const before = this.shared;
+    this.shared = new Set(paths);
+    for (const path of before) {
+      const tab = this.fileTab(path);
+      if (tab && !this.shared.has(path) && !holdsText(tab.file)) this.remove(tab);
+    }
+    for (const path of paths) if (!before.has(path)) this.ensure(path);
+    if (!this.active) this.activate(this.all.at(-1), { focus: false });
+  }
+
+  move(from: string, to: string): void {
+    for (const file of this.files) {
+      const path = afterMove(file.state.path, from, to);
+      if (path === file.state.path) continue;
+      const occupant = this.fileTab(path);
+      // With unsaved text on both names, each keeps its tab.
+      if (!occupant || !holdsText(occupant.file)) {
+        if (occupant) this.remove(occupant);
+        file.set({ path });
+        this.store.setState({ tabs: [...this.all] });
+      }
+      if (file.wanted) void reload(file);
+    }
+  }
+
+  /** Opens a file for the person, and tells the daemon so that every surface has the tab. */
+  async open(path: string, { place, focus = true }: { place?: Place; focus?: boolean } = {}) {
+    const tab = this.ensure(path);
+    const { file } = tab;
+    file.wanted = true;
+    this.activate(tab, { focus });
+    await file.inTurn(() => readNow(file, "editor::open"));
+    if (place) goTo(file, place);
+  }
+
+  /** Shows a tab of this page's own, in place of the last one of its kind. */
+  show(content: LocalContent, { focus = true } = {}): void {
+    const tab = { ...content, id: content.kind };
+    const known = this.all.some(({ id }) => id === tab.id);
+    const tabs = known
+      ? this.all.map((old) => (old.id === tab.id ? tab : old))
+      : [...this.all, tab];
+    this.store.setState({ tabs });
+    this.activate(tab, { focus });
+  }
+
+  activate(tab: Tab | undefined, { focus = true } = {}): void {
+    if (tab) this.visits = [...this.visits.filter((id) => id !== tab.id), tab.id];
+    if (tab?.kind === "file" && !tab.file.wanted) void reload(tab.file);
+    const activeId = tab?.id ?? null;
+    this.store.setState({ activeId, focusId: focus ? activeId : null });
+  }
+
+  step(by: 1 | -1, options?: { focus: boolean }): void {
+    const index = this.all.findIndex((tab) => tab === this.active);
+    this.activate(this.all.at((index + by) % this.all.length), options);
+  }
+
+  /** Closes a tab everywhere, and drops its unsaved text. */
+  async close(tab: Tab): Promise<void> {
+    this.remove(tab);
+    this.activate(this.active);
+    if (tab.kind !== "file") return;
+    const { path, spareDrafts } = tab.file.state;
+    this.shared.delete(path);
+    await tab.file.inTurn(() => this.api.call("editor::buffers::close", { path }));
+    // The person gave up only the text that they saw.
+    this.adopt(spareDrafts);
+  }
+
+  private ensure(path: string): FileTab {
+    const known = this.fileTab(path);
+    if (known) return known;
+    const file = new OpenFile(this.api, path);
+    const stops = [
+      this.drafts.protect(file),
+      file.store.subscribe((now, before) => {
+        // Undoing the last unsaved edit lets a change that was held back in.
+        if (before.dirty && !now.dirty && now.disk) void reload(file);
+      }),
+    ];
+    const dispose = () => stops.forEach((stop) => stop());
+    const tab: FileTab = { id: `file-${this.nextId++}`, kind: "file", file, dispose };
+    this.store.setState({ tabs: [...this.all, tab] });
+    return tab;
+  }
+
+  private remove(tab: Tab): void {
+    if (tab.kind === "file") tab.dispose();
+    const goes = (other: Tab) =>
+      other.id === tab.id ||
+      (tab.kind === "file" && other.kind === "incoming" && other.file === tab.file);
+    const tabs = this.all.filter((other) => !goes(other));
+    this.visits = this.visits.filter((id) => tabs.some((kept) => kept.id === id));
+    this.store.setState({ tabs });
+    if (this.active) return;
+    // No focus: keys meant for a tab that someone else closed must not land in another file.
+    const previous = tabs.find(({ id }) => id === this.visits.at(-1));
+    this.activate(previous ?? tabs.at(-1), { focus: false });
+  }
+}
+
+function holdsText({ state }: OpenFile): boolean {
+  return state.dirty || state.spareDrafts.length > 0;
+}

@@ -1,0 +1,132 @@
+// Questions that the person must answer before an action goes on.
+import { useMutation } from "@tanstack/react-query";
+import { useEffect, useRef, useState, type ReactNode } from "react";
+import { create } from "zustand";
+import { explain } from "../lib/words";
+import { Modal } from "./Modal";
+
+const useDialog = create(() => ({ dialog: null as ReactNode }));
+const close = () => useDialog.setState({ dialog: null });
+let opened = 0;
+
+export function Dialogs() {
+  return useDialog().dialog;
+}
+
+interface Question<Choice extends string> {
+  title: string;
+  detail: string;
+  /** The first is the default. */
+  choices: Choice[];
+  danger?: NoInfer<Choice>;
+}
+
+/** Resolves to the choice made, or to null if the person cancels. */
+export function ask<Choice extends string>(question: Question<Choice>): Promise<Choice | null> {
+  const { title, detail, choices, danger } = question;
+  return new Promise((resolve) => {
+    const answer = (choice: Choice | null) => () => {
+      close();
+      resolve(choice);
+    };
+    const dialog = (
+      <Modal
+        key={opened++}
+        className="dialog"
+        role="alertdialog"
+        aria-label={title}
+        onDismiss={answer(null)}
+      >
+        <div>
+          <h2>{title}</h2>
+          <p>{detail}</p>
+          <div className="buttons">
+            {choices.map((choice) => (
+              <button
+                key={choice}
+                className={choice === danger ? "button danger" : "button primary"}
+                onClick={answer(choice)}
+              >
+                {choice}
+              </button>
+            ))}
+            <button className="button" onClick={answer(null)}>
+              Cancel
+            </button>
+          </div>
+        </div>
+      </Modal>
+    );
+    useDialog.setState({ dialog });
+  });
+}
+
+interface PathRequest {
+  title: string;
+  action: string;
+  initial: string;
+  /** If this fails, the dialog stays open and shows why. */
+  submit: (path: string) => Promise<unknown>;
+}
+
+/** Resolves to the path once `submit` has accepted it, or to null if the person cancels. */
+export function askForPath(request: PathRequest): Promise<string | null> {
+  return new Promise((resolve) => {
+    const done = (path: string | null) => {
+      close();
+      resolve(path);
+    };
+    useDialog.setState({ dialog: <PathDialog key={opened++} {...request} done={done} /> });
+  });
+}
+
+function PathDialog(props: PathRequest & { done: (path: string | null) => void }) {
+  const { title, action, initial, submit, done } = props;
+  const [path, setPath] = useState(initial);
+  const input = useRef<HTMLInputElement>(null);
+  const sending = useMutation({ mutationFn: submit, onSuccess: (_, sent) => done(sent) });
+
+  useEffect(() => {
+    // Select the name without its extension, which is the part that people change.
+    const start = initial.lastIndexOf("/") + 1;
+    const dot = initial.lastIndexOf(".");
+    input.current?.setSelectionRange(start, dot > start ? dot : initial.length);
+  }, [initial]);
+
+  return (
+    <Modal className="dialog" aria-label={title} onDismiss={() => done(null)}>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          sending.mutate(path);
+        }}
+      >
+        <h2>{title}</h2>
+        <input
+          ref={input}
+          aria-label="Path"
+          placeholder="Path from the workspace root"
+          spellCheck={false}
+          value={path}
+          onChange={(event) => setPath(event.target.value)}
+        />
+        {sending.error && (
+          <p className="error-text" role="alert">
+            {explain(sending.error)}
+          </p>
+        )}
+        <div className="buttons">
+          <button
+            className="button primary"
+            disabled={path === initial || path === "" || sending.isPending}
+          >
+            {action}
+          </button>
+          <button type="button" className="button" onClick={() => done(null)}>
+            Cancel
+          </button>
+        </div>
+      </form>
+    </Modal>
+  );
+}

@@ -1,0 +1,47 @@
+// Text with its matches marked, and paths shown name first.
+import type { ReactNode } from "react";
+import { baseName, parentOf } from "../lib/paths";
+
+/** A range of code points, as the daemon counts them. */
+export interface Span {
+  start: number;
+  end: number;
+}
+
+interface MarkedProps {
+  text: string;
+  /** In order, and without overlaps. */
+  spans: Span[];
+  /** How many code points come before `text` in the string that the spans refer to. */
+  offset?: number;
+}
+
+export function Marked({ text, spans, offset = 0 }: MarkedProps) {
+  const points = Array.from(text);
+  const parts: ReactNode[] = [];
+  let at = 0;
+  for (const span of spans) {
+    const start = Math.max(span.start - offset, at);
+    const end = Math.min(span.end - offset, points.length);
+    if (end <= start) continue;
+    parts.push(points.slice(at, start).join(""));
+    parts.push(<mark key={start}>{points.slice(start, end).join("")}</mark>);
+    at = end;
+  }
+  return <>{[...parts, points.slice(at).join("")]}</>;
+}
+
+export function PathLabel({ path, spans = [] }: { path: string; spans?: Span[] }) {
+  const folder = parentOf(path);
+  const offset = folder === "" ? 0 : Array.from(folder).length + 1;
+  return (
+    <span className="path-label clip" title={path}>
+      <span className="name">
+        <Marked text={baseName(path)} spans={spans} offset={offset} />
+      </span>{" "}
+      <span className="muted">
+        <Marked text={folder} spans={spans} />
+      </span>
+    </span>
+  );
+}

@@ -1,0 +1,91 @@
+// The workspace that this page shows. It routes the daemon's events to tabs, files and the cache.
+import type { DaemonEvent, StreamState, WorkspaceClient } from "@sidebench/client";
+import { createStore } from "zustand";
+import { refetch, refetchEverything } from "../daemon/queries";
+import { followEvents } from "../daemon/shared-stream";
+import { Drafts } from "../files/drafts";
+import { noteChange, reload } from "../files/reloading";
+import { Tabs } from "../tabs/tabs";
+
+export class Workspace {
+  readonly status = createStore(() => ({ stream: "connecting" as StreamState, closed: false }));
+  readonly tabs: Tabs;
+  readonly drafts: Drafts;
+  /** Tries the connection now instead of after the backoff. */
+  reconnect = () => {};
+  private viewEvents = 0;
+
+  constructor(readonly api: WorkspaceClient) {
+    this.drafts = new Drafts(api.root);
+    this.tabs = new Tabs(api, this.drafts);
+  }
+
+  async start(sharedTabs: string[]): Promise<void> {
+    this.tabs.restore(sharedTabs, await this.drafts.claim());
+    this.reconnect = followEvents(this.api.client, {
+      onEvent: (event) => this.handle(event),
+      onState: (stream) => {
+        const before = this.status.getState().stream;
+        this.status.setState({ stream });
+        // Covers what changed before the stream began, and requests that failed while it was down.
+        if (stream === "live" && before !== "live") this.catchUp();
+      },
+    });
+    addEventListener("focus", () => {
+      this.reconnect();
+      void this.drafts.claim().then((drafts) => this.tabs.adopt(drafts));
+    });
+  }
+
+  private handle(event: DaemonEvent): void {
+    if (event.type === "reset") return this.catchUp();
+    if (event.type === "daemon::settings-changed") return refetch("daemon::status");
+    if (event.type === "editor::workspace::updated") refetch("daemon::status");
+    if (event.data.root !== this.api.root) return;
+
+    switch (event.type) {
+      case "editor::changed": {
+        const change = event.data;
+        if (change.kind === "moved" && change.from) this.tabs.move(change.from, change.path);
+        for (const file of this.tabs.files) noteChange(file, change);
+        refetch("editor::tree", "editor::find", "editor::search", "editor::read");
+        return refetch("editor::changes", "editor::git::status", "editor::git::hunks");
+      }
+      case "editor::view-changed": {
+        const { moved, buffers } = event.data;
+        this.viewEvents++;
+        if (moved) this.tabs.move(moved.from, moved.to);
+        this.tabs.share(buffers.map((buffer) => buffer.path));
+        return refetch("editor::tree");
+      }
+      case "editor::tree-changed":
+        // An ignored file has no change events, but may be open.
+        this.reloadFiles();
+        return refetch("editor::tree", "editor::find");
+      case "editor::git::changed":
+        return refetch("editor::git::status", "editor::git::show", "editor::git::hunks");
+      case "editor::workspace::updated":
+        if (event.data.open && this.status.getState().closed) this.catchUp();
+        return this.status.setState({ closed: !event.data.open });
+      default:
+    }
+  }
+
+  private catchUp(): void {
+    refetchEverything();
+    this.reloadFiles();
+    const seen = this.viewEvents;
+    this.api.call("editor::workspace::get", {}).then(
+      ({ buffers }) => {
+        this.status.setState({ closed: false });
+        // An event that came meanwhile may be newer than this answer.
+        if (seen === this.viewEvents) this.tabs.share(buffers.map((buffer) => buffer.path));
+      },
+      () => refetch("daemon::status"),
+    );
+  }
+
+  private reloadFiles(): void {
+    for (const file of this.tabs.files) if (file.wanted) void reload(file);
+  }
+}

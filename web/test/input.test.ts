@@ -1,0 +1,58 @@
+// How the page reads what is typed or linked: palette queries, keys, globs, paths and links.
+import { expect, test } from "vitest";
+import { parseQuery } from "../src/commands/palette-query";
+import { commandFor } from "../src/commands/shortcuts";
+import { afterMove } from "../src/lib/paths";
+import { linkTarget } from "../src/markdown/links";
+import { globsOf, placeOf } from "../src/search/hits";
+
+test.each([
+  ["main", { kind: "files", name: "main", place: undefined }],
+  ["main.rs:", { kind: "files", name: "main.rs", place: undefined }],
+  ["main.rs:12:5", { kind: "files", name: "main.rs", place: { line: 12, from: 4 } }],
+  ["a:b.txt", { kind: "files", name: "a:b.txt", place: undefined }],
+  [":7", { kind: "line", place: { line: 7, from: 0 } }],
+  ["> Git  push", { kind: "commands", words: ["git", "push"] }],
+])("the palette reads %j", (text, query) => {
+  expect(parseQuery(text)).toEqual(query);
+});
+
+const NONE = { ctrlKey: false, metaKey: false, altKey: false, shiftKey: false };
+
+test.each([
+  ["Ctrl+S", { key: "s", code: "KeyS", ctrlKey: true }, false, "save"],
+  ["Ctrl+S in Cyrillic", { key: "ы", code: "KeyS", ctrlKey: true }, false, "save"],
+  ["Ctrl+O in Dvorak", { key: "o", code: "KeyS", ctrlKey: true }, false, undefined],
+  ["AltGr+Z", { key: "ż", code: "KeyZ", ctrlKey: true, altKey: true }, false, undefined],
+  ["⌘S", { key: "s", code: "KeyS", metaKey: true }, true, "save"],
+  ["⌥W, which types", { key: "∑", code: "KeyW", altKey: true }, true, undefined],
+  ["⌃⌥W", { key: "∑", code: "KeyW", ctrlKey: true, altKey: true }, true, "close"],
+])("%s", (_, keys, mac, command) => {
+  expect(commandFor({ ...NONE, ...keys }, mac)).toBe(command);
+});
+
+test("globs are split at commas outside braces", () => {
+  expect(globsOf("*.{ts,tsx}, docs/**,")).toEqual(["*.{ts,tsx}", "docs/**"]);
+});
+
+test("a hit's code points become the editor's units", () => {
+  const hit = { line: 3, text: "😀 needle", positions: [{ start: 2, end: 8 }] };
+  expect(placeOf(hit)).toEqual({ line: 3, from: 3, to: 9 });
+});
+
+test("a move takes whole segments only", () => {
+  const moved = ["src", "src/a", "src2/a"].map((path) => afterMove(path, "src", "lib"));
+  expect(moved).toEqual(["lib", "lib/a", "src2/a"]);
+});
+
+test.each([
+  ["https://example.invalid/", { kind: "web" }],
+  ["../README.md#top", { kind: "file", path: "README.md" }],
+  ["a%20b.md", { kind: "file", path: "docs/a b.md" }],
+  ["../../outside", null],
+  ["javascript:alert(1)", null],
+  ["//example.invalid/", null],
+  ["%zz", null],
+])("the link %j", (href, target) => {
+  expect(linkTarget("docs/page.md", href)).toEqual(target);
+});

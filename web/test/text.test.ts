@@ -1,0 +1,63 @@
+// The page's handling of text: line ends, edits, indentation, clashes and patches.
+import { ChangeSet } from "@codemirror/state";
+import { expect, test } from "vitest";
+import { parsePatch } from "../src/diff/patch";
+import { detectIndent } from "../src/editor/indentation";
+import { bothSides } from "../src/files/clashes";
+import { editsBetween, fromDisk, toText } from "../src/files/text";
+
+test.each([
+  ["a\r\nb\r\n", "a\nb\n"],
+  ["a\r\nb\nc", "a\nb\nc"],
+  ["a\rb\n", "a\rb\n"],
+  ["a\r\r\nb\r\n", "a\r\r\nb\r\n"],
+])("%j is held as %j", (disk, held) => {
+  expect(fromDisk(disk).toString()).toBe(held);
+});
+
+test.each([
+  ["", "a\n"],
+  ["a\nb\n", ""],
+  ["a 😀 b", "a 😁 b"],
+  ["a\rb\n", "a\rb\rc\n"],
+])("the edits from %j lead to %j", (before, after) => {
+  const edits = ChangeSet.of(editsBetween(toText(before), toText(after)), before.length);
+  expect(edits.apply(toText(before)).toString()).toBe(after);
+});
+
+test("a position between two changes keeps its place in the text", () => {
+  const [before, after] = ["one\nmiddle\nthree\n", "zero\none\nmiddle\n3\n"];
+  const edits = ChangeSet.of(editsBetween(toText(before), toText(after)), before.length);
+  expect(edits.mapPos(before.indexOf("ddle"))).toBe(after.indexOf("ddle"));
+});
+
+test.each([
+  ["a.py", "if a:\n  if b:\n    c\n  d", "  "],
+  ["a.ts", "{\n    a\n    {\n        b\n    }\n}", "    "],
+  ["a.c", "/*\n * note\n * note\n */\n{\n\ta\n}", "\t"],
+  ["Makefile", "", "\t"],
+  ["a.ts", "", "  "],
+  ["a.rs", "", "    "],
+])("%s holding %j indents with %j", (path, text, unit) => {
+  expect(detectIndent(path, text.split("\n"))).toBe(unit);
+});
+
+test.each([
+  ["a\n", "b\n", "a\nb\n"],
+  ["a", "b", "a\nb"],
+  ["", "b\n", "b\n"],
+  ["a", "", "a"],
+])("keeping both %j and %j gives %j", (mine, theirs, both) => {
+  expect(bothSides(mine, theirs)).toBe(both);
+});
+
+test("a patch's lines are numbered, even those that look like headers", () => {
+  const patch = "--- a/f\n+++ b/f\n@@ -7,2 +9,2 @@\n same\r\n--- old\n+++ new\n\\ No newline\n";
+  expect(parsePatch(patch)).toEqual([
+    { kind: "hunk", text: "@@ -7,2 +9,2 @@" },
+    { kind: "context", text: "same", oldLine: 7, newLine: 9 },
+    { kind: "removed", text: "-- old", oldLine: 8 },
+    { kind: "added", text: "++ new", newLine: 10 },
+    { kind: "note", text: "No newline" },
+  ]);
+});

@@ -1,0 +1,13 @@
+// Builds the page into `dist`, which the daemon embeds.
+import react from "@vitejs/plugin-react";
+import { defineConfig } from "vite";
+
+export default defineConfig({
+  plugins: [react()],
+  build: {
+    // The oldest browsers with `light-dark()`, on which every colour rests.
+    target: ["chrome123", "firefox124", "safari17.5"],
+    chunkSizeWarningLimit: 1000,
+    reportCompressedSize: false,
+  },
+});
