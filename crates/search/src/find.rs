@@ -1,0 +1,199 @@
+//! Fuzzy find over the paths of a workspace.
+
+use std::borrow::Cow;
+use std::cmp::Reverse;
+
+use frizbee::{CaseMatching, Config, Matcher, Scoring, SortStrategy};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::{Error, Result};
+use sidebench_workspace::{Paths, Workspace};
+use unicode_normalization::UnicodeNormalization;
+
+const MAX_QUERY_BYTES: usize = 1024;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct FindRequest {
+    /// Letters of the path, in order and in any case: `schedcore` finds `kernel/sched/core.c`. Spaces are
+    /// ignored. An empty query lists paths unranked.
+    pub query: String,
+    /// The default is `find_limit`.
+    pub limit: Option<usize>,
+    /// Include files that git does not track. Ignored ones never are.
+    #[serde(default = "yes")]
+    pub include_untracked: bool,
+}
+
+fn yes() -> bool {
+    true
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Found {
+    /// Best first.
+    pub matches: Vec<PathMatch>,
+    /// How many paths were considered.
+    pub scanned: usize,
+    /// `max_find_candidates` was reached, so some paths were not considered.
+    pub truncated: bool,
+    /// The workspace is in a git repository.
+    pub from_git: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct PathMatch {
+    pub path: String,
+    pub score: u32,
+    /// The characters of `path` that matched, as indexes of Unicode code points.
+    pub positions: Vec<usize>,
+}
+
+pub fn find(workspace: &Workspace, request: &FindRequest) -> Result<Found> {
+    if request.query.len() > MAX_QUERY_BYTES {
+        return Err(Error::invalid(
+            format!("query is over {MAX_QUERY_BYTES} bytes"),
+            "A few letters are enough.",
+        ));
+    }
+    let settings = workspace.settings();
+    let Paths { mut paths, from_git } = workspace.paths(request.include_untracked)?;
+    let truncated = paths.len() > settings.max_find_candidates;
+    paths.truncate(settings.max_find_candidates);
+    let matches = rank(&paths, &request.query, request.limit.unwrap_or(settings.find_limit));
+    Ok(Found { matches, scanned: paths.len(), truncated, from_git })
+}
+
+fn rank(paths: &[String], query: &str, limit: usize) -> Vec<PathMatch> {
+    let query: String = fold(query).split_whitespace().collect();
+    if query.is_empty() {
+        let unranked = |path: &String| PathMatch { path: path.clone(), score: 0, positions: vec![] };
+        return paths.iter().take(limit).map(unranked).collect();
+    }
+    let query = query.to_lowercase();
+    // The start of a path is no better than the start of any word in it, and case earns nothing.
+    let word_start = 8;
+    let scoring = Scoring {
+        prefix_bonus: word_start,
+        delimiter_bonus: word_start,
+        capitalization_bonus: word_start,
+        matching_case_bonus: 0,
+        ..Scoring::default()
+    };
+    let config = Config::default().casing(CaseMatching::Ignore).sort(SortStrategy::IndexAsc).scoring(scoring);
+    let mut matcher = Matcher::new(query.as_str(), &config);
+
+    let folded: Vec<Cow<str>> = paths.iter().map(|path| fold(path)).collect();
+    let in_path = matcher.match_list(&folded);
+    let names: Vec<&str> = in_path.iter().map(|found| file_name(&folded[found.index as usize])).collect();
+    let mut scored: Vec<(u32, usize)> =
+        in_path.iter().map(|found| (found.score.into(), found.index as usize)).collect();
+    for found in matcher.match_list(&names) {
+        scored[found.index as usize].0 += u32::from(found.score);
+    }
+    scored.sort_by_key(|&(score, index)| (Reverse(score), paths[index].len(), index));
+
+    let describe = |(score, index): (u32, usize)| {
+        let positions = positions(&mut matcher, &query, &paths[index]);
+        PathMatch { path: paths[index].clone(), score, positions }
+    };
+    scored.into_iter().take(limit).map(describe).collect()
+}
+
+/// Gives both Unicode normal forms one spelling. ASCII keeps its case, which marks the starts of words.
+fn fold(text: &str) -> Cow<'_, str> {
+    if text.is_ascii() { text.into() } else { text.nfd().flat_map(char::to_lowercase).collect() }
+}
+
+fn file_name(path: &str) -> &str {
+    path.rsplit('/').next().unwrap_or(path)
+}
+
+/// Which characters of `path` match: in the file name if they can, and as the matcher aligned them.
+fn positions(matcher: &mut Matcher, query: &str, path: &str) -> Vec<usize> {
+    // The folded path, and for each of its bytes the index of the character that it came from.
+    let (mut folded, mut origins) = (String::new(), Vec::new());
+    for (index, character) in path.chars().enumerate() {
+        folded += &fold(character.encode_utf8(&mut [0; 4]));
+        origins.resize(folded.len(), index);
+    }
+    let name_start = folded.len() - file_name(&folded).len();
+    let starts = [name_start, 0];
+    let aligned = starts.into_iter().find_map(|start| {
+        let found = matcher.match_one_indices(&folded[start..], 0)?;
+        let mut bytes: Vec<usize> = found.indices.iter().map(|at| start + *at as usize).collect();
+        bytes.retain(|at| *at < folded.len() && folded.is_char_boundary(*at));
+        // Its alignment may leave out letters that match only far away.
+        (bytes.len() == query.chars().count()).then_some(bytes)
+    });
+    let rightmost = || {
+        let mut rest = folded.char_indices().rev();
+        let at = |wanted: char| {
+            rest.find(|(_, character)| character.eq_ignore_ascii_case(&wanted)).map(|(at, _)| at)
+        };
+        query.chars().rev().map_while(at).collect()
+    };
+    let mut positions: Vec<usize> =
+        aligned.unwrap_or_else(rightmost).into_iter().map(|at| origins[at]).collect();
+    positions.sort_unstable();
+    positions.dedup();
+    positions
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn ranked(paths: &[&str], query: &str) -> Vec<PathMatch> {
+        rank(&paths.iter().map(|path| path.to_string()).collect::<Vec<_>>(), query, 10)
+    }
+
+    #[track_caller]
+    fn check_first(query: &str, paths: &[&str], expected: &str) {
+        assert_eq!(ranked(paths, query)[0].path, expected);
+    }
+
+    #[track_caller]
+    fn check_marks(query: &str, path: &str, expected: &str) {
+        let characters: Vec<char> = path.chars().collect();
+        let found = &ranked(&[path], query)[0];
+        let marked = |(index, c): (usize, &char)| if found.positions.contains(&index) { *c } else { '.' };
+        assert_eq!(characters.iter().enumerate().map(marked).collect::<String>(), expected);
+    }
+
+    #[test]
+    fn file_names_then_word_starts_then_short_paths_rank_first() {
+        check_first("main", &["main/other.rs", "deep/down/here/main.rs"], "deep/down/here/main.rs");
+        check_first(
+            "schedcore",
+            &["doc/rescheduled/hardcore.h", "kernel/sched/core.c"],
+            "kernel/sched/core.c",
+        );
+        check_first("fb", &["fxxb.rs", "foo_bar.rs"], "foo_bar.rs");
+        check_first("fb", &["foobar.ts", "FooBar.ts"], "FooBar.ts");
+        check_first("lib", &["a/long/way/lib.rs", "z/lib.rs"], "z/lib.rs");
+    }
+
+    #[test]
+    fn only_subsequences_match() {
+        assert!(ranked(&["abc"], "acb").is_empty());
+        assert_eq!(ranked(&["a/very/long/way/between/the/two/letters/of/the/query/z"], "az").len(), 1);
+    }
+
+    #[test]
+    fn case_and_normal_form_do_not_matter() {
+        for path in ["Caf\u{e9}.md", "cafe\u{301}.md"] {
+            for query in ["caf\u{e9}", "CAFE\u{301}", "CAF\u{c9}.MD"] {
+                check_first(query, &["cafx.md", path], path);
+            }
+        }
+    }
+
+    #[test]
+    fn positions_count_code_points() {
+        check_marks("core", "core/src/core.rs", ".........core...");
+        check_marks("srcmain", "src/main.rs", "src.main...");
+        check_marks("éb", "日本/aéb.txt", "....éb....");
+        check_marks("az", "a/very/long/way/between/the/two/z", ".............a..................z");
+    }
+}

@@ -1,0 +1,90 @@
+//! Builds the web page with npm, in cargo's output folder, so that the binary can embed it.
+#![expect(clippy::disallowed_methods, reason = "a build script is not part of the daemon")]
+
+use std::error::Error;
+use std::path::{Path, PathBuf};
+use std::process::{Command, ExitCode};
+use std::{env, fs, io};
+
+const SOURCES: &[&str] = &[
+    "package.json",
+    "package-lock.json",
+    ".npmrc",
+    "tsconfig.base.json",
+    "docs/openapi.json",
+    "client",
+    "web",
+];
+const NOT_SOURCES: &[&str] = &["node_modules", "dist", "test", "e2e", "schema.ts"];
+const WITHOUT_NODE: &str = "Building Sidebench's web page needs Node.js 20.19 or later, with npm, on PATH. \
+    Install it from https://nodejs.org, or build without the page with --no-default-features.";
+
+fn main() -> ExitCode {
+    println!("cargo::rerun-if-changed=build.rs");
+    if env::var_os("CARGO_FEATURE_PAGE").is_some()
+        && let Err(error) = build_page()
+    {
+        eprintln!("{error}");
+        return ExitCode::FAILURE;
+    }
+    ExitCode::SUCCESS
+}
+
+fn build_page() -> Result<(), Box<dyn Error>> {
+    let repository = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../..");
+    let work = PathBuf::from(env::var("OUT_DIR")?).join("page");
+    for package in ["client", "web"] {
+        clear_sources(&work.join(package))?;
+    }
+    for source in SOURCES {
+        copy(&repository.join(source), &work.join(source))?;
+    }
+    // Installing takes longer than building, so it is done only when the lock file has changed.
+    let (lock, installed) =
+        (fs::read(work.join("package-lock.json"))?, work.join("node_modules/.installed-lock"));
+    if fs::read(&installed).ok().as_ref() != Some(&lock) {
+        npm(&work, &["ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"])?;
+        fs::write(installed, lock)?;
+    }
+    npm(&work, &["run", "build"])
+}
+
+/// A source file that was deleted must not live on in the copy.
+fn clear_sources(package: &Path) -> io::Result<()> {
+    for entry in fs::read_dir(package).into_iter().flatten() {
+        match entry?.path() {
+            path if path.ends_with("node_modules") => {}
+            path if path.is_dir() => fs::remove_dir_all(path)?,
+            path => fs::remove_file(path)?,
+        }
+    }
+    Ok(())
+}
+
+fn copy(from: &Path, to: &Path) -> Result<(), Box<dyn Error>> {
+    if from.is_dir() {
+        for entry in fs::read_dir(from)? {
+            let name = entry?.file_name();
+            if !NOT_SOURCES.iter().any(|skipped| name == *skipped) {
+                copy(&from.join(&name), &to.join(&name))?;
+            }
+        }
+    } else {
+        // Files and not folders, which change whenever npm or a test runs in the checkout.
+        println!("cargo::rerun-if-changed={}", from.display());
+        to.parent().map_or(Ok(()), fs::create_dir_all)?;
+        fs::read(from)
+            .and_then(|bytes| fs::write(to, bytes))
+            .map_err(|error| format!("{}: {error}", from.display()))?;
+    }
+    Ok(())
+}
+
+fn npm(folder: &Path, args: &[&str]) -> Result<(), Box<dyn Error>> {
+    let output = Command::new("npm").args(args).current_dir(folder).output().map_err(|_| WITHOUT_NODE)?;
+    if output.status.success() {
+        return Ok(());
+    }
+    let said = [output.stdout, output.stderr].concat();
+    Err(format!("npm {} failed:\n{}\n{WITHOUT_NODE}", args.join(" "), String::from_utf8_lossy(&said)).into())
+}

@@ -1,0 +1,171 @@
+//! What a handler is given beside its request: the caller, and the workspace that it means.
+
+use std::sync::Arc;
+
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{Scope, Token, TokenKind};
+use sidebench_workspace::git::Repository;
+use sidebench_workspace::{Viewer, Workspace, Writer};
+
+use crate::daemon::Daemon;
+
+const ROOT: (&str, &str) =
+    ("root", "The workspace's absolute path. It can be left out when only one can be meant.");
+const CWD: (&str, &str) = ("cwd", "A folder of the workspace, to choose a repository that is nested in it.");
+
+/// The first argument of a handler.
+pub(super) trait Context: Sized {
+    /// The optional text fields that it takes from the request, with their descriptions.
+    const FIELDS: &[(&str, &str)];
+
+    /// `fields` holds the values of [`Self::FIELDS`], in order.
+    fn new(call: Call, fields: Vec<Option<String>>) -> Result<Self>;
+}
+
+/// One call by an authenticated caller.
+#[derive(Clone)]
+pub(crate) struct Call {
+    pub(crate) daemon: Arc<Daemon>,
+    pub(crate) token: Token,
+    /// The most file text that its surface can carry in one answer.
+    pub(crate) max_bytes: Option<usize>,
+}
+
+pub(super) struct InWorkspace {
+    pub(super) call: Call,
+    pub(super) workspace: Arc<Workspace>,
+}
+
+pub(super) struct InGit {
+    pub(super) at: InWorkspace,
+    cwd: Option<String>,
+}
+
+impl Call {
+    pub(crate) fn require(&self, scope: Scope, purpose: &str) -> Result<()> {
+        if self.token.scopes.contains(&scope) {
+            return Ok(());
+        }
+        Err(Error::new(
+            Code::Forbidden,
+            format!("{purpose} needs the {scope} scope, which this token lacks"),
+            "Ask the person to do it, or to make a token with that scope: sidebench token create.",
+        ))
+    }
+
+    /// The open workspaces that the token may know of.
+    pub(super) fn workspaces(&self) -> Vec<Arc<Workspace>> {
+        let mut all = self.daemon.workspaces.all();
+        all.retain(|workspace| self.token.confinement.is_none_or(|only| only == workspace.id()));
+        all
+    }
+
+    /// The open workspace at or around `root`, or the caller's default one.
+    pub(crate) fn workspace(&self, root: Option<&str>) -> Result<Arc<Workspace>> {
+        let open = &self.daemon.workspaces;
+        let named = root.map(|root| open.containing(root)).transpose()?.flatten();
+        match (&self.token.root, root) {
+            (Some(own), Some(root))
+                if root != own && named.as_ref().is_none_or(|named| named.root() != own) =>
+            {
+                Err(Error::new(
+                    Code::Forbidden,
+                    format!("this token is confined to {own}"),
+                    "Leave root out.",
+                ))
+            }
+            (Some(own), _) => self.workspaces().pop().ok_or_else(|| not_open(own)),
+            (None, Some(root)) => named.ok_or_else(|| not_open(root)),
+            (None, None) => {
+                match (self.token.active_workspace.and_then(|id| open.by_id(id)), open.all().as_slice()) {
+                    (Some(active), _) => Ok(active),
+                    (None, [only]) => Ok(only.clone()),
+                    (None, []) => Err(Error::new(
+                        Code::RootRequired,
+                        "no workspace is open",
+                        "Run sidebench open in a folder.",
+                    )),
+                    (None, all) => {
+                        let roots: Vec<&str> = all.iter().map(|workspace| workspace.root()).collect();
+                        let hint = format!("Set root to one of: {}", roots.join(", "));
+                        Err(Error::new(Code::RootRequired, "several workspaces are open", hint))
+                    }
+                }
+            }
+        }
+    }
+}
+
+fn not_open(root: &str) -> Error {
+    Error::new(
+        Code::NotFound,
+        format!("{root} is not an open workspace"),
+        "Run sidebench open in that folder.",
+    )
+}
+
+impl InWorkspace {
+    pub(super) fn viewer(&self) -> Viewer {
+        let Token { id, run_id, kind, .. } = &self.call.token;
+        Viewer {
+            id: run_id.as_ref().unwrap_or(id).clone(),
+            is_agent: *kind == TokenKind::Agent,
+            max_bytes: self.call.max_bytes,
+        }
+    }
+
+    pub(super) fn writer(&self) -> Result<Writer> {
+        let author = sidebench_runs::author(&self.call.daemon.store, &self.call.token, self.workspace.id())?;
+        Ok(Writer { viewer: self.viewer(), author })
+    }
+}
+
+impl InGit {
+    pub(super) fn repository(&self) -> Result<Repository<'_>> {
+        self.at.workspace.repository(self.cwd.as_deref())
+    }
+
+    pub(super) fn repository_of(&self, path: &str) -> Result<Repository<'_>> {
+        self.at.workspace.repository_of(path, self.cwd.as_deref())
+    }
+}
+
+/// For an operation that takes `root` as its siblings do, but needs no workspace.
+pub(super) struct Anywhere(pub(super) Call);
+
+impl Context for Call {
+    const FIELDS: &[(&str, &str)] = &[];
+
+    fn new(call: Call, _: Vec<Option<String>>) -> Result<Self> {
+        Ok(call)
+    }
+}
+
+impl Context for Anywhere {
+    const FIELDS: &[(&str, &str)] =
+        &[("root", "Not needed. It is accepted so that a client can always send it.")];
+
+    fn new(call: Call, mut fields: Vec<Option<String>>) -> Result<Self> {
+        if let (Some(root), Some(_)) = (fields.pop().flatten(), call.token.confinement) {
+            call.workspace(Some(&root))?;
+        }
+        Ok(Self(call))
+    }
+}
+
+impl Context for InWorkspace {
+    const FIELDS: &[(&str, &str)] = &[ROOT];
+
+    fn new(call: Call, mut fields: Vec<Option<String>>) -> Result<Self> {
+        Ok(Self { workspace: call.workspace(fields.pop().flatten().as_deref())?, call })
+    }
+}
+
+impl Context for InGit {
+    const FIELDS: &[(&str, &str)] = &[ROOT, CWD];
+
+    fn new(call: Call, mut fields: Vec<Option<String>>) -> Result<Self> {
+        let cwd = fields.pop().flatten();
+        Ok(Self { at: InWorkspace::new(call, fields)?, cwd })
+    }
+}

@@ -1,0 +1,112 @@
+//! The OpenAPI document, and the list of event types.
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Serialize;
+use serde_json::{Map, Value, json};
+use sidebench_error::Error;
+use sidebench_store::{Change, Event, Run, Scope, SettingsChanged};
+use sidebench_workspace::files::ViewChanged;
+use sidebench_workspace::{GitChanged, TreeChanged, WorkspaceUpdated};
+
+use super::operation::SchemaFn;
+use super::schemas::{generator, tidy};
+use super::{Direction, OPERATIONS};
+use crate::http::{CURSOR_HEADER, Reset};
+
+const fn event<E: Event>() -> (&'static str, SchemaFn) {
+    (E::TYPE, SchemaGenerator::subschema_for::<E>)
+}
+
+pub(crate) const EVENTS: &[(&str, SchemaFn)] = &[
+    event::<Change>(),
+    event::<ViewChanged>(),
+    event::<TreeChanged>(),
+    event::<GitChanged>(),
+    event::<WorkspaceUpdated>(),
+    event::<Run>(),
+    event::<SettingsChanged>(),
+    event::<Reset>(),
+];
+
+#[derive(Serialize, JsonSchema)]
+struct ErrorResponse {
+    error: Error,
+}
+
+pub(crate) fn openapi() -> Value {
+    let [mut requests, mut responses] = [Direction::Request, Direction::Response].map(|direction| {
+        generator(direction, |settings| settings.definitions_path = "/components/schemas".into())
+    });
+    let error = json_body(responses.subschema_for::<ErrorResponse>());
+    let refused = json!({ "description": "An error.", "content": error });
+
+    let mut paths = Map::new();
+    for operation in OPERATIONS.iter() {
+        let post = json!({
+            "operationId": operation.id,
+            "description": operation.about,
+            "x-scope": operation.scope,
+            "requestBody": { "required": true, "content": json_body((operation.request)(&mut requests)) },
+            "responses": {
+                "200": { "description": "The result.", "content": json_body((operation.response)(&mut responses)) },
+                "default": refused,
+            },
+        });
+        paths.insert(operation.route(), json!({ "post": post }));
+    }
+    paths.insert("/api/v1/events".into(), json!({ "get": events_route(&refused) }));
+
+    let variant = |(kind, data): &(&str, SchemaFn)| {
+        let properties = json!({ "type": { "type": "string", "const": kind }, "data": data(&mut responses) });
+        json!({ "type": "object", "properties": properties, "required": ["type", "data"] })
+    };
+    let event = json!({
+        "description": "One server-sent event: its `event:` line as `type`, and its `data:` line.",
+        "oneOf": EVENTS.iter().map(variant).collect::<Vec<_>>(),
+    });
+    // The types that both directions use are plain enums, which are the same in both.
+    let mut schemas = requests.take_definitions(false);
+    schemas.extend(responses.take_definitions(false));
+    schemas.insert("Event".into(), event);
+    for schema in schemas.values_mut() {
+        *schema = Schema::try_from(schema.take()).map(tidy).unwrap_or_default().into();
+    }
+    schemas.sort_keys();
+
+    json!({
+        "openapi": "3.1.0",
+        "info": { "title": "Sidebench", "version": crate::VERSION, "description": env!("CARGO_PKG_DESCRIPTION") },
+        "security": [{ "token": [] }],
+        "paths": paths,
+        "components": { "schemas": schemas, "securitySchemes": { "token": { "type": "http", "scheme": "bearer" } } },
+    })
+}
+
+fn json_body(schema: Schema) -> Value {
+    json!({ "application/json": { "schema": tidy(schema) } })
+}
+
+fn events_route(refused: &Value) -> Value {
+    let (text, cursor) = (json!({ "type": "string" }), json!({ "type": "integer", "minimum": 0 }));
+    let parameter = |place, name, schema: &Value, description| json!({ "in": place, "name": name, "schema": schema, "description": description });
+    json!({
+        "operationId": "events",
+        "description": "Server-sent events, each exactly once and in order, also across restarts.",
+        "x-scope": Scope::Read,
+        "parameters": [
+            parameter("query", "after", &cursor, "The id of the last event seen. 0 replays all that is kept."),
+            parameter("header", "Last-Event-ID", &cursor, "As `after`, and takes its place."),
+            parameter("query", "root", &text, "Only this workspace's events."),
+            parameter("query", "run_id", &text, "Only this run's events."),
+            parameter("query", "type", &text, "Only these types, separated by commas."),
+        ],
+        "responses": {
+            "200": {
+                "description": "The stream. A comment comes every 15 seconds.",
+                "headers": { CURSOR_HEADER: { "description": "The cursor at which the stream starts.", "schema": cursor } },
+                "content": { "text/event-stream": { "schema": { "$ref": "#/components/schemas/Event" } } },
+            },
+            "default": refused,
+        },
+    })
+}

@@ -1,0 +1,113 @@
+//! Declaring an operation, and calling one with JSON.
+
+use schemars::{JsonSchema, Schema, SchemaGenerator};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Map, Value};
+use sidebench_error::{Error, Result};
+use sidebench_store::Scope;
+
+use super::context::{Call, Context};
+
+pub(crate) type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
+type Handler = Box<dyn Fn(Call, Map<String, Value>) -> Result<Value> + Send + Sync>;
+
+pub(crate) struct Operation {
+    pub(crate) id: &'static str,
+    pub(crate) scope: Scope,
+    /// Written for a person who reads the reference and for a model that chooses a tool.
+    pub(crate) about: &'static str,
+    /// Set if agents get it as an MCP tool.
+    pub(crate) tool: Option<Effect>,
+    pub(crate) request: SchemaFn,
+    pub(crate) response: SchemaFn,
+    /// Whether it is about one workspace, and so takes `root`.
+    pub(crate) takes_root: bool,
+    handler: Handler,
+}
+
+/// What a tool does, for MCP's annotations.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Effect {
+    Reads,
+    /// It changes something, but replaces and removes nothing.
+    Adds,
+    Destroys,
+}
+
+impl Operation {
+    /// The handler's types are the schemas. Its first argument is a [`Context`], which may add fields of
+    /// its own to the request. Handlers may block: they never run on an async thread.
+    pub(super) fn new<C, Request, Response>(
+        id: &'static str,
+        scope: Scope,
+        handler: fn(C, Request) -> Result<Response>,
+    ) -> Self
+    where
+        C: Context + 'static,
+        Request: DeserializeOwned + JsonSchema + 'static,
+        Response: Serialize + JsonSchema + 'static,
+    {
+        let request: SchemaFn = |generator| {
+            let mut schema = Request::json_schema(generator);
+            let fields = schema.ensure_object().entry("properties").or_insert_with(|| Map::new().into());
+            for (name, description) in C::FIELDS {
+                fields[name] = serde_json::json!({ "description": description, "type": ["string", "null"] });
+            }
+            schema
+        };
+        let handler = move |call, mut fields: Map<String, Value>| {
+            let own = C::FIELDS.iter().map(|(name, _)| optional_text(name, fields.shift_remove(*name)));
+            let own = own.collect::<Result<Vec<_>>>()?;
+            let request = serde_path_to_error::deserialize(Value::Object(fields))
+                .map_err(|error| bad_field(id, &error))?;
+            serde_json::to_value(handler(C::new(call, own)?, request)?).map_err(Error::internal)
+        };
+        Self {
+            id,
+            scope,
+            about: "",
+            tool: None,
+            request,
+            response: SchemaGenerator::subschema_for::<Response>,
+            takes_root: !C::FIELDS.is_empty(),
+            handler: Box::new(handler),
+        }
+    }
+
+    pub(super) fn about(self, about: &'static str) -> Self {
+        Self { about, ..self }
+    }
+
+    pub(super) fn tool(self, effect: Effect) -> Self {
+        Self { tool: Some(effect), ..self }
+    }
+
+    pub(crate) fn route(&self) -> String {
+        format!("/api/v1/{}", self.id.replace("::", "/"))
+    }
+
+    pub(crate) fn tool_name(&self) -> String {
+        self.id.replace("::", "_").replace('-', "_")
+    }
+
+    pub(crate) fn call(&self, call: Call, request: Value) -> Result<Value> {
+        call.require(self.scope, self.id)?;
+        let Value::Object(fields) = request else {
+            return Err(Error::invalid("the request is not a JSON object", "Send an object, such as {}."));
+        };
+        (self.handler)(call, fields)
+    }
+}
+
+fn optional_text(name: &str, value: Option<Value>) -> Result<Option<String>> {
+    serde_json::from_value(value.unwrap_or_default())
+        .map_err(|error| Error::invalid(format!("{name}: {error}"), "Send a path, or leave the field out."))
+}
+
+fn bad_field(id: &str, error: &serde_path_to_error::Error<serde_json::Error>) -> Error {
+    // The message quotes a wrong value, which may be a whole file.
+    let message = error.to_string();
+    let message = &message[..message.floor_char_boundary(500)];
+    Error::invalid(message, format!("Nothing was done. /api/v1/openapi.json lists the fields of {id}."))
+}

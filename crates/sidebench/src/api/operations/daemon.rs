@@ -1,0 +1,56 @@
+//! `daemon::…`
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::Scope::{Admin, Read};
+use sidebench_store::Settings;
+use sidebench_workspace::WorkspaceStatus;
+
+use super::Nothing;
+use crate::api::{Call, Operation};
+
+pub(super) fn all() -> Vec<Operation> {
+    vec![
+        Operation::new("daemon::status", Read, status)
+            .about("The version, the settings in force, and the state of each workspace."),
+        Operation::new("daemon::stop", Admin, stop).about("Stops the daemon cleanly, as SIGTERM does."),
+    ]
+}
+
+#[derive(Serialize, JsonSchema)]
+struct DaemonStatus {
+    version: &'static str,
+    pid: u32,
+    home: String,
+    settings: Settings,
+    /// Why `config.toml` is not in force, with the line, if it is not.
+    settings_error: Option<String>,
+    workspaces: Vec<WorkspaceStatus>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Stopping {
+    pid: u32,
+}
+
+fn status(call: Call, _: Nothing) -> Result<DaemonStatus> {
+    let store = &call.daemon.store;
+    Ok(DaemonStatus {
+        version: crate::VERSION,
+        pid: std::process::id(),
+        home: store.home().to_string_lossy().into_owned(),
+        settings: Settings::clone(&store.settings()),
+        settings_error: store.settings_error(),
+        workspaces: call.workspaces().iter().map(|workspace| workspace.status()).collect(),
+    })
+}
+
+fn stop(call: Call, _: Nothing) -> Result<Stopping> {
+    if call.token.confinement.is_some() {
+        let message = "a token that is confined to one workspace cannot stop the daemon";
+        return Err(Error::new(Code::Forbidden, message, "Run sidebench stop as the owner."));
+    }
+    call.daemon.stop();
+    Ok(Stopping { pid: std::process::id() })
+}

@@ -1,0 +1,37 @@
+//! Every operation, declared once.
+
+mod daemon;
+mod editor;
+mod git;
+mod runs;
+mod tokens;
+mod workspaces;
+
+use std::sync::LazyLock;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use sidebench_error::{Error, Result};
+
+use super::Operation;
+
+const MAX_NAME_CHARACTERS: usize = 100;
+
+pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
+    let groups = [daemon::all, tokens::all, workspaces::all, editor::all, git::all, runs::all];
+    groups.into_iter().flat_map(|group| group()).collect()
+});
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Nothing {}
+
+/// The name of a token or a run, which is shown wherever its changes are.
+fn checked_name(name: &str) -> Result<&str> {
+    let name = name.trim();
+    if name.is_empty() || name.chars().count() > MAX_NAME_CHARACTERS {
+        let message = format!("name must have from 1 to {MAX_NAME_CHARACTERS} characters");
+        return Err(Error::invalid(message, "Use a short name that says who is writing."));
+    }
+    Ok(name)
+}

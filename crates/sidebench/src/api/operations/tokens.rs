@@ -1,0 +1,104 @@
+//! `tokens::…`
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::Scope::Admin;
+use sidebench_store::{NewToken, OWNER, Scope, Token, TokenKind, random_hex};
+
+use super::{Nothing, checked_name};
+use crate::api::{Call, Operation};
+use crate::daemon::LoginCode;
+
+pub(super) fn all() -> Vec<Operation> {
+    vec![
+        Operation::new("tokens::create", Admin, create)
+            .about("Makes a token. Its secret is shown only in this answer."),
+        Operation::new("tokens::list", Admin, |call: Call, _: Nothing| {
+            Ok(Tokens { tokens: visible(&call)? })
+        })
+        .about("Lists the tokens, without their secrets."),
+        Operation::new("tokens::revoke", Admin, revoke)
+            .about("Revokes a token, and ends its streams and its runs."),
+        Operation::new("tokens::create-code", Admin, create_code)
+            .about("Makes the one-time code that the page trades for a token with all scopes."),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct CreateToken {
+    /// Shown as the author of its changes.
+    name: String,
+    #[schemars(length(min = 1))]
+    scopes: Vec<Scope>,
+    kind: TokenKind,
+    /// Confines it to this open workspace.
+    root: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct CreatedToken {
+    id: String,
+    token: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Tokens {
+    tokens: Vec<Token>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct RevokeToken {
+    id: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct RevokedToken {
+    id: String,
+    revoked: bool,
+}
+
+fn create(call: Call, CreateToken { name, mut scopes, kind, root }: CreateToken) -> Result<CreatedToken> {
+    let name = checked_name(&name)?;
+    scopes.sort();
+    scopes.dedup();
+    if scopes.is_empty() {
+        return Err(Error::invalid("scopes is empty", "Most agents need read and edit."));
+    }
+    // A confined token cannot make one that reaches further than itself.
+    let confinement = match root {
+        Some(root) => Some(call.workspace(Some(&root))?.id()),
+        None => call.token.confinement,
+    };
+    let id = random_hex::<8>()?;
+    let new = NewToken { id: &id, name, kind, scopes: &scopes, confinement, run_id: None };
+    Ok(CreatedToken { token: call.daemon.store.write(|db| db.issue_token(&new))?, id })
+}
+
+fn visible(call: &Call) -> Result<Vec<Token>> {
+    let mut tokens = call.daemon.store.read(|db| db.tokens())?;
+    tokens.retain(|token| call.token.confinement.is_none_or(|only| token.confinement == Some(only)));
+    Ok(tokens)
+}
+
+fn revoke(call: Call, RevokeToken { id }: RevokeToken) -> Result<RevokedToken> {
+    if !visible(&call)?.iter().any(|token| token.id == id) {
+        return Err(Error::new(
+            Code::NotFound,
+            format!("there is no token {id}"),
+            "tokens::list gives the ids.",
+        ));
+    }
+    if id == OWNER {
+        let hint = "Restart the daemon: the owner gets a new token at each start.";
+        return Err(Error::new(Code::Forbidden, "the owner's token cannot be revoked", hint));
+    }
+    call.daemon.store.write(|db| sidebench_runs::revoke(db, &id))?;
+    Ok(RevokedToken { id, revoked: true })
+}
+
+fn create_code(call: Call, _: Nothing) -> Result<LoginCode> {
+    call.daemon.login_codes.create(&call.daemon.store, call.token.confinement)
+}

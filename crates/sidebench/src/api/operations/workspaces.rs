@@ -1,0 +1,74 @@
+//! `editor::workspace::…`
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::Result;
+use sidebench_store::Scope::{Admin, Read};
+use sidebench_workspace::files::View;
+
+use super::Nothing;
+use crate::api::context::{Anywhere, InWorkspace};
+use crate::api::{Call, Effect, Operation};
+
+pub(super) fn all() -> Vec<Operation> {
+    vec![
+        Operation::new("editor::workspace::open", Read, open).about(
+            "Makes a workspace the caller's default. A folder that is not in an open workspace becomes one, \
+             which needs the admin scope too.",
+        ),
+        Operation::new("editor::workspace::get", Read, |at: InWorkspace, _: Nothing| at.workspace.view())
+            .about("Gives the workspace's root, which paths are relative to, and the files that the person has open.")
+            .tool(Effect::Reads),
+        Operation::new("editor::workspace::list", Read, list).about("Lists the open workspaces."),
+        Operation::new("editor::workspace::close", Admin, close).about("Stops watching a workspace. Its history and tabs are kept."),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct OpenWorkspace {
+    /// The absolute path of a folder.
+    root: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Workspaces {
+    workspaces: Vec<ListedWorkspace>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ListedWorkspace {
+    root: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ClosedWorkspace {
+    root: String,
+    closed: bool,
+}
+
+fn open(call: Call, OpenWorkspace { root }: OpenWorkspace) -> Result<View> {
+    let (workspaces, token) = (&call.daemon.workspaces, &call.token);
+    let out_of_reach = token.root.as_ref().is_some_and(|own| *own != root);
+    let workspace = if out_of_reach || workspaces.containing(&root)?.is_some() {
+        call.workspace(Some(&root))?
+    } else {
+        call.require(Admin, "adding a workspace")?;
+        workspaces.open(&root)?
+    };
+    if token.active_workspace != Some(workspace.id()) {
+        call.daemon.store.write(|db| db.set_active_workspace(&token.id, workspace.id()))?;
+    }
+    workspace.view()
+}
+
+fn list(Anywhere(call): Anywhere, _: Nothing) -> Result<Workspaces> {
+    let workspaces =
+        call.workspaces().iter().map(|workspace| ListedWorkspace { root: workspace.root().into() }).collect();
+    Ok(Workspaces { workspaces })
+}
+
+fn close(InWorkspace { call, workspace }: InWorkspace, _: Nothing) -> Result<ClosedWorkspace> {
+    call.daemon.workspaces.close(&workspace)?;
+    Ok(ClosedWorkspace { root: workspace.root().into(), closed: true })
+}

@@ -1,0 +1,131 @@
+//! The commands and their flags. These doc comments are the help text.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand};
+
+use crate::daemon::DEFAULT_PORT;
+
+/// One workspace for you and your coding agents, where nobody's edit is lost.
+#[derive(Parser)]
+#[command(name = "sidebench", version, after_help = "Start with: sidebench open .")]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(super) command: Command,
+    /// Print JSON
+    #[arg(long, global = true)]
+    pub(super) json: bool,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Command {
+    /// Open a folder in the web page, starting the daemon if needed
+    Open(Open),
+    /// Show the daemon and its workspaces
+    Status,
+    /// Stop the daemon
+    Stop,
+    /// Find files by a fuzzy match on their paths
+    Find(Find),
+    /// Find lines that match a regex
+    Search(Search),
+    /// Serve the tools to an agent over MCP on stdio
+    Mcp,
+    /// Create, list and revoke tokens
+    #[command(subcommand)]
+    Token(Token),
+    /// Call any operation with JSON, or list them all
+    Call(Call),
+    /// Run the daemon in the foreground
+    Serve(Serve),
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+pub(super) struct Open {
+    /// The folder [default: the workspace or git repository that you are in, or else this folder]
+    pub(super) dir: Option<PathBuf>,
+    /// Only print the link
+    #[arg(long)]
+    pub(super) no_browser: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Serve {
+    /// A folder to open as the owner's active workspace
+    pub(super) dir: Option<PathBuf>,
+    /// The port on 127.0.0.1; 0, or the default when it is busy, picks a free one
+    #[arg(long, default_value_t = DEFAULT_PORT)]
+    pub(super) port: u16,
+    /// Reserved for the editor companion's listener; nothing listens on it yet
+    #[arg(long, default_value_t = 19388)]
+    pub(super) companion_port: u16,
+}
+
+#[derive(Args)]
+pub(super) struct Find {
+    /// Letters of the path, in order
+    pub(super) query: Vec<String>,
+    /// The most files to list [default: find_limit]
+    #[arg(short = 'n', long)]
+    pub(super) limit: Option<usize>,
+    /// Only files that git tracks
+    #[arg(long)]
+    pub(super) tracked: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Search {
+    /// A regex in Rust's syntax
+    pub(super) pattern: String,
+    /// Match any letter case
+    #[arg(short, long)]
+    pub(super) ignore_case: bool,
+    /// Take the pattern as plain text
+    #[arg(short = 'F', long)]
+    pub(super) literal: bool,
+    /// Only files that match this glob; a leading ! leaves them out
+    #[arg(short, long)]
+    pub(super) glob: Vec<String>,
+    /// Lines to show around each match
+    #[arg(short = 'C', long, default_value_t = 0)]
+    pub(super) context: usize,
+    /// The most lines to show [default: search_max_matches]
+    #[arg(short, long)]
+    pub(super) max_matches: Option<usize>,
+}
+
+#[derive(Subcommand)]
+pub(super) enum Token {
+    /// Make a token and print it, once
+    Create {
+        /// Shown as the author of its changes
+        name: String,
+        /// What it may do: read, edit, host, steer, launch, admin
+        #[arg(long, alias = "scope", value_delimiter = ',', default_value = "read,edit")]
+        scopes: Vec<String>,
+        /// Whose it is; an agent's saves are guarded by what it has read
+        #[arg(long, default_value = "agent", value_parser = ["agent", "person"])]
+        kind: String,
+        /// Confine it to the open workspace around this folder
+        #[arg(long)]
+        root: Option<PathBuf>,
+    },
+    /// List the tokens
+    List,
+    /// Revoke a token
+    Revoke {
+        /// Its id, or the start of it
+        id: String,
+    },
+}
+
+#[derive(Args)]
+pub(super) struct Call {
+    /// Such as editor::git::status
+    pub(super) operation: Option<String>,
+    /// A JSON object, or - to read one from standard input
+    #[arg(default_value = "{}")]
+    pub(super) request: String,
+}

@@ -1,0 +1,175 @@
+//! Finds or starts the daemon, and calls it over HTTP.
+
+use std::path::Path;
+use std::process::Command;
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use serde_json::{Value, json};
+use sidebench_error::{Code, Error, IoContext, Result};
+use sidebench_workspace::git::enclosing_repository;
+
+use super::terminal::spinner;
+use crate::daemon::{DaemonInfo, Home};
+
+const HEALTH_TIMEOUT: Duration = Duration::from_secs(5);
+const START_TIMEOUT: Duration = Duration::from_secs(60);
+/// Of two commands that start a daemon at once, the loser waits this long for the winner's.
+const RIVAL_TIMEOUT: Duration = Duration::from_secs(2);
+pub(super) const POLL: Duration = Duration::from_millis(15);
+
+pub(crate) struct Client {
+    agent: ureq::Agent,
+    pub(super) info: DaemonInfo,
+    /// Used in place of the owner's token.
+    token: Option<String>,
+}
+
+/// A string in an answer, or nothing.
+pub(crate) fn text(value: &Value) -> &str {
+    value.as_str().unwrap_or_default()
+}
+
+pub(super) fn items(value: &Value) -> &[Value] {
+    value.as_array().map_or(&[], Vec::as_slice)
+}
+
+/// The canonical form of a folder that the user named.
+pub(super) fn canonical(folder: &Path) -> Result<String> {
+    let shown = folder.to_string_lossy();
+    let real = fs::canonicalize(folder)
+        .about(&shown)
+        .map_err(|error| Error { hint: "Check the path.".into(), ..error })?;
+    real.into_os_string()
+        .into_string()
+        .map_err(|_| Error::invalid(format!("{shown} is not UTF-8"), "Rename the folder."))
+}
+
+/// A run's own token, so that an agent does not pass for the person.
+fn run_token() -> Option<String> {
+    env::var("SIDEBENCH_TOKEN").ok().filter(|token| !token.is_empty())
+}
+
+impl Client {
+    /// The daemon of this home, if it is running.
+    pub(crate) fn running(home: &Home) -> Option<Self> {
+        let agent: ureq::Agent = ureq::Agent::config_builder()
+            .http_status_as_error(false)
+            .proxy(None)
+            .max_redirects(0)
+            .build()
+            .into();
+        let info = home.info()?;
+        // After a crash, another program may have the port. It must not be sent a token.
+        let health = agent
+            .get(format!("{}/health", info.url))
+            .config()
+            .timeout_global(Some(HEALTH_TIMEOUT))
+            .build()
+            .call();
+        let health: Value = serde_json::from_slice(&health.ok()?.body_mut().read_to_vec().ok()?).ok()?;
+        (health["pid"] == info.pid).then(|| Self { agent, info, token: run_token() })
+    }
+
+    /// Starts the daemon if needed, except inside a run, whose environment it must not inherit.
+    pub(crate) fn connect(home: &Home) -> Result<Self> {
+        match Self::running(home) {
+            Some(client) => Ok(client),
+            None if run_token().is_some() => Err(Error::new(
+                Code::Unavailable,
+                "the daemon is not running",
+                "Ask the person to run sidebench open.",
+            )),
+            None => Self::start(home).map_err(|error| {
+                let hint = format!("Its log is {}.", home.log_path().display());
+                Error::new(Code::Unavailable, format!("the daemon did not start: {error:#}"), hint)
+            }),
+        }
+    }
+
+    fn start(home: &Home) -> anyhow::Result<Self> {
+        let _spinner = spinner("Starting Sidebench");
+        let home = home.prepare()?;
+        let log = home.open_log()?;
+        let logged_before = log.metadata()?.len() as usize;
+        let mut command = Command::new(env::current_exe()?);
+        command
+            .arg("serve")
+            .env("SIDEBENCH_HOME", home.path())
+            .current_dir("/")
+            .stdout(log.try_clone()?)
+            .stderr(log);
+        let mut daemon = sidebench_process::detach(command)?;
+        let mut deadline = Instant::now() + START_TIMEOUT;
+        while Instant::now() < deadline {
+            if let Some(client) = Self::running(&home) {
+                return Ok(client);
+            }
+            if daemon.has_exited()? {
+                deadline = deadline.min(Instant::now() + RIVAL_TIMEOUT);
+            }
+            thread::sleep(POLL);
+        }
+        let log = fs::read(home.log_path())?;
+        anyhow::bail!("{}", String::from_utf8_lossy(log.get(logged_before..).unwrap_or_default()).trim())
+    }
+
+    pub(crate) fn is_in_run(&self) -> bool {
+        self.token.is_some()
+    }
+
+    pub(crate) fn with_token(self, token: &str) -> Self {
+        Self { token: Some(token.into()), ..self }
+    }
+
+    pub(crate) fn call(&self, operation: &str, request: &Value) -> Result<Value> {
+        self.post(&format!("/api/v1/{}", operation.replace("::", "/")), request)
+    }
+
+    pub(crate) fn post(&self, route: &str, request: &Value) -> Result<Value> {
+        let sent = (self.agent.post(format!("{}{route}", self.info.url)))
+            .header("authorization", format!("Bearer {}", self.token.as_ref().unwrap_or(&self.info.token)))
+            .header("content-type", "application/json")
+            .header("accept", "application/json, text/event-stream")
+            .send(request.to_string());
+        let lost = |error| {
+            let hint = "Check with sidebench status. What was asked for may or may not have happened.";
+            Error::new(Code::Unavailable, format!("the daemon did not answer: {error}"), hint)
+        };
+        let mut response = sent.map_err(lost)?;
+        let bytes = response.body_mut().with_config().limit(u64::MAX).read_to_vec().map_err(lost)?;
+        let mut answer: Value = serde_json::from_slice(&bytes).map_err(Error::internal)?;
+        if response.status().is_success() {
+            return Ok(answer);
+        }
+        let error = answer["error"].take();
+        Err(serde_json::from_value(error.clone())
+            .unwrap_or_else(|_| Error::internal(text(&error["message"]))))
+    }
+
+    /// The root of the open workspace that the current folder is in.
+    pub(super) fn workspace_here(&self) -> Result<Option<String>> {
+        let here = canonical(Path::new("."))?;
+        let listed = self.call("editor::workspace::list", &json!({}))?;
+        let mut roots = items(&listed["workspaces"]).iter().map(|workspace| text(&workspace["root"]));
+        Ok(roots.find(|root| Path::new(&here).starts_with(root)).map(str::to_owned))
+    }
+
+    /// As [`Self::workspace_here`], but a git repository that is not open yet is opened.
+    pub(crate) fn current_workspace(&self) -> Result<String> {
+        if let Some(root) = self.workspace_here()? {
+            return Ok(root);
+        }
+        let here = canonical(Path::new("."))?;
+        let repository = enclosing_repository(Path::new(&here)).ok_or_else(|| {
+            let message = format!("{here} is in no open workspace and no git repository");
+            Error::new(
+                Code::RootRequired,
+                message,
+                "Run `sidebench open` in the project's folder, then try again.",
+            )
+        })?;
+        let view = self.call("editor::workspace::open", &json!({ "root": canonical(&repository)? }))?;
+        Ok(text(&view["root"]).into())
+    }
+}

@@ -1,0 +1,79 @@
+//! The command line. Apart from `serve`, every command is a client of the daemon.
+
+mod args;
+mod call;
+mod client;
+mod lifecycle;
+mod lookup;
+mod terminal;
+mod token;
+
+use std::io::{self, ErrorKind, Write};
+use std::process::ExitCode;
+
+use anyhow::Result;
+pub(crate) use args::Cli;
+use args::Command;
+use clap::{CommandFactory, Parser};
+pub(crate) use client::{Client, text};
+use serde_json::json;
+use sidebench_error::Error;
+
+use self::terminal::{Printer, neutral_lines};
+use crate::daemon::Home;
+
+pub fn main() -> ExitCode {
+    let Cli { command, json } = Cli::parse();
+    match run(command, &Printer { json }) {
+        Ok(code) => code,
+        // The reader, such as `head`, has seen enough.
+        Err(error)
+            if error
+                .downcast_ref()
+                .is_some_and(|error: &io::Error| error.kind() == ErrorKind::BrokenPipe) =>
+        {
+            ExitCode::SUCCESS
+        }
+        Err(error) => {
+            report(&error, json);
+            ExitCode::FAILURE
+        }
+    }
+}
+
+fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
+    let home = Home::from_env()?;
+    match command {
+        Command::Open(args) => lifecycle::open(&home, &args, printer)?,
+        Command::Serve(args) => lifecycle::serve(&home, &args)?,
+        Command::Status => lifecycle::status(&home, printer)?,
+        Command::Stop => lifecycle::stop(&home, printer)?,
+        Command::Find(args) => return lookup::find(&Client::connect(&home)?, &args, printer),
+        Command::Search(args) => return lookup::search(&Client::connect(&home)?, &args, printer),
+        Command::Mcp => crate::mcp::serve_stdio(home)?,
+        Command::Token(command) => token::run(&Client::connect(&home)?, command, printer)?,
+        Command::Call(args) => call::run(&home, args, printer)?,
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "sidebench", &mut script);
+            io::stdout().write_all(&script)?;
+        }
+    }
+    Ok(ExitCode::SUCCESS)
+}
+
+fn report(error: &anyhow::Error, json: bool) {
+    let coded = error.downcast_ref::<Error>();
+    if json {
+        let error =
+            coded.cloned().unwrap_or_else(|| Error::invalid(format!("{error:#}"), "See sidebench --help."));
+        anstream::eprintln!("{}", terminal::json_text(&json!({ "error": error })));
+        return;
+    }
+    let (bad, dim) = (terminal::BAD, terminal::DIM);
+    let code = coded.map(|error| format!("[{}]", text(&json!(error.code)))).unwrap_or_default();
+    anstream::eprintln!("{bad}error{code}:{bad:#} {}", neutral_lines(&format!("{error:#}")));
+    if let Some(Error { hint, .. }) = coded {
+        anstream::eprintln!("{dim}hint:{dim:#} {}", neutral_lines(hint));
+    }
+}

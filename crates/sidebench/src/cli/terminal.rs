@@ -1,0 +1,89 @@
+//! Printing for people or as JSON. Text from files and agents must not be able to drive the terminal.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use anstyle::{AnsiColor, Style};
+use indicatif::{ProgressBar, ProgressFinish};
+use serde_json::Value;
+
+pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(super) const BOLD: Style = Style::new().bold();
+pub(super) const DIM: Style = Style::new().dimmed();
+pub(super) const MATCH: Style = AnsiColor::Yellow.on_default().bold();
+pub(super) const PATH: Style = AnsiColor::Magenta.on_default();
+
+pub(super) struct Printer {
+    pub(super) json: bool,
+}
+
+impl Printer {
+    /// Styles are dropped when the output is no terminal, or `NO_COLOR` is set.
+    pub(super) fn print(
+        &self,
+        value: &Value,
+        for_people: impl FnOnce(&mut dyn Write) -> io::Result<()>,
+    ) -> io::Result<()> {
+        let mut text = Vec::new();
+        if self.json {
+            writeln!(text, "{}", json_text(value))?;
+        } else {
+            for_people(&mut text)?;
+        }
+        anstream::stdout().write_all(&text)
+    }
+}
+
+/// Shows on a terminal that work is going on, until it is dropped.
+pub(super) fn spinner(message: &'static str) -> ProgressBar {
+    let spinner = ProgressBar::new_spinner().with_message(message).with_finish(ProgressFinish::AndClear);
+    spinner.enable_steady_tick(Duration::from_millis(100));
+    spinner
+}
+
+/// Control characters, and those that reorder the text around them.
+fn is_dangerous(character: char) -> bool {
+    character.is_control() && character != '\t'
+        || matches!(character, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
+}
+
+/// One line of untrusted text, with dangerous characters spelled out.
+pub(super) fn neutral(text: &str) -> String {
+    spell_out(text, |character| Some(character.escape_default().to_string()))
+}
+
+pub(super) fn neutral_lines(text: &str) -> String {
+    text.split('\n').map(neutral).collect::<Vec<_>>().join("\n")
+}
+
+/// JSON escapes the ASCII controls by itself, but not the others.
+pub(super) fn json_text(value: &Value) -> String {
+    spell_out(&format!("{value:#}"), |character| {
+        (character != '\n').then(|| format!("\\u{:04x}", u32::from(character)))
+    })
+}
+
+/// Neutral text with some of its characters, counted in code points, highlighted.
+pub(super) fn highlighted(text: &str, is_marked: impl Fn(usize) -> bool) -> String {
+    let characters: Vec<(bool, char)> =
+        text.chars().enumerate().map(|(index, character)| (is_marked(index), character)).collect();
+    let styled = |run: &[(bool, char)]| {
+        let style = if run[0].0 { MATCH } else { Style::new() };
+        format!(
+            "{style}{}{style:#}",
+            neutral(&run.iter().map(|(_, character)| character).collect::<String>())
+        )
+    };
+    characters.chunk_by(|a, b| a.0 == b.0).map(styled).collect()
+}
+
+fn spell_out(text: &str, spelling: impl Fn(char) -> Option<String>) -> String {
+    let mut safe = String::with_capacity(text.len());
+    for character in text.chars() {
+        match is_dangerous(character).then(|| spelling(character)).flatten() {
+            Some(spelled) => safe += &spelled,
+            None => safe.push(character),
+        }
+    }
+    safe
+}

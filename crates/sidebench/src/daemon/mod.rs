@@ -1,0 +1,65 @@
+//! The running daemon: its home, its shared state, and its life from start to stop.
+
+mod home;
+mod login;
+mod serve;
+
+use std::sync::Arc;
+
+pub(crate) use home::{DaemonInfo, Home};
+pub(crate) use login::LoginCode;
+pub(crate) use serve::{DEFAULT_PORT, serve};
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{Store, Token};
+use sidebench_workspace::OpenWorkspaces;
+use tokio::sync::watch;
+
+pub(crate) struct Daemon {
+    pub(crate) store: Arc<Store>,
+    pub(crate) workspaces: OpenWorkspaces,
+    pub(crate) login_codes: login::LoginCodes,
+    /// Changes at each commit. It only wakes the readers of the event log, which read the rows themselves.
+    pub(crate) commits: watch::Receiver<()>,
+    stopping: watch::Sender<bool>,
+}
+
+impl Daemon {
+    fn new(store: Store) -> Result<Self> {
+        let store = Arc::new(store);
+        let (committed, commits) = watch::channel(());
+        store.on_commit(move || committed.send_replace(()));
+        let workspaces = OpenWorkspaces::resume(store.clone())?;
+        Ok(Self {
+            store,
+            workspaces,
+            login_codes: Default::default(),
+            commits,
+            stopping: watch::Sender::new(false),
+        })
+    }
+
+    pub(crate) fn authenticate(&self, secret: Option<&str>) -> Result<Token> {
+        let hint = "Send Authorization: Bearer TOKEN. The owner's is in daemon.json; sidebench token create makes others.";
+        let refuse = |why| Error::new(Code::Unauthenticated, why, hint);
+        let secret = secret.ok_or_else(|| refuse("the request has no token"))?;
+        self.store
+            .read(|db| db.token_by_secret(secret))?
+            .ok_or_else(|| refuse("the token is unknown, or was revoked"))
+    }
+
+    pub(crate) fn stop(&self) {
+        self.stopping.send_replace(true);
+    }
+
+    pub(crate) async fn stopped(&self) {
+        // The sender lives in `self`, so waiting cannot fail.
+        let _ = self.stopping.subscribe().wait_for(|stopping| *stopping).await;
+    }
+}
+
+/// Runs work that may block away from the async threads. A panic in it is an error for this one caller.
+pub(crate) async fn blocking<T: Send + 'static>(
+    work: impl FnOnce() -> Result<T> + Send + 'static,
+) -> Result<T> {
+    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
+}

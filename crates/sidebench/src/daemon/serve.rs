@@ -1,0 +1,120 @@
+//! Starts the daemon, serves until it is told to stop, and stops cleanly.
+
+use std::io::ErrorKind;
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Context, Result};
+use axum::serve::ListenerExt;
+use rustix::process::Signal;
+use sidebench_store::{Clock, NewToken, OWNER, Scope, Store, TokenKind};
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::{Daemon, DaemonInfo, Home, blocking};
+
+pub(crate) const DEFAULT_PORT: u16 = 19380;
+const RETENTION_INTERVAL: Duration = Duration::from_hours(1);
+/// How long requests that are under way get to finish.
+const STOP_GRACE: Duration = Duration::from_secs(5);
+
+/// `root` must be absolute.
+pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16) -> Result<()> {
+    let home = home.prepare()?;
+    let _lock = home.lock()?;
+    home.withdraw();
+    let store = Store::open(home.path(), Clock::system())?;
+    home.offer_config(&crate::reference::config_template())?;
+    if let Some(error) = store.settings_error() {
+        tracing::warn!("{error}; the default settings are in force");
+    }
+    let listener = listen(port)?;
+
+    let daemon = Arc::new(Daemon::new(store)?);
+    let owner = NewToken {
+        id: OWNER,
+        name: OWNER,
+        kind: TokenKind::Person,
+        scopes: &Scope::ALL,
+        confinement: None,
+        run_id: None,
+    };
+    let token = daemon.store.write(|db| db.issue_token(&owner))?;
+    if let Some(root) = root {
+        let workspace = daemon.workspaces.open(root)?;
+        daemon.store.write(|db| db.set_active_workspace(OWNER, workspace.id()))?;
+    }
+    let url = format!("http://{}", listener.local_addr()?);
+    let info = DaemonInfo {
+        url,
+        companion_url: None,
+        token,
+        pid: std::process::id(),
+        version: crate::VERSION.into(),
+    };
+
+    let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
+    let served = runtime.block_on(run(daemon.clone(), listener, &home, &info));
+    runtime.shutdown_timeout(STOP_GRACE);
+    daemon.workspaces.shut_down();
+    home.withdraw();
+    served
+}
+
+fn listen(port: u16) -> Result<TcpListener> {
+    let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, port)) {
+        Err(error) if error.kind() == ErrorKind::AddrInUse && port == DEFAULT_PORT => {
+            TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
+        }
+        other => other,
+    };
+    let listener =
+        listener.with_context(|| format!("cannot listen on port {port} (--port 0 picks a free one)"))?;
+    listener.set_nonblocking(true)?;
+    Ok(listener)
+}
+
+async fn run(daemon: Arc<Daemon>, listener: TcpListener, home: &Home, info: &DaemonInfo) -> Result<()> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    // With a handler, a file size limit fails the one write and does not end the daemon.
+    let _file_too_large = signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?;
+
+    let listener =
+        tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let stopping = daemon.clone();
+    let server = axum::serve(listener, crate::http::router(daemon.clone()))
+        .with_graceful_shutdown(async move { stopping.stopped().await });
+    let server = tokio::spawn(server.into_future());
+    tokio::spawn(keep_within_limits(daemon.clone()));
+    home.publish(info).context("cannot write daemon.json")?;
+    tracing::info!(
+        "Sidebench {} is serving at {}; sidebench open gives a link to the page",
+        info.version,
+        info.url
+    );
+
+    tokio::select! {
+        _ = terminate.recv() => daemon.stop(),
+        _ = interrupt.recv() => daemon.stop(),
+        () = daemon.stopped() => {}
+    }
+    tokio::task::spawn_blocking(sidebench_process::end_all).await?;
+    if tokio::time::timeout(STOP_GRACE, server).await.is_err() {
+        tracing::warn!("stopping with requests still open");
+    }
+    Ok(())
+}
+
+async fn keep_within_limits(daemon: Arc<Daemon>) {
+    loop {
+        let store = daemon.store.clone();
+        let applied = blocking(move || {
+            store.reload_settings();
+            store.apply_retention()
+        });
+        if let Err(error) = applied.await {
+            tracing::warn!("old history could not be dropped: {error}");
+        }
+        tokio::time::sleep(RETENTION_INTERVAL).await;
+    }
+}

@@ -1,0 +1,51 @@
+//! Errors as HTTP answers.
+
+use axum::Json;
+use axum::http::{HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use serde_json::json;
+use sidebench_error::{Code, Error};
+
+pub(crate) struct Refusal(Error);
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        Self(error)
+    }
+}
+
+impl IntoResponse for Refusal {
+    fn into_response(self) -> Response {
+        let Self(error) = self;
+        if error.code == Code::Internal {
+            tracing::error!("{error}");
+        }
+        let mut response = (status(error.code), Json(json!({ "error": error }))).into_response();
+        if error.code == Code::Unauthenticated {
+            response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
+        }
+        response
+    }
+}
+
+fn status(code: Code) -> StatusCode {
+    use Code::*;
+    match code {
+        InvalidRequest | RootRequired | Unencodable => StatusCode::BAD_REQUEST,
+        Unauthenticated => StatusCode::UNAUTHORIZED,
+        Forbidden | OutsideWorkspace | ReadOnly => StatusCode::FORBIDDEN,
+        NotFound => StatusCode::NOT_FOUND,
+        MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
+        AlreadyExists | AmbiguousMatch | Deleted | GitFailed | HeadMoved | NoMatch | NoUpstream
+        | NotARepository | NotEmpty | NothingToUndo | OverlappingWorkspace | ReadFirst | StagedOutside => {
+            StatusCode::CONFLICT
+        }
+        TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
+        BinaryFile => StatusCode::UNSUPPORTED_MEDIA_TYPE,
+        LimitReached => StatusCode::TOO_MANY_REQUESTS,
+        Internal => StatusCode::INTERNAL_SERVER_ERROR,
+        Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        Timeout => StatusCode::GATEWAY_TIMEOUT,
+        DiskFull => StatusCode::INSUFFICIENT_STORAGE,
+    }
+}

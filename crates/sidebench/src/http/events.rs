@@ -1,0 +1,147 @@
+//! The event stream. Each reader has its own cursor into the log, so a slow one delays nobody.
+
+use std::convert::Infallible;
+use std::time::Duration;
+
+use axum::extract::Query;
+use axum::extract::rejection::QueryRejection;
+use axum::http::HeaderMap;
+use axum::response::sse::{self, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::{Error, Result};
+use sidebench_store::{Event, EventFilter, Scope, StoredEvent};
+
+use super::error::Refusal;
+use crate::api::{Call, EVENTS};
+use crate::daemon::blocking;
+
+pub(crate) const CURSOR_HEADER: &str = "sidebench-cursor";
+const HEARTBEAT: Duration = Duration::from_secs(15);
+/// How many ids one read of the log covers. It bounds a reader's memory and its hold on the database.
+const PAGE: i64 = 128;
+
+/// Events since the client's cursor are no longer kept. It has to fetch its state anew.
+#[derive(Serialize, JsonSchema)]
+pub(crate) struct Reset {
+    /// Where the stream goes on from.
+    cursor: i64,
+}
+
+impl Event for Reset {
+    const TYPE: &str = "reset";
+}
+
+#[derive(Deserialize)]
+#[serde(deny_unknown_fields)]
+pub(super) struct Filters {
+    after: Option<String>,
+    root: Option<String>,
+    run_id: Option<String>,
+    #[serde(rename = "type")]
+    kinds: Option<String>,
+}
+
+#[derive(Clone)]
+struct Reader {
+    call: Call,
+    filter: EventFilter,
+    cursor: i64,
+}
+
+struct Page {
+    events: Vec<StoredEvent>,
+    cursor: i64,
+    is_last: bool,
+}
+
+pub(super) async fn stream(
+    call: Call,
+    headers: HeaderMap,
+    filters: Result<Query<Filters>, QueryRejection>,
+) -> Result<Response, Refusal> {
+    call.require(Scope::Read, "the event stream")?;
+    let Query(mut filters) = filters.map_err(|error| {
+        Error::invalid(error.body_text(), "The parameters are after, root, run_id and type.")
+    })?;
+    if let Some(id) = headers.get("last-event-id").filter(|id| !id.is_empty()) {
+        filters.after = Some(String::from_utf8_lossy(id.as_bytes()).into_owned());
+    }
+    let daemon = call.daemon.clone();
+    let mut reader = blocking(move || Reader::new(call, filters)).await?;
+    let start = [(CURSOR_HEADER, reader.cursor.to_string())];
+
+    let events = async_stream::stream! {
+        let mut commits = daemon.commits.clone();
+        // Proxies and browsers hold the headers back until some of the body follows.
+        yield Ok::<_, Infallible>(sse::Event::default().comment("connected"));
+        loop {
+            commits.mark_unchanged();
+            let at = reader.clone();
+            // After a failure the client reconnects with its cursor, and misses nothing.
+            let Ok(Some(page)) = blocking(move || at.next_page()).await else { break };
+            reader.cursor = page.cursor;
+            for StoredEvent { id, kind, data } in page.events {
+                yield Ok(sse::Event::default().id(id.to_string()).event(kind).data(data));
+            }
+            if page.is_last {
+                tokio::select! {
+                    _ = commits.changed() => {}
+                    () = daemon.stopped() => break,
+                }
+            }
+        }
+    };
+    Ok((start, Sse::new(events).keep_alive(KeepAlive::new().interval(HEARTBEAT))).into_response())
+}
+
+impl Reader {
+    fn new(call: Call, Filters { after, root, run_id, kinds }: Filters) -> Result<Self> {
+        let workspace = match root {
+            Some(root) => Some(call.workspace(Some(&root))?.id()),
+            None => call.token.confinement,
+        };
+        let kinds: Vec<String> =
+            kinds.iter().flat_map(|kinds| kinds.split(',')).map(|kind| kind.trim().into()).collect();
+        let known: Vec<&str> = EVENTS.iter().map(|(kind, _)| *kind).collect();
+        if let Some(unknown) = kinds.iter().find(|kind| !known.contains(&kind.as_str())) {
+            return Err(Error::invalid(
+                format!("there is no event type {unknown:?}"),
+                format!("The types are {}.", known.join(", ")),
+            ));
+        }
+        let span = call.daemon.store.read(|db| db.event_span())?;
+        let cursor = match after.as_deref().map(|after| (after, after.parse())) {
+            None => span.newest_cursor,
+            Some((_, Ok(0))) => span.oldest_cursor,
+            Some((_, Ok(cursor @ 1..))) => cursor,
+            Some((after, _)) => {
+                return Err(Error::invalid(
+                    format!("the cursor {after:?} is not an event's id"),
+                    "Send the last id seen, or 0.",
+                ));
+            }
+        };
+        Ok(Self { call, filter: EventFilter { workspace, run_id, kinds }, cursor })
+    }
+
+    /// `None` once the token is revoked.
+    fn next_page(&self) -> Result<Option<Page>> {
+        self.call.daemon.store.read(|db| {
+            if db.token(&self.call.token.id)?.is_none() {
+                return Ok(None);
+            }
+            let span = db.event_span()?;
+            let (events, cursor) = if (span.oldest_cursor..=span.newest_cursor).contains(&self.cursor) {
+                let through = span.newest_cursor.min(self.cursor + PAGE);
+                (db.events(self.cursor, through, &self.filter)?, through)
+            } else {
+                let cursor = self.cursor.clamp(span.oldest_cursor, span.newest_cursor);
+                let data = serde_json::to_string(&Reset { cursor }).map_err(Error::internal)?;
+                (vec![StoredEvent { id: cursor, kind: Reset::TYPE.into(), data }], cursor)
+            };
+            Ok(Some(Page { events, cursor, is_last: cursor == span.newest_cursor }))
+        })
+    }
+}

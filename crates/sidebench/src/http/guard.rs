@@ -1,0 +1,75 @@
+//! Who gets in: only this machine's own origin, and only with a token.
+
+use std::net::IpAddr;
+use std::sync::Arc;
+
+use axum::extract::{FromRequestParts, Request};
+use axum::http::request::Parts;
+use axum::http::uri::Authority;
+use axum::http::{HeaderMap, HeaderValue, header};
+use axum::middleware::Next;
+use axum::response::{IntoResponse, Response};
+use sidebench_error::{Code, Error, Result};
+
+use super::error::Refusal;
+use crate::api::Call;
+use crate::daemon::{Daemon, blocking};
+
+/// Refuses other sites' pages, whether they call by address or through a name rebound to loopback.
+pub(super) async fn only_own_origin(request: Request, next: Next) -> Response {
+    let mut response = match check_origin(request.headers()) {
+        Ok(()) => next.run(request).await,
+        Err(error) => Refusal::from(error).into_response(),
+    };
+    let headers = response.headers_mut();
+    headers.insert(header::X_CONTENT_TYPE_OPTIONS, HeaderValue::from_static("nosniff"));
+    headers.entry(header::CACHE_CONTROL).or_insert(HeaderValue::from_static("no-store"));
+    response
+}
+
+fn check_origin(headers: &HeaderMap) -> Result<()> {
+    let refuse = |message| {
+        Error::new(
+            Code::Forbidden,
+            message,
+            "Use the address that sidebench open prints, or a port forwarded to it.",
+        )
+    };
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).filter(|host| is_loopback(host));
+    let host = host.ok_or_else(|| refuse("the request's Host is not a loopback address"))?;
+    let is_own = |origin: &HeaderValue| {
+        let authority = origin.to_str().ok().and_then(|origin| origin.strip_prefix("http://"));
+        authority.is_some_and(|authority| authority.eq_ignore_ascii_case(host))
+    };
+    match headers.get_all(header::ORIGIN).iter().all(is_own) {
+        true => Ok(()),
+        false => Err(refuse("the request's Origin is not the daemon's own")),
+    }
+}
+
+fn is_loopback(host: &str) -> bool {
+    let Ok(authority) = host.parse::<Authority>() else { return false };
+    let name = authority.host().trim_matches(['[', ']']);
+    !host.contains('@')
+        && (name.eq_ignore_ascii_case("localhost") || name.parse().is_ok_and(|ip: IpAddr| ip.is_loopback()))
+}
+
+pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {
+    let (scheme, token) = headers.get(header::AUTHORIZATION)?.to_str().ok()?.split_once(' ')?;
+    scheme.eq_ignore_ascii_case("bearer").then(|| token.trim())
+}
+
+impl FromRequestParts<Arc<Daemon>> for Call {
+    type Rejection = Refusal;
+
+    async fn from_request_parts(parts: &mut Parts, daemon: &Arc<Daemon>) -> Result<Self, Refusal> {
+        let (daemon, secret) = (daemon.clone(), bearer(&parts.headers).map(str::to_owned));
+        let call = blocking(move || {
+            let token = daemon.authenticate(secret.as_deref())?;
+            // Looking at each call makes an edit to the settings count at once, and costs nothing when idle.
+            daemon.store.reload_settings();
+            Ok(Call { daemon, token, max_bytes: None })
+        });
+        Ok(call.await?)
+    }
+}

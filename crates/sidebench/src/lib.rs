@@ -1,0 +1,13 @@
+//! The daemon and its surfaces. Operations are declared once in `api`; `http`, `mcp` and `cli` serve them.
+
+mod api;
+mod cli;
+mod daemon;
+mod http;
+mod mcp;
+mod reference;
+
+pub use cli::main;
+pub use reference::generated_files;
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");

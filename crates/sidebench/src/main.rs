@@ -1,0 +1,5 @@
+//! The `sidebench` command.
+
+fn main() -> std::process::ExitCode {
+    sidebench::main()
+}

@@ -1,0 +1,65 @@
+//! MCP over Streamable HTTP. It keeps no sessions: the token says all that there is to know of a client.
+
+use std::sync::Arc;
+
+use axum::extract::Request;
+use axum::response::{IntoResponse, Response};
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ListToolsResult, PaginatedRequestParams,
+    ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
+use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
+use rmcp::{ErrorData, RoleServer, ServerHandler};
+
+use super::bound::{MAX_TEXT_BYTES, bound};
+use super::tools;
+use crate::api::Call;
+use crate::daemon::blocking;
+
+struct Tools(Call);
+
+/// The request's origin and size have been checked, as for every other route.
+pub(crate) async fn serve_http(call: Call, request: Request) -> Response {
+    let config = StreamableHttpServerConfig::default()
+        .with_legacy_session_mode(false)
+        .with_json_response(true)
+        .with_max_request_body_bytes(usize::MAX)
+        .disable_allowed_hosts();
+    let call = Call { max_bytes: Some(MAX_TEXT_BYTES), ..call };
+    let service = StreamableHttpService::new(
+        move || Ok(Tools(call.clone())),
+        Arc::new(NeverSessionManager::default()),
+        config,
+    );
+    service.handle(request).await.into_response()
+}
+
+impl ServerHandler for Tools {
+    fn get_info(&self) -> ServerConfig {
+        tools::server_info()
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        _: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        Ok(ListToolsResult::with_all_items(tools::list(&self.0.token.scopes)))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        _: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        let (operation, call) = (tools::named(&request.name)?, self.0.clone());
+        let result = blocking(move || {
+            let mut result = operation.call(call, request.arguments.unwrap_or_default().into())?;
+            bound(&mut result);
+            Ok(CallToolResult::structured(result))
+        });
+        Ok(result.await.unwrap_or_else(|error| tools::failure(&error)).into())
+    }
+}

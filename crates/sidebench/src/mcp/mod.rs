@@ -1,0 +1,9 @@
+//! The operations as MCP tools, over HTTP and stdio.
+
+mod bound;
+mod http;
+mod stdio;
+mod tools;
+
+pub(crate) use http::serve_http;
+pub(crate) use stdio::serve_stdio;

@@ -1,0 +1,143 @@
+//! `sidebench mcp`: MCP on stdio. It attaches as a run named after the client, and passes calls to the daemon.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use rmcp::model::{
+    CallToolRequestParams, CallToolResponse, CallToolResult, ListToolsResult, PaginatedRequestParams,
+    ServerConfig,
+};
+use rmcp::service::RequestContext;
+use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use sidebench_error::{Code, Error, Result};
+use sidebench_runs::ATTACHED_SCOPES;
+use tokio::signal::unix::{SignalKind, signal};
+
+use super::tools;
+use crate::cli::{Client, text};
+use crate::daemon::{Home, blocking};
+
+const MAX_NAME_BYTES: usize = 100;
+
+#[derive(Clone)]
+struct Bridge {
+    home: Home,
+    /// Tried again at each call until it works, so that `sidebench open` helps without restarting the agent.
+    run: Arc<Mutex<Option<AttachedRun>>>,
+}
+
+struct AttachedRun {
+    id: String,
+    token: String,
+}
+
+pub(crate) fn serve_stdio(home: Home) -> anyhow::Result<()> {
+    let bridge = Bridge { home, run: Arc::default() };
+    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
+    let served = runtime.block_on(async {
+        let [terminate, interrupt, hangup] =
+            [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal);
+        let (mut terminate, mut interrupt, mut hangup) = (terminate?, interrupt?, hangup?);
+        let serving =
+            async { anyhow::Ok(bridge.clone().serve(rmcp::transport::stdio()).await?.waiting().await?) };
+        tokio::select! {
+            ended = serving => ended.map(drop),
+            _ = terminate.recv() => Ok(()),
+            _ = interrupt.recv() => Ok(()),
+            _ = hangup.recv() => Ok(()),
+        }
+    });
+    // A read of stdin cannot be cancelled, so it is not waited for.
+    runtime.shutdown_timeout(Duration::ZERO);
+    if let (Some(run), Some(owner)) = (bridge.run.lock().take(), Client::running(&bridge.home)) {
+        owner.call("runs::detach", &json!({ "run_id": run.id }))?;
+    }
+    served
+}
+
+impl Bridge {
+    /// A client that speaks as this agent: with the token of the run that it is in, or of one that it attaches.
+    fn as_agent(&self, name: &str) -> Result<Client> {
+        let mut run = self.run.lock();
+        let client = Client::connect(&self.home)?;
+        if client.is_in_run() {
+            return Ok(client);
+        }
+        let attached = match run.take() {
+            Some(attached) => attached,
+            None => {
+                let attached = client
+                    .call("runs::attach", &json!({ "name": name, "root": client.current_workspace()? }))?;
+                AttachedRun { id: text(&attached["run_id"]).into(), token: text(&attached["token"]).into() }
+            }
+        };
+        Ok(client.with_token(&run.insert(attached).token))
+    }
+
+    async fn forward<T>(
+        &self,
+        context: &RequestContext<RoleServer>,
+        method: &'static str,
+        params: Value,
+    ) -> Result<T>
+    where
+        T: DeserializeOwned + Send + 'static,
+    {
+        let name = context.client_info().map(|client| client.name).filter(|name| !name.trim().is_empty());
+        let name = name
+            .map_or("MCP client".into(), |name| name[..name.floor_char_boundary(MAX_NAME_BYTES)].to_owned());
+        let bridge = self.clone();
+        blocking(move || {
+            let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
+            let mut answer =
+                bridge.as_agent(&name)?.post("/mcp", &request).map_err(|error| match error.code {
+                    Code::Unauthenticated => Error::new(
+                        error.code,
+                        "this run was ended",
+                        "Restart the MCP server to attach again.",
+                    ),
+                    _ => error,
+                })?;
+            match answer.get("error") {
+                Some(error) => Err(Error::internal(text(&error["message"]))),
+                None => serde_json::from_value(answer["result"].take()).map_err(Error::internal),
+            }
+        })
+        .await
+    }
+}
+
+impl ServerHandler for Bridge {
+    fn get_info(&self) -> ServerConfig {
+        tools::server_info()
+    }
+
+    async fn list_tools(
+        &self,
+        _: Option<PaginatedRequestParams>,
+        context: RequestContext<RoleServer>,
+    ) -> Result<ListToolsResult, ErrorData> {
+        // Outside a workspace the tools are listed all the same: calling one is how the agent learns what to do.
+        let listed = self.forward::<ListToolsResult>(&context, "tools/list", json!({})).await;
+        Ok(ListToolsResult::with_all_items(
+            listed.map_or_else(|_| tools::list(ATTACHED_SCOPES), |listed| listed.tools),
+        ))
+    }
+
+    async fn call_tool(
+        &self,
+        request: CallToolRequestParams,
+        context: RequestContext<RoleServer>,
+    ) -> Result<CallToolResponse, ErrorData> {
+        tools::named(&request.name)?;
+        let params = json!({ "name": request.name, "arguments": request.arguments.unwrap_or_default() });
+        let result = self.forward::<CallToolResult>(&context, "tools/call", params).await;
+        let mut result = result.unwrap_or_else(|error| tools::failure(&error));
+        // The daemon answered in the older revision, which has no such field.
+        result.result_type = Some(rmcp::model::ResultType::COMPLETE);
+        Ok(result.into())
+    }
+}

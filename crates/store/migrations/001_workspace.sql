@@ -1,0 +1,117 @@
+-- Times are Unix milliseconds. Paths are relative to their workspace's root.
+-- A version is the first 16 bytes of the BLAKE3 hash of a file's bytes.
+
+CREATE TABLE workspaces (
+    id         INTEGER PRIMARY KEY,
+    root       TEXT NOT NULL UNIQUE,
+    is_open    INTEGER NOT NULL,
+    scanned_at INTEGER -- when the last complete scan began; null until the baseline is taken
+) STRICT;
+
+CREATE TABLE tabs (
+    id           INTEGER PRIMARY KEY, -- gives the opening order
+    workspace_id INTEGER NOT NULL REFERENCES workspaces,
+    path         TEXT NOT NULL,
+    UNIQUE (workspace_id, path)
+) STRICT;
+
+CREATE TABLE expanded_folders (
+    id           INTEGER PRIMARY KEY,
+    workspace_id INTEGER NOT NULL REFERENCES workspaces,
+    path         TEXT NOT NULL,
+    UNIQUE (workspace_id, path)
+) STRICT;
+
+CREATE TABLE blobs (
+    version BLOB NOT NULL UNIQUE,
+    used_at INTEGER NOT NULL,
+    zstd    BLOB NOT NULL
+) STRICT;
+
+-- What each file held when it was last looked at.
+CREATE TABLE files (
+    workspace_id INTEGER NOT NULL REFERENCES workspaces,
+    path         TEXT NOT NULL,
+    version      BLOB NOT NULL,
+    mode         INTEGER NOT NULL, -- st_mode; the content of a symlink is its target
+    stamp        INTEGER,          -- a hash of the stat fields; null if too fresh to be trusted
+    git_object   BLOB,             -- set if git holds these bytes, so that no blob does
+    PRIMARY KEY (workspace_id, path)
+) STRICT, WITHOUT ROWID;
+
+-- Overwrites in place (hard links) that a crash could leave half done.
+CREATE TABLE pending_writes (
+    workspace_id INTEGER NOT NULL REFERENCES workspaces,
+    path         TEXT NOT NULL,
+    before       BLOB NOT NULL,
+    after        BLOB NOT NULL,
+    PRIMARY KEY (workspace_id, path)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE runs (
+    id           TEXT PRIMARY KEY,
+    workspace_id INTEGER NOT NULL REFERENCES workspaces,
+    token_id     TEXT NOT NULL,
+    title        TEXT NOT NULL,
+    status       TEXT NOT NULL,
+    created_at   INTEGER NOT NULL,
+    ended_at     INTEGER
+) STRICT;
+CREATE INDEX runs_by_token ON runs (token_id);
+
+CREATE TABLE tokens (
+    id                  TEXT PRIMARY KEY,
+    digest              BLOB NOT NULL UNIQUE,
+    name                TEXT NOT NULL,
+    kind                TEXT NOT NULL,
+    scopes              TEXT NOT NULL, -- a JSON array
+    workspace_id        INTEGER REFERENCES workspaces, -- its confinement
+    run_id              TEXT,
+    active_workspace_id INTEGER REFERENCES workspaces,
+    created_at          INTEGER NOT NULL
+) STRICT;
+
+-- The text of a file as a caller last saw it.
+CREATE TABLE sightings (
+    workspace_id INTEGER NOT NULL REFERENCES workspaces,
+    path         TEXT NOT NULL,
+    viewer       TEXT NOT NULL, -- a run's id, or a token's
+    version      BLOB NOT NULL,
+    unread       TEXT NOT NULL, -- a JSON array of the line ranges that it was not shown
+    at           INTEGER NOT NULL,
+    PRIMARY KEY (workspace_id, path, viewer)
+) STRICT, WITHOUT ROWID;
+
+CREATE TABLE changes (
+    id             INTEGER PRIMARY KEY AUTOINCREMENT,
+    at             INTEGER NOT NULL,
+    workspace_id   INTEGER NOT NULL REFERENCES workspaces,
+    path           TEXT NOT NULL,
+    kind           TEXT NOT NULL,
+    from_path      TEXT,
+    author_kind    TEXT NOT NULL,
+    author_name    TEXT NOT NULL,
+    run_id         TEXT REFERENCES runs,
+    certainty      TEXT NOT NULL,
+    cause          TEXT NOT NULL,
+    before_version BLOB, -- null for a created file, and where the earlier bytes were never seen
+    before_mode    INTEGER,
+    after_version  BLOB,
+    after_mode     INTEGER,
+    added          INTEGER NOT NULL,
+    removed        INTEGER NOT NULL,
+    truncated      INTEGER NOT NULL,
+    omitted        TEXT,
+    patch          TEXT NOT NULL
+) STRICT;
+CREATE INDEX changes_by_path ON changes (workspace_id, path, id);
+
+CREATE TABLE events (
+    id           INTEGER PRIMARY KEY AUTOINCREMENT,
+    at           INTEGER NOT NULL,
+    type         TEXT NOT NULL,
+    workspace_id INTEGER REFERENCES workspaces,
+    run_id       TEXT,
+    data         TEXT,    -- JSON, or null when the data is the change below
+    change_id    INTEGER
+) STRICT;

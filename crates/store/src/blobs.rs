@@ -1,0 +1,110 @@
+//! The content of files, compressed and stored once under its version.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use rusqlite::types::{FromSql, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
+use schemars::JsonSchema;
+use serde::{Serialize, Serializer};
+use sidebench_error::{Error, Result};
+
+use crate::Db;
+
+/// Rewriting a row rewrites its content too, so its time of use is only kept to the day.
+const USE_GRANULARITY: Duration = Duration::from_hours(24);
+
+/// An opaque token of a file's bytes. Equal bytes give equal versions.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, JsonSchema)]
+#[schemars(with = "String", inline)]
+pub struct Version([u8; 16]);
+
+impl Version {
+    pub fn of(bytes: &[u8]) -> Self {
+        blake3::hash(bytes).into()
+    }
+}
+
+impl From<blake3::Hash> for Version {
+    fn from(hash: blake3::Hash) -> Self {
+        Self(std::array::from_fn(|at| hash.as_bytes()[at]))
+    }
+}
+
+impl fmt::Display for Version {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        formatter.write_str(&hex::encode(self.0))
+    }
+}
+
+impl FromStr for Version {
+    type Err = hex::FromHexError;
+
+    fn from_str(text: &str) -> Result<Self, Self::Err> {
+        hex::FromHex::from_hex(text).map(Self)
+    }
+}
+
+impl Serialize for Version {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl ToSql for Version {
+    fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
+        self.0.to_sql()
+    }
+}
+
+impl FromSql for Version {
+    fn column_result(value: ValueRef<'_>) -> FromSqlResult<Self> {
+        FromSql::column_result(value).map(Self)
+    }
+}
+
+/// Content that is ready to be stored. Compressing first keeps transactions short.
+pub struct Blob {
+    pub version: Version,
+    zstd: Vec<u8>,
+}
+
+impl Blob {
+    pub fn new(bytes: &[u8]) -> Result<Self> {
+        let mut zstd = zstd::bulk::compress(bytes, 1).map_err(Error::internal)?;
+        zstd.shrink_to_fit();
+        Ok(Self { version: Version::of(bytes), zstd })
+    }
+
+    pub fn stored_bytes(&self) -> usize {
+        self.zstd.len()
+    }
+}
+
+impl Db<'_> {
+    pub fn put_blob(&self, blob: &Blob) -> Result<()> {
+        // Comparing the content as well mends a row that was damaged.
+        self.execute(
+            "INSERT INTO blobs (version, used_at, zstd) VALUES (?1, ?2, ?3)
+             ON CONFLICT DO UPDATE SET used_at = ?2, zstd = ?3 WHERE used_at < ?4 OR zstd != ?3",
+            (blob.version, self.now, &blob.zstd, self.now.minus(USE_GRANULARITY)),
+        )?;
+        Ok(())
+    }
+
+    /// Whether the content is stored, and was used so recently that storing it again would do nothing.
+    pub fn has_fresh_blob(&self, version: Version) -> Result<bool> {
+        self.value(
+            "SELECT EXISTS (SELECT 1 FROM blobs WHERE version = ?1 AND used_at >= ?2)",
+            (version, self.now.minus(USE_GRANULARITY)),
+        )
+    }
+
+    /// Damaged content counts as missing.
+    pub fn blob(&self, version: Version) -> Result<Option<Vec<u8>>> {
+        let zstd: Option<Vec<u8>> =
+            self.optional("SELECT zstd FROM blobs WHERE version = ?1", [version], |row| row.get(0))?;
+        let bytes = zstd.and_then(|zstd| zstd::decode_all(zstd.as_slice()).ok());
+        Ok(bytes.filter(|bytes| Version::of(bytes) == version))
+    }
+}

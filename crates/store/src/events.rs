@@ -1,0 +1,82 @@
+//! The event log: numbered rows, each committed with the state that it describes.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use sidebench_error::{Error, Result};
+
+use crate::db::Json;
+use crate::{Db, WorkspaceId};
+
+/// The data of one type of event.
+pub trait Event: Serialize + JsonSchema {
+    const TYPE: &str;
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct StoredEvent {
+    pub id: i64,
+    pub kind: String,
+    /// JSON.
+    pub data: String,
+}
+
+#[derive(Debug, Clone, Default)]
+pub struct EventFilter {
+    pub workspace: Option<WorkspaceId>,
+    pub run_id: Option<String>,
+    /// Empty for all types.
+    pub kinds: Vec<String>,
+}
+
+/// The cursors from which no later event is missing.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct EventSpan {
+    pub oldest_cursor: i64,
+    pub newest_cursor: i64,
+}
+
+impl Db<'_> {
+    pub fn emit<E: Event>(
+        &self,
+        workspace: Option<WorkspaceId>,
+        run_id: Option<&str>,
+        event: &E,
+    ) -> Result<()> {
+        self.execute(
+            "INSERT INTO events (at, type, workspace_id, run_id, data) VALUES (?1, ?2, ?3, ?4, ?5)",
+            (self.now, E::TYPE, workspace, run_id, Json(event)),
+        )?;
+        Ok(())
+    }
+
+    pub fn event_span(&self) -> Result<EventSpan> {
+        let newest_cursor =
+            self.value("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'events'", [])?;
+        // Ids have no gaps, and retention only ever drops the oldest.
+        let oldest_cursor = self.value("SELECT coalesce(min(id) - 1, ?1) FROM events", [newest_cursor])?;
+        Ok(EventSpan { oldest_cursor, newest_cursor })
+    }
+
+    /// The events with an id above `after` and up to `through` that pass the filter, in order.
+    pub fn events(&self, after: i64, through: i64, filter: &EventFilter) -> Result<Vec<StoredEvent>> {
+        let rows: Vec<(i64, String, Option<String>, Option<i64>)> = self.all(
+            "SELECT id, type, data, change_id FROM events
+             WHERE id > ?1 AND id <= ?2 AND (?3 IS NULL OR workspace_id = ?3) AND (?4 IS NULL OR run_id = ?4)
+               AND (?5 = '[]' OR type IN (SELECT value FROM json_each(?5)))
+             ORDER BY id",
+            (after, through, filter.workspace, &filter.run_id, Json(&filter.kinds)),
+            |row| row.try_into(),
+        )?;
+        let with_data = |(id, kind, data, change_id)| {
+            let data = match (data, change_id) {
+                (Some(data), _) => data,
+                (None, Some(change)) => {
+                    serde_json::to_string(&self.change(change)?).map_err(Error::internal)?
+                }
+                (None, None) => return Err(Error::internal(format_args!("event {id} has no data"))),
+            };
+            Ok(StoredEvent { id, kind, data })
+        };
+        rows.into_iter().map(with_data).collect()
+    }
+}

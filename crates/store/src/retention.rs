@@ -1,0 +1,72 @@
+//! Dropping the oldest history, by age and by size.
+
+use std::time::Duration;
+
+use sidebench_error::Result;
+
+use crate::{Db, Store, Time};
+
+const DAY: Duration = Duration::from_hours(24);
+
+impl Store {
+    /// Applies `journal_days` and `journal_max_bytes`. The current content of files is never dropped.
+    pub fn apply_retention(&self) -> Result<()> {
+        // A broken config.toml may well ask for more history than the settings in force.
+        if self.settings_error().is_some() {
+            return Ok(());
+        }
+        let settings = self.settings();
+        let days = u32::try_from(settings.journal_days).unwrap_or(u32::MAX);
+        self.write(|db| {
+            let too_old = db.now.minus(DAY.saturating_mul(days));
+            let through = db.value("SELECT coalesce(max(id), 0) FROM events WHERE at < ?1", [too_old])?;
+            // A blob's time of use is only kept to the day.
+            db.drop_history(through, too_old.minus(DAY))?;
+            while db.stored_bytes()? > settings.journal_max_bytes {
+                let Some((through, at)) = db.oldest_tenth()? else { break };
+                db.drop_history(through, at)?;
+            }
+            db.all("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
+            Ok(())
+        })
+    }
+}
+
+impl Db<'_> {
+    pub fn stored_bytes(&self) -> Result<usize> {
+        let bytes: i64 = self.value(
+            "SELECT (page_count - freelist_count) * page_size
+             FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
+            [],
+        )?;
+        Ok(usize::try_from(bytes).unwrap_or(usize::MAX))
+    }
+
+    /// The id and time of the event that ends the oldest tenth of the log.
+    fn oldest_tenth(&self) -> Result<Option<(i64, Time)>> {
+        self.optional(
+            "SELECT id, at FROM events ORDER BY id LIMIT 1 OFFSET (SELECT count(*) / 10 FROM events)",
+            [],
+            |row| row.try_into(),
+        )
+    }
+
+    /// Drops events up to an id, their changes, and the content that nothing has used since `unused_since`.
+    fn drop_history(&self, through_event: i64, unused_since: Time) -> Result<()> {
+        self.execute(
+            "DELETE FROM changes WHERE id IN (SELECT change_id FROM events WHERE id <= ?1)",
+            [through_event],
+        )?;
+        self.execute("DELETE FROM events WHERE id <= ?1", [through_event])?;
+        self.execute("DELETE FROM sightings WHERE at <= ?1", [unused_since])?;
+        self.execute(
+            "DELETE FROM blobs WHERE used_at <= ?1 AND version NOT IN (
+                SELECT version FROM files UNION ALL SELECT version FROM sightings
+                UNION ALL SELECT before FROM pending_writes UNION ALL SELECT after FROM pending_writes
+                UNION ALL SELECT before_version FROM changes WHERE before_version IS NOT NULL
+                UNION ALL SELECT after_version FROM changes WHERE after_version IS NOT NULL)",
+            [unused_since],
+        )?;
+        Ok(())
+    }
+}

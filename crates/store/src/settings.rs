@@ -1,0 +1,156 @@
+//! `config.toml`: the limits and settings, and the last good ones when the file is broken.
+
+use std::fs;
+use std::io::ErrorKind;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Deserializer, Serialize};
+
+use crate::Event;
+
+/// The doc comments here become the comments of a new `config.toml` and the table in the docs.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Settings {
+    /// The largest file that can be edited, and whose content is kept in the history.
+    #[serde(deserialize_with = "positive")]
+    pub max_file_bytes: usize,
+    /// The largest request body, over HTTP and MCP.
+    #[serde(deserialize_with = "positive")]
+    pub max_request_bytes: usize,
+    /// The largest side of a diff that gets a patch.
+    #[serde(deserialize_with = "positive")]
+    pub max_diff_bytes: usize,
+    /// The unchanged lines shown around a change in a patch.
+    pub diff_context_lines: usize,
+    /// The matches that find returns unless it is given a limit.
+    #[serde(deserialize_with = "positive")]
+    pub find_limit: usize,
+    /// The paths that find considers.
+    #[serde(deserialize_with = "positive")]
+    pub max_find_candidates: usize,
+    /// The matching lines that one search can return.
+    #[serde(deserialize_with = "positive")]
+    pub search_max_matches: usize,
+    /// How long a git command may take. Commit and sync get eight times as long.
+    #[serde(deserialize_with = "positive")]
+    pub git_timeout_ms: usize,
+    /// Reserved for runs that Sidebench launches. Attached runs are not limited.
+    #[serde(deserialize_with = "positive")]
+    pub max_concurrent_runs: usize,
+    /// How long changes, events and earlier versions of files are kept.
+    #[serde(deserialize_with = "positive")]
+    pub journal_days: usize,
+    /// The size of the database past which the oldest history is dropped.
+    #[serde(deserialize_with = "positive")]
+    pub journal_max_bytes: usize,
+}
+
+impl Default for Settings {
+    fn default() -> Self {
+        Self {
+            max_file_bytes: 16 << 20,
+            max_request_bytes: 64 << 20,
+            max_diff_bytes: 2_000_000,
+            diff_context_lines: 3,
+            find_limit: 50,
+            max_find_candidates: 2_000_000,
+            search_max_matches: 2_000,
+            git_timeout_ms: 15_000,
+            max_concurrent_runs: 8,
+            journal_days: 30,
+            journal_max_bytes: 2 << 30,
+        }
+    }
+}
+
+impl Settings {
+    pub fn git_timeout(&self) -> Duration {
+        Duration::from_millis(self.git_timeout_ms as u64)
+    }
+
+    /// For commands that wait on hooks or the network.
+    pub fn slow_git_timeout(&self) -> Duration {
+        self.git_timeout().saturating_mul(8)
+    }
+}
+
+fn positive<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Error> {
+    let number = i64::deserialize(deserializer).ok().and_then(|number| usize::try_from(number).ok());
+    number
+        .filter(|number| *number > 0)
+        .ok_or_else(|| serde::de::Error::custom("expected a whole number above 0"))
+}
+
+/// `config.toml` was edited.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct SettingsChanged {
+    /// Why the file is not in force, if it is not.
+    pub error: Option<String>,
+}
+
+impl Event for SettingsChanged {
+    const TYPE: &str = "daemon::settings-changed";
+}
+
+pub(crate) struct LiveSettings {
+    path: PathBuf,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    source: Option<Result<Vec<u8>, ErrorKind>>,
+    good: Arc<Settings>,
+    error: Option<String>,
+}
+
+impl LiveSettings {
+    pub(crate) fn new(path: PathBuf) -> Self {
+        let settings = Self { path, state: Mutex::default() };
+        settings.reload();
+        settings
+    }
+
+    pub(crate) fn current(&self) -> Arc<Settings> {
+        self.state.lock().good.clone()
+    }
+
+    pub(crate) fn error(&self) -> Option<String> {
+        self.state.lock().error.clone()
+    }
+
+    /// Returns whether the file changed.
+    pub(crate) fn reload(&self) -> bool {
+        let mut state = self.state.lock();
+        let source = fs::read(&self.path).map_err(|error| error.kind());
+        if state.source.as_ref() == Some(&source) {
+            return false;
+        }
+        let parsed = match &source {
+            Ok(bytes) => parse(bytes),
+            Err(ErrorKind::NotFound) => Ok(Settings::default()),
+            Err(kind) => Err(format!("config.toml cannot be read: {kind}")),
+        };
+        match parsed {
+            Ok(settings) => (state.good, state.error) = (Arc::new(settings), None),
+            Err(error) => state.error = Some(error),
+        }
+        state.source = Some(source);
+        true
+    }
+}
+
+fn parse(bytes: &[u8]) -> Result<Settings, String> {
+    let (text, _) = sidebench_text::decode(bytes).map_err(|why| format!("config.toml is not text: {why}"))?;
+    toml::from_str(&text).map_err(|error| {
+        let at = text.floor_char_boundary(error.span().map_or(0, |span| span.start));
+        let index = text[..at].matches('\n').count();
+        let line = text.lines().nth(index).unwrap_or_default().trim();
+        format!("config.toml, line {} (`{line}`): {}", index + 1, error.message())
+    })
+}

@@ -1,0 +1,68 @@
+//! The text of a file as each caller last saw it, which guards an agent's saves.
+
+use std::ops::Range;
+
+use sidebench_error::Result;
+
+use crate::db::{Json, at_or_beneath};
+use crate::{Db, Version, WorkspaceId};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Sighting {
+    pub version: Version,
+    /// The lines of that version, counted from 0, that the caller was not shown.
+    pub unread: Vec<Range<usize>>,
+}
+
+impl Sighting {
+    pub fn whole(version: Version) -> Self {
+        Self { version, unread: vec![] }
+    }
+}
+
+impl Db<'_> {
+    pub fn sighting(&self, workspace: WorkspaceId, path: &str, viewer: &str) -> Result<Option<Sighting>> {
+        self.optional(
+            "SELECT version, unread FROM sightings WHERE workspace_id = ?1 AND path = ?2 AND viewer = ?3",
+            (workspace, path, viewer),
+            |row| Ok(Sighting { version: row.get(0)?, unread: row.get::<_, Json<_>>(1)?.0 }),
+        )
+    }
+
+    pub fn set_sighting(
+        &self,
+        workspace: WorkspaceId,
+        path: &str,
+        viewer: &str,
+        seen: &Sighting,
+    ) -> Result<()> {
+        self.execute(
+            "REPLACE INTO sightings (workspace_id, path, viewer, version, unread, at) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+            (workspace, path, viewer, seen.version, Json(&seen.unread), self.now),
+        )?;
+        Ok(())
+    }
+
+    /// Copies, not moves: an agent that saves to the old path has to be told that its file is gone.
+    pub fn carry_sightings(&self, workspace: WorkspaceId, from: &str, to: &str) -> Result<()> {
+        self.execute(
+            concat!(
+                "REPLACE INTO sightings (workspace_id, path, viewer, version, unread, at)
+                 SELECT workspace_id, ?3 || substr(path, length(?2) + 1), viewer, version, unread, at
+                 FROM sightings WHERE workspace_id = ?1 AND ",
+                at_or_beneath!()
+            ),
+            (workspace, from, to),
+        )?;
+        Ok(())
+    }
+
+    /// For a caller that knows that the files at or beneath `path` are gone.
+    pub fn forget_sightings(&self, workspace: WorkspaceId, path: &str, viewer: &str) -> Result<()> {
+        self.execute(
+            concat!("DELETE FROM sightings WHERE workspace_id = ?1 AND viewer = ?3 AND ", at_or_beneath!()),
+            (workspace, path, viewer),
+        )?;
+        Ok(())
+    }
+}

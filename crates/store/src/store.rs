@@ -1,0 +1,138 @@
+//! Opens and migrates the database, and runs transactions on it.
+
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, OnceLock};
+
+use parking_lot::Mutex;
+use rusqlite::{Connection, OpenFlags, TransactionBehavior};
+use rusqlite_migration::{M, Migrations};
+use sidebench_error::{Code, Error, Result};
+
+use crate::db::sql_error;
+use crate::settings::LiveSettings;
+use crate::{Clock, Db, Settings, SettingsChanged, Time};
+
+/// Append only: a released migration is never edited.
+const MIGRATIONS: &[M] = &[M::up(include_str!("../migrations/001_workspace.sql"))];
+
+pub struct Store {
+    home: PathBuf,
+    clock: Clock,
+    settings: LiveSettings,
+    /// A connection of its own, so that reading never waits for a write to reach the disk.
+    reader: Mutex<Connection>,
+    writer: Mutex<Connection>,
+    on_commit: OnceLock<Box<dyn Fn() + Send + Sync>>,
+}
+
+impl Store {
+    /// `home` must exist, and be in its canonical form.
+    pub fn open(home: &Path, clock: Clock) -> Result<Self> {
+        let path = home.join("sidebench.db");
+        if path.exists() {
+            refuse_newer(&path)?;
+        }
+        let mut writer = Connection::open(&path).map_err(sql_error)?;
+        writer
+            .execute_batch(
+                "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+                 PRAGMA journal_size_limit = 4194304; PRAGMA foreign_keys = ON;",
+            )
+            .map_err(sql_error)?;
+        Migrations::from_slice(MIGRATIONS).to_latest(&mut writer).map_err(Error::internal)?;
+        let reader =
+            Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(sql_error)?;
+        for connection in [&writer, &reader] {
+            connection.set_prepared_statement_cache_capacity(64);
+        }
+        Ok(Self {
+            home: home.to_owned(),
+            clock,
+            settings: LiveSettings::new(home.join("config.toml")),
+            reader: Mutex::new(reader),
+            writer: Mutex::new(writer),
+            on_commit: OnceLock::new(),
+        })
+    }
+
+    pub fn home(&self) -> &Path {
+        &self.home
+    }
+
+    pub fn now(&self) -> Time {
+        self.clock.now()
+    }
+
+    /// Registers the one listener that wakes the readers of the event log.
+    pub fn on_commit(&self, wake: impl Fn() + Send + Sync + 'static) {
+        self.on_commit.get_or_init(|| Box::new(wake));
+    }
+
+    /// Reads from one consistent snapshot.
+    pub fn read<T>(&self, query: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        let mut connection = self.reader.lock();
+        let transaction = connection.transaction().map_err(sql_error)?;
+        query(&Db { connection: &transaction, now: self.now() })
+    }
+
+    /// Commits durably if `change` succeeds, and otherwise changes nothing.
+    pub fn write<T>(&self, change: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        let mut connection = self.writer.lock();
+        let transaction =
+            connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(sql_error)?;
+        let value = change(&Db { connection: &transaction, now: self.now() })?;
+        transaction.commit().map_err(sql_error)?;
+        if let Some(wake) = self.on_commit.get() {
+            wake();
+        }
+        Ok(value)
+    }
+
+    /// The settings in force. An edit to `config.toml` applies from the next call.
+    pub fn settings(&self) -> Arc<Settings> {
+        self.settings.current()
+    }
+
+    /// Why `config.toml` is not in force, if it is not.
+    pub fn settings_error(&self) -> Option<String> {
+        self.settings.error()
+    }
+
+    /// Rereads `config.toml`, and logs and announces a change. Not to be called inside a transaction.
+    pub fn reload_settings(&self) {
+        if !self.settings.reload() {
+            return;
+        }
+        let error = self.settings_error();
+        if let Some(error) = &error {
+            tracing::warn!("{error}; the last good settings stay in force");
+        }
+        if let Err(error) = self.write(|db| db.emit(None, None, &SettingsChanged { error })) {
+            tracing::warn!("could not announce the new settings: {error}");
+        }
+    }
+}
+
+fn refuse_newer(path: &Path) -> Result<()> {
+    let format: u32 = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
+        .and_then(|connection| connection.pragma_query_value(None, "user_version", |row| row.get(0)))
+        .map_err(|error| {
+            Error::new(
+                Code::Internal,
+                format!("{} cannot be read: {error}", path.display()),
+                "Restore it from a backup, or move it aside to start with an empty history.",
+            )
+        })?;
+    if format as usize > MIGRATIONS.len() {
+        return Err(Error::new(
+            Code::Unavailable,
+            format!(
+                "{} is from a newer release of Sidebench (format {format}; this one reads up to {})",
+                path.display(),
+                MIGRATIONS.len()
+            ),
+            "Upgrade Sidebench, or set SIDEBENCH_HOME to another folder. The database was not changed.",
+        ));
+    }
+    Ok(())
+}

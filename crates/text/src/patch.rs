@@ -1,0 +1,144 @@
+//! Unified diffs in the form that `git apply` accepts.
+
+use std::ops::Range;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+
+use crate::diff::{Edit, Lines, edits, split_lines};
+
+/// One `@@` section of a unified diff, numbered as there.
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Hunk {
+    pub old_start: usize,
+    pub old_lines: usize,
+    pub new_start: usize,
+    pub new_lines: usize,
+    pub added: usize,
+    pub removed: usize,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Patch {
+    /// Empty when nothing differs.
+    pub text: String,
+    pub hunks: Vec<Hunk>,
+}
+
+/// The paths in a patch's header. `None` is a file that does not exist on that side.
+#[derive(Debug, Clone, Copy)]
+pub struct Labels<'a> {
+    pub before: Option<&'a str>,
+    pub after: Option<&'a str>,
+}
+
+impl<'a> Labels<'a> {
+    pub fn same(path: &'a str) -> Self {
+        Self { before: Some(path), after: Some(path) }
+    }
+}
+
+pub fn unified_diff(before: &str, after: &str, labels: Labels, context: usize) -> Patch {
+    let (old, new) = (split_lines(before), split_lines(after));
+    let edits = edits(&old, &new);
+    let mut patch = Patch::default();
+    if !edits.is_empty() {
+        patch.text = format!("--- {}\n+++ {}\n", label("a", labels.before), label("b", labels.after));
+    }
+    for group in
+        edits.chunk_by(|earlier, later| later.old.start - earlier.old.end <= context.saturating_mul(2))
+    {
+        patch.push_hunk(&old, &new, group, context);
+    }
+    patch
+}
+
+impl Patch {
+    /// Reads the hunks of one file's patch as git prints it.
+    pub fn parse(text: String) -> Self {
+        let mut hunks: Vec<Hunk> = Vec::new();
+        for line in text.split('\n') {
+            match (Hunk::from_header(line), hunks.last_mut()) {
+                (Some(hunk), _) => hunks.push(hunk),
+                (None, Some(hunk)) if line.starts_with('+') => hunk.added += 1,
+                (None, Some(hunk)) if line.starts_with('-') => hunk.removed += 1,
+                _ => {}
+            }
+        }
+        Self { text, hunks }
+    }
+
+    pub fn added(&self) -> usize {
+        self.hunks.iter().map(|hunk| hunk.added).sum()
+    }
+
+    pub fn removed(&self) -> usize {
+        self.hunks.iter().map(|hunk| hunk.removed).sum()
+    }
+
+    fn push_hunk(&mut self, old: &Lines, new: &Lines, group: &[Edit], context: usize) {
+        let (first, last) = (&group[0], &group[group.len() - 1]);
+        let (leading, trailing) = (context.min(first.old.start), context.min(old.len() - last.old.end));
+        let old_span = first.old.start - leading..last.old.end + trailing;
+        let new_span = first.new.start - leading..last.new.end + trailing;
+        // An empty span is numbered by the line before it.
+        let start = |span: &Range<usize>| span.start + usize::from(!span.is_empty());
+        let hunk = Hunk {
+            old_start: start(&old_span),
+            old_lines: old_span.len(),
+            new_start: start(&new_span),
+            new_lines: new_span.len(),
+            added: group.iter().map(|edit| edit.new.len()).sum(),
+            removed: group.iter().map(|edit| edit.old.len()).sum(),
+        };
+        let span =
+            |start: usize, lines| if lines == 1 { start.to_string() } else { format!("{start},{lines}") };
+        self.text += &format!(
+            "@@ -{} +{} @@\n",
+            span(hunk.old_start, hunk.old_lines),
+            span(hunk.new_start, hunk.new_lines)
+        );
+        let mut done = old_span.start;
+        for edit in group {
+            self.push_lines(" ", &old[done..edit.old.start]);
+            self.push_lines("-", &old[edit.old.clone()]);
+            self.push_lines("+", &new[edit.new.clone()]);
+            done = edit.old.end;
+        }
+        self.push_lines(" ", &old[done..old_span.end]);
+        self.hunks.push(hunk);
+    }
+
+    fn push_lines(&mut self, sign: &str, lines: &Lines) {
+        for line in lines {
+            let note = if line.ends_with('\n') { "" } else { "\n\\ No newline at end of file\n" };
+            self.text.extend([sign, line, note]);
+        }
+    }
+}
+
+impl Hunk {
+    fn from_header(line: &str) -> Option<Self> {
+        let (old, new) = line.strip_prefix("@@ -")?.split_once(" @@")?.0.split_once(" +")?;
+        let span = |text: &str| {
+            let (start, lines) = text.split_once(',').unwrap_or((text, "1"));
+            Some((start.parse().ok()?, lines.parse().ok()?))
+        };
+        let ((old_start, old_lines), (new_start, new_lines)) = (span(old)?, span(new)?);
+        Some(Self { old_start, old_lines, new_start, new_lines, ..Self::default() })
+    }
+}
+
+/// Quotes a path as git does, so that no name can end the header early.
+fn label(side: &str, path: Option<&str>) -> String {
+    let special = |c: char| c.is_ascii_control() || c == '"' || c == '\\';
+    match path {
+        None => "/dev/null".into(),
+        Some(path) if path.contains(special) => {
+            let escape = |c| if special(c) { format!("\\{:03o}", u32::from(c)) } else { c.to_string() };
+            format!("\"{side}/{}\"", path.chars().map(escape).collect::<String>())
+        }
+        Some(path) if path.contains(' ') => format!("{side}/{path}\t"),
+        Some(path) => format!("{side}/{path}"),
+    }
+}

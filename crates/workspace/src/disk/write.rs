@@ -1,0 +1,268 @@
+//! The only code that changes a workspace's files. Clippy forbids these calls everywhere else.
+#![expect(clippy::disallowed_methods, reason = "the one place that writes workspace files")]
+
+use std::fs::File;
+use std::io::{self, ErrorKind, Write};
+use std::os::unix::fs::{FileExt, PermissionsExt};
+
+use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
+use rustix::fs::{Access, AtFlags, RenameFlags, accessat, renameat_with};
+use rustix::io::Errno;
+use xattr::FileExt as _;
+
+use super::snapshot::{Snapshot, stat};
+use crate::jail::{or_dot, split};
+
+pub(crate) struct Disk<'a> {
+    pub(crate) root: &'a Dir,
+    /// The one name that this daemon uses for a file being saved, so leftovers cannot pile up.
+    pub(crate) temp_name: &'a str,
+    pub(crate) max_bytes: usize,
+}
+
+pub(crate) struct Placed {
+    /// False if another program got there first, whose file is then still in place.
+    pub(crate) written: bool,
+    /// What another program wrote during the switch, and is no longer at the path.
+    pub(crate) displaced: Option<Snapshot>,
+}
+
+const WRITTEN: Placed = Placed { written: true, displaced: None };
+const RACED: Placed = Placed { written: false, displaced: None };
+
+/// A file whose mode lets nobody write counts as read-only even for root.
+pub(crate) fn is_read_only(root: &Dir, path: &str, metadata: &Metadata) -> bool {
+    metadata.mode() & 0o222 == 0 || !may_write(root, path)
+}
+
+fn may_write(root: &Dir, path: &str) -> bool {
+    accessat(root, or_dot(path), Access::WRITE_OK, AtFlags::empty()).is_ok()
+}
+
+impl Disk<'_> {
+    /// Whether replacing the file would lose its other names or its owner, or is not allowed.
+    pub(crate) fn must_write_in_place(&self, path: &str, metadata: &Metadata) -> bool {
+        let me = rustix::process::geteuid();
+        metadata.nlink() > 1
+            || !(me.is_root() || metadata.uid() == me.as_raw())
+            || !may_write(self.root, split(path).0)
+    }
+
+    /// Creates a file that appears whole or not at all, and never replaces one.
+    pub(crate) fn create(&self, path: &str, bytes: &[u8]) -> io::Result<Placed> {
+        self.with_parents(path, |folder, name| {
+            self.write_temp(folder, bytes, None)?;
+            match rename_new(folder, self.temp_name, folder, name) {
+                Ok(()) => sync(folder).map(|()| WRITTEN),
+                Err(error) => {
+                    folder.remove_file(self.temp_name)?;
+                    if error.kind() == ErrorKind::AlreadyExists { Ok(RACED) } else { Err(error) }
+                }
+            }
+        })
+    }
+
+    /// Atomically replaces a file, if it is still what `expected` saw.
+    ///
+    /// The new file and the old trade places, so the one that was pushed aside can be checked after the fact.
+    pub(crate) fn replace(&self, path: &str, expected: &Snapshot, bytes: &[u8]) -> io::Result<Placed> {
+        let (folder, name) = split(path);
+        let (folder, temp) = (&self.root.open_dir(or_dot(folder))?, self.temp_name);
+        let look = |name| Snapshot::take(folder, name, self.max_bytes).ok().flatten();
+        let is_expected = |seen: &Snapshot| seen.state == expected.state;
+        let trade = || renameat_with(folder, temp, folder, name, RenameFlags::EXCHANGE);
+
+        self.write_temp(folder, bytes, Some((name, &expected.metadata)))?;
+        let placed = match look(name).filter(is_expected).map(|_| trade()) {
+            Some(Ok(())) if look(temp).as_ref().is_some_and(is_expected) => {
+                sync(folder)?;
+                // A program that had the old file open may have written to it since.
+                Placed { written: true, displaced: look(temp).filter(|seen| !is_expected(seen)) }
+            }
+            Some(Ok(())) => {
+                trade()?;
+                Placed {
+                    written: false,
+                    displaced: look(temp).filter(|seen| seen.bytes.as_deref() != Some(bytes)),
+                }
+            }
+            None | Some(Err(Errno::NOENT)) => RACED,
+            Some(Err(errno)) => {
+                let renamed =
+                    if is_unsupported(errno) { folder.rename(temp, folder, name) } else { Err(errno.into()) };
+                self.remove_temp(folder)?;
+                return renamed.and_then(|()| sync(folder)).map(|()| WRITTEN);
+            }
+        };
+        self.remove_temp(folder)?;
+        Ok(placed)
+    }
+
+    /// Overwrites a file through its inode. A crash can leave a mix, so the caller logs the write first.
+    pub(crate) fn overwrite(&self, path: &str, expected: &Snapshot, bytes: &[u8]) -> io::Result<Placed> {
+        let file = self.root.open_with(path, OpenOptions::new().write(true))?.into_std();
+        let current =
+            Snapshot::take(self.root, path, self.max_bytes)?.filter(|seen| seen.state == expected.state);
+        let Some(old) = current.and_then(|seen| seen.bytes) else { return Ok(RACED) };
+        // Growing comes first: on a full disk it fails before any old byte is touched.
+        let (head, growth) = bytes.split_at(old.len().min(bytes.len()));
+        let written = file
+            .write_all_at(growth, head.len() as u64)
+            .and_then(|()| file.write_all_at(head, 0))
+            .and_then(|()| file.set_len(bytes.len() as u64));
+        if written.is_err() {
+            file.set_len(old.len() as u64).and_then(|()| file.write_all_at(&old, 0))?;
+        }
+        written.and_then(|()| file.sync_all()).map(|()| WRITTEN)
+    }
+
+    pub(crate) fn create_folder(&self, path: &str) -> io::Result<()> {
+        self.with_parents(path, |folder, name| folder.create_dir(name).and_then(|()| sync(folder)))
+    }
+
+    /// Never replaces what is at `to`.
+    pub(crate) fn rename(&self, from: &str, to: &str) -> io::Result<()> {
+        let (from_folder, from_name) = split(from);
+        let from_folder = self.root.open_dir(or_dot(from_folder))?;
+        self.with_parents(to, |folder, name| {
+            rename_new(&from_folder, from_name, folder, name)?;
+            sync(folder).and_then(|()| sync(&from_folder))
+        })
+    }
+
+    pub(crate) fn remove(&self, path: &str, recursive: bool) -> io::Result<()> {
+        match stat(self.root, path)? {
+            Some(metadata) if metadata.is_dir() && recursive => self.root.remove_dir_all(path)?,
+            Some(metadata) if metadata.is_dir() => self.root.remove_dir(path)?,
+            _ => self.root.remove_file(path)?,
+        }
+        sync(&self.root.open_dir(or_dot(split(path).0))?)
+    }
+
+    /// Removes what a crash during a save left in `folder`.
+    pub(crate) fn remove_temp(&self, folder: &Dir) -> io::Result<()> {
+        folder.remove_file(self.temp_name).or_else(|error| match error.kind() {
+            ErrorKind::NotFound => Ok(()),
+            _ => Err(error),
+        })
+    }
+
+    /// Writes the temporary file durably, with the attributes of the file `like` if there is one.
+    fn write_temp(&self, folder: &Dir, bytes: &[u8], like: Option<(&str, &Metadata)>) -> io::Result<()> {
+        self.remove_temp(folder)?;
+        let mode = if like.is_some() { 0o600 } else { 0o666 };
+        let mut file = folder
+            .open_with(self.temp_name, OpenOptions::new().write(true).create_new(true).mode(mode))?
+            .into_std();
+        let written = file
+            .write_all(bytes)
+            .and_then(|()| {
+                like.map_or(Ok(()), |(name, metadata)| copy_attributes(folder, name, metadata, &file))
+            })
+            .and_then(|()| file.sync_all());
+        if written.is_err() {
+            self.remove_temp(folder)?;
+        }
+        written
+    }
+
+    /// Runs `act` in the folder of `path`. Folders that had to be made are removed again if it fails.
+    fn with_parents<T>(&self, path: &str, act: impl FnOnce(&Dir, &str) -> io::Result<T>) -> io::Result<T> {
+        let (folder, name) = split(path);
+        let mut made = Vec::new();
+        let result = path
+            .match_indices('/')
+            .try_for_each(|(end, _)| {
+                let ancestor = &path[..end];
+                if stat(self.root, ancestor)?.is_none() {
+                    self.root.create_dir(ancestor)?;
+                    made.push(ancestor);
+                    sync(&self.root.open_dir(or_dot(split(ancestor).0))?)?;
+                }
+                Ok(())
+            })
+            .and_then(|()| act(&self.root.open_dir(or_dot(folder))?, name));
+        if result.is_err() {
+            for ancestor in made.iter().rev() {
+                // It stays if another program has already put something there.
+                let _ = self.root.remove_dir(ancestor);
+            }
+        }
+        result
+    }
+}
+
+fn copy_attributes(folder: &Dir, name: &str, metadata: &Metadata, to: &File) -> io::Result<()> {
+    // Not every file system has owners or extended attributes, and a user may not set them all.
+    let _ = std::os::unix::fs::fchown(to, Some(metadata.uid()), Some(metadata.gid()));
+    if let Ok(from) = folder.open(name).map(cap_std::fs::File::into_std) {
+        for attribute in from.list_xattr().into_iter().flatten() {
+            if let Ok(Some(value)) = from.get_xattr(&attribute) {
+                let _ = to.set_xattr(&attribute, &value);
+            }
+        }
+    }
+    to.set_permissions(std::fs::Permissions::from_mode(metadata.mode() & 0o7777))
+}
+
+fn rename_new(from_folder: &Dir, from: &str, to_folder: &Dir, to: &str) -> io::Result<()> {
+    match renameat_with(from_folder, from, to_folder, to, RenameFlags::NOREPLACE) {
+        Err(errno) if is_unsupported(errno) => match stat(to_folder, to)? {
+            Some(_) => Err(ErrorKind::AlreadyExists.into()),
+            None => from_folder.rename(from, to_folder, to),
+        },
+        other => Ok(other?),
+    }
+}
+
+/// Network file systems and WSL's Windows drives have only the plain rename.
+fn is_unsupported(errno: Errno) -> bool {
+    [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP].contains(&errno)
+}
+
+fn sync(folder: &Dir) -> io::Result<()> {
+    match folder.open(".")?.sync_all() {
+        Err(error) if Errno::from_io_error(&error).is_some_and(is_unsupported) => Ok(()),
+        other => other,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::fs;
+
+    use super::*;
+
+    /// Looks at `f`, lets `intrude` change the folder, and then tries to write what was planned.
+    fn after_intrusion(
+        in_place: bool,
+        intrude: impl FnOnce(&std::path::Path),
+    ) -> (Placed, tempfile::TempDir) {
+        let folder = tempfile::tempdir().unwrap();
+        fs::write(folder.path().join("f"), "old\n").unwrap();
+        let root = Dir::open_ambient_dir(folder.path(), cap_std::ambient_authority()).unwrap();
+        let disk = Disk { root: &root, temp_name: ".temp", max_bytes: 100 };
+        let checked = Snapshot::take(&root, "f", 100).unwrap().unwrap();
+        intrude(&folder.path().join("f"));
+        let write = if in_place { Disk::overwrite } else { Disk::replace };
+        let placed = write(&disk, "f", &checked, b"mine\n").unwrap();
+        assert!(!folder.path().join(".temp").exists());
+        (placed, folder)
+    }
+
+    #[test]
+    fn a_write_after_the_check_is_left_in_place() {
+        for in_place in [false, true] {
+            let (placed, folder) = after_intrusion(in_place, |path| fs::write(path, "new\n").unwrap());
+            assert!(!placed.written);
+            assert_eq!(fs::read(folder.path().join("f")).unwrap(), b"new\n");
+        }
+    }
+
+    #[test]
+    fn a_file_deleted_after_the_check_is_not_made_again() {
+        let (placed, folder) = after_intrusion(false, |path| fs::remove_file(path).unwrap());
+        assert!(!placed.written);
+        assert!(!folder.path().join("f").exists());
+    }
+}

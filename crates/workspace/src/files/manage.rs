@@ -1,0 +1,255 @@
+//! Creating, deleting and moving files and folders.
+
+use std::collections::BTreeSet;
+use std::io::ErrorKind;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::{Code, Error, IoContext, Result};
+use sidebench_store::{Cause, KnownFile, PathList};
+use sidebench_text::Encoding;
+
+use super::not_found;
+use super::rewrite::Plan;
+use super::seen::believe;
+use super::view::Buffer;
+use crate::disk::stat;
+use crate::jail::{Follow, Resolved, git_dir_refused, is_in_git_dir};
+use crate::record::{Entries, IgnoreRules, Ledger, Pass, Visit, walk};
+use crate::{Workspace, Writer};
+
+/// Of the ignored files in a deleted folder, only so many are stored: enough for local settings, not for a build.
+const IGNORED_FILES_KEPT: usize = 200;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum EntryKind {
+    #[default]
+    File,
+    Folder,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CreateRequest {
+    /// Relative to the workspace's root, or absolute inside it. Missing folders are made.
+    pub path: String,
+    #[serde(default)]
+    pub kind: EntryKind,
+    /// The text of a new file. The default is none.
+    pub content: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Created {
+    pub path: String,
+    pub kind: EntryKind,
+    pub created: bool,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DeleteRequest {
+    /// A symlink is deleted itself, not its target.
+    pub path: String,
+    /// Needed for a folder that is not empty.
+    #[serde(default)]
+    pub recursive: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Deleted {
+    pub path: String,
+    pub deleted: bool,
+    /// The paths of the tabs that were closed.
+    pub buffers_closed: Vec<String>,
+    pub buffers: Vec<Buffer>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct MoveRequest {
+    pub from: String,
+    /// The new path itself, not a folder to move into. It must not exist. Missing folders are made.
+    pub to: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Moved {
+    pub from: String,
+    pub to: String,
+    /// How many tabs and expanded folders followed.
+    pub remapped: usize,
+    pub root: String,
+    pub buffers: Vec<Buffer>,
+}
+
+impl Workspace {
+    pub fn create(&self, writer: &Writer, request: &CreateRequest) -> Result<Created> {
+        let path = self.resolve_entry(&request.path)?;
+        let exists = || {
+            let hint =
+                "Choose another name. To change the file, read it and use editor::edit or editor::save.";
+            Error::new(Code::AlreadyExists, format!("{} already exists", path.shown), hint)
+        };
+        if stat(&self.jail.dir()?, &path.entry).about(&path.shown)?.is_some() {
+            return Err(exists());
+        }
+        match (request.kind, &request.content) {
+            (EntryKind::Folder, Some(_)) => {
+                return Err(Error::invalid(
+                    "a folder cannot have content",
+                    "Leave content out, or create a file.",
+                ));
+            }
+            (EntryKind::Folder, None) => {
+                self.ledger()?.disk().create_folder(&path.entry).about(&path.shown)?
+            }
+            (EntryKind::File, content) => {
+                self.rewrite(writer, &path, Cause::Create, |_, current, entries| {
+                    let (text, encoding) = (content.clone().unwrap_or_default(), Encoding::Utf8);
+                    let seen = if writer.viewer.is_agent {
+                        believe(entries, &path.entry, &text, encoding)?
+                    } else {
+                        None
+                    };
+                    current.map_or(Ok(Plan::Write { text, encoding, seen, note: () }), |_| Err(exists()))
+                })?;
+            }
+        }
+        Ok(Created { path: path.shown, kind: request.kind, created: true })
+    }
+
+    pub fn delete(&self, writer: &Writer, request: &DeleteRequest) -> Result<Deleted> {
+        let path = self.resolve_entry(&request.path)?;
+        self.catch_up();
+        let ledger = self.ledger()?;
+        let doomed = ledger.doomed_files(&path, request.recursive)?;
+        let paths: Vec<&str> = doomed.iter().map(String::as_str).collect();
+        let mut rest = paths.as_slice();
+        while !rest.is_empty() {
+            ledger.secure_all(&ledger.next_batch(&mut rest))?;
+        }
+        let removed = ledger.disk().remove(&path.entry, request.recursive);
+        // Even a removal that failed half way is recorded as far as it got.
+        self.record(&doomed, &Pass { credit: writer.credit(Cause::Delete), ..self.pass() })?;
+        removed.map_err(|error| match error.kind() {
+            ErrorKind::DirectoryNotEmpty => not_empty(&path.shown),
+            _ => Error::io(&path.shown, &error),
+        })?;
+        self.store.write(|db| {
+            db.forget_sightings(self.id, &path.entry, &writer.viewer.id)?;
+            let (mut buffers_closed, mut collapsed) = (Vec::new(), 0);
+            for form in BTreeSet::from([&path.shown, &path.entry]) {
+                buffers_closed.extend(db.unlist_beneath(self.id, PathList::Tabs, form)?);
+                collapsed += db.unlist_beneath(self.id, PathList::ExpandedFolders, form)?.len();
+            }
+            if buffers_closed.len() + collapsed > 0 {
+                self.announce_view(db, Some(&writer.author), None, None)?;
+            }
+            Ok(Deleted {
+                path: path.shown.clone(),
+                deleted: true,
+                buffers_closed,
+                buffers: self.buffers_in(db)?,
+            })
+        })
+    }
+
+    pub fn move_entry(&self, writer: &Writer, request: &MoveRequest) -> Result<Moved> {
+        let (from, to) = (self.resolve_entry(&request.from)?, self.resolve_entry(&request.to)?);
+        self.catch_up();
+        let ledger = self.ledger()?;
+        let source =
+            stat(&ledger.root, &from.entry).about(&from.shown)?.ok_or_else(|| not_found(&from.shown))?;
+        if to.entry.starts_with(&format!("{}/", from.entry)) {
+            let message = format!("{} cannot be moved into itself", from.shown);
+            return Err(Error::invalid(message, "Choose a path outside it."));
+        }
+        if source.is_dir() {
+            let suspects = self.suspects(&ledger.root, &from.entry, &mut IgnoreRules::new(&self.jail))?;
+            self.record(&suspects.into_iter().collect(), &self.pass())?;
+        } else {
+            ledger.secure_all(&ledger.next_batch(&mut [from.entry.as_str()].as_slice()))?;
+        }
+
+        let mut entries = Entries::default();
+        for (old, _) in self.store.read(|db| db.known_stamps(self.id, &from.entry))? {
+            if let Some(known) = ledger.known(&old)? {
+                let new = format!("{}{}", to.entry, &old[from.entry.len()..]);
+                entries.moved(
+                    &old,
+                    &new,
+                    known.state,
+                    KnownFile { stamp: None, ..known },
+                    &writer.credit(Cause::Move),
+                );
+            }
+        }
+        ledger.disk().rename(&from.entry, &to.entry).about(&to.shown)?;
+        let recorded = ledger.commit(&entries, |db| {
+            let mut remapped = self.follow_move(db, &from.entry, &to.entry, Some(&writer.author))?;
+            if from.shown != from.entry {
+                remapped += self.follow_move(db, &from.shown, &to.shown, Some(&writer.author))?;
+            }
+            db.forget_sightings(self.id, &from.entry, &writer.viewer.id)?;
+            Ok((remapped, self.buffers_in(db)?))
+        });
+        if recorded.is_err() {
+            ledger.disk().rename(&to.entry, &from.entry).about(&from.shown)?;
+        }
+        let (remapped, buffers) = recorded?;
+        Ok(Moved { from: from.shown, to: to.shown, remapped, root: self.root.clone(), buffers })
+    }
+
+    fn resolve_entry(&self, path: &str) -> Result<Resolved> {
+        let resolved = self.jail.resolve_for_writing(path, Follow::Folders)?;
+        if self.jail.holds_home(&resolved.entry) {
+            let message = format!("{path} holds Sidebench's own home");
+            return Err(Error::new(Code::Forbidden, message, "Stop Sidebench and use another program."));
+        }
+        Ok(resolved)
+    }
+}
+
+impl Ledger<'_> {
+    /// The files to store and record when `path` is deleted.
+    fn doomed_files(&self, path: &Resolved, recursive: bool) -> Result<BTreeSet<String>> {
+        let metadata =
+            stat(&self.root, &path.entry).about(&path.shown)?.ok_or_else(|| not_found(&path.shown))?;
+        if !metadata.is_dir() {
+            // Refused here if it cannot be read, and so could not be brought back.
+            self.snapshot(&path.entry)?;
+            return Ok(BTreeSet::from([path.entry.clone()]));
+        }
+        if !recursive && self.root.read_dir(&path.entry).about(&path.shown)?.next().is_some() {
+            return Err(not_empty(&path.shown));
+        }
+        let known = self.workspace.store.read(|db| db.known_stamps(self.workspace.id, &path.entry))?;
+        let mut files: BTreeSet<String> = known.into_iter().map(|(file, _)| file).collect();
+        let mut rules = IgnoreRules::new(&self.workspace.jail);
+        let (mut ignored, mut git_dir) = (Vec::new(), None);
+        walk(&self.root, &path.entry, |visit| {
+            match visit {
+                Visit::Folder(found) | Visit::File(found, _) if is_in_git_dir(found) => {
+                    git_dir = Some(found.to_owned())
+                }
+                Visit::File(file, _) if rules.ignores(file, false) => ignored.push(file.to_owned()),
+                Visit::File(file, _) => drop(files.insert(file.to_owned())),
+                Visit::Folder(_) => {}
+            }
+            git_dir.is_none()
+        });
+        ignored.sort_by_key(|file| file.matches('/').count());
+        files.extend(ignored.into_iter().take(IGNORED_FILES_KEPT));
+        git_dir.map_or(Ok(files), |found| Err(git_dir_refused(&found)))
+    }
+}
+
+fn not_empty(path: &str) -> Error {
+    Error::new(
+        Code::NotEmpty,
+        format!("{path} is not empty"),
+        "Set recursive: true to delete all that it holds.",
+    )
+}

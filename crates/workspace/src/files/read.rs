@@ -1,0 +1,191 @@
+//! Reading a file as text, with or without a tab.
+
+use std::ops::Range;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::{Error, IoContext, Result};
+use sidebench_store::{PathList, Version};
+use sidebench_text::{Encoding, LineEndings, decode, decode_beginning, split_lines};
+
+use super::language::language;
+use super::{binary, not_found};
+use crate::disk::{Snapshot, is_read_only, read_beginning, stat};
+use crate::jail::{Follow, Resolved, or_dot};
+use crate::record::{Entries, Ledger};
+use crate::{Viewer, Workspace, Writer};
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PathRequest {
+    /// Relative to the workspace's root, or absolute inside it.
+    pub path: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ReadRequest {
+    /// Relative to the workspace's root, or absolute inside it.
+    pub path: String,
+    /// The first line to return, counting from 1.
+    #[schemars(range(min = 1))]
+    pub start_line: Option<usize>,
+    /// How many lines to return. The default is all the rest.
+    pub line_count: Option<usize>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct FileText {
+    pub path: String,
+    /// Without a byte order mark, and with the file's own line ends.
+    pub content: String,
+    /// A Monaco language id, or `plaintext`.
+    pub language: &'static str,
+    /// Of the whole file, in bytes.
+    pub size: u64,
+    /// Unix seconds.
+    pub mtime: i64,
+    /// Of the whole file.
+    pub version: Version,
+    /// `content` is less than was asked for: the file is over `max_file_bytes`, or too long for one MCP result.
+    pub truncated: bool,
+    pub start_line: usize,
+    /// The `start_line` that continues after `content`, if there is more.
+    pub next_line: Option<usize>,
+    /// Of a file over `max_file_bytes`, the lines of its beginning.
+    pub total_lines: usize,
+    pub encoding: Encoding,
+    pub line_ending: LineEndings,
+    pub read_only: bool,
+    /// The real path, if `path` goes through a symlink. Changes are recorded under it.
+    pub target: Option<String>,
+}
+
+impl Workspace {
+    pub fn read(&self, viewer: &Viewer, request: &ReadRequest) -> Result<FileText> {
+        let first = request.start_line.unwrap_or(1).checked_sub(1);
+        let first = first.ok_or_else(|| Error::invalid("start_line is 0", "Lines count from 1."))?;
+        let lines = first..first.saturating_add(request.line_count.unwrap_or(usize::MAX));
+        self.read_lines(viewer, &self.jail.resolve(&request.path, Follow::Links)?, lines)
+    }
+
+    /// Reads a file and gives it a tab, unless it is too large to be saved back.
+    pub fn open_tab(&self, writer: &Writer, request: &PathRequest) -> Result<FileText> {
+        let file = self.read_lines(
+            &writer.viewer,
+            &self.jail.resolve(&request.path, Follow::Links)?,
+            0..usize::MAX,
+        )?;
+        if file.size <= self.settings().max_file_bytes as u64 {
+            self.store.write(|db| match db.list(self.id, PathList::Tabs, &file.path)? {
+                true => self.announce_view(db, Some(&writer.author), Some(&file.path), None),
+                false => Ok(()),
+            })?;
+        }
+        Ok(file)
+    }
+
+    fn read_lines(&self, viewer: &Viewer, path: &Resolved, asked: Range<usize>) -> Result<FileText> {
+        self.catch_up();
+        let ledger = self.ledger()?;
+        let file = ledger.regular_file(path)?.ok_or_else(|| not_found(&path.shown))?;
+        let beginning;
+        let decoded = match &file.bytes {
+            Some(bytes) => decode(bytes),
+            None => {
+                beginning = read_beginning(&ledger.root, &path.target, ledger.settings.max_file_bytes)
+                    .about(&path.shown)?;
+                decode_beginning(&beginning)
+            }
+        };
+        let (text, encoding) = decoded.map_err(|why| binary(&path.shown, why))?;
+
+        let lines = split_lines(&text);
+        let asked = asked.start.min(lines.len())..asked.end.min(lines.len());
+        let budget = viewer.max_bytes.unwrap_or(usize::MAX);
+        let mut used = 0;
+        let fitting = lines[asked.clone()].iter().take_while(|line| {
+            used += line.len();
+            used <= budget
+        });
+        let shown = asked.start..asked.start + fitting.count();
+        // A line that does not fit by itself is shown in part, and does not count as seen.
+        let (content, next) = match lines.get(asked.start) {
+            Some(line) if shown.is_empty() && !asked.is_empty() => {
+                (line[..line.floor_char_boundary(budget)].to_owned(), asked.start + 1)
+            }
+            _ => (lines[shown.clone()].concat(), shown.end),
+        };
+
+        if file.bytes.is_some() {
+            self.told_times.note(viewer, &path.target, &file);
+            // A full disk must not stop reading. A save that needs what is missing is refused.
+            if let Err(error) = ledger.hand_out(viewer, &path.target, &file, &lines, encoding, shown.clone())
+            {
+                tracing::warn!("could not keep the version of {} that was read: {error}", path.shown);
+            }
+        }
+        Ok(FileText {
+            path: path.shown.clone(),
+            content,
+            language: language(&path.shown),
+            size: file.metadata.len(),
+            mtime: file.mtime(),
+            version: file.state.version,
+            truncated: file.bytes.is_none() || shown != asked,
+            start_line: asked.start + 1,
+            next_line: (next < lines.len()).then_some(next + 1),
+            total_lines: lines.len(),
+            encoding,
+            line_ending: LineEndings::of(&text),
+            read_only: is_read_only(&ledger.root, &path.target, &file.metadata),
+            target: (path.target != path.shown).then(|| path.target.clone()),
+        })
+    }
+}
+
+impl Ledger<'_> {
+    /// The file that a path leads to, or `None` if nothing is there.
+    pub(super) fn regular_file(&self, path: &Resolved) -> Result<Option<Snapshot>> {
+        let shown = or_dot(&path.shown);
+        match stat(&self.root, &path.target).about(shown)? {
+            Some(metadata) if metadata.is_dir() => {
+                Err(Error::io(shown, &std::io::ErrorKind::IsADirectory.into()))
+            }
+            Some(metadata) if !metadata.is_file() => {
+                Err(Error::invalid(format!("{shown} is a pipe, socket or device"), "Name a regular file."))
+            }
+            _ => self.snapshot(&path.target),
+        }
+    }
+
+    /// Keeps a version that a caller now holds, as the base of a later merge.
+    fn hand_out(
+        &self,
+        viewer: &Viewer,
+        path: &str,
+        file: &Snapshot,
+        lines: &[&str],
+        encoding: Encoding,
+        shown: Range<usize>,
+    ) -> Result<()> {
+        let mut entries = Entries::default();
+        self.keep_once(&mut entries, path, file)?;
+        let seen = match viewer.is_agent {
+            true => self.seen_after_read(
+                &mut entries,
+                viewer,
+                path,
+                (file.state.version, lines, encoding),
+                shown,
+            )?,
+            false => None,
+        };
+        if entries.is_empty() && seen.is_none() {
+            return Ok(());
+        }
+        self.commit(&entries, |db| {
+            seen.map_or(Ok(()), |seen| db.set_sighting(self.workspace.id, path, &viewer.id, &seen))
+        })
+    }
+}

@@ -1,0 +1,224 @@
+//! The one way in which a file's text is written: look, plan, write and record, as one step.
+
+use std::borrow::Cow;
+
+use sidebench_error::{Code, Error, IoContext, Result};
+use sidebench_store::{Cause, Credit, PendingWrite, Sighting, Version};
+use sidebench_text::{Encoding, NotText, decode};
+
+use super::{binary, too_large};
+use crate::disk::{Placed, Snapshot, is_read_only};
+use crate::jail::Resolved;
+use crate::record::{Entries, Ledger, Side};
+use crate::{Workspace, Writer};
+
+/// How often to start again when another program writes between the check and the replacement.
+const ATTEMPTS: usize = 20;
+
+/// A file as it is on disk, under the ledger.
+pub(super) struct Current<'a> {
+    pub(super) file: &'a Snapshot,
+    pub(super) text: Cow<'a, str>,
+    pub(super) encoding: Encoding,
+}
+
+pub(super) enum Plan<T> {
+    Write { text: String, encoding: Encoding, seen: Option<Sighting>, note: T },
+    Keep(T),
+}
+
+pub(super) struct Rewritten<T> {
+    pub(super) note: T,
+    /// The file as it is now.
+    pub(super) file: Option<Snapshot>,
+    pub(super) created: bool,
+    pub(super) added: u32,
+    pub(super) removed: u32,
+}
+
+impl Workspace {
+    /// Shows `plan` the file and carries out what it decides. It may add content to store to the entries.
+    pub(super) fn rewrite<T>(
+        &self,
+        writer: &Writer,
+        path: &Resolved,
+        cause: Cause,
+        plan: impl Fn(&Ledger, Option<&Current>, &mut Entries) -> Result<Plan<T>>,
+    ) -> Result<Rewritten<T>> {
+        self.catch_up();
+        let ledger = self.ledger()?;
+        let (target, limit) = (path.target.as_str(), ledger.settings.max_file_bytes);
+        for _ in 0..ATTEMPTS {
+            let looked = [(target, ledger.regular_file(path)?)];
+            let current = looked[0].1.as_ref().map(|file| Current::new(&ledger, path, file)).transpose()?;
+            ledger.secure_all(&looked)?;
+            let mut entries = Entries::default();
+            let planned = plan(&ledger, current.as_ref(), &mut entries)?;
+            let [(_, before)] = looked;
+
+            let (note, bytes, seen) = match planned {
+                Plan::Keep(note) => (note, None, None),
+                Plan::Write { text, encoding, seen, note } => {
+                    (note, Some(encode(&text, encoding, path, limit)?), seen)
+                }
+            };
+            let mut done = Rewritten { note, file: None, created: false, added: 0, removed: 0 };
+            let remember = |db: &sidebench_store::Db| {
+                seen.as_ref().map_or(Ok(()), |seen| db.set_sighting(self.id, target, &writer.viewer.id, seen))
+            };
+            match bytes.filter(|bytes| before.as_ref().is_none_or(|file| file.bytes.as_ref() != Some(bytes)))
+            {
+                None if seen.is_none() => done.file = before,
+                None => {
+                    ledger.commit(&entries, remember)?;
+                    done.file = before;
+                }
+                Some(bytes) => {
+                    let Placed { written, displaced } = ledger.place(path, before.as_ref(), &bytes)?;
+                    if let Some(displaced) = &displaced {
+                        ledger.record_displaced(target, before.as_ref(), displaced);
+                    }
+                    if !written {
+                        continue;
+                    }
+                    let earlier = displaced.as_ref().or(before.as_ref());
+                    let after = ledger.written(target, bytes, earlier)?;
+                    let summary = entries.change(
+                        target,
+                        earlier.into(),
+                        Some(&after),
+                        &writer.credit(cause),
+                        &ledger.settings,
+                    )?;
+                    (done.added, done.removed, done.created) =
+                        (summary.added, summary.removed, before.is_none());
+                    ledger
+                        .commit(&entries, |db| db.end_write(self.id, target).and_then(|()| remember(db)))
+                        .inspect_err(|_| ledger.take_back(path, &after, earlier))?;
+                    done.file = Some(after);
+                }
+            }
+            done.file.iter().for_each(|file| self.told_times.note(&writer.viewer, target, file));
+            return Ok(done);
+        }
+        Err(Error::new(
+            Code::Unavailable,
+            format!("another program keeps writing {}", path.shown),
+            "Wait for it to finish, then try again.",
+        ))
+    }
+
+    /// Completes the overwrites in place that a crash cut off.
+    pub(crate) fn finish_interrupted_writes(&self) -> Result<()> {
+        for PendingWrite { path, before, after } in self.store.read(|db| db.pending_writes(self.id))? {
+            let ledger = self.ledger()?;
+            let stored = self.store.read(|db| Ok(db.blob(before)?.zip(db.blob(after)?)))?;
+            if let Some((old, new)) = stored
+                && let Some(file) = ledger.snapshot(&path)?
+                && file.bytes.as_ref().is_some_and(|bytes| is_mix(bytes, &old, &new))
+            {
+                ledger.disk().overwrite(&path, &file, &new).about(&path)?;
+            }
+            self.store.write(|db| db.end_write(self.id, &path))?;
+        }
+        Ok(())
+    }
+}
+
+impl<'a> Current<'a> {
+    fn new(ledger: &Ledger, path: &Resolved, file: &'a Snapshot) -> Result<Self> {
+        let bytes =
+            file.bytes.as_ref().ok_or_else(|| too_large(&path.shown, ledger.settings.max_file_bytes))?;
+        let (text, encoding) = decode(bytes).map_err(|why| binary(&path.shown, why))?;
+        if is_read_only(&ledger.root, &path.target, &file.metadata) {
+            let message = format!("{} is read-only", path.shown);
+            return Err(Error::new(
+                Code::ReadOnly,
+                message,
+                "Make it writable first, for example with chmod u+w.",
+            ));
+        }
+        Ok(Self { file, text, encoding })
+    }
+}
+
+impl Ledger<'_> {
+    fn place(&self, path: &Resolved, before: Option<&Snapshot>, bytes: &[u8]) -> Result<Placed> {
+        let (disk, target, id) = (self.disk(), path.target.as_str(), self.workspace.id);
+        match before {
+            None => disk.create(target, bytes).about(&path.shown),
+            Some(before) if disk.must_write_in_place(target, &before.metadata) => {
+                let mut entries = Entries::default();
+                entries.keep(target, bytes)?;
+                let write = PendingWrite {
+                    path: target.into(),
+                    before: before.state.version,
+                    after: Version::of(bytes),
+                };
+                self.commit(&entries, |db| db.begin_write(id, &write))?;
+                let placed = disk.overwrite(target, before, bytes).about(&path.shown);
+                if !placed.as_ref().is_ok_and(|placed| placed.written) {
+                    self.workspace.store.write(|db| db.end_write(id, target))?;
+                }
+                placed
+            }
+            Some(before) => disk.replace(target, before, bytes).about(&path.shown),
+        }
+    }
+
+    /// The file as it was written. If another program has changed it already, the watcher records that next.
+    fn written(&self, path: &str, bytes: Vec<u8>, earlier: Option<&Snapshot>) -> Result<Snapshot> {
+        let metadata = self
+            .root
+            .symlink_metadata(path)
+            .or_else(|error| earlier.map(|it| it.metadata.clone()).ok_or(error));
+        Ok(Snapshot::of_written(bytes, metadata.about(path)?))
+    }
+
+    fn record_displaced(&self, path: &str, before: Option<&Snapshot>, displaced: &Snapshot) {
+        let mut entries = Entries::default();
+        let credit = Credit::outside(Cause::Disk);
+        let added =
+            entries.change(path, Side::from(before), Some(displaced), &credit, &self.settings).map(drop);
+        if let Err(error) = added.and_then(|()| self.commit(&entries, |_| Ok(()))) {
+            tracing::error!("a write by another program to {path} could not be recorded: {error}");
+        }
+    }
+
+    /// Undoes a write that could not be recorded, so that the error means that nothing changed.
+    fn take_back(&self, path: &Resolved, written: &Snapshot, earlier: Option<&Snapshot>) {
+        let (disk, target) = (self.disk(), path.target.as_str());
+        let undone = match earlier.and_then(|file| file.bytes.as_ref()) {
+            None => disk.remove(target, false),
+            Some(bytes) if disk.must_write_in_place(target, &written.metadata) => {
+                disk.overwrite(target, written, bytes).map(drop)
+            }
+            Some(bytes) => disk.replace(target, written, bytes).map(drop),
+        };
+        if let Err(error) = undone {
+            tracing::error!("{target} was saved, but could be neither recorded nor restored: {error}");
+        }
+    }
+}
+
+fn encode(text: &str, encoding: Encoding, path: &Resolved, max_bytes: usize) -> Result<Vec<u8>> {
+    let subject = format!("the new text of {}", path.shown);
+    if text.contains('\0') {
+        return Err(binary(&subject, NotText::Nul));
+    }
+    let bytes = encoding.encode(text).map_err(|why| {
+        let hint = "Leave that character out, or convert the file by saving with encoding \"utf-8\".";
+        Error::new(Code::Unencodable, format!("{} cannot be saved: {why}", path.shown), hint)
+    })?;
+    if bytes.len() > max_bytes { Err(too_large(&subject, max_bytes)) } else { Ok(bytes) }
+}
+
+/// Whether `bytes` is an overwrite of `old` by `new` that stopped part way, and not someone's later edit.
+fn is_mix(bytes: &[u8], old: &[u8], new: &[u8]) -> bool {
+    // A crash can leave zeros where the file grew.
+    let fits = |(at, byte)| old.get(at).unwrap_or(&0) == byte || new.get(at) == Some(byte);
+    bytes != old
+        && bytes != new
+        && (old.len().min(new.len())..=old.len().max(new.len())).contains(&bytes.len())
+        && bytes.iter().enumerate().all(fits)
+}

@@ -1,0 +1,157 @@
+//! What a caller has seen of a file, which decides what it may overwrite.
+//!
+//! An agent's sighting is the text that it believes the file to hold: what it read, plus its own changes.
+//! Writing a file is not reading it, so lines that a merge kept stay protected until the agent reads them.
+
+use std::collections::VecDeque;
+use std::ops::Range;
+
+use parking_lot::Mutex;
+use sidebench_error::Result;
+use sidebench_store::{Sighting, Version};
+use sidebench_text::{Encoding, Lines, decode, edits, merge, split_lines};
+
+use crate::Viewer;
+use crate::disk::Snapshot;
+use crate::record::{Entries, Ledger};
+
+impl Ledger<'_> {
+    pub(super) fn sighting(&self, viewer: &Viewer, path: &str) -> Result<Option<Sighting>> {
+        self.workspace.store.read(|db| db.sighting(self.workspace.id, path, &viewer.id))
+    }
+
+    /// The text of a version, if it is stored.
+    pub(super) fn stored_text(&self, version: Version) -> Result<Option<String>> {
+        let bytes = self.workspace.store.read(|db| db.blob(version))?;
+        Ok(bytes.and_then(|bytes| Some(decode(&bytes).ok()?.0.into_owned())))
+    }
+
+    /// The sighting after the lines `shown` of a file were read, if that changes it.
+    pub(super) fn seen_after_read(
+        &self,
+        entries: &mut Entries,
+        viewer: &Viewer,
+        path: &str,
+        (version, lines, encoding): (Version, &Lines, Encoding),
+        shown: Range<usize>,
+    ) -> Result<Option<Sighting>> {
+        let earlier = self.sighting(viewer, path)?;
+        let first_look = Sighting { version, unread: without(std::iter::once(0..lines.len()), &shown) };
+        let seen = match &earlier {
+            Some(earlier) if earlier.version == version => {
+                Sighting { version, unread: without(earlier.unread.iter().cloned(), &shown) }
+            }
+            Some(earlier) if earlier.unread.is_empty() && !first_look.unread.is_empty() => {
+                match self.stored_text(earlier.version)? {
+                    Some(believed) => {
+                        believe(entries, path, &with_shown_edits(&believed, lines, &shown), encoding)?
+                            .unwrap_or(first_look)
+                    }
+                    None => first_look,
+                }
+            }
+            _ => first_look,
+        };
+        Ok((earlier.as_ref() != Some(&seen)).then_some(seen))
+    }
+
+    /// The sighting after an agent's own exact edit turned `before` into `after`, if that changes it.
+    pub(super) fn seen_after_edit(
+        &self,
+        entries: &mut Entries,
+        viewer: &Viewer,
+        path: &str,
+        (before, after, encoding): (&str, &str, Encoding),
+    ) -> Result<Option<Sighting>> {
+        let Some(earlier) = self.sighting(viewer, path)?.filter(|seen| seen.unread.is_empty()) else {
+            return Ok(None);
+        };
+        let believed = self.stored_text(earlier.version)?;
+        // A secret file's text is not stored, but an agent that was up to date still is.
+        let was_current =
+            || encoding.encode(before).is_ok_and(|bytes| Version::of(&bytes) == earlier.version);
+        let believed = match believed {
+            Some(believed) => merge(before, after, &believed).into_text(),
+            None => was_current().then(|| after.to_owned()),
+        };
+        believed.map_or(Ok(None), |believed| believe(entries, path, &believed, encoding))
+    }
+}
+
+/// Stores `text` as what an agent takes the file to hold.
+pub(super) fn believe(
+    entries: &mut Entries,
+    path: &str,
+    text: &str,
+    encoding: Encoding,
+) -> Result<Option<Sighting>> {
+    let Ok(bytes) = encoding.encode(text) else { return Ok(None) };
+    entries.keep(path, &bytes)?;
+    Ok(Some(Sighting::whole(Version::of(&bytes))))
+}
+
+/// The first stretch of `unread` lines that going from `base` to `text` would change or drop.
+pub(super) fn unread_and_touched(base: &str, text: &str, unread: &[Range<usize>]) -> Option<Range<usize>> {
+    let edits = edits(&split_lines(base), &split_lines(text));
+    let is_touched = |lines: &&Range<usize>| {
+        edits.iter().any(|edit| edit.old.start < lines.end && lines.start < edit.old.end)
+    };
+    unread.iter().find(is_touched).cloned()
+}
+
+/// `believed`, with those of the edits that lead to `lines` which lie wholly in what was shown.
+fn with_shown_edits(believed: &str, lines: &Lines, shown: &Range<usize>) -> String {
+    let old = split_lines(believed);
+    let mut text = String::with_capacity(believed.len());
+    let mut done = 0;
+    for edit in edits(&old, lines) {
+        // A deletion shows only between two lines that were shown, or at the file's edge.
+        let around = edit.new.start.saturating_sub(1)..(edit.new.end + 1).min(lines.len());
+        let needed = if edit.new.is_empty() { &around } else { &edit.new };
+        if shown.start <= needed.start && needed.end <= shown.end {
+            text.extend(old[done..edit.old.start].iter().chain(&lines[edit.new]).copied());
+            done = edit.old.end;
+        }
+    }
+    text.extend(old[done..].iter().copied());
+    text
+}
+
+fn without(ranges: impl Iterator<Item = Range<usize>>, cut: &Range<usize>) -> Vec<Range<usize>> {
+    let sides =
+        |range: Range<usize>| [range.start..range.end.min(cut.start), range.start.max(cut.end)..range.end];
+    ranges.flat_map(sides).filter(|range| !range.is_empty()).collect()
+}
+
+/// The version that went with each `mtime` that a caller was lately told.
+///
+/// An `mtime` is whole seconds, so by itself it would let a write within the same second pass for none.
+#[derive(Default)]
+pub(crate) struct ToldTimes(Mutex<VecDeque<Told>>);
+
+struct Told {
+    viewer: String,
+    path: String,
+    mtime: i64,
+    version: Version,
+}
+
+impl ToldTimes {
+    const REMEMBERED: usize = 1024;
+
+    pub(super) fn note(&self, viewer: &Viewer, path: &str, file: &Snapshot) {
+        let mut all = self.0.lock();
+        all.retain(|told| told.path != path || told.viewer != viewer.id);
+        all.truncate(Self::REMEMBERED - 1);
+        let (mtime, version) = (file.mtime(), file.state.version);
+        all.push_front(Told { viewer: viewer.id.clone(), path: path.into(), mtime, version });
+    }
+
+    /// Whether the file changed within the second that the caller was told.
+    pub(super) fn changed_unseen(&self, viewer: &Viewer, path: &str, file: &Snapshot) -> bool {
+        self.0.lock().iter().any(|told| {
+            (told.viewer.as_str(), told.path.as_str(), told.mtime) == (&viewer.id, path, file.mtime())
+                && told.version != file.state.version
+        })
+    }
+}

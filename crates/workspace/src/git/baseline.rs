@@ -1,0 +1,84 @@
+//! What the journal asks of git: which content it need not copy, and that content when a file first changes.
+//!
+//! Everything here fails soft. Without git, content is copied and the workspace is a plain folder.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use sha1::{Digest, Sha1};
+use sha2::Sha256;
+use sidebench_store::Version;
+
+use super::command::Git;
+use crate::Workspace;
+
+/// The ids of the blobs in HEAD. The index would offer more, but git prunes what only the index held.
+pub(crate) struct HeadObjects {
+    ids: HashSet<Vec<u8>>,
+    is_sha256: bool,
+}
+
+impl HeadObjects {
+    /// The id of the blob that holds exactly these bytes. A file that a filter changes (LFS, autocrlf) has none.
+    pub(crate) fn find(&self, bytes: &[u8]) -> Option<Vec<u8>> {
+        fn id<D: Digest>(bytes: &[u8]) -> Vec<u8> {
+            D::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize().to_vec()
+        }
+        Some(if self.is_sha256 { id::<Sha256>(bytes) } else { id::<Sha1>(bytes) })
+            .filter(|id| self.ids.contains(id))
+    }
+}
+
+impl Workspace {
+    fn ask_git(&self, args: &[&str]) -> Git {
+        Git::reading(self.jail.root(), args, self.settings().git_timeout())
+    }
+
+    pub(crate) fn head_objects(&self) -> Option<HeadObjects> {
+        let listing = self.ask_git(&["ls-tree", "-r", "-z", "HEAD"]).fields().ok()?;
+        let ids: HashSet<_> =
+            listing.iter().filter_map(|entry| hex::decode(entry.split([' ', '\t']).nth(2)?).ok()).collect();
+        Some(HeadObjects { is_sha256: ids.iter().next()?.len() == 32, ids })
+    }
+
+    /// The content of blobs, by version. What git no longer has is left out.
+    pub(crate) fn read_git_objects(&self, ids: &[&[u8]]) -> HashMap<Version, Vec<u8>> {
+        let mut found = HashMap::new();
+        if ids.is_empty() {
+            return found;
+        }
+        let input: String = ids.iter().map(|id| hex::encode(id) + "\n").collect();
+        let output = self.ask_git(&["cat-file", "--batch"]).input(input).bytes().unwrap_or_default();
+        let mut rest = output.as_slice();
+        while let Some(end) = rest.iter().position(|byte| *byte == b'\n') {
+            let header = String::from_utf8_lossy(&rest[..end]);
+            rest = &rest[end + 1..];
+            let size = header.split(' ').nth(2).and_then(|size| size.parse::<usize>().ok());
+            if let Some((bytes, after)) = size.and_then(|size| rest.split_at_checked(size)) {
+                found.insert(Version::of(bytes), bytes.to_vec());
+                rest = after.get(1..).unwrap_or_default();
+            }
+        }
+        found
+    }
+
+    /// The folders that hold HEAD, the index and the refs. A linked work tree has two.
+    pub(crate) fn git_dirs(&self) -> Vec<PathBuf> {
+        let query = ["rev-parse", "--path-format=absolute", "--git-dir", "--git-common-dir"];
+        let mut folders: Vec<_> =
+            self.ask_git(&query).text().unwrap_or_default().lines().map(PathBuf::from).collect();
+        folders.dedup();
+        folders
+    }
+
+    /// The paths in the index, or `None` outside a repository.
+    pub(crate) fn tracked(&self) -> Option<Vec<String>> {
+        self.ask_git(&["ls-files", "-z"]).fields().ok()
+    }
+
+    pub(crate) fn tracked_but_ignored(&self) -> Vec<String> {
+        self.ask_git(&["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"])
+            .fields()
+            .unwrap_or_default()
+    }
+}

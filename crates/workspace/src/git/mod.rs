@@ -1,0 +1,18 @@
+//! Git as an overlay on a workspace, through the user's own `git`, so that hooks, signing and credentials work.
+
+mod baseline;
+mod changing;
+mod command;
+mod inspect;
+mod repository;
+mod status;
+
+pub(crate) use baseline::HeadObjects;
+pub use changing::{
+    CommitRequest, Committed, StageRequest, StashRequest, Stashed, SyncRequest, Synced, UndoCommitRequest,
+    UndoneCommit,
+};
+pub use command::enclosing_repository;
+pub use inspect::{Hunks, HunksRequest, ShowRequest, Shown};
+pub use repository::Repository;
+pub use status::GitStatus;

@@ -1,0 +1,105 @@
+//! Which repository an operation is about, and the part of it that lies in the workspace.
+
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::Settings;
+
+use super::command::{Git, top_level};
+use crate::Workspace;
+use crate::jail::{Follow, join};
+
+/// The root may be a subfolder of the repository, or the repository a subfolder of the root.
+pub struct Repository<'a> {
+    pub(super) workspace: &'a Workspace,
+    /// The deeper of the two. Git runs here, and the pathspec `.` is all that it may see.
+    pub(super) folder: PathBuf,
+    /// `folder`, from the top of the repository.
+    pub(super) from_top: String,
+    /// `folder`, from the root of the workspace.
+    pub(super) from_root: String,
+    pub(super) settings: Arc<Settings>,
+}
+
+impl Workspace {
+    /// The repository around `cwd`, a folder of the workspace. The default is the root.
+    pub fn repository(&self, cwd: Option<&str>) -> Result<Repository<'_>> {
+        let cwd = self.jail.resolve(cwd.unwrap_or(""), Follow::Links)?;
+        let folder = self.jail.root().join(&cwd.target);
+        match folder.metadata() {
+            Ok(metadata) if metadata.is_dir() => self.repository_around(&folder),
+            Ok(_) => Err(Error::invalid(format!("cwd {} is not a folder", cwd.shown), "Name a folder.")),
+            Err(error) => Err(Error::io(&folder.to_string_lossy(), &error)),
+        }
+    }
+
+    /// As [`Self::repository`], but the default is the innermost repository around `path`.
+    pub fn repository_of(&self, path: &str, cwd: Option<&str>) -> Result<Repository<'_>> {
+        if cwd.is_some() {
+            return self.repository(cwd);
+        }
+        let root = self.jail.root();
+        let file = root.join(self.jail.resolve(path, Follow::Folders)?.entry);
+        let nearest = file.ancestors().skip(1).find(|folder| folder.starts_with(root) && folder.is_dir());
+        self.repository_around(nearest.unwrap_or(root))
+    }
+
+    fn repository_around(&self, folder: &Path) -> Result<Repository<'_>> {
+        let (root, settings) = (self.jail.root(), self.settings());
+        let top = top_level(folder, settings.git_timeout())?.ok_or_else(|| {
+            let message = format!("{} is not in a git repository", folder.display());
+            Error::new(
+                Code::NotARepository,
+                message,
+                "Run git init there, or set cwd to a repository's folder.",
+            )
+        })?;
+        let folder = if top.starts_with(root) { top.clone() } else { root.to_owned() };
+        let from = |base: &Path| folder.strip_prefix(base).map(|rest| rest.to_string_lossy().into_owned());
+        let (from_top, from_root) = (from(&top).unwrap_or_default(), from(root).unwrap_or_default());
+        Ok(Repository { workspace: self, folder, from_top, from_root, settings })
+    }
+}
+
+impl Repository<'_> {
+    pub(super) fn read(&self, args: &[&str]) -> Git {
+        Git::reading(&self.folder, args, self.settings.git_timeout())
+    }
+
+    pub(super) fn read_files(&self, args: &[&str]) -> Result<Git> {
+        Git::reading_files(&self.folder, args, self.settings.git_timeout())
+    }
+
+    /// The id of a commit, if `revision` names one.
+    pub(super) fn commit_id(&self, revision: &str) -> Result<Option<String>> {
+        if revision.contains('\0') {
+            return Ok(None);
+        }
+        let revision = format!("{revision}^{{commit}}");
+        let id = self.read(&["rev-parse", "--quiet", "--verify", "--end-of-options", &revision]).answer()?;
+        Ok(id.filter(|id| id.bytes().all(|byte| byte.is_ascii_hexdigit())))
+    }
+
+    /// HEAD, or the empty tree before the first commit.
+    pub(super) fn head_or_empty(&self) -> Result<String> {
+        self.commit_id("HEAD")?
+            .map_or_else(|| self.read(&["hash-object", "-t", "tree", "--stdin"]).text(), Ok)
+    }
+
+    /// A caller's path as it is shown, and as it is from `folder`.
+    pub(super) fn locate(&self, path: &str) -> Result<(String, String)> {
+        let resolved = self.workspace.jail.resolve(path, Follow::Folders)?;
+        let inside = Path::new(&resolved.entry).strip_prefix(&self.from_root).map_err(|_| {
+            let message = format!("{path} is not in the repository at {}", self.from_root);
+            Error::invalid(message, "Paths are relative to the workspace's root, whatever cwd is.")
+        })?;
+        Ok((resolved.shown, inside.to_string_lossy().into_owned()))
+    }
+
+    /// A path that git gives from the top of the repository, from the root; `None` if it is outside.
+    pub(super) fn in_workspace(&self, from_top: &str) -> Option<String> {
+        let inside = Path::new(from_top).strip_prefix(&self.from_top).ok()?;
+        Some(join(&self.from_root, inside.to_str()?))
+    }
+}

@@ -1,0 +1,131 @@
+//! The branch, and the state of each changed file.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use sidebench_error::Result;
+
+use super::Repository;
+use crate::jail::split;
+use crate::record::is_temp_name;
+
+#[derive(Debug, Default, Serialize, JsonSchema)]
+pub struct GitStatus {
+    /// Null when HEAD is detached.
+    pub branch: Option<String>,
+    pub upstream: Option<String>,
+    pub ahead: u32,
+    pub behind: u32,
+    pub clean: bool,
+    pub entries: Vec<StatusEntry>,
+    /// Null before the first commit.
+    pub head: Option<Head>,
+    pub stashes: u32,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Head {
+    pub sha: String,
+    pub subject: String,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct StatusEntry {
+    pub path: String,
+    /// The index against HEAD.
+    pub index: GitState,
+    /// The disk against the index.
+    pub worktree: GitState,
+    pub staged: bool,
+    pub renamed_from: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum GitState {
+    Modified,
+    Added,
+    Deleted,
+    Renamed,
+    Copied,
+    Untracked,
+    Conflicted,
+    Unchanged,
+}
+
+impl GitState {
+    fn from_letter(letter: Option<char>) -> Self {
+        match letter {
+            Some('M' | 'T') => Self::Modified,
+            Some('A') => Self::Added,
+            Some('D') => Self::Deleted,
+            Some('R') => Self::Renamed,
+            Some('C') => Self::Copied,
+            _ => Self::Unchanged,
+        }
+    }
+}
+
+impl Repository<'_> {
+    pub fn status(&self) -> Result<GitStatus> {
+        // Looking inside a submodule would run git there, with that repository's filters.
+        let query = "status --porcelain=v2 -z --branch --show-stash --untracked-files=all --ignore-submodules=dirty -- .";
+        let fields = self.read_files(&query.split(' ').collect::<Vec<_>>())?.fields()?;
+        let mut fields = fields.iter();
+        let mut status = GitStatus::default();
+        while let Some(field) = fields.next() {
+            match field.strip_prefix("# ").and_then(|header| header.split_once(' ')) {
+                Some((name, value)) => self.read_header(&mut status, name, value)?,
+                None => {
+                    let origin = if field.starts_with('2') { fields.next() } else { None };
+                    status.entries.extend(self.entry(field, origin));
+                }
+            }
+        }
+        status.entries.sort_by(|a, b| a.path.cmp(&b.path));
+        status.clean = status.entries.is_empty();
+        Ok(status)
+    }
+
+    /// The whole message of a commit.
+    pub(super) fn message(&self, sha: &str) -> Result<String> {
+        let commit = self.read(&["cat-file", "commit", sha]).text()?;
+        Ok(commit.split_once("\n\n").map_or("", |(_, message)| message).to_owned())
+    }
+
+    fn read_header(&self, status: &mut GitStatus, name: &str, value: &str) -> Result<()> {
+        let count = |text: &str| text.trim_start_matches(['+', '-']).parse().unwrap_or(0);
+        match (name, value) {
+            ("branch.oid", "(initial)") | ("branch.head", "(detached)") => {}
+            ("branch.oid", sha) => {
+                let subject = self.message(sha)?.lines().next().unwrap_or_default().into();
+                status.head = Some(Head { sha: sha.into(), subject });
+            }
+            ("branch.head", branch) => status.branch = Some(branch.into()),
+            ("branch.upstream", upstream) => status.upstream = Some(upstream.into()),
+            ("branch.ab", both) => {
+                let (ahead, behind) = both.split_once(' ').unwrap_or_default();
+                (status.ahead, status.behind) = (count(ahead), count(behind));
+            }
+            ("stash", stashes) => status.stashes = count(stashes),
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// Reads one record of porcelain version 2, whose first character says how many columns precede the path.
+    fn entry(&self, record: &str, origin: Option<&String>) -> Option<StatusEntry> {
+        let mut letters = record.chars().skip(2);
+        let tracked = (GitState::from_letter(letters.next()), GitState::from_letter(letters.next()));
+        let (columns, (index, worktree)) = match record.chars().next()? {
+            '1' => (8, tracked),
+            '2' => (9, tracked),
+            'u' => (10, (GitState::Conflicted, GitState::Conflicted)),
+            '?' => (1, (GitState::Untracked, GitState::Untracked)),
+            _ => return None,
+        };
+        let path = self.in_workspace(record.splitn(columns + 1, ' ').nth(columns)?)?;
+        let staged = !matches!(index, GitState::Unchanged | GitState::Untracked | GitState::Conflicted);
+        let renamed_from = origin.and_then(|origin| self.in_workspace(origin));
+        (!is_temp_name(split(&path).1)).then_some(StatusEntry { path, index, worktree, staged, renamed_from })
+    }
+}

@@ -1,0 +1,171 @@
+//! Turns the paths that callers send into paths inside the workspace, or refuses them.
+//!
+//! This decides what a path means. Files are then opened through a `cap_std` handle of the root, so a
+//! symlink that is swapped in afterwards still cannot lead outside.
+
+use std::fs;
+use std::path::{Component, Path, PathBuf};
+
+use cap_std::fs::Dir;
+use sidebench_error::{Code, Error, IoContext, Result};
+
+/// As many as Linux follows.
+const MAX_LINKS: usize = 40;
+const MAX_PATH_BYTES: usize = 4096;
+
+pub(crate) struct Jail {
+    root: PathBuf,
+    /// Sidebench's home, if the workspace contains it. It holds the owner's token.
+    home: Option<PathBuf>,
+}
+
+/// One path in its three forms, each relative to the root. The root itself is empty.
+#[derive(Debug, Clone)]
+pub(crate) struct Resolved {
+    /// As the caller knows it.
+    pub(crate) shown: String,
+    /// With the symlinks among its folders followed: what is created, deleted or moved.
+    pub(crate) entry: String,
+    /// With every symlink followed: what is read or saved.
+    pub(crate) target: String,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Follow {
+    /// The operation is about the file that the path leads to.
+    Links,
+    /// The operation is about the name itself, so a symlink there may point anywhere.
+    Folders,
+}
+
+impl Jail {
+    /// Both paths must be canonical.
+    pub(crate) fn new(root: PathBuf, home: &Path) -> Self {
+        Self { home: home.starts_with(&root).then(|| home.to_owned()), root }
+    }
+
+    pub(crate) fn root(&self) -> &Path {
+        &self.root
+    }
+
+    /// Opened for each use, so that a root that was deleted and made again is found.
+    pub(crate) fn dir(&self) -> Result<Dir> {
+        Dir::open_ambient_dir(&self.root, cap_std::ambient_authority())
+            .about(&format!("the workspace {}", self.root.display()))
+    }
+
+    pub(crate) fn hides(&self, absolute: &Path) -> bool {
+        self.home.as_ref().is_some_and(|home| absolute.starts_with(home))
+    }
+
+    /// Whether deleting or moving this folder would take Sidebench's home along.
+    pub(crate) fn holds_home(&self, path: &str) -> bool {
+        self.home.as_ref().is_some_and(|home| home.starts_with(self.root.join(path)))
+    }
+
+    pub(crate) fn resolve(&self, path: &str, follow: Follow) -> Result<Resolved> {
+        if path.contains('\0') || path.len() > MAX_PATH_BYTES {
+            let message = format!("a path cannot hold a NUL character or be over {MAX_PATH_BYTES} bytes");
+            return Err(Error::invalid(message, "Send a path relative to the workspace's root."));
+        }
+        let asked = self.root.join(path);
+        let real = |path_to: &Path| follow_links(path_to, &mut 0).ok_or_else(|| link_loop(path));
+        let entry = match (asked.parent(), asked.file_name()) {
+            (Some(folder), Some(name)) => real(folder)?.join(name),
+            _ => real(&asked)?,
+        };
+        let target = if follow == Follow::Links { real(&entry)? } else { entry.clone() };
+        let target = self.inside(&target, path)?;
+        // A symlink from elsewhere to the root, or into it, is just another way to spell its target.
+        let entry = self.inside(&entry, path).unwrap_or_else(|_| target.clone());
+        let plain = asked.strip_prefix(&self.root).ok().filter(|rest| {
+            rest.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
+        });
+        let tidy = |rest: &Path| rest.components().collect::<PathBuf>().to_string_lossy().into_owned();
+        Ok(Resolved { shown: plain.map_or_else(|| entry.clone(), tidy), entry, target })
+    }
+
+    pub(crate) fn resolve_for_writing(&self, path: &str, follow: Follow) -> Result<Resolved> {
+        let resolved = self.resolve(path, follow)?;
+        if resolved.target.is_empty() {
+            return Err(Error::invalid(
+                "the path is the workspace's root",
+                "Name a file or folder inside it.",
+            ));
+        }
+        if [&resolved.shown, &resolved.entry, &resolved.target].iter().any(|form| is_in_git_dir(form)) {
+            return Err(git_dir_refused(path));
+        }
+        Ok(resolved)
+    }
+
+    fn inside(&self, absolute: &Path, asked: &str) -> Result<String> {
+        let relative = absolute.strip_prefix(&self.root).map_err(|_| {
+            Error::new(
+                Code::OutsideWorkspace,
+                format!("{asked} leads outside the workspace"),
+                format!("Use a path inside {}.", self.root.display()),
+            )
+        })?;
+        if self.hides(absolute) {
+            let message = format!("{asked} is in Sidebench's own home");
+            return Err(Error::new(Code::Forbidden, message, "Change it with another program."));
+        }
+        let not_unicode =
+            || Error::invalid(format!("{asked} leads to a name that is not UTF-8"), "Rename it.");
+        relative.to_str().map(str::to_owned).ok_or_else(not_unicode)
+    }
+}
+
+/// In any letter case, because some file systems ignore it.
+pub(crate) fn is_in_git_dir(path: &str) -> bool {
+    path.split('/').any(|part| part.eq_ignore_ascii_case(".git"))
+}
+
+pub(crate) fn git_dir_refused(path: &str) -> Error {
+    Error::new(
+        Code::Forbidden,
+        format!("{path} is git's own data, and nothing under .git can be written"),
+        "Use the editor::git operations, or git itself.",
+    )
+}
+
+/// `name` in `folder`, where the empty folder is the root.
+pub(crate) fn join(folder: &str, name: &str) -> String {
+    if folder.is_empty() { name.into() } else { format!("{folder}/{name}") }
+}
+
+/// The folder and the name of a path.
+pub(crate) fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or(("", path))
+}
+
+/// The form of a path that system calls take.
+pub(crate) fn or_dot(path: &str) -> &str {
+    if path.is_empty() { "." } else { path }
+}
+
+/// Like `canonicalize`, but the path need not exist, and neither need a link's target.
+fn follow_links(absolute: &Path, followed: &mut usize) -> Option<PathBuf> {
+    let mut real = PathBuf::new();
+    for part in absolute.components() {
+        if part == Component::ParentDir {
+            real.pop();
+            continue;
+        }
+        real.push(part);
+        if let Ok(destination) = fs::read_link(&real) {
+            *followed += 1;
+            if *followed > MAX_LINKS {
+                return None;
+            }
+            real.pop();
+            real = follow_links(&real.join(destination), followed)?;
+        }
+    }
+    Some(real)
+}
+
+fn link_loop(path: &str) -> Error {
+    Error::invalid(format!("{path} is a loop of symlinks"), "Delete one of the links.")
+}

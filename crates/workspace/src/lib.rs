@@ -1,0 +1,18 @@
+//! A folder that a person and agents share: the jail, guarded writes, the watcher, tabs and git.
+//!
+//! `files` and `git` hold the operations. `disk` reads and writes bytes, and `record` turns what
+//! differs on disk into changes.
+
+mod caller;
+mod disk;
+pub mod files;
+pub mod git;
+mod jail;
+mod open_workspaces;
+mod record;
+mod workspace;
+
+pub use caller::{Viewer, Writer};
+pub use open_workspaces::{OpenWorkspaces, WorkspaceUpdated};
+pub use record::{GitChanged, TreeChanged, WatchMode};
+pub use workspace::{Paths, Progress, Workspace, WorkspaceStatus};

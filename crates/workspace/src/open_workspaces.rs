@@ -1,0 +1,146 @@
+//! The workspaces that are open. No file belongs to two of them.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Serialize;
+use sidebench_error::{Code, Error, IoContext, Result};
+use sidebench_store::{Event, Store, WorkspaceId};
+
+use crate::Workspace;
+use crate::jail::is_in_git_dir;
+
+pub struct OpenWorkspaces {
+    store: Arc<Store>,
+    open: Mutex<Vec<Arc<Workspace>>>,
+}
+
+/// A workspace was opened or closed.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct WorkspaceUpdated {
+    pub root: String,
+    pub open: bool,
+}
+
+impl Event for WorkspaceUpdated {
+    const TYPE: &str = "editor::workspace::updated";
+}
+
+impl OpenWorkspaces {
+    /// Opens again what was open when the daemon stopped. A folder that is gone is closed, and keeps its history.
+    #[expect(clippy::disallowed_methods, reason = "clears the watchers' markers, which are in the home")]
+    pub fn resume(store: Arc<Store>) -> Result<Self> {
+        let _ = fs::remove_dir_all(store.home().join("watch"));
+        let mut open = Vec::new();
+        for row in store.read(|db| db.open_workspaces())? {
+            if fs::canonicalize(&row.root).is_ok_and(|real| real == Path::new(&row.root) && real.is_dir()) {
+                open.push(Workspace::open(store.clone(), row)?);
+            } else {
+                tracing::warn!("closing the workspace {}: the folder is gone", row.root);
+                mark_closed(&store, row.id, row.root)?;
+            }
+        }
+        Ok(Self { store, open: Mutex::new(open) })
+    }
+
+    pub fn all(&self) -> Vec<Arc<Workspace>> {
+        self.open.lock().clone()
+    }
+
+    pub fn by_id(&self, id: WorkspaceId) -> Option<Arc<Workspace>> {
+        self.open.lock().iter().find(|workspace| workspace.id == id).cloned()
+    }
+
+    /// The open workspace that is, or contains, an absolute path.
+    pub fn containing(&self, path: &str) -> Result<Option<Arc<Workspace>>> {
+        // A workspace whose folder is gone can still be named, to close it.
+        let real = fs::canonicalize(absolute(path)?).ok();
+        let holds = |root: &str| {
+            real.as_ref().map_or(Path::new(root) == Path::new(path), |real| real.starts_with(root))
+        };
+        Ok(self.open.lock().iter().find(|workspace| holds(&workspace.root)).cloned())
+    }
+
+    /// Opens a folder, or returns the open workspace that contains it.
+    pub fn open(&self, path: &str) -> Result<Arc<Workspace>> {
+        let root = self.checked_root(path)?;
+        let mut open = self.open.lock();
+        let workspace = match open.iter().find(|workspace| Path::new(&root).starts_with(&workspace.root)) {
+            Some(workspace) => workspace.clone(),
+            None => {
+                if let Some(inner) =
+                    open.iter().find(|workspace| Path::new(&workspace.root).starts_with(&root))
+                {
+                    return Err(Error::new(
+                        Code::OverlappingWorkspace,
+                        format!("{root} contains the open workspace {}", inner.root),
+                        "Close that one first with editor::workspace::close. Its history is kept.",
+                    ));
+                }
+                let row = self.store.write(|db| {
+                    let row = db.open_workspace(&root)?;
+                    db.emit(Some(row.id), None, &WorkspaceUpdated { root: root.clone(), open: true })?;
+                    Ok(row)
+                })?;
+                open.push_mut(Workspace::open(self.store.clone(), row)?).clone()
+            }
+        };
+        drop(open);
+        workspace.give_baseline_a_moment();
+        Ok(workspace)
+    }
+
+    /// Stops watching a workspace. Its history and tabs are kept.
+    pub fn close(&self, workspace: &Workspace) -> Result<()> {
+        workspace.catch_up();
+        let mut open = self.open.lock();
+        mark_closed(&self.store, workspace.id, workspace.root.clone())?;
+        open.retain(|other| other.id != workspace.id);
+        workspace.close();
+        Ok(())
+    }
+
+    /// Stops watching everything, and leaves it to be opened again at the next start.
+    pub fn shut_down(&self) {
+        for workspace in self.open.lock().drain(..) {
+            workspace.close();
+        }
+    }
+
+    fn checked_root(&self, path: &str) -> Result<String> {
+        let real = fs::canonicalize(absolute(path)?).about(path).map_err(|error| Error {
+            hint: "Give the absolute path of a folder that exists.".into(),
+            ..error
+        })?;
+        let refuse = |why: &str| Err(Error::invalid(format!("{path} {why}"), "Open a project's folder."));
+        match real.to_str() {
+            _ if !real.is_dir() => refuse("is not a folder"),
+            _ if real.parent().is_none() => refuse("is the whole file system"),
+            _ if real.starts_with(self.store.home()) => refuse("is in Sidebench's own home"),
+            Some(root) if is_in_git_dir(root) => refuse("is git's own data"),
+            Some(root) => Ok(root.to_owned()),
+            None => refuse("leads to a name that is not UTF-8"),
+        }
+    }
+}
+
+fn mark_closed(store: &Store, id: WorkspaceId, root: String) -> Result<()> {
+    store.write(|db| {
+        db.close_workspace(id)?;
+        db.emit(Some(id), None, &WorkspaceUpdated { root, open: false })
+    })
+}
+
+fn absolute(path: &str) -> Result<PathBuf> {
+    if Path::new(path).is_absolute() && !path.contains('\0') {
+        Ok(path.into())
+    } else {
+        Err(Error::invalid(
+            format!("root {path:?} is not an absolute path"),
+            "Give the folder's full path, from /.",
+        ))
+    }
+}

@@ -1,0 +1,220 @@
+//! Keeps the journal level with the disk: the first scan, the watcher's thread, and catching up on demand.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant, SystemTime};
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use sidebench_error::Result;
+use sidebench_store::{Cause, Certainty, Credit, Event, PathList, Time};
+
+use super::watcher::Notices;
+use super::{IgnoreRules, Pass, WatchMode, is_temp_name};
+use crate::disk::stat;
+use crate::jail::split;
+use crate::{Progress, Workspace, Writer};
+
+const SHORTEST_SCAN_INTERVAL: Duration = Duration::from_secs(2);
+/// Scanning in place of watching takes at most about one part in this many of a core.
+const SCAN_REST_FACTOR: u32 = 10;
+
+/// A folder or an ignored file came or went.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct TreeChanged {
+    pub root: String,
+}
+
+impl Event for TreeChanged {
+    const TYPE: &str = "editor::tree-changed";
+}
+
+/// The repository's HEAD, index or refs changed.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct GitChanged {
+    pub root: String,
+}
+
+impl Event for GitChanged {
+    const TYPE: &str = "editor::git::changed";
+}
+
+impl Workspace {
+    /// The body of the workspace's thread. It sleeps until the system reports a write.
+    pub(crate) fn keep_recording(&self) {
+        self.watcher.watch(self.jail.root());
+        self.watcher.watch_git(self.git_dirs());
+        if let Err(error) = self.first_scan() {
+            self.warn(&error);
+            self.watcher.ask_for_rescan();
+        }
+        *self.first_scan.lock() = Progress::Ready;
+        self.first_scan_ended.notify_all();
+
+        let mut interval = SHORTEST_SCAN_INTERVAL;
+        while self.watcher.wait(interval) {
+            let started = Instant::now();
+            self.settle(true);
+            interval = SHORTEST_SCAN_INTERVAL.max(started.elapsed() * SCAN_REST_FACTOR);
+        }
+    }
+
+    /// Records every write that has finished, as far as the watcher can tell. Call it before taking a ledger.
+    ///
+    /// A failure is logged and no more: answers come from the disk, and a write looks at its own file again.
+    pub(crate) fn catch_up(&self) {
+        self.watcher.flush();
+        self.settle(false);
+    }
+
+    /// Catches up for an answer that comes from the journal, scanning if it has to.
+    pub(crate) fn catch_up_fully(&self) {
+        if self.scanned_at.lock().is_some() {
+            self.first_scan_ended.wait_while(&mut self.first_scan.lock(), |scan| *scan == Progress::Building);
+        }
+        self.watcher.flush();
+        self.watcher.await_closing();
+        self.settle(true);
+    }
+
+    /// Runs a git command that may rewrite files, and credits what changes meanwhile to `writer`.
+    pub(crate) fn crediting<T>(&self, writer: &Writer, command: impl FnOnce() -> T) -> T {
+        self.catch_up_fully();
+        *self.acting.lock() = Some(Credit { certainty: Certainty::Inferred, ..writer.credit(Cause::Git) });
+        let result = command();
+        self.catch_up_fully();
+        *self.acting.lock() = None;
+        result
+    }
+
+    /// How to read a difference that is found now.
+    pub(crate) fn pass(&self) -> Pass {
+        let in_baseline = self.scanned_at.lock().is_none();
+        Pass {
+            credit: self.acting.lock().clone().unwrap_or_else(|| Credit::outside(Cause::Disk)),
+            adopt_before: in_baseline.then_some(self.opened_at),
+            in_baseline,
+            head: None,
+        }
+    }
+
+    /// Takes the baseline of a new workspace, or records what changed while a known one was not open.
+    fn first_scan(&self) -> Result<()> {
+        self.scan(Pass { credit: Credit::outside(Cause::Offline), ..self.pass() }, None)
+    }
+
+    /// Looks at the whole workspace. Files that new ignore rules reveal were there before `revealed_before`.
+    fn scan(&self, mut pass: Pass, revealed_before: Option<Time>) -> Result<()> {
+        let started = SystemTime::now().into();
+        let root = self.jail.dir()?;
+        let mut suspects =
+            BTreeSet::from_iter(self.suspects(&root, "", &mut IgnoreRules::new(&self.jail))?);
+        suspects.retain(|path| !self.watcher.is_being_written(path));
+        if pass.in_baseline {
+            pass.head = self.head_objects();
+        } else if revealed_before.is_some() || self.ignore_rules_differ(&suspects)? {
+            pass.adopt_before = revealed_before.or(*self.scanned_at.lock());
+        }
+        self.record(&suspects, &pass)?;
+        if pass.in_baseline {
+            self.adopt_tracked_but_ignored()?;
+        }
+        if !self.is_closed() && (pass.in_baseline || !suspects.is_empty()) {
+            self.store.write(|db| db.set_scanned_at(self.id, started))?;
+            *self.scanned_at.lock() = Some(started);
+        }
+        Ok(())
+    }
+
+    /// Git follows a file that was added by force, whatever `.gitignore` says.
+    fn adopt_tracked_but_ignored(&self) -> Result<()> {
+        let paths = self.tracked_but_ignored();
+        let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
+        let mut rest = paths.as_slice();
+        while !rest.is_empty() && !self.is_closed() {
+            let ledger = self.ledger()?;
+            ledger.secure_all(&ledger.next_batch(&mut rest))?;
+        }
+        Ok(())
+    }
+
+    fn ignore_rules_differ(&self, suspects: &BTreeSet<String>) -> Result<bool> {
+        for path in suspects.iter().filter(|path| split(path).1 == ".gitignore") {
+            let ledger = self.ledger()?;
+            let on_disk = ledger.snapshot(path).ok().flatten().map(|file| file.state.version);
+            if ledger.known(path)?.map(|known| known.state.version) != on_disk {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
+    fn settle(&self, may_scan: bool) {
+        // Whoever comes second waits, so that it too returns with everything recorded.
+        let _settling = self.settling.lock();
+        let mut notices = self.watcher.take();
+        notices.rescan |= may_scan && self.watcher.mode().0 == WatchMode::Scanning;
+        match self.record_notices(&notices) {
+            Ok(()) => *self.last_warning.lock() = None,
+            Err(error) => {
+                self.warn(&error);
+                self.watcher.ask_for_rescan();
+            }
+        }
+    }
+
+    fn record_notices(&self, notices: &Notices) -> Result<()> {
+        if notices.git {
+            self.watcher.watch_git(self.git_dirs());
+            self.announce(&GitChanged { root: self.root.clone() })?;
+        }
+        if !notices.paths.is_empty() {
+            self.record_paths(notices)?;
+        }
+        if notices.rescan {
+            self.scan(self.pass(), None)?;
+        }
+        Ok(())
+    }
+
+    fn record_paths(&self, notices: &Notices) -> Result<()> {
+        let started = SystemTime::now().into();
+        let root = self.jail.dir()?;
+        let mut rules = IgnoreRules::new(&self.jail);
+        let mut suspects = BTreeSet::new();
+        let (mut tree_changed, mut tab_changed) = (notices.folder_removed, false);
+        let tabs = self.store.read(|db| db.listed(self.id, PathList::Tabs, ""))?;
+        for (path, came_or_went) in notices.paths.iter().filter(|(path, _)| !is_temp_name(split(path).1)) {
+            let found = self.suspects(&root, path, &mut rules)?;
+            // No change will be recorded for these, so the page has to hear of them another way.
+            if found.is_empty() && !rules.hides(path) {
+                let is_folder = stat(&root, path).is_ok_and(|it| it.is_some_and(|it| it.is_dir()));
+                tree_changed |= *came_or_went && (is_folder || rules.git_ignores(path, false));
+                tab_changed |= tabs.contains(path);
+            }
+            suspects.extend(found.into_iter().filter(|path| !self.watcher.is_being_written(path)));
+        }
+        let rules_changed = self.ignore_rules_differ(&suspects)?;
+        self.record(&suspects, &self.pass())?;
+        if rules_changed {
+            self.scan(self.pass(), Some(started))?;
+        }
+        if tree_changed || rules_changed {
+            self.announce(&TreeChanged { root: self.root.clone() })?;
+        }
+        if tab_changed {
+            self.store.write(|db| self.announce_view(db, None, None, None))?;
+        }
+        Ok(())
+    }
+
+    fn announce(&self, event: &impl Event) -> Result<()> {
+        self.store.write(|db| db.emit(Some(self.id), None, event))
+    }
+
+    /// Logs a failure once, however often the retries meet it.
+    fn warn(&self, error: &sidebench_error::Error) {
+        if self.last_warning.lock().replace(error.message.clone()).as_ref() != Some(&error.message) {
+            tracing::warn!("changes in {} are not being recorded: {error}", self.root);
+        }
+    }
+}

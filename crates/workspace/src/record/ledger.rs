@@ -1,0 +1,182 @@
+//! Compares files with what the journal knows of them, and records the difference.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use cap_std::fs::Dir;
+use parking_lot::ReentrantMutexGuard;
+use sidebench_error::{IoContext, Result};
+use sidebench_store::{Credit, Db, KnownFile, Omitted, Settings, Time, Version};
+
+use super::{Entries, IgnoreRules, Side};
+use crate::Workspace;
+use crate::disk::{Disk, Snapshot, stat};
+use crate::git::HeadObjects;
+use crate::jail::split;
+
+/// The turn to write and record in a workspace. A check and a write under one ledger are one step.
+pub(crate) struct Ledger<'a> {
+    pub(crate) workspace: &'a Workspace,
+    pub(crate) root: Dir,
+    pub(crate) settings: Arc<Settings>,
+    _turn: ReentrantMutexGuard<'a, ()>,
+}
+
+/// How to read the differences that one look at the disk finds.
+pub(crate) struct Pass {
+    pub(crate) credit: Credit,
+    /// An unknown file that last changed before this was always there, and is no change.
+    pub(crate) adopt_before: Option<Time>,
+    /// The baseline is incomplete, so an unknown file that changed since may not be new.
+    pub(crate) in_baseline: bool,
+    /// Content that need not be copied, because git has it.
+    pub(crate) head: Option<HeadObjects>,
+}
+
+/// Known files that have vanished, by version. A new file with the same bytes is one of them, moved.
+pub(crate) type Vanished = HashMap<Version, Vec<String>>;
+
+impl Workspace {
+    pub(crate) fn ledger(&self) -> Result<Ledger<'_>> {
+        let turn = self.turn.lock();
+        Ok(Ledger { workspace: self, root: self.jail.dir()?, settings: self.store.settings(), _turn: turn })
+    }
+}
+
+impl Ledger<'_> {
+    pub(crate) fn disk(&self) -> Disk<'_> {
+        Disk {
+            root: &self.root,
+            temp_name: &self.workspace.temp_name,
+            max_bytes: self.settings.max_file_bytes,
+        }
+    }
+
+    pub(crate) fn snapshot(&self, path: &str) -> Result<Option<Snapshot>> {
+        Snapshot::take(&self.root, path, self.settings.max_file_bytes).about(path)
+    }
+
+    pub(crate) fn known(&self, path: &str) -> Result<Option<KnownFile>> {
+        self.workspace.store.read(|db| db.known_file(self.workspace.id, path))
+    }
+
+    /// Commits `entries`, and whatever else belongs with them.
+    pub(crate) fn commit<T>(&self, entries: &Entries, also: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        self.workspace.store.write(|db| entries.write(db, self.workspace.id).and_then(|()| also(db)))
+    }
+
+    /// Adds content to `entries`, unless the store has it.
+    pub(crate) fn keep_once(&self, entries: &mut Entries, path: &str, file: &Snapshot) -> Result<()> {
+        match &file.bytes {
+            Some(bytes) if !self.workspace.store.read(|db| db.has_fresh_blob(file.state.version))? => {
+                entries.keep(path, bytes)
+            }
+            _ => Ok(()),
+        }
+    }
+
+    /// Records and stores files that are about to be overwritten or deleted.
+    pub(crate) fn secure_all(&self, files: &[(&str, Option<Snapshot>)]) -> Result<()> {
+        let mut entries = self.compare(files, &self.workspace.pass(), &mut Vanished::new())?;
+        for (path, file) in files {
+            let Some(file) = file else { continue };
+            self.keep_once(&mut entries, path, file)?;
+            // From here on an ignored file is known too, and no file leans on git.
+            if self.known(path)?.is_none_or(|known| known.git_object.is_some()) {
+                entries.know(path, Some(file.to_known(None)));
+            }
+        }
+        if entries.is_empty() { Ok(()) } else { self.commit(&entries, |_| Ok(())) }
+    }
+
+    /// The entries that bring the journal up to date with `files`.
+    pub(crate) fn compare(
+        &self,
+        files: &[(&str, Option<Snapshot>)],
+        pass: &Pass,
+        vanished: &mut Vanished,
+    ) -> Result<Entries> {
+        let known: Vec<_> = files.iter().map(|(path, _)| self.known(path)).collect::<Result<_>>()?;
+        let is_changed = |known: &KnownFile, file: &Option<Snapshot>| {
+            file.as_ref().is_none_or(|now| now.state != known.state)
+        };
+        let in_git = files.iter().zip(&known).filter_map(|((_, file), known)| {
+            known.as_ref().filter(|known| is_changed(known, file))?.git_object.as_deref()
+        });
+        let from_git = self.workspace.read_git_objects(&in_git.collect::<Vec<_>>());
+
+        let mut rules = IgnoreRules::new(&self.workspace.jail);
+        let mut entries = Entries::default();
+        for ((path, file), known) in files.iter().zip(known) {
+            match (known, file) {
+                (Some(known), _) if is_changed(&known, file) => {
+                    let version = known.state.version;
+                    let stored = self.workspace.store.read(|db| db.blob(version))?;
+                    let before = stored.as_ref().or(from_git.get(&version));
+                    if let (None, Some(bytes)) = (&stored, before) {
+                        entries.keep(path, bytes)?;
+                    }
+                    let before =
+                        Side::Present(known.state, before.map(Vec::as_slice).ok_or(Omitted::Unavailable));
+                    entries.change(path, before, file.as_ref(), &pass.credit, &self.settings)?;
+                }
+                (Some(known), Some(file)) => {
+                    let restamped = file.to_known(known.git_object);
+                    if restamped.stamp.is_some() && restamped.stamp != known.stamp {
+                        entries.know(path, Some(restamped));
+                    }
+                }
+                (None, Some(file)) if !rules.ignores(path, false) => {
+                    self.newcomer(&mut entries, path, file, pass, vanished)?;
+                }
+                _ => {}
+            }
+        }
+        Ok(entries)
+    }
+
+    fn newcomer(
+        &self,
+        entries: &mut Entries,
+        path: &str,
+        file: &Snapshot,
+        pass: &Pass,
+        vanished: &mut Vanished,
+    ) -> Result<()> {
+        if let Some((from, known)) = self.origin_of(path, file, vanished)? {
+            entries.moved(&from, path, known.state, file.to_known(known.git_object), &pass.credit);
+        } else if pass.adopt_before.is_some_and(|limit| file.changed_at() < limit) {
+            let git_object =
+                pass.head.as_ref().zip(file.bytes.as_ref()).and_then(|(head, bytes)| head.find(bytes));
+            if let (None, Some(bytes)) = (&git_object, &file.bytes) {
+                // A huge folder must leave room for its history.
+                if self.workspace.store.read(|db| db.stored_bytes())? < self.settings.journal_max_bytes / 2 {
+                    entries.keep(path, bytes)?;
+                }
+            }
+            entries.know(path, Some(file.to_known(git_object)));
+        } else {
+            let before = if pass.in_baseline { Side::Unseen } else { Side::Absent };
+            entries.change(path, before, Some(file), &pass.credit, &self.settings)?;
+        }
+        Ok(())
+    }
+
+    /// The vanished file that `file` is, if any.
+    fn origin_of(
+        &self,
+        path: &str,
+        file: &Snapshot,
+        vanished: &mut Vanished,
+    ) -> Result<Option<(String, KnownFile)>> {
+        let Some(candidates) = vanished.get_mut(&file.state.version) else { return Ok(None) };
+        let same_name = candidates.iter().position(|from| split(from).1 == split(path).1);
+        // Empty files are all alike, so their bytes alone prove nothing.
+        let any = (file.metadata.len() > 0 && !candidates.is_empty()).then_some(0);
+        let Some(from) = same_name.or(any).map(|at| candidates.remove(at)) else { return Ok(None) };
+        let still_gone = stat(&self.root, &from).about(&from)?.is_none_or(|metadata| metadata.is_dir());
+        let known =
+            self.known(&from)?.filter(|known| still_gone && known.state.version == file.state.version);
+        Ok(known.map(|known| (from, known)))
+    }
+}

@@ -1,0 +1,18 @@
+//! Turns what differs on disk into changes. The disk is the truth; events only say where to look.
+
+mod catch_up;
+mod entries;
+mod ignore_rules;
+mod ledger;
+mod scan;
+mod secrets;
+mod watcher;
+
+pub use catch_up::{GitChanged, TreeChanged};
+pub(crate) use entries::{Entries, Side};
+pub(crate) use ignore_rules::{IgnoreRules, is_temp_name, temp_name};
+pub(crate) use ledger::{Ledger, Pass};
+pub(crate) use scan::{Visit, walk};
+pub(crate) use secrets::is_secret;
+pub use watcher::WatchMode;
+pub(crate) use watcher::Watcher;

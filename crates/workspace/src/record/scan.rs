@@ -1,0 +1,138 @@
+//! Finds the files that may differ from what the journal knows, and has them recorded in batches.
+
+use std::collections::{BTreeSet, HashMap};
+
+use cap_std::fs::{Dir, DirEntry};
+use sidebench_error::Result;
+
+use super::ledger::{Ledger, Vanished};
+use super::{IgnoreRules, Pass};
+use crate::Workspace;
+use crate::disk::{Snapshot, stamp, stat};
+use crate::jail::{join, or_dot};
+
+/// A batch is one transaction and one turn, so these bound both memory and how long a save waits.
+const BATCH_FILES: usize = 256;
+const BATCH_BYTES: usize = 4 << 20;
+
+pub(crate) enum Visit<'a> {
+    /// A folder that is about to be listed. The visitor says whether to go in.
+    Folder(&'a str),
+    /// A file or symlink.
+    File(&'a str, &'a DirEntry),
+}
+
+/// Visits `from` and what is beneath it, without following symlinks. Names that are not UTF-8 are passed over.
+pub(crate) fn walk(root: &Dir, from: &str, mut visit: impl FnMut(Visit) -> bool) {
+    let mut folders = vec![from.to_owned()];
+    while let Some(folder) = folders.pop() {
+        if !visit(Visit::Folder(&folder)) {
+            continue;
+        }
+        for entry in root.read_dir(or_dot(&folder)).into_iter().flatten().flatten() {
+            let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else { continue };
+            let path = join(&folder, &name);
+            if kind.is_dir() {
+                folders.push(path);
+            } else if kind.is_file() || kind.is_symlink() {
+                visit(Visit::File(&path, &entry));
+            }
+        }
+    }
+}
+
+impl Workspace {
+    /// The files at or beneath `path` that have to be read to know whether they changed. Watches the folders.
+    pub(crate) fn suspects(&self, root: &Dir, path: &str, rules: &mut IgnoreRules) -> Result<Vec<String>> {
+        let mut known: HashMap<_, _> =
+            self.store.read(|db| db.known_stamps(self.id, path))?.into_iter().collect();
+        let mut suspects = Vec::new();
+        let is_folder = stat(root, path).ok().flatten().map(|metadata| metadata.is_dir());
+        if known.remove(path).is_some() || is_folder == Some(false) && !rules.ignores(path, false) {
+            suspects.push(path.to_owned());
+        }
+        if is_folder == Some(true) {
+            walk(root, path, |visit| {
+                match visit {
+                    Visit::Folder(folder) if self.is_closed() || rules.ignores(folder, true) => return false,
+                    Visit::Folder(folder) => self.watcher.watch(&self.jail.root().join(folder)),
+                    Visit::File(file, _) if file.ends_with(&self.temp_name) => self.remove_leftover(file),
+                    Visit::File(file, entry) => {
+                        let is_suspect = match known.remove(file) {
+                            Some(Some(trusted)) => entry.metadata().is_ok_and(|now| stamp(&now) != trusted),
+                            Some(None) => true,
+                            None => !rules.ignores(file, false),
+                        };
+                        suspects.extend(is_suspect.then(|| file.to_owned()));
+                    }
+                }
+                true
+            });
+        }
+        // What is left is gone, or lies in an ignored folder.
+        let differs = |(file, trusted): &(String, Option<i64>)| {
+            trusted.is_none() || stat(root, file).ok().flatten().map(|now| stamp(&now)) != *trusted
+        };
+        suspects.extend(known.into_iter().filter(differs).map(|(file, _)| file));
+        Ok(suspects)
+    }
+
+    /// Records how each of `paths` differs from what is known of it.
+    pub(crate) fn record(&self, paths: &BTreeSet<String>, pass: &Pass) -> Result<()> {
+        let root = self.jail.dir()?;
+        let is_present =
+            |path: &&str| stat(&root, path).is_ok_and(|found| found.is_some_and(|it| !it.is_dir()));
+        let (present, gone): (Vec<&str>, Vec<&str>) = paths.iter().map(String::as_str).partition(is_present);
+        let mut vanished = Vanished::new();
+        for path in &gone {
+            if let Some(known) = self.store.read(|db| db.known_file(self.id, path))? {
+                vanished.entry(known.state.version).or_default().push((*path).to_owned());
+            }
+        }
+        // Files that are gone come last: by then, those that only moved are no longer known there.
+        for group in [present, gone] {
+            let mut rest = group.as_slice();
+            while !rest.is_empty() && !self.is_closed() {
+                let ledger = self.ledger()?;
+                let entries = ledger.compare(&ledger.next_batch(&mut rest), pass, &mut vanished)?;
+                if !entries.is_empty() {
+                    ledger.commit(&entries, |db| {
+                        entries
+                            .moves()
+                            .try_for_each(|(from, to)| self.follow_move(db, from, to, None).map(drop))
+                    })?;
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// A temporary file that is still there between two turns was left by a crash.
+    fn remove_leftover(&self, path: &str) {
+        let Ok(ledger) = self.ledger() else { return };
+        let folder = ledger.root.open_dir(or_dot(crate::jail::split(path).0));
+        if let Err(error) = folder.and_then(|folder| ledger.disk().remove_temp(&folder)) {
+            tracing::warn!("could not remove {path}: {error}");
+        }
+    }
+}
+
+impl Ledger<'_> {
+    /// Takes paths off the front of `rest` and looks at them. One that cannot be read is left as it was known.
+    pub(crate) fn next_batch<'p>(&self, rest: &mut &[&'p str]) -> Vec<(&'p str, Option<Snapshot>)> {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while batch.len() < BATCH_FILES
+            && bytes < BATCH_BYTES
+            && let Some(path) = rest.split_off_first()
+        {
+            match self.snapshot(path) {
+                Ok(file) => {
+                    bytes += file.as_ref().map_or(0, |file| file.metadata.len() as usize);
+                    batch.push((*path, file));
+                }
+                Err(error) => tracing::debug!("not recorded: {error}"),
+            }
+        }
+        batch
+    }
+}

@@ -1,0 +1,39 @@
+//! The names of files whose content is never stored.
+
+const NAMES: &[&str] = &[".env", ".netrc", ".npmrc", "service-account.json"];
+const PREFIXES: &[&str] = &[".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
+const EXTENSIONS: &[&str] = &["pem", "key", "p12", "pfx", "jks", "keystore"];
+/// `secrets.rs` is code about secrets, not a secret.
+const SOURCE_EXTENSIONS: &[&str] = &[
+    "c", "cc", "cjs", "clj", "cpp", "cs", "cxx", "dart", "erl", "ex", "exs", "go", "h", "hpp", "hs", "java",
+    "js", "jsx", "kt", "lua", "m", "mjs", "ml", "php", "pl", "py", "rb", "rs", "scala", "svelte", "swift",
+    "ts", "tsx", "vue", "zig",
+];
+
+pub(crate) fn is_secret(path: &str) -> bool {
+    let path = path.to_lowercase();
+    let (folders, name) = crate::jail::split(&path);
+    let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
+    let names_secrets = |part: &str| {
+        matches!(part.trim_start_matches('.').split('.').next(), Some("credentials" | "secrets"))
+    };
+    NAMES.contains(&name)
+        || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
+        || EXTENSIONS.contains(&extension)
+        || folders.split('/').any(|folder| folder == ".ssh")
+        || path.split('/').any(names_secrets) && !SOURCE_EXTENSIONS.contains(&extension)
+}
+
+#[test]
+fn secrets_are_told_by_name_in_any_case() {
+    let secret =
+        ".env a/.ENV.local .npmrc id_rsa.pub tls/server.PEM .ssh/config credentials Secrets.yaml secrets/db";
+    let plain =
+        "env.rs .envrc secrets.rs secrets/vault.go secrets-manager/config.json keyboard.txt ssh/config";
+    for path in secret.split(' ') {
+        assert!(is_secret(path), "{path}");
+    }
+    for path in plain.split(' ') {
+        assert!(!is_secret(path), "{path}");
+    }
+}

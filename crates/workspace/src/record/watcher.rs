@@ -1,0 +1,277 @@
+//! Collects the operating system's notices of which paths to look at.
+
+use std::collections::{BTreeMap, HashMap};
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RemoveKind};
+use notify::{EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
+use parking_lot::{Condvar, Mutex};
+use schemars::JsonSchema;
+use serde::Serialize;
+
+/// An editor's save is several calls. Waiting for a pause makes them one change.
+const PAUSE: Duration = Duration::from_millis(40);
+const LONGEST_WAIT: Duration = Duration::from_millis(400);
+/// A file that stays open is recorded once it has not been written for this long.
+const ABANDONED_AFTER: Duration = Duration::from_secs(30);
+/// A writer that has just forked holds its file open a moment longer than it means to.
+const CLOSING_GRACE: Duration = Duration::from_millis(50);
+const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
+/// Only inotify says when a writer closes a file.
+const REPORTS_CLOSING: bool = cfg!(target_os = "linux");
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WatchMode {
+    /// The system reports each write.
+    Watching,
+    /// It cannot, so the folder is scanned every few seconds.
+    Scanning,
+}
+
+#[derive(Default)]
+pub(crate) struct Notices {
+    /// Each path, and whether its name came or went.
+    pub(crate) paths: BTreeMap<String, bool>,
+    pub(crate) folder_removed: bool,
+    pub(crate) git: bool,
+    /// Notices were lost, so everything has to be looked at.
+    pub(crate) rescan: bool,
+}
+
+#[derive(Default)]
+struct State {
+    notices: Notices,
+    /// When the first and the latest of the notices arrived.
+    arrivals: Option<(Instant, Instant)>,
+    /// The files that a program has open, and when it last wrote to each.
+    being_written: HashMap<String, Instant>,
+    git_dirs: Vec<PathBuf>,
+    flushed: u64,
+    scanning: bool,
+    note: Option<String>,
+    closed: bool,
+}
+
+struct Inbox {
+    root: PathBuf,
+    /// A watched folder in the home. Renaming its one file sends a marker down the queue of notices.
+    marker_folder: PathBuf,
+    state: Mutex<State>,
+    has_work: Condvar,
+    /// Signalled by every notice, for those who wait for a marker or a close.
+    progressed: Condvar,
+}
+
+pub(crate) struct Watcher {
+    inbox: Arc<Inbox>,
+    system: Mutex<Option<RecommendedWatcher>>,
+    /// The current name of the marker file.
+    marker: Mutex<u64>,
+}
+
+impl Watcher {
+    #[expect(clippy::disallowed_methods, reason = "the marker is in the home")]
+    pub(crate) fn start(root: &Path, marker_folder: PathBuf) -> Self {
+        let (has_work, progressed) = Default::default();
+        let inbox =
+            Inbox { root: root.to_owned(), marker_folder, state: Mutex::default(), has_work, progressed };
+        let watcher = Self { inbox: Arc::new(inbox), system: Mutex::default(), marker: Mutex::new(0) };
+        let start = || -> notify::Result<_> {
+            let inbox = watcher.inbox.clone();
+            fs::create_dir_all(&inbox.marker_folder)?;
+            fs::write(inbox.marker_folder.join("0"), "")?;
+            let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
+            let config = notify::Config::default().with_event_kinds(kinds).with_follow_symlinks(false);
+            let mut system = RecommendedWatcher::new(move |event| inbox.receive(event), config)?;
+            system.watch(&watcher.inbox.marker_folder, RecursiveMode::NonRecursive)?;
+            Ok(system)
+        };
+        match start() {
+            Ok(system) => *watcher.system.lock() = Some(system),
+            Err(error) => watcher.inbox.fall_back(&format!("watching could not start: {error}")),
+        }
+        watcher
+    }
+
+    /// Watches one folder, and not those in it, so that ignored ones cost nothing.
+    pub(crate) fn watch(&self, folder: &Path) {
+        self.add(folder, RecursiveMode::NonRecursive);
+    }
+
+    pub(crate) fn watch_git(&self, git_dirs: Vec<PathBuf>) {
+        self.inbox.state.lock().git_dirs.clone_from(&git_dirs);
+        for folder in git_dirs {
+            self.add(&folder, RecursiveMode::NonRecursive);
+            self.add(&folder.join("refs"), RecursiveMode::Recursive);
+        }
+    }
+
+    fn add(&self, folder: &Path, mode: RecursiveMode) {
+        let mut system = self.system.lock();
+        // Any other failure means that the folder is gone or unreadable, and has nothing to report.
+        if let Some(Err(error)) = system.as_mut().map(|system| system.watch(folder, mode))
+            && matches!(error.kind, notify::ErrorKind::MaxFilesWatch)
+        {
+            // Giving the watches back lets other programs have them.
+            *system = None;
+            self.inbox.fall_back("the system has no watches left; raise fs.inotify.max_user_watches");
+        }
+    }
+
+    /// Returns once the notices of every write that has finished are in the inbox.
+    #[expect(clippy::disallowed_methods, reason = "the marker is in the home")]
+    pub(crate) fn flush(&self) {
+        if self.mode().0 == WatchMode::Scanning {
+            return;
+        }
+        let mut marker = self.marker.lock();
+        let file = |number: u64| self.inbox.marker_folder.join(number.to_string());
+        let sent = fs::rename(file(*marker), file(*marker + 1)).is_ok();
+        *marker += u64::from(sent);
+        let mut state = self.inbox.state.lock();
+        let waiting = |state: &mut State| state.flushed < *marker && !state.notices.rescan && !state.closed;
+        if !sent || self.inbox.progressed.wait_while_for(&mut state, waiting, FLUSH_TIMEOUT).timed_out() {
+            state.notices.rescan = true;
+        }
+    }
+
+    /// Gives files that were written a moment ago the chance to be closed.
+    pub(crate) fn await_closing(&self) {
+        let just_written =
+            |state: &mut State| state.being_written.values().any(|at| at.elapsed() < CLOSING_GRACE);
+        self.inbox.progressed.wait_while_for(&mut self.inbox.state.lock(), just_written, CLOSING_GRACE);
+    }
+
+    pub(crate) fn take(&self) -> Notices {
+        let mut state = self.inbox.state.lock();
+        let State { being_written, notices, .. } = &mut *state;
+        let abandoned = being_written.extract_if(|_, written| written.elapsed() >= ABANDONED_AFTER);
+        notices.paths.extend(abandoned.map(|(path, _)| (path, true)));
+        state.arrivals = None;
+        std::mem::take(&mut state.notices)
+    }
+
+    /// Recording such a file now would record a truncation, or half of what its writer means.
+    pub(crate) fn is_being_written(&self, path: &str) -> bool {
+        self.inbox.state.lock().being_written.contains_key(path)
+    }
+
+    /// Has everything looked at again, after the notices that were taken could not be recorded.
+    pub(crate) fn ask_for_rescan(&self) {
+        self.inbox.state.lock().notices.rescan = true;
+    }
+
+    /// Sleeps until there is something to record, and returns false once the workspace is closed.
+    /// A rescan waits for `scan_interval`, so that one which keeps failing does not spin.
+    pub(crate) fn wait(&self, scan_interval: Duration) -> bool {
+        let next_scan = Instant::now() + scan_interval;
+        let mut state = self.inbox.state.lock();
+        while !state.closed {
+            let due = [
+                state.arrivals.map(|(first, latest)| (latest + PAUSE).min(first + LONGEST_WAIT)),
+                state.being_written.values().min().map(|written| *written + ABANDONED_AFTER),
+                (state.scanning || state.notices.rescan).then_some(next_scan),
+            ];
+            match due.into_iter().flatten().min() {
+                Some(due) if due <= Instant::now() => return true,
+                Some(due) => drop(self.inbox.has_work.wait_until(&mut state, due)),
+                None => self.inbox.has_work.wait(&mut state),
+            }
+        }
+        false
+    }
+
+    pub(crate) fn mode(&self) -> (WatchMode, Option<String>) {
+        let state = self.inbox.state.lock();
+        (if state.scanning { WatchMode::Scanning } else { WatchMode::Watching }, state.note.clone())
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.inbox.state.lock().closed
+    }
+
+    #[expect(clippy::disallowed_methods, reason = "the marker is in the home")]
+    pub(crate) fn close(&self) {
+        self.inbox.state.lock().closed = true;
+        self.inbox.has_work.notify_all();
+        self.system.lock().take();
+        // The next start clears it otherwise.
+        let _ = fs::remove_dir_all(&self.inbox.marker_folder);
+    }
+}
+
+impl Inbox {
+    fn fall_back(&self, why: &str) {
+        tracing::warn!("scanning {} instead of watching it: {why}", self.root.display());
+        let mut state = self.state.lock();
+        (state.scanning, state.note) = (true, Some(why.into()));
+        self.has_work.notify_all();
+    }
+
+    fn receive(&self, event: notify::Result<notify::Event>) {
+        let event = event.unwrap_or_else(|_| notify::Event::default().set_flag(notify::event::Flag::Rescan));
+        let is_unlinked = matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
+        if is_unlinked && event.paths.contains(&self.root) {
+            return self.fall_back("the folder was deleted or moved");
+        }
+        let mut state = self.state.lock();
+        let mut has_work = event.need_rescan();
+        if event.need_rescan() {
+            state.notices.rescan = true;
+            state.being_written.clear();
+            state.note.get_or_insert_with(|| "too many writes at once were noticed by rescanning".into());
+        }
+        for path in &event.paths {
+            if let Ok(marker) = path.strip_prefix(&self.marker_folder) {
+                state.flushed = state.flushed.max(marker.to_string_lossy().parse().unwrap_or(0));
+            } else if state.git_dirs.iter().any(|folder| path.starts_with(folder))
+                || *path == self.root.join(".git")
+            {
+                has_work |= path.extension().is_none_or(|extension| extension != "lock");
+                state.notices.git |= has_work;
+            } else if let Some(relative) = path.strip_prefix(&self.root).ok().and_then(Path::to_str) {
+                state.note_path(relative, path, event.kind);
+                has_work = true;
+            }
+        }
+        self.progressed.notify_all();
+        if has_work {
+            let now = Instant::now();
+            match &mut state.arrivals {
+                Some((_, latest)) => *latest = now,
+                None => {
+                    state.arrivals = Some((now, now));
+                    self.has_work.notify_all();
+                }
+            }
+        }
+    }
+}
+
+impl State {
+    fn note_path(&mut self, path: &str, absolute: &Path, kind: EventKind) {
+        use std::os::unix::fs::MetadataExt;
+        // A new link is made without opening anything, so no close follows.
+        let was_opened = || fs::symlink_metadata(absolute).is_ok_and(|it| it.is_file() && it.nlink() == 1);
+        let (is_open, renamed) = match kind {
+            EventKind::Create(CreateKind::File) => (Some(was_opened()), true),
+            EventKind::Modify(ModifyKind::Data(_)) => (Some(true), false),
+            EventKind::Access(AccessKind::Close(AccessMode::Write)) => (Some(false), false),
+            EventKind::Create(_) | EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)) => {
+                (Some(false), true)
+            }
+            _ => (None, false),
+        };
+        match is_open {
+            Some(true) if REPORTS_CLOSING => drop(self.being_written.insert(path.into(), Instant::now())),
+            Some(_) => drop(self.being_written.remove(path)),
+            None => {}
+        }
+        self.notices.folder_removed |= kind == EventKind::Remove(RemoveKind::Folder);
+        *self.notices.paths.entry(path.into()).or_default() |= renamed;
+    }
+}

@@ -1,0 +1,187 @@
+//! One open folder and the state that its operations share.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+use std::sync::Arc;
+use std::thread;
+use std::time::{Duration, SystemTime};
+
+use parking_lot::{Condvar, Mutex, ReentrantMutex};
+use schemars::JsonSchema;
+use serde::Serialize;
+use sidebench_error::{IoContext, Result};
+use sidebench_store::{Change, Credit, Settings, Store, Time, WorkspaceId, WorkspaceRow, random_hex};
+
+use crate::WatchMode;
+use crate::disk::stat;
+use crate::files::ToldTimes;
+use crate::jail::Jail;
+use crate::record::{IgnoreRules, Visit, Watcher, is_temp_name, temp_name, walk};
+
+/// Opening does not wait for the baseline, but most folders need no more than this to have one.
+const BASELINE_GRACE: Duration = Duration::from_millis(300);
+const NEWEST_CHANGES: u32 = 100;
+
+/// Locks are taken in the order in which they stand here, and the store's after all of them.
+pub struct Workspace {
+    pub(crate) id: WorkspaceId,
+    pub(crate) root: String,
+    pub(crate) jail: Jail,
+    pub(crate) store: Arc<Store>,
+    pub(crate) watcher: Watcher,
+    pub(crate) temp_name: String,
+    /// By the file system's clock, since it is compared with the times of files.
+    pub(crate) opened_at: Time,
+
+    /// Held during a git command that changes something, so that two do not meet at git's own lock.
+    pub(crate) git_turn: Mutex<()>,
+    /// Held while the watcher's notices are being recorded.
+    pub(crate) settling: Mutex<()>,
+    /// Held by a [`crate::record::Ledger`].
+    pub(crate) turn: ReentrantMutex<()>,
+
+    pub(crate) scanned_at: Mutex<Option<Time>>,
+    pub(crate) first_scan: Mutex<Progress>,
+    pub(crate) first_scan_ended: Condvar,
+    /// Whose git command is running.
+    pub(crate) acting: Mutex<Option<Credit>>,
+    pub(crate) last_warning: Mutex<Option<String>>,
+    pub(crate) told_times: ToldTimes,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Progress {
+    Building,
+    Ready,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct WorkspaceStatus {
+    pub root: String,
+    pub watcher: WatchMode,
+    /// Why it scans, or has had to.
+    pub watcher_note: Option<String>,
+    /// Whether search is ready. It reads the files themselves, so it always is.
+    pub index: Progress,
+    /// Whether every file has been looked at since the workspace was opened.
+    pub baseline: Progress,
+    /// Why changes are not being recorded, if they are not.
+    pub error: Option<String>,
+}
+
+/// The files of a workspace that are not ignored, in order.
+pub struct Paths {
+    pub paths: Vec<String>,
+    /// Whether the workspace is in a git repository.
+    pub from_git: bool,
+}
+
+impl Workspace {
+    pub(crate) fn open(store: Arc<Store>, row: WorkspaceRow) -> Result<Arc<Self>> {
+        let root = Path::new(&row.root);
+        let workspace = Arc::new(Self {
+            id: row.id,
+            jail: Jail::new(root.to_owned(), store.home()),
+            watcher: Watcher::start(root, store.home().join("watch").join(random_hex::<8>()?)),
+            temp_name: temp_name(store.home()),
+            // The next millisecond, because the times of files are rounded down.
+            opened_at: Time::from(SystemTime::now()).plus(Duration::from_millis(1)),
+            root: row.root,
+            store,
+            git_turn: Mutex::default(),
+            settling: Mutex::default(),
+            turn: ReentrantMutex::default(),
+            scanned_at: Mutex::new(row.scanned_at),
+            first_scan: Mutex::new(Progress::Building),
+            first_scan_ended: Condvar::new(),
+            acting: Mutex::default(),
+            last_warning: Mutex::default(),
+            told_times: ToldTimes::default(),
+        });
+        if let Err(error) = workspace.finish_interrupted_writes() {
+            tracing::warn!("could not finish an interrupted save in {}: {error}", workspace.root);
+        }
+        let recorder = workspace.clone();
+        thread::Builder::new()
+            .name("recorder".into())
+            .spawn(move || recorder.keep_recording())
+            .about("a thread")?;
+        Ok(workspace)
+    }
+
+    pub(crate) fn give_baseline_a_moment(&self) {
+        let building = |scan: &mut Progress| *scan == Progress::Building;
+        self.first_scan_ended.wait_while_for(&mut self.first_scan.lock(), building, BASELINE_GRACE);
+    }
+
+    /// Stops watching, and waits for a write that is under way.
+    pub(crate) fn close(&self) {
+        self.watcher.close();
+        drop(self.turn.lock());
+    }
+
+    pub(crate) fn is_closed(&self) -> bool {
+        self.watcher.is_closed()
+    }
+
+    pub fn id(&self) -> WorkspaceId {
+        self.id
+    }
+
+    /// Absolute, and free of symlinks.
+    pub fn root(&self) -> &str {
+        &self.root
+    }
+
+    pub fn settings(&self) -> Arc<Settings> {
+        self.store.settings()
+    }
+
+    /// Whether a path is Sidebench's own, and so is not to be shown or searched.
+    pub fn hides(&self, absolute: &Path) -> bool {
+        self.jail.hides(absolute)
+            || absolute.file_name().and_then(|name| name.to_str()).is_some_and(is_temp_name)
+    }
+
+    pub fn status(&self) -> WorkspaceStatus {
+        let (watcher, watcher_note) = self.watcher.mode();
+        let (baseline, error) = (*self.first_scan.lock(), self.last_warning.lock().clone());
+        WorkspaceStatus {
+            root: self.root.clone(),
+            watcher,
+            watcher_note,
+            index: Progress::Ready,
+            baseline,
+            error,
+        }
+    }
+
+    /// The newest change of each path, newest first.
+    pub fn newest_changes(&self) -> Result<Vec<Change>> {
+        self.catch_up_fully();
+        self.store.read(|db| db.newest_changes(self.id, NEWEST_CHANGES))
+    }
+
+    /// In a plain folder nothing is tracked, so `include_untracked` makes no difference there.
+    pub fn paths(&self, include_untracked: bool) -> Result<Paths> {
+        let root = self.jail.dir()?;
+        let tracked = self.tracked();
+        let mut paths = BTreeSet::new();
+        if include_untracked || tracked.is_none() {
+            let mut rules = IgnoreRules::new(&self.jail);
+            walk(&root, "", |visit| match visit {
+                Visit::Folder(folder) => !rules.ignores(folder, true),
+                Visit::File(file, _) => !rules.ignores(file, false) && paths.insert(file.to_owned()),
+            });
+        }
+        let from_git = tracked.is_some();
+        for path in tracked.into_iter().flatten() {
+            if !paths.contains(&path) && stat(&root, &path).is_ok_and(|it| it.is_some_and(|it| !it.is_dir()))
+            {
+                paths.insert(path);
+            }
+        }
+        Ok(Paths { paths: paths.into_iter().collect(), from_git })
+    }
+}

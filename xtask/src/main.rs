@@ -1,0 +1,47 @@
+//! Development tasks, run as `cargo xtask TASK`.
+#![expect(clippy::disallowed_methods, reason = "a development tool is not part of the daemon")]
+
+mod shell;
+mod suites;
+
+use anyhow::Result;
+use clap::Parser;
+
+use crate::shell::{cargo, install_packages, npm, run};
+
+#[derive(Parser)]
+#[command(bin_name = "cargo xtask")]
+enum Task {
+    /// Run every test, after installing the npm packages
+    Test,
+    /// Run rustfmt, clippy, ESLint, Prettier and tsc
+    Lint,
+    /// Rewrite the files that are generated from the operation registry
+    Codegen,
+    /// Install from this repository's HEAD with `cargo install --git`, and test the page that it serves
+    TestInstall,
+}
+
+fn main() -> Result<()> {
+    match Task::parse() {
+        Task::Test => suites::test(),
+        Task::Lint => lint(),
+        Task::Codegen => codegen(),
+        Task::TestInstall => suites::test_install(),
+    }
+}
+
+fn lint() -> Result<()> {
+    install_packages()?;
+    run(&mut cargo("fmt --all --check"))?;
+    run(&mut cargo("clippy --locked --workspace --all-targets -- -D warnings"))?;
+    run(&mut cargo("clippy --locked --workspace --all-targets --no-default-features -- -D warnings"))?;
+    run(&mut npm("run lint"))?;
+    run(&mut npm("run typecheck"))
+}
+
+/// Without the page, which is built from one of these files.
+fn codegen() -> Result<()> {
+    let mut test = cargo("test --workspace --no-default-features --test it generated_files_are_fresh");
+    run(test.env("UPDATE_GENERATED", "1"))
+}
