@@ -1,6 +1,6 @@
 // Editing files: their bytes, their tabs, and content that is out to do harm.
 import { once } from "node:events";
-import { chmodSync, symlinkSync } from "node:fs";
+import { chmodSync, renameSync, rmSync, symlinkSync } from "node:fs";
 import { createServer } from "node:http";
 import type { AddressInfo } from "node:net";
 import { expect, onTestFinished, test } from "vitest";
@@ -11,6 +11,7 @@ test.each([
   ["mixed line ends", "a\nb\r\nc\n", "a!\nnew\nb\r\nc\n"],
   ["a lone CR", "a\nb\rc\n", "a!\nnew\nb\rc\n"],
   ["a lone CR among CRLF", "a\r\nb\rc\r\n", "a!\r\nnew\r\nb\rc\r\n"],
+  ["a CR before a CRLF", "a\nb\r\r\nc\r\n", "a!\nnew\nb\r\r\nc\r\n"],
   ["a BOM and no final newline", "\xef\xbb\xbfa\nb", "\xef\xbb\xbfa!\nnew\nb"],
   ["Windows-1252", "a\ncaf\xe9\n", "a!\nnew\ncaf\xe9\n"],
 ])("a file with %s keeps the bytes that were not edited", async (_, before, after) => {
@@ -47,6 +48,28 @@ test("text that the encoding cannot hold can be saved as UTF-8", async () => {
   await expect.poll(() => bench.read("a.txt")).toBe("café 日本\n");
 });
 
+test("a recreated file gets its encoding and line ends back", async () => {
+  const { bench, ui } = await start({ "a.txt": Buffer.from("caf\xe9\r\n", "latin1") });
+  await ui.open("a.txt");
+  await ui.append(1, "!");
+  rmSync(bench.path("a.txt"));
+  await ui.click("Recreate the file");
+  await expect.poll(() => bench.read("a.txt", "latin1")).toBe("caf\xe9!\r\n");
+});
+
+test("a refused save says why, and keeps the text for another try", async () => {
+  const { bench, ui } = await start({ "a.txt": "a\n" });
+  await ui.open("a.txt");
+  await ui.append(1, "!");
+  chmodSync(bench.path("a.txt"), 0o444);
+  await ui.save();
+  await shows(ui.alert, "read-only");
+  await ui.tabsAre("a.txt, unsaved, not saved");
+  chmodSync(bench.path("a.txt"), 0o644);
+  await ui.click("Try again");
+  await expect.poll(() => bench.read("a.txt")).toBe("a!\n");
+});
+
 test("binary, read-only and oversized files say why they cannot be edited", async () => {
   const { bench, page, ui } = await start({
     "../home/.sidebench/config.toml": "max_file_bytes = 100\n",
@@ -75,6 +98,51 @@ test("a symlink's tab follows changes to its target", async () => {
   await ui.textIs("old\n");
   bench.write("real.txt", "new\n");
   await ui.textIs("new\n");
+});
+
+test("the tab of a file that git ignores reloads too", async () => {
+  const { bench, page, ui } = await start(
+    { ".gitignore": "local.txt\n", "local.txt": "old\n" },
+    { git: true },
+  );
+  await page.getByRole("treeitem", { name: "local.txt" }).click();
+  await ui.textIs("old\n");
+  bench.write("local.txt", "new\n");
+  await ui.textIs("new\n");
+});
+
+test("a file inside an ignored folder is read again when its tab is shown", async () => {
+  const files = { ".gitignore": "out\n", "out/log.txt": "old\n", "a.txt": "a\n" };
+  const { bench, page, ui } = await start(files, { git: true });
+  await page.getByRole("treeitem", { name: "out" }).click();
+  await page.getByRole("treeitem", { name: "log.txt" }).click();
+  await ui.textIs("old\n");
+  await ui.open("a.txt");
+  bench.write("out/log.txt", "new\n");
+  await ui.press("Alt+[");
+  await ui.textIs("new\n");
+});
+
+test("unsaved text follows a file that another program moves", async () => {
+  const { bench, ui } = await start({ "a.txt": "a\n" });
+  await ui.open("a.txt");
+  await ui.append(1, " mine");
+  renameSync(bench.path("a.txt"), bench.path("b.txt"));
+  await ui.tabsAre("b.txt, unsaved");
+  await ui.save();
+  await expect.poll(() => bench.read("b.txt")).toBe("a mine\n");
+});
+
+test("discarding edits shows the disk, and undo brings back only those edits", async () => {
+  const { bench, ui } = await start({ "a.txt": "a\nb\nc\n" });
+  await ui.open("a.txt");
+  await ui.append(1, " mine");
+  bench.write("a.txt", "a\nb\nC\n");
+  await ui.click("Discard mine");
+  await ui.click("Discard");
+  await ui.textIs("a\nb\nC\n");
+  await ui.editor.press("ControlOrMeta+z");
+  await ui.textIs("a mine\nb\nC\n");
 });
 
 test("closing a tab with unsaved text asks, and each answer is kept to", async () => {

@@ -19,11 +19,12 @@ async function inRepository() {
 test("the gutter marks lines as they are typed, and clears on a commit made elsewhere", async () => {
   const { bench, page, ui } = await inRepository();
   const marks = () =>
-    page.locator(".git-gutter > *").evaluateAll((all) => all.map((mark) => mark.classList[1]));
+    page
+      .locator(".git-gutter > [class*=git-]")
+      .evaluateAll((all) => all.map((mark) => /git-\w+/.exec(mark.className)?.[0]));
   await ui.open("a.txt");
   await ui.append(1, "!");
   await ui.append(3, "\nfour");
-  await ui.press("ControlOrMeta+End");
   await expect.poll(marks).toEqual(["git-modified", "git-added"]);
 
   await ui.save();

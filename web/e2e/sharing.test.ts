@@ -123,6 +123,31 @@ test("keys typed while a merging save is in flight are kept", async () => {
   await diskIs("one mine and more\ntwo\nTHREE\n");
 });
 
+test("no key and no edit is lost while both write as fast as they can", async () => {
+  const { ui, page, agent, diskIs } = await share();
+  const rounds = Array.from({ length: 25 }, (_, round) => round);
+  await ui.append(1, "");
+  const typing = async () => {
+    for (const round of rounds) {
+      await page.keyboard.type(` ${round}`);
+      await ui.save();
+    }
+  };
+  const editing = async () => {
+    for (const round of rounds) {
+      const edits = [{ old: "three", new: `agent ${round}\nthree` }];
+      await agent("editor_edit", { path: "a.txt", edits });
+      await page.evaluate(() => new Promise(requestAnimationFrame));
+    }
+  };
+  await Promise.all([typing(), editing()]);
+
+  const both = `one ${rounds.join(" ")}\ntwo\n${rounds.map((round) => `agent ${round}\n`).join("")}three\n`;
+  await diskIs(both);
+  await ui.textIs(both);
+  await ui.tabsAre("a.txt");
+});
+
 test("a clean tab reloads, keeps its cursor, and undo spares the agent's change", async () => {
   const { page, ui, agent } = await share();
   await ui.append(3, "!");
@@ -202,4 +227,23 @@ test("recent changes name the agent and show its patch", async () => {
   await agentSaves("one\nTWO\nthree\n");
   await page.getByRole("option", { name: /a\.txt.*robot modified/ }).click();
   await shows(page.getByRole("table", { name: "Diff" }).locator(".added"), "TWO");
+});
+
+test("each agent has a colour of its own, which a reload keeps", async () => {
+  const { bench, page, ui, agentSaves } = await share();
+  const colours = () =>
+    page.locator(".author").evaluateAll((all) => all.map((name) => getComputedStyle(name).color));
+  await ui.click("Recent changes");
+  await agentSaves("changed\n");
+  await expect.poll(colours).toHaveLength(1);
+  await (
+    await connectAgent(bench, "second")
+  )("editor_create", { path: "c.txt" });
+  await expect.poll(colours).toHaveLength(2);
+  const before = await colours();
+  expect(before[0]).not.toBe(before[1]);
+
+  await page.reload();
+  await ui.click("Recent changes");
+  await expect.poll(colours).toEqual(before);
 });

@@ -109,7 +109,7 @@ test("full browser storage is reported, and leaving the page asks first", async 
     }
   });
   await ui.append(1, " mine");
-  await shows(ui.alert, "Browser storage is full");
+  await shows(ui.alert, "Browser storage has no room");
 
   const asked = page.waitForEvent("dialog");
   await page.close({ runBeforeUnload: true });
@@ -131,7 +131,7 @@ test("a bad setting shows in the status bar until it is mended", async () => {
 test("an idle page asks the daemon nothing", async () => {
   const { page, ui } = await start(FILES, { git: true });
   await page.clock.install();
-  await page.reload();
+  await ui.visit(page.url());
   await ui.open("a.txt");
   const requests: string[] = [];
   page.on("request", (request) => request.method() === "POST" && requests.push(request.url()));
@@ -143,6 +143,28 @@ test("an idle page asks the daemon nothing", async () => {
     return requests;
   };
   await expect.poll(requestsInHalfAMinute).toEqual([]);
+});
+
+test("a closed workspace says so, keeps unsaved text, and can be opened again", async () => {
+  const { bench, ui } = await start(FILES);
+  await ui.open("a.txt");
+  await ui.append(1, " mine");
+  await bench.api.call("editor::workspace::close", {});
+  await ui.click("Open it again");
+  await ui.alert.waitFor({ state: "detached" });
+  await ui.save();
+  await expect.poll(() => bench.read("a.txt")).toBe("one mine\ntwo\n");
+});
+
+test("a revoked sign-in says so, and a new link in another tab mends it", async () => {
+  const { bench, page, ui } = await start(FILES);
+  const { tokens } = await bench.client.call("tokens::list", {});
+  await bench.client.call("tokens::revoke", {
+    id: tokens.find(({ name }) => name === "page")?.id ?? "",
+  });
+  await shows(ui.alert, "no longer signed in");
+  await new Ui(await page.context().newPage()).visit(await signInLink(bench));
+  await ui.connectionIs("Connected");
 });
 
 test("the workspace switcher leads to another open folder", async () => {

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { parsePatch } from "../src/diff/patch";
 import { detectIndent } from "../src/editor/indentation";
 import { bothSides } from "../src/files/clashes";
-import { editsBetween, fromDisk, toText } from "../src/files/text";
+import { editsBetween, fromDisk, placeInRewrite, toText } from "../src/files/text";
 
 test.each([
   ["a\r\nb\r\n", "a\nb\n"],
@@ -21,14 +21,22 @@ test.each([
   ["a 😀 b", "a 😁 b"],
   ["a\rb\n", "a\rb\rc\n"],
 ])("the edits from %j lead to %j", (before, after) => {
-  const edits = ChangeSet.of(editsBetween(toText(before), toText(after)), before.length);
+  const edits = editsBetween(toText(before), toText(after));
   expect(edits.apply(toText(before)).toString()).toBe(after);
 });
 
 test("a position between two changes keeps its place in the text", () => {
   const [before, after] = ["one\nmiddle\nthree\n", "zero\none\nmiddle\n3\n"];
-  const edits = ChangeSet.of(editsBetween(toText(before), toText(after)), before.length);
+  const edits = editsBetween(toText(before), toText(after));
   expect(edits.mapPos(before.indexOf("ddle"))).toBe(after.indexOf("ddle"));
+});
+
+test("a position inside a rewrite keeps its line and column", () => {
+  const [before, after] = [toText("a\nbb\ncc\nd"), toText("xxx\nyyy\nzzz\nw")];
+  const edits = ChangeSet.of({ from: 0, to: before.length, insert: after }, before.length);
+  expect(placeInRewrite(before.line(3).from + 1, before, after, edits)).toBe(
+    after.line(3).from + 1,
+  );
 });
 
 test.each([

@@ -2,10 +2,10 @@
 import type { Author } from "@sidebench/client";
 import { authorLabel, authorStyle } from "./authors";
 
-export function AuthorName({ author }: { author: Author }) {
+export function AuthorName({ author, elsewhere }: { author: Author; elsewhere?: boolean }) {
   return (
     <span className="author" style={authorStyle(author)}>
-      {authorLabel(author)}
+      {authorLabel(author, elsewhere)}
     </span>
   );
 }

@@ -12,7 +12,7 @@ export function ChangePane({ change }: { change: Change }) {
   const { path, kind, from, author, at, patch, truncated } = change;
   const note = (
     <>
-      {kind} {from && `from ${from} `}by <AuthorName author={author} /> · {shortTime(at)}
+      <AuthorName author={author} /> {kind} this file{from && ` from ${from}`} · {shortTime(at)}
     </>
   );
   return (

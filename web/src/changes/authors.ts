@@ -1,16 +1,29 @@
 // The one name and colour that an author has everywhere in the page.
 import type { Author } from "@sidebench/client";
 import type { CSSProperties } from "react";
+import { browserStorage } from "../lib/storage";
 
 /** Well apart from each other and from the person's blue. */
-const RUN_HUES = [50, 305, 150, 350, 195, 95, 20, 328];
+const RUN_HUES = [50, 185, 305, 145, 350, 95, 20, 215];
+const MAX_REMEMBERED = 256;
 
-export function authorColour({ kind, name }: Author): string {
+let agents: unknown[] = [];
+
+/** Agents take the hues in the order first seen. A hash of the name would often give two the same. */
+function hueOf(name: string): number | undefined {
+  if (!agents.includes(name)) {
+    const stored = browserStorage.read("agents");
+    if (Array.isArray(stored) && stored.length > agents.length) agents = stored;
+    if (!agents.includes(name)) agents.push(name);
+    browserStorage.write("agents", agents.length > MAX_REMEMBERED ? null : agents);
+  }
+  return RUN_HUES[agents.indexOf(name) % RUN_HUES.length];
+}
+
+function authorColour({ kind, name }: Author): string {
   if (kind === "person") return "var(--accent)";
   if (kind !== "run") return "var(--muted)";
-  let hash = 0;
-  for (const character of name) hash = (hash * 31 + (character.codePointAt(0) ?? 0)) % 1_000_003;
-  const hue = RUN_HUES[hash % RUN_HUES.length];
+  const hue = hueOf(name);
   return `light-dark(oklch(0.53 0.14 ${hue}), oklch(0.78 0.12 ${hue}))`;
 }
 
@@ -19,6 +32,8 @@ export function authorStyle(author: Author): CSSProperties {
   return { "--author": authorColour(author) } as CSSProperties;
 }
 
-export function authorLabel({ kind, name }: Author): string {
+/** `elsewhere` tells the person's other windows and tools apart from the tab in front of them. */
+export function authorLabel({ kind, name }: Author, elsewhere = false): string {
+  if (kind === "person") return elsewhere ? "You (elsewhere)" : "You";
   return kind === "outside" ? "Another program" : name;
 }

@@ -45,7 +45,8 @@ function useSettings(file: OpenFile): void {
     file.store,
     ({ format, dirty }) => !dirty && format !== null && (format.read_only || format.truncated),
   );
-  const wrap = usePreferences((preferences) => preferences.wrap);
+  const previewing = useStore(file.store, (state) => state.previewing);
+  const wrap = usePreferences((preferences) => preferences.wrap) || previewing;
   const grammar = useGrammar(path);
 
   useLayoutEffect(() => {

@@ -73,6 +73,7 @@ const chrome = EditorView.theme({
     color: "var(--muted)",
     font: "12px var(--sans)",
   },
+  ".cm-collapsedLines:before, .cm-collapsedLines:after": { content: "none" },
   "&.cm-merge-a .cm-changedLine, .cm-deletedChunk": { backgroundColor: "var(--removed-line)" },
   "&.cm-merge-b .cm-changedLine": { backgroundColor: "var(--added-line)" },
   "&.cm-merge-a .cm-changedText, &.cm-merge-b .cm-deletedChunk .cm-deletedText": {

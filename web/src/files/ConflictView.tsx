@@ -34,7 +34,7 @@ export function ConflictView({ file, conflict }: { file: OpenFile; conflict: Con
     <section className="conflict" aria-label="Conflict" tabIndex={-1} ref={section}>
       <header className="banner warning">
         <p role="alert">
-          You and {author ? <AuthorName author={author} /> : "someone else"} changed the same lines
+          {author ? <AuthorName author={author} elsewhere /> : "Something"} changed the same lines
           in {count(clashes, "place")}. Everything else is merged, and nothing is saved yet.
         </p>
         <div className="buttons">
@@ -114,7 +114,7 @@ function Clash({ region, author, choice, choose }: ClashProps) {
           <Side text={mine} />
         </figure>
         <figure aria-label="Theirs" style={author ? authorStyle(author) : undefined}>
-          <figcaption>{author ? `${authorLabel(author)}, on disk` : "On disk"}</figcaption>
+          <figcaption>{author ? `${authorLabel(author, true)}, on disk` : "On disk"}</figcaption>
           <Side text={theirs} />
         </figure>
       </div>

@@ -24,7 +24,8 @@ export function FileBanners({ file }: { file: OpenFile }) {
       )}
       {unprotected && (
         <Banner tone="error" actions={{ Save: () => reporting(saveFile(file)) }}>
-          Browser storage is full or blocked, so your newest edits would not survive a reload.
+          Browser storage has no room for this file, so your newest edits would not survive a
+          reload.
         </Banner>
       )}
       {spareDrafts.map((draft) => (
@@ -43,13 +44,15 @@ export function FileBanners({ file }: { file: OpenFile }) {
 
 function DiskBanner({ file }: { file: OpenFile }) {
   const { tabs } = useWorkspace();
-  const { disk, dirty, conflict } = useStore(file.store);
+  const { disk, dirty, conflict, format } = useStore(file.store);
   if (!disk || conflict) return null;
-  const who = disk.author ? <AuthorName author={disk.author} /> : "Something";
+  const who = disk.author ? <AuthorName author={disk.author} elsewhere /> : "Something";
 
   if (disk.kind === "deleted") {
+    const whole = dirty || !format?.truncated;
+    const actions = { "Recreate the file": () => reporting(recreate(file)) };
     return (
-      <Banner tone="warning" actions={{ "Recreate the file": () => reporting(recreate(file)) }}>
+      <Banner tone="warning" actions={whole ? actions : {}}>
         {who} deleted this file.{" "}
         {dirty ? "Your unsaved text is kept here." : "This is its last text."}
       </Banner>

@@ -18,6 +18,8 @@ export interface Draft {
 }
 
 const WRITE_DELAY_MS = 200;
+/** No browser stores more, and trying would stall every keystroke in a huge file. */
+const MAX_CHARACTERS = 5 * 2 ** 20;
 /** How long a reloaded page waits for its earlier self to let go of a draft. */
 const HANDOVER_MS = 1_000;
 
@@ -92,21 +94,27 @@ export class Drafts {
     clearTimeout(this.timer);
     this.timer = undefined;
     for (const file of [...this.unwritten]) {
-      const { path, base, conflict } = file.state;
-      const draft: Draft = {
-        key: this.keyOf(file),
-        root: this.root,
-        path,
-        text: file.text.toString(),
-        baseVersion: base.version,
-        baseText: base.text.toString(),
-        conflict,
-        writtenAt: Date.now(),
-      };
-      const stored = browserStorage.write(draft.key, draft);
+      const stored = this.write(file);
       if (stored) this.unwritten.delete(file);
       file.set({ unprotected: !stored });
     }
+  }
+
+  private write(file: OpenFile): boolean {
+    const { path, base, conflict } = file.state;
+    const key = this.keyOf(file);
+    if (file.text.length + base.text.length > MAX_CHARACTERS) return false;
+    const draft: Draft = {
+      key,
+      root: this.root,
+      path,
+      text: file.text.toString(),
+      baseVersion: base.version,
+      baseText: base.text.toString(),
+      conflict,
+      writtenAt: Date.now(),
+    };
+    return browserStorage.write(key, draft);
   }
 
   private forget(file: OpenFile): void {

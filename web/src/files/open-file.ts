@@ -12,7 +12,7 @@ import type { Author, Change, FileText, MergeRegion, WorkspaceClient } from "@si
 import { createStore, type StoreApi } from "zustand";
 import { createEditorState } from "../editor/setup";
 import type { Draft } from "./drafts";
-import { editsBetween, toText } from "./text";
+import { editsBetween, placeInRewrite, toText } from "./text";
 
 /** A text that edits start from. `version` is null if the disk never held exactly this text. */
 export interface Base {
@@ -122,8 +122,12 @@ export class OpenFile {
     const { editor, path } = this.state;
     const alongside = { base, disk: null, conflict: null };
     if (!editor) return this.set({ editor: createEditorState(path, text), ...alongside });
+    const changes = editsBetween(editor.doc, text);
+    const anchor = placeInRewrite(editor.selection.main.head, editor.doc, text, changes);
     const transaction = editor.update({
-      changes: editsBetween(editor.doc, text),
+      changes,
+      selection: anchor === undefined ? undefined : { anchor },
+      scrollIntoView: anchor !== undefined,
       annotations: Transaction.addToHistory.of(false),
       filter: false,
     });

@@ -113,8 +113,7 @@ export class Tabs {
   async open(path: string, { place, focus = true }: { place?: Place; focus?: boolean } = {}) {
     const tab = this.ensure(path);
     const { file } = tab;
-    file.wanted = true;
-    this.activate(tab, { focus });
+    this.bringForward(tab, focus);
     await file.inTurn(() => readNow(file, "editor::open"));
     if (place) goTo(file, place);
   }
@@ -130,9 +129,15 @@ export class Tabs {
     this.activate(tab, { focus });
   }
 
+  /** Shows a tab. Its file is read again, since nothing reports a change in an ignored folder. */
   activate(tab: Tab | undefined, { focus = true } = {}): void {
+    if (tab?.kind === "file") void reload(tab.file);
+    this.bringForward(tab, focus);
+  }
+
+  private bringForward(tab: Tab | undefined, focus: boolean): void {
     if (tab) this.visits = [...this.visits.filter((id) => id !== tab.id), tab.id];
-    if (tab?.kind === "file" && !tab.file.wanted) void reload(tab.file);
+
     const activeId = tab?.id ?? null;
     this.store.setState({ activeId, focusId: focus ? activeId : null });
   }

@@ -8,7 +8,10 @@ import { noteChange, reload } from "../files/reloading";
 import { Tabs } from "../tabs/tabs";
 
 export class Workspace {
-  readonly status = createStore(() => ({ stream: "connecting" as StreamState, closed: false }));
+  readonly status = createStore<{ stream: StreamState; closed: boolean }>(() => ({
+    stream: "connecting",
+    closed: false,
+  }));
   readonly tabs: Tabs;
   readonly drafts: Drafts;
   /** Tries the connection now instead of after the backoff. */
@@ -33,6 +36,10 @@ export class Workspace {
     });
     addEventListener("focus", () => {
       this.reconnect();
+      // Nothing reports a change inside an ignored folder.
+      refetch("editor::tree");
+      const { active } = this.tabs;
+      if (active?.kind === "file") void reload(active.file);
       void this.drafts.claim().then((drafts) => this.tabs.adopt(drafts));
     });
   }
@@ -56,11 +63,15 @@ export class Workspace {
         this.viewEvents++;
         if (moved) this.tabs.move(moved.from, moved.to);
         this.tabs.share(buffers.map((buffer) => buffer.path));
+        // This is all the news there is of a change to an ignored file.
+        for (const { path, version } of buffers) {
+          const file = this.tabs.fileTab(path)?.file;
+          if (file?.wanted && (file.state.disk || version !== file.state.base.version))
+            void reload(file);
+        }
         return refetch("editor::tree");
       }
       case "editor::tree-changed":
-        // An ignored file has no change events, but may be open.
-        this.reloadFiles();
         return refetch("editor::tree", "editor::find");
       case "editor::git::changed":
         return refetch("editor::git::status", "editor::git::show", "editor::git::hunks");
@@ -73,7 +84,7 @@ export class Workspace {
 
   private catchUp(): void {
     refetchEverything();
-    this.reloadFiles();
+    for (const file of this.tabs.files) if (file.wanted) void reload(file);
     const seen = this.viewEvents;
     this.api.call("editor::workspace::get", {}).then(
       ({ buffers }) => {
@@ -83,9 +94,5 @@ export class Workspace {
       },
       () => refetch("daemon::status"),
     );
-  }
-
-  private reloadFiles(): void {
-    for (const file of this.tabs.files) if (file.wanted) void reload(file);
   }
 }
