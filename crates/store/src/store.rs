@@ -88,6 +88,13 @@ impl Store {
         Ok(value)
     }
 
+    /// Commits a write that changes nothing, to find out whether the disk takes one.
+    pub fn check_writable(&self) -> Result<()> {
+        self.write(|db| {
+            db.connection.pragma_update(None, "user_version", MIGRATIONS.len() as u32).map_err(sql_error)
+        })
+    }
+
     /// The settings in force. An edit to `config.toml` applies from the next call.
     pub fn settings(&self) -> Arc<Settings> {
         self.settings.current()

@@ -134,7 +134,7 @@ impl Cluster<'_> {
     fn agreed(&self, base: &Lines) -> Option<String> {
         let covers = |outer: &[Splice], inner: &[Splice]| match (outer, inner) {
             (_, []) => true,
-            ([outer], [inner]) => outer.includes(inner),
+            ([outer], _) => outer.includes(inner),
             _ => false,
         };
         let (mine, theirs) = (self.text_of(base, &self.mine), self.text_of(base, &self.theirs));
@@ -179,17 +179,33 @@ impl Splice<'_> {
         self.old.is_empty() && later.old.is_empty() || (grows(self) || grows(later)) && doubles_seam()
     }
 
-    /// Whether this is `inner` plus a change to the lines beside it, which the diff reports as one.
-    fn includes(&self, inner: &Self) -> bool {
-        if self.old.len() <= inner.old.len() || inner.lines.is_empty() {
-            return false;
+    /// Whether this is `inner` plus changes to the lines beside it, which the diff reports as one.
+    fn includes(&self, inner: &[Self]) -> bool {
+        let mut rest = self.lines;
+        inner.iter().all(|inner| {
+            let at = self.place_of(inner, rest);
+            at.inspect(|at| rest = &rest[at + inner.lines.len()..]).is_some()
+        })
+    }
+
+    /// Where `inner`'s lines stand in `rest`, the end of this splice's lines.
+    fn place_of(&self, inner: &Self, rest: &Lines) -> Option<usize> {
+        let is_within = self.old.start <= inner.old.start && inner.old.end <= self.old.end;
+        if !is_within || self.old == inner.old || inner.lines.is_empty() {
+            return None;
         }
-        // A lone brace or blank line is too common to show that both sides meant the same insertion.
-        let same_insertion = self.lines.len() >= self.old.len() + inner.lines.len()
-            && inner.lines.iter().any(|line| line.contains(char::is_alphanumeric));
-        (!inner.old.is_empty() || same_insertion)
-            && (self.old.start == inner.old.start && self.lines.starts_with(inner.lines)
-                || self.old.end == inner.old.end && self.lines.ends_with(inner.lines))
+        // A lone brace or blank line is too common to show that both sides meant the same line.
+        let is_telling = inner.lines.iter().any(|line| line.contains(char::is_alphanumeric));
+        if inner.old.is_empty() && !(is_telling && self.lines.len() >= self.old.len() + inner.lines.len()) {
+            return None;
+        }
+        if inner.old.start == self.old.start {
+            rest.starts_with(inner.lines).then_some(0)
+        } else if inner.old.end == self.old.end {
+            rest.ends_with(inner.lines).then(|| rest.len() - inner.lines.len())
+        } else {
+            rest.windows(inner.lines.len()).position(|lines| is_telling && lines == inner.lines)
+        }
     }
 }
 

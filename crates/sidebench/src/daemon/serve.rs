@@ -23,8 +23,8 @@ pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16) -> Result<()> {
     let home = home.prepare()?;
     let _lock = home.lock()?;
     home.withdraw();
-    let store = Store::open(home.path(), Clock::system())?;
     home.offer_config(&crate::reference::config_template())?;
+    let store = Store::open(home.path(), Clock::system())?;
     if let Some(error) = store.settings_error() {
         tracing::warn!("{error}; the default settings are in force");
     }

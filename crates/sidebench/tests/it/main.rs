@@ -1,3 +1,22 @@
 //! Tests of the built binary, through HTTP, MCP and the command line.
+#![expect(clippy::disallowed_methods, clippy::unwrap_used, reason = "tests")]
 
+mod access;
+mod agents;
+mod bench;
+mod beside_ripgrep;
+mod cases;
+mod cli;
+mod daemon;
+mod events;
+mod files;
 mod generated;
+mod git;
+mod in_a_namespace;
+mod jail;
+mod lookup;
+mod mcp;
+mod save;
+mod stream;
+mod watcher;
+mod workspaces;

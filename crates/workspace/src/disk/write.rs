@@ -20,15 +20,12 @@ pub(crate) struct Disk<'a> {
     pub(crate) max_bytes: usize,
 }
 
-pub(crate) struct Placed {
-    /// False if another program got there first, whose file is then still in place.
-    pub(crate) written: bool,
-    /// What another program wrote during the switch, and is no longer at the path.
-    pub(crate) displaced: Option<Snapshot>,
+pub(crate) enum Placed {
+    Written,
+    /// Another program got there first, and its file is in place. If yet another wrote while that
+    /// was being put back, this holds what it wrote, which is no longer on disk.
+    Raced(Option<Box<Snapshot>>),
 }
-
-const WRITTEN: Placed = Placed { written: true, displaced: None };
-const RACED: Placed = Placed { written: false, displaced: None };
 
 /// A file whose mode lets nobody write counts as read-only even for root.
 pub(crate) fn is_read_only(root: &Dir, path: &str, metadata: &Metadata) -> bool {
@@ -53,10 +50,14 @@ impl Disk<'_> {
         self.with_parents(path, |folder, name| {
             self.write_temp(folder, bytes, None)?;
             match rename_new(folder, self.temp_name, folder, name) {
-                Ok(()) => sync(folder).map(|()| WRITTEN),
+                Ok(()) => sync(folder).map(|()| Placed::Written),
                 Err(error) => {
                     folder.remove_file(self.temp_name)?;
-                    if error.kind() == ErrorKind::AlreadyExists { Ok(RACED) } else { Err(error) }
+                    if error.kind() == ErrorKind::AlreadyExists {
+                        Ok(Placed::Raced(None))
+                    } else {
+                        Err(error)
+                    }
                 }
             }
         })
@@ -69,29 +70,25 @@ impl Disk<'_> {
         let (folder, name) = split(path);
         let (folder, temp) = (&self.root.open_dir(or_dot(folder))?, self.temp_name);
         let look = |name| Snapshot::take(folder, name, self.max_bytes).ok().flatten();
-        let is_expected = |seen: &Snapshot| seen.state == expected.state;
+        let is_unchanged = |name| look(name).is_some_and(|seen| seen.state == expected.state);
         let trade = || renameat_with(folder, temp, folder, name, RenameFlags::EXCHANGE);
 
         self.write_temp(folder, bytes, Some((name, &expected.metadata)))?;
-        let placed = match look(name).filter(is_expected).map(|_| trade()) {
-            Some(Ok(())) if look(temp).as_ref().is_some_and(is_expected) => {
-                sync(folder)?;
-                // A program that had the old file open may have written to it since.
-                Placed { written: true, displaced: look(temp).filter(|seen| !is_expected(seen)) }
+        let placed = match is_unchanged(name).then(trade) {
+            // The second look is for a program that had opened the old file, and wrote to it just after.
+            Some(Ok(())) if is_unchanged(temp) && sync(folder).map(|()| is_unchanged(temp))? => {
+                Placed::Written
             }
             Some(Ok(())) => {
                 trade()?;
-                Placed {
-                    written: false,
-                    displaced: look(temp).filter(|seen| seen.bytes.as_deref() != Some(bytes)),
-                }
+                Placed::Raced(look(temp).filter(|seen| seen.bytes.as_deref() != Some(bytes)).map(Box::new))
             }
-            None | Some(Err(Errno::NOENT)) => RACED,
+            None | Some(Err(Errno::NOENT)) => Placed::Raced(None),
             Some(Err(errno)) => {
                 let renamed =
                     if is_unsupported(errno) { folder.rename(temp, folder, name) } else { Err(errno.into()) };
                 self.remove_temp(folder)?;
-                return renamed.and_then(|()| sync(folder)).map(|()| WRITTEN);
+                return renamed.and_then(|()| sync(folder)).map(|()| Placed::Written);
             }
         };
         self.remove_temp(folder)?;
@@ -103,7 +100,7 @@ impl Disk<'_> {
         let file = self.root.open_with(path, OpenOptions::new().write(true))?.into_std();
         let current =
             Snapshot::take(self.root, path, self.max_bytes)?.filter(|seen| seen.state == expected.state);
-        let Some(old) = current.and_then(|seen| seen.bytes) else { return Ok(RACED) };
+        let Some(old) = current.and_then(|seen| seen.bytes) else { return Ok(Placed::Raced(None)) };
         // Growing comes first: on a full disk it fails before any old byte is touched.
         let (head, growth) = bytes.split_at(old.len().min(bytes.len()));
         let written = file
@@ -113,7 +110,7 @@ impl Disk<'_> {
         if written.is_err() {
             file.set_len(old.len() as u64).and_then(|()| file.write_all_at(&old, 0))?;
         }
-        written.and_then(|()| file.sync_all()).map(|()| WRITTEN)
+        written.and_then(|()| file.sync_all()).map(|()| Placed::Written)
     }
 
     pub(crate) fn create_folder(&self, path: &str) -> io::Result<()> {
@@ -254,7 +251,7 @@ mod tests {
     fn a_write_after_the_check_is_left_in_place() {
         for in_place in [false, true] {
             let (placed, folder) = after_intrusion(in_place, |path| fs::write(path, "new\n").unwrap());
-            assert!(!placed.written);
+            assert!(matches!(placed, Placed::Raced(None)));
             assert_eq!(fs::read(folder.path().join("f")).unwrap(), b"new\n");
         }
     }
@@ -262,7 +259,7 @@ mod tests {
     #[test]
     fn a_file_deleted_after_the_check_is_not_made_again() {
         let (placed, folder) = after_intrusion(false, |path| fs::remove_file(path).unwrap());
-        assert!(!placed.written);
+        assert!(matches!(placed, Placed::Raced(None)));
         assert!(!folder.path().join("f").exists());
     }
 }

@@ -130,9 +130,16 @@ impl Workspace {
         while !rest.is_empty() {
             ledger.secure_all(&ledger.next_batch(&mut rest))?;
         }
+        // A removal cannot be taken back, so a journal that has no room for it must say so first.
+        self.store.check_writable()?;
         let removed = ledger.disk().remove(&path.entry, request.recursive);
         // Even a removal that failed half way is recorded as far as it got.
-        self.record(&doomed, &Pass { credit: writer.credit(Cause::Delete), ..self.pass() })?;
+        self.record(&doomed, &Pass { credit: writer.credit(Cause::Delete), ..self.pass() }).map_err(
+            |error| Error {
+                message: format!("{} was deleted, but that is not recorded yet: {error}", path.shown),
+                ..error
+            },
+        )?;
         removed.map_err(|error| match error.kind() {
             ErrorKind::DirectoryNotEmpty => not_empty(&path.shown),
             _ => Error::io(&path.shown, &error),

@@ -86,7 +86,7 @@ impl Workspace {
     }
 
     fn read_lines(&self, viewer: &Viewer, path: &Resolved, asked: Range<usize>) -> Result<FileText> {
-        self.catch_up();
+        self.catch_up_on(&path.target);
         let ledger = self.ledger()?;
         let file = ledger.regular_file(path)?.ok_or_else(|| not_found(&path.shown))?;
         let beginning;

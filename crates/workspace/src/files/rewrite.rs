@@ -3,13 +3,13 @@
 use std::borrow::Cow;
 
 use sidebench_error::{Code, Error, IoContext, Result};
-use sidebench_store::{Cause, Credit, PendingWrite, Sighting, Version};
+use sidebench_store::{Cause, Credit, Db, PendingWrite, Sighting, Summary, Version};
 use sidebench_text::{Encoding, NotText, decode};
 
 use super::{binary, too_large};
 use crate::disk::{Placed, Snapshot, is_read_only};
 use crate::jail::Resolved;
-use crate::record::{Entries, Ledger, Side};
+use crate::record::{Entries, Ledger};
 use crate::{Workspace, Writer};
 
 /// How often to start again when another program writes between the check and the replacement.
@@ -36,6 +36,15 @@ pub(super) struct Rewritten<T> {
     pub(super) removed: u32,
 }
 
+struct Write<'a> {
+    writer: &'a Writer,
+    cause: Cause,
+    path: &'a Resolved,
+    bytes: Vec<u8>,
+    seen: Option<Sighting>,
+    entries: Entries,
+}
+
 impl Workspace {
     /// Shows `plan` the file and carries out what it decides. It may add content to store to the entries.
     pub(super) fn rewrite<T>(
@@ -45,61 +54,26 @@ impl Workspace {
         cause: Cause,
         plan: impl Fn(&Ledger, Option<&Current>, &mut Entries) -> Result<Plan<T>>,
     ) -> Result<Rewritten<T>> {
-        self.catch_up();
+        self.catch_up_on(&path.target);
         let ledger = self.ledger()?;
-        let (target, limit) = (path.target.as_str(), ledger.settings.max_file_bytes);
         for _ in 0..ATTEMPTS {
-            let looked = [(target, ledger.regular_file(path)?)];
+            let looked = [(path.target.as_str(), ledger.regular_file(path)?)];
             let current = looked[0].1.as_ref().map(|file| Current::new(&ledger, path, file)).transpose()?;
             ledger.secure_all(&looked)?;
             let mut entries = Entries::default();
             let planned = plan(&ledger, current.as_ref(), &mut entries)?;
-            let [(_, before)] = looked;
-
-            let (note, bytes, seen) = match planned {
-                Plan::Keep(note) => (note, None, None),
+            let [(_, file)] = looked;
+            let done = match planned {
+                Plan::Keep(note) => Some(Rewritten { note, file, created: false, added: 0, removed: 0 }),
                 Plan::Write { text, encoding, seen, note } => {
-                    (note, Some(encode(&text, encoding, path, limit)?), seen)
+                    let bytes = encode(&text, encoding, path, ledger.settings.max_file_bytes)?;
+                    ledger.carry_out(Write { writer, cause, path, bytes, seen, entries }, file, note)?
                 }
             };
-            let mut done = Rewritten { note, file: None, created: false, added: 0, removed: 0 };
-            let remember = |db: &sidebench_store::Db| {
-                seen.as_ref().map_or(Ok(()), |seen| db.set_sighting(self.id, target, &writer.viewer.id, seen))
-            };
-            match bytes.filter(|bytes| before.as_ref().is_none_or(|file| file.bytes.as_ref() != Some(bytes)))
-            {
-                None if seen.is_none() => done.file = before,
-                None => {
-                    ledger.commit(&entries, remember)?;
-                    done.file = before;
-                }
-                Some(bytes) => {
-                    let Placed { written, displaced } = ledger.place(path, before.as_ref(), &bytes)?;
-                    if let Some(displaced) = &displaced {
-                        ledger.record_displaced(target, before.as_ref(), displaced);
-                    }
-                    if !written {
-                        continue;
-                    }
-                    let earlier = displaced.as_ref().or(before.as_ref());
-                    let after = ledger.written(target, bytes, earlier)?;
-                    let summary = entries.change(
-                        target,
-                        earlier.into(),
-                        Some(&after),
-                        &writer.credit(cause),
-                        &ledger.settings,
-                    )?;
-                    (done.added, done.removed, done.created) =
-                        (summary.added, summary.removed, before.is_none());
-                    ledger
-                        .commit(&entries, |db| db.end_write(self.id, target).and_then(|()| remember(db)))
-                        .inspect_err(|_| ledger.take_back(path, &after, earlier))?;
-                    done.file = Some(after);
-                }
+            if let Some(done) = done {
+                done.file.iter().for_each(|file| self.told_times.note(&writer.viewer, &path.target, file));
+                return Ok(done);
             }
-            done.file.iter().for_each(|file| self.told_times.note(&writer.viewer, target, file));
-            return Ok(done);
         }
         Err(Error::new(
             Code::Unavailable,
@@ -143,11 +117,50 @@ impl<'a> Current<'a> {
 }
 
 impl Ledger<'_> {
+    /// Writes and records. `None` if another program got there first.
+    fn carry_out<T>(&self, write: Write, before: Option<Snapshot>, note: T) -> Result<Option<Rewritten<T>>> {
+        let Write { writer, cause, path, bytes, seen, mut entries } = write;
+        let (id, target) = (self.workspace.id, path.target.as_str());
+        let finish = |db: &Db| {
+            db.end_write(id, target)?;
+            seen.map_or(Ok(()), |seen| db.set_sighting(id, target, &writer.viewer.id, &seen))
+        };
+        if before.as_ref().is_some_and(|file| file.bytes.as_ref() == Some(&bytes)) {
+            self.commit(&entries, finish)?;
+            return Ok(Some(Rewritten { note, file: before, created: false, added: 0, removed: 0 }));
+        }
+        let before = before.as_ref();
+        if let Placed::Raced(displaced) = self.place(path, before, &bytes)? {
+            if let Some(displaced) = displaced {
+                let mut entries = Entries::default();
+                entries.change(
+                    target,
+                    before.into(),
+                    Some(&displaced),
+                    &Credit::outside(Cause::Disk),
+                    &self.settings,
+                )?;
+                self.commit(&entries, |_| Ok(()))?;
+            }
+            return Ok(None);
+        }
+        let after = self.written(target, bytes, before)?;
+        let &Summary { added, removed, .. } =
+            entries.change(target, before.into(), Some(&after), &writer.credit(cause), &self.settings)?;
+        self.commit(&entries, finish).inspect_err(|_| self.take_back(target, &after, before))?;
+        Ok(Some(Rewritten { note, file: Some(after), created: before.is_none(), added, removed }))
+    }
+
+    /// A program that has the file open would go on writing to the old one, were it replaced.
+    fn must_write_in_place(&self, path: &str, file: &Snapshot) -> bool {
+        self.disk().must_write_in_place(path, &file.metadata) || self.workspace.watcher.is_being_written(path)
+    }
+
     fn place(&self, path: &Resolved, before: Option<&Snapshot>, bytes: &[u8]) -> Result<Placed> {
         let (disk, target, id) = (self.disk(), path.target.as_str(), self.workspace.id);
         match before {
             None => disk.create(target, bytes).about(&path.shown),
-            Some(before) if disk.must_write_in_place(target, &before.metadata) => {
+            Some(before) if self.must_write_in_place(target, before) => {
                 let mut entries = Entries::default();
                 entries.keep(target, bytes)?;
                 let write = PendingWrite {
@@ -157,7 +170,7 @@ impl Ledger<'_> {
                 };
                 self.commit(&entries, |db| db.begin_write(id, &write))?;
                 let placed = disk.overwrite(target, before, bytes).about(&path.shown);
-                if !placed.as_ref().is_ok_and(|placed| placed.written) {
+                if !matches!(placed, Ok(Placed::Written)) {
                     self.workspace.store.write(|db| db.end_write(id, target))?;
                 }
                 placed
@@ -175,22 +188,12 @@ impl Ledger<'_> {
         Ok(Snapshot::of_written(bytes, metadata.about(path)?))
     }
 
-    fn record_displaced(&self, path: &str, before: Option<&Snapshot>, displaced: &Snapshot) {
-        let mut entries = Entries::default();
-        let credit = Credit::outside(Cause::Disk);
-        let added =
-            entries.change(path, Side::from(before), Some(displaced), &credit, &self.settings).map(drop);
-        if let Err(error) = added.and_then(|()| self.commit(&entries, |_| Ok(()))) {
-            tracing::error!("a write by another program to {path} could not be recorded: {error}");
-        }
-    }
-
     /// Undoes a write that could not be recorded, so that the error means that nothing changed.
-    fn take_back(&self, path: &Resolved, written: &Snapshot, earlier: Option<&Snapshot>) {
-        let (disk, target) = (self.disk(), path.target.as_str());
+    fn take_back(&self, target: &str, written: &Snapshot, earlier: Option<&Snapshot>) {
+        let disk = self.disk();
         let undone = match earlier.and_then(|file| file.bytes.as_ref()) {
             None => disk.remove(target, false),
-            Some(bytes) if disk.must_write_in_place(target, &written.metadata) => {
+            Some(bytes) if self.must_write_in_place(target, written) => {
                 disk.overwrite(target, written, bytes).map(drop)
             }
             Some(bytes) => disk.replace(target, written, bytes).map(drop),

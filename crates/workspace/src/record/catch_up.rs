@@ -66,13 +66,20 @@ impl Workspace {
         self.settle(false);
     }
 
+    /// Catches up before looking at one file, which should not be caught half written.
+    pub(crate) fn catch_up_on(&self, path: &str) {
+        self.watcher.flush();
+        self.watcher.await_closing(|open| open == path);
+        self.settle(false);
+    }
+
     /// Catches up for an answer that comes from the journal, scanning if it has to.
     pub(crate) fn catch_up_fully(&self) {
         if self.scanned_at.lock().is_some() {
             self.first_scan_ended.wait_while(&mut self.first_scan.lock(), |scan| *scan == Progress::Building);
         }
         self.watcher.flush();
-        self.watcher.await_closing();
+        self.watcher.await_closing(|_| true);
         self.settle(true);
     }
 

@@ -17,7 +17,7 @@ const PAUSE: Duration = Duration::from_millis(40);
 const LONGEST_WAIT: Duration = Duration::from_millis(400);
 /// A file that stays open is recorded once it has not been written for this long.
 const ABANDONED_AFTER: Duration = Duration::from_secs(30);
-/// A writer that has just forked holds its file open a moment longer than it means to.
+/// Most writers close their file within this time of writing to it.
 const CLOSING_GRACE: Duration = Duration::from_millis(50);
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 /// Only inotify says when a writer closes a file.
@@ -140,9 +140,10 @@ impl Watcher {
     }
 
     /// Gives files that were written a moment ago the chance to be closed.
-    pub(crate) fn await_closing(&self) {
-        let just_written =
-            |state: &mut State| state.being_written.values().any(|at| at.elapsed() < CLOSING_GRACE);
+    pub(crate) fn await_closing(&self, matters: impl Fn(&str) -> bool) {
+        let just_written = |state: &mut State| {
+            state.being_written.iter().any(|(path, at)| matters(path) && at.elapsed() < CLOSING_GRACE)
+        };
         self.inbox.progressed.wait_while_for(&mut self.inbox.state.lock(), just_written, CLOSING_GRACE);
     }
 

@@ -1,0 +1,160 @@
+//! An agent that sends no guard is guarded by what it has seen.
+
+use serde_json::json;
+
+use crate::bench::{Bench, Caller, pick};
+
+/// A file of five lines that the agent has read.
+fn after_reading() -> (Bench, Caller) {
+    let bench = Bench::new(r"printf 'a\nb\nc\nd\ne\n' > f");
+    let agent = bench.attach("agent");
+    agent.read("f");
+    (bench, agent)
+}
+
+#[test]
+fn an_existing_file_must_be_read_first() {
+    let bench = Bench::new("echo mine > f");
+    let (agent, other) = (bench.attach("agent"), bench.attach("other"));
+    other.read("f");
+    agent.call("editor::edit", json!({ "path": "f", "edits": [{ "old": "mine", "new": "ours" }] }));
+    agent.refused("409 read_first", "editor::save", json!({ "path": "f", "content": "theirs\n" }));
+    assert_eq!(bench.text("f"), "ours\n");
+    agent.call("editor::save", json!({ "path": "f", "content": "theirs\n", "overwrite": true }));
+    assert_eq!(bench.text("f"), "theirs\n");
+}
+
+#[test]
+fn its_own_new_file_needs_no_read() {
+    let (bench, agent) = after_reading();
+    agent.call("editor::create", json!({ "path": "created", "content": "1\n" }));
+    agent.save("saved", "1\n");
+    agent.call("editor::move", json!({ "from": "f", "to": "moved" }));
+    for path in ["created", "saved", "moved", "f"] {
+        assert_eq!(agent.save(path, "2\n")["saved"], true);
+        assert_eq!(bench.text(path), "2\n");
+    }
+}
+
+#[test]
+fn writing_a_file_is_not_reading_it() {
+    let (bench, agent) = after_reading();
+    bench.replace("f", "a", "mine");
+    assert_eq!(agent.save("f", "a\nB\nc\nd\ne\n")["merged"], true);
+    agent.call("editor::edit", json!({ "path": "f", "edits": [{ "old": "c", "new": "C" }] }));
+    agent.save("f", "a\nB2\nC2\nd\ne\n");
+    assert_eq!(bench.text("f"), "mine\nB2\nC2\nd\ne\n");
+}
+
+#[test]
+fn an_agent_that_builds_on_the_merged_text_doubles_nothing() {
+    let (bench, agent) = after_reading();
+    bench.replace("f", "b\n", "b\nmine\n");
+    agent.save("f", "A\nb\nc\nd\ne\n");
+    agent.save("f", "A\nB\nmine\nC\nd\ne\n");
+    assert_eq!(bench.text("f"), "A\nB\nmine\nC\nd\ne\n");
+}
+
+#[test]
+fn a_conflict_stands_until_the_agent_reads_again() {
+    let (bench, agent) = after_reading();
+    bench.replace("f", "a", "mine");
+    for _ in 0..2 {
+        assert_eq!(agent.save("f", "theirs\nb\nc\nd\ne\n")["conflict"], true);
+    }
+    agent.read("f");
+    assert_eq!(pick(&agent.save("f", "theirs\n"), "saved merged"), json!([true, false]));
+}
+
+#[test]
+fn reading_some_lines_does_not_count_for_the_others() {
+    let (bench, agent) = after_reading();
+    bench.save("f", "mine\nb\nc\nalso mine\n");
+    agent.call("editor::read", json!({ "path": "f", "line_count": 2 }));
+    agent.save("f", "informed\nb\nc\nd\ne\n");
+    assert_eq!(bench.text("f"), "informed\nb\nc\nalso mine\n");
+}
+
+#[test]
+fn lines_that_it_never_read_cannot_be_dropped() {
+    let bench = Bench::new("seq 6 > f");
+    let agent = bench.attach("agent");
+    let read =
+        |first| agent.call("editor::read", json!({ "path": "f", "start_line": first, "line_count": 3 }));
+    read(1);
+    assert!(
+        agent
+            .refused("409 read_first", "editor::save", json!({ "path": "f", "content": "1\n2\n" }))
+            .contains("lines 4 to 6")
+    );
+    read(4);
+    assert_eq!(agent.save("f", "1\n2\n")["saved"], true);
+}
+
+#[test]
+fn a_file_that_went_away_is_not_made_again_by_a_save() {
+    let (bench, agent) = after_reading();
+    bench.call("editor::move", json!({ "from": "f", "to": "g" }));
+    agent.refused("409 deleted", "editor::save", json!({ "path": "f", "content": "x\n" }));
+    assert_eq!(agent.save("g", "x\n")["saved"], true);
+}
+
+#[test]
+fn what_it_has_seen_outlives_a_restart() {
+    let (mut bench, mut agent) = after_reading();
+    bench.kill();
+    bench.write("f", "mine\nb\nc\nd\ne\n");
+    bench.start();
+    agent.url.clone_from(&bench.url);
+    assert_eq!(agent.save("f", "a\nB\nc\nd\ne\n")["content"], "mine\nB\nc\nd\ne\n");
+}
+
+#[test]
+fn a_secret_file_is_guarded_but_never_stored() {
+    let mut bench = Bench::new(r"printf 'A=hunter1\nB=1\n' > .env");
+    let agent = bench.attach("agent");
+    agent.read(".env");
+    agent.call("editor::edit", json!({ "path": ".env", "edits": [{ "old": "B=1", "new": "B=2" }] }));
+    assert_eq!(agent.save(".env", "A=hunter2\nB=2\n")["saved"], true);
+    bench.write(".env", "A=hunter3\nB=2\n");
+    assert_eq!(agent.save(".env", "A=hunter2\nB=3\n")["conflict"], true);
+    bench.call("editor::delete", json!({ "path": ".env" }));
+    assert!(bench.history().iter().all(|change| pick(change, "omitted patch") == json!(["secret", ""])));
+    bench.kill();
+    assert_eq!(bench.sh("grep -rl hunter ../home || true"), "");
+}
+
+#[test]
+fn changes_are_credited_by_the_token() {
+    let (bench, agent) = after_reading();
+    agent.replace("f", "a", "A");
+    let author = json!({ "kind": "run", "name": "agent", "run_id": agent.id });
+    assert_eq!(pick(&bench.newest_change(), "author certainty cause"), json!([author, "exact", "save"]));
+    bench.replace("f", "b", "B");
+    assert_eq!(bench.newest_change()["author"], json!({ "kind": "person", "name": "owner", "run_id": null }));
+}
+
+#[test]
+fn an_agents_token_gets_one_run_which_ends_with_it() {
+    let bench = Bench::new("");
+    let mut runs = bench.stream("type=runs::updated");
+    let created = bench.call("tokens::create", json!({ "name": "bot", "scopes": ["edit"], "kind": "agent" }));
+    let bot = bench.caller(&created["token"], &created["id"]);
+    bot.save("f", "1");
+    bot.save("f", "2");
+    bench.call("tokens::revoke", json!({ "id": bot.id }));
+    let run_id = &bench.newest_change()["author"]["run_id"];
+    for status in ["running", "completed"] {
+        assert_eq!(pick(&runs.next().unwrap().data, "id title status"), json!([run_id, "bot", status]));
+    }
+}
+
+#[test]
+fn a_runs_token_dies_with_the_run() {
+    let (bench, agent) = after_reading();
+    agent.refused("403 forbidden", "runs::attach", json!({ "name": "child" }));
+    let ended = bench.call("runs::detach", json!({ "run_id": agent.id }));
+    assert_eq!(bench.call("runs::detach", json!({ "run_id": agent.id })), ended);
+    agent.refused("401 unauthenticated", "editor::read", json!({ "path": "f" }));
+    bench.refused("404 not_found", "runs::detach", json!({ "run_id": "none" }));
+}

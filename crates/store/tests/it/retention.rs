@@ -1,0 +1,79 @@
+//! Dropping the oldest history.
+
+use sidebench_store::{Blob, Cause, ChangeKind, Credit, FileState, KnownFile, NewChange, Summary, Version};
+
+use crate::Fixture;
+
+impl Fixture {
+    /// Records that `f` changed from `before` to new content that does not compress.
+    fn change(&self, before: Option<Version>, seed: u8) -> Version {
+        let mut bytes = vec![0; 100_000];
+        blake3::Hasher::new().update(&[seed]).finalize_xof().fill(&mut bytes);
+        let blob = Blob::new(&bytes).unwrap();
+        let state = |version| FileState { version, mode: 0o100_644 };
+        let change = NewChange {
+            path: "f".into(),
+            kind: ChangeKind::Modified,
+            from: None,
+            before: before.map(state),
+            after: Some(state(blob.version)),
+            credit: Credit::outside(Cause::Disk),
+            summary: Summary::default(),
+        };
+        let known = KnownFile { state: state(blob.version), stamp: None, git_object: None };
+        let written = self.store.write(|db| {
+            let workspace = db.open_workspace("/w")?.id;
+            db.put_blob(&blob)?;
+            db.set_known_file(workspace, "f", Some(&known))?;
+            db.record_change(workspace, &change)
+        });
+        written.map(|()| blob.version).unwrap()
+    }
+
+    /// One change a day.
+    fn history(&self, days: u8) -> Vec<Version> {
+        (0..days).fold(vec![], |mut versions, seed| {
+            versions.push(self.change(versions.last().copied(), seed));
+            self.pass_days(1);
+            versions
+        })
+    }
+
+    fn kept(&self, versions: &[Version]) -> Vec<bool> {
+        self.store.apply_retention().unwrap();
+        versions.iter().map(|version| self.store.read(|db| db.blob(*version)).unwrap().is_some()).collect()
+    }
+}
+
+#[test]
+fn old_history_goes_but_never_what_a_kept_change_or_a_file_needs() {
+    let fixture = Fixture::new();
+    let versions = fixture.history(4);
+    assert_eq!(fixture.kept(&versions), [true; 4]);
+    fixture.pass_days(29);
+    assert_eq!(fixture.kept(&versions), [false, false, true, true]);
+    assert_eq!(fixture.store.read(|db| db.event_span()).unwrap().oldest_cursor, 3);
+    fixture.pass_days(100);
+    assert_eq!(fixture.kept(&versions), [false, false, false, true]);
+    let span = fixture.store.read(|db| db.event_span()).unwrap();
+    assert_eq!((span.oldest_cursor, span.newest_cursor), (4, 4));
+}
+
+#[test]
+fn past_the_size_limit_the_oldest_goes_first() {
+    let fixture = Fixture::new();
+    let versions = fixture.history(12);
+    fixture.configure("journal_max_bytes = 700_000");
+    let kept = fixture.kept(&versions);
+    assert!(kept.is_sorted() && !kept[0] && kept[9], "{kept:?}");
+    assert!(fixture.store.read(|db| db.stored_bytes()).unwrap() <= 700_000);
+}
+
+#[test]
+fn nothing_is_dropped_while_the_settings_are_broken() {
+    let fixture = Fixture::new();
+    let versions = fixture.history(3);
+    fixture.configure("journal_days = 365\nfind_limt = 1");
+    fixture.pass_days(100);
+    assert_eq!(fixture.kept(&versions), [true; 3]);
+}

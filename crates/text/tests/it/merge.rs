@@ -1,0 +1,93 @@
+//! Merges as a table. Each word is a line, and `<mine|theirs>` is a conflict.
+
+use sidebench_text::{Region, merge};
+
+fn lines(words: &str) -> String {
+    words.split_whitespace().map(|word| format!("{word}\n")).collect()
+}
+
+fn render(base: &str, mine: &str, theirs: &str, swapped: bool) -> String {
+    let words = |text: &str| text.split_whitespace().collect::<Vec<_>>().join(" ");
+    let region = |region: &Region| match region {
+        Region::Merged { text } => words(text),
+        Region::Conflict { mine, theirs, .. } if swapped => format!("<{}|{}>", words(theirs), words(mine)),
+        Region::Conflict { mine, theirs, .. } => format!("<{}|{}>", words(mine), words(theirs)),
+    };
+    merge(&lines(base), &lines(mine), &lines(theirs)).regions.iter().map(region).collect::<Vec<_>>().join(" ")
+}
+
+#[track_caller]
+fn check(base: &str, mine: &str, theirs: &str, expected: &str) {
+    assert_eq!(render(base, mine, theirs, false), expected);
+    assert_eq!(render(base, theirs, mine, true), expected, "with the sides swapped");
+}
+
+#[track_caller]
+fn check_exact(base: &str, mine: &str, theirs: &str, expected: &str) {
+    assert_eq!(merge(base, mine, theirs).into_text().as_deref(), Some(expected));
+    assert_eq!(merge(base, theirs, mine).into_text().as_deref(), Some(expected), "with the sides swapped");
+}
+
+#[test]
+fn changes_to_different_lines_merge_even_when_adjacent() {
+    check("a b c", "A b c", "a b C", "A b C");
+    check("a b c", "A b c", "a B c", "A B c");
+    check("a b c", "A b C", "a B c", "A B C");
+    check("a b c", "a1 a2 b c", "a B c", "a1 a2 B c");
+    check("a b c", "b c", "a B c", "B c");
+    check("a b c", "b c", "a c", "c");
+    check("a b", "A b", "a new b", "A new b");
+    check("a b", "a B", "a new b", "a new B");
+    check("a b", "A B", "a new b", "A new B");
+    check("a", "top a", "a end", "top a end");
+    check("a b", "x b", "a x", "x x");
+}
+
+#[test]
+fn the_same_change_is_taken_once() {
+    check("a b c", "a B c", "a B c", "a B c");
+    check("a c", "a b c", "a b c", "a b c");
+    check("a b c", "A B c", "a B C", "A B C");
+    check("a b c d", "a d", "a b d", "a d");
+    check("a b c d", "c d", "a d", "d");
+    check("", "x", "x", "x");
+}
+
+#[test]
+fn the_same_change_is_taken_once_beside_another() {
+    check("a b", "A new b", "a new b", "A new b");
+    check("a b", "a new B", "a new b", "a new B");
+    check("a b c", "A new B c", "a new b c", "A new B c");
+    check("a b c", "m1 m2 B c", "m1 m2 b c", "m1 m2 B c");
+    check("a b c", "A m1 m2 C", "a m1 m2 c", "A m1 m2 C");
+    check("a b c", "A x B y C", "a x b y c", "A x B y C");
+}
+
+#[test]
+fn different_changes_to_one_line_conflict() {
+    check("x=0", "x=1", "x=2", "<x=1|x=2>");
+    check("a b c", "a c", "a B c", "a <|B> c");
+    check("a b c", "A B c", "a b2 C", "A <B|b2> C");
+    check("p q r b", "mine b", "x y b", "<mine|x y> b");
+    check("a b c d", "a d", "a b new c d", "a <|b new c> d");
+    check("a z", "y z", "y more z", "<y|y more> z");
+}
+
+#[test]
+fn different_insertions_at_one_place_conflict() {
+    check("a b", "a x b", "a y b", "a <x|y> b");
+    check("a", "a p", "a p q", "a <p|p q>");
+    check("", "x", "y", "<x|y>");
+    check("a b", "A p b", "a p q b", "<A p|a p q> b");
+    check("a b", "A new b", "a new B", "<A new b|a new B>");
+    check("call z", "if call2 } z", "call } z", "<if call2 }|call }> z");
+}
+
+#[test]
+fn the_final_newline_is_a_change_of_its_own() {
+    check_exact("a", "a\nb", "A", "A\nb");
+    check_exact("a\nb", "a\nb\n", "a\nB", "a\nB\n");
+    check_exact("a\nb\n", "a\nb", "a\nb\nc\n", "a\nb\nc");
+    check_exact("a\r\nb", "A\r\nb", "a\r\nb\r\nc", "A\r\nb\r\nc");
+    check_exact("a\nb", "A\nb", "a\nb\r", "A\nb\r");
+}
