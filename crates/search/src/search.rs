@@ -105,6 +105,9 @@ fn compile(request: &SearchRequest) -> Result<RegexMatcher> {
         .line_terminator(Some(b'\n'))
         .build(&request.pattern)
         .map_err(|error| {
+            // The matcher's own message quotes the pattern inside a group that the caller never wrote.
+            let parsed = regex_syntax::ast::parse::Parser::new().parse(&request.pattern);
+            let error = parsed.map_or_else(|error| error.to_string(), |_| error.to_string());
             Error::invalid(
                 format!("pattern is not a valid regex for one line: {error}"),
                 "Escape special characters with a backslash, or set literal: true.",

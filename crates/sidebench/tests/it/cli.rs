@@ -96,7 +96,7 @@ fn status_shows_a_settings_mistake() {
 #[test]
 fn find_and_search_print_paths_from_the_current_folder() {
     let bench = Bench::new(r"mkdir src; printf 'one\nneedle\nthree\n' > src/main.rs; echo Needle > notes.md");
-    let script = "cd src; sidebench find m; sidebench search -i -C1 needle; sidebench search absent; sidebench search 'f('; cd ../..; sidebench find x";
+    let script = "cd src; sidebench find m; sidebench search -i -C1 needle; sidebench search absent; sidebench search 'f('; cd ../../home; sidebench find x";
     assert_snapshot!(bench.session(script), @r#"
     ../notes.md
     main.rs
@@ -107,12 +107,12 @@ fn find_and_search_print_paths_from_the_current_folder() {
     No line matches.
     [exit 1]
     error[invalid_request]: pattern is not a valid regex for one line: regex parse error:
-        (?:f()
-        ^
+        f(
+         ^
     error: unclosed group
     hint: Escape special characters with a backslash, or set literal: true.
     [exit 1]
-    error[root_required]:  is in no open workspace and no git repository
+    error[root_required]: /home is in no open workspace and no git repository
     hint: Run `sidebench open` in the project's folder, then try again.
     [exit 1]
     "#);
