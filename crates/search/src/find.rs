@@ -78,6 +78,8 @@ fn rank(paths: &[String], query: &str, limit: usize) -> Vec<PathMatch> {
         delimiter_bonus: word_start,
         capitalization_bonus: word_start,
         matching_case_bonus: 0,
+        // More than a word start earns, or scattered letters would beat whole words.
+        gap_open_penalty: word_start + 1,
         ..Scoring::default()
     };
     let config = Config::default().casing(CaseMatching::Ignore).sort(SortStrategy::IndexAsc).scoring(scoring);
@@ -89,7 +91,8 @@ fn rank(paths: &[String], query: &str, limit: usize) -> Vec<PathMatch> {
     let mut scored: Vec<(u32, usize)> =
         in_path.iter().map(|found| (found.score.into(), found.index as usize)).collect();
     for found in matcher.match_list(&names) {
-        scored[found.index as usize].0 += u32::from(found.score);
+        let (score, _) = &mut scored[found.index as usize];
+        *score = (*score).max(u32::from(found.score) + u32::from(word_start) + 1);
     }
     scored.sort_by_key(|&(score, index)| (Reverse(score), paths[index].len(), index));
 
@@ -169,6 +172,12 @@ mod tests {
             &["doc/rescheduled/hardcore.h", "kernel/sched/core.c"],
             "kernel/sched/core.c",
         );
+        check_first(
+            "schedcore",
+            &["sch_red_core.sh", "sched/cond_resched.h", "kernel/sched/core.c"],
+            "kernel/sched/core.c",
+        );
+        check_first("core", &["core/x.c", "deep/hardcore.c"], "deep/hardcore.c");
         check_first("fb", &["fxxb.rs", "foo_bar.rs"], "foo_bar.rs");
         check_first("fb", &["foobar.ts", "FooBar.ts"], "FooBar.ts");
         check_first("lib", &["a/long/way/lib.rs", "z/lib.rs"], "z/lib.rs");
