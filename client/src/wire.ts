@@ -26,3 +26,11 @@ export type MergeRegion = ReplyOf<"editor::merge">["regions"][number];
 export type TreeNode = ReplyOf<"editor::tree">["tree"];
 export type GitStatus = ReplyOf<"editor::git::status">;
 export type GitEntry = GitStatus["entries"][number];
+
+export type ChangeGroup = ReplyOf<"journal::timeline">["groups"][number];
+export type BlameRange = ReplyOf<"journal::blame">["ranges"][number];
+export type FileDiff = ReplyOf<"journal::diff">["files"][number];
+export type DiffHunk = FileDiff["hunks"][number];
+export type UndoReport = ReplyOf<"journal::undo">;
+export type UndoneFile = UndoReport["files"][number];
+export type Run = ReplyOf<"runs::get">;

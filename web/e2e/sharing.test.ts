@@ -232,7 +232,9 @@ test("recent changes name the agent and show its patch", async () => {
 test("each agent has a colour of its own, which a reload keeps", async () => {
   const { bench, page, ui, agentSaves } = await share();
   const colours = () =>
-    page.locator(".author").evaluateAll((all) => all.map((name) => getComputedStyle(name).color));
+    page
+      .locator("aside .author")
+      .evaluateAll((all) => all.map((name) => getComputedStyle(name).color));
   await ui.click("Recent changes");
   await agentSaves("changed\n");
   await expect.poll(colours).toHaveLength(1);

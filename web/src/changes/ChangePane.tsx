@@ -1,33 +1,92 @@
-// One recorded change: who made it, when, and its patch.
+// One recorded change: who made it, when, its patch, and the ways to take it back.
 import type { Change } from "@sidebench/client";
-import { PatchView } from "../diff/PatchView";
+import { Ellipsis } from "lucide-react";
+import { useRef, type MouseEvent } from "react";
+import { useOperation } from "../daemon/use-operation";
+import { PatchTable } from "../diff/PatchView";
+import { creditChoices } from "../journal/actions";
 import { shortTime } from "../lib/words";
+import { useTabFocus } from "../tabs/hooks";
 import { OpenFileButton } from "../tabs/OpenFileButton";
 import { Banner } from "../ui/Banner";
+import { IconButton } from "../ui/IconButton";
+import { openMenu } from "../ui/Menus";
 import { PaneHeader } from "../ui/PaneHeader";
+import { reporting } from "../ui/Toasts";
+import { restoreLines, undoChange } from "../undo/actions";
+import { useWorkspace } from "../workspace/context";
 import { AuthorName } from "./AuthorName";
 import { LineCounts } from "./LineCounts";
+import { whyNoLines } from "./omissions";
 
 export function ChangePane({ change }: { change: Change }) {
-  const { path, kind, from, author, at, patch, truncated } = change;
+  // Its credit may have been corrected since the tab opened.
+  const fresh = useOperation("editor::changes", {}).data?.changes.find(
+    ({ id }) => id === change.id,
+  );
+  const pane = useRef<HTMLDivElement>(null);
+  useTabFocus(() => pane.current?.querySelector<HTMLElement>(".patch")?.focus());
+  return (
+    <div className="pane" ref={pane}>
+      <ChangeView change={fresh ?? change} />
+    </div>
+  );
+}
+
+export function ChangeView({ change }: { change: Change }) {
+  const workspace = useWorkspace();
+  const { tabs } = workspace;
+  const { path, kind, from, author, certainty, cause, at, patch, truncated, omitted } = change;
+  const runId = author.run_id;
   const note = (
     <>
-      <AuthorName author={author} /> {kind} this file{from && ` from ${from}`} · {shortTime(at)}
+      <AuthorName author={author} /> {kind} this file{from && ` from ${from}`}
+      {certainty === "inferred" && " (inferred)"} · {shortTime(at)}
     </>
   );
+
+  function showMore({ currentTarget }: MouseEvent) {
+    const { right: x, bottom: y } = currentTarget.getBoundingClientRect();
+    const items = [
+      {
+        label: "Show the file's history",
+        run: () => tabs.show({ kind: "history", path, changeId: change.id }),
+      },
+      change.removed > 0 && {
+        label: "Restore dropped lines…",
+        run: () => restoreLines(change),
+      },
+      author.kind !== "sidebench" && {
+        label: "Credit to someone else…",
+        run: async () => openMenu({ x, y, items: await creditChoices(workspace, change) }),
+      },
+    ];
+    openMenu({ x, y, items: items.filter((item) => item !== false) });
+  }
+
   return (
     <>
       <PaneHeader path={path} note={note}>
         <LineCounts {...change} />
+        {runId && (
+          <button className="button" onClick={() => tabs.show({ kind: "review", runId })}>
+            Review the run
+          </button>
+        )}
+        <button className="button" onClick={() => undoChange(change)}>
+          {cause === "undo" ? "Redo…" : "Undo…"}
+        </button>
         {kind !== "deleted" && <OpenFileButton path={path} />}
+        <IconButton icon={Ellipsis} label="More" onClick={showMore} />
       </PaneHeader>
       {truncated && <Banner tone="info">This change is too long to show in full.</Banner>}
-      <PatchView
-        key={change.id}
-        path={path}
-        patch={patch ?? ""}
-        whenEmpty="This change has no lines to show."
-      />
+      <div key={change.id} className="patch" tabIndex={0}>
+        <PatchTable
+          patch={patch}
+          whenEmpty={whyNoLines(omitted) ?? "This change has no lines to show."}
+          onLine={(line) => reporting(tabs.open(path, { place: { line } }))}
+        />
+      </div>
     </>
   );
 }

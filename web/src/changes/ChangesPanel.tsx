@@ -38,7 +38,7 @@ export function ChangesPanel() {
   );
 }
 
-function renderChange(change: Change) {
+export function renderChange(change: Change) {
   return (
     <>
       <div>

@@ -20,8 +20,9 @@ function hueOf(name: string): number | undefined {
   return RUN_HUES[agents.indexOf(name) % RUN_HUES.length];
 }
 
-function authorColour({ kind, name }: Author): string {
+export function authorColour({ kind, name }: Author): string {
   if (kind === "person") return "var(--accent)";
+  if (kind === "sidebench") return "var(--text)";
   if (kind !== "run") return "var(--muted)";
   const hue = hueOf(name);
   return `light-dark(oklch(0.53 0.14 ${hue}), oklch(0.78 0.12 ${hue}))`;
@@ -33,7 +34,9 @@ export function authorStyle(author: Author): CSSProperties {
 }
 
 /** `elsewhere` tells the person's other windows and tools apart from the tab in front of them. */
-export function authorLabel({ kind, name }: Author, elsewhere = false): string {
+export function authorLabel({ kind, name, candidates }: Author, elsewhere = false): string {
   if (kind === "person") return elsewhere ? "You (elsewhere)" : "You";
+  if (kind === "sidebench") return "Sidebench";
+  if (kind === "ambiguous") return candidates.map((run) => run.name).join(" or ") || name;
   return kind === "outside" ? "Another program" : name;
 }

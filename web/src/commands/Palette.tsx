@@ -57,7 +57,7 @@ function OpenPalette({ text }: { text: string }) {
         aria-expanded
         aria-controls="choices"
         aria-activedescendant={current && `choice-${index}`}
-        placeholder="File name, name:line, > for commands, @ for workspaces"
+        placeholder="File name, name:line, > for commands, # for runs, @ for workspaces"
         spellCheck={false}
         value={text}
         onKeyDown={onKeyDown}

@@ -4,12 +4,14 @@ import { closeTab, discardEdits, saveAll, saveFile } from "../files/actions";
 import { ENCODINGS, isMarkdown, LINE_ENDINGS } from "../files/formats";
 import type { Format, OpenFile } from "../files/open-file";
 import { GIT_ACTIONS, runGit } from "../git/actions";
+import { showHistory, showLineChange } from "../journal/actions";
 import { parentOf } from "../lib/paths";
 import { searchFor } from "../search/query";
 import { openPalette, showPanel, toggleSidebar } from "../shell/layout";
 import { toggleTheme, usePreferences } from "../shell/preferences";
 import { createEntry, deleteEntry, renameEntry, reveal } from "../tree/actions";
 import { reporting } from "../ui/Toasts";
+import { redoLast } from "../undo/actions";
 import type { Workspace } from "../workspace/workspace";
 import { commandFor, type CommandId } from "./shortcuts";
 
@@ -48,6 +50,9 @@ export function commandsOf(workspace: Workspace): Command[] {
     { id: "search", title: "Search in all files", run: () => searchFor(selectedText(file)) },
     { id: "git", title: "Show git", run: () => showPanel("git") },
     { id: "changes", title: "Show recent changes", run: () => showPanel("changes") },
+    { id: "timeline", title: "Show the timeline", run: () => showPanel("timeline") },
+    { id: "review", title: "Review or undo a run…", run: () => openPalette("#") },
+    { title: "Redo the last undo in the timeline…", run: () => redoLast(workspace) },
     ...GIT_ACTIONS.map((action) => ({
       title: `Git: ${action.label.toLowerCase()}`,
       run: () => {
@@ -74,6 +79,16 @@ function fileCommands(workspace: Workspace, file: OpenFile): Command[] {
     { title: "Find and replace in this file", run: () => file.view && openSearchPanel(file.view) },
     { title: "Go to a line…", run: () => openPalette(":") },
     { id: "diff", title: "Diff against HEAD", run: diff },
+    {
+      id: "history",
+      title: "Show this file's history",
+      run: () => showHistory(workspace.tabs, file),
+    },
+    {
+      id: "blame",
+      title: "Show the change that wrote this line",
+      run: () => showLineChange(workspace.tabs, file),
+    },
     isMarkdown(path) && { id: "preview", title: "Show or hide the Markdown preview", run: preview },
     { title: "Reveal this file in the tree", run: () => reveal(workspace, path) },
     { title: "Rename or move this file…", run: () => renameEntry(workspace, path) },

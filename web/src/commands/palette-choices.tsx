@@ -1,8 +1,11 @@
-// What the palette offers for a query: files, commands, a line or workspaces.
+// What the palette offers for a query: files, commands, a line, runs or workspaces.
+import type { Run } from "@sidebench/client";
 import type { ReactNode } from "react";
+import { AuthorName } from "../changes/AuthorName";
 import { useDaemonStatus, useOperation } from "../daemon/use-operation";
 import { goTo } from "../editor/places";
-import { explain } from "../lib/words";
+import { count, explain, shortTime } from "../lib/words";
+import { authorOfRun, RUN_STATES } from "../review/runs";
 import { workspaceLink } from "../shell/StartScreens";
 import { PathLabel, type Span } from "../ui/Text";
 import { useWorkspace } from "../workspace/context";
@@ -34,6 +37,7 @@ export function useOffer(query: PaletteQuery): Offer {
     { query: query.kind === "files" ? query.name : "" },
     { enabled: query.kind === "files", keepPrevious: true },
   );
+  const runs = useOperation("runs::list", { limit: 100 }, { enabled: query.kind === "runs" });
 
   switch (query.kind) {
     case "commands": {
@@ -46,6 +50,17 @@ export function useOffer(query: PaletteQuery): Offer {
           run,
         }));
       return { choices, hint: "No command matches." };
+    }
+    case "runs": {
+      const choices = (runs.data?.runs ?? [])
+        .filter(({ title }) => matchesWords(title, query.words))
+        .map((run) => ({
+          key: run.id,
+          label: <RunLabel run={run} />,
+          run: () => tabs.show({ kind: "review", runId: run.id }),
+        }));
+      const none = "No run matches. Start one with “sidebench exec -- COMMAND”.";
+      return { choices, hint: runs.error ? explain(runs.error) : none, stale: runs.isFetching };
     }
     case "workspaces": {
       const choices = workspaces
@@ -90,6 +105,18 @@ export function useOffer(query: PaletteQuery): Offer {
       };
     }
   }
+}
+
+function RunLabel({ run }: { run: Run }) {
+  const written = run.files.filter(({ access }) => access === "write").length;
+  return (
+    <span className="clip">
+      <AuthorName author={authorOfRun(run)} />{" "}
+      <span className="muted">
+        {RUN_STATES[run.status]} · {shortTime(run.created_at)} · changed {count(written, "file")}
+      </span>
+    </span>
+  );
 }
 
 function spansOf(positions: number[]): Span[] {

@@ -2,14 +2,16 @@
 import type { Place } from "../editor/places";
 
 export type PaletteQuery =
-  | { kind: "commands" | "workspaces"; words: string[] }
+  | { kind: "commands" | "runs" | "workspaces"; words: string[] }
   | { kind: "line"; place: Place | undefined }
   | { kind: "files"; name: string; place: Place | undefined };
 
+const PREFIXES = { ">": "commands", "#": "runs", "@": "workspaces" } as const;
+
 export function parseQuery(text: string): PaletteQuery {
-  if (text.startsWith(">") || text.startsWith("@")) {
-    const words = text.slice(1).toLowerCase().split(/\s+/).filter(Boolean);
-    return { kind: text.startsWith(">") ? "commands" : "workspaces", words };
+  for (const [prefix, kind] of Object.entries(PREFIXES)) {
+    if (text.startsWith(prefix))
+      return { kind, words: text.slice(1).toLowerCase().split(/\s+/).filter(Boolean) };
   }
   const [, name = "", line, column] = /^(.*?)(?::(\d*)(?::(\d*))?)?$/s.exec(text.trim()) ?? [];
   const place = line

@@ -1,6 +1,6 @@
 // Hooks that read from the daemon through the cache.
 import type { WorkspaceOperationId, WorkspaceRequestOf } from "@sidebench/client";
-import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { keepPreviousData, skipToken, useQuery } from "@tanstack/react-query";
 import { useWorkspace } from "../workspace/context";
 
 interface Options {
@@ -28,5 +28,13 @@ export function useDaemonStatus() {
   return useQuery({
     queryKey: ["daemon::status"],
     queryFn: () => api.client.call("daemon::status", {}),
+  });
+}
+
+export function useRun(id: string | null | undefined) {
+  const { api } = useWorkspace();
+  return useQuery({
+    queryKey: ["runs::get", id],
+    queryFn: id ? ({ signal }) => api.client.call("runs::get", { run_id: id }, signal) : skipToken,
   });
 }

@@ -7,8 +7,11 @@ import { useOperation } from "../daemon/use-operation";
 import type { OpenFile } from "../files/open-file";
 import { fromDisk } from "../files/text";
 import { useGitStatus } from "../git/status";
+import { showHistory } from "../journal/actions";
 import { usePreferences } from "../shell/preferences";
 import { useTabFocus } from "../tabs/hooks";
+import { useWorkspace } from "../workspace/context";
+import { onAuthorClick, setBlame } from "./author-gutter";
 import { setCommitted } from "./git-gutter";
 import { useGrammar } from "./languages";
 import { settings } from "./setup";
@@ -35,11 +38,13 @@ export function Editor({ file }: { file: OpenFile }) {
 
   useSettings(file);
   useCommittedText(file);
+  useBlame(file);
   useTabFocus(() => file.view?.focus());
   return <div className="editor" ref={parent} />;
 }
 
 function useSettings(file: OpenFile): void {
+  const { tabs } = useWorkspace();
   const path = useStore(file.store, (state) => state.path);
   const locked = useStore(
     file.store,
@@ -55,10 +60,11 @@ function useSettings(file: OpenFile): void {
         grammar,
         EditorState.readOnly.of(locked),
         EditorView.contentAttributes.of({ "aria-label": `Text of ${path}` }),
+        onAuthorClick.of((lines) => showHistory(tabs, file, lines)),
         wrap ? EditorView.lineWrapping : [],
       ]),
     });
-  }, [file, path, grammar, locked, wrap]);
+  }, [tabs, file, path, grammar, locked, wrap]);
 }
 
 function useCommittedText(file: OpenFile): void {
@@ -73,4 +79,16 @@ function useCommittedText(file: OpenFile): void {
   useEffect(() => {
     file.dispatch({ effects: setCommitted.of(committed === null ? null : fromDisk(committed)) });
   }, [file, committed]);
+}
+
+function useBlame(file: OpenFile): void {
+  const path = useStore(file.store, (state) => state.format?.target ?? state.path);
+  const enabled = useStore(file.store, (state) => state.format?.truncated === false);
+  const { version, text } = useStore(file.store, (state) => state.base);
+  const { data } = useOperation("journal::blame", { path }, { enabled });
+
+  useEffect(() => {
+    const blame = data && data.version === version ? { text, ranges: data.ranges } : undefined;
+    file.dispatch({ effects: setBlame.of({ base: text, blame }) });
+  }, [file, data, version, text]);
 }

@@ -1,15 +1,10 @@
 // Marks the lines that differ from HEAD, as they are typed.
-import { Chunk } from "@codemirror/merge";
 import { RangeSet, StateEffect, StateField, type Range, type Text } from "@codemirror/state";
-import { gutter, GutterMarker, ViewPlugin } from "@codemirror/view";
+import { gutter, GutterMarker } from "@codemirror/view";
+import { afterTyping, changedLines } from "./changed-lines";
 
 /** The committed text to compare with, or null for a file that git does not have. */
 export const setCommitted = StateEffect.define<Text | null>();
-
-const LIMITS = { scanLimit: 20_000, timeout: 100 };
-const MAX_CHARACTERS = 2_000_000;
-/** Comparing waits for a pause in typing, so that it never delays a key. */
-const PAUSE_MS = 150;
 
 class Mark extends GutterMarker {
   constructor(override readonly elementClass: string) {
@@ -21,32 +16,14 @@ const MODIFIED = new Mark("git-modified");
 const DELETED = new Mark("git-deleted");
 
 function marksOf(committed: Text, doc: Text): RangeSet<GutterMarker> {
-  if (Math.max(committed.length, doc.length) > MAX_CHARACTERS) return RangeSet.of([]);
   const marks: Range<GutterMarker>[] = [];
   const startOf = (line: number) => doc.line(Math.min(line, doc.lines)).from;
-  for (const chunk of Chunk.build(committed, doc, LIMITS)) {
-    const before = linesOf(committed, chunk.fromA, chunk.toA);
-    const after = linesOf(doc, chunk.fromB, chunk.toB);
-    let first = doc.lineAt(Math.min(chunk.fromB, doc.length)).number;
-    // A chunk is found by characters, so it can take in an unchanged line at either end.
-    while (before.length > 0 && before[0] === after[0]) {
-      before.shift();
-      after.shift();
-      first++;
-    }
-    while (before.length > 0 && before.at(-1) === after.at(-1)) {
-      before.pop();
-      after.pop();
-    }
-    if (after.length === 0 && before.length > 0) marks.push(DELETED.range(startOf(first)));
-    const mark = before.length === 0 ? ADDED : MODIFIED;
-    after.forEach((_, index) => marks.push(mark.range(startOf(first + index))));
+  for (const { first, added, removed } of changedLines(committed, doc) ?? []) {
+    if (added === 0 && removed > 0) marks.push(DELETED.range(startOf(first)));
+    const mark = removed === 0 ? ADDED : MODIFIED;
+    for (let line = first; line < first + added; line++) marks.push(mark.range(startOf(line)));
   }
   return RangeSet.of(marks, true);
-}
-
-function linesOf(text: Text, from: number, to: number): string[] {
-  return from === to ? [] : text.sliceString(from, to - 1).split("\n");
 }
 
 const comparison = StateField.define<{ committed: Text; marks: RangeSet<GutterMarker> } | null>({
@@ -60,20 +37,9 @@ const comparison = StateField.define<{ committed: Text; marks: RangeSet<GutterMa
   },
 });
 
-const compareAfterTyping = ViewPlugin.define((view) => {
-  let timer: ReturnType<typeof setTimeout> | undefined;
-  function compare() {
-    const committed = view.state.field(comparison)?.committed;
-    if (committed) view.dispatch({ effects: setCommitted.of(committed) });
-  }
-  return {
-    update({ docChanged }) {
-      if (!docChanged) return;
-      clearTimeout(timer);
-      timer = setTimeout(compare, PAUSE_MS);
-    },
-    destroy: () => clearTimeout(timer),
-  };
+const compareAfterTyping = afterTyping((view) => {
+  const committed = view.state.field(comparison)?.committed;
+  if (committed) view.dispatch({ effects: setCommitted.of(committed) });
 });
 
 export const gitGutter = [

@@ -33,6 +33,7 @@ import {
   lineNumbers,
   rectangularSelection,
 } from "@codemirror/view";
+import { authorGutter } from "./author-gutter";
 import { gitGutter } from "./git-gutter";
 import { detectIndent } from "./indentation";
 import { theme } from "./theme";
@@ -76,6 +77,7 @@ export function createEditorState(path: string, doc: Text): EditorState {
   return EditorState.create({
     doc,
     extensions: [
+      authorGutter,
       textView(),
       gitGutter,
       foldGutter({ markerDOM: foldMarker }),

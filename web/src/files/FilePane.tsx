@@ -1,12 +1,14 @@
 // A file's tab: its path and tools, what is amiss with it, and its editor.
 import { hasCode } from "@sidebench/client";
-import { BookOpen, FileDiff } from "lucide-react";
+import { BookOpen, FileDiff, History } from "lucide-react";
 import { lazy, Suspense } from "react";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
 import { withShortcut } from "../commands/shortcuts";
 import { Editor } from "../editor/Editor";
 import { useGitStatus } from "../git/status";
+import { showHistory } from "../journal/actions";
+import { LineAuthor } from "../journal/LineAuthor";
 import { explain } from "../lib/words";
 import { IconButton } from "../ui/IconButton";
 import { PaneHeader } from "../ui/PaneHeader";
@@ -38,6 +40,7 @@ export function FilePane({ file }: { file: OpenFile }) {
   return (
     <>
       <PaneHeader path={path} note={target ? `links to ${target}` : undefined}>
+        <LineAuthor file={file} />
         {isMarkdown(path) && (
           <IconButton
             icon={BookOpen}
@@ -47,6 +50,12 @@ export function FilePane({ file }: { file: OpenFile }) {
             onClick={() => file.set({ previewing: !previewing })}
           />
         )}
+        <IconButton
+          icon={History}
+          label="History"
+          title={withShortcut("History", "history")}
+          onClick={() => showHistory(tabs, file)}
+        />
         {inRepository && (
           <IconButton
             icon={FileDiff}

@@ -19,3 +19,7 @@ export function shortTime(at: string, now = new Date()): string {
     ? time.toLocaleTimeString(undefined, { hour: "2-digit", minute: "2-digit" })
     : time.toLocaleDateString(undefined, { month: "short", day: "numeric" });
 }
+
+export function fullTime(at: string): string {
+  return new Date(at).toLocaleString(undefined, { dateStyle: "medium", timeStyle: "medium" });
+}

@@ -1,5 +1,6 @@
 // The rail of panel buttons, and the side panel that they choose.
 import {
+  ChartNoAxesGantt,
   Files,
   GitBranch,
   History,
@@ -19,6 +20,7 @@ import { ChangesPanel } from "../changes/ChangesPanel";
 import { withShortcut } from "../commands/shortcuts";
 import { GitPanel } from "../git/GitPanel";
 import { useGitStatus } from "../git/status";
+import { TimelinePanel } from "../journal/TimelinePanel";
 import { SearchPanel } from "../search/SearchPanel";
 import { TreePanel } from "../tree/TreePanel";
 import { IconButton } from "../ui/IconButton";
@@ -38,6 +40,7 @@ const PANELS: Record<PanelId, Panel> = {
   search: { title: "Search", icon: Search, Content: SearchPanel },
   git: { title: "Git", icon: GitBranch, Content: GitPanel, Badge: ChangedFiles },
   changes: { title: "Recent changes", icon: History, Content: ChangesPanel },
+  timeline: { title: "Timeline", icon: ChartNoAxesGantt, Content: TimelinePanel },
 };
 
 function ChangedFiles() {

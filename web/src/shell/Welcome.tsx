@@ -7,7 +7,8 @@ import { useWorkspace } from "../workspace/context";
 const FIRST_STEPS: [string, CommandId][] = [
   ["Open a file", "open"],
   ["Search in all files", "search"],
-  ["See who changed what", "changes"],
+  ["See who changed what", "timeline"],
+  ["Review or undo a run", "review"],
   ["All commands", "commands"],
 ];
 

@@ -4,6 +4,9 @@ import { ChangePane } from "../changes/ChangePane";
 import { GitDiffPane } from "../diff/GitDiffPane";
 import { IncomingPane } from "../diff/IncomingPane";
 import { FilePane } from "../files/FilePane";
+import { GroupPane } from "../journal/GroupPane";
+import { HistoryPane } from "../journal/HistoryPane";
+import { ReviewPane } from "../review/ReviewPane";
 import type { Tab } from "./tabs";
 
 export function TabPane({ tab }: { tab: Tab }) {
@@ -22,6 +25,12 @@ function contentOf(tab: Tab): ReactElement {
       return <GitDiffPane path={tab.path} scope={tab.scope} />;
     case "change":
       return <ChangePane change={tab.change} />;
+    case "group":
+      return <GroupPane group={tab.group} />;
+    case "history":
+      return <HistoryPane path={tab.path} changeId={tab.changeId} />;
+    case "review":
+      return <ReviewPane runId={tab.runId} />;
     case "incoming":
       return <IncomingPane file={tab.file} />;
   }

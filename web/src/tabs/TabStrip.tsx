@@ -1,10 +1,12 @@
 // The row of tabs above the editor.
-import { FileDiff, History, TriangleAlert, X } from "lucide-react";
+import { FileDiff, History, ListChecks, TriangleAlert, X } from "lucide-react";
 import { useEffect, useRef, type KeyboardEvent, type ReactNode } from "react";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
+import { useRun } from "../daemon/use-operation";
 import { closeTab } from "../files/actions";
 import { baseName, parentOf } from "../lib/paths";
+import { count } from "../lib/words";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import type { FileTab, Tab } from "./tabs";
@@ -47,18 +49,32 @@ export function TabStrip() {
 
 function TabLabel({ tab }: { tab: Tab }) {
   const diff = <FileDiff size={14} />;
+  const history = <History size={14} />;
   switch (tab.kind) {
     case "file":
       return <FileTabLabel tab={tab} />;
     case "diff":
       return <Handle tab={tab} path={tab.path} icon={diff} detail="diff" />;
     case "change":
-      return (
-        <Handle tab={tab} path={tab.change.path} icon={<History size={14} />} detail="change" />
-      );
+      return <Handle tab={tab} path={tab.change.path} icon={history} detail="change" />;
+    case "group": {
+      const { changes, paths } = tab.group;
+      const path = changes === 1 ? paths[0] : undefined;
+      const name = path === undefined ? count(changes, "change") : undefined;
+      return <Handle tab={tab} path={path} name={name} icon={history} detail="timeline" />;
+    }
+    case "history":
+      return <Handle tab={tab} path={tab.path} icon={history} detail="history" />;
+    case "review":
+      return <ReviewLabel tab={tab} runId={tab.runId} />;
     case "incoming":
       return <Handle tab={tab} path={tab.file.state.path} icon={diff} detail="on disk" />;
   }
+}
+
+function ReviewLabel({ tab, runId }: { tab: Tab; runId: string }) {
+  const name = useRun(runId).data?.title ?? "Run";
+  return <Handle tab={tab} name={name} icon={<ListChecks size={14} />} detail="review" />;
 }
 
 function FileTabLabel({ tab }: { tab: FileTab }) {
@@ -85,14 +101,17 @@ function FileTabLabel({ tab }: { tab: FileTab }) {
 
 interface HandleProps {
   tab: Tab;
-  path: string;
+  path?: string;
+  /** For a tab that is not about one file. */
+  name?: string;
   icon?: ReactNode;
   detail?: string;
   dirty?: boolean;
   trouble?: string;
 }
 
-function Handle({ tab, path, icon, detail, dirty, trouble }: HandleProps) {
+function Handle(props: HandleProps) {
+  const { tab, path = "", name = baseName(path), icon, detail, dirty, trouble } = props;
   const { tabs } = useWorkspace();
   const active = useStore(tabs.store, ({ activeId }) => activeId === tab.id);
   const notes = [dirty && "unsaved", trouble].filter(Boolean);
@@ -103,14 +122,14 @@ function Handle({ tab, path, icon, detail, dirty, trouble }: HandleProps) {
       id={`tab-${tab.id}`}
       role="tab"
       aria-selected={active}
-      aria-label={[baseName(path), detail, ...notes].filter(Boolean).join(", ")}
-      title={[path, ...notes].join(", ")}
+      aria-label={[name, detail, ...notes].filter(Boolean).join(", ")}
+      title={[path || name, ...notes].join(", ")}
       tabIndex={active ? 0 : -1}
       onClick={() => tabs.activate(tab)}
       onAuxClick={({ button }) => button === 1 && close()}
     >
       {icon}
-      <span className="clip">{baseName(path)}</span>
+      <span className="clip">{name}</span>
       {detail && <span className="muted clip">{detail}</span>}
       <span
         className="close"

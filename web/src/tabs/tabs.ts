@@ -1,5 +1,5 @@
 // The open tabs. File tabs mirror the daemon's list, except that unsaved text keeps its tab.
-import type { Change, WorkspaceClient } from "@sidebench/client";
+import type { Change, ChangeGroup, WorkspaceClient } from "@sidebench/client";
 import { createStore } from "zustand";
 import { goTo, type Place } from "../editor/places";
 import type { Draft, Drafts } from "../files/drafts";
@@ -14,6 +14,9 @@ export type DiffScope = "head" | "worktree" | "index" | "upstream";
 export type LocalContent =
   | { kind: "diff"; path: string; scope: DiffScope }
   | { kind: "change"; change: Change }
+  | { kind: "group"; group: ChangeGroup }
+  | { kind: "history"; path: string; changeId?: number }
+  | { kind: "review"; runId: string }
   | { kind: "incoming"; file: OpenFile };
 export type FileTab = { id: string; kind: "file"; file: OpenFile; dispose: () => void };
 export type Tab = FileTab | (LocalContent & { id: string });

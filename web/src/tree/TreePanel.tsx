@@ -152,6 +152,9 @@ function menuOf(workspace: Workspace, row: TreeRow): MenuItem[] {
     { label: "New file…", run: () => createEntry(workspace, "file", folderOf(row)) },
     { label: "New folder…", run: () => createEntry(workspace, "folder", folderOf(row)) },
     { label: "Copy the path", run: () => navigator.clipboard.writeText(row.path) },
+    ...(row.kind === "file"
+      ? [{ label: "History", run: () => workspace.tabs.show({ kind: "history", path: row.path }) }]
+      : []),
     { label: "Rename or move…", keys: "F2", run: () => renameEntry(workspace, row.path) },
     { label: "Delete…", keys: "Del", run: () => deleteEntry(workspace, row.path, row.kind) },
   ];

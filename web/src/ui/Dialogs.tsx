@@ -1,6 +1,6 @@
 // Questions that the person must answer before an action goes on.
 import { useMutation } from "@tanstack/react-query";
-import { useEffect, useRef, useState, type ReactNode } from "react";
+import { Fragment, useEffect, useRef, useState, type ReactNode } from "react";
 import { create } from "zustand";
 import { explain } from "../lib/words";
 import { Modal } from "./Modal";
@@ -11,6 +11,11 @@ let opened = 0;
 
 export function Dialogs() {
   return useDialog().dialog;
+}
+
+/** Shows a dialog that is built elsewhere. */
+export function showDialog(render: (close: () => void) => ReactNode): void {
+  useDialog.setState({ dialog: <Fragment key={opened++}>{render(close)}</Fragment> });
 }
 
 interface Question<Choice extends string> {

@@ -40,16 +40,16 @@ export function Menus() {
   return (
     <Modal className="menu" style={{ left, top, width: WIDTH }} onDismiss={close}>
       <div role="menu" onKeyDown={moveFocus}>
-        {menu.items.map(({ label, keys, run }) => (
+        {menu.items.map(({ label, keys, run }, index) => (
           <button
-            key={label}
+            key={index}
             role="menuitem"
             onClick={() => {
               close();
               reporting(run());
             }}
           >
-            {label} <span className="muted">{keys}</span>
+            <span className="clip">{label}</span> <span className="muted">{keys}</span>
           </button>
         ))}
       </div>

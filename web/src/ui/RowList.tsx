@@ -24,6 +24,8 @@ export interface RowListProps<Row> {
   onKey?: (row: Row, event: KeyboardEvent) => void;
   /** The key of the current row, for an owner that moves it too. */
   cursor?: [string | null, (key: string) => void];
+  /** Called while the last row is in sight, to load more. */
+  onEnd?: () => void;
   takesPanelFocus?: boolean;
 }
 
@@ -54,6 +56,12 @@ export function RowList<Row>(props: RowListProps<Row>) {
     scrolledTo.current = cursor;
     list.scrollToIndex(found);
   }, [list, cursor, found]);
+
+  const { onEnd } = props;
+  const atEnd = list.getVirtualItems().at(-1)?.index === rows.length - 1;
+  useEffect(() => {
+    if (atEnd) onEnd?.();
+  }, [atEnd, onEnd]);
 
   function onKeyDown(event: KeyboardEvent) {
     const row = rows[index];

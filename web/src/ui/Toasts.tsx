@@ -1,4 +1,4 @@
-// Brief notices in a corner. An error stays until it is dismissed.
+// Brief notices in a corner. An error or an offer stays until it is dismissed.
 import { X } from "lucide-react";
 import { create } from "zustand";
 import { explain } from "../lib/words";
@@ -7,6 +7,7 @@ import { IconButton } from "./IconButton";
 interface Toast {
   text: string;
   tone: "info" | "error";
+  action?: { label: string; run: () => unknown };
 }
 
 const INFO_MS = 5_000;
@@ -24,6 +25,16 @@ export function toast(text: string, tone: Toast["tone"] = "info"): void {
   if (tone === "info") setTimeout(() => dismiss(added), INFO_MS);
 }
 
+/** A notice with a button. It takes the place of the last such notice. */
+export function offer(text: string, action: Toast["action"]): void {
+  useToasts.setState(({ toasts }) => ({
+    toasts: [
+      ...toasts.filter((other) => !other.action && other.text !== text),
+      { text, tone: "info", action },
+    ],
+  }));
+}
+
 /** Lets `work` run on, and tells the person if it fails. */
 export function reporting(work: unknown): void {
   Promise.resolve(work).catch((error: unknown) => toast(explain(error), "error"));
@@ -36,6 +47,17 @@ export function Toasts() {
       {toasts.map((shown) => (
         <div key={shown.text} className={`toast ${shown.tone}`}>
           <p>{shown.text}</p>
+          {shown.action && (
+            <button
+              className="button"
+              onClick={() => {
+                dismiss(shown);
+                reporting(shown.action?.run());
+              }}
+            >
+              {shown.action.label}
+            </button>
+          )}
           <IconButton icon={X} label="Dismiss" onClick={() => dismiss(shown)} />
         </div>
       ))}

@@ -7,6 +7,11 @@ import { Drafts } from "../files/drafts";
 import { noteChange, reload } from "../files/reloading";
 import { Tabs } from "../tabs/tabs";
 
+function refetchJournal(): void {
+  refetch("journal::log", "journal::timeline", "journal::blame", "journal::diff", "journal::undo");
+  refetch("editor::changes", "runs::list");
+}
+
 export class Workspace {
   readonly status = createStore<{ stream: StreamState; closed: boolean }>(() => ({
     stream: "connecting",
@@ -56,7 +61,8 @@ export class Workspace {
         if (change.kind === "moved" && change.from) this.tabs.move(change.from, change.path);
         for (const file of this.tabs.files) noteChange(file, change);
         refetch("editor::tree", "editor::find", "editor::search", "editor::read");
-        return refetch("editor::changes", "editor::git::status", "editor::git::hunks");
+        refetchJournal();
+        return refetch("editor::git::status", "editor::git::hunks");
       }
       case "editor::view-changed": {
         const { moved, buffers } = event.data;
@@ -71,6 +77,10 @@ export class Workspace {
         }
         return refetch("editor::tree");
       }
+      case "journal::updated":
+        return refetchJournal();
+      case "runs::updated":
+        return refetch("runs::get", "runs::list");
       case "editor::tree-changed":
         return refetch("editor::tree", "editor::find");
       case "editor::git::changed":

@@ -1,0 +1,25 @@
+// Says who wrote the line that the cursor is on, and leads to that change.
+import { useStore } from "zustand";
+import { AuthorName } from "../changes/AuthorName";
+import { withShortcut } from "../commands/shortcuts";
+import { creditAt } from "../editor/author-gutter";
+import type { OpenFile } from "../files/open-file";
+import { shortTime } from "../lib/words";
+import { useWorkspace } from "../workspace/context";
+import { showHistory } from "./actions";
+
+export function LineAuthor({ file }: { file: OpenFile }) {
+  const { tabs } = useWorkspace();
+  const credit = useStore(file.store, ({ editor }) => editor && creditAt(editor));
+  if (!credit || credit === "unsaved" || !credit.author || !credit.at) return null;
+  return (
+    <button
+      className="muted clip"
+      title={withShortcut("Show the change that wrote this line", "blame")}
+      onClick={() => showHistory(tabs, file, credit)}
+    >
+      Line by <AuthorName author={credit.author} />
+      {credit.certainty === "inferred" && " (inferred)"} · {shortTime(credit.at)}
+    </button>
+  );
+}

@@ -1,0 +1,170 @@
+// Everything that happened in the workspace, newest first, with a lane for each author.
+import type { ChangeGroup } from "@sidebench/client";
+import { ListChecks, Redo2, Undo2 } from "lucide-react";
+import { useMemo, type KeyboardEvent, type MouseEvent } from "react";
+import { AuthorName } from "../changes/AuthorName";
+import { authorLabel, authorStyle } from "../changes/authors";
+import { LineCounts } from "../changes/LineCounts";
+import { baseName } from "../lib/paths";
+import { count, explain, fullTime, shortTime } from "../lib/words";
+import { IconButton } from "../ui/IconButton";
+import { RowList } from "../ui/RowList";
+import { PathLabel } from "../ui/Text";
+import { reporting } from "../ui/Toasts";
+import { undoGroup } from "../undo/actions";
+import { useWorkspace } from "../workspace/context";
+import { laneKey, lanesOf, type Lane } from "./lanes";
+import { useTimeline } from "./use-pages";
+
+const CAUSES: Partial<Record<ChangeGroup["cause"], string>> = {
+  create: "created",
+  delete: "deleted",
+  move: "moved",
+  undo: "undo",
+  restore: "restore",
+  git: "git",
+  offline: "while Sidebench was off",
+};
+
+export function TimelinePanel() {
+  const workspace = useWorkspace();
+  const { tabs } = workspace;
+  const { rows: groups, error, loadMore } = useTimeline();
+  const lanes = useMemo(() => lanesOf(groups?.map(({ author }) => author) ?? []), [groups]);
+  const rows = useMemo(() => groups?.map((group, row) => ({ group, row })) ?? [], [groups]);
+
+  function onKey({ group }: { group: ChangeGroup }, event: KeyboardEvent) {
+    const runId = group.author.run_id;
+    if (event.key === "u") reporting(undoGroup(workspace, group));
+    else if (event.key === "r" && runId) tabs.show({ kind: "review", runId });
+    else return;
+    event.preventDefault();
+  }
+
+  return (
+    <>
+      <header className="panel-header">
+        <h2>Timeline</h2>
+      </header>
+      {error && <p className="empty">{explain(error)}</p>}
+      {groups?.length === 0 && (
+        <p className="empty">
+          Nothing has changed yet. Save a file, or run any command as{" "}
+          <code>sidebench exec -- COMMAND</code>, and it appears here, ready to review or undo.
+        </p>
+      )}
+      <Legend lanes={lanes} />
+      <RowList
+        label="Timeline"
+        rows={rows}
+        rowHeight={46}
+        keyOf={({ group }) => String(group.id)}
+        attributesOf={() => ({ className: "moment" })}
+        render={({ group, row }) => (
+          <>
+            <Lanes lanes={lanes} row={row} own={laneKey(group.author)} burst={group.changes > 1} />
+            <Summary group={group} />
+          </>
+        )}
+        onChoose={({ group }, options) => tabs.show({ kind: "group", group }, options)}
+        onKey={onKey}
+        onEnd={loadMore}
+        takesPanelFocus
+      />
+    </>
+  );
+}
+
+function Legend({ lanes }: { lanes: Lane[] }) {
+  const { tabs } = useWorkspace();
+  return (
+    <div className="legend" role="group" aria-label="Authors">
+      {lanes.map(({ author }) => {
+        const [key, runId] = [laneKey(author), author.run_id];
+        return author.kind === "run" && runId ? (
+          <button
+            key={key}
+            className="clip"
+            style={authorStyle(author)}
+            title="Review this agent's latest run"
+            onClick={() => tabs.show({ kind: "review", runId })}
+          >
+            {authorLabel(author)}
+          </button>
+        ) : (
+          <span key={key} className="clip" style={authorStyle(author)}>
+            {author.kind === "ambiguous" ? "Unclear" : authorLabel(author)}
+          </span>
+        );
+      })}
+    </div>
+  );
+}
+
+function Lanes(props: { lanes: Lane[]; row: number; own: string; burst: boolean }) {
+  const { lanes, row, own, burst } = props;
+  return (
+    <span className="lanes" aria-hidden>
+      {lanes.map(({ author, first, last }) => {
+        const key = laneKey(author);
+        const parts = [
+          first < row && row <= last && "up",
+          first <= row && row < last && "down",
+          key === own && (burst ? "dot burst" : "dot"),
+        ];
+        const className = parts.filter(Boolean).join(" ");
+        return <span key={key} className={className} style={authorStyle(author)} />;
+      })}
+    </span>
+  );
+}
+
+function Summary({ group }: { group: ChangeGroup }) {
+  const workspace = useWorkspace();
+  const { author, certainty, cause, changes, paths, ended_at: at } = group;
+  const runId = author.run_id;
+  const notes = [CAUSES[cause], certainty === "inferred" && "inferred"].filter(Boolean);
+  const act = (run: () => unknown) => (event: MouseEvent) => {
+    event.stopPropagation();
+    reporting(run());
+  };
+  return (
+    <div className="summary">
+      <div>
+        {changes === 1 && paths[0] !== undefined ? (
+          <PathLabel path={paths[0]} />
+        ) : (
+          <span className="path-label clip" title={paths.join("\n")}>
+            {count(changes, "change")}{" "}
+            <span className="muted">{paths.map(baseName).join(", ")}</span>
+          </span>
+        )}
+        <LineCounts {...group} />
+      </div>
+      <div className="muted">
+        <span className="clip grow">
+          <AuthorName author={author} /> {notes.join(", ")}
+        </span>
+        <span className="row-actions">
+          {runId && (
+            <IconButton
+              icon={ListChecks}
+              label="Review the run (R)"
+              tabIndex={-1}
+              onClick={act(() => workspace.tabs.show({ kind: "review", runId }))}
+            />
+          )}
+          <IconButton
+            icon={cause === "undo" ? Redo2 : Undo2}
+            label={cause === "undo" ? "Redo (U)" : "Undo (U)"}
+            tabIndex={-1}
+            onClick={act(() => undoGroup(workspace, group))}
+          />
+        </span>
+        <time dateTime={at} title={fullTime(at)}>
+          {shortTime(at)}
+        </time>
+      </div>
+    </div>
+  );
+}

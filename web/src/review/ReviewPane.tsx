@@ -1,0 +1,111 @@
+// One run's net change, to keep or undo hunk by hunk.
+import type { FileDiff, Run } from "@sidebench/client";
+import { useRef, useState, type KeyboardEvent } from "react";
+import { AuthorName } from "../changes/AuthorName";
+import { useOperation, useRun } from "../daemon/use-operation";
+import { count, explain, shortTime } from "../lib/words";
+import { useTabFocus } from "../tabs/hooks";
+import { reporting } from "../ui/Toasts";
+import { useWorkspace } from "../workspace/context";
+import { startsOf } from "./blocks";
+import { ReviewedFile } from "./ReviewedFile";
+import { authorOfRun, isLive, RUN_STATES } from "./runs";
+import { useReview } from "./use-review";
+
+const FILES_AT_ONCE = 30;
+
+export function ReviewPane({ runId }: { runId: string }) {
+  const run = useRun(runId);
+  const diff = useOperation("journal::diff", { run_id: runId });
+  const error = run.error ?? diff.error;
+  if (run.data && diff.data) return <Review key={runId} run={run.data} diffs={diff.data.files} />;
+  return error && <p className="empty">{explain(error)}</p>;
+}
+
+function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
+  const { tabs } = useWorkspace();
+  const review = useReview(run, diffs);
+  const { files, hunks, current } = review;
+  const [asked, setAsked] = useState(FILES_AT_ONCE);
+  const shown = Math.max(asked, (current?.fileIndex ?? 0) + 1);
+  const scroller = useRef<HTMLDivElement>(null);
+  useTabFocus(() => scroller.current?.focus());
+
+  const kept = hunks.filter(review.isKept).length;
+  const open = hunks.filter(review.isOpen).length;
+  const undone = hunks.length - kept - open;
+  const progress = [
+    open > 0 && `${count(open, "hunk")} to review`,
+    kept > 0 && `${kept} kept`,
+    undone > 0 && `${undone} undone`,
+  ];
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (!current || event.ctrlKey || event.altKey || event.metaKey) return;
+    const { file, hunk } = current;
+    const { key } = event;
+    if (key === "ArrowDown") review.step(1);
+    else if (key === "ArrowUp") review.step(-1);
+    else if (key === "U") review.undoRest();
+    else if (key === "f") review.undoRest(file);
+    else if (key === "k" || key === "u") {
+      if (key === "k") review.toggleKept([hunk]);
+      else if (hunk.state !== "undone") review.undoHunks(file, [hunk]);
+      review.step(1);
+    } else if (key === "Enter" && event.target === event.currentTarget)
+      reporting(tabs.open(file.path, { place: { line: startsOf(hunk).newLine } }));
+    else return;
+    event.preventDefault();
+  }
+
+  return (
+    <>
+      <header className="pane-header">
+        <span className="clip">
+          <AuthorName author={authorOfRun(run)} />{" "}
+          <span className="muted">
+            {RUN_STATES[run.status]} · {shortTime(run.ended_at ?? run.created_at)} ·{" "}
+            {count(files.length, "file")}
+          </span>
+        </span>
+        <span className="spacer" />
+        <span className="muted clip" role="status" aria-label="Progress">
+          {progress.filter(Boolean).join(", ")}
+        </span>
+        <button className="button" disabled={open === 0} onClick={() => review.undoRest()}>
+          {kept > 0 ? "Undo the rest…" : "Undo the run…"}
+        </button>
+      </header>
+      <div
+        className="patch review"
+        role="group"
+        aria-label="Review"
+        tabIndex={0}
+        ref={scroller}
+        onKeyDown={onKeyDown}
+      >
+        {files.length === 0 && (
+          <p className="empty">
+            {isLive(run)
+              ? "This run has changed nothing yet. Its changes appear here as it makes them."
+              : "This run left no change. If one of its changes is credited to someone else, find it in the timeline and correct that."}
+          </p>
+        )}
+        {files.slice(0, shown).map(({ file, blocks }) => (
+          <ReviewedFile key={file.path} file={file} blocks={blocks} review={review} />
+        ))}
+        {files.length > shown && (
+          <button className="button more" onClick={() => setAsked(shown * 2)}>
+            {count(files.length - shown, "more file")}
+          </button>
+        )}
+      </div>
+      {hunks.length > 0 && (
+        <footer className="key-hints">
+          <kbd>↑</kbd> <kbd>↓</kbd> move <kbd>K</kbd> keep <kbd>U</kbd> undo <kbd>F</kbd> undo the
+          file <kbd>Shift+U</kbd> undo the rest <kbd>Enter</kbd> open
+        </footer>
+      )}
+    </>
+  );
+}

@@ -1,0 +1,132 @@
+// One file of a review: its blocks of hunks, each hunk with its own keep and undo.
+import type { DiffHunk, FileDiff } from "@sidebench/client";
+import { useEffect, useRef, type MouseEvent } from "react";
+import { LineCounts } from "../changes/LineCounts";
+import { whyNoLines } from "../changes/omissions";
+import { LineTable } from "../diff/PatchView";
+import type { PatchLine } from "../diff/patch";
+import { count } from "../lib/words";
+import { OpenFileButton } from "../tabs/OpenFileButton";
+import { PathLabel } from "../ui/Text";
+import { startsOf, type Block } from "./blocks";
+import type { Review } from "./use-review";
+
+interface Props {
+  file: FileDiff;
+  review: Review;
+}
+
+export function ReviewedFile({ file, blocks, review }: Props & { blocks: Block[] }) {
+  const { path, kind, hunks, inferred, omitted, truncated } = file;
+  const total = (side: "added" | "removed") => hunks.reduce((sum, hunk) => sum + hunk[side], 0);
+  const absence = whyNoLines(omitted) ?? (truncated && "This diff is too long to show in full.");
+  return (
+    <section aria-label={path}>
+      <header className="file-header">
+        <PathLabel path={path} />
+        {inferred && (
+          <span className="warning-text" title="Credited from timing, so it might be yours">
+            inferred
+          </span>
+        )}
+        {kind !== "modified" && <span className="muted">{kind}</span>}
+        <LineCounts added={total("added")} removed={total("removed")} />
+        <button
+          className="button"
+          disabled={hunks.length > 0 && !hunks.some(review.isOpen)}
+          onClick={() => review.undoRest(file)}
+        >
+          Undo the file…
+        </button>
+        {kind !== "deleted" && <OpenFileButton path={path} />}
+      </header>
+      {absence && <p className="empty">{absence}</p>}
+      {blocks.map(({ hunks, pieces }) => (
+        <div key={hunks[0]?.id} className="block">
+          {hunks.length > 1 && (
+            <div className="block-header">
+              <span className="muted">{count(hunks.length, "hunk")}</span>
+              <Verdict file={file} hunks={hunks} review={review} />
+            </div>
+          )}
+          {pieces.map(({ hunk, lines }, index) =>
+            hunk ? (
+              <Hunk key={`hunk-${hunk.id}`} file={file} hunk={hunk} lines={lines} review={review} />
+            ) : (
+              <LineTable key={index} lines={lines} />
+            ),
+          )}
+        </div>
+      ))}
+    </section>
+  );
+}
+
+function Hunk({ file, hunk, lines, review }: Props & { hunk: DiffHunk; lines: PatchLine[] }) {
+  const element = useRef<HTMLDivElement>(null);
+  const current = review.current?.hunk.id === hunk.id;
+  const inSight = current && review.moved;
+  useEffect(() => {
+    if (inSight) element.current?.scrollIntoView({ block: "nearest" });
+  }, [inSight]);
+
+  return (
+    <div
+      ref={element}
+      className={`review-hunk ${hunk.state}`}
+      role="group"
+      aria-label={hunk.note ?? `Hunk at line ${startsOf(hunk).newLine}`}
+      aria-current={current}
+      onClick={() => review.goTo(hunk)}
+    >
+      <LineTable lines={lines} />
+      <div className="verdict">
+        {hunk.state === "changed" && (
+          <span className="warning-text" title="You or someone else changed this later">
+            Changed since
+          </span>
+        )}
+        {hunk.state === "undone" ? (
+          <span className="muted">Undone</span>
+        ) : (
+          <Verdict file={file} hunks={[hunk]} review={review} one />
+        )}
+      </div>
+    </div>
+  );
+}
+
+/** The keys stay with the review, which a button that vanishes once pressed would take away. */
+function focusReview(event: MouseEvent<HTMLElement>) {
+  event.preventDefault();
+  event.currentTarget.closest<HTMLElement>(".review")?.focus({ preventScroll: true });
+}
+
+function Verdict({ file, hunks, review, one }: Props & { hunks: DiffHunk[]; one?: boolean }) {
+  const standing = hunks.filter(({ state }) => state !== "undone");
+  if (standing.length === 0) return null;
+  const open = hunks.filter(review.isOpen);
+  const kept = open.length === 0;
+  const some = !kept && open.length < standing.length;
+  return (
+    <>
+      <button
+        className="button"
+        tabIndex={-1}
+        aria-pressed={kept}
+        onMouseDown={focusReview}
+        onClick={() => review.toggleKept(standing)}
+      >
+        {kept ? "Kept" : one ? "Keep" : "Keep all"}
+      </button>
+      <button
+        className="button"
+        tabIndex={-1}
+        onMouseDown={focusReview}
+        onClick={() => review.undoHunks(file, some ? open : standing)}
+      >
+        {one ? "Undo" : some ? "Undo the others" : "Undo all"}
+      </button>
+    </>
+  );
+}

@@ -1,0 +1,153 @@
+// The preview of an undo: its patch, what it would keep and why, and the questions that it raises.
+import type { UndoneFile, UndoReport, WorkspaceClient } from "@sidebench/client";
+import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
+import { useState, type ReactNode } from "react";
+import { useRun } from "../daemon/use-operation";
+import { PatchTable } from "../diff/PatchView";
+import { count, explain } from "../lib/words";
+import { isLive } from "../review/runs";
+import { Modal } from "../ui/Modal";
+import { PathLabel } from "../ui/Text";
+import { useWorkspace } from "../workspace/context";
+import { forecast, isTouched, OUTCOMES, REASONS } from "./outcomes";
+import { send, type Consent, type Plan } from "./plan";
+
+const FILES_AT_ONCE = 50;
+
+interface Props {
+  plan: Plan;
+  onDone: (api: WorkspaceClient, report: UndoReport) => void;
+  onCancel: () => void;
+}
+
+export function UndoDialog({ plan, onDone, onCancel }: Props) {
+  const { api } = useWorkspace();
+  const [consent, setConsent] = useState<Consent>({});
+  const dryRun = useQuery({
+    queryKey: ["journal::undo", plan, consent],
+    queryFn: () => send(api, plan, { ...consent, dry_run: true }),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+  const run = useRun(plan.verb === "Restore" ? null : plan.selection.run_id);
+  const live = run.data !== undefined && isLive(run.data);
+  const sending = useMutation({
+    mutationFn: () => send(api, plan, { ...consent, cancel: live, dry_run: false }),
+    onSuccess: (report) => onDone(api, report),
+  });
+
+  const report = dryRun.data;
+  const files = report?.files ?? [];
+  const error = dryRun.error ?? sending.error;
+  const ready = files.some(isTouched) && !dryRun.isPlaceholderData && !sending.isPending;
+
+  function question(name: keyof Consent, reason: UndoneFile["reasons"][number], text: ReactNode) {
+    const raised = files.some(({ reasons }) => reasons.includes(reason));
+    if (plan.verb === "Restore" || !(raised || name in consent)) return null;
+    return (
+      <label>
+        <input
+          type="checkbox"
+          checked={consent[name] ?? false}
+          onChange={({ target }) => setConsent({ ...consent, [name]: target.checked })}
+        />
+        <span>{text}</span>
+      </label>
+    );
+  }
+
+  return (
+    <Modal className="dialog undo" aria-label={plan.title} onDismiss={onCancel}>
+      <form
+        onSubmit={(event) => {
+          event.preventDefault();
+          if (ready) sending.mutate();
+        }}
+        onKeyDown={({ key, ctrlKey, metaKey, currentTarget }) => {
+          if (key === "Enter" && (ctrlKey || metaKey)) currentTarget.requestSubmit();
+        }}
+      >
+        <h2>{plan.title}</h2>
+        <p role="status">
+          {report ? describe(plan, report) : !error && "Working out what changes…"}
+        </p>
+        <Files files={files} />
+        {question(
+          "include_inferred",
+          "inferred",
+          <>
+            Include the inferred changes.{" "}
+            <span className="muted">Check above that none of them is yours.</span>
+          </>,
+        )}
+        {question(
+          "force",
+          "changed_since",
+          <>
+            {plan.verb} also what was changed later.{" "}
+            <span className="warning-text">The later changes there are lost, even yours.</span>
+          </>,
+        )}
+        {live && (
+          <p className="warning-text">
+            {run.data.title} is still running. Undoing its work ends the run first.
+          </p>
+        )}
+        {error && (
+          <p className="error-text" role="alert">
+            {explain(error)}
+          </p>
+        )}
+        <div className="buttons">
+          <button className="button primary" title="Ctrl+Enter" disabled={!ready}>
+            {live ? "End the run and undo" : plan.verb}
+          </button>
+          <button type="button" className="button" onClick={onCancel}>
+            Cancel
+          </button>
+        </div>
+      </form>
+    </Modal>
+  );
+}
+
+function describe({ verb }: Plan, report: UndoReport): string {
+  if (report.files.length > 0) return forecast(report);
+  return verb === "Restore"
+    ? "This change dropped no line of anyone else's that is still missing."
+    : `There is nothing left to ${verb.toLowerCase()}.`;
+}
+
+function Files({ files }: { files: UndoneFile[] }) {
+  const [shown, setShown] = useState(FILES_AT_ONCE);
+  // What is kept comes first, since that is what the person would not expect.
+  const whole = (file: UndoneFile) => Number(file.outcome === "reverted");
+  const sorted = files.toSorted((a, b) => whole(a) - whole(b));
+  return (
+    <div className="patch" tabIndex={0} role="group" aria-label="What changes">
+      {sorted.slice(0, shown).map((file) => (
+        <section key={file.path} aria-label={file.path}>
+          <header className="file-header">
+            <PathLabel path={file.path} />
+            {file.moved_to !== null && <span className="clip">will move to {file.moved_to}</span>}
+            {file.removed && <span className="error-text">will be deleted</span>}
+          </header>
+          {OUTCOMES[file.outcome] && (
+            <p className="kept-note">
+              <strong>{OUTCOMES[file.outcome]}.</strong>{" "}
+              {file.reasons.map((reason) => REASONS[reason]).join(" ")}
+            </p>
+          )}
+          {isTouched(file) && (
+            <PatchTable patch={file.patch} whenEmpty="There are no lines to show." />
+          )}
+        </section>
+      ))}
+      {files.length > shown && (
+        <button type="button" className="button more" onClick={() => setShown(shown * 2)}>
+          {count(files.length - shown, "more file")}
+        </button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,86 @@
+// Starts an undo, a redo or a restore, and offers the way back once it is done.
+import {
+  hasCode,
+  type Change,
+  type ChangeGroup,
+  type UndoReport,
+  type WorkspaceClient,
+} from "@sidebench/client";
+import { authorLabel } from "../changes/authors";
+import { baseName } from "../lib/paths";
+import { count } from "../lib/words";
+import { showDialog } from "../ui/Dialogs";
+import { offer, toast } from "../ui/Toasts";
+import type { Workspace } from "../workspace/workspace";
+import { summary } from "./outcomes";
+import { reversal, send, type Plan } from "./plan";
+import { UndoDialog } from "./UndoDialog";
+
+/** Shows what the plan would do, and carries it out if the person agrees. */
+export function preview(plan: Plan): void {
+  showDialog((close) => (
+    <UndoDialog
+      plan={plan}
+      onCancel={close}
+      onDone={(api, report) => {
+        close();
+        announce(api, plan, report);
+      }}
+    />
+  ));
+}
+
+/** For what is already on screen: carries the plan out, unless there is something to ask. */
+export async function perform(api: WorkspaceClient, plan: Plan): Promise<void> {
+  const { complete } = await send(api, plan, { dry_run: true });
+  if (!complete) return preview(plan);
+  try {
+    announce(api, plan, await send(api, plan, { dry_run: false }));
+  } catch (error) {
+    if (!hasCode(error, "run_active")) throw error;
+    preview(plan);
+  }
+}
+
+function announce(api: WorkspaceClient, { verb }: Plan, report: UndoReport): void {
+  if (report.undo_id === null) return toast(summary(verb, report));
+  const back = reversal(verb, report.undo_id);
+  offer(summary(verb, report), { label: back.verb, run: () => perform(api, back) });
+}
+
+export function undoChange({ id, author, path, cause, undo_id }: Change): void {
+  if (cause === "undo" && undo_id !== null) {
+    const title = `Redo what was undone in ${baseName(path)}`;
+    return preview({ verb: "Redo", title, selection: { undo_id, paths: [path] } });
+  }
+  const whose = author.kind === "person" ? "your change" : `the change by ${authorLabel(author)}`;
+  const title = `Undo ${whose} to ${baseName(path)}`;
+  preview({ verb: "Undo", title, selection: { change_ids: [id] } });
+}
+
+export function restoreLines({ id, path }: Change): void {
+  const title = `Restore the lines of others that this change dropped from ${baseName(path)}`;
+  preview({ verb: "Restore", title, changeId: id });
+}
+
+export async function undoGroup({ api }: Workspace, group: ChangeGroup): Promise<void> {
+  if (group.undo_id !== null)
+    return preview(reversal(group.cause === "restore" ? "Restore" : "Undo", group.undo_id));
+  const change_ids: number[] = [];
+  let before: number | undefined;
+  do {
+    const page = await api.call("journal::log", { group_id: group.id, before, limit: 500 });
+    change_ids.push(...page.changes.map(({ id }) => id));
+    before = page.next ?? undefined;
+  } while (before !== undefined);
+  const who = group.author.kind === "person" ? "you" : authorLabel(group.author);
+  const title = `Undo ${count(change_ids.length, "change")} by ${who}`;
+  preview({ verb: "Undo", title, selection: { change_ids } });
+}
+
+export async function redoLast(workspace: Workspace): Promise<void> {
+  const { groups } = await workspace.api.call("journal::timeline", { limit: 100 });
+  const last = groups.find(({ cause }) => cause === "undo");
+  if (last) await undoGroup(workspace, last);
+  else toast("There is no recent undo. Older ones can be redone from the timeline.");
+}

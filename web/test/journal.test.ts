@@ -1,0 +1,75 @@
+// The journal's layouts: blame under unsaved edits, blocks of hunks, and lanes.
+import type { Author, BlameRange, DiffHunk } from "@sidebench/client";
+import { expect, test } from "vitest";
+import { creditLines } from "../src/editor/credits";
+import { toText } from "../src/files/text";
+import { lanesOf } from "../src/journal/lanes";
+import { blocksOf } from "../src/review/blocks";
+
+const author = (name: string, kind: Author["kind"] = "run"): Author => {
+  return { kind, name, run_id: null, invocation_id: null, candidates: [] };
+};
+
+test.each([
+  ["one\ntwo\nthree\n", "aab-"],
+  ["new\none\ntwo\nthree\n", "*aab-"],
+  ["one\ntwo!\nthree\n", "a*b-"],
+  ["one\ntwo\n\nthree\n", "aa*b-"],
+  ["three\n", "b-"],
+  ["one\ntwo\nthree\nfour", "aab*"],
+])("the lines of %j are credited as %s", (typed, expected) => {
+  const range = (name: string, start: number, lines: number): BlameRange => {
+    return { start, lines, author: author(name), change_id: 1, at: null, certainty: "exact" };
+  };
+  const blame = { text: toText("one\ntwo\nthree\n"), ranges: [range("a", 1, 2), range("b", 3, 1)] };
+  const credits = creditLines(blame, toText(typed));
+  const letters = credits.map((by) => (by === "unsaved" ? "*" : (by?.author?.name ?? "-")));
+  expect(letters.join("")).toBe(expected);
+});
+
+/** Capitalises one line of a file that has a letter on each, with two lines of context. */
+function capitalise(letter: string): DiffHunk {
+  const lines = [..."abcdefghijkl"].map((text) => `${text}\n`);
+  const at = lines.indexOf(`${letter}\n`);
+  return {
+    ...{ id: letter, state: "applied", note: null, added: 1, removed: 1 },
+    ...{ old_start: at + 1, old_lines: 1, new_start: at + 1, new_lines: 1 },
+    removed_text: `${letter}\n`,
+    added_text: `${letter.toUpperCase()}\n`,
+    context_before: lines.slice(Math.max(at - 2, 0), at).join(""),
+    context_after: lines.slice(at + 1, at + 3).join(""),
+  };
+}
+
+test.each([
+  ["a", ["aAbc"]],
+  ["cd", ["abcCdDef"]],
+  ["cf", ["abcCdefFgh"]],
+  ["ch", ["abcCdefghHij"]],
+  ["ci", ["abcCde", "ghiIjk"]],
+])("hunks on lines %s are laid out as %j", (letters, expected) => {
+  const blocks = blocksOf([...letters].map(capitalise));
+  const texts = blocks.map(({ pieces }) => pieces.flatMap(({ lines }) => lines));
+  expect(texts.map((lines) => lines.map(({ text }) => text).join(""))).toEqual(expected);
+});
+
+test("context is numbered on both sides of a deletion and an insertion", () => {
+  // From a, b, c to b, c, d.
+  const deletion = { ...capitalise("a"), new_start: 0, new_lines: 0, added_text: "" };
+  const insertion = { ...capitalise("d"), old_start: 3, old_lines: 0, new_start: 3 };
+  const [block] = blocksOf([deletion, { ...insertion, removed_text: "", context_after: "" }]);
+  const lines = block?.pieces.flatMap((piece) => piece.lines);
+  const shown = lines?.map(
+    ({ oldLine = "-", newLine = "-", text }) => `${oldLine}${newLine}${text}`,
+  );
+  expect(shown).toEqual(["1-a", "21b", "32c", "-3D"]);
+});
+
+test("a lane spans its author's rows, and the person's comes first", () => {
+  const rows = [author("z"), author("page", "person"), author("a"), author("owner", "person")];
+  expect(lanesOf(rows).map(({ author, first, last }) => [author.name, first, last])).toEqual([
+    ["page", 1, 3],
+    ["a", 2, 2],
+    ["z", 0, 0],
+  ]);
+});
