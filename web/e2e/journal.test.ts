@@ -109,7 +109,7 @@ test("the preview says what stays and why, and asks before forcing or ending a r
   await review("robot");
   await shows(page.getByRole("group", { name: "Hunk at line 1" }), "Changed since");
 
-  const last = page.getByRole("group", { name: /^Hunk/ }).last();
+  const last = page.getByRole("group", { name: "Hunk at line 4" });
   await last.getByRole("button", { name: "Undo" }).click();
   await shows(dialog, "robot is still running");
   await ui.press("Escape");

@@ -32,7 +32,7 @@ function capitalise(letter: string): DiffHunk {
   const lines = [..."abcdefghijkl"].map((text) => `${text}\n`);
   const at = lines.indexOf(`${letter}\n`);
   return {
-    ...{ id: letter, state: "applied", note: null, added: 1, removed: 1 },
+    ...{ id: letter, line: at + 1, state: "applied", note: null, added: 1, removed: 1 },
     ...{ old_start: at + 1, old_lines: 1, new_start: at + 1, new_lines: 1 },
     removed_text: `${letter}\n`,
     added_text: `${letter.toUpperCase()}\n`,
@@ -53,16 +53,14 @@ test.each([
   expect(texts.map((lines) => lines.map(({ text }) => text).join(""))).toEqual(expected);
 });
 
-test("context is numbered on both sides of a deletion and an insertion", () => {
-  // From a, b, c to b, c, d.
+test("lines are numbered as on disk, around a deletion and a hunk that is undone", () => {
   const deletion = { ...capitalise("a"), new_start: 0, new_lines: 0, added_text: "" };
-  const insertion = { ...capitalise("d"), old_start: 3, old_lines: 0, new_start: 3 };
-  const [block] = blocksOf([deletion, { ...insertion, removed_text: "", context_after: "" }]);
+  const undone: DiffHunk = { ...capitalise("d"), state: "undone", new_start: 3, line: 3 };
+  const [block] = blocksOf([deletion, undone]);
   const lines = block?.pieces.flatMap((piece) => piece.lines);
-  const shown = lines?.map(
-    ({ oldLine = "-", newLine = "-", text }) => `${oldLine}${newLine}${text}`,
+  expect(lines?.map(({ newLine = "-", text }) => newLine + text).join(" ")).toBe(
+    "-a 1b 2c 3d -D 4e 5f",
   );
-  expect(shown).toEqual(["1-a", "21b", "32c", "-3D"]);
 });
 
 test("a lane spans its author's rows, and the person's comes first", () => {

@@ -18,7 +18,7 @@ export interface ChangedLines {
 /** In order. Null if a text is too large to compare. */
 export function changedLines(older: Text, newer: Text): ChangedLines[] | null {
   if (Math.max(older.length, newer.length) > MAX_CHARACTERS) return null;
-  return Chunk.build(older, newer, LIMITS).map((chunk) => {
+  return Chunk.build(older, newer, LIMITS).flatMap((chunk) => {
     const before = linesOf(older, chunk.fromA, chunk.toA);
     const after = linesOf(newer, chunk.fromB, chunk.toB);
     let first = newer.lineAt(Math.min(chunk.fromB, newer.length)).number;
@@ -32,7 +32,12 @@ export function changedLines(older: Text, newer: Text): ChangedLines[] | null {
       before.pop();
       after.pop();
     }
-    return { first, added: after.length, removed: before.length };
+    if (before.length !== after.length)
+      return [{ first, added: after.length, removed: before.length }];
+    // It can also reach across a short line that is unchanged.
+    return after.flatMap((line, at) =>
+      line === before[at] ? [] : [{ first: first + at, added: 1, removed: 1 }],
+    );
   });
 }
 

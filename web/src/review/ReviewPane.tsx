@@ -7,7 +7,6 @@ import { count, explain, shortTime } from "../lib/words";
 import { useTabFocus } from "../tabs/hooks";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
-import { startsOf } from "./blocks";
 import { ReviewedFile } from "./ReviewedFile";
 import { authorOfRun, isLive, RUN_STATES } from "./runs";
 import { useReview } from "./use-review";
@@ -53,7 +52,7 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
       else if (hunk.state !== "undone") review.undoHunks(file, [hunk]);
       review.step(1);
     } else if (key === "Enter" && event.target === event.currentTarget)
-      reporting(tabs.open(file.path, { place: { line: startsOf(hunk).newLine } }));
+      reporting(tabs.open(file.path, { place: { line: hunk.line } }));
     else return;
     event.preventDefault();
   }

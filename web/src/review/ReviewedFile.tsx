@@ -8,7 +8,7 @@ import type { PatchLine } from "../diff/patch";
 import { count } from "../lib/words";
 import { OpenFileButton } from "../tabs/OpenFileButton";
 import { PathLabel } from "../ui/Text";
-import { startsOf, type Block } from "./blocks";
+import type { Block } from "./blocks";
 import type { Review } from "./use-review";
 
 interface Props {
@@ -75,7 +75,7 @@ function Hunk({ file, hunk, lines, review }: Props & { hunk: DiffHunk; lines: Pa
       ref={element}
       className={`review-hunk ${hunk.state}`}
       role="group"
-      aria-label={hunk.note ?? `Hunk at line ${startsOf(hunk).newLine}`}
+      aria-label={hunk.note ?? `Hunk at line ${hunk.line}`}
       aria-current={current}
       onClick={() => review.goTo(hunk)}
     >

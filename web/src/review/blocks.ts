@@ -17,34 +17,33 @@ function linesOf(text: string): string[] {
   return text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
 }
 
-/** Where a hunk begins on each side. A unified diff numbers an empty side by the line before it. */
-export function startsOf({ old_start, old_lines, new_start, new_lines }: DiffHunk) {
-  return {
-    oldLine: old_lines === 0 ? old_start + 1 : old_start,
-    newLine: new_lines === 0 ? new_start + 1 : new_start,
-  };
+/** Where a hunk begins in the diff. A unified diff numbers an empty side by the line before it. */
+function startOf({ new_start, new_lines }: DiffHunk): number {
+  return new_lines === 0 ? new_start + 1 : new_start;
 }
 
-function context(texts: string[], oldLine: number, newLine: number): Piece[] {
-  const lines = texts.map((text, at): PatchLine => {
-    return { kind: "context", text, oldLine: oldLine + at, newLine: newLine + at };
-  });
-  return lines.length > 0 ? [{ lines }] : [];
+/** Lines carry the numbers that they have on disk now, from `first`, or none if they are not there. */
+function numbered(kind: PatchLine["kind"], texts: string[], first: number | false): PatchLine[] {
+  return texts.map((text, at) => ({
+    kind,
+    text,
+    newLine: first === false ? undefined : first + at,
+  }));
 }
 
-function ownLines({ removed_text, added_text, old_start, new_start }: DiffHunk): PatchLine[] {
-  return [
-    ...linesOf(removed_text).map((text, at): PatchLine => ({
-      kind: "removed",
-      text,
-      oldLine: old_start + at,
-    })),
-    ...linesOf(added_text).map((text, at): PatchLine => ({
-      kind: "added",
-      text,
-      newLine: new_start + at,
-    })),
+function piecesOf(hunk: DiffHunk, before: string[], after: string[]): Piece[] {
+  const { line, state } = hunk;
+  const own = [
+    ...numbered("removed", linesOf(hunk.removed_text), state === "undone" && line),
+    ...numbered("added", linesOf(hunk.added_text), state === "applied" && line),
   ];
+  // How much is left of a hunk that was changed since is not known.
+  const end = state !== "changed" && line + (state === "undone" ? hunk.old_lines : hunk.new_lines);
+  return [
+    { lines: numbered("context", before, line - before.length) },
+    { hunk, lines: own },
+    { lines: numbered("context", after, end) },
+  ].filter((piece) => piece.hunk ?? piece.lines.length > 0);
 }
 
 export function blocksOf(hunks: DiffHunk[]): Block[] {
@@ -58,20 +57,16 @@ export function blocksOf(hunks: DiffHunk[]): Block[] {
   // The first line of the new text that is not yet laid out.
   let next = 1;
   textual.forEach((hunk, index) => {
-    const { oldLine, newLine } = startsOf(hunk);
+    const start = startOf(hunk);
     const lead = linesOf(hunk.context_before);
-    const before = lead.slice(Math.max(lead.length - (newLine - next), 0));
-    if (!block || newLine - before.length > next) blocks.push((block = { hunks: [], pieces: [] }));
-    const end = newLine + hunk.new_lines;
+    const before = lead.slice(Math.max(lead.length - (start - next), 0));
+    if (!block || start - before.length > next) blocks.push((block = { hunks: [], pieces: [] }));
+    const end = start + hunk.new_lines;
     const following = textual[index + 1];
-    const room = following ? Math.max(startsOf(following).newLine - end, 0) : Infinity;
+    const room = following ? Math.max(startOf(following) - end, 0) : Infinity;
     const after = linesOf(hunk.context_after).slice(0, room);
     block.hunks.push(hunk);
-    block.pieces.push(
-      ...context(before, oldLine - before.length, newLine - before.length),
-      { hunk, lines: ownLines(hunk) },
-      ...context(after, oldLine + hunk.old_lines, end),
-    );
+    block.pieces.push(...piecesOf(hunk, before, after));
     next = end + after.length;
   });
   return blocks;

@@ -9,7 +9,7 @@ import { isLive } from "../review/runs";
 import { Modal } from "../ui/Modal";
 import { PathLabel } from "../ui/Text";
 import { useWorkspace } from "../workspace/context";
-import { forecast, isTouched, OUTCOMES, REASONS } from "./outcomes";
+import { forecast, OUTCOMES, REASONS } from "./outcomes";
 import { send, type Consent, type Plan } from "./plan";
 
 const FILES_AT_ONCE = 50;
@@ -37,9 +37,12 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
   });
 
   const report = dryRun.data;
-  const files = report?.files ?? [];
+  // A file that is already as the undo would leave it is of no interest.
+  const files =
+    report?.files.filter(({ changed, outcome }) => changed || outcome !== "reverted") ?? [];
   const error = dryRun.error ?? sending.error;
-  const ready = files.some(isTouched) && !dryRun.isPlaceholderData && !sending.isPending;
+  const ready =
+    files.some(({ changed }) => changed) && !dryRun.isPlaceholderData && !sending.isPending;
 
   function question(name: keyof Consent, reason: UndoneFile["reasons"][number], text: ReactNode) {
     const raised = files.some(({ reasons }) => reasons.includes(reason));
@@ -69,7 +72,7 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
       >
         <h2>{plan.title}</h2>
         <p role="status">
-          {report ? describe(plan, report) : !error && "Working out what changes…"}
+          {report ? describe(plan, { ...report, files }) : !error && "Working out what changes…"}
         </p>
         <Files files={files} />
         {question(
@@ -138,7 +141,7 @@ function Files({ files }: { files: UndoneFile[] }) {
               {file.reasons.map((reason) => REASONS[reason]).join(" ")}
             </p>
           )}
-          {isTouched(file) && (
+          {file.changed && (
             <PatchTable patch={file.patch} whenEmpty="There are no lines to show." />
           )}
         </section>

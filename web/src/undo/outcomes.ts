@@ -20,12 +20,8 @@ export const REASONS: Record<UndoneFile["reasons"][number], string> = {
 
 const DONE: Record<Plan["verb"], string> = { Undo: "Undone", Redo: "Redone", Restore: "Restored" };
 
-export function isTouched({ outcome }: UndoneFile): boolean {
-  return outcome === "reverted" || outcome === "partial";
-}
-
 export function forecast({ files, complete }: UndoReport): string {
-  const touched = files.filter(isTouched).length;
+  const touched = files.filter(({ changed }) => changed).length;
   const left = files.filter(({ outcome }) => outcome !== "reverted").length;
   const changing = touched > 0 ? `${count(touched, "file")} will change` : "Nothing will change";
   return complete
@@ -36,7 +32,7 @@ export function forecast({ files, complete }: UndoReport): string {
 export function summary(verb: Plan["verb"], { files, undo_id }: UndoReport): string {
   const name = (some: UndoneFile[]) =>
     some.length === 1 && some[0] ? some[0].path : count(some.length, "file");
-  const touched = files.filter(isTouched);
+  const touched = files.filter(({ changed }) => changed);
   const left = files.filter(({ outcome }) => outcome !== "reverted");
   const done = undo_id === null ? "Nothing changed." : `${DONE[verb]} in ${name(touched)}.`;
   return left.length > 0 ? `${done} Some changes stay in ${name(left)}.` : done;
