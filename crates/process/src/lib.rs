@@ -134,3 +134,15 @@ fn forward(
         }
     });
 }
+
+/// Whether a process with this id exists.
+pub fn is_alive(pid: i32) -> bool {
+    Pid::from_raw(pid.max(0))
+        .is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
+}
+
+/// Starts a command that shares this process's terminal, input and output.
+#[expect(clippy::disallowed_methods, reason = "the one place that starts processes")]
+pub fn start_in_foreground(mut command: Command) -> io::Result<std::process::Child> {
+    command.spawn()
+}

@@ -39,7 +39,7 @@ fn settings_page() -> String {
     };
     format!(
         "{NOTICE}\n# Settings\n\nSettings and limits are in `config.toml` in Sidebench's home, `$SIDEBENCH_HOME` or `~/.sidebench`. \
-         A change applies from the next request. A bad value or an unknown key is reported with its line, by \
+         A change applies at once. A bad value or an unknown key is reported with its line, by \
          `sidebench status`, the page and the log. The last good settings then stay in force (after a restart, the \
          defaults), and no history is dropped until the file is mended.\n\n| Key | Default | Meaning |\n|---|---|---|\n{}",
         settings().into_iter().map(row).collect::<String>()

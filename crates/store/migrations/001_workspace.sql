@@ -54,10 +54,13 @@ CREATE TABLE runs (
     token_id     TEXT NOT NULL,
     title        TEXT NOT NULL,
     status       TEXT NOT NULL,
+    pid          INTEGER, -- of a command whose writes are inferred to be this run's
+    exit_code    INTEGER,
     created_at   INTEGER NOT NULL,
     ended_at     INTEGER
 ) STRICT;
 CREATE INDEX runs_by_token ON runs (token_id);
+CREATE INDEX live_commands ON runs (workspace_id) WHERE pid IS NOT NULL AND ended_at IS NULL;
 
 CREATE TABLE tokens (
     id                  TEXT PRIMARY KEY,
@@ -78,9 +81,32 @@ CREATE TABLE sightings (
     viewer       TEXT NOT NULL, -- a run's id, or a token's
     version      BLOB NOT NULL,
     unread       TEXT NOT NULL, -- a JSON array of the line ranges that it was not shown
+    result       BLOB,          -- what its last write left on disk, if that is more than it sent
+    result_shown INTEGER NOT NULL,
     at           INTEGER NOT NULL,
     PRIMARY KEY (workspace_id, path, viewer)
 ) STRICT, WITHOUT ROWID;
+
+CREATE TABLE run_reads (
+    run_id TEXT NOT NULL REFERENCES runs,
+    path   TEXT NOT NULL,
+    PRIMARY KEY (run_id, path)
+) STRICT, WITHOUT ROWID;
+
+-- What an undo has still to do. Each row goes in the transaction that records its change.
+CREATE TABLE undo_steps (
+    id             INTEGER PRIMARY KEY,
+    workspace_id   INTEGER NOT NULL REFERENCES workspaces,
+    undo_id        TEXT NOT NULL,
+    cause          TEXT NOT NULL,
+    path           TEXT NOT NULL,
+    from_path      TEXT,
+    before_version BLOB,
+    before_mode    INTEGER,
+    after_version  BLOB,
+    after_mode     INTEGER,
+    reverts        TEXT NOT NULL
+) STRICT;
 
 CREATE TABLE changes (
     id             INTEGER PRIMARY KEY AUTOINCREMENT,
@@ -92,6 +118,8 @@ CREATE TABLE changes (
     author_kind    TEXT NOT NULL,
     author_name    TEXT NOT NULL,
     run_id         TEXT REFERENCES runs,
+    invocation_id  TEXT,
+    candidates     TEXT NOT NULL, -- a JSON array
     certainty      TEXT NOT NULL,
     cause          TEXT NOT NULL,
     before_version BLOB, -- null for a created file, and where the earlier bytes were never seen
@@ -102,9 +130,16 @@ CREATE TABLE changes (
     removed        INTEGER NOT NULL,
     truncated      INTEGER NOT NULL,
     omitted        TEXT,
+    group_id       INTEGER NOT NULL, -- the id of the first change of its burst
+    undo_id        TEXT,
+    reverts        TEXT NOT NULL, -- JSON: for each hunk that an undo took out, its [change id, part] pairs
     patch          TEXT NOT NULL
 ) STRICT;
 CREATE INDEX changes_by_path ON changes (workspace_id, path, id);
+CREATE INDEX changes_by_group ON changes (workspace_id, group_id);
+CREATE INDEX changes_by_origin ON changes (workspace_id, from_path, id) WHERE from_path IS NOT NULL;
+CREATE INDEX changes_by_run ON changes (run_id, path) WHERE run_id IS NOT NULL;
+CREATE INDEX changes_by_undo ON changes (undo_id) WHERE undo_id IS NOT NULL;
 
 CREATE TABLE events (
     id           INTEGER PRIMARY KEY AUTOINCREMENT,

@@ -1,50 +1,15 @@
 //! The journal's rows: each change to a file, with its author.
 
+use std::time::Duration;
+
 use rusqlite::{Row, params};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
+use sidebench_text::AtomId;
 
-use crate::db::Named;
-use crate::{Db, Event, FileState, Time, Version, WorkspaceId};
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Author {
-    pub kind: AuthorKind,
-    pub name: String,
-    pub run_id: Option<String>,
-}
-
-/// `outside` is any program that did not write through Sidebench. Later releases may add kinds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum AuthorKind {
-    Person,
-    Run,
-    Outside,
-}
-
-/// `inferred` rests on timing: the change appeared while the author's git command ran.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Certainty {
-    Exact,
-    Inferred,
-}
-
-/// The operation that made a change; `disk` if it was found there, `offline` if it was found on opening.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Cause {
-    Save,
-    Edit,
-    Create,
-    Delete,
-    Move,
-    Git,
-    Disk,
-    Offline,
-}
+use crate::db::{Json, Named};
+use crate::{Author, AuthorKind, Cause, Credit, Db, Event, FileState, Time, Version, WorkspaceId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -60,17 +25,10 @@ pub enum ChangeKind {
 #[serde(rename_all = "snake_case")]
 pub enum Omitted {
     Binary,
+    Forgotten,
     Secret,
     TooLarge,
     Unavailable,
-}
-
-/// Who made a change, and how that is known.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct Credit {
-    pub author: Author,
-    pub certainty: Certainty,
-    pub cause: Cause,
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
@@ -100,6 +58,17 @@ pub struct Change {
     pub credit: Credit,
     #[serde(flatten)]
     pub summary: Summary,
+    /// Shared by the changes of one burst, such as a checkout or an undo.
+    pub group_id: i64,
+    /// The undo or restore that made it. Undoing that is redo.
+    pub undo_id: Option<String>,
+    #[serde(skip)]
+    pub before: Option<FileState>,
+    #[serde(skip)]
+    pub after: Option<FileState>,
+    /// The hunks that an undo took out.
+    #[serde(skip)]
+    pub reverts: Vec<Vec<AtomId>>,
 }
 
 impl Event for Change {
@@ -114,33 +83,26 @@ pub struct NewChange {
     pub after: Option<FileState>,
     pub credit: Credit,
     pub summary: Summary,
+    pub undo_id: Option<String>,
+    pub reverts: Vec<Vec<AtomId>>,
 }
 
-impl Credit {
-    pub fn outside(cause: Cause) -> Self {
-        let author = Author { kind: AuthorKind::Outside, name: "outside".into(), run_id: None };
-        Self { author, certainty: Certainty::Exact, cause }
-    }
-}
-
-macro_rules! select_changes {
-    () => {
-        "SELECT changes.id, at, root, path, kind, from_path, after_version, author_kind, author_name, run_id,
-                certainty, cause, added, removed, patch, truncated, omitted
-         FROM changes JOIN workspaces ON workspaces.id = workspace_id "
-    };
-}
+/// Changes by one author that follow each other more closely than this are one burst.
+const BURST_GAP: Duration = Duration::from_secs(2);
 
 impl Db<'_> {
     /// Adds a change, and the event that announces it.
     pub fn record_change(&self, workspace: WorkspaceId, change: &NewChange) -> Result<()> {
-        let NewChange { path, kind, from, before, after, credit, summary } = change;
+        let NewChange { path, kind, from, before, after, credit, summary, undo_id, reverts } = change;
+        let id: i64 =
+            self.value("SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = 'changes'", [])?;
         self.execute(
-            "INSERT INTO changes (at, workspace_id, path, kind, from_path, author_kind, author_name, run_id,
-                certainty, cause, before_version, before_mode, after_version, after_mode,
-                added, removed, truncated, omitted, patch)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO changes (id, at, workspace_id, path, kind, from_path, author_kind, author_name, run_id,
+                invocation_id, candidates, certainty, cause, before_version, before_mode, after_version, after_mode,
+                added, removed, truncated, omitted, group_id, undo_id, reverts, patch)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
+                id,
                 self.now,
                 workspace,
                 path,
@@ -149,6 +111,8 @@ impl Db<'_> {
                 Named(credit.author.kind),
                 credit.author.name,
                 credit.author.run_id,
+                credit.author.invocation_id,
+                Json(&credit.author.candidates),
                 Named(credit.certainty),
                 Named(credit.cause),
                 before.map(|state| state.version),
@@ -159,36 +123,67 @@ impl Db<'_> {
                 summary.removed,
                 summary.truncated,
                 Named(summary.omitted),
+                self.burst_of(workspace, change)?.unwrap_or(id),
+                undo_id,
+                Json(reverts),
                 summary.patch,
             ],
         )?;
         self.execute(
-            "INSERT INTO events (at, type, workspace_id, run_id, change_id) VALUES (?1, ?2, ?3, ?4, last_insert_rowid())",
-            (self.now, Change::TYPE, workspace, &credit.author.run_id),
+            "INSERT INTO events (at, type, workspace_id, run_id, change_id) VALUES (?1, ?2, ?3, ?4, ?5)",
+            (self.now, Change::TYPE, workspace, &credit.author.run_id, id),
         )?;
         Ok(())
     }
 
-    pub(crate) fn change(&self, id: i64) -> Result<Option<Change>> {
-        self.optional(concat!(select_changes!(), "WHERE changes.id = ?1"), [id], change)
+    /// Corrects who made a change, which takes it out of its burst. Its author is then certain.
+    pub fn assign_change(&self, id: i64, author: &Author) -> Result<()> {
+        self.execute(
+            "UPDATE changes SET author_kind = ?2, author_name = ?3, run_id = ?4, invocation_id = ?5,
+                candidates = '[]', certainty = 'exact' WHERE id = ?1",
+            (id, Named(author.kind), &author.name, &author.run_id, &author.invocation_id),
+        )?;
+        // The rest of the burst needs another id if this change gave it its own.
+        self.execute(
+            "WITH rest AS MATERIALIZED (SELECT id FROM changes WHERE group_id = ?1 AND id != ?1
+                AND workspace_id = (SELECT workspace_id FROM changes WHERE id = ?1))
+             UPDATE changes SET group_id = (SELECT min(id) FROM rest) WHERE id IN rest",
+            [id],
+        )?;
+        self.execute("UPDATE changes SET group_id = id WHERE id = ?1", [id])?;
+        Ok(())
     }
 
-    /// The newest change of each path, newest first.
-    pub fn newest_changes(&self, workspace: WorkspaceId, limit: u32) -> Result<Vec<Change>> {
-        self.all(
-            concat!(
-                select_changes!(),
-                "WHERE changes.id IN (SELECT max(id) AS newest FROM changes WHERE workspace_id = ?1
-                                      GROUP BY path ORDER BY newest DESC LIMIT ?2)
-                 ORDER BY changes.id DESC"
-            ),
-            (workspace, limit),
-            change,
+    /// The group that a change continues. Each save is a group of its own.
+    fn burst_of(&self, workspace: WorkspaceId, change: &NewChange) -> Result<Option<i64>> {
+        let Credit { author, cause, .. } = &change.credit;
+        if matches!(cause, Cause::Save | Cause::Edit | Cause::Create) {
+            return Ok(None);
+        }
+        let since = if author.kind == AuthorKind::Sidebench { Time(0) } else { self.now.minus(BURST_GAP) };
+        self.optional(
+            "SELECT group_id FROM changes
+             WHERE id = (SELECT id FROM changes WHERE workspace_id = ?1 ORDER BY group_id DESC, id DESC LIMIT 1)
+               AND at >= ?2 AND cause = ?3 AND author_kind = ?4 AND author_name = ?5 AND run_id IS ?6 AND undo_id IS ?7",
+            (workspace, since, Named(cause), Named(author.kind), &author.name, &author.run_id, &change.undo_id),
+            |row| row.get(0),
         )
     }
 }
 
-fn change(row: &Row) -> rusqlite::Result<Change> {
+/// Its columns are the ones that [`change`] reads.
+macro_rules! select_changes {
+    () => {
+        "SELECT changes.id, at, root, path, kind, from_path, before_version, before_mode, after_version, after_mode,
+                author_kind, author_name, run_id, invocation_id, candidates, certainty, cause,
+                added, removed, patch, truncated, omitted, group_id, undo_id, reverts
+         FROM changes JOIN workspaces ON workspaces.id = workspace_id "
+    };
+}
+pub(crate) use select_changes;
+
+pub(crate) fn change(row: &Row) -> rusqlite::Result<Change> {
+    let after = FileState::from_columns(row, 8)?;
     Ok(Change {
         id: row.get(0)?,
         at: row.get(1)?,
@@ -196,18 +191,29 @@ fn change(row: &Row) -> rusqlite::Result<Change> {
         path: row.get(3)?,
         kind: row.get::<_, Named<_>>(4)?.0,
         from: row.get(5)?,
-        version: row.get(6)?,
+        version: after.map(|state| state.version),
         credit: Credit {
-            author: Author { kind: row.get::<_, Named<_>>(7)?.0, name: row.get(8)?, run_id: row.get(9)? },
-            certainty: row.get::<_, Named<_>>(10)?.0,
-            cause: row.get::<_, Named<_>>(11)?.0,
+            author: Author {
+                kind: row.get::<_, Named<_>>(10)?.0,
+                name: row.get(11)?,
+                run_id: row.get(12)?,
+                invocation_id: row.get(13)?,
+                candidates: row.get::<_, Json<_>>(14)?.0,
+            },
+            certainty: row.get::<_, Named<_>>(15)?.0,
+            cause: row.get::<_, Named<_>>(16)?.0,
         },
         summary: Summary {
-            added: row.get(12)?,
-            removed: row.get(13)?,
-            patch: row.get(14)?,
-            truncated: row.get(15)?,
-            omitted: row.get::<_, Named<_>>(16)?.0,
+            added: row.get(17)?,
+            removed: row.get(18)?,
+            patch: row.get(19)?,
+            truncated: row.get(20)?,
+            omitted: row.get::<_, Named<_>>(21)?.0,
         },
+        group_id: row.get(22)?,
+        undo_id: row.get(23)?,
+        before: FileState::from_columns(row, 6)?,
+        after,
+        reverts: row.get::<_, Json<_>>(24)?.0,
     })
 }

@@ -29,6 +29,18 @@ pub struct PendingWrite {
     pub after: Version,
 }
 
+impl FileState {
+    pub fn is_symlink(self) -> bool {
+        self.mode & 0o170_000 == 0o120_000
+    }
+
+    /// Reads a version at `column` and a mode after it, both of which may be null.
+    pub(crate) fn from_columns(row: &Row, column: usize) -> rusqlite::Result<Option<Self>> {
+        let (version, mode): (Option<_>, Option<_>) = (row.get(column)?, row.get(column + 1)?);
+        Ok(version.zip(mode).map(|(version, mode)| Self { version, mode }))
+    }
+}
+
 impl Db<'_> {
     pub fn known_file(&self, workspace: WorkspaceId, path: &str) -> Result<Option<KnownFile>> {
         self.optional(

@@ -1,12 +1,24 @@
-//! Dropping the oldest history, by age and by size.
+//! Dropping history: the oldest, by age and by size, and whatever the user wants forgotten.
 
 use std::time::Duration;
 
 use sidebench_error::Result;
 
-use crate::{Db, Store, Time};
+use crate::db::{Json, at_or_beneath};
+use crate::{Db, Store, Time, WorkspaceId};
 
 const DAY: Duration = Duration::from_hours(24);
+
+/// The content that is needed, beside that of the files as they are now.
+macro_rules! versions_in_use {
+    () => {
+        "SELECT version FROM sightings UNION ALL SELECT result FROM sightings WHERE result IS NOT NULL
+         UNION ALL SELECT before FROM pending_writes UNION ALL SELECT after FROM pending_writes
+         UNION ALL SELECT after_version FROM undo_steps WHERE after_version IS NOT NULL
+         UNION ALL SELECT before_version FROM changes WHERE before_version IS NOT NULL AND omitted IS NOT 'forgotten'
+         UNION ALL SELECT after_version FROM changes WHERE after_version IS NOT NULL AND omitted IS NOT 'forgotten'"
+    };
+}
 
 impl Store {
     /// Applies `journal_days` and `journal_max_bytes`. The current content of files is never dropped.
@@ -29,6 +41,35 @@ impl Store {
             db.all("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
             Ok(())
         })
+    }
+
+    /// Erases the content of the files at or beneath `paths`, from the disk too, and counts their changes.
+    ///
+    /// The changes stay, without patches. Content that another file has, or had, stays for that file.
+    pub fn forget(&self, workspace: WorkspaceId, paths: &[String]) -> Result<usize> {
+        let forgotten = self.write(|db| {
+            let (mut forgotten, mut files) = (0, Vec::new());
+            for path in paths {
+                forgotten += db.execute(
+                    concat!("UPDATE changes SET patch = '', truncated = false, omitted = 'forgotten' WHERE workspace_id = ?1 AND ", at_or_beneath!()),
+                    (workspace, path),
+                )?;
+                db.execute(concat!("DELETE FROM sightings WHERE workspace_id = ?1 AND ", at_or_beneath!()), (workspace, path))?;
+                files.extend(db.known_stamps(workspace, path)?.into_iter().map(|(file, _)| file));
+            }
+            // Content that was only ever read is not tied to a path, so all that nothing needs goes.
+            db.execute(
+                concat!(
+                    "DELETE FROM blobs WHERE version NOT IN (SELECT version FROM files
+                     WHERE NOT (workspace_id = ?1 AND path IN (SELECT value FROM json_each(?2))) UNION ALL ",
+                    versions_in_use!(),
+                    ")"
+                ),
+                (workspace, Json(files)),
+            )?;
+            Ok(forgotten)
+        })?;
+        self.empty_write_ahead_log().map(|()| forgotten)
     }
 }
 
@@ -60,11 +101,7 @@ impl Db<'_> {
         self.execute("DELETE FROM events WHERE id <= ?1", [through_event])?;
         self.execute("DELETE FROM sightings WHERE at <= ?1", [unused_since])?;
         self.execute(
-            "DELETE FROM blobs WHERE used_at <= ?1 AND version NOT IN (
-                SELECT version FROM files UNION ALL SELECT version FROM sightings
-                UNION ALL SELECT before FROM pending_writes UNION ALL SELECT after FROM pending_writes
-                UNION ALL SELECT before_version FROM changes WHERE before_version IS NOT NULL
-                UNION ALL SELECT after_version FROM changes WHERE after_version IS NOT NULL)",
+            concat!("DELETE FROM blobs WHERE used_at <= ?1 AND version NOT IN (SELECT version FROM files UNION ALL ", versions_in_use!(), ")"),
             [unused_since],
         )?;
         Ok(())

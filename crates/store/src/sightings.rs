@@ -12,20 +12,24 @@ pub struct Sighting {
     pub version: Version,
     /// The lines of that version, counted from 0, that the caller was not shown.
     pub unread: Vec<Range<usize>>,
+    /// What the caller's last write left on disk, if that has others' changes which it has not read.
+    pub result: Option<Version>,
+    /// Whether it was given that text, or only its version.
+    pub result_shown: bool,
 }
 
 impl Sighting {
     pub fn whole(version: Version) -> Self {
-        Self { version, unread: vec![] }
+        Self { version, unread: vec![], result: None, result_shown: false }
     }
 }
 
 impl Db<'_> {
     pub fn sighting(&self, workspace: WorkspaceId, path: &str, viewer: &str) -> Result<Option<Sighting>> {
         self.optional(
-            "SELECT version, unread FROM sightings WHERE workspace_id = ?1 AND path = ?2 AND viewer = ?3",
+            "SELECT version, unread, result, result_shown FROM sightings WHERE workspace_id = ?1 AND path = ?2 AND viewer = ?3",
             (workspace, path, viewer),
-            |row| Ok(Sighting { version: row.get(0)?, unread: row.get::<_, Json<_>>(1)?.0 }),
+            |row| Ok(Sighting { version: row.get(0)?, unread: row.get::<_, Json<_>>(1)?.0, result: row.get(2)?, result_shown: row.get(3)? }),
         )
     }
 
@@ -37,8 +41,8 @@ impl Db<'_> {
         seen: &Sighting,
     ) -> Result<()> {
         self.execute(
-            "REPLACE INTO sightings (workspace_id, path, viewer, version, unread, at) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
-            (workspace, path, viewer, seen.version, Json(&seen.unread), self.now),
+            "REPLACE INTO sightings (workspace_id, path, viewer, version, unread, result, result_shown, at) VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8)",
+            (workspace, path, viewer, seen.version, Json(&seen.unread), seen.result, seen.result_shown, self.now),
         )?;
         Ok(())
     }
@@ -47,8 +51,8 @@ impl Db<'_> {
     pub fn carry_sightings(&self, workspace: WorkspaceId, from: &str, to: &str) -> Result<()> {
         self.execute(
             concat!(
-                "REPLACE INTO sightings (workspace_id, path, viewer, version, unread, at)
-                 SELECT workspace_id, ?3 || substr(path, length(?2) + 1), viewer, version, unread, at
+                "REPLACE INTO sightings (workspace_id, path, viewer, version, unread, result, result_shown, at)
+                 SELECT workspace_id, ?3 || substr(path, length(?2) + 1), viewer, version, unread, result, result_shown, at
                  FROM sightings WHERE workspace_id = ?1 AND ",
                 at_or_beneath!()
             ),

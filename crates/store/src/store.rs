@@ -36,7 +36,7 @@ impl Store {
         writer
             .execute_batch(
                 "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-                 PRAGMA journal_size_limit = 4194304; PRAGMA foreign_keys = ON;",
+                 PRAGMA journal_size_limit = 4194304; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;",
             )
             .map_err(sql_error)?;
         Migrations::from_slice(MIGRATIONS).to_latest(&mut writer).map_err(Error::internal)?;
@@ -93,6 +93,19 @@ impl Store {
         self.write(|db| {
             db.connection.pragma_update(None, "user_version", MIGRATIONS.len() as u32).map_err(sql_error)
         })
+    }
+
+    /// Moves all commits into the database file, so that no copy of a deleted row is left in the log.
+    pub(crate) fn empty_write_ahead_log(&self) -> Result<()> {
+        let (writer, _no_reading) = (self.writer.lock(), self.reader.lock());
+        match writer.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0)).map_err(sql_error)? {
+            true => Err(Error::new(
+                Code::Unavailable,
+                "another program has the database open",
+                "Close it and try again.",
+            )),
+            false => Ok(()),
+        }
     }
 
     /// The settings in force. An edit to `config.toml` applies from the next call.

@@ -29,3 +29,13 @@ pub fn edits(before: &Lines, after: &Lines) -> Vec<Edit> {
     let widen = |range: Range<u32>| range.start as usize..range.end as usize;
     diff.hunks().map(|hunk| Edit { old: widen(hunk.before), new: widen(hunk.after) }).collect()
 }
+
+/// Both texts without the lines that they start and end with in common.
+pub fn differing_middle<'a>(before: &'a str, after: &'a str) -> (&'a str, &'a str) {
+    let lines = |text: &'a str| text.split_inclusive('\n');
+    let shared = |(old, new): (&str, &str)| (old == new).then_some(old.len());
+    let head: usize = lines(before).zip(lines(after)).map_while(shared).sum();
+    let (before, after) = (&before[head..], &after[head..]);
+    let tail: usize = lines(before).rev().zip(lines(after).rev()).map_while(shared).sum();
+    (&before[..before.len() - tail], &after[..after.len() - tail])
+}

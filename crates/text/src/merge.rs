@@ -1,12 +1,13 @@
 //! Three-way merge by lines. Unlike stock merges it joins changes to adjacent lines.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ops::Range;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use crate::diff::{Lines, edits, split_lines};
+use crate::diff::{Edit, Lines, edits, split_lines};
 
 /// A stretch of the merged text.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
@@ -22,10 +23,11 @@ pub struct Merge {
     pub regions: Vec<Region>,
 }
 
-/// One side puts `lines` in place of the base's lines `old`.
+/// One side puts `lines` in place of the base's lines `old`, which are `gone`.
 #[derive(Debug, Clone, PartialEq, Eq)]
 struct Splice<'a> {
     old: Range<usize>,
+    gone: &'a Lines<'a>,
     lines: &'a Lines<'a>,
 }
 
@@ -80,7 +82,7 @@ impl Merge {
         // Where a side replaced lines one for one, each line is a change of its own.
         let Cluster { old, mine, theirs } = cluster;
         let mut done = old.start;
-        for part in clusters(line_by_line(base, mine), line_by_line(base, theirs), Splice::clashes) {
+        for part in clusters(line_by_line(mine), line_by_line(theirs), Splice::clashes) {
             self.keep(base[done..part.old.start].concat());
             done = part.old.end;
             match part.agreed(base) {
@@ -142,7 +144,9 @@ impl Cluster<'_> {
             Some(mine)
         } else if covers(&self.theirs, &self.mine) {
             Some(theirs)
-        } else if self.mine.iter().chain(&self.theirs).all(|splice| splice.lines.is_empty()) {
+        } else if self.mine.iter().chain(&self.theirs).all(|splice| splice.lines.is_empty())
+            && base[self.old.clone()].windows(2).all(|pair| pair[0] != pair[1])
+        {
             Some(String::new())
         } else {
             None
@@ -170,55 +174,64 @@ impl Splice<'_> {
         if later.old.start != self.old.end {
             return later.old.start < self.old.end;
         }
-        // Two sides that put the same line at one seam would otherwise write it twice.
-        let grows = |splice: &Self| splice.lines.len() > splice.old.len();
-        let doubles_seam = || {
-            let shared = 1..=self.lines.len().min(later.lines.len());
-            shared.into_iter().any(|count| self.lines.ends_with(&later.lines[..count]))
+        // The diff cannot tell which side of a seam a line was added on, or which of two equal lines went.
+        let adds_twice = || {
+            let earlier: HashSet<_> = self.lines.iter().filter(|line| is_telling(line)).collect();
+            self.lines.last() == later.lines.first() || later.lines.iter().any(|line| earlier.contains(line))
         };
-        self.old.is_empty() && later.old.is_empty() || (grows(self) || grows(later)) && doubles_seam()
+        self.old.is_empty() && later.old.is_empty()
+            || (self.growth() > 0 || later.growth() > 0) && adds_twice()
+            || self.growth() < 0 && later.growth() < 0 && self.gone.last() == later.gone.first()
+    }
+
+    fn growth(&self) -> isize {
+        self.lines.len().cast_signed() - self.old.len().cast_signed()
     }
 
     /// Whether this is `inner` plus changes to the lines beside it, which the diff reports as one.
     fn includes(&self, inner: &[Self]) -> bool {
-        let mut rest = self.lines;
-        inner.iter().all(|inner| {
-            let at = self.place_of(inner, rest);
-            at.inspect(|at| rest = &rest[at + inner.lines.len()..]).is_some()
-        })
-    }
-
-    /// Where `inner`'s lines stand in `rest`, the end of this splice's lines.
-    fn place_of(&self, inner: &Self, rest: &Lines) -> Option<usize> {
-        let is_within = self.old.start <= inner.old.start && inner.old.end <= self.old.end;
-        if !is_within || self.old == inner.old || inner.lines.is_empty() {
-            return None;
-        }
-        // A lone brace or blank line is too common to show that both sides meant the same line.
-        let is_telling = inner.lines.iter().any(|line| line.contains(char::is_alphanumeric));
-        if inner.old.is_empty() && !(is_telling && self.lines.len() >= self.old.len() + inner.lines.len()) {
-            return None;
-        }
-        if inner.old.start == self.old.start {
-            rest.starts_with(inner.lines).then_some(0)
-        } else if inner.old.end == self.old.end {
-            rest.ends_with(inner.lines).then(|| rest.len() - inner.lines.len())
-        } else {
-            rest.windows(inner.lines.len()).position(|lines| is_telling && lines == inner.lines)
-        }
+        let is_plain = |inner: &Self| {
+            let is_within =
+                self.old.start <= inner.old.start && inner.old.end <= self.old.end && self.old != inner.old;
+            is_within && inner.lines.iter().any(|line| !inner.old.is_empty() || is_telling(line))
+        };
+        // If all the other lines were replaced one for one, each of `inner` has one place to be.
+        let mut shift = 0;
+        let mut is_in_place = |inner: &Self| {
+            let at = (inner.old.start - self.old.start).saturating_add_signed(shift);
+            shift += inner.growth();
+            self.lines.get(at..).is_some_and(|rest| rest.starts_with(inner.lines))
+        };
+        // Otherwise only an edge is certain, and only if no line that `inner` dropped could have become another.
+        let is_at_an_edge = |inner: &Self| {
+            inner.growth() >= 0
+                && (!inner.old.is_empty() || self.growth() >= inner.growth())
+                && (inner.old.start == self.old.start && self.lines.starts_with(inner.lines)
+                    || inner.old.end == self.old.end && self.lines.ends_with(inner.lines))
+        };
+        inner.iter().all(is_plain)
+            && (inner.iter().all(&mut is_in_place) && shift == self.growth()
+                || matches!(inner, [only] if is_at_an_edge(only)))
     }
 }
 
-fn splices<'a>(base: &Lines, side: &'a Lines<'a>) -> Vec<Splice<'a>> {
-    edits(base, side).into_iter().map(|edit| Splice { old: edit.old, lines: &side[edit.new] }).collect()
+/// A lone brace or blank line is too common to show that both sides meant the same line.
+pub(crate) fn is_telling(line: &str) -> bool {
+    line.contains(char::is_alphanumeric)
 }
 
-fn line_by_line<'a>(base: &Lines, side: Vec<Splice<'a>>) -> Vec<Splice<'a>> {
+fn splices<'a>(base: &'a Lines<'a>, side: &'a Lines<'a>) -> Vec<Splice<'a>> {
+    let splice = |edit: Edit| Splice { gone: &base[edit.old.clone()], old: edit.old, lines: &side[edit.new] };
+    edits(base, side).into_iter().map(splice).collect()
+}
+
+fn line_by_line(side: Vec<Splice>) -> Vec<Splice> {
     let mut split = Vec::with_capacity(side.len());
     for splice in side {
-        if splice.old.len() == splice.lines.len() {
-            let pairs = splice.old.zip(splice.lines.chunks(1)).filter(|(at, lines)| base[*at] != lines[0]);
-            split.extend(pairs.map(|(at, lines)| Splice { old: at..at + 1, lines }));
+        if splice.growth() == 0 {
+            let pairs = splice.gone.chunks(1).zip(splice.lines.chunks(1));
+            let changed = splice.old.zip(pairs).filter(|(_, (gone, lines))| gone != lines);
+            split.extend(changed.map(|(at, (gone, lines))| Splice { old: at..at + 1, gone, lines }));
         } else {
             split.push(splice);
         }

@@ -81,15 +81,10 @@ impl Patch {
         let (leading, trailing) = (context.min(first.old.start), context.min(old.len() - last.old.end));
         let old_span = first.old.start - leading..last.old.end + trailing;
         let new_span = first.new.start - leading..last.new.end + trailing;
-        // An empty span is numbered by the line before it.
-        let start = |span: &Range<usize>| span.start + usize::from(!span.is_empty());
         let hunk = Hunk {
-            old_start: start(&old_span),
-            old_lines: old_span.len(),
-            new_start: start(&new_span),
-            new_lines: new_span.len(),
             added: group.iter().map(|edit| edit.new.len()).sum(),
             removed: group.iter().map(|edit| edit.old.len()).sum(),
+            ..Hunk::spanning(&old_span, &new_span)
         };
         let span =
             |start: usize, lines| if lines == 1 { start.to_string() } else { format!("{start},{lines}") };
@@ -118,7 +113,19 @@ impl Patch {
 }
 
 impl Hunk {
-    fn from_header(line: &str) -> Option<Self> {
+    /// Numbers a hunk from the indexes of its lines. An empty span is numbered by the line before it.
+    pub(crate) fn spanning(old: &Range<usize>, new: &Range<usize>) -> Self {
+        let start = |span: &Range<usize>| span.start + usize::from(!span.is_empty());
+        Self {
+            old_start: start(old),
+            old_lines: old.len(),
+            new_start: start(new),
+            new_lines: new.len(),
+            ..Self::default()
+        }
+    }
+
+    pub(crate) fn from_header(line: &str) -> Option<Self> {
         let (old, new) = line.strip_prefix("@@ -")?.split_once(" @@")?.0.split_once(" +")?;
         let span = |text: &str| {
             let (start, lines) = text.split_once(',').unwrap_or((text, "1"));

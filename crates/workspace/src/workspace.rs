@@ -10,12 +10,12 @@ use parking_lot::{Condvar, Mutex, ReentrantMutex};
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::{IoContext, Result};
-use sidebench_store::{Change, Credit, Settings, Store, Time, WorkspaceId, WorkspaceRow, random_hex};
+use sidebench_store::{Author, Change, Settings, Store, Time, WorkspaceId, WorkspaceRow, random_hex};
 
 use crate::WatchMode;
 use crate::disk::stat;
 use crate::files::ToldTimes;
-use crate::jail::Jail;
+use crate::jail::{Follow, Jail};
 use crate::record::{IgnoreRules, Visit, Watcher, is_temp_name, temp_name, walk};
 
 /// Opening does not wait for the baseline, but most folders need no more than this to have one.
@@ -44,7 +44,7 @@ pub struct Workspace {
     pub(crate) first_scan: Mutex<Progress>,
     pub(crate) first_scan_ended: Condvar,
     /// Whose git command is running.
-    pub(crate) acting: Mutex<Option<Credit>>,
+    pub(crate) acting: Mutex<Option<Author>>,
     pub(crate) last_warning: Mutex<Option<String>>,
     pub(crate) told_times: ToldTimes,
 }
@@ -99,8 +99,10 @@ impl Workspace {
             last_warning: Mutex::default(),
             told_times: ToldTimes::default(),
         });
-        if let Err(error) = workspace.finish_interrupted_writes() {
-            tracing::warn!("could not finish an interrupted save in {}: {error}", workspace.root);
+        if let Err(error) =
+            workspace.finish_interrupted_writes().and_then(|()| workspace.ledger()?.take_pending_steps())
+        {
+            tracing::warn!("could not finish an interrupted save or undo in {}: {error}", workspace.root);
         }
         let recorder = workspace.clone();
         thread::Builder::new()
@@ -132,6 +134,25 @@ impl Workspace {
     /// Absolute, and free of symlinks.
     pub fn root(&self) -> &str {
         &self.root
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    /// A caller's path from the root, with every symlink followed.
+    pub fn target_path(&self, path: &str) -> Result<String> {
+        Ok(self.jail.resolve(path, Follow::Links)?.target)
+    }
+
+    /// A caller's path from the root, where a final symlink stands for itself.
+    pub fn entry_path(&self, path: &str) -> Result<String> {
+        Ok(self.jail.resolve(path, Follow::Folders)?.entry)
+    }
+
+    /// The path under which changes to it are recorded. A symlink that leads outside has only its own.
+    pub fn recorded_path(&self, path: &str) -> Result<String> {
+        self.target_path(path).or_else(|_| self.entry_path(path))
     }
 
     pub fn settings(&self) -> Arc<Settings> {

@@ -4,6 +4,7 @@ use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
 use sidebench_error::Error;
+use sidebench_journal::JournalUpdated;
 use sidebench_store::{Change, Event, Run, Scope, SettingsChanged};
 use sidebench_workspace::files::ViewChanged;
 use sidebench_workspace::{GitChanged, TreeChanged, WorkspaceUpdated};
@@ -23,6 +24,7 @@ pub(crate) const EVENTS: &[(&str, SchemaFn)] = &[
     event::<TreeChanged>(),
     event::<GitChanged>(),
     event::<WorkspaceUpdated>(),
+    event::<JournalUpdated>(),
     event::<Run>(),
     event::<SettingsChanged>(),
     event::<Reset>(),

@@ -29,6 +29,20 @@ pub(super) enum Command {
     Find(Find),
     /// Find lines that match a regex
     Search(Search),
+    /// Run a command as a run, so that what it writes can be reviewed and undone
+    Exec(Exec),
+    /// List changes, newest first
+    Log(Log),
+    /// Show who wrote each line of a file
+    Blame { file: PathBuf },
+    /// Show one run's net change
+    Diff(Subject),
+    /// Take back a run or some changes, and keep all later work
+    Undo(Undo),
+    /// Put back the lines of others that a change dropped
+    Restore(Restore),
+    /// Credit a file's newest change to you; for an editor's save hook
+    Saved { file: PathBuf },
     /// Serve the tools to an agent over MCP on stdio
     Mcp,
     /// Create, list and revoke tokens
@@ -94,6 +108,87 @@ pub(super) struct Search {
     /// The most lines to show [default: search_max_matches]
     #[arg(short, long)]
     pub(super) max_matches: Option<usize>,
+}
+
+#[derive(Args)]
+pub(super) struct Exec {
+    /// The run's title [default: the program's name]
+    #[arg(long)]
+    pub(super) name: Option<String>,
+    /// The program and its arguments
+    #[arg(required = true, trailing_var_arg = true)]
+    pub(super) command: Vec<std::ffi::OsString>,
+}
+
+#[derive(Args)]
+pub(super) struct Log {
+    /// Only this file or folder
+    pub(super) path: Option<PathBuf>,
+    /// Only this run's: its title, its id or the start of that
+    #[arg(long)]
+    pub(super) run: Option<String>,
+    /// The most changes to list
+    #[arg(short = 'n', long, default_value_t = 30)]
+    pub(super) limit: u32,
+    /// Only changes with a lower id
+    #[arg(long)]
+    pub(super) before: Option<i64>,
+    /// Show each patch
+    #[arg(short, long)]
+    pub(super) patch: bool,
+}
+
+#[derive(Args)]
+pub(super) struct Subject {
+    /// A run's title, its id or the start of that [default: the newest run that wrote something]
+    pub(super) run: Option<String>,
+    /// These changes in place of a run, by their ids in the log
+    #[arg(long, value_delimiter = ',', conflicts_with = "run")]
+    pub(super) change: Vec<i64>,
+    /// Only this file or folder
+    #[arg(long)]
+    pub(super) path: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub(super) struct Undo {
+    #[command(flatten)]
+    pub(super) subject: Subject,
+    /// Take back an earlier undo in place of a run [default: the newest]
+    #[arg(long, value_name = "UNDO", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["run", "change"])]
+    pub(super) redo: Option<String>,
+    /// Only these hunks, by their ids in the diff
+    #[arg(long, value_delimiter = ',')]
+    pub(super) hunk: Vec<String>,
+    /// Also take out hunks that others have changed since, with what they wrote in them
+    #[arg(long)]
+    pub(super) force: bool,
+    /// Also take back changes that are credited by timing alone
+    #[arg(long)]
+    pub(super) include_inferred: bool,
+    /// End the run first, if it has not ended
+    #[arg(long)]
+    pub(super) cancel: bool,
+    #[command(flatten)]
+    pub(super) consent: Consent,
+}
+
+#[derive(Args)]
+pub(super) struct Restore {
+    /// Its id in the log
+    pub(super) change: i64,
+    #[command(flatten)]
+    pub(super) consent: Consent,
+}
+
+#[derive(Args)]
+pub(super) struct Consent {
+    /// Only show what would happen
+    #[arg(short = 'n', long)]
+    pub(super) dry_run: bool,
+    /// Ask nothing; without a terminal, nothing is asked anyway
+    #[arg(short, long)]
+    pub(super) yes: bool,
 }
 
 #[derive(Subcommand)]

@@ -1,5 +1,6 @@
 //! Finds or starts the daemon, and calls it over HTTP.
 
+use std::io::{BufRead, BufReader};
 use std::path::Path;
 use std::process::Command;
 use std::time::{Duration, Instant};
@@ -128,7 +129,7 @@ impl Client {
 
     pub(crate) fn post(&self, route: &str, request: &Value) -> Result<Value> {
         let sent = (self.agent.post(format!("{}{route}", self.info.url)))
-            .header("authorization", format!("Bearer {}", self.token.as_ref().unwrap_or(&self.info.token)))
+            .header("authorization", self.authorization())
             .header("content-type", "application/json")
             .header("accept", "application/json, text/event-stream")
             .send(request.to_string());
@@ -147,12 +148,31 @@ impl Client {
             .unwrap_or_else(|_| Error::internal(text(&error["message"]))))
     }
 
+    /// The data of each event, until the stream ends or fails.
+    pub(super) fn follow(&self, query: &str) -> impl Iterator<Item = Value> + use<> {
+        let request = self.agent.get(format!("{}/api/v1/events?{query}", self.info.url));
+        let body =
+            request.header("authorization", self.authorization()).call().map(|response| response.into_body());
+        let lines = body
+            .into_iter()
+            .flat_map(|body| BufReader::new(body.into_reader()).lines().map_while(Result::ok));
+        lines.filter_map(|line| serde_json::from_str(line.strip_prefix("data: ")?).ok())
+    }
+
+    fn authorization(&self) -> String {
+        format!("Bearer {}", self.token.as_ref().unwrap_or(&self.info.token))
+    }
+
     /// The root of the open workspace that the current folder is in.
     pub(super) fn workspace_here(&self) -> Result<Option<String>> {
-        let here = canonical(Path::new("."))?;
+        self.workspace_around(&canonical(Path::new("."))?)
+    }
+
+    /// The root of the open workspace that a canonical path is in.
+    pub(super) fn workspace_around(&self, path: &str) -> Result<Option<String>> {
         let listed = self.call("editor::workspace::list", &json!({}))?;
         let mut roots = items(&listed["workspaces"]).iter().map(|workspace| text(&workspace["root"]));
-        Ok(roots.find(|root| Path::new(&here).starts_with(root)).map(str::to_owned))
+        Ok(roots.find(|root| Path::new(path).starts_with(root)).map(str::to_owned))
     }
 
     /// As [`Self::workspace_here`], but a git repository that is not open yet is opened.

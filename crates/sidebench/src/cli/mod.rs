@@ -3,10 +3,14 @@
 mod args;
 mod call;
 mod client;
+mod exec;
+mod history;
 mod lifecycle;
 mod lookup;
+mod naming;
 mod terminal;
 mod token;
+mod undo;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -19,6 +23,7 @@ pub(crate) use client::{Client, text};
 use serde_json::json;
 use sidebench_error::Error;
 
+use self::naming::Place;
 use self::terminal::{Printer, neutral_lines};
 use crate::daemon::Home;
 
@@ -50,6 +55,13 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Stop => lifecycle::stop(&home, printer)?,
         Command::Find(args) => return lookup::find(&Client::connect(&home)?, &args, printer),
         Command::Search(args) => return lookup::search(&Client::connect(&home)?, &args, printer),
+        Command::Exec(args) => return exec::run(&home, args),
+        Command::Log(args) => history::log(&Place::here(&home)?, &args, printer)?,
+        Command::Blame { file } => history::blame(&Place::here(&home)?, &file, printer)?,
+        Command::Diff(subject) => history::diff(&Place::here(&home)?, &subject, printer)?,
+        Command::Saved { file } => history::saved(&home, &file, printer)?,
+        Command::Undo(args) => return undo::undo(&Place::here(&home)?, &args, printer),
+        Command::Restore(args) => return undo::restore(&Place::here(&home)?, &args, printer),
         Command::Mcp => crate::mcp::serve_stdio(home)?,
         Command::Token(command) => token::run(&Client::connect(&home)?, command, printer)?,
         Command::Call(args) => call::run(&home, args, printer)?,

@@ -8,6 +8,8 @@ use indicatif::{ProgressBar, ProgressFinish};
 use serde_json::Value;
 
 pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
+pub(super) const ADDED: Style = AnsiColor::Green.on_default();
+pub(super) const REMOVED: Style = AnsiColor::Red.on_default();
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
 pub(super) const MATCH: Style = AnsiColor::Yellow.on_default().bold();
@@ -54,6 +56,28 @@ pub(super) fn neutral(text: &str) -> String {
 
 pub(super) fn neutral_lines(text: &str) -> String {
     text.split('\n').map(neutral).collect::<Vec<_>>().join("\n")
+}
+
+/// Untrusted lines, each behind `sign` and in one style.
+pub(super) fn write_lines(out: &mut dyn Write, style: Style, sign: &str, text: &str) -> io::Result<()> {
+    text.lines().try_for_each(|line| writeln!(out, "{style}{sign}{}{style:#}", neutral(line)))
+}
+
+/// A unified diff without its header, since its file has been named already.
+pub(super) fn write_patch(out: &mut dyn Write, patch: &str) -> io::Result<()> {
+    patch.lines().skip(2).try_for_each(|line| {
+        let styles = [('+', ADDED), ('-', REMOVED), ('@', DIM)];
+        let style = styles.into_iter().find(|(sign, _)| line.starts_with(*sign)).map(|(_, style)| style);
+        write_lines(out, style.unwrap_or_default(), "", line)
+    })
+}
+
+/// Asks a yes or no question on the terminal. Anything but yes is no.
+pub(super) fn confirm(question: &str) -> io::Result<bool> {
+    anstream::eprint!("{BOLD}{}{BOLD:#} [y/N] ", neutral(question));
+    let mut answer = String::new();
+    io::stdin().read_line(&mut answer)?;
+    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
 }
 
 /// JSON escapes the ASCII controls by itself, but not the others.

@@ -2,10 +2,10 @@
 
 use anyhow::Result;
 use serde_json::{Value, json};
-use sidebench_error::{Code, Error};
 
 use super::args::Token;
 use super::client::{canonical, items};
+use super::naming::with_prefix;
 use super::terminal::{DIM, Printer, neutral};
 use super::{Client, text};
 
@@ -47,7 +47,7 @@ pub(super) fn run(client: &Client, command: Token, printer: &Printer) -> Result<
         Token::Revoke { id } => {
             let listed = client.call("tokens::list", &json!({}))?;
             let ids: Vec<&str> = items(&listed["tokens"]).iter().map(|token| text(&token["id"])).collect();
-            let id = with_prefix(&ids, &id)?;
+            let id = with_prefix("token", &ids, &id, "sidebench token list shows them.")?;
             printer.print(&client.call("tokens::revoke", &json!({ "id": id }))?, |out| {
                 writeln!(out, "Revoked {id}.")
             })?;
@@ -66,24 +66,4 @@ fn row(token: &Value) -> [String; 5] {
         token["root"].as_str().unwrap_or("all"),
     ]
     .map(neutral)
-}
-
-fn with_prefix<'a>(ids: &[&'a str], prefix: &str) -> Result<&'a str, Error> {
-    let matching: Vec<&str> = ids
-        .iter()
-        .copied()
-        .filter(|id| !prefix.is_empty() && id.starts_with(&prefix.to_lowercase()))
-        .collect();
-    match matching[..] {
-        [only] => Ok(only),
-        [] => Err(Error::new(
-            Code::NotFound,
-            format!("no token's id starts with {prefix:?}"),
-            "sidebench token list shows them.",
-        )),
-        _ => Err(Error::invalid(
-            format!("{prefix} could be {}", matching.join(" or ")),
-            "Type more of the id.",
-        )),
-    }
 }

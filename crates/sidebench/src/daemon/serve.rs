@@ -7,6 +7,7 @@ use std::time::Duration;
 
 use anyhow::{Context, Result};
 use axum::serve::ListenerExt;
+use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use rustix::process::Signal;
 use sidebench_store::{Clock, NewToken, OWNER, Scope, Store, TokenKind};
 use tokio::signal::unix::{SignalKind, signal};
@@ -44,6 +45,7 @@ pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16) -> Result<()> {
         let workspace = daemon.workspaces.open(root)?;
         daemon.store.write(|db| db.set_active_workspace(OWNER, workspace.id()))?;
     }
+    let _settings_watcher = watch_settings(daemon.store.clone());
     let url = format!("http://{}", listener.local_addr()?);
     let info = DaemonInfo {
         url,
@@ -72,6 +74,24 @@ fn listen(port: u16) -> Result<TcpListener> {
         listener.with_context(|| format!("cannot listen on port {port} (--port 0 picks a free one)"))?;
     listener.set_nonblocking(true)?;
     Ok(listener)
+}
+
+/// Announces an edit to `config.toml` without waiting for a request. If it cannot, each request still looks.
+fn watch_settings(store: Arc<Store>) -> Option<impl Watcher> {
+    let home = store.home().to_owned();
+    // Closes and not writes, so that neither a half-written file nor the database wakes it.
+    let kinds = match cfg!(target_os = "linux") {
+        true => EventKindMask::ACCESS_CLOSE | EventKindMask::MODIFY_NAME | EventKindMask::REMOVE,
+        false => EventKindMask::CORE,
+    };
+    let reload = move |event: notify::Result<notify::Event>| {
+        if event.is_ok_and(|event| event.paths.iter().any(|path| path.ends_with("config.toml"))) {
+            store.reload_settings();
+        }
+    };
+    let mut watcher =
+        RecommendedWatcher::new(reload, notify::Config::default().with_event_kinds(kinds)).ok()?;
+    watcher.watch(&home, RecursiveMode::NonRecursive).ok().map(|()| watcher)
 }
 
 async fn run(daemon: Arc<Daemon>, listener: TcpListener, home: &Home, info: &DaemonInfo) -> Result<()> {

@@ -37,9 +37,8 @@ fn status(code: Code) -> StatusCode {
         NotFound => StatusCode::NOT_FOUND,
         MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
         AlreadyExists | AmbiguousMatch | Deleted | GitFailed | HeadMoved | NoMatch | NoUpstream
-        | NotARepository | NotEmpty | NothingToUndo | OverlappingWorkspace | ReadFirst | StagedOutside => {
-            StatusCode::CONFLICT
-        }
+        | NotARepository | NotEmpty | NothingToUndo | OverlappingWorkspace | NotStored | ReadFirst
+        | RunActive | StagedOutside | UnmergedPaths => StatusCode::CONFLICT,
         TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         BinaryFile => StatusCode::UNSUPPORTED_MEDIA_TYPE,
         LimitReached => StatusCode::TOO_MANY_REQUESTS,

@@ -92,15 +92,13 @@ impl Bridge {
         let bridge = self.clone();
         blocking(move || {
             let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
-            let mut answer =
-                bridge.as_agent(&name)?.post("/mcp", &request).map_err(|error| match error.code {
-                    Code::Unauthenticated => Error::new(
-                        error.code,
-                        "this run was ended",
-                        "Restart the MCP server to attach again.",
-                    ),
-                    _ => error,
-                })?;
+            let mut answer = match bridge.as_agent(&name)?.post("/mcp", &request) {
+                // Undoing a run ends it. The agent goes on as a new one, which has read nothing yet.
+                Err(error) if error.code == Code::Unauthenticated && bridge.run.lock().take().is_some() => {
+                    bridge.as_agent(&name)?.post("/mcp", &request)?
+                }
+                answer => answer?,
+            };
             match answer.get("error") {
                 Some(error) => Err(Error::internal(text(&error["message"]))),
                 None => serde_json::from_value(answer["result"].take()).map_err(Error::internal),

@@ -66,7 +66,8 @@ fn every_operation_refuses_another_workspaces_token() {
         for field in schema["required"].as_array().into_iter().flatten().filter(|field| *field != "root") {
             request[field.as_str().unwrap()] = match field.as_str().unwrap() {
                 "scopes" => json!(["read"]),
-                "edits" | "paths" => json!([]),
+                "edits" | "paths" | "change_ids" => json!([]),
+                "change_id" => json!(1),
                 "kind" => json!("agent"),
                 "action" => json!("push"),
                 _ => json!("f"),

@@ -128,10 +128,13 @@ fn a_secret_file_is_guarded_but_never_stored() {
 fn changes_are_credited_by_the_token() {
     let (bench, agent) = after_reading();
     agent.replace("f", "a", "A");
-    let author = json!({ "kind": "run", "name": "agent", "run_id": agent.id });
+    let author = json!({ "kind": "run", "name": "agent", "run_id": agent.id, "invocation_id": format!("{}.1", agent.id), "candidates": [] });
     assert_eq!(pick(&bench.newest_change(), "author certainty cause"), json!([author, "exact", "save"]));
     bench.replace("f", "b", "B");
-    assert_eq!(bench.newest_change()["author"], json!({ "kind": "person", "name": "owner", "run_id": null }));
+    assert_eq!(
+        pick(&bench.newest_change(), "author/kind author/name author/run_id"),
+        json!(["person", "owner", null])
+    );
 }
 
 #[test]
@@ -157,4 +160,44 @@ fn a_runs_token_dies_with_the_run() {
     assert_eq!(bench.call("runs::detach", json!({ "run_id": agent.id })), ended);
     agent.refused("401 unauthenticated", "editor::read", json!({ "path": "f" }));
     bench.refused("404 not_found", "runs::detach", json!({ "run_id": "none" }));
+}
+
+#[test]
+fn holding_a_version_is_not_having_read_it() {
+    let (bench, agent) = after_reading();
+    bench.replace("f", "a", "mine");
+    let edited =
+        agent.call("editor::edit", json!({ "path": "f", "edits": [{ "old": "d\ne", "new": "d\nE" }] }));
+    agent.call(
+        "editor::save",
+        json!({ "path": "f", "content": "a\nb\nC\nd\nE\n", "expected_version": edited["version"] }),
+    );
+    assert_eq!(bench.text("f"), "mine\nb\nC\nd\nE\n");
+    let other = bench.attach("other");
+    let part = other.call("editor::read", json!({ "path": "f", "line_count": 2 }));
+    other.refused(
+        "409 read_first",
+        "editor::save",
+        json!({ "path": "f", "content": part["content"], "expected_version": part["version"] }),
+    );
+}
+
+#[test]
+fn an_agent_that_builds_on_the_merged_text_brings_nothing_back() {
+    let (bench, agent) = after_reading();
+    bench.replace("f", "b\n", "debug\nb\n");
+    let merged = agent.save("f", "a\nb\nc\nd\nE\n");
+    bench.replace("f", "debug\n", "");
+    agent.save("f", &format!("{}more\n", merged["content"].as_str().unwrap()));
+    assert_eq!(bench.text("f"), "a\nb\nc\nd\nE\nmore\n");
+}
+
+#[test]
+fn pages_of_two_versions_do_not_add_up_to_a_read() {
+    let bench = Bench::new(r"printf 'a\nb\nc\nd\n' > f");
+    let agent = bench.attach("agent");
+    agent.call("editor::read", json!({ "path": "f", "line_count": 2 }));
+    bench.replace("f", "a\n", "");
+    agent.call("editor::read", json!({ "path": "f", "start_line": 3 }));
+    agent.refused("409 read_first", "editor::save", json!({ "path": "f", "content": "a\nb\nc\nD\n" }));
 }

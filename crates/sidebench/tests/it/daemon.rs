@@ -58,10 +58,11 @@ fn settings_are_live_and_a_mistake_is_reported() {
     assert_eq!(found(), 2);
     let mut stream = bench.stream("");
     bench.configure("\nfind_limit = many");
+    let announced = stream.next().unwrap().data["error"].clone();
     assert_eq!(found(), 2);
     let error = &bench.call("daemon::status", json!({}))["settings_error"];
     assert!(error.as_str().unwrap().contains("line 2"));
-    assert_eq!(&stream.next().unwrap().data["error"], error);
+    assert_eq!(&announced, error);
 }
 
 #[test]

@@ -120,6 +120,7 @@ fn create_makes_parents() {
     );
     bench.call("editor::create", json!({ "path": "x/y/f" }));
     assert!(bench.root.join("a/b/c").is_dir() && bench.bytes("x/y/f").is_empty());
+    bench.refused("400 invalid_request", "editor::create", json!({ "path": "meant-as-a-folder/" }));
     for path in ["a/b", "dangling"] {
         bench.refused("409 already_exists", "editor::create", json!({ "path": path, "kind": "folder" }));
     }

@@ -85,7 +85,9 @@ fn show_tells_absent_from_empty_and_refuses_a_bad_revision() {
         [json!(["", true]), json!(["", false]), json!(["hi\r\n", true])]
     );
     bench.refused("415 binary_file", "editor::git::show", json!({ "path": "binary" }));
-    for rev in ["nonsense", "--output=leak", "HEAD:d", "", "HEAD~9", "^HEAD", "HEAD..HEAD"] {
+    for rev in
+        ["nonsense", "--output=leak", "HEAD:d", "", "HEAD~9", "^HEAD", "HEAD..HEAD", &"x".repeat(200_000)]
+    {
         bench.refused("400 invalid_request", "editor::git::show", json!({ "path": "marked", "rev": rev }));
     }
     assert!(!bench.root.join("leak").exists());
@@ -254,4 +256,36 @@ fn reading_runs_no_program_that_the_repository_names_and_writes_nothing() {
     bench.call("editor::find", json!({ "query": "f" }));
     assert_eq!(bench.sh("cat ../home/ran 2> /dev/null || true"), "");
     assert_eq!(bench.sh(git_files), before);
+}
+
+#[test]
+fn a_save_during_a_stash_is_in_the_file_or_in_the_stash() {
+    let bench = Bench::repository("echo end > f");
+    let append = |line: &str| {
+        bench.call(
+            "editor::edit",
+            json!({ "path": "f", "edits": [{ "old": "end", "new": format!("{line}\nend") }] }),
+        )
+    };
+    for round in 0..5 {
+        append("dirty");
+        let saved = std::thread::scope(|scope| {
+            let stash = scope.spawn(|| bench.git("stash", json!({ "action": "push" })));
+            let lines = (0..).map(|n| format!("line {round}.{n};")).take_while(|_| !stash.is_finished());
+            lines.inspect(|line| drop(append(line))).collect::<Vec<_>>()
+        });
+        let both = bench.sh("cat f; git show stash:f");
+        assert!(saved.iter().all(|line| both.contains(line)), "{both}");
+    }
+}
+
+#[test]
+fn conflict_markers_are_not_committed_by_accident() {
+    let bench = Bench::repository("echo a > f");
+    bench.sh("echo b > f; git stash -q; echo c > f; git commit -qam c");
+    assert_eq!(bench.git("stash", json!({ "action": "pop" }))["ok"], false);
+    bench.refused("409 unmerged_paths", "editor::git::commit", json!({ "message": "m" }));
+    bench.save("f", "resolved\n");
+    bench.git("stage", json!({ "paths": ["f"] }));
+    assert_eq!(bench.git("commit", json!({ "message": "m" }))["committed"], true);
 }

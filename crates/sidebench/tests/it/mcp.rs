@@ -108,8 +108,10 @@ fn a_client_lists_only_what_its_token_allows_and_an_agent_can_use() {
         "forbidden"
     );
     let all = tools(&bench);
-    assert!(all.iter().all(|tool| tool["name"].as_str().unwrap().starts_with("editor_")
-        && tool["outputSchema"]["type"] == "object"));
+    assert!(all.iter().all(|tool| {
+        ["editor", "journal"].iter().any(|group| tool["name"].as_str().unwrap().starts_with(group))
+            && tool["outputSchema"]["type"] == "object"
+    }));
     let destroys = |name| {
         all.iter().find(|tool| tool["name"] == name).unwrap()["annotations"]["destructiveHint"] == true
     };

@@ -68,7 +68,8 @@ fn a_program_that_keeps_the_file_open_goes_on_writing_to_it() {
     let bench = Bench::new("echo top > f");
     let mut log = fs::File::options().append(true).open(bench.root.join("f")).unwrap();
     log.write_all(b"one\n").unwrap();
-    bench.replace("f", "top", "new top");
+    bench.replace("f", "top", "TOP");
+    bench.replace("f", "TOP", "new top");
     log.write_all(b"two\n").unwrap();
     assert_eq!(bench.text("f"), "new top\none\ntwo\n");
 }
@@ -105,9 +106,15 @@ fn an_mtime_guards_too_and_the_version_decides() {
     bench.sh("echo two > f; touch -t 202001010000 f");
     let conflict = save(read["mtime"].clone(), json!(null));
     assert_eq!(conflict["conflict"], true, "the bytes changed within the same second");
+    assert_eq!(
+        save(read["mtime"].clone(), json!(null))["conflict"],
+        true,
+        "asking again is not reading again"
+    );
     assert_eq!(save(json!(1), json!(null))["conflict"], true);
-    assert_eq!(save(conflict["disk_mtime"].clone(), read["version"].clone())["conflict"], true);
-    assert_eq!(save(conflict["disk_mtime"].clone(), json!(null))["saved"], true);
+    let mtime = bench.read("f")["mtime"].clone();
+    assert_eq!(save(mtime.clone(), read["version"].clone())["conflict"], true);
+    assert_eq!(save(mtime, json!(null))["saved"], true);
     assert_eq!(save(json!(1), bench.read("f")["version"].clone())["saved"], true);
 }
 
@@ -140,6 +147,12 @@ fn a_merge_follows_line_ends_that_were_converted_meanwhile() {
         json!({ "path": "f", "content": "a\nB\n", "expected_version": read["version"], "merge": true }),
     );
     assert_eq!(bench.text("f"), "A\r\nB\r\n");
+    bench.write("f", "A\nb\n");
+    bench.call(
+        "editor::save",
+        json!({ "path": "f", "content": "a\r\nb\r\n", "expected_version": read["version"], "merge": true }),
+    );
+    assert_eq!(bench.text("f"), "A\r\nb\r\n");
 }
 
 #[test]

@@ -95,6 +95,15 @@ fn a_file_is_recorded_once_its_writer_has_closed_it() {
 }
 
 #[test]
+fn an_ignored_file_is_recorded_once_git_tracks_it() {
+    let bench = Bench::repository("echo '*.log' > .gitignore; echo x > x.log");
+    bench.sh("git add -f x.log");
+    bench.changes();
+    bench.write("x.log", "y\n");
+    assert_eq!(pick(&bench.newest_change(), "path kind added removed"), json!(["x.log", "modified", 1, 1]));
+}
+
+#[test]
 fn ignored_paths_are_recorded_only_when_written_through_the_api() {
     let bench = Bench::repository(
         r"printf 'out\n*.log\n' > .gitignore; mkdir out; echo a > forced.log; git add -f forced.log",

@@ -19,6 +19,8 @@ impl Fixture {
             after: Some(state(blob.version)),
             credit: Credit::outside(Cause::Disk),
             summary: Summary::default(),
+            undo_id: None,
+            reverts: vec![],
         };
         let known = KnownFile { state: state(blob.version), stamp: None, git_object: None };
         let written = self.store.write(|db| {

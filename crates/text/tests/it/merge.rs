@@ -84,6 +84,16 @@ fn different_insertions_at_one_place_conflict() {
 }
 
 #[test]
+fn a_shared_change_does_not_hide_a_different_one() {
+    check("a b c", "A c", "A B C", "<A|A B> C");
+    check("a b c d e", "a X c d e", "A B C X E", "A <X|B> C X E");
+    check("a b", "a x y b", "a x B", "a <x y b|x B>");
+    check("a b c", "a x z b c", "A x y b c", "<a x z|A x y> b c");
+    check("a x x b", "a x B", "A x b", "<a x B|A x b>");
+    check("a x x b", "a x", "x b", "<a x|x b>");
+}
+
+#[test]
 fn the_final_newline_is_a_change_of_its_own() {
     check_exact("a", "a\nb", "A", "A\nb");
     check_exact("a\nb", "a\nb\n", "a\nB", "a\nB\n");

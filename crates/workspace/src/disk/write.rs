@@ -1,8 +1,10 @@
 //! The only code that changes a workspace's files. Clippy forbids these calls everywhere else.
 #![expect(clippy::disallowed_methods, reason = "the one place that writes workspace files")]
 
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, ErrorKind, Write};
+use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, PermissionsExt};
 
 use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
@@ -46,9 +48,10 @@ impl Disk<'_> {
     }
 
     /// Creates a file that appears whole or not at all, and never replaces one.
-    pub(crate) fn create(&self, path: &str, bytes: &[u8]) -> io::Result<Placed> {
+    pub(crate) fn create(&self, path: &str, bytes: &[u8], mode: Option<u32>) -> io::Result<Placed> {
         self.with_parents(path, |folder, name| {
             self.write_temp(folder, bytes, None)?;
+            mode.map_or(Ok(()), |mode| set_mode(folder, self.temp_name, mode))?;
             match rename_new(folder, self.temp_name, folder, name) {
                 Ok(()) => sync(folder).map(|()| Placed::Written),
                 Err(error) => {
@@ -111,6 +114,16 @@ impl Disk<'_> {
             file.set_len(old.len() as u64).and_then(|()| file.write_all_at(&old, 0))?;
         }
         written.and_then(|()| file.sync_all()).map(|()| Placed::Written)
+    }
+
+    pub(crate) fn create_symlink(&self, path: &str, target: &[u8]) -> io::Result<()> {
+        self.with_parents(path, |folder, name| {
+            folder.symlink_contents(OsStr::from_bytes(target), name).and_then(|()| sync(folder))
+        })
+    }
+
+    pub(crate) fn set_mode(&self, path: &str, mode: u32) -> io::Result<()> {
+        set_mode(self.root, path, mode)
     }
 
     pub(crate) fn create_folder(&self, path: &str) -> io::Result<()> {
@@ -187,6 +200,11 @@ impl Disk<'_> {
         }
         result
     }
+}
+
+fn set_mode(folder: &Dir, path: &str, mode: u32) -> io::Result<()> {
+    let file = folder.open(path)?.into_std();
+    file.set_permissions(std::fs::Permissions::from_mode(mode & 0o7777)).and_then(|()| file.sync_all())
 }
 
 fn copy_attributes(folder: &Dir, name: &str, metadata: &Metadata, to: &File) -> io::Result<()> {

@@ -16,6 +16,7 @@ use crate::{Workspace, Writer};
 
 /// Each one scans the whole text while other writers wait.
 const MAX_EDITS: usize = 1000;
+const MAX_SCANNED_BYTES: usize = 500 << 20;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -37,6 +38,14 @@ impl Workspace {
         let done = self.rewrite(writer, &path, Cause::Edit, |ledger, current, entries| {
             let current = current.ok_or_else(|| not_found(&path.shown))?;
             let (encoding, limit) = (current.encoding, ledger.settings.max_file_bytes);
+            if (request.edits.len() - 1).saturating_mul(current.text.len()) > MAX_SCANNED_BYTES {
+                let most = (MAX_SCANNED_BYTES / current.text.len()).max(1);
+                return Err(Error::new(
+                    Code::TooLarge,
+                    format!("a file of this size takes at most {most} edits at once"),
+                    "Send fewer at a time.",
+                ));
+            }
             let text = replace(&current.text, &request.edits, limit.max(current.text.len()))
                 .map_err(|mismatch| explain(&path.shown, mismatch, limit))?;
             let seen = match writer.viewer.is_agent {

@@ -105,6 +105,12 @@ impl Workspace {
             (EntryKind::Folder, None) => {
                 self.ledger()?.disk().create_folder(&path.entry).about(&path.shown)?
             }
+            (EntryKind::File, _) if request.path.ends_with('/') => {
+                return Err(Error::invalid(
+                    format!("{} ends with a slash", request.path),
+                    "For a folder, set kind to \"folder\".",
+                ));
+            }
             (EntryKind::File, content) => {
                 self.rewrite(writer, &path, Cause::Create, |_, current, entries| {
                     let (text, encoding) = (content.clone().unwrap_or_default(), Encoding::Utf8);

@@ -8,6 +8,7 @@ mod read;
 mod rewrite;
 mod save;
 mod seen;
+mod steps;
 mod tree;
 mod view;
 
@@ -17,12 +18,13 @@ pub use manage::{CreateRequest, Created, DeleteRequest, Deleted, MoveRequest, Mo
 pub use read::{FileText, PathRequest, ReadRequest};
 pub use save::{SaveRequest, Saved};
 pub(crate) use seen::ToldTimes;
+pub use steps::{Looked, Turn};
 pub use tree::{Tree, TreeRequest};
 pub use view::{BufferClosed, Buffers, View, ViewChanged};
 
 use sidebench_error::{Code, Error};
 
-pub(crate) fn too_large(subject: &str, max_file_bytes: usize) -> Error {
+pub fn too_large(subject: &str, max_file_bytes: usize) -> Error {
     Error::new(
         Code::TooLarge,
         format!("{subject} is over max_file_bytes ({max_file_bytes} bytes)"),
@@ -30,7 +32,7 @@ pub(crate) fn too_large(subject: &str, max_file_bytes: usize) -> Error {
     )
 }
 
-pub(crate) fn binary(subject: &str, why: sidebench_text::NotText) -> Error {
+pub fn binary(subject: &str, why: sidebench_text::NotText) -> Error {
     Error::new(
         Code::BinaryFile,
         format!("{subject} is not text: {why}"),
@@ -38,6 +40,6 @@ pub(crate) fn binary(subject: &str, why: sidebench_text::NotText) -> Error {
     )
 }
 
-pub(crate) fn not_found(path: &str) -> Error {
+pub fn not_found(path: &str) -> Error {
     Error::io(path, &std::io::ErrorKind::NotFound.into())
 }

@@ -185,7 +185,10 @@ impl Ledger<'_> {
             return Ok(());
         }
         self.commit(&entries, |db| {
-            seen.map_or(Ok(()), |seen| db.set_sighting(self.workspace.id, path, &viewer.id, &seen))
+            seen.map_or(Ok(()), |seen| {
+                db.note_read(self.workspace.id, &viewer.id, path)
+                    .and_then(|()| db.set_sighting(self.workspace.id, path, &viewer.id, &seen))
+            })
         })
     }
 }

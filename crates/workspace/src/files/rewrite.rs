@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 
 use sidebench_error::{Code, Error, IoContext, Result};
-use sidebench_store::{Cause, Credit, Db, PendingWrite, Sighting, Summary, Version};
+use sidebench_store::{Cause, Db, PendingWrite, Sighting, Summary, Version};
 use sidebench_text::{Encoding, NotText, decode};
 
 use super::{binary, too_large};
@@ -64,7 +64,9 @@ impl Workspace {
             let planned = plan(&ledger, current.as_ref(), &mut entries)?;
             let [(_, file)] = looked;
             let done = match planned {
-                Plan::Keep(note) => Some(Rewritten { note, file, created: false, added: 0, removed: 0 }),
+                Plan::Keep(note) => {
+                    return Ok(Rewritten { note, file, created: false, added: 0, removed: 0 });
+                }
                 Plan::Write { text, encoding, seen, note } => {
                     let bytes = encode(&text, encoding, path, ledger.settings.max_file_bytes)?;
                     ledger.carry_out(Write { writer, cause, path, bytes, seen, entries }, file, note)?
@@ -131,17 +133,7 @@ impl Ledger<'_> {
         }
         let before = before.as_ref();
         if let Placed::Raced(displaced) = self.place(path, before, &bytes)? {
-            if let Some(displaced) = displaced {
-                let mut entries = Entries::default();
-                entries.change(
-                    target,
-                    before.into(),
-                    Some(&displaced),
-                    &Credit::outside(Cause::Disk),
-                    &self.settings,
-                )?;
-                self.commit(&entries, |_| Ok(()))?;
-            }
+            self.record_displaced(target, before, displaced)?;
             return Ok(None);
         }
         let after = self.written(target, bytes, before)?;
@@ -151,15 +143,33 @@ impl Ledger<'_> {
         Ok(Some(Rewritten { note, file: Some(after), created: before.is_none(), added, removed }))
     }
 
+    pub(super) fn record_displaced(
+        &self,
+        path: &str,
+        before: Option<&Snapshot>,
+        displaced: Option<Box<Snapshot>>,
+    ) -> Result<()> {
+        let Some(displaced) = displaced else { return Ok(()) };
+        let mut entries = Entries::default();
+        entries.change(
+            path,
+            before.into(),
+            Some(&displaced),
+            &self.workspace.pass().credit,
+            &self.settings,
+        )?;
+        self.commit(&entries, |_| Ok(()))
+    }
+
     /// A program that has the file open would go on writing to the old one, were it replaced.
     fn must_write_in_place(&self, path: &str, file: &Snapshot) -> bool {
         self.disk().must_write_in_place(path, &file.metadata) || self.workspace.watcher.is_being_written(path)
     }
 
-    fn place(&self, path: &Resolved, before: Option<&Snapshot>, bytes: &[u8]) -> Result<Placed> {
+    pub(super) fn place(&self, path: &Resolved, before: Option<&Snapshot>, bytes: &[u8]) -> Result<Placed> {
         let (disk, target, id) = (self.disk(), path.target.as_str(), self.workspace.id);
         match before {
-            None => disk.create(target, bytes).about(&path.shown),
+            None => disk.create(target, bytes, None).about(&path.shown),
             Some(before) if self.must_write_in_place(target, before) => {
                 let mut entries = Entries::default();
                 entries.keep(target, bytes)?;
@@ -169,7 +179,11 @@ impl Ledger<'_> {
                     after: Version::of(bytes),
                 };
                 self.commit(&entries, |db| db.begin_write(id, &write))?;
-                let placed = disk.overwrite(target, before, bytes).about(&path.shown);
+                let placed = self
+                    .workspace
+                    .watcher
+                    .overlooking_own_close(target, || disk.overwrite(target, before, bytes))
+                    .about(&path.shown);
                 if !matches!(placed, Ok(Placed::Written)) {
                     self.workspace.store.write(|db| db.end_write(id, target))?;
                 }

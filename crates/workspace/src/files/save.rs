@@ -6,12 +6,12 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Cause, Version};
+use sidebench_store::{Cause, Sighting, Version};
 use sidebench_text::{Encoding, LineEnding, LineEndings, merge, with_line_ends_of};
 
 use super::compare::bounded_patch;
 use super::rewrite::{Current, Plan, Rewritten};
-use super::seen::{believe, unread_and_touched};
+use super::seen::{believe, unread_and_touched, version_of, with_result};
 use super::{not_found, too_large};
 use crate::jail::{Follow, Resolved};
 use crate::record::{Entries, Ledger};
@@ -63,13 +63,13 @@ pub struct Saved {
     pub conflict_patch: Option<String>,
     /// On a conflict, what to do next.
     pub hint: Option<&'static str>,
-    /// The file's text after a merge.
+    /// The file's text after a merge, unless it is too long for one MCP result.
     pub content: Option<String>,
 }
 
 pub(super) enum Outcome {
     Written,
-    Merged(String),
+    Merged(Option<String>),
     Conflict { patch: String, hint: &'static str },
 }
 
@@ -106,14 +106,14 @@ impl Save<'_> {
         let Some(current) = current else { return self.plan_new_file(entries) };
         let encoding = self.request.encoding.unwrap_or(current.encoding);
         let (guard, unread) = self.guard(current)?;
-        let base = match guard {
+        let stored = match guard {
             Guard::Current => Some(Cow::Borrowed(&*current.text)),
-            Guard::Stale { base: Some(version), merge: true } => self
-                .ledger
-                .stored_text(version)?
-                .map(|base| Cow::Owned(in_style_of(&base, &current.text).into_owned())),
+            Guard::Stale { base: Some(version), merge: true } => {
+                self.ledger.stored_text(version)?.map(Cow::Owned)
+            }
             Guard::Stale { .. } => None,
         };
+        let base = stored.as_deref().map(|stored| in_style_of(stored, &current.text));
         let Some(base) = base else {
             let hint = match guard {
                 Guard::Stale { merge: true, .. } => {
@@ -134,7 +134,21 @@ impl Save<'_> {
             Guard::Current => (self.convert(&sent), Outcome::Written),
             Guard::Stale { .. } => {
                 match merge(&base, &in_style_of(&sent, &current.text), &current.text).into_text() {
-                    Some(merged) => (self.convert(&merged), Outcome::Merged(self.convert(&merged))),
+                    Some(merged) => {
+                        // Converting the line ends is the caller's change too.
+                        let was_lf = stored.as_deref().is_some_and(|base| {
+                            base.contains('\n') && LineEndings::of(base) == LineEndings::Lf
+                        });
+                        let to_crlf = was_lf && LineEndings::of(&self.request.content) == LineEndings::Crlf;
+                        let text = self.convert(&if to_crlf {
+                            LineEnding::Crlf.apply(&merged)
+                        } else {
+                            merged.as_str().into()
+                        });
+                        // A part of it would be taken for the whole.
+                        let fits = self.viewer.max_bytes.is_none_or(|most| text.len() <= most);
+                        (text.clone(), Outcome::Merged(fits.then_some(text)))
+                    }
                     None => {
                         let hint = "Someone else changed the same lines. Read the file again and redo your change on their text.";
                         return Ok(self.conflict(current, hint));
@@ -143,6 +157,9 @@ impl Save<'_> {
             }
         };
         let seen = self.believe(entries, &self.convert(&sent), encoding)?;
+        let seen = seen.map(|seen| {
+            with_result(seen, version_of(&text, encoding), matches!(note, Outcome::Merged(Some(_))))
+        });
         Ok(Plan::Write { text, encoding, seen, note })
     }
 
@@ -175,19 +192,31 @@ impl Save<'_> {
             false => Guard::Stale { base, merge },
         };
         let target = &self.path.target;
+        let seen =
+            if self.is_guarded_by_reading() { self.ledger.sighting(self.viewer, target)? } else { None };
+        let as_seen = |seen: Sighting| {
+            let base = self.ledger.closest_base(&seen, &self.request.content)?;
+            let unread = if base == seen.version { seen.unread } else { vec![] };
+            Ok::<_, Error>((against(Some(base), true), unread))
+        };
         Ok(match (expected_version, expected_mtime) {
-            (Some(version), _) => (against(version.parse().ok(), *merge), vec![]),
+            // Holding a version is not having read it: a cut read and an edit give one too.
+            (Some(version), _) => match (version.parse().ok(), seen) {
+                (Some(version), Some(seen)) if seen.result == Some(version) && !seen.result_shown => {
+                    as_seen(seen)?
+                }
+                (Some(version), Some(seen)) if seen.version == version => {
+                    (against(Some(version), *merge), seen.unread)
+                }
+                (version, _) => (against(version, *merge), vec![]),
+            },
             (None, Some(mtime)) => {
                 let changed = *mtime != current.file.mtime()
                     || self.ledger.workspace.told_times.changed_unseen(self.viewer, target, current.file);
                 (if changed { Guard::Stale { base: None, merge: false } } else { Guard::Current }, vec![])
             }
             (None, None) if self.is_guarded_by_reading() => {
-                let seen = self
-                    .ledger
-                    .sighting(self.viewer, target)?
-                    .ok_or_else(|| read_first(&self.path.shown, None))?;
-                (against(Some(seen.version), true), seen.unread)
+                as_seen(seen.ok_or_else(|| read_first(&self.path.shown, None))?)?
             }
             (None, None) => (Guard::Current, vec![]),
         })
@@ -209,12 +238,7 @@ impl Save<'_> {
         self.request.line_ending.map_or(text.into(), |ending| ending.apply(text)).into_owned()
     }
 
-    fn believe(
-        &self,
-        entries: &mut Entries,
-        text: &str,
-        encoding: Encoding,
-    ) -> Result<Option<sidebench_store::Sighting>> {
+    fn believe(&self, entries: &mut Entries, text: &str, encoding: Encoding) -> Result<Option<Sighting>> {
         if self.viewer.is_agent { believe(entries, &self.path.target, text, encoding) } else { Ok(None) }
     }
 
@@ -230,9 +254,10 @@ impl Saved {
         let Rewritten { note, file, created, added, removed } = done;
         let file = file.ok_or_else(|| not_found(&path.shown))?;
         let (mtime, version) = (file.mtime(), file.state.version);
+        let merged = matches!(note, Outcome::Merged(_));
         let (content, conflict) = match note {
             Outcome::Written => (None, None),
-            Outcome::Merged(content) => (Some(content), None),
+            Outcome::Merged(content) => (content, None),
             Outcome::Conflict { patch, hint } => (None, Some((patch, hint))),
         };
         let (conflict_patch, hint) = conflict.unzip();
@@ -241,7 +266,7 @@ impl Saved {
             path: path.shown,
             saved: !conflict,
             conflict,
-            merged: content.is_some(),
+            merged,
             created,
             mtime,
             version,

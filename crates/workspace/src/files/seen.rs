@@ -36,11 +36,13 @@ impl Ledger<'_> {
         shown: Range<usize>,
     ) -> Result<Option<Sighting>> {
         let earlier = self.sighting(viewer, path)?;
-        let first_look = Sighting { version, unread: without(std::iter::once(0..lines.len()), &shown) };
+        let first_look =
+            Sighting { unread: without(std::iter::once(0..lines.len()), &shown), ..Sighting::whole(version) };
         let seen = match &earlier {
-            Some(earlier) if earlier.version == version => {
-                Sighting { version, unread: without(earlier.unread.iter().cloned(), &shown) }
-            }
+            Some(earlier) if earlier.version == version => Sighting {
+                unread: without(earlier.unread.iter().cloned(), &shown),
+                ..Sighting::whole(version)
+            },
             Some(earlier) if earlier.unread.is_empty() && !first_look.unread.is_empty() => {
                 match self.stored_text(earlier.version)? {
                     Some(believed) => {
@@ -63,19 +65,35 @@ impl Ledger<'_> {
         path: &str,
         (before, after, encoding): (&str, &str, Encoding),
     ) -> Result<Option<Sighting>> {
-        let Some(earlier) = self.sighting(viewer, path)?.filter(|seen| seen.unread.is_empty()) else {
-            return Ok(None);
-        };
-        let believed = self.stored_text(earlier.version)?;
-        // A secret file's text is not stored, but an agent that was up to date still is.
-        let was_current =
-            || encoding.encode(before).is_ok_and(|bytes| Version::of(&bytes) == earlier.version);
-        let believed = match believed {
+        let Some(earlier) = self.sighting(viewer, path)? else { return Ok(None) };
+        let believed = match self.stored_text(earlier.version)?.filter(|_| earlier.unread.is_empty()) {
             Some(believed) => merge(before, after, &believed).into_text(),
-            None => was_current().then(|| after.to_owned()),
+            // A secret file's text is not stored, but an agent that was up to date still is.
+            None => (earlier == Sighting::whole(version_of(before, encoding))).then(|| after.to_owned()),
         };
-        believed.map_or(Ok(None), |believed| believe(entries, path, &believed, encoding))
+        let seen = believed.map_or(Ok(None), |believed| believe(entries, path, &believed, encoding))?;
+        Ok(Some(with_result(seen.unwrap_or(earlier), version_of(after, encoding), false)))
     }
+
+    /// Which text an agent's `sent` text started from: its own, or the result of its last write.
+    pub(super) fn closest_base(&self, seen: &Sighting, sent: &str) -> Result<Version> {
+        let Some(result) = seen.result else { return Ok(seen.version) };
+        let distance = |version| -> Result<usize> {
+            let Some(base) = self.stored_text(version)? else { return Ok(usize::MAX) };
+            let [base, sent] = [base.as_str(), sent].map(|text| text.lines().collect::<Vec<_>>());
+            Ok(edits(&base, &sent).iter().map(|edit| edit.old.len() + edit.new.len()).sum())
+        };
+        Ok(if distance(result)? < distance(seen.version)? { result } else { seen.version })
+    }
+}
+
+pub(super) fn version_of(text: &str, encoding: Encoding) -> Version {
+    // Text that cannot be encoded is refused before any sighting of it is stored.
+    Version::of(&encoding.encode(text).unwrap_or_default())
+}
+
+pub(super) fn with_result(seen: Sighting, result: Version, result_shown: bool) -> Sighting {
+    Sighting { result: (result != seen.version).then_some(result), result_shown, ..seen }
 }
 
 /// Stores `text` as what an agent takes the file to hold.
@@ -92,11 +110,19 @@ pub(super) fn believe(
 
 /// The first stretch of `unread` lines that going from `base` to `text` would change or drop.
 pub(super) fn unread_and_touched(base: &str, text: &str, unread: &[Range<usize>]) -> Option<Range<usize>> {
-    let edits = edits(&split_lines(base), &split_lines(text));
-    let is_touched = |lines: &&Range<usize>| {
-        edits.iter().any(|edit| edit.old.start < lines.end && lines.start < edit.old.end)
+    if unread.is_empty() {
+        return None;
+    }
+    let base = split_lines(base);
+    let edits = edits(&base, &split_lines(text));
+    // An insertion needs a line that was read on one side of it.
+    let touches = |old: &Range<usize>, lines: &Range<usize>| match old.is_empty() {
+        true => {
+            (lines.start < old.start || lines.start == 0) && (old.end < lines.end || lines.end == base.len())
+        }
+        false => old.start < lines.end && lines.start < old.end,
     };
-    unread.iter().find(is_touched).cloned()
+    unread.iter().find(|lines| edits.iter().any(|edit| touches(&edit.old, lines))).cloned()
 }
 
 /// `believed`, with those of the edits that lead to `lines` which lie wholly in what was shown.

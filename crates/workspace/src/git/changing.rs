@@ -109,7 +109,7 @@ impl Repository<'_> {
         self.update_index(&["reset", "--quiet"], &request.paths)
     }
 
-    pub fn commit(&self, writer: &Writer, request: &CommitRequest) -> Result<Committed> {
+    pub fn commit(&self, request: &CommitRequest) -> Result<Committed> {
         if request.message.trim().is_empty() || request.message.contains('\0') {
             return Err(Error::invalid(
                 "the commit message is empty, or holds a NUL",
@@ -118,6 +118,11 @@ impl Repository<'_> {
         }
         let _turn = self.workspace.git_turn.lock();
         let slow = self.settings.slow_git_timeout();
+        if !self.read(&["ls-files", "--unmerged", "-z"]).fields()?.is_empty() {
+            let hint =
+                "Resolve them, and stage each file with editor::git::stage to say that it is resolved.";
+            return Err(Error::new(Code::UnmergedPaths, "some files still have merge conflicts", hint));
+        }
         if request.stage_all {
             let not_temp = format!(":(exclude,glob)**/{}", self.workspace.temp_name);
             Git::changing(&self.folder, &["add", "--all", "--", ".", &not_temp], slow).bytes()?;
@@ -146,7 +151,7 @@ impl Repository<'_> {
         }
         let only_here: &[&str] = if outside > 0 { &["--", "."] } else { &[] };
         let commit = Git::changing(&self.folder, &[&["commit", "--file=-"], only_here].concat(), slow);
-        let output = self.workspace.crediting(writer, || commit.input(request.message.as_str()).output())?;
+        let output = commit.input(request.message.as_str()).output()?;
         if !output.status.success() {
             return Err(failed("commit", &output));
         }
@@ -157,9 +162,13 @@ impl Repository<'_> {
         let slow = self.settings.slow_git_timeout();
         let output = match action {
             SyncAction::Fetch => Git::changing(&self.folder, &["fetch"], slow).output()?,
-            SyncAction::Pull => {
-                self.rewriting(writer, &["pull", "--ff-only", "--no-rebase", "--no-autostash"], slow)?
-            }
+            // In two steps, so that saves wait for the merge and not for the network.
+            SyncAction::Pull => match Git::changing(&self.folder, &["fetch"], slow).output()? {
+                fetched if !fetched.status.success() => fetched,
+                _ => {
+                    self.rewriting(writer, &["merge", "--ff-only", "--no-autostash", "@{upstream}"], slow)?
+                }
+            },
             SyncAction::Push => {
                 Git::changing(&self.folder, &["-c", "push.autoSetupRemote=true", "push"], slow).output()?
             }
@@ -226,6 +235,10 @@ impl Repository<'_> {
     /// Runs a command that rewrites files, with their bytes stored first.
     fn rewriting(&self, writer: &Writer, args: &[&str], timeout: Duration) -> Result<Output> {
         let _turn = self.workspace.git_turn.lock();
-        self.workspace.crediting(writer, || Git::changing(&self.folder, args, timeout).output())
+        self.workspace.crediting(writer, || {
+            // Git would overwrite a save that lands between its reading of a file and its writing.
+            let _no_saves = self.workspace.ledger()?;
+            Git::changing(&self.folder, args, timeout).output()
+        })
     }
 }

@@ -10,6 +10,8 @@ use super::command::{Git, top_level};
 use crate::Workspace;
 use crate::jail::{Follow, join};
 
+const MAX_REVISION_BYTES: usize = 1024;
+
 /// The root may be a subfolder of the repository, or the repository a subfolder of the root.
 pub struct Repository<'a> {
     pub(super) workspace: &'a Workspace,
@@ -73,7 +75,7 @@ impl Repository<'_> {
 
     /// The id of a commit, if `revision` names one.
     pub(super) fn commit_id(&self, revision: &str) -> Result<Option<String>> {
-        if revision.contains('\0') {
+        if revision.contains('\0') || revision.len() > MAX_REVISION_BYTES {
             return Ok(None);
         }
         let revision = format!("{revision}^{{commit}}");

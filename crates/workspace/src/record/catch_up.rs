@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::Result;
-use sidebench_store::{Cause, Certainty, Credit, Event, PathList, Time};
+use sidebench_store::{Cause, Credit, Event, PathList, Time};
 
 use super::watcher::Notices;
 use super::{IgnoreRules, Pass, WatchMode, is_temp_name};
@@ -74,9 +74,9 @@ impl Workspace {
     }
 
     /// Catches up for an answer that comes from the journal, scanning if it has to.
-    pub(crate) fn catch_up_fully(&self) {
+    pub fn catch_up_fully(&self) {
         if self.scanned_at.lock().is_some() {
-            self.first_scan_ended.wait_while(&mut self.first_scan.lock(), |scan| *scan == Progress::Building);
+            self.await_baseline();
         }
         self.watcher.flush();
         self.watcher.await_closing(|_| true);
@@ -86,7 +86,7 @@ impl Workspace {
     /// Runs a git command that may rewrite files, and credits what changes meanwhile to `writer`.
     pub(crate) fn crediting<T>(&self, writer: &Writer, command: impl FnOnce() -> T) -> T {
         self.catch_up_fully();
-        *self.acting.lock() = Some(Credit { certainty: Certainty::Inferred, ..writer.credit(Cause::Git) });
+        *self.acting.lock() = Some(writer.author.clone());
         let result = command();
         self.catch_up_fully();
         *self.acting.lock() = None;
@@ -97,16 +97,34 @@ impl Workspace {
     pub(crate) fn pass(&self) -> Pass {
         let in_baseline = self.scanned_at.lock().is_none();
         Pass {
-            credit: self.acting.lock().clone().unwrap_or_else(|| Credit::outside(Cause::Disk)),
+            credit: self.unannounced_credit(),
             adopt_before: in_baseline.then_some(self.opened_at),
             in_baseline,
             head: None,
         }
     }
 
+    /// Returns once every file has been looked at, so that any later write can be undone.
+    pub fn await_baseline(&self) {
+        self.first_scan_ended.wait_while(&mut self.first_scan.lock(), |scan| *scan == Progress::Building);
+    }
+
+    /// Whom to credit with a write that is found on disk: whoever has a command going.
+    fn unannounced_credit(&self) -> Credit {
+        let commands = self.store.read(|db| db.live_commands()).unwrap_or_default().into_iter();
+        let commands = commands
+            .filter(|run| run.workspace == self.id && run.pid.is_some_and(sidebench_process::is_alive));
+        let git = self.acting.lock().clone();
+        let cause = if git.is_some() { Cause::Git } else { Cause::Disk };
+        let mut running: Vec<_> = commands.map(|run| run.author()).collect();
+        running.extend(git.filter(|author| !running.contains(author)));
+        Credit::inferred(running, cause)
+    }
+
     /// Takes the baseline of a new workspace, or records what changed while a known one was not open.
     fn first_scan(&self) -> Result<()> {
-        self.scan(Pass { credit: Credit::outside(Cause::Offline), ..self.pass() }, None)
+        self.scan(Pass { credit: Credit::outside(Cause::Offline), ..self.pass() }, None)?;
+        self.adopt_tracked_but_ignored()
     }
 
     /// Looks at the whole workspace. Files that new ignore rules reveal were there before `revealed_before`.
@@ -122,9 +140,6 @@ impl Workspace {
             pass.adopt_before = revealed_before.or(*self.scanned_at.lock());
         }
         self.record(&suspects, &pass)?;
-        if pass.in_baseline {
-            self.adopt_tracked_but_ignored()?;
-        }
         if !self.is_closed() && (pass.in_baseline || !suspects.is_empty()) {
             self.store.write(|db| db.set_scanned_at(self.id, started))?;
             *self.scanned_at.lock() = Some(started);
@@ -134,7 +149,10 @@ impl Workspace {
 
     /// Git follows a file that was added by force, whatever `.gitignore` says.
     fn adopt_tracked_but_ignored(&self) -> Result<()> {
-        let paths = self.tracked_but_ignored();
+        let mut paths = self.tracked_but_ignored();
+        paths.retain(|path| {
+            self.store.read(|db| db.known_file(self.id, path)).is_ok_and(|known| known.is_none())
+        });
         let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
         let mut rest = paths.as_slice();
         while !rest.is_empty() && !self.is_closed() {
@@ -172,6 +190,7 @@ impl Workspace {
     fn record_notices(&self, notices: &Notices) -> Result<()> {
         if notices.git {
             self.watcher.watch_git(self.git_dirs());
+            self.adopt_tracked_but_ignored()?;
             self.announce(&GitChanged { root: self.root.clone() })?;
         }
         if !notices.paths.is_empty() {

@@ -4,7 +4,7 @@ use sidebench_error::Result;
 use sidebench_store::{
     Blob, ChangeKind, Credit, Db, FileState, KnownFile, NewChange, Omitted, Settings, Summary, WorkspaceId,
 };
-use sidebench_text::{Labels, decode, unified_diff};
+use sidebench_text::{AtomId, Labels, decode, differing_middle, unified_diff};
 
 use super::is_secret;
 use crate::disk::Snapshot;
@@ -85,14 +85,23 @@ impl Entries {
             (_, Side::Absent) => ChangeKind::Deleted,
             _ => ChangeKind::Modified,
         };
-        let summary =
-            summarize(path, before, after, settings.diff_context_lines).unwrap_or_else(|why| Summary {
-                omitted: Some(if is_secret(path) { Omitted::Secret } else { why }),
-                truncated: why == Omitted::TooLarge,
-                ..Summary::default()
-            });
+        let summary = summarize(path, before, after, settings).unwrap_or_else(|why| Summary {
+            omitted: Some(if is_secret(path) { Omitted::Secret } else { why }),
+            truncated: why == Omitted::TooLarge,
+            ..Summary::default()
+        });
         let (before, after, credit) = (before.state(), after.state(), credit.clone());
-        let change = NewChange { path: path.into(), kind, from: None, before, after, credit, summary };
+        let change = NewChange {
+            path: path.into(),
+            kind,
+            from: None,
+            before,
+            after,
+            credit,
+            summary,
+            undo_id: None,
+            reverts: vec![],
+        };
         Ok(&self.changes.push_mut(change).summary)
     }
 
@@ -112,9 +121,18 @@ impl Entries {
             after: Some(after.state),
             credit: credit.clone(),
             summary: Summary::default(),
+            undo_id: None,
+            reverts: vec![],
         });
         self.know(from, None);
         self.know(to, Some(after));
+    }
+
+    /// Marks the changes as a step of an undo.
+    pub(crate) fn mark_as_undo(&mut self, undo_id: &str, reverts: &[Vec<AtomId>]) {
+        for change in &mut self.changes {
+            (change.undo_id, change.reverts) = (Some(undo_id.into()), reverts.to_vec());
+        }
     }
 
     /// The files that were moved, as their old and new paths.
@@ -129,11 +147,23 @@ impl Entries {
     }
 }
 
-fn summarize(path: &str, before: Side, after: Side, context: usize) -> Result<Summary, Omitted> {
+fn summarize(path: &str, before: Side, after: Side, settings: &Settings) -> Result<Summary, Omitted> {
     let (new, _) = decode(after.bytes()?).map_err(|_| Omitted::Binary)?;
     let (old, _) = decode(before.bytes()?).map_err(|_| Omitted::Binary)?;
     let labels = Labels { before: before.state().map(|_| path), after: after.state().map(|_| path) };
-    let patch = unified_diff(&old, &new, labels, context);
+    // Other writers wait for this diff, so one of two large and unlike texts is only counted.
+    let (removed, added) = differing_middle(&old, &new);
+    if removed.len().min(added.len()) > settings.max_diff_bytes {
+        let [removed, added] = [removed, added].map(|text| text.lines().count() as u32);
+        return Ok(Summary {
+            added,
+            removed,
+            truncated: true,
+            omitted: is_secret(path).then_some(Omitted::Secret),
+            patch: String::new(),
+        });
+    }
+    let patch = unified_diff(&old, &new, labels, settings.diff_context_lines);
     let counts =
         Summary { added: patch.added() as u32, removed: patch.removed() as u32, ..Summary::default() };
     if is_secret(path) {

@@ -161,6 +161,17 @@ impl Watcher {
         self.inbox.state.lock().being_written.contains_key(path)
     }
 
+    /// Runs a write of our own, whose close must not pass for that of a program which has the file open.
+    pub(crate) fn overlooking_own_close<T>(&self, path: &str, write: impl FnOnce() -> T) -> T {
+        let written_at = self.inbox.state.lock().being_written.get(path).copied();
+        let result = write();
+        if let Some(written_at) = written_at {
+            self.flush();
+            self.inbox.state.lock().being_written.insert(path.into(), written_at);
+        }
+        result
+    }
+
     /// Has everything looked at again, after the notices that were taken could not be recorded.
     pub(crate) fn ask_for_rescan(&self) {
         self.inbox.state.lock().notices.rescan = true;

@@ -25,7 +25,7 @@ pub(super) fn all() -> Vec<Operation> {
         Operation::new("editor::git::unstage", Host, |git: InGit, request| git.repository()?.unstage(&request))
             .about("Unstages files. They stay as they are on disk.")
             .tool(Destroys),
-        Operation::new("editor::git::commit", Host, |git: InGit, request| git.repository()?.commit(&git.at.writer()?, &request))
+        Operation::new("editor::git::commit", Host, |git: InGit, request| git.repository()?.commit(&request))
             .about(
                 "Commits, with the person's hooks and signing. By default it first stages everything, others' work \
                  too; to commit only your own files, stage them and set `stage_all: false`.",

@@ -3,6 +3,7 @@
 mod daemon;
 mod editor;
 mod git;
+mod journal;
 mod runs;
 mod tokens;
 mod workspaces;
@@ -18,7 +19,7 @@ use super::Operation;
 const MAX_NAME_CHARACTERS: usize = 100;
 
 pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
-    let groups = [daemon::all, tokens::all, workspaces::all, editor::all, git::all, runs::all];
+    let groups = [daemon::all, tokens::all, workspaces::all, editor::all, git::all, journal::all, runs::all];
     groups.into_iter().flat_map(|group| group()).collect()
 });
 

@@ -1,0 +1,190 @@
+//! One author's net change, and nobody else's.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::Result;
+use sidebench_store::{Certainty, ChangeKind, Db, FileState, Omitted, Settings};
+use sidebench_text::{HunkState, HunkText, Labels, NetText, unified_diff};
+use sidebench_workspace::Workspace;
+
+use crate::effect::{Content, Effect, hunk_id};
+use crate::history::{History, stored_text};
+use crate::selection::{Selection, Touched};
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NetDiffRequest {
+    pub run_id: Option<String>,
+    /// Narrows `run_id`.
+    pub invocation_id: Option<String>,
+    /// In place of `run_id`.
+    pub change_ids: Option<Vec<i64>>,
+    /// Only these files and folders.
+    pub paths: Option<Vec<String>>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct NetDiff {
+    /// In path order.
+    pub files: Vec<NetFile>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct NetFile {
+    /// Where the file is now.
+    pub path: String,
+    /// Where it was before these changes moved it.
+    pub from: Option<String>,
+    pub kind: ChangeKind,
+    /// From today's text without these changes to today's text with them.
+    pub patch: String,
+    /// The file is over `max_diff_bytes`, so the patch and the hunks' texts are left out.
+    pub truncated: bool,
+    pub omitted: Option<Omitted>,
+    /// Some of these changes are credited by their timing alone.
+    pub inferred: bool,
+    pub hunks: Vec<ReviewHunk>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ReviewHunk {
+    /// For `hunk_ids` in an undo.
+    pub id: String,
+    pub state: HunkState,
+    /// Set on the one hunk that stands for what is not lines, such as a move or a mode.
+    pub note: Option<String>,
+    #[serde(flatten)]
+    pub text: HunkText,
+}
+
+pub fn diff(workspace: &Workspace, request: &NetDiffRequest) -> Result<NetDiff> {
+    let selection = Selection {
+        run_id: request.run_id.as_deref(),
+        invocation_id: request.invocation_id.as_deref(),
+        change_ids: request.change_ids.as_deref(),
+        undo_id: None,
+        paths: request.paths.as_deref(),
+    };
+    workspace.catch_up_fully();
+    let settings = workspace.settings();
+    let files = selection
+        .files(workspace)?
+        .into_iter()
+        .map(|file| workspace.store().read(|db| net_file(db, file, &settings)));
+    Ok(NetDiff { files: files.filter_map(Result::transpose).collect::<Result<_>>()? })
+}
+
+fn net_file(
+    db: &Db,
+    Touched { path, changes, selected, .. }: Touched,
+    settings: &Settings,
+) -> Result<Option<NetFile>> {
+    let history = History::weave(db, changes)?;
+    let effect = Effect::of(&history, &selected);
+    if effect.is_nothing() {
+        return Ok(None);
+    }
+    let (mut hunks, mut texts) = (Vec::new(), None);
+    let omitted = effect.edits.iter().find_map(|change| change.summary.omitted);
+    match &effect.content {
+        Content::Lines { weave, hunks: net } => {
+            let NetText { before, after, hunks: shown } = weave.net_text(net);
+            let review = |(hunk, text): (&sidebench_text::NetHunk, _)| ReviewHunk {
+                id: hunk_id(hunk.atoms[0]),
+                state: hunk.state,
+                note: None,
+                text,
+            };
+            hunks.extend(net.iter().zip(shown).map(review));
+            texts = Some((before, after));
+        }
+        Content::Whole if omitted.is_none() && effect.unbroken().len() == effect.edits.len() => {
+            texts = stored_text(db, effect.state_before())?.zip(stored_text(db, effect.state_after())?);
+        }
+        Content::Whole | Content::Untouched => {}
+    }
+    let truncated =
+        texts.take_if(|(before, after)| before.len().max(after.len()) > settings.max_diff_bytes).is_some();
+    if truncated {
+        hunks.iter_mut().for_each(|hunk| {
+            hunk.text =
+                HunkText { numbers: hunk.text.numbers.clone(), line: hunk.text.line, ..HunkText::default() }
+        });
+    }
+    let now = history.changes.last().and_then(|last| last.after);
+    hunks.splice(0..0, file_hunk(&effect, &path, now, hunks.is_empty(), omitted));
+
+    let from = effect.moved.map(|(from, _)| from.to_owned()).filter(|_| !effect.created());
+    let labels =
+        Labels { before: (!effect.created()).then_some(&path), after: (!effect.deleted()).then_some(&path) };
+    let patch =
+        texts.map(|(before, after)| unified_diff(&before, &after, labels, settings.diff_context_lines).text);
+    let kind = match from {
+        _ if effect.created() => ChangeKind::Created,
+        _ if effect.deleted() => ChangeKind::Deleted,
+        Some(_) => ChangeKind::Moved,
+        None => ChangeKind::Modified,
+    };
+    let inferred = selected
+        .iter()
+        .filter_map(|id| history.change(*id))
+        .any(|change| change.credit.certainty == Certainty::Inferred);
+    Ok(Some(NetFile {
+        patch: patch.unwrap_or_default(),
+        path,
+        from,
+        kind,
+        truncated,
+        omitted,
+        inferred,
+        hunks,
+    }))
+}
+
+/// The hunk for what is not lines, if there is any such thing.
+fn file_hunk(
+    effect: &Effect,
+    path: &str,
+    now: Option<FileState>,
+    no_lines: bool,
+    omitted: Option<Omitted>,
+) -> Option<ReviewHunk> {
+    let judge = |is_after: bool, is_before: bool| match (is_after, is_before) {
+        (true, _) => HunkState::Applied,
+        (_, true) => HunkState::Undone,
+        _ => HunkState::Changed,
+    };
+    let mut parts = Vec::new();
+    if let Some((from, to)) = effect.moved.filter(|_| !effect.created()) {
+        parts.push((format!("moved from {from}"), judge(path == to, path == from)));
+    }
+    if let Some((old, new)) = effect.mode {
+        let mode = now.map(|state| state.mode);
+        parts.push((
+            format!("mode {:o} to {:o}", old & 0o7777, new & 0o7777),
+            judge(mode == Some(new), mode == Some(old)),
+        ));
+    }
+    let is_symlink =
+        [effect.state_before(), effect.state_after()].into_iter().flatten().any(FileState::is_symlink);
+    let what = match (&effect.content, omitted) {
+        (Content::Lines { .. }, _) if no_lines && (effect.created() || effect.deleted()) => {
+            Some("empty file")
+        }
+        (Content::Untouched | Content::Lines { .. }, _) => None,
+        (Content::Whole, None) if is_symlink => Some("symlink"),
+        (Content::Whole, None) => Some("whole content"),
+        (Content::Whole, Some(Omitted::Binary)) => Some("binary content"),
+        (Content::Whole, Some(_)) => Some("content that is not stored"),
+    };
+    let is_now =
+        |state: Option<FileState>| state.map(|state| state.version) == now.map(|state| state.version);
+    parts.extend(
+        what.map(|what| (what.into(), judge(is_now(effect.state_after()), is_now(effect.state_before())))),
+    );
+
+    let state =
+        parts.iter().map(|(_, state)| *state).reduce(|a, b| if a == b { a } else { HunkState::Changed })?;
+    let note = parts.into_iter().map(|(note, _)| note).collect::<Vec<_>>().join(", ");
+    Some(ReviewHunk { id: effect.file_hunk_id.clone(), state, note: Some(note), text: HunkText::default() })
+}

@@ -1,0 +1,95 @@
+//! One file's changes, woven into lines with identities.
+
+use sidebench_error::Result;
+use sidebench_store::{AuthorKind, Certainty, Change, Db, FileState, Omitted};
+use sidebench_text::{ChangeId, Splice, Weave, decode};
+
+pub(crate) struct History {
+    /// Oldest first, under all the file's names.
+    pub(crate) changes: Vec<Change>,
+    /// Missing if the file is not text now, or its lines never changed.
+    pub(crate) weave: Option<Weave>,
+    /// Changes with a lower id are not in the weave: something that was not stored text came after them.
+    pub(crate) woven_from: ChangeId,
+}
+
+/// The text of a file in some state. One that does not exist is empty.
+pub(crate) fn stored_text(db: &Db, state: Option<FileState>) -> Result<Option<String>> {
+    let Some(state) = state else { return Ok(Some(String::new())) };
+    let bytes = db.blob(state.version)?.filter(|_| !state.is_symlink());
+    Ok(bytes.and_then(|bytes| Some(decode(&bytes).ok()?.0.into_owned())))
+}
+
+/// Not a move or a change of mode.
+pub(crate) fn changes_content(change: &Change) -> bool {
+    change.before.map(|state| state.version) != change.after.map(|state| state.version)
+}
+
+impl History {
+    pub(crate) fn weave(db: &Db, changes: Vec<Change>) -> Result<Self> {
+        let edits: Vec<&Change> = changes.iter().filter(|change| changes_content(change)).collect();
+        let is_break = |at: usize| {
+            let Change { summary, before, after, .. } = edits[at];
+            summary.omitted.is_some() || [before, after].into_iter().flatten().any(|state| state.is_symlink())
+        };
+        let follows =
+            |at: usize| at == 0 || edits[at - 1].version == edits[at].before.map(|state| state.version);
+        let last_start = |at: usize| if is_break(at) { Some(at + 1) } else { (!follows(at)).then_some(at) };
+        let mut start = (0..edits.len()).rev().find_map(last_start).unwrap_or(0);
+        loop {
+            let previous = start.checked_sub(1).map(|at| edits[at]);
+            let Some(base) = edits.get(start).map(|first| first.before).or(previous.map(|last| last.after))
+            else {
+                return Ok(Self { changes, weave: None, woven_from: 0 });
+            };
+            // Whoever turned a binary file into text wrote all of it.
+            let origin = previous
+                .filter(|change| change.summary.omitted == Some(Omitted::Binary) && change.after == base);
+            let woven_from = previous.map_or(0, |change| change.id + 1);
+            let mut weave =
+                stored_text(db, base)?.map(|text| Weave::new(&text, origin.map(|change| change.id)));
+            let mut applied = 0;
+            while let (Some(weave), Some(change)) = (&mut weave, edits.get(start + applied))
+                && replay(db, weave, change, &changes)?
+            {
+                applied += 1;
+            }
+            if start + applied == edits.len() {
+                return Ok(Self { changes, weave, woven_from });
+            }
+            start += applied + 1;
+        }
+    }
+
+    pub(crate) fn change(&self, id: ChangeId) -> Option<&Change> {
+        find(&self.changes, id)
+    }
+}
+
+fn find(changes: &[Change], id: ChangeId) -> Option<&Change> {
+    changes.binary_search_by_key(&id, |change| change.id).ok().map(|at| &changes[at])
+}
+
+/// Returns false if the change cannot be replayed, because its content is not stored.
+fn replay(db: &Db, weave: &mut Weave, change: &Change, all: &[Change]) -> Result<bool> {
+    let after;
+    let splices = if change.summary.truncated {
+        let Some(text) = stored_text(db, change.after)? else { return Ok(false) };
+        after = text;
+        Splice::between(&weave.text(), &after)
+    } else {
+        Splice::from_patch(&change.summary.patch)
+    };
+    if !change.reverts.is_empty() && weave.apply_undo(change.id, &change.reverts, &splices) {
+        return Ok(true);
+    }
+    // A stash, a checkout or a restore brings back anyone's lines. Someone who types a line has written
+    // it, unless they are taking back their own deletion.
+    let author = &change.credit.author;
+    let types = change.credit.certainty == Certainty::Exact
+        && matches!(author.kind, AuthorKind::Person | AuthorKind::Run);
+    let may_return = |hidden_by| {
+        !types || find(all, hidden_by).is_some_and(|earlier| earlier.credit.author.is_surely(author))
+    };
+    Ok(weave.apply(change.id, &splices, &may_return))
+}

@@ -1,0 +1,153 @@
+//! Listing changes, and showing a file as one of them found or left it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{Change, ChangeFilter, ChangeGroup, ChangeKind, Omitted};
+use sidebench_text::decode;
+use sidebench_workspace::Workspace;
+use sidebench_workspace::files::binary;
+
+use crate::selection::change_in;
+
+const MAX_LIMIT: u32 = 1000;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LogRequest {
+    /// A file, which is followed through its moves, or a folder.
+    pub path: Option<String>,
+    pub run_id: Option<String>,
+    pub invocation_id: Option<String>,
+    /// One group of the timeline.
+    pub group_id: Option<i64>,
+    /// Only changes with a lower id: the `next` of the page before.
+    pub before: Option<i64>,
+    #[serde(default = "hundred")]
+    #[schemars(range(min = 1, max = MAX_LIMIT))]
+    pub limit: u32,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Log {
+    /// Newest first.
+    pub changes: Vec<Change>,
+    /// The `before` of the next page, if there is one.
+    pub next: Option<i64>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct TimelineRequest {
+    /// The `next` of the page before.
+    pub before: Option<i64>,
+    #[serde(default = "hundred")]
+    #[schemars(range(min = 1, max = MAX_LIMIT))]
+    pub limit: u32,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Timeline {
+    /// Newest first.
+    pub groups: Vec<ChangeGroup>,
+    /// The `before` of the next page, if there is one.
+    pub next: Option<i64>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ChangeSide {
+    #[default]
+    After,
+    Before,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ChangeShowRequest {
+    pub change_id: i64,
+    #[serde(default)]
+    pub side: ChangeSide,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ChangeContent {
+    pub path: String,
+    pub content: String,
+    /// False before a file was created, and after it was deleted.
+    pub exists: bool,
+}
+
+fn hundred() -> u32 {
+    100
+}
+
+pub fn log(workspace: &Workspace, request: &LogRequest) -> Result<Log> {
+    let path =
+        request.path.as_deref().map(|path| workspace.recorded_path(path)).transpose()?.unwrap_or_default();
+    let (run_id, invocation_id) = (request.run_id.as_deref(), request.invocation_id.as_deref());
+    let LogRequest { group_id, before, .. } = *request;
+    let limit = request.limit.clamp(1, MAX_LIMIT);
+    workspace.catch_up_fully();
+    let changes = workspace.store().read(|db| {
+        let of_file = db.file_history(workspace.id(), &path, i64::MAX)?;
+        if of_file.is_empty() {
+            let filter =
+                ChangeFilter { beneath: &path, run_id, invocation_id, undo_id: None, group_id, before };
+            return db.changes(workspace.id(), &filter, limit + 1);
+        }
+        let passes = |change: &Change| {
+            let author = &change.credit.author;
+            run_id.is_none_or(|id| author.run_id.as_deref() == Some(id))
+                && invocation_id.is_none_or(|id| author.invocation_id.as_deref() == Some(id))
+                && group_id.is_none_or(|id| change.group_id == id)
+                && before.is_none_or(|id| change.id < id)
+        };
+        Ok(of_file.into_iter().rev().filter(passes).take(limit as usize + 1).collect())
+    })?;
+    let (changes, next) = page(changes, limit, |change| change.id);
+    Ok(Log { changes, next })
+}
+
+pub fn timeline(workspace: &Workspace, request: &TimelineRequest) -> Result<Timeline> {
+    let limit = request.limit.clamp(1, MAX_LIMIT);
+    workspace.catch_up_fully();
+    let groups = workspace
+        .store()
+        .read(|db| db.groups(workspace.id(), request.before.unwrap_or(i64::MAX), limit + 1))?;
+    let (groups, next) = page(groups, limit, |group| group.id);
+    Ok(Timeline { groups, next })
+}
+
+pub fn show(
+    workspace: &Workspace,
+    &ChangeShowRequest { change_id, side }: &ChangeShowRequest,
+) -> Result<ChangeContent> {
+    workspace.store().read(|db| {
+        let Change { path, kind, before, after, summary, .. } = change_in(db, workspace, change_id)?;
+        let (state, absent_in) = if side == ChangeSide::After {
+            (after, ChangeKind::Deleted)
+        } else {
+            (before, ChangeKind::Created)
+        };
+        if kind == absent_in {
+            return Ok(ChangeContent { path, content: String::new(), exists: false });
+        }
+        let state = state.filter(|_| !matches!(summary.omitted, Some(Omitted::Forgotten | Omitted::Secret)));
+        let bytes = state.map(|state| db.blob(state.version)).transpose()?.flatten().ok_or_else(|| {
+            let hint =
+                "Secret and oversized files are recorded without content, and so is what was forgotten.";
+            Error::new(Code::NotStored, format!("that content of {path} is not stored"), hint)
+        })?;
+        let content = decode(&bytes).map_err(|why| binary(&path, why))?.0.into_owned();
+        Ok(ChangeContent { path, content, exists: true })
+    })
+}
+
+/// Cuts a list that was read with one item to spare, and gives the cursor of the next page.
+fn page<T>(mut items: Vec<T>, limit: u32, id: impl Fn(&T) -> i64) -> (Vec<T>, Option<i64>) {
+    let has_more = items.len() > limit as usize;
+    items.truncate(limit as usize);
+    let next = items.last().filter(|_| has_more).map(id);
+    (items, next)
+}

@@ -1,0 +1,127 @@
+//! `sidebench exec`, and credit that rests on timing.
+
+use std::io::{BufRead, BufReader, Write};
+use std::process::{Child, Stdio};
+
+use serde_json::{Value, json};
+
+use crate::bench::{BINARY, Bench, each, pick};
+
+impl Bench {
+    /// Runs a script as a run, and gives the run's id.
+    pub(crate) fn exec(&self, script: &str) -> String {
+        assert!(self.command(BINARY).args(["exec", "--", "sh", "-ec", script]).status().unwrap().success());
+        self.newest_run()["id"].as_str().unwrap().into()
+    }
+
+    fn newest_run(&self) -> Value {
+        self.call("runs::list", json!({}))["runs"][0].clone()
+    }
+
+    /// Starts a script as a run, and waits for its first line of output.
+    fn spawn(&self, name: &str, script: &str) -> Child {
+        let mut exec = self.command(BINARY);
+        let mut child = exec
+            .args(["exec", "--name", name, "sh", "-c", script])
+            .stdin(Stdio::piped())
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap();
+        BufReader::new(child.stdout.as_mut().unwrap()).read_line(&mut String::new()).unwrap();
+        child
+    }
+}
+
+#[test]
+fn only_what_is_written_while_it_runs_is_inferred_to_be_its_own() {
+    let bench = Bench::new("");
+    bench.write("before", "x");
+    let run = bench.exec("echo x > during");
+    bench.write("after", "x");
+    assert_eq!(
+        bench.changes(),
+        ["created before by outside", "created during by sh", "created after by outside"]
+    );
+    let kept = bench.call("journal::undo", json!({ "run_id": run }));
+    assert_eq!(pick(&kept, "complete files/0/outcome files/0/reasons"), json!([false, "kept", ["inferred"]]));
+    assert_eq!(
+        pick(&bench.newest_run(), "status files"),
+        json!(["completed", [{ "path": "during", "access": "write" }]])
+    );
+}
+
+#[test]
+fn input_signals_and_the_exit_status_pass_through() {
+    let bench = Bench::new("");
+    let mut reader = bench.spawn("reader", "echo ready; read code; exit $code");
+    writeln!(reader.stdin.as_ref().unwrap(), "7").unwrap();
+    assert_eq!(reader.wait().unwrap().code(), Some(7));
+    assert_eq!(pick(&bench.newest_run(), "status exit_code"), json!(["failed", 7]));
+    let mut sleeper = bench.spawn("sleeper", "echo ready; exec sleep 120");
+    bench.sh(&format!("kill {}", sleeper.id()));
+    assert_eq!(sleeper.wait().unwrap().code(), Some(143));
+    assert_eq!(
+        bench.command(BINARY).args(["exec", "no-such-program"]).output().unwrap().status.code(),
+        Some(127)
+    );
+}
+
+#[test]
+fn two_commands_at_once_are_never_guessed_between() {
+    let bench = Bench::new("");
+    let shells = ["one", "two"].map(|name| bench.spawn(name, "echo ready; cat"));
+    bench.write("f", "x\n");
+    let change = bench.newest_change();
+    assert_eq!(
+        (&change["author"]["kind"], each(&change["author"]["candidates"], "name")),
+        (&json!("ambiguous"), json!(["one", "two"]))
+    );
+    shells.into_iter().for_each(|shell| drop(shell.wait_with_output()));
+    let run = &change["author"]["candidates"][0]["run_id"];
+    assert_eq!(bench.undo(run.as_str().unwrap())["files"], json!([]));
+    let assigned = bench.call("journal::assign", json!({ "change_ids": [change["id"]], "run_id": run }));
+    assert_eq!(pick(&assigned, "changes/0/author/name changes/0/certainty"), json!(["one", "exact"]));
+    assert_eq!(bench.call("journal::undo", json!({ "run_id": run }))["files"][0]["removed"], true);
+}
+
+#[test]
+fn a_save_hook_claims_what_timing_gave_to_a_run() {
+    let bench = Bench::new("");
+    let shell = bench.spawn("shell", "echo ready; cat");
+    bench.write("mine", "x\n");
+    bench.attach("agent").save("theirs", "x\n");
+    bench.sh(&format!("for f in mine theirs ../home/.gitconfig; do '{BINARY}' saved $f; done"));
+    shell.wait_with_output().unwrap();
+    assert_eq!(bench.changes(), ["created mine by owner", "created theirs by agent"]);
+}
+
+#[test]
+fn undo_with_cancel_ends_the_command_first() {
+    let mut bench = Bench::new("");
+    let mut shell = bench.spawn(
+        "shell",
+        "trap 'echo last > g; exit' TERM; echo x > f; echo ready; while :; do sleep 0.05; done",
+    );
+    bench.changes();
+    bench.restart();
+    let undone = bench.call(
+        "journal::undo",
+        json!({ "run_id": bench.newest_run()["id"], "cancel": true, "include_inferred": true }),
+    );
+    assert_eq!(
+        (each(&undone["files"], "path"), &bench.newest_run()["status"]),
+        (json!(["f", "g"]), &json!("cancelled"))
+    );
+    shell.wait().unwrap();
+}
+
+#[test]
+fn a_killed_exec_gets_no_more_credit() {
+    let bench = Bench::new("");
+    let mut shell = bench.spawn("shell", "echo ready; cat");
+    shell.kill().unwrap();
+    shell.wait().unwrap();
+    bench.write("f", "x");
+    assert_eq!(bench.changes(), ["created f by outside"]);
+    assert_eq!(pick(&bench.newest_run(), "status reason/code"), json!(["failed", "killed"]));
+}

@@ -1,0 +1,177 @@
+//! Reading the journal: blame, the log, the timeline, net diffs and runs. And forgetting.
+
+use serde_json::{Value, json};
+
+use crate::bench::{BINARY, Bench, each, pick, until};
+
+impl Bench {
+    /// The author's name for each line, or `.` for one older than the journal.
+    pub(crate) fn blame(&self, path: &str) -> String {
+        let blame = self.call("journal::blame", json!({ "path": path }));
+        let names = |range: &Value| {
+            vec![
+                range["author"]["name"].as_str().unwrap_or(".").to_owned();
+                range["lines"].as_u64().unwrap() as usize
+            ]
+        };
+        blame["ranges"].as_array().unwrap().iter().flat_map(names).collect::<Vec<_>>().join(" ")
+    }
+}
+
+#[test]
+fn blame_follows_moves_restarts_and_long_patches() {
+    let mut bench = Bench::repository(r"printf 'a\nb\nc\n' > f");
+    assert_eq!(bench.blame("f"), ". . .");
+    bench.run("run", |run| run.replace("f", "a", &"long ".repeat(5000)));
+    bench.sh("mv f g");
+    bench.replace("g", "b", "B");
+    bench.kill();
+    bench.sh("echo d >> g; echo other > f");
+    bench.start();
+    assert_eq!([bench.blame("g"), bench.blame("f")], ["run owner . outside", "outside"]);
+    assert_eq!(
+        each(&bench.call("journal::log", json!({ "path": "g" }))["changes"], "path"),
+        json!(["g", "g", "g", "f"])
+    );
+    bench.refused("404 not_found", "journal::blame", json!({ "path": "none" }));
+}
+
+#[test]
+fn lines_regain_their_authors_after_a_stash_and_a_checkout() {
+    let bench = Bench::repository(r"printf 'a\nb\nc\n' > f");
+    let run = bench.run("run", |run| {
+        run.replace("f", "a", "A");
+        run.save("new", "x\n");
+    });
+    bench.replace("f", "b", "B");
+    for command in [
+        "git stash -qu",
+        "git stash pop -q",
+        "git checkout -qb side; git add -A; git commit -qm side; git checkout -q main",
+        "git checkout -q side",
+    ] {
+        bench.sh(command);
+        bench.changes();
+    }
+    assert_eq!([bench.blame("f"), bench.blame("new")], ["run owner .", "run"]);
+    assert_eq!(bench.undo(&run)["complete"], true);
+    assert_eq!(bench.sh("cat *"), "a\nB\nc\n");
+}
+
+#[test]
+fn a_net_diff_holds_nobody_elses_change() {
+    let bench = Bench::new("seq 9 > f");
+    let run = bench.run("run", |run| {
+        run.replace("f", "1", "draft");
+        bench.replace("f", "2", "mine");
+        run.replace("f", "draft", "final");
+        run.save("scratch", "x\n");
+        run.call("editor::delete", json!({ "path": "scratch" }));
+    });
+    let diff = bench.call("journal::diff", json!({ "run_id": run }));
+    assert_eq!(
+        each(&diff["files"], "patch"),
+        json!(["--- a/f\n+++ b/f\n@@ -1,4 +1,4 @@\n-1\n+final\n mine\n 3\n 4\n"])
+    );
+    assert_eq!(
+        pick(&diff["files"][0]["hunks"][0], "new_start removed_text added_text state"),
+        json!([1, "1\n", "final\n", "applied"])
+    );
+}
+
+#[test]
+fn the_log_is_paged_and_filtered_and_shows_both_sides() {
+    let bench = Bench::new("");
+    let run =
+        bench.run("run", |run| ["d/a", "d/b", "da"].into_iter().for_each(|path| drop(run.save(path, "1\n"))));
+    bench.save("d/a", "2\n");
+    let log = |request| bench.call("journal::log", request);
+    let first = log(json!({ "run_id": run, "limit": 2 }));
+    let second = log(json!({ "run_id": run, "before": first["next"] }));
+    assert_eq!(
+        (each(&first["changes"], "path"), each(&second["changes"], "path"), &second["next"]),
+        (json!(["da", "d/b"]), json!(["d/a"]), &json!(null))
+    );
+    assert_eq!(each(&log(json!({ "path": "d" }))["changes"], "path"), json!(["d/a", "d/b", "d/a"]));
+    let show = |id: &Value, side| {
+        pick(&bench.call("journal::show", json!({ "change_id": id, "side": side })), "content exists")
+    };
+    let newest = bench.newest_change()["id"].clone();
+    assert_eq!(
+        [show(&newest, "before"), show(&newest, "after"), show(&first["next"], "before")],
+        [json!(["1\n", true]), json!(["2\n", true]), json!(["", false])]
+    );
+    let other = bench.person(&["read"], Some(&bench.second_workspace()));
+    other.refused("404 not_found", "journal::show", json!({ "change_id": newest }));
+    other.refused("404 not_found", "runs::get", json!({ "run_id": run }));
+    assert_eq!(other.call("runs::list", json!({}))["runs"], json!([]));
+}
+
+#[test]
+fn runs_are_found_by_the_files_that_they_touched() {
+    let bench = Bench::new("echo a > f");
+    bench.run("reader", |run| drop(run.read("f")));
+    bench.run("writer", |run| run.replace("f", "a", "b"));
+    bench.attach("idle");
+    let list = |request| bench.call("runs::list", request);
+    let files = json!(["write", "read"].map(|access| json!([{ "path": "f", "access": access }])));
+    assert_eq!(each(&list(json!({ "path": "f" }))["runs"], "files"), files);
+    assert_eq!(each(&list(json!({ "status": "running" }))["runs"], "title"), json!(["idle"]));
+    assert_eq!(
+        each(&list(json!({ "before": list(json!({ "limit": 2 }))["next"] }))["runs"], "title"),
+        json!(["reader"])
+    );
+}
+
+#[test]
+#[cfg(target_os = "linux")]
+fn a_burst_that_overflows_the_watcher_is_recorded_whole_as_one_group() {
+    let bench = Bench::new("echo '*.noise' > .gitignore");
+    bench.save("mine", "x");
+    let pid = bench.daemon.as_ref().unwrap().id();
+    let queue: usize =
+        std::fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap().trim().parse().unwrap();
+    bench.sh(&format!("kill -STOP {pid}"));
+    (0..queue / 2).for_each(|n| bench.write(&format!("{}.noise", n % 2), "x"));
+    (0..600).for_each(|n| bench.write(&n.to_string(), n.to_string()));
+    bench.sh(&format!("kill -CONT {pid}"));
+    assert_eq!(each(&bench.call("journal::timeline", json!({}))["groups"], "changes"), json!([600, 1]));
+    assert!(
+        bench.call("daemon::status", json!({}))["workspaces"][0]["watcher_note"]
+            .as_str()
+            .unwrap()
+            .contains("rescan")
+    );
+}
+
+#[test]
+fn a_kill_during_the_baseline_leaves_every_git_folder_as_it_was() {
+    let mut bench = Bench::prepare(
+        "git init -q ../lib; git -C ../lib commit -qm lib --allow-empty; git init -q; git -c protocol.file.allow=always submodule add -q ../lib
+         echo a > lib/f; seq 3000 | xargs touch; git add -A; git commit -qm first; touch 1 2",
+    );
+    let git_files = "find . -path '*/.git*' -type f | sort | xargs cksum";
+    let before = bench.sh(git_files);
+    bench.daemon = Some(bench.command(BINARY).args(["serve", ".", "--port", "0"]).spawn().unwrap());
+    until("the baseline to begin", || std::fs::read_dir(bench.home.join("watch")).ok()?.next().map(drop));
+    bench.restart();
+    assert_eq!((bench.sh(git_files), bench.changes().len()), (before, 0));
+    bench.undo(&bench.exec("echo b > lib/f"));
+    assert_eq!(bench.text("lib/f"), "a\n");
+}
+
+#[test]
+fn forgetting_erases_content_under_every_name_and_spares_other_files() {
+    let bench = Bench::new("echo 'token hunter1' > f; echo spared > g");
+    bench.run("run", |run| run.replace("f", "hunter1", "hunter2"));
+    bench.replace("g", "spared", "still spared");
+    bench.call("editor::move", json!({ "from": "f", "to": "moved" }));
+    let traces = || bench.sh("grep -rl hunter ../home || true");
+    assert_ne!(traces(), "");
+    assert_eq!(bench.call("journal::forget", json!({ "path": "moved" }))["forgotten"], 2);
+    assert_eq!(traces(), "");
+    bench.refused("409 not_stored", "journal::show", json!({ "change_id": 1 }));
+    assert_eq!((bench.blame("moved"), bench.blame("g")), (".".into(), "owner".into()));
+    bench.undo(&bench.run("later", |run| run.replace("moved", "token", "word")));
+    assert_eq!(bench.text("moved"), "token hunter2\n");
+}

@@ -1,0 +1,241 @@
+//! Undo, redo and restore, for each kind of change.
+
+use serde_json::{Value, json};
+
+use crate::bench::{Bench, Caller, each, pick, until};
+
+impl Bench {
+    /// Attaches a run, lets it work, and detaches it. Gives its id.
+    pub(crate) fn run(&self, name: &str, work: impl FnOnce(&Caller)) -> String {
+        let run = self.attach(name);
+        work(&run);
+        self.call("runs::detach", json!({ "run_id": run.id }));
+        run.id
+    }
+
+    pub(crate) fn undo(&self, run_id: &str) -> Value {
+        self.call("journal::undo", json!({ "run_id": run_id, "include_inferred": true }))
+    }
+
+    /// Every name with its type, mode and bytes.
+    pub(crate) fn picture(&self) -> String {
+        self.sh("find . -name .git -prune -o -type d -print -o -type l -print -exec readlink {} ';' -o -exec sh -c 'echo $(ls -l \"$0\" | cut -c1-10) $(cksum \"$0\")' {} ';' | sort")
+    }
+}
+
+fn outcomes(undone: &Value) -> Value {
+    undone["files"].as_array().unwrap().iter().map(|file| pick(file, "path outcome reasons")).collect()
+}
+
+#[test]
+fn undoing_one_run_keeps_the_next() {
+    let bench = Bench::new(r"printf 'a\nb\nc\n' > f");
+    let first = bench.run("one", |run| run.replace("f", "a", "A"));
+    bench.run("two", |run| run.replace("f", "c", "C"));
+    assert_eq!((&bench.undo(&first)["complete"], bench.text("f")), (&json!(true), "a\nb\nC\n".into()));
+    assert_eq!(pick(&bench.undo(&first), "complete undo_id"), json!([true, null]));
+}
+
+#[test]
+fn undoing_an_append_keeps_a_change_to_the_line_above() {
+    let bench = Bench::new("echo original > f");
+    let run = bench.run("run", |run| run.replace("f", "original\n", "original\nrobot\n"));
+    bench.replace("f", "original", "changed");
+    bench.undo(&run);
+    assert_eq!(bench.text("f"), "changed\n");
+}
+
+#[test]
+fn a_created_file_with_someone_elses_line_stays() {
+    let bench = Bench::new("");
+    let run = bench.run("run", |run| drop(run.save("f", "x\n")));
+    bench.write("f", "x\nmine\n");
+    bench.undo(&run);
+    assert_eq!(bench.text("f"), "mine\n");
+}
+
+#[test]
+fn every_kind_of_change_is_undone_and_redone_exactly() {
+    let setup = r"echo a > f; echo g > g; chmod 750 g; printf '\0\1' > binary; printf '\377\376h\0' > utf16; printf 'no end' > tail
+        mkdir d was-empty; echo moved > d/one; echo two > d/two; echo s > script; ln -s f link; touch empty; echo r > becomes-link; echo l > locked";
+    let script = r"sed -i s/a/b/ f; rm g empty; printf x >> binary; printf 'i\0' >> utf16; printf '\nmore\n' >> tail; mv d e; chmod +x script
+        ln -sfn tail link; ln -sf f becomes-link; mkdir -p new/deep; echo n > new/deep/f; touch was-empty/f; echo more >> locked; chmod 444 locked";
+    for bench in [Bench::new(setup), Bench::repository(setup)] {
+        let before = bench.picture();
+        let run = bench.exec(script);
+        let after = bench.picture();
+        assert_eq!(
+            bench.call("journal::undo", json!({ "run_id": run, "include_inferred": true, "dry_run": true }))
+                ["undo_id"],
+            json!(null)
+        );
+        assert_eq!(bench.picture(), after);
+        let undone = bench.undo(&run);
+        assert_eq!((&undone["complete"], bench.picture()), (&json!(true), before.clone()), "{undone}");
+        let redone = bench.call("journal::undo", json!({ "undo_id": undone["undo_id"] }));
+        assert_eq!((&redone["complete"], bench.picture()), (&json!(true), after), "{redone}");
+        bench.undo(&run);
+        assert_eq!(bench.picture(), before);
+    }
+}
+
+#[test]
+fn missing_content_is_unavailable_and_the_file_untouched() {
+    let bench = Bench::new("echo a > f; echo A=1 > .env; seq 100 > big");
+    bench.configure("max_file_bytes = 100");
+    let run = bench.exec("echo b > f; echo A=2 > .env; echo new > new.pem; seq 200 > huge");
+    bench.call("journal::forget", json!({ "path": "f" }));
+    let before = bench.picture();
+    let undone =
+        bench.call("journal::undo", json!({ "run_id": run, "include_inferred": true, "force": true }));
+    assert_eq!(
+        outcomes(&undone),
+        json!([".env", "f", "huge", "new.pem"].map(|path| json!([path, "unavailable", ["not_stored"]])))
+    );
+    assert_eq!(bench.picture(), before);
+}
+
+#[test]
+fn a_changed_hunk_is_kept_until_forced() {
+    let bench = Bench::new(r"printf 'a\nb\nc\n' > f; printf '\0' > binary");
+    let run = bench.exec(r"printf 'A\nb\nC\n' > f; printf '\0run' > binary");
+    bench.replace("f", "C", "mine");
+    bench.write("binary", "\0mine");
+    assert_eq!(
+        outcomes(&bench.undo(&run)),
+        json!([["binary", "kept", ["changed_since"]], ["f", "partial", ["changed_since"]]])
+    );
+    assert_eq!(bench.text("f"), "a\nb\nmine\n");
+    bench.call("journal::undo", json!({ "run_id": run, "include_inferred": true, "force": true }));
+    assert_eq!([bench.text("f"), bench.text("binary")], ["a\nb\nc\n", "\0"]);
+}
+
+#[test]
+fn one_hunk_one_path_or_one_change_can_be_undone_alone() {
+    let bench = Bench::new(r"printf 'a\nb\nc\n' | tee f > g");
+    let run = bench.run("run", |run| {
+        run.replace("f", "a\nb", "A\nB");
+        run.replace("g", "a", "A");
+        run.replace("f", "c", "C");
+    });
+    let (last, hunks) = (bench.newest_change()["id"].clone(), || {
+        bench.call("journal::diff", json!({ "run_id": run }))["files"][0]["hunks"].clone()
+    });
+    bench.refused(
+        "404 not_found",
+        "journal::undo",
+        json!({ "run_id": run, "hunk_ids": [hunks()[1]["id"], "9.9"] }),
+    );
+    assert_eq!(
+        outcomes(&bench.call("journal::undo", json!({ "run_id": run, "hunk_ids": [hunks()[1]["id"]] }))),
+        json!([["f", "reverted", []]])
+    );
+    assert_eq!(
+        (bench.text("f"), each(&hunks(), "state")),
+        ("A\nb\nC\n".into(), json!(["applied", "undone", "applied"]))
+    );
+    bench.call("journal::undo", json!({ "change_ids": [last] }));
+    bench
+        .call("journal::undo", json!({ "run_id": run, "invocation_id": format!("{run}.1"), "paths": ["g"] }));
+    assert_eq!([bench.text("f"), bench.text("g")], ["A\nb\nc\n", "a\nb\nc\n"]);
+    for unclear in [json!({}), json!({ "change_ids": [] }), json!({ "run_id": run, "change_ids": [last] })] {
+        bench.refused("400 invalid_request", "journal::undo", unclear);
+    }
+}
+
+#[test]
+fn undo_follows_moves_and_never_replaces_what_has_taken_a_name() {
+    let bench = Bench::new("for f in edited moved deleted swapped; do echo $f > $f; done");
+    let mv = |caller: &Caller, from: &str, to: &str| {
+        drop(caller.call("editor::move", json!({ "from": from, "to": to })))
+    };
+    let run = bench.run("run", |run| {
+        run.replace("edited", "edited", "changed");
+        mv(run, "moved", "elsewhere");
+        run.call("editor::delete", json!({ "path": "deleted" }));
+        mv(run, "swapped", "old");
+        run.save("swapped", "new\n");
+    });
+    mv(&bench, "edited", "renamed");
+    bench.save("moved", "mine\n");
+    bench.save("deleted", "mine\n");
+    assert_eq!(bench.undo(&run)["complete"], false);
+    assert_eq!(
+        bench.sh("grep . *"),
+        "deleted:mine\nelsewhere:moved\nmoved:mine\nrenamed:edited\nswapped:swapped\n"
+    );
+}
+
+#[test]
+fn a_file_that_someone_deleted_is_not_brought_back() {
+    let bench = Bench::new(r"printf 'a\nb\n' > f");
+    let run = bench.run("run", |run| run.replace("f", "a\n", ""));
+    bench.sh("rm f");
+    assert_eq!(outcomes(&bench.undo(&run)), json!([["f", "kept", ["changed_since"]]]));
+    assert_eq!(bench.sh("ls"), "");
+}
+
+#[test]
+fn a_live_run_is_undone_only_with_cancel() {
+    let bench = Bench::new("");
+    let run = bench.attach("run");
+    run.save("f", "x");
+    run.refused("403 forbidden", "journal::undo", json!({ "run_id": run.id }));
+    bench.refused("409 run_active", "journal::undo", json!({ "run_id": run.id }));
+    bench.call("journal::undo", json!({ "run_id": run.id, "dry_run": true, "cancel": true }));
+    run.read("f");
+    bench.call("journal::undo", json!({ "run_id": run.id, "cancel": true }));
+    assert_eq!(
+        (&bench.call("runs::get", json!({ "run_id": run.id }))["status"], bench.sh("ls")),
+        (&json!("cancelled"), String::new())
+    );
+}
+
+#[test]
+fn restore_puts_back_dropped_lines_and_keeps_the_rest() {
+    let bench = Bench::new(r"printf 'a\nb\nc\nd\ne\n' > f");
+    bench.save("f", "m1\nm2\nb\nc\ne\n");
+    bench.write("f", "a\nB\nc\nd\ne\n");
+    let stale = bench.newest_change()["id"].clone();
+    bench.replace("f", "e\n", "e\nlater\n");
+    let restored = bench.call("journal::restore", json!({ "change_id": stale }));
+    assert_eq!(
+        (bench.text("f"), bench.blame("f")),
+        ("m1\nm2\nB\nc\ne\nlater\n".into(), "owner owner outside . . owner".into())
+    );
+    bench.call("journal::undo", json!({ "undo_id": restored["undo_id"] }));
+    assert_eq!(bench.text("f"), "a\nB\nc\nd\ne\nlater\n");
+    bench.write("f", "a\nB\nc\nd\ne\nlater\nfresh\n");
+    assert_eq!(
+        bench.call("journal::restore", json!({ "change_id": bench.newest_change()["id"] }))["files"],
+        json!([])
+    );
+}
+
+#[test]
+fn a_kill_at_any_moment_of_a_large_undo_never_leaves_it_half_done() {
+    let mut bench = Bench::new(
+        "for n in $(seq 30); do echo edit $n > e$n; echo move $n > m$n; echo delete $n > d$n; done",
+    );
+    let listing = |bench: &Bench| bench.sh("ls -A | sort | xargs grep .");
+    let before = listing(&bench);
+    let run = bench
+        .exec("for n in $(seq 30); do echo more >> e$n; mv m$n moved$n; rm d$n; echo new $n > n$n; done");
+    let after = listing(&bench);
+    let (mut request, mut cut_off) = (json!({ "run_id": run, "include_inferred": true }), 0);
+    for round in 0..10 {
+        let (owner, body) = (bench.clone(), request.to_string());
+        let mut events = bench.stream("type=editor::changed");
+        let undo = std::thread::spawn(move || owner.try_post("/api/v1/journal/undo", &[], body.as_bytes()));
+        // Somewhere within a step, after more steps in each round.
+        let undo_id = events.nth(round * 11).unwrap().data["undo_id"].clone();
+        std::thread::sleep(std::time::Duration::from_micros(round as u64 * 170));
+        bench.kill();
+        cut_off += usize::from(undo.join().unwrap().is_none());
+        bench.start();
+        assert_eq!(listing(&bench), *[&before, &after][round % 2], "round {round}");
+        until("the log", || (bench.newest_change()["undo_id"] == undo_id).then_some(()));
+        request = json!({ "undo_id": undo_id });
+    }
+    assert!(cut_off > 0);
+}

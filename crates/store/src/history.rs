@@ -1,0 +1,160 @@
+//! Reading the journal: by id, author and file, and as bursts.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use sidebench_error::Result;
+
+use crate::changes::{change, select_changes};
+use crate::db::at_or_beneath;
+use crate::{Change, ChangeKind, Credit, Db, Time, WorkspaceId};
+
+const PATHS_SHOWN: u32 = 5;
+
+/// Each part that is set narrows the result.
+#[derive(Debug, Clone, Default)]
+pub struct ChangeFilter<'a> {
+    /// A folder, or a file under this one name.
+    pub beneath: &'a str,
+    pub run_id: Option<&'a str>,
+    pub invocation_id: Option<&'a str>,
+    pub undo_id: Option<&'a str>,
+    pub group_id: Option<i64>,
+    pub before: Option<i64>,
+}
+
+/// One save, or one burst of changes by one author, such as a checkout or an undo.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ChangeGroup {
+    pub id: i64,
+    #[serde(flatten)]
+    pub credit: Credit,
+    pub undo_id: Option<String>,
+    pub started_at: Time,
+    pub ended_at: Time,
+    /// How many it holds.
+    pub changes: u32,
+    pub added: i64,
+    pub removed: i64,
+    /// The first few.
+    pub paths: Vec<String>,
+}
+
+impl Db<'_> {
+    pub fn change(&self, id: i64) -> Result<Option<Change>> {
+        self.optional(concat!(select_changes!(), "WHERE changes.id = ?1"), [id], change)
+    }
+
+    /// The newest change of each path, newest first.
+    pub fn newest_changes(&self, workspace: WorkspaceId, limit: u32) -> Result<Vec<Change>> {
+        self.all(
+            concat!(
+                select_changes!(),
+                "WHERE changes.id IN (SELECT max(id) AS newest FROM changes WHERE workspace_id = ?1
+                                      GROUP BY path ORDER BY newest DESC LIMIT ?2)
+                 ORDER BY changes.id DESC"
+            ),
+            (workspace, limit),
+            change,
+        )
+    }
+
+    /// Newest first.
+    pub fn changes(&self, workspace: WorkspaceId, filter: &ChangeFilter, limit: u32) -> Result<Vec<Change>> {
+        let ChangeFilter { beneath, run_id, invocation_id, undo_id, group_id, before } = filter;
+        // Only the conditions that are set are written out, so that SQLite can pick the index for them.
+        let conditions = [
+            (!beneath.is_empty(), at_or_beneath!()),
+            (run_id.is_some(), "run_id = ?3"),
+            (invocation_id.is_some(), "invocation_id = ?4"),
+            (undo_id.is_some(), "undo_id = ?5"),
+            (group_id.is_some(), "group_id = ?6"),
+            (before.is_some(), "changes.id < ?7"),
+        ];
+        let conditions: String =
+            conditions.iter().filter(|(set, _)| *set).flat_map(|(_, sql)| [" AND ", sql]).collect();
+        // `+` keeps it from an index on the workspace alone, after which it would have to sort.
+        let workspace_id =
+            if beneath.is_empty() && group_id.is_none() { "+workspace_id" } else { "workspace_id" };
+        let sql = format!(
+            "{} WHERE {workspace_id} = ?1 {conditions} ORDER BY changes.id DESC LIMIT ?8",
+            select_changes!()
+        );
+        self.all(&sql, (workspace, beneath, run_id, invocation_id, undo_id, group_id, before, limit), change)
+    }
+
+    /// The changes below the id `before` of the file that was at `path` then, under all its names. Oldest first.
+    pub fn file_history(&self, workspace: WorkspaceId, path: &str, before: i64) -> Result<Vec<Change>> {
+        let mut history = Vec::new();
+        let mut next = Some((path.to_owned(), before));
+        while let Some((path, before)) = next.take() {
+            // What was at this name before it was last moved away, or moved onto, is another file.
+            let start: i64 = self.value(
+                "SELECT max(
+                    coalesce((SELECT max(id) + 1 FROM changes WHERE workspace_id = ?1 AND from_path = ?2 AND id < ?3), 0),
+                    coalesce((SELECT id FROM changes WHERE workspace_id = ?1 AND path = ?2 AND id < ?3 AND kind = 'moved'
+                              ORDER BY id DESC LIMIT 1), 0))",
+                (workspace, &path, before),
+            )?;
+            history.extend(self.all(
+                concat!(select_changes!(), "WHERE workspace_id = ?1 AND path = ?2 AND changes.id >= ?3 AND changes.id < ?4 ORDER BY changes.id DESC"),
+                (workspace, &path, start, before),
+                change,
+            )?);
+            let arrival =
+                history.last().filter(|oldest| oldest.kind == ChangeKind::Moved && oldest.id < before);
+            next = arrival.and_then(|moved| Some((moved.from.clone()?, moved.id)));
+        }
+        history.reverse();
+        Ok(history)
+    }
+
+    /// Where the file that a change touched is now, and the id at which another file took its name, if one did.
+    pub fn whereabouts(&self, workspace: WorkspaceId, touched: &Change) -> Result<(String, Option<i64>)> {
+        let (mut path, mut after) = (touched.path.clone(), touched.id);
+        loop {
+            let first = |column: &str| {
+                let sql = format!(
+                    "SELECT id, path FROM changes WHERE workspace_id = ?1 AND {column} = ?2 AND id > ?3 AND kind = 'moved' ORDER BY id LIMIT 1"
+                );
+                self.optional(&sql, (workspace, &path, after), |row| <(i64, String)>::try_from(row))
+            };
+            match (first("from_path")?, first("path")?) {
+                (Some((away, to)), onto) if onto.as_ref().is_none_or(|(onto, _)| away < *onto) => {
+                    (path, after) = (to, away)
+                }
+                (_, onto) => return Ok((path, onto.map(|(id, _)| id))),
+            }
+        }
+    }
+
+    /// Newest first.
+    pub fn groups(&self, workspace: WorkspaceId, before: i64, limit: u32) -> Result<Vec<ChangeGroup>> {
+        let rows: Vec<(i64, i64, Time, u32, i64, i64)> = self.all(
+            "SELECT group_id, min(id), max(at), count(*), sum(added), sum(removed) FROM changes
+             WHERE workspace_id = ?1 AND group_id < ?2 GROUP BY group_id ORDER BY group_id DESC LIMIT ?3",
+            (workspace, before, limit),
+            |row| row.try_into(),
+        )?;
+        let mut groups = Vec::new();
+        for (id, first, ended_at, changes, added, removed) in rows {
+            let Some(Change { credit, undo_id, at, .. }) = self.change(first)? else { continue };
+            let paths = self.all(
+                "SELECT DISTINCT path FROM changes INDEXED BY changes_by_group WHERE workspace_id = ?1 AND group_id = ?2 LIMIT ?3",
+                (workspace, id, PATHS_SHOWN),
+                |row| row.get(0),
+            )?;
+            groups.push(ChangeGroup {
+                id,
+                credit,
+                undo_id,
+                started_at: at,
+                ended_at,
+                changes,
+                added,
+                removed,
+                paths,
+            });
+        }
+        Ok(groups)
+    }
+}

@@ -1,0 +1,69 @@
+//! The steps that an undo has still to take. They are stored first, so that a crash cannot leave it half done.
+
+use rusqlite::params;
+use sidebench_error::Result;
+use sidebench_text::AtomId;
+
+use crate::db::{Json, Named};
+use crate::{Cause, Db, FileState, WorkspaceId};
+
+/// One atomic change on disk: a move if `from` is set, and otherwise from `before` to `after`.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Step {
+    pub path: String,
+    pub from: Option<String>,
+    pub before: Option<FileState>,
+    pub after: Option<FileState>,
+    /// The hunks that it takes out.
+    pub reverts: Vec<Vec<AtomId>>,
+}
+
+pub struct PendingStep {
+    pub id: i64,
+    pub undo_id: String,
+    pub cause: Cause,
+    pub step: Step,
+}
+
+impl Db<'_> {
+    pub fn plan_step(&self, workspace: WorkspaceId, undo_id: &str, cause: Cause, step: &Step) -> Result<()> {
+        let Step { path, from, before, after, reverts } = step;
+        self.execute(
+            "INSERT INTO undo_steps (workspace_id, undo_id, cause, path, from_path,
+                before_version, before_mode, after_version, after_mode, reverts)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                workspace,
+                undo_id,
+                Named(cause),
+                path,
+                from,
+                before.map(|state| state.version),
+                before.map(|state| state.mode),
+                after.map(|state| state.version),
+                after.map(|state| state.mode),
+                Json(reverts),
+            ],
+        )?;
+        Ok(())
+    }
+
+    /// In the order in which they were planned.
+    pub fn pending_steps(&self, workspace: WorkspaceId) -> Result<Vec<PendingStep>> {
+        self.all(
+            "SELECT id, undo_id, cause, path, from_path, before_version, before_mode, after_version, after_mode, reverts
+             FROM undo_steps WHERE workspace_id = ?1 ORDER BY id",
+            [workspace],
+            |row| {
+                let (before, after) = (FileState::from_columns(row, 5)?, FileState::from_columns(row, 7)?);
+                let step = Step { path: row.get(3)?, from: row.get(4)?, before, after, reverts: row.get::<_, Json<_>>(9)?.0 };
+                Ok(PendingStep { id: row.get(0)?, undo_id: row.get(1)?, cause: row.get::<_, Named<_>>(2)?.0, step })
+            },
+        )
+    }
+
+    pub fn end_step(&self, id: i64) -> Result<()> {
+        self.execute("DELETE FROM undo_steps WHERE id = ?1", [id])?;
+        Ok(())
+    }
+}
