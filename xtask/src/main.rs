@@ -1,6 +1,8 @@
 //! Development tasks, run as `cargo xtask TASK`.
 #![expect(clippy::disallowed_methods, reason = "a development tool is not part of the daemon")]
 
+mod bench;
+mod daemon;
 mod shell;
 mod suites;
 
@@ -20,6 +22,12 @@ enum Task {
     Codegen,
     /// Install from this repository's HEAD with `cargo install --git`, and test the page that it serves
     TestInstall,
+    /// Measure the journal with a release build
+    Bench {
+        /// A large, clean git checkout to open. A file in it is changed and changed back.
+        #[arg(long)]
+        corpus: Option<std::path::PathBuf>,
+    },
 }
 
 fn main() -> Result<()> {
@@ -28,6 +36,7 @@ fn main() -> Result<()> {
         Task::Lint => lint(),
         Task::Codegen => codegen(),
         Task::TestInstall => suites::test_install(),
+        Task::Bench { corpus } => bench::journal(corpus.as_deref()),
     }
 }
 

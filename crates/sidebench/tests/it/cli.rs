@@ -23,6 +23,8 @@ fn settings() -> impl Drop {
         (r"root=[^#]+#code=\w+", "root=ROOT#code=CODE"),
         (r"sb_\w+", "TOKEN"),
         (r"\b[0-9a-f]{16}\b", "0123456789abcdef"),
+        (r"\([0-9a-f]{6}\)", "(012345)"),
+        (r"\w{3} \d\d \d\d:\d\d", "Jan 01 12:00"),
         (r"Sidebench \d\S+", "Sidebench VERSION"),
     ] {
         settings.add_filter(pattern, stand_in);
@@ -203,4 +205,51 @@ fn call_explains_its_mistakes_and_completions_need_no_daemon() {
     assert!(bench.session("sidebench call").contains("editor::git::undo-commit"));
     assert!(bench.session("sidebench completions bash").contains("complete -F"));
     assert!(!bench.home.join("daemon.json").exists());
+}
+
+#[test]
+fn the_readmes_tour() {
+    let (_settings, bench) = (settings(), Bench::new(r"printf 'apples\nbread\ncheese\n' > list.txt"));
+    let script = "sidebench exec --name robot -- sh -c 'sed s/apples/APPLES/ list.txt > new; echo dates >> new; mv new list.txt'
+        printf 'APPLES\\nrye bread\\ncheese\\ndates\\n' > list.txt; sidebench saved list.txt
+        sidebench log; sidebench blame list.txt; sidebench diff; sidebench undo robot; sidebench undo --include-inferred
+        cat list.txt; sidebench undo --redo --dry-run; sidebench undo nobody";
+    assert_snapshot!(bench.session(script), @r#"
+    2  Jan 01 12:00  you              modified  list.txt  +1 -1
+    1  Jan 01 12:00  robot? (012345)  modified  list.txt  +2 -1
+    1 robot? (012345) 1| APPLES
+    2 you             2| rye bread
+                      3| cheese
+    1 robot? (012345) 4| dates
+    list.txt  modified, credited by timing
+    @@ hunk 1.0: line 1
+    -apples
+    +APPLES
+    @@ hunk 1.1: line 4
+    +dates
+    list.txt  kept
+      It is credited by timing alone, and might be your own work. --include-inferred undoes it.
+    [exit 1]
+    list.txt  reverted
+    @@ -1,4 +1,3 @@
+    -APPLES
+    +apples
+     rye bread
+     cheese
+    -dates
+    To take this back: sidebench undo --redo 0123456789abcdef
+    apples
+    rye bread
+    cheese
+    list.txt  reverted
+    @@ -1,3 +1,4 @@
+    -apples
+    +APPLES
+     rye bread
+     cheese
+    +dates
+    error[not_found]: no run's id starts with "nobody"
+    hint: Give its title or id, as sidebench log shows them.
+    [exit 1]
+    "#);
 }

@@ -176,24 +176,31 @@ impl Weave {
         let returning = self.returning(before, after, splice, may_return);
         let one_for_one = removed.len() == splice.added.len() && returning.iter().all(Option::is_none);
 
-        // New lines go just before the next one that returns. The rest go after all that they replace.
-        let mut end = removed.last().copied().unwrap_or(before);
-        if let Some(last) = returning.iter().flatten().next_back() {
-            let onwards = std::iter::successors(Some(*last), |line| Some(self.lines[*line].next));
-            if !onwards.take_while(|line| *line != after).any(|line| line == end) {
-                end = *last;
+        let any_returns = returning.iter().any(Option::is_some);
+        let mut cursor = removed.last().copied().filter(|_| !any_returns).unwrap_or(before);
+        let mut added = Vec::with_capacity(returning.len());
+        for (index, text) in splice.added.iter().enumerate() {
+            if let Some(line) = returning[index] {
+                cursor = line;
+            } else {
+                if one_for_one {
+                    // Beside the line that it replaces, so that either pair can be undone alone.
+                    cursor = removed[index];
+                } else if any_returns && (index == 0 || returning[index - 1].is_some()) {
+                    // After the lines that it replaces, as far as the next one that returns.
+                    let limit = returning[index..].iter().flatten().next().copied().unwrap_or(after);
+                    let onwards = std::iter::successors(Some(self.lines[cursor].next), |line| {
+                        Some(self.lines[*line].next)
+                    });
+                    let replaced = onwards
+                        .take_while(|line| *line != limit)
+                        .filter(|line| self.lines[*line].state.visible);
+                    cursor = replaced.last().unwrap_or(cursor);
+                }
+                cursor = self.insert_after(cursor, text);
+                self.lines[cursor].origin = Some(AtomId(change, UNNUMBERED));
             }
-        }
-        let mut added = vec![HEAD; returning.len()];
-        let mut next = self.lines[end].next;
-        for (index, text) in splice.added.iter().enumerate().rev() {
-            // Beside the line that it replaces, so that either pair can be undone alone.
-            let previous = if one_for_one { removed[index] } else { self.lines[next].previous };
-            next = returning[index].unwrap_or_else(|| self.insert_after(previous, text));
-            if returning[index].is_none() {
-                self.lines[next].origin = Some(AtomId(change, UNNUMBERED));
-            }
-            added[index] = next;
+            added.push(cursor);
         }
 
         let size = if one_for_one { 1 } else { removed.len().max(added.len()).max(1) };

@@ -1,0 +1,68 @@
+//! A release daemon in a throwaway home, for benchmarks.
+
+use std::path::Path;
+use std::process::{Child, Command, Stdio};
+use std::time::Duration;
+use std::{fs, thread};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::Value;
+use tempfile::TempDir;
+
+use crate::shell::target_dir;
+
+pub(crate) struct Daemon {
+    home: TempDir,
+    process: Child,
+    agent: ureq::Agent,
+    info: Value,
+}
+
+impl Daemon {
+    pub(crate) fn start(root: &Path) -> Result<Self> {
+        let home = tempfile::tempdir()?;
+        let mut serve = Command::new(target_dir().join("release/sidebench"));
+        serve
+            .args(["serve", "--port", "0"])
+            .arg(root)
+            .env("SIDEBENCH_HOME", home.path())
+            .stderr(Stdio::null());
+        let agent = ureq::Agent::config_builder().proxy(None).build().into();
+        let mut daemon = Self { process: serve.spawn()?, home, agent, info: Value::Null };
+        while daemon.info.is_null() {
+            ensure!(daemon.process.try_wait()?.is_none(), "the daemon did not start");
+            thread::sleep(Duration::from_millis(2));
+            daemon.info = fs::read(daemon.home.path().join("daemon.json"))
+                .map_or(Ok(Value::Null), |json| serde_json::from_slice(&json))?;
+        }
+        Ok(daemon)
+    }
+
+    pub(crate) fn call(&self, operation: &str, request: Value) -> Result<Value> {
+        self.call_as(&self.info["token"], operation, request)
+    }
+
+    pub(crate) fn call_as(&self, token: &Value, operation: &str, request: Value) -> Result<Value> {
+        let url = format!(
+            "{}/api/v1/{}",
+            self.info["url"].as_str().unwrap_or_default(),
+            operation.replace("::", "/")
+        );
+        let post = self
+            .agent
+            .post(url)
+            .header("authorization", format!("Bearer {}", token.as_str().unwrap_or_default()));
+        let mut response = post.send(request.to_string()).context(operation.to_owned())?;
+        Ok(serde_json::from_reader(std::io::BufReader::new(response.body_mut().as_reader()))?)
+    }
+
+    pub(crate) fn stored_bytes(&self) -> Result<u64> {
+        fs::read_dir(self.home.path())?.map(|entry| Ok(entry?.metadata()?.len())).sum()
+    }
+}
+
+impl Drop for Daemon {
+    fn drop(&mut self) {
+        let _ = self.process.kill().and_then(|()| self.process.wait());
+    }
+}
