@@ -75,10 +75,7 @@ impl Subject {
 
     /// The times of a blame, an undo of a tenth of the changes, and a save.
     fn round(&mut self, round: usize) -> Result<[Duration; 3]> {
-        let timed = |operation, request| {
-            let started = Instant::now();
-            self.daemon.call(operation, request).map(|answer| (started.elapsed(), answer))
-        };
+        let timed = |operation, request| self.daemon.timed(operation, request);
         let (blame, _) = timed("journal::blame", json!({ "path": "f" }))?;
         let (undo, undone) = timed("journal::undo", json!({ "run_id": self.first_run }))?;
         ensure!(undone["complete"] == true && undone["undo_id"].is_string(), "the undo did nothing");

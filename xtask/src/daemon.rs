@@ -2,7 +2,7 @@
 
 use std::path::Path;
 use std::process::{Child, Command, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
@@ -43,6 +43,15 @@ impl Daemon {
     }
 
     pub(crate) fn call_as(&self, token: &Value, operation: &str, request: Value) -> Result<Value> {
+        Ok(self.exchange(token, operation, &request)?.1)
+    }
+
+    /// From sending the request to having the answer's bytes, so that this program's own JSON does not count.
+    pub(crate) fn timed(&self, operation: &str, request: Value) -> Result<(Duration, Value)> {
+        self.exchange(&self.info["token"], operation, &request)
+    }
+
+    fn exchange(&self, token: &Value, operation: &str, request: &Value) -> Result<(Duration, Value)> {
         let url = format!(
             "{}/api/v1/{}",
             self.info["url"].as_str().unwrap_or_default(),
@@ -52,8 +61,9 @@ impl Daemon {
             .agent
             .post(url)
             .header("authorization", format!("Bearer {}", token.as_str().unwrap_or_default()));
-        let mut response = post.send(request.to_string()).context(operation.to_owned())?;
-        Ok(serde_json::from_reader(std::io::BufReader::new(response.body_mut().as_reader()))?)
+        let (body, started) = (request.to_string(), Instant::now());
+        let answer = post.send(body).context(operation.to_owned())?.body_mut().read_to_vec()?;
+        Ok((started.elapsed(), serde_json::from_slice(&answer)?))
     }
 
     pub(crate) fn stored_bytes(&self) -> Result<u64> {

@@ -1,5 +1,7 @@
 //! Correcting the record: who made a change, and content that must not be kept.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
@@ -78,13 +80,20 @@ pub fn forget(workspace: &Workspace, request: &ForgetRequest) -> Result<Forgotte
     workspace.await_baseline();
     let _turn = workspace.take_turn()?;
     let store = workspace.store();
-    let mut paths: Vec<String> = store
-        .read(|db| db.file_history(workspace.id(), &path, i64::MAX))?
-        .into_iter()
-        .filter_map(|change| change.from)
-        .collect();
-    paths.push(path);
-    let forgotten = store.forget(workspace.id(), &paths)?;
+    let mut paths = BTreeSet::from([path.clone()]);
+    store.read(|db| {
+        let beneath = db.changes(
+            workspace.id(),
+            &ChangeFilter { beneath: &path, ..ChangeFilter::default() },
+            u32::MAX,
+        )?;
+        for arrival in beneath.iter().filter(|change| change.from.is_some()) {
+            let earlier = db.file_history(workspace.id(), &arrival.path, arrival.id + 1)?;
+            paths.extend(earlier.into_iter().filter_map(|change| change.from));
+        }
+        Ok(())
+    })?;
+    let forgotten = store.forget(workspace.id(), &Vec::from_iter(paths))?;
     store.write(|db| announce(db, workspace))?;
     Ok(Forgotten { forgotten })
 }

@@ -1,7 +1,7 @@
 //! One file's changes, woven into lines with identities.
 
 use sidebench_error::Result;
-use sidebench_store::{AuthorKind, Certainty, Change, Db, FileState, Omitted};
+use sidebench_store::{AuthorKind, Cause, Certainty, Change, Credit, Db, FileState, Omitted};
 use sidebench_text::{ChangeId, Splice, Weave, decode};
 
 pub(crate) struct History {
@@ -70,6 +70,10 @@ fn find(changes: &[Change], id: ChangeId) -> Option<&Change> {
     changes.binary_search_by_key(&id, |change| change.id).ok().map(|at| &changes[at])
 }
 
+fn was_typed(credit: &Credit) -> bool {
+    credit.certainty == Certainty::Exact && matches!(credit.author.kind, AuthorKind::Person | AuthorKind::Run)
+}
+
 /// Returns false if the change cannot be replayed, because its content is not stored.
 fn replay(db: &Db, weave: &mut Weave, change: &Change, all: &[Change]) -> Result<bool> {
     let after;
@@ -83,13 +87,17 @@ fn replay(db: &Db, weave: &mut Weave, change: &Change, all: &[Change]) -> Result
     if !change.reverts.is_empty() && weave.apply_undo(change.id, &change.reverts, &splices) {
         return Ok(true);
     }
-    // A stash, a checkout or a restore brings back anyone's lines. Someone who types a line has written
-    // it, unless they are taking back their own deletion.
-    let author = &change.credit.author;
-    let types = change.credit.certainty == Certainty::Exact
-        && matches!(author.kind, AuthorKind::Person | AuthorKind::Run);
+    // Someone who types a line has written it, unless they are taking back their own deletion. A stash, a
+    // checkout or a restore brings lines back, though a command does not overrule a known author's deletion.
+    let Credit { author, certainty, cause } = &change.credit;
     let may_return = |hidden_by| {
-        !types || find(all, hidden_by).is_some_and(|earlier| earlier.credit.author.is_surely(author))
+        find(all, hidden_by).is_some_and(|earlier| match author.kind {
+            _ if earlier.credit.author.is_surely(author) || *cause == Cause::Git => true,
+            AuthorKind::Person | AuthorKind::Run => {
+                *certainty == Certainty::Inferred && !was_typed(&earlier.credit)
+            }
+            _ => true,
+        })
     };
     Ok(weave.apply(change.id, &splices, &may_return))
 }

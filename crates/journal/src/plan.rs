@@ -197,8 +197,8 @@ pub(crate) fn carry_out(
             if let Some(step) = passed_over.iter().find(own) {
                 plan.destination.take_if(|_| step.from.is_some());
                 plan.give_up(Reason::NotWritable);
-            } else if let Some(time) =
-                made_since.filter(|_| plan.target.is_none() || plan.destination.is_some())
+            } else if let Some(time) = made_since
+                .filter(|_| plan.now.is_some() && (plan.target.is_none() || plan.destination.is_some()))
             {
                 turn.remove_new_folders(&plan.path, time);
             }

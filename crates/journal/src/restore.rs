@@ -52,8 +52,13 @@ pub fn restore(
         Some((before, written)) if change.summary.omitted.is_none() => {
             if let Some(base) = store.read(|db| stale_base(db, &change, &earlier, &before, &written))? {
                 // Where both changed one line, the earlier edit stays.
-                let (repaired, _) = merge_preferring_first(&base, &before, &written);
-                put_back(&mut plan, &written, &repaired);
+                let (repaired, is_clean) = merge_preferring_first(&base, &before, &written);
+                if repaired != written {
+                    put_back(&mut plan, &written, &repaired);
+                }
+                if !is_clean {
+                    plan.hold_back(Reason::ChangedSince);
+                }
             }
         }
         _ => plan.hold_back(Reason::NotStored),
@@ -74,17 +79,15 @@ fn stale_base(
     let distance = |text: &str| {
         edits(&split_lines(text), &written).iter().map(|edit| edit.old.len() + edit.new.len()).sum::<usize>()
     };
-    let (mut closest, mut least) = (None, distance(before));
-    // A writer knows what it wrote itself, so its copy is no older than that.
-    let by_others =
-        earlier.iter().rev().take_while(|other| !other.credit.author.is_surely(&change.credit.author));
-    for other in by_others
-        .filter(|other| other.kind == ChangeKind::Modified && changes_content(other))
-        .take(VERSIONS_TRIED)
-    {
-        let Some(text) = stored_text(db, other.before)?.filter(|_| other.before.is_some()) else { break };
+    // Whoever asks for a restore believes that the write was stale, so the current version loses a tie.
+    let (mut closest, mut least) = (None, distance(before) + 1);
+    let mut others_wrote = false;
+    for other in earlier.iter().rev().filter(|other| changes_content(other)).take(VERSIONS_TRIED) {
+        others_wrote |= !other.credit.author.is_surely(&change.credit.author);
+        let was_seen = other.before.is_some() || other.kind == ChangeKind::Created;
+        let Some(text) = stored_text(db, other.before)?.filter(|_| was_seen) else { break };
         let distance = distance(&text);
-        if distance < least {
+        if others_wrote && distance < least {
             (closest, least) = (Some(text), distance);
         }
     }
@@ -108,10 +111,23 @@ fn put_back(plan: &mut FilePlan, written: &str, repaired: &str) {
     }
 }
 
-/// The merged text, and whether there was no conflict.
+/// The merged text, and whether it has all of both sides. Insertions at one place are both kept.
 fn merge_preferring_first(base: &str, first: &str, second: &str) -> (String, bool) {
-    let merged = merge(base, first, second);
-    let is_clean = merged.is_clean();
-    let side = |(Region::Merged { text } | Region::Conflict { mine: text, .. })| text;
-    (merged.regions.into_iter().map(side).collect(), is_clean)
+    let (mut text, mut has_both) = (String::new(), true);
+    for region in merge(base, first, second).regions {
+        match region {
+            Region::Merged { text: merged } => text += &merged,
+            Region::Conflict { base, mine, theirs } if base.is_empty() => {
+                let shared: usize = split_lines(&mine)
+                    .iter()
+                    .zip(split_lines(&theirs))
+                    .map_while(|(a, b)| (*a == b).then_some(b.len()))
+                    .sum();
+                let gap = if mine.ends_with('\n') || shared == theirs.len() { "" } else { "\n" };
+                text.extend([&mine, gap, &theirs[shared..]]);
+            }
+            Region::Conflict { mine, .. } => (text, has_both) = (text + &mine, false),
+        }
+    }
+    (text, has_both)
 }

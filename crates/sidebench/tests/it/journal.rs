@@ -175,3 +175,12 @@ fn forgetting_erases_content_under_every_name_and_spares_other_files() {
     bench.undo(&bench.run("later", |run| run.replace("moved", "token", "word")));
     assert_eq!(bench.text("moved"), "token hunter2\n");
 }
+
+#[test]
+fn forgetting_a_folder_follows_its_files_through_its_moves() {
+    let bench = Bench::new("");
+    bench.save("d/f", "hunter1\n");
+    bench.call("editor::move", json!({ "from": "d", "to": "e" }));
+    bench.call("journal::forget", json!({ "path": "e" }));
+    assert_eq!(bench.sh("grep -rl hunter ../home || true"), "");
+}

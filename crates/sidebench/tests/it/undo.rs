@@ -239,3 +239,57 @@ fn a_kill_at_any_moment_of_a_large_undo_never_leaves_it_half_done() {
     }
     assert!(cut_off > 0);
 }
+
+#[test]
+fn tidying_folders_never_removes_a_file() {
+    let bench = Bench::new("echo a > f; echo a > g");
+    let run = bench.exec("mkdir .env; echo x > .env/config; echo run >> f; rm g; mkdir g; echo x > g/x");
+    bench.sh("rm -r .env; echo KEY=1 > .env");
+    bench.undo(&run);
+    bench.undo(&run);
+    assert_eq!(bench.sh("cat .env f g"), "KEY=1\na\na\n");
+}
+
+#[test]
+fn a_file_that_was_ignored_until_the_run_is_not_the_runs_to_remove() {
+    let bench = Bench::repository(
+        r"printf 'data\n*.db\n' > .gitignore; mkdir data; echo precious | tee x.db > data/x; sleep 0.1",
+    );
+    let undone = bench.undo(&bench.exec("mv data data_old; echo data > .gitignore; echo more >> x.db"));
+    assert_eq!(
+        (&undone["complete"], bench.sh("cat data_old/x x.db")),
+        (&json!(false), "precious\nprecious\nmore\n".into())
+    );
+}
+
+#[test]
+fn a_line_that_is_written_again_is_its_new_writers() {
+    let bench = Bench::new("echo a > f");
+    let first = bench.exec("echo new >> f");
+    bench.replace("f", "new\n", "");
+    bench.exec("echo new >> f");
+    assert_eq!((&bench.undo(&first)["complete"], bench.text("f")), (&json!(false), "a\nnew\n".into()));
+    let second = bench.exec("echo again >> f");
+    bench.undo(&second);
+    bench.sh("echo again >> f");
+    bench.undo(&second);
+    assert_eq!(bench.blame("f"), ". sh outside");
+}
+
+#[test]
+fn restore_keeps_both_of_two_appends_and_looks_past_the_writers_own_write() {
+    let bench = Bench::new(r"printf 'a\nb\n' | tee f > g");
+    let restore = || {
+        bench.call("journal::restore", json!({ "change_id": bench.newest_change()["id"] }))["complete"]
+            == true
+    };
+    bench.save("f", "a\nb\nmine\n");
+    bench.write("f", "a\nb\none\ntwo\n");
+    assert_eq!((restore(), bench.text("f")), (true, "a\nb\nmine\none\ntwo\n".into()));
+    bench.save("g", "a\nmine\nb\n");
+    bench.run("run", |run| {
+        run.replace("g", "b\n", "b\nx\n");
+        run.save("g", "a\nb\nx\ny\n");
+    });
+    assert_eq!((restore(), bench.text("g")), (true, "a\nmine\nb\nx\ny\n".into()));
+}

@@ -71,7 +71,11 @@ impl Turn<'_> {
     /// Removes the folders around `path` that are empty and were made since `time`.
     pub fn remove_new_folders(&self, path: &str, time: Time) {
         let is_new = |folder: &&str| {
-            let made = stat(&self.0.root, folder).ok().flatten().and_then(|metadata| metadata.created().ok());
+            let made = stat(&self.0.root, folder)
+                .ok()
+                .flatten()
+                .filter(|found| found.is_dir())
+                .and_then(|folder| folder.created().ok());
             !folder.is_empty() && made.is_some_and(|made| Time::from(made.into_std()) >= time)
         };
         let folders = std::iter::successors(Some(split(path).0), |folder| Some(split(folder).0));

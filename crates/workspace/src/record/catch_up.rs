@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::Result;
-use sidebench_store::{Cause, Credit, Event, PathList, Time};
+use sidebench_store::{Cause, Credit, Event, PathList, Run, Time};
 
 use super::watcher::Notices;
 use super::{IgnoreRules, Pass, WatchMode, is_temp_name};
@@ -96,8 +96,11 @@ impl Workspace {
     /// How to read a difference that is found now.
     pub(crate) fn pass(&self) -> Pass {
         let in_baseline = self.scanned_at.lock().is_none();
+        let mut commands = self.store.read(|db| db.live_commands()).unwrap_or_default();
+        commands.retain(|run| run.workspace == self.id && run.pid.is_some_and(sidebench_process::is_alive));
         Pass {
-            credit: self.unannounced_credit(),
+            credit: self.unannounced_credit(&commands),
+            commands_since: commands.iter().map(|run| run.created_at).min(),
             adopt_before: in_baseline.then_some(self.opened_at),
             in_baseline,
             head: None,
@@ -110,13 +113,10 @@ impl Workspace {
     }
 
     /// Whom to credit with a write that is found on disk: whoever has a command going.
-    fn unannounced_credit(&self) -> Credit {
-        let commands = self.store.read(|db| db.live_commands()).unwrap_or_default().into_iter();
-        let commands = commands
-            .filter(|run| run.workspace == self.id && run.pid.is_some_and(sidebench_process::is_alive));
+    fn unannounced_credit(&self, commands: &[Run]) -> Credit {
         let git = self.acting.lock().clone();
         let cause = if git.is_some() { Cause::Git } else { Cause::Disk };
-        let mut running: Vec<_> = commands.map(|run| run.author()).collect();
+        let mut running: Vec<_> = commands.iter().map(Run::author).collect();
         running.extend(git.filter(|author| !running.contains(author)));
         Credit::inferred(running, cause)
     }

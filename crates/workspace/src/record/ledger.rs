@@ -2,6 +2,7 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
 use cap_std::fs::Dir;
 use parking_lot::ReentrantMutexGuard;
@@ -13,6 +14,9 @@ use crate::Workspace;
 use crate::disk::{Disk, Snapshot, stat};
 use crate::git::HeadObjects;
 use crate::jail::split;
+
+/// The times of files lag behind the clock by up to this much.
+const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 /// The turn to write and record in a workspace. A check and a write under one ledger are one step.
 pub(crate) struct Ledger<'a> {
@@ -29,6 +33,8 @@ pub(crate) struct Pass {
     pub(crate) adopt_before: Option<Time>,
     /// The baseline is incomplete, so an unknown file that changed since may not be new.
     pub(crate) in_baseline: bool,
+    /// When the commands that are credited began. They did not create a file that is older.
+    pub(crate) commands_since: Option<Time>,
     /// Content that need not be copied, because git has it.
     pub(crate) head: Option<HeadObjects>,
 }
@@ -156,7 +162,10 @@ impl Ledger<'_> {
             }
             entries.know(path, Some(file.to_known(git_object)));
         } else {
-            let before = if pass.in_baseline { Side::Unseen } else { Side::Absent };
+            // It was ignored until now, or was moved here from where nothing is recorded.
+            let born = file.metadata.created().ok().map(|born| Time::from(born.into_std()).plus(CLOCK_TICK));
+            let is_old = born.zip(pass.commands_since).is_some_and(|(born, since)| born < since);
+            let before = if pass.in_baseline || is_old { Side::Unseen } else { Side::Absent };
             entries.change(path, before, Some(file), &pass.credit, &self.settings)?;
         }
         Ok(())
