@@ -155,7 +155,8 @@ fn play(steps: &[Step], distinct: bool) -> (String, History) {
             added.iter().enumerate().map(|(at, kind)| line(step, at, *kind)),
         );
         let text = lines.concat();
-        history.write(*author, if at % 3 == 0 { text.trim_end_matches(['\r', '\n']) } else { &text });
+        history
+            .write(*author, if at.is_multiple_of(3) { text.trim_end_matches(['\r', '\n']) } else { &text });
     }
     (first, history)
 }
