@@ -1,0 +1,48 @@
+import { API_KEY, type Agent } from "./agent";
+
+export const claude: Agent = {
+  name: "claude",
+  title: "Claude",
+  programs: {
+    "claude-agent-acp": ".bin/claude-agent-acp",
+    claude: `@anthropic-ai/claude-agent-sdk-linux-${process.arch}/claude`,
+  },
+  offline: (modelUrl) => ({
+    env: {
+      ANTHROPIC_BASE_URL: modelUrl,
+      ANTHROPIC_API_KEY: API_KEY,
+      CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+    },
+  }),
+  acp: { command: ["claude-agent-acp"], mode: "default" },
+  terminal: {
+    command: [
+      "claude",
+      "--print",
+      "--verbose",
+      "--input-format=stream-json",
+      "--output-format=stream-json",
+      "--permission-mode=default",
+      "--allowedTools=Read,Edit,Write,Bash,mcp__sidebench",
+    ],
+    dialogue: {
+      keys: (content) => [
+        JSON.stringify({ type: "user", message: { role: "user", content } }),
+        "\n",
+      ],
+    },
+  },
+  tools: {
+    read: (file_path) => ({ name: "Read", input: { file_path } }),
+    edit: (file_path, old_string, new_string) => ({
+      name: "Edit",
+      input: { file_path, old_string, new_string },
+    }),
+    write: (file_path, content) => ({ name: "Write", input: { file_path, content } }),
+    shell: (command) => ({ name: "Bash", input: { command } }),
+    sidebench: (tool, input) => ({ name: `mcp__sidebench__${tool}`, input }),
+  },
+  asksBefore: ["edit", "write"],
+  wrote: /updated successfully/,
+  overwrites: "unchanged",
+};

@@ -1,0 +1,42 @@
+import { API_KEY, type Agent } from "./agent";
+
+export const gemini: Agent = {
+  name: "gemini",
+  title: "Gemini",
+  programs: { gemini: ".bin/gemini" },
+  offline: (modelUrl) => ({
+    env: {
+      GOOGLE_GEMINI_BASE_URL: modelUrl,
+      GEMINI_API_KEY: API_KEY,
+      GEMINI_CLI_TRUST_WORKSPACE: "true",
+    },
+    files: {
+      ".gemini/settings.json": {
+        security: { auth: { selectedType: "gemini-api-key" } },
+        // Without a named model, it asks the model which one to use.
+        model: { name: "gemini-2.5-pro" },
+        general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
+        privacy: { usageStatisticsEnabled: false },
+      },
+    },
+  }),
+  acp: { command: ["gemini", "--acp"] },
+  terminal: {
+    // Only its full-screen interface takes a second prompt, so `script` gives it a terminal.
+    command: ["script", "-qec", "stty cols 120 rows 40; exec gemini --yolo", "/dev/null"],
+    dialogue: { ready: /Type your message/, keys: (prompt) => [prompt, "\r"] },
+  },
+  tools: {
+    read: (file_path) => ({ name: "read_file", input: { file_path } }),
+    edit: (file_path, old_string, new_string) => ({
+      name: "replace",
+      input: { file_path, old_string, new_string, instruction: "Replace the line." },
+    }),
+    write: (file_path, content) => ({ name: "write_file", input: { file_path, content } }),
+    shell: (command) => ({ name: "run_shell_command", input: { command } }),
+    sidebench: (tool, input) => ({ name: `mcp_sidebench_${tool}`, input }),
+  },
+  asksBefore: ["edit", "write"],
+  wrote: /Successfully (modified|overwrote) file/,
+  overwrites: "any",
+};

@@ -1,0 +1,50 @@
+import { API_KEY, type Agent } from "./agent";
+
+const PLUGIN_KIT = { dependencies: { "@opencode-ai/plugin": "*" } };
+
+export const opencode: Agent = {
+  name: "opencode",
+  title: "opencode",
+  // The binary is pinned directly: `opencode-ai` only wraps it, and needs an install script for that.
+  programs: { opencode: `opencode-linux-${process.arch}/bin/opencode` },
+  offline: (modelUrl) => ({
+    env: { OPENCODE_DISABLE_MODELS_FETCH: "1", OPENCODE_DISABLE_DEFAULT_PLUGINS: "1" },
+    files: {
+      ".config/opencode/opencode.json": {
+        model: "loopback/scripted",
+        enabled_providers: ["loopback"],
+        provider: {
+          loopback: {
+            npm: "@ai-sdk/openai-compatible",
+            options: { baseURL: `${modelUrl}/v1`, apiKey: API_KEY },
+            models: { scripted: { tool_call: true } },
+          },
+        },
+        autoupdate: false,
+      },
+      // Before it loads a plugin, it tries for a minute to download its plugin kit, unless that
+      // looks installed.
+      ".config/opencode/package.json": PLUGIN_KIT,
+      ".config/opencode/package-lock.json": { packages: { "": PLUGIN_KIT } },
+      ".config/opencode/node_modules/.keep": "",
+    },
+  }),
+  acp: {
+    command: ["opencode", "acp"],
+    env: { OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask" }) },
+  },
+  terminal: { command: ["opencode", "run"] },
+  tools: {
+    read: (filePath) => ({ name: "read", input: { filePath } }),
+    edit: (filePath, oldString, newString) => ({
+      name: "edit",
+      input: { filePath, oldString, newString },
+    }),
+    write: (filePath, content) => ({ name: "write", input: { filePath, content } }),
+    shell: (command) => ({ name: "bash", input: { command, description: "A command" } }),
+    sidebench: (tool, input) => ({ name: `sidebench_${tool}`, input }),
+  },
+  asksBefore: ["edit", "write"],
+  wrote: /(applied|Wrote file) successfully/,
+  overwrites: "any",
+};
