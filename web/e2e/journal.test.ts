@@ -30,7 +30,11 @@ async function journal(files: Files = { "a.txt": TEXT }) {
     pane: page.getByRole("tabpanel"),
     rows: page.getByRole("listbox", { name: "Timeline" }).getByRole("option"),
     diskIs: (text: string | null, path = "a.txt") => expect.poll(() => bench.read(path)).toBe(text),
-    confirm: (name: string) => dialog.getByRole("button", { name, exact: true }).click(),
+    async confirm(name: string) {
+      await dialog.getByRole("button", { name, exact: true }).click();
+      // The disk changes before the answer closes the dialog, and until then shortcuts are off.
+      await dialog.waitFor({ state: "detached" });
+    },
     async review(name: string) {
       await ui.palette(`#${name}`);
       await page.getByRole("group", { name: "Review" }).and(page.locator(":focus")).waitFor();
