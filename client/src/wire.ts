@@ -34,3 +34,10 @@ export type DiffHunk = FileDiff["hunks"][number];
 export type UndoReport = ReplyOf<"journal::undo">;
 export type UndoneFile = UndoReport["files"][number];
 export type Run = ReplyOf<"runs::get">;
+
+export type Agent = ReplyOf<"runs::agents">["agents"][number];
+export type PermissionRequest = NonNullable<Run["pending_permission"]>;
+export type Message = ReplyOf<"runs::messages">["messages"][number];
+export type MessageOf<Kind extends Message["kind"]> = Extract<Message, { kind: Kind }>;
+export type LineComment = NonNullable<RequestOf<"runs::resume">["comments"]>[number];
+export type AttentionItem = ReplyOf<"attention::list">["items"][number];

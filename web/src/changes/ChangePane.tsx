@@ -37,10 +37,12 @@ export function ChangeView({ change }: { change: Change }) {
   const workspace = useWorkspace();
   const { tabs } = workspace;
   const { path, kind, from, author, certainty, cause, at, patch, truncated, omitted } = change;
+  const { repairs } = change;
   const runId = author.run_id;
   const note = (
     <>
-      <AuthorName author={author} /> {kind} this file{from && ` from ${from}`}
+      <AuthorName author={author} /> {cause === "repair" ? "repaired" : kind} this file
+      {from && ` from ${from}`}
       {certainty === "inferred" && " (inferred)"} · {shortTime(at)}
     </>
   );
@@ -52,6 +54,7 @@ export function ChangeView({ change }: { change: Change }) {
         label: "Show the file's history",
         run: () => tabs.show({ kind: "history", path, changeId: change.id }),
       },
+      runId !== null && { label: "Open the run", run: () => tabs.show({ kind: "run", runId }) },
       change.removed > 0 && {
         label: "Restore dropped lines…",
         run: () => restoreLines(change),
@@ -79,6 +82,16 @@ export function ChangeView({ change }: { change: Change }) {
         {kind !== "deleted" && <OpenFileButton path={path} />}
         <IconButton icon={Ellipsis} label="More" onClick={showMore} />
       </PaneHeader>
+      {repairs !== null && (
+        <Banner
+          tone="info"
+          actions={{
+            "See the stale write": () => tabs.show({ kind: "history", path, changeId: repairs }),
+          }}
+        >
+          An agent wrote this file from an older copy. This change put back what that overwrote.
+        </Banner>
+      )}
       {truncated && <Banner tone="info">This change is too long to show in full.</Banner>}
       <div key={change.id} className="patch" tabIndex={0}>
         <PatchTable

@@ -1,5 +1,6 @@
 // The newest change to each file, with its author.
 import type { Change } from "@sidebench/client";
+import { shortcutLabel } from "../commands/shortcuts";
 import { useOperation } from "../daemon/use-operation";
 import { explain, shortTime } from "../lib/words";
 import { RowList } from "../ui/RowList";
@@ -20,8 +21,8 @@ export function ChangesPanel() {
       {error && !data && <p className="empty">{explain(error)}</p>}
       {data?.changes.length === 0 && (
         <p className="empty">
-          Nothing has changed yet. Every change on disk appears here with its author. To bring an
-          agent in, give it <code>sidebench mcp</code> as an MCP server.
+          Nothing has changed yet. Every change on disk appears here with its author. Save a file,
+          or start an agent with <kbd>{shortcutLabel("launch")}</kbd>.
         </p>
       )}
       <RowList
@@ -47,7 +48,8 @@ export function renderChange(change: Change) {
       </div>
       <div className="muted">
         <span className="clip grow">
-          <AuthorName author={change.author} /> {change.kind}
+          <AuthorName author={change.author} />{" "}
+          {change.cause === "repair" ? "repaired" : change.kind}
           {change.certainty === "inferred" && " (inferred)"}
         </span>
         <time dateTime={change.at}>{shortTime(change.at)}</time>

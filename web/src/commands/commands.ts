@@ -1,11 +1,14 @@
 // Everything that the palette lists and the shortcuts run.
 import { openSearchPanel } from "@codemirror/search";
+import { cachedRun } from "../daemon/use-operation";
 import { closeTab, discardEdits, saveAll, saveFile } from "../files/actions";
 import { ENCODINGS, isMarkdown, LINE_ENDINGS } from "../files/formats";
 import type { Format, OpenFile } from "../files/open-file";
 import { GIT_ACTIONS, runGit } from "../git/actions";
 import { showHistory, showLineChange } from "../journal/actions";
 import { parentOf } from "../lib/paths";
+import { cancelRun, revokeTrust, showLaunch, showRequest } from "../runs/actions";
+import { isLive } from "../runs/runs";
 import { searchFor } from "../search/query";
 import { openPalette, showPanel, toggleSidebar } from "../shell/layout";
 import { toggleTheme, usePreferences } from "../shell/preferences";
@@ -52,6 +55,7 @@ export function commandsOf(workspace: Workspace): Command[] {
     { id: "changes", title: "Show recent changes", run: () => showPanel("changes") },
     { id: "timeline", title: "Show the timeline", run: () => showPanel("timeline") },
     { id: "review", title: "Review or undo a run…", run: () => openPalette("#") },
+    ...runCommands(workspace),
     { title: "Redo the last undo in the timeline…", run: () => redoLast(workspace) },
     ...GIT_ACTIONS.map((action) => ({
       title: `Git: ${action.label.toLowerCase()}`,
@@ -66,6 +70,25 @@ export function commandsOf(workspace: Workspace): Command[] {
     { title: "Switch workspace…", run: () => openPalette("@") },
     { id: "commands", title: "Show all commands", run: () => openPalette(">") },
   ];
+}
+
+function runCommands(workspace: Workspace): Command[] {
+  const { active } = workspace.tabs;
+  const run = active && "runId" in active ? cachedRun(active.runId) : undefined;
+  const commands: (Command | false)[] = [
+    { id: "launch", title: "New run: start an agent…", run: showLaunch },
+    { id: "runs", title: "Show runs", run: () => showPanel("runs") },
+    { id: "attention", title: "Show what needs attention", run: () => showPanel("attention") },
+    { id: "request", title: "Go to a permission request", run: () => showRequest(workspace) },
+    run !== undefined &&
+      isLive(run) && {
+        id: "cancel",
+        title: "Cancel this run",
+        run: () => cancelRun(workspace, run),
+      },
+    { title: "Stop trusting this workspace", run: () => revokeTrust(workspace) },
+  ];
+  return commands.filter((command) => command !== false);
 }
 
 function fileCommands(workspace: Workspace, file: OpenFile): Command[] {

@@ -5,7 +5,7 @@ import { AuthorName } from "../changes/AuthorName";
 import { useDaemonStatus, useOperation } from "../daemon/use-operation";
 import { goTo } from "../editor/places";
 import { count, explain, shortTime } from "../lib/words";
-import { authorOfRun, RUN_STATES } from "../review/runs";
+import { authorOfRun, filesWritten, nameOfRun, RUN_STATES, taskOfRun } from "../runs/runs";
 import { workspaceLink } from "../shell/StartScreens";
 import { PathLabel, type Span } from "../ui/Text";
 import { useWorkspace } from "../workspace/context";
@@ -53,13 +53,13 @@ export function useOffer(query: PaletteQuery): Offer {
     }
     case "runs": {
       const choices = (runs.data?.runs ?? [])
-        .filter(({ title }) => matchesWords(title, query.words))
+        .filter((run) => matchesWords(`${nameOfRun(run)} ${run.title}`, query.words))
         .map((run) => ({
           key: run.id,
           label: <RunLabel run={run} />,
           run: () => tabs.show({ kind: "review", runId: run.id }),
         }));
-      const none = "No run matches. Start one with “sidebench exec -- COMMAND”.";
+      const none = `No run matches. Start one with ${shortcutLabel("launch")}.`;
       return { choices, hint: runs.error ? explain(runs.error) : none, stale: runs.isFetching };
     }
     case "workspaces": {
@@ -108,10 +108,10 @@ export function useOffer(query: PaletteQuery): Offer {
 }
 
 function RunLabel({ run }: { run: Run }) {
-  const written = run.files.filter(({ access }) => access === "write").length;
+  const written = filesWritten(run);
   return (
     <span className="clip">
-      <AuthorName author={authorOfRun(run)} />{" "}
+      <AuthorName author={authorOfRun(run)} /> {taskOfRun(run)}{" "}
       <span className="muted">
         {RUN_STATES[run.status]} · {shortTime(run.created_at)} · changed {count(written, "file")}
       </span>

@@ -12,6 +12,11 @@ const SHORTCUTS = {
   changes: ["Mod+Shift+H"],
   timeline: ["Alt+T"],
   review: ["Alt+R"],
+  launch: ["Alt+A"],
+  runs: ["Alt+L"],
+  attention: ["Alt+I"],
+  request: ["Alt+P"],
+  cancel: ["Alt+C"],
   history: ["Alt+H"],
   blame: ["Alt+B"],
   sidebar: ["Mod+B"],
@@ -33,6 +38,11 @@ export function shortcutLabel(id: CommandId): string {
   const [keys = ""] = SHORTCUTS[id];
   if (!isMac()) return keys.replace("Mod", "Ctrl");
   return keys.replace("Mod+", "⌘").replace("Shift+", "⇧").replace("Alt+", "⌃⌥");
+}
+
+/** The label of Ctrl, or ⌘, with this key. */
+export function chordLabel(key: string): string {
+  return (isMac() ? "⌘" : "Ctrl+") + key;
 }
 
 export function withShortcut(title: string, id: CommandId): string {

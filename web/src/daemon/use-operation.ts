@@ -1,7 +1,8 @@
 // Hooks that read from the daemon through the cache.
-import type { WorkspaceOperationId, WorkspaceRequestOf } from "@sidebench/client";
+import type { Run, WorkspaceOperationId, WorkspaceRequestOf } from "@sidebench/client";
 import { keepPreviousData, skipToken, useQuery } from "@tanstack/react-query";
 import { useWorkspace } from "../workspace/context";
+import { queries } from "./queries";
 
 interface Options {
   enabled?: boolean;
@@ -29,6 +30,11 @@ export function useDaemonStatus() {
     queryKey: ["daemon::status"],
     queryFn: () => api.client.call("daemon::status", {}),
   });
+}
+
+/** The run as the page last showed it. */
+export function cachedRun(id: string): Run | undefined {
+  return queries.getQueryData(["runs::get", id]);
 }
 
 export function useRun(id: string | null | undefined) {

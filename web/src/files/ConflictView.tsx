@@ -153,6 +153,6 @@ function Clash({ region, author, choice, choose }: ClashProps) {
   );
 }
 
-function Side({ text }: { text: string }) {
+export function Side({ text }: { text: string }) {
   return text === "" ? <p className="muted">These lines were removed.</p> : <pre>{text}</pre>;
 }

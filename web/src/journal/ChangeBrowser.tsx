@@ -8,7 +8,7 @@ import { useTabFocus } from "../tabs/hooks";
 import { RowList } from "../ui/RowList";
 import { undoChange } from "../undo/actions";
 import { useWorkspace } from "../workspace/context";
-import { useLog, type LogFilter } from "./use-pages";
+import { useLog, type LogFilter } from "./use-lists";
 
 interface Props {
   filter: LogFilter;

@@ -6,7 +6,7 @@ import { reporting } from "../ui/Toasts";
 import { undoGroup } from "../undo/actions";
 import { useWorkspace } from "../workspace/context";
 import { ChangeBrowser } from "./ChangeBrowser";
-import { useLog } from "./use-pages";
+import { useLog } from "./use-lists";
 
 export function GroupPane({ group }: { group: ChangeGroup }) {
   const workspace = useWorkspace();

@@ -14,7 +14,7 @@ import { reporting } from "../ui/Toasts";
 import { undoGroup } from "../undo/actions";
 import { useWorkspace } from "../workspace/context";
 import { laneKey, lanesOf, type Lane } from "./lanes";
-import { useTimeline } from "./use-pages";
+import { useTimeline } from "./use-lists";
 
 const CAUSES: Partial<Record<ChangeGroup["cause"], string>> = {
   create: "created",
@@ -22,6 +22,7 @@ const CAUSES: Partial<Record<ChangeGroup["cause"], string>> = {
   move: "moved",
   undo: "undo",
   restore: "restore",
+  repair: "repair",
   git: "git",
   offline: "while Sidebench was off",
 };

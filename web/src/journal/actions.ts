@@ -1,7 +1,8 @@
 // The ways into the journal from a file, and correcting who a change is credited to.
-import type { BlameRange, Change } from "@sidebench/client";
+import type { BlameRange, Change, Run } from "@sidebench/client";
 import { creditAt } from "../editor/author-gutter";
 import type { OpenFile } from "../files/open-file";
+import { nameOfRun, taskOfRun } from "../runs/runs";
 import type { Tabs } from "../tabs/tabs";
 import type { MenuItem } from "../ui/Menus";
 import { toast } from "../ui/Toasts";
@@ -22,13 +23,15 @@ export function showLineChange(tabs: Tabs, file: OpenFile): void {
 
 const RECENT_RUNS = 6;
 
+const labelOf = (run: Run) => [nameOfRun(run), taskOfRun(run)].filter(Boolean).join(": ");
+
 /** Everyone else who may have made the change: the person, its candidates and recent runs. */
 export async function creditChoices({ api }: Workspace, change: Change): Promise<MenuItem[]> {
   const { author, certainty } = change;
   const { runs } = await api.call("runs::list", { limit: RECENT_RUNS });
   const names = new Map([
     ...author.candidates.map(({ run_id, name }) => [run_id, name] as const),
-    ...runs.map(({ id, title }) => [id, title] as const),
+    ...runs.map((run) => [run.id, labelOf(run)] as const),
   ]);
   const credit = (label: string, run_id?: string | null) => ({
     label,

@@ -27,6 +27,13 @@ class JsonStorage {
     }
   }
 
+  /** Calls `changed` with each key that another browser tab writes. */
+  watch(changed: (key: string) => void): void {
+    addEventListener("storage", ({ key }) => {
+      if (key?.startsWith("sidebench:")) changed(key.slice("sidebench:".length));
+    });
+  }
+
   keys(prefix: string): string[] {
     try {
       return Object.keys(this.area())

@@ -9,7 +9,11 @@ export function count(amount: number, noun: string, plural = `${noun}s`): string
 export function explain(error: unknown): string {
   const parts = [error instanceof Error ? error.message : String(error)];
   if (error instanceof DaemonError && error.hint) parts.push(error.hint);
-  return parts.map((part) => (/[.!?]\s*$/.test(part) ? part : `${part}.`)).join(" ");
+  return parts.map(sentence).join(" ");
+}
+
+export function sentence(text: string): string {
+  return /[.!?]\s*$/.test(text) ? text : `${text}.`;
 }
 
 /** A clock time for today and a date otherwise. Neither goes stale, as "2 minutes ago" would. */
@@ -18,6 +22,12 @@ export function shortTime(at: string, now = new Date()): string {
   return time.toDateString() === now.toDateString()
     ? time.toLocaleTimeString(undefined, { hour: "2-digit", minute: "2-digit" })
     : time.toLocaleDateString(undefined, { month: "short", day: "numeric" });
+}
+
+/** A clock time, with its date unless that is today. */
+export function dayAndTime(at: string, now = new Date()): string {
+  const [day, time] = [shortTime(at, now), shortTime(at, new Date(at))];
+  return day === time ? time : `${day}, ${time}`;
 }
 
 export function fullTime(at: string): string {

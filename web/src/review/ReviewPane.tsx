@@ -3,12 +3,17 @@ import type { FileDiff, Run } from "@sidebench/client";
 import { useRef, useState, type KeyboardEvent } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { useOperation, useRun } from "../daemon/use-operation";
+import type { PatchLine } from "../diff/patch";
+import { isBareKey, isChord } from "../lib/keys";
 import { count, explain, shortTime } from "../lib/words";
+import { FollowUp } from "../runs/FollowUp";
+import { authorOfRun, canResume, isLive, RUN_STATES } from "../runs/runs";
 import { useTabFocus } from "../tabs/hooks";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
+import { CommentBox } from "./CommentBox";
 import { ReviewedFile } from "./ReviewedFile";
-import { authorOfRun, isLive, RUN_STATES } from "./runs";
+import { useComments } from "./use-comments";
 import { useReview } from "./use-review";
 
 const FILES_AT_ONCE = 30;
@@ -25,11 +30,13 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
   const { tabs } = useWorkspace();
   const review = useReview(run, diffs);
   const { files, hunks, current } = review;
+  const comments = useComments(run.id, files);
   const [asked, setAsked] = useState(FILES_AT_ONCE);
   const shown = Math.max(asked, (current?.fileIndex ?? 0) + 1);
   const scroller = useRef<HTMLDivElement>(null);
   useTabFocus(() => scroller.current?.focus());
 
+  const showRun = () => tabs.show({ kind: "run", runId: run.id });
   const kept = hunks.filter(review.isKept).length;
   const open = hunks.filter(review.isOpen).length;
   const undone = hunks.length - kept - open;
@@ -39,13 +46,25 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
     undone > 0 && `${undone} undone`,
   ];
 
+  function commentsUnder(line: PatchLine | undefined) {
+    const boxes = comments.all
+      .filter(({ under }) => under === line)
+      .map((placed) => <CommentBox key={placed.draft.id} placed={placed} comments={comments} />);
+    return boxes.length > 0 ? boxes : null;
+  }
+  const annotations = canResume(run) ? { add: comments.add, under: commentsUnder } : undefined;
+
   function onKeyDown(event: KeyboardEvent) {
-    if (!current || event.ctrlKey || event.altKey || event.metaKey) return;
-    const { file, hunk } = current;
+    if (isChord(event, "Enter"))
+      scroller.current?.parentElement?.querySelector<HTMLElement>(".follow-up textarea")?.focus();
+    if (!current || !isBareKey(event)) return;
+    const { file, hunk, lines } = current;
+    const first = lines.find(({ kind }) => kind === "added") ?? lines[0];
     const { key } = event;
     if (key === "ArrowDown") review.step(1);
     else if (key === "ArrowUp") review.step(-1);
     else if (key === "U") review.undoRest();
+    else if (key === "c" && first) annotations?.add(first);
     else if (key === "f") review.undoRest(file);
     else if (key === "k" || key === "u") {
       if (key === "k") review.toggleKept([hunk]);
@@ -71,6 +90,9 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
         <span className="muted clip" role="status" aria-label="Progress">
           {progress.filter(Boolean).join(", ")}
         </span>
+        <button className="button" onClick={showRun}>
+          Transcript
+        </button>
         <button className="button" disabled={open === 0} onClick={() => review.undoRest()}>
           {kept > 0 ? "Undo the rest…" : "Undo the run…"}
         </button>
@@ -83,6 +105,7 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
         ref={scroller}
         onKeyDown={onKeyDown}
       >
+        {commentsUnder(undefined)}
         {files.length === 0 && (
           <p className="empty">
             {isLive(run)
@@ -91,7 +114,13 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
           </p>
         )}
         {files.slice(0, shown).map(({ file, blocks }) => (
-          <ReviewedFile key={file.path} file={file} blocks={blocks} review={review} />
+          <ReviewedFile
+            key={file.path}
+            file={file}
+            blocks={blocks}
+            review={review}
+            annotations={annotations}
+          />
         ))}
         {files.length > shown && (
           <button className="button more" onClick={() => setAsked(shown * 2)}>
@@ -99,10 +128,26 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
           </button>
         )}
       </div>
+      {comments.all.length > 0 && (
+        <FollowUp
+          run={run}
+          comments={{ count: comments.all.length, read: comments.read }}
+          onSent={() => {
+            comments.dropSent();
+            showRun();
+          }}
+        />
+      )}
       {hunks.length > 0 && (
         <footer className="key-hints">
           <kbd>↑</kbd> <kbd>↓</kbd> move <kbd>K</kbd> keep <kbd>U</kbd> undo <kbd>F</kbd> undo the
           file <kbd>Shift+U</kbd> undo the rest <kbd>Enter</kbd> open
+          {annotations && (
+            <>
+              {" "}
+              <kbd>C</kbd> comment
+            </>
+          )}
         </footer>
       )}
     </>

@@ -3,7 +3,7 @@ import type { DiffHunk, FileDiff } from "@sidebench/client";
 import { useEffect, useRef, type MouseEvent } from "react";
 import { LineCounts } from "../changes/LineCounts";
 import { whyNoLines } from "../changes/omissions";
-import { LineTable } from "../diff/PatchView";
+import { LineTable, type Annotations } from "../diff/PatchView";
 import type { PatchLine } from "../diff/patch";
 import { count } from "../lib/words";
 import { OpenFileButton } from "../tabs/OpenFileButton";
@@ -14,9 +14,10 @@ import type { Review } from "./use-review";
 interface Props {
   file: FileDiff;
   review: Review;
+  annotations?: Annotations;
 }
 
-export function ReviewedFile({ file, blocks, review }: Props & { blocks: Block[] }) {
+export function ReviewedFile({ file, blocks, review, annotations }: Props & { blocks: Block[] }) {
   const { path, kind, hunks, inferred, omitted, truncated } = file;
   const total = (side: "added" | "removed") => hunks.reduce((sum, hunk) => sum + hunk[side], 0);
   const absence = whyNoLines(omitted) ?? (truncated && "This diff is too long to show in full.");
@@ -51,9 +52,16 @@ export function ReviewedFile({ file, blocks, review }: Props & { blocks: Block[]
           )}
           {pieces.map(({ hunk, lines }, index) =>
             hunk ? (
-              <Hunk key={`hunk-${hunk.id}`} file={file} hunk={hunk} lines={lines} review={review} />
+              <Hunk
+                key={`hunk-${hunk.id}`}
+                file={file}
+                hunk={hunk}
+                lines={lines}
+                review={review}
+                annotations={annotations}
+              />
             ) : (
-              <LineTable key={index} lines={lines} />
+              <LineTable key={index} lines={lines} annotations={annotations} />
             ),
           )}
         </div>
@@ -62,7 +70,8 @@ export function ReviewedFile({ file, blocks, review }: Props & { blocks: Block[]
   );
 }
 
-function Hunk({ file, hunk, lines, review }: Props & { hunk: DiffHunk; lines: PatchLine[] }) {
+function Hunk(props: Props & { hunk: DiffHunk; lines: PatchLine[] }) {
+  const { file, hunk, lines, review, annotations } = props;
   const element = useRef<HTMLDivElement>(null);
   const current = review.current?.hunk.id === hunk.id;
   const inSight = current && review.moved;
@@ -79,7 +88,7 @@ function Hunk({ file, hunk, lines, review }: Props & { hunk: DiffHunk; lines: Pa
       aria-current={current}
       onClick={() => review.goTo(hunk)}
     >
-      <LineTable lines={lines} />
+      <LineTable lines={lines} annotations={annotations} />
       <div className="verdict">
         {hunk.state === "changed" && (
           <span className="warning-text" title="You or someone else changed this later">

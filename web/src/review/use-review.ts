@@ -4,6 +4,7 @@ import { useMemo, useState } from "react";
 import { baseName } from "../lib/paths";
 import { browserStorage } from "../lib/storage";
 import { count } from "../lib/words";
+import { nameOfRun } from "../runs/runs";
 import { reporting } from "../ui/Toasts";
 import { perform, preview } from "../undo/actions";
 import { useWorkspace } from "../workspace/context";
@@ -30,7 +31,9 @@ export function useReview(run: Run, diffs: FileDiff[]) {
   const places = useMemo(
     () =>
       files.flatMap(({ file, blocks }, fileIndex) =>
-        blocks.flatMap(({ hunks }) => hunks.map((hunk) => ({ hunk, file, fileIndex }))),
+        blocks
+          .flatMap(({ pieces }) => pieces)
+          .flatMap(({ hunk, lines }) => (hunk ? [{ hunk, lines, file, fileIndex }] : [])),
       ),
     [files],
   );
@@ -72,7 +75,7 @@ export function useReview(run: Run, diffs: FileDiff[]) {
     },
 
     undoHunks: ({ path }: FileDiff, hunks: DiffHunk[]) => {
-      const title = `Undo ${count(hunks.length, "hunk")} by ${run.title} in ${baseName(path)}`;
+      const title = `Undo ${count(hunks.length, "hunk")} by ${nameOfRun(run)} in ${baseName(path)}`;
       const selection = { run_id: run.id, paths: [path], hunk_ids: idsOf(hunks) };
       reporting(perform(api, { verb: "Undo", title, selection }));
     },
@@ -82,7 +85,7 @@ export function useReview(run: Run, diffs: FileDiff[]) {
       const hunks = (file ? [file] : diffs).flatMap((diff) => diff.hunks);
       const kept = hunks.filter(isKept).length;
       const title = [
-        `Undo the work of ${run.title}`,
+        `Undo the work of ${nameOfRun(run)}`,
         file && ` in ${baseName(file.path)}`,
         kept > 0 && `, except ${count(kept, "kept hunk")}`,
       ];

@@ -1,9 +1,11 @@
 // The rail of panel buttons, and the side panel that they choose.
 import {
+  Bot,
   ChartNoAxesGantt,
   Files,
   GitBranch,
   History,
+  Inbox,
   Search,
   SquareChevronRight,
   SunMoon,
@@ -16,11 +18,14 @@ import {
   type KeyboardEvent,
   type PointerEvent,
 } from "react";
+import { AttentionPanel } from "../attention/AttentionPanel";
+import { useAttention } from "../attention/use-attention";
 import { ChangesPanel } from "../changes/ChangesPanel";
 import { withShortcut } from "../commands/shortcuts";
 import { GitPanel } from "../git/GitPanel";
 import { useGitStatus } from "../git/status";
 import { TimelinePanel } from "../journal/TimelinePanel";
+import { RunsPanel } from "../runs/RunsPanel";
 import { SearchPanel } from "../search/SearchPanel";
 import { TreePanel } from "../tree/TreePanel";
 import { IconButton } from "../ui/IconButton";
@@ -41,11 +46,20 @@ const PANELS: Record<PanelId, Panel> = {
   git: { title: "Git", icon: GitBranch, Content: GitPanel, Badge: ChangedFiles },
   changes: { title: "Recent changes", icon: History, Content: ChangesPanel },
   timeline: { title: "Timeline", icon: ChartNoAxesGantt, Content: TimelinePanel },
+  runs: { title: "Runs", icon: Bot, Content: RunsPanel },
+  attention: { title: "Attention", icon: Inbox, Content: AttentionPanel, Badge: OpenItems },
 };
 
 function ChangedFiles() {
-  const changed = useGitStatus().status?.entries.length;
-  return changed ? <span className="badge">{changed > 99 ? "99+" : changed}</span> : null;
+  return <Count amount={useGitStatus().status?.entries.length} />;
+}
+
+function OpenItems() {
+  return <Count amount={useAttention().data?.count} className="badge urgent" />;
+}
+
+function Count({ amount, className = "badge" }: { amount?: number; className?: string }) {
+  return amount ? <span className={className}>{amount > 99 ? "99+" : amount}</span> : null;
 }
 
 export function Rail() {

@@ -1,9 +1,9 @@
 // The bottom line: branch, connection, daemon trouble, and the active file's position and format.
 import { indentUnit } from "@codemirror/language";
 import type { StreamState } from "@sidebench/client";
-import { GitBranch, TriangleAlert } from "lucide-react";
+import { Bot, GitBranch, TriangleAlert } from "lucide-react";
 import { useStore } from "zustand";
-import { useDaemonStatus } from "../daemon/use-operation";
+import { useDaemonStatus, useOperation } from "../daemon/use-operation";
 import { languageOf } from "../editor/languages";
 import { ENCODINGS, LINE_ENDINGS } from "../files/formats";
 import type { FileState } from "../files/open-file";
@@ -36,10 +36,24 @@ export function StatusBar() {
           <GitBranch size={13} /> {branchLabel(status)}
         </button>
       )}
+      <LiveRuns />
       <DaemonNotes />
       <span className="spacer" />
       <FileFacts />
     </footer>
+  );
+}
+
+function LiveRuns() {
+  const { data } = useOperation("runs::stats", {});
+  const counts = (["running", "waiting", "queued"] as const).flatMap((status) =>
+    data?.[status] ? [`${data[status]} ${status}`] : [],
+  );
+  if (counts.length === 0) return null;
+  return (
+    <button title="Show the runs" onClick={() => showPanel("runs")}>
+      <Bot size={13} /> {counts.join(", ")}
+    </button>
   );
 }
 

@@ -7,6 +7,7 @@ import { useWorkspace } from "../workspace/context";
 const FIRST_STEPS: [string, CommandId][] = [
   ["Open a file", "open"],
   ["Search in all files", "search"],
+  ["Start an agent", "launch"],
   ["See who changed what", "timeline"],
   ["Review or undo a run", "review"],
   ["All commands", "commands"],
@@ -28,8 +29,8 @@ export function Welcome() {
           </div>
         ))}
       </dl>
-      <p>To bring an agent in, start it in this folder with this command as an MCP server:</p>
-      <pre>sidebench mcp</pre>
+      <p>To protect your edits from an agent that you start in a terminal, connect it once:</p>
+      <pre>sidebench connect claude</pre>
     </div>
   );
 }

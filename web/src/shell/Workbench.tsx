@@ -1,6 +1,7 @@
 // The frame of the page: side panel, tabs, status bar and overlays.
 import { useEffect } from "react";
 import { useStore } from "zustand";
+import { useAttention, useWaking } from "../attention/use-attention";
 import { listenForShortcuts } from "../commands/commands";
 import { Palette } from "../commands/Palette";
 import { useDaemonStatus } from "../daemon/use-operation";
@@ -22,6 +23,7 @@ export function Workbench() {
   const workspace = useWorkspace();
   const tab = useActiveTab();
 
+  useWaking();
   useEffect(() => listenForShortcuts(workspace), [workspace]);
   useEffect(
     () => workspace.tabs.store.subscribe(({ focusId }) => focusId !== null && uncoverEditor()),
@@ -50,9 +52,11 @@ export function Workbench() {
 function WindowTitle() {
   const folder = baseName(useWorkspace().api.root);
   const name = useActiveFile(({ path, dirty }) => (dirty ? "● " : "") + baseName(path));
+  const waiting = useAttention().data?.count;
   useEffect(() => {
-    document.title = [name, folder, "Sidebench"].filter(Boolean).join(" · ");
-  }, [name, folder]);
+    const title = [name, folder, "Sidebench"].filter(Boolean).join(" · ");
+    document.title = waiting ? `(${waiting}) ${title}` : title;
+  }, [name, folder, waiting]);
   return null;
 }
 

@@ -1,5 +1,6 @@
 // Chooses the view for each kind of tab.
 import type { ReactElement } from "react";
+import { ItemPane } from "../attention/ItemPane";
 import { ChangePane } from "../changes/ChangePane";
 import { GitDiffPane } from "../diff/GitDiffPane";
 import { IncomingPane } from "../diff/IncomingPane";
@@ -7,6 +8,7 @@ import { FilePane } from "../files/FilePane";
 import { GroupPane } from "../journal/GroupPane";
 import { HistoryPane } from "../journal/HistoryPane";
 import { ReviewPane } from "../review/ReviewPane";
+import { RunPane } from "../runs/RunPane";
 import type { Tab } from "./tabs";
 
 export function TabPane({ tab }: { tab: Tab }) {
@@ -31,6 +33,10 @@ function contentOf(tab: Tab): ReactElement {
       return <HistoryPane path={tab.path} changeId={tab.changeId} />;
     case "review":
       return <ReviewPane runId={tab.runId} />;
+    case "run":
+      return <RunPane runId={tab.runId} atRequest={tab.atRequest} />;
+    case "attention":
+      return <ItemPane itemId={tab.itemId} />;
     case "incoming":
       return <IncomingPane file={tab.file} />;
   }

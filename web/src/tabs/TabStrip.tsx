@@ -1,5 +1,5 @@
 // The row of tabs above the editor.
-import { FileDiff, History, ListChecks, TriangleAlert, X } from "lucide-react";
+import { FileDiff, History, Inbox, ListChecks, TriangleAlert, X } from "lucide-react";
 import { useEffect, useRef, type KeyboardEvent, type ReactNode } from "react";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
@@ -7,6 +7,7 @@ import { useRun } from "../daemon/use-operation";
 import { closeTab } from "../files/actions";
 import { baseName, parentOf } from "../lib/paths";
 import { count } from "../lib/words";
+import { StatusIcon } from "../runs/StatusIcon";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import type { FileTab, Tab } from "./tabs";
@@ -67,6 +68,10 @@ function TabLabel({ tab }: { tab: Tab }) {
       return <Handle tab={tab} path={tab.path} icon={history} detail="history" />;
     case "review":
       return <ReviewLabel tab={tab} runId={tab.runId} />;
+    case "run":
+      return <RunLabel tab={tab} runId={tab.runId} />;
+    case "attention":
+      return <Handle tab={tab} name="Attention" icon={<Inbox size={14} />} />;
     case "incoming":
       return <Handle tab={tab} path={tab.file.state.path} icon={diff} detail="on disk" />;
   }
@@ -75,6 +80,12 @@ function TabLabel({ tab }: { tab: Tab }) {
 function ReviewLabel({ tab, runId }: { tab: Tab; runId: string }) {
   const name = useRun(runId).data?.title ?? "Run";
   return <Handle tab={tab} name={name} icon={<ListChecks size={14} />} detail="review" />;
+}
+
+function RunLabel({ tab, runId }: { tab: Tab; runId: string }) {
+  const run = useRun(runId).data;
+  const icon = run && <StatusIcon status={run.status} />;
+  return <Handle tab={tab} name={run?.title ?? "Run"} icon={icon} detail="run" />;
 }
 
 function FileTabLabel({ tab }: { tab: FileTab }) {
@@ -130,7 +141,7 @@ function Handle(props: HandleProps) {
     >
       {icon}
       <span className="clip">{name}</span>
-      {detail && <span className="muted clip">{detail}</span>}
+      {detail && <span className="muted clip detail">{detail}</span>}
       <span
         className="close"
         title="Close"

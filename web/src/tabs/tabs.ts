@@ -1,5 +1,5 @@
 // The open tabs. File tabs mirror the daemon's list, except that unsaved text keeps its tab.
-import type { Change, ChangeGroup, WorkspaceClient } from "@sidebench/client";
+import type { AttentionItem, Change, ChangeGroup, WorkspaceClient } from "@sidebench/client";
 import { createStore } from "zustand";
 import { goTo, type Place } from "../editor/places";
 import type { Draft, Drafts } from "../files/drafts";
@@ -17,6 +17,8 @@ export type LocalContent =
   | { kind: "group"; group: ChangeGroup }
   | { kind: "history"; path: string; changeId?: number }
   | { kind: "review"; runId: string }
+  | { kind: "run"; runId: string; atRequest?: boolean }
+  | { kind: "attention"; itemId: AttentionItem["id"] }
   | { kind: "incoming"; file: OpenFile };
 export type FileTab = { id: string; kind: "file"; file: OpenFile; dispose: () => void };
 export type Tab = FileTab | (LocalContent & { id: string });

@@ -2,7 +2,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Fragment, useEffect, useRef, useState, type ReactNode } from "react";
 import { create } from "zustand";
-import { explain } from "../lib/words";
+import { Failure } from "./Failure";
 import { Modal } from "./Modal";
 
 const useDialog = create(() => ({ dialog: null as ReactNode }));
@@ -115,11 +115,7 @@ function PathDialog(props: PathRequest & { done: (path: string | null) => void }
           value={path}
           onChange={(event) => setPath(event.target.value)}
         />
-        {sending.error && (
-          <p className="error-text" role="alert">
-            {explain(sending.error)}
-          </p>
-        )}
+        <Failure error={sending.error} />
         <div className="buttons">
           <button
             className="button primary"

@@ -4,8 +4,10 @@ import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import { useRun } from "../daemon/use-operation";
 import { PatchTable } from "../diff/PatchView";
-import { count, explain } from "../lib/words";
-import { isLive } from "../review/runs";
+import { submitOnChord } from "../lib/keys";
+import { count } from "../lib/words";
+import { isLive, nameOfRun } from "../runs/runs";
+import { Failure } from "../ui/Failure";
 import { Modal } from "../ui/Modal";
 import { PathLabel } from "../ui/Text";
 import { useWorkspace } from "../workspace/context";
@@ -66,9 +68,7 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
           event.preventDefault();
           if (ready) sending.mutate();
         }}
-        onKeyDown={({ key, ctrlKey, metaKey, currentTarget }) => {
-          if (key === "Enter" && (ctrlKey || metaKey)) currentTarget.requestSubmit();
-        }}
+        onKeyDown={submitOnChord}
       >
         <h2>{plan.title}</h2>
         <p role="status">
@@ -93,14 +93,10 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
         )}
         {live && (
           <p className="warning-text">
-            {run.data.title} is still running. Undoing its work ends the run first.
+            {nameOfRun(run.data)} is still running. Undoing its work ends the run first.
           </p>
         )}
-        {error && (
-          <p className="error-text" role="alert">
-            {explain(error)}
-          </p>
-        )}
+        <Failure error={error} />
         <div className="buttons">
           <button className="button primary" title="Ctrl+Enter" disabled={!ready}>
             {live ? "End the run and undo" : plan.verb}

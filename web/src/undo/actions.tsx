@@ -53,19 +53,23 @@ export function undoChange({ id, author, path, cause, undo_id }: Change): void {
     const title = `Redo what was undone in ${baseName(path)}`;
     return preview({ verb: "Redo", title, selection: { undo_id, paths: [path] } });
   }
+  if (cause === "repair" && undo_id !== null) return preview(reversal("Repair", undo_id));
   const whose = author.kind === "person" ? "your change" : `the change by ${authorLabel(author)}`;
   const title = `Undo ${whose} to ${baseName(path)}`;
   preview({ verb: "Undo", title, selection: { change_ids: [id] } });
 }
 
-export function restoreLines({ id, path }: Change): void {
+export function restoreLines({ id, path }: Pick<Change, "id" | "path">): void {
   const title = `Restore the lines of others that this change dropped from ${baseName(path)}`;
   preview({ verb: "Restore", title, changeId: id });
 }
 
+function verbOf(cause: Change["cause"]) {
+  return cause === "restore" ? "Restore" : cause === "repair" ? "Repair" : "Undo";
+}
+
 export async function undoGroup({ api }: Workspace, group: ChangeGroup): Promise<void> {
-  if (group.undo_id !== null)
-    return preview(reversal(group.cause === "restore" ? "Restore" : "Undo", group.undo_id));
+  if (group.undo_id !== null) return preview(reversal(verbOf(group.cause), group.undo_id));
   const change_ids: number[] = [];
   let before: number | undefined;
   do {

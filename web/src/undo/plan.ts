@@ -20,7 +20,10 @@ export function send(
 }
 
 /** The plan that takes back what `verb` did. */
-export function reversal(verb: Plan["verb"], undo_id: NonNullable<Selection["undo_id"]>): Plan {
+export function reversal(
+  verb: Plan["verb"] | "Repair",
+  undo_id: NonNullable<Selection["undo_id"]>,
+): Plan {
   const selection = { undo_id };
   return verb === "Undo"
     ? { verb: "Redo", title: "Redo what was undone", selection }

@@ -6,10 +6,11 @@ import { followEvents } from "../daemon/shared-stream";
 import { Drafts } from "../files/drafts";
 import { noteChange, reload } from "../files/reloading";
 import { Tabs } from "../tabs/tabs";
+import { noteMessage } from "../transcript/use-transcript";
 
 function refetchJournal(): void {
   refetch("journal::log", "journal::timeline", "journal::blame", "journal::diff", "journal::undo");
-  refetch("editor::changes", "runs::list");
+  refetch("editor::changes", "runs::list", "runs::get");
 }
 
 export class Workspace {
@@ -43,6 +44,8 @@ export class Workspace {
       this.reconnect();
       // Nothing reports a change inside an ignored folder.
       refetch("editor::tree");
+      // Nor an agent that was installed, and a timer for a snooze stands still during sleep.
+      refetch("runs::agents", "attention::list");
       const { active } = this.tabs;
       if (active?.kind === "file") void reload(active.file);
       void this.drafts.claim().then((drafts) => this.tabs.adopt(drafts));
@@ -53,6 +56,7 @@ export class Workspace {
     if (event.type === "reset") return this.catchUp();
     if (event.type === "daemon::settings-changed") return refetch("daemon::status");
     if (event.type === "editor::workspace::updated") refetch("daemon::status");
+    if (event.type === "runs::message") return noteMessage(event.data.run_id);
     if (event.data.root !== this.api.root) return;
 
     switch (event.type) {
@@ -80,7 +84,9 @@ export class Workspace {
       case "journal::updated":
         return refetchJournal();
       case "runs::updated":
-        return refetch("runs::get", "runs::list");
+        return refetch("runs::get", "runs::list", "runs::stats");
+      case "attention::updated":
+        return refetch("attention::list", "attention::history");
       case "editor::tree-changed":
         return refetch("editor::tree", "editor::find");
       case "editor::git::changed":

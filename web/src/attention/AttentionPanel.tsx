@@ -1,0 +1,82 @@
+// What needs the person, most urgent first.
+import type { AttentionItem } from "@sidebench/client";
+import { Eye } from "lucide-react";
+import { useState } from "react";
+import { baseName } from "../lib/paths";
+import { explain, fullTime, shortTime } from "../lib/words";
+import { IconButton } from "../ui/IconButton";
+import { RowList } from "../ui/RowList";
+import { useWorkspace } from "../workspace/context";
+import { actOnKey } from "./actions";
+import { kindLabel, stateLabel } from "./items";
+import { KindIcon } from "./KindIcon";
+import { useAttention } from "./use-attention";
+
+export function AttentionPanel() {
+  const { api, tabs } = useWorkspace();
+  const [all, setAll] = useState(false);
+  const { data, error } = useAttention({ all });
+  const items = data?.items ?? [];
+  return (
+    <>
+      <header className="panel-header">
+        <h2>Attention</h2>
+        <IconButton
+          icon={Eye}
+          label="Show hidden items"
+          aria-pressed={all}
+          onClick={() => setAll(!all)}
+        />
+      </header>
+      {error && !data && <p className="empty">{explain(error)}</p>}
+      {data && items.length === 0 && (
+        <p className="empty">
+          Nothing needs you. Permission requests, conflicts, dropped lines and failed runs appear
+          here, and the browser tab's title counts them.
+        </p>
+      )}
+      <RowList
+        label="Attention"
+        rows={items}
+        rowHeight={46}
+        keyOf={({ id }) => String(id)}
+        attributesOf={({ state }) => ({ className: state === "open" ? "item" : "item muted" })}
+        render={renderItem}
+        onChoose={({ id }, options) => tabs.show({ kind: "attention", itemId: id }, options)}
+        onKey={(item, event) => actOnKey(api.client, item, event)}
+        takesPanelFocus
+      />
+      {items.length > 0 && (
+        <footer className="key-hints">
+          <kbd>A</kbd> acknowledge <kbd>R</kbd> resolve <kbd>S</kbd> snooze
+        </footer>
+      )}
+    </>
+  );
+}
+
+function renderItem(item: AttentionItem) {
+  const { title, kind, path, state, note, created_at: at } = item;
+  const facts = [
+    state === "open" ? kindLabel(kind) : stateLabel(item),
+    note ?? (path && baseName(path)),
+  ];
+  return (
+    <>
+      <KindIcon item={item} />
+      <div className="summary">
+        <div>
+          <span className="clip" title={title}>
+            {title}
+          </span>
+        </div>
+        <div className="muted">
+          <span className="clip grow">{facts.filter(Boolean).join(" · ")}</span>
+          <time dateTime={at} title={fullTime(at)}>
+            {shortTime(at)}
+          </time>
+        </div>
+      </div>
+    </>
+  );
+}

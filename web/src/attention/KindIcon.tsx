@@ -1,0 +1,25 @@
+// The sign of an attention item's kind. It has a colour only while the item is open.
+import type { AttentionItem } from "@sidebench/client";
+import {
+  Bell,
+  CircleAlert,
+  GitCompareArrows,
+  Hand,
+  Hourglass,
+  ListX,
+  type LucideIcon,
+} from "lucide-react";
+
+const ICONS: Record<string, LucideIcon> = {
+  permission: Hand,
+  conflict: GitCompareArrows,
+  dropped_lines: ListX,
+  failed: CircleAlert,
+  stuck: Hourglass,
+};
+
+export function KindIcon({ item: { kind, state } }: { item: AttentionItem }) {
+  const Icon = ICONS[kind] ?? Bell;
+  const tone = kind === "failed" ? "error-text" : "warning-text";
+  return <Icon size={14} className={state === "open" ? tone : "faint"} />;
+}

@@ -1,0 +1,115 @@
+// What an attention item is about, and the means to put it right.
+import type { AttentionItem, Run } from "@sidebench/client";
+import { LineTable } from "../diff/PatchView";
+import { lineOf } from "../files/clashes";
+import { cancelRun } from "../runs/actions";
+import { FollowUp } from "../runs/FollowUp";
+import { PermissionPrompt } from "../runs/PermissionPrompt";
+import { RunEnding } from "../runs/RunEnding";
+import { canResume, isLive } from "../runs/runs";
+import { reporting } from "../ui/Toasts";
+import { restoreLines } from "../undo/actions";
+import { useWorkspace } from "../workspace/context";
+import { Clashes } from "./Clashes";
+
+interface Props {
+  item: AttentionItem;
+  run: Run | undefined;
+}
+
+export function Remedy({ item, run }: Props) {
+  return (
+    <>
+      <Evidence item={item} run={run} />
+      <Ways item={item} run={run} />
+    </>
+  );
+}
+
+function Evidence({ item, run }: Props) {
+  const { tabs } = useWorkspace();
+  switch (item.kind) {
+    case "permission": {
+      const request = run?.pending_permission;
+      return request && <PermissionPrompt key={request.request_id} run={run} request={request} />;
+    }
+    case "conflict":
+      return (
+        <>
+          <p className="muted">
+            The earlier edit stayed, and everything else is merged. Open the file to take anything
+            from the agent's version, then resolve this.
+          </p>
+          <Clashes conflicts={item.conflicts} />
+        </>
+      );
+    case "dropped_lines":
+      return (
+        <>
+          <p className="muted">
+            The file was written from an older copy, without these lines. That may have been meant,
+            so Sidebench left it alone. Restoring puts them back and keeps what is new.
+          </p>
+          <div className="diff-card patch unnumbered">
+            <LineTable
+              lines={item.lines.map((text) => ({ kind: "removed", text: text.trimEnd() }))}
+            />
+          </div>
+        </>
+      );
+    case "failed":
+      return (
+        run && (
+          <>
+            <RunEnding run={run} />
+            {canResume(run) && (
+              <FollowUp run={run} onSent={() => tabs.show({ kind: "run", runId: run.id })} />
+            )}
+          </>
+        )
+      );
+    case "stuck":
+      return (
+        <p className="muted">
+          Open the run to see its last step. If you cancel it, its changes stay and you can resume
+          it.
+        </p>
+      );
+    default:
+      return null;
+  }
+}
+
+function Ways({ item, run }: Props) {
+  const workspace = useWorkspace();
+  const { api, tabs } = workspace;
+  const { kind, path, change_id: id, conflicts } = item;
+
+  async function openFile(path: string) {
+    const kept = conflicts[0]?.kept;
+    const line = kept && lineOf(kept, (await api.call("editor::read", { path })).content);
+    await tabs.open(path, { place: line ? { line } : undefined });
+  }
+
+  const way = (label: string, act: () => unknown, primary = false) => (
+    <button className={primary ? "button primary" : "button"} onClick={() => reporting(act())}>
+      {label}
+    </button>
+  );
+  const change = path !== null && id !== null ? { path, id } : null;
+  return (
+    <div className="buttons">
+      {kind === "dropped_lines" && change && way("Restore…", () => restoreLines(change), true)}
+      {path !== null && way("Open the file", () => openFile(path), kind === "conflict")}
+      {change &&
+        way("See the change", () =>
+          tabs.show({ kind: "history", path: change.path, changeId: change.id }),
+        )}
+      {run && way("Open the run", () => tabs.show({ kind: "run", runId: run.id }))}
+      {kind === "stuck" &&
+        run &&
+        isLive(run) &&
+        way("Cancel the run", () => cancelRun(workspace, run))}
+    </div>
+  );
+}

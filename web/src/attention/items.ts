@@ -1,0 +1,64 @@
+// How attention items and their dispositions are named, and what each disposition needs.
+import type { AttentionItem } from "@sidebench/client";
+import { dayAndTime } from "../lib/words";
+
+export type State = AttentionItem["state"];
+export type Disposition = Exclude<State, "open">;
+
+const KINDS: Record<string, string> = {
+  permission: "Permission",
+  conflict: "Conflict",
+  dropped_lines: "Dropped lines",
+  failed: "Failed",
+  stuck: "Stuck",
+};
+
+/** Later releases add kinds. */
+export function kindLabel(kind: string): string {
+  return KINDS[kind] ?? kind.replaceAll("_", " ");
+}
+
+export const DISPOSITIONS: Record<Disposition, string> = {
+  acknowledged: "Acknowledged",
+  resolved: "Resolved",
+  snoozed: "Snoozed",
+  expected: "Expected",
+};
+
+export const EFFECTS: Record<Disposition, string> = {
+  acknowledged: "It stays in the list, and is not counted.",
+  resolved: "It is hidden.",
+  snoozed: "It is hidden, and comes back at the time given.",
+  expected: "It is hidden until the time given. It needs a note.",
+};
+
+export function stateLabel({ state, until }: Pick<AttentionItem, "state" | "until">): string {
+  if (state === "open") return "Open";
+  return until ? `${DISPOSITIONS[state]} until ${dayAndTime(until)}` : DISPOSITIONS[state];
+}
+
+export function needsTime(state: Disposition): boolean {
+  return state === "snoozed" || state === "expected";
+}
+
+/** What the person must still give, if anything. `until` is as a date field holds it. */
+export function lacking(state: Disposition, note: string, until: string, now = new Date()) {
+  if (needsTime(state) && !(new Date(until) > now)) return "Choose a time in the future.";
+  return state === "expected" && note.trim() === "" ? "Say why it is expected." : null;
+}
+
+/** A moment as a date field holds it: local time, to the minute. */
+export function fieldTime(time: Date): string {
+  const shifted = new Date(time.getTime() - time.getTimezoneOffset() * 60_000);
+  return shifted.toISOString().slice(0, 16);
+}
+
+export function laterTimes(now = new Date()) {
+  const morning = (days: number) =>
+    fieldTime(new Date(now.getFullYear(), now.getMonth(), now.getDate() + days, 9));
+  return {
+    "In an hour": fieldTime(new Date(now.getTime() + 3_600_000)),
+    Tomorrow: morning(1),
+    "In a week": morning(7),
+  };
+}

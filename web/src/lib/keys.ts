@@ -1,0 +1,18 @@
+// Questions about a key press.
+import type { KeyboardEvent } from "react";
+
+/** Ctrl or ⌘ with `key`, pressed afresh and not held down. */
+export function isChord(event: KeyboardEvent, key: string): boolean {
+  return event.key === key && (event.ctrlKey || event.metaKey) && !event.repeat;
+}
+
+export function submitOnChord(event: KeyboardEvent<HTMLFormElement>): void {
+  if (!isChord(event, "Enter")) return;
+  event.preventDefault();
+  event.currentTarget.requestSubmit();
+}
+
+/** Whether a one-letter shortcut may take this key. */
+export function isBareKey({ ctrlKey, altKey, metaKey, target }: KeyboardEvent): boolean {
+  return !ctrlKey && !altKey && !metaKey && !(target instanceof HTMLTextAreaElement);
+}

@@ -1,0 +1,42 @@
+// Values that outlive a reload and are the same in every browser tab, such as a half-typed prompt.
+import { useSyncExternalStore } from "react";
+import { browserStorage } from "./storage";
+
+/** Also holds what storage refused, so that typing works when it is full. */
+const known = new Map<string, unknown>();
+const listeners = new Set<() => void>();
+
+function subscribe(notify: () => void): () => void {
+  listeners.add(notify);
+  return () => listeners.delete(notify);
+}
+
+export function readStored(key: string): unknown {
+  if (!known.has(key)) known.set(key, browserStorage.read(key));
+  return known.get(key);
+}
+
+/** Null removes the value. */
+export function store(key: string, value: unknown): void {
+  known.set(key, value);
+  browserStorage.write(key, value);
+  listeners.forEach((notify) => notify());
+}
+
+export function useStored(key: string): unknown {
+  return useSyncExternalStore(subscribe, () => readStored(key));
+}
+
+export function storedText(key: string): string {
+  const value = readStored(key);
+  return typeof value === "string" ? value : "";
+}
+
+export function useStoredText(key: string): [string, (text: string) => void] {
+  const text = useSyncExternalStore(subscribe, () => storedText(key));
+  return [text, (typed) => store(key, typed || null)];
+}
+
+browserStorage.watch((key) => {
+  if (known.delete(key)) listeners.forEach((notify) => notify());
+});

@@ -1,0 +1,17 @@
+// Makes text that was meant for a terminal readable, and honest, on a page.
+
+// eslint-disable-next-line no-control-regex -- escape sequences are what it finds
+const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))/g;
+
+/** Output without its colours, links and cursor moves. */
+export function withoutEscapes(output: string): string {
+  return output.replace(ESCAPES, "");
+}
+
+/** Spells out characters that hide or reorder text, so that a command reads as it would run. */
+export function revealed(text: string): string {
+  return text.replace(
+    /(?![\n\t])[\p{Cc}\p{Cf}]/gu,
+    (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`,
+  );
+}

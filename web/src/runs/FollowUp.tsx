@@ -1,0 +1,71 @@
+// The box for a run's next prompt. What is typed in it is kept until it is sent.
+import type { LineComment, Run } from "@sidebench/client";
+import { useMutation } from "@tanstack/react-query";
+import { chordLabel } from "../commands/shortcuts";
+import { submitOnChord } from "../lib/keys";
+import { storedText, useStoredText } from "../lib/stored";
+import { count } from "../lib/words";
+import { Failure } from "../ui/Failure";
+import { TextBox } from "../ui/TextBox";
+import { useWorkspace } from "../workspace/context";
+import { hasFailed, isLive, nameOfRun } from "./runs";
+
+interface Props {
+  run: Run;
+  /** Line comments that go along. They are read at the moment of sending. */
+  comments?: { count: number; read: () => LineComment[] };
+  onSent?: () => void;
+}
+
+const CARRY_ON = "Continue from where you stopped.";
+
+export function FollowUp({ run, comments, onSent }: Props) {
+  const { client } = useWorkspace().api;
+  const key = `follow-up:${run.id}`;
+  const [text, setText] = useStoredText(key);
+  const resumes = hasFailed(run) && !comments && text.trim() === "";
+  const sending = useMutation({
+    mutationFn: (typed: string) =>
+      client.call("runs::resume", {
+        run_id: run.id,
+        prompt: resumes ? CARRY_ON : typed.trim(),
+        comments: comments?.read(),
+      }),
+    onSuccess: (_, typed) => {
+      // Keys typed while it was on its way stay.
+      const now = storedText(key);
+      if (now.startsWith(typed)) setText(now.slice(typed.length));
+      onSent?.();
+    },
+  });
+  const ready = (resumes || comments !== undefined || text.trim() !== "") && !sending.isPending;
+  const verb = resumes ? "Resume" : isLive(run) ? "Queue" : "Send";
+
+  return (
+    <form
+      className="follow-up"
+      onKeyDown={submitOnChord}
+      onSubmit={(event) => {
+        event.preventDefault();
+        if (ready) sending.mutate(text);
+      }}
+    >
+      <Failure error={sending.error} />
+      <TextBox
+        aria-label="Follow-up"
+        placeholder={comments ? "Add a message, if you like" : placeholderOf(run)}
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+      />
+      <button className="button primary" title={chordLabel("Enter")} disabled={!ready}>
+        {comments ? `${verb} ${count(comments.count, "comment")}` : verb}
+      </button>
+    </form>
+  );
+}
+
+function placeholderOf(run: Run): string {
+  if (hasFailed(run)) return CARRY_ON;
+  const what = isLive(run) ? "Queue a follow-up for" : "Follow up with";
+  return `${what} ${nameOfRun(run)} (${chordLabel("Enter")})`;
+}

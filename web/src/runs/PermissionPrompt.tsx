@@ -1,0 +1,116 @@
+// An agent's request to go ahead, with what it would do. It never takes the keyboard by itself.
+import { hasCode, type PermissionRequest, type RequestOf, type Run } from "@sidebench/client";
+import { useMutation } from "@tanstack/react-query";
+import { Hand } from "lucide-react";
+import { useEffect, useState, type KeyboardEvent } from "react";
+import { AuthorName } from "../changes/AuthorName";
+import { chordLabel, shortcutLabel } from "../commands/shortcuts";
+import { DiffCard } from "../diff/DiffCard";
+import { isChord } from "../lib/keys";
+import { revealed } from "../lib/terminal";
+import { FileLink } from "../tabs/FileLink";
+import { Failure } from "../ui/Failure";
+import { toast } from "../ui/Toasts";
+import { useWorkspace } from "../workspace/context";
+import { authorOfRun } from "./runs";
+
+/** A click that was meant for what stood here a moment ago must not answer. */
+const ARMING_MS = 500;
+
+type Answer = Pick<RequestOf<"runs::answer">, "allow" | "option_id">;
+
+interface Props {
+  run: Run;
+  /** The owner keys this component by the request's id, so that each request arms afresh. */
+  request: PermissionRequest;
+  onAnswer?: () => void;
+}
+
+export function PermissionPrompt({ run, request, onAnswer }: Props) {
+  const { client } = useWorkspace().api;
+  const { request_id, title, paths, diffs, input, options } = request;
+  const [armed, setArmed] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setArmed(true), ARMING_MS);
+    return () => clearTimeout(timer);
+  }, []);
+
+  const answering = useMutation({
+    mutationFn: (answer: Answer) =>
+      client.call("runs::answer", { run_id: run.id, request_id, ...answer }),
+    onError: (error) => {
+      if (hasCode(error, "stale")) toast("That request was already answered or withdrawn.");
+    },
+  });
+  const ready = armed && !answering.isPending && !answering.isSuccess;
+  const allow = options.find(({ kind }) => kind === "allow_once");
+  const deny = options.find(({ kind }) => kind === "reject_once");
+
+  function give(answer: Answer) {
+    if (!ready) return;
+    answering.mutate(answer);
+    onAnswer?.();
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (isChord(event, "Enter") && allow) give({ allow: true });
+    else if (isChord(event, "Backspace")) give({ allow: false });
+    else return;
+    event.preventDefault();
+  }
+
+  const button = (label: string, answer: Answer, className = "button") => (
+    <button
+      key={answer.option_id}
+      className={className}
+      disabled={!ready}
+      onClick={() => give(answer)}
+    >
+      {label}
+    </button>
+  );
+
+  return (
+    <section className="permission" aria-label="Permission" tabIndex={0} onKeyDown={onKeyDown}>
+      <header role="alert">
+        <Hand size={14} className="warning-text" />
+        <p>
+          <AuthorName author={authorOfRun(run)} /> asks: <strong>{revealed(title)}</strong>
+        </p>
+      </header>
+      <div className="request">
+        {input && (diffs.length === 0 || request.kind !== "edit") && (
+          <pre className="output">{revealed(input)}</pre>
+        )}
+        {paths
+          .filter((path) => !diffs.some((diff) => diff.path === path))
+          .map((path, index) => (
+            <FileLink key={index} path={path} />
+          ))}
+        {diffs.map((diff, index) => (
+          <DiffCard key={index} {...diff} whole />
+        ))}
+      </div>
+      <Failure error={answering.error} />
+      <div className="buttons">
+        {allow && button("Allow", { allow: true }, "button primary")}
+        {button("Deny", { allow: false })}
+        {options
+          .filter((option) => option !== allow && option !== deny)
+          .map(({ id, name }) => button(revealed(name), { option_id: id }, "button own"))}
+        <span className="spacer" />
+        <span className="muted keys away">
+          <kbd>{shortcutLabel("request")}</kbd> to answer
+        </span>
+        <span className="muted keys here">
+          {allow && (
+            <>
+              <kbd>{chordLabel("Enter")}</kbd> allow{" "}
+            </>
+          )}
+          <kbd>{chordLabel("Backspace")}</kbd> deny
+        </span>
+      </div>
+    </section>
+  );
+}

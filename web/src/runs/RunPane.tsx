@@ -1,0 +1,96 @@
+// One run: its transcript, what it waits for, and the box for the next prompt.
+import type { Run } from "@sidebench/client";
+import { useRef } from "react";
+import { AuthorName } from "../changes/AuthorName";
+import { authorStyle } from "../changes/authors";
+import { withShortcut } from "../commands/shortcuts";
+import { useRun } from "../daemon/use-operation";
+import { count, explain } from "../lib/words";
+import { useTabFocus } from "../tabs/hooks";
+import { Transcript } from "../transcript/Transcript";
+import { reporting } from "../ui/Toasts";
+import { useWorkspace } from "../workspace/context";
+import { cancelRun } from "./actions";
+import { FollowUp } from "./FollowUp";
+import { PERMISSIONS } from "./launch";
+import { PermissionPrompt } from "./PermissionPrompt";
+import { RunEnding } from "./RunEnding";
+import { authorOfRun, canResume, filesWritten, isLive, RUN_STATES, usageLabel } from "./runs";
+import { StatusIcon } from "./StatusIcon";
+
+interface Props {
+  /** The keyboard goes to the permission request. */
+  atRequest?: boolean;
+}
+
+export function RunPane({ runId, atRequest }: Props & { runId: string }) {
+  const { data, error } = useRun(runId);
+  if (data) return <RunView key={runId} run={data} atRequest={atRequest} />;
+  return error && <p className="empty">{explain(error)}</p>;
+}
+
+function RunView({ run, atRequest }: Props & { run: Run }) {
+  const pane = useRef<HTMLDivElement>(null);
+  const find = (selector: string) => pane.current?.querySelector<HTMLElement>(selector);
+  const focusInput = () => (find(".follow-up textarea") ?? find(".transcript"))?.focus();
+  useTabFocus(() => {
+    const prompt = atRequest && find(".permission");
+    if (prompt) prompt.focus();
+    else focusInput();
+  });
+  const request = run.pending_permission;
+
+  return (
+    <div className="pane run" style={authorStyle(authorOfRun(run))} ref={pane}>
+      <Header run={run} />
+      <Transcript run={run}>
+        <RunEnding run={run} />
+      </Transcript>
+      {request && (
+        <PermissionPrompt
+          key={request.request_id}
+          run={run}
+          request={request}
+          onAnswer={() => find(".transcript")?.focus()}
+        />
+      )}
+      {canResume(run) ? (
+        <FollowUp run={run} />
+      ) : (
+        <p className="key-hints">This run was started elsewhere, so it takes its prompts there.</p>
+      )}
+    </div>
+  );
+}
+
+function Header({ run }: { run: Run }) {
+  const workspace = useWorkspace();
+  const written = filesWritten(run);
+  const facts = [run.permissions && PERMISSIONS[run.permissions], usageLabel(run.usage)];
+  return (
+    <header className="pane-header">
+      <AuthorName author={authorOfRun(run)} />
+      <span className="run-status" role="status" aria-label="Status">
+        <StatusIcon status={run.status} />
+        {RUN_STATES[run.status]}
+      </span>
+      <span className="muted clip grow facts">{facts.filter(Boolean).join(" · ")}</span>
+      <button
+        className="button"
+        onClick={() => workspace.tabs.show({ kind: "review", runId: run.id })}
+      >
+        {written > 0 ? `Review ${count(written, "file")}` : "Review"}
+      </button>
+      {isLive(run) && (
+        <button
+          className="button danger"
+          title={withShortcut("Cancel the run", "cancel")}
+          disabled={run.status === "cancelling"}
+          onClick={() => reporting(cancelRun(workspace, run))}
+        >
+          Cancel
+        </button>
+      )}
+    </header>
+  );
+}

@@ -1,0 +1,57 @@
+// How a run is named and described.
+import type { Author, Run } from "@sidebench/client";
+
+export const RUN_STATES: Record<Run["status"], string> = {
+  queued: "queued",
+  running: "running",
+  waiting: "waiting for you",
+  cancelling: "ending",
+  completed: "finished",
+  failed: "failed",
+  cancelled: "cancelled",
+  timed_out: "timed out",
+  interrupted: "interrupted",
+};
+
+export function isLive({ status }: Pick<Run, "status">): boolean {
+  return ["queued", "running", "waiting", "cancelling"].includes(status);
+}
+
+export function hasFailed({ status }: Pick<Run, "status">): boolean {
+  return ["failed", "timed_out", "interrupted"].includes(status);
+}
+
+/** The daemon can prompt only an agent that it started. */
+export function canResume({ executor }: Run): boolean {
+  return executor !== null;
+}
+
+/** The name on the run's changes. */
+export function nameOfRun({ agent, title }: Run): string {
+  return agent ?? title;
+}
+
+/** What the run was asked to do, unless its title is only its name. */
+export function taskOfRun(run: Run): string | null {
+  return run.title === nameOfRun(run) ? null : run.title;
+}
+
+export function authorOfRun(run: Run): Author {
+  return { kind: "run", name: nameOfRun(run), run_id: run.id, invocation_id: null, candidates: [] };
+}
+
+export function filesWritten({ files }: Run): number {
+  return files.filter(({ access }) => access === "write").length;
+}
+
+const compact = new Intl.NumberFormat("en", { notation: "compact" });
+
+export function usageLabel(usage: Run["usage"]): string {
+  if (!usage) return "";
+  const { context_tokens: used, context_size: size, cost, currency } = usage;
+  const parts = [
+    used !== null && `${compact.format(used)}${size ? ` of ${compact.format(size)}` : ""} tokens`,
+    cost !== null && `${cost.toFixed(cost > 0 && cost < 0.01 ? 4 : 2)} ${currency ?? ""}`.trim(),
+  ];
+  return parts.filter(Boolean).join(" · ");
+}

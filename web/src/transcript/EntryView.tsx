@@ -1,0 +1,102 @@
+// Chooses the view for each kind of entry, and holds the small ones.
+import type { MessageOf, Run } from "@sidebench/client";
+import {
+  Brain,
+  Circle,
+  CircleCheck,
+  CircleDot,
+  CircleX,
+  Info,
+  ShieldCheck,
+  ShieldX,
+} from "lucide-react";
+import { memo } from "react";
+import { isLive } from "../runs/runs";
+import { Fold } from "../ui/Fold";
+import { AgentText } from "./AgentText";
+import type { Entry } from "./entries";
+import { Output } from "./Output";
+import { Prompt } from "./Prompt";
+import { Repair } from "./Repair";
+import { ToolCall } from "./ToolCall";
+
+interface Props {
+  entry: Entry;
+  /** Of the invocation that the entry belongs to. */
+  status: Run["status"];
+}
+
+export const EntryView = memo(function EntryView({ entry, status }: Props) {
+  switch (entry.kind) {
+    case "prompt":
+      return <Prompt text={entry.text} comments={entry.comments} at={entry.at} status={status} />;
+    case "text":
+      return <AgentText text={entry.text} />;
+    case "thought":
+      return <Thought text={entry.text} />;
+    case "plan":
+      return <Plan steps={entry.entries} />;
+    case "tool_call":
+      return <ToolCall call={entry} live={isLive({ status })} />;
+    case "permission":
+      return <Answer answer={entry} />;
+    case "repair":
+      return <Repair repair={entry} />;
+    case "notice":
+      return (
+        <p className="step notice">
+          <Info size={14} /> <span>{entry.text}</span>
+        </p>
+      );
+  }
+});
+
+function Thought({ text }: { text: string }) {
+  const summary = (
+    <>
+      <Brain size={14} /> Thought
+    </>
+  );
+  return (
+    <div className="step thought">
+      <Fold summary={summary}>
+        <Output label="Thought" text={text.trim()} />
+      </Fold>
+    </div>
+  );
+}
+
+const STEPS = {
+  pending: { Icon: Circle, label: "To do" },
+  in_progress: { Icon: CircleDot, CircleX, label: "In progress" },
+  completed: { Icon: CircleCheck, label: "Done" },
+  failed: { Icon: CircleX, label: "Failed" },
+};
+
+function Plan({ steps }: { steps: MessageOf<"plan">["entries"] }) {
+  if (steps.length === 0) return null;
+  return (
+    <ol className="plan" aria-label="Plan">
+      {steps.map(({ content, status }, index) => {
+        const { Icon, label } = STEPS[status];
+        return (
+          <li key={index} className={status}>
+            <Icon size={14} role="img" aria-label={label} /> {content}
+          </li>
+        );
+      })}
+    </ol>
+  );
+}
+
+function Answer({ answer: { title, allowed, by } }: { answer: MessageOf<"permission"> }) {
+  return (
+    <p className="step">
+      {allowed ? <ShieldCheck size={14} /> : <ShieldX size={14} className="error-text" />}
+      <span className="clip" title={title}>
+        {allowed ? "Allowed" : "Denied"}
+        {by === null && " by the run's permissions"}: {title}
+      </span>
+    </p>
+  );
+}

@@ -1,0 +1,19 @@
+// What a program printed. Of a very long text, only the end is shown.
+import { withoutEscapes } from "../lib/terminal";
+import { count } from "../lib/words";
+
+const MAX_CHARACTERS = 50_000;
+
+export function Output({ label, text }: { label: string; text: string }) {
+  const hidden = text.length - MAX_CHARACTERS;
+  return (
+    <pre className="output" role="group" aria-label={label} tabIndex={0}>
+      {hidden > 0 && (
+        <i>
+          {count(hidden, "earlier character")} not shown.{"\n"}
+        </i>
+      )}
+      {withoutEscapes(text.slice(-MAX_CHARACTERS)).trimEnd()}
+    </pre>
+  );
+}

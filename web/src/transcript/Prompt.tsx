@@ -1,0 +1,35 @@
+// What the person asked of the agent, with the line comments that went along.
+import type { LineComment, Run } from "@sidebench/client";
+import { fullTime, shortTime } from "../lib/words";
+import { hasFailed, RUN_STATES } from "../runs/runs";
+import { FileLink } from "../tabs/FileLink";
+
+interface Props {
+  text: string;
+  comments?: LineComment[];
+  at?: string;
+  status: Run["status"];
+}
+
+export function Prompt({ text, comments = [], at, status }: Props) {
+  const notable = status === "queued" || status === "cancelled" || hasFailed({ status });
+  return (
+    <article className={`prompt ${status}`} aria-label="Prompt">
+      <span className="when muted">
+        {notable && <span>{RUN_STATES[status]}</span>}
+        {at && (
+          <time dateTime={at} title={fullTime(at)}>
+            {shortTime(at)}
+          </time>
+        )}
+      </span>
+      {text && <p className="as-typed">{text}</p>}
+      {!text && comments.length === 0 && <p className="muted">Review comments</p>}
+      {comments.map(({ path, line, text }, index) => (
+        <p key={index} className="as-typed">
+          <FileLink path={path} line={line} /> {text}
+        </p>
+      ))}
+    </article>
+  );
+}

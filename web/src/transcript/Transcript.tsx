@@ -1,0 +1,78 @@
+// What was said and done in a run, as it happens.
+import type { Run } from "@sidebench/client";
+import { ArrowDown } from "lucide-react";
+import type { MouseEvent, ReactNode } from "react";
+import { count, explain } from "../lib/words";
+import type { Entry } from "./entries";
+import { EntryView } from "./EntryView";
+import { Prompt } from "./Prompt";
+import { useFollowing } from "./use-following";
+import { useTranscript } from "./use-transcript";
+
+const NONE: Entry[] = [];
+
+/** `children` come after the last entry. */
+export function Transcript({ run, children }: { run: Run; children: ReactNode }) {
+  const { entries, error } = useTranscript(run.id);
+  const all = entries ?? NONE;
+  const { scroller, start, end, ...view } = useFollowing(all);
+  const statuses = new Map(run.invocations.map(({ id, status }) => [id, status]));
+  const queued = run.invocations.filter(
+    ({ id, status }) =>
+      status === "queued" &&
+      !all.some(({ kind, invocation_id }) => kind === "prompt" && invocation_id === id),
+  );
+
+  // What the person opens must not scroll away from them.
+  function holdOnOpening({ target }: MouseEvent) {
+    if (target instanceof Element && target.closest("[aria-expanded=false]")) view.hold();
+  }
+
+  return (
+    <div className="transcript-frame">
+      <div
+        className="transcript"
+        role="region"
+        aria-label="Transcript"
+        tabIndex={0}
+        ref={scroller}
+        onScroll={view.onScroll}
+        onClickCapture={holdOnOpening}
+      >
+        <div className="entries">
+          {start > 0 && (
+            <button className="button" onClick={view.showEarlier}>
+              {count(start, "earlier entry", "earlier entries")}
+            </button>
+          )}
+          {all.slice(start, end).map((entry) => (
+            <EntryView
+              key={entry.key}
+              entry={entry}
+              status={statuses.get(entry.invocation_id) ?? run.status}
+            />
+          ))}
+          {end < all.length && (
+            <button className="button" onClick={view.showLater}>
+              {count(all.length - end, "later entry", "later entries")}
+            </button>
+          )}
+          {error && <p className="error-text">{explain(error)}</p>}
+          {entries?.length === 0 && run.executor === null && (
+            <p className="muted">
+              This run reports no transcript. Review it to see what it changed.
+            </p>
+          )}
+          {entries && children}
+          {entries &&
+            queued.map(({ id, prompt }) => <Prompt key={id} text={prompt ?? ""} status="queued" />)}
+        </div>
+      </div>
+      {!view.following && (
+        <button className="button to-latest" onClick={view.follow}>
+          <ArrowDown size={13} /> Latest
+        </button>
+      )}
+    </div>
+  );
+}

@@ -1,0 +1,60 @@
+// Folds a run's append-only log into the entries that are shown.
+import type { Message } from "@sidebench/client";
+import { passagesOf } from "./passages";
+
+/** A message as it now stands. Its key stays the same while it grows or is replaced. */
+export type Entry = Message & { key: string };
+
+function keyOf(message: Message): string {
+  if (message.kind === "plan") return `plan:${message.invocation_id}`;
+  if (message.kind === "tool_call") return `tool:${message.invocation_id}:${message.tool_call_id}`;
+  return String(message.id);
+}
+
+/** Entries that the messages do not touch keep their identity, so they are not rendered again. */
+export function withMessages(before: Entry[], messages: Message[]): Entry[] {
+  const entries = [...before];
+  const places = new Map(entries.map(({ key }, index) => [key, index]));
+  for (const message of messages) {
+    const key = keyOf(message);
+    if (message.kind === "text" || message.kind === "thought") {
+      const last = entries.at(-1);
+      const joins = last?.kind === message.kind && last.invocation_id === message.invocation_id;
+      const whole = joins ? { ...last, text: last.text + message.text } : { ...message, key };
+      if (joins) entries.pop();
+      // A thought is one fold however long it is.
+      const passages = whole.kind === "text" ? passagesOf(whole.text) : [whole.text];
+      passages.forEach((text, index) =>
+        entries.push({ ...whole, text, key: index === 0 ? whole.key : `${key}.${index}` }),
+      );
+    } else {
+      const place = places.get(key) ?? entries.length;
+      places.set(key, place);
+      entries[place] = { ...message, key };
+    }
+  }
+  return entries;
+}
+
+/** How much is rendered at once, in units of about one short entry. */
+const PAGE_WEIGHT = 150;
+
+function weightOf(entry: Entry | undefined): number {
+  if (entry?.kind === "text") return 1 + entry.text.length / 300;
+  return entry?.kind === "tool_call" ? 1 + 2 * entry.diffs.length : 1;
+}
+
+/** Where the page that ends at `end` starts. */
+export function pageBefore(entries: Entry[], end: number): number {
+  let start = end;
+  for (let weight = 0; start > 0 && weight < PAGE_WEIGHT;) weight += weightOf(entries[--start]);
+  return start;
+}
+
+/** Where the page that starts at `start` ends. */
+export function pageAfter(entries: Entry[], start: number): number {
+  let end = start;
+  for (let weight = 0; end < entries.length && weight < PAGE_WEIGHT;)
+    weight += weightOf(entries[end++]);
+  return end;
+}

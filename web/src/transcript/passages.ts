@@ -1,0 +1,41 @@
+// Cuts an agent's text into passages that are quick to render, since the last is rendered often.
+
+export const MAX_PASSAGE = 6_000;
+
+const FENCE = /^ {0,3}(`{3,20}(?!.*`)|~{3,20}(?!~))(.*)/;
+
+/** Passages that each read, as Markdown, as they did in the whole. */
+export function passagesOf(text: string): string[] {
+  const passages: string[] = [];
+  let [start, reopened] = [0, ""];
+  while (reopened.length + text.length - start > MAX_PASSAGE) {
+    const head = reopened + text.slice(start, start + MAX_PASSAGE - reopened.length);
+    const { at, fence } = cutOf(head);
+    passages.push(head.slice(0, at));
+    start += at - reopened.length;
+    reopened = fence && `${fence}\n`;
+  }
+  return [...passages, reopened + text.slice(start)];
+}
+
+/** Between paragraphs if it can, else between lines. `fence` is that of a code block cut open. */
+function cutOf(head: string): { at: number; fence: string } {
+  let [at, paragraph, fence, blank] = [0, 0, "", false];
+  for (const line of head.split("\n").slice(0, -1)) {
+    if (!fence && blank && /^\S/.test(line)) paragraph = at;
+    const [, marks = "", rest = ""] = FENCE.exec(line) ?? [];
+    if (!fence) fence = marks;
+    else if (marks.startsWith(fence) && rest.trim() === "") fence = "";
+    blank = line.trim() === "";
+    at += line.length + 1;
+  }
+  // An early cut would make little headway.
+  if (paragraph > head.length / 4) return { at: paragraph, fence: "" };
+  if (at > head.length / 4) return { at, fence };
+  return { at: head.length - Number(/[\ud800-\udbff]$/.test(head)), fence };
+}
+
+/** Whether Markdown nests so deeply that parsing or laying it out could stall the page. */
+export function isTangled(text: string): boolean {
+  return /^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){16}|[*_[]{100}/m.test(text);
+}

@@ -1,0 +1,11 @@
+// Says why a request failed, if it did.
+import { explain } from "../lib/words";
+
+export function Failure({ error }: { error: Error | null }) {
+  if (!error) return null;
+  return (
+    <p className="error-text" role="alert">
+      {explain(error)}
+    </p>
+  );
+}

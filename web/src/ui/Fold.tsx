@@ -1,0 +1,24 @@
+// A line that opens to show more. What it holds is rendered only while it is open.
+import { ChevronRight } from "lucide-react";
+import { useState, type ReactNode } from "react";
+
+interface Props {
+  summary: ReactNode;
+  /** Followed until the person opens or closes it. */
+  openByDefault?: boolean;
+  children: ReactNode;
+}
+
+export function Fold({ summary, openByDefault = false, children }: Props) {
+  const [chosen, setChosen] = useState<boolean>();
+  const open = chosen ?? openByDefault;
+  return (
+    <>
+      <button className="fold" aria-expanded={open} onClick={() => setChosen(!open)}>
+        {summary}
+        <ChevronRight size={13} className="chevron" />
+      </button>
+      {open && <div className="fold-body">{children}</div>}
+    </>
+  );
+}
