@@ -1,0 +1,37 @@
+// An agent that the daemon launches. Its first prompt makes the run, and later ones resume it.
+import type { Run } from "../../../client/src";
+import { Driver, type AgentState } from "./driver";
+
+const LIVE: Run["status"][] = ["queued", "running", "waiting", "cancelling"];
+
+export class LaunchedRun extends Driver {
+  id = "";
+
+  get(): Promise<Run> {
+    return this.stage.bench.client.call("runs::get", { run_id: this.id });
+  }
+
+  protected async submit(prompt: string): Promise<void> {
+    const { agent, bench } = this.stage;
+    if (this.id) {
+      await bench.client.call("runs::resume", { run_id: this.id, prompt });
+      return;
+    }
+    await bench.api.call("trust::grant", {});
+    const launch = { agent: agent.name, prompt, permissions: "ask" } as const;
+    this.id = (await bench.api.call("runs::launch", launch)).id;
+  }
+
+  protected async state(): Promise<AgentState> {
+    const { status, reason, pending_permission } = await this.get();
+    if (status === "completed") return { ending: status };
+    if (!LIVE.includes(status)) return { ending: `${status}: ${JSON.stringify(reason)}` };
+    if (!pending_permission) return {};
+    const request = { run_id: this.id, request_id: pending_permission.request_id };
+    return {
+      answer: async (allow) => {
+        await this.stage.bench.client.call("runs::answer", { ...request, allow });
+      },
+    };
+  }
+}

@@ -1,0 +1,32 @@
+// An agent's process that a test starts by itself. It ends with that test.
+import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
+import { onTestFinished } from "vitest";
+import type { Command } from "../agents/agent";
+import type { Stage } from "../stage";
+
+export class AgentProcess {
+  readonly child: ChildProcessWithoutNullStreams;
+  stdout = "";
+  private stderr = "";
+
+  constructor({ bench }: Stage, [program, ...args]: Command, env: Record<string, string> = {}) {
+    // In a process group of its own, because most agents are a wrapper around the real program.
+    const child = spawn(program, args, {
+      cwd: bench.root,
+      env: { ...bench.env, TERM: "xterm-256color", ...env },
+      detached: true,
+    });
+    child.stdout.setEncoding("utf8").on("data", (chunk: string) => (this.stdout += chunk));
+    child.stderr.setEncoding("utf8").on("data", (chunk: string) => (this.stderr += chunk));
+    onTestFinished(() => {
+      if (child.pid && !this.exit) process.kill(-child.pid, "SIGKILL");
+    });
+    this.child = child;
+  }
+
+  /** Its exit status and last words, once it has ended. */
+  get exit(): string | undefined {
+    const status = this.child.exitCode ?? this.child.signalCode;
+    return status === null ? undefined : `exit ${status}: ${this.stderr.slice(-2000)}`;
+  }
+}

@@ -1,0 +1,106 @@
+// The life of a run that the daemon launches.
+import { describe, expect, test } from "vitest";
+import { chosenAgents } from "../src/agents";
+import { credits } from "../src/blame";
+import { LaunchedRun } from "../src/drivers/launched";
+import { commandsIn } from "../src/processes";
+import { AGENTS_LINE, FILE, FILES, listWith } from "../src/situations";
+import { setStage } from "../src/stage";
+import { until } from "../src/until";
+
+// One child leaves the agent's session and ignores polite signals. Both give up after a while.
+const LINGER = `
+setsid sh -c 'trap "" HUP INT TERM; exec sleep 101' > /dev/null 2>&1 &
+sleep 102
+`;
+
+describe.for(chosenAgents())("$name", (agent) => {
+  const { tools } = agent;
+
+  async function launch(prompt: string) {
+    const stage = await setStage(agent, FILES);
+    const run = new LaunchedRun(stage);
+    await run.prompt(prompt);
+    return { ...stage, run };
+  }
+
+  test("is credited with what its shell command writes", async () => {
+    const { bench, run } = await launch("Add grapes.");
+    await run.use(tools.shell(`echo grapes >> ${FILE}; echo new > new.txt`));
+    await run.finish();
+
+    // Whether this is exact or inferred depends on the system.
+    const theRun = expect.stringContaining(run.id);
+    expect(await credits(bench, FILE)).toEqual({ grapes: theRun });
+    expect(await credits(bench, "new.txt")).toEqual({ new: theRun });
+
+    await bench.api.call("journal::undo", { run_id: run.id, include_inferred: true });
+    expect([bench.read(FILE), bench.read("new.txt")]).toEqual([listWith(), null]);
+  });
+
+  test("is credited with an edit through Sidebench's MCP tools", async () => {
+    const { bench, run } = await launch("Change the bread.");
+    expect(await run.use(tools.sidebench("editor_read", { path: FILE }))).toContain("cheese");
+    await run.use(
+      tools.sidebench("editor_save", { path: FILE, content: listWith({ agent: true }) }),
+    );
+    await run.finish();
+
+    expect(bench.read(FILE)).toBe(listWith({ agent: true }));
+    expect(await credits(bench, FILE)).toEqual({ [AGENTS_LINE]: run.id });
+  });
+
+  test("writes nothing when the person rejects its request", async () => {
+    const { bench, run } = await launch("Change the bread.");
+    const path = bench.path(FILE);
+    await run.use(tools.read(path));
+    await run.begin(
+      tools.privilegedShell?.(`echo grapes >> ${FILE}`) ?? tools.edit(path, "bread", AGENTS_LINE),
+    );
+    const answer = await run.asked();
+    expect((await run.get()).status).toBe("waiting");
+    await answer(false);
+    await run.finish();
+
+    expect(bench.read(FILE)).toBe(listWith());
+    expect((await bench.api.call("journal::log", { run_id: run.id })).changes).toEqual([]);
+  });
+
+  test("leaves no descendant of its shell command when cancelled", async () => {
+    const { bench, run } = await launch("Take your time.");
+    const sleepers = () => commandsIn(bench.root).filter((command) => /^sleep 10\d$/.test(command));
+    bench.write("linger.sh", LINGER);
+    await run.begin(tools.shell("sh linger.sh"));
+    if (!tools.privilegedShell) await (await run.asked())(true);
+    await until("both children to start", () => sleepers().length === 2);
+
+    await bench.client.call("runs::cancel", { run_id: run.id });
+    await until("the run to be cancelled", async () => (await run.get()).status === "cancelled");
+    expect(sleepers()).toEqual([]);
+  });
+
+  test("goes on with the conversation after a restart, and its history is stored once", async () => {
+    const { bench, run } = await launch("Remember the walrus.");
+    await run.use(tools.read(bench.path(FILE)));
+    await run.finish("Noted: tusks.");
+    const transcript = async () =>
+      (await bench.client.call("runs::messages", { run_id: run.id })).messages;
+    const before = await transcript();
+    expect(before.map(({ kind }) => kind)).toContain("tool_call");
+
+    await bench.stop("SIGTERM");
+    await bench.serve();
+    const request = await run.prompt("Which animal was it?");
+    for (const earlier of ["Remember the walrus.", "cheese", "Noted: tusks."])
+      expect(request.includes(earlier), `the model is sent "${earlier}"`).toBe(true);
+    await run.finish("A walrus.");
+
+    const after = await transcript();
+    expect(after.slice(0, before.length)).toEqual(before);
+    expect(after.slice(before.length).filter(({ kind }) => kind !== "notice")).toMatchObject([
+      { kind: "prompt", text: "Which animal was it?" },
+      { kind: "text", text: "A walrus." },
+    ]);
+    expect((await run.get()).invocations).toHaveLength(2);
+  });
+});
