@@ -140,6 +140,22 @@ test("a run that the daemon's death interrupted keeps its transcript and is resu
   await expect.poll(() => textOf(transcript.locator(".markdown"))).toBe("Before.\nAfter.");
 });
 
+test("the banner and the conflict name an agent that reports its write late", async () => {
+  const { bench, ui, launch } = await withAgent();
+  const { turn } = await launch();
+  await ui.open("a.txt");
+  await ui.append(1, " mine");
+  const edit = turn.edit("a.txt", "ONE\ntwo\nthree\nfour\n");
+  bench.write("a.txt", "ONE\ntwo\nthree\nfour\n");
+  await shows(ui.alert, "Another program changed this file");
+  await ui.save();
+  await shows(ui.alert, "Another program changed the same lines");
+  turn.tool(edit)();
+  await shows(ui.alert, "robot changed the same lines");
+  await ui.click("Back to my text");
+  await shows(ui.alert, "robot changed this file");
+});
+
 test("an attached run takes no follow-up", async () => {
   const { bench, page, ui, pane, followUp } = await withAgent();
   await bench.api.call("runs::attach", { name: "guest" });

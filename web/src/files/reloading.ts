@@ -16,6 +16,19 @@ export function noteChange(file: OpenFile, change: Change): void {
   if (file.wanted) void reload(file);
 }
 
+/** A change's credit may have been corrected, as when an agent reports a write after making it. */
+export function noteCredit(file: OpenFile): Promise<void> {
+  file.lastChange = null;
+  // In turn, since a read or a save that is under way may yet name the earlier author.
+  return file.inTurn(async () => {
+    const version = file.state.conflict?.theirs.version;
+    const author = version === undefined ? null : await authorOf(file, version);
+    const { conflict, disk } = file.state;
+    if (conflict && author) file.set({ conflict: { ...conflict, author } });
+    if (disk) await readNow(file, "editor::read");
+  });
+}
+
 export function reload(file: OpenFile): Promise<void> {
   let turn = waiting.get(file);
   if (!turn) {

@@ -8,7 +8,7 @@ import { count } from "../lib/words";
 import { Failure } from "../ui/Failure";
 import { TextBox } from "../ui/TextBox";
 import { useWorkspace } from "../workspace/context";
-import { hasFailed, isLive, nameOfRun } from "./runs";
+import { hasFailed, isLive } from "./runs";
 
 interface Props {
   run: Run;
@@ -66,6 +66,5 @@ export function FollowUp({ run, comments, onSent }: Props) {
 
 function placeholderOf(run: Run): string {
   if (hasFailed(run)) return CARRY_ON;
-  const what = isLive(run) ? "Queue a follow-up for" : "Follow up with";
-  return `${what} ${nameOfRun(run)} (${chordLabel("Enter")})`;
+  return `${isLive(run) ? "Queue a follow-up" : "Follow up"} (${chordLabel("Enter")})`;
 }

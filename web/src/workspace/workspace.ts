@@ -4,7 +4,7 @@ import { createStore } from "zustand";
 import { refetch, refetchEverything } from "../daemon/queries";
 import { followEvents } from "../daemon/shared-stream";
 import { Drafts } from "../files/drafts";
-import { noteChange, reload } from "../files/reloading";
+import { noteChange, noteCredit, reload } from "../files/reloading";
 import { Tabs } from "../tabs/tabs";
 import { noteMessage } from "../transcript/use-transcript";
 
@@ -82,6 +82,7 @@ export class Workspace {
         return refetch("editor::tree");
       }
       case "journal::updated":
+        for (const file of this.tabs.files) void noteCredit(file);
         return refetchJournal();
       case "runs::updated":
         return refetch("runs::get", "runs::list", "runs::stats");
