@@ -1,14 +1,13 @@
 // Agents are other people's programs, so they run only where they can reach nothing but loopback.
 import { spawnSync } from "node:child_process";
-import { networkInterfaces } from "node:os";
+import { networkInterfaces, userInfo } from "node:os";
 
 /**
  * Runs a command in a new network namespace with no other environment than `env`, and returns its
  * exit status. All of its output goes to stderr.
  */
 export function runOffline(command: string[], env: Record<string, string>): number {
-  const user = process.getuid?.() === 0 ? [] : ["--map-root-user"];
-  const unshare = [...user, "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
+  const unshare = unshareArguments();
   if (spawnSync("unshare", [...unshare, "true"], { env, stdio: ["ignore", 2, 2] }).status !== 0)
     throw new Error("Real agents need Linux with unshare, ip, and user namespaces allowed.");
   const { status } = spawnSync("unshare", [...unshare, ...command], {
@@ -16,6 +15,14 @@ export function runOffline(command: string[], env: Record<string, string>): numb
     stdio: ["ignore", 2, 2],
   });
   return status ?? 1;
+}
+
+function unshareArguments(): string[] {
+  const isolate = ["--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
+  const { uid, gid } = userInfo();
+  if (uid === 0) return isolate;
+  // Root only for `ip`. Codex names a folder in /tmp after its user, and would find the real root's.
+  return ["--map-root-user", ...isolate, "unshare", `--map-user=${uid}`, `--map-group=${gid}`];
 }
 
 export function assertOffline(): void {

@@ -70,8 +70,10 @@ describe.for(chosenAgents())("$name", (agent) => {
     const { bench, run } = await launch("Take your time.");
     const sleepers = () => commandsIn(bench.root).filter((command) => /^sleep 10\d$/.test(command));
     bench.write("linger.sh", LINGER);
-    await run.begin(tools.shell("sh linger.sh"));
-    if (!tools.privilegedShell) await (await run.asked())(true);
+    // Codex's sandbox would end the children for us, and leave an empty /tmp/.git when killed.
+    await run.begin(tools.privilegedShell?.("sh linger.sh") ?? tools.shell("sh linger.sh"));
+    const answer = await run.asked();
+    await answer(true);
     await until("both children to start", () => sleepers().length === 2);
 
     await bench.client.call("runs::cancel", { run_id: run.id });
