@@ -16,6 +16,8 @@ use crate::shell::{cargo, install_packages, npm, run};
 enum Task {
     /// Run every test, after installing the npm packages
     Test,
+    /// Test all five real agents, and print the README's table of lost edits
+    Agents,
     /// Run rustfmt, clippy, ESLint, Prettier and tsc
     Lint,
     /// Rewrite the files that are generated from the operation registry
@@ -33,6 +35,7 @@ enum Task {
 fn main() -> Result<()> {
     match Task::parse() {
         Task::Test => suites::test(),
+        Task::Agents => suites::agents(),
         Task::Lint => lint(),
         Task::Codegen => codegen(),
         Task::TestInstall => suites::test_install(),

@@ -1,5 +1,7 @@
 //! Who wrote each line of a file.
 
+use std::collections::BTreeSet;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::{Error, Result};
@@ -45,8 +47,9 @@ pub fn blame(workspace: &Workspace, request: &PathRequest) -> Result<Blame> {
         }
     };
     let (text, _) = decode(&bytes).map_err(|why| binary(&path, why))?;
-    let mut history =
-        workspace.store().read(|db| History::weave(db, db.file_history(workspace.id(), &path, i64::MAX)?))?;
+    let mut history = workspace
+        .store()
+        .read(|db| History::weave(db, db.file_history(workspace.id(), &path, i64::MAX)?, &BTreeSet::new()))?;
     drop(turn);
 
     let mut weave = history.weave.take().unwrap_or_else(|| Weave::new(&text, None));

@@ -5,7 +5,7 @@ use std::collections::BTreeSet;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
-use sidebench_store::{Author, AuthorKind, Certainty, Change, ChangeFilter, Db, Event};
+use sidebench_store::{Author, AuthorKind, Change, ChangeFilter, Db, Event};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::files::PathRequest;
 
@@ -63,11 +63,7 @@ pub fn saved(workspace: &Workspace, person: &str, request: &PathRequest) -> Resu
     workspace.store().write(|db| {
         let newest =
             db.changes(workspace.id(), &ChangeFilter { beneath: &path, ..ChangeFilter::default() }, 1)?;
-        let is_open_to_claim = |change: &&Change| {
-            change.path == path
-                && (change.credit.author.kind == AuthorKind::Outside
-                    || change.credit.certainty == Certainty::Inferred)
-        };
+        let is_open_to_claim = |change: &&Change| change.path == path && change.credit.is_open_to_claim();
         let ids: Vec<i64> = newest.iter().filter(is_open_to_claim).map(|change| change.id).collect();
         credit(db, workspace, &ids, &Author::new(AuthorKind::Person, person))
     })
@@ -116,6 +112,6 @@ fn credit(db: &Db, workspace: &Workspace, ids: &[i64], author: &Author) -> Resul
     Ok(Assigned { changes })
 }
 
-fn announce(db: &Db, workspace: &Workspace) -> Result<()> {
+pub(crate) fn announce(db: &Db, workspace: &Workspace) -> Result<()> {
     db.emit(Some(workspace.id()), None, &JournalUpdated { root: workspace.root().into() })
 }

@@ -79,7 +79,7 @@ fn net_file(
     Touched { path, changes, selected, .. }: Touched,
     settings: &Settings,
 ) -> Result<Option<NetFile>> {
-    let history = History::weave(db, changes)?;
+    let history = History::weave(db, changes, &selected)?;
     let effect = Effect::of(&history, &selected);
     if effect.is_nothing() {
         return Ok(None);

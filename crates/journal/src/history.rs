@@ -1,8 +1,10 @@
 //! One file's changes, woven into lines with identities.
 
+use std::collections::{BTreeSet, HashSet};
+
 use sidebench_error::Result;
 use sidebench_store::{AuthorKind, Cause, Certainty, Change, Credit, Db, FileState, Omitted};
-use sidebench_text::{ChangeId, Splice, Weave, decode};
+use sidebench_text::{AtomId, ChangeId, Encoding, Splice, Weave, decode};
 
 pub(crate) struct History {
     /// Oldest first, under all the file's names.
@@ -15,9 +17,13 @@ pub(crate) struct History {
 
 /// The text of a file in some state. One that does not exist is empty.
 pub(crate) fn stored_text(db: &Db, state: Option<FileState>) -> Result<Option<String>> {
-    let Some(state) = state else { return Ok(Some(String::new())) };
+    Ok(stored_file(db, state)?.map(|(text, _)| text))
+}
+
+pub(crate) fn stored_file(db: &Db, state: Option<FileState>) -> Result<Option<(String, Encoding)>> {
+    let Some(state) = state else { return Ok(Some(Default::default())) };
     let bytes = db.blob(state.version)?.filter(|_| !state.is_symlink());
-    Ok(bytes.and_then(|bytes| Some(decode(&bytes).ok()?.0.into_owned())))
+    Ok(bytes.and_then(|bytes| decode(&bytes).ok().map(|(text, encoding)| (text.into_owned(), encoding))))
 }
 
 /// Not a move or a change of mode.
@@ -26,7 +32,9 @@ pub(crate) fn changes_content(change: &Change) -> bool {
 }
 
 impl History {
-    pub(crate) fn weave(db: &Db, changes: Vec<Change>) -> Result<Self> {
+    /// A stale write and its repair become one change, unless the repair is among the `selected` without it.
+    pub(crate) fn weave(db: &Db, changes: Vec<Change>, selected: &BTreeSet<i64>) -> Result<Self> {
+        let changes = with_repairs_folded(changes, selected);
         let edits: Vec<&Change> = changes.iter().filter(|change| changes_content(change)).collect();
         let is_break = |at: usize| {
             let Change { summary, before, after, .. } = edits[at];
@@ -64,6 +72,27 @@ impl History {
     pub(crate) fn change(&self, id: ChangeId) -> Option<&Change> {
         find(&self.changes, id)
     }
+}
+
+/// A repair that has been reversed stays a change of its own, because the reversal names its lines.
+fn with_repairs_folded(changes: Vec<Change>, selected: &BTreeSet<i64>) -> Vec<Change> {
+    let reverted = changes.iter().flat_map(|change| change.reverts.iter().flatten());
+    let reverted: HashSet<ChangeId> = reverted.map(|AtomId(change, _)| *change).collect();
+    let mut folded: Vec<Change> = Vec::with_capacity(changes.len());
+    for change in changes {
+        let stands_alone = |stale: &Change| {
+            reverted.contains(&change.id) || selected.contains(&change.id) && !selected.contains(&stale.id)
+        };
+        match folded.last_mut().filter(|last| change.repairs == Some(last.id) && !stands_alone(last)) {
+            Some(stale) => {
+                (stale.after, stale.version) = (change.after, change.version);
+                // Neither patch describes the pair, so it is diffed anew.
+                stale.summary.truncated = true;
+            }
+            None => folded.push(change),
+        }
+    }
+    folded
 }
 
 fn find(changes: &[Change], id: ChangeId) -> Option<&Change> {

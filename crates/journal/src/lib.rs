@@ -1,17 +1,25 @@
-//! What the recorded changes add up to: who wrote each line, one author's net change, and taking it back.
+//! What the recorded changes add up to: who wrote each line, one author's net change, taking it back, and
+//! mending a write that started from an old copy.
 
+mod alarms;
 mod blame;
+mod claims;
 mod correct;
 mod diff;
 mod effect;
 mod history;
 mod log;
 mod plan;
+mod repair;
 mod restore;
 mod selection;
+mod stale;
 mod undo;
+mod views;
 
+pub use alarms::sweep;
 pub use blame::{Blame, blame};
+pub use claims::{Edit, claim, infer};
 pub use correct::{AssignRequest, Assigned, ForgetRequest, Forgotten, JournalUpdated, assign, forget, saved};
 pub use diff::{NetDiff, NetDiffRequest, diff};
 pub use log::{
@@ -20,3 +28,4 @@ pub use log::{
 pub use plan::Undone;
 pub use restore::{RestoreRequest, restore};
 pub use undo::{UndoRequest, undo};
+pub use views::{News, Worker};

@@ -92,8 +92,15 @@ pub fn log(workspace: &Workspace, request: &LogRequest) -> Result<Log> {
     let changes = workspace.store().read(|db| {
         let of_file = db.file_history(workspace.id(), &path, i64::MAX)?;
         if of_file.is_empty() {
-            let filter =
-                ChangeFilter { beneath: &path, run_id, invocation_id, undo_id: None, group_id, before };
+            let filter = ChangeFilter {
+                beneath: &path,
+                run_id,
+                invocation_id,
+                undo_id: None,
+                group_id,
+                before,
+                after: None,
+            };
             return db.changes(workspace.id(), &filter, limit + 1);
         }
         let passes = |change: &Change| {

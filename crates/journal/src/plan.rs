@@ -71,6 +71,7 @@ pub(crate) struct FilePlan {
     new_bytes: Option<Vec<u8>>,
     pub(crate) destination: Option<String>,
     pub(crate) reverts: Vec<Vec<AtomId>>,
+    pub(crate) repairs: Option<i64>,
     /// Some of what was asked is taken back, or already was.
     pub(crate) any_taken: bool,
     reasons: Vec<Reason>,
@@ -129,7 +130,14 @@ impl FilePlan {
         let step = |(before, after): (Option<FileState>, Option<FileState>)| {
             let alters_content = before.map(|state| state.version) != after.map(|state| state.version);
             let reverts = if alters_content { self.reverts.clone() } else { vec![] };
-            (before != after).then(|| Step { path: path.into(), from: None, before, after, reverts })
+            (before != after).then(|| Step {
+                path: path.into(),
+                from: None,
+                before,
+                after,
+                reverts,
+                repairs: self.repairs,
+            })
         };
         [(self.now, between), (between, self.target)].into_iter().filter_map(step).collect()
     }
@@ -241,6 +249,7 @@ fn order(turn: &Turn, plans: &mut [FilePlan]) -> Vec<Step> {
                 before: plan.now,
                 after: plan.now,
                 reverts: vec![],
+                repairs: None,
             });
             false
         });
@@ -270,6 +279,7 @@ fn order(turn: &Turn, plans: &mut [FilePlan]) -> Vec<Step> {
                 before: plan.target,
                 after: plan.target,
                 reverts: vec![],
+                repairs: None,
             }));
             freed.insert(path, false);
         }

@@ -4,16 +4,15 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use sidebench_error::Result;
 use sidebench_store::{Cause, Change, ChangeKind, Db};
-use sidebench_text::{Region, decode, edits, merge, split_lines};
+use sidebench_text::{decode, in_style_of, mend};
 use sidebench_workspace::Workspace;
 
-use crate::history::{changes_content, stored_text};
-use crate::plan::{FilePlan, Reason, Undone, carry_out};
+use crate::history::changes_content;
+use crate::plan::{FilePlan, Outcome, Reason, Undone, carry_out};
 use crate::selection::change_in;
+use crate::stale::Overwrite;
+use crate::views::text_of;
 use crate::{UndoRequest, undo};
-
-/// How many earlier versions are tried as the copy that the writer started from.
-const VERSIONS_TRIED: usize = 100;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -42,92 +41,89 @@ pub fn restore(
             },
         );
     }
+    let cause = (!dry_run).then_some(Cause::Restore);
+    let Some(write) = store.read(|db| Overwrite::of(db, &change))? else {
+        return plan_for(workspace, &change, cause, |plan| {
+            if changes_content(&change) {
+                plan.hold_back(Reason::NotStored);
+            }
+        });
+    };
+    let Some(base) = store.read(|db| base_of(db, workspace, &change, &write))? else {
+        return plan_for(workspace, &change, cause, |_| {});
+    };
+    let mended = mend(&base, &write.current, &write.written);
+    let done = plan_for(workspace, &change, cause, |plan| {
+        if mended.text != write.written {
+            carry_over(plan, &write, &mended.text);
+        }
+        if !mended.clashes.is_empty() {
+            plan.hold_back(Reason::ChangedSince);
+        }
+    })?;
+    if !dry_run && done.files.iter().all(|file| file.changed || file.outcome == Outcome::Reverted) {
+        store.write(|db| {
+            db.withdraw(workspace.id(), |item| item.base.is_some() && item.change_id == Some(change_id))
+        })?;
+    }
+    Ok(done)
+}
+
+/// Makes the file what it would be now, had `change` written `mended` instead.
+pub(crate) fn put_back(
+    workspace: &Workspace,
+    change: &Change,
+    write: &Overwrite,
+    mended: &str,
+    cause: Option<Cause>,
+) -> Result<Undone> {
+    plan_for(workspace, change, cause, |plan| carry_over(plan, write, mended))
+}
+
+/// The base that an attention item found, or else the closest earlier version.
+fn base_of(db: &Db, workspace: &Workspace, change: &Change, write: &Overwrite) -> Result<Option<String>> {
+    let items = db.attention_items(Some(workspace.id()))?;
+    if let Some(base) =
+        items.iter().filter(|item| item.cause.change_id == Some(change.id)).find_map(|item| item.cause.base)
+    {
+        return text_of(db, base);
+    }
+    let mut earlier = db.file_history(workspace.id(), &change.path, change.id)?;
+    earlier.reverse();
+    // Whoever asks for a restore believes that the write was stale, so the current version loses a tie.
+    write.closest_base(db, &earlier, |other| other.credit.author.is_surely(&change.credit.author), true)
+}
+
+fn plan_for(
+    workspace: &Workspace,
+    change: &Change,
+    cause: Option<Cause>,
+    decide: impl FnOnce(&mut FilePlan),
+) -> Result<Undone> {
     let turn = workspace.take_turn()?;
-    let (path, taken_at) = store.read(|db| db.whereabouts(workspace.id(), &change))?;
+    let (path, taken_at) = workspace.store().read(|db| db.whereabouts(workspace.id(), change))?;
     let mut plan =
         if taken_at.is_some() { FilePlan::displaced(path) } else { FilePlan::new(turn.secure(&path)?, path) };
-    let earlier = store.read(|db| db.file_history(workspace.id(), &change.path, change.id))?;
-    match store.read(|db| Ok(stored_text(db, change.before)?.zip(stored_text(db, change.after)?)))? {
-        _ if !changes_content(&change) => {}
-        Some((before, written)) if change.summary.omitted.is_none() => {
-            if let Some(base) = store.read(|db| stale_base(db, &change, &earlier, &before, &written))? {
-                // Where both changed one line, the earlier edit stays.
-                let (repaired, is_clean) = merge_preferring_first(&base, &before, &written);
-                if repaired != written {
-                    put_back(&mut plan, &written, &repaired);
-                }
-                if !is_clean {
-                    plan.hold_back(Reason::ChangedSince);
-                }
-            }
-        }
-        _ => plan.hold_back(Reason::NotStored),
-    }
-    let plans = Vec::from_iter(plan.is_concerned().then_some(plan));
-    carry_out(workspace, &turn, plans, (!dry_run).then_some(Cause::Restore), None)
+    plan.repairs = Some(change.id);
+    decide(&mut plan);
+    carry_out(workspace, &turn, Vec::from_iter(plan.is_concerned().then_some(plan)), cause, None)
 }
 
-/// The earlier version that is closest to what was written, unless that is the one that it replaced.
-fn stale_base(
-    db: &Db,
-    change: &Change,
-    earlier: &[Change],
-    before: &str,
-    written: &str,
-) -> Result<Option<String>> {
-    let written = split_lines(written);
-    let distance = |text: &str| {
-        edits(&split_lines(text), &written).iter().map(|edit| edit.old.len() + edit.new.len()).sum::<usize>()
-    };
-    // Whoever asks for a restore believes that the write was stale, so the current version loses a tie.
-    let (mut closest, mut least) = (None, distance(before) + 1);
-    let mut others_wrote = false;
-    for other in earlier.iter().rev().filter(|other| changes_content(other)).take(VERSIONS_TRIED) {
-        others_wrote |= !other.credit.author.is_surely(&change.credit.author);
-        let was_seen = other.before.is_some() || other.kind == ChangeKind::Created;
-        let Some(text) = stored_text(db, other.before)?.filter(|_| was_seen) else { break };
-        let distance = distance(&text);
-        if others_wrote && distance < least {
-            (closest, least) = (Some(text), distance);
-        }
-    }
-    Ok(closest)
-}
-
-/// Carries the repair over to the file as it is now, where later work comes first.
-fn put_back(plan: &mut FilePlan, written: &str, repaired: &str) {
+/// Carries a repair over to the file as it is now, where later work comes first.
+fn carry_over(plan: &mut FilePlan, write: &Overwrite, mended: &str) {
     let current = plan.bytes.as_deref().and_then(|bytes| decode(bytes).ok());
-    let (Some((current, encoding)), Some(now)) = (current, plan.now.filter(|now| !now.is_symlink())) else {
+    let (Some((current, _)), Some(now)) = (current, plan.now.filter(|now| !now.is_symlink())) else {
         return plan.hold_back(Reason::ChangedSince);
     };
-    let (text, is_clean) = merge_preferring_first(written, &current, repaired);
-    plan.any_taken = is_clean || text != current;
-    match encoding.encode(&text) {
-        Ok(bytes) => plan.write(bytes, now.mode),
-        Err(_) => plan.give_up(Reason::NotWritable),
+    // The line ends and the encoding that the stale write replaced come back with the lines.
+    let carried = mend(&write.written, &in_style_of(&current, mended), mended);
+    plan.any_taken = carried.clashes.is_empty() || carried.text != current;
+    let mut encoded = write.encodings.iter().map(|encoding| encoding.encode(&carried.text));
+    match encoded.find_map(Result::ok) {
+        Some(bytes) => plan.write(bytes, now.mode),
+        None => plan.give_up(Reason::NotWritable),
     }
-    if !is_clean {
+    if !carried.clashes.is_empty() {
         plan.hold_back(Reason::ChangedSince);
     }
-}
-
-/// The merged text, and whether it has all of both sides. Insertions at one place are both kept.
-fn merge_preferring_first(base: &str, first: &str, second: &str) -> (String, bool) {
-    let (mut text, mut has_both) = (String::new(), true);
-    for region in merge(base, first, second).regions {
-        match region {
-            Region::Merged { text: merged } => text += &merged,
-            Region::Conflict { base, mine, theirs } if base.is_empty() => {
-                let shared: usize = split_lines(&mine)
-                    .iter()
-                    .zip(split_lines(&theirs))
-                    .map_while(|(a, b)| (*a == b).then_some(b.len()))
-                    .sum();
-                let gap = if mine.ends_with('\n') || shared == theirs.len() { "" } else { "\n" };
-                text.extend([&mine, gap, &theirs[shared..]]);
-            }
-            Region::Conflict { mine, .. } => (text, has_both) = (text + &mine, false),
-        }
-    }
-    (text, has_both)
 }

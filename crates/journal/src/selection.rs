@@ -88,18 +88,17 @@ impl Selection<'_> {
             )
         };
         match (run_id, self.change_ids, undo_id) {
-            (Some(id), None, None) => match invocation_id {
-                Some(asked)
-                    if run_in(db, workspace, id)?.author().invocation_id.as_deref() != Some(asked) =>
-                {
-                    Err(Error::new(
+            (Some(id), None, None) => {
+                let invocations = db.invocations(&run_in(db, workspace, id)?.id)?;
+                match invocation_id.filter(|asked| invocations.iter().all(|each| each.id != *asked)) {
+                    Some(asked) => Err(Error::new(
                         Code::NotFound,
                         format!("run {id} has no invocation {asked}"),
                         "runs::get lists them.",
-                    ))
+                    )),
+                    None => filtered(),
                 }
-                _ => run_in(db, workspace, id).and_then(|_| filtered()),
-            },
+            }
             (None, Some(ids @ [_, ..]), None) if invocation_id.is_none() => {
                 ids.iter().map(|id| change_in(db, workspace, *id)).collect()
             }

@@ -6,7 +6,9 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{AuthorKind, Cause, Certainty, ChangeKind, Db, FileState, Omitted};
+use sidebench_store::{
+    AttentionCause, AttentionKind, AuthorKind, Cause, Certainty, ChangeKind, Db, FileState, Omitted,
+};
 use sidebench_text::{HunkState, NetHunk, Weave, decode};
 use sidebench_workspace::Workspace;
 
@@ -75,7 +77,8 @@ pub fn undo(workspace: &Workspace, request: &UndoRequest) -> Result<Undone> {
     let files = selection.files(workspace)?;
     let own =
         files.iter().flat_map(|file| file.changes.iter().filter(|change| file.selected.contains(&change.id)));
-    let first_change = own.map(|change| change.at).min();
+    let first_change = own.clone().map(|change| change.at).min();
+    let taken_back: HashSet<_> = own.map(|change| Some(change.id)).collect();
     let mut plans = Vec::new();
     for Touched { path, displaced, mut changes, mut selected } in files {
         let mut plan =
@@ -85,7 +88,7 @@ pub fn undo(workspace: &Workspace, request: &UndoRequest) -> Result<Undone> {
             changes = store.read(|db| db.file_history(workspace.id(), &plan.path, i64::MAX))?;
         }
         store.read(|db| {
-            let history = History::weave(db, changes)?;
+            let history = History::weave(db, changes, &selected)?;
             let everything = Effect::of(&history, &selected);
             // An ambiguous change is only ever here because it was named.
             let is_doubtful = |id: &i64| {
@@ -119,7 +122,14 @@ pub fn undo(workspace: &Workspace, request: &UndoRequest) -> Result<Undone> {
         ));
     }
     let made_since = run.map(|run| run.created_at).or(first_change.map(|at| at.minus(RECORDING_LAG)));
-    carry_out(workspace, &turn, plans, (!request.dry_run).then_some(Cause::Undo), made_since)
+    let undone = carry_out(workspace, &turn, plans, (!request.dry_run).then_some(Cause::Undo), made_since)?;
+    if !request.dry_run && request.hunk_ids.is_none() {
+        let is_moot = |cause: &AttentionCause| {
+            cause.kind == AttentionKind::Conflict && taken_back.contains(&cause.change_id)
+        };
+        store.write(|db| db.withdraw(workspace.id(), is_moot))?;
+    }
+    Ok(undone)
 }
 
 /// Whether any hunk of the effect is asked for. Those that are no longer count as unmet.

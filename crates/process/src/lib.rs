@@ -1,5 +1,8 @@
 //! Starting and ending child processes. Nothing else in the daemon starts one.
 
+mod supervisor;
+mod tree;
+
 use std::io::{self, Read, Write};
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
@@ -9,6 +12,8 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
 use rustix::process::{Pid, Signal, kill_process_group};
+pub use supervisor::{Pipes, Supervised, supervise};
+pub use tree::{Process, find, lineage};
 
 /// How long a child may take to clean up after SIGTERM; git uses it to remove its lock files.
 const GRACE: Duration = Duration::from_secs(2);

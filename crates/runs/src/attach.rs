@@ -1,82 +1,145 @@
-//! The life of an attached run: its start, its token and its end.
-
-use std::time::{Duration, Instant};
+//! Runs that Sidebench did not start: their beginning, their tokens and their end.
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::{Code, Error, Result};
+use sidebench_process::Process;
 use sidebench_store::{
-    Author, AuthorKind, Db, NewToken, Run, RunStatus, Scope, Store, Token, TokenKind, WorkspaceId, random_hex,
+    Author, AuthorKind, Db, NewRun, NewToken, ProcessId, Run, RunKind, RunReason, Scope, Store, Token,
+    TokenKind, WorkspaceId, random_hex,
 };
 
-/// An attached program executes on this machine, so it may have `host`.
+use crate::state::{Step, advance, change, enqueue, start};
+
+/// A program that executes on this machine may have `host`.
 pub const ATTACHED_SCOPES: &[Scope] = &[Scope::Read, Scope::Edit, Scope::Host];
-/// Longer than `sidebench exec` gives its command to end by itself.
-const CANCEL_PATIENCE: Duration = Duration::from_secs(10);
+/// The system derives a process's start from the time of boot, which moves a little when the clock is set.
+const START_DRIFT_S: u64 = 2;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Attached {
     pub run_id: String,
     /// The run's own token, confined to its workspace. It is shown only here.
     pub token: String,
+    /// The process was started by an agent that is a run already. That run is not the caller's to detach.
+    pub joined: bool,
 }
 
-/// While the process `pid` lives, writes that nobody announced are inferred to be this run's.
-pub fn attach(store: &Store, workspace: WorkspaceId, name: &str, pid: Option<i32>) -> Result<Attached> {
-    let (run_id, token_id) = (random_hex::<8>()?, random_hex::<8>()?);
+/// The process that attaches, as its lineage.
+pub enum Joiner {
+    Unknown,
+    /// While it lives, writes that nobody announced are inferred to be its run's.
+    Command(Vec<Process>),
+    Agent(Vec<Process>),
+}
+
+pub fn attach(store: &Store, workspace: WorkspaceId, name: &str, joiner: &Joiner) -> Result<Attached> {
+    let (kind, lineage) = match joiner {
+        Joiner::Unknown => (RunKind::Attached, &[][..]),
+        Joiner::Command(lineage) => (RunKind::Command, &lineage[..]),
+        Joiner::Agent(lineage) => (RunKind::Attached, &lineage[..]),
+    };
+    let token_id = random_hex::<8>()?;
     store.write(|db| {
-        db.begin_run(&run_id, workspace, &token_id, name, pid)?;
-        let token = db.issue_token(&NewToken {
-            id: &token_id,
-            name,
-            kind: TokenKind::Agent,
-            scopes: ATTACHED_SCOPES,
-            confinement: Some(workspace),
-            run_id: Some(&run_id),
-        })?;
-        Ok(Attached { run_id: run_id.clone(), token })
+        let enclosing = enclosing_run(db, workspace, lineage)?;
+        let joined = enclosing.is_some();
+        let mut run =
+            enclosing.map_or_else(|| new_run(db, workspace, &token_id, kind, name, lineage.first()), Ok)?;
+        ensure_running(db, &mut run)?;
+        let token = db.issue_token(&token_of(&run, &token_id))?;
+        Ok(Attached { run_id: run.id, token, joined })
     })
 }
 
-/// A run that a token with this confinement may know of.
-pub fn find(store: &Store, run_id: &str, confinement: Option<WorkspaceId>) -> Result<Run> {
-    end_dead_commands(store)?;
-    let run =
-        store.read(|db| db.run(run_id))?.filter(|run| confinement.is_none_or(|only| only == run.workspace));
-    run.ok_or_else(|| {
-        Error::new(Code::NotFound, format!("there is no run {run_id}"), "runs::list gives the ids.")
-    })
+pub(crate) fn token_of<'a>(run: &'a Run, id: &'a str) -> NewToken<'a> {
+    NewToken {
+        id,
+        name: run.agent.as_ref().unwrap_or(&run.title),
+        kind: TokenKind::Agent,
+        scopes: ATTACHED_SCOPES,
+        confinement: Some(run.workspace),
+        run_id: Some(&run.id),
+    }
 }
 
-/// Ends a run, and its own token with it. Ending it again changes nothing.
-pub fn detach(store: &Store, run_id: &str, exit_code: Option<i32>) -> Result<Run> {
-    store.write(|db| {
-        end(
-            db,
-            run_id,
-            if exit_code.unwrap_or(0) == 0 { RunStatus::Completed } else { RunStatus::Failed },
-            exit_code,
-        )
-    })
-}
-
-/// Ends a run that has not ended. A command is asked to stop, and given a while to.
-pub fn cancel(store: &Store, run_id: &str) -> Result<()> {
-    store.write(|db| match db.run(run_id)?.filter(|run| run.ended_at.is_none()) {
-        Some(run) if run.pid.is_some() => db.set_run_status(run_id, RunStatus::Cancelling, None).map(drop),
-        _ => end(db, run_id, RunStatus::Cancelled, None).map(drop),
+pub(crate) fn new_run(
+    db: &Db,
+    workspace: WorkspaceId,
+    token_id: &str,
+    kind: RunKind,
+    title: &str,
+    process: Option<&Process>,
+) -> Result<Run> {
+    let run = db.add_run(&NewRun {
+        id: &random_hex::<8>()?,
+        workspace,
+        token_id,
+        kind,
+        title,
+        idempotency_key: None,
     })?;
-    let deadline = Instant::now() + CANCEL_PATIENCE;
-    while find(store, run_id, None)?.ended_at.is_none() && Instant::now() < deadline {
-        std::thread::sleep(Duration::from_millis(20));
+    Ok(Run { process: process.map(identify), ..run })
+}
+
+/// Gives a run that is between invocations a new one, whose prompt is not known.
+pub(crate) fn ensure_running(db: &Db, run: &mut Run) -> Result<()> {
+    if run.status.has_ended() {
+        enqueue(db, run, None, &[])?;
+        start(db, run)?;
+        db.save_run(run)?;
     }
     Ok(())
 }
 
-/// Revokes a token, and ends the runs that write with it.
+pub(crate) fn identify(process: &Process) -> ProcessId {
+    ProcessId { pid: process.pid, started: process.started }
+}
+
+pub(crate) fn is_run_of(run: &Run, process: &Process) -> bool {
+    run.process
+        .is_some_and(|own| own.pid == process.pid && own.started.abs_diff(process.started) <= START_DRIFT_S)
+}
+
+pub(crate) fn process_lives(run: &Run) -> bool {
+    run.process
+        .and_then(|own| sidebench_process::find(own.pid))
+        .is_some_and(|process| is_run_of(run, &process))
+}
+
+/// The run of the nearest agent or command in a lineage. A connected agent is one run between its prompts too.
+pub(crate) fn enclosing_run(db: &Db, workspace: WorkspaceId, lineage: &[Process]) -> Result<Option<Run>> {
+    for process in lineage {
+        let encloses = |run: &Run| match run.kind {
+            _ if run.workspace != workspace || !is_run_of(run, process) => false,
+            RunKind::Connected => true,
+            RunKind::Launched | RunKind::Command => !run.status.has_ended(),
+            RunKind::Attached => false,
+        };
+        if let Some(run) = db.runs_of_pid(process.pid)?.into_iter().find(encloses) {
+            return Ok(Some(run));
+        }
+    }
+    Ok(None)
+}
+
+/// Ends a run, and its own tokens with it. Ending it again changes nothing.
+pub fn detach(store: &Store, run: &Run, exit_code: Option<i32>) -> Result<()> {
+    if run.kind == RunKind::Launched {
+        return Err(Error::new(Code::RunActive, "a launched run cannot be detached", "Use runs::cancel."));
+    }
+    let failure = exit_code.filter(|code| *code != 0);
+    let reason =
+        failure.map(|code| RunReason::new("exit_status", format!("The command exited with status {code}.")));
+    end(store, run, exit_code, reason)
+}
+
+/// Revokes a token, and ends the runs that it started, unless they were launched.
 pub fn revoke(db: &Db, token_id: &str) -> Result<()> {
-    for run in db.live_runs_of_token(token_id)? {
-        end(db, &run.id, RunStatus::Completed, None)?;
+    for mut run in
+        db.live_runs()?.into_iter().filter(|run| run.token_id == token_id && run.kind != RunKind::Launched)
+    {
+        advance(db, &mut run, Step::Finish)?;
+        db.save_run(&run)?;
     }
     db.revoke_token(token_id)
 }
@@ -85,37 +148,39 @@ pub fn revoke(db: &Db, token_id: &str) -> Result<()> {
 pub fn author(store: &Store, token: &Token, workspace: WorkspaceId) -> Result<Author> {
     match (token.kind, &token.run_id) {
         (TokenKind::Person, _) => Ok(Author::new(AuthorKind::Person, &token.name)),
-        (TokenKind::Agent, Some(run_id)) => Ok(Author::run(run_id, &token.name)),
+        (TokenKind::Agent, Some(run_id)) => store.read(|db| Ok(db.stored_run(run_id)?.author())),
         (TokenKind::Agent, None) => store.write(|db| {
-            let live = db.live_runs_of_token(&token.id)?.into_iter().find(|run| run.workspace == workspace);
-            Ok(live
-                .map_or_else(
-                    || db.begin_run(&random_hex::<8>()?, workspace, &token.id, &token.name, None),
-                    Ok,
-                )?
-                .author())
+            let live = db
+                .live_runs()?
+                .into_iter()
+                .find(|run| (&run.token_id, run.workspace) == (&token.id, workspace));
+            let mut run = live.map_or_else(
+                || new_run(db, workspace, &token.id, RunKind::Attached, &token.name, None),
+                Ok,
+            )?;
+            ensure_running(db, &mut run).map(|()| run.author())
         }),
     }
 }
 
-/// Ends the runs whose `sidebench exec` was killed before it could say so.
-pub(crate) fn end_dead_commands(store: &Store) -> Result<()> {
-    let commands = store.read(|db| db.live_commands())?;
-    let mut dead = commands.iter().filter(|run| !run.pid.is_some_and(sidebench_process::is_alive));
-    dead.try_for_each(|run| store.write(|db| end(db, &run.id, RunStatus::Failed, None).map(drop)))
+/// Ends the runs whose process went without saying so.
+pub(crate) fn end_the_departed(store: &Store) -> Result<()> {
+    let has_departed =
+        |run: &&Run| run.kind != RunKind::Launched && run.process.is_some() && !process_lives(run);
+    store.read(|db| db.live_runs())?.iter().filter(has_departed).try_for_each(|run| {
+        let killed = RunReason::new("killed", "The command was killed before it could report.");
+        end(store, run, None, (run.kind == RunKind::Command).then_some(killed))
+    })
 }
 
-fn end(db: &Db, run_id: &str, status: RunStatus, exit_code: Option<i32>) -> Result<Run> {
-    let run = db.run(run_id)?.ok_or_else(|| Error::internal(format_args!("run {run_id} is not stored")))?;
-    if run.ended_at.is_some() {
-        return Ok(run);
+fn end(store: &Store, run: &Run, exit_code: Option<i32>, failure: Option<RunReason>) -> Result<()> {
+    if run.status.has_ended() {
+        return Ok(());
     }
-    if db.token(&run.token_id)?.is_some_and(|token| token.run_id.is_some()) {
-        db.revoke_token(&run.token_id)?;
-    }
-    db.set_run_status(
-        run_id,
-        if run.status == RunStatus::Cancelling { RunStatus::Cancelled } else { status },
-        exit_code,
-    )
+    change(store, &run.id, |db, run| {
+        if advance(db, run, if failure.is_some() { Step::Fail } else { Step::Finish })? {
+            (run.exit_code, run.reason) = (exit_code, run.reason.take().or(failure));
+        }
+        Ok(())
+    })
 }

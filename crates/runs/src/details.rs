@@ -2,45 +2,32 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use sidebench_error::Result;
-use sidebench_store::{Db, Run, RunFile, RunFilter, RunStatus, Store};
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{
+    AttentionState, Db, Invocation, Message, PermissionRequest, Run, RunFile, RunFilter, RunStatus, Token,
+    WorkspaceId,
+};
 
-use crate::attach::end_dead_commands;
+use crate::Runs;
+use crate::attach::end_the_departed;
 
-const MAX_LIMIT: u32 = 500;
+const MAX_RUNS: u32 = 500;
+const MAX_MESSAGES: u32 = 1000;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct RunDetails {
     #[serde(flatten)]
     pub run: Run,
-    /// Null for an attached run.
-    pub agent: Option<String>,
-    /// Null for an attached run.
-    pub executor: Option<String>,
-    /// Why it failed, if it did.
-    pub reason: Option<RunReason>,
+    /// Oldest first.
     pub invocations: Vec<Invocation>,
+    pub pending_permission: Option<PermissionRequest>,
     /// What it wrote, and then what it only read; at most 1,000.
     pub files: Vec<RunFile>,
     pub attribution: Attribution,
     pub capabilities: Capabilities,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct RunReason {
-    pub code: &'static str,
-    pub message: String,
-}
-
-/// An attached run has one, with no prompt.
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Invocation {
-    pub id: String,
-    pub prompt: Option<String>,
-    pub status: RunStatus,
-}
-
-/// How the writes that it makes straight to disk are credited. Later releases may add ways.
+/// How the writes of its shell commands are credited. Later releases may add ways.
 #[derive(Debug, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Attribution {
@@ -49,7 +36,7 @@ pub enum Attribution {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Capabilities {
-    /// An attached run has no executor to embed an editor in.
+    /// Whether an editor can be embedded where it executes. This release has none.
     pub embedded_vscode: bool,
 }
 
@@ -61,38 +48,99 @@ pub struct RunList {
     pub next: Option<String>,
 }
 
-pub fn get(store: &Store, run: Run) -> Result<RunDetails> {
-    store.read(|db| details(db, run))
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Transcript {
+    /// Oldest first.
+    pub messages: Vec<Message>,
+    /// The `after` that goes on from here.
+    pub next: i64,
+    /// Whether there are more already.
+    pub more: bool,
 }
 
-pub fn list(store: &Store, filter: &RunFilter, limit: u32) -> Result<RunList> {
-    end_dead_commands(store)?;
-    let limit = limit.clamp(1, MAX_LIMIT);
-    store.read(|db| {
-        let mut runs = db.runs(filter, limit + 1)?;
-        let has_more = runs.len() > limit as usize;
-        runs.truncate(limit as usize);
-        let next = runs.last().filter(|_| has_more).map(|last| last.id.clone());
-        Ok(RunList { runs: runs.into_iter().map(|run| details(db, run)).collect::<Result<_>>()?, next })
-    })
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct RunStats {
+    /// Those that are cancelling too.
+    pub running: usize,
+    pub waiting: usize,
+    pub queued: usize,
+    /// The open attention items.
+    pub attention: usize,
 }
 
-fn details(db: &Db, run: Run) -> Result<RunDetails> {
-    let reason = (run.status == RunStatus::Failed).then(|| match run.exit_code {
-        Some(code) => {
-            RunReason { code: "exit_status", message: format!("The command exited with status {code}.") }
+/// A run's own token learns what other runs did to the files, and nothing of what they were told or said.
+pub(crate) fn is_private_to(token: &Token, run_id: &str) -> bool {
+    token.run_id.as_ref().is_some_and(|own| own != run_id)
+}
+
+impl Runs {
+    /// A run that a token may know of.
+    pub fn find(&self, token: &Token, run_id: &str) -> Result<Run> {
+        end_the_departed(&self.store)?;
+        let run = self.store.read(|db| db.run(run_id))?;
+        run.filter(|run| token.confinement.is_none_or(|only| only == run.workspace)).ok_or_else(|| {
+            Error::new(Code::NotFound, format!("there is no run {run_id}"), "runs::list gives the ids.")
+        })
+    }
+
+    pub fn details(&self, token: &Token, run_id: &str) -> Result<RunDetails> {
+        self.store.read(|db| details(db, token, db.stored_run(run_id)?))
+    }
+
+    pub fn list(&self, token: &Token, filter: &RunFilter, limit: u32) -> Result<RunList> {
+        end_the_departed(&self.store)?;
+        let limit = limit.clamp(1, MAX_RUNS);
+        self.store.read(|db| {
+            let mut runs = db.runs(filter, limit + 1)?;
+            let has_more = runs.len() > limit as usize;
+            runs.truncate(limit as usize);
+            let next = runs.last().filter(|_| has_more).map(|last| last.id.clone());
+            Ok(RunList {
+                runs: runs.into_iter().map(|run| details(db, token, run)).collect::<Result<_>>()?,
+                next,
+            })
+        })
+    }
+
+    pub fn messages(
+        &self,
+        token: &Token,
+        run_id: &str,
+        after: i64,
+        limit: Option<u32>,
+    ) -> Result<Transcript> {
+        if is_private_to(token, &self.find(token, run_id)?.id) {
+            let hint = "journal::diff shows what that run changed.";
+            return Err(Error::new(Code::Forbidden, "a run cannot read another run's transcript", hint));
         }
-        None => {
-            RunReason { code: "killed", message: "The command was killed before it could report.".into() }
-        }
-    });
-    let invocations =
-        run.author().invocation_id.map(|id| Invocation { id, prompt: None, status: run.status });
+        let limit = limit.unwrap_or(MAX_MESSAGES).clamp(1, MAX_MESSAGES);
+        let mut messages = self.store.read(|db| db.messages(run_id, after, limit + 1))?;
+        let more = messages.len() > limit as usize;
+        messages.truncate(limit as usize);
+        Ok(Transcript { next: messages.last().map_or(after, |last| last.id), messages, more })
+    }
+
+    pub fn stats(&self, workspace: Option<WorkspaceId>) -> Result<RunStats> {
+        end_the_departed(&self.store)?;
+        let (mut runs, items) =
+            self.store.read(|db| Ok((db.live_runs()?, db.attention_items(workspace)?)))?;
+        runs.retain(|run| workspace.is_none_or(|only| only == run.workspace));
+        let [waiting, queued] = [RunStatus::Waiting, RunStatus::Queued]
+            .map(|status| runs.iter().filter(|run| run.status == status).count());
+        let attention = items.iter().filter(|item| item.disposition.state == AttentionState::Open).count();
+        Ok(RunStats { running: runs.len() - waiting - queued, waiting, queued, attention })
+    }
+}
+
+fn details(db: &Db, token: &Token, mut run: Run) -> Result<RunDetails> {
+    let (mut invocations, mut pending_permission) = (db.invocations(&run.id)?, run.pending_permission.take());
+    if is_private_to(token, &run.id) {
+        invocations.iter_mut().for_each(|invocation| invocation.prompt = None);
+        (run.title, run.reason, pending_permission) = (run.author().name, None, None);
+    }
     Ok(RunDetails {
-        agent: None,
-        executor: None,
-        reason,
-        invocations: invocations.into_iter().collect(),
+        invocations,
+        pending_permission,
         files: db.run_files(&run.id)?,
         attribution: Attribution::Inferred,
         capabilities: Capabilities { embedded_vscode: false },

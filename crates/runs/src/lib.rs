@@ -1,7 +1,24 @@
-//! Runs: the agents and commands that work in a workspace. Attaching makes any outside program an author.
+//! Runs: the agents and commands that work in a workspace, and what needs the person because of them.
+//!
+//! `launched` drives the agents that Sidebench starts, over `acp`. `hooks` and `attach` follow those that it
+//! does not. Both pass tool calls to `evidence`, and only `state` changes a run's status.
 
+mod acp;
+pub mod agents;
 mod attach;
+pub mod attention;
+mod briefing;
 mod details;
+mod evidence;
+mod hooks;
+mod launched;
+mod runs;
+mod state;
+pub mod trust;
 
-pub use attach::{ATTACHED_SCOPES, Attached, attach, author, cancel, detach, find, revoke};
-pub use details::{RunDetails, RunList, get, list};
+pub use attach::{ATTACHED_SCOPES, Attached, Joiner, attach, author, detach, revoke};
+pub use details::{RunDetails, RunList, RunStats, Transcript};
+pub use evidence::texts_in;
+pub use hooks::{HookEvent, HookRequest, HookTool, Verdict};
+pub use launched::{AnswerRequest, CancelRequest, Environment, LaunchRequest, ResumeRequest};
+pub use runs::{Host, Runs};

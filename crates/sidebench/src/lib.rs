@@ -2,6 +2,7 @@
 
 mod api;
 mod cli;
+mod connect;
 mod daemon;
 mod http;
 mod mcp;

@@ -2,11 +2,19 @@
 -- A version is the first 16 bytes of the BLAKE3 hash of a file's bytes.
 
 CREATE TABLE workspaces (
-    id         INTEGER PRIMARY KEY,
-    root       TEXT NOT NULL UNIQUE,
-    is_open    INTEGER NOT NULL,
-    scanned_at INTEGER -- when the last complete scan began; null until the baseline is taken
+    id             INTEGER PRIMARY KEY,
+    root           TEXT NOT NULL UNIQUE,
+    is_open        INTEGER NOT NULL,
+    scanned_at     INTEGER,                    -- when the last complete scan began; null until the baseline is taken
+    head           TEXT,                       -- the commit that git's HEAD was last seen at
+    head_moved_at  INTEGER NOT NULL DEFAULT 0, -- the newest change when it came to be there
+    judged_through INTEGER NOT NULL DEFAULT 0  -- the newest change that was checked for dropped lines
 ) STRICT;
+
+CREATE TABLE trust (
+    root       TEXT PRIMARY KEY,
+    granted_at INTEGER NOT NULL
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE tabs (
     id           INTEGER PRIMARY KEY, -- gives the opening order
@@ -49,18 +57,83 @@ CREATE TABLE pending_writes (
 ) STRICT, WITHOUT ROWID;
 
 CREATE TABLE runs (
-    id           TEXT PRIMARY KEY,
-    workspace_id INTEGER NOT NULL REFERENCES workspaces,
-    token_id     TEXT NOT NULL,
-    title        TEXT NOT NULL,
-    status       TEXT NOT NULL,
-    pid          INTEGER, -- of a command whose writes are inferred to be this run's
-    exit_code    INTEGER,
-    created_at   INTEGER NOT NULL,
-    ended_at     INTEGER
+    id                 TEXT PRIMARY KEY,
+    workspace_id       INTEGER NOT NULL REFERENCES workspaces,
+    token_id           TEXT NOT NULL,
+    kind               TEXT NOT NULL,
+    title              TEXT NOT NULL,
+    agent              TEXT,
+    executor           TEXT,
+    permissions        TEXT,
+    timeout_s          INTEGER,
+    idempotency_key    TEXT,
+    status             TEXT NOT NULL,
+    reason             TEXT NOT NULL DEFAULT 'null', -- JSON, as the next two are
+    usage              TEXT NOT NULL DEFAULT 'null',
+    pending_permission TEXT NOT NULL DEFAULT 'null',
+    invocation_id      TEXT NOT NULL DEFAULT '',
+    session_id         TEXT,
+    pid                INTEGER,
+    pid_started        INTEGER, -- Unix seconds
+    exit_code          INTEGER,
+    created_at         INTEGER NOT NULL,
+    ended_at           INTEGER,
+    UNIQUE (workspace_id, idempotency_key)
 ) STRICT;
 CREATE INDEX runs_by_token ON runs (token_id);
-CREATE INDEX live_commands ON runs (workspace_id) WHERE pid IS NOT NULL AND ended_at IS NULL;
+CREATE INDEX runs_by_pid ON runs (pid) WHERE pid IS NOT NULL;
+CREATE INDEX live_runs ON runs (workspace_id) WHERE ended_at IS NULL;
+
+CREATE TABLE invocations (
+    id         TEXT PRIMARY KEY,
+    run_id     TEXT NOT NULL REFERENCES runs,
+    prompt     TEXT,
+    comments   TEXT NOT NULL, -- a JSON array
+    status     TEXT NOT NULL,
+    started_at INTEGER,
+    ended_at   INTEGER
+) STRICT;
+CREATE INDEX invocations_by_run ON invocations (run_id);
+
+CREATE TABLE messages (
+    id            INTEGER PRIMARY KEY AUTOINCREMENT,
+    run_id        TEXT NOT NULL REFERENCES runs,
+    invocation_id TEXT NOT NULL,
+    at            INTEGER NOT NULL,
+    body          TEXT NOT NULL -- JSON
+) STRICT;
+CREATE INDEX messages_by_run ON messages (run_id);
+
+CREATE TABLE attention (
+    id           TEXT PRIMARY KEY,
+    workspace_id INTEGER NOT NULL REFERENCES workspaces,
+    kind         TEXT NOT NULL,
+    title        TEXT NOT NULL,
+    run_id       TEXT REFERENCES runs,
+    path         TEXT,
+    change_id    INTEGER,
+    conflicts    TEXT NOT NULL, -- a JSON array, as the next is
+    lines        TEXT NOT NULL,
+    base_version BLOB,
+    state        TEXT NOT NULL,
+    note         TEXT,
+    until        INTEGER,
+    revision     INTEGER NOT NULL,
+    created_at   INTEGER NOT NULL,
+    gone_at      INTEGER
+) STRICT;
+CREATE INDEX live_attention ON attention (workspace_id) WHERE gone_at IS NULL;
+
+CREATE TABLE attention_steps (
+    item_id  TEXT NOT NULL REFERENCES attention ON DELETE CASCADE,
+    revision INTEGER NOT NULL,
+    at       INTEGER NOT NULL,
+    by_name  TEXT NOT NULL,
+    state    TEXT NOT NULL,
+    note     TEXT,
+    until    INTEGER,
+    PRIMARY KEY (item_id, revision)
+) STRICT, WITHOUT ROWID;
 
 CREATE TABLE tokens (
     id                  TEXT PRIMARY KEY,
@@ -86,6 +159,7 @@ CREATE TABLE sightings (
     at           INTEGER NOT NULL,
     PRIMARY KEY (workspace_id, path, viewer)
 ) STRICT, WITHOUT ROWID;
+CREATE INDEX sightings_by_viewer ON sightings (viewer);
 
 CREATE TABLE run_reads (
     run_id TEXT NOT NULL REFERENCES runs,
@@ -105,7 +179,8 @@ CREATE TABLE undo_steps (
     before_mode    INTEGER,
     after_version  BLOB,
     after_mode     INTEGER,
-    reverts        TEXT NOT NULL
+    reverts        TEXT NOT NULL,
+    repairs        INTEGER
 ) STRICT;
 
 CREATE TABLE changes (
@@ -133,6 +208,7 @@ CREATE TABLE changes (
     group_id       INTEGER NOT NULL, -- the id of the first change of its burst
     undo_id        TEXT,
     reverts        TEXT NOT NULL, -- JSON: for each hunk that an undo took out, its [change id, part] pairs
+    repairs        INTEGER,       -- the stale write whose dropped lines it put back
     patch          TEXT NOT NULL
 ) STRICT;
 CREATE INDEX changes_by_path ON changes (workspace_id, path, id);
@@ -147,6 +223,8 @@ CREATE TABLE events (
     type         TEXT NOT NULL,
     workspace_id INTEGER REFERENCES workspaces,
     run_id       TEXT,
-    data         TEXT,    -- JSON, or null when the data is the change below
-    change_id    INTEGER
+    data         TEXT,    -- JSON, or null when the data is the change or the message below
+    change_id    INTEGER,
+    message_id   INTEGER
 ) STRICT;
+CREATE INDEX events_by_change ON events (change_id) WHERE change_id IS NOT NULL;

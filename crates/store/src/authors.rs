@@ -20,7 +20,7 @@ pub struct Candidate {
 }
 
 /// `outside` is a program that Sidebench knew nothing of, `ambiguous` one of several that were running,
-/// and `sidebench` an undo or a restore.
+/// and `sidebench` an undo, a restore or a repair.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum AuthorKind {
@@ -51,6 +51,7 @@ pub enum Cause {
     Git,
     Undo,
     Restore,
+    Repair,
     Disk,
     Offline,
 }
@@ -66,15 +67,6 @@ impl Author {
     /// An author that is no run.
     pub fn new(kind: AuthorKind, name: &str) -> Self {
         Self { kind, name: name.into(), run_id: None, invocation_id: None, candidates: vec![] }
-    }
-
-    /// An attached run has one invocation, which lasts as long as it does.
-    pub fn run(id: &str, name: &str) -> Self {
-        Self {
-            run_id: Some(id.into()),
-            invocation_id: Some(format!("{id}.1")),
-            ..Self::new(AuthorKind::Run, name)
-        }
     }
 
     /// Nothing says that two changes from outside are one program's.
@@ -94,19 +86,26 @@ impl Credit {
     }
 
     /// The credit for a write that nobody announced, while `running` had commands going. Between two it never guesses.
-    pub fn inferred(mut running: Vec<Author>, cause: Cause) -> Self {
-        let author = match running.len() {
-            0 => return Self::outside(cause),
-            1 => running.remove(0),
-            _ => {
-                let name = running.iter().map(|author| author.name.as_str()).collect::<Vec<_>>().join(" or ");
-                let candidates = running
-                    .into_iter()
-                    .map(|Author { name, run_id, .. }| Candidate { name, run_id })
-                    .collect();
-                Author { candidates, ..Author::new(AuthorKind::Ambiguous, &name) }
-            }
+    pub fn inferred(running: Vec<Author>, cause: Cause) -> Self {
+        running.into_iter().fold(Self::outside(cause), Self::or_else)
+    }
+
+    /// This credit, given that `other` had a command going as well.
+    pub fn or_else(self, other: Author) -> Self {
+        let candidate = |author: Author| Candidate { name: author.name, run_id: author.run_id };
+        let mut candidates = match self.author.kind {
+            AuthorKind::Outside => return Self { author: other, certainty: Certainty::Inferred, ..self },
+            _ if self.certainty == Certainty::Exact || self.author.is_surely(&other) => return self,
+            AuthorKind::Ambiguous => self.author.candidates,
+            _ => vec![candidate(self.author)],
         };
-        Self { author, certainty: Certainty::Inferred, cause }
+        candidates.extend(Some(candidate(other)).filter(|other| !candidates.contains(other)));
+        let name = candidates.iter().map(|each| each.name.as_str()).collect::<Vec<_>>().join(" or ");
+        Self { author: Author { candidates, ..Author::new(AuthorKind::Ambiguous, &name) }, ..self }
+    }
+
+    /// Whether better evidence may still give the change to someone.
+    pub fn is_open_to_claim(&self) -> bool {
+        self.author.kind == AuthorKind::Outside || self.certainty == Certainty::Inferred
     }
 }

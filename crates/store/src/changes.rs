@@ -9,7 +9,7 @@ use sidebench_error::Result;
 use sidebench_text::AtomId;
 
 use crate::db::{Json, Named};
-use crate::{Author, AuthorKind, Cause, Credit, Db, Event, FileState, Time, Version, WorkspaceId};
+use crate::{Author, AuthorKind, Cause, Certainty, Credit, Db, Event, FileState, Time, Version, WorkspaceId};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -60,8 +60,10 @@ pub struct Change {
     pub summary: Summary,
     /// Shared by the changes of one burst, such as a checkout or an undo.
     pub group_id: i64,
-    /// The undo or restore that made it. Undoing that is redo.
+    /// The undo, restore or repair that made it. Undoing that is redo.
     pub undo_id: Option<String>,
+    /// The stale write whose dropped lines it put back.
+    pub repairs: Option<i64>,
     #[serde(skip)]
     pub before: Option<FileState>,
     #[serde(skip)]
@@ -84,6 +86,7 @@ pub struct NewChange {
     pub credit: Credit,
     pub summary: Summary,
     pub undo_id: Option<String>,
+    pub repairs: Option<i64>,
     pub reverts: Vec<Vec<AtomId>>,
 }
 
@@ -93,14 +96,14 @@ const BURST_GAP: Duration = Duration::from_secs(2);
 impl Db<'_> {
     /// Adds a change, and the event that announces it.
     pub fn record_change(&self, workspace: WorkspaceId, change: &NewChange) -> Result<()> {
-        let NewChange { path, kind, from, before, after, credit, summary, undo_id, reverts } = change;
-        let id: i64 =
-            self.value("SELECT coalesce(max(seq), 0) + 1 FROM sqlite_sequence WHERE name = 'changes'", [])?;
+        let NewChange { path, kind, from, before, after, credit, summary, undo_id, repairs, reverts } =
+            change;
+        let id = self.newest_change_id()? + 1;
         self.execute(
             "INSERT INTO changes (id, at, workspace_id, path, kind, from_path, author_kind, author_name, run_id,
                 invocation_id, candidates, certainty, cause, before_version, before_mode, after_version, after_mode,
-                added, removed, truncated, omitted, group_id, undo_id, reverts, patch)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                added, removed, truncated, omitted, group_id, undo_id, reverts, repairs, patch)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 id,
                 self.now,
@@ -126,6 +129,7 @@ impl Db<'_> {
                 self.burst_of(workspace, change)?.unwrap_or(id),
                 undo_id,
                 Json(reverts),
+                repairs,
                 summary.patch,
             ],
         )?;
@@ -136,13 +140,20 @@ impl Db<'_> {
         Ok(())
     }
 
-    /// Corrects who made a change, which takes it out of its burst. Its author is then certain.
-    pub fn assign_change(&self, id: i64, author: &Author) -> Result<()> {
+    /// Corrects who made a change, in its event too.
+    pub fn recredit(&self, id: i64, author: &Author, certainty: Certainty) -> Result<()> {
+        let Author { kind, name, run_id, invocation_id, candidates } = author;
         self.execute(
             "UPDATE changes SET author_kind = ?2, author_name = ?3, run_id = ?4, invocation_id = ?5,
-                candidates = '[]', certainty = 'exact' WHERE id = ?1",
-            (id, Named(author.kind), &author.name, &author.run_id, &author.invocation_id),
+                candidates = ?6, certainty = ?7 WHERE id = ?1",
+            (id, Named(kind), name, run_id, invocation_id, Json(candidates), Named(certainty)),
         )?;
+        self.execute("UPDATE events SET run_id = ?2 WHERE change_id = ?1", (id, run_id)).map(drop)
+    }
+
+    /// Gives a change to an author for certain, which takes it out of its burst.
+    pub fn assign_change(&self, id: i64, author: &Author) -> Result<()> {
+        self.recredit(id, author, Certainty::Exact)?;
         // The rest of the burst needs another id if this change gave it its own.
         self.execute(
             "WITH rest AS MATERIALIZED (SELECT id FROM changes WHERE group_id = ?1 AND id != ?1
@@ -176,7 +187,7 @@ macro_rules! select_changes {
     () => {
         "SELECT changes.id, at, root, path, kind, from_path, before_version, before_mode, after_version, after_mode,
                 author_kind, author_name, run_id, invocation_id, candidates, certainty, cause,
-                added, removed, patch, truncated, omitted, group_id, undo_id, reverts
+                added, removed, patch, truncated, omitted, group_id, undo_id, reverts, repairs
          FROM changes JOIN workspaces ON workspaces.id = workspace_id "
     };
 }
@@ -212,6 +223,7 @@ pub(crate) fn change(row: &Row) -> rusqlite::Result<Change> {
         },
         group_id: row.get(22)?,
         undo_id: row.get(23)?,
+        repairs: row.get(25)?,
         before: FileState::from_columns(row, 6)?,
         after,
         reverts: row.get::<_, Json<_>>(24)?.0,

@@ -26,6 +26,8 @@ pub struct EventFilter {
     pub run_id: Option<String>,
     /// Empty for all types.
     pub kinds: Vec<String>,
+    /// Leaves out what any run but this one said or was asked.
+    pub reader_run_id: Option<String>,
 }
 
 /// The cursors from which no later event is missing.
@@ -59,23 +61,28 @@ impl Db<'_> {
 
     /// The events with an id above `after` and up to `through` that pass the filter, in order.
     pub fn events(&self, after: i64, through: i64, filter: &EventFilter) -> Result<Vec<StoredEvent>> {
-        let rows: Vec<(i64, String, Option<String>, Option<i64>)> = self.all(
-            "SELECT id, type, data, change_id FROM events
+        let rows: Vec<(StoredEvent, Option<i64>, Option<i64>)> = self.all(
+            "SELECT id, type, coalesce(data, ''), change_id, message_id FROM events
              WHERE id > ?1 AND id <= ?2 AND (?3 IS NULL OR workspace_id = ?3) AND (?4 IS NULL OR run_id = ?4)
                AND (?5 = '[]' OR type IN (SELECT value FROM json_each(?5)))
+               AND (?6 IS NULL OR run_id = ?6 OR type NOT GLOB 'runs::*')
              ORDER BY id",
-            (after, through, filter.workspace, &filter.run_id, Json(&filter.kinds)),
-            |row| row.try_into(),
+            (after, through, filter.workspace, &filter.run_id, Json(&filter.kinds), &filter.reader_run_id),
+            |row| {
+                Ok((
+                    StoredEvent { id: row.get(0)?, kind: row.get(1)?, data: row.get(2)? },
+                    row.get(3)?,
+                    row.get(4)?,
+                ))
+            },
         )?;
-        let with_data = |(id, kind, data, change_id)| {
-            let data = match (data, change_id) {
-                (Some(data), _) => data,
-                (None, Some(change)) => {
-                    serde_json::to_string(&self.change(change)?).map_err(Error::internal)?
-                }
-                (None, None) => return Err(Error::internal(format_args!("event {id} has no data"))),
+        let with_data = |(event, change_id, message_id): (StoredEvent, _, _)| {
+            let data = match (change_id, message_id) {
+                (Some(id), _) => serde_json::to_string(&self.change(id)?),
+                (_, Some(id)) => serde_json::to_string(&self.message(id)?),
+                (None, None) => return Ok(event),
             };
-            Ok(StoredEvent { id, kind, data })
+            Ok(StoredEvent { data: data.map_err(Error::internal)?, ..event })
         };
         rows.into_iter().map(with_data).collect()
     }

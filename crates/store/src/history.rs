@@ -1,5 +1,7 @@
 //! Reading the journal: by id, author and file, and as bursts.
 
+use std::ops::Range;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::Result;
@@ -20,6 +22,7 @@ pub struct ChangeFilter<'a> {
     pub undo_id: Option<&'a str>,
     pub group_id: Option<i64>,
     pub before: Option<i64>,
+    pub after: Option<i64>,
 }
 
 /// One save, or one burst of changes by one author, such as a checkout or an undo.
@@ -44,6 +47,18 @@ impl Db<'_> {
         self.optional(concat!(select_changes!(), "WHERE changes.id = ?1"), [id], change)
     }
 
+    /// The id of the newest change in any workspace that was recorded before `time`, or 0.
+    pub fn newest_change_before(&self, time: Time) -> Result<i64> {
+        self.value(
+            "SELECT coalesce((SELECT id FROM changes WHERE at < ?1 ORDER BY id DESC LIMIT 1), 0)",
+            [time],
+        )
+    }
+
+    pub fn newest_change_id(&self) -> Result<i64> {
+        self.value("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'changes'", [])
+    }
+
     /// The newest change of each path, newest first.
     pub fn newest_changes(&self, workspace: WorkspaceId, limit: u32) -> Result<Vec<Change>> {
         self.all(
@@ -60,7 +75,7 @@ impl Db<'_> {
 
     /// Newest first.
     pub fn changes(&self, workspace: WorkspaceId, filter: &ChangeFilter, limit: u32) -> Result<Vec<Change>> {
-        let ChangeFilter { beneath, run_id, invocation_id, undo_id, group_id, before } = filter;
+        let ChangeFilter { beneath, run_id, invocation_id, undo_id, group_id, before, after } = filter;
         // Only the conditions that are set are written out, so that SQLite can pick the index for them.
         let conditions = [
             (!beneath.is_empty(), at_or_beneath!()),
@@ -69,6 +84,7 @@ impl Db<'_> {
             (undo_id.is_some(), "undo_id = ?5"),
             (group_id.is_some(), "group_id = ?6"),
             (before.is_some(), "changes.id < ?7"),
+            (after.is_some(), "changes.id > ?8"),
         ];
         let conditions: String =
             conditions.iter().filter(|(set, _)| *set).flat_map(|(_, sql)| [" AND ", sql]).collect();
@@ -76,10 +92,29 @@ impl Db<'_> {
         let workspace_id =
             if beneath.is_empty() && group_id.is_none() { "+workspace_id" } else { "workspace_id" };
         let sql = format!(
-            "{} WHERE {workspace_id} = ?1 {conditions} ORDER BY changes.id DESC LIMIT ?8",
+            "{} WHERE {workspace_id} = ?1 {conditions} ORDER BY changes.id DESC LIMIT ?9",
             select_changes!()
         );
-        self.all(&sql, (workspace, beneath, run_id, invocation_id, undo_id, group_id, before, limit), change)
+        self.all(
+            &sql,
+            (workspace, beneath, run_id, invocation_id, undo_id, group_id, before, after, limit),
+            change,
+        )
+    }
+
+    /// The changes under this one name whose ids are in a range. Newest first.
+    pub fn changes_at(
+        &self,
+        workspace: WorkspaceId,
+        path: &str,
+        ids: Range<i64>,
+        limit: u32,
+    ) -> Result<Vec<Change>> {
+        self.all(
+            concat!(select_changes!(), "WHERE workspace_id = ?1 AND path = ?2 AND changes.id >= ?3 AND changes.id < ?4 ORDER BY changes.id DESC LIMIT ?5"),
+            (workspace, path, ids.start, ids.end, limit),
+            change,
+        )
     }
 
     /// The changes below the id `before` of the file that was at `path` then, under all its names. Oldest first.
@@ -95,11 +130,7 @@ impl Db<'_> {
                               ORDER BY id DESC LIMIT 1), 0))",
                 (workspace, &path, before),
             )?;
-            history.extend(self.all(
-                concat!(select_changes!(), "WHERE workspace_id = ?1 AND path = ?2 AND changes.id >= ?3 AND changes.id < ?4 ORDER BY changes.id DESC"),
-                (workspace, &path, start, before),
-                change,
-            )?);
+            history.extend(self.changes_at(workspace, &path, start..before, u32::MAX)?);
             let arrival =
                 history.last().filter(|oldest| oldest.kind == ChangeKind::Moved && oldest.id < before);
             next = arrival.and_then(|moved| Some((moved.from.clone()?, moved.id)));

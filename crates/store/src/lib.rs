@@ -2,6 +2,7 @@
 //!
 //! Each table has a module that adds its queries to [`Db`]. No SQL is written outside this crate.
 
+mod attention;
 mod authors;
 mod blobs;
 mod changes;
@@ -10,15 +11,22 @@ mod db;
 mod events;
 mod files;
 mod history;
+mod invocations;
+mod messages;
 mod retention;
 mod runs;
 mod settings;
 mod sightings;
 mod store;
 mod tokens;
+mod trust;
 mod undo_steps;
 mod workspaces;
 
+pub use attention::{
+    AttentionCause, AttentionItem, AttentionKind, AttentionState, AttentionStep, AttentionUpdated,
+    Disposition,
+};
 pub use authors::{Author, AuthorKind, Candidate, Cause, Certainty, Credit};
 pub use blobs::{Blob, Version};
 pub use changes::{Change, ChangeKind, NewChange, Omitted, Summary};
@@ -27,10 +35,18 @@ pub use db::Db;
 pub use events::{Event, EventFilter, EventSpan, StoredEvent};
 pub use files::{FileState, KnownFile, PendingWrite};
 pub use history::{ChangeFilter, ChangeGroup};
-pub use runs::{Access, Run, RunFile, RunFilter, RunStatus};
+pub use invocations::{Comment, Invocation};
+pub use messages::{
+    Message, MessageBody, OptionKind, PermissionOption, PermissionRequest, PlanEntry, ToolCall, ToolDiff,
+    ToolKind, WorkStatus,
+};
+pub use runs::{
+    Access, NewRun, Permissions, ProcessId, Run, RunFile, RunFilter, RunKind, RunReason, RunStatus, Usage,
+};
 pub use settings::{Settings, SettingsChanged};
 pub use sightings::Sighting;
 pub use store::Store;
 pub use tokens::{NewToken, OWNER, Scope, Token, TokenKind, random_hex};
+pub use trust::Trust;
 pub use undo_steps::{PendingStep, Step};
 pub use workspaces::{PathList, WorkspaceId, WorkspaceRow};

@@ -1,5 +1,6 @@
 //! Dropping history: the oldest, by age and by size, and whatever the user wants forgotten.
 
+use std::path::Path;
 use std::time::Duration;
 
 use sidebench_error::Result;
@@ -14,6 +15,7 @@ macro_rules! versions_in_use {
     () => {
         "SELECT version FROM sightings UNION ALL SELECT result FROM sightings WHERE result IS NOT NULL
          UNION ALL SELECT before FROM pending_writes UNION ALL SELECT after FROM pending_writes
+         UNION ALL SELECT base_version FROM attention WHERE base_version IS NOT NULL AND gone_at IS NULL
          UNION ALL SELECT after_version FROM undo_steps WHERE after_version IS NOT NULL
          UNION ALL SELECT before_version FROM changes WHERE before_version IS NOT NULL AND omitted IS NOT 'forgotten'
          UNION ALL SELECT after_version FROM changes WHERE after_version IS NOT NULL AND omitted IS NOT 'forgotten'"
@@ -55,6 +57,7 @@ impl Store {
                     (workspace, path),
                 )?;
                 db.execute(concat!("DELETE FROM sightings WHERE workspace_id = ?1 AND ", at_or_beneath!()), (workspace, path))?;
+                db.forget_quotes(workspace, path)?;
                 files.extend(db.known_stamps(workspace, path)?.into_iter().map(|(file, _)| file));
             }
             // Content that was only ever read is not tied to a path, so all that nothing needs goes.
@@ -83,6 +86,25 @@ impl Db<'_> {
         Ok(usize::try_from(bytes).unwrap_or(usize::MAX))
     }
 
+    /// Erases the attention items and the parts of transcripts that quote the files at or beneath `path`.
+    fn forget_quotes(&self, workspace: WorkspaceId, path: &str) -> Result<()> {
+        self.withdraw(workspace, |cause| {
+            cause.path.as_ref().is_some_and(|own| Path::new(own).starts_with(path))
+        })?;
+        self.execute(
+            concat!(
+                "UPDATE messages SET body = json_replace(body, '$.diffs', json('[]'), '$.input', NULL, '$.output', NULL,
+                    '$.patch', '', '$.conflicts', json('[]'))
+                 WHERE run_id IN (SELECT id FROM runs WHERE workspace_id = ?1) AND (?2 = '' OR EXISTS (
+                    SELECT 1 FROM (SELECT value AS path FROM json_each(body, '$.paths') UNION ALL SELECT body ->> 'path') WHERE ",
+                at_or_beneath!(),
+                "))"
+            ),
+            (workspace, path),
+        )
+        .map(drop)
+    }
+
     /// The id and time of the event that ends the oldest tenth of the log.
     fn oldest_tenth(&self) -> Result<Option<(i64, Time)>> {
         self.optional(
@@ -92,11 +114,22 @@ impl Db<'_> {
         )
     }
 
-    /// Drops events up to an id, their changes, and the content that nothing has used since `unused_since`.
+    /// Drops events up to an id, their messages, the changes that no open attention item needs, and the content
+    /// that nothing has used since `unused_since`.
     fn drop_history(&self, through_event: i64, unused_since: Time) -> Result<()> {
         self.execute(
-            "DELETE FROM changes WHERE id IN (SELECT change_id FROM events WHERE id <= ?1)",
+            "DELETE FROM changes
+             WHERE id < coalesce((SELECT change_id FROM events WHERE id > ?1 AND change_id NOTNULL ORDER BY id LIMIT 1), id + 1)
+               AND id NOT IN (SELECT change_id FROM attention WHERE change_id NOTNULL AND gone_at ISNULL AND state != 'resolved')",
             [through_event],
+        )?;
+        self.execute(
+            "DELETE FROM messages WHERE id IN (SELECT message_id FROM events WHERE id <= ?1)",
+            [through_event],
+        )?;
+        self.execute(
+            "DELETE FROM attention WHERE gone_at <= ?1 OR change_id NOTNULL AND change_id NOT IN (SELECT id FROM changes)",
+            [unused_since],
         )?;
         self.execute("DELETE FROM events WHERE id <= ?1", [through_event])?;
         self.execute("DELETE FROM sightings WHERE at <= ?1", [unused_since])?;

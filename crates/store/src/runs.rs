@@ -1,24 +1,49 @@
-//! The rows of runs. Each change of status is announced by a `runs::updated` event.
+//! The rows of runs. Each change to one is announced by a `runs::updated` event.
 
-use rusqlite::Row;
+use rusqlite::{Row, params};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 
-use crate::db::Named;
-use crate::{Author, Db, Event, Time, WorkspaceId};
+use crate::db::{Json, Named};
+use crate::{Author, AuthorKind, Db, Event, PermissionRequest, Time, WorkspaceId};
 
 const FILES_LISTED: u32 = 1000;
 
-/// Later releases may add states.
+/// `waiting` is on the person, and `interrupted` means that the daemon stopped. Later releases may add states.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum RunStatus {
+    Queued,
     Running,
+    Waiting,
     Cancelling,
     Completed,
     Failed,
     Cancelled,
+    TimedOut,
+    Interrupted,
+}
+
+/// `launched` is an agent that Sidebench started, `connected` one whose hooks report to it, `command` a
+/// `sidebench exec`, and `attached` any other program with a run's token.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum RunKind {
+    Launched,
+    Connected,
+    Command,
+    Attached,
+}
+
+/// What an agent may do unasked: nothing, read and edit files in the workspace, or everything.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Permissions {
+    #[default]
+    Ask,
+    Edits,
+    All,
 }
 
 /// One agent's or command's work in one workspace.
@@ -27,19 +52,61 @@ pub struct Run {
     pub id: String,
     pub title: String,
     pub root: String,
+    pub kind: RunKind,
+    /// Set for launched and connected runs.
+    pub agent: Option<String>,
+    /// Set for launched runs, as `permissions` is.
+    pub executor: Option<String>,
+    pub permissions: Option<Permissions>,
+    /// How long each invocation may take.
+    pub timeout_s: Option<u32>,
     pub status: RunStatus,
+    /// Why it ended or is ending, unless it simply finished.
+    pub reason: Option<RunReason>,
     /// Of a command that has ended.
     pub exit_code: Option<i32>,
+    pub usage: Option<Usage>,
+    /// The invocation that is under way, or the last one.
+    pub invocation_id: String,
     pub created_at: Time,
     pub ended_at: Option<Time>,
     #[serde(skip)]
+    pub pending_permission: Option<PermissionRequest>,
+    #[serde(skip)]
     pub workspace: WorkspaceId,
-    /// The token that it writes with.
+    /// The token that it was started with.
     #[serde(skip)]
     pub token_id: String,
-    /// The process of a command that writes straight to disk.
     #[serde(skip)]
-    pub pid: Option<i32>,
+    pub process: Option<ProcessId>,
+    /// What the agent calls this conversation.
+    #[serde(skip)]
+    pub session_id: Option<String>,
+}
+
+/// A process on this machine. Its start, in Unix seconds, tells it from a later one with the same id.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct ProcessId {
+    pub pid: i32,
+    pub started: i64,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct RunReason {
+    /// Such as `agent_missing` or `not_logged_in`. Later releases may add codes.
+    pub code: String,
+    pub message: String,
+    /// The end of what the agent wrote to its standard error.
+    pub stderr: Option<String>,
+}
+
+/// As the agent last reported it.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, JsonSchema)]
+pub struct Usage {
+    pub context_tokens: u64,
+    pub context_size: u64,
+    pub cost: Option<f64>,
+    pub currency: Option<String>,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -53,6 +120,15 @@ pub struct RunFile {
 pub enum Access {
     Read,
     Write,
+}
+
+pub struct NewRun<'a> {
+    pub id: &'a str,
+    pub workspace: WorkspaceId,
+    pub token_id: &'a str,
+    pub kind: RunKind,
+    pub title: &'a str,
+    pub idempotency_key: Option<&'a str>,
 }
 
 /// Each part that is set narrows the list.
@@ -70,46 +146,91 @@ impl Event for Run {
     const TYPE: &str = "runs::updated";
 }
 
+impl RunStatus {
+    pub fn has_ended(self) -> bool {
+        !matches!(self, Self::Queued | Self::Running | Self::Waiting | Self::Cancelling)
+    }
+}
+
+impl RunReason {
+    pub fn new(code: &str, message: impl Into<String>) -> Self {
+        Self { code: code.into(), message: message.into(), stderr: None }
+    }
+}
+
 impl Run {
     pub fn author(&self) -> Author {
-        Author::run(&self.id, &self.title)
+        Author {
+            run_id: Some(self.id.clone()),
+            invocation_id: Some(self.invocation_id.clone()),
+            ..Author::new(AuthorKind::Run, self.agent.as_ref().unwrap_or(&self.title))
+        }
     }
 }
 
 macro_rules! select_runs {
     () => {
-        "SELECT runs.id, title, root, status, exit_code, created_at, ended_at, workspace_id, token_id, pid
+        "SELECT runs.id, title, root, kind, agent, executor, permissions, timeout_s, status, reason, exit_code, usage,
+                invocation_id, created_at, ended_at, pending_permission, workspace_id, token_id, pid, pid_started, session_id
          FROM runs JOIN workspaces ON workspaces.id = workspace_id "
     };
 }
 
 impl Db<'_> {
-    pub fn begin_run(
-        &self,
-        id: &str,
-        workspace: WorkspaceId,
-        token_id: &str,
-        title: &str,
-        pid: Option<i32>,
-    ) -> Result<Run> {
+    /// Adds a run that has no invocation yet. [`Self::save_run`] announces it.
+    pub fn add_run(&self, new: &NewRun) -> Result<Run> {
+        let NewRun { id, workspace, token_id, kind, title, idempotency_key } = new;
         self.execute(
-            "INSERT INTO runs (id, workspace_id, token_id, title, status, pid, created_at) VALUES (?, ?, ?, ?, ?, ?, ?)",
-            (id, workspace, token_id, title, Named(RunStatus::Running), pid, self.now),
+            "INSERT INTO runs (id, workspace_id, token_id, kind, title, idempotency_key, status, created_at, ended_at)
+             VALUES (?1, ?2, ?3, ?4, ?5, ?6, 'completed', ?7, ?7)",
+            (id, workspace, token_id, Named(kind), title, idempotency_key, self.now),
         )?;
-        self.announce_run(id)
+        self.stored_run(id)
     }
 
-    pub fn set_run_status(&self, id: &str, status: RunStatus, exit_code: Option<i32>) -> Result<Run> {
-        let ended_at = (!matches!(status, RunStatus::Running | RunStatus::Cancelling)).then_some(self.now);
+    pub fn save_run(&self, run: &Run) -> Result<()> {
         self.execute(
-            "UPDATE runs SET status = ?2, exit_code = ?3, ended_at = ?4 WHERE id = ?1",
-            (id, Named(status), exit_code, ended_at),
+            "UPDATE runs SET title = ?, kind = ?, agent = ?, executor = ?, permissions = ?, timeout_s = ?, status = ?,
+                reason = ?, exit_code = ?, usage = ?, invocation_id = ?, ended_at = ?, pending_permission = ?, pid = ?,
+                pid_started = ?, session_id = ? WHERE id = ?",
+            params![
+                run.title,
+                Named(run.kind),
+                run.agent,
+                run.executor,
+                Named(run.permissions),
+                run.timeout_s,
+                Named(run.status),
+                Json(&run.reason),
+                run.exit_code,
+                Json(&run.usage),
+                run.invocation_id,
+                run.ended_at,
+                Json(&run.pending_permission),
+                run.process.map(|process| process.pid),
+                run.process.map(|process| process.started),
+                run.session_id,
+                run.id,
+            ],
         )?;
-        self.announce_run(id)
+        self.emit(Some(run.workspace), Some(&run.id), run)
     }
 
     pub fn run(&self, id: &str) -> Result<Option<Run>> {
         self.optional(concat!(select_runs!(), "WHERE runs.id = ?1"), [id], run)
+    }
+
+    /// A run that is known to exist. Runs are never deleted.
+    pub fn stored_run(&self, id: &str) -> Result<Run> {
+        self.run(id)?.ok_or_else(|| Error::internal(format_args!("run {id} is not stored")))
+    }
+
+    pub fn run_by_key(&self, workspace: WorkspaceId, key: &str) -> Result<Option<Run>> {
+        self.optional(
+            concat!(select_runs!(), "WHERE workspace_id = ?1 AND idempotency_key = ?2"),
+            (workspace, key),
+            run,
+        )
     }
 
     /// Newest first.
@@ -128,13 +249,21 @@ impl Db<'_> {
         )
     }
 
-    pub fn live_runs_of_token(&self, token_id: &str) -> Result<Vec<Run>> {
-        self.all(concat!(select_runs!(), "WHERE token_id = ?1 AND ended_at IS NULL"), [token_id], run)
+    /// The runs, in all workspaces, that have not ended, in the order in which their invocations were asked for.
+    pub fn live_runs(&self) -> Result<Vec<Run>> {
+        self.all(
+            concat!(
+                select_runs!(),
+                "WHERE ended_at IS NULL ORDER BY (SELECT rowid FROM invocations WHERE id = invocation_id)"
+            ),
+            [],
+            run,
+        )
     }
 
-    /// The runs, in all workspaces, whose command has not been reported as ended.
-    pub fn live_commands(&self) -> Result<Vec<Run>> {
-        self.all(concat!(select_runs!(), "WHERE pid IS NOT NULL AND ended_at IS NULL"), [], run)
+    /// The runs, ended or not, of any process that has had this id. Newest first.
+    pub fn runs_of_pid(&self, pid: i32) -> Result<Vec<Run>> {
+        self.all(concat!(select_runs!(), "WHERE pid = ?1 ORDER BY runs.rowid DESC"), [pid], run)
     }
 
     /// The files that a run wrote, and then those that it only read.
@@ -158,25 +287,30 @@ impl Db<'_> {
         )?;
         Ok(())
     }
-
-    fn announce_run(&self, id: &str) -> Result<Run> {
-        let run = self.run(id)?.ok_or_else(|| Error::internal(format_args!("run {id} is not stored")))?;
-        self.emit(Some(run.workspace), Some(id), &run)?;
-        Ok(run)
-    }
 }
 
 fn run(row: &Row) -> rusqlite::Result<Run> {
+    let process: (Option<_>, Option<_>) = (row.get(18)?, row.get(19)?);
     Ok(Run {
         id: row.get(0)?,
         title: row.get(1)?,
         root: row.get(2)?,
-        status: row.get::<_, Named<_>>(3)?.0,
-        exit_code: row.get(4)?,
-        created_at: row.get(5)?,
-        ended_at: row.get(6)?,
-        workspace: row.get(7)?,
-        token_id: row.get(8)?,
-        pid: row.get(9)?,
+        kind: row.get::<_, Named<_>>(3)?.0,
+        agent: row.get(4)?,
+        executor: row.get(5)?,
+        permissions: row.get::<_, Named<_>>(6)?.0,
+        timeout_s: row.get(7)?,
+        status: row.get::<_, Named<_>>(8)?.0,
+        reason: row.get::<_, Json<_>>(9)?.0,
+        exit_code: row.get(10)?,
+        usage: row.get::<_, Json<_>>(11)?.0,
+        invocation_id: row.get(12)?,
+        created_at: row.get(13)?,
+        ended_at: row.get(14)?,
+        pending_permission: row.get::<_, Json<_>>(15)?.0,
+        workspace: row.get(16)?,
+        token_id: row.get(17)?,
+        process: process.0.zip(process.1).map(|(pid, started)| ProcessId { pid, started }),
+        session_id: row.get(20)?,
     })
 }

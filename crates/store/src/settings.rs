@@ -39,9 +39,21 @@ pub struct Settings {
     /// How long a git command may take. Commit and sync get eight times as long.
     #[serde(deserialize_with = "positive")]
     pub git_timeout_ms: usize,
-    /// Reserved for runs that Sidebench launches. Attached runs are not limited.
+    /// The launched runs that work at once. More are queued.
     #[serde(deserialize_with = "positive")]
     pub max_concurrent_runs: usize,
+    /// How long an agent may take to get ready.
+    #[serde(deserialize_with = "positive")]
+    pub agent_start_s: usize,
+    /// How long an agent's process is kept for a follow-up. After that a resume loads it again.
+    #[serde(deserialize_with = "positive")]
+    pub agent_idle_s: usize,
+    /// How long a running agent may be silent before it is listed as stuck.
+    #[serde(deserialize_with = "positive")]
+    pub agent_stuck_s: usize,
+    /// The transcript of one invocation. An agent that exceeds it, or prints eight times as much, is ended.
+    #[serde(deserialize_with = "positive")]
+    pub max_transcript_bytes: usize,
     /// How long changes, events and earlier versions of files are kept.
     #[serde(deserialize_with = "positive")]
     pub journal_days: usize,
@@ -62,6 +74,10 @@ impl Default for Settings {
             search_max_matches: 2_000,
             git_timeout_ms: 15_000,
             max_concurrent_runs: 8,
+            agent_start_s: 45,
+            agent_idle_s: 120,
+            agent_stuck_s: 600,
+            max_transcript_bytes: 32 << 20,
             journal_days: 30,
             journal_max_bytes: 2 << 30,
         }

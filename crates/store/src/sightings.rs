@@ -5,7 +5,7 @@ use std::ops::Range;
 use sidebench_error::Result;
 
 use crate::db::{Json, at_or_beneath};
-use crate::{Db, Version, WorkspaceId};
+use crate::{Db, Time, Version, WorkspaceId};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct Sighting {
@@ -31,6 +31,19 @@ impl Db<'_> {
             (workspace, path, viewer),
             |row| Ok(Sighting { version: row.get(0)?, unread: row.get::<_, Json<_>>(1)?.0, result: row.get(2)?, result_shown: row.get(3)? }),
         )
+    }
+
+    /// When a caller last saw the file or wrote to it.
+    pub fn sighted_at(&self, workspace: WorkspaceId, path: &str, viewer: &str) -> Result<Option<Time>> {
+        self.value(
+            "SELECT max(at) FROM sightings WHERE workspace_id = ?1 AND path = ?2 AND viewer = ?3",
+            (workspace, path, viewer),
+        )
+    }
+
+    /// The files that a caller has seen or written, the latest first.
+    pub fn sighted_paths(&self, viewer: &str) -> Result<Vec<String>> {
+        self.all("SELECT path FROM sightings WHERE viewer = ?1 ORDER BY at DESC", [viewer], |row| row.get(0))
     }
 
     pub fn set_sighting(

@@ -43,7 +43,7 @@ impl Store {
         let reader =
             Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(sql_error)?;
         for connection in [&writer, &reader] {
-            connection.set_prepared_statement_cache_capacity(64);
+            connection.set_prepared_statement_cache_capacity(128);
         }
         Ok(Self {
             home: home.to_owned(),

@@ -90,13 +90,18 @@ impl Db<'_> {
     /// Returns the secret, which is not kept. Issuing an id again replaces its secret and nothing else.
     pub fn issue_token(&self, token: &NewToken) -> Result<String> {
         let secret = format!("sb_{}", random_hex::<32>()?);
+        self.reissue_token(token, &secret).map(|()| secret)
+    }
+
+    /// Makes a secret work again that a program still holds.
+    pub fn reissue_token(&self, token: &NewToken, secret: &str) -> Result<()> {
         let NewToken { id, name, kind, scopes, confinement, run_id } = token;
         self.execute(
             "INSERT INTO tokens (id, digest, name, kind, scopes, workspace_id, run_id, created_at)
              VALUES (?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (id) DO UPDATE SET digest = excluded.digest",
-            params![id, digest(&secret), name, Named(kind), Json(scopes), confinement, run_id, self.now],
+            params![id, digest(secret), name, Named(kind), Json(scopes), confinement, run_id, self.now],
         )?;
-        Ok(secret)
+        Ok(())
     }
 
     pub fn token_by_secret(&self, secret: &str) -> Result<Option<Token>> {
@@ -114,6 +119,10 @@ impl Db<'_> {
     pub fn revoke_token(&self, id: &str) -> Result<()> {
         self.execute("DELETE FROM tokens WHERE id = ?1", [id])?;
         Ok(())
+    }
+
+    pub fn revoke_run_tokens(&self, run_id: &str) -> Result<()> {
+        self.execute("DELETE FROM tokens WHERE run_id = ?1", [run_id]).map(drop)
     }
 
     pub fn set_active_workspace(&self, token_id: &str, workspace: WorkspaceId) -> Result<()> {

@@ -16,6 +16,8 @@ pub struct Step {
     pub after: Option<FileState>,
     /// The hunks that it takes out.
     pub reverts: Vec<Vec<AtomId>>,
+    /// The stale write that it mends.
+    pub repairs: Option<i64>,
 }
 
 pub struct PendingStep {
@@ -27,11 +29,11 @@ pub struct PendingStep {
 
 impl Db<'_> {
     pub fn plan_step(&self, workspace: WorkspaceId, undo_id: &str, cause: Cause, step: &Step) -> Result<()> {
-        let Step { path, from, before, after, reverts } = step;
+        let Step { path, from, before, after, reverts, repairs } = step;
         self.execute(
             "INSERT INTO undo_steps (workspace_id, undo_id, cause, path, from_path,
-                before_version, before_mode, after_version, after_mode, reverts)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                before_version, before_mode, after_version, after_mode, reverts, repairs)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 workspace,
                 undo_id,
@@ -43,6 +45,7 @@ impl Db<'_> {
                 after.map(|state| state.version),
                 after.map(|state| state.mode),
                 Json(reverts),
+                repairs,
             ],
         )?;
         Ok(())
@@ -51,12 +54,12 @@ impl Db<'_> {
     /// In the order in which they were planned.
     pub fn pending_steps(&self, workspace: WorkspaceId) -> Result<Vec<PendingStep>> {
         self.all(
-            "SELECT id, undo_id, cause, path, from_path, before_version, before_mode, after_version, after_mode, reverts
+            "SELECT id, undo_id, cause, path, from_path, before_version, before_mode, after_version, after_mode, reverts, repairs
              FROM undo_steps WHERE workspace_id = ?1 ORDER BY id",
             [workspace],
             |row| {
                 let (before, after) = (FileState::from_columns(row, 5)?, FileState::from_columns(row, 7)?);
-                let step = Step { path: row.get(3)?, from: row.get(4)?, before, after, reverts: row.get::<_, Json<_>>(9)?.0 };
+                let step = Step { path: row.get(3)?, from: row.get(4)?, before, after, reverts: row.get::<_, Json<_>>(9)?.0, repairs: row.get(10)? };
                 Ok(PendingStep { id: row.get(0)?, undo_id: row.get(1)?, cause: row.get::<_, Named<_>>(2)?.0, step })
             },
         )

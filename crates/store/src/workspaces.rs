@@ -60,6 +60,29 @@ impl Db<'_> {
         Ok(())
     }
 
+    /// Notes the commit that git's HEAD is at. If that is news, the changes so far lie before a move of HEAD.
+    pub fn set_head(&self, id: WorkspaceId, commit: &str) -> Result<()> {
+        self.execute(
+            "UPDATE workspaces SET head = ?2, head_moved_at = iif(head ISNULL, head_moved_at, ?3)
+             WHERE id = ?1 AND head IS NOT ?2",
+            (id, commit, self.newest_change_id()?),
+        )
+        .map(drop)
+    }
+
+    /// The id of the last change before HEAD last moved.
+    pub fn head_moved_at(&self, id: WorkspaceId) -> Result<i64> {
+        self.value("SELECT head_moved_at FROM workspaces WHERE id = ?1", [id])
+    }
+
+    pub fn judged_through(&self, id: WorkspaceId) -> Result<i64> {
+        self.value("SELECT judged_through FROM workspaces WHERE id = ?1", [id])
+    }
+
+    pub fn set_judged_through(&self, id: WorkspaceId, change_id: i64) -> Result<()> {
+        self.execute("UPDATE workspaces SET judged_through = ?2 WHERE id = ?1", (id, change_id)).map(drop)
+    }
+
     /// The paths of a list that are at or beneath `path`. The empty path is the root.
     pub fn listed(&self, id: WorkspaceId, list: PathList, path: &str) -> Result<Vec<String>> {
         let sql = format!(

@@ -1,4 +1,4 @@
-//! Text as lines: diff, three-way merge, line identity, exact replacements, line ends and encodings. No I/O.
+//! Text as lines: diff, three-way merge, stale writes, line identity, exact replacements, line ends and encodings. No I/O.
 
 mod diff;
 mod encoding;
@@ -6,12 +6,16 @@ mod line_ends;
 mod merge;
 mod patch;
 mod replace;
+mod stale;
 mod weave;
 
 pub use diff::{Edit, Lines, differing_middle, edits, split_lines};
 pub use encoding::{Encoding, NotText, Unencodable, decode, decode_beginning};
-pub use line_ends::{LineEnding, LineEndings, with_line_ends_of};
+pub use line_ends::{LineEnding, LineEndings, in_style_of, with_line_ends_of};
 pub use merge::{Merge, Region, merge};
 pub use patch::{Hunk, Labels, Patch, unified_diff};
 pub use replace::{Candidate, Mismatch, MismatchKind, Replacement, replace};
+pub use stale::{
+    Clash, Mended, adds_own_lines, base_in_view, dropped_lines, line_distance, mend, spells_out,
+};
 pub use weave::{AtomId, ChangeId, HunkState, HunkText, NetHunk, NetText, Splice, Weave};

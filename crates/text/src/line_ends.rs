@@ -49,6 +49,15 @@ pub fn with_line_ends_of<'a>(text: &'a str, original: &str) -> Cow<'a, str> {
     if text.contains("\r\n") { text.into() } else { restore_line_ends(text, original) }
 }
 
+/// When the disk's line ends were converted as a whole, that is no change to any line.
+pub fn in_style_of<'a>(text: &'a str, disk: &str) -> Cow<'a, str> {
+    match (LineEndings::of(text), LineEndings::of(disk)) {
+        (LineEndings::Lf, LineEndings::Crlf) => LineEnding::Crlf.apply(text),
+        (LineEndings::Crlf, LineEndings::Lf) if disk.contains('\n') => LineEnding::Lf.apply(text),
+        _ => text.into(),
+    }
+}
+
 /// An unchanged line gets its own end back; a new one ends like the line it replaces or follows.
 pub(crate) fn restore_line_ends<'a>(text: &'a str, original: &str) -> Cow<'a, str> {
     match LineEndings::of(original) {

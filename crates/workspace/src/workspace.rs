@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, SystemTime};
 
-use parking_lot::{Condvar, Mutex, ReentrantMutex};
+use parking_lot::{Condvar, Mutex, MutexGuard, ReentrantMutex};
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::{IoContext, Result};
@@ -35,6 +35,7 @@ pub struct Workspace {
 
     /// Held during a git command that changes something, so that two do not meet at git's own lock.
     pub(crate) git_turn: Mutex<()>,
+    judging: Mutex<()>,
     /// Held while the watcher's notices are being recorded.
     pub(crate) settling: Mutex<()>,
     /// Held by a [`crate::record::Ledger`].
@@ -45,6 +46,8 @@ pub struct Workspace {
     pub(crate) first_scan_ended: Condvar,
     /// Whose git command is running.
     pub(crate) acting: Mutex<Option<Author>>,
+    /// The agents' shell commands that are running, and when each began.
+    pub(crate) commands: Mutex<Vec<(Author, Time)>>,
     pub(crate) last_warning: Mutex<Option<String>>,
     pub(crate) told_times: ToldTimes,
 }
@@ -90,6 +93,8 @@ impl Workspace {
             root: row.root,
             store,
             git_turn: Mutex::default(),
+            judging: Mutex::default(),
+            commands: Mutex::default(),
             settling: Mutex::default(),
             turn: ReentrantMutex::default(),
             scanned_at: Mutex::new(row.scanned_at),
@@ -123,7 +128,12 @@ impl Workspace {
         drop(self.turn.lock());
     }
 
-    pub(crate) fn is_closed(&self) -> bool {
+    /// Held while recorded changes are checked for dropped lines, so that each is checked once.
+    pub fn judging(&self) -> MutexGuard<'_, ()> {
+        self.judging.lock()
+    }
+
+    pub fn is_closed(&self) -> bool {
         self.watcher.is_closed()
     }
 

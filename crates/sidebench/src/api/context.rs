@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Scope, Token, TokenKind};
+use sidebench_store::{Scope, Token, TokenKind, WorkspaceId};
 use sidebench_workspace::git::Repository;
 use sidebench_workspace::{Viewer, Workspace, Writer};
 
@@ -132,6 +132,40 @@ impl InGit {
 
 /// For an operation that takes `root` as its siblings do, but needs no workspace.
 pub(super) struct Anywhere(pub(super) Call);
+
+/// For an operation about one workspace or, if `root` is left out, all that the token may know of.
+pub(super) struct Across {
+    pub(super) call: Call,
+    pub(super) only: Option<Arc<Workspace>>,
+}
+
+impl Across {
+    pub(super) fn filter(&self) -> Option<WorkspaceId> {
+        self.only.as_ref().map(|workspace| workspace.id()).or(self.call.token.confinement)
+    }
+
+    pub(super) fn workspaces(&self) -> Vec<Arc<Workspace>> {
+        self.only.clone().map_or_else(|| self.call.workspaces(), |only| vec![only])
+    }
+
+    /// Has every write so far checked for dropped lines.
+    pub(super) fn judge(&self) -> Result<()> {
+        self.workspaces().iter().try_for_each(|workspace| {
+            workspace.catch_up_fully();
+            sidebench_journal::sweep(workspace)
+        })
+    }
+}
+
+impl Context for Across {
+    const FIELDS: &[(&str, &str)] =
+        &[("root", "Only this workspace's. The default is all that the token may see.")];
+
+    fn new(call: Call, mut fields: Vec<Option<String>>) -> Result<Self> {
+        let only = fields.pop().flatten().map(|root| call.workspace(Some(&root))).transpose()?;
+        Ok(Self { call, only })
+    }
+}
 
 impl Context for Call {
     const FIELDS: &[(&str, &str)] = &[];

@@ -5,7 +5,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use sidebench_error::Error;
 use sidebench_journal::JournalUpdated;
-use sidebench_store::{Change, Event, Run, Scope, SettingsChanged};
+use sidebench_store::{AttentionUpdated, Change, Event, Message, Run, Scope, SettingsChanged};
 use sidebench_workspace::files::ViewChanged;
 use sidebench_workspace::{GitChanged, TreeChanged, WorkspaceUpdated};
 
@@ -26,6 +26,8 @@ pub(crate) const EVENTS: &[(&str, SchemaFn)] = &[
     event::<WorkspaceUpdated>(),
     event::<JournalUpdated>(),
     event::<Run>(),
+    event::<Message>(),
+    event::<AttentionUpdated>(),
     event::<SettingsChanged>(),
     event::<Reset>(),
 ];

@@ -54,18 +54,23 @@ fn run_token() -> Option<String> {
 impl Client {
     /// The daemon of this home, if it is running.
     pub(crate) fn running(home: &Home) -> Option<Self> {
-        let agent: ureq::Agent = ureq::Agent::config_builder()
-            .http_status_as_error(false)
-            .proxy(None)
-            .max_redirects(0)
-            .build()
-            .into();
+        Self::running_with(home, HEALTH_TIMEOUT, None)
+    }
+
+    /// As [`Self::running`], for a caller that must not be kept waiting.
+    pub(super) fn running_with(
+        home: &Home,
+        health_timeout: Duration,
+        call_timeout: Option<Duration>,
+    ) -> Option<Self> {
+        let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).max_redirects(0);
+        let agent: ureq::Agent = config.timeout_global(call_timeout).build().into();
         let info = home.info()?;
         // After a crash, another program may have the port. It must not be sent a token.
         let health = agent
             .get(format!("{}/health", info.url))
             .config()
-            .timeout_global(Some(HEALTH_TIMEOUT))
+            .timeout_global(Some(health_timeout))
             .build()
             .call();
         let health: Value = serde_json::from_slice(&health.ok()?.body_mut().read_to_vec().ok()?).ok()?;

@@ -41,6 +41,9 @@ pub(super) fn run(home: &Home, Exec { name, command: words }: Exec) -> Result<Ex
     drop(waiting);
     let run_id = text(&attached["run_id"]);
     command.env("SIDEBENCH_TOKEN", text(&attached["token"]));
+    if attached["joined"] == true {
+        return Ok(runtime.block_on(supervise(command, None))?.into());
+    }
     let code = runtime.block_on(supervise(command, Some((home.clone(), run_id.into()))))?;
     let detached = Client::connect(home)
         .and_then(|client| client.call("runs::detach", &json!({ "run_id": run_id, "exit_code": code })));

@@ -4,19 +4,16 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::Result;
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 
 use super::args::{Log, Subject};
 use super::client::items;
-use super::naming::{Place, absolute};
-use super::terminal::{ADDED, BOLD, DIM, PATH, Printer, REMOVED, neutral, write_lines, write_patch};
+use super::naming::{Place, absolute, short};
+use super::terminal::{
+    ADDED, BOLD, DIM, PATH, Printer, REMOVED, local_time, neutral, write_lines, write_patch,
+};
 use super::{Client, text};
 use crate::daemon::Home;
-
-/// Enough of an id to name it by.
-const SHORT_ID: usize = 6;
 
 pub(super) fn log(place: &Place, args: &Log, printer: &Printer) -> Result<()> {
     let run = args.run.as_deref().map(|name| place.run(Some(name))).transpose()?.unwrap_or_default();
@@ -36,7 +33,7 @@ pub(super) fn log(place: &Place, args: &Log, printer: &Printer) -> Result<()> {
                 out,
                 "{DIM}{:>id_width$}  {}{DIM:#}  {:who_width$}  ",
                 change["id"].to_string(),
-                when(change),
+                local_time(&change["at"]),
                 who(change)
             )?;
             write!(
@@ -137,16 +134,10 @@ fn write_hunks(out: &mut dyn Write, file: &Value) -> io::Result<()> {
 fn who(credited: &Value) -> String {
     let author = &credited["author"];
     let doubt = if credited["certainty"] == "inferred" { "?" } else { "" };
-    let id = |id: &Value| text(id).chars().take(SHORT_ID).collect::<String>();
     match text(&author["kind"]) {
         "person" => format!("you{doubt}"),
-        "run" => format!("{}{doubt} ({})", neutral(text(&author["name"])), id(&author["run_id"])),
-        "sidebench" => format!("{} ({})", text(&credited["cause"]), id(&credited["undo_id"])),
+        "run" => format!("{}{doubt} ({})", neutral(text(&author["name"])), short(&author["run_id"])),
+        "sidebench" => format!("{} ({})", text(&credited["cause"]), short(&credited["undo_id"])),
         _ => format!("{}{doubt}", neutral(text(&author["name"]))),
     }
-}
-
-fn when(change: &Value) -> String {
-    let local = text(&change["at"]).parse().map(|at: Timestamp| at.to_zoned_datetime(TimeZone::system()));
-    local.map(|at| at.strftime("%b %d %H:%M").to_string()).unwrap_or_default()
 }

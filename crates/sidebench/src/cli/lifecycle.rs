@@ -37,10 +37,7 @@ pub(super) fn open(home: &Home, args: &Open, printer: &Printer) -> Result<()> {
             writeln!(out, "On your own machine, run\n\n  {}\n\nand then open\n", neutral(forward))?;
         }
         writeln!(out, "  {link}\n")?;
-        writeln!(
-            out,
-            "{DIM}The link works once. To let an agent in, give it the MCP server `sidebench mcp`."
-        )?;
+        writeln!(out, "{DIM}The link works once. `sidebench doctor` says how to bring in your agents.")?;
         writeln!(out, "The daemon keeps running until `sidebench stop`.{DIM:#}")
     })?;
     if client.info.version != crate::VERSION {

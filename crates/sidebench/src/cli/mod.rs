@@ -1,25 +1,34 @@
 //! The command line. Apart from `serve`, every command is a client of the daemon.
 
 mod args;
+mod attention;
 mod call;
 mod client;
+mod connect;
+mod doctor;
 mod exec;
+mod follow;
 mod history;
+mod hook;
 mod lifecycle;
 mod lookup;
 mod naming;
+mod runs;
 mod terminal;
 mod token;
+mod transcript;
+mod trust;
 mod undo;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 pub(crate) use args::Cli;
 use args::Command;
 use clap::{CommandFactory, Parser};
 pub(crate) use client::{Client, text};
+pub(crate) use hook::agent_pid;
 use serde_json::json;
 use sidebench_error::Error;
 
@@ -55,6 +64,22 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Stop => lifecycle::stop(&home, printer)?,
         Command::Find(args) => return lookup::find(&Client::connect(&home)?, &args, printer),
         Command::Search(args) => return lookup::search(&Client::connect(&home)?, &args, printer),
+        Command::Run(args) => return runs::launch(&Place::here(&home)?, args, printer),
+        Command::Resume(args) => return runs::resume(&Place::here(&home)?, args, printer),
+        Command::Runs(args) => return runs::list(&Place::here(&home)?, &args, printer),
+        Command::Cancel { run } => runs::cancel(&Place::here(&home)?, run.as_deref(), printer)?,
+        Command::Attention(args) => attention::run(&Client::connect(&home)?, args, printer)?,
+        Command::Connect(args) => return connect::run(&home, &args, printer),
+        Command::Trust(args) => trust::run(&Client::connect(&home)?, &args, printer)?,
+        Command::Doctor => doctor::run(&home, printer)?,
+        Command::Hook { agent, event } => hook::run(&home, agent, &event),
+        Command::Supervise { command } => {
+            let mut agent = std::process::Command::new(&command[0]);
+            agent.args(&command[1..]);
+            return Ok(sidebench_process::supervise(agent)
+                .with_context(|| format!("cannot run {}", command[0].display()))?
+                .into());
+        }
         Command::Exec(args) => return exec::run(&home, args),
         Command::Log(args) => history::log(&Place::here(&home)?, &args, printer)?,
         Command::Blame { file } => history::blame(&Place::here(&home)?, &file, printer)?,

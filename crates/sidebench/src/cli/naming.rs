@@ -10,10 +10,12 @@ use super::client::items;
 use super::{Client, text};
 use crate::daemon::Home;
 
+const SHORT_ID: usize = 6;
+
 /// The daemon, and the workspace of the current folder.
 pub(super) struct Place {
     pub(super) client: Client,
-    root: String,
+    pub(super) root: String,
 }
 
 impl Place {
@@ -27,7 +29,7 @@ impl Place {
         self.client.call(operation, &request)
     }
 
-    /// The run with this title, or whose id starts so. With no name, the newest that wrote something.
+    /// The run with this title or agent, or whose id starts so. With no name, the newest that wrote something.
     pub(super) fn run(&self, name: Option<&str>) -> Result<Value> {
         let listed = self.call("runs::list", json!({ "limit": 500 }))?;
         let runs = items(&listed["runs"]);
@@ -35,7 +37,7 @@ impl Place {
         let found = match name {
             None => runs.iter().find(has_written),
             Some(name) => {
-                let titled = || runs.iter().filter(|run| run["title"] == name);
+                let titled = || runs.iter().filter(|run| run["title"] == name || run["agent"] == name);
                 let ids: Vec<&str> = runs.iter().map(|run| text(&run["id"])).collect();
                 match titled().find(has_written).or(titled().next()) {
                     Some(run) => Some(run),
@@ -44,14 +46,14 @@ impl Place {
                             "run",
                             &ids,
                             name,
-                            "Give its title or id, as sidebench log shows them.",
+                            "Give its title or id, as sidebench runs shows them.",
                         )?;
                         runs.iter().find(|run| run["id"] == id)
                     }
                 }
             }
         };
-        let hint = "Start one with sidebench exec, or name changes with --change.";
+        let hint = "Start one with sidebench run or exec, or name changes with --change.";
         found.cloned().ok_or_else(|| Error::new(Code::NotFound, "no run has written anything here", hint))
     }
 
@@ -64,6 +66,11 @@ impl Place {
         };
         Ok((request, run))
     }
+}
+
+/// Enough of an id to name it by.
+pub(super) fn short(id: &Value) -> String {
+    text(id).chars().take(SHORT_ID).collect()
 }
 
 pub(super) fn paths(subject: &Subject) -> Result<Option<Vec<String>>> {

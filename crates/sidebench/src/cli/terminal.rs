@@ -5,6 +5,8 @@ use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish};
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
 use serde_json::Value;
 
 pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
@@ -34,6 +36,11 @@ impl Printer {
         }
         anstream::stdout().write_all(&text)
     }
+}
+
+pub(super) fn local_time(time: &Value) -> String {
+    let local = super::text(time).parse().map(|at: Timestamp| at.to_zoned_datetime(TimeZone::system()));
+    local.map(|at| at.strftime("%b %d %H:%M").to_string()).unwrap_or_default()
 }
 
 /// Shows on a terminal that work is going on, until it is dropped.

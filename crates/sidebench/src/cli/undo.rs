@@ -53,7 +53,7 @@ pub(super) fn restore(place: &Place, args: &Restore, printer: &Printer) -> Resul
 }
 
 impl Consent {
-    fn asks(&self, printer: &Printer) -> bool {
+    pub(super) fn asks(&self, printer: &Printer) -> bool {
         !self.yes && !self.dry_run && !printer.json && io::stdin().is_terminal()
     }
 }

@@ -10,13 +10,15 @@ pub(crate) use home::{DaemonInfo, Home};
 pub(crate) use login::LoginCode;
 pub(crate) use serve::{DEFAULT_PORT, serve};
 use sidebench_error::{Code, Error, Result};
+use sidebench_runs::{Host, Runs};
 use sidebench_store::{Store, Token};
 use sidebench_workspace::OpenWorkspaces;
 use tokio::sync::watch;
 
 pub(crate) struct Daemon {
     pub(crate) store: Arc<Store>,
-    pub(crate) workspaces: OpenWorkspaces,
+    pub(crate) workspaces: Arc<OpenWorkspaces>,
+    pub(crate) runs: Arc<Runs>,
     pub(crate) login_codes: login::LoginCodes,
     /// Changes at each commit. It only wakes the readers of the event log, which read the rows themselves.
     pub(crate) commits: watch::Receiver<()>,
@@ -24,12 +26,13 @@ pub(crate) struct Daemon {
 }
 
 impl Daemon {
-    fn new(store: Store) -> Result<Self> {
+    fn new(store: Store, host: Host) -> Result<Self> {
         let store = Arc::new(store);
         let (committed, commits) = watch::channel(());
         store.on_commit(move || committed.send_replace(()));
-        let workspaces = OpenWorkspaces::resume(store.clone())?;
+        let workspaces = Arc::new(OpenWorkspaces::resume(store.clone())?);
         Ok(Self {
+            runs: Runs::recover(store.clone(), workspaces.clone(), host)?,
             store,
             workspaces,
             login_codes: Default::default(),

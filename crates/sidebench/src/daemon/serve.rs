@@ -9,6 +9,7 @@ use anyhow::{Context, Result};
 use axum::serve::ListenerExt;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use rustix::process::Signal;
+use sidebench_runs::Host;
 use sidebench_store::{Clock, NewToken, OWNER, Scope, Store, TokenKind};
 use tokio::signal::unix::{SignalKind, signal};
 
@@ -16,6 +17,8 @@ use super::{Daemon, DaemonInfo, Home, blocking};
 
 pub(crate) const DEFAULT_PORT: u16 = 19380;
 const RETENTION_INTERVAL: Duration = Duration::from_hours(1);
+/// A tool call that accounts for a write has usually been reported by then.
+const TIDYING_DELAY: Duration = Duration::from_secs(1);
 /// How long requests that are under way get to finish.
 const STOP_GRACE: Duration = Duration::from_secs(5);
 
@@ -31,7 +34,9 @@ pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16) -> Result<()> {
     }
     let listener = listen(port)?;
 
-    let daemon = Arc::new(Daemon::new(store)?);
+    let url = format!("http://{}", listener.local_addr()?);
+    let host = Host { program: std::env::current_exe()?, mcp_url: format!("{url}/mcp") };
+    let daemon = Arc::new(Daemon::new(store, host)?);
     let owner = NewToken {
         id: OWNER,
         name: OWNER,
@@ -46,7 +51,6 @@ pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16) -> Result<()> {
         daemon.store.write(|db| db.set_active_workspace(OWNER, workspace.id()))?;
     }
     let _settings_watcher = watch_settings(daemon.store.clone());
-    let url = format!("http://{}", listener.local_addr()?);
     let info = DaemonInfo {
         url,
         companion_url: None,
@@ -106,6 +110,7 @@ async fn run(daemon: Arc<Daemon>, listener: TcpListener, home: &Home, info: &Dae
         .with_graceful_shutdown(async move { stopping.stopped().await });
     let server = tokio::spawn(server.into_future());
     tokio::spawn(keep_within_limits(daemon.clone()));
+    tokio::spawn(keep_runs_in_order(daemon.clone()));
     home.publish(info).context("cannot write daemon.json")?;
     tracing::info!(
         "Sidebench {} is serving at {}; sidebench open gives a link to the page",
@@ -118,7 +123,10 @@ async fn run(daemon: Arc<Daemon>, listener: TcpListener, home: &Home, info: &Dae
         _ = interrupt.recv() => daemon.stop(),
         () = daemon.stopped() => {}
     }
+    let runs = daemon.runs.clone();
+    let agents = tokio::task::spawn_blocking(move || runs.shut_down());
     tokio::task::spawn_blocking(sidebench_process::end_all).await?;
+    agents.await?;
     if tokio::time::timeout(STOP_GRACE, server).await.is_err() {
         tracing::warn!("stopping with requests still open");
     }
@@ -136,5 +144,24 @@ async fn keep_within_limits(daemon: Arc<Daemon>) {
             tracing::warn!("old history could not be dropped: {error}");
         }
         tokio::time::sleep(RETENTION_INTERVAL).await;
+    }
+}
+
+/// Sleeps until something is committed, so an idle daemon does nothing.
+async fn keep_runs_in_order(daemon: Arc<Daemon>) {
+    let (mut commits, mut last_failure) = (daemon.commits.clone(), None);
+    loop {
+        tokio::time::sleep(TIDYING_DELAY).await;
+        commits.mark_unchanged();
+        let runs = daemon.runs.clone();
+        // The limit on runs may have been raised.
+        let failure = blocking(move || runs.schedule().and_then(|()| runs.tidy())).await.err();
+        if let Some(error) = failure.as_ref().filter(|_| failure != last_failure) {
+            tracing::warn!("changes could not be checked for dropped lines: {error}");
+        }
+        last_failure = failure;
+        if commits.changed().await.is_err() {
+            return;
+        }
     }
 }

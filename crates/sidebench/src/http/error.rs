@@ -33,12 +33,12 @@ fn status(code: Code) -> StatusCode {
     match code {
         InvalidRequest | RootRequired | Unencodable => StatusCode::BAD_REQUEST,
         Unauthenticated => StatusCode::UNAUTHORIZED,
-        Forbidden | OutsideWorkspace | ReadOnly => StatusCode::FORBIDDEN,
+        Forbidden | OutsideWorkspace | ReadOnly | Untrusted => StatusCode::FORBIDDEN,
         NotFound => StatusCode::NOT_FOUND,
         MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
         AlreadyExists | AmbiguousMatch | Deleted | GitFailed | HeadMoved | NoMatch | NoUpstream
         | NotARepository | NotEmpty | NothingToUndo | OverlappingWorkspace | NotStored | ReadFirst
-        | RunActive | StagedOutside | UnmergedPaths => StatusCode::CONFLICT,
+        | NotLaunched | Stale | RunActive | StagedOutside | UnmergedPaths => StatusCode::CONFLICT,
         TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         BinaryFile => StatusCode::UNSUPPORTED_MEDIA_TYPE,
         LimitReached => StatusCode::TOO_MANY_REQUESTS,

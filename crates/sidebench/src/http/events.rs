@@ -123,7 +123,8 @@ impl Reader {
                 ));
             }
         };
-        Ok(Self { call, filter: EventFilter { workspace, run_id, kinds }, cursor })
+        let filter = EventFilter { workspace, run_id, kinds, reader_run_id: call.token.run_id.clone() };
+        Ok(Self { call, filter, cursor })
     }
 
     /// `None` once the token is revoked.

@@ -17,7 +17,7 @@ use sidebench_runs::ATTACHED_SCOPES;
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::tools;
-use crate::cli::{Client, text};
+use crate::cli::{Client, agent_pid, text};
 use crate::daemon::{Home, blocking};
 
 const MAX_NAME_BYTES: usize = 100;
@@ -32,6 +32,8 @@ struct Bridge {
 struct AttachedRun {
     id: String,
     token: String,
+    /// The run is the agent's own, and goes on without this connection.
+    joined: bool,
 }
 
 pub(crate) fn serve_stdio(home: Home) -> anyhow::Result<()> {
@@ -52,7 +54,9 @@ pub(crate) fn serve_stdio(home: Home) -> anyhow::Result<()> {
     });
     // A read of stdin cannot be cancelled, so it is not waited for.
     runtime.shutdown_timeout(Duration::ZERO);
-    if let (Some(run), Some(owner)) = (bridge.run.lock().take(), Client::running(&bridge.home)) {
+    if let (Some(run), Some(owner)) =
+        (bridge.run.lock().take().filter(|run| !run.joined), Client::running(&bridge.home))
+    {
         owner.call("runs::detach", &json!({ "run_id": run.id }))?;
     }
     served
@@ -69,9 +73,11 @@ impl Bridge {
         let attached = match run.take() {
             Some(attached) => attached,
             None => {
-                let attached = client
-                    .call("runs::attach", &json!({ "name": name, "root": client.current_workspace()? }))?;
-                AttachedRun { id: text(&attached["run_id"]).into(), token: text(&attached["token"]).into() }
+                let request =
+                    json!({ "name": name, "root": client.current_workspace()?, "agent_pid": agent_pid() });
+                let attached = client.call("runs::attach", &request)?;
+                let (id, token) = (text(&attached["run_id"]).into(), text(&attached["token"]).into());
+                AttachedRun { id, token, joined: attached["joined"] == true }
             }
         };
         Ok(client.with_token(&run.insert(attached).token))
@@ -93,7 +99,7 @@ impl Bridge {
         blocking(move || {
             let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
             let mut answer = match bridge.as_agent(&name)?.post("/mcp", &request) {
-                // Undoing a run ends it. The agent goes on as a new one, which has read nothing yet.
+                // A run's tokens end with each invocation. An agent without hooks goes on as a new run.
                 Err(error) if error.code == Code::Unauthenticated && bridge.run.lock().take().is_some() => {
                     bridge.as_agent(&name)?.post("/mcp", &request)?
                 }

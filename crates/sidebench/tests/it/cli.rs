@@ -7,14 +7,14 @@ use crate::bench::{BINARY, Bench};
 
 impl Bench {
     /// Runs a script in which `sidebench` is the binary, and gives all that it printed, without what varies.
-    fn session(&self, script: &str) -> String {
+    pub(crate) fn session(&self, script: &str) -> String {
         let output = self
             .sh(&format!("exec 2>&1; sidebench() {{ '{BINARY}' \"$@\" || echo \"[exit $?]\"; }}\n{script}"));
         output.replace(self.scratch.to_str().unwrap(), "")
     }
 }
 
-fn settings() -> impl Drop {
+pub(crate) fn settings() -> impl Drop {
     let mut settings = insta::Settings::clone_current();
     for (pattern, stand_in) in [
         (r"-L \d+:127.0.0.1:\d+", "-L PORT:127.0.0.1:PORT"),
@@ -23,7 +23,7 @@ fn settings() -> impl Drop {
         (r"root=[^#]+#code=\w+", "root=ROOT#code=CODE"),
         (r"sb_\w+", "TOKEN"),
         (r"\b[0-9a-f]{16}\b", "0123456789abcdef"),
-        (r"\([0-9a-f]{6}\)", "(012345)"),
+        (r"\b[0-9a-f]{6}\b", "012345"),
         (r"\w{3} \d\d \d\d:\d\d", "Jan 01 12:00"),
         (r"Sidebench \d\S+", "Sidebench VERSION"),
     ] {
@@ -41,7 +41,7 @@ fn open_starts_the_daemon_and_stop_ends_it() {
 
       http://127.0.0.1:PORT/?root=ROOT#code=CODE
 
-    The link works once. To let an agent in, give it the MCP server `sidebench mcp`.
+    The link works once. `sidebench doctor` says how to bring in your agents.
     The daemon keeps running until `sidebench stop`.
     Sidebench has stopped.
     error[not_found]: nowhere does not exist
@@ -79,7 +79,7 @@ fn over_ssh_open_prints_the_forward() {
 
       http://127.0.0.1:PORT/?root=ROOT#code=CODE
 
-    The link works once. To let an agent in, give it the MCP server `sidebench mcp`.
+    The link works once. `sidebench doctor` says how to bring in your agents.
     The daemon keeps running until `sidebench stop`.
     "#);
 }
@@ -249,7 +249,7 @@ fn the_readmes_tour() {
      cheese
     +dates
     error[not_found]: no run's id starts with "nobody"
-    hint: Give its title or id, as sidebench log shows them.
+    hint: Give its title or id, as sidebench runs shows them.
     [exit 1]
     "#);
 }

@@ -3,11 +3,16 @@
 
 mod access;
 mod agents;
+mod attention;
 mod bench;
 mod beside_ripgrep;
 mod cases;
 mod cli;
+mod cli_runs;
+mod connect;
 mod daemon;
+mod definitions;
+mod endings;
 mod events;
 mod exec;
 mod files;
@@ -19,6 +24,9 @@ mod journal;
 mod journal_histories;
 mod lookup;
 mod mcp;
+mod puppet;
+mod repair;
+mod runs;
 mod save;
 mod stream;
 mod undo;

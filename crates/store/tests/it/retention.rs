@@ -20,6 +20,7 @@ impl Fixture {
             credit: Credit::outside(Cause::Disk),
             summary: Summary::default(),
             undo_id: None,
+            repairs: None,
             reverts: vec![],
         };
         let known = KnownFile { state: state(blob.version), stamp: None, git_object: None };

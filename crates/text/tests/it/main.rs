@@ -7,6 +7,7 @@ mod merge;
 mod merge_properties;
 mod patch;
 mod replace;
+mod stale;
 mod weave;
 
 use std::path::Path;

@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{Cause, Sighting, Version};
-use sidebench_text::{Encoding, LineEnding, LineEndings, merge, with_line_ends_of};
+use sidebench_text::{Encoding, LineEnding, LineEndings, in_style_of, merge, with_line_ends_of};
 
 use super::compare::bounded_patch;
 use super::rewrite::{Current, Plan, Rewritten};
@@ -278,15 +278,6 @@ impl Saved {
             hint,
             content,
         })
-    }
-}
-
-/// When the disk's line ends were converted as a whole, that is no change to any line.
-fn in_style_of<'a>(text: &'a str, disk: &str) -> Cow<'a, str> {
-    match (LineEndings::of(text), LineEndings::of(disk)) {
-        (LineEndings::Lf, LineEndings::Crlf) => LineEnding::Crlf.apply(text),
-        (LineEndings::Crlf, LineEndings::Lf) if disk.contains('\n') => LineEnding::Lf.apply(text),
-        _ => text.into(),
     }
 }
 

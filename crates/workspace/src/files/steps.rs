@@ -110,7 +110,7 @@ impl Ledger<'_> {
                 passed_over.push(step.clone());
                 Entries::default()
             });
-            entries.mark_as_undo(&undo_id, &step.reverts);
+            entries.mark_as_undo(&undo_id, &step);
             self.commit(&entries, |db| {
                 entries
                     .moves()

@@ -41,6 +41,10 @@ impl Workspace {
         Some(HeadObjects { is_sha256: ids.iter().next()?.len() == 32, ids })
     }
 
+    pub(crate) fn head_commit(&self) -> Option<String> {
+        self.ask_git(&["rev-parse", "--verify", "--quiet", "HEAD"]).text().ok()
+    }
+
     /// The content of blobs, by version. What git no longer has is left out.
     pub(crate) fn read_git_objects(&self, ids: &[&[u8]]) -> HashMap<Version, Vec<u8>> {
         let mut found = HashMap::new();

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant, SystemTime};
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::Result;
-use sidebench_store::{Cause, Credit, Event, PathList, Run, Time};
+use sidebench_store::{Cause, Credit, Event, PathList, Time};
 
 use super::watcher::Notices;
 use super::{IgnoreRules, Pass, WatchMode, is_temp_name};
@@ -52,6 +52,9 @@ impl Workspace {
 
         let mut interval = SHORTEST_SCAN_INTERVAL;
         while self.watcher.wait(interval) {
+            if self.record_urgent() {
+                continue;
+            }
             let started = Instant::now();
             self.settle(true);
             interval = SHORTEST_SCAN_INTERVAL.max(started.elapsed() * SCAN_REST_FACTOR);
@@ -96,11 +99,13 @@ impl Workspace {
     /// How to read a difference that is found now.
     pub(crate) fn pass(&self) -> Pass {
         let in_baseline = self.scanned_at.lock().is_none();
-        let mut commands = self.store.read(|db| db.live_commands()).unwrap_or_default();
-        commands.retain(|run| run.workspace == self.id && run.pid.is_some_and(sidebench_process::is_alive));
+        let (mut running, began): (Vec<_>, Vec<_>) = self.running_commands().into_iter().unzip();
+        let git = self.acting.lock().clone();
+        let cause = if git.is_some() { Cause::Git } else { Cause::Disk };
+        running.extend(git);
         Pass {
-            credit: self.unannounced_credit(&commands),
-            commands_since: commands.iter().map(|run| run.created_at).min(),
+            credit: Credit::inferred(running, cause),
+            commands_since: began.into_iter().min(),
             adopt_before: in_baseline.then_some(self.opened_at),
             in_baseline,
             head: None,
@@ -112,19 +117,16 @@ impl Workspace {
         self.first_scan_ended.wait_while(&mut self.first_scan.lock(), |scan| *scan == Progress::Building);
     }
 
-    /// Whom to credit with a write that is found on disk: whoever has a command going.
-    fn unannounced_credit(&self, commands: &[Run]) -> Credit {
-        let git = self.acting.lock().clone();
-        let cause = if git.is_some() { Cause::Git } else { Cause::Disk };
-        let mut running: Vec<_> = commands.iter().map(Run::author).collect();
-        running.extend(git.filter(|author| !running.contains(author)));
-        Credit::inferred(running, cause)
-    }
-
     /// Takes the baseline of a new workspace, or records what changed while a known one was not open.
     fn first_scan(&self) -> Result<()> {
         self.scan(Pass { credit: Credit::outside(Cause::Offline), ..self.pass() }, None)?;
-        self.adopt_tracked_but_ignored()
+        self.adopt_tracked_but_ignored()?;
+        self.note_head()
+    }
+
+    /// A checkout writes its files first, so they are recorded before this is called.
+    fn note_head(&self) -> Result<()> {
+        self.head_commit().map_or(Ok(()), |commit| self.store.write(|db| db.set_head(self.id, &commit)))
     }
 
     /// Looks at the whole workspace. Files that new ignore rules reveal were there before `revealed_before`.
@@ -173,6 +175,18 @@ impl Workspace {
         Ok(false)
     }
 
+    /// Records only the closely watched files, since an editor's backup beside one is about to go again.
+    /// Their notices stay, so a failure here is met again.
+    fn record_urgent(&self) -> bool {
+        let mut paths = self.watcher.take_urgent();
+        let had_any = !paths.is_empty();
+        paths.retain(|path| !self.watcher.is_being_written(path) && self.jail.root().join(path).is_file());
+        if !paths.is_empty() {
+            let _ = self.record(&paths, &self.pass());
+        }
+        had_any
+    }
+
     fn settle(&self, may_scan: bool) {
         // Whoever comes second waits, so that it too returns with everything recorded.
         let _settling = self.settling.lock();
@@ -199,7 +213,7 @@ impl Workspace {
         if notices.rescan {
             self.scan(self.pass(), None)?;
         }
-        Ok(())
+        if notices.git || notices.rescan { self.note_head() } else { Ok(()) }
     }
 
     fn record_paths(&self, notices: &Notices) -> Result<()> {

@@ -2,9 +2,10 @@
 
 use sidebench_error::Result;
 use sidebench_store::{
-    Blob, ChangeKind, Credit, Db, FileState, KnownFile, NewChange, Omitted, Settings, Summary, WorkspaceId,
+    Blob, ChangeKind, Credit, Db, FileState, KnownFile, NewChange, Omitted, Settings, Step, Summary,
+    WorkspaceId,
 };
-use sidebench_text::{AtomId, Labels, decode, differing_middle, unified_diff};
+use sidebench_text::{Labels, decode, differing_middle, unified_diff};
 
 use super::is_secret;
 use crate::disk::Snapshot;
@@ -100,6 +101,7 @@ impl Entries {
             credit,
             summary,
             undo_id: None,
+            repairs: None,
             reverts: vec![],
         };
         Ok(&self.changes.push_mut(change).summary)
@@ -122,6 +124,7 @@ impl Entries {
             credit: credit.clone(),
             summary: Summary::default(),
             undo_id: None,
+            repairs: None,
             reverts: vec![],
         });
         self.know(from, None);
@@ -129,9 +132,10 @@ impl Entries {
     }
 
     /// Marks the changes as a step of an undo.
-    pub(crate) fn mark_as_undo(&mut self, undo_id: &str, reverts: &[Vec<AtomId>]) {
+    pub(crate) fn mark_as_undo(&mut self, undo_id: &str, step: &Step) {
         for change in &mut self.changes {
-            (change.undo_id, change.reverts) = (Some(undo_id.into()), reverts.to_vec());
+            change.undo_id = Some(undo_id.into());
+            (change.reverts, change.repairs) = (step.reverts.clone(), step.repairs);
         }
     }
 

@@ -2,17 +2,20 @@
 
 mod catch_up;
 mod entries;
+mod evidence;
 mod ignore_rules;
 mod ledger;
 mod scan;
 mod secrets;
+mod torn;
 mod watcher;
 
 pub use catch_up::{GitChanged, TreeChanged};
 pub(crate) use entries::{Entries, Side};
+pub use evidence::{RunningCommand, Vigil};
 pub(crate) use ignore_rules::{IgnoreRules, is_temp_name, temp_name};
 pub(crate) use ledger::{Ledger, Pass};
 pub(crate) use scan::{Visit, walk};
-pub(crate) use secrets::is_secret;
+pub use secrets::is_secret;
 pub use watcher::WatchMode;
 pub(crate) use watcher::Watcher;

@@ -94,7 +94,9 @@ impl Workspace {
             let mut rest = group.as_slice();
             while !rest.is_empty() && !self.is_closed() {
                 let ledger = self.ledger()?;
-                let entries = ledger.compare(&ledger.next_batch(&mut rest), pass, &mut vanished)?;
+                let mut batch = ledger.next_batch(&mut rest);
+                ledger.drop_torn(&mut batch);
+                let entries = ledger.compare(&batch, pass, &mut vanished)?;
                 if !entries.is_empty() {
                     ledger.commit(&entries, |db| {
                         entries

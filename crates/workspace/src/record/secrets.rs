@@ -10,7 +10,7 @@ const SOURCE_EXTENSIONS: &[&str] = &[
     "ts", "tsx", "vue", "zig",
 ];
 
-pub(crate) fn is_secret(path: &str) -> bool {
+pub fn is_secret(path: &str) -> bool {
     let path = path.to_lowercase();
     let (folders, name) = crate::jail::split(&path);
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);

@@ -1,6 +1,6 @@
 //! Collects the operating system's notices of which paths to look at.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -49,6 +49,10 @@ struct State {
     arrivals: Option<(Instant, Instant)>,
     /// The files that a program has open, and when it last wrote to each.
     being_written: HashMap<String, Instant>,
+    vigils: isize,
+    closely_watched: HashSet<String>,
+    /// Those of them that have just been written.
+    urgent: BTreeSet<String>,
     git_dirs: Vec<PathBuf>,
     flushed: u64,
     scanning: bool,
@@ -156,6 +160,25 @@ impl Watcher {
         std::mem::take(&mut state.notices)
     }
 
+    pub(crate) fn take_urgent(&self) -> BTreeSet<String> {
+        std::mem::take(&mut self.inbox.state.lock().urgent)
+    }
+
+    pub(crate) fn watch_closely(&self, path: &str) {
+        let mut state = self.inbox.state.lock();
+        if state.vigils > 0 {
+            state.closely_watched.insert(path.into());
+        }
+    }
+
+    pub(crate) fn count_vigil(&self, step: isize) {
+        let mut state = self.inbox.state.lock();
+        state.vigils += step;
+        if state.vigils == 0 {
+            state.closely_watched.clear();
+        }
+    }
+
     /// Recording such a file now would record a truncation, or half of what its writer means.
     pub(crate) fn is_being_written(&self, path: &str) -> bool {
         self.inbox.state.lock().being_written.contains_key(path)
@@ -184,6 +207,7 @@ impl Watcher {
         let mut state = self.inbox.state.lock();
         while !state.closed {
             let due = [
+                (!state.urgent.is_empty()).then(Instant::now),
                 state.arrivals.map(|(first, latest)| (latest + PAUSE).min(first + LONGEST_WAIT)),
                 state.being_written.values().min().map(|written| *written + ABANDONED_AFTER),
                 (state.scanning || state.notices.rescan).then_some(next_scan),
@@ -251,6 +275,9 @@ impl Inbox {
             }
         }
         self.progressed.notify_all();
+        if !state.urgent.is_empty() {
+            self.has_work.notify_all();
+        }
         if has_work {
             let now = Instant::now();
             match &mut state.arrivals {
@@ -282,6 +309,9 @@ impl State {
             Some(true) if REPORTS_CLOSING => drop(self.being_written.insert(path.into(), Instant::now())),
             Some(_) => drop(self.being_written.remove(path)),
             None => {}
+        }
+        if is_open == Some(false) && self.closely_watched.contains(path) {
+            self.urgent.insert(path.into());
         }
         self.notices.folder_removed |= kind == EventKind::Remove(RemoveKind::Folder);
         *self.notices.paths.entry(path.into()).or_default() |= renamed;

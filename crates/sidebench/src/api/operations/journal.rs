@@ -3,6 +3,7 @@
 use sidebench_error::Result;
 use sidebench_journal as journal;
 use sidebench_journal::{UndoRequest, Undone};
+use sidebench_runs::CancelRequest;
 use sidebench_store::Scope::{Admin, Read, Steer};
 
 use crate::api::Effect::Reads;
@@ -38,15 +39,17 @@ pub(super) fn all() -> Vec<Operation> {
     ]
 }
 
-fn undo(InWorkspace { workspace, .. }: InWorkspace, mut request: UndoRequest) -> Result<Undone> {
+fn undo(InWorkspace { call, workspace }: InWorkspace, mut request: UndoRequest) -> Result<Undone> {
+    let runs = &call.daemon.runs;
     if let Some(run_id) = request.run_id.clone() {
-        let run = sidebench_runs::find(workspace.store(), &run_id, Some(workspace.id()))?;
-        if request.cancel && !request.dry_run && run.ended_at.is_none() {
+        let run = runs.find(&call.token, &run_id)?;
+        if request.cancel && !request.dry_run && !run.status.has_ended() {
             // A request that would be refused must not end the run.
             request.dry_run = true;
             journal::undo(&workspace, &request)?;
             request.dry_run = false;
-            sidebench_runs::cancel(workspace.store(), &run_id)?;
+            runs.cancel(&call.token, CancelRequest { run_id, invocation_id: None })?;
+            runs.await_cancellation(&run.id)?;
         }
     }
     journal::undo(&workspace, &request)

@@ -1,11 +1,13 @@
 //! Every operation, declared once.
 
+mod attention;
 mod daemon;
 mod editor;
 mod git;
 mod journal;
 mod runs;
 mod tokens;
+mod trust;
 mod workspaces;
 
 use std::sync::LazyLock;
@@ -19,7 +21,17 @@ use super::Operation;
 const MAX_NAME_CHARACTERS: usize = 100;
 
 pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
-    let groups = [daemon::all, tokens::all, workspaces::all, editor::all, git::all, journal::all, runs::all];
+    let groups = [
+        daemon::all,
+        tokens::all,
+        workspaces::all,
+        editor::all,
+        git::all,
+        journal::all,
+        runs::all,
+        attention::all,
+        trust::all,
+    ];
     groups.into_iter().flat_map(|group| group()).collect()
 });
 

@@ -1,25 +1,58 @@
 //! `runs::…`
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
-use sidebench_runs::{Attached, RunDetails, RunList};
-use sidebench_store::Scope::{Launch, Read};
-use sidebench_store::{Run, RunFilter, RunStatus};
+use sidebench_runs::agents::{Catalog, ListedAgent};
+use sidebench_runs::{
+    AnswerRequest, Attached, CancelRequest, HookRequest, Joiner, LaunchRequest, ResumeRequest, RunDetails,
+    RunList, RunStats, Transcript, Verdict, trust,
+};
+use sidebench_store::Scope::{Edit, Launch, Read, Steer};
+use sidebench_store::{Run, RunFilter, RunKind, RunStatus};
 
-use super::checked_name;
-use crate::api::context::InWorkspace;
+use super::{Nothing, checked_name};
+use crate::api::context::{Across, InWorkspace};
 use crate::api::{Call, Operation};
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
+        Operation::new("runs::agents", Read, agents)
+            .about("Lists the agents that can be launched, and whether each is installed."),
+        Operation::new("runs::launch", Launch, launch)
+            .about("Starts an agent on a prompt in a trusted workspace, or queues it if too many are at work."),
+        Operation::new("runs::get", Read, get).about("Gives a run, with the files that it read and wrote."),
+        Operation::new("runs::list", Read, list).about("Lists runs, newest first."),
+        Operation::new("runs::messages", Read, messages)
+            .about("Reads a run's transcript. Each message is also a runs::message event."),
+        Operation::new("runs::answer", Steer, answer).about("Answers the request for permission that a run is waiting on."),
+        Operation::new("runs::cancel", Steer, cancel)
+            .about("Asks a run to stop, and after 5 s ends all its processes. It reads cancelled once they are gone."),
+        Operation::new("runs::resume", Steer, resume)
+            .about("Sends a launched run another prompt, after any ending. On a live run the prompt queues."),
+        Operation::new("runs::stats", Read, stats).about("Counts the live runs and the open attention items."),
         Operation::new("runs::attach", Launch, attach).about(
             "Makes an outside program an author: starts a run, and gives it a token for one workspace.",
         ),
         Operation::new("runs::detach", Launch, detach).about("Ends an attached run, and its token with it."),
-        Operation::new("runs::get", Read, get).about("Gives a run, with the files that it read and wrote."),
-        Operation::new("runs::list", Read, list).about("Lists runs, newest first."),
+        Operation::new("runs::hook", Edit, hook).about(
+            "Takes the report of an agent's hook, and says whether its tool may run. Any token but a run's own needs the launch scope too.",
+        ),
     ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ListAgents {
+    /// The PATH to look on, in place of the daemon's.
+    search_path: Option<String>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Agents {
+    agents: Vec<ListedAgent>,
+    /// Whether the workspace is trusted. Its own agents are listed only then.
+    trusted: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -30,6 +63,8 @@ struct Attach {
     /// For a command that writes straight to disk: while this process lives, such writes are inferred to be
     /// the run's. The answer then waits until the workspace's baseline is complete.
     pid: Option<i32>,
+    /// For an agent's connection: the agent's process, whose hooks are then part of the same run.
+    agent_pid: Option<i32>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -48,9 +83,17 @@ struct GetRun {
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
+struct ListMessages {
+    run_id: String,
+    /// The `next` of the call before.
+    after: Option<i64>,
+    /// At most 1,000, which is the default.
+    limit: Option<u32>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
 struct ListRuns {
-    /// Only this workspace's. The default is all that the token may see.
-    root: Option<String>,
     status: Option<RunStatus>,
     /// Only runs that read or wrote this file.
     path: Option<String>,
@@ -60,52 +103,112 @@ struct ListRuns {
     limit: Option<u32>,
 }
 
-fn attach(InWorkspace { call, workspace }: InWorkspace, Attach { name, pid }: Attach) -> Result<Attached> {
+fn agents(
+    InWorkspace { call, workspace }: InWorkspace,
+    ListAgents { search_path }: ListAgents,
+) -> Result<Agents> {
+    let agents = Catalog::new(call.daemon.store.home(), Some(&workspace)).list(search_path.as_deref());
+    Ok(Agents { agents, trusted: trust::granted_at(&workspace).is_some() })
+}
+
+fn launch(InWorkspace { call, workspace }: InWorkspace, request: LaunchRequest) -> Result<RunDetails> {
+    call.daemon.runs.details(&call.token, &call.daemon.runs.launch(&workspace, request)?)
+}
+
+fn get(call: Call, GetRun { run_id }: GetRun) -> Result<RunDetails> {
+    call.daemon.runs.details(&call.token, &caught_up(&call, &run_id)?.id)
+}
+
+fn list(across: Across, ListRuns { status, path, before, limit }: ListRuns) -> Result<RunList> {
+    let call = &across.call;
+    let only = if path.is_some() && across.only.is_none() {
+        Some(call.workspace(None)?)
+    } else {
+        across.only.clone()
+    };
+    let path = only.as_ref().zip(path).map(|(workspace, path)| workspace.recorded_path(&path)).transpose()?;
+    across.workspaces().iter().for_each(|each| each.catch_up_fully());
+    let workspace = only.map(|workspace| workspace.id()).or(across.filter());
+    let filter = RunFilter { workspace, status, path: path.as_deref(), before: before.as_deref() };
+    call.daemon.runs.list(&call.token, &filter, limit.unwrap_or(50))
+}
+
+fn messages(call: Call, ListMessages { run_id, after, limit }: ListMessages) -> Result<Transcript> {
+    call.daemon.runs.messages(&call.token, &run_id, after.unwrap_or(0), limit)
+}
+
+fn answer(call: Call, request: AnswerRequest) -> Result<RunDetails> {
+    let run_id = request.run_id.clone();
+    call.daemon.runs.answer(&call.token, request)?;
+    call.daemon.runs.details(&call.token, &run_id)
+}
+
+fn cancel(call: Call, request: CancelRequest) -> Result<RunDetails> {
+    let run_id = request.run_id.clone();
+    call.daemon.runs.cancel(&call.token, request)?;
+    call.daemon.runs.details(&call.token, &run_id)
+}
+
+fn resume(call: Call, request: ResumeRequest) -> Result<RunDetails> {
+    // An environment can name any program to run, which steering alone must not.
+    if request.env.is_some() {
+        call.require(Launch, "setting env")?;
+    }
+    let run_id = request.run_id.clone();
+    call.daemon.runs.resume(&call.token, request)?;
+    call.daemon.runs.details(&call.token, &run_id)
+}
+
+fn stats(across: Across, _: Nothing) -> Result<RunStats> {
+    across.judge()?;
+    across.call.daemon.runs.stats(across.filter())
+}
+
+fn attach(
+    InWorkspace { call, workspace }: InWorkspace,
+    Attach { name, pid, agent_pid }: Attach,
+) -> Result<Attached> {
     let name = checked_name(&name)?;
-    if let Some(pid) = pid {
-        if !sidebench_process::is_alive(pid) {
-            return Err(Error::invalid(
+    let lineage = |pid| {
+        Some(sidebench_process::lineage(pid)).filter(|lineage| !lineage.is_empty()).ok_or_else(|| {
+            Error::invalid(
                 format!("there is no process {pid}"),
                 "Give the id of a process on the daemon's machine.",
-            ));
-        }
+            )
+        })
+    };
+    let joiner = match (pid, agent_pid) {
+        (Some(pid), _) => Joiner::Command(lineage(pid)?),
+        // An agent in a container has an id that means nothing here.
+        (None, Some(pid)) => lineage(pid).map_or(Joiner::Unknown, Joiner::Agent),
+        (None, None) => Joiner::Unknown,
+    };
+    if pid.is_some() {
         // What was written before is not this run's.
         workspace.await_baseline();
         workspace.catch_up_fully();
     }
-    sidebench_runs::attach(&call.daemon.store, workspace.id(), name, pid)
+    sidebench_runs::attach(&call.daemon.store, workspace.id(), name, &joiner)
 }
 
 fn detach(call: Call, Detach { run_id, exit_code }: Detach) -> Result<RunDetails> {
-    let run = caught_up(&call, &run_id)?;
-    sidebench_runs::get(&call.daemon.store, sidebench_runs::detach(&call.daemon.store, &run.id, exit_code)?)
+    sidebench_runs::detach(&call.daemon.store, &caught_up(&call, &run_id)?, exit_code)?;
+    call.daemon.runs.details(&call.token, &run_id)
 }
 
-fn get(call: Call, GetRun { run_id }: GetRun) -> Result<RunDetails> {
-    sidebench_runs::get(&call.daemon.store, caught_up(&call, &run_id)?)
+fn hook(InWorkspace { call, workspace }: InWorkspace, request: HookRequest) -> Result<Verdict> {
+    if call.token.run_id.is_none() {
+        call.require(Launch, "reporting for an agent")?;
+    }
+    checked_name(&request.agent)?;
+    call.daemon.runs.hook(&call.token, &workspace, request)
 }
 
-fn list(call: Call, ListRuns { root, status, path, before, limit }: ListRuns) -> Result<RunList> {
-    let workspace =
-        (root.is_some() || path.is_some()).then(|| call.workspace(root.as_deref())).transpose()?;
-    let path =
-        workspace.as_ref().zip(path).map(|(workspace, path)| workspace.recorded_path(&path)).transpose()?;
-    workspace
-        .clone()
-        .map_or_else(|| call.workspaces(), |only| vec![only])
-        .iter()
-        .for_each(|each| each.catch_up_fully());
-    let workspace = workspace.map(|workspace| workspace.id()).or(call.token.confinement);
-    let filter = RunFilter { workspace, status, path: path.as_deref(), before: before.as_deref() };
-    sidebench_runs::list(&call.daemon.store, &filter, limit.unwrap_or(50))
-}
-
-/// A run, with all that its command has written so far recorded.
+/// A run, with all that its commands have written so far recorded.
 fn caught_up(call: &Call, run_id: &str) -> Result<Run> {
-    let run = sidebench_runs::find(&call.daemon.store, run_id, call.token.confinement)?;
-    if let Some(workspace) =
-        call.daemon.workspaces.by_id(run.workspace).filter(|_| run.pid.is_some() && run.ended_at.is_none())
-    {
+    let run = call.daemon.runs.find(&call.token, run_id)?;
+    let may_be_writing = run.kind != RunKind::Attached && !run.status.has_ended();
+    if let Some(workspace) = call.daemon.workspaces.by_id(run.workspace).filter(|_| may_be_writing) {
         workspace.catch_up_fully();
     }
     Ok(run)

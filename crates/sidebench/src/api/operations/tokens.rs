@@ -3,8 +3,9 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
+use sidebench_runs::CancelRequest;
 use sidebench_store::Scope::Admin;
-use sidebench_store::{NewToken, OWNER, Scope, Token, TokenKind, random_hex};
+use sidebench_store::{NewToken, OWNER, RunKind, Scope, Token, TokenKind, random_hex};
 
 use super::{Nothing, checked_name};
 use crate::api::{Call, Operation};
@@ -84,18 +85,24 @@ fn visible(call: &Call) -> Result<Vec<Token>> {
 }
 
 fn revoke(call: Call, RevokeToken { id }: RevokeToken) -> Result<RevokedToken> {
-    if !visible(&call)?.iter().any(|token| token.id == id) {
+    let Some(token) = visible(&call)?.into_iter().find(|token| token.id == id) else {
         return Err(Error::new(
             Code::NotFound,
             format!("there is no token {id}"),
             "tokens::list gives the ids.",
         ));
-    }
+    };
     if id == OWNER {
         let hint = "Restart the daemon: the owner gets a new token at each start.";
         return Err(Error::new(Code::Forbidden, "the owner's token cannot be revoked", hint));
     }
     call.daemon.store.write(|db| sidebench_runs::revoke(db, &id))?;
+    if let Some(run_id) = token
+        .run_id
+        .filter(|id| call.daemon.runs.find(&call.token, id).is_ok_and(|run| run.kind == RunKind::Launched))
+    {
+        call.daemon.runs.cancel(&call.token, CancelRequest { run_id, invocation_id: None })?;
+    }
     Ok(RevokedToken { id, revoked: true })
 }
 

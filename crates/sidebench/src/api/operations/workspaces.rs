@@ -2,7 +2,8 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sidebench_error::Result;
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::RunKind;
 use sidebench_store::Scope::{Admin, Read};
 use sidebench_workspace::files::View;
 
@@ -69,6 +70,13 @@ fn list(Anywhere(call): Anywhere, _: Nothing) -> Result<Workspaces> {
 }
 
 fn close(InWorkspace { call, workspace }: InWorkspace, _: Nothing) -> Result<ClosedWorkspace> {
+    let live = call.daemon.store.read(|db| db.live_runs())?;
+    if let Some(run) =
+        live.iter().find(|run| (run.kind, run.workspace) == (RunKind::Launched, workspace.id()))
+    {
+        let message = format!("the run {:?} is at work in this workspace", run.title);
+        return Err(Error::new(Code::RunActive, message, "Wait for it to end, or cancel it."));
+    }
     call.daemon.workspaces.close(&workspace)?;
     Ok(ClosedWorkspace { root: workspace.root().into(), closed: true })
 }

@@ -1,0 +1,120 @@
+//! A process of its own that stands between the daemon and an agent, and outlives all that the agent starts.
+//!
+//! Its standard input is the lifeline. When that closes, because the daemon wants the agent gone or has died,
+//! it ends every descendant and only then exits.
+
+use std::collections::HashSet;
+use std::io::{self, Read, Write};
+use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use process_wrap::std::ChildWrapper;
+use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, kill_process_group};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
+use signal_hook::iterator::Signals;
+
+use crate::tree::descendants;
+use crate::{GRACE, start};
+
+const POLL: Duration = Duration::from_millis(20);
+
+/// A supervisor, as the daemon holds it.
+pub struct Supervised(Box<dyn ChildWrapper>);
+
+pub struct Pipes {
+    /// Dropping it ends the agent.
+    pub stdin: ChildStdin,
+    pub stdout: ChildStdout,
+    pub stderr: ChildStderr,
+}
+
+impl Supervised {
+    /// `supervisor` must be a command that calls [`supervise`].
+    pub fn start(mut supervisor: Command) -> io::Result<(Self, Pipes)> {
+        supervisor.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+        let mut child = start(supervisor)?;
+        let pipes = child.stdin().take().zip(child.stdout().take()).zip(child.stderr().take());
+        let ((stdin, stdout), stderr) = pipes.ok_or_else(|| io::Error::other("the child has no pipes"))?;
+        Ok((Self(child), Pipes { stdin, stdout, stderr }))
+    }
+
+    pub fn pid(&self) -> i32 {
+        self.0.id().cast_signed()
+    }
+
+    /// Returns once the agent and all that it started are gone. The supervisor exits with the agent's status.
+    pub fn wait(&mut self) -> io::Result<ExitStatus> {
+        self.0.inner_mut().wait()
+    }
+}
+
+/// Runs `command` on this process's input and output, and gives its exit status as a shell would.
+pub fn supervise(mut command: Command) -> io::Result<u8> {
+    // Orphans then become this process's children, so that none escapes by detaching.
+    #[cfg(target_os = "linux")]
+    rustix::process::set_child_subreaper(Some(getpid()))?;
+    let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP])?;
+    command.stdin(Stdio::piped());
+    let mut child = start(command)?;
+    let agent = Pid::from_raw(child.id().cast_signed());
+
+    // The first report is the reason to end: the agent's exit status, or none if it is still running.
+    let (report, reports) = mpsc::channel();
+    let (on_signal, on_exit) = (report.clone(), report.clone());
+    thread::spawn(move || signals.forever().try_for_each(|_| on_signal.send(None)));
+    let input = child.stdin().take();
+    thread::spawn(move || {
+        relay_input(input);
+        report.send(None)
+    });
+    thread::spawn(move || {
+        while let Ok(Some((pid, status))) = rustix::process::wait(WaitOptions::empty()) {
+            let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
+            if Some(pid) == agent {
+                let _ = on_exit.send(code);
+            }
+        }
+    });
+
+    let first = reports.recv().ok().flatten();
+    end_descendants(agent);
+    let code = first.or_else(|| std::iter::from_fn(|| reports.recv_timeout(GRACE).ok()).flatten().next());
+    Ok(code.unwrap_or(1) as u8)
+}
+
+/// Returns when the input closes, even if the agent has stopped reading its own.
+fn relay_input(agent: Option<ChildStdin>) {
+    let (sender, chunks) = mpsc::channel::<Vec<u8>>();
+    if let Some(mut agent) = agent {
+        thread::spawn(move || chunks.into_iter().try_for_each(|chunk| agent.write_all(&chunk)));
+    }
+    let mut buffer = vec![0; 64 * 1024];
+    while let Ok(count @ 1..) = io::stdin().read(&mut buffer) {
+        let _ = sender.send(buffer[..count].to_vec());
+    }
+}
+
+/// Signals fail only for a process that has just ended.
+fn end_descendants(agent: Option<Pid>) {
+    let (started, mut asked) = (Instant::now(), HashSet::new());
+    loop {
+        let left = descendants(getpid().as_raw_pid());
+        if left.is_empty() {
+            break;
+        }
+        for pid in left.into_iter().filter_map(Pid::from_raw) {
+            if started.elapsed() >= GRACE {
+                let _ = kill_process(pid, Signal::KILL);
+            } else if asked.insert(pid) {
+                let _ = kill_process(pid, Signal::TERM);
+            }
+        }
+        thread::sleep(POLL);
+    }
+    // Where orphans cannot be adopted, this at least reaches those that stayed in the agent's group.
+    if let Some(group) = agent.filter(|_| !cfg!(target_os = "linux")) {
+        let _ = kill_process_group(group, Signal::KILL);
+    }
+}

@@ -1,0 +1,190 @@
+//! An agent's process, and JSON-RPC over its pipes. Threads do all the waiting, so no agent can block its caller.
+
+use std::collections::VecDeque;
+use std::io::{self, BufRead, BufReader, Read, Write};
+use std::os::unix::process::ExitStatusExt;
+use std::process::Command;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use sidebench_process::{Pipes, Supervised};
+
+use super::{Heard, Request};
+
+const MAX_LINE_BYTES: u64 = 64 << 20;
+const TAIL_BYTES: usize = 4096;
+/// How long to wait for the last output of a process that has exited.
+const DRAIN: Duration = Duration::from_secs(2);
+
+pub(crate) enum Incoming {
+    Response {
+        id: u64,
+        result: Result<Value, RpcError>,
+    },
+    Heard(Heard),
+    /// A line that is no JSON-RPC.
+    Junk,
+    /// It has printed more than it may, and nothing more is read.
+    Flood,
+    /// The agent and all that it started are gone. The status is as a shell would give it.
+    Exited(i32),
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct RpcError {
+    pub(super) code: i32,
+    pub(super) message: String,
+    pub(super) data: Value,
+}
+
+#[derive(Deserialize)]
+struct Envelope {
+    id: Option<Value>,
+    method: Option<String>,
+    #[serde(default)]
+    params: Value,
+    #[serde(default)]
+    result: Value,
+    error: Option<RpcError>,
+}
+
+pub(crate) struct Connection {
+    pub(crate) pid: i32,
+    lines: Option<mpsc::Sender<String>>,
+    requests: u64,
+    output: Arc<Output>,
+}
+
+/// What the two readers share.
+#[derive(Default)]
+struct Output {
+    /// How many more bytes the agent may print.
+    allowance: AtomicUsize,
+    /// The end of its standard error and its junk.
+    tail: Mutex<VecDeque<u8>>,
+}
+
+impl Connection {
+    /// `deliver` may block, which holds the agent back. `Exited` is always the last thing that it gets.
+    pub(crate) fn open(
+        supervisor: Command,
+        allowance: usize,
+        deliver: impl Fn(Incoming) + Clone + Send + 'static,
+    ) -> io::Result<Self> {
+        let (mut process, Pipes { mut stdin, stdout, stderr }) = Supervised::start(supervisor)?;
+        let output = Arc::new(Output { allowance: allowance.into(), ..Output::default() });
+        let (lines, to_write) = mpsc::channel::<String>();
+        let (reading, all_read) = mpsc::channel::<()>();
+        let connection = Self { pid: process.pid(), lines: Some(lines), requests: 0, output: output.clone() };
+
+        thread::spawn(move || to_write.into_iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
+        let reader = (output.clone(), deliver.clone(), reading.clone());
+        thread::spawn(move || {
+            let (output, deliver, _reading) = reader;
+            output.read_messages(stdout, &deliver);
+        });
+        let reader = (deliver.clone(), reading);
+        thread::spawn(move || {
+            let (deliver, _reading) = reader;
+            output.read_errors(stderr, &deliver);
+        });
+        thread::spawn(move || {
+            let status = process.wait().ok();
+            let _ = all_read.recv_timeout(DRAIN);
+            deliver(Incoming::Exited(
+                status.and_then(|it| it.code().or(it.signal().map(|signal| 128 + signal))).unwrap_or(1),
+            ));
+        });
+        Ok(connection)
+    }
+
+    pub(crate) fn allow(&self, bytes: usize) {
+        self.output.allowance.store(bytes, Ordering::Relaxed);
+    }
+
+    /// Gives the id that the response will have.
+    pub(crate) fn request(&mut self, Request { method, params }: Request) -> u64 {
+        self.requests += 1;
+        self.send(json!({ "id": self.requests, "method": method, "params": params }));
+        self.requests
+    }
+
+    pub(crate) fn notify(&self, Request { method, params }: Request) {
+        self.send(json!({ "method": method, "params": params }));
+    }
+
+    pub(crate) fn send(&self, mut message: Value) {
+        message["jsonrpc"] = "2.0".into();
+        // If the agent is gone, `Exited` says so.
+        let _ = self.lines.as_ref().map(|lines| lines.send(format!("{message}\n")));
+    }
+
+    /// Has the supervisor end the agent and all that it started.
+    pub(crate) fn hang_up(&mut self) {
+        self.lines = None;
+    }
+
+    pub(crate) fn tail(&self) -> Option<String> {
+        Some(String::from_utf8_lossy(self.output.tail.lock().make_contiguous()).trim().to_owned())
+            .filter(|tail| !tail.is_empty())
+    }
+}
+
+impl Output {
+    fn spend(&self, bytes: usize) -> bool {
+        self.allowance
+            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(bytes))
+            .is_ok()
+    }
+
+    fn remember(&self, bytes: &[u8]) {
+        let mut tail = self.tail.lock();
+        tail.extend(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
+        let excess = tail.len().saturating_sub(TAIL_BYTES);
+        tail.drain(..excess);
+    }
+
+    fn read_messages(&self, stdout: impl Read, deliver: &impl Fn(Incoming)) {
+        let mut reader = BufReader::new(stdout);
+        loop {
+            let mut line = Vec::new();
+            match reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line) {
+                Ok(0) | Err(_) => return,
+                Ok(count) if count as u64 == MAX_LINE_BYTES || !self.spend(count) => {
+                    return deliver(Incoming::Flood);
+                }
+                Ok(_) => deliver(parse(&line).unwrap_or_else(|| {
+                    self.remember(&line);
+                    Incoming::Junk
+                })),
+            }
+        }
+    }
+
+    fn read_errors(&self, mut stderr: impl Read, deliver: &impl Fn(Incoming)) {
+        let mut buffer = vec![0; 16 << 10];
+        while let Ok(count @ 1..) = stderr.read(&mut buffer) {
+            self.remember(&buffer[..count]);
+            if !self.spend(count) {
+                return deliver(Incoming::Flood);
+            }
+        }
+    }
+}
+
+fn parse(line: &[u8]) -> Option<Incoming> {
+    if line.trim_ascii().is_empty() {
+        return Some(Incoming::Heard(Heard::Nothing));
+    }
+    let Envelope { id, method, params, result, error } = serde_json::from_slice(line).ok()?;
+    Some(match method {
+        Some(method) => Incoming::Heard(Heard::parse(&method, id, params)),
+        None => Incoming::Response { id: id?.as_u64()?, result: error.map_or(Ok(result), Err) },
+    })
+}

@@ -1,0 +1,140 @@
+//! What an agent says and asks by itself, in Sidebench's own terms.
+
+use agent_client_protocol_schema::v1 as acp;
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+use sidebench_store::{MessageBody, PermissionOption, PlanEntry, Usage};
+
+use crate::evidence::{Report, Rewrite, texts_in};
+
+pub(crate) enum Heard {
+    Said(MessageBody),
+    Tool(Report),
+    Usage(Usage),
+    Asked(Asked),
+    /// A request that gets this reply and nothing else.
+    Reply(Value),
+    Nothing,
+}
+
+/// A request for permission.
+pub(crate) struct Asked {
+    id: Value,
+    pub(crate) call: Report,
+    pub(crate) options: Vec<PermissionOption>,
+}
+
+impl Asked {
+    /// The reply that picks an option, or that withdraws the question.
+    pub(crate) fn reply(&self, option_id: Option<&str>) -> Value {
+        let outcome = option_id
+            .map_or(json!({ "outcome": "cancelled" }), |id| json!({ "outcome": "selected", "optionId": id }));
+        json!({ "id": self.id, "result": { "outcome": outcome } })
+    }
+}
+
+impl Heard {
+    pub(super) fn parse(method: &str, id: Option<Value>, params: Value) -> Self {
+        let refuse = |id, error: acp::Error| Self::Reply(json!({ "id": id, "error": error }));
+        match (method, id) {
+            ("session/update", _) => serde_json::from_value(params)
+                .map_or(Self::Nothing, |it: acp::SessionNotification| it.update.into()),
+            (_, None) => Self::Nothing,
+            ("session/request_permission", Some(id)) => {
+                match serde_json::from_value::<acp::RequestPermissionRequest>(params) {
+                    Ok(request) => {
+                        let option = |it: acp::PermissionOption| {
+                            Some(PermissionOption {
+                                id: it.option_id.to_string(),
+                                name: it.name,
+                                kind: same_name(it.kind)?,
+                            })
+                        };
+                        Self::Asked(Asked {
+                            id,
+                            call: report(request.tool_call),
+                            options: request.options.into_iter().filter_map(option).collect(),
+                        })
+                    }
+                    Err(_) => refuse(id, acp::Error::invalid_params()),
+                }
+            }
+            // opencode sends this unasked, and writes the file itself as well.
+            ("fs/write_text_file", Some(id)) => Self::Reply(json!({ "id": id, "result": {} })),
+            (_, Some(id)) => refuse(id, acp::Error::method_not_found()),
+        }
+    }
+}
+
+impl From<acp::SessionUpdate> for Heard {
+    fn from(update: acp::SessionUpdate) -> Self {
+        use acp::SessionUpdate as Update;
+        match update {
+            Update::AgentMessageChunk(chunk) => {
+                Self::Said(MessageBody::Text { text: text_of(chunk.content) })
+            }
+            Update::AgentThoughtChunk(chunk) => {
+                Self::Said(MessageBody::Thought { text: text_of(chunk.content) })
+            }
+            Update::ToolCall(call) => Self::Tool(Report { is_first: true, ..report(call.into()) }),
+            Update::ToolCallUpdate(update) => Self::Tool(report(update)),
+            Update::Plan(plan) => {
+                let entry = |it: acp::PlanEntry| PlanEntry {
+                    content: it.content,
+                    status: same_name(it.status).unwrap_or_default(),
+                };
+                Self::Said(MessageBody::Plan { entries: plan.entries.into_iter().map(entry).collect() })
+            }
+            Update::UsageUpdate(usage) => {
+                let (cost, currency) = usage.cost.map(|cost| (cost.amount, cost.currency)).unzip();
+                Self::Usage(Usage { context_tokens: usage.used, context_size: usage.size, cost, currency })
+            }
+            _ => Self::Nothing,
+        }
+    }
+}
+
+fn report(acp::ToolCallUpdate { tool_call_id, fields, .. }: acp::ToolCallUpdate) -> Report {
+    let path = |path: std::path::PathBuf| path.to_string_lossy().into_owned();
+    let (mut rewrites, mut texts) = (Vec::new(), Vec::new());
+    for content in fields.content.into_iter().flatten() {
+        match content {
+            acp::ToolCallContent::Diff(diff) => {
+                rewrites.push(Rewrite { path: path(diff.path), old: diff.old_text, new: diff.new_text })
+            }
+            acp::ToolCallContent::Content(it) => texts.push(text_of(it.content)),
+            _ => {}
+        }
+    }
+    // Plain text is the output as the model got it. Content is that output dressed up for display.
+    let output = match fields.raw_output {
+        Some(Value::String(text)) => vec![text],
+        Some(raw) if texts.is_empty() => texts_in(&raw),
+        _ => texts,
+    };
+    Report {
+        id: tool_call_id.to_string(),
+        is_first: false,
+        title: fields.title,
+        kind: fields.kind.map(|kind| same_name(kind).unwrap_or_default()),
+        status: fields.status.and_then(same_name),
+        paths: fields.locations.into_iter().flatten().map(|location| path(location.path)).collect(),
+        rewrites,
+        input: fields.raw_input,
+        output: Some(output.join("\n")),
+    }
+}
+
+fn text_of(block: acp::ContentBlock) -> String {
+    match block {
+        acp::ContentBlock::Text(it) => it.text,
+        acp::ContentBlock::ResourceLink(link) => link.uri,
+        _ => "[content that is not text]".into(),
+    }
+}
+
+/// Sidebench's enums use the protocol's names.
+fn same_name<Ours: DeserializeOwned>(theirs: impl Serialize) -> Option<Ours> {
+    serde_json::from_value(serde_json::to_value(theirs).ok()?).ok()
+}

@@ -1,0 +1,77 @@
+//! What an agent is told beside the person's prompt.
+
+use std::fmt::Write;
+
+use sidebench_error::Result;
+use sidebench_journal::{News, Worker};
+use sidebench_store::{Comment, MessageBody, Run, Store};
+use sidebench_workspace::Workspace;
+
+const FILES_CHECKED: usize = 500;
+/// Hooks cut what they pass on at about this size, and a cut change must not count as told.
+const MAX_NEWS_BYTES: usize = 9000;
+const MAX_RECAP_BYTES: usize = 16 << 10;
+const MESSAGES_RECAPPED: u32 = 500;
+
+/// What others changed or undid in the run's files since it saw them.
+pub(crate) fn all_news(workspace: &Workspace, worker: &Worker) -> Result<Option<String>> {
+    let paths =
+        workspace.store().read(|db| db.sighted_paths(worker.author.run_id.as_deref().unwrap_or_default()))?;
+    let news = paths.iter().take(FILES_CHECKED).filter_map(|path| worker.news(workspace, path).transpose());
+    let opening = "Others have changed files since you last saw them. Keep their changes unless you are asked otherwise.";
+    tell(workspace, worker, opening, news.collect::<Result<_>>()?)
+}
+
+/// Words some news for the agent, and notes that it has been told.
+pub(crate) fn tell(
+    workspace: &Workspace,
+    worker: &Worker,
+    opening: &str,
+    all: Vec<News>,
+) -> Result<Option<String>> {
+    let (count, mut text) = (all.len(), format!("[Sidebench] {opening}\n"));
+    for (told, mut news) in all.into_iter().enumerate() {
+        if text.len() > MAX_NEWS_BYTES {
+            let _ = writeln!(
+                text,
+                "\n{} more files have changed. Read any file again before you change it.",
+                count - told
+            );
+            break;
+        }
+        news.patch.take_if(|patch| text.len() + patch.len() > MAX_NEWS_BYTES);
+        let _ = match &news.patch {
+            Some(patch) => write!(text, "\n{}, changed by {}:\n{patch}", news.path, news.by),
+            None if news.is_gone() => writeln!(text, "\n{} was deleted or moved.", news.path),
+            None => writeln!(
+                text,
+                "\n{} was changed by {}. Read it again before you change it.",
+                news.path, news.by
+            ),
+        };
+        worker.was_told(workspace, &news)?;
+    }
+    Ok((count > 0).then_some(text))
+}
+
+pub(crate) fn review(comments: &[Comment]) -> Option<String> {
+    let lines: Vec<String> =
+        comments.iter().map(|Comment { path, line, text }| format!("{path}:{line}: {text}")).collect();
+    (!lines.is_empty()).then(|| format!("Address these review comments:\n\n{}", lines.join("\n")))
+}
+
+/// The end of the earlier conversation, for an agent that cannot load it itself.
+pub(crate) fn recap(store: &Store, run: &Run) -> Result<Option<String>> {
+    let mut said = String::new();
+    for message in store.read(|db| db.newest_words(&run.id, MESSAGES_RECAPPED))?.into_iter().rev() {
+        match message.body {
+            _ if message.invocation_id == run.invocation_id => {}
+            MessageBody::Prompt { text, .. } => said += &format!("\n\nThe person: {text}\n\nYou: "),
+            MessageBody::Text { text } => said += &text,
+            _ => {}
+        }
+    }
+    let kept = &said[said.ceil_char_boundary(said.len().saturating_sub(MAX_RECAP_BYTES))..];
+    Ok((!kept.is_empty())
+        .then(|| format!("[Sidebench] This continues an earlier conversation, which ended so:{kept}")))
+}

@@ -1,0 +1,193 @@
+//! What is known of one tool call, put together from the agent's reports of it.
+
+use std::path::Path;
+
+use serde_json::Value;
+use sidebench_store::{ToolCall, ToolDiff, ToolKind, WorkStatus};
+use sidebench_text::{Labels, edits, split_lines, unified_diff};
+use sidebench_workspace::{Workspace, is_secret};
+
+const MAX_TITLE_BYTES: usize = 500;
+const MAX_PATHS: usize = 200;
+const MAX_TEXT_BYTES: usize = 16 << 10;
+const MAX_PATCH_BYTES: usize = 64 << 10;
+/// A few pieces of a write are enough to recognise it.
+const PIECES: usize = 16;
+
+/// One report of a tool call. What it leaves out stays as it was.
+#[derive(Debug, Clone, Default)]
+pub(crate) struct Report {
+    pub(crate) id: String,
+    /// It announces the call, so an earlier call with this id is another.
+    pub(crate) is_first: bool,
+    pub(crate) title: Option<String>,
+    pub(crate) kind: Option<ToolKind>,
+    pub(crate) status: Option<WorkStatus>,
+    pub(crate) paths: Vec<String>,
+    pub(crate) rewrites: Vec<Rewrite>,
+    pub(crate) input: Option<Value>,
+    pub(crate) output: Option<String>,
+}
+
+/// A whole file, a hunk or a fragment, before and after. No `old` text does not mean that the file is new.
+#[derive(Debug, Clone)]
+pub(crate) struct Rewrite {
+    pub(crate) path: String,
+    pub(crate) old: Option<String>,
+    pub(crate) new: String,
+}
+
+/// Every string in a JSON value.
+pub fn texts_in(value: &Value) -> Vec<String> {
+    match value {
+        Value::String(text) => vec![text.clone()],
+        Value::Array(items) => items.iter().flat_map(texts_in).collect(),
+        Value::Object(fields) => fields.values().flat_map(texts_in).collect(),
+        _ => vec![],
+    }
+}
+
+impl Report {
+    /// Paths become relative to the root, or stay absolute if they lead outside it.
+    pub(super) fn absorb(&mut self, mut later: Self, workspace: &Workspace) {
+        let place = |path: &String| {
+            workspace
+                .recorded_path(path)
+                .unwrap_or_else(|_| Path::new(workspace.root()).join(path).to_string_lossy().into_owned())
+        };
+        later.rewrites.truncate(MAX_PATHS);
+        later.rewrites.iter_mut().for_each(|rewrite| rewrite.path = place(&rewrite.path));
+        for path in later
+            .paths
+            .iter()
+            .take(MAX_PATHS)
+            .map(place)
+            .chain(later.rewrites.iter().map(|it| it.path.clone()))
+        {
+            if self.paths.len() < MAX_PATHS && !self.paths.contains(&path) {
+                self.paths.push(path);
+            }
+        }
+        if !later.rewrites.is_empty() {
+            self.rewrites = later.rewrites;
+        }
+        self.title = later.title.or(self.title.take());
+        self.kind = later.kind.or(self.kind);
+        self.status = later.status.or(self.status);
+        self.input = later.input.filter(|input| !texts_in(input).is_empty()).or(self.input.take());
+        self.output = later.output.filter(|output| !output.trim().is_empty()).or(self.output.take());
+    }
+
+    pub(super) fn kind(&self) -> ToolKind {
+        self.kind.unwrap_or_default()
+    }
+
+    pub(super) fn has_ended(&self) -> bool {
+        matches!(self.status, Some(WorkStatus::Completed | WorkStatus::Failed))
+    }
+
+    pub(super) fn own_paths(&self) -> impl Iterator<Item = &String> {
+        self.paths.iter().filter(|path| !path.is_empty() && !path.starts_with('/'))
+    }
+
+    /// The stretches of text that it says it added to a file.
+    pub(super) fn added_to(&self, path: &str) -> Vec<String> {
+        let added = |rewrite: &Rewrite| {
+            let new = split_lines(&rewrite.new);
+            let edits = edits(&split_lines(rewrite.old.as_deref().unwrap_or_default()), &new);
+            edits.into_iter().map(|edit| new[edit.new].concat()).collect::<Vec<_>>()
+        };
+        let pieces = self.rewrites.iter().filter(|rewrite| rewrite.path == path).flat_map(added);
+        pieces.filter(|piece| !piece.trim().is_empty()).take(PIECES).collect()
+    }
+
+    /// The shell command, if the agent says what it is.
+    pub(super) fn command(&self) -> Option<String> {
+        let given = self.input.as_ref().and_then(|input| input.get("command").or(input.get("cmd")));
+        given
+            .map(|command| texts_in(command).join(" "))
+            .or(self.title.clone().filter(|title| title.contains(' ')))
+    }
+
+    /// Its entry in the transcript, which quotes nothing of a secret file.
+    pub(super) fn describe(&self, workspace: &Workspace) -> ToolCall {
+        let kind = self.kind();
+        let is_open = !self.paths.iter().any(|path| is_secret(path));
+        let as_json = || {
+            self.input
+                .as_ref()
+                .filter(|_| kind != ToolKind::Read && self.rewrites.is_empty())
+                .map(|input| format!("{input:#}"))
+        };
+        let input = if kind == ToolKind::Execute {
+            self.command().or_else(as_json)
+        } else {
+            as_json().filter(|_| is_open)
+        };
+        let has_output = self.has_ended()
+            && is_open
+            && (kind != ToolKind::Read || self.status == Some(WorkStatus::Failed));
+        let end_of = |text: &String| {
+            text[text.ceil_char_boundary(text.len().saturating_sub(MAX_TEXT_BYTES))..].to_owned()
+        };
+        let title =
+            self.title.as_deref().unwrap_or("Tool call").replace(&format!("{}/", workspace.root()), "");
+        ToolCall {
+            tool_call_id: self.id.clone(),
+            title: cut(title, MAX_TITLE_BYTES),
+            tool_kind: kind,
+            status: self.status.unwrap_or_default(),
+            paths: self.paths.iter().filter(|path| !path.is_empty()).cloned().collect(),
+            diffs: self.rewrites.iter().map(|rewrite| rewrite.describe(workspace)).collect(),
+            input: input.map(|input| cut(input, MAX_TEXT_BYTES)),
+            output: self.output.as_ref().filter(|_| has_output).map(end_of),
+        }
+    }
+}
+
+impl Rewrite {
+    /// Makes it one of the whole file, if it is clear where in that it goes.
+    pub(super) fn widen_to(&mut self, file: String) {
+        match self.old.as_deref().filter(|old| !old.is_empty()) {
+            None => self.old = Some(file),
+            Some(old) if file.matches(old).count() == 1 => {
+                (self.new, self.old) = (file.replacen(old, &self.new, 1), Some(file))
+            }
+            Some(_) => {}
+        }
+    }
+
+    fn describe(&self, workspace: &Workspace) -> ToolDiff {
+        let (settings, old) = (workspace.settings(), self.old.as_deref().unwrap_or_default());
+        if is_secret(&self.path) || old.len().max(self.new.len()) > settings.max_diff_bytes {
+            return ToolDiff { path: self.path.clone(), patch: String::new(), truncated: true };
+        }
+        // A fragment's missing line end says nothing about the file's.
+        let ended = |text: &str| {
+            if text.is_empty() || text.ends_with('\n') { text.into() } else { format!("{text}\n") }
+        };
+        let mut patch = unified_diff(
+            &ended(old),
+            &ended(&self.new),
+            Labels::same(&self.path),
+            settings.diff_context_lines,
+        )
+        .text;
+        let truncated = patch.len() > MAX_PATCH_BYTES;
+        if truncated {
+            patch.truncate(
+                patch[..patch.floor_char_boundary(MAX_PATCH_BYTES)].rfind('\n').map_or(0, |end| end + 1),
+            );
+        }
+        ToolDiff { path: self.path.clone(), patch, truncated }
+    }
+}
+
+/// Says where it was cut, since someone may be about to approve it.
+fn cut(mut text: String, most: usize) -> String {
+    if text.len() > most {
+        let left_out = text.split_off(text.floor_char_boundary(most)).len();
+        text += &format!("… [{left_out} more bytes]");
+    }
+    text
+}

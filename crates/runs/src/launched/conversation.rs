@@ -1,0 +1,308 @@
+//! One invocation of a launched agent: the prompt, all that the agent says and asks, and every way it can end.
+
+use std::collections::VecDeque;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use parking_lot::Mutex;
+use serde_json::Value;
+use sidebench_error::Result;
+use sidebench_store::{AttentionCause, AttentionKind, Run, RunReason, RunStatus, Time};
+
+use super::driver::{Driver, Ending};
+use super::permissions::Question;
+use super::transcript::Transcript;
+use crate::acp::{Heard, Incoming, Request, RpcError, Stopped};
+use crate::briefing;
+use crate::evidence::Witness;
+use crate::runs::daemon_stopped;
+use crate::state::{Step, advance, change};
+
+/// How long an agent gets to stop by itself.
+const CANCEL_GRACE: Duration = Duration::from_secs(5);
+/// A banner or a stray log line does no harm.
+const JUNK_LINES_TOLERATED: usize = 100;
+/// A program that has printed junk and then stays silent this long is taken to be no agent.
+const JUNK_PATIENCE: Duration = Duration::from_secs(10);
+
+pub(super) struct Conversation<'a> {
+    pub(super) driver: &'a mut Driver,
+    pub(super) run: Run,
+    pub(super) witness: Arc<Mutex<Witness>>,
+    pub(super) transcript: Transcript,
+    /// The first is the one that the person is being asked.
+    pub(super) questions: VecDeque<Question>,
+    /// Before the prompt, an agent only replays history, which is stored already.
+    is_prompted: bool,
+    began: Instant,
+    heard_at: Instant,
+    is_stuck: bool,
+    junk_lines: usize,
+    /// When it last printed junk, unless it has made sense since.
+    junk_at: Option<Instant>,
+    /// Once it has been told to stop: since when, and how it will have ended.
+    stopping: Option<(Instant, Step)>,
+}
+
+impl<'a> Conversation<'a> {
+    /// Unless the invocation simply finished, nothing of the agent is left when this returns.
+    pub(super) fn hold(driver: &'a mut Driver, run: Run) -> Ending {
+        let witness = match driver.runs.witness(&run) {
+            Ok(witness) => witness,
+            Err(error) => return error.into(),
+        };
+        let mut this = Self {
+            transcript: Transcript::new(driver.runs.store.clone()),
+            driver,
+            run,
+            witness,
+            questions: VecDeque::new(),
+            is_prompted: false,
+            began: Instant::now(),
+            heard_at: Instant::now(),
+            is_stuck: false,
+            junk_lines: 0,
+            junk_at: None,
+            stopping: None,
+        };
+        let mut ending = this.prompt().unwrap_or_else(|ending| ending);
+        ending.step = this.stopping.map_or(ending.step, |(_, step)| step);
+        this.withdraw_questions();
+        let mut last_words = Vec::new();
+        if ending.step != Step::Finish || this.stopping.is_some() {
+            let stderr = this.driver.end_process(|words| last_words.push(words));
+            ending.reason.iter_mut().for_each(|reason| reason.stderr.clone_from(&stderr));
+        }
+        if let Err(error) = this.conclude(last_words) {
+            tracing::warn!("the last tool calls of run {} could not be recorded: {error}", this.run.id);
+        }
+        ending
+    }
+
+    pub(super) fn name(&self) -> String {
+        self.run.author().name
+    }
+
+    fn prompt(&mut self) -> Result<Ending, Ending> {
+        self.heed()?;
+        let mut texts = self.open_session()?;
+        let invocations = self.driver.runs.store.read(|db| db.invocations(&self.run.id))?;
+        let mut witness = self.witness.lock();
+        witness.begin(self.run.author())?;
+        witness.catch_up()?;
+        texts.extend(briefing::all_news(&witness.workspace, &witness.worker())?);
+        drop(witness);
+        for invocation in invocations.into_iter().filter(|each| each.id == self.run.invocation_id) {
+            texts.extend(briefing::review(&invocation.comments).into_iter().chain(invocation.prompt));
+        }
+        texts.retain(|text| !text.trim().is_empty());
+
+        self.heed()?;
+        self.is_prompted = true;
+        let request = self.session().map(|session| session.prompt(&texts));
+        let answer = self.ask(request, None)?.map_err(|error| self.refusal(&error))?;
+        Ok(match Stopped::parse(answer) {
+            Stopped::Done => Ending { step: Step::Finish, reason: None },
+            // Some agents stop so when a permission is refused.
+            Stopped::Cancelled => {
+                let reason = RunReason::new("agent_stopped", format!("{} stopped early.", self.name()));
+                Ending { step: Step::Finish, reason: Some(reason) }
+            }
+            Stopped::Short { code, why } => Ending::failure(code, format!("{} {why}.", self.name())),
+        })
+    }
+
+    /// Sends a request, and deals with all else that happens until its answer comes.
+    pub(super) fn ask(
+        &mut self,
+        request: Option<Request>,
+        ready_by: Option<Instant>,
+    ) -> Result<Result<Value, RpcError>, Ending> {
+        let asked = request
+            .zip(self.driver.process.as_mut())
+            .map(|(request, process)| process.connection.request(request));
+        loop {
+            let patience = self.keep_time(ready_by)?;
+            let received = self.driver.receive(patience);
+            if self.driver.mailbox.take_news() {
+                self.heed()?;
+            }
+            let Some((at, incoming)) = received else { continue };
+            if !matches!(incoming, Incoming::Junk | Incoming::Exited(_)) {
+                self.note_life()?;
+            }
+            match incoming {
+                Incoming::Response { id, result } if Some(id) == asked => return Ok(result),
+                Incoming::Response { .. } => {}
+                Incoming::Heard(heard) => self.hear(heard, at)?,
+                Incoming::Junk => {
+                    (self.junk_lines, self.junk_at) = (self.junk_lines + 1, Some(Instant::now()))
+                }
+                Incoming::Flood => return Err(self.flooded()),
+                Incoming::Exited(_) if self.junk_at.is_some() && !self.is_prompted => {
+                    return Err(self.spoke_junk());
+                }
+                Incoming::Exited(status) => {
+                    let when =
+                        if self.is_prompted { "in the middle of its work" } else { "before it was ready" };
+                    return Err(Ending::failure(
+                        "agent_exited",
+                        format!("{} exited with status {status} {when}.", self.name()),
+                    ));
+                }
+            }
+        }
+    }
+
+    fn hear(&mut self, heard: Heard, at: Time) -> Result<()> {
+        match heard {
+            Heard::Reply(reply) => self.send(reply),
+            Heard::Asked(asked) if !self.is_prompted || self.stopping.is_some() => {
+                self.send(asked.reply(None))
+            }
+            _ if !self.is_prompted => {}
+            Heard::Asked(asked) => self.consider(asked, at)?,
+            Heard::Said(message) => self.transcript.add(message),
+            Heard::Tool(report) => {
+                self.witness.lock().hear(report, at)?.into_iter().for_each(|it| self.transcript.add(it))
+            }
+            Heard::Usage(usage) => self.transcript.note_usage(usage),
+            Heard::Nothing => {}
+        }
+        Ok(())
+    }
+
+    /// Acts on what the person or the daemon has decided.
+    fn heed(&mut self) -> Result<(), Ending> {
+        if self.driver.is_stopping() {
+            return Err(Ending { step: Step::Interrupt, reason: Some(daemon_stopped()) });
+        }
+        if self.driver.run()?.status == RunStatus::Cancelling {
+            return self.stop(Step::Finish);
+        }
+        Ok(self.pass_on_answer()?)
+    }
+
+    fn stop(&mut self, step: Step) -> Result<(), Ending> {
+        if self.stopping.is_none() {
+            self.stopping = Some((Instant::now(), step));
+            if let Some((process, session)) = self.driver.process.as_ref().zip(self.session()) {
+                process.connection.notify(session.cancel());
+            }
+            self.withdraw_questions();
+        }
+        if self.is_prompted { Ok(()) } else { Err(Ending { step, reason: None }) }
+    }
+
+    /// Acts on every deadline that has passed, and gives the time until the next.
+    fn keep_time(&mut self, ready_by: Option<Instant>) -> Result<Duration, Ending> {
+        let (now, settings) = (Instant::now(), self.driver.runs.store.settings());
+        let mut patience = Duration::MAX;
+        let mut has_passed = |deadline: Option<Instant>| {
+            patience =
+                deadline.map_or(patience, |deadline| patience.min(deadline.saturating_duration_since(now)));
+            deadline.is_some_and(|deadline| deadline <= now)
+        };
+        if has_passed(self.transcript.due()) {
+            self.transcript.flush(&self.run)?;
+        }
+        let time_limit = self.run.timeout_s.filter(|_| self.stopping.is_none());
+        if let Some(limit) =
+            time_limit.filter(|limit| has_passed(Some(self.began + Duration::from_secs((*limit).into()))))
+        {
+            let is_first = change(&self.driver.runs.store, &self.run.id, |db, run| {
+                run.reason.get_or_insert_with(|| {
+                    RunReason::new("timed_out", format!("It did not finish within {limit} s."))
+                });
+                advance(db, run, Step::Cancel)
+            })?;
+            self.stop(if is_first { Step::Expire } else { Step::Finish })?;
+        }
+        let stuck_at = self.heard_at.checked_add(Duration::from_secs(settings.agent_stuck_s as u64));
+        if has_passed(
+            stuck_at.filter(|_| !self.is_stuck && self.questions.is_empty() && self.stopping.is_none()),
+        ) {
+            let title = format!(
+                "{}: {} has been silent for {} s",
+                self.run.title,
+                self.name(),
+                settings.agent_stuck_s
+            );
+            let cause = AttentionCause::new(AttentionKind::Stuck, title, Some(self.run.id.clone()));
+            self.is_stuck = self.driver.runs.store.write(|db| db.raise(self.run.workspace, &cause)).is_ok();
+            self.heard_at = now;
+        }
+        if has_passed(self.stopping.map(|(since, _)| since + CANCEL_GRACE)) {
+            return Err(Ending { step: Step::Finish, reason: None });
+        }
+        if self.transcript.bytes() > settings.max_transcript_bytes {
+            return Err(self.flooded());
+        }
+        if self.junk_lines > JUNK_LINES_TOLERATED
+            || has_passed(self.junk_at.filter(|_| !self.is_prompted).map(|at| at + JUNK_PATIENCE))
+        {
+            return Err(self.spoke_junk());
+        }
+        if has_passed(ready_by) {
+            let message =
+                format!("{} was not ready within {} s (agent_start_s).", self.name(), settings.agent_start_s);
+            return Err(Ending::failure("start_timeout", message));
+        }
+        Ok(patience)
+    }
+
+    pub(super) fn note_life(&mut self) -> Result<()> {
+        (self.heard_at, self.junk_at) = (Instant::now(), None);
+        if std::mem::take(&mut self.is_stuck) {
+            let is_own = |cause: &AttentionCause| {
+                cause.kind == AttentionKind::Stuck && cause.run_id.as_ref() == Some(&self.run.id)
+            };
+            self.driver.runs.store.write(|db| db.withdraw(self.run.workspace, is_own))?;
+        }
+        Ok(())
+    }
+
+    /// Every write is judged before the invocation counts as ended.
+    fn conclude(&mut self, last_words: Vec<(Time, Incoming)>) -> Result<()> {
+        let heard = last_words.into_iter().try_for_each(|(at, incoming)| match incoming {
+            Incoming::Heard(heard @ (Heard::Tool(_) | Heard::Said(_))) if !self.transcript.is_full() => {
+                self.hear(heard, at)
+            }
+            _ => Ok(()),
+        });
+        self.witness.lock().finish()?.into_iter().for_each(|message| self.transcript.add(message));
+        self.transcript.flush(&self.run).and(heard)
+    }
+
+    pub(super) fn send(&self, reply: Value) {
+        self.driver.process.iter().for_each(|process| process.connection.send(reply.clone()));
+    }
+
+    pub(super) fn refusal(&self, error: &RpcError) -> Ending {
+        let (name, said) = (self.name(), error.describe());
+        if !error.needs_login() {
+            return Ending::failure("agent_error", format!("{name} reported an error: {said}."));
+        }
+        let how = self
+            .driver
+            .process
+            .as_ref()
+            .and_then(|process| process.agent.login)
+            .unwrap_or("Log in with its own command line.");
+        Ending::failure("not_logged_in", format!("{name} is not logged in ({said}). {how}"))
+    }
+
+    pub(super) fn spoke_junk(&self) -> Ending {
+        Ending::failure(
+            "not_acp",
+            format!("{} printed something other than version 1 of the Agent Client Protocol.", self.name()),
+        )
+    }
+
+    fn flooded(&self) -> Ending {
+        Ending::failure(
+            "too_much_output",
+            format!("{} printed more than max_transcript_bytes allows.", self.name()),
+        )
+    }
+}

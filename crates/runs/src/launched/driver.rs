@@ -1,0 +1,160 @@
+//! The thread of one launched run. It owns the agent's process, through each invocation and for a while after.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+use std::sync::mpsc::Receiver;
+use std::time::{Duration, Instant};
+
+use sidebench_error::{Error, Result};
+use sidebench_store::{Run, RunReason, RunStatus, Time};
+
+use super::conversation::Conversation;
+use super::fleet::{Input, Mailbox};
+use crate::Runs;
+use crate::acp::{Connection, Heard, Incoming, Session};
+use crate::agents::Agent;
+use crate::state::{Step, advance, change};
+
+const RETRY_PAUSE: Duration = Duration::from_secs(1);
+
+pub(super) struct Driver {
+    pub(super) runs: Arc<Runs>,
+    run_id: String,
+    pub(super) mailbox: Arc<Mailbox>,
+    inbox: Receiver<Input>,
+    pub(super) process: Option<AgentProcess>,
+    /// Counts the processes, so that the last words of one are not taken for the next one's.
+    pub(super) generation: u32,
+}
+
+pub(super) struct AgentProcess {
+    pub(super) connection: Connection,
+    /// What it was started as. It is not kept for a run whose definition has changed.
+    pub(super) agent: Agent,
+    /// Its token, which works only during an invocation.
+    pub(super) secret: String,
+    pub(super) session: Option<Session>,
+    pub(super) has_exited: bool,
+}
+
+/// How an invocation ended.
+pub(super) struct Ending {
+    pub(super) step: Step,
+    pub(super) reason: Option<RunReason>,
+}
+
+impl Ending {
+    pub(super) fn failure(code: &str, message: impl Into<String>) -> Self {
+        Self { step: Step::Fail, reason: Some(RunReason::new(code, message)) }
+    }
+}
+
+impl From<Error> for Ending {
+    fn from(Error { code, message, hint }: Error) -> Self {
+        let code = serde_json::to_value(code).unwrap_or_default();
+        Self::failure(code.as_str().unwrap_or_default(), format!("It could not go on: {message}. {hint}"))
+    }
+}
+
+impl Driver {
+    pub(super) fn new(
+        runs: Arc<Runs>,
+        run_id: String,
+        mailbox: Arc<Mailbox>,
+        inbox: Receiver<Input>,
+    ) -> Self {
+        Self { runs, run_id, mailbox, inbox, process: None, generation: 0 }
+    }
+
+    pub(super) fn drive(mut self) {
+        let mut idle_since = Instant::now();
+        loop {
+            self.mailbox.take_news();
+            let idle_limit = Duration::from_secs(self.runs.store.settings().agent_idle_s as u64);
+            match self.run() {
+                Ok(run) if matches!(run.status, RunStatus::Running | RunStatus::Cancelling) => {
+                    let ending = Conversation::hold(&mut self, run);
+                    self.record(&ending);
+                    idle_since = Instant::now();
+                }
+                _ if self.is_stopping() || idle_since.elapsed() >= idle_limit || self.process.is_none() => {
+                    self.end_process(drop);
+                    if self.runs.retire(&self.run_id) {
+                        return;
+                    }
+                }
+                _ => self.idle(idle_limit.saturating_sub(idle_since.elapsed())),
+            }
+        }
+    }
+
+    pub(super) fn run(&self) -> Result<Run> {
+        self.runs.store.read(|db| db.stored_run(&self.run_id))
+    }
+
+    pub(super) fn is_stopping(&self) -> bool {
+        self.mailbox.is_stopping.load(Ordering::SeqCst)
+    }
+
+    /// The next thing that the agent says. `None` after `patience`, and when the mailbox may have news.
+    pub(super) fn receive(&mut self, patience: Duration) -> Option<(Time, Incoming)> {
+        let Ok(Input::Agent(generation, at, incoming)) = self.inbox.recv_timeout(patience) else {
+            return None;
+        };
+        let process = self.process.as_mut().filter(|_| generation == self.generation)?;
+        process.has_exited |= matches!(*incoming, Incoming::Exited(_));
+        Some((at, *incoming))
+    }
+
+    /// Returns, with the end of its standard error, once nothing of the agent is left. `hear` gets its last words.
+    pub(super) fn end_process(&mut self, mut hear: impl FnMut((Time, Incoming))) -> Option<String> {
+        self.process.as_mut()?.connection.hang_up();
+        while self.process.as_ref().is_some_and(|process| !process.has_exited) {
+            self.receive(Duration::MAX).into_iter().for_each(&mut hear);
+        }
+        self.process.take()?.connection.tail()
+    }
+
+    /// Between invocations the agent may do nothing, so what it asks is refused.
+    fn idle(&mut self, patience: Duration) {
+        let deadline = Instant::now().checked_add(patience);
+        while !self.mailbox.take_news() && deadline.is_none_or(|deadline| Instant::now() < deadline) {
+            let reply = match self
+                .receive(deadline.map_or(patience, |it| it.saturating_duration_since(Instant::now())))
+            {
+                Some((_, Incoming::Exited(_) | Incoming::Flood)) => return drop(self.end_process(drop)),
+                Some((_, Incoming::Heard(Heard::Asked(asked)))) => asked.reply(None),
+                Some((_, Incoming::Heard(Heard::Reply(reply)))) => reply,
+                _ => continue,
+            };
+            self.process.iter().for_each(|process| process.connection.send(reply.clone()));
+        }
+    }
+
+    /// Until the end is stored the run counts as running, and it must not be prompted a second time.
+    fn record(&mut self, ending: &Ending) {
+        loop {
+            let (runs, run_id, is_idle) = (self.runs.clone(), self.run_id.clone(), self.process.is_some());
+            let recorded = change(&runs.store, &run_id, |db, run| {
+                // A cancel that came at the last moment still promises that nothing can write.
+                if run.status == RunStatus::Cancelling && is_idle {
+                    return Ok(false);
+                }
+                run.reason = run.reason.take().or(ending.reason.clone());
+                advance(db, run, ending.step).map(|_| true)
+            });
+            match recorded {
+                Ok(true) => break,
+                Ok(false) => drop(self.end_process(drop)),
+                Err(_) if self.is_stopping() => return,
+                Err(error) => {
+                    tracing::warn!("the end of run {run_id} could not be stored: {error}");
+                    std::thread::sleep(RETRY_PAUSE);
+                }
+            }
+        }
+        if let Err(error) = self.runs.schedule() {
+            tracing::warn!("a queued run could not be started: {error}");
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! An agent's requests for permission: answered by the run's policy, or put to the person one at a time.
+
+use sidebench_error::Result;
+use sidebench_store::{
+    MessageBody, OptionKind, PermissionOption, PermissionRequest, Permissions, Time, ToolCall, ToolKind,
+    random_hex,
+};
+
+use super::conversation::Conversation;
+use crate::acp::Asked;
+use crate::state::{Step, advance, change};
+
+/// Agents and git load settings from these, which can start any program.
+const SETTINGS: &[&str] = &[
+    ".git",
+    ".sidebench",
+    ".claude",
+    ".codex",
+    ".gemini",
+    ".opencode",
+    ".cursor",
+    ".github",
+    ".vscode",
+    ".mcp.json",
+    "opencode.json",
+    "opencode.jsonc",
+];
+/// An agent with more requests open than this has the rest withdrawn.
+const MAX_OPEN: usize = 100;
+
+pub(super) struct Question {
+    asked: Asked,
+    request: PermissionRequest,
+}
+
+/// The option that allows or rejects for this once, or else for good.
+pub(super) fn choose(options: &[PermissionOption], allow: bool) -> Option<&PermissionOption> {
+    let is_for_good = |option: &&PermissionOption| {
+        matches!(option.kind, OptionKind::AllowAlways | OptionKind::RejectAlways)
+    };
+    options.iter().filter(|option| option.kind.allows() == allow).min_by_key(is_for_good)
+}
+
+fn is_allowed_unasked(permissions: Permissions, call: &ToolCall) -> bool {
+    let is_ordinary = |path: &String| {
+        !path.starts_with('/')
+            && !path.split('/').any(|part| SETTINGS.contains(&part.to_lowercase().as_str()))
+    };
+    let is_about_files =
+        call.tool_kind.writes_files() || matches!(call.tool_kind, ToolKind::Read | ToolKind::Search);
+    match permissions {
+        Permissions::Ask => false,
+        Permissions::Edits => is_about_files && !call.paths.is_empty() && call.paths.iter().all(is_ordinary),
+        Permissions::All => true,
+    }
+}
+
+impl Conversation<'_> {
+    pub(super) fn consider(&mut self, mut asked: Asked, at: Time) -> Result<()> {
+        let call_id = asked.call.id.clone();
+        let call = self.witness.lock().hold(std::mem::take(&mut asked.call), at)?;
+        asked.call.id = call_id;
+        let allowing = choose(&asked.options, true)
+            .filter(|_| is_allowed_unasked(self.run.permissions.unwrap_or_default(), &call));
+        if allowing.is_some() || self.questions.len() >= MAX_OPEN {
+            self.transcript.add(MessageBody::Permission {
+                title: call.title,
+                allowed: allowing.is_some(),
+                by: None,
+            });
+            return self.reply(&asked, allowing);
+        }
+        let ToolCall { title, tool_kind: kind, paths, diffs, input, .. } = call;
+        let request = PermissionRequest {
+            request_id: random_hex::<8>()?,
+            title,
+            kind,
+            paths,
+            diffs,
+            input,
+            options: asked.options.clone(),
+        };
+        self.questions.push_back(Question { asked, request });
+        if self.questions.len() == 1 { self.put_next_question() } else { Ok(()) }
+    }
+
+    pub(super) fn pass_on_answer(&mut self) -> Result<()> {
+        let Some((request_id, chosen)) = self.driver.mailbox.answer.lock().take() else { return Ok(()) };
+        let Some(question) =
+            self.questions.pop_front_if(|question| question.request.request_id == request_id)
+        else {
+            return Ok(());
+        };
+        self.reply(&question.asked, chosen.as_ref())?;
+        // The time that the person took is not the agent's silence.
+        self.note_life()?;
+        self.put_next_question()
+    }
+
+    pub(super) fn withdraw_questions(&mut self) {
+        std::mem::take(&mut self.questions).iter().for_each(|question| self.send(question.asked.reply(None)));
+    }
+
+    fn reply(&self, asked: &Asked, chosen: Option<&PermissionOption>) -> Result<()> {
+        self.witness.lock().release(&asked.call.id, chosen.is_some_and(|option| option.kind.allows()))?;
+        self.send(asked.reply(chosen.map(|option| option.id.as_str())));
+        Ok(())
+    }
+
+    fn put_next_question(&mut self) -> Result<()> {
+        let Some(question) = self.questions.front() else { return Ok(()) };
+        self.transcript.flush(&self.run)?;
+        change(&self.driver.runs.store, &self.run.id, |db, run| {
+            run.pending_permission = Some(question.request.clone());
+            if !advance(db, run, Step::Ask)? {
+                run.pending_permission = None;
+            }
+            Ok(())
+        })
+    }
+}

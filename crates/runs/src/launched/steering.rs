@@ -1,0 +1,283 @@
+//! Launching, resuming, answering and cancelling. Each is stored first, and the run's driver then acts on it.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{
+    Comment, MessageBody, NewRun, Permissions, Run, RunKind, RunReason, RunStatus, Token, random_hex,
+};
+use sidebench_workspace::Workspace;
+
+use super::permissions::choose;
+use crate::agents::{Agent, Catalog};
+use crate::attach::end_the_departed;
+use crate::state::{Step, advance, change, enqueue, title_of};
+use crate::{Runs, trust};
+
+const MAX_PROMPT_BYTES: usize = 1 << 20;
+const MAX_KEY_BYTES: usize = 200;
+/// Longer than an agent or a command is given to end by itself, and then to be killed.
+const CANCEL_PATIENCE: Duration = Duration::from_secs(20);
+
+pub type Environment = BTreeMap<String, String>;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LaunchRequest {
+    /// A name from `runs::agents`.
+    pub agent: String,
+    pub prompt: String,
+    /// Where it executes. This release has only `local`, the default.
+    pub executor: Option<String>,
+    /// The default is the definition's, or else `ask`.
+    pub permissions: Option<Permissions>,
+    /// How long each invocation may take, waiting for the person included.
+    pub timeout_s: Option<NonZeroU32>,
+    /// Repeating it in one workspace gives the first run, and starts nothing.
+    pub idempotency_key: Option<String>,
+    /// The agent's environment, in place of the daemon's. It is never stored.
+    pub env: Option<Environment>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ResumeRequest {
+    pub run_id: String,
+    /// It can be empty if there are comments.
+    #[serde(default)]
+    pub prompt: String,
+    /// From a review.
+    #[serde(default)]
+    pub comments: Vec<Comment>,
+    /// As in a launch, whose `env` is remembered only until the daemon stops.
+    pub env: Option<Environment>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct AnswerRequest {
+    pub run_id: String,
+    /// Of the run's `pending_permission`.
+    pub request_id: String,
+    /// Allows or rejects it this once.
+    pub allow: Option<bool>,
+    /// In place of `allow`, one of the request's own options.
+    pub option_id: Option<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CancelRequest {
+    pub run_id: String,
+    /// Cancels only if this invocation has not ended. One that is still queued goes alone.
+    pub invocation_id: Option<String>,
+}
+
+impl Runs {
+    /// Gives the run's id.
+    pub fn launch(self: &Arc<Self>, workspace: &Workspace, request: LaunchRequest) -> Result<String> {
+        let LaunchRequest { agent: name, prompt, executor, permissions, timeout_s, idempotency_key, env } =
+            request;
+        check_prompt(&prompt, &[])?;
+        if let Some(other) = executor.filter(|executor| executor != "local") {
+            return Err(Error::new(
+                Code::NotFound,
+                format!("there is no executor {other:?}"),
+                "The only one is local.",
+            ));
+        }
+        if idempotency_key.as_ref().is_some_and(|key| key.is_empty() || key.len() > MAX_KEY_BYTES) {
+            return Err(Error::invalid(
+                format!("idempotency_key must have from 1 to {MAX_KEY_BYTES} bytes"),
+                "Use a random id.",
+            ));
+        }
+        let agent = approved_agent(workspace, &name)?;
+        let (id, token_id, idempotency_key) =
+            (random_hex::<8>()?, random_hex::<8>()?, idempotency_key.as_deref());
+        self.scheduling(env, |db| {
+            if let Some(first) =
+                idempotency_key.map(|key| db.run_by_key(workspace.id(), key)).transpose()?.flatten()
+            {
+                return Ok(first.id);
+            }
+            let (workspace, title) = (workspace.id(), &title_of(&prompt));
+            let new = NewRun {
+                id: &id,
+                workspace,
+                token_id: &token_id,
+                kind: RunKind::Launched,
+                title,
+                idempotency_key,
+            };
+            let mut run = Run {
+                agent: Some(name.trim().to_lowercase()),
+                executor: Some("local".into()),
+                permissions: Some(permissions.or(agent.permissions).unwrap_or_default()),
+                timeout_s: timeout_s.map(NonZeroU32::get),
+                ..db.add_run(&new)?
+            };
+            enqueue(db, &mut run, Some(&prompt), &[])?;
+            db.save_run(&run).map(|()| run.id)
+        })
+    }
+
+    pub fn resume(
+        self: &Arc<Self>,
+        token: &Token,
+        ResumeRequest { run_id, prompt, comments, env }: ResumeRequest,
+    ) -> Result<()> {
+        let run = self.find(token, &run_id)?;
+        let (RunKind::Launched, Some(agent)) = (run.kind, &run.agent) else {
+            let hint = "Go on in the terminal or program that started it.";
+            return Err(Error::new(
+                Code::NotLaunched,
+                format!("Sidebench did not launch the run {:?}", run.title),
+                hint,
+            ));
+        };
+        check_prompt(&prompt, &comments)?;
+        approved_agent(&*self.workspace_of(&run)?, agent)?;
+        self.await_cancellation(&run_id)?;
+        let queued = self.scheduling(env, |db| {
+            let mut run = db.stored_run(&run_id)?;
+            if run.status == RunStatus::Cancelling {
+                return Err(Error::new(
+                    Code::RunActive,
+                    "the run is still being cancelled",
+                    "Resume it once it has ended.",
+                ));
+            }
+            enqueue(db, &mut run, Some(&prompt), &comments)?;
+            db.save_run(&run).map(|()| run.id)
+        });
+        queued.map(drop)
+    }
+
+    pub fn answer(
+        &self,
+        token: &Token,
+        AnswerRequest { run_id, request_id, allow, option_id }: AnswerRequest,
+    ) -> Result<()> {
+        self.find(token, &run_id)?;
+        let chosen = change(&self.store, &run_id, |db, run| {
+            let request = run
+                .pending_permission
+                .clone()
+                .filter(|request| request.request_id == request_id)
+                .ok_or_else(|| {
+                Error::new(
+                    Code::Stale,
+                    format!("the run is not waiting on request {request_id}"),
+                    "It was answered or withdrawn. runs::get gives the current one.",
+                )
+            })?;
+            let chosen = match (allow, &option_id) {
+                (Some(allow), None) => {
+                    Some(choose(&request.options, allow)).filter(|chosen| chosen.is_some() || !allow)
+                }
+                (_, Some(id)) => {
+                    let mut options = request
+                        .options
+                        .iter()
+                        .filter(|option| allow.is_none_or(|allow| allow == option.kind.allows()));
+                    options.find(|option| option.id == *id).map(Some)
+                }
+                (None, None) => None,
+            };
+            let chosen = chosen.ok_or_else(|| {
+                let ids: Vec<&str> = request.options.iter().map(|option| option.id.as_str()).collect();
+                Error::invalid(
+                    "that is not an answer which the agent offers",
+                    format!("Send allow, or an option_id of: {}.", ids.join(", ")),
+                )
+            })?;
+            let allowed = chosen.is_some_and(|option| option.kind.allows());
+            db.add_message(
+                run,
+                &MessageBody::Permission {
+                    title: request.title.clone(),
+                    allowed,
+                    by: Some(token.name.clone()),
+                },
+            )?;
+            advance(db, run, Step::Answer).map(|_| chosen.cloned())
+        })?;
+        self.fleet.lock().pass_answer(&run_id, request_id, chosen);
+        Ok(())
+    }
+
+    /// Tells a run to stop. A run that has ended stays as it is.
+    pub fn cancel(
+        &self,
+        token: &Token,
+        CancelRequest { run_id, invocation_id }: CancelRequest,
+    ) -> Result<()> {
+        if self.find(token, &run_id)?.status.has_ended() && invocation_id.is_none() {
+            return Ok(());
+        }
+        change(&self.store, &run_id, |db, run| {
+            if let Some(id) = &invocation_id {
+                if !db.invocations(&run.id)?.iter().any(|each| each.id == *id && !each.status.has_ended()) {
+                    let hint = "Nothing was cancelled. runs::get gives the current one.";
+                    return Err(Error::new(
+                        Code::Stale,
+                        format!("the invocation {id} is not under way"),
+                        hint,
+                    ));
+                }
+                if *id != run.invocation_id {
+                    return db.set_invocation_status(id, RunStatus::Cancelled);
+                }
+            }
+            if advance(db, run, Step::Cancel)? {
+                run.reason = Some(RunReason::new("cancelled", format!("Cancelled by {}.", token.name)));
+            }
+            // Sidebench cannot end these programs. It only stops crediting them, and takes their tokens.
+            if matches!(run.kind, RunKind::Attached | RunKind::Connected) {
+                advance(db, run, Step::Finish)?;
+            }
+            Ok(())
+        })?;
+        self.fleet.lock().wake(&run_id);
+        Ok(())
+    }
+
+    /// Gives a run that is being cancelled the time that it needs to end.
+    pub fn await_cancellation(&self, run_id: &str) -> Result<()> {
+        let deadline = Instant::now() + CANCEL_PATIENCE;
+        while self.store.read(|db| db.stored_run(run_id))?.status == RunStatus::Cancelling
+            && Instant::now() < deadline
+        {
+            std::thread::sleep(Duration::from_millis(20));
+            end_the_departed(&self.store)?;
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn approved_agent(workspace: &Workspace, name: &str) -> Result<Agent> {
+    trust::require(workspace)?;
+    Catalog::new(workspace.store().home(), Some(workspace)).approved(name)
+}
+
+fn check_prompt(prompt: &str, comments: &[Comment]) -> Result<()> {
+    if prompt.trim().is_empty() && comments.is_empty() {
+        return Err(Error::invalid("prompt is empty", "Say what the agent should do."));
+    }
+    if prompt.len() + comments.iter().map(|it| it.path.len() + it.text.len() + 1).sum::<usize>()
+        > MAX_PROMPT_BYTES
+    {
+        return Err(Error::new(
+            Code::TooLarge,
+            "the prompt is over 1 MiB",
+            "Put the text in a file, and name the file.",
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,98 @@
+//! What the daemon holds in memory for its runs, from its start to its stop.
+
+use std::collections::HashMap;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{Run, RunKind, RunReason, Store};
+use sidebench_workspace::{OpenWorkspaces, Workspace};
+
+use crate::attach::{end_the_departed, process_lives};
+use crate::evidence::Witness;
+use crate::launched::Fleet;
+use crate::state::{Step, advance, change};
+
+pub struct Runs {
+    pub(crate) store: Arc<Store>,
+    pub(crate) host: Host,
+    pub(crate) fleet: Mutex<Fleet>,
+    workspaces: Arc<OpenWorkspaces>,
+    witnesses: Mutex<HashMap<String, Arc<Mutex<Witness>>>>,
+}
+
+/// The daemon, as an agent reaches it.
+pub struct Host {
+    /// The `sidebench` binary, whose `supervise` command stands between the daemon and each agent.
+    pub program: PathBuf,
+    pub mcp_url: String,
+}
+
+impl Runs {
+    /// Launched agents died with the last daemon, so their runs are marked as interrupted.
+    pub fn recover(store: Arc<Store>, workspaces: Arc<OpenWorkspaces>, host: Host) -> Result<Arc<Self>> {
+        let runs = Self { store, host, fleet: Mutex::default(), workspaces, witnesses: Mutex::default() };
+        runs.interrupt_launched()?;
+        Ok(Arc::new(runs))
+    }
+
+    /// Ends every launched agent, and returns once they are gone.
+    pub fn shut_down(&self) {
+        let drivers = self.fleet.lock().disband();
+        drivers.into_iter().for_each(|driver| drop(driver.join()));
+        if let Err(error) = self.interrupt_launched() {
+            tracing::warn!("the queued runs could not be marked as interrupted: {error}");
+        }
+    }
+
+    /// Ends the runs whose process is gone, and looks for lines that were dropped.
+    pub fn tidy(&self) -> Result<()> {
+        end_the_departed(&self.store)?;
+        let followed: Vec<String> = self.witnesses.lock().keys().cloned().collect();
+        for id in followed {
+            let run = self.store.read(|db| db.stored_run(&id))?;
+            if run.status.has_ended() && !process_lives(&run) {
+                self.witnesses.lock().retain(|other, witness| *other != id || Arc::strong_count(witness) > 1);
+            }
+        }
+        self.workspaces.all().iter().try_for_each(|workspace| sidebench_journal::sweep(workspace))
+    }
+
+    pub(crate) fn workspace_of(&self, run: &Run) -> Result<Arc<Workspace>> {
+        self.workspaces.by_id(run.workspace).ok_or_else(|| {
+            Error::new(
+                Code::NotFound,
+                format!("{} is not an open workspace", run.root),
+                "Run sidebench open in that folder.",
+            )
+        })
+    }
+
+    /// One witness hears a run's tool calls, whether its agent reports them over ACP, through hooks or both ways.
+    pub(crate) fn witness(&self, run: &Run) -> Result<Arc<Mutex<Witness>>> {
+        let workspace = self.workspace_of(run)?;
+        let witness = (self.witnesses.lock().entry(run.id.clone()))
+            .or_insert_with(|| Arc::new(Mutex::new(Witness::new(workspace.clone(), run.author()))))
+            .clone();
+        // The workspace was closed and opened again.
+        if !Arc::ptr_eq(&witness.lock().workspace, &workspace) {
+            *witness.lock() = Witness::new(workspace, run.author());
+        }
+        Ok(witness)
+    }
+
+    fn interrupt_launched(&self) -> Result<()> {
+        let live = self.store.read(|db| db.live_runs())?;
+        live.iter().filter(|run| run.kind == RunKind::Launched).try_for_each(|run| {
+            change(&self.store, &run.id, |db, run| {
+                run.reason.get_or_insert_with(daemon_stopped);
+                advance(db, run, Step::Interrupt).map(drop)
+            })
+        })
+    }
+}
+
+pub(crate) fn daemon_stopped() -> RunReason {
+    RunReason::new("daemon_stopped", "Sidebench stopped before the run ended. It can be resumed.")
+}

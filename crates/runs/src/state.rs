@@ -1,0 +1,155 @@
+//! The life of a run: which step leads from which status to which, and what goes with each.
+
+use sidebench_error::Result;
+use sidebench_store::{
+    AttentionCause, AttentionKind, Comment, Db, MessageBody, Run, RunKind, RunStatus, Store,
+};
+
+const MAX_TITLE_CHARACTERS: usize = 80;
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Step {
+    Queue,
+    Start,
+    Ask,
+    Answer,
+    /// It is told to stop.
+    Cancel,
+    Finish,
+    Fail,
+    /// It has stopped after being told to, because its time was up.
+    Expire,
+    /// The daemon stops, or did.
+    Interrupt,
+}
+
+fn next(status: RunStatus, step: Step) -> Option<RunStatus> {
+    use RunStatus::*;
+    Some(match (status, step) {
+        (_, Step::Queue) if status.has_ended() => Queued,
+        (Queued, Step::Start) | (Waiting, Step::Answer) => Running,
+        (Running, Step::Ask) => Waiting,
+        (Running | Waiting, Step::Cancel) => Cancelling,
+        (Running | Waiting, Step::Finish) => Completed,
+        (Running | Waiting, Step::Fail) => Failed,
+        (Queued, Step::Cancel) | (Cancelling, Step::Finish | Step::Fail | Step::Interrupt) => Cancelled,
+        (Cancelling, Step::Expire) => TimedOut,
+        (Queued | Running | Waiting, Step::Interrupt) => Interrupted,
+        _ => return None,
+    })
+}
+
+/// Changes a run in one transaction, and announces it once.
+pub(crate) fn change<T>(
+    store: &Store,
+    run_id: &str,
+    edit: impl FnOnce(&Db, &mut Run) -> Result<T>,
+) -> Result<T> {
+    store.write(|db| {
+        let mut run = db.stored_run(run_id)?;
+        let value = edit(db, &mut run)?;
+        db.save_run(&run).map(|()| value)
+    })
+}
+
+/// Takes a step, unless the run's status does not allow it. The caller saves the run.
+pub(crate) fn advance(db: &Db, run: &mut Run, step: Step) -> Result<bool> {
+    let Some(status) = next(run.status, step) else { return Ok(false) };
+    (run.status, run.ended_at) = (status, status.has_ended().then_some(db.now));
+    db.set_invocation_status(&run.invocation_id, status)?;
+    run.pending_permission.take_if(|_| step != Step::Ask);
+    run.reason.take_if(|_| step == Step::Queue);
+
+    let is_about_status =
+        |kind| matches!(kind, AttentionKind::Permission | AttentionKind::Failed | AttentionKind::Stuck);
+    db.withdraw(run.workspace, |cause| {
+        is_about_status(cause.kind) && cause.run_id.as_ref() == Some(&run.id)
+    })?;
+    if let Some((kind, title)) = concern(run) {
+        db.raise(run.workspace, &AttentionCause::new(kind, title, Some(run.id.clone())))?;
+    }
+    if status.has_ended() {
+        db.revoke_run_tokens(&run.id)?;
+        take_next_invocation(db, run)?;
+    }
+    Ok(true)
+}
+
+/// Adds an invocation. It is next in line, unless the run is still busy with another.
+pub(crate) fn enqueue(db: &Db, run: &mut Run, prompt: Option<&str>, comments: &[Comment]) -> Result<()> {
+    let id = db.add_invocation(&run.id, prompt, comments)?;
+    if run.status.has_ended() {
+        run.invocation_id = id;
+        advance(db, run, Step::Queue)?;
+    }
+    Ok(())
+}
+
+/// Starts the queued invocation, whose prompt opens its part of the transcript.
+pub(crate) fn start(db: &Db, run: &mut Run) -> Result<()> {
+    let invocation = db.invocations(&run.id)?.into_iter().find(|each| each.id == run.invocation_id);
+    if advance(db, run, Step::Start)?
+        && let Some((text, comments)) = invocation.and_then(|it| Some((it.prompt?, it.comments)))
+    {
+        db.add_message(run, &MessageBody::Prompt { text, comments })?;
+    }
+    Ok(())
+}
+
+/// The start of a prompt, on one line.
+pub(crate) fn title_of(prompt: &str) -> String {
+    let line = prompt.lines().map(str::trim).find(|line| !line.is_empty()).unwrap_or_default();
+    match line.char_indices().nth(MAX_TITLE_CHARACTERS) {
+        Some((end, _)) => format!("{}…", line[..end].trim_end()),
+        None => line.into(),
+    }
+}
+
+/// What was queued behind an invocation counted on its success.
+fn take_next_invocation(db: &Db, run: &mut Run) -> Result<()> {
+    let mut queued = db.invocations(&run.id)?.into_iter().filter(|each| each.status == RunStatus::Queued);
+    if run.status != RunStatus::Completed {
+        return queued.try_for_each(|each| db.set_invocation_status(&each.id, RunStatus::Cancelled));
+    }
+    let Some(following) = queued.next() else { return Ok(()) };
+    run.invocation_id = following.id;
+    advance(db, run, Step::Queue).map(drop)
+}
+
+/// How any other run ends is plain to see in the terminal that it was started from.
+fn concern(run: &Run) -> Option<(AttentionKind, String)> {
+    let name = run.agent.as_ref().filter(|_| run.kind == RunKind::Launched)?;
+    match run.status {
+        RunStatus::Waiting => Some((
+            AttentionKind::Permission,
+            format!("{name} asks: {}", run.pending_permission.as_ref()?.title),
+        )),
+        RunStatus::Failed | RunStatus::TimedOut | RunStatus::Interrupted => {
+            let why = run.reason.as_ref().map_or("", |reason| &reason.message);
+            Some((AttentionKind::Failed, format!("{}: {why}", run.title)))
+        }
+        _ => None,
+    }
+}
+
+#[test]
+fn every_step_from_every_status() {
+    use RunStatus::*;
+    use Step::*;
+    let steps = [Queue, Start, Ask, Answer, Cancel, Finish, Fail, Expire, Interrupt];
+    let ended = "Queued - - - - - - - -";
+    for (status, expected) in [
+        (Queued, "- Running - - Cancelled - - - Interrupted"),
+        (Running, "- - Waiting - Cancelling Completed Failed - Interrupted"),
+        (Waiting, "- - - Running Cancelling Completed Failed - Interrupted"),
+        (Cancelling, "- - - - - Cancelled Cancelled TimedOut Cancelled"),
+        (Completed, ended),
+        (Failed, ended),
+        (Cancelled, ended),
+        (TimedOut, ended),
+        (Interrupted, ended),
+    ] {
+        let row = steps.map(|step| next(status, step).map_or("-".into(), |to| format!("{to:?}")));
+        assert_eq!(row.join(" "), expected, "from {status:?}");
+    }
+}

@@ -1,0 +1,78 @@
+//! `trust::…`
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::{Error, IoContext, Result};
+use sidebench_store::Scope::{Admin, Read};
+use sidebench_store::Trust;
+
+use super::Nothing;
+use crate::api::context::Anywhere;
+use crate::api::{Call, Operation};
+
+pub(super) fn all() -> Vec<Operation> {
+    vec![
+        Operation::new("trust::grant", Admin, grant).about(
+            "Lets agents be launched in a workspace, and approves its own definitions as they are now.",
+        ),
+        Operation::new("trust::revoke", Admin, revoke)
+            .about("Takes that back. Runs that are at work go on, but nothing more starts."),
+        Operation::new("trust::list", Read, list).about("Lists the trusted workspaces."),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Folder {
+    /// The absolute path of a workspace, which need not be open.
+    root: String,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Trusted {
+    /// In its canonical form.
+    root: String,
+    trusted: bool,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct TrustedWorkspaces {
+    workspaces: Vec<Trust>,
+}
+
+fn grant(call: Call, Folder { root }: Folder) -> Result<Trusted> {
+    let root = canonical(&call, &root)?;
+    call.daemon.store.write(|db| db.grant_trust(&root))?;
+    Ok(Trusted { root, trusted: true })
+}
+
+fn revoke(call: Call, Folder { root }: Folder) -> Result<Trusted> {
+    // A folder that is gone can still be named as it is listed.
+    let is_listed = listed(&call)?.iter().any(|trust| trust.root == root);
+    let root = if is_listed { root } else { canonical(&call, &root)? };
+    call.daemon.store.write(|db| db.revoke_trust(&root))?;
+    Ok(Trusted { root, trusted: false })
+}
+
+fn list(Anywhere(call): Anywhere, _: Nothing) -> Result<TrustedWorkspaces> {
+    Ok(TrustedWorkspaces { workspaces: listed(&call)? })
+}
+
+fn listed(call: &Call) -> Result<Vec<Trust>> {
+    let mut all = call.daemon.store.read(|db| db.trusted())?;
+    all.retain(|trust| call.token.root.as_ref().is_none_or(|own| *own == trust.root));
+    Ok(all)
+}
+
+/// The open workspace around a folder, or else the folder itself.
+fn canonical(call: &Call, root: &str) -> Result<String> {
+    if call.token.confinement.is_some() || call.daemon.workspaces.containing(root)?.is_some() {
+        let workspace = call.workspace(Some(root))?;
+        // What is approved is what has been written up to now.
+        workspace.catch_up_fully();
+        return Ok(workspace.root().into());
+    }
+    let real = Some(std::fs::canonicalize(root).about(root)?).filter(|real| real.is_dir());
+    real.and_then(|real| real.into_os_string().into_string().ok())
+        .ok_or_else(|| Error::invalid(format!("{root} is not a folder"), "Name a project's folder."))
+}

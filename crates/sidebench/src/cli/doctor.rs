@@ -1,0 +1,195 @@
+//! `doctor`: what is installed and set up, and what to do next. It starts and changes nothing.
+
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::ValueEnum;
+use serde::Serialize;
+use serde_json::json;
+use sidebench_runs::agents::Catalog;
+
+use super::client::items;
+use super::connect::files_of;
+use super::terminal::{ADDED, BAD, DIM, Printer, neutral};
+use super::{Client, text};
+use crate::connect::Connectable;
+use crate::daemon::Home;
+
+/// On an older one, npm silently installs outdated agents.
+const NODE_NEEDED: u32 = 22;
+
+#[derive(Serialize)]
+struct Finding {
+    subject: String,
+    state: State,
+    detail: String,
+    next: Option<String>,
+}
+
+#[derive(Clone, Copy, Serialize)]
+#[serde(rename_all = "snake_case")]
+enum State {
+    Ok,
+    /// Optional, and not there.
+    Absent,
+    Problem,
+}
+
+#[derive(Default)]
+struct Findings(Vec<Finding>);
+
+pub(super) fn run(home: &Home, printer: &Printer) -> Result<()> {
+    let mut findings = Findings::default();
+    findings.programs();
+    let agents = findings.daemon(home)?.unwrap_or_else(|| json!(Catalog::new(home.path(), None).list(None)));
+    for agent in items(&agents) {
+        let (name, subject) = (text(&agent["name"]), format!("launch {}", text(&agent["name"])));
+        match agent["error"].as_str() {
+            Some(error) => findings.add(&subject, State::Problem, error, None),
+            None if agent["installed"] == true => {
+                findings.add(&subject, State::Ok, "installed", Some(&format!("sidebench run {name} PROMPT")))
+            }
+            None => findings.add(&subject, State::Absent, "not installed", agent["install"].as_str()),
+        }
+    }
+    Connectable::value_variants().iter().try_for_each(|agent| findings.connection(home, *agent))?;
+
+    let width = findings.0.iter().map(|finding| finding.subject.chars().count()).max().unwrap_or(0);
+    Ok(printer.print(&json!({ "findings": findings.0 }), |out| {
+        findings.0.iter().try_for_each(|Finding { subject, state, detail, next }| {
+            let (style, mark) = match state {
+                State::Ok => (ADDED, '✓'),
+                State::Absent => (DIM, '·'),
+                State::Problem => (BAD, '✗'),
+            };
+            let next =
+                next.as_ref().map(|next| format!("  {DIM}→ {}{DIM:#}", neutral(next))).unwrap_or_default();
+            writeln!(out, "{style}{mark}{style:#} {:width$}  {}{next}", neutral(subject), neutral(detail))
+        })
+    })?)
+}
+
+impl Findings {
+    fn add(&mut self, subject: &str, state: State, detail: &str, next: Option<&str>) {
+        self.0.push(Finding {
+            subject: subject.into(),
+            state,
+            detail: detail.into(),
+            next: next.map(Into::into),
+        });
+    }
+
+    fn programs(&mut self) {
+        match version_of("git") {
+            Some(version) => self.add("git", State::Ok, version.trim_start_matches("git version "), None),
+            None => self.add(
+                "git",
+                State::Absent,
+                "not installed, so every folder is a plain one",
+                Some("install git"),
+            ),
+        }
+        let node = version_of("node");
+        let major =
+            node.as_ref().and_then(|version| version.trim_start_matches('v').split('.').next()?.parse().ok());
+        let detail = node.as_deref().unwrap_or("not installed");
+        match major.is_some_and(|major: u32| major >= NODE_NEEDED) {
+            true => self.add("node", State::Ok, detail, None),
+            false => self.add(
+                "node",
+                State::Absent,
+                detail,
+                Some(&format!("install Node {NODE_NEEDED} or later before you install an agent with npm")),
+            ),
+        }
+    }
+
+    /// Gives the agents of the workspace around the current folder, if there is one.
+    fn daemon(&mut self, home: &Home) -> Result<Option<serde_json::Value>> {
+        let Some(client) = Client::running(home) else {
+            self.add("daemon", State::Absent, "not running", Some("sidebench open ."));
+            return Ok(None);
+        };
+        let status = client.call("daemon::status", &json!({}))?;
+        let detail = format!("{} at {}", client.info.version, client.info.url);
+        match client.info.version == crate::VERSION {
+            true => self.add("daemon", State::Ok, &detail, None),
+            false => {
+                self.add("daemon", State::Problem, &detail, Some("sidebench stop, to switch to this version"))
+            }
+        }
+        if let Some(error) = status["settings_error"].as_str() {
+            self.add("settings", State::Problem, error, None);
+        }
+        let root = client.workspace_here()?;
+        let Some(workspace) =
+            items(&status["workspaces"]).iter().find(|each| each["root"].as_str() == root.as_deref())
+        else {
+            self.add(
+                "workspace",
+                State::Absent,
+                "this folder is not open, so nothing in it is protected",
+                Some("sidebench open ."),
+            );
+            return Ok(None);
+        };
+        match workspace["error"]
+            .as_str()
+            .or(workspace["watcher_note"].as_str().filter(|_| workspace["watcher"] == "scanning"))
+        {
+            Some(trouble) => self.add("workspace", State::Problem, trouble, None),
+            None => self.add("workspace", State::Ok, text(&workspace["root"]), None),
+        }
+        let mut agents = client
+            .call("runs::agents", &json!({ "root": root, "search_path": std::env::var("PATH").ok() }))?;
+        match agents["trusted"] == true {
+            true => self.add("trust", State::Ok, "agents can be launched here", None),
+            false => self.add(
+                "trust",
+                State::Absent,
+                "agents cannot be launched here yet",
+                Some("sidebench trust"),
+            ),
+        }
+        Ok(Some(agents["agents"].take()))
+    }
+
+    fn connection(&mut self, home: &Home, agent: Connectable) -> Result<()> {
+        let (subject, connect) =
+            (format!("connect {}", agent.name()), format!("sidebench connect {}", agent.name()));
+        let files = files_of(home, agent)?;
+        let is_so = |connected| {
+            files
+                .iter()
+                .try_fold(true, |so, file| file.revise(connected).map(|it| so && it.before == it.after))
+        };
+        match is_so(true).and_then(|is_connected| Ok((is_connected, is_so(false)?))) {
+            Err(error) => self.add(
+                &subject,
+                State::Problem,
+                &format!("its settings cannot be read: {}", error.root_cause()),
+                Some(&connect),
+            ),
+            Ok((true, _)) => self.add(&subject, State::Ok, "connected", None),
+            Ok((false, false)) => self.add(
+                &subject,
+                State::Problem,
+                "connected in part, or to another copy of Sidebench",
+                Some(&connect),
+            ),
+            Ok(_) if which::which(agent.program()).is_ok() => {
+                self.add(&subject, State::Absent, "installed, but not connected", Some(&connect))
+            }
+            Ok(_) => {}
+        }
+        Ok(())
+    }
+}
+
+fn version_of(program: &str) -> Option<String> {
+    let mut command = Command::new(program);
+    command.arg("--version");
+    let output = sidebench_process::run(command, b"", Duration::from_secs(10)).ok()?;
+    Some(String::from_utf8_lossy(&output.stdout).trim().into())
+}

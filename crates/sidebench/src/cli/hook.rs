@@ -1,0 +1,54 @@
+//! `hook`: passes an agent's event to the daemon. It starts and opens nothing, and never fails the agent.
+
+use std::io::{self, Write};
+use std::time::Duration;
+
+use serde_json::{Value, json};
+use sidebench_process::Process;
+use sidebench_runs::Verdict;
+
+use super::Client;
+use super::client::canonical;
+use crate::connect::{Connectable, HOOK_TIMEOUT_S, Hooked, reply};
+use crate::daemon::Home;
+
+/// A daemon that does not answer this soon is taken to be down.
+const HEALTH_TIMEOUT: Duration = Duration::from_secs(2);
+const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "fish", "ksh"];
+
+pub(super) fn run(home: &Home, agent: Connectable, event: &str) {
+    let payload = io::read_to_string(io::stdin()).unwrap_or_default();
+    let payload: Value = serde_json::from_str(payload.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let Some(mut hooked) = Hooked::parse(agent, event, &payload) else { return };
+    hooked.request.pid = agent_pid();
+    if let Some(answer) = report(home, &hooked).and_then(|verdict| reply(agent, &hooked.event, &verdict)) {
+        let _ = writeln!(io::stdout(), "{answer}");
+    }
+}
+
+fn report(home: &Home, hooked: &Hooked) -> Option<Verdict> {
+    // It gives up before the agent does, which might take a hook that timed out for a denial.
+    let client = Client::running_with(home, HEALTH_TIMEOUT, Some(Duration::from_secs(HOOK_TIMEOUT_S - 5)))?;
+    let paths = hooked.request.tool.iter().flat_map(|tool| &tool.paths).map(std::path::Path::new);
+    let mut places = paths
+        .filter_map(|path| path.ancestors().find_map(|folder| canonical(folder).ok()))
+        .take(1)
+        .chain(canonical(&hooked.cwd).ok());
+    let root = places.find_map(|place| client.workspace_around(&place).ok().flatten())?;
+    let mut request = json!(hooked.request);
+    request["root"] = root.into();
+    serde_json::from_value(client.call("runs::hook", &request).ok()?).ok()
+}
+
+/// The process that had this one started, past the shells that it used to do so.
+pub(crate) fn agent_pid() -> Option<i32> {
+    let is_go_between = |process: &Process| {
+        let runs_a_line = process
+            .words
+            .iter()
+            .any(|word| word.starts_with('-') && !word.starts_with("--") && word.ends_with('c'));
+        SHELLS.contains(&process.name.as_str()) && runs_a_line
+    };
+    let ancestors = sidebench_process::lineage(std::process::id().cast_signed()).into_iter().skip(1);
+    ancestors.into_iter().find(|process| !is_go_between(process)).map(|process| process.pid)
+}

@@ -1,0 +1,103 @@
+//! Launching and steering runs from the command line.
+
+use std::io::Write;
+use std::process::{Child, Stdio};
+
+use insta::assert_snapshot;
+use serde_json::json;
+
+use crate::bench::{BINARY, Bench, until};
+use crate::cli::settings;
+use crate::puppet::Puppet;
+
+fn run_from_a_terminal(bench: &Bench) -> (Child, Puppet<'_>) {
+    bench.define_puppet("robot", "");
+    let mut run = bench.command(BINARY);
+    let child = run
+        .args(["run", "robot", "Fix", "it."])
+        .stdin(Stdio::piped())
+        .stdout(Stdio::piped())
+        .spawn()
+        .unwrap();
+    let run_id: String =
+        until("the run", || bench.call("runs::list", json!({}))["runs"][0]["id"].as_str().map(Into::into));
+    (child, bench.take_strings("robot", &run_id, json!({})))
+}
+
+#[test]
+fn run_streams_asks_and_says_what_came_of_it() {
+    let (bench, _settings) = (Bench::new("printf 'a\\nb\\nc\\n' > f"), settings());
+    let (child, mut agent) = run_from_a_terminal(&bench);
+    agent.say("Looking\u{1b}[2J.");
+    agent.read("f");
+    let diff = json!([{ "type": "diff", "path": bench.root.join("f"), "oldText": "c", "newText": "C" }]);
+    agent.ask(json!({ "toolCallId": "1", "title": "Edit f", "kind": "edit", "content": diff }));
+    writeln!(child.stdin.as_ref().unwrap(), "Y").unwrap();
+    assert_eq!(agent.hear()["result"]["outcome"]["optionId"], "allow_once");
+    bench.replace("f", "a", "mine");
+    agent.write("f", "theirs\nb\nC\n");
+    agent.finish();
+    let output = child.wait_with_output().unwrap();
+    assert!(output.status.success());
+    assert_snapshot!(String::from_utf8(output.stdout).unwrap(), @r"
+    Looking\u{1b}[2J.
+    • read
+    The agent asks: Edit f
+    f
+    @@ -1,3 +1,3 @@
+     a
+     b
+    -c
+    +C
+    Allow? [y/n, or a for always] 
+    Allowed by owner.
+    • edit
+    That overwrote newer lines of f, so they were merged back in:
+    @@ -1,3 +1,3 @@
+    -theirs
+    +mine
+     b
+     C
+      kept:     mine
+      left out: theirs
+    To reverse this: sidebench undo --redo 012345
+    Run 012345: completed.
+    It changed 1 file. Review with `sidebench diff 012345`, or take it back with `sidebench undo 012345`.
+    ");
+    let script = "sidebench runs; sidebench attention; item=$(sidebench attention | cut -c-4 | head -1)
+        sidebench attention expect $item --for 2d --note Known; sidebench attention; sidebench attention undo $item
+        sidebench attention history $item; sidebench cancel; sidebench trust --revoke; sidebench resume robot";
+    assert_snapshot!(bench.session(script), @r"
+    012345  Jan 01 12:00  completed    robot  Fix it.  1 file
+    012345  conflict  robot and someone else changed the same lines of f
+      kept:     mine
+      left out: theirs
+      Next: edit those lines, or sidebench attention resolve 012345
+    012345 is expected until Jan 01 12:00 (Known).
+    Nothing needs you.
+    012345 is open.
+    Jan 01 12:00  owner  expected until Jan 01 12:00 (Known)
+    Jan 01 12:00  owner  open
+    error: no run is under way here
+    [exit 1]
+    Agents can no longer be launched in /ws.
+    error[untrusted]: /ws is not trusted yet. Agents load settings and hooks from the folder that they start in, and those can run any program
+    hint: If you trust what is in the folder, run `sidebench trust` there.
+    [exit 1]
+    ");
+}
+
+#[test]
+fn ctrl_c_cancels_the_run() {
+    let bench = Bench::new("");
+    let (mut child, mut agent) = run_from_a_terminal(&bench);
+    agent.say("Working.\n");
+    std::io::Read::read_exact(child.stdout.as_mut().unwrap(), &mut [0]).unwrap();
+    bench.sh(&format!("kill -INT {}", child.id()));
+    assert_eq!(agent.hear()["method"], "session/cancel");
+    agent.stop("cancelled");
+    assert_eq!(
+        (child.wait().unwrap().code(), &bench.details(&agent.id)["status"]),
+        (Some(1), &json!("cancelled"))
+    );
+}

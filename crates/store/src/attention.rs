@@ -1,0 +1,221 @@
+//! The things that need the person, and what the person decided about each.
+
+use rusqlite::{Row, params};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::Result;
+use sidebench_text::Clash;
+
+use crate::db::{Json, Named};
+use crate::{Db, Event, Time, Version, WorkspaceId, random_hex};
+
+/// From the most urgent to the least. Later releases may add kinds.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AttentionKind {
+    Permission,
+    Conflict,
+    DroppedLines,
+    Failed,
+    Stuck,
+}
+
+/// Only `open` items are counted, and only they and `acknowledged` ones are listed by default.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum AttentionState {
+    Open,
+    Acknowledged,
+    Resolved,
+    Snoozed,
+    Expected,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+pub struct Disposition {
+    pub state: AttentionState,
+    pub note: Option<String>,
+    /// When the item is open again.
+    pub until: Option<Time>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct AttentionItem {
+    pub id: String,
+    pub root: String,
+    #[serde(flatten)]
+    pub cause: AttentionCause,
+    #[serde(flatten)]
+    pub disposition: Disposition,
+    /// Counts the steps in its history.
+    pub revision: u32,
+    pub created_at: Time,
+    #[serde(skip)]
+    pub workspace: WorkspaceId,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct AttentionCause {
+    pub kind: AttentionKind,
+    pub title: String,
+    pub run_id: Option<String>,
+    pub path: Option<String>,
+    /// The stale write, for `conflict` and `dropped_lines`.
+    pub change_id: Option<i64>,
+    /// Both sides of a `conflict`.
+    pub conflicts: Vec<Clash>,
+    /// The first of the lines that were dropped.
+    pub lines: Vec<String>,
+    /// The text that the stale write started from.
+    #[serde(skip)]
+    pub base: Option<Version>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct AttentionStep {
+    pub revision: u32,
+    pub at: Time,
+    /// The name of the token that took it.
+    pub by: String,
+    #[serde(flatten)]
+    pub disposition: Disposition,
+}
+
+/// An attention item came, went, or got another disposition.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct AttentionUpdated {
+    pub id: String,
+    pub root: String,
+}
+
+impl Event for AttentionUpdated {
+    const TYPE: &str = "attention::updated";
+}
+
+impl Disposition {
+    pub const OPEN: Self = Self { state: AttentionState::Open, note: None, until: None };
+}
+
+impl AttentionCause {
+    pub fn new(kind: AttentionKind, title: String, run_id: Option<String>) -> Self {
+        Self {
+            kind,
+            title,
+            run_id,
+            path: None,
+            change_id: None,
+            conflicts: vec![],
+            lines: vec![],
+            base: None,
+        }
+    }
+}
+
+macro_rules! select_items {
+    () => {
+        "SELECT attention.id, root, kind, title, run_id, path, change_id, conflicts, lines, base_version,
+                state, note, until, revision, created_at, workspace_id
+         FROM attention JOIN workspaces ON workspaces.id = workspace_id "
+    };
+}
+
+impl Db<'_> {
+    pub fn raise(&self, workspace: WorkspaceId, cause: &AttentionCause) -> Result<()> {
+        let AttentionCause { kind, title, run_id, path, change_id, conflicts, lines, base } = cause;
+        let id = random_hex::<8>()?;
+        self.execute(
+            "INSERT INTO attention (id, workspace_id, kind, title, run_id, path, change_id, conflicts, lines, base_version,
+                state, revision, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'open', 0, ?)",
+            params![id, workspace, Named(kind), title, run_id, path, change_id, Json(conflicts), Json(lines), base, self.now],
+        )?;
+        self.attention_item(&id)?.map_or(Ok(()), |item| self.announce_item(&item))
+    }
+
+    /// Takes away the items whose cause is gone. Their histories stay, but not the text that they held.
+    pub fn withdraw(&self, workspace: WorkspaceId, is_gone: impl Fn(&AttentionCause) -> bool) -> Result<()> {
+        for item in self.attention_items(Some(workspace))?.iter().filter(|item| is_gone(&item.cause)) {
+            self.execute(
+                "UPDATE attention SET gone_at = ?2, conflicts = '[]', lines = '[]' WHERE id = ?1",
+                (&item.id, self.now),
+            )?;
+            self.announce_item(item)?;
+        }
+        Ok(())
+    }
+
+    /// Any item, also one that has gone.
+    pub fn attention_item(&self, id: &str) -> Result<Option<AttentionItem>> {
+        self.optional(concat!(select_items!(), "WHERE attention.id = ?1"), [id], |row| self.item(row))
+    }
+
+    /// The items whose cause is still there, newest first.
+    pub fn attention_items(&self, workspace: Option<WorkspaceId>) -> Result<Vec<AttentionItem>> {
+        self.all(
+            concat!(
+                select_items!(),
+                "WHERE gone_at IS NULL AND (?1 IS NULL OR workspace_id = ?1) ORDER BY attention.rowid DESC"
+            ),
+            [workspace],
+            |row| self.item(row),
+        )
+    }
+
+    pub fn dispose(&self, item: &AttentionItem, disposition: &Disposition, by: &str) -> Result<()> {
+        let Disposition { state, note, until } = disposition;
+        let step = (&item.id, item.revision + 1, Named(state), note, until);
+        self.execute(
+            "UPDATE attention SET revision = ?2, state = ?3, note = ?4, until = ?5 WHERE id = ?1",
+            step,
+        )?;
+        self.execute(
+            "INSERT INTO attention_steps (item_id, revision, state, note, until, at, by_name)
+             SELECT id, revision, state, note, until, ?2, ?3 FROM attention WHERE id = ?1",
+            (&item.id, self.now, by),
+        )?;
+        self.announce_item(item)
+    }
+
+    /// Oldest first.
+    pub fn attention_steps(&self, item_id: &str) -> Result<Vec<AttentionStep>> {
+        self.all(
+            "SELECT revision, at, by_name, state, note, until FROM attention_steps WHERE item_id = ?1 ORDER BY revision",
+            [item_id],
+            |row| {
+                let disposition = disposition(row, 3)?;
+                Ok(AttentionStep { revision: row.get(0)?, at: row.get(1)?, by: row.get(2)?, disposition })
+            },
+        )
+    }
+
+    fn announce_item(&self, item: &AttentionItem) -> Result<()> {
+        let event = AttentionUpdated { id: item.id.clone(), root: item.root.clone() };
+        self.emit(Some(item.workspace), item.cause.run_id.as_deref(), &event)
+    }
+
+    fn item(&self, row: &Row) -> rusqlite::Result<AttentionItem> {
+        let in_force = Some(disposition(row, 10)?).filter(|it| it.until.is_none_or(|until| until > self.now));
+        Ok(AttentionItem {
+            id: row.get(0)?,
+            root: row.get(1)?,
+            cause: AttentionCause {
+                kind: row.get::<_, Named<_>>(2)?.0,
+                title: row.get(3)?,
+                run_id: row.get(4)?,
+                path: row.get(5)?,
+                change_id: row.get(6)?,
+                conflicts: row.get::<_, Json<_>>(7)?.0,
+                lines: row.get::<_, Json<_>>(8)?.0,
+                base: row.get(9)?,
+            },
+            disposition: in_force.unwrap_or(Disposition::OPEN),
+            revision: row.get(13)?,
+            created_at: row.get(14)?,
+            workspace: row.get(15)?,
+        })
+    }
+}
+
+fn disposition(row: &Row, column: usize) -> rusqlite::Result<Disposition> {
+    let state = row.get::<_, Named<_>>(column)?.0;
+    Ok(Disposition { state, note: row.get(column + 1)?, until: row.get(column + 2)? })
+}

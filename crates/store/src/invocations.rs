@@ -1,0 +1,82 @@
+//! The invocations of runs: each is one prompt and the work that follows.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::Result;
+
+use crate::db::{Json, Named};
+use crate::{Db, RunStatus, Time, WorkspaceId};
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Invocation {
+    pub id: String,
+    /// Null if Sidebench was not told it.
+    pub prompt: Option<String>,
+    pub status: RunStatus,
+    #[serde(skip)]
+    pub comments: Vec<Comment>,
+}
+
+/// A reviewer's remark on one line.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Comment {
+    pub path: String,
+    /// Counted from 1.
+    pub line: u32,
+    pub text: String,
+}
+
+impl Db<'_> {
+    /// Adds a queued invocation, and gives its id.
+    pub fn add_invocation(&self, run_id: &str, prompt: Option<&str>, comments: &[Comment]) -> Result<String> {
+        self.value(
+            "INSERT INTO invocations (id, run_id, prompt, comments, status)
+             SELECT ?1 || '.' || (count(*) + 1), ?1, ?2, ?3, 'queued' FROM invocations WHERE run_id = ?1 RETURNING id",
+            (run_id, prompt, Json(comments)),
+        )
+    }
+
+    pub fn set_prompt(&self, invocation_id: &str, prompt: &str) -> Result<()> {
+        self.execute("UPDATE invocations SET prompt = ?2 WHERE id = ?1", (invocation_id, prompt)).map(drop)
+    }
+
+    pub fn set_invocation_status(&self, id: &str, status: RunStatus) -> Result<()> {
+        self.execute(
+            "UPDATE invocations SET status = ?2, started_at = coalesce(started_at, ?3), ended_at = ?4 WHERE id = ?1",
+            (
+                id,
+                Named(status),
+                (status == RunStatus::Running).then_some(self.now),
+                status.has_ended().then_some(self.now),
+            ),
+        )
+        .map(drop)
+    }
+
+    /// Oldest first.
+    pub fn invocations(&self, run_id: &str) -> Result<Vec<Invocation>> {
+        self.all(
+            "SELECT id, prompt, status, comments FROM invocations WHERE run_id = ?1 ORDER BY rowid",
+            [run_id],
+            |row| {
+                let (status, comments) = (row.get::<_, Named<_>>(2)?.0, row.get::<_, Json<_>>(3)?.0);
+                Ok(Invocation { id: row.get(0)?, prompt: row.get(1)?, status, comments })
+            },
+        )
+    }
+
+    pub fn invocation_start(&self, id: &str) -> Result<Option<Time>> {
+        self.value("SELECT max(started_at) FROM invocations WHERE id = ?1", [id])
+    }
+
+    /// The title of a run that was at work in the workspace at that time, if any was.
+    pub fn run_at_work(&self, workspace: WorkspaceId, time: Time) -> Result<Option<String>> {
+        self.optional(
+            "SELECT title FROM invocations JOIN runs ON runs.id = run_id
+             WHERE workspace_id = ?1 AND started_at <= ?2 AND coalesce(invocations.ended_at, ?2) >= ?2",
+            (workspace, time),
+            |row| row.get(0),
+        )
+    }
+}

@@ -1,0 +1,210 @@
+//! The transcripts of runs. Each message is also a `runs::message` event, and is dropped with that event.
+
+use rusqlite::Row;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::Result;
+use sidebench_text::Clash;
+
+use crate::db::Json;
+use crate::{Comment, Db, Event, Run, Time};
+
+/// One entry in a run's transcript.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Message {
+    pub id: i64,
+    pub run_id: String,
+    pub invocation_id: String,
+    pub at: Time,
+    #[serde(flatten)]
+    pub body: MessageBody,
+}
+
+/// Later releases may add kinds.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(tag = "kind", rename_all = "snake_case")]
+pub enum MessageBody {
+    Prompt {
+        text: String,
+        comments: Vec<Comment>,
+    },
+    /// A piece of the agent's answer. Neighbouring pieces belong together.
+    Text {
+        text: String,
+    },
+    /// A piece of its reasoning.
+    Thought {
+        text: String,
+    },
+    /// It replaces the invocation's earlier plan.
+    Plan {
+        entries: Vec<PlanEntry>,
+    },
+    /// It replaces the invocation's earlier message with the same `tool_call_id`.
+    ToolCall(ToolCall),
+    /// A request that was answered. `by` is null if the run's `permissions` answered it.
+    Permission {
+        title: String,
+        allowed: bool,
+        by: Option<String>,
+    },
+    /// The stale write `change_id` was merged with what it overwrote. Undoing `undo_id` reverses that.
+    Repair {
+        path: String,
+        change_id: i64,
+        undo_id: String,
+        patch: String,
+        conflicts: Vec<Clash>,
+    },
+    /// From Sidebench.
+    Notice {
+        text: String,
+    },
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PlanEntry {
+    pub content: String,
+    pub status: WorkStatus,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum WorkStatus {
+    #[default]
+    Pending,
+    InProgress,
+    Completed,
+    Failed,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolKind {
+    Read,
+    Edit,
+    Delete,
+    Move,
+    Search,
+    Execute,
+    Think,
+    Fetch,
+    #[default]
+    Other,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[schemars(inline)]
+pub struct ToolCall {
+    pub tool_call_id: String,
+    pub title: String,
+    pub tool_kind: ToolKind,
+    pub status: WorkStatus,
+    /// Relative to the root, or absolute if they lie outside it.
+    pub paths: Vec<String>,
+    pub diffs: Vec<ToolDiff>,
+    /// Its command, or its other input as JSON.
+    pub input: Option<String>,
+    /// The end of it. What a read returned is not kept.
+    pub output: Option<String>,
+}
+
+/// A change as the agent describes it, which may be of a fragment of the file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct ToolDiff {
+    pub path: String,
+    pub patch: String,
+    /// The patch was cut for its size, or left out because the file is secret.
+    pub truncated: bool,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PermissionRequest {
+    pub request_id: String,
+    pub title: String,
+    pub kind: ToolKind,
+    pub paths: Vec<String>,
+    pub diffs: Vec<ToolDiff>,
+    pub input: Option<String>,
+    /// The answers that the agent offers.
+    pub options: Vec<PermissionOption>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct PermissionOption {
+    pub id: String,
+    pub name: String,
+    pub kind: OptionKind,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum OptionKind {
+    AllowOnce,
+    AllowAlways,
+    RejectOnce,
+    RejectAlways,
+}
+
+impl Event for Message {
+    const TYPE: &str = "runs::message";
+}
+
+impl ToolKind {
+    pub fn writes_files(self) -> bool {
+        matches!(self, Self::Edit | Self::Delete | Self::Move)
+    }
+}
+
+impl OptionKind {
+    pub fn allows(self) -> bool {
+        matches!(self, Self::AllowOnce | Self::AllowAlways)
+    }
+}
+
+impl Db<'_> {
+    /// Adds to the transcript of the run's current invocation, and gives the bytes stored.
+    pub fn add_message(&self, run: &Run, body: &MessageBody) -> Result<usize> {
+        let (id, bytes): (i64, u32) = self
+            .all(
+                "INSERT INTO messages (run_id, invocation_id, at, body) VALUES (?1, ?2, ?3, ?4)
+                 RETURNING id, octet_length(body)",
+                (&run.id, &run.invocation_id, self.now, Json(body)),
+                |row| row.try_into(),
+            )?
+            .remove(0);
+        self.execute(
+            "INSERT INTO events (at, type, workspace_id, run_id, message_id) VALUES (?1, ?2, ?3, ?4, ?5)",
+            (self.now, Message::TYPE, run.workspace, &run.id, id),
+        )?;
+        Ok(bytes as usize)
+    }
+
+    pub fn message(&self, id: i64) -> Result<Option<Message>> {
+        self.optional("SELECT id, run_id, invocation_id, at, body FROM messages WHERE id = ?1", [id], message)
+    }
+
+    /// Oldest first.
+    pub fn messages(&self, run_id: &str, after: i64, limit: u32) -> Result<Vec<Message>> {
+        self.all(
+            "SELECT id, run_id, invocation_id, at, body FROM messages WHERE run_id = ?1 AND id > ?2 ORDER BY id LIMIT ?3",
+            (run_id, after, limit),
+            message,
+        )
+    }
+
+    /// The newest prompts and pieces of answers, newest first.
+    pub fn newest_words(&self, run_id: &str, limit: u32) -> Result<Vec<Message>> {
+        self.all(
+            "SELECT id, run_id, invocation_id, at, body FROM messages
+             WHERE run_id = ?1 AND body ->> 'kind' IN ('prompt', 'text') ORDER BY id DESC LIMIT ?2",
+            (run_id, limit),
+            message,
+        )
+    }
+}
+
+fn message(row: &Row) -> rusqlite::Result<Message> {
+    let body = row.get::<_, Json<_>>(4)?.0;
+    Ok(Message { id: row.get(0)?, run_id: row.get(1)?, invocation_id: row.get(2)?, at: row.get(3)?, body })
+}

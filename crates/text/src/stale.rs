@@ -1,0 +1,192 @@
+//! Tells which version of a file a write started from, and mends one that started from an old version.
+
+use std::collections::{HashMap, HashSet};
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::diff::{Edit, Lines, edits, split_lines};
+use crate::line_ends::{in_style_of, with_line_ends_of};
+use crate::merge::{Region, is_telling, merge};
+
+/// Trying every pair of a tool's inputs is quadratic.
+const INPUTS_TRIED: usize = 8;
+
+/// Lines that two writers changed in different ways.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Clash {
+    /// What both started from.
+    pub base: String,
+    /// The earlier edit, which is on disk.
+    pub kept: String,
+    /// The later one, which is not.
+    pub dropped: String,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Mended {
+    pub text: String,
+    pub clashes: Vec<Clash>,
+}
+
+/// Which of `versions`, given oldest first, `written` started from. `None` stands for `view`, the text that the
+/// writer believed the file to hold.
+pub fn base_in_view(view: &str, versions: &[&str], written: &str) -> Option<usize> {
+    let (view, written) = (bare_lines(view), bare_lines(written));
+    let known: HashSet<&str> = view.iter().copied().collect();
+    let (mut base, mut least) = (None, distance(&view, &unformatted(&view, &written, &known)));
+    for (index, version) in versions.iter().enumerate() {
+        let version = bare_lines(version);
+        let written = unformatted(&version, &written, &known);
+        let distance = distance(&version, &written);
+        if distance <= least && !takes_back(&view, &version, &written) {
+            (base, least) = (Some(index), distance);
+        }
+    }
+    base
+}
+
+/// The lines added plus removed on the way from one text to another. One that was only reformatted is neither.
+pub fn line_distance(from: &str, to: &str) -> usize {
+    let (from, to) = (bare_lines(from), bare_lines(to));
+    distance(&from, &unformatted(&from, &to, &HashSet::new()))
+}
+
+/// Whether the inputs of a tool spell out the whole of a change, as a replacement or a patch. Then it is not stale.
+pub fn spells_out(inputs: &[String], before: &str, after: &str) -> bool {
+    let texts = || inputs.iter().take(INPUTS_TRIED).map(|input| with_line_ends_of(input, before));
+    let replaces = texts().filter(|old| !old.is_empty() && before.contains(&**old)).any(|old| {
+        texts().any(|new| before.replacen(&*old, &new, 1) == after || before.replace(&*old, &new) == after)
+    });
+    let (before, after) = (bare_lines(before), bare_lines(after));
+    let patches = || {
+        let signed: HashSet<_> = inputs
+            .iter()
+            .flat_map(|input| input.lines())
+            .filter_map(|line| line.split_at_checked(1))
+            .collect();
+        let has = |sign, lines: &Lines| lines.iter().all(|line| signed.contains(&(sign, line)));
+        let edits = edits(&before, &after);
+        // A patch that only adds can be a whole file.
+        edits.iter().any(|edit| before[edit.old.clone()].iter().any(|line| !after.contains(line)))
+            && edits.into_iter().all(|edit| has("-", &before[edit.old]) && has("+", &after[edit.new]))
+    };
+    replaces || patches()
+}
+
+/// Merges two changes of `base`. Where both changed one line the `earlier` stays; insertions at one place both do.
+pub fn mend(base: &str, earlier: &str, later: &str) -> Mended {
+    let mut mended = Mended { text: String::new(), clashes: vec![] };
+    for region in merge(&in_style_of(base, earlier), earlier, &in_style_of(later, earlier)).regions {
+        match region {
+            Region::Merged { text } => mended.text += &text,
+            Region::Conflict { base, mine, theirs } if base.is_empty() => {
+                let pairs = split_lines(&mine).into_iter().zip(split_lines(&theirs));
+                let shared: usize = pairs.map_while(|(a, b)| (a == b).then_some(b.len())).sum();
+                let gap = if mine.ends_with('\n') || shared == theirs.len() { "" } else { "\n" };
+                mended.text.extend([&mine, gap, &theirs[shared..]]);
+            }
+            Region::Conflict { base, mine, theirs } => {
+                mended.text += &mine;
+                mended.clashes.push(Clash { base, kept: mine, dropped: theirs });
+            }
+        }
+    }
+    mended
+}
+
+/// The lines that `current` gained over `base` and that `written` lacks, apart from those it only reformatted.
+pub fn dropped_lines<'a>(base: &str, current: &'a str, written: &'a str) -> Vec<&'a str> {
+    let (base, current, written) = (bare_lines(base), bare_lines(current), bare_lines(written));
+    let written = unformatted(&current, &written, &base.iter().copied().collect());
+    let (mut gained, mut lacking) = (surplus(&current, &base), surplus(&current, &written));
+    let take_one = |counts: &mut HashMap<&str, isize>, line: &str| {
+        counts.get_mut(line).is_some_and(|count| std::mem::replace(count, *count - 1) > 0)
+    };
+    let is_dropped =
+        |line: &&str| is_telling(line) && take_one(&mut gained, line) && take_one(&mut lacking, line);
+    current.iter().copied().filter(is_dropped).collect()
+}
+
+/// Whether `written` has a line that is in neither of two earlier texts.
+pub fn adds_own_lines(base: &str, current: &str, written: &str) -> bool {
+    let known: HashSet<&str> = base.lines().chain(current.lines()).collect();
+    written.lines().any(|line| is_telling(line) && !known.contains(line))
+}
+
+fn bare_lines(text: &str) -> Vec<&str> {
+    text.lines().collect()
+}
+
+fn distance(from: &Lines, to: &Lines) -> usize {
+    edits(from, to).iter().map(|edit| edit.old.len() + edit.new.len()).sum()
+}
+
+/// How many more copies of each line `text` has than `other`.
+fn surplus<'a>(text: &Lines<'a>, other: &Lines<'a>) -> HashMap<&'a str, isize> {
+    let mut counts = HashMap::new();
+    for (lines, step) in [(text, 1), (other, -1)] {
+        lines.iter().for_each(|line| *counts.entry(*line).or_default() += step);
+    }
+    counts
+}
+
+/// Whether `written` lacks a line that `version` gained over `view`, or brings back one that it lost.
+///
+/// Counting copies is not enough: among repeated lines, a fresh write can remove another copy of a gained line.
+/// So the write must also have changed the place where that happened.
+fn takes_back(view: &Lines, version: &Lines, written: &Lines) -> bool {
+    let (gained, lacking) = (surplus(version, view), surplus(version, written));
+    let is_taken_back = |line: &&str| {
+        is_telling(line) && gained.get(line).zip(lacking.get(line)).is_some_and(|(a, b)| a.signum() * b > 0)
+    };
+    let own = edits(version, written);
+    edits(view, version).into_iter().any(|other| {
+        let first = own.partition_point(|edit| edit.old.end < other.new.start);
+        let meeting = own[first..].iter().take_while(|edit| edit.old.start <= other.new.end);
+        meeting.into_iter().any(|edit| {
+            let removed = edit.old.start.max(other.new.start)..edit.old.end.min(other.new.end);
+            let lost = &view[other.old.clone()];
+            version[removed].iter().any(is_taken_back)
+                || written[edit.new.clone()]
+                    .iter()
+                    .filter(|line| is_taken_back(line))
+                    .any(|line| lost.contains(line))
+        })
+    })
+}
+
+/// `written`, with the lines of `version` in place of those that only lay them out differently.
+///
+/// A line that the writer has `known` all along is no reformatting: it is the old text coming back.
+fn unformatted<'a>(version: &Lines<'a>, written: &Lines<'a>, known: &HashSet<&str>) -> Vec<&'a str> {
+    let mut lines = Vec::with_capacity(written.len());
+    let mut done = 0;
+    for Edit { old, new } in edits(version, written) {
+        lines.extend(&written[done..new.start]);
+        done = new.end;
+        let (old, new) = (&version[old], &written[new]);
+        let [old_keys, new_keys] =
+            [old, new].map(|lines| lines.iter().map(|line| substance(line)).collect::<Vec<_>>());
+        let [old_keys, new_keys] =
+            [&old_keys, &new_keys].map(|keys| keys.iter().map(String::as_str).collect::<Vec<_>>());
+        let is_new_layout = |lines: &Lines| lines.iter().any(|line| !known.contains(line));
+        let end = Edit { old: old.len()..old.len(), new: new.len()..new.len() };
+        let (mut at_old, mut at_new) = (0, 0);
+        for part in edits(&old_keys, &new_keys).into_iter().chain([end]) {
+            let pairs = old[at_old..part.old.start].iter().zip(&new[at_new..part.new.start]);
+            lines.extend(pairs.map(|(old, new)| if is_new_layout(&[new]) { *old } else { *new }));
+            (at_old, at_new) = (part.old.end, part.new.end);
+            let (was, is) = (old_keys[part.old.clone()].concat(), new_keys[part.new.clone()].concat());
+            let is_rewrapped = was == is && is_telling(&is) && is_new_layout(&new[part.new.clone()]);
+            lines.extend(if is_rewrapped { &old[part.old] } else { &new[part.new] });
+        }
+    }
+    lines.extend(&written[done..]);
+    lines
+}
+
+/// A line without what formatters add and take away.
+fn substance(line: &str) -> String {
+    line.chars().filter(|character| !character.is_whitespace() && !"\"',;()".contains(*character)).collect()
+}
