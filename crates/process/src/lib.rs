@@ -1,6 +1,7 @@
 //! Starting and ending child processes. Nothing else in the daemon starts one.
 
 mod supervisor;
+mod tail;
 mod tree;
 
 use std::io::{self, Read, Write};
@@ -13,6 +14,7 @@ use parking_lot::{Condvar, Mutex};
 use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
 use rustix::process::{Pid, Signal, kill_process_group};
 pub use supervisor::{Pipes, Supervised, supervise};
+pub use tail::Tail;
 pub use tree::{Process, find, lineage};
 
 /// How long a child may take to clean up after SIGTERM; git uses it to remove its lock files.

@@ -5,7 +5,8 @@
 
 use std::collections::HashSet;
 use std::io::{self, Read, Write};
-use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -44,19 +45,25 @@ impl Supervised {
         self.0.id().cast_signed()
     }
 
-    /// Returns once the agent and all that it started are gone. The supervisor exits with the agent's status.
-    pub fn wait(&mut self) -> io::Result<ExitStatus> {
-        self.0.inner_mut().wait()
+    /// Returns once the agent and all that it started are gone, with its exit status as a shell would give it.
+    /// Its last output is given a moment to be read.
+    pub fn wait(mut self, is_all_read: impl Fn() -> bool) -> i32 {
+        let status = self.0.inner_mut().wait().ok();
+        let exited = Instant::now();
+        while !is_all_read() && exited.elapsed() < GRACE {
+            thread::sleep(Duration::from_millis(1));
+        }
+        status.and_then(|it| it.code().or(it.signal().map(|signal| 128 + signal))).unwrap_or(1)
     }
 }
 
 /// Runs `command` on this process's input and output, and gives its exit status as a shell would.
-pub fn supervise(mut command: Command) -> io::Result<u8> {
+pub fn supervise(mut command: Command, passes_input: bool) -> io::Result<u8> {
     // Orphans then become this process's children, so that none escapes by detaching.
     #[cfg(target_os = "linux")]
     rustix::process::set_child_subreaper(Some(getpid()))?;
     let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP])?;
-    command.stdin(Stdio::piped());
+    command.stdin(if passes_input { Stdio::piped() } else { Stdio::null() });
     let mut child = start(command)?;
     let agent = Pid::from_raw(child.id().cast_signed());
 

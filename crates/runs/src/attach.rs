@@ -54,7 +54,7 @@ pub fn attach(store: &Store, workspace: WorkspaceId, name: &str, joiner: &Joiner
 pub(crate) fn token_of<'a>(run: &'a Run, id: &'a str) -> NewToken<'a> {
     NewToken {
         id,
-        name: run.agent.as_ref().unwrap_or(&run.title),
+        name: run.name(),
         kind: TokenKind::Agent,
         scopes: ATTACHED_SCOPES,
         confinement: Some(run.workspace),

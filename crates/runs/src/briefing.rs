@@ -60,18 +60,30 @@ pub(crate) fn review(comments: &[Comment]) -> Option<String> {
     (!lines.is_empty()).then(|| format!("Address these review comments:\n\n{}", lines.join("\n")))
 }
 
-/// The end of the earlier conversation, for an agent that cannot load it itself.
-pub(crate) fn recap(store: &Store, run: &Run) -> Result<Option<String>> {
+pub(crate) fn failure(command: &str, status: i32, output: &str) -> String {
+    format!("[Sidebench] `{command}` exited with status {status}. The end of its output:\n\n{output}")
+}
+
+/// The end of the earlier conversation, for an agent that cannot load it. Empty if there was none.
+pub(crate) fn recap(store: &Store, run: &Run) -> Result<String> {
+    let mut messages = store.read(|db| db.newest_words(&run.id, MESSAGES_RECAPPED))?;
+    messages.reverse();
+    // The prompt that it is about to get.
+    messages.pop_if(|last| {
+        last.invocation_id == run.invocation_id && matches!(last.body, MessageBody::Prompt { .. })
+    });
     let mut said = String::new();
-    for message in store.read(|db| db.newest_words(&run.id, MESSAGES_RECAPPED))?.into_iter().rev() {
+    for message in messages {
         match message.body {
-            _ if message.invocation_id == run.invocation_id => {}
-            MessageBody::Prompt { text, .. } => said += &format!("\n\nThe person: {text}\n\nYou: "),
+            MessageBody::Prompt { text, .. } => said += &format!("\n\nPrompt: {text}\n\nAnswer: "),
             MessageBody::Text { text } => said += &text,
             _ => {}
         }
     }
     let kept = &said[said.ceil_char_boundary(said.len().saturating_sub(MAX_RECAP_BYTES))..];
-    Ok((!kept.is_empty())
-        .then(|| format!("[Sidebench] This continues an earlier conversation, which ended so:{kept}")))
+    Ok(if kept.is_empty() {
+        said
+    } else {
+        format!("[Sidebench] This continues an earlier conversation, which ended so:{kept}")
+    })
 }

@@ -4,12 +4,13 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{
-    AttentionState, Db, Invocation, Message, PermissionRequest, Run, RunFile, RunFilter, RunStatus, Token,
-    WorkspaceId,
+    AgentPrompt, AttentionState, Db, Invocation, Message, PermissionRequest, PlannedStep, Run, RunFile,
+    RunFilter, RunStatus, Token, WorkStatus, WorkspaceId,
 };
 
 use crate::Runs;
 use crate::attach::end_the_departed;
+use crate::state::title_of;
 
 const MAX_RUNS: u32 = 500;
 const MAX_MESSAGES: u32 = 1000;
@@ -21,10 +22,18 @@ pub struct RunDetails {
     /// Oldest first.
     pub invocations: Vec<Invocation>,
     pub pending_permission: Option<PermissionRequest>,
+    /// A playbook's.
+    pub steps: Vec<StepProgress>,
     /// What it wrote, and then what it only read; at most 1,000.
     pub files: Vec<RunFile>,
     pub attribution: Attribution,
     pub capabilities: Capabilities,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct StepProgress {
+    pub title: String,
+    pub status: WorkStatus,
 }
 
 /// How the writes of its shell commands are credited. Later releases may add ways.
@@ -136,14 +145,35 @@ fn details(db: &Db, token: &Token, mut run: Run) -> Result<RunDetails> {
     let (mut invocations, mut pending_permission) = (db.invocations(&run.id)?, run.pending_permission.take());
     if is_private_to(token, &run.id) {
         invocations.iter_mut().for_each(|invocation| invocation.prompt = None);
-        (run.title, run.reason, pending_permission) = (run.author().name, None, None);
+        (run.title, run.reason, pending_permission) = (run.name().into(), None, None);
+        run.plan = None;
     }
     Ok(RunDetails {
         invocations,
         pending_permission,
+        steps: steps(&run),
         files: db.run_files(&run.id)?,
         attribution: Attribution::Inferred,
         capabilities: Capabilities { embedded_vscode: false },
         run,
     })
+}
+
+fn steps(run: &Run) -> Vec<StepProgress> {
+    let Some(plan) = &run.plan else { return vec![] };
+    let progress = |(index, step): (usize, &PlannedStep)| StepProgress {
+        title: match step {
+            PlannedStep::Prompt(AgentPrompt { agent, prompt }) => format!("{agent}: {}", title_of(prompt)),
+            PlannedStep::Command { title, .. } => title_of(title),
+        },
+        status: match run.status {
+            _ if index < plan.done => WorkStatus::Completed,
+            RunStatus::Failed | RunStatus::TimedOut if index == plan.done => WorkStatus::Failed,
+            RunStatus::Running | RunStatus::Waiting | RunStatus::Cancelling if index == plan.done => {
+                WorkStatus::InProgress
+            }
+            _ => WorkStatus::Pending,
+        },
+    };
+    plan.steps.iter().enumerate().map(progress).collect()
 }

@@ -4,15 +4,16 @@
 //! does not. Both pass tool calls to `evidence`, and only `state` changes a run's status.
 
 mod acp;
-pub mod agents;
 mod attach;
 pub mod attention;
 mod briefing;
+pub mod definitions;
 mod details;
 mod evidence;
 mod hooks;
 mod launched;
 mod runs;
+pub mod schedules;
 mod state;
 pub mod trust;
 

@@ -6,7 +6,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Run, RunKind, RunReason, Store};
+use sidebench_store::{Run, RunKind, RunReason, Store, Time, WorkspaceId};
 use sidebench_workspace::{OpenWorkspaces, Workspace};
 
 use crate::attach::{end_the_departed, process_lives};
@@ -18,6 +18,9 @@ pub struct Runs {
     pub(crate) store: Arc<Store>,
     pub(crate) host: Host,
     pub(crate) fleet: Mutex<Fleet>,
+    /// Held while a schedule is fired or changed.
+    pub(crate) timetable: Mutex<()>,
+    pub(crate) started_at: Time,
     workspaces: Arc<OpenWorkspaces>,
     witnesses: Mutex<HashMap<String, Arc<Mutex<Witness>>>>,
 }
@@ -32,7 +35,15 @@ pub struct Host {
 impl Runs {
     /// Launched agents died with the last daemon, so their runs are marked as interrupted.
     pub fn recover(store: Arc<Store>, workspaces: Arc<OpenWorkspaces>, host: Host) -> Result<Arc<Self>> {
-        let runs = Self { store, host, fleet: Mutex::default(), workspaces, witnesses: Mutex::default() };
+        let runs = Self {
+            started_at: store.now(),
+            timetable: Mutex::default(),
+            store,
+            host,
+            fleet: Mutex::default(),
+            workspaces,
+            witnesses: Mutex::default(),
+        };
         runs.interrupt_launched()?;
         Ok(Arc::new(runs))
     }
@@ -46,7 +57,7 @@ impl Runs {
         }
     }
 
-    /// Ends the runs whose process is gone, and looks for lines that were dropped.
+    /// Ends the runs whose process is gone, and looks for failing schedules and for lines that were dropped.
     pub fn tidy(&self) -> Result<()> {
         end_the_departed(&self.store)?;
         let followed: Vec<String> = self.witnesses.lock().keys().cloned().collect();
@@ -56,14 +67,19 @@ impl Runs {
                 self.witnesses.lock().retain(|other, witness| *other != id || Arc::strong_count(witness) > 1);
             }
         }
+        self.review_schedules()?;
         self.workspaces.all().iter().try_for_each(|workspace| sidebench_journal::sweep(workspace))
     }
 
     pub(crate) fn workspace_of(&self, run: &Run) -> Result<Arc<Workspace>> {
-        self.workspaces.by_id(run.workspace).ok_or_else(|| {
+        self.workspace(run.workspace, &run.root)
+    }
+
+    pub(crate) fn workspace(&self, id: WorkspaceId, root: &str) -> Result<Arc<Workspace>> {
+        self.workspaces.by_id(id).ok_or_else(|| {
             Error::new(
                 Code::NotFound,
-                format!("{} is not an open workspace", run.root),
+                format!("{root} is not an open workspace"),
                 "Run sidebench open in that folder.",
             )
         })

@@ -118,7 +118,7 @@ fn take_next_invocation(db: &Db, run: &mut Run) -> Result<()> {
 
 /// How any other run ends is plain to see in the terminal that it was started from.
 fn concern(run: &Run) -> Option<(AttentionKind, String)> {
-    let name = run.agent.as_ref().filter(|_| run.kind == RunKind::Launched)?;
+    let name = Some(run.agent.as_deref().unwrap_or(run.name())).filter(|_| run.kind == RunKind::Launched)?;
     match run.status {
         RunStatus::Waiting => Some((
             AttentionKind::Permission,

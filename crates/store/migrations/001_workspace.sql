@@ -63,12 +63,16 @@ CREATE TABLE runs (
     kind               TEXT NOT NULL,
     title              TEXT NOT NULL,
     agent              TEXT,
+    playbook           TEXT,
+    schedule_id        TEXT,
     executor           TEXT,
     permissions        TEXT,
     timeout_s          INTEGER,
     idempotency_key    TEXT,
     status             TEXT NOT NULL,
-    reason             TEXT NOT NULL DEFAULT 'null', -- JSON, as the next two are
+    reason             TEXT NOT NULL DEFAULT 'null', -- JSON, as the next four are
+    plan               TEXT NOT NULL DEFAULT 'null',
+    definitions        TEXT NOT NULL DEFAULT '[]',
     usage              TEXT NOT NULL DEFAULT 'null',
     pending_permission TEXT NOT NULL DEFAULT 'null',
     invocation_id      TEXT NOT NULL DEFAULT '',
@@ -104,12 +108,52 @@ CREATE TABLE messages (
 ) STRICT;
 CREATE INDEX messages_by_run ON messages (run_id);
 
+CREATE TABLE definition_versions (
+    root    TEXT NOT NULL, -- empty for the home
+    kind    TEXT NOT NULL,
+    name    TEXT NOT NULL,
+    version INTEGER NOT NULL,
+    at      INTEGER NOT NULL,
+    by_name TEXT,
+    message TEXT,
+    content TEXT NOT NULL,
+    PRIMARY KEY (root, kind, name, version)
+) STRICT;
+
+CREATE TABLE schedules (
+    id              TEXT PRIMARY KEY,
+    workspace_id    INTEGER NOT NULL REFERENCES workspaces,
+    name            TEXT NOT NULL,
+    trigger         TEXT NOT NULL, -- JSON, as the next is
+    launch          TEXT NOT NULL,
+    missed          TEXT NOT NULL,
+    overlap         TEXT NOT NULL,
+    max_runs        INTEGER,
+    fired           INTEGER NOT NULL,
+    enabled         INTEGER NOT NULL,
+    next_fire_at    INTEGER,
+    settled_through INTEGER NOT NULL,
+    created_at      INTEGER NOT NULL
+) STRICT;
+
+CREATE TABLE firings (
+    id          INTEGER PRIMARY KEY,
+    schedule_id TEXT NOT NULL REFERENCES schedules ON DELETE CASCADE,
+    at          INTEGER NOT NULL,
+    due_at      INTEGER,
+    outcome     TEXT NOT NULL,
+    reason      TEXT NOT NULL, -- JSON
+    run_id      TEXT REFERENCES runs
+) STRICT;
+CREATE INDEX firings_by_schedule ON firings (schedule_id);
+
 CREATE TABLE attention (
     id           TEXT PRIMARY KEY,
     workspace_id INTEGER NOT NULL REFERENCES workspaces,
     kind         TEXT NOT NULL,
     title        TEXT NOT NULL,
     run_id       TEXT REFERENCES runs,
+    schedule_id  TEXT,
     path         TEXT,
     change_id    INTEGER,
     conflicts    TEXT NOT NULL, -- a JSON array, as the next is

@@ -16,6 +16,7 @@ pub enum AttentionKind {
     Permission,
     Conflict,
     DroppedLines,
+    ScheduleFailing,
     Failed,
     Stuck,
 }
@@ -59,6 +60,7 @@ pub struct AttentionCause {
     pub kind: AttentionKind,
     pub title: String,
     pub run_id: Option<String>,
+    pub schedule_id: Option<String>,
     pub path: Option<String>,
     /// The stale write, for `conflict` and `dropped_lines`.
     pub change_id: Option<i64>,
@@ -102,6 +104,7 @@ impl AttentionCause {
             kind,
             title,
             run_id,
+            schedule_id: None,
             path: None,
             change_id: None,
             conflicts: vec![],
@@ -114,19 +117,20 @@ impl AttentionCause {
 macro_rules! select_items {
     () => {
         "SELECT attention.id, root, kind, title, run_id, path, change_id, conflicts, lines, base_version,
-                state, note, until, revision, created_at, workspace_id
+                state, note, until, revision, created_at, workspace_id, schedule_id
          FROM attention JOIN workspaces ON workspaces.id = workspace_id "
     };
 }
 
 impl Db<'_> {
     pub fn raise(&self, workspace: WorkspaceId, cause: &AttentionCause) -> Result<()> {
-        let AttentionCause { kind, title, run_id, path, change_id, conflicts, lines, base } = cause;
+        let AttentionCause { kind, title, run_id, schedule_id, path, change_id, conflicts, lines, base } =
+            cause;
         let id = random_hex::<8>()?;
         self.execute(
             "INSERT INTO attention (id, workspace_id, kind, title, run_id, path, change_id, conflicts, lines, base_version,
-                state, revision, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'open', 0, ?)",
-            params![id, workspace, Named(kind), title, run_id, path, change_id, Json(conflicts), Json(lines), base, self.now],
+                schedule_id, state, revision, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'open', 0, ?)",
+            params![id, workspace, Named(kind), title, run_id, path, change_id, Json(conflicts), Json(lines), base, schedule_id, self.now],
         )?;
         self.attention_item(&id)?.map_or(Ok(()), |item| self.announce_item(&item))
     }
@@ -201,6 +205,7 @@ impl Db<'_> {
                 kind: row.get::<_, Named<_>>(2)?.0,
                 title: row.get(3)?,
                 run_id: row.get(4)?,
+                schedule_id: row.get(16)?,
                 path: row.get(5)?,
                 change_id: row.get(6)?,
                 conflicts: row.get::<_, Json<_>>(7)?.0,

@@ -63,7 +63,8 @@ impl Db<'_> {
     pub fn events(&self, after: i64, through: i64, filter: &EventFilter) -> Result<Vec<StoredEvent>> {
         let rows: Vec<(StoredEvent, Option<i64>, Option<i64>)> = self.all(
             "SELECT id, type, coalesce(data, ''), change_id, message_id FROM events
-             WHERE id > ?1 AND id <= ?2 AND (?3 IS NULL OR workspace_id = ?3) AND (?4 IS NULL OR run_id = ?4)
+             WHERE id > ?1 AND id <= ?2 AND (?3 IS NULL OR workspace_id = ?3 OR workspace_id IS NULL AND type = 'definitions::updated')
+               AND (?4 IS NULL OR run_id = ?4)
                AND (?5 = '[]' OR type IN (SELECT value FROM json_each(?5)))
                AND (?6 IS NULL OR run_id = ?6 OR type NOT GLOB 'runs::*')
              ORDER BY id",

@@ -15,6 +15,8 @@ pub struct Invocation {
     pub status: RunStatus,
     #[serde(skip)]
     pub comments: Vec<Comment>,
+    #[serde(skip)]
+    pub has_started: bool,
 }
 
 /// A reviewer's remark on one line.
@@ -57,11 +59,11 @@ impl Db<'_> {
     /// Oldest first.
     pub fn invocations(&self, run_id: &str) -> Result<Vec<Invocation>> {
         self.all(
-            "SELECT id, prompt, status, comments FROM invocations WHERE run_id = ?1 ORDER BY rowid",
+            "SELECT id, prompt, status, comments, started_at NOTNULL FROM invocations WHERE run_id = ?1 ORDER BY rowid",
             [run_id],
             |row| {
                 let (status, comments) = (row.get::<_, Named<_>>(2)?.0, row.get::<_, Json<_>>(3)?.0);
-                Ok(Invocation { id: row.get(0)?, prompt: row.get(1)?, status, comments })
+                Ok(Invocation { id: row.get(0)?, prompt: row.get(1)?, status, comments, has_started: row.get(4)? })
             },
         )
     }

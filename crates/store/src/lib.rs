@@ -8,13 +8,16 @@ mod blobs;
 mod changes;
 mod clock;
 mod db;
+mod definitions;
 mod events;
 mod files;
 mod history;
 mod invocations;
 mod messages;
+mod plans;
 mod retention;
 mod runs;
+mod schedules;
 mod settings;
 mod sightings;
 mod store;
@@ -32,6 +35,9 @@ pub use blobs::{Blob, Version};
 pub use changes::{Change, ChangeKind, NewChange, Omitted, Summary};
 pub use clock::{Clock, Time};
 pub use db::Db;
+pub use definitions::{
+    DefinitionKey, DefinitionKind, DefinitionRef, DefinitionSource, DefinitionUpdated, DefinitionVersion,
+};
 pub use events::{Event, EventFilter, EventSpan, StoredEvent};
 pub use files::{FileState, KnownFile, PendingWrite};
 pub use history::{ChangeFilter, ChangeGroup};
@@ -40,8 +46,12 @@ pub use messages::{
     Message, MessageBody, OptionKind, PermissionOption, PermissionRequest, PlanEntry, ToolCall, ToolDiff,
     ToolKind, WorkStatus,
 };
+pub use plans::{AgentPrompt, Plan, PlannedStep};
 pub use runs::{
     Access, NewRun, Permissions, ProcessId, Run, RunFile, RunFilter, RunKind, RunReason, RunStatus, Usage,
+};
+pub use schedules::{
+    Firing, FiringOutcome, MissedPolicy, OverlapPolicy, ScheduleRow, ScheduleUpdated, Trigger,
 };
 pub use settings::{Settings, SettingsChanged};
 pub use sightings::Sighting;

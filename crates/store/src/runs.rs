@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 
 use crate::db::{Json, Named};
-use crate::{Author, AuthorKind, Db, Event, PermissionRequest, Time, WorkspaceId};
+use crate::{Author, AuthorKind, Db, DefinitionRef, Event, PermissionRequest, Plan, Time, WorkspaceId};
 
 const FILES_LISTED: u32 = 1000;
 
@@ -37,7 +37,7 @@ pub enum RunKind {
 }
 
 /// What an agent may do unasked: nothing, read and edit files in the workspace, or everything.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Permissions {
     #[default]
@@ -53,8 +53,13 @@ pub struct Run {
     pub title: String,
     pub root: String,
     pub kind: RunKind,
-    /// Set for launched and connected runs.
+    /// Set for launched and connected runs. In a playbook it is the one that was last prompted.
     pub agent: Option<String>,
+    pub playbook: Option<String>,
+    /// The schedule that started it.
+    pub schedule_id: Option<String>,
+    /// The versions that it has used.
+    pub definitions: Vec<DefinitionRef>,
     /// Set for launched runs, as `permissions` is.
     pub executor: Option<String>,
     pub permissions: Option<Permissions>,
@@ -70,6 +75,8 @@ pub struct Run {
     pub invocation_id: String,
     pub created_at: Time,
     pub ended_at: Option<Time>,
+    #[serde(skip)]
+    pub plan: Option<Plan>,
     #[serde(skip)]
     pub pending_permission: Option<PermissionRequest>,
     #[serde(skip)]
@@ -158,12 +165,24 @@ impl RunReason {
     }
 }
 
+impl From<Error> for RunReason {
+    fn from(Error { code, message, hint }: Error) -> Self {
+        let code = serde_json::to_value(code).unwrap_or_default();
+        Self::new(code.as_str().unwrap_or_default(), format!("It could not go on: {message}. {hint}"))
+    }
+}
+
 impl Run {
+    /// What its changes are credited to.
+    pub fn name(&self) -> &str {
+        self.playbook.as_ref().or(self.agent.as_ref()).unwrap_or(&self.title)
+    }
+
     pub fn author(&self) -> Author {
         Author {
             run_id: Some(self.id.clone()),
             invocation_id: Some(self.invocation_id.clone()),
-            ..Author::new(AuthorKind::Run, self.agent.as_ref().unwrap_or(&self.title))
+            ..Author::new(AuthorKind::Run, self.name())
         }
     }
 }
@@ -171,7 +190,8 @@ impl Run {
 macro_rules! select_runs {
     () => {
         "SELECT runs.id, title, root, kind, agent, executor, permissions, timeout_s, status, reason, exit_code, usage,
-                invocation_id, created_at, ended_at, pending_permission, workspace_id, token_id, pid, pid_started, session_id
+                invocation_id, created_at, ended_at, pending_permission, workspace_id, token_id, pid, pid_started, session_id,
+                playbook, schedule_id, definitions, plan
          FROM runs JOIN workspaces ON workspaces.id = workspace_id "
     };
 }
@@ -192,7 +212,7 @@ impl Db<'_> {
         self.execute(
             "UPDATE runs SET title = ?, kind = ?, agent = ?, executor = ?, permissions = ?, timeout_s = ?, status = ?,
                 reason = ?, exit_code = ?, usage = ?, invocation_id = ?, ended_at = ?, pending_permission = ?, pid = ?,
-                pid_started = ?, session_id = ? WHERE id = ?",
+                pid_started = ?, session_id = ?, playbook = ?, schedule_id = ?, definitions = ?, plan = ? WHERE id = ?",
             params![
                 run.title,
                 Named(run.kind),
@@ -210,6 +230,10 @@ impl Db<'_> {
                 run.process.map(|process| process.pid),
                 run.process.map(|process| process.started),
                 run.session_id,
+                run.playbook,
+                run.schedule_id,
+                Json(&run.definitions),
+                Json(&run.plan),
                 run.id,
             ],
         )?;
@@ -312,5 +336,9 @@ fn run(row: &Row) -> rusqlite::Result<Run> {
         token_id: row.get(17)?,
         process: process.0.zip(process.1).map(|(pid, started)| ProcessId { pid, started }),
         session_id: row.get(20)?,
+        playbook: row.get(21)?,
+        schedule_id: row.get(22)?,
+        definitions: row.get::<_, Json<_>>(23)?.0,
+        plan: row.get::<_, Json<_>>(24)?.0,
     })
 }

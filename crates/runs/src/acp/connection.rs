@@ -1,25 +1,19 @@
 //! An agent's process, and JSON-RPC over its pipes. Threads do all the waiting, so no agent can block its caller.
 
-use std::collections::VecDeque;
 use std::io::{self, BufRead, BufReader, Read, Write};
-use std::os::unix::process::ExitStatusExt;
 use std::process::Command;
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
-use std::time::Duration;
 
-use parking_lot::Mutex;
 use serde::Deserialize;
 use serde_json::{Value, json};
-use sidebench_process::{Pipes, Supervised};
+use sidebench_process::{Pipes, Supervised, Tail};
 
 use super::{Heard, Request};
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
 const TAIL_BYTES: usize = 4096;
-/// How long to wait for the last output of a process that has exited.
-const DRAIN: Duration = Duration::from_secs(2);
 
 pub(crate) enum Incoming {
     Response {
@@ -62,12 +56,11 @@ pub(crate) struct Connection {
 }
 
 /// What the two readers share.
-#[derive(Default)]
 struct Output {
     /// How many more bytes the agent may print.
     allowance: AtomicUsize,
     /// The end of its standard error and its junk.
-    tail: Mutex<VecDeque<u8>>,
+    tail: Tail,
 }
 
 impl Connection {
@@ -77,29 +70,19 @@ impl Connection {
         allowance: usize,
         deliver: impl Fn(Incoming) + Clone + Send + 'static,
     ) -> io::Result<Self> {
-        let (mut process, Pipes { mut stdin, stdout, stderr }) = Supervised::start(supervisor)?;
-        let output = Arc::new(Output { allowance: allowance.into(), ..Output::default() });
+        let (process, Pipes { mut stdin, stdout, stderr }) = Supervised::start(supervisor)?;
+        let output = Arc::new(Output { allowance: allowance.into(), tail: Tail::new(TAIL_BYTES) });
         let (lines, to_write) = mpsc::channel::<String>();
-        let (reading, all_read) = mpsc::channel::<()>();
         let connection = Self { pid: process.pid(), lines: Some(lines), requests: 0, output: output.clone() };
 
         thread::spawn(move || to_write.into_iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
-        let reader = (output.clone(), deliver.clone(), reading.clone());
+        let (shared, on_message, on_error) = (output.clone(), deliver.clone(), deliver.clone());
+        let readers = [
+            thread::spawn(move || shared.read_messages(stdout, &on_message)),
+            thread::spawn(move || output.read_errors(stderr, &on_error)),
+        ];
         thread::spawn(move || {
-            let (output, deliver, _reading) = reader;
-            output.read_messages(stdout, &deliver);
-        });
-        let reader = (deliver.clone(), reading);
-        thread::spawn(move || {
-            let (deliver, _reading) = reader;
-            output.read_errors(stderr, &deliver);
-        });
-        thread::spawn(move || {
-            let status = process.wait().ok();
-            let _ = all_read.recv_timeout(DRAIN);
-            deliver(Incoming::Exited(
-                status.and_then(|it| it.code().or(it.signal().map(|signal| 128 + signal))).unwrap_or(1),
-            ));
+            deliver(Incoming::Exited(process.wait(|| readers.iter().all(thread::JoinHandle::is_finished))))
         });
         Ok(connection)
     }
@@ -131,8 +114,7 @@ impl Connection {
     }
 
     pub(crate) fn tail(&self) -> Option<String> {
-        Some(String::from_utf8_lossy(self.output.tail.lock().make_contiguous()).trim().to_owned())
-            .filter(|tail| !tail.is_empty())
+        Some(self.output.tail.text()).filter(|tail| !tail.is_empty())
     }
 }
 
@@ -141,13 +123,6 @@ impl Output {
         self.allowance
             .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(bytes))
             .is_ok()
-    }
-
-    fn remember(&self, bytes: &[u8]) {
-        let mut tail = self.tail.lock();
-        tail.extend(&bytes[bytes.len().saturating_sub(TAIL_BYTES)..]);
-        let excess = tail.len().saturating_sub(TAIL_BYTES);
-        tail.drain(..excess);
     }
 
     fn read_messages(&self, stdout: impl Read, deliver: &impl Fn(Incoming)) {
@@ -160,7 +135,7 @@ impl Output {
                     return deliver(Incoming::Flood);
                 }
                 Ok(_) => deliver(parse(&line).unwrap_or_else(|| {
-                    self.remember(&line);
+                    self.tail.push(&line);
                     Incoming::Junk
                 })),
             }
@@ -170,7 +145,7 @@ impl Output {
     fn read_errors(&self, mut stderr: impl Read, deliver: &impl Fn(Incoming)) {
         let mut buffer = vec![0; 16 << 10];
         while let Ok(count @ 1..) = stderr.read(&mut buffer) {
-            self.remember(&buffer[..count]);
+            self.tail.push(&buffer[..count]);
             if !self.spend(count) {
                 return deliver(Incoming::Flood);
             }

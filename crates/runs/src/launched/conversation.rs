@@ -1,4 +1,4 @@
-//! One invocation of a launched agent: the prompt, all that the agent says and asks, and every way it can end.
+//! One invocation of a launched run: each prompt, all that the agent says and asks, and every way it can end.
 
 use std::collections::VecDeque;
 use std::sync::Arc;
@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use serde_json::Value;
 use sidebench_error::Result;
-use sidebench_store::{AttentionCause, AttentionKind, Run, RunReason, RunStatus, Time};
+use sidebench_store::{AttentionCause, AttentionKind, MessageBody, Run, RunReason, RunStatus, Time};
 
 use super::driver::{Driver, Ending};
 use super::permissions::Question;
@@ -65,13 +65,16 @@ impl<'a> Conversation<'a> {
             junk_at: None,
             stopping: None,
         };
-        let mut ending = this.prompt().unwrap_or_else(|ending| ending);
+        let mut ending = this.work().err().unwrap_or(Ending { step: Step::Finish, reason: None });
         ending.step = this.stopping.map_or(ending.step, |(_, step)| step);
         this.withdraw_questions();
         let mut last_words = Vec::new();
         if ending.step != Step::Finish || this.stopping.is_some() {
             let stderr = this.driver.end_process(|words| last_words.push(words));
-            ending.reason.iter_mut().for_each(|reason| reason.stderr.clone_from(&stderr));
+            ending
+                .reason
+                .iter_mut()
+                .for_each(|reason| reason.stderr = reason.stderr.take().or(stderr.clone()));
         }
         if let Err(error) = this.conclude(last_words) {
             tracing::warn!("the last tool calls of run {} could not be recorded: {error}", this.run.id);
@@ -80,36 +83,48 @@ impl<'a> Conversation<'a> {
     }
 
     pub(super) fn name(&self) -> String {
-        self.run.author().name
+        self.run.agent.clone().unwrap_or_else(|| self.run.name().into())
     }
 
-    fn prompt(&mut self) -> Result<Ending, Ending> {
-        self.heed()?;
-        let mut texts = self.open_session()?;
-        let invocations = self.driver.runs.store.read(|db| db.invocations(&self.run.id))?;
+    /// Nothing that is on disk by now comes from the work that follows.
+    pub(super) fn take_up_work(&mut self) -> Result<()> {
         let mut witness = self.witness.lock();
         witness.begin(self.run.author())?;
-        witness.catch_up()?;
-        texts.extend(briefing::all_news(&witness.workspace, &witness.worker())?);
+        witness.catch_up()
+    }
+
+    /// Has the run's agent work on `words`. Unless they are the person's, `shown` stands for them in the transcript.
+    pub(super) fn prompt(&mut self, words: Vec<String>, shown: Option<MessageBody>) -> Result<(), Ending> {
+        self.heed()?;
+        self.transcript.flush(&self.run)?;
+        let mut texts = self.open_session()?;
+        self.take_up_work()?;
+        let witness = self.witness.lock();
+        texts.extend(briefing::all_news(&witness.workspace, &witness.worker())?.into_iter().chain(words));
         drop(witness);
-        for invocation in invocations.into_iter().filter(|each| each.id == self.run.invocation_id) {
-            texts.extend(briefing::review(&invocation.comments).into_iter().chain(invocation.prompt));
-        }
         texts.retain(|text| !text.trim().is_empty());
+        shown.into_iter().for_each(|message| self.transcript.add(message));
 
         self.heed()?;
         self.is_prompted = true;
         let request = self.session().map(|session| session.prompt(&texts));
         let answer = self.ask(request, None)?.map_err(|error| self.refusal(&error))?;
-        Ok(match Stopped::parse(answer) {
-            Stopped::Done => Ending { step: Step::Finish, reason: None },
-            // Some agents stop so when a permission is refused.
+        match Stopped::parse(answer) {
+            _ if self.stopping.is_some() => return Err(Ending { step: Step::Finish, reason: None }),
+            Stopped::Done => {}
+            // Some agents stop so when a permission is refused. A playbook then goes no further.
             Stopped::Cancelled => {
-                let reason = RunReason::new("agent_stopped", format!("{} stopped early.", self.name()));
-                Ending { step: Step::Finish, reason: Some(reason) }
+                let stopped = Ending::failure("agent_stopped", format!("{} stopped early.", self.name()));
+                let has_steps_left = self.driver.run()?.plan.is_some_and(|plan| !plan.remaining().is_empty());
+                return Err(if has_steps_left { stopped } else { Ending { step: Step::Finish, ..stopped } });
             }
-            Stopped::Short { code, why } => Ending::failure(code, format!("{} {why}.", self.name())),
-        })
+            Stopped::Short { code, why } => {
+                return Err(Ending::failure(code, format!("{} {why}.", self.name())));
+            }
+        }
+        self.is_prompted = false;
+        self.drop_open_question()?;
+        Ok(self.conclude(vec![])?)
     }
 
     /// Sends a request, and deals with all else that happens until its answer comes.
@@ -173,7 +188,7 @@ impl<'a> Conversation<'a> {
     }
 
     /// Acts on what the person or the daemon has decided.
-    fn heed(&mut self) -> Result<(), Ending> {
+    pub(super) fn heed(&mut self) -> Result<(), Ending> {
         if self.driver.is_stopping() {
             return Err(Ending { step: Step::Interrupt, reason: Some(daemon_stopped()) });
         }
@@ -195,7 +210,7 @@ impl<'a> Conversation<'a> {
     }
 
     /// Acts on every deadline that has passed, and gives the time until the next.
-    fn keep_time(&mut self, ready_by: Option<Instant>) -> Result<Duration, Ending> {
+    pub(super) fn keep_time(&mut self, ready_by: Option<Instant>) -> Result<Duration, Ending> {
         let (now, settings) = (Instant::now(), self.driver.runs.store.settings());
         let mut patience = Duration::MAX;
         let mut has_passed = |deadline: Option<Instant>| {

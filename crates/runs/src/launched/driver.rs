@@ -12,7 +12,7 @@ use super::conversation::Conversation;
 use super::fleet::{Input, Mailbox};
 use crate::Runs;
 use crate::acp::{Connection, Heard, Incoming, Session};
-use crate::agents::Agent;
+use crate::definitions::Agent;
 use crate::state::{Step, advance, change};
 
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
@@ -47,12 +47,18 @@ impl Ending {
     pub(super) fn failure(code: &str, message: impl Into<String>) -> Self {
         Self { step: Step::Fail, reason: Some(RunReason::new(code, message)) }
     }
+
+    pub(super) fn with_output(mut self, output: String) -> Self {
+        self.reason
+            .iter_mut()
+            .for_each(|reason| reason.stderr = Some(output.clone()).filter(|it| !it.is_empty()));
+        self
+    }
 }
 
 impl From<Error> for Ending {
-    fn from(Error { code, message, hint }: Error) -> Self {
-        let code = serde_json::to_value(code).unwrap_or_default();
-        Self::failure(code.as_str().unwrap_or_default(), format!("It could not go on: {message}. {hint}"))
+    fn from(error: Error) -> Self {
+        Self { step: Step::Fail, reason: Some(error.into()) }
     }
 }
 
@@ -83,7 +89,7 @@ impl Driver {
                         return;
                     }
                 }
-                _ => self.idle(idle_limit.saturating_sub(idle_since.elapsed())),
+                _ => drop(self.idle(idle_limit.saturating_sub(idle_since.elapsed()))),
             }
         }
     }
@@ -115,20 +121,23 @@ impl Driver {
         self.process.take()?.connection.tail()
     }
 
-    /// Between invocations the agent may do nothing, so what it asks is refused.
-    fn idle(&mut self, patience: Duration) {
-        let deadline = Instant::now().checked_add(patience);
-        while !self.mailbox.take_news() && deadline.is_none_or(|deadline| Instant::now() < deadline) {
-            let reply = match self
-                .receive(deadline.map_or(patience, |it| it.saturating_duration_since(Instant::now())))
-            {
-                Some((_, Incoming::Exited(_) | Incoming::Flood)) => return drop(self.end_process(drop)),
+    /// Waits while the agent has no prompt, and refuses what it asks. Says whether the mailbox had news.
+    pub(super) fn idle(&mut self, patience: Duration) -> bool {
+        let began = Instant::now();
+        while !self.mailbox.take_news() {
+            let Some(left) = patience.checked_sub(began.elapsed()) else { return false };
+            let reply = match self.receive(left) {
+                Some((_, Incoming::Exited(_) | Incoming::Flood)) => {
+                    self.end_process(drop);
+                    return false;
+                }
                 Some((_, Incoming::Heard(Heard::Asked(asked)))) => asked.reply(None),
                 Some((_, Incoming::Heard(Heard::Reply(reply)))) => reply,
                 _ => continue,
             };
             self.process.iter().for_each(|process| process.connection.send(reply.clone()));
         }
+        true
     }
 
     /// Until the end is stored the run counts as running, and it must not be prompted a second time.

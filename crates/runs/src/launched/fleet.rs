@@ -56,7 +56,7 @@ impl Mailbox {
         )
     }
 
-    fn wake(&self) {
+    pub(super) fn wake(&self) {
         self.has_news.store(true, Ordering::SeqCst);
         // If the channel is full, the driver is not waiting.
         let _ = self.inputs.try_send(Input::Wake);

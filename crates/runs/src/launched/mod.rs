@@ -1,13 +1,17 @@
-//! The agents that Sidebench starts itself. `steering` takes requests, `fleet` gives each run a `driver` when its
+//! The agents that Sidebench starts itself. `launch` and `steering` take requests, `fleet` gives each run a `driver` when its
 //! turn comes, and the driver holds one `conversation` after another with the agent.
 
+mod command;
 mod conversation;
 mod driver;
 mod fleet;
+mod launch;
 mod permissions;
 mod session;
 mod steering;
+mod steps;
 mod transcript;
 
 pub(crate) use fleet::Fleet;
-pub use steering::{AnswerRequest, CancelRequest, Environment, LaunchRequest, ResumeRequest};
+pub use launch::{Environment, LaunchRequest};
+pub use steering::{AnswerRequest, CancelRequest, ResumeRequest};

@@ -101,6 +101,15 @@ impl Conversation<'_> {
         std::mem::take(&mut self.questions).iter().for_each(|question| self.send(question.asked.reply(None)));
     }
 
+    /// For an agent that has ended its turn without waiting for the answer.
+    pub(super) fn drop_open_question(&mut self) -> Result<()> {
+        if self.questions.is_empty() {
+            return Ok(());
+        }
+        self.withdraw_questions();
+        change(&self.driver.runs.store, &self.run.id, |db, run| advance(db, run, Step::Answer).map(drop))
+    }
+
     fn reply(&self, asked: &Asked, chosen: Option<&PermissionOption>) -> Result<()> {
         self.witness.lock().release(&asked.call.id, chosen.is_some_and(|option| option.kind.allows()))?;
         self.send(asked.reply(chosen.map(|option| option.id.as_str())));

@@ -10,11 +10,10 @@ use sidebench_store::MessageBody;
 use super::conversation::Conversation;
 use super::driver::{AgentProcess, Ending};
 use super::fleet::Input;
-use super::steering::approved_agent;
 use crate::acp::{Abilities, Connection, Mcp, Request, Session};
-use crate::agents::Agent;
 use crate::attach::{identify, token_of};
 use crate::briefing;
+use crate::definitions::{Agent, Catalog, Skill};
 use crate::state::change;
 
 /// Most of what an agent prints is not stored: envelopes, the text that it reads, and replayed history.
@@ -25,30 +24,55 @@ impl Conversation<'_> {
         self.driver.process.as_ref()?.session.as_ref()
     }
 
-    /// Gives what a new conversation has to be told first.
+    /// Gives what a new conversation, or one whose definitions have changed, has to be told first.
     pub(super) fn open_session(&mut self) -> Result<Vec<String>, Ending> {
         let runs = self.driver.runs.clone();
         let workspace = runs.workspace_of(&self.run)?;
         // Otherwise the first write to a file could not be undone.
         workspace.await_baseline();
-        let agent = approved_agent(&workspace, &self.name())?;
+        let more_skills = self.run.plan.as_ref().map_or(&[][..], |plan| &plan.skills);
+        let ((agent, skills), used) =
+            Catalog::approved(&workspace, |catalog| catalog.agent(&self.name(), more_skills))?;
+        let is_revised = used.iter().any(|each| !self.run.definitions.contains(each));
+        if is_revised {
+            self.run.definitions = change(&runs.store, &self.run.id, |_, run| {
+                let new: Vec<_> = used.into_iter().filter(|each| !run.definitions.contains(each)).collect();
+                run.definitions.extend(new);
+                Ok(run.definitions.clone())
+            })?;
+        }
+        let standing = [agent.instructions.clone()].into_iter().chain(skills.iter().map(Skill::offer));
         let allowance = runs.store.settings().max_transcript_bytes.saturating_mul(PRINTED_PER_STORED_BYTE);
-        match &self.driver.process {
+        let recap = match &self.driver.process {
             Some(process) if process.agent == agent && !process.has_exited => {
                 process.connection.allow(allowance);
                 runs.store.write(|db| {
                     db.reissue_token(&token_of(&self.run, &self.run.token_id), &process.secret)
                 })?;
-                Ok(vec![])
+                None
             }
             _ => {
                 self.driver.end_process(drop);
                 let secret =
                     runs.store.write(|db| db.issue_token(&token_of(&self.run, &self.run.token_id)))?;
                 self.start_process(&agent, &secret, allowance)?;
-                self.shake_hands(&agent, &secret)
+                self.shake_hands(&agent, &secret)?
             }
+        };
+        let is_untold = recap.is_some() || is_revised;
+        Ok(standing.filter(|_| is_untold).chain(recap).collect())
+    }
+
+    /// `sidebench supervise` in the run's folder and environment, to which the caller adds what it is to run.
+    pub(super) fn supervisor(&self, token: &str) -> Command {
+        let runs = &self.driver.runs;
+        let mut command = Command::new(own_program(&runs.host.program));
+        if let Some(env) = runs.fleet.lock().environment(&self.run.id) {
+            command.env_clear().envs(env);
         }
+        command.arg("supervise").current_dir(&self.run.root).env("PWD", &self.run.root);
+        command.env("SIDEBENCH_TOKEN", token).env("SIDEBENCH_HOME", runs.store.home());
+        command
     }
 
     fn start_process(&mut self, agent: &Agent, secret: &str, allowance: usize) -> Result<(), Ending> {
@@ -66,16 +90,8 @@ impl Conversation<'_> {
                 format!("The program {} was not found on the PATH.{how}", agent.command[0]),
             )
         })?;
-        let mut command = Command::new(own_program(&runs.host.program));
-        command.args(["supervise", "--"]).arg(program).args(&agent.command[1..]).current_dir(root);
-        if let Some(env) = env {
-            command.env_clear().envs(env);
-        }
-        command
-            .envs(&agent.env)
-            .env("PWD", root)
-            .env("SIDEBENCH_TOKEN", secret)
-            .env("SIDEBENCH_HOME", runs.store.home());
+        let mut command = self.supervisor(secret);
+        command.arg("--").arg(program).args(&agent.command[1..]).envs(&agent.env);
 
         self.driver.generation += 1;
         let (generation, inputs, store) =
@@ -98,7 +114,8 @@ impl Conversation<'_> {
         })?)
     }
 
-    fn shake_hands(&mut self, agent: &Agent, token: &str) -> Result<Vec<String>, Ending> {
+    /// Gives the end of what was said before, which may be nothing, if the conversation is a new one.
+    fn shake_hands(&mut self, agent: &Agent, token: &str) -> Result<Option<String>, Ending> {
         let (runs, root) = (self.driver.runs.clone(), self.run.root.clone());
         let ready_by =
             Instant::now().checked_add(Duration::from_secs(runs.store.settings().agent_start_s as u64));
@@ -118,7 +135,7 @@ impl Conversation<'_> {
                 .ok()
                 .and_then(|answer| Session::parse(earlier.as_deref(), answer));
         }
-        let mut opening = Vec::new();
+        let mut recap = None;
         let session = match reopened {
             Some(session) => session,
             None => {
@@ -126,9 +143,7 @@ impl Conversation<'_> {
                 if earlier.is_some() {
                     self.notice("could not load the earlier conversation, and was given the end of it");
                 }
-                opening.extend(
-                    [agent.instructions.clone()].into_iter().chain(briefing::recap(&runs.store, &self.run)?),
-                );
+                recap = Some(briefing::recap(&runs.store, &self.run)?);
                 Session::parse(None, answer).ok_or_else(|| self.spoke_junk())?
             }
         };
@@ -144,10 +159,11 @@ impl Conversation<'_> {
             run.session_id = Some(session.id.clone());
             Ok(())
         })?;
+        self.run.session_id = Some(session.id.clone());
         if let Some(process) = &mut self.driver.process {
             process.session = Some(session);
         }
-        Ok(opening)
+        Ok(recap)
     }
 
     fn notice(&mut self, about_the_agent: &str) {

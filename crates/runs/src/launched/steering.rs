@@ -1,54 +1,29 @@
-//! Launching, resuming, answering and cancelling. Each is stored first, and the run's driver then acts on it.
+//! Resuming, answering and cancelling. Each is stored first, and the run's driver then acts on it.
 
-use std::collections::BTreeMap;
-use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{
-    Comment, MessageBody, NewRun, Permissions, Run, RunKind, RunReason, RunStatus, Token, random_hex,
-};
-use sidebench_workspace::Workspace;
+use sidebench_store::{Comment, MessageBody, RunKind, RunReason, RunStatus, Token};
 
+use super::Environment;
+use super::launch::check_prompt;
 use super::permissions::choose;
-use crate::agents::{Agent, Catalog};
+use crate::Runs;
 use crate::attach::end_the_departed;
-use crate::state::{Step, advance, change, enqueue, title_of};
-use crate::{Runs, trust};
+use crate::definitions::Catalog;
+use crate::state::{Step, advance, change, enqueue};
 
-const MAX_PROMPT_BYTES: usize = 1 << 20;
-const MAX_KEY_BYTES: usize = 200;
 /// Longer than an agent or a command is given to end by itself, and then to be killed.
 const CANCEL_PATIENCE: Duration = Duration::from_secs(20);
-
-pub type Environment = BTreeMap<String, String>;
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct LaunchRequest {
-    /// A name from `runs::agents`.
-    pub agent: String,
-    pub prompt: String,
-    /// Where it executes. This release has only `local`, the default.
-    pub executor: Option<String>,
-    /// The default is the definition's, or else `ask`.
-    pub permissions: Option<Permissions>,
-    /// How long each invocation may take, waiting for the person included.
-    pub timeout_s: Option<NonZeroU32>,
-    /// Repeating it in one workspace gives the first run, and starts nothing.
-    pub idempotency_key: Option<String>,
-    /// The agent's environment, in place of the daemon's. It is never stored.
-    pub env: Option<Environment>,
-}
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ResumeRequest {
     pub run_id: String,
-    /// It can be empty if there are comments.
+    /// It can be empty if there are comments, or a playbook has steps left.
     #[serde(default)]
     pub prompt: String,
     /// From a review.
@@ -79,70 +54,32 @@ pub struct CancelRequest {
 }
 
 impl Runs {
-    /// Gives the run's id.
-    pub fn launch(self: &Arc<Self>, workspace: &Workspace, request: LaunchRequest) -> Result<String> {
-        let LaunchRequest { agent: name, prompt, executor, permissions, timeout_s, idempotency_key, env } =
-            request;
-        check_prompt(&prompt, &[])?;
-        if let Some(other) = executor.filter(|executor| executor != "local") {
-            return Err(Error::new(
-                Code::NotFound,
-                format!("there is no executor {other:?}"),
-                "The only one is local.",
-            ));
-        }
-        if idempotency_key.as_ref().is_some_and(|key| key.is_empty() || key.len() > MAX_KEY_BYTES) {
-            return Err(Error::invalid(
-                format!("idempotency_key must have from 1 to {MAX_KEY_BYTES} bytes"),
-                "Use a random id.",
-            ));
-        }
-        let agent = approved_agent(workspace, &name)?;
-        let (id, token_id, idempotency_key) =
-            (random_hex::<8>()?, random_hex::<8>()?, idempotency_key.as_deref());
-        self.scheduling(env, |db| {
-            if let Some(first) =
-                idempotency_key.map(|key| db.run_by_key(workspace.id(), key)).transpose()?.flatten()
-            {
-                return Ok(first.id);
-            }
-            let (workspace, title) = (workspace.id(), &title_of(&prompt));
-            let new = NewRun {
-                id: &id,
-                workspace,
-                token_id: &token_id,
-                kind: RunKind::Launched,
-                title,
-                idempotency_key,
-            };
-            let mut run = Run {
-                agent: Some(name.trim().to_lowercase()),
-                executor: Some("local".into()),
-                permissions: Some(permissions.or(agent.permissions).unwrap_or_default()),
-                timeout_s: timeout_s.map(NonZeroU32::get),
-                ..db.add_run(&new)?
-            };
-            enqueue(db, &mut run, Some(&prompt), &[])?;
-            db.save_run(&run).map(|()| run.id)
-        })
-    }
-
     pub fn resume(
         self: &Arc<Self>,
         token: &Token,
         ResumeRequest { run_id, prompt, comments, env }: ResumeRequest,
     ) -> Result<()> {
         let run = self.find(token, &run_id)?;
-        let (RunKind::Launched, Some(agent)) = (run.kind, &run.agent) else {
+        if run.kind != RunKind::Launched {
             let hint = "Go on in the terminal or program that started it.";
             return Err(Error::new(
                 Code::NotLaunched,
                 format!("Sidebench did not launch the run {:?}", run.title),
                 hint,
             ));
-        };
-        check_prompt(&prompt, &comments)?;
-        approved_agent(&*self.workspace_of(&run)?, agent)?;
+        }
+        let has_steps_left = run.plan.as_ref().is_some_and(|plan| !plan.remaining().is_empty());
+        if run.agent.is_none() && !has_steps_left {
+            return Err(Error::invalid(
+                "the playbook has no step left, and no agent to talk to",
+                "Launch it again.",
+            ));
+        }
+        check_prompt(&prompt, &comments, has_steps_left)?;
+        Catalog::approved(&*self.workspace_of(&run)?, |catalog| {
+            run.agent.iter().try_for_each(|name| catalog.agent(name, &[]).map(drop))
+        })?;
+        let prompt = Some(prompt.as_str()).filter(|prompt| !prompt.trim().is_empty() || !comments.is_empty());
         self.await_cancellation(&run_id)?;
         let queued = self.scheduling(env, |db| {
             let mut run = db.stored_run(&run_id)?;
@@ -153,7 +90,7 @@ impl Runs {
                     "Resume it once it has ended.",
                 ));
             }
-            enqueue(db, &mut run, Some(&prompt), &comments)?;
+            enqueue(db, &mut run, prompt, &comments)?;
             db.save_run(&run).map(|()| run.id)
         });
         queued.map(drop)
@@ -259,25 +196,4 @@ impl Runs {
         }
         Ok(())
     }
-}
-
-pub(super) fn approved_agent(workspace: &Workspace, name: &str) -> Result<Agent> {
-    trust::require(workspace)?;
-    Catalog::new(workspace.store().home(), Some(workspace)).approved(name)
-}
-
-fn check_prompt(prompt: &str, comments: &[Comment]) -> Result<()> {
-    if prompt.trim().is_empty() && comments.is_empty() {
-        return Err(Error::invalid("prompt is empty", "Say what the agent should do."));
-    }
-    if prompt.len() + comments.iter().map(|it| it.path.len() + it.text.len() + 1).sum::<usize>()
-        > MAX_PROMPT_BYTES
-    {
-        return Err(Error::new(
-            Code::TooLarge,
-            "the prompt is over 1 MiB",
-            "Put the text in a file, and name the file.",
-        ));
-    }
-    Ok(())
 }

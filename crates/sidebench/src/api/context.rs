@@ -18,6 +18,9 @@ pub(super) trait Context: Sized {
     /// The optional text fields that it takes from the request, with their descriptions.
     const FIELDS: &[(&str, &str)];
 
+    /// Whether the command line should fill in `root` from the current folder.
+    const NEEDS_ROOT: bool = !Self::FIELDS.is_empty();
+
     /// `fields` holds the values of [`Self::FIELDS`], in order.
     fn new(call: Call, fields: Vec<Option<String>>) -> Result<Self>;
 }
@@ -148,8 +151,9 @@ impl Across {
         self.only.clone().map_or_else(|| self.call.workspaces(), |only| vec![only])
     }
 
-    /// Has every write so far checked for dropped lines.
+    /// Brings the attention queue up to date with the disk and the schedules.
     pub(super) fn judge(&self) -> Result<()> {
+        self.call.daemon.runs.review_schedules()?;
         self.workspaces().iter().try_for_each(|workspace| {
             workspace.catch_up_fully();
             sidebench_journal::sweep(workspace)

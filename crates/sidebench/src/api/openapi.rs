@@ -5,7 +5,9 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use sidebench_error::Error;
 use sidebench_journal::JournalUpdated;
-use sidebench_store::{AttentionUpdated, Change, Event, Message, Run, Scope, SettingsChanged};
+use sidebench_store::{
+    AttentionUpdated, Change, DefinitionUpdated, Event, Message, Run, ScheduleUpdated, Scope, SettingsChanged,
+};
 use sidebench_workspace::files::ViewChanged;
 use sidebench_workspace::{GitChanged, TreeChanged, WorkspaceUpdated};
 
@@ -28,6 +30,8 @@ pub(crate) const EVENTS: &[(&str, SchemaFn)] = &[
     event::<Run>(),
     event::<Message>(),
     event::<AttentionUpdated>(),
+    event::<DefinitionUpdated>(),
+    event::<ScheduleUpdated>(),
     event::<SettingsChanged>(),
     event::<Reset>(),
 ];

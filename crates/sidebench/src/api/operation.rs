@@ -70,7 +70,7 @@ impl Operation {
             tool: None,
             request,
             response: SchemaGenerator::subschema_for::<Response>,
-            takes_root: !C::FIELDS.is_empty(),
+            takes_root: C::NEEDS_ROOT,
             handler: Box::new(handler),
         }
     }

@@ -80,6 +80,9 @@ pub(super) enum Command {
     /// Run an agent, and end all that it started when standard input closes
     #[command(hide = true)]
     Supervise {
+        /// Give it no input
+        #[arg(long)]
+        no_input: bool,
         #[arg(required = true, trailing_var_arg = true)]
         command: Vec<std::ffi::OsString>,
     },

@@ -7,7 +7,7 @@ use anyhow::Result;
 use clap::ValueEnum;
 use serde::Serialize;
 use serde_json::json;
-use sidebench_runs::agents::Catalog;
+use sidebench_runs::definitions::builtin_agents;
 
 use super::client::items;
 use super::connect::files_of;
@@ -42,7 +42,7 @@ struct Findings(Vec<Finding>);
 pub(super) fn run(home: &Home, printer: &Printer) -> Result<()> {
     let mut findings = Findings::default();
     findings.programs();
-    let agents = findings.daemon(home)?.unwrap_or_else(|| json!(Catalog::new(home.path(), None).list(None)));
+    let agents = findings.daemon(home)?.unwrap_or_else(|| json!(builtin_agents()));
     for agent in items(&agents) {
         let (name, subject) = (text(&agent["name"]), format!("launch {}", text(&agent["name"])));
         match agent["error"].as_str() {
@@ -140,6 +140,18 @@ impl Findings {
         {
             Some(trouble) => self.add("workspace", State::Problem, trouble, None),
             None => self.add("workspace", State::Ok, text(&workspace["root"]), None),
+        }
+        let definitions = client.call("definitions::list", &json!({ "root": root }))?;
+        for broken in items(&definitions["definitions"])
+            .iter()
+            .filter(|it| it["kind"] != "agent" && !it["error"].is_null())
+        {
+            self.add(
+                &format!("{} {}", text(&broken["kind"]), text(&broken["name"])),
+                State::Problem,
+                text(&broken["error"]),
+                None,
+            );
         }
         let mut agents = client
             .call("runs::agents", &json!({ "root": root, "search_path": std::env::var("PATH").ok() }))?;

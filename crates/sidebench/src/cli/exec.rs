@@ -1,5 +1,6 @@
 //! `exec`: runs a command as a run, with its terminal, its signals and its exit status passed on.
 
+use std::ffi::OsString;
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitCode};
@@ -53,6 +54,19 @@ pub(super) fn run(home: &Home, Exec { name, command: words }: Exec) -> Result<Ex
     Ok(code.into())
 }
 
+/// `supervise`, which the daemon puts between itself and each agent or playbook command.
+pub(super) fn supervise_for_the_daemon(words: &[OsString], passes_input: bool) -> ExitCode {
+    let mut command = Command::new(&words[0]);
+    command.args(&words[1..]);
+    let status = sidebench_process::supervise(command, passes_input);
+    status.unwrap_or_else(|error| cannot_run(&words[0].to_string_lossy(), &error)).into()
+}
+
+fn cannot_run(program: &str, error: &std::io::Error) -> u8 {
+    anstream::eprintln!("sidebench: cannot run {}: {error}", neutral(program));
+    if error.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 }
+}
+
 /// Gives the command's exit status as a shell would.
 async fn supervise(command: Command, run: Option<(Home, String)>) -> Result<u8> {
     let (sender, mut to_pass_on) = mpsc::unbounded_channel();
@@ -64,10 +78,7 @@ async fn supervise(command: Command, run: Option<(Home, String)>) -> Result<u8> 
     let program = command.get_program().to_string_lossy().into_owned();
     let mut child = match sidebench_process::start_in_foreground(command) {
         Ok(child) => child,
-        Err(error) => {
-            anstream::eprintln!("sidebench: cannot run {}: {error}", neutral(&program));
-            return Ok(if error.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 });
-        }
+        Err(error) => return Ok(cannot_run(&program, &error)),
     };
     if let Some((home, run_id)) = run {
         std::thread::spawn(move || end_when_cancelled(&home, &run_id, &sender));

@@ -23,7 +23,7 @@ mod undo;
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 pub(crate) use args::Cli;
 use args::Command;
 use clap::{CommandFactory, Parser};
@@ -73,12 +73,8 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Trust(args) => trust::run(&Client::connect(&home)?, &args, printer)?,
         Command::Doctor => doctor::run(&home, printer)?,
         Command::Hook { agent, event } => hook::run(&home, agent, &event),
-        Command::Supervise { command } => {
-            let mut agent = std::process::Command::new(&command[0]);
-            agent.args(&command[1..]);
-            return Ok(sidebench_process::supervise(agent)
-                .with_context(|| format!("cannot run {}", command[0].display()))?
-                .into());
+        Command::Supervise { no_input, command } => {
+            return Ok(exec::supervise_for_the_daemon(&command, !no_input));
         }
         Command::Exec(args) => return exec::run(&home, args),
         Command::Log(args) => history::log(&Place::here(&home)?, &args, printer)?,

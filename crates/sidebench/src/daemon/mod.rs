@@ -1,5 +1,6 @@
 //! The running daemon: its home, its shared state, and its life from start to stop.
 
+mod chores;
 mod home;
 mod login;
 mod serve;
@@ -13,7 +14,7 @@ use sidebench_error::{Code, Error, Result};
 use sidebench_runs::{Host, Runs};
 use sidebench_store::{Store, Token};
 use sidebench_workspace::OpenWorkspaces;
-use tokio::sync::watch;
+use tokio::sync::{Notify, watch};
 
 pub(crate) struct Daemon {
     pub(crate) store: Arc<Store>,
@@ -22,6 +23,8 @@ pub(crate) struct Daemon {
     pub(crate) login_codes: login::LoginCodes,
     /// Changes at each commit. It only wakes the readers of the event log, which read the rows themselves.
     pub(crate) commits: watch::Receiver<()>,
+    /// A schedule's next time may have changed.
+    pub(crate) rescheduled: Notify,
     stopping: watch::Sender<bool>,
 }
 
@@ -37,6 +40,7 @@ impl Daemon {
             workspaces,
             login_codes: Default::default(),
             commits,
+            rescheduled: Notify::new(),
             stopping: watch::Sender::new(false),
         })
     }

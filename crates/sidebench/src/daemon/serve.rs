@@ -13,12 +13,9 @@ use sidebench_runs::Host;
 use sidebench_store::{Clock, NewToken, OWNER, Scope, Store, TokenKind};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::{Daemon, DaemonInfo, Home, blocking};
+use super::{Daemon, DaemonInfo, Home};
 
 pub(crate) const DEFAULT_PORT: u16 = 19380;
-const RETENTION_INTERVAL: Duration = Duration::from_hours(1);
-/// A tool call that accounts for a write has usually been reported by then.
-const TIDYING_DELAY: Duration = Duration::from_secs(1);
 /// How long requests that are under way get to finish.
 const STOP_GRACE: Duration = Duration::from_secs(5);
 
@@ -109,8 +106,7 @@ async fn run(daemon: Arc<Daemon>, listener: TcpListener, home: &Home, info: &Dae
     let server = axum::serve(listener, crate::http::router(daemon.clone()))
         .with_graceful_shutdown(async move { stopping.stopped().await });
     let server = tokio::spawn(server.into_future());
-    tokio::spawn(keep_within_limits(daemon.clone()));
-    tokio::spawn(keep_runs_in_order(daemon.clone()));
+    super::chores::start(&daemon);
     home.publish(info).context("cannot write daemon.json")?;
     tracing::info!(
         "Sidebench {} is serving at {}; sidebench open gives a link to the page",
@@ -131,37 +127,4 @@ async fn run(daemon: Arc<Daemon>, listener: TcpListener, home: &Home, info: &Dae
         tracing::warn!("stopping with requests still open");
     }
     Ok(())
-}
-
-async fn keep_within_limits(daemon: Arc<Daemon>) {
-    loop {
-        let store = daemon.store.clone();
-        let applied = blocking(move || {
-            store.reload_settings();
-            store.apply_retention()
-        });
-        if let Err(error) = applied.await {
-            tracing::warn!("old history could not be dropped: {error}");
-        }
-        tokio::time::sleep(RETENTION_INTERVAL).await;
-    }
-}
-
-/// Sleeps until something is committed, so an idle daemon does nothing.
-async fn keep_runs_in_order(daemon: Arc<Daemon>) {
-    let (mut commits, mut last_failure) = (daemon.commits.clone(), None);
-    loop {
-        tokio::time::sleep(TIDYING_DELAY).await;
-        commits.mark_unchanged();
-        let runs = daemon.runs.clone();
-        // The limit on runs may have been raised.
-        let failure = blocking(move || runs.schedule().and_then(|()| runs.tidy())).await.err();
-        if let Some(error) = failure.as_ref().filter(|_| failure != last_failure) {
-            tracing::warn!("changes could not be checked for dropped lines: {error}");
-        }
-        last_failure = failure;
-        if commits.changed().await.is_err() {
-            return;
-        }
-    }
 }

@@ -205,7 +205,7 @@ fn an_idle_agent_is_ended_and_its_conversation_loaded_or_retold() {
         let mut agent = bench.take_strings("a", &run_id, abilities);
         agent.say("Done.");
         agent.finish();
-        opened.push((agent.opening["method"].clone(), agent.told().contains("You: Done.")));
+        opened.push((agent.opening["method"].clone(), agent.told().contains("Answer: Done.")));
         until("the idle agent to go", || (!bench.is_alive("../pid")).then_some(()));
         drop(agent);
         bench.call("runs::resume", json!({ "run_id": run_id, "prompt": "More." }));

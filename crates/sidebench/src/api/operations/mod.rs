@@ -2,10 +2,12 @@
 
 mod attention;
 mod daemon;
+mod definitions;
 mod editor;
 mod git;
 mod journal;
 mod runs;
+mod schedules;
 mod tokens;
 mod trust;
 mod workspaces;
@@ -31,6 +33,8 @@ pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
         runs::all,
         attention::all,
         trust::all,
+        definitions::all,
+        schedules::all,
     ];
     groups.into_iter().flat_map(|group| group()).collect()
 });

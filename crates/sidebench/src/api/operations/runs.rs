@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
-use sidebench_runs::agents::{Catalog, ListedAgent};
+use sidebench_runs::definitions::{Catalog, ListedAgent};
 use sidebench_runs::{
     AnswerRequest, Attached, CancelRequest, HookRequest, Joiner, LaunchRequest, ResumeRequest, RunDetails,
     RunList, RunStats, Transcript, Verdict, trust,
@@ -20,7 +20,7 @@ pub(super) fn all() -> Vec<Operation> {
         Operation::new("runs::agents", Read, agents)
             .about("Lists the agents that can be launched, and whether each is installed."),
         Operation::new("runs::launch", Launch, launch)
-            .about("Starts an agent on a prompt in a trusted workspace, or queues it if too many are at work."),
+            .about("Starts an agent on a prompt, or a playbook, in a trusted workspace, or queues it if too many are at work."),
         Operation::new("runs::get", Read, get).about("Gives a run, with the files that it read and wrote."),
         Operation::new("runs::list", Read, list).about("Lists runs, newest first."),
         Operation::new("runs::messages", Read, messages)
@@ -107,12 +107,13 @@ fn agents(
     InWorkspace { call, workspace }: InWorkspace,
     ListAgents { search_path }: ListAgents,
 ) -> Result<Agents> {
-    let agents = Catalog::new(call.daemon.store.home(), Some(&workspace)).list(search_path.as_deref());
+    let mut agents = Catalog::new(&call.daemon.store, Some(&workspace)).agents(search_path.as_deref());
+    agents.iter_mut().for_each(|agent| super::definitions::conceal(&call, &mut agent.error));
     Ok(Agents { agents, trusted: trust::granted_at(&workspace).is_some() })
 }
 
 fn launch(InWorkspace { call, workspace }: InWorkspace, request: LaunchRequest) -> Result<RunDetails> {
-    call.daemon.runs.details(&call.token, &call.daemon.runs.launch(&workspace, request)?)
+    call.daemon.runs.details(&call.token, &call.daemon.runs.launch(&workspace, request, None)?)
 }
 
 fn get(call: Call, GetRun { run_id }: GetRun) -> Result<RunDetails> {

@@ -4,7 +4,7 @@ use super::Agent;
 
 pub(super) struct Builtin {
     pub(super) name: &'static str,
-    description: &'static str,
+    pub(super) description: &'static str,
     command: &'static [&'static str],
     package: &'static str,
     mode: Option<&'static str>,
@@ -12,7 +12,7 @@ pub(super) struct Builtin {
     login: &'static str,
 }
 
-pub(super) const BUILTINS: &[Builtin] = &[
+pub(super) const BUILTIN_AGENTS: &[Builtin] = &[
     Builtin {
         name: "claude",
         description: "Claude Code",

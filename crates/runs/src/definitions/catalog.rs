@@ -1,0 +1,206 @@
+//! Which definition a name means: the trusted workspace's, else the home's, else the built-in one.
+
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{DefinitionKind, DefinitionRef, DefinitionSource, Permissions, Plan, Store};
+use sidebench_workspace::Workspace;
+
+use super::agent::AgentFile;
+use super::builtin_agents::BUILTIN_AGENTS;
+use super::playbook::{BUILTIN_PLAYBOOKS, Playbook};
+use super::syntax::{fault, line_of};
+use super::{Agent, Arguments, Shelf, Skill};
+use crate::trust;
+
+pub struct Catalog<'a> {
+    pub(super) store: &'a Store,
+    pub(super) workspace: Option<&'a Workspace>,
+    pub(super) is_trusted: bool,
+    /// What has been resolved, each with its file.
+    used: Vec<(DefinitionRef, Option<PathBuf>)>,
+}
+
+/// A definition's text, and where it is from.
+pub(super) struct Found {
+    pub(super) at: DefinitionRef,
+    pub(super) path: Option<PathBuf>,
+    pub(super) content: String,
+}
+
+impl Found {
+    /// Puts the file's name in front of what is wrong in it.
+    pub(super) fn parse<T>(&self, parse: impl FnOnce(&str) -> Result<T>) -> Result<T> {
+        let file = self
+            .path
+            .as_ref()
+            .map_or_else(|| self.at.name.clone(), |path| path.to_string_lossy().into_owned());
+        parse(&self.content).map_err(|error| Error { message: format!("{file}, {}", error.message), ..error })
+    }
+
+    /// Checks all that can be told from this file alone.
+    pub(super) fn validate(&self) -> Result<()> {
+        match self.at.kind {
+            DefinitionKind::Agent => self.parse(AgentFile::parse).map(drop),
+            DefinitionKind::Playbook => self.parse(Playbook::parse).map(drop),
+            DefinitionKind::Skill => self.skill().map(drop),
+        }
+    }
+
+    pub(super) fn skill(&self) -> Result<Skill> {
+        self.parse(|text| Skill::parse(&self.at.name, self.path.clone().unwrap_or_default(), text))
+    }
+}
+
+impl<'a> Catalog<'a> {
+    pub fn new(store: &'a Store, workspace: Option<&'a Workspace>) -> Self {
+        let is_trusted = workspace.is_some_and(|workspace| trust::granted_at(workspace).is_some());
+        Self { store, workspace, is_trusted, used: vec![] }
+    }
+
+    /// For checking a launch that will happen later.
+    pub(crate) fn as_if_trusted(self) -> Self {
+        Self { is_trusted: true, ..self }
+    }
+
+    /// Resolves what a run is about to use. It needs trust, and the workspace's files as the person approved them.
+    pub(crate) fn approved<T>(
+        workspace: &'a Workspace,
+        resolve: impl FnOnce(&mut Self) -> Result<T>,
+    ) -> Result<(T, Vec<DefinitionRef>)> {
+        trust::require(workspace)?;
+        let mut catalog = Self::new(workspace.store(), Some(workspace));
+        let resolved = resolve(&mut catalog)?;
+        let own = catalog.used.iter().filter(|(at, _)| at.source == DefinitionSource::Workspace);
+        own.filter_map(|(_, path)| path.as_ref())
+            .try_for_each(|path| trust::require_approved(workspace, path))?;
+        Ok((resolved, catalog.used.into_iter().map(|(at, _)| at).collect()))
+    }
+
+    /// An agent, and the skills that it and `more_skills` name.
+    pub(crate) fn agent(&mut self, name: &str, more_skills: &[String]) -> Result<(Agent, Vec<Skill>)> {
+        let found = self.find(DefinitionKind::Agent, name, &[])?;
+        let agent = self.extend(&found, &mut vec![])?;
+        let names: BTreeSet<String> =
+            agent.skills.iter().chain(more_skills).map(|name| name.trim().to_lowercase()).collect();
+        let skills = names
+            .iter()
+            .map(|name| self.find(DefinitionKind::Skill, name, &[])?.skill())
+            .collect::<Result<_>>()?;
+        Ok((agent, skills))
+    }
+
+    /// A playbook's plan, and the permissions that it asks for.
+    pub(crate) fn plan(&mut self, name: &str, arguments: &Arguments) -> Result<(Plan, Option<Permissions>)> {
+        let playbook = self.find(DefinitionKind::Playbook, name, &[])?.parse(Playbook::parse)?;
+        Ok((playbook.plan(arguments)?, playbook.permissions))
+    }
+
+    /// `chain` holds the files that extend this one. A file may extend a lesser agent of its own name.
+    pub(super) fn extend(&mut self, found: &Found, chain: &mut Vec<DefinitionRef>) -> Result<Agent> {
+        if let Some(builtin) =
+            BUILTIN_AGENTS.iter().find(|it| it.name == found.at.name && found.path.is_none())
+        {
+            return Ok(builtin.into());
+        }
+        let file = found.parse(AgentFile::parse)?;
+        chain.push(found.at.clone());
+        let parent = match file
+            .extends
+            .as_ref()
+            .map(|parent| (parent, self.find(DefinitionKind::Agent, parent, chain)))
+        {
+            None => Agent::default(),
+            Some((parent, Err(error))) if error.code == Code::NotFound => {
+                let why = format!("it extends {parent:?}, which does not exist or extends it");
+                return found.parse(|text| Err(fault(line_of(text, "extends"), why)));
+            }
+            Some((_, parent)) => self.extend(&parent?, chain)?,
+        };
+        Ok(file.onto(parent))
+    }
+
+    /// The sources that count, the winning one first.
+    pub(super) fn sources(&self) -> impl Iterator<Item = DefinitionSource> + use<> {
+        let own = self.is_trusted.then_some(DefinitionSource::Workspace);
+        own.into_iter().chain([DefinitionSource::Home, DefinitionSource::Builtin])
+    }
+
+    pub(super) fn shelf(&self, source: DefinitionSource) -> Option<Shelf<'a>> {
+        match source {
+            DefinitionSource::Builtin => None,
+            DefinitionSource::Home => Some(Shelf { store: self.store, workspace: None }),
+            DefinitionSource::Workspace => {
+                self.workspace.map(|workspace| Shelf { store: self.store, workspace: Some(workspace) })
+            }
+        }
+    }
+
+    pub(super) fn names(&self, kind: DefinitionKind, source: DefinitionSource) -> BTreeSet<String> {
+        match source {
+            DefinitionSource::Builtin => builtins(kind).map(|(name, _)| name.into()).collect(),
+            _ => {
+                self.shelf(source).iter().flat_map(|shelf| shelf.files(kind)).map(|(name, _)| name).collect()
+            }
+        }
+    }
+
+    pub(super) fn read(
+        &self,
+        kind: DefinitionKind,
+        name: &str,
+        source: DefinitionSource,
+    ) -> Result<Option<Found>> {
+        let at = |version| DefinitionRef { kind, name: name.into(), source, version };
+        if source == DefinitionSource::Builtin {
+            return Ok(builtins(kind).find(|(own, _)| *own == name).map(|(_, content)| Found {
+                at: at(None),
+                path: None,
+                content,
+            }));
+        }
+        let filed = self.shelf(source).map_or(Ok(None), |shelf| shelf.read(kind, name))?;
+        Ok(filed.map(|filed| Found {
+            at: at(Some(filed.version)),
+            path: Some(filed.path),
+            content: filed.content,
+        }))
+    }
+
+    pub(super) fn unknown(&self, kind: DefinitionKind, name: &str) -> Error {
+        let known: BTreeSet<String> = self.sources().flat_map(|source| self.names(kind, source)).collect();
+        let hint = match known.is_empty() {
+            true => format!("Write one with: sidebench {kind} edit NAME"),
+            false => format!("The {kind}s are {}.", Vec::from_iter(known).join(", ")),
+        };
+        Error::new(Code::NotFound, format!("there is no {kind} {name:?}"), hint)
+    }
+
+    fn find(&mut self, kind: DefinitionKind, name: &str, passed_over: &[DefinitionRef]) -> Result<Found> {
+        let wanted = name.trim().to_lowercase();
+        for source in self.sources() {
+            let Some(found) =
+                self.read(kind, &wanted, source)?.filter(|found| !passed_over.contains(&found.at))
+            else {
+                continue;
+            };
+            if self.used.iter().all(|(at, _)| *at != found.at) {
+                self.used.push((found.at.clone(), found.path.clone()));
+            }
+            return Ok(found);
+        }
+        Err(self.unknown(kind, name))
+    }
+}
+
+/// Each with its text. An agent's is one that changes nothing when it is saved under the same name.
+fn builtins(kind: DefinitionKind) -> impl Iterator<Item = (&'static str, String)> {
+    let agents = BUILTIN_AGENTS
+        .iter()
+        .map(|it| (it.name, format!("---\ndescription: {}\nextends: {}\n---\n", it.description, it.name)));
+    let playbooks = BUILTIN_PLAYBOOKS.iter().map(|(name, text)| (*name, (*text).to_owned()));
+    agents
+        .filter(move |_| kind == DefinitionKind::Agent)
+        .chain(playbooks.filter(move |_| kind == DefinitionKind::Playbook))
+}

@@ -1,0 +1,257 @@
+//! Reading, saving, rolling back and deleting one definition. Each looks at the file first.
+
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{DefinitionKind, DefinitionRef, DefinitionSource, DefinitionVersion};
+use sidebench_workspace::Writer;
+
+use super::catalog::Found;
+use super::shelf::{Filed, MAX_BYTES};
+use super::{Catalog, Shelf};
+
+const MAX_NAME_BYTES: usize = 64;
+const MAX_MESSAGE_BYTES: usize = 1000;
+
+/// Makes the check of `expected_version` and the write one step.
+static WRITING: Mutex<()> = Mutex::new(());
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct GetDefinition {
+    pub kind: DefinitionKind,
+    pub name: String,
+    /// The default is the one that wins.
+    pub source: Option<DefinitionSource>,
+    /// The default is the file as it is now.
+    pub version: Option<u32>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NameDefinition {
+    pub kind: DefinitionKind,
+    pub name: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct SaveDefinition {
+    pub kind: DefinitionKind,
+    pub name: String,
+    /// The whole file.
+    pub content: String,
+    /// Refuses the save if the file has another version by now. 0 means that there must be no file.
+    pub expected_version: Option<u32>,
+    pub message: Option<String>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RollBackDefinition {
+    pub kind: DefinitionKind,
+    pub name: String,
+    /// The version whose content is saved again.
+    pub version: u32,
+    pub expected_version: Option<u32>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DeleteDefinition {
+    pub kind: DefinitionKind,
+    pub name: String,
+    pub expected_version: Option<u32>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct DefinitionText {
+    #[serde(flatten)]
+    pub at: DefinitionRef,
+    /// Null if it is built in, or has been deleted.
+    pub path: Option<String>,
+    pub content: String,
+    /// What is wrong with this content.
+    pub error: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct DefinitionVersions {
+    /// Newest first.
+    pub versions: Vec<DefinitionVersion>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct DefinitionSaved {
+    /// After a delete, the version that a rollback can bring back.
+    pub version: u32,
+}
+
+/// `prefers_home` is for a caller that named no workspace, and so would save to the home.
+pub fn get(catalog: &Catalog, request: &GetDefinition, prefers_home: bool) -> Result<DefinitionText> {
+    let (kind, name) = (request.kind, request.name.trim().to_lowercase());
+    // A workspace's file can be read before it is trusted, which is how one decides to trust it.
+    let winning_first =
+        catalog.sources().filter(|source| !prefers_home || *source != DefinitionSource::Workspace);
+    let sources = winning_first
+        .chain([DefinitionSource::Workspace])
+        .filter(|source| request.source.is_none_or(|only| only == *source));
+    for source in sources {
+        let mut found = catalog.read(kind, &name, source)?;
+        if let Some(version) = request.version {
+            let Some(shelf) = catalog.shelf(source) else { continue };
+            let stored = catalog.store.read(|db| db.definition(shelf.key(kind, &name), Some(version)))?;
+            if stored.is_none() && found.is_some() {
+                return Err(no_version(&name, version));
+            }
+            let at = DefinitionRef { kind, name: name.clone(), source, version: Some(version) };
+            found =
+                stored.map(|(_, content)| Found { at, path: found.and_then(|found| found.path), content });
+        }
+        if let Some(found) = found {
+            let (error, path) =
+                (found.validate().err(), found.path.map(|path| path.to_string_lossy().into_owned()));
+            return Ok(DefinitionText {
+                at: found.at,
+                path,
+                content: found.content,
+                error: error.map(|error| error.message),
+            });
+        }
+    }
+    Err(request.version.map_or_else(|| catalog.unknown(kind, &name), |version| no_version(&name, version)))
+}
+
+pub fn versions(shelf: Shelf, NameDefinition { kind, name }: &NameDefinition) -> Result<DefinitionVersions> {
+    let name = name.trim().to_lowercase();
+    shelf.read(*kind, &name)?;
+    let versions = shelf.store.read(|db| db.definition_versions(shelf.key(*kind, &name)))?;
+    if versions.is_empty()
+        && Catalog::new(shelf.store, None).read(*kind, &name, DefinitionSource::Builtin)?.is_none()
+    {
+        return Err(not_on(shelf, *kind, &name));
+    }
+    Ok(DefinitionVersions { versions })
+}
+
+/// Saving what the file holds already makes no new version. `by` is a token's name.
+pub fn save(
+    shelf: Shelf,
+    request: &SaveDefinition,
+    by: &str,
+    who: impl FnOnce() -> Result<Writer>,
+) -> Result<DefinitionSaved> {
+    put(shelf, request, false, by, who)
+}
+
+pub fn roll_back(
+    shelf: Shelf,
+    request: &RollBackDefinition,
+    by: &str,
+    who: impl FnOnce() -> Result<Writer>,
+) -> Result<DefinitionSaved> {
+    let RollBackDefinition { kind, version, expected_version, .. } = *request;
+    let name = request.name.trim().to_lowercase();
+    shelf.read(kind, &name)?;
+    let stored = shelf.store.read(|db| db.definition(shelf.key(kind, &name), Some(version)))?;
+    let (_, content) = stored.ok_or_else(|| no_version(&name, version))?;
+    let message = Some(format!("Rolled back to version {version}"));
+    put(shelf, &SaveDefinition { kind, name, content, expected_version, message }, true, by, who)
+}
+
+pub fn delete(
+    shelf: Shelf,
+    request: &DeleteDefinition,
+    who: impl FnOnce() -> Result<Writer>,
+) -> Result<DefinitionSaved> {
+    let (kind, name) = (request.kind, request.name.trim().to_lowercase());
+    let _alone = WRITING.lock();
+    let filed =
+        guarded(shelf, kind, &name, request.expected_version)?.ok_or_else(|| not_on(shelf, kind, &name))?;
+    shelf.write(&filed.path, None, who)?;
+    shelf.store.write(|db| db.announce_definition(shelf.key(kind, &name)))?;
+    Ok(DefinitionSaved { version: filed.version })
+}
+
+fn put(
+    shelf: Shelf,
+    request: &SaveDefinition,
+    is_always_new: bool,
+    by: &str,
+    who: impl FnOnce() -> Result<Writer>,
+) -> Result<DefinitionSaved> {
+    let (kind, name) = (request.kind, request.name.trim().to_lowercase());
+    let content = request.content.trim_start_matches('\u{feff}');
+    if content.len() > MAX_BYTES
+        || request.message.as_ref().is_some_and(|message| message.len() > MAX_MESSAGE_BYTES)
+    {
+        return Err(Error::new(
+            Code::TooLarge,
+            "a definition can have 1 MiB, and its message 1,000 bytes",
+            "Shorten it.",
+        ));
+    }
+    let _alone = WRITING.lock();
+    let earlier = guarded(shelf, kind, &name, request.expected_version)?;
+    let path = earlier.as_ref().map_or_else(
+        || check_name(&name).map(|()| shelf.place_for(kind, &name)),
+        |filed| Ok(filed.path.clone()),
+    )?;
+    let at = DefinitionRef { kind, name: name.clone(), source: shelf.source(), version: None };
+    Found { at, path: Some(path.clone()), content: content.into() }.validate()?;
+    if let Some(same) = earlier.filter(|filed| filed.content == content && !is_always_new) {
+        return Ok(DefinitionSaved { version: same.version });
+    }
+    let key = shelf.key(kind, &name);
+    let next = shelf.store.read(|db| db.definition(key, None))?.map_or(1, |(newest, _)| newest + 1);
+    shelf.write(&path, Some(content), who)?;
+    // The file may have kept its own line ends, and reading it has noted the version without its author.
+    let written = shelf.read(kind, &name)?.ok_or_else(|| not_on(shelf, kind, &name))?;
+    let version = written.version.max(next);
+    shelf.store.write(|db| {
+        db.put_definition(key, version, &written.content, Some(by), request.message.as_deref())
+    })?;
+    Ok(DefinitionSaved { version })
+}
+
+fn guarded(shelf: Shelf, kind: DefinitionKind, name: &str, expected: Option<u32>) -> Result<Option<Filed>> {
+    let filed = shelf.read(kind, name)?;
+    let message = match (filed.as_ref().map(|filed| filed.version), expected) {
+        (Some(version), Some(0)) => format!("the {kind} {name} exists, at version {version}"),
+        (Some(version), Some(expected)) if version != expected => {
+            format!("the {kind} {name} is at version {version}, not {expected}")
+        }
+        (None, Some(1..)) => format!("the {kind} {name} has been deleted"),
+        _ => return Ok(filed),
+    };
+    Err(Error::new(Code::Stale, message, "Nothing was written. Get it again, and make your change to that."))
+}
+
+fn check_name(name: &str) -> Result<()> {
+    let is_plain = name.starts_with(|it: char| it.is_ascii_alphanumeric())
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || "-_.".contains(it));
+    match is_plain && name.len() <= MAX_NAME_BYTES {
+        true => Ok(()),
+        false => Err(Error::invalid(
+            format!("{name:?} cannot be a name"),
+            "Use up to 64 letters, digits, - _ and ., starting with a letter or digit.",
+        )),
+    }
+}
+
+fn no_version(name: &str, version: u32) -> Error {
+    Error::new(
+        Code::NotFound,
+        format!("{name} has no version {version}"),
+        "definitions::versions lists them.",
+    )
+}
+
+fn not_on(shelf: Shelf, kind: DefinitionKind, name: &str) -> Error {
+    let (place, hint) = match shelf.workspace {
+        Some(_) => ("this workspace", "Leave root out for one in the home."),
+        None => ("the home", "Give root for one in a workspace. A built-in one has no file."),
+    };
+    Error::new(Code::NotFound, format!("{place} has no {kind} {name:?}"), hint)
+}

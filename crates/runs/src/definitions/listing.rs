@@ -1,0 +1,135 @@
+//! Lists of definitions. A broken one is listed with its error, and hides no other.
+
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use sidebench_error::Result;
+use sidebench_store::{DefinitionKind, DefinitionRef, DefinitionSource, Permissions};
+
+use super::builtin_agents::{BUILTIN_AGENTS, Builtin};
+use super::catalog::Found;
+use super::playbook::{NamedParameter, Playbook};
+use super::{Agent, Catalog};
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ListedDefinition {
+    #[serde(flatten)]
+    pub at: DefinitionRef,
+    /// Null for one that is built in.
+    pub path: Option<String>,
+    pub description: String,
+    /// What is wrong with it, with its file and line.
+    pub error: Option<String>,
+    /// False if another source wins, or it is in a workspace that is not trusted.
+    pub active: bool,
+    /// A playbook's.
+    pub args: Vec<NamedParameter>,
+    #[serde(skip)]
+    agent: Option<Agent>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct ListedAgent {
+    pub name: String,
+    pub description: String,
+    pub source: DefinitionSource,
+    /// Whether its program is on the PATH.
+    pub installed: bool,
+    /// The command that installs it, if that is known.
+    pub install: Option<String>,
+    /// What a launch defaults to.
+    pub permissions: Permissions,
+    /// What is wrong with its definition.
+    pub error: Option<String>,
+}
+
+impl ListedAgent {
+    fn new(
+        name: String,
+        source: DefinitionSource,
+        agent: Option<Agent>,
+        path: Option<&str>,
+        folder: &Path,
+    ) -> Self {
+        let installed = agent.as_ref().is_some_and(|agent| agent.program(path, folder).is_some());
+        let Agent { description, install, permissions, .. } = agent.unwrap_or_default();
+        Self {
+            name,
+            description,
+            source,
+            installed,
+            install,
+            permissions: permissions.unwrap_or_default(),
+            error: None,
+        }
+    }
+}
+
+/// What can be told of agents without a daemon.
+pub fn builtin_agents() -> Vec<ListedAgent> {
+    let describe = |builtin: &Builtin| {
+        ListedAgent::new(
+            builtin.name.into(),
+            DefinitionSource::Builtin,
+            Some(builtin.into()),
+            None,
+            Path::new("/"),
+        )
+    };
+    BUILTIN_AGENTS.iter().map(describe).collect()
+}
+
+impl Catalog<'_> {
+    /// By name, and then from the least source to the winning one.
+    pub fn list(&mut self, kind: DefinitionKind) -> Vec<ListedDefinition> {
+        let mut all = Vec::new();
+        for source in [DefinitionSource::Builtin, DefinitionSource::Home, DefinitionSource::Workspace] {
+            for name in self.names(kind, source) {
+                let mut listed = ListedDefinition {
+                    active: self.sources().find(|source| self.names(kind, *source).contains(&name))
+                        == Some(source),
+                    at: DefinitionRef { kind, name, source, version: None },
+                    path: None,
+                    description: String::new(),
+                    error: None,
+                    args: vec![],
+                    agent: None,
+                };
+                let found = self.read(kind, &listed.at.name, source);
+                let described =
+                    found.and_then(|found| found.map_or(Ok(()), |found| self.describe(&found, &mut listed)));
+                all.push(ListedDefinition { error: described.err().map(|error| error.message), ..listed });
+            }
+        }
+        all.sort_by(|a, b| a.at.name.cmp(&b.at.name));
+        all
+    }
+
+    /// The agents that can be launched. `path` stands in for this process's PATH.
+    pub fn agents(&mut self, path: Option<&str>) -> Vec<ListedAgent> {
+        let folder = self.workspace.map_or(self.store.home(), |workspace| Path::new(workspace.root()));
+        let describe = |ListedDefinition { at, error, agent, .. }| ListedAgent {
+            error,
+            ..ListedAgent::new(at.name, at.source, agent, path, folder)
+        };
+        self.list(DefinitionKind::Agent).into_iter().filter(|listed| listed.active).map(describe).collect()
+    }
+
+    fn describe(&mut self, found: &Found, listed: &mut ListedDefinition) -> Result<()> {
+        listed.at = found.at.clone();
+        listed.path = found.path.as_ref().map(|path| path.to_string_lossy().into_owned());
+        match found.at.kind {
+            DefinitionKind::Agent => {
+                listed.description = listed.agent.insert(self.extend(found, &mut vec![])?).description.clone()
+            }
+            DefinitionKind::Skill => listed.description = found.skill()?.description,
+            DefinitionKind::Playbook => {
+                let playbook = found.parse(Playbook::parse)?;
+                (listed.args, listed.description) =
+                    (playbook.parameters(), playbook.description.unwrap_or_default());
+            }
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,36 @@
+//! Agents, skills and playbooks: built in, or plain files in the home or a workspace's `.sidebench/`.
+//!
+//! A `shelf` is one such folder, and notes each version that it finds there. The `catalog` says which
+//! definition a name means, and `editing` holds the operations on them.
+
+mod agent;
+mod builtin_agents;
+mod catalog;
+mod editing;
+mod listing;
+mod playbook;
+mod shelf;
+mod skill;
+mod syntax;
+
+pub(crate) use agent::Agent;
+pub use catalog::Catalog;
+pub use editing::{
+    DeleteDefinition, GetDefinition, NameDefinition, RollBackDefinition, SaveDefinition, delete, get,
+    roll_back, save, versions,
+};
+pub use listing::{ListedAgent, ListedDefinition, builtin_agents};
+pub use playbook::Arguments;
+use schemars::{Schema, schema_for};
+pub use shelf::Shelf;
+use sidebench_store::DefinitionKind;
+pub(crate) use skill::Skill;
+
+/// The JSON Schema of a playbook, or of the settings at the top of an agent's or a skill's file.
+pub fn schema(kind: DefinitionKind) -> Schema {
+    match kind {
+        DefinitionKind::Agent => schema_for!(agent::AgentFile),
+        DefinitionKind::Playbook => schema_for!(playbook::Playbook),
+        DefinitionKind::Skill => schema_for!(skill::SkillFile),
+    }
+}

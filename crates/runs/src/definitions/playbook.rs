@@ -1,0 +1,301 @@
+//! `playbooks/NAME.yaml`, and turning one with its arguments into the plan of a run.
+
+use std::collections::BTreeMap;
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use serde_saphyr::Spanned;
+use sidebench_error::{Error, Result};
+use sidebench_store::{AgentPrompt, Permissions, Plan, PlannedStep};
+
+use super::syntax::{fault, line_of, yaml};
+
+const MAX_STEPS: usize = 100;
+const MAX_RETRIES: u32 = 20;
+const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh"];
+
+pub(super) const BUILTIN_PLAYBOOKS: &[(&str, &str)] = &[
+    ("continue-my-work", include_str!("playbooks/continue-my-work.yaml")),
+    ("fix-failing-tests", include_str!("playbooks/fix-failing-tests.yaml")),
+    ("review-my-changes", include_str!("playbooks/review-my-changes.yaml")),
+];
+
+pub type Arguments = BTreeMap<String, Value>;
+
+/// It needs either `agent` and `prompt`, or `steps`. In any of their texts, `{name}` takes an argument.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(title = "Sidebench playbook")]
+pub(super) struct Playbook {
+    pub(super) description: Option<String>,
+    #[serde(default)]
+    #[schemars(with = "BTreeMap<String, Parameter>")]
+    args: BTreeMap<String, Spanned<Parameter>>,
+    agent: Option<String>,
+    prompt: Option<String>,
+    #[serde(default)]
+    #[schemars(with = "Vec<Step>", length(max = MAX_STEPS))]
+    steps: Vec<Spanned<Step>>,
+    /// The names of the skills that its agents are offered.
+    #[serde(default)]
+    skills: Vec<String>,
+    /// The default for a launch.
+    pub(super) permissions: Option<Permissions>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Parameter {
+    #[serde(default, rename = "type")]
+    kind: ParameterType,
+    /// Without one, the argument is required.
+    default: Option<Value>,
+    help: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum ParameterType {
+    #[default]
+    String,
+    Integer,
+    Boolean,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct NamedParameter {
+    name: String,
+    #[serde(flatten)]
+    parameter: Parameter,
+}
+
+/// Either `agent` and `prompt`, or `run`.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct Step {
+    agent: Option<String>,
+    prompt: Option<String>,
+    /// A program and its arguments, started in the workspace's root.
+    run: Option<Vec<String>>,
+    /// What to call the command. The default is its words.
+    name: Option<String>,
+    /// Without this, a command that fails ends the run.
+    on_failure: Option<OnFailure>,
+}
+
+/// The agent gets the command's output and this prompt, and then the command runs again.
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct OnFailure {
+    prompt: String,
+    /// The default is that of the nearest step with one, looking back first.
+    agent: Option<String>,
+    /// How often the command runs again.
+    #[serde(default = "once")]
+    #[schemars(range(max = MAX_RETRIES))]
+    retries: u32,
+}
+
+fn once() -> u32 {
+    1
+}
+
+impl ParameterType {
+    /// The value as it goes into a text, if it is of this type.
+    fn text_of(self, value: &Value) -> Result<String, &'static str> {
+        match self {
+            Self::String => value.as_str().map(Into::into).ok_or("a string"),
+            Self::Integer => value.as_i64().map(|it| it.to_string()).ok_or("an integer"),
+            Self::Boolean => value.as_bool().map(|it| it.to_string()).ok_or("true or false"),
+        }
+    }
+}
+
+impl Playbook {
+    pub(super) fn parse(text: &str) -> Result<Self> {
+        let playbook: Self = yaml(text)?;
+        for (name, Spanned { value: Parameter { kind, default, .. }, referenced, .. }) in &playbook.args {
+            if name.is_empty() || !name.chars().all(|it| it.is_ascii_alphanumeric() || "_-".contains(it)) {
+                return Err(fault(
+                    referenced.line(),
+                    format_args!("the argument {name:?} may have only letters, digits, - and _"),
+                ));
+            }
+            if let Some(Err(wanted)) = default.as_ref().map(|default| kind.text_of(default)) {
+                return Err(fault(referenced.line(), format_args!("the default of {name} must be {wanted}")));
+            }
+        }
+        match (&playbook.agent, &playbook.prompt, playbook.steps.len()) {
+            (Some(_), Some(prompt), 0) if !prompt.trim().is_empty() => {}
+            (None, None, 1..=MAX_STEPS) => {}
+            _ => {
+                return Err(fault(
+                    line_of(text, "steps"),
+                    format_args!("it needs either `agent` and `prompt`, or from 1 to {MAX_STEPS} `steps`"),
+                ));
+            }
+        }
+        for (index, Spanned { value: step, referenced, .. }) in playbook.steps.iter().enumerate() {
+            let why = match (&step.agent, &step.prompt, step.run.as_deref(), &step.on_failure) {
+                (Some(_), Some(prompt), None, None) if !prompt.trim().is_empty() => continue,
+                (None, None, Some([_, ..]), None) => continue,
+                (None, None, Some([_, ..]), Some(mending)) if mending.retries > MAX_RETRIES => {
+                    "retries can be 20 at most"
+                }
+                (None, None, Some([_, ..]), Some(_)) if playbook.mender(index).is_some() => continue,
+                (None, None, Some([_, ..]), Some(_)) => "on_failure needs an `agent`, since no step has one",
+                _ => "a step needs either `agent` and `prompt`, or a `run` that is not empty",
+            };
+            return Err(fault(referenced.line(), why));
+        }
+        Ok(playbook)
+    }
+
+    /// In the file's order.
+    pub(super) fn parameters(&self) -> Vec<NamedParameter> {
+        let mut args: Vec<_> = self.args.iter().collect();
+        args.sort_by_key(|(_, it)| (it.referenced.line(), it.referenced.column()));
+        args.into_iter()
+            .map(|(name, it)| NamedParameter { name: name.clone(), parameter: it.value.clone() })
+            .collect()
+    }
+
+    pub(super) fn plan(&self, given: &Arguments) -> Result<Plan> {
+        let values = self.values(given)?;
+        let fill = |text: &str| substitute(text, &values, |_, _, value| value.into());
+        let ask = |agent: &str, prompt: &str| AgentPrompt {
+            agent: fill(agent).trim().to_lowercase(),
+            prompt: fill(prompt),
+        };
+        let only = self
+            .agent
+            .as_ref()
+            .zip(self.prompt.as_ref())
+            .map(|(agent, prompt)| PlannedStep::Prompt(ask(agent, prompt)));
+        let steps =
+            self.steps.iter().enumerate().map(|(index, Spanned { value: step, .. })| match &step.run {
+                None => PlannedStep::Prompt(ask(
+                    step.agent.as_deref().unwrap_or_default(),
+                    step.prompt.as_deref().unwrap_or_default(),
+                )),
+                Some(words) => {
+                    let (argv, env) = command(words, &values);
+                    let on_failure = step
+                        .on_failure
+                        .as_ref()
+                        .zip(self.mender(index))
+                        .map(|(it, agent)| ask(agent, &it.prompt));
+                    PlannedStep::Command {
+                        title: fill(&step.name.clone().unwrap_or_else(|| words.join(" "))),
+                        argv,
+                        env,
+                        on_failure,
+                        retries: step.on_failure.as_ref().map_or(0, |it| it.retries),
+                    }
+                }
+            });
+        Ok(Plan { steps: only.into_iter().chain(steps).collect(), done: 0, skills: self.skills.clone() })
+    }
+
+    /// The agent that a step's failure goes to.
+    fn mender(&self, index: usize) -> Option<&String> {
+        let (before, after) = self.steps.split_at(index + 1);
+        let mut nearest_first = before.iter().rev().chain(after).map(|step| &step.value);
+        nearest_first.find_map(|step| step.agent.as_ref().or(step.on_failure.as_ref()?.agent.as_ref()))
+    }
+
+    fn values(&self, given: &Arguments) -> Result<BTreeMap<&str, String>> {
+        let refuse = |message: String| {
+            let names: Vec<&str> = self.args.keys().map(String::as_str).collect();
+            Error::invalid(
+                message,
+                if names.is_empty() {
+                    "It takes no arguments.".into()
+                } else {
+                    format!("Its arguments are {}.", names.join(", "))
+                },
+            )
+        };
+        if let Some(unknown) = given.keys().find(|name| !self.args.contains_key(*name)) {
+            return Err(refuse(format!("the playbook has no argument {unknown:?}")));
+        }
+        let mut values = BTreeMap::new();
+        for (name, Spanned { value: parameter, .. }) in &self.args {
+            let value = given
+                .get(name)
+                .or(parameter.default.as_ref())
+                .ok_or_else(|| refuse(format!("the argument {name} is missing")))?;
+            let text = parameter
+                .kind
+                .text_of(value)
+                .map_err(|wanted| refuse(format!("the argument {name} must be {wanted}")))?;
+            if text.contains('\0') {
+                return Err(refuse(format!("the argument {name} holds a NUL character")));
+            }
+            values.insert(name.as_str(), text);
+        }
+        Ok(values)
+    }
+}
+
+/// Replaces each `{name}` of an argument, in one pass. `put` gets the text so far, the name and the value.
+fn substitute(
+    text: &str,
+    values: &BTreeMap<&str, String>,
+    mut put: impl FnMut(&str, &str, &str) -> String,
+) -> String {
+    let mut pieces = text.split('{');
+    let mut filled = pieces.next().unwrap_or_default().to_owned();
+    for piece in pieces {
+        match piece.split_once('}').and_then(|(name, rest)| Some((values.get_key_value(name)?, rest))) {
+            Some(((name, value), rest)) => {
+                filled = [&filled, put(&filled, name, value).as_str(), rest].concat()
+            }
+            None => filled.extend(["{", piece]),
+        }
+    }
+    filled
+}
+
+/// In the script of `sh -c`, an argument becomes a variable, so that the shell expands it and never parses it.
+fn command(words: &[String], values: &BTreeMap<&str, String>) -> (Vec<String>, Vec<(String, String)>) {
+    let is_shell = |word: &String| {
+        Path::new(word).file_name().is_some_and(|name| SHELLS.iter().any(|shell| name == *shell))
+    };
+    let takes_a_script =
+        |word: &String| word.starts_with('-') && !word.starts_with("--") && word.contains('c');
+    let shell = words.iter().position(is_shell).unwrap_or(words.len());
+    let script = words.iter().skip(shell).position(takes_a_script).map(|flag| shell + flag + 1);
+    let mut env = Vec::new();
+    let fill = |(index, word): (usize, &String)| {
+        substitute(word, values, |before, _, value| {
+            if Some(index) != script {
+                return value.into();
+            }
+            let variable = format!("SIDEBENCH_ARG_{}", env.len());
+            env.push((variable.clone(), value.into()));
+            match open_quote(before) {
+                None => format!("\"${{{variable}}}\""),
+                Some('"') => format!("${{{variable}}}"),
+                Some(_) => format!("'\"${{{variable}}}\"'"),
+            }
+        })
+    };
+    (words.iter().enumerate().map(fill).collect(), env)
+}
+
+/// The quotation mark that a piece of shell script leaves open.
+fn open_quote(script: &str) -> Option<char> {
+    let (mut open, mut characters) = (None, script.chars());
+    while let Some(character) = characters.next() {
+        match (open, character) {
+            (None | Some('"'), '\\') => drop(characters.next()),
+            (None, '"' | '\'') => open = Some(character),
+            _ if open == Some(character) => open = None,
+            _ => {}
+        }
+    }
+    open
+}

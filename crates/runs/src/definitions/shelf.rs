@@ -1,0 +1,168 @@
+//! One folder of definitions: the home, or a workspace's `.sidebench/`. Reading a file notes its version.
+
+use std::fs;
+use std::io::{Read, Write};
+use std::path::{Path, PathBuf};
+
+use sidebench_error::{Error, IoContext, Result};
+use sidebench_store::{DefinitionKey, DefinitionKind, DefinitionSource, Store};
+use sidebench_text::decode;
+use sidebench_workspace::files::{DeleteRequest, SaveRequest};
+use sidebench_workspace::{Workspace, Writer, is_secret};
+
+pub(super) const MAX_BYTES: usize = 1 << 20;
+
+#[derive(Clone, Copy)]
+pub struct Shelf<'a> {
+    pub store: &'a Store,
+    /// Without one it is the home.
+    pub workspace: Option<&'a Workspace>,
+}
+
+/// A definition's file as it is now.
+pub(super) struct Filed {
+    pub(super) path: PathBuf,
+    pub(super) content: String,
+    pub(super) version: u32,
+}
+
+impl Shelf<'_> {
+    pub(super) fn source(&self) -> DefinitionSource {
+        self.workspace.map_or(DefinitionSource::Home, |_| DefinitionSource::Workspace)
+    }
+
+    pub(super) fn key<'k>(&'k self, kind: DefinitionKind, name: &'k str) -> DefinitionKey<'k> {
+        DefinitionKey {
+            workspace: self.workspace.map(|workspace| (workspace.id(), workspace.root())),
+            kind,
+            name,
+        }
+    }
+
+    /// Names are in lower case, whatever the file's is. Two files can have one name.
+    pub(super) fn files(&self, kind: DefinitionKind) -> Vec<(String, PathBuf)> {
+        let named = |(entry, path): (String, PathBuf)| match kind {
+            _ if entry.starts_with('.') => None,
+            DefinitionKind::Agent => Some((entry.strip_suffix(".md")?.into(), path)),
+            DefinitionKind::Playbook => {
+                Some((entry.strip_suffix(".yaml").or(entry.strip_suffix(".yml"))?.into(), path))
+            }
+            DefinitionKind::Skill => Some((entry, entries(&path).find(|(file, _)| file == "skill.md")?.1)),
+        };
+        // A workspace that is the user's home folder has Sidebench's own as its `.sidebench`.
+        let folder = Some(self.folder(kind))
+            .filter(|folder| self.workspace.is_none_or(|workspace| !workspace.hides(folder)));
+        let mut files: Vec<_> = folder
+            .iter()
+            .flat_map(|folder| entries(folder))
+            .filter_map(named)
+            .filter(|(_, path)| path.is_file())
+            .collect();
+        files.sort();
+        files
+    }
+
+    /// An edit by hand becomes a version here, also one that breaks the definition.
+    pub(super) fn read(&self, kind: DefinitionKind, name: &str) -> Result<Option<Filed>> {
+        let Some((path, content)) = self.look(kind, name)? else { return Ok(None) };
+        let key = self.key(kind, name);
+        let known = |newest: Option<(u32, String)>| match newest {
+            Some((version, stored)) if stored == content => Ok(version),
+            newest => Err(newest.map_or(1, |(version, _)| version + 1)),
+        };
+        let version = match known(self.store.read(|db| db.definition(key, None))?) {
+            Ok(version) => version,
+            Err(_) => self.store.write(|db| {
+                known(db.definition(key, None)?)
+                    .or_else(|next| db.put_definition(key, next, &content, None, None).map(|()| next))
+            })?,
+        };
+        Ok(Some(Filed { path, content, version }))
+    }
+
+    /// Where a new file goes.
+    pub(super) fn place_for(&self, kind: DefinitionKind, name: &str) -> PathBuf {
+        self.folder(kind).join(match kind {
+            DefinitionKind::Agent => format!("{name}.md"),
+            DefinitionKind::Playbook => format!("{name}.yaml"),
+            DefinitionKind::Skill => format!("{name}/SKILL.md"),
+        })
+    }
+
+    /// `None` removes the file. In a workspace this is a change like any other, by the writer that `who` gives.
+    #[expect(clippy::disallowed_methods, reason = "these files are in the home")]
+    pub(super) fn write(
+        &self,
+        path: &Path,
+        content: Option<&str>,
+        who: impl FnOnce() -> Result<Writer>,
+    ) -> Result<()> {
+        let shown = path.to_string_lossy().into_owned();
+        match (self.workspace, content) {
+            (Some(workspace), None) => {
+                workspace.delete(&who()?, &DeleteRequest { path: shown, recursive: false }).map(drop)
+            }
+            (Some(workspace), Some(content)) => {
+                let request = SaveRequest {
+                    path: shown,
+                    content: content.into(),
+                    overwrite: true,
+                    ..SaveRequest::default()
+                };
+                workspace.save(&who()?, &request).map(drop)
+            }
+            (None, None) => fs::remove_file(path).about(&shown),
+            (None, Some(content)) => {
+                // The file may be a link into the user's dotfiles.
+                let real = fs::canonicalize(path).unwrap_or_else(|_| path.into());
+                let folder = real.parent().unwrap_or(path);
+                let mut file = fs::create_dir_all(folder)
+                    .and_then(|()| tempfile::NamedTempFile::new_in(folder))
+                    .about(&shown)?;
+                file.write_all(content.as_bytes()).and_then(|()| file.as_file().sync_all()).about(&shown)?;
+                file.persist(&real).map(drop).about(&shown)
+            }
+        }
+    }
+
+    fn folder(&self, kind: DefinitionKind) -> PathBuf {
+        let base = self
+            .workspace
+            .map_or(self.store.home().into(), |workspace| Path::new(workspace.root()).join(".sidebench"));
+        base.join(format!("{kind}s"))
+    }
+
+    fn look(&self, kind: DefinitionKind, name: &str) -> Result<Option<(PathBuf, String)>> {
+        let mut named = self.files(kind).into_iter().filter(|(own, _)| own == name).map(|(_, path)| path);
+        let Some(path) = named.next() else { return Ok(None) };
+        let shown = path.to_string_lossy();
+        let refuse = |why: &str| Error::invalid(format!("{shown} {why}"), "Mend or move the file by hand.");
+        if let Some(twin) = named.next() {
+            return Err(refuse(&format!("and {} both define {name}", twin.display())));
+        }
+        if self
+            .workspace
+            .map(|workspace| workspace.target_path(&shown))
+            .transpose()?
+            .is_some_and(|target| path.is_symlink() && is_secret(&target))
+        {
+            return Err(refuse("is a link to a secret file"));
+        }
+        let mut bytes = Vec::new();
+        if fs::File::open(&path)
+            .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
+            .about(&shown)?
+            > MAX_BYTES
+        {
+            return Err(refuse("is over 1 MiB"));
+        }
+        let content = decode(&bytes).map_err(|why| refuse(&format!("is not text: {why}")))?.0.into_owned();
+        Ok(Some((path, content)))
+    }
+}
+
+/// Each with its name in lower case.
+fn entries(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
+    let all = folder.read_dir().into_iter().flatten().flatten();
+    all.filter_map(|entry| Some((entry.file_name().to_str()?.to_lowercase(), entry.path())))
+}

@@ -1,0 +1,111 @@
+//! A playbook's `run` step: one command under a supervisor, shown and credited as an agent's shell command is.
+
+use std::io::Read;
+use std::process::ChildStdin;
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver};
+use std::thread;
+
+use serde_json::json;
+use sidebench_error::{IoContext, Result};
+use sidebench_process::{Pipes, Supervised, Tail};
+use sidebench_store::{ToolKind, WorkStatus, random_hex};
+
+use super::conversation::Conversation;
+use super::driver::Ending;
+use super::fleet::Mailbox;
+use crate::attach::token_of;
+use crate::evidence::Report;
+
+/// Enough for the summary that test runners print last, and a few failures before it.
+const OUTPUT_KEPT: usize = 16 << 10;
+
+/// Dropping it ends the command and all that it started, and waits for that.
+struct Job {
+    lifeline: Option<ChildStdin>,
+    status: Receiver<i32>,
+}
+
+impl Job {
+    fn start(
+        supervisor: std::process::Command,
+        output: &Arc<Tail>,
+        mailbox: Arc<Mailbox>,
+    ) -> std::io::Result<Self> {
+        let (process, Pipes { stdin, stdout, stderr }) = Supervised::start(supervisor)?;
+        let pipes: [Box<dyn Read + Send>; 2] = [Box::new(stdout), Box::new(stderr)];
+        let readers = pipes.map(|mut pipe| {
+            let output = output.clone();
+            thread::spawn(move || std::io::copy(&mut pipe, &mut &*output))
+        });
+        let (exited, status) = mpsc::channel();
+        thread::spawn(move || {
+            let _ = exited.send(process.wait(|| readers.iter().all(thread::JoinHandle::is_finished)));
+            mailbox.wake();
+        });
+        Ok(Self { lifeline: Some(stdin), status })
+    }
+}
+
+impl Drop for Job {
+    fn drop(&mut self) {
+        self.lifeline = None;
+        let _ = self.status.recv();
+    }
+}
+
+impl Conversation<'_> {
+    /// Gives the command's exit status, and the end of its output.
+    pub(super) fn execute(
+        &mut self,
+        title: &str,
+        argv: &[String],
+        env: &[(String, String)],
+    ) -> Result<(i32, String), Ending> {
+        let runs = self.driver.runs.clone();
+        runs.workspace_of(&self.run)?.await_baseline();
+        crate::trust::require(&*runs.workspace_of(&self.run)?)?;
+        self.heed()?;
+        let id = random_hex::<8>()?;
+        let secret = runs.store.write(|db| db.issue_token(&token_of(&self.run, &id)))?;
+        let mut supervisor = self.supervisor(&secret);
+        supervisor.args(["--no-input", "--"]).args(argv).envs(env.iter().cloned());
+
+        let call =
+            Report { id, kind: Some(ToolKind::Execute), title: Some(title.into()), ..Report::default() };
+        self.take_up_work()?;
+        self.report(Report {
+            status: Some(WorkStatus::InProgress),
+            input: Some(json!({ "command": title, "argv": argv })),
+            ..call.clone()
+        })?;
+        let output = Arc::new(Tail::new(OUTPUT_KEPT));
+        let job = Job::start(supervisor, &output, self.driver.mailbox.clone()).about(&argv[0]);
+        let status = job.map_err(Ending::from).and_then(|job| self.await_job(&job, &output));
+        let outcome = if matches!(status, Ok(0)) { WorkStatus::Completed } else { WorkStatus::Failed };
+        self.report(Report { status: Some(outcome), output: Some(output.text()), ..call })?;
+        Ok((status?, output.text()))
+    }
+
+    fn await_job(&mut self, job: &Job, output: &Tail) -> Result<i32, Ending> {
+        let mut printed = 0;
+        loop {
+            if let Ok(status) = job.status.try_recv() {
+                return Ok(status);
+            }
+            if std::mem::replace(&mut printed, output.total()) != printed {
+                self.note_life()?;
+            }
+            let patience = self.keep_time(None)?;
+            if self.driver.idle(patience) {
+                self.heed()?;
+            }
+        }
+    }
+
+    fn report(&mut self, report: Report) -> Result<()> {
+        let messages = self.witness.lock().hear(report, self.driver.runs.store.now())?;
+        messages.into_iter().for_each(|message| self.transcript.add(message));
+        Ok(())
+    }
+}

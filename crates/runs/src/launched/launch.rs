@@ -1,0 +1,159 @@
+//! Launching an agent or a playbook: checking all that it needs, and putting its run in the queue.
+
+use std::collections::BTreeMap;
+use std::num::NonZeroU32;
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{Comment, NewRun, Permissions, Plan, PlannedStep, Run, RunKind, random_hex};
+use sidebench_workspace::Workspace;
+
+use crate::Runs;
+use crate::definitions::{Arguments, Catalog};
+use crate::state::{enqueue, title_of};
+
+const MAX_PROMPT_BYTES: usize = 1 << 20;
+const MAX_KEY_BYTES: usize = 200;
+
+pub type Environment = BTreeMap<String, String>;
+
+/// It needs either `agent` and `prompt`, or `playbook`.
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct LaunchRequest {
+    /// A name from `runs::agents`.
+    pub agent: Option<String>,
+    /// A name from `definitions::list`.
+    pub playbook: Option<String>,
+    /// With a playbook, it is added to the first prompt that an agent gets.
+    pub prompt: Option<String>,
+    /// The playbook's arguments, each of its declared type.
+    pub args: Option<Arguments>,
+    /// The workspace's absolute path.
+    pub root: Option<String>,
+    /// Where it executes. This release has only `local`, the default.
+    pub executor: Option<String>,
+    /// The default is the playbook's, or else the agent's, or else `ask`.
+    pub permissions: Option<Permissions>,
+    /// How long each invocation may take, waiting for the person included.
+    pub timeout_s: Option<NonZeroU32>,
+    /// Repeating it in one workspace gives the first run, and starts nothing.
+    pub idempotency_key: Option<String>,
+    /// The agent's environment, in place of the daemon's. It is never stored.
+    pub env: Option<Environment>,
+}
+
+impl LaunchRequest {
+    /// Checks what can be told without any definition.
+    pub(crate) fn check(&self) -> Result<()> {
+        let prompt = self.prompt.as_deref().unwrap_or_default();
+        match (&self.agent, &self.playbook, self.args.as_ref().is_some_and(|args| !args.is_empty())) {
+            (Some(_), None, false) => check_prompt(prompt, &[], false)?,
+            (None, Some(_), _) => check_prompt(prompt, &[], true)?,
+            _ => {
+                return Err(Error::invalid(
+                    "it is not clear what to launch",
+                    "Send either agent and prompt, or playbook and its args.",
+                ));
+            }
+        }
+        if let Some(other) = self.executor.as_ref().filter(|executor| *executor != "local") {
+            return Err(Error::new(
+                Code::NotFound,
+                format!("there is no executor {other:?}"),
+                "The only one is local.",
+            ));
+        }
+        if self.idempotency_key.as_ref().is_some_and(|key| key.is_empty() || key.len() > MAX_KEY_BYTES) {
+            return Err(Error::invalid(
+                format!("idempotency_key must have from 1 to {MAX_KEY_BYTES} bytes"),
+                "Use a random id.",
+            ));
+        }
+        Ok(())
+    }
+
+    /// Resolves every definition that it will need, and gives the plan and the default permissions.
+    pub(crate) fn resolve(&self, catalog: &mut Catalog) -> Result<(Option<Plan>, Permissions)> {
+        let arguments = self.args.clone().unwrap_or_default();
+        let (plan, permissions) =
+            self.playbook.as_ref().map(|name| catalog.plan(name, &arguments)).transpose()?.unzip();
+        let steps = plan.iter().flat_map(|plan| &plan.steps).filter_map(PlannedStep::agent);
+        let skills = plan.as_ref().map_or(&[][..], |plan| &plan.skills);
+        let defaults = self
+            .agent
+            .as_deref()
+            .into_iter()
+            .chain(steps)
+            .map(|name| Ok(catalog.agent(name, skills)?.0.permissions.unwrap_or_default()));
+        let strictest = defaults.collect::<Result<Vec<_>>>()?.into_iter().min();
+        Ok((plan, permissions.flatten().or(strictest).unwrap_or_default()))
+    }
+}
+
+impl Runs {
+    /// Gives the run's id.
+    pub fn launch(
+        self: &Arc<Self>,
+        workspace: &Workspace,
+        request: LaunchRequest,
+        schedule_id: Option<&str>,
+    ) -> Result<String> {
+        request.check()?;
+        let ((plan, permissions), definitions) =
+            Catalog::approved(workspace, |catalog| request.resolve(catalog))?;
+        let [agent, playbook] = [&request.agent, &request.playbook]
+            .map(|name| name.as_ref().map(|name| name.trim().to_lowercase()));
+        let prompt = request.prompt.as_deref().filter(|prompt| !prompt.trim().is_empty());
+        let title = title_of(&playbook.as_deref().into_iter().chain(prompt).collect::<Vec<_>>().join(": "));
+        let (id, token_id, idempotency_key) =
+            (random_hex::<8>()?, random_hex::<8>()?, request.idempotency_key.as_deref());
+        self.scheduling(request.env.clone(), |db| {
+            let workspace = workspace.id();
+            if let Some(first) =
+                idempotency_key.map(|key| db.run_by_key(workspace, key)).transpose()?.flatten()
+            {
+                return Ok(first.id);
+            }
+            let new = NewRun {
+                id: &id,
+                workspace,
+                token_id: &token_id,
+                kind: RunKind::Launched,
+                title: &title,
+                idempotency_key,
+            };
+            let mut run = Run {
+                executor: Some("local".into()),
+                permissions: Some(request.permissions.unwrap_or(permissions)),
+                timeout_s: request.timeout_s.map(NonZeroU32::get),
+                schedule_id: schedule_id.map(Into::into),
+                agent,
+                playbook,
+                plan,
+                definitions,
+                ..db.add_run(&new)?
+            };
+            enqueue(db, &mut run, prompt, &[])?;
+            db.save_run(&run).map(|()| run.id)
+        })
+    }
+}
+
+pub(super) fn check_prompt(prompt: &str, comments: &[Comment], may_be_empty: bool) -> Result<()> {
+    if prompt.trim().is_empty() && comments.is_empty() && !may_be_empty {
+        return Err(Error::invalid("prompt is empty", "Say what the agent should do."));
+    }
+    if prompt.len() + comments.iter().map(|it| it.path.len() + it.text.len() + 1).sum::<usize>()
+        > MAX_PROMPT_BYTES
+    {
+        return Err(Error::new(
+            Code::TooLarge,
+            "the prompt is over 1 MiB",
+            "Put the text in a file, and name the file.",
+        ));
+    }
+    Ok(())
+}

@@ -1,0 +1,156 @@
+//! Fires the schedules that are due, each time once, and notices one that keeps failing.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use sidebench_error::{Error, Result};
+use sidebench_store::{
+    AttentionCause, AttentionKind, Db, Firing, FiringOutcome, MissedPolicy, OverlapPolicy, RunReason,
+    RunStatus, ScheduleRow, Time,
+};
+
+use super::times::Times;
+use crate::{LaunchRequest, Runs};
+
+/// A time that is noticed later than this was missed: the machine slept, or its clock jumped.
+const GRACE: Duration = Duration::from_secs(90);
+const FAILURES_IN_A_ROW: usize = 3;
+
+impl Runs {
+    /// Fires what is due, and gives the time at which the next is.
+    pub fn fire_due(self: &Arc<Self>) -> Result<Option<Time>> {
+        let _alone = self.timetable.lock();
+        let now = self.store.now();
+        for schedule in self.store.read(|db| db.schedules())? {
+            if let Some(due) = schedule.next_fire_at.filter(|due| *due <= now) {
+                self.take_turn(schedule, due, now)?;
+            }
+        }
+        Ok(self.store.read(|db| db.schedules())?.iter().filter_map(|schedule| schedule.next_fire_at).min())
+    }
+
+    /// `first` is the earliest of the times that have come since the schedule was last looked at.
+    fn take_turn(self: &Arc<Self>, mut schedule: ScheduleRow, first: Time, now: Time) -> Result<()> {
+        let times = Times::of(&schedule.trigger, first);
+        let after = |time| times.as_ref().ok().and_then(|times| times.next_after(time));
+        let horizon = self.started_at.max(now.minus(GRACE));
+        let timely = if first >= horizon { Some(first) } else { after(Time(horizon.0 - 1)) };
+        let latest =
+            std::iter::successors(timely, |last| after(*last)).take_while(|time| *time <= now).last();
+        let is_launched =
+            self.store.read(|db| db.run_by_key(schedule.workspace, &key_of(&schedule, first)))?.is_some();
+
+        // A crash may have come between the launch and its record. Launching again then gives the same run.
+        let makes_up = is_launched || latest.is_none() && schedule.missed == MissedPolicy::RunOnce;
+        let mut firings = Vec::new();
+        if latest != Some(first) && !makes_up {
+            let why = RunReason::new("missed", "Sidebench was not running, or the machine was asleep.");
+            firings.push(firing(now, Some(first), FiringOutcome::Skipped, Some(why), None));
+        }
+        if let Some(due) = makes_up.then_some(first).or(latest) {
+            let is_busy = self
+                .store
+                .read(|db| db.live_runs())?
+                .iter()
+                .any(|run| run.schedule_id.as_ref() == Some(&schedule.id));
+            firings.push(if is_busy && schedule.overlap == OverlapPolicy::Skip && !is_launched {
+                let why = RunReason::new("overlap", "Its last run had not ended.");
+                firing(now, Some(due), FiringOutcome::Skipped, Some(why), None)
+            } else {
+                let launched =
+                    times.as_ref().map_err(Clone::clone).and_then(|_| self.launch_for(&schedule, Some(due)));
+                schedule.fired += u32::from(launched.is_ok());
+                outcome(now, Some(due), launched)
+            });
+        }
+        let is_capped = schedule.max_runs.is_some_and(|most| schedule.fired >= most);
+        (schedule.next_fire_at, schedule.settled_through) = (after(now).filter(|_| !is_capped), now);
+        self.store.write(|db| {
+            firings.iter().try_for_each(|firing| db.add_firing(&schedule, firing))?;
+            db.save_schedule(&schedule)
+        })
+    }
+
+    pub(super) fn launch_for(self: &Arc<Self>, schedule: &ScheduleRow, due: Option<Time>) -> Result<String> {
+        let request =
+            LaunchRequest { idempotency_key: due.map(|due| key_of(schedule, due)), ..launch_of(schedule)? };
+        self.launch(&*self.workspace(schedule.workspace, &schedule.root)?, request, Some(&schedule.id))
+    }
+
+    /// Raises an item for each schedule whose last three runs failed or could not start, and withdraws the others.
+    pub fn review_schedules(&self) -> Result<()> {
+        let verdicts = |db: &Db| -> Result<Vec<(ScheduleRow, Option<String>)>> {
+            let items = db.attention_items(None)?;
+            let mut changed = Vec::new();
+            for schedule in db.schedules()? {
+                let failure = repeated_failure(db, &schedule)?;
+                if failure.is_some()
+                    != items.iter().any(|item| item.cause.schedule_id.as_ref() == Some(&schedule.id))
+                {
+                    changed.push((schedule, failure));
+                }
+            }
+            Ok(changed)
+        };
+        if self.store.read(verdicts)?.is_empty() {
+            return Ok(());
+        }
+        self.store.write(|db| {
+            verdicts(db)?.into_iter().try_for_each(|(schedule, failure)| match failure {
+                None => {
+                    db.withdraw(schedule.workspace, |cause| cause.schedule_id.as_ref() == Some(&schedule.id))
+                }
+                Some(why) => {
+                    let title =
+                        format!("The schedule {} has failed three times in a row. {why}", schedule.name);
+                    let cause = AttentionCause::new(AttentionKind::ScheduleFailing, title, None);
+                    db.raise(schedule.workspace, &AttentionCause { schedule_id: Some(schedule.id), ..cause })
+                }
+            })
+        })
+    }
+}
+
+pub(super) fn launch_of(schedule: &ScheduleRow) -> Result<LaunchRequest> {
+    serde_json::from_value(schedule.launch.clone()).map_err(Error::internal)
+}
+
+pub(super) fn outcome(at: Time, due_at: Option<Time>, launched: Result<String>) -> Firing {
+    match launched {
+        Ok(run_id) => firing(at, due_at, FiringOutcome::Fired, None, Some(run_id)),
+        Err(error) => firing(at, due_at, FiringOutcome::Failed, Some(error.into()), None),
+    }
+}
+
+fn firing(
+    at: Time,
+    due_at: Option<Time>,
+    outcome: FiringOutcome,
+    reason: Option<RunReason>,
+    run_id: Option<String>,
+) -> Firing {
+    Firing { at, due_at, outcome, reason, run_id, run_status: None }
+}
+
+fn key_of(schedule: &ScheduleRow, due: Time) -> String {
+    format!("schedule:{}:{}", schedule.id, due.0)
+}
+
+/// Why the last run failed, if those before it did too. Skips, cancels and runs that have not ended say nothing.
+fn repeated_failure(db: &Db, schedule: &ScheduleRow) -> Result<Option<String>> {
+    let has_failed = |firing: &Firing| match firing.run_status {
+        Some(RunStatus::Completed) => Some(false),
+        Some(RunStatus::Failed | RunStatus::TimedOut | RunStatus::Interrupted) => Some(true),
+        _ => (firing.outcome == FiringOutcome::Failed).then_some(true),
+    };
+    let mut decided = db.firings(&schedule.id, u32::MAX)?;
+    decided.retain(|firing| has_failed(firing).is_some());
+    if !schedule.enabled
+        || decided.iter().take_while(|firing| has_failed(firing) == Some(true)).count() < FAILURES_IN_A_ROW
+    {
+        return Ok(None);
+    }
+    let of_run =
+        decided[0].run_id.as_ref().map(|id| db.stored_run(id)).transpose()?.and_then(|run| run.reason);
+    Ok(Some(of_run.or(decided[0].reason.clone()).map(|reason| reason.message).unwrap_or_default()))
+}

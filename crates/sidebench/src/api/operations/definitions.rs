@@ -1,0 +1,110 @@
+//! `definitions::…`
+
+use std::sync::Arc;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::{Code, Error, Result};
+use sidebench_runs::definitions::{self, Catalog, GetDefinition, ListedDefinition, Shelf};
+use sidebench_store::DefinitionKind;
+use sidebench_store::Scope::{Launch, Read};
+use sidebench_workspace::{Workspace, Writer};
+
+use crate::api::context::{Context, InWorkspace};
+use crate::api::{Call, Operation};
+
+pub(super) fn all() -> Vec<Operation> {
+    vec![
+        Operation::new("definitions::list", Read, list)
+            .about("Lists the agents, skills and playbooks from every source. A broken one is listed with its error."),
+        Operation::new("definitions::get", Read, |at: OnShelf, request: GetDefinition| {
+            if request.kind == DefinitionKind::Agent && at.call.token.run_id.is_some() {
+                let message = "a run cannot read an agent's definition, which may hold keys";
+                return Err(Error::new(Code::Forbidden, message, "runs::agents lists the agents."));
+            }
+            definitions::get(&Catalog::new(&at.call.daemon.store, at.meant().as_deref()), &request, at.workspace.is_none())
+        })
+        .about("Gives a definition's text, as it is now or in an earlier version."),
+        Operation::new("definitions::save", Launch, |at: OnShelf, request| {
+            definitions::save(at.writable()?, &request, &at.call.token.name, || at.writer())
+        })
+        .about("Checks a definition and writes its file, as a new version."),
+        Operation::new("definitions::versions", Read, |at: OnShelf, request| definitions::versions(at.shelf(), &request))
+            .about("Lists a definition's versions, edits by hand included."),
+        Operation::new("definitions::rollback", Launch, |at: OnShelf, request| {
+            definitions::roll_back(at.writable()?, &request, &at.call.token.name, || at.writer())
+        })
+        .about("Saves an earlier version again, as a new one. It also brings back a deleted definition."),
+        Operation::new("definitions::delete", Launch, |at: OnShelf, request| definitions::delete(at.writable()?, &request, || at.writer()))
+            .about("Deletes a definition's file. Its versions are kept."),
+    ]
+}
+
+/// The home's definitions, or with `root` a workspace's.
+struct OnShelf {
+    call: Call,
+    workspace: Option<Arc<Workspace>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ListDefinitions {
+    kind: Option<DefinitionKind>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct Definitions {
+    /// By kind and name.
+    definitions: Vec<ListedDefinition>,
+}
+
+impl Context for OnShelf {
+    const FIELDS: &[(&str, &str)] = &[(
+        "root",
+        "A workspace, for the definitions in its `.sidebench/`. Without it, files are written in the home.",
+    )];
+    const NEEDS_ROOT: bool = false;
+
+    fn new(call: Call, mut fields: Vec<Option<String>>) -> Result<Self> {
+        let workspace = fields.pop().flatten().map(|root| call.workspace(Some(&root))).transpose()?;
+        Ok(Self { call, workspace })
+    }
+}
+
+impl OnShelf {
+    fn shelf(&self) -> Shelf<'_> {
+        Shelf { store: &self.call.daemon.store, workspace: self.workspace.as_deref() }
+    }
+
+    /// The workspace that was named, or else the caller's default one, if there is one.
+    fn meant(&self) -> Option<Arc<Workspace>> {
+        self.workspace.clone().or_else(|| self.call.workspace(None).ok())
+    }
+
+    fn writable(&self) -> Result<Shelf<'_>> {
+        if self.workspace.is_none() && self.call.token.confinement.is_some() {
+            let message = "the home's definitions reach every workspace, and this token is confined to one";
+            return Err(Error::new(Code::Forbidden, message, "Give root, to write in the workspace."));
+        }
+        Ok(self.shelf())
+    }
+
+    fn writer(&self) -> Result<Writer> {
+        let workspace = self.workspace.clone().map_or_else(|| self.call.workspace(None), Ok)?;
+        InWorkspace { call: self.call.clone(), workspace }.writer()
+    }
+}
+
+fn list(at: OnShelf, ListDefinitions { kind }: ListDefinitions) -> Result<Definitions> {
+    let workspace = at.meant();
+    let mut catalog = Catalog::new(&at.call.daemon.store, workspace.as_deref());
+    let kinds = DefinitionKind::ALL.into_iter().filter(|each| kind.is_none_or(|only| only == *each));
+    let mut definitions: Vec<_> = kinds.flat_map(|kind| catalog.list(kind)).collect();
+    definitions.iter_mut().for_each(|listed| conceal(&at.call, &mut listed.error));
+    Ok(Definitions { definitions })
+}
+
+/// An error can quote a definition's `env`, which a run must not read.
+pub(super) fn conceal(call: &Call, error: &mut Option<String>) {
+    error.iter_mut().filter(|_| call.token.run_id.is_some()).for_each(|error| *error = "it is broken".into());
+}

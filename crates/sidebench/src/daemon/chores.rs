@@ -1,0 +1,71 @@
+//! What the daemon does without being asked.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use super::{Daemon, blocking};
+
+const RETENTION_INTERVAL: Duration = Duration::from_hours(1);
+/// A tool call that accounts for a write has usually been reported by then.
+const TIDYING_DELAY: Duration = Duration::from_secs(1);
+/// Timers stand still while the machine sleeps, and do not follow its clock when that is set.
+const CLOCK_CHECK: Duration = Duration::from_secs(30);
+
+pub(super) fn start(daemon: &Arc<Daemon>) {
+    tokio::spawn(keep_within_limits(daemon.clone()));
+    tokio::spawn(keep_runs_in_order(daemon.clone()));
+    tokio::spawn(keep_schedules(daemon.clone()));
+}
+
+async fn keep_within_limits(daemon: Arc<Daemon>) {
+    loop {
+        let store = daemon.store.clone();
+        let applied = blocking(move || {
+            store.reload_settings();
+            store.apply_retention()
+        });
+        if let Err(error) = applied.await {
+            tracing::warn!("old history could not be dropped: {error}");
+        }
+        tokio::time::sleep(RETENTION_INTERVAL).await;
+    }
+}
+
+/// Sleeps until something is committed, so an idle daemon does nothing.
+async fn keep_runs_in_order(daemon: Arc<Daemon>) {
+    let (mut commits, mut last_failure) = (daemon.commits.clone(), None);
+    loop {
+        tokio::time::sleep(TIDYING_DELAY).await;
+        commits.mark_unchanged();
+        let runs = daemon.runs.clone();
+        // The limit on runs may have been raised.
+        let failure = blocking(move || runs.schedule().and_then(|()| runs.tidy())).await.err();
+        if let Some(error) = failure.as_ref().filter(|_| failure != last_failure) {
+            tracing::warn!("changes could not be checked for dropped lines: {error}");
+        }
+        last_failure = failure;
+        if commits.changed().await.is_err() {
+            return;
+        }
+    }
+}
+
+async fn keep_schedules(daemon: Arc<Daemon>) {
+    loop {
+        let runs = daemon.runs.clone();
+        let pause = match blocking(move || runs.fire_due()).await {
+            Ok(None) => Duration::MAX,
+            Ok(Some(next)) => {
+                CLOCK_CHECK.min(Duration::from_millis((next.0 - daemon.store.now().0).max(1).cast_unsigned()))
+            }
+            Err(error) => {
+                tracing::warn!("schedules could not be fired: {error}");
+                CLOCK_CHECK
+            }
+        };
+        tokio::select! {
+            _ = tokio::time::timeout(pause, daemon.rescheduled.notified()) => {}
+            () = daemon.stopped() => return,
+        }
+    }
+}
