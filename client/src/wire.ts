@@ -41,3 +41,11 @@ export type Message = ReplyOf<"runs::messages">["messages"][number];
 export type MessageOf<Kind extends Message["kind"]> = Extract<Message, { kind: Kind }>;
 export type LineComment = NonNullable<RequestOf<"runs::resume">["comments"]>[number];
 export type AttentionItem = ReplyOf<"attention::list">["items"][number];
+
+export type Definition = ReplyOf<"definitions::list">["definitions"][number];
+export type DefinitionText = ReplyOf<"definitions::get">;
+export type DefinitionVersion = ReplyOf<"definitions::versions">["versions"][number];
+export type PlaybookArgument = Definition["args"][number];
+export type Schedule = ReplyOf<"schedules::get">;
+export type Trigger = RequestOf<"schedules::preview">["trigger"];
+export type Firing = ReplyOf<"schedules::history">["firings"][number];

@@ -17,7 +17,7 @@ async function queue() {
       await countIs(1);
       await ui.press("Alt+i");
       await rows.first().click();
-      await page.locator(".attention-item:focus").waitFor();
+      await page.locator(".sheet:focus").waitFor();
     },
     async dropLine() {
       await bench.api.call("editor::save", { path: "a.txt", content: `mine\n${TEXT}` });

@@ -84,7 +84,7 @@ test("the times on offer are local", () => {
 });
 
 test("a kind from a later release has a name", () => {
-  expect(kindLabel("schedule_failing")).toBe("schedule failing");
+  expect(kindLabel("out_of_credit")).toBe("out of credit");
 });
 
 test("kept lines are found from the start of a line, whatever the line ends", () => {

@@ -54,7 +54,7 @@ function Item({ item }: { item: AttentionItem }) {
   useTabFocus(() => pane.current?.focus());
   return (
     <div
-      className="attention-item"
+      className="sheet"
       style={run && authorStyle(authorOfRun(run))}
       tabIndex={-1}
       ref={pane}

@@ -2,6 +2,7 @@
 import type { AttentionItem } from "@sidebench/client";
 import {
   Bell,
+  CalendarX,
   CircleAlert,
   GitCompareArrows,
   Hand,
@@ -16,10 +17,11 @@ const ICONS: Record<string, LucideIcon> = {
   dropped_lines: ListX,
   failed: CircleAlert,
   stuck: Hourglass,
+  schedule_failing: CalendarX,
 };
 
 export function KindIcon({ item: { kind, state } }: { item: AttentionItem }) {
   const Icon = ICONS[kind] ?? Bell;
-  const tone = kind === "failed" ? "error-text" : "warning-text";
+  const tone = kind === "failed" || kind === "schedule_failing" ? "error-text" : "warning-text";
   return <Icon size={14} className={state === "open" ? tone : "faint"} />;
 }

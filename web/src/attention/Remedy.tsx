@@ -7,6 +7,7 @@ import { FollowUp } from "../runs/FollowUp";
 import { PermissionPrompt } from "../runs/PermissionPrompt";
 import { RunEnding } from "../runs/RunEnding";
 import { canResume, isLive } from "../runs/runs";
+import { FailingSchedule } from "../schedules/FailingSchedule";
 import { reporting } from "../ui/Toasts";
 import { restoreLines } from "../undo/actions";
 import { useWorkspace } from "../workspace/context";
@@ -75,6 +76,8 @@ function Evidence({ item, run }: Props) {
           it.
         </p>
       );
+    case "schedule_failing":
+      return item.schedule_id && <FailingSchedule scheduleId={item.schedule_id} />;
     default:
       return null;
   }
@@ -83,7 +86,7 @@ function Evidence({ item, run }: Props) {
 function Ways({ item, run }: Props) {
   const workspace = useWorkspace();
   const { api, tabs } = workspace;
-  const { kind, path, change_id: id, conflicts } = item;
+  const { kind, path, change_id: id, schedule_id: scheduleId, conflicts } = item;
 
   async function openFile(path: string) {
     const kept = conflicts[0]?.kept;
@@ -104,6 +107,12 @@ function Ways({ item, run }: Props) {
       {change &&
         way("See the change", () =>
           tabs.show({ kind: "history", path: change.path, changeId: change.id }),
+        )}
+      {scheduleId !== null &&
+        way(
+          "Open the schedule",
+          () => tabs.show({ kind: "schedule", scheduleId }),
+          kind === "schedule_failing",
         )}
       {run && way("Open the run", () => tabs.show({ kind: "run", runId: run.id }))}
       {kind === "stuck" &&

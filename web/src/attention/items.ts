@@ -11,6 +11,7 @@ const KINDS: Record<string, string> = {
   dropped_lines: "Dropped lines",
   failed: "Failed",
   stuck: "Stuck",
+  schedule_failing: "Failing schedule",
 };
 
 /** Later releases add kinds. */

@@ -1,6 +1,7 @@
 // Everything that the palette lists and the shortcuts run.
 import { openSearchPanel } from "@codemirror/search";
 import { cachedRun } from "../daemon/use-operation";
+import { saveDefinition, showNewDefinition } from "../definitions/actions";
 import { closeTab, discardEdits, saveAll, saveFile } from "../files/actions";
 import { ENCODINGS, isMarkdown, LINE_ENDINGS } from "../files/formats";
 import type { Format, OpenFile } from "../files/open-file";
@@ -9,6 +10,7 @@ import { showHistory, showLineChange } from "../journal/actions";
 import { parentOf } from "../lib/paths";
 import { cancelRun, revokeTrust, showLaunch, showRequest } from "../runs/actions";
 import { isLive } from "../runs/runs";
+import { showScheduleForm } from "../schedules/actions";
 import { searchFor } from "../search/query";
 import { openPalette, showPanel, toggleSidebar } from "../shell/layout";
 import { toggleTheme, usePreferences } from "../shell/preferences";
@@ -76,7 +78,8 @@ function runCommands(workspace: Workspace): Command[] {
   const { active } = workspace.tabs;
   const run = active && "runId" in active ? cachedRun(active.runId) : undefined;
   const commands: (Command | false)[] = [
-    { id: "launch", title: "New run: start an agent…", run: showLaunch },
+    { id: "launch", title: "New run: start an agent…", run: () => showLaunch() },
+    { title: "Run a playbook…", run: () => showLaunch({ kind: "playbook" }) },
     { id: "runs", title: "Show runs", run: () => showPanel("runs") },
     { id: "attention", title: "Show what needs attention", run: () => showPanel("attention") },
     { id: "request", title: "Go to a permission request", run: () => showRequest(workspace) },
@@ -86,6 +89,15 @@ function runCommands(workspace: Workspace): Command[] {
         title: "Cancel this run",
         run: () => cancelRun(workspace, run),
       },
+    {
+      id: "definitions",
+      title: "Show definitions: playbooks, agents and skills",
+      run: () => showPanel("definitions"),
+    },
+    { title: "New playbook, agent or skill…", run: () => showNewDefinition() },
+    active?.kind === "definition" && { id: "save", title: "Save", run: saveDefinition },
+    { id: "schedules", title: "Show schedules", run: () => showPanel("schedules") },
+    { title: "New schedule…", run: () => showScheduleForm() },
     { title: "Stop trusting this workspace", run: () => revokeTrust(workspace) },
   ];
   return commands.filter((command) => command !== false);

@@ -15,6 +15,8 @@ const SHORTCUTS = {
   launch: ["Alt+A"],
   runs: ["Alt+L"],
   attention: ["Alt+I"],
+  definitions: ["Alt+K"],
+  schedules: ["Alt+S"],
   request: ["Alt+P"],
   cancel: ["Alt+C"],
   history: ["Alt+H"],

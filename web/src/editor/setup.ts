@@ -73,6 +73,31 @@ function foldMarker(open: boolean): HTMLElement {
   return marker;
 }
 
+/** What a view needs besides to be typed in. */
+export function editing(path: string, doc: Text): Extension {
+  return [
+    indentUnit.of(detectIndent(path, doc.iterLines())),
+    EditorState.allowMultipleSelections.of(true),
+    EditorView.clipboardInputFilter.of((text) => text.replaceAll("\r\n", "\n")),
+    history(),
+    dropCursor(),
+    indentOnInput(),
+    bracketMatching(),
+    closeBrackets(),
+    rectangularSelection(),
+    highlightActiveLine(),
+    highlightActiveLineGutter(),
+    highlightSelectionMatches({ minSelectionLength: 2 }),
+    keymap.of([
+      ...closeBracketsKeymap,
+      ...defaultKeymap,
+      ...historyKeymap,
+      ...foldKeymap,
+      { key: "Tab", run: insertIndent, shift: indentLess },
+    ]),
+  ];
+}
+
 export function createEditorState(path: string, doc: Text): EditorState {
   return EditorState.create({
     doc,
@@ -82,25 +107,7 @@ export function createEditorState(path: string, doc: Text): EditorState {
       gitGutter,
       foldGutter({ markerDOM: foldMarker }),
       settings.of([]),
-      indentUnit.of(detectIndent(path, doc.iterLines())),
-      EditorState.allowMultipleSelections.of(true),
-      EditorView.clipboardInputFilter.of((text) => text.replaceAll("\r\n", "\n")),
-      history(),
-      dropCursor(),
-      indentOnInput(),
-      bracketMatching(),
-      closeBrackets(),
-      rectangularSelection(),
-      highlightActiveLine(),
-      highlightActiveLineGutter(),
-      highlightSelectionMatches({ minSelectionLength: 2 }),
-      keymap.of([
-        ...closeBracketsKeymap,
-        ...defaultKeymap,
-        ...historyKeymap,
-        ...foldKeymap,
-        { key: "Tab", run: insertIndent, shift: indentLess },
-      ]),
+      editing(path, doc),
     ],
   });
 }

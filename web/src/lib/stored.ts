@@ -1,5 +1,5 @@
 // Values that outlive a reload and are the same in every browser tab, such as a half-typed prompt.
-import { useSyncExternalStore } from "react";
+import { useMemo, useSyncExternalStore } from "react";
 import { browserStorage } from "./storage";
 
 /** Also holds what storage refused, so that typing works when it is full. */
@@ -27,6 +27,18 @@ export function useStored(key: string): unknown {
   return useSyncExternalStore(subscribe, () => readStored(key));
 }
 
+/** The keys that start with `prefix` and hold a value. */
+export function useStoredKeys(prefix: string): string[] {
+  // One string, because a snapshot must compare equal while nothing changes.
+  const joined = useSyncExternalStore(subscribe, () =>
+    [...new Set([...browserStorage.keys(prefix), ...known.keys()])]
+      .filter((key) => key.startsWith(prefix) && readStored(key) !== null)
+      .sort()
+      .join("\0"),
+  );
+  return useMemo(() => (joined === "" ? [] : joined.split("\0")), [joined]);
+}
+
 export function storedText(key: string): string {
   const value = readStored(key);
   return typeof value === "string" ? value : "";
@@ -38,5 +50,6 @@ export function useStoredText(key: string): [string, (text: string) => void] {
 }
 
 browserStorage.watch((key) => {
-  if (known.delete(key)) listeners.forEach((notify) => notify());
+  known.delete(key);
+  listeners.forEach((notify) => notify());
 });

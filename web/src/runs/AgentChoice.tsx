@@ -1,5 +1,6 @@
 // The agents to choose from, and for each that cannot start, what to do about it.
 import type { Agent } from "@sidebench/client";
+import { reveal } from "../lib/reveal";
 import { isUsable } from "./launch";
 
 interface Props {
@@ -13,7 +14,11 @@ export function AgentChoice({ agents, chosen, onChoose }: Props) {
   return (
     <div className="agents" role="radiogroup" aria-label="Agent">
       {sorted.map((agent) => (
-        <label key={agent.name} className={isUsable(agent) ? undefined : "muted"}>
+        <label
+          key={agent.name}
+          ref={agent === chosen ? reveal : undefined}
+          className={isUsable(agent) ? undefined : "muted"}
+        >
           <input
             type="radio"
             name="agent"

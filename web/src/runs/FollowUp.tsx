@@ -8,7 +8,7 @@ import { count } from "../lib/words";
 import { Failure } from "../ui/Failure";
 import { TextBox } from "../ui/TextBox";
 import { useWorkspace } from "../workspace/context";
-import { hasFailed, isLive } from "./runs";
+import { hasFailed, isLive, progressOf } from "./runs";
 
 interface Props {
   run: Run;
@@ -23,12 +23,14 @@ export function FollowUp({ run, comments, onSent }: Props) {
   const { client } = useWorkspace().api;
   const key = `follow-up:${run.id}`;
   const [text, setText] = useStoredText(key);
-  const resumes = hasFailed(run) && !comments && text.trim() === "";
+  const unfinished = isLive(run) ? null : progressOf(run);
+  const resumes = (hasFailed(run) || unfinished !== null) && !comments && text.trim() === "";
   const sending = useMutation({
     mutationFn: (typed: string) =>
       client.call("runs::resume", {
         run_id: run.id,
-        prompt: resumes ? CARRY_ON : typed.trim(),
+        // An empty prompt makes a playbook go on with its steps.
+        prompt: resumes && !unfinished ? CARRY_ON : typed.trim(),
         comments: comments?.read(),
       }),
     onSuccess: (_, typed) => {
@@ -39,7 +41,7 @@ export function FollowUp({ run, comments, onSent }: Props) {
     },
   });
   const ready = (resumes || comments !== undefined || text.trim() !== "") && !sending.isPending;
-  const verb = resumes ? "Resume" : isLive(run) ? "Queue" : "Send";
+  const verb = resumes ? (unfinished ? "Go on" : "Resume") : isLive(run) ? "Queue" : "Send";
 
   return (
     <form
@@ -53,7 +55,7 @@ export function FollowUp({ run, comments, onSent }: Props) {
       <Failure error={sending.error} />
       <TextBox
         aria-label="Follow-up"
-        placeholder={comments ? "Add a message, if you like" : placeholderOf(run)}
+        placeholder={comments ? "Add a message, if you like" : placeholderOf(run, unfinished)}
         value={text}
         onChange={({ target }) => setText(target.value)}
       />
@@ -64,7 +66,8 @@ export function FollowUp({ run, comments, onSent }: Props) {
   );
 }
 
-function placeholderOf(run: Run): string {
+function placeholderOf(run: Run, unfinished: string | null): string {
+  if (unfinished) return `Go on from ${unfinished}, or type a follow-up`;
   if (hasFailed(run)) return CARRY_ON;
   return `${isLive(run) ? "Queue a follow-up" : "Follow up"} (${chordLabel("Enter")})`;
 }

@@ -3,38 +3,43 @@ import { hasCode } from "@sidebench/client";
 import { useMutation } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { chordLabel } from "../commands/shortcuts";
-import { useOperation } from "../daemon/use-operation";
+import { refetchDefinitions } from "../definitions/use-definition";
 import { submitOnChord } from "../lib/keys";
 import { useStoredText } from "../lib/stored";
 import { sentence } from "../lib/words";
 import { Failure } from "../ui/Failure";
 import { Modal } from "../ui/Modal";
-import { Segments } from "../ui/Segments";
-import { TextBox } from "../ui/TextBox";
 import { useWorkspace } from "../workspace/context";
-import { AgentChoice } from "./AgentChoice";
-import { chooseAgent, PERMISSION_NOTES, PERMISSIONS, timeoutOf, type Permissions } from "./launch";
+import { NO_TASK, type Task } from "./task";
+import { TaskFields, TaskKind } from "./TaskFields";
+import { useChoices } from "./use-task";
 
-export function LaunchDialog({ close }: { close: () => void }) {
+export function LaunchDialog({ initial, close }: { initial: Task["kind"]; close: () => void }) {
   const { api, tabs } = useWorkspace();
-  const { data, error } = useOperation("runs::agents", {});
   const [prompt, setPrompt] = useStoredText(`prompt:${api.root}`);
-  const [name, setName] = useStoredText("agent");
-  const [picked, setPicked] = useState<Permissions>();
-  const [minutes, setMinutes] = useState("");
+  const [agent, setAgent] = useStoredText("agent");
+  const [playbook, setPlaybook] = useStoredText("playbook");
+  const [rest, setRest] = useState({ ...NO_TASK, kind: initial });
   const formId = useRef(crypto.randomUUID());
   const attempts = useRef<string[]>([]);
-  const agent = chooseAgent(data?.agents ?? [], name);
-  const permissions = picked ?? agent?.permissions ?? "ask";
+  const task = { ...rest, prompt, agent, playbook };
+  const choices = useChoices(task);
+  const { request } = choices;
+
+  function change(changed: Partial<Task>) {
+    if (changed.prompt !== undefined) setPrompt(changed.prompt);
+    if (changed.agent !== undefined) setAgent(changed.agent);
+    if (changed.playbook !== undefined) setPlaybook(changed.playbook);
+    setRest({ ...rest, ...changed });
+  }
 
   const launching = useMutation({
-    mutationFn: async ({ agent, trust }: { agent: string; trust: boolean }) => {
-      const request = { agent, prompt: prompt.trim(), permissions, timeout_s: timeoutOf(minutes) };
+    mutationFn: async ({ trust }: { trust: boolean }) => {
       // The same request has the same key, so a retry after a lost answer starts no second run.
       const attempt = JSON.stringify(request);
       if (!attempts.current.includes(attempt)) attempts.current.push(attempt);
       const idempotency_key = `${formId.current}-${attempts.current.indexOf(attempt)}`;
-      if (trust) await api.call("trust::grant", {});
+      if (trust) await api.call("trust::grant", {}).then(refetchDefinitions);
       return api.call("runs::launch", { ...request, idempotency_key });
     },
     onSuccess: ({ id }) => {
@@ -44,8 +49,8 @@ export function LaunchDialog({ close }: { close: () => void }) {
     },
   });
   const untrusted = hasCode(launching.error, "untrusted") ? launching.error : null;
-  const ready = agent !== undefined && prompt.trim() !== "" && !launching.isPending;
-  const launch = (trust: boolean) => ready && launching.mutate({ agent: agent.name, trust });
+  const ready = request !== null && !launching.isPending;
+  const launch = (trust: boolean) => ready && launching.mutate({ trust });
 
   return (
     <Modal className="dialog launch" aria-label="New run" onDismiss={close}>
@@ -57,49 +62,17 @@ export function LaunchDialog({ close }: { close: () => void }) {
           if (!untrusted) launch(false);
         }}
       >
-        <h2>New run</h2>
-        <TextBox
-          aria-label="Prompt"
-          placeholder="What should the agent do?"
-          rows={4}
-          value={prompt}
-          onChange={({ target }) => setPrompt(target.value)}
-        />
-        {data && <AgentChoice agents={data.agents} chosen={agent} onChoose={setName} />}
-        {data && !agent && (
-          <p className="warning-text">
-            No agent is installed. Run one of these commands, then come back to this window.
-          </p>
-        )}
-        <div className="settings">
-          <Segments
-            label="Permissions"
-            options={PERMISSIONS}
-            value={permissions}
-            onChange={setPicked}
-          />
-          <label className="muted">
-            Time limit
-            <input
-              type="number"
-              min={0}
-              step="any"
-              placeholder="none"
-              value={minutes}
-              onChange={({ target }) => setMinutes(target.value)}
-            />
-            min
-          </label>
-        </div>
-        <p className={permissions === "all" ? "warning-text" : "muted"}>
-          {PERMISSION_NOTES[permissions]}
-        </p>
+        <header>
+          <h2>New run</h2>
+          <TaskKind task={task} onChange={change} />
+        </header>
+        <TaskFields task={task} choices={choices} onChange={change} />
         {untrusted ? (
           <p className="kept-note" role="alert">
             <strong>Trust this workspace?</strong> {sentence(untrusted.message)}
           </p>
         ) : (
-          <Failure error={launching.error ?? error} />
+          <Failure error={launching.error ?? choices.error} />
         )}
         <div className="buttons">
           {untrusted ? (

@@ -15,7 +15,16 @@ import { FollowUp } from "./FollowUp";
 import { PERMISSIONS } from "./launch";
 import { PermissionPrompt } from "./PermissionPrompt";
 import { RunEnding } from "./RunEnding";
-import { authorOfRun, canResume, filesWritten, isLive, RUN_STATES, usageLabel } from "./runs";
+import { RunOutline } from "./RunOutline";
+import {
+  authorOfRun,
+  canResume,
+  filesWritten,
+  isLive,
+  progressOf,
+  RUN_STATES,
+  usageLabel,
+} from "./runs";
 import { StatusIcon } from "./StatusIcon";
 
 interface Props {
@@ -43,6 +52,7 @@ function RunView({ run, atRequest }: Props & { run: Run }) {
   return (
     <div className="pane run" style={authorStyle(authorOfRun(run))} ref={pane}>
       <Header run={run} />
+      <RunOutline run={run} />
       <Transcript run={run}>
         <RunEnding run={run} />
       </Transcript>
@@ -66,7 +76,11 @@ function RunView({ run, atRequest }: Props & { run: Run }) {
 function Header({ run }: { run: Run }) {
   const workspace = useWorkspace();
   const written = filesWritten(run);
-  const facts = [run.permissions && PERMISSIONS[run.permissions], usageLabel(run.usage)];
+  const facts = [
+    progressOf(run),
+    run.permissions && PERMISSIONS[run.permissions],
+    usageLabel(run.usage),
+  ];
   return (
     <header className="pane-header">
       <AuthorName author={authorOfRun(run)} />

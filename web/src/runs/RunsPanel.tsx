@@ -11,7 +11,7 @@ import { IconButton } from "../ui/IconButton";
 import { RowList } from "../ui/RowList";
 import { useWorkspace } from "../workspace/context";
 import { showLaunch } from "./actions";
-import { authorOfRun, filesWritten, RUN_STATES } from "./runs";
+import { authorOfRun, filesWritten, progressOf, RUN_STATES } from "./runs";
 import { StatusIcon } from "./StatusIcon";
 
 export function RunsPanel() {
@@ -39,14 +39,14 @@ export function RunsPanel() {
           icon={Plus}
           label="New run"
           title={withShortcut("New run", "launch")}
-          onClick={showLaunch}
+          onClick={() => showLaunch()}
         />
       </header>
       {error && !rows && <p className="empty">{explain(error)}</p>}
       {rows?.length === 0 && (
         <div className="empty stack">
           <p>No agent has run in this workspace yet.</p>
-          <button className="button primary" onClick={showLaunch}>
+          <button className="button primary" onClick={() => showLaunch()}>
             Start an agent
           </button>
           <p>
@@ -73,6 +73,7 @@ export function RunsPanel() {
 
 function renderRun(run: Run) {
   const { title, status, created_at: at } = run;
+  const progress = progressOf(run);
   const written = filesWritten(run);
   return (
     <>
@@ -85,6 +86,7 @@ function renderRun(run: Run) {
       <div className="muted">
         <span className="clip grow">
           <AuthorName author={authorOfRun(run)} /> {RUN_STATES[status]}
+          {progress && ` · ${progress}`}
           {written > 0 && ` · ${count(written, "file")}`}
         </span>
         <time dateTime={at} title={fullTime(at)}>

@@ -1,16 +1,21 @@
 // Starting, ending and reaching runs.
 import { hasCode, type Run } from "@sidebench/client";
-import { refetch } from "../daemon/queries";
+import type { DefinitionId } from "../definitions/definitions";
+import { refetchDefinitions } from "../definitions/use-definition";
+import { store } from "../lib/stored";
 import { uncoverEditor } from "../shell/layout";
-import { showDialog } from "../ui/Dialogs";
+import { ask, showDialog } from "../ui/Dialogs";
 import { toast } from "../ui/Toasts";
 import type { Workspace } from "../workspace/workspace";
 import { LaunchDialog } from "./LaunchDialog";
 
-export function showLaunch(): void {
+/** Opens the form on an agent or a playbook: the one named, or else the last one chosen. */
+export function showLaunch({ kind, name }: Partial<DefinitionId> = {}): void {
+  const initial = kind === "playbook" ? kind : "agent";
+  if (name) store(initial, name);
   // No event tells of an agent that was installed.
-  refetch("runs::agents");
-  showDialog((close) => <LaunchDialog close={close} />);
+  refetchDefinitions();
+  showDialog((close) => <LaunchDialog initial={initial} close={close} />);
 }
 
 /** Ends the work that the person sees, and not a later prompt that has started meanwhile. */
@@ -33,7 +38,20 @@ export async function showRequest({ api, tabs }: Workspace): Promise<void> {
   else toast("No run is waiting for permission.");
 }
 
+export async function grantTrust({ api }: Workspace): Promise<void> {
+  const answer = await ask({
+    title: "Trust this workspace?",
+    detail:
+      "Agents load settings and hooks from its folder, and its own definitions take effect. Those can run any program.",
+    choices: ["Trust"],
+  });
+  if (!answer) return;
+  await api.call("trust::grant", {});
+  refetchDefinitions();
+}
+
 export async function revokeTrust({ api }: Workspace): Promise<void> {
   await api.call("trust::revoke", {});
+  refetchDefinitions();
   toast("This workspace is not trusted. The next launch will ask.");
 }

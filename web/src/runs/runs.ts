@@ -27,8 +27,8 @@ export function canResume({ executor }: Run): boolean {
 }
 
 /** The name on the run's changes. */
-export function nameOfRun({ agent, title }: Run): string {
-  return agent ?? title;
+export function nameOfRun({ agent, playbook, title }: Run): string {
+  return agent ?? playbook ?? title;
 }
 
 /** What the run was asked to do, unless its title is only its name. */
@@ -38,6 +38,12 @@ export function taskOfRun(run: Run): string | null {
 
 export function authorOfRun(run: Run): Author {
   return { kind: "run", name: nameOfRun(run), run_id: run.id, invocation_id: null, candidates: [] };
+}
+
+/** The step that a playbook is at, or stopped at. Null once all are done. */
+export function progressOf({ steps }: Pick<Run, "steps">): string | null {
+  const at = steps.findIndex(({ status }) => status !== "completed");
+  return at < 0 ? null : `step ${at + 1} of ${steps.length}`;
 }
 
 export function filesWritten({ files }: Run): number {

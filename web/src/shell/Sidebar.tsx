@@ -1,6 +1,8 @@
 // The rail of panel buttons, and the side panel that they choose.
 import {
+  BookText,
   Bot,
+  CalendarClock,
   ChartNoAxesGantt,
   Files,
   GitBranch,
@@ -22,13 +24,17 @@ import { AttentionPanel } from "../attention/AttentionPanel";
 import { useAttention } from "../attention/use-attention";
 import { ChangesPanel } from "../changes/ChangesPanel";
 import { withShortcut } from "../commands/shortcuts";
+import { DefinitionsPanel } from "../definitions/DefinitionsPanel";
+import { useDraftIds } from "../definitions/drafts";
 import { GitPanel } from "../git/GitPanel";
 import { useGitStatus } from "../git/status";
 import { TimelinePanel } from "../journal/TimelinePanel";
 import { RunsPanel } from "../runs/RunsPanel";
+import { SchedulesPanel } from "../schedules/SchedulesPanel";
 import { SearchPanel } from "../search/SearchPanel";
 import { TreePanel } from "../tree/TreePanel";
 import { IconButton } from "../ui/IconButton";
+import { useWorkspace } from "../workspace/context";
 import { openPalette, showPanel, toggleSidebar, useLayout, type PanelId } from "./layout";
 import { toggleTheme, usePreferences } from "./preferences";
 
@@ -48,6 +54,8 @@ const PANELS: Record<PanelId, Panel> = {
   timeline: { title: "Timeline", icon: ChartNoAxesGantt, Content: TimelinePanel },
   runs: { title: "Runs", icon: Bot, Content: RunsPanel },
   attention: { title: "Attention", icon: Inbox, Content: AttentionPanel, Badge: OpenItems },
+  definitions: { title: "Definitions", icon: BookText, Content: DefinitionsPanel, Badge: Unsaved },
+  schedules: { title: "Schedules", icon: CalendarClock, Content: SchedulesPanel },
 };
 
 function ChangedFiles() {
@@ -56,6 +64,10 @@ function ChangedFiles() {
 
 function OpenItems() {
   return <Count amount={useAttention().data?.count} className="badge urgent" />;
+}
+
+function Unsaved() {
+  return <Count amount={useDraftIds(useWorkspace().api.root).length} />;
 }
 
 function Count({ amount, className = "badge" }: { amount?: number; className?: string }) {

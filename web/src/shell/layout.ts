@@ -1,7 +1,16 @@
 // Which side panel and which overlay are showing.
 import { create } from "zustand";
 
-export type PanelId = "files" | "search" | "git" | "changes" | "timeline" | "runs" | "attention";
+export type PanelId =
+  | "files"
+  | "search"
+  | "git"
+  | "changes"
+  | "timeline"
+  | "runs"
+  | "attention"
+  | "definitions"
+  | "schedules";
 
 /** Below this width the side panel covers the editor. The style sheets use the same figure. */
 const NARROW = "(max-width: 720px)";

@@ -2,6 +2,7 @@
 import type { ReactElement } from "react";
 import { ItemPane } from "../attention/ItemPane";
 import { ChangePane } from "../changes/ChangePane";
+import { DefinitionPane } from "../definitions/DefinitionPane";
 import { GitDiffPane } from "../diff/GitDiffPane";
 import { IncomingPane } from "../diff/IncomingPane";
 import { FilePane } from "../files/FilePane";
@@ -9,6 +10,7 @@ import { GroupPane } from "../journal/GroupPane";
 import { HistoryPane } from "../journal/HistoryPane";
 import { ReviewPane } from "../review/ReviewPane";
 import { RunPane } from "../runs/RunPane";
+import { SchedulePane } from "../schedules/SchedulePane";
 import type { Tab } from "./tabs";
 
 export function TabPane({ tab }: { tab: Tab }) {
@@ -37,6 +39,10 @@ function contentOf(tab: Tab): ReactElement {
       return <RunPane runId={tab.runId} atRequest={tab.atRequest} />;
     case "attention":
       return <ItemPane itemId={tab.itemId} />;
+    case "definition":
+      return <DefinitionPane id={tab.definition} version={tab.version} />;
+    case "schedule":
+      return <SchedulePane scheduleId={tab.scheduleId} />;
     case "incoming":
       return <IncomingPane file={tab.file} />;
   }

@@ -1,13 +1,25 @@
 // The row of tabs above the editor.
-import { FileDiff, History, Inbox, ListChecks, TriangleAlert, X } from "lucide-react";
+import {
+  BookText,
+  CalendarClock,
+  FileDiff,
+  History,
+  Inbox,
+  ListChecks,
+  TriangleAlert,
+  X,
+} from "lucide-react";
 import { useEffect, useRef, type KeyboardEvent, type ReactNode } from "react";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
 import { useRun } from "../daemon/use-operation";
+import type { DefinitionId } from "../definitions/definitions";
+import { draftKey, useDraft } from "../definitions/drafts";
 import { closeTab } from "../files/actions";
 import { baseName, parentOf } from "../lib/paths";
 import { count } from "../lib/words";
 import { StatusIcon } from "../runs/StatusIcon";
+import { useSchedule } from "../schedules/use-schedule";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import type { FileTab, Tab } from "./tabs";
@@ -72,6 +84,10 @@ function TabLabel({ tab }: { tab: Tab }) {
       return <RunLabel tab={tab} runId={tab.runId} />;
     case "attention":
       return <Handle tab={tab} name="Attention" icon={<Inbox size={14} />} />;
+    case "definition":
+      return <DefinitionLabel tab={tab} id={tab.definition} />;
+    case "schedule":
+      return <ScheduleLabel tab={tab} scheduleId={tab.scheduleId} />;
     case "incoming":
       return <Handle tab={tab} path={tab.file.state.path} icon={diff} detail="on disk" />;
   }
@@ -86,6 +102,17 @@ function RunLabel({ tab, runId }: { tab: Tab; runId: string }) {
   const run = useRun(runId).data;
   const icon = run && <StatusIcon status={run.status} />;
   return <Handle tab={tab} name={run?.title ?? "Run"} icon={icon} detail="run" />;
+}
+
+function DefinitionLabel({ tab, id }: { tab: Tab; id: DefinitionId }) {
+  const dirty = useDraft(draftKey(id, useWorkspace().api.root)) !== null;
+  const icon = <BookText size={14} />;
+  return <Handle tab={tab} name={id.name} icon={icon} detail={id.kind} dirty={dirty} />;
+}
+
+function ScheduleLabel({ tab, scheduleId }: { tab: Tab; scheduleId: string }) {
+  const name = useSchedule(scheduleId).data?.name ?? "Schedule";
+  return <Handle tab={tab} name={name} icon={<CalendarClock size={14} />} detail="schedule" />;
 }
 
 function FileTabLabel({ tab }: { tab: FileTab }) {

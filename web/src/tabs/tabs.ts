@@ -1,6 +1,7 @@
 // The open tabs. File tabs mirror the daemon's list, except that unsaved text keeps its tab.
 import type { AttentionItem, Change, ChangeGroup, WorkspaceClient } from "@sidebench/client";
 import { createStore } from "zustand";
+import type { DefinitionId } from "../definitions/definitions";
 import { goTo, type Place } from "../editor/places";
 import type { Draft, Drafts } from "../files/drafts";
 import { OpenFile } from "../files/open-file";
@@ -19,6 +20,8 @@ export type LocalContent =
   | { kind: "review"; runId: string }
   | { kind: "run"; runId: string; atRequest?: boolean }
   | { kind: "attention"; itemId: AttentionItem["id"] }
+  | { kind: "definition"; definition: DefinitionId; version?: number }
+  | { kind: "schedule"; scheduleId: string }
   | { kind: "incoming"; file: OpenFile };
 export type FileTab = { id: string; kind: "file"; file: OpenFile; dispose: () => void };
 export type Tab = FileTab | (LocalContent & { id: string });

@@ -1,15 +1,6 @@
 // Chooses the view for each kind of entry, and holds the small ones.
 import type { MessageOf, Run } from "@sidebench/client";
-import {
-  Brain,
-  Circle,
-  CircleCheck,
-  CircleDot,
-  CircleX,
-  Info,
-  ShieldCheck,
-  ShieldX,
-} from "lucide-react";
+import { Brain, Info, ShieldCheck, ShieldX } from "lucide-react";
 import { memo } from "react";
 import { isLive } from "../runs/runs";
 import { Fold } from "../ui/Fold";
@@ -18,6 +9,7 @@ import type { Entry } from "./entries";
 import { Output } from "./Output";
 import { Prompt } from "./Prompt";
 import { Repair } from "./Repair";
+import { StepIcon } from "./StepIcon";
 import { ToolCall } from "./ToolCall";
 
 interface Props {
@@ -66,25 +58,15 @@ function Thought({ text }: { text: string }) {
   );
 }
 
-const STEPS = {
-  pending: { Icon: Circle, label: "To do" },
-  in_progress: { Icon: CircleDot, CircleX, label: "In progress" },
-  completed: { Icon: CircleCheck, label: "Done" },
-  failed: { Icon: CircleX, label: "Failed" },
-};
-
 function Plan({ steps }: { steps: MessageOf<"plan">["entries"] }) {
   if (steps.length === 0) return null;
   return (
     <ol className="plan" aria-label="Plan">
-      {steps.map(({ content, status }, index) => {
-        const { Icon, label } = STEPS[status];
-        return (
-          <li key={index} className={status}>
-            <Icon size={14} role="img" aria-label={label} /> {content}
-          </li>
-        );
-      })}
+      {steps.map(({ content, status }, index) => (
+        <li key={index} className={status}>
+          <StepIcon status={status} /> {content}
+        </li>
+      ))}
     </ol>
   );
 }

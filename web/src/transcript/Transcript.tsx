@@ -23,6 +23,12 @@ export function Transcript({ run, children }: { run: Run; children: ReactNode })
       !all.some(({ kind, invocation_id }) => kind === "prompt" && invocation_id === id),
   );
 
+  function statusOf({ kind, invocation_id }: Entry): Run["status"] {
+    // A playbook's prompts share one invocation, whose failure is not that of each.
+    if (kind === "prompt" && run.playbook !== null) return "completed";
+    return statuses.get(invocation_id) ?? run.status;
+  }
+
   // What the person opens must not scroll away from them.
   function holdOnOpening({ target }: MouseEvent) {
     if (target instanceof Element && target.closest("[aria-expanded=false]")) view.hold();
@@ -46,11 +52,7 @@ export function Transcript({ run, children }: { run: Run; children: ReactNode })
             </button>
           )}
           {all.slice(start, end).map((entry) => (
-            <EntryView
-              key={entry.key}
-              entry={entry}
-              status={statuses.get(entry.invocation_id) ?? run.status}
-            />
+            <EntryView key={entry.key} entry={entry} status={statusOf(entry)} />
           ))}
           {end < all.length && (
             <button className="button" onClick={view.showLater}>

@@ -1,20 +1,25 @@
 // A native modal dialog, which traps the keyboard and hands it back on closing.
 import { useLayoutEffect, useRef, type ComponentProps } from "react";
 
-type Props = ComponentProps<"dialog"> & { onDismiss: () => void };
+type Props = ComponentProps<"dialog"> & {
+  onDismiss: () => void;
+  /** For a long form, which a stray click must not throw away. */
+  keepOnClickAway?: boolean;
+};
 
-export function Modal({ onDismiss, ...props }: Props) {
+export function Modal({ onDismiss, keepOnClickAway, ...props }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
+    element?.querySelector<HTMLElement>("[data-autofocus]")?.focus();
     return () => element?.close();
   }, []);
   return (
     <dialog
       ref={dialog}
       onCancel={onDismiss}
-      onClick={(event) => event.target === event.currentTarget && onDismiss()}
+      onClick={(event) => event.target === event.currentTarget && !keepOnClickAway && onDismiss()}
       {...props}
     />
   );

@@ -3,8 +3,8 @@ import { useId } from "react";
 
 interface Props<Value extends string> {
   label: string;
-  /** The label of each value. */
-  options: Record<Value, string>;
+  /** The label of each value that is on offer. */
+  options: Partial<Record<Value, string>>;
   value: Value;
   onChange: (value: Value) => void;
 }

@@ -3,8 +3,11 @@ import type { DaemonEvent, StreamState, WorkspaceClient } from "@sidebench/clien
 import { createStore } from "zustand";
 import { refetch, refetchEverything } from "../daemon/queries";
 import { followEvents } from "../daemon/shared-stream";
+import { reopenUnsaved } from "../definitions/actions";
+import { refetchDefinitions } from "../definitions/use-definition";
 import { Drafts } from "../files/drafts";
 import { noteChange, noteCredit, reload } from "../files/reloading";
+import { refetchSchedules } from "../schedules/use-schedule";
 import { Tabs } from "../tabs/tabs";
 import { noteMessage } from "../transcript/use-transcript";
 
@@ -31,6 +34,7 @@ export class Workspace {
 
   async start(sharedTabs: string[]): Promise<void> {
     this.tabs.restore(sharedTabs, await this.drafts.claim());
+    reopenUnsaved(this);
     this.reconnect = followEvents(this.api.client, {
       onEvent: (event) => this.handle(event),
       onState: (stream) => {
@@ -44,8 +48,10 @@ export class Workspace {
       this.reconnect();
       // Nothing reports a change inside an ignored folder.
       refetch("editor::tree");
-      // Nor an agent that was installed, and a timer for a snooze stands still during sleep.
-      refetch("runs::agents", "attention::list");
+      // Nor an agent that was installed, or a definition in the home that was edited by hand.
+      refetchDefinitions();
+      // A timer for a snooze stands still during sleep.
+      refetch("attention::list");
       const { active } = this.tabs;
       if (active?.kind === "file") void reload(active.file);
       void this.drafts.claim().then((drafts) => this.tabs.adopt(drafts));
@@ -57,6 +63,7 @@ export class Workspace {
     if (event.type === "daemon::settings-changed") return refetch("daemon::status");
     if (event.type === "editor::workspace::updated") refetch("daemon::status");
     if (event.type === "runs::message") return noteMessage(event.data.run_id);
+    if (event.type === "definitions::updated") return refetchDefinitions();
     if (event.data.root !== this.api.root) return;
 
     switch (event.type) {
@@ -64,6 +71,8 @@ export class Workspace {
         const change = event.data;
         if (change.kind === "moved" && change.from) this.tabs.move(change.from, change.path);
         for (const file of this.tabs.files) noteChange(file, change);
+        if ([change.path, change.from].some((path) => path?.startsWith(".sidebench/")))
+          refetchDefinitions();
         refetch("editor::tree", "editor::find", "editor::search", "editor::read");
         refetchJournal();
         return refetch("editor::git::status", "editor::git::hunks");
@@ -85,7 +94,11 @@ export class Workspace {
         for (const file of this.tabs.files) void noteCredit(file);
         return refetchJournal();
       case "runs::updated":
+        // A firing shows the status of its run.
+        refetchSchedules();
         return refetch("runs::get", "runs::list", "runs::stats");
+      case "schedules::updated":
+        return refetchSchedules();
       case "attention::updated":
         return refetch("attention::list", "attention::history");
       case "editor::tree-changed":

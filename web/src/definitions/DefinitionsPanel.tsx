@@ -1,0 +1,94 @@
+// Playbooks, agents and skills from every source.
+import type { Definition } from "@sidebench/client";
+import { Plus } from "lucide-react";
+import type { KeyboardEvent } from "react";
+import { useOperation } from "../daemon/use-operation";
+import { explain } from "../lib/words";
+import { showLaunch } from "../runs/actions";
+import { IconButton } from "../ui/IconButton";
+import { RowList } from "../ui/RowList";
+import { useWorkspace } from "../workspace/context";
+import { showNewDefinition } from "./actions";
+import { eclipseOf, keyOf, KINDS, rowsOf, SOURCES, withoutPath, type Row } from "./definitions";
+import { useDraftIds } from "./drafts";
+
+export function DefinitionsPanel() {
+  const { api, tabs } = useWorkspace();
+  const { data, error } = useOperation("definitions::list", {});
+  const drafts = useDraftIds(api.root);
+  const all = data?.definitions ?? [];
+  const unsaved = new Set(drafts.map(keyOf));
+
+  function onKey(row: Row, event: KeyboardEvent) {
+    if (event.key === "n") showNewDefinition("heading" in row ? row.heading : row.id.kind);
+    else if (event.key === "r" && "id" in row && isRunnable(row.saved)) showLaunch(row.id);
+    else return;
+    event.preventDefault();
+  }
+
+  function render(row: Row) {
+    if ("id" in row) return <Entry {...row} all={all} unsaved={unsaved.has(keyOf(row.id))} />;
+    const { heading } = row;
+    return (
+      <>
+        <span className="grow">{KINDS[heading]}s</span>
+        <span className="muted add">New {heading}</span>
+      </>
+    );
+  }
+
+  return (
+    <>
+      <header className="panel-header">
+        <h2>Definitions</h2>
+        <IconButton icon={Plus} label="New definition" onClick={() => showNewDefinition()} />
+      </header>
+      {error && !data && <p className="empty">{explain(error)}</p>}
+      <RowList
+        label="Definitions"
+        rows={data ? rowsOf(all, drafts) : []}
+        rowHeight={42}
+        keyOf={(row) => ("id" in row ? keyOf(row.id) : row.heading)}
+        attributesOf={(row) => ({ className: "id" in row ? "item" : "heading section" })}
+        render={render}
+        onChoose={(row, options) =>
+          "id" in row
+            ? tabs.show({ kind: "definition", definition: row.id }, options)
+            : showNewDefinition(row.heading)
+        }
+        onKey={onKey}
+        takesPanelFocus
+      />
+      <footer className="key-hints">
+        <kbd>N</kbd> new <kbd>R</kbd> run
+      </footer>
+    </>
+  );
+}
+
+function isRunnable(one: Definition | undefined): boolean {
+  return one !== undefined && one.kind !== "skill" && one.active && one.error === null;
+}
+
+type EntryProps = Extract<Row, { id: unknown }> & { all: Definition[]; unsaved: boolean };
+
+function Entry({ id, saved, all, unsaved }: EntryProps) {
+  const eclipse = saved && eclipseOf(saved, all);
+  const about = saved?.error ? withoutPath(saved.error) : (saved?.description ?? "Not saved yet");
+  return (
+    <div className="summary">
+      <div>
+        <span className={eclipse ? "clip muted" : "clip"}>{id.name}</span>
+        {unsaved && <span className="tag warning-text">unsaved</span>}
+        {eclipse && <span className="tag">{eclipse === "untrusted" ? eclipse : "overridden"}</span>}
+        <span className="spacer" />
+        <span className="muted source">{SOURCES[id.source]}</span>
+      </div>
+      <div className="muted">
+        <span className={saved?.error ? "clip error-text" : "clip"} title={about}>
+          {about}
+        </span>
+      </div>
+    </div>
+  );
+}

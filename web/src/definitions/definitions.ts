@@ -1,0 +1,75 @@
+// How definitions are named, ordered and started.
+import type { Definition } from "@sidebench/client";
+
+export type Kind = Definition["kind"];
+/** Names one file. The same kind and name may exist in each source. */
+export type DefinitionId = Pick<Definition, "kind" | "name" | "source">;
+
+export const KINDS: Record<Kind, string> = { playbook: "Playbook", agent: "Agent", skill: "Skill" };
+
+export const SOURCES: Record<Definition["source"], string> = {
+  workspace: "workspace",
+  home: "home",
+  builtin: "built in",
+};
+
+export function keyOf({ kind, name, source }: DefinitionId): string {
+  return `${source}/${kind}/${name}`;
+}
+
+export function fileOf({ kind, name }: Pick<DefinitionId, "kind" | "name">): string {
+  if (kind === "skill") return `skills/${name}/SKILL.md`;
+  return kind === "agent" ? `agents/${name}.md` : `playbooks/${name}.yaml`;
+}
+
+/** The fields that address a definition's file. Without `root`, that is the home's. */
+export function addressOf({ kind, name, source }: DefinitionId, root: string) {
+  return { kind, name, root: source === "workspace" ? root : undefined };
+}
+
+export function isName(name: string): boolean {
+  return /^[a-z0-9][a-z0-9._-]*$/.test(name);
+}
+
+/** The line that a validation error names. */
+export function lineIn(error: string | null | undefined): number | undefined {
+  const digits = withoutPath(error ?? "").match(/\bline (\d+)/i)?.[1];
+  return digits === undefined ? undefined : Number(digits);
+}
+
+/** An error without the path that leads it, for places that already name the definition. */
+export function withoutPath(error: string): string {
+  return error.replace(/^\/.*?, line (?=\d)/, "Line ");
+}
+
+/** Why a launch would not use this one: another source wins, or the workspace has no trust. */
+export function eclipseOf(one: Definition, all: Definition[]): Definition | "untrusted" | null {
+  if (one.active) return null;
+  // Nothing outranks the workspace's own.
+  if (one.source === "workspace") return "untrusted";
+  const { kind, name } = one;
+  return all.find((other) => other.active && other.kind === kind && other.name === name) ?? null;
+}
+
+/** The playbooks that a launch would use. It needs trust, so the workspace's count even before. */
+export function launchablePlaybooks(all: Definition[]): Definition[] {
+  const playbooks = all.filter(({ kind }) => kind === "playbook");
+  const own = playbooks.filter(({ source }) => source === "workspace");
+  return playbooks.filter(
+    (one) => own.includes(one) || (one.active && !own.some(({ name }) => name === one.name)),
+  );
+}
+
+export type Row = { heading: Kind } | { id: DefinitionId; saved: Definition | undefined };
+
+/** By kind and name, the winning source first. A draft that was never saved has a row too. */
+export function rowsOf(saved: Definition[], drafts: DefinitionId[]): Row[] {
+  const byKey = new Map(saved.map((one) => [keyOf(one), one]));
+  const ids = [...saved, ...drafts.filter((id) => !byKey.has(keyOf(id)))];
+  const rank = ({ source }: DefinitionId) => Object.keys(SOURCES).indexOf(source);
+  ids.sort((a, b) => a.name.localeCompare(b.name, "en") || rank(a) - rank(b));
+  return (Object.keys(KINDS) as Kind[]).flatMap((heading) => [
+    { heading },
+    ...ids.filter((id) => id.kind === heading).map((id) => ({ id, saved: byKey.get(keyOf(id)) })),
+  ]);
+}

@@ -1,0 +1,99 @@
+// The fields that say what to launch: an agent and a prompt, or a playbook and its arguments.
+import { Segments } from "../ui/Segments";
+import { TextBox } from "../ui/TextBox";
+import { AgentChoice } from "./AgentChoice";
+import { isUsable, PERMISSION_NOTES, PERMISSIONS } from "./launch";
+import { ArgumentFields, PlaybookChoice } from "./PlaybookFields";
+import type { Task } from "./task";
+import type { Choices } from "./use-task";
+
+interface Props {
+  task: Task;
+  onChange: (change: Partial<Task>) => void;
+}
+
+const KINDS = { agent: "Agent", playbook: "Playbook" };
+const WITH_DEFAULT = { default: "Default", ...PERMISSIONS };
+
+export function TaskKind({ task, onChange }: Props) {
+  return (
+    <Segments
+      label="What to run"
+      options={KINDS}
+      value={task.kind}
+      onChange={(kind) => onChange({ kind })}
+    />
+  );
+}
+
+export function TaskFields({ task, choices, onChange }: Props & { choices: Choices }) {
+  const { agents, agent, playbooks, playbook, permissions } = choices;
+  const prompt = (placeholder: string, rows: number) => (
+    <TextBox
+      aria-label="Prompt"
+      placeholder={placeholder}
+      rows={rows}
+      data-autofocus
+      value={task.prompt}
+      onChange={({ target }) => onChange({ prompt: target.value })}
+    />
+  );
+  return (
+    <>
+      {task.kind === "agent" ? (
+        <>
+          {prompt("What should the agent do?", 4)}
+          {agents && (
+            <AgentChoice agents={agents} chosen={agent} onChoose={(agent) => onChange({ agent })} />
+          )}
+          {agents && !agents.some(isUsable) && (
+            <p className="warning-text">
+              No agent is installed. Run one of these commands, then come back to this window.
+            </p>
+          )}
+        </>
+      ) : (
+        <>
+          <PlaybookChoice
+            playbooks={playbooks ?? []}
+            chosen={playbook}
+            onChoose={(playbook) => onChange({ playbook, args: {} })}
+          />
+          <ArgumentFields
+            declared={playbook?.args ?? []}
+            typed={task.args}
+            agents={agents?.filter(isUsable) ?? []}
+            onChange={(args) => onChange({ args })}
+          />
+          {prompt("Anything to add to the first prompt? (optional)", 2)}
+        </>
+      )}
+      <div className="settings">
+        <Segments<keyof typeof WITH_DEFAULT>
+          label="Permissions"
+          options={task.kind === "agent" ? PERMISSIONS : WITH_DEFAULT}
+          value={permissions ?? "default"}
+          onChange={(chosen) =>
+            onChange({ permissions: chosen === "default" ? undefined : chosen })
+          }
+        />
+        <label className="muted">
+          Time limit
+          <input
+            type="number"
+            min={0}
+            step="any"
+            placeholder="none"
+            value={task.minutes}
+            onChange={({ target }) => onChange({ minutes: target.value })}
+          />
+          min
+        </label>
+      </div>
+      <p className={permissions === "all" ? "warning-text" : "muted"}>
+        {permissions ? PERMISSION_NOTES[permissions] : "As the playbook says, or else its agent."}
+        {task.kind === "playbook" && " Its own commands run without asking."}
+      </p>
+    </>
+  );
+}

@@ -1,0 +1,76 @@
+// What to launch, as the launch form and a schedule's form hold it, and the request that it makes.
+import type { Agent, Definition, PlaybookArgument } from "@sidebench/client";
+import { chooseAgent, timeoutOf, type Permissions } from "./launch";
+
+export interface Task {
+  kind: "agent" | "playbook";
+  agent: string;
+  playbook: string;
+  prompt: string;
+  /** As typed, by name. One that is absent or empty takes its default. */
+  args: Record<string, string>;
+  /** Unset until the person chooses. */
+  permissions?: Permissions;
+  minutes: string;
+}
+
+export const NO_TASK: Task = {
+  kind: "agent",
+  agent: "",
+  playbook: "",
+  prompt: "",
+  args: {},
+  minutes: "",
+};
+
+type Value = string | number | boolean;
+
+export function defaultText(argument: PlaybookArgument): string | null {
+  const value = argument.default as Value | null;
+  return value === null ? null : String(value);
+}
+
+export function typedFor({ name }: PlaybookArgument, typed: Task["args"]): string {
+  return (Object.hasOwn(typed, name) && typed[name]) || "";
+}
+
+/** Typed values, or null while one is missing or malformed. Defaults are left to the playbook. */
+export function argumentsOf(declared: PlaybookArgument[], typed: Task["args"]) {
+  const values: Record<string, Value> = {};
+  for (const argument of declared) {
+    const { name, type } = argument;
+    const text = typedFor(argument, typed);
+    if (text === "" && defaultText(argument) !== null) continue;
+    if (type === "boolean") values[name] = text === "true";
+    else if (text === "") return null;
+    else if (type === "string") values[name] = text;
+    else if (Number.isSafeInteger(Number(text))) values[name] = Number(text);
+    else return null;
+  }
+  return values;
+}
+
+/**
+ * The task's agent or playbook, and its request if it is complete. A name that cannot start gives
+ * way to the first that can, unless `exact`: editing a schedule must not change what it runs.
+ */
+export function resolveTask(task: Task, agents: Agent[], playbooks: Definition[], exact = false) {
+  const usable = playbooks.filter(({ error }) => error === null);
+  const named = usable.find(({ name }) => name === task.playbook);
+  const playbook = exact && task.playbook ? named : (named ?? usable[0]);
+  const agent =
+    exact && task.agent
+      ? agents.find(({ name }) => name === task.agent)
+      : chooseAgent(agents, task.agent);
+  // A playbook's default depends on its file and its agents, so it is left to the daemon.
+  const usual = task.kind === "agent" ? (agent?.permissions ?? "ask") : undefined;
+  const permissions = task.permissions ?? usual;
+  const prompt = task.prompt.trim() || undefined;
+  const args = playbook && argumentsOf(playbook.args, task.args);
+  const what =
+    task.kind === "agent"
+      ? agent && prompt && { agent: agent.name }
+      : args && { playbook: playbook.name, args };
+  const request = what && { ...what, prompt, permissions, timeout_s: timeoutOf(task.minutes) };
+  return { agent, playbook, permissions, request: request || null };
+}

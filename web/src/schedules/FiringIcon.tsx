@@ -1,0 +1,10 @@
+// The sign of what came of a due time.
+import type { Firing } from "@sidebench/client";
+import { CircleAlert, Play, SkipForward } from "lucide-react";
+import { StatusIcon } from "../runs/StatusIcon";
+
+export function FiringIcon({ firing: { outcome, run_status } }: { firing: Firing }) {
+  if (outcome === "failed") return <CircleAlert size={14} className="error-text" />;
+  if (outcome === "skipped") return <SkipForward size={14} className="muted" />;
+  return run_status ? <StatusIcon status={run_status} /> : <Play size={14} className="muted" />;
+}

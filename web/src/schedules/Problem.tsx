@@ -1,0 +1,20 @@
+// Why a schedule could not start its run now.
+import type { Schedule } from "@sidebench/client";
+import { sentence } from "../lib/words";
+import { grantTrust } from "../runs/actions";
+import { Banner } from "../ui/Banner";
+import { reporting } from "../ui/Toasts";
+import { useWorkspace } from "../workspace/context";
+
+export function Problem({ schedule: { problem } }: { schedule: Schedule }) {
+  const workspace = useWorkspace();
+  if (!problem) return null;
+  const { code, message, hint } = problem;
+  const untrusted = code === "untrusted";
+  const trust = { "Trust…": () => reporting(grantTrust(workspace)) };
+  return (
+    <Banner tone="warning" actions={untrusted ? trust : undefined}>
+      <strong>It cannot start.</strong> {sentence(message)} {!untrusted && hint && sentence(hint)}
+    </Banner>
+  );
+}

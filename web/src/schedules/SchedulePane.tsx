@@ -1,0 +1,81 @@
+// One schedule: when it fires, what it starts, and what came of that.
+import { hasCode, type Schedule } from "@sidebench/client";
+import { useRef } from "react";
+import { count, explain } from "../lib/words";
+import { PERMISSIONS } from "../runs/launch";
+import { useTabFocus } from "../tabs/hooks";
+import { reporting } from "../ui/Toasts";
+import { useWorkspace } from "../workspace/context";
+import { actionsOn, actOnKey } from "./actions";
+import { Firings } from "./Firings";
+import { Problem } from "./Problem";
+import { MISSED, nextLabel, OVERLAP } from "./schedules";
+import { durationLabel, triggerLabel } from "./timing";
+import { useSchedule } from "./use-schedule";
+
+export function SchedulePane({ scheduleId }: { scheduleId: string }) {
+  const { data, error } = useSchedule(scheduleId);
+  if (hasCode(error, "not_found")) return <p className="empty">This schedule was deleted.</p>;
+  if (data) return <ScheduleView key={scheduleId} schedule={data} />;
+  return error && <p className="empty">{explain(error)}</p>;
+}
+
+function ScheduleView({ schedule }: { schedule: Schedule }) {
+  const workspace = useWorkspace();
+  const pane = useRef<HTMLDivElement>(null);
+  useTabFocus(() => pane.current?.focus());
+  return (
+    <div
+      className="sheet"
+      tabIndex={-1}
+      ref={pane}
+      onKeyDown={(event) => actOnKey(workspace, schedule, event)}
+    >
+      <header>
+        <p className="kind muted">{triggerLabel(schedule.trigger)}</p>
+        <h2>{schedule.name}</h2>
+      </header>
+      <Problem schedule={schedule} />
+      <dl className="terms">
+        {Object.entries(termsOf(schedule))
+          .filter(([, value]) => value)
+          .map(([term, value]) => (
+            <div key={term}>
+              <dt className="muted">{term}</dt>
+              <dd className="as-typed">{value}</dd>
+            </div>
+          ))}
+      </dl>
+      <div className="buttons">
+        {actionsOn(workspace, schedule).map(({ label, key, run }) => (
+          <button key={key} className="button" title={key} onClick={() => reporting(run())}>
+            {label}
+          </button>
+        ))}
+      </div>
+      <section className="standing" aria-label="History">
+        <h3>History</h3>
+        <Firings scheduleId={schedule.id} step={30} />
+      </section>
+    </div>
+  );
+}
+
+function termsOf(schedule: Schedule) {
+  const { launch, missed, overlap, fired, max_runs: cap } = schedule;
+  const { agent, playbook, prompt, args, permissions, timeout_s } = launch;
+  return {
+    Next: nextLabel(schedule),
+    Agent: agent,
+    Playbook: playbook,
+    Arguments: Object.entries(args ?? {})
+      .map(([name, value]) => `${name} = ${String(value)}`)
+      .join("\n"),
+    Prompt: prompt,
+    Permissions: permissions && PERMISSIONS[permissions],
+    "Time limit": timeout_s && durationLabel(timeout_s),
+    "If missed": MISSED[missed],
+    "If still running": OVERLAP[overlap],
+    "So far": cap === null ? count(fired, "run") : `${fired} of ${count(cap, "run")}`,
+  };
+}

@@ -1,0 +1,43 @@
+// How a schedule goes into its form and comes out again, and how it is described.
+import type { Schedule } from "@sidebench/client";
+import { expect, test } from "vitest";
+import { timeoutOf } from "../src/runs/launch";
+import { nextLabel, taskOf } from "../src/schedules/schedules";
+import { timingOf, triggerLabel, triggerOf } from "../src/schedules/timing";
+
+test.each([
+  { cron: "30 2 * * *", timezone: "Europe/Berlin" },
+  { cron: "30 2 * * *" },
+  { every_s: 90 },
+  { every_s: 172_800 },
+  { at: "2030-03-31T01:30:00.000Z" },
+])("the trigger %j comes out of the form as it went in", (trigger) => {
+  expect(triggerOf(timingOf(trigger))).toEqual(trigger);
+});
+
+test.each(["cron", "every", "at"] as const)("an empty %s field makes no trigger", (kind) => {
+  expect(triggerOf({ ...timingOf(), kind, cron: " ", amount: "", at: "" })).toBeNull();
+});
+
+test.each([
+  [{ cron: "0 9 * * 1-5", timezone: "UTC" }, "Weekdays at 09:00"],
+  [{ cron: "5 22 * * 7", timezone: "Asia/Tokyo" }, "Sundays at 22:05, Asia/Tokyo"],
+  [{ cron: "0 9 1 * *" }, "0 9 1 * *"],
+  [{ cron: "0 9 * * 2-4" }, "0 9 * * 2-4"],
+  [{ every_s: 3_600 }, "Every hour"],
+  [{ every_s: 5_400 }, "Every 90 minutes"],
+])("%j reads %j", (trigger, label) => {
+  expect(triggerLabel(trigger, "UTC")).toBe(label);
+});
+
+test.each([
+  [{ enabled: false, fired: 2, max_runs: 2 }, "Reached its cap"],
+  [{ enabled: false, fired: 1, max_runs: 2 }, "Disabled"],
+  [{ enabled: true, fired: 1, max_runs: null }, "No time left"],
+])("without a next time, %j reads %j", (fields, label) => {
+  expect(nextLabel({ ...fields, next_fire_at: null } as Schedule)).toBe(label);
+});
+
+test.each([1, 100, 3_600])("a time limit of %i s survives the form", (timeout_s) => {
+  expect(timeoutOf(taskOf({ timeout_s } as Schedule["launch"]).minutes)).toBe(timeout_s);
+});
