@@ -1,0 +1,110 @@
+// Definitions in the page: editing, stale saves, versions, and running a playbook.
+import { expect, test } from "vitest";
+import { shows, start, textOf } from "./browser";
+import { withAgent } from "./with-agent";
+
+const HOME_FILE = "../home/.sidebench/playbooks/tidy.yaml";
+const TIDY = "description: Tidies\nagent: claude\nprompt: Tidy up\n";
+
+test("a new definition of each kind saves as it starts, and a mistake is shown at its line", async () => {
+  const { bench, page, ui } = await start({});
+  for (const kind of ["Agent", "Skill", "Playbook"]) {
+    await ui.palette(">New playbook");
+    await page.keyboard.type("mine");
+    await page.getByRole("radio", { name: kind }).check();
+    if (kind === "Skill") await page.getByRole("radio", { name: "This workspace" }).check();
+    await ui.click("Create");
+    await ui.tabsAre(`mine, ${kind.toLowerCase()}, unsaved`);
+    await ui.editor.waitFor();
+    await ui.save();
+    await ui.tabsAre(`mine, ${kind.toLowerCase()}`);
+  }
+  expect(bench.read("../home/.sidebench/agents/mine.md")).toContain("extends: claude");
+  expect(bench.read(".sidebench/skills/mine/SKILL.md")).toContain('name: "mine"');
+
+  await ui.append(4, "y");
+  await ui.save();
+  await shows(ui.alert, "Line 4");
+  await shows(page.locator(".faulty-line"), "type: stringy");
+  await page.reload();
+  await ui.tabsAre("mine, playbook, unsaved");
+  await shows(ui.editor, "type: stringy");
+});
+
+test("a stale save loses neither side, and a version can be rolled back", async () => {
+  const { bench, page, ui } = await start({ [HOME_FILE]: TIDY });
+  await ui.press("Alt+k");
+  await page.getByRole("option", { name: /^tidy/ }).click();
+  await ui.append(3, " well");
+  bench.write(HOME_FILE, TIDY.replace("Tidies", "By hand"));
+  await page.getByRole("textbox", { name: "Message" }).fill("Ask for more");
+  await ui.save();
+  await shows(ui.alert, "changed while you were editing");
+  await shows(ui.editor.locator(".cm-deletedChunk"), "By hand");
+  expect(bench.read(HOME_FILE)).not.toContain("well");
+
+  await page.getByRole("button", { name: "Take theirs" }).first().click();
+  await ui.click("Save over version 2");
+  await ui.tabsAre("tidy, playbook");
+  expect(bench.read(HOME_FILE)).toBe("description: By hand\nagent: claude\nprompt: Tidy up well\n");
+
+  await page.getByRole("radio", { name: "Versions" }).check();
+  const versions = page.getByRole("listbox", { name: "Versions" }).getByRole("option");
+  await expect.poll(() => textOf(versions)).toMatch(/^3Ask for more.*\n2.*edited by hand.*\n1/);
+  await versions.last().click();
+  await ui.click("Roll back to 1");
+  await expect.poll(() => bench.read(HOME_FILE)).toBe(TIDY);
+  await shows(page.getByRole("tabpanel"), "version 4");
+
+  await ui.click("Delete");
+  await expect.poll(() => bench.read(HOME_FILE)).toBeNull();
+  await ui.click("Undo");
+  await expect.poll(() => bench.read(HOME_FILE)).toBe(TIDY);
+});
+
+test("customising a built-in playbook overrides it, and a broken file hides nothing", async () => {
+  const { bench, page, ui } = await start({ [HOME_FILE]: "steps: 3\n" });
+  await ui.press("Alt+k");
+  await shows(page.getByRole("option", { name: /^tidy/ }), "Line 1");
+  const builtin = page.getByRole("option", { name: /^fix-failing-tests.*built in/ });
+  await builtin.click();
+  await ui.click("Customise");
+  await shows(builtin, "overridden");
+  await shows(page.getByRole("tabpanel"), "home · version 1");
+  expect(bench.read("../home/.sidebench/playbooks/fix-failing-tests.yaml")).toContain("steps:");
+});
+
+test("a playbook takes typed arguments, shows its steps, and goes on after a failure", async () => {
+  const { bench, page, ui, dialog, nextTurn, statusIs } = await withAgent();
+  const content = `args:
+  what: {type: string}
+  times: {type: integer, default: 2}
+  loud: {type: boolean, default: false}
+steps:
+  - {agent: robot, prompt: "Say {what} {times} {loud}"}
+  - run: [test, -e, ready]
+`;
+  await bench.api.call("definitions::save", { kind: "playbook", name: "say", content });
+  await ui.palette(">Run a playbook");
+  await dialog.getByRole("radio", { name: /^say/ }).check();
+  expect(await dialog.getByRole("button", { name: "Start" }).isDisabled()).toBe(true);
+  await dialog.getByRole("spinbutton", { name: "times" }).fill("5");
+  await dialog.getByRole("checkbox", { name: "loud" }).check();
+  await dialog.getByRole("textbox", { name: "what" }).fill("hello");
+  await ui.press("ControlOrMeta+Enter");
+  await ui.click("Trust and start");
+
+  const turn = await nextTurn();
+  expect(turn.prompt).toContain("Say hello 5 true");
+  const signs = page.getByRole("list", { name: "Steps" }).getByRole("img");
+  const steps = expect.poll(() => signs.evaluateAll((all) => all.map((sign) => sign.ariaLabel)));
+  await steps.toEqual(["In progress", "To do"]);
+  turn.end();
+  await steps.toEqual(["Done", "Failed"]);
+  bench.write("ready", "");
+  await ui.click("Go on");
+  await statusIs("finished");
+  await steps.toEqual(["Done", "Done"]);
+  await ui.click("say v1");
+  await shows(page.getByRole("tabpanel"), "Version 1, compared with");
+});
