@@ -2,11 +2,12 @@
 //!
 //! Such a write may be deliberate, so the disk is left alone and the person is asked.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::{BTreeMap, HashSet};
 
 use sidebench_error::Result;
 use sidebench_store::{
-    AttentionCause, AttentionKind, AuthorKind, Blob, Cause, Change, ChangeFilter, ChangeKind, Db, WorkspaceId,
+    AttentionCause, AttentionKind, AuthorKind, Blob, Cause, Change, ChangeFilter, ChangeKind, Db, HeadMove,
+    WorkspaceId,
 };
 use sidebench_text::{Clash, adds_own_lines, dropped_lines};
 use sidebench_workspace::Workspace;
@@ -72,7 +73,8 @@ fn raise_for(workspace: &Workspace, change: &Change) -> Result<()> {
         // A tool call may have claimed it meanwhile, and a sweep that was cut off may have been here.
         let is_as_judged = db.change(change.id)?.is_some_and(|now| now.credit == change.credit);
         let is_new = db.attention_items(Some(id))?.iter().all(|item| item.cause.change_id != Some(change.id));
-        let alarm = dropped_by(db, change, &base, &write)?.filter(|_| is_as_judged && is_new);
+        let alarm =
+            dropped_by(db, change, &base, &write.current, &write.written)?.filter(|_| is_as_judged && is_new);
         alarm.map_or(Ok(()), |alarm| db.raise(id, &alarm))
     })
 }
@@ -82,7 +84,7 @@ fn stale_base(db: &Db, workspace: WorkspaceId, change: &Change) -> Result<Option
     let author = &change.credit.author;
     let is_by_a_tool = author.kind == AuthorKind::Run && !change.credit.is_open_to_claim();
     let is_found = matches!(change.credit.cause, Cause::Disk | Cause::Offline);
-    if is_by_a_tool || !is_found || change.kind != ChangeKind::Modified || change.summary.removed == 0 {
+    if is_by_a_tool || !is_found || change.summary.removed == 0 {
         return Ok(None);
     }
     // The person's editor is an outside program, and taking back their own typing is no loss.
@@ -91,15 +93,23 @@ fn stale_base(db: &Db, workspace: WorkspaceId, change: &Change) -> Result<Option
         other.credit.author.is_surely(author)
             || author.kind != AuthorKind::Run && is_unnamed(other.credit.author.kind)
     };
-    let earlier =
-        db.changes_at(workspace, &change.path, db.head_moved_at(workspace)? + 1..change.id, VERSIONS_TRIED)?;
+    let mut earlier = db.changes_at(workspace, &change.path, 0..i64::MAX, VERSIONS_TRIED)?;
+    // A checkout raises no alarm, and what was in the file before one is not expected after it.
+    earlier.truncate(
+        earlier.iter().position(|other| other.head_move == Some(HeadMove::Other)).unwrap_or(earlier.len()),
+    );
+    earlier.retain(|other| other.id < change.id);
     if earlier.iter().all(is_own) {
         return Ok(None);
     }
     let Some(write) = Overwrite::of(db, change)? else { return Ok(None) };
-    let worker = Worker { author, doubted: &BTreeSet::new() };
+    let worker = Worker { author, verdicts: &BTreeMap::new() };
     let base = match worker.view(db, workspace, &change.path, change.id, &write.current)? {
-        Some(view) => Some(write.base_in(db, &view.cut_at_head(db, workspace)?.unwrap_or(view))?),
+        Some(view) => {
+            Some(write.base_in(db, &view.cut_at_head(db, |how| how == HeadMove::Other)?.unwrap_or(view))?)
+        }
+        // Nothing says that whoever deleted it had not seen those lines.
+        None if change.kind == ChangeKind::Deleted => None,
         None => write.closest_base(db, &earlier, is_own, false)?,
     };
     let is_a_command = matches!(author.kind, AuthorKind::Run | AuthorKind::Ambiguous);
@@ -115,9 +125,11 @@ pub(crate) fn dropped_by(
     db: &Db,
     change: &Change,
     base: &str,
-    write: &Overwrite,
+    current: &str,
+    written: &str,
 ) -> Result<Option<AttentionCause>> {
-    let dropped = dropped_lines(base, &write.current, &write.written);
+    let dropped = dropped_lines(base, current, written);
+    let did = if change.kind == ChangeKind::Deleted { "deleted" } else { "overwrote" };
     let (author, path) = (&change.credit.author, &change.path);
     let who = match author.kind {
         AuthorKind::Run | AuthorKind::Ambiguous => &author.name,
@@ -125,8 +137,8 @@ pub(crate) fn dropped_by(
     };
     let title = match dropped.len() {
         0 => return Ok(None),
-        1 => format!("{who} overwrote {path} and dropped a newer line"),
-        count => format!("{who} overwrote {path} and dropped {count} newer lines"),
+        1 => format!("{who} {did} {path} and dropped a newer line"),
+        count => format!("{who} {did} {path} and dropped {count} newer lines"),
     };
     let base = Blob::new(base.as_bytes())?;
     db.put_blob(&base)?;
@@ -146,7 +158,7 @@ fn is_settled(db: &Db, workspace: WorkspaceId, cause: &AttentionCause) -> Result
         return Ok(false);
     };
     let Some(file) = db.known_file(workspace, &db.whereabouts(workspace, &change)?.0)? else {
-        return Ok(true);
+        return Ok(change.kind != ChangeKind::Deleted);
     };
     let Some(now) = text_of(db, file.state.version)? else { return Ok(false) };
     if cause.kind == AttentionKind::Conflict {

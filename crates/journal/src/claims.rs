@@ -1,12 +1,14 @@
 //! Gives a run the changes that its tool calls account for. The evidence can come before or after the write.
 
 use sidebench_error::Result;
-use sidebench_store::{Author, Cause, Certainty, Change, ChangeFilter, ChangeKind, Db, Time};
+use sidebench_store::{Author, Cause, Certainty, Change, ChangeFilter, Db, Time};
+use sidebench_text::dropped_lines;
 use sidebench_workspace::Workspace;
 
 use crate::alarms;
 use crate::correct::announce;
 use crate::history::stored_text;
+use crate::stale::Overwrite;
 
 /// How many of a file's newest changes one tool call is compared with.
 const CANDIDATES: u32 = 16;
@@ -18,8 +20,13 @@ pub struct Edit<'a> {
     pub after: i64,
     /// When it was first heard of. It may have written a little earlier.
     pub reported_at: Time,
-    /// Pieces of text that it says the file now holds.
-    pub wrote: &'a [String],
+    /// It was announced before its agent asked for permission, so it wrote at the end of its time and not the start.
+    pub may_have_waited: bool,
+    /// Another run's tool has the file in hand too.
+    pub is_contested: bool,
+    /// Pieces of text that it says it added and removed.
+    pub added: &'a [String],
+    pub removed: &'a [String],
 }
 
 /// Credits the change to `path` that the call made, and gives it. The caller has caught up.
@@ -40,35 +47,53 @@ fn made_by(db: &Db, workspace: &Workspace, path: &str, edit: &Edit) -> Result<Op
     let is_own = |change: &Change| {
         change.credit.certainty == Certainty::Exact && change.credit.author.run_id == edit.author.run_id
     };
-    // What came before the run's last known write is not this call's, unless two calls wrote in one breath.
-    if let Some(last) = recent.iter().position(is_own) {
-        let in_one_breath = |change: &Change| edit.wrote.is_empty() && change.at >= edit.reported_at;
-        let older: Vec<_> = recent.drain(last..).filter(in_one_breath).collect();
-        recent.extend(older);
-    }
+    // What came before the run's last known write is not this call's.
+    recent.truncate(recent.iter().position(is_own).unwrap_or(recent.len()));
     recent.retain(|change| change.credit.cause == Cause::Disk && change.credit.is_open_to_claim());
+    let (timely, late) = recent.split_at(recent.partition_point(|change| change.at >= edit.reported_at));
 
-    let holds_it = |state| -> Result<bool> {
-        let Some(text) = stored_text(db, state)? else { return Ok(false) };
-        let text = without_layout(&text);
-        Ok(edit.wrote.iter().all(|piece| text.contains(&without_layout(piece))))
-    };
-    let mut fitting = None;
-    for change in recent.iter().filter(|_| !edit.wrote.is_empty()) {
-        if change.kind != ChangeKind::Deleted && holds_it(change.after)? {
-            if !holds_it(change.before)? {
-                return Ok(Some(change.clone()));
-            }
-            fitting = fitting.or(Some(change));
+    let is_described = !edit.added.is_empty() || !edit.removed.is_empty();
+    if is_described && recent.iter().all(|change| change.summary.omitted.is_none()) {
+        return as_described(db, &recent, edit).map(Option::<&Change>::cloned);
+    }
+    // With nothing else to go by, a write that overwrote the one before it unseen is more likely an agent's.
+    for pair in timely.windows(2).filter(|_| !edit.is_contested) {
+        if let (Some(earlier), Some(written)) =
+            (Overwrite::of(db, &pair[1])?, stored_text(db, pair[0].after)?)
+            && !dropped_lines(&earlier.current, &earlier.written, &written).is_empty()
+        {
+            return Ok(Some(pair[0].clone()));
         }
     }
-    // Text that is not found may have been reformatted, but then only timing speaks for the change.
-    let timely = || recent.iter().find(|change| edit.wrote.is_empty() || change.at >= edit.reported_at);
-    Ok(fitting.or_else(timely).cloned())
+    Ok(if edit.may_have_waited { timely.first() } else { timely.last() }.or(late.first()).cloned())
 }
 
-fn without_layout(text: &str) -> String {
-    text.split_whitespace().collect()
+/// The change that brought about what the call says it did. Of several, the one that did the most of it.
+fn as_described<'a>(db: &Db, recent: &'a [Change], edit: &Edit) -> Result<Option<&'a Change>> {
+    // A formatter may have run on the file since.
+    let letters = |text: &str| text.chars().filter(|it| it.is_alphanumeric()).collect::<String>();
+    let mut best = None;
+    for change in recent.iter().rev() {
+        let Some(Overwrite { current, written, .. }) = Overwrite::of(db, change)? else { continue };
+        let plain = [&current, &written].map(|text| letters(text));
+        let gain = |piece: &String| {
+            let [before, after] = plain.each_ref().map(|text| text.matches(&letters(piece)).count());
+            let [was_there, is_there] = [&current, &written].map(|text| text.matches(piece.trim()).count());
+            (after.cmp(&before).then(is_there.cmp(&was_there)), after > 0)
+        };
+        let (added, removed): (Vec<_>, Vec<_>) =
+            (edit.added.iter().map(gain).collect(), edit.removed.iter().map(gain).collect());
+        let score = added.iter().filter(|(gain, _)| gain.is_gt()).count()
+            + removed.iter().filter(|(gain, _)| gain.is_lt()).count();
+        // A whole file can be the old one with its end cut off.
+        let is_the_whole = matches!(edit.added, [only] if letters(only) == plain[1]);
+        let fit = (is_the_whole, score, change.at >= edit.reported_at);
+        let fits = added.iter().all(|(_, is_there)| *is_there) && (is_the_whole || score > 0);
+        if fits && best.is_none_or(|(most, _)| fit > most) {
+            best = Some((fit, change));
+        }
+    }
+    Ok(best.map(|(_, change)| change))
 }
 
 /// Infers that the writes after the change `after` which nobody announced are from a shell command of `author`.

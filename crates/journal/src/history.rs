@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use sidebench_error::Result;
-use sidebench_store::{AuthorKind, Cause, Certainty, Change, Credit, Db, FileState, Omitted};
+use sidebench_store::{AuthorKind, Cause, Certainty, Change, Credit, Db, FileState, Omitted, Version};
 use sidebench_text::{AtomId, ChangeId, Encoding, Splice, Weave, decode};
 
 pub(crate) struct History {
@@ -105,6 +105,14 @@ fn was_typed(credit: &Credit) -> bool {
 
 /// Returns false if the change cannot be replayed, because its content is not stored.
 fn replay(db: &Db, weave: &mut Weave, change: &Change, all: &[Change]) -> Result<bool> {
+    // The hash spares reading the content, except for a file whose bytes are not its text.
+    let is_its_result = |text: &str| {
+        change.version == Some(Version::of(text.as_bytes()))
+            || stored_text(db, change.after).is_ok_and(|stored| stored.as_deref() == Some(text))
+    };
+    if !change.reverts.is_empty() && weave.apply_undo(change.id, &change.reverts, is_its_result) {
+        return Ok(true);
+    }
     let after;
     let splices = if change.summary.truncated {
         let Some(text) = stored_text(db, change.after)? else { return Ok(false) };
@@ -113,9 +121,6 @@ fn replay(db: &Db, weave: &mut Weave, change: &Change, all: &[Change]) -> Result
     } else {
         Splice::from_patch(&change.summary.patch)
     };
-    if !change.reverts.is_empty() && weave.apply_undo(change.id, &change.reverts, &splices) {
-        return Ok(true);
-    }
     // Someone who types a line has written it, unless they are taking back their own deletion. A stash, a
     // checkout or a restore brings lines back, though a command does not overrule a known author's deletion.
     let Credit { author, certainty, cause } = &change.credit;

@@ -1,18 +1,31 @@
 //! Judges a write by an agent's own tool, and merges a stale one with what it overwrote.
 
 use sidebench_error::Result;
-use sidebench_store::{AttentionCause, AttentionKind, Cause, Change, ChangeKind, MessageBody};
-use sidebench_text::{Clash, in_style_of, mend, spells_out};
+use sidebench_store::{
+    AttentionCause, AttentionKind, Blob, Cause, Change, ChangeKind, Db, HeadMove, MessageBody, WorkspaceId,
+};
+use sidebench_text::{Clash, Mended, in_style_of, mend, reconcile, spells_out};
 use sidebench_workspace::Workspace;
 
 use crate::alarms::dropped_by;
 use crate::restore::put_back;
 use crate::stale::Overwrite;
-use crate::views::{News, Worker};
+use crate::views::{News, View, Worker};
 
 /// The most text of one side of a conflict that is copied into an attention item and a transcript.
 const MAX_SIDE_BYTES: usize = 8 << 10;
 const MAX_CLASHES: usize = 20;
+
+struct Judgement {
+    write: Overwrite,
+    /// What the write started from.
+    base: String,
+    /// The view after it.
+    believed: String,
+    /// An earlier base that is too doubtful to repair from: it lies before a commit, or before a command's change
+    /// that may be the person's, or the file was deleted. Lines that are lost against it raise an item.
+    wary_base: Option<String>,
+}
 
 impl Worker<'_> {
     /// Repairs a claimed change if it is stale, and brings the view up to date. Gives the transcript's entry.
@@ -23,39 +36,69 @@ impl Worker<'_> {
         inputs: &[String],
     ) -> Result<Option<MessageBody>> {
         let (store, id, path) = (workspace.store(), workspace.id(), change.path.as_str());
-        if change.kind == ChangeKind::Deleted {
-            let run_id = self.author.run_id.as_deref().unwrap_or_default();
-            return store.write(|db| db.forget_sightings(id, path, run_id)).map(|()| None);
-        }
-        let judged = store.read(|db| {
-            let Some(write) = Overwrite::of(db, change)? else { return Ok(None) };
-            let view = self
-                .view(db, id, path, change.id, &write.current)?
-                .filter(|_| change.kind == ChangeKind::Modified);
-            let Some(view) = view else {
-                return Ok(Some((write.current.clone(), write.written.clone(), write, None)));
-            };
-            let is_fresh = spells_out(inputs, &write.current, &write.written);
-            let (view, committed) = match view.cut_at_head(db, id)? {
-                Some(cut) if !is_fresh && view.is_behind_known_authors() => {
-                    (cut, Some(write.base_in(db, &view)?))
-                }
-                cut => (cut.unwrap_or(view), None),
-            };
-            let base = if is_fresh { write.current.clone() } else { write.base_in(db, &view)? };
-            // Writing a file is not reading it: only the write's own part joins the view.
-            let believed = mend(&base, &write.written, &view.text).text;
-            Ok(Some((base, believed, write, committed)))
-        })?;
-        let Some((base, believed, write, committed)) = judged else { return Ok(None) };
+        // One at a time, so that each judgement knows of the repairs before it.
+        let _alone = workspace.judging();
+        let Some(judged) = store.read(|db| self.examine(db, id, change, inputs))? else { return Ok(None) };
+        let Judgement { write, base, believed, wary_base } = judged;
+        let is_deleted = change.kind == ChangeKind::Deleted;
+        let mended =
+            (base != write.current && !is_deleted).then(|| mend(&base, &write.current, &write.written));
         store.write(|db| {
             let bytes = write.encodings[1].encode(&believed).unwrap_or_else(|_| believed.clone().into());
-            self.believe(db, id, path, &bytes)?;
-            // No repair reaches across a commit, but the loss is not to go unnoticed.
-            let alarm = committed.map(|base| dropped_by(db, change, &base, &write)).transpose()?.flatten();
-            alarm.map_or(Ok(()), |alarm| db.raise(id, &alarm))
+            match is_deleted {
+                true => db.forget_sightings(id, path, self.author.run_id.as_deref().unwrap_or_default())?,
+                false => self.believe(db, id, path, &bytes)?,
+            }
+            let left = mended.as_ref().map_or(&write.written, |mended| &mended.text);
+            let alarm =
+                wary_base.map(|base| dropped_by(db, change, &base, &write.current, left)).transpose()?;
+            alarm.flatten().map_or(Ok(()), |alarm| db.raise(id, &alarm))
         })?;
-        if base == write.current { Ok(None) } else { repair(workspace, change, &base, &write) }
+        mended.map_or(Ok(None), |mended| repair(workspace, change, &base, &write, mended))
+    }
+
+    fn examine(
+        &self,
+        db: &Db,
+        workspace: WorkspaceId,
+        change: &Change,
+        inputs: &[String],
+    ) -> Result<Option<Judgement>> {
+        let Some(write) = Overwrite::of(db, change)? else { return Ok(None) };
+        let view = self.view(db, workspace, &change.path, change.id, &write.current)?;
+        let Some(view) = view.filter(|_| change.kind != ChangeKind::Created) else {
+            return Ok(Some(Judgement {
+                base: write.current.clone(),
+                believed: write.written.clone(),
+                wary_base: None,
+                write,
+            }));
+        };
+        // Writing a file is not reading it: only the write's own part joins the view.
+        let judgement = |write: Overwrite, base: String, view: &View, wary_base| {
+            Some(Judgement {
+                believed: reconcile(&base, &write.written, &view.text).text,
+                write,
+                base,
+                wary_base,
+            })
+        };
+        if change.kind == ChangeKind::Modified && spells_out(inputs, &write.current, &write.written) {
+            let base = write.current.clone();
+            return Ok(judgement(write, base, &view, None));
+        }
+        let write = write.after_repairs(db, change, &view.since)?;
+        let cut = view.cut_at_head(db, |_| true)?;
+        let has_doubts = cut.is_some() || view.wary_text.is_some() || change.kind == ChangeKind::Deleted;
+        let wary = view.cut_at_head(db, |how| how == HeadMove::Other)?.unwrap_or_else(|| View {
+            text: view.wary_text.clone().unwrap_or_else(|| view.text.clone()),
+            wary_text: None,
+            since: view.since.clone(),
+        });
+        let wary_base = has_doubts.then(|| write.base_in(db, &wary)).transpose()?;
+        let view = cut.unwrap_or(view);
+        let base = write.base_in(db, &view)?;
+        Ok(judgement(write, base, &view, wary_base))
     }
 
     /// What the agent has to know before it may replace a whole file with `content`, if that would be stale.
@@ -81,11 +124,15 @@ fn repair(
     change: &Change,
     base: &str,
     write: &Overwrite,
+    mended: Mended,
 ) -> Result<Option<MessageBody>> {
-    let mended = mend(base, &write.current, &write.written);
     if mended.text == in_style_of(&write.written, &write.current) {
         return Ok(None);
     }
+    let meant = Blob::new(mended.text.as_bytes())?;
+    workspace
+        .store()
+        .write(|db| db.put_blob(&meant).and_then(|()| db.set_meant(change.id, meant.version)))?;
     let mut done = put_back(workspace, change, write, &mended.text, Some(Cause::Repair))?;
     let conflicts: Vec<Clash> = mended.clashes.into_iter().take(MAX_CLASHES).map(bounded).collect();
     let (name, path) = (&change.credit.author.name, &change.path);
@@ -93,7 +140,8 @@ fn repair(
         let is_repeated =
             |cause: &AttentionCause| cause.path.as_ref() == Some(path) && cause.conflicts == conflicts;
         if !done.complete {
-            dropped_by(db, change, base, write)?.map_or(Ok(()), |alarm| db.raise(workspace.id(), &alarm))?;
+            dropped_by(db, change, base, &write.current, &write.written)?
+                .map_or(Ok(()), |alarm| db.raise(workspace.id(), &alarm))?;
         }
         if conflicts.is_empty() || done.undo_id.is_none() {
             return Ok(());

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use sidebench_error::Result;
 use sidebench_store::{Cause, Change, ChangeKind, Db};
-use sidebench_text::{decode, in_style_of, mend};
+use sidebench_text::{decode, in_style_of, mend, reconcile};
 use sidebench_workspace::Workspace;
 
 use crate::history::changes_content;
@@ -30,7 +30,8 @@ pub fn restore(
 ) -> Result<Undone> {
     let store = workspace.store();
     let change = store.read(|db| change_in(db, workspace, change_id))?;
-    if change.kind == ChangeKind::Deleted {
+    let is_deleted = change.kind == ChangeKind::Deleted;
+    if is_deleted && store.read(|db| db.known_file(workspace.id(), &change.path))?.is_none() {
         return undo(
             workspace,
             &UndoRequest {
@@ -52,6 +53,8 @@ pub fn restore(
     let Some(base) = store.read(|db| base_of(db, workspace, &change, &write))? else {
         return plan_for(workspace, &change, cause, |_| {});
     };
+    // A file that was deleted and made anew is merged as if it had been overwritten.
+    let write = if is_deleted { Overwrite { written: base.clone(), ..write } } else { write };
     let mended = mend(&base, &write.current, &write.written);
     let done = plan_for(workspace, &change, cause, |plan| {
         if mended.text != write.written {
@@ -116,7 +119,7 @@ fn carry_over(plan: &mut FilePlan, write: &Overwrite, mended: &str) {
         return plan.hold_back(Reason::ChangedSince);
     };
     // The line ends and the encoding that the stale write replaced come back with the lines.
-    let carried = mend(&write.written, &in_style_of(&current, mended), mended);
+    let carried = reconcile(&write.written, &in_style_of(&current, mended), mended);
     plan.any_taken = carried.clashes.is_empty() || carried.text != current;
     let mut encoded = write.encodings.iter().map(|encoding| encoding.encode(&carried.text));
     match encoded.find_map(Result::ok) {

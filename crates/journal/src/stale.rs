@@ -1,11 +1,11 @@
 //! Finds the text that a write started from. If that is not the text that it replaced, the write is stale.
 
 use sidebench_error::Result;
-use sidebench_store::{AuthorKind, Change, ChangeKind, Db, WorkspaceId};
-use sidebench_text::{Encoding, base_in_view, line_distance};
+use sidebench_store::{Change, ChangeKind, Db, HeadMove};
+use sidebench_text::{Encoding, base_in_view, line_distance, reconcile};
 
 use crate::history::{changes_content, stored_file, stored_text};
-use crate::views::{VERSIONS_TRIED, View};
+use crate::views::{VERSIONS_TRIED, View, text_of};
 
 /// The texts on both sides of a change.
 pub(crate) struct Overwrite {
@@ -26,6 +26,19 @@ impl Overwrite {
             written,
             encodings: [before, after],
         }))
+    }
+
+    /// Takes `current` as it would have been, had the stale writes just before this one been repaired in time.
+    /// Otherwise what they dropped by accident would pass for an edit.
+    pub(crate) fn after_repairs(mut self, db: &Db, change: &Change, earlier: &[Change]) -> Result<Self> {
+        for stale in earlier {
+            if let Some((meant, _)) = stale.meant.filter(|(_, through)| change.id <= *through)
+                && let Some((written, meant)) = stored_text(db, stale.after)?.zip(text_of(db, meant)?)
+            {
+                self.current = reconcile(&written, &self.current, &meant).text;
+            }
+        }
+        Ok(self)
     }
 
     /// The base of a writer that has a view: that, or a later version.
@@ -66,20 +79,12 @@ impl Overwrite {
 }
 
 impl View {
-    /// The view to judge by, if the file changed between this one and the last move of git's HEAD.
-    pub(crate) fn cut_at_head(&self, db: &Db, workspace: WorkspaceId) -> Result<Option<Self>> {
-        let moved_at = db.head_moved_at(workspace)?;
-        let (across, since) = self.since.split_at(self.since.partition_point(|change| change.id <= moved_at));
-        let text = across.last().map(|last| stored_text(db, last.after)).transpose()?.flatten();
-        Ok(text.map(|text| Self { text, since: since.to_vec() }))
-    }
-
-    /// Whether all that changed since has a known author, which a checkout does not.
-    pub(crate) fn is_behind_known_authors(&self) -> bool {
-        let is_known = |change: &Change| {
-            matches!(change.credit.author.kind, AuthorKind::Person | AuthorKind::Run)
-                && !change.credit.is_open_to_claim()
+    /// The view as of the last move of git's HEAD that concerned the file, if that came after this view.
+    pub(crate) fn cut_at_head(&self, db: &Db, counts: impl Fn(HeadMove) -> bool) -> Result<Option<Self>> {
+        let Some(last) = self.since.iter().rposition(|change| change.head_move.is_some_and(&counts)) else {
+            return Ok(None);
         };
-        self.since.iter().all(is_known)
+        let text = stored_text(db, self.since[last].after)?;
+        Ok(text.map(|text| Self { text, wary_text: None, since: self.since[last + 1..].to_vec() }))
     }
 }

@@ -2,13 +2,13 @@
 //!
 //! It is stored as the run's sighting, so reading through Sidebench's tools and through the agent's own add up.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use sidebench_error::Result;
 use sidebench_store::{
     Author, AuthorKind, Blob, Certainty, Change, Db, RunKind, Sighting, Time, Version, WorkspaceId,
 };
-use sidebench_text::{Labels, decode, edits, in_style_of, line_distance, mend, unified_diff};
+use sidebench_text::{Labels, decode, in_style_of, line_distance, reconcile, shows_news, unified_diff};
 use sidebench_workspace::Workspace;
 
 use crate::history::{changes_content, stored_text};
@@ -20,14 +20,16 @@ const MAX_QUOTE_BYTES: usize = 8 << 10;
 /// A run at work.
 pub struct Worker<'a> {
     pub author: &'a Author,
-    /// Changes that timing gave to one of its commands, although it does not name their file. They may be the
-    /// person's, so they stay out of the view unless they only reformat.
-    pub doubted: &'a BTreeSet<i64>,
+    /// For the changes that timing gave to its commands: whether the command plainly writes that file. Those
+    /// that it does not may be the person's, so they stay out of the view unless they only reformat.
+    pub verdicts: &'a BTreeMap<i64, bool>,
 }
 
 pub(crate) struct View {
     pub(crate) text: String,
-    /// The changes to the file since the view was taken, oldest first.
+    /// Without the changes of commands whose text is not known, if there are any.
+    pub(crate) wary_text: Option<String>,
+    /// The newest changes to the file since the view was taken, oldest first.
     pub(crate) since: Vec<Change>,
 }
 
@@ -74,12 +76,12 @@ impl Worker<'_> {
             Some((seen, at))
                 if later.iter().any(|change| change.at <= at && change.version == Some(seen.version)) =>
             {
-                return Ok(Some(View { text: current.into(), since: vec![] }));
+                return Ok(Some(View { text: current.into(), wary_text: None, since: vec![] }));
             }
             Some((seen, at)) => (text_of(db, seen.version)?, at),
             None => {
                 let Some(began) = self.began(db)? else { return Ok(None) };
-                let first = recent.iter().find(|change| change.at > began);
+                let first = db.first_change_since(workspace, path, began)?.filter(|first| first.id < before);
                 (first.map_or(Ok(Some(current.into())), |first| stored_text(db, first.before))?, began)
             }
         };
@@ -89,14 +91,22 @@ impl Worker<'_> {
         let ran = |change: &&Change| {
             change.credit.certainty == Certainty::Inferred && change.credit.author.is_surely(self.author)
         };
+        let mut wary_text = text.clone();
         for own in recent.iter().filter(ran) {
-            if let Some((before, after)) = stored_text(db, own.before)?.zip(stored_text(db, own.after)?)
-                && (!self.doubted.contains(&own.id) || line_distance(&before, &after) == 0)
+            let Some((before, after)) = stored_text(db, own.before)?.zip(stored_text(db, own.after)?) else {
+                continue;
+            };
+            let verdict =
+                self.verdicts.get(&own.id).map(|writes| *writes || line_distance(&before, &after) == 0);
+            for (text, joins) in
+                [(&mut text, verdict != Some(false)), (&mut wary_text, verdict == Some(true))]
             {
-                text = mend(&before, &after, &text).text;
+                if joins {
+                    *text = reconcile(&before, &after, text).text;
+                }
             }
         }
-        Ok(Some(View { text, since: recent }))
+        Ok(Some(View { wary_text: Some(wary_text).filter(|wary| *wary != text), text, since: recent }))
     }
 
     /// Only an agent that reports its reads can be taken not to have read a file.
@@ -122,22 +132,16 @@ impl Worker<'_> {
         &self,
         workspace: &Workspace,
         path: &str,
-        file: Option<&(Version, String)>,
+        version: Option<Version>,
         output: Option<&str>,
     ) -> Result<()> {
         workspace.store().write(|db| {
             db.note_read(workspace.id(), self.run_id(), path)?;
-            let Some((version, text)) = file else { return Ok(()) };
-            let view = self.view(db, workspace.id(), path, i64::MAX, text)?;
-            let is_shown = |view: &View, output: &str| {
-                let [old, new] = [&view.text, text].map(|text| text.lines().collect::<Vec<_>>());
-                edits(&old, &new)
-                    .into_iter()
-                    .flat_map(|edit| &new[edit.new])
-                    .all(|line| output.contains(line.trim()))
-            };
-            match view.zip(output).is_none_or(|(view, output)| is_shown(&view, output)) {
-                true => db.set_sighting(workspace.id(), path, self.run_id(), &Sighting::whole(*version)),
+            let text = version.map(|version| text_of(db, version)).transpose()?.flatten();
+            let Some((version, text)) = version.zip(text) else { return Ok(()) };
+            let view = self.view(db, workspace.id(), path, i64::MAX, &text)?;
+            match view.zip(output).is_none_or(|(view, output)| shows_news(&view.text, &text, output)) {
+                true => db.set_sighting(workspace.id(), path, self.run_id(), &Sighting::whole(version)),
                 false => Ok(()),
             }
         })
@@ -153,7 +157,10 @@ impl Worker<'_> {
             let Some(view) = view.filter(|view| (file.is_some() || is_gone) && view.text != current) else {
                 return Ok(None);
             };
-            let others = view.since.iter().filter(|change| !change.credit.author.is_surely(self.author));
+            let others = view
+                .since
+                .iter()
+                .filter(|change| change.repairs.is_none() && !change.credit.author.is_surely(self.author));
             let names: BTreeSet<String> =
                 others.map(|change| name_for_an_agent(&change.credit.author)).collect();
             let patch = unified_diff(&in_style_of(&view.text, current), current, Labels::same(path), 1).text;
@@ -190,7 +197,7 @@ fn name_for_an_agent(author: &Author) -> String {
     match author.kind {
         AuthorKind::Person => "the person".into(),
         AuthorKind::Run => format!("another agent ({})", author.name),
-        AuthorKind::Sidebench => "an undo or repair".into(),
+        AuthorKind::Sidebench => "an undo".into(),
         AuthorKind::Outside | AuthorKind::Ambiguous => "the person or another program".into(),
     }
 }

@@ -17,7 +17,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::tree::descendants;
-use crate::{GRACE, start};
+use crate::{GRACE, start, start_in_foreground};
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -49,6 +49,10 @@ impl Supervised {
     /// Its last output is given a moment to be read.
     pub fn wait(mut self, is_all_read: impl Fn() -> bool) -> i32 {
         let status = self.0.inner_mut().wait().ok();
+        // If the supervisor was killed, or could not adopt orphans, this reaches those that stayed in its group.
+        if let Some(group) = Pid::from_raw(self.pid()) {
+            let _ = kill_process_group(group, Signal::KILL);
+        }
         let exited = Instant::now();
         while !is_all_read() && exited.elapsed() < GRACE {
             thread::sleep(Duration::from_millis(1));
@@ -64,14 +68,14 @@ pub fn supervise(mut command: Command, passes_input: bool) -> io::Result<u8> {
     rustix::process::set_child_subreaper(Some(getpid()))?;
     let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP])?;
     command.stdin(if passes_input { Stdio::piped() } else { Stdio::null() });
-    let mut child = start(command)?;
+    let mut child = start_in_foreground(command)?;
     let agent = Pid::from_raw(child.id().cast_signed());
 
     // The first report is the reason to end: the agent's exit status, or none if it is still running.
     let (report, reports) = mpsc::channel();
     let (on_signal, on_exit) = (report.clone(), report.clone());
     thread::spawn(move || signals.forever().try_for_each(|_| on_signal.send(None)));
-    let input = child.stdin().take();
+    let input = child.stdin.take();
     thread::spawn(move || {
         relay_input(input);
         report.send(None)
@@ -86,7 +90,7 @@ pub fn supervise(mut command: Command, passes_input: bool) -> io::Result<u8> {
     });
 
     let first = reports.recv().ok().flatten();
-    end_descendants(agent);
+    end_descendants();
     let code = first.or_else(|| std::iter::from_fn(|| reports.recv_timeout(GRACE).ok()).flatten().next());
     Ok(code.unwrap_or(1) as u8)
 }
@@ -104,7 +108,7 @@ fn relay_input(agent: Option<ChildStdin>) {
 }
 
 /// Signals fail only for a process that has just ended.
-fn end_descendants(agent: Option<Pid>) {
+fn end_descendants() {
     let (started, mut asked) = (Instant::now(), HashSet::new());
     loop {
         let left = descendants(getpid().as_raw_pid());
@@ -119,9 +123,5 @@ fn end_descendants(agent: Option<Pid>) {
             }
         }
         thread::sleep(POLL);
-    }
-    // Where orphans cannot be adopted, this at least reaches those that stayed in the agent's group.
-    if let Some(group) = agent.filter(|_| !cfg!(target_os = "linux")) {
-        let _ = kill_process_group(group, Signal::KILL);
     }
 }

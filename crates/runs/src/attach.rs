@@ -31,17 +31,22 @@ pub enum Joiner {
     /// While it lives, writes that nobody announced are inferred to be its run's.
     Command(Vec<Process>),
     Agent(Vec<Process>),
+    /// A command in the sandbox of a connected agent, from which no lineage can be seen.
+    Within(String),
 }
 
 pub fn attach(store: &Store, workspace: WorkspaceId, name: &str, joiner: &Joiner) -> Result<Attached> {
     let (kind, lineage) = match joiner {
-        Joiner::Unknown => (RunKind::Attached, &[][..]),
+        Joiner::Unknown | Joiner::Within(_) => (RunKind::Attached, &[][..]),
         Joiner::Command(lineage) => (RunKind::Command, &lineage[..]),
         Joiner::Agent(lineage) => (RunKind::Attached, &lineage[..]),
     };
     let token_id = random_hex::<8>()?;
     store.write(|db| {
-        let enclosing = enclosing_run(db, workspace, lineage)?;
+        let enclosing = match joiner {
+            Joiner::Within(run_id) => db.run(run_id)?,
+            _ => enclosing_run(db, workspace, lineage)?,
+        };
         let joined = enclosing.is_some();
         let mut run =
             enclosing.map_or_else(|| new_run(db, workspace, &token_id, kind, name, lineage.first()), Ok)?;

@@ -26,6 +26,8 @@ pub struct HookRequest {
     pub agent: String,
     /// The agent's process. All that one process reports is one run. A run's own token needs none.
     pub pid: Option<i32>,
+    /// What the agent calls its conversation.
+    pub session_id: Option<String>,
     pub event: HookEvent,
     /// For `prompt`.
     pub prompt: Option<String>,
@@ -90,7 +92,11 @@ impl Runs {
             (HookEvent::Prompt, _) => {
                 witness.finish()?;
                 let prompt = request.prompt.unwrap_or_default();
-                run = self.take_prompt(&run.id, &prompt[..prompt.floor_char_boundary(MAX_PROMPT_BYTES)])?;
+                run = self.take_prompt(
+                    &run.id,
+                    &prompt[..prompt.floor_char_boundary(MAX_PROMPT_BYTES)],
+                    request.session_id,
+                )?;
                 witness.begin(run.author())?;
                 verdict.context = all_news(workspace, &witness.worker())?;
             }
@@ -165,14 +171,16 @@ impl Runs {
             };
             (run.kind, run.agent, run.title) =
                 (RunKind::Connected, Some(request.agent.clone()), request.agent.clone());
+            run.session_id.clone_from(&request.session_id);
             ensure_running(db, &mut run)?;
             db.save_run(&run).map(|()| Some(run))
         })
     }
 
     /// Starts an invocation, or gives the first its prompt if the agent has done nothing in it yet.
-    fn take_prompt(&self, run_id: &str, prompt: &str) -> Result<Run> {
+    fn take_prompt(&self, run_id: &str, prompt: &str, session_id: Option<String>) -> Result<Run> {
         change(&self.store, run_id, |db, run| {
+            run.session_id = session_id;
             let invocations = db.invocations(&run.id)?;
             if invocations.iter().all(|each| each.prompt.is_none()) && !prompt.trim().is_empty() {
                 run.title = title_of(prompt);

@@ -28,8 +28,20 @@ pub(crate) fn require_approved(workspace: &Workspace, file: &Path) -> Result<()>
     let shown = workspace.entry_path(&file.to_string_lossy())?;
     workspace.catch_up_fully();
     for path in [workspace.target_path(&shown)?, shown.clone()] {
-        let metadata = std::fs::symlink_metadata(Path::new(workspace.root()).join(&path)).about(&path)?;
-        let changed_at = Time(metadata.ctime() * 1000 + metadata.ctime_nsec() / 1_000_000);
+        // Moving a folder into place leaves the times of its files as they were. Only the journal would show it.
+        let is_recorded = workspace.store().read(|db| db.known_file(workspace.id(), &path))?.is_some();
+        let parts = Path::new(&path)
+            .ancestors()
+            .filter(|part| !part.as_os_str().is_empty())
+            .take(if is_recorded { 1 } else { usize::MAX });
+        let changed_at = |part| {
+            std::fs::symlink_metadata(Path::new(workspace.root()).join(part))
+                .map(|it| Time(it.ctime() * 1000 + it.ctime_nsec() / 1_000_000))
+        };
+        let changed_at = parts
+            .map(changed_at)
+            .try_fold(Time(0), |latest, time| time.map(|time| time.max(latest)))
+            .about(&path)?;
         let suspect = workspace.store().read(|db| {
             let mut history = db.file_history(workspace.id(), &path, i64::MAX)?;
             history.retain(|change| change.at > granted_at);

@@ -5,10 +5,9 @@ CREATE TABLE workspaces (
     id             INTEGER PRIMARY KEY,
     root           TEXT NOT NULL UNIQUE,
     is_open        INTEGER NOT NULL,
-    scanned_at     INTEGER,                    -- when the last complete scan began; null until the baseline is taken
-    head           TEXT,                       -- the commit that git's HEAD was last seen at
-    head_moved_at  INTEGER NOT NULL DEFAULT 0, -- the newest change when it came to be there
-    judged_through INTEGER NOT NULL DEFAULT 0  -- the newest change that was checked for dropped lines
+    scanned_at     INTEGER,                   -- when the last complete scan began; null until the baseline is taken
+    head           TEXT,                      -- the commit that git's HEAD was last seen at
+    judged_through INTEGER NOT NULL DEFAULT 0 -- the newest change that was checked for dropped lines
 ) STRICT;
 
 CREATE TABLE trust (
@@ -85,6 +84,7 @@ CREATE TABLE runs (
     UNIQUE (workspace_id, idempotency_key)
 ) STRICT;
 CREATE INDEX runs_by_token ON runs (token_id);
+CREATE INDEX runs_by_session ON runs (session_id) WHERE session_id IS NOT NULL;
 CREATE INDEX runs_by_pid ON runs (pid) WHERE pid IS NOT NULL;
 CREATE INDEX live_runs ON runs (workspace_id) WHERE ended_at IS NULL;
 
@@ -253,6 +253,9 @@ CREATE TABLE changes (
     undo_id        TEXT,
     reverts        TEXT NOT NULL, -- JSON: for each hunk that an undo took out, its [change id, part] pairs
     repairs        INTEGER,       -- the stale write whose dropped lines it put back
+    head_move      TEXT,          -- set if it was its file's newest when HEAD moved to other content for that file
+    meant_version  BLOB,          -- what a stale write should have written, if others wrote before its repair,
+    meant_through  INTEGER,       -- and the last of those others
     patch          TEXT NOT NULL
 ) STRICT;
 CREATE INDEX changes_by_path ON changes (workspace_id, path, id);

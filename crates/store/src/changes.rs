@@ -71,6 +71,21 @@ pub struct Change {
     /// The hunks that an undo took out.
     #[serde(skip)]
     pub reverts: Vec<Vec<AtomId>>,
+    /// Set if it was its file's newest change when git's HEAD moved to other content for that file.
+    #[serde(skip)]
+    pub head_move: Option<HeadMove>,
+    /// What a stale write should have written, and the last change that was made before its repair.
+    #[serde(skip)]
+    pub meant: Option<(Version, i64)>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HeadMove {
+    /// It left the files as they were.
+    Commit,
+    /// Such as a checkout, a reset or a rebase.
+    Other,
 }
 
 impl Event for Change {
@@ -140,6 +155,25 @@ impl Db<'_> {
         Ok(())
     }
 
+    /// Marks the newest change of a file. A commit does not hide an earlier move of another kind.
+    pub fn mark_head_move(&self, workspace: WorkspaceId, path: &str, how: HeadMove) -> Result<()> {
+        self.execute(
+            "UPDATE changes SET head_move = ?3 WHERE head_move IS NOT 'other'
+                AND id = (SELECT max(id) FROM changes WHERE workspace_id = ?1 AND path = ?2)",
+            (workspace, path, Named(how)),
+        )
+        .map(drop)
+    }
+
+    /// Notes what a stale write should have written, for judging the writes that have followed it so far.
+    pub fn set_meant(&self, id: i64, version: Version) -> Result<()> {
+        self.execute(
+            "UPDATE changes SET meant_version = ?2, meant_through = ?3 WHERE id = ?1",
+            (id, version, self.newest_change_id()?),
+        )
+        .map(drop)
+    }
+
     /// Corrects who made a change, in its event too.
     pub fn recredit(&self, id: i64, author: &Author, certainty: Certainty) -> Result<()> {
         let Author { kind, name, run_id, invocation_id, candidates } = author;
@@ -187,7 +221,8 @@ macro_rules! select_changes {
     () => {
         "SELECT changes.id, at, root, path, kind, from_path, before_version, before_mode, after_version, after_mode,
                 author_kind, author_name, run_id, invocation_id, candidates, certainty, cause,
-                added, removed, patch, truncated, omitted, group_id, undo_id, reverts, repairs
+                added, removed, patch, truncated, omitted, group_id, undo_id, reverts, repairs,
+                head_move, meant_version, meant_through
          FROM changes JOIN workspaces ON workspaces.id = workspace_id "
     };
 }
@@ -224,6 +259,8 @@ pub(crate) fn change(row: &Row) -> rusqlite::Result<Change> {
         group_id: row.get(22)?,
         undo_id: row.get(23)?,
         repairs: row.get(25)?,
+        head_move: row.get::<_, Named<_>>(26)?.0,
+        meant: row.get::<_, Option<_>>(27)?.zip(row.get(28)?),
         before: FileState::from_columns(row, 6)?,
         after,
         reverts: row.get::<_, Json<_>>(24)?.0,

@@ -102,6 +102,23 @@ impl Db<'_> {
         )
     }
 
+    /// The first change under this name that was recorded after `time`.
+    pub fn first_change_since(
+        &self,
+        workspace: WorkspaceId,
+        path: &str,
+        time: Time,
+    ) -> Result<Option<Change>> {
+        self.optional(
+            concat!(
+                select_changes!(),
+                "WHERE workspace_id = ?1 AND path = ?2 AND at > ?3 ORDER BY changes.id LIMIT 1"
+            ),
+            (workspace, path, time),
+            change,
+        )
+    }
+
     /// The changes under this one name whose ids are in a range. Newest first.
     pub fn changes_at(
         &self,

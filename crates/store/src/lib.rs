@@ -32,7 +32,7 @@ pub use attention::{
 };
 pub use authors::{Author, AuthorKind, Candidate, Cause, Certainty, Credit};
 pub use blobs::{Blob, Version};
-pub use changes::{Change, ChangeKind, NewChange, Omitted, Summary};
+pub use changes::{Change, ChangeKind, HeadMove, NewChange, Omitted, Summary};
 pub use clock::{Clock, Time};
 pub use db::Db;
 pub use definitions::{

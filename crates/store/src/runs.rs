@@ -285,6 +285,14 @@ impl Db<'_> {
         )
     }
 
+    pub fn run_by_session(&self, workspace: WorkspaceId, session_id: &str) -> Result<Option<Run>> {
+        self.optional(
+            concat!(select_runs!(), "WHERE workspace_id = ?1 AND session_id = ?2 ORDER BY runs.rowid DESC"),
+            (workspace, session_id),
+            run,
+        )
+    }
+
     /// The runs, ended or not, of any process that has had this id. Newest first.
     pub fn runs_of_pid(&self, pid: i32) -> Result<Vec<Run>> {
         self.all(concat!(select_runs!(), "WHERE pid = ?1 ORDER BY runs.rowid DESC"), [pid], run)

@@ -60,19 +60,13 @@ impl Db<'_> {
         Ok(())
     }
 
-    /// Notes the commit that git's HEAD is at. If that is news, the changes so far lie before a move of HEAD.
-    pub fn set_head(&self, id: WorkspaceId, commit: &str) -> Result<()> {
-        self.execute(
-            "UPDATE workspaces SET head = ?2, head_moved_at = iif(head ISNULL, head_moved_at, ?3)
-             WHERE id = ?1 AND head IS NOT ?2",
-            (id, commit, self.newest_change_id()?),
-        )
-        .map(drop)
+    /// The commit that git's HEAD was last seen at.
+    pub fn head(&self, id: WorkspaceId) -> Result<Option<String>> {
+        self.value("SELECT head FROM workspaces WHERE id = ?1", [id])
     }
 
-    /// The id of the last change before HEAD last moved.
-    pub fn head_moved_at(&self, id: WorkspaceId) -> Result<i64> {
-        self.value("SELECT head_moved_at FROM workspaces WHERE id = ?1", [id])
+    pub fn set_head(&self, id: WorkspaceId, commit: &str) -> Result<()> {
+        self.execute("UPDATE workspaces SET head = ?2 WHERE id = ?1", (id, commit)).map(drop)
     }
 
     pub fn judged_through(&self, id: WorkspaceId) -> Result<i64> {

@@ -16,6 +16,7 @@ pub use merge::{Merge, Region, merge};
 pub use patch::{Hunk, Labels, Patch, unified_diff};
 pub use replace::{Candidate, Mismatch, MismatchKind, Replacement, replace};
 pub use stale::{
-    Clash, Mended, adds_own_lines, base_in_view, dropped_lines, line_distance, mend, spells_out,
+    Clash, Mended, adds_own_lines, base_in_view, dropped_lines, line_distance, mend, reconcile, shows_news,
+    spells_out,
 };
 pub use weave::{AtomId, ChangeId, HunkState, HunkText, NetHunk, NetText, Splice, Weave};

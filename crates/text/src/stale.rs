@@ -76,15 +76,48 @@ pub fn spells_out(inputs: &[String], before: &str, after: &str) -> bool {
 
 /// Merges two changes of `base`. Where both changed one line the `earlier` stays; insertions at one place both do.
 pub fn mend(base: &str, earlier: &str, later: &str) -> Mended {
+    // Two blocks may well start alike, so neither loses a line unless the other holds all of it.
+    merge_inserting(base, earlier, later, |earlier, later| {
+        let holds = |outer: &Lines, inner: &Lines| {
+            inner.is_empty() || outer.windows(inner.len()).any(|part| part == inner)
+        };
+        match (holds(earlier, later), holds(later, earlier)) {
+            (true, _) => earlier.to_vec(),
+            (_, true) => later.to_vec(),
+            _ => [earlier, later].concat(),
+        }
+    })
+}
+
+/// As [`mend`], for two texts that may each have got the same lines from a third.
+pub fn reconcile(base: &str, earlier: &str, later: &str) -> Mended {
+    merge_inserting(base, earlier, later, |earlier, later| {
+        let (mut lines, mut done) = (Vec::new(), 0);
+        for edit in edits(earlier, later) {
+            lines.extend(earlier[done..edit.old.end].iter().chain(&later[edit.new]));
+            done = edit.old.end;
+        }
+        [&lines, &earlier[done..]].concat()
+    })
+}
+
+fn merge_inserting(
+    base: &str,
+    earlier: &str,
+    later: &str,
+    join: for<'a> fn(&Lines<'a>, &Lines<'a>) -> Vec<&'a str>,
+) -> Mended {
     let mut mended = Mended { text: String::new(), clashes: vec![] };
+    let line_end = if earlier.contains("\r\n") { "\r\n" } else { "\n" };
     for region in merge(&in_style_of(base, earlier), earlier, &in_style_of(later, earlier)).regions {
         match region {
             Region::Merged { text } => mended.text += &text,
             Region::Conflict { base, mine, theirs } if base.is_empty() => {
-                let pairs = split_lines(&mine).into_iter().zip(split_lines(&theirs));
-                let shared: usize = pairs.map_while(|(a, b)| (a == b).then_some(b.len())).sum();
-                let gap = if mine.ends_with('\n') || shared == theirs.len() { "" } else { "\n" };
-                mended.text.extend([&mine, gap, &theirs[shared..]]);
+                let is_unended = !mine.ends_with('\n') && !theirs.ends_with('\n');
+                let [mine, theirs] =
+                    [mine, theirs].map(|text| if text.ends_with('\n') { text } else { text + line_end });
+                mended.text.extend(join(&split_lines(&mine), &split_lines(&theirs)));
+                mended.text.truncate(mended.text.len() - if is_unended { line_end.len() } else { 0 });
             }
             Region::Conflict { base, mine, theirs } => {
                 mended.text += &mine;
@@ -106,6 +139,25 @@ pub fn dropped_lines<'a>(base: &str, current: &'a str, written: &'a str) -> Vec<
     let is_dropped =
         |line: &&str| is_telling(line) && take_one(&mut gained, line) && take_one(&mut lacking, line);
     current.iter().copied().filter(is_dropped).collect()
+}
+
+/// Whether the output of a read shows all that `text` has and `view` has not, with or without line numbers.
+pub fn shows_news(view: &str, text: &str, output: &str) -> bool {
+    fn unnumbered(line: &str) -> Option<&str> {
+        let digits = line.strip_prefix('L').unwrap_or(line);
+        let rest = Some(digits.trim_start_matches(|it: char| it.is_ascii_digit()))
+            .filter(|rest| rest.len() < digits.len())?;
+        Some(rest.strip_prefix(['\t', ':', '.', '|', '→']).unwrap_or(rest).trim())
+    }
+    let shown: HashSet<&str> =
+        output.lines().map(str::trim).flat_map(|line| [Some(line), unnumbered(line)]).flatten().collect();
+    let (old, new) = (bare_lines(view), bare_lines(text));
+    let is_shown = |line: &&str| line.trim().is_empty() || shown.contains(line.trim());
+    edits(&old, &new).into_iter().all(|Edit { new: at, .. }| match at.is_empty() {
+        // A deletion is seen by the lines that it leaves side by side.
+        true => new[at.start.saturating_sub(1)..new.len().min(at.end + 1)].iter().all(is_shown),
+        false => new[at].iter().all(is_shown),
+    })
 }
 
 /// Whether `written` has a line that is in neither of two earlier texts.
@@ -188,5 +240,5 @@ fn unformatted<'a>(version: &Lines<'a>, written: &Lines<'a>, known: &HashSet<&st
 
 /// A line without what formatters add and take away.
 fn substance(line: &str) -> String {
-    line.chars().filter(|character| !character.is_whitespace() && !"\"',;()".contains(*character)).collect()
+    line.chars().filter(|character| !character.is_whitespace() && !"\"',;".contains(*character)).collect()
 }

@@ -14,5 +14,5 @@ mod workspace;
 
 pub use caller::{Viewer, Writer};
 pub use open_workspaces::{OpenWorkspaces, WorkspaceUpdated};
-pub use record::{GitChanged, RunningCommand, TreeChanged, Vigil, WatchMode, is_secret};
+pub use record::{GitChanged, RunningCommand, RunningEdit, TreeChanged, Vigil, WatchMode, is_secret};
 pub use workspace::{Paths, Progress, Workspace, WorkspaceStatus};

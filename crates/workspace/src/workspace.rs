@@ -48,6 +48,8 @@ pub struct Workspace {
     pub(crate) acting: Mutex<Option<Author>>,
     /// The agents' shell commands that are running, and when each began.
     pub(crate) commands: Mutex<Vec<(Author, Time)>>,
+    /// The files that agents' edit tools have in hand.
+    pub(crate) edits: Mutex<Vec<(Author, String)>>,
     pub(crate) last_warning: Mutex<Option<String>>,
     pub(crate) told_times: ToldTimes,
 }
@@ -94,6 +96,7 @@ impl Workspace {
             store,
             git_turn: Mutex::default(),
             judging: Mutex::default(),
+            edits: Mutex::default(),
             commands: Mutex::default(),
             settling: Mutex::default(),
             turn: ReentrantMutex::default(),

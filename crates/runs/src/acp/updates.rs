@@ -122,7 +122,7 @@ fn report(acp::ToolCallUpdate { tool_call_id, fields, .. }: acp::ToolCallUpdate)
         paths: fields.locations.into_iter().flatten().map(|location| path(location.path)).collect(),
         rewrites,
         input: fields.raw_input,
-        output: Some(output.join("\n")),
+        output: Some(output.join("\n")).filter(|output| !output.trim().is_empty()),
     }
 }
 

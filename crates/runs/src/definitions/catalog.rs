@@ -60,7 +60,7 @@ impl<'a> Catalog<'a> {
     }
 
     /// For checking a launch that will happen later.
-    pub(crate) fn as_if_trusted(self) -> Self {
+    pub(crate) fn assuming_trust(self) -> Self {
         Self { is_trusted: true, ..self }
     }
 

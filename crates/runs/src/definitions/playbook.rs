@@ -203,7 +203,8 @@ impl Playbook {
     fn mender(&self, index: usize) -> Option<&String> {
         let (before, after) = self.steps.split_at(index + 1);
         let mut nearest_first = before.iter().rev().chain(after).map(|step| &step.value);
-        nearest_first.find_map(|step| step.agent.as_ref().or(step.on_failure.as_ref()?.agent.as_ref()))
+        nearest_first
+            .find_map(|step| step.agent.as_ref().or_else(|| step.on_failure.as_ref()?.agent.as_ref()))
     }
 
     fn values(&self, given: &Arguments) -> Result<BTreeMap<&str, String>> {

@@ -1,5 +1,6 @@
 //! Tool calls as evidence of who read and wrote what, whether they come over ACP or from hooks.
 
+mod credit;
 mod tool_call;
 mod witness;
 

@@ -75,7 +75,7 @@ impl Report {
         self.kind = later.kind.or(self.kind);
         self.status = later.status.or(self.status);
         self.input = later.input.filter(|input| !texts_in(input).is_empty()).or(self.input.take());
-        self.output = later.output.filter(|output| !output.trim().is_empty()).or(self.output.take());
+        self.output = later.output.or(self.output.take());
     }
 
     pub(super) fn kind(&self) -> ToolKind {
@@ -90,15 +90,20 @@ impl Report {
         self.paths.iter().filter(|path| !path.is_empty() && !path.starts_with('/'))
     }
 
-    /// The stretches of text that it says it added to a file.
-    pub(super) fn added_to(&self, path: &str) -> Vec<String> {
-        let added = |rewrite: &Rewrite| {
-            let new = split_lines(&rewrite.new);
-            let edits = edits(&split_lines(rewrite.old.as_deref().unwrap_or_default()), &new);
-            edits.into_iter().map(|edit| new[edit.new].concat()).collect::<Vec<_>>()
-        };
-        let pieces = self.rewrites.iter().filter(|rewrite| rewrite.path == path).flat_map(added);
-        pieces.filter(|piece| !piece.trim().is_empty()).take(PIECES).collect()
+    /// The stretches of text that it says it removed from a file, and those that it added.
+    pub(super) fn pieces(&self, path: &str) -> [Vec<String>; 2] {
+        let mut pieces = [vec![], vec![]];
+        for rewrite in self.rewrites.iter().filter(|rewrite| rewrite.path == path) {
+            let [old, new] = [rewrite.old.as_deref().unwrap_or_default(), &rewrite.new].map(split_lines);
+            for edit in edits(&old, &new) {
+                for (side, piece) in pieces.iter_mut().zip([old[edit.old].concat(), new[edit.new].concat()]) {
+                    side.extend(
+                        (side.len() < PIECES && piece.contains(char::is_alphanumeric)).then_some(piece),
+                    );
+                }
+            }
+        }
+        pieces
     }
 
     /// The shell command, if the agent says what it is.

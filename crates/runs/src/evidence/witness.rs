@@ -1,22 +1,18 @@
 //! Follows the tool calls of one run, and has the journal credit, remember and repair by them.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::sync::Arc;
 use std::time::Duration;
 
 use sidebench_error::Result;
-use sidebench_journal::{self as journal, Edit, Worker};
-use sidebench_store::{
-    Author, Change, ChangeFilter, MessageBody, Time, ToolCall, ToolKind, Version, WorkStatus,
-};
-use sidebench_workspace::{RunningCommand, Vigil, Workspace};
+use sidebench_journal::{self as journal, Worker};
+use sidebench_store::{Author, MessageBody, Time, ToolCall, ToolKind, Version, WorkStatus};
+use sidebench_workspace::{RunningCommand, RunningEdit, Vigil, Workspace};
 
-use super::{Report, texts_in};
+use super::Report;
 
 /// How long after its write a call may first be reported.
-const LATENESS: Duration = Duration::from_secs(2);
-/// The same for a command that does not name the file. Codex reports a quick command only when it is over.
-const UNNAMED_LATENESS: Duration = Duration::from_millis(250);
+pub(super) const LATENESS: Duration = Duration::from_secs(2);
 
 pub(crate) struct Witness {
     pub(crate) workspace: Arc<Workspace>,
@@ -26,20 +22,23 @@ pub(crate) struct Witness {
     /// The newest change when the agent was last known to be standing still.
     settled: i64,
     calls: HashMap<String, Call>,
-    doubted: BTreeSet<i64>,
+    pub(super) verdicts: BTreeMap<i64, bool>,
 }
 
-struct Call {
-    report: Report,
-    reported_at: Time,
+pub(super) struct Call {
+    pub(super) report: Report,
+    pub(super) reported_at: Time,
     /// No change up to this id is the call's.
-    after: i64,
+    pub(super) after: i64,
+    /// The agent may have asked its own user after announcing it.
+    pub(super) may_have_waited: bool,
+    edits: HashMap<String, RunningEdit>,
     /// It awaits permission or was refused it, and so is no evidence.
     is_held: bool,
     /// Whether it is known to have begun, should the agent never say how it ended.
     has_begun: bool,
     /// The files as they were when a read of them was first reported.
-    read: HashMap<String, Option<(Version, String)>>,
+    read: HashMap<String, Option<Version>>,
     settled_paths: HashSet<String>,
     command: Option<RunningCommand>,
     shown: Option<ToolCall>,
@@ -47,11 +46,11 @@ struct Call {
 
 impl Witness {
     pub(crate) fn new(workspace: Arc<Workspace>, author: Author) -> Self {
-        Self { workspace, author, vigil: None, settled: 0, calls: HashMap::new(), doubted: BTreeSet::new() }
+        Self { workspace, author, vigil: None, settled: 0, calls: HashMap::new(), verdicts: BTreeMap::new() }
     }
 
     pub(crate) fn worker(&self) -> Worker<'_> {
-        Worker { author: &self.author, doubted: &self.doubted }
+        Worker { author: &self.author, verdicts: &self.verdicts }
     }
 
     /// Turns to the invocation of `author`, unless it is following that one already.
@@ -90,9 +89,9 @@ impl Witness {
         if call.report.has_ended() {
             // An agent that goes ahead unasked has still done it.
             call.is_held &= call.report.status == Some(WorkStatus::Failed);
-            messages.extend(self.settle(&mut call)?);
+            messages.extend(self.settle(&mut call, at)?);
         } else {
-            self.prepare(&mut call)?;
+            self.prepare(&mut call, at)?;
         }
         self.calls.insert(key, call);
         Ok(messages)
@@ -122,7 +121,7 @@ impl Witness {
         (call.is_held, call.has_begun, call.after) = (false, true, self.settled);
         // A request is not always followed by any report of its call.
         if call.shown.is_some() {
-            self.prepare(&mut call)?;
+            self.prepare(&mut call, self.workspace.store().now())?;
         }
         self.calls.insert(id.into(), call);
         Ok(())
@@ -133,7 +132,9 @@ impl Witness {
         self.catch_up()?;
         let key = report.id.clone();
         let messages = self.hear(report, self.workspace.store().now())?;
-        self.calls.entry(key).and_modify(|call| (call.command, call.has_begun) = (None, false));
+        self.calls
+            .entry(key)
+            .and_modify(|call| (call.command, call.has_begun, call.may_have_waited) = (None, false, true));
         Ok(messages)
     }
 
@@ -147,12 +148,17 @@ impl Witness {
     /// Judges what the calls that never ended have written. Nothing of the invocation may still be writing.
     pub(crate) fn finish(&mut self) -> Result<Vec<MessageBody>> {
         let mut open: Vec<Call> = self.calls.drain().map(|(_, call)| call).collect();
-        open.retain(|call| call.has_begun && call.shown.is_some() && !call.report.has_ended());
+        // Some agents never report an edit as begun, but its diff shows whether it was made.
+        open.retain(|call| {
+            (call.has_begun || !call.report.rewrites.is_empty())
+                && call.shown.is_some()
+                && !call.report.has_ended()
+        });
         open.sort_by_key(|call| call.reported_at);
         let _vigil = self.vigil.take();
         let mut messages = Vec::new();
         for mut call in open.into_iter().filter(|call| call.report.kind() != ToolKind::Read) {
-            messages.extend(self.settle(&mut call)?);
+            messages.extend(self.settle(&mut call, self.workspace.store().now())?);
         }
         self.workspace.catch_up_fully();
         journal::sweep(&self.workspace).map(|()| messages)
@@ -178,6 +184,8 @@ impl Witness {
                         .store()
                         .read(|db| db.newest_change_before(since))?
                         .max(self.settled),
+                    may_have_waited: false,
+                    edits: HashMap::new(),
                     is_held: false,
                     has_begun: false,
                     read: HashMap::new(),
@@ -191,7 +199,7 @@ impl Witness {
         Ok(call)
     }
 
-    fn prepare(&self, call: &mut Call) -> Result<()> {
+    fn prepare(&self, call: &mut Call, at: Time) -> Result<()> {
         let kind = call.report.kind();
         if kind == ToolKind::Execute && !call.is_held && !call.report.has_ended() {
             call.command.get_or_insert_with(|| {
@@ -201,85 +209,41 @@ impl Witness {
         for path in call.report.own_paths().filter(|_| kind == ToolKind::Read || kind.writes_files()) {
             self.workspace.watch_closely(path);
             if kind == ToolKind::Read && !call.read.contains_key(path) {
-                call.read.insert(path.clone(), self.workspace.stored_now(path)?);
+                call.read.insert(path.clone(), self.workspace.version_at(path, at)?);
+            } else if kind.writes_files() {
+                call.edits
+                    .entry(path.clone())
+                    .or_insert_with(|| self.workspace.edit_started(self.author.clone(), path));
             }
         }
         Ok(())
     }
 
-    fn settle(&mut self, call: &mut Call) -> Result<Vec<MessageBody>> {
+    fn settle(&mut self, call: &mut Call, at: Time) -> Result<Vec<MessageBody>> {
         let (kind, has_failed) = (call.report.kind(), call.report.status == Some(WorkStatus::Failed));
         let mut repairs = Vec::new();
         // A command that exits with an error has run all the same.
         if kind == ToolKind::Execute && !call.is_held && call.settled_paths.insert(String::new()) {
             self.credit_command(call)?;
         } else if !has_failed && !call.is_held {
-            self.prepare(call)?;
-            for path in call.report.own_paths().filter(|path| call.settled_paths.insert((*path).clone())) {
+            self.prepare(call, at)?;
+            let paths: Vec<String> = call
+                .report
+                .own_paths()
+                .filter(|path| call.settled_paths.insert((*path).clone()))
+                .cloned()
+                .collect();
+            for path in &paths {
                 if kind == ToolKind::Read {
-                    let file = call.read.get(path).and_then(Option::as_ref);
-                    self.worker().has_read(&self.workspace, path, file, call.report.output.as_deref())?;
+                    let version = call.read.get(path).copied().flatten();
+                    self.worker().has_read(&self.workspace, path, version, call.report.output.as_deref())?;
                 } else if kind.writes_files() {
-                    repairs.extend(self.credit_edit(&call.report, path, call.after, call.reported_at)?);
+                    repairs.extend(self.credit_edit(call, path)?);
                 }
             }
         }
         let Report { rewrites, input, output, .. } = &mut call.report;
-        (*rewrites, *input, *output, call.read, call.command, call.shown) = Default::default();
+        (*rewrites, *input, *output, call.read, call.edits, call.command, call.shown) = Default::default();
         Ok(repairs)
-    }
-
-    fn credit_edit(
-        &self,
-        report: &Report,
-        path: &str,
-        after: i64,
-        reported_at: Time,
-    ) -> Result<Vec<MessageBody>> {
-        let (workspace, inputs) = (&*self.workspace, report.input.as_ref().map(texts_in).unwrap_or_default());
-        workspace.catch_up_fully();
-        let mut paths = BTreeSet::from([path.to_owned()]);
-        // A folder that is deleted or moved stands for the files in it.
-        if report.kind() != ToolKind::Edit {
-            let filter = ChangeFilter { beneath: path, after: Some(after), ..ChangeFilter::default() };
-            paths.extend(
-                workspace
-                    .store()
-                    .read(|db| db.changes(workspace.id(), &filter, u32::MAX))?
-                    .into_iter()
-                    .map(|change| change.path),
-            );
-        }
-        let mut repairs = Vec::new();
-        for path in paths {
-            let edit = Edit { author: &self.author, after, reported_at, wrote: &report.added_to(&path) };
-            if let Some(change) = journal::claim(workspace, &path, &edit)? {
-                repairs.extend(self.worker().judge(workspace, &change, &inputs)?);
-            }
-        }
-        Ok(repairs)
-    }
-
-    fn credit_command(&mut self, call: &Call) -> Result<()> {
-        self.workspace.catch_up_fully();
-        let command = call.report.command();
-        let names = |change: &Change| {
-            command
-                .as_ref()
-                .map(|command| command.contains(change.path.rsplit('/').next().unwrap_or_default()))
-        };
-        // Newest first. Of what precedes the report, only the last write to each file can be the command's.
-        let mut written = HashSet::new();
-        let may_be_its_own = |change: &Change| {
-            let lateness = names(change).map(|is_named| if is_named { LATENESS } else { UNNAMED_LATENESS });
-            let is_last = written.insert(change.path.clone());
-            change.at > call.reported_at
-                || is_last && lateness.is_some_and(|it| change.at.plus(it) > call.reported_at)
-        };
-        let changes = journal::infer(&self.workspace, &self.author, call.after, may_be_its_own)?;
-        self.doubted
-            .extend(changes.iter().filter(|change| names(change) == Some(false)).map(|change| change.id));
-        // Before the agent reads again, which would change the view that they are judged by.
-        journal::sweep(&self.workspace)
     }
 }

@@ -76,6 +76,7 @@ impl Driver {
         let mut idle_since = Instant::now();
         loop {
             self.mailbox.take_news();
+            let is_dismissed = self.mailbox.is_dismissed.swap(false, Ordering::SeqCst);
             let idle_limit = Duration::from_secs(self.runs.store.settings().agent_idle_s as u64);
             match self.run() {
                 Ok(run) if matches!(run.status, RunStatus::Running | RunStatus::Cancelling) => {
@@ -83,7 +84,11 @@ impl Driver {
                     self.record(&ending);
                     idle_since = Instant::now();
                 }
-                _ if self.is_stopping() || idle_since.elapsed() >= idle_limit || self.process.is_none() => {
+                _ if self.is_stopping()
+                    || is_dismissed
+                    || idle_since.elapsed() >= idle_limit
+                    || self.process.is_none() =>
+                {
                     self.end_process(drop);
                     if self.runs.retire(&self.run_id) {
                         return;

@@ -38,6 +38,8 @@ pub(super) struct Mailbox {
     pub(super) inputs: SyncSender<Input>,
     has_news: AtomicBool,
     pub(super) is_stopping: AtomicBool,
+    /// An agent that is being kept for a follow-up is to go.
+    pub(super) is_dismissed: AtomicBool,
     /// The id of the request that the person answered, and the option, if the agent offered one that fits.
     pub(super) answer: Mutex<Option<(String, Option<PermissionOption>)>>,
 }
@@ -50,6 +52,7 @@ impl Mailbox {
                 inputs,
                 has_news: true.into(),
                 is_stopping: false.into(),
+                is_dismissed: false.into(),
                 answer: Mutex::default(),
             }),
             inbox,
@@ -70,6 +73,14 @@ impl Mailbox {
 impl Fleet {
     pub(super) fn wake(&self, run_id: &str) {
         self.drivers.get(run_id).iter().for_each(|(mailbox, _)| mailbox.wake());
+    }
+
+    /// Says whether the run has a driver to tell.
+    pub(super) fn dismiss(&self, run_id: &str) -> bool {
+        let Some((mailbox, _)) = self.drivers.get(run_id) else { return false };
+        mailbox.is_dismissed.store(true, Ordering::SeqCst);
+        mailbox.wake();
+        true
     }
 
     pub(super) fn pass_answer(&self, run_id: &str, request_id: String, chosen: Option<PermissionOption>) {

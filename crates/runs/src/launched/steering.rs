@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Comment, MessageBody, RunKind, RunReason, RunStatus, Token};
+use sidebench_store::{Comment, MessageBody, Run, RunKind, RunReason, RunStatus, Token};
 
 use super::Environment;
 use super::launch::check_prompt;
@@ -16,6 +16,7 @@ use crate::attach::end_the_departed;
 use crate::definitions::Catalog;
 use crate::state::{Step, advance, change, enqueue};
 
+const POLL: Duration = Duration::from_millis(20);
 /// Longer than an agent or a command is given to end by itself, and then to be killed.
 const CANCEL_PATIENCE: Duration = Duration::from_secs(20);
 
@@ -149,13 +150,25 @@ impl Runs {
         Ok(())
     }
 
-    /// Tells a run to stop. A run that has ended stays as it is.
+    /// Tells a run to stop. A run that has ended keeps its status, but loses what it left running.
     pub fn cancel(
         &self,
         token: &Token,
         CancelRequest { run_id, invocation_id }: CancelRequest,
     ) -> Result<()> {
-        if self.find(token, &run_id)?.status.has_ended() && invocation_id.is_none() {
+        let run = self.find(token, &run_id)?;
+        let is_between_invocations = |run: &Run| run.status.has_ended() || run.status == RunStatus::Queued;
+        if invocation_id.as_ref().is_none_or(|id| *id == run.invocation_id && !run.status.has_ended()) {
+            // The agent's background jobs outlive an invocation, for as long as it is kept for the next.
+            let deadline = Instant::now() + CANCEL_PATIENCE;
+            while is_between_invocations(&self.find(token, &run_id)?)
+                && self.fleet.lock().dismiss(&run_id)
+                && Instant::now() < deadline
+            {
+                std::thread::sleep(POLL);
+            }
+        }
+        if run.status.has_ended() && invocation_id.is_none() {
             return Ok(());
         }
         change(&self.store, &run_id, |db, run| {
@@ -191,7 +204,7 @@ impl Runs {
         while self.store.read(|db| db.stored_run(run_id))?.status == RunStatus::Cancelling
             && Instant::now() < deadline
         {
-            std::thread::sleep(Duration::from_millis(20));
+            std::thread::sleep(POLL);
             end_the_departed(&self.store)?;
         }
         Ok(())

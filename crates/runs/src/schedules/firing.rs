@@ -79,15 +79,15 @@ impl Runs {
 
     /// Raises an item for each schedule whose last three runs failed or could not start, and withdraws the others.
     pub fn review_schedules(&self) -> Result<()> {
-        let verdicts = |db: &Db| -> Result<Vec<(ScheduleRow, Option<String>)>> {
+        let verdicts = |db: &Db| -> Result<Vec<(ScheduleRow, bool)>> {
             let items = db.attention_items(None)?;
             let mut changed = Vec::new();
             for schedule in db.schedules()? {
-                let failure = repeated_failure(db, &schedule)?;
-                if failure.is_some()
+                let is_failing = keeps_failing(db, &schedule)?;
+                if is_failing
                     != items.iter().any(|item| item.cause.schedule_id.as_ref() == Some(&schedule.id))
                 {
-                    changed.push((schedule, failure));
+                    changed.push((schedule, is_failing));
                 }
             }
             Ok(changed)
@@ -96,16 +96,15 @@ impl Runs {
             return Ok(());
         }
         self.store.write(|db| {
-            verdicts(db)?.into_iter().try_for_each(|(schedule, failure)| match failure {
-                None => {
-                    db.withdraw(schedule.workspace, |cause| cause.schedule_id.as_ref() == Some(&schedule.id))
+            verdicts(db)?.into_iter().try_for_each(|(schedule, is_failing)| {
+                if !is_failing {
+                    return db.withdraw(schedule.workspace, |cause| {
+                        cause.schedule_id.as_ref() == Some(&schedule.id)
+                    });
                 }
-                Some(why) => {
-                    let title =
-                        format!("The schedule {} has failed three times in a row. {why}", schedule.name);
-                    let cause = AttentionCause::new(AttentionKind::ScheduleFailing, title, None);
-                    db.raise(schedule.workspace, &AttentionCause { schedule_id: Some(schedule.id), ..cause })
-                }
+                let title = format!("The schedule {} has failed three times in a row", schedule.name);
+                let cause = AttentionCause::new(AttentionKind::ScheduleFailing, title, None);
+                db.raise(schedule.workspace, &AttentionCause { schedule_id: Some(schedule.id), ..cause })
             })
         })
     }
@@ -118,7 +117,10 @@ pub(super) fn launch_of(schedule: &ScheduleRow) -> Result<LaunchRequest> {
 pub(super) fn outcome(at: Time, due_at: Option<Time>, launched: Result<String>) -> Firing {
     match launched {
         Ok(run_id) => firing(at, due_at, FiringOutcome::Fired, None, Some(run_id)),
-        Err(error) => firing(at, due_at, FiringOutcome::Failed, Some(error.into()), None),
+        Err(error) => {
+            let message = format!("It could not start: {}. {}", error.message, error.hint);
+            firing(at, due_at, FiringOutcome::Failed, Some(RunReason { message, ..error.into() }), None)
+        }
     }
 }
 
@@ -136,21 +138,14 @@ fn key_of(schedule: &ScheduleRow, due: Time) -> String {
     format!("schedule:{}:{}", schedule.id, due.0)
 }
 
-/// Why the last run failed, if those before it did too. Skips, cancels and runs that have not ended say nothing.
-fn repeated_failure(db: &Db, schedule: &ScheduleRow) -> Result<Option<String>> {
+/// Skips, cancels and runs that have not ended say nothing.
+fn keeps_failing(db: &Db, schedule: &ScheduleRow) -> Result<bool> {
     let has_failed = |firing: &Firing| match firing.run_status {
         Some(RunStatus::Completed) => Some(false),
         Some(RunStatus::Failed | RunStatus::TimedOut | RunStatus::Interrupted) => Some(true),
         _ => (firing.outcome == FiringOutcome::Failed).then_some(true),
     };
-    let mut decided = db.firings(&schedule.id, u32::MAX)?;
-    decided.retain(|firing| has_failed(firing).is_some());
-    if !schedule.enabled
-        || decided.iter().take_while(|firing| has_failed(firing) == Some(true)).count() < FAILURES_IN_A_ROW
-    {
-        return Ok(None);
-    }
-    let of_run =
-        decided[0].run_id.as_ref().map(|id| db.stored_run(id)).transpose()?.and_then(|run| run.reason);
-    Ok(Some(of_run.or(decided[0].reason.clone()).map(|reason| reason.message).unwrap_or_default()))
+    let firings = db.firings(&schedule.id, u32::MAX)?;
+    Ok(schedule.enabled
+        && firings.iter().filter_map(has_failed).take_while(|failed| *failed).count() >= FAILURES_IN_A_ROW)
 }

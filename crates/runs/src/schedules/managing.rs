@@ -202,6 +202,6 @@ fn checked(workspace: &Workspace, launch: LaunchRequest) -> Result<serde_json::V
         ));
     }
     launch.check()?;
-    launch.resolve(&mut Catalog::new(workspace.store(), Some(workspace)).as_if_trusted())?;
+    launch.resolve(&mut Catalog::new(workspace.store(), Some(workspace)).assuming_trust())?;
     Ok(json!(LaunchRequest { root: None, ..launch }))
 }

@@ -72,9 +72,9 @@ pub(crate) fn openapi() -> Value {
         "description": "One server-sent event: its `event:` line as `type`, and its `data:` line.",
         "oneOf": EVENTS.iter().map(variant).collect::<Vec<_>>(),
     });
-    // The types that both directions use are plain enums, which are the same in both.
-    let mut schemas = requests.take_definitions(false);
-    schemas.extend(responses.take_definitions(false));
+    // Where both directions use a type, the request's form stands: it is the looser one, so it describes both.
+    let mut schemas = responses.take_definitions(false);
+    schemas.extend(requests.take_definitions(false));
     schemas.insert("Event".into(), event);
     for schema in schemas.values_mut() {
         *schema = Schema::try_from(schema.take()).map(tidy).unwrap_or_default().into();

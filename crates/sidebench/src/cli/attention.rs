@@ -84,6 +84,7 @@ fn write_item(out: &mut dyn Write, item: &Value) -> io::Result<()> {
         "permission" => format!("sidebench runs --follow {run}"),
         "dropped_lines" => format!("sidebench restore {}", item["change_id"]),
         "failed" => format!("sidebench resume {run}"),
+        "schedule_failing" => format!("sidebench schedule history {}", short(&item["schedule_id"])),
         "stuck" => format!("sidebench cancel {run}"),
         _ => format!("edit those lines, or sidebench attention resolve {id}"),
     };

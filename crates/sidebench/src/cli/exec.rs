@@ -37,8 +37,11 @@ pub(super) fn run(home: &Home, Exec { name, command: words }: Exec) -> Result<Ex
     let name = name.unwrap_or_else(|| {
         Path::new(&words[0]).file_name().unwrap_or(&words[0]).to_string_lossy().into_owned()
     });
+    // Codex's sandbox hides which process started this one.
+    let session_id = std::env::var("CODEX_SESSION_ID").ok();
     let waiting = spinner("Reading the workspace's files, so that this can be undone");
-    let attached = place.call("runs::attach", json!({ "name": name, "pid": std::process::id() }))?;
+    let attached = place
+        .call("runs::attach", json!({ "name": name, "pid": std::process::id(), "session_id": session_id }))?;
     drop(waiting);
     let run_id = text(&attached["run_id"]);
     command.env("SIDEBENCH_TOKEN", text(&attached["token"]));

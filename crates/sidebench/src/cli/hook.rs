@@ -1,11 +1,11 @@
 //! `hook`: passes an agent's event to the daemon. It starts and opens nothing, and never fails the agent.
 
-use std::io::{self, Write};
+use std::io::{self, Read, Write};
 use std::time::Duration;
 
 use serde_json::{Value, json};
 use sidebench_process::Process;
-use sidebench_runs::Verdict;
+use sidebench_runs::{Verdict, parse_leniently};
 
 use super::Client;
 use super::client::canonical;
@@ -17,8 +17,9 @@ const HEALTH_TIMEOUT: Duration = Duration::from_secs(2);
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "fish", "ksh"];
 
 pub(super) fn run(home: &Home, agent: Connectable, event: &str) {
-    let payload = io::read_to_string(io::stdin()).unwrap_or_default();
-    let payload: Value = serde_json::from_str(payload.trim_start_matches('\u{feff}')).unwrap_or_default();
+    let mut bytes = Vec::new();
+    let _ = io::stdin().read_to_end(&mut bytes);
+    let payload: Value = parse_leniently(&bytes).unwrap_or_default();
     let Some(mut hooked) = Hooked::parse(agent, event, &payload) else { return };
     hooked.request.pid = agent_pid();
     if let Some(answer) = report(home, &hooked).and_then(|verdict| reply(agent, &hooked.event, &verdict)) {

@@ -5,6 +5,7 @@ mod attention;
 mod call;
 mod client;
 mod connect;
+mod definitions;
 mod doctor;
 mod exec;
 mod follow;
@@ -14,6 +15,7 @@ mod lifecycle;
 mod lookup;
 mod naming;
 mod runs;
+mod schedules;
 mod terminal;
 mod token;
 mod transcript;
@@ -31,6 +33,7 @@ pub(crate) use client::{Client, text};
 pub(crate) use hook::agent_pid;
 use serde_json::json;
 use sidebench_error::Error;
+use sidebench_store::DefinitionKind;
 
 use self::naming::Place;
 use self::terminal::{Printer, neutral_lines};
@@ -69,6 +72,16 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Runs(args) => return runs::list(&Place::here(&home)?, &args, printer),
         Command::Cancel { run } => runs::cancel(&Place::here(&home)?, run.as_deref(), printer)?,
         Command::Attention(args) => attention::run(&Client::connect(&home)?, args, printer)?,
+        Command::Playbook { command } => return definitions::playbook(&home, command, printer),
+        Command::Agent { command } => {
+            return definitions::run(&home, DefinitionKind::Agent, command, printer);
+        }
+        Command::Skill { command } => {
+            return definitions::run(&home, DefinitionKind::Skill, command, printer);
+        }
+        Command::Schedule { command } => {
+            return schedules::run(&Place::here(&home)?, command.map(|it| *it), printer);
+        }
         Command::Connect(args) => return connect::run(&home, &args, printer),
         Command::Trust(args) => trust::run(&Client::connect(&home)?, &args, printer)?,
         Command::Doctor => doctor::run(&home, printer)?,

@@ -6,7 +6,7 @@ use std::process::ExitCode;
 use anyhow::{Result, bail};
 use serde_json::{Value, json};
 
-use super::args::{Resume, Run, Runs};
+use super::args::{Limits, Resume, Run, Runs};
 use super::client::{POLL, items};
 use super::follow::{Following, follow};
 use super::naming::{Place, absolute, short};
@@ -15,16 +15,29 @@ use super::transcript::{status_of, write_ending};
 use super::{text, trust};
 
 pub(super) fn launch(place: &Place, args: Run, printer: &Printer) -> Result<ExitCode> {
-    let request = json!({
-        "agent": args.agent, "prompt": prompt(&args.prompt)?, "permissions": args.permissions,
-        "timeout_s": args.timeout, "env": environment(),
-    });
+    let request = json!({ "agent": args.agent, "prompt": prompt(&args.prompt)? });
+    launch_with(place, request, &args.limits, args.detach, printer)
+}
+
+pub(super) fn launch_with(
+    place: &Place,
+    mut request: Value,
+    limits: &Limits,
+    detach: bool,
+    printer: &Printer,
+) -> Result<ExitCode> {
+    (request["permissions"], request["timeout_s"], request["env"]) =
+        (json!(limits.permissions), json!(limits.timeout), environment());
     let run = trust::offering(place, printer, || place.call("runs::launch", request.clone()))?;
-    started(place, &run, args.detach, printer)
+    started(place, &run, detach, printer)
 }
 
 pub(super) fn resume(place: &Place, args: Resume, printer: &Printer) -> Result<ExitCode> {
-    let request = json!({ "run_id": place.run(Some(&args.run))?["id"], "prompt": prompt(&args.prompt)?, "env": environment() });
+    let run = place.run(Some(&args.run))?;
+    let has_steps_left = items(&run["steps"]).iter().any(|step| step["status"] != "completed");
+    let prompt =
+        if args.prompt.is_empty() && !has_steps_left { "Go on.".into() } else { prompt(&args.prompt)? };
+    let request = json!({ "run_id": run["id"], "prompt": prompt, "env": environment() });
     let run = trust::offering(place, printer, || place.client.call("runs::resume", &request))?;
     started(place, &run, args.detach, printer)
 }

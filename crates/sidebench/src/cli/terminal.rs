@@ -40,7 +40,12 @@ impl Printer {
 
 pub(super) fn local_time(time: &Value) -> String {
     let local = super::text(time).parse().map(|at: Timestamp| at.to_zoned_datetime(TimeZone::system()));
-    local.map(|at| at.strftime("%b %d %H:%M").to_string()).unwrap_or_default()
+    let this_year = Timestamp::now().to_zoned_datetime(TimeZone::system()).year();
+    local
+        .map(|at| {
+            at.strftime(if at.year() == this_year { "%b %d %H:%M" } else { "%b %d %Y %H:%M" }).to_string()
+        })
+        .unwrap_or_default()
 }
 
 /// Shows on a terminal that work is going on, until it is dropped.

@@ -50,6 +50,7 @@ impl Hooked {
         let request = HookRequest {
             agent: agent.name(),
             pid: None,
+            session_id: text(payload, &["session_id"]),
             event: match moment {
                 Moment::Prompt => HookEvent::Prompt,
                 Moment::BeforeTool => HookEvent::BeforeTool,
@@ -117,6 +118,9 @@ fn tool(name: &str, payload: &Value, moment: Moment, cwd: &Path) -> HookTool {
     } else {
         [&[name.into()], &tool.paths[..]].concat().join(" ")
     };
+    if tool.kind == ToolKind::Read && payload["tool_response"] == "" {
+        tool.output = Some(String::new());
+    }
     // What an edit returns is the file over again.
     tool.output.take_if(|_| tool.kind.writes_files() && !failed);
     HookTool { input, ..tool }

@@ -94,7 +94,11 @@ impl SettingsFile {
     )]
     pub(crate) fn write(&self, revision: &Revision) -> Result<()> {
         let write = || {
-            let real = fs::canonicalize(&self.path).unwrap_or_else(|_| self.path.clone());
+            // A link may lead to a file that is not there yet.
+            let beside = |target| self.path.with_file_name(target);
+            let real = fs::canonicalize(&self.path)
+                .or_else(|_| fs::read_link(&self.path).map(beside))
+                .unwrap_or_else(|_| self.path.clone());
             let text = match &revision.after {
                 Some(text) => text,
                 None if self.path.is_symlink() && self.path.extension().is_some_and(|it| it == "json") => {
@@ -124,12 +128,13 @@ impl Entry {
             Self::Whole(own) => Ok(if connected { own.clone() } else { String::new() }),
             Self::TomlServer(sidebench) => toml_server(text, connected.then_some(sidebench)),
             Self::Server { section, server } => in_json(text, connected, section, |_, servers| {
-                match servers.get(NAME) {
+                let own = servers.get(NAME);
+                let now = own.as_ref().and_then(|own| own.value()?.to_serde_value());
+                let wanted = overlay(now.clone().unwrap_or_default(), server);
+                match own {
                     Some(own) if !connected => own.remove(),
-                    Some(own) if own.value().and_then(|it| it.to_serde_value()).as_ref() != Some(server) => {
-                        own.set_value(input(server))
-                    }
-                    None if connected => drop(servers.append(NAME, input(server))),
+                    Some(own) if now.as_ref() != Some(&wanted) => own.set_value(input(&wanted)),
+                    None if connected => drop(servers.append(NAME, input(&wanted))),
                     _ => {}
                 }
                 Ok(())
@@ -200,6 +205,16 @@ fn set_hook(hooks: &CstObject, agent: Connectable, event: &str, wanted: Option<&
     Ok(())
 }
 
+/// What the user has added to Sidebench's own entry stays.
+fn overlay(theirs: Value, ours: &Value) -> Value {
+    let (Value::Object(mut fields), Value::Object(own)) = (theirs, ours) else { return ours.clone() };
+    for (name, value) in own {
+        let field = fields.entry(name).or_insert(Value::Null);
+        *field = overlay(field.take(), value);
+    }
+    fields.into()
+}
+
 fn input(value: &Value) -> CstInputValue {
     match value {
         Value::Null => CstInputValue::Null,
@@ -233,12 +248,13 @@ fn toml_server(text: &str, wanted: Option<&Installation>) -> Result<String> {
                 .context("mcp_servers.sidebench is not a table")?;
             server.insert("command", value(&sidebench.program));
             server.insert("args", value(Array::from_iter(["mcp"])));
-            match &sidebench.home {
-                Some(home) => server.insert("env", value(InlineTable::from_iter([("SIDEBENCH_HOME", home)]))),
-                None => server.remove("env"),
+            if let Some(home) = &sidebench.home {
+                let env = server.entry("env").or_insert(value(InlineTable::new())).as_table_like_mut();
+                env.context("mcp_servers.sidebench.env is not a table")?
+                    .insert("SIDEBENCH_HOME", value(home));
             }
         }
-        None => servers.remove(NAME),
-    };
+        None => drop(servers.remove(NAME)),
+    }
     Ok(Some(document.to_string()).filter(|new| *new != unchanged).unwrap_or_else(|| text.into()))
 }

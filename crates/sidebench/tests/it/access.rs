@@ -69,6 +69,8 @@ fn every_operation_refuses_another_workspaces_token() {
                 "edits" | "paths" | "change_ids" => json!([]),
                 "change_id" => json!(1),
                 "kind" => json!("agent"),
+                "version" => json!(1),
+                "trigger" | "launch" => json!({}),
                 "event" => json!("stop"),
                 "action" => json!("push"),
                 _ => json!("f"),

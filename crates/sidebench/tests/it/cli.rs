@@ -24,7 +24,7 @@ pub(crate) fn settings() -> impl Drop {
         (r"sb_\w+", "TOKEN"),
         (r"\b[0-9a-f]{16}\b", "0123456789abcdef"),
         (r"\b[0-9a-f]{6}\b", "012345"),
-        (r"\w{3} \d\d \d\d:\d\d", "Jan 01 12:00"),
+        (r"\w{3} \d\d (\d{4} )?\d\d:\d\d", "Jan 01 12:00"),
         (r"Sidebench \d\S+", "Sidebench VERSION"),
     ] {
         settings.add_filter(pattern, stand_in);

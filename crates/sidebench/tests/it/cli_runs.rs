@@ -101,3 +101,52 @@ fn ctrl_c_cancels_the_run() {
         (Some(1), &json!("cancelled"))
     );
 }
+
+#[test]
+fn a_playbook_is_written_run_rolled_back_and_scheduled() {
+    let (bench, _settings) = (Bench::new(""), settings());
+    bench.write("../p.yml", "description: Counts\nargs:\n  to: { type: integer, help: How far }\nsteps:\n  - run: [seq, '{to}']\n");
+    let script = r#"export TMPDIR=$HOME; sidebench trust; sidebench playbook save count ../p.yml -m First
+        EDITOR="sed -i.bak s/seq/echo/" sidebench playbook edit count; sidebench playbook rollback count 1
+        sidebench playbook versions count; sidebench playbook | grep -A1 ^count; sidebench playbook run count to=2
+        sidebench playbook run count to=two; sidebench skill
+        sidebench schedule add nightly --cron '0 2 * * *' --timezone UTC --playbook count --arg to=1
+        sidebench schedule update nightly --every 90m; sidebench schedule run nightly; sidebench schedule disable nightly
+        sidebench schedule delete nightly; sidebench playbook delete count"#;
+    assert_snapshot!(bench.session(script), @r"
+    Agents can now be launched in /ws.
+    The playbook count is at version 1.
+    The playbook count is at version 2.
+    The playbook count is at version 3.
+    Version 3  Jan 01 12:00  owner  Rolled back to version 1
+    @@ -4,2 +4,2 @@
+     steps:
+    -  - run: [echo, '{to}']
+    +  - run: [seq, '{to}']
+    Version 2  Jan 01 12:00  owner
+    @@ -4,2 +4,2 @@
+     steps:
+    -  - run: [seq, '{to}']
+    +  - run: [echo, '{to}']
+    Version 1  Jan 01 12:00  owner  First
+    count              home v3        Counts
+      to=INTEGER  How far
+    $ seq 2
+      1
+      2
+    Run 012345: completed.
+    error[invalid_request]: the argument to must be an integer
+    hint: Its arguments are to.
+    [exit 1]
+    There are no skills. Write one with `sidebench skill edit NAME`.
+    012345  nightly  count, 0 2 * * * UTC  next at Jan 01 12:00
+    012345  nightly  count, every 1h 30m  next at Jan 01 12:00
+    $ seq 1
+      1
+    Run 012345: completed.
+    012345  nightly  count, every 1h 30m  disabled
+      Last: Jan 01 12:00  run 012345, completed
+    Deleted.
+    Deleted. To bring it back: sidebench playbook rollback count 3
+    ");
+}

@@ -147,6 +147,25 @@ fn each_misbehaviour_ends_its_run_with_a_reason_and_harms_no_other() {
 }
 
 #[test]
+fn cancelling_between_invocations_ends_what_the_agent_left_running() {
+    let bench = Bench::new("");
+    bench.define_puppet("a", DETACH);
+    let mut agent = bench.take_strings("a", &bench.launch("a", json!({})), json!({}));
+    agent.finish();
+    assert!(bench.is_alive("../detached"));
+    assert_eq!(bench.call("runs::cancel", json!({ "run_id": agent.id }))["status"], "completed");
+    assert!(!bench.is_alive("../detached"));
+}
+
+#[test]
+fn an_agent_does_not_outlive_a_supervisor_that_was_killed() {
+    let bench = Bench::new("");
+    bench.define_script("a", "echo $$ > ../pid; kill -9 $PPID; exec sleep 600");
+    bench.ended(&bench.launch("a", json!({})));
+    assert!(!bench.is_alive("../pid"));
+}
+
+#[test]
 fn a_missing_agent_says_how_to_install_it() {
     let bench = Bench::new("");
     bench.call("trust::grant", json!({ "root": bench.root }));

@@ -225,10 +225,11 @@ fn a_command_that_is_reported_only_when_it_is_over_gets_the_last_write_to_the_fi
 }
 
 #[test]
-fn a_commands_change_joins_the_view_only_if_it_names_the_file_or_reformats() {
+fn a_commands_change_joins_the_view_only_if_it_plainly_writes_the_file_or_reformats() {
     for (command, during, expected) in [
         ("sed -i s/a/mine/ f", "mine\nb\nc\n", "a\nb\nC\n"),
         ("make style", "  a\nb\nc\n", "a\nb\nC\n"),
+        ("python3 f", "mine\nb\nc\n", "mine\nb\nC\n"),
         ("make test", "mine\nb\nc\n", "mine\nb\nC\n"),
     ] {
         let bench = Bench::new(FILE);
@@ -287,13 +288,81 @@ fn an_item_goes_when_the_lines_come_back_by_any_means() {
 }
 
 #[test]
-fn no_repair_reaches_across_a_change_of_head_but_a_loss_is_noticed() {
-    let bench = Bench::repository(FILE);
-    let mut agent = race(&bench);
-    bench.sh("git commit -qam mine");
-    bench.changes();
+fn no_repair_reaches_across_a_change_of_head_that_concerns_the_file_but_a_loss_is_noticed() {
+    for (script, expected, concerns) in [
+        ("git commit -qam mine", "a\nb\nC\n", json!(["dropped_lines"])),
+        ("git stash -q; git checkout -q other", "a\nb\nC\n", json!([])),
+        ("echo > g; git add g; git commit -qm g", "mine\nb\nC\n", json!([])),
+    ] {
+        let bench = Bench::new(&format!(
+            "git init -q; {FILE}; git add f; git commit -qm one; git checkout -qb other; echo d >> f; git commit -qam two; git checkout -q main"
+        ));
+        let mut agent = bench.puppet("agent", json!({}));
+        agent.read("f");
+        bench.write_outside("f", "mine\nb\nc\n");
+        bench.sh(script);
+        bench.changes();
+        agent.write("f", "a\nb\nC\n");
+        assert_eq!((bench.text("f").as_str(), bench.concerns()), (expected, concerns), "{script}");
+    }
+}
+
+#[test]
+fn what_an_unrepaired_write_dropped_is_not_taken_for_an_edit() {
+    let bench = Bench::new(FILE);
+    let (mut first, mut second) = (race(&bench), bench.puppet("second", json!({})));
+    second.read("f");
+    let mut calls = vec![];
+    for (agent, text) in [(&mut first, "a\nB\nc\n"), (&mut second, "mine\nb\nC\n")] {
+        calls.push(agent.begin("edit", "f", json!({})));
+        bench.write_outside("f", text);
+    }
+    first.end(&calls[0], json!({}));
+    second.end(&calls[1], json!({}));
+    assert_eq!((bench.text("f").as_str(), bench.concerns()), ("mine\nB\nC\n", json!([])));
+}
+
+#[test]
+fn a_save_just_after_an_edit_that_only_deletes_or_says_nothing_is_not_the_runs() {
+    for diff in [json!([]), json!([{ "type": "diff", "path": "f", "oldText": "b\n", "newText": "" }])] {
+        let bench = Bench::new(FILE);
+        let mut agent = bench.puppet("agent", json!({}));
+        let edit = agent.begin("edit", "f", json!({ "content": diff }));
+        ["a\nc\n", "a\nc\nmine\n"].into_iter().for_each(|text| bench.write_outside("f", text));
+        agent.end(&edit, json!({}));
+        assert_eq!(bench.blame("f"), ". . outside", "{diff}");
+    }
+}
+
+#[test]
+fn lines_that_may_be_the_persons_are_never_dropped_in_silence() {
+    let bench = Bench::new(FILE);
+    let mut agent = bench.puppet("agent", json!({}));
+    let untold = agent.begin("execute", "", json!({}));
+    bench.write("f", "mine\nb\nc\n");
+    agent.end(&untold, json!({}));
     agent.write("f", "a\nb\nC\n");
-    assert_eq!((bench.text("f").as_str(), bench.concerns()), ("a\nb\nC\n", json!(["dropped_lines"])));
+    assert_eq!(each(&bench.attention(), "lines"), json!([["mine"]]));
+}
+
+#[test]
+fn deleting_a_file_with_unseen_lines_and_making_it_anew_can_be_restored() {
+    let bench = Bench::new(FILE);
+    let mut agent = race(&bench);
+    agent.shell("rm f");
+    agent.write("f", "a\nb\nC\n");
+    bench.call("journal::restore", json!({ "change_id": bench.attention()[0]["change_id"] }));
+    assert_eq!((bench.text("f").as_str(), bench.concerns()), ("mine\nb\nC\n", json!([])));
+}
+
+#[test]
+fn the_view_at_the_start_outlasts_any_number_of_saves() {
+    let bench = Bench::new(FILE);
+    let mut agent = bench.puppet("agent", json!({}));
+    let mine: Vec<String> = (0..60).map(|at| format!("{at}\n")).collect();
+    (1..=60).for_each(|count| drop(bench.save("f", &format!("a\nb\nc\n{}", mine[..count].concat()))));
+    agent.write("f", "A\nb\nc\n");
+    assert_eq!(bench.text("f"), format!("A\nb\nc\n{}", mine.concat()));
 }
 
 /// Each agent writes whole files from a copy that gets older and older. Writes take turns, because two within

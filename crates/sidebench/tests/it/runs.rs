@@ -165,7 +165,7 @@ fn a_resumed_agent_gets_the_review_and_is_told_what_changed_only_once() {
     insta::assert_snapshot!(told, @r"
     [Sidebench] Others have changed files since you last saw them. Keep their changes unless you are asked otherwise.
 
-    f, changed by an undo or repair:
+    f, changed by an undo:
     --- a/f
     +++ b/f
     @@ -1,3 +1,3 @@

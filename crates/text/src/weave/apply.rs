@@ -64,21 +64,15 @@ impl Weave {
     }
 
     /// Applies an undo, which flips back the very lines of some hunks. Returns false, and does nothing,
-    /// unless that gives the text that `splices` give: history that it names may have been dropped.
-    pub fn apply_undo(&mut self, change: ChangeId, hunks: &[Vec<AtomId>], splices: &[Splice]) -> bool {
-        let current = self.text();
-        let (lines, mut expected, mut done) =
-            (crate::split_lines(&current), String::with_capacity(current.len()), 0);
-        for Splice { old, added } in splices {
-            let Some(kept) = lines.get(done..old.start).filter(|_| old.end <= lines.len()) else {
-                return false;
-            };
-            expected.extend(kept.iter().chain(added).copied());
-            done = old.end;
-        }
-        expected.extend(lines[done..].iter().copied());
+    /// unless `is_its_result` accepts the text: history that it names may have been dropped.
+    pub fn apply_undo(
+        &mut self,
+        change: ChangeId,
+        hunks: &[Vec<AtomId>],
+        is_its_result: impl FnOnce(&str) -> bool,
+    ) -> bool {
         let visible = self.visible_without(hunks);
-        if self.render(&visible) != expected {
+        if !is_its_result(&self.render(&visible)) {
             return false;
         }
         for hunk in hunks {

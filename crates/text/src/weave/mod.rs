@@ -124,7 +124,9 @@ impl Weave {
     }
 
     fn concat(&self, lines: &[LineId]) -> String {
-        lines.iter().map(|line| self.text_of(*line)).collect()
+        let mut text = String::with_capacity(lines.iter().map(|line| self.text_of(*line).len()).sum());
+        text.extend(lines.iter().map(|line| self.text_of(*line)));
+        text
     }
 
     fn ends_bare(&self, lines: &[LineId]) -> bool {

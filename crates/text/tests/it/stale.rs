@@ -2,7 +2,7 @@
 
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
-use sidebench_text::{base_in_view, dropped_lines, line_distance, mend, spells_out};
+use sidebench_text::{base_in_view, dropped_lines, line_distance, mend, shows_news, spells_out};
 
 /// `|` ends a line.
 fn text(lines: &str) -> String {
@@ -28,6 +28,9 @@ fn stale_writes_are_mended_and_fresh_ones_stand() {
         ("a shortened block", "p|q|r|b|", "mine|b|", "x|y|b|", "mine|b|", 1),
         ("a deleted line", "a|b|c|", "b|c|", "a|b|C|", "b|C|", 0),
         ("both append", "a|", "a|mine|", "a|theirs|", "a|mine|theirs|", 0),
+        ("blocks that start alike", "[|]|", "[|{|1|},|]|", "[|{|2|},|]|", "[|{|1|},|{|2|},|]|", 0),
+        ("no final newline", "a", "a|mine", "a|theirs", "a|mine|theirs", 0),
+        ("parentheses", "a*b+c|", "a * (b+c)|", "(a*b) + c|", "a * (b+c)|", 1),
         ("only punctuation", "a < b|c|d|", "a <= b|c|d|", "a < b|c|D|", "a <= b|c|D|", 0),
         ("a blank line", "a|b|c|", "a||b|c|", "a|b|C|", "a||b|C|", 0),
         ("indentation", "a|b|c|", "  a|b|c|", "a|b|C|", "  a|b|C|", 0),
@@ -64,6 +67,19 @@ fn a_tool_that_names_what_it_replaces_spells_its_change_out() {
     ] {
         let inputs: Vec<String> = inputs.iter().map(|input| (*input).into()).collect();
         assert_eq!(spells_out(&inputs, "a\nmine\n", after), expected, "{inputs:?}");
+    }
+}
+
+#[test]
+fn a_read_shows_a_line_only_as_a_whole_and_a_deletion_by_its_neighbours() {
+    for (now, output, expected) in [
+        ("a|x = 10|c|d|", "  2\tx = 10", true),
+        ("a|x = 10|c|d|", "2: x = 10", true),
+        ("a|x = 10|c|d|", "x = 100|max = 10", false),
+        ("a|b|d|", "b|d", true),
+        ("a|b|d|", "a|b", false),
+    ] {
+        assert_eq!(shows_news("a\nb\nc\nd\n", &text(now), &text(output)), expected, "{now} {output}");
     }
 }
 
@@ -130,5 +146,5 @@ fn among_repeated_lines_few_writes_are_misjudged() {
         );
         missed += usize::from(stale != fresh && base_in_view(&view, &[&current], &stale).is_some());
     }
-    assert_eq!((altered, altered_by_counting, missed), (13, 202, 16));
+    assert_eq!((altered, altered_by_counting, missed), (13, 196, 16));
 }

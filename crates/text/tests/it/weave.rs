@@ -49,9 +49,8 @@ impl History {
                 .collect(),
         };
         let text = self.weave.text_without(&reverts);
-        let splices = Splice::between(&self.weave.text(), &text);
         self.authors.push(author.to_ascii_uppercase());
-        assert!(self.weave.apply_undo(self.authors.len() as i64, &reverts, &splices));
+        assert!(self.weave.apply_undo(self.authors.len() as i64, &reverts, |result| result == text));
         assert_eq!(self.weave.text(), text);
         complete
     }

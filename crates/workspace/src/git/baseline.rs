@@ -7,7 +7,7 @@ use std::path::PathBuf;
 
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
-use sidebench_store::Version;
+use sidebench_store::{HeadMove, Version};
 
 use super::command::Git;
 use crate::Workspace;
@@ -43,6 +43,19 @@ impl Workspace {
 
     pub(crate) fn head_commit(&self) -> Option<String> {
         self.ask_git(&["rev-parse", "--verify", "--quiet", "HEAD"]).text().ok()
+    }
+
+    pub(crate) fn last_head_move(&self) -> HeadMove {
+        let why = self
+            .ask_git(&["log", "--walk-reflogs", "-1", "--no-show-signature", "--format=%gs", "HEAD"])
+            .text();
+        if why.is_ok_and(|why| why.starts_with("commit")) { HeadMove::Commit } else { HeadMove::Other }
+    }
+
+    pub(crate) fn paths_differing(&self, one: &str, other: &str) -> Option<Vec<String>> {
+        self.ask_git(&["diff-tree", "-r", "-z", "--name-only", "--relative", one.trim(), other.trim()])
+            .fields()
+            .ok()
     }
 
     /// The content of blobs, by version. What git no longer has is left out.

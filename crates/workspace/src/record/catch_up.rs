@@ -126,7 +126,25 @@ impl Workspace {
 
     /// A checkout writes its files first, so they are recorded before this is called.
     fn note_head(&self) -> Result<()> {
-        self.head_commit().map_or(Ok(()), |commit| self.store.write(|db| db.set_head(self.id, &commit)))
+        let (Some(now), earlier) = (self.head_commit(), self.store.read(|db| db.head(self.id))?) else {
+            return Ok(());
+        };
+        if earlier.as_ref() == Some(&now) {
+            return Ok(());
+        }
+        let moved = earlier.map(|earlier| (self.last_head_move(), self.paths_differing(&earlier, &now)));
+        self.store.write(|db| {
+            if let Some((how, paths)) = moved {
+                // If git no longer has the earlier commit, any file may be meant.
+                let every_file =
+                    || Ok(db.known_stamps(self.id, "")?.into_iter().map(|(path, _)| path).collect());
+                paths
+                    .map_or_else(every_file, Ok::<Vec<_>, sidebench_error::Error>)?
+                    .iter()
+                    .try_for_each(|path| db.mark_head_move(self.id, path, how))?;
+            }
+            db.set_head(self.id, &now)
+        })
     }
 
     /// Looks at the whole workspace. Files that new ignore rules reveal were there before `revealed_before`.

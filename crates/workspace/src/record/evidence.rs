@@ -15,6 +15,12 @@ pub struct RunningCommand {
     entry: (Author, Time),
 }
 
+/// While it lives, a run's edit tool has a file in hand.
+pub struct RunningEdit {
+    workspace: Arc<Workspace>,
+    entry: (Author, String),
+}
+
 /// While any lives, the files named to [`Workspace::watch_closely`] are recorded as soon as they are closed.
 pub struct Vigil(Arc<Workspace>);
 
@@ -23,6 +29,26 @@ impl Workspace {
     pub fn command_started(self: &Arc<Self>, author: Author, earliest: Time) -> RunningCommand {
         let entry = self.commands.lock().push_mut((author, earliest)).clone();
         RunningCommand { workspace: self.clone(), entry }
+    }
+
+    pub fn edit_started(self: &Arc<Self>, author: Author, path: &str) -> RunningEdit {
+        let entry = self.edits.lock().push_mut((author, path.into())).clone();
+        RunningEdit { workspace: self.clone(), entry }
+    }
+
+    pub fn is_edited_by_another(&self, path: &str, author: &Author) -> bool {
+        self.edits.lock().iter().any(|(other, own)| own == path && !other.is_surely(author))
+    }
+
+    /// The stored version that a file had at `time`, which is only just past.
+    pub fn version_at(&self, path: &str, time: Time) -> Result<Option<Version>> {
+        let Some((now, _)) = self.stored_now(path)? else { return Ok(None) };
+        // A change is recorded a little after it is made, so the file's own time decides whether it came later.
+        if self.ledger()?.snapshot(path)?.is_none_or(|file| file.changed_at() <= time) {
+            return Ok(Some(now));
+        }
+        let later = self.store.read(|db| db.first_change_since(self.id, path, time))?;
+        Ok(later.map_or(Some(now), |change| change.before.map(|state| state.version)))
     }
 
     pub fn keep_vigil(self: &Arc<Self>) -> Vigil {
@@ -61,10 +87,19 @@ impl Workspace {
 
 impl Drop for RunningCommand {
     fn drop(&mut self) {
-        let mut commands = self.workspace.commands.lock();
-        if let Some(at) = commands.iter().position(|entry| *entry == self.entry) {
-            commands.remove(at);
-        }
+        remove_one(&mut self.workspace.commands.lock(), &self.entry);
+    }
+}
+
+impl Drop for RunningEdit {
+    fn drop(&mut self) {
+        remove_one(&mut self.workspace.edits.lock(), &self.entry);
+    }
+}
+
+fn remove_one<T: PartialEq>(all: &mut Vec<T>, one: &T) {
+    if let Some(at) = all.iter().position(|each| each == one) {
+        all.remove(at);
     }
 }
 

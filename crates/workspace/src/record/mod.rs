@@ -12,7 +12,7 @@ mod watcher;
 
 pub use catch_up::{GitChanged, TreeChanged};
 pub(crate) use entries::{Entries, Side};
-pub use evidence::{RunningCommand, Vigil};
+pub use evidence::{RunningCommand, RunningEdit, Vigil};
 pub(crate) use ignore_rules::{IgnoreRules, is_temp_name, temp_name};
 pub(crate) use ledger::{Ledger, Pass};
 pub(crate) use scan::{Visit, walk};

@@ -65,6 +65,8 @@ struct Attach {
     pid: Option<i32>,
     /// For an agent's connection: the agent's process, whose hooks are then part of the same run.
     agent_pid: Option<i32>,
+    /// Joins the live run whose agent calls its conversation this, if there is one.
+    session_id: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -167,7 +169,7 @@ fn stats(across: Across, _: Nothing) -> Result<RunStats> {
 
 fn attach(
     InWorkspace { call, workspace }: InWorkspace,
-    Attach { name, pid, agent_pid }: Attach,
+    Attach { name, pid, agent_pid, session_id }: Attach,
 ) -> Result<Attached> {
     let name = checked_name(&name)?;
     let lineage = |pid| {
@@ -178,7 +180,11 @@ fn attach(
             )
         })
     };
+    let within = session_id
+        .map(|id| call.daemon.store.read(|db| db.run_by_session(workspace.id(), &id)))
+        .transpose()?;
     let joiner = match (pid, agent_pid) {
+        _ if let Some(run) = within.flatten().filter(|run| !run.status.has_ended()) => Joiner::Within(run.id),
         (Some(pid), _) => Joiner::Command(lineage(pid)?),
         // An agent in a container has an id that means nothing here.
         (None, Some(pid)) => lineage(pid).map_or(Joiner::Unknown, Joiner::Agent),

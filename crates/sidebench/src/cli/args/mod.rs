@@ -1,9 +1,14 @@
 //! The commands and their flags. These doc comments are the help text.
 
+mod definitions;
+mod runs;
+
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+pub(super) use self::definitions::*;
+pub(super) use self::runs::*;
 use crate::connect::Connectable;
 use crate::daemon::DEFAULT_PORT;
 
@@ -43,6 +48,26 @@ pub(super) enum Command {
     },
     /// List what needs you, or decide about an item
     Attention(Attention),
+    /// List, run, edit and roll back playbooks
+    Playbook {
+        #[command(subcommand)]
+        command: Option<Playbook>,
+    },
+    /// List, edit and roll back the definitions of agents
+    Agent {
+        #[command(subcommand)]
+        command: Option<Definition>,
+    },
+    /// List, edit and roll back skills
+    Skill {
+        #[command(subcommand)]
+        command: Option<Definition>,
+    },
+    /// Have an agent or a playbook launched at set times
+    Schedule {
+        #[command(subcommand)]
+        command: Option<Box<Schedule>>,
+    },
     /// Protect your edits from an agent that you start in a terminal
     Connect(Connect),
     /// Allow agents to be launched in a workspace
@@ -143,119 +168,6 @@ pub(super) struct Search {
 }
 
 #[derive(Args)]
-pub(super) struct Run {
-    /// claude, codex, copilot, gemini, opencode, or one of your own
-    pub(super) agent: String,
-    /// What it should do, or - to read that from standard input
-    #[arg(required = true)]
-    pub(super) prompt: Vec<String>,
-    /// What it may do unasked: nothing, edit files in the workspace, or everything [default: ask]
-    #[arg(short, long, value_parser = ["ask", "edits", "all"])]
-    pub(super) permissions: Option<String>,
-    /// The most seconds that each prompt may take
-    #[arg(long, value_name = "SECONDS")]
-    pub(super) timeout: Option<u32>,
-    /// Print the run's id, and leave it running
-    #[arg(short, long)]
-    pub(super) detach: bool,
-}
-
-#[derive(Args)]
-pub(super) struct Runs {
-    /// A run's title, its id or the start of that
-    pub(super) run: Option<String>,
-    /// Follow that run until it ends, and answer what it asks
-    #[arg(short, long, requires = "run")]
-    pub(super) follow: bool,
-    /// Only runs that read or wrote this file
-    #[arg(long, conflicts_with = "run")]
-    pub(super) path: Option<PathBuf>,
-    /// The most runs to list
-    #[arg(short = 'n', long, default_value_t = 20)]
-    pub(super) limit: u32,
-}
-
-#[derive(Args)]
-pub(super) struct Resume {
-    /// Its title, its id or the start of that
-    pub(super) run: String,
-    /// What it should do, or - to read that from standard input
-    #[arg(default_value = "Go on.")]
-    pub(super) prompt: Vec<String>,
-    /// Print the run's id, and leave it running
-    #[arg(short, long)]
-    pub(super) detach: bool,
-}
-
-#[derive(Args)]
-#[command(args_conflicts_with_subcommands = true)]
-pub(super) struct Attention {
-    #[command(subcommand)]
-    pub(super) decision: Option<Decision>,
-    /// Also list the items that are resolved, snoozed or expected
-    #[arg(short, long)]
-    pub(super) all: bool,
-}
-
-#[derive(Subcommand)]
-pub(super) enum Decision {
-    /// Keep an item listed, but stop counting it
-    #[command(alias = "ack")]
-    Acknowledge(Item),
-    /// Hide an item
-    Resolve(Item),
-    /// Hide an item for a while
-    Snooze(TimedItem),
-    /// Hide an item for a while, with a note that says why it is expected
-    Expect(TimedItem),
-    /// Open an item again
-    Undo { item: String },
-    /// List every decision about an item
-    History { item: String },
-}
-
-#[derive(Args)]
-pub(super) struct Item {
-    /// Its id, or the start of it
-    pub(super) item: String,
-    /// Why
-    #[arg(long)]
-    pub(super) note: Option<String>,
-}
-
-#[derive(Args)]
-pub(super) struct TimedItem {
-    #[command(flatten)]
-    pub(super) item: Item,
-    /// How long, such as 30m, 2h or 3d
-    #[arg(long = "for", value_name = "SPAN", default_value = "1h")]
-    pub(super) span: jiff::Span,
-}
-
-#[derive(Args)]
-pub(super) struct Connect {
-    #[arg(ignore_case = true)]
-    pub(super) agent: Connectable,
-    /// Take Sidebench out of the agent's settings again
-    #[arg(long)]
-    pub(super) remove: bool,
-    #[command(flatten)]
-    pub(super) consent: Consent,
-}
-
-#[derive(Args)]
-pub(super) struct Trust {
-    /// The folder [default: the workspace that you are in]
-    pub(super) dir: Option<PathBuf>,
-    /// Take the trust back
-    #[arg(long)]
-    pub(super) revoke: bool,
-    /// List the trusted workspaces
-    #[arg(long, conflicts_with_all = ["dir", "revoke"])]
-    pub(super) list: bool,
-}
-
-#[derive(Args)]
 pub(super) struct Exec {
     /// The run's title [default: the program's name]
     #[arg(long)]
@@ -327,7 +239,7 @@ pub(super) struct Restore {
 }
 
 #[derive(Args)]
-pub(super) struct Consent {
+pub(crate) struct Consent {
     /// Only show what would happen
     #[arg(short = 'n', long)]
     pub(super) dry_run: bool,

@@ -1,0 +1,126 @@
+//! The flags of the commands that start and steer agents.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+
+use super::Consent;
+use crate::connect::Connectable;
+
+#[derive(Args)]
+pub(crate) struct Run {
+    /// claude, codex, copilot, gemini, opencode, or one of your own
+    pub(crate) agent: String,
+    /// What it should do, or - to read that from standard input
+    #[arg(required = true)]
+    pub(crate) prompt: Vec<String>,
+    #[command(flatten)]
+    pub(crate) limits: Limits,
+    /// Print the run's id, and leave it running
+    #[arg(short, long)]
+    pub(crate) detach: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Limits {
+    /// What it may do unasked: nothing, edit files in the workspace, or everything [default: its definition's, or ask]
+    #[arg(short, long, value_parser = ["ask", "edits", "all"])]
+    pub(crate) permissions: Option<String>,
+    /// The most seconds that each invocation may take
+    #[arg(long, value_name = "SECONDS")]
+    pub(crate) timeout: Option<u32>,
+}
+
+#[derive(Args)]
+pub(crate) struct Runs {
+    /// A run's title, its id or the start of that
+    pub(crate) run: Option<String>,
+    /// Follow that run until it ends, and answer what it asks
+    #[arg(short, long, requires = "run")]
+    pub(crate) follow: bool,
+    /// Only runs that read or wrote this file
+    #[arg(long, conflicts_with = "run")]
+    pub(crate) path: Option<PathBuf>,
+    /// The most runs to list
+    #[arg(short = 'n', long, default_value_t = 20)]
+    pub(crate) limit: u32,
+}
+
+#[derive(Args)]
+pub(crate) struct Resume {
+    /// Its title, its id or the start of that
+    pub(crate) run: String,
+    /// What it should do, or - to read that from standard input [default: go on]
+    pub(crate) prompt: Vec<String>,
+    /// Print the run's id, and leave it running
+    #[arg(short, long)]
+    pub(crate) detach: bool,
+}
+
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub(crate) struct Attention {
+    #[command(subcommand)]
+    pub(crate) decision: Option<Decision>,
+    /// Also list the items that are resolved, snoozed or expected
+    #[arg(short, long)]
+    pub(crate) all: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Decision {
+    /// Keep an item listed, but stop counting it
+    #[command(alias = "ack")]
+    Acknowledge(Item),
+    /// Hide an item
+    Resolve(Item),
+    /// Hide an item for a while
+    Snooze(TimedItem),
+    /// Hide an item for a while, with a note that says why it is expected
+    Expect(TimedItem),
+    /// Open an item again
+    Undo { item: String },
+    /// List every decision about an item
+    History { item: String },
+}
+
+#[derive(Args)]
+pub(crate) struct Item {
+    /// Its id, or the start of it
+    pub(crate) item: String,
+    /// Why
+    #[arg(long)]
+    pub(crate) note: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct TimedItem {
+    #[command(flatten)]
+    pub(crate) item: Item,
+    /// How long, such as 30m, 2h or 3d
+    #[arg(long = "for", value_name = "SPAN", default_value = "1h")]
+    pub(crate) span: jiff::Span,
+}
+
+#[derive(Args)]
+pub(crate) struct Connect {
+    #[arg(ignore_case = true)]
+    pub(crate) agent: Connectable,
+    /// Take Sidebench out of the agent's settings again
+    #[arg(long)]
+    pub(crate) remove: bool,
+    #[command(flatten)]
+    pub(crate) consent: Consent,
+}
+
+#[derive(Args)]
+pub(crate) struct Trust {
+    /// The folder [default: the workspace that you are in]
+    pub(crate) dir: Option<PathBuf>,
+    /// Take the trust back
+    #[arg(long)]
+    pub(crate) revoke: bool,
+    /// List the trusted workspaces
+    #[arg(long, conflicts_with_all = ["dir", "revoke"])]
+    pub(crate) list: bool,
+}
