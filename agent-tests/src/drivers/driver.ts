@@ -59,7 +59,8 @@ export abstract class Driver {
     if (ending !== "completed") throw new Error(`The turn ended as ${ending}`);
   }
 
-  private nextRequest(onAsked?: (answer: Answer) => Promise<void>): Promise<HeldRequest> {
+  /** Waits until the agent turns to the model. */
+  nextRequest(onAsked?: (answer: Answer) => Promise<void>): Promise<HeldRequest> {
     return until("the agent to turn to the model", async () => {
       const { answer, ending } = await this.state();
       if (ending) throw new Error(`The turn ended early, as ${ending}`);

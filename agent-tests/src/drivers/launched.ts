@@ -1,5 +1,5 @@
 // An agent that the daemon launches. Its first prompt makes the run, and later ones resume it.
-import type { Run } from "../../../client/src";
+import type { Run, WorkspaceRequestOf } from "../../../client/src";
 import { Driver, type AgentState } from "./driver";
 
 const LIVE: Run["status"][] = ["queued", "running", "waiting", "cancelling"];
@@ -11,15 +11,19 @@ export class LaunchedRun extends Driver {
     return this.stage.bench.client.call("runs::get", { run_id: this.id });
   }
 
+  async launch(request: WorkspaceRequestOf<"runs::launch">): Promise<void> {
+    const { api } = this.stage.bench;
+    await api.call("trust::grant", {});
+    this.id = (await api.call("runs::launch", request)).id;
+  }
+
   protected async submit(prompt: string): Promise<void> {
     const { agent, bench } = this.stage;
     if (this.id) {
       await bench.client.call("runs::resume", { run_id: this.id, prompt });
       return;
     }
-    await bench.api.call("trust::grant", {});
-    const launch = { agent: agent.name, prompt, permissions: "ask" } as const;
-    this.id = (await bench.api.call("runs::launch", launch)).id;
+    await this.launch({ agent: agent.name, prompt, permissions: "ask" });
   }
 
   protected async state(): Promise<AgentState> {

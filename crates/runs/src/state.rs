@@ -65,8 +65,21 @@ pub(crate) fn advance(db: &Db, run: &mut Run, step: Step) -> Result<bool> {
     db.withdraw(run.workspace, |cause| {
         is_about_status(cause.kind) && cause.run_id.as_ref() == Some(&run.id)
     })?;
+    // A schedule's newest ending stands for the earlier ones, which would otherwise pile up overnight.
+    if status.has_ended() && status != RunStatus::Cancelled && run.schedule_id.is_some() {
+        db.withdraw(run.workspace, |cause| {
+            cause.kind == AttentionKind::Failed && cause.schedule_id == run.schedule_id
+        })?;
+    }
     if let Some((kind, title)) = concern(run) {
-        db.raise(run.workspace, &AttentionCause::new(kind, title, Some(run.id.clone())))?;
+        let cause = AttentionCause::new(kind, title, Some(run.id.clone()));
+        db.raise(
+            run.workspace,
+            &AttentionCause {
+                schedule_id: run.schedule_id.clone().filter(|_| kind == AttentionKind::Failed),
+                ..cause
+            },
+        )?;
     }
     if status.has_ended() {
         db.revoke_run_tokens(&run.id)?;

@@ -74,7 +74,8 @@ type EntryProps = Extract<Row, { id: unknown }> & { all: Definition[]; unsaved: 
 
 function Entry({ id, saved, all, unsaved }: EntryProps) {
   const eclipse = saved && eclipseOf(saved, all);
-  const about = saved?.error ? withoutPath(saved.error) : (saved?.description ?? "Not saved yet");
+  const fault = saved?.error ?? saved?.problem;
+  const about = fault ? withoutPath(fault) : (saved?.description ?? "Not saved yet");
   return (
     <div className="summary">
       <div>
@@ -85,7 +86,7 @@ function Entry({ id, saved, all, unsaved }: EntryProps) {
         <span className="muted source">{SOURCES[id.source]}</span>
       </div>
       <div className="muted">
-        <span className={saved?.error ? "clip error-text" : "clip"} title={about}>
+        <span className={fault ? "clip error-text" : "clip"} title={about}>
           {about}
         </span>
       </div>

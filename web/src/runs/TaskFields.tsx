@@ -28,6 +28,7 @@ export function TaskKind({ task, onChange }: Props) {
 
 export function TaskFields({ task, choices, onChange }: Props & { choices: Choices }) {
   const { agents, agent, playbooks, playbook, permissions } = choices;
+  const inForce = permissions ?? playbook?.permissions;
   const prompt = (placeholder: string, rows: number) => (
     <TextBox
       aria-label="Prompt"
@@ -90,8 +91,10 @@ export function TaskFields({ task, choices, onChange }: Props & { choices: Choic
           min
         </label>
       </div>
-      <p className={permissions === "all" ? "warning-text" : "muted"}>
-        {permissions ? PERMISSION_NOTES[permissions] : "As the playbook says, or else its agent."}
+      <p className={inForce === "all" ? "warning-text" : "muted"}>
+        {inForce
+          ? PERMISSION_NOTES[inForce]
+          : "As its agent's definition says, which by default asks first."}
         {task.kind === "playbook" && " Its own commands run without asking."}
       </p>
     </>

@@ -230,12 +230,13 @@ fn guarded(shelf: Shelf, kind: DefinitionKind, name: &str, expected: Option<u32>
 
 fn check_name(name: &str) -> Result<()> {
     let is_plain = name.starts_with(|it: char| it.is_ascii_alphanumeric())
-        && name.chars().all(|it| it.is_ascii_alphanumeric() || "-_.".contains(it));
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || "-_.".contains(it))
+        && ![".md", ".yaml", ".yml"].iter().any(|ending| name.ends_with(ending));
     match is_plain && name.len() <= MAX_NAME_BYTES {
         true => Ok(()),
         false => Err(Error::invalid(
             format!("{name:?} cannot be a name"),
-            "Use up to 64 letters, digits, - _ and ., starting with a letter or digit.",
+            "Use up to 64 letters, digits, - _ and ., starting with a letter or digit. Leave out the file's ending.",
         )),
     }
 }
@@ -244,14 +245,16 @@ fn no_version(name: &str, version: u32) -> Error {
     Error::new(
         Code::NotFound,
         format!("{name} has no version {version}"),
-        "definitions::versions lists them.",
+        "List its versions. The home and each workspace have their own.",
     )
 }
 
 fn not_on(shelf: Shelf, kind: DefinitionKind, name: &str) -> Error {
     let (place, hint) = match shelf.workspace {
-        Some(_) => ("this workspace", "Leave root out for one in the home."),
-        None => ("the home", "Give root for one in a workspace. A built-in one has no file."),
+        Some(_) => ("this workspace", "For one in the home, use --home, or leave root out."),
+        None => {
+            ("the home", "For one in a workspace, use --workspace, or give root. A built-in one has no file.")
+        }
     };
     Error::new(Code::NotFound, format!("{place} has no {kind} {name:?}"), hint)
 }

@@ -21,10 +21,14 @@ pub struct ListedDefinition {
     pub description: String,
     /// What is wrong with it, with its file and line.
     pub error: Option<String>,
+    /// An agent or a skill that it names is missing here.
+    pub problem: Option<String>,
     /// False if another source wins, or it is in a workspace that is not trusted.
     pub active: bool,
     /// A playbook's.
     pub args: Vec<NamedParameter>,
+    /// What a playbook sets as the default for a launch.
+    pub permissions: Option<Permissions>,
     #[serde(skip)]
     agent: Option<Agent>,
 }
@@ -93,7 +97,9 @@ impl Catalog<'_> {
                     path: None,
                     description: String::new(),
                     error: None,
+                    problem: None,
                     args: vec![],
+                    permissions: None,
                     agent: None,
                 };
                 let found = self.read(kind, &listed.at.name, source);
@@ -121,15 +127,25 @@ impl Catalog<'_> {
         listed.path = found.path.as_ref().map(|path| path.to_string_lossy().into_owned());
         match found.at.kind {
             DefinitionKind::Agent => {
-                listed.description = listed.agent.insert(self.extend(found, &mut vec![])?).description.clone()
+                let agent = listed.agent.insert(self.extend(found, &mut vec![])?);
+                listed.description = agent.description.clone();
+                listed.problem = self.missing(agent.skills.iter().map(|name| (DefinitionKind::Skill, name)));
             }
             DefinitionKind::Skill => listed.description = found.skill()?.description,
             DefinitionKind::Playbook => {
                 let playbook = found.parse(Playbook::parse)?;
+                (listed.permissions, listed.problem) = (playbook.permissions, self.missing(playbook.needs()));
                 (listed.args, listed.description) =
                     (playbook.parameters(), playbook.description.unwrap_or_default());
             }
         }
+        listed.problem.take_if(|_| !listed.active);
         Ok(())
+    }
+
+    fn missing<'n>(&self, mut needs: impl Iterator<Item = (DefinitionKind, &'n String)>) -> Option<String> {
+        let exists = |kind, name: &str| self.sources().any(|source| self.names(kind, source).contains(name));
+        let (kind, name) = needs.find(|(kind, name)| !exists(*kind, &name.trim().to_lowercase()))?;
+        Some(format!("it names the {kind} {name:?}, which does not exist"))
     }
 }

@@ -4,6 +4,7 @@
 //! definition a name means, and `editing` holds the operations on them.
 
 mod agent;
+mod arguments;
 mod builtin_agents;
 mod catalog;
 mod editing;

@@ -1,20 +1,19 @@
 //! `playbooks/NAME.yaml`, and turning one with its arguments into the plan of a run.
 
 use std::collections::BTreeMap;
-use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use serde_saphyr::Spanned;
 use sidebench_error::{Error, Result};
-use sidebench_store::{AgentPrompt, Permissions, Plan, PlannedStep};
+use sidebench_store::{AgentPrompt, DefinitionKind, Permissions, Plan, PlannedStep};
 
+use super::arguments::{Filling, Fillings, command, fill, misplaced};
 use super::syntax::{fault, line_of, yaml};
 
 const MAX_STEPS: usize = 100;
 const MAX_RETRIES: u32 = 20;
-const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "ksh"];
 
 pub(super) const BUILTIN_PLAYBOOKS: &[(&str, &str)] = &[
     ("continue-my-work", include_str!("playbooks/continue-my-work.yaml")),
@@ -103,6 +102,10 @@ fn once() -> u32 {
 }
 
 impl ParameterType {
+    fn filling(self, text: String) -> Filling {
+        Filling { text, is_free_text: matches!(self, Self::String) }
+    }
+
     /// The value as it goes into a text, if it is of this type.
     fn text_of(self, value: &Value) -> Result<String, &'static str> {
         match self {
@@ -137,7 +140,19 @@ impl Playbook {
                 ));
             }
         }
+        let blanks: Fillings = playbook
+            .args
+            .iter()
+            .map(|(name, it)| (name.as_str(), it.value.kind.filling(String::new())))
+            .collect();
         for (index, Spanned { value: step, referenced, .. }) in playbook.steps.iter().enumerate() {
+            if let Some(name) = step.run.as_ref().and_then(|words| misplaced(words, &blanks)) {
+                let way = format!("[sh, -c, '… \"$1\" …', sh, \"{{{name}}}\"]");
+                return Err(fault(
+                    referenced.line(),
+                    format_args!("{{{name}}} cannot safely stand there in a script. Pass it as in {way}"),
+                ));
+            }
             let why = match (&step.agent, &step.prompt, step.run.as_deref(), &step.on_failure) {
                 (Some(_), Some(prompt), None, None) if !prompt.trim().is_empty() => continue,
                 (None, None, Some([_, ..]), None) => continue,
@@ -162,9 +177,19 @@ impl Playbook {
             .collect()
     }
 
+    /// The agents and skills that it names outright.
+    pub(super) fn needs(&self) -> impl Iterator<Item = (DefinitionKind, &String)> {
+        let of_steps = self.steps.iter().flat_map(|Spanned { value: step, .. }| {
+            step.agent.iter().chain(step.on_failure.iter().flat_map(|it| &it.agent))
+        });
+        let agents = self.agent.iter().chain(of_steps).filter(|name| !name.contains('{'));
+        let skills = self.skills.iter().map(|name| (DefinitionKind::Skill, name));
+        agents.map(|name| (DefinitionKind::Agent, name)).chain(skills)
+    }
+
     pub(super) fn plan(&self, given: &Arguments) -> Result<Plan> {
         let values = self.values(given)?;
-        let fill = |text: &str| substitute(text, &values, |_, _, value| value.into());
+        let fill = |text: &str| fill(text, &values);
         let ask = |agent: &str, prompt: &str| AgentPrompt {
             agent: fill(agent).trim().to_lowercase(),
             prompt: fill(prompt),
@@ -207,7 +232,7 @@ impl Playbook {
             .find_map(|step| step.agent.as_ref().or_else(|| step.on_failure.as_ref()?.agent.as_ref()))
     }
 
-    fn values(&self, given: &Arguments) -> Result<BTreeMap<&str, String>> {
+    fn values(&self, given: &Arguments) -> Result<Fillings<'_>> {
         let refuse = |message: String| {
             let names: Vec<&str> = self.args.keys().map(String::as_str).collect();
             Error::invalid(
@@ -235,68 +260,8 @@ impl Playbook {
             if text.contains('\0') {
                 return Err(refuse(format!("the argument {name} holds a NUL character")));
             }
-            values.insert(name.as_str(), text);
+            values.insert(name.as_str(), parameter.kind.filling(text));
         }
         Ok(values)
     }
-}
-
-/// Replaces each `{name}` of an argument, in one pass. `put` gets the text so far, the name and the value.
-fn substitute(
-    text: &str,
-    values: &BTreeMap<&str, String>,
-    mut put: impl FnMut(&str, &str, &str) -> String,
-) -> String {
-    let mut pieces = text.split('{');
-    let mut filled = pieces.next().unwrap_or_default().to_owned();
-    for piece in pieces {
-        match piece.split_once('}').and_then(|(name, rest)| Some((values.get_key_value(name)?, rest))) {
-            Some(((name, value), rest)) => {
-                filled = [&filled, put(&filled, name, value).as_str(), rest].concat()
-            }
-            None => filled.extend(["{", piece]),
-        }
-    }
-    filled
-}
-
-/// In the script of `sh -c`, an argument becomes a variable, so that the shell expands it and never parses it.
-fn command(words: &[String], values: &BTreeMap<&str, String>) -> (Vec<String>, Vec<(String, String)>) {
-    let is_shell = |word: &String| {
-        Path::new(word).file_name().is_some_and(|name| SHELLS.iter().any(|shell| name == *shell))
-    };
-    let takes_a_script =
-        |word: &String| word.starts_with('-') && !word.starts_with("--") && word.contains('c');
-    let shell = words.iter().position(is_shell).unwrap_or(words.len());
-    let script = words.iter().skip(shell).position(takes_a_script).map(|flag| shell + flag + 1);
-    let mut env = Vec::new();
-    let fill = |(index, word): (usize, &String)| {
-        substitute(word, values, |before, _, value| {
-            if Some(index) != script {
-                return value.into();
-            }
-            let variable = format!("SIDEBENCH_ARG_{}", env.len());
-            env.push((variable.clone(), value.into()));
-            match open_quote(before) {
-                None => format!("\"${{{variable}}}\""),
-                Some('"') => format!("${{{variable}}}"),
-                Some(_) => format!("'\"${{{variable}}}\"'"),
-            }
-        })
-    };
-    (words.iter().enumerate().map(fill).collect(), env)
-}
-
-/// The quotation mark that a piece of shell script leaves open.
-fn open_quote(script: &str) -> Option<char> {
-    let (mut open, mut characters) = (None, script.chars());
-    while let Some(character) = characters.next() {
-        match (open, character) {
-            (None | Some('"'), '\\') => drop(characters.next()),
-            (None, '"' | '\'') => open = Some(character),
-            _ if open == Some(character) => open = None,
-            _ => {}
-        }
-    }
-    open
 }

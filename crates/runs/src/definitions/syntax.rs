@@ -5,6 +5,14 @@ use std::fmt::Display;
 use serde::de::DeserializeOwned;
 use sidebench_error::{Error, Result};
 
+/// What the parser says of the likeliest mistakes, and what to do about them.
+const PLAIN_WORDS: &[(&str, &str)] = &[
+    ("expected string scalar", "text is expected here. Put quotes around text that starts with { or ["),
+    ("expected sequence start", "a list is expected here, such as [make, test]"),
+    ("expected mapping start", "settings are expected here, such as { type: string } for an argument"),
+    ("Option<String>", "text is expected here. Put quotes around ~ and null"),
+];
+
 /// The caller puts the file's name in front.
 pub(super) fn fault(line: u64, why: impl Display) -> Error {
     Error::invalid(format!("line {}: {why}", line.max(1)), "docs/playbooks.md describes the format.")
@@ -14,6 +22,7 @@ pub(super) fn yaml<T: DeserializeOwned>(text: &str) -> Result<T> {
     serde_saphyr::from_str(text).map_err(|error| {
         let why = error.without_snippet().to_string();
         let why = why.rsplit_once(" at line ").map_or(why.as_str(), |(why, _)| why);
+        let why = PLAIN_WORDS.iter().find(|(jargon, _)| why.contains(jargon)).map_or(why, |(_, plain)| plain);
         fault(error.location().map_or(1, |at| at.line()), why)
     })
 }

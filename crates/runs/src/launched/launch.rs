@@ -55,7 +55,7 @@ impl LaunchRequest {
             _ => {
                 return Err(Error::invalid(
                     "it is not clear what to launch",
-                    "Send either agent and prompt, or playbook and its args.",
+                    "Give either an agent and a prompt, or a playbook and its arguments.",
                 ));
             }
         }

@@ -84,9 +84,7 @@ impl Runs {
             let mut changed = Vec::new();
             for schedule in db.schedules()? {
                 let is_failing = keeps_failing(db, &schedule)?;
-                if is_failing
-                    != items.iter().any(|item| item.cause.schedule_id.as_ref() == Some(&schedule.id))
-                {
+                if is_failing != items.iter().any(|item| is_about(&item.cause, &schedule)) {
                     changed.push((schedule, is_failing));
                 }
             }
@@ -98,9 +96,7 @@ impl Runs {
         self.store.write(|db| {
             verdicts(db)?.into_iter().try_for_each(|(schedule, is_failing)| {
                 if !is_failing {
-                    return db.withdraw(schedule.workspace, |cause| {
-                        cause.schedule_id.as_ref() == Some(&schedule.id)
-                    });
+                    return db.withdraw(schedule.workspace, |cause| is_about(cause, &schedule));
                 }
                 let title = format!("The schedule {} has failed three times in a row", schedule.name);
                 let cause = AttentionCause::new(AttentionKind::ScheduleFailing, title, None);
@@ -108,6 +104,10 @@ impl Runs {
             })
         })
     }
+}
+
+fn is_about(cause: &AttentionCause, schedule: &ScheduleRow) -> bool {
+    cause.kind == AttentionKind::ScheduleFailing && cause.schedule_id.as_ref() == Some(&schedule.id)
 }
 
 pub(super) fn launch_of(schedule: &ScheduleRow) -> Result<LaunchRequest> {

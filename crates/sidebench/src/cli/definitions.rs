@@ -76,10 +76,17 @@ pub(super) fn run(
             source,
         })
     };
-    let saved = |name: &str, answer: Value| {
-        printer.print(&answer, |out| {
-            writeln!(out, "The {kind} {} is at version {}.", neutral(name), answer["version"])
-        })
+    let saved = |subject: &Subject, answer: Value| {
+        let (name, source) = (text(&subject.place["name"]), subject.own_source());
+        let now = client.call("definitions::list", &json!({ "root": root, "kind": kind }))?;
+        let own = items(&now["definitions"])
+            .iter()
+            .find(|each| text(&each["name"]).eq_ignore_ascii_case(name) && each["source"] == source);
+        Ok::<_, anyhow::Error>(printer.print(&answer, |out| {
+            writeln!(out, "The {source}'s {kind} {} is at version {}.", neutral(name), answer["version"])?;
+            own.and_then(fault_of)
+                .map_or(Ok(()), |why| writeln!(out, "{BAD}It cannot run yet:{BAD:#} {}.", neutral(why)))
+        })?)
     };
     match command.unwrap_or(Definition::List) {
         Definition::List => printer.print(&listed, |out| write_list(out, kind, all))?,
@@ -91,29 +98,38 @@ pub(super) fn run(
                 write!(out, "{}", neutral_lines(&text(&found["content"]).replace("\r\n", "\n")))
             })?;
         }
-        Definition::Edit { named, message } => saved(&named.name, edit(&subject(&named)?, kind, message)?)?,
+        Definition::Edit { named, message } => {
+            let subject = subject(&named)?;
+            saved(&subject, edit(&subject, kind, message)?)?;
+        }
         Definition::Save { named, file, message } => {
-            saved(
-                &named.name,
-                subject(&named)?.call("save", json!({ "content": read(&file)?, "message": message }))?,
-            )?;
+            let subject = subject(&named)?;
+            saved(&subject, subject.call("save", json!({ "content": read(&file)?, "message": message }))?)?;
         }
         Definition::Versions(named) => versions(&subject(&named)?, printer)?,
         Definition::Rollback { named, version } => {
-            saved(&named.name, subject(&named)?.call("rollback", json!({ "version": version }))?)?
+            let subject = subject(&named)?;
+            saved(&subject, subject.call("rollback", json!({ "version": version }))?)?;
         }
         Definition::Delete(named) => {
-            let (deleted, name) = (subject(&named)?.call("delete", json!({}))?, neutral(&named.name));
+            let subject = subject(&named)?;
+            let (deleted, name, source) =
+                (subject.call("delete", json!({}))?, neutral(&named.name), subject.own_source());
             printer.print(&deleted, |out| {
                 writeln!(
                     out,
-                    "Deleted. To bring it back: sidebench {kind} rollback {name} {}",
+                    "Deleted. To bring it back: sidebench {kind} rollback --{source} {name} {}",
                     deleted["version"]
                 )
             })?;
         }
     }
     Ok(ExitCode::SUCCESS)
+}
+
+/// Why a listed definition cannot run.
+pub(super) fn fault_of(listed: &Value) -> Option<&str> {
+    listed["error"].as_str().or(listed["problem"].as_str())
 }
 
 impl Subject<'_> {
@@ -242,7 +258,7 @@ fn write_list(out: &mut dyn Write, kind: DefinitionKind, all: &[Value]) -> io::R
         let version = each["version"].as_u64().map(|version| format!(" v{version}")).unwrap_or_default();
         let origin = text(&each["source"]).replace("builtin", "built in") + &version;
         write!(out, "{BOLD}{:width$}{BOLD:#}  {DIM}{origin:13}{DIM:#}  ", neutral(text(&each["name"])))?;
-        match (each["error"].as_str(), each["source"] == "workspace") {
+        match (fault_of(each), each["source"] == "workspace") {
             (Some(error), _) => return writeln!(out, "{BAD}{}{BAD:#}", neutral(error)),
             (None, true) if each["active"] == false => {
                 return writeln!(out, "{DIM}not in use until `sidebench trust`{DIM:#}");

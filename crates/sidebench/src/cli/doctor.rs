@@ -142,16 +142,19 @@ impl Findings {
             None => self.add("workspace", State::Ok, text(&workspace["root"]), None),
         }
         let definitions = client.call("definitions::list", &json!({ "root": root }))?;
-        for broken in items(&definitions["definitions"])
+        // An agent's own error is reported with the agents.
+        for listed in items(&definitions["definitions"])
             .iter()
-            .filter(|it| it["kind"] != "agent" && !it["error"].is_null())
+            .filter(|it| it["kind"] != "agent" || it["error"].is_null())
         {
-            self.add(
-                &format!("{} {}", text(&broken["kind"]), text(&broken["name"])),
-                State::Problem,
-                text(&broken["error"]),
-                None,
-            );
+            if let Some(why) = super::definitions::fault_of(listed) {
+                self.add(
+                    &format!("{} {}", text(&listed["kind"]), text(&listed["name"])),
+                    State::Problem,
+                    why,
+                    None,
+                );
+            }
         }
         let mut agents = client
             .call("runs::agents", &json!({ "root": root, "search_path": std::env::var("PATH").ok() }))?;

@@ -8,6 +8,7 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, SpanRelativeTo, Timestamp};
 use serde_json::{Value, json};
+use sidebench_error::Error;
 
 use super::args::{Schedule, ScheduleSettings, When};
 use super::client::items;
@@ -27,13 +28,13 @@ pub(super) fn run(place: &Place, command: Option<Schedule>, printer: &Printer) -
     let answer = match command.unwrap_or(Schedule::List) {
         Schedule::List => listed.clone(),
         Schedule::Add { name, settings } => {
-            let mut request = request(place, settings, json!({}))?;
+            let mut request = request(place, settings, &Value::Null)?;
             ensure!(!request["trigger"].is_null(), "say when, with --cron, --every or --at");
             request["name"] = name.into();
             place.call("schedules::create", request)?
         }
         Schedule::Update { schedule, name, settings } => {
-            let mut request = request(place, settings, find(all, &schedule)?["launch"].clone())?;
+            let mut request = request(place, settings, find(all, &schedule)?)?;
             request["name"] = name.into();
             call("update", &schedule, request)?
         }
@@ -42,7 +43,7 @@ pub(super) fn run(place: &Place, command: Option<Schedule>, printer: &Printer) -
         Schedule::Delete { schedule } => call("delete", &schedule, json!({}))?,
         Schedule::History { schedule } => call("history", &schedule, json!({}))?,
         Schedule::Preview(when) => {
-            let trigger = trigger(when)?.context("say when, with --cron, --every or --at")?;
+            let trigger = trigger(when, &Value::Null)?.context("say when, with --cron, --every or --at")?;
             place.client.call("schedules::preview", &json!({ "trigger": trigger }))?
         }
         Schedule::Run { schedule } => {
@@ -56,29 +57,38 @@ pub(super) fn run(place: &Place, command: Option<Schedule>, printer: &Printer) -
 
 fn find<'a>(all: &'a [Value], name: &str) -> sidebench_error::Result<&'a Value> {
     let named: Vec<&Value> = all.iter().filter(|each| each["name"] == name).collect();
-    if let [only] = named[..] {
-        return Ok(only);
+    match named[..] {
+        [] => {}
+        [only] => return Ok(only),
+        _ => {
+            let ids: Vec<_> = named.iter().map(|each| short(&each["id"])).collect();
+            return Err(Error::invalid(
+                format!("{} schedules are called {name:?}", ids.len()),
+                format!("Give an id: {}.", ids.join(", ")),
+            ));
+        }
     }
     let ids: Vec<&str> = all.iter().map(|each| text(&each["id"])).collect();
-    let id = with_prefix(
-        "schedule",
-        &ids,
-        name,
-        "Give a name that only one has, or an id. sidebench schedule lists them.",
-    )?;
+    let id = with_prefix("schedule", &ids, name, "Give a name or an id. sidebench schedule lists them.")?;
     Ok(all.iter().find(|each| each["id"] == id).unwrap_or(&Value::Null))
 }
 
-/// `launch` is what the schedule launches so far.
-fn request(place: &Place, settings: ScheduleSettings, mut launch: Value) -> Result<Value> {
-    let ScheduleSettings { when, agent, playbook, prompt, arg, limits, missed, overlap, max_runs } = settings;
+/// `earlier` is the schedule so far.
+fn request(place: &Place, settings: ScheduleSettings, earlier: &Value) -> Result<Value> {
+    let ScheduleSettings { when, agent, playbook, prompt, args, limits, missed, overlap, max_runs } =
+        settings;
+    let mut launch = Value::from(earlier["launch"].as_object().cloned().unwrap_or_default());
     if agent.is_some() || playbook.is_some() {
-        (launch["agent"], launch["playbook"], launch["args"]) = (json!(agent), json!(playbook), Value::Null);
+        // A prompt suits any agent, but neither it nor arguments suit another playbook.
+        if !playbook.as_deref().unwrap_or_default().eq_ignore_ascii_case(text(&launch["playbook"])) {
+            (launch["prompt"], launch["args"]) = (Value::Null, Value::Null);
+        }
+        (launch["agent"], launch["playbook"]) = (json!(agent), json!(playbook));
     }
-    for (name, value) in typed(place, text(&launch["playbook"]), &arg)? {
+    for (name, value) in typed(place, text(&launch["playbook"]), &args)? {
         launch["args"][name] = value;
     }
-    let mut request = json!({ "trigger": trigger(when)? });
+    let mut request = json!({ "trigger": trigger(when, &earlier["trigger"])? });
     let set = |object: &mut Value, fields: &[(&str, Value)]| {
         fields
             .iter()
@@ -105,22 +115,26 @@ fn request(place: &Place, settings: ScheduleSettings, mut launch: Value) -> Resu
     Ok(request)
 }
 
-fn trigger(When { cron, timezone, every, at }: When) -> Result<Option<Value>> {
-    Ok(match (cron, every, at) {
-        (Some(cron), ..) => Some(json!({ "cron": cron, "timezone": timezone })),
-        (_, Some(span), _) => {
-            Some(json!({ "every_s": span.to_duration(SpanRelativeTo::days_are_24_hours())?.as_secs() }))
-        }
-        (_, _, Some(time)) => {
-            let local = |_| TimeZone::system().to_timestamp(time.parse::<DateTime>()?);
-            let at = time
-                .parse::<Timestamp>()
-                .or_else(local)
-                .with_context(|| format!("{time:?} is not a time such as \"2030-01-31 09:00\""))?;
-            Some(json!({ "at": at }))
-        }
-        _ => None,
-    })
+fn trigger(When { cron, timezone, every, at }: When, earlier: &Value) -> Result<Option<Value>> {
+    if let Some(span) = every {
+        let seconds = span.to_duration(SpanRelativeTo::days_are_24_hours()).map_or(0, |it| it.as_secs());
+        ensure!(seconds > 0, "--every takes a second or more, in units up to weeks. For months, use --cron");
+        return Ok(Some(json!({ "every_s": seconds })));
+    }
+    if let Some(time) = at {
+        let zone = timezone.as_deref().map_or(Ok(TimeZone::system()), TimeZone::get)?;
+        let local = |_| zone.to_timestamp(time.parse::<DateTime>()?);
+        let at = time.parse::<Timestamp>().or_else(local).ok();
+        let at = at.with_context(|| {
+            format!("{time:?} is not a time such as \"2030-01-31 09:00\" or \"2030-01-31 09:00+02:00\"")
+        })?;
+        return Ok(Some(json!({ "at": at })));
+    }
+    if cron.is_none() && timezone.is_none() {
+        return Ok(None);
+    }
+    let cron = cron.as_deref().or(earlier["cron"].as_str()).context("--timezone goes with --cron or --at")?;
+    Ok(Some(json!({ "cron": cron, "timezone": timezone.as_deref().or(earlier["timezone"].as_str()) })))
 }
 
 fn write_answer(out: &mut dyn Write, answer: &Value) -> io::Result<()> {
@@ -135,7 +149,10 @@ fn write_answer(out: &mut dyn Write, answer: &Value) -> io::Result<()> {
         Some(("firings", [])) => writeln!(out, "It has not been due yet."),
         Some(("firings", all)) => all.iter().try_for_each(|firing| writeln!(out, "{}", describe(firing))),
         Some((_, [])) => writeln!(out, "That is never due."),
-        Some((_, times)) => times.iter().try_for_each(|time| writeln!(out, "{}", local_time(time))),
+        Some((_, times)) => {
+            times.iter().try_for_each(|time| writeln!(out, "{}", local_time(time)))?;
+            writeln!(out, "{DIM}By this machine's clock.{DIM:#}")
+        }
         None if answer["deleted"] == true => writeln!(out, "Deleted."),
         None => write_schedule(out, answer),
     }
@@ -151,6 +168,12 @@ fn write_schedule(out: &mut dyn Write, schedule: &Value) -> io::Result<()> {
     let next = match schedule["next_fire_at"].is_null() {
         false => format!("next at {}", local_time(&schedule["next_fire_at"])),
         true if schedule["enabled"] == false => "disabled".into(),
+        true if schedule["max_runs"]
+            .as_u64()
+            .is_some_and(|most| schedule["fired"].as_u64() >= Some(most)) =>
+        {
+            "at its cap".into()
+        }
         true => "finished".into(),
     };
     let (name, what) =
@@ -163,6 +186,10 @@ fn write_schedule(out: &mut dyn Write, schedule: &Value) -> io::Result<()> {
         neutral(what),
         neutral(&when)
     )?;
+    let settings = settings_of(schedule);
+    if !settings.is_empty() {
+        writeln!(out, "  {DIM}{}{DIM:#}", neutral(&settings.join(" ")))?;
+    }
     if !schedule["last"].is_null() {
         writeln!(out, "  {DIM}Last:{DIM:#} {}", describe(&schedule["last"]))?;
     }
@@ -175,6 +202,24 @@ fn write_schedule(out: &mut dyn Write, schedule: &Value) -> io::Result<()> {
             neutral(text(&problem["hint"]))
         )
     })
+}
+
+/// What differs from the defaults, as it would be typed.
+fn settings_of(schedule: &Value) -> Vec<String> {
+    let launch = &schedule["launch"];
+    let flags = [
+        ("prompt", &launch["prompt"]),
+        ("permissions", &launch["permissions"]),
+        ("timeout", &launch["timeout_s"]),
+        ("missed", &schedule["missed"]),
+        ("overlap", &schedule["overlap"]),
+        ("max-runs", &schedule["max_runs"]),
+    ];
+    let set =
+        flags.into_iter().filter(|(flag, value)| !value.is_null() && (*flag == "prompt" || *value != "skip"));
+    let args =
+        launch["args"].as_object().into_iter().flatten().map(|(name, value)| format!("{name}={value}"));
+    args.chain(set.map(|(flag, value)| format!("--{flag} {value}"))).collect()
 }
 
 fn describe(firing: &Value) -> String {

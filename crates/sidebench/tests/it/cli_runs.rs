@@ -110,14 +110,15 @@ fn a_playbook_is_written_run_rolled_back_and_scheduled() {
         EDITOR="sed -i.bak s/seq/echo/" sidebench playbook edit count; sidebench playbook rollback count 1
         sidebench playbook versions count; sidebench playbook | grep -A1 ^count; sidebench playbook run count to=2
         sidebench playbook run count to=two; sidebench skill
-        sidebench schedule add nightly --cron '0 2 * * *' --timezone UTC --playbook count --arg to=1
+        sidebench schedule add nightly --cron '0 2 * * *' --timezone UTC --playbook count to=1
+        sidebench schedule update nightly --cron '0 3 * * *' --playbook count --max-runs 9
         sidebench schedule update nightly --every 90m; sidebench schedule run nightly; sidebench schedule disable nightly
         sidebench schedule delete nightly; sidebench playbook delete count"#;
     assert_snapshot!(bench.session(script), @r"
     Agents can now be launched in /ws.
-    The playbook count is at version 1.
-    The playbook count is at version 2.
-    The playbook count is at version 3.
+    The home's playbook count is at version 1.
+    The home's playbook count is at version 2.
+    The home's playbook count is at version 3.
     Version 3  Jan 01 12:00  owner  Rolled back to version 1
     @@ -4,2 +4,2 @@
      steps:
@@ -140,13 +141,41 @@ fn a_playbook_is_written_run_rolled_back_and_scheduled() {
     [exit 1]
     There are no skills. Write one with `sidebench skill edit NAME`.
     012345  nightly  count, 0 2 * * * UTC  next at Jan 01 12:00
+      to=1
+    012345  nightly  count, 0 3 * * * UTC  next at Jan 01 12:00
+      to=1 --max-runs 9
     012345  nightly  count, every 1h 30m  next at Jan 01 12:00
+      to=1 --max-runs 9
     $ seq 1
       1
     Run 012345: completed.
     012345  nightly  count, every 1h 30m  disabled
+      to=1 --max-runs 9
       Last: Jan 01 12:00  run 012345, completed
     Deleted.
-    Deleted. To bring it back: sidebench playbook rollback count 3
+    Deleted. To bring it back: sidebench playbook rollback --home count 3
     ");
+}
+
+#[test]
+fn a_workspaces_playbook_is_told_from_the_homes_and_a_time_keeps_its_zone() {
+    let (bench, _settings) = (Bench::new(""), settings());
+    let script = r#"sidebench trust; echo 'steps: [{ run: [pwd] }]' | sidebench playbook save p -
+        echo '{ agent: nosuch, prompt: x }' | sidebench playbook save p - -w; sidebench playbook delete p
+        for _ in 1 2; do
+            sidebench schedule add s --at '2099-01-31 09:00' --timezone Asia/Tokyo --playbook p --json | grep -o '"at": *"[^"]*"'
+        done
+        sidebench schedule delete s"#;
+    assert_snapshot!(bench.session(script), @r#"
+    Agents can now be launched in /ws.
+    The home's playbook p is at version 1.
+    The workspace's playbook p is at version 1.
+    It cannot run yet: it names the agent "nosuch", which does not exist.
+    Deleted. To bring it back: sidebench playbook rollback --workspace p 1
+    "at": "2099-01-31T00:00:00.000Z"
+    "at": "2099-01-31T00:00:00.000Z"
+    error[invalid_request]: 2 schedules are called "s"
+    hint: Give an id: 012345, 012345.
+    [exit 1]
+    "#);
 }

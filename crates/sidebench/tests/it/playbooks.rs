@@ -173,3 +173,35 @@ fn a_missing_program_is_not_given_to_an_agent_to_mend() {
         bench.ended(&bench.play("fix-failing-tests", json!({ "agent": "a", "command": "test 1 = 1" })));
     assert_eq!(pick(&passing, "status permissions"), json!(["completed", "edits"]));
 }
+
+#[test]
+fn an_argument_is_refused_where_a_script_might_run_it_or_get_another_value() {
+    let bench = Bench::new("");
+    let playbook = |run: Value| {
+        json!({ "args": { "x": {}, "n": { "type": "integer" } }, "steps": [{ "run": run }] }).to_string()
+    };
+    for script in [
+        "sh -c \"echo {x}\"",
+        "eval {x}",
+        "echo $(( {x} + 1 ))",
+        "# don't\necho {x}",
+        "cat <<EOF\n{x}\nEOF",
+        "echo \"$(echo {x})\"",
+        "echo ${x}",
+    ] {
+        let request =
+            json!({ "kind": "playbook", "name": "p", "content": playbook(json!(["bash", "-c", script])) });
+        let error = bench.refused("400 invalid_request", "definitions::save", request);
+        assert!(error.to_string().contains("{x} cannot safely stand"), "{script}: {error}");
+    }
+    let script = "echo {x} $(( {n} + 1 )) > out";
+    for run in [
+        json!(["bash", "-c", "-e", script]),
+        json!(["sh", "-c", "--", script]),
+        json!(["env", "bash", "-c", "-o", "pipefail", script]),
+    ] {
+        bench.save_playbook("p", &playbook(run));
+        bench.ended(&bench.play("p", json!({ "x": "$(touch ran)", "n": 1 })));
+        assert_eq!(bench.sh("ls; cat out; rm out"), "out\n$(touch ran) 2\n");
+    }
+}

@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use sidebench_runs::{Host, Runs};
-use sidebench_store::{Clock, NewToken, Scope, Store, Token, TokenKind};
+use sidebench_store::{AttentionKind, Clock, NewToken, Scope, Store, Token, TokenKind};
 use sidebench_workspace::OpenWorkspaces;
 
 use crate::bench::{BINARY, Bench, each, pick, until};
@@ -126,7 +126,7 @@ impl Clocked {
             .read(|db| db.attention_items(None))
             .unwrap()
             .iter()
-            .filter(|item| item.cause.schedule_id.is_some())
+            .filter(|item| item.cause.kind == AttentionKind::ScheduleFailing)
             .count()
     }
 }
@@ -230,6 +230,8 @@ fn three_failures_in_a_row_raise_one_item_until_a_run_succeeds() {
     let clocked = Clocked::new("2030-01-01T08:00Z", "test -e good", json!({ "trigger": { "every_s": 60 } }));
     clocked.live_until("2030-01-01T08:02Z");
     assert_eq!(clocked.concerns(), 0);
+    let items = || clocked.store().read(|db| db.attention_items(None)).unwrap().len();
+    assert_eq!(items(), 1, "the newest failed run stands for both");
     let root = clocked.bench.root.to_str().unwrap();
     clocked.store().write(|db| db.revoke_trust(root)).unwrap();
     clocked.live_until("2030-01-01T08:04Z");
@@ -237,7 +239,7 @@ fn three_failures_in_a_row_raise_one_item_until_a_run_succeeds() {
     clocked.store().write(|db| db.grant_trust(root)).unwrap();
     clocked.bench.write("good", "");
     clocked.live_until("2030-01-01T08:05Z");
-    assert_eq!(clocked.concerns(), 0);
+    assert_eq!((clocked.concerns(), items()), (0, 0));
 }
 
 #[test]

@@ -97,7 +97,10 @@ fn a_broken_definition_is_refused_with_its_file_and_line() {
         ("playbook", "agent: a\nprompt: x\nagent: b", "p.yaml, line 3:"),
         ("playbook", "agent: a\nprompt: x\nsteps: [{ run: [a] }]", "p.yaml, line 3: it needs either"),
         ("playbook", "steps:\n  - run: [a]\n  - agent: a", "p.yaml, line 3: a step needs"),
-        ("playbook", "steps:\n  - run: make test", "p.yaml, line 2:"),
+        ("playbook", "steps:\n  - run: make test", "p.yaml, line 2: a list is expected"),
+        ("playbook", "agent: a\nprompt: {task}", "p.yaml, line 2: text is expected"),
+        ("playbook", "steps:\n  - run: [ls, ~]", "p.yaml, line 2: text is expected"),
+        ("playbook", "args:\n  task: string", "p.yaml, line 2: settings are expected"),
         (
             "playbook",
             "steps:\n  - run: [a]\n    on_failure: { prompt: x }",

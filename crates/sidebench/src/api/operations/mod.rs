@@ -43,12 +43,12 @@ pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
 #[serde(deny_unknown_fields)]
 struct Nothing {}
 
-/// The name of a token or a run, which is shown wherever its changes are.
+/// The name of a token, a run or a schedule.
 fn checked_name(name: &str) -> Result<&str> {
     let name = name.trim();
     if name.is_empty() || name.chars().count() > MAX_NAME_CHARACTERS {
         let message = format!("name must have from 1 to {MAX_NAME_CHARACTERS} characters");
-        return Err(Error::invalid(message, "Use a short name that says who is writing."));
+        return Err(Error::invalid(message, "Use a short name that you will recognise in lists."));
     }
     Ok(name)
 }

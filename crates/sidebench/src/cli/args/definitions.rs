@@ -119,13 +119,13 @@ pub(crate) struct When {
     /// Minute, hour, day of the month, month and day of the week, such as "30 2 * * 1-5"
     #[arg(long, group = "trigger")]
     pub(crate) cron: Option<String>,
-    /// For --cron, such as Europe/Berlin [default: the daemon's]
-    #[arg(long, requires = "cron")]
+    /// For --cron and --at, such as Europe/Berlin [default: the local one]
+    #[arg(long, conflicts_with = "every")]
     pub(crate) timezone: Option<String>,
     /// An interval, such as 30m or 6h
     #[arg(long, group = "trigger", value_name = "SPAN")]
     pub(crate) every: Option<jiff::Span>,
-    /// One time, such as "2030-01-31 09:00", which is local unless it has an offset
+    /// One time, such as "2030-01-31 09:00", with or without an offset
     #[arg(long, group = "trigger", value_name = "TIME")]
     pub(crate) at: Option<String>,
 }
@@ -143,9 +143,9 @@ pub(crate) struct ScheduleSettings {
     /// What the agent should do
     #[arg(long)]
     pub(crate) prompt: Option<String>,
-    /// An argument of the playbook
-    #[arg(long, value_name = "NAME=VALUE")]
-    pub(crate) arg: Vec<String>,
+    /// The playbook's arguments
+    #[arg(value_name = "NAME=VALUE")]
+    pub(crate) args: Vec<String>,
     #[command(flatten)]
     pub(crate) limits: Limits,
     /// For times that passed while Sidebench was not running [default: skip]
