@@ -45,7 +45,7 @@ impl Weave {
             }));
         }
 
-        let mut visible = Vec::with_capacity(self.visible.len() + 1);
+        let mut replacements = Vec::with_capacity(splices.len());
         let mut done = 0;
         for index in 0..splices.len() {
             // Staying a line apart from its neighbours keeps it a splice of its own.
@@ -53,12 +53,10 @@ impl Weave {
                 splices.get(index + 1).map_or(self.visible.len(), |next| next.old.start.saturating_sub(1));
             let splice = &mut splices[index];
             self.slide_out_of_atoms(splice, done + usize::from(index > 0)..end);
-            visible.extend_from_slice(&self.visible[done..splice.old.start]);
-            visible.extend(self.splice_in(change, splice, may_return));
+            replacements.push((splice.old.clone(), self.splice_in(change, splice, may_return)));
             done = splice.old.end;
         }
-        visible.extend_from_slice(&self.visible[done..]);
-        self.visible = visible;
+        self.replace_visible(replacements);
         self.settle_final_newline(change, unended, may_return);
         true
     }
@@ -81,6 +79,17 @@ impl Weave {
         }
         self.visible = visible;
         true
+    }
+
+    /// Only what lies between the first range and the last is copied, since most changes are small.
+    fn replace_visible(&mut self, replacements: Vec<(Range<usize>, Vec<LineId>)>) {
+        let start = replacements.first().map_or(0, |(old, _)| old.start);
+        let (mut middle, mut done) = (Vec::new(), start);
+        for (old, added) in replacements {
+            middle.extend(self.visible[done..old.start].iter().chain(&added));
+            done = old.end;
+        }
+        self.visible.splice(start..done, middle);
     }
 
     fn unended_after(&self, splices: &[Splice]) -> bool {
