@@ -1,12 +1,12 @@
 // The logic behind the launch form, review comments and dispositions.
-import type { Agent } from "@sidebench/client";
+import type { Agent, Run } from "@sidebench/client";
 import { expect, test } from "vitest";
 import { fieldTime, kindLabel, lacking, laterTimes } from "../src/attention/items";
 import type { PatchLine } from "../src/diff/patch";
 import { lineOf } from "../src/files/clashes";
 import { commentOf, draftsIn, place, spotsOf } from "../src/review/comments";
 import { chooseAgent, timeoutOf } from "../src/runs/launch";
-import { usageLabel } from "../src/runs/runs";
+import { nameOfRun, usageLabel } from "../src/runs/runs";
 
 test.each([
   ["d", "d"],
@@ -81,6 +81,14 @@ test.each([
 test("the times on offer are local", () => {
   const times = ["2030-02-01T00:30", "2030-02-01T09:00", "2030-02-07T09:00"];
   expect(Object.values(laterTimes(NOW))).toEqual(times);
+});
+
+test.each([
+  [{ playbook: "fix", agent: "claude" }, "fix"],
+  [{ playbook: null, agent: "claude" }, "claude"],
+  [{ playbook: null, agent: null }, "make"],
+])("the run %j has the name that its changes have, %j", (fields, name) => {
+  expect(nameOfRun({ ...fields, title: "make" } as Run)).toBe(name);
 });
 
 test("a kind from a later release has a name", () => {

@@ -28,7 +28,7 @@ export function canResume({ executor }: Run): boolean {
 
 /** The name on the run's changes. */
 export function nameOfRun({ agent, playbook, title }: Run): string {
-  return agent ?? playbook ?? title;
+  return playbook ?? agent ?? title;
 }
 
 /** What the run was asked to do, unless its title is only its name. */
