@@ -4,6 +4,7 @@ import { useMutation } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 import { submitOnChord } from "../lib/keys";
 import { Failure } from "../ui/Failure";
+import { DialogButtons, Form } from "../ui/Form";
 import { Modal } from "../ui/Modal";
 import { Segments } from "../ui/Segments";
 import { useWorkspace } from "../workspace/context";
@@ -55,10 +56,9 @@ export function DispositionDialog({ item, initial, onDone, onCancel }: Props) {
 
   return (
     <Modal className="dialog disposition" aria-label="Disposition" onDismiss={onCancel}>
-      <form
+      <Form
         onKeyDown={submitOnChord}
-        onSubmit={(event) => {
-          event.preventDefault();
+        onSubmit={() => {
           if (!lack && !saving.isPending) saving.mutate((overtaken ? latest : item).revision);
         }}
       >
@@ -101,16 +101,13 @@ export function DispositionDialog({ item, initial, onDone, onCancel }: Props) {
         ) : (
           <Failure error={saving.error} />
         )}
-        <div className="buttons">
+        <DialogButtons onCancel={onCancel}>
           <span className="muted grow">{lack}</span>
           <button className="button primary" disabled={lack !== null || saving.isPending}>
             Save
           </button>
-          <button type="button" className="button" onClick={onCancel}>
-            Cancel
-          </button>
-        </div>
-      </form>
+        </DialogButtons>
+      </Form>
     </Modal>
   );
 }

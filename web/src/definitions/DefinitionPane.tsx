@@ -6,6 +6,7 @@ import { withShortcut } from "../commands/shortcuts";
 import { useOperation } from "../daemon/use-operation";
 import { explain } from "../lib/words";
 import { showLaunch } from "../runs/actions";
+import { Form } from "../ui/Form";
 import { IconButton } from "../ui/IconButton";
 import { Segments } from "../ui/Segments";
 import { reporting } from "../ui/Toasts";
@@ -13,7 +14,7 @@ import { useWorkspace } from "../workspace/context";
 import { customise, deleteDefinition, discardDraft, rememberShown } from "./actions";
 import { DefinitionBanners } from "./DefinitionBanners";
 import { DefinitionEditor } from "./DefinitionEditor";
-import { fileOf, keyOf, SOURCES, type DefinitionId } from "./definitions";
+import { fileOf, isRunnable, keyOf, SOURCES, type DefinitionId } from "./definitions";
 import { useDefinition, useVersions } from "./use-definition";
 import { useEditing, type Editing } from "./use-editing";
 import { Versions } from "./Versions";
@@ -59,7 +60,7 @@ function DefinitionView({ id, version, saved }: Props & { saved: DefinitionText 
         {versions.length > 0 && !gone && (
           <Segments label="View" options={VIEWS} value={view} onChange={setView} />
         )}
-        {id.kind !== "skill" && listed?.active && listed.error === null && (
+        {isRunnable(listed) && (
           <button className="button" onClick={() => showLaunch(id)}>
             Run…
           </button>
@@ -104,13 +105,7 @@ function SaveBar({ id, editing }: { id: DefinitionId; editing: Editing }) {
   const workspace = useWorkspace();
   const { dirty, busy, stale, message, setMessage } = editing;
   return (
-    <form
-      className="follow-up save-bar"
-      onSubmit={(event) => {
-        event.preventDefault();
-        editing.save();
-      }}
-    >
+    <Form className="follow-up save-bar" onSubmit={editing.save}>
       <input
         aria-label="Message"
         placeholder="What changed? (optional)"
@@ -132,6 +127,6 @@ function SaveBar({ id, editing }: { id: DefinitionId; editing: Editing }) {
       >
         Save
       </button>
-    </form>
+    </Form>
   );
 }

@@ -9,7 +9,16 @@ import { IconButton } from "../ui/IconButton";
 import { RowList } from "../ui/RowList";
 import { useWorkspace } from "../workspace/context";
 import { showNewDefinition } from "./actions";
-import { eclipseOf, keyOf, KINDS, rowsOf, SOURCES, withoutPath, type Row } from "./definitions";
+import {
+  eclipseOf,
+  isRunnable,
+  keyOf,
+  KINDS,
+  rowsOf,
+  SOURCES,
+  withoutPath,
+  type Row,
+} from "./definitions";
 import { useDraftIds } from "./drafts";
 
 export function DefinitionsPanel() {
@@ -64,10 +73,6 @@ export function DefinitionsPanel() {
       </footer>
     </>
   );
-}
-
-function isRunnable(one: Definition | undefined): boolean {
-  return one !== undefined && one.kind !== "skill" && one.active && one.error === null;
 }
 
 type EntryProps = Extract<Row, { id: unknown }> & { all: Definition[]; unsaved: boolean };

@@ -1,6 +1,7 @@
 // Asks for a new definition's kind, name and place, and opens it on a starter text.
 import { useState } from "react";
 import { useOperation } from "../daemon/use-operation";
+import { DialogButtons, Form } from "../ui/Form";
 import { Modal } from "../ui/Modal";
 import { Segments } from "../ui/Segments";
 import { useWorkspace } from "../workspace/context";
@@ -34,12 +35,7 @@ export function NewDefinitionDialog({ initial, close }: { initial: Kind; close: 
 
   return (
     <Modal className="dialog" aria-label="New definition" onDismiss={close}>
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          open();
-        }}
-      >
+      <Form onSubmit={open}>
         <h2>New definition</h2>
         <Segments label="Kind" options={KINDS} value={kind} onChange={setKind} />
         <p className="muted">{PURPOSES[kind]}</p>
@@ -65,15 +61,12 @@ export function NewDefinitionDialog({ initial, close }: { initial: Kind; close: 
             {taken && " already exists."}
           </p>
         )}
-        <div className="buttons">
+        <DialogButtons onCancel={close}>
           <button className="button primary" disabled={!isName(name)}>
             {taken ? "Open it" : "Create"}
           </button>
-          <button type="button" className="button" onClick={close}>
-            Cancel
-          </button>
-        </div>
-      </form>
+        </DialogButtons>
+      </Form>
     </Modal>
   );
 }

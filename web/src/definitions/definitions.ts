@@ -31,6 +31,10 @@ export function isName(name: string): boolean {
   return /^[a-z0-9][a-z0-9._-]*$/.test(name);
 }
 
+export function isRunnable(one: Definition | undefined): boolean {
+  return one !== undefined && one.kind !== "skill" && one.active && one.error === null;
+}
+
 /** The line that a validation error names. */
 export function lineIn(error: string | null | undefined): number | undefined {
   const digits = withoutPath(error ?? "").match(/\bline (\d+)/i)?.[1];

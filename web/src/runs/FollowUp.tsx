@@ -6,6 +6,7 @@ import { submitOnChord } from "../lib/keys";
 import { storedText, useStoredText } from "../lib/stored";
 import { count } from "../lib/words";
 import { Failure } from "../ui/Failure";
+import { Form } from "../ui/Form";
 import { TextBox } from "../ui/TextBox";
 import { useWorkspace } from "../workspace/context";
 import { hasFailed, isLive, progressOf } from "./runs";
@@ -44,11 +45,10 @@ export function FollowUp({ run, comments, onSent }: Props) {
   const verb = resumes ? (unfinished ? "Go on" : "Resume") : isLive(run) ? "Queue" : "Send";
 
   return (
-    <form
+    <Form
       className="follow-up"
       onKeyDown={submitOnChord}
-      onSubmit={(event) => {
-        event.preventDefault();
+      onSubmit={() => {
         if (ready) sending.mutate(text);
       }}
     >
@@ -62,7 +62,7 @@ export function FollowUp({ run, comments, onSent }: Props) {
       <button className="button primary" title={chordLabel("Enter")} disabled={!ready}>
         {comments ? `${verb} ${count(comments.count, "comment")}` : verb}
       </button>
-    </form>
+    </Form>
   );
 }
 

@@ -8,6 +8,7 @@ import { submitOnChord } from "../lib/keys";
 import { useStoredText } from "../lib/stored";
 import { sentence } from "../lib/words";
 import { Failure } from "../ui/Failure";
+import { DialogButtons, Form } from "../ui/Form";
 import { Modal } from "../ui/Modal";
 import { useWorkspace } from "../workspace/context";
 import { NO_TASK, type Task } from "./task";
@@ -54,10 +55,9 @@ export function LaunchDialog({ initial, close }: { initial: Task["kind"]; close:
 
   return (
     <Modal className="dialog launch" aria-label="New run" onDismiss={close}>
-      <form
+      <Form
         onKeyDown={submitOnChord}
-        onSubmit={(event) => {
-          event.preventDefault();
+        onSubmit={() => {
           // Trust takes its own button: pressing the same keys twice must not grant it.
           if (!untrusted) launch(false);
         }}
@@ -74,7 +74,7 @@ export function LaunchDialog({ initial, close }: { initial: Task["kind"]; close:
         ) : (
           <Failure error={launching.error ?? choices.error} />
         )}
-        <div className="buttons">
+        <DialogButtons onCancel={close}>
           {untrusted ? (
             <button
               key="trust"
@@ -90,11 +90,8 @@ export function LaunchDialog({ initial, close }: { initial: Task["kind"]; close:
               Start
             </button>
           )}
-          <button type="button" className="button" onClick={close}>
-            Cancel
-          </button>
-        </div>
-      </form>
+        </DialogButtons>
+      </Form>
     </Modal>
   );
 }

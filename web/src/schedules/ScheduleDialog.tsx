@@ -8,6 +8,7 @@ import { NO_TASK, type Task } from "../runs/task";
 import { TaskFields, TaskKind } from "../runs/TaskFields";
 import { useChoices } from "../runs/use-task";
 import { Failure } from "../ui/Failure";
+import { DialogButtons, Form } from "../ui/Form";
 import { Modal } from "../ui/Modal";
 import { Segments } from "../ui/Segments";
 import { useWorkspace } from "../workspace/context";
@@ -61,10 +62,9 @@ export function ScheduleDialog({ schedule, close }: { schedule?: Schedule; close
 
   return (
     <Modal className="dialog launch schedule" aria-label={title} onDismiss={close} keepOnClickAway>
-      <form
+      <Form
         onKeyDown={submitOnChord}
-        onSubmit={(event) => {
-          event.preventDefault();
+        onSubmit={() => {
           if (ready) saving.mutate(trigger);
         }}
       >
@@ -117,15 +117,12 @@ export function ScheduleDialog({ schedule, close }: { schedule?: Schedule; close
           </label>
         </div>
         <Failure error={saving.error ?? choices.error} />
-        <div className="buttons">
+        <DialogButtons onCancel={close}>
           <button className="button primary" title={chordLabel("Enter")} disabled={!ready}>
             {schedule ? "Save" : "Create"}
           </button>
-          <button type="button" className="button" onClick={close}>
-            Cancel
-          </button>
-        </div>
-      </form>
+        </DialogButtons>
+      </Form>
     </Modal>
   );
 }

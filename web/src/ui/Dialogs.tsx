@@ -3,6 +3,7 @@ import { useMutation } from "@tanstack/react-query";
 import { Fragment, useEffect, useRef, useState, type ReactNode } from "react";
 import { create } from "zustand";
 import { Failure } from "./Failure";
+import { DialogButtons, Form } from "./Form";
 import { Modal } from "./Modal";
 
 const useDialog = create(() => ({ dialog: null as ReactNode }));
@@ -45,7 +46,7 @@ export function ask<Choice extends string>(question: Question<Choice>): Promise<
         <div>
           <h2>{title}</h2>
           <p>{detail}</p>
-          <div className="buttons">
+          <DialogButtons onCancel={answer(null)}>
             {choices.map((choice) => (
               <button
                 key={choice}
@@ -55,10 +56,7 @@ export function ask<Choice extends string>(question: Question<Choice>): Promise<
                 {choice}
               </button>
             ))}
-            <button className="button" onClick={answer(null)}>
-              Cancel
-            </button>
-          </div>
+          </DialogButtons>
         </div>
       </Modal>
     );
@@ -100,12 +98,7 @@ function PathDialog(props: PathRequest & { done: (path: string | null) => void }
 
   return (
     <Modal className="dialog" aria-label={title} onDismiss={() => done(null)}>
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
-          sending.mutate(path);
-        }}
-      >
+      <Form onSubmit={() => sending.mutate(path)}>
         <h2>{title}</h2>
         <input
           ref={input}
@@ -116,18 +109,15 @@ function PathDialog(props: PathRequest & { done: (path: string | null) => void }
           onChange={(event) => setPath(event.target.value)}
         />
         <Failure error={sending.error} />
-        <div className="buttons">
+        <DialogButtons onCancel={() => done(null)}>
           <button
             className="button primary"
             disabled={path === initial || path === "" || sending.isPending}
           >
             {action}
           </button>
-          <button type="button" className="button" onClick={() => done(null)}>
-            Cancel
-          </button>
-        </div>
-      </form>
+        </DialogButtons>
+      </Form>
     </Modal>
   );
 }

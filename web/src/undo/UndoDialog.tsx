@@ -8,6 +8,7 @@ import { submitOnChord } from "../lib/keys";
 import { count } from "../lib/words";
 import { isLive, nameOfRun } from "../runs/runs";
 import { Failure } from "../ui/Failure";
+import { DialogButtons, Form } from "../ui/Form";
 import { Modal } from "../ui/Modal";
 import { PathLabel } from "../ui/Text";
 import { useWorkspace } from "../workspace/context";
@@ -63,9 +64,8 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
 
   return (
     <Modal className="dialog undo" aria-label={plan.title} onDismiss={onCancel}>
-      <form
-        onSubmit={(event) => {
-          event.preventDefault();
+      <Form
+        onSubmit={() => {
           if (ready) sending.mutate();
         }}
         onKeyDown={submitOnChord}
@@ -97,15 +97,12 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
           </p>
         )}
         <Failure error={error} />
-        <div className="buttons">
+        <DialogButtons onCancel={onCancel}>
           <button className="button primary" title="Ctrl+Enter" disabled={!ready}>
             {live ? "End the run and undo" : plan.verb}
           </button>
-          <button type="button" className="button" onClick={onCancel}>
-            Cancel
-          </button>
-        </div>
-      </form>
+        </DialogButtons>
+      </Form>
     </Modal>
   );
 }
