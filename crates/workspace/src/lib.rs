@@ -13,6 +13,7 @@ mod record;
 mod workspace;
 
 pub use caller::{Viewer, Writer};
+pub use disk::replace_file;
 pub use open_workspaces::{OpenWorkspaces, WorkspaceUpdated};
 pub use record::{GitChanged, RunningCommand, RunningEdit, TreeChanged, Vigil, WatchMode, is_secret};
 pub use workspace::{Paths, Progress, Workspace, WorkspaceStatus};

@@ -1,14 +1,14 @@
 //! One folder of definitions: the home, or a workspace's `.sidebench/`. Reading a file notes its version.
 
 use std::fs;
-use std::io::{Read, Write};
+use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use sidebench_error::{Error, IoContext, Result};
 use sidebench_store::{DefinitionKey, DefinitionKind, DefinitionSource, Store};
 use sidebench_text::decode;
 use sidebench_workspace::files::{DeleteRequest, SaveRequest};
-use sidebench_workspace::{Workspace, Writer, is_secret};
+use sidebench_workspace::{Workspace, Writer, is_secret, replace_file};
 
 pub(super) const MAX_BYTES: usize = 1 << 20;
 
@@ -112,16 +112,7 @@ impl Shelf<'_> {
                 workspace.save(&who()?, &request).map(drop)
             }
             (None, None) => fs::remove_file(path).about(&shown),
-            (None, Some(content)) => {
-                // The file may be a link into the user's dotfiles.
-                let real = fs::canonicalize(path).unwrap_or_else(|_| path.into());
-                let folder = real.parent().unwrap_or(path);
-                let mut file = fs::create_dir_all(folder)
-                    .and_then(|()| tempfile::NamedTempFile::new_in(folder))
-                    .about(&shown)?;
-                file.write_all(content.as_bytes()).and_then(|()| file.as_file().sync_all()).about(&shown)?;
-                file.persist(&real).map(drop).about(&shown)
-            }
+            (None, Some(content)) => replace_file(path, content.as_bytes()).about(&shown),
         }
     }
 

@@ -2,14 +2,15 @@
 
 use std::borrow::Cow;
 use std::fs;
-use std::io::{ErrorKind, Write};
-use std::path::{Path, PathBuf};
+use std::io::ErrorKind;
+use std::path::PathBuf;
 
 use anyhow::{Context, Result, anyhow};
 use jsonc_parser::ParseOptions;
 use jsonc_parser::cst::{CstInputValue, CstNode, CstObject, CstRootNode};
 use serde_json::{Value, json};
 use sidebench_text::{Encoding, decode, with_line_ends_of};
+use sidebench_workspace::replace_file;
 
 use super::Connectable;
 
@@ -87,35 +88,21 @@ impl SettingsFile {
         revise().with_context(|| format!("cannot change {}, so nothing was changed", self.path.display()))
     }
 
-    /// Replaces the file in one step, through a symlink and with its mode.
     #[expect(
         clippy::disallowed_methods,
         reason = "an agent's settings are in the user's home, not in a workspace"
     )]
     pub(crate) fn write(&self, revision: &Revision) -> Result<()> {
         let write = || {
-            // A link may lead to a file that is not there yet.
-            let beside = |target| self.path.with_file_name(target);
-            let real = fs::canonicalize(&self.path)
-                .or_else(|_| fs::read_link(&self.path).map(beside))
-                .unwrap_or_else(|_| self.path.clone());
             let text = match &revision.after {
                 Some(text) => text,
                 None if self.path.is_symlink() && self.path.extension().is_some_and(|it| it == "json") => {
                     "{}\n"
                 }
                 None if self.path.is_symlink() => "",
-                None => return Ok(fs::remove_file(real)?),
+                None => return Ok(fs::remove_file(&self.path)?),
             };
-            let folder = real.parent().unwrap_or(Path::new("/"));
-            fs::create_dir_all(folder)?;
-            let mut file = tempfile::NamedTempFile::new_in(folder)?;
-            file.write_all(&revision.encoding.encode(text).map_err(|why| anyhow!("{why}"))?)?;
-            if let Ok(metadata) = fs::metadata(&real) {
-                file.as_file().set_permissions(metadata.permissions())?;
-            }
-            file.as_file().sync_all()?;
-            file.persist(real)?;
+            replace_file(&self.path, &revision.encoding.encode(text).map_err(|why| anyhow!("{why}"))?)?;
             anyhow::Ok(())
         };
         write().with_context(|| format!("cannot write {}", self.path.display()))

@@ -88,6 +88,18 @@ fn a_bom_crlf_and_yml_read_like_a_clean_file_and_a_twin_is_reported() {
 }
 
 #[test]
+fn a_save_in_the_home_keeps_the_files_mode_and_its_link() {
+    let bench = Bench::new(
+        "mkdir ../home/.sidebench/playbooks; ln -s $PWD/../kept.yaml ../home/.sidebench/playbooks/p.yaml",
+    );
+    bench.definition("save", json!({ "content": playbook("one") }));
+    bench.sh("chmod 644 ../kept.yaml");
+    bench.definition("save", json!({ "content": playbook("two") }));
+    assert_eq!(bench.text("../kept.yaml"), playbook("two"));
+    assert_eq!(bench.sh("ls -l ../kept.yaml | cut -c1-10"), "-rw-r--r--\n");
+}
+
+#[test]
 fn a_broken_definition_is_refused_with_its_file_and_line() {
     let bench = Bench::new("");
     for (kind, content, says) in [

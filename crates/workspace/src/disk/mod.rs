@@ -1,7 +1,9 @@
 //! Bytes on disk. Nothing here knows about authors, guards or the database.
 
+mod elsewhere;
 mod snapshot;
 mod write;
 
+pub use elsewhere::replace_file;
 pub(crate) use snapshot::{Snapshot, read_beginning, stamp, stat};
 pub(crate) use write::{Disk, Placed, is_read_only};
