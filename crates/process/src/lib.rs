@@ -5,6 +5,7 @@ mod tail;
 mod tree;
 
 use std::io::{self, Read, Write};
+use std::os::unix::process::ExitStatusExt;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
@@ -146,6 +147,11 @@ fn forward(
 pub fn is_alive(pid: i32) -> bool {
     Pid::from_raw(pid.max(0))
         .is_some_and(|pid| rustix::process::test_kill_process(pid) != Err(rustix::io::Errno::SRCH))
+}
+
+/// An exit status as a shell would give it.
+pub fn shell_status(status: ExitStatus) -> i32 {
+    status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1)
 }
 
 /// Starts a command that shares this process's terminal, input and output.

@@ -5,7 +5,6 @@
 
 use std::collections::HashSet;
 use std::io::{self, Read, Write};
-use std::os::unix::process::ExitStatusExt;
 use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
@@ -17,7 +16,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::tree::descendants;
-use crate::{GRACE, start, start_in_foreground};
+use crate::{GRACE, shell_status, start, start_in_foreground};
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -57,7 +56,7 @@ impl Supervised {
         while !is_all_read() && exited.elapsed() < GRACE {
             thread::sleep(Duration::from_millis(1));
         }
-        status.and_then(|it| it.code().or(it.signal().map(|signal| 128 + signal))).unwrap_or(1)
+        status.map_or(1, shell_status)
     }
 }
 

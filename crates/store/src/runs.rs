@@ -178,6 +178,10 @@ impl Run {
         self.playbook.as_ref().or(self.agent.as_ref()).unwrap_or(&self.title)
     }
 
+    pub fn has_steps_left(&self) -> bool {
+        self.plan.as_ref().is_some_and(|plan| !plan.remaining().is_empty())
+    }
+
     pub fn author(&self) -> Author {
         Author {
             run_id: Some(self.id.clone()),

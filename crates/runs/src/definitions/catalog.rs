@@ -11,7 +11,7 @@ use super::agent::AgentFile;
 use super::builtin_agents::BUILTIN_AGENTS;
 use super::playbook::{BUILTIN_PLAYBOOKS, Playbook};
 use super::syntax::{fault, line_of};
-use super::{Agent, Arguments, Shelf, Skill};
+use super::{Agent, Arguments, Shelf, Skill, normal_name};
 use crate::trust;
 
 pub struct Catalog<'a> {
@@ -83,7 +83,7 @@ impl<'a> Catalog<'a> {
         let found = self.find(DefinitionKind::Agent, name, &[])?;
         let agent = self.extend(&found, &mut vec![])?;
         let names: BTreeSet<String> =
-            agent.skills.iter().chain(more_skills).map(|name| name.trim().to_lowercase()).collect();
+            agent.skills.iter().chain(more_skills).map(|name| normal_name(name)).collect();
         let skills = names
             .iter()
             .map(|name| self.find(DefinitionKind::Skill, name, &[])?.skill())
@@ -178,7 +178,7 @@ impl<'a> Catalog<'a> {
     }
 
     fn find(&mut self, kind: DefinitionKind, name: &str, passed_over: &[DefinitionRef]) -> Result<Found> {
-        let wanted = name.trim().to_lowercase();
+        let wanted = normal_name(name);
         for source in self.sources() {
             let Some(found) =
                 self.read(kind, &wanted, source)?.filter(|found| !passed_over.contains(&found.at))

@@ -9,7 +9,7 @@ use sidebench_workspace::Writer;
 
 use super::catalog::Found;
 use super::shelf::{Filed, MAX_BYTES};
-use super::{Catalog, Shelf};
+use super::{Catalog, Shelf, normal_name};
 
 const MAX_NAME_BYTES: usize = 64;
 const MAX_MESSAGE_BYTES: usize = 1000;
@@ -90,7 +90,7 @@ pub struct DefinitionSaved {
 
 /// `prefers_home` is for a caller that named no workspace, and so would save to the home.
 pub fn get(catalog: &Catalog, request: &GetDefinition, prefers_home: bool) -> Result<DefinitionText> {
-    let (kind, name) = (request.kind, request.name.trim().to_lowercase());
+    let (kind, name) = (request.kind, normal_name(&request.name));
     // A workspace's file can be read before it is trusted, which is how one decides to trust it.
     let winning_first =
         catalog.sources().filter(|source| !prefers_home || *source != DefinitionSource::Workspace);
@@ -124,7 +124,7 @@ pub fn get(catalog: &Catalog, request: &GetDefinition, prefers_home: bool) -> Re
 }
 
 pub fn versions(shelf: Shelf, NameDefinition { kind, name }: &NameDefinition) -> Result<DefinitionVersions> {
-    let name = name.trim().to_lowercase();
+    let name = normal_name(name);
     shelf.read(*kind, &name)?;
     let versions = shelf.store.read(|db| db.definition_versions(shelf.key(*kind, &name)))?;
     if versions.is_empty()
@@ -152,7 +152,7 @@ pub fn roll_back(
     who: impl FnOnce() -> Result<Writer>,
 ) -> Result<DefinitionSaved> {
     let RollBackDefinition { kind, version, expected_version, .. } = *request;
-    let name = request.name.trim().to_lowercase();
+    let name = normal_name(&request.name);
     shelf.read(kind, &name)?;
     let stored = shelf.store.read(|db| db.definition(shelf.key(kind, &name), Some(version)))?;
     let (_, content) = stored.ok_or_else(|| no_version(&name, version))?;
@@ -165,7 +165,7 @@ pub fn delete(
     request: &DeleteDefinition,
     who: impl FnOnce() -> Result<Writer>,
 ) -> Result<DefinitionSaved> {
-    let (kind, name) = (request.kind, request.name.trim().to_lowercase());
+    let (kind, name) = (request.kind, normal_name(&request.name));
     let _alone = WRITING.lock();
     let filed =
         guarded(shelf, kind, &name, request.expected_version)?.ok_or_else(|| not_on(shelf, kind, &name))?;
@@ -181,7 +181,7 @@ fn put(
     by: &str,
     who: impl FnOnce() -> Result<Writer>,
 ) -> Result<DefinitionSaved> {
-    let (kind, name) = (request.kind, request.name.trim().to_lowercase());
+    let (kind, name) = (request.kind, normal_name(&request.name));
     let content = request.content.trim_start_matches('\u{feff}');
     if content.len() > MAX_BYTES
         || request.message.as_ref().is_some_and(|message| message.len() > MAX_MESSAGE_BYTES)

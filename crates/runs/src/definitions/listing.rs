@@ -1,5 +1,6 @@
 //! Lists of definitions. A broken one is listed with its error, and hides no other.
 
+use std::collections::HashMap;
 use std::path::Path;
 
 use schemars::JsonSchema;
@@ -10,7 +11,7 @@ use sidebench_store::{DefinitionKind, DefinitionRef, DefinitionSource, Permissio
 use super::builtin_agents::{BUILTIN_AGENTS, Builtin};
 use super::catalog::Found;
 use super::playbook::{NamedParameter, Playbook};
-use super::{Agent, Catalog};
+use super::{Agent, Catalog, normal_name};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ListedDefinition {
@@ -87,12 +88,16 @@ pub fn builtin_agents() -> Vec<ListedAgent> {
 impl Catalog<'_> {
     /// By name, and then from the least source to the winning one.
     pub fn list(&mut self, kind: DefinitionKind) -> Vec<ListedDefinition> {
-        let mut all = Vec::new();
+        let (mut all, mut winners) = (Vec::new(), HashMap::new());
+        for source in self.sources() {
+            for name in self.names(kind, source) {
+                winners.entry(name).or_insert(source);
+            }
+        }
         for source in [DefinitionSource::Builtin, DefinitionSource::Home, DefinitionSource::Workspace] {
             for name in self.names(kind, source) {
                 let mut listed = ListedDefinition {
-                    active: self.sources().find(|source| self.names(kind, *source).contains(&name))
-                        == Some(source),
+                    active: winners.get(&name) == Some(&source),
                     at: DefinitionRef { kind, name, source, version: None },
                     path: None,
                     description: String::new(),
@@ -145,7 +150,7 @@ impl Catalog<'_> {
 
     fn missing<'n>(&self, mut needs: impl Iterator<Item = (DefinitionKind, &'n String)>) -> Option<String> {
         let exists = |kind, name: &str| self.sources().any(|source| self.names(kind, source).contains(name));
-        let (kind, name) = needs.find(|(kind, name)| !exists(*kind, &name.trim().to_lowercase()))?;
+        let (kind, name) = needs.find(|(kind, name)| !exists(*kind, &normal_name(name)))?;
         Some(format!("it names the {kind} {name:?}, which does not exist"))
     }
 }

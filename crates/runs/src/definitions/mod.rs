@@ -27,6 +27,11 @@ pub use shelf::Shelf;
 use sidebench_store::DefinitionKind;
 pub(crate) use skill::Skill;
 
+/// A name as it is stored and compared, however it was typed.
+pub(crate) fn normal_name(typed: &str) -> String {
+    typed.trim().to_lowercase()
+}
+
 /// The JSON Schema of a playbook, or of the settings at the top of an agent's or a skill's file.
 pub fn schema(kind: DefinitionKind) -> Schema {
     match kind {

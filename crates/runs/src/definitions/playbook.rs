@@ -10,6 +10,7 @@ use sidebench_error::{Error, Result};
 use sidebench_store::{AgentPrompt, DefinitionKind, Permissions, Plan, PlannedStep};
 
 use super::arguments::{Filling, Fillings, command, fill, misplaced};
+use super::normal_name;
 use super::syntax::{fault, line_of, yaml};
 
 const MAX_STEPS: usize = 100;
@@ -191,7 +192,7 @@ impl Playbook {
         let values = self.values(given)?;
         let fill = |text: &str| fill(text, &values);
         let ask = |agent: &str, prompt: &str| AgentPrompt {
-            agent: fill(agent).trim().to_lowercase(),
+            agent: normal_name(&fill(agent)),
             prompt: fill(prompt),
         };
         let only = self

@@ -63,8 +63,9 @@ impl Conversation<'_> {
         env: &[(String, String)],
     ) -> Result<(i32, String), Ending> {
         let runs = self.driver.runs.clone();
-        runs.workspace_of(&self.run)?.await_baseline();
-        crate::trust::require(&*runs.workspace_of(&self.run)?)?;
+        let workspace = runs.workspace_of(&self.run)?;
+        workspace.await_baseline();
+        crate::trust::require(&workspace)?;
         self.heed()?;
         let id = random_hex::<8>()?;
         let secret = runs.store.write(|db| db.issue_token(&token_of(&self.run, &id)))?;

@@ -115,7 +115,7 @@ impl<'a> Conversation<'a> {
             // Some agents stop so when a permission is refused. A playbook then goes no further.
             Stopped::Cancelled => {
                 let stopped = Ending::failure("agent_stopped", format!("{} stopped early.", self.name()));
-                let has_steps_left = self.driver.run()?.plan.is_some_and(|plan| !plan.remaining().is_empty());
+                let has_steps_left = self.driver.run()?.has_steps_left();
                 return Err(if has_steps_left { stopped } else { Ending { step: Step::Finish, ..stopped } });
             }
             Stopped::Short { code, why } => {

@@ -11,7 +11,7 @@ use sidebench_store::{Comment, NewRun, Permissions, Plan, PlannedStep, Run, RunK
 use sidebench_workspace::Workspace;
 
 use crate::Runs;
-use crate::definitions::{Arguments, Catalog};
+use crate::definitions::{Arguments, Catalog, normal_name};
 use crate::state::{enqueue, title_of};
 
 const MAX_PROMPT_BYTES: usize = 1 << 20;
@@ -104,8 +104,8 @@ impl Runs {
         request.check()?;
         let ((plan, permissions), definitions) =
             Catalog::approved(workspace, |catalog| request.resolve(catalog))?;
-        let [agent, playbook] = [&request.agent, &request.playbook]
-            .map(|name| name.as_ref().map(|name| name.trim().to_lowercase()));
+        let [agent, playbook] =
+            [&request.agent, &request.playbook].map(|name| name.as_deref().map(normal_name));
         let prompt = request.prompt.as_deref().filter(|prompt| !prompt.trim().is_empty());
         let title = title_of(&playbook.as_deref().into_iter().chain(prompt).collect::<Vec<_>>().join(": "));
         let (id, token_id, idempotency_key) =

@@ -69,14 +69,13 @@ impl Runs {
                 hint,
             ));
         }
-        let has_steps_left = run.plan.as_ref().is_some_and(|plan| !plan.remaining().is_empty());
-        if run.agent.is_none() && !has_steps_left {
+        if run.agent.is_none() && !run.has_steps_left() {
             return Err(Error::invalid(
                 "the playbook has no step left, and no agent to talk to",
                 "Launch it again.",
             ));
         }
-        check_prompt(&prompt, &comments, has_steps_left)?;
+        check_prompt(&prompt, &comments, run.has_steps_left())?;
         Catalog::approved(&*self.workspace_of(&run)?, |catalog| {
             run.agent.iter().try_for_each(|name| catalog.agent(name, &[]).map(drop))
         })?;

@@ -1,7 +1,6 @@
 //! `exec`: runs a command as a run, with its terminal, its signals and its exit status passed on.
 
 use std::ffi::OsString;
-use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Child, Command, ExitCode};
 use std::time::Duration;
@@ -88,7 +87,7 @@ async fn supervise(command: Command, run: Option<(Home, String)>) -> Result<u8> 
     }
     loop {
         if let Some(status) = child.try_wait()? {
-            return Ok(status.code().or(status.signal().map(|signal| 128 + signal)).unwrap_or(1) as u8);
+            return Ok(sidebench_process::shell_status(status) as u8);
         }
         tokio::select! {
             _ = exits.recv() => {}
