@@ -9,7 +9,7 @@ export default defineConfig(
   js.configs.recommended,
   typescript.configs.recommended,
   {
-    files: ["agent-tests/src/**", "client/src/**", "web/src/**"],
+    files: ["agent-tests/src/**", "client/src/**", "editors/vscode/src/**", "web/src/**"],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: {
       parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname },

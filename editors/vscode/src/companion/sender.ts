@@ -1,0 +1,118 @@
+// Sends activities to the intake one at a time and in order, and keeps track of the connection.
+import { randomUUID } from "node:crypto";
+import type { CompanionCredential } from "../connection/credential";
+import type { Answer } from "./intake";
+import type { Activity, Observation } from "./observation";
+import type { CompanionState } from "./state";
+
+export const QUEUE_LIMIT = 100;
+/** How often an idle sender looks whether the daemon is there, and a failed one tries again. */
+export const CHECK_EVERY_MS = 5000;
+
+export interface SenderOptions {
+  appName: string;
+  credential(): CompanionCredential | undefined;
+  ask(credential: CompanionCredential, observation?: Observation): Promise<Answer>;
+  onState(state: CompanionState): void;
+  /** The queue has begun to lose its oldest entries. */
+  onOverflow(): void;
+}
+
+export class Sender {
+  private readonly editorSession = randomUUID();
+  private seq = 0;
+  private queue: Observation[] = [];
+  private overflowing = false;
+  private lastPlace: string | undefined;
+  private state: CompanionState | undefined;
+  private timer: NodeJS.Timeout | undefined;
+  /** `holding` is a wait that a new activity must not cut short. */
+  private phase: "idle" | "asking" | "holding" | "disposed" = "idle";
+
+  constructor(private readonly options: SenderOptions) {}
+
+  report(activity: Activity): void {
+    const credential = this.options.credential();
+    if (!credential || this.state?.kind === "unpaired") return;
+    if (!activity.event) {
+      const place = JSON.stringify(activity);
+      if (place === this.lastPlace) return;
+      this.lastPlace = place;
+    }
+    this.queue.push({
+      source: "editor",
+      app: { bundleId: credential.appId, name: this.options.appName },
+      ...activity,
+      editorSession: this.editorSession,
+      seq: ++this.seq,
+      observedAtMs: Date.now(),
+    });
+    if (this.queue.length > QUEUE_LIMIT) {
+      this.queue.shift();
+      if (!this.overflowing) this.options.onOverflow();
+      this.overflowing = true;
+    }
+    if (this.phase === "idle") void this.step();
+  }
+
+  /** Lets the next active editor through even if it repeats the last. */
+  forgetPlace(): void {
+    this.lastPlace = undefined;
+  }
+
+  /** Starts, or starts afresh with a new credential. */
+  connect(): void {
+    this.state = undefined;
+    this.forgetPlace();
+    if (this.phase === "idle" || this.phase === "holding") void this.step();
+  }
+
+  dispose(): void {
+    this.phase = "disposed";
+    clearTimeout(this.timer);
+  }
+
+  private async step(): Promise<void> {
+    clearTimeout(this.timer);
+    const credential = this.options.credential();
+    if (!credential) return this.settle({ kind: "no-token" });
+
+    const observation = this.queue[0];
+    this.phase = "asking";
+    const answer = await this.options.ask(credential, observation);
+    if (this.phase !== "asking") return;
+    // An answer about a credential that has since been replaced says nothing of the new one.
+    const now = this.options.credential();
+    const replaced = now?.token !== credential.token || now.port !== credential.port;
+    if (replaced && (answer.kind === "unpaired" || answer.kind === "daemon-down"))
+      return this.step();
+    if (answer.kind === "throttled") return this.wait("holding", answer.waitMs);
+    this.settle(answer, observation);
+  }
+
+  private settle(answer: CompanionState, sent?: Observation): void {
+    if (answer.kind !== "connected" || !this.knowsFateOfReports()) {
+      this.state = answer;
+      this.options.onState(answer);
+    }
+    // It goes again with the same number, so the daemon can tell if it had arrived after all.
+    if (answer.kind === "daemon-down") return this.wait("holding", CHECK_EVERY_MS);
+
+    const mayNotSend = answer.kind === "no-token" || answer.kind === "unpaired";
+    this.queue = mayNotSend ? [] : this.queue.filter((waiting) => waiting !== sent);
+    if (this.queue.length > 0) return void this.step();
+    this.overflowing = false;
+    this.wait("idle", CHECK_EVERY_MS);
+  }
+
+  /** That the daemon is healthy is less than its last answer to a report has told. */
+  private knowsFateOfReports(): boolean {
+    const kinds = ["recording", "not-capturing", "dropped", "rejected"];
+    return this.state !== undefined && kinds.includes(this.state.kind);
+  }
+
+  private wait(phase: "idle" | "holding", ms: number): void {
+    this.phase = phase;
+    this.timer = setTimeout(() => void this.step(), ms);
+  }
+}

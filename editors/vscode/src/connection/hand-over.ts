@@ -1,0 +1,107 @@
+// Watches for this editor's hand-over file, claims it, passes it on and deletes it.
+import { randomUUID } from "node:crypto";
+import { rmSync } from "node:fs";
+import { readdir, rename } from "node:fs/promises";
+import { join } from "node:path";
+import { readHandOver, Refusal, type HandOver } from "./hand-over-file";
+
+/** A timer and not a file watcher, because the folder and the home may come and go. */
+const LOOK_EVERY_MS = 1000;
+/**
+ * How long a claimed file stays for the windows that lost the race. In a browser each tab has its
+ * own copy of the secrets and hears of no other tab's change, so each must read the file itself.
+ */
+export const SHARE_FOR_MS = 5000;
+/** The daemon revokes the credentials of any file that it finds at its expiry. */
+const EXPIRY_MARGIN_MS = 2000;
+
+interface Handlers {
+  store(handOver: HandOver): Promise<void>;
+  /** `claimedHere` is true in one window only, which is the one to interrupt the person. */
+  refused(reason: string, claimedHere: boolean): void;
+  failed(error: unknown): void;
+}
+
+export class HandOverWatcher {
+  private readonly seen = new Set<string>();
+  private readonly deletions = new Map<string, NodeJS.Timeout>();
+  private nextLook: NodeJS.Timeout | undefined;
+  private lastFailure: string | undefined;
+  private disposed = false;
+
+  constructor(
+    private readonly folder: string,
+    private readonly editor: string,
+    private readonly handlers: Handlers,
+  ) {}
+
+  /** Resolves after the first look, and goes on looking. */
+  async watch(): Promise<void> {
+    try {
+      await this.look();
+      this.lastFailure = undefined;
+    } catch (error) {
+      if (String(error) !== this.lastFailure) this.handlers.failed(error);
+      this.lastFailure = String(error);
+    }
+    if (!this.disposed) this.nextLook = setTimeout(() => void this.watch(), LOOK_EVERY_MS);
+  }
+
+  dispose(): void {
+    this.disposed = true;
+    clearTimeout(this.nextLook);
+    for (const path of this.deletions.keys()) this.delete(path);
+  }
+
+  private async look(): Promise<void> {
+    const staged = `${this.editor}.json`;
+    const claimedPrefix = `${staged}.claimed-`;
+    let names = await this.list();
+    let ownClaim: string | undefined;
+    if (names.includes(staged)) {
+      // The time makes claims sort from old to new, so the newest is stored last.
+      ownClaim = `${claimedPrefix}${Date.now()}-${randomUUID()}`;
+      await rename(join(this.folder, staged), join(this.folder, ownClaim)).catch(unlessMissing);
+      names = await this.list();
+    }
+    for (const name of names.sort()) {
+      if (!name.startsWith(claimedPrefix) || this.seen.has(name)) continue;
+      this.seen.add(name);
+      await this.take(join(this.folder, name), name === ownClaim);
+    }
+  }
+
+  /** A file that is refused, or cannot be stored, stays for the daemon to revoke. */
+  private async take(path: string, claimedHere: boolean): Promise<void> {
+    const handOver = await readHandOver(path, this.editor).catch((error: unknown) =>
+      error instanceof Refusal
+        ? this.handlers.refused(error.message, claimedHere)
+        : unlessMissing(error),
+    );
+    if (!handOver) return;
+    await this.handlers.store(handOver);
+    const timeLeft = Date.parse(handOver.expires_at) - Date.now() - EXPIRY_MARGIN_MS;
+    if (this.disposed || timeLeft <= 0) return this.delete(path);
+    const deletion = setTimeout(() => this.delete(path), Math.min(SHARE_FOR_MS, timeLeft));
+    this.deletions.set(path, deletion);
+  }
+
+  /** Synchronous, so that it also completes while the window closes. */
+  private delete(path: string): void {
+    clearTimeout(this.deletions.get(path));
+    this.deletions.delete(path);
+    try {
+      rmSync(path, { force: true });
+    } catch (error) {
+      this.handlers.failed(error);
+    }
+  }
+
+  private async list(): Promise<string[]> {
+    return (await readdir(this.folder).catch(unlessMissing)) ?? [];
+  }
+}
+
+function unlessMissing(error: unknown): undefined {
+  if ((error as NodeJS.ErrnoException).code !== "ENOENT") throw error;
+}

@@ -1,0 +1,57 @@
+// How each state of the companion looks in the status bar, and what it offers to do.
+import type { CompanionState } from "../companion/state";
+
+export interface Action {
+  label: string;
+  /** Made of fixed words only, because it is typed into a shell. */
+  commandLine: string;
+  /** Its output is the point, so its terminal stays open. */
+  prints?: true;
+}
+
+export interface Appearance {
+  icon: string;
+  label: string;
+  actions: Action[];
+}
+
+export const START_DAEMON: Action = { label: "Start the daemon", commandLine: "sidebench status" };
+const PAUSE: Action = { label: "Pause capture", commandLine: "sidebench companion pause" };
+const RESUME: Action = { label: "Resume capture", commandLine: "sidebench companion on" };
+const SWITCH_ON: Action = { label: "Switch capture on", commandLine: "sidebench companion on" };
+const INSPECT: Action = {
+  label: "Show what is allowed and dropped",
+  commandLine: "sidebench companion status",
+  prints: true,
+};
+const NOT_RECORDED: Appearance = { icon: "eye-closed", label: "not recorded", actions: [INSPECT] };
+
+export function appearance(state: CompanionState, editor: string | undefined): Appearance {
+  const connect = editor
+    ? [{ label: "Connect this editor", commandLine: `sidebench companion connect ${editor}` }]
+    : [];
+  switch (state.kind) {
+    case "no-token":
+    case "unpaired":
+      return { icon: "plug", label: "not connected", actions: connect };
+    case "daemon-down":
+      return {
+        icon: "debug-disconnect",
+        label: "daemon down",
+        actions: [START_DAEMON, ...connect],
+      };
+    case "connected":
+      return { icon: "check", label: "connected", actions: [INSPECT] };
+    case "recording":
+      return { icon: "record", label: "recording", actions: [PAUSE, INSPECT] };
+    case "not-capturing":
+      if (state.reason === "capture-paused")
+        return { icon: "debug-pause", label: "paused", actions: [RESUME] };
+      if (state.reason === "capture-disabled")
+        return { icon: "circle-slash", label: "off", actions: [SWITCH_ON] };
+      return NOT_RECORDED;
+    case "dropped":
+    case "rejected":
+      return NOT_RECORDED;
+  }
+}

@@ -1,0 +1,33 @@
+// The status-bar item that shows at a glance whether work is being recorded.
+import * as vscode from "vscode";
+import { explain } from "../companion/explain";
+import type { CompanionState } from "../companion/state";
+import { appearance, type Action } from "./appearance";
+
+export class StatusItem {
+  explanation = "";
+  actions: Action[] = [];
+  private readonly item = vscode.window.createStatusBarItem(
+    "companion",
+    vscode.StatusBarAlignment.Right,
+  );
+
+  constructor(private readonly editor: string | undefined) {
+    this.item.name = "Sidebench";
+    this.item.command = "sidebench.showActions";
+  }
+
+  show(state: CompanionState): void {
+    const { icon, label, actions } = appearance(state, this.editor);
+    this.explanation = explain(state, this.editor);
+    this.actions = actions;
+    this.item.text = `$(${icon}) Sidebench: ${label}`;
+    // A string and not Markdown, so that the daemon's words stay text.
+    this.item.tooltip = this.explanation;
+    this.item.show();
+  }
+
+  dispose(): void {
+    this.item.dispose();
+  }
+}

@@ -1,0 +1,11 @@
+// A folder that is removed when the test ends.
+import { mkdtempSync, rmSync } from "node:fs";
+import { tmpdir } from "node:os";
+import { join } from "node:path";
+import { onTestFinished } from "vitest";
+
+export function scratchFolder(): string {
+  const folder = mkdtempSync(join(tmpdir(), "sidebench-"));
+  onTestFinished(() => rmSync(folder, { recursive: true, force: true }));
+  return folder;
+}
