@@ -23,7 +23,7 @@ impl Daemon {
         let home = tempfile::tempdir()?;
         let mut serve = Command::new(target_dir().join("release/sidebench"));
         serve
-            .args(["serve", "--port", "0"])
+            .args(["serve", "--port", "0", "--companion-port", "0"])
             .arg(root)
             .env("SIDEBENCH_HOME", home.path())
             .stderr(Stdio::null());

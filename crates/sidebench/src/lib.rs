@@ -4,6 +4,7 @@ mod api;
 mod cli;
 mod connect;
 mod daemon;
+mod extension;
 mod http;
 mod mcp;
 mod reference;

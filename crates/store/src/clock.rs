@@ -31,6 +31,9 @@ impl Clock {
 pub struct Time(pub i64);
 
 impl Time {
+    pub const MIN: Self = Self(i64::MIN);
+    pub const MAX: Self = Self(i64::MAX);
+
     pub fn plus(self, duration: Duration) -> Self {
         Self(self.0.saturating_add(millis(duration)))
     }

@@ -51,10 +51,19 @@ impl Db<'_> {
         Ok(())
     }
 
+    /// For the companion's events. The times of earlier ones would show when the person was at work.
+    pub fn emit_in_place_of_earlier<E: Event>(&self, event: &E) -> Result<()> {
+        self.execute(
+            "DELETE FROM events WHERE type IN ('companion::updated', 'episodes::updated') AND type = ?1",
+            [E::TYPE],
+        )?;
+        self.emit(None, None, event)
+    }
+
     pub fn event_span(&self) -> Result<EventSpan> {
         let newest_cursor =
             self.value("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'events'", [])?;
-        // Ids have no gaps, and retention only ever drops the oldest.
+        // Retention drops the oldest first, so only a replaced event is ever missing after this one.
         let oldest_cursor = self.value("SELECT coalesce(min(id) - 1, ?1) FROM events", [newest_cursor])?;
         Ok(EventSpan { oldest_cursor, newest_cursor })
     }
@@ -63,7 +72,8 @@ impl Db<'_> {
     pub fn events(&self, after: i64, through: i64, filter: &EventFilter) -> Result<Vec<StoredEvent>> {
         let rows: Vec<(StoredEvent, Option<i64>, Option<i64>)> = self.all(
             "SELECT id, type, coalesce(data, ''), change_id, message_id FROM events
-             WHERE id > ?1 AND id <= ?2 AND (?3 IS NULL OR workspace_id = ?3 OR workspace_id IS NULL AND type = 'definitions::updated')
+             WHERE id > ?1 AND id <= ?2 AND (?3 IS NULL OR workspace_id = ?3
+                 OR workspace_id IS NULL AND type IN ('definitions::updated', 'companion::updated', 'episodes::updated'))
                AND (?4 IS NULL OR run_id = ?4)
                AND (?5 = '[]' OR type IN (SELECT value FROM json_each(?5)))
                AND (?6 IS NULL OR run_id = ?6 OR type NOT GLOB 'runs::*')

@@ -42,7 +42,25 @@ pub struct ChangeGroup {
     pub paths: Vec<String>,
 }
 
+/// A file that a run changed.
+#[derive(Debug)]
+pub struct RunWrite {
+    pub run_id: String,
+    pub path: String,
+    pub last_at: Time,
+}
+
 impl Db<'_> {
+    /// Newest first.
+    pub fn run_writes_since(&self, workspace: WorkspaceId, time: Time) -> Result<Vec<RunWrite>> {
+        self.all(
+            "SELECT run_id, path, max(at) FROM changes WHERE id > ?2 AND +workspace_id = ?1 AND author_kind = 'run'
+             GROUP BY +run_id, path ORDER BY max(id) DESC",
+            (workspace, self.newest_change_before(time)?),
+            |row| Ok(RunWrite { run_id: row.get(0)?, path: row.get(1)?, last_at: row.get(2)? }),
+        )
+    }
+
     pub fn change(&self, id: i64) -> Result<Option<Change>> {
         self.optional(concat!(select_changes!(), "WHERE changes.id = ?1"), [id], change)
     }

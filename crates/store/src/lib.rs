@@ -1,12 +1,14 @@
-//! Sidebench's home: the SQLite database, the stored content of files, and the settings.
+//! Sidebench's home: the SQLite databases, the stored content of files, and the settings.
 //!
 //! Each table has a module that adds its queries to [`Db`]. No SQL is written outside this crate.
 
+mod activity;
 mod attention;
 mod authors;
 mod blobs;
 mod changes;
 mod clock;
+mod consent;
 mod db;
 mod definitions;
 mod events;
@@ -14,6 +16,7 @@ mod files;
 mod history;
 mod invocations;
 mod messages;
+mod pairings;
 mod plans;
 mod retention;
 mod runs;
@@ -26,6 +29,7 @@ mod trust;
 mod undo_steps;
 mod workspaces;
 
+pub use activity::{ActivityLog, Erasure, Source, Subject, SubjectId, Tally, fingerprint};
 pub use attention::{
     AttentionCause, AttentionItem, AttentionKind, AttentionState, AttentionStep, AttentionUpdated,
     Disposition,
@@ -34,18 +38,20 @@ pub use authors::{Author, AuthorKind, Candidate, Cause, Certainty, Credit};
 pub use blobs::{Blob, Version};
 pub use changes::{Change, ChangeKind, HeadMove, NewChange, Omitted, Summary};
 pub use clock::{Clock, Time};
+pub use consent::{CaptureState, Consent};
 pub use db::Db;
 pub use definitions::{
     DefinitionKey, DefinitionKind, DefinitionRef, DefinitionSource, DefinitionUpdated, DefinitionVersion,
 };
 pub use events::{Event, EventFilter, EventSpan, StoredEvent};
 pub use files::{FileState, KnownFile, PendingWrite};
-pub use history::{ChangeFilter, ChangeGroup};
+pub use history::{ChangeFilter, ChangeGroup, RunWrite};
 pub use invocations::{Comment, Invocation};
 pub use messages::{
     Message, MessageBody, OptionKind, PermissionOption, PermissionRequest, PlanEntry, ToolCall, ToolDiff,
     ToolKind, WorkStatus,
 };
+pub use pairings::Pairing;
 pub use plans::{AgentPrompt, Plan, PlannedStep};
 pub use runs::{
     Access, NewRun, Permissions, ProcessId, Run, RunFile, RunFilter, RunKind, RunReason, RunStatus, Usage,

@@ -13,7 +13,10 @@ use crate::settings::LiveSettings;
 use crate::{Clock, Db, Settings, SettingsChanged, Time};
 
 /// Append only: a released migration is never edited.
-const MIGRATIONS: &[M] = &[M::up(include_str!("../migrations/001_workspace.sql"))];
+const MIGRATIONS: &[M] = &[
+    M::up(include_str!("../migrations/001_workspace.sql")),
+    M::up(include_str!("../migrations/002_companion.sql")),
+];
 
 pub struct Store {
     home: PathBuf,
@@ -29,17 +32,7 @@ impl Store {
     /// `home` must exist, and be in its canonical form.
     pub fn open(home: &Path, clock: Clock) -> Result<Self> {
         let path = home.join("sidebench.db");
-        if path.exists() {
-            refuse_newer(&path)?;
-        }
-        let mut writer = Connection::open(&path).map_err(sql_error)?;
-        writer
-            .execute_batch(
-                "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
-                 PRAGMA journal_size_limit = 4194304; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;",
-            )
-            .map_err(sql_error)?;
-        Migrations::from_slice(MIGRATIONS).to_latest(&mut writer).map_err(Error::internal)?;
+        let writer = open_migrated(&path, MIGRATIONS)?;
         let reader =
             Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(sql_error)?;
         for connection in [&writer, &reader] {
@@ -95,17 +88,10 @@ impl Store {
         })
     }
 
-    /// Moves all commits into the database file, so that no copy of a deleted row is left in the log.
-    pub(crate) fn empty_write_ahead_log(&self) -> Result<()> {
+    /// Leaves no copy of a deleted row in the log.
+    pub fn empty_write_ahead_log(&self) -> Result<()> {
         let (writer, _no_reading) = (self.writer.lock(), self.reader.lock());
-        match writer.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0)).map_err(sql_error)? {
-            true => Err(Error::new(
-                Code::Unavailable,
-                "another program has the database open",
-                "Close it and try again.",
-            )),
-            false => Ok(()),
-        }
+        empty_write_ahead_log(&writer)
     }
 
     /// The settings in force. An edit to `config.toml` applies from the next call.
@@ -133,7 +119,34 @@ impl Store {
     }
 }
 
-fn refuse_newer(path: &Path) -> Result<()> {
+pub(crate) fn open_migrated(path: &Path, migrations: &[M]) -> Result<Connection> {
+    if path.exists() {
+        refuse_newer(path, migrations.len())?;
+    }
+    let mut connection = Connection::open(path).map_err(sql_error)?;
+    connection
+        .execute_batch(
+            "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;
+             PRAGMA journal_size_limit = 4194304; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;",
+        )
+        .map_err(sql_error)?;
+    Migrations::from_slice(migrations).to_latest(&mut connection).map_err(Error::internal)?;
+    Ok(connection)
+}
+
+/// Moves all commits into the database file, and syncs it.
+pub(crate) fn empty_write_ahead_log(connection: &Connection) -> Result<()> {
+    match connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0)).map_err(sql_error)? {
+        true => Err(Error::new(
+            Code::Unavailable,
+            "another program has the database open",
+            "Close it and try again.",
+        )),
+        false => Ok(()),
+    }
+}
+
+fn refuse_newer(path: &Path, known_formats: usize) -> Result<()> {
     let format: u32 = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
         .and_then(|connection| connection.pragma_query_value(None, "user_version", |row| row.get(0)))
         .map_err(|error| {
@@ -143,13 +156,12 @@ fn refuse_newer(path: &Path) -> Result<()> {
                 "Restore it from a backup, or move it aside to start with an empty history.",
             )
         })?;
-    if format as usize > MIGRATIONS.len() {
+    if format as usize > known_formats {
         return Err(Error::new(
             Code::Unavailable,
             format!(
-                "{} is from a newer release of Sidebench (format {format}; this one reads up to {})",
-                path.display(),
-                MIGRATIONS.len()
+                "{} is from a newer release of Sidebench (format {format}; this one reads up to {known_formats})",
+                path.display()
             ),
             "Upgrade Sidebench, or set SIDEBENCH_HOME to another folder. The database was not changed.",
         ));

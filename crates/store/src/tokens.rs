@@ -75,7 +75,7 @@ pub fn random_hex<const N: usize>() -> Result<String> {
 }
 
 /// A secret has 256 random bits, so a fast hash is enough.
-fn digest(secret: &str) -> [u8; 32] {
+pub(crate) fn digest(secret: &str) -> [u8; 32] {
     blake3::hash(secret.as_bytes()).into()
 }
 

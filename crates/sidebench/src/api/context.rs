@@ -56,6 +56,15 @@ impl Call {
         ))
     }
 
+    /// `deed` follows "cannot".
+    pub(super) fn require_unconfined(&self, deed: &str) -> Result<()> {
+        if self.token.confinement.is_none() {
+            return Ok(());
+        }
+        let message = format!("a token that is confined to one workspace cannot {deed}");
+        Err(Error::new(Code::Forbidden, message, "Do it as the owner, with the sidebench command."))
+    }
+
     /// The open workspaces that the token may know of.
     pub(super) fn workspaces(&self) -> Vec<Arc<Workspace>> {
         let mut all = self.daemon.workspaces.all();

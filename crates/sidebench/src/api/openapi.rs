@@ -3,6 +3,7 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use sidebench_companion::{CompanionUpdated, EpisodesUpdated};
 use sidebench_error::Error;
 use sidebench_journal::JournalUpdated;
 use sidebench_store::{
@@ -32,6 +33,8 @@ pub(crate) const EVENTS: &[(&str, SchemaFn)] = &[
     event::<AttentionUpdated>(),
     event::<DefinitionUpdated>(),
     event::<ScheduleUpdated>(),
+    event::<CompanionUpdated>(),
+    event::<EpisodesUpdated>(),
     event::<SettingsChanged>(),
     event::<Reset>(),
 ];

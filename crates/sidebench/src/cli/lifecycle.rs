@@ -80,7 +80,12 @@ pub(super) fn serve(home: &Home, args: &Serve) -> Result<()> {
     let own_logs = tracing_subscriber::filter::Targets::new().with_target("sidebench", tracing::Level::INFO);
     let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
     tracing_subscriber::registry().with(log).with(own_logs).init();
-    crate::daemon::serve(home, args.dir.as_deref().map(canonical).transpose()?.as_deref(), args.port)
+    crate::daemon::serve(
+        home,
+        args.dir.as_deref().map(canonical).transpose()?.as_deref(),
+        args.port,
+        args.companion_port,
+    )
 }
 
 pub(super) fn status(home: &Home, printer: &Printer) -> Result<()> {

@@ -10,11 +10,16 @@ const RETENTION_INTERVAL: Duration = Duration::from_hours(1);
 const TIDYING_DELAY: Duration = Duration::from_secs(1);
 /// Timers stand still while the machine sleeps, and do not follow its clock when that is set.
 const CLOCK_CHECK: Duration = Duration::from_secs(30);
+/// Observations come in bursts, and one event serves each.
+const ANNOUNCING_PAUSE: Duration = Duration::from_secs(1);
+const CLAIM_CHECK: Duration = Duration::from_millis(500);
 
 pub(super) fn start(daemon: &Arc<Daemon>) {
     tokio::spawn(keep_within_limits(daemon.clone()));
     tokio::spawn(keep_runs_in_order(daemon.clone()));
     tokio::spawn(keep_schedules(daemon.clone()));
+    tokio::spawn(announce_observations(daemon.clone()));
+    tokio::spawn(watch_handovers(daemon.clone()));
 }
 
 async fn keep_within_limits(daemon: Arc<Daemon>) {
@@ -26,6 +31,10 @@ async fn keep_within_limits(daemon: Arc<Daemon>) {
         });
         if let Err(error) = applied.await {
             tracing::warn!("old history could not be dropped: {error}");
+        }
+        let at = daemon.clone();
+        if let Err(error) = blocking(move || at.companion.apply_retention()).await {
+            tracing::warn!("old episodes could not be dropped: {error}");
         }
         tokio::time::sleep(RETENTION_INTERVAL).await;
     }
@@ -66,6 +75,32 @@ async fn keep_schedules(daemon: Arc<Daemon>) {
         tokio::select! {
             _ = tokio::time::timeout(pause, daemon.rescheduled.notified()) => {}
             () = daemon.stopped() => return,
+        }
+    }
+}
+
+async fn announce_observations(daemon: Arc<Daemon>) {
+    loop {
+        daemon.observed.notified().await;
+        let at = daemon.clone();
+        if let Err(error) = blocking(move || at.companion.announce()).await {
+            tracing::warn!("new observations could not be announced: {error}");
+        }
+        tokio::time::sleep(ANNOUNCING_PAUSE).await;
+    }
+}
+
+/// Looks only while a hand-over waits, which is five minutes at most.
+async fn watch_handovers(daemon: Arc<Daemon>) {
+    loop {
+        let at = daemon.clone();
+        match blocking(move || at.companion.settle_handovers()).await {
+            Ok(true) => tokio::time::sleep(CLAIM_CHECK).await,
+            Ok(false) => daemon.handed_over.notified().await,
+            Err(error) => {
+                tracing::warn!("an editor's unclaimed credentials could not be revoked: {error}");
+                tokio::time::sleep(CLOCK_CHECK).await;
+            }
         }
     }
 }

@@ -9,7 +9,8 @@ use std::sync::Arc;
 
 pub(crate) use home::{DaemonInfo, Home};
 pub(crate) use login::LoginCode;
-pub(crate) use serve::{DEFAULT_PORT, serve};
+pub(crate) use serve::{DEFAULT_COMPANION_PORT, DEFAULT_PORT, serve};
+use sidebench_companion::{Companion, Surroundings};
 use sidebench_error::{Code, Error, Result};
 use sidebench_runs::{Host, Runs};
 use sidebench_store::{Store, Token};
@@ -20,27 +21,35 @@ pub(crate) struct Daemon {
     pub(crate) store: Arc<Store>,
     pub(crate) workspaces: Arc<OpenWorkspaces>,
     pub(crate) runs: Arc<Runs>,
+    pub(crate) companion: Companion,
     pub(crate) login_codes: login::LoginCodes,
     /// Changes at each commit. It only wakes the readers of the event log, which read the rows themselves.
     pub(crate) commits: watch::Receiver<()>,
     /// A schedule's next time may have changed.
     pub(crate) rescheduled: Notify,
+    /// The companion stored or dropped an observation.
+    pub(crate) observed: Notify,
+    /// Credentials wait for an editor to claim them.
+    pub(crate) handed_over: Notify,
     stopping: watch::Sender<bool>,
 }
 
 impl Daemon {
-    fn new(store: Store, host: Host) -> Result<Self> {
+    fn new(store: Store, host: Host, surroundings: Surroundings) -> Result<Self> {
         let store = Arc::new(store);
         let (committed, commits) = watch::channel(());
         store.on_commit(move || committed.send_replace(()));
         let workspaces = Arc::new(OpenWorkspaces::resume(store.clone())?);
         Ok(Self {
             runs: Runs::recover(store.clone(), workspaces.clone(), host)?,
+            companion: Companion::open(store.clone(), surroundings)?,
             store,
             workspaces,
             login_codes: Default::default(),
             commits,
             rescheduled: Notify::new(),
+            observed: Notify::new(),
+            handed_over: Notify::new(),
             stopping: watch::Sender::new(false),
         })
     }

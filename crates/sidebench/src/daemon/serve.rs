@@ -1,26 +1,30 @@
 //! Starts the daemon, serves until it is told to stop, and stops cleanly.
 
-use std::io::ErrorKind;
+use std::io::{self, ErrorKind};
 use std::net::{Ipv4Addr, TcpListener};
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::{Context, Result};
+use axum::Router;
 use axum::serve::ListenerExt;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use rustix::process::Signal;
+use sidebench_companion::Surroundings;
 use sidebench_runs::Host;
 use sidebench_store::{Clock, NewToken, OWNER, Scope, Store, TokenKind};
 use tokio::signal::unix::{SignalKind, signal};
+use tokio::task::JoinHandle;
 
 use super::{Daemon, DaemonInfo, Home};
 
 pub(crate) const DEFAULT_PORT: u16 = 19380;
+pub(crate) const DEFAULT_COMPANION_PORT: u16 = 19388;
 /// How long requests that are under way get to finish.
 const STOP_GRACE: Duration = Duration::from_secs(5);
 
 /// `root` must be absolute.
-pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16) -> Result<()> {
+pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16, companion_port: u16) -> Result<()> {
     let home = home.prepare()?;
     let _lock = home.lock()?;
     home.withdraw();
@@ -29,11 +33,18 @@ pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16) -> Result<()> {
     if let Some(error) = store.settings_error() {
         tracing::warn!("{error}; the default settings are in force");
     }
-    let listener = listen(port)?;
+    let listener = listen(port, DEFAULT_PORT)
+        .with_context(|| format!("cannot listen on port {port} (--port 0 picks a free one)"))?;
+    let intake = listen(companion_port, DEFAULT_COMPANION_PORT);
+    let surroundings = surroundings(&home, &listener, &intake, companion_port)?;
+    if let Some(note) = &surroundings.port_note {
+        tracing::warn!("{note}");
+    }
 
-    let url = format!("http://{}", listener.local_addr()?);
+    let url_of = |port| format!("http://{}:{port}", Ipv4Addr::LOCALHOST);
+    let (url, companion_url) = (url_of(surroundings.api_port), surroundings.intake_port.map(url_of));
     let host = Host { program: std::env::current_exe()?, mcp_url: format!("{url}/mcp") };
-    let daemon = Arc::new(Daemon::new(store, host)?);
+    let daemon = Arc::new(Daemon::new(store, host, surroundings)?);
     let owner = NewToken {
         id: OWNER,
         name: OWNER,
@@ -48,33 +59,49 @@ pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16) -> Result<()> {
         daemon.store.write(|db| db.set_active_workspace(OWNER, workspace.id()))?;
     }
     let _settings_watcher = watch_settings(daemon.store.clone());
-    let info = DaemonInfo {
-        url,
-        companion_url: None,
-        token,
-        pid: std::process::id(),
-        version: crate::VERSION.into(),
-    };
+    let info =
+        DaemonInfo { url, companion_url, token, pid: std::process::id(), version: crate::VERSION.into() };
 
     let runtime = tokio::runtime::Builder::new_multi_thread().worker_threads(2).enable_all().build()?;
-    let served = runtime.block_on(run(daemon.clone(), listener, &home, &info));
+    let served = runtime.block_on(run(daemon.clone(), listener, intake.ok(), &home, &info));
     runtime.shutdown_timeout(STOP_GRACE);
     daemon.workspaces.shut_down();
     home.withdraw();
     served
 }
 
-fn listen(port: u16) -> Result<TcpListener> {
+/// Only a port that the user did not choose gives way to a free one.
+fn listen(port: u16, default: u16) -> io::Result<TcpListener> {
     let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, port)) {
-        Err(error) if error.kind() == ErrorKind::AddrInUse && port == DEFAULT_PORT => {
+        Err(error) if error.kind() == ErrorKind::AddrInUse && port == default => {
             TcpListener::bind((Ipv4Addr::LOCALHOST, 0))
         }
         other => other,
+    }?;
+    listener.set_nonblocking(true).map(|()| listener)
+}
+
+fn surroundings(
+    home: &Home,
+    api: &TcpListener,
+    intake: &io::Result<TcpListener>,
+    asked: u16,
+) -> Result<Surroundings> {
+    let (intake_port, port_note) = match intake {
+        Ok(intake) => {
+            let port = intake.local_addr()?.port();
+            let note = format!("port {asked} is busy, so the companion listens on port {port}");
+            (Some(port), (asked != 0 && asked != port).then_some(note))
+        }
+        Err(error) => (None, Some(format!("the companion cannot listen on port {asked}: {error}"))),
     };
-    let listener =
-        listener.with_context(|| format!("cannot listen on port {port} (--port 0 picks a free one)"))?;
-    listener.set_nonblocking(true)?;
-    Ok(listener)
+    Ok(Surroundings {
+        user_home: std::env::home_dir().unwrap_or_else(|| home.path().into()),
+        api_port: api.local_addr()?.port(),
+        intake_port,
+        port_note,
+        revoke_token: sidebench_runs::revoke,
+    })
 }
 
 /// Announces an edit to `config.toml` without waiting for a request. If it cannot, each request still looks.
@@ -95,17 +122,22 @@ fn watch_settings(store: Arc<Store>) -> Option<impl Watcher> {
     watcher.watch(&home, RecursiveMode::NonRecursive).ok().map(|()| watcher)
 }
 
-async fn run(daemon: Arc<Daemon>, listener: TcpListener, home: &Home, info: &DaemonInfo) -> Result<()> {
+async fn run(
+    daemon: Arc<Daemon>,
+    listener: TcpListener,
+    intake: Option<TcpListener>,
+    home: &Home,
+    info: &DaemonInfo,
+) -> Result<()> {
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     // With a handler, a file size limit fails the one write and does not end the daemon.
     let _file_too_large = signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?;
 
-    let listener =
-        tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));
-    let stopping = daemon.clone();
-    let server = axum::serve(listener, crate::http::router(daemon.clone()))
-        .with_graceful_shutdown(async move { stopping.stopped().await });
-    let server = tokio::spawn(server.into_future());
+    let server = start_server(&daemon, listener, crate::http::router(daemon.clone()))?;
+    if let Some(intake) = intake {
+        let router = crate::http::intake_router(daemon.clone(), intake.local_addr()?.port());
+        start_server(&daemon, intake, router)?;
+    }
     super::chores::start(&daemon);
     home.publish(info).context("cannot write daemon.json")?;
     tracing::info!(
@@ -119,12 +151,26 @@ async fn run(daemon: Arc<Daemon>, listener: TcpListener, home: &Home, info: &Dae
         _ = interrupt.recv() => daemon.stop(),
         () = daemon.stopped() => {}
     }
-    let runs = daemon.runs.clone();
-    let agents = tokio::task::spawn_blocking(move || runs.shut_down());
+    let agents = tokio::task::spawn_blocking(move || {
+        daemon.companion.stop();
+        daemon.runs.shut_down();
+    });
     tokio::task::spawn_blocking(sidebench_process::end_all).await?;
     agents.await?;
     if tokio::time::timeout(STOP_GRACE, server).await.is_err() {
         tracing::warn!("stopping with requests still open");
     }
     Ok(())
+}
+
+fn start_server(
+    daemon: &Arc<Daemon>,
+    listener: TcpListener,
+    router: Router,
+) -> Result<JoinHandle<io::Result<()>>> {
+    let listener =
+        tokio::net::TcpListener::from_std(listener)?.tap_io(|stream| drop(stream.set_nodelay(true)));
+    let daemon = daemon.clone();
+    let server = axum::serve(listener, router).with_graceful_shutdown(async move { daemon.stopped().await });
+    Ok(tokio::spawn(server.into_future()))
 }

@@ -35,8 +35,7 @@ fn check_origin(headers: &HeaderMap) -> Result<()> {
             "Use the address that sidebench open prints, or a port forwarded to it.",
         )
     };
-    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok()).filter(|host| is_loopback(host));
-    let host = host.ok_or_else(|| refuse("the request's Host is not a loopback address"))?;
+    let host = loopback_host(headers).map_err(refuse)?;
     let is_own = |origin: &HeaderValue| {
         let authority = origin.to_str().ok().and_then(|origin| origin.strip_prefix("http://"));
         authority.is_some_and(|authority| authority.eq_ignore_ascii_case(host))
@@ -45,6 +44,11 @@ fn check_origin(headers: &HeaderMap) -> Result<()> {
         true => Ok(()),
         false => Err(refuse("the request's Origin is not the daemon's own")),
     }
+}
+
+pub(super) fn loopback_host(headers: &HeaderMap) -> Result<&str, &'static str> {
+    let host = headers.get(header::HOST).and_then(|host| host.to_str().ok());
+    host.filter(|host| is_loopback(host)).ok_or("the request's Host is not a loopback address")
 }
 
 fn is_loopback(host: &str) -> bool {

@@ -4,6 +4,7 @@ mod body;
 mod error;
 mod events;
 mod guard;
+mod intake;
 mod page;
 
 use std::sync::Arc;
@@ -15,6 +16,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
 use axum::{Json, Router, middleware};
 pub(crate) use events::{CURSOR_HEADER, Reset};
+pub(crate) use intake::router as intake_router;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sidebench_error::{Code, Error};

@@ -100,7 +100,15 @@ impl Bench {
 
     pub(crate) fn start(&mut self) {
         let _ = fs::remove_file(self.home.join("daemon.json"));
-        let mut words = self.wrapper.iter().map(String::as_str).chain([BINARY, "serve", ".", "--port", "0"]);
+        let mut words = self.wrapper.iter().map(String::as_str).chain([
+            BINARY,
+            "serve",
+            ".",
+            "--port",
+            "0",
+            "--companion-port",
+            "0",
+        ]);
         let mut serve = self.command(words.next().unwrap());
         let log = fs::File::create(self.scratch.join("log")).unwrap();
         let daemon = self.daemon.insert(serve.args(words).stderr(log).spawn().unwrap());

@@ -15,4 +15,4 @@ pub use changing::{
 pub use command::enclosing_repository;
 pub use inspect::{Hunks, HunksRequest, ShowRequest, Shown};
 pub use repository::Repository;
-pub use status::GitStatus;
+pub use status::{GitState, GitStatus};

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use sidebench_error::{Code, Error, Result};
+use sidebench_error::Result;
 use sidebench_store::Scope::{Admin, Read};
 use sidebench_store::Settings;
 use sidebench_workspace::WorkspaceStatus;
@@ -47,10 +47,7 @@ fn status(call: Call, _: Nothing) -> Result<DaemonStatus> {
 }
 
 fn stop(call: Call, _: Nothing) -> Result<Stopping> {
-    if call.token.confinement.is_some() {
-        let message = "a token that is confined to one workspace cannot stop the daemon";
-        return Err(Error::new(Code::Forbidden, message, "Run sidebench stop as the owner."));
-    }
+    call.require_unconfined("stop the daemon")?;
     call.daemon.stop();
     Ok(Stopping { pid: std::process::id() })
 }

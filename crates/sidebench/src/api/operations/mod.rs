@@ -1,9 +1,11 @@
 //! Every operation, declared once.
 
 mod attention;
+mod companion;
 mod daemon;
 mod definitions;
 mod editor;
+mod episodes;
 mod git;
 mod journal;
 mod runs;
@@ -35,6 +37,8 @@ pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
         trust::all,
         definitions::all,
         schedules::all,
+        companion::all,
+        episodes::all,
     ];
     groups.into_iter().flat_map(|group| group()).collect()
 });
@@ -43,7 +47,7 @@ pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
 #[serde(deny_unknown_fields)]
 struct Nothing {}
 
-/// The name of a token, a run or a schedule.
+/// The name of a token, a pairing, a run or a schedule.
 fn checked_name(name: &str) -> Result<&str> {
     let name = name.trim();
     if name.is_empty() || name.chars().count() > MAX_NAME_CHARACTERS {

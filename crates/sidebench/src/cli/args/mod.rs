@@ -10,7 +10,7 @@ use clap::{Args, Parser, Subcommand};
 pub(super) use self::definitions::*;
 pub(super) use self::runs::*;
 use crate::connect::Connectable;
-use crate::daemon::DEFAULT_PORT;
+use crate::daemon::{DEFAULT_COMPANION_PORT, DEFAULT_PORT};
 
 /// One workspace for you and your coding agents, where nobody's edit is lost.
 #[derive(Parser)]
@@ -129,8 +129,8 @@ pub(super) struct Serve {
     /// The port on 127.0.0.1; 0, or the default when it is busy, picks a free one
     #[arg(long, default_value_t = DEFAULT_PORT)]
     pub(super) port: u16,
-    /// Reserved for the editor companion's listener; nothing listens on it yet
-    #[arg(long, default_value_t = 19388)]
+    /// The same for the editor companion; the daemon also runs without it
+    #[arg(long, default_value_t = DEFAULT_COMPANION_PORT)]
     pub(super) companion_port: u16,
 }
 

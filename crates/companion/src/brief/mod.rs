@@ -1,0 +1,235 @@
+//! The brief that lets an agent go on where the person left off. No model is involved.
+
+mod wording;
+
+use std::cmp::Reverse;
+use std::collections::HashSet;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{RunStatus, RunWrite, Source, Subject, Time};
+use sidebench_workspace::Workspace;
+use sidebench_workspace::git::{GitState, GitStatus};
+pub(crate) use wording::without_brief;
+
+use crate::Companion;
+use crate::episodes::{NOTICE, Subjects, sum_by, sum_by_path, until};
+use crate::erasing::OBSERVATIONS_KEPT;
+use crate::fold::{Stretch, fold};
+use crate::location::Location;
+use crate::wire::{SAVE, verification};
+
+/// The last episode alone may be no more than a glance.
+const EPISODES_READ: usize = 3;
+const FILES_LISTED: usize = 8;
+const RUNS_LISTED: usize = 5;
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Brief {
+    /// Says that all this is data.
+    pub notice: &'static str,
+    pub root: String,
+    /// All of the following in words, ready to be added to a prompt.
+    pub text: String,
+    /// When the editor last reported from this workspace. Null if it has not.
+    pub last_active_at: Option<Time>,
+    /// The file that the person was in last.
+    pub last_file: Option<BriefFile>,
+    /// What they saved: the latest episode's files first, and within an episode those saved most often.
+    pub saved: Vec<BriefFile>,
+    /// What they only looked at, ranked in the same way.
+    pub viewed: Vec<BriefFile>,
+    pub verification: Option<LastVerification>,
+    /// The runs that changed files since the last save. Those that touched the person's files come first.
+    pub runs: Vec<BriefRun>,
+    /// Null if the folder is in no repository, or is not an open workspace.
+    pub git: Option<BriefGit>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct BriefFile {
+    pub path: String,
+    pub count: u32,
+    pub last_at: Time,
+}
+
+/// The last build or test, or else the last task of another kind.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct LastVerification {
+    pub kind: String,
+    pub result: String,
+    pub at: Time,
+    /// Whether the person or a run has changed a file since.
+    pub outdated: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct BriefRun {
+    pub run_id: String,
+    pub name: String,
+    pub title: String,
+    pub status: RunStatus,
+    pub last_at: Time,
+    /// How many files it changed.
+    pub files: usize,
+    /// The first few, beginning with those that the person saved.
+    pub paths: Vec<String>,
+    /// Whether the person had saved any of them.
+    pub overlaps: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct BriefGit {
+    /// Null when HEAD is detached.
+    pub branch: Option<String>,
+    pub ahead: u32,
+    pub behind: u32,
+    /// The subject of the last commit.
+    pub head: Option<String>,
+    /// How many files are not committed.
+    pub uncommitted: usize,
+    /// The first few, beginning with conflicts and with those that the person saved.
+    pub entries: Vec<BriefEntry>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct BriefEntry {
+    pub path: String,
+    pub state: GitState,
+}
+
+impl Companion {
+    /// `workspace` is the one at `root`, if that is open.
+    pub fn brief(&self, root: &str, workspace: Option<&Workspace>) -> Result<Brief> {
+        let (mut brief, mut git_error) = (self.recall(root)?, None);
+        if let Some(workspace) = workspace {
+            let own: HashSet<&str> = brief.saved.iter().map(|file| file.path.as_str()).collect();
+            let last_save = brief.saved.iter().map(|file| file.last_at).max();
+            let since =
+                last_save.or(brief.last_active_at).unwrap_or(self.store.now().minus(OBSERVATIONS_KEPT));
+            workspace.catch_up_fully();
+            brief.runs = runs_since(workspace, since, &own)?;
+            match workspace.repository(None).and_then(|repository| repository.status()) {
+                Ok(status) => brief.git = Some(BriefGit::new(status, &own)),
+                Err(Error { code: Code::NotARepository, .. }) => {}
+                Err(error) => git_error = Some(error.message),
+            }
+        }
+        if let Some(verification) = &mut brief.verification {
+            let changes =
+                brief.saved.iter().map(|file| file.last_at).chain(brief.runs.iter().map(|run| run.last_at));
+            verification.outdated = changes.max() > Some(verification.at);
+        }
+        brief.saved.truncate(FILES_LISTED);
+        brief.viewed.truncate(FILES_LISTED);
+        brief.runs.truncate(RUNS_LISTED);
+        brief.text = wording::text(&brief, self.store.now(), git_error.as_deref());
+        Ok(brief)
+    }
+
+    /// The part that comes from the editor, which may have had a folder above or below `root` open.
+    fn recall(&self, root: &str) -> Result<Brief> {
+        let place = Location::named(root)?.swap_remove(0);
+        let mut recorder = self.recorder.lock();
+        let log = recorder.log()?;
+        let seen_from_root = |(id, subject): (_, Subject)| {
+            let path =
+                Location::of(&subject).filter(|_| subject.source == Source::Editor)?.relative_to(&place)?;
+            Some((id, Subject { path: subject.path.is_some().then_some(path), ..subject }))
+        };
+        let subjects: Subjects = log.subjects()?.into_iter().filter_map(seen_from_root).collect();
+        let mut stretches = Vec::new();
+        fold(log, self.kept(), &subjects.keys().map(|id| (*id, root)).collect(), |stretch| {
+            stretches.push(stretch);
+            until(stretches.len() == EPISODES_READ)
+        })?;
+
+        let mut listed = HashSet::new();
+        let mut ranked = |event: Option<&str>| {
+            let each = stretches.iter().flat_map(|stretch| {
+                let mut files = files(stretch, &subjects, event);
+                files.sort_by_key(|file| Reverse(file.count));
+                files
+            });
+            each.filter(|file| listed.insert(file.path.clone())).collect()
+        };
+        let results =
+            stretches.iter().flat_map(|it| sum_by(it, &subjects, |it| verification(it.event.as_deref()?)));
+        Ok(Brief {
+            notice: NOTICE,
+            root: place.to_string(),
+            text: String::new(),
+            last_active_at: stretches.first().map(|stretch| stretch.ended_at),
+            last_file: stretches
+                .iter()
+                .find_map(|stretch| files(stretch, &subjects, None).into_iter().next()),
+            saved: ranked(Some(SAVE)),
+            viewed: ranked(None),
+            verification: results.min_by_key(|((kind, _), _)| *kind == "other").map(
+                |((kind, result), tally)| LastVerification {
+                    kind: kind.into(),
+                    result: result.into(),
+                    at: tally.last_at,
+                    outdated: false,
+                },
+            ),
+            runs: vec![],
+            git: None,
+        })
+    }
+}
+
+fn files(stretch: &Stretch, subjects: &Subjects, event: Option<&str>) -> Vec<BriefFile> {
+    let sums = sum_by_path(stretch, subjects, event).into_iter();
+    sums.map(|(path, sum)| BriefFile { path: path.into(), count: sum.count, last_at: sum.last_at }).collect()
+}
+
+fn runs_since(workspace: &Workspace, since: Time, own: &HashSet<&str>) -> Result<Vec<BriefRun>> {
+    workspace.store().read(|db| {
+        let mut writes = db.run_writes_since(workspace.id(), since)?;
+        writes.sort_by(|a, b| a.run_id.cmp(&b.run_id));
+        let mut runs = Vec::new();
+        for writes in writes.chunk_by_mut(|a, b| a.run_id == b.run_id) {
+            let (run, last_at) = (db.stored_run(&writes[0].run_id)?, writes[0].last_at);
+            let is_own = |write: &RunWrite| own.contains(write.path.as_str());
+            writes.sort_by_key(|write| !is_own(write));
+            runs.push(BriefRun {
+                name: run.name().into(),
+                run_id: run.id,
+                title: run.title,
+                status: run.status,
+                last_at,
+                files: writes.len(),
+                paths: writes.iter().take(FILES_LISTED).map(|write| write.path.clone()).collect(),
+                overlaps: is_own(&writes[0]),
+            });
+        }
+        runs.sort_by_key(|run| Reverse((run.overlaps, run.last_at)));
+        Ok(runs)
+    })
+}
+
+impl BriefGit {
+    fn new(
+        GitStatus { branch, ahead, behind, head, mut entries, .. }: GitStatus,
+        own: &HashSet<&str>,
+    ) -> Self {
+        entries.sort_by_key(|entry| {
+            (entry.worktree != GitState::Conflicted, !own.contains(entry.path.as_str()))
+        });
+        let uncommitted = entries.len();
+        let entries = entries.into_iter().take(FILES_LISTED).map(|entry| BriefEntry {
+            state: if entry.index == GitState::Unchanged { entry.worktree } else { entry.index },
+            path: entry.path,
+        });
+        Self {
+            branch,
+            ahead,
+            behind,
+            head: head.map(|head| head.subject),
+            uncommitted,
+            entries: entries.collect(),
+        }
+    }
+}

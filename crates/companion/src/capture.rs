@@ -1,0 +1,75 @@
+//! Whether anything is recorded at all, and by which of the user's daemons.
+#![expect(clippy::disallowed_methods, reason = "the lock is in no workspace")]
+
+use std::fs::{DirBuilder, File, TryLockError};
+use std::io;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use sidebench_error::Result;
+use sidebench_store::CaptureState;
+
+use crate::companion::Recorder;
+use crate::{Companion, CompanionUpdated};
+
+/// Why nothing is being recorded.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[serde(rename_all = "kebab-case")]
+#[schemars(rename = "CaptureReason")]
+pub enum Reason {
+    CaptureDisabled,
+    CaptureNotOwned,
+    CapturePaused,
+    CollectorNotRunning,
+}
+
+impl Companion {
+    /// Once it answers, nothing more is stored unless the state is `on`.
+    pub fn set_capture(&self, state: CaptureState) -> Result<()> {
+        let mut recorder = self.recorder.lock();
+        self.store.write(|db| {
+            db.set_capture(state)?;
+            db.emit_in_place_of_earlier(&CompanionUpdated {})
+        })?;
+        self.obstacle(&mut recorder, Some(state));
+        Ok(())
+    }
+
+    /// Holds the lock unless capture is off, so it passes to this daemon as soon as another lets go.
+    pub(crate) fn obstacle(&self, recorder: &mut Recorder, state: Option<CaptureState>) -> Option<Reason> {
+        let state = state.unwrap_or_default();
+        if state == CaptureState::Off {
+            recorder.capture_lock = None;
+            return Some(Reason::CaptureDisabled);
+        }
+        if recorder.capture_lock.is_none() {
+            // Not in Sidebench's home, of which each daemon has its own.
+            let path = self.surroundings.user_home.join(".sidebench/capture.lock");
+            match take_lock(&path) {
+                Ok(None) => return Some(Reason::CaptureNotOwned),
+                Ok(lock) => (recorder.capture_lock, recorder.failure) = (lock, None),
+                Err(error) => {
+                    recorder.failure = Some(format!("{} cannot be locked: {error}", path.display()))
+                }
+            }
+        }
+        if state == CaptureState::Paused {
+            return Some(Reason::CapturePaused);
+        }
+        (recorder.capture_lock.is_none() || recorder.is_stopping || recorder.log().is_err())
+            .then_some(Reason::CollectorNotRunning)
+    }
+}
+
+/// `None` if another holds it. The system releases it when the daemon ends, however it ends.
+fn take_lock(path: &Path) -> io::Result<Option<File>> {
+    path.parent().map_or(Ok(()), |folder| DirBuilder::new().recursive(true).mode(0o700).create(folder))?;
+    let file = File::options().create(true).append(true).open(path)?;
+    match file.try_lock() {
+        Ok(()) => Ok(Some(file)),
+        Err(TryLockError::WouldBlock) => Ok(None),
+        Err(TryLockError::Error(error)) => Err(error),
+    }
+}

@@ -1,0 +1,124 @@
+//! The checks that an observation passes, in their order, on its way into the store.
+
+use std::time::Duration;
+
+use sidebench_error::Error;
+use sidebench_store::{Consent, Pairing};
+
+use crate::companion::Recorder;
+use crate::erasing::{OBSERVATIONS_KEPT, was_erased};
+use crate::location::Location;
+use crate::policy::{Policy, unreadable};
+use crate::rate::PER_MINUTE;
+use crate::rules::Rules;
+use crate::wire::{self, Observation};
+use crate::{Cause, Companion, Reason};
+
+pub const MAX_BODY_BYTES: usize = 8192;
+const MAX_CLOCK_LEAD: Duration = Duration::from_secs(5);
+
+/// What became of a well-formed observation.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Outcome {
+    Stored,
+    NotCapturing(Reason),
+    /// The sender is not told why, so that it cannot probe the policy.
+    Dropped(Cause),
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub enum Refusal {
+    Unauthenticated(&'static str),
+    Malformed(String),
+    TooFast { per_minute: usize, retry_after_s: u64 },
+    Incognito,
+    Failed(Error),
+}
+
+impl Companion {
+    pub fn authenticate(&self, secret: Option<&str>) -> Result<Pairing, Refusal> {
+        let secret = secret.ok_or(Refusal::Unauthenticated("the request has no x-companion-token"))?;
+        (self.store.read(|db| db.pairing_by_secret(secret)).map_err(Refusal::Failed)?)
+            .ok_or(Refusal::Unauthenticated("the token is not a companion's, or was revoked"))
+    }
+
+    pub fn observe(&self, sender: &Pairing, body: &[u8]) -> Result<Outcome, Refusal> {
+        let mut observation = wire::parse(body).map_err(Refusal::Malformed)?;
+        if observation.subject.source != sender.kind {
+            return Err(Refusal::Unauthenticated("the token was paired for another source"));
+        }
+        (self.rates.lock().entry(sender.name.clone()).or_default().admit(self.store.now()))
+            .map_err(|retry_after_s| Refusal::TooFast { per_minute: PER_MINUTE, retry_after_s })?;
+        if observation.incognito {
+            return Err(Refusal::Incognito);
+        }
+        // Before the lock is taken, since a file system can hang.
+        let aliases = follow_symlinks(&mut observation);
+
+        let mut recorder = self.recorder.lock();
+        let outcome = self.record(&mut recorder, &observation, aliases).unwrap_or_else(|error| {
+            recorder.failure = Some(error.message);
+            Outcome::NotCapturing(Reason::CollectorNotRunning)
+        });
+        recorder.counts.note(outcome, &observation.subject);
+        Ok(outcome)
+    }
+
+    fn record(
+        &self,
+        recorder: &mut Recorder,
+        Observation { subject, at, session, seq, .. }: &Observation,
+        aliases: Option<Vec<Location>>,
+    ) -> Result<Outcome, Error> {
+        let consent = self.store.read(|db| db.consent())?;
+        if let Some(reason) = self.obstacle(recorder, consent.capture) {
+            return Ok(Outcome::NotCapturing(reason));
+        }
+        let now = self.store.now();
+        let judged = match (self.rules(recorder, &consent), aliases) {
+            (Err(_), _) => Err(Cause::PolicyUnreadable),
+            (_, None) => Err(Cause::Unresolvable),
+            (Ok(rules), Some(aliases)) => rules.judge(subject, &aliases),
+        };
+        let log = recorder.log()?;
+        let cause = match judged {
+            Err(cause) => cause,
+            Ok(()) if *at > now.plus(MAX_CLOCK_LEAD) => Cause::Future,
+            Ok(()) if *at < now.minus(OBSERVATIONS_KEPT) => Cause::TooOld,
+            Ok(()) if was_erased(log, subject, *at)? => Cause::Deleted,
+            Ok(()) if !log.add(subject, *at, *session, *seq)? => Cause::Duplicate,
+            Ok(()) => {
+                (recorder.failure, recorder.has_news) = (None, true);
+                return Ok(Outcome::Stored);
+            }
+        };
+        Ok(Outcome::Dropped(cause))
+    }
+
+    /// They are made again whenever the stored policy differs.
+    pub(crate) fn rules<'a>(
+        &self,
+        recorder: &'a mut Recorder,
+        consent: &Consent,
+    ) -> Result<&'a Rules, &'a Error> {
+        recorder.rules.take_if(|(made_from, _)| *made_from != consent.policy);
+        let make = || {
+            let policy = Policy::from_stored(consent.policy.as_deref())?;
+            Rules::new(&policy, &self.surroundings.user_home).map_err(|error| unreadable(&error))
+        };
+        recorder.rules.get_or_insert_with(|| (consent.policy.clone(), make())).1.as_ref()
+    }
+}
+
+/// Gives the subject its real root, so that one folder is one thread, and returns the other names of its place.
+/// `None` if the links cannot be followed.
+fn follow_symlinks(Observation { subject, sent_paths, .. }: &mut Observation) -> Option<Vec<Location>> {
+    let mut aliases = Vec::from_iter(Location::of(subject));
+    let real: Vec<Option<Location>> =
+        sent_paths.iter().map(|path| Location::really_at(path).ok()).collect::<Option<_>>()?;
+    if let Some(Some(root)) = real.first() {
+        subject.root = root.to_string();
+    }
+    aliases.extend(real.into_iter().last().flatten());
+    Some(aliases)
+}

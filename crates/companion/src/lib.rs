@@ -1,0 +1,33 @@
+//! The editor companion: where the person works, by consent and as metadata only.
+//!
+//! `intake` takes an observation through `wire`, `capture` and `policy` into the store. Episodes are
+//! never stored: `fold` derives them at each read, so the order of arrival cannot matter.
+
+mod brief;
+mod capture;
+mod companion;
+mod editors;
+mod episodes;
+mod erasing;
+mod fold;
+mod handover;
+mod intake;
+mod location;
+mod pairing;
+mod policy;
+mod rate;
+mod rules;
+mod status;
+mod wire;
+
+pub use brief::Brief;
+pub use capture::Reason;
+pub use companion::{Companion, CompanionUpdated, EpisodesUpdated, Surroundings};
+pub use editors::Editor;
+pub use episodes::{Episodes, Observations, RecentRequest, SearchRequest};
+pub use erasing::{DeleteRequest, Deleted};
+pub use handover::{ConnectRequest, Connected};
+pub use intake::{MAX_BODY_BYTES, Outcome, Refusal};
+pub use pairing::Paired;
+pub use policy::{Policy, PolicyChange};
+pub use status::{Cause, CompanionStatus};

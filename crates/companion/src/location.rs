@@ -1,0 +1,156 @@
+//! Absolute paths as editors on any system send them, and web addresses, compared by whole segments.
+
+use std::net::Ipv6Addr;
+use std::{fmt, io};
+
+use sidebench_error::{Error, Result};
+use sidebench_store::{Source, Subject};
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) struct Location {
+    kind: Kind,
+    /// Empty, a drive, `\\server\share` or an origin.
+    anchor: String,
+    segments: Vec<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+enum Kind {
+    Posix,
+    Windows,
+    Web,
+}
+
+impl Location {
+    /// `None` unless it is absolute. `.` and `..` are resolved by name alone.
+    pub(crate) fn of_path(path: &str) -> Option<Self> {
+        let (kind, anchor, rest) = match path.as_bytes() {
+            bytes if bytes.contains(&0) => return None,
+            [b'/', ..] => (Kind::Posix, String::new(), path),
+            [drive, b':', b'\\' | b'/', ..] if drive.is_ascii_alphabetic() => {
+                (Kind::Windows, path[..2].to_uppercase(), &path[2..])
+            }
+            [b'\\', b'\\', ..] => {
+                let mut parts = path[2..].splitn(3, ['\\', '/']);
+                let mut name = || parts.next().filter(|name| !matches!(*name, "" | ".."));
+                let anchor = format!(r"\\{}\{}", name()?, name()?);
+                (Kind::Windows, anchor, parts.next().unwrap_or_default())
+            }
+            _ => return None,
+        };
+        Some(Self { kind, anchor, segments: vec![] }.join(rest))
+    }
+
+    /// `None` unless it is written as a browser gives it: http or https, in lower case, with no default port.
+    pub(crate) fn of_origin(origin: &str) -> Option<Self> {
+        let (authority, default_port) = origin
+            .strip_prefix("http://")
+            .zip(Some(80))
+            .or(origin.strip_prefix("https://").zip(Some(443)))?;
+        let (host, port) = match authority.rsplit_once(':') {
+            Some((host, port)) if !port.ends_with(']') => (host, Some(port)),
+            _ => (authority, None),
+        };
+        let is_host = match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
+            Some(address) => address.parse().is_ok_and(|parsed: Ipv6Addr| parsed.to_string() == address),
+            None => {
+                !host.is_empty()
+                    && host.bytes().all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b'_'))
+            }
+        };
+        let is_port =
+            |port: &str| port.parse().is_ok_and(|it: u16| it != default_port && it.to_string() == port);
+        (is_host && port.is_none_or(is_port)).then(|| Self {
+            kind: Kind::Web,
+            anchor: origin.into(),
+            segments: vec![],
+        })
+    }
+
+    /// A `root` in a request: a folder as it is written and as it really is, or an origin.
+    pub(crate) fn named(root: &str) -> Result<Vec<Self>> {
+        let written = Self::of_path(root).or_else(|| Self::of_origin(root)).ok_or_else(|| {
+            Error::invalid(
+                format!("root {root:?} is not an absolute path"),
+                "Give a folder's full path, or an origin.",
+            )
+        })?;
+        Ok(Self::really_at(root).ok().flatten().into_iter().chain([written]).collect())
+    }
+
+    /// Where a path leads on this machine, through its symlinks. It need not exist. `None` for another system's.
+    pub(crate) fn really_at(path: &str) -> io::Result<Option<Self>> {
+        if !path.starts_with('/') {
+            return Ok(None);
+        }
+        Ok(Self::of_path(&soft_canonicalize::soft_canonicalize(path)?.to_string_lossy()))
+    }
+
+    pub(crate) fn root_of(subject: &Subject) -> Option<Self> {
+        match subject.source {
+            Source::Editor => Self::of_path(&subject.root),
+            Source::Browser => Self::of_origin(&subject.root),
+        }
+    }
+
+    /// Its file or page, or else its root.
+    pub(crate) fn of(subject: &Subject) -> Option<Self> {
+        Some(Self::root_of(subject)?.join(subject.path.as_deref().unwrap_or_default()))
+    }
+
+    pub(crate) fn join(mut self, relative: &str) -> Self {
+        let is_windows = self.kind == Kind::Windows;
+        for segment in relative.split(|it| it == '/' || is_windows && it == '\\') {
+            match segment {
+                "" | "." => {}
+                ".." => drop(self.segments.pop()),
+                name => self.segments.push(name.into()),
+            }
+        }
+        self
+    }
+
+    pub(crate) fn is_within(&self, folder: &Self) -> bool {
+        let same = |(a, b): (&String, &String)| {
+            a == b || self.kind == Kind::Windows && a.to_lowercase() == b.to_lowercase()
+        };
+        self.segments.len() >= folder.segments.len()
+            && same((&self.anchor, &folder.anchor))
+            && self.segments.iter().zip(&folder.segments).all(same)
+    }
+
+    pub(crate) fn is_within_any(&self, folders: &[Self]) -> bool {
+        folders.iter().any(|folder| self.is_within(folder))
+    }
+
+    /// Its path from `folder`, with `/`. It is empty for the folder itself.
+    pub(crate) fn relative_to(&self, folder: &Self) -> Option<String> {
+        self.is_within(folder).then(|| self.segments[folder.segments.len()..].join("/"))
+    }
+
+    /// With `/` on every system, for patterns.
+    pub(crate) fn slashed(&self) -> String {
+        format!("{}/{}", self.anchor.replace('\\', "/"), self.segments.join("/"))
+    }
+
+    /// The names of the folders that it is in, from the top, and then its own. One place has one name.
+    pub(crate) fn lineage(&self) -> impl Iterator<Item = String> {
+        let names = [&self.anchor].into_iter().chain(&self.segments);
+        names.scan(String::new(), |path, name| {
+            *path += &if self.kind == Kind::Windows { name.to_lowercase() } else { name.clone() };
+            path.push('/');
+            Some(path.clone())
+        })
+    }
+}
+
+/// As its own system writes it.
+impl fmt::Display for Location {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.kind {
+            Kind::Web if self.segments.is_empty() => write!(formatter, "{}", self.anchor),
+            Kind::Windows => write!(formatter, r"{}\{}", self.anchor, self.segments.join(r"\")),
+            _ => write!(formatter, "{}", self.slashed()),
+        }
+    }
+}

@@ -1,0 +1,146 @@
+//! Which apps, workspaces and origins may be recorded, as the person writes it.
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::{Code, Error, Result};
+
+use crate::rules::Rules;
+use crate::{Companion, CompanionUpdated};
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "CompanionPolicy")]
+pub struct Policy {
+    /// The ids of the apps that are recorded. A browser's is `companion.browser`.
+    pub apps: Vec<String>,
+    pub workspaces: WorkspaceConsent,
+    pub origins: OriginConsent,
+    /// What is never recorded, whatever else allows it.
+    pub rules: Vec<Rule>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct WorkspaceConsent {
+    pub mode: Mode,
+    /// Absolute paths. Each covers its subfolders.
+    pub roots: Vec<String>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct OriginConsent {
+    pub mode: Mode,
+    /// Such as `https://example.org`.
+    pub origins: Vec<String>,
+}
+
+/// `selected` records only what is listed, which may be nothing.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "ConsentMode")]
+pub enum Mode {
+    #[default]
+    All,
+    Selected,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+#[schemars(rename = "PolicyRule")]
+pub struct Rule {
+    pub action: Action,
+    /// A glob, in any letter case. It matches at any depth unless it is absolute, and covers what is beneath a match.
+    pub pattern: String,
+}
+
+/// Both drop what matches. They are counted apart.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "RuleAction")]
+pub enum Action {
+    Deny,
+    Protect,
+}
+
+/// A part that is left out keeps its value.
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PolicyChange {
+    /// The ids of the apps that are recorded. A browser's is `companion.browser`.
+    apps: Option<Vec<String>>,
+    workspaces: Option<WorkspacesChange>,
+    origins: Option<OriginsChange>,
+    /// What is never recorded, whatever else allows it.
+    rules: Option<Vec<Rule>>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct WorkspacesChange {
+    mode: Option<Mode>,
+    roots: Option<Vec<String>>,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct OriginsChange {
+    mode: Option<Mode>,
+    origins: Option<Vec<String>>,
+}
+
+impl Policy {
+    pub(crate) fn from_stored(json: Option<&str>) -> Result<Self> {
+        json.map_or(Ok(Self::default()), serde_json::from_str).map_err(|error| unreadable(&error))
+    }
+}
+
+pub(crate) fn unreadable(why: &dyn std::fmt::Display) -> Error {
+    Error::new(
+        Code::Unavailable,
+        format!("the companion's policy cannot be read, so nothing is recorded: {why}"),
+        "Set all of its parts again with companion::set-policy, or run sidebench companion reset.",
+    )
+}
+
+impl PolicyChange {
+    fn is_whole(&self) -> bool {
+        self.apps.is_some()
+            && self.rules.is_some()
+            && self.workspaces.as_ref().is_some_and(|it| it.mode.is_some())
+            && self.origins.as_ref().is_some_and(|it| it.mode.is_some())
+    }
+
+    fn applied_to(self, Policy { apps, mut workspaces, mut origins, rules }: Policy) -> Policy {
+        if let Some(WorkspacesChange { mode, roots }) = self.workspaces {
+            workspaces.mode = mode.unwrap_or(workspaces.mode);
+            workspaces.roots = roots.unwrap_or(workspaces.roots);
+        }
+        if let Some(OriginsChange { mode, origins: listed }) = self.origins {
+            origins.mode = mode.unwrap_or(origins.mode);
+            origins.origins = listed.unwrap_or(origins.origins);
+        }
+        Policy { apps: self.apps.unwrap_or(apps), workspaces, origins, rules: self.rules.unwrap_or(rules) }
+    }
+}
+
+impl Companion {
+    pub fn policy(&self) -> Result<Policy> {
+        Policy::from_stored(self.store.read(|db| db.consent())?.policy.as_deref())
+    }
+
+    /// Once it answers, no observation is stored under the old policy.
+    pub fn set_policy(&self, change: PolicyChange) -> Result<Policy> {
+        let mut recorder = self.recorder.lock();
+        // Defaults in place of unreadable parts would record what the person had ruled out.
+        let current = self.policy().or_else(|error| change.is_whole().then(Policy::default).ok_or(error))?;
+        let policy = change.applied_to(current);
+        let rules = Rules::new(&policy, &self.surroundings.user_home)?;
+        self.store.write(|db| {
+            db.set_policy(&policy)?;
+            db.emit_in_place_of_earlier(&CompanionUpdated {})
+        })?;
+        recorder.counts.unknown_apps.retain(|id, _| !rules.allows_app(id));
+        Ok(policy)
+    }
+}
