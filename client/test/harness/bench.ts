@@ -3,11 +3,18 @@ import { execFileSync, spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
-import { dirname, join, resolve } from "node:path";
+import { delimiter, dirname, join, resolve } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { Client } from "../../src";
 
 export type Files = Record<string, string | Buffer>;
+/** Registers a clean-up. The default runs it after the current test. */
+export type AtEnd = (cleanUp: () => void | Promise<void>) => void;
+
+interface Options {
+  git?: boolean;
+  atEnd?: AtEnd;
+}
 
 export function daemonBinary(): string {
   const binary = process.env.SIDEBENCH_BIN;
@@ -20,20 +27,27 @@ export class Bench {
   readonly scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "sidebench-")));
   readonly root = join(this.scratch, "project");
   readonly home = join(this.scratch, "home", ".sidebench");
+  /** First on the daemon's PATH, for the programs that a test gives it. */
+  readonly bin = join(this.scratch, "bin");
   readonly env: Record<string, string> = {
-    PATH: process.env.PATH ?? "",
+    PATH: `${this.bin}${delimiter}${process.env.PATH ?? ""}`,
     LANG: "C.UTF-8",
     HOME: dirname(this.home),
     SIDEBENCH_HOME: this.home,
     ...(process.env.SIDEBENCH_PAGE_DIR && { SIDEBENCH_PAGE_DIR: process.env.SIDEBENCH_PAGE_DIR }),
+    ...(process.env.SIDEBENCH_VSIX && { SIDEBENCH_VSIX: resolve(process.env.SIDEBENCH_VSIX) }),
   };
   url = "";
+  companionUrl = "";
   token = "";
   private daemon: ChildProcess | undefined;
 
-  static async start(files: Files = {}, { git = false } = {}): Promise<Bench> {
+  static async start(
+    files: Files = {},
+    { git = false, atEnd = onTestFinished }: Options = {},
+  ): Promise<Bench> {
     const bench = new Bench();
-    onTestFinished(async () => {
+    atEnd(async () => {
       await bench.stop();
       fs.rmSync(bench.scratch, { recursive: true, force: true });
     });
@@ -59,12 +73,13 @@ export class Bench {
     return this.client.workspace(this.root);
   }
 
-  /** Starts the daemon: on a free port the first time, and on that same port after `stop`. */
+  /** Starts the daemon: on free ports the first time, and on those same ports after `stop`. */
   async serve(): Promise<void> {
     const announcement = join(this.home, "daemon.json");
     fs.rmSync(announcement, { force: true });
-    const port = this.url ? new URL(this.url).port : "0";
-    const args = ["serve", this.root, "--port", port, "--companion-port", "0"];
+    const portOf = (url: string) => (url ? new URL(url).port : "0");
+    const ports = ["--port", portOf(this.url), "--companion-port", portOf(this.companionUrl)];
+    const args = ["serve", this.root, ...ports];
     const daemon = spawn(daemonBinary(), args, {
       env: this.env,
       stdio: ["ignore", "ignore", "pipe"],
@@ -77,7 +92,8 @@ export class Bench {
       interval: 10,
     });
     if (daemon.exitCode !== null) throw new Error(`The daemon exited: ${log}`);
-    ({ url: this.url, token: this.token } = JSON.parse(fs.readFileSync(announcement, "utf8")));
+    const announced = JSON.parse(fs.readFileSync(announcement, "utf8"));
+    ({ url: this.url, companion_url: this.companionUrl, token: this.token } = announced);
   }
 
   async stop(signal: NodeJS.Signals = "SIGKILL"): Promise<void> {
@@ -90,6 +106,12 @@ export class Bench {
   /** A token that speaks as an agent of this name. */
   async agentToken(name: string): Promise<string> {
     return (await this.api.call("runs::attach", { name })).token;
+  }
+
+  /** Puts a shell script on the PATH. */
+  program(name: string, script: string): void {
+    fs.mkdirSync(this.bin, { recursive: true });
+    fs.writeFileSync(join(this.bin, name), `#!/bin/sh\n${script}\n`, { mode: 0o755 });
   }
 
   path(path: string): string {

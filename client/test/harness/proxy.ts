@@ -1,9 +1,14 @@
-// A TCP proxy on loopback that can drop its connections, or keep them open and forward nothing.
+// A TCP proxy on loopback that records what clients send, and can drop its connections or keep them
+// open and forward nothing.
 import { once } from "node:events";
 import { connect, createServer, type AddressInfo, type Socket } from "node:net";
 import { onTestFinished } from "vitest";
+import type { AtEnd } from "./bench";
 
-export async function startProxy(target: string) {
+export type Proxy = Awaited<ReturnType<typeof startProxy>>;
+
+export async function startProxy(target: string, atEnd: AtEnd = onTestFinished) {
+  const recordings: Buffer[][] = [];
   const sockets = new Set<Socket>();
   let refusing = false;
 
@@ -12,9 +17,12 @@ export async function startProxy(target: string) {
     const far = connect(Number(new URL(target).port), "127.0.0.1");
     for (const socket of [near, far]) {
       sockets.add(socket);
-      socket.on("error", () => socket.destroy());
+      socket.on("error", () => [near, far].forEach((end) => end.destroy()));
       socket.on("close", () => sockets.delete(socket));
     }
+    const recording: Buffer[] = [];
+    recordings.push(recording);
+    near.on("data", (bytes) => recording.push(bytes));
     near.pipe(far).pipe(near);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
@@ -24,13 +32,15 @@ export async function startProxy(target: string) {
     refusing = true;
     for (const socket of sockets) socket.destroy();
   }
-  onTestFinished(() => {
+  atEnd(() => {
     drop();
     server.close();
   });
 
   return {
     url: `http://127.0.0.1:${(server.address() as AddressInfo).port}`,
+    /** Every byte that each connection's client has sent. */
+    sent: () => recordings.map((recording) => Buffer.concat(recording).toString()),
     drop,
     mend: () => (refusing = false),
     /** Leaves the current connections open and silent. New ones work. */
