@@ -136,13 +136,24 @@ test("a document that no folder owns is not reported", async () => {
   await window.appendAndSave("More");
   await window.open(bench.path("notes.txt"));
   await lastObservation().toMatchObject({ filePath: bench.path("notes.txt") });
-  expect(observations()).toHaveLength(before + 1);
+  const paths = observations().map(({ filePath }) => filePath);
+  expect([...new Set(paths.slice(before - 1))]).toEqual(
+    ["draft.txt", "notes.txt"].map((path) => bench.path(path)),
+  );
 });
 
 test("a pause shows its reason in the output channel, once", async () => {
   await bench.client.call("companion::capture", { state: "paused" });
+  const before = observations().length;
   await window.appendAndSave("One");
   await window.appendAndSave("Two");
+  await expect
+    .poll(() =>
+      observations()
+        .slice(before)
+        .filter(({ event }) => event),
+    )
+    .toHaveLength(2);
   await window.statusIs("paused");
   await window.chooseAction("Show output");
   await window.outputShows("Not stored: capture-paused. Capture is paused.");
@@ -203,17 +214,19 @@ test("a later window is paired too; unpaired, both say so, and both connect agai
   await bench.client.call("companion::connect", { editor: EDITOR });
   for (const each of windows) await each.statusIs("recording");
   await expect.poll(filesWaiting).toEqual([]);
-  await desk.forgetProfile();
 });
 
 test("without a token nothing is sent, and one in the settings is moved out of them", async () => {
+  await desk.forgetProfile();
   const ownWire = await startProxy(bench.companionUrl, atEnd);
-  desk.server.writeSettings("User", { "sidebench.port": portOf(ownWire) });
+  desk.server.writeSettings("User", { "sidebench.port": portOf(decoy) });
+  desk.server.writeSettings("Machine", { "sidebench.port": portOf(ownWire) });
   window = await desk.openWindow();
   await window.statusIs("not connected");
   await window.open(bench.path("notes.txt"));
   await window.appendAndSave("Four");
-  expect(desk.server.settingsText("User")).not.toContain("sidebench");
+  for (const level of ["User", "Machine"] as const)
+    expect(desk.server.settingsText(level)).not.toContain("sidebench");
   expect(ownWire.sent()).toEqual([]);
 
   const { token } = await bench.client.call("companion::pair", { kind: "editor", name: "by-hand" });

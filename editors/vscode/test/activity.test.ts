@@ -12,7 +12,7 @@ const committed = new Uri("/second/a.rs", "git");
 const inSecond = { workspaceRoot: "/second", languageId: "rust", surfaceKind: "editor" };
 const atFile = { ...inSecond, filePath: "/second/a.rs" };
 
-const listener = { report: vi.fn(), left: vi.fn() };
+const listener = { report: vi.fn(), returned: vi.fn() };
 const watching = watchActivity(listener);
 afterAll(() => watching.dispose());
 const reported = () => listener.report.mock.calls.flat();
@@ -64,14 +64,22 @@ test("a window without a folder reports nothing", () => {
   expect(reported()).toEqual([]);
 });
 
-test("changing tab or group, and coming back to the window, report the active editor", () => {
+test("changing tab or group reports the active editor", () => {
   show(...text(file));
   emitters.tabs.fire();
   emitters.tabGroups.fire();
-  emitters.windowState.fire({ focused: false });
-  expect(listener.left).toHaveBeenCalledOnce();
-  emitters.windowState.fire({ focused: true });
-  expect(reported()).toEqual([atFile, atFile, atFile]);
+  expect(reported()).toEqual([atFile, atFile]);
+});
+
+test("a window reports no editor while the person is away, and does when they return", () => {
+  show(...text(file));
+  emitters.windowState.fire((fake.window.state = { focused: true, active: false }));
+  emitters.windowState.fire((fake.window.state = { focused: false, active: true }));
+  emitters.tabs.fire();
+  expect(reported()).toEqual([]);
+  emitters.windowState.fire((fake.window.state = { focused: true, active: true }));
+  expect(listener.returned).toHaveBeenCalledOnce();
+  expect(reported()).toEqual([atFile]);
 });
 
 test("a save is of the saved file, whichever is active, and only of a real file in a folder", () => {

@@ -59,13 +59,14 @@ export const emitters = {
   activeTextEditor: new EventEmitter<void>(),
   tabs: new EventEmitter<void>(),
   tabGroups: new EventEmitter<void>(),
-  windowState: new EventEmitter<{ focused: boolean }>(),
+  windowState: new EventEmitter<{ focused: boolean; active: boolean }>(),
   savedText: new EventEmitter<{ uri: Uri; languageId: string }>(),
   savedNotebook: new EventEmitter<{ uri: Uri }>(),
   endedTask: new EventEmitter<{ execution: { task: object }; exitCode: number | undefined }>(),
 };
 
 export const window = {
+  state: { focused: true, active: true },
   activeTextEditor: undefined as { document: { uri: Uri; languageId: string } } | undefined,
   onDidChangeActiveTextEditor: emitters.activeTextEditor.event,
   onDidChangeWindowState: emitters.windowState.event,

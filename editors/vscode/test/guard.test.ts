@@ -11,7 +11,8 @@ const RULES: Rules = {
     ...["Uri.scheme", "Uri.fsPath", "Uri.with", "Uri.toString"],
     ...["workspace.workspaceFolders", "workspace.getWorkspaceFolder", "WorkspaceFolder.uri"],
 
-    ...["window.onDidChangeWindowState", "WindowState.focused"],
+    ...["window.state", "window.onDidChangeWindowState"],
+    ...["WindowState.focused", "WindowState.active"],
     ...["window.activeTextEditor", "window.onDidChangeActiveTextEditor", "TextEditor.document"],
     ...["TextDocument.uri", "TextDocument.languageId", "NotebookDocument.uri"],
     ...["workspace.onDidSaveTextDocument", "workspace.onDidSaveNotebookDocument"],

@@ -4,21 +4,24 @@ import type { Activity } from "./observation";
 
 export interface ActivityListener {
   report(activity: Activity): void;
-  /** The person left this window, so coming back to the same file is news. */
-  left(): void;
+  /** The person is back from another window or a break, so even the same file is news. */
+  returned(): void;
 }
 
 export function watchActivity(listener: ActivityListener): vscode.Disposable {
   const report = (activity: Activity | undefined) => activity && listener.report(activity);
-  const reportActiveEditor = () => report(activeEditor());
+  // Tabs also change in a window that nobody looks at, as when an agent deletes a file.
+  const reportActiveEditor = () => vscode.window.state.focused && report(activeEditor());
   return vscode.Disposable.from(
     // The active tab and the active text editor change one after the other, in either order.
     vscode.window.onDidChangeActiveTextEditor(reportActiveEditor),
     vscode.window.tabGroups.onDidChangeTabs(reportActiveEditor),
     vscode.window.tabGroups.onDidChangeTabGroups(reportActiveEditor),
-    vscode.window.onDidChangeWindowState(({ focused }) =>
-      focused ? reportActiveEditor() : listener.left(),
-    ),
+    vscode.window.onDidChangeWindowState(({ focused, active }) => {
+      if (!focused || !active) return;
+      listener.returned();
+      reportActiveEditor();
+    }),
     vscode.workspace.onDidSaveTextDocument(({ uri, languageId }) => report(saved(uri, languageId))),
     vscode.workspace.onDidSaveNotebookDocument(({ uri }) => report(saved(uri))),
     vscode.tasks.onDidEndTaskProcess(({ execution, exitCode }) =>

@@ -45,7 +45,7 @@ export function startCompanion({ credential, editor, log, onState }: Options): C
     credential.onDidChange(refresh),
     watchActivity({
       report: (activity) => sender.report(activity),
-      left: () => sender.forgetPlace(),
+      returned: () => sender.forgetPlace(),
     }),
   );
   return { refresh, dispose: () => void parts.dispose() };

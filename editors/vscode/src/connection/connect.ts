@@ -31,7 +31,10 @@ export async function connect(
 
   function warn(message: string) {
     log.warn(message);
-    void vscode.window.showWarningMessage(`Sidebench: ${message}`);
+    // Without a button, the notification is cut to one line.
+    void vscode.window
+      .showWarningMessage(message, "Show Output")
+      .then((chosen) => chosen && log.show(true));
   }
 
   // A locked keyring must not stop the extension from saying that it is not connected.
@@ -44,7 +47,7 @@ export async function connect(
     async store({ port, token }) {
       const endpoint = companion.endpoint ?? { port: DEFAULT_COMPANION_PORT, appId };
       await companion.store({ ...endpoint, port: port ?? endpoint.port }, token);
-      log.info(`Moved sidebench.port and sidebench.token out of the settings.`);
+      log.info("Took the companion's port or token from the settings.");
     },
   });
   context.subscriptions.push(settings);

@@ -36,7 +36,7 @@ export function registerCommands(
     }));
     const choice = await vscode.window.showQuickPick(
       [...choices, { label: "Show output", run: showOutput }],
-      { title: "Sidebench", placeHolder: status.explanation },
+      { title: status.title, placeHolder: "Choose an action" },
     );
     choice?.run();
   }

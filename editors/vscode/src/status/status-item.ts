@@ -5,7 +5,7 @@ import type { CompanionState } from "../companion/state";
 import { appearance, type Action } from "./appearance";
 
 export class StatusItem {
-  explanation = "";
+  title = "Sidebench";
   actions: Action[] = [];
   private readonly item = vscode.window.createStatusBarItem(
     "companion",
@@ -19,11 +19,11 @@ export class StatusItem {
 
   show(state: CompanionState): void {
     const { icon, label, actions } = appearance(state, this.editor);
-    this.explanation = explain(state, this.editor);
+    this.title = `Sidebench: ${label}`;
     this.actions = actions;
-    this.item.text = `$(${icon}) Sidebench: ${label}`;
+    this.item.text = `$(${icon}) ${this.title}`;
     // A string and not Markdown, so that the daemon's words stay text.
-    this.item.tooltip = this.explanation;
+    this.item.tooltip = explain(state, this.editor);
     this.item.show();
   }
 
