@@ -1,4 +1,4 @@
-//! Builds the web page with npm, in cargo's output folder, so that the binary can embed it.
+//! Builds the web page and the VS Code extension with npm, in cargo's output folder, for the binary to embed.
 #![expect(clippy::disallowed_methods, reason = "a build script is not part of the daemon")]
 
 use std::error::Error;
@@ -6,18 +6,19 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs, io};
 
-const SOURCES: &[&str] = &[
+const PACKAGES: &[&str] = &["client", "web", "editors/vscode"];
+const SHARED_FILES: &[&str] = &[
     "package.json",
     "package-lock.json",
     ".npmrc",
     "tsconfig.base.json",
     "docs/openapi.json",
-    "client",
-    "web",
+    "LICENSE-MIT",
+    "LICENSE-APACHE",
 ];
 const NOT_SOURCES: &[&str] = &["node_modules", "dist", "test", "e2e", "schema.ts"];
-const WITHOUT_NODE: &str = "Building Sidebench's web page needs Node.js 20.19 or later, with npm, on PATH. \
-    Install it from https://nodejs.org, or build without the page with --no-default-features.";
+const WITHOUT_NODE: &str = "Building Sidebench's web page and VS Code extension needs Node.js 20.19 or later, with npm, on PATH. \
+    Install it from https://nodejs.org, or build without them with --no-default-features.";
 
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=build.rs");
@@ -33,10 +34,10 @@ fn main() -> ExitCode {
 fn build_page() -> Result<(), Box<dyn Error>> {
     let repository = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../..");
     let work = PathBuf::from(env::var("OUT_DIR")?).join("page");
-    for package in ["client", "web"] {
+    for package in PACKAGES {
         clear_sources(&work.join(package))?;
     }
-    for source in SOURCES {
+    for source in SHARED_FILES.iter().chain(PACKAGES) {
         copy(&repository.join(source), &work.join(source))?;
     }
     // Installing takes longer than building, so it is done only when the lock file has changed.

@@ -2,6 +2,7 @@
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
@@ -14,6 +15,9 @@ const BROWSERS: &[&str] = &[
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 ];
 const GET_CHROMIUM: &str = "install Chromium (apt install chromium), or set SIDEBENCH_CHROMIUM to a browser";
+
+const GET_CODE_SERVER: &str = "have Chromium, and run `micromamba create -p target/code-server -c conda-forge code-server`, \
+    or set SIDEBENCH_CODE_SERVER to such a prefix";
 
 const GET_AGENTS: &str = "put Node 22 or later on the PATH or in SIDEBENCH_NODE, on Linux with unshare, script and ip \
     (apt install iproute2), and allow unprivileged user namespaces";
@@ -30,7 +34,7 @@ pub(crate) fn test() -> Result<()> {
     let can_unshare = command("unshare", "--user --map-root-user --mount true")
         .output()
         .is_ok_and(|it| it.status.success());
-    let can_run_agents = can_run_agents();
+    let (can_run_agents, code_server) = (can_run_agents(), code_server().filter(|_| browser.is_some()));
     let suites = [
         Suite {
             name: "beside_ripgrep",
@@ -44,6 +48,7 @@ pub(crate) fn test() -> Result<()> {
         },
         Suite { name: "real_agents", can_run: can_run_agents, remedy: GET_AGENTS },
         Suite { name: "page_in_chromium", can_run: browser.is_some(), remedy: GET_CHROMIUM },
+        Suite { name: "extension_in_code_server", can_run: code_server.is_some(), remedy: GET_CODE_SERVER },
     ];
     let skipped: Vec<&Suite> = suites.iter().filter(|suite| !suite.can_run).collect();
     let report: String =
@@ -57,7 +62,10 @@ pub(crate) fn test() -> Result<()> {
     run(&mut npm("test"))?;
     run(npm("run test:daemon").env("SIDEBENCH_BIN", &binary))?;
     if let Some(browser) = browser {
-        test_page(&binary, &browser, "run test:e2e")?;
+        run(&mut in_browser(&binary, &browser, "run test:e2e"))?;
+        if let Some(prefix) = code_server {
+            run(in_browser(&binary, &browser, "run test:vscode").env("SIDEBENCH_CODE_SERVER", prefix))?;
+        }
     }
     if can_run_agents {
         run(npm("run test:agents").env("SIDEBENCH_BIN", &binary))?;
@@ -90,22 +98,30 @@ fn can_run_agents() -> bool {
     })
 }
 
-/// A debug build, because what is tested is that a bare checkout gives the whole product.
+/// What is tested is that a bare checkout gives the whole product, so it is a debug build that reuses the
+/// libraries which the other tests have built.
 pub(crate) fn test_install() -> Result<()> {
     let browser = browser().context(GET_CHROMIUM)?;
     install_packages()?;
     let prefix = target_dir().join("install");
     let mut install = cargo("install --debug --locked --force sidebench --git");
     install.arg(format!("file://{}", repository().display())).arg("--root").arg(&prefix);
-    run(install.arg("--target-dir").arg(prefix.join("build")))?;
-    test_page(&prefix.join("bin/sidebench"), &browser, "run test:e2e -- runs.test")
+    run(install.arg("--target-dir").arg(target_dir()))?;
+    let binary = prefix.join("bin/sidebench");
+    run(Command::new(&binary).args(["companion", "vsix"]).current_dir(&prefix))?;
+    run(&mut in_browser(&binary, &browser, "run test:e2e -- runs.test"))
 }
 
-fn test_page(binary: &Path, browser: &Path, script: &str) -> Result<()> {
-    run(npm(script)
-        .env("SIDEBENCH_BIN", binary)
-        .env("SIDEBENCH_CHROMIUM", browser)
-        .env_remove("SIDEBENCH_PAGE_DIR"))
+/// An npm script that tests what the binary has embedded.
+fn in_browser(binary: &Path, browser: &Path, script: &str) -> Command {
+    let mut npm = npm(script);
+    npm.env("SIDEBENCH_BIN", binary).env("SIDEBENCH_CHROMIUM", browser).env_remove("SIDEBENCH_PAGE_DIR");
+    npm
+}
+
+fn code_server() -> Option<PathBuf> {
+    let prefix = env::var_os("SIDEBENCH_CODE_SERVER").map_or(target_dir().join("code-server"), PathBuf::from);
+    prefix.join("share/code-server").is_dir().then_some(prefix)
 }
 
 fn browser() -> Option<PathBuf> {

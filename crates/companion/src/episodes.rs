@@ -47,6 +47,7 @@ pub struct EpisodeApp {
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[schemars(rename = "EpisodeResource")]
 pub struct Resource {
     pub path: String,
     pub count: u32,

@@ -35,6 +35,7 @@ pub struct DeleteRequest {
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "DeletedActivity")]
 pub struct Deleted {
     /// How many observations went.
     pub deleted: u64,

@@ -38,6 +38,7 @@ pub enum Access {
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "EditorHandover")]
 pub struct Connected {
     /// Also the name of its pairing.
     pub editor: Editor,

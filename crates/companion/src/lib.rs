@@ -31,3 +31,4 @@ pub use intake::{MAX_BODY_BYTES, Outcome, Refusal};
 pub use pairing::Paired;
 pub use policy::{Policy, PolicyChange};
 pub use status::{Cause, CompanionStatus};
+pub use wire::BROWSER_APP;

@@ -9,7 +9,7 @@ use sidebench_store::{Source, Subject, Time, fingerprint};
 
 use crate::location::Location;
 
-pub(crate) const BROWSER_APP: &str = "companion.browser";
+pub const BROWSER_APP: &str = "companion.browser";
 pub(crate) const SAVE: &str = "save";
 const PROVIDER: &str = "companion";
 const MAX_FREE_CHARACTERS: usize = 128;

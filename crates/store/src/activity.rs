@@ -24,6 +24,7 @@ const MIGRATIONS: &[M] = &[M::up(include_str!("../migrations/activity/001_observ
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
+#[schemars(rename = "CompanionSource")]
 pub enum Source {
     Editor,
     Browser,

@@ -22,7 +22,7 @@ pub(super) fn text(brief: &Brief, now: Time, git_error: Option<&str>) -> String 
         (None, None) => "No editor activity is recorded here.".into(),
     });
     let saved = |BriefFile { path, count, last_at }: &BriefFile| {
-        format!("{}, {}, last {}", quoted(path), counted(*count as usize, "save"), ago(*last_at, now))
+        format!("{}, {} ({})", quoted(path), ago(*last_at, now), counted(*count as usize, "save"))
     };
     lines.extend(section("Saved", brief.saved.iter().map(saved)));
     if !brief.viewed.is_empty() {

@@ -12,7 +12,7 @@ use sidebench_runs::definitions::builtin_agents;
 use super::client::items;
 use super::connect::files_of;
 use super::terminal::{ADDED, BAD, DIM, Printer, neutral};
-use super::{Client, text};
+use super::{Client, companion, text};
 use crate::connect::Connectable;
 use crate::daemon::Home;
 
@@ -122,6 +122,7 @@ impl Findings {
         if let Some(error) = status["settings_error"].as_str() {
             self.add("settings", State::Problem, error, None);
         }
+        self.companion(&client.call("companion::status", &json!({}))?);
         let root = client.workspace_here()?;
         let Some(workspace) =
             items(&status["workspaces"]).iter().find(|each| each["root"].as_str() == root.as_deref())
@@ -168,6 +169,19 @@ impl Findings {
             ),
         }
         Ok(Some(agents["agents"].take()))
+    }
+
+    fn companion(&mut self, status: &serde_json::Value) {
+        let next = companion::next_step(status);
+        match status["error"].as_str().or(status["port_note"].as_str().filter(|_| status["capture"] == "on"))
+        {
+            Some(trouble) => self.add("companion", State::Problem, trouble, None),
+            None => {
+                let state =
+                    if status["reason"].is_null() && next.is_none() { State::Ok } else { State::Absent };
+                self.add("companion", state, companion::summary(status), next.as_deref());
+            }
+        }
     }
 
     fn connection(&mut self, home: &Home, agent: Connectable) -> Result<()> {

@@ -4,6 +4,7 @@ mod args;
 mod attention;
 mod call;
 mod client;
+mod companion;
 mod connect;
 mod definitions;
 mod doctor;
@@ -82,6 +83,8 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Schedule { command } => {
             return schedules::run(&Place::here(&home)?, command.map(|it| *it), printer);
         }
+        Command::Companion { command } => companion::run(&home, command.map(|it| *it), printer)?,
+        Command::Continue(args) => return companion::continue_work(&home, args, printer),
         Command::Connect(args) => return connect::run(&home, &args, printer),
         Command::Trust(args) => trust::run(&Client::connect(&home)?, &args, printer)?,
         Command::Doctor => doctor::run(&home, printer)?,

@@ -1,7 +1,10 @@
-//! Turns what a person types for a file, a run or an id into what the API takes.
+//! Turns what a person types for a file, a run, an id or a time into what the API takes.
 
 use std::path::Path;
 
+use jiff::Timestamp;
+use jiff::civil::DateTime;
+use jiff::tz::TimeZone;
 use serde_json::{Value, json};
 use sidebench_error::{Code, Error, IoContext, Result};
 
@@ -93,4 +96,12 @@ pub(super) fn with_prefix<'a>(kind: &str, ids: &[&'a str], prefix: &str, hint: &
             "Type more of the id.",
         )),
     }
+}
+
+/// A time as it was typed. `zone` counts only if it has no offset.
+pub(super) fn time_in(zone: &TimeZone, typed: &str) -> anyhow::Result<Timestamp> {
+    let local = |_| zone.to_timestamp(typed.parse::<DateTime>()?);
+    typed.parse::<Timestamp>().or_else(local).map_err(|_| {
+        anyhow::anyhow!("{typed:?} is not a time such as \"2030-01-31 09:00\" or \"2030-01-31 09:00+02:00\"")
+    })
 }

@@ -96,7 +96,7 @@ fn started(place: &Place, run: &Value, detach: bool, printer: &Printer) -> Resul
     Ok(ExitCode::SUCCESS)
 }
 
-fn prompt(words: &[String]) -> io::Result<String> {
+pub(super) fn prompt(words: &[String]) -> io::Result<String> {
     if words == ["-"] { io::read_to_string(io::stdin()) } else { Ok(words.join(" ")) }
 }
 

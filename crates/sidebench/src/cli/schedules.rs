@@ -4,9 +4,8 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result, ensure};
-use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
-use jiff::{SignedDuration, SpanRelativeTo, Timestamp};
+use jiff::{SignedDuration, SpanRelativeTo};
 use serde_json::{Value, json};
 use sidebench_error::Error;
 
@@ -14,7 +13,7 @@ use super::args::{Schedule, ScheduleSettings, When};
 use super::client::items;
 use super::definitions::typed;
 use super::follow::{Following, follow};
-use super::naming::{Place, short, with_prefix};
+use super::naming::{Place, short, time_in, with_prefix};
 use super::terminal::{BAD, BOLD, DIM, Printer, local_time, neutral};
 use super::{text, trust};
 
@@ -123,12 +122,7 @@ fn trigger(When { cron, timezone, every, at }: When, earlier: &Value) -> Result<
     }
     if let Some(time) = at {
         let zone = timezone.as_deref().map_or(Ok(TimeZone::system()), TimeZone::get)?;
-        let local = |_| zone.to_timestamp(time.parse::<DateTime>()?);
-        let at = time.parse::<Timestamp>().or_else(local).ok();
-        let at = at.with_context(|| {
-            format!("{time:?} is not a time such as \"2030-01-31 09:00\" or \"2030-01-31 09:00+02:00\"")
-        })?;
-        return Ok(Some(json!({ "at": at })));
+        return Ok(Some(json!({ "at": time_in(&zone, &time)? })));
     }
     if cron.is_none() && timezone.is_none() {
         return Ok(None);

@@ -1,6 +1,6 @@
 //! Printing for people or as JSON. Text from files and agents must not be able to drive the terminal.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::time::Duration;
 
 use anstyle::{AnsiColor, Style};
@@ -22,6 +22,11 @@ pub(super) struct Printer {
 }
 
 impl Printer {
+    /// Whether a person is there to answer a question.
+    pub(super) fn can_ask(&self) -> bool {
+        !self.json && io::stdin().is_terminal()
+    }
+
     /// Styles are dropped when the output is no terminal, or `NO_COLOR` is set.
     pub(super) fn print(
         &self,

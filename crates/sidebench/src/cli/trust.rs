@@ -1,7 +1,5 @@
 //! `trust`, and the offer to trust a workspace at its first launch.
 
-use std::io::{self, IsTerminal};
-
 use anyhow::Result;
 use serde_json::{Value, json};
 use sidebench_error::Code;
@@ -45,7 +43,7 @@ pub(super) fn offering(
     call: impl Fn() -> sidebench_error::Result<Value>,
 ) -> Result<Value> {
     match call() {
-        Err(error) if error.code == Code::Untrusted && !printer.json && io::stdin().is_terminal() => {
+        Err(error) if error.code == Code::Untrusted && printer.can_ask() => {
             anstream::eprintln!("{}.", neutral(&error.message));
             if !confirm("Trust this folder?")? {
                 return Err(error.into());

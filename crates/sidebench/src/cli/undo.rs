@@ -1,6 +1,6 @@
 //! `undo` and `restore`: a preview, the questions that it raises, and the deed.
 
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
@@ -54,7 +54,7 @@ pub(super) fn restore(place: &Place, args: &Restore, printer: &Printer) -> Resul
 
 impl Consent {
     pub(super) fn asks(&self, printer: &Printer) -> bool {
-        !self.yes && !self.dry_run && !printer.json && io::stdin().is_terminal()
+        !self.yes && !self.dry_run && printer.can_ask()
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) fn settings() -> impl Drop {
         (r"127.0.0.1:\d+", "127.0.0.1:PORT"),
         (r"process \d+", "process PID"),
         (r"root=[^#]+#code=\w+", "root=ROOT#code=CODE"),
-        (r"sb_\w+", "TOKEN"),
+        (r"sbc?_\w+", "TOKEN"),
         (r"\b[0-9a-f]{16}\b", "0123456789abcdef"),
         (r"\b[0-9a-f]{6}\b", "012345"),
         (r"\w{3} \d\d (\d{4} )?\d\d:\d\d", "Jan 01 12:00"),

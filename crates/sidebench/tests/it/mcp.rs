@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use crate::bench::{BINARY, Bench, Caller, each, pick};
 
 impl Caller {
-    fn rpc(&self, method: &str, params: Value) -> Value {
+    pub(crate) fn rpc(&self, method: &str, params: Value) -> Value {
         let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
         self.post(
             "/mcp",
@@ -19,7 +19,7 @@ impl Caller {
     }
 
     /// The structured result of a tool, or the error in its text.
-    fn tool(&self, name: &str, arguments: Value) -> Value {
+    pub(crate) fn tool(&self, name: &str, arguments: Value) -> Value {
         outcome(&self.rpc("tools/call", json!({ "name": name, "arguments": arguments })))
     }
 }

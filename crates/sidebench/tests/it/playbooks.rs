@@ -205,3 +205,22 @@ fn an_argument_is_refused_where_a_script_might_run_it_or_get_another_value() {
         assert_eq!(bench.sh("ls; cat out; rm out"), "out\n$(touch ran) 2\n");
     }
 }
+
+#[test]
+fn the_built_in_playbooks_name_only_tools_that_exist() {
+    let bench = Bench::new("");
+    let tools = each(&bench.rpc("tools/list", json!({}))["result"]["tools"], "name");
+    let mut named = 0;
+    for name in ["continue-my-work", "fix-failing-tests", "review-my-changes"] {
+        let playbook = bench.call("definitions::get", json!({ "kind": "playbook", "name": name }));
+        let words =
+            playbook["content"].as_str().unwrap().split(|it: char| !it.is_alphanumeric() && it != '_');
+        for word in
+            words.filter(|word| ["editor_", "journal_", "episodes_"].iter().any(|it| word.starts_with(it)))
+        {
+            assert!(tools.as_array().unwrap().contains(&json!(word)), "{name} names {word}");
+            named += 1;
+        }
+    }
+    assert!(named > 0);
+}

@@ -1,5 +1,6 @@
 //! The commands and their flags. These doc comments are the help text.
 
+mod companion;
 mod definitions;
 mod runs;
 
@@ -7,6 +8,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+pub(super) use self::companion::*;
 pub(super) use self::definitions::*;
 pub(super) use self::runs::*;
 use crate::connect::Connectable;
@@ -67,6 +69,13 @@ pub(super) enum Command {
     Schedule {
         #[command(subcommand)]
         command: Option<Box<Schedule>>,
+    },
+    /// Say where you left off, or have an agent go on from there
+    Continue(Continue),
+    /// Let your editor tell Sidebench where you work, and see or delete what it told
+    Companion {
+        #[command(subcommand)]
+        command: Option<Box<Companion>>,
     },
     /// Protect your edits from an agent that you start in a terminal
     Connect(Connect),
