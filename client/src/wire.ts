@@ -49,3 +49,11 @@ export type PlaybookArgument = Definition["args"][number];
 export type Schedule = ReplyOf<"schedules::get">;
 export type Trigger = RequestOf<"schedules::preview">["trigger"];
 export type Firing = ReplyOf<"schedules::history">["firings"][number];
+
+export type CompanionStatus = ReplyOf<"companion::status">;
+export type CompanionPolicy = ReplyOf<"companion::policy">;
+export type PolicyChange = RequestOf<"companion::set-policy">;
+export type Pairing = CompanionStatus["pairings"][number];
+export type KnownEditor = CompanionStatus["editors"][number];
+export type Episode = ReplyOf<"episodes::recent">["episodes"][number];
+export type Brief = ReplyOf<"episodes::continue">;

@@ -6,6 +6,7 @@ import {
   chromium,
   type Browser,
   type BrowserContext,
+  type BrowserContextOptions,
   type Locator,
   type Page,
 } from "playwright-core";
@@ -40,8 +41,12 @@ interface Options {
 }
 
 /** A browser profile with no token yet. */
-export async function newProfile(bench: Bench, expected?: RegExp): Promise<BrowserContext> {
-  const context = await browser.newContext({ viewport: { width: 1280, height: 800 } });
+export async function newProfile(
+  bench: Bench,
+  expected?: RegExp,
+  options?: BrowserContextOptions,
+): Promise<BrowserContext> {
+  const context = await browser.newContext({ viewport: { width: 1280, height: 800 }, ...options });
   context.setDefaultTimeout(15_000);
   const faults: string[] = [];
   context.on("weberror", (error) => faults.push(String(error.error())));

@@ -15,7 +15,8 @@ async function start(): Promise<ReactNode> {
   if (!(await logIn())) return <SignIn />;
   const { workspaces } = await client.call("editor::workspace::list", {});
   const roots = workspaces.map(({ root }) => root);
-  const asked = new URLSearchParams(location.search).get("root");
+  const link = new URLSearchParams(location.search);
+  const [asked, runId] = [link.get("root"), link.get("run")];
   const root = asked ?? (roots.length === 1 ? roots[0] : undefined);
   // A link alone never opens a folder: that takes a click.
   if (root === undefined || !roots.includes(root)) {
@@ -26,6 +27,7 @@ async function start(): Promise<ReactNode> {
   const workspace = new Workspace(client.workspace(root));
   const { buffers } = await workspace.api.call("editor::workspace::get", {});
   await workspace.start(buffers.map(({ path }) => path));
+  if (runId !== null) workspace.tabs.show({ kind: "run", runId });
   return (
     <WorkspaceContext value={workspace}>
       <Workbench />

@@ -1,5 +1,6 @@
 // Everything that the palette lists and the shortcuts run.
 import { openSearchPanel } from "@codemirror/search";
+import { companionCommands } from "../companion/commands";
 import { cachedRun } from "../daemon/use-operation";
 import { saveDefinition, showNewDefinition } from "../definitions/actions";
 import { closeTab, discardEdits, saveAll, saveFile } from "../files/actions";
@@ -66,6 +67,7 @@ export function commandsOf(workspace: Workspace): Command[] {
         return runGit(workspace.api, action.run);
       },
     })),
+    ...companionCommands(workspace),
     { id: "sidebar", title: "Show or hide the side panel", run: toggleSidebar },
     { id: "wrap", title: "Wrap long lines, or stop", run: toggleWrap },
     { title: "Switch theme: light or dark", run: toggleTheme },

@@ -11,6 +11,16 @@ export function useSettled<Value>(value: Value, ms: number): Value {
   return settled;
 }
 
+/** The time, read anew every `ms`. */
+export function useNow(ms: number): number {
+  const [now, setNow] = useState(Date.now);
+  useEffect(() => {
+    const timer = setTimeout(() => setNow(Date.now()), ms);
+    return () => clearTimeout(timer);
+  }, [now, ms]);
+  return now;
+}
+
 export function useMediaQuery(query: string): boolean {
   const subscribe = useCallback(
     (notify: () => void) => {

@@ -15,9 +15,17 @@ import { NO_TASK, type Task } from "./task";
 import { TaskFields, TaskKind } from "./TaskFields";
 import { useChoices } from "./use-task";
 
-export function LaunchDialog({ initial, close }: { initial: Task["kind"]; close: () => void }) {
+interface Props {
+  initial: Task["kind"];
+  /** Starts from this, and keeps it out of the browser's storage, where no deletion reaches. */
+  unsavedPrompt?: string;
+  close: () => void;
+}
+
+export function LaunchDialog({ initial, unsavedPrompt, close }: Props) {
   const { api, tabs } = useWorkspace();
-  const [prompt, setPrompt] = useStoredText(`prompt:${api.root}`);
+  const [draft, unsaved] = [useStoredText(`prompt:${api.root}`), useState(unsavedPrompt ?? "")];
+  const [prompt, setPrompt] = unsavedPrompt === undefined ? draft : unsaved;
   const [agent, setAgent] = useStoredText("agent");
   const [playbook, setPlaybook] = useStoredText("playbook");
   const [rest, setRest] = useState({ ...NO_TASK, kind: initial });

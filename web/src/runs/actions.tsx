@@ -9,13 +9,17 @@ import { toast } from "../ui/Toasts";
 import type { Workspace } from "../workspace/workspace";
 import { LaunchDialog } from "./LaunchDialog";
 
+type Opening = Partial<DefinitionId> & { unsavedPrompt?: string };
+
 /** Opens the form on an agent or a playbook: the one named, or else the last one chosen. */
-export function showLaunch({ kind, name }: Partial<DefinitionId> = {}): void {
+export function showLaunch({ kind, name, unsavedPrompt }: Opening = {}): void {
   const initial = kind === "playbook" ? kind : "agent";
   if (name) store(initial, name);
   // No event tells of an agent that was installed.
   refetchDefinitions();
-  showDialog((close) => <LaunchDialog initial={initial} close={close} />);
+  showDialog((close) => (
+    <LaunchDialog initial={initial} unsavedPrompt={unsavedPrompt} close={close} />
+  ));
 }
 
 /** Ends the work that the person sees, and not a later prompt that has started meanwhile. */

@@ -1,9 +1,9 @@
 // One schedule: when it fires, what it starts, and what came of that.
 import { hasCode, type Schedule } from "@sidebench/client";
-import { useRef } from "react";
 import { count, explain } from "../lib/words";
 import { PERMISSIONS } from "../runs/launch";
-import { useTabFocus } from "../tabs/hooks";
+import { Sheet } from "../tabs/Sheet";
+import { Terms } from "../ui/Terms";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { actionsOn, actOnKey } from "./actions";
@@ -22,30 +22,14 @@ export function SchedulePane({ scheduleId }: { scheduleId: string }) {
 
 function ScheduleView({ schedule }: { schedule: Schedule }) {
   const workspace = useWorkspace();
-  const pane = useRef<HTMLDivElement>(null);
-  useTabFocus(() => pane.current?.focus());
   return (
-    <div
-      className="sheet"
-      tabIndex={-1}
-      ref={pane}
-      onKeyDown={(event) => actOnKey(workspace, schedule, event)}
-    >
+    <Sheet onKeyDown={(event) => actOnKey(workspace, schedule, event)}>
       <header>
         <p className="kind muted">{triggerLabel(schedule.trigger)}</p>
         <h2>{schedule.name}</h2>
       </header>
       <Problem schedule={schedule} />
-      <dl className="terms">
-        {Object.entries(termsOf(schedule))
-          .filter(([, value]) => value)
-          .map(([term, value]) => (
-            <div key={term}>
-              <dt className="muted">{term}</dt>
-              <dd className="as-typed">{value}</dd>
-            </div>
-          ))}
-      </dl>
+      <Terms terms={termsOf(schedule)} />
       <div className="buttons">
         {actionsOn(workspace, schedule).map(({ label, key, run }) => (
           <button key={key} className="button" title={key} onClick={() => reporting(run())}>
@@ -57,7 +41,7 @@ function ScheduleView({ schedule }: { schedule: Schedule }) {
         <h3>History</h3>
         <Firings scheduleId={schedule.id} step={30} />
       </section>
-    </div>
+    </Sheet>
   );
 }
 

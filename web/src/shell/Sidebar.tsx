@@ -5,6 +5,7 @@ import {
   CalendarClock,
   ChartNoAxesGantt,
   Files,
+  Footprints,
   GitBranch,
   History,
   Inbox,
@@ -24,6 +25,7 @@ import { AttentionPanel } from "../attention/AttentionPanel";
 import { useAttention } from "../attention/use-attention";
 import { ChangesPanel } from "../changes/ChangesPanel";
 import { withShortcut } from "../commands/shortcuts";
+import { CompanionPanel } from "../companion/CompanionPanel";
 import { DefinitionsPanel } from "../definitions/DefinitionsPanel";
 import { useDraftIds } from "../definitions/drafts";
 import { GitPanel } from "../git/GitPanel";
@@ -56,6 +58,7 @@ const PANELS: Record<PanelId, Panel> = {
   attention: { title: "Attention", icon: Inbox, Content: AttentionPanel, Badge: OpenItems },
   definitions: { title: "Definitions", icon: BookText, Content: DefinitionsPanel, Badge: Unsaved },
   schedules: { title: "Schedules", icon: CalendarClock, Content: SchedulesPanel },
+  companion: { title: "Companion", icon: Footprints, Content: CompanionPanel },
 };
 
 function ChangedFiles() {

@@ -5,8 +5,10 @@ import { client } from "../daemon/login";
 import icon from "../icon.svg";
 import { explain } from "../lib/words";
 
-export function workspaceLink(root: string): string {
-  return `/?root=${encodeURIComponent(root)}`;
+/** With a run, the page opens on it. */
+export function workspaceLink(root: string, runId?: string): string {
+  const run = runId === undefined ? "" : `&run=${encodeURIComponent(runId)}`;
+  return `/?root=${encodeURIComponent(root)}${run}`;
 }
 
 function Screen({ title, children }: { title: string; children: ReactNode }) {

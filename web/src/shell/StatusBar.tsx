@@ -3,6 +3,7 @@ import { indentUnit } from "@codemirror/language";
 import type { StreamState } from "@sidebench/client";
 import { Bot, GitBranch, TriangleAlert } from "lucide-react";
 import { useStore } from "zustand";
+import { CaptureIndicator } from "../companion/CaptureIndicator";
 import { useDaemonStatus, useOperation } from "../daemon/use-operation";
 import { languageOf } from "../editor/languages";
 import { ENCODINGS, LINE_ENDINGS } from "../files/formats";
@@ -37,6 +38,7 @@ export function StatusBar() {
         </button>
       )}
       <LiveRuns />
+      <CaptureIndicator />
       <DaemonNotes />
       <span className="spacer" />
       <FileFacts />

@@ -10,7 +10,8 @@ export type PanelId =
   | "runs"
   | "attention"
   | "definitions"
-  | "schedules";
+  | "schedules"
+  | "companion";
 
 /** Below this width the side panel covers the editor. The style sheets use the same figure. */
 const NARROW = "(max-width: 720px)";

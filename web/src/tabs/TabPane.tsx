@@ -2,9 +2,13 @@
 import type { ReactElement } from "react";
 import { ItemPane } from "../attention/ItemPane";
 import { ChangePane } from "../changes/ChangePane";
+import { ConsentPane } from "../companion/ConsentPane";
+import { SettingsPane } from "../companion/SettingsPane";
 import { DefinitionPane } from "../definitions/DefinitionPane";
 import { GitDiffPane } from "../diff/GitDiffPane";
 import { IncomingPane } from "../diff/IncomingPane";
+import { BriefPane } from "../episodes/BriefPane";
+import { DayPane } from "../episodes/DayPane";
 import { FilePane } from "../files/FilePane";
 import { GroupPane } from "../journal/GroupPane";
 import { HistoryPane } from "../journal/HistoryPane";
@@ -43,6 +47,14 @@ function contentOf(tab: Tab): ReactElement {
       return <DefinitionPane id={tab.definition} version={tab.version} />;
     case "schedule":
       return <SchedulePane scheduleId={tab.scheduleId} />;
+    case "consent":
+      return <ConsentPane />;
+    case "companion":
+      return <SettingsPane />;
+    case "day":
+      return <DayPane />;
+    case "brief":
+      return <BriefPane />;
     case "incoming":
       return <IncomingPane file={tab.file} />;
   }

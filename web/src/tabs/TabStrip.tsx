@@ -3,6 +3,7 @@ import {
   BookText,
   CalendarClock,
   FileDiff,
+  Footprints,
   History,
   Inbox,
   ListChecks,
@@ -63,6 +64,7 @@ export function TabStrip() {
 function TabLabel({ tab }: { tab: Tab }) {
   const diff = <FileDiff size={14} />;
   const history = <History size={14} />;
+  const companion = <Footprints size={14} />;
   switch (tab.kind) {
     case "file":
       return <FileTabLabel tab={tab} />;
@@ -88,6 +90,14 @@ function TabLabel({ tab }: { tab: Tab }) {
       return <DefinitionLabel tab={tab} id={tab.definition} />;
     case "schedule":
       return <ScheduleLabel tab={tab} scheduleId={tab.scheduleId} />;
+    case "consent":
+      return <Handle tab={tab} name="What is recorded" icon={companion} />;
+    case "companion":
+      return <Handle tab={tab} name="Companion" icon={companion} detail="settings" />;
+    case "day":
+      return <Handle tab={tab} name="Your day" icon={companion} />;
+    case "brief":
+      return <Handle tab={tab} name="Where you left off" icon={companion} />;
     case "incoming":
       return <Handle tab={tab} path={tab.file.state.path} icon={diff} detail="on disk" />;
   }

@@ -22,6 +22,7 @@ export type LocalContent =
   | { kind: "attention"; itemId: AttentionItem["id"] }
   | { kind: "definition"; definition: DefinitionId; version?: number }
   | { kind: "schedule"; scheduleId: string }
+  | { kind: "consent" | "companion" | "day" | "brief" }
   | { kind: "incoming"; file: OpenFile };
 export type FileTab = { id: string; kind: "file"; file: OpenFile; dispose: () => void };
 export type Tab = FileTab | (LocalContent & { id: string });

@@ -1,10 +1,12 @@
 // The workspace that this page shows. It routes the daemon's events to tabs, files and the cache.
 import type { DaemonEvent, StreamState, WorkspaceClient } from "@sidebench/client";
 import { createStore } from "zustand";
+import { refetchCompanion } from "../companion/use-companion";
 import { refetch, refetchEverything } from "../daemon/queries";
 import { followEvents } from "../daemon/shared-stream";
 import { reopenUnsaved } from "../definitions/actions";
 import { refetchDefinitions } from "../definitions/use-definition";
+import { refetchEpisodes } from "../episodes/use-episodes";
 import { Drafts } from "../files/drafts";
 import { noteChange, noteCredit, reload } from "../files/reloading";
 import { refetchSchedules } from "../schedules/use-schedule";
@@ -13,7 +15,7 @@ import { noteMessage } from "../transcript/use-transcript";
 
 function refetchJournal(): void {
   refetch("journal::log", "journal::timeline", "journal::blame", "journal::diff", "journal::undo");
-  refetch("editor::changes", "runs::list", "runs::get");
+  refetch("editor::changes", "runs::list", "runs::get", "episodes::continue");
 }
 
 export class Workspace {
@@ -52,6 +54,8 @@ export class Workspace {
       refetchDefinitions();
       // A timer for a snooze stands still during sleep.
       refetch("attention::list");
+      // Nor does another daemon say that it stopped recording, and a brief's "minutes ago" age.
+      refetch("companion::status", "episodes::continue");
       const { active } = this.tabs;
       if (active?.kind === "file") void reload(active.file);
       void this.drafts.claim().then((drafts) => this.tabs.adopt(drafts));
@@ -64,6 +68,10 @@ export class Workspace {
     if (event.type === "editor::workspace::updated") refetch("daemon::status");
     if (event.type === "runs::message") return noteMessage(event.data.run_id);
     if (event.type === "definitions::updated") return refetchDefinitions();
+    if (event.type === "companion::updated") return refetchCompanion();
+    if (event.type === "episodes::updated") return refetchEpisodes();
+    // A day can show the runs of every workspace.
+    if (event.type === "runs::updated") refetch("runs::list");
     if (event.data.root !== this.api.root) return;
 
     switch (event.type) {
@@ -96,7 +104,7 @@ export class Workspace {
       case "runs::updated":
         // A firing shows the status of its run.
         refetchSchedules();
-        return refetch("runs::get", "runs::list", "runs::stats");
+        return refetch("runs::get", "runs::stats", "episodes::continue");
       case "schedules::updated":
         return refetchSchedules();
       case "attention::updated":
@@ -104,6 +112,7 @@ export class Workspace {
       case "editor::tree-changed":
         return refetch("editor::tree", "editor::find");
       case "editor::git::changed":
+        refetch("episodes::continue");
         return refetch("editor::git::status", "editor::git::show", "editor::git::hunks");
       case "editor::workspace::updated":
         if (event.data.open && this.status.getState().closed) this.catchUp();

@@ -1,0 +1,11 @@
+// Which part of the history the person is looking at. It outlasts a visit to another tab.
+import { create } from "zustand";
+import { dayOf } from "./day";
+
+export const useBrowsing = create(() => ({
+  day: dayOf(Date.now()),
+  /** All workspaces and sites, and not only this workspace. */
+  everywhere: false,
+  /** The id of the day's chosen episode or run. */
+  chosen: null as string | null,
+}));
