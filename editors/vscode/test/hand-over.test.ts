@@ -157,11 +157,10 @@ test.each<[string, () => unknown]>([
   prepare();
   const [winner, loser] = [openWindow(), openWindow()];
   for (const { watcher } of [winner, loser, winner]) await watcher.watch();
-  for (const { watcher, store } of [winner, loser]) {
+  for (const { watcher, store, refused } of [winner, loser]) {
     watcher.dispose();
+    expect(refused.mock.calls).toEqual([[reason]]);
     expect(store).not.toHaveBeenCalled();
   }
-  expect(winner.refused.mock.calls).toEqual([[reason, true]]);
-  expect(loser.refused.mock.calls).toEqual([[reason, false]]);
   expect(names()).toEqual(claimed);
 });

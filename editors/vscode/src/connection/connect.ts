@@ -63,13 +63,11 @@ export async function connect(
         await companion.store(endpoint, handOver.companion.token);
         log.info(`Paired as ${handOver.app_id}.`);
       },
-      refused(reason, claimedHere) {
-        const message =
+      refused: (reason) =>
+        warn(
           `The hand-over file was refused, because ${reason}. ` +
-          `Run \`sidebench companion connect ${editor}\` for a new one.`;
-        if (claimedHere) warn(message);
-        else log.warn(message);
-      },
+            `Run \`sidebench companion connect ${editor}\` for a new one.`,
+        ),
       failed: (error) => log.error(`The hand-over failed: ${String(error)}`),
     });
     context.subscriptions.push(watcher);

@@ -17,8 +17,8 @@ const EXPIRY_MARGIN_MS = 2000;
 
 interface Handlers {
   store(handOver: HandOver): Promise<void>;
-  /** `claimedHere` is true in one window only, which is the one to interrupt the person. */
-  refused(reason: string, claimedHere: boolean): void;
+  /** Called in every window: the one that claimed the file may be a browser tab that is closed. */
+  refused(reason: string): void;
   failed(error: unknown): void;
 }
 
@@ -57,26 +57,23 @@ export class HandOverWatcher {
     const staged = `${this.editor}.json`;
     const claimedPrefix = `${staged}.claimed-`;
     let names = await this.list();
-    let ownClaim: string | undefined;
     if (names.includes(staged)) {
       // The time makes claims sort from old to new, so the newest is stored last.
-      ownClaim = `${claimedPrefix}${Date.now()}-${randomUUID()}`;
-      await rename(join(this.folder, staged), join(this.folder, ownClaim)).catch(unlessMissing);
+      const claimed = `${claimedPrefix}${Date.now()}-${randomUUID()}`;
+      await rename(join(this.folder, staged), join(this.folder, claimed)).catch(unlessMissing);
       names = await this.list();
     }
     for (const name of names.sort()) {
       if (!name.startsWith(claimedPrefix) || this.seen.has(name)) continue;
       this.seen.add(name);
-      await this.take(join(this.folder, name), name === ownClaim);
+      await this.take(join(this.folder, name));
     }
   }
 
   /** A file that is refused, or cannot be stored, stays for the daemon to revoke. */
-  private async take(path: string, claimedHere: boolean): Promise<void> {
+  private async take(path: string): Promise<void> {
     const handOver = await readHandOver(path, this.editor).catch((error: unknown) =>
-      error instanceof Refusal
-        ? this.handlers.refused(error.message, claimedHere)
-        : unlessMissing(error),
+      error instanceof Refusal ? this.handlers.refused(error.message) : unlessMissing(error),
     );
     if (!handOver) return;
     await this.handlers.store(handOver);

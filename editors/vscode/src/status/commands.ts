@@ -24,7 +24,8 @@ export function registerCommands(
       isTransient: true,
     });
     terminals.add(terminal);
-    terminal.show(true);
+    // With the focus, because connecting asks whether to record.
+    terminal.show();
     terminal.sendText(prints ? commandLine : `${commandLine} && exit`);
   }
 
