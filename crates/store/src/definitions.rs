@@ -7,7 +7,7 @@ use sidebench_error::Result;
 use crate::db::Named;
 use crate::{Db, Event, Time, WorkspaceId};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DefinitionKind {
     Agent,
@@ -16,7 +16,7 @@ pub enum DefinitionKind {
 }
 
 /// Of two definitions with one name, the later source wins. A workspace's counts once it is trusted.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum DefinitionSource {
     Builtin,

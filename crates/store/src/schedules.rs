@@ -169,6 +169,19 @@ impl Db<'_> {
         )
     }
 
+    /// Skips, cancels and runs that have not ended say nothing, and are passed over.
+    pub fn failures_among_newest(&self, schedule_id: &str, count: u32) -> Result<u32> {
+        self.value(
+            "SELECT count(*) FROM (
+                SELECT status FROM firings LEFT JOIN runs ON runs.id = run_id
+                WHERE firings.schedule_id = ?1
+                  AND (status IN ('completed', 'failed', 'timed_out', 'interrupted') OR outcome = 'failed')
+                ORDER BY firings.id DESC LIMIT ?2
+             ) WHERE status IS NOT 'completed'",
+            (schedule_id, count),
+        )
+    }
+
     fn announce_schedule(&self, schedule: &ScheduleRow) -> Result<()> {
         self.emit(
             Some(schedule.workspace),

@@ -1,7 +1,9 @@
 //! Which definition a name means: the trusted workspace's, else the home's, else the built-in one.
 
-use std::collections::BTreeSet;
+use std::cell::RefCell;
+use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
+use std::rc::Rc;
 
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{DefinitionKind, DefinitionRef, DefinitionSource, Permissions, Plan, Store};
@@ -10,6 +12,7 @@ use sidebench_workspace::Workspace;
 use super::agent::AgentFile;
 use super::builtin_agents::BUILTIN_AGENTS;
 use super::playbook::{BUILTIN_PLAYBOOKS, Playbook};
+use super::shelf::Listing;
 use super::syntax::{fault, line_of};
 use super::{Agent, Arguments, Shelf, Skill, normal_name};
 use crate::trust;
@@ -20,6 +23,8 @@ pub struct Catalog<'a> {
     pub(super) is_trusted: bool,
     /// What has been resolved, each with its file.
     used: Vec<(DefinitionRef, Option<PathBuf>)>,
+    /// Each folder is read once, however many names are looked up in it.
+    listings: RefCell<HashMap<(DefinitionKind, DefinitionSource), Rc<Listing>>>,
 }
 
 /// A definition's text, and where it is from.
@@ -56,7 +61,7 @@ impl Found {
 impl<'a> Catalog<'a> {
     pub fn new(store: &'a Store, workspace: Option<&'a Workspace>) -> Self {
         let is_trusted = workspace.is_some_and(|workspace| trust::granted_at(workspace).is_some());
-        Self { store, workspace, is_trusted, used: vec![] }
+        Self { store, workspace, is_trusted, used: vec![], listings: RefCell::default() }
     }
 
     /// For checking a launch that will happen later.
@@ -137,13 +142,16 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    pub(super) fn names(&self, kind: DefinitionKind, source: DefinitionSource) -> BTreeSet<String> {
-        match source {
-            DefinitionSource::Builtin => builtins(kind).map(|(name, _)| name.into()).collect(),
-            _ => {
-                self.shelf(source).iter().flat_map(|shelf| shelf.files(kind)).map(|(name, _)| name).collect()
-            }
-        }
+    pub(super) fn listing(&self, kind: DefinitionKind, source: DefinitionSource) -> Rc<Listing> {
+        let read = || match source {
+            DefinitionSource::Builtin => builtins(kind).map(|(name, _)| (name.into(), vec![])).collect(),
+            _ => self.shelf(source).map(|shelf| shelf.files(kind)).unwrap_or_default(),
+        };
+        self.listings.borrow_mut().entry((kind, source)).or_insert_with(|| Rc::new(read())).clone()
+    }
+
+    pub(super) fn names(&self, kind: DefinitionKind, source: DefinitionSource) -> Vec<String> {
+        self.listing(kind, source).keys().cloned().collect()
     }
 
     pub(super) fn read(
@@ -160,7 +168,9 @@ impl<'a> Catalog<'a> {
                 content,
             }));
         }
-        let filed = self.shelf(source).map_or(Ok(None), |shelf| shelf.read(kind, name))?;
+        let filed = self
+            .shelf(source)
+            .map_or(Ok(None), |shelf| shelf.read_listed(kind, name, &self.listing(kind, source)))?;
         Ok(filed.map(|filed| Found {
             at: at(Some(filed.version)),
             path: Some(filed.path),

@@ -149,7 +149,8 @@ impl Catalog<'_> {
     }
 
     fn missing<'n>(&self, mut needs: impl Iterator<Item = (DefinitionKind, &'n String)>) -> Option<String> {
-        let exists = |kind, name: &str| self.sources().any(|source| self.names(kind, source).contains(name));
+        let exists =
+            |kind, name: &str| self.sources().any(|source| self.listing(kind, source).contains_key(name));
         let (kind, name) = needs.find(|(kind, name)| !exists(*kind, &normal_name(name)))?;
         Some(format!("it names the {kind} {name:?}, which does not exist"))
     }

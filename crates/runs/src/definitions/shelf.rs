@@ -1,5 +1,6 @@
 //! One folder of definitions: the home, or a workspace's `.sidebench/`. Reading a file notes its version.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::Read;
 use std::path::{Path, PathBuf};
@@ -11,6 +12,9 @@ use sidebench_workspace::files::{DeleteRequest, SaveRequest};
 use sidebench_workspace::{Workspace, Writer, is_secret, replace_file};
 
 pub(super) const MAX_BYTES: usize = 1 << 20;
+
+/// The files of one kind by name, which is in lower case whatever the file's is. Two files can have one name.
+pub(super) type Listing = BTreeMap<String, Vec<PathBuf>>;
 
 #[derive(Clone, Copy)]
 pub struct Shelf<'a> {
@@ -39,8 +43,7 @@ impl Shelf<'_> {
         }
     }
 
-    /// Names are in lower case, whatever the file's is. Two files can have one name.
-    pub(super) fn files(&self, kind: DefinitionKind) -> Vec<(String, PathBuf)> {
+    pub(super) fn files(&self, kind: DefinitionKind) -> Listing {
         let named = |(entry, path): (String, PathBuf)| match kind {
             _ if entry.starts_with('.') => None,
             DefinitionKind::Agent => Some((entry.strip_suffix(".md")?.into(), path)),
@@ -59,12 +62,23 @@ impl Shelf<'_> {
             .filter(|(_, path)| path.is_file())
             .collect();
         files.sort();
-        files
+        let mut listing = Listing::new();
+        files.into_iter().for_each(|(name, path)| listing.entry(name).or_default().push(path));
+        listing
     }
 
     /// An edit by hand becomes a version here, also one that breaks the definition.
     pub(super) fn read(&self, kind: DefinitionKind, name: &str) -> Result<Option<Filed>> {
-        let Some((path, content)) = self.look(kind, name)? else { return Ok(None) };
+        self.read_listed(kind, name, &self.files(kind))
+    }
+
+    pub(super) fn read_listed(
+        &self,
+        kind: DefinitionKind,
+        name: &str,
+        listing: &Listing,
+    ) -> Result<Option<Filed>> {
+        let Some((path, content)) = self.look(name, listing)? else { return Ok(None) };
         let key = self.key(kind, name);
         let known = |newest: Option<(u32, String)>| match newest {
             Some((version, stored)) if stored == content => Ok(version),
@@ -123,8 +137,8 @@ impl Shelf<'_> {
         base.join(format!("{kind}s"))
     }
 
-    fn look(&self, kind: DefinitionKind, name: &str) -> Result<Option<(PathBuf, String)>> {
-        let mut named = self.files(kind).into_iter().filter(|(own, _)| own == name).map(|(_, path)| path);
+    fn look(&self, name: &str, listing: &Listing) -> Result<Option<(PathBuf, String)>> {
+        let mut named = listing.get(name).into_iter().flatten().cloned();
         let Some(path) = named.next() else { return Ok(None) };
         let shown = path.to_string_lossy();
         let refuse = |why: &str| Error::invalid(format!("{shown} {why}"), "Mend or move the file by hand.");

@@ -6,7 +6,7 @@ use std::time::Duration;
 use sidebench_error::{Error, Result};
 use sidebench_store::{
     AttentionCause, AttentionKind, Db, Firing, FiringOutcome, MissedPolicy, OverlapPolicy, RunReason,
-    RunStatus, ScheduleRow, Time,
+    ScheduleRow, Time,
 };
 
 use super::times::Times;
@@ -14,7 +14,7 @@ use crate::{LaunchRequest, Runs};
 
 /// A time that is noticed later than this was missed: the machine slept, or its clock jumped.
 const GRACE: Duration = Duration::from_secs(90);
-const FAILURES_IN_A_ROW: usize = 3;
+const FAILURES_IN_A_ROW: u32 = 3;
 
 impl Runs {
     /// Fires what is due, and gives the time at which the next is.
@@ -138,14 +138,6 @@ fn key_of(schedule: &ScheduleRow, due: Time) -> String {
     format!("schedule:{}:{}", schedule.id, due.0)
 }
 
-/// Skips, cancels and runs that have not ended say nothing.
 fn keeps_failing(db: &Db, schedule: &ScheduleRow) -> Result<bool> {
-    let has_failed = |firing: &Firing| match firing.run_status {
-        Some(RunStatus::Completed) => Some(false),
-        Some(RunStatus::Failed | RunStatus::TimedOut | RunStatus::Interrupted) => Some(true),
-        _ => (firing.outcome == FiringOutcome::Failed).then_some(true),
-    };
-    let firings = db.firings(&schedule.id, u32::MAX)?;
-    Ok(schedule.enabled
-        && firings.iter().filter_map(has_failed).take_while(|failed| *failed).count() >= FAILURES_IN_A_ROW)
+    Ok(schedule.enabled && db.failures_among_newest(&schedule.id, FAILURES_IN_A_ROW)? == FAILURES_IN_A_ROW)
 }
