@@ -281,7 +281,9 @@ fn an_outside_program_alarms_only_by_dropping_others_lines_and_adding_its_own() 
 #[test]
 fn an_item_goes_when_the_lines_come_back_by_any_means() {
     let bench = Bench::repository(FILE);
-    race(&bench).shell("git stash -q");
+    // An agent that is dropped exits, which is a concern of its own.
+    let mut agent = race(&bench);
+    agent.shell("git stash -q");
     assert_eq!(bench.concerns(), json!(["dropped_lines"]));
     bench.sh("git stash pop -q");
     assert_eq!(bench.concerns(), json!([]));
