@@ -208,6 +208,9 @@ fn a_confined_token_reaches_only_its_own_workspaces_history() {
         assert!(answer.contains("shown") && !answer.contains("hidden"), "{answer}");
     }
     confined.refused("403 forbidden", "episodes::recent", json!({ "root": other.join("..") }));
+    bench.sh("mkdir -p ../other/a/b; ln -s a/b ../other/link");
+    let seemingly_above = confined.call("episodes::recent", json!({ "root": other.join("link/../..") }));
+    assert_eq!(each(&seemingly_above["episodes"], "root"), json!([other]));
     confined.refused("403 forbidden", "episodes::delete", json!({ "all": true }));
     confined.refused("404 not_found", "episodes::delete", json!({ "episode_id": hidden }));
     for operation in ["policy", "set-policy", "connect", "install", "observations"] {

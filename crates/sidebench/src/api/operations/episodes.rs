@@ -49,10 +49,11 @@ struct Continue {
 
 /// History is kept for folders that are not open too, but a confined token reaches only its own.
 fn within_reach(call: &Call, root: Option<String>) -> Result<Option<String>> {
-    if call.token.confinement.is_some() {
-        call.workspace(root.as_deref())?;
-    }
-    Ok(root.or(call.token.root.clone()))
+    let Some(own) = &call.token.root else { return Ok(root) };
+    call.workspace(root.as_deref())?;
+    // As it is written, a path with `..` after a symlink can name a folder outside.
+    let real = root.and_then(|root| std::fs::canonicalize(root).ok()?.into_os_string().into_string().ok());
+    Ok(Some(real.unwrap_or_else(|| own.clone())))
 }
 
 fn brief(call: Call, Continue { root }: Continue) -> Result<Brief> {
@@ -67,10 +68,12 @@ fn brief(call: Call, Continue { root }: Continue) -> Result<Brief> {
     companion.brief(workspace.as_ref().map_or(&root, |open| open.root()), workspace.as_deref())
 }
 
-fn delete(call: Call, request: DeleteRequest) -> Result<Deleted> {
+fn delete(call: Call, mut request: DeleteRequest) -> Result<Deleted> {
     if request.root.is_none() && request.episode_id.is_none() {
         call.require_unconfined("delete the history of all")?;
     }
-    within_reach(&call, request.root.clone())?;
+    if request.root.is_some() {
+        request.root = within_reach(&call, request.root)?;
+    }
     call.daemon.companion.delete(&request, call.token.root.as_deref())
 }
