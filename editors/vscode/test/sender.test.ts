@@ -103,19 +103,40 @@ test("after a 429 nothing goes until its wait is over, and nothing is lost", asy
 
 test("while the daemon is down the newest activities wait, and it is said once", async () => {
   const { world, sender, numbers } = start();
+  sender.report(at("recorded"));
+  await pass();
+  world.posted.length = 0;
   world.answer = down;
   await pass(CHECK_EVERY_MS + 100);
   expect(world.state).toBe("daemon-down");
   for (let index = 0; index < QUEUE_LIMIT + 5; index++) sender.report(save(index));
   await pass(3 * CHECK_EVERY_MS);
-  expect(numbers()).toEqual([6, 6, 6]);
+  expect(numbers()).toEqual([7, 7, 7]);
   expect(world.onOverflow).toHaveBeenCalledOnce();
   expect(world.lines.filter((line) => line.includes("does not answer"))).toHaveLength(1);
 
   world.answer = undefined;
   await pass(2 * CHECK_EVERY_MS);
-  expect(numbers().slice(3)).toEqual(Array.from({ length: QUEUE_LIMIT }, (_, index) => index + 6));
+  expect(numbers().slice(3)).toEqual(Array.from({ length: QUEUE_LIMIT }, (_, index) => index + 7));
   expect(world.state).toBe("recording");
+});
+
+test.each([
+  ["paused", { kind: "not-capturing", reason: "capture-paused" }],
+  ["not known", down],
+] as const)("nothing waits for the daemon if capture was %s", async (_, before) => {
+  const { world, sender } = start();
+  for (const answer of [before, down, down]) {
+    world.answer = answer;
+    sender.report(save("private"));
+    await pass();
+  }
+  world.answer = undefined;
+  world.posted.length = 0;
+  await pass(2 * CHECK_EVERY_MS);
+  sender.report(save("new"));
+  await pass();
+  expect(world.posted.map(({ filePath }) => filePath)).toEqual(["/w/new"]);
 });
 
 test("an overflow while one is on its way does not cost another", async () => {

@@ -23,6 +23,7 @@ export class Sender {
   private seq = 0;
   private queue: Observation[] = [];
   private overflowing = false;
+  private wasCapturing = false;
   private lastPlace: string | undefined;
   private state: CompanionState | undefined;
   private timer: NodeJS.Timeout | undefined;
@@ -34,6 +35,7 @@ export class Sender {
   report(activity: Activity): void {
     const credential = this.options.credential();
     if (!credential || this.state?.kind === "unpaired") return;
+    if (this.state?.kind === "daemon-down" && !this.wasCapturing) return;
     if (!activity.event) {
       const place = JSON.stringify(activity);
       if (place === this.lastPlace) return;
@@ -95,8 +97,15 @@ export class Sender {
       this.state = answer;
       this.options.onState(answer);
     }
-    // It goes again with the same number, so the daemon can tell if it had arrived after all.
-    if (answer.kind === "daemon-down") return this.wait("holding", CHECK_EVERY_MS);
+    if (answer.kind === "daemon-down") {
+      // What happened during a pause must not be stored by a daemon that starts with capture on.
+      if (!this.wasCapturing) this.queue = [];
+      // The rest goes again with the same numbers, so the daemon can tell what had arrived after all.
+      return this.wait("holding", CHECK_EVERY_MS);
+    }
+    if (answer.kind === "recording") this.wasCapturing = true;
+    if (answer.kind === "not-capturing" && answer.reason !== "collector-not-running")
+      this.wasCapturing = false;
 
     const mayNotSend = answer.kind === "no-token" || answer.kind === "unpaired";
     this.queue = mayNotSend ? [] : this.queue.filter((waiting) => waiting !== sent);
