@@ -53,7 +53,7 @@ pub(crate) fn install_packages() -> Result<()> {
     let lock = fs::read(repository().join("package-lock.json"))?;
     let installed = repository().join("node_modules/.installed-lock");
     if fs::read(&installed).ok().as_ref() != Some(&lock) {
-        run(&mut npm("ci --no-audit --no-fund"))?;
+        run(&mut npm("ci --ignore-scripts --no-audit --no-fund"))?;
         fs::write(installed, lock)?;
     }
     Ok(())

@@ -22,17 +22,16 @@ const FORMAT: u32 = 1;
 pub struct ConnectRequest {
     #[serde(default)]
     pub editor: Editor,
-    #[serde(default)]
-    pub access: Access,
+    /// The default is what the editor has now, or else `steer`.
+    pub access: Option<Access>,
 }
 
 /// What the editor may do on the main API: `read` only, `steer` runs as well, or also `launch` them.
-#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "EditorAccess")]
 pub enum Access {
     Read,
-    #[default]
     Steer,
     Launch,
 }
@@ -68,7 +67,9 @@ impl Companion {
 
     pub fn connect(&self, ConnectRequest { editor, access }: ConnectRequest) -> Result<Connected> {
         let (port, _turn) = (self.intake_port()?, self.pairing_turn.lock());
-        let (name, id, scopes) = (editor.command(), random_hex::<8>()?, access.scopes());
+        let (name, id) = (editor.command(), random_hex::<8>()?);
+        let earlier = self.store.read(|db| db.pairing(name))?.map(|it| it.scopes).filter(|it| !it.is_empty());
+        let scopes = access.map(Access::scopes).or(earlier.as_deref()).unwrap_or(Access::Steer.scopes());
         let expires_at = self.store.now().plus(LIFETIME);
         let client = NewToken {
             id: &id,

@@ -40,7 +40,9 @@ fn each_editor_gets_its_own_private_file_and_credentials() {
             "client": { "port": 1111, "token": code["client"]["token"], "scopes": ["read", "steer"] },
         })
     );
-    let (_, server) = fixture.stage(json!({ "editor": "code-server", "access": "read" }));
+    fixture.stage(json!({ "editor": "code-server", "access": "read" }));
+    // Connecting again must not widen what the person chose.
+    let (_, server) = fixture.stage(json!({ "editor": "code-server" }));
     fs::set_permissions(&file, fs::Permissions::from_mode(0o644)).unwrap();
     let (_, again) = fixture.stage(json!({ "access": "launch" }));
     assert_eq!(fs::metadata(&file).unwrap().permissions().mode() & 0o777, 0o600);

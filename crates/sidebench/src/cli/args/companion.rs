@@ -48,9 +48,9 @@ pub(crate) struct ConnectEditor {
     /// Its command
     #[arg(default_value = "code", ignore_case = true, value_parser = PossibleValuesParser::new(Editor::ALL.map(Editor::command)))]
     pub(crate) editor: String,
-    /// What the editor may do with runs: see them, also steer them, or also launch them
-    #[arg(long, default_value = "steer", value_parser = ["read", "steer", "launch"])]
-    pub(crate) access: String,
+    /// What the editor may do with runs: see them, also steer them, or also launch them [default: as now, or steer]
+    #[arg(long, value_parser = ["read", "steer", "launch"])]
+    pub(crate) access: Option<String>,
     /// Allow this editor and start recording, without asking
     #[arg(long)]
     pub(crate) record: bool,
