@@ -86,6 +86,8 @@ test("recording starts by consent, and Install and connect sees an editor throug
 
   // To the page, an expiry is a waiting pairing that goes after its time.
   await ui.click("Install and connect…");
+  await dialog.getByRole("radio", { name: /^VS Code Connecting it again/ }).check();
+  expect(await dialog.getByRole("radio", { name: "Launch" }).isChecked()).toBe(true);
   await dialog.getByRole("radio", { name: /^Cursor/ }).check();
   await ui.click("Connect only");
   await shows(editors, "Waiting for the editor");

@@ -11,6 +11,7 @@ import type { FormProps } from "./ManagingDialog";
 import { covers, reachOf } from "./policy";
 import { ReachChoice } from "./ReachChoice";
 
+const LEVELS = ["read", "steer", "launch"] as const;
 const ACCESS = { read: "Read", steer: "Steer", launch: "Launch" };
 const ACCESS_NOTES: Record<Connection["access"], string> = {
   read: "The editor may read this daemon’s workspaces and runs, and not act on them.",
@@ -25,13 +26,16 @@ export function ConnectForm({ title, status, policy, close }: FormProps) {
   const editors = status.editors.toSorted((a, b) => Number(b.installed) - Number(a.installed));
   const [retried] = useState(failedConnection);
   const [chosen, setChosen] = useState<string | undefined>(retried?.editor.editor);
-  const [access, setAccess] = useState<Connection["access"]>(retried?.access ?? "steer");
+  const [chosenAccess, setAccess] = useState(retried?.access);
   // Whoever switched recording off has to ask for it again.
   const [record, setRecord] = useState(retried?.record ?? (capture !== "off" || !decided));
   const [reach, setReach] = useState(retried?.reach ?? reachOf(policy, root));
   const isBusy = useConnecting(({ underWay }) => underWay !== null);
   const editor = editors.find((known) => known.editor === chosen) ?? editors[0];
   if (!editor) return null;
+  const held = pairings.find(({ name }) => name === editor.editor)?.scopes ?? [];
+  // Connecting again must not widen or narrow it unasked.
+  const access = chosenAccess ?? LEVELS.findLast((level) => held.includes(level)) ?? "steer";
   const switchesOn = record && capture === "off";
 
   const begin = (install: boolean) => {

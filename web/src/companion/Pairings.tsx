@@ -23,7 +23,7 @@ export function Pairings({ status }: { status: CompanionStatus }) {
           it, with nothing to type.
         </p>
       )}
-      <ul className="entries" aria-live="polite">
+      <ul className="listing" aria-live="polite">
         {pairings.map((pairing) => (
           <PairingRow key={pairing.name} pairing={pairing} name={nameOfPairing(pairing, status)} />
         ))}

@@ -36,7 +36,7 @@ export function PolicyList({ entries, label, placeholder, addition, children }: 
 
   return (
     <>
-      <ul className="entries">
+      <ul className="listing">
         {entries.map(({ text, note, removal }, index) => (
           <li key={index}>
             <span className="grow">
