@@ -65,9 +65,7 @@ fn measure(count: u64, files: u64) -> Result<(), Box<dyn Error>> {
     let started = Instant::now();
     for (at, body) in &sent {
         now_ms.store(*at, Ordering::Relaxed);
-        let outcome = companion
-            .authenticate(Some(&token))
-            .and_then(|sender| companion.observe(&sender, body.as_bytes()));
+        let outcome = companion.observe(Some(&token), body.as_bytes());
         assert_eq!(outcome, Ok(Outcome::Stored));
     }
     let rate = count as f64 / started.elapsed().as_secs_f64();

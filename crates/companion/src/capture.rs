@@ -8,7 +8,7 @@ use std::path::Path;
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use sidebench_error::Result;
+use sidebench_error::{Error, Result};
 use sidebench_store::CaptureState;
 
 use crate::companion::Recorder;
@@ -29,17 +29,24 @@ impl Companion {
     /// Once it answers, nothing more is stored unless the state is `on`.
     pub fn set_capture(&self, state: CaptureState) -> Result<()> {
         let mut recorder = self.recorder.lock();
-        self.store.write(|db| {
+        let saved = self.store.write(|db| {
             db.set_capture(state)?;
             db.emit_in_place_of_earlier(&CompanionUpdated {})
-        })?;
+        });
+        match saved {
+            Err(error) if state == CaptureState::On => return Err(error),
+            _ => recorder.unsaved_stop = saved.is_err().then_some(state),
+        }
         self.obstacle(&mut recorder, Some(state));
-        Ok(())
+        saved.map_err(|error| Error {
+            message: format!("{error}; recording has stopped, but only until the daemon restarts"),
+            ..error
+        })
     }
 
     /// Holds the lock unless capture is off, so it passes to this daemon as soon as another lets go.
     pub(crate) fn obstacle(&self, recorder: &mut Recorder, state: Option<CaptureState>) -> Option<Reason> {
-        let state = state.unwrap_or_default();
+        let state = recorder.unsaved_stop.or(state).unwrap_or_default();
         if state == CaptureState::Off {
             recorder.capture_lock = None;
             return Some(Reason::CaptureDisabled);
@@ -58,8 +65,10 @@ impl Companion {
         if state == CaptureState::Paused {
             return Some(Reason::CapturePaused);
         }
-        (recorder.capture_lock.is_none() || recorder.is_stopping || recorder.log().is_err())
-            .then_some(Reason::CollectorNotRunning)
+        let is_ready = recorder.capture_lock.is_some()
+            && self.surroundings.intake_port.is_some()
+            && !recorder.is_stopping;
+        (!is_ready || recorder.log().is_err()).then_some(Reason::CollectorNotRunning)
     }
 }
 

@@ -8,8 +8,8 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Serialize;
-use sidebench_error::Result;
-use sidebench_store::{ActivityLog, Db, Event, Store};
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{ActivityLog, CaptureState, Db, Event, Store};
 
 use crate::rate::Rate;
 use crate::rules::Rules;
@@ -45,6 +45,8 @@ pub(crate) struct Recorder {
     /// With the stored policy that they were made from.
     pub(crate) rules: Option<(Option<String>, Result<Rules>)>,
     pub(crate) capture_lock: Option<File>,
+    /// A pause or a stop that could not be written down. It holds all the same.
+    pub(crate) unsaved_stop: Option<CaptureState>,
     /// Why the last attempt to store failed.
     pub(crate) failure: Option<String>,
     pub(crate) is_stopping: bool,
@@ -77,6 +79,7 @@ impl Companion {
             log: None,
             rules: None,
             capture_lock: None,
+            unsaved_stop: None,
             failure: None,
             is_stopping: false,
             counts: Counts::default(),
@@ -120,7 +123,15 @@ impl Companion {
 impl Recorder {
     /// Opened when it is first needed, so that a damaged one stops nothing but the companion.
     pub(crate) fn log(&mut self) -> Result<&mut ActivityLog> {
-        let log = self.log.take().map_or_else(|| ActivityLog::open(&self.home), Ok)?;
+        let log =
+            self.log.take().map_or_else(|| ActivityLog::open(&self.home), Ok).map_err(|error| match error
+                .code
+            {
+                Code::Internal => {
+                    Error { hint: "sidebench companion delete --all starts it afresh.".into(), ..error }
+                }
+                _ => error,
+            })?;
         Ok(self.log.insert(log))
     }
 

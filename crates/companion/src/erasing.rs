@@ -1,23 +1,27 @@
-//! Deleting history for good: on request, and when it gets old.
+//! Deleting history for good.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::ops::ControlFlow;
 use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{ActivityLog, Erasure, Subject, Tally, Time, fingerprint};
+use sidebench_store::{ActivityLog, Erasure, Quotes, Subject, Tally, Time, fingerprint};
 
 use crate::Companion;
 use crate::brief::without_brief;
-use crate::episodes::{NOTICE, by_root, episode_id, until};
-use crate::fold::{GAP, fold};
+use crate::episodes::NOTICE;
+use crate::fold::{GAP, Thread, by_root, fold, thread_of, until};
 use crate::location::Location;
+use crate::retention::OBSERVATIONS_KEPT;
 use crate::wire::is_app_id;
 
-pub(crate) const OBSERVATIONS_KEPT: Duration = Duration::from_hours(24);
-pub(crate) const EPISODES_KEPT: Duration = Duration::from_hours(30 * 24);
+const QUOTES: Quotes = Quotes {
+    mark: NOTICE,
+    commands: &["sidebench continue", "companion episodes", "companion log", "sidebench call episodes::"],
+    revise: without_brief,
+};
 
 /// It needs exactly one of `all`, `root`, `app`, `episode_id`, or `from` with `to`.
 #[derive(Debug, Default, Deserialize, JsonSchema)]
@@ -43,10 +47,10 @@ pub struct Deleted {
 
 /// What a deletion is aimed at. An observation has several such keys.
 #[derive(Serialize)]
-enum Key<'a> {
+enum Key {
     All,
     App(String),
-    Root(&'a str),
+    Thread(Thread),
     Within(String),
 }
 
@@ -54,77 +58,50 @@ struct Target {
     keys: Vec<i64>,
     from: Time,
     to: Time,
-    /// Where it lies, if not everywhere.
-    places: Option<Vec<Location>>,
+    /// Transcripts may quote these folders even if nothing of them is left here. `None` is everywhere.
+    folders: Option<Vec<Location>>,
 }
 
 impl Companion {
     /// With `only`, an episode outside that folder is not found.
     pub fn delete(&self, request: &DeleteRequest, only: Option<&str>) -> Result<Deleted> {
         let mut recorder = self.recorder.lock();
-        let target = self.target(request, only, || recorder.log().map(|log| &*log))?;
-        let deleted = match recorder.log().and_then(|log| self.erase(log, &target)) {
-            // All that a damaged database holds can still be deleted.
-            Err(error) if request.all && error.code == Code::Internal => {
+        let attempt = |log: &mut ActivityLog| {
+            // An episode whose deletion failed halfway is not found again.
+            self.shred(log)?;
+            let target = self.target(log, request, only)?;
+            self.erase(log, &target)
+        };
+        let deleted = match recorder.log().and_then(attempt) {
+            // Everything can still be deleted from a damaged database, or a full disk.
+            Err(Error { code: Code::Internal | Code::DiskFull, .. }) if request.is_all_alone() => {
                 recorder.start_afresh()?;
-                self.erase(recorder.log()?, &target)
+                attempt(recorder.log()?)
             }
             deleted => deleted,
         }?;
         if request.all {
             (recorder.counts, recorder.failure) = Default::default();
         }
-        drop(recorder);
-
-        let is_concerned = |root: &str| {
-            let overlaps = |own: &Location, place: &Location| own.is_within(place) || place.is_within(own);
-            (target.places.as_ref().zip(Location::of_path(root)))
-                .is_none_or(|(places, own)| places.iter().any(|place| overlaps(&own, place)))
-        };
-        self.store.write(|db| db.erase_marked(is_concerned, NOTICE, without_brief))?;
-        self.announce_change(true)?;
-        self.store.empty_write_ahead_log()?;
         Ok(Deleted { deleted })
     }
 
-    /// Sums up the observations that are over a day old, episode by episode, and drops what is over 30 days old.
-    pub fn apply_retention(&self) -> Result<()> {
-        let mut recorder = self.recorder.lock();
-        let (log, kept_from) = (recorder.log()?, self.kept().start);
-        let old = self.store.now().minus(OBSERVATIONS_KEPT);
-        let (subjects, mut sums, mut rows) = (log.subjects()?, Vec::new(), 0);
-        fold(log, kept_from..old, &by_root(&subjects), |stretch| {
-            sums.extend(stretch.tallies);
-            ControlFlow::Continue(())
-        })?;
-        log.scan(Time::MIN, old, |_| {
-            rows += 1;
-            ControlFlow::Continue(())
-        })?;
-        if rows > sums.len() || log.has_erasure_before(old)? {
-            log.replace_before(old, &sums)?;
-            log.shred(old)?;
-        }
-        Ok(())
-    }
-
-    fn target<'a>(
-        &self,
-        request: &DeleteRequest,
-        only: Option<&str>,
-        log: impl FnOnce() -> Result<&'a ActivityLog>,
-    ) -> Result<Target> {
-        let always =
-            |key: Key| Target { keys: vec![fingerprint(&key)], from: Time::MIN, to: Time::MAX, places: None };
+    fn target(&self, log: &ActivityLog, request: &DeleteRequest, only: Option<&str>) -> Result<Target> {
+        let always = |key: Key| Target {
+            keys: vec![fingerprint(&key)],
+            from: Time::MIN,
+            to: Time::MAX,
+            folders: Some(vec![]),
+        };
         let DeleteRequest { all, root, app, episode_id, from, to } = request;
         let hint = "Give exactly one of all, root, app, episode_id, or from with to. Nothing was deleted.";
         match (all, root, app, episode_id, *from, *to) {
-            (true, None, None, None, None, None) => Ok(always(Key::All)),
+            _ if request.is_all_alone() => Ok(Target { folders: None, ..always(Key::All) }),
             (false, Some(root), None, None, None, None) => {
-                let places = Location::named(root)?;
-                let keys = places.iter().filter_map(|place| place.lineage().last());
-                let keys = keys.map(|name| fingerprint(&Key::Within(name))).collect();
-                Ok(Target { keys, places: Some(places), ..always(Key::All) })
+                let folders = Location::named(root)?;
+                let names = folders.iter().filter_map(|folder| folder.lineage().last());
+                let keys = names.map(|name| fingerprint(&Key::Within(name))).collect();
+                Ok(Target { keys, folders: Some(folders), ..always(Key::All) })
             }
             (false, None, Some(app), None, None, None) if is_app_id(app) => {
                 Ok(always(Key::App(app.to_lowercase())))
@@ -133,7 +110,16 @@ impl Companion {
                 format!("app {app:?} is not an app's id"),
                 "An episode lists its apps with their ids.",
             )),
-            (false, None, None, Some(id), None, None) => self.episode_target(log()?, id, only),
+            (false, None, None, Some(id), None, None) => {
+                let (thread, started_at, ended_at) = self.find_episode(log, id, only)?;
+                // From its margins, a late observation would have joined it.
+                let margin = GAP - Duration::from_millis(1);
+                Ok(Target {
+                    from: started_at.minus(margin),
+                    to: ended_at.plus(margin),
+                    ..always(Key::Thread(thread))
+                })
+            }
             (false, None, None, None, Some(from), Some(to)) if from <= to => {
                 Ok(Target { from, to, ..always(Key::All) })
             }
@@ -142,46 +128,67 @@ impl Companion {
         }
     }
 
-    /// It takes in the margins too, from which a late observation would have joined the episode.
-    fn episode_target(&self, log: &ActivityLog, id: &str, only: Option<&str>) -> Result<Target> {
-        let (subjects, mut found) = (log.subjects()?, None);
-        let (margin, only) = (GAP - Duration::from_millis(1), only.map(Location::named).transpose()?);
-        fold(log, self.kept(), &by_root(&subjects), |stretch| {
-            found = (episode_id(&stretch) == id).then_some(stretch);
-            until(found.is_some())
-        })?;
-        let target = found.map(|stretch| Target {
-            keys: vec![fingerprint(&Key::Root(stretch.thread))],
-            from: stretch.started_at.minus(margin),
-            to: stretch.ended_at.plus(margin),
-            places: Location::of_path(stretch.thread).map(|place| vec![place]),
-        });
-        let is_visible = |target: &Target| {
+    fn find_episode(&self, log: &ActivityLog, id: &str, only: Option<&str>) -> Result<(Thread, Time, Time)> {
+        let (only, mut found) = (only.map(Location::named).transpose()?, None);
+        let is_in_reach = |subject: &Subject| {
             only.as_ref()
-                .is_none_or(|only| target.places.iter().flatten().any(|place| place.is_within_any(only)))
+                .is_none_or(|only| Location::root_of(subject).is_some_and(|root| root.is_within_any(only)))
         };
-        target.filter(is_visible).ok_or_else(|| {
+        fold(
+            log,
+            self.kept(),
+            |subject| by_root(subject).filter(|(_, subject)| is_in_reach(subject)),
+            |stretch| {
+                found =
+                    (stretch.id() == id).then_some((stretch.thread, stretch.started_at, stretch.ended_at));
+                until(found.is_some())
+            },
+        )?;
+        found.ok_or_else(|| {
             Error::new(Code::NotFound, format!("there is no episode {id}"), "episodes::recent gives the ids.")
         })
     }
 
-    fn erase(&self, log: &mut ActivityLog, Target { keys, from, to, .. }: &Target) -> Result<u64> {
-        let subjects = log.subjects()?.into_iter().filter(|(_, subject)| has_any_key(subject, keys));
-        let (subjects, mut doomed): (HashSet<_>, Vec<Tally>) = (subjects.map(|(id, _)| id).collect(), vec![]);
-        log.scan(*from, Time::MAX, |tally| {
-            doomed.extend(Some(tally).filter(|it| it.first_at <= *to && subjects.contains(&it.subject)));
-            ControlFlow::Continue(())
+    fn erase(&self, log: &mut ActivityLog, Target { keys, from, to, folders }: &Target) -> Result<u64> {
+        let subjects: HashMap<_, _> =
+            log.subjects()?.into_iter().filter(|(_, it)| has_any_key(it, keys)).collect();
+        let mut doomed = Vec::<Tally>::new();
+        log.scan(*from..Time::MAX, |tally| {
+            doomed.extend(Some(tally).filter(|it| it.first_at <= *to && subjects.contains_key(&it.subject)));
+            Ok(ControlFlow::Continue(()))
         })?;
+
+        // The copies go first: if this fails, what they are copies of can still be named.
+        let roots: HashSet<&str> =
+            doomed.iter().map(|tally| subjects[&tally.subject].root.as_str()).collect();
+        let roots: Vec<Location> = roots.into_iter().filter_map(Location::of_path).collect();
+        let is_concerned = |workspace: &str| {
+            folders.as_ref().zip(Location::of_path(workspace)).is_none_or(|(folders, own)| {
+                folders.iter().chain(&roots).any(|folder| own.is_within(folder) || folder.is_within(&own))
+            })
+        };
+        self.store.write(|db| db.erase_quotes(&QUOTES, *from, is_concerned))?;
+
         // What happens from now on is new. Only the very times of what came from a fast clock are barred too.
         let now = self.store.now();
         let ahead =
             doomed.iter().filter(|tally| tally.last_at > now).map(|tally| (tally.last_at, tally.last_at));
-        let spans = [(*from, now.min(*to))].into_iter().chain(ahead);
+        let spans = [(*from, now.min(*to))]
+            .into_iter()
+            .filter(|(_, to)| *to >= now.minus(OBSERVATIONS_KEPT))
+            .chain(ahead);
         let erasures =
             spans.flat_map(|(from, to)| keys.iter().map(move |key| Erasure { key: *key, from, to }));
         log.erase(&doomed, &erasures.collect::<Vec<_>>())?;
-        log.shred(now.minus(OBSERVATIONS_KEPT))?;
+        self.announce_change(true)?;
+        self.shred(log)?;
         Ok(doomed.iter().map(|tally| u64::from(tally.count)).sum())
+    }
+}
+
+impl DeleteRequest {
+    fn is_all_alone(&self) -> bool {
+        matches!(self, Self { all: true, root: None, app: None, episode_id: None, from: None, to: None })
     }
 }
 
@@ -192,7 +199,9 @@ pub(crate) fn was_erased(log: &ActivityLog, subject: &Subject, at: Time) -> Resu
 
 fn has_any_key(subject: &Subject, keys: &[i64]) -> bool {
     let place = Location::of(subject);
-    let own = [Key::All, Key::App(subject.app_id.to_lowercase()), Key::Root(&subject.root)];
-    let mut own = own.into_iter().chain(place.iter().flat_map(Location::lineage).map(Key::Within));
-    own.any(|key| keys.contains(&fingerprint(&key)))
+    let own = [Key::All, Key::App(subject.app_id.to_lowercase())]
+        .into_iter()
+        .chain(thread_of(subject).map(Key::Thread));
+    own.chain(place.iter().flat_map(Location::lineage).map(Key::Within))
+        .any(|key| keys.contains(&fingerprint(&key)))
 }

@@ -6,13 +6,13 @@ use sidebench_error::Error;
 use sidebench_store::{Consent, Pairing};
 
 use crate::companion::Recorder;
-use crate::erasing::{OBSERVATIONS_KEPT, was_erased};
+use crate::erasing::was_erased;
 use crate::location::Location;
-use crate::policy::{Policy, unreadable};
 use crate::rate::PER_MINUTE;
+use crate::retention::OBSERVATIONS_KEPT;
 use crate::rules::Rules;
 use crate::wire::{self, Observation};
-use crate::{Cause, Companion, Reason};
+use crate::{Cause, Companion, Reason, policy};
 
 pub const MAX_BODY_BYTES: usize = 8192;
 const MAX_CLOCK_LEAD: Duration = Duration::from_secs(5);
@@ -42,21 +42,22 @@ impl Companion {
             .ok_or(Refusal::Unauthenticated("the token is not a companion's, or was revoked"))
     }
 
-    pub fn observe(&self, sender: &Pairing, body: &[u8]) -> Result<Outcome, Refusal> {
+    pub fn observe(&self, secret: Option<&str>, body: &[u8]) -> Result<Outcome, Refusal> {
+        let sender = self.authenticate(secret)?;
         let mut observation = wire::parse(body).map_err(Refusal::Malformed)?;
         if observation.subject.source != sender.kind {
             return Err(Refusal::Unauthenticated("the token was paired for another source"));
         }
-        (self.rates.lock().entry(sender.name.clone()).or_default().admit(self.store.now()))
+        (self.rates.lock().entry(sender.name).or_default().admit(self.store.now()))
             .map_err(|retry_after_s| Refusal::TooFast { per_minute: PER_MINUTE, retry_after_s })?;
         if observation.incognito {
             return Err(Refusal::Incognito);
         }
         // Before the lock is taken, since a file system can hang.
-        let aliases = follow_symlinks(&mut observation);
+        let real_place = follow_symlinks(&mut observation);
 
         let mut recorder = self.recorder.lock();
-        let outcome = self.record(&mut recorder, &observation, aliases).unwrap_or_else(|error| {
+        let outcome = self.record(&mut recorder, &observation, real_place).unwrap_or_else(|error| {
             recorder.failure = Some(error.message);
             Outcome::NotCapturing(Reason::CollectorNotRunning)
         });
@@ -67,18 +68,18 @@ impl Companion {
     fn record(
         &self,
         recorder: &mut Recorder,
-        Observation { subject, at, session, seq, .. }: &Observation,
-        aliases: Option<Vec<Location>>,
+        Observation { subject, place, at, session, seq, .. }: &Observation,
+        real_place: Option<Location>,
     ) -> Result<Outcome, Error> {
         let consent = self.store.read(|db| db.consent())?;
         if let Some(reason) = self.obstacle(recorder, consent.capture) {
             return Ok(Outcome::NotCapturing(reason));
         }
         let now = self.store.now();
-        let judged = match (self.rules(recorder, &consent), aliases) {
+        let judged = match (self.rules(recorder, &consent), real_place) {
             (Err(_), _) => Err(Cause::PolicyUnreadable),
             (_, None) => Err(Cause::Unresolvable),
-            (Ok(rules), Some(aliases)) => rules.judge(subject, &aliases),
+            (Ok(rules), Some(real_place)) => rules.judge(subject, place, &real_place),
         };
         let log = recorder.log()?;
         let cause = match judged {
@@ -102,23 +103,18 @@ impl Companion {
         consent: &Consent,
     ) -> Result<&'a Rules, &'a Error> {
         recorder.rules.take_if(|(made_from, _)| *made_from != consent.policy);
-        let make = || {
-            let policy = Policy::from_stored(consent.policy.as_deref())?;
-            Rules::new(&policy, &self.surroundings.user_home).map_err(|error| unreadable(&error))
-        };
+        let make = || Ok(policy::load(consent.policy.as_deref(), &self.surroundings.user_home)?.1);
         recorder.rules.get_or_insert_with(|| (consent.policy.clone(), make())).1.as_ref()
     }
 }
 
-/// Gives the subject its real root, so that one folder is one thread, and returns the other names of its place.
+/// Gives the subject its real root, so that one folder is one thread, and returns where its place really is.
 /// `None` if the links cannot be followed.
-fn follow_symlinks(Observation { subject, sent_paths, .. }: &mut Observation) -> Option<Vec<Location>> {
-    let mut aliases = Vec::from_iter(Location::of(subject));
-    let real: Vec<Option<Location>> =
+fn follow_symlinks(Observation { subject, place, sent_paths, .. }: &mut Observation) -> Option<Location> {
+    let mut real: Vec<Option<Location>> =
         sent_paths.iter().map(|path| Location::really_at(path).ok()).collect::<Option<_>>()?;
     if let Some(Some(root)) = real.first() {
         subject.root = root.to_string();
     }
-    aliases.extend(real.into_iter().last().flatten());
-    Some(aliases)
+    Some(real.pop().flatten().unwrap_or_else(|| place.clone()))
 }

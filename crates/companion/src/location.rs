@@ -3,7 +3,7 @@
 use std::net::Ipv6Addr;
 use std::{fmt, io};
 
-use sidebench_error::{Error, Result};
+use sidebench_error::{Code, Error, Result};
 use sidebench_store::{Source, Subject};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -24,6 +24,15 @@ enum Kind {
 impl Location {
     /// `None` unless it is absolute. `.` and `..` are resolved by name alone.
     pub(crate) fn of_path(path: &str) -> Option<Self> {
+        // Windows' long form of the same paths.
+        if let Some(long) = path.strip_prefix(r"\\?\") {
+            let short = long.strip_prefix(r"UNC\").map_or(long.into(), |share| format!(r"\\{share}"));
+            return Self::of_short_path(&short).filter(|short| short.kind == Kind::Windows);
+        }
+        Self::of_short_path(path)
+    }
+
+    fn of_short_path(path: &str) -> Option<Self> {
         let (kind, anchor, rest) = match path.as_bytes() {
             bytes if bytes.contains(&0) => return None,
             [b'/', ..] => (Kind::Posix, String::new(), path),
@@ -47,10 +56,7 @@ impl Location {
             .strip_prefix("http://")
             .zip(Some(80))
             .or(origin.strip_prefix("https://").zip(Some(443)))?;
-        let (host, port) = match authority.rsplit_once(':') {
-            Some((host, port)) if !port.ends_with(']') => (host, Some(port)),
-            _ => (authority, None),
-        };
+        let (host, port) = split_port(authority);
         let is_host = match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
             Some(address) => address.parse().is_ok_and(|parsed: Ipv6Addr| parsed.to_string() == address),
             None => {
@@ -67,7 +73,7 @@ impl Location {
         })
     }
 
-    /// A `root` in a request: a folder as it is written and as it really is, or an origin.
+    /// A `root` in a request: a folder as it really is and as it is written, or an origin.
     pub(crate) fn named(root: &str) -> Result<Vec<Self>> {
         let written = Self::of_path(root).or_else(|| Self::of_origin(root)).ok_or_else(|| {
             Error::invalid(
@@ -133,6 +139,14 @@ impl Location {
         format!("{}/{}", self.anchor.replace('\\', "/"), self.segments.join("/"))
     }
 
+    /// All that a pattern is tried on. A page is also tried under its bare host, and each domain above that.
+    pub(crate) fn spellings(&self) -> Vec<String> {
+        let host = self.anchor.split_once("://").map(|(_, authority)| split_port(authority).0);
+        let domains = std::iter::successors(host, |domain| Some(domain.split_once('.')?.1));
+        let pages = domains.map(|domain| format!("{domain}/{}", self.segments.join("/")));
+        [self.slashed()].into_iter().chain(pages).collect()
+    }
+
     /// The names of the folders that it is in, from the top, and then its own. One place has one name.
     pub(crate) fn lineage(&self) -> impl Iterator<Item = String> {
         let names = [&self.anchor].into_iter().chain(&self.segments);
@@ -141,6 +155,26 @@ impl Location {
             path.push('/');
             Some(path.clone())
         })
+    }
+}
+
+/// The real path of `root`, which need not exist, if that is within `own`.
+pub fn confine(root: &str, own: &str) -> Result<String> {
+    let real = Location::named(root)?.swap_remove(0);
+    match Location::of_path(own).is_some_and(|own| real.is_within(&own)) {
+        true => Ok(real.to_string()),
+        false => Err(Error::new(
+            Code::Forbidden,
+            format!("this token is confined to {own}"),
+            "Name a folder in it.",
+        )),
+    }
+}
+
+fn split_port(authority: &str) -> (&str, Option<&str>) {
+    match authority.rsplit_once(':') {
+        Some((host, port)) if !port.ends_with(']') => (host, Some(port)),
+        _ => (authority, None),
     }
 }
 

@@ -1,5 +1,8 @@
 //! Which apps, workspaces and origins may be recorded, as the person writes it.
 
+use std::fmt::Display;
+use std::path::Path;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
@@ -89,18 +92,17 @@ struct OriginsChange {
     origins: Option<Vec<String>>,
 }
 
-impl Policy {
-    pub(crate) fn from_stored(json: Option<&str>) -> Result<Self> {
-        json.map_or(Ok(Self::default()), serde_json::from_str).map_err(|error| unreadable(&error))
-    }
-}
-
-pub(crate) fn unreadable(why: &dyn std::fmt::Display) -> Error {
-    Error::new(
-        Code::Unavailable,
-        format!("the companion's policy cannot be read, so nothing is recorded: {why}"),
-        "Set all of its parts again with companion::set-policy, or run sidebench companion reset.",
-    )
+/// The stored policy, and the rules that it makes.
+pub(crate) fn load(json: Option<&str>, user_home: &Path) -> Result<(Policy, Rules)> {
+    let unreadable = |why: &dyn Display| {
+        Error::new(
+            Code::Unavailable,
+            format!("the companion's policy cannot be read, so nothing is recorded: {why}"),
+            "Set all of its parts again with companion::set-policy, or run sidebench companion reset.",
+        )
+    };
+    let policy = json.map_or(Ok(Policy::default()), serde_json::from_str).map_err(|why| unreadable(&why))?;
+    Rules::new(&policy, user_home).map(|rules| (policy, rules)).map_err(|why| unreadable(&why))
 }
 
 impl PolicyChange {
@@ -126,7 +128,7 @@ impl PolicyChange {
 
 impl Companion {
     pub fn policy(&self) -> Result<Policy> {
-        Policy::from_stored(self.store.read(|db| db.consent())?.policy.as_deref())
+        Ok(load(self.store.read(|db| db.consent())?.policy.as_deref(), &self.surroundings.user_home)?.0)
     }
 
     /// Once it answers, no observation is stored under the old policy.

@@ -80,8 +80,8 @@ impl Rules {
         self.apps.iter().any(|allowed| allowed.eq_ignore_ascii_case(id))
     }
 
-    /// `subject` has its real root. `aliases` are all the other names of its file, or else of its root.
-    pub(crate) fn judge(&self, subject: &Subject, aliases: &[Location]) -> Result<(), Cause> {
+    /// `subject` has its real root. The places are its file or page, or else its root.
+    pub(crate) fn judge(&self, subject: &Subject, sent: &Location, real: &Location) -> Result<(), Cause> {
         let is = |id: &str| subject.app_id.eq_ignore_ascii_case(id);
         // An editor must not come in on the consent that was given to the browser.
         if PROTECTED_APPS.iter().any(|id| is(id)) || subject.source == Source::Editor && is(BROWSER_APP) {
@@ -95,13 +95,15 @@ impl Rules {
             Source::Editor => (&self.roots, Cause::WorkspaceNotAllowed),
             Source::Browser => (&self.origins, Cause::OriginNotAllowed),
         };
-        if consented.as_ref().is_some_and(|roots| !root.is_within_any(roots)) {
+        if consented.as_ref().is_some_and(|roots| !root.is_within_any(roots) || !real.is_within_any(roots)) {
             return Err(refusal);
         }
-        aliases.iter().chain([&own]).map(Location::slashed).try_for_each(|name| {
-            // A root is a folder, so its own name counts as a folder's.
-            let as_secret = if subject.path.is_some() { name.clone() } else { format!("{name}/") };
-            if is_secret(&as_secret) || self.protected.is_match(&name) {
+        [sent, real, &own].into_iter().flat_map(Location::spellings).try_for_each(|name| {
+            // Unlike the journal, which would lose edits by it, this also drops source code in a secret folder.
+            let folder =
+                name.rsplit_once('/').filter(|_| subject.path.is_some()).map_or(&*name, |(folder, _)| folder);
+            let is_secret = is_secret(&format!("{folder}/")) || subject.path.is_some() && is_secret(&name);
+            if is_secret || self.protected.is_match(&name) {
                 Err(Cause::Protected)
             } else if self.denied.is_match(&name) {
                 Err(Cause::Denied)
@@ -122,6 +124,16 @@ fn glob_set<'a>(patterns: impl Iterator<Item = &'a str>, user_home: &Path) -> Re
                 hint,
             ));
         }
+        // It would be listed as a rule, and never match.
+        let mut segments = pattern.trim().trim_start_matches("./").split(['/', '\\']);
+        if Location::of_path(pattern.trim()).is_none()
+            && segments.any(|segment| matches!(segment, "." | ".."))
+        {
+            return Err(Error::invalid(
+                format!("rules: {pattern:?} has . or .. in it"),
+                "Give the folder's full path.",
+            ));
+        }
         for glob in globs_for(pattern.trim(), user_home) {
             let glob = GlobBuilder::new(&glob).case_insensitive(true).literal_separator(true).build();
             set.add(
@@ -140,7 +152,7 @@ fn globs_for(pattern: &str, user_home: &Path) -> Vec<String> {
     };
     let pattern = match Location::of_path(&pattern) {
         Some(absolute) => absolute.slashed(),
-        None => format!("**/{}", pattern.trim_start_matches("./")),
+        None => format!("**/{}", pattern.trim_start_matches("./").replace('\\', "/")),
     };
     // A folder may have brackets in its very name, and may be reached through a symlink.
     let (folder, wild) = pattern.split_at(match pattern.find(['*', '?']) {

@@ -95,7 +95,7 @@ impl Companion {
         let unknown_apps =
             unknown_apps.iter().map(|(id, name)| UnknownApp { id: id.clone(), name: name.clone() });
         Ok(CompanionStatus {
-            capture: consent.capture.unwrap_or_default(),
+            capture: recorder.unsaved_stop.or(consent.capture).unwrap_or_default(),
             decided: consent.capture.is_some(),
             reason: obstacle.or(failure.as_ref().map(|_| Reason::CollectorNotRunning)),
             error: failure.or(policy_error),

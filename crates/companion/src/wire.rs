@@ -1,10 +1,8 @@
 //! The two shapes of an observation. Existing clients speak them, so they are kept exactly.
 
-use std::num::NonZeroU64;
-
 use serde::Deserialize;
 use serde::de::{DeserializeOwned, IgnoredAny};
-use serde_json::Value;
+use serde_json::{Number, Value};
 use sidebench_store::{Source, Subject, Time, fingerprint};
 
 use crate::location::Location;
@@ -30,6 +28,8 @@ pub(crate) struct Observation {
     pub(crate) session: i64,
     pub(crate) seq: i64,
     pub(crate) incognito: bool,
+    /// Its file or page, or else its root, by the whole name that was sent.
+    pub(crate) place: Location,
     /// An editor's root and file as they were sent, because a `..` after a symlink is not what it seems.
     pub(crate) sent_paths: Vec<String>,
 }
@@ -48,7 +48,7 @@ struct FromEditor {
     surface_kind: Option<String>,
     event: Option<String>,
     editor_session: String,
-    seq: NonZeroU64,
+    seq: Number,
     observed_at_ms: f64,
 }
 
@@ -67,7 +67,7 @@ struct FromBrowser {
     origin: String,
     path: String,
     browser_session: String,
-    seq: NonZeroU64,
+    seq: Number,
     observed_at_ms: f64,
     incognito: bool,
     #[serde(rename = "title")]
@@ -110,7 +110,8 @@ fn from_editor(sent: FromEditor) -> Result<Observation, String> {
     let root = Location::of_path(&sent.workspace_root).ok_or("workspaceRoot is not an absolute path")?;
     let relative = |file: &str| {
         let file = Location::of_path(file).ok_or("filePath is not an absolute path")?;
-        file.relative_to(&root).filter(|path| !path.is_empty()).ok_or("filePath is not under workspaceRoot")
+        let path = file.relative_to(&root).ok_or("filePath is not under workspaceRoot")?;
+        if path.is_empty() { Err("filePath is workspaceRoot itself; leave it out") } else { Ok(path) }
     };
     let subject = Subject {
         provider: PROVIDER.into(),
@@ -151,14 +152,19 @@ fn from_browser(sent: FromBrowser) -> Result<Observation, String> {
         surface: None,
         event: None,
     };
-    let observation = observation(subject, &sent.browser_session, sent.seq, sent.observed_at_ms)?;
+    let mut observation = observation(subject, &sent.browser_session, sent.seq, sent.observed_at_ms)?;
+    observation.subject.path = observation.subject.path.as_deref().map(cut);
     Ok(Observation { incognito: sent.incognito, ..observation })
 }
 
-fn observation(subject: Subject, session: &str, seq: NonZeroU64, at: f64) -> Result<Observation, String> {
+fn observation(subject: Subject, session: &str, seq: Number, at: f64) -> Result<Observation, String> {
+    // Some languages write every number with a fraction.
+    let whole = seq.as_f64().filter(|seq| seq.fract() == 0.0 && *seq < i64::MAX as f64).map(|seq| seq as i64);
     Ok(Observation {
-        session: fingerprint(&(subject.source, session)),
-        seq: seq.get().try_into().map_err(|_| "seq is too large")?,
+        // Two editors may well both call their first session "1".
+        session: fingerprint(&(subject.app_id.to_lowercase(), session)),
+        seq: seq.as_i64().or(whole).filter(|seq| *seq >= 1).ok_or("seq must be an integer from 1")?,
+        place: Location::of(&subject).ok_or("it names no place")?,
         at: Time(at as i64),
         subject,
         incognito: false,

@@ -3,9 +3,8 @@
 //! It is a database of its own, so that it can be rewritten whole after a deletion, and so that an
 //! observation need not wait for the disk: a power cut may lose the last few, and never damages it.
 
-use std::collections::HashMap;
 use std::io::ErrorKind;
-use std::ops::ControlFlow;
+use std::ops::{ControlFlow, Range};
 use std::path::Path;
 
 use rusqlite::{Connection, Row, params};
@@ -80,7 +79,8 @@ pub fn fingerprint(names: &impl Serialize) -> i64 {
 
 impl ActivityLog {
     pub fn open(home: &Path) -> Result<Self> {
-        let connection = open_migrated(&home.join(FILE), MIGRATIONS)?;
+        // Each observation writes two or three pages to the log, so they are small.
+        let connection = open_migrated(&home.join(FILE), MIGRATIONS, 1024)?;
         // A rewrite must not leave its copy in a temporary file.
         connection
             .execute_batch("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")
@@ -116,20 +116,20 @@ impl ActivityLog {
         })
     }
 
-    pub fn subjects(&self) -> Result<HashMap<SubjectId, Subject>> {
-        Ok(self
-            .db()
-            .all("SELECT * FROM subjects", [], |row| Ok((row.get(0)?, subject(row)?)))?
-            .into_iter()
-            .collect())
+    pub fn subject(&self, id: SubjectId) -> Result<Subject> {
+        let found = self.db().optional("SELECT * FROM subjects WHERE id = ?1", [id], subject)?;
+        found.ok_or_else(|| Error::internal(format_args!("{FILE} is damaged: an observation has no subject")))
     }
 
-    /// Visits the tallies whose last observation is from `from` up to `before`, newest first.
+    pub fn subjects(&self) -> Result<Vec<(SubjectId, Subject)>> {
+        self.db().all("SELECT * FROM subjects", [], |row| Ok((row.get(0)?, subject(row)?)))
+    }
+
+    /// Visits the tallies whose last observation is in `span`, newest first.
     pub fn scan(
         &self,
-        from: Time,
-        before: Time,
-        mut visit: impl FnMut(Tally) -> ControlFlow<()>,
+        span: Range<Time>,
+        mut visit: impl FnMut(Tally) -> Result<ControlFlow<()>>,
     ) -> Result<()> {
         let mut query = (self.0)
             .prepare_cached(
@@ -137,8 +137,8 @@ impl ActivityLog {
                  WHERE last_at >= ?1 AND last_at < ?2 ORDER BY last_at DESC, session DESC, seq DESC",
             )
             .map_err(sql_error)?;
-        for tally in query.query_map((from, before), tally).map_err(sql_error)? {
-            if visit(tally.map_err(sql_error)?).is_break() {
+        for tally in query.query_map((span.start, span.end), tally).map_err(sql_error)? {
+            if visit(tally.map_err(sql_error)?)?.is_break() {
                 break;
             }
         }
@@ -150,39 +150,45 @@ impl ActivityLog {
         self.db().all("SELECT key FROM erasures WHERE ?1 BETWEEN from_at AND to_at", [time], |row| row.get(0))
     }
 
-    /// Takes out some tallies, and notes the erasures with them. [`Self::shred`] has to follow.
+    /// Takes out some tallies, and notes the erasures with them. It then needs shredding.
     pub fn erase(&mut self, tallies: &[Tally], erasures: &[Erasure]) -> Result<()> {
         self.write(|db| {
             for Tally { session, seq, .. } in tallies {
                 db.execute("DELETE FROM tallies WHERE session = ?1 AND seq = ?2", (session, seq))?;
             }
-            erasures.iter().try_for_each(|Erasure { key, from, to }| {
-                db.execute("INSERT INTO erasures VALUES (?1, ?2, ?3)", (key, from, to)).map(drop)
-            })
+            for Erasure { key, from, to } in erasures {
+                db.execute("INSERT INTO erasures VALUES (?1, ?2, ?3)", (key, from, to))?;
+            }
+            mark_for_shredding(db)
         })
     }
 
-    /// Puts `tallies` in place of all from before `time`. [`Self::shred`] has to follow.
-    pub fn replace_before(&mut self, time: Time, tallies: &[Tally]) -> Result<()> {
+    /// Puts `sums` in place of the tallies from before `time`, and drops the erasures that ended by then.
+    /// If that changes anything, it then needs shredding.
+    pub fn condense_before(&mut self, time: Time, sums: &[Tally]) -> Result<()> {
         self.write(|db| {
+            let rows: u32 = db.value("SELECT count(*) FROM tallies WHERE last_at < ?1", [time])?;
+            if db.execute("DELETE FROM erasures WHERE to_at < ?1", [time])? == 0
+                && rows as usize == sums.len()
+            {
+                return Ok(());
+            }
             db.execute("DELETE FROM tallies WHERE last_at < ?1", [time])?;
-            tallies.iter().try_for_each(|tally| add_tally(db, tally).map(drop))
+            sums.iter().try_for_each(|tally| add_tally(db, tally).map(drop))?;
+            mark_for_shredding(db)
         })
     }
 
-    pub fn has_erasure_before(&self, time: Time) -> Result<bool> {
-        self.db().value("SELECT EXISTS (SELECT 1 FROM erasures WHERE to_at < ?1)", [time])
+    pub fn needs_shredding(&self) -> Result<bool> {
+        self.db().value("SELECT is_due FROM shredding", [])
     }
 
-    /// Leaves nothing on disk of what was taken out, nor of the erasures that ended before `time`.
-    pub fn shred(&mut self, time: Time) -> Result<()> {
-        self.write(|db| {
-            db.execute("DELETE FROM erasures WHERE to_at < ?1", [time])?;
-            db.execute("DELETE FROM subjects WHERE id NOT IN (SELECT subject FROM tallies)", [])
-        })?;
+    /// Leaves nothing on disk of what was taken out.
+    pub fn shred(&mut self) -> Result<()> {
         // `secure_delete` alone misses the copies that rows leave behind when pages are rebalanced.
         self.0.execute_batch("VACUUM").map_err(sql_error)?;
-        empty_write_ahead_log(&self.0)
+        empty_write_ahead_log(&self.0)?;
+        self.db().execute("UPDATE shredding SET is_due = false", []).map(drop)
     }
 
     /// No row here carries the time of its transaction.
@@ -195,6 +201,11 @@ impl ActivityLog {
         let value = change(&self.db())?;
         transaction.commit().map_err(sql_error).map(|()| value)
     }
+}
+
+fn mark_for_shredding(db: &Db) -> Result<()> {
+    db.execute("DELETE FROM subjects WHERE id NOT IN (SELECT subject FROM tallies)", [])?;
+    db.execute("UPDATE shredding SET is_due = true", []).map(drop)
 }
 
 fn add_tally(db: &Db, Tally { subject, first_at, last_at, count, session, seq }: &Tally) -> Result<bool> {

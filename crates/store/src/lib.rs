@@ -18,6 +18,7 @@ mod invocations;
 mod messages;
 mod pairings;
 mod plans;
+mod quotes;
 mod retention;
 mod runs;
 mod schedules;
@@ -53,6 +54,7 @@ pub use messages::{
 };
 pub use pairings::Pairing;
 pub use plans::{AgentPrompt, Plan, PlannedStep};
+pub use quotes::Quotes;
 pub use runs::{
     Access, NewRun, Permissions, ProcessId, Run, RunFile, RunFilter, RunKind, RunReason, RunStatus, Usage,
 };

@@ -193,39 +193,6 @@ impl Db<'_> {
         )
     }
 
-    /// Erases the tools' outputs that hold `mark`, and passes each prompt or answer that holds it through `revise`.
-    pub fn erase_marked(
-        &self,
-        is_concerned: impl Fn(&str) -> bool,
-        mark: &str,
-        revise: impl Fn(&str) -> String,
-    ) -> Result<()> {
-        let marked = |table: &str, text: &str| {
-            let sql = format!(
-                "SELECT root, {table}.rowid, {text} FROM {table} JOIN runs ON runs.id = run_id
-                 JOIN workspaces ON workspaces.id = workspace_id WHERE instr({text}, ?1)"
-            );
-            let rows: Vec<(String, i64, String)> = self.all(&sql, [mark], |row| row.try_into())?;
-            Result::<_>::Ok(rows.into_iter().filter(|(root, ..)| is_concerned(root)))
-        };
-        for (_, id, prompt) in marked("invocations", "prompt")? {
-            self.execute("UPDATE invocations SET prompt = ?2 WHERE rowid = ?1", (id, revise(&prompt)))?;
-        }
-        for (_, id, text) in marked("messages", "body ->> 'text'")? {
-            self.execute(
-                "UPDATE messages SET body = json_replace(body, '$.text', ?2) WHERE id = ?1",
-                (id, revise(&text)),
-            )?;
-        }
-        for (_, id, _) in marked("messages", "body ->> 'output'")? {
-            self.execute(
-                "UPDATE messages SET body = json_replace(body, '$.output', NULL) WHERE id = ?1",
-                [id],
-            )?;
-        }
-        Ok(())
-    }
-
     /// The newest prompts and pieces of answers, newest first.
     pub fn newest_words(&self, run_id: &str, limit: u32) -> Result<Vec<Message>> {
         self.all(

@@ -32,7 +32,7 @@ impl Store {
     /// `home` must exist, and be in its canonical form.
     pub fn open(home: &Path, clock: Clock) -> Result<Self> {
         let path = home.join("sidebench.db");
-        let writer = open_migrated(&path, MIGRATIONS)?;
+        let writer = open_migrated(&path, MIGRATIONS, 4096)?;
         let reader =
             Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(sql_error)?;
         for connection in [&writer, &reader] {
@@ -119,11 +119,12 @@ impl Store {
     }
 }
 
-pub(crate) fn open_migrated(path: &Path, migrations: &[M]) -> Result<Connection> {
+pub(crate) fn open_migrated(path: &Path, migrations: &[M], page_bytes: u32) -> Result<Connection> {
     if path.exists() {
         refuse_newer(path, migrations.len())?;
     }
     let mut connection = Connection::open(path).map_err(sql_error)?;
+    connection.pragma_update(None, "page_size", page_bytes).map_err(sql_error)?;
     connection
         .execute_batch(
             "PRAGMA auto_vacuum = INCREMENTAL; PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL;

@@ -4,6 +4,7 @@ mod wording;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
+use std::ops::RangeInclusive;
 
 use schemars::JsonSchema;
 use serde::Serialize;
@@ -14,14 +15,14 @@ use sidebench_workspace::git::{GitState, GitStatus};
 pub(crate) use wording::without_brief;
 
 use crate::Companion;
-use crate::episodes::{NOTICE, Subjects, sum_by, sum_by_path, until};
-use crate::erasing::OBSERVATIONS_KEPT;
-use crate::fold::{Stretch, fold};
+use crate::episodes::NOTICE;
+use crate::fold::{Stretch, fold, until};
 use crate::location::Location;
+use crate::retention::OBSERVATIONS_KEPT;
 use crate::wire::{SAVE, verification};
 
-/// The last episode alone may be no more than a glance.
-const EPISODES_READ: usize = 3;
+/// An episode may be no more than a glance, so it reads back until it has met a save.
+const EPISODES_READ: RangeInclusive<usize> = 3..=20;
 const FILES_LISTED: usize = 8;
 const RUNS_LISTED: usize = 5;
 
@@ -40,7 +41,10 @@ pub struct Brief {
     pub saved: Vec<BriefFile>,
     /// What they only looked at, ranked in the same way.
     pub viewed: Vec<BriefFile>,
+    /// The last build or test, or else the last task of another kind.
     pub verification: Option<LastVerification>,
+    /// If that is a build, the last test if it failed; and the other way round.
+    pub still_failing: Option<LastVerification>,
     /// The runs that changed files since the last save. Those that touched the person's files come first.
     pub runs: Vec<BriefRun>,
     /// Null if the folder is in no repository, or is not an open workspace.
@@ -54,7 +58,6 @@ pub struct BriefFile {
     pub last_at: Time,
 }
 
-/// The last build or test, or else the last task of another kind.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct LastVerification {
     pub kind: String,
@@ -102,7 +105,12 @@ pub struct BriefEntry {
 impl Companion {
     /// `workspace` is the one at `root`, if that is open.
     pub fn brief(&self, root: &str, workspace: Option<&Workspace>) -> Result<Brief> {
-        let (mut brief, mut git_error) = (self.recall(root)?, None);
+        let (place, mut unread) = (Location::named(root)?.swap_remove(0), Vec::new());
+        let stretches = self.recall(&place).unwrap_or_else(|error| {
+            unread.push(("Editor activity", error.message));
+            vec![]
+        });
+        let mut brief = Brief::new(&place, &stretches);
         if let Some(workspace) = workspace {
             let own: HashSet<&str> = brief.saved.iter().map(|file| file.path.as_str()).collect();
             let last_save = brief.saved.iter().map(|file| file.last_at).max();
@@ -113,10 +121,10 @@ impl Companion {
             match workspace.repository(None).and_then(|repository| repository.status()) {
                 Ok(status) => brief.git = Some(BriefGit::new(status, &own)),
                 Err(Error { code: Code::NotARepository, .. }) => {}
-                Err(error) => git_error = Some(error.message),
+                Err(error) => unread.push(("Git", error.message)),
             }
         }
-        if let Some(verification) = &mut brief.verification {
+        for verification in brief.verification.iter_mut().chain(&mut brief.still_failing) {
             let changes =
                 brief.saved.iter().map(|file| file.last_at).chain(brief.runs.iter().map(|run| run.last_at));
             verification.outdated = changes.max() > Some(verification.at);
@@ -124,64 +132,69 @@ impl Companion {
         brief.saved.truncate(FILES_LISTED);
         brief.viewed.truncate(FILES_LISTED);
         brief.runs.truncate(RUNS_LISTED);
-        brief.text = wording::text(&brief, self.store.now(), git_error.as_deref());
+        brief.text = wording::text(&brief, self.store.now(), &unread);
         Ok(brief)
     }
 
-    /// The part that comes from the editor, which may have had a folder above or below `root` open.
-    fn recall(&self, root: &str) -> Result<Brief> {
-        let place = Location::named(root)?.swap_remove(0);
-        let mut recorder = self.recorder.lock();
-        let log = recorder.log()?;
-        let seen_from_root = |(id, subject): (_, Subject)| {
+    /// The editor may have had a folder above or below `place` open. All of that is one thread here.
+    fn recall(&self, place: &Location) -> Result<Vec<Stretch>> {
+        let seen_from_here = |subject: Subject| {
             let path =
-                Location::of(&subject).filter(|_| subject.source == Source::Editor)?.relative_to(&place)?;
-            Some((id, Subject { path: subject.path.is_some().then_some(path), ..subject }))
+                Location::of(&subject).filter(|_| subject.source == Source::Editor)?.relative_to(place)?;
+            Some((0, Subject { path: subject.path.is_some().then_some(path), ..subject }))
         };
-        let subjects: Subjects = log.subjects()?.into_iter().filter_map(seen_from_root).collect();
-        let mut stretches = Vec::new();
-        fold(log, self.kept(), &subjects.keys().map(|id| (*id, root)).collect(), |stretch| {
+        let (mut stretches, mut has_save) = (Vec::new(), false);
+        fold(self.recorder.lock().log()?, self.kept(), seen_from_here, |stretch| {
+            has_save |= !stretch.sum_by_path(Some(SAVE)).is_empty();
             stretches.push(stretch);
-            until(stretches.len() == EPISODES_READ)
+            until(stretches.len() >= *if has_save { EPISODES_READ.start() } else { EPISODES_READ.end() })
         })?;
+        Ok(stretches)
+    }
+}
 
+impl Brief {
+    /// With the part that comes from the editor.
+    fn new(place: &Location, stretches: &[Stretch]) -> Self {
         let mut listed = HashSet::new();
         let mut ranked = |event: Option<&str>| {
             let each = stretches.iter().flat_map(|stretch| {
-                let mut files = files(stretch, &subjects, event);
+                let mut files = files(stretch, event);
                 files.sort_by_key(|file| Reverse(file.count));
                 files
             });
             each.filter(|file| listed.insert(file.path.clone())).collect()
         };
-        let results =
-            stretches.iter().flat_map(|it| sum_by(it, &subjects, |it| verification(it.event.as_deref()?)));
-        Ok(Brief {
+        let mut kinds = HashSet::new();
+        let (others, checks): (Vec<_>, Vec<_>) = (stretches.iter())
+            .flat_map(|stretch| stretch.sum_by(|it| verification(it.event.as_deref()?)))
+            .filter(|((kind, _), _)| kinds.insert(*kind))
+            .map(|((kind, result), sum)| LastVerification {
+                kind: kind.into(),
+                result: result.into(),
+                at: sum.last_at,
+                outdated: false,
+            })
+            .partition(|last| last.kind == "other");
+        let mut checks = checks.into_iter();
+        Self {
             notice: NOTICE,
             root: place.to_string(),
             text: String::new(),
             last_active_at: stretches.first().map(|stretch| stretch.ended_at),
-            last_file: stretches
-                .iter()
-                .find_map(|stretch| files(stretch, &subjects, None).into_iter().next()),
+            last_file: stretches.iter().find_map(|stretch| files(stretch, None).into_iter().next()),
             saved: ranked(Some(SAVE)),
             viewed: ranked(None),
-            verification: results.min_by_key(|((kind, _), _)| *kind == "other").map(
-                |((kind, result), tally)| LastVerification {
-                    kind: kind.into(),
-                    result: result.into(),
-                    at: tally.last_at,
-                    outdated: false,
-                },
-            ),
+            verification: checks.next().or(others.into_iter().next()),
+            still_failing: checks.find(|last| last.result == "failure"),
             runs: vec![],
             git: None,
-        })
+        }
     }
 }
 
-fn files(stretch: &Stretch, subjects: &Subjects, event: Option<&str>) -> Vec<BriefFile> {
-    let sums = sum_by_path(stretch, subjects, event).into_iter();
+fn files(stretch: &Stretch, event: Option<&str>) -> Vec<BriefFile> {
+    let sums = stretch.sum_by_path(event).into_iter();
     sums.map(|(path, sum)| BriefFile { path: path.into(), count: sum.count, last_at: sum.last_at }).collect()
 }
 

@@ -14,7 +14,8 @@ fn opening() -> String {
 
 const CLOSING: &str = "[End of the brief]";
 
-pub(super) fn text(brief: &Brief, now: Time, git_error: Option<&str>) -> String {
+/// `unread` has each part that could not be read, and why.
+pub(super) fn text(brief: &Brief, now: Time, unread: &[(&str, String)]) -> String {
     let mut lines = vec![opening(), format!("Workspace: {}", quoted(&brief.root))];
     lines.push(match (&brief.last_file, brief.last_active_at) {
         (Some(file), _) => format!("Last in: {}, {}", quoted(&file.path), ago(file.last_at, now)),
@@ -28,12 +29,14 @@ pub(super) fn text(brief: &Brief, now: Time, git_error: Option<&str>) -> String 
     if !brief.viewed.is_empty() {
         lines.push(format!("Only viewed: {}", listed(brief.viewed.iter().map(|file| quoted(&file.path)), 0)));
     }
-    lines.extend(brief.verification.as_ref().map(|verification| result(verification, now)));
+    lines.extend(
+        brief.verification.iter().chain(&brief.still_failing).map(|verification| result(verification, now)),
+    );
     let heading =
         if brief.last_active_at.is_some() { "Runs changed since" } else { "Runs changed in the last day" };
     lines.extend(section(heading, brief.runs.iter().map(|each| run(each, now))));
     lines.extend(brief.git.iter().flat_map(git));
-    lines.extend(git_error.map(|error| format!("Git could not be read: {}", quoted(error))));
+    lines.extend(unread.iter().map(|(part, why)| format!("{part} could not be read: {}", quoted(why))));
     lines.push(CLOSING.into());
     lines.join("\n")
 }
@@ -45,7 +48,9 @@ pub(crate) fn without_brief(prompt: &str) -> String {
     let mut kept = parts.next().unwrap_or_default().to_owned();
     for part in parts {
         kept += "[A brief was here. Its history has been deleted.]";
-        kept += part.split_once(&format!("\n{CLOSING}")).map_or("", |(_, after)| after);
+        // A brief has no blank line, so what follows one is the person's even if they took the last line out.
+        let after_blank = part.find("\n\n").map_or("", |blank| &part[blank..]);
+        kept += part.split_once(&format!("\n{CLOSING}")).map_or(after_blank, |(_, after)| after);
     }
     kept
 }

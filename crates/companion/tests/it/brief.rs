@@ -48,7 +48,10 @@ fn the_latest_and_most_saved_come_first() {
     Last test: failed 3 hours ago; files have changed since
     [End of the brief]
     "#);
-    assert_eq!(fixture.companion.last_root().unwrap().unwrap(), "/elsewhere");
+    assert_eq!(
+        fixture.companion.last_place().unwrap().unwrap(),
+        ("/elsewhere".into(), Some("/elsewhere/f".into()))
+    );
 }
 
 #[test]
@@ -79,4 +82,21 @@ fn it_stays_short_and_a_name_cannot_leave_its_line() {
     );
     assert_eq!(text.lines().filter(|line| line.starts_with('[')).count(), 2);
     assert!(text.len() < 4000, "{}", text.len());
+}
+
+#[test]
+fn glances_hide_no_save_and_a_build_hides_no_failing_test() {
+    let fixture = Fixture::new();
+    for steps in ["!a verify-test-failure verify-build-success", "b", "b", "b", "b"] {
+        fixture.work_on(steps);
+        fixture.pass(10 * MINUTE);
+    }
+    let text = fixture.text("/w");
+    assert!(
+        text.contains("Saved:\n- \"a\"")
+            && text.contains("Last build: passed 55 minutes ago\nLast test: failed"),
+        "{text}"
+    );
+    fixture.work_on("verify-test-success verify-build-success");
+    assert!(!fixture.text("/w").contains("Last test"));
 }

@@ -68,6 +68,24 @@ fn a_recorder_that_is_stopping_or_cannot_write_says_so() {
 }
 
 #[test]
+fn a_pause_holds_even_if_it_cannot_be_written_down() {
+    let fixture = Fixture::new();
+    fixture.sql(
+        "sidebench.db",
+        "CREATE TRIGGER refuse BEFORE UPDATE ON consent BEGIN SELECT raise(FAIL, 'no room'); END",
+    );
+    assert!(fixture.companion.set_capture(Paused).unwrap_err().message.contains("recording has stopped"));
+    assert!(fixture.companion.set_capture(On).is_err());
+    fixture.sql("sidebench.db", "DROP TRIGGER refuse");
+    assert_eq!(
+        (fixture.view("/w", "f"), &fixture.status()["capture"]),
+        (NotCapturing(CapturePaused), &json!("paused"))
+    );
+    fixture.companion.set_capture(On).unwrap();
+    assert_eq!(fixture.view("/w", "f"), Stored);
+}
+
+#[test]
 fn a_lock_that_cannot_be_made_counts_as_not_held() {
     let fixture = Fixture::untouched();
     fixture.sh("touch .sidebench");
@@ -92,6 +110,9 @@ fn a_damaged_history_can_be_deleted_and_a_newer_one_is_left_alone() {
         fixture.companion.set_capture(On).unwrap();
         assert_eq!(fixture.view("/w", "f"), NotCapturing(CollectorNotRunning));
         assert!(fixture.status()["error"].as_str().unwrap().contains("activity.db"));
+        assert!(
+            fixture.companion.brief("/w", None).unwrap().text.contains("Editor activity could not be read")
+        );
         assert_eq!(fixture.companion.delete(&all, None).is_err(), is_newer);
         assert_eq!(fs::read(&file).unwrap() == before, is_newer);
         fixture.pass(1);

@@ -72,6 +72,9 @@ fn a_list_is_narrowed_by_folder_time_and_words_but_its_episodes_stay_whole() {
         ["/w src/Parser.rs"]
     );
     assert_eq!(recent(json!({ "from": Time(START + 2 * HOUR) })), ["/w2 parser.md"]);
+    assert_eq!(recent(json!({ "root": "/w/src" })), ["/w src/Parser.rs"]);
+    let [whole, part] = ["/w", "/w/src"].map(|root| fixture.episodes(json!({ "root": root })).pop().unwrap());
+    assert_eq!((&part["id"], &part["verifications"]), (&whole["id"], &json!([])));
     let truncated =
         |limit| fixture.companion.recent(&from_value(json!({ "limit": limit })).unwrap()).unwrap().truncated;
     assert_eq!([2, 3].map(truncated), [true, false]);

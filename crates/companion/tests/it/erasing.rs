@@ -52,6 +52,26 @@ fn each_kind_of_deletion_is_complete_and_final() {
 }
 
 #[test]
+fn a_deletion_that_failed_halfway_is_finished_by_the_next_or_at_the_next_start() {
+    for is_retried in [true, false] {
+        let fixture = Fixture::new();
+        fixture.view("/w", "DOOMED");
+        let request = from_value(json!({ "episode_id": fixture.episodes(json!({}))[0]["id"] })).unwrap();
+        fixture.sql(
+            "sidebench.db",
+            "CREATE TRIGGER refuse BEFORE INSERT ON events BEGIN SELECT raise(FAIL, 'no'); END",
+        );
+        assert!(fixture.companion.delete(&request, None).is_err() && fixture.is_on_disk("DOOMED"));
+        fixture.sql("sidebench.db", "DROP TRIGGER refuse");
+        match is_retried {
+            true => assert_eq!(fixture.companion.delete(&request, None).unwrap_err().code, Code::NotFound),
+            false => fixture.companion.apply_retention().unwrap(),
+        }
+        assert!(!fixture.is_on_disk("DOOMED"));
+    }
+}
+
+#[test]
 fn what_came_from_a_fast_clock_stays_deleted_and_new_work_is_recorded_at_once() {
     let fixture = Fixture::new();
     let ahead = json!({ "seq": 50, "observedAtMs": START + 4 * SECOND });

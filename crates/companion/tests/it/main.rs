@@ -127,7 +127,7 @@ impl Fixture {
     }
 
     fn post(&self, token: &str, body: &[u8]) -> Result<Outcome, Refusal> {
-        self.companion.observe(&self.companion.authenticate(Some(token))?, body)
+        self.companion.observe(Some(token), body)
     }
 
     fn send(&self, fields: Value) -> Result<Outcome, Refusal> {

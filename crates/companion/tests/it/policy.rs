@@ -52,6 +52,8 @@ fn a_bad_policy_is_refused_whole() {
         (json!({ "origins": { "origins": ["example.org"] } }), "example.org"),
         (rule("a[b"), "a[b"),
         (rule(" "), "pattern"),
+        (rule("."), "has ."),
+        (rule("../private"), "../private"),
     ] {
         let error = fixture.companion.set_policy(from_value(change).unwrap()).unwrap_err();
         assert!(error.message.contains(naming), "{error}");
@@ -75,6 +77,7 @@ fn a_selected_root_covers_its_subfolders_and_nothing_that_a_link_leads_to() {
             assert_eq!(seen(root), Dropped(WorkspaceNotAllowed), "{root}");
         }
     }
+    assert_eq!(fixture.view(&fixture.path("work"), "out/diary"), Dropped(WorkspaceNotAllowed));
     assert_eq!(fixture.view(r"c:\work\a", "f"), Stored);
     assert_eq!(
         fixture.episodes(json!({ "root": fixture.path("alias/a") })).len(),
@@ -109,7 +112,7 @@ fn password_managers_and_secret_files_are_dropped_even_if_allowed() {
         );
     }
     let secret = ".env a/.ENV.local .netrc .npmrc id_rsa id_ed25519.pub Service-Account.json a.pem a.KEY a.p12 a.pfx a.jks \
-        a.keystore .ssh/config credentials a/Secrets.yaml secrets/db.toml x/../.env";
+        a.keystore .ssh/config credentials a/Secrets.yaml secrets/db.toml credentials/aws.js x/../.env";
     for path in secret.split(' ') {
         assert_eq!(
             [fixture.view("/w", path), fixture.view(r"C:\w", &path.replace('/', r"\"))],
@@ -145,6 +148,8 @@ fn a_glob_beats_any_allow() {
         ("/w/[id]/**", "/w:[id]/page.tsx", "/w:id/page.tsx"),
         ("*.{png,jpg}", "/w:a.jpg", "/w:a.gif"),
         (r"C:\Work\**", r"c:\work:a", r"D:\Work:a"),
+        (r"C:\Work", r"\\?\C:\Work:a", r"C:\Works:a"),
+        (r"clients\acme", r"D:\w:clients\acme\a", r"D:\w:acme\a"),
         (r"\\nas\hr", r"\\nas\hr\pay:a", r"\\nas\code:a"),
     ] {
         let view = |place: &str| place.rsplit_once(':').map(|(root, path)| fixture.view(root, path)).unwrap();
@@ -160,6 +165,17 @@ fn a_glob_beats_any_allow() {
         let answer = fixture.browse(json!({ "origin": "https://bank.example", "path": "/accounts/1" }));
         assert_eq!(answer, Ok(Dropped(Denied)), "{pattern}");
     }
+}
+
+#[test]
+fn a_denied_site_covers_its_ports_its_subdomains_and_what_is_cut_from_a_path() {
+    let fixture = Fixture::new();
+    let rules = ["bank.example", "payslips"].map(|pattern| json!({ "action": "deny", "pattern": pattern }));
+    fixture.set_policy(json!({ "rules": rules }));
+    let at = |origin| fixture.browse(json!({ "origin": origin })).unwrap();
+    let origins = ["https://www.bank.example", "http://bank.example:8080", "https://riverbank.example"];
+    assert_eq!(origins.map(at), [Dropped(Denied), Dropped(Denied), Stored]);
+    assert_eq!(fixture.browse(json!({ "path": "/a".repeat(100) + "/payslips" })), Ok(Dropped(Denied)));
 }
 
 #[test]
@@ -200,6 +216,7 @@ fn a_policy_that_cannot_be_read_stores_nothing_until_it_is_set_whole() {
         assert_eq!(fixture.view("/w", "f"), Dropped(PolicyUnreadable), "{damaged}");
         assert!(fixture.status()["error"].as_str().unwrap().contains("policy cannot be read"));
         assert!(fixture.companion.set_policy(from_value(json!({ "apps": [APP] })).unwrap()).is_err());
+        assert!(fixture.companion.policy().is_err());
         fixture.set_policy(whole.clone());
         assert_eq!(fixture.view("/w", "f"), Stored);
     }

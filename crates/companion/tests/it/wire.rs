@@ -89,6 +89,9 @@ fn every_way_to_write_one_place_gives_one_episode() {
         ("/w/x/..", "//w/./src/../src//f"),
         (r"c:\Work\", r"C:\work\src\f"),
         ("C:/Work", r"c:\WORK\src/f"),
+        (r"\\?\C:\WORK", r"C:\work\src\f"),
+        (r"C:\Work", r"\\?\C:\Work\src\f"),
+        (r"\\?\UNC\Server\share", r"\\server\share\src\f"),
         (r"\\server\share", r"\\SERVER\share\..\src\f"),
         ("/", "/f"),
         ("/back", r"/back/slash\name"),
@@ -113,7 +116,10 @@ fn a_row_keeps_no_title_and_little_free_text() {
         "observedAtMs": START as f64 + 0.75,
     }));
     assert_eq!(fixture.post(&fixture.editor_token, format!("\u{feff}{body:#}\r\n").as_bytes()), Ok(Stored));
-    assert_eq!(fixture.browse(json!({ "title": "TITLE", "observedAtMs": START - 1 })), Ok(Stored));
+    assert_eq!(
+        fixture.browse(json!({ "title": "TITLE", "path": long("/"), "seq": 9.0, "observedAtMs": START - 1 })),
+        Ok(Stored)
+    );
     assert_eq!(
         fixture.rows()[0],
         json!({
@@ -132,6 +138,8 @@ fn a_repeated_pair_is_a_duplicate_even_after_a_restart() {
     let session = |end: &str| json!({ "editorSession": "s".repeat(200) + end, "seq": 7 });
     fixture.store(session("a"));
     fixture.store(session("b"));
+    fixture
+        .store(crate::with(session("a"), json!({ "app": { "bundleId": "com.example.other", "name": "x" } })));
     let fixture = fixture.restart();
     fixture.pass(MINUTE);
     let again = crate::with(session("a"), json!({ "filePath": "/w/OTHER" }));

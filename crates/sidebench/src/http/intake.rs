@@ -8,11 +8,10 @@ use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::middleware::{self, Next};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
-use axum::{Extension, Json, Router};
+use axum::{Json, Router};
 use serde_json::json;
 use sidebench_companion::{MAX_BODY_BYTES, Outcome, Refusal};
 use sidebench_error::Code;
-use sidebench_store::Pairing;
 
 use super::{body, guard};
 use crate::daemon::{Daemon, blocking};
@@ -35,27 +34,21 @@ pub(crate) fn router(daemon: Arc<Daemon>, port: u16) -> Router {
 async fn only_paired(
     State(daemon): State<Arc<Daemon>>,
     headers: HeaderMap,
-    mut request: Request,
+    request: Request,
     next: Next,
 ) -> Response {
     if let Err(why) = guard::loopback_host(&headers) {
         return error(StatusCode::FORBIDDEN, why);
     }
-    let secret = headers.get("x-companion-token").and_then(|it| it.to_str().ok()).map(str::to_owned);
+    let secret = secret(&headers);
     match off_thread(move || daemon.companion.authenticate(secret.as_deref())).await {
-        Ok(pairing) => {
-            request.extensions_mut().insert(pairing);
-            next.run(request).await
-        }
+        Ok(_) => next.run(request).await,
         Err(refusal) => refuse(refusal),
     }
 }
 
-async fn observe(
-    State(daemon): State<Arc<Daemon>>,
-    Extension(sender): Extension<Pairing>,
-    body: Body,
-) -> Response {
+/// The token is checked again here, since it may have been revoked while the body was on its way.
+async fn observe(State(daemon): State<Arc<Daemon>>, headers: HeaderMap, body: Body) -> Response {
     let bytes = match body::read(body, MAX_BODY_BYTES).await {
         Ok(bytes) => bytes,
         Err(why) if why.code == Code::TooLarge => {
@@ -64,17 +57,22 @@ async fn observe(
         Err(why) => return error(StatusCode::BAD_REQUEST, &why.message),
     };
     let at = daemon.clone();
-    let (status, answer) = match off_thread(move || at.companion.observe(&sender, &bytes)).await {
-        Ok(Outcome::Stored) => (StatusCode::CREATED, json!({ "stored": true })),
-        Ok(Outcome::Dropped(_)) => (StatusCode::ACCEPTED, json!({ "stored": false })),
-        Ok(Outcome::NotCapturing(reason)) => {
-            return (StatusCode::ACCEPTED, Json(json!({ "stored": false, "reason": reason })))
-                .into_response();
-        }
-        Err(refusal) => return refuse(refusal),
-    };
+    let (status, answer) =
+        match off_thread(move || at.companion.observe(secret(&headers).as_deref(), &bytes)).await {
+            Ok(Outcome::Stored) => (StatusCode::CREATED, json!({ "stored": true })),
+            Ok(Outcome::Dropped(_)) => (StatusCode::ACCEPTED, json!({ "stored": false })),
+            Ok(Outcome::NotCapturing(reason)) => {
+                return (StatusCode::ACCEPTED, Json(json!({ "stored": false, "reason": reason })))
+                    .into_response();
+            }
+            Err(refusal) => return refuse(refusal),
+        };
     daemon.observed.notify_one();
     (status, Json(answer)).into_response()
+}
+
+fn secret(headers: &HeaderMap) -> Option<String> {
+    Some(headers.get("x-companion-token")?.to_str().ok()?.into())
 }
 
 async fn off_thread<T: Send + 'static>(

@@ -56,15 +56,16 @@ fn the_policy_is_changed_a_part_at_a_time() {
     let (_settings, bench) = (settings(), Bench::new(""));
     let script = "quietly() { sidebench companion \"$@\" > /dev/null; }
         quietly allow browser; quietly allow codium; quietly allow COM.VSCODIUM --remove; quietly workspaces . ../home
-        quietly origins https://Example.org/; quietly deny '*.sql'; quietly deny drafts; sidebench companion deny drafts --remove
+        quietly origins https://Example.org/; quietly deny '*.sql'; quietly deny ./private; quietly deny drafts; sidebench companion deny drafts --remove
         sidebench companion deny draft --remove; sidebench companion allow 'VS Code'; sidebench companion reset";
     assert_snapshot!(bench.session(script), @r#"
       Apps        companion.browser
       Workspaces  /ws, /home
       Origins     https://example.org
-      Never       secret files, password managers, *.sql
+      Never       secret files, password managers, *.sql, /ws/private
     error: that is not among the rules; sidebench companion lists them
     [exit 1]
+    VS Code is no editor's command, so it is taken as an app's id.
     error[invalid_request]: apps: "VS Code" is not an app's id
     hint: An id is 3 to 128 letters, digits, . and -, such as com.microsoft.VSCode.
     [exit 1]
@@ -115,10 +116,10 @@ fn history_is_listed_searched_continued_and_deleted() {
     Not committed: "main.rs" (modified)
     [End of the brief]
 
-    Deleted 0 observations.
-    Deleted 0 observations.
+    Nothing matched. `sidebench companion episodes --all` lists what there is.
+    Nothing matched. `sidebench companion episodes --all` lists what there is.
     Deleted 4 observations.
-    Deleted 0 observations.
+    Nothing matched. `sidebench companion episodes --all` lists what there is.
     Nothing is recorded. `sidebench companion` says why.
     "#);
 }

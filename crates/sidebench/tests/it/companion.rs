@@ -211,6 +211,7 @@ fn a_confined_token_reaches_only_its_own_workspaces_history() {
     bench.sh("mkdir -p ../other/a/b; ln -s a/b ../other/link");
     let seemingly_above = confined.call("episodes::recent", json!({ "root": other.join("link/../..") }));
     assert_eq!(each(&seemingly_above["episodes"], "root"), json!([other]));
+    assert_eq!(confined.call("episodes::delete", json!({ "root": other.join("gone") }))["deleted"], 0);
     confined.refused("403 forbidden", "episodes::delete", json!({ "all": true }));
     confined.refused("404 not_found", "episodes::delete", json!({ "episode_id": hidden }));
     for operation in ["policy", "set-policy", "connect", "install", "observations"] {
@@ -267,14 +268,30 @@ fn a_deletion_reaches_the_copies_in_transcripts_and_outlasts_a_crash() {
         &call,
         json!({ "content": [{ "type": "content", "content": { "type": "text", "text": output } }] }),
     );
+    let piped =
+        puppet.begin("execute", "", json!({ "rawInput": { "command": "sidebench continue | tail -3" } }));
+    puppet.end(
+        &piped,
+        json!({ "content": [{ "type": "content", "content": { "type": "text", "text": "PATH-MARK" } }] }),
+    );
     puppet.finish();
+    let brief = bench.call("episodes::continue", json!({}))["text"].as_str().unwrap().to_owned();
+    bench.write("../brief", &brief);
+    bench.define_script("failing", "cat ../brief >&2; exit 1");
+    let unclosed = format!("{}\n\nMy own words.", brief.rsplit_once('\n').unwrap().0);
+    let failed = bench.launch("failing", json!({ "prompt": unclosed }));
+    assert!(bench.ended(&failed)["reason"].to_string().contains("PATH-MARK"));
     assert!(bench.said(run_id.trim(), "tool_call").to_string().contains("PATH-MARK"));
 
     bench.call("episodes::delete", json!({ "root": "/another/folder" }));
+    bench.call("episodes::delete", json!({ "from": "2020-01-01T00:00:00Z", "to": "2020-01-02T00:00:00Z" }));
     assert!(bench.said(run_id.trim(), "prompt").to_string().contains("PATH-MARK"));
     bench.call("episodes::delete", json!({ "root": bench.root }));
     let prompt = &bench.said(run_id.trim(), "prompt")[0]["text"];
     assert_eq!(prompt, "Go on, please.\n\n[A brief was here. Its history has been deleted.]");
+    assert!(
+        bench.details(&failed)["invocations"][0]["prompt"].as_str().unwrap().ends_with("]\n\nMy own words.")
+    );
     drop(puppet);
     bench.kill();
     assert_eq!(bench.sh("grep -rl PATH-MARK ../home ../log || true"), "");

@@ -32,3 +32,7 @@ CREATE TABLE erasures (
     from_at INTEGER NOT NULL,
     to_at   INTEGER NOT NULL
 ) STRICT;
+
+-- Due from when rows are taken out until no copy of them is left on disk, so that a crash cannot skip that.
+CREATE TABLE shredding (is_due INTEGER NOT NULL) STRICT;
+INSERT INTO shredding VALUES (false);

@@ -2,7 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::Deserialize;
-use sidebench_companion::{Brief, DeleteRequest, Deleted, RecentRequest, SearchRequest};
+use sidebench_companion::{Brief, DeleteRequest, Deleted, RecentRequest, SearchRequest, confine};
 use sidebench_error::Result;
 use sidebench_store::Scope::{Admin, Read};
 
@@ -50,21 +50,22 @@ struct Continue {
 /// History is kept for folders that are not open too, but a confined token reaches only its own.
 fn within_reach(call: &Call, root: Option<String>) -> Result<Option<String>> {
     let Some(own) = &call.token.root else { return Ok(root) };
-    call.workspace(root.as_deref())?;
-    // As it is written, a path with `..` after a symlink can name a folder outside.
-    let real = root.and_then(|root| std::fs::canonicalize(root).ok()?.into_os_string().into_string().ok());
-    Ok(Some(real.unwrap_or_else(|| own.clone())))
+    confine(root.as_ref().unwrap_or(own), own).map(Some)
 }
 
 fn brief(call: Call, Continue { root }: Continue) -> Result<Brief> {
     let companion = &call.daemon.companion;
-    let root =
-        match within_reach(&call, root)?.map_or_else(|| companion.last_root(), |root| Ok(Some(root)))? {
-            Some(root) => root,
-            None => call.workspace(None)?.root().into(),
-        };
+    let (root, file) = match within_reach(&call, root)? {
+        Some(root) => (root, None),
+        // The brief itself says if the history cannot be read.
+        None => match companion.last_place().unwrap_or_default() {
+            Some(place) => place,
+            None => (call.workspace(None)?.root().into(), None),
+        },
+    };
     // A Windows path is in no workspace here.
-    let workspace = call.daemon.workspaces.containing(&root).ok().flatten();
+    let open = |path: &String| call.daemon.workspaces.containing(path).ok().flatten();
+    let workspace = file.iter().chain([&root]).find_map(open);
     companion.brief(workspace.as_ref().map_or(&root, |open| open.root()), workspace.as_deref())
 }
 

@@ -138,7 +138,7 @@ pub(crate) struct Delete {
     /// From a time such as "2030-01-31 09:00"
     #[arg(long, value_name = "TIME", requires = "to")]
     pub(crate) from: Option<String>,
-    /// Up to this time
+    /// Up to this time, or through this day
     #[arg(long, value_name = "TIME", requires = "from")]
     pub(crate) to: Option<String>,
     /// Ask nothing; without a terminal, nothing is asked anyway

@@ -1,6 +1,6 @@
 //! Listing, searching and deleting what the companion recorded.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
@@ -83,17 +83,23 @@ fn delete(client: &Client, args: &Delete, printer: &Printer) -> Result<()> {
             between(now.checked_sub(length.abs())?, now)
         }
         Delete { from: Some(from), to: Some(to), .. } => {
-            between(time_in(&TimeZone::system(), from)?, time_in(&TimeZone::system(), to)?)
+            let through = if to.contains(':') { to.clone() } else { format!("{to} 23:59:59.999") };
+            between(time_in(&TimeZone::system(), from)?, time_in(&TimeZone::system(), &through)?)
         }
         _ => ("all recorded activity".into(), json!({ "all": args.all })),
     };
     ensure!(
-        args.yes || !printer.can_ask() || confirm(&format!("Delete {what}, for good?"))?,
+        args.yes || !io::stdin().is_terminal() || confirm(&format!("Delete {what}, for good?"))?,
         "nothing was deleted"
     );
     let deleted = client.call("episodes::delete", &request)?;
-    let plural = if deleted["deleted"] == 1 { "" } else { "s" };
-    Ok(printer.print(&deleted, |out| writeln!(out, "Deleted {} observation{plural}.", deleted["deleted"]))?)
+    Ok(printer.print(&deleted, |out| match deleted["deleted"].as_u64() {
+        Some(0) => {
+            writeln!(out, "Nothing matched. `sidebench companion episodes --all` lists what there is.")
+        }
+        Some(1) => writeln!(out, "Deleted 1 observation."),
+        _ => writeln!(out, "Deleted {} observations.", deleted["deleted"]),
+    })?)
 }
 
 fn write_episode(out: &mut dyn Write, episode: &Value) -> io::Result<()> {

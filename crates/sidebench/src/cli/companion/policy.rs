@@ -1,6 +1,7 @@
 //! Changing and showing what may be recorded.
 
 use std::io::{self, Write};
+use std::path::Path;
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
@@ -8,14 +9,26 @@ use serde_json::{Value, json};
 use super::{app_id, listed};
 use crate::cli::args::Policy;
 use crate::cli::client::{canonical, items};
-use crate::cli::terminal::{DIM, Printer};
+use crate::cli::naming::absolute;
+use crate::cli::terminal::{DIM, Printer, neutral};
 use crate::cli::{Client, text};
 
 pub(super) fn run(client: &Client, command: Policy, printer: &Printer) -> Result<()> {
     let mode = |all| if all { "all" } else { "selected" };
     let change = match command {
-        Policy::Allow { app, remove } => allowing(client, app_id(&app), !remove)?,
-        Policy::Deny { pattern, remove } => {
+        Policy::Allow { app, remove } => {
+            if !remove && !app_id(&app).contains('.') {
+                anstream::eprintln!(
+                    "{} is no editor's command, so it is taken as an app's id.",
+                    neutral(&app)
+                );
+            }
+            allowing(client, app_id(&app), !remove)?
+        }
+        Policy::Deny { mut pattern, remove } => {
+            if matches!(pattern.split('/').next(), Some("." | "..")) {
+                pattern = absolute(Path::new(&pattern))?;
+            }
             let rule = json!({ "action": "deny", "pattern": pattern });
             with_entry(client, "rules", |rule| rule["pattern"] == pattern, (!remove).then_some(rule))?
         }

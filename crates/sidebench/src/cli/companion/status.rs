@@ -29,6 +29,14 @@ pub(super) fn print(client: &Client, mut status: Value, printer: &Printer) -> Re
         if status["policy"].is_object() {
             policy::write(out, &status["policy"])?;
         }
+        if !items(&status["unknown_apps"]).is_empty() {
+            policy::write_row(
+                out,
+                "Refused",
+                &listed(items(&status["unknown_apps"]).iter().map(|app| &app["id"])),
+                "",
+            )?;
+        }
         let dropped = status["dropped"].as_object().into_iter().flatten();
         let dropped: Vec<String> =
             dropped.map(|(cause, count)| format!("{count} {}", cause.replace('_', " "))).collect();
@@ -46,7 +54,7 @@ pub(in crate::cli) fn summary(status: &Value) -> &'static str {
         "capture-disabled" => "off",
         "capture-paused" => "paused",
         "capture-not-owned" => "not recording, because another daemon of yours does",
-        "" if status["error"].is_null() && !status["port"].is_null() => "on",
+        "" if status["error"].is_null() => "on",
         _ => "on, but cannot record",
     }
 }
@@ -56,13 +64,16 @@ pub(in crate::cli) fn next_step(status: &Value) -> Option<String> {
     let allows_none = status["policy"]["apps"].as_array().is_some_and(Vec::is_empty);
     let command = match (items(&status["pairings"]), items(&status["unknown_apps"])) {
         ([], _) => "install".into(),
-        (_, [app, ..]) => format!("allow {}", text(&app["id"])),
+        (_, [app, ..]) if allows_none => format!("allow {}", text(&app["id"])),
         ([first, ..], _) if allows_none => match super::editor_named(text(&first["name"])) {
             Some(editor) => format!("allow {}", editor.command()),
             None if first["kind"] == "browser" => "allow browser".into(),
             None => "allow APP".into(),
         },
         _ if status["capture"] != "on" => "on".into(),
+        _ if status["policy"]["workspaces"] == json!({ "mode": "selected", "roots": [] }) => {
+            "workspaces DIR".into()
+        }
         _ => return None,
     };
     Some(format!("sidebench companion {command}"))
