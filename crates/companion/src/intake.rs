@@ -111,10 +111,13 @@ impl Companion {
 /// Gives the subject its real root, so that one folder is one thread, and returns where its place really is.
 /// `None` if the links cannot be followed.
 fn follow_symlinks(Observation { subject, place, sent_paths, .. }: &mut Observation) -> Option<Location> {
-    let mut real: Vec<Option<Location>> =
-        sent_paths.iter().map(|path| Location::really_at(path).ok()).collect::<Option<_>>()?;
-    if let Some(Some(root)) = real.first() {
-        subject.root = root.to_string();
+    let (Some(root), Some(deepest)) = (sent_paths.first(), sent_paths.last()) else {
+        return Some(place.clone());
+    };
+    let Some(real) = Location::really_at(deepest).ok()? else { return Some(place.clone()) };
+    // Most paths have no link in them, and then neither has their root.
+    if real != *place || root.contains("..") || deepest.contains("..") {
+        subject.root = Location::really_at(root).ok()??.to_string();
     }
-    Some(real.pop().flatten().unwrap_or_else(|| place.clone()))
+    Some(real)
 }

@@ -98,7 +98,9 @@ impl Rules {
         if consented.as_ref().is_some_and(|roots| !root.is_within_any(roots) || !real.is_within_any(roots)) {
             return Err(refusal);
         }
-        [sent, real, &own].into_iter().flat_map(Location::spellings).try_for_each(|name| {
+        let mut places = vec![sent, real, &own];
+        places.dedup();
+        places.into_iter().flat_map(Location::spellings).try_for_each(|name| {
             // Unlike the journal, which would lose edits by it, this also drops source code in a secret folder.
             let folder =
                 name.rsplit_once('/').filter(|_| subject.path.is_some()).map_or(&*name, |(folder, _)| folder);

@@ -81,9 +81,11 @@ impl ActivityLog {
     pub fn open(home: &Path) -> Result<Self> {
         // Each observation writes two or three pages to the log, so they are small.
         let connection = open_migrated(&home.join(FILE), MIGRATIONS, 1024)?;
-        // A rewrite must not leave its copy in a temporary file.
+        // The log grows to 4 MB between syncs. A rewrite must not leave its copy in a temporary file.
         connection
-            .execute_batch("PRAGMA synchronous = NORMAL; PRAGMA temp_store = MEMORY")
+            .execute_batch(
+                "PRAGMA synchronous = NORMAL; PRAGMA wal_autocheckpoint = 3800; PRAGMA temp_store = MEMORY",
+            )
             .map_err(sql_error)?;
         Ok(Self(connection))
     }

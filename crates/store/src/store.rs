@@ -4,6 +4,7 @@ use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
+use rusqlite::config::DbConfig;
 use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 use sidebench_error::{Code, Error, Result};
@@ -37,6 +38,8 @@ impl Store {
             Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(sql_error)?;
         for connection in [&writer, &reader] {
             connection.set_prepared_statement_cache_capacity(128);
+            // Otherwise a cached query is planned anew whenever a value that it looks up in an index changes.
+            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).map_err(sql_error)?;
         }
         Ok(Self {
             home: home.to_owned(),
