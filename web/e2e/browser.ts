@@ -1,7 +1,5 @@
 // A real Chromium on the real page. Any console error, CSP violation or request to another origin
 // fails the test that caused it.
-import { existsSync } from "node:fs";
-import { delimiter, join } from "node:path";
 import {
   chromium,
   type Browser,
@@ -12,21 +10,12 @@ import {
 } from "playwright-core";
 import { afterAll, beforeAll, expect, onTestFinished } from "vitest";
 import { Bench, type Files } from "../../client/test/harness/bench";
+import { chromiumOptions } from "../../client/test/harness/chromium";
 
 let browser: Browser;
 
-function chromiumPath(): string {
-  const onPath = (process.env.PATH ?? "").split(delimiter).map((dir) => join(dir, "chromium"));
-  const path = process.env.SIDEBENCH_CHROMIUM ?? onPath.find(existsSync);
-  if (!path) throw new Error("Put chromium on PATH, or set SIDEBENCH_CHROMIUM.");
-  return path;
-}
-
 beforeAll(async () => {
-  browser = await chromium.launch({
-    executablePath: chromiumPath(),
-    args: ["--disable-gpu", "--disable-quic"],
-  });
+  browser = await chromium.launch(chromiumOptions());
 });
 afterAll(() => browser?.close());
 

@@ -38,7 +38,8 @@ export function Facts() {
       <p>
         It stays on this machine. Agents with the read scope can read it, and so may send it to
         their model. Each observation is kept for 24 hours, and the episodes that sum them up for 30
-        days. You can pause, or delete any of it, at any time.
+        days. You can pause, or delete any of it, at any time. The journal is separate: it keeps the
+        changes to an open workspace’s files either way.
       </p>
     </div>
   );

@@ -74,6 +74,18 @@ function More({ total, shown }: { total: number; shown: unknown[] }) {
   return total > shown.length && <span className="muted">and {total - shown.length} more</span>;
 }
 
+function Result({ of: result }: { of: NonNullable<Brief["verification"]> }) {
+  return (
+    <>
+      <ResultIcon {...result} /> {resultLabel(result)}{" "}
+      <span className="muted">
+        {dayAndTime(result.at)}
+        {result.outdated && ". Files have changed since."}
+      </span>
+    </>
+  );
+}
+
 function termsOf(brief: Brief) {
   const { last_file: last, last_active_at: active, saved, viewed, verification, runs, git } = brief;
   return {
@@ -85,15 +97,8 @@ function termsOf(brief: Brief) {
       </p>
     )),
     "Only viewed": viewed.map(({ path }) => <File key={path} path={path} />),
-    "Last result": verification && (
-      <>
-        <ResultIcon {...verification} /> {resultLabel(verification)}{" "}
-        <span className="muted">
-          {dayAndTime(verification.at)}
-          {verification.outdated && ". Files have changed since."}
-        </span>
-      </>
-    ),
+    "Last result": verification && <Result of={verification} />,
+    "Still failing": brief.still_failing && <Result of={brief.still_failing} />,
     [active ? "Runs since" : "Runs"]: runs.map((run) => <RunSince key={run.run_id} run={run} />),
     Git: git && gitLabel(git),
     "Not committed": git?.uncommitted && (

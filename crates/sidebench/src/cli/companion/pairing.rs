@@ -13,7 +13,8 @@ use crate::cli::{Client, text};
 const WHAT_IS_RECORDED: &str = "\
 The companion records which folder and file you are in, when you save, and whether a build or test passed.
 It never gets a file's text, a selection, or a task's name, command or output, and it drops secret files.
-This stays on your machine for 30 days. Agents can read it, and so may show it to their models.";
+This stays on your machine for 30 days. Agents can read it, and so may show it to their models.
+The journal is separate: it keeps the changes to an open workspace's files either way.";
 
 pub(super) fn connect(
     client: &Client,
