@@ -1,8 +1,8 @@
 //! The test suites, and the outside programs that some of them need.
 
-use std::env;
 use std::path::{Path, PathBuf};
 use std::process::Command;
+use std::{env, fs, io};
 
 use anyhow::{Context, Result, ensure};
 
@@ -106,10 +106,31 @@ pub(crate) fn test_install() -> Result<()> {
     let prefix = target_dir().join("install");
     let mut install = cargo("install --debug --locked --force sidebench --git");
     install.arg(format!("file://{}", repository().display())).arg("--root").arg(&prefix);
-    run(install.arg("--target-dir").arg(target_dir()))?;
+    let build = prefix.join("build");
+    if build.exists() {
+        fs::remove_dir_all(&build)?;
+    }
+    for part in ["debug/.fingerprint", "debug/build", "debug/deps"] {
+        link_libraries(&target_dir().join(part), &build.join(part))?;
+    }
+    run(install.arg("--target-dir").arg(build))?;
     let binary = prefix.join("bin/sidebench");
     run(Command::new(&binary).args(["companion", "vsix"]).current_dir(&prefix))?;
     run(&mut in_browser(&binary, &browser, "run test:e2e -- runs.test"))
+}
+
+/// Not our own crates: cargo takes a git checkout never to change, so it would use them in place of HEAD's.
+fn link_libraries(from: &Path, to: &Path) -> io::Result<()> {
+    fs::create_dir_all(to)?;
+    for entry in fs::read_dir(from).into_iter().flatten() {
+        let (entry, to) = entry.map(|entry| (entry.path(), to.join(entry.file_name())))?;
+        match entry.file_name().is_some_and(|name| name.to_string_lossy().contains("sidebench")) {
+            true => {}
+            false if entry.is_dir() => link_libraries(&entry, &to)?,
+            false => fs::hard_link(entry, to)?,
+        }
+    }
+    Ok(())
 }
 
 /// An npm script that tests what the binary has embedded.
