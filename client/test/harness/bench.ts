@@ -130,6 +130,7 @@ export class Bench {
 
   git(...args: string[]): string {
     const options = { cwd: this.root, env: this.env, encoding: "utf8", stdio: "pipe" } as const;
-    return execFileSync("git", args, options).trimEnd();
+    // A test that polls `git status` would otherwise hold the index's lock against the daemon.
+    return execFileSync("git", ["--no-optional-locks", ...args], options).trimEnd();
   }
 }
