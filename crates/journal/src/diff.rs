@@ -21,6 +21,9 @@ pub struct NetDiffRequest {
     pub change_ids: Option<Vec<i64>>,
     /// Only these files and folders.
     pub paths: Option<Vec<String>>,
+    /// Also give the two whole texts that each patch lies between.
+    #[serde(default)]
+    pub texts: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -44,6 +47,16 @@ pub struct NetFile {
     /// Some of these changes are credited by their timing alone.
     pub inferred: bool,
     pub hunks: Vec<ReviewHunk>,
+    /// If they were asked for, and there is a patch.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub texts: Option<NetTexts>,
+}
+
+/// Today's text without the changes, and with them.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct NetTexts {
+    pub before: String,
+    pub after: String,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -70,7 +83,7 @@ pub fn diff(workspace: &Workspace, request: &NetDiffRequest) -> Result<NetDiff> 
     let files = selection
         .files(workspace)?
         .into_iter()
-        .map(|file| workspace.store().read(|db| net_file(db, file, &settings)));
+        .map(|file| workspace.store().read(|db| net_file(db, file, &settings, request.texts)));
     Ok(NetDiff { files: files.filter_map(Result::transpose).collect::<Result<_>>()? })
 }
 
@@ -78,6 +91,7 @@ fn net_file(
     db: &Db,
     Touched { path, changes, selected, .. }: Touched,
     settings: &Settings,
+    with_texts: bool,
 ) -> Result<Option<NetFile>> {
     let history = History::weave(db, changes, &selected)?;
     let effect = Effect::of(&history, &selected);
@@ -117,8 +131,9 @@ fn net_file(
     let from = effect.moved.map(|(from, _)| from.to_owned()).filter(|_| !effect.created());
     let labels =
         Labels { before: (!effect.created()).then_some(&path), after: (!effect.deleted()).then_some(&path) };
-    let patch =
-        texts.map(|(before, after)| unified_diff(&before, &after, labels, settings.diff_context_lines).text);
+    let patch = texts
+        .as_ref()
+        .map(|(before, after)| unified_diff(before, after, labels, settings.diff_context_lines).text);
     let kind = match from {
         _ if effect.created() => ChangeKind::Created,
         _ if effect.deleted() => ChangeKind::Deleted,
@@ -138,6 +153,7 @@ fn net_file(
         omitted,
         inferred,
         hunks,
+        texts: texts.filter(|_| with_texts).map(|(before, after)| NetTexts { before, after }),
     }))
 }
 

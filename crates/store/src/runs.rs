@@ -315,13 +315,16 @@ impl Db<'_> {
     }
 
     /// `viewer` is a run's id, or the id of a token, which may have a run in this workspace.
+    /// A first read lengthens the run's `files`, so it is announced.
     pub fn note_read(&self, workspace: WorkspaceId, viewer: &str, path: &str) -> Result<()> {
-        self.execute(
+        let readers: Vec<String> = self.all(
             "INSERT OR IGNORE INTO run_reads (run_id, path)
-             SELECT id, ?3 FROM runs WHERE (id = ?2 OR token_id = ?2) AND workspace_id = ?1 AND ended_at IS NULL",
+             SELECT id, ?3 FROM runs WHERE (id = ?2 OR token_id = ?2) AND workspace_id = ?1 AND ended_at IS NULL
+             RETURNING run_id",
             (workspace, viewer, path),
+            |row| row.get(0),
         )?;
-        Ok(())
+        readers.iter().try_for_each(|id| self.emit(Some(workspace), Some(id), &self.stored_run(id)?))
     }
 }
 

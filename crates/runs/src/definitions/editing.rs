@@ -1,4 +1,4 @@
-//! Reading, saving, rolling back and deleting one definition. Each looks at the file first.
+//! Reading, checking, saving, rolling back and deleting one definition. Each looks at the file first.
 
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -33,6 +33,15 @@ pub struct GetDefinition {
 pub struct NameDefinition {
     pub kind: DefinitionKind,
     pub name: String,
+}
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CheckDefinition {
+    pub kind: DefinitionKind,
+    pub name: String,
+    /// The whole file.
+    pub content: String,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -80,6 +89,12 @@ pub struct DefinitionText {
 pub struct DefinitionVersions {
     /// Newest first.
     pub versions: Vec<DefinitionVersion>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct DefinitionChecked {
+    /// Why a save would refuse it, with the line. Null if it is valid.
+    pub error: Option<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -135,6 +150,13 @@ pub fn versions(shelf: Shelf, NameDefinition { kind, name }: &NameDefinition) ->
     Ok(DefinitionVersions { versions })
 }
 
+pub fn check(CheckDefinition { kind, name, content }: &CheckDefinition) -> Result<DefinitionChecked> {
+    let at =
+        DefinitionRef { kind: *kind, name: normal_name(name), source: DefinitionSource::Home, version: None };
+    let found = Found { at, path: None, content: within_limits(content, None)?.into() };
+    Ok(DefinitionChecked { error: found.validate().err().map(|error| error.message) })
+}
+
 /// Saving what the file holds already makes no new version. `by` is a token's name.
 pub fn save(
     shelf: Shelf,
@@ -182,16 +204,7 @@ fn put(
     who: impl FnOnce() -> Result<Writer>,
 ) -> Result<DefinitionSaved> {
     let (kind, name) = (request.kind, normal_name(&request.name));
-    let content = request.content.trim_start_matches('\u{feff}');
-    if content.len() > MAX_BYTES
-        || request.message.as_ref().is_some_and(|message| message.len() > MAX_MESSAGE_BYTES)
-    {
-        return Err(Error::new(
-            Code::TooLarge,
-            "a definition can have 1 MiB, and its message 1,000 bytes",
-            "Shorten it.",
-        ));
-    }
+    let content = within_limits(&request.content, request.message.as_deref())?;
     let _alone = WRITING.lock();
     let earlier = guarded(shelf, kind, &name, request.expected_version)?;
     let path = earlier.as_ref().map_or_else(
@@ -213,6 +226,19 @@ fn put(
         db.put_definition(key, version, &written.content, Some(by), request.message.as_deref())
     })?;
     Ok(DefinitionSaved { version })
+}
+
+/// The content without its byte order mark.
+fn within_limits<'a>(content: &'a str, message: Option<&str>) -> Result<&'a str> {
+    let content = content.trim_start_matches('\u{feff}');
+    if content.len() > MAX_BYTES || message.is_some_and(|message| message.len() > MAX_MESSAGE_BYTES) {
+        return Err(Error::new(
+            Code::TooLarge,
+            "a definition can have 1 MiB, and its message 1,000 bytes",
+            "Shorten it.",
+        ));
+    }
+    Ok(content)
 }
 
 fn guarded(shelf: Shelf, kind: DefinitionKind, name: &str, expected: Option<u32>) -> Result<Option<Filed>> {

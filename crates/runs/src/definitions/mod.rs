@@ -17,8 +17,8 @@ mod syntax;
 pub(crate) use agent::Agent;
 pub use catalog::Catalog;
 pub use editing::{
-    DeleteDefinition, GetDefinition, NameDefinition, RollBackDefinition, SaveDefinition, delete, get,
-    roll_back, save, versions,
+    CheckDefinition, DeleteDefinition, GetDefinition, NameDefinition, RollBackDefinition, SaveDefinition,
+    check, delete, get, roll_back, save, versions,
 };
 pub use listing::{ListedAgent, ListedDefinition, builtin_agents};
 pub use playbook::Arguments;

@@ -77,6 +77,12 @@ fn a_net_diff_holds_nobody_elses_change() {
         pick(&diff["files"][0]["hunks"][0], "new_start removed_text added_text state"),
         json!([1, "1\n", "final\n", "applied"])
     );
+    assert_eq!(diff["files"][0].get("texts"), None);
+    let rest = "mine\n3\n4\n5\n6\n7\n8\n9\n";
+    assert_eq!(
+        bench.call("journal::diff", json!({ "run_id": run, "texts": true }))["files"][0]["texts"],
+        json!({ "before": format!("1\n{rest}"), "after": format!("final\n{rest}") })
+    );
 }
 
 #[test]
@@ -105,6 +111,15 @@ fn the_log_is_paged_and_filtered_and_shows_both_sides() {
     other.refused("404 not_found", "journal::show", json!({ "change_id": newest }));
     other.refused("404 not_found", "runs::get", json!({ "run_id": run }));
     assert_eq!(other.call("runs::list", json!({}))["runs"], json!([]));
+}
+
+#[test]
+fn a_first_read_is_announced_and_a_second_is_not() {
+    let bench = Bench::new("echo a > f");
+    let mut runs = bench.stream("type=runs::updated");
+    bench.run("reader", |run| drop([run.read("f"), run.read("f")]));
+    let statuses = [(); 3].map(|()| runs.next().unwrap().data["status"].clone());
+    assert_eq!(json!(statuses), json!(["running", "running", "completed"]));
 }
 
 #[test]

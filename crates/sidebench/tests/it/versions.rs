@@ -134,7 +134,13 @@ fn a_broken_definition_is_refused_with_its_file_and_line() {
             json!({ "kind": kind, "name": "p", "content": content }),
         );
         assert!(message.contains(says), "{message}");
+        let checked =
+            bench.call("definitions::check", json!({ "kind": kind, "name": "p", "content": content }));
+        let (_, from_line) = says.split_once(", ").unwrap();
+        assert!(checked["error"].as_str().unwrap().starts_with(&format!("p, {from_line}")), "{checked}");
     }
+    let valid = json!({ "kind": "playbook", "name": "p", "content": format!("\u{feff}{}", playbook("x")) });
+    assert_eq!(bench.call("definitions::check", valid), json!({ "error": null }));
     for name in ["", "../p", "a/b", ".hidden"] {
         bench.refused(
             "400 invalid_request",

@@ -10,7 +10,7 @@ use sidebench_store::DefinitionKind;
 use sidebench_store::Scope::{Launch, Read};
 use sidebench_workspace::{Workspace, Writer};
 
-use crate::api::context::{Context, InWorkspace};
+use crate::api::context::{Anywhere, Context, InWorkspace};
 use crate::api::{Call, Operation};
 
 pub(super) fn all() -> Vec<Operation> {
@@ -25,6 +25,8 @@ pub(super) fn all() -> Vec<Operation> {
             definitions::get(&Catalog::new(&at.call.daemon.store, at.meant().as_deref()), &request, at.workspace.is_none())
         })
         .about("Gives a definition's text, as it is now or in an earlier version."),
+        Operation::new("definitions::check", Read, |_: Anywhere, request| definitions::check(&request))
+            .about("Says what is wrong with the text of a definition, as a save would. It reads and writes no file."),
         Operation::new("definitions::save", Launch, |at: OnShelf, request| {
             definitions::save(at.writable()?, &request, &at.call.token.name, || at.writer())
         })
