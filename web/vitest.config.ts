@@ -17,7 +17,14 @@ export default defineConfig({
     maxWorkers: 2,
     projects: [
       { root, test: { name: "unit", include: ["{client,editors/vscode,web}/test/*.test.ts"] } },
-      { root, test: { name: "daemon", include: ["client/test/daemon/*.test.ts"], ...patient } },
+      {
+        root,
+        test: {
+          name: "daemon",
+          include: ["{client,editors/vscode}/test/daemon/*.test.ts"],
+          ...patient,
+        },
+      },
       { root, test: { name: "e2e", include: ["web/e2e/*.test.ts"], ...patient } },
       { root, test: { name: "vscode", include: ["editors/vscode/e2e/*.test.ts"], ...editor } },
     ],

@@ -5,7 +5,7 @@ import { join } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { onTestFinished, vi } from "vitest";
-import type { Bench } from "../../client/test/harness/bench";
+import type { AtEnd, Bench } from "../../client/test/harness/bench";
 
 type Fields = Record<string, unknown>;
 
@@ -119,7 +119,12 @@ export class Turn {
 }
 
 /** Declares an agent to the daemon. Returns a function that waits for its next prompt. */
-export async function declareAgent(bench: Bench, name: string, description = "A test's puppet") {
+export async function declareAgent(
+  bench: Bench,
+  name: string,
+  description = "A test's puppet",
+  atEnd: AtEnd = onTestFinished,
+) {
   const address = join(bench.scratch, `${name}.sock`);
   const turns: Turn[] = [];
   const server = createServer((socket) => {
@@ -142,7 +147,7 @@ export async function declareAgent(bench: Bench, name: string, description = "A 
     });
   });
   await once(server.listen(address), "listening");
-  onTestFinished(() => void server.close());
+  atEnd(() => void server.close());
 
   const command = JSON.stringify([process.execPath, PROCESS, address]);
   const definition = `---\ndescription: ${description}\ncommand: ${command}\n---\n`;

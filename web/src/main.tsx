@@ -5,9 +5,12 @@ import type { ReactNode } from "react";
 import { createRoot } from "react-dom/client";
 import { client, logIn } from "./daemon/login";
 import { queries } from "./daemon/queries";
+import { HostContext, type Host } from "./lib/host";
 import { ChooseWorkspace, SignIn, StartFailed, workspaceLink } from "./shell/StartScreens";
 import { Workbench } from "./shell/Workbench";
 import "./styles/index.css";
+import { reporting } from "./ui/Toasts";
+import { Reversal } from "./undo/Reversal";
 import { WorkspaceContext } from "./workspace/context";
 import { Workspace } from "./workspace/workspace";
 
@@ -28,9 +31,17 @@ async function start(): Promise<ReactNode> {
   const { buffers } = await workspace.api.call("editor::workspace::get", {});
   await workspace.start(buffers.map(({ path }) => path));
   if (runId !== null) workspace.tabs.show({ kind: "run", runId });
+  const host: Host = {
+    root,
+    openFile: (path, line) =>
+      reporting(workspace.tabs.open(path, { place: line === undefined ? undefined : { line } })),
+    Reversal,
+  };
   return (
     <WorkspaceContext value={workspace}>
-      <Workbench />
+      <HostContext value={host}>
+        <Workbench />
+      </HostContext>
     </WorkspaceContext>
   );
 }

@@ -1,6 +1,5 @@
 // The logic behind the list of definitions, their drafts, and a playbook's arguments.
 import type { Agent, Definition, PlaybookArgument, Run } from "@sidebench/client";
-import { expect, test, vi } from "vitest";
 import {
   addressOf,
   eclipseOf,
@@ -9,9 +8,10 @@ import {
   launchablePlaybooks,
   lineIn,
   rowsOf,
-} from "../src/definitions/definitions";
+} from "@sidebench/client/display/definitions";
+import { progressOf } from "@sidebench/client/display/runs";
+import { expect, test, vi } from "vitest";
 import { draftKey, idInKey } from "../src/definitions/drafts";
-import { progressOf } from "../src/runs/runs";
 import { argumentsOf, NO_TASK, resolveTask } from "../src/runs/task";
 
 // Stored values listen for other browser tabs as soon as they are imported.

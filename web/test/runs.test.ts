@@ -1,12 +1,12 @@
 // The logic behind the launch form, review comments and dispositions.
 import type { Agent, Run } from "@sidebench/client";
+import { fieldTime, kindLabel, lacking, laterTimes } from "@sidebench/client/display/attention";
+import { chooseAgent, timeoutOf } from "@sidebench/client/display/launch";
+import { nameOfRun, usageLabel } from "@sidebench/client/display/runs";
 import { expect, test } from "vitest";
-import { fieldTime, kindLabel, lacking, laterTimes } from "../src/attention/items";
 import type { PatchLine } from "../src/diff/patch";
 import { lineOf } from "../src/files/clashes";
 import { commentOf, draftsIn, place, spotsOf } from "../src/review/comments";
-import { chooseAgent, timeoutOf } from "../src/runs/launch";
-import { nameOfRun, usageLabel } from "../src/runs/runs";
 
 test.each([
   ["d", "d"],

@@ -1,9 +1,10 @@
 // How a schedule goes into its form and comes out again, and how it is described.
 import type { Schedule } from "@sidebench/client";
+import { timeoutOf } from "@sidebench/client/display/launch";
+import { nextLabel } from "@sidebench/client/display/schedules";
+import { taskOf } from "../src/runs/task";
+import { timingOf, triggerLabel, triggerOf } from "@sidebench/client/display/timing";
 import { expect, test } from "vitest";
-import { timeoutOf } from "../src/runs/launch";
-import { nextLabel, taskOf } from "../src/schedules/schedules";
-import { timingOf, triggerLabel, triggerOf } from "../src/schedules/timing";
 
 test.each([
   { cron: "30 2 * * *", timezone: "Europe/Berlin" },

@@ -1,7 +1,7 @@
 // How a run's log becomes entries, and how an agent's text is cut and cleaned.
 import type { Message } from "@sidebench/client";
+import { revealed, withoutEscapes } from "@sidebench/client/display/terminal";
 import { expect, test } from "vitest";
-import { revealed, withoutEscapes } from "../src/lib/terminal";
 import { pageAfter, pageBefore, withMessages, type Entry } from "../src/transcript/entries";
 import { isTangled, MAX_PASSAGE, passagesOf } from "../src/transcript/passages";
 

@@ -1,5 +1,5 @@
 // Why the journal has no lines to show for a file.
-import type { Change } from "@sidebench/client";
+import type { Change } from "../index";
 
 const OMISSIONS: Record<NonNullable<Change["omitted"]>, string> = {
   binary: "This is a binary file, so it has no lines to show.",

@@ -1,14 +1,14 @@
 // What needs the person, most urgent first.
 import type { AttentionItem } from "@sidebench/client";
+import { kindLabel, stateLabel } from "@sidebench/client/display/attention";
+import { explain, fullTime, shortTime } from "@sidebench/client/display/words";
 import { Eye } from "lucide-react";
 import { useState } from "react";
 import { baseName } from "../lib/paths";
-import { explain, fullTime, shortTime } from "../lib/words";
 import { IconButton } from "../ui/IconButton";
 import { RowList } from "../ui/RowList";
 import { useWorkspace } from "../workspace/context";
 import { actOnKey } from "./actions";
-import { kindLabel, stateLabel } from "./items";
 import { KindIcon } from "./KindIcon";
 import { useAttention } from "./use-attention";
 

@@ -1,13 +1,5 @@
 // Sets or revises an item's disposition, with a note and a time.
 import { hasCode, type AttentionItem } from "@sidebench/client";
-import { useMutation } from "@tanstack/react-query";
-import { useEffect, useRef, useState } from "react";
-import { submitOnChord } from "../lib/keys";
-import { Failure } from "../ui/Failure";
-import { DialogButtons, Form } from "../ui/Form";
-import { Modal } from "../ui/Modal";
-import { Segments } from "../ui/Segments";
-import { useWorkspace } from "../workspace/context";
 import {
   DISPOSITIONS,
   EFFECTS,
@@ -17,7 +9,15 @@ import {
   needsTime,
   stateLabel,
   type Disposition,
-} from "./items";
+} from "@sidebench/client/display/attention";
+import { useMutation } from "@tanstack/react-query";
+import { useEffect, useRef, useState } from "react";
+import { submitOnChord } from "../lib/keys";
+import { Failure } from "../ui/Failure";
+import { DialogButtons, Form } from "../ui/Form";
+import { Modal } from "../ui/Modal";
+import { Segments } from "../ui/Segments";
+import { useWorkspace } from "../workspace/context";
 import { useAttention } from "./use-attention";
 
 interface Props {

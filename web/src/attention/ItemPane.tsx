@@ -1,16 +1,16 @@
 // One attention item: its remedy, its disposition and the history of that.
 import type { AttentionItem } from "@sidebench/client";
+import { kindLabel, stateLabel } from "@sidebench/client/display/attention";
+import { authorOfRun } from "@sidebench/client/display/runs";
+import { dayAndTime, explain, fullTime } from "@sidebench/client/display/words";
 import { useQuery } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { authorStyle } from "../changes/authors";
 import { useRun } from "../daemon/use-operation";
-import { dayAndTime, explain, fullTime } from "../lib/words";
-import { authorOfRun } from "../runs/runs";
 import { useTabFocus } from "../tabs/hooks";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { actionsOn, actOnKey } from "./actions";
-import { kindLabel, stateLabel } from "./items";
 import { KindIcon } from "./KindIcon";
 import { Remedy } from "./Remedy";
 import { useAttention } from "./use-attention";

@@ -1,12 +1,12 @@
 // What an attention item is about, and the means to put it right.
 import type { AttentionItem, Run } from "@sidebench/client";
-import { LineTable } from "../diff/PatchView";
+import { canResume, isLive } from "@sidebench/client/display/runs";
+import { LineTable } from "../diff/LineTable";
 import { lineOf } from "../files/clashes";
 import { cancelRun } from "../runs/actions";
 import { FollowUp } from "../runs/FollowUp";
 import { PermissionPrompt } from "../runs/PermissionPrompt";
 import { RunEnding } from "../runs/RunEnding";
-import { canResume, isLive } from "../runs/runs";
 import { FailingSchedule } from "../schedules/FailingSchedule";
 import { reporting } from "../ui/Toasts";
 import { restoreLines } from "../undo/actions";

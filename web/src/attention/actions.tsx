@@ -1,11 +1,16 @@
 // Gives an attention item a disposition, or takes it back.
 import type { AttentionItem, Client } from "@sidebench/client";
+import {
+  kindLabel,
+  needsTime,
+  stateLabel,
+  type Disposition,
+} from "@sidebench/client/display/attention";
 import type { KeyboardEvent } from "react";
 import { isBareKey } from "../lib/keys";
 import { showDialog } from "../ui/Dialogs";
 import { offer, reporting } from "../ui/Toasts";
 import { DispositionDialog } from "./DispositionDialog";
-import { kindLabel, needsTime, stateLabel, type Disposition } from "./items";
 
 export function reopen(client: Client, { id, revision }: AttentionItem) {
   return client.call("attention::undo", { item_id: id, expected_revision: revision });

@@ -1,11 +1,12 @@
 // One recorded change: who made it, when, its patch, and the ways to take it back.
 import type { Change } from "@sidebench/client";
+import { whyNoLines } from "@sidebench/client/display/omissions";
+import { shortTime } from "@sidebench/client/display/words";
 import { Ellipsis } from "lucide-react";
 import { useRef, type MouseEvent } from "react";
 import { useOperation } from "../daemon/use-operation";
 import { PatchTable } from "../diff/PatchView";
 import { creditChoices } from "../journal/actions";
-import { shortTime } from "../lib/words";
 import { useTabFocus } from "../tabs/hooks";
 import { OpenFileButton } from "../tabs/OpenFileButton";
 import { Banner } from "../ui/Banner";
@@ -17,7 +18,6 @@ import { restoreLines, undoChange } from "../undo/actions";
 import { useWorkspace } from "../workspace/context";
 import { AuthorName } from "./AuthorName";
 import { LineCounts } from "./LineCounts";
-import { whyNoLines } from "./omissions";
 
 export function ChangePane({ change }: { change: Change }) {
   // Its credit may have been corrected since the tab opened.

@@ -1,8 +1,8 @@
 // The newest change to each file, with its author.
 import type { Change } from "@sidebench/client";
+import { explain, shortTime } from "@sidebench/client/display/words";
 import { shortcutLabel } from "../commands/shortcuts";
 import { useOperation } from "../daemon/use-operation";
-import { explain, shortTime } from "../lib/words";
 import { RowList } from "../ui/RowList";
 import { PathLabel } from "../ui/Text";
 import { useWorkspace } from "../workspace/context";

@@ -1,5 +1,6 @@
 // Everything that the palette lists and the shortcuts run.
 import { openSearchPanel } from "@codemirror/search";
+import { isLive } from "@sidebench/client/display/runs";
 import { companionCommands } from "../companion/commands";
 import { cachedRun } from "../daemon/use-operation";
 import { saveDefinition, showNewDefinition } from "../definitions/actions";
@@ -10,7 +11,6 @@ import { GIT_ACTIONS, runGit } from "../git/actions";
 import { showHistory, showLineChange } from "../journal/actions";
 import { parentOf } from "../lib/paths";
 import { cancelRun, revokeTrust, showLaunch, showRequest } from "../runs/actions";
-import { isLive } from "../runs/runs";
 import { showScheduleForm } from "../schedules/actions";
 import { searchFor } from "../search/query";
 import { openPalette, showPanel, toggleSidebar } from "../shell/layout";

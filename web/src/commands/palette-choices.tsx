@@ -1,11 +1,17 @@
 // What the palette offers for a query: files, commands, a line, runs or workspaces.
 import type { Run } from "@sidebench/client";
+import {
+  authorOfRun,
+  filesWritten,
+  nameOfRun,
+  RUN_STATES,
+  taskOfRun,
+} from "@sidebench/client/display/runs";
+import { count, explain, shortTime } from "@sidebench/client/display/words";
 import type { ReactNode } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { useDaemonStatus, useOperation } from "../daemon/use-operation";
 import { goTo } from "../editor/places";
-import { count, explain, shortTime } from "../lib/words";
-import { authorOfRun, filesWritten, nameOfRun, RUN_STATES, taskOfRun } from "../runs/runs";
 import { workspaceLink } from "../shell/StartScreens";
 import { PathLabel, type Span } from "../ui/Text";
 import { useWorkspace } from "../workspace/context";

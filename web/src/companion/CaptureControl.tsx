@@ -1,6 +1,6 @@
 // Whether anything is being recorded, why not, and the buttons that change it.
 import type { CompanionStatus } from "@sidebench/client";
-import { sentence } from "../lib/words";
+import { sentence } from "@sidebench/client/display/words";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { setCapture } from "./consent";

@@ -1,10 +1,10 @@
 // The companion's side panel: whether it records, the ways into the history, and the episodes.
 import type { CompanionStatus } from "@sidebench/client";
+import { count, explain } from "@sidebench/client/display/words";
 import { Info, Settings2, Trash2 } from "lucide-react";
 import { withShortcut } from "../commands/shortcuts";
 import { showDay, showDeletion } from "../episodes/actions";
 import { EpisodeList } from "../episodes/EpisodeList";
-import { count, explain } from "../lib/words";
 import { IconButton } from "../ui/IconButton";
 import { useWorkspace } from "../workspace/context";
 import { showConnect } from "./actions";

@@ -1,8 +1,8 @@
 // The editors and browsers that are paired, and the one that is being connected.
 import type { CompanionStatus, Pairing } from "@sidebench/client";
+import { dayAndTime } from "@sidebench/client/display/words";
 import { AppWindow, Globe, LoaderCircle } from "lucide-react";
 import { useNow } from "../lib/hooks";
-import { dayAndTime } from "../lib/words";
 import { Banner } from "../ui/Banner";
 import { reporting } from "../ui/Toasts";
 import { showConnect, showPairing, unpair } from "./actions";

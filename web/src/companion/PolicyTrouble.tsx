@@ -1,6 +1,6 @@
 // Says why the policy cannot be shown, and offers a reset if it is unreadable.
 import { hasCode } from "@sidebench/client";
-import { sentence } from "../lib/words";
+import { sentence } from "@sidebench/client/display/words";
 import { Banner } from "../ui/Banner";
 import { Failure } from "../ui/Failure";
 import { reporting } from "../ui/Toasts";

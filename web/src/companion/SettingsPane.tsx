@@ -1,7 +1,7 @@
 // The companion's settings: recording, editors, the policy, and what the policy dropped.
 import type { CompanionStatus } from "@sidebench/client";
+import { count } from "@sidebench/client/display/words";
 import { showDeletion } from "../episodes/actions";
-import { count } from "../lib/words";
 import { Sheet } from "../tabs/Sheet";
 import { Failure } from "../ui/Failure";
 import { useWorkspace } from "../workspace/context";

@@ -1,8 +1,8 @@
 // Install and connect, from the click until the editor has claimed its credentials or missed them.
 import type { KnownEditor, RequestOf } from "@sidebench/client";
+import { explain } from "@sidebench/client/display/words";
 import { useEffect, useRef } from "react";
 import { create } from "zustand";
-import { explain } from "../lib/words";
 import { toast } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import type { Workspace } from "../workspace/workspace";

@@ -1,6 +1,6 @@
 // The companion's status in words.
 import type { CompanionPolicy, CompanionStatus, Pairing } from "@sidebench/client";
-import { sentence } from "../lib/words";
+import { sentence } from "@sidebench/client/display/words";
 import { BROWSER_APP, covers, isSameApp } from "./policy";
 
 type Reason = NonNullable<CompanionStatus["reason"]>;

@@ -1,11 +1,11 @@
 // What stands in the way of saving or using a definition.
 import type { Definition, DefinitionText } from "@sidebench/client";
-import { explain, sentence } from "../lib/words";
+import { eclipseOf, SOURCES, withoutPath } from "@sidebench/client/display/definitions";
+import { explain, sentence } from "@sidebench/client/display/words";
 import { grantTrust } from "../runs/actions";
 import { Banner } from "../ui/Banner";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
-import { eclipseOf, SOURCES, withoutPath } from "./definitions";
 import type { Editing } from "./use-editing";
 
 interface Props {

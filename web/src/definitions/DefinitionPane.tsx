@@ -1,10 +1,17 @@
 // One definition: its text or its versions, and what can be done with it.
 import type { DefinitionText } from "@sidebench/client";
+import {
+  fileOf,
+  isRunnable,
+  keyOf,
+  SOURCES,
+  type DefinitionId,
+} from "@sidebench/client/display/definitions";
+import { explain } from "@sidebench/client/display/words";
 import { Trash2 } from "lucide-react";
 import { useEffect, useState } from "react";
 import { withShortcut } from "../commands/shortcuts";
 import { useOperation } from "../daemon/use-operation";
-import { explain } from "../lib/words";
 import { showLaunch } from "../runs/actions";
 import { Form } from "../ui/Form";
 import { IconButton } from "../ui/IconButton";
@@ -14,7 +21,6 @@ import { useWorkspace } from "../workspace/context";
 import { customise, deleteDefinition, discardDraft, rememberShown } from "./actions";
 import { DefinitionBanners } from "./DefinitionBanners";
 import { DefinitionEditor } from "./DefinitionEditor";
-import { fileOf, isRunnable, keyOf, SOURCES, type DefinitionId } from "./definitions";
 import { useDefinition, useVersions } from "./use-definition";
 import { useEditing, type Editing } from "./use-editing";
 import { Versions } from "./Versions";

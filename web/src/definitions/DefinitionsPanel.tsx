@@ -1,14 +1,5 @@
 // Playbooks, agents and skills from every source.
 import type { Definition } from "@sidebench/client";
-import { Plus } from "lucide-react";
-import type { KeyboardEvent } from "react";
-import { useOperation } from "../daemon/use-operation";
-import { explain } from "../lib/words";
-import { showLaunch } from "../runs/actions";
-import { IconButton } from "../ui/IconButton";
-import { RowList } from "../ui/RowList";
-import { useWorkspace } from "../workspace/context";
-import { showNewDefinition } from "./actions";
 import {
   eclipseOf,
   isRunnable,
@@ -18,7 +9,16 @@ import {
   SOURCES,
   withoutPath,
   type Row,
-} from "./definitions";
+} from "@sidebench/client/display/definitions";
+import { explain } from "@sidebench/client/display/words";
+import { Plus } from "lucide-react";
+import type { KeyboardEvent } from "react";
+import { useOperation } from "../daemon/use-operation";
+import { showLaunch } from "../runs/actions";
+import { IconButton } from "../ui/IconButton";
+import { RowList } from "../ui/RowList";
+import { useWorkspace } from "../workspace/context";
+import { showNewDefinition } from "./actions";
 import { useDraftIds } from "./drafts";
 
 export function DefinitionsPanel() {

@@ -1,13 +1,13 @@
 // Asks for a new definition's kind, name and place, and opens it on a starter text.
+import { fileOf, isName, keyOf, KINDS, type Kind } from "@sidebench/client/display/definitions";
+import { starterOf } from "@sidebench/client/display/starters";
 import { useState } from "react";
 import { useOperation } from "../daemon/use-operation";
 import { DialogButtons, Form } from "../ui/Form";
 import { Modal } from "../ui/Modal";
 import { Segments } from "../ui/Segments";
 import { useWorkspace } from "../workspace/context";
-import { fileOf, isName, keyOf, KINDS, type Kind } from "./definitions";
 import { draftKey, keepDraft, readDraft } from "./drafts";
-import { starterOf } from "./starters";
 
 const PLACES = { home: "Every workspace", workspace: "This workspace" };
 

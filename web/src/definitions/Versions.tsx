@@ -1,15 +1,15 @@
 // A definition's versions, beside the difference between two of them.
 import type { DefinitionVersion } from "@sidebench/client";
+import { fileOf, type DefinitionId } from "@sidebench/client/display/definitions";
+import { explain, fullTime, shortTime } from "@sidebench/client/display/words";
 import { useRef, useState } from "react";
 import { TextDiff } from "../diff/TextDiff";
 import { useText } from "../diff/use-text";
-import { explain, fullTime, shortTime } from "../lib/words";
 import { useTabFocus } from "../tabs/hooks";
 import { RowList } from "../ui/RowList";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { rollBack } from "./actions";
-import { fileOf, type DefinitionId } from "./definitions";
 import { useVersions, useVersionText } from "./use-definition";
 
 interface Props {

@@ -1,9 +1,9 @@
 // What the person does to a definition, with the questions and notices that go with it.
+import { addressOf, type DefinitionId, type Kind } from "@sidebench/client/display/definitions";
 import { windowStorage } from "../lib/storage";
 import { ask, showDialog } from "../ui/Dialogs";
 import { offer, toast } from "../ui/Toasts";
 import type { Workspace } from "../workspace/workspace";
-import { addressOf, type DefinitionId, type Kind } from "./definitions";
 import { draftKey, idInKey, readDraft } from "./drafts";
 import { NewDefinitionDialog } from "./NewDefinitionDialog";
 import type { Editing } from "./use-editing";

@@ -1,9 +1,9 @@
 // Hooks that read one definition and its versions.
 import { hasCode, type DefinitionText } from "@sidebench/client";
+import { addressOf, keyOf, type DefinitionId } from "@sidebench/client/display/definitions";
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { queries, refetch } from "../daemon/queries";
 import { useWorkspace } from "../workspace/context";
-import { addressOf, keyOf, type DefinitionId } from "./definitions";
 
 export function refetchDefinitions(): void {
   refetch("definitions::list", "definitions::get", "definitions::versions", "runs::agents");

@@ -1,10 +1,10 @@
 // The state of one definition in its editor: the text, whether it is stale, and saving.
 import { hasCode, type DefinitionText } from "@sidebench/client";
+import { addressOf, lineIn, type DefinitionId } from "@sidebench/client/display/definitions";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { fromDisk } from "../files/text";
 import { useWorkspace } from "../workspace/context";
-import { addressOf, lineIn, type DefinitionId } from "./definitions";
 import { draftKey, keepDraft, readDraft, useDraft, type Draft } from "./drafts";
 import { noteSaved, refetchDefinitions } from "./use-definition";
 

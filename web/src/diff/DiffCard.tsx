@@ -1,10 +1,10 @@
 // One file's patch in a frame, for use among other things.
+import { count } from "@sidebench/client/display/words";
 import { useMemo, useState } from "react";
 import { LineCounts } from "../changes/LineCounts";
-import { count } from "../lib/words";
 import { FileLink } from "../tabs/FileLink";
+import { LineTable } from "./LineTable";
 import { parsePatch } from "./patch";
-import { LineTable } from "./PatchView";
 
 const FIRST_LINES = 14;
 

@@ -1,8 +1,8 @@
 // A file's differences from HEAD, the index or the upstream branch.
 import { hasCode } from "@sidebench/client";
+import { explain } from "@sidebench/client/display/words";
 import { useOperation } from "../daemon/use-operation";
 import { useGitStatus } from "../git/status";
-import { explain } from "../lib/words";
 import { OpenFileButton } from "../tabs/OpenFileButton";
 import type { DiffScope } from "../tabs/tabs";
 import { PaneHeader } from "../ui/PaneHeader";

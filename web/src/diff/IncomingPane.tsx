@@ -1,8 +1,8 @@
 // What changed on disk under a file with unsaved text.
+import { explain } from "@sidebench/client/display/words";
 import { useStore } from "zustand";
 import { useOperation } from "../daemon/use-operation";
 import type { OpenFile } from "../files/open-file";
-import { explain } from "../lib/words";
 import { OpenFileButton } from "../tabs/OpenFileButton";
 import { PaneHeader } from "../ui/PaneHeader";
 import { TextDiff } from "./TextDiff";

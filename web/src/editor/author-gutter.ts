@@ -10,8 +10,8 @@ import {
 } from "@codemirror/state";
 import { gutter, GutterMarker } from "@codemirror/view";
 import type { BlameRange } from "@sidebench/client";
+import { fullTime } from "@sidebench/client/display/words";
 import { authorColour, authorLabel } from "../changes/authors";
-import { fullTime } from "../lib/words";
 import { afterTyping } from "./changed-lines";
 import { creditLines, type Blame, type Credit } from "./credits";
 

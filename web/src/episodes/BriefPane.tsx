@@ -1,11 +1,11 @@
 // The continue brief: where the person left off, and the way to hand that to an agent.
 import type { Brief } from "@sidebench/client";
+import { RUN_STATES } from "@sidebench/client/display/runs";
+import { count, dayAndTime } from "@sidebench/client/display/words";
 import { AuthorName } from "../changes/AuthorName";
 import { chordLabel } from "../commands/shortcuts";
 import { useOperation } from "../daemon/use-operation";
 import { isChord } from "../lib/keys";
-import { count, dayAndTime } from "../lib/words";
-import { RUN_STATES } from "../runs/runs";
 import { FileLink } from "../tabs/FileLink";
 import { Sheet } from "../tabs/Sheet";
 import { Failure } from "../ui/Failure";

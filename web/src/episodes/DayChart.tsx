@@ -1,10 +1,10 @@
 // A day's episodes and runs, a row for each, with their bars on one axis of time.
 import type { Run } from "@sidebench/client";
+import { authorOfRun, RUN_STATES } from "@sidebench/client/display/runs";
+import { dayAndTime } from "@sidebench/client/display/words";
 import type { CSSProperties } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { authorStyle } from "../changes/authors";
-import { dayAndTime } from "../lib/words";
-import { authorOfRun, RUN_STATES } from "../runs/runs";
 import { StatusIcon } from "../runs/StatusIcon";
 import { RowList, type RowListProps } from "../ui/RowList";
 import { useWorkspace } from "../workspace/context";

@@ -1,11 +1,11 @@
 // One day: the person's episodes beside the runs, and the chosen episode in full.
 import type { Run } from "@sidebench/client";
+import { count, explain } from "@sidebench/client/display/words";
 import { ChevronLeft, ChevronRight, Trash2 } from "lucide-react";
 import { useRef, type KeyboardEvent } from "react";
 import { useCompanionStatus } from "../companion/use-companion";
 import { useNow } from "../lib/hooks";
 import { isBareKey } from "../lib/keys";
-import { count, explain } from "../lib/words";
 import { workspaceLink } from "../shell/StartScreens";
 import { useTabFocus } from "../tabs/hooks";
 import { Banner } from "../ui/Banner";

@@ -1,6 +1,6 @@
 // One episode in full: where and when it was, its files, its saves and its results.
 import type { Episode } from "@sidebench/client";
-import { count } from "../lib/words";
+import { count } from "@sidebench/client/display/words";
 import { FileLink } from "../tabs/FileLink";
 import { Terms } from "../ui/Terms";
 import { reporting } from "../ui/Toasts";

@@ -1,9 +1,9 @@
 // The latest episodes in the side panel, or those that a search finds.
 import type { Episode } from "@sidebench/client";
+import { explain, shortTime } from "@sidebench/client/display/words";
 import { Folders } from "lucide-react";
 import { useState, type KeyboardEvent } from "react";
 import { useSettled } from "../lib/hooks";
-import { explain, shortTime } from "../lib/words";
 import { IconButton } from "../ui/IconButton";
 import { RowList } from "../ui/RowList";
 import { reporting } from "../ui/Toasts";

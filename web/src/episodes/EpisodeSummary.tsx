@@ -1,6 +1,6 @@
 // An episode in two lines: its files and its last result, then where, how much and when.
 import type { Episode } from "@sidebench/client";
-import { fullTime } from "../lib/words";
+import { fullTime } from "@sidebench/client/display/words";
 import { useWorkspace } from "../workspace/context";
 import { placeOf, summaryOf, titleOf } from "./episodes";
 import { ResultIcon } from "./ResultIcon";

@@ -1,6 +1,6 @@
 // The parts of the history that can be deleted: the request for each, and what goes, in words.
 import type { Episode, RequestOf } from "@sidebench/client";
-import { count } from "../lib/words";
+import { count } from "@sidebench/client/display/words";
 import { dateLabel, HOUR_MS, rangeOf, type Span } from "./day";
 import { timesOf } from "./episodes";
 

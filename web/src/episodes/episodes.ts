@@ -1,7 +1,7 @@
 // How an episode is named and described.
 import type { Episode } from "@sidebench/client";
+import { count, dayAndTime, shortTime } from "@sidebench/client/display/words";
 import { baseName } from "../lib/paths";
-import { count, dayAndTime, shortTime } from "../lib/words";
 
 type Result = Pick<Episode["verifications"][number], "kind" | "result">;
 

@@ -1,6 +1,6 @@
 // A day's episodes and runs as one list, in the order in which they began.
 import type { Episode, Run } from "@sidebench/client";
-import { isLive } from "../runs/runs";
+import { isLive } from "@sidebench/client/display/runs";
 import { overlaps, type Span } from "./day";
 
 export type Stretch = Span & { id: string } & (

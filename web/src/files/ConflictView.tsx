@@ -1,9 +1,9 @@
 // Shows both sides of each clash in a merge, and lets the person choose or write the result.
 import type { Author, MergeRegion } from "@sidebench/client";
+import { count } from "@sidebench/client/display/words";
 import { useRef } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { authorLabel, authorStyle } from "../changes/authors";
-import { count } from "../lib/words";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { useTabFocus } from "../tabs/hooks";
@@ -11,6 +11,7 @@ import { saveFile } from "./actions";
 import { bothSides, linesOf, withLineEnd } from "./clashes";
 import type { Conflict, OpenFile } from "./open-file";
 import { isSettled } from "./saving";
+import { Side } from "./Side";
 
 const CONTEXT_LINES = 3;
 
@@ -151,8 +152,4 @@ function Clash({ region, author, choice, choose }: ClashProps) {
       )}
     </div>
   );
-}
-
-export function Side({ text }: { text: string }) {
-  return text === "" ? <p className="muted">These lines were removed.</p> : <pre>{text}</pre>;
 }

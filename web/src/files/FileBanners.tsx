@@ -1,8 +1,8 @@
 // Says what stands between a file's text and the disk, and offers the way forward.
 import { hasCode } from "@sidebench/client";
+import { explain, shortTime } from "@sidebench/client/display/words";
 import { useStore } from "zustand";
 import { AuthorName } from "../changes/AuthorName";
-import { explain, shortTime } from "../lib/words";
 import { Banner } from "../ui/Banner";
 import { ask } from "../ui/Dialogs";
 import { reporting, toast } from "../ui/Toasts";

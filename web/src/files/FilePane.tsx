@@ -1,5 +1,6 @@
 // A file's tab: its path and tools, what is amiss with it, and its editor.
 import { hasCode } from "@sidebench/client";
+import { explain } from "@sidebench/client/display/words";
 import { BookOpen, FileDiff, History } from "lucide-react";
 import { lazy, Suspense } from "react";
 import { useStore } from "zustand";
@@ -9,7 +10,6 @@ import { Editor } from "../editor/Editor";
 import { useGitStatus } from "../git/status";
 import { showHistory } from "../journal/actions";
 import { LineAuthor } from "../journal/LineAuthor";
-import { explain } from "../lib/words";
 import { IconButton } from "../ui/IconButton";
 import { PaneHeader } from "../ui/PaneHeader";
 import { useWorkspace } from "../workspace/context";

@@ -1,7 +1,7 @@
 // The git panel: branch, commit box, remote and stash actions, and the changed files.
 import { hasCode, type GitStatus } from "@sidebench/client";
+import { count, explain } from "@sidebench/client/display/words";
 import { X } from "lucide-react";
-import { count, explain } from "../lib/words";
 import { IconButton } from "../ui/IconButton";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";

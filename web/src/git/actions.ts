@@ -1,8 +1,8 @@
 // Runs git operations one at a time, and keeps git's last words for the panel.
 import type { WorkspaceClient } from "@sidebench/client";
+import { explain } from "@sidebench/client/display/words";
 import { create } from "zustand";
 import { refetch } from "../daemon/queries";
-import { explain } from "../lib/words";
 import { ask } from "../ui/Dialogs";
 
 interface Outcome {

@@ -1,9 +1,9 @@
 // A list of changes beside the one that is chosen.
 import type { Change } from "@sidebench/client";
+import { explain } from "@sidebench/client/display/words";
 import { useEffect, useRef, useState, type KeyboardEvent, type ReactNode } from "react";
 import { authorStyle } from "../changes/authors";
 import { ChangeView } from "../changes/ChangePane";
-import { explain } from "../lib/words";
 import { useTabFocus } from "../tabs/hooks";
 import { RowList } from "../ui/RowList";
 import { undoChange } from "../undo/actions";

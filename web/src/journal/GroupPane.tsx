@@ -1,7 +1,7 @@
 // One row of the timeline: a save, or all the changes of a burst.
 import type { ChangeGroup } from "@sidebench/client";
+import { count, fullTime } from "@sidebench/client/display/words";
 import { renderChange } from "../changes/ChangesPanel";
-import { count, fullTime } from "../lib/words";
 import { reporting } from "../ui/Toasts";
 import { undoGroup } from "../undo/actions";
 import { useWorkspace } from "../workspace/context";

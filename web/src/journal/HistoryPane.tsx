@@ -1,8 +1,8 @@
 // Every recorded change to one file, through its moves.
 import type { Change } from "@sidebench/client";
+import { fullTime, shortTime } from "@sidebench/client/display/words";
 import { AuthorName } from "../changes/AuthorName";
 import { LineCounts } from "../changes/LineCounts";
-import { fullTime, shortTime } from "../lib/words";
 import { ChangeBrowser } from "./ChangeBrowser";
 
 export function HistoryPane({ path, changeId }: { path: string; changeId?: number }) {

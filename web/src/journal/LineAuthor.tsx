@@ -1,10 +1,10 @@
 // Says who wrote the line that the cursor is on, and leads to that change.
+import { shortTime } from "@sidebench/client/display/words";
 import { useStore } from "zustand";
 import { AuthorName } from "../changes/AuthorName";
 import { withShortcut } from "../commands/shortcuts";
 import { creditAt } from "../editor/author-gutter";
 import type { OpenFile } from "../files/open-file";
-import { shortTime } from "../lib/words";
 import { useWorkspace } from "../workspace/context";
 import { showHistory } from "./actions";
 

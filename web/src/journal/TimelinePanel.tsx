@@ -1,12 +1,12 @@
 // Everything that happened in the workspace, newest first, with a lane for each author.
 import type { ChangeGroup } from "@sidebench/client";
+import { count, explain, fullTime, shortTime } from "@sidebench/client/display/words";
 import { ListChecks, Redo2, Undo2 } from "lucide-react";
 import { useMemo, type KeyboardEvent, type MouseEvent } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { authorLabel, authorStyle } from "../changes/authors";
 import { LineCounts } from "../changes/LineCounts";
 import { baseName } from "../lib/paths";
-import { count, explain, fullTime, shortTime } from "../lib/words";
 import { IconButton } from "../ui/IconButton";
 import { RowList } from "../ui/RowList";
 import { PathLabel } from "../ui/Text";

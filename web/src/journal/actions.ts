@@ -1,8 +1,8 @@
 // The ways into the journal from a file, and correcting who a change is credited to.
 import type { BlameRange, Change, Run } from "@sidebench/client";
+import { nameOfRun, taskOfRun } from "@sidebench/client/display/runs";
 import { creditAt } from "../editor/author-gutter";
 import type { OpenFile } from "../files/open-file";
-import { nameOfRun, taskOfRun } from "../runs/runs";
 import type { Tabs } from "../tabs/tabs";
 import type { MenuItem } from "../ui/Menus";
 import { toast } from "../ui/Toasts";

@@ -3,8 +3,7 @@ import { ImageOff } from "lucide-react";
 import { memo, type ComponentProps } from "react";
 import ReactMarkdown from "react-markdown";
 import remarkGfm from "remark-gfm";
-import { reporting } from "../ui/Toasts";
-import { useWorkspace } from "../workspace/context";
+import { useHost } from "../lib/host";
 import { linkTarget } from "./links";
 
 interface Props {
@@ -36,9 +35,9 @@ export default memo(function Markdown({ source, path = "" }: Props) {
 });
 
 function Link({ from, href = "", children }: ComponentProps<"a"> & { from: string }) {
-  const { api, tabs } = useWorkspace();
+  const { root, openFile } = useHost();
   // Agents name files by their absolute paths.
-  const link = href.startsWith(`${api.root}/`) ? href.slice(api.root.length) : href;
+  const link = href.startsWith(`${root}/`) ? href.slice(root.length) : href;
   const target = linkTarget(from, link);
   if (!target) return <span>{children}</span>;
   return target.kind === "web" ? (
@@ -46,7 +45,7 @@ function Link({ from, href = "", children }: ComponentProps<"a"> & { from: strin
       {children}
     </a>
   ) : (
-    <button role="link" title={target.path} onClick={() => reporting(tabs.open(target.path))}>
+    <button role="link" title={target.path} onClick={() => openFile(target.path)}>
       {children}
     </button>
   );

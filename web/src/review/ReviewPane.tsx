@@ -1,13 +1,13 @@
 // One run's net change, to keep or undo hunk by hunk.
 import type { FileDiff, Run } from "@sidebench/client";
+import { authorOfRun, canResume, isLive, RUN_STATES } from "@sidebench/client/display/runs";
+import { count, explain, shortTime } from "@sidebench/client/display/words";
 import { useRef, useState, type KeyboardEvent } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { useOperation, useRun } from "../daemon/use-operation";
 import type { PatchLine } from "../diff/patch";
 import { isBareKey, isChord } from "../lib/keys";
-import { count, explain, shortTime } from "../lib/words";
 import { FollowUp } from "../runs/FollowUp";
-import { authorOfRun, canResume, isLive, RUN_STATES } from "../runs/runs";
 import { useTabFocus } from "../tabs/hooks";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";

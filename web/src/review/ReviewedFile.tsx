@@ -1,11 +1,11 @@
 // One file of a review: its blocks of hunks, each hunk with its own keep and undo.
 import type { DiffHunk, FileDiff } from "@sidebench/client";
+import { whyNoLines } from "@sidebench/client/display/omissions";
+import { count } from "@sidebench/client/display/words";
 import { useEffect, useRef, type MouseEvent } from "react";
 import { LineCounts } from "../changes/LineCounts";
-import { whyNoLines } from "../changes/omissions";
-import { LineTable, type Annotations } from "../diff/PatchView";
+import { LineTable, type Annotations } from "../diff/LineTable";
 import type { PatchLine } from "../diff/patch";
-import { count } from "../lib/words";
 import { OpenFileButton } from "../tabs/OpenFileButton";
 import { PathLabel } from "../ui/Text";
 import type { Block } from "./blocks";

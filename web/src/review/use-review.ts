@@ -1,10 +1,10 @@
 // The state of one review: which hunks the person keeps, which is current, and undoing them.
 import type { DiffHunk, FileDiff, Run } from "@sidebench/client";
+import { nameOfRun } from "@sidebench/client/display/runs";
+import { count } from "@sidebench/client/display/words";
 import { useMemo, useState } from "react";
 import { baseName } from "../lib/paths";
 import { browserStorage } from "../lib/storage";
-import { count } from "../lib/words";
-import { nameOfRun } from "../runs/runs";
 import { reporting } from "../ui/Toasts";
 import { perform, preview } from "../undo/actions";
 import { useWorkspace } from "../workspace/context";

@@ -1,7 +1,7 @@
 // The agents to choose from, and for each that cannot start, what to do about it.
 import type { Agent } from "@sidebench/client";
+import { isUsable } from "@sidebench/client/display/launch";
 import { reveal } from "../lib/reveal";
-import { isUsable } from "./launch";
 
 interface Props {
   agents: Agent[];

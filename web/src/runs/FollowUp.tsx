@@ -1,15 +1,15 @@
 // The box for a run's next prompt. What is typed in it is kept until it is sent.
 import type { LineComment, Run } from "@sidebench/client";
+import { hasFailed, isLive, progressOf } from "@sidebench/client/display/runs";
+import { count } from "@sidebench/client/display/words";
 import { useMutation } from "@tanstack/react-query";
 import { chordLabel } from "../commands/shortcuts";
 import { submitOnChord } from "../lib/keys";
 import { storedText, useStoredText } from "../lib/stored";
-import { count } from "../lib/words";
 import { Failure } from "../ui/Failure";
 import { Form } from "../ui/Form";
 import { TextBox } from "../ui/TextBox";
 import { useWorkspace } from "../workspace/context";
-import { hasFailed, isLive, progressOf } from "./runs";
 
 interface Props {
   run: Run;

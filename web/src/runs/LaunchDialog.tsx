@@ -1,12 +1,12 @@
 // The form that starts a run, and asks for trust the first time.
 import { hasCode } from "@sidebench/client";
+import { sentence } from "@sidebench/client/display/words";
 import { useMutation } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { chordLabel } from "../commands/shortcuts";
 import { refetchDefinitions } from "../definitions/use-definition";
 import { submitOnChord } from "../lib/keys";
 import { useStoredText } from "../lib/stored";
-import { sentence } from "../lib/words";
 import { Failure } from "../ui/Failure";
 import { DialogButtons, Form } from "../ui/Form";
 import { Modal } from "../ui/Modal";

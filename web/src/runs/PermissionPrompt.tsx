@@ -1,18 +1,17 @@
 // An agent's request to go ahead, with what it would do. It never takes the keyboard by itself.
 import { hasCode, type PermissionRequest, type RequestOf, type Run } from "@sidebench/client";
+import { authorOfRun } from "@sidebench/client/display/runs";
+import { revealed } from "@sidebench/client/display/terminal";
 import { useMutation } from "@tanstack/react-query";
 import { Hand } from "lucide-react";
 import { useEffect, useState, type KeyboardEvent } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { chordLabel, shortcutLabel } from "../commands/shortcuts";
-import { DiffCard } from "../diff/DiffCard";
 import { isChord } from "../lib/keys";
-import { revealed } from "../lib/terminal";
-import { FileLink } from "../tabs/FileLink";
 import { Failure } from "../ui/Failure";
 import { toast } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
-import { authorOfRun } from "./runs";
+import { RequestDetails } from "./RequestDetails";
 
 /** A click that was meant for what stood here a moment ago must not answer. */
 const ARMING_MS = 500;
@@ -28,7 +27,7 @@ interface Props {
 
 export function PermissionPrompt({ run, request, onAnswer }: Props) {
   const { client } = useWorkspace().api;
-  const { request_id, title, paths, diffs, input, options } = request;
+  const { request_id, title, options } = request;
   const [armed, setArmed] = useState(false);
   useEffect(() => {
     const timer = setTimeout(() => setArmed(true), ARMING_MS);
@@ -78,19 +77,7 @@ export function PermissionPrompt({ run, request, onAnswer }: Props) {
           <AuthorName author={authorOfRun(run)} /> asks: <strong>{revealed(title)}</strong>
         </p>
       </header>
-      <div className="request">
-        {input && (diffs.length === 0 || request.kind !== "edit") && (
-          <pre className="output">{revealed(input)}</pre>
-        )}
-        {paths
-          .filter((path) => !diffs.some((diff) => diff.path === path))
-          .map((path, index) => (
-            <FileLink key={index} path={path} />
-          ))}
-        {diffs.map((diff, index) => (
-          <DiffCard key={index} {...diff} whole />
-        ))}
-      </div>
+      <RequestDetails request={request} />
       <Failure error={answering.error} />
       <div className="buttons">
         {allow && button("Allow", { allow: true }, "button primary")}

@@ -1,7 +1,7 @@
 // The playbooks to choose from, and a field of the right type for each argument.
 import type { Agent, Definition, PlaybookArgument } from "@sidebench/client";
+import { withoutPath } from "@sidebench/client/display/definitions";
 import { useId } from "react";
-import { withoutPath } from "../definitions/definitions";
 import { reveal } from "../lib/reveal";
 import { defaultText, typedFor, type Task } from "./task";
 

@@ -1,7 +1,7 @@
 // Why a run went wrong, with the last that its agent printed.
 import type { Run } from "@sidebench/client";
+import { hasFailed, RUN_STATES } from "@sidebench/client/display/runs";
 import { Output } from "../transcript/Output";
-import { hasFailed, RUN_STATES } from "./runs";
 
 export function RunEnding({ run }: { run: Run }) {
   const { reason, status } = run;

@@ -1,6 +1,6 @@
 // Above a transcript: a playbook's steps, and the schedule and definitions that the run came from.
 import type { Run } from "@sidebench/client";
-import { SOURCES } from "../definitions/definitions";
+import { SOURCES } from "@sidebench/client/display/definitions";
 import { useSchedule } from "../schedules/use-schedule";
 import { StepIcon } from "../transcript/StepIcon";
 import { useWorkspace } from "../workspace/context";

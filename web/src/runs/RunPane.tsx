@@ -1,21 +1,6 @@
 // One run: its transcript, what it waits for, and the box for the next prompt.
 import type { Run } from "@sidebench/client";
-import { useRef } from "react";
-import { AuthorName } from "../changes/AuthorName";
-import { authorStyle } from "../changes/authors";
-import { withShortcut } from "../commands/shortcuts";
-import { useRun } from "../daemon/use-operation";
-import { count, explain } from "../lib/words";
-import { useTabFocus } from "../tabs/hooks";
-import { Transcript } from "../transcript/Transcript";
-import { reporting } from "../ui/Toasts";
-import { useWorkspace } from "../workspace/context";
-import { cancelRun } from "./actions";
-import { FollowUp } from "./FollowUp";
-import { PERMISSIONS } from "./launch";
-import { PermissionPrompt } from "./PermissionPrompt";
-import { RunEnding } from "./RunEnding";
-import { RunOutline } from "./RunOutline";
+import { PERMISSIONS } from "@sidebench/client/display/launch";
 import {
   authorOfRun,
   canResume,
@@ -24,7 +9,23 @@ import {
   progressOf,
   RUN_STATES,
   usageLabel,
-} from "./runs";
+} from "@sidebench/client/display/runs";
+import { count, explain } from "@sidebench/client/display/words";
+import { useRef } from "react";
+import { AuthorName } from "../changes/AuthorName";
+import { authorStyle } from "../changes/authors";
+import { withShortcut } from "../commands/shortcuts";
+import { useRun } from "../daemon/use-operation";
+import { useTabFocus } from "../tabs/hooks";
+import { Transcript } from "../transcript/Transcript";
+import { useTranscript } from "../transcript/use-transcript";
+import { reporting } from "../ui/Toasts";
+import { useWorkspace } from "../workspace/context";
+import { cancelRun } from "./actions";
+import { FollowUp } from "./FollowUp";
+import { PermissionPrompt } from "./PermissionPrompt";
+import { RunEnding } from "./RunEnding";
+import { RunOutline } from "./RunOutline";
 import { StatusIcon } from "./StatusIcon";
 
 interface Props {
@@ -47,13 +48,14 @@ function RunView({ run, atRequest }: Props & { run: Run }) {
     if (prompt) prompt.focus();
     else focusInput();
   });
+  const { entries, error } = useTranscript(run.id);
   const request = run.pending_permission;
 
   return (
     <div className="pane run" style={authorStyle(authorOfRun(run))} ref={pane}>
       <Header run={run} />
       <RunOutline run={run} />
-      <Transcript run={run}>
+      <Transcript run={run} entries={entries} error={error && explain(error)}>
         <RunEnding run={run} />
       </Transcript>
       {request && (

@@ -1,17 +1,17 @@
 // This workspace's runs, newest first.
 import type { Run } from "@sidebench/client";
+import { authorOfRun, filesWritten, progressOf, RUN_STATES } from "@sidebench/client/display/runs";
+import { count, explain, fullTime, shortTime } from "@sidebench/client/display/words";
 import { Plus } from "lucide-react";
 import type { KeyboardEvent } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { authorStyle } from "../changes/authors";
 import { withShortcut } from "../commands/shortcuts";
 import { usePages } from "../daemon/use-pages";
-import { count, explain, fullTime, shortTime } from "../lib/words";
 import { IconButton } from "../ui/IconButton";
 import { RowList } from "../ui/RowList";
 import { useWorkspace } from "../workspace/context";
 import { showLaunch } from "./actions";
-import { authorOfRun, filesWritten, progressOf, RUN_STATES } from "./runs";
 import { StatusIcon } from "./StatusIcon";
 
 export function RunsPanel() {

@@ -1,8 +1,8 @@
 // The fields that say what to launch: an agent and a prompt, or a playbook and its arguments.
+import { isUsable, PERMISSION_NOTES, PERMISSIONS } from "@sidebench/client/display/launch";
 import { Segments } from "../ui/Segments";
 import { TextBox } from "../ui/TextBox";
 import { AgentChoice } from "./AgentChoice";
-import { isUsable, PERMISSION_NOTES, PERMISSIONS } from "./launch";
 import { ArgumentFields, PlaybookChoice } from "./PlaybookFields";
 import type { Task } from "./task";
 import type { Choices } from "./use-task";

@@ -1,6 +1,6 @@
 // Starting, ending and reaching runs.
 import { hasCode, type Run } from "@sidebench/client";
-import type { DefinitionId } from "../definitions/definitions";
+import type { DefinitionId } from "@sidebench/client/display/definitions";
 import { refetchDefinitions } from "../definitions/use-definition";
 import { store } from "../lib/stored";
 import { uncoverEditor } from "../shell/layout";

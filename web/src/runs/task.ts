@@ -1,6 +1,6 @@
 // What to launch, as the launch form and a schedule's form hold it, and the request that it makes.
-import type { Agent, Definition, PlaybookArgument } from "@sidebench/client";
-import { chooseAgent, timeoutOf, type Permissions } from "./launch";
+import type { Agent, Definition, PlaybookArgument, Schedule } from "@sidebench/client";
+import { chooseAgent, timeoutOf, type Permissions } from "@sidebench/client/display/launch";
 
 export interface Task {
   kind: "agent" | "playbook";
@@ -73,4 +73,18 @@ export function resolveTask(task: Task, agents: Agent[], playbooks: Definition[]
       : args && { playbook: playbook.name, args };
   const request = what && { ...what, prompt, permissions, timeout_s: timeoutOf(task.minutes) };
   return { agent, playbook, permissions, request: request || null };
+}
+
+export function taskOf(launch: Schedule["launch"]): Task {
+  const { agent, playbook, prompt, args, permissions, timeout_s } = launch;
+  return {
+    ...NO_TASK,
+    kind: playbook ? "playbook" : "agent",
+    agent: agent ?? "",
+    playbook: playbook ?? "",
+    prompt: prompt ?? "",
+    args: Object.fromEntries(Object.entries(args ?? {}).map(([name, v]) => [name, String(v)])),
+    permissions: permissions ?? undefined,
+    minutes: timeout_s ? String(Number((timeout_s / 60).toFixed(3))) : "",
+  };
 }

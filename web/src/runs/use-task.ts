@@ -1,6 +1,6 @@
 // Joins a task to the agents and playbooks that there are.
+import { launchablePlaybooks } from "@sidebench/client/display/definitions";
 import { useOperation } from "../daemon/use-operation";
-import { launchablePlaybooks } from "../definitions/definitions";
 import { resolveTask, type Task } from "./task";
 
 export type Choices = ReturnType<typeof useChoices>;

@@ -1,9 +1,9 @@
 // What came of a schedule's due times, newest first.
+import { outcomeLabel } from "@sidebench/client/display/schedules";
+import { dayAndTime, explain, fullTime } from "@sidebench/client/display/words";
 import { useState } from "react";
-import { dayAndTime, explain, fullTime } from "../lib/words";
 import { useWorkspace } from "../workspace/context";
 import { FiringIcon } from "./FiringIcon";
-import { outcomeLabel } from "./schedules";
 import { useFirings } from "./use-schedule";
 
 const LATE_MS = 60_000;

@@ -1,6 +1,6 @@
 // Why a schedule could not start its run now.
 import type { Schedule } from "@sidebench/client";
-import { sentence } from "../lib/words";
+import { sentence } from "@sidebench/client/display/words";
 import { grantTrust } from "../runs/actions";
 import { Banner } from "../ui/Banner";
 import { reporting } from "../ui/Toasts";

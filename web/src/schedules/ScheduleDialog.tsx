@@ -1,10 +1,12 @@
 // The form that creates a schedule, or edits one.
 import type { Schedule, Trigger } from "@sidebench/client";
+import { MISSED, OVERLAP } from "@sidebench/client/display/schedules";
+import { timingOf, triggerOf } from "@sidebench/client/display/timing";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { chordLabel } from "../commands/shortcuts";
 import { submitOnChord } from "../lib/keys";
-import { NO_TASK, type Task } from "../runs/task";
+import { NO_TASK, taskOf, type Task } from "../runs/task";
 import { TaskFields, TaskKind } from "../runs/TaskFields";
 import { useChoices } from "../runs/use-task";
 import { Failure } from "../ui/Failure";
@@ -12,8 +14,6 @@ import { DialogButtons, Form } from "../ui/Form";
 import { Modal } from "../ui/Modal";
 import { Segments } from "../ui/Segments";
 import { useWorkspace } from "../workspace/context";
-import { MISSED, OVERLAP, taskOf } from "./schedules";
-import { timingOf, triggerOf } from "./timing";
 import { TimingFields } from "./TimingFields";
 
 export function ScheduleDialog({ schedule, close }: { schedule?: Schedule; close: () => void }) {

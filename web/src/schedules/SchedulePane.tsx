@@ -1,7 +1,9 @@
 // One schedule: when it fires, what it starts, and what came of that.
 import { hasCode, type Schedule } from "@sidebench/client";
-import { count, explain } from "../lib/words";
-import { PERMISSIONS } from "../runs/launch";
+import { PERMISSIONS } from "@sidebench/client/display/launch";
+import { MISSED, nextLabel, OVERLAP } from "@sidebench/client/display/schedules";
+import { durationLabel, triggerLabel } from "@sidebench/client/display/timing";
+import { count, explain } from "@sidebench/client/display/words";
 import { Sheet } from "../tabs/Sheet";
 import { Terms } from "../ui/Terms";
 import { reporting } from "../ui/Toasts";
@@ -9,8 +11,6 @@ import { useWorkspace } from "../workspace/context";
 import { actionsOn, actOnKey } from "./actions";
 import { Firings } from "./Firings";
 import { Problem } from "./Problem";
-import { MISSED, nextLabel, OVERLAP } from "./schedules";
-import { durationLabel, triggerLabel } from "./timing";
 import { useSchedule } from "./use-schedule";
 
 export function SchedulePane({ scheduleId }: { scheduleId: string }) {

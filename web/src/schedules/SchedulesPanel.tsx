@@ -1,16 +1,16 @@
 // This workspace's schedules, with the next time and the last outcome of each.
 import type { Schedule } from "@sidebench/client";
+import { nextLabel, outcomeLabel } from "@sidebench/client/display/schedules";
+import { triggerLabel } from "@sidebench/client/display/timing";
+import { explain } from "@sidebench/client/display/words";
 import { Plus } from "lucide-react";
 import type { KeyboardEvent } from "react";
 import { useOperation } from "../daemon/use-operation";
-import { explain } from "../lib/words";
 import { IconButton } from "../ui/IconButton";
 import { RowList } from "../ui/RowList";
 import { useWorkspace } from "../workspace/context";
 import { actOnKey, showScheduleForm } from "./actions";
 import { FiringIcon } from "./FiringIcon";
-import { nextLabel, outcomeLabel } from "./schedules";
-import { triggerLabel } from "./timing";
 
 export function SchedulesPanel() {
   const workspace = useWorkspace();

@@ -1,11 +1,18 @@
 // The fields that say when a schedule fires, and the times that they come to.
+import {
+  dueTime,
+  localZone,
+  triggerOf,
+  UNITS,
+  type Timing,
+  type Unit,
+} from "@sidebench/client/display/timing";
+import { explain } from "@sidebench/client/display/words";
 import { useQuery } from "@tanstack/react-query";
 import { useId } from "react";
 import { useSettled } from "../lib/hooks";
-import { explain } from "../lib/words";
 import { Segments } from "../ui/Segments";
 import { useWorkspace } from "../workspace/context";
-import { dueTime, localZone, triggerOf, UNITS, type Timing, type Unit } from "./timing";
 
 const KINDS = { cron: "Cron", every: "Interval", at: "Once" };
 

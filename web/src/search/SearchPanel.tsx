@@ -1,9 +1,9 @@
 // Searches the text of all files.
+import { count, explain } from "@sidebench/client/display/words";
 import { CaseSensitive, Regex } from "lucide-react";
 import { useMemo, type KeyboardEvent } from "react";
 import { useOperation } from "../daemon/use-operation";
 import { useSettled } from "../lib/hooks";
-import { count, explain } from "../lib/words";
 import { IconButton } from "../ui/IconButton";
 import { RowList } from "../ui/RowList";
 import { Marked, PathLabel } from "../ui/Text";

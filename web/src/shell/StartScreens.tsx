@@ -1,9 +1,9 @@
 // What the page shows when it has no workspace to show.
+import { explain } from "@sidebench/client/display/words";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { client } from "../daemon/login";
 import icon from "../icon.svg";
-import { explain } from "../lib/words";
 
 /** With a run, the page opens on it. */
 export function workspaceLink(root: string, runId?: string): string {

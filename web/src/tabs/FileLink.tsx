@@ -1,13 +1,11 @@
 // A path that leads to its file, unless that lies outside the workspace.
-import { reporting } from "../ui/Toasts";
-import { useWorkspace } from "../workspace/context";
+import { useHost } from "../lib/host";
 
 export function FileLink({ path, line }: { path: string; line?: number }) {
-  const { tabs } = useWorkspace();
+  const { openFile } = useHost();
   if (path.startsWith("/")) return <code>{path}</code>;
-  const place = line === undefined ? undefined : { line };
   return (
-    <button className="file-link" role="link" onClick={() => reporting(tabs.open(path, { place }))}>
+    <button className="file-link" role="link" onClick={() => openFile(path, line)}>
       {line === undefined ? path : `${path}:${line}`}
     </button>
   );

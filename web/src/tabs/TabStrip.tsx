@@ -1,4 +1,6 @@
 // The row of tabs above the editor.
+import type { DefinitionId } from "@sidebench/client/display/definitions";
+import { count } from "@sidebench/client/display/words";
 import {
   BookText,
   CalendarClock,
@@ -14,11 +16,9 @@ import { useEffect, useRef, type KeyboardEvent, type ReactNode } from "react";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
 import { useRun } from "../daemon/use-operation";
-import type { DefinitionId } from "../definitions/definitions";
 import { draftKey, useDraft } from "../definitions/drafts";
 import { closeTab } from "../files/actions";
 import { baseName, parentOf } from "../lib/paths";
-import { count } from "../lib/words";
 import { StatusIcon } from "../runs/StatusIcon";
 import { useSchedule } from "../schedules/use-schedule";
 import { reporting } from "../ui/Toasts";

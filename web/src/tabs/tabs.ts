@@ -1,7 +1,7 @@
 // The open tabs. File tabs mirror the daemon's list, except that unsaved text keeps its tab.
 import type { AttentionItem, Change, ChangeGroup, WorkspaceClient } from "@sidebench/client";
+import type { DefinitionId } from "@sidebench/client/display/definitions";
 import { createStore } from "zustand";
-import type { DefinitionId } from "../definitions/definitions";
 import { goTo, type Place } from "../editor/places";
 import type { Draft, Drafts } from "../files/drafts";
 import { OpenFile } from "../files/open-file";

@@ -1,8 +1,8 @@
 // Chooses the view for each kind of entry, and holds the small ones.
 import type { MessageOf, Run } from "@sidebench/client";
+import { isLive } from "@sidebench/client/display/runs";
 import { Brain, Info, ShieldCheck, ShieldX } from "lucide-react";
 import { memo } from "react";
-import { isLive } from "../runs/runs";
 import { Fold } from "../ui/Fold";
 import { AgentText } from "./AgentText";
 import type { Entry } from "./entries";

@@ -1,6 +1,6 @@
 // What a program printed. Of a very long text, only the end is shown.
-import { withoutEscapes } from "../lib/terminal";
-import { count } from "../lib/words";
+import { withoutEscapes } from "@sidebench/client/display/terminal";
+import { count } from "@sidebench/client/display/words";
 
 const MAX_CHARACTERS = 50_000;
 

@@ -1,7 +1,7 @@
 // What the person asked of the agent, with the line comments that went along.
 import type { LineComment, Run } from "@sidebench/client";
-import { fullTime, shortTime } from "../lib/words";
-import { hasFailed, RUN_STATES } from "../runs/runs";
+import { hasFailed, RUN_STATES } from "@sidebench/client/display/runs";
+import { fullTime, shortTime } from "@sidebench/client/display/words";
 import { FileLink } from "../tabs/FileLink";
 
 interface Props {

@@ -1,19 +1,26 @@
 // What was said and done in a run, as it happens.
 import type { Run } from "@sidebench/client";
+import { count } from "@sidebench/client/display/words";
 import { ArrowDown } from "lucide-react";
 import type { MouseEvent, ReactNode } from "react";
-import { count, explain } from "../lib/words";
 import type { Entry } from "./entries";
 import { EntryView } from "./EntryView";
 import { Prompt } from "./Prompt";
 import { useFollowing } from "./use-following";
-import { useTranscript } from "./use-transcript";
 
 const NONE: Entry[] = [];
 
-/** `children` come after the last entry. */
-export function Transcript({ run, children }: { run: Run; children: ReactNode }) {
-  const { entries, error } = useTranscript(run.id);
+interface Props {
+  run: Run;
+  /** Undefined until the first of them are read. */
+  entries: Entry[] | undefined;
+  /** Why no more can be read. */
+  error?: string | null;
+  /** What comes after the last entry. */
+  children: ReactNode;
+}
+
+export function Transcript({ run, entries, error, children }: Props) {
   const all = entries ?? NONE;
   const { scroller, start, end, ...view } = useFollowing(all);
   const statuses = new Map(run.invocations.map(({ id, status }) => [id, status]));
@@ -59,7 +66,7 @@ export function Transcript({ run, children }: { run: Run; children: ReactNode })
               {count(all.length - end, "later entry", "later entries")}
             </button>
           )}
-          {error && <p className="error-text">{explain(error)}</p>}
+          {error && <p className="error-text">{error}</p>}
           {entries?.length === 0 && run.executor === null && (
             <p className="muted">
               This run reports no transcript. Review it to see what it changed.

@@ -1,4 +1,5 @@
 // The file tree.
+import { explain } from "@sidebench/client/display/words";
 import {
   ChevronDown,
   ChevronRight,
@@ -13,7 +14,6 @@ import { useOperation } from "../daemon/use-operation";
 import { STATE_LETTERS, statesByPath } from "../git/states";
 import { useGitStatus } from "../git/status";
 import { baseName, parentOf } from "../lib/paths";
-import { explain } from "../lib/words";
 import { openPalette } from "../shell/layout";
 import { useActiveFile } from "../tabs/hooks";
 import { IconButton } from "../ui/IconButton";

@@ -1,5 +1,5 @@
 // Says why a request failed, if it did.
-import { explain } from "../lib/words";
+import { explain } from "@sidebench/client/display/words";
 
 export function Failure({ error }: { error: Error | null }) {
   if (!error) return null;

@@ -1,7 +1,7 @@
 // Brief notices in a corner. An error or an offer stays until it is dismissed.
+import { explain } from "@sidebench/client/display/words";
 import { X } from "lucide-react";
 import { create } from "zustand";
-import { explain } from "../lib/words";
 import { IconButton } from "./IconButton";
 
 interface Toast {

@@ -1,18 +1,18 @@
 // The preview of an undo: its patch, what it would keep and why, and the questions that it raises.
 import type { UndoneFile, UndoReport, WorkspaceClient } from "@sidebench/client";
+import { isLive, nameOfRun } from "@sidebench/client/display/runs";
+import { forecast, OUTCOMES, REASONS } from "@sidebench/client/display/undo";
+import { count } from "@sidebench/client/display/words";
 import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
 import { useState, type ReactNode } from "react";
 import { useRun } from "../daemon/use-operation";
 import { PatchTable } from "../diff/PatchView";
 import { submitOnChord } from "../lib/keys";
-import { count } from "../lib/words";
-import { isLive, nameOfRun } from "../runs/runs";
 import { Failure } from "../ui/Failure";
 import { DialogButtons, Form } from "../ui/Form";
 import { Modal } from "../ui/Modal";
 import { PathLabel } from "../ui/Text";
 import { useWorkspace } from "../workspace/context";
-import { forecast, OUTCOMES, REASONS } from "./outcomes";
 import { send, type Consent, type Plan } from "./plan";
 
 const FILES_AT_ONCE = 50;

@@ -6,13 +6,13 @@ import {
   type UndoReport,
   type WorkspaceClient,
 } from "@sidebench/client";
+import { summary } from "@sidebench/client/display/undo";
+import { count } from "@sidebench/client/display/words";
 import { authorLabel } from "../changes/authors";
 import { baseName } from "../lib/paths";
-import { count } from "../lib/words";
 import { showDialog } from "../ui/Dialogs";
 import { offer, toast } from "../ui/Toasts";
 import type { Workspace } from "../workspace/workspace";
-import { summary } from "./outcomes";
 import { reversal, send, type Plan } from "./plan";
 import { UndoDialog } from "./UndoDialog";
 

@@ -1,7 +1,6 @@
 // How a schedule, its policies and its firings are described.
-import type { Firing, Schedule } from "@sidebench/client";
-import { RUN_STATES } from "../runs/runs";
-import { NO_TASK, type Task } from "../runs/task";
+import type { Firing, Schedule } from "../index";
+import { RUN_STATES } from "./runs";
 import { dueTime } from "./timing";
 
 export const MISSED: Record<Schedule["missed"], string> = {
@@ -25,18 +24,4 @@ export function outcomeLabel({ outcome, run_status }: Firing): string {
   if (outcome === "failed") return "could not start";
   if (outcome === "skipped") return "skipped";
   return run_status === null ? "started" : RUN_STATES[run_status];
-}
-
-export function taskOf(launch: Schedule["launch"]): Task {
-  const { agent, playbook, prompt, args, permissions, timeout_s } = launch;
-  return {
-    ...NO_TASK,
-    kind: playbook ? "playbook" : "agent",
-    agent: agent ?? "",
-    playbook: playbook ?? "",
-    prompt: prompt ?? "",
-    args: Object.fromEntries(Object.entries(args ?? {}).map(([name, v]) => [name, String(v)])),
-    permissions: permissions ?? undefined,
-    minutes: timeout_s ? String(Number((timeout_s / 60).toFixed(3))) : "",
-  };
 }

@@ -1,5 +1,5 @@
 // How definitions are named, ordered and started.
-import type { Definition } from "@sidebench/client";
+import type { Definition } from "../index";
 
 export type Kind = Definition["kind"];
 /** Names one file. The same kind and name may exist in each source. */

@@ -1,5 +1,5 @@
 // The choices of the launch form.
-import type { Agent, Run } from "@sidebench/client";
+import type { Agent, Run } from "../index";
 
 export type Permissions = NonNullable<Run["permissions"]>;
 

@@ -1,7 +1,7 @@
 // When a schedule fires: as its form holds that, as the daemon takes it, and in words.
-import type { Trigger } from "@sidebench/client";
-import { fieldTime, laterTimes } from "../attention/items";
-import { count } from "../lib/words";
+import type { Trigger } from "../index";
+import { fieldTime, laterTimes } from "./attention";
+import { count } from "./words";
 
 export const UNITS = { day: 86_400, hour: 3_600, minute: 60, second: 1 };
 export type Unit = keyof typeof UNITS;

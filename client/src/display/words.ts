@@ -1,5 +1,5 @@
 // Small pieces of wording.
-import { DaemonError } from "@sidebench/client";
+import { DaemonError } from "../index";
 
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
   return `${amount.toLocaleString("en")} ${amount === 1 ? noun : plural}`;

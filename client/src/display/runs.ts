@@ -1,5 +1,5 @@
 // How a run is named and described.
-import type { Author, Run } from "@sidebench/client";
+import type { Author, Run } from "../index";
 
 export const RUN_STATES: Record<Run["status"], string> = {
   queued: "queued",

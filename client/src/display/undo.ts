@@ -1,7 +1,8 @@
 // Says in plain words what an undo does to each file, and why it leaves something.
-import type { UndoneFile, UndoReport } from "@sidebench/client";
-import { count } from "../lib/words";
-import type { Plan } from "./plan";
+import type { UndoneFile, UndoReport } from "../index";
+import { count } from "./words";
+
+export type Verb = "Undo" | "Redo" | "Restore";
 
 export const OUTCOMES: Record<UndoneFile["outcome"], string | null> = {
   reverted: null,
@@ -18,7 +19,7 @@ export const REASONS: Record<UndoneFile["reasons"][number], string> = {
   not_writable: "The file cannot be written.",
 };
 
-const DONE: Record<Plan["verb"], string> = { Undo: "Undone", Redo: "Redone", Restore: "Restored" };
+const DONE: Record<Verb, string> = { Undo: "Undone", Redo: "Redone", Restore: "Restored" };
 
 export function forecast({ files, complete }: UndoReport): string {
   const touched = files.filter(({ changed }) => changed).length;
@@ -29,7 +30,7 @@ export function forecast({ files, complete }: UndoReport): string {
     : `${changing}. In ${count(left, "file")}, changes will stay for the reasons given.`;
 }
 
-export function summary(verb: Plan["verb"], { files, undo_id }: UndoReport): string {
+export function summary(verb: Verb, { files, undo_id }: UndoReport): string {
   const name = (some: UndoneFile[]) =>
     some.length === 1 && some[0] ? some[0].path : count(some.length, "file");
   const touched = files.filter(({ changed }) => changed);

@@ -1,6 +1,6 @@
 // How attention items and their dispositions are named, and what each disposition needs.
-import type { AttentionItem } from "@sidebench/client";
-import { dayAndTime } from "../lib/words";
+import type { AttentionItem } from "../index";
+import { dayAndTime } from "./words";
 
 export type State = AttentionItem["state"];
 export type Disposition = Exclude<State, "open">;

@@ -1,0 +1,5 @@
+// One side of a clash.
+
+export function Side({ text }: { text: string }) {
+  return text === "" ? <p className="muted">These lines were removed.</p> : <pre>{text}</pre>;
+}
