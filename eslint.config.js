@@ -9,7 +9,7 @@ export default defineConfig(
   js.configs.recommended,
   typescript.configs.recommended,
   {
-    files: ["agent-tests/src/**", "client/src/**", "editors/vscode/src/**", "web/src/**"],
+    files: ["agent-tests/src/**", "client/src/**", "editors/vscode/{src,webview}/**", "web/src/**"],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: {
       parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname },
@@ -36,7 +36,7 @@ export default defineConfig(
     },
   },
   {
-    files: ["web/src/**"],
+    files: ["editors/vscode/webview/**", "web/src/**"],
     plugins: { "react-hooks": reactHooks },
     rules: { "react-hooks/rules-of-hooks": "error", "react-hooks/exhaustive-deps": "error" },
   },

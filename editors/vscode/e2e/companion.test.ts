@@ -79,7 +79,7 @@ test("installed by the daemon, it pairs from the file that was staged before it 
   fs.writeFileSync(stagedFile(), JSON.stringify({ ...staged, companion }));
 
   window = await desk.openWindow();
-  await window.statusIs("off");
+  await window.statusIs("capture off");
   expect(observations()[0]).toEqual({
     source: "editor",
     app: { bundleId: APP_ID, name: "code-server" },
@@ -154,7 +154,7 @@ test("a pause shows its reason in the output channel, once", async () => {
         .filter(({ event }) => event),
     )
     .toHaveLength(2);
-  await window.statusIs("paused");
+  await window.statusIs("capture paused");
   await window.chooseAction("Show output");
   await window.outputShows("Not stored: capture-paused. Capture is paused.");
 
@@ -250,5 +250,5 @@ test("a hand-over file that others can read is refused aloud, and left for the d
 
 test("neither the repository's settings nor the proxy setting drew a request", () => {
   expect(bench.read(".vscode/settings.json")).toContain("of-the-repository");
-  expect(decoy.sent().filter((bytes) => bytes.includes("/companion/"))).toEqual([]);
+  expect(decoy.sent().filter((bytes) => /\/(companion|api\/v1)\//.test(bytes))).toEqual([]);
 });

@@ -1,10 +1,14 @@
 // Starts the extension, and gives each of its parts no more than that part needs.
 import * as vscode from "vscode";
+import { startClient } from "./client/client";
+import { Link } from "./client/daemon/link";
 import { startCompanion } from "./companion/companion";
 import { connect } from "./connection/connect";
 import { findProduct } from "./connection/product";
+import { TRUST } from "./status/appearance";
 import { registerCommands } from "./status/commands";
 import { StatusItem } from "./status/status-item";
+import { Terminals } from "./status/terminal";
 
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const log = vscode.window.createOutputChannel("Sidebench", { log: true });
@@ -19,8 +23,23 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     log,
     onState: (state) => status.show(state),
   });
+  const link = new Link(credentials.client);
+  const terminals = new Terminals(() => {
+    companion.refresh();
+    link.retryNow();
+  });
+  const { extensionUri, globalState, workspaceState } = context;
+  const client = startClient({
+    link,
+    context: { extensionUri, globalState, workspaceState },
+    log,
+    trust: (root) => terminals.run(TRUST, root),
+  });
   context.subscriptions.push(
     companion,
-    registerCommands(status, log, () => companion.refresh()),
+    link,
+    client,
+    terminals,
+    registerCommands(status, log, terminals),
   );
 }

@@ -82,6 +82,68 @@ export class Window {
     await dirty.waitFor({ state: "detached" });
   }
 
+  get counts(): Locator {
+    return this.page.locator('[id="sidebench.sidebench.counts"]');
+  }
+
+  /** The view with this title, in the side bar that is open. */
+  view(title: string): Locator {
+    const header = this.page.locator(`.pane-header[aria-label^="${title} "]`);
+    return this.page.locator(".part.sidebar .pane").filter({ has: header });
+  }
+
+  row(view: string, text: string | RegExp): Locator {
+    return this.view(view).locator(".monaco-list-row").filter({ hasText: text }).first();
+  }
+
+  /** Clicks one of the icons that a row or a view shows under the pointer. */
+  async act(on: Locator, action: string) {
+    // The row is drawn anew whenever its record changes.
+    await vi.waitFor(
+      async () => {
+        await on.hover({ timeout: ATTEMPT_MS });
+        await on.getByRole("button", { name: action }).first().click({ timeout: ATTEMPT_MS });
+      },
+      { timeout: 30_000 },
+    );
+  }
+
+  /** The entries of a row's menu. With `choice`, that one is then chosen. */
+  async menu(row: Locator, choice?: string): Promise<string[]> {
+    await row.click({ button: "right" });
+    const entries = this.page.locator(".monaco-menu .action-item:not(.disabled) .action-label");
+    await entries.first().waitFor();
+    const labels = await entries.allInnerTexts();
+    if (choice) await entries.getByText(choice, { exact: true }).hover();
+    await this.page.keyboard.press(choice ? "Enter" : "Escape");
+    return labels;
+  }
+
+  get dialog(): Locator {
+    return this.page.locator(".monaco-dialog-box");
+  }
+
+  confirm(button: string) {
+    return this.dialog.getByRole("button", { name: button, exact: true }).click();
+  }
+
+  /** Answers the input box that asks this. */
+  async answer(question: string, text: string) {
+    await this.page.locator(".quick-input-message").getByText(question).waitFor();
+    await this.page.locator(".quick-input-box input").fill(text);
+    await this.page.keyboard.press("Enter");
+  }
+
+  async followOffer(notification: string, button: string) {
+    const toast = this.page.locator(".notification-toast").filter({ hasText: notification });
+    await toast.getByRole("button", { name: button, exact: true }).click();
+  }
+
+  /** The transcript that is in front. */
+  get transcript() {
+    return this.page.locator("iframe.webview:visible").contentFrame().frameLocator("#active-frame");
+  }
+
   async chooseAction(label: string) {
     await this.statusItem.click();
     await this.pick(label);

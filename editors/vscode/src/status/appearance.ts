@@ -16,6 +16,11 @@ export interface Appearance {
 }
 
 export const START_DAEMON: Action = { label: "Start the daemon", commandLine: "sidebench status" };
+export const OPEN_FOLDER: Action = {
+  label: "Open the folder",
+  commandLine: 'sidebench open --no-browser "$SIDEBENCH_FOLDER"',
+};
+export const TRUST: Action = { label: "Trust", commandLine: 'sidebench trust "$SIDEBENCH_FOLDER"' };
 const PAUSE: Action = { label: "Pause capture", commandLine: "sidebench companion pause" };
 const RESUME: Action = { label: "Resume capture", commandLine: "sidebench companion on" };
 const SWITCH_ON: Action = { label: "Switch capture on", commandLine: "sidebench companion on" };
@@ -26,10 +31,14 @@ const INSPECT: Action = {
 };
 const NOT_RECORDED: Appearance = { icon: "eye-closed", label: "not recorded", actions: [INSPECT] };
 
-export function appearance(state: CompanionState, editor: string | undefined): Appearance {
-  const connect = editor
+export function connecting(editor: string | undefined): Action[] {
+  return editor
     ? [{ label: "Connect this editor", commandLine: `sidebench companion connect ${editor}` }]
     : [];
+}
+
+export function appearance(state: CompanionState, editor: string | undefined): Appearance {
+  const connect = connecting(editor);
   switch (state.kind) {
     case "no-token":
     case "unpaired":
@@ -46,9 +55,9 @@ export function appearance(state: CompanionState, editor: string | undefined): A
       return { icon: "record", label: "recording", actions: [PAUSE, INSPECT] };
     case "not-capturing":
       if (state.reason === "capture-paused")
-        return { icon: "debug-pause", label: "paused", actions: [RESUME] };
+        return { icon: "debug-pause", label: "capture paused", actions: [RESUME] };
       if (state.reason === "capture-disabled")
-        return { icon: "circle-slash", label: "off", actions: [SWITCH_ON] };
+        return { icon: "circle-slash", label: "capture off", actions: [SWITCH_ON] };
       return NOT_RECORDED;
     case "dropped":
     case "rejected":

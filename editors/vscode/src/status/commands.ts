@@ -1,39 +1,21 @@
-// The extension's commands. Its tokens cannot change consent, so they run the command line.
-import { homedir } from "node:os";
+// The commands that start the daemon, connect the editor and open its folder.
 import * as vscode from "vscode";
-import { daemonHome } from "../connection/daemon";
-import { START_DAEMON, type Action } from "./appearance";
+import { connecting, OPEN_FOLDER, START_DAEMON } from "./appearance";
 import type { StatusItem } from "./status-item";
+import type { Terminals } from "./terminal";
 
-/** `afterAction` is called once a command line has had its effect. */
 export function registerCommands(
   status: StatusItem,
   log: vscode.OutputChannel,
-  afterAction: () => void,
+  terminals: Terminals,
 ): vscode.Disposable {
-  const terminals = new WeakSet<vscode.Terminal>();
   const showOutput = () => log.show(true);
-
-  /** A terminal has the person's PATH, and stays open with the error if the command fails. */
-  function runInTerminal({ commandLine, prints }: Action) {
-    const terminal = vscode.window.createTerminal({
-      name: "Sidebench",
-      // Not the workspace, which may be untrusted and hold a program of that name.
-      cwd: homedir(),
-      env: { SIDEBENCH_HOME: daemonHome() },
-      isTransient: true,
-    });
-    terminals.add(terminal);
-    // With the focus, because connecting asks whether to record.
-    terminal.show();
-    terminal.sendText(prints ? commandLine : `${commandLine} && exit`);
-  }
 
   async function showActions() {
     const choices = status.actions.map((action) => ({
       label: action.label,
       description: action.commandLine,
-      run: () => runInTerminal(action),
+      run: () => terminals.run(action),
     }));
     const choice = await vscode.window.showQuickPick(
       [...choices, { label: "Show output", run: showOutput }],
@@ -42,10 +24,23 @@ export function registerCommands(
     choice?.run();
   }
 
+  function connect() {
+    const [action] = connecting(status.editor);
+    if (action) terminals.run(action);
+    else showOutput();
+  }
+
+  async function openFolder() {
+    const folders = vscode.workspace.workspaceFolders ?? [];
+    const folder = folders.length > 1 ? await vscode.window.showWorkspaceFolderPick() : folders[0];
+    if (folder) terminals.run(OPEN_FOLDER, folder.uri.fsPath);
+  }
+
   return vscode.Disposable.from(
-    vscode.window.onDidCloseTerminal((terminal) => terminals.has(terminal) && afterAction()),
     vscode.commands.registerCommand("sidebench.showActions", showActions),
     vscode.commands.registerCommand("sidebench.showOutput", showOutput),
-    vscode.commands.registerCommand("sidebench.startDaemon", () => runInTerminal(START_DAEMON)),
+    vscode.commands.registerCommand("sidebench.startDaemon", () => terminals.run(START_DAEMON)),
+    vscode.commands.registerCommand("sidebench.connect", connect),
+    vscode.commands.registerCommand("sidebench.openFolder", openFolder),
   );
 }

@@ -12,7 +12,7 @@ export class StatusItem {
     vscode.StatusBarAlignment.Right,
   );
 
-  constructor(private readonly editor: string | undefined) {
+  constructor(readonly editor: string | undefined) {
     this.item.name = "Sidebench";
     this.item.command = "sidebench.showActions";
   }

@@ -1,0 +1,392 @@
+// The client half in a real VS Code. Windows are slow to start, so each test goes on from the last.
+import * as fs from "node:fs";
+import { join } from "node:path";
+import { Client, type Run } from "@sidebench/client";
+import type { Locator } from "playwright-core";
+import { afterEach, beforeAll, expect, test } from "vitest";
+import type { Bench } from "../../../client/test/harness/bench";
+import { declareAgent, outputOf, type Turn } from "../../../web/e2e/puppet";
+import { atEnd, Desk } from "./harness/desk";
+import type { Window } from "./harness/window";
+
+const EDITOR = "code-server";
+const CART = `from decimal import Decimal
+
+
+def total(prices):
+    return sum(prices)
+
+
+def receipt(items):
+    lines = [f"{name}: {price}" for name, price in items]
+    lines.append(f"Total: {total(price for _, price in items)}")
+    return "\\n".join(lines)
+
+
+def is_empty(items):
+    return len(items) == 0
+`;
+const TAXED = CART.replace(
+  "def total(prices):\n    return sum(prices)",
+  'def total(prices, tax=Decimal("0.19")):\n    return round(sum(prices) * (1 + tax), 2)',
+).replace("len(items) == 0", "not items");
+const TASK = "Add tax to the total";
+const playbook = (prompt: string) => `description: Tidies up\nagent: coder\nprompt: ${prompt}\n`;
+const TIDY = { kind: "playbook", name: "tidy" } as const;
+
+let desk: Desk;
+let bench: Bench;
+let window: Window;
+let nextTurn: () => Promise<Turn>;
+let turn: Turn;
+
+const textOf = (locator: Locator) =>
+  expect.poll(async () => (await locator.allInnerTexts()).join(" ").replace(/\s+/g, " ").trim());
+const runs = async () => (await bench.api.call("runs::list", {})).runs;
+const runOf = async (title: string) => (await runs()).find((run) => run.title === title) as Run;
+const statusOf = (title: string) => expect.poll(async () => (await runOf(title))?.status);
+const runRow = (title: string) => window.row("Runs", title);
+const lenses = () => window.page.locator(".editor-group-container .codelens-decoration:visible");
+const showViews = () => window.command("View: Show Sidebench");
+const unfold = async (row: Locator) => {
+  if ((await row.getAttribute("aria-expanded")) === "false")
+    await row.locator(".monaco-tl-twistie").click();
+};
+const toggle = (view: string) => window.view(view).locator(".pane-header .title").click();
+
+async function start(prompt: string) {
+  await bench.api.call("runs::launch", { agent: "coder", prompt });
+  return nextTurn();
+}
+
+beforeAll(async () => {
+  desk = await Desk.start(
+    { "src/cart.py": CART, "src/prices.py": "APPLE = 1\n", "README.md": "# Shop\n" },
+    { git: true },
+  );
+  ({ bench } = desk);
+  nextTurn = await declareAgent(bench, "coder", "Writes code", atEnd);
+  desk.server.writeSettings("User", { "git.enabled": false });
+  await bench.client.call("companion::install", { editor: EDITOR, access: "launch" });
+  window = await desk.openWindow();
+});
+afterEach(async ({ task }) => {
+  await desk.photograph(task.name);
+  await window.command("Notifications: Clear All Notifications");
+});
+
+test("a launch asks for trust, and then starts from the empty view", async () => {
+  await showViews();
+  await textOf(window.view("Attention")).toContain("Nothing needs you.");
+  const launch = () =>
+    window.view("Runs").getByRole("button", { name: "Launch an Agent", exact: true }).click();
+  await launch();
+  await textOf(window.dialog).toContain(bench.root);
+  await window.confirm("Run “sidebench trust”");
+  await expect.poll(async () => (await bench.api.call("runs::agents", {})).trusted).toBe(true);
+
+  await launch();
+  await window.pick("coder");
+  await window.answer("What it should do", TASK);
+  await window.pick("Ask first");
+  await window.notifies(`coder: ${TASK}`);
+  turn = await nextTurn();
+  expect(turn.prompt).toContain(TASK);
+});
+
+test("the transcript is live, and the agent's words stay text", async () => {
+  turn.plan({
+    "Read the cart": "completed",
+    "Add the tax": "in_progress",
+    "Run the tests": "pending",
+  });
+  turn.read("src/prices.py");
+  turn.say(
+    "The total leaves out tax. I will add it in `total`, as a **Decimal**. <b>Done</b> soon.",
+  );
+  turn.write("src/cart.py", TAXED);
+  const transcript = window.transcript.getByLabel("Transcript");
+  await textOf(transcript).toContain("as a Decimal. <b>Done</b> soon.");
+  await textOf(transcript.locator(".added")).toContain("return not items");
+});
+
+test("a request is counted, and answered from the attention view", async () => {
+  const answer = turn.ask({
+    title: "Run the tests",
+    kind: "execute",
+    rawInput: { command: "pytest -q" },
+  });
+  await textOf(window.counts).toBe("1 running 1 needs you");
+  await textOf(window.transcript.getByLabel("Permission")).toContain("pytest -q");
+  await desk.photograph("asking");
+  await window.act(window.row("Attention", "Run the tests"), "Answer…");
+  await textOf(window.dialog).toMatch(/coder: Add tax.*Invocation 1 of 1.*pytest -q/);
+  await desk.photograph("answering");
+  await window.confirm("Allow");
+  expect(await answer).toBe("yes");
+  turn.tool({ title: "pytest -q", kind: "execute" })({ content: outputOf("3 passed") });
+  await textOf(window.counts).toBe("1 running");
+});
+
+test("a run's edit brings a badge, a CodeLens and marks, which follow unsaved typing", async () => {
+  await window.command("View: Show Explorer");
+  await window.open(bench.path("src/cart.py"));
+  const file = (name: string) => window.page.locator(`.explorer-item[aria-label*="${name}"]`);
+  await expect
+    .poll(() => file("cart.py").getAttribute("aria-label"))
+    .toContain(`Changed by coder: ${TASK}`);
+  await expect.poll(() => file("prices.py").getAttribute("aria-label")).toContain("Read by coder");
+  await textOf(lenses()).toMatch(/^(coder: Add tax to the total · [^|]+\| Diff ?){2}$/);
+  const marks = () =>
+    window.page.locator('.view-overlays [class*="TextEditorDecorationType"]').count();
+  await expect.poll(marks).toBe(3);
+  await desk.photograph("marks");
+
+  await window.page.keyboard.press("ControlOrMeta+End");
+  await window.page.keyboard.press("Backspace");
+  await window.page.keyboard.type("  # mine");
+  await expect.poll(marks).toBe(2);
+  await expect.poll(() => lenses().count()).toBe(1);
+  await window.command("File: Revert File");
+  await expect.poll(() => lenses().count()).toBe(2);
+});
+
+test("a save is credited to the person", async () => {
+  await window.open(bench.path("README.md"));
+  await window.appendAndSave("Mine");
+  await expect
+    .poll(
+      async () =>
+        (await bench.api.call("journal::log", { path: "README.md" })).changes[0]?.author.kind,
+    )
+    .toBe("person");
+});
+
+test("the CodeLens leads to the run, and to its diff in the diff editor", async () => {
+  await window.open(bench.path("src/cart.py"));
+  await lenses().getByRole("button", { name: TASK }).first().click();
+  await textOf(window.transcript.getByRole("status")).toBe("running");
+  await window.open(bench.path("src/cart.py"));
+  await lenses().getByRole("button", { name: "Diff" }).first().click();
+  const diff = window.page.locator(".monaco-diff-editor");
+  await textOf(diff.locator(".editor.modified .view-lines")).toContain("return not items");
+  await textOf(window.page.locator(".tab.active")).toContain("cart.py (coder)");
+});
+
+test("cancel names the run and its invocation, and is confirmed by its state", async () => {
+  await showViews();
+  await window.act(runRow(TASK), "Cancel…");
+  await textOf(window.dialog).toMatch(
+    /Cancel the run coder: Add tax to the total \(started .*Invocation 1 of 1, running/,
+  );
+  await window.confirm("End the Run");
+  await window.notifies(`Cancelled coder: ${TASK}`);
+  expect((await runOf(TASK)).status).toBe("cancelled");
+  await textOf(window.counts).toBe("0 running");
+});
+
+test("a hunk is undone from the tree and from the diff, and a run is undone and redone", async () => {
+  await unfold(runRow(TASK));
+  await unfold(runRow("cart.py"));
+  await window.act(runRow("Line 15"), "Undo the Hunk…");
+  await textOf(window.dialog).toContain("src/cart.py, line 15 (+1 −1) return not items");
+  await desk.photograph("undoing");
+  await window.confirm("Undo");
+  await window.notifies("Undone in src/cart.py.");
+  expect(bench.read("src/cart.py")).toBe(TAXED.replace("not items", "len(items) == 0"));
+  await textOf(runRow("Line 15")).toContain("undone");
+
+  await runRow("Lines 4–5").click();
+  await window.page.locator(".editor.modified .view-line").getByText("round").click();
+  await window.page.getByRole("button", { name: "Undo the Hunk at the Cursor…" }).click();
+  await textOf(window.dialog).toContain("lines 4–5");
+  await window.confirm("Cancel");
+
+  await window.command("Notifications: Clear All Notifications");
+  await window.menu(runRow(TASK), "Undo the Run…");
+  await window.confirm("Undo");
+  await expect.poll(() => bench.read("src/cart.py")).toBe(CART);
+  await window.followOffer("Undone in", "Redo");
+  await window.confirm("Redo");
+  await expect.poll(() => bench.read("src/cart.py")).toContain("tax");
+  expect(bench.read("README.md")).toContain("Mine");
+});
+
+test("selecting another run while the prompt is open does not change which one is resumed", async () => {
+  (await start("Write the docs")).end();
+  await statusOf("Write the docs").toBe("completed");
+  await window.act(runRow(TASK), "Resume…");
+  const title = window.page.locator(".quick-input-title");
+  await textOf(title).toMatch(/coder: Add tax to the total .*Invocation 1 of 1, cancelled/);
+  await runRow("Write the docs").click();
+  await expect.poll(() => runRow("Write the docs").getAttribute("aria-selected")).toBe("true");
+  await desk.photograph("resuming");
+  await window.answer("The next prompt", "Round half up");
+  await window.notifies(`Resumed coder: ${TASK}`);
+  turn = await nextTurn();
+  expect((await runOf(TASK)).invocations.at(-1)?.prompt).toBe("Round half up");
+  expect((await runOf("Write the docs")).invocations).toHaveLength(1);
+});
+
+test("a failure is given a disposition, and that is undone", async () => {
+  turn.crash("Out of credit");
+  const item = async () => (await bench.api.call("attention::list", { all: true })).items[0];
+  await textOf(window.counts).toBe("1 needs you");
+  await window.act(window.row("Attention", "Failed"), "Resolve…");
+  await window.answer("Add a note", "Topped up");
+  await window.notifies("Resolved: ");
+  expect(await item()).toMatchObject({ state: "resolved", note: "Topped up" });
+  await textOf(window.counts).toBe("0 running");
+
+  await unfold(window.row("Attention", "Put aside"));
+  await window.act(window.row("Attention", "Topped up"), "Reopen…");
+  await window.confirm("Reopen");
+  await textOf(window.counts).toBe("1 needs you");
+  expect(await item()).toMatchObject({ state: "open" });
+});
+
+test("a definition is checked as it is typed, saved as a version, and rolled back", async () => {
+  await bench.client.call("definitions::save", { ...TIDY, content: playbook("Tidy up") });
+  const current = () => expect.poll(() => bench.client.call("definitions::get", TIDY));
+  for (const view of ["Runs", "Attention", "Definitions"]) await toggle(view);
+  await unfold(window.row("Definitions", "Playbooks"));
+  await window.row("Definitions", "tidy").click();
+  await textOf(lenses()).toBe("Version 1");
+  await window.page.locator(".view-line").getByText("Tidy up").click();
+  await window.page.keyboard.press("ControlOrMeta+End");
+  await window.page.keyboard.type("timeout: 5");
+  await window.page.locator(".squiggly-error").waitFor();
+  await window.page.keyboard.press("ControlOrMeta+s");
+  await window.notifies("unknown field");
+  await textOf(lenses()).toContain("Draft from version 1, not in effect");
+  await desk.photograph("definition");
+
+  await window.page.keyboard.press("Shift+Home");
+  await window.page.keyboard.type("# Gently");
+  await window.page.locator(".squiggly-error").waitFor({ state: "detached" });
+  await window.page.keyboard.press("ControlOrMeta+s");
+  await window.answer("Say what changed", "Be gentle");
+  await current().toMatchObject({ version: 2, content: `${playbook("Tidy up")}# Gently` });
+  await textOf(lenses()).toBe("Version 2");
+
+  await unfold(window.row("Definitions", "tidy"));
+  await textOf(window.row("Definitions", "Version 2")).toContain("Be gentle");
+  await window.act(window.row("Definitions", "Version 1"), "Roll Back to This Version…");
+  await textOf(window.dialog).toContain("playbook tidy (home), now at version 2");
+  await window.confirm("Roll Back");
+  await window.notifies("is now at version 3");
+  await current().toMatchObject({ version: 3, content: playbook("Tidy up") });
+  await textOf(lenses()).toBe("Version 3");
+  await textOf(window.page.locator(".editor-group-container .view-lines")).not.toContain("Gently");
+});
+
+test("a playbook is scheduled, and fired now", async () => {
+  await window.menu(window.row("Definitions", "tidy"), "Schedule…");
+  await window.pick("Allow edits");
+  await window.pick("By a cron expression");
+  await window.page.locator(".quick-input-box input").fill("0 3 * * *");
+  await window.answer("Next: ", "0 3 * * *");
+  await window.answer("Name the schedule", "Nightly");
+  await toggle("Schedules");
+  await textOf(window.row("Schedules", "Nightly")).toContain("Daily at 03:00");
+  await window.act(window.row("Schedules", "Nightly"), "Run Now…");
+  await window.confirm("Run Now");
+  turn = await nextTurn();
+  expect(turn.prompt).toContain("Tidy up");
+});
+
+test("the tree holds this workspace's runs, and those of others on request", async () => {
+  for (const view of ["Definitions", "Schedules", "Attention", "Runs"]) await toggle(view);
+  const root = join(bench.scratch, "elsewhere");
+  fs.mkdirSync(root);
+  await bench.client.call("editor::workspace::open", { root });
+  await bench.client.call("runs::attach", { root, name: "[stranger](command:x) $(bug)" });
+  turn.end();
+  await textOf(runRow("tidy")).toContain("finished");
+  expect(await runRow("stranger").count()).toBe(0);
+  await window.act(window.view("Runs"), "Show All Workspaces");
+  await textOf(runRow("stranger")).toMatch(/\(command:x\) \$.\(bug\).*elsewhere/);
+  await window.act(window.view("Runs"), "Show This Workspace Only");
+  await runRow("stranger").waitFor({ state: "detached" });
+});
+
+test("it says that it reconnects, then that the daemon is down, and recovers by itself", async () => {
+  await runRow("Write the docs").click();
+  await textOf(window.transcript.getByRole("status")).toBe("finished");
+  await bench.stop();
+  await textOf(window.counts).toBe("Sidebench: reconnecting");
+  await textOf(window.view("Runs")).toContain("Reconnecting to the daemon…");
+  await textOf(window.view("Runs")).toContain("The Sidebench daemon is down");
+  expect(await window.page.locator(".part.sidebar .monaco-list-row:visible").count()).toBe(0);
+  await textOf(window.transcript.getByRole("alert")).toContain("The daemon is down");
+  await window.statusIs("daemon down");
+  await desk.photograph("down");
+
+  await bench.serve();
+  await bench.client.call("runs::resume", {
+    run_id: (await runOf("Write the docs")).id,
+    prompt: "Go on",
+  });
+  turn = await nextTurn();
+  turn.say("Back again");
+  await textOf(runRow("Write the docs")).toContain("running");
+  await textOf(window.counts).toBe("1 running 1 needs you");
+  await textOf(window.transcript.getByLabel("Transcript")).toMatch(
+    /Write the docs.*Go on.*Back again/,
+  );
+});
+
+test("a steer pairing offers no launch", async () => {
+  await bench.client.call("companion::connect", { editor: EDITOR, access: "steer" });
+  await window.view("Runs").locator('[aria-label^="Launch"]').waitFor({ state: "detached" });
+  await expect
+    .poll(() => window.menu(runRow("Write the docs")))
+    .toEqual(["Show Transcript", "Resume…", "Cancel…"]);
+});
+
+test("a read-only pairing offers no mutation, and the daemon refuses each", async () => {
+  await bench.client.call("companion::connect", { editor: EDITOR, access: "read" });
+  const folder = join(bench.home, "handover");
+  const held = () =>
+    fs.readdirSync(folder).map((name) => JSON.parse(fs.readFileSync(join(folder, name), "utf8")));
+  const { token } = held().find(({ client }) => client.scopes.join() === "read").client;
+
+  await expect.poll(() => window.transcript.getByRole("button", { name: /…$/ }).count()).toBe(0);
+  await textOf(window.counts).toBe("1 running 1 needs you");
+  expect(await window.menu(runRow("Write the docs"))).toEqual(["Show Transcript"]);
+  expect(await window.menu(runRow(TASK))).toEqual(["Show Transcript", "Show Changes"]);
+  for (const view of ["Runs", "Definitions", "Schedules"]) await toggle(view);
+  await unfold(window.row("Definitions", "Playbooks"));
+  await unfold(window.row("Definitions", "tidy"));
+  for (const row of [
+    window.row("Definitions", "Version 1"),
+    window.row("Schedules", "Nightly"),
+    window.row("Attention", "Failed"),
+  ])
+    await row.waitFor();
+  const actions = await window.page
+    .locator(".part.sidebar .pane .action-label")
+    .evaluateAll((all) => all.map((each) => each.ariaLabel));
+  expect(actions.filter((label) => label?.includes("…"))).toEqual([]);
+  await window.page.keyboard.press("F1");
+  await window.page.locator(".quick-input-box input").fill(">Sidebench: ");
+  const palette = window.page.locator(".quick-input-list");
+  await textOf(palette).toContain("Show Output");
+  await textOf(palette).not.toContain("…");
+  await window.page.keyboard.press("Escape");
+
+  const reader = new Client({ url: bench.url, token: () => token });
+  const run_id = (await runOf("Write the docs")).id;
+  const item_id = (await bench.api.call("attention::list", {})).items[0].id;
+  const attempts = [
+    reader.call("runs::cancel", { run_id }),
+    reader.call("runs::resume", { run_id, prompt: "x" }),
+    reader.call("attention::set", { item_id, state: "resolved" }),
+    reader.call("attention::undo", { item_id }),
+    reader.call("runs::launch", { root: bench.root, agent: "coder", prompt: "x" }),
+    reader.call("definitions::rollback", { ...TIDY, version: 2 }),
+  ];
+  const codes = await Promise.all(attempts.map((attempt) => attempt.catch(({ code }) => code)));
+  expect(codes).toEqual(Array(attempts.length).fill("forbidden"));
+  await statusOf("Write the docs").toBe("running");
+});

@@ -1,0 +1,55 @@
+// Starts the half that shows and steers runs.
+import * as vscode from "vscode";
+import { agentColours } from "./colours";
+import { registerCommands } from "./commands";
+import { Board } from "./daemon/board";
+import { Journal } from "./daemon/journal";
+import type { Link } from "./daemon/link";
+import { checkDefinitions } from "./definitions/checking";
+import { Drafts } from "./definitions/drafts";
+import { Editing } from "./definitions/editing";
+import { personOf } from "./dialogs";
+import { Diffs } from "./diffs/diffs";
+import { Sides } from "./diffs/sides";
+import { Badges } from "./files/badges";
+import { LineMarks } from "./files/line-marks";
+import { reportSaves } from "./files/saves";
+import { Steering } from "./steering";
+import { Transcripts } from "./transcript/transcripts";
+import { showViews } from "./views/views";
+
+interface Options {
+  link: Link;
+  /** Not the whole context, whose secrets hold the other half's token. */
+  context: Pick<vscode.ExtensionContext, "extensionUri" | "globalState" | "workspaceState">;
+  log: vscode.LogOutputChannel;
+  trust: (root: string) => void;
+}
+
+export function startClient({ link, context, log, trust }: Options): vscode.Disposable {
+  const board = new Board(link);
+  const journal = new Journal(link);
+  const colourOf = agentColours(context.globalState);
+  const drafts = new Drafts(context.workspaceState);
+  const transcripts = new Transcripts(context.extensionUri, link, colourOf);
+  const scene = { board, journal, drafts, transcripts, colourOf, diffs: new Diffs(journal) };
+  const actor = { client: link.client, person: personOf(log) };
+  const parts = {
+    editing: new Editing(board, drafts, actor),
+    sides: new Sides(board, journal),
+    lineMarks: new LineMarks(board, journal, colourOf),
+  };
+  const running = vscode.Disposable.from(
+    board,
+    journal,
+    transcripts,
+    ...Object.values(parts),
+    new Badges(board, journal, colourOf),
+    reportSaves(board, log),
+    checkDefinitions(link),
+    showViews(scene),
+    registerCommands({ ...parts, actor, scene, steering: new Steering(actor, scene, trust) }),
+  );
+  link.connect();
+  return running;
+}

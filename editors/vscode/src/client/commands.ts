@@ -1,0 +1,201 @@
+// This half's commands. One that changes something takes a row or a document, and never an id.
+import type { Run } from "@sidebench/client";
+import type { Disposition } from "@sidebench/client/display/attention";
+import { explain } from "@sidebench/client/display/words";
+import * as vscode from "vscode";
+import type { Address } from "./definitions/address";
+import { addressOf } from "./definitions/documents";
+import type { Editing } from "./definitions/editing";
+import { blockAt, blocksOf } from "./diffs/blocks";
+import type { Sides } from "./diffs/sides";
+import type { LineMarks, WrittenLine } from "./files/line-marks";
+import { openFile } from "./files/open";
+import { rollBack } from "./mutations/definitions";
+import { mutate, type Actor } from "./mutations/mutate";
+import { Dismissed, NothingToDo } from "./mutations/person";
+import type { Steering } from "./steering";
+import type { Action } from "./transcript/protocol";
+import { ItemRow } from "./views/attention";
+import { DefinitionRow, VersionRow } from "./views/definitions";
+import { FileRow, HunkRow, QueuedRow, RunRow } from "./views/runs";
+import type { Scene } from "./views/scene";
+import { ScheduleRow } from "./views/schedules";
+import { Row } from "./views/tree";
+
+interface Parts {
+  actor: Actor;
+  scene: Scene;
+  steering: Steering;
+  editing: Editing;
+  sides: Sides;
+  lineMarks: LineMarks;
+}
+
+type Commands = Record<string, (subject: unknown) => unknown>;
+
+function noSubject(): never {
+  throw new NothingToDo("Choose this from a row in Sidebench's views.");
+}
+
+function rowOf<Kind>(subject: unknown, kind: abstract new (...args: never[]) => Kind): Kind {
+  return subject instanceof kind ? subject : noSubject();
+}
+
+function runOf(subject: unknown): Run {
+  const hasRun = [RunRow, QueuedRow, FileRow, ItemRow].some((kind) => subject instanceof kind);
+  return (hasRun && (subject as { run?: Run }).run) || noSubject();
+}
+
+function runCommands({ scene, steering, sides }: Parts): Commands {
+  const { board } = scene;
+  return {
+    showTranscript: (row) => scene.transcripts.show(runOf(row).id),
+    showChanges: (row) => scene.diffs.showRun(runOf(row)),
+    cancel: (row) =>
+      steering.cancel(runOf(row), row instanceof QueuedRow ? row.invocation.id : undefined),
+    resume: (row) => steering.resume(runOf(row)),
+    answer: (row) => steering.answer(runOf(row)),
+    undoRun: (row) => steering.undoRun(rowOf(row, RunRow).run),
+    undoFile: (row) => steering.undoRun(runOf(row), rowOf(row, FileRow).file),
+    undoHunk(row) {
+      const { parent, block } = rowOf(row, HunkRow);
+      return steering.undoRun(parent.run, parent.file, block);
+    },
+    async undoHunkAtCursor() {
+      const editor = vscode.window.activeTextEditor;
+      const shown = editor && sides.displayed(editor.document.uri);
+      const line = (editor?.selection.active.line ?? 0) + 1;
+      const block = shown?.half === "after" && blockAt(blocksOf(shown.file.hunks), line);
+      if (!block) throw new NothingToDo("Put the cursor in a change, on the diff's right side.");
+      const run = await board.client.call("runs::get", { run_id: shown.runId });
+      return steering.undoRun(run, shown.file, block);
+    },
+    openFile(row) {
+      if (row instanceof FileRow)
+        return openFile(board, { root: row.run.root, path: row.file.path });
+      const { root, path } = rowOf(row, ItemRow).item;
+      return path !== null && openFile(board, { root, path });
+    },
+  };
+}
+
+function attentionCommands({ steering }: Parts): Commands {
+  const to = (state: Disposition) => (row: unknown) => steering.dispose(rowOf(row, ItemRow), state);
+  return {
+    acknowledge: to("acknowledged"),
+    resolve: to("resolved"),
+    snooze: to("snoozed"),
+    expect: to("expected"),
+    reopen: (row) => steering.reopen(rowOf(row, ItemRow)),
+    restore(row) {
+      const { item, run } = rowOf(row, ItemRow);
+      return steering.restore(item, run, item.change_id ?? noSubject());
+    },
+  };
+}
+
+function definitionCommands({ actor, steering, editing }: Parts): Commands {
+  function definitionOf(subject: unknown): Address {
+    if (subject instanceof DefinitionRow) return subject.address;
+    const uri =
+      subject instanceof vscode.Uri ? subject : vscode.window.activeTextEditor?.document.uri;
+    return addressOf(uri) ?? noSubject();
+  }
+  return {
+    launch: () => steering.launch(),
+    launchDefinition: (row) => steering.launch(definitionOf(row), definitionOf(row).root),
+    createSchedule: () => steering.schedule(),
+    scheduleDefinition: (row) => steering.schedule(definitionOf(row), definitionOf(row).root),
+    triggerSchedule: (row) => steering.trigger(rowOf(row, ScheduleRow).schedule),
+    newDefinition: () => editing.create(),
+    copyDefinition: (subject) => editing.copy(definitionOf(subject)),
+    saveDefinition: (subject) => editing.save(definitionOf(subject)),
+    discardDraft: (subject) => editing.discard(definitionOf(subject)),
+    rollBack(row) {
+      const { address, current, version } = rowOf(row, VersionRow);
+      return mutate(actor, rollBack, { address, current, earlier: version });
+    },
+  };
+}
+
+/** They come from a CodeLens, from the menu of a line's number, or from the cursor. */
+function lineCommands({ scene, lineMarks }: Parts): Commands {
+  async function lineOf(subject: unknown): Promise<WrittenLine> {
+    const given = (subject ?? {}) as Partial<WrittenLine & { uri: vscode.Uri; lineNumber: number }>;
+    if (given.runId !== undefined) return subject as WrittenLine;
+    const editor = vscode.window.activeTextEditor;
+    const document = given.uri
+      ? await vscode.workspace.openTextDocument(given.uri)
+      : editor?.document;
+    const line = given.lineNumber ? given.lineNumber - 1 : (editor?.selection.active.line ?? 0);
+    const written = document && (await lineMarks.writtenAt(document, line));
+    if (!written) throw new NothingToDo("No run wrote this line.");
+    return written;
+  }
+  return {
+    async showRunOfLine(subject) {
+      const { runId } = await lineOf(subject);
+      if (runId === null)
+        throw new NothingToDo("Several runs were at work when this line changed.");
+      scene.transcripts.show(runId);
+    },
+    async showDiffOfLine(subject) {
+      const { root, path, line, runId, changeId } = await lineOf(subject);
+      if (runId === null)
+        return changeId !== null && scene.diffs.showChange({ root, path }, changeId);
+      const run = await scene.board.client.call("runs::get", { run_id: runId });
+      return scene.diffs.showFile(run, path, line);
+    },
+  };
+}
+
+function inTranscript({ scene, steering }: Parts, run: Run, action: Action): unknown {
+  switch (action.type) {
+    case "open":
+      return openFile(scene.board, { root: run.root, path: action.path }, action.line);
+    case "changes":
+      return scene.diffs.showRun(run);
+    case "resume":
+      return steering.resume(run);
+    case "undo":
+      return steering.undoRun(run);
+    case "cancel":
+      return steering.cancel(run, action.invocationId);
+    case "answer":
+      return steering.answer(run, action.requestId, action.allow);
+    case "reverse":
+      return steering.reverseRepair(run, action.undoId, action.path);
+  }
+}
+
+export function registerCommands(parts: Parts): vscode.Disposable {
+  const { board, transcripts } = parts.scene;
+  const { person } = parts.actor;
+
+  async function reporting(work: () => unknown) {
+    try {
+      await work();
+    } catch (error) {
+      if (error instanceof NothingToDo) person.tell(error.message);
+      else if (!(error instanceof Dismissed)) person.warn(explain(error));
+    }
+  }
+
+  const commands: Commands = {
+    openRow: (row) => rowOf(row, Row).open?.(),
+    showAllWorkspaces: () => board.showAll(true),
+    showThisWorkspace: () => board.showAll(false),
+    ...runCommands(parts),
+    ...attentionCommands(parts),
+    ...definitionCommands(parts),
+    ...lineCommands(parts),
+  };
+  return vscode.Disposable.from(
+    transcripts.onAction(({ run, action }) => reporting(() => inTranscript(parts, run, action))),
+    ...Object.entries(commands).map(([name, run]) =>
+      vscode.commands.registerCommand(`sidebench.${name}`, (subject) =>
+        reporting(() => run(subject)),
+      ),
+    ),
+  );
+}

@@ -1,0 +1,184 @@
+// The one owner of what this window knows of the daemon. Events only say what to read again.
+import { realpath } from "node:fs/promises";
+import {
+  type AttentionItem,
+  type Client,
+  type DaemonEvent,
+  type Definition,
+  type Run,
+  type Schedule,
+} from "@sidebench/client";
+import * as vscode from "vscode";
+import type { Link } from "./link";
+import { Places } from "./places";
+import { Query } from "./query";
+import { RunList, type Runs } from "./run-list";
+
+/** The definitions that a launch in `root` sees. Without a workspace, those of the home. */
+export interface Shelf {
+  root: string | undefined;
+  definitions: Definition[];
+}
+
+/** `setTimeout` takes a longer delay as none. */
+const LONGEST_DELAY_MS = 2 ** 31 - 1;
+
+export class Board {
+  /** Whether the views show every workspace, or only those of this window. */
+  showsAll = false;
+  readonly runList = new RunList();
+  private alarm: NodeJS.Timeout | undefined;
+  private readonly scopeChanged = new vscode.EventEmitter<void>();
+  private readonly subscriptions: vscode.Disposable;
+  readonly onDidChangeScope = this.scopeChanged.event;
+
+  readonly places = new Query(() => this.readPlaces());
+  readonly runs: Query<Runs> = new Query(
+    // This window's runs give the badges, so they are read whatever the tree shows.
+    (previous) =>
+      this.runList.read(this.client, [...new Set([...this.here, ...this.scope])], previous),
+  );
+  readonly attention = new Query(() => this.readAttention());
+  readonly shelves = new Query(() => this.readShelves());
+  readonly schedules = new Query(() => this.readSchedules());
+  private readonly lists = [this.runs, this.attention, this.shelves, this.schedules];
+
+  constructor(readonly link: Link) {
+    this.subscriptions = vscode.Disposable.from(
+      link.onDidChange(() => this.followLink()),
+      link.onEvent((event) => this.follow(event)),
+      this.places.onDidChange(() => this.readLists()),
+      vscode.workspace.onDidChangeWorkspaceFolders(() => link.isUp && this.places.refresh()),
+    );
+  }
+
+  get client(): Client {
+    return this.link.client;
+  }
+
+  get here(): string[] {
+    return this.places.value?.here ?? [];
+  }
+
+  shows(root: string): boolean {
+    return this.showsAll || this.here.includes(root);
+  }
+
+  run(id: string | null): Run | undefined {
+    return this.runs.value?.runs.find((run) => run.id === id);
+  }
+
+  showAll(all: boolean): void {
+    this.showsAll = all;
+    this.scopeChanged.fire();
+    this.readLists();
+  }
+
+  showOlderRuns(): void {
+    this.runList.showOlder();
+    this.scopeChanged.fire();
+    this.runs.refresh();
+  }
+
+  dispose(): void {
+    clearTimeout(this.alarm);
+    this.subscriptions.dispose();
+  }
+
+  private get scope(): (string | undefined)[] {
+    return this.showsAll ? [undefined] : this.here;
+  }
+
+  private refresh(): void {
+    this.places.refresh();
+    this.readLists();
+  }
+
+  private followLink(): void {
+    if (this.link.state === "live") this.refresh();
+    else if (!this.link.isUp) {
+      clearTimeout(this.alarm);
+      this.places.clear();
+    }
+  }
+
+  private readLists(): void {
+    this.runList.touch();
+    for (const list of this.lists) {
+      if (this.places.value) list.refresh();
+      else list.clear();
+    }
+  }
+
+  private follow(event: DaemonEvent): void {
+    if (event.type === "reset" || event.type === "editor::workspace::updated")
+      return this.refresh();
+    if (!this.places.value) return;
+    switch (event.type) {
+      case "runs::updated":
+        if (event.data.schedule_id !== null) this.schedules.refresh();
+        return this.touchRun(event.data.root, event.data.id);
+      case "editor::changed": {
+        const { root, path, from, author } = event.data;
+        if ([path, from].some((each) => each?.startsWith(".sidebench/"))) this.shelves.refresh();
+        if (author.run_id !== null) this.touchRun(root, author.run_id);
+        return;
+      }
+      case "journal::updated":
+        return this.touchRun(event.data.root);
+      case "attention::updated":
+        return this.attention.refresh();
+      case "definitions::updated":
+        return this.shelves.refresh();
+      case "schedules::updated":
+        return this.schedules.refresh();
+      default:
+    }
+  }
+
+  private touchRun(root: string, id?: string): void {
+    if (!this.shows(root)) return;
+    this.runList.touch(id);
+    this.runs.refresh();
+  }
+
+  private async readPlaces(): Promise<Places> {
+    const { workspaces } = await this.client.call("editor::workspace::list", {});
+    const folders = (vscode.workspace.workspaceFolders ?? []).map(async ({ uri }) => ({
+      path: uri.fsPath,
+      // A folder that has been deleted is still one of the window's.
+      realPath: await realpath(uri.fsPath).catch(() => uri.fsPath),
+    }));
+    const roots = workspaces.map(({ root }) => root);
+    return new Places(roots, await Promise.all(folders));
+  }
+
+  private async readAttention(): Promise<AttentionItem[]> {
+    // One list for all workspaces keeps the daemon's order of urgency.
+    const { items, wakes_at } = await this.client.call("attention::list", { all: true });
+    clearTimeout(this.alarm);
+    // No event tells that a snooze is over.
+    if (wakes_at !== null) {
+      const delay = Math.min(Date.parse(wakes_at) - Date.now(), LONGEST_DELAY_MS);
+      this.alarm = setTimeout(() => this.attention.refresh(), delay);
+    }
+    return items.filter(({ root }) => this.shows(root));
+  }
+
+  private readShelves(): Promise<Shelf[]> {
+    const read = async (root: string | undefined) => {
+      const { definitions } = await this.client.call("definitions::list", { root });
+      // Without a root, the daemon adds those of its only workspace.
+      return {
+        root,
+        definitions: definitions.filter(({ source }) => root ?? source !== "workspace"),
+      };
+    };
+    return Promise.all(this.here.length > 0 ? this.here.map(read) : [read(undefined)]);
+  }
+
+  private async readSchedules(): Promise<Schedule[]> {
+    const { schedules } = await this.client.call("schedules::list", {});
+    return schedules.filter(({ root }) => this.shows(root));
+  }
+}

@@ -1,0 +1,107 @@
+// The journal's answers about files, each kept until its file changes.
+import type { BlameRange, DaemonEvent, FileDiff, RequestOf } from "@sidebench/client";
+import * as vscode from "vscode";
+import type { Link } from "./link";
+import type { Place } from "./places";
+
+export type Selection = Pick<RequestOf<"journal::diff">, "run_id" | "change_ids">;
+
+export interface Blamed {
+  /** The text that the ranges count in. */
+  text: string;
+  ranges: BlameRange[];
+}
+
+/** The files whose answers are out of date. */
+export type Outdated = (place: Place) => boolean;
+
+const MOST_KEPT = 300;
+/** Gathers a burst of changes into one announcement. */
+const PAUSE_MS = 150;
+/** As a path, the whole workspace. */
+const EVERY_FILE = "";
+
+const keyOf = ({ root, path }: Place) => `${root}\0${path}`;
+
+export class Journal {
+  private readonly kept = new Map<string, Map<string, Promise<unknown>>>();
+  private outdated: Set<string> | "all" = new Set();
+  private announcement: NodeJS.Timeout | undefined;
+  private readonly changed = new vscode.EventEmitter<Outdated>();
+  private readonly subscriptions: vscode.Disposable;
+  readonly onDidChange = this.changed.event;
+
+  constructor(private readonly link: Link) {
+    this.subscriptions = vscode.Disposable.from(
+      this.changed,
+      link.onEvent((event) => this.follow(event)),
+      link.onDidChange(() => link.state !== "reconnecting" && this.forget()),
+    );
+  }
+
+  /** The net change of every file, without its texts. */
+  files(root: string, selection: Selection): Promise<FileDiff[]> {
+    return this.keep({ root, path: EVERY_FILE }, selection, async () => {
+      return (await this.link.client.call("journal::diff", { root, ...selection })).files;
+    });
+  }
+
+  /** Undefined if the changes, taken together, leave the file as it was. */
+  file(place: Place, selection: Selection, texts = false): Promise<FileDiff | undefined> {
+    const request = { root: place.root, paths: [place.path], ...selection, texts };
+    return this.keep(place, request, async () => {
+      return (await this.link.client.call("journal::diff", request)).files[0];
+    });
+  }
+
+  /** Undefined if no run wrote a line of the file. */
+  blame(place: Place): Promise<Blamed | undefined> {
+    return this.keep(place, "blame", async () => {
+      const { version, ranges } = await this.link.client.call("journal::blame", place);
+      const ofRuns = ranges.filter(({ author }) => author?.run_id ?? author?.candidates.length);
+      if (ofRuns.length === 0) return undefined;
+      const file = await this.link.client.call("editor::read", place);
+      // If it changed in between, the event for that asks again.
+      return file.version === version ? { text: file.content, ranges: ofRuns } : undefined;
+    });
+  }
+
+  dispose(): void {
+    clearTimeout(this.announcement);
+    this.subscriptions.dispose();
+  }
+
+  private keep<Value>(place: Place, question: unknown, read: () => Promise<Value>): Promise<Value> {
+    const [file, key] = [keyOf(place), JSON.stringify(question)];
+    const answers = this.kept.get(file) ?? new Map<string, Promise<unknown>>();
+    this.kept.delete(file);
+    this.kept.set(file, answers);
+    const [oldest] = this.kept.keys();
+    if (oldest && this.kept.size > MOST_KEPT) this.kept.delete(oldest);
+    if (!answers.has(key)) answers.set(key, read());
+    return answers.get(key) as Promise<Value>;
+  }
+
+  private follow({ type, data }: DaemonEvent): void {
+    if (type === "reset" || type === "journal::updated") this.forget();
+    if (type !== "editor::changed") return;
+    // A move may be that of a folder.
+    if (data.kind === "moved") return this.forget();
+    for (const path of [data.path, EVERY_FILE]) this.forget({ root: data.root, path });
+  }
+
+  private forget(place?: Place): void {
+    if (place) {
+      this.kept.delete(keyOf(place));
+      if (this.outdated !== "all") this.outdated.add(keyOf(place));
+    } else {
+      this.kept.clear();
+      this.outdated = "all";
+    }
+    this.announcement ??= setTimeout(() => {
+      const { outdated } = this;
+      [this.outdated, this.announcement] = [new Set(), undefined];
+      this.changed.fire((each) => outdated === "all" || outdated.has(keyOf(each)));
+    }, PAUSE_MS);
+  }
+}

@@ -1,0 +1,85 @@
+// The connection to the daemon: a client for the stored credential, and the state of its stream.
+import { Client, EventStream, type DaemonEvent, type StreamState } from "@sidebench/client";
+import * as vscode from "vscode";
+import type { ClientCredential, CredentialSource } from "../../connection/credential";
+
+export type LinkState = "unpaired" | "connecting" | "live" | "reconnecting" | "down";
+
+/** A restart takes less. After this, what is on screen would be stale. */
+const PATIENCE_MS = 6_000;
+
+export class Link {
+  state: LinkState = "unpaired";
+  /** Sends nothing while the editor is not paired. */
+  readonly client = new Client({
+    url: "http://127.0.0.1",
+    token: () => this.credential.current()?.token ?? null,
+    fetch: (url, init) => this.send(url, init),
+  });
+  private stream: EventStream | undefined;
+  private patience: NodeJS.Timeout | undefined;
+  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly events = new vscode.EventEmitter<DaemonEvent>();
+  private readonly subscription: vscode.Disposable;
+  readonly onDidChange = this.changed.event;
+  readonly onEvent = this.events.event;
+
+  constructor(private readonly credential: CredentialSource<ClientCredential>) {
+    this.subscription = credential.onDidChange(() => this.connect());
+  }
+
+  /** Whether what was read from the daemon may be shown. */
+  get isUp(): boolean {
+    return this.state === "live" || this.state === "reconnecting";
+  }
+
+  holds(scope: "steer" | "launch"): boolean {
+    return this.credential.current()?.scopes.includes(scope) ?? false;
+  }
+
+  may(scope: "steer" | "launch"): boolean {
+    return this.isUp && this.holds(scope);
+  }
+
+  connect(): void {
+    this.stream?.close();
+    this.stream = undefined;
+    if (!this.credential.current()) return this.enter("unpaired");
+    this.enter("connecting");
+    this.stream = new EventStream(this.client, {
+      onEvent: (event) => this.events.fire(event),
+      onState: (state) => this.follow(state),
+    });
+  }
+
+  retryNow(): void {
+    this.stream?.retryNow();
+  }
+
+  dispose(): void {
+    this.stream?.close();
+    clearTimeout(this.patience);
+    vscode.Disposable.from(this.subscription, this.changed, this.events).dispose();
+  }
+
+  private async send(address: string | URL | Request, init?: RequestInit): Promise<Response> {
+    const port = this.credential.current()?.port;
+    if (port === undefined || !(address instanceof URL)) throw new Error("not connected");
+    const url = new URL(address);
+    url.port = String(port);
+    return fetch(url, { ...init, redirect: "error" });
+  }
+
+  private follow(state: StreamState): void {
+    if (state === "unauthenticated") this.enter("unpaired");
+    else if (state === "reconnecting" && this.state !== "live") this.enter("down");
+    else this.enter(state);
+  }
+
+  private enter(state: LinkState): void {
+    clearTimeout(this.patience);
+    if (state === "reconnecting") this.patience = setTimeout(() => this.enter("down"), PATIENCE_MS);
+    this.state = state;
+    this.changed.fire();
+  }
+}

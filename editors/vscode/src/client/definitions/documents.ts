@@ -1,0 +1,116 @@
+// Definitions as documents. Writing one only keeps a draft, so that auto-save makes no versions.
+import { fileOf } from "@sidebench/client/display/definitions";
+import { explain } from "@sidebench/client/display/words";
+import * as vscode from "vscode";
+import type { Board } from "../daemon/board";
+import { addressKey, currentText, type Address } from "./address";
+import type { Drafts } from "./drafts";
+
+export const SCHEME = "sidebench-definition";
+
+export function uriOf(address: Address): vscode.Uri {
+  const path = `/${address.source}/${fileOf(address)}`;
+  return vscode.Uri.from({ scheme: SCHEME, path, query: addressKey(address) });
+}
+
+/** Undefined for any other document, and for the folders above a definition. */
+export function addressOf(uri: vscode.Uri | undefined): Address | undefined {
+  if (uri?.scheme !== SCHEME || uri.query === "") return undefined;
+  type Key = [Address["source"], Address["kind"], string, string | null];
+  const [source, kind, name, root] = JSON.parse(uri.query) as Key;
+  const address = { source, kind, name, root: root ?? undefined };
+  return uriOf(address).path === uri.path ? address : undefined;
+}
+
+export async function openDefinition(address: Address): Promise<void> {
+  await vscode.commands.executeCommand("vscode.open", uriOf(address));
+}
+
+const refuse = (): never => {
+  throw vscode.FileSystemError.NoPermissions("Rename and delete definitions in Sidebench's page.");
+};
+
+export class Documents implements vscode.FileSystemProvider {
+  /** VS Code reloads a document when its time has moved on. */
+  private readonly stamps = new Map<string, { text: string; mtime: number }>();
+  private readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
+  private readonly subscriptions: vscode.Disposable;
+  readonly onDidChangeFile = this.changed.event;
+  readonly createDirectory = () => {};
+  readonly readDirectory = () => [];
+  readonly watch = () => new vscode.Disposable(() => {});
+  readonly delete = refuse;
+  readonly rename = refuse;
+
+  constructor(
+    private readonly board: Board,
+    private readonly drafts: Drafts,
+  ) {
+    this.subscriptions = vscode.Disposable.from(
+      this.changed,
+      vscode.workspace.registerFileSystemProvider(SCHEME, this, { isCaseSensitive: true }),
+      board.shelves.onDidChange(() => board.link.isUp && this.reload()),
+    );
+  }
+
+  async stat(uri: vscode.Uri): Promise<vscode.FileStat> {
+    const address = addressOf(uri);
+    if (!address) return { type: vscode.FileType.Directory, ctime: 0, mtime: 0, size: 0 };
+    const key = addressKey(address);
+    // A draft can be written while the daemon is down, and VS Code asks this before it writes.
+    const known = this.board.link.state === "live" ? undefined : this.stamps.get(key);
+    const text = known?.text ?? (await this.textOf(address)).text;
+    let stamp = this.stamps.get(key);
+    if (stamp?.text !== text) this.stamps.set(key, (stamp = { text, mtime: Date.now() }));
+    return {
+      type: vscode.FileType.File,
+      ctime: 0,
+      mtime: stamp.mtime,
+      size: Buffer.byteLength(text),
+      permissions: this.isReadOnly(address) ? vscode.FilePermission.Readonly : undefined,
+    };
+  }
+
+  async readFile(uri: vscode.Uri): Promise<Uint8Array> {
+    const address = addressOf(uri);
+    if (!address) throw vscode.FileSystemError.FileNotFound(uri);
+    const { text, base } = await this.textOf(address);
+    // VS Code also reads a document that it does not reload, to compare it with the unsaved text.
+    const isEdited = vscode.workspace.textDocuments.some(
+      (document) => document.isDirty && document.uri.toString() === uri.toString(),
+    );
+    if (!isEdited) await this.drafts.keep(address, { base });
+    return Buffer.from(text);
+  }
+
+  async writeFile(uri: vscode.Uri, content: Uint8Array): Promise<void> {
+    const address = addressOf(uri);
+    if (!address || this.isReadOnly(address)) throw vscode.FileSystemError.NoPermissions(uri);
+    const draft = new TextDecoder().decode(content);
+    await this.drafts.keep(address, { draft });
+    this.stamps.set(addressKey(address), { text: draft, mtime: Date.now() });
+  }
+
+  reload(): void {
+    const open = vscode.workspace.textDocuments.filter(({ uri }) => addressOf(uri));
+    this.changed.fire(open.map(({ uri }) => ({ type: vscode.FileChangeType.Changed, uri })));
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  private isReadOnly({ source }: Address): boolean {
+    return source === "builtin" || !this.board.link.holds("launch");
+  }
+
+  private async textOf(address: Address): Promise<{ text: string; base: number }> {
+    const draft = this.drafts.get(address);
+    if (draft !== undefined) return { text: draft, base: this.drafts.baseOf(address) };
+    const saved = await currentText(this.board.client, address).catch((error: unknown) => {
+      throw vscode.FileSystemError.Unavailable(explain(error));
+    });
+    if (!saved) throw vscode.FileSystemError.FileNotFound(uriOf(address));
+    return { text: saved.content, base: saved.version ?? 0 };
+  }
+}

@@ -1,0 +1,132 @@
+// Takes a definition from its draft to a new version, and says above its text where it stands.
+import { isName, KINDS, SOURCES, type Kind } from "@sidebench/client/display/definitions";
+import { starterOf } from "@sidebench/client/display/starters";
+import * as vscode from "vscode";
+import type { Board } from "../daemon/board";
+import { saveDefinition } from "../mutations/definitions";
+import { mutate, type Actor } from "../mutations/mutate";
+import { addressIn, addressLabel, currentText, type Address } from "./address";
+import { addressOf, Documents, openDefinition, SCHEME, uriOf } from "./documents";
+import type { Drafts } from "./drafts";
+
+const documentOf = (address: Address) =>
+  vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === uriOf(address).toString());
+
+export class Editing implements vscode.CodeLensProvider {
+  private readonly documents: Documents;
+  private readonly subscriptions: vscode.Disposable;
+  /** The documents that the person saves by hand. Only such a save asks to make a version. */
+  private readonly savedByHand = new WeakSet<vscode.TextDocument>();
+  readonly onDidChangeCodeLenses: vscode.Event<void>;
+
+  constructor(
+    private readonly board: Board,
+    private readonly drafts: Drafts,
+    private readonly actor: Actor,
+  ) {
+    this.documents = new Documents(board, drafts);
+    this.onDidChangeCodeLenses = drafts.onDidChange;
+    this.subscriptions = vscode.Disposable.from(
+      this.documents,
+      vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, this),
+      vscode.workspace.onWillSaveTextDocument(({ document, reason }) => {
+        if (reason === vscode.TextDocumentSaveReason.Manual) this.savedByHand.add(document);
+      }),
+      vscode.workspace.onDidSaveTextDocument((document) => {
+        const address = addressOf(document.uri);
+        if (this.savedByHand.delete(document) && address) void this.saveDraft(address);
+      }),
+    );
+  }
+
+  provideCodeLenses({ uri }: vscode.TextDocument): vscode.CodeLens[] {
+    const address = addressOf(uri);
+    if (!address) return [];
+    const lens = (title: string, command = "") =>
+      new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), { title, command, arguments: [uri] });
+    const mayEdit = this.board.link.holds("launch");
+    const base = this.drafts.baseOf(address);
+    if (address.source === "builtin")
+      return [
+        lens("Built in"),
+        ...(mayEdit ? [lens("Edit a copy", "sidebench.copyDefinition")] : []),
+      ];
+    if (this.drafts.get(address) === undefined)
+      return [lens(`Version ${base}${mayEdit ? "" : ", read-only without launch access"}`)];
+    return [
+      lens(`${base ? `Draft from version ${base}` : "Draft"}, not in effect`),
+      ...(mayEdit ? [lens("Save as a version", "sidebench.saveDefinition")] : []),
+      lens("Discard", "sidebench.discardDraft"),
+    ];
+  }
+
+  async save(address: Address): Promise<void> {
+    const document = documentOf(address);
+    // That save is one by hand, so it goes on to ask.
+    if (document?.isDirty) await document.save();
+    else await this.saveDraft(address);
+  }
+
+  async discard(address: Address): Promise<void> {
+    const prompt = this.actor.person.prompt("Discard the draft", [addressLabel(address)]);
+    await prompt.confirm(["Its text is lost."], [{ label: "Discard", value: true }]);
+    const isSaved = (await currentText(this.board.client, address)) !== undefined;
+    await this.drafts.keep(address, { draft: undefined });
+    const document = documentOf(address);
+    if (!document) return;
+    await vscode.window.showTextDocument(document);
+    const revert = isSaved ? "files.revert" : "revertAndCloseActiveEditor";
+    await vscode.commands.executeCommand(`workbench.action.${revert}`);
+  }
+
+  /** A definition in the home takes the place of the built-in one of its name. */
+  async copy(builtin: Address): Promise<void> {
+    const { content } = await this.board.client.call("definitions::get", builtin);
+    await this.start({ ...builtin, source: "home" }, content);
+  }
+
+  async create(): Promise<void> {
+    const prompt = this.actor.person.prompt("New definition", []);
+    const kinds = (Object.keys(KINDS) as Kind[]).map((value) => ({ label: KINDS[value], value }));
+    const kind = await prompt.pick("What kind", kinds);
+    const root = await prompt.pick<string | undefined>("Where", [
+      ...this.board.here.map((value) => ({ label: SOURCES.workspace, description: value, value })),
+      { label: SOURCES.home, description: "for every workspace", value: undefined },
+    ]);
+    const error = "Use small letters, digits, dots, dashes and underscores.";
+    const name = await prompt.type({
+      text: `The ${kind}'s name`,
+      check: (typed) => (isName(typed) ? undefined : { error }),
+    });
+    prompt.forgetAnswers();
+    const address = addressIn(root, { kind, name, source: root ? "workspace" : "home" });
+    await this.start(address, starterOf(address));
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+
+  /** Opens what is there already, if anything is. */
+  private async start(address: Address, draft: string): Promise<void> {
+    const existing = this.drafts.get(address) ?? (await currentText(this.board.client, address));
+    if (existing === undefined) await this.drafts.keep(address, { base: 0, draft });
+    await openDefinition(address);
+  }
+
+  private async saveDraft(address: Address): Promise<void> {
+    const content = this.drafts.get(address);
+    if (content === undefined) return;
+    const base = this.drafts.baseOf(address);
+    await mutate(this.actor, saveDefinition, { address, content, base });
+
+    // The daemon may also have had this text before. What was typed since stays a draft.
+    const now = await currentText(this.board.client, address).catch(() => undefined);
+    if (now?.content !== content) return;
+    const draft = this.drafts.get(address);
+    await this.drafts.keep(address, {
+      base: now.version ?? 0,
+      draft: draft === content ? undefined : draft,
+    });
+  }
+}

@@ -1,0 +1,106 @@
+// The person, as VS Code's dialogs, input boxes and notifications reach them.
+import { explain } from "@sidebench/client/display/words";
+import * as vscode from "vscode";
+import { inert } from "./labels";
+import {
+  Dismissed,
+  type Choice,
+  type Offer,
+  type Person,
+  type Prompt,
+  type Question,
+} from "./mutations/person";
+
+/** What was typed and has not reached the daemon, by subject and question. */
+const unsent = new Map<string, string>();
+
+class Dialogs implements Prompt {
+  private readonly asked: string[] = [];
+
+  constructor(
+    private readonly title: string,
+    private readonly labels: string[],
+  ) {}
+
+  private get heading(): string {
+    return inert([this.title, ...this.labels].join(" · "));
+  }
+
+  async confirm<Value>(details: string[], choices: Choice<Value>[]): Promise<Value> {
+    const detail = inert([this.labels.join("\n"), ...details].join("\n\n"));
+    const buttons = choices.map(({ label, value }) => ({ title: inert(label), value }));
+    const options = { modal: true, detail };
+    return valueOf(await vscode.window.showWarningMessage(inert(this.title), options, ...buttons));
+  }
+
+  async pick<Value>(question: string, choices: Choice<Value>[]): Promise<Value> {
+    const items = choices.map(({ label, description = "", value }) => ({
+      label: inert(label),
+      description: inert(description),
+      value,
+    }));
+    const options = { title: this.heading, placeHolder: inert(question), ignoreFocusOut: true };
+    return valueOf(await vscode.window.showQuickPick(items, options));
+  }
+
+  async type({ text, initial, check }: Question): Promise<string> {
+    const key = JSON.stringify([this.title, this.labels[0], text]);
+    this.asked.push(key);
+    const answer = await vscode.window.showInputBox({
+      title: this.heading,
+      prompt: inert(text),
+      value: unsent.get(key) ?? initial,
+      ignoreFocusOut: true,
+      async validateInput(typed) {
+        unsent.set(key, typed);
+        const remark = await check?.(typed.trim());
+        if (!remark || "error" in remark) return remark && inert(remark.error);
+        return { message: inert(remark.info), severity: vscode.InputBoxValidationSeverity.Info };
+      },
+    });
+    if (answer === undefined) throw new Dismissed();
+    unsent.set(key, answer);
+    return answer.trim();
+  }
+
+  note(label: string): void {
+    this.labels.push(label);
+  }
+
+  forgetAnswers(): void {
+    for (const key of this.asked) unsent.delete(key);
+  }
+}
+
+function valueOf<Value>(chosen: { value: Value } | undefined): Value {
+  if (!chosen) throw new Dismissed();
+  return chosen.value;
+}
+
+type Notify = (message: string, ...buttons: string[]) => Thenable<string | undefined>;
+
+export function personOf(log: vscode.LogOutputChannel): Person {
+  function notify(show: Notify, text: string, offer?: Offer) {
+    const buttons = offer ? [offer.label] : [];
+    void Promise.resolve(show(inert(text), ...buttons))
+      .then((chosen) => chosen && offer?.run())
+      .catch((error: unknown) => person.warn(explain(error)));
+  }
+
+  const person: Person = {
+    prompt: (title, labels) => new Dialogs(title, [...labels]),
+    during: async (title, work) =>
+      vscode.window.withProgress(
+        { location: vscode.ProgressLocation.Window, title: inert(title) },
+        work,
+      ),
+    tell: (success, offer) => notify(vscode.window.showInformationMessage, success, offer),
+    warn(failure, offer) {
+      log.error(inert(failure).replaceAll("\n", " "));
+      // Without a button, the notification is cut to one line.
+      const showOutput = { label: "Show Output", run: () => log.show(true) };
+      notify(vscode.window.showErrorMessage, failure, offer ?? showOutput);
+    },
+  };
+  return person;
+}

@@ -1,0 +1,77 @@
+// Opens VS Code's own diff editors.
+import { basename } from "node:path";
+import type { AttentionItem, FileDiff, Run } from "@sidebench/client";
+import { fileOf } from "@sidebench/client/display/definitions";
+import { whyNoLines } from "@sidebench/client/display/omissions";
+import { nameOfRun } from "@sidebench/client/display/runs";
+import * as vscode from "vscode";
+import type { Journal } from "../daemon/journal";
+import type { Place } from "../daemon/places";
+import type { Address } from "../definitions/address";
+import { inert, runLabel } from "../labels";
+import { NothingToDo } from "../mutations/person";
+import { uriOf, type Side } from "./sides";
+
+async function compare(left: Side, right: Side, title: string, line?: number): Promise<void> {
+  const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+  await vscode.commands.executeCommand("vscode.diff", uriOf(left), uriOf(right), inert(title), {
+    selection,
+  });
+}
+
+function sidesOf({ root, id }: Run, path: string): [Side, Side] {
+  const side = { of: "run", root, path, runId: id } as const;
+  return [
+    { ...side, half: "before" },
+    { ...side, half: "after" },
+  ];
+}
+
+function whyNoDiff(file: FileDiff | undefined): string {
+  if (!file) return "The run left this file as it was.";
+  if (file.truncated) return "This file is too large to compare. The setting is max_diff_bytes.";
+  const notes = file.hunks.map(({ note }) => note).join(", ");
+  return whyNoLines(file.omitted) ?? `No line changed: ${notes}.`;
+}
+
+export class Diffs {
+  constructor(private readonly journal: Journal) {}
+
+  /** The file as it is today, without the run's changes and with them. */
+  async showFile(run: Run, path: string, line?: number): Promise<void> {
+    const file = await this.journal.file({ root: run.root, path }, { run_id: run.id }, true);
+    if (!file?.texts) throw new NothingToDo(whyNoDiff(file));
+    await compare(...sidesOf(run, path), `${basename(path)} (${nameOfRun(run)})`, line);
+  }
+
+  async showRun(run: Run): Promise<void> {
+    const files = await this.journal.files(run.root, { run_id: run.id });
+    const [first] = files;
+    if (!first) throw new NothingToDo("The run left every file as it was.");
+    const comparable = files.filter(({ patch }) => patch !== "");
+    if (comparable.length <= 1) return this.showFile(run, (comparable[0] ?? first).path);
+    const resources = comparable.map(({ path }) => {
+      const [before, after] = sidesOf(run, path).map(uriOf);
+      return [after, before, after];
+    });
+    await vscode.commands.executeCommand("vscode.changes", inert(runLabel(run)), resources);
+  }
+
+  showChange(place: Place, changeId: number): Promise<void> {
+    const side = { of: "change", ...place, changeId } as const;
+    const title = `${basename(place.path)} (change ${changeId})`;
+    return compare({ ...side, half: "before" }, { ...side, half: "after" }, title);
+  }
+
+  showClashes({ id, path }: AttentionItem): Promise<void> {
+    const side = { of: "clashes", path: path ?? "", itemId: id } as const;
+    const title = `${basename(side.path)} (kept ↔ the agent's, left out)`;
+    return compare({ ...side, half: "kept" }, { ...side, half: "dropped" }, title);
+  }
+
+  showVersions(address: Address, earlier: number, later: number): Promise<void> {
+    const side = { of: "version", path: fileOf(address), address } as const;
+    const title = `${address.name} (v${earlier} ↔ v${later})`;
+    return compare({ ...side, version: earlier }, { ...side, version: later }, title);
+  }
+}

@@ -1,0 +1,82 @@
+// The read-only documents that a diff editor compares. A document's address says what to read.
+import type { FileDiff } from "@sidebench/client";
+import * as vscode from "vscode";
+import type { Board } from "../daemon/board";
+import type { Journal } from "../daemon/journal";
+import type { Place } from "../daemon/places";
+import type { Address } from "../definitions/address";
+
+export const SCHEME = "sidebench";
+
+type Half = "before" | "after";
+export type RunSide = Place & { of: "run"; runId: string; half: Half };
+export type Side =
+  | RunSide
+  | (Place & { of: "change"; changeId: number; half: Half })
+  | { of: "clashes"; path: string; itemId: string; half: "kept" | "dropped" }
+  | { of: "version"; path: string; address: Address; version: number };
+
+/** The path gives the document its language. */
+export function uriOf(side: Side): vscode.Uri {
+  return vscode.Uri.from({ scheme: SCHEME, path: `/${side.path}`, query: JSON.stringify(side) });
+}
+
+const sideOf = (uri: vscode.Uri) => JSON.parse(uri.query) as Side;
+
+export class Sides implements vscode.TextDocumentContentProvider {
+  /** What each open document of a run's diff shows. */
+  private readonly shown = new Map<string, RunSide & { file: FileDiff }>();
+  private readonly changed = new vscode.EventEmitter<vscode.Uri>();
+  private readonly subscriptions: vscode.Disposable;
+  readonly onDidChange = this.changed.event;
+
+  constructor(
+    private readonly board: Board,
+    private readonly journal: Journal,
+  ) {
+    this.subscriptions = vscode.Disposable.from(
+      this.changed,
+      vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
+      vscode.workspace.onDidCloseTextDocument(({ uri }) => this.shown.delete(uri.toString())),
+      journal.onDidChange((isOutdated) => {
+        if (board.link.state !== "live") return;
+        for (const { uri } of vscode.workspace.textDocuments) {
+          const side = this.displayed(uri);
+          if (side && isOutdated(side)) this.changed.fire(uri);
+        }
+      }),
+    );
+  }
+
+  displayed(uri: vscode.Uri): (RunSide & { file: FileDiff }) | undefined {
+    return this.shown.get(uri.toString());
+  }
+
+  async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
+    const { client } = this.board;
+    const side = sideOf(uri);
+    switch (side.of) {
+      case "run": {
+        const file = await this.journal.file(side, { run_id: side.runId }, true);
+        if (file) this.shown.set(uri.toString(), { ...side, file });
+        return file?.texts?.[side.half] ?? "";
+      }
+      case "change": {
+        const request = { root: side.root, change_id: side.changeId, side: side.half };
+        return (await client.call("journal::show", request)).content;
+      }
+      case "clashes": {
+        const { items } = await client.call("attention::list", { all: true });
+        const clashes = items.find(({ id }) => id === side.itemId)?.conflicts ?? [];
+        return clashes.map((clash) => clash[side.half]).join("⋯\n");
+      }
+      case "version":
+        return (await client.call("definitions::get", { ...side.address, version: side.version }))
+          .content;
+    }
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+}

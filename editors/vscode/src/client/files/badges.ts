@@ -1,0 +1,116 @@
+// Badges in the explorer and on tabs, for the files that recent runs read or changed.
+import type { Run } from "@sidebench/client";
+import { isLive, nameOfRun } from "@sidebench/client/display/runs";
+import * as vscode from "vscode";
+import type { ColourOf } from "../colours";
+import type { Board } from "../daemon/board";
+import type { Journal } from "../daemon/journal";
+import type { Place } from "../daemon/places";
+import { inert, runLabel } from "../labels";
+
+interface Touched {
+  place: Place;
+  /** Newest first. */
+  write: Run[];
+  read: Run[];
+}
+
+const HOUR_MS = 3_600_000;
+const MOST_NAMED = 3;
+
+const signatureOf = (touched: Touched | undefined) =>
+  JSON.stringify([touched?.write, touched?.read].map((runs) => runs?.map(({ id }) => id)));
+
+function decoration(badge: string, verb: string, runs: Run[]): vscode.FileDecoration {
+  const names = runs.slice(0, MOST_NAMED).map(runLabel);
+  if (runs.length > MOST_NAMED) names.push(`${runs.length - MOST_NAMED} more`);
+  return { badge, tooltip: inert(`${verb} by ${names.join("; ")}`) };
+}
+
+export class Badges implements vscode.FileDecorationProvider {
+  /** By the path under which this window opens the file. */
+  private files = new Map<string, Touched>();
+  private expiry: NodeJS.Timeout | undefined;
+  private readonly changed = new vscode.EventEmitter<vscode.Uri[]>();
+  private readonly subscriptions: vscode.Disposable;
+  readonly onDidChangeFileDecorations = this.changed.event;
+
+  constructor(
+    private readonly board: Board,
+    private readonly journal: Journal,
+    private readonly colourOf: ColourOf,
+  ) {
+    this.subscriptions = vscode.Disposable.from(
+      this.changed,
+      vscode.window.registerFileDecorationProvider(this),
+      board.runs.onDidChange(() => this.update()),
+      board.places.onDidChange(() => this.update()),
+      vscode.workspace.onDidChangeConfiguration(
+        (change) => change.affectsConfiguration("sidebench.badgeHours") && this.update(),
+      ),
+      journal.onDidChange((isOutdated) =>
+        this.announce(
+          [...this.files].flatMap(([file, { place }]) => (isOutdated(place) ? file : [])),
+        ),
+      ),
+    );
+  }
+
+  async provideFileDecoration(uri: vscode.Uri): Promise<vscode.FileDecoration | undefined> {
+    const touched = uri.scheme === "file" ? this.files.get(uri.fsPath) : undefined;
+    if (!touched) return undefined;
+    const stands = await Promise.all(touched.write.map((run) => this.stands(touched.place, run)));
+    const writers = touched.write.filter((_, at) => stands[at]);
+    if (!writers[0]) return touched.read[0] && decoration("○", "Read", touched.read);
+    const color = new vscode.ThemeColor(this.colourOf(nameOfRun(writers[0])));
+    return { ...decoration("✎", "Changed", writers), color, propagate: true };
+  }
+
+  dispose(): void {
+    clearTimeout(this.expiry);
+    this.subscriptions.dispose();
+  }
+
+  /** False once all that the run did to the file is undone. */
+  private stands(place: Place, run: Run): Promise<boolean> {
+    return this.journal.file(place, { run_id: run.id }).then(
+      (file) => file?.hunks.some(({ state }) => state !== "undone") ?? false,
+      () => true,
+    );
+  }
+
+  private update(): void {
+    const { places, runs } = this.board;
+    const hours = vscode.workspace.getConfiguration("sidebench").get("badgeHours", 24);
+    const msLeft = ({ ended_at }: Run) => Date.parse(ended_at ?? "") + hours * HOUR_MS - Date.now();
+    const recent = runs.value?.runs.filter((run) => isLive(run) || msLeft(run) > 0) ?? [];
+
+    const before = this.files;
+    this.files = new Map();
+    for (const run of recent)
+      for (const { path, access } of run.files) {
+        const place = { root: run.root, path };
+        const file = places.value?.fileOf(place);
+        if (file === undefined) continue;
+        const touched = this.files.get(file) ?? { place, write: [], read: [] };
+        touched[access].push(run);
+        this.files.set(file, touched);
+      }
+    const all = new Set([...before.keys(), ...this.files.keys()]);
+    this.announce(
+      [...all].filter(
+        (file) => signatureOf(before.get(file)) !== signatureOf(this.files.get(file)),
+      ),
+    );
+
+    clearTimeout(this.expiry);
+    const ended = recent.filter((run) => !isLive(run));
+    if (ended.length > 0)
+      this.expiry = setTimeout(() => this.update(), Math.min(HOUR_MS, ...ended.map(msLeft)));
+  }
+
+  /** Naming each file makes VS Code ask for it, so that a closed folder above it is marked too. */
+  private announce(files: string[]): void {
+    if (files.length > 0) this.changed.fire(files.map((file) => vscode.Uri.file(file)));
+  }
+}

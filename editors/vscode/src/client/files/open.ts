@@ -1,0 +1,22 @@
+// Opens a workspace's file in this window, and says which of them have unsaved edits.
+import * as vscode from "vscode";
+import type { Board } from "../daemon/board";
+import type { Place } from "../daemon/places";
+
+export function placeOf({ places }: Board, uri: vscode.Uri): Place | undefined {
+  return uri.scheme === "file" ? places.value?.locate(uri.fsPath) : undefined;
+}
+
+export async function openFile({ places }: Board, place: Place, line?: number): Promise<void> {
+  const file = places.value?.fileOf(place);
+  if (file === undefined) throw new Error(`${place.path} is not in an open workspace`);
+  const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
+  await vscode.commands.executeCommand("vscode.open", vscode.Uri.file(file), { selection });
+}
+
+export function unsavedIn(board: Board, root: string): string[] {
+  return vscode.workspace.textDocuments.flatMap(({ uri, isDirty }) => {
+    const place = isDirty ? placeOf(board, uri) : undefined;
+    return place?.root === root ? place.path : [];
+  });
+}

@@ -1,0 +1,48 @@
+// Carries the journal's blame of a saved file over to the text in the editor, unsaved edits and all.
+import type { BlameRange } from "@sidebench/client";
+import { diffArrays } from "diff";
+import type { Blamed } from "../daemon/journal";
+
+/** Neighbouring lines of one change, counted from 0 in the editor's text. */
+export interface Stretch {
+  first: number;
+  last: number;
+  blame: BlameRange;
+}
+
+/** Beyond this many changed lines, comparing would hold up the editor's other extensions. */
+const MOST_EDITS = 1_000;
+/** Stretches of one run that are this close share a CodeLens. */
+const NEAR_LINES = 5;
+
+const linesOf = (text: string) => text.split(/\r?\n/);
+
+/** A line that was edited since the save is the person's, so it is in no stretch. */
+export function stretchesOf({ text, ranges }: Blamed, edited: string): Stretch[] {
+  const saved = linesOf(text);
+  const blames = new Array<BlameRange | undefined>(saved.length).fill(undefined);
+  for (const range of ranges) blames.fill(range, range.start - 1, range.start - 1 + range.lines);
+
+  const stretches: Stretch[] = [];
+  let [savedAt, line] = [0, 0];
+  const parts = diffArrays(saved, linesOf(edited), { maxEditLength: MOST_EDITS }) ?? [];
+  for (const { added, removed, count } of parts) {
+    for (let offset = 0; offset < count && !added && !removed; offset++) {
+      const [blame, at, previous] = [blames[savedAt + offset], line + offset, stretches.at(-1)];
+      if (previous && previous.blame === blame && previous.last === at - 1) previous.last = at;
+      else if (blame) stretches.push({ first: at, last: at, blame });
+    }
+    if (!added) savedAt += count;
+    if (!removed) line += count;
+  }
+  return stretches;
+}
+
+/** The stretches that get a CodeLens. */
+export function headsOf(stretches: Stretch[]): Stretch[] {
+  return stretches.filter(({ first, blame }, at) => {
+    const previous = stretches[at - 1];
+    const run = blame.author?.run_id;
+    return !(run && previous?.blame.author?.run_id === run && first - previous.last <= NEAR_LINES);
+  });
+}

@@ -1,0 +1,53 @@
+// The words for a subject. A row and the prompts about it take them from here, so they agree.
+import { basename } from "node:path";
+import type { AttentionItem, Run, Schedule } from "@sidebench/client";
+import { kindLabel } from "@sidebench/client/display/attention";
+import { nameOfRun, RUN_STATES, taskOfRun } from "@sidebench/client/display/runs";
+import { revealed } from "@sidebench/client/display/terminal";
+import { triggerLabel } from "@sidebench/client/display/timing";
+import { dayAndTime } from "@sidebench/client/display/words";
+
+export type Invocation = Run["invocations"][number];
+
+/** VS Code reads `[a](command:b)` as a link and `$(a)` as an icon. A word joiner keeps both text. */
+export function inert(text: string): string {
+  return revealed(text).replace(/([$\]])\(/g, "$1\u2060(");
+}
+
+export function oneLine(text: string, longest = 80): string {
+  const characters = Array.from(
+    text
+      .trim()
+      .slice(0, 4 * longest)
+      .replace(/\s+/g, " "),
+  );
+  return characters.slice(0, longest).join("") + (characters.length > longest ? "…" : "");
+}
+
+export function runLabel(run: Run): string {
+  return oneLine([nameOfRun(run), taskOfRun(run)].filter(Boolean).join(": "));
+}
+
+export function invocationLabel({ invocations }: Run, id: string): string {
+  const at = invocations.findIndex((each) => each.id === id);
+  const invocation = invocations[at];
+  if (!invocation) return "Invocation: none";
+  const { prompt, status } = invocation;
+  const asked = prompt && invocations.length > 1 ? `: ${oneLine(prompt)}` : "";
+  return `Invocation ${at + 1} of ${invocations.length}, ${RUN_STATES[status]}${asked}`;
+}
+
+/** Two runs can have one title, so their time and workspace are given too. */
+export function runLabels(run: Run, invocationId = run.invocation_id): string[] {
+  const started = `started ${dayAndTime(run.created_at)} in ${basename(run.root)}`;
+  return [`${runLabel(run)} (${started})`, invocationLabel(run, invocationId)];
+}
+
+export function itemLabels(item: AttentionItem, run: Run | undefined): string[] {
+  return [`${kindLabel(item.kind)}: ${oneLine(item.title, 200)}`, ...(run ? runLabels(run) : [])];
+}
+
+export function scheduleLabels({ name, trigger, launch, root }: Schedule): string[] {
+  const task = [launch.playbook ?? launch.agent, launch.prompt].filter(Boolean).join(": ");
+  return [`${oneLine(name)} (${triggerLabel(trigger)})`, `${oneLine(task)} in ${basename(root)}`];
+}

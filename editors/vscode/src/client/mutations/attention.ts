@@ -1,0 +1,62 @@
+// Giving an attention item a disposition, and taking it back.
+import type { AttentionItem, Client, Run } from "@sidebench/client";
+import {
+  EFFECTS,
+  needsTime,
+  stateLabel,
+  type Disposition,
+  type State,
+} from "@sidebench/client/display/attention";
+import { itemLabels, oneLine } from "../labels";
+import type { Mutation, Verdict } from "./mutate";
+import { required } from "./person";
+import { askTime } from "./times";
+
+export interface Attended {
+  item: AttentionItem;
+  run?: Run;
+}
+
+const TITLES: Record<Disposition, string> = {
+  acknowledged: "Acknowledge",
+  resolved: "Resolve",
+  snoozed: "Snooze",
+  expected: "Mark as expected",
+};
+
+/** The history outlives an item whose cause has just gone. */
+async function hasBecome(client: Client, item: AttentionItem, state: State): Promise<Verdict> {
+  const { steps } = await client.call("attention::history", { item_id: item.id });
+  const last = steps.at(-1);
+  return last?.state === state && last.revision > item.revision
+    ? { done: `${state === "open" ? "Reopened" : stateLabel(last)}: ${oneLine(item.title)}` }
+    : { failed: `the item reads: ${stateLabel(last ?? item)}` };
+}
+
+export const dispose: Mutation<"attention::set", Attended & { state: Disposition }> = {
+  operation: "attention::set",
+  title: ({ state }) => TITLES[state],
+  labels: ({ item, run }) => itemLabels(item, run),
+  async ask({ item, state }, prompt) {
+    const until = needsTime(state) ? await askTime(prompt, "Hide it until") : undefined;
+    const question =
+      state === "expected"
+        ? { text: "Why it is expected", check: required("Say why it is expected.") }
+        : { text: `${EFFECTS[state]} Add a note if you like` };
+    const note = await prompt.type({ ...question, initial: item.note ?? "" });
+    return { item_id: item.id, state, until, note: note || null, expected_revision: item.revision };
+  },
+  readBack: ({ item, state }, _, client) => hasBecome(client, item, state),
+};
+
+export const reopen: Mutation<"attention::undo", Attended> = {
+  operation: "attention::undo",
+  title: () => "Reopen",
+  labels: ({ item, run }) => itemLabels(item, run),
+  ask: ({ item }, prompt) =>
+    prompt.confirm(
+      [`It is now: ${stateLabel(item)}.`],
+      [{ label: "Reopen", value: { item_id: item.id, expected_revision: item.revision } }],
+    ),
+  readBack: ({ item }, _, client) => hasBecome(client, item, "open"),
+};

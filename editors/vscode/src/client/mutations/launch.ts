@@ -1,0 +1,135 @@
+// Launching an agent or a playbook, and the questions that a schedule shares with that.
+import { randomUUID } from "node:crypto";
+import { type Client, type PlaybookArgument, type RequestOf, type Run } from "@sidebench/client";
+import { launchablePlaybooks, type DefinitionId } from "@sidebench/client/display/definitions";
+import {
+  isUsable,
+  PERMISSION_NOTES,
+  PERMISSIONS,
+  type Permissions,
+} from "@sidebench/client/display/launch";
+import { hasFailed, RUN_STATES } from "@sidebench/client/display/runs";
+import { runLabel } from "../labels";
+import type { Mutation, Verdict } from "./mutate";
+import { required, type Choice, type Prompt } from "./person";
+
+export interface Launching {
+  root: string;
+  /** Asked for, unless the person started from its row. */
+  what?: Pick<DefinitionId, "kind" | "name">;
+}
+
+interface Launchable {
+  kind: "agent" | "playbook";
+  name: string;
+  permissions: Permissions | null;
+  args: PlaybookArgument[];
+}
+
+async function launchables(client: Client, root: string): Promise<Choice<Launchable>[]> {
+  const { agents } = await client.call("runs::agents", { root });
+  const { definitions } = await client.call("definitions::list", { root, kind: "playbook" });
+  const playbooks = launchablePlaybooks(definitions).filter(({ error }) => error === null);
+  return [
+    ...agents.filter(isUsable).map((agent) => ({ ...agent, kind: "agent" as const, args: [] })),
+    ...playbooks.map((playbook) => ({ ...playbook, kind: "playbook" as const })),
+  ].map((value) => ({
+    label: value.name,
+    description: [value.kind, value.description].filter(Boolean).join(" · "),
+    value,
+  }));
+}
+
+async function askArgument(prompt: Prompt, argument: PlaybookArgument) {
+  const { name, type, help } = argument;
+  const usual = argument.default as string | number | boolean | null;
+  const text = help ? `${name}: ${help}` : name;
+  if (type === "boolean") {
+    const values = usual === true ? [true, false] : [false, true];
+    return prompt.pick(
+      text,
+      values.map((value) => ({ label: String(value), value })),
+    );
+  }
+  const typed = await prompt.type({
+    text,
+    initial: String(usual ?? ""),
+    check(answer) {
+      if (type === "string")
+        return answer || usual !== null ? undefined : { error: "Type a value." };
+      const isWhole = answer !== "" && Number.isSafeInteger(Number(answer));
+      return isWhole ? undefined : { error: "Type a whole number." };
+    },
+  });
+  return type === "string" ? typed : Number(typed);
+}
+
+function askPermissions(prompt: Prompt, question: string, usual: Permissions | null) {
+  const choices = (Object.keys(PERMISSIONS) as Permissions[]).map((value) => ({
+    label: PERMISSIONS[value],
+    description: PERMISSION_NOTES[value],
+    value,
+  }));
+  const first = choices.find(({ value }) => value === usual);
+  return prompt.pick<Permissions | undefined>(question, [
+    first ?? { label: "As its definition says", value: undefined },
+    ...choices.filter((choice) => choice !== first),
+  ]);
+}
+
+/** `lastQuestion` asks for the permissions. */
+export async function askLaunch(
+  { root, what }: Launching,
+  prompt: Prompt,
+  client: Client,
+  lastQuestion: string,
+): Promise<RequestOf<"runs::launch">> {
+  const choices = await launchables(client, root);
+  if (choices.length === 0)
+    throw new Error("no agent is installed. `sidebench doctor` says how to get one");
+  const chosen = what
+    ? choices.find(({ value }) => value.kind === what.kind && value.name === what.name)?.value
+    : await prompt.pick("Which agent or playbook", choices);
+  if (!chosen)
+    throw new Error(`${what?.name} cannot start. \`sidebench ${what?.kind} list\` says why`);
+  const { kind, name } = chosen;
+  prompt.note(`${kind} ${name}`);
+
+  const args: [string, unknown][] = [];
+  for (const argument of chosen.args)
+    args.push([argument.name, await askArgument(prompt, argument)]);
+  const task =
+    kind === "playbook"
+      ? { playbook: name, args: Object.fromEntries(args) }
+      : {
+          agent: name,
+          prompt: await prompt.type({
+            text: "What it should do",
+            check: required("Type a prompt."),
+          }),
+        };
+  return { ...task, permissions: await askPermissions(prompt, lastQuestion, chosen.permissions) };
+}
+
+export function startOf(run: Run): Verdict {
+  return hasFailed(run)
+    ? { failed: `the run ${RUN_STATES[run.status]}: ${run.reason?.message}` }
+    : { done: `${run.status === "queued" ? "Queued" : "Launched"} ${runLabel(run)}` };
+}
+
+/** `known` are the runs that the window listed before. */
+export const launch: Mutation<"runs::launch", Launching & { known: string[] }> = {
+  operation: "runs::launch",
+  title: () => "Launch",
+  labels: ({ root }) => [`in ${root}`],
+  ask: async (subject, prompt, client) => ({
+    ...(await askLaunch(subject, prompt, client, "Choose its permissions to launch it")),
+    root: subject.root,
+    idempotency_key: randomUUID(),
+  }),
+  async readBack({ root, known }, { reply }, client) {
+    const { runs } = await client.call("runs::list", { root });
+    const run = runs.find(({ id }) => id === reply.id && !known.includes(id));
+    return run ? startOf(run) : { failed: "no run has started" };
+  },
+};

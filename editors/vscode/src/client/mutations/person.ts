@@ -1,0 +1,46 @@
+// How a mutation talks to the person. Everything given here is shown as plain text.
+
+export interface Person {
+  prompt(title: string, labels: string[]): Prompt;
+  during<Result>(title: string, work: () => Promise<Result>): Promise<Result>;
+  tell(success: string, offer?: Offer): void;
+  warn(failure: string, offer?: Offer): void;
+}
+
+/** Each step shows the title and the labels, and rejects with `Dismissed` if the person backs out. */
+export interface Prompt {
+  confirm<Value>(details: string[], choices: Choice<Value>[]): Promise<Value>;
+  pick<Value>(question: string, choices: Choice<Value>[]): Promise<Value>;
+  /** What was typed is offered again until `forgetAnswers`, so a failure loses no text. */
+  type(question: Question): Promise<string>;
+  /** Adds a label for the steps that follow. */
+  note(label: string): void;
+  forgetAnswers(): void;
+}
+
+export interface Choice<Value> {
+  label: string;
+  description?: string;
+  value: Value;
+}
+
+export interface Question {
+  text: string;
+  initial?: string;
+  /** Is given the trimmed answer. An `error` keeps the prompt open. */
+  check?: (answer: string) => Remark | Promise<Remark>;
+}
+
+export type Remark = { error: string } | { info: string } | undefined;
+
+export interface Offer {
+  label: string;
+  run: () => unknown;
+}
+
+export class Dismissed extends Error {}
+
+/** The subject is already as the mutation would leave it. */
+export class NothingToDo extends Error {}
+
+export const required = (error: string) => (answer: string) => (answer ? undefined : { error });

@@ -1,0 +1,113 @@
+// Steering a run: cancelling it, sending it another prompt, and answering what it asks.
+import type { PermissionRequest, RequestOf, Run } from "@sidebench/client";
+import { isLive, RUN_STATES } from "@sidebench/client/display/runs";
+import { count } from "@sidebench/client/display/words";
+import { oneLine, runLabel, runLabels } from "../labels";
+import type { Mutation } from "./mutate";
+import { required, type Choice } from "./person";
+
+export const cancel: Mutation<"runs::cancel", { run: Run; invocationId: string }> = {
+  operation: "runs::cancel",
+  title: ({ run, invocationId }) =>
+    invocationId === run.invocation_id ? "Cancel the run" : "Cancel the queued prompt",
+  labels: ({ run, invocationId }) => runLabels(run, invocationId),
+  ask({ run, invocationId }, prompt) {
+    const value = { run_id: run.id, invocation_id: invocationId };
+    if (invocationId !== run.invocation_id)
+      return prompt.confirm(["The run goes on."], [{ label: "Drop the Prompt", value }]);
+    const effect = ["attached", "connected"].includes(run.kind)
+      ? "Sidebench cannot end this program. It stops crediting it, and takes its access."
+      : "Its changes stay.";
+    return prompt.confirm([effect], [{ label: "End the Run", value }]);
+  },
+  async readBack({ run, invocationId }, _, client) {
+    const now = await client.call("runs::get", { run_id: run.id });
+    const status = now.invocations.find(({ id }) => id === invocationId)?.status ?? now.status;
+    if (status === "cancelled") return { done: `Cancelled ${runLabel(run)}` };
+    if (now.status === "cancelling") return { pending: "the run has not ended yet" };
+    return { failed: `it is ${isLive({ status }) ? "still " : ""}${RUN_STATES[status]}` };
+  },
+};
+
+export const resume: Mutation<"runs::resume", Run> = {
+  operation: "runs::resume",
+  title: () => "Resume the run",
+  labels: runLabels,
+  async ask(run, prompt) {
+    const text = isLive(run) ? "The next prompt, sent when this one ends" : "The next prompt";
+    return {
+      run_id: run.id,
+      prompt: await prompt.type({ text, check: required("Type a prompt.") }),
+    };
+  },
+  async readBack(run, { request }, client) {
+    const now = await client.call("runs::get", { run_id: run.id });
+    const added = now.invocations.slice(run.invocations.length);
+    const own = added.findLast(({ prompt }) => prompt === request.prompt);
+    if (!own) return { failed: "the run does not have the prompt" };
+    const verb = own.id === now.invocation_id ? "Resumed" : "Queued the prompt for";
+    return { done: `${verb} ${runLabel(run)}` };
+  },
+};
+
+export interface Asking {
+  run: Run;
+  request: PermissionRequest;
+  /** The answer, if the person has chosen it already and only confirms it. */
+  allow?: boolean;
+}
+
+type Answer = Pick<RequestOf<"runs::answer">, "allow" | "option_id">;
+
+/** What a dialog can show without hiding its buttons. */
+const MOST_LINES = 16;
+const MOST_CHARACTERS = 1200;
+
+function detailsOf({ title, kind, paths, diffs, input }: PermissionRequest): string[] {
+  const changed = (patch: string) => patch.slice(patch.indexOf("@@")).match(/^[-+].*/gm) ?? [];
+  const whole = [
+    title,
+    ...(input && (diffs.length === 0 || kind !== "edit") ? [input] : []),
+    ...paths.filter((path) => !diffs.some((diff) => diff.path === path)),
+    ...diffs.flatMap(({ path, patch }) => [path, ...changed(patch)]),
+  ].join("\n");
+  const shown = whole.slice(0, MOST_CHARACTERS).split("\n").slice(0, MOST_LINES).join("\n");
+  const hidden = whole.length - shown.length;
+  if (hidden > 0)
+    return [shown, `${count(hidden, "more character")} not shown. Read them in the transcript.`];
+  const isCut = diffs.some(({ truncated }) => truncated);
+  return isCut ? [shown, "The change is not shown in full."] : [shown];
+}
+
+function answersTo({ options }: PermissionRequest): Choice<Answer>[] {
+  const allow = options.find(({ kind }) => kind === "allow_once");
+  const deny = options.find(({ kind }) => kind === "reject_once");
+  return [
+    ...(allow ? [{ label: "Allow", value: { allow: true } }] : []),
+    { label: "Deny", value: { allow: false } },
+    ...options
+      .filter((option) => option !== allow && option !== deny)
+      .map(({ id, name }) => ({ label: oneLine(name, 60), value: { option_id: id } })),
+  ];
+}
+
+export const answer: Mutation<"runs::answer", Asking> = {
+  operation: "runs::answer",
+  title: () => "Answer the request",
+  labels: ({ run }) => runLabels(run),
+  async ask({ run, request, allow }, prompt) {
+    const answers = answersTo(request).filter(
+      ({ value }) => allow === undefined || value.allow === allow,
+    );
+    const chosen = await prompt.confirm(detailsOf(request), answers);
+    return { run_id: run.id, request_id: request.request_id, ...chosen };
+  },
+  async readBack({ run, request }, sent, client) {
+    const now = await client.call("runs::get", { run_id: run.id });
+    if (now.pending_permission?.request_id === request.request_id)
+      return { failed: "the run is still waiting for the answer" };
+    const { allow } = sent.request;
+    const verb = allow === undefined ? "Answered" : allow ? "Allowed" : "Denied";
+    return { done: `${verb}: ${oneLine(request.title)}` };
+  },
+};

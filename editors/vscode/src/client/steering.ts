@@ -1,0 +1,139 @@
+// Starts each mutation from what the person saw, and offers the way back or onward once it is done.
+import type { AttentionItem, FileDiff, Run, Schedule, UndoReport } from "@sidebench/client";
+import type { Disposition } from "@sidebench/client/display/attention";
+import { isLive } from "@sidebench/client/display/runs";
+import { lineCounts, type Block } from "./diffs/blocks";
+import { unsavedIn } from "./files/open";
+import { itemLabels, runLabels } from "./labels";
+import { dispose, reopen, type Attended } from "./mutations/attention";
+import { restore, undo, type Undoing } from "./mutations/journal";
+import { launch, type Launching } from "./mutations/launch";
+import { mutate, type Actor } from "./mutations/mutate";
+import { NothingToDo, type Offer } from "./mutations/person";
+import { answer, cancel, resume } from "./mutations/runs";
+import { createSchedule, triggerSchedule } from "./mutations/schedules";
+import type { Scene } from "./views/scene";
+
+type Undo = Omit<Undoing, "unsaved">;
+
+export class Steering {
+  /** `trust` asks in a terminal, since this half's token cannot grant it. */
+  constructor(
+    private readonly actor: Actor,
+    private readonly scene: Scene,
+    private readonly trust: (root: string) => void,
+  ) {}
+
+  cancel(run: Run, invocationId = run.invocation_id) {
+    return mutate(this.actor, cancel, { run, invocationId });
+  }
+
+  resume(run: Run) {
+    return mutate(this.actor, resume, run);
+  }
+
+  answer(run: Run, requestId = run.pending_permission?.request_id, allow?: boolean) {
+    const request = run.pending_permission;
+    if (!request || request.request_id !== requestId)
+      throw new NothingToDo("That request was already answered or withdrawn.");
+    return mutate(this.actor, answer, { run, request, allow });
+  }
+
+  dispose({ item, run }: Attended, state: Disposition) {
+    return mutate(this.actor, dispose, { item, run, state }, (revised) => ({
+      label: "Undo",
+      run: () => this.reopen({ item: revised, run }),
+    }));
+  }
+
+  reopen({ item, run }: Attended) {
+    return mutate(this.actor, reopen, { item, run });
+  }
+
+  /** The whole run, one of its files, or one block of that file. */
+  undoRun(run: Run, file?: FileDiff, block?: Block) {
+    const part = block
+      ? `${file?.path}, ${block.place.toLowerCase()} (${lineCounts(block.hunks) || "no lines"}) ${block.excerpt}`
+      : file?.path;
+    return this.undo({
+      verb: "Undo",
+      title: `Undo the ${block ? "hunk" : file ? "run's change to the file" : "run"}`,
+      labels: [...runLabels(run), ...(part ? [part] : [])],
+      root: run.root,
+      live: isLive(run),
+      selection: {
+        run_id: run.id,
+        paths: file && [file.path],
+        hunk_ids: block?.hunks.map(({ id }) => id),
+      },
+    });
+  }
+
+  reverseRepair(run: Run, undo_id: string, path: string) {
+    const labels = [...runLabels(run), `${path} becomes as the agent wrote it`];
+    const title = "Reverse the repair";
+    return this.undo({ verb: "Undo", title, labels, root: run.root, selection: { undo_id } });
+  }
+
+  restore(item: AttentionItem, run: Run | undefined, changeId: number) {
+    const { root } = item;
+    const subject = { root, title: "Restore the dropped lines", labels: itemLabels(item, run) };
+    const unsaved = unsavedIn(this.scene.board, root);
+    return mutate(this.actor, restore, { ...subject, changeId, unsaved }, (report) =>
+      this.wayBack({ ...subject, verb: "Undo", title: "Undo the restore" }, report),
+    );
+  }
+
+  async launch(what?: Launching["what"], root?: string) {
+    const subject = { root: await this.trustedRoot("Launch", root), what };
+    const known = this.scene.board.runs.value?.runs.map(({ id }) => id) ?? [];
+    const run = await mutate(this.actor, launch, { ...subject, known });
+    if (run) this.scene.transcripts.show(run.id);
+  }
+
+  async schedule(what?: Launching["what"], root?: string) {
+    const subject = { root: await this.trustedRoot("Create a schedule", root), what };
+    await mutate(this.actor, createSchedule, subject);
+  }
+
+  trigger(schedule: Schedule) {
+    return mutate(this.actor, triggerSchedule, schedule, ({ id }) => ({
+      label: "Show Transcript",
+      run: () => this.scene.transcripts.show(id),
+    }));
+  }
+
+  private undo(subject: Undo): Promise<unknown> {
+    const unsaved = unsavedIn(this.scene.board, subject.root);
+    const verb = subject.verb === "Undo" ? "Redo" : "Undo";
+    const title = verb === "Redo" ? "Redo what was undone" : "Undo it again";
+    return mutate(this.actor, undo, { ...subject, unsaved }, (report) =>
+      this.wayBack({ ...subject, verb, title, live: false }, report),
+    );
+  }
+
+  private wayBack(subject: Omit<Undo, "selection">, { undo_id }: UndoReport): Offer {
+    return { label: subject.verb, run: () => this.undo({ ...subject, selection: { undo_id } }) };
+  }
+
+  /** Asked first, so that nobody types a prompt that cannot be sent. */
+  private async trustedRoot(title: string, given: string | undefined): Promise<string> {
+    const { here, client } = this.scene.board;
+    if (!given && here.length === 0)
+      throw new NothingToDo("Sidebench has not opened this window's folder.");
+    const choices = here.map((value) => ({ label: value, value }));
+    const root =
+      given ??
+      (here.length === 1 ? here[0] : undefined) ??
+      (await this.actor.person.prompt(title, []).pick("In which workspace", choices));
+    if ((await client.call("runs::agents", { root })).trusted) return root;
+
+    const risk =
+      "Agents load settings and hooks from its folder, and its own definitions take effect. Those can run any program.";
+    await this.actor.person
+      .prompt("Sidebench does not trust this workspace yet", [root])
+      .confirm([risk], [{ label: "Run “sidebench trust”", value: true }]);
+    this.trust(root);
+    throw new NothingToDo("Once the workspace is trusted, start again.");
+  }
+}

@@ -1,0 +1,89 @@
+// Feeds one webview with a run and its messages. An event only says to read on, so none is missed.
+import type { Run } from "@sidebench/client";
+import { nameOfRun } from "@sidebench/client/display/runs";
+import * as vscode from "vscode";
+import type { ColourOf } from "../colours";
+import type { Link, LinkState } from "../daemon/link";
+import { Query } from "../daemon/query";
+import { inert, oneLine, runLabel } from "../labels";
+import type { Action, FromWebview, ToWebview } from "./protocol";
+
+const TROUBLES: Partial<Record<LinkState, string>> = {
+  reconnecting: "Reconnecting to the daemon…",
+  down: "The daemon is down. The transcript goes on when it is back.",
+  unpaired: "This editor is not connected to Sidebench.",
+};
+
+export class Panel {
+  /** The last message that the webview has. Null while there is no webview to send to. */
+  private after: number | undefined | null = null;
+  private readonly run: Query<Run>;
+  private readonly messages: Query<void>;
+
+  constructor(
+    readonly panel: vscode.WebviewPanel,
+    private readonly runId: string,
+    private readonly link: Link,
+    private readonly colourOf: ColourOf,
+    act: (run: Run, action: Action) => void,
+  ) {
+    this.run = new Query(() => link.client.call("runs::get", { run_id: runId }));
+    this.messages = new Query(() => this.readOn());
+    const subscriptions = vscode.Disposable.from(
+      this.run.onDidChange(() => this.sendState()),
+      this.messages.onDidChange(() => this.sendState()),
+      link.onDidChange(() => this.refresh()),
+      link.onEvent(({ type, data }) => {
+        if (type === "reset") this.refresh();
+        else if (type === "runs::message" && data.run_id === runId) this.messages.refresh();
+        else if (type === "runs::updated" && data.id === runId) this.run.refresh();
+        else if (type === "editor::changed" && data.author.run_id === runId) this.run.refresh();
+      }),
+      // VS Code throws a hidden webview away, and starts a new one when it is shown.
+      panel.onDidChangeViewState(() => panel.visible || (this.after = null)),
+      panel.webview.onDidReceiveMessage((message: FromWebview) => {
+        if (message.type === "ready") {
+          this.after = undefined;
+          this.refresh();
+        } else if (this.run.value) act(this.run.value, message);
+      }),
+    );
+    panel.onDidDispose(() => {
+      this.after = null;
+      subscriptions.dispose();
+    });
+  }
+
+  private refresh(): void {
+    this.sendState();
+    if (this.link.state !== "live") return;
+    this.run.refresh();
+    this.messages.refresh();
+  }
+
+  private sendState(): void {
+    const { link, run } = this;
+    if (run.value) this.panel.title = inert(oneLine(runLabel(run.value), 40));
+    const state = {
+      run: run.value,
+      trouble: TROUBLES[link.state] ?? run.error ?? this.messages.error,
+      canSteer: link.may("steer"),
+      colour: run.value && this.colourOf(nameOfRun(run.value)),
+    };
+    this.send({ type: "state", state });
+  }
+
+  private async readOn(): Promise<void> {
+    const { after } = this;
+    if (after === null) return;
+    const page = await this.link.client.call("runs::messages", { run_id: this.runId, after });
+    if (after !== this.after) return;
+    this.after = page.next;
+    this.send({ type: "messages", messages: page.messages });
+    if (page.more) this.messages.refresh();
+  }
+
+  private send(message: ToWebview): void {
+    if (this.after !== null) void this.panel.webview.postMessage(message);
+  }
+}

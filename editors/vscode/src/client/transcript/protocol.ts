@@ -1,0 +1,27 @@
+// What passes between the extension and a transcript's webview. No token does.
+import type { Message, Run } from "@sidebench/client";
+
+export interface TranscriptState {
+  /** Undefined until it is read. */
+  run?: Run;
+  /** Why what is shown may be out of date. */
+  trouble?: string;
+  canSteer: boolean;
+  /** The id of the agent's theme colour. */
+  colour?: string;
+}
+
+export type ToWebview =
+  { type: "state"; state: TranscriptState } | { type: "messages"; messages: Message[] };
+
+/** A button names the invocation or request that stood beside it. */
+export type Action =
+  | { type: "open"; path: string; line?: number }
+  | { type: "changes" }
+  | { type: "resume" }
+  | { type: "undo" }
+  | { type: "cancel"; invocationId: string }
+  | { type: "answer"; requestId: string; allow?: boolean }
+  | { type: "reverse"; undoId: string; path: string };
+
+export type FromWebview = { type: "ready" } | Action;

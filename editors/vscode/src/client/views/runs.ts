@@ -1,0 +1,231 @@
+// The run tree: runs, the prompts that wait in them, and their files and hunks.
+import { basename, dirname } from "node:path";
+import type { FileDiff, Run } from "@sidebench/client";
+import {
+  canResume,
+  filesWritten,
+  hasFailed,
+  isLive,
+  nameOfRun,
+  progressOf,
+  RUN_STATES,
+} from "@sidebench/client/display/runs";
+import { count, shortTime } from "@sidebench/client/display/words";
+import * as vscode from "vscode";
+import { blocksOf, lineCounts, type Block } from "../diffs/blocks";
+import { openFile } from "../files/open";
+import { oneLine, runLabel, runLabels, type Invocation } from "../labels";
+import type { Scene } from "./scene";
+import { GroupRow, NoteRow, Row, type Look } from "./tree";
+
+export const STATUS_ICONS: Record<Run["status"], string> = {
+  queued: "watch",
+  running: "loading~spin",
+  waiting: "question",
+  cancelling: "loading~spin",
+  completed: "pass",
+  failed: "error",
+  cancelled: "circle-slash",
+  timed_out: "error",
+  interrupted: "debug-disconnect",
+};
+
+const folderOf = (path: string) => dirname(path) !== "." && dirname(path);
+/** Gives a row the file's icon, and not the badges of the file on disk. */
+const iconOf = (path: string) => vscode.Uri.from({ scheme: "sidebench-row", path: `/${path}` });
+
+export class RunRow extends Row {
+  constructor(
+    private readonly scene: Scene,
+    readonly run: Run,
+  ) {
+    super();
+    // With nothing under it, a row has no arrow.
+    if (run.files.length > 0 || this.queued.length > 0) this.children = () => this.parts();
+  }
+
+  look(): Look {
+    const { run, scene } = this;
+    const { status, reason, root, invocations } = run;
+    const written = filesWritten(run);
+    const isApart = scene.board.showsAll || scene.board.here.length > 1;
+    return {
+      id: run.id,
+      label: runLabel(run),
+      description: [
+        isApart && basename(root),
+        RUN_STATES[status],
+        isLive(run) && progressOf(run),
+        invocations.length > 1 && count(invocations.length, "prompt"),
+        written > 0 && count(written, "file"),
+        shortTime(run.created_at),
+      ],
+      tooltip: [...runLabels(run), ...(reason ? [reason.message] : [])],
+      icon: STATUS_ICONS[status],
+      colour: hasFailed(run) ? "list.errorForeground" : scene.colourOf(nameOfRun(run)),
+      traits: [
+        "run",
+        isLive(run) && status !== "cancelling" && "cancellable",
+        canResume(run) && "resumable",
+        run.pending_permission !== null && "asking",
+        written > 0 && "wrote",
+      ],
+    };
+  }
+
+  override open(): void {
+    this.scene.transcripts.show(this.run.id);
+  }
+
+  private get queued(): Invocation[] {
+    const { invocations, invocation_id } = this.run;
+    return invocations.filter(({ id, status }) => status === "queued" && id !== invocation_id);
+  }
+
+  private async parts(): Promise<Row[]> {
+    const { run, scene } = this;
+    const changed = await scene.journal.files(run.root, { run_id: run.id });
+    const read = run.files.filter(({ access }) => access === "read");
+    const reads = new GroupRow(
+      { id: `${run.id}/read`, label: `Read ${count(read.length, "file")}`, icon: "eye" },
+      () => read.map(({ path }) => new ReadRow(scene, run.root, path)),
+    );
+    const rows = [
+      ...this.queued.map((invocation) => new QueuedRow(run, invocation)),
+      ...changed.map((file) => new FileRow(scene, run, file)),
+      ...(read.length > 0 ? [reads] : []),
+    ];
+    return rows.length > 0 ? rows : [new NoteRow("It left every file as it was.")];
+  }
+}
+
+export class QueuedRow extends Row {
+  constructor(
+    readonly run: Run,
+    readonly invocation: Invocation,
+  ) {
+    super();
+  }
+
+  look(): Look {
+    const { id, prompt } = this.invocation;
+    return {
+      id,
+      label: oneLine(prompt ?? "") || "Review comments",
+      description: ["queued"],
+      icon: STATUS_ICONS.queued,
+      traits: ["cancellable"],
+    };
+  }
+}
+
+export class FileRow extends Row {
+  constructor(
+    private readonly scene: Scene,
+    readonly run: Run,
+    readonly file: FileDiff,
+  ) {
+    super();
+  }
+
+  look(): Look {
+    const { path, kind, hunks, inferred } = this.file;
+    const isUndone = hunks.every(({ state }) => state === "undone");
+    return {
+      id: `${this.run.id}/changed/${path}`,
+      label: basename(path),
+      description: [
+        folderOf(path),
+        kind !== "modified" && kind,
+        isUndone ? "undone" : lineCounts(hunks),
+        inferred && "inferred",
+      ],
+      tooltip: [path],
+      file: iconOf(path),
+      traits: [kind !== "deleted" && "exists", !isUndone && "undoable-file"],
+    };
+  }
+
+  override children(): Row[] {
+    return blocksOf(this.file.hunks).map((block) => new HunkRow(this.scene, this, block));
+  }
+
+  override open(line?: number): Promise<void> {
+    return this.scene.diffs.showFile(this.run, this.file.path, line);
+  }
+}
+
+export class HunkRow extends Row {
+  constructor(
+    private readonly scene: Scene,
+    readonly parent: FileRow,
+    readonly block: Block,
+  ) {
+    super();
+  }
+
+  look(): Look {
+    const { hunks, place, excerpt, state } = this.block;
+    const { run, file } = this.parent;
+    return {
+      id: `${run.id}/hunk/${hunks[0]?.id}/${file.path}`,
+      label: place,
+      description: [state, lineCounts(hunks), excerpt],
+      icon: state === "undone" ? "discard" : "diff",
+      colour: this.scene.colourOf(nameOfRun(run)),
+      traits: [state !== "undone" && "undoable-hunk"],
+    };
+  }
+
+  override open(): Promise<void> {
+    return this.parent.open(this.block.first);
+  }
+}
+
+class ReadRow extends Row {
+  constructor(
+    private readonly scene: Scene,
+    private readonly root: string,
+    private readonly path: string,
+  ) {
+    super();
+  }
+
+  look(): Look {
+    const { path } = this;
+    return {
+      label: basename(path),
+      description: [folderOf(path)],
+      tooltip: [path],
+      file: iconOf(path),
+    };
+  }
+
+  override open(): Promise<void> {
+    return openFile(this.scene.board, { root: this.root, path: this.path });
+  }
+}
+
+class OlderRow extends Row {
+  constructor(private readonly scene: Scene) {
+    super();
+  }
+
+  look(): Look {
+    return { label: "Show older runs", icon: "ellipsis" };
+  }
+
+  override open(): void {
+    this.scene.board.showOlderRuns();
+  }
+}
+
+export function runRows(scene: Scene): Row[] {
+  const { board } = scene;
+  const { runs = [], hasOlder } = board.runs.value ?? {};
+  const inScope = runs.filter(({ root }) => board.shows(root));
+  const newest = inScope.slice(0, board.runList.limit);
+  const shown = [...inScope.filter(isLive), ...newest.filter((run) => !isLive(run))];
+  const rows: Row[] = shown.map((run) => new RunRow(scene, run));
+  return hasOlder || shown.length < inScope.length ? [...rows, new OlderRow(scene)] : rows;
+}

@@ -1,0 +1,118 @@
+// A view of rows. A row holds the record that it shows, and that record is a command's subject.
+import { explain } from "@sidebench/client/display/words";
+import * as vscode from "vscode";
+import type { Link } from "../daemon/link";
+import { inert } from "../labels";
+
+export interface Look {
+  /** Keeps the row selected and open across refreshes. */
+  id?: string;
+  label: string;
+  description?: (string | false | null | undefined)[];
+  tooltip?: string[];
+  icon?: string;
+  colour?: string;
+  /** A file whose icon the row takes. */
+  file?: vscode.Uri;
+  /** Words for the menus' `when` clauses. */
+  traits?: (string | false)[];
+}
+
+export abstract class Row {
+  abstract look(): Look;
+  children?(): Row[] | Promise<Row[]>;
+  /** What a click does. It never changes anything. */
+  open?(): unknown;
+}
+
+export class NoteRow extends Row {
+  constructor(private readonly text: string) {
+    super();
+  }
+
+  look(): Look {
+    return { label: this.text, tooltip: [this.text] };
+  }
+}
+
+export class GroupRow extends Row {
+  constructor(
+    private readonly appearance: Look,
+    private readonly rows: () => Row[],
+  ) {
+    super();
+  }
+
+  look(): Look {
+    return this.appearance;
+  }
+
+  override children(): Row[] {
+    return this.rows();
+  }
+}
+
+function itemOf(row: Row): vscode.TreeItem {
+  const { id, label, description = [], tooltip = [label], icon, colour, file, traits } = row.look();
+  const { Collapsed, None } = vscode.TreeItemCollapsibleState;
+  return {
+    id,
+    label: inert(label),
+    description: inert(description.filter(Boolean).join(" · ")),
+    tooltip: inert(tooltip.join("\n")),
+    resourceUri: file,
+    iconPath: icon
+      ? new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined)
+      : file && vscode.ThemeIcon.File,
+    contextValue: traits?.filter(Boolean).join(" "),
+    collapsibleState: row.children ? Collapsed : None,
+    command: row.open && { command: "sidebench.openRow", title: "Open", arguments: [row] },
+  };
+}
+
+interface Source {
+  rows: () => Row[];
+  error: () => string | undefined;
+}
+
+export class Tree {
+  readonly view: vscode.TreeView<Row>;
+  private readonly changed = new vscode.EventEmitter<void>();
+  private readonly subscriptions: vscode.Disposable;
+
+  constructor(
+    id: string,
+    private readonly link: Link,
+    private readonly source: Source,
+    events: vscode.Event<unknown>[],
+  ) {
+    const treeDataProvider: vscode.TreeDataProvider<Row> = {
+      onDidChangeTreeData: this.changed.event,
+      getTreeItem: itemOf,
+      async getChildren(row) {
+        try {
+          return row ? await row.children?.() : source.rows();
+        } catch (error) {
+          return [new NoteRow(explain(error))];
+        }
+      },
+    };
+    this.view = vscode.window.createTreeView(id, { treeDataProvider });
+    this.subscriptions = vscode.Disposable.from(
+      this.view,
+      this.changed,
+      ...[link.onDidChange, ...events].map((event) => event(() => this.refresh())),
+    );
+  }
+
+  refresh(): void {
+    const error = this.source.error();
+    this.view.message =
+      this.link.state === "reconnecting" ? "Reconnecting to the daemon…" : error && inert(error);
+    this.changed.fire();
+  }
+
+  dispose(): void {
+    this.subscriptions.dispose();
+  }
+}

@@ -1,0 +1,93 @@
+// Shows the four views and the status bar's counts, and tells the menus what may be offered.
+import { isLive } from "@sidebench/client/display/runs";
+import { count } from "@sidebench/client/display/words";
+import * as vscode from "vscode";
+import type { Board } from "../daemon/board";
+import { attentionRows } from "./attention";
+import { definitionRows } from "./definitions";
+import { runRows } from "./runs";
+import type { Scene } from "./scene";
+import { scheduleRows } from "./schedules";
+import { Tree, type Row } from "./tree";
+
+const openItems = (board: Board) =>
+  board.attention.value?.filter(({ state }) => state === "open").length ?? 0;
+
+/** What an empty view says. */
+function situationOf({ link, places, runs, here, showsAll }: Board): string {
+  if (!link.isUp) return link.state;
+  if (places.value && here.length === 0 && !showsAll) return "unopened";
+  return runs.value ? "ready" : "connecting";
+}
+
+function showCounts(item: vscode.StatusBarItem, board: Board): void {
+  const runs = board.runs.value?.runs.filter((run) => isLive(run) && board.shows(run.root)) ?? [];
+  const queued = runs.filter(({ status }) => status === "queued").length;
+  const [running, open] = [runs.length - queued, openItems(board)];
+  const counts = [
+    running > 0 && `$(play) ${running} running`,
+    queued > 0 && `$(watch) ${queued} queued`,
+    open > 0 && `$(bell-dot) ${open} ${open === 1 ? "needs" : "need"} you`,
+  ].filter(Boolean);
+  const isReconnecting = board.link.state === "reconnecting";
+  item.text = isReconnecting
+    ? "$(sync~spin) Sidebench: reconnecting"
+    : counts.join("  ") || "$(play) 0 running";
+  item.tooltip = `Sidebench's runs in ${board.showsAll ? "every" : "this"} workspace`;
+  item.command = `sidebench.${open > 0 ? "attention" : "runs"}.focus`;
+  item.backgroundColor =
+    open > 0 || isReconnecting
+      ? new vscode.ThemeColor("statusBarItem.warningBackground")
+      : undefined;
+  // The companion's item says that the daemon is down, or that the editor is not connected.
+  if (isReconnecting || situationOf(board) === "ready") item.show();
+  else item.hide();
+}
+
+export function showViews(scene: Scene): vscode.Disposable {
+  const { board, journal, drafts } = scene;
+  const { link, places, runs, attention, shelves, schedules } = board;
+
+  function tree(
+    name: string,
+    rows: (scene: Scene) => Row[],
+    query: { error: string | undefined; onDidChange: vscode.Event<void> },
+    ...more: vscode.Event<unknown>[]
+  ) {
+    const source = { rows: () => rows(scene), error: () => places.error ?? query.error };
+    const events = [places.onDidChange, board.onDidChangeScope, query.onDidChange, ...more];
+    return new Tree(`sidebench.${name}`, link, source, events);
+  }
+
+  const trees = {
+    runs: tree("runs", runRows, runs, journal.onDidChange),
+    attention: tree("attention", attentionRows, attention, runs.onDidChange),
+    definitions: tree("definitions", definitionRows, shelves, drafts.onDidChange),
+    schedules: tree("schedules", scheduleRows, schedules),
+  };
+  const counts = vscode.window.createStatusBarItem("counts", vscode.StatusBarAlignment.Right);
+  counts.name = "Sidebench Runs";
+
+  function update() {
+    const open = openItems(board);
+    trees.attention.view.badge = { value: open, tooltip: `${count(open, "item")} for you` };
+    trees.runs.view.description = board.showsAll ? "all workspaces" : undefined;
+    showCounts(counts, board);
+    const context = {
+      situation: situationOf(board),
+      showsAll: board.showsAll,
+      canSteer: link.may("steer"),
+      canLaunch: link.may("launch"),
+    };
+    for (const [key, value] of Object.entries(context))
+      void vscode.commands.executeCommand("setContext", `sidebench.${key}`, value);
+  }
+  update();
+
+  return vscode.Disposable.from(
+    ...Object.values(trees),
+    counts,
+    board.onDidChangeScope(update),
+    ...[link, places, runs, attention].map((source) => source.onDidChange(update)),
+  );
+}

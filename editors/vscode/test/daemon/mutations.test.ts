@@ -1,0 +1,410 @@
+// Each mutation against a real daemon, and against one that says 200 and does nothing.
+import { Client, type OperationId, type Run } from "@sidebench/client";
+import { describe, expect, test, vi } from "vitest";
+import { Bench } from "../../../../client/test/harness/bench";
+import { declareAgent } from "../../../../web/e2e/puppet";
+import { dispose, reopen } from "../../src/client/mutations/attention";
+import { rollBack, saveDefinition } from "../../src/client/mutations/definitions";
+import { restore, undo, type Undoing } from "../../src/client/mutations/journal";
+import { launch } from "../../src/client/mutations/launch";
+import { mutate, type Mutation } from "../../src/client/mutations/mutate";
+import { answer, cancel, resume } from "../../src/client/mutations/runs";
+import { createSchedule, triggerSchedule } from "../../src/client/mutations/schedules";
+import { ScriptedPerson, type Answer } from "../scripted-person";
+
+const TEXT = "one\ntwo\nthree\nfour\nfive\nsix\n";
+const ADDRESS = { kind: "playbook", name: "tidy", source: "home" } as const;
+const playbook = (prompt: string) => `agent: puppet\nprompt: ${prompt}\n`;
+
+async function start() {
+  const bench = await Bench.start({ "a.txt": TEXT });
+  const { api, client, root } = bench;
+  const nextTurn = await declareAgent(bench, "puppet");
+  await api.call("trust::grant", {});
+  const get = (run_id: string) => client.call("runs::get", { run_id });
+  const once = (id: string, status: Run["status"]) =>
+    vi.waitUntil(async () => ((run) => run.status === status && run)(await get(id)), 15_000);
+
+  async function running(prompt = "Work") {
+    const { id } = await api.call("runs::launch", { agent: "puppet", prompt });
+    return { turn: await nextTurn(), run: await once(id, "running") };
+  }
+  async function failed() {
+    const { turn, run } = await running();
+    turn.crash("Out of cheese");
+    await once(run.id, "failed");
+    return (await api.call("attention::list", {})).items[0];
+  }
+  async function edited() {
+    const { turn, run } = await running();
+    turn.write("a.txt", TEXT.replace("two", "2"));
+    turn.end();
+    await once(run.id, "completed");
+    const subject: Undoing = {
+      root,
+      verb: "Undo",
+      title: "Undo",
+      labels: [],
+      unsaved: [],
+      selection: { run_id: run.id },
+    };
+    return subject;
+  }
+  const save = (prompt: string) =>
+    client.call("definitions::save", { kind: "playbook", name: "tidy", content: playbook(prompt) });
+
+  /** `fake` is the reply to the mutation, which then never reaches the daemon. */
+  async function act<Id extends OperationId, Subject>(
+    mutation: Mutation<Id, Subject>,
+    subject: Subject,
+    answers: Answer[],
+    { fake, token = bench.token }: { fake?: unknown; token?: string } = {},
+  ) {
+    const route = `/${mutation.operation.replace("::", "/")}`;
+    const isFaked = (url: unknown, init?: RequestInit) =>
+      fake && String(url).endsWith(route) && !JSON.parse(String(init?.body)).dry_run;
+    const send: typeof fetch = async (url, init) =>
+      isFaked(url, init) ? Response.json(fake) : fetch(url, init);
+    const person = new ScriptedPerson([...answers]);
+    const client = new Client({ url: bench.url, token: () => token, fetch: send });
+    const reply = await mutate(
+      { client, person, ...(fake ? { pause: async () => {} } : {}) },
+      mutation,
+      subject,
+    );
+    return Object.assign(person, { reply });
+  }
+  return { bench, api, client, root, nextTurn, get, once, running, failed, edited, save, act };
+}
+
+type World = Awaited<ReturnType<typeof start>>;
+
+interface Case {
+  mutation: Mutation<never, never>;
+  subject: unknown;
+  answers: Answer[];
+  /** What a daemon would answer that claims to have done it. */
+  fake: unknown;
+  unchanged: string;
+  done: string;
+  /** Whether it has really happened. */
+  effect: () => Promise<unknown> | unknown;
+}
+
+const CASES: Record<
+  string,
+  (world: World) => Promise<Omit<Case, "mutation"> & { mutation: unknown }>
+> = {
+  async "runs::cancel"({ running, get }) {
+    const { run } = await running();
+    return {
+      mutation: cancel,
+      subject: { run, invocationId: run.invocation_id },
+      answers: ["End the Run"],
+      fake: { ...run, status: "cancelled" },
+      unchanged: "it is still running",
+      done: "Cancelled puppet: Work.",
+      effect: async () => (await get(run.id)).status === "cancelled",
+    };
+  },
+  async "runs::resume"({ running, get }) {
+    const { run } = await running();
+    return {
+      mutation: resume,
+      subject: run,
+      answers: ["", "More"],
+      fake: run,
+      unchanged: "the run does not have the prompt",
+      done: "Queued the prompt for puppet: Work.",
+      effect: async () => (await get(run.id)).invocations[1]?.prompt === "More",
+    };
+  },
+  async "runs::answer"({ running, once, get }) {
+    const { run, turn } = await running();
+    void turn.ask({ title: "Run make", kind: "execute" }).catch(() => {});
+    const waiting = await once(run.id, "waiting");
+    return {
+      mutation: answer,
+      subject: { run: waiting, request: waiting.pending_permission },
+      answers: ["Allow"],
+      fake: run,
+      unchanged: "the run is still waiting for the answer",
+      done: "Allowed: Run make.",
+      effect: async () => (await get(run.id)).status === "running",
+    };
+  },
+  async "attention::set"({ failed, api }) {
+    const item = await failed();
+    return {
+      mutation: dispose,
+      subject: { item, state: "expected" },
+      answers: [
+        "Another time…",
+        "2031-02-30 9:00",
+        "2001-02-03 9:00",
+        "2999-02-03 9:00",
+        "",
+        "Known",
+      ],
+      fake: { ...item, state: "expected" },
+      unchanged: "the item reads: Open",
+      done: "Expected until Feb 3",
+      effect: async () =>
+        (await api.call("attention::list", { all: true })).items[0].note === "Known",
+    };
+  },
+  async "attention::undo"({ failed, client, api }) {
+    const item = await client.call("attention::set", {
+      item_id: (await failed()).id,
+      state: "resolved",
+    });
+    return {
+      mutation: reopen,
+      subject: { item },
+      answers: ["Reopen"],
+      fake: { ...item, state: "open" },
+      unchanged: "the item reads: Resolved",
+      done: "Reopened: ",
+      effect: async () => (await api.call("attention::list", {})).count === 1,
+    };
+  },
+  async "journal::undo"({ edited, bench }) {
+    return {
+      mutation: undo,
+      subject: await edited(),
+      answers: ["Undo"],
+      fake: { undo_id: "u", files: [], complete: true },
+      unchanged: "a.txt is as it was",
+      done: "Undone in a.txt.",
+      effect: () => bench.read("a.txt") === TEXT,
+    };
+  },
+  async "journal::restore"({ bench, api, root }) {
+    await api.call("editor::delete", { path: "a.txt" });
+    const changeId = (await api.call("journal::log", {})).changes[0].id;
+    return {
+      mutation: restore,
+      subject: { root, title: "Restore", labels: [], unsaved: [], changeId },
+      answers: ["Restore"],
+      fake: { undo_id: "u", files: [], complete: true },
+      unchanged: "a.txt is as it was",
+      done: "Restored in a.txt.",
+      effect: () => bench.read("a.txt") === TEXT,
+    };
+  },
+  async "runs::launch"({ root, api, running }) {
+    const { run } = await running("Earlier");
+    return {
+      mutation: launch,
+      subject: { root, known: [run.id] },
+      answers: ["puppet", "Begin", "Allow edits"],
+      fake: run,
+      unchanged: "no run has started",
+      done: "puppet: Begin.",
+      effect: async () => (await api.call("runs::list", {})).runs[0].permissions === "edits",
+    };
+  },
+  async "definitions::save"({ save, client }) {
+    await save("First");
+    return {
+      mutation: saveDefinition,
+      subject: { address: ADDRESS, content: playbook("Second"), base: 1 },
+      answers: ["Reworded"],
+      fake: { version: 2 },
+      unchanged: "version 1 has another text",
+      done: "The playbook tidy (home) is now at version 2.",
+      effect: async () => (await client.call("definitions::get", ADDRESS)).version === 2,
+    };
+  },
+  async "definitions::rollback"({ save, client }) {
+    for (const prompt of ["First", "Second"]) await save(prompt);
+    const { versions } = await client.call("definitions::versions", {
+      kind: "playbook",
+      name: "tidy",
+    });
+    return {
+      mutation: rollBack,
+      subject: {
+        address: ADDRESS,
+        current: 2,
+        earlier: versions.find(({ version }) => version === 1),
+      },
+      answers: ["Roll Back"],
+      fake: { version: 3 },
+      unchanged: "version 2 has another text",
+      done: "is now at version 3.",
+      effect: async () =>
+        (await client.call("definitions::get", ADDRESS)).content === playbook("First"),
+    };
+  },
+  async "schedules::create"({ root, api }) {
+    return {
+      mutation: createSchedule,
+      subject: { root, what: { kind: "agent", name: "puppet" } },
+      answers: ["Check", "Ask first", "At an interval", "often", "2 Hours", "Nightly"],
+      fake: { id: "made-up" },
+      unchanged: "there is no such schedule",
+      done: "Scheduled Nightly. Next: ",
+      effect: async () =>
+        (await api.call("schedules::list", {})).schedules[0]?.trigger.every_s === 7200,
+    };
+  },
+  async "schedules::trigger"({ api, running }) {
+    const { run } = await running();
+    const launch = { agent: "puppet", prompt: "Check" };
+    const schedule = await api.call("schedules::create", {
+      name: "n",
+      trigger: { every_s: 9000 },
+      launch,
+    });
+    return {
+      mutation: triggerSchedule,
+      subject: schedule,
+      answers: ["Run Now"],
+      fake: run,
+      unchanged: "the schedule has not fired",
+      done: "puppet: Check.",
+      effect: async () => (await api.call("runs::list", {})).runs[0].schedule_id === schedule.id,
+    };
+  },
+};
+
+describe.each(Object.keys(CASES))("%s", (id) => {
+  test("does nothing if dismissed or read-only, fails on an empty 200, and else succeeds", async () => {
+    const world = await start();
+    const { mutation, subject, answers, fake, unchanged, done, effect } = (await CASES[id](
+      world,
+    )) as Case;
+    const act = (given: Answer[], options = {}) =>
+      world.act(mutation, subject as never, given, options);
+    expect(mutation.operation).toBe(id);
+
+    expect(await act(answers.slice(0, -1))).toMatchObject({ told: [], warned: [] });
+    const { token } = await world.client.call("tokens::create", {
+      name: "reader",
+      kind: "person",
+      scopes: ["read"],
+    });
+    expect(await act(answers, { token })).toMatchObject({
+      told: [],
+      warned: [expect.stringMatching(/^Could not .*scope/)],
+    });
+    expect(await act(answers, { fake })).toMatchObject({
+      reply: undefined,
+      forgot: false,
+      told: [],
+      warned: [expect.stringContaining(`. The daemon accepted it, but ${unchanged}.`)],
+    });
+    expect(await effect()).toBe(false);
+
+    expect(await act(answers)).toMatchObject({
+      forgot: true,
+      told: [expect.stringContaining(done)],
+      warned: [],
+    });
+    expect(await effect()).toBe(true);
+  });
+});
+
+test("the subject is the one displayed, whatever its record becomes while the prompt is open", async () => {
+  const { running, get, act } = await start();
+  const [first, second] = [(await running("First")).run, (await running("Second")).run];
+  const selected = { run: structuredClone(first), invocationId: first.invocation_id };
+  const selectSecond = () => {
+    Object.assign(selected.run, second);
+    selected.invocationId = second.invocation_id;
+    return "End the Run";
+  };
+  const { shown, told } = await act(cancel, selected, [selectSecond]);
+  expect(shown[0]).toMatch(
+    /^Cancel the run\npuppet: First \(started .* in project\)\nInvocation 1 of 1, running\n/,
+  );
+  expect(told).toEqual(["Cancelled puppet: First."]);
+  expect([(await get(first.id)).status, (await get(second.id)).status]).toEqual([
+    "cancelled",
+    "running",
+  ]);
+});
+
+test("a cancel does not reach the invocation that began while the prompt was open", async () => {
+  const { running, client, nextTurn, get, act } = await start();
+  const { run, turn } = await running();
+  await client.call("runs::resume", { run_id: run.id, prompt: "More" });
+  const moveOn = async () => {
+    turn.end();
+    await nextTurn();
+    return "End the Run";
+  };
+  const { warned } = await act(cancel, { run, invocationId: run.invocation_id }, [moveOn]);
+  expect(warned).toEqual([expect.stringContaining("is not under way")]);
+  expect((await get(run.id)).status).toBe("running");
+});
+
+test("a disposition does not replace one that was given while the prompt was open", async () => {
+  const { failed, client, act } = await start();
+  const item = await failed();
+  const elsewhere = async () => {
+    await client.call("attention::set", { item_id: item.id, state: "acknowledged", note: "Mine" });
+    return "";
+  };
+  const { warned } = await act(dispose, { item, state: "resolved" }, [elsewhere]);
+  expect(warned).toEqual([expect.stringMatching(/^Could not resolve: /)]);
+});
+
+test("an undo names what it keeps and the unsaved editors, and never forces", async () => {
+  const { edited, api, bench, act } = await start();
+  const subject = await edited();
+  const { shown } = await act(undo, { ...subject, unsaved: ["a.txt", "b.txt"] }, []);
+  expect(shown[0]).toContain("1 file will change. All other work stays.");
+  expect(shown[0]).toContain("You have unsaved edits in a.txt.");
+
+  await api.call("editor::edit", { path: "a.txt", edits: [{ old: "2", new: "mine" }] });
+  const { told } = await act(undo, subject, ["Undo"]);
+  expect(told).toEqual([
+    expect.stringMatching(/^There is nothing that Sidebench can undo\. a\.txt: Kept\./),
+  ]);
+  expect(bench.read("a.txt")).toContain("mine");
+});
+
+test("a broken definition is not sent, and one saved meanwhile is replaced only on purpose", async () => {
+  const { save, client, act } = await start();
+  for (const prompt of ["First", "Theirs"]) await save(prompt);
+  const broken = await act(saveDefinition, { address: ADDRESS, content: "promt: x", base: 2 }, [
+    "",
+  ]);
+  expect(broken.warned).toEqual([
+    expect.stringMatching(/line 1: unknown field.*Your draft is kept/),
+  ]);
+
+  const mine = { address: ADDRESS, content: playbook("Mine"), base: 1 };
+  expect((await act(saveDefinition, mine, [])).shown[0]).toContain("Version 2 was saved meanwhile");
+  await act(saveDefinition, mine, ["Save Anyway", ""]);
+  expect(await client.call("definitions::get", ADDRESS)).toMatchObject({
+    version: 3,
+    content: mine.content,
+  });
+});
+
+test("a playbook's arguments are asked for by their types", async () => {
+  const { client, root, nextTurn, act } = await start();
+  const content =
+    'agent: puppet\nprompt: "{what} {times} {loudly}"\nargs:\n  what: { type: string }\n' +
+    "  times: { type: integer, default: 2 }\n  loudly: { type: boolean }\n";
+  await client.call("definitions::save", { kind: "playbook", name: "tidy", content });
+  const typed: Record<string, string[]> = {
+    what: ["", "Sing"],
+    times: ["1.5", "3"],
+    loudly: ["true"],
+  };
+  const { definitions } = await client.call("definitions::list", { kind: "playbook" });
+  const answers = definitions
+    .find(({ name }) => name === "tidy")!
+    .args.flatMap(({ name }) => typed[name]);
+  const { warned } = await act(launch, { root, known: [] }, [
+    "tidy",
+    ...answers,
+    "Allow everything",
+  ]);
+  expect(warned).toEqual([]);
+  expect((await nextTurn()).prompt).toContain("Sing 3 true");
+});

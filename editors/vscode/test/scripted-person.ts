@@ -1,0 +1,56 @@
+// A person who gives prepared answers, and a record of what they were shown.
+import { Dismissed, type Choice, type Person, type Prompt } from "../src/client/mutations/person";
+
+/** A choice's label or the text to type. A function runs while the prompt is open. */
+export type Answer = string | (() => string | Promise<string>);
+
+export class ScriptedPerson implements Person {
+  readonly shown: string[] = [];
+  readonly told: string[] = [];
+  readonly warned: string[] = [];
+  forgot = false;
+
+  /** With no answer left, the prompt is dismissed. */
+  constructor(private readonly answers: Answer[]) {}
+
+  prompt(title: string, labels: string[]): Prompt {
+    const next = async (...asked: string[]) => {
+      this.shown.push([title, ...labels, ...asked].join("\n"));
+      const answer = this.answers.shift();
+      if (answer === undefined) throw new Dismissed();
+      return typeof answer === "string" ? answer : answer();
+    };
+    const choose = async <Value>(asked: string[], choices: Choice<Value>[]) => {
+      const label = await next(...asked);
+      const choice = choices.find((each) => each.label === label);
+      if (!choice) throw new Error(`${label} is not among ${choices.map((each) => each.label)}`);
+      return choice.value;
+    };
+    return {
+      confirm: choose,
+      pick: (question, choices) => choose([question], choices),
+      async type({ text, check }) {
+        for (;;) {
+          const answer = await next(text);
+          const remark = await check?.(answer);
+          if (!remark || "info" in remark) return answer;
+          text = remark.error;
+        }
+      },
+      note: (label) => void (labels = [...labels, label]),
+      forgetAnswers: () => void (this.forgot = true),
+    };
+  }
+
+  during<Result>(_: string, work: () => Promise<Result>) {
+    return work();
+  }
+
+  tell(success: string) {
+    this.told.push(success);
+  }
+
+  warn(failure: string) {
+    this.warned.push(failure);
+  }
+}

@@ -1,0 +1,124 @@
+// A run's transcript, under its status. A button only asks the extension, which asks the person.
+import type { MessageOf, PermissionRequest, Run } from "@sidebench/client";
+import {
+  canResume,
+  filesWritten,
+  isLive,
+  nameOfRun,
+  progressOf,
+  RUN_STATES,
+  usageLabel,
+} from "@sidebench/client/display/runs";
+import { revealed } from "@sidebench/client/display/terminal";
+import { count } from "@sidebench/client/display/words";
+import { useMemo, type CSSProperties } from "react";
+import { HostContext, type Host } from "../../../web/src/lib/host";
+import { RequestDetails } from "../../../web/src/runs/RequestDetails";
+import { RunEnding } from "../../../web/src/runs/RunEnding";
+import { StatusIcon } from "../../../web/src/runs/StatusIcon";
+import type { Entry } from "../../../web/src/transcript/entries";
+import { Transcript } from "../../../web/src/transcript/Transcript";
+import type { Action, TranscriptState } from "../src/client/transcript/protocol";
+import { editor } from "./editor";
+
+export function RunView({
+  run,
+  entries,
+  trouble,
+  canSteer,
+  colour,
+}: TranscriptState & { entries?: Entry[] }) {
+  const root = run?.root ?? "";
+  const host = useMemo<Host>(
+    () => ({
+      root,
+      openFile: (path, line) => editor.postMessage({ type: "open", path, line }),
+      Reversal: canSteer ? Reversal : () => null,
+    }),
+    [root, canSteer],
+  );
+  const style = { "--author": `var(--vscode-${colour?.replace(".", "-")})` } as CSSProperties;
+  return (
+    <HostContext value={host}>
+      <div className="pane run" style={style}>
+        {trouble ? (
+          <p className="banner warning" role="alert">
+            {trouble}
+          </p>
+        ) : (
+          run && <Header run={run} canSteer={canSteer} />
+        )}
+        {run && (
+          <Transcript run={run} entries={entries}>
+            <RunEnding run={run} />
+          </Transcript>
+        )}
+        {!trouble && run?.pending_permission && (
+          <Request request={run.pending_permission} canSteer={canSteer} />
+        )}
+      </div>
+    </HostContext>
+  );
+}
+
+function Button({ label, action, tone = "" }: { label: string; action: Action; tone?: string }) {
+  return (
+    <button className={`button ${tone}`} onClick={() => editor.postMessage(action)}>
+      {label}
+    </button>
+  );
+}
+
+function Reversal({ repair: { undo_id, path } }: { repair: MessageOf<"repair"> }) {
+  return <Button label="Reverse…" action={{ type: "reverse", undoId: undo_id, path }} />;
+}
+
+function Header({ run, canSteer }: { run: Run; canSteer: boolean }) {
+  const written = filesWritten(run);
+  const facts = [progressOf(run), usageLabel(run.usage)].filter(Boolean).join(" · ");
+  return (
+    <header className="pane-header">
+      <span className="author">{nameOfRun(run)}</span>
+      <span className="run-status" role="status" aria-label="Status">
+        <StatusIcon status={run.status} />
+        {RUN_STATES[run.status]}
+      </span>
+      <span className="muted clip grow facts">{facts}</span>
+      {written > 0 && (
+        <Button label={`Diff ${count(written, "file")}`} action={{ type: "changes" }} />
+      )}
+      {canSteer && written > 0 && <Button label="Undo…" action={{ type: "undo" }} />}
+      {canSteer && canResume(run) && <Button label="Resume…" action={{ type: "resume" }} />}
+      {canSteer && isLive(run) && run.status !== "cancelling" && (
+        <Button label="Cancel…" action={{ type: "cancel", invocationId: run.invocation_id }} />
+      )}
+    </header>
+  );
+}
+
+function Request({ request, canSteer }: { request: PermissionRequest; canSteer: boolean }) {
+  const { request_id: requestId, title, options } = request;
+  const answer = (allow?: boolean): Action => ({ type: "answer", requestId, allow });
+  return (
+    <section className="permission" aria-label="Permission">
+      <header role="alert">
+        <StatusIcon status="waiting" />
+        <p>
+          It asks: <strong>{revealed(title)}</strong>
+        </p>
+      </header>
+      <RequestDetails request={request} />
+      {canSteer && (
+        <div className="buttons">
+          {options.some(({ kind }) => kind === "allow_once") && (
+            <Button label="Allow…" tone="primary" action={answer(true)} />
+          )}
+          <Button label="Deny…" action={answer(false)} />
+          {options.some(({ kind }) => kind.endsWith("_always")) && (
+            <Button label="Other answers…" action={answer()} />
+          )}
+        </div>
+      )}
+    </section>
+  );
+}
