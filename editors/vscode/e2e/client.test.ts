@@ -52,7 +52,14 @@ const unfold = async (row: Locator) => {
   if ((await row.getAttribute("aria-expanded")) === "false")
     await row.locator(".monaco-tl-twistie").click();
 };
-const toggle = (view: string) => window.view(view).locator(".pane-header .title").click();
+
+async function showOnly(...views: string[]) {
+  for (const view of ["Runs", "Attention", "Definitions", "Schedules"]) {
+    const header = window.view(view).locator(".pane-header");
+    if ((await header.getAttribute("aria-expanded")) !== String(views.includes(view)))
+      await header.locator(".title").click();
+  }
+}
 
 async function start(prompt: string) {
   await bench.api.call("runs::launch", { agent: "coder", prompt });
@@ -245,10 +252,48 @@ test("a failure is given a disposition, and that is undone", async () => {
   expect(await item()).toMatchObject({ state: "open" });
 });
 
+test("a clash opens as a diff, its repair is reversed, and dropped lines are restored", async () => {
+  const save = (content: string) => bench.api.call("editor::save", { path: "list.txt", content });
+  const disk = () => expect.poll(() => bench.read("list.txt"));
+  await save("one\ntwo\nthree\nfour\n");
+  turn = await start("Sort the list");
+  turn.read("list.txt");
+  await runRow("Sort the list").click();
+  await textOf(window.transcript.getByLabel("Transcript")).toContain("Read list.txt");
+  await save("one\ntwo\nmine\nfour\n");
+  turn.write("list.txt", "ONE\ntwo\ntheirs\nfour\n");
+  await disk().toBe("ONE\ntwo\nmine\nfour\n");
+  turn.write("src/prices.py", "APPLE = 2\n");
+  turn.end();
+  await statusOf("Sort the list").toBe("completed");
+
+  await window.row("Attention", "Conflict").click();
+  await textOf(window.page.locator(".monaco-diff-editor")).toMatch(/mine.*theirs/);
+  await runRow("Sort the list").click();
+  await window.transcript.getByRole("button", { name: "Reverse…" }).click();
+  await desk.photograph("repair");
+  await window.confirm("Undo");
+  await disk().toBe("ONE\ntwo\ntheirs\nfour\n");
+  await window.transcript.getByRole("button", { name: "Diff 2 files" }).click();
+  await textOf(window.page.locator(".multiDiffEditor")).toMatch(
+    /list\.txt.*ONE.*prices\.py.*APPLE = 2/,
+  );
+  await desk.photograph("changes");
+
+  await save("ONE\ntwo\ntheirs\nfour\nfive\n");
+  bench.write("list.txt", "zero\nONE\ntwo\ntheirs\nfour\n");
+  await window.act(window.row("Attention", "Dropped lines"), "Restore the Dropped Lines…");
+  await window.confirm("Restore");
+  await disk().toBe("zero\nONE\ntwo\ntheirs\nfour\nfive\n");
+  for (const { id, kind } of (await bench.api.call("attention::list", {})).items)
+    if (kind === "conflict")
+      await bench.client.call("attention::set", { item_id: id, state: "resolved" });
+});
+
 test("a definition is checked as it is typed, saved as a version, and rolled back", async () => {
   await bench.client.call("definitions::save", { ...TIDY, content: playbook("Tidy up") });
   const current = () => expect.poll(() => bench.client.call("definitions::get", TIDY));
-  for (const view of ["Runs", "Attention", "Definitions"]) await toggle(view);
+  await showOnly("Definitions");
   await unfold(window.row("Definitions", "Playbooks"));
   await window.row("Definitions", "tidy").click();
   await textOf(lenses()).toBe("Version 1");
@@ -287,7 +332,7 @@ test("a playbook is scheduled, and fired now", async () => {
   await window.page.locator(".quick-input-box input").fill("0 3 * * *");
   await window.answer("Next: ", "0 3 * * *");
   await window.answer("Name the schedule", "Nightly");
-  await toggle("Schedules");
+  await showOnly("Definitions", "Schedules");
   await textOf(window.row("Schedules", "Nightly")).toContain("Daily at 03:00");
   await window.act(window.row("Schedules", "Nightly"), "Run Now…");
   await window.confirm("Run Now");
@@ -295,8 +340,30 @@ test("a playbook is scheduled, and fired now", async () => {
   expect(turn.prompt).toContain("Tidy up");
 });
 
+test("a new definition is a draft that auto-save and a reload keep, until it is saved", async () => {
+  await window.command("File: Toggle Auto Save");
+  await window.act(window.view("Definitions"), "New Definition…");
+  await window.pick("Skill");
+  await window.pick("workspace");
+  await window.answer("The skill's name", "house-style");
+  await window.page.locator(".view-line").getByText("steps").click();
+  await window.page.keyboard.press("ControlOrMeta+End");
+  await window.page.keyboard.type("Be brief.");
+  await expect.poll(() => desk.server.drafts().join()).toContain("Be brief.");
+  expect(await window.page.locator(".quick-input-widget").isVisible()).toBe(false);
+
+  await Promise.all([window.page.waitForEvent("load"), window.command("Developer: Reload Window")]);
+  await lenses().getByRole("button", { name: "Save as a version" }).click();
+  const file = ".sidebench/skills/house-style/SKILL.md";
+  expect(bench.read(file)).toBeNull();
+  await window.answer("Say what changed", "");
+  await expect.poll(() => bench.read(file)).toMatch(/The steps to follow\.\nBe brief\.$/);
+  await window.page.getByRole("tab", { name: "Sort the list" }).click();
+  await textOf(window.transcript.getByLabel("Transcript")).toContain("Repaired.");
+});
+
 test("the tree holds this workspace's runs, and those of others on request", async () => {
-  for (const view of ["Definitions", "Schedules", "Attention", "Runs"]) await toggle(view);
+  await showOnly("Runs", "Attention");
   const root = join(bench.scratch, "elsewhere");
   fs.mkdirSync(root);
   await bench.client.call("editor::workspace::open", { root });
@@ -331,17 +398,46 @@ test("it says that it reconnects, then that the daemon is down, and recovers by 
   turn.say("Back again");
   await textOf(runRow("Write the docs")).toContain("running");
   await textOf(window.counts).toBe("1 running 1 needs you");
+  await textOf(window.statusItem).not.toContain("down");
   await textOf(window.transcript.getByLabel("Transcript")).toMatch(
     /Write the docs.*Go on.*Back again/,
   );
 });
 
-test("a steer pairing offers no launch", async () => {
+/** Every action of the views and the palette that asks first, which each mutation does. */
+async function mutationsOffered(): Promise<string[]> {
+  const labels: (string | null)[] = [];
+  const rows = { Runs: TASK, Attention: "Failed", Definitions: /^Version 1/, Schedules: "Nightly" };
+  for (const [view, row] of Object.entries(rows)) {
+    await showOnly(view);
+    if (view === "Definitions")
+      for (const parent of ["Playbooks", "tidy"]) await unfold(window.row(view, parent));
+    await window.row(view, row).waitFor();
+    const actions = window.view(view).locator(".action-label");
+    labels.push(...(await actions.evaluateAll((all) => all.map((each) => each.ariaLabel))));
+  }
+  await window.page.keyboard.press("F1");
+  await window.page.locator(".quick-input-box input").fill(">Sidebench: ");
+  const palette = window.page.locator(".quick-input-list .label-name");
+  await textOf(palette).toContain("Show Output");
+  labels.push(...(await palette.allInnerTexts()).map((label) => label.replace("Sidebench: ", "")));
+  await window.page.keyboard.press("Escape");
+  return [...new Set(labels.flatMap((label) => (label?.endsWith("…") ? label : [])))].sort();
+}
+
+test("a steer pairing offers to steer, and nothing that needs launch", async () => {
+  const steering = ["Cancel…", "Resolve…", "Resume…"];
+  const launching = [
+    "Create a Schedule…",
+    "Launch an Agent or Playbook…",
+    "Launch…",
+    "New Definition…",
+    "Roll Back to This Version…",
+    "Run Now…",
+  ];
+  expect(await mutationsOffered()).toEqual([...steering, ...launching].sort());
   await bench.client.call("companion::connect", { editor: EDITOR, access: "steer" });
-  await window.view("Runs").locator('[aria-label^="Launch"]').waitFor({ state: "detached" });
-  await expect
-    .poll(() => window.menu(runRow("Write the docs")))
-    .toEqual(["Show Transcript", "Resume…", "Cancel…"]);
+  await expect.poll(mutationsOffered).toEqual(steering);
 });
 
 test("a read-only pairing offers no mutation, and the daemon refuses each", async () => {
@@ -352,28 +448,10 @@ test("a read-only pairing offers no mutation, and the daemon refuses each", asyn
   const { token } = held().find(({ client }) => client.scopes.join() === "read").client;
 
   await expect.poll(() => window.transcript.getByRole("button", { name: /…$/ }).count()).toBe(0);
-  await textOf(window.counts).toBe("1 running 1 needs you");
+  await expect.poll(mutationsOffered).toEqual([]);
+  await showOnly("Runs");
   expect(await window.menu(runRow("Write the docs"))).toEqual(["Show Transcript"]);
   expect(await window.menu(runRow(TASK))).toEqual(["Show Transcript", "Show Changes"]);
-  for (const view of ["Runs", "Definitions", "Schedules"]) await toggle(view);
-  await unfold(window.row("Definitions", "Playbooks"));
-  await unfold(window.row("Definitions", "tidy"));
-  for (const row of [
-    window.row("Definitions", "Version 1"),
-    window.row("Schedules", "Nightly"),
-    window.row("Attention", "Failed"),
-  ])
-    await row.waitFor();
-  const actions = await window.page
-    .locator(".part.sidebar .pane .action-label")
-    .evaluateAll((all) => all.map((each) => each.ariaLabel));
-  expect(actions.filter((label) => label?.includes("…"))).toEqual([]);
-  await window.page.keyboard.press("F1");
-  await window.page.locator(".quick-input-box input").fill(">Sidebench: ");
-  const palette = window.page.locator(".quick-input-list");
-  await textOf(palette).toContain("Show Output");
-  await textOf(palette).not.toContain("…");
-  await window.page.keyboard.press("Escape");
 
   const reader = new Client({ url: bench.url, token: () => token });
   const run_id = (await runOf("Write the docs")).id;

@@ -28,10 +28,12 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
     companion.refresh();
     link.retryNow();
   });
-  const { extensionUri, globalState, workspaceState } = context;
+  // The stream is the first to notice that the daemon is back, and the status bar must not disagree.
+  link.onDidChange(() => link.state === "live" && status.saysDown && companion.refresh());
+  const { extensionUri, globalState, globalStorageUri } = context;
   const client = startClient({
     link,
-    context: { extensionUri, globalState, workspaceState },
+    context: { extensionUri, globalState, globalStorageUri },
     log,
     trust: (root) => terminals.run(TRUST, root),
   });

@@ -87,6 +87,12 @@ export class CodeServer {
     return fs.readFileSync(join(this.data, level, "settings.json"), "utf8");
   }
 
+  drafts(): string[] {
+    const folder = join(this.data, "User/globalStorage/sidebench.sidebench/drafts");
+    const names = fs.readdirSync(folder).filter((name) => name.endsWith(".json"));
+    return names.map((name) => fs.readFileSync(join(folder, name), "utf8"));
+  }
+
   /** What each window has written to the Sidebench output channel. */
   outputs(): string[] {
     const logs = join(this.data, "logs");

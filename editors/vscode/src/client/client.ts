@@ -1,4 +1,5 @@
 // Starts the half that shows and steers runs.
+import { join } from "node:path";
 import * as vscode from "vscode";
 import { agentColours } from "./colours";
 import { registerCommands } from "./commands";
@@ -21,7 +22,7 @@ import { showViews } from "./views/views";
 interface Options {
   link: Link;
   /** Not the whole context, whose secrets hold the other half's token. */
-  context: Pick<vscode.ExtensionContext, "extensionUri" | "globalState" | "workspaceState">;
+  context: Pick<vscode.ExtensionContext, "extensionUri" | "globalState" | "globalStorageUri">;
   log: vscode.LogOutputChannel;
   trust: (root: string) => void;
 }
@@ -30,7 +31,7 @@ export function startClient({ link, context, log, trust }: Options): vscode.Disp
   const board = new Board(link);
   const journal = new Journal(link);
   const colourOf = agentColours(context.globalState);
-  const drafts = new Drafts(context.workspaceState);
+  const drafts = new Drafts(join(context.globalStorageUri.fsPath, "drafts"));
   const transcripts = new Transcripts(context.extensionUri, link, colourOf);
   const scene = { board, journal, drafts, transcripts, colourOf, diffs: new Diffs(journal) };
   const actor = { client: link.client, person: personOf(log) };

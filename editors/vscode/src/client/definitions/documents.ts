@@ -79,15 +79,15 @@ export class Documents implements vscode.FileSystemProvider {
     const isEdited = vscode.workspace.textDocuments.some(
       (document) => document.isDirty && document.uri.toString() === uri.toString(),
     );
-    if (!isEdited) await this.drafts.keep(address, { base });
+    if (!isEdited) this.drafts.keep(address, { base });
     return Buffer.from(text);
   }
 
-  async writeFile(uri: vscode.Uri, content: Uint8Array): Promise<void> {
+  writeFile(uri: vscode.Uri, content: Uint8Array): void {
     const address = addressOf(uri);
     if (!address || this.isReadOnly(address)) throw vscode.FileSystemError.NoPermissions(uri);
     const draft = new TextDecoder().decode(content);
-    await this.drafts.keep(address, { draft });
+    this.drafts.keep(address, { draft });
     this.stamps.set(addressKey(address), { text: draft, mtime: Date.now() });
   }
 

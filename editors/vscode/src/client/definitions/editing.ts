@@ -71,7 +71,7 @@ export class Editing implements vscode.CodeLensProvider {
     const prompt = this.actor.person.prompt("Discard the draft", [addressLabel(address)]);
     await prompt.confirm(["Its text is lost."], [{ label: "Discard", value: true }]);
     const isSaved = (await currentText(this.board.client, address)) !== undefined;
-    await this.drafts.keep(address, { draft: undefined });
+    this.drafts.keep(address, { draft: undefined });
     const document = documentOf(address);
     if (!document) return;
     await vscode.window.showTextDocument(document);
@@ -110,7 +110,7 @@ export class Editing implements vscode.CodeLensProvider {
   /** Opens what is there already, if anything is. */
   private async start(address: Address, draft: string): Promise<void> {
     const existing = this.drafts.get(address) ?? (await currentText(this.board.client, address));
-    if (existing === undefined) await this.drafts.keep(address, { base: 0, draft });
+    if (existing === undefined) this.drafts.keep(address, { base: 0, draft });
     await openDefinition(address);
   }
 
@@ -124,7 +124,7 @@ export class Editing implements vscode.CodeLensProvider {
     const now = await currentText(this.board.client, address).catch(() => undefined);
     if (now?.content !== content) return;
     const draft = this.drafts.get(address);
-    await this.drafts.keep(address, {
+    this.drafts.keep(address, {
       base: now.version ?? 0,
       draft: draft === content ? undefined : draft,
     });

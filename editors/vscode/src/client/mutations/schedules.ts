@@ -11,8 +11,9 @@ import { askTime } from "./times";
 
 /** Reads `30 min`, `2h` or `1 day`. */
 export function intervalOf(text: string): Trigger | undefined {
-  const [, amount, unit = ""] = /^(\d+) *([a-z]+?)s?$/.exec(text.toLowerCase()) ?? [];
-  const seconds = Object.entries(UNITS).find(([name]) => name.startsWith(unit))?.[1];
+  const [, amount, unit = ""] = /^(\d+) *([a-z]+)$/.exec(text.toLowerCase()) ?? [];
+  const singular = unit.replace(/(?<=...)s$/, "");
+  const seconds = Object.entries(UNITS).find(([name]) => name.startsWith(singular))?.[1];
   return amount && seconds ? { every_s: Number(amount) * seconds } : undefined;
 }
 

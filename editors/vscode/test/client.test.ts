@@ -1,0 +1,114 @@
+// The client half's pure parts: paths, line credits, hunks, typed times and outside text.
+import type { BlameRange, DiffHunk } from "@sidebench/client";
+import { expect, test } from "vitest";
+import { Places } from "../src/client/daemon/places";
+import { blockAt, blocksOf } from "../src/client/diffs/blocks";
+import { headsOf, stretchesOf } from "../src/client/files/stretches";
+import { inert, oneLine } from "../src/client/labels";
+import { intervalOf } from "../src/client/mutations/schedules";
+import { typedTime } from "../src/client/mutations/times";
+
+const places = new Places(
+  ["/real/shop", "/real/shop-two", "/all/lib", "/other"],
+  [
+    { path: "/link/web", realPath: "/real/shop/web" },
+    { path: "/all", realPath: "/all" },
+  ],
+);
+
+test("a window's workspaces are those above its folders and those beneath them", () => {
+  expect(places.here).toEqual(["/real/shop", "/all/lib"]);
+});
+
+test.each([
+  ["/link/web/a.ts", "/real/shop", "web/a.ts"],
+  ["/link/web/..odd", "/real/shop", "web/..odd"],
+  ["/real/shop/README.md", "/real/shop", "README.md"],
+  ["/real/shop-two/a", "/real/shop-two", "a"],
+])("%s is found in its workspace, and back", (file, root, path) => {
+  expect(places.locate(file)).toEqual({ root, path });
+  expect(places.fileOf({ root, path })).toBe(file);
+});
+
+test("what is outside every workspace has no place, and an agent's link cannot lead there", () => {
+  expect(places.locate("/all/notes.txt")).toBeUndefined();
+  expect(places.fileOf({ root: "/other", path: "a/../../etc/passwd" })).toBeUndefined();
+});
+
+const blame = (start: number, lines: number, run_id: string) =>
+  ({ start, lines, author: { run_id } }) as BlameRange;
+const linesIn = (stretches: ReturnType<typeof stretchesOf>) =>
+  stretches.map(({ first, last, blame }) => `${blame.author?.run_id} ${first}-${last}`).join(", ");
+
+test.each([
+  ["a\nb\nc\nd\ne\n", "x 1-3, y 4-4"],
+  ["a\r\nb\r\nc\r\nd\r\ne\r\n", "x 1-3, y 4-4"],
+  ["new\na\nb\nc\nd\ne\n", "x 2-4, y 5-5"],
+  ["a\nb\nmine\nd\ne\n", "x 1-1, x 3-3, y 4-4"],
+  ["a\nb\nnew\nc\nd\ne", "x 1-1, x 3-4, y 5-5"],
+  ["b\nd\n", "x 0-1"],
+  ["", ""],
+])("blame follows the editor's text %j", (edited, expected) => {
+  const blamed = { text: "a\nb\nc\nd\ne\n", ranges: [blame(2, 3, "x"), blame(5, 1, "y")] };
+  expect(linesIn(stretchesOf(blamed, edited))).toBe(expected);
+});
+
+test("a run's lines that are close together share a CodeLens", () => {
+  const text = Array.from({ length: 30 }, (_, line) => line).join("\n");
+  const ranges = [blame(1, 1, "x"), blame(4, 1, "x"), blame(5, 1, "y"), blame(20, 2, "y")];
+  expect(linesIn(headsOf(stretchesOf({ text, ranges }, text)))).toBe("x 0-0, y 4-4, y 19-20");
+});
+
+const hunk = (new_start: number, new_lines: number, more = {}) =>
+  ({
+    new_start,
+    new_lines,
+    note: null,
+    state: "applied",
+    added_text: "",
+    removed_text: "",
+    ...more,
+  }) as DiffHunk;
+
+test("hunks that touch are one block, and the cursor finds it", () => {
+  const blocks = blocksOf([
+    hunk(0, 0, { note: "moved from a" }),
+    hunk(1, 1),
+    hunk(2, 2, { state: "undone" }),
+    hunk(6, 0),
+    hunk(9, 1, { state: "changed" }),
+  ]);
+  expect(blocks.map(({ place, hunks, state }) => [place, hunks.length, state])).toEqual([
+    ["moved from a", 1, null],
+    ["Lines 1–3", 2, null],
+    ["Line 7", 1, null],
+    ["Line 9", 1, "changed since"],
+  ]);
+  const found = [3, 4, 6, 7, 8].map((line) => blockAt(blocks, line)?.place);
+  expect(found).toEqual(["Lines 1–3", undefined, "Line 7", "Line 7", undefined]);
+});
+
+test.each([
+  ["30 minutes", 1800],
+  ["2h", 7200],
+  ["1 Day", 86_400],
+  ["5 mins", 300],
+  ["90s", 90],
+  ["5 ms", undefined],
+  ["2 months", undefined],
+  ["1.5 hours", undefined],
+  ["30", undefined],
+])("the interval %j", (text, seconds) => expect(intervalOf(text)?.every_s).toBe(seconds));
+
+test.each([
+  ["2031-03-04 9:05", new Date(2031, 2, 4, 9, 5)],
+  ["2031-03-04t21:05", new Date(2031, 2, 4, 21, 5)],
+  ["2031-02-30 09:00", undefined],
+  ["2031-03-04", undefined],
+  ["5", undefined],
+])("the time %j", (text, time) => expect(typedTime(text)).toEqual(time));
+
+test("outside text makes no link, icon or hidden character, and is cut between characters", () => {
+  expect(inert("[a](command:b) $(c) \u202e")).toBe("[a]\u2060(command:b) $\u2060(c) \\u{202e}");
+  expect(oneLine(" a\n\tb 😀😀 ", 5)).toBe("a b 😀…");
+});
