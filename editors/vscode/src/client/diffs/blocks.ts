@@ -38,7 +38,7 @@ function blockOf(hunks: [DiffHunk, ...DiffHunk[]]): Block {
       : null;
   if (note !== null) return { hunks, first: 0, last: 0, place: note, excerpt: "", state };
   const place = first === last ? `Line ${first}` : `Lines ${first}–${last}`;
-  const excerpt = oneLine(text("added_text") || text("removed_text"));
+  const excerpt = oneLine((text("added_text") || text("removed_text")).replace(/\n.*/s, " …"));
   return { hunks, first, last, place, excerpt, state };
 }
 
