@@ -1,5 +1,6 @@
 // How a run is named and described.
 import type { Author, Run } from "../index";
+import { count } from "./words";
 
 export const RUN_STATES: Record<Run["status"], string> = {
   queued: "queued",
@@ -48,6 +49,14 @@ export function progressOf({ steps }: Pick<Run, "steps">): string | null {
 
 export function filesWritten({ files }: Run): number {
   return files.filter(({ access }) => access === "write").length;
+}
+
+/** A run lists at most 1,000 files. */
+export function filesLabel(run: Run): string {
+  const written = filesWritten(run);
+  return run.files.length < 1_000
+    ? count(written, "file")
+    : `${written.toLocaleString("en")}+ files`;
 }
 
 const compact = new Intl.NumberFormat("en", { notation: "compact" });

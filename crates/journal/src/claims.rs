@@ -36,7 +36,7 @@ pub fn claim(workspace: &Workspace, path: &str, edit: &Edit) -> Result<Option<Ch
     store.write(|db| {
         db.assign_change(change.id, edit.author)?;
         db.withdraw(workspace.id(), |cause| cause.change_id == Some(change.id))?;
-        announce(db, workspace)
+        announce(db, workspace, std::slice::from_ref(&change), edit.author)
     })?;
     (change.credit.author, change.credit.certainty) = (edit.author.clone(), Certainty::Exact);
     Ok(Some(change))
@@ -119,7 +119,7 @@ pub fn infer(
     if !corrected.is_empty() {
         store.write(|db| {
             corrected.iter().try_for_each(|it| db.recredit(it.id, &it.credit.author, it.credit.certainty))?;
-            announce(db, workspace)
+            announce(db, workspace, &corrected, author)
         })?;
         alarms::reconsider(workspace, &corrected)?;
     }

@@ -11,10 +11,16 @@ use sidebench_workspace::files::PathRequest;
 
 use crate::selection::{change_in, run_in};
 
+const MOST_ANNOUNCED: usize = 100;
+
 /// Credits were corrected or content was forgotten, so what was read of the journal is out of date.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct JournalUpdated {
     pub root: String,
+    /// The files that it concerns, by their names today. Null if that may be any.
+    pub paths: Option<BTreeSet<String>>,
+    /// The run that is credited now.
+    pub run_id: Option<String>,
 }
 
 impl Event for JournalUpdated {
@@ -90,7 +96,8 @@ pub fn forget(workspace: &Workspace, request: &ForgetRequest) -> Result<Forgotte
         Ok(())
     })?;
     let forgotten = store.forget(workspace.id(), &Vec::from_iter(paths))?;
-    store.write(|db| announce(db, workspace))?;
+    let everything = JournalUpdated { root: workspace.root().into(), paths: None, run_id: None };
+    store.write(|db| db.emit(Some(workspace.id()), None, &everything))?;
     Ok(Forgotten { forgotten })
 }
 
@@ -107,11 +114,16 @@ fn credit(db: &Db, workspace: &Workspace, ids: &[i64], author: &Author) -> Resul
         changes.push(change_in(db, workspace, *id)?);
     }
     if !changes.is_empty() {
-        announce(db, workspace)?;
+        announce(db, workspace, &changes, author)?;
     }
     Ok(Assigned { changes })
 }
 
-pub(crate) fn announce(db: &Db, workspace: &Workspace) -> Result<()> {
-    db.emit(Some(workspace.id()), None, &JournalUpdated { root: workspace.root().into() })
+pub(crate) fn announce(db: &Db, workspace: &Workspace, credited: &[Change], author: &Author) -> Result<()> {
+    let today = |change| Ok(db.whereabouts(workspace.id(), change)?.0);
+    let paths = (credited.len() <= MOST_ANNOUNCED)
+        .then(|| credited.iter().map(today).collect::<Result<_>>())
+        .transpose()?;
+    let updated = JournalUpdated { root: workspace.root().into(), paths, run_id: author.run_id.clone() };
+    db.emit(Some(workspace.id()), None, &updated)
 }

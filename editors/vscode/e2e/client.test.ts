@@ -47,6 +47,7 @@ const runOf = async (title: string) => (await runs()).find((run) => run.title ==
 const statusOf = (title: string) => expect.poll(async () => (await runOf(title))?.status);
 const runRow = (title: string) => window.row("Runs", title);
 const lenses = () => window.page.locator(".editor-group-container .codelens-decoration:visible");
+const cartTab = () => window.page.locator('.tab[data-resource-name="cart.py"] .tab-label').first();
 const showViews = () => window.command("View: Show Sidebench");
 const unfold = async (row: Locator) => {
   if ((await row.getAttribute("aria-expanded")) === "false")
@@ -123,7 +124,7 @@ test("a request is counted, and answered from the attention view", async () => {
     kind: "execute",
     rawInput: { command: "pytest -q" },
   });
-  await textOf(window.counts).toBe("1 running 1 needs you");
+  await textOf(window.counts).toBe("1 waiting 1 needs you");
   await textOf(window.transcript.getByLabel("Permission")).toContain("pytest -q");
   await desk.photograph("asking");
   await window.act(window.row("Attention", "Run the tests"), "Answer…");
@@ -213,9 +214,11 @@ test("a hunk is undone from the tree and from the diff, and a run is undone and 
   await window.menu(runRow(TASK), "Undo the Run…");
   await window.confirm("Undo");
   await expect.poll(() => bench.read("src/cart.py")).toBe(CART);
+  await expect.poll(() => cartTab().getAttribute("aria-label")).not.toContain("Changed by");
   await window.followOffer("Undone in", "Redo");
   await window.confirm("Redo");
   await expect.poll(() => bench.read("src/cart.py")).toContain("tax");
+  await expect.poll(() => cartTab().getAttribute("aria-label")).toContain("Changed by coder");
   expect(bench.read("README.md")).toContain("Mine");
 });
 
@@ -386,6 +389,7 @@ test("it says that it reconnects, then that the daemon is down, and recovers by 
   await textOf(window.view("Runs")).toContain("The Sidebench daemon is down");
   expect(await window.page.locator(".part.sidebar .monaco-list-row:visible").count()).toBe(0);
   await textOf(window.transcript.getByRole("alert")).toContain("The daemon is down");
+  expect(await cartTab().getAttribute("aria-label")).not.toContain("Changed by");
   await window.statusIs("daemon down");
   await desk.photograph("down");
 

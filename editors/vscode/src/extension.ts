@@ -30,10 +30,10 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   });
   // The stream is the first to notice that the daemon is back, and the status bar must not disagree.
   link.onDidChange(() => link.state === "live" && status.saysDown && companion.refresh());
-  const { extensionUri, globalState, globalStorageUri } = context;
+  const { extensionUri, globalState, globalStorageUri, workspaceState } = context;
   const client = startClient({
     link,
-    context: { extensionUri, globalState, globalStorageUri },
+    context: { extensionUri, globalState, globalStorageUri, workspaceState },
     log,
     trust: (root) => terminals.run(TRUST, root),
   });

@@ -110,5 +110,6 @@ test.each([
 
 test("outside text makes no link, icon or hidden character, and is cut between characters", () => {
   expect(inert("[a](command:b) $(c) \u202e")).toBe("[a]\u2060(command:b) $\u2060(c) \\u{202e}");
+  expect(inert("👩\u200d💻 r\u200dm")).toBe("👩\u200d💻 r\\u{200d}m");
   expect(oneLine(" a\n\tb 😀😀 ", 5)).toBe("a b 😀…");
 });

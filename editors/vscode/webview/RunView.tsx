@@ -2,6 +2,7 @@
 import type { MessageOf, PermissionRequest, Run } from "@sidebench/client";
 import {
   canResume,
+  filesLabel,
   filesWritten,
   isLive,
   nameOfRun,
@@ -10,7 +11,6 @@ import {
   usageLabel,
 } from "@sidebench/client/display/runs";
 import { revealed } from "@sidebench/client/display/terminal";
-import { count } from "@sidebench/client/display/words";
 import { useMemo, type CSSProperties } from "react";
 import { HostContext, type Host } from "../../../web/src/lib/host";
 import { RequestDetails } from "../../../web/src/runs/RequestDetails";
@@ -84,9 +84,7 @@ function Header({ run, canSteer }: { run: Run; canSteer: boolean }) {
         {RUN_STATES[run.status]}
       </span>
       <span className="muted clip grow facts">{facts}</span>
-      {written > 0 && (
-        <Button label={`Diff ${count(written, "file")}`} action={{ type: "changes" }} />
-      )}
+      {written > 0 && <Button label={`Diff ${filesLabel(run)}`} action={{ type: "changes" }} />}
       {canSteer && written > 0 && <Button label="Undo…" action={{ type: "undo" }} />}
       {canSteer && canResume(run) && <Button label="Resume…" action={{ type: "resume" }} />}
       {canSteer && isLive(run) && run.status !== "cancelling" && (

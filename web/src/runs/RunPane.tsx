@@ -4,13 +4,14 @@ import { PERMISSIONS } from "@sidebench/client/display/launch";
 import {
   authorOfRun,
   canResume,
+  filesLabel,
   filesWritten,
   isLive,
   progressOf,
   RUN_STATES,
   usageLabel,
 } from "@sidebench/client/display/runs";
-import { count, explain } from "@sidebench/client/display/words";
+import { explain } from "@sidebench/client/display/words";
 import { useRef } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { authorStyle } from "../changes/authors";
@@ -95,7 +96,7 @@ function Header({ run }: { run: Run }) {
         className="button"
         onClick={() => workspace.tabs.show({ kind: "review", runId: run.id })}
       >
-        {written > 0 ? `Review ${count(written, "file")}` : "Review"}
+        {written > 0 ? `Review ${filesLabel(run)}` : "Review"}
       </button>
       {isLive(run) && (
         <button

@@ -79,7 +79,9 @@ fn two_commands_at_once_are_never_guessed_between() {
     shells.into_iter().for_each(|shell| drop(shell.wait_with_output()));
     let run = &change["author"]["candidates"][0]["run_id"];
     assert_eq!(bench.undo(run.as_str().unwrap())["files"], json!([]));
+    let mut updates = bench.stream("type=journal::updated");
     let assigned = bench.call("journal::assign", json!({ "change_ids": [change["id"]], "run_id": run }));
+    assert_eq!(pick(&updates.next().unwrap().data, "paths run_id"), json!([[change["path"]], run]));
     assert_eq!(pick(&assigned, "changes/0/author/name changes/0/certainty"), json!(["one", "exact"]));
     assert_eq!(bench.call("journal::undo", json!({ "run_id": run }))["files"][0]["removed"], true);
 }

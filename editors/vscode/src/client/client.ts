@@ -4,6 +4,7 @@ import * as vscode from "vscode";
 import { agentColours } from "./colours";
 import { registerCommands } from "./commands";
 import { Board } from "./daemon/board";
+import { Changes } from "./daemon/changes";
 import { Journal } from "./daemon/journal";
 import type { Link } from "./daemon/link";
 import { checkDefinitions } from "./definitions/checking";
@@ -22,7 +23,10 @@ import { showViews } from "./views/views";
 interface Options {
   link: Link;
   /** Not the whole context, whose secrets hold the other half's token. */
-  context: Pick<vscode.ExtensionContext, "extensionUri" | "globalState" | "globalStorageUri">;
+  context: Pick<
+    vscode.ExtensionContext,
+    "extensionUri" | "globalState" | "globalStorageUri" | "workspaceState"
+  >;
   log: vscode.LogOutputChannel;
   trust: (root: string) => void;
 }
@@ -30,11 +34,16 @@ interface Options {
 export function startClient({ link, context, log, trust }: Options): vscode.Disposable {
   const board = new Board(link);
   const journal = new Journal(link);
+  const changes = new Changes(link);
   const colourOf = agentColours(context.globalState);
-  const drafts = new Drafts(join(context.globalStorageUri.fsPath, "drafts"));
+  const drafts = new Drafts(
+    join(context.globalStorageUri.fsPath, "drafts"),
+    context.workspaceState,
+  );
   const transcripts = new Transcripts(context.extensionUri, link, colourOf);
-  const scene = { board, journal, drafts, transcripts, colourOf, diffs: new Diffs(journal) };
   const actor = { client: link.client, person: personOf(log) };
+  const diffs = new Diffs(journal, actor);
+  const scene = { board, changes, drafts, transcripts, colourOf, diffs };
   const parts = {
     editing: new Editing(board, drafts, actor),
     sides: new Sides(board, journal),
@@ -43,9 +52,11 @@ export function startClient({ link, context, log, trust }: Options): vscode.Disp
   const running = vscode.Disposable.from(
     board,
     journal,
+    changes,
+    board.runs.onDidChange(() => changes.keepOnly(board.runs.value?.runs ?? [])),
     transcripts,
     ...Object.values(parts),
-    new Badges(board, journal, colourOf),
+    new Badges(board, changes, colourOf),
     reportSaves(board, log),
     checkDefinitions(link),
     showViews(scene),

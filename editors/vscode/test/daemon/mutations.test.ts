@@ -240,7 +240,7 @@ const CASES: Record<
   async "schedules::create"({ root, api }) {
     return {
       mutation: createSchedule,
-      subject: { root, what: { kind: "agent", name: "puppet" } },
+      subject: { root, what: { kind: "agent", name: "puppet", source: "home" } },
       answers: ["Check", "Ask first", "At an interval", "often", "2 Hours", "Nightly"],
       fake: { id: "made-up" },
       unchanged: "there is no such schedule",
@@ -307,23 +307,15 @@ describe.each(Object.keys(CASES))("%s", (id) => {
 });
 
 test("the subject is the one displayed, whatever its record becomes while the prompt is open", async () => {
-  const { running, get, act } = await start();
-  const [first, second] = [(await running("First")).run, (await running("Second")).run];
-  const selected = { run: structuredClone(first), invocationId: first.invocation_id };
-  const selectSecond = () => {
-    Object.assign(selected.run, second);
-    selected.invocationId = second.invocation_id;
-    return "End the Run";
-  };
-  const { shown, told } = await act(cancel, selected, [selectSecond]);
-  expect(shown[0]).toMatch(
-    /^Cancel the run\npuppet: First \(started .* in project\)\nInvocation 1 of 1, running\n/,
-  );
-  expect(told).toEqual(["Cancelled puppet: First."]);
-  expect([(await get(first.id)).status, (await get(second.id)).status]).toEqual([
-    "cancelled",
-    "running",
-  ]);
+  const { failed, api, act } = await start();
+  await failed();
+  await failed();
+  const [first, second] = (await api.call("attention::list", {})).items;
+  const selected = structuredClone(first);
+  const selectSecond = () => (Object.assign(selected, second), "Seen");
+  const { told } = await act(dispose, { item: selected, state: "resolved" }, [selectSecond]);
+  expect(told).toEqual([expect.stringMatching(/^Resolved: /)]);
+  expect((await api.call("attention::list", {})).items).toEqual([second]);
 });
 
 test("a cancel does not reach the invocation that began while the prompt was open", async () => {
@@ -335,7 +327,10 @@ test("a cancel does not reach the invocation that began while the prompt was ope
     await nextTurn();
     return "End the Run";
   };
-  const { warned } = await act(cancel, { run, invocationId: run.invocation_id }, [moveOn]);
+  const { shown, warned } = await act(cancel, { run, invocationId: run.invocation_id }, [moveOn]);
+  expect(shown[0]).toMatch(
+    /^Cancel the run\npuppet: Work \(started .* in project\)\nInvocation 1 of 1, running\n/,
+  );
   expect(warned).toEqual([expect.stringContaining("is not under way")]);
   expect((await get(run.id)).status).toBe("running");
 });
@@ -407,4 +402,15 @@ test("a playbook's arguments are asked for by their types", async () => {
   ]);
   expect(warned).toEqual([]);
   expect((await nextTurn()).prompt).toContain("Sing 3 true");
+});
+
+test("a row's playbook is not launched where another takes its place", async () => {
+  const { save, api, root, act } = await start();
+  await save("Of the home");
+  await api.call("definitions::save", { kind: "playbook", name: "tidy", content: playbook("Own") });
+  const { warned } = await act(launch, { root, known: [], what: ADDRESS }, ["Allow edits"]);
+  expect(warned).toEqual([
+    expect.stringContaining("the workspace playbook tidy takes this one's place"),
+  ]);
+  expect((await api.call("runs::list", {})).runs).toEqual([]);
 });

@@ -27,6 +27,7 @@ export class Board {
   /** Whether the views show every workspace, or only those of this window. */
   showsAll = false;
   readonly runList = new RunList();
+  private readonly olderRuns = new Map<string, Run>();
   private alarm: NodeJS.Timeout | undefined;
   private readonly scopeChanged = new vscode.EventEmitter<void>();
   private readonly subscriptions: vscode.Disposable;
@@ -65,7 +66,16 @@ export class Board {
   }
 
   run(id: string | null): Run | undefined {
-    return this.runs.value?.runs.find((run) => run.id === id);
+    return this.runs.value?.runs.find((run) => run.id === id) ?? this.olderRuns.get(id ?? "");
+  }
+
+  /** Also finds a run that is older than those listed. After that, `run` gives it too. */
+  async findRun(run_id: string): Promise<Run> {
+    const known = this.run(run_id);
+    if (known) return known;
+    const older = await this.client.call("runs::get", { run_id });
+    this.olderRuns.set(run_id, older);
+    return older;
   }
 
   showAll(all: boolean): void {
@@ -98,6 +108,7 @@ export class Board {
     if (this.link.state === "live") this.refresh();
     else if (!this.link.isUp) {
       clearTimeout(this.alarm);
+      this.olderRuns.clear();
       this.places.clear();
     }
   }
@@ -124,8 +135,14 @@ export class Board {
         if (author.run_id !== null) this.touchRun(root, author.run_id);
         return;
       }
-      case "journal::updated":
-        return this.touchRun(event.data.root);
+      case "journal::updated": {
+        const { root, paths, run_id } = event.data;
+        if (!paths) return this.touchRun(root);
+        const hadThem = ({ files }: Run) => files.some(({ path }) => paths.includes(path));
+        for (const { id } of this.runs.value?.runs.filter(hadThem) ?? []) this.touchRun(root, id);
+        if (run_id !== null) this.touchRun(root, run_id);
+        return;
+      }
       case "attention::updated":
         return this.attention.refresh();
       case "definitions::updated":
@@ -137,6 +154,7 @@ export class Board {
   }
 
   private touchRun(root: string, id?: string): void {
+    this.olderRuns.delete(id ?? "");
     if (!this.shows(root)) return;
     this.runList.touch(id);
     this.runs.refresh();
@@ -162,7 +180,11 @@ export class Board {
       const delay = Math.min(Date.parse(wakes_at) - Date.now(), LONGEST_DELAY_MS);
       this.alarm = setTimeout(() => this.attention.refresh(), delay);
     }
-    return items.filter(({ root }) => this.shows(root));
+    const shown = items.filter(({ root }) => this.shows(root));
+    // An item's prompts name its run. One that has gone with its workspace has none.
+    for (const { run_id, state } of shown)
+      if (run_id !== null && state !== "resolved") await this.findRun(run_id).catch(() => {});
+    return shown;
   }
 
   private readShelves(): Promise<Shelf[]> {

@@ -1,10 +1,8 @@
 // The journal's answers about files, each kept until its file changes.
-import type { BlameRange, DaemonEvent, FileDiff, RequestOf } from "@sidebench/client";
+import type { BlameRange, DaemonEvent, FileDiff } from "@sidebench/client";
 import * as vscode from "vscode";
 import type { Link } from "./link";
 import type { Place } from "./places";
-
-export type Selection = Pick<RequestOf<"journal::diff">, "run_id" | "change_ids">;
 
 export interface Blamed {
   /** The text that the ranges count in. */
@@ -18,8 +16,6 @@ export type Outdated = (place: Place) => boolean;
 const MOST_KEPT = 300;
 /** Gathers a burst of changes into one announcement. */
 const PAUSE_MS = 150;
-/** As a path, the whole workspace. */
-const EVERY_FILE = "";
 
 const keyOf = ({ root, path }: Place) => `${root}\0${path}`;
 
@@ -39,17 +35,10 @@ export class Journal {
     );
   }
 
-  /** The net change of every file, without its texts. */
-  files(root: string, selection: Selection): Promise<FileDiff[]> {
-    return this.keep({ root, path: EVERY_FILE }, selection, async () => {
-      return (await this.link.client.call("journal::diff", { root, ...selection })).files;
-    });
-  }
-
-  /** Undefined if the changes, taken together, leave the file as it was. */
-  file(place: Place, selection: Selection, texts = false): Promise<FileDiff | undefined> {
-    const request = { root: place.root, paths: [place.path], ...selection, texts };
-    return this.keep(place, request, async () => {
+  /** With its texts. Undefined if the run's changes, taken together, leave the file as it was. */
+  file(place: Place, run_id: string): Promise<FileDiff | undefined> {
+    const request = { root: place.root, paths: [place.path], run_id, texts: true };
+    return this.keep(place, run_id, async () => {
       return (await this.link.client.call("journal::diff", request)).files[0];
     });
   }
@@ -71,8 +60,8 @@ export class Journal {
     this.subscriptions.dispose();
   }
 
-  private keep<Value>(place: Place, question: unknown, read: () => Promise<Value>): Promise<Value> {
-    const [file, key] = [keyOf(place), JSON.stringify(question)];
+  private keep<Value>(place: Place, key: string, read: () => Promise<Value>): Promise<Value> {
+    const file = keyOf(place);
     const answers = this.kept.get(file) ?? new Map<string, Promise<unknown>>();
     this.kept.delete(file);
     this.kept.set(file, answers);
@@ -83,11 +72,11 @@ export class Journal {
   }
 
   private follow({ type, data }: DaemonEvent): void {
-    if (type === "reset" || type === "journal::updated") this.forget();
-    if (type !== "editor::changed") return;
-    // A move may be that of a folder.
-    if (data.kind === "moved") return this.forget();
-    for (const path of [data.path, EVERY_FILE]) this.forget({ root: data.root, path });
+    if (type === "reset" || (type === "journal::updated" && !data.paths)) this.forget();
+    else if (type === "journal::updated" || type === "editor::changed") {
+      const paths = type === "editor::changed" ? [data.path, data.from] : data.paths;
+      for (const path of paths ?? []) if (path !== null) this.forget({ root: data.root, path });
+    }
   }
 
   private forget(place?: Place): void {

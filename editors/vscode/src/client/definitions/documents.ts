@@ -79,16 +79,16 @@ export class Documents implements vscode.FileSystemProvider {
     const isEdited = vscode.workspace.textDocuments.some(
       (document) => document.isDirty && document.uri.toString() === uri.toString(),
     );
-    if (!isEdited) this.drafts.keep(address, { base });
+    if (!isEdited) this.drafts.setBase(address, base);
     return Buffer.from(text);
   }
 
   writeFile(uri: vscode.Uri, content: Uint8Array): void {
     const address = addressOf(uri);
     if (!address || this.isReadOnly(address)) throw vscode.FileSystemError.NoPermissions(uri);
-    const draft = new TextDecoder().decode(content);
-    this.drafts.keep(address, { draft });
-    this.stamps.set(addressKey(address), { text: draft, mtime: Date.now() });
+    const text = new TextDecoder().decode(content);
+    this.drafts.keep({ address, text, base: this.drafts.baseOf(address) });
+    this.stamps.set(addressKey(address), { text, mtime: Date.now() });
   }
 
   reload(): void {
@@ -106,7 +106,7 @@ export class Documents implements vscode.FileSystemProvider {
 
   private async textOf(address: Address): Promise<{ text: string; base: number }> {
     const draft = this.drafts.get(address);
-    if (draft !== undefined) return { text: draft, base: this.drafts.baseOf(address) };
+    if (draft) return draft;
     const saved = await currentText(this.board.client, address).catch((error: unknown) => {
       throw vscode.FileSystemError.Unavailable(explain(error));
     });

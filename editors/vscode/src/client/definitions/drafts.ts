@@ -6,57 +6,62 @@ import { join } from "node:path";
 import * as vscode from "vscode";
 import { addressKey, type Address } from "./address";
 
-interface Kept {
+interface Draft {
   address: Address;
-  /** The version that the editor's text began from, or 0 if there was no file. */
+  /** The version that the text began from, or 0 if there was no file. */
   base: number;
-  draft?: string;
+  text: string;
 }
 
-const read = (file: string) => JSON.parse(fs.readFileSync(file, "utf8")) as Kept;
+const read = (file: string) => JSON.parse(fs.readFileSync(file, "utf8")) as Draft;
 
 export class Drafts {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
 
-  constructor(private readonly folder: string) {
+  constructor(
+    private readonly folder: string,
+    private readonly windowState: vscode.Memento,
+  ) {
     // An agent's definition may hold keys.
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   }
 
-  get(address: Address): string | undefined {
-    return this.kept(address).draft;
-  }
-
-  baseOf(address: Address): number {
-    return this.kept(address).base;
+  get(address: Address): Draft | undefined {
+    const file = this.fileOf(address);
+    return fs.existsSync(file) ? read(file) : undefined;
   }
 
   addresses(): Address[] {
     const names = fs.readdirSync(this.folder).filter((name) => name.endsWith(".json"));
-    const all = names.map((name) => read(join(this.folder, name)));
-    return all.filter(({ draft }) => draft !== undefined).map(({ address }) => address);
+    return names.map((name) => read(join(this.folder, name)).address);
   }
 
-  /** The base is kept without a draft too: VS Code restores an unsaved editor without reading it. */
-  keep(address: Address, change: Partial<Pick<Kept, "base" | "draft">>): void {
+  keep(draft: Draft): void {
     const temporary = join(this.folder, randomUUID());
-    fs.writeFileSync(temporary, JSON.stringify({ ...this.kept(address), ...change }), {
-      flush: true,
-    });
-    fs.renameSync(temporary, this.fileOf(address));
+    fs.writeFileSync(temporary, JSON.stringify(draft), { flush: true });
+    fs.renameSync(temporary, this.fileOf(draft.address));
+    this.changed.fire();
+  }
+
+  drop(address: Address): void {
+    fs.rmSync(this.fileOf(address), { force: true });
+    this.changed.fire();
+  }
+
+  /** The version that this window's editor began from. Another window may have read a later one. */
+  baseOf(address: Address): number {
+    return this.windowState.get(addressKey(address), 0);
+  }
+
+  /** It is stored, because VS Code restores an unsaved editor without reading its file. */
+  setBase(address: Address, base: number): void {
+    void this.windowState.update(addressKey(address), base);
     this.changed.fire();
   }
 
   private fileOf(address: Address): string {
-    return join(
-      this.folder,
-      `${createHash("sha256").update(addressKey(address)).digest("hex")}.json`,
-    );
-  }
-
-  private kept(address: Address): Kept {
-    const file = this.fileOf(address);
-    return fs.existsSync(file) ? read(file) : { address, base: 0 };
+    const digest = createHash("sha256").update(addressKey(address)).digest("hex");
+    return join(this.folder, `${digest}.json`);
   }
 }

@@ -71,7 +71,7 @@ export class Editing implements vscode.CodeLensProvider {
     const prompt = this.actor.person.prompt("Discard the draft", [addressLabel(address)]);
     await prompt.confirm(["Its text is lost."], [{ label: "Discard", value: true }]);
     const isSaved = (await currentText(this.board.client, address)) !== undefined;
-    this.drafts.keep(address, { draft: undefined });
+    this.drafts.drop(address);
     const document = documentOf(address);
     if (!document) return;
     await vscode.window.showTextDocument(document);
@@ -108,25 +108,24 @@ export class Editing implements vscode.CodeLensProvider {
   }
 
   /** Opens what is there already, if anything is. */
-  private async start(address: Address, draft: string): Promise<void> {
+  private async start(address: Address, text: string): Promise<void> {
     const existing = this.drafts.get(address) ?? (await currentText(this.board.client, address));
-    if (existing === undefined) this.drafts.keep(address, { base: 0, draft });
+    if (existing === undefined) this.drafts.keep({ address, base: 0, text });
     await openDefinition(address);
   }
 
   private async saveDraft(address: Address): Promise<void> {
-    const content = this.drafts.get(address);
-    if (content === undefined) return;
-    const base = this.drafts.baseOf(address);
+    const draft = this.drafts.get(address);
+    if (!draft) return;
+    const { text: content, base } = draft;
     await mutate(this.actor, saveDefinition, { address, content, base });
 
     // The daemon may also have had this text before. What was typed since stays a draft.
     const now = await currentText(this.board.client, address).catch(() => undefined);
     if (now?.content !== content) return;
-    const draft = this.drafts.get(address);
-    this.drafts.keep(address, {
-      base: now.version ?? 0,
-      draft: draft === content ? undefined : draft,
-    });
+    const [latest, version] = [this.drafts.get(address), now.version ?? 0];
+    if (latest && latest.text !== content) this.drafts.keep({ ...latest, base: version });
+    else this.drafts.drop(address);
+    this.drafts.setBase(address, version);
   }
 }

@@ -4,13 +4,19 @@ import type { AttentionItem, FileDiff, Run } from "@sidebench/client";
 import { fileOf } from "@sidebench/client/display/definitions";
 import { whyNoLines } from "@sidebench/client/display/omissions";
 import { nameOfRun } from "@sidebench/client/display/runs";
+import { count } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import type { Journal } from "../daemon/journal";
 import type { Place } from "../daemon/places";
 import type { Address } from "../definitions/address";
 import { inert, runLabel } from "../labels";
+import type { Actor } from "../mutations/mutate";
 import { NothingToDo } from "../mutations/person";
+import { lineCounts } from "./blocks";
 import { uriOf, type Side } from "./sides";
+
+/** VS Code reads every file of a list of changes before it shows the first. */
+const MOST_AT_ONCE = 100;
 
 async function compare(left: Side, right: Side, title: string, line?: number): Promise<void> {
   const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
@@ -35,21 +41,42 @@ function whyNoDiff(file: FileDiff | undefined): string {
 }
 
 export class Diffs {
-  constructor(private readonly journal: Journal) {}
+  constructor(
+    private readonly journal: Journal,
+    private readonly actor: Actor,
+  ) {}
 
   /** The file as it is today, without the run's changes and with them. */
   async showFile(run: Run, path: string, line?: number): Promise<void> {
-    const file = await this.journal.file({ root: run.root, path }, { run_id: run.id }, true);
+    const file = await this.journal.file({ root: run.root, path }, run.id);
     if (!file?.texts) throw new NothingToDo(whyNoDiff(file));
     await compare(...sidesOf(run, path), `${basename(path)} (${nameOfRun(run)})`, line);
   }
 
   async showRun(run: Run): Promise<void> {
-    const files = await this.journal.files(run.root, { run_id: run.id });
+    const { client, person } = this.actor;
+    const { files } = await client.call("journal::diff", { root: run.root, run_id: run.id });
     const [first] = files;
     if (!first) throw new NothingToDo("The run left every file as it was.");
+    if (files.length === 1) return this.showFile(run, first.path);
+    if (files.length > MOST_AT_ONCE) {
+      const choices = files.map(({ path, hunks }) => ({
+        label: path,
+        description: lineCounts(hunks),
+        value: path,
+      }));
+      const prompt = person.prompt(count(files.length, "changed file"), [runLabel(run)]);
+      return this.showFile(run, await prompt.pick("Which one to compare", choices));
+    }
+
     const comparable = files.filter(({ patch }) => patch !== "");
-    if (comparable.length <= 1) return this.showFile(run, (comparable[0] ?? first).path);
+    const others = files.filter(({ patch }) => patch === "");
+    if (others.length > 0) {
+      const why = ({ hunks }: FileDiff) => hunks[0]?.note ?? "too large";
+      const names = others.map((file) => `${file.path} (${why(file)})`).join(", ");
+      person.tell(`The run also changed what a diff cannot show: ${names}.`);
+    }
+    if (comparable.length === 0) return;
     const resources = comparable.map(({ path }) => {
       const [before, after] = sidesOf(run, path).map(uriOf);
       return [after, before, after];

@@ -57,7 +57,7 @@ export class Sides implements vscode.TextDocumentContentProvider {
     const side = sideOf(uri);
     switch (side.of) {
       case "run": {
-        const file = await this.journal.file(side, { run_id: side.runId }, true);
+        const file = await this.journal.file(side, side.runId);
         if (file) this.shown.set(uri.toString(), { ...side, file });
         return file?.texts?.[side.half] ?? "";
       }

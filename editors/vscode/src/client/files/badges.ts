@@ -1,15 +1,13 @@
 // Badges in the explorer and on tabs, for the files that recent runs read or changed.
 import type { Run } from "@sidebench/client";
-import { isLive, nameOfRun } from "@sidebench/client/display/runs";
+import { filesWritten, isLive, nameOfRun } from "@sidebench/client/display/runs";
 import * as vscode from "vscode";
 import type { ColourOf } from "../colours";
 import type { Board } from "../daemon/board";
-import type { Journal } from "../daemon/journal";
-import type { Place } from "../daemon/places";
+import type { Changes } from "../daemon/changes";
 import { inert, runLabel } from "../labels";
 
 interface Touched {
-  place: Place;
   /** Newest first. */
   write: Run[];
   read: Run[];
@@ -37,7 +35,7 @@ export class Badges implements vscode.FileDecorationProvider {
 
   constructor(
     private readonly board: Board,
-    private readonly journal: Journal,
+    private readonly changes: Changes,
     private readonly colourOf: ColourOf,
   ) {
     this.subscriptions = vscode.Disposable.from(
@@ -48,22 +46,15 @@ export class Badges implements vscode.FileDecorationProvider {
       vscode.workspace.onDidChangeConfiguration(
         (change) => change.affectsConfiguration("sidebench.badgeHours") && this.update(),
       ),
-      journal.onDidChange((isOutdated) =>
-        this.announce(
-          [...this.files].flatMap(([file, { place }]) => (isOutdated(place) ? file : [])),
-        ),
-      ),
+      changes.onDidChange(() => this.update()),
     );
   }
 
-  async provideFileDecoration(uri: vscode.Uri): Promise<vscode.FileDecoration | undefined> {
-    const touched = uri.scheme === "file" ? this.files.get(uri.fsPath) : undefined;
-    if (!touched) return undefined;
-    const stands = await Promise.all(touched.write.map((run) => this.stands(touched.place, run)));
-    const writers = touched.write.filter((_, at) => stands[at]);
-    if (!writers[0]) return touched.read[0] && decoration("○", "Read", touched.read);
-    const color = new vscode.ThemeColor(this.colourOf(nameOfRun(writers[0])));
-    return { ...decoration("✎", "Changed", writers), color, propagate: true };
+  provideFileDecoration(uri: vscode.Uri): vscode.FileDecoration | undefined {
+    const { write = [], read = [] } = (uri.scheme === "file" && this.files.get(uri.fsPath)) || {};
+    if (!write[0]) return read[0] && decoration("○", "Read", read);
+    const color = new vscode.ThemeColor(this.colourOf(nameOfRun(write[0])));
+    return { ...decoration("✎", "Changed", write), color, propagate: true };
   }
 
   dispose(): void {
@@ -71,28 +62,30 @@ export class Badges implements vscode.FileDecorationProvider {
     this.subscriptions.dispose();
   }
 
-  /** False once all that the run did to the file is undone. */
-  private stands(place: Place, run: Run): Promise<boolean> {
-    return this.journal.file(place, { run_id: run.id }).then(
-      (file) => file?.hunks.some(({ state }) => state !== "undone") ?? false,
-      () => true,
-    );
+  /** A changed file counts under its name today, and until all that the run did to it is undone. */
+  private filesOf(run: Run): Run["files"] {
+    const changed = filesWritten(run) > 0 ? this.changes.of(run).files : undefined;
+    const standing = changed?.filter(({ hunks }) => hunks.some(({ state }) => state !== "undone"));
+    return [
+      ...run.files.filter(({ access }) => access === "read"),
+      ...(standing ?? []).map(({ path }) => ({ path, access: "write" as const })),
+    ];
   }
 
   private update(): void {
-    const { places, runs } = this.board;
+    const { places, runs, here } = this.board;
     const hours = vscode.workspace.getConfiguration("sidebench").get("badgeHours", 24);
     const msLeft = ({ ended_at }: Run) => Date.parse(ended_at ?? "") + hours * HOUR_MS - Date.now();
-    const recent = runs.value?.runs.filter((run) => isLive(run) || msLeft(run) > 0) ?? [];
+    const own = runs.value?.runs.filter(({ root }) => here.includes(root)) ?? [];
+    const recent = own.filter((run) => isLive(run) || msLeft(run) > 0);
 
     const before = this.files;
     this.files = new Map();
     for (const run of recent)
-      for (const { path, access } of run.files) {
-        const place = { root: run.root, path };
-        const file = places.value?.fileOf(place);
+      for (const { path, access } of this.filesOf(run)) {
+        const file = places.value?.fileOf({ root: run.root, path });
         if (file === undefined) continue;
-        const touched = this.files.get(file) ?? { place, write: [], read: [] };
+        const touched = this.files.get(file) ?? { write: [], read: [] };
         touched[access].push(run);
         this.files.set(file, touched);
       }

@@ -1,5 +1,4 @@
 // Marks the lines that a run wrote, and leads from them to that run and its diff.
-import type { Run } from "@sidebench/client";
 import { dayAndTime } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import { COLOURS, type ColourOf } from "../colours";
@@ -42,8 +41,6 @@ export class LineMarks implements vscode.CodeLensProvider {
   private readonly marks = new Map([...COLOURS, NOBODY].map((colour) => [colour, markOf(colour)]));
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly subscriptions: vscode.Disposable;
-  /** Runs that wrote lines and are older than those that the board holds. */
-  private readonly olderRuns = new Map<string, Promise<Run | undefined>>();
   private typing: NodeJS.Timeout | undefined;
   private paintings = 0;
   readonly onDidChangeCodeLenses = this.changed.event;
@@ -66,10 +63,7 @@ export class LineMarks implements vscode.CodeLensProvider {
       vscode.workspace.onDidChangeConfiguration(
         (change) => change.affectsConfiguration("sidebench") && this.update(),
       ),
-      board.places.onDidChange(() => {
-        this.olderRuns.clear();
-        this.update();
-      }),
+      board.places.onDidChange(() => this.update()),
       journal.onDidChange((isOutdated) => {
         const places = vscode.window.visibleTextEditors.map(({ document }) =>
           placeOf(board, document.uri),
@@ -111,12 +105,15 @@ export class LineMarks implements vscode.CodeLensProvider {
     return (await Promise.all(lenses)).flat();
   }
 
-  /** `line` counts from 0. */
+  /** `line` counts from 0. It fails if the answer is not known. */
   async writtenAt(document: vscode.TextDocument, line: number): Promise<WrittenLine | undefined> {
     const place = placeOf(this.board, document.uri);
-    const stretches = await this.stretchesIn(document);
+    if (!this.board.link.isUp) throw new Error("Sidebench's daemon is down, or not connected");
+    if (!place) throw new Error("This file is in no workspace that Sidebench has open");
+    const blamed = await this.journal.blame(place);
+    const stretches = blamed ? stretchesOf(blamed, document.getText()) : [];
     const stretch = stretches.find(({ first, last }) => first <= line && line <= last);
-    return place && stretch && writtenLine(place, stretch, line);
+    return stretch && writtenLine(place, stretch, line);
   }
 
   dispose(): void {
@@ -129,20 +126,13 @@ export class LineMarks implements vscode.CodeLensProvider {
     void this.paint();
   }
 
-  private async labelOf(run_id: string, name = ""): Promise<string> {
-    const listed = this.board.run(run_id);
-    if (!listed && !this.olderRuns.has(run_id))
-      this.olderRuns.set(
-        run_id,
-        this.board.client.call("runs::get", { run_id }).catch(() => undefined),
-      );
-    const run = listed ?? (await this.olderRuns.get(run_id));
-    return run ? runLabel(run) : oneLine(name);
+  private labelOf(runId: string, name = ""): Promise<string> {
+    return this.board.findRun(runId).then(runLabel, () => oneLine(name));
   }
 
+  /** A file that the journal cannot blame, such as an ignored or a very large one, has no marks. */
   private async stretchesIn(document: vscode.TextDocument): Promise<Stretch[]> {
     const place = placeOf(this.board, document.uri);
-    // A file that the journal cannot blame, such as an ignored or a very large one, has no marks.
     const blamed = place && (await this.journal.blame(place).catch(() => undefined));
     return blamed ? stretchesOf(blamed, document.getText()) : [];
   }

@@ -38,6 +38,7 @@ export const dispose: Mutation<"attention::set", Attended & { state: Disposition
   title: ({ state }) => TITLES[state],
   labels: ({ item, run }) => itemLabels(item, run),
   async ask({ item, state }, prompt) {
+    if (item.kind === "permission") prompt.note("this gives no answer, so the run keeps waiting");
     const until = needsTime(state) ? await askTime(prompt, "Hide it until") : undefined;
     const question =
       state === "expected"

@@ -1,7 +1,11 @@
 // Launching an agent or a playbook, and the questions that a schedule shares with that.
 import { randomUUID } from "node:crypto";
 import { type Client, type PlaybookArgument, type RequestOf, type Run } from "@sidebench/client";
-import { launchablePlaybooks, type DefinitionId } from "@sidebench/client/display/definitions";
+import {
+  launchablePlaybooks,
+  SOURCES,
+  type DefinitionId,
+} from "@sidebench/client/display/definitions";
 import {
   isUsable,
   PERMISSION_NOTES,
@@ -16,12 +20,14 @@ import { required, type Choice, type Prompt } from "./person";
 export interface Launching {
   root: string;
   /** Asked for, unless the person started from its row. */
-  what?: Pick<DefinitionId, "kind" | "name">;
+  what?: DefinitionId;
 }
 
 interface Launchable {
   kind: "agent" | "playbook";
   name: string;
+  source: DefinitionId["source"];
+  version?: number | null;
   permissions: Permissions | null;
   args: PlaybookArgument[];
 }
@@ -92,8 +98,10 @@ export async function askLaunch(
     : await prompt.pick("Which agent or playbook", choices);
   if (!chosen)
     throw new Error(`${what?.name} cannot start. \`sidebench ${what?.kind} list\` says why`);
-  const { kind, name } = chosen;
-  prompt.note(`${kind} ${name}`);
+  const { kind, name, source, version } = chosen;
+  if (what && what.source !== source)
+    throw new Error(`in ${root}, the ${SOURCES[source]} ${kind} ${name} takes this one's place`);
+  prompt.note(`${kind} ${name} (${SOURCES[source]}${version ? `, saved version ${version}` : ""})`);
 
   const args: [string, unknown][] = [];
   for (const argument of chosen.args)

@@ -34,7 +34,8 @@ export const resume: Mutation<"runs::resume", Run> = {
   title: () => "Resume the run",
   labels: runLabels,
   async ask(run, prompt) {
-    const text = isLive(run) ? "The next prompt, sent when this one ends" : "The next prompt";
+    if (isLive(run)) prompt.note("the new prompt waits for this one to end");
+    const text = "The next prompt";
     return {
       run_id: run.id,
       prompt: await prompt.type({ text, check: required("Type a prompt.") }),

@@ -19,7 +19,7 @@ const ICONS: Record<string, string> = {
 };
 
 export class ItemRow extends Row {
-  /** Undefined for an item without a run, and for one whose run is older than those listed. */
+  /** Undefined for an item without a run, and for a resolved one whose run is not listed. */
   readonly run: Run | undefined;
 
   constructor(

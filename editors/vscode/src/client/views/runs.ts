@@ -3,6 +3,7 @@ import { basename, dirname } from "node:path";
 import type { FileDiff, Run } from "@sidebench/client";
 import {
   canResume,
+  filesLabel,
   filesWritten,
   hasFailed,
   isLive,
@@ -29,6 +30,8 @@ export const STATUS_ICONS: Record<Run["status"], string> = {
   timed_out: "error",
   interrupted: "debug-disconnect",
 };
+
+const MOST_FILES = 200;
 
 const folderOf = (path: string) => dirname(path) !== "." && dirname(path);
 /** Gives a row the file's icon, and not the badges of the file on disk. */
@@ -57,7 +60,7 @@ export class RunRow extends Row {
         RUN_STATES[status],
         isLive(run) && progressOf(run),
         invocations.length > 1 && count(invocations.length, "prompt"),
-        written > 0 && count(written, "file"),
+        written > 0 && filesLabel(run),
         shortTime(run.created_at),
       ],
       tooltip: [...runLabels(run), ...(reason ? [reason.message] : [])],
@@ -82,9 +85,11 @@ export class RunRow extends Row {
     return invocations.filter(({ id, status }) => status === "queued" && id !== invocation_id);
   }
 
-  private async parts(): Promise<Row[]> {
+  private parts(): Row[] {
     const { run, scene } = this;
-    const changed = await scene.journal.files(run.root, { run_id: run.id });
+    const { files, error } = filesWritten(run) > 0 ? scene.changes.of(run) : { files: [] };
+    const changed = files?.slice(0, MOST_FILES) ?? [];
+    const more = (files?.length ?? 0) - changed.length;
     const read = run.files.filter(({ access }) => access === "read");
     const reads = new GroupRow(
       { id: `${run.id}/read`, label: `Read ${count(read.length, "file")}`, icon: "eye" },
@@ -93,6 +98,8 @@ export class RunRow extends Row {
     const rows = [
       ...this.queued.map((invocation) => new QueuedRow(run, invocation)),
       ...changed.map((file) => new FileRow(scene, run, file)),
+      ...(files ? [] : [new NoteRow(error ?? "Reading its changes…")]),
+      ...(more > 0 ? [new MoreRow(count(more, "more file"), () => scene.diffs.showRun(run))] : []),
       ...(read.length > 0 ? [reads] : []),
     ];
     return rows.length > 0 ? rows : [new NoteRow("It left every file as it was.")];
@@ -206,17 +213,16 @@ class ReadRow extends Row {
   }
 }
 
-class OlderRow extends Row {
-  constructor(private readonly scene: Scene) {
+class MoreRow extends Row {
+  constructor(
+    private readonly label: string,
+    override readonly open: () => unknown,
+  ) {
     super();
   }
 
   look(): Look {
-    return { label: "Show older runs", icon: "ellipsis" };
-  }
-
-  override open(): void {
-    this.scene.board.showOlderRuns();
+    return { label: this.label, icon: "ellipsis" };
   }
 }
 
@@ -227,5 +233,6 @@ export function runRows(scene: Scene): Row[] {
   const newest = inScope.slice(0, board.runList.limit);
   const shown = [...inScope.filter(isLive), ...newest.filter((run) => !isLive(run))];
   const rows: Row[] = shown.map((run) => new RunRow(scene, run));
-  return hasOlder || shown.length < inScope.length ? [...rows, new OlderRow(scene)] : rows;
+  const older = new MoreRow("Show older runs", () => board.showOlderRuns());
+  return hasOlder || shown.length < inScope.length ? [...rows, older] : rows;
 }

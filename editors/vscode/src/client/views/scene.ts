@@ -1,14 +1,14 @@
 // What a row needs in order to show itself, and to open what it stands for.
 import type { ColourOf } from "../colours";
 import type { Board } from "../daemon/board";
-import type { Journal } from "../daemon/journal";
+import type { Changes } from "../daemon/changes";
 import type { Drafts } from "../definitions/drafts";
 import type { Diffs } from "../diffs/diffs";
 import type { Transcripts } from "../transcript/transcripts";
 
 export interface Scene {
   board: Board;
-  journal: Journal;
+  changes: Changes;
   diffs: Diffs;
   drafts: Drafts;
   transcripts: Transcripts;

@@ -70,6 +70,9 @@ function itemOf(row: Row): vscode.TreeItem {
   };
 }
 
+/** VS Code drops a click on a row that it is drawing anew, so a busy run must leave it time. */
+const PAUSE_MS = 700;
+
 interface Source {
   rows: () => Row[];
   error: () => string | undefined;
@@ -77,6 +80,8 @@ interface Source {
 
 export class Tree {
   readonly view: vscode.TreeView<Row>;
+  private pause: NodeJS.Timeout | undefined;
+  private isStale = false;
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly subscriptions: vscode.Disposable;
 
@@ -109,10 +114,18 @@ export class Tree {
     const error = this.source.error();
     this.view.message =
       this.link.state === "reconnecting" ? "Reconnecting to the daemon…" : error && inert(error);
-    this.changed.fire();
+    this.isStale = true;
+    if (!this.pause) this.redraw();
   }
 
   dispose(): void {
+    clearTimeout(this.pause);
     this.subscriptions.dispose();
+  }
+
+  private redraw(): void {
+    this.pause = this.isStale ? setTimeout(() => this.redraw(), PAUSE_MS) : undefined;
+    if (this.isStale) this.changed.fire();
+    this.isStale = false;
   }
 }

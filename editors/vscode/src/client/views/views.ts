@@ -1,4 +1,5 @@
 // Shows the four views and the status bar's counts, and tells the menus what may be offered.
+import type { Run } from "@sidebench/client";
 import { isLive } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
@@ -22,10 +23,12 @@ function situationOf({ link, places, runs, here, showsAll }: Board): string {
 
 function showCounts(item: vscode.StatusBarItem, board: Board): void {
   const runs = board.runs.value?.runs.filter((run) => isLive(run) && board.shows(run.root)) ?? [];
-  const queued = runs.filter(({ status }) => status === "queued").length;
-  const [running, open] = [runs.length - queued, openItems(board)];
+  const having = (status: Run["status"]) => runs.filter((run) => run.status === status).length;
+  const [queued, waiting, open] = [having("queued"), having("waiting"), openItems(board)];
+  const running = runs.length - queued - waiting;
   const counts = [
     running > 0 && `$(play) ${running} running`,
+    waiting > 0 && `$(question) ${waiting} waiting`,
     queued > 0 && `$(watch) ${queued} queued`,
     open > 0 && `$(bell-dot) ${open} ${open === 1 ? "needs" : "need"} you`,
   ].filter(Boolean);
@@ -45,7 +48,7 @@ function showCounts(item: vscode.StatusBarItem, board: Board): void {
 }
 
 export function showViews(scene: Scene): vscode.Disposable {
-  const { board, journal, drafts } = scene;
+  const { board, changes, drafts } = scene;
   const { link, places, runs, attention, shelves, schedules } = board;
 
   function tree(
@@ -60,7 +63,7 @@ export function showViews(scene: Scene): vscode.Disposable {
   }
 
   const trees = {
-    runs: tree("runs", runRows, runs, journal.onDidChange),
+    runs: tree("runs", runRows, runs, changes.onDidChange),
     attention: tree("attention", attentionRows, attention, runs.onDidChange),
     definitions: tree("definitions", definitionRows, shelves, drafts.onDidChange),
     schedules: tree("schedules", scheduleRows, schedules),
