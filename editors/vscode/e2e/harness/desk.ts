@@ -33,7 +33,7 @@ export class Desk {
 
   async openWindow(folder = this.bench.root): Promise<Window> {
     if (!this.server.url) await this.server.start(atEnd);
-    this.profile ??= await this.browser.newContext({ viewport: { width: 1100, height: 620 } });
+    this.profile ??= await this.browser.newContext({ viewport: { width: 1200, height: 720 } });
     this.profile.setDefaultTimeout(60_000);
     const window = new Window(await this.profile.newPage());
     return window.visit(`${this.server.url}/?folder=${encodeURIComponent(folder)}`);
