@@ -170,6 +170,14 @@ test("a save is credited to the person", async () => {
     .toBe("person");
 });
 
+test("an open editor shows what the daemon writes to its file", async () => {
+  await bench.api.call("editor::edit", {
+    path: "README.md",
+    edits: [{ old: "Shop", new: "Market" }],
+  });
+  await textOf(window.page.locator(".editor-group-container .view-lines")).toContain("Market");
+});
+
 test("the CodeLens leads to the run, and to its diff in the diff editor", async () => {
   await window.open(bench.path("src/cart.py"));
   await lenses().getByRole("button", { name: TASK }).first().click();

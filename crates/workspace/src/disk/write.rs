@@ -74,7 +74,9 @@ impl Disk<'_> {
         let (folder, temp) = (&self.root.open_dir(or_dot(folder))?, self.temp_name);
         let look = |name| Snapshot::take(folder, name, self.max_bytes).ok().flatten();
         let is_unchanged = |name| look(name).is_some_and(|seen| seen.state == expected.state);
-        let trade = || renameat_with(folder, temp, folder, name, RenameFlags::EXCHANGE);
+        // In this order, watchers hear last that `name` arrived. In the other they take it for gone,
+        // and an editor goes on showing the old text.
+        let trade = || renameat_with(folder, name, folder, temp, RenameFlags::EXCHANGE);
 
         self.write_temp(folder, bytes, Some((name, &expected.metadata)))?;
         let placed = match is_unchanged(name).then(trade) {
