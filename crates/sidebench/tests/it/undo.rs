@@ -251,6 +251,14 @@ fn tidying_folders_never_removes_a_file() {
 }
 
 #[test]
+fn the_old_file_that_a_run_keeps_as_a_backup_is_the_runs_to_remove() {
+    let bench = Bench::new("echo a > f; echo b > g; echo b > g.mine; echo g.mine > .gitignore; sleep 0.1");
+    let script = "sed -i.bak s/a/A/ f; ln g g.orig; echo B > new; mv new g; : > .gitignore";
+    bench.undo(&bench.exec(script));
+    assert_eq!(bench.sh("ls; cat f g"), "f\ng\ng.mine\na\nb\n");
+}
+
+#[test]
 fn a_file_that_was_ignored_until_the_run_is_not_the_runs_to_remove() {
     let bench = Bench::repository(
         r"printf 'data\n*.db\n' > .gitignore; mkdir data; echo precious | tee x.db > data/x; sleep 0.1",

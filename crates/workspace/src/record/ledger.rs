@@ -7,7 +7,7 @@ use std::time::Duration;
 use cap_std::fs::Dir;
 use parking_lot::ReentrantMutexGuard;
 use sidebench_error::{IoContext, Result};
-use sidebench_store::{Credit, Db, KnownFile, Omitted, Settings, Time, Version};
+use sidebench_store::{Credit, Db, FileState, KnownFile, Omitted, Settings, Time, Version};
 
 use super::{Entries, IgnoreRules, Side};
 use crate::Workspace;
@@ -165,10 +165,30 @@ impl Ledger<'_> {
             // It was ignored until now, or was moved here from where nothing is recorded.
             let born = file.metadata.created().ok().map(|born| Time::from(born.into_std()).plus(CLOCK_TICK));
             let is_old = born.zip(pass.commands_since).is_some_and(|(born, since)| born < since);
-            let before = if pass.in_baseline || is_old { Side::Unseen } else { Side::Absent };
+            let is_unseen = pass.in_baseline || is_old && !self.is_backup(path, file, pass)?;
+            let before = if is_unseen { Side::Unseen } else { Side::Absent };
             entries.change(path, before, Some(file), &pass.credit, &self.settings)?;
         }
         Ok(())
+    }
+
+    /// `sed -i.bak` and many editors keep the old file under a longer name. It is old, but its name is new.
+    fn is_backup(&self, path: &str, file: &Snapshot, pass: &Pass) -> Result<bool> {
+        if pass.commands_since.is_none_or(|since| file.changed_at().plus(CLOCK_TICK) < since) {
+            return Ok(false);
+        }
+        let is_this =
+            |state: Option<FileState>| state.is_some_and(|state| state.version == file.state.version);
+        let name_at = path.len() - split(path).1.len();
+        for (end, _) in path.char_indices().filter(|(end, _)| *end > name_at) {
+            let Some(known) = self.known(&path[..end])? else { continue };
+            let history =
+                self.workspace.store.read(|db| db.file_history(self.workspace.id, &path[..end], i64::MAX))?;
+            if is_this(Some(known.state)) || history.iter().any(|change| is_this(change.before)) {
+                return Ok(true);
+            }
+        }
+        Ok(false)
     }
 
     /// The vanished file that `file` is, if any.
