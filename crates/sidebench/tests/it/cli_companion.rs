@@ -10,7 +10,7 @@ fn each_step_of_setting_up_names_the_next() {
     let (_settings, bench) = (settings(), Bench::with_code("true"));
     let script = "sidebench companion; echo; sidebench companion install; echo; rm $SIDEBENCH_HOME/handover/*
         sidebench companion allow Code | head -1; sidebench companion | tail -1; sidebench companion on; echo
-        sidebench companion pause | head -1; sidebench companion connect cursor --access read --record | sed -n 3,5p
+        sidebench companion pause | head -1; sidebench companion connect cursor --access read --record | sed -n 4,6p
         sidebench companion unpair cursor; sidebench companion unpair cursor";
     assert_snapshot!(bench.session(script), @r#"
     The companion is off.
@@ -22,6 +22,7 @@ fn each_step_of_setting_up_names_the_next() {
     Next: sidebench companion install
 
     VS Code connects by itself if it is open, or is opened in the next five minutes.
+    Its Sidebench view shows runs whether or not the companion records.
 
     The companion is off.
       Paired      code (waiting for the editor until Jan 01 12:00)

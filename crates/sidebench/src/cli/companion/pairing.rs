@@ -29,7 +29,8 @@ pub(super) fn connect(
     printer.print(&connected, |out| {
         writeln!(
             out,
-            "{} connects by itself if it is open, or is opened in the next five minutes.\n",
+            "{} connects by itself if it is open, or is opened in the next five minutes.\n\
+             Its Sidebench view shows runs whether or not the companion records.\n",
             editor.name()
         )
     })?;
