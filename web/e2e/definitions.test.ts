@@ -10,7 +10,7 @@ test("a new definition of each kind saves as it starts, and a mistake is shown a
   const { bench, page, ui } = await start({});
   for (const kind of ["Agent", "Skill", "Playbook"]) {
     await ui.palette(">New playbook");
-    await page.keyboard.type("mine");
+    await page.getByRole("textbox", { name: "Name" }).fill("mine");
     await page.getByRole("radio", { name: kind }).check();
     if (kind === "Skill") await page.getByRole("radio", { name: "This workspace" }).check();
     await ui.click("Create");
@@ -54,7 +54,7 @@ test("a stale save loses neither side, and a version can be rolled back", async 
   await versions.last().click();
   await ui.click("Roll back to 1");
   await expect.poll(() => bench.read(HOME_FILE)).toBe(TIDY);
-  await shows(page.getByRole("tabpanel"), "version 4");
+  await expect.poll(() => textOf(versions.first())).toMatch(/^4.*current/);
 
   await ui.click("Delete");
   await expect.poll(() => bench.read(HOME_FILE)).toBeNull();
