@@ -15,6 +15,9 @@ export const PERMISSION_NOTES: Record<Permissions, string> = {
   all: "Every request is allowed, commands included.",
 };
 
+export const TRUST_RISK =
+  "Agents load settings and hooks from its folder, and its own definitions take effect. Those can run any program.";
+
 export function isUsable({ installed, error }: Agent): boolean {
   return installed && error === null;
 }

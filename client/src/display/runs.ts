@@ -14,8 +14,10 @@ export const RUN_STATES: Record<Run["status"], string> = {
   interrupted: "interrupted",
 };
 
+export const LIVE_STATES: Run["status"][] = ["queued", "running", "waiting", "cancelling"];
+
 export function isLive({ status }: Pick<Run, "status">): boolean {
-  return ["queued", "running", "waiting", "cancelling"].includes(status);
+  return LIVE_STATES.includes(status);
 }
 
 export function hasFailed({ status }: Pick<Run, "status">): boolean {

@@ -1,5 +1,6 @@
 // A run's transcript, under its status. A button only asks the extension, which asks the person.
 import type { MessageOf, PermissionRequest, Run } from "@sidebench/client";
+import { answersOf } from "@sidebench/client/display/permission";
 import {
   canResume,
   filesLabel,
@@ -108,7 +109,7 @@ function Request({ request, canSteer }: { request: PermissionRequest; canSteer: 
       <RequestDetails request={request} />
       {canSteer && (
         <div className="buttons">
-          {options.some(({ kind }) => kind === "allow_once") && (
+          {answersOf(request).canAllow && (
             <Button label="Allow…" tone="primary" action={answer(true)} />
           )}
           <Button label="Deny…" action={answer(false)} />

@@ -1,5 +1,6 @@
 // Lays a file's hunks out as blocks: hunks that touch or share context, with that context once.
 import type { DiffHunk } from "@sidebench/client";
+import { startOf } from "@sidebench/client/display/hunks";
 import type { PatchLine } from "../diff/patch";
 
 /** A hunk's lines, or context if it has no hunk. */
@@ -15,11 +16,6 @@ export interface Block {
 
 function linesOf(text: string): string[] {
   return text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
-}
-
-/** Where a hunk begins in the diff. A unified diff numbers an empty side by the line before it. */
-function startOf({ new_start, new_lines }: DiffHunk): number {
-  return new_lines === 0 ? new_start + 1 : new_start;
 }
 
 /** Lines carry the numbers that they have on disk now, from `first`, or none if they are not there. */

@@ -1,5 +1,6 @@
 // An agent's request to go ahead, with what it would do. It never takes the keyboard by itself.
 import { hasCode, type PermissionRequest, type RequestOf, type Run } from "@sidebench/client";
+import { answersOf } from "@sidebench/client/display/permission";
 import { authorOfRun } from "@sidebench/client/display/runs";
 import { revealed } from "@sidebench/client/display/terminal";
 import { useMutation } from "@tanstack/react-query";
@@ -27,7 +28,7 @@ interface Props {
 
 export function PermissionPrompt({ run, request, onAnswer }: Props) {
   const { client } = useWorkspace().api;
-  const { request_id, title, options } = request;
+  const { request_id, title } = request;
   const [armed, setArmed] = useState(false);
   useEffect(() => {
     const timer = setTimeout(() => setArmed(true), ARMING_MS);
@@ -42,8 +43,7 @@ export function PermissionPrompt({ run, request, onAnswer }: Props) {
     },
   });
   const ready = armed && !answering.isPending && !answering.isSuccess;
-  const allow = options.find(({ kind }) => kind === "allow_once");
-  const deny = options.find(({ kind }) => kind === "reject_once");
+  const { canAllow, others } = answersOf(request);
 
   function give(answer: Answer) {
     if (!ready) return;
@@ -52,7 +52,7 @@ export function PermissionPrompt({ run, request, onAnswer }: Props) {
   }
 
   function onKeyDown(event: KeyboardEvent) {
-    if (isChord(event, "Enter") && allow) give({ allow: true });
+    if (isChord(event, "Enter") && canAllow) give({ allow: true });
     else if (isChord(event, "Backspace")) give({ allow: false });
     else return;
     event.preventDefault();
@@ -80,17 +80,15 @@ export function PermissionPrompt({ run, request, onAnswer }: Props) {
       <RequestDetails request={request} />
       <Failure error={answering.error} />
       <div className="buttons">
-        {allow && button("Allow", { allow: true }, "button primary")}
+        {canAllow && button("Allow", { allow: true }, "button primary")}
         {button("Deny", { allow: false })}
-        {options
-          .filter((option) => option !== allow && option !== deny)
-          .map(({ id, name }) => button(revealed(name), { option_id: id }, "button own"))}
+        {others.map(({ id, name }) => button(revealed(name), { option_id: id }, "button own"))}
         <span className="spacer" />
         <span className="muted keys away">
           <kbd>{shortcutLabel("request")}</kbd> to answer
         </span>
         <span className="muted keys here">
-          {allow && (
+          {canAllow && (
             <>
               <kbd>{chordLabel("Enter")}</kbd> allow{" "}
             </>

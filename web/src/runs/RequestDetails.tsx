@@ -1,22 +1,19 @@
 // What an agent would do if its request were allowed.
 import type { PermissionRequest } from "@sidebench/client";
+import { besideDiffs } from "@sidebench/client/display/permission";
 import { revealed } from "@sidebench/client/display/terminal";
 import { DiffCard } from "../diff/DiffCard";
 import { FileLink } from "../tabs/FileLink";
 
 export function RequestDetails({ request }: { request: PermissionRequest }) {
-  const { kind, paths, diffs, input } = request;
+  const { input, paths } = besideDiffs(request);
   return (
     <div className="request">
-      {input && (diffs.length === 0 || kind !== "edit") && (
-        <pre className="output">{revealed(input)}</pre>
-      )}
-      {paths
-        .filter((path) => !diffs.some((diff) => diff.path === path))
-        .map((path, index) => (
-          <FileLink key={index} path={path} />
-        ))}
-      {diffs.map((diff, index) => (
+      {input && <pre className="output">{revealed(input)}</pre>}
+      {paths.map((path, index) => (
+        <FileLink key={index} path={path} />
+      ))}
+      {request.diffs.map((diff, index) => (
         <DiffCard key={index} {...diff} whole />
       ))}
     </div>

@@ -1,6 +1,7 @@
 // Starting, ending and reaching runs.
 import { hasCode, type Run } from "@sidebench/client";
 import type { DefinitionId } from "@sidebench/client/display/definitions";
+import { TRUST_RISK } from "@sidebench/client/display/launch";
 import { refetchDefinitions } from "../definitions/use-definition";
 import { store } from "../lib/stored";
 import { uncoverEditor } from "../shell/layout";
@@ -45,8 +46,7 @@ export async function showRequest({ api, tabs }: Workspace): Promise<void> {
 export async function grantTrust({ api }: Workspace): Promise<void> {
   const answer = await ask({
     title: "Trust this workspace?",
-    detail:
-      "Agents load settings and hooks from its folder, and its own definitions take effect. Those can run any program.",
+    detail: TRUST_RISK,
     choices: ["Trust"],
   });
   if (!answer) return;

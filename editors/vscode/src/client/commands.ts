@@ -1,7 +1,6 @@
 // This half's commands. One that changes something takes a row or a document, and never an id.
 import type { Run } from "@sidebench/client";
 import type { Disposition } from "@sidebench/client/display/attention";
-import { explain } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import type { Address } from "./definitions/address";
 import { addressOf } from "./definitions/documents";
@@ -12,7 +11,7 @@ import type { LineMarks, WrittenLine } from "./files/line-marks";
 import { openFile } from "./files/open";
 import { rollBack } from "./mutations/definitions";
 import { mutate, type Actor } from "./mutations/mutate";
-import { Dismissed, NothingToDo } from "./mutations/person";
+import { NothingToDo, report } from "./mutations/person";
 import type { Steering } from "./steering";
 import type { Action } from "./transcript/protocol";
 import { ItemRow } from "./views/attention";
@@ -67,7 +66,7 @@ function runCommands({ scene, steering, sides }: Parts): Commands {
       const line = (editor?.selection.active.line ?? 0) + 1;
       const block = shown?.half === "after" && blockAt(blocksOf(shown.file.hunks), line);
       if (!block) throw new NothingToDo("Put the cursor in a change, on the diff's right side.");
-      const run = await board.client.call("runs::get", { run_id: shown.runId });
+      const run = await board.findRun(shown.runId);
       return steering.undoRun(run, shown.file, block);
     },
     openFile(row) {
@@ -143,7 +142,7 @@ function lineCommands({ scene, lineMarks }: Parts): Commands {
       const { root, path, line, runId, changeId } = await lineOf(subject);
       if (runId === null)
         return changeId !== null && scene.diffs.showChange({ root, path }, changeId);
-      const run = await scene.board.client.call("runs::get", { run_id: runId });
+      const run = await scene.board.findRun(runId);
       return scene.diffs.showFile(run, path, line);
     },
   };
@@ -176,8 +175,7 @@ export function registerCommands(parts: Parts): vscode.Disposable {
     try {
       await work();
     } catch (error) {
-      if (error instanceof NothingToDo) person.tell(error.message);
-      else if (!(error instanceof Dismissed)) person.warn(explain(error));
+      report(person, error);
     }
   }
 

@@ -1,6 +1,7 @@
 // Starts each mutation from what the person saw, and offers the way back or onward once it is done.
 import type { AttentionItem, FileDiff, Run, Schedule, UndoReport } from "@sidebench/client";
 import type { Disposition } from "@sidebench/client/display/attention";
+import { TRUST_RISK } from "@sidebench/client/display/launch";
 import { isLive } from "@sidebench/client/display/runs";
 import { lineCounts, type Block } from "./diffs/blocks";
 import { unsavedIn } from "./files/open";
@@ -128,11 +129,9 @@ export class Steering {
       (await this.actor.person.prompt(title, []).pick("In which workspace", choices));
     if ((await client.call("runs::agents", { root })).trusted) return root;
 
-    const risk =
-      "Agents load settings and hooks from its folder, and its own definitions take effect. Those can run any program.";
     await this.actor.person
       .prompt("Sidebench does not trust this workspace yet", [root])
-      .confirm([risk], [{ label: "Run “sidebench trust”", value: true }]);
+      .confirm([TRUST_RISK], [{ label: "Run “sidebench trust”", value: true }]);
     this.trust(root);
     throw new NothingToDo("Once the workspace is trusted, start again.");
   }

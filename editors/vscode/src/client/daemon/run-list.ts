@@ -1,8 +1,8 @@
 // Reads the newest runs and every live one. After that, only a run that an event names is read again.
 import { hasCode, type Client, type RequestOf, type Run } from "@sidebench/client";
+import { LIVE_STATES } from "@sidebench/client/display/runs";
 
 const PAGE = 50;
-const LIVE = ["queued", "running", "waiting", "cancelling"] as const;
 
 export interface Runs {
   /** Newest first. */
@@ -67,7 +67,7 @@ export class RunList {
   private async readRoot(client: Client, root: string | undefined): Promise<Runs> {
     const { runs, hasOlder } = await list(client, { root }, this.limit);
     // A resumed run keeps its place, however far down that is.
-    for (const status of hasOlder ? LIVE : [])
+    for (const status of hasOlder ? LIVE_STATES : [])
       runs.push(...(await list(client, { root, status }, Infinity)).runs);
     return { runs, hasOlder };
   }

@@ -91,7 +91,7 @@ export class Documents implements vscode.FileSystemProvider {
     this.stamps.set(addressKey(address), { text, mtime: Date.now() });
   }
 
-  reload(): void {
+  private reload(): void {
     const open = vscode.workspace.textDocuments.filter(({ uri }) => addressOf(uri));
     this.changed.fire(open.map(({ uri }) => ({ type: vscode.FileChangeType.Changed, uri })));
   }

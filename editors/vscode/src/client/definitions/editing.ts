@@ -13,7 +13,6 @@ const documentOf = (address: Address) =>
   vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === uriOf(address).toString());
 
 export class Editing implements vscode.CodeLensProvider {
-  private readonly documents: Documents;
   private readonly subscriptions: vscode.Disposable;
   /** The documents that the person saves by hand. Only such a save asks to make a version. */
   private readonly savedByHand = new WeakSet<vscode.TextDocument>();
@@ -24,10 +23,9 @@ export class Editing implements vscode.CodeLensProvider {
     private readonly drafts: Drafts,
     private readonly actor: Actor,
   ) {
-    this.documents = new Documents(board, drafts);
     this.onDidChangeCodeLenses = drafts.onDidChange;
     this.subscriptions = vscode.Disposable.from(
-      this.documents,
+      new Documents(board, drafts),
       vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, this),
       vscode.workspace.onWillSaveTextDocument(({ document, reason }) => {
         if (reason === vscode.TextDocumentSaveReason.Manual) this.savedByHand.add(document);

@@ -1,5 +1,6 @@
 // Joins a file's hunks that touch into the blocks that a diff editor draws as one.
 import type { DiffHunk } from "@sidebench/client";
+import { areUndone, startOf } from "@sidebench/client/display/hunks";
 import { oneLine } from "../labels";
 
 export interface Block {
@@ -18,8 +19,6 @@ export function lineCounts(hunks: DiffHunk[]): string {
   return [added > 0 && `+${added}`, removed > 0 && `−${removed}`].filter(Boolean).join(" ");
 }
 
-/** A unified diff numbers an empty side by the line before it. */
-const startOf = ({ new_start, new_lines }: DiffHunk) => new_start + Number(new_lines === 0);
 const endOf = (hunk: DiffHunk) => startOf(hunk) + hunk.new_lines;
 
 function blockOf(hunks: [DiffHunk, ...DiffHunk[]]): Block {
@@ -31,7 +30,7 @@ function blockOf(hunks: [DiffHunk, ...DiffHunk[]]): Block {
       .map((hunk) => hunk[key])
       .join("")
       .trim();
-  const state = hunks.every(({ state }) => state === "undone")
+  const state = areUndone(hunks)
     ? "undone"
     : hunks.some(({ state }) => state === "changed")
       ? "changed since"

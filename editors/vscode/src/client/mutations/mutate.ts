@@ -1,8 +1,8 @@
 // The one way in which this half changes anything: pin the subject, ask, act, and read it back.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client, OperationId, ReplyOf, RequestOf } from "@sidebench/client";
-import { explain, sentence } from "@sidebench/client/display/words";
-import { Dismissed, NothingToDo, type Offer, type Person, type Prompt } from "./person";
+import { sentence } from "@sidebench/client/display/words";
+import { report, type Offer, type Person, type Prompt } from "./person";
 
 /** What the subject's state says. `pending` is asked again, and is a failure if it lasts. */
 export type Verdict = { done: string } | { failed: string } | { pending: string };
@@ -72,11 +72,8 @@ export async function mutate<Id extends OperationId, Subject>(
     const state = "failed" in verdict ? verdict.failed : verdict.pending;
     person.warn(`${failure}. The daemon accepted it, but ${sentence(state)}`);
   } catch (error) {
-    if (error instanceof NothingToDo) person.tell(error.message);
-    else if (!(error instanceof Dismissed)) {
-      const outcome = sent ? `${title}: the daemon accepted it, but it is not confirmed` : failure;
-      person.warn(`${outcome}: ${explain(error)}`);
-    }
+    const outcome = sent ? `${title}: the daemon accepted it, but it is not confirmed` : failure;
+    report(person, error, `${outcome}: `);
   }
   return undefined;
 }

@@ -1,4 +1,5 @@
 // How a mutation talks to the person. Everything given here is shown as plain text.
+import { explain } from "@sidebench/client/display/words";
 
 export interface Person {
   prompt(title: string, labels: string[]): Prompt;
@@ -42,5 +43,11 @@ export class Dismissed extends Error {}
 
 /** The subject is already as the mutation would leave it. */
 export class NothingToDo extends Error {}
+
+/** Tells the person why something ended early, unless they ended it. `lead` goes before a failure. */
+export function report(person: Person, error: unknown, lead = ""): void {
+  if (error instanceof NothingToDo) person.tell(error.message);
+  else if (!(error instanceof Dismissed)) person.warn(lead + explain(error));
+}
 
 export const required = (error: string) => (answer: string) => (answer ? undefined : { error });

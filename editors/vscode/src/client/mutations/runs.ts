@@ -1,5 +1,6 @@
 // Steering a run: cancelling it, sending it another prompt, and answering what it asks.
 import type { PermissionRequest, RequestOf, Run } from "@sidebench/client";
+import { answersOf, besideDiffs } from "@sidebench/client/display/permission";
 import { isLive, RUN_STATES } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
 import { oneLine, runLabel, runLabels } from "../labels";
@@ -64,12 +65,14 @@ type Answer = Pick<RequestOf<"runs::answer">, "allow" | "option_id">;
 const MOST_LINES = 16;
 const MOST_CHARACTERS = 1200;
 
-function detailsOf({ title, kind, paths, diffs, input }: PermissionRequest): string[] {
+function detailsOf(request: PermissionRequest): string[] {
+  const { title, diffs } = request;
+  const { input, paths } = besideDiffs(request);
   const changed = (patch: string) => patch.slice(patch.indexOf("@@")).match(/^[-+].*/gm) ?? [];
   const whole = [
     title,
-    ...(input && (diffs.length === 0 || kind !== "edit") ? [input] : []),
-    ...paths.filter((path) => !diffs.some((diff) => diff.path === path)),
+    ...(input ? [input] : []),
+    ...paths,
     ...diffs.flatMap(({ path, patch }) => [path, ...changed(patch)]),
   ].join("\n");
   const shown = whole.slice(0, MOST_CHARACTERS).split("\n").slice(0, MOST_LINES).join("\n");
@@ -80,15 +83,12 @@ function detailsOf({ title, kind, paths, diffs, input }: PermissionRequest): str
   return isCut ? [shown, "The change is not shown in full."] : [shown];
 }
 
-function answersTo({ options }: PermissionRequest): Choice<Answer>[] {
-  const allow = options.find(({ kind }) => kind === "allow_once");
-  const deny = options.find(({ kind }) => kind === "reject_once");
+function answersTo(request: PermissionRequest): Choice<Answer>[] {
+  const { canAllow, others } = answersOf(request);
   return [
-    ...(allow ? [{ label: "Allow", value: { allow: true } }] : []),
+    ...(canAllow ? [{ label: "Allow", value: { allow: true } }] : []),
     { label: "Deny", value: { allow: false } },
-    ...options
-      .filter((option) => option !== allow && option !== deny)
-      .map(({ id, name }) => ({ label: oneLine(name, 60), value: { option_id: id } })),
+    ...others.map(({ id, name }) => ({ label: oneLine(name, 60), value: { option_id: id } })),
   ];
 }
 

@@ -1,6 +1,7 @@
 // The run tree: runs, the prompts that wait in them, and their files and hunks.
 import { basename, dirname } from "node:path";
 import type { FileDiff, Run } from "@sidebench/client";
+import { areUndone } from "@sidebench/client/display/hunks";
 import {
   canResume,
   filesLabel,
@@ -137,7 +138,7 @@ export class FileRow extends Row {
 
   look(): Look {
     const { path, kind, hunks, inferred } = this.file;
-    const isUndone = hunks.every(({ state }) => state === "undone");
+    const isUndone = areUndone(hunks);
     return {
       id: `${this.run.id}/changed/${path}`,
       label: basename(path),

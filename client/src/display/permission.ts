@@ -1,0 +1,20 @@
+// What is shown of an agent's request for permission, and how its answers are offered.
+import type { PermissionRequest } from "../index";
+
+/** What its diffs do not say already. An edit's input only repeats them. */
+export function besideDiffs({ kind, input, paths, diffs }: PermissionRequest) {
+  return {
+    input: diffs.length === 0 || kind !== "edit" ? input : null,
+    paths: paths.filter((path) => !diffs.some((diff) => diff.path === path)),
+  };
+}
+
+/** Denying is always possible. `others` are the agent's own answers, such as "always allow". */
+export function answersOf({ options }: PermissionRequest) {
+  const allow = options.find(({ kind }) => kind === "allow_once");
+  const deny = options.find(({ kind }) => kind === "reject_once");
+  return {
+    canAllow: allow !== undefined,
+    others: options.filter((option) => option !== allow && option !== deny),
+  };
+}
