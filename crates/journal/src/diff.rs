@@ -28,6 +28,8 @@ pub struct NetDiffRequest {
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct NetDiff {
+    /// The workspace that these files are in, which may be the run's worktree.
+    pub root: String,
     /// In path order.
     pub files: Vec<NetFile>,
 }
@@ -84,10 +86,13 @@ pub fn diff(workspace: &Workspace, request: &NetDiffRequest) -> Result<NetDiff> 
         .files(workspace)?
         .into_iter()
         .map(|file| workspace.store().read(|db| net_file(db, file, &settings, request.texts)));
-    Ok(NetDiff { files: files.filter_map(Result::transpose).collect::<Result<_>>()? })
+    Ok(NetDiff {
+        root: workspace.root().into(),
+        files: files.filter_map(Result::transpose).collect::<Result<_>>()?,
+    })
 }
 
-fn net_file(
+pub(crate) fn net_file(
     db: &Db,
     Touched { path, changes, selected, .. }: Touched,
     settings: &Settings,

@@ -1,7 +1,8 @@
-//! What the recorded changes add up to: who wrote each line, one author's net change, taking it back, and
-//! mending a write that started from an old copy.
+//! What the recorded changes add up to: who wrote each line, one author's net change, taking it back,
+//! mending a write that started from an old copy, and applying a worktree.
 
 mod alarms;
+mod apply;
 mod blame;
 mod claims;
 mod correct;
@@ -18,6 +19,7 @@ mod undo;
 mod views;
 
 pub use alarms::sweep;
+pub use apply::{Applied, ApplyRequest, apply, unapplied_paths};
 pub use blame::{Blame, blame};
 pub use claims::{Edit, claim, infer};
 pub use correct::{AssignRequest, Assigned, ForgetRequest, Forgotten, JournalUpdated, assign, forget, saved};

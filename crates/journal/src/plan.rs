@@ -12,6 +12,8 @@ use sidebench_workspace::files::{Looked, Turn};
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Undone {
+    /// The workspace that these files are in, which may be the run's worktree.
+    pub root: String,
     /// Undo this to redo. Null for a dry run, and when no file was changed.
     pub undo_id: Option<String>,
     pub files: Vec<UndoneFile>,
@@ -214,7 +216,12 @@ pub(crate) fn carry_out(
     }
     let settings = workspace.settings();
     let files: Vec<_> = plans.into_iter().map(|plan| plan.report(&settings)).collect();
-    Ok(Undone { undo_id, complete: files.iter().all(|file| file.outcome == Outcome::Reverted), files })
+    Ok(Undone {
+        root: workspace.root().into(),
+        undo_id,
+        complete: files.iter().all(|file| file.outcome == Outcome::Reverted),
+        files,
+    })
 }
 
 /// Removals first, then moves, then writes, so that each finds its name free.

@@ -39,7 +39,7 @@ pub(crate) fn change_in(db: &Db, workspace: &Workspace, id: i64) -> Result<Chang
 }
 
 pub(crate) fn run_in(db: &Db, workspace: &Workspace, id: &str) -> Result<Run> {
-    db.run(id)?.filter(|run| run.workspace == workspace.id()).ok_or_else(|| {
+    db.run(id)?.filter(|run| run.belongs_to(workspace.id())).ok_or_else(|| {
         Error::new(Code::NotFound, format!("this workspace has no run {id}"), "runs::list gives the ids.")
     })
 }

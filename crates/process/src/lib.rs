@@ -6,6 +6,7 @@ mod tree;
 
 use std::io::{self, Read, Write};
 use std::os::unix::process::ExitStatusExt;
+use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
@@ -100,6 +101,10 @@ pub fn detach(mut command: Command) -> io::Result<Detached> {
 pub struct Detached(Box<dyn ChildWrapper>);
 
 impl Detached {
+    pub fn wait(mut self) -> io::Result<ExitStatus> {
+        self.0.inner_mut().wait()
+    }
+
     pub fn has_exited(&mut self) -> io::Result<bool> {
         Ok(self.0.inner_mut().try_wait()?.is_some())
     }
@@ -109,6 +114,19 @@ impl Detached {
 pub fn end_all() {
     let groups = RUNNING.lock().clone();
     end(&groups);
+}
+
+/// Ends the process group that a child leads. The child must not have been waited for.
+pub fn kill_group(leader: i32) {
+    if let Some(group) = Pid::from_raw(leader) {
+        // It fails only when the group is already gone.
+        let _ = kill_process_group(group, Signal::KILL);
+    }
+}
+
+/// On Linux the running binary can still be read and started after an upgrade has replaced its file.
+pub fn own_program(path: &Path) -> &Path {
+    if cfg!(target_os = "linux") && !path.exists() { Path::new("/proc/self/exe") } else { path }
 }
 
 /// Each child leads a new session, so it has no terminal to prompt on and its group can be signalled.

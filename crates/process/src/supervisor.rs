@@ -11,12 +11,12 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use process_wrap::std::ChildWrapper;
-use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, kill_process_group};
+use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::tree::descendants;
-use crate::{GRACE, shell_status, start, start_in_foreground};
+use crate::{GRACE, kill_group, shell_status, start, start_in_foreground};
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -31,7 +31,7 @@ pub struct Pipes {
 }
 
 impl Supervised {
-    /// `supervisor` must be a command that calls [`supervise`].
+    /// `supervisor` must be a command that ends when its input closes, as one that calls [`supervise`] does.
     pub fn start(mut supervisor: Command) -> io::Result<(Self, Pipes)> {
         supervisor.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = start(supervisor)?;
@@ -49,9 +49,7 @@ impl Supervised {
     pub fn wait(mut self, is_all_read: impl Fn() -> bool) -> i32 {
         let status = self.0.inner_mut().wait().ok();
         // If the supervisor was killed, or could not adopt orphans, this reaches those that stayed in its group.
-        if let Some(group) = Pid::from_raw(self.pid()) {
-            let _ = kill_process_group(group, Signal::KILL);
-        }
+        kill_group(self.pid());
         let exited = Instant::now();
         while !is_all_read() && exited.elapsed() < GRACE {
             thread::sleep(Duration::from_millis(1));

@@ -13,6 +13,7 @@ use crate::state::{Step, advance, change, enqueue, start};
 
 /// A program that executes on this machine may have `host`.
 pub const ATTACHED_SCOPES: &[Scope] = &[Scope::Read, Scope::Edit, Scope::Host];
+const REMOTE_SCOPES: &[Scope] = &[Scope::Read, Scope::Edit];
 /// The system derives a process's start from the time of boot, which moves a little when the clock is set.
 const START_DRIFT_S: u64 = 2;
 
@@ -61,8 +62,8 @@ pub(crate) fn token_of<'a>(run: &'a Run, id: &'a str) -> NewToken<'a> {
         id,
         name: run.name(),
         kind: TokenKind::Agent,
-        scopes: ATTACHED_SCOPES,
-        confinement: Some(run.workspace),
+        scopes: if run.is_remote() { REMOTE_SCOPES } else { ATTACHED_SCOPES },
+        confinement: Some(run.work_workspace()),
         run_id: Some(&run.id),
     }
 }
@@ -115,7 +116,7 @@ pub(crate) fn process_lives(run: &Run) -> bool {
 pub(crate) fn enclosing_run(db: &Db, workspace: WorkspaceId, lineage: &[Process]) -> Result<Option<Run>> {
     for process in lineage {
         let encloses = |run: &Run| match run.kind {
-            _ if run.workspace != workspace || !is_run_of(run, process) => false,
+            _ if run.work_workspace() != workspace || !is_run_of(run, process) => false,
             RunKind::Connected => true,
             RunKind::Launched | RunKind::Command => !run.status.has_ended(),
             RunKind::Attached => false,

@@ -53,8 +53,10 @@ pub fn list(
     workspace: Option<WorkspaceId>,
     all: bool,
 ) -> Result<AttentionQueue> {
-    let mut items = store.read(|db| db.attention_items(workspace))?;
-    items.retain(|item| may_see(token, item));
+    let mut items = store.read(|db| {
+        let queue = db.attention_queue(workspace)?.into_iter();
+        Ok(Vec::from_iter(queue.filter(|item| may_see(db, token, item))))
+    })?;
     let wakes_at = items.iter().filter_map(|item| item.disposition.until).min();
     let rank = |item: &AttentionItem| match item.disposition.state {
         AttentionState::Open => 0,
@@ -120,14 +122,14 @@ pub fn history(store: &Store, token: &Token, item_id: &str) -> Result<AttentionH
     store.read(|db| Ok(AttentionHistory { steps: db.attention_steps(&find(db, token, item_id)?.id)? }))
 }
 
-fn may_see(token: &Token, item: &AttentionItem) -> bool {
+fn may_see(db: &Db, token: &Token, item: &AttentionItem) -> bool {
     let is_about_a_file = item.cause.path.is_some();
-    token.confinement.is_none_or(|only| only == item.workspace)
+    token.confinement.is_none_or(|only| db.concerns(item, only) == Ok(true))
         && (is_about_a_file || !item.cause.run_id.as_ref().is_some_and(|run_id| is_private_to(token, run_id)))
 }
 
 fn find(db: &Db, token: &Token, id: &str) -> Result<AttentionItem> {
-    db.attention_item(id)?.filter(|item| may_see(token, item)).ok_or_else(|| {
+    db.attention_item(id)?.filter(|item| may_see(db, token, item)).ok_or_else(|| {
         Error::new(
             Code::NotFound,
             format!("there is no attention item {id}"),

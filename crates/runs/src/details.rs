@@ -3,6 +3,7 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::{Code, Error, Result};
+use sidebench_executors::Capabilities;
 use sidebench_store::{
     AgentPrompt, AttentionState, Db, Invocation, Message, PermissionRequest, PlannedStep, Run, RunFile,
     RunFilter, RunStatus, Token, WorkStatus, WorkspaceId,
@@ -26,6 +27,8 @@ pub struct RunDetails {
     pub steps: Vec<StepProgress>,
     /// What it wrote, and then what it only read; at most 1,000.
     pub files: Vec<RunFile>,
+    /// Where `journal::diff` and `journal::undo` find its changes: `work_root` until all of them are applied, and else `root`.
+    pub review_root: String,
     pub attribution: Attribution,
     pub capabilities: Capabilities,
 }
@@ -41,12 +44,6 @@ pub struct StepProgress {
 #[serde(rename_all = "snake_case")]
 pub enum Attribution {
     Inferred,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Capabilities {
-    /// Whether an editor can be embedded where it executes. This release has none.
-    pub embedded_vscode: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -87,7 +84,7 @@ impl Runs {
     pub fn find(&self, token: &Token, run_id: &str) -> Result<Run> {
         end_the_departed(&self.store)?;
         let run = self.store.read(|db| db.run(run_id))?;
-        run.filter(|run| token.confinement.is_none_or(|only| only == run.workspace)).ok_or_else(|| {
+        run.filter(|run| token.confinement.is_none_or(|only| run.belongs_to(only))).ok_or_else(|| {
             Error::new(Code::NotFound, format!("there is no run {run_id}"), "runs::list gives the ids.")
         })
     }
@@ -132,8 +129,8 @@ impl Runs {
     pub fn stats(&self, workspace: Option<WorkspaceId>) -> Result<RunStats> {
         end_the_departed(&self.store)?;
         let (mut runs, items) =
-            self.store.read(|db| Ok((db.live_runs()?, db.attention_items(workspace)?)))?;
-        runs.retain(|run| workspace.is_none_or(|only| only == run.workspace));
+            self.store.read(|db| Ok((db.live_runs()?, db.attention_queue(workspace)?)))?;
+        runs.retain(|run| workspace.is_none_or(|only| run.belongs_to(only)));
         let [waiting, queued] = [RunStatus::Waiting, RunStatus::Queued]
             .map(|status| runs.iter().filter(|run| run.status == status).count());
         let attention = items.iter().filter(|item| item.disposition.state == AttentionState::Open).count();
@@ -148,13 +145,15 @@ fn details(db: &Db, token: &Token, mut run: Run) -> Result<RunDetails> {
         (run.title, run.reason, pending_permission) = (run.name().into(), None, None);
         run.plan = None;
     }
+    let is_in_worktree = crate::review_workspace(db, &run)? != run.workspace;
     Ok(RunDetails {
         invocations,
         pending_permission,
         steps: steps(&run),
         files: db.run_files(&run.id)?,
         attribution: Attribution::Inferred,
-        capabilities: Capabilities { embedded_vscode: false },
+        capabilities: Capabilities::of(&run),
+        review_root: run.work_root.as_ref().filter(|_| is_in_worktree).unwrap_or(&run.root).clone(),
         run,
     })
 }

@@ -1,7 +1,8 @@
 //! Runs: the agents and commands that work in a workspace, and what needs the person because of them.
 //!
 //! `launched` drives the agents that Sidebench starts, over `acp`. `hooks` and `attach` follow those that it
-//! does not. Both pass tool calls to `evidence`, and only `state` changes a run's status.
+//! does not. Both pass tool calls to `evidence`, and only `state` changes a run's status. `worktrees` applies and
+//! discards the work of runs outside `local`.
 
 mod acp;
 mod attach;
@@ -17,11 +18,13 @@ mod runs;
 pub mod schedules;
 mod state;
 pub mod trust;
+mod worktrees;
 
 pub use attach::{ATTACHED_SCOPES, Attached, Joiner, attach, author, detach, revoke};
 pub use details::{RunDetails, RunList, RunStats, Transcript};
 pub use evidence::texts_in;
 pub use hooks::{HookEvent, HookRequest, HookTool, Verdict};
-pub use launched::{AnswerRequest, CancelRequest, Environment, LaunchRequest, ResumeRequest};
+pub use launched::{AnswerRequest, CancelRequest, LaunchRequest, ResumeRequest};
 pub use lenient_json::parse_leniently;
-pub use runs::{Host, Runs};
+pub use runs::Runs;
+pub use worktrees::{DiscardRequest, Discarded, review_workspace};

@@ -1,11 +1,11 @@
 //! What the daemon holds in memory for its runs, from its start to its stop.
 
 use std::collections::HashMap;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use parking_lot::Mutex;
 use sidebench_error::{Code, Error, Result};
+use sidebench_executors::Executors;
 use sidebench_store::{Run, RunKind, RunReason, Store, Time, WorkspaceId};
 use sidebench_workspace::{OpenWorkspaces, Workspace};
 
@@ -16,7 +16,8 @@ use crate::state::{Step, advance, change};
 
 pub struct Runs {
     pub(crate) store: Arc<Store>,
-    pub(crate) host: Host,
+    pub(crate) executors: Arc<Executors>,
+    pub(crate) mcp_url: String,
     pub(crate) fleet: Mutex<Fleet>,
     /// Held while a schedule is fired or changed.
     pub(crate) timetable: Mutex<()>,
@@ -25,21 +26,20 @@ pub struct Runs {
     witnesses: Mutex<HashMap<String, Arc<Mutex<Witness>>>>,
 }
 
-/// The daemon, as an agent reaches it.
-pub struct Host {
-    /// The `sidebench` binary, whose `supervise` command stands between the daemon and each agent.
-    pub program: PathBuf,
-    pub mcp_url: String,
-}
-
 impl Runs {
     /// Launched agents died with the last daemon, so their runs are marked as interrupted.
-    pub fn recover(store: Arc<Store>, workspaces: Arc<OpenWorkspaces>, host: Host) -> Result<Arc<Self>> {
+    pub fn recover(
+        store: Arc<Store>,
+        workspaces: Arc<OpenWorkspaces>,
+        executors: Arc<Executors>,
+        mcp_url: String,
+    ) -> Result<Arc<Self>> {
         let runs = Self {
             started_at: store.now(),
             timetable: Mutex::default(),
             store,
-            host,
+            executors,
+            mcp_url,
             fleet: Mutex::default(),
             workspaces,
             witnesses: Mutex::default(),
@@ -68,9 +68,11 @@ impl Runs {
             }
         }
         self.review_schedules()?;
-        self.workspaces.all().iter().try_for_each(|workspace| sidebench_journal::sweep(workspace))
+        let open = [self.workspaces.all(), self.workspaces.open_worktrees()].concat();
+        open.iter().try_for_each(|workspace| sidebench_journal::sweep(workspace))
     }
 
+    /// The one that it was launched in, which has its definitions and its trust.
     pub(crate) fn workspace_of(&self, run: &Run) -> Result<Arc<Workspace>> {
         self.workspace(run.workspace, &run.root)
     }
@@ -87,7 +89,7 @@ impl Runs {
 
     /// One witness hears a run's tool calls, whether its agent reports them over ACP, through hooks or both ways.
     pub(crate) fn witness(&self, run: &Run) -> Result<Arc<Mutex<Witness>>> {
-        let workspace = self.workspace_of(run)?;
+        let workspace = self.executors.work_of(run)?;
         let witness = (self.witnesses.lock().entry(run.id.clone()))
             .or_insert_with(|| Arc::new(Mutex::new(Witness::new(workspace.clone(), run.author()))))
             .clone();

@@ -10,14 +10,14 @@ use sidebench_workspace::Workspace;
 /// When the workspace was last trusted. A store that cannot be read trusts nothing.
 pub fn granted_at(workspace: &Workspace) -> Option<Time> {
     let all = workspace.store().read(|db| db.trusted()).ok()?;
-    all.into_iter().find(|trust| trust.root == workspace.root()).map(|trust| trust.granted_at)
+    all.into_iter().find(|trust| trust.root == workspace.main_root()).map(|trust| trust.granted_at)
 }
 
 pub(crate) fn require(workspace: &Workspace) -> Result<Time> {
     granted_at(workspace).ok_or_else(|| {
         untrusted(format!(
             "{} is not trusted yet. Agents load settings and hooks from the folder that they start in, and those can run any program",
-            workspace.root()
+            workspace.main_root()
         ))
     })
 }

@@ -164,6 +164,24 @@ impl Db<'_> {
         )
     }
 
+    /// Whether an item concerns a workspace: it is its own, one of its worktrees', or about the run whose worktree it is.
+    pub fn concerns(&self, item: &AttentionItem, workspace: WorkspaceId) -> Result<bool> {
+        let run = item.cause.run_id.as_deref().filter(|_| item.cause.path.is_none()).map(|id| self.run(id));
+        Ok(self.is_within(item.workspace, workspace)?
+            || run.transpose()?.flatten().is_some_and(|run| run.belongs_to(workspace)))
+    }
+
+    /// The items that concern a workspace, or all, newest first.
+    pub fn attention_queue(&self, workspace: Option<WorkspaceId>) -> Result<Vec<AttentionItem>> {
+        let mut queue = Vec::new();
+        for item in self.attention_items(None)? {
+            if workspace.map_or(Ok(true), |workspace| self.concerns(&item, workspace))? {
+                queue.push(item);
+            }
+        }
+        Ok(queue)
+    }
+
     pub fn dispose(&self, item: &AttentionItem, disposition: &Disposition, by: &str) -> Result<()> {
         let Disposition { state, note, until } = disposition;
         let step = (&item.id, item.revision + 1, Named(state), note, until);

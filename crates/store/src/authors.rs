@@ -52,6 +52,7 @@ pub enum Cause {
     Undo,
     Restore,
     Repair,
+    Apply,
     Disk,
     Offline,
 }

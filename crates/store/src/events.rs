@@ -5,6 +5,7 @@ use serde::Serialize;
 use sidebench_error::{Error, Result};
 
 use crate::db::Json;
+use crate::worktrees::within;
 use crate::{Db, WorkspaceId};
 
 /// The data of one type of event.
@@ -23,6 +24,8 @@ pub struct StoredEvent {
 #[derive(Debug, Clone, Default)]
 pub struct EventFilter {
     pub workspace: Option<WorkspaceId>,
+    /// Also what happens to the files in the worktrees of that workspace's runs.
+    pub with_worktrees: bool,
     pub run_id: Option<String>,
     /// Empty for all types.
     pub kinds: Vec<String>,
@@ -71,14 +74,18 @@ impl Db<'_> {
     /// The events with an id above `after` and up to `through` that pass the filter, in order.
     pub fn events(&self, after: i64, through: i64, filter: &EventFilter) -> Result<Vec<StoredEvent>> {
         let rows: Vec<(StoredEvent, Option<i64>, Option<i64>)> = self.all(
-            "SELECT id, type, coalesce(data, ''), change_id, message_id FROM events
+            concat!("SELECT id, type, coalesce(data, ''), change_id, message_id FROM events
              WHERE id > ?1 AND id <= ?2 AND (?3 IS NULL OR workspace_id = ?3
-                 OR workspace_id IS NULL AND type IN ('definitions::updated', 'companion::updated', 'episodes::updated'))
+                 OR workspace_id IS NULL
+                    AND type IN ('definitions::updated', 'companion::updated', 'episodes::updated', 'ide::updated')
+                 OR (?7 OR type = 'attention::updated') AND ", within!("events.workspace_id", "?3"), "
+                 OR (type GLOB 'runs::*' OR type = 'attention::updated')
+                    AND run_id = (SELECT run_id FROM worktrees WHERE worktrees.workspace_id = ?3))
                AND (?4 IS NULL OR run_id = ?4)
                AND (?5 = '[]' OR type IN (SELECT value FROM json_each(?5)))
                AND (?6 IS NULL OR run_id = ?6 OR type NOT GLOB 'runs::*')
-             ORDER BY id",
-            (after, through, filter.workspace, &filter.run_id, Json(&filter.kinds), &filter.reader_run_id),
+             ORDER BY id"),
+            (after, through, filter.workspace, &filter.run_id, Json(&filter.kinds), &filter.reader_run_id, filter.with_worktrees),
             |row| {
                 Ok((
                     StoredEvent { id: row.get(0)?, kind: row.get(1)?, data: row.get(2)? },

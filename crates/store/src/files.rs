@@ -1,13 +1,16 @@
 //! What each file held when it was last looked at, and the overwrites that are under way.
 
+use std::collections::HashMap;
+
 use rusqlite::Row;
+use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 
 use crate::db::at_or_beneath;
 use crate::{Db, Version, WorkspaceId};
 
 /// The part of a file whose change counts as a change.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct FileState {
     pub version: Version,
     pub mode: u32,
@@ -34,6 +37,11 @@ impl FileState {
         self.mode & 0o170_000 == 0o120_000
     }
 
+    /// Only what means the same on every machine: the type, and the permissions of a regular file.
+    pub fn portable(self) -> Self {
+        Self { mode: if self.is_symlink() { 0o120_777 } else { 0o100_000 | self.mode & 0o777 }, ..self }
+    }
+
     /// Reads a version at `column` and a mode after it, both of which may be null.
     pub(crate) fn from_columns(row: &Row, column: usize) -> rusqlite::Result<Option<Self>> {
         let (version, mode): (Option<_>, Option<_>) = (row.get(column)?, row.get(column + 1)?);
@@ -57,6 +65,14 @@ impl Db<'_> {
             (workspace, path),
             |row| Ok((row.get(0)?, row.get(1)?)),
         )
+    }
+
+    pub fn known_states(&self, workspace: WorkspaceId) -> Result<HashMap<String, FileState>> {
+        let rows =
+            self.all("SELECT path, version, mode FROM files WHERE workspace_id = ?1", [workspace], |row| {
+                Ok((row.get(0)?, FileState { version: row.get(1)?, mode: row.get(2)? }))
+            })?;
+        Ok(rows.into_iter().collect())
     }
 
     pub fn set_known_file(&self, workspace: WorkspaceId, path: &str, file: Option<&KnownFile>) -> Result<()> {

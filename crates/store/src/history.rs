@@ -8,7 +8,7 @@ use sidebench_error::Result;
 
 use crate::changes::{change, select_changes};
 use crate::db::at_or_beneath;
-use crate::{Change, ChangeKind, Credit, Db, Time, WorkspaceId};
+use crate::{Change, ChangeKind, Credit, Db, FileState, Time, WorkspaceId};
 
 const PATHS_SHOWN: u32 = 5;
 
@@ -63,6 +63,31 @@ impl Db<'_> {
 
     pub fn change(&self, id: i64) -> Result<Option<Change>> {
         self.optional(concat!(select_changes!(), "WHERE changes.id = ?1"), [id], change)
+    }
+
+    pub fn workspace_of_change(&self, id: i64) -> Result<Option<WorkspaceId>> {
+        self.optional("SELECT workspace_id FROM changes WHERE id = ?1", [id], |row| row.get(0))
+    }
+
+    pub fn workspace_of_undo(&self, undo_id: &str) -> Result<Option<WorkspaceId>> {
+        self.optional("SELECT workspace_id FROM changes WHERE undo_id = ?1 LIMIT 1", [undo_id], |row| {
+            row.get(0)
+        })
+    }
+
+    /// Each path that a change after the id `after` touched, with the state that it left there. Oldest first.
+    pub fn states_since(
+        &self,
+        workspace: WorkspaceId,
+        after: i64,
+    ) -> Result<Vec<(String, Option<FileState>)>> {
+        self.all(
+            "SELECT path, after_version, after_mode, id FROM changes WHERE id > ?2 AND +workspace_id = ?1
+             UNION ALL SELECT from_path, NULL, NULL, id FROM changes WHERE id > ?2 AND +workspace_id = ?1 AND +from_path NOTNULL
+             ORDER BY id",
+            (workspace, after),
+            |row| Ok((row.get(0)?, FileState::from_columns(row, 1)?)),
+        )
     }
 
     /// The id of the newest change in any workspace that was recorded before `time`, or 0.
@@ -176,7 +201,17 @@ impl Db<'_> {
 
     /// Where the file that a change touched is now, and the id at which another file took its name, if one did.
     pub fn whereabouts(&self, workspace: WorkspaceId, touched: &Change) -> Result<(String, Option<i64>)> {
-        let (mut path, mut after) = (touched.path.clone(), touched.id);
+        self.whereabouts_since(workspace, &touched.path, touched.id)
+    }
+
+    /// As [`Self::whereabouts`], for the file that was at `path` when `after` was the newest change.
+    pub fn whereabouts_since(
+        &self,
+        workspace: WorkspaceId,
+        path: &str,
+        mut after: i64,
+    ) -> Result<(String, Option<i64>)> {
+        let mut path = path.to_owned();
         loop {
             let first = |column: &str| {
                 let sql = format!(

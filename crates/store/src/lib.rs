@@ -12,12 +12,14 @@ mod consent;
 mod db;
 mod definitions;
 mod events;
+mod executors;
 mod files;
 mod history;
 mod invocations;
 mod messages;
 mod pairings;
 mod plans;
+mod preferences;
 mod quotes;
 mod retention;
 mod runs;
@@ -29,6 +31,7 @@ mod tokens;
 mod trust;
 mod undo_steps;
 mod workspaces;
+mod worktrees;
 
 pub use activity::{ActivityLog, Erasure, Source, Subject, SubjectId, Tally, fingerprint};
 pub use attention::{
@@ -45,6 +48,7 @@ pub use definitions::{
     DefinitionKey, DefinitionKind, DefinitionRef, DefinitionSource, DefinitionUpdated, DefinitionVersion,
 };
 pub use events::{Event, EventFilter, EventSpan, StoredEvent};
+pub use executors::{EditorSettings, ExecutorSettings, ExecutorType, INTERNAL_EDITOR};
 pub use files::{FileState, KnownFile, PendingWrite};
 pub use history::{ChangeFilter, ChangeGroup, RunWrite};
 pub use invocations::{Comment, Invocation};
@@ -67,4 +71,5 @@ pub use store::Store;
 pub use tokens::{NewToken, OWNER, Scope, Token, TokenKind, random_hex};
 pub use trust::Trust;
 pub use undo_steps::{PendingStep, Step};
-pub use workspaces::{PathList, WorkspaceId, WorkspaceRow};
+pub use workspaces::{Origin, PathList, WorkspaceId, WorkspaceRow};
+pub use worktrees::{FarSide, Moment, Worktree};

@@ -6,6 +6,7 @@ use std::time::Duration;
 use sidebench_error::Result;
 
 use crate::db::{Json, at_or_beneath};
+use crate::worktrees::within;
 use crate::{Db, Store, Time, WorkspaceId};
 
 const DAY: Duration = Duration::from_hours(24);
@@ -45,13 +46,14 @@ impl Store {
         })
     }
 
-    /// Erases the content of the files at or beneath `paths`, from the disk too, and counts their changes.
+    /// Erases the content of the files at or beneath `paths`, from the disk and the journals of the workspace's
+    /// worktrees too, and counts their changes.
     ///
     /// The changes stay, without patches. Content that another file has, or had, stays for that file.
     pub fn forget(&self, workspace: WorkspaceId, paths: &[String]) -> Result<usize> {
         let forgotten = self.write(|db| {
-            let (mut forgotten, mut files) = (0, Vec::new());
-            for path in paths {
+            let (mut forgotten, mut files, family) = (0, Vec::new(), db.with_worktrees(workspace)?);
+            for (workspace, path) in family.iter().flat_map(|each| paths.iter().map(move |path| (*each, path))) {
                 forgotten += db.execute(
                     concat!("UPDATE changes SET patch = '', truncated = false, omitted = 'forgotten' WHERE workspace_id = ?1 AND ", at_or_beneath!()),
                     (workspace, path),
@@ -63,8 +65,9 @@ impl Store {
             // Content that was only ever read is not tied to a path, so all that nothing needs goes.
             db.execute(
                 concat!(
-                    "DELETE FROM blobs WHERE version NOT IN (SELECT version FROM files
-                     WHERE NOT (workspace_id = ?1 AND path IN (SELECT value FROM json_each(?2))) UNION ALL ",
+                    "DELETE FROM blobs WHERE version NOT IN (SELECT version FROM (SELECT workspace_id, path, version FROM files
+                        UNION ALL SELECT workspace_id, path, version FROM bases WHERE version IS NOT NULL) AS kept
+                     WHERE NOT (", within!("kept.workspace_id", "?1"), " AND path IN (SELECT value FROM json_each(?2))) UNION ALL ",
                     versions_in_use!(),
                     ")"
                 ),
@@ -95,7 +98,7 @@ impl Db<'_> {
             concat!(
                 "UPDATE messages SET body = json_replace(body, '$.diffs', json('[]'), '$.input', NULL, '$.output', NULL,
                     '$.patch', '', '$.conflicts', json('[]'))
-                 WHERE run_id IN (SELECT id FROM runs WHERE workspace_id = ?1) AND (?2 = '' OR EXISTS (
+                 WHERE run_id IN (SELECT id FROM runs WHERE workspace_id = ?1 UNION SELECT run_id FROM worktrees WHERE workspace_id = ?1) AND (?2 = '' OR EXISTS (
                     SELECT 1 FROM (SELECT value AS path FROM json_each(body, '$.paths') UNION ALL SELECT body ->> 'path') WHERE ",
                 at_or_beneath!(),
                 "))"
@@ -134,7 +137,12 @@ impl Db<'_> {
         self.execute("DELETE FROM events WHERE id <= ?1", [through_event])?;
         self.execute("DELETE FROM sightings WHERE at <= ?1", [unused_since])?;
         self.execute(
-            concat!("DELETE FROM blobs WHERE used_at <= ?1 AND version NOT IN (SELECT version FROM files UNION ALL ", versions_in_use!(), ")"),
+            concat!(
+                "DELETE FROM blobs WHERE used_at <= ?1 AND version NOT IN (SELECT version FROM files
+                UNION ALL SELECT version FROM bases WHERE version IS NOT NULL UNION ALL ",
+                versions_in_use!(),
+                ")"
+            ),
             [unused_since],
         )?;
         Ok(())

@@ -6,7 +6,10 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 
 use crate::db::{Json, Named};
-use crate::{Author, AuthorKind, Db, DefinitionRef, Event, PermissionRequest, Plan, Time, WorkspaceId};
+use crate::worktrees::{worktree, worktree_columns};
+use crate::{
+    Author, AuthorKind, Db, DefinitionRef, Event, PermissionRequest, Plan, Time, WorkspaceId, Worktree,
+};
 
 const FILES_LISTED: u32 = 1000;
 
@@ -52,6 +55,10 @@ pub struct Run {
     pub id: String,
     pub title: String,
     pub root: String,
+    /// The worktree of a run outside `local`. Operations take it as `root`, until it is discarded.
+    pub work_root: Option<String>,
+    /// Set when `work_root` is.
+    pub worktree: Option<Worktree>,
     pub kind: RunKind,
     /// Set for launched and connected runs. In a playbook it is the one that was last prompted.
     pub agent: Option<String>,
@@ -178,6 +185,23 @@ impl Run {
         self.playbook.as_ref().or(self.agent.as_ref()).unwrap_or(&self.title)
     }
 
+    /// The workspace whose files it changes: its worktree, if it has one.
+    pub fn work_workspace(&self) -> WorkspaceId {
+        self.worktree.as_ref().map_or(self.workspace, |worktree| worktree.workspace)
+    }
+
+    pub fn belongs_to(&self, workspace: WorkspaceId) -> bool {
+        [self.workspace, self.work_workspace()].contains(&workspace)
+    }
+
+    pub fn is_remote(&self) -> bool {
+        self.worktree.as_ref().is_some_and(|worktree| worktree.executor.kind.is_remote())
+    }
+
+    pub fn is_discarded(&self) -> bool {
+        self.worktree.as_ref().is_some_and(|worktree| worktree.discarded_at.is_some())
+    }
+
     pub fn has_steps_left(&self) -> bool {
         self.plan.as_ref().is_some_and(|plan| !plan.remaining().is_empty())
     }
@@ -193,10 +217,14 @@ impl Run {
 
 macro_rules! select_runs {
     () => {
-        "SELECT runs.id, title, root, kind, agent, executor, permissions, timeout_s, status, reason, exit_code, usage,
-                invocation_id, created_at, ended_at, pending_permission, workspace_id, token_id, pid, pid_started, session_id,
-                playbook, schedule_id, definitions, plan
-         FROM runs JOIN workspaces ON workspaces.id = workspace_id "
+        concat!(
+            "SELECT runs.id, title, main.root, kind, agent, runs.executor, permissions, timeout_s, status, reason, exit_code,
+                usage, invocation_id, created_at, ended_at, pending_permission, runs.workspace_id, token_id, pid, pid_started,
+                session_id, playbook, schedule_id, definitions, plan, own.root, ",
+            worktree_columns!(),
+            " FROM runs JOIN workspaces AS main ON main.id = runs.workspace_id
+              LEFT JOIN worktrees ON worktrees.run_id = runs.id LEFT JOIN workspaces AS own ON own.id = worktrees.workspace_id "
+        )
     };
 }
 
@@ -241,6 +269,7 @@ impl Db<'_> {
                 run.id,
             ],
         )?;
+        run.worktree.iter().try_for_each(|worktree| self.save_worktree(&run.id, worktree))?;
         self.emit(Some(run.workspace), Some(&run.id), run)
     }
 
@@ -255,7 +284,7 @@ impl Db<'_> {
 
     pub fn run_by_key(&self, workspace: WorkspaceId, key: &str) -> Result<Option<Run>> {
         self.optional(
-            concat!(select_runs!(), "WHERE workspace_id = ?1 AND idempotency_key = ?2"),
+            concat!(select_runs!(), "WHERE runs.workspace_id = ?1 AND idempotency_key = ?2"),
             (workspace, key),
             run,
         )
@@ -266,7 +295,7 @@ impl Db<'_> {
         self.all(
             concat!(
                 select_runs!(),
-                "WHERE (?1 IS NULL OR workspace_id = ?1) AND (?2 IS NULL OR status = ?2)
+                "WHERE (?1 IS NULL OR ?1 IN (runs.workspace_id, worktrees.workspace_id)) AND (?2 IS NULL OR status = ?2)
                    AND (?3 IS NULL OR EXISTS (SELECT 1 FROM changes WHERE run_id = runs.id AND path = ?3)
                                    OR EXISTS (SELECT 1 FROM run_reads WHERE run_id = runs.id AND path = ?3))
                    AND (?4 IS NULL OR runs.rowid < (SELECT rowid FROM runs WHERE id = ?4))
@@ -291,7 +320,10 @@ impl Db<'_> {
 
     pub fn run_by_session(&self, workspace: WorkspaceId, session_id: &str) -> Result<Option<Run>> {
         self.optional(
-            concat!(select_runs!(), "WHERE workspace_id = ?1 AND session_id = ?2 ORDER BY runs.rowid DESC"),
+            concat!(
+                select_runs!(),
+                "WHERE runs.workspace_id = ?1 AND session_id = ?2 ORDER BY runs.rowid DESC"
+            ),
             (workspace, session_id),
             run,
         )
@@ -319,12 +351,16 @@ impl Db<'_> {
     pub fn note_read(&self, workspace: WorkspaceId, viewer: &str, path: &str) -> Result<()> {
         let readers: Vec<String> = self.all(
             "INSERT OR IGNORE INTO run_reads (run_id, path)
-             SELECT id, ?3 FROM runs WHERE (id = ?2 OR token_id = ?2) AND workspace_id = ?1 AND ended_at IS NULL
+             SELECT id, ?3 FROM runs WHERE (id = ?2 OR token_id = ?2) AND ended_at IS NULL
+               AND ?1 = coalesce((SELECT workspace_id FROM worktrees WHERE run_id = runs.id), workspace_id)
              RETURNING run_id",
             (workspace, viewer, path),
             |row| row.get(0),
         )?;
-        readers.iter().try_for_each(|id| self.emit(Some(workspace), Some(id), &self.stored_run(id)?))
+        readers.iter().try_for_each(|id| {
+            let run = self.stored_run(id)?;
+            self.emit(Some(run.workspace), Some(id), &run)
+        })
     }
 }
 
@@ -334,6 +370,8 @@ fn run(row: &Row) -> rusqlite::Result<Run> {
         id: row.get(0)?,
         title: row.get(1)?,
         root: row.get(2)?,
+        work_root: row.get(25)?,
+        worktree: worktree(row, 26)?,
         kind: row.get::<_, Named<_>>(3)?.0,
         agent: row.get(4)?,
         executor: row.get(5)?,

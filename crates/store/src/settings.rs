@@ -1,5 +1,6 @@
 //! `config.toml`: the limits and settings, and the last good ones when the file is broken.
 
+use std::collections::BTreeMap;
 use std::fs;
 use std::io::ErrorKind;
 use std::path::PathBuf;
@@ -10,7 +11,7 @@ use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize};
 
-use crate::Event;
+use crate::{EditorSettings, Event, ExecutorSettings};
 
 /// The doc comments here become the comments of a new `config.toml` and the table in the docs.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -60,6 +61,20 @@ pub struct Settings {
     /// The size of the database past which the oldest history is dropped.
     #[serde(deserialize_with = "positive")]
     pub journal_max_bytes: usize,
+    /// How long after its run a worktree is removed, if it holds no work that has not been applied.
+    #[serde(deserialize_with = "positive")]
+    pub worktree_days: usize,
+    /// How long a remote executor may be silent before its connection counts as lost.
+    #[serde(deserialize_with = "positive")]
+    pub executor_silence_s: usize,
+    /// The program that serves the embedded VS Code on this machine: a name on the PATH, or a path.
+    pub code_server: String,
+    #[serde(deserialize_with = "crate::executors::executors", skip_serializing)]
+    #[schemars(skip)]
+    pub executors: BTreeMap<String, ExecutorSettings>,
+    #[serde(deserialize_with = "crate::executors::editors", skip_serializing)]
+    #[schemars(skip)]
+    pub editors: BTreeMap<String, EditorSettings>,
 }
 
 impl Default for Settings {
@@ -80,6 +95,11 @@ impl Default for Settings {
             max_transcript_bytes: 32 << 20,
             journal_days: 30,
             journal_max_bytes: 2 << 30,
+            worktree_days: 7,
+            executor_silence_s: 45,
+            code_server: "code-server".into(),
+            executors: BTreeMap::new(),
+            editors: BTreeMap::new(),
         }
     }
 }

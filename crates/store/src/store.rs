@@ -17,6 +17,7 @@ use crate::{Clock, Db, Settings, SettingsChanged, Time};
 const MIGRATIONS: &[M] = &[
     M::up(include_str!("../migrations/001_workspace.sql")),
     M::up(include_str!("../migrations/002_companion.sql")),
+    M::up(include_str!("../migrations/003_executors.sql")),
 ];
 
 pub struct Store {

@@ -16,6 +16,17 @@ pub struct WorkspaceRow {
     pub root: String,
     /// When the last complete scan began.
     pub scanned_at: Option<Time>,
+    /// Set for a run's worktree.
+    pub origin: Option<Origin>,
+}
+
+/// Whose worktree a workspace is.
+#[derive(Debug, Clone)]
+pub struct Origin {
+    pub run_id: String,
+    /// The workspace that it is a copy of.
+    pub workspace: WorkspaceId,
+    pub root: String,
 }
 
 /// A list of paths that every surface shares, in the order in which they were added.
@@ -43,7 +54,26 @@ impl Db<'_> {
         )?;
         let id = self.value("SELECT id FROM workspaces WHERE root = ?1", [root])?;
         let scanned_at = self.value("SELECT scanned_at FROM workspaces WHERE id = ?1", [id])?;
-        Ok(WorkspaceRow { id, root: root.into(), scanned_at })
+        Ok(WorkspaceRow { id, root: root.into(), scanned_at, origin: None })
+    }
+
+    /// A worktree is opened when it is used, so it never counts as open.
+    pub fn add_worktree_workspace(&self, root: &str) -> Result<WorkspaceId> {
+        self.value("INSERT INTO workspaces (root, is_open) VALUES (?1, false) RETURNING id", [root])
+    }
+
+    /// Those that have not been discarded, oldest first.
+    pub fn worktrees(&self) -> Result<Vec<WorkspaceRow>> {
+        self.all(
+            "SELECT own.id, own.root, own.scanned_at, run_id, main.id, main.root FROM worktrees
+             JOIN workspaces AS own ON own.id = worktrees.workspace_id JOIN runs ON runs.id = run_id
+             JOIN workspaces AS main ON main.id = runs.workspace_id WHERE discarded_at IS NULL ORDER BY own.id",
+            [],
+            |row| {
+                let origin = Origin { run_id: row.get(3)?, workspace: row.get(4)?, root: row.get(5)? };
+                Ok(WorkspaceRow { origin: Some(origin), ..workspace_row(row)? })
+            },
+        )
     }
 
     pub fn close_workspace(&self, id: WorkspaceId) -> Result<()> {
@@ -120,7 +150,7 @@ impl Db<'_> {
 }
 
 fn workspace_row(row: &Row) -> rusqlite::Result<WorkspaceRow> {
-    Ok(WorkspaceRow { id: row.get(0)?, root: row.get(1)?, scanned_at: row.get(2)? })
+    Ok(WorkspaceRow { id: row.get(0)?, root: row.get(1)?, scanned_at: row.get(2)?, origin: None })
 }
 
 impl ToSql for WorkspaceId {

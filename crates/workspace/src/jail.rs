@@ -7,6 +7,7 @@ use std::fs;
 use std::path::{Component, Path, PathBuf};
 
 use cap_std::fs::Dir;
+use parking_lot::Mutex;
 use sidebench_error::{Code, Error, IoContext, Result};
 
 /// As many as Linux follows.
@@ -17,6 +18,8 @@ pub(crate) struct Jail {
     root: PathBuf,
     /// Sidebench's home, if the workspace contains it. It holds the owner's token.
     home: Option<PathBuf>,
+    /// What the root is called on another machine, whose agent names files by that.
+    alias: Mutex<Option<PathBuf>>,
 }
 
 /// One path in its three forms, each relative to the root. The root itself is empty.
@@ -41,7 +44,15 @@ pub(crate) enum Follow {
 impl Jail {
     /// Both paths must be canonical.
     pub(crate) fn new(root: PathBuf, home: &Path) -> Self {
-        Self { home: home.starts_with(&root).then(|| home.to_owned()), root }
+        Self { home: home.starts_with(&root).then(|| home.to_owned()), root, alias: Mutex::default() }
+    }
+
+    pub(crate) fn alias(&self) -> Option<PathBuf> {
+        self.alias.lock().clone()
+    }
+
+    pub(crate) fn set_alias(&self, alias: PathBuf) {
+        *self.alias.lock() = Some(alias);
     }
 
     pub(crate) fn root(&self) -> &Path {
@@ -68,7 +79,8 @@ impl Jail {
             let message = format!("a path cannot hold a NUL character or be over {MAX_PATH_BYTES} bytes");
             return Err(Error::invalid(message, "Send a path relative to the workspace's root."));
         }
-        let asked = self.root.join(path);
+        let from_alias = self.alias().and_then(|alias| Path::new(path).strip_prefix(alias).ok());
+        let asked = self.root.join(from_alias.unwrap_or(Path::new(path)));
         let real = |path_to: &Path| follow_links(path_to, &mut 0).ok_or_else(|| link_loop(path));
         let entry = match (asked.parent(), asked.file_name()) {
             (Some(folder), Some(name)) => real(folder)?.join(name),

@@ -8,12 +8,14 @@ mod disk;
 pub mod files;
 pub mod git;
 mod jail;
+mod mirror;
 mod open_workspaces;
 mod record;
 mod workspace;
 
 pub use caller::{Viewer, Writer};
-pub use disk::replace_file;
-pub use open_workspaces::{OpenWorkspaces, WorkspaceUpdated};
+pub use disk::{replace_file, state_of};
+pub use mirror::Urgency;
+pub use open_workspaces::{OpenWorkspaces, WORKTREES, WorkspaceUpdated};
 pub use record::{GitChanged, RunningCommand, RunningEdit, TreeChanged, Vigil, WatchMode, is_secret};
 pub use workspace::{Paths, Progress, Workspace, WorkspaceStatus};

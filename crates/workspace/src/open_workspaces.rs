@@ -1,21 +1,34 @@
 //! The workspaces that are open. No file belongs to two of them.
+//!
+//! The worktrees of runs are workspaces too, but each is open only while it is in use.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::{Code, Error, IoContext, Result};
-use sidebench_store::{Event, Store, WorkspaceId};
+use sidebench_store::{Event, Store, WorkspaceId, WorkspaceRow};
 
 use crate::Workspace;
 use crate::jail::is_in_git_dir;
 
+/// The folder of the home that holds a folder for each run with a worktree.
+pub const WORKTREES: &str = "worktrees";
+const WORKTREE_IDLE: Duration = Duration::from_mins(5);
+/// Each has a watcher, and a user gets 128 of those for all programs.
+const IDLE_WORKTREES: usize = 12;
+/// The list's, and the recorder's.
+const OWN_REFERENCES: usize = 2;
+
 pub struct OpenWorkspaces {
     store: Arc<Store>,
     open: Mutex<Vec<Arc<Workspace>>>,
+    /// Each with when it was last asked for.
+    worktrees: Mutex<Vec<(Arc<Workspace>, Instant)>>,
 }
 
 /// A workspace was opened or closed.
@@ -43,15 +56,65 @@ impl OpenWorkspaces {
                 mark_closed(&store, row.id, row.root)?;
             }
         }
-        Ok(Self { store, open: Mutex::new(open) })
+        Ok(Self { store, open: Mutex::new(open), worktrees: Mutex::default() })
     }
 
+    /// Not the worktrees.
     pub fn all(&self) -> Vec<Arc<Workspace>> {
         self.open.lock().clone()
     }
 
     pub fn by_id(&self, id: WorkspaceId) -> Option<Arc<Workspace>> {
-        self.open.lock().iter().find(|workspace| workspace.id == id).cloned()
+        let open = self.open.lock().iter().find(|workspace| workspace.id == id).cloned();
+        open.or_else(|| {
+            self.worktree(|own, _| own == id).inspect_err(|error| tracing::warn!("{error}")).ok()?
+        })
+    }
+
+    /// Those that are in use, or were a moment ago.
+    pub fn open_worktrees(&self) -> Vec<Arc<Workspace>> {
+        self.worktrees.lock().iter().map(|(worktree, _)| worktree.clone()).collect()
+    }
+
+    /// The worktree whose id and root are meant, unless it has been discarded.
+    fn worktree(&self, is_meant: impl Fn(WorkspaceId, &str) -> bool) -> Result<Option<Arc<Workspace>>> {
+        let mut open = self.worktrees.lock();
+        if let Some((worktree, used)) = open.iter_mut().find(|(it, _)| is_meant(it.id, &it.root)) {
+            *used = Instant::now();
+            return Ok(Some(worktree.clone()));
+        }
+        let is_there = |row: &WorkspaceRow| is_meant(row.id, &row.root) && Path::new(&row.root).is_dir();
+        let Some(row) = self.store.read(|db| db.worktrees())?.into_iter().find(is_there) else {
+            return Ok(None);
+        };
+        let worktree = Workspace::open(self.store.clone(), row)?;
+        open.push((worktree.clone(), Instant::now()));
+        Ok(Some(worktree))
+    }
+
+    /// Stops watching the worktrees that nothing holds and nobody has asked for lately. Says whether any is left.
+    pub fn close_idle_worktrees(&self) -> bool {
+        let mut open = self.worktrees.lock();
+        open.sort_by_key(|(_, used)| used.elapsed());
+        let mut idle = 0;
+        open.retain(|(worktree, used)| {
+            let is_held = Arc::strong_count(worktree) > OWN_REFERENCES;
+            idle += usize::from(!is_held);
+            let stays = is_held || idle <= IDLE_WORKTREES && used.elapsed() < WORKTREE_IDLE;
+            if !stays {
+                worktree.close();
+            }
+            stays
+        });
+        !open.is_empty()
+    }
+
+    /// For one that is stored as discarded, and so will not be opened again.
+    pub fn close_worktree(&self, id: WorkspaceId) {
+        self.worktrees
+            .lock()
+            .extract_if(.., |(worktree, _)| worktree.id == id)
+            .for_each(|(it, _)| it.close());
     }
 
     /// The open workspace that is, or contains, an absolute path.
@@ -61,6 +124,10 @@ impl OpenWorkspaces {
         let holds = |root: &str| {
             real.as_ref().map_or(Path::new(root) == Path::new(path), |real| real.starts_with(root))
         };
+        // A workspace may hold the home, but not the worktrees that lie there.
+        if real.as_deref().unwrap_or(Path::new(path)).starts_with(self.store.home().join(WORKTREES)) {
+            return self.worktree(|_, root| holds(root));
+        }
         Ok(self.open.lock().iter().find(|workspace| holds(&workspace.root)).cloned())
     }
 
@@ -105,9 +172,8 @@ impl OpenWorkspaces {
 
     /// Stops watching everything, and leaves it to be opened again at the next start.
     pub fn shut_down(&self) {
-        for workspace in self.open.lock().drain(..) {
-            workspace.close();
-        }
+        self.open.lock().drain(..).for_each(|workspace| workspace.close());
+        self.worktrees.lock().drain(..).for_each(|(worktree, _)| worktree.close());
     }
 
     fn checked_root(&self, path: &str) -> Result<String> {

@@ -10,12 +10,13 @@ use parking_lot::{Condvar, Mutex, MutexGuard, ReentrantMutex};
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::{IoContext, Result};
-use sidebench_store::{Author, Change, Settings, Store, Time, WorkspaceId, WorkspaceRow, random_hex};
+use sidebench_store::{Author, Change, Origin, Settings, Store, Time, WorkspaceId, WorkspaceRow, random_hex};
 
 use crate::WatchMode;
 use crate::disk::stat;
 use crate::files::ToldTimes;
 use crate::jail::{Follow, Jail};
+use crate::mirror::Mirror;
 use crate::record::{IgnoreRules, Visit, Watcher, is_temp_name, temp_name, walk};
 
 /// Opening does not wait for the baseline, but most folders need no more than this to have one.
@@ -26,6 +27,7 @@ const NEWEST_CHANGES: u32 = 100;
 pub struct Workspace {
     pub(crate) id: WorkspaceId,
     pub(crate) root: String,
+    origin: Option<Origin>,
     pub(crate) jail: Jail,
     pub(crate) store: Arc<Store>,
     pub(crate) watcher: Watcher,
@@ -52,6 +54,7 @@ pub struct Workspace {
     pub(crate) edits: Mutex<Vec<(Author, String)>>,
     pub(crate) last_warning: Mutex<Option<String>>,
     pub(crate) told_times: ToldTimes,
+    pub(crate) mirror: Mutex<Option<Mirror>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -93,6 +96,8 @@ impl Workspace {
             // The next millisecond, because the times of files are rounded down.
             opened_at: Time::from(SystemTime::now()).plus(Duration::from_millis(1)),
             root: row.root,
+            origin: row.origin,
+            mirror: Mutex::default(),
             store,
             git_turn: Mutex::default(),
             judging: Mutex::default(),
@@ -147,6 +152,16 @@ impl Workspace {
     /// Absolute, and free of symlinks.
     pub fn root(&self) -> &str {
         &self.root
+    }
+
+    /// Set for a run's worktree.
+    pub fn origin(&self) -> Option<&Origin> {
+        self.origin.as_ref()
+    }
+
+    /// Its own root or, for a worktree, that of the workspace whose trust it inherits.
+    pub fn main_root(&self) -> &str {
+        self.origin.as_ref().map_or(&self.root, |origin| &origin.root)
     }
 
     pub fn store(&self) -> &Store {

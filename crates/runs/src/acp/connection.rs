@@ -1,14 +1,14 @@
 //! An agent's process, and JSON-RPC over its pipes. Threads do all the waiting, so no agent can block its caller.
 
-use std::io::{self, BufRead, BufReader, Read, Write};
-use std::process::Command;
+use std::io::{BufRead, BufReader, Read, Write};
 use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, mpsc};
 use std::thread;
 
 use serde::Deserialize;
 use serde_json::{Value, json};
-use sidebench_process::{Pipes, Supervised, Tail};
+use sidebench_executors::Started;
+use sidebench_process::Tail;
 
 use super::{Heard, Request};
 
@@ -49,7 +49,6 @@ struct Envelope {
 }
 
 pub(crate) struct Connection {
-    pub(crate) pid: i32,
     lines: Option<mpsc::Sender<String>>,
     requests: u64,
     output: Arc<Output>,
@@ -66,14 +65,13 @@ struct Output {
 impl Connection {
     /// `deliver` may block, which holds the agent back. `Exited` is always the last thing that it gets.
     pub(crate) fn open(
-        supervisor: Command,
+        Started { mut stdin, stdout, stderr, wait, .. }: Started,
         allowance: usize,
         deliver: impl Fn(Incoming) + Clone + Send + 'static,
-    ) -> io::Result<Self> {
-        let (process, Pipes { mut stdin, stdout, stderr }) = Supervised::start(supervisor)?;
+    ) -> Self {
         let output = Arc::new(Output { allowance: allowance.into(), tail: Tail::new(TAIL_BYTES) });
         let (lines, to_write) = mpsc::channel::<String>();
-        let connection = Self { pid: process.pid(), lines: Some(lines), requests: 0, output: output.clone() };
+        let connection = Self { lines: Some(lines), requests: 0, output: output.clone() };
 
         thread::spawn(move || to_write.into_iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
         let (shared, on_message, on_error) = (output.clone(), deliver.clone(), deliver.clone());
@@ -82,9 +80,9 @@ impl Connection {
             thread::spawn(move || output.read_errors(stderr, &on_error)),
         ];
         thread::spawn(move || {
-            deliver(Incoming::Exited(process.wait(|| readers.iter().all(thread::JoinHandle::is_finished))))
+            deliver(Incoming::Exited(wait(&|| readers.iter().all(thread::JoinHandle::is_finished))))
         });
-        Ok(connection)
+        connection
     }
 
     pub(crate) fn allow(&self, bytes: usize) {

@@ -2,6 +2,7 @@
 
 use agent_client_protocol_schema::v1 as acp;
 use serde_json::{Value, json};
+use sidebench_executors::Environment;
 
 use super::RpcError;
 use crate::evidence::texts_in;
@@ -17,9 +18,10 @@ pub(crate) struct Abilities(acp::AgentCapabilities);
 
 /// How an agent reaches Sidebench's tools.
 pub(crate) struct Mcp<'a> {
-    pub(crate) url: &'a str,
+    /// `None` where no port leads to the daemon.
+    pub(crate) url: Option<&'a str>,
     pub(crate) program: &'a str,
-    pub(crate) home: &'a str,
+    pub(crate) env: &'a Environment,
     pub(crate) token: &'a str,
 }
 
@@ -56,14 +58,17 @@ impl Abilities {
     }
 
     pub(crate) fn new_session(&self, root: &str, mcp: &Mcp) -> Request {
-        let server = match self.0.mcp_capabilities.http {
-            true => json!({
-                "type": "http", "name": "sidebench", "url": mcp.url,
+        let env = [("SIDEBENCH_TOKEN", mcp.token)]
+            .into_iter()
+            .chain(mcp.env.iter().map(|(name, value)| (&**name, &**value)));
+        let server = match mcp.url.filter(|_| self.0.mcp_capabilities.http) {
+            Some(url) => json!({
+                "type": "http", "name": "sidebench", "url": url,
                 "headers": [{ "name": "Authorization", "value": format!("Bearer {}", mcp.token) }],
             }),
-            false => json!({
+            None => json!({
                 "name": "sidebench", "command": mcp.program, "args": ["mcp"],
-                "env": [{ "name": "SIDEBENCH_TOKEN", "value": mcp.token }, { "name": "SIDEBENCH_HOME", "value": mcp.home }],
+                "env": Vec::from_iter(env.map(|(name, value)| json!({ "name": name, "value": value }))),
             }),
         };
         Request { method: "session/new", params: json!({ "cwd": root, "mcpServers": [server] }) }

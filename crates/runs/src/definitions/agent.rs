@@ -5,10 +5,10 @@ use std::path::{Path, PathBuf};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sidebench_error::Result;
+use sidebench_executors::Environment;
 use sidebench_store::Permissions;
 
 use super::syntax::{fault, front_matter, line_of};
-use crate::Environment;
 
 /// An agent, with all that it extends filled in.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]

@@ -18,7 +18,7 @@ use super::{Agent, Arguments, Shelf, Skill, normal_name};
 use crate::trust;
 
 pub struct Catalog<'a> {
-    pub(super) store: &'a Store,
+    pub(crate) store: &'a Store,
     pub(super) workspace: Option<&'a Workspace>,
     pub(super) is_trusted: bool,
     /// What has been resolved, each with its file.

@@ -47,6 +47,9 @@ pub struct ListedAgent {
     pub permissions: Permissions,
     /// What is wrong with its definition.
     pub error: Option<String>,
+    /// `None` if its definition is broken.
+    #[serde(skip)]
+    pub program: Option<String>,
 }
 
 impl ListedAgent {
@@ -58,12 +61,13 @@ impl ListedAgent {
         folder: &Path,
     ) -> Self {
         let installed = agent.as_ref().is_some_and(|agent| agent.program(path, folder).is_some());
-        let Agent { description, install, permissions, .. } = agent.unwrap_or_default();
+        let Agent { description, install, permissions, command, .. } = agent.unwrap_or_default();
         Self {
             name,
             description,
             source,
             installed,
+            program: command.into_iter().next(),
             install,
             permissions: permissions.unwrap_or_default(),
             error: None,

@@ -47,9 +47,12 @@ impl Skill {
         Ok(Self { name: name.into(), description: description.trim().into(), body, file })
     }
 
-    /// What an agent is told of it.
-    pub(crate) fn offer(&self) -> String {
+    /// What an agent is told of it. One on another machine cannot read its files.
+    pub(crate) fn offer(&self, is_remote: bool) -> String {
         let Self { name, description, body, file } = self;
+        if is_remote {
+            return format!("[Sidebench] You have the skill {name}: {description}\n\n{body}");
+        }
         let instructions =
             if body.len() <= MAX_QUOTED_BYTES { body } else { "Read that file when the skill applies." };
         format!(

@@ -1,14 +1,14 @@
-//! A playbook's `run` step: one command under a supervisor, shown and credited as an agent's shell command is.
+//! A playbook's `run` step, or an executor's set-up: one command under a supervisor, shown and credited as an agent's shell command is.
 
-use std::io::Read;
-use std::process::ChildStdin;
+use std::io::Write;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
 use serde_json::json;
-use sidebench_error::{IoContext, Result};
-use sidebench_process::{Pipes, Supervised, Tail};
+use sidebench_error::Result;
+use sidebench_executors::Started;
+use sidebench_process::Tail;
 use sidebench_store::{ToolKind, WorkStatus, random_hex};
 
 use super::conversation::Conversation;
@@ -22,28 +22,26 @@ const OUTPUT_KEPT: usize = 16 << 10;
 
 /// Dropping it ends the command and all that it started, and waits for that.
 struct Job {
-    lifeline: Option<ChildStdin>,
+    lifeline: Option<Box<dyn Write + Send>>,
     status: Receiver<i32>,
 }
 
 impl Job {
-    fn start(
-        supervisor: std::process::Command,
+    fn follow(
+        Started { stdin, stdout, stderr, wait, .. }: Started,
         output: &Arc<Tail>,
         mailbox: Arc<Mailbox>,
-    ) -> std::io::Result<Self> {
-        let (process, Pipes { stdin, stdout, stderr }) = Supervised::start(supervisor)?;
-        let pipes: [Box<dyn Read + Send>; 2] = [Box::new(stdout), Box::new(stderr)];
-        let readers = pipes.map(|mut pipe| {
+    ) -> Self {
+        let readers = [stdout, stderr].map(|mut pipe| {
             let output = output.clone();
             thread::spawn(move || std::io::copy(&mut pipe, &mut &*output))
         });
         let (exited, status) = mpsc::channel();
         thread::spawn(move || {
-            let _ = exited.send(process.wait(|| readers.iter().all(thread::JoinHandle::is_finished)));
+            let _ = exited.send(wait(&|| readers.iter().all(thread::JoinHandle::is_finished)));
             mailbox.wake();
         });
-        Ok(Self { lifeline: Some(stdin), status })
+        Self { lifeline: Some(stdin), status }
     }
 }
 
@@ -63,14 +61,11 @@ impl Conversation<'_> {
         env: &[(String, String)],
     ) -> Result<(i32, String), Ending> {
         let runs = self.driver.runs.clone();
-        let workspace = runs.workspace_of(&self.run)?;
-        workspace.await_baseline();
-        crate::trust::require(&workspace)?;
+        runs.executors.work_of(&self.run)?.await_baseline();
+        crate::trust::require(&*runs.workspace_of(&self.run)?)?;
         self.heed()?;
         let id = random_hex::<8>()?;
         let secret = runs.store.write(|db| db.issue_token(&token_of(&self.run, &id)))?;
-        let mut supervisor = self.supervisor(&secret);
-        supervisor.args(["--no-input", "--"]).args(argv).envs(env.iter().cloned());
 
         let call =
             Report { id, kind: Some(ToolKind::Execute), title: Some(title.into()), ..Report::default() };
@@ -81,7 +76,8 @@ impl Conversation<'_> {
             ..call.clone()
         })?;
         let output = Arc::new(Tail::new(OUTPUT_KEPT));
-        let job = Job::start(supervisor, &output, self.driver.mailbox.clone()).about(&argv[0]);
+        let started = self.start(argv, env.iter().cloned().collect(), &secret, false);
+        let job = started.map(|started| Job::follow(started, &output, self.driver.mailbox.clone()));
         let status = job.map_err(Ending::from).and_then(|job| self.await_job(&job, &output));
         let outcome = if matches!(status, Ok(0)) { WorkStatus::Completed } else { WorkStatus::Failed };
         self.report(Report { status: Some(outcome), output: Some(output.text()), ..call })?;
@@ -92,7 +88,7 @@ impl Conversation<'_> {
         let mut printed = 0;
         loop {
             if let Ok(status) = job.status.try_recv() {
-                return Ok(status);
+                return self.require_connection().map(|()| status);
             }
             if std::mem::replace(&mut printed, output.total()) != printed {
                 self.note_life()?;

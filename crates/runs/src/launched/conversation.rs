@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use serde_json::Value;
 use sidebench_error::Result;
+use sidebench_executors::Site;
 use sidebench_store::{AttentionCause, AttentionKind, MessageBody, Run, RunReason, RunStatus, Time};
 
 use super::driver::{Driver, Ending};
@@ -28,6 +29,8 @@ const JUNK_PATIENCE: Duration = Duration::from_secs(10);
 pub(super) struct Conversation<'a> {
     pub(super) driver: &'a mut Driver,
     pub(super) run: Run,
+    /// Set once it has arrived.
+    pub(super) site: Option<Site>,
     pub(super) witness: Arc<Mutex<Witness>>,
     pub(super) transcript: Transcript,
     /// The first is the one that the person is being asked.
@@ -55,6 +58,7 @@ impl<'a> Conversation<'a> {
             transcript: Transcript::new(driver.runs.store.clone()),
             driver,
             run,
+            site: None,
             witness,
             questions: VecDeque::new(),
             is_prompted: false,
@@ -145,6 +149,9 @@ impl<'a> Conversation<'a> {
             let Some((at, incoming)) = received else { continue };
             if !matches!(incoming, Incoming::Junk | Incoming::Exited(_)) {
                 self.note_life()?;
+            }
+            if matches!(incoming, Incoming::Exited(_)) {
+                self.require_connection()?;
             }
             match incoming {
                 Incoming::Response { id, result } if Some(id) == asked => return Ok(result),

@@ -6,6 +6,7 @@ use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
 use sidebench_error::{Error, Result};
+use sidebench_executors::Site;
 use sidebench_store::{Run, RunReason, RunStatus, Time};
 
 use super::conversation::Conversation;
@@ -33,6 +34,8 @@ pub(super) struct AgentProcess {
     pub(super) agent: Agent,
     /// Its token, which works only during an invocation.
     pub(super) secret: String,
+    /// Keeps a remote executor connected while the agent waits for a follow-up.
+    pub(super) _site: Site,
     pub(super) session: Option<Session>,
     pub(super) has_exited: bool,
 }

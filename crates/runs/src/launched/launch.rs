@@ -1,13 +1,15 @@
 //! Launching an agent or a playbook: checking all that it needs, and putting its run in the queue.
 
-use std::collections::BTreeMap;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Comment, NewRun, Permissions, Plan, PlannedStep, Run, RunKind, random_hex};
+use sidebench_executors::{Environment, NewWorktree};
+use sidebench_store::{
+    Comment, Db, ExecutorType, NewRun, Permissions, Plan, PlannedStep, Run, RunKind, random_hex,
+};
 use sidebench_workspace::Workspace;
 
 use crate::Runs;
@@ -16,8 +18,6 @@ use crate::state::{enqueue, title_of};
 
 const MAX_PROMPT_BYTES: usize = 1 << 20;
 const MAX_KEY_BYTES: usize = 200;
-
-pub type Environment = BTreeMap<String, String>;
 
 /// It needs either `agent` and `prompt`, or `playbook`.
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
@@ -33,7 +33,7 @@ pub struct LaunchRequest {
     pub args: Option<Arguments>,
     /// The workspace's absolute path.
     pub root: Option<String>,
-    /// Where it executes. This release has only `local`, the default.
+    /// A name from `executors::list`. The default is `local`.
     pub executor: Option<String>,
     /// The default is the playbook's, or else the agent's, or else `ask`.
     pub permissions: Option<Permissions>,
@@ -59,13 +59,6 @@ impl LaunchRequest {
                 ));
             }
         }
-        if let Some(other) = self.executor.as_ref().filter(|executor| *executor != "local") {
-            return Err(Error::new(
-                Code::NotFound,
-                format!("there is no executor {other:?}"),
-                "The only one is local.",
-            ));
-        }
         if self.idempotency_key.as_ref().is_some_and(|key| key.is_empty() || key.len() > MAX_KEY_BYTES) {
             return Err(Error::invalid(
                 format!("idempotency_key must have from 1 to {MAX_KEY_BYTES} bytes"),
@@ -77,6 +70,7 @@ impl LaunchRequest {
 
     /// Resolves every definition that it will need, and gives the plan and the default permissions.
     pub(crate) fn resolve(&self, catalog: &mut Catalog) -> Result<(Option<Plan>, Permissions)> {
+        self.executor.iter().try_for_each(|name| sidebench_executors::find(catalog.store, name).map(drop))?;
         let arguments = self.args.clone().unwrap_or_default();
         let (plan, permissions) =
             self.playbook.as_ref().map(|name| catalog.plan(name, &arguments)).transpose()?.unzip();
@@ -110,11 +104,16 @@ impl Runs {
         let title = title_of(&playbook.as_deref().into_iter().chain(prompt).collect::<Vec<_>>().join(": "));
         let (id, token_id, idempotency_key) =
             (random_hex::<8>()?, random_hex::<8>()?, request.idempotency_key.as_deref());
-        self.scheduling(request.env.clone(), |db| {
+        let first = |db: &Db| {
+            Ok(idempotency_key.map(|key| db.run_by_key(workspace.id(), key)).transpose()?.flatten())
+        };
+        let (executor, settings) =
+            sidebench_executors::find(&self.store, request.executor.as_deref().unwrap_or("local"))?;
+        let needs_copy = settings.kind != ExecutorType::Local && self.store.read(|db| first(db))?.is_none();
+        let worktree = needs_copy.then(|| NewWorktree::copy(workspace, &id, settings)).transpose()?;
+        let launched = self.scheduling(request.env.clone(), |db| {
             let workspace = workspace.id();
-            if let Some(first) =
-                idempotency_key.map(|key| db.run_by_key(workspace, key)).transpose()?.flatten()
-            {
+            if let Some(first) = first(db)? {
                 return Ok(first.id);
             }
             let new = NewRun {
@@ -126,7 +125,7 @@ impl Runs {
                 idempotency_key,
             };
             let mut run = Run {
-                executor: Some("local".into()),
+                executor: Some(executor),
                 permissions: Some(request.permissions.unwrap_or(permissions)),
                 timeout_s: request.timeout_s.map(NonZeroU32::get),
                 schedule_id: schedule_id.map(Into::into),
@@ -136,9 +135,14 @@ impl Runs {
                 definitions,
                 ..db.add_run(&new)?
             };
+            worktree.iter().try_for_each(|worktree| worktree.give_to(db, &mut run))?;
             enqueue(db, &mut run, prompt, &[])?;
             db.save_run(&run).map(|()| run.id)
-        })
+        });
+        // The run may be stored although starting it failed.
+        let is_stored = self.store.read(|db| db.run(&id)).map_or(true, |run| run.is_some());
+        worktree.into_iter().filter(|_| is_stored).for_each(NewWorktree::keep);
+        launched
     }
 }
 

@@ -1,10 +1,8 @@
 //! Starts an agent's process and opens its conversation, unless they are still there from the last invocation.
 
-use std::path::Path;
-use std::process::Command;
 use std::time::{Duration, Instant};
 
-use sidebench_error::{IoContext, Result};
+use sidebench_error::{Code, Result};
 use sidebench_store::MessageBody;
 
 use super::conversation::Conversation;
@@ -13,7 +11,7 @@ use super::fleet::Input;
 use crate::acp::{Abilities, Connection, Mcp, Request, Session};
 use crate::attach::{identify, token_of};
 use crate::briefing;
-use crate::definitions::{Agent, Catalog, Skill};
+use crate::definitions::{Agent, Catalog};
 use crate::state::change;
 
 /// Most of what an agent prints is not stored: envelopes, the text that it reads, and replayed history.
@@ -29,7 +27,7 @@ impl Conversation<'_> {
         let runs = self.driver.runs.clone();
         let workspace = runs.workspace_of(&self.run)?;
         // Otherwise the first write to a file could not be undone.
-        workspace.await_baseline();
+        runs.executors.work_of(&self.run)?.await_baseline();
         let more_skills = self.run.plan.as_ref().map_or(&[][..], |plan| &plan.skills);
         let ((agent, skills), used) =
             Catalog::approved(&workspace, |catalog| catalog.agent(&self.name(), more_skills))?;
@@ -41,7 +39,9 @@ impl Conversation<'_> {
                 Ok(run.definitions.clone())
             })?;
         }
-        let standing = [agent.instructions.clone()].into_iter().chain(skills.iter().map(Skill::offer));
+        let is_remote = self.run.is_remote();
+        let standing =
+            [agent.instructions.clone()].into_iter().chain(skills.iter().map(|skill| skill.offer(is_remote)));
         let allowance = runs.store.settings().max_transcript_bytes.saturating_mul(PRINTED_PER_STORED_BYTE);
         let recap = match &self.driver.process {
             Some(process) if process.agent == agent && !process.has_exited => {
@@ -63,46 +63,33 @@ impl Conversation<'_> {
         Ok(standing.filter(|_| is_untold).chain(recap).collect())
     }
 
-    /// `sidebench supervise` in the run's folder and environment, to which the caller adds what it is to run.
-    pub(super) fn supervisor(&self, token: &str) -> Command {
-        let runs = &self.driver.runs;
-        let mut command = Command::new(own_program(&runs.host.program));
-        if let Some(env) = runs.fleet.lock().environment(&self.run.id) {
-            command.env_clear().envs(env);
-        }
-        command.arg("supervise").current_dir(&self.run.root).env("PWD", &self.run.root);
-        command.env("SIDEBENCH_TOKEN", token).env("SIDEBENCH_HOME", runs.store.home());
-        command
-    }
-
     fn start_process(&mut self, agent: &Agent, secret: &str, allowance: usize) -> Result<(), Ending> {
-        let (runs, root) = (self.driver.runs.clone(), Path::new(&self.run.root));
-        let env = runs.fleet.lock().environment(&self.run.id);
-        let path = env.as_ref().map(|env| env.get("PATH").map_or("", String::as_str));
-        let program = agent.program(path, root).ok_or_else(|| {
-            let how = agent
-                .install
-                .as_ref()
-                .map(|install| format!(" Install it with: {install}"))
-                .unwrap_or_default();
-            Ending::failure(
-                "agent_missing",
-                format!("The program {} was not found on the PATH.{how}", agent.command[0]),
-            )
-        })?;
-        let mut command = self.supervisor(secret);
-        command.arg("--").arg(program).args(&agent.command[1..]).envs(&agent.env);
+        let (runs, site) = (self.driver.runs.clone(), self.site()?.clone());
+        let started = match self.start(&agent.command, agent.env.clone(), secret, true) {
+            Err(error) if error.code == Code::NotFound => {
+                let there =
+                    site.remote_name().map(|name| format!(" of the executor {name}")).unwrap_or_default();
+                let how = agent
+                    .install
+                    .as_ref()
+                    .map(|install| format!(" Install it with: {install}"))
+                    .unwrap_or_default();
+                let message =
+                    format!("The program {} was not found on the PATH{there}.{how}", agent.command[0]);
+                return Err(Ending::failure("agent_missing", message));
+            }
+            started => started?,
+        };
+        let process = started.pid.and_then(sidebench_process::find).as_ref().map(identify);
 
         self.driver.generation += 1;
         let (generation, inputs, store) =
             (self.driver.generation, self.driver.mailbox.inputs.clone(), runs.store.clone());
         let deliver =
             move |incoming| drop(inputs.send(Input::Agent(generation, store.now(), Box::new(incoming))));
-        let connection =
-            Connection::open(command, allowance, deliver).about("the agent's command or folder")?;
-        let process = sidebench_process::find(connection.pid).as_ref().map(identify);
         self.driver.process = Some(AgentProcess {
-            connection,
+            connection: Connection::open(started, allowance, deliver),
+            _site: site,
             agent: agent.clone(),
             secret: secret.into(),
             session: None,
@@ -116,7 +103,7 @@ impl Conversation<'_> {
 
     /// Gives the end of what was said before, which may be nothing, if the conversation is a new one.
     fn shake_hands(&mut self, agent: &Agent, token: &str) -> Result<Option<String>, Ending> {
-        let (runs, root) = (self.driver.runs.clone(), self.run.root.clone());
+        let (runs, root) = (self.driver.runs.clone(), self.site()?.root());
         let ready_by =
             Instant::now().checked_add(Duration::from_secs(runs.store.settings().agent_start_s as u64));
         let demand = |this: &mut Self, request: Request| {
@@ -125,8 +112,13 @@ impl Conversation<'_> {
         let abilities =
             Abilities::parse(demand(self, Request::initialize())?).ok_or_else(|| self.spoke_junk())?;
 
-        let (program, home) = (runs.host.program.to_string_lossy(), runs.store.home().to_string_lossy());
-        let mcp = Mcp { url: &runs.host.mcp_url, program: &program, home: &home, token };
+        let (program, env) = self.site()?.own_command();
+        let mcp = Mcp {
+            url: (!self.run.is_remote()).then_some(&runs.mcp_url),
+            program: &program,
+            env: &env,
+            token,
+        };
         let earlier = self.run.session_id.clone();
         let mut reopened = None;
         if let Some(request) = earlier.as_ref().and_then(|id| abilities.reopen_session(id, &root, &mcp)) {
@@ -169,9 +161,4 @@ impl Conversation<'_> {
     fn notice(&mut self, about_the_agent: &str) {
         self.transcript.add(MessageBody::Notice { text: format!("{} {about_the_agent}.", self.name()) });
     }
-}
-
-/// On Linux the running binary can still be started after an upgrade has replaced its file.
-fn own_program(path: &Path) -> &Path {
-    if cfg!(target_os = "linux") && !path.exists() { Path::new("/proc/self/exe") } else { path }
 }

@@ -76,6 +76,7 @@ impl Runs {
             ));
         }
         check_prompt(&prompt, &comments, run.has_steps_left())?;
+        self.executors.work_of(&run)?;
         Catalog::approved(&*self.workspace_of(&run)?, |catalog| {
             run.agent.iter().try_for_each(|name| catalog.agent(name, &[]).map(drop))
         })?;
@@ -89,6 +90,9 @@ impl Runs {
                     "the run is still being cancelled",
                     "Resume it once it has ended.",
                 ));
+            }
+            if run.is_discarded() {
+                return Err(Error::new(Code::Stale, "the run has just been discarded", "Launch a new run."));
             }
             enqueue(db, &mut run, prompt, &comments)?;
             db.save_run(&run).map(|()| run.id)
@@ -156,16 +160,8 @@ impl Runs {
         CancelRequest { run_id, invocation_id }: CancelRequest,
     ) -> Result<()> {
         let run = self.find(token, &run_id)?;
-        let is_between_invocations = |run: &Run| run.status.has_ended() || run.status == RunStatus::Queued;
         if invocation_id.as_ref().is_none_or(|id| *id == run.invocation_id && !run.status.has_ended()) {
-            // The agent's background jobs outlive an invocation, for as long as it is kept for the next.
-            let deadline = Instant::now() + CANCEL_PATIENCE;
-            while is_between_invocations(&self.find(token, &run_id)?)
-                && self.fleet.lock().dismiss(&run_id)
-                && Instant::now() < deadline
-            {
-                std::thread::sleep(POLL);
-            }
+            self.dismiss(&run_id)?;
         }
         if run.status.has_ended() && invocation_id.is_none() {
             return Ok(());
@@ -194,6 +190,19 @@ impl Runs {
             Ok(())
         })?;
         self.fleet.lock().wake(&run_id);
+        Ok(())
+    }
+
+    /// Ends an agent that is being kept for a follow-up, and the background jobs that have outlived its invocation.
+    pub(crate) fn dismiss(&self, run_id: &str) -> Result<()> {
+        let is_between_invocations = |run: Run| run.status.has_ended() || run.status == RunStatus::Queued;
+        let deadline = Instant::now() + CANCEL_PATIENCE;
+        while is_between_invocations(self.store.read(|db| db.stored_run(run_id))?)
+            && self.fleet.lock().dismiss(run_id)
+            && Instant::now() < deadline
+        {
+            std::thread::sleep(POLL);
+        }
         Ok(())
     }
 

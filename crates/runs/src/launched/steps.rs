@@ -13,6 +13,7 @@ const NOT_STARTED: [i32; 2] = [126, 127];
 impl Conversation<'_> {
     /// Anything but the plain end of all its work is an `Err`.
     pub(super) fn work(&mut self) -> Result<(), Ending> {
+        self.arrive()?;
         let mut words = self.words_of_the_person()?;
         let steps = self.run.plan.as_ref().map(|plan| plan.remaining().to_vec()).unwrap_or_default();
         // Otherwise the words wait for the first step that has an agent to hear them.

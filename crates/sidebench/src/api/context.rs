@@ -23,6 +23,11 @@ pub(super) trait Context: Sized {
 
     /// `fields` holds the values of [`Self::FIELDS`], in order.
     fn new(call: Call, fields: Vec<Option<String>>) -> Result<Self>;
+
+    /// The one workspace that it is about.
+    fn subject(&self) -> Option<Arc<Workspace>> {
+        None
+    }
 }
 
 /// One call by an authenticated caller.
@@ -67,18 +72,37 @@ impl Call {
 
     /// The open workspaces that the token may know of.
     pub(super) fn workspaces(&self) -> Vec<Arc<Workspace>> {
-        let mut all = self.daemon.workspaces.all();
-        all.retain(|workspace| self.token.confinement.is_none_or(|only| only == workspace.id()));
-        all
+        let open = &self.daemon.workspaces;
+        self.token.confinement.map_or_else(|| open.all(), |only| Vec::from_iter(open.by_id(only)))
+    }
+
+    /// A write to a remote run's worktree starts from the far side's files, and is there when this returns.
+    pub(super) fn writing_to<T>(
+        &self,
+        workspace: Option<&Workspace>,
+        write: impl FnOnce() -> Result<T>,
+    ) -> Result<T> {
+        workspace.iter().try_for_each(|workspace| self.daemon.executors.reach(workspace))?;
+        let written = write()?;
+        workspace.map_or(Ok(()), Workspace::level_mirror).map(|()| written)
     }
 
     /// The open workspace at or around `root`, or the caller's default one.
     pub(crate) fn workspace(&self, root: Option<&str>) -> Result<Arc<Workspace>> {
         let open = &self.daemon.workspaces;
         let named = root.map(|root| open.containing(root)).transpose()?.flatten();
+        let is_far_root =
+            |root: &str| self.workspaces().iter().any(|own| own.far_root().is_some_and(|far| far == *root));
         match (&self.token.root, root) {
+            (Some(own), Some(_))
+                if let Some(worktree) = named.as_ref().filter(|named| named.main_root() == own) =>
+            {
+                Ok(worktree.clone())
+            }
             (Some(own), Some(root))
-                if root != own && named.as_ref().is_none_or(|named| named.root() != own) =>
+                if root != own
+                    && named.as_ref().is_none_or(|named| named.root() != own)
+                    && !is_far_root(root) =>
             {
                 Err(Error::new(
                     Code::Forbidden,
@@ -163,10 +187,10 @@ impl Across {
     /// Brings the attention queue up to date with the disk and the schedules.
     pub(super) fn judge(&self) -> Result<()> {
         self.call.daemon.runs.review_schedules()?;
-        self.workspaces().iter().try_for_each(|workspace| {
-            workspace.catch_up_fully();
-            sidebench_journal::sweep(workspace)
-        })
+        let workspaces = self.workspaces();
+        workspaces.iter().for_each(|workspace| workspace.catch_up_fully());
+        let worktrees = self.call.daemon.workspaces.open_worktrees();
+        workspaces.iter().chain(&worktrees).try_for_each(|workspace| sidebench_journal::sweep(workspace))
     }
 }
 
@@ -206,6 +230,10 @@ impl Context for InWorkspace {
     fn new(call: Call, mut fields: Vec<Option<String>>) -> Result<Self> {
         Ok(Self { workspace: call.workspace(fields.pop().flatten().as_deref())?, call })
     }
+
+    fn subject(&self) -> Option<Arc<Workspace>> {
+        Some(self.workspace.clone())
+    }
 }
 
 impl Context for InGit {
@@ -214,5 +242,9 @@ impl Context for InGit {
     fn new(call: Call, mut fields: Vec<Option<String>>) -> Result<Self> {
         let cwd = fields.pop().flatten();
         Ok(Self { at: InWorkspace::new(call, fields)?, cwd })
+    }
+
+    fn subject(&self) -> Option<Arc<Workspace>> {
+        self.at.subject()
     }
 }

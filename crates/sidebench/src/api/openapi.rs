@@ -5,6 +5,7 @@ use serde::Serialize;
 use serde_json::{Map, Value, json};
 use sidebench_companion::{CompanionUpdated, EpisodesUpdated};
 use sidebench_error::Error;
+use sidebench_executors::ide::IdeUpdated;
 use sidebench_journal::JournalUpdated;
 use sidebench_store::{
     AttentionUpdated, Change, DefinitionUpdated, Event, Message, Run, ScheduleUpdated, Scope, SettingsChanged,
@@ -33,6 +34,7 @@ pub(crate) const EVENTS: &[(&str, SchemaFn)] = &[
     event::<AttentionUpdated>(),
     event::<DefinitionUpdated>(),
     event::<ScheduleUpdated>(),
+    event::<IdeUpdated>(),
     event::<CompanionUpdated>(),
     event::<EpisodesUpdated>(),
     event::<SettingsChanged>(),

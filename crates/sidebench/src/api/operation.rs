@@ -56,12 +56,15 @@ impl Operation {
             }
             schema
         };
-        let handler = move |call, mut fields: Map<String, Value>| {
+        let handler = move |call: Call, mut fields: Map<String, Value>| {
             let own = C::FIELDS.iter().map(|(name, _)| optional_text(name, fields.shift_remove(*name)));
             let own = own.collect::<Result<Vec<_>>>()?;
             let request = serde_path_to_error::deserialize(Value::Object(fields))
                 .map_err(|error| bad_field(id, &error))?;
-            serde_json::to_value(handler(C::new(call, own)?, request)?).map_err(Error::internal)
+            let context = C::new(call.clone(), own)?;
+            let written = context.subject().filter(|_| matches!(scope, Scope::Edit | Scope::Host));
+            serde_json::to_value(call.writing_to(written.as_deref(), || handler(context, request))?)
+                .map_err(Error::internal)
         };
         Self {
             id,

@@ -1,15 +1,18 @@
 //! Finds or starts the daemon, and calls it over HTTP.
 
 use std::io::{BufRead, BufReader};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
 use serde_json::{Value, json};
 use sidebench_error::{Code, Error, IoContext, Result};
+use sidebench_executors::SOCKET_VARIABLE;
 use sidebench_workspace::git::enclosing_repository;
+use ureq::unversioned::resolver::DefaultResolver;
 
+use super::socket::Socket;
 use super::terminal::spinner;
 use crate::daemon::{DaemonInfo, Home};
 
@@ -51,6 +54,11 @@ fn run_token() -> Option<String> {
     env::var("SIDEBENCH_TOKEN").ok().filter(|token| !token.is_empty())
 }
 
+/// Set inside a remote executor.
+fn helper_socket() -> Option<PathBuf> {
+    env::var_os(SOCKET_VARIABLE).filter(|path| !path.is_empty()).map(Into::into)
+}
+
 impl Client {
     /// The daemon of this home, if it is running.
     pub(crate) fn running(home: &Home) -> Option<Self> {
@@ -64,7 +72,14 @@ impl Client {
         call_timeout: Option<Duration>,
     ) -> Option<Self> {
         let config = ureq::Agent::config_builder().http_status_as_error(false).proxy(None).max_redirects(0);
-        let agent: ureq::Agent = config.timeout_global(call_timeout).build().into();
+        let config = config.timeout_global(call_timeout).build();
+        if let Some(socket) = helper_socket() {
+            let agent = ureq::Agent::with_parts(config, Socket(socket), DefaultResolver::default());
+            let (url, version) = ("http://127.0.0.1".into(), crate::VERSION.into());
+            let info = DaemonInfo { url, companion_url: None, token: String::new(), pid: 0, version };
+            return Some(Self { agent, info, token: run_token() });
+        }
+        let agent: ureq::Agent = config.into();
         let info = home.info()?;
         // After a crash, another program may have the port. It must not be sent a token.
         let health = agent
@@ -176,8 +191,14 @@ impl Client {
     /// The root of the open workspace that a canonical path is in.
     pub(super) fn workspace_around(&self, path: &str) -> Result<Option<String>> {
         let listed = self.call("editor::workspace::list", &json!({}))?;
-        let mut roots = items(&listed["workspaces"]).iter().map(|workspace| text(&workspace["root"]));
-        Ok(roots.find(|root| Path::new(path).starts_with(root)).map(str::to_owned))
+        // A workspace may hold the home, and so the worktrees. A remote run has one root, under another name.
+        let mut roots = ["worktrees", "workspaces"]
+            .iter()
+            .flat_map(|kind| items(&listed[kind]))
+            .map(|it| text(&it["root"]));
+        Ok(roots
+            .find(|root| Path::new(path).starts_with(root) || helper_socket().is_some())
+            .map(str::to_owned))
     }
 
     /// As [`Self::workspace_here`], but a git repository that is not open yet is opened.

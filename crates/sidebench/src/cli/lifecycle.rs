@@ -63,7 +63,7 @@ fn ssh_forward(url: &str) -> Option<String> {
 }
 
 /// The link is printed, so it does not matter if there is no browser to be had.
-fn open_browser(link: &str) {
+pub(super) fn open_browser(link: &str) {
     let chosen = env::var("BROWSER")
         .ok()
         .filter(|browser| !browser.is_empty())

@@ -9,19 +9,23 @@ mod connect;
 mod definitions;
 mod doctor;
 mod exec;
+mod executors;
 mod follow;
 mod history;
 mod hook;
+mod ide;
 mod lifecycle;
 mod lookup;
 mod naming;
 mod runs;
 mod schedules;
+mod socket;
 mod terminal;
 mod token;
 mod transcript;
 mod trust;
 mod undo;
+mod worktrees;
 
 use std::io::{self, ErrorKind, Write};
 use std::process::ExitCode;
@@ -72,6 +76,11 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Resume(args) => return runs::resume(&Place::here(&home)?, args, printer),
         Command::Runs(args) => return runs::list(&Place::here(&home)?, &args, printer),
         Command::Cancel { run } => runs::cancel(&Place::here(&home)?, run.as_deref(), printer)?,
+        Command::Apply(args) => return worktrees::apply(&Place::here(&home)?, &args, printer),
+        Command::Discard(args) => worktrees::discard(&Place::here(&home)?, &args, printer)?,
+        Command::Executors { command } => return executors::run(&Client::connect(&home)?, command, printer),
+        Command::Ide { command } => ide::run(&Place::here(&home)?, command, printer)?,
+        Command::Helper { assignment } => sidebench_executors::helper::serve(&assignment)?,
         Command::Attention(args) => attention::run(&Client::connect(&home)?, args, printer)?,
         Command::Playbook { command } => return definitions::playbook(&home, command, printer),
         Command::Agent { command } => {

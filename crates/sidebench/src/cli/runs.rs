@@ -28,7 +28,12 @@ pub(super) fn launch_with(
 ) -> Result<ExitCode> {
     (request["permissions"], request["timeout_s"], request["env"]) =
         (json!(limits.permissions), json!(limits.timeout), environment());
-    let run = trust::offering(place, printer, || place.call("runs::launch", request.clone()))?;
+    request["executor"] = json!(limits.executor);
+    let launch = || {
+        let _copying = limits.executor.as_ref().map(|_| spinner("Copying the workspace"));
+        place.call("runs::launch", request.clone())
+    };
+    let run = trust::offering(place, printer, launch)?;
     started(place, &run, detach, printer)
 }
 
@@ -119,6 +124,7 @@ fn write_table(out: &mut dyn Write, runs: &[Value]) -> io::Result<()> {
             1 => "  1 file".into(),
             _ => format!("  {written} files"),
         };
+        let files = files + &super::worktrees::whereabouts(run);
         write!(
             out,
             "{}  {DIM}{}{DIM:#}  {style}{status:11}{style:#}  ",

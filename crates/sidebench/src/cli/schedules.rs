@@ -99,6 +99,7 @@ fn request(place: &Place, settings: ScheduleSettings, earlier: &Value) -> Result
         &[
             ("prompt", json!(prompt)),
             ("permissions", json!(limits.permissions)),
+            ("executor", json!(limits.executor)),
             ("timeout_s", json!(limits.timeout)),
         ],
     );

@@ -147,6 +147,12 @@ pub(super) fn write_ending(out: &mut dyn Write, run: &Value) -> io::Result<()> {
         1 => "1 file".into(),
         count => format!("{count} files"),
     };
+    if run["review_root"] != run["root"] {
+        return writeln!(
+            out,
+            "{DIM}It changed {files} in its worktree. Review with `sidebench diff {id}`, then `sidebench apply {id}`.{DIM:#}"
+        );
+    }
     writeln!(
         out,
         "{DIM}It changed {files}. Review with `sidebench diff {id}`, or take it back with `sidebench undo {id}`.{DIM:#}"

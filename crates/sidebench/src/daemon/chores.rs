@@ -12,11 +12,13 @@ const TIDYING_DELAY: Duration = Duration::from_secs(1);
 const CLOCK_CHECK: Duration = Duration::from_secs(30);
 /// Observations come in bursts, and one event serves each.
 const ANNOUNCING_PAUSE: Duration = Duration::from_secs(1);
+const IDLE_CHECK: Duration = Duration::from_secs(10);
 const CLAIM_CHECK: Duration = Duration::from_millis(500);
 
 pub(super) fn start(daemon: &Arc<Daemon>) {
     tokio::spawn(keep_within_limits(daemon.clone()));
     tokio::spawn(keep_runs_in_order(daemon.clone()));
+    tokio::spawn(close_idle_executors(daemon.clone()));
     tokio::spawn(keep_schedules(daemon.clone()));
     tokio::spawn(announce_observations(daemon.clone()));
     tokio::spawn(watch_handovers(daemon.clone()));
@@ -36,7 +38,25 @@ async fn keep_within_limits(daemon: Arc<Daemon>) {
         if let Err(error) = blocking(move || at.companion.apply_retention()).await {
             tracing::warn!("old episodes could not be dropped: {error}");
         }
+        let runs = daemon.runs.clone();
+        if let Err(error) = blocking(move || runs.clean_up_worktrees()).await {
+            tracing::warn!("old worktrees could not be looked at: {error}");
+        }
         tokio::time::sleep(RETENTION_INTERVAL).await;
+    }
+}
+
+/// Looks only while a connection or a worktree is open.
+async fn close_idle_executors(daemon: Arc<Daemon>) {
+    let mut commits = daemon.commits.clone();
+    loop {
+        tokio::time::sleep(IDLE_CHECK).await;
+        commits.mark_unchanged();
+        let executors = daemon.executors.clone();
+        if blocking(move || Ok(executors.close_idle())).await == Ok(false) && commits.changed().await.is_err()
+        {
+            return;
+        }
     }
 }
 

@@ -12,15 +12,20 @@ pub(crate) use login::LoginCode;
 pub(crate) use serve::{DEFAULT_COMPANION_PORT, DEFAULT_PORT, serve};
 use sidebench_companion::{Companion, Surroundings};
 use sidebench_error::{Code, Error, Result};
-use sidebench_runs::{Host, Runs};
+use sidebench_executors::{Executors, Host};
+use sidebench_runs::Runs;
 use sidebench_store::{Store, Token};
 use sidebench_workspace::OpenWorkspaces;
 use tokio::sync::{Notify, watch};
+
+use crate::http::Gates;
 
 pub(crate) struct Daemon {
     pub(crate) store: Arc<Store>,
     pub(crate) workspaces: Arc<OpenWorkspaces>,
     pub(crate) runs: Arc<Runs>,
+    pub(crate) executors: Arc<Executors>,
+    pub(crate) gates: Gates,
     pub(crate) companion: Companion,
     pub(crate) login_codes: login::LoginCodes,
     /// Changes at each commit. It only wakes the readers of the event log, which read the rows themselves.
@@ -40,8 +45,13 @@ impl Daemon {
         let (committed, commits) = watch::channel(());
         store.on_commit(move || committed.send_replace(()));
         let workspaces = Arc::new(OpenWorkspaces::resume(store.clone())?);
+        let (mcp_url, gates) =
+            (format!("http://{}/mcp", host.api), Gates::new(store.clone(), host.api.port()));
+        let executors = Executors::new(store.clone(), workspaces.clone(), host)?;
         Ok(Self {
-            runs: Runs::recover(store.clone(), workspaces.clone(), host)?,
+            runs: Runs::recover(store.clone(), workspaces.clone(), executors.clone(), mcp_url)?,
+            executors,
+            gates,
             companion: Companion::open(store.clone(), surroundings)?,
             store,
             workspaces,

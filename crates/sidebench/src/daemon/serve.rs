@@ -11,7 +11,7 @@ use axum::serve::ListenerExt;
 use notify::{EventKindMask, RecommendedWatcher, RecursiveMode, Watcher};
 use rustix::process::Signal;
 use sidebench_companion::Surroundings;
-use sidebench_runs::Host;
+use sidebench_executors::Host;
 use sidebench_store::{Clock, NewToken, OWNER, Scope, Store, TokenKind};
 use tokio::signal::unix::{SignalKind, signal};
 use tokio::task::JoinHandle;
@@ -43,7 +43,7 @@ pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16, companion_port: 
 
     let url_of = |port| format!("http://{}:{port}", Ipv4Addr::LOCALHOST);
     let (url, companion_url) = (url_of(surroundings.api_port), surroundings.intake_port.map(url_of));
-    let host = Host { program: std::env::current_exe()?, mcp_url: format!("{url}/mcp") };
+    let host = Host { program: std::env::current_exe()?, api: listener.local_addr()? };
     let daemon = Arc::new(Daemon::new(store, host, surroundings)?);
     let owner = NewToken {
         id: OWNER,
@@ -154,6 +154,7 @@ async fn run(
     let agents = tokio::task::spawn_blocking(move || {
         daemon.companion.stop();
         daemon.runs.shut_down();
+        daemon.executors.shut_down();
     });
     tokio::task::spawn_blocking(sidebench_process::end_all).await?;
     agents.await?;

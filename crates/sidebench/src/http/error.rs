@@ -38,12 +38,13 @@ fn status(code: Code) -> StatusCode {
         MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
         AlreadyExists | AmbiguousMatch | Deleted | GitFailed | HeadMoved | NoMatch | NoUpstream
         | NotARepository | NotEmpty | NothingToUndo | OverlappingWorkspace | NotStored | ReadFirst
-        | NotLaunched | Stale | RunActive | StagedOutside | UnmergedPaths => StatusCode::CONFLICT,
+        | NotLaunched | Stale | RunActive | StagedOutside | UnmergedPaths | Discarded | EditorUnavailable
+        | UnappliedWork => StatusCode::CONFLICT,
         TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         BinaryFile => StatusCode::UNSUPPORTED_MEDIA_TYPE,
         LimitReached => StatusCode::TOO_MANY_REQUESTS,
         Internal => StatusCode::INTERNAL_SERVER_ERROR,
-        Unavailable => StatusCode::SERVICE_UNAVAILABLE,
+        Unavailable | Unreachable => StatusCode::SERVICE_UNAVAILABLE,
         Timeout => StatusCode::GATEWAY_TIMEOUT,
         DiskFull => StatusCode::INSUFFICIENT_STORAGE,
     }

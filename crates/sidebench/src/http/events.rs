@@ -98,6 +98,7 @@ pub(super) async fn stream(
 
 impl Reader {
     fn new(call: Call, Filters { after, root, run_id, kinds }: Filters) -> Result<Self> {
+        let with_worktrees = root.is_none() || run_id.is_some();
         let workspace = match root {
             Some(root) => Some(call.workspace(Some(&root))?.id()),
             None => call.token.confinement,
@@ -123,7 +124,13 @@ impl Reader {
                 ));
             }
         };
-        let filter = EventFilter { workspace, run_id, kinds, reader_run_id: call.token.run_id.clone() };
+        let filter = EventFilter {
+            workspace,
+            with_worktrees,
+            run_id,
+            kinds,
+            reader_run_id: call.token.run_id.clone(),
+        };
         Ok(Self { call, filter, cursor })
     }
 

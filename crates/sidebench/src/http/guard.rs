@@ -27,7 +27,7 @@ pub(super) async fn only_own_origin(request: Request, next: Next) -> Response {
     response
 }
 
-fn check_origin(headers: &HeaderMap) -> Result<()> {
+pub(super) fn check_origin(headers: &HeaderMap) -> Result<()> {
     let refuse = |message| {
         Error::new(
             Code::Forbidden,

@@ -1,6 +1,8 @@
 //! The routes: operations, the event stream, MCP, logging in and the page.
 
 mod body;
+mod editor_gate;
+mod editor_proxy;
 mod error;
 mod events;
 mod guard;
@@ -15,6 +17,7 @@ use axum::http::{HeaderMap, Method, Uri};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
 use axum::{Json, Router, middleware};
+pub(crate) use editor_gate::Gates;
 pub(crate) use events::{CURSOR_HEADER, Reset};
 pub(crate) use intake::router as intake_router;
 use serde::Deserialize;

@@ -56,7 +56,13 @@ impl ServerHandler for Tools {
     ) -> Result<CallToolResponse, ErrorData> {
         let (operation, call) = (tools::named(&request.name)?, self.0.clone());
         let result = blocking(move || {
-            let mut result = operation.call(call, request.arguments.unwrap_or_default().into())?;
+            let mut result = operation.call(call.clone(), request.arguments.unwrap_or_default().into())?;
+            // An agent on another machine has the files under another root.
+            if let Some(root) = result.get_mut("root").filter(|_| call.token.run_id.is_some())
+                && let Some(far) = call.workspace(None)?.far_root()
+            {
+                *root = far.to_string_lossy().into();
+            }
             bound(&mut result);
             Ok(CallToolResult::structured(result))
         });

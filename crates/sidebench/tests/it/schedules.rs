@@ -5,7 +5,8 @@ use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use sidebench_runs::{Host, Runs};
+use sidebench_executors::{Executors, Host};
+use sidebench_runs::Runs;
 use sidebench_store::{AttentionKind, Clock, NewToken, Scope, Store, Token, TokenKind};
 use sidebench_workspace::OpenWorkspaces;
 
@@ -58,9 +59,13 @@ impl Clocked {
         let now = self.now.clone();
         let store = Arc::new(Store::open(&self.bench.home, Clock::new(move || *now.lock())).unwrap());
         let workspaces = Arc::new(OpenWorkspaces::resume(store.clone()).unwrap());
-        let host = Host { program: BINARY.into(), mcp_url: String::new() };
-        self.daemon =
-            Some((Runs::recover(store.clone(), workspaces.clone(), host).unwrap(), workspaces, store));
+        let host = Host { program: BINARY.into(), api: ([127, 0, 0, 1], 0).into() };
+        let executors = Executors::new(store.clone(), workspaces.clone(), host).unwrap();
+        self.daemon = Some((
+            Runs::recover(store.clone(), workspaces.clone(), executors, String::new()).unwrap(),
+            workspaces,
+            store,
+        ));
         self.runs().fire_due().unwrap();
     }
 

@@ -5,5 +5,6 @@ mod snapshot;
 mod write;
 
 pub use elsewhere::replace_file;
-pub(crate) use snapshot::{Snapshot, read_beginning, stamp, stat};
+pub use snapshot::state_of;
+pub(crate) use snapshot::{Snapshot, open, read_beginning, stamp, stat};
 pub(crate) use write::{Disk, Placed, is_read_only};

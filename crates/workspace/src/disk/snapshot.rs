@@ -68,6 +68,11 @@ impl Snapshot {
     }
 }
 
+/// The state that the journal would give a file, of a folder that need not be open as a workspace.
+pub fn state_of(root: &Dir, path: &str, max_bytes: usize) -> io::Result<Option<FileState>> {
+    Ok(Snapshot::take(root, path, max_bytes)?.map(|file| file.state))
+}
+
 /// Does not follow a final symlink. `None` if nothing is there.
 pub(crate) fn stat(root: &Dir, path: &str) -> io::Result<Option<Metadata>> {
     present(root.symlink_metadata(or_dot(path)))
@@ -90,7 +95,7 @@ pub(crate) fn read_beginning(root: &Dir, path: &str, count: usize) -> io::Result
 }
 
 /// Without blocking, in case a FIFO has just taken the file's place.
-fn open(root: &Dir, path: &str) -> io::Result<File> {
+pub(crate) fn open(root: &Dir, path: &str) -> io::Result<File> {
     root.open_with(path, OpenOptions::new().read(true).custom_flags(OFlags::NONBLOCK.bits().cast_signed()))
 }
 

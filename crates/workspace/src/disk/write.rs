@@ -3,7 +3,7 @@
 
 use std::ffi::OsStr;
 use std::fs::File;
-use std::io::{self, ErrorKind, Write};
+use std::io::{self, ErrorKind, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, PermissionsExt};
 
@@ -50,7 +50,7 @@ impl Disk<'_> {
     /// Creates a file that appears whole or not at all, and never replaces one.
     pub(crate) fn create(&self, path: &str, bytes: &[u8], mode: Option<u32>) -> io::Result<Placed> {
         self.with_parents(path, |folder, name| {
-            self.write_temp(folder, bytes, None)?;
+            self.write_temp(folder, bytes, bytes.len() as u64, None)?;
             mode.map_or(Ok(()), |mode| set_mode(folder, self.temp_name, mode))?;
             match rename_new(folder, self.temp_name, folder, name) {
                 Ok(()) => sync(folder).map(|()| Placed::Written),
@@ -78,7 +78,7 @@ impl Disk<'_> {
         // and an editor goes on showing the old text.
         let trade = || renameat_with(folder, name, folder, temp, RenameFlags::EXCHANGE);
 
-        self.write_temp(folder, bytes, Some((name, &expected.metadata)))?;
+        self.write_temp(folder, bytes, bytes.len() as u64, Some((name, &expected.metadata)))?;
         let placed = match is_unchanged(name).then(trade) {
             // The second look is for a program that had opened the old file, and wrote to it just after.
             Some(Ok(())) if is_unchanged(temp) && sync(folder).map(|()| is_unchanged(temp))? => {
@@ -98,6 +98,32 @@ impl Disk<'_> {
         };
         self.remove_temp(folder)?;
         Ok(placed)
+    }
+
+    /// Puts a file that is too large to hold in memory in the place of what `expected` saw.
+    pub(crate) fn pour(
+        &self,
+        path: &str,
+        expected: Option<&Snapshot>,
+        bytes: impl Read,
+        length: u64,
+        mode: u32,
+    ) -> io::Result<Placed> {
+        self.with_parents(path, |folder, name| {
+            self.write_temp(folder, bytes, length, None)?;
+            let placed = set_mode(folder, self.temp_name, mode & 0o777).and_then(|()| {
+                if Snapshot::take(folder, name, self.max_bytes)?.map(|now| now.state)
+                    != expected.map(|it| it.state)
+                {
+                    return Ok(Placed::Raced(None));
+                }
+                folder
+                    .rename(self.temp_name, folder, name)
+                    .and_then(|()| sync(folder))
+                    .map(|()| Placed::Written)
+            });
+            self.remove_temp(folder).and(placed)
+        })
     }
 
     /// Overwrites a file through its inode. A crash can leave a mix, so the caller logs the write first.
@@ -160,14 +186,20 @@ impl Disk<'_> {
     }
 
     /// Writes the temporary file durably, with the attributes of the file `like` if there is one.
-    fn write_temp(&self, folder: &Dir, bytes: &[u8], like: Option<(&str, &Metadata)>) -> io::Result<()> {
+    fn write_temp(
+        &self,
+        folder: &Dir,
+        mut bytes: impl Read,
+        length: u64,
+        like: Option<(&str, &Metadata)>,
+    ) -> io::Result<()> {
         self.remove_temp(folder)?;
         let mode = if like.is_some() { 0o600 } else { 0o666 };
         let mut file = folder
             .open_with(self.temp_name, OpenOptions::new().write(true).create_new(true).mode(mode))?
             .into_std();
-        let written = file
-            .write_all(bytes)
+        let written = io::copy(&mut bytes, &mut file)
+            .and_then(|copied| if copied == length { Ok(()) } else { Err(ErrorKind::UnexpectedEof.into()) })
             .and_then(|()| {
                 like.map_or(Ok(()), |(name, metadata)| copy_attributes(folder, name, metadata, &file))
             })

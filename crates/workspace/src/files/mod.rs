@@ -9,6 +9,7 @@ mod rewrite;
 mod save;
 mod seen;
 mod steps;
+mod transfer;
 mod tree;
 mod view;
 
@@ -19,6 +20,7 @@ pub use read::{FileText, PathRequest, ReadRequest};
 pub use save::{SaveRequest, Saved};
 pub(crate) use seen::ToldTimes;
 pub use steps::{Looked, Turn};
+pub use transfer::Content;
 pub use tree::{Tree, TreeRequest};
 pub use view::{BufferClosed, Buffers, View, ViewChanged};
 

@@ -193,6 +193,15 @@ impl Ledger<'_> {
         }
     }
 
+    /// Says that an overwrite in place, if there was one, needs no finishing.
+    pub(super) fn end_write(&self, path: &str) -> Result<()> {
+        let (store, id) = (&self.workspace.store, self.workspace.id);
+        match store.read(|db| db.pending_writes(id))?.is_empty() {
+            true => Ok(()),
+            false => store.write(|db| db.end_write(id, path)),
+        }
+    }
+
     /// The file as it was written. If another program has changed it already, the watcher records that next.
     fn written(&self, path: &str, bytes: Vec<u8>, earlier: Option<&Snapshot>) -> Result<Snapshot> {
         let metadata = self

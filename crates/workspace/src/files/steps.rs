@@ -1,6 +1,6 @@
 //! Carries out the steps of an undo. They are stored first, so that the next start finishes what a crash cut off.
 
-use sidebench_error::{Error, IoContext, Result};
+use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{Cause, Credit, FileState, Omitted, PendingStep, Step, Time};
 
 use crate::Workspace;
@@ -9,7 +9,7 @@ use crate::jail::{Follow, split};
 use crate::record::{Entries, Ledger, Side};
 
 /// The turn to change several files as one: nobody else writes or records until it is dropped.
-pub struct Turn<'a>(Ledger<'a>);
+pub struct Turn<'a>(pub(super) Ledger<'a>);
 
 /// What is at a path.
 pub enum Looked {
@@ -174,10 +174,18 @@ impl Ledger<'_> {
     }
 
     /// A recorded path can have come to lead elsewhere, if a symlink took the place of one of its folders.
-    fn reachable_snapshot(&self, path: &str) -> Result<Option<Snapshot>> {
-        match self.workspace.jail.resolve_for_writing(path, Follow::Folders)?.entry == path {
+    pub(super) fn is_reachable(&self, path: &str) -> bool {
+        self.workspace.jail.resolve_for_writing(path, Follow::Folders).is_ok_and(|it| it.entry == path)
+    }
+
+    pub(super) fn reachable_snapshot(&self, path: &str) -> Result<Option<Snapshot>> {
+        match self.is_reachable(path) {
             true => self.snapshot(path),
-            false => Err(Error::internal("a folder of its path is now a symlink")),
+            false => Err(Error::new(
+                Code::OutsideWorkspace,
+                format!("{path} leads through a symlink, or out of the workspace's files"),
+                "Check each part of the path.",
+            )),
         }
     }
 }

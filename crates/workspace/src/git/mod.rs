@@ -6,6 +6,7 @@ mod command;
 mod inspect;
 mod repository;
 mod status;
+pub mod worktree;
 
 pub(crate) use baseline::HeadObjects;
 pub use changing::{

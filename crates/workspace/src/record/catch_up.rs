@@ -12,7 +12,7 @@ use super::watcher::Notices;
 use super::{IgnoreRules, Pass, WatchMode, is_temp_name};
 use crate::disk::stat;
 use crate::jail::split;
-use crate::{Progress, Workspace, Writer};
+use crate::{Progress, Urgency, Workspace, Writer};
 
 const SHORTEST_SCAN_INTERVAL: Duration = Duration::from_secs(2);
 /// Scanning in place of watching takes at most about one part in this many of a core.
@@ -57,6 +57,7 @@ impl Workspace {
             }
             let started = Instant::now();
             self.settle(true);
+            self.follow_mirror(Urgency::Soon);
             interval = SHORTEST_SCAN_INTERVAL.max(started.elapsed() * SCAN_REST_FACTOR);
         }
     }
@@ -67,6 +68,7 @@ impl Workspace {
     pub(crate) fn catch_up(&self) {
         self.watcher.flush();
         self.settle(false);
+        self.follow_mirror(Urgency::Now);
     }
 
     /// Catches up before looking at one file, which should not be caught half written.
@@ -74,6 +76,7 @@ impl Workspace {
         self.watcher.flush();
         self.watcher.await_closing(|open| open == path);
         self.settle(false);
+        self.follow_mirror(Urgency::Now);
     }
 
     /// Catches up for an answer that comes from the journal, scanning if it has to.
@@ -84,6 +87,12 @@ impl Workspace {
         self.watcher.flush();
         self.watcher.await_closing(|_| true);
         self.settle(true);
+        self.follow_mirror(Urgency::Now);
+    }
+
+    /// A clash is not the concern of whoever is catching up, and the mirror has raised an item for it.
+    fn follow_mirror(&self, urgency: Urgency) {
+        let _ = self.urge_mirror(urgency);
     }
 
     /// Runs a git command that may rewrite files, and credits what changes meanwhile to `writer`.
@@ -108,6 +117,7 @@ impl Workspace {
             commands_since: began.into_iter().min(),
             adopt_before: in_baseline.then_some(self.opened_at),
             in_baseline,
+            takes_ignored: false,
             head: None,
         }
     }

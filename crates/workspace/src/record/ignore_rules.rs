@@ -56,7 +56,7 @@ fn is_scratch_name(name: &str) -> bool {
 }
 
 /// A folder that the enclosing repository ignores, as one for dotfiles ignores most, counts as plain.
-fn is_in_repository(root: &Path) -> bool {
+pub(crate) fn is_in_repository(root: &Path) -> bool {
     let Some(top) = root.ancestors().find(|folder| folder.join(".git").exists()) else { return false };
     let inside = root.strip_prefix(top).unwrap_or(root);
     top == root || matcher(top, true).is_some_and(|mut rules| !rules.matched(inside, true).is_ignore())

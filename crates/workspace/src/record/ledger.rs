@@ -35,6 +35,8 @@ pub(crate) struct Pass {
     pub(crate) in_baseline: bool,
     /// When the commands that are credited began. They did not create a file that is older.
     pub(crate) commands_since: Option<Time>,
+    /// The files were named, so one that is ignored is recorded all the same.
+    pub(crate) takes_ignored: bool,
     /// Content that need not be copied, because git has it.
     pub(crate) head: Option<HeadObjects>,
 }
@@ -132,7 +134,7 @@ impl Ledger<'_> {
                         entries.know(path, Some(restamped));
                     }
                 }
-                (None, Some(file)) if !rules.ignores(path, false) => {
+                (None, Some(file)) if pass.takes_ignored || !rules.ignores(path, false) => {
                     self.newcomer(&mut entries, path, file, pass, vanished)?;
                 }
                 _ => {}

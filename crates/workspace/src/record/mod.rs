@@ -13,7 +13,7 @@ mod watcher;
 pub use catch_up::{GitChanged, TreeChanged};
 pub(crate) use entries::{Entries, Side};
 pub use evidence::{RunningCommand, RunningEdit, Vigil};
-pub(crate) use ignore_rules::{IgnoreRules, is_temp_name, temp_name};
+pub(crate) use ignore_rules::{IgnoreRules, is_in_repository, is_temp_name, temp_name};
 pub(crate) use ledger::{Ledger, Pass};
 pub(crate) use scan::{Visit, walk};
 pub use secrets::is_secret;

@@ -171,6 +171,10 @@ impl Watcher {
         }
     }
 
+    pub(crate) fn closely_watched(&self) -> Vec<String> {
+        self.inbox.state.lock().closely_watched.iter().cloned().collect()
+    }
+
     pub(crate) fn count_vigil(&self, step: isize) {
         let mut state = self.inbox.state.lock();
         state.vigils += step;

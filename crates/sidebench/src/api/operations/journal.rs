@@ -1,10 +1,17 @@
 //! `journal::…`
 
+use std::path::Path;
+use std::sync::Arc;
+
 use sidebench_error::Result;
 use sidebench_journal as journal;
-use sidebench_journal::{UndoRequest, Undone};
-use sidebench_runs::CancelRequest;
+use sidebench_journal::{
+    AssignRequest, Assigned, ChangeContent, ChangeShowRequest, Log, LogRequest, NetDiff, NetDiffRequest,
+    RestoreRequest, UndoRequest, Undone,
+};
+use sidebench_runs::{CancelRequest, review_workspace};
 use sidebench_store::Scope::{Admin, Read, Steer};
+use sidebench_workspace::Workspace;
 
 use crate::api::Effect::Reads;
 use crate::api::Operation;
@@ -12,7 +19,7 @@ use crate::api::context::InWorkspace;
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
-        Operation::new("journal::log", Read, |at: InWorkspace, request| journal::log(&at.workspace, &request))
+        Operation::new("journal::log", Read, log)
             .about("Lists uncommitted and committed changes as they happened on disk, each with its author and patch, newest first.")
             .tool(Reads),
         Operation::new("journal::timeline", Read, |at: InWorkspace, request| journal::timeline(&at.workspace, &request))
@@ -20,26 +27,105 @@ pub(super) fn all() -> Vec<Operation> {
         Operation::new("journal::blame", Read, |at: InWorkspace, request| journal::blame(&at.workspace, &request))
             .about("Says who wrote each line of a file: the person, which agent, or another program. Use it before changing lines that may be someone's work in progress.")
             .tool(Reads),
-        Operation::new("journal::diff", Read, |at: InWorkspace, request| journal::diff(&at.workspace, &request))
+        Operation::new("journal::diff", Read, diff)
             .about("Gives the net change of one run, or of some changes, without anyone else's.")
             .tool(Reads),
-        Operation::new("journal::show", Read, |at: InWorkspace, request| journal::show(&at.workspace, &request))
+        Operation::new("journal::show", Read, show)
             .about("Reads a file as it was just before or just after a change.")
             .tool(Reads),
         Operation::new("journal::undo", Steer, undo)
             .about("Takes back a run, some changes or some hunks, and keeps all later work. Undoing an undo is redo."),
-        Operation::new("journal::restore", Steer, |at: InWorkspace, request| journal::restore(&at.workspace, &request))
+        Operation::new("journal::restore", Steer, restore)
             .about("Puts back the lines of others that a change dropped by writing from an old copy, and keeps what it added."),
         Operation::new("journal::saved", Steer, |at: InWorkspace, request| journal::saved(&at.workspace, &at.call.token.name, &request))
             .about("Credits a file's newest change to the person, unless it is exactly a run's. For an editor's save hook."),
-        Operation::new("journal::assign", Steer, |at: InWorkspace, request| journal::assign(&at.workspace, &at.call.token.name, &request))
+        Operation::new("journal::assign", Steer, assign)
             .about("Corrects who made some changes."),
         Operation::new("journal::forget", Admin, |at: InWorkspace, request| journal::forget(&at.workspace, &request))
             .about("Erases stored content for good. The changes stay listed, but cannot be shown or undone."),
     ]
 }
 
-fn undo(InWorkspace { call, workspace }: InWorkspace, mut request: UndoRequest) -> Result<Undone> {
+/// What a request selects changes by.
+enum Selector<'a> {
+    Run(&'a str),
+    Change(i64),
+    Undo(&'a str),
+}
+
+/// The workspace that holds the selected changes: the caller's, or the worktree of one of its runs.
+fn holder(at: &InWorkspace, selector: Option<Selector>) -> Result<Arc<Workspace>> {
+    let own = at.workspace.id();
+    let other = at.call.daemon.store.read(|db| {
+        let holder = match selector {
+            Some(Selector::Run(id)) => db.run(id)?.map(|run| review_workspace(db, &run)).transpose()?,
+            Some(Selector::Change(id)) => db.workspace_of_change(id)?,
+            Some(Selector::Undo(id)) => db.workspace_of_undo(id)?,
+            None => None,
+        };
+        Ok(holder.filter(|holder| *holder != own && db.is_within(*holder, own) == Ok(true)))
+    })?;
+    Ok(other.and_then(|id| at.call.daemon.workspaces.by_id(id)).unwrap_or_else(|| at.workspace.clone()))
+}
+
+fn first_of(change_ids: Option<&Vec<i64>>) -> Option<Selector<'static>> {
+    change_ids?.first().copied().map(Selector::Change)
+}
+
+/// A hunk's id starts with a change's, so a hunk is found where it was shown, whatever has been applied since.
+fn change_of_hunk(hunk_ids: Option<&Vec<String>>) -> Option<Selector<'static>> {
+    hunk_ids?.first()?.split('.').next()?.parse().ok().map(Selector::Change)
+}
+
+/// An absolute path in the workspace means the same file of a worktree.
+pub(super) fn from_main(workspace: &Workspace, path: String) -> String {
+    let is_own = Path::new(&path).starts_with(workspace.root());
+    let rest = Path::new(&path).strip_prefix(workspace.main_root()).ok().filter(|_| !is_own);
+    rest.map(|rest| rest.to_string_lossy().into_owned()).unwrap_or(path)
+}
+
+fn all_from_main(workspace: &Workspace, paths: Option<Vec<String>>) -> Option<Vec<String>> {
+    paths.map(|paths| paths.into_iter().map(|path| from_main(workspace, path)).collect())
+}
+
+fn log(at: InWorkspace, request: LogRequest) -> Result<Log> {
+    let workspace =
+        holder(&at, request.group_id.map(Selector::Change).or(request.run_id.as_deref().map(Selector::Run)))?;
+    journal::log(
+        &workspace,
+        &LogRequest { path: request.path.map(|path| from_main(&workspace, path)), ..request },
+    )
+}
+
+fn diff(at: InWorkspace, request: NetDiffRequest) -> Result<NetDiff> {
+    let workspace =
+        holder(&at, request.run_id.as_deref().map(Selector::Run).or(first_of(request.change_ids.as_ref())))?;
+    journal::diff(&workspace, &NetDiffRequest { paths: all_from_main(&workspace, request.paths), ..request })
+}
+
+fn show(at: InWorkspace, request: ChangeShowRequest) -> Result<ChangeContent> {
+    journal::show(&*holder(&at, Some(Selector::Change(request.change_id)))?, &request)
+}
+
+fn assign(at: InWorkspace, request: AssignRequest) -> Result<Assigned> {
+    journal::assign(&*holder(&at, first_of(Some(&request.change_ids)))?, &at.call.token.name, &request)
+}
+
+fn restore(at: InWorkspace, request: RestoreRequest) -> Result<Undone> {
+    let workspace = holder(&at, Some(Selector::Change(request.change_id)))?;
+    at.call
+        .writing_to(Some(&*workspace).filter(|_| !request.dry_run), || journal::restore(&workspace, &request))
+}
+
+fn undo(at: InWorkspace, mut request: UndoRequest) -> Result<Undone> {
+    let selectors = [
+        change_of_hunk(request.hunk_ids.as_ref()),
+        request.run_id.as_deref().map(Selector::Run),
+        first_of(request.change_ids.as_ref()),
+        request.undo_id.as_deref().map(Selector::Undo),
+    ];
+    let (workspace, call) = (holder(&at, selectors.into_iter().flatten().next())?, &at.call);
+    request.paths = all_from_main(&workspace, request.paths);
     let runs = &call.daemon.runs;
     if let Some(run_id) = request.run_id.clone() {
         let run = runs.find(&call.token, &run_id)?;
@@ -52,5 +138,5 @@ fn undo(InWorkspace { call, workspace }: InWorkspace, mut request: UndoRequest) 
             runs.await_cancellation(&run.id)?;
         }
     }
-    journal::undo(&workspace, &request)
+    call.writing_to(Some(&*workspace).filter(|_| !request.dry_run), || journal::undo(&workspace, &request))
 }

@@ -6,7 +6,9 @@ mod daemon;
 mod definitions;
 mod editor;
 mod episodes;
+mod executors;
 mod git;
+mod ide;
 mod journal;
 mod runs;
 mod schedules;
@@ -33,6 +35,8 @@ pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
         git::all,
         journal::all,
         runs::all,
+        executors::all,
+        ide::all,
         attention::all,
         trust::all,
         definitions::all,

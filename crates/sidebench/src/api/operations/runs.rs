@@ -12,7 +12,7 @@ use sidebench_store::Scope::{Edit, Launch, Read, Steer};
 use sidebench_store::{Run, RunFilter, RunKind, RunStatus};
 
 use super::{Nothing, checked_name};
-use crate::api::context::{Across, InWorkspace};
+use crate::api::context::{Across, Anywhere, InWorkspace};
 use crate::api::{Call, Operation};
 
 pub(super) fn all() -> Vec<Operation> {
@@ -30,6 +30,10 @@ pub(super) fn all() -> Vec<Operation> {
             .about("Asks a run to stop, and after 5 s ends all its processes. It reads cancelled once they are gone."),
         Operation::new("runs::resume", Steer, resume)
             .about("Sends a launched run another prompt, after any ending. On a live run the prompt queues."),
+        Operation::new("runs::apply", Steer, |Anywhere(call), request| call.daemon.runs.apply(&call.token, &request))
+            .about("Merges the changes in a run's worktree into the workspace, credited to the run. On a conflict it writes nothing."),
+        Operation::new("runs::discard", Steer, |Anywhere(call), request| call.daemon.runs.discard(&call.token, request))
+            .about("Removes a run's worktree, and what it has on its executor. Work that has not been applied is kept, unless forced."),
         Operation::new("runs::stats", Read, stats).about("Counts the live runs and the open attention items."),
         Operation::new("runs::attach", Launch, attach).about(
             "Makes an outside program an author: starts a run, and gives it a token for one workspace.",
@@ -215,7 +219,11 @@ fn hook(InWorkspace { call, workspace }: InWorkspace, request: HookRequest) -> R
 fn caught_up(call: &Call, run_id: &str) -> Result<Run> {
     let run = call.daemon.runs.find(&call.token, run_id)?;
     let may_be_writing = run.kind != RunKind::Attached && !run.status.has_ended();
-    if let Some(workspace) = call.daemon.workspaces.by_id(run.workspace).filter(|_| may_be_writing) {
+    // A remote run's writes stream in by themselves, and its status must not wait for a line that has gone dead.
+    if may_be_writing
+        && !run.is_remote()
+        && let Some(workspace) = call.daemon.workspaces.by_id(run.work_workspace())
+    {
         workspace.catch_up_fully();
     }
     Ok(run)

@@ -67,7 +67,7 @@ fn listed(call: &Call) -> Result<Vec<Trust>> {
 /// The open workspace around a folder, or else the folder itself.
 fn canonical(call: &Call, root: &str) -> Result<String> {
     if call.token.confinement.is_some() || call.daemon.workspaces.containing(root)?.is_some() {
-        let workspace = call.workspace(Some(root))?;
+        let workspace = call.workspace(Some(call.workspace(Some(root))?.main_root()))?;
         // What is approved is what has been written up to now.
         workspace.catch_up_fully();
         return Ok(workspace.root().into());

@@ -35,6 +35,16 @@ struct OpenWorkspace {
 #[derive(Serialize, JsonSchema)]
 struct Workspaces {
     workspaces: Vec<ListedWorkspace>,
+    /// Those of their runs. Operations take them as `root` too.
+    worktrees: Vec<ListedWorktree>,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct ListedWorktree {
+    root: String,
+    run_id: String,
+    /// The workspace that it is a copy of.
+    main_root: String,
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -64,12 +74,24 @@ fn open(call: Call, OpenWorkspace { root }: OpenWorkspace) -> Result<View> {
 }
 
 fn list(Anywhere(call): Anywhere, _: Nothing) -> Result<Workspaces> {
-    let workspaces =
-        call.workspaces().iter().map(|workspace| ListedWorkspace { root: workspace.root().into() }).collect();
-    Ok(Workspaces { workspaces })
+    let open = call.workspaces();
+    let worktrees = call.daemon.store.read(|db| db.worktrees())?.into_iter().filter_map(|row| {
+        let origin = row
+            .origin
+            .filter(|origin| open.iter().any(|it| [row.id, origin.workspace].contains(&it.id())))?;
+        Some(ListedWorktree { root: row.root, run_id: origin.run_id, main_root: origin.root })
+    });
+    let workspaces = open.iter().map(|workspace| ListedWorkspace { root: workspace.root().into() }).collect();
+    Ok(Workspaces { workspaces, worktrees: worktrees.collect() })
 }
 
 fn close(InWorkspace { call, workspace }: InWorkspace, _: Nothing) -> Result<ClosedWorkspace> {
+    if workspace.origin().is_some() {
+        return Err(Error::invalid(
+            format!("{} is a run's worktree", workspace.root()),
+            "runs::discard removes it.",
+        ));
+    }
     let live = call.daemon.store.read(|db| db.live_runs())?;
     if let Some(run) =
         live.iter().find(|run| (run.kind, run.workspace) == (RunKind::Launched, workspace.id()))
@@ -77,6 +99,7 @@ fn close(InWorkspace { call, workspace }: InWorkspace, _: Nothing) -> Result<Clo
         let message = format!("the run {:?} is at work in this workspace", run.title);
         return Err(Error::new(Code::RunActive, message, "Wait for it to end, or cancel it."));
     }
+    call.daemon.executors.stop_editor(workspace.id());
     call.daemon.workspaces.close(&workspace)?;
     Ok(ClosedWorkspace { root: workspace.root().into(), closed: true })
 }

@@ -2,6 +2,7 @@
 
 mod companion;
 mod definitions;
+mod executors;
 mod runs;
 
 use std::path::PathBuf;
@@ -10,6 +11,7 @@ use clap::{Args, Parser, Subcommand};
 
 pub(super) use self::companion::*;
 pub(super) use self::definitions::*;
+pub(super) use self::executors::*;
 pub(super) use self::runs::*;
 use crate::connect::Connectable;
 use crate::daemon::{DEFAULT_COMPANION_PORT, DEFAULT_PORT};
@@ -47,6 +49,20 @@ pub(super) enum Command {
     Cancel {
         /// Its title, its id or the start of that [default: the only one that has not ended]
         run: Option<String>,
+    },
+    /// Merge the changes in a run's worktree into the workspace
+    Apply(Apply),
+    /// Remove a run's worktree, and what it has on its executor
+    Discard(Discard),
+    /// List and check the places where runs can execute
+    Executors {
+        #[command(subcommand)]
+        command: Option<Executors>,
+    },
+    /// Open an editor, on this machine or where a run executes
+    Ide {
+        #[command(subcommand)]
+        command: Option<Ide>,
     },
     /// List what needs you, or decide about an item
     Attention(Attention),
@@ -111,6 +127,9 @@ pub(super) enum Command {
     /// What the hooks that `connect` installs call
     #[command(hide = true)]
     Hook { agent: Connectable, event: String },
+    /// What the daemon starts on the far side of a remote executor
+    #[command(hide = true)]
+    Helper { assignment: String },
     /// Run an agent, and end all that it started when standard input closes
     #[command(hide = true)]
     Supervise {

@@ -29,6 +29,9 @@ pub(crate) struct Limits {
     /// The most seconds that each invocation may take
     #[arg(long, value_name = "SECONDS")]
     pub(crate) timeout: Option<u32>,
+    /// Where it executes: worktree, or a name from `sidebench executors` [default: local]
+    #[arg(short, long)]
+    pub(crate) executor: Option<String>,
 }
 
 #[derive(Args)]

@@ -1,0 +1,108 @@
+//! Says what an executor has, and what is missing there.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use sidebench_error::{Error, Result};
+use sidebench_store::{ExecutorSettings, random_hex};
+
+use crate::capability::{Capabilities, Runtime, System, embedded_vscode};
+use crate::ide::code_server::INSTALL;
+use crate::remote::bootstrap::Probe;
+use crate::remote::transport::Transport;
+use crate::{Executors, find};
+
+/// An agent to look for.
+pub struct Wanted {
+    pub name: String,
+    pub program: String,
+    /// The command that installs it.
+    pub install: Option<String>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "ExecutorCheck")]
+pub struct Checked {
+    pub name: String,
+    /// Whether a run can start there.
+    pub ok: bool,
+    /// Why not.
+    pub problem: Option<Error>,
+    /// Empty if it could not be reached.
+    pub programs: Vec<CheckedProgram>,
+    /// What a run would have there.
+    pub capabilities: Capabilities,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct CheckedProgram {
+    pub program: String,
+    /// The agent that it is, if it is one.
+    pub agent: Option<String>,
+    /// What needs it, in a few words.
+    pub needed_for: String,
+    pub found: bool,
+    /// The command that installs it there.
+    pub install: Option<String>,
+}
+
+impl Executors {
+    /// An executor that makes a container or a Sprite for each run makes one for this, and removes it again.
+    pub fn check(&self, name: &str, agents: Vec<Wanted>) -> Result<Checked> {
+        let (name, settings) = find(&self.store, name)?;
+        let kind = settings.kind;
+        let code_server = match kind.is_remote() {
+            true => settings.code_server.clone().unwrap_or("code-server".into()),
+            false => self.store.settings().code_server.clone(),
+        };
+        let wanted = |program, agent, needed_for, install| CheckedProgram {
+            program,
+            agent,
+            needed_for,
+            found: false,
+            install,
+        };
+        let agents = agents.into_iter().map(|Wanted { name, program, install }| {
+            wanted(program, Some(name.clone()), format!("the agent {name}"), install)
+        });
+        let others = [
+            wanted("git".into(), None, "git commands".into(), None),
+            wanted(code_server, None, "the embedded VS Code".into(), Some(INSTALL.into())),
+        ];
+        let mut programs: Vec<_> = agents.chain(others).collect();
+        let (probe, problem) = match kind.is_remote() {
+            true => {
+                self.visit(&name, settings, &Vec::from_iter(programs.iter().map(|it| it.program.as_str())))?
+            }
+            false => (None, None),
+        };
+        programs.retain(|_| probe.is_some() || !kind.is_remote());
+        for each in &mut programs {
+            let here = || which::which(crate::ide::from_home(&each.program)).is_ok();
+            each.found = probe.as_ref().map_or_else(here, |probe| probe.find(&each.program).is_some());
+        }
+        let remote = probe.map(|probe| System::named(&probe.system));
+        let runtime = Runtime { executor: Some(kind), remote, ..Runtime::of(None) };
+        let capabilities = Capabilities { embedded_vscode: embedded_vscode(runtime).is_ok() };
+        Ok(Checked { name, ok: problem.is_none(), problem, programs, capabilities })
+    }
+
+    fn visit(
+        &self,
+        name: &str,
+        settings: ExecutorSettings,
+        programs: &[&str],
+    ) -> Result<(Option<Probe>, Option<Error>)> {
+        let transport =
+            Transport { name: name.into(), settings, run_id: format!("check-{}", random_hex::<4>()?) };
+        if let Err(error) = transport.wake(true) {
+            return Ok((None, Some(error)));
+        }
+        let probe = transport.probe(&self.host.program, programs);
+        let helper = probe
+            .as_ref()
+            .map_err(Clone::clone)
+            .and_then(|probe| transport.helper(&self.host.program, probe));
+        let removed = if transport.owns_the_machine() { transport.destroy() } else { Ok(()) };
+        Ok((probe.ok(), helper.and(removed).err()))
+    }
+}

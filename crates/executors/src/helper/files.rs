@@ -1,0 +1,134 @@
+//! The run's copy on the far side. It is a workspace with a journal of its own, so it is watched, guarded and
+//! recorded just as one on the daemon's machine is.
+#![expect(clippy::disallowed_methods, reason = "the copy is no workspace until it is complete")]
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs;
+use std::io::{self, Read, Write};
+use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use parking_lot::Mutex;
+use sidebench_error::{Error, IoContext, Result};
+use sidebench_store::{Clock, FileState, Store};
+use sidebench_workspace::{OpenWorkspaces, Vigil, Workspace};
+
+use crate::leftovers::leftovers;
+use crate::nest::{self, Nest};
+use crate::pipe::wire::{Manifest, Seen};
+
+const JOURNAL: &str = "journal";
+
+pub(super) struct Files {
+    pub(super) nest: Nest,
+    pub(super) tree: PathBuf,
+    max_file_bytes: usize,
+    open: Mutex<Option<(OpenWorkspaces, Arc<Workspace>, Vigil)>>,
+    listener: Arc<Mutex<Option<UnixStream>>>,
+}
+
+impl Files {
+    pub(super) fn new(nest: Nest, tree_name: &str, max_file_bytes: usize) -> Self {
+        Self {
+            tree: nest.0.join(tree_name),
+            nest,
+            max_file_bytes,
+            open: Mutex::default(),
+            listener: Arc::default(),
+        }
+    }
+
+    /// The copy appears whole or not at all, and never in the place of another.
+    pub(super) fn fill(&self, archive: impl Read) -> Result<()> {
+        let incoming = self.nest.note("incoming");
+        let fill = || {
+            [&incoming, &self.nest.note(JOURNAL)].into_iter().try_for_each(|stale| nest::remove(stale))?;
+            fs::create_dir(&incoming)?;
+            let mut archive = tar::Archive::new(zstd::Decoder::new(archive)?.single_frame());
+            archive.set_preserve_permissions(true);
+            archive.unpack(&incoming)?;
+            // An archive that is cut between two files looks complete, but its compression does not.
+            io::copy(&mut archive.into_inner(), &mut io::sink())?;
+            self.nest.mark_copied()?;
+            fs::rename(&incoming, &self.tree)
+        };
+        fill().about(&self.tree.to_string_lossy())
+    }
+
+    pub(super) fn workspace(&self) -> Result<Arc<Workspace>> {
+        let mut open = self.open.lock();
+        if let Some((_, workspace, _)) = &*open {
+            return Ok(workspace.clone());
+        }
+        let home = self.nest.note(JOURNAL);
+        // A large file's version depends on this limit, and both sides have to give it the same.
+        let settings = format!("max_file_bytes = {}\n", self.max_file_bytes);
+        fs::create_dir_all(&home)
+            .and_then(|()| fs::write(home.join("config.toml"), settings))
+            .about("the run's folder")?;
+        let store = Arc::new(Store::open(&home, Clock::system())?);
+        store.apply_retention()?;
+        let listener = self.listener.clone();
+        // If the stream is full, the daemon has enough to wake it.
+        store.on_commit(move || listener.lock().iter_mut().for_each(|stream| drop(stream.write(&[0]))));
+        let workspaces = OpenWorkspaces::resume(store)?;
+        let workspace = workspaces.open(&self.tree.to_string_lossy())?;
+        workspace.await_baseline();
+        *open = Some((workspaces, workspace.clone(), workspace.keep_vigil()));
+        Ok(workspace)
+    }
+
+    pub(super) fn tell_changes_to(&self, stream: UnixStream) -> io::Result<()> {
+        stream.set_nonblocking(true).map(|()| *self.listener.lock() = Some(stream))
+    }
+
+    pub(super) fn manifest(&self) -> Result<Manifest> {
+        let workspace = self.caught_up()?;
+        workspace.store().read(|db| {
+            Ok(Manifest { newest_change: db.newest_change_id()?, files: db.known_states(workspace.id())? })
+        })
+    }
+
+    pub(super) fn look(&self, since: i64, paths: BTreeSet<String>, watch_closely: &[String]) -> Result<Seen> {
+        let workspace = self.caught_up()?;
+        watch_closely.iter().for_each(|path| workspace.watch_closely(path));
+        let _nothing_else_is_recorded = workspace.turn_as_it_is()?;
+        let (newest_change, states) = workspace
+            .store()
+            .read(|db| Ok((db.newest_change_id()?, db.states_since(workspace.id(), since)?)))?;
+        let mut files: BTreeMap<String, Vec<_>> = BTreeMap::new();
+        for (path, state) in states {
+            files.entry(path).or_default().push(state.map(FileState::portable));
+        }
+        for path in paths {
+            if !files.contains_key(&path) {
+                // One that cannot be read must not pass for deleted.
+                files.extend(workspace.state_at(&path).ok().map(|state| (path, vec![state])));
+            }
+        }
+        Ok(Seen { newest_change, files })
+    }
+
+    pub(super) fn leftovers(&self, commit: Option<&str>) -> Result<Vec<String>> {
+        leftovers(&self.nest, &self.tree, &*self.caught_up()?, commit)
+    }
+
+    pub(super) fn remove(&self) -> Result<()> {
+        self.close();
+        nest::remove(&self.nest.0).about(&self.nest.0.to_string_lossy())
+    }
+
+    pub(super) fn close(&self) {
+        self.open.lock().take().iter().for_each(|(workspaces, ..)| workspaces.shut_down());
+    }
+
+    /// A journal that has stopped recording, as on a full disk, must not pass for one with nothing to report.
+    fn caught_up(&self) -> Result<Arc<Workspace>> {
+        let workspace = self.workspace()?;
+        workspace.catch_up_fully();
+        workspace.status().error.map_or(Ok(workspace.clone()), |why| {
+            Err(Error::internal(format_args!("its changes are not being recorded: {why}")))
+        })
+    }
+}

@@ -1,0 +1,139 @@
+//! `sidebench helper`: this same binary on the far side of a pipe. It starts and ends a run's processes, keeps its
+//! files, and carries its connections. It opens no port, and when the pipe closes it ends all that it started.
+
+mod files;
+mod tenure;
+
+use std::io;
+use std::os::unix::net::{UnixListener, UnixStream};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
+
+use parking_lot::RwLock;
+use serde::Serialize;
+use sidebench_error::{Error, IoContext, Result};
+
+use self::files::Files;
+use crate::ide::code_server::{self, Daemon};
+use crate::nest::Nest;
+use crate::pipe::mux::{Mux, Side, splice};
+use crate::pipe::wire::{self, Assignment, Greeting, Request};
+use crate::pipe::{processes, transfers};
+use crate::program::Launcher;
+
+/// Longer than a supervisor takes to end a program that ignores it.
+const CHILDREN_PATIENCE: Duration = Duration::from_secs(10);
+
+struct Helper {
+    dir: PathBuf,
+    files: Files,
+    launcher: Launcher,
+    socket: PathBuf,
+    /// Read-locked by each request that has a child.
+    children: RwLock<()>,
+}
+
+/// Serves standard input and output until they close. `assignment` is JSON.
+pub fn serve(assignment: &str) -> Result<()> {
+    let assignment: Assignment = serde_json::from_str(assignment).map_err(|error| {
+        Error::invalid(
+            format!("the helper's argument is not understood: {error}"),
+            "Only the daemon starts it, and both must be of one release.",
+        )
+    })?;
+    let Assignment { dir, run_id, tree_name, path, silence_s, max_file_bytes } = assignment;
+    let mux = Mux::new(Side::Helper, Duration::from_secs(silence_s), io::stdout());
+    let nest = Nest(dir.join("runs").join(run_id));
+    let _tenure = tenure::take(&nest).about(&nest.0.to_string_lossy())?;
+
+    // The path of a socket has room for about 100 bytes, which the run's own folder may not leave.
+    let sockets = crate::ide::code_server::socket_folder()?;
+    let socket = sockets.path().join("api");
+    carry_to_the_daemon(UnixListener::bind(&socket).about("the helper's socket")?, mux.clone());
+    let supervisor = std::env::current_exe().about("the helper's own program")?;
+    let own_folder = supervisor.parent().unwrap_or(&supervisor).display();
+    let variables =
+        [("PATH", format!("{path}:{own_folder}")), (crate::SOCKET_VARIABLE, socket.display().to_string())];
+    let files = Files::new(nest, &tree_name, max_file_bytes);
+    let launcher = Launcher {
+        variables: variables.into_iter().map(|(name, value)| (name.into(), value)).collect(),
+        supervisor,
+        folder: files.tree.clone(),
+        environment: None,
+    };
+    let helper = Arc::new(Helper { dir, files, launcher, socket, children: RwLock::new(()) });
+    mux.run(io::stdin(), |stream| {
+        let helper = helper.clone();
+        thread::spawn(move || helper.answer(&stream));
+    });
+    std::mem::forget(helper.children.try_write_for(CHILDREN_PATIENCE));
+    helper.files.close();
+    Ok(())
+}
+
+fn carry_to_the_daemon(listener: UnixListener, mux: Arc<Mux>) {
+    thread::spawn(move || {
+        for client in listener.incoming().flatten() {
+            let stream = mux.open();
+            thread::spawn(move || stream.map(|stream| splice(&stream, &client)));
+        }
+    });
+}
+
+fn reply(stream: &UnixStream, answer: Result<impl Serialize>) -> io::Result<()> {
+    wire::send(stream, &answer)
+}
+
+impl Helper {
+    /// A failure here is the stream's, and the daemon sees it end.
+    fn answer(&self, stream: &UnixStream) -> io::Result<()> {
+        let files = &self.files;
+        match wire::receive(stream)? {
+            Request::Greet => reply(stream, Ok(self.greeting())),
+            Request::Fill => reply(stream, files.fill(stream)),
+            Request::List => reply(stream, files.manifest()),
+            Request::Look { since, paths, watch_closely } => {
+                reply(stream, files.look(since, paths, &watch_closely))
+            }
+            Request::Fetch(wanted) => match files.workspace() {
+                Ok(workspace) => {
+                    reply(stream, Ok(())).and_then(|()| transfers::send(&workspace, &wanted, stream))
+                }
+                Err(error) => reply(stream, Err::<(), _>(error)),
+            },
+            Request::Put(sent) => {
+                reply(stream, files.workspace().and_then(|it| transfers::receive(&it, &sent, stream)))
+            }
+            Request::Watch => reply(stream, Ok(())).and_then(|()| files.tell_changes_to(stream.try_clone()?)),
+            Request::Run(program) => {
+                let _child = self.children.read();
+                match self.launcher.start(&program) {
+                    Ok(started) => reply(stream, Ok(())).and(processes::serve(stream, started)),
+                    Err(error) => reply(stream, Err::<(), _>(error)),
+                }
+            }
+            Request::MarkSetUp => reply(stream, files.nest.mark_set_up().about("the run's folder")),
+            Request::Leftovers { commit } => reply(stream, files.leftovers(commit.as_deref())),
+            Request::Remove => reply(stream, files.remove()),
+            Request::Editor(order) => {
+                let _child = self.children.read();
+                code_server::serve(stream, &order, &self.launcher, &self.dir, Daemon::Socket(&self.socket))
+            }
+            Request::Connect(socket) => UnixStream::connect(socket).map(|editor| splice(stream, &editor)),
+        }
+    }
+
+    fn greeting(&self) -> Greeting {
+        let [root, program, socket] = [&self.files.tree, &self.launcher.supervisor, &self.socket]
+            .map(|path| path.to_string_lossy().into_owned());
+        Greeting {
+            root,
+            program,
+            socket,
+            is_filled: self.files.tree.is_dir(),
+            is_set_up: self.files.nest.is_set_up(),
+        }
+    }
+}

@@ -1,0 +1,35 @@
+//! One helper for each run. After a cut that the far side has not noticed, the old one is still there, with its agent.
+#![expect(clippy::disallowed_methods, reason = "these notes are in no workspace")]
+
+use std::fs::{self, File};
+use std::io;
+use std::thread;
+use std::time::Duration;
+
+use sidebench_store::random_hex;
+
+use crate::nest::Nest;
+
+const LOOK_EVERY: Duration = Duration::from_millis(500);
+/// By then the supervisors of a helper that has gone have killed whatever ignored them.
+const SUPERVISORS_DONE: Duration = Duration::from_secs(3);
+
+/// Has any earlier helper leave, and holds its place until the file is closed.
+pub(super) fn take(nest: &Nest) -> io::Result<File> {
+    nest.create()?;
+    let (note, own) = (nest.note("helper"), random_hex::<8>().map_err(io::Error::other)?);
+    fs::write(&note, &own)?;
+    let lock = File::create(nest.note("lock"))?;
+    if lock.try_lock().is_err() {
+        lock.lock()?;
+        thread::sleep(SUPERVISORS_DONE);
+    }
+    thread::spawn(move || {
+        while !fs::read_to_string(&note).is_ok_and(|newest| !newest.is_empty() && newest != own) {
+            thread::sleep(LOOK_EVERY);
+        }
+        // That closes the lifeline of each supervisor.
+        std::process::exit(1)
+    });
+    Ok(lock)
+}

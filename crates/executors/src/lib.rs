@@ -1,0 +1,29 @@
+//! Where a run's processes live, and the editors that open there.
+//!
+//! Every run outside `local` has a `worktree`. For a remote one, `remote` starts the `helper` on the far side,
+//! speaks to it over one `pipe`, and mirrors the files. A `site` hides which of these it is.
+
+mod capability;
+mod catalog;
+mod check;
+mod executors;
+pub mod helper;
+pub mod ide;
+mod leftovers;
+mod nest;
+mod pipe;
+mod program;
+mod remote;
+mod site;
+mod worktree;
+
+pub use capability::Capabilities;
+pub use catalog::{ListedExecutor, find, list};
+pub use check::{Checked, Wanted};
+pub use executors::{Executors, Host};
+pub use program::{Environment, Program, Started};
+pub use site::Site;
+pub use worktree::NewWorktree;
+
+/// Names a socket that leads to the daemon's API, on a machine that has no port for it.
+pub const SOCKET_VARIABLE: &str = "SIDEBENCH_SOCKET";

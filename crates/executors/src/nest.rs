@@ -1,0 +1,68 @@
+//! The folder that one run has on a machine: its copy of the files, and beside that what Sidebench notes about it.
+#![expect(clippy::disallowed_methods, reason = "the notes are in no workspace")]
+
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
+use std::path::{Path, PathBuf};
+
+use walkdir::WalkDir;
+
+const NOTES: &str = ".state";
+const COPIED: &str = "copied";
+const SET_UP: &str = "set-up";
+
+#[derive(Debug, Clone)]
+pub(crate) struct Nest(pub(crate) PathBuf);
+
+/// The copy is called as the original is, since tools take a project's name from its folder.
+pub(crate) fn tree_name(original: &Path) -> &str {
+    original.file_name().and_then(|name| name.to_str()).filter(|name| *name != NOTES).unwrap_or("work")
+}
+
+impl Nest {
+    pub(crate) fn create(&self) -> io::Result<()> {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(self.0.join(NOTES))
+    }
+
+    pub(crate) fn note(&self, name: &str) -> PathBuf {
+        self.0.join(NOTES).join(name)
+    }
+
+    pub(crate) fn mark_copied(&self) -> io::Result<()> {
+        remove(&self.note(SET_UP)).and_then(|()| fs::write(self.note(COPIED), ""))
+    }
+
+    pub(crate) fn is_copied(&self) -> bool {
+        self.note(COPIED).exists()
+    }
+
+    pub(crate) fn mark_set_up(&self) -> io::Result<()> {
+        fs::write(self.note(SET_UP), "")
+    }
+
+    pub(crate) fn is_set_up(&self) -> bool {
+        self.note(SET_UP).exists()
+    }
+
+    /// What is no newer than this came with the copy or the set-up. It is by this file system's own clock.
+    pub(crate) fn prepared_at(&self) -> io::Result<(i64, i64)> {
+        let marker = fs::metadata(self.note(if self.is_set_up() { SET_UP } else { COPIED }))?;
+        Ok((marker.mtime(), marker.mtime_nsec()))
+    }
+}
+
+/// Removes a file or a folder, if there is one. Some tools, Go among them, make their folders read-only.
+pub(crate) fn remove(path: &Path) -> io::Result<()> {
+    match fs::symlink_metadata(path) {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(()),
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path).or_else(|_| {
+            for folder in WalkDir::new(path).into_iter().flatten().filter(|entry| entry.file_type().is_dir())
+            {
+                fs::set_permissions(folder.path(), fs::Permissions::from_mode(0o700))?;
+            }
+            fs::remove_dir_all(path)
+        }),
+        _ => fs::remove_file(path),
+    }
+}

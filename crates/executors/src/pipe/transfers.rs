@@ -1,0 +1,91 @@
+//! Files on their way from one side's workspace to the other's. Both directions are the same.
+
+use std::collections::BTreeSet;
+use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Write};
+
+use serde::{Deserialize, Serialize};
+use sidebench_error::{Error, IoContext, Result};
+use sidebench_store::FileState;
+use sidebench_workspace::Workspace;
+use sidebench_workspace::files::Content;
+
+use super::wire;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Transfer {
+    pub(crate) path: String,
+    /// What the receiver must still have there.
+    pub(crate) expected: Option<FileState>,
+    pub(crate) new: Option<FileState>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Outcome {
+    /// What the receiver has there now.
+    Put(Option<FileState>),
+    /// The file has changed since, on one side or the other.
+    Overtaken,
+    Failed(Error),
+}
+
+/// The content of a file in a certain state, from the journal or else from the disk.
+pub(crate) fn content(workspace: &Workspace, path: &str, state: FileState) -> Option<Content<'static>> {
+    let stored = workspace.store().read(|db| db.blob(state.version)).ok().flatten();
+    let on_disk = || workspace.export(path).ok().flatten().filter(|(now, _)| now.version == state.version);
+    stored.map(Content::from).or_else(|| on_disk().map(|(_, content)| content))
+}
+
+pub(crate) fn send(workspace: &Workspace, transfers: &[Transfer], to: impl Write) -> io::Result<()> {
+    let mut to = BufWriter::new(to);
+    for (path, new) in transfers.iter().filter_map(|it| Some((&it.path, it.new?))) {
+        let content = content(workspace, path, new);
+        wire::send(&mut to, &content.as_ref().map(|content| content.length))?;
+        if let Some(Content { length, mut bytes }) = content
+            && io::copy(&mut bytes, &mut to)? != length
+        {
+            return Err(ErrorKind::UnexpectedEof.into());
+        }
+    }
+    to.flush()
+}
+
+/// Takes what [`send`] sent, and records it as found on disk. No path may occur twice.
+pub(crate) fn receive(
+    workspace: &Workspace,
+    transfers: &[Transfer],
+    from: impl Read,
+) -> Result<Vec<Outcome>> {
+    let (mut from, turn) = (BufReader::new(from), workspace.turn_as_it_is()?);
+    turn.secure_all(&Vec::from_iter(transfers.iter().map(|it| it.path.as_str())))?;
+    let mut results: Vec<Result<bool>> = transfers.iter().map(|_| Ok(false)).collect();
+    // Removals go first, since a folder may take the name of a file, or a file that of a folder.
+    for (Transfer { path, expected, .. }, result) in
+        transfers.iter().zip(&mut results).filter(|(it, _)| it.new.is_none())
+    {
+        *result = turn.put(path, *expected, None);
+    }
+    for (Transfer { path, expected, new }, result) in transfers.iter().zip(&mut results) {
+        let Some(new) = new else { continue };
+        *result = wire::receive::<Option<u64>>(&mut from).about(path).and_then(|length| {
+            let Some(length) = length else { return Ok(false) };
+            let mut bytes = from.by_ref().take(length);
+            let put =
+                turn.put(path, *expected, Some((new.mode, Content { length, bytes: Box::new(&mut bytes) })));
+            io::copy(&mut bytes, &mut io::sink()).about(path).and(put)
+        });
+    }
+    let put = transfers.iter().zip(&results).filter(|(_, result)| **result == Ok(true));
+    turn.record(&put.map(|(it, _)| it.path.clone()).collect::<BTreeSet<_>>(), None)?;
+    let outcome = |(transfer, result): (&Transfer, _)| match (result, transfer.new) {
+        // A file that was too large to hold may have changed while it was being read.
+        (Ok(true), Some(new))
+            if !workspace.store().read(|db| db.has_fresh_blob(new.version)).unwrap_or(false) =>
+        {
+            workspace.state_at(&transfer.path).map_or_else(Outcome::Failed, Outcome::Put)
+        }
+        (Ok(true), new) => Outcome::Put(new),
+        (Ok(false), _) => Outcome::Overtaken,
+        (Err(error), _) => Outcome::Failed(error),
+    };
+    Ok(transfers.iter().zip(results).map(outcome).collect())
+}

@@ -1,0 +1,104 @@
+//! The requests that the helper serves. Each opens a stream, and gets a `Result` as its answer.
+
+use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::io::{self, ErrorKind, Read, Write};
+use std::path::PathBuf;
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+use sidebench_store::FileState;
+
+use super::transfers::Transfer;
+use crate::ide::code_server::Order;
+use crate::program::Program;
+
+/// The list of a million files fits.
+const MAX_MESSAGE_BYTES: u32 = 256 << 20;
+
+/// The helper's one argument.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub(crate) struct Assignment {
+    /// Sidebench's folder on the far side, as an absolute path.
+    pub(crate) dir: PathBuf,
+    pub(crate) run_id: String,
+    pub(crate) tree_name: String,
+    /// The PATH that its programs get.
+    pub(crate) path: String,
+    pub(crate) silence_s: u64,
+    pub(crate) max_file_bytes: usize,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) enum Request {
+    /// Answered with a [`Greeting`].
+    Greet,
+    /// A compressed tar archive follows, which becomes the run's copy.
+    Fill,
+    /// Answered with a [`Manifest`].
+    List,
+    /// Answered with a [`Seen`]: the files that changed after `since`, and those in `paths`.
+    Look {
+        since: i64,
+        paths: BTreeSet<String>,
+        watch_closely: Vec<String>,
+    },
+    /// Their content follows the answer.
+    Fetch(Vec<Transfer>),
+    /// Their content follows the request. Answered with an outcome for each.
+    Put(Vec<Transfer>),
+    /// A byte follows the answer whenever something may have changed.
+    Watch,
+    /// Its input follows the request, and its output the answer.
+    Run(Program),
+    MarkSetUp,
+    /// Answered with the work that an apply would not carry over.
+    Leftovers {
+        commit: Option<String>,
+    },
+    /// Removes the run's copy.
+    Remove,
+    /// The extension follows. Answered with the editor's socket, which lasts as long as the stream.
+    Editor(Order),
+    /// The stream is joined to that socket, with no answer.
+    Connect(PathBuf),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Greeting {
+    /// Where the run's copy is, or will be.
+    pub(crate) root: String,
+    pub(crate) is_filled: bool,
+    pub(crate) is_set_up: bool,
+    /// The `sidebench` binary there.
+    pub(crate) program: String,
+    /// Leads to the daemon's API.
+    pub(crate) socket: String,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    pub(crate) newest_change: i64,
+    pub(crate) files: HashMap<String, FileState>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub(crate) struct Seen {
+    pub(crate) newest_change: i64,
+    /// The states that each file went through. The last is its present one.
+    pub(crate) files: BTreeMap<String, Vec<Option<FileState>>>,
+}
+
+/// Its length goes first, so that a reader takes nothing of what follows it.
+pub(crate) fn send(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {
+    let bytes = serde_json::to_vec(message)?;
+    let length = u32::try_from(bytes.len()).map_err(|_| ErrorKind::FileTooLarge)?;
+    to.write_all(&[&length.to_be_bytes()[..], &bytes].concat())
+}
+
+pub(crate) fn receive<T: DeserializeOwned>(mut from: impl Read) -> io::Result<T> {
+    let mut length = [0; 4];
+    from.read_exact(&mut length)?;
+    let mut bytes = Vec::new();
+    from.take(u32::from_be_bytes(length).min(MAX_MESSAGE_BYTES).into()).read_to_end(&mut bytes)?;
+    Ok(serde_json::from_slice(&bytes)?)
+}

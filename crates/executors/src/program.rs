@@ -1,0 +1,93 @@
+//! A program of a run, started under a supervisor on the machine that this code runs on.
+
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::io::{Read, Write};
+use std::path::PathBuf;
+use std::process::Command;
+
+use serde::{Deserialize, Serialize};
+use sidebench_error::{Code, Error, IoContext, Result};
+use sidebench_process::{Pipes, Supervised, own_program};
+
+pub type Environment = BTreeMap<String, String>;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Program {
+    /// Never empty.
+    pub argv: Vec<String>,
+    /// Added to the environment.
+    pub env: Environment,
+    /// It is talked to, so it must exist. Any other gets no input, and exits with 127 if it is missing.
+    pub is_server: bool,
+}
+
+type Waiter = Box<dyn FnOnce(&dyn Fn() -> bool) -> i32 + Send>;
+
+/// A program that is running, on this machine or another.
+pub struct Started {
+    /// Dropping it ends the program and all that it started.
+    pub stdin: Box<dyn Write + Send>,
+    pub stdout: Box<dyn Read + Send>,
+    pub stderr: Box<dyn Read + Send>,
+    /// Of its supervisor, if that is on this machine.
+    pub pid: Option<i32>,
+    /// Returns once all of it is gone, with its exit status as a shell would give it. The argument says whether
+    /// its last output has been read, for which it waits a moment.
+    pub wait: Waiter,
+}
+
+/// Starts programs in one folder.
+#[derive(Debug, Clone)]
+pub(crate) struct Launcher {
+    /// The `sidebench` binary.
+    pub(crate) supervisor: PathBuf,
+    pub(crate) folder: PathBuf,
+    /// In place of this process's own.
+    pub(crate) environment: Option<Environment>,
+    /// Added to that.
+    pub(crate) variables: Environment,
+}
+
+impl Launcher {
+    /// On the PATH that a program with `env` would get. A relative path starts at the folder.
+    pub(crate) fn find(&self, name: &str, env: &Environment) -> Option<PathBuf> {
+        let inherited = || match &self.environment {
+            Some(environment) => environment.get("PATH").map(OsString::from),
+            None => std::env::var_os("PATH"),
+        };
+        let path = env.get("PATH").or(self.variables.get("PATH")).map(OsString::from).or_else(inherited);
+        which::which_in(name, path, &self.folder).ok()
+    }
+
+    /// It fails with `not_found` if a server is missing.
+    pub(crate) fn start(&self, Program { argv, env, is_server }: &Program) -> Result<Started> {
+        let mut command = Command::new(own_program(&self.supervisor));
+        if let Some(environment) = &self.environment {
+            command.env_clear().envs(environment);
+        }
+        command
+            .current_dir(&self.folder)
+            .env("PWD", &self.folder)
+            .envs(&self.variables)
+            .envs(env)
+            .arg("supervise");
+        if *is_server {
+            let missing =
+                || Error::new(Code::NotFound, format!("{} is not on the PATH", argv[0]), "Install it.");
+            command.arg("--").arg(self.find(&argv[0], env).ok_or_else(missing)?).args(&argv[1..]);
+        } else {
+            command.args(["--no-input", "--"]).args(argv);
+        }
+        let (process, Pipes { stdin, stdout, stderr }) = Supervised::start(command)
+            .about(&format!("the folder {}", self.folder.display()))
+            .map_err(|error| Error { code: Code::Unavailable, ..error })?;
+        Ok(Started {
+            stdin: Box::new(stdin),
+            stdout: Box::new(stdout),
+            stderr: Box::new(stderr),
+            pid: Some(process.pid()),
+            wait: Box::new(|is_all_read| process.wait(is_all_read)),
+        })
+    }
+}

@@ -1,0 +1,155 @@
+//! Asks the far side what it is, and finds or puts the helper there. All that it needs there is `sh`.
+
+use std::collections::HashMap;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::sync::OnceLock;
+
+use sidebench_error::{Code, Error, IoContext, Result};
+use sidebench_process::own_program;
+use sidebench_store::{FarSide, Version};
+
+use super::transport::{QUICK, SLOW, Transport};
+use crate::capability::System;
+
+const DEFAULT_DIR: &str = ".sidebench/remote";
+/// Marks the answers among whatever a login shell prints.
+const MARK: &str = "sidebench-probe:";
+/// On one line and without backslashes, since the login shell that passes it on may be fish or csh.
+/// A binary that cannot run there, for want of a library, is not kept. Nor are those of earlier builds for long.
+const RECEIVE: &str = r#"mkdir -p "$1" && cd "$1" || exit; cat > new.$$ && chmod 700 new.$$ && ./new.$$ --version && mv new.$$ sidebench; rm -f new.$$; find .. -name sidebench -type f -mtime +30 -exec rm {} +; true"#;
+
+pub(crate) struct Probe {
+    pub(crate) system: String,
+    machine: String,
+    pub(crate) dir: PathBuf,
+    /// With the executor's own folders first.
+    pub(crate) path: String,
+    has_this_build: bool,
+    /// Where each program that was asked for is, or nothing.
+    programs: HashMap<String, String>,
+}
+
+fn build_of(program: &Path) -> Result<&'static str> {
+    static BUILD: OnceLock<Result<String>> = OnceLock::new();
+    let hash = || {
+        let hash = blake3::Hasher::new().update_reader(fs::File::open(own_program(program))?)?.finalize();
+        Ok::<_, std::io::Error>(Version::from(hash).to_string()[..16].to_owned())
+    };
+    BUILD.get_or_init(|| hash().about("Sidebench's own program")).as_deref().map_err(Clone::clone)
+}
+
+/// A path of the settings as a word of `sh`. One that is not absolute starts at the home folder there.
+fn word(path: &str) -> Result<String> {
+    let quoted = shlex::try_quote(path.strip_prefix("~/").unwrap_or(path)).map_err(Error::internal)?;
+    Ok(if path.starts_with('/') { quoted.into() } else { format!("\"$HOME\"/{quoted}") })
+}
+
+impl Transport {
+    pub(crate) fn code_server(&self) -> &str {
+        self.settings.code_server.as_deref().unwrap_or("code-server")
+    }
+
+    /// `own` is the daemon's binary.
+    pub(crate) fn probe(&self, own: &Path, programs: &[&str]) -> Result<Probe> {
+        let dir = self.settings.dir.as_deref().unwrap_or(DEFAULT_DIR);
+        let first =
+            self.settings.path.iter().map(|folder| Ok(word(folder)? + ":")).collect::<Result<String>>()?;
+        let mut script = format!(
+            "say() {{ printf '\\n{MARK}%s=%s\\n' \"$1\" \"$2\"; }}
+            PATH={first}$PATH; say path \"$PATH\"
+            say system \"$(uname -s)\"; say machine \"$(uname -m)\"
+            dir={}; (umask 077; mkdir -p \"$dir\") && test -w \"$dir\" && say dir \"$(cd \"$dir\" && pwd -P)\"
+            \"$dir\"/bin/{}/sidebench --version >/dev/null 2>&1 </dev/null && say build there\n",
+            word(dir)?,
+            build_of(own)?
+        );
+        let programs = [programs, &["sidebench", self.code_server()]].concat();
+        for (index, program) in programs.iter().enumerate() {
+            let name = if program.contains('/') {
+                word(program)?
+            } else {
+                shlex::try_quote(program).map_err(Error::internal)?.into()
+            };
+            script +=
+                &format!("found=$(command -v {name}) && test -x \"$found\" && say {index} \"$found\"\n");
+        }
+        let output = self.run(&["sh", "-s"], (script + "exit 0\n").as_bytes(), QUICK)?;
+        let answers: HashMap<&str, &str> =
+            output.lines().filter_map(|line| line.strip_prefix(MARK)?.split_once('=')).collect();
+        let answer = |key: &str| answers.get(key).copied().unwrap_or_default().to_owned();
+        if !answers.contains_key("system") {
+            return Err(self.unreachable("it did not run a shell script. On Windows, use a host inside WSL"));
+        }
+        if !answers.contains_key("dir") {
+            let message = format!("the executor {} cannot write to its folder {dir}", self.name);
+            return Err(Error::new(
+                Code::Unreachable,
+                message,
+                "Set dir, in its table of config.toml, to one that it can.",
+            ));
+        }
+        Ok(Probe {
+            system: answer("system"),
+            machine: answer("machine"),
+            dir: answer("dir").into(),
+            path: answer("path"),
+            has_this_build: answers.contains_key("build"),
+            programs: programs
+                .iter()
+                .enumerate()
+                .map(|(index, it)| ((*it).into(), answer(&index.to_string())))
+                .collect(),
+        })
+    }
+
+    /// The `sidebench` to start there: this very build if it runs there, and else the one on the PATH.
+    pub(crate) fn helper(&self, own: &Path, probe: &Probe) -> Result<String> {
+        let folder = probe.dir.join("bin").join(build_of(own)?).to_string_lossy().into_owned();
+        let copy = format!("{folder}/sidebench");
+        if probe.has_this_build {
+            return Ok(copy);
+        }
+        let mut why = format!("it is {} on {}, which this build is not for", probe.system, probe.machine);
+        if probe.is_like_this_machine() {
+            let bytes = fs::read(own_program(own)).about("Sidebench's own program")?;
+            let said =
+                self.run(&["sh", "-c", &format!("exec 2>&1; {RECEIVE}"), "sh", &folder], &bytes, SLOW)?;
+            if self.probe(own, &[])?.has_this_build {
+                return Ok(copy);
+            }
+            why = format!("this build does not run there ({})", self.last_words(1, &said));
+        }
+        probe.find("sidebench").map(str::to_owned).ok_or_else(|| {
+            Error::new(
+                Code::Unreachable,
+                format!("the executor {} has no sidebench on its PATH, and {why}", self.name),
+                format!(
+                    "Install Sidebench {} there, with `cargo install --locked --no-default-features --path crates/sidebench` in a \
+                     checkout, and if need be add its folder to the executor's path.",
+                    env!("CARGO_PKG_VERSION")
+                ),
+            )
+        })
+    }
+
+    pub(crate) fn far_side(&self, probe: &Probe) -> FarSide {
+        FarSide { system: probe.system.clone(), has_code_server: probe.find(self.code_server()).is_some() }
+    }
+}
+
+impl Probe {
+    pub(crate) fn find(&self, program: &str) -> Option<&str> {
+        self.programs.get(program).map(String::as_str).filter(|path| !path.is_empty())
+    }
+
+    fn is_like_this_machine(&self) -> bool {
+        let machine = match self.machine.as_str() {
+            "arm64" => "aarch64",
+            "amd64" => "x86_64",
+            other => other,
+        };
+        let system = System::named(&self.system);
+        system != System::Unknown && (system, machine) == (System::of_the_daemon(), std::env::consts::ARCH)
+    }
+}

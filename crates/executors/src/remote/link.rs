@@ -1,0 +1,200 @@
+//! The pipe to one run's helper, from its start to its end.
+
+use std::io::{self, Read};
+use std::net::{SocketAddr, TcpStream};
+use std::os::unix::net::UnixStream;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::mpsc::{self, SyncSender};
+use std::sync::{Arc, OnceLock, Weak};
+use std::thread;
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use sidebench_error::{Code, Error, Result};
+use sidebench_process::{Pipes, Supervised, Tail, kill_group};
+use sidebench_workspace::{Urgency, Workspace};
+
+use super::mirror::Cursors;
+use super::transport::Transport;
+use crate::pipe::mux::{Ending, Mux, Side, splice};
+use crate::pipe::wire::{self, Assignment, Greeting, Request};
+
+/// The helper waits this long for its children, at most.
+const EXIT_PATIENCE: Duration = Duration::from_secs(12);
+const TAIL_BYTES: usize = 4096;
+
+/// A helper that has been started.
+pub(crate) struct Pipe {
+    pub(crate) transport: Transport,
+    mux: Arc<Mux>,
+    /// Set once the transport's process is gone.
+    ending: Arc<OnceLock<Error>>,
+}
+
+/// A helper that has the run's files, and keeps them level with its worktree.
+pub(crate) struct Link {
+    pub(crate) pipe: Pipe,
+    pub(crate) worktree: Arc<Workspace>,
+    pub(crate) greeting: Greeting,
+    pub(crate) is_set_up: AtomicBool,
+    pub(super) cursors: Mutex<Cursors>,
+}
+
+impl Pipe {
+    /// The streams that the helper opens are connections to `api`.
+    pub(crate) fn open(
+        transport: Transport,
+        helper: &str,
+        assignment: &Assignment,
+        api: SocketAddr,
+    ) -> Result<Self> {
+        let argument = serde_json::to_string(assignment).map_err(Error::internal)?;
+        let (process, Pipes { stdin, stdout, mut stderr }) =
+            Supervised::start(transport.pipe_to(&[helper, "helper", &argument])?)
+                .map_err(|it| transport.not_started(&it))?;
+        let silence_s = assignment.silence_s;
+        let pipe = Self {
+            mux: Mux::new(Side::Daemon, Duration::from_secs(silence_s), stdin),
+            transport,
+            ending: Arc::default(),
+        };
+
+        let (mux, transport, ending) = (pipe.mux.clone(), pipe.transport.clone(), pipe.ending.clone());
+        thread::spawn(move || {
+            let tail = Arc::new(Tail::new(TAIL_BYTES));
+            let written = tail.clone();
+            let reader = thread::spawn(move || io::copy(&mut stderr, &mut &*written));
+            let how = mux.run(stdout, |stream| drop(thread::spawn(move || carry(&stream, api))));
+
+            let (leader, (exited, exit)) = (process.pid(), mpsc::channel());
+            thread::spawn(move || exited.send(process.wait(|| reader.is_finished())));
+            let patience = if how == Ending::Closed { EXIT_PATIENCE } else { Duration::ZERO };
+            let status = exit.recv_timeout(patience).unwrap_or_else(|_| {
+                kill_group(leader);
+                exit.recv().unwrap_or(1)
+            });
+            let why = match how {
+                Ending::Closed => transport.last_words(status, &tail.text()),
+                Ending::Silent => format!("nothing came for {silence_s} s (executor_silence_s)"),
+                Ending::Garbled => "something other than the helper wrote to the pipe".into(),
+                Ending::OtherProtocol => {
+                    "the sidebench there is of another release, and has to be of this one".into()
+                }
+            };
+            let message = format!("the connection to the executor {} was lost: {why}", transport.name);
+            ending.set(Error::new(
+                Code::Unreachable,
+                message,
+                "What it had reported is kept. Try again once it can be reached.",
+            ))
+        });
+        Ok(pipe)
+    }
+
+    /// Why it has ended, if it has.
+    pub(crate) fn loss(&self) -> Option<Error> {
+        self.mux.has_ended().then(|| self.ending.wait().clone())
+    }
+
+    pub(crate) fn is_lost(&self) -> bool {
+        self.mux.has_ended()
+    }
+
+    /// Returns once the helper and all that it started are gone, or cannot be heard any more.
+    pub(crate) fn close(&self) {
+        self.mux.hang_up();
+        self.ending.wait();
+    }
+
+    pub(crate) fn broken(&self, error: &io::Error) -> Error {
+        self.loss().unwrap_or_else(|| {
+            Error::internal(format_args!("the executor {} failed: {error}", self.transport.name))
+        })
+    }
+
+    pub(crate) fn send(&self, request: &Request) -> Result<UnixStream> {
+        let stream = self.mux.open().and_then(|stream| wire::send(&stream, request).map(|()| stream));
+        stream.map_err(|error| self.broken(&error))
+    }
+
+    pub(crate) fn answer<T: DeserializeOwned>(&self, stream: &UnixStream) -> Result<T> {
+        let answer: Result<T> = wire::receive(stream).map_err(|error| self.broken(&error))?;
+        answer.map_err(|error| Error {
+            message: format!("on {}, {}", self.transport.name, error.message),
+            ..error
+        })
+    }
+
+    pub(crate) fn ask<T: DeserializeOwned>(&self, request: &Request) -> Result<T> {
+        self.answer(&self.send(request)?)
+    }
+}
+
+impl Drop for Pipe {
+    fn drop(&mut self) {
+        self.mux.hang_up();
+    }
+}
+
+fn carry(stream: &UnixStream, api: SocketAddr) -> io::Result<()> {
+    let daemon = TcpStream::connect(api)?;
+    daemon.set_nodelay(true).map(|()| splice(stream, &daemon))
+}
+
+impl Link {
+    /// Sends the files if the far side has none, as at the start and after its container was lost.
+    pub(crate) fn establish(
+        pipe: Pipe,
+        greeting: Greeting,
+        worktree: Arc<Workspace>,
+        has_commit: bool,
+    ) -> Result<Arc<Self>> {
+        let is_set_up = (greeting.is_filled && greeting.is_set_up).into();
+        let link = Arc::new(Self { pipe, worktree, greeting, is_set_up, cursors: Mutex::default() });
+        link.worktree.await_baseline();
+        link.worktree.catch_up_fully();
+        if !link.greeting.is_filled {
+            link.fill(has_commit)?;
+        }
+        let mut changes = link.pipe.send(&Request::Watch)?;
+        link.pipe.answer::<()>(&changes)?;
+
+        let (wake, wakes) = mpsc::sync_channel(1);
+        let (weak, on_change) = (Arc::downgrade(&link), wake.clone());
+        thread::spawn(move || {
+            while let Ok(1..) = changes.read(&mut [0; 4096]) {
+                let _ = on_change.try_send(());
+            }
+        });
+        let follower = weak.clone();
+        thread::spawn(move || {
+            wakes.iter().map_while(|()| follower.upgrade()).for_each(|link| drop(link.level()))
+        });
+        link.worktree
+            .mirror_with(link.greeting.root.clone().into(), move |urgency| urge(&weak, &wake, urgency));
+        match link.level() {
+            Err(error) if error.code != Code::Stale => Err(error),
+            _ => Ok(link),
+        }
+    }
+
+    pub(crate) fn mark_set_up(&self) -> Result<()> {
+        self.pipe.ask(&Request::MarkSetUp).map(|()| self.is_set_up.store(true, Ordering::SeqCst))
+    }
+}
+
+/// Without a connection the worktree is all there is, and the next connection catches up.
+fn urge(link: &Weak<Link>, wake: &SyncSender<()>, urgency: Urgency) -> Result<()> {
+    match (urgency, link.upgrade().filter(|link| !link.pipe.is_lost())) {
+        (Urgency::Now, Some(link)) => {
+            link.level().or_else(|error| if link.pipe.is_lost() { Ok(()) } else { Err(error) })
+        }
+        (Urgency::Soon, Some(_)) => {
+            // If it is full, a pass is due anyway.
+            let _ = wake.try_send(());
+            Ok(())
+        }
+        (_, None) => Ok(()),
+    }
+}

@@ -1,0 +1,195 @@
+//! Keeps the worktree and the far side level. Each file is judged against what both last held.
+
+use std::collections::{BTreeSet, HashMap, HashSet};
+
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{FileState, Moment};
+
+use super::link::Link;
+use crate::pipe::mux::Duplex;
+use crate::pipe::transfers::{self, Outcome, Transfer};
+use crate::pipe::wire::{Manifest, Request, Seen};
+
+/// How often to look again at files that change while they are on their way.
+const PASSES: usize = 8;
+
+#[derive(Default)]
+pub(super) struct Cursors {
+    /// The newest change that has been dealt with, here and there. `None` asks for a comparison of all files.
+    dealt_with: Option<(i64, i64)>,
+    /// The files to look at whatever the changes say.
+    unsettled: BTreeSet<String>,
+    /// Those that the far side has been told to watch closely.
+    watched: HashSet<String>,
+    last_warning: Option<String>,
+}
+
+/// What one look at both sides calls for.
+#[derive(Default)]
+struct Plan {
+    /// One round for each state that a file went through, so that the journal gets them all.
+    pulls: Vec<Vec<Transfer>>,
+    pushes: Vec<Transfer>,
+    alike: Vec<(String, Option<FileState>)>,
+    /// Changed on both sides: as `expected` here, and as `new` there.
+    clashes: Vec<Transfer>,
+}
+
+/// What is left after a pass.
+#[derive(Default)]
+struct Rest {
+    is_moving: bool,
+    failure: Option<Error>,
+}
+
+impl Link {
+    /// It fails with `stale` if both sides had changed the same lines, though they are level then.
+    pub(crate) fn level(&self) -> Result<()> {
+        let mut cursors = self.cursors.lock();
+        let mut rest = Rest::default();
+        for _ in 0..PASSES {
+            rest.is_moving = false;
+            if let Err(error) = self.pass(&mut cursors, &mut rest) {
+                (cursors.dealt_with, rest.failure) = (None, Some(error));
+            }
+            if !rest.is_moving {
+                break;
+            }
+        }
+        let warning = rest.failure.as_ref().filter(|it| it.code != Code::Stale).map(|it| it.message.clone());
+        if let Some(message) = warning.as_ref().filter(|_| warning != cursors.last_warning) {
+            tracing::warn!("{} is not level with its executor: {message}", self.worktree.root());
+        }
+        cursors.last_warning = warning;
+        rest.failure.map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn is_level(&self) -> bool {
+        self.cursors.lock().unsettled.is_empty()
+    }
+
+    fn pass(&self, cursors: &mut Cursors, rest: &mut Rest) -> Result<()> {
+        let (store, id) = (self.worktree.store(), self.worktree.id());
+        let mut paths = std::mem::take(&mut cursors.unsettled);
+        let is_whole = cursors.dealt_with.is_none();
+        let (here, since) = match cursors.dealt_with {
+            Some((here, there)) => store.read(|db| {
+                for (path, state) in HashMap::<_, _>::from_iter(db.states_since(id, here)?) {
+                    if db.base(id, Moment::Mirrored, &path)? != state.map(FileState::portable) {
+                        paths.insert(path);
+                    }
+                }
+                Ok((db.newest_change_id()?, there))
+            })?,
+            None => {
+                let Manifest { newest_change, files } = self.pipe.ask(&Request::List)?;
+                store.read(|db| {
+                    let agreed = db.bases(id, Moment::Mirrored)?;
+                    paths.extend(
+                        [files, db.known_states(id)?].iter().flat_map(|side| differing(side, &agreed)),
+                    );
+                    Ok((db.newest_change_id()?, newest_change))
+                })?
+            }
+        };
+        let mut watch_closely = self.worktree.closely_watched();
+        watch_closely.retain(|path| cursors.watched.insert(path.clone()));
+        let seen: Seen = self.pipe.ask(&Request::Look { since, paths, watch_closely })?;
+        let there = seen.newest_change;
+        let Plan { pulls, pushes, alike, clashes } = self.plan(seen)?;
+
+        // New ignore rules reveal files without a change to any of them.
+        let mut moved = pulls.iter().flatten().chain(&pushes);
+        let are_rules_new = !is_whole && moved.any(|it| it.path.rsplit('/').next() == Some(".gitignore"));
+        self.agree(alike)?;
+        for round in pulls {
+            let stream = self.pipe.send(&Request::Fetch(round.clone()))?;
+            self.pipe.answer::<()>(&stream)?;
+            self.settle(transfers::receive(&self.worktree, &round, &stream)?, round, cursors, rest)?;
+        }
+        if !pushes.is_empty() {
+            let stream = self.pipe.send(&Request::Put(pushes.clone()))?;
+            // If that is cut short, the answer says for which files.
+            let _ = transfers::send(&self.worktree, &pushes, &stream);
+            stream.end_output();
+            self.settle(self.pipe.answer(&stream)?, pushes, cursors, rest)?;
+        }
+        for clash in clashes {
+            rest.failure = self.resolve(&clash)?.or(rest.failure.take());
+            cursors.unsettled.insert(clash.path);
+            rest.is_moving = true;
+        }
+        cursors.dealt_with = (!are_rules_new).then_some((here, there));
+        rest.is_moving |= are_rules_new;
+        Ok(())
+    }
+
+    fn plan(&self, seen: Seen) -> Result<Plan> {
+        let (mut plan, id) = (Plan::default(), self.worktree.id());
+        for (path, states) in seen.files {
+            let states: Vec<_> = states.into_iter().map(|state| state.map(FileState::portable)).collect();
+            let agreed = self.worktree.store().read(|db| db.base(id, Moment::Mirrored, &path))?;
+            let (here, Some(&there)) = (self.worktree.state_at(&path)?, states.last()) else { continue };
+            if here == there {
+                plan.alike.extend((here != agreed).then_some((path, here)));
+            } else if there == agreed {
+                plan.pushes.push(Transfer { path, expected: there, new: here });
+            } else if here == agreed {
+                let new_states = states.rsplit(|state| *state == agreed).next().unwrap_or_default();
+                plan.pulls.resize_with(plan.pulls.len().max(new_states.len()), Vec::new);
+                let before = [here].into_iter().chain(new_states.iter().copied());
+                for ((expected, new), round) in before.zip(new_states).zip(&mut plan.pulls) {
+                    round.push(Transfer { path: path.clone(), expected, new: *new });
+                }
+            } else {
+                plan.clashes.push(Transfer { path, expected: here, new: there });
+            }
+        }
+        Ok(plan)
+    }
+
+    fn settle(
+        &self,
+        outcomes: Vec<Outcome>,
+        transfers: Vec<Transfer>,
+        cursors: &mut Cursors,
+        rest: &mut Rest,
+    ) -> Result<()> {
+        let mut put = Vec::new();
+        for (outcome, Transfer { path, .. }) in outcomes.into_iter().zip(transfers) {
+            match outcome {
+                Outcome::Put(state) => {
+                    put.push((path, state));
+                    continue;
+                }
+                Outcome::Overtaken => rest.is_moving = true,
+                Outcome::Failed(error) => {
+                    let message = format!(
+                        "{path} is not the same here and on {}: {}",
+                        self.pipe.transport.name, error.message
+                    );
+                    rest.failure = Some(Error { message, ..error });
+                }
+            }
+            cursors.unsettled.insert(path);
+        }
+        self.agree(put)
+    }
+
+    pub(super) fn agree(&self, files: Vec<(String, Option<FileState>)>) -> Result<()> {
+        if files.is_empty() {
+            return Ok(());
+        }
+        let id = self.worktree.id();
+        self.worktree.store().write(|db| {
+            files.iter().try_for_each(|(path, state)| db.set_base(id, Moment::Mirrored, path, *state))
+        })
+    }
+}
+
+fn differing(side: &HashMap<String, FileState>, agreed: &HashMap<String, Option<FileState>>) -> Vec<String> {
+    let differs = |path: &&String| {
+        side.get(*path).map(|state| state.portable()) != agreed.get(*path).copied().flatten()
+    };
+    side.keys().chain(agreed.keys()).filter(differs).cloned().collect()
+}

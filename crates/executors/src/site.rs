@@ -1,0 +1,106 @@
+//! Where one run's processes start, whether that is this machine or the far side of a pipe.
+
+use std::sync::Arc;
+use std::sync::atomic::Ordering;
+
+use sidebench_error::{Error, IoContext, Result};
+
+use crate::nest::Nest;
+use crate::pipe::processes;
+use crate::pipe::wire::Request;
+use crate::program::{Environment, Launcher, Program, Started};
+use crate::remote::link::Link;
+
+/// While one lives, its connection stays open.
+#[derive(Clone)]
+pub struct Site {
+    pub(crate) place: Place,
+    pub(crate) setup: Option<String>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Place {
+    /// The nest is a worktree's.
+    Here {
+        launcher: Launcher,
+        nest: Option<Nest>,
+    },
+    There(Arc<Link>),
+}
+
+impl Site {
+    /// The run's folder, as its processes name it.
+    pub fn root(&self) -> String {
+        match &self.place {
+            Place::Here { launcher, .. } => launcher.folder.to_string_lossy().into_owned(),
+            Place::There(link) => link.greeting.root.clone(),
+        }
+    }
+
+    /// The executor's name, if it is not on this machine.
+    pub fn remote_name(&self) -> Option<&str> {
+        match &self.place {
+            Place::Here { .. } => None,
+            Place::There(link) => Some(&link.pipe.transport.name),
+        }
+    }
+
+    /// The `sidebench` binary there, and the variables with which it finds the daemon.
+    pub fn own_command(&self) -> (String, Environment) {
+        match &self.place {
+            Place::Here { launcher, .. } => {
+                (launcher.supervisor.to_string_lossy().into_owned(), launcher.variables.clone())
+            }
+            Place::There(link) => (
+                link.greeting.program.clone(),
+                [(crate::SOCKET_VARIABLE.into(), link.greeting.socket.clone())].into(),
+            ),
+        }
+    }
+
+    /// `environment` stands in for the daemon's. Of either, a remote executor gets only the variables that it lists.
+    pub fn start(&self, mut program: Program, environment: Option<Environment>) -> Result<Started> {
+        match &self.place {
+            Place::Here { launcher, .. } => Launcher { environment, ..launcher.clone() }.start(&program),
+            Place::There(link) => {
+                for name in &link.pipe.transport.settings.env {
+                    let value = environment
+                        .as_ref()
+                        .map_or_else(|| std::env::var(name).ok(), |all| all.get(name).cloned());
+                    if let Some(value) = value {
+                        program.env.entry(name.clone()).or_insert(value);
+                    }
+                }
+                let stream = link.pipe.send(&Request::Run(program))?;
+                link.pipe.answer::<()>(&stream)?;
+                processes::follow(stream).map_err(|error| link.pipe.broken(&error))
+            }
+        }
+    }
+
+    /// The executor's set-up command, until it has succeeded here.
+    pub fn pending_setup(&self) -> Option<&str> {
+        let is_set_up = match &self.place {
+            Place::Here { nest, .. } => nest.as_ref().is_none_or(Nest::is_set_up),
+            Place::There(link) => link.is_set_up.load(Ordering::SeqCst),
+        };
+        self.setup.as_deref().filter(|_| !is_set_up)
+    }
+
+    pub fn mark_set_up(&self) -> Result<()> {
+        match &self.place {
+            Place::Here { nest, .. } => {
+                nest.iter().try_for_each(Nest::mark_set_up).about("the run's worktree")
+            }
+            Place::There(link) => link.mark_set_up(),
+        }
+    }
+
+    /// Why its connection has ended, if it has.
+    pub fn loss(&self) -> Option<Error> {
+        match &self.place {
+            Place::Here { .. } => None,
+            Place::There(link) => link.pipe.loss(),
+        }
+    }
+}

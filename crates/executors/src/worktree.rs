@@ -1,0 +1,175 @@
+//! A run's copy of the workspace on this machine: a git worktree, or a plain copy of a plain folder.
+#![expect(clippy::disallowed_methods, reason = "the copy is no workspace until it is complete")]
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
+
+use cap_std::fs::Dir;
+use sidebench_error::{Error, IoContext, Result};
+use sidebench_store::{Db, ExecutorSettings, FileState, Moment, Run, Store, Worktree};
+use sidebench_workspace::git::worktree::{refresh_index, remove_worktree};
+use sidebench_workspace::{WORKTREES, Workspace, state_of};
+use walkdir::WalkDir;
+
+use crate::nest::{self, Nest, tree_name};
+
+/// A copy that no run has yet. Dropping it removes it, unless it has been [kept](Self::keep).
+pub struct NewWorktree<'a> {
+    store: &'a Store,
+    nest: Option<Nest>,
+    root: String,
+    executor: ExecutorSettings,
+    start_commit: Option<String>,
+    start_change: i64,
+    files: Vec<(String, FileState)>,
+}
+
+pub(crate) fn nest_of(store: &Store, run_id: &str) -> Nest {
+    Nest(store.home().join(WORKTREES).join(run_id))
+}
+
+/// The top of a run's copy. Its workspace is that, or a folder in it.
+pub(crate) fn tree_of(nest: &Nest, work_root: &str) -> PathBuf {
+    nest.0.join(
+        Path::new(work_root)
+            .strip_prefix(&nest.0)
+            .ok()
+            .and_then(|rest| rest.iter().next())
+            .unwrap_or_default(),
+    )
+}
+
+impl<'a> NewWorktree<'a> {
+    /// Copies the workspace as it is, uncommitted changes included.
+    pub fn copy(workspace: &'a Workspace, run_id: &str, executor: ExecutorSettings) -> Result<Self> {
+        if workspace.origin().is_some() {
+            let hint = "Launch it in the workspace itself, or here with the executor local.";
+            return Err(Error::invalid(format!("{} is a run's worktree already", workspace.root()), hint));
+        }
+        let (store, source, checkout) =
+            (workspace.store(), Path::new(workspace.root()), workspace.checkout()?);
+        let nest = nest_of(store, run_id);
+        let tree = nest.0.join(tree_name(checkout.as_ref().map_or(source, |checkout| &checkout.top)));
+        let root: PathBuf =
+            tree.components().chain(checkout.iter().flat_map(|it| it.prefix.components())).collect();
+        workspace.catch_up_fully();
+        let mut new = Self {
+            store,
+            nest: Some(nest.clone()),
+            root: root.to_string_lossy().into_owned(),
+            executor,
+            start_commit: checkout.as_ref().map(|checkout| checkout.commit.clone()),
+            start_change: store.read(|db| db.newest_change_id())?,
+            files: vec![],
+        };
+        let (settings, subject) = (store.settings(), "the run's worktree");
+        nest.create().about(subject)?;
+        checkout.iter().try_for_each(|checkout| checkout.add_worktree(&tree, settings.slow_git_timeout()))?;
+        fs::create_dir_all(&root).about(subject)?;
+
+        let copy = Dir::open_ambient_dir(&root, cap_std::ambient_authority()).about(subject)?;
+        for path in workspace.paths(true)?.paths {
+            copy_entry(&source.join(&path), &root.join(&path)).about(&path)?;
+            let state = state_of(&copy, &path, settings.max_file_bytes).about(&path)?;
+            new.files.extend(state.map(|state| (path, state.portable())));
+        }
+        for path in named_files(source, &new.executor.copy) {
+            let to = root.join(&path);
+            if to.symlink_metadata().is_err() && !workspace.hides(&source.join(&path)) {
+                // A link to a file that projects share would lead nowhere from the copy.
+                let is_named = new.executor.copy.iter().any(|named| Path::new(named) == path);
+                let from =
+                    Some(source.join(&path)).filter(|_| is_named).and_then(|it| it.canonicalize().ok());
+                copy_entry(&from.unwrap_or(source.join(&path)), &to).about(&path.to_string_lossy())?;
+            }
+        }
+        checkout.iter().try_for_each(|_| refresh_index(&tree, settings.slow_git_timeout()))?;
+        nest.mark_copied().about(subject)?;
+        Ok(new)
+    }
+
+    /// Gives it to a run, which the caller saves.
+    pub fn give_to(&self, db: &Db, run: &mut Run) -> Result<()> {
+        let workspace = db.add_worktree_workspace(&self.root)?;
+        self.files
+            .iter()
+            .try_for_each(|(path, state)| db.set_base(workspace, Moment::Start, path, Some(*state)))?;
+        run.work_root = Some(self.root.clone());
+        run.worktree = Some(Worktree {
+            workspace,
+            executor: self.executor.clone(),
+            start_commit: self.start_commit.clone(),
+            start_change: self.start_change,
+            far_side: None,
+            applied_at: None,
+            applied_through: None,
+            discarded_at: None,
+            checked_at: None,
+            kept_because: None,
+        });
+        Ok(())
+    }
+
+    pub fn keep(mut self) {
+        self.nest = None;
+    }
+}
+
+impl Drop for NewWorktree<'_> {
+    fn drop(&mut self) {
+        if let Some(Err(error)) = self.nest.as_ref().map(|nest| remove(self.store, nest)) {
+            tracing::warn!("an unused worktree could not be removed: {error}");
+        }
+    }
+}
+
+/// The files at or beneath these paths. An executor serves many projects, so a path that is missing is no fault.
+pub(crate) fn named_files(root: &Path, named: &[String]) -> BTreeSet<PathBuf> {
+    let entries = named.iter().flat_map(|path| {
+        WalkDir::new(root.join(path)).into_iter().filter_entry(|it| it.file_name() != ".git")
+    });
+    let files = entries
+        .flatten()
+        .filter(|entry| !entry.path().is_dir() || entry.depth() > 0 && entry.path_is_symlink());
+    files.filter_map(|file| Some(file.path().strip_prefix(root).ok()?.into())).collect()
+}
+
+fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
+    let copy = || {
+        let kind = fs::symlink_metadata(from)?.file_type();
+        to.parent().map_or(Ok(()), fs::create_dir_all)?;
+        match kind.is_symlink() {
+            true => std::os::unix::fs::symlink(fs::read_link(from)?, to),
+            false if kind.is_file() => fs::copy(from, to).map(drop),
+            false => Ok(()),
+        }
+    };
+    // It was deleted after it was listed.
+    copy().or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+/// Removes a run's copy, whatever it holds, and its registration with git.
+pub(crate) fn remove(store: &Store, nest: &Nest) -> Result<()> {
+    let trees = fs::read_dir(&nest.0).into_iter().flatten().flatten().map(|entry| entry.path());
+    for tree in trees.filter(|tree| tree.join(".git").is_file()) {
+        // It fails if the repository has gone. Otherwise git prunes the entry in time.
+        if let Err(error) = remove_worktree(&tree, &tree, store.settings().slow_git_timeout()) {
+            tracing::warn!("{} stays in git's list of worktrees: {error}", tree.display());
+        }
+    }
+    nest::remove(&nest.0).about(&nest.0.to_string_lossy())
+}
+
+/// Removes what a crash left: a copy that was never finished, and one whose removal was not.
+pub(crate) fn remove_unfinished(store: &Store) -> Result<()> {
+    for entry in fs::read_dir(store.home().join(WORKTREES)).into_iter().flatten().flatten() {
+        let nest = Nest(entry.path());
+        let run = store.read(|db| db.run(&entry.file_name().to_string_lossy()))?;
+        if run.map_or(nest.note("").is_dir() && !nest.is_copied(), |run| run.is_discarded()) {
+            remove(store, &nest)?;
+        }
+    }
+    Ok(())
+}

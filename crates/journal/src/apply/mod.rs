@@ -1,0 +1,304 @@
+//! Merges a run's worktree into the workspace: all of it or, on any conflict, nothing.
+
+mod merging;
+mod unapplied;
+
+use std::collections::{BTreeSet, HashSet};
+use std::path::Path;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{Cause, Certainty, ChangeKind, Credit, FileState, Moment, Run, Version};
+use sidebench_text::{Labels, Patch, decode, unified_diff};
+use sidebench_workspace::files::{Looked, Turn};
+use sidebench_workspace::{Workspace, is_secret};
+
+use self::merging::{Reason, Target};
+use self::unapplied::{Unapplied, unapplied};
+
+const CONFLICT_HINT: &str = "Nothing was written. Make the two sides agree, by editing either or by undoing the run's hunks, \
+    or apply only the other files.";
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct ApplyRequest {
+    pub run_id: String,
+    /// Say what would happen, and change nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+    /// Only these files and folders. The rest stays to be applied.
+    pub paths: Option<Vec<String>>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Applied {
+    pub run_id: String,
+    /// The workspace now has these changes. False for a dry run, and on a conflict.
+    pub applied: bool,
+    /// Some file has changed in a way that cannot be merged, and nothing was written.
+    pub conflict: bool,
+    /// Those that it changes or cannot, in path order. Empty if nothing is left to apply.
+    pub files: Vec<AppliedFile>,
+    /// On a conflict, what to do next.
+    pub hint: Option<&'static str>,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct AppliedFile {
+    /// In the workspace.
+    pub path: String,
+    /// Where it is moved from.
+    pub from: Option<String>,
+    pub kind: ChangeKind,
+    /// The workspace's own changes to it are merged in.
+    pub merged: bool,
+    pub conflict: bool,
+    /// Set on a conflict.
+    pub reason: Option<Reason>,
+    /// Set on a conflict, if the workspace has the file.
+    pub disk_version: Option<Version>,
+    /// On a conflict, the diff from the workspace's text to the worktree's.
+    pub conflict_patch: Option<String>,
+    /// What it does to the workspace's file. Empty for a binary or secret one, and once the patches come to `max_diff_bytes`.
+    pub patch: String,
+    pub added: u32,
+    pub removed: u32,
+    /// False for a secret or oversized file, whose content is not stored.
+    pub undoable: bool,
+}
+
+struct FilePlan {
+    file: Unapplied,
+    /// Where the workspace has it now, and where it is to be.
+    source: String,
+    destination: String,
+    now: Option<FileState>,
+    target: Result<Target, Reason>,
+}
+
+/// The paths in a worktree that the workspace has not had. It is `None` while that is not open.
+pub fn unapplied_paths(main: Option<&Workspace>, worktree: &Workspace, run: &Run) -> Result<Vec<String>> {
+    worktree.await_baseline();
+    worktree.catch_up_fully();
+    if let Some(why) = worktree.status().error {
+        return Err(Error::internal(format_args!("the worktree's changes are not being recorded: {why}")));
+    }
+    let request = ApplyRequest { run_id: run.id.clone(), dry_run: true, paths: None };
+    Ok(match main {
+        Some(main) => apply(main, worktree, run, &request)?.files.into_iter().map(|file| file.path).collect(),
+        None => unapplied(None, worktree, &run.id)?.into_iter().map(|file| file.path).collect(),
+    })
+}
+
+pub fn apply(main: &Workspace, worktree: &Workspace, run: &Run, request: &ApplyRequest) -> Result<Applied> {
+    for workspace in [worktree, main] {
+        workspace.await_baseline();
+    }
+    worktree.catch_up_fully();
+    let turn = main.take_turn()?;
+    let mut files = unapplied(Some(main), worktree, &run.id)?;
+    if let Some(paths) = &request.paths {
+        let paths = paths.iter().map(|path| worktree.entry_path(path).or_else(|_| main.entry_path(path)));
+        let paths = paths.collect::<Result<Vec<_>>>()?;
+        let is_asked = |name: &String| paths.iter().any(|path| Path::new(name).starts_with(path));
+        let since = run.worktree.as_ref().map_or(0, |it| it.start_change);
+        let today = |name: &String| {
+            main.store().read(|db| db.whereabouts_since(main.id(), name, since)).map(|(path, _)| path)
+        };
+        files.retain(|file| {
+            file.from
+                .iter()
+                .chain([&file.path])
+                .any(|name| is_asked(name) || today(name).is_ok_and(|it| is_asked(&it)))
+        });
+    }
+    let mut planner = Planner {
+        main,
+        worktree,
+        turn: &turn,
+        since: run.worktree.as_ref().map_or(0, |it| it.start_change),
+        vacated: files
+            .iter()
+            .filter_map(|file| file.from.as_ref().or(file.now.is_none().then_some(&file.path)))
+            .cloned()
+            .collect(),
+        patch_room: main.settings().max_diff_bytes,
+    };
+    let (plans, reports): (Vec<_>, Vec<_>) =
+        files.into_iter().map(|file| planner.plan(file)).collect::<Result<_>>()?;
+    let mut files: Vec<AppliedFile> = reports.into_iter().flatten().collect();
+    files.sort_by(|a, b| a.path.cmp(&b.path));
+    let conflict = files.iter().any(|file| file.conflict);
+    let applied = !conflict && !request.dry_run;
+    if applied {
+        let credit = Credit { author: run.author(), certainty: Certainty::Exact, cause: Cause::Apply };
+        carry_out(&turn, worktree, plans, &credit)?;
+    }
+    Ok(Applied { run_id: run.id.clone(), applied, conflict, files, hint: conflict.then_some(CONFLICT_HINT) })
+}
+
+struct Planner<'a> {
+    main: &'a Workspace,
+    worktree: &'a Workspace,
+    turn: &'a Turn<'a>,
+    /// The newest change when the worktree was copied.
+    since: i64,
+    /// The names that the run deleted or moved away.
+    vacated: HashSet<String>,
+    patch_room: usize,
+}
+
+impl Planner<'_> {
+    /// It has no report if the workspace's file stays as it is.
+    fn plan(&mut self, file: Unapplied) -> Result<(FilePlan, Option<AppliedFile>)> {
+        let earlier = file.from.as_ref().unwrap_or(&file.path);
+        let (mut source, mut looked) = (earlier.clone(), self.turn.peek(earlier));
+        if file.base.is_some() && looked.state().is_none() {
+            let (moved_to, displaced) =
+                self.main.store().read(|db| db.whereabouts_since(self.main.id(), earlier, self.since))?;
+            if displaced.is_none() {
+                (looked, source) = (self.turn.peek(&moved_to), moved_to);
+            }
+        }
+        let destination = if file.from.is_some() { file.path.clone() } else { source.clone() };
+        let needs_room = file.now.is_some() && (destination != source || looked.state().is_none());
+        let target = match merging::target(self.worktree, &file, &looked)? {
+            Ok(_) if file.from.is_some() && source != *earlier && source != destination => {
+                Err(Reason::BothMoved)
+            }
+            Ok(_) if needs_room && !self.has_room_for(&destination)? => Err(Reason::PathTaken),
+            other => other,
+        };
+        let plan = FilePlan { file, source, destination, now: looked.state(), target };
+        let report = self.report(&plan, looked)?;
+        Ok((plan, report))
+    }
+
+    fn has_room_for(&self, path: &str) -> Result<bool> {
+        let folders =
+            Path::new(path).ancestors().skip(1).filter_map(Path::to_str).filter(|it| !it.is_empty());
+        if let Some(file) = folders.filter(|folder| self.turn.peek(folder).state().is_some()).last() {
+            return Ok(self.vacated.contains(file));
+        }
+        Ok(match self.turn.peek(path) {
+            Looked::Nothing => true,
+            Looked::File { .. } => false,
+            Looked::Obstacle => {
+                let inside = self.main.store().read(|db| db.known_stamps(self.main.id(), path))?;
+                !inside.is_empty()
+                    && inside.iter().all(|(file, _)| file != path && self.vacated.contains(file))
+            }
+        })
+    }
+
+    fn report(&mut self, plan: &FilePlan, looked: Looked) -> Result<Option<AppliedFile>> {
+        let FilePlan { file, source, destination, now, target } = plan;
+        let after = target.as_ref().map_or(file.now, |target| target.state);
+        if target.is_ok() && after == *now && source == destination {
+            return Ok(None);
+        }
+        let old = if let Looked::File { bytes, .. } = looked { bytes } else { Some(vec![]) };
+        let new = match (target, after) {
+            (Ok(Target { merged: Some(bytes), .. }), _) => Some(bytes.clone()),
+            (_, Some(after)) if Some(after.version) == now.map(|now| now.version) => old.clone(),
+            (_, Some(after)) => merging::bytes(self.worktree, &file.path, after)?,
+            (_, None) => Some(vec![]),
+        };
+        let labels =
+            Labels { before: now.map(|_| source.as_str()), after: after.map(|_| destination.as_str()) };
+        let (is_open, settings) = (!is_secret(source) && !is_secret(destination), self.main.settings());
+        let patch: Option<Patch> = old.as_ref().zip(new.as_ref()).and_then(|(old, new)| {
+            let (old, new) = (decode(old).ok()?.0, decode(new).ok()?.0);
+            (old.len().max(new.len()) <= settings.max_diff_bytes)
+                .then(|| unified_diff(&old, &new, labels, settings.diff_context_lines))
+        });
+        let (added, removed) = patch
+            .as_ref()
+            .filter(|_| target.is_ok())
+            .map_or((0, 0), |it| (it.added() as u32, it.removed() as u32));
+        let text = patch
+            .map(|patch| patch.text)
+            .filter(|text| is_open && text.len() <= self.patch_room)
+            .unwrap_or_default();
+        self.patch_room -= text.len();
+        let (patch, conflict_patch) = if target.is_ok() { (text, None) } else { (String::new(), Some(text)) };
+        let from = (source != destination).then(|| source.clone());
+        Ok(Some(AppliedFile {
+            kind: match (file.base, file.now) {
+                (_, None) => ChangeKind::Deleted,
+                (None, _) => ChangeKind::Created,
+                _ if from.is_some() => ChangeKind::Moved,
+                _ => ChangeKind::Modified,
+            },
+            path: destination.clone(),
+            from,
+            merged: matches!(target, Ok(Target { merged: Some(_), .. })),
+            conflict: target.is_err(),
+            reason: target.as_ref().err().copied(),
+            disk_version: now.filter(|_| target.is_err()).map(|now| now.version),
+            conflict_patch,
+            patch,
+            added,
+            removed,
+            undoable: is_open && old.is_some() && new.is_some(),
+        }))
+    }
+}
+
+/// Whatever cuts it short, what was written is recorded, and applying again does the rest.
+fn carry_out(turn: &Turn, worktree: &Workspace, mut plans: Vec<FilePlan>, credit: &Credit) -> Result<()> {
+    turn.secure_all(&Vec::from_iter(plans.iter().map(|plan| plan.source.as_str())))?;
+    let changed =
+        |path: &str| Error::new(Code::Stale, format!("{path} changed while it was being applied"), "");
+    let mut touched = BTreeSet::new();
+    let record = |touched: &mut BTreeSet<String>| turn.record(&std::mem::take(touched), Some(credit.clone()));
+    let is_removal = |plan: &FilePlan| matches!(plan.target, Ok(Target { state: None, .. }));
+    plans.sort_by_key(|plan| !is_removal(plan));
+
+    // Names are freed first, and moves recorded before the content changes, so that a file's history follows it.
+    let freed = plans.iter().try_for_each(|plan @ FilePlan { source, destination, now, .. }| {
+        if is_removal(plan) && !turn.put(source, *now, None)? {
+            return Err(changed(source));
+        } else if source != destination {
+            turn.rename(source, destination)?;
+        }
+        touched.extend(
+            [source, destination].into_iter().filter(|_| is_removal(plan) || source != destination).cloned(),
+        );
+        Ok(())
+    });
+    let mut done = Vec::new();
+    let written = record(&mut touched).and(freed).and_then(|()| {
+        plans.into_iter().try_for_each(|FilePlan { file, destination, now, target, .. }| {
+            if let Ok(Target { state: Some(state), merged }) = target
+                && Some(state) != now
+            {
+                let content = merged.map_or_else(
+                    || merging::content(worktree, &file.path, state),
+                    |bytes| Ok(Some(bytes.into())),
+                )?;
+                if !turn.put(
+                    &destination,
+                    now,
+                    Some((state.mode, content.ok_or_else(|| changed(&file.path))?)),
+                )? {
+                    return Err(changed(&destination));
+                }
+                touched.insert(destination);
+            }
+            done.extend(file.from.map(|from| (from, None)).into_iter().chain([(file.path, file.now)]));
+            Ok(())
+        })
+    });
+    record(&mut touched)?;
+    worktree.store().write(|db| {
+        done.iter().try_for_each(|(path, state)| db.set_base(worktree.id(), Moment::Applied, path, *state))
+    })?;
+    written.map_err(|error| Error {
+        hint: format!("Some files may be applied already. Apply again for the rest. {}", error.hint)
+            .trim()
+            .into(),
+        ..error
+    })
+}

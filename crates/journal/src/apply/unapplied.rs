@@ -1,0 +1,90 @@
+//! How a run's worktree differs from what the workspace has had of it.
+
+use std::collections::{BTreeMap, BTreeSet, HashSet};
+
+use sidebench_error::Result;
+use sidebench_store::{FileState, Moment};
+use sidebench_text::HunkState;
+use sidebench_workspace::Workspace;
+
+use crate::diff::net_file;
+use crate::selection::Selection;
+
+/// One file of the worktree.
+#[derive(Debug, Clone)]
+pub(super) struct Unapplied {
+    pub(super) path: String,
+    /// Its name at the base, if it was moved since.
+    pub(super) from: Option<String>,
+    pub(super) base: Option<FileState>,
+    pub(super) now: Option<FileState>,
+}
+
+/// In path order. It rests on stored states and not on changes, which retention drops. The caller has caught up.
+pub(super) fn unapplied(
+    main: Option<&Workspace>,
+    worktree: &Workspace,
+    run_id: &str,
+) -> Result<Vec<Unapplied>> {
+    let (store, id) = (worktree.store(), worktree.id());
+    let (mut bases, applied, known) = store.read(|db| {
+        Ok((db.bases(id, Moment::Start)?, db.bases(id, Moment::Applied)?, db.known_states(id)?))
+    })?;
+    let undone = main
+        .filter(|_| !applied.is_empty())
+        .map(|main| undone(main, run_id))
+        .transpose()?
+        .unwrap_or_default();
+    bases.extend(applied.into_iter().filter(|(path, _)| !undone.contains(path)));
+
+    let base_of = |path: &String| bases.get(path).copied().flatten();
+    let suspects: BTreeSet<&String> = bases
+        .keys()
+        .chain(known.keys())
+        .filter(|path| known.get(*path).map(|it| it.portable()) != base_of(path))
+        .collect();
+    let mut files = BTreeMap::new();
+    for path in suspects {
+        let (base, now) = (base_of(path), worktree.state_at(path)?);
+        files.extend(
+            (base != now).then(|| (path.clone(), Unapplied { path: path.clone(), from: None, base, now })),
+        );
+    }
+    let created: Vec<String> =
+        files.values().filter(|file| file.base.is_none()).map(|file| file.path.clone()).collect();
+    for path in created {
+        let history = store.read(|db| db.file_history(id, &path, i64::MAX))?;
+        let mut earlier_names = history.iter().rev().filter_map(|change| change.from.as_ref());
+        let vanished = earlier_names.find(|name| files.get(*name).is_some_and(|file| file.now.is_none()));
+        let origin = vanished.and_then(|name| files.remove(name));
+        files.entry(path).and_modify(|file| match origin {
+            Some(origin) => (file.from, file.base) = (Some(origin.path), origin.base),
+            // An ignored file has no base until an operation writes it.
+            None if main.is_some_and(|main| main.state_at(&file.path).is_ok_and(|it| it.is_some())) => {
+                let first =
+                    history.first().filter(|first| first.from.is_none() && !bases.contains_key(&file.path));
+                file.base = first.and_then(|first| first.before).map(FileState::portable);
+            }
+            None => {}
+        });
+    }
+    Ok(files.into_values().collect())
+}
+
+/// The files of which all that was applied has been undone, so that it can be applied again. What was undone only
+/// in part was turned down, and stays out.
+fn undone(main: &Workspace, run_id: &str) -> Result<HashSet<String>> {
+    let selection =
+        Selection { run_id: Some(run_id), invocation_id: None, change_ids: None, undo_id: None, paths: None };
+    let (mut paths, settings) = (HashSet::new(), main.settings());
+    for file in selection.files(main)? {
+        let own = file.changes.iter().filter(|change| file.selected.contains(&change.id));
+        let names: Vec<String> =
+            own.flat_map(|change| change.from.iter().chain([&change.path])).cloned().collect();
+        let net = main.store().read(|db| net_file(db, file, &settings, false))?;
+        if net.is_some_and(|net| net.hunks.iter().all(|hunk| hunk.state == HunkState::Undone)) {
+            paths.extend(names);
+        }
+    }
+    Ok(paths)
+}

@@ -1,0 +1,91 @@
+//! Gets a run's executor ready for an invocation: connected, and set up.
+
+use std::sync::mpsc;
+use std::thread;
+use std::time::{Duration, Instant};
+
+use sidebench_error::{Error, Result};
+use sidebench_executors::{Environment, Program, Site, Started};
+use sidebench_store::MessageBody;
+
+use super::conversation::Conversation;
+use super::driver::Ending;
+
+/// A longer wait is explained in the transcript.
+const UNEXPLAINED: Duration = Duration::from_secs(3);
+
+impl Conversation<'_> {
+    pub(super) fn arrive(&mut self) -> Result<(), Ending> {
+        crate::trust::require(&*self.driver.runs.workspace_of(&self.run)?)?;
+        let site = if self.run.is_remote() {
+            self.connect()?
+        } else {
+            self.driver.runs.executors.site(&self.run)?
+        };
+        self.site = Some(site.clone());
+        let Some(script) = site.pending_setup() else { return Ok(()) };
+        match self.execute(script, &["sh", "-c", script].map(String::from), &[])? {
+            (0, _) => Ok(site.mark_set_up()?),
+            (status, output) => {
+                let message = format!("The executor's set-up command exited with status {status}.");
+                Err(Ending::failure("setup_failed", message).with_output(output))
+            }
+        }
+    }
+
+    /// On a thread of its own, since it can take minutes, and a cancel must not.
+    fn connect(&mut self) -> Result<Site, Ending> {
+        let (executors, run, mailbox) =
+            (self.driver.runs.executors.clone(), self.run.clone(), self.driver.mailbox.clone());
+        let (connected, connection) = mpsc::channel();
+        thread::spawn(move || {
+            let _ = connected.send(executors.site(&run));
+            mailbox.wake();
+        });
+        let mut explain_at = Instant::now().checked_add(UNEXPLAINED);
+        loop {
+            if let Ok(site) = connection.try_recv() {
+                return Ok(site?);
+            }
+            if explain_at.take_if(|at| *at <= Instant::now()).is_some() {
+                let name = self.run.executor.as_deref().unwrap_or_default();
+                self.transcript.add(MessageBody::Notice {
+                    text: format!("Connecting to {name}, and bringing it the files."),
+                });
+            }
+            let patience = self.keep_time(None)?;
+            if self.driver.idle(patience.min(UNEXPLAINED)) {
+                self.heed()?;
+            }
+        }
+    }
+
+    pub(super) fn site(&self) -> Result<&Site> {
+        self.site.as_ref().ok_or_else(|| Error::internal("the run has not reached its executor"))
+    }
+
+    /// Starts a program in the run's folder and environment, with one of the run's tokens.
+    pub(super) fn start(
+        &self,
+        argv: &[String],
+        mut env: Environment,
+        token: &str,
+        is_server: bool,
+    ) -> Result<Started> {
+        env.entry("SIDEBENCH_TOKEN".into()).or_insert(token.into());
+        let environment = self.driver.runs.fleet.lock().environment(&self.run.id);
+        self.site()?.start(Program { argv: argv.into(), env, is_server }, environment)
+    }
+
+    /// A program's end may be its connection's.
+    pub(super) fn require_connection(&self) -> Result<(), Ending> {
+        match self.site()?.loss() {
+            Some(Error { message, .. }) => {
+                let message =
+                    format!("T{}. What it had reported is kept, and it can be resumed.", &message[1..]);
+                Err(Ending::failure("connection_lost", message))
+            }
+            None => Ok(()),
+        }
+    }
+}

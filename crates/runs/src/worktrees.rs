@@ -1,0 +1,219 @@
+//! What becomes of a run's worktree: it is applied, and discarded by hand or, if that loses nothing, in time.
+
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::{Code, Error, Result};
+use sidebench_journal::{self as journal, Applied, ApplyRequest};
+use sidebench_store::{Db, Run, Token, WorkspaceId, Worktree};
+
+use crate::Runs;
+use crate::state::change;
+
+const DAY: Duration = Duration::from_hours(24);
+const MOST_NAMED: usize = 5;
+
+#[derive(Debug, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct DiscardRequest {
+    pub run_id: String,
+    /// Also if it holds work that has not been applied, which is then lost.
+    #[serde(default)]
+    pub force: bool,
+}
+
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct Discarded {
+    pub run_id: String,
+    pub discarded: bool,
+    /// What could not be removed, and why. Discarding again tries again.
+    pub warnings: Vec<String>,
+}
+
+/// Where a run is reviewed and undone: its worktree, unless all that it wrote there has been applied.
+pub fn review_workspace(db: &Db, run: &Run) -> Result<WorkspaceId> {
+    let Some(worktree) = run.worktree.as_ref().filter(|_| !run.is_discarded()) else {
+        return Ok(run.workspace);
+    };
+    let has_more = worktree
+        .applied_through
+        .map_or(Ok(true), |through| db.has_written_since(&run.id, worktree.workspace, through))?;
+    Ok(if has_more { worktree.workspace } else { run.workspace })
+}
+
+impl Runs {
+    pub fn apply(&self, token: &Token, request: &ApplyRequest) -> Result<Applied> {
+        let run = self.with_worktree(token, &request.run_id)?;
+        let (worktree, main) = (self.executors.work_of(&run)?, self.workspace_of(&run)?);
+        if !request.dry_run {
+            require_ended(&run)?;
+            self.executors.reach(&worktree)?;
+        }
+        let applied = journal::apply(&main, &worktree, &run, request)?;
+        if applied.applied && !applied.files.is_empty() {
+            let is_whole =
+                request.paths.is_none() || journal::unapplied_paths(Some(&main), &worktree, &run)?.is_empty();
+            self.note(&run.id, |db, worktree| {
+                (worktree.applied_at, worktree.kept_because) = (Some(db.now), None);
+                worktree.applied_through = if is_whole { Some(db.newest_change_id()?) } else { None };
+                Ok(())
+            })?;
+        }
+        Ok(applied)
+    }
+
+    pub fn discard(
+        &self,
+        token: &Token,
+        DiscardRequest { run_id, force }: DiscardRequest,
+    ) -> Result<Discarded> {
+        let warnings = self.remove_worktree(&self.with_worktree(token, &run_id)?, force)?;
+        Ok(Discarded { run_id, discarded: true, warnings })
+    }
+
+    /// Discards the worktrees that are older than `worktree_days` and hold no work, and notes why others stay.
+    pub fn clean_up_worktrees(&self) -> Result<()> {
+        // A broken config.toml may well ask for more days than the settings in force.
+        if self.store.settings_error().is_some() {
+            return Ok(());
+        }
+        let days = u32::try_from(self.store.settings().worktree_days).unwrap_or(u32::MAX);
+        let (now, all) = (self.store.now(), self.store.read(|db| db.worktrees())?);
+        for origin in all.into_iter().filter_map(|row| row.origin) {
+            let run = self.store.read(|db| db.stored_run(&origin.run_id))?;
+            let (Some(worktree), Some(ended_at)) = (&run.worktree, run.ended_at) else { continue };
+            let is_old =
+                worktree.applied_at.unwrap_or(ended_at).max(ended_at).plus(DAY.saturating_mul(days)) <= now;
+            let is_due = is_old && worktree.checked_at.is_none_or(|at| at.plus(DAY) <= now);
+            if !is_due || self.executors.has_editor(worktree.workspace) {
+                continue;
+            }
+            match self.remove_worktree(&run, false) {
+                Ok(warnings) => warnings
+                    .iter()
+                    .for_each(|warning| tracing::warn!("run {} was discarded. {warning}", run.id)),
+                Err(error) => self.note(&run.id, |db, worktree| {
+                    (worktree.checked_at, worktree.kept_because) = (Some(db.now), Some(error.message));
+                    Ok(())
+                })?,
+            }
+            self.executors.close_idle();
+        }
+        Ok(())
+    }
+
+    fn with_worktree(&self, token: &Token, run_id: &str) -> Result<Run> {
+        let run = self.find(token, run_id)?;
+        if run.worktree.is_none() {
+            let message =
+                format!("the run {:?} has no worktree: it works in the workspace itself", run.title);
+            return Err(Error::invalid(
+                message,
+                "Its changes are there already. journal::undo takes them back.",
+            ));
+        }
+        if token.confinement.is_some_and(|only| only != run.workspace) {
+            let message = "this token is confined to the run's worktree";
+            return Err(Error::new(Code::Forbidden, message, "Use one that is good for the workspace."));
+        }
+        Ok(run)
+    }
+
+    fn remove_worktree(&self, run: &Run, force: bool) -> Result<Vec<String>> {
+        if !run.is_discarded() {
+            require_ended(run)?;
+            self.dismiss(&run.id)?;
+            if !force && self.executors.has_editor(run.work_workspace()) {
+                // The editor is spared if the worktree stays, and its terminals cannot write after the last check.
+                self.require_no_work(run)?;
+                self.executors.stop_editor(run.work_workspace());
+            }
+            if !force {
+                self.require_no_work(run)?;
+            }
+        }
+        let discarded = change(&self.store, &run.id, |db, now| {
+            let live = db.live_runs()?.into_iter().find(|other| other.belongs_to(run.work_workspace()));
+            live.iter().try_for_each(require_ended)?;
+            if now.invocation_id != run.invocation_id {
+                return Err(Error::new(
+                    Code::Stale,
+                    "the run was resumed meanwhile",
+                    "Look at it again, then decide.",
+                ));
+            }
+            for worktree in now.worktree.iter_mut() {
+                (worktree.discarded_at, worktree.kept_because) =
+                    (worktree.discarded_at.or(Some(db.now)), None);
+            }
+            Ok(now.clone())
+        })?;
+        Ok(self.executors.remove(&discarded))
+    }
+
+    /// A check that fails to run counts as failed.
+    fn require_no_work(&self, run: &Run) -> Result<()> {
+        let refuse = |message, remedy: &str| {
+            Error::new(
+                Code::UnappliedWork,
+                message,
+                format!("{remedy} Or discard with force, which loses it."),
+            )
+        };
+        let unchecked = |error: Error| {
+            refuse(
+                format!("it could not be checked for work that has not been applied: {error}"),
+                &error.hint,
+            )
+        };
+        let require_applied = || {
+            let (worktree, main) =
+                (self.executors.work_of(run).map_err(unchecked)?, self.workspace_of(run).ok());
+            match &journal::unapplied_paths(main.as_deref(), &worktree, run).map_err(unchecked)?[..] {
+                [] => Ok(()),
+                paths => Err(refuse(
+                    format!("it has changes that have not been applied: {}", some_of(paths)),
+                    "Apply them first.",
+                )),
+            }
+        };
+        let require_none = |leftovers: Result<Vec<String>>| match &leftovers.map_err(unchecked)?[..] {
+            [] => Ok(()),
+            found => Err(refuse(
+                format!("it holds work that an apply does not carry over: {}", some_of(found)),
+                "Save that first: put a branch on a commit, and move a file out.",
+            )),
+        };
+        require_applied()?;
+        require_none(self.executors.leftovers_here(run))?;
+        if run.is_remote() {
+            require_none(self.executors.leftovers_there(run))?;
+            // Connecting has brought over what had not been reported.
+            require_applied()?;
+        }
+        Ok(())
+    }
+
+    fn note(&self, run_id: &str, edit: impl FnOnce(&Db, &mut Worktree) -> Result<()>) -> Result<()> {
+        change(&self.store, run_id, |db, run| {
+            run.worktree.as_mut().map_or(Ok(()), |worktree| edit(db, worktree))
+        })
+    }
+}
+
+fn require_ended(run: &Run) -> Result<()> {
+    match run.status.has_ended() {
+        true => Ok(()),
+        false => Err(Error::new(
+            Code::RunActive,
+            format!("the run {:?} has not ended", run.title),
+            "Wait for it to end, or cancel it.",
+        )),
+    }
+}
+
+fn some_of(all: &[String]) -> String {
+    let more = if all.len() > MOST_NAMED { "; and more" } else { "" };
+    all[..all.len().min(MOST_NAMED)].join("; ") + more
+}

@@ -1,0 +1,65 @@
+//! The flags of the commands about worktrees, executors and editors.
+
+use std::path::PathBuf;
+
+use clap::{Args, Subcommand};
+
+use super::Consent;
+
+#[derive(Args)]
+pub(crate) struct Apply {
+    /// Its title, its id or the start of that [default: the newest with changes to apply]
+    pub(crate) run: Option<String>,
+    /// Only this file or folder
+    #[arg(long)]
+    pub(crate) path: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) consent: Consent,
+}
+
+#[derive(Args)]
+pub(crate) struct Discard {
+    /// Its title, its id or the start of that
+    pub(crate) run: String,
+    /// Also if it holds work that has not been applied, which is then lost
+    #[arg(long)]
+    pub(crate) force: bool,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Executors {
+    /// List the executors [default]
+    List,
+    /// Connect to one, and say what is missing there
+    Check { name: String },
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Ide {
+    /// List the editors [default]
+    List(OfRun),
+    /// Open the workspace, or a run's files, in an editor
+    Open {
+        /// A file, or FILE:LINE
+        file: Option<String>,
+        #[command(flatten)]
+        of: OfRun,
+        /// Its id [default: the saved choice, if it can be used]
+        #[arg(short, long)]
+        editor: Option<String>,
+        /// Only print the link
+        #[arg(long)]
+        no_browser: bool,
+    },
+    /// Save the choice of editor
+    Default { editor: String },
+    /// Stop the embedded editor
+    Stop(OfRun),
+}
+
+#[derive(Args, Default)]
+pub(crate) struct OfRun {
+    /// A run's title, its id or the start of that [default: the workspace]
+    #[arg(long)]
+    pub(crate) run: Option<String>,
+}

@@ -1,0 +1,155 @@
+//! Each embedded editor's own origin, and who gets in there. code-server itself lets anyone in.
+
+use std::collections::HashMap;
+use std::net::{Ipv4Addr, TcpListener};
+use std::sync::Arc;
+use std::time::Duration;
+
+use axum::Router;
+use axum::extract::{Request, State};
+use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
+use axum::response::{IntoResponse, Response};
+use axum::serve::ListenerExt;
+use parking_lot::Mutex;
+use sidebench_error::{Code, Error, IoContext, Result};
+use sidebench_executors::ide::Embedded;
+use sidebench_store::{Store, Time, Version, random_hex};
+
+use super::editor_proxy::forward;
+use super::error::Refusal;
+use super::guard::check_origin;
+
+const KEY_PARAMETER: &str = "sidebench-key=";
+/// Long enough to set up a port forward first.
+const KEY_LIFETIME: Duration = Duration::from_mins(10);
+
+pub(crate) struct Gates {
+    store: Arc<Store>,
+    page_port: u16,
+    /// By the editor's id.
+    open: Mutex<HashMap<String, Arc<Gate>>>,
+}
+
+struct Gate {
+    editor: Arc<Embedded>,
+    store: Arc<Store>,
+    port: u16,
+    /// `name=secret`. A browser sends a cookie to every port of a host, so the name has the port in it.
+    cookie: String,
+    /// Each is traded for the cookie once, before its time.
+    keys: Mutex<HashMap<String, Time>>,
+    framing: HeaderValue,
+}
+
+impl Gates {
+    pub(crate) fn new(store: Arc<Store>, page_port: u16) -> Self {
+        Self { store, page_port, open: Mutex::default() }
+    }
+
+    /// An address that lets one browser in. It must be called on a thread of the runtime.
+    pub(crate) fn link_to(&self, editor: &Arc<Embedded>, query: &str) -> Result<String> {
+        let mut open = self.open.lock();
+        open.retain(|_, gate| !gate.editor.has_ended());
+        let gate = open.get(&editor.id).cloned().map_or_else(|| self.start(editor), Ok)?;
+        open.insert(editor.id.clone(), gate.clone());
+        let (key, now) = (random_hex::<16>()?, self.store.now());
+        let mut keys = gate.keys.lock();
+        keys.retain(|_, expiry| *expiry > now);
+        keys.insert(key.clone(), now.plus(KEY_LIFETIME));
+        Ok(format!("http://{}:{}/?{query}&{KEY_PARAMETER}{key}", Ipv4Addr::LOCALHOST, gate.port))
+    }
+
+    /// A new port each time, so that no editor inherits the service workers and storage of another machine's.
+    fn start(&self, editor: &Arc<Embedded>) -> Result<Arc<Gate>> {
+        let listen = || {
+            let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+            listener.set_nonblocking(true)?;
+            Ok::<_, std::io::Error>((
+                listener.local_addr()?.port(),
+                tokio::net::TcpListener::from_std(listener)?,
+            ))
+        };
+        let ((port, listener), page) = (listen().about("a port for the embedded editor")?, self.page_port);
+        let framing = format!("frame-ancestors 'self' http://127.0.0.1:{page} http://localhost:{page}");
+        let gate = Arc::new(Gate {
+            editor: editor.clone(),
+            store: self.store.clone(),
+            port,
+            cookie: format!("sidebench-editor-{port}={}", random_hex::<32>()?),
+            keys: Mutex::default(),
+            framing: framing.try_into().map_err(Error::internal)?,
+        });
+        let (editor, (ended, end)) = (editor.clone(), tokio::sync::oneshot::channel());
+        std::thread::spawn(move || {
+            editor.await_end();
+            ended.send(())
+        });
+        let router = Router::new().fallback(admit).with_state(gate.clone());
+        let server = axum::serve(listener.tap_io(|stream| drop(stream.set_nodelay(true))), router);
+        tokio::spawn(server.with_graceful_shutdown(async { end.await.unwrap_or_default() }).into_future());
+        Ok(gate)
+    }
+}
+
+async fn admit(State(gate): State<Arc<Gate>>, request: Request) -> Result<Response, Refusal> {
+    check_caller(request.headers())?;
+    let pairs = request.uri().query().unwrap_or_default().split('&');
+    let (keys, rest): (Vec<&str>, Vec<&str>) = pairs.partition(|pair| pair.starts_with(KEY_PARAMETER));
+    let key = keys.first().filter(|_| request.uri().path() == "/").map(|pair| &pair[KEY_PARAMETER.len()..]);
+    let has_key =
+        key.and_then(|key| gate.keys.lock().remove(key)).is_some_and(|expiry| expiry > gate.store.now());
+    if !has_key && !gate.has_cookie(request.headers()) {
+        let message = "this editor needs a link that has not been used, and has not expired";
+        return Err(Error::new(
+            Code::Unauthenticated,
+            message,
+            "Open it from Sidebench's page, or with sidebench ide open.",
+        )
+        .into());
+    }
+    if key.is_some() {
+        let headers = [
+            (header::SET_COOKIE, format!("{}; Path=/; HttpOnly; SameSite=Strict", gate.cookie)),
+            (header::LOCATION, format!("/?{}", rest.join("&"))),
+            (header::CACHE_CONTROL, "no-store".into()),
+        ];
+        return Ok((StatusCode::SEE_OTHER, headers).into_response());
+    }
+    let mut response = forward(gate.editor.clone(), request).await?;
+    response.headers_mut().append(header::CONTENT_SECURITY_POLICY, gate.framing.clone());
+    Ok(response)
+}
+
+/// Other ports of this host are the same site, so their pages' requests come with the cookie.
+fn check_caller(headers: &HeaderMap) -> Result<()> {
+    let refuse = |message| {
+        Error::new(
+            Code::Forbidden,
+            message,
+            "Use the address that ide::open gives, or a port forwarded to it.",
+        )
+    };
+    check_origin(headers).map_err(|error| refuse(error.message.replace("daemon's", "editor's")))?;
+    let is = |name: &str, values: &[&str]| {
+        headers.get(name).is_some_and(|value| values.iter().any(|it| value == it))
+    };
+    if headers.contains_key(header::UPGRADE) && !headers.contains_key(header::ORIGIN) {
+        return Err(refuse("a WebSocket must say what its Origin is".into()));
+    }
+    // A script or an image is asked for without an Origin.
+    if is("sec-fetch-site", &["same-site", "cross-site"]) && !is("sec-fetch-mode", &["navigate"]) {
+        return Err(refuse("the request comes from another origin's page".into()));
+    }
+    Ok(())
+}
+
+impl Gate {
+    /// Hashes are compared, so that the time taken says nothing of the secret.
+    fn has_cookie(&self, headers: &HeaderMap) -> bool {
+        let mut cookies = headers
+            .get_all(header::COOKIE)
+            .iter()
+            .flat_map(|line| line.as_bytes().split(|byte| *byte == b';'));
+        cookies.any(|cookie| Version::of(cookie.trim_ascii()) == Version::of(self.cookie.as_bytes()))
+    }
+}

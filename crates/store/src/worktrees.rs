@@ -1,0 +1,198 @@
+//! The worktrees of runs, and the states of their files that merges start from.
+
+use std::collections::HashMap;
+
+use rusqlite::{Row, params};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_error::Result;
+
+use crate::db::{Json, Named};
+use crate::{Db, ExecutorSettings, FileState, Time, WorkspaceId};
+
+/// The copy of the workspace in which a run outside `local` works.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct Worktree {
+    /// When its changes were last applied.
+    pub applied_at: Option<Time>,
+    pub discarded_at: Option<Time>,
+    /// Why the automatic clean-up has left it.
+    pub kept_because: Option<String>,
+    #[serde(skip)]
+    pub workspace: WorkspaceId,
+    #[serde(skip)]
+    pub executor: ExecutorSettings,
+    /// `None` for the copy of a plain folder.
+    #[serde(skip)]
+    pub start_commit: Option<String>,
+    /// The newest change when it was copied.
+    #[serde(skip)]
+    pub start_change: i64,
+    #[serde(skip)]
+    pub far_side: Option<FarSide>,
+    /// The newest change when all of it was last applied.
+    #[serde(skip)]
+    pub applied_through: Option<i64>,
+    #[serde(skip)]
+    pub checked_at: Option<Time>,
+}
+
+/// What a remote executor said of itself.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct FarSide {
+    /// As `uname -s` gives it.
+    pub system: String,
+    pub has_code_server: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Moment {
+    /// When the worktree was copied.
+    Start,
+    /// When the file was last applied.
+    Applied,
+    /// When the worktree and the far side last held the same.
+    Mirrored,
+}
+
+/// The columns that [`worktree`] reads.
+macro_rules! worktree_columns {
+    () => {
+        "worktrees.workspace_id, worktrees.executor, start_commit, start_change, far_side, applied_at,
+         applied_through, discarded_at, checked_at, kept_because"
+    };
+}
+pub(crate) use worktree_columns;
+
+/// Whether the workspace in a column is `?N`, or the worktree of one of its runs.
+macro_rules! within {
+    ($column:literal, $parameter:literal) => {
+        concat!(
+            "(",
+            $column,
+            " = ",
+            $parameter,
+            " OR ",
+            $column,
+            " IN (SELECT worktrees.workspace_id FROM worktrees
+                JOIN runs ON runs.id = worktrees.run_id WHERE runs.workspace_id = ",
+            $parameter,
+            "))"
+        )
+    };
+}
+pub(crate) use within;
+
+impl Db<'_> {
+    /// [`Self::save_run`] announces it.
+    pub(crate) fn save_worktree(&self, run_id: &str, worktree: &Worktree) -> Result<()> {
+        self.execute(
+            "REPLACE INTO worktrees (run_id, workspace_id, executor, start_commit, start_change, far_side, applied_at,
+                applied_through, discarded_at, checked_at, kept_because) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            params![
+                run_id,
+                worktree.workspace,
+                Json(&worktree.executor),
+                worktree.start_commit,
+                worktree.start_change,
+                Json(&worktree.far_side),
+                worktree.applied_at,
+                worktree.applied_through,
+                worktree.discarded_at,
+                worktree.checked_at,
+                worktree.kept_because,
+            ],
+        )
+        .map(drop)
+    }
+
+    /// Whether `workspace` is `outer`, or the worktree of one of its runs.
+    pub fn is_within(&self, workspace: WorkspaceId, outer: WorkspaceId) -> Result<bool> {
+        self.value(concat!("SELECT ", within!("?1", "?2")), (workspace, outer))
+    }
+
+    /// A workspace and the worktrees of its runs, discarded ones too.
+    pub(crate) fn with_worktrees(&self, workspace: WorkspaceId) -> Result<Vec<WorkspaceId>> {
+        self.all(
+            concat!("SELECT id FROM workspaces WHERE ", within!("workspaces.id", "?1")),
+            [workspace],
+            |row| row.get(0),
+        )
+    }
+
+    pub fn has_written_since(&self, run_id: &str, workspace: WorkspaceId, change_id: i64) -> Result<bool> {
+        self.value(
+            "SELECT EXISTS (SELECT 1 FROM changes WHERE run_id = ?1 AND +workspace_id = ?2 AND +id > ?3)",
+            (run_id, workspace, change_id),
+        )
+    }
+
+    /// `None` stands for a file that was not there.
+    pub fn bases(
+        &self,
+        workspace: WorkspaceId,
+        moment: Moment,
+    ) -> Result<HashMap<String, Option<FileState>>> {
+        let rows = self.all(
+            "SELECT path, version, mode FROM bases WHERE workspace_id = ?1 AND moment = ?2",
+            (workspace, Named(moment)),
+            |row| Ok((row.get(0)?, FileState::from_columns(row, 1)?)),
+        )?;
+        Ok(rows.into_iter().collect())
+    }
+
+    pub fn base(&self, workspace: WorkspaceId, moment: Moment, path: &str) -> Result<Option<FileState>> {
+        let found = self.optional(
+            "SELECT version, mode FROM bases WHERE workspace_id = ?1 AND moment = ?2 AND path = ?3",
+            (workspace, Named(moment), path),
+            |row| FileState::from_columns(row, 0),
+        )?;
+        Ok(found.flatten())
+    }
+
+    pub fn set_base(
+        &self,
+        workspace: WorkspaceId,
+        moment: Moment,
+        path: &str,
+        state: Option<FileState>,
+    ) -> Result<()> {
+        self.execute(
+            "REPLACE INTO bases (workspace_id, moment, path, version, mode) VALUES (?, ?, ?, ?, ?)",
+            (workspace, Named(moment), path, state.map(|it| it.version), state.map(|it| it.mode)),
+        )
+        .map(drop)
+    }
+
+    pub fn clear_bases(&self, workspace: WorkspaceId, moment: Moment) -> Result<()> {
+        self.execute("DELETE FROM bases WHERE workspace_id = ?1 AND moment = ?2", (workspace, Named(moment)))
+            .map(drop)
+    }
+
+    /// Drops all that describes a worktree's files as they are. Its changes stay until retention takes them.
+    pub fn drop_worktree_files(&self, workspace: WorkspaceId) -> Result<()> {
+        self.withdraw(workspace, |_| true)?;
+        ["bases", "files", "sightings", "tabs", "expanded_folders", "pending_writes", "undo_steps", "tokens"]
+            .iter()
+            .try_for_each(|table| {
+                self.execute(&format!("DELETE FROM {table} WHERE workspace_id = ?1"), [workspace]).map(drop)
+            })
+    }
+}
+
+pub(crate) fn worktree(row: &Row, first: usize) -> rusqlite::Result<Option<Worktree>> {
+    let Some(workspace) = row.get(first)? else { return Ok(None) };
+    Ok(Some(Worktree {
+        workspace,
+        executor: row.get::<_, Json<_>>(first + 1)?.0,
+        start_commit: row.get(first + 2)?,
+        start_change: row.get(first + 3)?,
+        far_side: row.get::<_, Json<_>>(first + 4)?.0,
+        applied_at: row.get(first + 5)?,
+        applied_through: row.get(first + 6)?,
+        discarded_at: row.get(first + 7)?,
+        checked_at: row.get(first + 8)?,
+        kept_because: row.get(first + 9)?,
+    }))
+}

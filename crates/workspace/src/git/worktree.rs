@@ -1,0 +1,132 @@
+//! The linked work tree in which a run works: registering it, removing it, and the work that only git holds there.
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use sidebench_error::Result;
+
+use super::command::{Git, literal, top_level};
+use crate::Workspace;
+
+/// Nothing of the person's is committed or checked out here, so their hooks have no business in it.
+const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
+
+/// The commit that a workspace's repository is at, and where in that repository the workspace lies.
+pub struct Checkout {
+    pub top: PathBuf,
+    pub commit: String,
+    /// Empty if the workspace is the whole repository.
+    pub prefix: PathBuf,
+}
+
+fn git(folder: &Path, args: &[&str], timeout: Duration) -> Git {
+    Git::changing(folder, &[&NO_HOOKS, args].concat(), timeout)
+}
+
+impl Workspace {
+    /// `None` for a plain folder, one that its repository ignores, and a repository without a commit.
+    pub fn checkout(&self) -> Result<Option<Checkout>> {
+        let root = self.jail.root();
+        let Some(commit) = self.head_commit().filter(|_| crate::record::is_in_repository(root)) else {
+            return Ok(None);
+        };
+        Ok(top_level(root, self.settings().git_timeout())?.map(|top| Checkout {
+            prefix: root.strip_prefix(&top).unwrap_or(Path::new("")).into(),
+            top,
+            commit,
+        }))
+    }
+}
+
+impl Checkout {
+    /// Makes `folder` a work tree at this commit, with all but the workspace's own files checked out.
+    pub fn add_worktree(&self, folder: &Path, timeout: Duration) -> Result<()> {
+        let add = [
+            "worktree",
+            "add",
+            "--quiet",
+            "--detach",
+            "--no-checkout",
+            &folder.to_string_lossy(),
+            &self.commit,
+        ];
+        git(&self.top, &add, timeout).bytes()?;
+        git(folder, &["reset", "--quiet"], timeout).bytes()?;
+        if !self.prefix.as_os_str().is_empty() {
+            let own = literal(&self.prefix.to_string_lossy()).replacen("literal", "literal,exclude", 1);
+            let others = git(folder, &["ls-files", "-z", "--", &own], timeout).bytes()?;
+            git(folder, &["checkout-index", "-z", "--stdin", "--index"], timeout).input(others).bytes()?;
+        }
+        Ok(())
+    }
+}
+
+/// Spares each later `git status` the reading of every file.
+pub fn refresh_index(folder: &Path, timeout: Duration) -> Result<()> {
+    git(folder, &["update-index", "-q", "--refresh"], timeout).output().map(drop)
+}
+
+/// Deletes a work tree with all that is in it, and takes it out of the repository's list.
+pub fn remove_worktree(repository: &Path, folder: &Path, timeout: Duration) -> Result<()> {
+    git(repository, &["worktree", "remove", "--force", "--force", &folder.to_string_lossy()], timeout)
+        .bytes()
+        .map(drop)
+}
+
+/// Makes `to` a repository that has the commit of `from`, without its history, its remotes or any file.
+pub fn clone_commit(from: &Path, to: &Path, timeout: Duration) -> Result<()> {
+    let clone = [
+        "clone",
+        "--quiet",
+        "--depth=1",
+        "--no-local",
+        "--no-checkout",
+        "--no-tags",
+        "--template=",
+        "--origin=origin",
+    ];
+    let places = ["--", &*from.to_string_lossy(), &*to.to_string_lossy()].map(str::to_owned);
+    let args = ["-c", "protocol.file.allow=always"]
+        .into_iter()
+        .chain(clone)
+        .chain(places.iter().map(String::as_str));
+    git(from, &args.collect::<Vec<_>>(), timeout).bytes()?;
+    git(to, &["remote", "remove", "origin"], timeout).bytes()?;
+    // These describe this machine's file system, and not the one that it is going to.
+    for key in ["core.ignoreCase", "core.precomposeUnicode"] {
+        git(to, &["config", "--unset", key], timeout).output()?;
+    }
+    git(to, &["read-tree", "HEAD"], timeout).bytes().map(drop)
+}
+
+/// What would be lost with a work tree although no file shows it, each in words. In a linked work tree, branches
+/// and stashes outlive it; in a repository of its own, nothing does.
+pub fn work_only_in_git(folder: &Path, start: &str, timeout: Duration) -> Result<Vec<String>> {
+    let ask = |args: &[&str]| Git::reading(folder, args, timeout);
+    let is_linked = folder.join(".git").is_file();
+    let mut tips = ask(&["rev-parse", "HEAD"]).text()? + "\n";
+    tips += &(ask(&["rev-list", "--walk-reflogs", "HEAD", "--"]).text()? + "\n");
+    let only_here: &[&str] = match is_linked {
+        true => &["--not", start, "--branches", "--tags", "--remotes"],
+        false => &["--all", "--not", start, "--remotes"],
+    };
+    let log = [&["log", "--no-show-signature", "--format=%h (%s)", "--stdin"], only_here, &["--"]].concat();
+    let commits = ask(&log).input(tips.trim().to_owned() + "\n").text()?;
+    let mut found: Vec<String> = commits.lines().map(|commit| format!("the commit {commit}")).collect();
+
+    let changed = |against: &[&str]| {
+        Git::reading_files(
+            folder,
+            &[&["diff", "-z", "--name-only", "--no-renames", "--no-ext-diff"], against].concat(),
+            timeout,
+        )?
+        .fields()
+    };
+    let staged: HashSet<String> = changed(&["--cached", "--diff-filter=d"])?.into_iter().collect();
+    if !staged.is_empty() {
+        let only_staged = changed(&[])?.into_iter().filter(|path| staged.contains(path));
+        found.extend(only_staged.map(|path| format!("a staged version of {path}")));
+    }
+    Ok(found)
+}
