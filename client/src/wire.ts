@@ -42,6 +42,13 @@ export type MessageOf<Kind extends Message["kind"]> = Extract<Message, { kind: K
 export type LineComment = NonNullable<RequestOf<"runs::resume">["comments"]>[number];
 export type AttentionItem = ReplyOf<"attention::list">["items"][number];
 
+export type Executor = ReplyOf<"executors::list">["executors"][number];
+export type ExecutorCheck = ReplyOf<"executors::check">;
+export type ApplyReport = ReplyOf<"runs::apply">;
+export type AppliedFile = ApplyReport["files"][number];
+export type EditorList = ReplyOf<"ide::list">;
+export type ListedEditor = EditorList["editors"][number];
+
 export type Definition = ReplyOf<"definitions::list">["definitions"][number];
 export type DefinitionText = ReplyOf<"definitions::get">;
 export type DefinitionVersion = ReplyOf<"definitions::versions">["versions"][number];

@@ -1,6 +1,7 @@
 // How a run is named and described.
 import type { Author, Run } from "../index";
 import { count } from "./words";
+import { isDiscarded } from "./worktrees";
 
 export const RUN_STATES: Record<Run["status"], string> = {
   queued: "queued",
@@ -24,9 +25,9 @@ export function hasFailed({ status }: Pick<Run, "status">): boolean {
   return ["failed", "timed_out", "interrupted"].includes(status);
 }
 
-/** The daemon can prompt only an agent that it started. */
-export function canResume({ executor }: Run): boolean {
-  return executor !== null;
+/** The daemon can prompt only an agent that it started, and that still has a place to work. */
+export function canResume(run: Run): boolean {
+  return run.executor !== null && !isDiscarded(run);
 }
 
 /** The name on the run's changes. */
