@@ -16,10 +16,15 @@ import { Workspace } from "./workspace/workspace";
 
 async function start(): Promise<ReactNode> {
   if (!(await logIn())) return <SignIn />;
-  const { workspaces } = await client.call("editor::workspace::list", {});
+  const { workspaces, worktrees } = await client.call("editor::workspace::list", {});
   const roots = workspaces.map(({ root }) => root);
   const link = new URLSearchParams(location.search);
-  const [asked, runId] = [link.get("root"), link.get("run")];
+  // A worktree is shown as its run, in the workspace that it is a copy of.
+  const worktree = worktrees.find(
+    ({ root, main_root }) => root === link.get("root") && roots.includes(main_root),
+  );
+  const asked = worktree?.main_root ?? link.get("root");
+  const runId = link.get("run") ?? worktree?.run_id ?? null;
   const root = asked ?? (roots.length === 1 ? roots[0] : undefined);
   // A link alone never opens a folder: that takes a click.
   if (root === undefined || !roots.includes(root)) {

@@ -10,6 +10,7 @@ import { useRun } from "../daemon/use-operation";
 import { useTabFocus } from "../tabs/hooks";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
+import { RunHost } from "../worktrees/RunHost";
 import { actionsOn, actOnKey } from "./actions";
 import { KindIcon } from "./KindIcon";
 import { Remedy } from "./Remedy";
@@ -66,7 +67,9 @@ function Item({ item }: { item: AttentionItem }) {
         </p>
         <h2>{item.title}</h2>
       </header>
-      <Remedy item={item} run={run} />
+      <RunHost run={run}>
+        <Remedy item={item} run={run} />
+      </RunHost>
       <section className="standing" aria-label="Disposition">
         <p role="status" aria-label="State">
           <span className="muted">State:</span> <strong>{stateLabel(item)}</strong> {item.note}

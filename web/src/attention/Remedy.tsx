@@ -87,11 +87,14 @@ function Ways({ item, run }: Props) {
   const workspace = useWorkspace();
   const { api, tabs } = workspace;
   const { kind, path, change_id: id, schedule_id: scheduleId, conflicts } = item;
+  const inWorktree = item.root !== api.root;
 
   async function openFile(path: string) {
     const kept = conflicts[0]?.kept;
-    const line = kept && lineOf(kept, (await api.call("editor::read", { path })).content);
-    await tabs.open(path, { place: line ? { line } : undefined });
+    const read = () => api.client.call("editor::read", { root: item.root, path });
+    const line = kept ? lineOf(kept, (await read()).content) : undefined;
+    if (inWorktree && run) tabs.show({ kind: "worktree-file", runId: run.id, path, line });
+    else await tabs.open(path, { place: line ? { line } : undefined });
   }
 
   const way = (label: string, act: () => unknown, primary = false) => (
@@ -105,6 +108,11 @@ function Ways({ item, run }: Props) {
       {kind === "dropped_lines" && change && way("Restore…", () => restoreLines(change), true)}
       {path !== null && way("Open the file", () => openFile(path), kind === "conflict")}
       {change &&
+        inWorktree &&
+        run &&
+        way("Review the run", () => tabs.show({ kind: "review", runId: run.id }))}
+      {change &&
+        !inWorktree &&
         way("See the change", () =>
           tabs.show({ kind: "history", path: change.path, changeId: change.id }),
         )}

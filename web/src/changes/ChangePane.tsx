@@ -43,6 +43,7 @@ export function ChangeView({ change }: { change: Change }) {
     <>
       <AuthorName author={author} /> {cause === "repair" ? "repaired" : kind} this file
       {from && ` from ${from}`}
+      {cause === "apply" && " (applied from its worktree)"}
       {certainty === "inferred" && " (inferred)"} · {shortTime(at)}
     </>
   );

@@ -1,6 +1,7 @@
 // Everything that the palette lists and the shortcuts run.
 import { openSearchPanel } from "@codemirror/search";
 import { isLive } from "@sidebench/client/display/runs";
+import { hasWorktree } from "@sidebench/client/display/worktrees";
 import { companionCommands } from "../companion/commands";
 import { cachedRun } from "../daemon/use-operation";
 import { saveDefinition, showNewDefinition } from "../definitions/actions";
@@ -8,6 +9,7 @@ import { closeTab, discardEdits, saveAll, saveFile } from "../files/actions";
 import { ENCODINGS, isMarkdown, LINE_ENDINGS } from "../files/formats";
 import type { Format, OpenFile } from "../files/open-file";
 import { GIT_ACTIONS, runGit } from "../git/actions";
+import { editorCommands } from "../ide/commands";
 import { showHistory, showLineChange } from "../journal/actions";
 import { parentOf } from "../lib/paths";
 import { cancelRun, revokeTrust, showLaunch, showRequest } from "../runs/actions";
@@ -19,6 +21,7 @@ import { createEntry, deleteEntry, renameEntry, reveal } from "../tree/actions";
 import { reporting } from "../ui/Toasts";
 import { redoLast } from "../undo/actions";
 import type { Workspace } from "../workspace/workspace";
+import { showApply, showDiscard } from "../worktrees/actions";
 import { commandFor, type CommandId } from "./shortcuts";
 
 export interface Command {
@@ -67,6 +70,7 @@ export function commandsOf(workspace: Workspace): Command[] {
         return runGit(workspace.api, action.run);
       },
     })),
+    ...editorCommands(workspace),
     ...companionCommands(workspace),
     { id: "sidebar", title: "Show or hide the side panel", run: toggleSidebar },
     { id: "wrap", title: "Wrap long lines, or stop", run: toggleWrap },
@@ -78,7 +82,8 @@ export function commandsOf(workspace: Workspace): Command[] {
 
 function runCommands(workspace: Workspace): Command[] {
   const { active } = workspace.tabs;
-  const run = active && "runId" in active ? cachedRun(active.runId) : undefined;
+  const run = active && "runId" in active && active.runId ? cachedRun(active.runId) : undefined;
+  const isolated = run !== undefined && hasWorktree(run);
   const commands: (Command | false)[] = [
     { id: "launch", title: "New run: start an agent…", run: () => showLaunch() },
     { title: "Run a playbook…", run: () => showLaunch({ kind: "playbook" }) },
@@ -91,6 +96,13 @@ function runCommands(workspace: Workspace): Command[] {
         title: "Cancel this run",
         run: () => cancelRun(workspace, run),
       },
+    isolated && {
+      id: "apply",
+      title: "Apply this run to the workspace…",
+      run: () => showApply(run),
+    },
+    isolated &&
+      !isLive(run) && { title: "Discard this run's worktree…", run: () => showDiscard(run) },
     {
       id: "definitions",
       title: "Show definitions: playbooks, agents and skills",
@@ -143,7 +155,10 @@ function fileCommands(workspace: Workspace, file: OpenFile): Command[] {
 }
 
 function closeSaved({ tabs }: Workspace) {
-  const saved = tabs.all.filter((tab) => tab.kind !== "file" || !tab.file.state.dirty);
+  // What an embedded editor has not saved cannot be seen from here.
+  const saved = tabs.all.filter((tab) =>
+    tab.kind === "file" ? !tab.file.state.dirty : tab.kind !== "embedded",
+  );
   return Promise.all(saved.map((tab) => tabs.close(tab)));
 }
 

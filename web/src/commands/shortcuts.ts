@@ -22,6 +22,8 @@ const SHORTCUTS = {
   brief: ["Alt+U"],
   request: ["Alt+P"],
   cancel: ["Alt+C"],
+  apply: ["Alt+J"],
+  external: ["Alt+O"],
   history: ["Alt+H"],
   blame: ["Alt+B"],
   sidebar: ["Mod+B"],

@@ -1,17 +1,21 @@
 // A file's tab: its path and tools, what is amiss with it, and its editor.
 import { hasCode } from "@sidebench/client";
 import { explain } from "@sidebench/client/display/words";
-import { BookOpen, FileDiff, History } from "lucide-react";
+import { BookOpen, FileDiff, History, SquareCode } from "lucide-react";
 import { lazy, Suspense } from "react";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
 import { withShortcut } from "../commands/shortcuts";
 import { Editor } from "../editor/Editor";
 import { useGitStatus } from "../git/status";
+import { showEditorMenu } from "../ide/actions";
+import { targetOfFile } from "../ide/commands";
 import { showHistory } from "../journal/actions";
 import { LineAuthor } from "../journal/LineAuthor";
 import { IconButton } from "../ui/IconButton";
+import { below } from "../ui/Menus";
 import { PaneHeader } from "../ui/PaneHeader";
+import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { ConflictView } from "./ConflictView";
 import { FileBanners } from "./FileBanners";
@@ -21,7 +25,8 @@ import type { OpenFile } from "./open-file";
 const MarkdownPreview = lazy(() => import("../markdown/MarkdownPreview"));
 
 export function FilePane({ file }: { file: OpenFile }) {
-  const { tabs } = useWorkspace();
+  const workspace = useWorkspace();
+  const { tabs } = workspace;
   const inRepository = useGitStatus().status !== undefined;
   const { path, loaded, conflict, readError, previewing, target } = useStore(
     file.store,
@@ -64,6 +69,14 @@ export function FilePane({ file }: { file: OpenFile }) {
             onClick={() => tabs.show({ kind: "diff", path: target ?? path, scope: "head" })}
           />
         )}
+        <IconButton
+          icon={SquareCode}
+          label="Open this file in…"
+          aria-haspopup="menu"
+          onClick={(event) =>
+            reporting(showEditorMenu(workspace, targetOfFile(file), below(event)))
+          }
+        />
       </PaneHeader>
       {loaded && <FileBanners file={file} />}
       {conflict && <ConflictView file={file} conflict={conflict} />}

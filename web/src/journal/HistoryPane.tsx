@@ -29,7 +29,7 @@ function renderChange(change: Change) {
       </div>
       <div className="muted">
         <span className="clip grow">
-          {["undo", "restore", "repair"].includes(cause) ? cause : kind}
+          {["undo", "restore", "repair", "apply"].includes(cause) ? cause : kind}
           {from && ` from ${from}`}
           {certainty === "inferred" && " (inferred)"}
         </span>

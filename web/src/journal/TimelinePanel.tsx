@@ -23,6 +23,7 @@ const CAUSES: Partial<Record<ChangeGroup["cause"], string>> = {
   undo: "undo",
   restore: "restore",
   repair: "repair",
+  apply: "applied",
   git: "git",
   offline: "while Sidebench was off",
 };

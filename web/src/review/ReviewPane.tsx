@@ -2,15 +2,19 @@
 import type { FileDiff, Run } from "@sidebench/client";
 import { authorOfRun, canResume, isLive, RUN_STATES } from "@sidebench/client/display/runs";
 import { count, explain, shortTime } from "@sidebench/client/display/words";
+import { isDiscarded } from "@sidebench/client/display/worktrees";
 import { useRef, useState, type KeyboardEvent } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { useOperation, useRun } from "../daemon/use-operation";
 import type { PatchLine } from "../diff/patch";
+import { OpenIn } from "../ide/OpenIn";
+import { useHost } from "../lib/host";
 import { isBareKey, isChord } from "../lib/keys";
 import { FollowUp } from "../runs/FollowUp";
 import { useTabFocus } from "../tabs/hooks";
-import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
+import { RunHost } from "../worktrees/RunHost";
+import { WorktreeBar } from "../worktrees/WorktreeBar";
 import { CommentBox } from "./CommentBox";
 import { ReviewedFile } from "./ReviewedFile";
 import { useComments } from "./use-comments";
@@ -22,12 +26,27 @@ export function ReviewPane({ runId }: { runId: string }) {
   const run = useRun(runId);
   const diff = useOperation("journal::diff", { run_id: runId });
   const error = run.error ?? diff.error;
-  if (run.data && diff.data) return <Review key={runId} run={run.data} diffs={diff.data.files} />;
+  if (run.data && diff.data)
+    return (
+      <RunHost key={runId} run={run.data}>
+        <Review run={run.data} diffs={diff.data.files} />
+      </RunHost>
+    );
   return error && <p className="empty">{explain(error)}</p>;
+}
+
+function whyEmpty(run: Run): string {
+  if (isLive(run))
+    return "This run has changed nothing yet. Its changes appear here as it makes them.";
+  if (isDiscarded(run))
+    return "This run's worktree was discarded, and none of it is in the workspace.";
+  if (run.worktree) return "This run left no change in its worktree.";
+  return "This run left no change. If one of its changes is credited to someone else, find it in the timeline and correct that.";
 }
 
 function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
   const { tabs } = useWorkspace();
+  const { openFile } = useHost();
   const review = useReview(run, diffs);
   const { files, hunks, current } = review;
   const comments = useComments(run.id, files);
@@ -71,7 +90,7 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
       else if (hunk.state !== "undone") review.undoHunks(file, [hunk]);
       review.step(1);
     } else if (key === "Enter" && event.target === event.currentTarget)
-      reporting(tabs.open(file.path, { place: { line: hunk.line } }));
+      openFile(file.path, hunk.line);
     else return;
     event.preventDefault();
   }
@@ -90,6 +109,7 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
         <span className="muted clip" role="status" aria-label="Progress">
           {progress.filter(Boolean).join(", ")}
         </span>
+        {!isDiscarded(run) && <OpenIn target={{ runId: run.id }} />}
         <button className="button" onClick={showRun}>
           Transcript
         </button>
@@ -97,6 +117,7 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
           {kept > 0 ? "Undo the rest…" : "Undo the run…"}
         </button>
       </header>
+      <WorktreeBar run={run} />
       <div
         className="patch review"
         role="group"
@@ -106,13 +127,7 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
         onKeyDown={onKeyDown}
       >
         {commentsUnder(undefined)}
-        {files.length === 0 && (
-          <p className="empty">
-            {isLive(run)
-              ? "This run has changed nothing yet. Its changes appear here as it makes them."
-              : "This run left no change. If one of its changes is credited to someone else, find it in the timeline and correct that."}
-          </p>
-        )}
+        {files.length === 0 && <p className="empty">{whyEmpty(run)}</p>}
         {files.slice(0, shown).map(({ file, blocks }) => (
           <ReviewedFile
             key={file.path}
@@ -128,7 +143,7 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
           </button>
         )}
       </div>
-      {comments.all.length > 0 && (
+      {comments.all.length > 0 && canResume(run) && (
         <FollowUp
           run={run}
           comments={{ count: comments.all.length, read: comments.read }}

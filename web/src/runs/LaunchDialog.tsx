@@ -28,10 +28,11 @@ export function LaunchDialog({ initial, unsavedPrompt, close }: Props) {
   const [prompt, setPrompt] = unsavedPrompt === undefined ? draft : unsaved;
   const [agent, setAgent] = useStoredText("agent");
   const [playbook, setPlaybook] = useStoredText("playbook");
+  const [executor, setExecutor] = useStoredText(`executor:${api.root}`);
   const [rest, setRest] = useState({ ...NO_TASK, kind: initial });
   const formId = useRef(crypto.randomUUID());
   const attempts = useRef<string[]>([]);
-  const task = { ...rest, prompt, agent, playbook };
+  const task = { ...rest, prompt, agent, playbook, executor };
   const choices = useChoices(task);
   const { request } = choices;
 
@@ -39,6 +40,7 @@ export function LaunchDialog({ initial, unsavedPrompt, close }: Props) {
     if (changed.prompt !== undefined) setPrompt(changed.prompt);
     if (changed.agent !== undefined) setAgent(changed.agent);
     if (changed.playbook !== undefined) setPlaybook(changed.playbook);
+    if (changed.executor !== undefined) setExecutor(changed.executor);
     setRest({ ...rest, ...changed });
   }
 

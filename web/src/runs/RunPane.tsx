@@ -12,16 +12,20 @@ import {
   usageLabel,
 } from "@sidebench/client/display/runs";
 import { explain } from "@sidebench/client/display/words";
+import { isDiscarded } from "@sidebench/client/display/worktrees";
 import { useRef } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { authorStyle } from "../changes/authors";
 import { withShortcut } from "../commands/shortcuts";
 import { useRun } from "../daemon/use-operation";
+import { OpenIn } from "../ide/OpenIn";
 import { useTabFocus } from "../tabs/hooks";
 import { Transcript } from "../transcript/Transcript";
 import { useTranscript } from "../transcript/use-transcript";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
+import { RunHost } from "../worktrees/RunHost";
+import { WorktreeBar } from "../worktrees/WorktreeBar";
 import { cancelRun } from "./actions";
 import { FollowUp } from "./FollowUp";
 import { PermissionPrompt } from "./PermissionPrompt";
@@ -36,7 +40,12 @@ interface Props {
 
 export function RunPane({ runId, atRequest }: Props & { runId: string }) {
   const { data, error } = useRun(runId);
-  if (data) return <RunView key={runId} run={data} atRequest={atRequest} />;
+  if (data)
+    return (
+      <RunHost key={runId} run={data}>
+        <RunView run={data} atRequest={atRequest} />
+      </RunHost>
+    );
   return error && <p className="empty">{explain(error)}</p>;
 }
 
@@ -55,6 +64,7 @@ function RunView({ run, atRequest }: Props & { run: Run }) {
   return (
     <div className="pane run" style={authorStyle(authorOfRun(run))} ref={pane}>
       <Header run={run} />
+      <WorktreeBar run={run} />
       <RunOutline run={run} />
       <Transcript run={run} entries={entries} error={error && explain(error)}>
         <RunEnding run={run} />
@@ -70,7 +80,11 @@ function RunView({ run, atRequest }: Props & { run: Run }) {
       {canResume(run) ? (
         <FollowUp run={run} />
       ) : (
-        <p className="key-hints">This run was started elsewhere, so it takes its prompts there.</p>
+        <p className="key-hints">
+          {isDiscarded(run)
+            ? "This run's worktree was discarded, so it takes no more prompts."
+            : "This run was started elsewhere, so it takes its prompts there."}
+        </p>
       )}
     </div>
   );
@@ -81,6 +95,7 @@ function Header({ run }: { run: Run }) {
   const written = filesWritten(run);
   const facts = [
     progressOf(run),
+    !run.worktree && "In the workspace",
     run.permissions && PERMISSIONS[run.permissions],
     usageLabel(run.usage),
   ];
@@ -92,6 +107,7 @@ function Header({ run }: { run: Run }) {
         {RUN_STATES[run.status]}
       </span>
       <span className="muted clip grow facts">{facts.filter(Boolean).join(" · ")}</span>
+      {!isDiscarded(run) && <OpenIn target={{ runId: run.id }} />}
       <button
         className="button"
         onClick={() => workspace.tabs.show({ kind: "review", runId: run.id })}

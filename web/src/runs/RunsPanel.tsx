@@ -2,6 +2,7 @@
 import type { Run } from "@sidebench/client";
 import { authorOfRun, filesWritten, progressOf, RUN_STATES } from "@sidebench/client/display/runs";
 import { count, explain, fullTime, shortTime } from "@sidebench/client/display/words";
+import { whereabouts } from "@sidebench/client/display/worktrees";
 import { Plus } from "lucide-react";
 import type { KeyboardEvent } from "react";
 import { AuthorName } from "../changes/AuthorName";
@@ -75,6 +76,7 @@ function renderRun(run: Run) {
   const { title, status, created_at: at } = run;
   const progress = progressOf(run);
   const written = filesWritten(run);
+  const where = whereabouts(run);
   return (
     <>
       <div>
@@ -87,6 +89,7 @@ function renderRun(run: Run) {
         <span className="clip grow">
           <AuthorName author={authorOfRun(run)} /> {RUN_STATES[status]}
           {progress && ` · ${progress}`}
+          {where && ` · ${where}`}
           {written > 0 && ` · ${count(written, "file")}`}
         </span>
         <time dateTime={at} title={fullTime(at)}>

@@ -1,5 +1,6 @@
 // The fields that say what to launch: an agent and a prompt, or a playbook and its arguments.
 import { isUsable, PERMISSION_NOTES, PERMISSIONS } from "@sidebench/client/display/launch";
+import { ExecutorChoice } from "../executors/ExecutorChoice";
 import { Segments } from "../ui/Segments";
 import { TextBox } from "../ui/TextBox";
 import { AgentChoice } from "./AgentChoice";
@@ -27,7 +28,7 @@ export function TaskKind({ task, onChange }: Props) {
 }
 
 export function TaskFields({ task, choices, onChange }: Props & { choices: Choices }) {
-  const { agents, agent, playbooks, playbook, permissions } = choices;
+  const { agents, agent, playbooks, playbook, permissions, executors } = choices;
   const inForce = permissions ?? playbook?.permissions;
   const prompt = (placeholder: string, rows: number) => (
     <TextBox
@@ -49,7 +50,9 @@ export function TaskFields({ task, choices, onChange }: Props & { choices: Choic
           )}
           {agents && !agents.some(isUsable) && (
             <p className="warning-text">
-              No agent is installed. Run one of these commands, then come back to this window.
+              {executors.chosen?.remote
+                ? "No agent is installed there. Run one of these commands on it, then check again."
+                : "No agent is installed. Run one of these commands, then come back to this window."}
             </p>
           )}
         </>
@@ -69,6 +72,7 @@ export function TaskFields({ task, choices, onChange }: Props & { choices: Choic
           {prompt("Anything to add to the first prompt? (optional)", 2)}
         </>
       )}
+      <ExecutorChoice executors={executors} onChoose={(executor) => onChange({ executor })} />
       <div className="settings">
         <Segments<keyof typeof WITH_DEFAULT>
           label="Permissions"

@@ -12,6 +12,8 @@ export interface Task {
   /** Unset until the person chooses. */
   permissions?: Permissions;
   minutes: string;
+  /** Empty for the daemon's default. */
+  executor: string;
 }
 
 export const NO_TASK: Task = {
@@ -21,6 +23,7 @@ export const NO_TASK: Task = {
   prompt: "",
   args: {},
   minutes: "",
+  executor: "",
 };
 
 type Value = string | number | boolean;
@@ -71,12 +74,18 @@ export function resolveTask(task: Task, agents: Agent[], playbooks: Definition[]
     task.kind === "agent"
       ? agent && prompt && { agent: agent.name }
       : args && { playbook: playbook.name, args };
-  const request = what && { ...what, prompt, permissions, timeout_s: timeoutOf(task.minutes) };
+  // An executor that has gone never gives way: a run meant for a copy must not edit the workspace.
+  const how = {
+    permissions,
+    timeout_s: timeoutOf(task.minutes),
+    executor: task.executor || undefined,
+  };
+  const request = what && { ...what, prompt, ...how };
   return { agent, playbook, permissions, request: request || null };
 }
 
 export function taskOf(launch: Schedule["launch"]): Task {
-  const { agent, playbook, prompt, args, permissions, timeout_s } = launch;
+  const { agent, playbook, prompt, args, permissions, timeout_s, executor } = launch;
   return {
     ...NO_TASK,
     kind: playbook ? "playbook" : "agent",
@@ -86,5 +95,6 @@ export function taskOf(launch: Schedule["launch"]): Task {
     args: Object.fromEntries(Object.entries(args ?? {}).map(([name, v]) => [name, String(v)])),
     permissions: permissions ?? undefined,
     minutes: timeout_s ? String(Number((timeout_s / 60).toFixed(3))) : "",
+    executor: executor ?? "",
   };
 }

@@ -1,6 +1,8 @@
-// Joins a task to the agents and playbooks that there are.
+// Joins a task to the agents, playbooks and executors that there are.
 import { launchablePlaybooks } from "@sidebench/client/display/definitions";
 import { useOperation } from "../daemon/use-operation";
+import { agentsOn } from "../executors/agents";
+import { useExecutor } from "../executors/use-executor";
 import { resolveTask, type Task } from "./task";
 
 export type Choices = ReturnType<typeof useChoices>;
@@ -8,11 +10,14 @@ export type Choices = ReturnType<typeof useChoices>;
 export function useChoices(task: Task, { exact = false } = {}) {
   const agentList = useOperation("runs::agents", {});
   const definitions = useOperation("definitions::list", {});
-  const agents = agentList.data?.agents;
+  const executors = useExecutor(task.executor);
+  const agents =
+    agentList.data && agentsOn(agentList.data.agents, executors.chosen, executors.check.data);
   const playbooks = definitions.data && launchablePlaybooks(definitions.data.definitions);
   return {
     agents,
     playbooks,
+    executors,
     error: task.kind === "agent" ? agentList.error : definitions.error,
     ...resolveTask(task, agents ?? [], playbooks ?? [], exact),
   };

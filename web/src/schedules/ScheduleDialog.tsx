@@ -45,7 +45,7 @@ export function ScheduleDialog({ schedule, close }: { schedule?: Schedule; close
       schedule_id: schedule.id,
       max_runs: cap,
       trigger: retimed ? trigger : null,
-      launch: form.task === first.task ? null : { ...launch, executor: schedule.launch.executor },
+      launch: form.task === first.task ? null : launch,
     });
   }
 

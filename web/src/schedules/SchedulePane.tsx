@@ -47,7 +47,7 @@ function ScheduleView({ schedule }: { schedule: Schedule }) {
 
 function termsOf(schedule: Schedule) {
   const { launch, missed, overlap, fired, max_runs: cap } = schedule;
-  const { agent, playbook, prompt, args, permissions, timeout_s } = launch;
+  const { agent, playbook, prompt, args, permissions, timeout_s, executor } = launch;
   return {
     Next: nextLabel(schedule),
     Agent: agent,
@@ -56,6 +56,7 @@ function termsOf(schedule: Schedule) {
       .map(([name, value]) => `${name} = ${String(value)}`)
       .join("\n"),
     Prompt: prompt,
+    "Runs in": executor,
     Permissions: permissions && PERMISSIONS[permissions],
     "Time limit": timeout_s && durationLabel(timeout_s),
     "If missed": MISSED[missed],

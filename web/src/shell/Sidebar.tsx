@@ -11,6 +11,7 @@ import {
   Inbox,
   Search,
   SquareChevronRight,
+  SquareCode,
   SunMoon,
   type LucideIcon,
 } from "lucide-react";
@@ -30,12 +31,15 @@ import { DefinitionsPanel } from "../definitions/DefinitionsPanel";
 import { useDraftIds } from "../definitions/drafts";
 import { GitPanel } from "../git/GitPanel";
 import { useGitStatus } from "../git/status";
+import { showEditorMenu } from "../ide/actions";
 import { TimelinePanel } from "../journal/TimelinePanel";
 import { RunsPanel } from "../runs/RunsPanel";
 import { SchedulesPanel } from "../schedules/SchedulesPanel";
 import { SearchPanel } from "../search/SearchPanel";
 import { TreePanel } from "../tree/TreePanel";
 import { IconButton } from "../ui/IconButton";
+import { below } from "../ui/Menus";
+import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { openPalette, showPanel, toggleSidebar, useLayout, type PanelId } from "./layout";
 import { toggleTheme, usePreferences } from "./preferences";
@@ -78,6 +82,7 @@ function Count({ amount, className = "badge" }: { amount?: number; className?: s
 }
 
 export function Rail() {
+  const workspace = useWorkspace();
   const shown = useLayout(({ panel, sidebarOpen }) => (sidebarOpen ? panel : null));
   return (
     <nav className="rail" aria-label="Panels">
@@ -94,6 +99,12 @@ export function Rail() {
         </IconButton>
       ))}
       <span className="spacer" />
+      <IconButton
+        icon={SquareCode}
+        label="Open the workspace in…"
+        aria-haspopup="menu"
+        onClick={(event) => reporting(showEditorMenu(workspace, {}, below(event)))}
+      />
       <IconButton
         icon={SquareChevronRight}
         label="Commands"

@@ -5,6 +5,7 @@ import { useAttention, useWaking } from "../attention/use-attention";
 import { listenForShortcuts } from "../commands/commands";
 import { Palette } from "../commands/Palette";
 import { useDaemonStatus } from "../daemon/use-operation";
+import { EmbeddedPanes } from "../ide/EmbeddedPane";
 import { baseName } from "../lib/paths";
 import { useActiveFile, useActiveTab } from "../tabs/hooks";
 import { TabPane } from "../tabs/TabPane";
@@ -39,6 +40,7 @@ export function Workbench() {
         <WorkspaceBanners />
         <TabStrip />
         {tab ? <TabPane key={tab.id} tab={tab} /> : <Welcome />}
+        <EmbeddedPanes />
       </main>
       <StatusBar />
       <Palette />

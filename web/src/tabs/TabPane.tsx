@@ -15,9 +15,12 @@ import { HistoryPane } from "../journal/HistoryPane";
 import { ReviewPane } from "../review/ReviewPane";
 import { RunPane } from "../runs/RunPane";
 import { SchedulePane } from "../schedules/SchedulePane";
-import type { Tab } from "./tabs";
+import { WorktreeFilePane } from "../worktrees/WorktreeFilePane";
+import type { EmbeddedTab, Tab } from "./tabs";
 
 export function TabPane({ tab }: { tab: Tab }) {
+  // Its pane outlives a switch of tabs, so the workbench holds it.
+  if (tab.kind === "embedded") return null;
   return (
     <div className="pane" role="tabpanel" aria-labelledby={`tab-${tab.id}`}>
       {contentOf(tab)}
@@ -25,7 +28,7 @@ export function TabPane({ tab }: { tab: Tab }) {
   );
 }
 
-function contentOf(tab: Tab): ReactElement {
+function contentOf(tab: Exclude<Tab, EmbeddedTab>): ReactElement {
   switch (tab.kind) {
     case "file":
       return <FilePane file={tab.file} />;
@@ -41,6 +44,8 @@ function contentOf(tab: Tab): ReactElement {
       return <ReviewPane runId={tab.runId} />;
     case "run":
       return <RunPane runId={tab.runId} atRequest={tab.atRequest} />;
+    case "worktree-file":
+      return <WorktreeFilePane tab={tab} />;
     case "attention":
       return <ItemPane itemId={tab.itemId} />;
     case "definition":

@@ -3,12 +3,14 @@ import type { DefinitionId } from "@sidebench/client/display/definitions";
 import { count } from "@sidebench/client/display/words";
 import {
   BookText,
+  Box,
   CalendarClock,
   FileDiff,
   Footprints,
   History,
   Inbox,
   ListChecks,
+  SquareCode,
   TriangleAlert,
   X,
 } from "lucide-react";
@@ -84,6 +86,10 @@ function TabLabel({ tab }: { tab: Tab }) {
       return <ReviewLabel tab={tab} runId={tab.runId} />;
     case "run":
       return <RunLabel tab={tab} runId={tab.runId} />;
+    case "worktree-file":
+      return <Handle tab={tab} path={tab.path} icon={<Box size={14} />} detail="worktree" />;
+    case "embedded":
+      return <EmbeddedLabel tab={tab} runId={tab.runId} />;
     case "attention":
       return <Handle tab={tab} name="Attention" icon={<Inbox size={14} />} />;
     case "definition":
@@ -112,6 +118,13 @@ function RunLabel({ tab, runId }: { tab: Tab; runId: string }) {
   const run = useRun(runId).data;
   const icon = run && <StatusIcon status={run.status} />;
   return <Handle tab={tab} name={run?.title ?? "Run"} icon={icon} detail="run" />;
+}
+
+function EmbeddedLabel({ tab, runId }: { tab: Tab; runId: string | undefined }) {
+  const { api } = useWorkspace();
+  const title = useRun(runId).data?.title ?? "Run";
+  const name = runId === undefined ? baseName(api.root) : title;
+  return <Handle tab={tab} name={name} icon={<SquareCode size={14} />} detail="VS Code" />;
 }
 
 function DefinitionLabel({ tab, id }: { tab: Tab; id: DefinitionId }) {

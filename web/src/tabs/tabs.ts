@@ -6,6 +6,7 @@ import { goTo, type Place } from "../editor/places";
 import type { Draft, Drafts } from "../files/drafts";
 import { OpenFile } from "../files/open-file";
 import { readNow, reload } from "../files/reloading";
+import type { Frame } from "../ide/embedded";
 import { afterMove } from "../lib/paths";
 import { browserStorage, windowStorage } from "../lib/storage";
 
@@ -19,6 +20,8 @@ export type LocalContent =
   | { kind: "history"; path: string; changeId?: number }
   | { kind: "review"; runId: string }
   | { kind: "run"; runId: string; atRequest?: boolean }
+  | { kind: "worktree-file"; runId: string; path: string; line?: number }
+  | { kind: "embedded"; editorId: string; runId: string | undefined; frame: Frame }
   | { kind: "attention"; itemId: AttentionItem["id"] }
   | { kind: "definition"; definition: DefinitionId; version?: number }
   | { kind: "schedule"; scheduleId: string }
@@ -26,6 +29,8 @@ export type LocalContent =
   | { kind: "incoming"; file: OpenFile };
 export type FileTab = { id: string; kind: "file"; file: OpenFile; dispose: () => void };
 export type Tab = FileTab | (LocalContent & { id: string });
+export type EmbeddedTab = Extract<Tab, { kind: "embedded" }>;
+export type WorktreeFileTab = Extract<Tab, { kind: "worktree-file" }>;
 
 interface TabsState {
   tabs: Tab[];
@@ -129,13 +134,15 @@ export class Tabs {
 
   /** Shows a tab of this page's own, in place of the last one of its kind. */
   show(content: LocalContent, { focus = true } = {}): void {
-    const tab = { ...content, id: content.kind };
-    const known = this.all.some(({ id }) => id === tab.id);
-    const tabs = known
-      ? this.all.map((old) => (old.id === tab.id ? tab : old))
-      : [...this.all, tab];
-    this.store.setState({ tabs });
+    const tab = { ...content, id: idOf(content) };
+    if (this.all.some(({ id }) => id === tab.id)) this.revise(tab);
+    else this.store.setState({ tabs: [...this.all, tab] });
     this.activate(tab, { focus });
+  }
+
+  /** Changes what an open tab holds, without bringing it forward. */
+  revise(tab: Tab): void {
+    this.store.setState({ tabs: this.all.map((old) => (old.id === tab.id ? tab : old)) });
   }
 
   /** Shows a tab. Its file is read again, since nothing reports a change in an ignored folder. */
@@ -198,6 +205,11 @@ export class Tabs {
     const previous = tabs.find(({ id }) => id === this.visits.at(-1));
     this.activate(previous ?? tabs.at(-1), { focus: false });
   }
+}
+
+/** Each embedded editor has a tab of its own, since its frame may hold unsaved text. */
+function idOf(content: LocalContent): string {
+  return content.kind === "embedded" ? `embedded-${content.runId ?? "workspace"}` : content.kind;
 }
 
 function holdsText({ state }: OpenFile): boolean {

@@ -18,16 +18,18 @@ export function Form({ onSubmit, ...props }: FormProps) {
 /** Puts Cancel after the dialog's own buttons. */
 export function DialogButtons({
   onCancel,
+  cancel = "Cancel",
   children,
 }: {
   onCancel: () => void;
+  cancel?: string;
   children: ReactNode;
 }) {
   return (
     <div className="buttons">
       {children}
       <button type="button" className="button" onClick={onCancel}>
-        Cancel
+        {cancel}
       </button>
     </div>
   );

@@ -1,5 +1,5 @@
 // A pop-up menu at a point on the screen.
-import type { KeyboardEvent } from "react";
+import { Fragment, type KeyboardEvent, type MouseEvent } from "react";
 import { create } from "zustand";
 import { Modal } from "./Modal";
 import { reporting } from "./Toasts";
@@ -7,21 +7,37 @@ import { reporting } from "./Toasts";
 export interface MenuItem {
   label: string;
   keys?: string;
+  /** Has a line above it. */
+  apart?: boolean;
   run: () => unknown;
 }
 
-interface Menu {
+export interface Point {
   x: number;
   y: number;
-  items: MenuItem[];
 }
 
-const [WIDTH, ITEM_HEIGHT, MARGIN] = [220, 26, 16];
+/** Without a point, it opens where the palette does. */
+interface Menu extends Partial<Point> {
+  items: MenuItem[];
+  title?: string;
+  /** Stands under the items. */
+  note?: string;
+  width?: number;
+}
+
+const [WIDTH, ITEM_HEIGHT, MARGIN, PALETTE_TOP] = [220, 26, 16, 56];
 const useMenu = create(() => ({ menu: null as Menu | null }));
 const close = () => useMenu.setState({ menu: null });
 
 export function openMenu(menu: Menu): void {
   useMenu.setState({ menu });
+}
+
+/** Where the menu of a button opens. */
+export function below({ currentTarget }: MouseEvent): Point {
+  const { left, bottom } = currentTarget.getBoundingClientRect();
+  return { x: left, y: bottom + 2 };
 }
 
 function moveFocus(event: KeyboardEvent<HTMLElement>): void {
@@ -35,23 +51,29 @@ function moveFocus(event: KeyboardEvent<HTMLElement>): void {
 export function Menus() {
   const { menu } = useMenu();
   if (!menu) return null;
-  const left = Math.min(menu.x, innerWidth - WIDTH - MARGIN);
-  const top = Math.min(menu.y, innerHeight - menu.items.length * ITEM_HEIGHT - MARGIN);
+  const { items, title, note, width = WIDTH } = menu;
+  const rows = items.length + (title ? 1.5 : 0) + (note ? 2.5 : 0);
+  const left = Math.min(menu.x ?? (innerWidth - width) / 2, innerWidth - width - MARGIN);
+  const top = Math.min(menu.y ?? PALETTE_TOP, innerHeight - rows * ITEM_HEIGHT - MARGIN);
   return (
-    <Modal className="menu" style={{ left, top, width: WIDTH }} onDismiss={close}>
-      <div role="menu" onKeyDown={moveFocus}>
-        {menu.items.map(({ label, keys, run }, index) => (
-          <button
-            key={index}
-            role="menuitem"
-            onClick={() => {
-              close();
-              reporting(run());
-            }}
-          >
-            <span className="clip">{label}</span> <span className="muted">{keys}</span>
-          </button>
+    <Modal className="menu" style={{ left, top, width }} onDismiss={close}>
+      <div role="menu" aria-label={title} onKeyDown={moveFocus}>
+        {title && <p aria-hidden>{title}</p>}
+        {items.map(({ label, keys, apart, run }, index) => (
+          <Fragment key={index}>
+            {apart && <hr />}
+            <button
+              role="menuitem"
+              onClick={() => {
+                close();
+                reporting(run());
+              }}
+            >
+              <span className="clip">{label}</span> <span className="muted">{keys}</span>
+            </button>
+          </Fragment>
         ))}
+        {note && <p role="note">{note}</p>}
       </div>
     </Modal>
   );

@@ -1,4 +1,4 @@
-// Text with its matches marked, and paths shown name first.
+// Text with its matches or commands marked, and paths shown name first.
 import type { ReactNode } from "react";
 import { baseName, parentOf } from "../lib/paths";
 
@@ -29,6 +29,13 @@ export function Marked({ text, spans, offset = 0 }: MarkedProps) {
     at = end;
   }
   return <>{[...parts, points.slice(at).join("")]}</>;
+}
+
+/** Sets what the daemon's messages have between backticks as code. */
+export function WithCode({ text }: { text: string }) {
+  return text
+    .split(/`([^`]+)`/)
+    .map((part, index) => (index % 2 === 0 ? part : <code key={index}>{part}</code>));
 }
 
 export function PathLabel({ path, spans = [] }: { path: string; spans?: Span[] }) {

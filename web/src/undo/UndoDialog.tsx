@@ -73,6 +73,9 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
         <h2>{plan.title}</h2>
         <p role="status">
           {report ? describe(plan, { ...report, files }) : !error && "Working out what changes…"}
+          {report &&
+            report.root !== api.root &&
+            " This is in the run's worktree, not the workspace."}
         </p>
         <Files files={files} />
         {question(

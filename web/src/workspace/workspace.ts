@@ -9,13 +9,27 @@ import { refetchDefinitions } from "../definitions/use-definition";
 import { refetchEpisodes } from "../episodes/use-episodes";
 import { Drafts } from "../files/drafts";
 import { noteChange, noteCredit, reload } from "../files/reloading";
+import { followEmbedded } from "../ide/embedded";
 import { refetchSchedules } from "../schedules/use-schedule";
 import { Tabs } from "../tabs/tabs";
 import { noteMessage } from "../transcript/use-transcript";
 
 function refetchJournal(): void {
   refetch("journal::log", "journal::timeline", "journal::blame", "journal::diff", "journal::undo");
-  refetch("editor::changes", "runs::list", "runs::get", "episodes::continue");
+  refetch("editor::changes", "runs::list", "runs::get", "runs::apply", "episodes::continue");
+}
+
+function handleInWorktree({ type }: DaemonEvent): void {
+  if (type === "attention::updated") refetch("attention::list", "attention::history");
+  if (type !== "editor::changed" && type !== "journal::updated") return;
+  refetch(
+    "journal::diff",
+    "journal::undo",
+    "editor::read",
+    "runs::list",
+    "runs::get",
+    "runs::apply",
+  );
 }
 
 export class Workspace {
@@ -28,6 +42,8 @@ export class Workspace {
   /** Tries the connection now instead of after the backoff. */
   reconnect = () => {};
   private viewEvents = 0;
+  /** The roots of its runs' worktrees, whose events are their own. */
+  private readonly worktrees = new Set<string>();
 
   constructor(readonly api: WorkspaceClient) {
     this.drafts = new Drafts(api.root);
@@ -52,6 +68,8 @@ export class Workspace {
       refetch("editor::tree");
       // Nor an agent that was installed, or a definition in the home that was edited by hand.
       refetchDefinitions();
+      // Nor an editor.
+      refetch("ide::list");
       // A timer for a snooze stands still during sleep.
       refetch("attention::list");
       // Nor does another daemon say that it stopped recording, and a brief's "minutes ago" age.
@@ -64,7 +82,12 @@ export class Workspace {
 
   private handle(event: DaemonEvent): void {
     if (event.type === "reset") return this.catchUp();
-    if (event.type === "daemon::settings-changed") return refetch("daemon::status");
+    if (event.type === "daemon::settings-changed")
+      return refetch("daemon::status", "executors::list", "ide::list");
+    if (event.type === "ide::updated") {
+      followEmbedded(this);
+      return refetch("ide::list");
+    }
     if (event.type === "editor::workspace::updated") refetch("daemon::status");
     if (event.type === "runs::message") return noteMessage(event.data.run_id);
     if (event.type === "definitions::updated") return refetchDefinitions();
@@ -72,6 +95,7 @@ export class Workspace {
     if (event.type === "episodes::updated") return refetchEpisodes();
     // A day can show the runs of every workspace.
     if (event.type === "runs::updated") refetch("runs::list");
+    if (this.worktrees.has(event.data.root)) return handleInWorktree(event);
     if (event.data.root !== this.api.root) return;
 
     switch (event.type) {
@@ -102,6 +126,11 @@ export class Workspace {
         for (const file of this.tabs.files) void noteCredit(file);
         return refetchJournal();
       case "runs::updated":
+        if (event.data.work_root !== null) {
+          this.worktrees.add(event.data.work_root);
+          // An apply or a discard moves its review, and a host's answer changes its editors.
+          refetch("journal::diff", "runs::apply", "ide::list");
+        }
         // A firing shows the status of its run.
         refetchSchedules();
         return refetch("runs::get", "runs::stats", "episodes::continue");
@@ -123,6 +152,15 @@ export class Workspace {
 
   private catchUp(): void {
     refetchEverything();
+    followEmbedded(this);
+    this.api.client.call("editor::workspace::list", {}).then(
+      ({ worktrees }) => {
+        for (const { root, main_root } of worktrees)
+          if (main_root === this.api.root) this.worktrees.add(root);
+      },
+      // The next connection asks again.
+      () => {},
+    );
     for (const file of this.tabs.files) if (file.wanted) void reload(file);
     const seen = this.viewEvents;
     this.api.call("editor::workspace::get", {}).then(

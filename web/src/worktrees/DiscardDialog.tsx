@@ -1,0 +1,108 @@
+// Removes a run's worktree. Losing work that was not applied takes a second, separate answer.
+import { hasCode, type Run } from "@sidebench/client";
+import { sentence } from "@sidebench/client/display/words";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import { Failure } from "../ui/Failure";
+import { DialogButtons } from "../ui/Form";
+import { Modal } from "../ui/Modal";
+import { toast } from "../ui/Toasts";
+import { useWorkspace } from "../workspace/context";
+
+interface Props {
+  run: Run;
+  onApply: () => void;
+  close: () => void;
+}
+
+export function DiscardDialog({ run, onApply, close }: Props) {
+  const { api } = useWorkspace();
+  const [atStake, setAtStake] = useState<string>();
+  const [accepted, setAccepted] = useState(false);
+  const discarding = useMutation({
+    mutationFn: (force: boolean) => api.call("runs::discard", { run_id: run.id, force }),
+    onError: (error) => hasCode(error, "unapplied_work") && setAtStake(error.message),
+    onSuccess: ({ warnings }) => {
+      if (warnings.length > 0) return;
+      close();
+      toast("The worktree is discarded. The run's transcript stays.");
+    },
+  });
+  const { data, error, isPending } = discarding;
+  const title = "Discard this run's worktree?";
+
+  const discard = (label: string, force: boolean) => (
+    <button
+      className="button danger"
+      disabled={isPending || (force && !accepted)}
+      onClick={() => discarding.mutate(force)}
+    >
+      {label}
+    </button>
+  );
+
+  function content() {
+    if (data)
+      return {
+        text: (
+          <div className="kept-note" role="alert">
+            <strong>It is discarded, but something is left.</strong>
+            {data.warnings.map((warning) => (
+              <p key={warning}>{sentence(warning)}</p>
+            ))}
+          </div>
+        ),
+        buttons: discard("Try again", false),
+      };
+    if (atStake === undefined)
+      return {
+        text: (
+          <p>
+            This removes the copy that “{run.title}” worked in, and whatever it has on its executor.
+            The transcript stays, but the run takes no more prompts. If any work is not applied, you
+            are asked again.
+          </p>
+        ),
+        buttons: discard("Discard", false),
+      };
+    return {
+      text: (
+        <>
+          <p className="kept-note" role="alert">
+            <strong>Not discarded,</strong> because {sentence(atStake)}
+          </p>
+          <label>
+            <input
+              type="checkbox"
+              checked={accepted}
+              onChange={({ target }) => setAccepted(target.checked)}
+            />
+            Lose this work. That cannot be undone.
+          </label>
+        </>
+      ),
+      buttons: (
+        <>
+          <button className="button" onClick={onApply}>
+            Apply…
+          </button>
+          {discard("Discard anyway", true)}
+        </>
+      ),
+    };
+  }
+
+  const { text, buttons } = content();
+  return (
+    <Modal className="dialog discard" role="alertdialog" aria-label={title} onDismiss={close}>
+      <div>
+        <h2>{title}</h2>
+        {text}
+        <Failure error={hasCode(error, "unapplied_work") ? null : error} />
+        <DialogButtons onCancel={close} cancel={data ? "Close" : undefined}>
+          {buttons}
+        </DialogButtons>
+      </div>
+    </Modal>
+  );
+}
