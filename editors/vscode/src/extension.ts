@@ -4,18 +4,58 @@ import { startClient } from "./client/client";
 import { Link } from "./client/daemon/link";
 import { startCompanion } from "./companion/companion";
 import { connect } from "./connection/connect";
-import { findProduct } from "./connection/product";
+import type { EmbeddedCredential } from "./connection/credential";
+import { embeddedCredential } from "./connection/embedded";
+import { findProduct, type Product } from "./connection/product";
 import { TRUST } from "./status/appearance";
 import { registerCommands } from "./status/commands";
+import { showEmbeddedStatus } from "./status/embedded";
 import { StatusItem } from "./status/status-item";
 import { Terminals } from "./status/terminal";
 
+interface Connection {
+  link: Link;
+  trust: (root: string) => void;
+}
+
 export async function activate(context: vscode.ExtensionContext): Promise<void> {
   const log = vscode.window.createOutputChannel("Sidebench", { log: true });
+  context.subscriptions.push(log);
   const product = await findProduct(vscode.env);
-  const status = new StatusItem(product.editor);
-  context.subscriptions.push(log, status);
+  const handed = embeddedCredential(product);
+  const { link, trust } = handed
+    ? startEmbedded(context, handed, log)
+    : await startPaired(context, product, log);
+  const { extensionUri, globalState, globalStorageUri, workspaceState } = context;
+  const client = startClient({
+    link,
+    context: { extensionUri, globalState, globalStorageUri, workspaceState },
+    log,
+    trust,
+  });
+  context.subscriptions.push(link, client);
+}
 
+/** It claims no hand-over file and reads no secret, since an agent shares its environment. */
+function startEmbedded(
+  context: vscode.ExtensionContext,
+  credential: EmbeddedCredential,
+  log: vscode.LogOutputChannel,
+): Connection {
+  const link = new Link({ current: () => credential, onDidChange: () => ({ dispose() {} }) });
+  context.subscriptions.push(showEmbeddedStatus(link, log));
+  log.info(`Embedded by the daemon, with read access to ${credential.root}.`);
+  // Only a launch asks for trust.
+  return { link, trust() {} };
+}
+
+async function startPaired(
+  context: vscode.ExtensionContext,
+  product: Product,
+  log: vscode.LogOutputChannel,
+): Promise<Connection> {
+  const status = new StatusItem(product.editor);
+  context.subscriptions.push(status);
   const credentials = await connect(context, product, log);
   const companion = startCompanion({
     credential: credentials.companion,
@@ -30,18 +70,6 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   });
   // The stream is the first to notice that the daemon is back, and the status bar must not disagree.
   link.onDidChange(() => link.state === "live" && status.saysDown && companion.refresh());
-  const { extensionUri, globalState, globalStorageUri, workspaceState } = context;
-  const client = startClient({
-    link,
-    context: { extensionUri, globalState, globalStorageUri, workspaceState },
-    log,
-    trust: (root) => terminals.run(TRUST, root),
-  });
-  context.subscriptions.push(
-    companion,
-    link,
-    client,
-    terminals,
-    registerCommands(status, log, terminals),
-  );
+  context.subscriptions.push(companion, terminals, registerCommands(status, log, terminals));
+  return { link, trust: (root) => terminals.run(TRUST, root) };
 }

@@ -6,7 +6,7 @@ const ALLOWED = {
   steer: [
     ...["attention::set", "attention::undo"],
     ...["journal::restore", "journal::saved", "journal::undo"],
-    ...["runs::answer", "runs::cancel", "runs::resume"],
+    ...["runs::answer", "runs::apply", "runs::cancel", "runs::resume"],
   ],
   launch: [
     ...["definitions::rollback", "definitions::save", "runs::launch"],
@@ -57,6 +57,7 @@ test.each([
   ['client["call"]("runs::cancel", {})', "takes hold of `call`"],
   ['client.send("/api/v1/runs/cancel", { body })', "names a route"],
   ["fetch(url)", "uses fetch"],
+  ["fetchOverSocket(socket, url)", "uses fetchOverSocket"],
   ['import { request } from "node:http"', "uses node:http"],
 ])("a way around the helper is found: %s", (code, violation) => {
   expect(survey({ "src/client/added.ts": code }).violations).toEqual([

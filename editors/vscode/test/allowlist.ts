@@ -10,7 +10,7 @@ const extension = join(repository, "editors/vscode");
 export type Sources = Record<string, string>;
 
 const HELPER = "src/client/mutations/mutate.ts";
-const LINK = "src/client/daemon/link.ts";
+const SENDERS = ["src/client/daemon/link.ts", "src/client/daemon/socket.ts"];
 const SAVES = "src/client/files/saves.ts";
 
 /** Everything but the companion half, which has its own guard and no token for operations. */
@@ -68,8 +68,8 @@ export function survey(sources: Sources, scopes = readScopes()) {
       if (node.text === "call" && isCalled) noteCall(file, parent.parent as ts.CallExpression);
       else if (node.text === "call") violations.push(`${file} takes hold of \`call\``);
       else if (
-        /^(fetch|logIn|XMLHttpRequest|(node:)?(https?|net))$/.test(node.text) &&
-        file !== LINK
+        /^(fetch|fetchOverSocket|logIn|XMLHttpRequest|(node:)?(https?|net))$/.test(node.text) &&
+        !SENDERS.includes(file)
       )
         violations.push(`${file} uses ${node.text}`);
       else if (node.text.includes("/api/")) violations.push(`${file} names a route`);

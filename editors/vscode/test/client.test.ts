@@ -1,7 +1,7 @@
 // The client half's pure parts: paths, line credits, hunks, typed times and outside text.
 import type { BlameRange, DiffHunk } from "@sidebench/client";
 import { expect, test } from "vitest";
-import { Places } from "../src/client/daemon/places";
+import { daemonPath, Places } from "../src/client/daemon/places";
 import { blockAt, blocksOf } from "../src/client/diffs/blocks";
 import { headsOf, stretchesOf } from "../src/client/files/stretches";
 import { inert, oneLine } from "../src/client/labels";
@@ -33,6 +33,36 @@ test.each([
 test("what is outside every workspace has no place, and an agent's link cannot lead there", () => {
   expect(places.locate("/all/notes.txt")).toBeUndefined();
   expect(places.fileOf({ root: "/other", path: "a/../../etc/passwd" })).toBeUndefined();
+});
+
+const WORKTREE = { root: "/home/.sidebench/w/shop", run_id: "run", main_root: "/shop" };
+const windowOn = (path: string, workspaces = ["/shop", "/other"]) =>
+  new Places(workspaces, [{ path, realPath: path }], [WORKTREE]);
+
+test("a workspace's window has its worktrees' records, and a worktree's has only its own run's", () => {
+  const [main, own] = [windowOn("/shop"), windowOn(WORKTREE.root)];
+  expect([main.here, own.here]).toEqual([["/shop"], [WORKTREE.root]]);
+  const concerned = (root: string, runId: string | null) =>
+    [main, own, windowOn("/other")].map((window) => window.concerns(root, runId));
+  expect(concerned(WORKTREE.root, null)).toEqual([true, true, false]);
+  expect(concerned("/shop", "run")).toEqual([true, true, false]);
+  expect(concerned("/shop", "another")).toEqual([true, false, false]);
+});
+
+test("a worktree is not taken for a part of a workspace that holds the home", () => {
+  const home = windowOn("/home", ["/home"]);
+  expect(home.here).toEqual(["/home"]);
+  expect(home.locate(`${WORKTREE.root}/a`)).toEqual({ root: WORKTREE.root, path: "a" });
+});
+
+test("an embedded editor's folder stands for the daemon's root", () => {
+  const folder = { path: "/far/shop", realPath: WORKTREE.root };
+  expect(daemonPath("/far/shop/src", folder)).toBe(`${WORKTREE.root}/src`);
+  expect(daemonPath("/far/shop-two", folder)).toBe("/far/shop-two");
+  const far = new Places([WORKTREE.root], [folder], [WORKTREE]);
+  expect(far.here).toEqual([WORKTREE.root]);
+  expect(far.locate("/far/shop/a")).toEqual({ root: WORKTREE.root, path: "a" });
+  expect(far.fileOf({ root: WORKTREE.root, path: "a" })).toBe("/far/shop/a");
 });
 
 const blame = (start: number, lines: number, run_id: string) =>

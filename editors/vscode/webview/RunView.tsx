@@ -12,6 +12,7 @@ import {
   usageLabel,
 } from "@sidebench/client/display/runs";
 import { revealed } from "@sidebench/client/display/terminal";
+import { awaitsApply, whereabouts } from "@sidebench/client/display/worktrees";
 import { useMemo, type CSSProperties } from "react";
 import { HostContext, type Host } from "../../../web/src/lib/host";
 import { RequestDetails } from "../../../web/src/runs/RequestDetails";
@@ -76,7 +77,9 @@ function Reversal({ repair: { undo_id, path } }: { repair: MessageOf<"repair"> }
 
 function Header({ run, canSteer }: { run: Run; canSteer: boolean }) {
   const written = filesWritten(run);
-  const facts = [progressOf(run), usageLabel(run.usage)].filter(Boolean).join(" · ");
+  const facts = [whereabouts(run), progressOf(run), usageLabel(run.usage)]
+    .filter(Boolean)
+    .join(" · ");
   return (
     <header className="pane-header">
       <span className="author">{nameOfRun(run)}</span>
@@ -86,6 +89,9 @@ function Header({ run, canSteer }: { run: Run; canSteer: boolean }) {
       </span>
       <span className="muted clip grow facts">{facts}</span>
       {written > 0 && <Button label={`Diff ${filesLabel(run)}`} action={{ type: "changes" }} />}
+      {canSteer && awaitsApply(run) && !isLive(run) && (
+        <Button label="Apply…" tone="primary" action={{ type: "apply" }} />
+      )}
       {canSteer && written > 0 && <Button label="Undo…" action={{ type: "undo" }} />}
       {canSteer && canResume(run) && <Button label="Resume…" action={{ type: "resume" }} />}
       {canSteer && isLive(run) && run.status !== "cancelling" && (

@@ -42,7 +42,7 @@ export function startClient({ link, context, log, trust }: Options): vscode.Disp
   );
   const transcripts = new Transcripts(context.extensionUri, link, colourOf);
   const actor = { client: link.client, person: personOf(log) };
-  const diffs = new Diffs(journal, actor);
+  const diffs = new Diffs(board, journal, actor);
   const scene = { board, changes, drafts, transcripts, colourOf, diffs };
   const parts = {
     editing: new Editing(board, drafts, actor),

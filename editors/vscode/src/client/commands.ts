@@ -54,6 +54,8 @@ function runCommands({ scene, steering, sides }: Parts): Commands {
       steering.cancel(runOf(row), row instanceof QueuedRow ? row.invocation.id : undefined),
     resume: (row) => steering.resume(runOf(row)),
     answer: (row) => steering.answer(runOf(row)),
+    applyRun: (row) => steering.apply(rowOf(row, RunRow).run),
+    applyFile: (row) => steering.apply(runOf(row), rowOf(row, FileRow).file.path),
     undoRun: (row) => steering.undoRun(rowOf(row, RunRow).run),
     undoFile: (row) => steering.undoRun(runOf(row), rowOf(row, FileRow).file),
     undoHunk(row) {
@@ -71,7 +73,7 @@ function runCommands({ scene, steering, sides }: Parts): Commands {
     },
     openFile(row) {
       if (row instanceof FileRow)
-        return openFile(board, { root: row.run.root, path: row.file.path });
+        return openFile(board, { root: board.rootOf(row.run), path: row.file.path });
       const { root, path } = rowOf(row, ItemRow).item;
       return path !== null && openFile(board, { root, path });
     },
@@ -151,11 +153,17 @@ function lineCommands({ scene, lineMarks }: Parts): Commands {
 function inTranscript({ scene, steering }: Parts, run: Run, action: Action): unknown {
   switch (action.type) {
     case "open":
-      return openFile(scene.board, { root: run.root, path: action.path }, action.line);
+      return openFile(
+        scene.board,
+        { root: scene.board.rootOf(run), path: action.path },
+        action.line,
+      );
     case "changes":
       return scene.diffs.showRun(run);
     case "resume":
       return steering.resume(run);
+    case "apply":
+      return steering.apply(run);
     case "undo":
       return steering.undoRun(run);
     case "cancel":

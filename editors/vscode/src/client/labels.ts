@@ -40,7 +40,8 @@ export function invocationLabel({ invocations }: Run, id: string): string {
 /** Two runs can have one title, so their time and workspace are given too. */
 export function runLabels(run: Run, invocationId = run.invocation_id): string[] {
   const started = `started ${dayAndTime(run.created_at)} in ${basename(run.root)}`;
-  return [`${runLabel(run)} (${started})`, invocationLabel(run, invocationId)];
+  const executor = run.worktree ? `, executor ${run.executor}` : "";
+  return [`${runLabel(run)} (${started}${executor})`, invocationLabel(run, invocationId)];
 }
 
 export function itemLabels(item: AttentionItem, run: Run | undefined): string[] {

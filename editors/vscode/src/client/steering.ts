@@ -6,6 +6,7 @@ import { isLive } from "@sidebench/client/display/runs";
 import { lineCounts, type Block } from "./diffs/blocks";
 import { unsavedIn } from "./files/open";
 import { itemLabels, runLabels } from "./labels";
+import { apply } from "./mutations/apply";
 import { dispose, reopen, type Attended } from "./mutations/attention";
 import { restore, undo, type Undoing } from "./mutations/journal";
 import { launch, type Launching } from "./mutations/launch";
@@ -40,6 +41,17 @@ export class Steering {
     return mutate(this.actor, answer, { run, request, allow });
   }
 
+  /** The whole run, or one of its files. */
+  apply(run: Run, path?: string) {
+    const unsaved = unsavedIn(this.scene.board, run.root);
+    const undoIt = async () =>
+      this.undoRun(await this.actor.client.call("runs::get", { run_id: run.id }));
+    // While a part is left to apply, undoing the run would change its worktree instead.
+    return mutate(this.actor, apply, { run, path, unsaved }, (_, { paths }) =>
+      paths ? undefined : { label: "Undo", run: undoIt },
+    );
+  }
+
   dispose({ item, run }: Attended, state: Disposition) {
     return mutate(this.actor, dispose, { item, run, state }, (revised) => ({
       label: "Undo",
@@ -56,11 +68,13 @@ export class Steering {
     const part = block
       ? `${file?.path}, ${block.place.toLowerCase()} (${lineCounts(block.hunks) || "no lines"}) ${block.excerpt}`
       : file?.path;
+    const root = this.scene.board.rootOf(run);
+    const where = root === run.root ? "In the workspace" : "In its worktree, not in the workspace";
     return this.undo({
       verb: "Undo",
       title: `Undo the ${block ? "hunk" : file ? "run's change to the file" : "run"}`,
-      labels: [...runLabels(run), ...(part ? [part] : [])],
-      root: run.root,
+      labels: [...runLabels(run), ...(part ? [part] : []), ...(run.worktree ? [where] : [])],
+      root,
       live: isLive(run),
       selection: {
         run_id: run.id,

@@ -12,6 +12,16 @@ export interface ClientCredential {
   scopes: string[];
 }
 
+/** The embedded editor's. It lasts as long as that editor does. */
+export type EmbeddedCredential = ({ port: number } | { socket: string }) & {
+  token: string;
+  scopes: string[];
+  /** The one workspace that it may read, as the daemon names it. */
+  root: string;
+  /** The same folder on the editor's machine. */
+  folder: string;
+};
+
 export interface CredentialSource<Credential> {
   /** Ask before each request: any window may have connected again. */
   current(): Credential | undefined;

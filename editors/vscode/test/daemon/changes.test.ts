@@ -32,7 +32,7 @@ test("after the first read, only files that an event names are read, and only fo
   await expect.poll(() => stream.state).toBe("live");
   const files = () =>
     expect.poll(() =>
-      changes.of({ id: run_id, root }).files?.map(({ path, hunks }) => `${path} ${hunks[0].state}`),
+      changes.of(run_id, root).files?.map(({ path, hunks }) => `${path} ${hunks[0].state}`),
     );
   await files().toEqual(["a applied", "b applied", "c applied"]);
 

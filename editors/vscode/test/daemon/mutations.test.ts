@@ -1,8 +1,10 @@
 // Each mutation against a real daemon, and against one that says 200 and does nothing.
+import { join } from "node:path";
 import { Client, type OperationId, type Run } from "@sidebench/client";
 import { describe, expect, test, vi } from "vitest";
 import { Bench } from "../../../../client/test/harness/bench";
 import { declareAgent } from "../../../../web/e2e/puppet";
+import { apply } from "../../src/client/mutations/apply";
 import { dispose, reopen } from "../../src/client/mutations/attention";
 import { rollBack, saveDefinition } from "../../src/client/mutations/definitions";
 import { restore, undo, type Undoing } from "../../src/client/mutations/journal";
@@ -11,6 +13,7 @@ import { mutate, type Mutation } from "../../src/client/mutations/mutate";
 import { answer, cancel, resume } from "../../src/client/mutations/runs";
 import { createSchedule, triggerSchedule } from "../../src/client/mutations/schedules";
 import { ScriptedPerson, type Answer } from "../scripted-person";
+import { writeIn } from "../write-in";
 
 const TEXT = "one\ntwo\nthree\nfour\nfive\nsix\n";
 const ADDRESS = { kind: "playbook", name: "tidy", source: "home" } as const;
@@ -25,8 +28,8 @@ async function start() {
   const once = (id: string, status: Run["status"]) =>
     vi.waitUntil(async () => ((run) => run.status === status && run)(await get(id)), 15_000);
 
-  async function running(prompt = "Work") {
-    const { id } = await api.call("runs::launch", { agent: "puppet", prompt });
+  async function running(prompt = "Work", executor = "local") {
+    const { id } = await api.call("runs::launch", { agent: "puppet", prompt, executor });
     return { turn: await nextTurn(), run: await once(id, "running") };
   }
   async function failed() {
@@ -49,6 +52,13 @@ async function start() {
       selection: { run_id: run.id },
     };
     return subject;
+  }
+  async function editedApart(files: Record<string, string>) {
+    const { turn, run } = await running("Work", "worktree");
+    for (const [path, text] of Object.entries(files))
+      writeIn(bench, turn, join(run.work_root ?? "", path), text);
+    turn.end();
+    return { run: await once(run.id, "completed"), unsaved: [] };
   }
   const save = (prompt: string) =>
     client.call("definitions::save", { kind: "playbook", name: "tidy", content: playbook(prompt) });
@@ -74,7 +84,21 @@ async function start() {
     );
     return Object.assign(person, { reply });
   }
-  return { bench, api, client, root, nextTurn, get, once, running, failed, edited, save, act };
+  return {
+    bench,
+    api,
+    client,
+    root,
+    nextTurn,
+    get,
+    once,
+    running,
+    failed,
+    edited,
+    editedApart,
+    save,
+    act,
+  };
 }
 
 type World = Awaited<ReturnType<typeof start>>;
@@ -131,6 +155,17 @@ const CASES: Record<
       unchanged: "the run is still waiting for the answer",
       done: "Allowed: Run make.",
       effect: async () => (await get(run.id)).status === "running",
+    };
+  },
+  async "runs::apply"({ editedApart, bench }) {
+    return {
+      mutation: apply,
+      subject: await editedApart({ "a.txt": TEXT.replace("two", "2") }),
+      answers: ["Apply"],
+      fake: { applied: true, conflict: false, files: [{ path: "a.txt" }] },
+      unchanged: "a.txt is as it was",
+      done: "Applied a.txt to the workspace.",
+      effect: () => bench.read("a.txt") !== TEXT,
     };
   },
   async "attention::set"({ failed, api }) {
@@ -197,11 +232,14 @@ const CASES: Record<
     return {
       mutation: launch,
       subject: { root, known: [run.id] },
-      answers: ["puppet", "Begin", "Allow edits"],
+      answers: ["puppet", "Begin", "worktree", "Allow edits"],
       fake: run,
       unchanged: "no run has started",
       done: "puppet: Begin.",
-      effect: async () => (await api.call("runs::list", {})).runs[0].permissions === "edits",
+      effect: async () => {
+        const [{ permissions, executor }] = (await api.call("runs::list", {})).runs;
+        return permissions === "edits" && executor === "worktree";
+      },
     };
   },
   async "definitions::save"({ save, client }) {
@@ -241,7 +279,7 @@ const CASES: Record<
     return {
       mutation: createSchedule,
       subject: { root, what: { kind: "agent", name: "puppet", source: "home" } },
-      answers: ["Check", "Ask first", "At an interval", "often", "2 Hours", "Nightly"],
+      answers: ["Check", "local", "Ask first", "At an interval", "often", "2 Hours", "Nightly"],
       fake: { id: "made-up" },
       unchanged: "there is no such schedule",
       done: "Scheduled Nightly. Next: ",
@@ -361,6 +399,61 @@ test("an undo names what it keeps and the unsaved editors, and never forces", as
   expect(bench.read("a.txt")).toContain("mine");
 });
 
+test("an apply names its conflicts, and leaves them out only on purpose", async () => {
+  const { editedApart, api, bench, act } = await start();
+  const subject = await editedApart({ "a.txt": TEXT.replace("two", "2"), "b.txt": "new\n" });
+  await api.call("editor::edit", { path: "a.txt", edits: [{ old: "two", new: "mine" }] });
+  const conflict = "a.txt: The run and the workspace changed the same lines.";
+
+  const { shown } = await act(apply, { ...subject, unsaved: ["b.txt"] }, []);
+  expect(shown[0]).toMatch(/^Apply the run to the workspace\npuppet: Work .*executor worktree/);
+  for (const part of [conflict, "b.txt (+1, created)", "You have unsaved edits in b.txt."])
+    expect(shown[0]).toContain(part);
+  expect(bench.read("b.txt")).toBeNull();
+
+  const { told } = await act(apply, subject, ["Apply Only the Others"]);
+  expect([told, bench.read("b.txt")]).toEqual([["Applied b.txt to the workspace."], "new\n"]);
+  expect(await act(apply, subject, [])).toMatchObject({
+    shown: [],
+    warned: [expect.stringContaining(conflict)],
+  });
+  expect(bench.read("a.txt")).toBe(TEXT.replace("two", "mine"));
+});
+
+test("one file is applied alone, and a conflict that comes up during the prompt is a failure", async () => {
+  const { editedApart, api, bench, act } = await start();
+  const subject = await editedApart({ "a.txt": TEXT.replace("two", "2"), "b.txt": "new\n" });
+  await act(apply, { ...subject, path: "b.txt" }, ["Apply"]);
+  expect([bench.read("a.txt"), bench.read("b.txt")]).toEqual([TEXT, "new\n"]);
+  const { told } = await act(apply, { ...subject, path: "b.txt" }, []);
+  expect(told).toEqual(["There is nothing to apply."]);
+
+  const editMeanwhile = async () => {
+    await api.call("editor::edit", { path: "a.txt", edits: [{ old: "two", new: "mine" }] });
+    return "Apply";
+  };
+  expect(await act(apply, subject, [editMeanwhile])).toMatchObject({
+    told: [],
+    warned: [expect.stringMatching(/a conflict has come up, and nothing was written\. a\.txt: /)],
+  });
+});
+
+test("an agent that this machine lacks is offered only for another machine", async () => {
+  const { bench, api, root, act } = await start();
+  bench.write("../home/.sidebench/agents/far.md", "---\ncommand: [not-installed-here]\n---\n");
+  const choose = async (executor: string) =>
+    (await act(launch, { root, known: [] }, ["far", "Begin", executor])).warned.join();
+  expect(await choose("local")).toContain("far is not among");
+  bench.write(
+    "../home/.sidebench/config.toml",
+    '[executors.box]\ntype = "ssh"\nhost = "box.invalid"\n',
+  );
+  expect(await choose("local")).toContain("local is not among box.");
+  // The last question is dismissed, so nothing connects.
+  expect(await choose("box")).toBe("");
+  expect((await api.call("runs::list", {})).runs).toEqual([]);
+});
+
 test("a broken definition is not sent, and one saved meanwhile is replaced only on purpose", async () => {
   const { save, client, act } = await start();
   for (const prompt of ["First", "Theirs"]) await save(prompt);
@@ -398,6 +491,7 @@ test("a playbook's arguments are asked for by their types", async () => {
   const { warned } = await act(launch, { root, known: [] }, [
     "tidy",
     ...answers,
+    "local",
     "Allow everything",
   ]);
   expect(warned).toEqual([]);

@@ -10,7 +10,7 @@ import {
 } from "@sidebench/client";
 import * as vscode from "vscode";
 import type { Link } from "./link";
-import { Places } from "./places";
+import { daemonPath, Places } from "./places";
 import { Query } from "./query";
 import { RunList, type Runs } from "./run-list";
 
@@ -61,8 +61,13 @@ export class Board {
     return this.places.value?.here ?? [];
   }
 
-  shows(root: string): boolean {
-    return this.showsAll || this.here.includes(root);
+  shows(root: string, runId: string | null = null): boolean {
+    return this.showsAll || (this.places.value?.concerns(root, runId) ?? false);
+  }
+
+  /** Where this window reviews a run's files. One that is open on the run's worktree stays there. */
+  rootOf({ work_root, review_root }: Run): string {
+    return work_root !== null && this.here.includes(work_root) ? work_root : review_root;
   }
 
   run(id: string | null): Run | undefined {
@@ -126,9 +131,14 @@ export class Board {
       return this.refresh();
     if (!this.places.value) return;
     switch (event.type) {
-      case "runs::updated":
-        if (event.data.schedule_id !== null) this.schedules.refresh();
-        return this.touchRun(event.data.root, event.data.id);
+      case "runs::updated": {
+        const { id, root, schedule_id, work_root, worktree } = event.data;
+        if (schedule_id !== null) this.schedules.refresh();
+        const exists = worktree?.discarded_at === null;
+        if (work_root !== null && exists !== this.places.value.hasWorktree(work_root))
+          this.places.refresh();
+        return this.touchRun(root, id);
+      }
       case "editor::changed": {
         const { root, path, from, author } = event.data;
         if ([path, from].some((each) => each?.startsWith(".sidebench/"))) this.shelves.refresh();
@@ -155,20 +165,21 @@ export class Board {
 
   private touchRun(root: string, id?: string): void {
     this.olderRuns.delete(id ?? "");
-    if (!this.shows(root)) return;
+    if (!this.shows(root, id)) return;
     this.runList.touch(id);
     this.runs.refresh();
   }
 
   private async readPlaces(): Promise<Places> {
-    const { workspaces } = await this.client.call("editor::workspace::list", {});
+    const { workspaces, worktrees } = await this.client.call("editor::workspace::list", {});
+    const { embeddedIn } = this.link;
     const folders = (vscode.workspace.workspaceFolders ?? []).map(async ({ uri }) => ({
       path: uri.fsPath,
       // A folder that has been deleted is still one of the window's.
-      realPath: await realpath(uri.fsPath).catch(() => uri.fsPath),
+      realPath: daemonPath(await realpath(uri.fsPath).catch(() => uri.fsPath), embeddedIn),
     }));
     const roots = workspaces.map(({ root }) => root);
-    return new Places(roots, await Promise.all(folders));
+    return new Places(roots, (await Promise.all(folders)).concat(embeddedIn ?? []), worktrees);
   }
 
   private async readAttention(): Promise<AttentionItem[]> {
@@ -180,7 +191,7 @@ export class Board {
       const delay = Math.min(Date.parse(wakes_at) - Date.now(), LONGEST_DELAY_MS);
       this.alarm = setTimeout(() => this.attention.refresh(), delay);
     }
-    const shown = items.filter(({ root }) => this.shows(root));
+    const shown = items.filter(({ root, run_id }) => this.shows(root, run_id));
     // An item's prompts name its run. One that has gone with its workspace has none.
     for (const { run_id, state } of shown)
       if (run_id !== null && state !== "resolved") await this.findRun(run_id).catch(() => {});

@@ -39,9 +39,9 @@ export class Changes {
     );
   }
 
-  /** What is known now. From the first question on, the run is kept current. */
-  of({ id, root }: Pick<Run, "id" | "root">): { files?: FileDiff[]; error?: string } {
-    if (!this.runs.has(id)) this.runs.set(id, { root, stale: "all" });
+  /** What is known now. From the first question on, the run is kept current. An apply changes its `root`. */
+  of(id: string, root: string): { files?: FileDiff[]; error?: string } {
+    if (this.runs.get(id)?.root !== root) this.runs.set(id, { root, stale: "all" });
     void this.readUntilCurrent();
     const { files, error } = this.runs.get(id) ?? {};
     return { files: files && [...files.values()], error };

@@ -1,7 +1,13 @@
 // The connection to the daemon: a client for the stored credential, and the state of its stream.
 import { Client, EventStream, type DaemonEvent, type StreamState } from "@sidebench/client";
 import * as vscode from "vscode";
-import type { ClientCredential, CredentialSource } from "../../connection/credential";
+import type {
+  ClientCredential,
+  CredentialSource,
+  EmbeddedCredential,
+} from "../../connection/credential";
+import type { Folder } from "./places";
+import { fetchOverSocket } from "./socket";
 
 export type LinkState = "unpaired" | "connecting" | "live" | "reconnecting" | "down";
 
@@ -24,13 +30,22 @@ export class Link {
   readonly onDidChange = this.changed.event;
   readonly onEvent = this.events.event;
 
-  constructor(private readonly credential: CredentialSource<ClientCredential>) {
+  constructor(
+    private readonly credential: CredentialSource<ClientCredential | EmbeddedCredential>,
+  ) {
     this.subscription = credential.onDidChange(() => this.connect());
   }
 
   /** Whether what was read from the daemon may be shown. */
   get isUp(): boolean {
     return this.state === "live" || this.state === "reconnecting";
+  }
+
+  /** In the embedded editor, the folder that it was started for. */
+  get embeddedIn(): Folder | undefined {
+    const credential = this.credential.current();
+    if (!credential || !("root" in credential)) return undefined;
+    return { path: credential.folder, realPath: credential.root };
   }
 
   holds(scope: "steer" | "launch"): boolean {
@@ -63,10 +78,11 @@ export class Link {
   }
 
   private async send(address: string | URL | Request, init?: RequestInit): Promise<Response> {
-    const port = this.credential.current()?.port;
-    if (port === undefined || !(address instanceof URL)) throw new Error("not connected");
+    const credential = this.credential.current();
+    if (!credential || !(address instanceof URL)) throw new Error("not connected");
+    if ("socket" in credential) return fetchOverSocket(credential.socket, address, init);
     const url = new URL(address);
-    url.port = String(port);
+    url.port = String(credential.port);
     return fetch(url, { ...init, redirect: "error" });
   }
 

@@ -1,10 +1,19 @@
-// Translates between this window's paths and the daemon's, which has resolved every symlink.
+// Translates between this window's paths and the daemon's, which has resolved every symlink, and
+// may be on another machine.
 import { isAbsolute, join, relative, sep } from "node:path";
 
 export interface Folder {
   /** As VS Code has it. */
   path: string;
+  /** As the daemon has it. */
   realPath: string;
+}
+
+/** The copy of a workspace that one run works in. */
+export interface Worktree {
+  root: string;
+  run_id: string;
+  main_root: string;
 }
 
 /** A file in a workspace. */
@@ -29,16 +38,43 @@ function moved(path: string, from: (folder: Folder) => string, to: typeof from, 
 const shown = (folder: Folder) => folder.path;
 const real = (folder: Folder) => folder.realPath;
 
+/** The daemon's name for a path on the machine of an editor that it embedded in `folder`. */
+export function daemonPath(path: string, folder: Folder | undefined): string {
+  return folder ? moved(path, shown, real, [folder]) : path;
+}
+
 export class Places {
-  /** The workspaces that hold a folder of this window, or that one holds. */
+  /** The workspaces and worktrees that hold a folder of this window, and the workspaces that one holds. */
   readonly here: string[];
+  private readonly roots: string[];
 
   constructor(
-    readonly roots: string[],
+    workspaces: string[],
     private readonly folders: Folder[],
+    private readonly worktrees: Worktree[] = [],
   ) {
-    const overlap = (a: string, b: string) => (beneath(a, b) ?? beneath(b, a)) !== undefined;
-    this.here = roots.filter((root) => folders.some(({ realPath }) => overlap(root, realPath)));
+    const holdsOne = (root: string) =>
+      folders.some(({ realPath }) => beneath(root, realPath) !== undefined);
+    const isHeld = (root: string) =>
+      folders.some(({ realPath }) => beneath(realPath, root) !== undefined);
+    // Worktrees go first, because a workspace can hold the home that they are in.
+    this.roots = [...new Set([...worktrees.map(({ root }) => root), ...workspaces])];
+    this.here = this.roots.filter(
+      (root) => holdsOne(root) || (workspaces.includes(root) && isHeld(root)),
+    );
+  }
+
+  /** Whether a record belongs in this window: its workspace is here, or its worktree's, or its run's worktree. */
+  concerns(root: string, runId: string | null): boolean {
+    const { here, worktrees } = this;
+    const through = (worktree: Worktree) =>
+      (worktree.root === root && here.includes(worktree.main_root)) ||
+      (worktree.run_id === runId && here.includes(worktree.root));
+    return here.includes(root) || worktrees.some(through);
+  }
+
+  hasWorktree(root: string): boolean {
+    return this.worktrees.some((worktree) => worktree.root === root);
   }
 
   locate(file: string): Place | undefined {

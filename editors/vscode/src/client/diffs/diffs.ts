@@ -6,6 +6,7 @@ import { whyNoLines } from "@sidebench/client/display/omissions";
 import { nameOfRun } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
+import type { Board } from "../daemon/board";
 import type { Journal } from "../daemon/journal";
 import type { Place } from "../daemon/places";
 import type { Address } from "../definitions/address";
@@ -25,8 +26,8 @@ async function compare(left: Side, right: Side, title: string, line?: number): P
   });
 }
 
-function sidesOf({ root, id }: Run, path: string): [Side, Side] {
-  const side = { of: "run", root, path, runId: id } as const;
+function sidesOf({ root, path }: Place, runId: string): [Side, Side] {
+  const side = { of: "run", root, path, runId } as const;
   return [
     { ...side, half: "before" },
     { ...side, half: "after" },
@@ -42,20 +43,23 @@ function whyNoDiff(file: FileDiff | undefined): string {
 
 export class Diffs {
   constructor(
+    private readonly board: Board,
     private readonly journal: Journal,
     private readonly actor: Actor,
   ) {}
 
   /** The file as it is today, without the run's changes and with them. */
   async showFile(run: Run, path: string, line?: number): Promise<void> {
-    const file = await this.journal.file({ root: run.root, path }, run.id);
+    const place = { root: this.board.rootOf(run), path };
+    const file = await this.journal.file(place, run.id);
     if (!file?.texts) throw new NothingToDo(whyNoDiff(file));
-    await compare(...sidesOf(run, path), `${basename(path)} (${nameOfRun(run)})`, line);
+    await compare(...sidesOf(place, run.id), `${basename(path)} (${nameOfRun(run)})`, line);
   }
 
   async showRun(run: Run): Promise<void> {
     const { client, person } = this.actor;
-    const { files } = await client.call("journal::diff", { root: run.root, run_id: run.id });
+    const root = this.board.rootOf(run);
+    const { files } = await client.call("journal::diff", { root, run_id: run.id });
     const [first] = files;
     if (!first) throw new NothingToDo("The run left every file as it was.");
     if (files.length === 1) return this.showFile(run, first.path);
@@ -78,7 +82,7 @@ export class Diffs {
     }
     if (comparable.length === 0) return;
     const resources = comparable.map(({ path }) => {
-      const [before, after] = sidesOf(run, path).map(uriOf);
+      const [before, after] = sidesOf({ root, path }, run.id).map(uriOf);
       return [after, before, after];
     });
     await vscode.commands.executeCommand("vscode.changes", inert(runLabel(run)), resources);

@@ -65,7 +65,8 @@ export class Badges implements vscode.FileDecorationProvider {
 
   /** A changed file counts under its name today, and until all that the run did to it is undone. */
   private filesOf(run: Run): Run["files"] {
-    const changed = filesWritten(run) > 0 ? this.changes.of(run).files : undefined;
+    const changed =
+      filesWritten(run) > 0 ? this.changes.of(run.id, this.board.rootOf(run)).files : undefined;
     const standing = changed?.filter(({ hunks }) => !areUndone(hunks));
     return [
       ...run.files.filter(({ access }) => access === "read"),
@@ -77,14 +78,15 @@ export class Badges implements vscode.FileDecorationProvider {
     const { places, runs, here } = this.board;
     const hours = vscode.workspace.getConfiguration("sidebench").get("badgeHours", 24);
     const msLeft = ({ ended_at }: Run) => Date.parse(ended_at ?? "") + hours * HOUR_MS - Date.now();
-    const own = runs.value?.runs.filter(({ root }) => here.includes(root)) ?? [];
+    // A run in a worktree has not touched the workspace's files until it is applied.
+    const own = runs.value?.runs.filter((run) => here.includes(this.board.rootOf(run))) ?? [];
     const recent = own.filter((run) => isLive(run) || msLeft(run) > 0);
 
     const before = this.files;
     this.files = new Map();
     for (const run of recent)
       for (const { path, access } of this.filesOf(run)) {
-        const file = places.value?.fileOf({ root: run.root, path });
+        const file = places.value?.fileOf({ root: this.board.rootOf(run), path });
         if (file === undefined) continue;
         const touched = this.files.get(file) ?? { write: [], read: [] };
         touched[access].push(run);

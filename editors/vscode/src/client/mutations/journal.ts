@@ -4,6 +4,7 @@ import { OUTCOMES, REASONS, summary, type Verb } from "@sidebench/client/display
 import { count } from "@sidebench/client/display/words";
 import type { Mutation, Verdict } from "./mutate";
 import { NothingToDo } from "./person";
+import { listed, unsavedWarning } from "./preview";
 
 interface Subject {
   root: string;
@@ -24,8 +25,6 @@ export interface Restoring extends Subject {
   changeId: number;
 }
 
-const MOST_FILES = 10;
-
 const changesAnything = ({ files }: UndoReport) => files.some(({ changed }) => changed);
 
 function describe({ path, outcome, reasons, removed, moved_to }: UndoneFile): string {
@@ -37,21 +36,16 @@ function describe({ path, outcome, reasons, removed, moved_to }: UndoneFile): st
 function preview({ files, complete }: UndoReport, unsaved: string[]): string[] {
   const changing = files.filter(({ changed }) => changed);
   // What is kept comes first, since that is what the person would not expect.
-  const listed = [
+  const shown = [
     ...files.filter(({ outcome }) => outcome !== "reverted"),
     ...changing.filter(({ outcome }) => outcome === "reverted"),
   ];
-  const lines = listed.slice(0, MOST_FILES).map(describe);
-  if (listed.length > MOST_FILES)
-    lines.push(`and ${count(listed.length - MOST_FILES, "more file")}`);
   const amount = changing.length > 0 ? count(changing.length, "file") : "Nothing";
-  const edited = changing.map(({ path }) => path).filter((path) => unsaved.includes(path));
+  const paths = changing.map(({ path }) => path);
   return [
     `${amount} will change.${complete ? " All other work stays." : ""}`,
-    lines.join("\n"),
-    edited.length > 0
-      ? `You have unsaved edits in ${edited.join(", ")}. Save them first, or that editor will not show this change.`
-      : "",
+    listed(shown.map(describe)),
+    ...unsavedWarning(paths, unsaved),
   ].filter(Boolean);
 }
 

@@ -1,6 +1,13 @@
 // Launching an agent or a playbook, and the questions that a schedule shares with that.
 import { randomUUID } from "node:crypto";
-import { type Client, type PlaybookArgument, type RequestOf, type Run } from "@sidebench/client";
+import {
+  type Agent,
+  type Client,
+  type Executor,
+  type PlaybookArgument,
+  type RequestOf,
+  type Run,
+} from "@sidebench/client";
 import {
   launchablePlaybooks,
   SOURCES,
@@ -30,20 +37,49 @@ interface Launchable {
   version?: number | null;
   permissions: Permissions | null;
   args: PlaybookArgument[];
+  /** This machine lacks the agent's program, but another may have it. */
+  isRemoteOnly: boolean;
 }
 
-async function launchables(client: Client, root: string): Promise<Choice<Launchable>[]> {
+async function launchables(
+  client: Client,
+  root: string,
+  executors: Executor[],
+): Promise<Choice<Launchable>[]> {
   const { agents } = await client.call("runs::agents", { root });
   const { definitions } = await client.call("definitions::list", { root, kind: "playbook" });
   const playbooks = launchablePlaybooks(definitions).filter(({ error }) => error === null);
+  const elsewhere = executors.some(({ remote }) => remote)
+    ? agents.filter(({ installed, error }) => !installed && error === null)
+    : [];
+  const ofAgent = (agent: Agent) => ({
+    ...agent,
+    kind: "agent" as const,
+    args: [],
+    isRemoteOnly: !agent.installed,
+  });
   return [
-    ...agents.filter(isUsable).map((agent) => ({ ...agent, kind: "agent" as const, args: [] })),
-    ...playbooks.map((playbook) => ({ ...playbook, kind: "playbook" as const })),
+    ...agents.filter(isUsable).map(ofAgent),
+    ...playbooks.map((playbook) => ({
+      ...playbook,
+      kind: "playbook" as const,
+      isRemoteOnly: false,
+    })),
+    ...elsewhere.map(ofAgent),
   ].map((value) => ({
     label: value.name,
-    description: [value.kind, value.description].filter(Boolean).join(" · "),
+    description: [value.kind, value.isRemoteOnly && "not on this machine", value.description]
+      .filter(Boolean)
+      .join(" · "),
     value,
   }));
+}
+
+function askExecutor(prompt: Prompt, executors: Executor[], { isRemoteOnly }: Launchable) {
+  const choices = executors
+    .filter(({ remote }) => remote || !isRemoteOnly)
+    .map(({ name, description }) => ({ label: name, description, value: name }));
+  return prompt.pick("Where it should work", choices);
 }
 
 async function askArgument(prompt: Prompt, argument: PlaybookArgument) {
@@ -90,7 +126,8 @@ export async function askLaunch(
   client: Client,
   lastQuestion: string,
 ): Promise<RequestOf<"runs::launch">> {
-  const choices = await launchables(client, root);
+  const { executors } = await client.call("executors::list", {});
+  const choices = await launchables(client, root, executors);
   if (choices.length === 0)
     throw new Error("no agent is installed. `sidebench doctor` says how to get one");
   const chosen = what
@@ -116,7 +153,10 @@ export async function askLaunch(
             check: required("Type a prompt."),
           }),
         };
-  return { ...task, permissions: await askPermissions(prompt, lastQuestion, chosen.permissions) };
+  const executor = await askExecutor(prompt, executors, chosen);
+  prompt.note(`executor ${executor}`);
+  const permissions = await askPermissions(prompt, lastQuestion, chosen.permissions);
+  return { ...task, executor, permissions };
 }
 
 export function startOf(run: Run): Verdict {

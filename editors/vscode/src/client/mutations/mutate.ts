@@ -42,7 +42,7 @@ export async function mutate<Id extends OperationId, Subject>(
   { client, person, pause = () => sleep(PAUSE_MS) }: Actor,
   mutation: Mutation<Id, Subject>,
   displayed: Subject,
-  offer?: (reply: ReplyOf<Id>) => Offer | undefined,
+  offer?: (reply: ReplyOf<Id>, request: RequestOf<Id>) => Offer | undefined,
 ): Promise<ReplyOf<Id> | undefined> {
   const subject = structuredClone(displayed);
   const title = mutation.title(subject);
@@ -66,7 +66,7 @@ export async function mutate<Id extends OperationId, Subject>(
     });
     if ("done" in verdict) {
       prompt.forgetAnswers();
-      person.tell(sentence(verdict.done), offer?.(reply));
+      person.tell(sentence(verdict.done), offer?.(reply, request));
       return reply;
     }
     const state = "failed" in verdict ? verdict.failed : verdict.pending;

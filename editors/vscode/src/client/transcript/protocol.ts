@@ -19,6 +19,7 @@ export type Action =
   | { type: "open"; path: string; line?: number }
   | { type: "changes" }
   | { type: "resume" }
+  | { type: "apply" }
   | { type: "undo" }
   | { type: "cancel"; invocationId: string }
   | { type: "answer"; requestId: string; allow?: boolean }

@@ -13,6 +13,12 @@ import {
   RUN_STATES,
 } from "@sidebench/client/display/runs";
 import { count, shortTime } from "@sidebench/client/display/words";
+import {
+  awaitsApply,
+  hasWorktree,
+  isDiscarded,
+  whereabouts,
+} from "@sidebench/client/display/worktrees";
 import * as vscode from "vscode";
 import { blocksOf, lineCounts, type Block } from "../diffs/blocks";
 import { openFile } from "../files/open";
@@ -59,6 +65,7 @@ export class RunRow extends Row {
       description: [
         isApart && basename(root),
         RUN_STATES[status],
+        whereabouts(run),
         isLive(run) && progressOf(run),
         invocations.length > 1 && count(invocations.length, "prompt"),
         written > 0 && filesLabel(run),
@@ -73,6 +80,9 @@ export class RunRow extends Row {
         canResume(run) && "resumable",
         run.pending_permission !== null && "asking",
         written > 0 && "wrote",
+        // Only a dry run knows of an apply that was undone, or of the person's own edits there.
+        hasWorktree(run) && !isLive(run) && "appliable",
+        awaitsApply(run) && !isLive(run) && "unapplied",
       ],
     };
   }
@@ -88,13 +98,14 @@ export class RunRow extends Row {
 
   private parts(): Row[] {
     const { run, scene } = this;
-    const { files, error } = filesWritten(run) > 0 ? scene.changes.of(run) : { files: [] };
+    const root = scene.board.rootOf(run);
+    const { files, error } = filesWritten(run) > 0 ? scene.changes.of(run.id, root) : { files: [] };
     const changed = files?.slice(0, MOST_FILES) ?? [];
     const more = (files?.length ?? 0) - changed.length;
     const read = run.files.filter(({ access }) => access === "read");
     const reads = new GroupRow(
       { id: `${run.id}/read`, label: `Read ${count(read.length, "file")}`, icon: "eye" },
-      () => read.map(({ path }) => new ReadRow(scene, run.root, path)),
+      () => read.map(({ path }) => new ReadRow(scene, root, path)),
     );
     const rows = [
       ...this.queued.map((invocation) => new QueuedRow(run, invocation)),
@@ -103,7 +114,10 @@ export class RunRow extends Row {
       ...(more > 0 ? [new MoreRow(count(more, "more file"), () => scene.diffs.showRun(run))] : []),
       ...(read.length > 0 ? [reads] : []),
     ];
-    return rows.length > 0 ? rows : [new NoteRow("It left every file as it was.")];
+    const nothing = isDiscarded(run)
+      ? "Its worktree was discarded."
+      : "It left every file as it was.";
+    return rows.length > 0 ? rows : [new NoteRow(nothing)];
   }
 }
 
@@ -150,7 +164,11 @@ export class FileRow extends Row {
       ],
       tooltip: [path],
       file: iconOf(path),
-      traits: [kind !== "deleted" && "exists", !isUndone && "undoable-file"],
+      traits: [
+        kind !== "deleted" && "exists",
+        !isUndone && "undoable-file",
+        !isUndone && awaitsApply(this.run) && !isLive(this.run) && "pending-file",
+      ],
     };
   }
 
@@ -230,7 +248,7 @@ class MoreRow extends Row {
 export function runRows(scene: Scene): Row[] {
   const { board } = scene;
   const { runs = [], hasOlder } = board.runs.value ?? {};
-  const inScope = runs.filter(({ root }) => board.shows(root));
+  const inScope = runs.filter(({ root, id }) => board.shows(root, id));
   const newest = inScope.slice(0, board.runList.limit);
   const shown = [...inScope.filter(isLive), ...newest.filter((run) => !isLive(run))];
   const rows: Row[] = shown.map((run) => new RunRow(scene, run));

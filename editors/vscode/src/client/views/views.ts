@@ -16,13 +16,14 @@ const openItems = (board: Board) =>
 
 /** What an empty view says. */
 function situationOf({ link, places, runs, here, showsAll }: Board): string {
-  if (!link.isUp) return link.state;
+  if (!link.isUp) return link.embeddedIn && link.state !== "connecting" ? "lost" : link.state;
   if (places.value && here.length === 0 && !showsAll) return "unopened";
   return runs.value ? "ready" : "connecting";
 }
 
 function showCounts(item: vscode.StatusBarItem, board: Board): void {
-  const runs = board.runs.value?.runs.filter((run) => isLive(run) && board.shows(run.root)) ?? [];
+  const runs =
+    board.runs.value?.runs.filter((run) => isLive(run) && board.shows(run.root, run.id)) ?? [];
   const having = (status: Run["status"]) => runs.filter((run) => run.status === status).length;
   const [queued, waiting, open] = [having("queued"), having("waiting"), openItems(board)];
   const running = runs.length - queued - waiting;

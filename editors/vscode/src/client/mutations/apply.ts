@@ -1,0 +1,68 @@
+// Applying a run's worktree, or one of its files, to the workspace. It shows a dry run first.
+import type { AppliedFile, Run } from "@sidebench/client";
+import { count } from "@sidebench/client/display/words";
+import {
+  applyForecast,
+  applyNotes,
+  applySummary,
+  conflictReason,
+} from "@sidebench/client/display/worktrees";
+import { runLabels } from "../labels";
+import type { Mutation } from "./mutate";
+import { NothingToDo } from "./person";
+import { listed, unsavedWarning } from "./preview";
+
+export interface Applying {
+  run: Run;
+  /** Only this file. */
+  path?: string;
+  /** The workspace's files that have unsaved edits in this window. */
+  unsaved: string[];
+}
+
+function describe(file: AppliedFile): string {
+  const { path, conflict, reason, added, removed } = file;
+  if (conflict) return `${path}: ${conflictReason(reason)}`;
+  const lines = [added > 0 && `+${added}`, removed > 0 && `−${removed}`].filter(Boolean).join(" ");
+  const facts = [lines, ...applyNotes(file)].filter(Boolean).join(", ");
+  return facts ? `${path} (${facts})` : path;
+}
+
+const pathsOf = (files: AppliedFile[]) => files.map(({ path }) => path);
+
+const REMEDY = "Edit either side until they agree, or undo the run's hunks that conflict.";
+
+export const apply: Mutation<"runs::apply", Applying> = {
+  operation: "runs::apply",
+  title: ({ path }) => `Apply the ${path === undefined ? "run" : "file"} to the workspace`,
+  labels: ({ run, path }) => [...runLabels(run), ...(path === undefined ? [] : [path])],
+  async ask({ run, path, unsaved }, prompt, client) {
+    const request = { run_id: run.id, paths: path === undefined ? undefined : [path] };
+    const { files } = await client.call("runs::apply", { ...request, dry_run: true });
+    if (files.length === 0) throw new NothingToDo(applyForecast({ files }));
+    const conflicting = files.filter(({ conflict }) => conflict);
+    const clean = files.filter(({ conflict }) => !conflict);
+    const conflicts = [applyForecast({ files }), listed(conflicting.map(describe)), REMEDY];
+    if (clean.length === 0) throw new Error(conflicts.join(" "));
+
+    const preview = [listed(clean.map(describe)), ...unsavedWarning(pathsOf(clean), unsaved)];
+    if (conflicting.length === 0)
+      return prompt.confirm(
+        [applyForecast({ files }), ...preview],
+        [{ label: "Apply", value: request }],
+      );
+    const others = `${count(clean.length, "other file")} can be applied now:`;
+    return prompt.confirm(
+      [...conflicts, others, ...preview],
+      [{ label: "Apply Only the Others", value: { ...request, paths: pathsOf(clean) } }],
+    );
+  },
+  async readBack(_, { request, reply }, client) {
+    const { files } = await client.call("runs::apply", { ...request, dry_run: true });
+    const conflicts = files.filter(({ conflict }) => conflict).map(describe);
+    if (conflicts.length > 0)
+      return { failed: `a conflict has come up, and nothing was written. ${listed(conflicts)}` };
+    if (files[0]) return { failed: `${files[0].path} is as it was` };
+    return reply.files.length > 0 ? { done: applySummary(reply) } : { failed: "no file changed" };
+  },
+};

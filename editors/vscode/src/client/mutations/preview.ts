@@ -1,0 +1,20 @@
+// The parts of a dry run's dialog that undoing and applying share.
+import { count } from "@sidebench/client/display/words";
+
+const MOST_FILES = 10;
+
+/** One line a file, for as many as a dialog has room for. */
+export function listed(files: string[]): string {
+  const more = files.length - MOST_FILES;
+  const rest = more > 0 ? [`and ${count(more, "more file")}`] : [];
+  return [...files.slice(0, MOST_FILES), ...rest].join("\n");
+}
+
+export function unsavedWarning(changing: string[], unsaved: string[]): string[] {
+  const edited = changing.filter((path) => unsaved.includes(path)).join(", ");
+  return edited
+    ? [
+        `You have unsaved edits in ${edited}. Save them first, or that editor will not show this change.`,
+      ]
+    : [];
+}
