@@ -25,7 +25,7 @@ export const DAEMON_DOWN = /^Failed to load resource: net::ERR_/;
 
 interface Options {
   git?: boolean;
-  /** Console errors that this test brings about. */
+  /** Console errors, and addresses of other origins, that this test brings about. */
   expected?: RegExp;
 }
 
@@ -46,7 +46,8 @@ export async function newProfile(
       faults.push(`${text} ${url}`);
   });
   context.on("request", (request) => {
-    if (!request.url().startsWith(`${bench.url}/`)) faults.push(`requested ${request.url()}`);
+    const url = request.url();
+    if (!url.startsWith(`${bench.url}/`) && !expected?.test(url)) faults.push(`requested ${url}`);
   });
   onTestFinished(async () => {
     await context.close();

@@ -1,7 +1,8 @@
 // An ACP agent that the test moves step by step, so that no test waits on a timer.
 import { once } from "node:events";
+import { existsSync, readFileSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
-import { join } from "node:path";
+import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { onTestFinished, vi } from "vitest";
@@ -75,12 +76,9 @@ export class Turn {
 
   /** The fields of a tool call that gives a file this text. */
   edit(path: string, newText: string): Fields {
-    const diff = {
-      type: "diff",
-      path: this.bench.path(path),
-      oldText: this.bench.read(path),
-      newText,
-    };
+    const file = resolve(this.bench.root, path);
+    const oldText = existsSync(file) ? readFileSync(file, "utf8") : null;
+    const diff = { type: "diff", path: file, oldText, newText };
     return {
       title: `Edit ${path}`,
       kind: "edit",
@@ -94,10 +92,10 @@ export class Turn {
     this.tool({ title: `Read ${path}`, kind: "read", locations })();
   }
 
-  /** Writes straight to disk, as real agents do. */
+  /** Writes straight to disk, as real agents do. An absolute path reaches into a worktree. */
   write(path: string, text: string): void {
     const finish = this.tool(this.edit(path, text));
-    send(this.socket, { write: { path: this.bench.path(path), text } });
+    send(this.socket, { write: { path: resolve(this.bench.root, path), text } });
     finish();
   }
 

@@ -20,9 +20,9 @@ export async function withAgent(files: Files = { "a.txt": TEXT }, expected?: Reg
       expect.poll(() => textOf(page.getByRole("status", { name: "Status" }))).toBe(status),
 
     /** Launches the agent through the API, and shows its run. */
-    async launch(prompt = "Do it") {
+    async launch(prompt = "Do it", executor?: string) {
       await bench.api.call("trust::grant", {});
-      const run = await bench.api.call("runs::launch", { agent: "robot", prompt });
+      const run = await bench.api.call("runs::launch", { agent: "robot", prompt, executor });
       await ui.press("Alt+l");
       await page.getByRole("option", { name: prompt }).click();
       await followUp.and(page.locator(":focus")).waitFor();

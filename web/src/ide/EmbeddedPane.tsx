@@ -52,7 +52,9 @@ function EmbeddedPane({ tab, active }: { tab: EmbeddedTab; active: boolean }) {
     pane.current?.querySelector<HTMLElement>("iframe, .welcome button")?.focus();
   }, [tabs, wanted, frame]);
 
-  const reload = () => reporting(load(workspace, tab));
+  // Once the file has been shown, VS Code itself remembers what was open.
+  const reload = () =>
+    reporting(load(workspace, tab, frame.state === "failed" ? tab.target : undefined));
   const notice = (text: ReactNode, retry?: string) => (
     <div className="welcome">
       <p role="alert">{text}</p>

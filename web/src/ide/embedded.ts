@@ -59,7 +59,7 @@ export async function load(
   target: Target = { runId },
 ): Promise<void> {
   const starting: Frame = { state: "starting" };
-  workspace.tabs.show({ kind: "embedded", editorId, runId, frame: starting });
+  workspace.tabs.show({ kind: "embedded", editorId, runId, target, frame: starting });
   const frame = await linkTo(workspace, editorId, target).then<Frame, Frame>(
     (url) => ({ state: "running", url }),
     (error: unknown) => ({ state: "failed", error }),

@@ -6,7 +6,7 @@ import { goTo, type Place } from "../editor/places";
 import type { Draft, Drafts } from "../files/drafts";
 import { OpenFile } from "../files/open-file";
 import { readNow, reload } from "../files/reloading";
-import type { Frame } from "../ide/embedded";
+import type { Frame, Target } from "../ide/embedded";
 import { afterMove } from "../lib/paths";
 import { browserStorage, windowStorage } from "../lib/storage";
 
@@ -21,7 +21,7 @@ export type LocalContent =
   | { kind: "review"; runId: string }
   | { kind: "run"; runId: string; atRequest?: boolean }
   | { kind: "worktree-file"; runId: string; path: string; line?: number }
-  | { kind: "embedded"; editorId: string; runId: string | undefined; frame: Frame }
+  | { kind: "embedded"; editorId: string; runId: string | undefined; target: Target; frame: Frame }
   | { kind: "attention"; itemId: AttentionItem["id"] }
   | { kind: "definition"; definition: DefinitionId; version?: number }
   | { kind: "schedule"; scheduleId: string }

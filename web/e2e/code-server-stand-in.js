@@ -1,0 +1,14 @@
+// Stands in for code-server. Its page shows the address that it was asked for, and has a field to type in.
+import { appendFileSync } from "node:fs";
+import { createServer } from "node:http";
+import process from "node:process";
+
+const [log, ...args] = process.argv.slice(2);
+if (args.includes("--install-extension")) process.exit(0);
+
+createServer(({ url, headers }, response) => {
+  appendFileSync(log, `${JSON.stringify({ url, headers })}\n`);
+  const asked = decodeURIComponent(url).replace(/[<&]/g, " ");
+  response.setHeader("content-type", "text/html");
+  response.end(`<link rel="icon" href="data:,"><p>${asked}</p><input aria-label="Unsaved">`);
+}).listen(args[args.indexOf("--socket") + 1]);
