@@ -1,12 +1,12 @@
 // Everything that one test needs: a workspace, a fresh home set up for an agent, and the model.
 import * as fs from "node:fs";
-import { join } from "node:path";
+import { dirname, join } from "node:path";
 import { onTestFinished } from "vitest";
 import { Bench, type Files } from "../../client/test/harness/bench";
-import type { Agent } from "./agents/agent";
+import { commandsIn } from "../../client/test/harness/processes";
+import type { Agent, Setup } from "./agents/agent";
 import { ScriptedModel } from "./model";
 import { assertOffline } from "./offline";
-import { commandsIn } from "./processes";
 import { until } from "./until";
 
 export interface Stage {
@@ -15,18 +15,27 @@ export interface Stage {
   model: ScriptedModel;
 }
 
-export async function setStage(agent: Agent, files: Files, { daemon = true } = {}): Promise<Stage> {
+interface Options {
+  daemon?: boolean;
+  /** The name of the workspace's folder. */
+  folder?: string;
+}
+
+export async function setStage(
+  agent: Agent,
+  files: Files,
+  { daemon = true, folder }: Options = {},
+): Promise<Stage> {
   assertOffline();
   const model = await ScriptedModel.start();
-  const bench = await Bench.start(files, { git: true });
+  const bench = await Bench.start(files, { git: true, folder });
   onTestFinished(async () => {
     await bench.stop("SIGTERM");
     await until("the agent's processes to end", () => commandsIn(bench.root).length === 0);
   });
 
   const setup = agent.offline(model.url);
-  for (const [path, content] of Object.entries(setup.files ?? {}))
-    bench.write(`../home/${path}`, typeof content === "string" ? content : JSON.stringify(content));
+  furnish(dirname(bench.home), setup);
   const TMPDIR = join(bench.scratch, "tmp");
   fs.mkdirSync(TMPDIR);
 
@@ -35,4 +44,15 @@ export async function setStage(agent: Agent, files: Files, { daemon = true } = {
   Object.assign(bench.env, setup.env, { TMPDIR, SHELL: "/bin/bash" });
   if (daemon) await bench.serve();
   return { agent, bench, model };
+}
+
+/** Writes an agent's files into a home folder. */
+export function furnish(home: string, { files = {} }: Setup): void {
+  for (const [path, content] of Object.entries(files)) {
+    fs.mkdirSync(dirname(join(home, path)), { recursive: true });
+    fs.writeFileSync(
+      join(home, path),
+      typeof content === "string" ? content : JSON.stringify(content),
+    );
+  }
 }

@@ -1,9 +1,9 @@
 // The life of a run that the daemon launches.
 import { describe, expect, test } from "vitest";
+import { commandsIn } from "../../client/test/harness/processes";
 import { chosenAgents } from "../src/agents";
 import { credits } from "../src/blame";
 import { LaunchedRun } from "../src/drivers/launched";
-import { commandsIn } from "../src/processes";
 import { AGENTS_LINE, FILE, FILES, listWith } from "../src/situations";
 import { setStage } from "../src/stage";
 import { until } from "../src/until";

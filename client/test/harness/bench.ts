@@ -13,6 +13,8 @@ export type AtEnd = (cleanUp: () => void | Promise<void>) => void;
 
 interface Options {
   git?: boolean;
+  /** The name of the workspace's folder. */
+  folder?: string;
   atEnd?: AtEnd;
 }
 
@@ -25,7 +27,7 @@ export function daemonBinary(): string {
 
 export class Bench {
   readonly scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "sidebench-")));
-  readonly root = join(this.scratch, "project");
+  readonly root: string;
   readonly home = join(this.scratch, "home", ".sidebench");
   /** First on the daemon's PATH, for the programs that a test gives it. */
   readonly bin = join(this.scratch, "bin");
@@ -42,11 +44,15 @@ export class Bench {
   token = "";
   private daemon: ChildProcess | undefined;
 
+  private constructor(folder: string) {
+    this.root = join(this.scratch, folder);
+  }
+
   static async start(
     files: Files = {},
-    { git = false, atEnd = onTestFinished }: Options = {},
+    { git = false, folder = "project", atEnd = onTestFinished }: Options = {},
   ): Promise<Bench> {
-    const bench = new Bench();
+    const bench = new Bench(folder);
     atEnd(async () => {
       await bench.stop();
       fs.rmSync(bench.scratch, { recursive: true, force: true });

@@ -7,14 +7,18 @@ import type { AtEnd } from "./bench";
 
 export type Proxy = Awaited<ReturnType<typeof startProxy>>;
 
-export async function startProxy(target: string, atEnd: AtEnd = onTestFinished) {
+export async function startProxy(
+  target: string,
+  atEnd: AtEnd = onTestFinished,
+  { records = true } = {},
+) {
   const recordings: Buffer[][] = [];
   const sockets = new Set<Socket>();
   let refusing = false;
 
-  const server = createServer((near) => {
+  const server = createServer({ noDelay: true }, (near) => {
     if (refusing) return void near.destroy();
-    const far = connect(Number(new URL(target).port), "127.0.0.1");
+    const far = connect({ port: Number(new URL(target).port), host: "127.0.0.1", noDelay: true });
     for (const socket of [near, far]) {
       sockets.add(socket);
       socket.on("error", () => [near, far].forEach((end) => end.destroy()));
@@ -22,7 +26,7 @@ export async function startProxy(target: string, atEnd: AtEnd = onTestFinished) 
     }
     const recording: Buffer[] = [];
     recordings.push(recording);
-    near.on("data", (bytes) => recording.push(bytes));
+    if (records) near.on("data", (bytes) => recording.push(bytes));
     near.pipe(far).pipe(near);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
