@@ -16,10 +16,13 @@ const BROWSERS: &[&str] = &[
 ];
 const GET_CHROMIUM: &str = "install Chromium (apt install chromium), or set SIDEBENCH_CHROMIUM to a browser";
 
-const GET_CODE_SERVER: &str = "have Chromium, and run `micromamba create -p target/code-server -c conda-forge code-server`, \
+const GET_SSHD: &str = "use Linux with sshd, ssh and bwrap (apt install openssh-server openssh-client bubblewrap), \
+    and allow unprivileged user namespaces";
+
+const GET_CODE_SERVER: &str = "have Chromium and what over_ssh needs, and run `micromamba create -p target/code-server -c conda-forge code-server`, \
     or set SIDEBENCH_CODE_SERVER to such a prefix";
 
-const GET_AGENTS: &str = "put Node 22 or later on the PATH or in SIDEBENCH_NODE, on Linux with unshare, script and ip \
+const GET_AGENTS: &str = "have what over_ssh needs, and put Node 22 or later on the PATH or in SIDEBENCH_NODE, on Linux with unshare, script and ip \
     (apt install iproute2), and allow unprivileged user namespaces";
 
 struct Suite {
@@ -34,7 +37,8 @@ pub(crate) fn test() -> Result<()> {
     let can_unshare = command("unshare", "--user --map-root-user --mount true")
         .output()
         .is_ok_and(|it| it.status.success());
-    let (can_run_agents, code_server) = (can_run_agents(), code_server().filter(|_| browser.is_some()));
+    let (can_run_agents, has_sshd) = (can_run_agents(), has_sshd());
+    let code_server = code_server().filter(|_| browser.is_some() && has_sshd);
     let suites = [
         Suite {
             name: "beside_ripgrep",
@@ -46,6 +50,8 @@ pub(crate) fn test() -> Result<()> {
             can_run: can_unshare,
             remedy: "use Linux with util-linux's unshare, and allow unprivileged user namespaces",
         },
+        Suite { name: "over_ssh", can_run: has_sshd, remedy: GET_SSHD },
+        Suite { name: "through_stand_ins", can_run: has_sshd, remedy: GET_SSHD },
         Suite { name: "real_agents", can_run: can_run_agents, remedy: GET_AGENTS },
         Suite { name: "page_in_chromium", can_run: browser.is_some(), remedy: GET_CHROMIUM },
         Suite { name: "extension_in_code_server", can_run: code_server.is_some(), remedy: GET_CODE_SERVER },
@@ -93,9 +99,10 @@ fn can_run_agents() -> bool {
         ("unshare", "--net --map-root-user ip link set lo up"),
         ("script", "--version"),
     ];
-    checks.into_iter().all(|(program, args)| {
-        command(program, args).env("PATH", &path).output().is_ok_and(|it| it.status.success())
-    })
+    has_sshd()
+        && checks.into_iter().all(|(program, args)| {
+            command(program, args).env("PATH", &path).output().is_ok_and(|it| it.status.success())
+        })
 }
 
 /// What is tested is that a bare checkout gives the whole product, so it is a debug build that reuses the
@@ -138,6 +145,13 @@ fn in_browser(binary: &Path, browser: &Path, script: &str) -> Command {
     let mut npm = npm(script);
     npm.env("SIDEBENCH_BIN", binary).env("SIDEBENCH_CHROMIUM", browser).env_remove("SIDEBENCH_PAGE_DIR");
     npm
+}
+
+fn has_sshd() -> bool {
+    let hidden = "--unshare-user --dev-bind / / --tmpfs /run /usr/sbin/sshd -V";
+    [command("bwrap", hidden), command("ssh", "-V")]
+        .iter_mut()
+        .all(|it| it.output().is_ok_and(|it| it.status.success()))
 }
 
 fn code_server() -> Option<PathBuf> {

@@ -225,10 +225,12 @@ impl Executors {
         let Some(link) = run.is_remote().then(|| self.link(run, false)).transpose()?.flatten() else {
             return Ok(vec![]);
         };
-        link.level()?;
+        link.level_every_file()?;
         let mut found: Vec<String> =
             link.pipe.ask(&Request::Leftovers { commit: self.shared_commit(run) })?;
-        found.extend((!link.is_level()).then(|| "files that are still changing".into()));
+        found.extend(
+            (!link.is_level()).then(|| "files that are still changing, or could not be copied,".into()),
+        );
         Ok(found.into_iter().map(|work| format!("{work} on {}", link.pipe.transport.name)).collect())
     }
 

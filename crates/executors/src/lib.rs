@@ -27,3 +27,5 @@ pub use worktree::NewWorktree;
 
 /// Names a socket that leads to the daemon's API, on a machine that has no port for it.
 pub const SOCKET_VARIABLE: &str = "SIDEBENCH_SOCKET";
+/// Names the run's folder on that machine, where the daemon's name for it means nothing.
+pub const FOLDER_VARIABLE: &str = "SIDEBENCH_FOLDER";

@@ -167,7 +167,8 @@ pub(crate) fn remove_unfinished(store: &Store) -> Result<()> {
     for entry in fs::read_dir(store.home().join(WORKTREES)).into_iter().flatten().flatten() {
         let nest = Nest(entry.path());
         let run = store.read(|db| db.run(&entry.file_name().to_string_lossy()))?;
-        if run.map_or(nest.note("").is_dir() && !nest.is_copied(), |run| run.is_discarded()) {
+        if run.as_ref().map_or(nest.note("").is_dir() && !nest.is_copied(), Run::is_discarded) {
+            run.iter().try_for_each(|run| store.write(|db| db.drop_worktree_files(run.work_workspace())))?;
             remove(store, &nest)?;
         }
     }

@@ -90,7 +90,7 @@ impl FilePlan {
         }
     }
 
-    /// A deleted file whose name another has. It can come back only if that one is moved away again.
+    /// A deleted file whose name another has. It can come back only if that file, or all in that folder, goes.
     pub(crate) fn displaced(path: String) -> Self {
         Self::new(Looked::Nothing, path)
     }
@@ -273,7 +273,7 @@ fn order(turn: &Turn, plans: &mut [FilePlan]) -> Vec<Step> {
         let path = plan.destination.clone().unwrap_or_else(|| plan.path.clone());
         if plan.now.is_some() {
             steps.extend(plan.steps_at(&path));
-        } else if !is_free(&freed, &path) {
+        } else if !is_free(&freed, &path) && !turn.is_vacated(&path, |file| freed.get(file) == Some(&true)) {
             plan.destination = None;
             plan.give_up(Reason::PathTaken);
         } else {

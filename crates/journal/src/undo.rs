@@ -81,6 +81,7 @@ pub fn undo(workspace: &Workspace, request: &UndoRequest) -> Result<Undone> {
     let taken_back: HashSet<_> = own.map(|change| Some(change.id)).collect();
     let mut plans = Vec::new();
     for Touched { path, displaced, mut changes, mut selected } in files {
+        let displaced = displaced || turn.is_vacated(&path, |_| true);
         let mut plan =
             if displaced { FilePlan::displaced(path) } else { FilePlan::new(turn.secure(&path)?, path) };
         // Securing records a write that the watcher has not, such as one to an ignored file.

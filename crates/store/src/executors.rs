@@ -160,7 +160,7 @@ macro_rules! checked_tables {
             impl TryFrom<String> for Name {
                 type Error = String;
                 fn try_from(name: String) -> Result<Self, String> {
-                    check_name(&name, $reserved).map(|()| Self(name.to_lowercase()))
+                    check_name(&name, $reserved).map(|()| Self(name))
                 }
             }
             struct Checked($settings);
@@ -171,7 +171,13 @@ macro_rules! checked_tables {
                 }
             }
             let tables = BTreeMap::<Name, Checked>::deserialize(from)?;
-            Ok(tables.into_iter().map(|(Name(name), Checked(settings))| (name, settings)).collect())
+            let mut by_name = BTreeMap::new();
+            for (Name(name), Checked(settings)) in tables {
+                if by_name.insert(name.to_lowercase(), settings).is_some() {
+                    return Err(D::Error::custom(format!("two tables named {name} differ only in case")));
+                }
+            }
+            Ok(by_name)
         }
     };
 }

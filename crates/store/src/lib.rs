@@ -68,7 +68,7 @@ pub use schedules::{
 pub use settings::{Settings, SettingsChanged};
 pub use sightings::Sighting;
 pub use store::Store;
-pub use tokens::{NewToken, OWNER, Scope, Token, TokenKind, random_hex};
+pub use tokens::{EDITOR_TOKEN, NewToken, OWNER, Scope, Token, TokenKind, random_hex};
 pub use trust::Trust;
 pub use undo_steps::{PendingStep, Step};
 pub use workspaces::{Origin, PathList, WorkspaceId, WorkspaceRow};

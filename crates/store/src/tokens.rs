@@ -10,6 +10,8 @@ use crate::{Db, Time, WorkspaceId};
 
 /// The id of the token in `daemon.json`.
 pub const OWNER: &str = "owner";
+/// What the id of an embedded editor's token starts with.
+pub const EDITOR_TOKEN: &str = "editor-";
 
 /// What a token may do. No scope implies another.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -56,6 +58,13 @@ pub struct Token {
     pub confinement: Option<WorkspaceId>,
     #[serde(skip)]
     pub active_workspace: Option<WorkspaceId>,
+}
+
+impl Token {
+    /// An embedded editor gets its token in an environment that the run's agent shares.
+    pub fn may_be_an_agents(&self) -> bool {
+        self.run_id.is_some() || self.id.starts_with(EDITOR_TOKEN)
+    }
 }
 
 pub struct NewToken<'a> {

@@ -13,6 +13,8 @@ pub enum Urgency {
     Soon,
     /// Both are to hold the same when it returns.
     Now,
+    /// As `Now`, after a look at every file on both.
+    Thorough,
 }
 
 pub(crate) type Mirror = Arc<dyn Fn(Urgency) -> Result<()> + Send + Sync>;

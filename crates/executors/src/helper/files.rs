@@ -84,6 +84,7 @@ impl Files {
     }
 
     pub(super) fn manifest(&self) -> Result<Manifest> {
+        self.workspace()?.rescan();
         let workspace = self.caught_up()?;
         workspace.store().read(|db| {
             Ok(Manifest { newest_change: db.newest_change_id()?, files: db.known_states(workspace.id())? })

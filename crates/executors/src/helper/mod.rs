@@ -54,9 +54,12 @@ pub fn serve(assignment: &str) -> Result<()> {
     carry_to_the_daemon(UnixListener::bind(&socket).about("the helper's socket")?, mux.clone());
     let supervisor = std::env::current_exe().about("the helper's own program")?;
     let own_folder = supervisor.parent().unwrap_or(&supervisor).display();
-    let variables =
-        [("PATH", format!("{path}:{own_folder}")), (crate::SOCKET_VARIABLE, socket.display().to_string())];
     let files = Files::new(nest, &tree_name, max_file_bytes);
+    let variables = [
+        ("PATH", format!("{path}:{own_folder}")),
+        (crate::SOCKET_VARIABLE, socket.display().to_string()),
+        (crate::FOLDER_VARIABLE, files.tree.display().to_string()),
+    ];
     let launcher = Launcher {
         variables: variables.into_iter().map(|(name, value)| (name.into(), value)).collect(),
         supervisor,

@@ -10,7 +10,7 @@ use std::thread;
 use parking_lot::Mutex;
 use serde_json::json;
 use sidebench_error::{Code, Error, IoContext, Result};
-use sidebench_store::{NewToken, Scope, Store, TokenKind, WorkspaceId, random_hex};
+use sidebench_store::{EDITOR_TOKEN, NewToken, Scope, Store, TokenKind, WorkspaceId, random_hex};
 use sidebench_workspace::Workspace;
 
 use super::code_server::{self, Daemon, Order};
@@ -21,7 +21,6 @@ use crate::pipe::mux::Duplex;
 use crate::pipe::wire::{self, Request};
 use crate::site::{Place, Site};
 
-const TOKEN_PREFIX: &str = "editor-";
 /// Each takes several hundred megabytes.
 const MOST_RUNNING: usize = 8;
 
@@ -48,7 +47,7 @@ pub struct Embedded {
 impl Editors {
     /// The editors of the last daemon ended with it.
     pub(crate) fn new(store: &Store) -> Result<Self> {
-        for token in store.read(|db| db.tokens())?.iter().filter(|token| token.id.starts_with(TOKEN_PREFIX)) {
+        for token in store.read(|db| db.tokens())?.iter().filter(|token| token.id.starts_with(EDITOR_TOKEN)) {
             store.write(|db| db.revoke_token(&token.id))?;
         }
         Ok(Self { slots: Mutex::default() })
@@ -114,7 +113,7 @@ impl Executors {
             run.as_ref().map_or_else(|| Ok(self.local_site(workspace)), |run| self.site(run))?,
             random_hex::<8>()?,
         );
-        let token_id = format!("{TOKEN_PREFIX}{id}");
+        let token_id = format!("{EDITOR_TOKEN}{id}");
         // It can only read, because the run's agent shares the environment that it is handed over in.
         let token = NewToken {
             id: &token_id,
@@ -214,14 +213,15 @@ impl Embedded {
         self.ended.wait();
     }
 
-    /// What has VS Code open the folder, and a file at a line.
-    pub(super) fn query(&self, Spot { path, line }: &Spot) -> String {
+    /// What has VS Code open the folder, and a file at a line. `host` is as the browser names the editor: a
+    /// file under any other would count as outside the folder.
+    pub fn query(&self, host: &str, Spot { path, line }: &Spot) -> String {
         let folder = format!("folder={}", in_url(&self.folder));
         let Some(path) = path else { return folder };
         let file = in_url(&Path::new(&self.folder).join(path).to_string_lossy());
         let payload = json!([
             ["gotoLineMode", "true"],
-            ["openFile", format!("vscode-remote://{file}:{}", line.unwrap_or(1))]
+            ["openFile", format!("vscode-remote://{host}{file}:{}", line.unwrap_or(1))]
         ]);
         format!("{folder}&payload={}", in_url(&payload.to_string()))
     }

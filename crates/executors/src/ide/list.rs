@@ -102,10 +102,7 @@ impl Executors {
         };
         let opened = match desktop::all(&self.store.settings()).into_iter().find(|editor| editor.id == id) {
             Some(editor) => editor.open(subject.workspace.root(), spot)?,
-            None => {
-                let editor = self.embedded(subject, extension)?;
-                Opened::Embedded(editor.clone(), editor.query(spot))
-            }
+            None => Opened::Embedded(self.embedded(subject, extension)?),
         };
         Ok((id, opened))
     }

@@ -36,8 +36,8 @@ pub enum Opened {
     Started,
     /// For the caller to open.
     Link(String),
-    /// Its query, for the caller to put behind an address.
-    Embedded(Arc<Embedded>, String),
+    /// For the caller to put behind an address.
+    Embedded(Arc<Embedded>),
 }
 
 /// A program of the settings, which may be spelt with `~/`.

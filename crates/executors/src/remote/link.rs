@@ -187,8 +187,9 @@ impl Link {
 /// Without a connection the worktree is all there is, and the next connection catches up.
 fn urge(link: &Weak<Link>, wake: &SyncSender<()>, urgency: Urgency) -> Result<()> {
     match (urgency, link.upgrade().filter(|link| !link.pipe.is_lost())) {
-        (Urgency::Now, Some(link)) => {
-            link.level().or_else(|error| if link.pipe.is_lost() { Ok(()) } else { Err(error) })
+        (Urgency::Now | Urgency::Thorough, Some(link)) => {
+            let levelled = if urgency == Urgency::Now { link.level() } else { link.level_every_file() };
+            levelled.or_else(|error| if link.pipe.is_lost() { Ok(()) } else { Err(error) })
         }
         (Urgency::Soon, Some(_)) => {
             // If it is full, a pass is due anyway.

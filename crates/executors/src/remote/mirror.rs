@@ -21,6 +21,8 @@ pub(super) struct Cursors {
     unsettled: BTreeSet<String>,
     /// Those that the far side has been told to watch closely.
     watched: HashSet<String>,
+    /// What could not be put at a path. It is tried again, but is no reason for writes to other files to fail.
+    failed: HashMap<String, Option<FileState>>,
     last_warning: Option<String>,
 }
 
@@ -62,6 +64,11 @@ impl Link {
         }
         cursors.last_warning = warning;
         rest.failure.map_or(Ok(()), Err)
+    }
+
+    pub(crate) fn level_every_file(&self) -> Result<()> {
+        self.cursors.lock().dealt_with = None;
+        self.level()
     }
 
     pub(crate) fn is_level(&self) -> bool {
@@ -156,13 +163,15 @@ impl Link {
         rest: &mut Rest,
     ) -> Result<()> {
         let mut put = Vec::new();
-        for (outcome, Transfer { path, .. }) in outcomes.into_iter().zip(transfers) {
+        for (outcome, Transfer { path, new, .. }) in outcomes.into_iter().zip(transfers) {
             match outcome {
                 Outcome::Put(state) => {
+                    cursors.failed.remove(&path);
                     put.push((path, state));
                     continue;
                 }
                 Outcome::Overtaken => rest.is_moving = true,
+                Outcome::Failed(_) if cursors.failed.insert(path.clone(), new) == Some(new) => {}
                 Outcome::Failed(error) => {
                     let message = format!(
                         "{path} is not the same here and on {}: {}",

@@ -15,7 +15,7 @@ use sidebench_workspace::files::{Looked, Turn};
 use sidebench_workspace::{Workspace, is_secret};
 
 use self::merging::{Reason, Target};
-use self::unapplied::{Unapplied, unapplied};
+use self::unapplied::{Unapplied, name_today, unapplied};
 
 const CONFLICT_HINT: &str = "Nothing was written. Make the two sides agree, by editing either or by undoing the run's hunks, \
     or apply only the other files.";
@@ -79,15 +79,17 @@ struct FilePlan {
 
 /// The paths in a worktree that the workspace has not had. It is `None` while that is not open.
 pub fn unapplied_paths(main: Option<&Workspace>, worktree: &Workspace, run: &Run) -> Result<Vec<String>> {
-    worktree.await_baseline();
-    worktree.catch_up_fully();
-    if let Some(why) = worktree.status().error {
-        return Err(Error::internal(format_args!("the worktree's changes are not being recorded: {why}")));
-    }
     let request = ApplyRequest { run_id: run.id.clone(), dry_run: true, paths: None };
-    Ok(match main {
+    let paths = match main {
         Some(main) => apply(main, worktree, run, &request)?.files.into_iter().map(|file| file.path).collect(),
-        None => unapplied(None, worktree, &run.id)?.into_iter().map(|file| file.path).collect(),
+        None => {
+            worktree.await_baseline();
+            worktree.rescan();
+            unapplied(None, worktree, run)?.into_iter().map(|file| file.path).collect()
+        }
+    };
+    worktree.status().error.map_or(Ok(paths), |why| {
+        Err(Error::internal(format_args!("the worktree's changes are not being recorded: {why}")))
     })
 }
 
@@ -95,22 +97,18 @@ pub fn apply(main: &Workspace, worktree: &Workspace, run: &Run, request: &ApplyR
     for workspace in [worktree, main] {
         workspace.await_baseline();
     }
-    worktree.catch_up_fully();
+    worktree.rescan();
     let turn = main.take_turn()?;
-    let mut files = unapplied(Some(main), worktree, &run.id)?;
+    let mut files = unapplied(Some(main), worktree, run)?;
     if let Some(paths) = &request.paths {
         let paths = paths.iter().map(|path| worktree.entry_path(path).or_else(|_| main.entry_path(path)));
         let paths = paths.collect::<Result<Vec<_>>>()?;
         let is_asked = |name: &String| paths.iter().any(|path| Path::new(name).starts_with(path));
-        let since = run.worktree.as_ref().map_or(0, |it| it.start_change);
-        let today = |name: &String| {
-            main.store().read(|db| db.whereabouts_since(main.id(), name, since)).map(|(path, _)| path)
-        };
         files.retain(|file| {
             file.from
                 .iter()
                 .chain([&file.path])
-                .any(|name| is_asked(name) || today(name).is_ok_and(|it| is_asked(&it)))
+                .any(|name| is_asked(name) || name_today(main, run, name).is_ok_and(|it| is_asked(&it)))
         });
     }
     let mut planner = Planner {
@@ -167,7 +165,7 @@ impl Planner<'_> {
             Ok(_) if file.from.is_some() && source != *earlier && source != destination => {
                 Err(Reason::BothMoved)
             }
-            Ok(_) if needs_room && !self.has_room_for(&destination)? => Err(Reason::PathTaken),
+            Ok(_) if needs_room && !self.has_room_for(&destination) => Err(Reason::PathTaken),
             other => other,
         };
         let plan = FilePlan { file, source, destination, now: looked.state(), target };
@@ -175,21 +173,17 @@ impl Planner<'_> {
         Ok((plan, report))
     }
 
-    fn has_room_for(&self, path: &str) -> Result<bool> {
+    fn has_room_for(&self, path: &str) -> bool {
         let folders =
             Path::new(path).ancestors().skip(1).filter_map(Path::to_str).filter(|it| !it.is_empty());
         if let Some(file) = folders.filter(|folder| self.turn.peek(folder).state().is_some()).last() {
-            return Ok(self.vacated.contains(file));
+            return self.vacated.contains(file);
         }
-        Ok(match self.turn.peek(path) {
+        match self.turn.peek(path) {
             Looked::Nothing => true,
             Looked::File { .. } => false,
-            Looked::Obstacle => {
-                let inside = self.main.store().read(|db| db.known_stamps(self.main.id(), path))?;
-                !inside.is_empty()
-                    && inside.iter().all(|(file, _)| file != path && self.vacated.contains(file))
-            }
-        })
+            Looked::Obstacle => self.turn.is_vacated(path, |file| self.vacated.contains(file)),
+        }
     }
 
     fn report(&mut self, plan: &FilePlan, looked: Looked) -> Result<Option<AppliedFile>> {

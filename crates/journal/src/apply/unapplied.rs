@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashSet};
 
 use sidebench_error::Result;
-use sidebench_store::{FileState, Moment};
+use sidebench_store::{FileState, Moment, Run};
 use sidebench_text::HunkState;
 use sidebench_workspace::Workspace;
 
@@ -21,21 +21,24 @@ pub(super) struct Unapplied {
 }
 
 /// In path order. It rests on stored states and not on changes, which retention drops. The caller has caught up.
-pub(super) fn unapplied(
-    main: Option<&Workspace>,
-    worktree: &Workspace,
-    run_id: &str,
-) -> Result<Vec<Unapplied>> {
+pub(super) fn unapplied(main: Option<&Workspace>, worktree: &Workspace, run: &Run) -> Result<Vec<Unapplied>> {
     let (store, id) = (worktree.store(), worktree.id());
     let (mut bases, applied, known) = store.read(|db| {
         Ok((db.bases(id, Moment::Start)?, db.bases(id, Moment::Applied)?, db.known_states(id)?))
     })?;
     let undone = main
         .filter(|_| !applied.is_empty())
-        .map(|main| undone(main, run_id))
+        .map(|main| undone(main, &run.id))
         .transpose()?
         .unwrap_or_default();
-    bases.extend(applied.into_iter().filter(|(path, _)| !undone.contains(path)));
+    for (path, state) in applied {
+        // It was applied under the name that the workspace had given it by then.
+        let there =
+            main.filter(|_| !undone.is_empty()).map(|main| name_today(main, run, &path)).transpose()?;
+        if !there.iter().chain([&path]).any(|name| undone.contains(name)) {
+            bases.insert(path, state);
+        }
+    }
 
     let base_of = |path: &String| bases.get(path).copied().flatten();
     let suspects: BTreeSet<&String> = bases
@@ -69,6 +72,12 @@ pub(super) fn unapplied(
         });
     }
     Ok(files.into_values().collect())
+}
+
+/// What the workspace calls the file that had this name when the worktree was copied.
+pub(super) fn name_today(main: &Workspace, run: &Run, name: &str) -> Result<String> {
+    let since = run.worktree.as_ref().map_or(0, |it| it.start_change);
+    main.store().read(|db| db.whereabouts_since(main.id(), name, since)).map(|(path, _)| path)
 }
 
 /// The files of which all that was applied has been undone, so that it can be applied again. What was undone only

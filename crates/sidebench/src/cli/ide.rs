@@ -6,19 +6,19 @@ use std::path::Path;
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::args::{Ide, OfRun};
+use super::args::{Editors, Ide, OfRun};
 use super::client::items;
 use super::lifecycle::open_browser;
 use super::naming::{Place, absolute};
 use super::terminal::{BOLD, DIM, Printer, neutral, spinner};
 use super::text;
 
-pub(super) fn run(place: &Place, command: Option<Ide>, printer: &Printer) -> Result<()> {
+pub(super) fn run(place: &Place, Editors { command, of }: Editors, printer: &Printer) -> Result<()> {
     let about = |OfRun { run }: OfRun| {
         let run = run.map(|name| place.run(Some(&name))).transpose()?.unwrap_or_default();
         anyhow::Ok(json!({ "run_id": run["id"] }))
     };
-    match command.unwrap_or(Ide::List(OfRun::default())) {
+    match command.unwrap_or(Ide::List(of)) {
         Ide::List(of) => {
             let listed = place.call("ide::list", about(of)?)?;
             printer.print(&listed, |out| write_list(out, &listed))?;

@@ -100,7 +100,10 @@ fn conclude(printer: &Printer, answer: &Value, list: &str, none: &str, cut: &str
 
 impl Here {
     fn new(root: &str) -> Result<Self> {
-        Ok(Self(Path::new(&canonical(Path::new("."))?).strip_prefix(root)?.to_owned()))
+        let root = std::env::var(sidebench_executors::FOLDER_VARIABLE).unwrap_or(root.into());
+        let here = canonical(Path::new("."))?;
+        let inside = Path::new(&here).strip_prefix(&root);
+        Ok(Self(inside.map_err(|_| anyhow::anyhow!("{here} is not in {root}"))?.to_owned()))
     }
 
     /// How to name a workspace path from here: the steps up, how many characters were left off, and the rest.

@@ -79,7 +79,7 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Apply(args) => return worktrees::apply(&Place::here(&home)?, &args, printer),
         Command::Discard(args) => worktrees::discard(&Place::here(&home)?, &args, printer)?,
         Command::Executors { command } => return executors::run(&Client::connect(&home)?, command, printer),
-        Command::Ide { command } => ide::run(&Place::here(&home)?, command, printer)?,
+        Command::Ide(args) => ide::run(&Place::here(&home)?, args, printer)?,
         Command::Helper { assignment } => sidebench_executors::helper::serve(&assignment)?,
         Command::Attention(args) => attention::run(&Client::connect(&home)?, args, printer)?,
         Command::Playbook { command } => return definitions::playbook(&home, command, printer),

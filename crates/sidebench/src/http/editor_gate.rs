@@ -12,7 +12,7 @@ use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use parking_lot::Mutex;
 use sidebench_error::{Code, Error, IoContext, Result};
-use sidebench_executors::ide::Embedded;
+use sidebench_executors::ide::{Embedded, Spot};
 use sidebench_store::{Store, Time, Version, random_hex};
 
 use super::editor_proxy::forward;
@@ -36,8 +36,8 @@ struct Gate {
     port: u16,
     /// `name=secret`. A browser sends a cookie to every port of a host, so the name has the port in it.
     cookie: String,
-    /// Each is traded for the cookie once, before its time.
-    keys: Mutex<HashMap<String, Time>>,
+    /// Each is traded for the cookie once, before its time, and leads to its spot.
+    keys: Mutex<HashMap<String, (Time, Spot)>>,
     framing: HeaderValue,
 }
 
@@ -47,16 +47,16 @@ impl Gates {
     }
 
     /// An address that lets one browser in. It must be called on a thread of the runtime.
-    pub(crate) fn link_to(&self, editor: &Arc<Embedded>, query: &str) -> Result<String> {
+    pub(crate) fn link_to(&self, editor: &Arc<Embedded>, spot: Spot) -> Result<String> {
         let mut open = self.open.lock();
         open.retain(|_, gate| !gate.editor.has_ended());
         let gate = open.get(&editor.id).cloned().map_or_else(|| self.start(editor), Ok)?;
         open.insert(editor.id.clone(), gate.clone());
         let (key, now) = (random_hex::<16>()?, self.store.now());
         let mut keys = gate.keys.lock();
-        keys.retain(|_, expiry| *expiry > now);
-        keys.insert(key.clone(), now.plus(KEY_LIFETIME));
-        Ok(format!("http://{}:{}/?{query}&{KEY_PARAMETER}{key}", Ipv4Addr::LOCALHOST, gate.port))
+        keys.retain(|_, (expiry, _)| *expiry > now);
+        keys.insert(key.clone(), (now.plus(KEY_LIFETIME), spot));
+        Ok(format!("http://{}:{}/?{KEY_PARAMETER}{key}", Ipv4Addr::LOCALHOST, gate.port))
     }
 
     /// A new port each time, so that no editor inherits the service workers and storage of another machine's.
@@ -93,12 +93,11 @@ impl Gates {
 
 async fn admit(State(gate): State<Arc<Gate>>, request: Request) -> Result<Response, Refusal> {
     check_caller(request.headers())?;
-    let pairs = request.uri().query().unwrap_or_default().split('&');
-    let (keys, rest): (Vec<&str>, Vec<&str>) = pairs.partition(|pair| pair.starts_with(KEY_PARAMETER));
-    let key = keys.first().filter(|_| request.uri().path() == "/").map(|pair| &pair[KEY_PARAMETER.len()..]);
-    let has_key =
-        key.and_then(|key| gate.keys.lock().remove(key)).is_some_and(|expiry| expiry > gate.store.now());
-    if !has_key && !gate.has_cookie(request.headers()) {
+    let query = request.uri().query().filter(|_| request.uri().path() == "/");
+    let key = query.and_then(|query| query.strip_prefix(KEY_PARAMETER));
+    let grant = key.and_then(|key| gate.keys.lock().remove(key));
+    let spot = grant.filter(|(expiry, _)| *expiry > gate.store.now()).map(|(_, spot)| spot);
+    if spot.is_none() && !gate.has_cookie(request.headers()) {
         let message = "this editor needs a link that has not been used, and has not expired";
         return Err(Error::new(
             Code::Unauthenticated,
@@ -108,9 +107,11 @@ async fn admit(State(gate): State<Arc<Gate>>, request: Request) -> Result<Respon
         .into());
     }
     if key.is_some() {
+        let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
+        let query = gate.editor.query(host.unwrap_or_default(), &spot.unwrap_or_default());
         let headers = [
             (header::SET_COOKIE, format!("{}; Path=/; HttpOnly; SameSite=Strict", gate.cookie)),
-            (header::LOCATION, format!("/?{}", rest.join("&"))),
+            (header::LOCATION, format!("/?{query}")),
             (header::CACHE_CONTROL, "no-store".into()),
         ];
         return Ok((StatusCode::SEE_OTHER, headers).into_response());

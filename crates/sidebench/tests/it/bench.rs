@@ -158,7 +158,12 @@ impl Bench {
 
     #[track_caller]
     pub(crate) fn sh(&self, script: &str) -> String {
-        let output = self.command("sh").args(["-ec", script]).output().unwrap();
+        self.sh_in(&self.root, script)
+    }
+
+    #[track_caller]
+    pub(crate) fn sh_in(&self, folder: &Path, script: &str) -> String {
+        let output = self.command("sh").current_dir(folder).args(["-ec", script]).output().unwrap();
         assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
         String::from_utf8(output.stdout).unwrap()
     }
@@ -177,6 +182,20 @@ impl Bench {
 
     pub(crate) fn configure(&self, text: &str) {
         fs::write(self.home.join("config.toml"), text).unwrap();
+    }
+
+    /// Puts a shell script on the PATH that [`Self::start_with_own_path`] gives the daemon.
+    pub(crate) fn install(&self, name: &str, script: &str) {
+        self.sh("mkdir -p ../bin");
+        fs::write(self.scratch.join("bin").join(name), format!("#!/bin/sh\n{script}\n")).unwrap();
+        self.sh(&format!("chmod +x ../bin/{name}"));
+    }
+
+    /// Starts the daemon with the installed scripts first on its PATH, and with more variables.
+    pub(crate) fn start_with_own_path(&mut self, variables: &[&str]) {
+        let path = format!("PATH={}/bin:{}", self.scratch.display(), std::env::var("PATH").unwrap());
+        self.wrapper = ["env", &path].iter().chain(variables).map(|word| (*word).into()).collect();
+        self.start();
     }
 
     /// Opens another workspace beside the first, and gives its root.

@@ -66,7 +66,7 @@ fn open_hands_the_browser_a_link_that_works_once() {
 }
 
 #[test]
-fn over_ssh_open_prints_the_forward() {
+fn in_a_remote_login_open_prints_the_forward() {
     let (_settings, bench) = (settings(), Bench::new(""));
     assert_snapshot!(bench.session("export USER=dev SSH_CONNECTION='127.0.0.2 50000 127.0.0.3 2222'; sidebench open"), @r#"
     Sidebench has /ws open.

@@ -13,6 +13,8 @@ use crate::bench::{Bench, Caller, PATIENCE, until};
 pub(crate) struct Puppet<'a> {
     bench: &'a Bench,
     pub(crate) id: String,
+    /// Its working folder, as it was told.
+    pub(crate) root: PathBuf,
     strings: File,
     heard: Receiver<Value>,
     calls: u32,
@@ -71,6 +73,7 @@ impl Bench {
         let mut puppet = Puppet {
             bench: self,
             id: run_id.into(),
+            root: PathBuf::new(),
             strings,
             heard,
             calls: 0,
@@ -82,6 +85,7 @@ impl Bench {
             json!({ "id": first["id"], "result": { "protocolVersion": 1, "agentCapabilities": abilities } }),
         );
         puppet.opening = puppet.hear();
+        puppet.root = puppet.opening["params"]["cwd"].as_str().unwrap().into();
         if puppet.opening["method"] == "session/load" {
             puppet.say("replayed");
         }
@@ -89,6 +93,15 @@ impl Bench {
         puppet.prompt = puppet.hear();
         assert_eq!(puppet.prompt["method"], "session/prompt");
         puppet
+    }
+
+    /// A run on an executor that has done what `script` does, and has ended.
+    pub(crate) fn run_on(&self, executor: &str, script: &str) -> Puppet<'_> {
+        let runs = self.call("runs::list", json!({}))["runs"].as_array().unwrap().len();
+        let mut agent = self.puppet(&format!("agent{runs}"), json!({ "executor": executor }));
+        agent.shell(script);
+        agent.finish();
+        agent
     }
 
     pub(crate) fn details(&self, run_id: &str) -> Value {
@@ -148,7 +161,7 @@ impl Puppet<'_> {
         (more["toolCallId"], more["kind"], more["title"], more["status"]) =
             (json!(id), json!(kind), json!(kind), json!("in_progress"));
         more["locations"] =
-            json!(Vec::from_iter((!path.is_empty()).then(|| json!({ "path": self.bench.root.join(path) }))));
+            json!(Vec::from_iter((!path.is_empty()).then(|| json!({ "path": self.root.join(path) }))));
         self.update("tool_call", more);
         self.sync();
         id
@@ -168,13 +181,13 @@ impl Puppet<'_> {
 
     pub(crate) fn write(&mut self, path: &str, text: &str) {
         let call = self.begin("edit", path, json!({}));
-        self.bench.write(path, text);
+        fs::write(self.root.join(path), text).unwrap();
         self.end(&call, json!({}));
     }
 
     pub(crate) fn shell(&mut self, script: &str) {
         let call = self.begin("execute", "", json!({ "rawInput": { "command": script } }));
-        self.bench.sh(script);
+        self.bench.sh_in(&self.root, script);
         self.end(&call, json!({}));
     }
 
@@ -221,9 +234,27 @@ impl Puppet<'_> {
         blocks.map(|block| block["text"].as_str().unwrap()).collect::<Vec<_>>().join("\n")
     }
 
+    /// A request about its run, with `more` in it.
+    pub(crate) fn run(&self, mut more: Value) -> Value {
+        more["run_id"] = json!(self.id);
+        more
+    }
+
+    pub(crate) fn text(&self, path: &str) -> String {
+        fs::read_to_string(self.root.join(path)).unwrap()
+    }
+
+    /// Its worktree on the daemon's side.
+    pub(crate) fn work_root(&self) -> PathBuf {
+        self.bench.details(&self.id)["work_root"].as_str().unwrap().into()
+    }
+
     /// A caller with the token that the agent was given for MCP.
     pub(crate) fn caller(&self) -> Caller {
-        let header = self.opening["params"]["mcpServers"][0]["headers"][0]["value"].as_str().unwrap();
-        self.bench.caller(&json!(header.strip_prefix("Bearer ").unwrap()), &json!(self.id))
+        let server = &self.opening["params"]["mcpServers"][0];
+        let given = server["headers"].as_array().or(server["env"].as_array()).unwrap();
+        let token =
+            given.iter().find_map(|it| it["value"].as_str()?.split(' ').find(|it| it.starts_with("sb_")));
+        self.bench.caller(&json!(token.unwrap()), &json!(self.id))
     }
 }

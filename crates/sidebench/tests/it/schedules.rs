@@ -5,21 +5,21 @@ use std::time::SystemTime;
 
 use parking_lot::Mutex;
 use serde_json::{Value, json};
-use sidebench_executors::{Executors, Host};
 use sidebench_runs::Runs;
 use sidebench_store::{AttentionKind, Clock, NewToken, Scope, Store, Token, TokenKind};
-use sidebench_workspace::OpenWorkspaces;
 
-use crate::bench::{BINARY, Bench, each, pick, until};
+use crate::bench::{Bench, each, pick, until};
+use crate::in_process::InProcess;
 
 fn instant(time: &str) -> SystemTime {
     SystemTime::UNIX_EPOCH + time.parse::<jiff::Timestamp>().unwrap().as_duration().unsigned_abs()
 }
 
 struct Clocked {
+    // Before the bench, so that it stops while its folders are there.
+    daemon: Option<InProcess>,
     bench: Bench,
     now: Arc<Mutex<SystemTime>>,
-    daemon: Option<(Arc<Runs>, Arc<OpenWorkspaces>, Arc<Store>)>,
     id: String,
 }
 
@@ -35,7 +35,7 @@ impl Clocked {
             Self { bench, now: Arc::new(Mutex::new(SystemTime::now())), daemon: None, id: String::new() };
         this.restart_at(time);
         (request["name"], request["launch"]) = (json!("s"), json!({ "playbook": "p" }));
-        let (runs, workspaces, store) = this.daemon.as_ref().unwrap();
+        let InProcess { runs, workspaces, store } = this.daemon.as_ref().unwrap();
         let workspace = workspaces.open(this.bench.root.to_str().unwrap()).unwrap();
         store.write(|db| db.grant_trust(workspace.root())).unwrap();
         this.id = runs.create_schedule(&workspace, serde_json::from_value(request).unwrap()).unwrap().row.id;
@@ -46,35 +46,20 @@ impl Clocked {
         *self.now.lock() = instant(time);
     }
 
-    fn stop(&mut self) {
-        if let Some((runs, workspaces, _)) = self.daemon.take() {
-            runs.shut_down();
-            workspaces.shut_down();
-        }
-    }
-
     fn restart_at(&mut self, time: &str) {
-        self.stop();
+        self.daemon = None;
         self.set(time);
         let now = self.now.clone();
-        let store = Arc::new(Store::open(&self.bench.home, Clock::new(move || *now.lock())).unwrap());
-        let workspaces = Arc::new(OpenWorkspaces::resume(store.clone()).unwrap());
-        let host = Host { program: BINARY.into(), api: ([127, 0, 0, 1], 0).into() };
-        let executors = Executors::new(store.clone(), workspaces.clone(), host).unwrap();
-        self.daemon = Some((
-            Runs::recover(store.clone(), workspaces.clone(), executors, String::new()).unwrap(),
-            workspaces,
-            store,
-        ));
+        self.daemon = Some(InProcess::start(&self.bench, Clock::new(move || *now.lock())));
         self.runs().fire_due().unwrap();
     }
 
     fn runs(&self) -> &Arc<Runs> {
-        &self.daemon.as_ref().unwrap().0
+        &self.daemon.as_ref().unwrap().runs
     }
 
     fn store(&self) -> &Store {
-        &self.daemon.as_ref().unwrap().2
+        &self.daemon.as_ref().unwrap().store
     }
 
     fn token(&self) -> Token {
@@ -133,12 +118,6 @@ impl Clocked {
             .iter()
             .filter(|item| item.cause.kind == AttentionKind::ScheduleFailing)
             .count()
-    }
-}
-
-impl Drop for Clocked {
-    fn drop(&mut self) {
-        self.stop();
     }
 }
 

@@ -301,3 +301,17 @@ fn restore_keeps_both_of_two_appends_and_looks_past_the_writers_own_write() {
     });
     assert_eq!((restore(), bench.text("g")), (true, "a\nmine\nb\nx\ny\n".into()));
 }
+
+#[test]
+fn a_file_that_a_folder_replaced_comes_back_unless_something_stays_in_the_folder() {
+    for (person, complete, listing) in [("true", true, "f\n"), ("echo mine > f/mine", false, "f/mine\n")] {
+        let bench = Bench::new("echo one > f");
+        let agent = bench.attach("a");
+        agent.call("editor::delete", json!({ "path": "f" }));
+        agent.save("f/deep/g", "new\n");
+        bench.call("runs::detach", json!({ "run_id": agent.id }));
+        bench.sh(person);
+        assert_eq!(bench.call("journal::undo", json!({ "run_id": agent.id }))["complete"], complete);
+        assert_eq!(bench.sh("find * -type f"), listing);
+    }
+}

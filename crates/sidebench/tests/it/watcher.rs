@@ -5,7 +5,7 @@ use std::io::Write;
 
 use serde_json::json;
 
-use crate::bench::{Bench, pick};
+use crate::bench::{Bench, each, pick};
 
 #[test]
 fn a_write_is_announced_without_any_call_with_its_patch() {
@@ -194,4 +194,15 @@ fn folders_ignored_tabs_and_git_have_events_of_their_own() {
     assert_eq!(pick(&opened, "opened by/name"), json!(["local", "agent"]));
     let reloaded = next("editor::view-changed", &|| bench.write("local", "b"));
     assert_ne!(reloaded["buffers"][0]["version"], opened["buffers"][0]["version"]);
+}
+
+#[test]
+fn a_file_that_is_linked_into_place_is_recorded_at_once() {
+    let bench = Bench::new("");
+    let daemon = bench.daemon.as_ref().unwrap().id();
+    // Stopped, so that the first name has gone when it looks.
+    bench.sh(&format!(
+        "kill -STOP {daemon}; echo whole > ../draft; ln ../draft f; rm ../draft; kill -CONT {daemon}"
+    ));
+    assert_eq!(each(&bench.call("journal::log", json!({}))["changes"], "path"), json!(["f"]));
 }

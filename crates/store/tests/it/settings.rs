@@ -37,3 +37,32 @@ fn a_mistake_is_reported_with_its_line_and_the_last_good_settings_stay() {
     fixture.configure("");
     assert_eq!((fixture.store.settings().find_limit, fixture.store.settings_error()), (50, None));
 }
+
+#[test]
+fn a_fault_in_an_executors_or_editors_table_is_named_with_a_line_of_that_table() {
+    let fixture = Fixture::new();
+    for (table, says) in [
+        ("[executors.box]\ntype = 'shh'", "type must be worktree, ssh"),
+        ("[executors.box]\ntype = 'ssh'", "ssh needs a host"),
+        ("[executors.box]\nhost = 'a'", "missing field `type`"),
+        (
+            "[executors.box]\ntype = 'ssh'\nhost = '-oProxyCommand=x'",
+            "host cannot be empty or start with a dash",
+        ),
+        ("[executors.box]\ntype = 'ssh'\nhost = 'a'\nimage = 'b'", "image does not go with the type ssh"),
+        ("[executors.box]\ntype = 'ssh'\nhost = 'a'\nenv = ['A=1']", "without values"),
+        ("[executors.box]\ntype = 'docker'", "either an image or a container"),
+        ("[executors.box]\ntype = 'remote_docker'\nimage = 'a'", "needs a context or a host"),
+        ("[executors.box]\ntype = 'worktree'\ncopy = ['../.env']", "inside the workspace"),
+        ("[executors.Local]\ntype = 'worktree'", "local is built in"),
+        ("[executors.'my box']\ntype = 'worktree'", "a name has up to 40"),
+        ("[executors.FINE]\ntype = 'sprites'", "differ only in case"),
+        ("[editors.web]\nurl = 'JavaScript:alert(1)'", "an editor's scheme"),
+        ("[editors.web]\ncommand = []", "either a url or a command"),
+    ] {
+        fixture.configure(format!("[executors.fine]\ntype = 'worktree'\n\n{table}\n"));
+        let error = fixture.store.settings_error().unwrap_or_default();
+        assert!(error.contains(says), "{table}: {error}");
+        assert!(says.contains("case") || error.starts_with("config.toml, line 4"), "{table}: {error}");
+    }
+}

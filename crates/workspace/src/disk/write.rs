@@ -177,6 +177,17 @@ impl Disk<'_> {
         sync(&self.root.open_dir(or_dot(split(path).0))?)
     }
 
+    /// Makes room for a file where a folder is, with nothing in it but folders.
+    pub(crate) fn remove_empty_tree(&self, path: &str) -> io::Result<()> {
+        if !stat(self.root, path)?.is_some_and(|found| found.is_dir()) {
+            return Ok(());
+        }
+        for entry in self.root.read_dir(path)? {
+            self.remove_empty_tree(&format!("{path}/{}", entry?.file_name().to_string_lossy()))?;
+        }
+        self.root.remove_dir(path)
+    }
+
     /// Removes what a crash during a save left in `folder`.
     pub(crate) fn remove_temp(&self, folder: &Dir) -> io::Result<()> {
         folder.remove_file(self.temp_name).or_else(|error| match error.kind() {

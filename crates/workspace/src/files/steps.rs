@@ -49,6 +49,13 @@ impl Turn<'_> {
         Ok(self.describe(path, Ok(file)))
     }
 
+    /// Whether `path` is a folder with recorded files, of which each `goes`.
+    pub fn is_vacated(&self, path: &str, goes: impl Fn(&String) -> bool) -> bool {
+        let workspace = self.0.workspace;
+        let inside = workspace.store.read(|db| db.known_stamps(workspace.id, path)).unwrap_or_default();
+        !inside.is_empty() && inside.iter().all(|(file, _)| file != path && goes(file))
+    }
+
     /// Takes the steps in order, and gives those that could not be taken. `contents` holds what they write.
     pub fn carry_out(
         &self,
@@ -162,6 +169,7 @@ impl Ledger<'_> {
         }
         let bytes = self.workspace.store.read(|db| db.blob(after.version))?;
         let bytes = bytes.ok_or_else(|| Error::internal("its earlier content is not stored"))?;
+        file.map_or_else(|| disk.remove_empty_tree(path), |_| Ok(())).about(path)?;
         let placed = match file {
             None if after.is_symlink() => return disk.create_symlink(path, &bytes).about(path),
             None => disk.create(path, &bytes, Some(after.mode)).about(path)?,

@@ -8,7 +8,7 @@ use sidebench_store::{Credit, FileState, Time};
 
 use super::{Looked, Turn};
 use crate::Workspace;
-use crate::disk::{Placed, Snapshot, open, stat};
+use crate::disk::{Placed, Snapshot, open};
 use crate::jail::Follow;
 use crate::record::Pass;
 
@@ -90,11 +90,9 @@ impl Turn<'_> {
             return Ok(true);
         };
         let is_symlink = mode & 0o170_000 == 0o120_000;
-        if file.is_none() && stat(&ledger.root, path).about(path)?.is_some() {
-            disk.remove(path, false).map_err(|_| {
-                Error::new(Code::AlreadyExists, format!("{path} is a folder"), "Move the folder away.")
-            })?;
-        }
+        disk.remove_empty_tree(path).map_err(|_| {
+            Error::new(Code::AlreadyExists, format!("{path} is a folder"), "Move the folder away.")
+        })?;
         let limit = ledger.settings.max_file_bytes as u64;
         if !is_symlink && (content.length > limit || file.as_ref().is_some_and(|file| file.bytes.is_none())) {
             let placed =

@@ -81,13 +81,24 @@ impl Workspace {
 
     /// Catches up for an answer that comes from the journal, scanning if it has to.
     pub fn catch_up_fully(&self) {
+        self.settle_fully();
+        self.follow_mirror(Urgency::Now);
+    }
+
+    /// Looks at every file, for a decision that must miss none: no watcher covers an ignored folder's tracked files.
+    pub fn rescan(&self) {
+        self.watcher.ask_for_rescan();
+        self.settle_fully();
+        self.follow_mirror(Urgency::Thorough);
+    }
+
+    fn settle_fully(&self) {
         if self.scanned_at.lock().is_some() {
             self.await_baseline();
         }
         self.watcher.flush();
         self.watcher.await_closing(|_| true);
         self.settle(true);
-        self.follow_mirror(Urgency::Now);
     }
 
     /// A clash is not the concern of whoever is catching up, and the mirror has raised an item for it.

@@ -298,8 +298,11 @@ impl Inbox {
 impl State {
     fn note_path(&mut self, path: &str, absolute: &Path, kind: EventKind) {
         use std::os::unix::fs::MetadataExt;
-        // A new link is made without opening anything, so no close follows.
-        let was_opened = || fs::symlink_metadata(absolute).is_ok_and(|it| it.is_file() && it.nlink() == 1);
+        // A new link is made without opening anything, so no close follows. Its other name may be gone by now,
+        // but a file that was opened and is not empty has a notice of that write coming.
+        let was_opened = || {
+            fs::symlink_metadata(absolute).is_ok_and(|it| it.is_file() && it.nlink() == 1 && it.len() == 0)
+        };
         let (is_open, renamed) = match kind {
             EventKind::Create(CreateKind::File) => (Some(was_opened()), true),
             EventKind::Modify(ModifyKind::Data(_)) => (Some(true), false),

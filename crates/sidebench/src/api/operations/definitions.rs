@@ -18,8 +18,8 @@ pub(super) fn all() -> Vec<Operation> {
         Operation::new("definitions::list", Read, list)
             .about("Lists the agents, skills and playbooks from every source. A broken one is listed with its error."),
         Operation::new("definitions::get", Read, |at: OnShelf, request: GetDefinition| {
-            if request.kind == DefinitionKind::Agent && at.call.token.run_id.is_some() {
-                let message = "a run cannot read an agent's definition, which may hold keys";
+            if request.kind == DefinitionKind::Agent && at.call.token.may_be_an_agents() {
+                let message = "a run and its embedded editor cannot read an agent's definition, which may hold keys";
                 return Err(Error::new(Code::Forbidden, message, "runs::agents lists the agents."));
             }
             definitions::get(&Catalog::new(&at.call.daemon.store, at.meant().as_deref()), &request, at.workspace.is_none())
@@ -108,5 +108,8 @@ fn list(at: OnShelf, ListDefinitions { kind }: ListDefinitions) -> Result<Defini
 
 /// An error can quote a definition's `env`, which a run must not read.
 pub(super) fn conceal(call: &Call, error: &mut Option<String>) {
-    error.iter_mut().filter(|_| call.token.run_id.is_some()).for_each(|error| *error = "it is broken".into());
+    error
+        .iter_mut()
+        .filter(|_| call.token.may_be_an_agents())
+        .for_each(|error| *error = "it is broken".into());
 }

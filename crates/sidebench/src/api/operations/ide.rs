@@ -104,7 +104,7 @@ fn open(at: Across, OpenEditor { run_id, editor_id, path, line }: OpenEditor) ->
     let url = match opened {
         Opened::Started => None,
         Opened::Link(url) => Some(url),
-        Opened::Embedded(editor, query) => Some(daemon.gates.link_to(&editor, &query)?),
+        Opened::Embedded(editor) => Some(daemon.gates.link_to(&editor, spot)?),
     };
     Ok(OpenedEditor { editor_id, url })
 }

@@ -95,7 +95,7 @@ fn trigger(call: Call, Named { schedule_id }: Named) -> Result<RunDetails> {
 
 /// A run learns nothing of what other runs are told, or of what is wrong in a definition.
 fn shown(call: &Call, mut schedule: Schedule) -> Schedule {
-    if call.token.run_id.is_some() {
+    if call.token.may_be_an_agents() {
         (schedule.launch.prompt, schedule.launch.args, schedule.problem) = (None, None, None);
     }
     schedule

@@ -34,6 +34,15 @@ pub(crate) enum Executors {
     Check { name: String },
 }
 
+#[derive(Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub(crate) struct Editors {
+    #[command(subcommand)]
+    pub(crate) command: Option<Ide>,
+    #[command(flatten)]
+    pub(crate) of: OfRun,
+}
+
 #[derive(Subcommand)]
 pub(crate) enum Ide {
     /// List the editors [default]
@@ -57,7 +66,7 @@ pub(crate) enum Ide {
     Stop(OfRun),
 }
 
-#[derive(Args, Default)]
+#[derive(Args)]
 pub(crate) struct OfRun {
     /// A run's title, its id or the start of that [default: the workspace]
     #[arg(long)]

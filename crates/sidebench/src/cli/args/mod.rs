@@ -60,10 +60,7 @@ pub(super) enum Command {
         command: Option<Executors>,
     },
     /// Open an editor, on this machine or where a run executes
-    Ide {
-        #[command(subcommand)]
-        command: Option<Ide>,
-    },
+    Ide(Editors),
     /// List what needs you, or decide about an item
     Attention(Attention),
     /// List, run, edit and roll back playbooks

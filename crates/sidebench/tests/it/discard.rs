@@ -1,0 +1,110 @@
+//! A worktree goes only when that loses nothing, whether it is asked for or comes with time.
+
+use std::time::{Duration, SystemTime};
+
+use serde_json::json;
+use sidebench_store::Clock;
+
+use crate::bench::{Bench, pick};
+use crate::in_process::InProcess;
+
+const START: &str = "echo one > f; printf 'notes\\nnode_modules\\n' > .gitignore";
+
+#[test]
+fn work_is_kept_in_whatever_form_it_exists() {
+    let bench = Bench::repository(START);
+    let commit = "echo two > f; git commit -qam 'my work'";
+    for (script, named) in [
+        ("echo two > f", "have not been applied: f"),
+        ("rm f", "have not been applied: f"),
+        ("chmod +x f", "have not been applied: f"),
+        (&format!("{commit}; echo one > f"), "(my work)"),
+        (&format!("{commit}; git reset -q --hard HEAD~"), "(my work)"),
+        ("echo two > f; git add f; echo one > f", "a staged version of f"),
+        ("echo findings > notes", "notes, which is ignored"),
+        ("git init -q nested", "the repository nested/.git"),
+    ] {
+        let agent = bench.run_on("worktree", script);
+        let message = bench.refused("409 unapplied_work", "runs::discard", agent.run(json!({})));
+        assert!(message.contains(named) && agent.root.exists(), "{script}: {message}");
+        bench.call("runs::discard", agent.run(json!({ "force": true })));
+        assert!(!agent.root.exists(), "{script}");
+    }
+    assert_eq!((bench.text("f"), bench.sh("git worktree list").lines().count()), ("one\n".into(), 1));
+}
+
+#[test]
+fn what_is_safe_elsewhere_or_can_be_made_again_does_not_hold_it_back() {
+    let bench = Bench::repository(START);
+    for script in [
+        "true",
+        "echo two > f; echo one > f",
+        "mkdir node_modules; echo built > node_modules/x",
+        "git switch -qc mine; echo two > f; git commit -qam two; git switch -q --detach main",
+    ] {
+        let agent = bench.run_on("worktree", script);
+        let discarded = bench.call("runs::discard", agent.run(json!({})));
+        assert_eq!(pick(&discarded, "discarded warnings"), json!([true, []]), "{script}");
+    }
+    assert_eq!(bench.sh("git show mine:f; ls ../home/.sidebench/worktrees"), "two\n");
+}
+
+#[test]
+fn a_discarded_run_keeps_its_transcript_and_its_undo_but_cannot_go_on() {
+    let mut bench = Bench::repository(START);
+    let run = bench.run_on("worktree", "echo two >> f").run(json!({}));
+    bench.call("runs::apply", run.clone());
+    bench.call("runs::discard", run.clone());
+    bench.restart();
+    assert_eq!(bench.said(run["run_id"].as_str().unwrap(), "tool_call")[0]["title"], "execute");
+    bench.refused("409 discarded", "runs::apply", run.clone());
+    bench.refused("409 discarded", "runs::resume", json!({ "run_id": run["run_id"], "prompt": "More." }));
+    bench.call("journal::undo", run);
+    assert_eq!(bench.text("f"), "one\n");
+}
+
+#[test]
+fn an_apply_that_was_undone_counts_as_not_applied() {
+    let bench = Bench::repository(START);
+    let agent = bench.run_on("worktree", "echo new > g");
+    bench.call("runs::apply", agent.run(json!({})));
+    bench.call("journal::undo", agent.run(json!({})));
+    bench.refused("409 unapplied_work", "runs::discard", agent.run(json!({})));
+}
+
+#[test]
+fn a_check_that_cannot_run_keeps_the_worktree() {
+    let bench = Bench::repository(START);
+    let agent = bench.run_on("worktree", "true");
+    bench.sh("rm -r .git/worktrees");
+    let message = bench.refused("409 unapplied_work", "runs::discard", agent.run(json!({})));
+    assert!(message.contains("could not be checked") && agent.root.exists(), "{message}");
+}
+
+#[test]
+fn the_clean_up_takes_old_worktrees_without_work_and_says_why_others_stay() {
+    let mut bench = Bench::repository(START);
+    let [empty, applied, unapplied, committed] =
+        ["true", "echo new > g", "echo two > f", "git commit -q --allow-empty -m idea"].map(|script| {
+            let agent = bench.run_on("worktree", script);
+            (agent.id.clone(), agent.root.clone())
+        });
+    bench.call("runs::apply", json!({ "run_id": applied.0 }));
+    bench.kill();
+    let left_after = |days: u64| {
+        let clock = Clock::new(move || SystemTime::now() + Duration::from_hours(24 * days));
+        InProcess::start(&bench, clock).runs.clean_up_worktrees().unwrap();
+        [&empty, &applied, &unapplied, &committed].map(|(_, root)| root.exists())
+    };
+    assert_eq!(left_after(6), [true; 4]);
+    bench.configure("worktree_days = ninety");
+    assert_eq!(left_after(8), [true; 4]);
+    bench.configure("");
+    assert_eq!(left_after(8), [false, false, true, true]);
+
+    bench.start();
+    for ((run_id, _), why) in [(unapplied, "not been applied: f"), (committed, "(idea)")] {
+        let kept = bench.details(&run_id)["worktree"]["kept_because"].to_string();
+        assert!(kept.contains(why), "{kept}");
+    }
+}

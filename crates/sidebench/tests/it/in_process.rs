@@ -1,0 +1,34 @@
+//! The daemon's parts in this process, so that a test can set their clock.
+
+use std::sync::Arc;
+
+use sidebench_executors::{Executors, Host};
+use sidebench_runs::Runs;
+use sidebench_store::{Clock, Store};
+use sidebench_workspace::OpenWorkspaces;
+
+use crate::bench::{BINARY, Bench};
+
+pub(crate) struct InProcess {
+    pub(crate) runs: Arc<Runs>,
+    pub(crate) workspaces: Arc<OpenWorkspaces>,
+    pub(crate) store: Arc<Store>,
+}
+
+impl InProcess {
+    pub(crate) fn start(bench: &Bench, clock: Clock) -> Self {
+        let store = Arc::new(Store::open(&bench.home, clock).unwrap());
+        let workspaces = Arc::new(OpenWorkspaces::resume(store.clone()).unwrap());
+        let host = Host { program: BINARY.into(), api: ([127, 0, 0, 1], 0).into() };
+        let executors = Executors::new(store.clone(), workspaces.clone(), host).unwrap();
+        let runs = Runs::recover(store.clone(), workspaces.clone(), executors, String::new()).unwrap();
+        Self { runs, workspaces, store }
+    }
+}
+
+impl Drop for InProcess {
+    fn drop(&mut self) {
+        self.runs.shut_down();
+        self.workspaces.shut_down();
+    }
+}

@@ -1,0 +1,135 @@
+//! The Docker and Sprites transports, against commands that note their arguments and run the helper elsewhere.
+
+use std::fs;
+
+use insta::assert_snapshot;
+use serde_json::json;
+
+use crate::bench::Bench;
+use crate::cli::settings;
+
+/// It refuses to run anything in a machine that has not been made, or has been stopped.
+const DOCKER: &str = r#"
+case $1 in --context | --host) shift 2 ;; esac
+case $1 in
+    ps) if [ -e "$state/made" ]; then echo 0123; fi ;;
+    run) mkdir "$state/made" "$state/up" ;;
+    start) test -e "$state/made" && mkdir -p "$state/up" ;;
+    stop) rmdir "$state/up" ;;
+    rm) rm -rf "$state/made" "$state/up" "$far/.sidebench" ;;
+    exec) shift 3; [ -e "$state/up" ] || { echo 'container is not running' >&2; exit 1; }; elsewhere "$@" ;;
+    *) exit 125 ;;
+esac"#;
+const SPRITE: &str = r#"
+case $1 in
+    create) mkdir "$state/up" ;;
+    destroy) rm -rf "$state/up" "$far/.sidebench" ;;
+    exec) shift 5; [ -e "$state/up" ] || { echo 'sprite not found' >&2; exit 1; }; elsewhere "$@" ;;
+    *) exit 125 ;;
+esac"#;
+
+fn with_stand_ins(table: &str) -> Bench {
+    let mut bench = Bench::prepare("echo one > f; mkdir ../state");
+    let (scratch, elsewhere) = (bench.scratch.display(), bench.elsewhere());
+    let elsewhere = shlex::try_join(elsewhere.iter().map(String::as_str)).unwrap();
+    let shared = format!(
+        "state={scratch}/state far=\"{scratch}/far home's\"
+        elsewhere() {{ exec {elsewhere} \"$@\"; }}
+        printf '%s\\n' \"${{0##*/}} $*\" >> {scratch}/argv"
+    );
+    bench.install("docker", &format!("{shared}{DOCKER}"));
+    bench.install("sprite", &format!("{shared}{SPRITE}"));
+    bench.configure(&format!("[executors.box]\n{table}"));
+    bench.start_with_own_path(&[]);
+    bench
+}
+
+/// Takes a run from its launch to its discard, and gives the command lines, without the helper's own words.
+fn life_of_a_run(bench: &Bench) -> String {
+    let mut agent = bench.run_on("box", "echo two >> f");
+    assert_eq!(bench.details(&agent.id)["capabilities"]["embedded_vscode"], true);
+    bench.call("editor::save", json!({ "root": agent.work_root(), "path": "g", "content": "sent\n" }));
+    agent.resume(json!({ "prompt": "More." }));
+    agent.shell("cat g >> f");
+    agent.finish();
+    bench.call("runs::apply", agent.run(json!({})));
+    assert_eq!(bench.text("f"), "one\ntwo\nsent\n");
+    assert_eq!(bench.call("runs::discard", agent.run(json!({})))["warnings"], json!([]));
+    assert!(!agent.root.exists());
+
+    let lines = fs::read_to_string(bench.scratch.join("argv")).unwrap().replace(&agent.id, "RUN");
+    let short =
+        |line: &str| match (line.split_once(" sh -c "), line.split_once(bench.scratch.to_str().unwrap())) {
+            (Some((start, _)), _) => format!("{start} RECEIVE\n"),
+            (_, Some((start, _))) => format!("{start}HELPER\n"),
+            _ => format!("{line}\n"),
+        };
+    lines.lines().map(short).collect()
+}
+
+#[test]
+fn docker_makes_a_container_for_the_run_and_removes_it() {
+    let bench = with_stand_ins("type = 'docker'\nimage = 'node:22'\nrun_args = ['--memory', '2g']");
+    assert_snapshot!(life_of_a_run(&bench), @r"
+    docker ps --all --quiet --filter name=^/?sidebench-RUN$
+    docker run --detach --init --name sidebench-RUN --entrypoint tail --memory 2g node:22 -f /dev/null
+    docker exec -i sidebench-RUN sh -s
+    docker exec -i sidebench-RUN RECEIVE
+    docker exec -i sidebench-RUN sh -s
+    docker exec -i sidebench-RUN HELPER
+    docker rm --force --volumes sidebench-RUN
+    ");
+    assert_eq!(bench.sh("ls ../state"), "");
+}
+
+#[test]
+fn a_remote_engines_own_container_is_used_and_left_running() {
+    let bench = with_stand_ins("type = 'remote_docker'\ncontext = 'build'\ncontainer = 'dev'");
+    bench.sh("mkdir ../state/made ../state/up");
+    assert_snapshot!(life_of_a_run(&bench), @r"
+    docker --context build exec -i dev sh -s
+    docker --context build exec -i dev RECEIVE
+    docker --context build exec -i dev sh -s
+    docker --context build exec -i dev HELPER
+    docker --context build exec -i dev sh -s
+    docker --context build exec -i dev HELPER
+    ");
+    assert_eq!(bench.sh("ls ../state"), "made\nup\n");
+}
+
+#[test]
+fn a_sprite_is_made_for_the_run_and_destroyed() {
+    let bench = with_stand_ins("type = 'sprites'");
+    assert_snapshot!(life_of_a_run(&bench), @r"
+    sprite exec -s sidebench-RUN --no-port-forward -- true
+    sprite create --skip-console sidebench-RUN
+    sprite exec -s sidebench-RUN --no-port-forward -- sh -s
+    sprite exec -s sidebench-RUN --no-port-forward -- RECEIVE
+    sprite exec -s sidebench-RUN --no-port-forward -- sh -s
+    sprite exec -s sidebench-RUN --no-port-forward -- HELPER
+    sprite destroy --force sidebench-RUN
+    ");
+    assert_eq!(bench.sh("ls ../state"), "");
+}
+
+#[test]
+fn a_stopped_daemon_stops_the_container_and_a_removed_one_is_made_again_with_the_work() {
+    let (mut bench, _settings) = (with_stand_ins("type = 'docker'\nimage = 'node:22'"), settings());
+    let run = bench.run_on("box", "echo two >> f").id.clone();
+    bench.session("sidebench stop");
+    assert_eq!(bench.sh("ls ../state"), "made\n");
+    bench.sh("../bin/docker rm");
+    bench.restart();
+    bench.call("runs::resume", json!({ "run_id": run, "prompt": "More." }));
+    assert_eq!(bench.take_strings("agent0", &run, json!({})).text("f"), "one\ntwo\n");
+}
+
+#[test]
+fn a_check_leaves_no_machine_and_repeats_what_the_engine_said() {
+    let bench = with_stand_ins("type = 'remote_docker'\nhost = 'ssh://build'\nimage = 'node:22'");
+    assert_eq!(bench.call("executors::check", json!({ "name": "box" }))["ok"], true);
+    assert_eq!(bench.sh("ls ../state; cut -d ' ' -f 1-3 ../argv | uniq"), "docker --host ssh://build\n");
+    bench.install("docker", "echo 'Cannot connect to the Docker daemon' >&2; exit 1");
+    let problem = bench.call("executors::check", json!({ "name": "box" }))["problem"].clone();
+    assert_eq!(problem["message"], "the executor box cannot be reached: Cannot connect to the Docker daemon");
+}
