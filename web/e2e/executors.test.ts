@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { shows, signInLink, textOf } from "./browser";
+import { shows, signInLink } from "./browser";
 import { TEXT, withAgent } from "./with-agent";
 
 const STAND_IN = fileURLToPath(new URL("code-server-stand-in.js", import.meta.url));
@@ -93,15 +93,14 @@ test("a run launched in a worktree is reviewed there, then applied, and the appl
 
 test("a conflict shows both sides and is left out, and discarding it takes a second answer", async () => {
   const { bench, page, ui, dialog, pane, bar, diskIs, finished } = await withWorktrees();
-  const { worktree } = await finished({ "a.txt": "one\nrobot\nthree\nfour\n", "b.txt": "new\n" });
+  const { worktree } = await finished({ "a.txt": "one\nrobot\nthree\nFOUR\n", "b.txt": "new\n" });
   const mine = "one\nmine\nthree\nfour\n";
   bench.write("a.txt", mine);
   await shows(bar, "2 files to apply, 1 in conflict");
   await ui.click("Apply…");
   await shows(dialog, "changed the same lines");
-  expect(await textOf(dialog.getByRole("group", { name: "Clash" }).locator("pre"))).toBe(
-    "mine\n\nrobot\n",
-  );
+  const sides = dialog.getByRole("group", { name: "Clash" }).locator("pre");
+  await expect.poll(() => sides.allTextContents()).toEqual(["mine\n", "robot\n", "two\n"]);
   await ui.click("Apply 1 of 2 files");
   await diskIs("new\n", "b.txt");
   await shows(bar, "1 file to apply, 1 in conflict");

@@ -14,7 +14,7 @@ import { expect, test } from "vitest";
 import { agentsOn } from "../src/executors/agents";
 import { canEmbed, chooseEditor, onHost } from "../src/ide/choice";
 import { resolveTask, taskOf } from "../src/runs/task";
-import { differencesIn } from "../src/worktrees/differences";
+import { clashesIn, differencesIn } from "../src/worktrees/differences";
 
 test.each([
   [undefined, false],
@@ -110,6 +110,20 @@ test("a file's notes say what its patch does not, and an unknown conflict still 
     "cannot be undone",
   ]);
   expect(conflictReason("from_a_later_release")).toBe("It cannot be merged with the workspace's.");
+});
+
+test("a clash is placed by the line above it, also where its text repeats or is empty", () => {
+  const clashes = clashesIn(
+    [
+      { kind: "merged", text: "x\nnew\na\nb\n" },
+      { kind: "conflict", base: "c\n", mine: "x\n", theirs: "" },
+    ],
+    "x\na\nb\nx\n",
+    "x\nnew\na\nb\n",
+  );
+  expect(clashes).toEqual([
+    { base: "c\n", workspace: { line: 4, text: "x\n" }, run: { line: 5, text: "" } },
+  ]);
 });
 
 test.each([

@@ -2,6 +2,7 @@
 import type { ExecutorCheck } from "@sidebench/client";
 import { count, sentence } from "@sidebench/client/display/words";
 import { Failure } from "../ui/Failure";
+import { WithCode } from "../ui/Text";
 import type { ExecutorChoices } from "./use-executor";
 
 interface Props {
@@ -26,7 +27,7 @@ export function ExecutorChoice({ executors: { all, name, chosen, check }, onChoo
         {chosen ? (
           <span className="muted grow">
             {sentence(chosen.description)}
-            {chosen.isolated && " You apply its changes afterwards."}
+            {chosen.isolated && " You apply it later."}
           </span>
         ) : (
           <span className="error-text grow">The settings no longer have this executor.</span>
@@ -55,7 +56,9 @@ function Findings({ check: { problem, programs, capabilities } }: { check: Execu
     <ul className="findings" role="status" aria-label="Check">
       {problem ? (
         <li className="error-text">
-          {[problem.message, problem.hint].filter(Boolean).map(sentence).join(" ")}
+          <WithCode
+            text={[problem.message, problem.hint].filter(Boolean).map(sentence).join(" ")}
+          />
         </li>
       ) : present.length > 0 ? (
         <li>

@@ -1,7 +1,7 @@
 // A file's tab: its path and tools, what is amiss with it, and its editor.
 import { hasCode } from "@sidebench/client";
 import { explain } from "@sidebench/client/display/words";
-import { BookOpen, FileDiff, History, SquareCode } from "lucide-react";
+import { BookOpen, CodeXml, FileDiff, History } from "lucide-react";
 import { lazy, Suspense } from "react";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
@@ -70,7 +70,7 @@ export function FilePane({ file }: { file: OpenFile }) {
           />
         )}
         <IconButton
-          icon={SquareCode}
+          icon={CodeXml}
           label="Open this file in…"
           aria-haspopup="menu"
           onClick={(event) =>

@@ -76,12 +76,9 @@ function EmbeddedPane({ tab, active }: { tab: EmbeddedTab; active: boolean }) {
 
   function content() {
     if (!allowed && !run) return error && notice(explain(error));
-    if (run && !allowed)
-      return notice(
-        isDiscarded(run)
-          ? "This run's worktree was discarded, and its editor with it."
-          : "VS Code cannot be embedded where this run executes.",
-      );
+    if (run && isDiscarded(run))
+      return <p className="empty">This run's worktree was discarded, and its editor with it.</p>;
+    if (!allowed) return notice("VS Code cannot be embedded where this run executes.");
     switch (frame.state) {
       case "running":
         return (
@@ -122,7 +119,8 @@ function EmbeddedPane({ tab, active }: { tab: EmbeddedTab; active: boolean }) {
           <span className="muted">
             {runId === undefined
               ? "· the workspace"
-              : run && `· ${run.executor} · saves here reach the workspace when you apply the run`}
+              : allowed &&
+                `· ${run?.executor} · saves here reach the workspace when you apply the run`}
           </span>
         </span>
         {runId !== undefined && (

@@ -18,11 +18,11 @@ export function OpenIn({ target }: { target: Target & { runId: string } }) {
     <span className="split-button">
       {usual && (
         <button
-          className="button clip"
+          className="button"
           title={withShortcut(`Open in ${usual.name}`, "external")}
           onClick={() => reporting(openInUsualEditor(workspace, target))}
         >
-          Open in {usual.name}
+          Open<span className="editor-name"> in {usual.name}</span>
         </button>
       )}
       <button

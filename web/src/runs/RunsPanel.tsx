@@ -2,7 +2,7 @@
 import type { Run } from "@sidebench/client";
 import { authorOfRun, filesWritten, progressOf, RUN_STATES } from "@sidebench/client/display/runs";
 import { count, explain, fullTime, shortTime } from "@sidebench/client/display/words";
-import { whereabouts } from "@sidebench/client/display/worktrees";
+import { awaitsApply, whereabouts, worktreeState } from "@sidebench/client/display/worktrees";
 import { Plus } from "lucide-react";
 import type { KeyboardEvent } from "react";
 import { AuthorName } from "../changes/AuthorName";
@@ -83,13 +83,17 @@ function renderRun(run: Run) {
         <span className="clip grow" title={title}>
           {title}
         </span>
+        {where && (
+          <span className={awaitsApply(run) ? "whereabouts to-apply" : "whereabouts"} title={where}>
+            {worktreeState(run) ?? run.executor}
+          </span>
+        )}
         <StatusIcon status={status} />
       </div>
       <div className="muted">
         <span className="clip grow">
           <AuthorName author={authorOfRun(run)} /> {RUN_STATES[status]}
           {progress && ` · ${progress}`}
-          {where && ` · ${where}`}
           {written > 0 && ` · ${count(written, "file")}`}
         </span>
         <time dateTime={at} title={fullTime(at)}>

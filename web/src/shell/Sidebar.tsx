@@ -4,6 +4,7 @@ import {
   Bot,
   CalendarClock,
   ChartNoAxesGantt,
+  CodeXml,
   Files,
   Footprints,
   GitBranch,
@@ -11,7 +12,6 @@ import {
   Inbox,
   Search,
   SquareChevronRight,
-  SquareCode,
   SunMoon,
   type LucideIcon,
 } from "lucide-react";
@@ -100,7 +100,7 @@ export function Rail() {
       ))}
       <span className="spacer" />
       <IconButton
-        icon={SquareCode}
+        icon={CodeXml}
         label="Open the workspace in…"
         aria-haspopup="menu"
         onClick={(event) => reporting(showEditorMenu(workspace, {}, below(event)))}

@@ -5,12 +5,12 @@ import {
   BookText,
   Box,
   CalendarClock,
+  CodeXml,
   FileDiff,
   Footprints,
   History,
   Inbox,
   ListChecks,
-  SquareCode,
   TriangleAlert,
   X,
 } from "lucide-react";
@@ -124,7 +124,7 @@ function EmbeddedLabel({ tab, runId }: { tab: Tab; runId: string | undefined }) 
   const { api } = useWorkspace();
   const title = useRun(runId).data?.title ?? "Run";
   const name = runId === undefined ? baseName(api.root) : title;
-  return <Handle tab={tab} name={name} icon={<SquareCode size={14} />} detail="VS Code" />;
+  return <Handle tab={tab} name={name} icon={<CodeXml size={14} />} detail="VS Code" />;
 }
 
 function DefinitionLabel({ tab, id }: { tab: Tab; id: DefinitionId }) {

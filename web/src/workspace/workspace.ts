@@ -19,9 +19,7 @@ function refetchJournal(): void {
   refetch("editor::changes", "runs::list", "runs::get", "runs::apply", "episodes::continue");
 }
 
-function handleInWorktree({ type }: DaemonEvent): void {
-  if (type === "attention::updated") refetch("attention::list", "attention::history");
-  if (type !== "editor::changed" && type !== "journal::updated") return;
+function refetchWorktrees(): void {
   refetch(
     "journal::diff",
     "journal::undo",
@@ -30,6 +28,11 @@ function handleInWorktree({ type }: DaemonEvent): void {
     "runs::get",
     "runs::apply",
   );
+}
+
+function handleInWorktree({ type }: DaemonEvent): void {
+  if (type === "attention::updated") refetch("attention::list", "attention::history");
+  if (type === "editor::changed" || type === "journal::updated") refetchWorktrees();
 }
 
 export class Workspace {
@@ -150,17 +153,19 @@ export class Workspace {
     }
   }
 
+  private async findWorktrees(): Promise<void> {
+    const { worktrees } = await this.api.client.call("editor::workspace::list", {});
+    const own = worktrees.filter(({ main_root }) => main_root === this.api.root);
+    for (const { root } of own) this.worktrees.add(root);
+    // Their events were passed over until now.
+    if (own.length > 0) refetchWorktrees();
+  }
+
   private catchUp(): void {
     refetchEverything();
     followEmbedded(this);
-    this.api.client.call("editor::workspace::list", {}).then(
-      ({ worktrees }) => {
-        for (const { root, main_root } of worktrees)
-          if (main_root === this.api.root) this.worktrees.add(root);
-      },
-      // The next connection asks again.
-      () => {},
-    );
+    // If this fails, the next connection asks again.
+    this.findWorktrees().catch(() => {});
     for (const file of this.tabs.files) if (file.wanted) void reload(file);
     const seen = this.viewEvents;
     this.api.call("editor::workspace::get", {}).then(

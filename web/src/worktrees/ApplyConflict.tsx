@@ -1,4 +1,4 @@
-// Why one file cannot be applied, with both sides wherever they differ.
+// Why one file cannot be applied, with both sides of each clash.
 import type { AppliedFile, Run } from "@sidebench/client";
 import { authorOfRun, nameOfRun } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
@@ -8,6 +8,7 @@ import { authorStyle } from "../changes/authors";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { differencesIn, type Side } from "./differences";
+import { useClashes } from "./use-clashes";
 
 const MOST_SHOWN = 20;
 
@@ -21,7 +22,9 @@ interface Props {
 export function ApplyConflict({ run, file, onLeave }: Props) {
   const { tabs } = useWorkspace();
   const { path, from, reason, conflict_patch, disk_version, kind } = file;
-  const differences = useMemo(() => differencesIn(conflict_patch ?? ""), [conflict_patch]);
+  const clashes = useClashes(run, file);
+  const inPatch = useMemo(() => differencesIn(conflict_patch ?? ""), [conflict_patch]);
+  const differences = clashes?.length === 0 ? inPatch : (clashes ?? []);
 
   const openOwn = (line: number) => reporting(tabs.open(from ?? path, { place: { line } }));
   const openRuns = (line: number) =>
@@ -56,7 +59,9 @@ export function ApplyConflict({ run, file, onLeave }: Props) {
     <>
       <p className="kept-note">
         <strong>Conflict.</strong> {conflictReason(reason)}
-        {differences.length > 1 && ` The two differ in ${differences.length} places.`}
+        {differences === inPatch &&
+          inPatch.length > 1 &&
+          " Every place where the two differ is shown."}
       </p>
       {differences.slice(0, MOST_SHOWN).map((difference, index) => (
         <div key={index} className="clash settled" role="group" aria-label="Clash">
@@ -68,6 +73,12 @@ export function ApplyConflict({ run, file, onLeave }: Props) {
               {side(`By ${nameOfRun(run)}`, difference.run, kind !== "deleted" && openRuns)}
             </figure>
           </div>
+          {difference.base && (
+            <details>
+              <summary>Before either change</summary>
+              <pre>{difference.base}</pre>
+            </details>
+          )}
         </div>
       ))}
       {differences.length > MOST_SHOWN && (

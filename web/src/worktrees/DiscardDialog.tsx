@@ -1,5 +1,5 @@
 // Removes a run's worktree. Losing work that was not applied takes a second, separate answer.
-import { hasCode, type Run } from "@sidebench/client";
+import { hasCode, type DaemonError, type Run } from "@sidebench/client";
 import { sentence } from "@sidebench/client/display/words";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
@@ -17,11 +17,11 @@ interface Props {
 
 export function DiscardDialog({ run, onApply, close }: Props) {
   const { api } = useWorkspace();
-  const [atStake, setAtStake] = useState<string>();
+  const [atStake, setAtStake] = useState<DaemonError>();
   const [accepted, setAccepted] = useState(false);
   const discarding = useMutation({
     mutationFn: (force: boolean) => api.call("runs::discard", { run_id: run.id, force }),
-    onError: (error) => hasCode(error, "unapplied_work") && setAtStake(error.message),
+    onError: (error) => hasCode(error, "unapplied_work") && setAtStake(error),
     onSuccess: ({ warnings }) => {
       if (warnings.length > 0) return;
       close();
@@ -58,9 +58,9 @@ export function DiscardDialog({ run, onApply, close }: Props) {
       return {
         text: (
           <p>
-            This removes the copy that “{run.title}” worked in, and whatever it has on its executor.
-            The transcript stays, but the run takes no more prompts. If any work is not applied, you
-            are asked again.
+            This removes the copy that “{run.title}” worked in, its embedded editor, and whatever it
+            has on its executor. The transcript stays, but the run takes no more prompts. If any
+            work is not applied, you are asked again.
           </p>
         ),
         buttons: discard("Discard", false),
@@ -68,9 +68,12 @@ export function DiscardDialog({ run, onApply, close }: Props) {
     return {
       text: (
         <>
-          <p className="kept-note" role="alert">
-            <strong>Not discarded,</strong> because {sentence(atStake)}
-          </p>
+          <div className="kept-note" role="alert">
+            <p>
+              <strong>Not discarded,</strong> because {sentence(atStake.message)}
+            </p>
+            <p className="muted">{atStake.hint}</p>
+          </div>
           <label>
             <input
               type="checkbox"

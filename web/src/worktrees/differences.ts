@@ -1,5 +1,7 @@
-// Reads the patch of a conflict as the places where its two sides differ.
+// The places where the two sides of a conflict differ.
+import type { MergeRegion } from "@sidebench/client";
 import { parsePatch } from "../diff/patch";
+import { lineOf, linesOf } from "../files/clashes";
 
 export interface Side {
   /** Where the text stands, or would. */
@@ -10,9 +12,27 @@ export interface Side {
 export interface Difference {
   workspace: Side;
   run: Side;
+  /** The lines before either changed them, where that is known. */
+  base?: string;
 }
 
-/** `patch` leads from the workspace's text to the run's. */
+/** Only the places that both changed. */
+export function clashesIn(regions: MergeRegion[], workspace: string, run: string): Difference[] {
+  return regions.flatMap((region, index) => {
+    if (region.kind !== "conflict") return [];
+    const previous = regions[index - 1];
+    // The line above a clash is on both sides. It tells equal texts apart, and places an empty one.
+    const above = previous?.kind === "merged" ? (linesOf(previous.text).at(-1) ?? "") : "";
+    const side = (text: string, whole: string) => {
+      const line = (lineOf(above + text, whole) ?? 1) + (above === "" ? 0 : 1);
+      return { text, line };
+    };
+    const { base, mine, theirs } = region;
+    return [{ base, workspace: side(mine, workspace), run: side(theirs, run) }];
+  });
+}
+
+/** Every place, clash or not. `patch` leads from the workspace's text to the run's. */
 export function differencesIn(patch: string): Difference[] {
   const differences: Difference[] = [];
   let [nextOld, nextNew] = [1, 1];
