@@ -36,12 +36,12 @@ async function withWorktrees(expected?: RegExp) {
 
     /** Shows a run that has written these files in a worktree, and ended. */
     async finished(files: Record<string, string>) {
-      const { turn } = await world.launch("Isolated", "worktree");
+      const { run_id, turn } = await world.launch("Isolated", "worktree");
       const worktree = await worktreeOfNewest();
       for (const [path, text] of Object.entries(files)) turn.write(join(worktree, path), text);
       turn.end();
       await world.statusIs("finished");
-      return { worktree };
+      return { run_id, worktree };
     },
   };
 }
@@ -124,11 +124,11 @@ test("a conflict shows both sides and is left out, and discarding it takes a sec
   expect(bench.read("a.txt")).toBe(mine);
 });
 
-test("the embedded editor says how to install it, opens at a line, outlives a switch of tabs, and stops", async () => {
+test("the embedded editor says how to install it, opens at a line, keeps unsaved text, and stops", async () => {
   const world = await withWorktrees(OTHER_ORIGINS);
   const { bench, page, ui, pane, frame, menuItem } = world;
   await world.configure("");
-  const { worktree } = await world.finished({ "a.txt": "one\ntwo\nTHREE\nfour\n" });
+  const { run_id, worktree } = await world.finished({ "a.txt": "one\ntwo\nTHREE\nfour\n" });
   await ui.visit((await signInLink(bench)).replace("127.0.0.1", "localhost"));
   await ui.palette("#Isolated");
   await shows(pane, "1 hunk to review");
@@ -141,11 +141,17 @@ test("the embedded editor says how to install it, opens at a line, outlives a sw
   const inside = frame.contentFrame();
   await shows(inside.locator("p"), `${worktree}/a.txt:3`);
 
-  await inside.getByRole("textbox").fill("typed");
+  await inside.getByRole("textbox").click();
+  await page.keyboard.type("typed");
   await page.getByRole("tab", { name: "Isolated, review" }).click();
   expect(await frame.isVisible()).toBe(false);
   await ui.press("Alt+o");
   await frame.waitFor();
+  const close = page.getByRole("tab", { name: "Isolated, VS Code" }).getByTitle("Close");
+  for (const leave of [close, page.getByRole("button", { name: "Reload" })]) {
+    const refused = page.waitForEvent("dialog").then((question) => question.dismiss());
+    await Promise.all([refused, leave.click({ noWaitAfter: true })]);
+  }
   expect(await inside.getByRole("textbox").inputValue()).toBe("typed");
 
   const [popup] = await Promise.all([
@@ -158,10 +164,15 @@ test("the embedded editor says how to install it, opens at a line, outlives a sw
   expect(token).toMatch(/\w{20}/);
   expect(world.editorRequests()).not.toContain(token.replaceAll('"', ""));
 
+  await bench.api.call("ide::stop", { run_id });
+  await shows(ui.alert, "has stopped");
+  expect(await inside.getByRole("textbox").inputValue()).toBe("typed");
+  await inside.getByRole("textbox").clear();
+  await ui.click("Start it again");
+  await expect.poll(() => inside.locator("p").textContent()).toBe(`/?folder=${worktree}`);
   await ui.click("Stop VS Code");
   await ui.click("Stop");
-  await shows(ui.alert, "has stopped");
-  expect(await frame.count()).toBe(0);
+  await frame.waitFor({ state: "detached" });
 });
 
 test("switching to a run without the capability hides the embedded editor and leaves the saved default as it was", async () => {
@@ -195,4 +206,6 @@ test("switching to a run without the capability hides the embedded editor and le
   await page.getByRole("option", { name: "Isolated" }).click();
   await ui.click("Open in Embedded VS Code");
   await frame.waitFor();
+  await page.getByRole("tab", { name: "Isolated, VS Code" }).getByTitle("Close").click();
+  await ui.tabsAre("Isolated, run");
 });

@@ -27,7 +27,7 @@ export function ExecutorChoice({ executors: { all, name, chosen, check }, onChoo
         {chosen ? (
           <span className="muted grow">
             {sentence(chosen.description)}
-            {chosen.isolated && " You apply it later."}
+            {chosen.isolated && " You apply its work later."}
           </span>
         ) : (
           <span className="error-text grow">The settings no longer have this executor.</span>

@@ -1,4 +1,5 @@
 // What the person does to an open file, with the questions and notices that go with it.
+import { BLANK } from "../ide/frame";
 import { baseName } from "../lib/paths";
 import type { Tab, Tabs } from "../tabs/tabs";
 import { ask } from "../ui/Dialogs";
@@ -37,6 +38,9 @@ export async function discardEdits(file: OpenFile): Promise<void> {
 }
 
 export async function closeTab(tabs: Tabs, tab: Tab): Promise<void> {
+  // Its editor gets to ask about unsaved text, and the tab closes when the frame has left.
+  if (tab.kind === "embedded" && tab.frame.visit)
+    return tabs.revise({ ...tab, frame: { ...tab.frame, visit: { url: BLANK } } });
   if (tab.kind === "file" && tab.file.state.dirty) {
     const { file } = tab;
     const answer = await ask({

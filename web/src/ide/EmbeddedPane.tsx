@@ -1,12 +1,14 @@
 // The embedded VS Code. Its pane stays on the page behind other tabs, because a frame reloads when put back.
-import { isDiscarded } from "@sidebench/client/display/worktrees";
+import type { Run } from "@sidebench/client";
 import { explain } from "@sidebench/client/display/words";
+import { isDiscarded } from "@sidebench/client/display/worktrees";
 import { ExternalLink, LoaderCircle, Power, RotateCw } from "lucide-react";
-import { useEffect, useRef, type ReactNode } from "react";
+import { useEffect, useRef } from "react";
 import { useStore } from "zustand";
 import { useRun } from "../daemon/use-operation";
 import { baseName } from "../lib/paths";
 import type { EmbeddedTab } from "../tabs/tabs";
+import { Banner } from "../ui/Banner";
 import { IconButton } from "../ui/IconButton";
 import { below } from "../ui/Menus";
 import { WithCode } from "../ui/Text";
@@ -14,19 +16,9 @@ import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { showEditorMenu } from "./actions";
 import { canEmbed } from "./choice";
-import { load, openInBrowserTab, stopEmbedded } from "./embedded";
-
-/** All but `allow-top-navigation`: what runs on another machine must not replace this page. */
-const SANDBOX = [
-  "allow-downloads",
-  "allow-forms",
-  "allow-modals",
-  "allow-pointer-lock",
-  "allow-popups",
-  "allow-popups-to-escape-sandbox",
-  "allow-same-origin",
-  "allow-scripts",
-].join(" ");
+import { EditorFrame } from "./EditorFrame";
+import { openInBrowserTab, reload, stopEmbedded } from "./embedded";
+import { BLANK } from "./frame";
 
 export function EmbeddedPanes() {
   const { tabs, activeId } = useStore(useWorkspace().tabs.store);
@@ -36,75 +28,24 @@ export function EmbeddedPanes() {
 }
 
 function EmbeddedPane({ tab, active }: { tab: EmbeddedTab; active: boolean }) {
-  const workspace = useWorkspace();
-  const { api, tabs } = workspace;
+  const { tabs } = useWorkspace();
   const { runId, frame } = tab;
   const { data: run, error } = useRun(runId);
   const allowed = runId === undefined || canEmbed(run);
-  const url = allowed && frame.state === "running" ? frame.url : undefined;
+  const closing = frame.visit?.url === BLANK;
+  useEffect(() => {
+    // No frame is there to wait for.
+    if (closing && !allowed) reporting(tabs.close(tab));
+  }, [tabs, tab, closing, allowed]);
 
   const pane = useRef<HTMLDivElement>(null);
   const wanted = useStore(tabs.store, ({ focusId }) => focusId === tab.id);
   useEffect(() => {
     // The request stands until there is something to take the keyboard.
-    if (!wanted || frame.state === "starting") return;
+    if (!wanted || frame.state === "starting" || !(allowed || run)) return;
     tabs.store.setState({ focusId: null });
     pane.current?.querySelector<HTMLElement>("iframe, .welcome button")?.focus();
-  }, [tabs, wanted, frame]);
-
-  // Once the file has been shown, VS Code itself remembers what was open.
-  const reload = () =>
-    reporting(load(workspace, tab, frame.state === "failed" ? tab.target : undefined));
-  const notice = (text: ReactNode, retry?: string) => (
-    <div className="welcome">
-      <p role="alert">{text}</p>
-      <div className="buttons">
-        {retry && (
-          <button className="button primary" onClick={reload}>
-            {retry}
-          </button>
-        )}
-        <button
-          className="button"
-          onClick={(event) => reporting(showEditorMenu(workspace, { runId }, below(event)))}
-        >
-          Open in…
-        </button>
-      </div>
-    </div>
-  );
-
-  function content() {
-    if (!allowed && !run) return error && notice(explain(error));
-    if (run && isDiscarded(run))
-      return <p className="empty">This run's worktree was discarded, and its editor with it.</p>;
-    if (!allowed) return notice("VS Code cannot be embedded where this run executes.");
-    switch (frame.state) {
-      case "running":
-        return (
-          // A new frame, since a new address in the old one would add to the browser's history.
-          <iframe
-            key={url}
-            title="Embedded VS Code"
-            src={url}
-            sandbox={SANDBOX}
-            allow="clipboard-read; clipboard-write"
-            referrerPolicy="no-referrer"
-          />
-        );
-      case "starting":
-        return (
-          <div className="welcome">
-            <LoaderCircle size={20} className="spinning" />
-            <p role="status">Starting VS Code. The first time can take a minute.</p>
-          </div>
-        );
-      case "stopped":
-        return notice("The embedded VS Code has stopped.", "Start it again");
-      case "failed":
-        return notice(<WithCode text={explain(frame.error)} />, "Try again");
-    }
-  }
+  }, [tabs, wanted, frame, allowed, run]);
 
   return (
     <div
@@ -113,38 +54,101 @@ function EmbeddedPane({ tab, active }: { tab: EmbeddedTab; active: boolean }) {
       aria-labelledby={`tab-${tab.id}`}
       ref={pane}
     >
-      <header className="pane-header">
-        <span className="clip grow">
-          {runId === undefined ? baseName(api.root) : run?.title}{" "}
-          <span className="muted">
-            {runId === undefined
-              ? "· the workspace"
-              : allowed &&
-                `· ${run?.executor} · saves here reach the workspace when you apply the run`}
-          </span>
-        </span>
-        {runId !== undefined && (
-          <button className="button" onClick={() => tabs.show({ kind: "review", runId })}>
-            Review
-          </button>
-        )}
-        {url && (
-          <>
-            <IconButton icon={RotateCw} label="Reload" onClick={reload} />
-            <IconButton
-              icon={ExternalLink}
-              label="Open in a browser tab"
-              onClick={() => reporting(openInBrowserTab(workspace, tab))}
-            />
-            <IconButton
-              icon={Power}
-              label="Stop VS Code"
-              onClick={() => reporting(stopEmbedded(workspace, runId))}
-            />
-          </>
-        )}
-      </header>
-      {content()}
+      <Header tab={tab} run={run} allowed={allowed} />
+      {allowed && <Trouble tab={tab} />}
+      {allowed && frame.visit && (
+        <EditorFrame visit={frame.visit} onLoad={() => closing && reporting(tabs.close(tab))} />
+      )}
+      {allowed && !frame.visit && frame.state === "starting" && (
+        <div className="welcome">
+          <LoaderCircle size={20} className="spinning" />
+          <p role="status">Starting VS Code. The first time can take a minute.</p>
+        </div>
+      )}
+      {!allowed && <p className="empty">{run ? whyNot(run) : error && explain(error)}</p>}
+    </div>
+  );
+}
+
+function whyNot(run: Run): string {
+  return isDiscarded(run)
+    ? "This run's worktree was discarded, and its editor with it."
+    : "VS Code cannot be embedded where this run executes.";
+}
+
+function Header({ tab, run, allowed }: { tab: EmbeddedTab; run?: Run; allowed: boolean }) {
+  const workspace = useWorkspace();
+  const { runId, frame } = tab;
+  const about = run
+    ? `${run.executor} · saves here reach the workspace when you apply the run`
+    : "the workspace";
+  return (
+    <header className="pane-header">
+      <span className="clip grow">
+        {runId === undefined ? baseName(workspace.api.root) : run?.title}
+        {allowed && <span className="muted"> · {about}</span>}
+      </span>
+      {frame.visit && frame.state === "starting" && <LoaderCircle size={14} className="spinning" />}
+      {runId !== undefined && (
+        <button className="button" onClick={() => workspace.tabs.show({ kind: "review", runId })}>
+          Review
+        </button>
+      )}
+      {allowed && frame.state === "running" && (
+        <>
+          <IconButton
+            icon={RotateCw}
+            label="Reload"
+            onClick={() => reporting(reload(workspace, tab))}
+          />
+          <IconButton
+            icon={ExternalLink}
+            label="Open in a browser tab"
+            onClick={() => reporting(openInBrowserTab(workspace, tab))}
+          />
+          <IconButton
+            icon={Power}
+            label="Stop VS Code"
+            onClick={() => reporting(stopEmbedded(workspace, runId))}
+          />
+        </>
+      )}
+    </header>
+  );
+}
+
+/** Above a frame that is still there, and else in its place. */
+function Trouble({ tab }: { tab: EmbeddedTab }) {
+  const workspace = useWorkspace();
+  const { runId, frame } = tab;
+  if (frame.state !== "stopped" && frame.state !== "failed") return null;
+  const [text, label] =
+    frame.state === "stopped"
+      ? ["The embedded VS Code has stopped.", "Start it again"]
+      : [explain(frame.error), "Try again"];
+  const retry = () => reporting(reload(workspace, tab));
+  if (frame.visit)
+    return (
+      <Banner tone="warning" actions={{ [label]: retry }}>
+        <WithCode text={text} /> Copy any unsaved text from below first.
+      </Banner>
+    );
+  return (
+    <div className="welcome">
+      <p role="alert">
+        <WithCode text={text} />
+      </p>
+      <div className="buttons">
+        <button className="button primary" onClick={retry}>
+          {label}
+        </button>
+        <button
+          className="button"
+          onClick={(event) => reporting(showEditorMenu(workspace, { runId }, below(event)))}
+        >
+          Open in…
+        </button>
+      </div>
     </div>
   );
 }

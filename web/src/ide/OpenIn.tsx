@@ -7,7 +7,7 @@ import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { openInUsualEditor, showEditorMenu } from "./actions";
 import { canEmbed, chooseEditor } from "./choice";
-import type { Target } from "./embedded";
+import type { Target } from "./frame";
 
 export function OpenIn({ target }: { target: Target & { runId: string } }) {
   const workspace = useWorkspace();

@@ -5,7 +5,8 @@ import { openMenu, type MenuItem, type Point } from "../ui/Menus";
 import { toast } from "../ui/Toasts";
 import type { Workspace } from "../workspace/workspace";
 import { canEmbed, chooseEditor } from "./choice";
-import { openLink, ownerOf, showEmbedded, stopEmbedded, type Target } from "./embedded";
+import { openLink, ownerOf, showEmbedded, stopEmbedded } from "./embedded";
+import type { Target } from "./frame";
 
 const NO_EDITOR = "No editor can open this. Put one on the PATH, or name one in config.toml.";
 
@@ -52,7 +53,7 @@ export async function showEditorMenu(workspace: Workspace, target: Target, at?: 
   if (offered.some(({ running }) => running))
     items.push({
       label: "Stop the embedded VS Code…",
-      run: () => stopEmbedded(workspace, target.runId),
+      run: () => stopEmbedded(workspace, ownerOf(run)),
     });
   const note = offered.length === 0 ? NO_EDITOR : setAside && whySetAside(setAside);
   openMenu({ ...at, title: titleOf(target), items, note, width: 280 });

@@ -4,7 +4,8 @@ import type { OpenFile } from "../files/open-file";
 import type { Tab } from "../tabs/tabs";
 import type { Workspace } from "../workspace/workspace";
 import { openInUsualEditor, showDefaultMenu, showEditorMenu } from "./actions";
-import { openInBrowserTab, stopEmbedded, type Target } from "./embedded";
+import { openInBrowserTab, stopEmbedded } from "./embedded";
+import type { Target } from "./frame";
 
 export function targetOfFile({ state: { path, editor } }: OpenFile): Target {
   return { path, line: editor?.doc.lineAt(editor.selection.main.head).number };

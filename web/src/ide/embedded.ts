@@ -4,28 +4,23 @@ import type { EmbeddedTab, Tabs } from "../tabs/tabs";
 import { ask } from "../ui/Dialogs";
 import type { Workspace } from "../workspace/workspace";
 import { onHost } from "./choice";
-
-/** What an editor is to show: a run's files or else the workspace's, and perhaps one line of them. */
-export interface Target {
-  runId?: string;
-  path?: string;
-  line?: number;
-}
-
-export type Frame =
-  | { state: "starting" | "stopped" }
-  | { state: "running"; url: string }
-  | { state: "failed"; error: unknown };
+import type { Frame, Target } from "./frame";
 
 type EditorId = ListedEditor["id"];
+/** The run whose editor it is, or none for the workspace's. */
+type Owner = Run["id"] | undefined;
 
 /** A run without a worktree shares the workspace's editor. */
-export function ownerOf(run: Run | undefined): Run["id"] | undefined {
+export function ownerOf(run: Run | undefined): Owner {
   return run?.worktree ? run.id : undefined;
 }
 
 function embeddedTabs(tabs: Tabs): EmbeddedTab[] {
   return tabs.all.filter((tab) => tab.kind === "embedded");
+}
+
+function tabOf(tabs: Tabs, owner: Owner): EmbeddedTab | undefined {
+  return embeddedTabs(tabs).find(({ runId }) => runId === owner);
 }
 
 /** An answer about a frame is dropped once the tab has closed, or has a newer frame. */
@@ -44,27 +39,30 @@ async function linkTo({ api }: Workspace, editorId: EditorId, { runId, path, lin
 export async function showEmbedded(
   workspace: Workspace,
   editorId: EditorId,
-  owner: Run["id"] | undefined,
+  owner: Owner,
   target: Target,
-): Promise<void> {
-  const tab = embeddedTabs(workspace.tabs).find(({ runId }) => runId === owner);
+) {
+  const tab = tabOf(workspace.tabs, owner);
   const isUp = tab?.frame.state === "running" || tab?.frame.state === "starting";
   if (isUp && target.path === undefined) workspace.tabs.activate(tab);
-  else await load(workspace, { editorId, runId: owner }, target);
+  else await load(workspace, editorId, owner, target);
 }
 
-export async function load(
-  workspace: Workspace,
-  { editorId, runId }: Pick<EmbeddedTab, "editorId" | "runId">,
-  target: Target = { runId },
-): Promise<void> {
-  const starting: Frame = { state: "starting" };
-  workspace.tabs.show({ kind: "embedded", editorId, runId, target, frame: starting });
+/** Once the file that was asked for has been shown, VS Code itself remembers what is open. */
+export function reload(workspace: Workspace, { editorId, runId, target, frame }: EmbeddedTab) {
+  return load(workspace, editorId, runId, frame.state === "failed" ? target : { runId });
+}
+
+async function load(workspace: Workspace, editorId: EditorId, owner: Owner, target: Target) {
+  const { tabs } = workspace;
+  const visit = tabOf(tabs, owner)?.frame.visit;
+  const starting: Frame = { state: "starting", visit };
+  tabs.show({ kind: "embedded", editorId, runId: owner, target, frame: starting });
   const frame = await linkTo(workspace, editorId, target).then<Frame, Frame>(
-    (url) => ({ state: "running", url }),
-    (error: unknown) => ({ state: "failed", error }),
+    (url) => ({ state: "running", visit: { url } }),
+    (error: unknown) => ({ state: "failed", visit, error }),
   );
-  replaceFrame(workspace.tabs, starting, frame);
+  replaceFrame(tabs, starting, frame);
 }
 
 /** The other window must get no handle on this one, which holds the token. */
@@ -76,26 +74,29 @@ export async function openInBrowserTab(workspace: Workspace, { editorId, runId }
   openLink(await linkTo(workspace, editorId, { runId }));
 }
 
-export async function stopEmbedded({ api }: Workspace, runId: string | undefined): Promise<void> {
+export async function stopEmbedded({ api, tabs }: Workspace, owner: Owner): Promise<void> {
   const answer = await ask({
     title: "Stop the embedded VS Code?",
     detail: "Its terminals end with it, in every browser tab. Save your files there first.",
     choices: ["Stop"],
     danger: "Stop",
   });
-  if (answer) await api.call("ide::stop", { run_id: runId });
+  if (!answer) return;
+  await api.call("ide::stop", { run_id: owner });
+  const tab = tabOf(tabs, owner);
+  if (tab) tabs.revise({ ...tab, frame: { state: "stopped" } });
 }
 
-/** Takes down the frame of each editor that has stopped. */
+/** Marks the tab of each editor that has stopped. */
 export function followEmbedded({ api, tabs }: Workspace): void {
   for (const { runId, editorId, frame } of embeddedTabs(tabs)) {
     if (frame.state !== "running") continue;
     api.call("ide::list", { run_id: runId }).then(
       ({ editors }) => {
         const running = editors.some((editor) => editor.id === editorId && editor.running);
-        if (!running) replaceFrame(tabs, frame, { state: "stopped" });
+        if (!running) replaceFrame(tabs, frame, { ...frame, state: "stopped" });
       },
-      // A frame may hold unsaved text, so no answer is no reason to take it down.
+      // The next connection asks again.
       () => {},
     );
   }

@@ -6,7 +6,7 @@ import { goTo, type Place } from "../editor/places";
 import type { Draft, Drafts } from "../files/drafts";
 import { OpenFile } from "../files/open-file";
 import { readNow, reload } from "../files/reloading";
-import type { Frame, Target } from "../ide/embedded";
+import type { Frame, Target } from "../ide/frame";
 import { afterMove } from "../lib/paths";
 import { browserStorage, windowStorage } from "../lib/storage";
 

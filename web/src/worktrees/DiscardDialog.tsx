@@ -6,6 +6,7 @@ import { useState } from "react";
 import { Failure } from "../ui/Failure";
 import { DialogButtons } from "../ui/Form";
 import { Modal } from "../ui/Modal";
+import { WithCode } from "../ui/Text";
 import { toast } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 
@@ -18,18 +19,19 @@ interface Props {
 export function DiscardDialog({ run, onApply, close }: Props) {
   const { api } = useWorkspace();
   const [atStake, setAtStake] = useState<DaemonError>();
+  const [remains, setRemains] = useState<string[]>();
   const [accepted, setAccepted] = useState(false);
   const discarding = useMutation({
     mutationFn: (force: boolean) => api.call("runs::discard", { run_id: run.id, force }),
     onError: (error) => hasCode(error, "unapplied_work") && setAtStake(error),
     onSuccess: ({ warnings }) => {
-      if (warnings.length > 0) return;
+      if (warnings.length > 0) return setRemains(warnings);
       close();
       toast("The worktree is discarded. The run's transcript stays.");
     },
   });
-  const { data, error, isPending } = discarding;
-  const title = "Discard this run's worktree?";
+  const { error, isPending } = discarding;
+  const title = remains ? "The worktree is discarded" : "Discard this run's worktree?";
 
   const discard = (label: string, force: boolean) => (
     <button
@@ -42,13 +44,15 @@ export function DiscardDialog({ run, onApply, close }: Props) {
   );
 
   function content() {
-    if (data)
+    if (remains)
       return {
         text: (
           <div className="kept-note" role="alert">
-            <strong>It is discarded, but something is left.</strong>
-            {data.warnings.map((warning) => (
-              <p key={warning}>{sentence(warning)}</p>
+            <strong>Something is left.</strong>
+            {remains.map((warning) => (
+              <p key={warning}>
+                <WithCode text={sentence(warning)} />
+              </p>
             ))}
           </div>
         ),
@@ -72,7 +76,9 @@ export function DiscardDialog({ run, onApply, close }: Props) {
             <p>
               <strong>Not discarded,</strong> because {sentence(atStake.message)}
             </p>
-            <p className="muted">{atStake.hint}</p>
+            <p className="muted">
+              <WithCode text={atStake.hint ?? ""} />
+            </p>
           </div>
           <label>
             <input
@@ -102,7 +108,7 @@ export function DiscardDialog({ run, onApply, close }: Props) {
         <h2>{title}</h2>
         {text}
         <Failure error={hasCode(error, "unapplied_work") ? null : error} />
-        <DialogButtons onCancel={close} cancel={data ? "Close" : undefined}>
+        <DialogButtons onCancel={close} cancel={remains ? "Close" : undefined}>
           {buttons}
         </DialogButtons>
       </div>
