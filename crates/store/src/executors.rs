@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::{Component, Path};
 
 use schemars::JsonSchema;
-use serde::de::Error as _;
+use serde::de::{Error as _, IntoDeserializer};
 use serde::{Deserialize, Deserializer, Serialize};
 
 const MAX_NAME_BYTES: usize = 40;
@@ -29,7 +29,7 @@ pub enum ExecutorType {
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct ExecutorSettings {
-    #[serde(rename = "type")]
+    #[serde(rename = "type", deserialize_with = "in_any_case")]
     pub kind: ExecutorType,
     /// For `ssh` its destination, and for Docker the engine's address.
     pub host: Option<String>,
@@ -61,6 +61,10 @@ pub struct EditorSettings {
     pub name: Option<String>,
     pub command: Option<Vec<String>>,
     pub url: Option<String>,
+}
+
+fn in_any_case<'de, D: Deserializer<'de>>(from: D) -> Result<ExecutorType, D::Error> {
+    ExecutorType::deserialize(String::deserialize(from)?.to_lowercase().into_deserializer())
 }
 
 impl ExecutorType {

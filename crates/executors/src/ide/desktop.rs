@@ -50,7 +50,7 @@ pub(super) fn all(settings: &Settings) -> Vec<Editor> {
     });
     let own = settings.editors.iter().map(|(id, EditorSettings { name, command, url })| Editor {
         id: id.clone(),
-        name: name.as_ref().unwrap_or(id).clone(),
+        name: name.as_ref().filter(|name| !name.is_empty()).unwrap_or(id).clone(),
         kind: if url.is_some() { EditorKind::Url } else { EditorKind::Command },
         words: command.iter().flatten().chain(url).cloned().collect(),
         for_a_file: &[],

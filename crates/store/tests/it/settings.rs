@@ -43,7 +43,7 @@ fn a_fault_in_an_executors_or_editors_table_is_named_with_a_line_of_that_table()
     let fixture = Fixture::new();
     for (table, says) in [
         ("[executors.box]\ntype = 'shh'", "type must be worktree, ssh"),
-        ("[executors.box]\ntype = 'ssh'", "ssh needs a host"),
+        ("[executors.box]\ntype = 'SSH'", "ssh needs a host"),
         ("[executors.box]\nhost = 'a'", "missing field `type`"),
         (
             "[executors.box]\ntype = 'ssh'\nhost = '-oProxyCommand=x'",
