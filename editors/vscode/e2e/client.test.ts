@@ -7,7 +7,7 @@ import { afterEach, beforeAll, expect, test } from "vitest";
 import type { Bench } from "../../../client/test/harness/bench";
 import { declareAgent, outputOf, type Turn } from "../../../web/e2e/puppet";
 import { atEnd, Desk } from "./harness/desk";
-import type { Window } from "./harness/window";
+import { textOf, type Window } from "./harness/window";
 
 const EDITOR = "code-server";
 const CART = `from decimal import Decimal
@@ -40,8 +40,6 @@ let window: Window;
 let nextTurn: () => Promise<Turn>;
 let turn: Turn;
 
-const textOf = (locator: Locator) =>
-  expect.poll(async () => (await locator.allInnerTexts()).join(" ").replace(/\s+/g, " ").trim());
 const runs = async () => (await bench.api.call("runs::list", {})).runs;
 const runOf = async (title: string) => (await runs()).find((run) => run.title === title) as Run;
 const statusOf = (title: string) => expect.poll(async () => (await runOf(title))?.status);
@@ -96,6 +94,7 @@ test("a launch asks for trust, and then starts from the empty view", async () =>
   await launch();
   await window.pick("coder");
   await window.answer("What it should do", TASK);
+  await window.pick("local");
   await window.pick("Ask first");
   await window.notifies(`coder: ${TASK}`);
   turn = await nextTurn();
@@ -301,6 +300,61 @@ test("a clash opens as a diff, its repair is reversed, and dropped lines are res
       await bench.client.call("attention::set", { item_id: id, state: "resolved" });
 });
 
+test("a run in a worktree is reviewed there, applied around a conflict, and undone", async () => {
+  const task = "Try pears";
+  const pricesTab = window.page.locator('.tab[data-resource-name="prices.py"] .tab-label').first();
+  await window.open(bench.path("src/prices.py"));
+  await window.act(window.view("Runs"), "Launch an Agent or Playbook…");
+  await window.pick("coder");
+  await window.answer("What it should do", task);
+  await window.page.locator(".quick-input-list").getByText("In a copy").waitFor();
+  await desk.photograph("executor");
+  await window.pick("worktree");
+  await window.pick("Allow edits");
+  turn = await nextTurn();
+  const worktree = (await runOf(task)).work_root ?? "";
+  turn.write(join(worktree, "src/prices.py"), "APPLE = 2\nPEAR = 3\n");
+  await unfold(runRow(task));
+  await textOf(runRow("prices.py")).toContain("+1");
+  turn.write(join(worktree, "README.md"), "# Orchard\nMine");
+  await runRow("README.md").waitFor();
+  turn.end();
+  await textOf(runRow(task)).toContain("finished · worktree, to apply");
+  await runRow("prices.py").click();
+  await textOf(window.page.locator(".editor.modified .view-lines")).toContain("PEAR = 3");
+  await window.open(bench.path("src/prices.py"));
+  expect(await pricesTab.getAttribute("aria-label")).not.toContain(task);
+
+  const retitle = (old: string, title: string) =>
+    bench.api.call("editor::edit", { path: "README.md", edits: [{ old, new: title }] });
+  await retitle("Market", "Stall");
+  await window.act(runRow(task), "Apply to the Workspace…");
+  await textOf(window.dialog).toMatch(
+    /coder: Try pears.*README\.md: .* the same lines.*prices\.py \(\+1\)/,
+  );
+  await desk.photograph("conflict");
+  await window.confirm("Cancel");
+  await window.menu(runRow("README.md"), "Compare with the Workspace");
+  await textOf(window.page.locator(".monaco-diff-editor:visible")).toMatch(/Stall.*Orchard/);
+  await desk.photograph("comparing");
+  await retitle("Stall", "Market");
+  await runRow(task).click();
+  await window.transcript.getByRole("button", { name: "Apply…" }).click();
+  await textOf(window.dialog).toContain("2 files will change in the workspace.");
+  await desk.photograph("applying");
+  await window.confirm("Apply");
+  await window.notifies("Applied 2 files to the workspace.");
+  expect(bench.read("src/prices.py")).toContain("PEAR");
+  await textOf(runRow(task)).toContain("worktree, applied");
+  await expect.poll(() => pricesTab.getAttribute("aria-label")).toContain(task);
+
+  await window.followOffer("Applied 2 files", "Undo");
+  await textOf(window.dialog).toContain("In the workspace");
+  await window.confirm("Undo");
+  await expect.poll(() => bench.read("src/prices.py")).toBe("APPLE = 2\n");
+  await textOf(runRow("prices.py")).toContain("undone");
+});
+
 test("a definition is checked as it is typed, saved as a version, and rolled back", async () => {
   await bench.client.call("definitions::save", { ...TIDY, content: playbook("Tidy up") });
   const current = () => expect.poll(() => bench.client.call("definitions::get", TIDY));
@@ -338,6 +392,7 @@ test("a definition is checked as it is typed, saved as a version, and rolled bac
 
 test("a playbook is scheduled, and fired now", async () => {
   await window.menu(window.row("Definitions", "tidy"), "Schedule…");
+  await window.pick("local");
   await window.pick("Allow edits");
   await window.pick("By a cron expression");
   await window.page.locator(".quick-input-box input").fill("0 3 * * *");
@@ -471,6 +526,7 @@ test("a read-only pairing offers no mutation, and the daemon refuses each", asyn
   const attempts = [
     reader.call("runs::cancel", { run_id }),
     reader.call("runs::resume", { run_id, prompt: "x" }),
+    reader.call("runs::apply", { run_id }),
     reader.call("attention::set", { item_id, state: "resolved" }),
     reader.call("attention::undo", { item_id }),
     reader.call("runs::launch", { root: bench.root, agent: "coder", prompt: "x" }),

@@ -113,6 +113,7 @@ function Request({ request, canSteer }: { request: PermissionRequest; canSteer: 
         </p>
       </header>
       <RequestDetails request={request} />
+      {!canSteer && <p className="muted">This editor can only read. Answer in Sidebench's page.</p>}
       {canSteer && (
         <div className="buttons">
           {answersOf(request).canAllow && (

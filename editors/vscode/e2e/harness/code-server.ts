@@ -17,6 +17,8 @@ const QUIET: Settings = {
   "extensions.ignoreRecommendations": true,
   "files.autoSave": "off",
   "task.quickOpen.skip": false,
+  // The built-in extensions go by this, and not by --disable-telemetry.
+  "telemetry.telemetryLevel": "off",
   "terminal.integrated.gpuAcceleration": "off",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",

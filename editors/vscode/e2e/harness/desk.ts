@@ -23,8 +23,11 @@ export class Desk {
   ) {}
 
   /** The extension is not installed yet, and code-server starts with the first window. */
-  static async start(files: Files, { git = false } = {}): Promise<Desk> {
-    const bench = await Bench.start(files, { git, atEnd });
+  static async start(
+    files: Files,
+    options: { git?: boolean; folder?: string } = {},
+  ): Promise<Desk> {
+    const bench = await Bench.start(files, { ...options, atEnd });
     const browser = await chromium.launch(chromiumOptions());
     atEnd(() => browser.close());
     bench.program("sidebench", `exec '${daemonBinary()}' "$@"`);
@@ -33,10 +36,13 @@ export class Desk {
 
   async openWindow(folder = this.bench.root): Promise<Window> {
     if (!this.server.url) await this.server.start(atEnd);
+    return this.visit(`${this.server.url}/?folder=${encodeURIComponent(folder)}`);
+  }
+
+  async visit(url: string): Promise<Window> {
     this.profile ??= await this.browser.newContext({ viewport: { width: 1200, height: 720 } });
     this.profile.setDefaultTimeout(60_000);
-    const window = new Window(await this.profile.newPage());
-    return window.visit(`${this.server.url}/?folder=${encodeURIComponent(folder)}`);
+    return new Window(await this.profile.newPage()).visit(url);
   }
 
   /** Saves a picture of each window, if SIDEBENCH_SCREENSHOTS names a folder for them. */

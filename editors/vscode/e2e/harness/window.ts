@@ -6,6 +6,9 @@ import { expect, vi } from "vitest";
 const ACTIVATION_MS = 120_000;
 const ATTEMPT_MS = 5000;
 
+export const textOf = (locator: Locator) =>
+  expect.poll(async () => (await locator.allInnerTexts()).join(" ").replace(/\s+/g, " ").trim());
+
 export class Window {
   constructor(readonly page: Page) {}
 
@@ -17,7 +20,8 @@ export class Window {
   }
 
   get statusItem(): Locator {
-    return this.page.locator('[id="sidebench.sidebench.companion"]');
+    const ids = ["companion", "embedded"].map((id) => `[id="sidebench.sidebench.${id}"]`);
+    return this.page.locator(ids.join());
   }
 
   statusIs(label: string) {
@@ -98,11 +102,15 @@ export class Window {
 
   /** Clicks one of the icons that a row or a view shows under the pointer. */
   async act(on: Locator, action: string) {
-    // The row is drawn anew whenever its record changes.
+    const prompt = this.page.locator(".monaco-dialog-box, .quick-input-widget:visible").first();
+    const asks = action.endsWith("…");
+    // The row is drawn anew whenever its record changes, and VS Code drops a click meanwhile.
     await vi.waitFor(
       async () => {
+        if (asks && (await prompt.isVisible())) return;
         await on.hover({ timeout: ATTEMPT_MS });
         await on.getByRole("button", { name: action }).first().click({ timeout: ATTEMPT_MS });
+        if (asks) await prompt.waitFor({ timeout: ATTEMPT_MS });
       },
       { timeout: 30_000 },
     );

@@ -50,6 +50,8 @@ function runCommands({ scene, steering, sides }: Parts): Commands {
   return {
     showTranscript: (row) => scene.transcripts.show(runOf(row).id),
     showChanges: (row) => scene.diffs.showRun(runOf(row)),
+    compareWithWorkspace: (row) =>
+      scene.diffs.showBesideWorkspace(runOf(row), rowOf(row, FileRow).file.path),
     cancel: (row) =>
       steering.cancel(runOf(row), row instanceof QueuedRow ? row.invocation.id : undefined),
     resume: (row) => steering.resume(runOf(row)),

@@ -13,7 +13,6 @@ import { mutate, type Mutation } from "../../src/client/mutations/mutate";
 import { answer, cancel, resume } from "../../src/client/mutations/runs";
 import { createSchedule, triggerSchedule } from "../../src/client/mutations/schedules";
 import { ScriptedPerson, type Answer } from "../scripted-person";
-import { writeIn } from "../write-in";
 
 const TEXT = "one\ntwo\nthree\nfour\nfive\nsix\n";
 const ADDRESS = { kind: "playbook", name: "tidy", source: "home" } as const;
@@ -56,7 +55,7 @@ async function start() {
   async function editedApart(files: Record<string, string>) {
     const { turn, run } = await running("Work", "worktree");
     for (const [path, text] of Object.entries(files))
-      writeIn(bench, turn, join(run.work_root ?? "", path), text);
+      turn.write(join(run.work_root ?? "", path), text);
     turn.end();
     return { run: await once(run.id, "completed"), unsaved: [] };
   }

@@ -1,4 +1,5 @@
 // Opens VS Code's own diff editors.
+import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import type { AttentionItem, FileDiff, Run } from "@sidebench/client";
 import { fileOf } from "@sidebench/client/display/definitions";
@@ -86,6 +87,19 @@ export class Diffs {
       return [after, before, after];
     });
     await vscode.commands.executeCommand("vscode.changes", inert(runLabel(run)), resources);
+  }
+
+  /** The two real files, so that either can be edited until they agree. */
+  async showBesideWorkspace(run: Run, path: string): Promise<void> {
+    const [own, theirs] = [run.root, run.review_root].map((root) => {
+      const file = this.board.places.value?.fileOf({ root, path });
+      const side = root === run.root ? "workspace" : "run's worktree";
+      if (file === undefined || !existsSync(file))
+        throw new NothingToDo(`The ${side} has no ${path}.`);
+      return vscode.Uri.file(file);
+    });
+    const title = `${basename(path)} (workspace ↔ ${nameOfRun(run)})`;
+    await vscode.commands.executeCommand("vscode.diff", own, theirs, inert(title));
   }
 
   showChange(place: Place, changeId: number): Promise<void> {

@@ -30,7 +30,7 @@ function describe(file: AppliedFile): string {
 
 const pathsOf = (files: AppliedFile[]) => files.map(({ path }) => path);
 
-const REMEDY = "Edit either side until they agree, or undo the run's hunks that conflict.";
+const REMEDY = "Choose “Compare with the Workspace” on such a file, and make the two sides agree.";
 
 export const apply: Mutation<"runs::apply", Applying> = {
   operation: "runs::apply",
@@ -45,15 +45,17 @@ export const apply: Mutation<"runs::apply", Applying> = {
     const conflicts = [applyForecast({ files }), listed(conflicting.map(describe)), REMEDY];
     if (clean.length === 0) throw new Error(conflicts.join(" "));
 
-    const preview = [listed(clean.map(describe)), ...unsavedWarning(pathsOf(clean), unsaved)];
-    if (conflicting.length === 0)
-      return prompt.confirm(
-        [applyForecast({ files }), ...preview],
-        [{ label: "Apply", value: request }],
-      );
-    const others = `${count(clean.length, "other file")} can be applied now:`;
+    const isWhole = conflicting.length === 0;
+    const lead = isWhole
+      ? applyForecast({ files })
+      : `${count(clean.length, "other file")} can be applied now.`;
+    const preview = [
+      `${lead}\n${listed(clean.map(describe))}`,
+      ...unsavedWarning(pathsOf(clean), unsaved),
+    ];
+    if (isWhole) return prompt.confirm(preview, [{ label: "Apply", value: request }]);
     return prompt.confirm(
-      [...conflicts, others, ...preview],
+      [conflicts.join("\n"), ...preview],
       [{ label: "Apply Only the Others", value: { ...request, paths: pathsOf(clean) } }],
     );
   },

@@ -39,6 +39,7 @@ export const STATUS_ICONS: Record<Run["status"], string> = {
 };
 
 const MOST_FILES = 200;
+const NOT_APPLIED = "It has changes in its worktree that are not applied to the workspace.";
 
 const folderOf = (path: string) => dirname(path) !== "." && dirname(path);
 /** Gives a row the file's icon, and not the badges of the file on disk. */
@@ -71,8 +72,13 @@ export class RunRow extends Row {
         written > 0 && filesLabel(run),
         shortTime(run.created_at),
       ],
-      tooltip: [...runLabels(run), ...(reason ? [reason.message] : [])],
-      icon: STATUS_ICONS[status],
+      tooltip: [
+        ...runLabels(run),
+        ...(awaitsApply(run) ? [NOT_APPLIED] : []),
+        ...(reason ? [reason.message] : []),
+      ],
+      // A narrow side bar cuts the description off.
+      icon: status === "completed" && awaitsApply(run) ? "git-pull-request" : STATUS_ICONS[status],
       colour: hasFailed(run) ? "list.errorForeground" : scene.colourOf(nameOfRun(run)),
       traits: [
         "run",

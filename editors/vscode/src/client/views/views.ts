@@ -80,6 +80,11 @@ export function showViews(scene: Scene): vscode.Disposable {
     const context = {
       situation: situationOf(board),
       showsAll: board.showsAll,
+      // Schedules belong to the workspace, so there the view would wrongly say that it has none.
+      isInWorktree:
+        !board.showsAll &&
+        board.here.length > 0 &&
+        board.here.every((root) => places.value?.hasWorktree(root)),
       canSteer: link.may("steer"),
       canLaunch: link.may("launch"),
     };
