@@ -9,8 +9,9 @@ import { LaunchedRun } from "../src/drivers/launched";
 import { furnish, setStage } from "../src/stage";
 import { until } from "../src/until";
 
-const FOLDER = `the "corner" shop's books`;
-const LIST = `today's "fresh" list.txt`;
+// Gemini's own tools refuse a path with double quotes, so only the file for MCP has them.
+const FOLDER = "the corner shop's books";
+const LIST = "today's 'fresh' list.txt";
 const NOTE = `notes/what's "left".txt`;
 const COMMITTED = "apples\nbread\ncheese\ndates\neggs\n";
 const UNCOMMITTED = `${COMMITTED}figs\n`;

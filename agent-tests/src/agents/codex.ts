@@ -41,7 +41,7 @@ export const codex: Agent = {
     ],
   },
   tools: {
-    read: (path) => exec(`cat ${path}`),
+    read: (path) => exec(`cat "${path}"`),
     edit: (path, line, replacement) =>
       patch(`*** Update File: ${path}`, "@@", `-${line}`, `+${replacement}`),
     write: (path, content) => patch(`*** Add File: ${path}`, content.trimEnd().replace(/^/gm, "+")),
