@@ -92,8 +92,12 @@ impl Executors {
         settings: ExecutorSettings,
         programs: &[&str],
     ) -> Result<(Option<Probe>, Option<Error>)> {
-        let transport =
-            Transport { name: name.into(), settings, run_id: format!("check-{}", random_hex::<4>()?) };
+        let transport = Transport {
+            name: name.into(),
+            settings,
+            run_id: format!("check-{}", random_hex::<4>()?),
+            is_cancelled: Default::default(),
+        };
         if let Err(error) = transport.wake(true) {
             return Ok((None, Some(error)));
         }

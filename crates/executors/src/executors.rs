@@ -4,6 +4,7 @@ use std::collections::HashMap;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::thread;
 use std::time::{Duration, Instant};
 
@@ -25,6 +26,9 @@ use crate::worktree::{self, nest_of, tree_of};
 /// A review is many small writes, and each would otherwise connect anew, or wait for a host that is down.
 const LINGER: Duration = Duration::from_secs(30);
 
+/// For a connection that was being made to be given up, and its container stopped.
+const STOP_PATIENCE: Duration = Duration::from_secs(15);
+
 /// The daemon, as a run's processes reach it.
 pub struct Host {
     /// The `sidebench` binary, which is also the supervisor and the helper.
@@ -39,6 +43,8 @@ pub struct Executors {
     workspaces: Arc<OpenWorkspaces>,
     /// By run. Each has a lock of its own, which is held while it connects.
     remotes: Mutex<HashMap<String, Arc<Mutex<Remote>>>>,
+    /// By run, what cancels the connection that is being made.
+    connecting: Mutex<HashMap<String, Arc<AtomicBool>>>,
 }
 
 struct Remote {
@@ -59,6 +65,7 @@ impl Executors {
             host,
             workspaces,
             remotes: Mutex::default(),
+            connecting: Mutex::default(),
         }))
     }
 
@@ -139,7 +146,12 @@ impl Executors {
 
     fn transport(&self, run: &Run) -> Option<Transport> {
         let settings = self.settings_of(run, run.worktree.as_ref().filter(|_| run.is_remote())?);
-        Some(Transport { name: run.executor.clone()?, settings, run_id: run.id.clone() })
+        Some(Transport {
+            name: run.executor.clone()?,
+            settings,
+            run_id: run.id.clone(),
+            is_cancelled: Arc::default(),
+        })
     }
 
     fn remote(&self, run_id: &str) -> Arc<Mutex<Remote>> {
@@ -151,6 +163,9 @@ impl Executors {
     fn link(&self, run: &Run, may_create: bool) -> Result<Option<Arc<Link>>> {
         let remote = self.remote(&run.id);
         let mut remote = remote.lock();
+        // Before anything starts there, since its copy may have been removed meanwhile.
+        let is_there = |link: &Link| link.pipe.ask::<Greeting>(&Request::Greet).is_ok_and(|it| it.is_filled);
+        remote.link.take_if(|link| may_create && !is_there(link)).iter().for_each(|link| link.pipe.close());
         let link = match remote.link.take().filter(|link| !link.pipe.is_lost()) {
             Some(link) => Ok(Some(link)),
             None => self.connect(&self.store.read(|db| db.stored_run(&run.id))?, may_create),
@@ -165,20 +180,37 @@ impl Executors {
         let Some(transport) = self.transport(run).filter(|_| may_create || has_answered(run)) else {
             return Ok(None);
         };
-        if !transport.wake(may_create)? {
-            return Ok(None);
-        }
-        let link = self.open_pipe(run, &transport).and_then(|pipe| {
+        let attempt = Transport { is_cancelled: Arc::default(), ..transport.clone() };
+        self.connecting.lock().insert(run.id.clone(), attempt.is_cancelled.clone());
+        let is_awake = attempt.wake(may_create);
+        let link = is_awake.clone().and_then(|is_awake| {
+            let Some(pipe) = is_awake.then(|| self.open_pipe(run, &attempt)).transpose()? else {
+                return Ok(None);
+            };
             let greeting: Greeting = pipe.ask(&Request::Greet)?;
             let has_commit = self.shared_commit(run).is_some();
             (greeting.is_filled || may_create)
                 .then(|| Link::establish(pipe, greeting, worktree, has_commit))
                 .transpose()
         });
-        if !matches!(link, Ok(Some(_))) {
+        self.connecting.lock().remove(&run.id);
+        let was_cancelled = attempt.is_cancelled.swap(false, Ordering::SeqCst);
+        if !matches!(link, Ok(Some(_))) && (is_awake == Ok(true) || was_cancelled) {
             rest(&transport);
         }
         link
+    }
+
+    /// Ends the command by which a run's executor is being made or reached, if there is one.
+    pub fn stop_connecting(&self, run_id: &str) {
+        self.connecting.lock().get(run_id).iter().for_each(|it| it.store(true, Ordering::SeqCst));
+    }
+
+    /// Whether a run has a far side that cannot be asked now for what it has not reported.
+    pub fn is_out_of_reach(&self, run: &Run) -> bool {
+        let remote = self.remotes.lock().get(&run.id).cloned();
+        let is_linked = |remote: &Remote| remote.link.as_ref().is_some_and(|link| !link.pipe.is_lost());
+        has_answered(run) && !remote.is_some_and(|it| it.try_lock().is_some_and(|it| is_linked(&it)))
     }
 
     fn open_pipe(&self, run: &Run, transport: &Transport) -> Result<Pipe> {
@@ -281,8 +313,10 @@ impl Executors {
     /// Returns once the editors and the helpers are gone.
     pub fn shut_down(&self) {
         self.editors.stop_all();
+        self.connecting.lock().values().for_each(|it| it.store(true, Ordering::SeqCst));
+        let remotes: Vec<_> = self.remotes.lock().drain().map(|(_, remote)| remote).collect();
         let links: Vec<_> =
-            self.remotes.lock().drain().filter_map(|(_, it)| it.try_lock()?.link.take()).collect();
+            remotes.iter().filter_map(|it| it.try_lock_for(STOP_PATIENCE)?.link.take()).collect();
         thread::scope(|scope| links.iter().for_each(|link| drop(scope.spawn(|| close(link)))));
     }
 }
@@ -293,7 +327,7 @@ fn has_answered(run: &Run) -> bool {
 
 /// What has not come over stays on the far side until the next connection.
 fn close(link: &Link) {
-    let _ = link.level();
+    let _ = link.level_every_file();
     link.pipe.close();
     rest(&link.pipe.transport);
 }

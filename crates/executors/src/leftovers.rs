@@ -1,18 +1,20 @@
 //! Finds the work in a run's copy that an apply does not carry over, on either side of a pipe.
 
-use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
 
 use sidebench_error::{Code, IoContext, Result};
 use sidebench_workspace::Workspace;
-use sidebench_workspace::git::worktree::work_only_in_git;
+use sidebench_workspace::git::worktree::{unignored_files, work_only_in_git};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::nest::Nest;
 
 /// Enough to say what kind of thing it is.
 const MOST_NAMED: usize = 20;
-/// What a build or a package manager makes again. A folder with a `CACHEDIR.TAG` says so itself.
+/// How far into a cache a repository is looked for.
+const CACHE_DEPTH: usize = 3;
+/// What a build or a package manager makes again, if all in it is ignored. A folder with a `CACHEDIR.TAG` says so itself.
 const CACHE_FOLDERS: &[&str] = &[
     "node_modules",
     "__pycache__",
@@ -41,46 +43,63 @@ pub(crate) fn leftovers(
     workspace: &Workspace,
     commit: Option<&str>,
 ) -> Result<Vec<String>> {
-    let in_git = commit.map(|start| work_only_in_git(tree, start, workspace.settings().slow_git_timeout()));
+    let timeout = workspace.settings().slow_git_timeout();
+    let in_git = commit.map(|start| work_only_in_git(tree, start, timeout));
     let mut found = match in_git {
         // Where there is no git, nothing was committed.
         Some(Err(error)) if error.code == Code::Unavailable && !tree.join(".git").is_file() => vec![],
         other => other.transpose()?.unwrap_or_default(),
     };
     let known = workspace.store().read(|db| db.known_states(workspace.id()))?;
-    let prepared_at = nest.prepared_at().about("the note of when the copy was made")?;
+    let was_prepared = nest.preparation().about("the note of when the copy was made")?;
+    let is_new = |entry: &DirEntry| !entry.metadata().is_ok_and(|it| was_prepared(&it));
+    let root = Path::new(workspace.root());
+    let mut sources: Vec<PathBuf> = known.keys().map(|path| root.join(path)).collect();
+    if root != tree {
+        sources.extend(unignored_files(tree, timeout)?.iter().map(|path| tree.join(path)));
+    }
+    let with_sources: HashSet<&Path> = sources.iter().flat_map(|file| file.ancestors()).collect();
+    let shown =
+        |entry: &DirEntry| entry.path().strip_prefix(tree).unwrap_or(entry.path()).display().to_string();
+
     let own_git = commit.map(|_| tree.join(".git"));
     let mut entries = WalkDir::new(tree).min_depth(1).sort_by_file_name().into_iter();
     while found.len() < MOST_NAMED
         && let Some(entry) = entries.next()
     {
         let entry = entry.about("a folder of the run's copy")?;
-        let shown = entry.path().strip_prefix(tree).unwrap_or(entry.path()).to_string_lossy();
-        let is_folder = entry.file_type().is_dir();
-        let is_skipped = Some(entry.path()) == own_git.as_deref() || is_cache(&entry);
-        let is_repository = is_folder && entry.file_name() == ".git";
-        if is_folder && (is_skipped || is_repository) {
+        let is_cache = !with_sources.contains(entry.path()) && looks_like_a_cache(&entry);
+        if entry.file_type().is_dir() && (is_cache || is_repository(&entry)) {
             entries.skip_current_dir();
         }
-        let in_workspace = entry.path().strip_prefix(workspace.root()).ok().and_then(Path::to_str);
-        if is_skipped || in_workspace.is_some_and(|path| known.contains_key(path)) {
+        let in_workspace = entry.path().strip_prefix(root).ok();
+        if Some(entry.path()) == own_git.as_deref()
+            || in_workspace.and_then(Path::to_str).is_some_and(|path| known.contains_key(path))
+        {
             continue;
         }
-        if is_repository {
-            found.push(format!("the repository {shown}"));
-        } else if entry.file_type().is_file() || entry.file_type().is_symlink() {
-            let metadata = entry.metadata().about(&shown)?;
-            let why =
-                if in_workspace.is_some() { "which is ignored" } else { "which is outside the workspace" };
-            found.extend(
-                ((metadata.ctime(), metadata.ctime_nsec()) > prepared_at).then(|| format!("{shown}, {why}")),
-            );
+        if is_cache || is_repository(&entry) {
+            let inside = WalkDir::new(entry.path()).max_depth(if is_cache { CACHE_DEPTH } else { 0 });
+            let repositories =
+                inside.into_iter().flatten().filter(|it| is_repository(it) && (!is_cache || is_new(it)));
+            found.extend(repositories.map(|it| format!("the repository {}", shown(&it))));
+        } else if (entry.file_type().is_file() || entry.file_type().is_symlink()) && is_new(&entry) {
+            let why = match in_workspace.map(Path::to_str) {
+                Some(Some(_)) => "which is ignored",
+                Some(None) => "whose name is not UTF-8",
+                None => "which is outside the workspace",
+            };
+            found.push(format!("{}, {why}", shown(&entry)));
         }
     }
     Ok(found)
 }
 
-fn is_cache(entry: &DirEntry) -> bool {
+fn is_repository(entry: &DirEntry) -> bool {
+    entry.file_type().is_dir() && entry.file_name() == ".git"
+}
+
+fn looks_like_a_cache(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     CACHE_ENDINGS.iter().any(|ending| name.ends_with(ending))
         || entry.file_type().is_dir()

@@ -21,6 +21,7 @@ pub use capability::Capabilities;
 pub use catalog::{ListedExecutor, find, list};
 pub use check::{Checked, Wanted};
 pub use executors::{Executors, Host};
+pub use nest::SetUp;
 pub use program::{Environment, Program, Started};
 pub use site::Site;
 pub use worktree::NewWorktree;

@@ -6,11 +6,19 @@ use std::io::{self, ErrorKind};
 use std::os::unix::fs::{DirBuilderExt, MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
+use serde::{Deserialize, Serialize};
 use walkdir::WalkDir;
 
 const NOTES: &str = ".state";
 const COPIED: &str = "copied";
+const SETTING_UP: &str = "setting-up";
 const SET_UP: &str = "set-up";
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum SetUp {
+    Begun,
+    Done,
+}
 
 #[derive(Debug, Clone)]
 pub(crate) struct Nest(pub(crate) PathBuf);
@@ -37,18 +45,22 @@ impl Nest {
         self.note(COPIED).exists()
     }
 
-    pub(crate) fn mark_set_up(&self) -> io::Result<()> {
-        fs::write(self.note(SET_UP), "")
+    pub(crate) fn mark(&self, stage: SetUp) -> io::Result<()> {
+        fs::write(self.note(if stage == SetUp::Done { SET_UP } else { SETTING_UP }), "\n")
     }
 
     pub(crate) fn is_set_up(&self) -> bool {
         self.note(SET_UP).exists()
     }
 
-    /// What is no newer than this came with the copy or the set-up. It is by this file system's own clock.
-    pub(crate) fn prepared_at(&self) -> io::Result<(i64, i64)> {
-        let marker = fs::metadata(self.note(if self.is_set_up() { SET_UP } else { COPIED }))?;
-        Ok((marker.mtime(), marker.mtime_nsec()))
+    /// Tells whether a file is as the copy, or the set-up that succeeded, left it. It goes by this file system's clock.
+    pub(crate) fn preparation(&self) -> io::Result<impl Fn(&fs::Metadata) -> bool> {
+        let time = |name| fs::metadata(self.note(name)).map(|marker| (marker.mtime(), marker.mtime_nsec()));
+        let (copied, set_up) = (time(COPIED)?, time(SETTING_UP).ok().zip(time(SET_UP).ok()));
+        Ok(move |file: &fs::Metadata| {
+            let changed = (file.ctime(), file.ctime_nsec());
+            changed <= copied || set_up.is_some_and(|(begun, done)| (begun..=done).contains(&changed))
+        })
     }
 }
 

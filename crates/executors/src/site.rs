@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use sidebench_error::{Error, IoContext, Result};
 
-use crate::nest::Nest;
+use crate::nest::{Nest, SetUp};
 use crate::pipe::processes;
 use crate::pipe::wire::Request;
 use crate::program::{Environment, Launcher, Program, Started};
@@ -87,12 +87,12 @@ impl Site {
         self.setup.as_deref().filter(|_| !is_set_up)
     }
 
-    pub fn mark_set_up(&self) -> Result<()> {
+    pub fn mark(&self, stage: SetUp) -> Result<()> {
         match &self.place {
             Place::Here { nest, .. } => {
-                nest.iter().try_for_each(Nest::mark_set_up).about("the run's worktree")
+                nest.iter().try_for_each(|nest| nest.mark(stage)).about("the run's worktree")
             }
-            Place::There(link) => link.mark_set_up(),
+            Place::There(link) => link.mark(stage),
         }
     }
 

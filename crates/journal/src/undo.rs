@@ -43,6 +43,9 @@ pub struct UndoRequest {
     /// Also take back changes that are credited by their timing alone, and so might be someone else's.
     #[serde(default)]
     pub include_inferred: bool,
+    /// For a run with a worktree: take back what has been applied to the workspace, also while more is waiting.
+    #[serde(default)]
+    pub applied: bool,
     /// End the run first, if it has not ended.
     #[serde(default)]
     pub cancel: bool,

@@ -8,6 +8,7 @@ use std::io::{self, Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::path::Path;
 use std::process::{Command, ExitStatus, Stdio};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -50,7 +51,17 @@ enum Report {
 }
 
 /// Runs a command to its end. Past `timeout`, it and its whole process group are ended.
-pub fn run(mut command: Command, input: &[u8], timeout: Duration) -> Result<Output, RunError> {
+pub fn run(command: Command, input: &[u8], timeout: Duration) -> Result<Output, RunError> {
+    run_unless(command, input, timeout, &AtomicBool::new(false))
+}
+
+/// As [`run`], but it is also ended soon after `is_cancelled` is set.
+pub fn run_unless(
+    mut command: Command,
+    input: &[u8],
+    timeout: Duration,
+    is_cancelled: &AtomicBool,
+) -> Result<Output, RunError> {
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = start(command)?;
     let group =
@@ -74,19 +85,25 @@ pub fn run(mut command: Command, input: &[u8], timeout: Duration) -> Result<Outp
     let (mut stdout, mut stderr, mut exited) = (Vec::new(), Vec::new(), None);
     let started = Instant::now();
     loop {
-        let left = timeout.saturating_sub(started.elapsed());
+        let is_cancelled = is_cancelled.load(Ordering::SeqCst);
+        let left = if is_cancelled { Duration::ZERO } else { timeout.saturating_sub(started.elapsed()) };
         let report = match left {
             Duration::ZERO => Err(RecvTimeoutError::Timeout),
-            _ => inbox.recv_timeout(if exited.is_some() { DRAIN } else { left }),
+            _ => inbox.recv_timeout(if exited.is_some() { DRAIN } else { left.min(DRAIN) }),
         };
         match (report, exited) {
             (Ok(Report::Stdout(bytes)), _) => stdout.extend(bytes),
             (Ok(Report::Stderr(bytes)), _) => stderr.extend(bytes),
             (Ok(Report::Exited(status)), _) => exited = Some(status?),
             (Err(_), Some(status)) => return Ok(Output { status, stdout, stderr }),
+            (Err(_), None) if !left.is_zero() => {}
             (Err(_), None) => {
                 end(&[group]);
-                return Err(RunError::TimedOut(timeout));
+                return Err(if is_cancelled {
+                    io::Error::other("it was cancelled").into()
+                } else {
+                    RunError::TimedOut(timeout)
+                });
             }
         }
     }

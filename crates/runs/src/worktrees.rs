@@ -48,9 +48,15 @@ impl Runs {
         let (worktree, main) = (self.executors.work_of(&run)?, self.workspace_of(&run)?);
         if !request.dry_run {
             require_ended(&run)?;
-            self.executors.reach(&worktree)?;
         }
-        let applied = journal::apply(&main, &worktree, &run, request)?;
+        self.executors.reach(&worktree)?;
+        let mut applied = journal::apply(&main, &worktree, &run, request)?;
+        if self.executors.is_out_of_reach(&run) {
+            let name = run.executor.as_deref().unwrap_or_default();
+            applied.warnings.push(format!(
+                "The run's files on {name} cannot be reached, so this is only what it had reported."
+            ));
+        }
         if applied.applied && !applied.files.is_empty() {
             let is_whole =
                 request.paths.is_none() || journal::unapplied_paths(Some(&main), &worktree, &run)?.is_empty();

@@ -18,6 +18,8 @@ pub(crate) struct Jail {
     root: PathBuf,
     /// Sidebench's home, if the workspace contains it. It holds the owner's token.
     home: Option<PathBuf>,
+    /// A file of ignore rules from outside the root. Only the home of a far side has it.
+    pub(crate) inherited_rules: Option<PathBuf>,
     /// What the root is called on another machine, whose agent names files by that.
     alias: Mutex<Option<PathBuf>>,
 }
@@ -44,7 +46,13 @@ pub(crate) enum Follow {
 impl Jail {
     /// Both paths must be canonical.
     pub(crate) fn new(root: PathBuf, home: &Path) -> Self {
-        Self { home: home.starts_with(&root).then(|| home.to_owned()), root, alias: Mutex::default() }
+        let inherited_rules = Some(home.join(crate::INHERITED_RULES)).filter(|file| file.is_file());
+        Self {
+            inherited_rules,
+            home: home.starts_with(&root).then(|| home.to_owned()),
+            root,
+            alias: Mutex::default(),
+        }
     }
 
     pub(crate) fn alias(&self) -> Option<PathBuf> {

@@ -15,6 +15,7 @@ mod workspace;
 
 pub use caller::{Viewer, Writer};
 pub use disk::{replace_file, state_of};
+pub use git::INHERITED_RULES;
 pub use mirror::Urgency;
 pub use open_workspaces::{OpenWorkspaces, WORKTREES, WorkspaceUpdated};
 pub use record::{GitChanged, RunningCommand, RunningEdit, TreeChanged, Vigil, WatchMode, is_secret};

@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use sidebench_error::Result;
+use sidebench_error::{Error, Result};
 
 use crate::Workspace;
 
@@ -31,9 +31,20 @@ impl Workspace {
         self.jail.alias()
     }
 
-    /// Returns once what was written on either side is on both. It fails if a write made here met another there.
-    pub fn level_mirror(&self) -> Result<()> {
-        self.urge_mirror(Urgency::Now)
+    /// Returns once what was written on either side is on both. It fails if a change made here after the one
+    /// with the id `since` lost to another there.
+    pub fn level_mirror(&self, since: i64) -> Result<()> {
+        self.urge_mirror(Urgency::Now)?;
+        self.overruled
+            .lock()
+            .clone()
+            .filter(|(change, _)| *change > since)
+            .map_or(Ok(()), |(_, error)| Err(error))
+    }
+
+    /// Whoever finds that out may not be the writer, who has to be told.
+    pub fn note_overruled(&self, change_id: i64, error: Error) {
+        *self.overruled.lock() = Some((change_id, error));
     }
 
     pub(crate) fn urge_mirror(&self, urgency: Urgency) -> Result<()> {

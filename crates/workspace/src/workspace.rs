@@ -55,6 +55,8 @@ pub struct Workspace {
     pub(crate) last_warning: Mutex<Option<String>>,
     pub(crate) told_times: ToldTimes,
     pub(crate) mirror: Mutex<Option<Mirror>>,
+    /// The last change that lost to the mirror's other side.
+    pub(crate) overruled: Mutex<Option<(i64, sidebench_error::Error)>>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -98,6 +100,7 @@ impl Workspace {
             root: row.root,
             origin: row.origin,
             mirror: Mutex::default(),
+            overruled: Mutex::default(),
             store,
             git_turn: Mutex::default(),
             judging: Mutex::default(),

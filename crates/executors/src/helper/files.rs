@@ -12,7 +12,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use sidebench_error::{Error, IoContext, Result};
 use sidebench_store::{Clock, FileState, Store};
-use sidebench_workspace::{OpenWorkspaces, Vigil, Workspace};
+use sidebench_workspace::{INHERITED_RULES, OpenWorkspaces, Vigil, Workspace};
 
 use crate::leftovers::leftovers;
 use crate::nest::{self, Nest};
@@ -40,7 +40,7 @@ impl Files {
     }
 
     /// The copy appears whole or not at all, and never in the place of another.
-    pub(super) fn fill(&self, archive: impl Read) -> Result<()> {
+    pub(super) fn fill(&self, inherited_rules: &str, archive: impl Read) -> Result<()> {
         let incoming = self.nest.note("incoming");
         let fill = || {
             [&incoming, &self.nest.note(JOURNAL)].into_iter().try_for_each(|stale| nest::remove(stale))?;
@@ -50,6 +50,8 @@ impl Files {
             archive.unpack(&incoming)?;
             // An archive that is cut between two files looks complete, but its compression does not.
             io::copy(&mut archive.into_inner(), &mut io::sink())?;
+            fs::create_dir(self.nest.note(JOURNAL))?;
+            fs::write(self.nest.note(JOURNAL).join(INHERITED_RULES), inherited_rules)?;
             self.nest.mark_copied()?;
             fs::rename(&incoming, &self.tree)
         };
@@ -94,7 +96,13 @@ impl Files {
     pub(super) fn look(&self, since: i64, paths: BTreeSet<String>, watch_closely: &[String]) -> Result<Seen> {
         let workspace = self.caught_up()?;
         watch_closely.iter().for_each(|path| workspace.watch_closely(path));
-        let _nothing_else_is_recorded = workspace.turn_as_it_is()?;
+        // Nothing else is recorded while it is held.
+        let turn = workspace.turn_as_it_is()?;
+        // What the worktree's journal follows is followed here too, also if it is ignored.
+        let is_unknown = |path: &&str| {
+            workspace.store().read(|db| db.known_file(workspace.id(), path)).is_ok_and(|it| it.is_none())
+        };
+        let _ = turn.secure_all(&Vec::from_iter(paths.iter().map(String::as_str).filter(is_unknown)));
         let (newest_change, states) = workspace
             .store()
             .read(|db| Ok((db.newest_change_id()?, db.states_since(workspace.id(), since)?)))?;

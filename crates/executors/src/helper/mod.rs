@@ -95,7 +95,7 @@ impl Helper {
         let files = &self.files;
         match wire::receive(stream)? {
             Request::Greet => reply(stream, Ok(self.greeting())),
-            Request::Fill => reply(stream, files.fill(stream)),
+            Request::Fill { inherited_rules } => reply(stream, files.fill(&inherited_rules, stream)),
             Request::List => reply(stream, files.manifest()),
             Request::Look { since, paths, watch_closely } => {
                 reply(stream, files.look(since, paths, &watch_closely))
@@ -117,7 +117,7 @@ impl Helper {
                     Err(error) => reply(stream, Err::<(), _>(error)),
                 }
             }
-            Request::MarkSetUp => reply(stream, files.nest.mark_set_up().about("the run's folder")),
+            Request::Mark(stage) => reply(stream, files.nest.mark(stage).about("the run's folder")),
             Request::Leftovers { commit } => reply(stream, files.leftovers(commit.as_deref())),
             Request::Remove => reply(stream, files.remove()),
             Request::Editor(order) => {

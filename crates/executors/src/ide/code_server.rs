@@ -33,7 +33,9 @@ const OWN_FILES: [&str; 6] =
 /// Only written once. From then on they are the user's.
 const FIRST_SETTINGS: &str = r#"{
   "chat.disableAIFeatures": true,
+  "telemetry.telemetryLevel": "off",
   "window.autoDetectColorScheme": true,
+  "window.restoreWindows": "preserve",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none"
 }

@@ -1,7 +1,7 @@
 //! Files on their way from one side's workspace to the other's. Both directions are the same.
 
 use std::collections::BTreeSet;
-use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Write};
+use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Take, Write};
 
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, IoContext, Result};
@@ -21,8 +21,7 @@ pub(crate) struct Transfer {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) enum Outcome {
-    /// What the receiver has there now.
-    Put(Option<FileState>),
+    Put,
     /// The file has changed since, on one side or the other.
     Overtaken,
     Failed(Error),
@@ -40,13 +39,32 @@ pub(crate) fn send(workspace: &Workspace, transfers: &[Transfer], to: impl Write
     for (path, new) in transfers.iter().filter_map(|it| Some((&it.path, it.new?))) {
         let content = content(workspace, path, new);
         wire::send(&mut to, &content.as_ref().map(|content| content.length))?;
-        if let Some(Content { length, mut bytes }) = content
-            && io::copy(&mut bytes, &mut to)? != length
-        {
+        let Some(Content { length, mut bytes }) = content else { continue };
+        if io::copy(&mut bytes, &mut to)? != length {
             return Err(ErrorKind::UnexpectedEof.into());
         }
+        // A file that is too large to hold is read as it is sent, and may have changed meanwhile.
+        let is_held = length <= workspace.settings().max_file_bytes as u64;
+        wire::send(&mut to, &(is_held || self::content(workspace, path, new).is_some()))?;
     }
     to.flush()
+}
+
+/// One file's bytes. Reading past them fails if the sender takes them back, so that they are put nowhere.
+struct Vouched<R> {
+    bytes: Take<R>,
+    is_intact: Option<bool>,
+}
+
+impl<R: Read> Read for Vouched<R> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        if self.bytes.limit() > 0 {
+            return self.bytes.read(buffer);
+        }
+        let is_intact = self.is_intact.map_or_else(|| wire::receive(self.bytes.get_mut()), Ok)?;
+        self.is_intact = Some(is_intact);
+        if is_intact { Ok(0) } else { Err(ErrorKind::InvalidData.into()) }
+    }
 }
 
 /// Takes what [`send`] sent, and records it as found on disk. No path may occur twice.
@@ -68,24 +86,19 @@ pub(crate) fn receive(
         let Some(new) = new else { continue };
         *result = wire::receive::<Option<u64>>(&mut from).about(path).and_then(|length| {
             let Some(length) = length else { return Ok(false) };
-            let mut bytes = from.by_ref().take(length);
+            let mut bytes = Vouched { bytes: from.by_ref().take(length), is_intact: None };
             let put =
                 turn.put(path, *expected, Some((new.mode, Content { length, bytes: Box::new(&mut bytes) })));
-            io::copy(&mut bytes, &mut io::sink()).about(path).and(put)
+            let drained = io::copy(&mut bytes, &mut io::sink()).about(path);
+            if bytes.is_intact == Some(false) { Ok(false) } else { drained.and(put) }
         });
     }
     let put = transfers.iter().zip(&results).filter(|(_, result)| **result == Ok(true));
     turn.record(&put.map(|(it, _)| it.path.clone()).collect::<BTreeSet<_>>(), None)?;
-    let outcome = |(transfer, result): (&Transfer, _)| match (result, transfer.new) {
-        // A file that was too large to hold may have changed while it was being read.
-        (Ok(true), Some(new))
-            if !workspace.store().read(|db| db.has_fresh_blob(new.version)).unwrap_or(false) =>
-        {
-            workspace.state_at(&transfer.path).map_or_else(Outcome::Failed, Outcome::Put)
-        }
-        (Ok(true), new) => Outcome::Put(new),
-        (Ok(false), _) => Outcome::Overtaken,
-        (Err(error), _) => Outcome::Failed(error),
+    let outcome = |result| match result {
+        Ok(true) => Outcome::Put,
+        Ok(false) => Outcome::Overtaken,
+        Err(error) => Outcome::Failed(error),
     };
-    Ok(transfers.iter().zip(results).map(outcome).collect())
+    Ok(results.into_iter().map(outcome).collect())
 }

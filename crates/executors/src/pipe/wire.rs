@@ -33,7 +33,9 @@ pub(crate) enum Request {
     /// Answered with a [`Greeting`].
     Greet,
     /// A compressed tar archive follows, which becomes the run's copy.
-    Fill,
+    Fill {
+        inherited_rules: String,
+    },
     /// Answered with a [`Manifest`].
     List,
     /// Answered with a [`Seen`]: the files that changed after `since`, and those in `paths`.
@@ -50,7 +52,7 @@ pub(crate) enum Request {
     Watch,
     /// Its input follows the request, and its output the answer.
     Run(Program),
-    MarkSetUp,
+    Mark(crate::nest::SetUp),
     /// Answered with the work that an apply would not carry over.
     Leftovers {
         commit: Option<String>,

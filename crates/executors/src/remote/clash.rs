@@ -16,14 +16,14 @@ const MAX_CLASHES: usize = 20;
 const MAX_CLASH_BYTES: usize = 16 << 10;
 
 impl Link {
-    /// Leaves the file changed on one side only, for the next pass. Gives what the writer here has to be told.
+    /// Leaves the file changed on one side only, for the next pass.
     ///
     /// The write here is the guarded one, so where the two cannot be merged the far side's stays.
-    pub(super) fn resolve(&self, clash: &Transfer) -> Result<Option<Error>> {
+    pub(super) fn resolve(&self, clash: &Transfer) -> Result<()> {
         let Transfer { path, expected: here, new: there } = clash;
         let as_agreed = |state| self.agree(vec![(path.clone(), state)]);
         // A change outweighs a deletion.
-        let (Some(here), Some(there)) = (*here, *there) else { return as_agreed(None).map(|()| None) };
+        let (Some(here), Some(there)) = (*here, *there) else { return as_agreed(None) };
         let (store, id) = (self.worktree.store(), self.worktree.id());
         let own_change =
             store.read(|db| db.changes_at(id, path, 0..i64::MAX, 1))?.pop().map(|change| change.id);
@@ -36,12 +36,12 @@ impl Link {
                 let mode =
                     if base.is_some_and(|base| base.mode == there.mode) { here.mode } else { there.mode };
                 if !turn.put(path, Some(here), Some((mode, bytes.into())))? {
-                    return Ok(None);
+                    return Ok(());
                 }
                 turn.record(&BTreeSet::from([path.clone()]), None)?;
                 as_agreed(Some(there))?;
                 if clashes.is_empty() {
-                    return Ok(None);
+                    return Ok(());
                 }
                 clashes
             }
@@ -70,7 +70,9 @@ impl Link {
             )
         };
         store.write(|db| db.raise(id, &cause))?;
-        Ok(Some(Error::new(Code::Stale, title, format!("Read it again and redo your change. {kept}"))))
+        let error = Error::new(Code::Stale, title, format!("Read it again and redo your change. {kept}"));
+        own_change.into_iter().for_each(|change| self.worktree.note_overruled(change, error.clone()));
+        Ok(())
     }
 
     /// `None` unless all three are text.
@@ -81,25 +83,14 @@ impl Link {
         here: FileState,
         there: FileState,
     ) -> Result<Option<(Vec<u8>, Vec<Clash>)>> {
-        let limit = self.worktree.settings().max_file_bytes as u64;
-        let whole = |length: u64, from: &mut dyn Read| {
-            let mut bytes = vec![0; usize::try_from(length).ok().filter(|_| length <= limit)?];
-            from.read_exact(&mut bytes).ok().map(|()| bytes)
-        };
-        let own = |state| {
-            transfers::content(&self.worktree, &clash.path, state)
-                .and_then(|mut it| whole(it.length, &mut it.bytes))
-        };
-        let is_mergeable = !is_secret(&clash.path) && !here.is_symlink() && !there.is_symlink();
-        let Some((base, mine)) = base.filter(|_| is_mergeable).and_then(own).zip(own(here)) else {
+        if is_secret(&clash.path) || here.is_symlink() || there.is_symlink() {
             return Ok(None);
-        };
-
-        let stream = self.pipe.send(&Request::Fetch(vec![clash.clone()]))?;
-        self.pipe.answer::<()>(&stream)?;
-        let length: Option<u64> = wire::receive(&stream).map_err(|error| self.pipe.broken(&error))?;
-        let Some(theirs) = length.and_then(|length| whole(length, &mut &stream)) else {
-            return self.pipe.loss().map_or(Ok(None), Err);
+        }
+        let bytes =
+            |state: Option<FileState>| state.map_or(Ok(None), |state| self.bytes_of(&clash.path, state));
+        let (Some(base), Some(mine), Some(theirs)) = (bytes(base)?, bytes(Some(here))?, bytes(Some(there))?)
+        else {
+            return Ok(None);
         };
         let [Ok((base, _)), Ok((mine, _)), Ok((theirs, encoding))] =
             [&base, &mine, &theirs].map(|it| decode(it))
@@ -108,5 +99,23 @@ impl Link {
         };
         let merged = reconcile(&base, &theirs, &mine);
         Ok(encoding.encode(&merged.text).ok().map(|bytes| (bytes, merged.clashes)))
+    }
+
+    /// From whichever side has them: a state that was merged here, or overwritten at once, is stored only there.
+    fn bytes_of(&self, path: &str, state: FileState) -> Result<Option<Vec<u8>>> {
+        let limit = self.worktree.settings().max_file_bytes as u64;
+        let whole = |length: u64, from: &mut dyn Read| {
+            let mut bytes = vec![0; usize::try_from(length).ok().filter(|_| length <= limit)?];
+            from.read_exact(&mut bytes).ok().map(|()| bytes)
+        };
+        if let Some(mut own) = transfers::content(&self.worktree, path, state) {
+            return Ok(whole(own.length, &mut own.bytes));
+        }
+        let wanted = Transfer { path: path.into(), expected: None, new: Some(state) };
+        let stream = self.pipe.send(&Request::Fetch(vec![wanted]))?;
+        self.pipe.answer::<()>(&stream)?;
+        let length: Option<u64> = wire::receive(&stream).map_err(|error| self.pipe.broken(&error))?;
+        let bytes = length.and_then(|length| whole(length, &mut &stream));
+        self.pipe.loss().map_or(Ok(bytes), Err)
     }
 }

@@ -39,7 +39,7 @@ impl Link {
         if has_commit {
             clone_commit(root, &repository, store.settings().slow_git_timeout())?;
         }
-        let stream = self.pipe.send(&Request::Fill)?;
+        let stream = self.pipe.send(&Request::Fill { inherited_rules: worktree.inherited_rules()? })?;
         let packed = pack(&stream, root, &paths, has_commit.then(|| repository.join(".git")));
         stream.end_output();
         match packed {

@@ -17,6 +17,7 @@ use sidebench_workspace::{Urgency, Workspace};
 
 use super::mirror::Cursors;
 use super::transport::Transport;
+use crate::nest::SetUp;
 use crate::pipe::mux::{Ending, Mux, Side, splice};
 use crate::pipe::wire::{self, Assignment, Greeting, Request};
 
@@ -173,14 +174,13 @@ impl Link {
         });
         link.worktree
             .mirror_with(link.greeting.root.clone().into(), move |urgency| urge(&weak, &wake, urgency));
-        match link.level() {
-            Err(error) if error.code != Code::Stale => Err(error),
-            _ => Ok(link),
-        }
+        link.level().map(|()| link)
     }
 
-    pub(crate) fn mark_set_up(&self) -> Result<()> {
-        self.pipe.ask(&Request::MarkSetUp).map(|()| self.is_set_up.store(true, Ordering::SeqCst))
+    pub(crate) fn mark(&self, stage: SetUp) -> Result<()> {
+        self.pipe
+            .ask(&Request::Mark(stage))
+            .map(|()| self.is_set_up.store(stage == SetUp::Done, Ordering::SeqCst))
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use sidebench_error::{Code, Error, Result};
+use sidebench_error::{Error, Result};
 use sidebench_store::{FileState, Moment};
 
 use super::link::Link;
@@ -45,7 +45,6 @@ struct Rest {
 }
 
 impl Link {
-    /// It fails with `stale` if both sides had changed the same lines, though they are level then.
     pub(crate) fn level(&self) -> Result<()> {
         let mut cursors = self.cursors.lock();
         let mut rest = Rest::default();
@@ -58,7 +57,7 @@ impl Link {
                 break;
             }
         }
-        let warning = rest.failure.as_ref().filter(|it| it.code != Code::Stale).map(|it| it.message.clone());
+        let warning = rest.failure.as_ref().filter(|_| !self.pipe.is_lost()).map(|it| it.message.clone());
         if let Some(message) = warning.as_ref().filter(|_| warning != cursors.last_warning) {
             tracing::warn!("{} is not level with its executor: {message}", self.worktree.root());
         }
@@ -122,7 +121,7 @@ impl Link {
             self.settle(self.pipe.answer(&stream)?, pushes, cursors, rest)?;
         }
         for clash in clashes {
-            rest.failure = self.resolve(&clash)?.or(rest.failure.take());
+            self.resolve(&clash)?;
             cursors.unsettled.insert(clash.path);
             rest.is_moving = true;
         }
@@ -165,9 +164,9 @@ impl Link {
         let mut put = Vec::new();
         for (outcome, Transfer { path, new, .. }) in outcomes.into_iter().zip(transfers) {
             match outcome {
-                Outcome::Put(state) => {
+                Outcome::Put => {
                     cursors.failed.remove(&path);
-                    put.push((path, state));
+                    put.push((path, new));
                     continue;
                 }
                 Outcome::Overtaken => rest.is_moving = true,

@@ -2,6 +2,8 @@
 
 use std::io::ErrorKind;
 use std::process::Command;
+use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
 use std::time::Duration;
 
 use sidebench_error::{Code, Error, Result};
@@ -28,6 +30,8 @@ pub(crate) struct Transport {
     pub(crate) name: String,
     pub(crate) settings: ExecutorSettings,
     pub(crate) run_id: String,
+    /// Ends the command that is being waited for, and fails any later one.
+    pub(crate) is_cancelled: Arc<AtomicBool>,
 }
 
 impl Transport {
@@ -129,7 +133,7 @@ impl Transport {
     }
 
     fn finish(&self, command: Command, input: &[u8], timeout: Duration) -> Result<String> {
-        match sidebench_process::run(command, input, timeout) {
+        match sidebench_process::run_unless(command, input, timeout, &self.is_cancelled) {
             Ok(Output { status, stdout, .. }) if status.success() => {
                 Ok(String::from_utf8_lossy(&stdout).into_owned())
             }

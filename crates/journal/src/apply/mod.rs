@@ -42,6 +42,8 @@ pub struct Applied {
     pub files: Vec<AppliedFile>,
     /// On a conflict, what to do next.
     pub hint: Option<&'static str>,
+    /// Why this may not be all of the run's work.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -133,7 +135,14 @@ pub fn apply(main: &Workspace, worktree: &Workspace, run: &Run, request: &ApplyR
         let credit = Credit { author: run.author(), certainty: Certainty::Exact, cause: Cause::Apply };
         carry_out(&turn, worktree, plans, &credit)?;
     }
-    Ok(Applied { run_id: run.id.clone(), applied, conflict, files, hint: conflict.then_some(CONFLICT_HINT) })
+    Ok(Applied {
+        run_id: run.id.clone(),
+        applied,
+        conflict,
+        files,
+        hint: conflict.then_some(CONFLICT_HINT),
+        warnings: vec![],
+    })
 }
 
 struct Planner<'a> {

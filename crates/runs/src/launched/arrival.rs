@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use sidebench_error::{Error, Result};
-use sidebench_executors::{Environment, Program, Site, Started};
+use sidebench_executors::{Environment, Program, SetUp, Site, Started};
 use sidebench_store::MessageBody;
 
 use super::conversation::Conversation;
@@ -24,8 +24,9 @@ impl Conversation<'_> {
         };
         self.site = Some(site.clone());
         let Some(script) = site.pending_setup() else { return Ok(()) };
+        site.mark(SetUp::Begun)?;
         match self.execute(script, &["sh", "-c", script].map(String::from), &[])? {
-            (0, _) => Ok(site.mark_set_up()?),
+            (0, _) => Ok(site.mark(SetUp::Done)?),
             (status, output) => {
                 let message = format!("The executor's set-up command exited with status {status}.");
                 Err(Ending::failure("setup_failed", message).with_output(output))
@@ -42,6 +43,14 @@ impl Conversation<'_> {
             let _ = connected.send(executors.site(&run));
             mailbox.wake();
         });
+        let site = self.await_connection(&connection);
+        if site.is_err() {
+            self.driver.runs.executors.stop_connecting(&self.run.id);
+        }
+        site
+    }
+
+    fn await_connection(&mut self, connection: &mpsc::Receiver<Result<Site>>) -> Result<Site, Ending> {
         let mut explain_at = Instant::now().checked_add(UNEXPLAINED);
         loop {
             if let Ok(site) = connection.try_recv() {

@@ -82,9 +82,12 @@ impl Call {
         workspace: Option<&Workspace>,
         write: impl FnOnce() -> Result<T>,
     ) -> Result<T> {
-        workspace.iter().try_for_each(|workspace| self.daemon.executors.reach(workspace))?;
-        let written = write()?;
-        workspace.map_or(Ok(()), Workspace::level_mirror).map(|()| written)
+        let Some(worktree) = workspace.filter(|workspace| workspace.origin().is_some()) else {
+            return write();
+        };
+        self.daemon.executors.reach(worktree)?;
+        let before = self.daemon.store.read(|db| db.newest_change_id())?;
+        write().and_then(|written| worktree.level_mirror(before).map(|()| written))
     }
 
     /// The open workspace at or around `root`, or the caller's default one.

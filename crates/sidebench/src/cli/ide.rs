@@ -51,10 +51,13 @@ pub(super) fn run(place: &Place, Editors { command, of }: Editors, printer: &Pri
     Ok(())
 }
 
-/// As compilers print them. A file that really has such a name wins.
+/// As compilers print them, with or without a column. A file that really has such a name wins.
 fn path_and_line(typed: &str) -> (&str, Option<u32>) {
     let split = typed.rsplit_once(':').filter(|_| !Path::new(typed).exists());
-    split.and_then(|(path, line)| Some((path, Some(line.parse().ok()?)))).unwrap_or((typed, None))
+    match split.and_then(|(rest, number)| Some((path_and_line(rest), number.parse().ok()?))) {
+        Some(((path, line), number)) => (path, line.or(Some(number))),
+        None => (typed, None),
+    }
 }
 
 fn write_list(out: &mut dyn Write, listed: &Value) -> io::Result<()> {

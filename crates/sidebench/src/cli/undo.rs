@@ -23,6 +23,14 @@ pub(super) fn undo(place: &Place, args: &Undo, printer: &Printer) -> Result<Exit
     request["force"] = args.force.into();
     request["include_inferred"] = args.include_inferred.into();
     request["cancel"] = args.cancel.into();
+    request["applied"] = args.applied.into();
+    if let Some(run) = run.as_ref().filter(|run| run["review_root"] != run["root"] && !args.applied) {
+        let rest = match run["worktree"]["applied_at"].is_null() {
+            true => "",
+            false => " What has been applied stays in the workspace; --applied takes that back.",
+        };
+        anstream::eprintln!("This is about the run's worktree.{rest}");
+    }
 
     let mut question = "Undo this?".to_owned();
     if args.consent.asks(printer) {

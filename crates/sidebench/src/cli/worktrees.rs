@@ -17,7 +17,12 @@ pub(super) fn apply(place: &Place, args: &Apply, printer: &Printer) -> Result<Ex
         Some(name) => place.run(Some(name))?,
         None => {
             let listed = place.call("runs::list", json!({ "limit": 500 }))?;
-            let newest = items(&listed["runs"]).iter().find(|run| awaits_apply(run));
+            // Only a dry run knows of an apply that was undone, or of the person's own edits there.
+            let has_more = |run: &&Value| {
+                let preview = || place.call("runs::apply", json!({ "run_id": run["id"], "dry_run": true }));
+                run["worktree"].is_object() && preview().is_ok_and(|it| !items(&it["files"]).is_empty())
+            };
+            let newest = items(&listed["runs"]).iter().find(has_more);
             newest.cloned().context(
                 "no run here has changes to apply; start one with `sidebench run --executor worktree`",
             )?
@@ -35,7 +40,7 @@ pub(super) fn apply(place: &Place, args: &Apply, printer: &Printer) -> Result<Ex
     let asks = args.consent.asks(printer);
     if args.consent.dry_run || asks {
         let preview = call(true)?;
-        printer.print(&preview, |out| write_files(out, &preview, true))?;
+        printer.print(&preview, |out| write_files(out, &preview, true, paths.is_some()))?;
         if args.consent.dry_run || preview["conflict"] == true || items(&preview["files"]).is_empty() {
             return Ok(status(&preview));
         }
@@ -48,7 +53,7 @@ pub(super) fn apply(place: &Place, args: &Apply, printer: &Printer) -> Result<Ex
     let done = call(false)?;
     drop(working);
     printer.print(&done, |out| {
-        write_files(out, &done, false)?;
+        write_files(out, &done, false, paths.is_some())?;
         if done["applied"] != true || items(&done["files"]).is_empty() {
             return Ok(());
         }
@@ -68,10 +73,14 @@ pub(super) fn discard(place: &Place, args: &Discard, printer: &Printer) -> Resul
     drop(working);
     Ok(printer.print(&done, |out| {
         writeln!(out, "Run {} is discarded. Its transcript stays.", short(&run["id"]))?;
-        items(&done["warnings"])
-            .iter()
-            .try_for_each(|warning| writeln!(out, "{BAD}warning:{BAD:#} {}", neutral(text(warning))))
+        write_warnings(out, &done)
     })?)
+}
+
+fn write_warnings(out: &mut dyn Write, answer: &Value) -> io::Result<()> {
+    items(&answer["warnings"])
+        .iter()
+        .try_for_each(|it| writeln!(out, "{BAD}warning:{BAD:#} {}", neutral(text(it))))
 }
 
 fn awaits_apply(run: &Value) -> bool {
@@ -94,9 +103,10 @@ pub(super) fn whereabouts(run: &Value) -> String {
     format!("  [{}{state}]", neutral(text(&run["executor"])))
 }
 
-fn write_files(out: &mut dyn Write, answer: &Value, with_patches: bool) -> io::Result<()> {
+fn write_files(out: &mut dyn Write, answer: &Value, with_patches: bool, is_narrowed: bool) -> io::Result<()> {
+    write_warnings(out, answer)?;
     if items(&answer["files"]).is_empty() {
-        writeln!(out, "There is nothing to apply.")?;
+        writeln!(out, "There is nothing to apply{}.", if is_narrowed { " at those paths" } else { "" })?;
     }
     for file in items(&answer["files"]).iter().filter(|file| answer["conflict"] == file["conflict"]) {
         write!(out, "{BOLD}{}{BOLD:#}  ", neutral(text(&file["path"])))?;

@@ -123,11 +123,23 @@ fn applied_lines_are_the_runs_and_a_later_apply_brings_only_what_is_new() {
 }
 
 #[test]
-fn a_tracked_file_in_an_ignored_folder_is_applied_though_no_watcher_saw_it_change() {
+fn a_tracked_file_in_an_ignored_folder_is_reviewed_and_applied() {
     let bench = Bench::repository("mkdir out; echo one > out/kept; git add out; echo out > .gitignore");
-    let agent = bench.run_on("worktree", "true");
-    bench.sh_in(&agent.root, "echo two > out/kept");
-    bench.refused("409 unapplied_work", "runs::discard", agent.run(json!({})));
+    let agent = bench.run_on("worktree", "echo two | tee out/built > out/kept");
+    assert_eq!(
+        each(&bench.call("journal::diff", agent.run(json!({})))["files"], "path"),
+        json!(["out/kept"])
+    );
     bench.call("runs::apply", agent.run(json!({})));
-    assert_eq!(bench.text("out/kept"), "two\n");
+    assert_eq!(bench.sh("cat out/*"), "two\n");
+}
+
+#[test]
+fn what_was_applied_can_be_taken_back_while_more_is_waiting() {
+    let bench = Bench::repository(START);
+    let agent = bench.run_on("worktree", "echo new | tee one > two");
+    bench.call("runs::apply", agent.run(json!({ "paths": ["one"] })));
+    bench.call("journal::undo", agent.run(json!({ "applied": true })));
+    assert_eq!((bench.sh("git status --porcelain"), agent.text("one")), (String::new(), "new\n".into()));
+    assert!(bench.session("sidebench apply --yes").starts_with("one  created\ntwo  created\n"));
 }

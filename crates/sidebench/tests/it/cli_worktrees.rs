@@ -60,7 +60,7 @@ fn executors_are_listed_and_a_missing_transport_is_named() {
     bench.wrapper = vec!["env".into(), format!("PATH={}/empty", bench.scratch.display())];
     bench.start();
     let script = "sidebench executors; sidebench executors check box; sidebench executors check bx
-        sidebench ide default Web; sidebench ide; sidebench ide open --no-browser 'a b:7'";
+        sidebench ide default Web; sidebench ide; sidebench ide open --no-browser 'a b:7:12'";
     assert_snapshot!(bench.session(script), @r#"
     local     In the workspace itself
     worktree  In a copy of the workspace on this machine

@@ -108,3 +108,37 @@ fn the_clean_up_takes_old_worktrees_without_work_and_says_why_others_stay() {
         assert!(kept.contains(why), "{kept}");
     }
 }
+
+#[test]
+fn a_folder_is_no_cache_for_its_name_alone() {
+    let mut bench = Bench::prepare(
+        "git init -q; mkdir -p tools/build app/src/build; echo 1 | tee tools/build/gen > app/src/build/a
+        git add -A; echo build > .gitignore; git add -A; git commit -qm first",
+    );
+    bench.root.push("app");
+    bench.start();
+    for (script, named) in [
+        ("echo 2 > ../tools/build/gen", "tools/build/gen, which is outside the workspace"),
+        ("echo 2 > src/build/b", "app/src/build/b, which is ignored"),
+        ("git init -q build/x", "the repository app/build/x/.git"),
+    ] {
+        let agent = bench.run_on("worktree", script);
+        let message = bench.refused("409 unapplied_work", "runs::discard", agent.run(json!({})));
+        assert!(message.contains(named), "{message}");
+    }
+}
+
+#[test]
+fn only_what_the_set_up_itself_wrote_is_passed_over() {
+    let bench = Bench::repository("printf 'notes\\nmade\\n' > .gitignore");
+    bench.configure("[executors.own]\ntype = 'worktree'\nsetup = 'test -e notes && echo x > made'");
+    bench.define_puppet("a", "");
+    let run_id = bench.launch("a", json!({ "executor": "own" }));
+    // A file's time moves in steps of a few milliseconds.
+    bench
+        .sh_in(bench.ended(&run_id)["work_root"].as_str().unwrap().as_ref(), "echo mine > notes; sleep 0.05");
+    bench.call("runs::resume", json!({ "run_id": run_id, "prompt": "Again." }));
+    bench.take_strings("a", &run_id, json!({})).finish();
+    let message = bench.refused("409 unapplied_work", "runs::discard", json!({ "run_id": run_id }));
+    assert!(message.ends_with("carry over: notes, which is ignored"), "{message}");
+}

@@ -52,7 +52,7 @@ fn changes_stream_back_writes_go_there_and_the_run_is_applied_and_undone() {
 
     agent.write(ODD, "uncommitted\nremote\n");
     assert_eq!(reported(&agent, ODD), "uncommitted\nremote\n");
-    bench.sh_in(&agent.root, "head -c 3000000 /dev/urandom > big; chmod +x f; ln -s f link");
+    bench.sh_in(&agent.root, "head -c 17000000 /dev/urandom > big; chmod +x f; ln -s f link");
     until("a change that no tool call reports", || (reported(&agent, "link") == "a\nb\nc\n").then_some(()));
     agent.caller().replace(agent.root.join("f").to_str().unwrap(), "b", "by MCP");
     assert_eq!(agent.text("f"), "a\nby MCP\nc\n");
@@ -63,6 +63,7 @@ fn changes_stream_back_writes_go_there_and_the_run_is_applied_and_undone() {
 
     bench.replace("f", "a", "mine");
     let applied = bench.call("runs::apply", agent.run(json!({})));
+    assert_eq!(applied["warnings"], json!([]));
     assert_eq!(each(&applied["files"], "path"), json!(["big", "f", ODD, "link"]));
     assert_eq!(bench.sh("test -x f; cat link"), "mine\nby MCP\nc\n");
     assert!(bench.bytes("big") == fs::read(agent.root.join("big")).unwrap());
@@ -89,7 +90,8 @@ fn a_cut_connection_ends_its_processes_and_the_run_goes_on_with_what_both_sides_
     bench.call("editor::save", here("f", "A\nhere\nc\n"));
     bench.call("editor::save", here("g", "here\n"));
     bench.sh_in(&agent.root, "sed -i s/c/there/ f; echo there > g");
-    bench.call("runs::apply", agent.run(json!({ "paths": ["f"] })));
+    let applied = bench.call("runs::apply", agent.run(json!({ "paths": ["f"] })));
+    assert!(applied["warnings"][0].as_str().unwrap().contains("on box cannot be reached"));
     assert_eq!(bench.text("f"), "A\nhere\nc\n");
 
     sshd.set(Line::Up);
@@ -215,4 +217,51 @@ fn an_unreachable_host_and_a_missing_program_are_named() {
     assert_eq!(pick(&check(), "ok problem/code"), json!([false, "unreachable"]));
     let reason = failure();
     assert!(reason["code"] == "unreachable" && reason.to_string().contains("127.0.0.1"), "{reason}");
+}
+
+#[test]
+fn edits_that_cross_again_and_again_are_all_merged() {
+    let (bench, _sshd) = connected("seq -f 'line %g.' 60 > f", "");
+    let agent = bench.puppet("a", json!({ "executor": "box" }));
+    let mut appender = bench.command("sh");
+    let script = "for i in $(seq 150); do echo far$i >> f; sleep 0.02; done";
+    let mut appender = appender.current_dir(&agent.root).args(["-c", script]).spawn().unwrap();
+    let mut edited = 0;
+    while edited < 25 && appender.try_wait().unwrap().is_none() {
+        edited += 1;
+        let edit = json!({ "old": format!("line {edited}."), "new": format!("mine {edited}.") });
+        bench.call("editor::edit", json!({ "root": agent.work_root(), "path": "f", "edits": [edit] }));
+    }
+    appender.wait().unwrap();
+    bench.call("runs::apply", agent.run(json!({ "dry_run": true })));
+    let own = (1..=60).map(|at| format!("{} {at}.\n", if at <= edited { "mine" } else { "line" }));
+    let expected: String = own.chain((1..=150).map(|at| format!("far{at}\n"))).collect();
+    assert_eq!([agent.text("f"), reported(&agent, "f")], [expected.as_str(); 2]);
+}
+
+#[test]
+fn a_subfolder_keeps_the_ignore_rules_above_it_and_its_tracked_files_are_followed() {
+    let mut bench = Bench::prepare(
+        "git init -q; mkdir -p app/dist; echo 1 > app/dist/kept; git add -A; git commit -qm first
+        printf '*.log\\n/app/dist\\n' > .gitignore; git add -A; git commit -qm rules",
+    );
+    let sshd = Sshd::start(&bench);
+    bench.root.push("app");
+    bench.configure(&sshd.executor);
+    bench.start();
+    let mut agent = bench.run_on("box", "echo 2 > dist/kept; echo x | tee dist/built out.log > new");
+    assert_eq!(
+        each(&bench.call("journal::diff", agent.run(json!({})))["files"], "path"),
+        json!(["dist/kept", "new"])
+    );
+
+    fs::remove_dir_all(&agent.root).unwrap();
+    bench.call("runs::cancel", agent.run(json!({})));
+    bench.call("runs::resume", agent.run(json!({ "prompt": "Go on." })));
+    agent = bench.take_strings("agent0", &agent.id.clone(), json!({}));
+    assert_eq!(
+        agent.text("dist/kept"),
+        "2\n",
+        "its copy is made again, though the connection was still open"
+    );
 }

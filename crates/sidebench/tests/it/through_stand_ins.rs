@@ -133,3 +133,22 @@ fn a_check_leaves_no_machine_and_repeats_what_the_engine_said() {
     let problem = bench.call("executors::check", json!({ "name": "box" }))["problem"].clone();
     assert_eq!(problem["message"], "the executor box cannot be reached: Cannot connect to the Docker daemon");
 }
+
+#[test]
+fn a_cancel_ends_the_making_of_a_container() {
+    let bench = with_stand_ins("type = 'docker'\nimage = 'node:22'");
+    let scratch = bench.scratch.display();
+    bench.install(
+        "docker",
+        &format!(
+            "echo $1 >> {scratch}/argv; [ $1 != run ] || {{ echo $$ > {scratch}/pull; exec sleep 600; }}"
+        ),
+    );
+    bench.define_puppet("a", "");
+    let run = json!({ "run_id": bench.launch("a", json!({ "executor": "box" })) });
+    assert!(bench.is_alive("../pull"));
+    bench.call("runs::cancel", run.clone());
+    bench.ended(run["run_id"].as_str().unwrap());
+    bench.call("runs::discard", run);
+    assert_eq!((bench.is_alive("../pull"), bench.text("../argv")), (false, "ps\nrun\nstop\nrm\n".into()));
+}

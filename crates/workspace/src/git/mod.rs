@@ -3,10 +3,13 @@
 mod baseline;
 mod changing;
 mod command;
+mod inherited_rules;
 mod inspect;
 mod repository;
 mod status;
 pub mod worktree;
+
+pub use inherited_rules::INHERITED_RULES;
 
 pub(crate) use baseline::HeadObjects;
 pub use changing::{

@@ -67,6 +67,10 @@ pub fn refresh_index(folder: &Path, timeout: Duration) -> Result<()> {
     git(folder, &["update-index", "-q", "--refresh"], timeout).output().map(drop)
 }
 
+pub fn unignored_files(folder: &Path, timeout: Duration) -> Result<Vec<String>> {
+    Git::reading(folder, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"], timeout).fields()
+}
+
 /// Deletes a work tree with all that is in it, and takes it out of the repository's list.
 pub fn remove_worktree(repository: &Path, folder: &Path, timeout: Duration) -> Result<()> {
     git(repository, &["worktree", "remove", "--force", "--force", &folder.to_string_lossy()], timeout)

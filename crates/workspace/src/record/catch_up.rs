@@ -85,7 +85,7 @@ impl Workspace {
         self.follow_mirror(Urgency::Now);
     }
 
-    /// Looks at every file, for a decision that must miss none: no watcher covers an ignored folder's tracked files.
+    /// Looks at every file, for a decision that must not rest on a watcher.
     pub fn rescan(&self) {
         self.watcher.ask_for_rescan();
         self.settle_fully();
@@ -101,7 +101,7 @@ impl Workspace {
         self.settle(true);
     }
 
-    /// A clash is not the concern of whoever is catching up, and the mirror has raised an item for it.
+    /// A failure is not the concern of whoever is catching up, and the mirror has logged it.
     fn follow_mirror(&self, urgency: Urgency) {
         let _ = self.urge_mirror(urgency);
     }

@@ -31,8 +31,8 @@ impl<'a> IgnoreRules<'a> {
     }
 
     pub(crate) fn git_ignores(&mut self, path: &str, is_folder: bool) -> bool {
-        let root = self.jail.root();
-        let rules = self.git.get_or_insert_with(|| matcher(root, is_in_repository(root)));
+        let (root, inherited) = (self.jail.root(), self.jail.inherited_rules.as_deref());
+        let rules = self.git.get_or_insert_with(|| matcher(root, is_in_repository(root), inherited));
         rules.as_mut().is_some_and(|rules| rules.matched(path, is_folder).is_ignore())
     }
 }
@@ -59,12 +59,13 @@ fn is_scratch_name(name: &str) -> bool {
 pub(crate) fn is_in_repository(root: &Path) -> bool {
     let Some(top) = root.ancestors().find(|folder| folder.join(".git").exists()) else { return false };
     let inside = root.strip_prefix(top).unwrap_or(root);
-    top == root || matcher(top, true).is_some_and(|mut rules| !rules.matched(inside, true).is_ignore())
+    top == root || matcher(top, true, None).is_some_and(|mut rules| !rules.matched(inside, true).is_ignore())
 }
 
 /// In a plain folder, only its own `.gitignore` files and the user's global one count.
-fn matcher(root: &Path, in_repository: bool) -> Option<IncrementalIgnore> {
+fn matcher(root: &Path, in_repository: bool, inherited: Option<&Path>) -> Option<IncrementalIgnore> {
     let mut builder = WalkBuilder::new(root);
     builder.hidden(false).ignore(false).parents(in_repository).require_git(in_repository).current_dir(root);
+    inherited.map(|file| builder.add_ignore(file));
     builder.build_matchers().pop()
 }

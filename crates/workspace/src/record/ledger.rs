@@ -90,7 +90,11 @@ impl Ledger<'_> {
             let Some(file) = file else { continue };
             self.keep_once(&mut entries, path, file)?;
             // From here on an ignored file is known too, and no file leans on git.
-            if self.known(path)?.is_none_or(|known| known.git_object.is_some()) {
+            let known = self.known(path)?;
+            if known.is_none() {
+                self.workspace.watch_folder_of(path);
+            }
+            if known.is_none_or(|known| known.git_object.is_some()) {
                 entries.know(path, Some(file.to_known(None)));
             }
         }

@@ -70,11 +70,17 @@ impl Workspace {
             });
         }
         // What is left is gone, or lies in an ignored folder.
+        known.keys().for_each(|file| self.watch_folder_of(file));
         let differs = |(file, trusted): &(String, Option<i64>)| {
             trusted.is_none() || stat(root, file).ok().flatten().map(|now| stamp(&now)) != *trusted
         };
         suspects.extend(known.into_iter().filter(differs).map(|(file, _)| file));
         Ok(suspects)
+    }
+
+    /// For a known file, whose folder may be ignored.
+    pub(crate) fn watch_folder_of(&self, file: &str) {
+        self.watcher.watch(&self.jail.root().join(crate::jail::split(file).0));
     }
 
     /// Records how each of `paths` differs from what is known of it.

@@ -120,7 +120,7 @@ fn restore(at: InWorkspace, request: RestoreRequest) -> Result<Undone> {
 fn undo(at: InWorkspace, mut request: UndoRequest) -> Result<Undone> {
     let selectors = [
         change_of_hunk(request.hunk_ids.as_ref()),
-        request.run_id.as_deref().map(Selector::Run),
+        request.run_id.as_deref().filter(|_| !request.applied).map(Selector::Run),
         first_of(request.change_ids.as_ref()),
         request.undo_id.as_deref().map(Selector::Undo),
     ];

@@ -248,6 +248,9 @@ pub(super) struct Undo {
     /// Also take back changes that are credited by timing alone
     #[arg(long)]
     pub(super) include_inferred: bool,
+    /// For a run with a worktree: what has been applied, also while more is waiting
+    #[arg(long)]
+    pub(super) applied: bool,
     /// End the run first, if it has not ended
     #[arg(long)]
     pub(super) cancel: bool,
