@@ -48,6 +48,8 @@ const lenses = () => window.page.locator(".editor-group-container .codelens-deco
 const cartTab = () => window.page.locator('.tab[data-resource-name="cart.py"] .tab-label').first();
 const showViews = () => window.command("View: Show Sidebench");
 const unfold = async (row: Locator) => {
+  // A row has no arrow until it has something under it.
+  await expect.poll(() => row.getAttribute("aria-expanded")).not.toBeNull();
   if ((await row.getAttribute("aria-expanded")) === "false")
     await row.locator(".monaco-tl-twistie").click();
 };
@@ -419,7 +421,9 @@ test("a new definition is a draft that auto-save and a reload keep, until it is 
   expect(await window.page.locator(".quick-input-widget").isVisible()).toBe(false);
 
   await Promise.all([window.page.waitForEvent("load"), window.command("Developer: Reload Window")]);
-  await lenses().getByRole("button", { name: "Save as a version" }).click();
+  await window.untilAsked(() =>
+    lenses().getByRole("button", { name: "Save as a version" }).click(),
+  );
   const file = ".sidebench/skills/house-style/SKILL.md";
   expect(bench.read(file)).toBeNull();
   await window.answer("Say what changed", "");

@@ -102,17 +102,23 @@ export class Window {
 
   /** Clicks one of the icons that a row or a view shows under the pointer. */
   async act(on: Locator, action: string) {
+    const click = async () => {
+      await on.hover({ timeout: ATTEMPT_MS });
+      await on.getByRole("button", { name: action }).first().click({ timeout: ATTEMPT_MS });
+    };
+    // The row is drawn anew whenever its record changes.
+    await (action.endsWith("…") ? this.untilAsked(click) : vi.waitFor(click, { timeout: 30_000 }));
+  }
+
+  /** Repeats a click until its prompt opens, since VS Code drops one on what it is drawing anew. */
+  async untilAsked(click: () => Promise<void>) {
     const prompt = this.page.locator(".monaco-dialog-box, .quick-input-widget:visible").first();
-    const asks = action.endsWith("…");
-    // The row is drawn anew whenever its record changes, and VS Code drops a click meanwhile.
     await vi.waitFor(
       async () => {
-        if (asks && (await prompt.isVisible())) return;
-        await on.hover({ timeout: ATTEMPT_MS });
-        await on.getByRole("button", { name: action }).first().click({ timeout: ATTEMPT_MS });
-        if (asks) await prompt.waitFor({ timeout: ATTEMPT_MS });
+        if (!(await prompt.isVisible())) await click();
+        await prompt.waitFor({ timeout: ATTEMPT_MS });
       },
-      { timeout: 30_000 },
+      { timeout: ACTIVATION_MS },
     );
   }
 

@@ -437,6 +437,27 @@ test("one file is applied alone, and a conflict that comes up during the prompt 
   });
 });
 
+test("an apply passes on the daemon's warning, before it and after", async () => {
+  const { editedApart, bench } = await start();
+  const subject = await editedApart({ "b.txt": "new\n" });
+  const warning = "This is only what it had reported.";
+  const client = new Client({
+    url: bench.url,
+    token: () => bench.token,
+    fetch: async (url, init) =>
+      Response.json(
+        Object.assign({}, await (await fetch(url, init)).json(), { warnings: [warning] }),
+      ),
+  });
+  const person = new ScriptedPerson(["Apply"]);
+  await mutate({ client, person }, apply, subject);
+  await mutate({ client, person }, apply, subject);
+  expect(person).toMatchObject({
+    shown: [expect.stringContaining(warning)],
+    told: [`Applied b.txt to the workspace. ${warning}`, `There is nothing to apply. ${warning}`],
+  });
+});
+
 test("an agent that this machine lacks is offered only for another machine", async () => {
   const { bench, api, root, act } = await start();
   bench.write("../home/.sidebench/agents/far.md", "---\ncommand: [not-installed-here]\n---\n");

@@ -38,12 +38,13 @@ export const apply: Mutation<"runs::apply", Applying> = {
   labels: ({ run, path }) => [...runLabels(run), ...(path === undefined ? [] : [path])],
   async ask({ run, path, unsaved }, prompt, client) {
     const request = { run_id: run.id, paths: path === undefined ? undefined : [path] };
-    const { files } = await client.call("runs::apply", { ...request, dry_run: true });
-    if (files.length === 0) throw new NothingToDo(applyForecast({ files }));
+    const { files, warnings } = await client.call("runs::apply", { ...request, dry_run: true });
+    if (files.length === 0)
+      throw new NothingToDo([applyForecast({ files }), ...warnings].join(" "));
     const conflicting = files.filter(({ conflict }) => conflict);
     const clean = files.filter(({ conflict }) => !conflict);
     const conflicts = [applyForecast({ files }), listed(conflicting.map(describe)), REMEDY];
-    if (clean.length === 0) throw new Error(conflicts.join(" "));
+    if (clean.length === 0) throw new Error([...conflicts, ...warnings].join(" "));
 
     const isWhole = conflicting.length === 0;
     const lead = isWhole
@@ -51,6 +52,7 @@ export const apply: Mutation<"runs::apply", Applying> = {
       : `${count(clean.length, "other file")} can be applied now.`;
     const preview = [
       `${lead}\n${listed(clean.map(describe))}`,
+      ...warnings,
       ...unsavedWarning(pathsOf(clean), unsaved),
     ];
     if (isWhole) return prompt.confirm(preview, [{ label: "Apply", value: request }]);
@@ -65,6 +67,7 @@ export const apply: Mutation<"runs::apply", Applying> = {
     if (conflicts.length > 0)
       return { failed: `a conflict has come up, and nothing was written. ${listed(conflicts)}` };
     if (files[0]) return { failed: `${files[0].path} is as it was` };
-    return reply.files.length > 0 ? { done: applySummary(reply) } : { failed: "no file changed" };
+    if (reply.files.length === 0) return { failed: "no file changed" };
+    return { done: [applySummary(reply), ...reply.warnings].join(" ") };
   },
 };
