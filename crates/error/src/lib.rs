@@ -58,7 +58,7 @@ pub enum Code {
     LimitReached,
     Internal,
     Unavailable,
-    Unreachable,
+    ExecutorUnreachable,
     Timeout,
     DiskFull,
 }

@@ -49,9 +49,11 @@ impl Runs {
         if !request.dry_run {
             require_ended(&run)?;
         }
-        self.executors.reach(&worktree)?;
+        if !request.as_reported {
+            self.executors.reach(&worktree)?;
+        }
         let mut applied = journal::apply(&main, &worktree, &run, request)?;
-        if self.executors.is_out_of_reach(&run) {
+        if !request.as_reported && self.executors.is_out_of_reach(&run) {
             let name = run.executor.as_deref().unwrap_or_default();
             applied.warnings.push(format!(
                 "The run's files on {name} cannot be reached, so this is only what it had reported."

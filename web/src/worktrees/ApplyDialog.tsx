@@ -94,6 +94,11 @@ export function ApplyDialog({ opened, close }: { opened: Run; close: () => void 
             {nameOfRun(run)} is still running. Its work can be applied once it has ended.
           </p>
         )}
+        {dryRun.data?.warnings.map((warning) => (
+          <p key={warning} className="warning-text">
+            {warning}
+          </p>
+        ))}
         {applying.data?.conflict && (
           <p className="warning-text" role="alert">
             The workspace changed meanwhile, so nothing was written.

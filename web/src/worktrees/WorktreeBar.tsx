@@ -13,7 +13,8 @@ export function WorktreeBar({ run }: { run: Run }) {
   const settled = hasWorktree(run) && !isLive(run);
   const dryRun = useOperation(
     "runs::apply",
-    { run_id: run.id, dry_run: true },
+    // Looking at a run must not start its container.
+    { run_id: run.id, dry_run: true, as_reported: true },
     { enabled: settled },
   );
   if (!run.worktree) return null;

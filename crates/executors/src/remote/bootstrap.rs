@@ -84,7 +84,7 @@ impl Transport {
         if !answers.contains_key("dir") {
             let message = format!("the executor {} cannot write to its folder {dir}", self.name);
             return Err(Error::new(
-                Code::Unreachable,
+                Code::ExecutorUnreachable,
                 message,
                 "Set dir, in its table of config.toml, to one that it can.",
             ));
@@ -122,7 +122,7 @@ impl Transport {
         }
         probe.find("sidebench").map(str::to_owned).ok_or_else(|| {
             Error::new(
-                Code::Unreachable,
+                Code::ExecutorUnreachable,
                 format!("the executor {} has no sidebench on its PATH, and {why}", self.name),
                 format!(
                     "Install Sidebench {} there, with `cargo install --locked --no-default-features --path crates/sidebench` in a \

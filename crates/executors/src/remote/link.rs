@@ -85,7 +85,7 @@ impl Pipe {
             };
             let message = format!("the connection to the executor {} was lost: {why}", transport.name);
             ending.set(Error::new(
-                Code::Unreachable,
+                Code::ExecutorUnreachable,
                 message,
                 "What it had reported is kept. Try again once it can be reached.",
             ))

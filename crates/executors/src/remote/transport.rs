@@ -157,7 +157,7 @@ impl Transport {
         let (name, program) = (&self.name, self.program());
         match error.kind() {
             ErrorKind::NotFound => Error::new(
-                Code::Unreachable,
+                Code::ExecutorUnreachable,
                 format!("the executor {name} needs {program}, which is not on the daemon's PATH"),
                 format!("Install {program}, and restart Sidebench."),
             ),
@@ -175,6 +175,10 @@ impl Transport {
             }
             _ => "Check that `sprite list` works in a terminal.".into(),
         };
-        Error::new(Code::Unreachable, format!("the executor {} cannot be reached: {why}", self.name), hint)
+        Error::new(
+            Code::ExecutorUnreachable,
+            format!("the executor {} cannot be reached: {why}", self.name),
+            hint,
+        )
     }
 }

@@ -27,6 +27,9 @@ pub struct ApplyRequest {
     /// Say what would happen, and change nothing.
     #[serde(default)]
     pub dry_run: bool,
+    /// Go by what has been reported: connect to no executor, and look at no file that seems unchanged.
+    #[serde(default)]
+    pub as_reported: bool,
     /// Only these files and folders. The rest stays to be applied.
     pub paths: Option<Vec<String>>,
 }
@@ -81,7 +84,7 @@ struct FilePlan {
 
 /// The paths in a worktree that the workspace has not had. It is `None` while that is not open.
 pub fn unapplied_paths(main: Option<&Workspace>, worktree: &Workspace, run: &Run) -> Result<Vec<String>> {
-    let request = ApplyRequest { run_id: run.id.clone(), dry_run: true, paths: None };
+    let request = ApplyRequest { run_id: run.id.clone(), dry_run: true, as_reported: false, paths: None };
     let paths = match main {
         Some(main) => apply(main, worktree, run, &request)?.files.into_iter().map(|file| file.path).collect(),
         None => {
@@ -99,7 +102,11 @@ pub fn apply(main: &Workspace, worktree: &Workspace, run: &Run, request: &ApplyR
     for workspace in [worktree, main] {
         workspace.await_baseline();
     }
-    worktree.rescan();
+    if request.as_reported {
+        worktree.catch_up_fully()
+    } else {
+        worktree.rescan()
+    }
     let turn = main.take_turn()?;
     let mut files = unapplied(Some(main), worktree, run)?;
     if let Some(paths) = &request.paths {

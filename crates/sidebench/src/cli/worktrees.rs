@@ -19,7 +19,12 @@ pub(super) fn apply(place: &Place, args: &Apply, printer: &Printer) -> Result<Ex
             let listed = place.call("runs::list", json!({ "limit": 500 }))?;
             // Only a dry run knows of an apply that was undone, or of the person's own edits there.
             let has_more = |run: &&Value| {
-                let preview = || place.call("runs::apply", json!({ "run_id": run["id"], "dry_run": true }));
+                let preview = || {
+                    place.call(
+                        "runs::apply",
+                        json!({ "run_id": run["id"], "dry_run": true, "as_reported": true }),
+                    )
+                };
                 run["worktree"].is_object() && preview().is_ok_and(|it| !items(&it["files"]).is_empty())
             };
             let newest = items(&listed["runs"]).iter().find(has_more);

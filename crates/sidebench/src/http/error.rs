@@ -44,7 +44,7 @@ fn status(code: Code) -> StatusCode {
         BinaryFile => StatusCode::UNSUPPORTED_MEDIA_TYPE,
         LimitReached => StatusCode::TOO_MANY_REQUESTS,
         Internal => StatusCode::INTERNAL_SERVER_ERROR,
-        Unavailable | Unreachable => StatusCode::SERVICE_UNAVAILABLE,
+        Unavailable | ExecutorUnreachable => StatusCode::SERVICE_UNAVAILABLE,
         Timeout => StatusCode::GATEWAY_TIMEOUT,
         DiskFull => StatusCode::INSUFFICIENT_STORAGE,
     }

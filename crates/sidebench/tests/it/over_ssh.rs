@@ -214,9 +214,9 @@ fn an_unreachable_host_and_a_missing_program_are_named() {
     assert!(message.contains("no-such-agent") && message.contains("box"), "{message}");
 
     sshd.set(Line::Cut);
-    assert_eq!(pick(&check(), "ok problem/code"), json!([false, "unreachable"]));
+    assert_eq!(pick(&check(), "ok problem/code"), json!([false, "executor_unreachable"]));
     let reason = failure();
-    assert!(reason["code"] == "unreachable" && reason.to_string().contains("127.0.0.1"), "{reason}");
+    assert!(reason["code"] == "executor_unreachable" && reason.to_string().contains("127.0.0.1"), "{reason}");
 }
 
 #[test]
