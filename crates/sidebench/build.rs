@@ -1,4 +1,4 @@
-//! Builds the web page and the VS Code extension with npm, in cargo's output folder, for the binary to embed.
+//! Builds the web page, the VS Code extension and the canvas SDK's bundle with npm, in cargo's output folder, for the binary to embed.
 #![expect(clippy::disallowed_methods, reason = "a build script is not part of the daemon")]
 
 use std::error::Error;
@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs, io};
 
-const PACKAGES: &[&str] = &["client", "web", "editors/vscode"];
+const PACKAGES: &[&str] = &["client", "web", "editors/vscode", "canvases/sdk"];
 const SHARED_FILES: &[&str] = &[
     "package.json",
     "package-lock.json",
@@ -17,7 +17,7 @@ const SHARED_FILES: &[&str] = &[
     "LICENSE-APACHE",
 ];
 const NOT_SOURCES: &[&str] = &["node_modules", "dist", "test", "e2e", "schema.ts"];
-const WITHOUT_NODE: &str = "Building Sidebench's web page and VS Code extension needs Node.js 20.19 or later, with npm, on PATH. \
+const WITHOUT_NODE: &str = "Building Sidebench's web page, VS Code extension and canvas SDK needs Node.js 20.19 or later, with npm, on PATH. \
     Install it from https://nodejs.org, or build without them with --no-default-features.";
 
 fn main() -> ExitCode {

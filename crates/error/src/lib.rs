@@ -17,8 +17,8 @@ pub struct Error {
     pub hint: String,
 }
 
-/// A stable name for a kind of failure. Later releases may add codes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+/// A stable name for a kind of failure. Later releases may add codes, and a 422 has one of a canvas extension's own.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "ErrorCode")]
 pub enum Code {
@@ -31,6 +31,7 @@ pub enum Code {
     ReadOnly,
     Untrusted,
     NotFound,
+    UnknownTarget,
     MethodNotAllowed,
     AlreadyExists,
     AmbiguousMatch,
@@ -61,6 +62,10 @@ pub enum Code {
     ExecutorUnreachable,
     Timeout,
     DiskFull,
+    InternalError,
+    #[serde(untagged)]
+    #[schemars(skip)]
+    Extensions(String),
 }
 
 impl Error {

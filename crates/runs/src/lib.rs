@@ -17,7 +17,6 @@ mod lenient_json;
 mod runs;
 pub mod schedules;
 mod state;
-pub mod trust;
 mod worktrees;
 
 pub use attach::{ATTACHED_SCOPES, Attached, Joiner, attach, author, detach, revoke};

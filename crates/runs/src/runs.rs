@@ -1,7 +1,7 @@
 //! What the daemon holds in memory for its runs, from its start to its stop.
 
 use std::collections::HashMap;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
 use sidebench_error::{Code, Error, Result};
@@ -14,6 +14,9 @@ use crate::evidence::Witness;
 use crate::launched::Fleet;
 use crate::state::{Step, advance, change};
 
+/// Gives what else an agent is to be told with a prompt.
+type Adviser = Box<dyn Fn(&Run, &str) -> Vec<String> + Send + Sync>;
+
 pub struct Runs {
     pub(crate) store: Arc<Store>,
     pub(crate) executors: Arc<Executors>,
@@ -22,6 +25,7 @@ pub struct Runs {
     /// Held while a schedule is fired or changed.
     pub(crate) timetable: Mutex<()>,
     pub(crate) started_at: Time,
+    pub(crate) adviser: OnceLock<Adviser>,
     workspaces: Arc<OpenWorkspaces>,
     witnesses: Mutex<HashMap<String, Arc<Mutex<Witness>>>>,
 }
@@ -37,6 +41,7 @@ impl Runs {
         let runs = Self {
             started_at: store.now(),
             timetable: Mutex::default(),
+            adviser: OnceLock::new(),
             store,
             executors,
             mcp_url,
@@ -46,6 +51,10 @@ impl Runs {
         };
         runs.interrupt_launched()?;
         Ok(Arc::new(runs))
+    }
+
+    pub fn add_to_prompts(&self, adviser: impl Fn(&Run, &str) -> Vec<String> + Send + Sync + 'static) {
+        self.adviser.get_or_init(|| Box::new(adviser));
     }
 
     /// Ends every launched agent, and returns once they are gone.

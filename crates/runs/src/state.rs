@@ -89,13 +89,13 @@ pub(crate) fn advance(db: &Db, run: &mut Run, step: Step) -> Result<bool> {
 }
 
 /// Adds an invocation. It is next in line, unless the run is still busy with another.
-pub(crate) fn enqueue(db: &Db, run: &mut Run, prompt: Option<&str>, comments: &[Comment]) -> Result<()> {
+pub(crate) fn enqueue(db: &Db, run: &mut Run, prompt: Option<&str>, comments: &[Comment]) -> Result<String> {
     let id = db.add_invocation(&run.id, prompt, comments)?;
     if run.status.has_ended() {
-        run.invocation_id = id;
+        run.invocation_id.clone_from(&id);
         advance(db, run, Step::Queue)?;
     }
-    Ok(())
+    Ok(id)
 }
 
 /// Starts the queued invocation, whose prompt opens its part of the transcript.

@@ -1,6 +1,7 @@
 //! The daemon and its surfaces. Operations are declared once in `api`; `http`, `mcp` and `cli` serve them.
 
 mod api;
+mod canvas_sdk;
 mod cli;
 mod connect;
 mod daemon;

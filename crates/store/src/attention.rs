@@ -16,6 +16,7 @@ pub enum AttentionKind {
     Permission,
     Conflict,
     DroppedLines,
+    CanvasPrompt,
     ScheduleFailing,
     Failed,
     Stuck,
@@ -68,9 +69,22 @@ pub struct AttentionCause {
     pub conflicts: Vec<Clash>,
     /// The first of the lines that were dropped.
     pub lines: Vec<String>,
+    /// For `canvas_prompt`.
+    pub canvas: Option<CanvasPrompt>,
     /// The text that the stale write started from.
     #[serde(skip)]
     pub base: Option<Version>,
+}
+
+/// What a canvas asks an agent to do. `canvas::send` passes it on.
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+pub struct CanvasPrompt {
+    pub extension_id: String,
+    /// Null if none was open. Among several of one extension, it is the one that was last used.
+    pub instance_id: Option<String>,
+    /// The instance's, or else the extension's id.
+    pub title: String,
+    pub prompt: String,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
@@ -109,6 +123,7 @@ impl AttentionCause {
             change_id: None,
             conflicts: vec![],
             lines: vec![],
+            canvas: None,
             base: None,
         }
     }
@@ -117,34 +132,49 @@ impl AttentionCause {
 macro_rules! select_items {
     () => {
         "SELECT attention.id, root, kind, title, run_id, path, change_id, conflicts, lines, base_version,
-                state, note, until, revision, created_at, workspace_id, schedule_id
+                state, note, until, revision, created_at, workspace_id, schedule_id, canvas
          FROM attention JOIN workspaces ON workspaces.id = workspace_id "
     };
 }
 
 impl Db<'_> {
     pub fn raise(&self, workspace: WorkspaceId, cause: &AttentionCause) -> Result<()> {
-        let AttentionCause { kind, title, run_id, schedule_id, path, change_id, conflicts, lines, base } =
-            cause;
-        let id = random_hex::<8>()?;
+        self.raise_with_id(workspace, &random_hex::<8>()?, cause)
+    }
+
+    pub fn raise_with_id(&self, workspace: WorkspaceId, id: &str, cause: &AttentionCause) -> Result<()> {
+        let AttentionCause {
+            kind,
+            title,
+            run_id,
+            schedule_id,
+            path,
+            change_id,
+            conflicts,
+            lines,
+            canvas,
+            base,
+        } = cause;
         self.execute(
             "INSERT INTO attention (id, workspace_id, kind, title, run_id, path, change_id, conflicts, lines, base_version,
-                schedule_id, state, revision, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'open', 0, ?)",
-            params![id, workspace, Named(kind), title, run_id, path, change_id, Json(conflicts), Json(lines), base, schedule_id, self.now],
+                schedule_id, canvas, state, revision, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'open', 0, ?)",
+            params![id, workspace, Named(kind), title, run_id, path, change_id, Json(conflicts), Json(lines), base, schedule_id, Json(canvas), self.now],
         )?;
-        self.attention_item(&id)?.map_or(Ok(()), |item| self.announce_item(&item))
+        self.attention_item(id)?.map_or(Ok(()), |item| self.announce_item(&item))
     }
 
     /// Takes away the items whose cause is gone. Their histories stay, but not the text that they held.
     pub fn withdraw(&self, workspace: WorkspaceId, is_gone: impl Fn(&AttentionCause) -> bool) -> Result<()> {
-        for item in self.attention_items(Some(workspace))?.iter().filter(|item| is_gone(&item.cause)) {
-            self.execute(
-                "UPDATE attention SET gone_at = ?2, conflicts = '[]', lines = '[]' WHERE id = ?1",
-                (&item.id, self.now),
-            )?;
-            self.announce_item(item)?;
-        }
-        Ok(())
+        let items = self.attention_items(Some(workspace))?;
+        items.iter().filter(|item| is_gone(&item.cause)).try_for_each(|item| self.withdraw_item(&item.id))
+    }
+
+    pub fn withdraw_item(&self, id: &str) -> Result<()> {
+        self.execute(
+            "UPDATE attention SET gone_at = ?2, conflicts = '[]', lines = '[]', canvas = 'null' WHERE id = ?1",
+            (id, self.now),
+        )?;
+        self.attention_item(id)?.map_or(Ok(()), |item| self.announce_item(&item))
     }
 
     /// Any item, also one that has gone.
@@ -228,6 +258,7 @@ impl Db<'_> {
                 change_id: row.get(6)?,
                 conflicts: row.get::<_, Json<_>>(7)?.0,
                 lines: row.get::<_, Json<_>>(8)?.0,
+                canvas: row.get::<_, Json<_>>(17)?.0,
                 base: row.get(9)?,
             },
             disposition: in_force.unwrap_or(Disposition::OPEN),

@@ -36,7 +36,7 @@ mod worktrees;
 pub use activity::{ActivityLog, Erasure, Source, Subject, SubjectId, Tally, fingerprint};
 pub use attention::{
     AttentionCause, AttentionItem, AttentionKind, AttentionState, AttentionStep, AttentionUpdated,
-    Disposition,
+    CanvasPrompt, Disposition,
 };
 pub use authors::{Author, AuthorKind, Candidate, Cause, Certainty, Credit};
 pub use blobs::{Blob, Version};

@@ -184,6 +184,10 @@ impl Db<'_> {
         self.optional("SELECT id, run_id, invocation_id, at, body FROM messages WHERE id = ?1", [id], message)
     }
 
+    pub fn newest_message_id(&self) -> Result<i64> {
+        self.value("SELECT coalesce(max(id), 0) FROM messages", [])
+    }
+
     /// Oldest first.
     pub fn messages(&self, run_id: &str, after: i64, limit: u32) -> Result<Vec<Message>> {
         self.all(

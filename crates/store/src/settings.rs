@@ -69,6 +69,8 @@ pub struct Settings {
     pub executor_silence_s: usize,
     /// The program that serves the embedded VS Code on this machine: a name on the PATH, or a path.
     pub code_server: String,
+    /// The names of the daemon's environment variables that canvas extensions get, beside `PATH`, `HOME`, `LANG` and `TMPDIR`.
+    pub canvas_env: Vec<String>,
     #[serde(deserialize_with = "crate::executors::executors", skip_serializing)]
     #[schemars(skip)]
     pub executors: BTreeMap<String, ExecutorSettings>,
@@ -98,6 +100,7 @@ impl Default for Settings {
             worktree_days: 7,
             executor_silence_s: 45,
             code_server: "code-server".into(),
+            canvas_env: vec![],
             executors: BTreeMap::new(),
             editors: BTreeMap::new(),
         }

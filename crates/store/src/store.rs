@@ -18,6 +18,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../migrations/001_workspace.sql")),
     M::up(include_str!("../migrations/002_companion.sql")),
     M::up(include_str!("../migrations/003_executors.sql")),
+    M::up(include_str!("../migrations/004_canvas.sql")),
 ];
 
 pub struct Store {

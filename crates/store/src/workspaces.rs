@@ -7,7 +7,7 @@ use sidebench_error::Result;
 use crate::db::at_or_beneath;
 use crate::{Db, Time};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct WorkspaceId(i64);
 
 #[derive(Debug, Clone)]

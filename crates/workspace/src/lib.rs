@@ -11,6 +11,7 @@ mod jail;
 mod mirror;
 mod open_workspaces;
 mod record;
+pub mod trust;
 mod workspace;
 
 pub use caller::{Viewer, Writer};

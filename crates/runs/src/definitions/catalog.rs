@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{DefinitionKind, DefinitionRef, DefinitionSource, Permissions, Plan, Store};
-use sidebench_workspace::Workspace;
+use sidebench_workspace::{Workspace, trust};
 
 use super::agent::AgentFile;
 use super::builtin_agents::BUILTIN_AGENTS;
@@ -15,7 +15,6 @@ use super::playbook::{BUILTIN_PLAYBOOKS, Playbook};
 use super::shelf::Listing;
 use super::syntax::{fault, line_of};
 use super::{Agent, Arguments, Shelf, Skill, normal_name};
-use crate::trust;
 
 pub struct Catalog<'a> {
     pub(crate) store: &'a Store,
@@ -78,8 +77,11 @@ impl<'a> Catalog<'a> {
         let mut catalog = Self::new(workspace.store(), Some(workspace));
         let resolved = resolve(&mut catalog)?;
         let own = catalog.used.iter().filter(|(at, _)| at.source == DefinitionSource::Workspace);
-        own.filter_map(|(_, path)| path.as_ref())
-            .try_for_each(|path| trust::require_approved(workspace, path))?;
+        trust::require_approved(
+            workspace,
+            &Vec::from_iter(own.filter_map(|(_, path)| path.clone())),
+            |_| false,
+        )?;
         Ok((resolved, catalog.used.into_iter().map(|(at, _)| at).collect()))
     }
 

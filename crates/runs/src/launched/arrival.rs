@@ -16,7 +16,7 @@ const UNEXPLAINED: Duration = Duration::from_secs(3);
 
 impl Conversation<'_> {
     pub(super) fn arrive(&mut self) -> Result<(), Ending> {
-        crate::trust::require(&*self.driver.runs.workspace_of(&self.run)?)?;
+        sidebench_workspace::trust::require(&*self.driver.runs.workspace_of(&self.run)?)?;
         let site = if self.run.is_remote() {
             self.connect()?
         } else {

@@ -62,7 +62,7 @@ impl Conversation<'_> {
     ) -> Result<(i32, String), Ending> {
         let runs = self.driver.runs.clone();
         runs.executors.work_of(&self.run)?.await_baseline();
-        crate::trust::require(&*runs.workspace_of(&self.run)?)?;
+        sidebench_workspace::trust::require(&*runs.workspace_of(&self.run)?)?;
         self.heed()?;
         let id = random_hex::<8>()?;
         let secret = runs.store.write(|db| db.issue_token(&token_of(&self.run, &id)))?;

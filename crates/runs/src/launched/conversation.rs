@@ -102,6 +102,11 @@ impl<'a> Conversation<'a> {
         self.heed()?;
         self.transcript.flush(&self.run)?;
         let mut texts = self.open_session()?;
+        let advice = self.driver.runs.adviser.get().map(|advise| advise(&self.run, &words.join("\n\n")));
+        for text in advice.into_iter().flatten() {
+            self.transcript.add(MessageBody::Notice { text: text.clone() });
+            texts.push(text);
+        }
         self.take_up_work()?;
         let witness = self.witness.lock();
         texts.extend(briefing::all_news(&witness.workspace, &witness.worker())?.into_iter().chain(words));

@@ -55,11 +55,12 @@ pub struct CancelRequest {
 }
 
 impl Runs {
+    /// Gives the new invocation's id.
     pub fn resume(
         self: &Arc<Self>,
         token: &Token,
         ResumeRequest { run_id, prompt, comments, env }: ResumeRequest,
-    ) -> Result<()> {
+    ) -> Result<String> {
         let run = self.find(token, &run_id)?;
         if run.kind != RunKind::Launched {
             let hint = "Go on in the terminal or program that started it.";
@@ -82,6 +83,7 @@ impl Runs {
         })?;
         let prompt = Some(prompt.as_str()).filter(|prompt| !prompt.trim().is_empty() || !comments.is_empty());
         self.await_cancellation(&run_id)?;
+        let mut invocation_id = String::new();
         let queued = self.scheduling(env, |db| {
             let mut run = db.stored_run(&run_id)?;
             if run.status == RunStatus::Cancelling {
@@ -94,10 +96,10 @@ impl Runs {
             if run.is_discarded() {
                 return Err(Error::new(Code::Stale, "the run has just been discarded", "Launch a new run."));
             }
-            enqueue(db, &mut run, prompt, &comments)?;
+            invocation_id = enqueue(db, &mut run, prompt, &comments)?;
             db.save_run(&run).map(|()| run.id)
         });
-        queued.map(drop)
+        queued.map(|_| invocation_id)
     }
 
     pub fn answer(

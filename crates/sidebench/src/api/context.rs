@@ -1,6 +1,6 @@
 //! What a handler is given beside its request: the caller, and the workspace that it means.
 
-use std::sync::Arc;
+use std::sync::{Arc, Weak};
 
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{Scope, Token, TokenKind, WorkspaceId};
@@ -37,6 +37,8 @@ pub(crate) struct Call {
     pub(crate) token: Token,
     /// The most file text that its surface can carry in one answer.
     pub(crate) max_bytes: Option<usize>,
+    /// What it points to is dropped with the request's future, when the caller hangs up.
+    pub(crate) waiter: Weak<()>,
 }
 
 pub(super) struct InWorkspace {
@@ -50,6 +52,12 @@ pub(super) struct InGit {
 }
 
 impl Call {
+    /// The caller has hung up, or its token has gone, as a run's does when that is cancelled.
+    pub(super) fn is_cancelled(&self) -> bool {
+        self.waiter.strong_count() == 0
+            || self.daemon.store.read(|db| db.token(&self.token.id)).is_ok_and(|it| it.is_none())
+    }
+
     pub(crate) fn require(&self, scope: Scope, purpose: &str) -> Result<()> {
         if self.token.scopes.contains(&scope) {
             return Ok(());

@@ -3,6 +3,7 @@
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
+use sidebench_canvas::{CanvasLogged, CanvasUpdated};
 use sidebench_companion::{CompanionUpdated, EpisodesUpdated};
 use sidebench_error::Error;
 use sidebench_executors::ide::IdeUpdated;
@@ -35,6 +36,8 @@ pub(crate) const EVENTS: &[(&str, SchemaFn)] = &[
     event::<DefinitionUpdated>(),
     event::<ScheduleUpdated>(),
     event::<IdeUpdated>(),
+    event::<CanvasUpdated>(),
+    event::<CanvasLogged>(),
     event::<CompanionUpdated>(),
     event::<EpisodesUpdated>(),
     event::<SettingsChanged>(),

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use anstyle::Style;
 use anyhow::Result;
 use jiff::{SpanRelativeTo, Timestamp};
 use serde_json::{Value, json};
@@ -80,11 +81,17 @@ fn write_item(out: &mut dyn Write, item: &Value) -> io::Result<()> {
         .iter()
         .take(LINES_SHOWN)
         .try_for_each(|line| write_lines(out, REMOVED, "  -", text(line)))?;
+    // All of it, since this is what sending approves.
+    item["canvas"]["prompt"]
+        .as_str()
+        .into_iter()
+        .try_for_each(|it| write_lines(out, Style::new(), "  > ", it))?;
     let remedy = match text(&item["kind"]) {
         "permission" => format!("sidebench runs --follow {run}"),
         "dropped_lines" => format!("sidebench restore {}", item["change_id"]),
         "failed" => format!("sidebench resume {run}"),
         "schedule_failing" => format!("sidebench schedule history {}", short(&item["schedule_id"])),
+        "canvas_prompt" => format!("sidebench canvas send {id} RUN, or sidebench attention resolve {id}"),
         "stuck" => format!("sidebench cancel {run}"),
         _ => format!("edit those lines, or sidebench attention resolve {id}"),
     };

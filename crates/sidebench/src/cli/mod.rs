@@ -3,6 +3,7 @@
 mod args;
 mod attention;
 mod call;
+mod canvas;
 mod client;
 mod companion;
 mod connect;
@@ -80,6 +81,7 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Discard(args) => worktrees::discard(&Place::here(&home)?, &args, printer)?,
         Command::Executors { command } => return executors::run(&Client::connect(&home)?, command, printer),
         Command::Ide(args) => ide::run(&Place::here(&home)?, args, printer)?,
+        Command::Canvas { command } => canvas::run(&home, command.unwrap_or(args::Canvas::List), printer)?,
         Command::Helper { assignment } => sidebench_executors::helper::serve(&assignment)?,
         Command::Attention(args) => attention::run(&Client::connect(&home)?, args, printer)?,
         Command::Playbook { command } => return definitions::playbook(&home, command, printer),

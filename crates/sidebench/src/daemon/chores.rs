@@ -13,12 +13,16 @@ const CLOCK_CHECK: Duration = Duration::from_secs(30);
 /// Observations come in bursts, and one event serves each.
 const ANNOUNCING_PAUSE: Duration = Duration::from_secs(1);
 const IDLE_CHECK: Duration = Duration::from_secs(10);
+const CANVAS_CHECK: Duration = Duration::from_secs(1);
+/// One look serves a burst of commits.
+const CANVAS_PAUSE: Duration = Duration::from_millis(40);
 const CLAIM_CHECK: Duration = Duration::from_millis(500);
 
 pub(super) fn start(daemon: &Arc<Daemon>) {
     tokio::spawn(keep_within_limits(daemon.clone()));
     tokio::spawn(keep_runs_in_order(daemon.clone()));
     tokio::spawn(close_idle_executors(daemon.clone()));
+    tokio::spawn(tend_canvases(daemon.clone()));
     tokio::spawn(keep_schedules(daemon.clone()));
     tokio::spawn(announce_observations(daemon.clone()));
     tokio::spawn(watch_handovers(daemon.clone()));
@@ -57,6 +61,25 @@ async fn close_idle_executors(daemon: Arc<Daemon>) {
         {
             return;
         }
+    }
+}
+
+/// Looks at each commit, and by the clock only while an extension is running.
+async fn tend_canvases(daemon: Arc<Daemon>) {
+    let (mut commits, mut last_failure) = (daemon.commits.clone(), None);
+    loop {
+        commits.mark_unchanged();
+        let canvases = daemon.canvases.clone();
+        let tidied = blocking(move || canvases.tidy()).await;
+        if let Some(error) = tidied.as_ref().err().filter(|error| last_failure.as_ref() != Some(*error)) {
+            tracing::warn!("canvases could not be tended: {error}");
+        }
+        let pause = if tidied == Ok(false) { Duration::MAX } else { CANVAS_CHECK };
+        last_failure = tidied.err();
+        if matches!(tokio::time::timeout(pause, commits.changed()).await, Ok(Err(_))) {
+            return;
+        }
+        tokio::time::sleep(CANVAS_PAUSE).await;
     }
 }
 

@@ -1,5 +1,6 @@
 //! The running daemon: its home, its shared state, and its life from start to stop.
 
+mod canvas;
 mod chores;
 mod home;
 mod login;
@@ -7,9 +8,11 @@ mod serve;
 
 use std::sync::Arc;
 
+pub(crate) use canvas::prompt_run;
 pub(crate) use home::{DaemonInfo, Home};
 pub(crate) use login::LoginCode;
 pub(crate) use serve::{DEFAULT_COMPANION_PORT, DEFAULT_PORT, serve};
+use sidebench_canvas::Canvases;
 use sidebench_companion::{Companion, Surroundings};
 use sidebench_error::{Code, Error, Result};
 use sidebench_executors::{Executors, Host};
@@ -25,7 +28,8 @@ pub(crate) struct Daemon {
     pub(crate) workspaces: Arc<OpenWorkspaces>,
     pub(crate) runs: Arc<Runs>,
     pub(crate) executors: Arc<Executors>,
-    pub(crate) gates: Gates,
+    pub(crate) gates: Arc<Gates>,
+    pub(crate) canvases: Arc<Canvases>,
     pub(crate) companion: Companion,
     pub(crate) login_codes: login::LoginCodes,
     /// Changes at each commit. It only wakes the readers of the event log, which read the rows themselves.
@@ -46,10 +50,21 @@ impl Daemon {
         store.on_commit(move || committed.send_replace(()));
         let workspaces = Arc::new(OpenWorkspaces::resume(store.clone())?);
         let (mcp_url, gates) =
-            (format!("http://{}/mcp", host.api), Gates::new(store.clone(), host.api.port()));
+            (format!("http://{}/mcp", host.api), Arc::new(Gates::new(store.clone(), host.api.port())));
+        let (editors, own_ports) = (gates.clone(), [Some(surroundings.api_port), surroundings.intake_port]);
+        let lent = sidebench_canvas::Host {
+            program: host.program.clone(),
+            user_home: surroundings.user_home.clone(),
+            sdk: crate::canvas_sdk::sdk,
+            is_own_port: Box::new(move |port| own_ports.contains(&Some(port)) || editors.has_port(port)),
+        };
+        let canvases = Arc::new(Canvases::new(store.clone(), workspaces.clone(), lent)?);
         let executors = Executors::new(store.clone(), workspaces.clone(), host)?;
+        let runs = Runs::recover(store.clone(), workspaces.clone(), executors.clone(), mcp_url)?;
+        canvas::connect(&canvases, &runs);
         Ok(Self {
-            runs: Runs::recover(store.clone(), workspaces.clone(), executors.clone(), mcp_url)?,
+            runs,
+            canvases,
             executors,
             gates,
             companion: Companion::open(store.clone(), surroundings)?,

@@ -153,6 +153,7 @@ async fn run(
     }
     let agents = tokio::task::spawn_blocking(move || {
         daemon.companion.stop();
+        daemon.canvases.shut_down();
         daemon.runs.shut_down();
         daemon.executors.shut_down();
     });

@@ -46,6 +46,10 @@ impl Gates {
         Self { store, page_port, open: Mutex::default() }
     }
 
+    pub(crate) fn has_port(&self, port: u16) -> bool {
+        self.open.lock().values().any(|gate| gate.port == port && !gate.editor.has_ended())
+    }
+
     /// An address that lets one browser in. It must be called on a thread of the runtime.
     pub(crate) fn link_to(&self, editor: &Arc<Embedded>, spot: Spot) -> Result<String> {
         let mut open = self.open.lock();

@@ -20,7 +20,7 @@ impl IntoResponse for Refusal {
         if error.code == Code::Internal {
             tracing::error!("{error}");
         }
-        let mut response = (status(error.code), Json(json!({ "error": error }))).into_response();
+        let mut response = (status(&error.code), Json(json!({ "error": error }))).into_response();
         if error.code == Code::Unauthenticated {
             response.headers_mut().insert(header::WWW_AUTHENTICATE, HeaderValue::from_static("Bearer"));
         }
@@ -28,13 +28,13 @@ impl IntoResponse for Refusal {
     }
 }
 
-fn status(code: Code) -> StatusCode {
+fn status(code: &Code) -> StatusCode {
     use Code::*;
     match code {
         InvalidRequest | RootRequired | Unencodable => StatusCode::BAD_REQUEST,
         Unauthenticated => StatusCode::UNAUTHORIZED,
         Forbidden | OutsideWorkspace | ReadOnly | Untrusted => StatusCode::FORBIDDEN,
-        NotFound => StatusCode::NOT_FOUND,
+        NotFound | UnknownTarget => StatusCode::NOT_FOUND,
         MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
         AlreadyExists | AmbiguousMatch | Deleted | GitFailed | HeadMoved | NoMatch | NoUpstream
         | NotARepository | NotEmpty | NothingToUndo | OverlappingWorkspace | NotStored | ReadFirst
@@ -44,7 +44,9 @@ fn status(code: Code) -> StatusCode {
         BinaryFile => StatusCode::UNSUPPORTED_MEDIA_TYPE,
         LimitReached => StatusCode::TOO_MANY_REQUESTS,
         Internal => StatusCode::INTERNAL_SERVER_ERROR,
-        Unavailable | ExecutorUnreachable => StatusCode::SERVICE_UNAVAILABLE,
+        Unavailable | Unreachable => StatusCode::SERVICE_UNAVAILABLE,
+        InternalError => StatusCode::BAD_GATEWAY,
+        Extensions(_) => StatusCode::UNPROCESSABLE_ENTITY,
         Timeout => StatusCode::GATEWAY_TIMEOUT,
         DiskFull => StatusCode::INSUFFICIENT_STORAGE,
     }

@@ -72,7 +72,7 @@ impl FromRequestParts<Arc<Daemon>> for Call {
             let token = daemon.authenticate(secret.as_deref())?;
             // Looking at each call makes an edit to the settings count at once, and costs nothing when idle.
             daemon.store.reload_settings();
-            Ok(Call { daemon, token, max_bytes: None })
+            Ok(Call { daemon, token, max_bytes: None, waiter: Default::default() })
         });
         Ok(call.await?)
     }

@@ -55,6 +55,8 @@ pub(crate) fn router(daemon: Arc<Daemon>) -> Router {
 
 async fn invoke(operation: &'static Operation, call: Call, body: Body) -> Result<Response, Refusal> {
     let bytes = body::read(body, call.daemon.store.settings().max_request_bytes).await?;
+    let waiter = Arc::new(());
+    let call = Call { waiter: Arc::downgrade(&waiter), ..call };
     // The JSON can be as large as a file, so it too is handled off the async threads.
     Ok(blocking(move || {
         call.require(operation.scope, operation.id)?;

@@ -27,7 +27,8 @@ pub(super) async fn file(uri: Uri) -> Result<Response, Refusal> {
     let policy = format!(
         "default-src 'none'; script-src 'self'; style-src 'self' 'nonce-{nonce}'; img-src 'self' data:; \
          font-src 'self'; connect-src 'self'; worker-src 'self'; base-uri 'none'; form-action 'none'; \
-         frame-src http://127.0.0.1:* http://localhost:*; frame-ancestors 'none'"
+         frame-src http://127.0.0.1:* http://localhost:* https://127.0.0.1:* https://localhost:*; \
+         frame-ancestors 'none'"
     );
     // An asset's name has a hash of its content in it.
     let caching = if path.starts_with("assets/") { "max-age=31536000, immutable" } else { "no-store" };

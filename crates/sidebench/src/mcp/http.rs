@@ -14,7 +14,7 @@ use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 
 use super::bound::{MAX_TEXT_BYTES, bound};
-use super::tools;
+use super::{extension_tools, tools};
 use crate::api::Call;
 use crate::daemon::blocking;
 
@@ -27,7 +27,8 @@ pub(crate) async fn serve_http(call: Call, request: Request) -> Response {
         .with_json_response(true)
         .with_max_request_body_bytes(usize::MAX)
         .disable_allowed_hosts();
-    let call = Call { max_bytes: Some(MAX_TEXT_BYTES), ..call };
+    let waiter = Arc::new(());
+    let call = Call { max_bytes: Some(MAX_TEXT_BYTES), waiter: Arc::downgrade(&waiter), ..call };
     let service = StreamableHttpService::new(
         move || Ok(Tools(call.clone())),
         Arc::new(NeverSessionManager::default()),
@@ -46,7 +47,9 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        Ok(ListToolsResult::with_all_items(tools::list(&self.0.token.scopes)))
+        let (call, mut all) = (self.0.clone(), tools::list(&self.0.token.scopes));
+        all.extend(blocking(move || Ok(extension_tools::list(&call))).await.unwrap_or_default());
+        Ok(ListToolsResult::with_all_items(all))
     }
 
     async fn call_tool(
@@ -54,9 +57,17 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (operation, call) = (tools::named(&request.name)?, self.0.clone());
+        let (call, name, arguments) = (self.0.clone(), request.name, request.arguments.unwrap_or_default());
+        let (operation, request) = match tools::named(&name) {
+            Ok(operation) => (operation, arguments.into()),
+            Err(unknown) => {
+                let call = call.clone();
+                let found = blocking(move || Ok(extension_tools::request(&call, &name, arguments))).await;
+                (tools::named(extension_tools::CALLER)?, found.ok().flatten().ok_or(unknown)?)
+            }
+        };
         let result = blocking(move || {
-            let mut result = operation.call(call.clone(), request.arguments.unwrap_or_default().into())?;
+            let mut result = operation.call(call.clone(), request)?;
             // An agent on another machine has the files under another root.
             if let Some(root) = result.get_mut("root").filter(|_| call.token.run_id.is_some())
                 && let Some(far) = call.workspace(None)?.far_root()

@@ -1,6 +1,7 @@
 //! The operations as MCP tools, over HTTP and stdio.
 
 mod bound;
+mod extension_tools;
 mod http;
 mod stdio;
 mod tools;

@@ -136,7 +136,11 @@ impl ServerHandler for Bridge {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        tools::named(&request.name)?;
+        // It may be an extension's, which only the daemon knows of.
+        if let Err(unknown) = tools::named(&request.name) {
+            let listed = self.list_tools(None, context.clone()).await?;
+            listed.tools.iter().find(|tool| tool.name == request.name).ok_or(unknown)?;
+        }
         let params = json!({ "name": request.name, "arguments": request.arguments.unwrap_or_default() });
         let result = self.forward::<CallToolResult>(&context, "tools/call", params).await;
         let mut result = result.unwrap_or_else(|error| tools::failure(&error));

@@ -13,7 +13,7 @@ impl Bench {
         let pid = until("the process id", || {
             std::fs::read_to_string(self.root.join(file)).ok().filter(|pid| pid.ends_with('\n'))
         });
-        !self.sh(&format!("ps -o stat= -p {} | grep -v Z || true", pid.trim())).is_empty()
+        self.has_process(pid.trim())
     }
 }
 

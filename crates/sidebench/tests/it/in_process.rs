@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use sidebench_executors::{Executors, Host};
 use sidebench_runs::Runs;
-use sidebench_store::{Clock, Store};
+use sidebench_store::{Clock, NewToken, Scope, Store, Token, TokenKind};
 use sidebench_workspace::OpenWorkspaces;
 
 use crate::bench::{BINARY, Bench};
@@ -23,6 +23,19 @@ impl InProcess {
         let executors = Executors::new(store.clone(), workspaces.clone(), host).unwrap();
         let runs = Runs::recover(store.clone(), workspaces.clone(), executors, String::new()).unwrap();
         Self { runs, workspaces, store }
+    }
+
+    /// With every scope.
+    pub(crate) fn token(&self) -> Token {
+        let new = NewToken {
+            id: "t",
+            name: "t",
+            kind: TokenKind::Person,
+            scopes: &Scope::ALL,
+            confinement: None,
+            run_id: None,
+        };
+        self.store.write(|db| db.issue_token(&new).and_then(|_| db.token("t"))).unwrap().unwrap()
     }
 }
 

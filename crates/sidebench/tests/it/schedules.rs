@@ -6,7 +6,7 @@ use std::time::SystemTime;
 use parking_lot::Mutex;
 use serde_json::{Value, json};
 use sidebench_runs::Runs;
-use sidebench_store::{AttentionKind, Clock, NewToken, Scope, Store, Token, TokenKind};
+use sidebench_store::{AttentionKind, Clock, Store, Token};
 
 use crate::bench::{Bench, each, pick, until};
 use crate::in_process::InProcess;
@@ -63,15 +63,7 @@ impl Clocked {
     }
 
     fn token(&self) -> Token {
-        let new = NewToken {
-            id: "t",
-            name: "t",
-            kind: TokenKind::Person,
-            scopes: &Scope::ALL,
-            confinement: None,
-            run_id: None,
-        };
-        self.store().write(|db| db.issue_token(&new).and_then(|_| db.token("t"))).unwrap().unwrap()
+        self.daemon.as_ref().unwrap().token()
     }
 
     /// The clock jumps to `time`, as after a sleep.

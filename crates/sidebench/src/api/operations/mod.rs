@@ -1,6 +1,7 @@
 //! Every operation, declared once.
 
 mod attention;
+mod canvas;
 mod companion;
 mod daemon;
 mod definitions;
@@ -37,6 +38,7 @@ pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
         runs::all,
         executors::all,
         ide::all,
+        canvas::all,
         attention::all,
         trust::all,
         definitions::all,

@@ -5,11 +5,12 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 use sidebench_runs::definitions::{Catalog, ListedAgent};
 use sidebench_runs::{
-    AnswerRequest, Attached, CancelRequest, HookRequest, Joiner, LaunchRequest, ResumeRequest, RunDetails,
-    RunList, RunStats, Transcript, Verdict, trust,
+    AnswerRequest, Attached, CancelRequest, HookEvent, HookRequest, Joiner, LaunchRequest, ResumeRequest,
+    RunDetails, RunList, RunStats, Transcript, Verdict,
 };
 use sidebench_store::Scope::{Edit, Launch, Read, Steer};
 use sidebench_store::{Run, RunFilter, RunKind, RunStatus};
+use sidebench_workspace::trust;
 
 use super::{Nothing, checked_name};
 use crate::api::context::{Across, Anywhere, InWorkspace};
@@ -212,7 +213,16 @@ fn hook(InWorkspace { call, workspace }: InWorkspace, request: HookRequest) -> R
         call.require(Launch, "reporting for an agent")?;
     }
     checked_name(&request.agent)?;
-    call.daemon.runs.hook(&call.token, &workspace, request)
+    let prompt = request.prompt.clone().filter(|_| request.event == HookEvent::Prompt);
+    let mut verdict = call.daemon.runs.hook(&call.token, &workspace, request)?;
+    if let Some((run_id, prompt)) = verdict.run_id.as_ref().zip(prompt) {
+        // A launched run's driver has asked the extensions already.
+        let run =
+            Some(call.daemon.runs.find(&call.token, run_id)?).filter(|run| run.kind == RunKind::Connected);
+        let added = run.iter().flat_map(|run| call.daemon.canvases.context_for(run, &prompt));
+        verdict.context = verdict.context.into_iter().chain(added).reduce(|all, more| all + "\n\n" + &more);
+    }
+    Ok(verdict)
 }
 
 /// A run, with all that its commands have written so far recorded.

@@ -1,5 +1,6 @@
 //! The commands and their flags. These doc comments are the help text.
 
+mod canvas;
 mod companion;
 mod definitions;
 mod executors;
@@ -9,6 +10,7 @@ use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
 
+pub(super) use self::canvas::*;
 pub(super) use self::companion::*;
 pub(super) use self::definitions::*;
 pub(super) use self::executors::*;
@@ -61,6 +63,11 @@ pub(super) enum Command {
     },
     /// Open an editor, on this machine or where a run executes
     Ide(Editors),
+    /// Open and drive canvases, or write one
+    Canvas {
+        #[command(subcommand)]
+        command: Option<Canvas>,
+    },
     /// List what needs you, or decide about an item
     Attention(Attention),
     /// List, run, edit and roll back playbooks

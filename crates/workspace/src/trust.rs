@@ -1,11 +1,13 @@
-//! Whether agents may be started in a workspace, and from a definition that lies in it.
+//! Whether agents may be started in a workspace, and whether a definition or an extension that lies in it may be used.
 
+use std::collections::BTreeSet;
 use std::os::unix::fs::MetadataExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{AuthorKind, Change, Time};
-use sidebench_workspace::Workspace;
+
+use crate::Workspace;
 
 /// When the workspace was last trusted. A store that cannot be read trusts nothing.
 pub fn granted_at(workspace: &Workspace) -> Option<Time> {
@@ -13,7 +15,7 @@ pub fn granted_at(workspace: &Workspace) -> Option<Time> {
     all.into_iter().find(|trust| trust.root == workspace.main_root()).map(|trust| trust.granted_at)
 }
 
-pub(crate) fn require(workspace: &Workspace) -> Result<Time> {
+pub fn require(workspace: &Workspace) -> Result<Time> {
     granted_at(workspace).ok_or_else(|| {
         untrusted(format!(
             "{} is not trusted yet. Agents load settings and hooks from the folder that they start in, and those can run any program",
@@ -22,12 +24,23 @@ pub(crate) fn require(workspace: &Workspace) -> Result<Time> {
     })
 }
 
-/// Refuses a file of the workspace that a run may have changed since the person last trusted it.
-pub(crate) fn require_approved(workspace: &Workspace, file: &Path) -> Result<()> {
+/// Refuses files of the workspace that a run may have changed since the person last trusted it. For one that
+/// `is_data`, only a change that is credited to a run counts.
+pub fn require_approved(
+    workspace: &Workspace,
+    files: &[PathBuf],
+    is_data: impl Fn(&Path) -> bool,
+) -> Result<()> {
     let granted_at = require(workspace)?;
+    if !files.is_empty() {
+        workspace.catch_up_fully();
+    }
+    files.iter().try_for_each(|file| require_unchanged(workspace, file, granted_at, is_data(file)))
+}
+
+fn require_unchanged(workspace: &Workspace, file: &Path, granted_at: Time, is_data: bool) -> Result<()> {
     let shown = workspace.entry_path(&file.to_string_lossy())?;
-    workspace.catch_up_fully();
-    for path in [workspace.target_path(&shown)?, shown.clone()] {
+    for path in BTreeSet::from([workspace.recorded_path(&shown)?, shown.clone()]) {
         // Moving a folder into place leaves the times of its files as they were. Only the journal would show it.
         let is_recorded = workspace.store().read(|db| db.known_file(workspace.id(), &path))?.is_some();
         let parts = Path::new(&path)
@@ -56,7 +69,7 @@ pub(crate) fn require_approved(workspace: &Workspace, file: &Path) -> Result<()>
                     Ok(None)
                 }
                 // The file is ignored, or nothing says who wrote it. A run's background job may have.
-                _ if changed_at > granted_at => db.run_at_work(workspace.id(), changed_at),
+                _ if changed_at > granted_at && !is_data => db.run_at_work(workspace.id(), changed_at),
                 _ => Ok(None),
             }
         })?;
@@ -69,6 +82,6 @@ pub(crate) fn require_approved(workspace: &Workspace, file: &Path) -> Result<()>
     Ok(())
 }
 
-fn untrusted(message: String) -> Error {
+pub fn untrusted(message: String) -> Error {
     Error::new(Code::Untrusted, message, "If you trust what is in the folder, run `sidebench trust` there.")
 }

@@ -1,0 +1,295 @@
+//! A prompt from a canvas. Any local request can make many canvases send one, so it waits for the person, unless they
+//! have linked its instance to a run.
+
+use schemars::JsonSchema;
+use serde::Serialize;
+use serde_json::{Value, json};
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{
+    AttentionCause, AttentionKind, AttentionState, CanvasPrompt, Run, RunKind, Token, random_hex,
+};
+use sidebench_workspace::Workspace;
+
+use crate::session::{Session, State};
+use crate::{Canvases, Instance};
+
+const MOST_UNFINISHED: usize = 20;
+const MAX_PROMPT_BYTES: usize = 256 << 10;
+const TITLE_CHARACTERS: usize = 80;
+
+/// A run and its invocation that has a canvas's prompt.
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[schemars(rename = "SentPrompt")]
+pub struct Sent {
+    pub run_id: String,
+    pub invocation_id: String,
+}
+
+/// Gives a text to an agent.
+type Delivery<'a> = &'a dyn Fn(String) -> Result<Sent>;
+/// Resumes the run with this id, in the name of a token.
+pub(crate) type Courier = Box<dyn Fn(&Token, &str, String) -> Result<Sent> + Send + Sync>;
+
+pub(crate) struct Prompt {
+    pub(crate) message_id: String,
+    pub(crate) stage: Stage,
+    /// Its attention item, until that is withdrawn.
+    item_id: Option<String>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub(crate) enum Stage {
+    Waiting,
+    /// The canvas has been told. The person can still think again, and send it.
+    Dismissed,
+    Sending,
+    /// With its invocation's id.
+    Sent(String),
+}
+
+impl Canvases {
+    pub fn send_linked_prompts_by(
+        &self,
+        courier: impl Fn(&Token, &str, String) -> Result<Sent> + Send + Sync + 'static,
+    ) {
+        self.shared.courier.get_or_init(|| Box::new(courier));
+    }
+
+    /// With no run, its prompts wait for the person again.
+    pub fn link(&self, token: &Token, instance_id: &str, run: Option<&Run>) -> Result<Instance> {
+        let (session, _) = self.instance(token, instance_id)?;
+        if let Some(run) = run {
+            session.require_addressable(run)?;
+            session.follow(&run.id)?;
+        }
+        session.change(instance_id, |it| {
+            (it.linked_run_id, it.linked_by) = (run.map(|it| it.id.clone()), token.id.clone())
+        });
+        session.announce();
+        self.touch(token, instance_id)
+    }
+
+    /// `run` is the one that `deliver` resumes. With none, it launches one in the workspace that it is given.
+    pub fn send(
+        &self,
+        token: &Token,
+        item_id: &str,
+        run: Option<&Run>,
+        deliver: impl Fn(&Workspace, String) -> Result<Sent>,
+    ) -> Result<Sent> {
+        let item = self.shared.store.read(|db| db.attention_item(item_id))?;
+        let is_own = |prompt: &Prompt| prompt.item_id.as_deref() == Some(item_id);
+        let mut sessions = self.sessions().into_iter().filter(|session| session.admits(token));
+        let session = sessions.find(|session| session.state.lock().prompts.iter().any(is_own));
+        let gone = || {
+            let hint =
+                "It was sent already, or its extension has ended. attention::list gives those that wait.";
+            Error::new(Code::NotFound, format!("no canvas prompt {item_id} is waiting"), hint)
+        };
+        let (session, asked) = session.zip(item.and_then(|item| item.cause.canvas)).ok_or_else(gone)?;
+        run.into_iter().try_for_each(|run| session.require_addressable(run))?;
+        let mut state = session.state.lock();
+        let prompt =
+            state.prompts.iter_mut().find(|it| is_own(it) && it.stage != Stage::Sending).ok_or_else(gone)?;
+        let (message_id, earlier) =
+            (prompt.message_id.clone(), std::mem::replace(&mut prompt.stage, Stage::Sending));
+        drop(state);
+        let sent = session.deliver(&message_id, &asked, &|text| deliver(&session.main, text));
+        if sent.is_err() {
+            session.state.lock().set_stage(&message_id, earlier);
+        } else {
+            session.store().write(|db| db.withdraw_item(item_id))?;
+        }
+        sent
+    }
+}
+
+impl State {
+    fn set_stage(&mut self, message_id: &str, stage: Stage) {
+        if let Some(prompt) = self.prompts.iter_mut().find(|prompt| prompt.message_id == message_id) {
+            prompt.item_id.take_if(|_| matches!(stage, Stage::Sent(_)));
+            prompt.stage = stage;
+        }
+    }
+
+    /// `session.send` does not say which instance it is from. Gives the likeliest, and whether its link counts.
+    fn sender(&self) -> Option<(Instance, bool)> {
+        let called: Vec<&Instance> = self.instances.iter().filter(|instance| instance.calls > 0).collect();
+        let candidates = if called.is_empty() { self.instances.iter().collect() } else { called };
+        let likeliest = *candidates.iter().max_by_key(|instance| instance.touched_at)?;
+        Some((
+            likeliest.clone(),
+            candidates.iter().all(|other| other.linked_run_id == likeliest.linked_run_id),
+        ))
+    }
+}
+
+impl Session {
+    /// Gives its message id. It never fails, since many canvases would die of that: a fault is an event.
+    pub(crate) fn take_prompt(&self, params: &Value) -> String {
+        let message_id = random_hex::<16>().unwrap_or_default();
+        if let Err(error) = self.place_prompt(&message_id, params) {
+            self.state.lock().prompts.retain(|prompt| prompt.message_id != message_id);
+            self.log.note("warning", &format!("A prompt was not taken: {error}"));
+            self.fail_prompt("refused", &error.message);
+        }
+        message_id
+    }
+
+    fn place_prompt(&self, message_id: &str, params: &Value) -> Result<()> {
+        let prompt = self.words_of(params);
+        let mut state = self.state.lock();
+        let unfinished = state.prompts.iter().filter(|prompt| prompt.stage != Stage::Dismissed).count();
+        let faults = [
+            (prompt.trim().is_empty(), "it is empty".into()),
+            (prompt.len() > MAX_PROMPT_BYTES, format!("it is over {} KiB", MAX_PROMPT_BYTES >> 10)),
+            (
+                unfinished >= MOST_UNFINISHED,
+                format!("{MOST_UNFINISHED} earlier ones have not been dealt with"),
+            ),
+        ];
+        faults
+            .into_iter()
+            .find(|(is_so, _)| *is_so)
+            .map_or(Ok(()), |(_, fault)| Err(Error::invalid(fault, "")))?;
+        state.prompts.push(Prompt { message_id: message_id.into(), stage: Stage::Sending, item_id: None });
+        let (sender, is_certain) = state.sender().unzip();
+        drop(state);
+        let asked = CanvasPrompt {
+            extension_id: self.extension.id.clone(),
+            instance_id: sender.as_ref().map(|instance| instance.instance_id.clone()),
+            title: sender.as_ref().map_or(&self.extension.id, |instance| &instance.title).clone(),
+            prompt,
+        };
+        match sender
+            .filter(|_| is_certain == Some(true))
+            .and_then(|it| self.deliver_by_link(message_id, &asked, &it))
+        {
+            Some(Ok(_)) => return Ok(()),
+            Some(Err(error)) => self
+                .log
+                .note("warning", &format!("A prompt waits, since its linked run did not take it: {error}")),
+            None => {}
+        }
+        let start: String = asked.prompt.split_whitespace().collect::<Vec<_>>().join(" ");
+        let cut = start.char_indices().nth(TITLE_CHARACTERS).map(|(at, _)| format!("{}…", &start[..at]));
+        let title = format!("{}: {}", asked.title, cut.unwrap_or(start));
+        let cause = AttentionCause {
+            canvas: Some(asked),
+            ..AttentionCause::new(AttentionKind::CanvasPrompt, title, None)
+        };
+        // Locked through the commit, so that whoever sees the item finds its prompt.
+        let mut state = self.state.lock();
+        let item_id = random_hex::<8>()?;
+        self.store().write(|db| db.raise_with_id(self.workspace.id(), &item_id, &cause))?;
+        if let Some(prompt) = state.prompts.iter_mut().find(|prompt| prompt.message_id == message_id) {
+            (prompt.item_id, prompt.stage) = (Some(item_id), Stage::Waiting);
+        }
+        Ok(())
+    }
+
+    /// All that the agent will be given, so that the person approves just that.
+    fn words_of(&self, params: &Value) -> String {
+        let mut words = params["prompt"].as_str().unwrap_or_default().to_owned();
+        for attachment in params["attachments"].as_array().into_iter().flatten() {
+            match attachment["path"].as_str().or(attachment["filePath"].as_str()) {
+                Some(path) => words += &format!("\n\nAttached: {path}"),
+                None => self.report_unsupported("attachments that are not files"),
+            }
+        }
+        if let Some(schema) = params.pointer("/responseFormat/jsonSchema/schema") {
+            words += &format!(
+                "\n\nEnd with a message that is only JSON, without a code fence, and fits this schema: {schema}"
+            );
+        }
+        words
+    }
+
+    fn deliver_by_link(
+        &self,
+        message_id: &str,
+        asked: &CanvasPrompt,
+        instance: &Instance,
+    ) -> Option<Result<Sent>> {
+        let (run_id, courier) = instance.linked_run_id.as_ref().zip(self.shared.courier.get())?;
+        Some(self.deliver(message_id, asked, &|text| {
+            let revoked = || {
+                Error::new(Code::Unauthenticated, "the token that linked it was revoked", "Link it again.")
+            };
+            courier(
+                &self.store().read(|db| db.token(&instance.linked_by))?.ok_or_else(revoked)?,
+                run_id,
+                text,
+            )
+        }))
+    }
+
+    fn deliver(&self, message_id: &str, asked: &CanvasPrompt, deliver: Delivery) -> Result<Sent> {
+        let CanvasPrompt { extension_id, instance_id, title, prompt } = asked;
+        let origin = match instance_id {
+            Some(id) => format!(
+                "the canvas {title:?}. canvas_actions and canvas_invoke reach it as the instance {id}"
+            ),
+            None => format!("the extension {extension_id}"),
+        };
+        // The relay must not meet the invocation before it knows whose it is.
+        let _relaying = self.relaying.lock();
+        let cursor = self.store().read(|db| db.newest_message_id())?;
+        let sent = deliver(format!("{prompt}\n\n(From {origin}.)"))?;
+        let mut state = self.state.lock();
+        state.set_stage(message_id, Stage::Sent(sent.invocation_id.clone()));
+        state.follow(&sent.run_id, cursor).expect_end_of(&sent.invocation_id);
+        if let Some(instance) = instance_id.as_ref().and_then(|id| state.instance(id)) {
+            instance.touched_at = self.store().now();
+        }
+        Ok(sent)
+    }
+
+    fn require_addressable(&self, run: &Run) -> Result<()> {
+        if run.kind != RunKind::Launched {
+            let message = format!("Sidebench did not launch the run {:?}, so it cannot prompt it", run.title);
+            return Err(Error::new(Code::NotLaunched, message, "Choose a launched run."));
+        }
+        match run.root == self.main.root() {
+            true => Ok(()),
+            false => Err(Error::invalid(
+                format!("the run {:?} is in another workspace", run.title),
+                "Choose one of this one.",
+            )),
+        }
+    }
+
+    fn fail_prompt(&self, kind: &str, why: &str) {
+        self.send_event(
+            "session.error",
+            json!({ "errorType": kind, "message": format!("The prompt was not sent: {why}.") }),
+        );
+    }
+
+    pub(crate) fn notice_dismissals(&self) -> Result<()> {
+        let mut state = self.state.lock();
+        for prompt in state.prompts.iter_mut().filter(|prompt| prompt.stage == Stage::Waiting) {
+            let item = prompt
+                .item_id
+                .as_ref()
+                .map(|id| self.store().read(|db| db.attention_item(id)))
+                .transpose()?;
+            if item.flatten().is_none_or(|item| item.disposition.state == AttentionState::Resolved) {
+                prompt.stage = Stage::Dismissed;
+                self.fail_prompt("dismissed", "the person dismissed it");
+            }
+        }
+        Ok(())
+    }
+
+    pub(crate) fn withdraw_prompts(&self) {
+        let items: Vec<String> =
+            self.state.lock().prompts.drain(..).filter_map(|prompt| prompt.item_id).collect();
+        if let Err(error) = items.iter().try_for_each(|id| self.store().write(|db| db.withdraw_item(id))) {
+            tracing::warn!(
+                "the prompts of the extension {} could not be withdrawn: {error}",
+                self.extension.id
+            );
+        }
+    }
+}

@@ -1,0 +1,284 @@
+//! The sessions: one for each extension and workspace, started on demand and ended when idle.
+
+use std::collections::BTreeMap;
+use std::ops::Deref;
+use std::path::Path;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use parking_lot::Mutex;
+use schemars::JsonSchema;
+use serde::Serialize;
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{AttentionKind, Event, Store, Time, WorkspaceId};
+use sidebench_workspace::{OpenWorkspaces, Workspace, trust};
+
+use crate::child::Cancelled;
+use crate::contract::Declared;
+use crate::discovery::{Extension, Places, Source};
+use crate::launch::Host;
+use crate::listing::Described;
+use crate::log::{CanvasLogged, Log};
+use crate::prompts::Courier;
+use crate::session::Session;
+
+const CHILD_IDLE: Duration = Duration::from_secs(60);
+const LOG_PAUSE: Duration = Duration::from_secs(1);
+
+/// An extension started or ended, or one of its instances came, went or changed.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct CanvasUpdated {
+    pub root: String,
+    pub extension_id: String,
+}
+
+impl Event for CanvasUpdated {
+    const TYPE: &str = "canvas::updated";
+}
+
+pub struct Canvases {
+    pub(crate) shared: Arc<Shared>,
+    workspaces: Arc<OpenWorkspaces>,
+    slots: Mutex<BTreeMap<(WorkspaceId, String), Arc<Slot>>>,
+    /// Every child that may not have exited yet. `None` once the daemon is stopping.
+    children: Mutex<Option<Vec<Arc<Session>>>>,
+    logs_announced_at: Mutex<Time>,
+}
+
+/// What every session needs.
+pub(crate) struct Shared {
+    pub(crate) store: Arc<Store>,
+    pub(crate) host: Host,
+    pub(crate) courier: OnceLock<Courier>,
+}
+
+/// What is known of an extension in a workspace, whether or not it is running.
+pub(crate) struct Slot {
+    pub(crate) log: Arc<Log>,
+    /// Held while a child is started, and through a reload.
+    starting: Mutex<()>,
+    held: Mutex<Held>,
+}
+
+#[derive(Default, Clone)]
+pub(crate) struct Held {
+    pub(crate) session: Option<Arc<Session>>,
+    /// Of the last child that got ready.
+    pub(crate) declared: Option<Arc<Declared>>,
+    /// Why the last one ended, if that was a fault.
+    pub(crate) failure: Option<Error>,
+}
+
+/// A session that is ready. It does not count as idle while this is held.
+pub(crate) struct InUse {
+    pub(crate) session: Arc<Session>,
+    pub(crate) declared: Arc<Declared>,
+}
+
+impl Deref for InUse {
+    type Target = Session;
+
+    fn deref(&self) -> &Session {
+        &self.session
+    }
+}
+
+impl Drop for InUse {
+    fn drop(&mut self) {
+        let mut state = self.session.state.lock();
+        (state.users, state.used_at) = (state.users - 1, self.session.store().now());
+    }
+}
+
+impl InUse {
+    pub(crate) fn once_ready(session: Arc<Session>, cancelled: Cancelled) -> Result<Self> {
+        session.state.lock().users += 1;
+        let mut this = Self { session, declared: Arc::default() };
+        this.declared = this.session.child.await_ready(cancelled)?;
+        Ok(this)
+    }
+}
+
+impl Slot {
+    /// Its session is there only if that has not begun to end.
+    pub(crate) fn now(&self) -> Held {
+        let mut held = self.held.lock();
+        if let Some(session) = held.session.clone() {
+            held.declared = session.child.declared().or(held.declared.take());
+            held.session.take_if(|_| session.child.ending().is_some());
+            held.failure = session.child.ending().filter(|why| why.code != Code::Unavailable);
+        }
+        held.clone()
+    }
+}
+
+impl Canvases {
+    /// The children of the last daemon ended with it, and so did their prompts.
+    pub fn new(store: Arc<Store>, workspaces: Arc<OpenWorkspaces>, host: Host) -> Result<Self> {
+        let items = store.read(|db| db.attention_items(None))?;
+        for item in items.iter().filter(|item| item.cause.kind == AttentionKind::CanvasPrompt) {
+            store
+                .write(|db| db.withdraw(item.workspace, |cause| cause.kind == AttentionKind::CanvasPrompt))?;
+        }
+        Ok(Self {
+            shared: Arc::new(Shared { store, host, courier: OnceLock::new() }),
+            workspaces,
+            slots: Mutex::default(),
+            children: Mutex::new(Some(vec![])),
+            logs_announced_at: Mutex::new(Time::MIN),
+        })
+    }
+
+    /// A worktree uses the extensions of the workspace that it was copied from, as it does its definitions.
+    pub(crate) fn main_of(&self, workspace: &Arc<Workspace>) -> Result<Arc<Workspace>> {
+        let root = workspace.main_root();
+        let closed = || Error::new(Code::NotFound, format!("{root} is not an open workspace"), "Open it.");
+        self.workspaces.containing(root)?.ok_or_else(closed)
+    }
+
+    pub(crate) fn places(&self, workspace: &Workspace) -> Places {
+        Places::new(Path::new(workspace.main_root()), self.shared.store.home(), &self.shared.host.user_home)
+    }
+
+    pub(crate) fn slot(&self, workspace: &Workspace, extension_id: &str) -> Arc<Slot> {
+        let new = || Slot {
+            log: Arc::new(Log::new(self.shared.store.clone())),
+            starting: Mutex::default(),
+            held: Mutex::default(),
+        };
+        self.slots
+            .lock()
+            .entry((workspace.id(), extension_id.into()))
+            .or_insert_with(|| Arc::new(new()))
+            .clone()
+    }
+
+    pub(crate) fn sessions(&self) -> Vec<Arc<Session>> {
+        let slots: Vec<_> = self.slots.lock().values().cloned().collect();
+        slots.iter().filter_map(|slot| slot.now().session).collect()
+    }
+
+    /// Starts its child, unless that is running. Callers that come meanwhile wait for the same one.
+    pub(crate) fn session(
+        &self,
+        workspace: &Arc<Workspace>,
+        id: &str,
+        cancelled: Cancelled,
+    ) -> Result<InUse> {
+        let extension = self.places(workspace).find(id)?;
+        let slot = self.slot(workspace, &extension.id);
+        let starting = slot.starting.lock();
+        let session = match slot.now().session.filter(|session| !session.end_if_unwanted()) {
+            Some(session) => session,
+            None => {
+                let session = self.start(workspace, extension, &slot)?;
+                slot.held.lock().session.insert(session).clone()
+            }
+        };
+        session.state.lock().used_at = self.shared.store.now();
+        drop(starting);
+        InUse::once_ready(session, cancelled)
+    }
+
+    fn start(&self, workspace: &Arc<Workspace>, extension: Extension, slot: &Slot) -> Result<Arc<Session>> {
+        // One that is on its way out may still hold a port.
+        let is_leaving = |it: &Arc<Session>| Arc::ptr_eq(&it.log, &slot.log) && it.child.ending().is_some();
+        self.children().into_iter().filter(is_leaving).for_each(|session| session.child.await_exit());
+        let workspaces = [workspace.clone(), self.main_of(workspace)?];
+        let session = Session::start(self.shared.clone(), extension, workspaces, slot.log.clone())?;
+        match self.children.lock().as_mut() {
+            Some(children) => children.push(session.clone()),
+            None => session.stop("Sidebench is stopping"),
+        }
+        Ok(session)
+    }
+
+    fn children(&self) -> Vec<Arc<Session>> {
+        self.children.lock().clone().unwrap_or_default()
+    }
+
+    /// The old child stays unless the new one gets ready. Its instances are then opened again in the new one.
+    pub fn reload(&self, workspace: &Arc<Workspace>, id: &str) -> Result<Described> {
+        let extension = self.places(workspace).find(id)?;
+        let slot = self.slot(workspace, &extension.id);
+        let _starting = slot.starting.lock();
+        let old = slot.now().session;
+        let new = self.start(workspace, extension, &slot)?;
+        if old.is_none() {
+            slot.held.lock().session = Some(new.clone());
+        }
+        let new = InUse::once_ready(new, &|| false).map_err(|error| match old.is_some() {
+            true => Error { hint: format!("The one that was running stays. {}", error.hint), ..error },
+            false => error,
+        })?;
+        let instances = old.iter().flat_map(|old| new.take_over(old)).collect::<Vec<_>>();
+        slot.held.lock().session = Some(new.session.clone());
+        old.iter().for_each(|old| {
+            old.stop("it was reloaded");
+            old.child.await_exit();
+        });
+        for instance in instances {
+            if let Err(error) = new.complete_opening(&instance, &|| false) {
+                new.log.warn_once(format!("{} could not be opened again: {error}", instance.title));
+            }
+        }
+        Ok(new.described())
+    }
+
+    /// Does all that is due. Says whether any child is left, in which case it must be called again soon.
+    pub fn tidy(&self) -> Result<bool> {
+        let (store, children) = (&self.shared.store, self.children());
+        let is_time = self.logs_announced_at.lock().plus(LOG_PAUSE) <= store.now();
+        let mut outcome = Ok(());
+        for session in &children {
+            let has_exited = session.child.has_exited();
+            if (is_time || has_exited) && session.log.take_news() {
+                *self.logs_announced_at.lock() = store.now();
+                let event = CanvasLogged {
+                    root: session.main.root().into(),
+                    extension_id: session.extension.id.clone(),
+                };
+                outcome = outcome.and(store.write(|db| db.emit(Some(session.main.id()), None, &event)));
+            }
+            if has_exited {
+                self.children
+                    .lock()
+                    .iter_mut()
+                    .for_each(|all| all.retain(|other| !Arc::ptr_eq(other, session)));
+            } else if !session.end_if_unwanted() {
+                session.close_untouched();
+                outcome = outcome.and(session.notice_dismissals()).and(session.relay());
+            }
+        }
+        // This lets go of the sessions that have ended, and with them of their workspaces.
+        self.sessions();
+        outcome.map(|()| !children.is_empty())
+    }
+
+    /// Returns once every child is gone.
+    pub fn shut_down(&self) {
+        let children = self.children.lock().take().unwrap_or_default();
+        children.iter().for_each(|session| session.stop("Sidebench is stopping"));
+        children.iter().for_each(|session| session.child.await_exit());
+    }
+}
+
+impl Session {
+    /// Says whether it is ending, for whatever reason.
+    fn end_if_unwanted(&self) -> bool {
+        self.child.end_if_late();
+        if self.workspace.is_closed() || self.main.is_closed() {
+            self.stop("its workspace was closed");
+        } else if self.extension.source == Source::Workspace && trust::granted_at(&self.main).is_none() {
+            self.stop("its workspace is no longer trusted");
+        }
+        let state = self.state.lock();
+        if state.instances.is_empty()
+            && state.users == 0
+            && state.used_at.plus(CHILD_IDLE) <= self.store().now()
+        {
+            self.stop("nothing had used it for a minute");
+        }
+        self.child.ending().is_some()
+    }
+}

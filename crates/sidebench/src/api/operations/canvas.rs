@@ -1,0 +1,163 @@
+//! `canvas::…`
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use sidebench_canvas::{
+    Actions, Closed, Described, Instance, Invoked, Listing, Logs, Opened, Sent, ToolResult,
+};
+use sidebench_error::{Error, Result};
+use sidebench_runs::LaunchRequest;
+use sidebench_store::Scope::{Host, Launch, Read, Steer};
+
+use super::Nothing;
+use crate::api::Effect::{Adds, Destroys, Reads};
+use crate::api::Operation;
+use crate::api::context::{Across, Anywhere, InWorkspace};
+use crate::daemon::prompt_run;
+
+pub(super) fn all() -> Vec<Operation> {
+    vec![
+        Operation::new("canvas::list", Read, list)
+            .about(
+                "Lists the canvas extensions and their open instances. A canvas is a small web app that the person sees and \
+                 clicks in, and that an agent drives through its actions. It starts nothing.",
+            )
+            .tool(Reads),
+        Operation::new("canvas::describe", Host, describe)
+            .about("Starts an extension, and gives its canvases with their actions, and its tools.")
+            .tool(Adds),
+        Operation::new("canvas::open", Host, open)
+            .about("Opens a new instance of a canvas, which the person sees as a tab, and gives its actions. To go on with one that is open, use its id.")
+            .tool(Adds),
+        Operation::new("canvas::actions", Read, actions)
+            .about("Lists the actions of the open canvas instances, with the input that each takes.")
+            .tool(Reads),
+        Operation::new("canvas::invoke", Host, invoke)
+            .about("Calls an action of an open canvas instance, and gives its result.")
+            .tool(Destroys),
+        Operation::new("canvas::call-tool", Host, call_tool)
+            .about("Calls one of an extension's own tools, which `canvas::describe` and `canvas::open` list.")
+            .tool(Destroys),
+        Operation::new("canvas::close", Host, close).about("Closes a canvas instance, if it is open.").tool(Destroys),
+        Operation::new("canvas::reload", Host, reload)
+            .about("Starts an extension again after its code has changed, and opens its instances again. If the new one fails to start, the old one stays.")
+            .tool(Destroys),
+        Operation::new("canvas::logs", Read, logs)
+            .about("Gives what an extension has logged and printed, and why it ended.")
+            .tool(Reads),
+        Operation::new("canvas::touch", Host, touch)
+            .about("Says that someone is looking at an instance. One that nothing touches for 30 minutes is closed."),
+        Operation::new("canvas::send", Steer, send).about("Gives an agent the prompt of a `canvas_prompt` attention item."),
+        Operation::new("canvas::link", Steer, link)
+            .about("Has an instance's prompts go to a run without asking, for as long as the instance and this token last."),
+    ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct OfExtension {
+    extension_id: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct OfInstance {
+    instance_id: String,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ListActions {
+    /// Only this one's.
+    instance_id: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct SendPrompt {
+    item_id: String,
+    /// A launched run, which is resumed.
+    run_id: Option<String>,
+    /// In place of `run_id`: launches this agent, which needs the `launch` scope too.
+    agent: Option<String>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct LinkInstance {
+    instance_id: String,
+    /// A launched run. Without it, the prompts wait for the person again.
+    run_id: Option<String>,
+}
+
+fn list(InWorkspace { call, workspace }: InWorkspace, _: Nothing) -> Result<Listing> {
+    call.daemon.canvases.list(&call.token, &workspace)
+}
+
+fn describe(InWorkspace { call, workspace }: InWorkspace, of: OfExtension) -> Result<Described> {
+    call.daemon.canvases.describe(&workspace, &of.extension_id, &|| call.is_cancelled())
+}
+
+fn open(
+    InWorkspace { call, workspace }: InWorkspace,
+    request: sidebench_canvas::OpenRequest,
+) -> Result<Opened> {
+    call.daemon.canvases.open(&call.token, &workspace, request, &|| call.is_cancelled())
+}
+
+fn actions(Across { call, only }: Across, ListActions { instance_id }: ListActions) -> Result<Actions> {
+    call.daemon.canvases.actions(&call.token, only.as_deref(), instance_id.as_deref())
+}
+
+fn invoke(Anywhere(call): Anywhere, request: sidebench_canvas::InvokeRequest) -> Result<Invoked> {
+    call.daemon.canvases.invoke(&call.token, request, &|| call.is_cancelled())
+}
+
+fn call_tool(
+    InWorkspace { call, workspace }: InWorkspace,
+    request: sidebench_canvas::ToolRequest,
+) -> Result<ToolResult> {
+    call.daemon.canvases.call_tool(&workspace, request, &|| call.is_cancelled())
+}
+
+fn close(Anywhere(call): Anywhere, of: OfInstance) -> Result<Closed> {
+    Ok(call.daemon.canvases.close(&call.token, &of.instance_id))
+}
+
+fn reload(InWorkspace { call, workspace }: InWorkspace, of: OfExtension) -> Result<Described> {
+    call.daemon.canvases.reload(&workspace, &of.extension_id)
+}
+
+fn logs(InWorkspace { call, workspace }: InWorkspace, of: OfExtension) -> Result<Logs> {
+    call.daemon.canvases.logs(&workspace, &of.extension_id)
+}
+
+fn touch(Anywhere(call): Anywhere, of: OfInstance) -> Result<Instance> {
+    call.daemon.canvases.touch(&call.token, &of.instance_id)
+}
+
+fn send(Anywhere(call): Anywhere, SendPrompt { item_id, run_id, agent }: SendPrompt) -> Result<Sent> {
+    let (canvases, runs, token) = (&call.daemon.canvases, &call.daemon.runs, &call.token);
+    match (run_id, agent) {
+        (Some(run_id), None) => {
+            let run = runs.find(token, &run_id)?;
+            canvases.send(token, &item_id, Some(&run), |_, prompt| prompt_run(runs, token, &run_id, prompt))
+        }
+        (None, Some(agent)) => {
+            call.require(Launch, "launching an agent")?;
+            canvases.send(token, &item_id, None, |workspace, prompt| {
+                let request =
+                    LaunchRequest { agent: Some(agent.clone()), prompt: Some(prompt), ..Default::default() };
+                let run = runs
+                    .find(token, &runs.launch(&*call.workspace(Some(workspace.root()))?, request, None)?)?;
+                Ok(Sent { run_id: run.id, invocation_id: run.invocation_id })
+            })
+        }
+        _ => Err(Error::invalid("it is not clear who is to get the prompt", "Give either run_id or agent.")),
+    }
+}
+
+fn link(Anywhere(call): Anywhere, LinkInstance { instance_id, run_id }: LinkInstance) -> Result<Instance> {
+    let run = run_id.map(|id| call.daemon.runs.find(&call.token, &id)).transpose()?;
+    call.daemon.canvases.link(&call.token, &instance_id, run.as_ref())
+}

@@ -1,0 +1,26 @@
+//! Connects canvases to runs, neither of which knows of the other.
+
+use std::sync::Arc;
+
+use sidebench_canvas::{Canvases, Sent};
+use sidebench_error::{Error, Result};
+use sidebench_runs::{ResumeRequest, Runs};
+use sidebench_store::Token;
+
+pub(super) fn connect(canvases: &Arc<Canvases>, runs: &Arc<Runs>) {
+    let (advisers, prompted) = (canvases.clone(), Arc::downgrade(runs));
+    runs.add_to_prompts(move |run, prompt| advisers.context_for(run, prompt));
+    canvases.send_linked_prompts_by(move |token, run_id, prompt| {
+        prompt_run(
+            &prompted.upgrade().ok_or_else(|| Error::internal("Sidebench is stopping"))?,
+            token,
+            run_id,
+            prompt,
+        )
+    });
+}
+
+pub(crate) fn prompt_run(runs: &Arc<Runs>, token: &Token, run_id: &str, prompt: String) -> Result<Sent> {
+    let request = ResumeRequest { run_id: run_id.into(), prompt, comments: vec![], env: None };
+    Ok(Sent { run_id: run_id.into(), invocation_id: runs.resume(token, request)? })
+}
