@@ -16,24 +16,43 @@ const SHARED_FILES: &[&str] = &[
     "LICENSE-MIT",
     "LICENSE-APACHE",
 ];
+/// What the build leaves, and its name among the assets.
+const BUILT: &[(&str, &str)] = &[
+    ("web/dist", "web"),
+    ("editors/vscode/dist/sidebench.vsix", "sidebench.vsix"),
+    ("canvases/sdk/dist/sdk.mjs", "sdk.mjs"),
+    ("canvases/sdk/dist/resolver.mjs", "resolver.mjs"),
+];
 const NOT_SOURCES: &[&str] = &["node_modules", "dist", "test", "e2e", "schema.ts"];
 const WITHOUT_NODE: &str = "Building Sidebench's web page, VS Code extension and canvas SDK needs Node.js 20.19 or later, with npm, on PATH. \
     Install it from https://nodejs.org, or build without them with --no-default-features.";
 
 fn main() -> ExitCode {
     println!("cargo::rerun-if-changed=build.rs");
-    if env::var_os("CARGO_FEATURE_PAGE").is_some()
-        && let Err(error) = build_page()
-    {
+    if let Err(error) = gather_assets() {
         eprintln!("{error}");
         return ExitCode::FAILURE;
     }
     ExitCode::SUCCESS
 }
 
-fn build_page() -> Result<(), Box<dyn Error>> {
+/// Without the feature the folder is empty, so that both builds have the same code, and one run of clippy sees it all.
+fn gather_assets() -> Result<(), Box<dyn Error>> {
+    let [work, assets] =
+        ["page", "assets"].map(|name| PathBuf::from(env::var_os("OUT_DIR").unwrap_or_default()).join(name));
+    if assets.exists() {
+        fs::remove_dir_all(&assets)?;
+    }
+    fs::create_dir(&assets)?;
+    if env::var_os("CARGO_FEATURE_PAGE").is_some() {
+        build_packages(&work)?;
+        BUILT.iter().try_for_each(|(built, name)| fs::rename(work.join(built), assets.join(name)))?;
+    }
+    Ok(())
+}
+
+fn build_packages(work: &Path) -> Result<(), Box<dyn Error>> {
     let repository = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../..");
-    let work = PathBuf::from(env::var("OUT_DIR")?).join("page");
     for package in PACKAGES {
         clear_sources(&work.join(package))?;
     }
@@ -44,10 +63,10 @@ fn build_page() -> Result<(), Box<dyn Error>> {
     let (lock, installed) =
         (fs::read(work.join("package-lock.json"))?, work.join("node_modules/.installed-lock"));
     if fs::read(&installed).ok().as_ref() != Some(&lock) {
-        npm(&work, &["ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"])?;
+        npm(work, &["ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"])?;
         fs::write(installed, lock)?;
     }
-    npm(&work, &["run", "build"])
+    npm(work, &["run", "build"])
 }
 
 /// A source file that was deleted must not live on in the copy.

@@ -11,9 +11,9 @@ impl Session {
         match message["type"].as_str().unwrap_or_default() {
             "ready" => self.hear_ready(message),
             "log" => self.take_log(message),
-            "response" => drop(self.child.answer(id, Ok(message["result"].clone()))),
+            "response" => _ = self.child.answer(id, Ok(message["result"].clone())),
             "error" => {
-                drop(self.child.answer(id, Err(self.handler_error(&message["code"], &message["message"]))))
+                _ = self.child.answer(id, Err(self.handler_error(&message["code"], &message["message"])))
             }
             "send" => drop(self.take_prompt(message)),
             other => self.report_unsupported(&format!("the message type {other:?}")),

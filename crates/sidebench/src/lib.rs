@@ -1,11 +1,10 @@
 //! The daemon and its surfaces. Operations are declared once in `api`; `http`, `mcp` and `cli` serve them.
 
 mod api;
-mod canvas_sdk;
+mod assets;
 mod cli;
 mod connect;
 mod daemon;
-mod extension;
 mod http;
 mod mcp;
 mod reference;

@@ -55,7 +55,7 @@ impl Daemon {
         let lent = sidebench_canvas::Host {
             program: host.program.clone(),
             user_home: surroundings.user_home.clone(),
-            sdk: crate::canvas_sdk::sdk,
+            sdk: crate::assets::canvas_sdk,
             is_own_port: Box::new(move |port| own_ports.contains(&Some(port)) || editors.has_port(port)),
         };
         let canvases = Arc::new(Canvases::new(store.clone(), workspaces.clone(), lent)?);

@@ -44,7 +44,7 @@ fn status(code: &Code) -> StatusCode {
         BinaryFile => StatusCode::UNSUPPORTED_MEDIA_TYPE,
         LimitReached => StatusCode::TOO_MANY_REQUESTS,
         Internal => StatusCode::INTERNAL_SERVER_ERROR,
-        Unavailable | Unreachable => StatusCode::SERVICE_UNAVAILABLE,
+        Unavailable | ExecutorUnreachable => StatusCode::SERVICE_UNAVAILABLE,
         InternalError => StatusCode::BAD_GATEWAY,
         Extensions(_) => StatusCode::UNPROCESSABLE_ENTITY,
         Timeout => StatusCode::GATEWAY_TIMEOUT,

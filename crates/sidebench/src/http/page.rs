@@ -1,24 +1,21 @@
 //! The web page's files, under a strict content security policy.
 
-use std::borrow::Cow;
-
 use axum::http::{Uri, header};
 use axum::response::{IntoResponse, Response};
 use sidebench_error::{Code, Error};
 use sidebench_store::random_hex;
 
 use super::error::Refusal;
+use crate::assets::{missing, page_file};
 
 /// Stands in `index.html` for the nonce that lets the editor add its style sheets.
 const NONCE_PLACEHOLDER: &str = "__CSP_NONCE__";
 
 pub(super) async fn file(uri: Uri) -> Result<Response, Refusal> {
     let path = uri.path().strip_prefix('/').filter(|path| !path.is_empty()).unwrap_or("index.html");
-    let mut bytes = contents(path).ok_or_else(|| match contents("index.html") {
+    let mut bytes = page_file(path).ok_or_else(|| match page_file("index.html") {
         Some(_) => Error::new(Code::NotFound, format!("there is nothing at /{path}"), "The page is at /."),
-        None => {
-            Error::new(Code::NotFound, "this build has no web page", "Build without --no-default-features.")
-        }
+        None => missing("web page"),
     })?;
     let nonce = random_hex::<16>()?;
     if path == "index.html" {
@@ -39,19 +36,4 @@ pub(super) async fn file(uri: Uri) -> Result<Response, Refusal> {
         (header::REFERRER_POLICY, "no-referrer"),
     ];
     Ok((headers, bytes).into_response())
-}
-
-#[cfg(feature = "page")]
-fn contents(path: &str) -> Option<Cow<'static, [u8]>> {
-    static FILES: include_dir::Dir = include_dir::include_dir!("$OUT_DIR/page/web/dist");
-    FILES.get_file(path).map(|file| file.contents().into())
-}
-
-/// A build without the page serves one from `SIDEBENCH_PAGE_DIR`, so that work on it needs no cargo.
-#[cfg(not(feature = "page"))]
-fn contents(path: &str) -> Option<Cow<'static, [u8]>> {
-    use std::path::{Component, Path};
-    let is_plain = Path::new(path).components().all(|part| matches!(part, Component::Normal(_)));
-    let folder = std::env::var_os("SIDEBENCH_PAGE_DIR").filter(|_| is_plain)?;
-    std::fs::read(Path::new(&folder).join(path)).ok().map(Cow::Owned)
 }

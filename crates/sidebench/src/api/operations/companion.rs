@@ -35,7 +35,7 @@ pub(super) fn all() -> Vec<Operation> {
         })
         .about("Revokes a credential, and the token that was handed over with it."),
         Operation::new("companion::install", Admin, |call: Call, request: ConnectRequest| {
-            watched(&call, companion(&call)?.install(request, &crate::extension::vsix()?))
+            watched(&call, companion(&call)?.install(request, &crate::assets::vsix()?))
         })
         .about("Installs Sidebench's extension in an editor, and then connects it."),
         Operation::new("companion::connect", Admin, |call: Call, request: ConnectRequest| {

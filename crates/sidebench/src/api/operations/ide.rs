@@ -98,7 +98,7 @@ fn open(at: Across, OpenEditor { run_id, editor_id, path, line }: OpenEditor) ->
         .map(|path| subject.workspace.entry_path(&super::journal::from_main(&subject.workspace, path)))
         .transpose()?;
     let spot = Spot { path: path.filter(|path| !path.is_empty()), line: line.map(NonZeroU32::get) };
-    let extension = || crate::extension::vsix().map(Into::into);
+    let extension = || crate::assets::vsix().map(Into::into);
     let (editor_id, opened) =
         daemon.executors.open_editor(&subject, editor_id.as_deref(), &spot, extension)?;
     let url = match opened {

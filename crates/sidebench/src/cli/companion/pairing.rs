@@ -73,7 +73,7 @@ pub(super) fn unpair(client: &Client, name: &str, printer: &Printer) -> Result<(
 
 pub(super) fn write_vsix(file: &Path, printer: &Printer) -> Result<()> {
     let path = crate::cli::naming::absolute(file)?;
-    sidebench_workspace::replace_file(Path::new(&path), &crate::extension::vsix()?)
+    sidebench_workspace::replace_file(Path::new(&path), &crate::assets::vsix()?)
         .with_context(|| format!("cannot write {path}"))?;
     Ok(printer.print(&json!({ "path": path }), |out| {
         writeln!(
