@@ -22,7 +22,7 @@ const GET_SSHD: &str = "use Linux with sshd, ssh and bwrap (apt install openssh-
 const GET_CODE_SERVER: &str = "have Chromium and what over_ssh needs, and run `micromamba create -p target/code-server -c conda-forge code-server`, \
     or set SIDEBENCH_CODE_SERVER to such a prefix";
 
-const GET_AGENTS: &str = "have what over_ssh needs, and put Node 22 or later on the PATH or in SIDEBENCH_NODE, on Linux with unshare, script and ip \
+const GET_AGENTS: &str = "have Chromium and what over_ssh needs, and put Node 22 or later on the PATH or in SIDEBENCH_NODE, on Linux with unshare, script and ip \
     (apt install iproute2), and allow unprivileged user namespaces";
 
 struct Suite {
@@ -37,7 +37,7 @@ pub(crate) fn test() -> Result<()> {
     let can_unshare = command("unshare", "--user --map-root-user --mount true")
         .output()
         .is_ok_and(|it| it.status.success());
-    let (can_run_agents, has_sshd) = (can_run_agents(), has_sshd());
+    let (can_run_agents, has_sshd) = (browser.is_some() && can_run_agents(), has_sshd());
     let code_server = code_server().filter(|_| browser.is_some() && has_sshd);
     let suites = [
         Suite {
@@ -72,9 +72,9 @@ pub(crate) fn test() -> Result<()> {
         if let Some(prefix) = code_server {
             run(in_browser(&binary, &browser, "run test:vscode").env("SIDEBENCH_CODE_SERVER", prefix))?;
         }
-    }
-    if can_run_agents {
-        run(npm("run test:agents").env("SIDEBENCH_BIN", &binary))?;
+        if can_run_agents {
+            run(&mut in_browser(&binary, &browser, "run test:agents"))?;
+        }
     }
     eprint!("{report}");
     Ok(())
@@ -82,12 +82,12 @@ pub(crate) fn test() -> Result<()> {
 
 /// Runs the real-agent suite with all five agents, and prints the table of the edits that they lose.
 pub(crate) fn agents() -> Result<()> {
-    ensure!(can_run_agents(), "{GET_AGENTS}");
+    let browser = browser().filter(|_| can_run_agents()).context(GET_AGENTS)?;
     install_packages()?;
     run(&mut cargo("build --locked"))?;
     ["test:agents", "lost-edits"].into_iter().try_for_each(|script| {
-        let mut npm = npm(&format!("run --silent {script}"));
-        run(npm.env("SIDEBENCH_BIN", target_dir().join("debug/sidebench")).env("SIDEBENCH_AGENTS", "all"))
+        let (binary, script) = (target_dir().join("debug/sidebench"), format!("run --silent {script}"));
+        run(in_browser(&binary, &browser, &script).env("SIDEBENCH_AGENTS", "all"))
     })
 }
 

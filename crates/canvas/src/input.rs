@@ -14,10 +14,8 @@ pub(crate) fn check(input: Option<&Value>, schema: Option<&Value>, subject: &str
     let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
     // With no scheme registered, a `$ref` reads no file.
     compiler.use_loader(Box::new(SchemeUrlLoader::new()));
-    match compiler
-        .add_resource(LOCATION, schema.clone())
-        .and_then(|()| compiler.compile(LOCATION, &mut schemas))
-    {
+    let added = compiler.add_resource(LOCATION, schema.clone()).map_err(Box::new);
+    match added.and_then(|()| compiler.compile(LOCATION, &mut schemas).map_err(Box::new)) {
         Ok(compiled) => schemas.validate(input, compiled).map_err(|error| {
             let faults = error.causes.iter().map(ToString::to_string).collect::<Vec<_>>().join("; ");
             Error::invalid(

@@ -258,7 +258,8 @@ fn a_log_is_bounded_and_an_ephemeral_entry_gives_way() {
         pick(&logs, "entries/498/message entries/499/message"),
         json!(["noise", "é".repeat(2048) + "…"])
     );
-    assert_eq!(logs["dropped"], 103);
+    // The host added three: the start, the reserved action, and the hint about strays.
+    assert_eq!(logs["dropped"], 3 + 600 + 1 - 500);
     assert_eq!(bench.stream("after=0&type=canvas::logged").next().unwrap().data["extension_id"], "x");
 }
 

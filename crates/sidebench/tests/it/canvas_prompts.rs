@@ -160,7 +160,25 @@ fn the_command_line_shows_a_prompt_whole_and_launches_an_agent_for_it() {
         sidebench canvas send {} --agent robot; sidebench canvas link x robot; sidebench canvas logs x",
         item["id"].as_str().unwrap()
     );
-    assert_snapshot!(bench.session(&script), @"");
+    assert_snapshot!(bench.session(&script), @r#"
+    x  /home/.sidebench/extensions/x  running
+      012345  Board  http://127.0.0.1:PORT/
+    c  Board
+      go()
+      typed(n)
+    warning: The action canvas.close is left out: no name may start with canvas.
+    error: the input is not JSON, which needs quotes for the shell, as in '{"text": "hello"}': key must be a string at line 1 column 2
+    [exit 1]
+    012345  canvas prompt  Board: Fix it. Then test it.
+      > Fix it.
+      > Then test it.
+      Next: sidebench canvas send 012345 RUN, or sidebench attention resolve 012345
+    Sent. Follow it with `sidebench runs --follow 012345`.
+    012345  Board  http://127.0.0.1:PORT/  linked to 012345
+    Jan 01 12:00  host    Starting.
+    Jan 01 12:00  host    warning: The action canvas.close is left out: no name may start with canvas.
+    Jan 01 12:00  log     warning: Low\u{1b}[2J on cards.
+    "#);
     let run = bench.call("runs::list", json!({}))["runs"][0].clone();
     assert!(
         bench

@@ -109,7 +109,7 @@ fn a_client_lists_only_what_its_token_allows_and_an_agent_can_use() {
     );
     let all = tools(&bench);
     assert!(all.iter().all(|tool| {
-        ["editor", "journal", "episodes"]
+        ["editor", "journal", "episodes", "canvas"]
             .iter()
             .any(|group| tool["name"].as_str().unwrap().starts_with(group))
             && tool["outputSchema"]["type"] == "object"

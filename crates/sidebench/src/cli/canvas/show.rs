@@ -58,9 +58,10 @@ pub(super) fn callable(out: &mut dyn Write, callable: &Value, schema: &str) -> i
 
 pub(super) fn declarations(out: &mut dyn Write, described: &Value) -> io::Result<()> {
     for canvas in items(&described["canvases"]) {
-        let [id, name, about] =
-            ["id", "displayName", "description"].map(|field| neutral(text(&canvas[field])));
-        writeln!(out, "{BOLD}{id}{BOLD:#}  {name}  {DIM}{about}{DIM:#}")?;
+        let [id, name] = ["id", "displayName"].map(|field| neutral(text(&canvas[field])));
+        let about = canvas["description"].as_str().filter(|it| !it.is_empty());
+        let about = about.map(|it| format!("  {DIM}{}{DIM:#}", neutral(it))).unwrap_or_default();
+        writeln!(out, "{BOLD}{id}{BOLD:#}  {name}{about}")?;
         items(&canvas["actions"]).iter().try_for_each(|action| callable(out, action, "inputSchema"))?;
     }
     if items(&described["canvases"]).is_empty() {
