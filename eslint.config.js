@@ -9,7 +9,13 @@ export default defineConfig(
   js.configs.recommended,
   typescript.configs.recommended,
   {
-    files: ["agent-tests/src/**", "client/src/**", "editors/vscode/{src,webview}/**", "web/src/**"],
+    files: [
+      "agent-tests/src/**",
+      "canvases/{starter,task-board}/*.mjs",
+      "client/src/**",
+      "editors/vscode/{src,webview}/**",
+      "web/src/**",
+    ],
     extends: [typescript.configs.recommendedTypeChecked],
     languageOptions: {
       parserOptions: { projectService: true, tsconfigRootDir: import.meta.dirname },
@@ -35,6 +41,8 @@ export default defineConfig(
       ],
     },
   },
+  // These are type-checked, which finds an undefined name and knows the globals.
+  { files: ["canvases/**/*.mjs"], rules: { "no-undef": "off" } },
   {
     files: ["editors/vscode/webview/**", "web/src/**"],
     plugins: { "react-hooks": reactHooks },

@@ -25,6 +25,17 @@ export function daemonBinary(): string {
   return resolve(binary);
 }
 
+/** The variables that are set to give a daemon assets other than those embedded in it. */
+export function assetOverrides(): Record<string, string> {
+  const names = ["SIDEBENCH_PAGE_DIR", "SIDEBENCH_VSIX", "SIDEBENCH_CANVAS_SDK"];
+  return Object.fromEntries(
+    names.flatMap((name) => {
+      const path = process.env[name];
+      return path ? [[name, resolve(path)]] : [];
+    }),
+  );
+}
+
 export class Bench {
   readonly scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "sidebench-")));
   readonly root: string;
@@ -36,8 +47,7 @@ export class Bench {
     LANG: "C.UTF-8",
     HOME: dirname(this.home),
     SIDEBENCH_HOME: this.home,
-    ...(process.env.SIDEBENCH_PAGE_DIR && { SIDEBENCH_PAGE_DIR: process.env.SIDEBENCH_PAGE_DIR }),
-    ...(process.env.SIDEBENCH_VSIX && { SIDEBENCH_VSIX: resolve(process.env.SIDEBENCH_VSIX) }),
+    ...assetOverrides(),
   };
   url = "";
   companionUrl = "";

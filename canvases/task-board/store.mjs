@@ -1,0 +1,59 @@
+// Keeps a board in a file. It is read for every change, and without a pause before the write,
+// so changes cannot overtake each other and a repair by hand counts at once.
+import * as fs from "node:fs";
+import { CanvasError } from "@github/copilot-sdk/extension";
+import { asBoard, emptyBoard } from "./board.mjs";
+
+/** @import { Board } from "./board.mjs" */
+
+/** @type {(file: string) => Board} */
+export function readBoard(file) {
+  if (!fs.existsSync(file)) return emptyBoard();
+  try {
+    return asBoard(JSON.parse(fs.readFileSync(file, "utf8")));
+  } catch (error) {
+    const reason = error instanceof Error ? error.message : String(error);
+    throw new CanvasError(
+      "damaged_board",
+      `${file} cannot be read, and is left as it is: ${reason}`,
+    );
+  }
+}
+
+/**
+ * Nothing is kept of a change that throws.
+ * @type {<Result>(file: string, change: (board: Board) => Result) => Result}
+ */
+export function changeBoard(file, change) {
+  const board = readBoard(file);
+  const result = change(board);
+  const draft = `${file}.${process.pid}.draft`;
+  fs.writeFileSync(draft, `${JSON.stringify(board, null, 2)}\n`, { flush: true });
+  fs.renameSync(draft, file);
+  return result;
+}
+
+/**
+ * For showing: a file that cannot be read gives an empty board, and the reason.
+ * @type {(file: string) => { board: Board, damage: string | null }}
+ */
+export function inspectBoard(file) {
+  try {
+    return { board: readBoard(file), damage: null };
+  } catch (error) {
+    if (error instanceof CanvasError) return { board: emptyBoard(), damage: error.message };
+    throw error;
+  }
+}
+
+/**
+ * Makes way for a new board, and gives the damaged file's new name.
+ * @type {(file: string) => string}
+ */
+export function setAside(file) {
+  if (inspectBoard(file).damage === null)
+    throw new CanvasError("not_damaged", "The board can be read again, so it was kept.");
+  const kept = `${file}.damaged-${Date.now()}`;
+  fs.renameSync(file, kept);
+  return kept;
+}
