@@ -64,3 +64,10 @@ export type Pairing = CompanionStatus["pairings"][number];
 export type KnownEditor = CompanionStatus["editors"][number];
 export type Episode = ReplyOf<"episodes::recent">["episodes"][number];
 export type Brief = ReplyOf<"episodes::continue">;
+
+export type CanvasList = ReplyOf<"canvas::list">;
+export type CanvasExtension = CanvasList["extensions"][number];
+export type CanvasInstance = CanvasList["instances"][number];
+export type CanvasDeclaration = ReplyOf<"canvas::describe">["canvases"][number];
+export type CanvasLogEntry = ReplyOf<"canvas::logs">["entries"][number];
+export type CanvasPrompt = NonNullable<AttentionItem["canvas"]>;

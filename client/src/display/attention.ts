@@ -12,6 +12,7 @@ const KINDS: Record<string, string> = {
   failed: "Failed",
   stuck: "Stuck",
   schedule_failing: "Failing schedule",
+  canvas_prompt: "Canvas prompt",
 };
 
 /** Later releases add kinds. */

@@ -4,7 +4,7 @@ import { expect, test } from "vitest";
 import { daemonPath, Places } from "../src/client/daemon/places";
 import { blockAt, blocksOf } from "../src/client/diffs/blocks";
 import { headsOf, stretchesOf } from "../src/client/files/stretches";
-import { inert, oneLine } from "../src/client/labels";
+import { inert, oneLine, promptDocument } from "../src/client/labels";
 import { intervalOf } from "../src/client/mutations/schedules";
 import { typedTime } from "../src/client/mutations/times";
 
@@ -142,4 +142,18 @@ test("outside text makes no link, icon or hidden character, and is cut between c
   expect(inert("[a](command:b) $(c) \u202e")).toBe("[a]\u2060(command:b) $\u2060(c) \\u{202e}");
   expect(inert("👩\u200d💻 r\u200dm")).toBe("👩\u200d💻 r\\u{200d}m");
   expect(oneLine(" a\n\tb 😀😀 ", 5)).toBe("a b 😀…");
+});
+
+test("a canvas's prompt is shown whole, with hidden characters spelled out and the way to send it", () => {
+  const long = "line\n".repeat(500);
+  const asked = {
+    extension_id: "a",
+    instance_id: null,
+    title: "Board",
+    prompt: `${long}\u202eend`,
+  };
+  const text = promptDocument("1f", asked);
+  expect(text).toContain("sidebench canvas send 1f RUN");
+  expect(text.endsWith(`\n\n${long}\\u{202e}end\n`)).toBe(true);
+  expect(promptDocument("1f", undefined)).toContain("no longer waiting");
 });

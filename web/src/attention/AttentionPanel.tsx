@@ -31,8 +31,8 @@ export function AttentionPanel() {
       {error && !data && <p className="empty">{explain(error)}</p>}
       {data && items.length === 0 && (
         <p className="empty">
-          Nothing needs you. Permission requests, conflicts, dropped lines and failed runs appear
-          here, and the browser tab's title counts them.
+          Nothing needs you. Permission requests, conflicts, dropped lines, failed runs and prompts
+          from canvases appear here, and the browser tab's title counts them.
         </p>
       )}
       <RowList

@@ -8,6 +8,7 @@ import {
   Hand,
   Hourglass,
   ListX,
+  MessageSquareShare,
   type LucideIcon,
 } from "lucide-react";
 
@@ -18,6 +19,7 @@ const ICONS: Record<string, LucideIcon> = {
   failed: CircleAlert,
   stuck: Hourglass,
   schedule_failing: CalendarX,
+  canvas_prompt: MessageSquareShare,
 };
 
 export function KindIcon({ item: { kind, state } }: { item: AttentionItem }) {

@@ -1,6 +1,8 @@
 // What an attention item is about, and the means to put it right.
 import type { AttentionItem, Run } from "@sidebench/client";
 import { canResume, isLive } from "@sidebench/client/display/runs";
+import { PromptForm } from "../canvases/PromptForm";
+import { useCanvasList } from "../canvases/use-canvases";
 import { LineTable } from "../diff/LineTable";
 import { lineOf } from "../files/clashes";
 import { cancelRun } from "../runs/actions";
@@ -78,6 +80,8 @@ function Evidence({ item, run }: Props) {
       );
     case "schedule_failing":
       return item.schedule_id && <FailingSchedule scheduleId={item.schedule_id} />;
+    case "canvas_prompt":
+      return item.canvas && <PromptForm item={item} asked={item.canvas} />;
     default:
       return null;
   }
@@ -88,6 +92,9 @@ function Ways({ item, run }: Props) {
   const { api, tabs } = workspace;
   const { kind, path, change_id: id, schedule_id: scheduleId, conflicts } = item;
   const inWorktree = item.root !== api.root;
+  const instance = useCanvasList().data?.instances.find(
+    ({ instance_id }) => instance_id === item.canvas?.instance_id,
+  );
 
   async function openFile(path: string) {
     const kept = conflicts[0]?.kept;
@@ -122,6 +129,7 @@ function Ways({ item, run }: Props) {
           () => tabs.show({ kind: "schedule", scheduleId }),
           kind === "schedule_failing",
         )}
+      {instance && way("Show the canvas", () => workspace.canvases.show(instance))}
       {run && way("Open the run", () => tabs.show({ kind: "run", runId: run.id }))}
       {kind === "stuck" &&
         run &&

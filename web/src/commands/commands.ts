@@ -2,6 +2,7 @@
 import { openSearchPanel } from "@codemirror/search";
 import { isLive } from "@sidebench/client/display/runs";
 import { hasWorktree } from "@sidebench/client/display/worktrees";
+import { canvasCommands } from "../canvases/commands";
 import { companionCommands } from "../companion/commands";
 import { cachedRun } from "../daemon/use-operation";
 import { saveDefinition, showNewDefinition } from "../definitions/actions";
@@ -72,6 +73,7 @@ export function commandsOf(workspace: Workspace): Command[] {
     })),
     ...editorCommands(workspace),
     ...companionCommands(workspace),
+    ...canvasCommands(workspace),
     { id: "sidebar", title: "Show or hide the side panel", run: toggleSidebar },
     { id: "wrap", title: "Wrap long lines, or stop", run: toggleWrap },
     { title: "Switch theme: light or dark", run: toggleTheme },
@@ -155,9 +157,9 @@ function fileCommands(workspace: Workspace, file: OpenFile): Command[] {
 }
 
 function closeSaved({ tabs }: Workspace) {
-  // What an embedded editor has not saved cannot be seen from here.
+  // What an embedded editor or a canvas has not saved cannot be seen from here.
   const saved = tabs.all.filter((tab) =>
-    tab.kind === "file" ? !tab.file.state.dirty : tab.kind !== "embedded",
+    tab.kind === "file" ? !tab.file.state.dirty : tab.kind !== "embedded" && tab.kind !== "canvas",
   );
   return Promise.all(saved.map((tab) => tabs.close(tab)));
 }

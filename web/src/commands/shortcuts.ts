@@ -17,6 +17,7 @@ const SHORTCUTS = {
   attention: ["Alt+I"],
   definitions: ["Alt+K"],
   schedules: ["Alt+S"],
+  canvases: ["Alt+X"],
   companion: ["Alt+M"],
   day: ["Alt+Y"],
   brief: ["Alt+U"],

@@ -49,7 +49,7 @@ function EmbeddedPane({ tab, active }: { tab: EmbeddedTab; active: boolean }) {
 
   return (
     <div
-      className={active ? "pane embedded" : "pane embedded behind"}
+      className={active ? "pane framed" : "pane framed behind"}
       role="tabpanel"
       aria-labelledby={`tab-${tab.id}`}
       ref={pane}

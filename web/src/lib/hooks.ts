@@ -11,6 +11,18 @@ export function useSettled<Value>(value: Value, ms: number): Value {
   return settled;
 }
 
+const ARMING_MS = 500;
+
+/** False at first: a click that was meant for what stood here a moment ago must not answer. */
+export function useArmed(): boolean {
+  const [armed, setArmed] = useState(false);
+  useEffect(() => {
+    const timer = setTimeout(() => setArmed(true), ARMING_MS);
+    return () => clearTimeout(timer);
+  }, []);
+  return armed;
+}
+
 /** The time, read anew every `ms`. */
 export function useNow(ms: number): number {
   const [now, setNow] = useState(Date.now);

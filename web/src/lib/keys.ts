@@ -14,5 +14,6 @@ export function submitOnChord(event: KeyboardEvent<HTMLFormElement>): void {
 
 /** Whether a one-letter shortcut may take this key. */
 export function isBareKey({ ctrlKey, altKey, metaKey, target }: KeyboardEvent): boolean {
-  return !ctrlKey && !altKey && !metaKey && !(target instanceof HTMLTextAreaElement);
+  const takesLetters = target instanceof HTMLTextAreaElement || target instanceof HTMLSelectElement;
+  return !ctrlKey && !altKey && !metaKey && !takesLetters;
 }

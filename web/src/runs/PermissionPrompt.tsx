@@ -5,17 +5,15 @@ import { authorOfRun } from "@sidebench/client/display/runs";
 import { revealed } from "@sidebench/client/display/terminal";
 import { useMutation } from "@tanstack/react-query";
 import { Hand } from "lucide-react";
-import { useEffect, useState, type KeyboardEvent } from "react";
+import type { KeyboardEvent } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { chordLabel, shortcutLabel } from "../commands/shortcuts";
+import { useArmed } from "../lib/hooks";
 import { isChord } from "../lib/keys";
 import { Failure } from "../ui/Failure";
 import { toast } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { RequestDetails } from "./RequestDetails";
-
-/** A click that was meant for what stood here a moment ago must not answer. */
-const ARMING_MS = 500;
 
 type Answer = Pick<RequestOf<"runs::answer">, "allow" | "option_id">;
 
@@ -29,11 +27,7 @@ interface Props {
 export function PermissionPrompt({ run, request, onAnswer }: Props) {
   const { client } = useWorkspace().api;
   const { request_id, title } = request;
-  const [armed, setArmed] = useState(false);
-  useEffect(() => {
-    const timer = setTimeout(() => setArmed(true), ARMING_MS);
-    return () => clearTimeout(timer);
-  }, []);
+  const armed = useArmed();
 
   const answering = useMutation({
     mutationFn: (answer: Answer) =>

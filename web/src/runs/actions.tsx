@@ -2,6 +2,7 @@
 import { hasCode, type Run } from "@sidebench/client";
 import type { DefinitionId } from "@sidebench/client/display/definitions";
 import { TRUST_RISK } from "@sidebench/client/display/launch";
+import { sentence } from "@sidebench/client/display/words";
 import { refetchDefinitions } from "../definitions/use-definition";
 import { store } from "../lib/stored";
 import { uncoverEditor } from "../shell/layout";
@@ -9,6 +10,7 @@ import { ask, showDialog } from "../ui/Dialogs";
 import { toast } from "../ui/Toasts";
 import type { Workspace } from "../workspace/workspace";
 import { LaunchDialog } from "./LaunchDialog";
+import { refetchAfterTrust } from "./trust";
 
 type Opening = Partial<DefinitionId> & { unsavedPrompt?: string };
 
@@ -43,19 +45,31 @@ export async function showRequest({ api, tabs }: Workspace): Promise<void> {
   else toast("No run is waiting for permission.");
 }
 
-export async function grantTrust({ api }: Workspace): Promise<void> {
-  const answer = await ask({
-    title: "Trust this workspace?",
-    detail: TRUST_RISK,
-    choices: ["Trust"],
-  });
-  if (!answer) return;
+/** Resolves to whether the person granted it. */
+export async function grantTrust({ api }: Workspace, detail = TRUST_RISK): Promise<boolean> {
+  const title = "Trust this workspace?";
+  if (!(await ask({ title, detail, choices: ["Trust"], deliberate: true }))) return false;
   await api.call("trust::grant", {});
-  refetchDefinitions();
+  refetchAfterTrust();
+  return true;
+}
+
+/** If `work` is refused for want of trust, asks for that and tries again. A no resolves to nothing. */
+export async function trusting<Result>(
+  workspace: Workspace,
+  work: () => Promise<Result>,
+  describe: (refusal: string) => string = sentence,
+): Promise<Result | undefined> {
+  try {
+    return await work();
+  } catch (error) {
+    if (!hasCode(error, "untrusted")) throw error;
+    return (await grantTrust(workspace, describe(error.message))) ? work() : undefined;
+  }
 }
 
 export async function revokeTrust({ api }: Workspace): Promise<void> {
   await api.call("trust::revoke", {});
-  refetchDefinitions();
+  refetchAfterTrust();
   toast("This workspace is not trusted. The next launch will ask.");
 }

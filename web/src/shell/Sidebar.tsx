@@ -1,5 +1,6 @@
 // The rail of panel buttons, and the side panel that they choose.
 import {
+  AppWindow,
   BookText,
   Bot,
   CalendarClock,
@@ -24,6 +25,7 @@ import {
 } from "react";
 import { AttentionPanel } from "../attention/AttentionPanel";
 import { useAttention } from "../attention/use-attention";
+import { CanvasesPanel } from "../canvases/CanvasesPanel";
 import { ChangesPanel } from "../changes/ChangesPanel";
 import { withShortcut } from "../commands/shortcuts";
 import { CompanionPanel } from "../companion/CompanionPanel";
@@ -62,6 +64,7 @@ const PANELS: Record<PanelId, Panel> = {
   attention: { title: "Attention", icon: Inbox, Content: AttentionPanel, Badge: OpenItems },
   definitions: { title: "Definitions", icon: BookText, Content: DefinitionsPanel, Badge: Unsaved },
   schedules: { title: "Schedules", icon: CalendarClock, Content: SchedulesPanel },
+  canvases: { title: "Canvases", icon: AppWindow, Content: CanvasesPanel },
   companion: { title: "Companion", icon: Footprints, Content: CompanionPanel },
 };
 

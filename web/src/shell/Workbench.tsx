@@ -2,6 +2,7 @@
 import { useEffect } from "react";
 import { useStore } from "zustand";
 import { useAttention, useWaking } from "../attention/use-attention";
+import { CanvasPanes } from "../canvases/CanvasPane";
 import { listenForShortcuts } from "../commands/commands";
 import { Palette } from "../commands/Palette";
 import { useDaemonStatus } from "../daemon/use-operation";
@@ -41,6 +42,7 @@ export function Workbench() {
         <TabStrip />
         {tab ? <TabPane key={tab.id} tab={tab} /> : <Welcome />}
         <EmbeddedPanes />
+        <CanvasPanes />
       </main>
       <StatusBar />
       <Palette />

@@ -11,6 +11,7 @@ export type PanelId =
   | "attention"
   | "definitions"
   | "schedules"
+  | "canvases"
   | "companion";
 
 /** Below this width the side panel covers the editor. The style sheets use the same figure. */

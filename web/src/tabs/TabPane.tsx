@@ -1,6 +1,7 @@
 // Chooses the view for each kind of tab.
 import type { ReactElement } from "react";
 import { ItemPane } from "../attention/ItemPane";
+import { LogsPane } from "../canvases/LogsPane";
 import { ChangePane } from "../changes/ChangePane";
 import { ConsentPane } from "../companion/ConsentPane";
 import { SettingsPane } from "../companion/SettingsPane";
@@ -16,11 +17,11 @@ import { ReviewPane } from "../review/ReviewPane";
 import { RunPane } from "../runs/RunPane";
 import { SchedulePane } from "../schedules/SchedulePane";
 import { WorktreeFilePane } from "../worktrees/WorktreeFilePane";
-import type { EmbeddedTab, Tab } from "./tabs";
+import type { CanvasTab, EmbeddedTab, Tab } from "./tabs";
 
 export function TabPane({ tab }: { tab: Tab }) {
   // Its pane outlives a switch of tabs, so the workbench holds it.
-  if (tab.kind === "embedded") return null;
+  if (tab.kind === "embedded" || tab.kind === "canvas") return null;
   return (
     <div className="pane" role="tabpanel" aria-labelledby={`tab-${tab.id}`}>
       {contentOf(tab)}
@@ -28,7 +29,7 @@ export function TabPane({ tab }: { tab: Tab }) {
   );
 }
 
-function contentOf(tab: Exclude<Tab, EmbeddedTab>): ReactElement {
+function contentOf(tab: Exclude<Tab, EmbeddedTab | CanvasTab>): ReactElement {
   switch (tab.kind) {
     case "file":
       return <FilePane file={tab.file} />;
@@ -52,6 +53,8 @@ function contentOf(tab: Exclude<Tab, EmbeddedTab>): ReactElement {
       return <DefinitionPane id={tab.definition} version={tab.version} />;
     case "schedule":
       return <SchedulePane scheduleId={tab.scheduleId} />;
+    case "canvas-logs":
+      return <LogsPane extension={tab.extension} />;
     case "consent":
       return <ConsentPane />;
     case "companion":

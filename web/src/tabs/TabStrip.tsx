@@ -2,6 +2,7 @@
 import type { DefinitionId } from "@sidebench/client/display/definitions";
 import { count } from "@sidebench/client/display/words";
 import {
+  AppWindow,
   BookText,
   Box,
   CalendarClock,
@@ -11,12 +12,14 @@ import {
   History,
   Inbox,
   ListChecks,
+  ScrollText,
   TriangleAlert,
   X,
 } from "lucide-react";
 import { useEffect, useRef, type KeyboardEvent, type ReactNode } from "react";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
+import { useAttention } from "../attention/use-attention";
 import { useRun } from "../daemon/use-operation";
 import { draftKey, useDraft } from "../definitions/drafts";
 import { closeTab } from "../files/actions";
@@ -25,7 +28,7 @@ import { StatusIcon } from "../runs/StatusIcon";
 import { useSchedule } from "../schedules/use-schedule";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
-import type { FileTab, Tab } from "./tabs";
+import type { CanvasTab, FileTab, Tab } from "./tabs";
 
 export function TabStrip() {
   const { tabs } = useWorkspace();
@@ -96,6 +99,12 @@ function TabLabel({ tab }: { tab: Tab }) {
       return <DefinitionLabel tab={tab} id={tab.definition} />;
     case "schedule":
       return <ScheduleLabel tab={tab} scheduleId={tab.scheduleId} />;
+    case "canvas":
+      return <CanvasLabel tab={tab} />;
+    case "canvas-logs": {
+      const icon = <ScrollText size={14} />;
+      return <Handle tab={tab} name={tab.extension.extension_id} icon={icon} detail="logs" />;
+    }
     case "consent":
       return <Handle tab={tab} name="What is recorded" icon={companion} />;
     case "companion":
@@ -136,6 +145,23 @@ function DefinitionLabel({ tab, id }: { tab: Tab; id: DefinitionId }) {
 function ScheduleLabel({ tab, scheduleId }: { tab: Tab; scheduleId: string }) {
   const name = useSchedule(scheduleId).data?.name ?? "Schedule";
   return <Handle tab={tab} name={name} icon={<CalendarClock size={14} />} detail="schedule" />;
+}
+
+function CanvasLabel({ tab }: { tab: CanvasTab }) {
+  const { instance, gone } = tab;
+  const asks = useAttention().data?.items.some(
+    ({ canvas }) => canvas?.instance_id === instance.instance_id,
+  );
+  const tone = gone?.fault ? "error-text" : asks ? "warning-text" : undefined;
+  return (
+    <Handle
+      tab={tab}
+      name={instance.title}
+      icon={<AppWindow size={14} className={tone} />}
+      detail={gone ? "closed" : "canvas"}
+      trouble={asks ? "has a prompt" : undefined}
+    />
+  );
 }
 
 function FileTabLabel({ tab }: { tab: FileTab }) {

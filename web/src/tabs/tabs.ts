@@ -1,7 +1,15 @@
 // The open tabs. File tabs mirror the daemon's list, except that unsaved text keeps its tab.
-import type { AttentionItem, Change, ChangeGroup, WorkspaceClient } from "@sidebench/client";
+import type {
+  AttentionItem,
+  CanvasInstance,
+  Change,
+  ChangeGroup,
+  WorkspaceClient,
+} from "@sidebench/client";
 import type { DefinitionId } from "@sidebench/client/display/definitions";
+import { flushSync } from "react-dom";
 import { createStore } from "zustand";
+import type { ExtensionRef } from "../canvases/use-canvases";
 import { goTo, type Place } from "../editor/places";
 import type { Draft, Drafts } from "../files/drafts";
 import { OpenFile } from "../files/open-file";
@@ -25,10 +33,19 @@ export type LocalContent =
   | { kind: "attention"; itemId: AttentionItem["id"] }
   | { kind: "definition"; definition: DefinitionId; version?: number }
   | { kind: "schedule"; scheduleId: string }
+  | { kind: "canvas-logs"; extension: ExtensionRef }
   | { kind: "consent" | "companion" | "day" | "brief" }
   | { kind: "incoming"; file: OpenFile };
 export type FileTab = { id: string; kind: "file"; file: OpenFile; dispose: () => void };
-export type Tab = FileTab | (LocalContent & { id: string });
+export interface CanvasTab {
+  id: string;
+  kind: "canvas";
+  /** As last heard. */
+  instance: CanvasInstance;
+  /** Set once the daemon no longer has it. */
+  gone?: { fault?: string };
+}
+export type Tab = FileTab | CanvasTab | (LocalContent & { id: string });
 export type EmbeddedTab = Extract<Tab, { kind: "embedded" }>;
 export type WorktreeFileTab = Extract<Tab, { kind: "worktree-file" }>;
 
@@ -136,8 +153,20 @@ export class Tabs {
   show(content: LocalContent, { focus = true } = {}): void {
     const tab = { ...content, id: idOf(content) };
     if (this.all.some(({ id }) => id === tab.id)) this.revise(tab);
-    else this.store.setState({ tabs: [...this.all, tab] });
+    else this.add(tab);
     this.activate(tab, { focus });
+  }
+
+  /** Adds a tab at the end or in place of another. It is shown only if that other one was. */
+  add(tab: Tab, replaced?: Tab): void {
+    if (!replaced) return this.store.setState({ tabs: [...this.all, tab] });
+    const wasActive = this.active?.id === replaced.id;
+    this.store.setState({ tabs: this.all.map((old) => (old.id === replaced.id ? tab : old)) });
+    if (wasActive) this.activate(tab, { focus: false });
+  }
+
+  wasShown({ id }: Tab): boolean {
+    return this.visits.includes(id);
   }
 
   /** Changes what an open tab holds, without bringing it forward. */
@@ -165,6 +194,7 @@ export class Tabs {
 
   /** Closes a tab everywhere, and drops its unsaved text. */
   async close(tab: Tab): Promise<void> {
+    if (tab.kind === "canvas") return this.closeCanvas(tab);
     this.remove(tab);
     this.activate(this.active);
     if (tab.kind !== "file") return;
@@ -173,6 +203,13 @@ export class Tabs {
     await tab.file.inTurn(() => this.api.call("editor::buffers::close", { path }));
     // The person gave up only the text that they saw.
     this.adopt(spareDrafts);
+  }
+
+  private async closeCanvas(tab: CanvasTab): Promise<void> {
+    // The frame goes first: a connection that it held would keep the extension's server from closing.
+    flushSync(() => this.remove(tab));
+    this.activate(this.active);
+    if (!tab.gone) await this.api.call("canvas::close", { instance_id: tab.instance.instance_id });
   }
 
   private ensure(path: string): FileTab {
@@ -188,11 +225,12 @@ export class Tabs {
     ];
     const dispose = () => stops.forEach((stop) => stop());
     const tab: FileTab = { id: `file-${this.nextId++}`, kind: "file", file, dispose };
-    this.store.setState({ tabs: [...this.all, tab] });
+    this.add(tab);
     return tab;
   }
 
-  private remove(tab: Tab): void {
+  /** Takes a tab off this page, and tells nobody. */
+  remove(tab: Tab): void {
     if (tab.kind === "file") tab.dispose();
     const goes = (other: Tab) =>
       other.id === tab.id ||

@@ -25,11 +25,13 @@ interface Question<Choice extends string> {
   /** The first is the default. */
   choices: Choice[];
   danger?: NoInfer<Choice>;
+  /** There is no default, so that pressing the same key twice cannot answer. */
+  deliberate?: boolean;
 }
 
 /** Resolves to the choice made, or to null if the person cancels. */
 export function ask<Choice extends string>(question: Question<Choice>): Promise<Choice | null> {
-  const { title, detail, choices, danger } = question;
+  const { title, detail, choices, danger, deliberate } = question;
   return new Promise((resolve) => {
     const answer = (choice: Choice | null) => () => {
       close();
@@ -43,7 +45,7 @@ export function ask<Choice extends string>(question: Question<Choice>): Promise<
         aria-label={title}
         onDismiss={answer(null)}
       >
-        <div>
+        <div tabIndex={deliberate ? -1 : undefined} data-autofocus={deliberate}>
           <h2>{title}</h2>
           <p>{detail}</p>
           <DialogButtons onCancel={answer(null)}>

@@ -1,6 +1,8 @@
 // The workspace that this page shows. It routes the daemon's events to tabs, files and the cache.
 import type { DaemonEvent, StreamState, WorkspaceClient } from "@sidebench/client";
 import { createStore } from "zustand";
+import { CanvasTabs } from "../canvases/canvas-tabs";
+import { touchesExtensions } from "../canvases/folders";
 import { refetchCompanion } from "../companion/use-companion";
 import { refetch, refetchEverything } from "../daemon/queries";
 import { followEvents } from "../daemon/shared-stream";
@@ -42,6 +44,7 @@ export class Workspace {
   }));
   readonly tabs: Tabs;
   readonly drafts: Drafts;
+  readonly canvases: CanvasTabs;
   /** Tries the connection now instead of after the backoff. */
   reconnect = () => {};
   private viewEvents = 0;
@@ -51,11 +54,13 @@ export class Workspace {
   constructor(readonly api: WorkspaceClient) {
     this.drafts = new Drafts(api.root);
     this.tabs = new Tabs(api, this.drafts);
+    this.canvases = new CanvasTabs(api, this.tabs);
   }
 
   async start(sharedTabs: string[]): Promise<void> {
     this.tabs.restore(sharedTabs, await this.drafts.claim());
     reopenUnsaved(this);
+    this.canvases.follow();
     this.reconnect = followEvents(this.api.client, {
       onEvent: (event) => this.handle(event),
       onState: (stream) => {
@@ -71,8 +76,8 @@ export class Workspace {
       refetch("editor::tree");
       // Nor an agent that was installed, or a definition in the home that was edited by hand.
       refetchDefinitions();
-      // Nor an editor.
-      refetch("ide::list");
+      // Nor an editor, an extension in a home, or trust that was given in a terminal.
+      refetch("ide::list", "canvas::list");
       // A timer for a snooze stands still during sleep.
       refetch("attention::list");
       // Nor does another daemon say that it stopped recording, and a brief's "minutes ago" age.
@@ -108,6 +113,8 @@ export class Workspace {
         for (const file of this.tabs.files) noteChange(file, change);
         if ([change.path, change.from].some((path) => path?.startsWith(".sidebench/")))
           refetchDefinitions();
+        if ([change.path, change.from].some((path) => path && touchesExtensions(path)))
+          refetch("canvas::list");
         refetch("editor::tree", "editor::find", "editor::search", "editor::read");
         refetchJournal();
         return refetch("editor::git::status", "editor::git::hunks");
@@ -139,6 +146,10 @@ export class Workspace {
         return refetch("runs::get", "runs::stats", "episodes::continue");
       case "schedules::updated":
         return refetchSchedules();
+      case "canvas::updated":
+        return refetch("canvas::list");
+      case "canvas::logged":
+        return refetch("canvas::logs");
       case "attention::updated":
         return refetch("attention::list", "attention::history");
       case "editor::tree-changed":

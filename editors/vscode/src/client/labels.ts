@@ -1,6 +1,6 @@
 // The words for a subject. A row and the prompts about it take them from here, so they agree.
 import { basename } from "node:path";
-import type { AttentionItem, Run, Schedule } from "@sidebench/client";
+import type { AttentionItem, CanvasPrompt, Run, Schedule } from "@sidebench/client";
 import { kindLabel } from "@sidebench/client/display/attention";
 import { nameOfRun, RUN_STATES, taskOfRun } from "@sidebench/client/display/runs";
 import { revealed } from "@sidebench/client/display/terminal";
@@ -46,6 +46,18 @@ export function runLabels(run: Run, invocationId = run.invocation_id): string[] 
 
 export function itemLabels(item: AttentionItem, run: Run | undefined): string[] {
   return [`${kindLabel(item.kind)}: ${oneLine(item.title, 200)}`, ...(run ? runLabels(run) : [])];
+}
+
+/** The editor cannot send a prompt, so this says where to. The canvas's own words come last. */
+export function promptDocument(itemId: string, asked: CanvasPrompt | null | undefined): string {
+  if (!asked) return "This prompt is no longer waiting.\n";
+  return [
+    `The canvas "${revealed(oneLine(asked.title))}" has a prompt for an agent.`,
+    `Send it from the page (sidebench open), or with: sidebench canvas send ${itemId} RUN`,
+    "To dismiss it, resolve it in the Attention view.",
+    "",
+    `${revealed(asked.prompt)}\n`,
+  ].join("\n");
 }
 
 export function scheduleLabels({ name, trigger, launch, root }: Schedule): string[] {

@@ -114,6 +114,12 @@ export class Diffs {
     return compare({ ...side, half: "kept" }, { ...side, half: "dropped" }, title);
   }
 
+  async showPrompt({ id }: AttentionItem): Promise<void> {
+    await vscode.window.showTextDocument(
+      uriOf({ of: "prompt", path: "Canvas prompt.txt", itemId: id }),
+    );
+  }
+
   showVersions(address: Address, earlier: number, later: number): Promise<void> {
     const side = { of: "version", path: fileOf(address), address } as const;
     const title = `${address.name} (v${earlier} ↔ v${later})`;

@@ -1,10 +1,11 @@
-// The read-only documents that a diff editor compares. A document's address says what to read.
+// The read-only documents that a diff editor compares, and a canvas's prompt. A document's address says what to read.
 import type { FileDiff } from "@sidebench/client";
 import * as vscode from "vscode";
 import type { Board } from "../daemon/board";
 import type { Journal } from "../daemon/journal";
 import type { Place } from "../daemon/places";
 import type { Address } from "../definitions/address";
+import { promptDocument } from "../labels";
 
 export const SCHEME = "sidebench";
 
@@ -14,6 +15,7 @@ export type Side =
   | RunSide
   | (Place & { of: "change"; changeId: number; half: Half })
   | { of: "clashes"; path: string; itemId: string; half: "kept" | "dropped" }
+  | { of: "prompt"; path: string; itemId: string }
   | { of: "version"; path: string; address: Address; version: number };
 
 /** The path gives the document its language. */
@@ -69,6 +71,10 @@ export class Sides implements vscode.TextDocumentContentProvider {
         const { items } = await client.call("attention::list", { all: true });
         const clashes = items.find(({ id }) => id === side.itemId)?.conflicts ?? [];
         return clashes.map((clash) => clash[side.half]).join("⋯\n");
+      }
+      case "prompt": {
+        const { items } = await client.call("attention::list", { all: true });
+        return promptDocument(side.itemId, items.find(({ id }) => id === side.itemId)?.canvas);
       }
       case "version":
         return (await client.call("definitions::get", { ...side.address, version: side.version }))

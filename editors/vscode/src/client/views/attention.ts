@@ -16,6 +16,7 @@ const ICONS: Record<string, string> = {
   failed: "error",
   stuck: "watch",
   schedule_failing: "calendar",
+  canvas_prompt: "comment",
 };
 
 export class ItemRow extends Row {
@@ -44,7 +45,11 @@ export class ItemRow extends Row {
         note && oneLine(note),
         shortTime(item.created_at),
       ],
-      tooltip: [...itemLabels(item, run), ...(standing ? [`${standing}. ${note ?? ""}`] : [])],
+      tooltip: [
+        ...itemLabels(item, run),
+        ...(item.canvas ? ["Click for the whole prompt, and how to send it."] : []),
+        ...(standing ? [`${standing}. ${note ?? ""}`] : []),
+      ],
       icon: ICONS[kind] ?? "bell",
       colour: standing ? "disabledForeground" : tone,
       traits: [
@@ -61,6 +66,7 @@ export class ItemRow extends Row {
 
   override open(): unknown {
     const { item, scene } = this;
+    if (item.canvas) return scene.diffs.showPrompt(item);
     if (item.conflicts.length > 0) return scene.diffs.showClashes(item);
     if (item.path !== null && item.change_id !== null)
       return scene.diffs.showChange({ root: item.root, path: item.path }, item.change_id);

@@ -1,0 +1,41 @@
+// The runs and agents that a canvas's prompt can go to, the likeliest first.
+import type { CanvasInstance } from "@sidebench/client";
+import { isUsable } from "@sidebench/client/display/launch";
+import { RUN_STATES } from "@sidebench/client/display/runs";
+import { shortTime } from "@sidebench/client/display/words";
+import { useOperation, useRun } from "../daemon/use-operation";
+import { useStoredText } from "../lib/stored";
+import { addressees, runLabel } from "./recipients";
+
+export interface Recipient {
+  key: string;
+  label: string;
+  to: { run_id: string } | { agent: string };
+}
+
+export function useRecipients(instance: CanvasInstance | undefined) {
+  const linked = useRun(instance?.linked_run_id);
+  const opener = useRun(instance?.run_id);
+  const recent = useOperation("runs::list", {});
+  const agentList = useOperation("runs::agents", {});
+  const [lastAgent] = useStoredText("agent");
+
+  const runs = addressees([linked.data, opener.data, ...(recent.data?.runs ?? [])]).map(
+    (run): Recipient => ({
+      key: `run:${run.id}`,
+      label: `${runLabel(run)} (${RUN_STATES[run.status]}, ${shortTime(run.created_at)})`,
+      to: { run_id: run.id },
+    }),
+  );
+  const agents = (agentList.data?.agents ?? [])
+    .filter(isUsable)
+    .toSorted((a, b) => Number(b.name === lastAgent) - Number(a.name === lastAgent))
+    .map(({ name }): Recipient => {
+      return { key: `agent:${name}`, label: `A new run of ${name}`, to: { agent: name } };
+    });
+  // A cached list may be older than the run that the person has in mind.
+  const settled = [linked, opener, recent, agentList].every(
+    ({ isFetching, isFetchedAfterMount }) => isFetchedAfterMount || !isFetching,
+  );
+  return { runs, agents, settled, error: recent.error ?? agentList.error };
+}
