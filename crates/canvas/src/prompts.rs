@@ -131,7 +131,7 @@ impl Session {
         if let Err(error) = self.place_prompt(&message_id, params) {
             self.state.lock().prompts.retain(|prompt| prompt.message_id != message_id);
             self.log.note("warning", &format!("A prompt was not taken: {error}"));
-            self.fail_prompt("refused", &error.message);
+            self.fail_prompt(&message_id, "refused", &error.message);
         }
         message_id
     }
@@ -259,7 +259,13 @@ impl Session {
         }
     }
 
-    fn fail_prompt(&self, kind: &str, why: &str) {
+    /// A `session.error` names no prompt. The SDK takes it for that of a prompt which has had its `user.message`.
+    pub(crate) fn name_unsent(&self, message_id: &str) {
+        self.send_event("user.message", json!({ "content": "", "messageId": message_id }));
+    }
+
+    fn fail_prompt(&self, message_id: &str, kind: &str, why: &str) {
+        self.name_unsent(message_id);
         self.send_event(
             "session.error",
             json!({ "errorType": kind, "message": format!("The prompt was not sent: {why}.") }),
@@ -276,7 +282,7 @@ impl Session {
                 .transpose()?;
             if item.flatten().is_none_or(|item| item.disposition.state == AttentionState::Resolved) {
                 prompt.stage = Stage::Dismissed;
-                self.fail_prompt("dismissed", "the person dismissed it");
+                self.fail_prompt(&prompt.message_id, "dismissed", "the person dismissed it");
             }
         }
         Ok(())

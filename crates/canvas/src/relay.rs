@@ -21,6 +21,7 @@ pub(crate) struct Follow {
 
 #[derive(Default)]
 struct Turn {
+    has_begun: bool,
     /// The answer so far, and the id of its first piece.
     answer: Option<(i64, String)>,
     started_calls: BTreeSet<String>,
@@ -106,6 +107,7 @@ impl<'a> Teller<'a> {
         match body {
             MessageBody::Prompt { text, .. } => {
                 self.finish_answer(turn);
+                turn.has_begun = true;
                 let message_id = self.message_id.clone().unwrap_or(id.to_string());
                 self.send("user.message", json!({ "content": text, "messageId": message_id }));
                 self.send("assistant.turn_start", json!({ "turnId": self.invocation_id }));
@@ -155,13 +157,15 @@ impl<'a> Teller<'a> {
 
     fn finish_answer(&self, turn: &mut Turn) {
         if let Some((id, content)) = turn.answer.take() {
-            let data = json!({ "messageId": id.to_string(), "content": content, "originatingMessageId": self.message_id });
+            let mut data = json!({ "messageId": id.to_string(), "content": content });
+            self.message_id.iter().for_each(|own| data["originatingMessageId"] = json!(own));
             self.send("assistant.message", data);
         }
     }
 
     fn end(&self, turn: &mut Turn, status: RunStatus, reason: Option<String>) {
         self.finish_answer(turn);
+        self.message_id.iter().filter(|_| !turn.has_begun).for_each(|own| self.session.name_unsent(own));
         self.send("assistant.turn_end", json!({ "turnId": self.invocation_id }));
         match status {
             RunStatus::Completed => self.send("session.idle", json!({})),
