@@ -21,11 +21,11 @@ export default defineConfig({
         root,
         test: {
           name: "daemon",
-          include: ["{client,editors/vscode}/test/daemon/*.test.ts"],
+          include: ["{client,editors/vscode}/test/daemon/*.test.ts", "canvases/test/*.test.ts"],
           ...patient,
         },
       },
-      { root, test: { name: "e2e", include: ["web/e2e/*.test.ts"], ...patient } },
+      { root, test: { name: "e2e", include: ["{canvases,web}/e2e/*.test.ts"], ...patient } },
       { root, test: { name: "vscode", include: ["editors/vscode/e2e/*.test.ts"], ...editor } },
     ],
   },

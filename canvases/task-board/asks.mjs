@@ -61,6 +61,7 @@ export class Asks {
       this.#subject = asks.find(({ messageId, prompt }) =>
         messageId ? messageId === data.messageId : data.content.startsWith(prompt),
       );
+      if (this.#subject) this.#subject.messageId = data.messageId;
     } else if (type === "assistant.turn_start" && subject) {
       subject.turnId = data.turnId;
       this.#subject = undefined;

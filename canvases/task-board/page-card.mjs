@@ -14,11 +14,11 @@ export const LANES = [
   { column: "done", name: "Done" },
 ];
 const STAGES = {
-  waiting: "Waiting to be sent to an agent",
-  working: "The agent is working on it",
+  waiting: "Prompt waiting to be sent",
+  working: "The agent is on it",
   answered: "The agent answered",
-  dismissed: "The prompt was dismissed",
-  failed: "The prompt failed",
+  dismissed: "Prompt dismissed",
+  failed: "Prompt failed",
 };
 /** @type {Record<string, [across: number, down: number]>} */
 const ARROWS = { ArrowLeft: [-1, 0], ArrowRight: [1, 0], ArrowUp: [0, -1], ArrowDown: [0, 1] };

@@ -96,7 +96,7 @@ function parse(body) {
 function begin(response, status, type) {
   return response.writeHead(status, {
     "content-type": `${type}; charset=utf-8`,
-    "content-security-policy": "default-src 'self'",
+    "content-security-policy": "default-src 'self'; img-src 'self' data:",
     "referrer-policy": "no-referrer",
     "cache-control": "no-store",
   });

@@ -8,6 +8,7 @@ import { AjvJsonSchemaValidator } from "@modelcontextprotocol/sdk/validation/ajv
 import { describe, expect, onTestFinished, test } from "vitest";
 import { httpEndpoint } from "../harness/agent";
 import { Bench, daemonBinary } from "../harness/bench";
+import { installCanvas } from "../harness/canvases";
 
 const STATELESS = "2026-07-28";
 const INFO = { name: "robot", version: "1.0.0" };
@@ -35,6 +36,9 @@ async function connect(bench: Bench, transport: string, protocol: string) {
   expect(client.getProtocolEra()).toBe(stateless ? "modern" : "legacy");
   return client;
 }
+
+/** Stands for the id that `canvas_open` gave. */
+const OPENED = "the open instance";
 
 /** A call of every tool that an agent may be offered, in an order in which each succeeds. */
 const TOUR: [string, Record<string, unknown>][] = [
@@ -71,6 +75,15 @@ const TOUR: [string, Record<string, unknown>][] = [
   ["editor_git_stash", { action: "push" }],
   ["editor_git_stash", { action: "pop" }],
   ["editor_git_sync", { action: "fetch" }],
+  ["canvas_describe", { extension_id: "probe" }],
+  ["canvas_open", { extension_id: "probe", input: { topic: "tides" } }],
+  ["canvas_list", {}],
+  ["canvas_actions", { instance_id: OPENED }],
+  ["canvas_invoke", { instance_id: OPENED, action: "echo", input: { words: "hello" } }],
+  ["canvas_call_tool", { extension_id: "probe", tool: "shout", input: { words: "hello" } }],
+  ["canvas_close", { instance_id: OPENED }],
+  ["canvas_reload", { extension_id: "probe" }],
+  ["canvas_logs", { extension_id: "probe" }],
 ];
 
 const SETUPS = ["HTTP", "stdio"].flatMap((transport) =>
@@ -92,14 +105,21 @@ describe.each(SETUPS)("%s with %s", (transport, protocol) => {
     const toured = TOUR.map(([name]) => name);
     expect(tools.map(({ name }) => name).filter((name) => !toured.includes(name))).toEqual([]);
 
+    installCanvas(bench, "test/fixtures/probe");
+    let opened = {};
     for (const [name, input] of TOUR) {
       const tool = tools.find((listed) => listed.name === name);
       if (!tool) continue;
-      const result = await call(name, input);
+      const result = await call(
+        name,
+        input.instance_id === OPENED ? { ...input, ...opened } : input,
+      );
       expect(result.isError, `${name}: ${JSON.stringify(result.content)}`).toBeFalsy();
       expect(tool.outputSchema, name).toBeDefined();
       const validate = new AjvJsonSchemaValidator().getValidator(tool.outputSchema as object);
       expect(validate(result.structuredContent), name).toMatchObject({ valid: true });
+      if (name === "canvas_open")
+        opened = { instance_id: (result.structuredContent as Record<string, unknown>).instance_id };
     }
 
     expect(bench.read("a.txt")).toBe("A\nb\nC\n");
