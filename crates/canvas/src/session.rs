@@ -27,6 +27,9 @@ use crate::relay::Follow;
 use crate::wire::{MAX_MESSAGE_BYTES, Piece, frames, lines};
 
 const TAIL_BYTES: usize = 2000;
+/// The events that the SDK's types mark so.
+const EPHEMERAL: [&str; 4] =
+    ["session.idle", "assistant.message_delta", "session.canvas.opened", "session.canvas.closed"];
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]
 #[schemars(rename = "CanvasInstance")]
@@ -263,7 +266,10 @@ impl Session {
         };
         let mut last = self.last_event.lock();
         let parent = last.replace(id.clone());
-        let event = json!({ "id": id, "timestamp": self.store().now(), "parentId": parent, "type": kind, "data": data });
+        let mut event = json!({ "id": id, "timestamp": self.store().now(), "parentId": parent, "type": kind, "data": data });
+        if EPHEMERAL.contains(&kind) {
+            event["ephemeral"] = true.into();
+        }
         self.child.write(match self.extension.transport {
             Transport::Sdk => {
                 json!({ "method": "session.event", "params": { "sessionId": self.id, "event": event } })

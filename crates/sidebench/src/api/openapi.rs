@@ -35,6 +35,7 @@ pub(crate) const EVENTS: &[(&str, SchemaFn)] = &[
     event::<AttentionUpdated>(),
     event::<DefinitionUpdated>(),
     event::<ScheduleUpdated>(),
+    event::<super::operations::trust::Trusted>(),
     event::<IdeUpdated>(),
     event::<CanvasUpdated>(),
     event::<CanvasLogged>(),

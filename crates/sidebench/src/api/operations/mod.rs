@@ -14,7 +14,7 @@ mod journal;
 mod runs;
 mod schedules;
 mod tokens;
-mod trust;
+pub(super) mod trust;
 mod workspaces;
 
 use std::sync::LazyLock;

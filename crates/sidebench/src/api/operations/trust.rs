@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, IoContext, Result};
 use sidebench_store::Scope::{Admin, Read};
-use sidebench_store::Trust;
+use sidebench_store::{Event, Trust};
 
 use super::Nothing;
 use crate::api::context::Anywhere;
@@ -28,11 +28,16 @@ struct Folder {
     root: String,
 }
 
+/// Whether a workspace is trusted. It is also the event for each grant and revocation in an open one.
 #[derive(Serialize, JsonSchema)]
-struct Trusted {
+pub(crate) struct Trusted {
     /// In its canonical form.
     root: String,
     trusted: bool,
+}
+
+impl Event for Trusted {
+    const TYPE: &str = "trust::updated";
 }
 
 #[derive(Serialize, JsonSchema)]
@@ -41,17 +46,23 @@ struct TrustedWorkspaces {
 }
 
 fn grant(call: Call, Folder { root }: Folder) -> Result<Trusted> {
-    let root = canonical(&call, &root)?;
-    call.daemon.store.write(|db| db.grant_trust(&root))?;
-    Ok(Trusted { root, trusted: true })
+    set(&call, Trusted { root: canonical(&call, &root)?, trusted: true })
 }
 
 fn revoke(call: Call, Folder { root }: Folder) -> Result<Trusted> {
     // A folder that is gone can still be named as it is listed.
     let is_listed = listed(&call)?.iter().any(|trust| trust.root == root);
     let root = if is_listed { root } else { canonical(&call, &root)? };
-    call.daemon.store.write(|db| db.revoke_trust(&root))?;
-    Ok(Trusted { root, trusted: false })
+    set(&call, Trusted { root, trusted: false })
+}
+
+fn set(call: &Call, now: Trusted) -> Result<Trusted> {
+    let open = call.daemon.workspaces.all().into_iter().find(|workspace| workspace.root() == now.root);
+    call.daemon.store.write(|db| {
+        if now.trusted { db.grant_trust(&now.root) } else { db.revoke_trust(&now.root) }?;
+        open.map_or(Ok(()), |workspace| db.emit(Some(workspace.id()), None, &now))
+    })?;
+    Ok(now)
 }
 
 fn list(Anywhere(call): Anywhere, _: Nothing) -> Result<TrustedWorkspaces> {
