@@ -12,6 +12,8 @@ export const claude: Agent = {
       ANTHROPIC_BASE_URL: modelUrl,
       ANTHROPIC_API_KEY: API_KEY,
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
+      // Or it asks the model once more after a turn, which a test would take for the next turn.
+      CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false",
     },
   }),
   acp: { command: ["claude-agent-acp"], mode: "default" },

@@ -2,6 +2,7 @@
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
+import { assetOverrides } from "../../../client/test/harness/assets";
 import { chosenAgents } from "../agents";
 import { runOffline } from "../offline";
 import { findNode, install } from "./install";
@@ -29,6 +30,7 @@ function launch(scratch: string, vitestArguments: string[]): number {
 
   const report = join(scratch, "report.md");
   const config = join(SUITE, "vitest.config.ts");
+  const chromium = process.env.SIDEBENCH_CHROMIUM;
   const status = runOffline(
     [process.execPath, VITEST, "run", "--config", config, "--project", ...vitestArguments],
     {
@@ -38,6 +40,8 @@ function launch(scratch: string, vitestArguments: string[]): number {
       SIDEBENCH_AGENTS: agents.map(({ name }) => name).join(),
       SIDEBENCH_REPORT: report,
       NO_COLOR: "1",
+      ...(chromium && { SIDEBENCH_CHROMIUM: resolve(chromium) }),
+      ...assetOverrides(),
     },
   );
   if (fs.existsSync(report)) process.stdout.write(fs.readFileSync(report));

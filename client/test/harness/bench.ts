@@ -6,6 +6,7 @@ import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
 import { onTestFinished, vi } from "vitest";
 import { Client } from "../../src";
+import { assetOverrides } from "./assets";
 
 export type Files = Record<string, string | Buffer>;
 /** Registers a clean-up. The default runs it after the current test. */
@@ -23,17 +24,6 @@ export function daemonBinary(): string {
   if (!binary || !fs.existsSync(binary))
     throw new Error("Set SIDEBENCH_BIN to a sidebench binary.");
   return resolve(binary);
-}
-
-/** The variables that are set to give a daemon assets other than those embedded in it. */
-export function assetOverrides(): Record<string, string> {
-  const names = ["SIDEBENCH_PAGE_DIR", "SIDEBENCH_VSIX", "SIDEBENCH_CANVAS_SDK"];
-  return Object.fromEntries(
-    names.flatMap((name) => {
-      const path = process.env[name];
-      return path ? [[name, resolve(path)]] : [];
-    }),
-  );
 }
 
 export class Bench {
