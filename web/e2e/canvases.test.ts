@@ -41,6 +41,10 @@ test("an extension is listed as it appears, asks for trust, is framed, and loses
   await shows(panel, "sidebench canvas new tasks --board");
   bench.write(MANIFEST, manifest());
   await shows(panel, "not trusted");
+  await bench.api.call("trust::grant", {});
+  await expect.poll(() => textOf(panel)).not.toContain("not trusted");
+  await bench.api.call("trust::revoke", {});
+  await shows(panel, "not trusted");
 
   await ui.click("Open");
   const question = page.getByRole("alertdialog", { name: "Trust this workspace?" });
@@ -61,6 +65,11 @@ test("an extension is listed as it appears, asks for trust, is framed, and loses
   await panel.getByRole("heading").click();
   await ui.open("a.txt");
   expect(await frame.isVisible()).toBe(false);
+  // A hidden canvas that takes the keyboard does not get to keep it.
+  await inside.locator("input").evaluate((input) => input.focus());
+  await ui.editor.and(page.locator(":focus")).waitFor();
+  await page.keyboard.type("1");
+  await ui.textIs("1one\n");
   await panel.getByRole("button", { name: "Counter" }).click();
   await inside.getByRole("button", { name: "1" }).waitFor();
 
@@ -82,7 +91,7 @@ test("an extension is listed as it appears, asks for trust, is framed, and loses
   await ui.press("Alt+w");
   expect(await (await closed).json()).toEqual({ closed: true, warning: null });
   expect(await page.locator("body").getAttribute("data-frames")).toBe("0");
-  await ui.tabsAre("a.txt");
+  await ui.tabsAre("a.txt, unsaved");
 });
 
 test("one that is opened elsewhere leaves the keyboard alone, is touched while in sight, and goes when closed", async () => {
@@ -132,6 +141,8 @@ test("logs follow as text, and a crash is explained in the tab and the panel", a
     await withCanvas();
   await openOutside();
   await isLive();
+  await page.reload();
+  await isLive();
   await ui.click("Logs");
   const log = page.getByRole("log", { name: "Logs" });
   await shows(log, "Sidebench info Starting.");
@@ -143,10 +154,11 @@ test("logs follow as text, and a crash is explained in the tab and the panel", a
   await expect(invoke("crash")).rejects.toThrow();
   await ui.tabsAre("Counter, closed", "clicks, logs");
   expect(await frame.count()).toBe(0);
-  const { message, hint } = (await list()).extensions[0]!.failure!;
+  const { hint } = (await list()).extensions[0]!.failure!;
   await ui.press("Alt+x");
   for (const place of [pane.getByRole("alert"), panel])
-    for (const text of [message.slice(1), hint.replaceAll("`", "")]) await shows(place, text);
+    for (const text of ["exited with status 3:\nred", hint.replaceAll("`", "")])
+      await shows(place, text);
 });
 
 test("the person chooses a canvas and its input, and one that cannot be framed says why", async () => {

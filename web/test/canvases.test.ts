@@ -1,5 +1,5 @@
 // The pure parts of canvases: addresses, input, folders and wording.
-import { failureText, withExtensionRisk } from "@sidebench/client/display/canvases";
+import { withExtensionRisk } from "@sidebench/client/display/canvases";
 import { expect, test } from "vitest";
 import { placementOf } from "../src/canvases/address";
 import { touchesExtensions } from "../src/canvases/folders";
@@ -61,11 +61,11 @@ test.each([
   expect(touchesExtensions(path)).toBe(concerns);
 });
 
-test("a refusal names the risk once, and a failure has its hint", () => {
-  const told = "a.mjs was changed. An extension is a program that runs as you.";
-  expect(withExtensionRisk("a.mjs was changed")).toBe(told);
-  expect(withExtensionRisk(told)).toBe(told);
-  expect(
-    failureText({ code: "internal_error", message: "the child ended", hint: "See why." }),
-  ).toBe("The child ended. See why.");
+test.each([
+  ["a.mjs was changed", "a.mjs was changed."],
+  ["the folder is new. An extension is a program that runs as you", "The folder is new."],
+])("the refusal %j names the risk once", (refusal, start) => {
+  expect(withExtensionRisk(refusal).split(" Trust covers")[0]).toBe(
+    `${start} An extension is a program that runs as you.`,
+  );
 });

@@ -15,10 +15,12 @@ export const LOG_SOURCES: Record<CanvasLogEntry["source"], string> = {
   host: "Sidebench",
 };
 
-export const EXTENSION_RISK = "An extension is a program that runs as you";
+const EXTENSION_RISK = "An extension is a program that runs as you";
+const TRUST_REACH =
+  "Trust covers the whole workspace, with its other extensions and its agents' hooks";
 
 export const LINK_RISK =
-  "Its prompts then go to that run without asking. Other programs on this machine can make many canvases send one.";
+  "Its prompts then go to that run without asking. With many canvases, any program on this machine can send one.";
 
 export function nameOfCanvas({ id, displayName }: CanvasDeclaration): string {
   return displayName.trim() || id;
@@ -29,12 +31,8 @@ export function asSentence(message: string): string {
   return sentence(message.replace(/^the /, "The "));
 }
 
-export function failureText({ message, hint }: NonNullable<CanvasExtension["failure"]>): string {
-  return [message, hint].flatMap((part) => (part ? asSentence(part) : [])).join(" ");
-}
-
 /** The daemon's reason for a refusal, with the risk unless it names that itself. */
 export function withExtensionRisk(refusal: string): string {
   const parts = refusal.includes(EXTENSION_RISK) ? [refusal] : [refusal, EXTENSION_RISK];
-  return parts.map(asSentence).join(" ");
+  return [...parts, TRUST_REACH].map(asSentence).join(" ");
 }

@@ -1,7 +1,7 @@
 // The line above a canvas: what it is, who opened it, where its prompts go, and its tools.
 import type { CanvasInstance } from "@sidebench/client";
 import { authorOfRun } from "@sidebench/client/display/runs";
-import { fullTime } from "@sidebench/client/display/words";
+import { fullTime, shortTime } from "@sidebench/client/display/words";
 import { ExternalLink, Link2 } from "lucide-react";
 import { AuthorName } from "../changes/AuthorName";
 import { useRun } from "../daemon/use-operation";
@@ -25,8 +25,14 @@ export function CanvasHeader({ tab: { instance, gone } }: { tab: CanvasTab }) {
         {status && !gone && <span className="muted"> · {status}</span>}
       </span>
       <span className="muted opener" title={fullTime(opened_at)}>
-        Opened by {run_id === null ? "you" : <RunLink runId={run_id} />}
-        {instance.root !== root && " in its worktree"}
+        {run_id === null ? (
+          `Opened ${shortTime(opened_at)}`
+        ) : (
+          <>
+            Opened by <RunLink runId={run_id} />
+          </>
+        )}
+        {instance.root !== root && " in a worktree"}
       </span>
       {!gone && (
         <>

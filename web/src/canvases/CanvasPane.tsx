@@ -1,21 +1,20 @@
 // A canvas instance's tab. Its pane stays on the page behind other tabs, because a frame reloads when put back.
 import type { CanvasInstance } from "@sidebench/client";
 import { LoaderCircle } from "lucide-react";
-import { useEffect, useRef, useState } from "react";
+import { useEffect, useRef } from "react";
 import { useStore } from "zustand";
 import { useAttention } from "../attention/use-attention";
 import { openLink } from "../ide/embedded";
 import type { CanvasTab } from "../tabs/tabs";
-import { WithCode } from "../ui/Text";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { openCanvas, showLogs, useIsStarting } from "./actions";
 import { placementOf } from "./address";
+import { CanvasFrame } from "./CanvasFrame";
 import { CanvasHeader } from "./CanvasHeader";
+import { Fault, type Reason } from "./Fault";
 import { PromptForm } from "./PromptForm";
 import { useTouch } from "./use-touch";
-
-const SANDBOX = "allow-scripts allow-same-origin allow-forms allow-modals allow-popups";
 
 export function CanvasPanes() {
   const { tabs, activeId } = useStore(useWorkspace().tabs.store);
@@ -83,7 +82,7 @@ function Content({ instance, active }: { instance: CanvasInstance; active: boole
     );
   switch (placementOf(url, location.origin)) {
     case "frame":
-      return <Frame key={url} url={url} title={title} active={active} />;
+      return <CanvasFrame key={url} url={url} title={title} shown={active} />;
     case "window":
       return (
         <div className="welcome">
@@ -106,24 +105,7 @@ function Content({ instance, active }: { instance: CanvasInstance; active: boole
   }
 }
 
-function Frame({ url, title, active }: { url: string; title: string; active: boolean }) {
-  // It loads when it is first shown: many canvases take the keyboard as they load, even if hidden.
-  const [wasShown, setWasShown] = useState(active);
-  if (active && !wasShown) setWasShown(true);
-  if (!wasShown) return null;
-  return (
-    <iframe
-      className="canvas"
-      title={title}
-      src={url}
-      sandbox={SANDBOX}
-      allow="clipboard-write"
-      referrerPolicy="no-referrer"
-    />
-  );
-}
-
-function Gone({ instance, fault }: { instance: CanvasInstance; fault: string | undefined }) {
+function Gone({ instance, fault }: { instance: CanvasInstance; fault: Reason | undefined }) {
   const workspace = useWorkspace();
   const starting = useIsStarting(instance.extension_id);
   const usual = instance.opening
@@ -132,9 +114,13 @@ function Gone({ instance, fault }: { instance: CanvasInstance; fault: string | u
   return (
     <div className="welcome">
       <h1>{instance.title} has closed</h1>
-      <p className="as-typed" role={fault ? "alert" : "status"}>
-        <WithCode text={fault ?? usual} />
-      </p>
+      {fault ? (
+        <div role="alert">
+          <Fault reason={fault} />
+        </div>
+      ) : (
+        <p role="status">{usual}</p>
+      )}
       <div className="buttons">
         <button
           className="button primary"

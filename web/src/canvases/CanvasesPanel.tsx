@@ -1,6 +1,6 @@
 // The canvas extensions that this workspace can use, each with its open instances.
 import type { CanvasExtension, CanvasInstance } from "@sidebench/client";
-import { asSentence, EXTENSION_SOURCES, failureText } from "@sidebench/client/display/canvases";
+import { asSentence, EXTENSION_SOURCES } from "@sidebench/client/display/canvases";
 import { authorOfRun } from "@sidebench/client/display/runs";
 import { explain, shortTime } from "@sidebench/client/display/words";
 import { AppWindow, Link2, LoaderCircle } from "lucide-react";
@@ -8,11 +8,11 @@ import { useEffect, type KeyboardEvent } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { refetch } from "../daemon/queries";
 import { useRun } from "../daemon/use-operation";
-import { WithCode } from "../ui/Text";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { openCanvas, useIsStarting } from "./actions";
 import { LogsButton, ReloadButton } from "./ExtensionButtons";
+import { Fault } from "./Fault";
 import { useCanvasList } from "./use-canvases";
 
 export function CanvasesPanel() {
@@ -59,7 +59,7 @@ function NoExtensions() {
       </p>
       <code className="command">sidebench canvas new tasks --board</code>
       <p>
-        Extensions for GitHub Copilot work as they are. Put their folders in{" "}
+        The format is GitHub Copilot's. To use such an extension, put its folder in{" "}
         <code>.agents/extensions</code>.
       </p>
     </div>
@@ -78,13 +78,23 @@ function Extension({
   const ref = { root: workspace.api.root, extension_id: id };
   const starting = useIsStarting(id);
   const about = canvases?.length === 1 ? canvases[0]?.description : undefined;
+  const refusal =
+    untrusted_because && asSentence(untrusted_because).replaceAll(ref.root, "this workspace");
   const facts = [EXTENSION_SOURCES[source], starting ? "starting…" : running && "running"];
   return (
     <li aria-label={id}>
       <header>
         <div className="grow" title={folder}>
           <strong className="clip">{id}</strong>
-          <span className="muted clip">{facts.filter(Boolean).join(" · ")}</span>
+          <span className="muted clip">
+            {facts.filter(Boolean).join(" · ")}
+            {refusal && (
+              <>
+                {" "}
+                · <span className="warning-text">not trusted</span>
+              </>
+            )}
+          </span>
         </div>
         <button
           className="button open"
@@ -103,17 +113,12 @@ function Extension({
           {about}
         </p>
       )}
-      {untrusted_because !== null && (
-        <p className="muted">
-          <span className="tag warning-text">not trusted</span>{" "}
-          {asSentence(untrusted_because).replaceAll(ref.root, "this workspace")}
+      {refusal && (
+        <p className="muted brief" title={refusal}>
+          {refusal}
         </p>
       )}
-      {failure && (
-        <p className="error-text as-typed">
-          <WithCode text={failureText(failure)} />
-        </p>
-      )}
+      {failure && <Fault reason={failure} />}
       <ul aria-label="Open instances">
         {instances.map((instance) => (
           <Instance key={instance.instance_id} instance={instance} />

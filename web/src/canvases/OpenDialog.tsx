@@ -1,6 +1,6 @@
 // Chooses among an extension's canvases, and takes the input that one is opened with.
-import type { CanvasDeclaration } from "@sidebench/client";
-import { nameOfCanvas } from "@sidebench/client/display/canvases";
+import { hasCode, type CanvasDeclaration } from "@sidebench/client";
+import { asSentence, nameOfCanvas } from "@sidebench/client/display/canvases";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { chordLabel } from "../commands/shortcuts";
@@ -84,7 +84,7 @@ export function OpenDialog({ extension, canvases, close }: Props) {
             <Schema schema={canvas.inputSchema} />
           </>
         )}
-        <Failure error={opening.error} />
+        <Failure error={withoutSchema(opening.error)} />
         <DialogButtons onCancel={cancel}>
           <button
             className="button primary"
@@ -97,6 +97,11 @@ export function OpenDialog({ extension, canvases, close }: Props) {
       </Form>
     </Modal>
   );
+}
+
+/** The hint on input that does not fit is the schema, which the form shows already. */
+function withoutSchema(error: Error | null): Error | null {
+  return hasCode(error, "invalid_request") ? new Error(asSentence(error.message)) : error;
 }
 
 function Schema({ schema }: { schema: unknown }) {

@@ -1,10 +1,10 @@
 // Keeps a tab for each of the daemon's canvas instances, whoever opened it.
 import type { CanvasInstance, CanvasList, RequestOf, WorkspaceClient } from "@sidebench/client";
-import { asSentence, failureText } from "@sidebench/client/display/canvases";
 import { QueryObserver } from "@tanstack/react-query";
 import { queries } from "../daemon/queries";
 import type { CanvasTab, Tabs } from "../tabs/tabs";
 import { offer } from "../ui/Toasts";
+import type { Reason } from "./Fault";
 import { canvasListQuery, type ExtensionRef } from "./use-canvases";
 
 type OpenRequest = RequestOf<"canvas::open"> & ExtensionRef & { canvas_id: string };
@@ -129,11 +129,11 @@ function isSame(a: CanvasRef, b: CanvasRef): boolean {
   return a.root === b.root && a.extension_id === b.extension_id && a.canvas_id === b.canvas_id;
 }
 
-function faultOf({ extensions }: CanvasList, id: string): string | undefined {
+function faultOf({ extensions }: CanvasList, id: string): Reason | undefined {
   const extension = extensions.find((each) => each.id === id);
   if (!extension || extension.running) return undefined;
-  if (extension.failure) return failureText(extension.failure);
-  return extension.untrusted_because ? asSentence(extension.untrusted_because) : undefined;
+  if (extension.failure) return extension.failure;
+  return extension.untrusted_because ? { message: extension.untrusted_because } : undefined;
 }
 
 /** Whether the next key is meant for a field, or for something that a change of tab would hide. */

@@ -4,6 +4,7 @@ import { sentence } from "@sidebench/client/display/words";
 import { useMutation } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { chordLabel } from "../commands/shortcuts";
+import { refetchDefinitions } from "../definitions/use-definition";
 import { submitOnChord } from "../lib/keys";
 import { useStoredText } from "../lib/stored";
 import { Failure } from "../ui/Failure";
@@ -12,7 +13,6 @@ import { Modal } from "../ui/Modal";
 import { useWorkspace } from "../workspace/context";
 import { NO_TASK, type Task } from "./task";
 import { TaskFields, TaskKind } from "./TaskFields";
-import { refetchAfterTrust } from "./trust";
 import { useChoices } from "./use-task";
 
 interface Props {
@@ -50,7 +50,7 @@ export function LaunchDialog({ initial, unsavedPrompt, close }: Props) {
       const attempt = JSON.stringify(request);
       if (!attempts.current.includes(attempt)) attempts.current.push(attempt);
       const idempotency_key = `${formId.current}-${attempts.current.indexOf(attempt)}`;
-      if (trust) await api.call("trust::grant", {}).then(refetchAfterTrust);
+      if (trust) await api.call("trust::grant", {}).then(refetchDefinitions);
       return api.call("runs::launch", { ...request, idempotency_key });
     },
     onSuccess: ({ id }) => {

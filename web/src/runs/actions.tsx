@@ -10,7 +10,6 @@ import { ask, showDialog } from "../ui/Dialogs";
 import { toast } from "../ui/Toasts";
 import type { Workspace } from "../workspace/workspace";
 import { LaunchDialog } from "./LaunchDialog";
-import { refetchAfterTrust } from "./trust";
 
 type Opening = Partial<DefinitionId> & { unsavedPrompt?: string };
 
@@ -50,7 +49,7 @@ export async function grantTrust({ api }: Workspace, detail = TRUST_RISK): Promi
   const title = "Trust this workspace?";
   if (!(await ask({ title, detail, choices: ["Trust"], deliberate: true }))) return false;
   await api.call("trust::grant", {});
-  refetchAfterTrust();
+  refetchDefinitions();
   return true;
 }
 
@@ -70,6 +69,6 @@ export async function trusting<Result>(
 
 export async function revokeTrust({ api }: Workspace): Promise<void> {
   await api.call("trust::revoke", {});
-  refetchAfterTrust();
+  refetchDefinitions();
   toast("This workspace is not trusted. The next launch will ask.");
 }

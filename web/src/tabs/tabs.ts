@@ -9,6 +9,7 @@ import type {
 import type { DefinitionId } from "@sidebench/client/display/definitions";
 import { flushSync } from "react-dom";
 import { createStore } from "zustand";
+import type { Reason } from "../canvases/Fault";
 import type { ExtensionRef } from "../canvases/use-canvases";
 import { goTo, type Place } from "../editor/places";
 import type { Draft, Drafts } from "../files/drafts";
@@ -43,7 +44,7 @@ export interface CanvasTab {
   /** As last heard. */
   instance: CanvasInstance;
   /** Set once the daemon no longer has it. */
-  gone?: { fault?: string };
+  gone?: { fault?: Reason };
 }
 export type Tab = FileTab | CanvasTab | (LocalContent & { id: string });
 export type EmbeddedTab = Extract<Tab, { kind: "embedded" }>;

@@ -76,7 +76,7 @@ export class Workspace {
       refetch("editor::tree");
       // Nor an agent that was installed, or a definition in the home that was edited by hand.
       refetchDefinitions();
-      // Nor an editor, an extension in a home, or trust that was given in a terminal.
+      // Nor an editor, or an extension in a home.
       refetch("ide::list", "canvas::list");
       // A timer for a snooze stands still during sleep.
       refetch("attention::list");
@@ -146,6 +146,9 @@ export class Workspace {
         return refetch("runs::get", "runs::stats", "episodes::continue");
       case "schedules::updated":
         return refetchSchedules();
+      case "trust::updated":
+        refetchDefinitions();
+        return refetch("canvas::list");
       case "canvas::updated":
         return refetch("canvas::list");
       case "canvas::logged":

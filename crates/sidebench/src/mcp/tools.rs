@@ -15,7 +15,8 @@ use crate::api::{Direction, Effect, OPERATIONS, Operation, standalone};
 const INSTRUCTIONS: &str = "You share this folder with a person, and perhaps other agents, who edit it while you work. \
     Read and write files with these tools in preference to your own: they merge your changes with everyone else's \
     instead of overwriting them. Use editor_edit to change part of a file, and editor_read then editor_save to \
-    rewrite one. Paths are relative to the workspace's root, which editor_workspace_get gives, or absolute.";
+    rewrite one. Paths are relative to the workspace's root, which editor_workspace_get gives, or absolute. \
+    A canvas is a small app that you and the person both see, such as a task board: canvas_list shows which there are.";
 
 pub(super) fn server_info() -> ServerConfig {
     ServerConfig::new(ServerCapabilities::builder().enable_tools().build())

@@ -157,6 +157,9 @@ export class Board {
         return this.attention.refresh();
       case "definitions::updated":
         return this.shelves.refresh();
+      case "trust::updated":
+        this.shelves.refresh();
+        return this.schedules.refresh();
       case "schedules::updated":
         return this.schedules.refresh();
       default:

@@ -1,0 +1,48 @@
+// The frame of a canvas. A script in it can take the keyboard even while it is hidden.
+import { useEffect, useRef, useState } from "react";
+
+const SANDBOX = "allow-scripts allow-same-origin allow-forms allow-modals allow-popups";
+
+interface Props {
+  url: string;
+  title: string;
+  shown: boolean;
+}
+
+export function CanvasFrame({ url, title, shown }: Props) {
+  const frame = useRef<HTMLIFrameElement>(null);
+  // Many take the keyboard as they load, so that waits until the first time that it is shown.
+  const [wasShown, setWasShown] = useState(shown);
+  if (shown && !wasShown) setWasShown(true);
+  useEffect(() => {
+    if (!shown && frame.current) return keepKeyboardFrom(frame.current);
+  }, [shown]);
+  if (!wasShown) return null;
+  return (
+    <iframe
+      ref={frame}
+      className="canvas"
+      title={title}
+      src={url}
+      sandbox={SANDBOX}
+      allow="clipboard-write"
+      referrerPolicy="no-referrer"
+    />
+  );
+}
+
+/** Hands the keyboard back whenever the frame takes it. Returns a function that stops doing so. */
+function keepKeyboardFrom(frame: HTMLIFrameElement): () => void {
+  const listening = new AbortController();
+  const { signal } = listening;
+  let holder = document.activeElement;
+  function handBack() {
+    if (document.activeElement !== frame) return;
+    frame.blur();
+    if (holder instanceof HTMLElement && holder !== frame) holder.focus({ preventScroll: true });
+  }
+  addEventListener("focusin", () => (holder = document.activeElement), { signal });
+  // The frame becomes the active element only after this event.
+  addEventListener("blur", () => setTimeout(handBack), { signal });
+  return () => listening.abort();
+}

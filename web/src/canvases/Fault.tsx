@@ -1,0 +1,22 @@
+// Why an extension ended. The message may end in a long stretch of its standard error.
+import { asSentence } from "@sidebench/client/display/canvases";
+import { withoutEscapes } from "@sidebench/client/display/terminal";
+import { WithCode } from "../ui/Text";
+
+export interface Reason {
+  message: string;
+  hint?: string;
+}
+
+export function Fault({ reason: { message, hint } }: { reason: Reason }) {
+  return (
+    <div className="canvas-fault">
+      <p className="error-text as-typed">{asSentence(withoutEscapes(message))}</p>
+      {hint && (
+        <p className="muted">
+          <WithCode text={hint} />
+        </p>
+      )}
+    </div>
+  );
+}
