@@ -112,6 +112,7 @@ impl Executors {
         Launcher {
             supervisor: self.host.program.clone(),
             folder: workspace.root().into(),
+            trace_socket: Some(self.store.home().join(crate::TRACE_SOCKET)),
             environment: None,
             variables: [("SIDEBENCH_HOME".into(), self.store.home().to_string_lossy().into_owned())].into(),
         }

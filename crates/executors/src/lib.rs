@@ -22,7 +22,7 @@ pub use catalog::{ListedExecutor, find, list};
 pub use check::{Checked, Wanted};
 pub use executors::{Executors, Host};
 pub use nest::SetUp;
-pub use program::{Environment, Program, Started};
+pub use program::{Environment, Program, Started, TRACE_SOCKET, TRACE_TOKEN_VARIABLE};
 pub use site::Site;
 pub use worktree::NewWorktree;
 

@@ -10,6 +10,11 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_process::{Pipes, Supervised, own_program};
 
+/// Its name in the home.
+pub const TRACE_SOCKET: &str = "trace.sock";
+/// Only the supervisor gets it. A definition may give its agent another `SIDEBENCH_TOKEN`.
+pub const TRACE_TOKEN_VARIABLE: &str = "SIDEBENCH_TRACE_TOKEN";
+
 pub type Environment = BTreeMap<String, String>;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -20,6 +25,8 @@ pub struct Program {
     pub env: Environment,
     /// It is talked to, so it must exist. Any other gets no input, and exits with 127 if it is missing.
     pub is_server: bool,
+    /// The token of the run that its writes are traced for, if they are.
+    pub traced_as: Option<String>,
 }
 
 type Waiter = Box<dyn FnOnce(&dyn Fn() -> bool) -> i32 + Send>;
@@ -43,6 +50,8 @@ pub(crate) struct Launcher {
     /// The `sidebench` binary.
     pub(crate) supervisor: PathBuf,
     pub(crate) folder: PathBuf,
+    /// Where tracers report, unless nobody listens.
+    pub(crate) trace_socket: Option<PathBuf>,
     /// In place of this process's own.
     pub(crate) environment: Option<Environment>,
     /// Added to that.
@@ -61,7 +70,7 @@ impl Launcher {
     }
 
     /// It fails with `not_found` if a server is missing.
-    pub(crate) fn start(&self, Program { argv, env, is_server }: &Program) -> Result<Started> {
+    pub(crate) fn start(&self, Program { argv, env, is_server, traced_as }: &Program) -> Result<Started> {
         let mut command = Command::new(own_program(&self.supervisor));
         if let Some(environment) = &self.environment {
             command.env_clear().envs(environment);
@@ -72,6 +81,9 @@ impl Launcher {
             .envs(&self.variables)
             .envs(env)
             .arg("supervise");
+        if let Some((token, socket)) = traced_as.as_ref().zip(self.trace_socket.as_ref()) {
+            command.env(TRACE_TOKEN_VARIABLE, token).arg("--trace").arg(socket).arg(&self.folder);
+        }
         if *is_server {
             let missing =
                 || Error::new(Code::NotFound, format!("{} is not on the PATH", argv[0]), "Install it.");

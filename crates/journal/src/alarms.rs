@@ -82,7 +82,7 @@ fn raise_for(workspace: &Workspace, change: &Change) -> Result<()> {
 /// The base of a change that was found on disk, if it dropped someone else's lines by starting from there.
 fn stale_base(db: &Db, workspace: WorkspaceId, change: &Change) -> Result<Option<(String, Overwrite)>> {
     let author = &change.credit.author;
-    let is_by_a_tool = author.kind == AuthorKind::Run && !change.credit.is_open_to_claim();
+    let is_by_a_tool = author.kind == AuthorKind::Run && !change.credit.is_by_a_command();
     let is_found = matches!(change.credit.cause, Cause::Disk | Cause::Offline);
     if is_by_a_tool || !is_found || change.summary.removed == 0 {
         return Ok(None);

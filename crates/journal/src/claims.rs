@@ -1,7 +1,7 @@
 //! Gives a run the changes that its tool calls account for. The evidence can come before or after the write.
 
 use sidebench_error::Result;
-use sidebench_store::{Author, Cause, Certainty, Change, ChangeFilter, Db, Time};
+use sidebench_store::{Author, Cause, Change, ChangeFilter, Credit, Db, Time};
 use sidebench_text::dropped_lines;
 use sidebench_workspace::Workspace;
 
@@ -24,6 +24,7 @@ pub struct Edit<'a> {
     pub may_have_waited: bool,
     /// Another run's tool has the file in hand too.
     pub is_contested: bool,
+    pub is_traced: bool,
     /// Pieces of text that it says it added and removed.
     pub added: &'a [String],
     pub removed: &'a [String],
@@ -38,21 +39,32 @@ pub fn claim(workspace: &Workspace, path: &str, edit: &Edit) -> Result<Option<Ch
         db.withdraw(workspace.id(), |cause| cause.change_id == Some(change.id))?;
         announce(db, workspace, std::slice::from_ref(&change), edit.author)
     })?;
-    (change.credit.author, change.credit.certainty) = (edit.author.clone(), Certainty::Exact);
+    change.credit = Credit::exact(edit.author.clone(), change.credit.cause);
     Ok(Some(change))
 }
 
 fn made_by(db: &Db, workspace: &Workspace, path: &str, edit: &Edit) -> Result<Option<Change>> {
     let mut recent = db.changes_at(workspace.id(), path, edit.after + 1..i64::MAX, CANDIDATES)?;
     let is_own = |change: &Change| {
-        change.credit.certainty == Certainty::Exact && change.credit.author.run_id == edit.author.run_id
+        !change.credit.is_by_a_command() && change.credit.author.run_id == edit.author.run_id
     };
+    let is_described = !edit.added.is_empty() || !edit.removed.is_empty();
     // What came before the run's last known write is not this call's.
     recent.truncate(recent.iter().position(is_own).unwrap_or(recent.len()));
-    recent.retain(|change| change.credit.cause == Cause::Disk && change.credit.is_open_to_claim());
+    let had_a_part = |Change { credit, .. }: &Change| {
+        credit.author.run_id == edit.author.run_id
+            || credit.author.candidates.iter().any(|it| it.run_id == edit.author.run_id)
+    };
+    // Past what was seen of a traced run, only its own account of the text counts. Some writes escape any tracer.
+    let is_seen = edit.is_traced && recent.iter().any(had_a_part);
+    let can_be_checked = is_described && recent.iter().all(|change| change.summary.omitted.is_none());
+    recent.retain(|change| match had_a_part(change) {
+        _ if change.credit.cause != Cause::Disk => false,
+        true => true,
+        false => change.credit.is_open_to_claim() && (!edit.is_traced || !is_seen && can_be_checked),
+    });
     let (timely, late) = recent.split_at(recent.partition_point(|change| change.at >= edit.reported_at));
 
-    let is_described = !edit.added.is_empty() || !edit.removed.is_empty();
     if is_described && recent.iter().all(|change| change.summary.omitted.is_none()) {
         return as_described(db, &recent, edit).map(Option::<&Change>::cloned);
     }

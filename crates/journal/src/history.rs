@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use sidebench_error::Result;
-use sidebench_store::{AuthorKind, Cause, Certainty, Change, Credit, Db, FileState, Omitted, Version};
+use sidebench_store::{AuthorKind, Cause, Change, Credit, Db, FileState, Omitted, Version};
 use sidebench_text::{AtomId, ChangeId, Encoding, Splice, Weave, decode};
 
 pub(crate) struct History {
@@ -100,7 +100,7 @@ fn find(changes: &[Change], id: ChangeId) -> Option<&Change> {
 }
 
 fn was_typed(credit: &Credit) -> bool {
-    credit.certainty == Certainty::Exact && matches!(credit.author.kind, AuthorKind::Person | AuthorKind::Run)
+    !credit.is_by_a_command() && matches!(credit.author.kind, AuthorKind::Person | AuthorKind::Run)
 }
 
 /// Returns false if the change cannot be replayed, because its content is not stored.
@@ -123,12 +123,12 @@ fn replay(db: &Db, weave: &mut Weave, change: &Change, all: &[Change]) -> Result
     };
     // Someone who types a line has written it, unless they are taking back their own deletion. A stash, a
     // checkout or a restore brings lines back, though a command does not overrule a known author's deletion.
-    let Credit { author, certainty, cause } = &change.credit;
+    let Credit { author, cause, .. } = &change.credit;
     let may_return = |hidden_by| {
         find(all, hidden_by).is_some_and(|earlier| match author.kind {
             _ if earlier.credit.author.is_surely(author) || *cause == Cause::Git => true,
             AuthorKind::Person | AuthorKind::Run => {
-                *certainty == Certainty::Inferred && !was_typed(&earlier.credit)
+                change.credit.is_by_a_command() && !was_typed(&earlier.credit)
             }
             _ => true,
         })

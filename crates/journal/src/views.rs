@@ -5,9 +5,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use sidebench_error::Result;
-use sidebench_store::{
-    Author, AuthorKind, Blob, Certainty, Change, Db, RunKind, Sighting, Time, Version, WorkspaceId,
-};
+use sidebench_store::{Author, AuthorKind, Blob, Change, Db, RunKind, Sighting, Time, Version, WorkspaceId};
 use sidebench_text::{Labels, decode, in_style_of, line_distance, reconcile, shows_news, unified_diff};
 use sidebench_workspace::Workspace;
 
@@ -88,9 +86,8 @@ impl Worker<'_> {
         let Some(mut text) = text else { return Ok(None) };
         recent.retain(|change| change.at >= taken_at && changes_content(change));
         // The changes of its edit tools are in the stored view already.
-        let ran = |change: &&Change| {
-            change.credit.certainty == Certainty::Inferred && change.credit.author.is_surely(self.author)
-        };
+        let ran =
+            |change: &&Change| change.credit.is_by_a_command() && change.credit.author.is_surely(self.author);
         let mut wary_text = text.clone();
         for own in recent.iter().filter(ran) {
             let Some((before, after)) = stored_text(db, own.before)?.zip(stored_text(db, own.after)?) else {
@@ -98,6 +95,7 @@ impl Worker<'_> {
             };
             let verdict =
                 self.verdicts.get(&own.id).map(|writes| *writes || line_distance(&before, &after) == 0);
+            let verdict = if own.credit.is_traced { Some(true) } else { verdict };
             for (text, joins) in
                 [(&mut text, verdict != Some(false)), (&mut wary_text, verdict == Some(true))]
             {

@@ -5,7 +5,7 @@
 
 use std::collections::HashSet;
 use std::io::{self, Read, Write};
-use std::process::{ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
+use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
@@ -16,7 +16,7 @@ use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
 use crate::tree::descendants;
-use crate::{GRACE, kill_group, shell_status, start, start_in_foreground};
+use crate::{GRACE, kill_group, shell_status, start};
 
 const POLL: Duration = Duration::from_millis(20);
 
@@ -58,14 +58,18 @@ impl Supervised {
     }
 }
 
-/// Runs `command` on this process's input and output, and gives its exit status as a shell would.
-pub fn supervise(mut command: Command, passes_input: bool) -> io::Result<u8> {
+/// Has `start` run `command` on this process's input and output, and gives its exit status as a shell would.
+pub fn supervise(
+    mut command: Command,
+    passes_input: bool,
+    start: impl FnOnce(Command) -> io::Result<Child>,
+) -> io::Result<u8> {
     // Orphans then become this process's children, so that none escapes by detaching.
     #[cfg(target_os = "linux")]
     rustix::process::set_child_subreaper(Some(getpid()))?;
     let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP])?;
     command.stdin(if passes_input { Stdio::piped() } else { Stdio::null() });
-    let mut child = start_in_foreground(command)?;
+    let mut child = start(command)?;
     let agent = Pid::from_raw(child.id().cast_signed());
 
     // The first report is the reason to end: the agent's exit status, or none if it is still running.

@@ -1,5 +1,7 @@
 //! Runs that Sidebench did not start: their beginning, their tokens and their end.
 
+use std::path::PathBuf;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::{Code, Error, Result};
@@ -24,6 +26,8 @@ pub struct Attached {
     pub token: String,
     /// The process was started by an agent that is a run already. That run is not the caller's to detach.
     pub joined: bool,
+    /// For `sidebench exec`: where the tracer that it asked for is to report. Null if there is to be none.
+    pub trace_socket: Option<PathBuf>,
 }
 
 /// The process that attaches, as its lineage.
@@ -53,7 +57,7 @@ pub fn attach(store: &Store, workspace: WorkspaceId, name: &str, joiner: &Joiner
             enclosing.map_or_else(|| new_run(db, workspace, &token_id, kind, name, lineage.first()), Ok)?;
         ensure_running(db, &mut run)?;
         let token = db.issue_token(&token_of(&run, &token_id))?;
-        Ok(Attached { run_id: run.id, token, joined })
+        Ok(Attached { run_id: run.id, token, joined, trace_socket: None })
     })
 }
 

@@ -29,7 +29,6 @@ pub struct RunDetails {
     pub files: Vec<RunFile>,
     /// Where `journal::diff` and `journal::undo` find its changes: `work_root` until all of them are applied, and else `root`.
     pub review_root: String,
-    pub attribution: Attribution,
     pub capabilities: Capabilities,
 }
 
@@ -37,13 +36,6 @@ pub struct RunDetails {
 pub struct StepProgress {
     pub title: String,
     pub status: WorkStatus,
-}
-
-/// How the writes of its shell commands are credited. Later releases may add ways.
-#[derive(Debug, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Attribution {
-    Inferred,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -151,7 +143,6 @@ fn details(db: &Db, token: &Token, mut run: Run) -> Result<RunDetails> {
         pending_permission,
         steps: steps(&run),
         files: db.run_files(&run.id)?,
-        attribution: Attribution::Inferred,
         capabilities: Capabilities::of(&run),
         review_root: run.work_root.as_ref().filter(|_| is_in_worktree).unwrap_or(&run.root).clone(),
         run,

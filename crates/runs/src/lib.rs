@@ -17,6 +17,7 @@ mod lenient_json;
 mod runs;
 pub mod schedules;
 mod state;
+mod traced;
 mod worktrees;
 
 pub use attach::{ATTACHED_SCOPES, Attached, Joiner, attach, author, detach, revoke};

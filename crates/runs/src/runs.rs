@@ -26,6 +26,8 @@ pub struct Runs {
     pub(crate) timetable: Mutex<()>,
     pub(crate) started_at: Time,
     pub(crate) adviser: OnceLock<Adviser>,
+    /// Why tracers cannot be heard, if they cannot.
+    pub(crate) trace_fault: OnceLock<String>,
     workspaces: Arc<OpenWorkspaces>,
     witnesses: Mutex<HashMap<String, Arc<Mutex<Witness>>>>,
 }
@@ -42,6 +44,7 @@ impl Runs {
             started_at: store.now(),
             timetable: Mutex::default(),
             adviser: OnceLock::new(),
+            trace_fault: OnceLock::new(),
             store,
             executors,
             mcp_url,
@@ -50,7 +53,9 @@ impl Runs {
             witnesses: Mutex::default(),
         };
         runs.interrupt_launched()?;
-        Ok(Arc::new(runs))
+        let runs = Arc::new(runs);
+        runs.listen_to_tracers();
+        Ok(runs)
     }
 
     pub fn add_to_prompts(&self, adviser: impl Fn(&Run, &str) -> Vec<String> + Send + Sync + 'static) {

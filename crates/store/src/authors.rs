@@ -62,6 +62,9 @@ pub struct Credit {
     pub author: Author,
     pub certainty: Certainty,
     pub cause: Cause,
+    /// A traced process wrote it, and no tool call has claimed it, so it counts as a shell command's.
+    #[serde(skip)]
+    pub is_traced: bool,
 }
 
 impl Author {
@@ -78,12 +81,20 @@ impl Author {
 }
 
 impl Credit {
+    pub fn exact(author: Author, cause: Cause) -> Self {
+        Self { author, certainty: Certainty::Exact, cause, is_traced: false }
+    }
+
     pub fn outside(cause: Cause) -> Self {
-        Self { author: Author::new(AuthorKind::Outside, "outside"), certainty: Certainty::Exact, cause }
+        Self::exact(Author::new(AuthorKind::Outside, "outside"), cause)
     }
 
     pub fn sidebench(cause: Cause) -> Self {
-        Self { author: Author::new(AuthorKind::Sidebench, "Sidebench"), certainty: Certainty::Exact, cause }
+        Self::exact(Author::new(AuthorKind::Sidebench, "Sidebench"), cause)
+    }
+
+    pub fn traced(author: Author) -> Self {
+        Self { is_traced: true, ..Self::exact(author, Cause::Disk) }
     }
 
     /// The credit for a write that nobody announced, while `running` had commands going. Between two it never guesses.
@@ -103,6 +114,11 @@ impl Credit {
         candidates.extend(Some(candidate(other)).filter(|other| !candidates.contains(other)));
         let name = candidates.iter().map(|each| each.name.as_str()).collect::<Vec<_>>().join(" or ");
         Self { author: Author { candidates, ..Author::new(AuthorKind::Ambiguous, &name) }, ..self }
+    }
+
+    /// Whether it is a command's as far as is known, and not a save or an edit tool's.
+    pub fn is_by_a_command(&self) -> bool {
+        self.is_traced || self.certainty == Certainty::Inferred
     }
 
     /// Whether better evidence may still give the change to someone.

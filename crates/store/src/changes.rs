@@ -117,8 +117,8 @@ impl Db<'_> {
         self.execute(
             "INSERT INTO changes (id, at, workspace_id, path, kind, from_path, author_kind, author_name, run_id,
                 invocation_id, candidates, certainty, cause, before_version, before_mode, after_version, after_mode,
-                added, removed, truncated, omitted, group_id, undo_id, reverts, repairs, patch)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                added, removed, truncated, omitted, group_id, undo_id, reverts, repairs, patch, is_traced)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 id,
                 self.now,
@@ -146,6 +146,7 @@ impl Db<'_> {
                 Json(reverts),
                 repairs,
                 summary.patch,
+                credit.is_traced,
             ],
         )?;
         self.execute(
@@ -179,7 +180,7 @@ impl Db<'_> {
         let Author { kind, name, run_id, invocation_id, candidates } = author;
         self.execute(
             "UPDATE changes SET author_kind = ?2, author_name = ?3, run_id = ?4, invocation_id = ?5,
-                candidates = ?6, certainty = ?7 WHERE id = ?1",
+                candidates = ?6, certainty = ?7, is_traced = 0 WHERE id = ?1",
             (id, Named(kind), name, run_id, invocation_id, Json(candidates), Named(certainty)),
         )?;
         self.execute("UPDATE events SET run_id = ?2 WHERE change_id = ?1", (id, run_id)).map(drop)
@@ -222,7 +223,7 @@ macro_rules! select_changes {
         "SELECT changes.id, at, root, path, kind, from_path, before_version, before_mode, after_version, after_mode,
                 author_kind, author_name, run_id, invocation_id, candidates, certainty, cause,
                 added, removed, patch, truncated, omitted, group_id, undo_id, reverts, repairs,
-                head_move, meant_version, meant_through
+                head_move, meant_version, meant_through, is_traced
          FROM changes JOIN workspaces ON workspaces.id = workspace_id "
     };
 }
@@ -248,6 +249,7 @@ pub(crate) fn change(row: &Row) -> rusqlite::Result<Change> {
             },
             certainty: row.get::<_, Named<_>>(15)?.0,
             cause: row.get::<_, Named<_>>(16)?.0,
+            is_traced: row.get(29)?,
         },
         summary: Summary {
             added: row.get(17)?,

@@ -75,18 +75,18 @@ impl Db<'_> {
         })
     }
 
-    /// Each path that a change after the id `after` touched, with the state that it left there. Oldest first.
+    /// Each path that a change after the id `after` touched, with the state that it left there and its author. Oldest first.
     pub fn states_since(
         &self,
         workspace: WorkspaceId,
         after: i64,
-    ) -> Result<Vec<(String, Option<FileState>)>> {
+    ) -> Result<Vec<(String, Option<FileState>, crate::AuthorKind)>> {
         self.all(
-            "SELECT path, after_version, after_mode, id FROM changes WHERE id > ?2 AND +workspace_id = ?1
-             UNION ALL SELECT from_path, NULL, NULL, id FROM changes WHERE id > ?2 AND +workspace_id = ?1 AND +from_path NOTNULL
+            "SELECT path, after_version, after_mode, author_kind, id FROM changes WHERE id > ?2 AND +workspace_id = ?1
+             UNION ALL SELECT from_path, NULL, NULL, author_kind, id FROM changes WHERE id > ?2 AND +workspace_id = ?1 AND +from_path NOTNULL
              ORDER BY id",
             (workspace, after),
-            |row| Ok((row.get(0)?, FileState::from_columns(row, 1)?)),
+            |row| Ok((row.get(0)?, FileState::from_columns(row, 1)?, row.get::<_, crate::db::Named<_>>(3)?.0)),
         )
     }
 

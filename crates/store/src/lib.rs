@@ -60,7 +60,8 @@ pub use pairings::Pairing;
 pub use plans::{AgentPrompt, Plan, PlannedStep};
 pub use quotes::Quotes;
 pub use runs::{
-    Access, NewRun, Permissions, ProcessId, Run, RunFile, RunFilter, RunKind, RunReason, RunStatus, Usage,
+    Access, Attribution, NewRun, Permissions, ProcessId, Run, RunFile, RunFilter, RunKind, RunReason,
+    RunStatus, Usage,
 };
 pub use schedules::{
     Firing, FiringOutcome, MissedPolicy, OverlapPolicy, ScheduleRow, ScheduleUpdated, Trigger,

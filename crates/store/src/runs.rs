@@ -39,6 +39,14 @@ pub enum RunKind {
     Attached,
 }
 
+/// How the writes of its processes are credited: `traced` by seeing each, `inferred` by tool calls and timing. Later releases may add ways.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Attribution {
+    Traced,
+    Inferred,
+}
+
 /// What an agent may do unasked: nothing, read and edit files in the workspace, or everything.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -78,6 +86,9 @@ pub struct Run {
     /// Of a command that has ended.
     pub exit_code: Option<i32>,
     pub usage: Option<Usage>,
+    pub attribution: Attribution,
+    /// Why a run that Sidebench started is not traced.
+    pub attribution_note: Option<String>,
     /// The invocation that is under way, or the last one.
     pub invocation_id: String,
     pub created_at: Time,
@@ -220,7 +231,7 @@ macro_rules! select_runs {
         concat!(
             "SELECT runs.id, title, main.root, kind, agent, runs.executor, permissions, timeout_s, status, reason, exit_code,
                 usage, invocation_id, created_at, ended_at, pending_permission, runs.workspace_id, token_id, pid, pid_started,
-                session_id, playbook, schedule_id, definitions, plan, own.root, ",
+                session_id, playbook, schedule_id, definitions, plan, own.root, attribution, attribution_note, ",
             worktree_columns!(),
             " FROM runs JOIN workspaces AS main ON main.id = runs.workspace_id
               LEFT JOIN worktrees ON worktrees.run_id = runs.id LEFT JOIN workspaces AS own ON own.id = worktrees.workspace_id "
@@ -271,6 +282,17 @@ impl Db<'_> {
         )?;
         run.worktree.iter().try_for_each(|worktree| self.save_worktree(&run.id, worktree))?;
         self.emit(Some(run.workspace), Some(&run.id), run)
+    }
+
+    /// It is traced unless there is an `obstacle`. [`Self::save_run`] leaves this as it is.
+    pub fn set_attribution(&self, id: &str, obstacle: Option<&str>) -> Result<()> {
+        let attribution = if obstacle.is_some() { Attribution::Inferred } else { Attribution::Traced };
+        let changed = self.execute(
+            "UPDATE runs SET attribution = ?2, attribution_note = ?3 WHERE id = ?1 AND (attribution != ?2 OR attribution_note IS NOT ?3)",
+            (id, Named(attribution), obstacle),
+        )?;
+        let run = self.stored_run(id)?;
+        if changed > 0 { self.emit(Some(run.workspace), Some(id), &run) } else { Ok(()) }
     }
 
     pub fn run(&self, id: &str) -> Result<Option<Run>> {
@@ -371,7 +393,9 @@ fn run(row: &Row) -> rusqlite::Result<Run> {
         title: row.get(1)?,
         root: row.get(2)?,
         work_root: row.get(25)?,
-        worktree: worktree(row, 26)?,
+        worktree: worktree(row, 28)?,
+        attribution: row.get::<_, Named<_>>(26)?.0,
+        attribution_note: row.get(27)?,
         kind: row.get::<_, Named<_>>(3)?.0,
         agent: row.get(4)?,
         executor: row.get(5)?,

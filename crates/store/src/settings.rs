@@ -67,6 +67,8 @@ pub struct Settings {
     /// How long a remote executor may be silent before its connection counts as lost.
     #[serde(deserialize_with = "positive")]
     pub executor_silence_s: usize,
+    /// Whether launched runs and `sidebench exec` are traced on Linux, for exact authorship. `sudo` fails in a traced run.
+    pub trace: bool,
     /// The program that serves the embedded VS Code on this machine: a name on the PATH, or a path.
     pub code_server: String,
     /// The names of the daemon's environment variables that canvas extensions get, beside `PATH`, `HOME`, `LANG` and `TMPDIR`.
@@ -99,6 +101,7 @@ impl Default for Settings {
             journal_max_bytes: 2 << 30,
             worktree_days: 7,
             executor_silence_s: 45,
+            trace: true,
             code_server: "code-server".into(),
             canvas_env: vec![],
             executors: BTreeMap::new(),

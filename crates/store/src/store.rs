@@ -19,6 +19,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../migrations/002_companion.sql")),
     M::up(include_str!("../migrations/003_executors.sql")),
     M::up(include_str!("../migrations/004_canvas.sql")),
+    M::up(include_str!("../migrations/005_tracing.sql")),
 ];
 
 pub struct Store {

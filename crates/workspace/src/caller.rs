@@ -1,6 +1,6 @@
 //! Who is reading or writing. The daemon derives this from the credential.
 
-use sidebench_store::{Author, Cause, Certainty, Credit};
+use sidebench_store::{Author, Cause, Credit};
 
 #[derive(Debug, Clone)]
 pub struct Viewer {
@@ -19,6 +19,6 @@ pub struct Writer {
 
 impl Writer {
     pub(crate) fn credit(&self, cause: Cause) -> Credit {
-        Credit { author: self.author.clone(), certainty: Certainty::Exact, cause }
+        Credit::exact(self.author.clone(), cause)
     }
 }

@@ -19,5 +19,7 @@ pub use disk::{replace_file, state_of};
 pub use git::INHERITED_RULES;
 pub use mirror::Urgency;
 pub use open_workspaces::{OpenWorkspaces, WORKTREES, WorkspaceUpdated};
-pub use record::{GitChanged, RunningCommand, RunningEdit, TreeChanged, Vigil, WatchMode, is_secret};
+pub use record::{
+    GitChanged, RunningCommand, RunningEdit, Traced, Tracee, TreeChanged, Vigil, WatchMode, is_secret,
+};
 pub use workspace::{Paths, Progress, Workspace, WorkspaceStatus};

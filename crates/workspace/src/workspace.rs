@@ -38,6 +38,8 @@ pub struct Workspace {
     /// Held during a git command that changes something, so that two do not meet at git's own lock.
     pub(crate) git_turn: Mutex<()>,
     judging: Mutex<()>,
+    /// Held while a traced call is made ready for.
+    pub(crate) announcing: Mutex<()>,
     /// Held while the watcher's notices are being recorded.
     pub(crate) settling: Mutex<()>,
     /// Held by a [`crate::record::Ledger`].
@@ -106,6 +108,7 @@ impl Workspace {
             judging: Mutex::default(),
             edits: Mutex::default(),
             commands: Mutex::default(),
+            announcing: Mutex::default(),
             settling: Mutex::default(),
             turn: ReentrantMutex::default(),
             scanned_at: Mutex::new(row.scanned_at),

@@ -11,7 +11,7 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use sidebench_error::{Error, IoContext, Result};
-use sidebench_store::{Clock, FileState, Store};
+use sidebench_store::{AuthorKind, Clock, FileState, Store};
 use sidebench_workspace::{INHERITED_RULES, OpenWorkspaces, Vigil, Workspace};
 
 use crate::leftovers::leftovers;
@@ -23,6 +23,7 @@ const JOURNAL: &str = "journal";
 pub(super) struct Files {
     pub(super) nest: Nest,
     pub(super) tree: PathBuf,
+    pub(super) obstacle: super::traced::Obstacle,
     max_file_bytes: usize,
     open: Mutex<Option<(OpenWorkspaces, Arc<Workspace>, Vigil)>>,
     listener: Arc<Mutex<Option<UnixStream>>>,
@@ -34,6 +35,7 @@ impl Files {
             tree: nest.0.join(tree_name),
             nest,
             max_file_bytes,
+            obstacle: Arc::default(),
             open: Mutex::default(),
             listener: Arc::default(),
         }
@@ -107,16 +109,19 @@ impl Files {
             .store()
             .read(|db| Ok((db.newest_change_id()?, db.states_since(workspace.id(), since)?)))?;
         let mut files: BTreeMap<String, Vec<_>> = BTreeMap::new();
-        for (path, state) in states {
-            files.entry(path).or_default().push(state.map(FileState::portable));
+        for (path, state, author) in states {
+            files.entry(path).or_default().push((state.map(FileState::portable), author));
         }
         for path in paths {
             if !files.contains_key(&path) {
                 // One that cannot be read must not pass for deleted.
-                files.extend(workspace.state_at(&path).ok().map(|state| (path, vec![state])));
+                let last =
+                    workspace.store().read(|db| db.changes_at(workspace.id(), &path, 0..i64::MAX, 1))?.pop();
+                let author = last.map_or(AuthorKind::Outside, |change| change.credit.author.kind);
+                files.extend(workspace.state_at(&path).ok().map(|state| (path, vec![(state, author)])));
             }
         }
-        Ok(Seen { newest_change, files })
+        Ok(Seen { newest_change, files, obstacle: self.obstacle.lock().clone() })
     }
 
     pub(super) fn leftovers(&self, commit: Option<&str>) -> Result<Vec<String>> {

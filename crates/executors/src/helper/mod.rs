@@ -3,6 +3,7 @@
 
 mod files;
 mod tenure;
+mod traced;
 
 use std::io;
 use std::os::unix::net::{UnixListener, UnixStream};
@@ -28,7 +29,7 @@ const CHILDREN_PATIENCE: Duration = Duration::from_secs(10);
 
 struct Helper {
     dir: PathBuf,
-    files: Files,
+    files: Arc<Files>,
     launcher: Launcher,
     socket: PathBuf,
     /// Read-locked by each request that has a child.
@@ -54,7 +55,7 @@ pub fn serve(assignment: &str) -> Result<()> {
     carry_to_the_daemon(UnixListener::bind(&socket).about("the helper's socket")?, mux.clone());
     let supervisor = std::env::current_exe().about("the helper's own program")?;
     let own_folder = supervisor.parent().unwrap_or(&supervisor).display();
-    let files = Files::new(nest, &tree_name, max_file_bytes);
+    let files = Arc::new(Files::new(nest, &tree_name, max_file_bytes));
     let variables = [
         ("PATH", format!("{path}:{own_folder}")),
         (crate::SOCKET_VARIABLE, socket.display().to_string()),
@@ -64,6 +65,8 @@ pub fn serve(assignment: &str) -> Result<()> {
         variables: variables.into_iter().map(|(name, value)| (name.into(), value)).collect(),
         supervisor,
         folder: files.tree.clone(),
+        trace_socket: Some(sockets.path().join(crate::TRACE_SOCKET))
+            .filter(|it| traced::listen(it, files.clone())),
         environment: None,
     };
     let helper = Arc::new(Helper { dir, files, launcher, socket, children: RwLock::new(()) });

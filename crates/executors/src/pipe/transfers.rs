@@ -5,7 +5,7 @@ use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Take, Write};
 
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, IoContext, Result};
-use sidebench_store::FileState;
+use sidebench_store::{Credit, FileState};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::files::Content;
 
@@ -17,6 +17,9 @@ pub(crate) struct Transfer {
     /// What the receiver must still have there.
     pub(crate) expected: Option<FileState>,
     pub(crate) new: Option<FileState>,
+    /// Set if the far side's tracer saw the run write it.
+    #[serde(skip)]
+    pub(crate) credit: Option<Credit>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -67,7 +70,7 @@ impl<R: Read> Read for Vouched<R> {
     }
 }
 
-/// Takes what [`send`] sent, and records it as found on disk. No path may occur twice.
+/// Takes what [`send`] sent, and records it. No path may occur twice.
 pub(crate) fn receive(
     workspace: &Workspace,
     transfers: &[Transfer],
@@ -82,7 +85,7 @@ pub(crate) fn receive(
     {
         *result = turn.put(path, *expected, None);
     }
-    for (Transfer { path, expected, new }, result) in transfers.iter().zip(&mut results) {
+    for (Transfer { path, expected, new, .. }, result) in transfers.iter().zip(&mut results) {
         let Some(new) = new else { continue };
         *result = wire::receive::<Option<u64>>(&mut from).about(path).and_then(|length| {
             let Some(length) = length else { return Ok(false) };
@@ -94,7 +97,11 @@ pub(crate) fn receive(
         });
     }
     let put = transfers.iter().zip(&results).filter(|(_, result)| **result == Ok(true));
-    turn.record(&put.map(|(it, _)| it.path.clone()).collect::<BTreeSet<_>>(), None)?;
+    let mut put: Vec<&Transfer> = put.map(|(transfer, _)| transfer).collect();
+    while let Some(&Transfer { credit, .. }) = put.first() {
+        let alike = put.extract_if(.., |it| it.credit == *credit).map(|it| it.path.clone());
+        turn.record(&alike.collect::<BTreeSet<_>>(), credit.clone())?;
+    }
     let outcome = |result| match result {
         Ok(true) => Outcome::Put,
         Ok(false) => Outcome::Overtaken,

@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sidebench_store::FileState;
+use sidebench_store::{AuthorKind, FileState};
 
 use super::transfers::Transfer;
 use crate::ide::code_server::Order;
@@ -86,8 +86,10 @@ pub(crate) struct Manifest {
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Seen {
     pub(crate) newest_change: i64,
-    /// The states that each file went through. The last is its present one.
-    pub(crate) files: BTreeMap<String, Vec<Option<FileState>>>,
+    /// The states that each file went through, and who left it so. The last is its present one.
+    pub(crate) files: BTreeMap<String, Vec<(Option<FileState>, AuthorKind)>>,
+    /// Why the run is not traced there, if it was meant to be.
+    pub(crate) obstacle: Option<String>,
 }
 
 /// Its length goes first, so that a reader takes nothing of what follows it.

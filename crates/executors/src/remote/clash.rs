@@ -20,7 +20,7 @@ impl Link {
     ///
     /// The write here is the guarded one, so where the two cannot be merged the far side's stays.
     pub(super) fn resolve(&self, clash: &Transfer) -> Result<()> {
-        let Transfer { path, expected: here, new: there } = clash;
+        let Transfer { path, expected: here, new: there, credit } = clash;
         let as_agreed = |state| self.agree(vec![(path.clone(), state)]);
         // A change outweighs a deletion.
         let (Some(here), Some(there)) = (*here, *there) else { return as_agreed(None) };
@@ -38,7 +38,7 @@ impl Link {
                 if !turn.put(path, Some(here), Some((mode, bytes.into())))? {
                     return Ok(());
                 }
-                turn.record(&BTreeSet::from([path.clone()]), None)?;
+                turn.record(&BTreeSet::from([path.clone()]), credit.clone())?;
                 as_agreed(Some(there))?;
                 if clashes.is_empty() {
                     return Ok(());
@@ -111,7 +111,7 @@ impl Link {
         if let Some(mut own) = transfers::content(&self.worktree, path, state) {
             return Ok(whole(own.length, &mut own.bytes));
         }
-        let wanted = Transfer { path: path.into(), expected: None, new: Some(state) };
+        let wanted = Transfer { path: path.into(), expected: None, new: Some(state), credit: None };
         let stream = self.pipe.send(&Request::Fetch(vec![wanted]))?;
         self.pipe.answer::<()>(&stream)?;
         let length: Option<u64> = wire::receive(&stream).map_err(|error| self.pipe.broken(&error))?;

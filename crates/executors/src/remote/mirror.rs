@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use sidebench_error::{Error, Result};
-use sidebench_store::{FileState, Moment};
+use sidebench_store::{Attribution, AuthorKind, Cause, Credit, FileState, Moment, Run};
 
 use super::link::Link;
 use crate::pipe::mux::Duplex;
@@ -80,7 +80,12 @@ impl Link {
         let is_whole = cursors.dealt_with.is_none();
         let (here, since) = match cursors.dealt_with {
             Some((here, there)) => store.read(|db| {
-                for (path, state) in HashMap::<_, _>::from_iter(db.states_since(id, here)?) {
+                for (path, state) in db
+                    .states_since(id, here)?
+                    .into_iter()
+                    .map(|(path, state, _)| (path, state))
+                    .collect::<HashMap<_, _>>()
+                {
                     if db.base(id, Moment::Mirrored, &path)? != state.map(FileState::portable) {
                         paths.insert(path);
                     }
@@ -132,26 +137,43 @@ impl Link {
 
     fn plan(&self, seen: Seen) -> Result<Plan> {
         let (mut plan, id) = (Plan::default(), self.worktree.id());
+        let run = self.note_attribution(seen.obstacle.as_deref())?.author();
+        let credit = |author| match author {
+            AuthorKind::Run => Some(Credit::traced(run.clone())),
+            // Another program there wrote to it at the same moment.
+            AuthorKind::Ambiguous => Some(Credit::inferred(vec![run.clone()], Cause::Disk)),
+            _ => None,
+        };
         for (path, states) in seen.files {
-            let states: Vec<_> = states.into_iter().map(|state| state.map(FileState::portable)).collect();
             let agreed = self.worktree.store().read(|db| db.base(id, Moment::Mirrored, &path))?;
-            let (here, Some(&there)) = (self.worktree.state_at(&path)?, states.last()) else { continue };
+            let (here, Some(&(there, author))) = (self.worktree.state_at(&path)?, states.last()) else {
+                continue;
+            };
             if here == there {
                 plan.alike.extend((here != agreed).then_some((path, here)));
             } else if there == agreed {
-                plan.pushes.push(Transfer { path, expected: there, new: here });
+                plan.pushes.push(Transfer { path, expected: there, new: here, credit: None });
             } else if here == agreed {
-                let new_states = states.rsplit(|state| *state == agreed).next().unwrap_or_default();
+                let new_states = states.rsplit(|(state, _)| *state == agreed).next().unwrap_or_default();
                 plan.pulls.resize_with(plan.pulls.len().max(new_states.len()), Vec::new);
-                let before = [here].into_iter().chain(new_states.iter().copied());
-                for ((expected, new), round) in before.zip(new_states).zip(&mut plan.pulls) {
-                    round.push(Transfer { path: path.clone(), expected, new: *new });
+                let before = [here].into_iter().chain(new_states.iter().map(|(state, _)| *state));
+                for ((expected, (new, author)), round) in before.zip(new_states).zip(&mut plan.pulls) {
+                    round.push(Transfer { path: path.clone(), expected, new: *new, credit: credit(*author) });
                 }
             } else {
-                plan.clashes.push(Transfer { path, expected: here, new: there });
+                plan.clashes.push(Transfer { path, expected: here, new: there, credit: credit(author) });
             }
         }
         Ok(plan)
+    }
+
+    fn note_attribution(&self, obstacle: Option<&str>) -> Result<Run> {
+        let store = self.worktree.store();
+        let run = store.read(|db| db.stored_run(&self.pipe.transport.run_id))?;
+        if obstacle.is_some() && run.attribution == Attribution::Traced {
+            store.write(|db| db.set_attribution(&run.id, obstacle))?;
+        }
+        Ok(run)
     }
 
     fn settle(

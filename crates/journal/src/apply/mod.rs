@@ -9,7 +9,7 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Cause, Certainty, ChangeKind, Credit, FileState, Moment, Run, Version};
+use sidebench_store::{Cause, ChangeKind, Credit, FileState, Moment, Run, Version};
 use sidebench_text::{Labels, Patch, decode, unified_diff};
 use sidebench_workspace::files::{Looked, Turn};
 use sidebench_workspace::{Workspace, is_secret};
@@ -139,7 +139,7 @@ pub fn apply(main: &Workspace, worktree: &Workspace, run: &Run, request: &ApplyR
     let conflict = files.iter().any(|file| file.conflict);
     let applied = !conflict && !request.dry_run;
     if applied {
-        let credit = Credit { author: run.author(), certainty: Certainty::Exact, cause: Cause::Apply };
+        let credit = Credit::exact(run.author(), Cause::Apply);
         carry_out(&turn, worktree, plans, &credit)?;
     }
     Ok(Applied {

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use sidebench_error::Result;
 use sidebench_journal::{self as journal, Edit};
-use sidebench_store::{Change, ChangeFilter, MessageBody, ToolKind};
+use sidebench_store::{Attribution, Change, ChangeFilter, MessageBody, ToolKind};
 
 use super::witness::{Call, LATENESS};
 use super::{Witness, texts_in};
@@ -32,6 +32,11 @@ const SIGNS_OF_WRITING: &[&str] = &[
 ];
 
 impl Witness {
+    fn is_traced(&self) -> Result<bool> {
+        let id = self.worker().author.run_id.as_deref().unwrap_or_default();
+        Ok(self.workspace.store().read(|db| db.stored_run(id))?.attribution == Attribution::Traced)
+    }
+
     pub(super) fn credit_edit(&self, call: &Call, path: &str) -> Result<Vec<MessageBody>> {
         let (workspace, report) = (&*self.workspace, &call.report);
         workspace.catch_up_fully();
@@ -43,7 +48,7 @@ impl Witness {
             paths.extend(changes.into_iter().map(|change| change.path));
         }
         let (worker, inputs) = (self.worker(), report.input.as_ref().map(texts_in).unwrap_or_default());
-        let mut repairs = Vec::new();
+        let (mut repairs, is_traced) = (Vec::new(), self.is_traced()?);
         for path in paths {
             let [removed, added] = report.pieces(&path);
             let edit = Edit {
@@ -52,6 +57,7 @@ impl Witness {
                 reported_at: call.reported_at,
                 may_have_waited: call.may_have_waited,
                 is_contested: workspace.is_edited_by_another(&path, worker.author),
+                is_traced,
                 added: &added,
                 removed: &removed,
             };
@@ -64,6 +70,9 @@ impl Witness {
 
     pub(super) fn credit_command(&mut self, call: &Call) -> Result<()> {
         self.workspace.catch_up_fully();
+        if self.is_traced()? {
+            return journal::sweep(&self.workspace);
+        }
         let command = call.report.command();
         let words: Vec<&str> = command
             .iter()

@@ -83,7 +83,18 @@ impl Conversation<'_> {
     ) -> Result<Started> {
         env.entry("SIDEBENCH_TOKEN".into()).or_insert(token.into());
         let environment = self.driver.runs.fleet.lock().environment(&self.run.id);
-        self.site()?.start(Program { argv: argv.into(), env, is_server }, environment)
+        let (runs, site) = (&self.driver.runs, self.site()?);
+        let obstacle = if self.run.is_remote() { runs.trace_refusal() } else { runs.trace_obstacle() };
+        runs.store.write(|db| db.set_attribution(&self.run.id, obstacle.as_deref()))?;
+        site.start(
+            Program {
+                argv: argv.into(),
+                env,
+                is_server,
+                traced_as: obstacle.is_none().then(|| token.into()),
+            },
+            environment,
+        )
     }
 
     /// A program's end may be its connection's.

@@ -122,6 +122,13 @@ impl Findings {
         if let Some(error) = status["settings_error"].as_str() {
             self.add("settings", State::Problem, error, None);
         }
+        // `exec` starts its command from this terminal, where things may stand otherwise than for the daemon.
+        match status["trace_obstacle"].as_str().map(Into::into).or_else(sidebench_trace::obstacle) {
+            Some(why) => {
+                self.add("authorship", State::Absent, &format!("inferred for shell commands: {why}"), None)
+            }
+            None => self.add("authorship", State::Ok, "exact for launched runs and sidebench exec", None),
+        }
         self.companion(&client.call("companion::status", &json!({}))?);
         let root = client.workspace_here()?;
         let Some(workspace) =

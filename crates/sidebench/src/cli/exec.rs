@@ -2,17 +2,23 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::{Child, Command, ExitCode};
+use std::process::{Command, ExitCode};
+use std::sync::Arc;
 use std::time::Duration;
+use std::{io, thread};
 
 use anyhow::Result;
+use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, getpgrp, kill_process};
 use serde_json::json;
-use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::mpsc;
+use sidebench_executors::TRACE_TOKEN_VARIABLE;
+use sidebench_process::{own_program, shell_status, start_in_foreground};
+use sidebench_trace::Kept;
+use signal_hook::iterator::Signals;
 
 use super::args::Exec;
 use super::naming::Place;
+use super::supervise::cannot_run;
 use super::terminal::{neutral, spinner};
 use super::{Client, text};
 use crate::daemon::Home;
@@ -24,14 +30,14 @@ const CANCEL_GRACE: Duration = Duration::from_secs(5);
 const PASSED_ON: [Signal; 6] =
     [Signal::INT, Signal::QUIT, Signal::TERM, Signal::HUP, Signal::USR1, Signal::USR2];
 
+/// Waits for the command, and gives its exit status as a shell would.
+type Waiter = Box<dyn FnOnce() -> io::Result<u8>>;
+
 pub(super) fn run(home: &Home, Exec { name, command: words }: Exec) -> Result<ExitCode> {
-    let mut command = Command::new(&words[0]);
-    command.args(&words[1..]);
     let place = Place::here(home)?;
-    let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     // Inside a run, the command is part of that run.
     if place.client.is_in_run() {
-        return Ok(runtime.block_on(supervise(command, None))?.into());
+        return Ok(follow(&words, || start(&words, None), None)?.into());
     }
     let name = name.unwrap_or_else(|| {
         Path::new(&words[0]).file_name().unwrap_or(&words[0]).to_string_lossy().into_owned()
@@ -39,15 +45,19 @@ pub(super) fn run(home: &Home, Exec { name, command: words }: Exec) -> Result<Ex
     // Codex's sandbox hides which process started this one.
     let session_id = std::env::var("CODEX_SESSION_ID").ok();
     let waiting = spinner("Reading the workspace's files, so that this can be undone");
-    let attached = place
-        .call("runs::attach", json!({ "name": name, "pid": std::process::id(), "session_id": session_id }))?;
+    let request =
+        json!({ "name": name, "pid": std::process::id(), "session_id": session_id, "traced": true });
+    let attached = place.call("runs::attach", request)?;
     drop(waiting);
-    let run_id = text(&attached["run_id"]);
-    command.env("SIDEBENCH_TOKEN", text(&attached["token"]));
+    let (run_id, token) = (text(&attached["run_id"]), text(&attached["token"]));
+    let start = || match attached["trace_socket"].as_str() {
+        Some(socket) => start_traced(&words, token, [socket, &place.root]),
+        None => start(&words, Some(token)),
+    };
     if attached["joined"] == true {
-        return Ok(runtime.block_on(supervise(command, None))?.into());
+        return Ok(follow(&words, start, None)?.into());
     }
-    let code = runtime.block_on(supervise(command, Some((home.clone(), run_id.into()))))?;
+    let code = follow(&words, start, Some((home.clone(), run_id.into())))?;
     let detached = Client::connect(home)
         .and_then(|client| client.call("runs::detach", &json!({ "run_id": run_id, "exit_code": code })));
     if let Err(error) = detached {
@@ -56,66 +66,78 @@ pub(super) fn run(home: &Home, Exec { name, command: words }: Exec) -> Result<Ex
     Ok(code.into())
 }
 
-/// `supervise`, which the daemon puts between itself and each agent or playbook command.
-pub(super) fn supervise_for_the_daemon(words: &[OsString], passes_input: bool) -> ExitCode {
+fn start(words: &[OsString], token: Option<&str>) -> io::Result<(Option<Pid>, Waiter)> {
     let mut command = Command::new(&words[0]);
-    command.args(&words[1..]);
-    let status = sidebench_process::supervise(command, passes_input);
-    status.unwrap_or_else(|error| cannot_run(&words[0].to_string_lossy(), &error)).into()
+    command.args(&words[1..]).envs(token.map(|token| ("SIDEBENCH_TOKEN", token)));
+    let mut child = start_in_foreground(command)?;
+    Ok((Some(Pid::from_child(&child)), Box::new(move || Ok(shell_status(child.wait()?) as u8))))
 }
 
-fn cannot_run(program: &str, error: &std::io::Error) -> u8 {
-    anstream::eprintln!("sidebench: cannot run {}: {error}", neutral(program));
-    if error.kind() == std::io::ErrorKind::NotFound { 127 } else { 126 }
+fn start_traced(
+    words: &[OsString],
+    token: &str,
+    socket_and_root: [&str; 2],
+) -> io::Result<(Option<Pid>, Waiter)> {
+    let program = std::env::current_exe()?;
+    let kept = Kept::start(|report_to| {
+        let mut keeper = Command::new(own_program(&program));
+        keeper.args(["supervise", "--keep", &report_to.to_string(), "--trace"]).args(socket_and_root);
+        keeper
+            .arg("--")
+            .args(words)
+            .envs(["SIDEBENCH_TOKEN", TRACE_TOKEN_VARIABLE].map(|name| (name, token)));
+        keeper
+    })?;
+    Ok((kept.pid().and_then(Pid::from_raw), Box::new(|| kept.wait())))
 }
 
-/// Gives the command's exit status as a shell would.
-async fn supervise(command: Command, run: Option<(Home, String)>) -> Result<u8> {
-    let (sender, mut to_pass_on) = mpsc::unbounded_channel();
-    for kind in PASSED_ON {
-        let (mut arrivals, sender) = (signal(SignalKind::from_raw(kind.as_raw()))?, sender.clone());
-        tokio::spawn(async move { while arrivals.recv().await.is_some() && sender.send(kind).is_ok() {} });
-    }
-    let mut exits = signal(SignalKind::child())?;
-    let program = command.get_program().to_string_lossy().into_owned();
-    let mut child = match sidebench_process::start_in_foreground(command) {
-        Ok(child) => child,
-        Err(error) => return Ok(cannot_run(&program, &error)),
+/// Starts the command and passes signals on to it. With a run, it is ended when that is cancelled.
+fn follow(
+    words: &[OsString],
+    start: impl FnOnce() -> io::Result<(Option<Pid>, Waiter)>,
+    run: Option<(Home, String)>,
+) -> Result<u8> {
+    let mut signals = Signals::new(PASSED_ON.map(Signal::as_raw))?;
+    let (pid, wait) = match start() {
+        Ok(started) => started,
+        Err(error) => return Ok(cannot_run(&words[0], &error)),
     };
+    // It is emptied when the command has ended, and its id may be another's.
+    let target = Arc::new(Mutex::new(pid));
+    let (signalled, cancelled) = (target.clone(), target.clone());
+    thread::spawn(move || {
+        signals.forever().filter_map(Signal::from_named_raw).for_each(|kind| pass_on(&signalled, kind))
+    });
     if let Some((home, run_id)) = run {
-        std::thread::spawn(move || end_when_cancelled(&home, &run_id, &sender));
+        thread::spawn(move || end_when_cancelled(&home, &run_id, &cancelled));
     }
-    loop {
-        if let Some(status) = child.try_wait()? {
-            return Ok(sidebench_process::shell_status(status) as u8);
-        }
-        tokio::select! {
-            _ = exits.recv() => {}
-            Some(kind) = to_pass_on.recv() => pass_on(&child, kind),
-        }
-    }
+    let status = wait();
+    target.lock().take();
+    Ok(status?)
 }
 
-fn pass_on(child: &Child, kind: Signal) {
+fn pass_on(target: &Mutex<Option<Pid>>, kind: Signal) {
     let has_the_terminal =
         || std::fs::File::open("/dev/tty").is_ok_and(|tty| rustix::termios::tcgetpgrp(tty) == Ok(getpgrp()));
-    if !(PASSED_ON[..2].contains(&kind) && has_the_terminal()) {
+    match *target.lock() {
+        Some(_) if PASSED_ON[..2].contains(&kind) && has_the_terminal() => {}
         // It fails only if the command has just ended.
-        let _ = kill_process(Pid::from_child(child), kind);
+        Some(pid) => _ = kill_process(pid, kind),
+        None => {}
     }
 }
 
 /// The daemon may come and go meanwhile; the command is never ended for that.
-fn end_when_cancelled(home: &Home, run_id: &str, signals: &mpsc::UnboundedSender<Signal>) {
+fn end_when_cancelled(home: &Home, run_id: &str, target: &Mutex<Option<Pid>>) {
     let is_cancelled = |client: Client| {
         let mut updates = client.follow(&format!("after=0&type=runs::updated&run_id={run_id}"));
         updates.any(|run| run["status"] == "cancelling")
     };
     while !Client::running(home).is_some_and(is_cancelled) {
-        std::thread::sleep(RECONNECT_PAUSE);
+        thread::sleep(RECONNECT_PAUSE);
     }
     for kind in [Signal::TERM, Signal::KILL] {
-        let _ = signals.send(kind);
-        std::thread::sleep(CANCEL_GRACE);
+        pass_on(target, kind);
+        thread::sleep(CANCEL_GRACE);
     }
 }

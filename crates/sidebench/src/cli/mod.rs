@@ -21,6 +21,7 @@ mod naming;
 mod runs;
 mod schedules;
 mod socket;
+mod supervise;
 mod terminal;
 mod token;
 mod transcript;
@@ -100,9 +101,7 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Trust(args) => trust::run(&Client::connect(&home)?, &args, printer)?,
         Command::Doctor => doctor::run(&home, printer)?,
         Command::Hook { agent, event } => hook::run(&home, agent, &event),
-        Command::Supervise { no_input, command } => {
-            return Ok(exec::supervise_for_the_daemon(&command, !no_input));
-        }
+        Command::Supervise(args) => return Ok(supervise::run(args)),
         Command::Exec(args) => return exec::run(&home, args),
         Command::Log(args) => history::log(&Place::here(&home)?, &args, printer)?,
         Command::Blame { file } => history::blame(&Place::here(&home)?, &file, printer)?,

@@ -221,18 +221,23 @@ impl Workspace {
         let had_any = !paths.is_empty();
         paths.retain(|path| !self.watcher.is_being_written(path) && self.jail.root().join(path).is_file());
         if !paths.is_empty() {
+            self.resolve_doubts();
             let _ = self.record(&paths, &self.pass());
         }
         had_any
     }
 
-    fn settle(&self, may_scan: bool) {
+    pub(super) fn settle(&self, may_scan: bool) {
         // Whoever comes second waits, so that it too returns with everything recorded.
         let _settling = self.settling.lock();
-        let mut notices = self.watcher.take();
+        self.resolve_doubts();
+        let (taken, mut notices) = (Instant::now(), self.watcher.take());
         notices.rescan |= may_scan && self.watcher.mode().0 == WatchMode::Scanning;
         match self.record_notices(&notices) {
-            Ok(()) => *self.last_warning.lock() = None,
+            Ok(()) => {
+                self.watcher.forget_recorded(taken);
+                *self.last_warning.lock() = None;
+            }
             Err(error) => {
                 self.warn(&error);
                 self.watcher.ask_for_rescan();
@@ -291,7 +296,7 @@ impl Workspace {
     }
 
     /// Logs a failure once, however often the retries meet it.
-    fn warn(&self, error: &sidebench_error::Error) {
+    pub(super) fn warn(&self, error: &sidebench_error::Error) {
         if self.last_warning.lock().replace(error.message.clone()).as_ref() != Some(&error.message) {
             tracing::warn!("changes in {} are not being recorded: {error}", self.root);
         }

@@ -139,6 +139,11 @@ impl Entries {
         }
     }
 
+    /// The files of which it knows better.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.known.iter().map(|(path, _)| path.as_str())
+    }
+
     /// The files that were moved, as their old and new paths.
     pub(crate) fn moves(&self) -> impl Iterator<Item = (&str, &str)> {
         self.changes.iter().filter_map(|change| Some((change.from.as_deref()?, change.path.as_str())))

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use sidebench_error::Result;
-use sidebench_store::{Author, RunKind, Time, Version};
+use sidebench_store::{Attribution, Author, RunKind, Time, Version};
 use sidebench_text::decode;
 
 use super::is_secret;
@@ -74,14 +74,17 @@ impl Workspace {
         Ok(bytes.and_then(|bytes| Some((version, decode(&bytes).ok()?.0.into_owned()))))
     }
 
-    /// Who has a command going, and since when.
+    /// Who has a command going, and since when. A traced run is never inferred.
     pub(super) fn running_commands(&self) -> Vec<(Author, Time)> {
         let mut runs = self.store.read(|db| db.live_runs()).unwrap_or_default();
+        let traced: Vec<_> = runs.extract_if(.., |run| run.attribution == Attribution::Traced).collect();
         runs.retain(|run| {
             (run.kind, run.workspace) == (RunKind::Command, self.id)
                 && run.process.is_some_and(|process| sidebench_process::is_alive(process.pid))
         });
-        runs.iter().map(|run| (run.author(), run.created_at)).chain(self.commands.lock().clone()).collect()
+        let mut commands = self.commands.lock().clone();
+        commands.retain(|(author, _)| traced.iter().all(|run| author.run_id.as_ref() != Some(&run.id)));
+        runs.iter().map(|run| (run.author(), run.created_at)).chain(commands).collect()
     }
 }
 

@@ -2,13 +2,14 @@
 
 use std::collections::HashMap;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use cap_std::fs::Dir;
 use parking_lot::ReentrantMutexGuard;
 use sidebench_error::{IoContext, Result};
-use sidebench_store::{Credit, Db, FileState, KnownFile, Omitted, Settings, Time, Version};
+use sidebench_store::{Cause, Credit, Db, FileState, KnownFile, Omitted, Settings, Time, Version};
 
+use super::trails::Landed;
 use super::{Entries, IgnoreRules, Side};
 use crate::Workspace;
 use crate::disk::{Disk, Snapshot, stat};
@@ -23,6 +24,8 @@ pub(crate) struct Ledger<'a> {
     pub(crate) workspace: &'a Workspace,
     pub(crate) root: Dir,
     pub(crate) settings: Arc<Settings>,
+    /// Every file that it looks at is read after this.
+    began: Instant,
     _turn: ReentrantMutexGuard<'a, ()>,
 }
 
@@ -47,7 +50,13 @@ pub(crate) type Vanished = HashMap<Version, Vec<String>>;
 impl Workspace {
     pub(crate) fn ledger(&self) -> Result<Ledger<'_>> {
         let turn = self.turn.lock();
-        Ok(Ledger { workspace: self, root: self.jail.dir()?, settings: self.store.settings(), _turn: turn })
+        Ok(Ledger {
+            workspace: self,
+            root: self.jail.dir()?,
+            settings: self.store.settings(),
+            began: Instant::now(),
+            _turn: turn,
+        })
     }
 }
 
@@ -70,6 +79,7 @@ impl Ledger<'_> {
 
     /// Commits `entries`, and whatever else belongs with them.
     pub(crate) fn commit<T>(&self, entries: &Entries, also: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
+        self.workspace.watcher.trails(|trails| entries.paths().for_each(|path| trails.drop_landing(path)));
         self.workspace.store.write(|db| entries.write(db, self.workspace.id).and_then(|()| also(db)))
     }
 
@@ -108,6 +118,51 @@ impl Ledger<'_> {
         pass: &Pass,
         vanished: &mut Vanished,
     ) -> Result<Entries> {
+        let watcher = &self.workspace.watcher;
+        let is_found = matches!(pass.credit.cause, Cause::Disk | Cause::Git | Cause::Offline);
+        if !is_found || !watcher.trails(|trails| files.iter().any(|(path, _)| trails.concerns(path))) {
+            return self.differences(files, pass, &HashMap::new(), vanished);
+        }
+        // Who wrote what has been read is known only once the notices of that are in.
+        watcher.flush();
+        let (mut landed, mut landers, mut writers) = (Vec::new(), HashMap::new(), HashMap::new());
+        watcher.trails(|trails| {
+            for (path, _) in files {
+                if let Some(Landed { by, file }) = trails.take_landed(path, self.began) {
+                    landers.insert(*path, (Credit::traced(by.author), by.since));
+                    landed.push((*path, file));
+                }
+                writers.extend(trails.credit(path, &pass.credit, self.began).map(|credit| (*path, credit)));
+            }
+        });
+        let is_too_large = |file: &Snapshot| file.metadata.len() > self.settings.max_file_bytes as u64;
+        landed
+            .iter_mut()
+            .filter_map(|(_, file)| file.as_mut())
+            .filter(|file| is_too_large(file))
+            .for_each(|file| file.bytes = None);
+        self.commit_found(&self.differences(&landed, pass, &landers, vanished)?)?;
+        self.differences(files, pass, &writers, vanished)
+    }
+
+    /// What refers to a file that has moved follows it.
+    pub(crate) fn commit_found(&self, entries: &Entries) -> Result<()> {
+        let follow = |db: &Db| {
+            entries
+                .moves()
+                .try_for_each(|(from, to)| self.workspace.follow_move(db, from, to, None).map(drop))
+        };
+        if entries.is_empty() { Ok(()) } else { self.commit(entries, follow) }
+    }
+
+    /// `traced` has the files whose credit, and whose author's start, are not the pass's.
+    fn differences(
+        &self,
+        files: &[(&str, Option<Snapshot>)],
+        pass: &Pass,
+        traced: &HashMap<&str, (Credit, Time)>,
+        vanished: &mut Vanished,
+    ) -> Result<Entries> {
         let known: Vec<_> = files.iter().map(|(path, _)| self.known(path)).collect::<Result<_>>()?;
         let is_changed = |known: &KnownFile, file: &Option<Snapshot>| {
             file.as_ref().is_none_or(|now| now.state != known.state)
@@ -120,6 +175,9 @@ impl Ledger<'_> {
         let mut rules = IgnoreRules::new(&self.workspace.jail);
         let mut entries = Entries::default();
         for ((path, file), known) in files.iter().zip(known) {
+            let (credit, since) = traced
+                .get(path)
+                .map_or((&pass.credit, pass.commands_since), |(credit, since)| (credit, Some(*since)));
             match (known, file) {
                 (Some(known), _) if is_changed(&known, file) => {
                     let version = known.state.version;
@@ -130,7 +188,7 @@ impl Ledger<'_> {
                     }
                     let before =
                         Side::Present(known.state, before.map(Vec::as_slice).ok_or(Omitted::Unavailable));
-                    entries.change(path, before, file.as_ref(), &pass.credit, &self.settings)?;
+                    entries.change(path, before, file.as_ref(), credit, &self.settings)?;
                 }
                 (Some(known), Some(file)) => {
                     let restamped = file.to_known(known.git_object);
@@ -139,7 +197,7 @@ impl Ledger<'_> {
                     }
                 }
                 (None, Some(file)) if pass.takes_ignored || !rules.ignores(path, false) => {
-                    self.newcomer(&mut entries, path, file, pass, vanished)?;
+                    self.newcomer(&mut entries, path, file, pass, (credit, since), vanished)?;
                 }
                 _ => {}
             }
@@ -153,10 +211,11 @@ impl Ledger<'_> {
         path: &str,
         file: &Snapshot,
         pass: &Pass,
+        (credit, commands_since): (&Credit, Option<Time>),
         vanished: &mut Vanished,
     ) -> Result<()> {
         if let Some((from, known)) = self.origin_of(path, file, vanished)? {
-            entries.moved(&from, path, known.state, file.to_known(known.git_object), &pass.credit);
+            entries.moved(&from, path, known.state, file.to_known(known.git_object), credit);
         } else if pass.adopt_before.is_some_and(|limit| file.changed_at() < limit) {
             let git_object =
                 pass.head.as_ref().zip(file.bytes.as_ref()).and_then(|(head, bytes)| head.find(bytes));
@@ -170,17 +229,17 @@ impl Ledger<'_> {
         } else {
             // It was ignored until now, or was moved here from where nothing is recorded.
             let born = file.metadata.created().ok().map(|born| Time::from(born.into_std()).plus(CLOCK_TICK));
-            let is_old = born.zip(pass.commands_since).is_some_and(|(born, since)| born < since);
-            let is_unseen = pass.in_baseline || is_old && !self.is_backup(path, file, pass)?;
+            let is_old = born.zip(commands_since).is_some_and(|(born, since)| born < since);
+            let is_unseen = pass.in_baseline || is_old && !self.is_backup(path, file, commands_since)?;
             let before = if is_unseen { Side::Unseen } else { Side::Absent };
-            entries.change(path, before, Some(file), &pass.credit, &self.settings)?;
+            entries.change(path, before, Some(file), credit, &self.settings)?;
         }
         Ok(())
     }
 
     /// `sed -i.bak` and many editors keep the old file under a longer name. It is old, but its name is new.
-    fn is_backup(&self, path: &str, file: &Snapshot, pass: &Pass) -> Result<bool> {
-        if pass.commands_since.is_none_or(|since| file.changed_at().plus(CLOCK_TICK) < since) {
+    fn is_backup(&self, path: &str, file: &Snapshot, commands_since: Option<Time>) -> Result<bool> {
+        if commands_since.is_none_or(|since| file.changed_at().plus(CLOCK_TICK) < since) {
             return Ok(false);
         }
         let is_this =

@@ -8,6 +8,8 @@ mod ledger;
 mod scan;
 mod secrets;
 mod torn;
+mod traced;
+mod trails;
 mod watcher;
 
 pub use catch_up::{GitChanged, TreeChanged};
@@ -17,5 +19,7 @@ pub(crate) use ignore_rules::{IgnoreRules, is_in_repository, is_temp_name, temp_
 pub(crate) use ledger::{Ledger, Pass};
 pub(crate) use scan::{Visit, walk};
 pub use secrets::is_secret;
+pub use traced::Traced;
+pub use trails::Tracee;
 pub use watcher::WatchMode;
 pub(crate) use watcher::Watcher;

@@ -102,14 +102,7 @@ impl Workspace {
                 let ledger = self.ledger()?;
                 let mut batch = ledger.next_batch(&mut rest);
                 ledger.drop_torn(&mut batch);
-                let entries = ledger.compare(&batch, pass, &mut vanished)?;
-                if !entries.is_empty() {
-                    ledger.commit(&entries, |db| {
-                        entries
-                            .moves()
-                            .try_for_each(|(from, to)| self.follow_move(db, from, to, None).map(drop))
-                    })?;
-                }
+                ledger.commit_found(&ledger.compare(&batch, pass, &mut vanished)?)?;
             }
         }
         Ok(())

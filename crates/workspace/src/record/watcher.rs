@@ -6,11 +6,17 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RemoveKind};
+use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RemoveKind, RenameMode};
 use notify::{EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::{Condvar, Mutex};
 use schemars::JsonSchema;
 use serde::Serialize;
+use sidebench_store::Author;
+use sidebench_trace::Touch;
+
+use super::Tracee;
+use super::trails::{Sign, Trails};
+use crate::disk::Snapshot;
 
 /// An editor's save is several calls. Waiting for a pause makes them one change.
 const PAUSE: Duration = Duration::from_millis(40);
@@ -20,6 +26,10 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(30);
 /// Most writers close their file within this time of writing to it.
 const CLOSING_GRACE: Duration = Duration::from_millis(50);
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
+/// A larger file is not read on the thread that takes the notices.
+const MAX_LANDING_BYTES: u64 = 256 << 10;
+/// The names of the second marker file, which follows each landing.
+const LANDING_PREFIX: &str = "landing-";
 /// Only inotify says when a writer closes a file.
 const REPORTS_CLOSING: bool = cfg!(target_os = "linux");
 
@@ -53,6 +63,7 @@ struct State {
     closely_watched: HashSet<String>,
     /// Those of them that have just been written.
     urgent: BTreeSet<String>,
+    trails: Trails,
     git_dirs: Vec<PathBuf>,
     flushed: u64,
     scanning: bool,
@@ -88,6 +99,7 @@ impl Watcher {
             let inbox = watcher.inbox.clone();
             fs::create_dir_all(&inbox.marker_folder)?;
             fs::write(inbox.marker_folder.join("0"), "")?;
+            fs::write(inbox.landing_marker(0), "")?;
             let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
             let config = notify::Config::default().with_event_kinds(kinds).with_follow_symlinks(false);
             let mut system = RecommendedWatcher::new(move |event| inbox.receive(event), config)?;
@@ -199,6 +211,29 @@ impl Watcher {
         result
     }
 
+    pub(super) fn trails<T>(&self, work: impl FnOnce(&mut Trails) -> T) -> T {
+        work(&mut self.inbox.state.lock().trails)
+    }
+
+    pub(super) fn await_calls_of_others(&self, touches: &[Touch], author: &Author, patience: Duration) {
+        let is_busy = |state: &mut State| {
+            touches.iter().any(|touch| state.trails.is_busy(&touch.path, author, patience))
+        };
+        self.inbox.progressed.wait_while_for(&mut self.inbox.state.lock(), is_busy, patience);
+    }
+
+    pub(super) fn expect(&self, by: &Tracee, touches: &[Touch]) {
+        let State { trails, being_written, .. } = &mut *self.inbox.state.lock();
+        trails.expect(by, touches, |path| being_written.contains_key(path));
+        // If the call fails, no notice will wake the recorder.
+        self.inbox.has_work.notify_all();
+    }
+
+    pub(super) fn forget_recorded(&self, taken: Instant) {
+        let State { trails, being_written, .. } = &mut *self.inbox.state.lock();
+        trails.forget_recorded(taken, |path| being_written.contains_key(path));
+    }
+
     /// Has everything looked at again, after the notices that were taken could not be recorded.
     pub(crate) fn ask_for_rescan(&self) {
         self.inbox.state.lock().notices.rescan = true;
@@ -214,6 +249,7 @@ impl Watcher {
                 (!state.urgent.is_empty()).then(Instant::now),
                 state.arrivals.map(|(first, latest)| (latest + PAUSE).min(first + LONGEST_WAIT)),
                 state.being_written.values().min().map(|written| *written + ABANDONED_AFTER),
+                state.trails.doubt_due(),
                 (state.scanning || state.notices.rescan).then_some(next_scan),
             ];
             match due.into_iter().flatten().min() {
@@ -252,6 +288,26 @@ impl Inbox {
         self.has_work.notify_all();
     }
 
+    fn landing_marker(&self, number: u64) -> PathBuf {
+        self.marker_folder.join(format!("{LANDING_PREFIX}{number}"))
+    }
+
+    /// Reads a file at once, on this thread, before the next writer gets to it.
+    #[expect(clippy::disallowed_methods, reason = "the marker is in the home")]
+    fn land(&self, state: &mut State, path: &str) {
+        if fs::symlink_metadata(self.root.join(path)).is_ok_and(|it| it.len() > MAX_LANDING_BYTES) {
+            return;
+        }
+        let root = cap_std::fs::Dir::open_ambient_dir(&self.root, cap_std::ambient_authority());
+        let file = root.and_then(|root| Snapshot::take(&root, path, MAX_LANDING_BYTES as usize));
+        // A truncation shows before it is reported, so an empty file may be the next writer's doing.
+        if let Some(file) = file.ok().filter(|file| file.as_ref().is_none_or(|file| file.metadata.len() > 0))
+        {
+            let number = state.trails.land(path, file);
+            let _ = fs::rename(self.landing_marker(number - 1), self.landing_marker(number));
+        }
+    }
+
     fn receive(&self, event: notify::Result<notify::Event>) {
         let event = event.unwrap_or_else(|_| notify::Event::default().set_flag(notify::event::Flag::Rescan));
         let is_unlinked = matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
@@ -263,11 +319,16 @@ impl Inbox {
         if event.need_rescan() {
             state.notices.rescan = true;
             state.being_written.clear();
+            state.trails.lose_track();
             state.note.get_or_insert_with(|| "too many writes at once were noticed by rescanning".into());
         }
+        let mut landed = None;
         for path in &event.paths {
-            if let Ok(marker) = path.strip_prefix(&self.marker_folder) {
-                state.flushed = state.flushed.max(marker.to_string_lossy().parse().unwrap_or(0));
+            if let Ok(marker) = path.strip_prefix(&self.marker_folder).map(Path::to_string_lossy) {
+                match marker.strip_prefix(LANDING_PREFIX) {
+                    Some(number) => state.trails.heard_through(number.parse().unwrap_or(0)),
+                    None => state.flushed = state.flushed.max(marker.parse().unwrap_or(0)),
+                }
             } else if state.git_dirs.iter().any(|folder| path.starts_with(folder))
                 || *path == self.root.join(".git")
             {
@@ -276,7 +337,13 @@ impl Inbox {
             } else if let Some(relative) = path.strip_prefix(&self.root).ok().and_then(Path::to_str) {
                 state.note_path(relative, path, event.kind);
                 has_work = true;
+                landed = sign_of(event.kind)
+                    .is_some_and(|sign| state.trails.hear(relative, sign))
+                    .then_some(relative);
             }
+        }
+        if let Some(path) = landed {
+            self.land(&mut state, path);
         }
         self.progressed.notify_all();
         if !state.urgent.is_empty() {
@@ -293,6 +360,18 @@ impl Inbox {
             }
         }
     }
+}
+
+fn sign_of(kind: EventKind) -> Option<Sign> {
+    Some(match kind {
+        EventKind::Create(_) => Sign::Created,
+        EventKind::Modify(ModifyKind::Data(_)) => Sign::Written,
+        EventKind::Access(AccessKind::Close(AccessMode::Write)) => Sign::Closed,
+        EventKind::Modify(ModifyKind::Metadata(_)) => Sign::Attributes,
+        EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(RenameMode::From)) => Sign::Left,
+        EventKind::Modify(ModifyKind::Name(RenameMode::To)) => Sign::Arrived,
+        _ => return None,
+    })
 }
 
 impl State {

@@ -18,6 +18,9 @@ pub(super) fn all() -> Vec<Operation> {
     ]
 }
 
+static SYSTEM_OBSTACLE: std::sync::LazyLock<Option<String>> =
+    std::sync::LazyLock::new(sidebench_trace::obstacle);
+
 #[derive(Serialize, JsonSchema)]
 struct DaemonStatus {
     version: &'static str,
@@ -26,6 +29,8 @@ struct DaemonStatus {
     settings: Settings,
     /// Why `config.toml` is not in force, with the line, if it is not.
     settings_error: Option<String>,
+    /// Why the runs that are launched on this machine are not traced, if they are not.
+    trace_obstacle: Option<String>,
     workspaces: Vec<WorkspaceStatus>,
 }
 
@@ -42,6 +47,7 @@ fn status(call: Call, _: Nothing) -> Result<DaemonStatus> {
         home: store.home().to_string_lossy().into_owned(),
         settings: Settings::clone(&store.settings()),
         settings_error: store.settings_error(),
+        trace_obstacle: call.daemon.runs.trace_obstacle().or_else(|| SYSTEM_OBSTACLE.clone()),
         workspaces: call.workspaces().iter().map(|workspace| workspace.status()).collect(),
     })
 }

@@ -72,6 +72,9 @@ struct Attach {
     agent_pid: Option<i32>,
     /// Joins the live run whose agent calls its conversation this, if there is one.
     session_id: Option<String>,
+    /// For `sidebench exec`: the command will start beneath a tracer, so nothing is to be inferred.
+    #[serde(default)]
+    traced: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -174,7 +177,7 @@ fn stats(across: Across, _: Nothing) -> Result<RunStats> {
 
 fn attach(
     InWorkspace { call, workspace }: InWorkspace,
-    Attach { name, pid, agent_pid, session_id }: Attach,
+    Attach { name, pid, agent_pid, session_id, traced }: Attach,
 ) -> Result<Attached> {
     let name = checked_name(&name)?;
     let lineage = |pid| {
@@ -200,7 +203,11 @@ fn attach(
         workspace.await_baseline();
         workspace.catch_up_fully();
     }
-    sidebench_runs::attach(&call.daemon.store, workspace.id(), name, &joiner)
+    let mut attached = sidebench_runs::attach(&call.daemon.store, workspace.id(), name, &joiner)?;
+    if traced && !attached.joined {
+        attached.trace_socket = call.daemon.runs.expect_tracer(&attached.run_id)?;
+    }
+    Ok(attached)
 }
 
 fn detach(call: Call, Detach { run_id, exit_code }: Detach) -> Result<RunDetails> {

@@ -136,13 +136,21 @@ pub(super) enum Command {
     Helper { assignment: String },
     /// Run an agent, and end all that it started when standard input closes
     #[command(hide = true)]
-    Supervise {
-        /// Give it no input
-        #[arg(long)]
-        no_input: bool,
-        #[arg(required = true, trailing_var_arg = true)]
-        command: Vec<std::ffi::OsString>,
-    },
+    Supervise(Supervise),
+}
+
+#[derive(Args)]
+pub(super) struct Supervise {
+    /// Give it no input
+    #[arg(long)]
+    pub(super) no_input: bool,
+    #[arg(long, num_args = 2, value_names = ["SOCKET", "ROOT"])]
+    pub(super) trace: Vec<std::path::PathBuf>,
+    /// For `exec`: end nothing, stay while any of it lives, and report to this descriptor
+    #[arg(long, requires = "trace")]
+    pub(super) keep: Option<i32>,
+    #[arg(required = true, trailing_var_arg = true)]
+    pub(super) command: Vec<std::ffi::OsString>,
 }
 
 #[derive(Args)]

@@ -1,0 +1,104 @@
+//! The daemon's end of its runs' tracers.
+
+use std::collections::HashSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use sidebench_error::Result;
+use sidebench_executors::TRACE_SOCKET;
+use sidebench_store::{Change, Run, Time};
+use sidebench_trace::{Answer, Request, Wire};
+use sidebench_workspace::{Traced, Tracee, Workspace};
+
+use crate::Runs;
+
+struct TracedRun {
+    workspace: Arc<Workspace>,
+    id: String,
+    tracer: i32,
+}
+
+impl Runs {
+    pub(crate) fn listen_to_tracers(self: &Arc<Self>) {
+        let runs = Arc::downgrade(self);
+        let listening = sidebench_trace::listen(&self.trace_socket(), move |wire, tracer| {
+            if let Some(Err(error)) = runs.upgrade().map(|runs| runs.serve_tracer(wire, tracer)) {
+                tracing::warn!("a run is not being traced: {error}");
+            }
+        });
+        listening.err().into_iter().for_each(|error| drop(self.trace_fault.set(error.to_string())));
+    }
+
+    fn trace_socket(&self) -> PathBuf {
+        self.store.home().join(TRACE_SOCKET)
+    }
+
+    /// Why no run that starts here now would be traced, if that is known before it starts.
+    pub fn trace_obstacle(&self) -> Option<String> {
+        self.trace_refusal().or(self.trace_fault.get().cloned())
+    }
+
+    /// The same, for any machine.
+    pub(crate) fn trace_refusal(&self) -> Option<String> {
+        (!self.store.settings().trace).then(|| "trace is false in config.toml".into())
+    }
+
+    /// For a command that is about to start beneath a tracer. Gives where that is to report, if anywhere.
+    pub fn expect_tracer(&self, run_id: &str) -> Result<Option<PathBuf>> {
+        let obstacle = self.trace_obstacle();
+        self.store.write(|db| db.set_attribution(run_id, obstacle.as_deref()))?;
+        Ok(obstacle.is_none().then(|| self.trace_socket()))
+    }
+
+    fn serve_tracer(&self, mut wire: Wire, tracer: i32) -> Result<()> {
+        let Ok(Request::Hello { token }) = wire.receive(None) else { return Ok(()) };
+        let run_id = self
+            .store
+            .read(|db| db.token_by_secret(&token.unwrap_or_default()))?
+            .and_then(|token| token.run_id);
+        let run = run_id.map(|id| self.store.read(|db| db.stored_run(&id))).transpose()?;
+        let Some(run) = run.filter(|run| !run.is_remote()) else {
+            return Ok(drop(wire.send(&Answer::Unwanted)));
+        };
+        let traced = TracedRun { workspace: self.executors.work_of(&run)?, id: run.id, tracer };
+        // This daemon's own writes would wait for it, and would pass for the run's.
+        if sidebench_process::lineage(std::process::id().cast_signed())
+            .iter()
+            .any(|process| process.pid == tracer)
+        {
+            let _ = wire.send(&Answer::Unwanted);
+            return traced.fall_back("Sidebench itself was started from within it");
+        }
+        self.store.write(|db| db.set_attribution(&traced.id, None))?;
+        traced.workspace.serve_tracer(wire, &traced)
+    }
+}
+
+impl TracedRun {
+    fn run(&self) -> Result<Run> {
+        self.workspace.store().read(|db| db.stored_run(&self.id))
+    }
+}
+
+impl Traced for TracedRun {
+    fn tracee(&self) -> Result<Tracee> {
+        let run = self.run()?;
+        let began = self.workspace.store().read(|db| db.invocation_start(&run.invocation_id))?;
+        Ok(Tracee { author: run.author(), since: began.unwrap_or(run.created_at), tracer: self.tracer })
+    }
+
+    fn fall_back(&self, why: &str) -> Result<()> {
+        self.workspace.store().write(|db| db.set_attribution(&self.id, Some(why)))
+    }
+
+    /// Someone else may have written to them too, so those changes are only inferred.
+    fn missed(&self, since: Time, paths: &[String]) -> Result<()> {
+        self.workspace.catch_up_fully();
+        let after = self.workspace.store().read(|db| db.newest_change_before(since))?;
+        let paths: HashSet<&str> = paths.iter().map(String::as_str).collect();
+        let is_meant = |Change { path, .. }: &Change| {
+            paths.contains(&**path) || path.match_indices('/').any(|(end, _)| paths.contains(&path[..end]))
+        };
+        sidebench_journal::infer(&self.workspace, &self.run()?.author(), after, is_meant).map(drop)
+    }
+}

@@ -1,0 +1,28 @@
+//! Exact authorship on Linux. A run's processes are stopped before each call that may change a file, the journal is
+//! told, and the call goes on as it was. This is bookkeeping and no sandbox: no call is ever refused or altered.
+//!
+//! `calls` says which calls those are, `paths` which files they mean, and `link` tells the journal by the `protocol`.
+
+#[cfg(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64")))]
+#[path = "linux/mod.rs"]
+mod system;
+#[cfg(not(all(target_os = "linux", any(target_arch = "x86_64", target_arch = "aarch64"))))]
+#[path = "elsewhere.rs"]
+mod system;
+
+mod protocol;
+
+use std::path::PathBuf;
+
+pub use protocol::{Act, Answer, Request, Touch, Wire};
+pub use system::{Kept, Tracer, files_being_written, keep, listen, obstacle};
+
+/// Whose writes to report, and to whom.
+#[derive(Debug, Clone)]
+pub struct Order {
+    pub socket: PathBuf,
+    /// The workspace, free of symlinks.
+    pub root: PathBuf,
+    /// Says which run it is.
+    pub token: Option<String>,
+}

@@ -1,0 +1,112 @@
+//! The tracer of `sidebench exec`, as a process of its own between that and the command.
+//!
+//! It stays for as long as anything that the command started, without the terminal and without holding any pipe open.
+//! It writes the command's process id to a pipe, and then its exit status, unless it can simply exit with that.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, Lines, PipeReader, Write};
+use std::os::fd::AsRawFd;
+use std::process::{Child, Command};
+use std::sync::Arc;
+use std::sync::mpsc;
+use std::thread;
+use std::time::Duration;
+
+use rustix::fs::{Mode, OFlags};
+use rustix::io::{Errno, FdFlags, fcntl_setfd};
+use rustix::process::{Pid, WaitOptions, getpid, wait};
+use sidebench_process::{shell_status, start_in_foreground};
+use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
+
+use super::{Tracer, kernel};
+use crate::Order;
+
+/// After this long, the exit status does not wait for the tracer to finish.
+const FINISHING: Duration = Duration::from_millis(100);
+
+/// A command beneath its keeper, as `exec` holds it.
+pub struct Kept {
+    keeper: Child,
+    reports: Lines<BufReader<PipeReader>>,
+    pid: Option<i32>,
+}
+
+impl Kept {
+    /// `keeper` gives the command that calls [`keep`] with this descriptor.
+    pub fn start(keeper: impl FnOnce(i32) -> Command) -> io::Result<Self> {
+        let (reader, writer) = io::pipe()?;
+        fcntl_setfd(&writer, FdFlags::empty())?;
+        let keeper = start_in_foreground(keeper(writer.as_raw_fd()))?;
+        drop(writer);
+        let mut reports = BufReader::new(reader).lines();
+        Ok(Self { keeper, pid: reports.next().and_then(|line| line.ok()?.parse().ok()), reports })
+    }
+
+    /// Of the command, unless that could not be started.
+    pub fn pid(&self) -> Option<i32> {
+        self.pid
+    }
+
+    /// Gives the command's exit status as a shell would.
+    pub fn wait(mut self) -> io::Result<u8> {
+        match self.reports.next().and_then(|line| line.ok()?.parse().ok()) {
+            Some(status) => Ok(status),
+            None => Ok(shell_status(self.keeper.wait()?) as u8),
+        }
+    }
+}
+
+/// Returns once the command and all that it started are gone. It fails only if the command cannot be started.
+pub fn keep(order: Order, command: Command, report_to: i32) -> io::Result<u8> {
+    let (reports, inherited): (Vec<_>, Vec<_>) =
+        kernel::take_inherited()?.into_iter().partition(|fd| fd.as_raw_fd() == report_to);
+    let reports = File::from(reports.into_iter().next().ok_or(Errno::BADF)?);
+    fcntl_setfd(&reports, FdFlags::CLOEXEC)?;
+    // They are handled and not ignored, which the command would inherit.
+    for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2] {
+        signal_hook::flag::register(signal, Arc::default())?;
+    }
+    rustix::process::set_child_subreaper(Some(getpid()))?;
+    let (tracer, child) = Tracer::start(order, command)?;
+    let _ = step_aside();
+    drop(inherited);
+    let _ = writeln!(&reports, "{}", child.id());
+
+    let (status, (finished, finishing)) = (await_exit(Some(Pid::from_child(&child))), mpsc::channel());
+    thread::spawn(move || {
+        await_exit(None);
+        tracer.finish();
+        finished.send(())
+    });
+    if finishing.recv_timeout(FINISHING).is_err() {
+        let _ = writeln!(&reports, "{status}");
+        let _ = finishing.recv();
+    }
+    Ok(status)
+}
+
+/// Out of reach of the terminal's signals, and out of the way of whoever waits for the command's output to end.
+fn step_aside() -> io::Result<()> {
+    let nothing = rustix::fs::open("/dev/null", OFlags::RDWR | OFlags::CLOEXEC, Mode::empty())?;
+    rustix::stdio::dup2_stdin(&nothing)?;
+    rustix::stdio::dup2_stdout(&nothing)?;
+    rustix::stdio::dup2_stderr(&nothing)?;
+    rustix::process::setsid()?;
+    std::env::set_current_dir("/")
+}
+
+/// Reaps children until this one has ended, or all have.
+fn await_exit(awaited: Option<Pid>) -> u8 {
+    loop {
+        match wait(WaitOptions::empty()) {
+            Ok(Some((pid, status))) if Some(pid) == awaited => {
+                return status
+                    .exit_status()
+                    .or(status.terminating_signal().map(|signal| 128 + signal))
+                    .unwrap_or(1) as u8;
+            }
+            Ok(_) | Err(Errno::INTR) => {}
+            Err(_) => return 1,
+        }
+    }
+}

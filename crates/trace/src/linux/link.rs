@@ -1,0 +1,125 @@
+//! A tracer's connection to the journal. No call waits long for it, and none waits while it is slow or away.
+
+use std::collections::BTreeSet;
+use std::io::{self, ErrorKind};
+use std::time::{Duration, SystemTime};
+
+use super::socket;
+use crate::{Answer, Order, Request, Touch, Wire};
+
+const PATIENCE: Duration = Duration::from_secs(2);
+const GLANCE: Duration = Duration::from_micros(1);
+/// Their names must fit the socket's buffer, so that sending them cannot block.
+const MISSED_BYTES_AT_ONCE: usize = 16 << 10;
+const MOST_MISSED: usize = 100_000;
+
+pub(super) struct Link {
+    order: Order,
+    wire: Option<Wire>,
+    /// An answer that did not come in time is still to come.
+    is_behind: bool,
+    is_unwanted: bool,
+    /// What went ahead unannounced, and since when.
+    missed: BTreeSet<String>,
+    missed_since: SystemTime,
+    /// Until it has been told.
+    blindness: Option<String>,
+}
+
+impl Link {
+    pub(super) fn open(order: Order) -> Self {
+        let mut link = Self {
+            order,
+            wire: None,
+            is_behind: false,
+            is_unwanted: false,
+            missed: BTreeSet::new(),
+            missed_since: SystemTime::now(),
+            blindness: None,
+        };
+        link.catch_up();
+        link
+    }
+
+    /// Gives the folders that are ignored.
+    pub(super) fn announce(&mut self, touches: Vec<Touch>) -> Vec<String> {
+        // The second try is for a journal that has been started again since the last call.
+        for _ in 0..2 {
+            let is_ready = self.catch_up();
+            if self.missed.is_empty() {
+                self.missed_since = SystemTime::now();
+            }
+            if let Some(ignored) = is_ready.then(|| self.ask(&Request::Writing(touches.clone()))).flatten() {
+                return ignored;
+            }
+            if self.is_behind {
+                break;
+            }
+        }
+        if self.missed.len() < MOST_MISSED && !self.is_unwanted {
+            self.missed.extend(touches.into_iter().map(|touch| touch.path));
+        }
+        vec![]
+    }
+
+    pub(super) fn report_blindness(&mut self, why: String) {
+        self.blindness = Some(why);
+        self.catch_up();
+    }
+
+    pub(super) fn has_arrears(&self) -> bool {
+        !self.is_unwanted && (!self.missed.is_empty() || self.blindness.is_some())
+    }
+
+    /// Whether the journal may still answer, as one that has ended will not.
+    pub(super) fn is_connected(&self) -> bool {
+        self.wire.is_some()
+    }
+
+    /// Connects and says what is owed, as far as the journal keeps up. Says whether it is ready for more.
+    pub(super) fn catch_up(&mut self) -> bool {
+        if self.is_behind {
+            self.hear(GLANCE);
+        }
+        if self.wire.is_none() && !self.is_unwanted {
+            self.wire = socket::connect(&self.order.socket).ok().map(Wire::new);
+            self.ask(&Request::Hello { token: self.order.token.clone() });
+        }
+        while self.is_ready() && self.has_arrears() {
+            let request = self.blindness.take().map_or_else(|| self.take_missed(), Request::Blind);
+            self.ask(&request);
+        }
+        self.is_ready()
+    }
+
+    fn is_ready(&self) -> bool {
+        self.wire.is_some() && !self.is_behind
+    }
+
+    fn take_missed(&mut self) -> Request {
+        let (mut paths, mut bytes) = (Vec::new(), 0);
+        while let Some(path) = (bytes < MISSED_BYTES_AT_ONCE).then(|| self.missed.pop_first()).flatten() {
+            bytes += paths.push_mut(path).len() + 3;
+        }
+        Request::Missed { since: self.missed_since, paths }
+    }
+
+    fn ask(&mut self, request: &Request) -> Option<Vec<String>> {
+        if self.wire.as_mut()?.send(request).is_err() {
+            self.wire = None;
+        }
+        self.hear(PATIENCE)
+    }
+
+    fn hear(&mut self, patience: Duration) -> Option<Vec<String>> {
+        let answer: io::Result<Answer> = self.wire.as_mut()?.receive(Some(patience));
+        self.is_behind = answer.as_ref().is_err_and(|error| error.kind() == ErrorKind::WouldBlock);
+        match answer {
+            Ok(Answer::Noted { ignored }) => return Some(ignored),
+            Ok(Answer::Unwanted) => (self.is_unwanted, self.wire) = (true, None),
+            Err(_) if self.is_behind => {}
+            Err(_) => self.wire = None,
+        }
+        None
+    }
+}

@@ -1,0 +1,182 @@
+//! Starts a command under the filter, and lets each of its stopped calls continue.
+//!
+//! One thread takes the calls, and at once passes those that the journal has no use for: until a call is taken, a signal
+//! can fail it. Another has the rest wait for the journal.
+
+use std::collections::{BTreeSet, HashMap};
+use std::io::{self, ErrorKind};
+use std::path::Path;
+use std::process::{Child, Command};
+use std::sync::Arc;
+use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use rustix::io::Errno;
+use sidebench_process::start_in_foreground;
+
+use super::kernel::Listener;
+use super::link::Link;
+use super::{calls, open_for_writing, paths};
+use crate::{Act, Order, Touch};
+
+/// Ignore rules change, and a file in an ignored folder can come to be recorded.
+const IGNORED_FOR: Duration = Duration::from_secs(1);
+const RETRY: Duration = Duration::from_millis(200);
+/// How long what was missed is kept for a journal that is there but slow, once the command has ended.
+const LAST_WAIT: Duration = Duration::from_secs(60);
+
+/// Its process must be a subreaper, and outlive the command and all that it starts: without it their writes fail, and
+/// most systems let only an ancestor read their paths.
+pub struct Tracer {
+    errands: Sender<Errand>,
+    reporter: JoinHandle<()>,
+}
+
+enum Errand {
+    Announce { call: u64, touches: Vec<Touch> },
+    Blind(String),
+    Finish,
+}
+
+/// The folders in which nothing is recorded, as the journal last said.
+struct Ignored {
+    until: HashMap<String, Instant>,
+    news: Receiver<String>,
+}
+
+impl Tracer {
+    /// If it cannot be traced, the journal is told why and the command is started all the same.
+    pub fn start(order: Order, command: Command) -> io::Result<(Self, Child)> {
+        let (root, mut link) = (order.root.clone(), Link::open(order));
+        let ((to_start, commands), (installed, listener), (started, child)) =
+            (mpsc::channel(), mpsc::channel(), mpsc::channel());
+        // Only this thread is filtered. It stays, since a child may ask to die with the thread that started it.
+        thread::spawn(move || {
+            let _ = installed.send(install());
+            commands.into_iter().for_each(|command| drop(started.send(start_in_foreground(command))));
+        });
+        let (errands, inbox) = mpsc::channel();
+        let listener = match listener.recv().map_err(io::Error::other)? {
+            Ok(listener) => Arc::new(listener),
+            Err(why) => {
+                link.report_blindness(why);
+                let reporter = thread::spawn(move || report(link, &inbox, |_, _| {}));
+                return Ok((Self { errands, reporter }, start_in_foreground(command)?));
+            }
+        };
+        let inherited = inherited_files(&root);
+        if !inherited.is_empty() {
+            link.announce(inherited);
+        }
+        let ((news, ignored), taker, sender) = (mpsc::channel(), listener.clone(), errands.clone());
+        thread::spawn(move || {
+            take_calls(&taker, &root, &sender, Ignored { until: HashMap::new(), news: ignored })
+        });
+        let reporter = thread::spawn(move || {
+            report(link, &inbox, |call, ignored| {
+                ignored.into_iter().for_each(|folder| drop(news.send(folder)));
+                listener.let_continue(call);
+            });
+        });
+        let _ = to_start.send(command);
+        std::mem::forget(to_start);
+        Ok((Self { errands, reporter }, child.recv().map_err(io::Error::other)??))
+    }
+
+    /// Once no traced process is left. Returns when the journal has heard all, or cannot.
+    pub fn finish(self) {
+        let _ = self.errands.send(Errand::Finish);
+        let _ = self.reporter.join();
+    }
+}
+
+/// Why what this process starts could not be traced, if there is a reason.
+pub fn obstacle() -> Option<String> {
+    thread::spawn(|| install().err()).join().ok().flatten()
+}
+
+fn install() -> Result<Listener, String> {
+    if std::fs::read_to_string("/proc/sys/kernel/yama/ptrace_scope").is_ok_and(|scope| match scope.trim() {
+        "2" => !rustix::process::geteuid().is_root(),
+        scope => scope == "3",
+    }) {
+        return Err("kernel.yama.ptrace_scope lets no process read another's paths".into());
+    }
+    Listener::install(&calls::filter().map_err(|error| error.to_string())?).map_err(|error| {
+        match Errno::from_io_error(&error) {
+            Some(Errno::BUSY) => "it was started beneath another tracer, and Linux allows only one".into(),
+            Some(Errno::INVAL | Errno::NOSYS) => "tracing needs Linux 5.19 or later, with seccomp".into(),
+            _ => format!("the system refused a seccomp filter: {error}"),
+        }
+    })
+}
+
+fn inherited_files(root: &Path) -> Vec<Touch> {
+    let files = BTreeSet::from_iter(open_for_writing(std::process::id().cast_signed()));
+    let inside =
+        files.iter().filter(|file| file.is_file()).filter_map(|file| file.strip_prefix(root).ok()?.to_str());
+    inside.map(|path| Touch { path: path.into(), act: Act::Inherit, is_folder: false }).collect()
+}
+
+fn take_calls(listener: &Listener, root: &Path, errands: &Sender<Errand>, mut ignored: Ignored) {
+    let mut blind_to = 0;
+    loop {
+        let Ok(call) = listener.receive() else { continue };
+        let touches = match paths::touched_by(&call, root) {
+            Ok(touches) => touches,
+            Err(error) => {
+                if error.kind() == ErrorKind::PermissionDenied
+                    && std::mem::replace(&mut blind_to, call.thread) != call.thread
+                {
+                    let name =
+                        std::fs::read_to_string(format!("/proc/{}/comm", call.thread)).unwrap_or_default();
+                    let _ = errands.send(Errand::Blind(format!(
+                        "its process {:?} does not let itself be looked at",
+                        name.trim()
+                    )));
+                }
+                vec![]
+            }
+        };
+        let is_announced = !ignored.covers(&touches)
+            && listener.is_waiting(call.id)
+            && errands.send(Errand::Announce { call: call.id, touches }).is_ok();
+        if !is_announced {
+            listener.let_continue(call.id);
+        }
+    }
+}
+
+fn report(mut link: Link, errands: &Receiver<Errand>, release: impl Fn(u64, Vec<String>)) {
+    loop {
+        match errands.recv_timeout(if link.has_arrears() { RETRY } else { Duration::MAX }) {
+            Ok(Errand::Announce { call, touches }) => release(call, link.announce(touches)),
+            Ok(Errand::Blind(why)) => link.report_blindness(why),
+            Err(RecvTimeoutError::Timeout) => _ = link.catch_up(),
+            Ok(Errand::Finish) | Err(RecvTimeoutError::Disconnected) => break,
+        }
+    }
+    let ended = Instant::now();
+    while link.has_arrears() && !link.catch_up() && link.is_connected() && ended.elapsed() < LAST_WAIT {
+        thread::sleep(RETRY);
+    }
+}
+
+impl Ignored {
+    fn covers(&mut self, touches: &[Touch]) -> bool {
+        let now = Instant::now();
+        for folder in self.news.try_iter() {
+            self.until.retain(|_, until| *until > now);
+            self.until.insert(folder, now + IGNORED_FOR);
+        }
+        let is_ignored = |folder: &str| self.until.get(folder).is_some_and(|until| *until > now);
+        let covers = touches
+            .iter()
+            .all(|Touch { path, .. }| path.match_indices('/').any(|(end, _)| is_ignored(&path[..end])));
+        if !covers && touches.iter().any(|touch| touch.path.ends_with(".gitignore")) {
+            self.until.clear();
+        }
+        covers
+    }
+}

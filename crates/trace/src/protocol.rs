@@ -1,0 +1,77 @@
+//! What a tracer and the journal say to each other: one JSON value a line, and an answer to each request.
+
+use std::io::{self, BufRead, BufReader, ErrorKind, Write};
+use std::os::unix::net::UnixStream;
+use std::time::{Duration, SystemTime};
+
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Request {
+    /// It comes first.
+    Hello { token: Option<String> },
+    /// A call is waiting to do this. Of a rename, the old name comes first.
+    Writing(Vec<Touch>),
+    /// Calls on these paths went ahead while the journal was slow or away.
+    Missed { since: SystemTime, paths: Vec<String> },
+    /// Why the run's writes cannot all be seen.
+    Blind(String),
+}
+
+#[derive(Debug, Serialize, Deserialize)]
+pub enum Answer {
+    /// For a moment, nothing in these folders need be reported.
+    Noted { ignored: Vec<String> },
+    /// Nothing need be reported any more.
+    Unwanted,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Touch {
+    /// From the workspace's root.
+    pub path: String,
+    pub act: Act,
+    pub is_folder: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Act {
+    /// For writing.
+    Open,
+    /// The command was started with the file open, as by `> file`.
+    Inherit,
+    /// The name is removed, or renamed.
+    Leave,
+    /// A file is renamed to it, or linked.
+    Arrive,
+    Truncate,
+    SetMode,
+}
+
+pub struct Wire {
+    stream: BufReader<UnixStream>,
+    /// The start of a line whose end did not come in time.
+    line: Vec<u8>,
+}
+
+impl Wire {
+    pub fn new(stream: UnixStream) -> Self {
+        Self { stream: BufReader::new(stream), line: vec![] }
+    }
+
+    pub fn send(&mut self, message: &impl Serialize) -> io::Result<()> {
+        let mut line = serde_json::to_vec(message)?;
+        line.push(b'\n');
+        self.stream.get_mut().write_all(&line)
+    }
+
+    /// After `WouldBlock`, which is the end of its `patience`, it can be called again.
+    pub fn receive<T: DeserializeOwned>(&mut self, patience: Option<Duration>) -> io::Result<T> {
+        self.stream.get_ref().set_read_timeout(patience)?;
+        match self.stream.read_until(b'\n', &mut self.line)? {
+            0 => Err(ErrorKind::UnexpectedEof.into()),
+            _ => Ok(serde_json::from_slice(&std::mem::take(&mut self.line))?),
+        }
+    }
+}
