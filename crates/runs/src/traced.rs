@@ -58,7 +58,8 @@ impl Runs {
             .and_then(|token| token.run_id);
         let run = run_id.map(|id| self.store.read(|db| db.stored_run(&id))).transpose()?;
         let Some(run) = run.filter(|run| !run.is_remote()) else {
-            return Ok(drop(wire.send(&Answer::Unwanted)));
+            let _ = wire.send(&Answer::Unwanted);
+            return Ok(());
         };
         let traced = TracedRun { workspace: self.executors.work_of(&run)?, id: run.id, tracer };
         // This daemon's own writes would wait for it, and would pass for the run's.

@@ -8,18 +8,23 @@ use serde_json::{Value, json};
 use crate::bench::{BINARY, Bench, each, pick};
 
 impl Bench {
+    /// As `new`, with authorship resting on evidence as it does on other systems.
+    pub(crate) fn untraced(setup: &str) -> Self {
+        Self::new(&format!("echo 'trace = false' > $SIDEBENCH_HOME/config.toml\n{setup}"))
+    }
+
     /// Runs a script as a run, and gives the run's id.
     pub(crate) fn exec(&self, script: &str) -> String {
         assert!(self.command(BINARY).args(["exec", "--", "sh", "-ec", script]).status().unwrap().success());
         self.newest_run()["id"].as_str().unwrap().into()
     }
 
-    fn newest_run(&self) -> Value {
+    pub(crate) fn newest_run(&self) -> Value {
         self.call("runs::list", json!({}))["runs"][0].clone()
     }
 
     /// Starts a script as a run, and waits for its first line of output.
-    fn spawn(&self, name: &str, script: &str) -> Child {
+    pub(crate) fn spawn(&self, name: &str, script: &str) -> Child {
         let mut exec = self.command(BINARY);
         let mut child = exec
             .args(["exec", "--name", name, "sh", "-c", script])
@@ -34,7 +39,7 @@ impl Bench {
 
 #[test]
 fn only_what_is_written_while_it_runs_is_inferred_to_be_its_own() {
-    let bench = Bench::new("");
+    let bench = Bench::untraced("");
     bench.write("before", "x");
     let run = bench.exec("echo x > during");
     bench.write("after", "x");
@@ -52,7 +57,10 @@ fn only_what_is_written_while_it_runs_is_inferred_to_be_its_own() {
 
 #[test]
 fn input_signals_and_the_exit_status_pass_through() {
-    let bench = Bench::new("");
+    [Bench::new(""), Bench::untraced("")].iter().for_each(passes_through);
+}
+
+fn passes_through(bench: &Bench) {
     let mut reader = bench.spawn("reader", "echo ready; read code; exit $code");
     writeln!(reader.stdin.as_ref().unwrap(), "7").unwrap();
     assert_eq!(reader.wait().unwrap().code(), Some(7));
@@ -68,7 +76,7 @@ fn input_signals_and_the_exit_status_pass_through() {
 
 #[test]
 fn two_commands_at_once_are_never_guessed_between() {
-    let bench = Bench::new("");
+    let bench = Bench::untraced("");
     let shells = ["one", "two"].map(|name| bench.spawn(name, "echo ready; cat"));
     bench.write("f", "x\n");
     let change = bench.newest_change();
@@ -88,7 +96,7 @@ fn two_commands_at_once_are_never_guessed_between() {
 
 #[test]
 fn a_save_hook_claims_what_timing_gave_to_a_run() {
-    let bench = Bench::new("");
+    let bench = Bench::untraced("");
     let shell = bench.spawn("shell", "echo ready; cat");
     bench.write("mine", "x\n");
     bench.attach("agent").save("theirs", "x\n");
@@ -119,7 +127,7 @@ fn undo_with_cancel_ends_the_command_first() {
 
 #[test]
 fn a_killed_exec_gets_no_more_credit() {
-    let bench = Bench::new("");
+    let bench = Bench::untraced("");
     let mut shell = bench.spawn("shell", "echo ready; cat");
     shell.kill().unwrap();
     shell.wait().unwrap();

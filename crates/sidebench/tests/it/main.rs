@@ -47,6 +47,8 @@ mod schedules;
 mod sshd;
 mod stream;
 mod through_stand_ins;
+mod traced;
+mod traced_at_once;
 mod undo;
 mod versions;
 mod watcher;

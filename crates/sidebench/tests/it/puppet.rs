@@ -1,4 +1,5 @@
-//! An ACP agent whose every message the test itself sends, through two named pipes.
+//! An ACP agent whose every message the test itself sends, through two named pipes. Through two more it is given
+//! scripts to run, since a traced agent is credited only with what its own processes write.
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
@@ -15,6 +16,7 @@ pub(crate) struct Puppet<'a> {
     pub(crate) id: String,
     /// Its working folder, as it was told.
     pub(crate) root: PathBuf,
+    name: String,
     strings: File,
     heard: Receiver<Value>,
     calls: u32,
@@ -38,8 +40,10 @@ impl Bench {
     /// `prelude` is run by its shell first.
     pub(crate) fn define_puppet(&self, name: &str, prelude: &str) {
         let pipe = self.pipe(name, "").display().to_string();
-        self.sh(&format!("mkfifo {pipe}in {pipe}out"));
-        self.define_script(name, &format!("{prelude}\nexec 3<&0; cat <&3 > {pipe}in & exec cat {pipe}out"));
+        self.sh(&format!("mkfifo {pipe}in {pipe}out {pipe}job {pipe}done"));
+        let hand = format!("while read job < {pipe}job; do sh -e $job > {pipe}log 2>&1; echo $? > {pipe}done; done");
+        let ears_and_mouth = format!("exec 3<&0; cat <&3 > {pipe}in & exec cat {pipe}out");
+        self.define_script(name, &format!("{prelude}\n{hand} > /dev/null 2>&1 &\n{ears_and_mouth}"));
     }
 
     fn pipe(&self, name: &str, end: &str) -> PathBuf {
@@ -74,6 +78,7 @@ impl Bench {
             bench: self,
             id: run_id.into(),
             root: PathBuf::new(),
+            name: name.into(),
             strings,
             heard,
             calls: 0,
@@ -181,13 +186,30 @@ impl Puppet<'_> {
 
     pub(crate) fn write(&mut self, path: &str, text: &str) {
         let call = self.begin("edit", path, json!({}));
-        fs::write(self.root.join(path), text).unwrap();
+        self.put(path, text);
         self.end(&call, json!({}));
+    }
+
+    /// Writes a file, and reports nothing.
+    pub(crate) fn put(&self, path: &str, text: &str) {
+        let source = self.bench.pipe(&self.name, "text");
+        fs::write(&source, text).unwrap();
+        self.sh(&format!("cat {} > '{}'", source.display(), path.replace('\'', "'\\''")));
+    }
+
+    /// Runs a script in its folder, and reports nothing.
+    #[track_caller]
+    pub(crate) fn sh(&self, script: &str) {
+        let pipe = |end| self.bench.pipe(&self.name, end);
+        fs::write(pipe("sh"), script).unwrap();
+        fs::write(pipe("job"), format!("{}\n", pipe("sh").display())).unwrap();
+        let [status, output] = ["done", "log"].map(|end| fs::read_to_string(pipe(end)).unwrap());
+        assert_eq!(status, "0\n", "{script}: {output}");
     }
 
     pub(crate) fn shell(&mut self, script: &str) {
         let call = self.begin("execute", "", json!({ "rawInput": { "command": script } }));
-        self.bench.sh_in(&self.root, script);
+        self.sh(script);
         self.end(&call, json!({}));
     }
 
