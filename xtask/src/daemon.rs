@@ -1,12 +1,12 @@
 //! A release daemon in a throwaway home, for benchmarks.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{fs, thread};
 
 use anyhow::{Context, Result, ensure};
-use serde_json::Value;
+use serde_json::{Value, json};
 use tempfile::TempDir;
 
 use crate::shell::target_dir;
@@ -18,10 +18,14 @@ pub(crate) struct Daemon {
     info: Value,
 }
 
+fn binary() -> PathBuf {
+    target_dir().join("release/sidebench")
+}
+
 impl Daemon {
     pub(crate) fn start(root: &Path) -> Result<Self> {
         let home = tempfile::tempdir()?;
-        let mut serve = Command::new(target_dir().join("release/sidebench"));
+        let mut serve = Command::new(binary());
         serve
             .args(["serve", "--port", "0", "--companion-port", "0"])
             .arg(root)
@@ -36,6 +40,21 @@ impl Daemon {
                 .map_or(Ok(Value::Null), |json| serde_json::from_slice(&json))?;
         }
         Ok(daemon)
+    }
+
+    /// `work` is a field of the workspace's status.
+    pub(crate) fn await_ready(&self, work: &str) -> Result<()> {
+        while self.call("daemon::status", json!({}))?["workspaces"][0][work] != "ready" {
+            thread::sleep(Duration::from_millis(10));
+        }
+        Ok(())
+    }
+
+    /// The command line, with this daemon's home.
+    pub(crate) fn command(&self) -> Command {
+        let mut command = Command::new(binary());
+        command.env("SIDEBENCH_HOME", self.home.path());
+        command
     }
 
     pub(crate) fn call(&self, operation: &str, request: Value) -> Result<Value> {

@@ -24,11 +24,10 @@ enum Task {
     Codegen,
     /// Install from this repository's HEAD with `cargo install --git`, and test the page that it serves
     TestInstall,
-    /// Measure the journal and the companion with a release build
+    /// Measure a release build
     Bench {
         /// Only this part
-        #[arg(value_parser = ["journal", "companion"])]
-        part: Option<String>,
+        part: Option<bench::Part>,
         /// A large, clean git checkout to open. A file in it is changed and changed back.
         #[arg(long)]
         corpus: Option<std::path::PathBuf>,
@@ -42,15 +41,7 @@ fn main() -> Result<()> {
         Task::Lint => lint(),
         Task::Codegen => codegen(),
         Task::TestInstall => suites::test_install(),
-        Task::Bench { part, corpus } => {
-            if part.as_deref() != Some("companion") {
-                bench::journal(corpus.as_deref())?;
-            }
-            if part.as_deref() != Some("journal") {
-                run(&mut cargo("bench --locked --package sidebench-companion --bench intake"))?;
-            }
-            Ok(())
-        }
+        Task::Bench { part, corpus } => bench::measure(part, corpus.as_deref()),
     }
 }
 

@@ -41,7 +41,8 @@ impl Bench {
     pub(crate) fn define_puppet(&self, name: &str, prelude: &str) {
         let pipe = self.pipe(name, "").display().to_string();
         self.sh(&format!("mkfifo {pipe}in {pipe}out {pipe}job {pipe}done"));
-        let hand = format!("while read job < {pipe}job; do sh -e $job > {pipe}log 2>&1; echo $? > {pipe}done; done");
+        let hand =
+            format!("while read job < {pipe}job; do sh -e $job > {pipe}log 2>&1; echo $? > {pipe}done; done");
         let ears_and_mouth = format!("exec 3<&0; cat <&3 > {pipe}in & exec cat {pipe}out");
         self.define_script(name, &format!("{prelude}\n{hand} > /dev/null 2>&1 &\n{ears_and_mouth}"));
     }

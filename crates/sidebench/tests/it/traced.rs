@@ -50,7 +50,8 @@ fn every_way_of_writing_is_exact_and_is_undone_unasked() {
         ("mkdir ignored; echo x > ignored/x; cat f > /dev/null", &[]),
     ];
     for (script, expected) in cases {
-        let bench = Bench::new("echo old > f; mkdir dir; echo g > dir/g; ln -s f link; echo ignored > .gitignore");
+        let bench =
+            Bench::new("echo old > f; mkdir dir; echo g > dir/g; ln -s f link; echo ignored > .gitignore");
         let listing = || bench.sh("find . -path ./ignored -prune -o ! -type d -printf '%p %m %s\n' | sort");
         let before = listing();
         let run = bench.exec(script);
@@ -126,7 +127,9 @@ fn a_stalled_daemon_holds_up_one_call_and_hears_of_the_rest_later() {
     bench.write("mine", "x\n");
     bench.sh(&format!("kill -CONT {daemon}"));
     let change_of = |path| bench.call("journal::log", json!({ "path": path }))["changes"][0].clone();
-    until("what was missed", || (credit(&change_of("f100")) == json!(["f100", "shell", "inferred"])).then_some(()));
+    until("what was missed", || {
+        (credit(&change_of("f100")) == json!(["f100", "shell", "inferred"])).then_some(())
+    });
     step(&mut shell);
     assert!(shell.wait().unwrap().success());
     assert_eq!(credit(&change_of("mine")), json!(["mine", "outside", "exact"]));
@@ -136,7 +139,8 @@ fn a_stalled_daemon_holds_up_one_call_and_hears_of_the_rest_later() {
 #[test]
 fn a_command_outlives_the_daemon_and_is_traced_by_the_next() {
     let mut bench = Bench::new("");
-    let mut shell = bench.spawn("shell", "echo ready; for f in away back; do read _; echo x > $f; echo ok; done");
+    let mut shell =
+        bench.spawn("shell", "echo ready; for f in away back; do read _; echo x > $f; echo ok; done");
     bench.kill();
     step(&mut shell);
     bench.start();

@@ -44,9 +44,13 @@ fn none_of_a_thousand_interleaved_changes_is_credited_wrongly() {
                 let is_exact = author["name"] == writer && range["certainty"] == "exact";
                 // Two writes to one file that overlap cannot be told apart, and then the journal says so.
                 let is_candidate = path.starts_with("shared")
-                    && author["candidates"].as_array().is_some_and(|all| all.iter().any(|it| it["name"] == writer));
+                    && author["candidates"]
+                        .as_array()
+                        .is_some_and(|all| all.iter().any(|it| it["name"] == writer));
                 *counts.entry(if is_exact { "exact" } else { "ambiguous" }).or_default() += 1;
-                wrong.extend((!is_exact && !is_candidate).then(|| format!("{path}: {line} by {}", author["name"])));
+                wrong.extend(
+                    (!is_exact && !is_candidate).then(|| format!("{path}: {line} by {}", author["name"])),
+                );
             }
         }
     }

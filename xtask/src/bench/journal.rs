@@ -1,22 +1,20 @@
 //! The journal's benchmark: opening a large checkout, and a file with a long history.
 
+use std::fs;
 use std::path::Path;
 use std::time::{Duration, Instant};
-use std::{fs, thread};
 
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use crate::daemon::Daemon;
-use crate::shell::{cargo, run};
 
 const LINES: usize = 10_000;
 const HISTORIES: [usize; 2] = [1_000, 10_000];
 const RUNS: usize = 10;
 const ROUNDS: usize = 21;
 
-pub(crate) fn journal(corpus: Option<&Path>) -> Result<()> {
-    run(&mut cargo("build --release --locked"))?;
+pub(super) fn measure(corpus: Option<&Path>) -> Result<()> {
     if let Some(corpus) = corpus {
         first_open(corpus)?;
     }
@@ -31,9 +29,7 @@ fn first_open(corpus: &Path) -> Result<()> {
     save(&json!("changed\n"))?;
     let first_save = started.elapsed();
     save(&file["content"])?;
-    while daemon.call("daemon::status", json!({}))?["workspaces"][0]["baseline"] != "ready" {
-        thread::sleep(Duration::from_millis(100));
-    }
+    daemon.await_ready("baseline")?;
     println!("From start to first open and save: {first_save:.2?}");
     println!(
         "Baseline complete after {:.1?}, with {:.1} MB stored\n",
