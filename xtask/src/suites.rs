@@ -50,11 +50,7 @@ pub(crate) fn test() -> Result<()> {
             can_run: can_unshare,
             remedy: "use Linux with util-linux's unshare, and allow unprivileged user namespaces",
         },
-        Suite {
-            name: "traced",
-            can_run: cfg!(target_os = "linux"),
-            remedy: "use Linux 5.19 or later",
-        },
+        Suite { name: "traced", can_run: cfg!(target_os = "linux"), remedy: "use Linux 5.19 or later" },
         Suite { name: "over_ssh", can_run: has_sshd, remedy: GET_SSHD },
         Suite { name: "through_stand_ins", can_run: has_sshd, remedy: GET_SSHD },
         Suite { name: "real_agents", can_run: can_run_agents, remedy: GET_AGENTS },

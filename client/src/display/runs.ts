@@ -50,6 +50,11 @@ export function progressOf({ steps }: Pick<Run, "steps">): string | null {
   return at < 0 ? null : `step ${at + 1} of ${steps.length}`;
 }
 
+/** Why a run that Sidebench started is not traced, as a sentence. */
+export function untracedNote({ attribution_note: why }: Run): string | null {
+  return why && `Its commands' writes are credited by timing: ${why}.`;
+}
+
 export function filesWritten({ files }: Run): number {
   return files.filter(({ access }) => access === "write").length;
 }

@@ -120,7 +120,9 @@ pub fn infer(
     let filter = ChangeFilter { after: Some(after), ..ChangeFilter::default() };
     let mut changes = store.read(|db| db.changes(workspace.id(), &filter, u32::MAX))?;
     changes.retain(may_be_its_own);
-    changes.retain(|change| change.credit.cause == Cause::Disk && change.credit.is_open_to_claim());
+    changes.retain(|Change { credit, .. }| {
+        matches!(credit.cause, Cause::Disk | Cause::Offline) && credit.is_open_to_claim()
+    });
     let mut corrected = Vec::new();
     for change in changes.iter_mut().rev() {
         let credit = change.credit.clone().or_else(author.clone());

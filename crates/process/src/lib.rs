@@ -18,7 +18,7 @@ use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
 use rustix::process::{Pid, Signal, kill_process_group};
 pub use supervisor::{Pipes, Supervised, supervise};
 pub use tail::Tail;
-pub use tree::{Process, descendants, find, lineage};
+pub use tree::{Process, find, lineage};
 
 /// How long a child may take to clean up after SIGTERM; git uses it to remove its lock files.
 const GRACE: Duration = Duration::from_secs(2);

@@ -43,7 +43,7 @@ pub fn lineage(pid: i32) -> Vec<Process> {
     std::iter::successors(find(pid), |process| find(process.parent?)).take(DEEPEST).collect()
 }
 
-pub fn descendants(pid: i32) -> Vec<i32> {
+pub(crate) fn descendants(pid: i32) -> Vec<i32> {
     let mut children: HashMap<Option<i32>, Vec<i32>> = HashMap::new();
     for process in look(ProcessesToUpdate::All, ProcessRefreshKind::nothing()) {
         children.entry(process.parent).or_default().push(process.pid);

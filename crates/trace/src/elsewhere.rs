@@ -13,6 +13,19 @@ pub struct Tracer;
 
 pub enum Kept {}
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
+pub struct Caller;
+
+impl Caller {
+    pub fn stopped(_: u32) -> Self {
+        Self
+    }
+
+    pub fn has_gone_on(self) -> bool {
+        true
+    }
+}
+
 fn unsupported<T>() -> io::Result<T> {
     Err(io::Error::new(ErrorKind::Unsupported, WHY))
 }

@@ -15,7 +15,7 @@ mod protocol;
 use std::path::PathBuf;
 
 pub use protocol::{Act, Answer, Request, Touch, Wire};
-pub use system::{Kept, Tracer, files_being_written, keep, listen, obstacle};
+pub use system::{Caller, Kept, Tracer, files_being_written, keep, listen, obstacle};
 
 /// Whose writes to report, and to whom.
 #[derive(Debug, Clone)]

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 pub enum Request {
     /// It comes first.
     Hello { token: Option<String> },
-    /// A call is waiting to do this. Of a rename, the old name comes first.
-    Writing(Vec<Touch>),
+    /// A thread's call is waiting to do this. Of a rename, the old name comes first.
+    Writing { thread: u32, touches: Vec<Touch> },
     /// Calls on these paths went ahead while the journal was slow or away.
     Missed { since: SystemTime, paths: Vec<String> },
     /// Why the run's writes cannot all be seen.

@@ -1,6 +1,7 @@
-// Above a transcript: a playbook's steps, and the schedule and definitions that the run came from.
+// Above a transcript: a playbook's steps, where the run came from, and why it is not traced.
 import type { Run } from "@sidebench/client";
 import { SOURCES } from "@sidebench/client/display/definitions";
+import { untracedNote } from "@sidebench/client/display/runs";
 import { useSchedule } from "../schedules/use-schedule";
 import { StepIcon } from "../transcript/StepIcon";
 import { useWorkspace } from "../workspace/context";
@@ -12,7 +13,8 @@ export function RunOutline({ run }: { run: Run }) {
   const used = run.definitions.filter(
     ({ kind, source }) => kind !== "agent" || source !== "builtin",
   );
-  if (run.steps.length === 0 && used.length === 0 && !schedule) return null;
+  const untraced = untracedNote(run);
+  if (run.steps.length === 0 && used.length === 0 && !schedule && !untraced) return null;
   return (
     <div className="run-outline">
       {run.steps.length > 0 && (
@@ -52,6 +54,11 @@ export function RunOutline({ run }: { run: Run }) {
           </span>
         ))}
       </p>
+      {untraced && (
+        <p className="muted" role="note">
+          {untraced}
+        </p>
+      )}
     </div>
   );
 }

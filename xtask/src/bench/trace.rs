@@ -60,7 +60,11 @@ pub(super) fn measure() -> Result<()> {
             daemon.call("journal::log", json!({ "limit": 1 }))?;
             let mut traced = daemon.command();
             traced.args(["exec", "sh"]);
-            times[round % 2].push(time(if round % 2 == 0 { Command::new("sh") } else { traced }, script, &root)?);
+            times[round % 2].push(time(
+                if round % 2 == 0 { Command::new("sh") } else { traced },
+                script,
+                &root,
+            )?);
         }
         let newest = daemon.call("runs::list", json!({}))?["runs"][0].take();
         ensure!(newest["attribution"] == "traced", "it was not traced: {}", newest["attribution_note"]);
@@ -84,7 +88,8 @@ fn time(mut shell: Command, script: &str, root: &Path) -> Result<Duration> {
 fn pack_files(scratch: &Path) -> Result<()> {
     for file in 0..FILES {
         let folder = scratch.join(format!("files/folder-{}", file % FOLDERS));
-        let lines = (0..2 + file * 7919 % 400).map(|line| format!("export const value_{line} = compute({file}, {});\n", line * file % 977));
+        let lines = (0..2 + file * 7919 % 400)
+            .map(|line| format!("export const value_{line} = compute({file}, {});\n", line * file % 977));
         fs::create_dir_all(&folder)?;
         fs::write(folder.join(format!("file-{file}.js")), lines.collect::<String>())?;
     }

@@ -147,6 +147,9 @@ pub(super) fn write_ending(out: &mut dyn Write, run: &Value) -> io::Result<()> {
         1 => "1 file".into(),
         count => format!("{count} files"),
     };
+    if let Some(why) = run["attribution_note"].as_str() {
+        writeln!(out, "{DIM}Its commands' writes are credited by timing: {}.{DIM:#}", neutral(why))?;
+    }
     if run["review_root"] != run["root"] {
         return writeln!(
             out,

@@ -208,8 +208,8 @@ fn call_explains_its_mistakes_and_completions_need_no_daemon() {
 }
 
 #[test]
-fn the_readmes_tour() {
-    let (_settings, bench) = (settings(), Bench::new(r"printf 'apples\nbread\ncheese\n' > list.txt"));
+fn the_readmes_tour_by_timing() {
+    let (_settings, bench) = (settings(), Bench::untraced(r"printf 'apples\nbread\ncheese\n' > list.txt"));
     let script = "sidebench exec --name robot -- sh -c 'sed s/apples/APPLES/ list.txt > new; echo dates >> new; mv new list.txt'
         printf 'APPLES\\nrye bread\\ncheese\\ndates\\n' > list.txt; sidebench saved list.txt
         sidebench log; sidebench blame list.txt; sidebench diff; sidebench undo robot; sidebench undo --include-inferred

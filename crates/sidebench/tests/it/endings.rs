@@ -39,7 +39,7 @@ fn an_agent_that_ignores_cancel_and_sigterm_is_killed_before_it_reads_cancelled(
     bench.define_puppet("a", "trap '' TERM; echo $$ > ../pid");
     let mut agent = bench.take_strings("a", &bench.launch("a", json!({})), json!({}));
     agent.begin("edit", "f", json!({}));
-    bench.write("f", "half done\n");
+    agent.put("f", "half done\n");
     bench.refused("409 run_active", "journal::undo", json!({ "run_id": agent.id }));
     bench.refused("409 run_active", "editor::workspace::close", json!({}));
     assert_eq!(bench.call("journal::undo", json!({ "run_id": agent.id, "cancel": true }))["complete"], true);

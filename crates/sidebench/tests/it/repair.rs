@@ -32,18 +32,19 @@ impl Bench {
 
 #[test]
 fn a_stale_write_and_its_repair_are_one_change_by_the_run() {
-    let bench = Bench::new(FILE);
-    let mut agent = race(&bench);
-    agent.write("f", "a\nB\nc\n");
-    agent.finish();
-    assert_eq!((bench.text("f").as_str(), bench.blame("f").as_str()), ("mine\nB\nc\n", "owner agent ."));
-    let diff = bench.call("journal::diff", json!({ "run_id": agent.id }));
-    assert!(diff["files"][0]["patch"].as_str().unwrap().ends_with(" mine\n-b\n+B\n c\n"));
-    assert_eq!(pick(&bench.newest_change(), "cause author/kind"), json!(["repair", "sidebench"]));
-    let undone = bench.undo(&agent.id);
-    assert_eq!((&undone["complete"], bench.text("f").as_str()), (&json!(true), "mine\nb\nc\n"));
-    bench.call("journal::undo", json!({ "undo_id": undone["undo_id"] }));
-    assert_eq!(bench.text("f"), "mine\nB\nc\n");
+    for bench in [Bench::new(FILE), Bench::untraced(FILE)] {
+        let mut agent = race(&bench);
+        agent.write("f", "a\nB\nc\n");
+        agent.finish();
+        assert_eq!((bench.text("f").as_str(), bench.blame("f").as_str()), ("mine\nB\nc\n", "owner agent ."));
+        let diff = bench.call("journal::diff", json!({ "run_id": agent.id }));
+        assert!(diff["files"][0]["patch"].as_str().unwrap().ends_with(" mine\n-b\n+B\n c\n"));
+        assert_eq!(pick(&bench.newest_change(), "cause author/kind"), json!(["repair", "sidebench"]));
+        let undone = bench.undo(&agent.id);
+        assert_eq!((&undone["complete"], bench.text("f").as_str()), (&json!(true), "mine\nb\nc\n"));
+        bench.call("journal::undo", json!({ "undo_id": undone["undo_id"] }));
+        assert_eq!(bench.text("f"), "mine\nB\nc\n");
+    }
 }
 
 #[test]
@@ -112,13 +113,15 @@ fn a_read_is_of_the_version_at_its_start() {
 
 #[test]
 fn a_read_that_is_reported_late_is_not_of_the_runs_own_write() {
-    let bench = Bench::new(FILE);
-    let mut agent = bench.puppet("agent", json!({}));
-    bench.write_outside("f", "a\nB\nc\n");
-    agent.read("f");
-    let edit = agent.begin("edit", "f", json!({}));
-    agent.end(&edit, json!({}));
-    assert_eq!((bench.text("f").as_str(), bench.blame("f").as_str()), ("a\nB\nc\n", ". agent ."));
+    for bench in [Bench::new(FILE), Bench::untraced(FILE)] {
+        let mut agent = bench.puppet("agent", json!({}));
+        agent.put("f", "a\nB\nc\n");
+        bench.changes();
+        agent.read("f");
+        let edit = agent.begin("edit", "f", json!({}));
+        agent.end(&edit, json!({}));
+        assert_eq!((bench.text("f").as_str(), bench.blame("f").as_str()), ("a\nB\nc\n", ". agent ."));
+    }
 }
 
 #[test]
@@ -133,12 +136,13 @@ fn without_a_read_the_view_is_the_file_when_the_invocation_began() {
 
 #[test]
 fn an_edit_that_names_an_unread_line_may_change_it() {
-    let bench = Bench::new(FILE);
-    let mut agent = race(&bench);
-    let edit = agent.begin("edit", "f", json!({ "rawInput": { "old": "mine", "new": "ours" } }));
-    bench.write("f", "ours\nb\nc\n");
-    agent.end(&edit, json!({}));
-    assert_eq!((bench.text("f").as_str(), bench.concerns()), ("ours\nb\nc\n", json!([])));
+    for bench in [Bench::new(FILE), Bench::untraced(FILE)] {
+        let mut agent = race(&bench);
+        let edit = agent.begin("edit", "f", json!({ "rawInput": { "old": "mine", "new": "ours" } }));
+        agent.put("f", "ours\nb\nc\n");
+        agent.end(&edit, json!({}));
+        assert_eq!((bench.text("f").as_str(), bench.concerns()), ("ours\nb\nc\n", json!([])));
+    }
 }
 
 #[test]
@@ -150,7 +154,7 @@ fn line_ends_and_the_mark_survive_a_repair() {
 
 #[test]
 fn a_call_that_failed_or_awaits_permission_is_no_evidence() {
-    let bench = Bench::new(FILE);
+    let bench = Bench::untraced(FILE);
     let mut agent = bench.puppet("agent", json!({}));
     let failed = agent.begin("edit", "f", json!({}));
     bench.write_outside("f", "one\nb\nc\n");
@@ -168,7 +172,7 @@ fn a_call_that_failed_or_awaits_permission_is_no_evidence() {
 
 #[test]
 fn of_several_writes_during_a_call_the_one_that_it_describes_is_its_own() {
-    let bench = Bench::new(FILE);
+    let bench = Bench::untraced(FILE);
     let mut agent = bench.puppet("agent", json!({}));
     let diff = json!([{ "type": "diff", "path": bench.root.join("f"), "oldText": "b", "newText": "robot" }]);
     let edit = agent.begin("edit", "", json!({ "content": diff }));
@@ -181,23 +185,24 @@ fn of_several_writes_during_a_call_the_one_that_it_describes_is_its_own() {
 
 #[test]
 fn late_evidence_takes_back_the_alarm_and_repairs_under_later_work() {
-    let bench = Bench::new(FILE);
-    let mut agent = race(&bench);
-    let edit = agent.begin("edit", "", json!({}));
-    bench.write("f", "a\nB\nc\n");
-    assert_eq!(bench.concerns(), json!(["dropped_lines"]));
-    bench.replace("f", "c", "later");
-    agent.end(&edit, json!({ "locations": [{ "path": "f" }] }));
-    assert_eq!(
-        (bench.text("f").as_str(), bench.blame("f").as_str()),
-        ("mine\nB\nlater\n", "owner agent owner")
-    );
-    assert_eq!(bench.concerns(), json!([]));
+    for bench in [Bench::new(FILE), Bench::untraced(FILE)] {
+        let mut agent = race(&bench);
+        let edit = agent.begin("edit", "", json!({}));
+        agent.put("f", "a\nB\nc\n");
+        assert_eq!(bench.concerns(), json!(["dropped_lines"]));
+        bench.replace("f", "c", "later");
+        agent.end(&edit, json!({ "locations": [{ "path": "f" }] }));
+        assert_eq!(
+            (bench.text("f").as_str(), bench.blame("f").as_str()),
+            ("mine\nB\nlater\n", "owner agent owner")
+        );
+        assert_eq!(bench.concerns(), json!([]));
+    }
 }
 
 #[test]
 fn commands_are_credited_by_timing_and_never_guessed_between() {
-    let bench = Bench::new("");
+    let bench = Bench::untraced("");
     let (mut one, mut two) = (bench.puppet("one", json!({})), bench.puppet("two", json!({})));
     one.shell("echo > alone");
     bench.write_outside("between", "\n");
@@ -214,7 +219,7 @@ fn commands_are_credited_by_timing_and_never_guessed_between() {
 
 #[test]
 fn a_command_that_is_reported_only_when_it_is_over_gets_the_last_write_to_the_files_it_names() {
-    let bench = Bench::new(FILE);
+    let bench = Bench::untraced(FILE);
     let mut agent = bench.puppet("agent", json!({}));
     bench.write_outside("f", "mine\nb\nc\n");
     let command = "echo d >> f; echo x > new";
@@ -232,7 +237,7 @@ fn a_commands_change_joins_the_view_only_if_it_plainly_writes_the_file_or_reform
         ("python3 f", "mine\nb\nc\n", "mine\nb\nC\n"),
         ("make test", "mine\nb\nc\n", "mine\nb\nC\n"),
     ] {
-        let bench = Bench::new(FILE);
+        let bench = Bench::untraced(FILE);
         let mut agent = bench.puppet("agent", json!({}));
         agent.read("f");
         let call = agent.begin("execute", "", json!({ "rawInput": { "command": command } }));
@@ -311,23 +316,25 @@ fn no_repair_reaches_across_a_change_of_head_that_concerns_the_file_but_a_loss_i
 
 #[test]
 fn what_an_unrepaired_write_dropped_is_not_taken_for_an_edit() {
-    let bench = Bench::new(FILE);
-    let (mut first, mut second) = (race(&bench), bench.puppet("second", json!({})));
-    second.read("f");
-    let mut calls = vec![];
-    for (agent, text) in [(&mut first, "a\nB\nc\n"), (&mut second, "mine\nb\nC\n")] {
-        calls.push(agent.begin("edit", "f", json!({})));
-        bench.write_outside("f", text);
+    for bench in [Bench::new(FILE), Bench::untraced(FILE)] {
+        let (mut first, mut second) = (race(&bench), bench.puppet("second", json!({})));
+        second.read("f");
+        let mut calls = vec![];
+        for (agent, text) in [(&mut first, "a\nB\nc\n"), (&mut second, "mine\nb\nC\n")] {
+            calls.push(agent.begin("edit", "f", json!({})));
+            agent.put("f", text);
+            bench.changes();
+        }
+        first.end(&calls[0], json!({}));
+        second.end(&calls[1], json!({}));
+        assert_eq!((bench.text("f").as_str(), bench.concerns()), ("mine\nB\nC\n", json!([])));
     }
-    first.end(&calls[0], json!({}));
-    second.end(&calls[1], json!({}));
-    assert_eq!((bench.text("f").as_str(), bench.concerns()), ("mine\nB\nC\n", json!([])));
 }
 
 #[test]
 fn a_save_just_after_an_edit_that_only_deletes_or_says_nothing_is_not_the_runs() {
     for diff in [json!([]), json!([{ "type": "diff", "path": "f", "oldText": "b\n", "newText": "" }])] {
-        let bench = Bench::new(FILE);
+        let bench = Bench::untraced(FILE);
         let mut agent = bench.puppet("agent", json!({}));
         let edit = agent.begin("edit", "f", json!({ "content": diff }));
         ["a\nc\n", "a\nc\nmine\n"].into_iter().for_each(|text| bench.write_outside("f", text));
@@ -338,7 +345,7 @@ fn a_save_just_after_an_edit_that_only_deletes_or_says_nothing_is_not_the_runs()
 
 #[test]
 fn lines_that_may_be_the_persons_are_never_dropped_in_silence() {
-    let bench = Bench::new(FILE);
+    let bench = Bench::untraced(FILE);
     let mut agent = bench.puppet("agent", json!({}));
     let untold = agent.begin("execute", "", json!({}));
     bench.write("f", "mine\nb\nc\n");
@@ -349,12 +356,13 @@ fn lines_that_may_be_the_persons_are_never_dropped_in_silence() {
 
 #[test]
 fn deleting_a_file_with_unseen_lines_and_making_it_anew_can_be_restored() {
-    let bench = Bench::new(FILE);
-    let mut agent = race(&bench);
-    agent.shell("rm f");
-    agent.write("f", "a\nb\nC\n");
-    bench.call("journal::restore", json!({ "change_id": bench.attention()[0]["change_id"] }));
-    assert_eq!((bench.text("f").as_str(), bench.concerns()), ("mine\nb\nC\n", json!([])));
+    for bench in [Bench::new(FILE), Bench::untraced(FILE)] {
+        let mut agent = race(&bench);
+        agent.shell("rm f");
+        agent.write("f", "a\nb\nC\n");
+        bench.call("journal::restore", json!({ "change_id": bench.attention()[0]["change_id"] }));
+        assert_eq!((bench.text("f").as_str(), bench.concerns()), ("mine\nb\nC\n", json!([])));
+    }
 }
 
 #[test]

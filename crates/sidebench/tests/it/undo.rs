@@ -263,7 +263,7 @@ fn a_file_that_was_ignored_until_the_run_is_not_the_runs_to_remove() {
     let bench = Bench::repository(
         r"printf 'data\n*.db\n' > .gitignore; mkdir data; echo precious | tee x.db > data/x; sleep 0.1",
     );
-    let undone = bench.undo(&bench.exec("mv data data_old; echo data > .gitignore; echo more >> x.db"));
+    let undone = bench.undo(&bench.exec("mv data data_old; echo more >> x.db; echo data > .gitignore"));
     assert_eq!(
         (&undone["complete"], bench.sh("cat data_old/x x.db")),
         (&json!(false), "precious\nprecious\nmore\n".into())

@@ -42,14 +42,16 @@ impl Link {
     }
 
     /// Gives the folders that are ignored.
-    pub(super) fn announce(&mut self, touches: Vec<Touch>) -> Vec<String> {
+    pub(super) fn announce(&mut self, thread: u32, touches: Vec<Touch>) -> Vec<String> {
         // The second try is for a journal that has been started again since the last call.
         for _ in 0..2 {
             let is_ready = self.catch_up();
             if self.missed.is_empty() {
                 self.missed_since = SystemTime::now();
             }
-            if let Some(ignored) = is_ready.then(|| self.ask(&Request::Writing(touches.clone()))).flatten() {
+            if let Some(ignored) =
+                is_ready.then(|| self.ask(&Request::Writing { thread, touches: touches.clone() })).flatten()
+            {
                 return ignored;
             }
             if self.is_behind {

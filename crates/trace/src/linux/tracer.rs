@@ -17,7 +17,8 @@ use sidebench_process::start_in_foreground;
 
 use super::kernel::Listener;
 use super::link::Link;
-use super::{calls, open_for_writing, paths};
+use super::processes::open_for_writing;
+use super::{calls, paths};
 use crate::{Act, Order, Touch};
 
 /// Ignore rules change, and a file in an ignored folder can come to be recorded.
@@ -34,7 +35,7 @@ pub struct Tracer {
 }
 
 enum Errand {
-    Announce { call: u64, touches: Vec<Touch> },
+    Announce { call: u64, thread: u32, touches: Vec<Touch> },
     Blind(String),
     Finish,
 }
@@ -67,7 +68,7 @@ impl Tracer {
         };
         let inherited = inherited_files(&root);
         if !inherited.is_empty() {
-            link.announce(inherited);
+            link.announce(std::process::id(), inherited);
         }
         let ((news, ignored), taker, sender) = (mpsc::channel(), listener.clone(), errands.clone());
         thread::spawn(move || {
@@ -141,7 +142,7 @@ fn take_calls(listener: &Listener, root: &Path, errands: &Sender<Errand>, mut ig
         };
         let is_announced = !ignored.covers(&touches)
             && listener.is_waiting(call.id)
-            && errands.send(Errand::Announce { call: call.id, touches }).is_ok();
+            && errands.send(Errand::Announce { call: call.id, thread: call.thread, touches }).is_ok();
         if !is_announced {
             listener.let_continue(call.id);
         }
@@ -151,7 +152,7 @@ fn take_calls(listener: &Listener, root: &Path, errands: &Sender<Errand>, mut ig
 fn report(mut link: Link, errands: &Receiver<Errand>, release: impl Fn(u64, Vec<String>)) {
     loop {
         match errands.recv_timeout(if link.has_arrears() { RETRY } else { Duration::MAX }) {
-            Ok(Errand::Announce { call, touches }) => release(call, link.announce(touches)),
+            Ok(Errand::Announce { call, thread, touches }) => release(call, link.announce(thread, touches)),
             Ok(Errand::Blind(why)) => link.report_blindness(why),
             Err(RecvTimeoutError::Timeout) => _ = link.catch_up(),
             Ok(Errand::Finish) | Err(RecvTimeoutError::Disconnected) => break,

@@ -8,7 +8,7 @@ use serde::Serialize;
 use sidebench_error::Result;
 use sidebench_store::{Cause, Credit, Event, PathList, Time};
 
-use super::watcher::Notices;
+use super::watcher::{Chore, Notices};
 use super::{IgnoreRules, Pass, WatchMode, is_temp_name};
 use crate::disk::stat;
 use crate::jail::split;
@@ -51,8 +51,9 @@ impl Workspace {
         self.first_scan_ended.notify_all();
 
         let mut interval = SHORTEST_SCAN_INTERVAL;
-        while self.watcher.wait(interval) {
-            if self.record_urgent() {
+        while let Some(chore) = self.watcher.wait(interval) {
+            self.look_at_callers();
+            if matches!(chore, Chore::LookAtCallers) || self.record_urgent() {
                 continue;
             }
             let started = Instant::now();
@@ -221,7 +222,6 @@ impl Workspace {
         let had_any = !paths.is_empty();
         paths.retain(|path| !self.watcher.is_being_written(path) && self.jail.root().join(path).is_file());
         if !paths.is_empty() {
-            self.resolve_doubts();
             let _ = self.record(&paths, &self.pass());
         }
         had_any
@@ -230,7 +230,6 @@ impl Workspace {
     pub(super) fn settle(&self, may_scan: bool) {
         // Whoever comes second waits, so that it too returns with everything recorded.
         let _settling = self.settling.lock();
-        self.resolve_doubts();
         let (taken, mut notices) = (Instant::now(), self.watcher.take());
         notices.rescan |= may_scan && self.watcher.mode().0 == WatchMode::Scanning;
         match self.record_notices(&notices) {

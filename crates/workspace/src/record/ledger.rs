@@ -119,12 +119,9 @@ impl Ledger<'_> {
         vanished: &mut Vanished,
     ) -> Result<Entries> {
         let watcher = &self.workspace.watcher;
-        let is_found = matches!(pass.credit.cause, Cause::Disk | Cause::Git | Cause::Offline);
-        if !is_found || !watcher.trails(|trails| files.iter().any(|(path, _)| trails.concerns(path))) {
+        if !self.hear_out_trails(files, pass) {
             return self.differences(files, pass, &HashMap::new(), vanished);
         }
-        // Who wrote what has been read is known only once the notices of that are in.
-        watcher.flush();
         let (mut landed, mut landers, mut writers) = (Vec::new(), HashMap::new(), HashMap::new());
         watcher.trails(|trails| {
             for (path, _) in files {
@@ -135,14 +132,29 @@ impl Ledger<'_> {
                 writers.extend(trails.credit(path, &pass.credit, self.began).map(|credit| (*path, credit)));
             }
         });
-        let is_too_large = |file: &Snapshot| file.metadata.len() > self.settings.max_file_bytes as u64;
-        landed
-            .iter_mut()
-            .filter_map(|(_, file)| file.as_mut())
-            .filter(|file| is_too_large(file))
-            .for_each(|file| file.bytes = None);
         self.commit_found(&self.differences(&landed, pass, &landers, vanished)?)?;
         self.differences(files, pass, &writers, vanished)
+    }
+
+    /// Says whether a traced run has touched any. Who wrote what has been read is known only once its notices are in.
+    fn hear_out_trails(&self, files: &[(&str, Option<Snapshot>)], pass: &Pass) -> bool {
+        let (watcher, paths) = (&self.workspace.watcher, files.iter().map(|(path, _)| *path));
+        let is_traced = matches!(pass.credit.cause, Cause::Disk | Cause::Git | Cause::Offline)
+            && watcher.trails(|trails| paths.clone().any(|path| trails.concerns(path)));
+        if is_traced {
+            watcher.flush();
+            self.workspace.resolve_doubts(paths);
+        }
+        is_traced
+    }
+
+    /// Leaves out the traced files that were written to as they were read. A notice has them read again.
+    pub(super) fn drop_overtaken(&self, files: &mut Vec<(&str, Option<Snapshot>)>, pass: &Pass) {
+        if self.hear_out_trails(files, pass) {
+            self.workspace
+                .watcher
+                .trails(|trails| files.retain(|(path, _)| !trails.is_heard_since(path, self.began)));
+        }
     }
 
     /// What refers to a file that has moved follows it.

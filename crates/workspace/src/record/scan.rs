@@ -102,6 +102,7 @@ impl Workspace {
                 let ledger = self.ledger()?;
                 let mut batch = ledger.next_batch(&mut rest);
                 ledger.drop_torn(&mut batch);
+                ledger.drop_overtaken(&mut batch, pass);
                 ledger.commit_found(&ledger.compare(&batch, pass, &mut vanished)?)?;
             }
         }

@@ -1,11 +1,11 @@
 //! Serves a tracer: before each write of a traced run, has what is there recorded as someone else's.
 
-use std::collections::{BTreeSet, HashMap};
-use std::time::{Duration, Instant};
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant, SystemTime};
 
 use sidebench_error::{IoContext, Result};
 use sidebench_store::Time;
-use sidebench_trace::{Act, Answer, Request, Touch, Wire, files_being_written};
+use sidebench_trace::{Act, Answer, Caller, Request, Touch, Wire};
 
 use super::{IgnoreRules, Tracee, WatchMode};
 use crate::Workspace;
@@ -13,6 +13,8 @@ use crate::disk::Snapshot;
 
 /// How long a call waits for another run's call on the same file to end.
 const TURN_PATIENCE: Duration = Duration::from_millis(100);
+/// How often to record a file again that others go on writing to. After that, the change is ambiguous.
+const MOST_TRIES: usize = 4;
 /// Reading the ignore rules costs more than all the rest of a call.
 const RULES_KEPT: Duration = Duration::from_secs(1);
 
@@ -43,12 +45,12 @@ impl Workspace {
                 Request::Hello { .. } => Ok(()),
                 Request::Blind(why) => run.fall_back(&why),
                 Request::Missed { since, paths } => run.missed(since.into(), &paths),
-                Request::Writing(touches) => {
+                Request::Writing { thread, touches } => {
                     rules.take_if(|(_, read): &mut (_, Instant)| read.elapsed() > RULES_KEPT);
                     let (kept, _) =
                         rules.get_or_insert_with(|| (IgnoreRules::new(&self.jail), Instant::now()));
                     let are_rules_next = touches.iter().any(|touch| touch.path.ends_with(".gitignore"));
-                    let outcome = self.before_write(run, touches, kept, &mut ignored);
+                    let outcome = self.before_write(run, thread, touches, kept, &mut ignored);
                     rules.take_if(|_| are_rules_next);
                     outcome
                 }
@@ -62,6 +64,7 @@ impl Workspace {
     fn before_write(
         &self,
         run: &impl Traced,
+        thread: u32,
         touches: Vec<Touch>,
         rules: &mut IgnoreRules,
         ignored: &mut Vec<String>,
@@ -86,37 +89,49 @@ impl Workspace {
         if followed.is_empty() {
             return Ok(());
         }
-        let tracee = run.tracee()?;
+        let (mut tracee, caller) = (run.tracee()?, Caller::stopped(thread));
+        // The shell may have made that file a moment before the run began. If it is empty, nothing is at stake.
+        let is_new = |Touch { path, act, .. }: &Touch| {
+            *act == Act::Inherit && self.jail.root().join(path).metadata().is_ok_and(|it| it.len() == 0)
+        };
+        if followed.iter().all(is_new) {
+            tracee.since = SystemTime::UNIX_EPOCH.into();
+        }
         let await_turn = || self.watcher.await_calls_of_others(&followed, &tracee.author, TURN_PATIENCE);
         // First without the lock, which that other run may need before it can close the file.
         await_turn();
         let _announcing = self.announcing.lock();
         await_turn();
-        self.watcher.flush();
-        self.resolve_doubts();
-        let recorded = self.record_others_writes(&followed, &tracee, rules);
-        self.watcher.expect(&tracee, &followed);
-        recorded
+        self.watcher.trails(|trails| trails.heed(&followed));
+        let mut outcomes = (0..MOST_TRIES).map(|_| self.record_others_writes(&followed, &tracee, rules));
+        let outcome = outcomes.find(|is_level| *is_level != Ok(false));
+        self.watcher.expect(&tracee, caller, &followed);
+        outcome.transpose().map(drop)
     }
 
+    /// Says whether the journal is level with those files, which it is not if they were written to meanwhile.
     fn record_others_writes(
         &self,
         touches: &[Touch],
         tracee: &Tracee,
         rules: &mut IgnoreRules,
-    ) -> Result<()> {
-        let is_others = |path: &str| !self.watcher.trails(|trails| trails.is_own(path, &tracee.author));
-        let (root, max_bytes) = (self.jail.dir()?, self.settings().max_file_bytes);
+    ) -> Result<bool> {
+        self.watcher.flush();
+        let is_others = |path: &&str| !self.watcher.trails(|trails| trails.is_own(path, &tracee.author));
+        let paths = touches.iter().filter(|touch| touch.act != Act::Inherit).map(|touch| touch.path.as_str());
+        let paths: Vec<&str> = paths.filter(is_others).collect();
+        self.watcher.await_closing(|open| paths.contains(&open));
+        self.resolve_doubts(paths.iter().copied());
+
+        let (root, max_bytes, read) = (self.jail.dir()?, self.settings().max_file_bytes, Instant::now());
         let (mut differing, mut came_or_went) = (BTreeSet::new(), false);
-        for touch in touches.iter().filter(|touch| touch.act != Act::Inherit) {
-            if is_others(&touch.path) {
-                self.watcher.await_closing(|open| open == touch.path);
-            }
-            for path in self.suspects(&root, &touch.path, rules)?.into_iter().filter(|path| is_others(path)) {
+        for touched in &paths {
+            for path in
+                self.suspects(&root, touched, rules)?.into_iter().filter(|path| is_others(&path.as_str()))
+            {
                 let known = self.store.read(|db| db.known_file(self.id, &path))?.map(|known| known.state);
                 let found = Snapshot::take(&root, &path, max_bytes).about(&path)?.map(|file| file.state);
-                let has_trail = self.watcher.trails(|trails| trails.concerns(&path));
-                if (found != known || has_trail) && !self.watcher.is_being_written(&path) {
+                if found != known && !self.watcher.is_being_written(&path) {
                     came_or_went |= found.is_some() != known.is_some();
                     differing.insert(path);
                 }
@@ -126,17 +141,14 @@ impl Workspace {
         if came_or_went {
             self.settle(false);
         }
-        self.record(&differing, &self.pass())
-    }
-
-    /// Looks at traced processes where the notices do not say whether they have closed a file.
-    pub(super) fn resolve_doubts(&self) {
-        let looked = Instant::now();
-        let Some(tracers) = self.watcher.trails(|trails| trails.doubted(looked)) else { return };
-        let open: HashMap<_, _> =
-            BTreeSet::from_iter(tracers).into_iter().map(|pid| (pid, files_being_written(pid))).collect();
-        self.watcher.flush();
-        let has_open = |tracer, path: &str| Some(open.get(&tracer)?.contains(&self.jail.root().join(path)));
-        self.watcher.trails(|trails| trails.resolve_doubts(looked, has_open));
+        if !differing.is_empty() {
+            self.record(&differing, &self.pass())?;
+            self.watcher.flush();
+        }
+        let closed: Vec<_> = paths.iter().filter(|path| !self.watcher.is_being_written(path)).collect();
+        let quiet = self
+            .watcher
+            .trails(|trails| closed.iter().filter(|path| trails.clear_if_quiet(path, read)).count());
+        Ok(quiet == closed.len())
     }
 }

@@ -12,11 +12,11 @@ use parking_lot::{Condvar, Mutex};
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_store::Author;
-use sidebench_trace::Touch;
+use sidebench_trace::{Act, Caller, Touch};
 
-use super::Tracee;
-use super::trails::{Sign, Trails};
-use crate::disk::Snapshot;
+use super::looks::LOOK_PAUSE;
+use super::trail::{Sign, Tracee};
+use super::trails::Trails;
 
 /// An editor's save is several calls. Waiting for a pause makes them one change.
 const PAUSE: Duration = Duration::from_millis(40);
@@ -26,10 +26,6 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(30);
 /// Most writers close their file within this time of writing to it.
 const CLOSING_GRACE: Duration = Duration::from_millis(50);
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
-/// A larger file is not read on the thread that takes the notices.
-const MAX_LANDING_BYTES: u64 = 256 << 10;
-/// The names of the second marker file, which follows each landing.
-const LANDING_PREFIX: &str = "landing-";
 /// Only inotify says when a writer closes a file.
 const REPORTS_CLOSING: bool = cfg!(target_os = "linux");
 
@@ -40,6 +36,11 @@ pub enum WatchMode {
     Watching,
     /// It cannot, so the folder is scanned every few seconds.
     Scanning,
+}
+
+pub(super) enum Chore {
+    Record,
+    LookAtCallers,
 }
 
 #[derive(Default)]
@@ -99,7 +100,6 @@ impl Watcher {
             let inbox = watcher.inbox.clone();
             fs::create_dir_all(&inbox.marker_folder)?;
             fs::write(inbox.marker_folder.join("0"), "")?;
-            fs::write(inbox.landing_marker(0), "")?;
             let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
             let config = notify::Config::default().with_event_kinds(kinds).with_follow_symlinks(false);
             let mut system = RecommendedWatcher::new(move |event| inbox.receive(event), config)?;
@@ -222,9 +222,9 @@ impl Watcher {
         self.inbox.progressed.wait_while_for(&mut self.inbox.state.lock(), is_busy, patience);
     }
 
-    pub(super) fn expect(&self, by: &Tracee, touches: &[Touch]) {
+    pub(super) fn expect(&self, by: &Tracee, caller: Caller, touches: &[Touch]) {
         let State { trails, being_written, .. } = &mut *self.inbox.state.lock();
-        trails.expect(by, touches, |path| being_written.contains_key(path));
+        trails.expect(by, caller, touches, |path| being_written.contains_key(path));
         // If the call fails, no notice will wake the recorder.
         self.inbox.has_work.notify_all();
     }
@@ -239,26 +239,27 @@ impl Watcher {
         self.inbox.state.lock().notices.rescan = true;
     }
 
-    /// Sleeps until there is something to record, and returns false once the workspace is closed.
+    /// Sleeps until there is something to do, and gives `None` once the workspace is closed.
     /// A rescan waits for `scan_interval`, so that one which keeps failing does not spin.
-    pub(crate) fn wait(&self, scan_interval: Duration) -> bool {
-        let next_scan = Instant::now() + scan_interval;
+    pub(super) fn wait(&self, scan_interval: Duration) -> Option<Chore> {
+        let (next_scan, next_look) = (Instant::now() + scan_interval, Instant::now() + LOOK_PAUSE);
         let mut state = self.inbox.state.lock();
         while !state.closed {
             let due = [
                 (!state.urgent.is_empty()).then(Instant::now),
                 state.arrivals.map(|(first, latest)| (latest + PAUSE).min(first + LONGEST_WAIT)),
                 state.being_written.values().min().map(|written| *written + ABANDONED_AFTER),
-                state.trails.doubt_due(),
                 (state.scanning || state.notices.rescan).then_some(next_scan),
             ];
-            match due.into_iter().flatten().min() {
-                Some(due) if due <= Instant::now() => return true,
-                Some(due) => drop(self.inbox.has_work.wait_until(&mut state, due)),
+            let record = due.into_iter().flatten().min().map(|due| (due, Chore::Record));
+            let look = state.trails.look_due().map(|due| (due.max(next_look), Chore::LookAtCallers));
+            match record.into_iter().chain(look).min_by_key(|(due, _)| *due) {
+                Some((due, chore)) if due <= Instant::now() => return Some(chore),
+                Some((due, _)) => drop(self.inbox.has_work.wait_until(&mut state, due)),
                 None => self.inbox.has_work.wait(&mut state),
             }
         }
-        false
+        None
     }
 
     pub(crate) fn mode(&self) -> (WatchMode, Option<String>) {
@@ -288,26 +289,6 @@ impl Inbox {
         self.has_work.notify_all();
     }
 
-    fn landing_marker(&self, number: u64) -> PathBuf {
-        self.marker_folder.join(format!("{LANDING_PREFIX}{number}"))
-    }
-
-    /// Reads a file at once, on this thread, before the next writer gets to it.
-    #[expect(clippy::disallowed_methods, reason = "the marker is in the home")]
-    fn land(&self, state: &mut State, path: &str) {
-        if fs::symlink_metadata(self.root.join(path)).is_ok_and(|it| it.len() > MAX_LANDING_BYTES) {
-            return;
-        }
-        let root = cap_std::fs::Dir::open_ambient_dir(&self.root, cap_std::ambient_authority());
-        let file = root.and_then(|root| Snapshot::take(&root, path, MAX_LANDING_BYTES as usize));
-        // A truncation shows before it is reported, so an empty file may be the next writer's doing.
-        if let Some(file) = file.ok().filter(|file| file.as_ref().is_none_or(|file| file.metadata.len() > 0))
-        {
-            let number = state.trails.land(path, file);
-            let _ = fs::rename(self.landing_marker(number - 1), self.landing_marker(number));
-        }
-    }
-
     fn receive(&self, event: notify::Result<notify::Event>) {
         let event = event.unwrap_or_else(|_| notify::Event::default().set_flag(notify::event::Flag::Rescan));
         let is_unlinked = matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
@@ -315,20 +296,16 @@ impl Inbox {
             return self.fall_back("the folder was deleted or moved");
         }
         let mut state = self.state.lock();
-        let mut has_work = event.need_rescan();
+        let (mut has_work, mut has_doubt) = (event.need_rescan(), false);
         if event.need_rescan() {
             state.notices.rescan = true;
             state.being_written.clear();
             state.trails.lose_track();
             state.note.get_or_insert_with(|| "too many writes at once were noticed by rescanning".into());
         }
-        let mut landed = None;
         for path in &event.paths {
             if let Ok(marker) = path.strip_prefix(&self.marker_folder).map(Path::to_string_lossy) {
-                match marker.strip_prefix(LANDING_PREFIX) {
-                    Some(number) => state.trails.heard_through(number.parse().unwrap_or(0)),
-                    None => state.flushed = state.flushed.max(marker.parse().unwrap_or(0)),
-                }
+                state.flushed = state.flushed.max(marker.parse().unwrap_or(0));
             } else if state.git_dirs.iter().any(|folder| path.starts_with(folder))
                 || *path == self.root.join(".git")
             {
@@ -337,16 +314,17 @@ impl Inbox {
             } else if let Some(relative) = path.strip_prefix(&self.root).ok().and_then(Path::to_str) {
                 state.note_path(relative, path, event.kind);
                 has_work = true;
-                landed = sign_of(event.kind)
-                    .is_some_and(|sign| state.trails.hear(relative, sign))
-                    .then_some(relative);
+                // No close follows a truncation by name.
+                if sign_of(event.kind).and_then(|sign| state.trails.hear(relative, sign))
+                    == Some(Act::Truncate)
+                {
+                    state.being_written.remove(relative);
+                }
+                has_doubt |= state.trails.is_doubted(relative);
             }
         }
-        if let Some(path) = landed {
-            self.land(&mut state, path);
-        }
         self.progressed.notify_all();
-        if !state.urgent.is_empty() {
+        if has_doubt || !state.urgent.is_empty() {
             self.has_work.notify_all();
         }
         if has_work {

@@ -10,6 +10,7 @@ import {
   isLive,
   nameOfRun,
   progressOf,
+  untracedNote,
   RUN_STATES,
 } from "@sidebench/client/display/runs";
 import { count, shortTime } from "@sidebench/client/display/words";
@@ -76,6 +77,7 @@ export class RunRow extends Row {
         ...runLabels(run),
         ...(awaitsApply(run) ? [NOT_APPLIED] : []),
         ...(reason ? [reason.message] : []),
+        ...[untracedNote(run) ?? []].flat(),
       ],
       // A narrow side bar cuts the description off.
       icon: status === "completed" && awaitsApply(run) ? "git-pull-request" : STATUS_ICONS[status],
