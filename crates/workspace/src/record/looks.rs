@@ -19,7 +19,11 @@ impl Workspace {
     /// Returns when it is known whose the notices of these files were, as far as that can be known.
     pub(super) fn resolve_doubts<'p>(&self, paths: impl Iterator<Item = &'p str> + Clone) {
         let began = Instant::now();
-        let is_doubted = || self.watcher.trails(|trails| paths.clone().any(|path| trails.is_doubted(path)));
+        let is_doubted = || {
+            self.watcher.trails(|trails| {
+                paths.clone().any(|path| trails.is_doubted(path) || trails.may_be_shared(path))
+            })
+        };
         while is_doubted() && began.elapsed() <= LAPSE {
             self.look_at_callers();
             if is_doubted() {

@@ -59,6 +59,8 @@ pub(super) struct Trail {
     /// It was moved, and stands for the files in it.
     pub(super) is_folder: bool,
     pub(super) heard_at: Instant,
+    /// When a call last accounted for a notice.
+    pub(super) written_at: Instant,
     pub(super) landing: Option<Landing>,
 }
 
@@ -82,6 +84,7 @@ impl Trail {
             has_stranger: false,
             is_folder: false,
             heard_at: Instant::now(),
+            written_at: Instant::now(),
             landing: None,
         }
     }
@@ -157,6 +160,7 @@ impl Trail {
             None => (Act::Open, openers),
         };
         writers.into_iter().for_each(|writer| self.add_writer(writer));
+        self.written_at = self.heard_at;
         Some(act)
     }
 

@@ -7,16 +7,20 @@ use sidebench_store::{Author, Credit, Time};
 use sidebench_trace::{Act, Caller, Touch};
 
 use super::trail::{Call, Landing, Sign, Tracee, Trail};
+use super::watcher::CLOSING_GRACE;
 use crate::disk::Snapshot;
 
 /// Bounds the memory of landings.
 const MOST_LANDINGS: usize = 256;
+const CONTESTED_FOR: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub(super) struct Trails {
     by_path: HashMap<String, Trail>,
     /// Those of the call that is being announced.
     heeded: Vec<String>,
+    /// When a stranger last wrote to each file.
+    contested: HashMap<String, Instant>,
 }
 
 /// A traced write that a stranger's has followed.
@@ -101,7 +105,11 @@ impl Trails {
 
     /// Gives the act that accounts for the notice, if one does.
     pub(super) fn hear(&mut self, path: &str, sign: Sign) -> Option<Act> {
-        if self.concerns(path) { self.own(path).hear(sign) } else { None }
+        let act = if self.concerns(path) { self.own(path).hear(sign) } else { None };
+        if act.is_none() && sign == Sign::Written {
+            self.contested.insert(path.into(), Instant::now());
+        }
+        act
     }
 
     pub(super) fn lose_track(&mut self) {
@@ -114,6 +122,12 @@ impl Trails {
 
     pub(super) fn is_doubted(&self, path: &str) -> bool {
         self.by_path.get(path).is_some_and(Trail::is_doubted)
+    }
+
+    /// A stranger's write can pass for a traced one until they close the file. Says whether that close may be yet to come.
+    pub(super) fn may_be_shared(&self, path: &str) -> bool {
+        let is_fresh = |trail: &Trail| trail.has_one_writer() && trail.written_at.elapsed() < CLOSING_GRACE;
+        self.contested.contains_key(path) && self.by_path.get(path).is_some_and(is_fresh)
     }
 
     pub(super) fn doubts(&self, now: Instant) -> Vec<Doubt> {
@@ -164,6 +178,7 @@ impl Trails {
 
     /// All that was heard before `taken` has been recorded, but for the files that `is_open`.
     pub(super) fn forget_recorded(&mut self, taken: Instant, is_open: impl Fn(&str) -> bool) {
+        self.contested.retain(|_, written| written.elapsed() < CONTESTED_FOR);
         self.by_path.retain(|path, trail| {
             !trail.calls.is_empty() || trail.heard_at >= taken || is_open(path) || self.heeded.contains(path)
         });

@@ -24,7 +24,7 @@ const LONGEST_WAIT: Duration = Duration::from_millis(400);
 /// A file that stays open is recorded once it has not been written for this long.
 const ABANDONED_AFTER: Duration = Duration::from_secs(30);
 /// Most writers close their file within this time of writing to it.
-const CLOSING_GRACE: Duration = Duration::from_millis(50);
+pub(super) const CLOSING_GRACE: Duration = Duration::from_millis(50);
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 /// Only inotify says when a writer closes a file.
 const REPORTS_CLOSING: bool = cfg!(target_os = "linux");
@@ -342,6 +342,8 @@ impl Inbox {
 
 fn sign_of(kind: EventKind) -> Option<Sign> {
     Some(match kind {
+        // An empty folder is not recorded, so the calls that make and remove one are not stopped.
+        EventKind::Create(CreateKind::Folder) | EventKind::Remove(RemoveKind::Folder) => return None,
         EventKind::Create(_) => Sign::Created,
         EventKind::Modify(ModifyKind::Data(_)) => Sign::Written,
         EventKind::Access(AccessKind::Close(AccessMode::Write)) => Sign::Closed,
