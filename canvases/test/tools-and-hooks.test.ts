@@ -46,7 +46,7 @@ test("an MCP client lists and calls a tool under its own name, unless that is ta
 });
 
 test("hooks add to an agent's prompts: sessionStart to the first, userPromptSubmitted to each", async () => {
-  const bench = await Bench.start();
+  const bench = await Bench.start({}, { git: true });
   const nextTurn = await declareAgent(bench, "puppet");
   const extension_id = installCanvas(bench, "test/fixtures/hooks");
   expect(await bench.api.call("canvas::describe", { extension_id })).toMatchObject({
@@ -74,4 +74,7 @@ test("hooks add to an agent's prompts: sessionStart to the first, userPromptSubm
 
   await bench.client.call("runs::resume", { run_id: id, prompt: "stumble" });
   expect(await heard()).toBe("stumble");
+
+  await bench.api.call("runs::launch", { agent: "puppet", prompt: "apart", executor: "worktree" });
+  expect(await heard()).toContain("You said APART");
 });

@@ -58,7 +58,7 @@ test("an extension is listed as it appears, asks for trust, is framed, and loses
   const { instance_id, url } = (await list()).instances[0]!;
   expect(await frame.getAttribute("src")).toBe(url);
   expect(await frame.getAttribute("sandbox")).toBe(
-    "allow-scripts allow-same-origin allow-forms allow-modals allow-popups",
+    "allow-scripts allow-same-origin allow-forms allow-modals allow-popups allow-popups-to-escape-sandbox allow-downloads allow-pointer-lock",
   );
 
   await inside.getByRole("button", { name: "0" }).click();

@@ -19,8 +19,13 @@ impl Canvases {
         let mut sessions = self.sessions();
         sessions.retain(|session| {
             session.child.declared().is_some_and(|declared| declared.hooks)
-                && (session.workspace.id() == run.work_workspace() || session.involves(Some(&run.id)))
+                && [run.workspace, run.work_workspace()].contains(&session.workspace.id())
         });
+        // Where a worktree has a child of its own, that one speaks for the extension.
+        sessions.sort_by_key(|session| {
+            (session.extension.id.clone(), session.workspace.id() != run.work_workspace())
+        });
+        sessions.dedup_by(|one, other| one.extension.id == other.extension.id);
         thread::scope(|scope| {
             let asked: Vec<_> =
                 sessions.iter().map(|session| scope.spawn(|| session.context_for(run, prompt))).collect();

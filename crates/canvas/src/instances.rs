@@ -319,8 +319,10 @@ impl Session {
         let (mut instances, runs) = (old.instances(), std::mem::take(&mut old.state.lock().runs));
         instances.retain(|instance| !instance.opening);
         instances.iter_mut().for_each(|it| (it.opening, it.url, it.calls) = (true, None, 0));
+        let prompts = std::mem::take(&mut old.state.lock().prompts);
         let mut state = self.state.lock();
         (state.instances, state.runs) = (instances.clone(), runs);
+        state.prompts.extend(prompts);
         instances
     }
 

@@ -21,8 +21,10 @@ const OLDEST_NODE: (u32, u32) = (20, 19);
 const RECENT_NODE: (u32, u32) = (22, 13);
 const VERSION_PATIENCE: Duration = Duration::from_secs(15);
 /// A canvas often keeps such files in its own folder, and writes them while a run is at work.
-const DATA_ENDINGS: &[&str] =
-    &["json", "jsonl", "md", "txt", "csv", "log", "db", "sqlite", "png", "jpg", "jpeg", "gif", "webp"];
+const DATA_ENDINGS: &[&str] = &[
+    "json", "jsonl", "md", "txt", "csv", "log", "db", "sqlite", "png", "jpg", "jpeg", "gif", "webp", "svg",
+    "pdf",
+];
 
 /// What the binary lends this crate.
 pub struct Host {

@@ -105,6 +105,10 @@ impl Canvases {
 }
 
 impl State {
+    pub(crate) fn has_unfinished_prompt(&self) -> bool {
+        self.prompts.iter().any(|prompt| prompt.stage != Stage::Dismissed)
+    }
+
     fn set_stage(&mut self, message_id: &str, stage: Stage) {
         if let Some(prompt) = self.prompts.iter_mut().find(|prompt| prompt.message_id == message_id) {
             prompt.item_id.take_if(|_| matches!(stage, Stage::Sent(_)));
@@ -114,12 +118,11 @@ impl State {
 
     /// `session.send` does not say which instance it is from. Gives the likeliest, and whether its link counts.
     fn sender(&self) -> Option<(Instance, bool)> {
-        let called: Vec<&Instance> = self.instances.iter().filter(|instance| instance.calls > 0).collect();
-        let candidates = if called.is_empty() { self.instances.iter().collect() } else { called };
-        let likeliest = *candidates.iter().max_by_key(|instance| instance.touched_at)?;
+        let likeliest =
+            self.instances.iter().max_by_key(|instance| (instance.calls > 0, instance.touched_at))?;
         Some((
             likeliest.clone(),
-            candidates.iter().all(|other| other.linked_run_id == likeliest.linked_run_id),
+            self.instances.iter().all(|other| other.linked_run_id == likeliest.linked_run_id),
         ))
     }
 }
@@ -274,6 +277,10 @@ impl Session {
 
     pub(crate) fn notice_dismissals(&self) -> Result<()> {
         let mut state = self.state.lock();
+        // The SDK would fail the wait for that other prompt too.
+        if state.prompts.iter().any(|prompt| matches!(prompt.stage, Stage::Sent(_))) {
+            return Ok(());
+        }
         for prompt in state.prompts.iter_mut().filter(|prompt| prompt.stage == Stage::Waiting) {
             let item = prompt
                 .item_id
@@ -289,8 +296,11 @@ impl Session {
     }
 
     pub(crate) fn withdraw_prompts(&self) {
-        let items: Vec<String> =
-            self.state.lock().prompts.drain(..).filter_map(|prompt| prompt.item_id).collect();
+        let prompts = std::mem::take(&mut self.state.lock().prompts);
+        if prompts.iter().any(|prompt| prompt.stage == Stage::Waiting) {
+            self.log.note("warning", "Its waiting prompts ended with it.");
+        }
+        let items: Vec<String> = prompts.into_iter().filter_map(|prompt| prompt.item_id).collect();
         if let Err(error) = items.iter().try_for_each(|id| self.store().write(|db| db.withdraw_item(id))) {
             tracing::warn!(
                 "the prompts of the extension {} could not be withdrawn: {error}",

@@ -275,6 +275,7 @@ impl Session {
         let state = self.state.lock();
         if state.instances.is_empty()
             && state.users == 0
+            && !state.has_unfinished_prompt()
             && state.used_at.plus(CHILD_IDLE) <= self.store().now()
         {
             self.stop("nothing had used it for a minute");

@@ -90,6 +90,9 @@ impl Session {
             .iter()
             .filter(|(field, _)| is_used(&params[field]))
             .for_each(|(_, it)| self.report_unsupported(it));
+        if params["hooks"] == true {
+            self.log.note("info", "Of its hooks, only onSessionStart and onUserPromptSubmitted are called.");
+        }
         let passed = &self.store().settings().canvas_env;
         let wanted = params["requestedEnvironmentVariables"]
             .as_array()

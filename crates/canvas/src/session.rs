@@ -300,7 +300,11 @@ impl Session {
     }
 
     fn conclude(&self, status: i32, stderr: &str) {
-        let when = if self.child.declared().is_some() { "" } else { " before it was ready" };
+        let when = match (self.child.declared(), status, self.extension.transport) {
+            (Some(_), ..) => "",
+            (None, 0, Transport::Sdk) => " before it was ready, without calling joinSession",
+            (None, ..) => " before it was ready",
+        };
         let said = if stderr.is_empty() { String::new() } else { format!(":\n{stderr}") };
         let exited = format!("exited with status {status}{when}");
         let is_own_doing = self.child.end(self.with_remedy(self.child.failure(&format!("{exited}{said}"))));

@@ -2,6 +2,7 @@
 
 mod diff;
 mod encoding;
+mod lenient_json;
 mod line_ends;
 mod merge;
 mod patch;
@@ -11,6 +12,7 @@ mod weave;
 
 pub use diff::{Edit, Lines, differing_middle, edits, split_lines};
 pub use encoding::{Encoding, NotText, Unencodable, decode, decode_beginning};
+pub use lenient_json::parse_leniently;
 pub use line_ends::{LineEnding, LineEndings, in_style_of, with_line_ends_of};
 pub use merge::{Merge, Region, merge};
 pub use patch::{Hunk, Labels, Patch, unified_diff};

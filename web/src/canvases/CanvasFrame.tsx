@@ -1,7 +1,11 @@
 // The frame of a canvas. A script in it can take the keyboard even while it is hidden.
 import { useEffect, useRef, useState } from "react";
 
-const SANDBOX = "allow-scripts allow-same-origin allow-forms allow-modals allow-popups";
+// All but navigating this page. Public canvases export files, lock the pointer and link to other sites.
+const SANDBOX = [
+  "allow-scripts allow-same-origin allow-forms allow-modals allow-popups",
+  "allow-popups-to-escape-sandbox allow-downloads allow-pointer-lock",
+].join(" ");
 
 interface Props {
   url: string;
@@ -25,7 +29,7 @@ export function CanvasFrame({ url, title, shown }: Props) {
       title={title}
       src={url}
       sandbox={SANDBOX}
-      allow="clipboard-write"
+      allow="clipboard-write; fullscreen; camera"
       referrerPolicy="no-referrer"
     />
   );

@@ -6,6 +6,7 @@
 use std::io::{BufRead, Read};
 
 use serde_json::Value;
+use sidebench_text::parse_leniently;
 
 use super::{MAX_MESSAGE_BYTES, Piece, stray};
 use crate::log::MAX_ENTRY_BYTES;
@@ -28,7 +29,7 @@ pub(crate) fn decode(mut output: impl BufRead, mut emit: impl FnMut(Piece)) {
             let mut body = line.split_off(line.len() - BODY_START.len());
             emit(stray(&line));
             let _ = output.by_ref().take(length.saturating_sub(body.len() as u64)).read_to_end(&mut body);
-            emit(serde_json::from_slice(&body).ok().map(Piece::Message).or_else(|| stray(&body)));
+            emit(parse_leniently(&body).ok().map(Piece::Message).or_else(|| stray(&body)));
             line.clear();
         } else if byte == *b"\n" {
             let (before, length) =

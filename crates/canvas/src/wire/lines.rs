@@ -3,6 +3,7 @@
 use std::io::{BufRead, Read};
 
 use serde_json::Value;
+use sidebench_text::parse_leniently;
 
 use super::{MAX_MESSAGE_BYTES, Piece, stray};
 
@@ -23,8 +24,7 @@ pub(crate) fn decode(mut output: impl BufRead, mut emit: impl FnMut(Piece)) {
         if line.len() as u64 > MAX_MESSAGE_BYTES {
             return emit(Piece::Oversized);
         }
-        // Some languages' standard output starts with a BOM.
-        let json = serde_json::from_slice::<Value>(line.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&line));
+        let json = parse_leniently::<Value>(&line);
         let message = json.ok().filter(|json| json["envelope"] == ENVELOPE && json["type"].is_string());
         message.map(Piece::Message).or_else(|| stray(&line)).into_iter().for_each(&mut emit);
     }

@@ -155,7 +155,7 @@ fn parse(line: &[u8]) -> Option<Incoming> {
     if line.trim_ascii().is_empty() {
         return Some(Incoming::Heard(Heard::Nothing));
     }
-    let Envelope { id, method, params, result, error } = crate::parse_leniently(line).ok()?;
+    let Envelope { id, method, params, result, error } = sidebench_text::parse_leniently(line).ok()?;
     Some(match method {
         Some(method) => Incoming::Heard(Heard::parse(&method, id, params)),
         None => Incoming::Response { id: id?.as_u64()?, result: error.map_or(Ok(result), Err) },

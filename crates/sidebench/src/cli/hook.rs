@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use serde_json::{Value, json};
 use sidebench_process::Process;
-use sidebench_runs::{Verdict, parse_leniently};
+use sidebench_runs::Verdict;
+use sidebench_text::parse_leniently;
 
 use super::Client;
 use super::client::canonical;

@@ -106,6 +106,31 @@ fn another_invocations_end_is_not_taken_for_that_of_a_prompt_which_waits() {
 }
 
 #[test]
+fn a_dismissal_does_not_fail_the_prompt_that_an_agent_is_working_on() {
+    let bench = Bench::new("");
+    let mut agent = bench.run_on("local", "true");
+    let (provider, _) = bench.home_extension("x").open("x");
+    let [sent, dismissed] = ["One.", "Two."].map(|prompt| ask(&bench, &provider, prompt)["id"].clone());
+    bench.call("canvas::send", agent.run(json!({ "item_id": sent })));
+    agent.prompt = agent.hear();
+    bench.call("attention::set", json!({ "item_id": dismissed, "state": "resolved" }));
+    agent.say("Done.");
+    agent.finish();
+    assert_eq!(
+        [0, 1].map(|_| provider.turn().pop().unwrap()["type"].take()),
+        ["session.idle", "session.error"]
+    );
+}
+
+#[test]
+fn a_prompt_that_was_cut_in_the_middle_of_a_character_arrives() {
+    let bench = Bench::new("");
+    let (provider, _) = bench.home_extension("x").open("x");
+    provider.print("{\"envelope\": 1, \"type\": \"send\", \"prompt\": \"ab\\ud83d\"}\n");
+    assert_eq!(until("its item", || bench.attention().get(0).cloned())["canvas"]["prompt"], "ab\u{fffd}");
+}
+
+#[test]
 fn only_a_linked_instances_prompts_go_without_asking_and_only_while_the_linking_token_lasts() {
     let bench = Bench::new("");
     let mut agent = bench.run_on("worktree", "true");
@@ -140,9 +165,11 @@ fn only_a_linked_instances_prompts_go_without_asking_and_only_while_the_linking_
         })
     };
     while_invoked(&other["instance_id"], &|| drop(ask(&bench, &provider, "From the other.")));
-    while_invoked(&json!(linked), &|| provider.send("send", json!({ "prompt": "From the linked one." })));
+    while_invoked(&json!(linked), &|| drop(ask(&bench, &provider, "Perhaps from the other all the same.")));
+    person.call("canvas::link", agent.run(json!({ "instance_id": other["instance_id"] })));
+    provider.send("send", json!({ "prompt": "From a linked one." }));
     agent.prompt = agent.hear();
-    assert!(agent.told().starts_with("From the linked one."));
+    assert!(agent.told().starts_with("From a linked one."));
 
     bench.call("tokens::revoke", json!({ "id": person.id }));
     while_invoked(&json!(linked), &|| drop(ask(&bench, &provider, "After the revocation.")));

@@ -264,6 +264,20 @@ fn an_untouched_instance_is_closed_after_30_minutes_and_its_child_a_minute_later
 }
 
 #[test]
+fn a_waiting_prompt_outlasts_its_instance_and_a_reload() {
+    with_rig(|rig, extension, bench| {
+        let (_, provider) = rig.open_first(extension);
+        let waiting = || rig.workspace.store().read(|db| db.attention_items(None)).unwrap().len();
+        provider.send("send", json!({ "prompt": "Later." }));
+        until("its item", || (waiting() == 1).then_some(()));
+        [30 * 60, 60].into_iter().for_each(|seconds| rig.pass(seconds));
+        assert_eq!((rig.instances(), rig.is_running(), waiting()), (json!([]), true, 1));
+        let (_, _new) = during(|| rig.canvases.reload(&rig.workspace, "x").unwrap(), || extension.ready());
+        assert_eq!((bench.has_process(&provider.pid), waiting()), (false, 1));
+    });
+}
+
+#[test]
 fn a_reload_keeps_the_old_child_unless_the_new_one_gets_ready() {
     with_rig(|rig, extension, bench| {
         let (instance, old) = rig.open_first(extension);
