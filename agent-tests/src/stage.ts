@@ -17,6 +17,7 @@ export interface Stage {
 
 interface Options {
   daemon?: boolean;
+  traced?: boolean;
   /** The name of the workspace's folder. */
   folder?: string;
 }
@@ -24,7 +25,7 @@ interface Options {
 export async function setStage(
   agent: Agent,
   files: Files,
-  { daemon = true, folder }: Options = {},
+  { daemon = true, traced = process.env.SIDEBENCH_TRACE !== "off", folder }: Options = {},
 ): Promise<Stage> {
   assertOffline();
   const model = await ScriptedModel.start();
@@ -34,6 +35,7 @@ export async function setStage(
     await until("the agent's processes to end", () => commandsIn(bench.root).length === 0);
   });
 
+  if (!traced) await bench.stopTracing();
   const setup = agent.offline(model.url);
   furnish(dirname(bench.home), setup);
   const TMPDIR = join(bench.scratch, "tmp");

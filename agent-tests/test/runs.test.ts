@@ -17,24 +17,26 @@ sleep 102
 describe.for(chosenAgents())("$name", (agent) => {
   const { tools } = agent;
 
-  async function launch(prompt: string) {
-    const stage = await setStage(agent, FILES);
+  async function launch(prompt: string, traced?: boolean) {
+    const stage = await setStage(agent, FILES, { traced });
     const run = new LaunchedRun(stage);
     await run.prompt(prompt);
     return { ...stage, run };
   }
 
-  test("is credited with what its shell command writes", async () => {
-    const { bench, run } = await launch("Add grapes.");
+  test.for([
+    { traced: true, attribution: "traced", mark: "" },
+    { traced: false, attribution: "inferred", mark: "?" },
+  ])("is credited with what its shell command writes, $attribution", async (mode) => {
+    const { bench, run } = await launch("Add grapes.", mode.traced);
     await run.use(tools.shell(`echo grapes >> ${FILE}; echo new > new.txt`));
     await run.finish();
 
-    // Whether this is exact or inferred depends on the system.
-    const theRun = expect.stringContaining(run.id);
-    expect(await credits(bench, FILE)).toEqual({ grapes: theRun });
-    expect(await credits(bench, "new.txt")).toEqual({ new: theRun });
+    expect((await run.get()).attribution).toBe(mode.attribution);
+    expect(await credits(bench, FILE)).toEqual({ grapes: run.id + mode.mark });
+    expect(await credits(bench, "new.txt")).toEqual({ new: run.id + mode.mark });
 
-    await bench.api.call("journal::undo", { run_id: run.id, include_inferred: true });
+    await bench.api.call("journal::undo", { run_id: run.id, include_inferred: !mode.traced });
     expect([bench.read(FILE), bench.read("new.txt")]).toEqual([listWith(), null]);
   });
 

@@ -154,6 +154,7 @@ test("a move is a hunk to undo, and the preview names what is not stored", async
 
 test("inferred changes are undone only once the person includes them", async () => {
   const { bench, ui, dialog, diskIs, confirm, review } = await journal();
+  await bench.stopTracing();
   const command = ["exec", "--name", "script", "--", "sh", "-c", "echo five >> a.txt"];
   await promisify(execFile)(daemonBinary(), command, { cwd: bench.root, env: bench.env });
   await review("script");

@@ -202,3 +202,13 @@ test("line comments are kept as drafts, follow their lines, and are sent as one 
   await shows(pane, "TWO");
   expect(await pane.getByRole("textbox").count()).toBe(0);
 });
+
+test("a run that is not traced says why", async () => {
+  const { bench, ui, pane, launch } = await withAgent();
+  await launch("Traced");
+  expect(await pane.getByRole("note").count()).toBe(0);
+  await ui.press("Alt+w");
+  await bench.stopTracing();
+  await launch("Inferred");
+  await shows(pane.getByRole("note"), "credited by timing: trace is false in config.toml.");
+});

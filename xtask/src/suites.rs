@@ -81,15 +81,19 @@ pub(crate) fn test() -> Result<()> {
     Ok(())
 }
 
-/// Runs the real-agent suite with all five agents, and prints the table of the edits that they lose.
+/// Runs the real-agent suite with all five agents, traced and not, and prints the table of the edits that they lose.
 pub(crate) fn agents() -> Result<()> {
     let browser = browser().filter(|_| can_run_agents()).context(GET_AGENTS)?;
     install_packages()?;
     run(&mut cargo("build --locked"))?;
-    ["test:agents", "lost-edits"].into_iter().try_for_each(|script| {
-        let (binary, script) = (target_dir().join("debug/sidebench"), format!("run --silent {script}"));
-        run(in_browser(&binary, &browser, &script).env("SIDEBENCH_AGENTS", "all"))
-    })
+    [("test:agents", "on"), ("test:agents", "off"), ("lost-edits", "on")].into_iter().try_for_each(
+        |(script, trace)| {
+            let (binary, script) = (target_dir().join("debug/sidebench"), format!("run --silent {script}"));
+            run(in_browser(&binary, &browser, &script)
+                .env("SIDEBENCH_AGENTS", "all")
+                .env("SIDEBENCH_TRACE", trace))
+        },
+    )
 }
 
 fn can_run_agents() -> bool {

@@ -39,6 +39,7 @@ function launch(scratch: string, vitestArguments: string[]): number {
       SIDEBENCH_BIN: resolve(sidebench),
       SIDEBENCH_AGENTS: agents.map(({ name }) => name).join(),
       SIDEBENCH_REPORT: report,
+      SIDEBENCH_TRACE: process.env.SIDEBENCH_TRACE ?? "on",
       NO_COLOR: "1",
       ...(chromium && { SIDEBENCH_CHROMIUM: resolve(chromium) }),
       ...assetOverrides(),

@@ -114,6 +114,13 @@ export class Bench {
     return (await this.api.call("runs::attach", { name })).token;
   }
 
+  /** Authorship then rests on evidence, as it does on other systems. */
+  async stopTracing(): Promise<void> {
+    fs.appendFileSync(join(this.home, "config.toml"), "trace = false\n");
+    const hasNoticed = async () => !(await this.client.call("daemon::status", {})).settings.trace;
+    await vi.waitUntil(hasNoticed, { timeout: 15_000 });
+  }
+
   /** Puts a shell script on the PATH. */
   program(name: string, script: string): void {
     fs.mkdirSync(this.bin, { recursive: true });

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::bench::{Bench, pick};
+use crate::bench::{BINARY, Bench, pick};
 
 impl Bench {
     /// Starts the daemon in namespaces of its own, after `script` has run there.
@@ -95,4 +95,21 @@ fn permissions_bind_a_daemon_that_is_not_root() {
     bench.replace("sealed/f", "a", "b");
     assert_eq!(bench.sh("cat sealed/f; chmod 755 sealed"), "b\n");
     assert_eq!(bench.changes(), ["modified sealed/f by owner"]);
+}
+
+#[test]
+fn tracing_needs_no_privilege_and_says_when_a_process_hides() {
+    let mut bench = Bench::prepare("cp /bin/sh ../unreadable; chmod 111 ../unreadable");
+    bench.wrapper = ["unshare", "--user", "--map-user=1000", "--map-group=1000"].map(String::from).into();
+    bench.start();
+    let daemon = bench.daemon.as_ref().unwrap().id();
+    let exec = |shell: &str, file: &str| {
+        bench.sh(&format!(
+            "nsenter --user --preserve-credentials -t {daemon} '{BINARY}' exec {shell} -c 'echo x > {file}'"
+        ));
+        json!([bench.newest_run()["attribution"], pick(&bench.newest_change(), "path author/name certainty")])
+    };
+    assert_eq!(exec("sh", "f"), json!(["traced", ["f", "sh", "exact"]]));
+    assert_eq!(exec("../unreadable", "g"), json!(["inferred", ["g", "unreadable", "inferred"]]));
+    assert!(bench.newest_run()["attribution_note"].as_str().unwrap().contains("\"unreadable\""));
 }

@@ -43,6 +43,21 @@ fn reported(agent: &Puppet, path: &str) -> String {
 }
 
 #[test]
+fn a_remote_run_is_traced_where_it_executes() {
+    let (bench, _sshd) = connected("", "");
+    let mut agent = bench.puppet("a", json!({ "executor": "box" }));
+    let call = agent.begin("execute", "", json!({}));
+    bench.sh_in(&agent.root, "echo mine >> f");
+    agent.sh("echo theirs >> f");
+    agent.end(&call, json!({}));
+    agent.finish();
+    let log = bench.call("journal::log", json!({ "root": agent.work_root() }));
+    let credits = log["changes"].as_array().unwrap().iter().map(|it| pick(it, "author/name certainty"));
+    assert_eq!(Value::from_iter(credits), json!([["a", "exact"], ["outside", "exact"]]));
+    assert_eq!(bench.details(&agent.id)["attribution"], "traced");
+}
+
+#[test]
 fn changes_stream_back_writes_go_there_and_the_run_is_applied_and_undone() {
     let (bench, _sshd) = connected("", "");
     bench.write(ODD, "uncommitted\n");
