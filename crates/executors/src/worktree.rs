@@ -70,7 +70,7 @@ impl<'a> NewWorktree<'a> {
         fs::create_dir_all(&root).about(subject)?;
 
         let copy = Dir::open_ambient_dir(&root, cap_std::ambient_authority()).about(subject)?;
-        for path in workspace.paths(true)?.paths {
+        for path in workspace.paths_on_disk()? {
             copy_entry(&source.join(&path), &root.join(&path)).about(&path)?;
             let state = state_of(&copy, &path, settings.max_file_bytes).about(&path)?;
             new.files.extend(state.map(|state| (path, state.portable())));

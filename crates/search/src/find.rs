@@ -4,13 +4,15 @@ use std::borrow::Cow;
 use std::cmp::Reverse;
 
 use frizbee::{CaseMatching, Config, Matcher, Scoring, SortStrategy};
+use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
-use sidebench_workspace::{Paths, Workspace};
+use sidebench_workspace::Workspace;
 use unicode_normalization::UnicodeNormalization;
 
 const MAX_QUERY_BYTES: usize = 1024;
+const PATHS_A_TASK: usize = 4096;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -57,17 +59,19 @@ pub fn find(workspace: &Workspace, request: &FindRequest) -> Result<Found> {
         ));
     }
     let settings = workspace.settings();
-    let Paths { mut paths, from_git } = workspace.paths(request.include_untracked)?;
+    let listing = workspace.listing()?;
+    let (mut paths, from_git) =
+        (Vec::from_iter(listing.paths(request.include_untracked)), listing.is_from_git());
     let truncated = paths.len() > settings.max_find_candidates;
     paths.truncate(settings.max_find_candidates);
     let matches = rank(&paths, &request.query, request.limit.unwrap_or(settings.find_limit));
     Ok(Found { matches, scanned: paths.len(), truncated, from_git })
 }
 
-fn rank(paths: &[String], query: &str, limit: usize) -> Vec<PathMatch> {
+fn rank(paths: &[&str], query: &str, limit: usize) -> Vec<PathMatch> {
     let query: String = fold(query).split_whitespace().collect();
     if query.is_empty() {
-        let unranked = |path: &String| PathMatch { path: path.clone(), score: 0, positions: vec![] };
+        let unranked = |path: &&str| PathMatch { path: (*path).into(), score: 0, positions: vec![] };
         return paths.iter().take(limit).map(unranked).collect();
     }
     let query = query.to_lowercase();
@@ -83,24 +87,40 @@ fn rank(paths: &[String], query: &str, limit: usize) -> Vec<PathMatch> {
         ..Scoring::default()
     };
     let config = Config::default().casing(CaseMatching::Ignore).sort(SortStrategy::IndexAsc).scoring(scoring);
-    let mut matcher = Matcher::new(query.as_str(), &config);
+    let new_matcher = || Matcher::new(query.as_str(), &config);
+    let best_of = |matcher: &mut Matcher, paths| best(matcher, paths, u32::from(word_start) + 1, limit);
+    let mut scored: Vec<_> =
+        paths.par_chunks(PATHS_A_TASK).map_init(new_matcher, best_of).flatten_iter().collect();
+    scored.sort_unstable();
 
+    let mut matcher = new_matcher();
+    let describe = |(Reverse(score), _, path): Scored| PathMatch {
+        path: path.into(),
+        score,
+        positions: positions(&mut matcher, &query, path),
+    };
+    scored.into_iter().take(limit).map(describe).collect()
+}
+
+/// A path with its score and its length, so that the least is the best.
+type Scored<'a> = (Reverse<u32>, usize, &'a str);
+
+/// In no order.
+fn best<'a>(matcher: &mut Matcher, paths: &[&'a str], name_bonus: u32, limit: usize) -> Vec<Scored<'a>> {
     let folded: Vec<Cow<str>> = paths.iter().map(|path| fold(path)).collect();
     let in_path = matcher.match_list(&folded);
     let names: Vec<&str> = in_path.iter().map(|found| file_name(&folded[found.index as usize])).collect();
-    let mut scored: Vec<(u32, usize)> =
-        in_path.iter().map(|found| (found.score.into(), found.index as usize)).collect();
+    let with_path = in_path.iter().map(|found| (Reverse(found.score.into()), paths[found.index as usize]));
+    let mut scored: Vec<Scored> = with_path.map(|(score, path)| (score, path.len(), path)).collect();
     for found in matcher.match_list(&names) {
-        let (score, _) = &mut scored[found.index as usize];
-        *score = (*score).max(u32::from(found.score) + u32::from(word_start) + 1);
+        let (Reverse(score), ..) = &mut scored[found.index as usize];
+        *score = (*score).max(u32::from(found.score) + name_bonus);
     }
-    scored.sort_by_key(|&(score, index)| (Reverse(score), paths[index].len(), index));
-
-    let describe = |(score, index): (u32, usize)| {
-        let positions = positions(&mut matcher, &query, &paths[index]);
-        PathMatch { path: paths[index].clone(), score, positions }
-    };
-    scored.into_iter().take(limit).map(describe).collect()
+    if scored.len() > limit {
+        scored.select_nth_unstable(limit);
+        scored.truncate(limit);
+    }
+    scored
 }
 
 /// Gives both Unicode normal forms one spelling. ASCII keeps its case, which marks the starts of words.
@@ -148,7 +168,7 @@ mod tests {
     use super::*;
 
     fn ranked(paths: &[&str], query: &str) -> Vec<PathMatch> {
-        rank(&paths.iter().map(|path| path.to_string()).collect::<Vec<_>>(), query, 10)
+        rank(paths, query, 10)
     }
 
     #[track_caller]

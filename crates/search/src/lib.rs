@@ -1,8 +1,12 @@
-//! Finding files by name and lines by content. Both read the disk, so they are never stale.
+//! Finding files by name and lines by content. Both first hear what the watcher has to say, so they are never stale.
+//!
+//! The `index` only narrows which parts of which files are read. What is in them always comes from the disk.
 
 mod find;
+mod index;
 mod matching_lines;
 mod search;
 
 pub use find::{FindRequest, Found, find};
+pub use index::{Index, IndexStatus, Indexes};
 pub use search::{SearchRequest, Searched, search};

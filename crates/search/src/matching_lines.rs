@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::io;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use grep_matcher::Matcher;
@@ -9,6 +10,8 @@ use grep_regex::RegexMatcher;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 use schemars::JsonSchema;
 use serde::Serialize;
+
+use crate::index::{Block, open, stamp};
 
 /// Of a longer line, as in minified code, only the part around the first match is returned.
 const MAX_LINE_BYTES: usize = 2000;
@@ -43,6 +46,9 @@ pub struct Span {
 
 pub(crate) struct LineFinder {
     searcher: Searcher,
+    /// For blocks, which are known to hold text, and in which a byte order mark means nothing.
+    plain_searcher: Searcher,
+    text: Vec<u8>,
     /// Its own copy, because threads that share one contend for its caches.
     matcher: RegexMatcher,
     context: usize,
@@ -54,6 +60,8 @@ struct Collector<'a> {
     context: usize,
     positions: bool,
     wanted: usize,
+    /// Before the part that is being searched.
+    lines_before: u64,
     hits: Vec<Hit>,
     recent: VecDeque<String>,
 }
@@ -62,16 +70,47 @@ impl LineFinder {
     pub(crate) fn new(matcher: &RegexMatcher, context: usize, positions: bool) -> Self {
         let mut builder = SearcherBuilder::new();
         builder.binary_detection(BinaryDetection::quit(0)).before_context(context).after_context(context);
-        Self { searcher: builder.build(), matcher: matcher.clone(), context, positions }
+        let plain_searcher = SearcherBuilder::new().bom_sniffing(false).build();
+        Self {
+            searcher: builder.build(),
+            plain_searcher,
+            text: vec![],
+            matcher: matcher.clone(),
+            context,
+            positions,
+        }
     }
 
     /// The first `wanted` hits. A file that has gone or cannot be read has none.
-    pub(crate) fn hits(&mut self, path: &Path, wanted: usize) -> Vec<Hit> {
-        let Self { searcher, matcher, context, positions } = self;
+    pub(crate) fn hits(&mut self, path: &Path, parts: Option<&(u64, Vec<Block>)>, wanted: usize) -> Vec<Hit> {
+        let Self { searcher, plain_searcher, text, matcher, context, positions } = self;
         let (context, positions) = (*context, *positions);
-        let mut collector =
-            Collector { matcher, context, positions, wanted, hits: vec![], recent: VecDeque::new() };
-        let _ = searcher.search_path(&*matcher, path, &mut collector);
+        let mut collector = Collector {
+            matcher,
+            context,
+            positions,
+            wanted,
+            lines_before: 0,
+            hits: vec![],
+            recent: VecDeque::new(),
+        };
+        let Ok(file) = open(path) else { return vec![] };
+        let is_as_indexed = |indexed: u64| file.metadata().is_ok_and(|now| stamp(&now) == indexed);
+        let Some((_, blocks)) = parts.filter(|(indexed, _)| context == 0 && is_as_indexed(*indexed)) else {
+            let _ = searcher.search_file(&*matcher, &file, &mut collector);
+            return collector.hits;
+        };
+        for block in blocks {
+            let length = (block.end - block.start) as usize;
+            text.resize(text.len().max(length), 0);
+            if collector.hits.len() >= wanted
+                || file.read_exact_at(&mut text[..length], block.start.into()).is_err()
+            {
+                break;
+            }
+            collector.lines_before = block.lines_before.into();
+            let _ = plain_searcher.search_slice(&*matcher, &text[..length], &mut collector);
+        }
         collector.hits
     }
 }
@@ -111,7 +150,8 @@ impl Sink for Collector<'_> {
     type Error = io::Error;
 
     fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> io::Result<bool> {
-        let (line, number) = (without_line_end(found.bytes()), found.line_number().unwrap_or(0));
+        let (line, number) =
+            (without_line_end(found.bytes()), self.lines_before + found.line_number().unwrap_or(0));
         let truncated = line.len() > MAX_LINE_BYTES;
         let first =
             if truncated { self.matcher.find(line).ok().flatten().map_or(0, |it| it.start()) } else { 0 };

@@ -1,23 +1,24 @@
 //! Regex search over the files that ripgrep would read.
 
-use std::path::{Path, PathBuf};
-use std::sync::mpsc;
+use std::panic::resume_unwind;
+use std::path::Path;
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::thread;
 
 use grep_regex::{RegexMatcher, RegexMatcherBuilder};
 use ignore::gitignore::{Gitignore, GitignoreBuilder};
-use ignore::{WalkBuilder, WalkState};
-use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, IoContext, Result};
 use sidebench_workspace::Workspace;
 
+use crate::index::{Index, Query};
 use crate::matching_lines::{Hit, LineFinder};
 
 const MAX_CONTEXT_LINES: usize = 50;
-/// Files are searched in parallel a round at a time. Rounds start small, so that a common pattern stops early.
-const FIRST_ROUND: usize = 32;
-const LARGEST_ROUND: usize = 1024;
+/// Fewer are not worth starting a thread for.
+const FILES_A_THREAD: usize = 8;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -59,40 +60,53 @@ pub struct FileHits {
     pub hits: Vec<Hit>,
 }
 
-pub fn search(workspace: &Workspace, request: &SearchRequest) -> Result<Searched> {
+pub fn search(workspace: &Workspace, index: &Index, request: &SearchRequest) -> Result<Searched> {
     if request.context_lines > MAX_CONTEXT_LINES {
         let message = format!("context_lines is over {MAX_CONTEXT_LINES}");
         return Err(Error::invalid(message, "Use editor::read to see more of a file."));
     }
     let matcher = compile(request)?;
-    let root = Path::new(workspace.root());
+    let (root, globs) = (Path::new(workspace.root()), Globs::new(&request.include_glob)?);
     root.metadata().about(workspace.root())?;
-    let paths = searchable(workspace, &Globs::new(&request.include_glob)?);
+    let mut candidates =
+        index.candidates(workspace, &Query::of(&request.pattern, request.literal, request.ignore_case));
+    candidates.retain(|candidate| globs.admit(Path::new(&candidate.path)));
     let cap = workspace.settings().search_max_matches;
     let most = request.max_matches.map_or(cap, |asked| asked.min(cap));
 
-    let mut result = Searched::default();
-    let (mut rest, mut round) = (paths.as_slice(), FIRST_ROUND);
-    while !rest.is_empty() && !result.truncated {
-        let (now, later) = rest.split_at(round.min(rest.len()));
+    // Files are taken in order, so when there are enough hits, all files before the last have been searched.
+    let (next, total) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let work = || {
+        let (mut finder, mut found) =
+            (LineFinder::new(&matcher, request.context_lines, request.positions), Vec::new());
         // One more than fits shows whether there are more.
-        let wanted = most - result.total + 1;
-        let found: Vec<Vec<Hit>> = now
-            .par_iter()
-            .map_init(
-                || LineFinder::new(&matcher, request.context_lines, request.positions),
-                |finder, path| finder.hits(&root.join(path), wanted),
-            )
-            .collect();
-        for (path, mut hits) in now.iter().zip(found) {
-            result.truncated |= hits.len() > most - result.total;
-            hits.truncate(most - result.total);
-            result.total += hits.len();
-            if !hits.is_empty() {
-                result.files.push(FileHits { path: path.to_string_lossy().into_owned(), hits });
-            }
+        while let Some(room) = most.checked_sub(total.load(Relaxed))
+            && let Some(candidate) = candidates.get(next.fetch_add(1, Relaxed))
+        {
+            let hits = finder.hits(&root.join(&*candidate.path), candidate.parts.as_ref(), room + 1);
+            total.fetch_add(hits.len(), Relaxed);
+            found.extend((!hits.is_empty()).then_some((&candidate.path, hits)));
         }
-        (rest, round) = (later, (round * 2).min(LARGEST_ROUND));
+        found
+    };
+    // Threads of its own, so that a long scan holds up no other search.
+    let threads = rayon::current_num_threads().min(candidates.len() / FILES_A_THREAD);
+    let mut found = thread::scope(|scope| {
+        let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();
+        let theirs =
+            helpers.into_iter().flat_map(|helper| helper.join().unwrap_or_else(|panic| resume_unwind(panic)));
+        work().into_iter().chain(theirs).collect::<Vec<_>>()
+    });
+    found.sort_unstable_by_key(|(path, _)| *path);
+
+    let mut result = Searched::default();
+    for (path, mut hits) in found {
+        result.truncated |= hits.len() > most - result.total;
+        hits.truncate(most - result.total);
+        result.total += hits.len();
+        if !hits.is_empty() {
+            result.files.push(FileHits { path: path.to_string_lossy().into_owned(), hits });
+        }
     }
     Ok(result)
 }
@@ -113,31 +127,6 @@ fn compile(request: &SearchRequest) -> Result<RegexMatcher> {
                 "Escape special characters with a backslash, or set literal: true.",
             )
         })
-}
-
-/// The files that `rg --hidden -g '!.git'` reads, from the root and in order.
-fn searchable(workspace: &Workspace, globs: &Globs) -> Vec<PathBuf> {
-    let root = Path::new(workspace.root());
-    let (found, paths) = mpsc::channel();
-    let mut walk = WalkBuilder::new(root);
-    walk.hidden(false).add_custom_ignore_filename(".rgignore").current_dir(root).build_parallel().run(|| {
-        Box::new(|entry| {
-            let Ok(entry) = entry else { return WalkState::Continue };
-            if entry.file_name() == ".git" || workspace.hides(entry.path()) {
-                return WalkState::Skip;
-            }
-            let is_file = entry.file_type().is_some_and(|kind| kind.is_file());
-            match entry.path().strip_prefix(root) {
-                Ok(path) if is_file && globs.admit(path) && found.send(path.to_owned()).is_err() => {
-                    WalkState::Quit
-                }
-                _ => WalkState::Continue,
-            }
-        })
-    });
-    let mut paths: Vec<PathBuf> = paths.try_iter().collect();
-    paths.sort_unstable_by(|a, b| a.as_os_str().cmp(b.as_os_str()));
-    paths
 }
 
 /// Unlike ripgrep's `-g`, these only narrow: they never bring an ignored file back.
@@ -163,7 +152,9 @@ impl Globs {
     }
 
     fn admit(&self, path: &Path) -> bool {
-        let matches = |globs: &Gitignore| globs.matched_path_or_any_parents(path, false).is_ignore();
+        let matches = |globs: &Gitignore| {
+            !globs.is_empty() && globs.matched_path_or_any_parents(path, false).is_ignore()
+        };
         (self.include.is_empty() || matches(&self.include)) && !matches(&self.exclude)
     }
 }

@@ -37,6 +37,9 @@ pub struct Settings {
     /// The matching lines that one search can return.
     #[serde(deserialize_with = "positive")]
     pub search_max_matches: usize,
+    /// Search scans files until this much of them is not in its index. A smaller workspace gets no index.
+    #[serde(deserialize_with = "positive")]
+    pub index_after_bytes: usize,
     /// How long a git command may take. Commit and sync get eight times as long.
     #[serde(deserialize_with = "positive")]
     pub git_timeout_ms: usize,
@@ -91,6 +94,7 @@ impl Default for Settings {
             find_limit: 50,
             max_find_candidates: 2_000_000,
             search_max_matches: 2_000,
+            index_after_bytes: 2 << 20,
             git_timeout_ms: 15_000,
             max_concurrent_runs: 8,
             agent_start_s: 45,

@@ -5,9 +5,11 @@
 
 mod caller;
 mod disk;
+mod feed;
 pub mod files;
 pub mod git;
 mod jail;
+mod listing;
 mod mirror;
 mod open_workspaces;
 mod record;
@@ -16,10 +18,12 @@ mod workspace;
 
 pub use caller::{Viewer, Writer};
 pub use disk::{replace_file, state_of};
+pub use feed::{Bell, Feed, News};
 pub use git::INHERITED_RULES;
+pub use listing::Listing;
 pub use mirror::Urgency;
 pub use open_workspaces::{OpenWorkspaces, WORKTREES, WorkspaceUpdated};
 pub use record::{
     GitChanged, RunningCommand, RunningEdit, Traced, Tracee, TreeChanged, Vigil, WatchMode, is_secret,
 };
-pub use workspace::{Paths, Progress, Workspace, WorkspaceStatus};
+pub use workspace::{Progress, Workspace, WorkspaceStatus};

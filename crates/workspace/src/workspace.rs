@@ -1,6 +1,5 @@
 //! One open folder and the state that its operations share.
 
-use std::collections::BTreeSet;
 use std::path::Path;
 use std::sync::Arc;
 use std::thread;
@@ -12,12 +11,13 @@ use serde::Serialize;
 use sidebench_error::{IoContext, Result};
 use sidebench_store::{Author, Change, Origin, Settings, Store, Time, WorkspaceId, WorkspaceRow, random_hex};
 
+use crate::Listing;
 use crate::WatchMode;
-use crate::disk::stat;
 use crate::files::ToldTimes;
+use crate::git::KeptStatus;
 use crate::jail::{Follow, Jail};
 use crate::mirror::Mirror;
-use crate::record::{IgnoreRules, Visit, Watcher, is_temp_name, temp_name, walk};
+use crate::record::{Watcher, is_temp_name, temp_name};
 
 /// Opening does not wait for the baseline, but most folders need no more than this to have one.
 const BASELINE_GRACE: Duration = Duration::from_millis(300);
@@ -37,6 +37,8 @@ pub struct Workspace {
 
     /// Held during a git command that changes something, so that two do not meet at git's own lock.
     pub(crate) git_turn: Mutex<()>,
+    pub(crate) kept_status: Mutex<Option<KeptStatus>>,
+    pub(crate) listing: Mutex<Option<Listing>>,
     judging: Mutex<()>,
     /// Held while a traced call is made ready for.
     pub(crate) announcing: Mutex<()>,
@@ -74,19 +76,10 @@ pub struct WorkspaceStatus {
     pub watcher: WatchMode,
     /// Why it scans, or has had to.
     pub watcher_note: Option<String>,
-    /// Whether search is ready. It reads the files themselves, so it always is.
-    pub index: Progress,
     /// Whether every file has been looked at since the workspace was opened.
     pub baseline: Progress,
     /// Why changes are not being recorded, if they are not.
     pub error: Option<String>,
-}
-
-/// The files of a workspace that are not ignored, in order.
-pub struct Paths {
-    pub paths: Vec<String>,
-    /// Whether the workspace is in a git repository.
-    pub from_git: bool,
 }
 
 impl Workspace {
@@ -105,6 +98,8 @@ impl Workspace {
             overruled: Mutex::default(),
             store,
             git_turn: Mutex::default(),
+            kept_status: Mutex::default(),
+            listing: Mutex::default(),
             judging: Mutex::default(),
             edits: Mutex::default(),
             commands: Mutex::default(),
@@ -202,41 +197,12 @@ impl Workspace {
     pub fn status(&self) -> WorkspaceStatus {
         let (watcher, watcher_note) = self.watcher.mode();
         let (baseline, error) = (*self.first_scan.lock(), self.last_warning.lock().clone());
-        WorkspaceStatus {
-            root: self.root.clone(),
-            watcher,
-            watcher_note,
-            index: Progress::Ready,
-            baseline,
-            error,
-        }
+        WorkspaceStatus { root: self.root.clone(), watcher, watcher_note, baseline, error }
     }
 
     /// The newest change of each path, newest first.
     pub fn newest_changes(&self) -> Result<Vec<Change>> {
         self.catch_up_fully();
         self.store.read(|db| db.newest_changes(self.id, NEWEST_CHANGES))
-    }
-
-    /// In a plain folder nothing is tracked, so `include_untracked` makes no difference there.
-    pub fn paths(&self, include_untracked: bool) -> Result<Paths> {
-        let root = self.jail.dir()?;
-        let tracked = self.tracked();
-        let mut paths = BTreeSet::new();
-        if include_untracked || tracked.is_none() {
-            let mut rules = IgnoreRules::new(&self.jail);
-            walk(&root, "", |visit| match visit {
-                Visit::Folder(folder) => !rules.ignores(folder, true),
-                Visit::File(file, _) => !rules.ignores(file, false) && paths.insert(file.to_owned()),
-            });
-        }
-        let from_git = tracked.is_some();
-        for path in tracked.into_iter().flatten() {
-            if !paths.contains(&path) && stat(&root, &path).is_ok_and(|it| it.is_some_and(|it| !it.is_dir()))
-            {
-                paths.insert(path);
-            }
-        }
-        Ok(Paths { paths: paths.into_iter().collect(), from_git })
     }
 }

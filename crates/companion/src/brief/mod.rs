@@ -118,7 +118,7 @@ impl Companion {
                 last_save.or(brief.last_active_at).unwrap_or(self.store.now().minus(OBSERVATIONS_KEPT));
             workspace.catch_up_fully();
             brief.runs = runs_since(workspace, since, &own)?;
-            match workspace.repository(None).and_then(|repository| repository.status()) {
+            match workspace.git_status(None) {
                 Ok(status) => brief.git = Some(BriefGit::new(status, &own)),
                 Err(Error { code: Code::NotARepository, .. }) => {}
                 Err(error) => unread.push(("Git", error.message)),

@@ -32,7 +32,7 @@ impl Link {
         paths.retain(|path| {
             root.join(path).parent().is_some_and(|it| it.canonicalize().is_ok_and(|real| real == it))
         });
-        paths.extend(known.into_keys().chain(worktree.paths(true)?.paths).map(PathBuf::from));
+        paths.extend(known.into_keys().chain(worktree.paths_on_disk()?).map(PathBuf::from));
 
         let scratch = tempfile::tempdir().about("a temporary folder")?;
         let repository = scratch.path().join("clone");

@@ -48,7 +48,7 @@ pub(super) struct InWorkspace {
 
 pub(super) struct InGit {
     pub(super) at: InWorkspace,
-    cwd: Option<String>,
+    pub(super) cwd: Option<String>,
 }
 
 impl Call {

@@ -10,7 +10,7 @@ use sidebench_store::Scope;
 use super::context::{Call, Context};
 
 pub(crate) type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
-type Handler = Box<dyn Fn(Call, Map<String, Value>) -> Result<Value> + Send + Sync>;
+type Handler = Box<dyn Fn(Call, Map<String, Value>) -> Result<Vec<u8>> + Send + Sync>;
 
 pub(crate) struct Operation {
     pub(crate) id: &'static str,
@@ -63,7 +63,7 @@ impl Operation {
                 .map_err(|error| bad_field(id, &error))?;
             let context = C::new(call.clone(), own)?;
             let written = context.subject().filter(|_| matches!(scope, Scope::Edit | Scope::Host));
-            serde_json::to_value(call.writing_to(written.as_deref(), || handler(context, request))?)
+            serde_json::to_vec(&call.writing_to(written.as_deref(), || handler(context, request))?)
                 .map_err(Error::internal)
         };
         Self {
@@ -94,7 +94,8 @@ impl Operation {
         self.id.replace("::", "_").replace('-', "_")
     }
 
-    pub(crate) fn call(&self, call: Call, request: Value) -> Result<Value> {
+    /// Gives JSON.
+    pub(crate) fn call(&self, call: Call, request: Value) -> Result<Vec<u8>> {
         call.require(self.scope, self.id)?;
         let Value::Object(fields) = request else {
             return Err(Error::invalid("the request is not a JSON object", "Send an object, such as {}."));

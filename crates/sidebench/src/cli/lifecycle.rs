@@ -108,9 +108,15 @@ pub(super) fn status(home: &Home, printer: &Printer) -> Result<()> {
         }
         for workspace in items(&status["workspaces"]) {
             let reading = if workspace["baseline"] == "ready" { "" } else { ", still reading its files" };
+            let indexing = match (&workspace["indexed_files"], &workspace["searched_files"]) {
+                (done, all) if workspace["index"] != "ready" && all != 0 => {
+                    format!(", indexing for search ({done} of {all} files)")
+                }
+                _ => String::new(),
+            };
             writeln!(
                 out,
-                "  {BOLD}{}{BOLD:#}  {}{reading}",
+                "  {BOLD}{}{BOLD:#}  {}{reading}{indexing}",
                 neutral(text(&workspace["root"])),
                 text(&workspace["watcher"])
             )?;
@@ -118,6 +124,9 @@ pub(super) fn status(home: &Home, printer: &Printer) -> Result<()> {
                 [&workspace["watcher_note"], &workspace["error"]].into_iter().filter_map(|note| note.as_str())
             {
                 writeln!(out, "    {}", neutral(note))?;
+            }
+            if let Some(error) = workspace["index_error"].as_str() {
+                writeln!(out, "    Search is slow, since its index cannot be stored: {}", neutral(error))?;
             }
         }
         Ok(())

@@ -17,8 +17,9 @@ use sidebench_companion::{Companion, Surroundings};
 use sidebench_error::{Code, Error, Result};
 use sidebench_executors::{Executors, Host};
 use sidebench_runs::Runs;
+use sidebench_search::Indexes;
 use sidebench_store::{Store, Token};
-use sidebench_workspace::OpenWorkspaces;
+use sidebench_workspace::{OpenWorkspaces, Workspace};
 use tokio::sync::{Notify, watch};
 
 use crate::http::Gates;
@@ -26,6 +27,7 @@ use crate::http::Gates;
 pub(crate) struct Daemon {
     pub(crate) store: Arc<Store>,
     pub(crate) workspaces: Arc<OpenWorkspaces>,
+    pub(crate) indexes: Arc<Indexes>,
     pub(crate) runs: Arc<Runs>,
     pub(crate) executors: Arc<Executors>,
     pub(crate) gates: Arc<Gates>,
@@ -49,6 +51,8 @@ impl Daemon {
         let (committed, commits) = watch::channel(());
         store.on_commit(move || committed.send_replace(()));
         let workspaces = Arc::new(OpenWorkspaces::resume(store.clone())?);
+        let indexes = Indexes::new(store.clone())?;
+        workspaces.all().iter().for_each(|workspace| drop(indexes.of(workspace)));
         let (mcp_url, gates) =
             (format!("http://{}/mcp", host.api), Arc::new(Gates::new(store.clone(), host.api.port())));
         let (editors, own_ports) = (gates.clone(), [Some(surroundings.api_port), surroundings.intake_port]);
@@ -63,6 +67,7 @@ impl Daemon {
         let runs = Runs::recover(store.clone(), workspaces.clone(), executors.clone(), mcp_url)?;
         canvas::connect(&canvases, &runs);
         Ok(Self {
+            indexes,
             runs,
             canvases,
             executors,
@@ -77,6 +82,11 @@ impl Daemon {
             handed_over: Notify::new(),
             stopping: watch::Sender::new(false),
         })
+    }
+
+    /// And starts on its index. A worktree's waits for the first search there.
+    pub(crate) fn open_workspace(&self, root: &str) -> Result<Arc<Workspace>> {
+        self.workspaces.open(root).inspect(|workspace| drop(self.indexes.of(workspace)))
     }
 
     pub(crate) fn authenticate(&self, secret: Option<&str>) -> Result<Token> {

@@ -55,7 +55,7 @@ pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16, companion_port: 
     };
     let token = daemon.store.write(|db| db.issue_token(&owner))?;
     if let Some(root) = root {
-        let workspace = daemon.workspaces.open(root)?;
+        let workspace = daemon.open_workspace(root)?;
         daemon.store.write(|db| db.set_active_workspace(OWNER, workspace.id()))?;
     }
     let _settings_watcher = watch_settings(daemon.store.clone());

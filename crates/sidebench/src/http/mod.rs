@@ -60,7 +60,11 @@ async fn invoke(operation: &'static Operation, call: Call, body: Body) -> Result
     // The JSON can be as large as a file, so it too is handled off the async threads.
     Ok(blocking(move || {
         call.require(operation.scope, operation.id)?;
-        Ok(Json(operation.call(call, body::parse(&bytes)?)?).into_response())
+        Ok((
+            [(axum::http::header::CONTENT_TYPE, "application/json")],
+            operation.call(call, body::parse(&bytes)?)?,
+        )
+            .into_response())
     })
     .await?)
 }

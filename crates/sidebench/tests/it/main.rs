@@ -34,6 +34,7 @@ mod in_real_docker;
 mod jail;
 mod journal;
 mod journal_histories;
+mod kept_current;
 mod lookup;
 mod mcp;
 mod over_ssh;

@@ -2,11 +2,12 @@
 //!
 //! Everything here fails soft. Without git, content is copied and the workspace is a plain folder.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap, HashSet};
 use std::path::PathBuf;
 
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
+use sidebench_error::Result;
 use sidebench_store::{HeadMove, Version};
 
 use super::command::Git;
@@ -16,6 +17,12 @@ use crate::Workspace;
 pub(crate) struct HeadObjects {
     ids: HashSet<Vec<u8>>,
     is_sha256: bool,
+}
+
+/// What is in the index, from the workspace's root.
+pub(crate) struct Tracked {
+    pub(crate) paths: BTreeSet<String>,
+    pub(crate) submodules: Vec<String>,
 }
 
 impl HeadObjects {
@@ -88,9 +95,35 @@ impl Workspace {
         folders
     }
 
-    /// The paths in the index, or `None` outside a repository.
-    pub(crate) fn tracked(&self) -> Option<Vec<String>> {
-        self.ask_git(&["ls-files", "-z"]).fields().ok()
+    /// The files outside the work tree that git's status, or what it ignores, may depend on. Not all of them exist.
+    pub(crate) fn git_settings_files(&self, git_dirs: &[PathBuf]) -> Vec<PathBuf> {
+        let home = std::env::home_dir().unwrap_or_default();
+        let own = std::env::var_os("XDG_CONFIG_HOME").map_or(home.join(".config"), PathBuf::from).join("git");
+        let mut files =
+            vec![home.join(".gitconfig"), own.join("config"), own.join("ignore"), own.join("attributes")];
+        let names = ["config", "config.worktree", "info/attributes", "info/exclude", "logs/refs/stash"];
+        files.extend(git_dirs.iter().flat_map(|folder| names.map(|name| folder.join(name))));
+        for field in self.ask_git(&["config", "-z", "--show-origin", "--list"]).fields().unwrap_or_default() {
+            let named = ["file:", "core.excludesfile\n", "core.attributesfile\n"]
+                .iter()
+                .find_map(|it| field.strip_prefix(it));
+            files.extend(named.map(|file| {
+                file.strip_prefix("~/").map_or(self.jail.root().join(file), |rest| home.join(rest))
+            }));
+        }
+        files
+    }
+
+    /// It fails outside a repository.
+    pub(crate) fn tracked(&self) -> Result<Tracked> {
+        let listing = self.ask_git(&["ls-files", "-z", "--stage"]).bytes()?;
+        let entries =
+            listing.split(|byte| *byte == 0).filter_map(|entry| str::from_utf8(entry).ok()?.split_once('\t'));
+        let submodules = entries.clone().filter(|(facts, _)| facts.starts_with("160000"));
+        Ok(Tracked {
+            submodules: submodules.map(|(_, path)| path.to_owned()).collect(),
+            paths: entries.map(|(_, path)| path.to_owned()).collect(),
+        })
     }
 
     pub(crate) fn tracked_but_ignored(&self) -> Vec<String> {

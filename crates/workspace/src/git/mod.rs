@@ -5,18 +5,20 @@ mod changing;
 mod command;
 mod inherited_rules;
 mod inspect;
+mod kept_status;
 mod repository;
 mod status;
 pub mod worktree;
 
 pub use inherited_rules::INHERITED_RULES;
 
-pub(crate) use baseline::HeadObjects;
+pub(crate) use baseline::{HeadObjects, Tracked};
 pub use changing::{
     CommitRequest, Committed, StageRequest, StashRequest, Stashed, SyncRequest, Synced, UndoCommitRequest,
     UndoneCommit,
 };
 pub use command::enclosing_repository;
 pub use inspect::{Hunks, HunksRequest, ShowRequest, Shown};
+pub(crate) use kept_status::KeptStatus;
 pub use repository::Repository;
 pub use status::{GitState, GitStatus};

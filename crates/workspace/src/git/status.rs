@@ -5,10 +5,11 @@ use serde::Serialize;
 use sidebench_error::Result;
 
 use super::Repository;
+use super::command::literal;
 use crate::jail::split;
 use crate::record::is_temp_name;
 
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct GitStatus {
     /// Null when HEAD is detached.
     pub branch: Option<String>,
@@ -22,13 +23,13 @@ pub struct GitStatus {
     pub stashes: u32,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct Head {
     pub sha: String,
     pub subject: String,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, JsonSchema)]
 pub struct StatusEntry {
     pub path: String,
     /// The index against HEAD.
@@ -52,6 +53,13 @@ pub enum GitState {
     Unchanged,
 }
 
+impl GitStatus {
+    pub(super) fn put_in_order(&mut self) {
+        self.entries.sort_by(|a, b| a.path.cmp(&b.path));
+        self.clean = self.entries.is_empty();
+    }
+}
+
 impl GitState {
     fn from_letter(letter: Option<char>) -> Self {
         match letter {
@@ -67,9 +75,21 @@ impl GitState {
 
 impl Repository<'_> {
     pub fn status(&self) -> Result<GitStatus> {
+        self.ask_status(&["--branch", "--show-stash", "--", "."])
+    }
+
+    /// Of these files and folders only. A rename is given as a deletion and an addition.
+    pub(super) fn entries_of(&self, paths: &[String]) -> Result<Vec<StatusEntry>> {
+        let pathspecs: Vec<String> = paths.iter().map(|path| literal(path)).collect();
+        let rest: Vec<&str> =
+            ["--no-renames", "--"].into_iter().chain(pathspecs.iter().map(String::as_str)).collect();
+        Ok(self.ask_status(&rest)?.entries)
+    }
+
+    fn ask_status(&self, rest: &[&str]) -> Result<GitStatus> {
         // Looking inside a submodule would run git there, with that repository's filters.
-        let query = "status --porcelain=v2 -z --branch --show-stash --untracked-files=all --ignore-submodules=dirty -- .";
-        let fields = self.read_files(&query.split(' ').collect::<Vec<_>>())?.fields()?;
+        let query = ["status", "--porcelain=v2", "-z", "--untracked-files=all", "--ignore-submodules=dirty"];
+        let fields = self.read_files(&[&query, rest].concat())?.fields()?;
         let mut fields = fields.iter();
         let mut status = GitStatus::default();
         while let Some(field) = fields.next() {
@@ -81,8 +101,7 @@ impl Repository<'_> {
                 }
             }
         }
-        status.entries.sort_by(|a, b| a.path.cmp(&b.path));
-        status.clean = status.entries.is_empty();
+        status.put_in_order();
         Ok(status)
     }
 

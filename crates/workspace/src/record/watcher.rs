@@ -17,6 +17,7 @@ use sidebench_trace::{Act, Caller, Touch};
 use super::looks::LOOK_PAUSE;
 use super::trail::{Sign, Tracee};
 use super::trails::Trails;
+use crate::feed::{Feed, Feeds};
 
 /// An editor's save is several calls. Waiting for a pause makes them one change.
 const PAUSE: Duration = Duration::from_millis(40);
@@ -65,6 +66,7 @@ struct State {
     /// Those of them that have just been written.
     urgent: BTreeSet<String>,
     trails: Trails,
+    feeds: Feeds,
     git_dirs: Vec<PathBuf>,
     flushed: u64,
     scanning: bool,
@@ -123,6 +125,7 @@ impl Watcher {
         for folder in git_dirs {
             self.add(&folder, RecursiveMode::NonRecursive);
             self.add(&folder.join("refs"), RecursiveMode::Recursive);
+            self.add(&folder.join("reftable"), RecursiveMode::NonRecursive);
         }
     }
 
@@ -138,11 +141,11 @@ impl Watcher {
         }
     }
 
-    /// Returns once the notices of every write that has finished are in the inbox.
+    /// Returns once the notices of every write that has finished are in the inbox. Says whether that is sure.
     #[expect(clippy::disallowed_methods, reason = "the marker is in the home")]
-    pub(crate) fn flush(&self) {
+    pub(crate) fn flush(&self) -> bool {
         if self.mode().0 == WatchMode::Scanning {
-            return;
+            return false;
         }
         let mut marker = self.marker.lock();
         let file = |number: u64| self.inbox.marker_folder.join(number.to_string());
@@ -153,6 +156,12 @@ impl Watcher {
         if !sent || self.inbox.progressed.wait_while_for(&mut state, waiting, FLUSH_TIMEOUT).timed_out() {
             state.notices.rescan = true;
         }
+        sent && state.flushed >= *marker
+    }
+
+    pub(crate) fn subscribe(&self) -> Feed {
+        let State { feeds, closed, .. } = &mut *self.inbox.state.lock();
+        feeds.subscribe(*closed)
     }
 
     /// Gives files that were written a moment ago the chance to be closed.
@@ -274,6 +283,7 @@ impl Watcher {
     #[expect(clippy::disallowed_methods, reason = "the marker is in the home")]
     pub(crate) fn close(&self) {
         self.inbox.state.lock().closed = true;
+        self.inbox.state.lock().feeds.close();
         self.inbox.has_work.notify_all();
         self.system.lock().take();
         // The next start clears it otherwise.
@@ -301,6 +311,7 @@ impl Inbox {
             state.notices.rescan = true;
             state.being_written.clear();
             state.trails.lose_track();
+            state.feeds.tell(Path::new(""));
             state.note.get_or_insert_with(|| "too many writes at once were noticed by rescanning".into());
         }
         for path in &event.paths {
@@ -311,7 +322,14 @@ impl Inbox {
             {
                 has_work |= path.extension().is_none_or(|extension| extension != "lock");
                 state.notices.git |= has_work;
-            } else if let Some(relative) = path.strip_prefix(&self.root).ok().and_then(Path::to_str) {
+                match path.file_name().is_some_and(|name| name == ".git") {
+                    true => state.feeds.tell(Path::new("")),
+                    false if has_work => state.feeds.tell_of_git(),
+                    false => {}
+                }
+            } else if let Ok(relative) = path.strip_prefix(&self.root) {
+                state.feeds.tell(relative);
+                let Some(relative) = relative.to_str() else { continue };
                 state.note_path(relative, path, event.kind);
                 has_work = true;
                 // No close follows a truncation by name.

@@ -1,11 +1,14 @@
 //! `daemon::…`
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::Result;
+use sidebench_search::IndexStatus;
 use sidebench_store::Scope::{Admin, Read};
 use sidebench_store::Settings;
-use sidebench_workspace::WorkspaceStatus;
+use sidebench_workspace::Workspace;
 
 use super::Nothing;
 use crate::api::{Call, Operation};
@@ -35,12 +38,24 @@ struct DaemonStatus {
 }
 
 #[derive(Serialize, JsonSchema)]
+struct WorkspaceStatus {
+    #[serde(flatten)]
+    recording: sidebench_workspace::WorkspaceStatus,
+    #[serde(flatten)]
+    search: IndexStatus,
+}
+
+#[derive(Serialize, JsonSchema)]
 struct Stopping {
     pid: u32,
 }
 
 fn status(call: Call, _: Nothing) -> Result<DaemonStatus> {
     let store = &call.daemon.store;
+    let status_of = |workspace: &Arc<Workspace>| WorkspaceStatus {
+        recording: workspace.status(),
+        search: call.daemon.indexes.of(workspace).status(),
+    };
     Ok(DaemonStatus {
         version: crate::VERSION,
         pid: std::process::id(),
@@ -48,7 +63,7 @@ fn status(call: Call, _: Nothing) -> Result<DaemonStatus> {
         settings: Settings::clone(&store.settings()),
         settings_error: store.settings_error(),
         trace_obstacle: call.daemon.runs.trace_obstacle().or_else(|| SYSTEM_OBSTACLE.clone()),
-        workspaces: call.workspaces().iter().map(|workspace| workspace.status()).collect(),
+        workspaces: call.workspaces().iter().map(status_of).collect(),
     })
 }
 

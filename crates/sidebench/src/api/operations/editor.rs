@@ -57,7 +57,7 @@ pub(super) fn all() -> Vec<Operation> {
         Operation::new("editor::find", Read, |at: InWorkspace, request| sidebench_search::find(&at.workspace, &request))
             .about("Finds files by a fuzzy match on their paths, best first. To look inside files, use search.")
             .tool(Reads),
-        Operation::new("editor::search", Read, |at: InWorkspace, request| sidebench_search::search(&at.workspace, &request))
+        Operation::new("editor::search", Read, |at: InWorkspace, request| sidebench_search::search(&at.workspace, &at.call.daemon.indexes.of(&at.workspace), &request))
             .about("Finds the lines that match a regex, as ripgrep does, in every file that is not ignored or binary.")
             .tool(Reads),
         Operation::new("editor::changes", Read, |at: InWorkspace, _: Nothing| Ok(Changes { changes: at.workspace.newest_changes()? }))

@@ -10,7 +10,7 @@ use crate::api::context::InGit;
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
-        Operation::new("editor::git::status", Read, |git: InGit, _: Nothing| git.repository()?.status())
+        Operation::new("editor::git::status", Read, |git: InGit, _: Nothing| git.at.workspace.git_status(git.cwd.as_deref()))
             .about("Gives the branch, how far it is from its upstream, and each file that differs from HEAD.")
             .tool(Reads),
         Operation::new("editor::git::hunks", Read, |git: InGit, request: HunksRequest| git.repository_of(&request.path)?.hunks(&request))

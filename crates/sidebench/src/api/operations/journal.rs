@@ -41,7 +41,9 @@ pub(super) fn all() -> Vec<Operation> {
             .about("Credits a file's newest change to the person, unless it is exactly a run's. For an editor's save hook."),
         Operation::new("journal::assign", Steer, assign)
             .about("Corrects who made some changes."),
-        Operation::new("journal::forget", Admin, |at: InWorkspace, request| journal::forget(&at.workspace, &request))
+        Operation::new("journal::forget", Admin, |at: InWorkspace, request| {
+            journal::forget(&at.workspace, &request).inspect(|_| at.call.daemon.indexes.of(&at.workspace).erase(&at.workspace))
+        })
             .about("Erases stored content for good. The changes stay listed, but cannot be shown or undone."),
     ]
 }

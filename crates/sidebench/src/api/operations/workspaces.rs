@@ -65,7 +65,7 @@ fn open(call: Call, OpenWorkspace { root }: OpenWorkspace) -> Result<View> {
         call.workspace(Some(&root))?
     } else {
         call.require(Admin, "adding a workspace")?;
-        workspaces.open(&root)?
+        call.daemon.open_workspace(&root)?
     };
     if token.active_workspace != Some(workspace.id()) {
         call.daemon.store.write(|db| db.set_active_workspace(&token.id, workspace.id()))?;

@@ -1,0 +1,112 @@
+//! The files that `rg --hidden -g '!.git'` reads, kept current from the watcher, each with its place in the index.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::ffi::{OsStr, OsString};
+use std::fs::{self, Metadata};
+use std::ops::Bound;
+use std::os::unix::fs::MetadataExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use ignore::WalkBuilder;
+use sidebench_workspace::{Feed, Workspace};
+
+use super::segment::Span;
+use super::stamp::{settles_at, stamp};
+
+pub(super) struct Catalog {
+    feed: Feed,
+    /// By their paths from the root, in the order of bytes.
+    pub(super) files: BTreeMap<Arc<OsStr>, Known>,
+    /// Looked at each time: folders that git ignores and ripgrep does not, and files that can be written by another name.
+    unwatched: BTreeSet<PathBuf>,
+}
+
+pub(super) struct Known {
+    pub(super) stamp: u64,
+    pub(super) bytes: u64,
+    pub(super) settles_at: SystemTime,
+    /// Its segment's slot. With none, it is scanned.
+    pub(super) place: Option<(usize, Span)>,
+}
+
+impl Known {
+    fn new(file: &Metadata) -> Self {
+        Self { stamp: stamp(file), bytes: file.len(), settles_at: settles_at(file), place: None }
+    }
+}
+
+impl Catalog {
+    pub(super) fn new(feed: Feed) -> Self {
+        Self { feed, files: BTreeMap::new(), unwatched: BTreeSet::new() }
+    }
+
+    pub(super) fn refresh(&mut self, workspace: &Workspace) {
+        let (root, mut news) = (Path::new(workspace.root()), workspace.news(&mut self.feed));
+        // A write through a mapping may leave the stamp as it was.
+        for path in &news.paths {
+            self.files.get_mut(path.as_os_str()).into_iter().for_each(|known| known.place = None);
+        }
+        std::mem::take(&mut self.unwatched).iter().for_each(|path| news.add(path));
+        let mut rules = None;
+        let mut is_ignored = |path: &Path, is_folder| {
+            let rules = rules.get_or_insert_with(|| {
+                let mut walk = WalkBuilder::new(root);
+                walk.hidden(false)
+                    .add_custom_ignore_filename(".rgignore")
+                    .current_dir(root)
+                    .build_matchers()
+                    .pop()
+            });
+            path.iter().any(|name| name == ".git")
+                || workspace.hides(&root.join(path))
+                || rules.as_mut().is_some_and(|rules| rules.matched(path, is_folder).is_ignore())
+        };
+        let mut watch = workspace.folder_watcher();
+        for changed in news.paths {
+            let before = self.take_all_at(changed.as_os_str());
+            let is_known = before.contains_key(changed.as_os_str());
+            // Each with whether the folder that it is in is watched.
+            let mut unvisited =
+                Vec::from_iter(root.join(&changed).symlink_metadata().map(|it| (changed, it, true)));
+            while let Some((path, found, is_in_watched)) = unvisited.pop() {
+                if found.is_file()
+                    && (is_known && before.contains_key(path.as_os_str()) || !is_ignored(&path, false))
+                {
+                    let mut known = Known::new(&found);
+                    known.place = before
+                        .get(path.as_os_str())
+                        .filter(|old| old.stamp == known.stamp)
+                        .and_then(|old| old.place);
+                    self.files.insert(path.as_os_str().into(), known);
+                    self.unwatched.extend((is_in_watched && found.nlink() > 1).then_some(path));
+                } else if found.is_dir() && !is_ignored(&path, true) && !workspace.is_closed() {
+                    let is_watched = is_in_watched && watch(&path);
+                    self.unwatched.extend((is_in_watched && !is_watched).then(|| path.clone()));
+                    for entry in fs::read_dir(root.join(&path)).into_iter().flatten().flatten() {
+                        if entry.file_name() == ".git" {
+                            self.feed.depend_on(entry.path().join("info/exclude"));
+                        }
+                        unvisited.extend(
+                            entry.metadata().map(|it| (path.join(entry.file_name()), it, is_watched)),
+                        );
+                    }
+                }
+            }
+        }
+    }
+
+    fn take_all_at(&mut self, path: &OsStr) -> BTreeMap<Arc<OsStr>, Known> {
+        if path.is_empty() {
+            return std::mem::take(&mut self.files);
+        }
+        // `0` is the character after `/`.
+        let [start, end] =
+            ["/", "0"].map(|end| Arc::<OsStr>::from(OsString::from_iter([path, end.as_ref()])));
+        let beneath = self.files.extract_if((Bound::Included(start), Bound::Excluded(end)), |_, _| true);
+        let mut taken: BTreeMap<_, _> = beneath.collect();
+        taken.extend(self.files.remove_entry(path));
+        taken
+    }
+}

@@ -1,0 +1,169 @@
+//! One workspace's segments, and which of them has each file.
+#![expect(clippy::disallowed_methods, reason = "the index is in the home")]
+
+use std::ffi::OsStr;
+use std::fs;
+use std::io;
+use std::os::unix::ffi::OsStrExt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+use std::time::SystemTime;
+
+use sidebench_workspace::{Bell, Feed, Workspace};
+
+use super::builder::MAX_FILE_BYTES;
+use super::catalog::{Catalog, Known};
+use super::query::Query;
+use super::segment::{Block, Blocks, Segment};
+
+/// Opening a file takes about as long as scanning this much of it.
+const BYTES_AN_OPEN: u64 = 4 << 10;
+/// A segment of fewer blocks is small. Each costs a query as much as a large one, so they are gathered up.
+const SMALL_BLOCKS: usize = 512;
+const MOST_SMALL: usize = 6;
+
+pub(super) struct Shelf {
+    pub(super) folder: PathBuf,
+    catalog: Catalog,
+    segments: Vec<Option<Segment>>,
+    is_loaded: bool,
+    bell: Bell,
+}
+
+/// A file in which a line may match.
+pub(crate) struct Candidate {
+    pub(crate) path: Arc<OsStr>,
+    /// The only blocks that need be read, for as long as the file has this stamp.
+    pub(crate) parts: Option<(u64, Vec<Block>)>,
+}
+
+/// The files that are due to be indexed, with their stamps.
+#[derive(Default)]
+pub(super) struct Due {
+    pub(super) files: Vec<(Arc<OsStr>, u64)>,
+    /// Some were written too lately.
+    pub(super) has_later: bool,
+}
+
+impl Shelf {
+    pub(super) fn new(folder: PathBuf, feed: Feed) -> Self {
+        Self { folder, bell: feed.bell(), catalog: Catalog::new(feed), segments: vec![], is_loaded: false }
+    }
+
+    pub(super) fn refresh(&mut self, workspace: &Workspace) {
+        self.catalog.refresh(workspace);
+        if !std::mem::replace(&mut self.is_loaded, true) {
+            for entry in fs::read_dir(&self.folder).into_iter().flatten().flatten() {
+                self.adopt(&entry.path()).unwrap_or_else(|error| discard_damaged(&entry.path(), &error));
+            }
+        }
+    }
+
+    /// Gives it the files that are as it knows them.
+    pub(super) fn adopt(&mut self, path: &Path) -> io::Result<()> {
+        let (segment, files) = Segment::open(path.into())?;
+        let slot = self.segments.iter().position(Option::is_none).unwrap_or(self.segments.len());
+        self.segments.resize_with(self.segments.len().max(slot + 1), || None);
+        self.segments[slot] = Some(segment);
+        for file in files {
+            let known = self.catalog.files.get_mut(OsStr::from_bytes(&file.path));
+            known
+                .filter(|known| known.stamp == file.stamp)
+                .into_iter()
+                .for_each(|known| known.place = Some((slot, file.span)));
+        }
+        Ok(())
+    }
+
+    /// In path order.
+    pub(super) fn candidates(&mut self, query: &Query) -> Vec<Candidate> {
+        let matching: Vec<Option<Blocks>> =
+            (0..self.segments.len()).map(|slot| self.matching(slot, query)).collect();
+        let candidate = |(path, known): (&Arc<OsStr>, &Known)| {
+            let Some((slot, span)) = known.place else {
+                return Some(Candidate { path: path.clone(), parts: None });
+            };
+            let (segment, matching) = self.segments[slot].as_ref().zip(matching[slot].as_ref())?;
+            let mut blocks =
+                (span.first..span.first + span.count).filter(|block| matching.has(*block)).peekable();
+            blocks.peek()?;
+            let parts = (!span.is_whole)
+                .then(|| (known.stamp, blocks.map(|block| segment.blocks[block as usize]).collect()));
+            Some(Candidate { path: path.clone(), parts })
+        };
+        self.catalog.files.iter().filter_map(candidate).collect()
+    }
+
+    fn matching(&mut self, slot: usize, query: &Query) -> Option<Blocks> {
+        let segment = self.segments[slot].as_ref()?;
+        let matching = segment.matching(query).map_err(|error| discard_damaged(&segment.path, &error));
+        if matching.is_err() {
+            self.drop_segments(|other| other == slot);
+            self.bell.ring();
+        }
+        matching.ok()
+    }
+
+    /// Their files are scanned until they are indexed again.
+    pub(super) fn drop_segments(&mut self, is_meant: impl Fn(usize) -> bool) {
+        self.catalog
+            .files
+            .values_mut()
+            .for_each(|known| _ = known.place.take_if(|(slot, _)| is_meant(*slot)));
+        for (_, segment) in self.segments.iter_mut().enumerate().filter(|(slot, _)| is_meant(*slot)) {
+            segment.take().into_iter().for_each(|segment| drop(fs::remove_file(segment.path)));
+        }
+    }
+
+    /// Drops the segments that have no file left, and gives how many blocks of each are in use.
+    pub(super) fn tidy(&mut self) -> Vec<Option<usize>> {
+        let mut used = vec![None; self.segments.len()];
+        for (slot, span) in self.catalog.files.values().filter_map(|known| known.place) {
+            *used[slot].get_or_insert(0) += span.count as usize;
+        }
+        self.drop_segments(|slot| used[slot].is_none());
+        used
+    }
+
+    /// Nothing is due until `least_bytes` are being scanned. Then the files of wasteful segments are too.
+    pub(super) fn due(&mut self, least_bytes: u64) -> Due {
+        let (used, now) = (self.tidy(), SystemTime::now());
+        let scanned = self.catalog.files.values().filter(|known| known.place.is_none());
+        let is_stale = |slot: usize| {
+            self.segments[slot].as_ref().zip(used[slot]).is_some_and(|(it, used)| used * 2 < it.blocks.len())
+        };
+        let weight: u64 = scanned.map(|known| known.bytes.min(MAX_FILE_BYTES) + BYTES_AN_OPEN).sum();
+        if weight < least_bytes {
+            return Due::default();
+        }
+        let is_small =
+            |slot: usize| self.segments[slot].as_ref().is_some_and(|it| it.blocks.len() < SMALL_BLOCKS);
+        let is_crowded = (0..self.segments.len()).filter(|slot| is_small(*slot)).count() >= MOST_SMALL;
+        let is_due = |known: &Known| {
+            known.place.is_none_or(|(slot, _)| is_stale(slot) || is_crowded && is_small(slot))
+        };
+        let (ripe, later): (Vec<_>, Vec<_>) = self
+            .catalog
+            .files
+            .iter()
+            .filter(|(_, known)| is_due(known))
+            .partition(|(_, known)| known.settles_at <= now);
+        // One whose time is far ahead would keep the keeper awake.
+        let is_soon =
+            |known: &Known| known.settles_at.duration_since(now).is_ok_and(|wait| wait.as_secs() < 5);
+        Due {
+            files: ripe.into_iter().map(|(path, known)| (path.clone(), known.stamp)).collect(),
+            has_later: later.into_iter().any(|(_, known)| is_soon(known)),
+        }
+    }
+
+    /// How many files there are, and how many of them are indexed.
+    pub(super) fn counts(&self) -> (usize, usize) {
+        (self.catalog.files.len(), self.catalog.files.values().filter(|known| known.place.is_some()).count())
+    }
+}
+
+fn discard_damaged(segment: &Path, error: &io::Error) {
+    tracing::warn!("rebuilding the part {} of the search index: {error}", segment.display());
+    let _ = fs::remove_file(segment);
+}

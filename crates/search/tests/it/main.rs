@@ -1,0 +1,6 @@
+//! The index against a plain scan, in this process and on real files.
+#![expect(clippy::disallowed_methods, clippy::unwrap_used, reason = "tests set up their own files")]
+
+mod agreement;
+mod rig;
+mod upkeep;

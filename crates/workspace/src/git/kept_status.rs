@@ -1,0 +1,101 @@
+//! The status of the workspace's own repository, kept current from the watcher. Git is asked only about what has changed.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use sidebench_error::Result;
+
+use super::status::StatusEntry;
+use super::{GitState, GitStatus, Repository};
+use crate::jail::split;
+use crate::record::is_temp_name;
+use crate::{Feed, News, Workspace};
+
+/// Git tries every pathspec on every tracked file.
+const MOST_PATHSPECS: usize = 50;
+
+pub(crate) struct KeptStatus {
+    feed: Feed,
+    last: Option<Last>,
+}
+
+struct Last {
+    /// As in [`Repository`].
+    from_top: String,
+    /// Their commits change where nothing is watched.
+    submodules: Vec<String>,
+    status: GitStatus,
+}
+
+impl Workspace {
+    /// Of the repository around `cwd`, a folder of the workspace. The default is the root.
+    pub fn git_status(&self, cwd: Option<&str>) -> Result<GitStatus> {
+        if !matches!(cwd, None | Some("" | ".")) && cwd != Some(self.root()) {
+            return self.repository(cwd)?.status();
+        }
+        let mut kept = self.kept_status.lock();
+        let kept = kept.get_or_insert_with(|| KeptStatus { feed: self.feed(), last: None });
+        let news = self.news(&mut kept.feed);
+        let last =
+            kept.last.take().filter(|last| !news.git && (news.paths.is_empty() || !last.expects_additions()));
+        let last = match last.and_then(|last| Some((self.pathspecs(news, &last.submodules)?, last))) {
+            Some((paths, last)) if paths.is_empty() => last,
+            Some((paths, mut last)) => {
+                drop(self.listing()?);
+                last.revise(&paths, self.repository_at_root(last.from_top.clone()).entries_of(&paths)?);
+                last
+            }
+            None => {
+                let repository = self.repository(None)?;
+                let submodules = self.listing()?.submodules().to_vec();
+                let status = repository.status()?;
+                Last { from_top: repository.from_top, submodules, status }
+            }
+        };
+        Ok(kept.last.insert(last).status.clone())
+    }
+
+    /// `None` if it takes a whole status.
+    fn pathspecs(&self, mut news: News, submodules: &[String]) -> Option<Vec<String>> {
+        news.paths.retain(|path| !path.to_str().is_some_and(|path| is_temp_name(split(path).1)));
+        if news.paths.len() > MOST_PATHSPECS {
+            return None;
+        }
+        // To git, a repository inside this one is a single entry.
+        let is_nested =
+            |folder: &&Path| *folder != Path::new("") && self.jail.root().join(folder).join(".git").exists();
+        let paths = news.paths.iter().map(|path| path.ancestors().filter(is_nested).last().unwrap_or(path));
+        paths.chain(submodules.iter().map(Path::new)).map(|path| path.to_str().map(Into::into)).collect()
+    }
+
+    fn repository_at_root(&self, from_top: String) -> Repository<'_> {
+        let (folder, settings) = (self.jail.root().to_owned(), self.settings());
+        Repository { workspace: self, folder, from_top, from_root: String::new(), settings }
+    }
+}
+
+impl Last {
+    /// After `git add --intent-to-add`, a change to any file on disk can make or break a rename.
+    fn expects_additions(&self) -> bool {
+        use GitState::{Added, Copied, Renamed};
+        self.status.entries.iter().any(|entry| matches!(entry.worktree, Added | Renamed | Copied))
+    }
+
+    /// `found` is all that git lists for `paths`, without renames. Those are the index's, and so are as they were.
+    fn revise(&mut self, paths: &[String], mut found: Vec<StatusEntry>) {
+        let entries = &mut self.status.entries;
+        let renames = entries.iter().filter(|entry| entry.index == GitState::Renamed);
+        let origins: BTreeSet<&String> = renames.filter_map(|entry| entry.renamed_from.as_ref()).collect();
+        found.retain(|entry| entry.index != GitState::Deleted || !origins.contains(&entry.path));
+        for entry in found.iter_mut().filter(|entry| entry.staged) {
+            if let Ok(at) = entries.binary_search_by(|old| old.path.cmp(&entry.path))
+                && entries[at].renamed_from.is_some()
+            {
+                (entry.index, entry.renamed_from) = (entries[at].index, entries[at].renamed_from.clone());
+            }
+        }
+        entries.retain(|entry| !paths.iter().any(|path| Path::new(&entry.path).starts_with(path)));
+        entries.extend(found);
+        self.status.put_in_order();
+    }
+}
