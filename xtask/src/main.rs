@@ -28,7 +28,7 @@ enum Task {
     Bench {
         /// Only this part
         part: Option<bench::Part>,
-        /// A large, clean git checkout to open. A file in it is changed and changed back.
+        /// A committed Linux tree, in place of the one that is fetched. A file in it is changed and changed back.
         #[arg(long)]
         corpus: Option<std::path::PathBuf>,
     },

@@ -1,5 +1,6 @@
 //! Starting and ending child processes. Nothing else in the daemon starts one.
 
+mod signals;
 mod supervisor;
 mod tail;
 mod tree;
@@ -16,6 +17,7 @@ use std::time::{Duration, Instant};
 use parking_lot::{Condvar, Mutex};
 use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
 use rustix::process::{Pid, Signal, kill_process_group};
+pub use signals::unless_ignored;
 pub use supervisor::{Pipes, Supervised, supervise};
 pub use tail::Tail;
 pub use tree::{Process, find, lineage};

@@ -70,7 +70,6 @@ impl Runs {
             let _ = wire.send(&Answer::Unwanted);
             return traced.fall_back("Sidebench itself was started from within it");
         }
-        self.store.write(|db| db.set_attribution(&traced.id, None))?;
         traced.workspace.serve_tracer(wire, &traced)
     }
 }

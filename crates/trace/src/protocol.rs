@@ -17,6 +17,8 @@ pub enum Request {
     Missed { since: SystemTime, paths: Vec<String> },
     /// Why the run's writes cannot all be seen.
     Blind(String),
+    /// The run has no process left.
+    Done,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -56,6 +56,10 @@ impl Listing {
         self.tracked.is_some()
     }
 
+    pub(crate) fn is_tracked_file(&self, path: &str) -> bool {
+        self.files.get(path) == Some(&true)
+    }
+
     pub(crate) fn submodules(&self) -> &[String] {
         self.tracked.as_ref().map_or(&[], |tracked| &tracked.submodules)
     }

@@ -10,6 +10,7 @@ import { Marked, PathLabel } from "../ui/Text";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { excerptOf, globsOf, placeOf, rowsOf, type SearchRow } from "./hits";
+import { Indexing } from "./Indexing";
 import { useSearchQuery } from "./query";
 
 const TYPING_MS = 150;
@@ -52,6 +53,7 @@ export function SearchPanel() {
             `${count(found.total, "line")} in ${count(found.files.length, "file")}`}
           {found?.truncated && ". There are more: narrow the search."}
         </p>
+        <Indexing />
       </div>
       <RowList
         label="Results"

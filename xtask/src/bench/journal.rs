@@ -14,10 +14,8 @@ const HISTORIES: [usize; 2] = [1_000, 10_000];
 const RUNS: usize = 10;
 const ROUNDS: usize = 21;
 
-pub(super) fn measure(corpus: Option<&Path>) -> Result<()> {
-    if let Some(corpus) = corpus {
-        first_open(corpus)?;
-    }
+pub(super) fn measure(corpus: &Path) -> Result<()> {
+    first_open(corpus)?;
     long_histories()
 }
 

@@ -1,6 +1,9 @@
 //! The benchmarks behind docs/performance.md.
 
+mod chart;
+mod corpus;
 mod journal;
+mod speed;
 mod trace;
 
 use std::path::Path;
@@ -12,6 +15,7 @@ use crate::shell::{cargo, run};
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Part {
+    Speed,
     Journal,
     Trace,
     Companion,
@@ -19,9 +23,11 @@ pub(crate) enum Part {
 
 pub(crate) fn measure(only: Option<Part>, corpus: Option<&Path>) -> Result<()> {
     let build = || run(&mut cargo("build --release --locked"));
+    let corpus = || corpus.map_or_else(corpus::linux, |given| Ok(given.canonicalize()?));
     let parts = if only.is_some() { only.as_slice() } else { Part::value_variants() };
     parts.iter().try_for_each(|part| match part {
-        Part::Journal => build().and_then(|()| journal::measure(corpus)),
+        Part::Speed => build().and_then(|()| speed::measure(&corpus()?)),
+        Part::Journal => build().and_then(|()| journal::measure(&corpus()?)),
         Part::Trace => build().and_then(|()| trace::measure()),
         Part::Companion => run(&mut cargo("bench --locked --package sidebench-companion --bench intake")),
     })

@@ -123,7 +123,8 @@ impl Findings {
             self.add("settings", State::Problem, error, None);
         }
         // `exec` starts its command from this terminal, where things may stand otherwise than for the daemon.
-        match status["trace_obstacle"].as_str().map(Into::into).or_else(sidebench_trace::obstacle) {
+        let here = || sidebench_trace::obstacle().filter(|_| !client.is_in_run());
+        match status["trace_obstacle"].as_str().map(Into::into).or_else(here) {
             Some(why) => {
                 self.add("authorship", State::Absent, &format!("inferred for shell commands: {why}"), None)
             }

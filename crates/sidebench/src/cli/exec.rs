@@ -4,6 +4,8 @@ use std::ffi::OsString;
 use std::path::Path;
 use std::process::{Command, ExitCode};
 use std::sync::Arc;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use std::{io, thread};
 
@@ -11,10 +13,13 @@ use anyhow::Result;
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, getpgrp, kill_process};
 use serde_json::json;
+use sidebench_error::{Code, Error};
 use sidebench_executors::TRACE_TOKEN_VARIABLE;
-use sidebench_process::{own_program, shell_status, start_in_foreground};
+use sidebench_process::{own_program, shell_status, start_in_foreground, unless_ignored};
 use sidebench_trace::Kept;
+use signal_hook::consts::SIGINT;
 use signal_hook::iterator::Signals;
+use signal_hook::low_level::emulate_default_handler;
 
 use super::args::Exec;
 use super::naming::Place;
@@ -23,12 +28,15 @@ use super::terminal::{neutral, spinner};
 use super::{Client, text};
 use crate::daemon::Home;
 
+const DETACH_PATIENCE: Duration = Duration::from_secs(3);
 const RECONNECT_PAUSE: Duration = Duration::from_secs(1);
 /// How long a cancelled command has between SIGTERM and SIGKILL.
 const CANCEL_GRACE: Duration = Duration::from_secs(5);
 /// The terminal sends the first two to the command by itself.
 const PASSED_ON: [Signal; 6] =
     [Signal::INT, Signal::QUIT, Signal::TERM, Signal::HUP, Signal::USR1, Signal::USR2];
+
+static WAS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
 /// Waits for the command, and gives its exit status as a shell would.
 type Waiter = Box<dyn FnOnce() -> io::Result<u8>>;
@@ -37,7 +45,7 @@ pub(super) fn run(home: &Home, Exec { name, command: words }: Exec) -> Result<Ex
     let place = Place::here(home)?;
     // Inside a run, the command is part of that run.
     if place.client.is_in_run() {
-        return Ok(follow(&words, || start(&words, None), None)?.into());
+        return Ok(leave(follow(&words, || start(&words, None), None)?));
     }
     let name = name.unwrap_or_else(|| {
         Path::new(&words[0]).file_name().unwrap_or(&words[0]).to_string_lossy().into_owned()
@@ -55,15 +63,32 @@ pub(super) fn run(home: &Home, Exec { name, command: words }: Exec) -> Result<Ex
         None => start(&words, Some(token)),
     };
     if attached["joined"] == true {
-        return Ok(follow(&words, start, None)?.into());
+        return Ok(leave(follow(&words, start, None)?));
     }
     let code = follow(&words, start, Some((home.clone(), run_id.into())))?;
-    let detached = Client::connect(home)
+    let detached = reconnect(home)
         .and_then(|client| client.call("runs::detach", &json!({ "run_id": run_id, "exit_code": code })));
     if let Err(error) = detached {
         anstream::eprintln!("sidebench: the end of the run was not recorded: {}", neutral(&error.message));
     }
-    Ok(code.into())
+    Ok(leave(code))
+}
+
+/// A daemon that is there but stalled does not keep the person waiting.
+fn reconnect(home: &Home) -> sidebench_error::Result<Client> {
+    let stalled = || Error::new(Code::Unavailable, "the daemon does not answer", "");
+    match home.info().is_some_and(|info| sidebench_process::is_alive(info.pid.cast_signed())) {
+        true => Client::running_with(home, DETACH_PATIENCE, None).ok_or_else(stalled),
+        false => Client::connect(home),
+    }
+}
+
+/// A shell ends its loop at Ctrl-C only if the command died of the signal.
+fn leave(code: u8) -> ExitCode {
+    if i32::from(code) == 128 + SIGINT && WAS_INTERRUPTED.load(Relaxed) {
+        let _ = emulate_default_handler(SIGINT);
+    }
+    code.into()
 }
 
 fn start(words: &[OsString], token: Option<&str>) -> io::Result<(Option<Pid>, Waiter)> {
@@ -97,7 +122,7 @@ fn follow(
     start: impl FnOnce() -> io::Result<(Option<Pid>, Waiter)>,
     run: Option<(Home, String)>,
 ) -> Result<u8> {
-    let mut signals = Signals::new(PASSED_ON.map(Signal::as_raw))?;
+    let mut signals = Signals::new(unless_ignored(PASSED_ON.map(Signal::as_raw)))?;
     let (pid, wait) = match start() {
         Ok(started) => started,
         Err(error) => return Ok(cannot_run(&words[0], &error)),
@@ -106,7 +131,10 @@ fn follow(
     let target = Arc::new(Mutex::new(pid));
     let (signalled, cancelled) = (target.clone(), target.clone());
     thread::spawn(move || {
-        signals.forever().filter_map(Signal::from_named_raw).for_each(|kind| pass_on(&signalled, kind))
+        for kind in signals.forever().filter_map(Signal::from_named_raw) {
+            WAS_INTERRUPTED.fetch_or(kind == Signal::INT, Relaxed);
+            pass_on(&signalled, kind);
+        }
     });
     if let Some((home, run_id)) = run {
         thread::spawn(move || end_when_cancelled(&home, &run_id, &cancelled));

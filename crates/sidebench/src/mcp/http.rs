@@ -67,8 +67,9 @@ impl ServerHandler for Tools {
             }
         };
         let result = blocking(move || {
-            let mut result: serde_json::Value = serde_json::from_slice(&operation.call(call.clone(), request)?)
-                .map_err(sidebench_error::Error::internal)?;
+            let mut result: serde_json::Value =
+                serde_json::from_slice(&operation.call(call.clone(), request)?)
+                    .map_err(sidebench_error::Error::internal)?;
             // An agent on another machine has the files under another root.
             if let Some(root) = result.get_mut("root").filter(|_| call.token.run_id.is_some())
                 && let Some(far) = call.workspace(None)?.far_root()

@@ -68,6 +68,9 @@ fn passes_through(bench: &Bench) {
     let mut sleeper = bench.spawn("sleeper", "echo ready; exec sleep 120");
     bench.sh(&format!("kill {}", sleeper.id()));
     assert_eq!(sleeper.wait().unwrap().code(), Some(143));
+    if cfg!(target_os = "linux") {
+        assert_eq!(bench.sh(&format!("nohup '{BINARY}' exec sh -c 'kill -HUP $$; echo alive'")), "alive\n");
+    }
     assert_eq!(
         bench.command(BINARY).args(["exec", "no-such-program"]).output().unwrap().status.code(),
         Some(127)

@@ -42,6 +42,7 @@ fn every_way_of_writing_is_exact_and_is_undone_unasked() {
         ("ln -s f other", &["created other"]),
         ("mkdir -p a/b/c; echo new > a/b/c/d", &["created a/b/c/d"]),
         ("mkdir t; tar c dir | tar x -C t", &["created t/dir/g"]),
+        ("ln -s f other; touch -h -m other", &["created other"]),
         ("rm f", &["deleted f"]),
         ("mv f ../away", &["deleted f"]),
         ("rm f; mkdir f; rmdir f", &["deleted f"]),
@@ -98,6 +99,40 @@ fn a_file_that_it_was_started_with_is_its_own() {
     let bench = Bench::new("");
     bench.sh(&format!("'{BINARY}' exec echo made > f; '{BINARY}' exec sh -c 'echo more >&5' 5>> f"));
     assert_eq!(bench.blame("f"), "echo sh");
+    let run = |name| format!("'{BINARY}' exec --name {name} echo {name}");
+    bench.sh(&format!("(echo before; {}; {}) > g", run("one"), run("two")));
+    assert_eq!(bench.blame("g"), "outside one two");
+}
+
+#[test]
+fn a_move_and_an_edit_in_one_go_are_undone() {
+    for script in [
+        "mv f z; echo x >> z",
+        "echo x >> f; mv f z",
+        "mv f backup; sed s/old/new/ backup > f",
+        "mv dir other; echo x >> other/g",
+        "echo x >> dir/g; mv dir other",
+        "exec 3>> dir/g; echo x >&3; mv dir other; echo y >&3",
+    ] {
+        let bench = Bench::new("echo old > f; mkdir dir; echo g > dir/g; sleep 0.05");
+        let undone = bench.call("journal::undo", json!({ "run_id": bench.exec(script) }));
+        let files = bench.sh("grep -r . * | sort");
+        assert_eq!((&undone["complete"], files.as_str()), (&json!(true), "dir/g:g\nf:old\n"), "{script}");
+    }
+}
+
+#[test]
+fn a_file_that_moved_while_it_was_open_leaves_no_claim_on_its_old_name() {
+    let bench = Bench::new("mkdir dir; echo one > dir/log");
+    let mut shell = bench
+        .spawn("shell", "exec 3>> dir/log; sleep 0.7; mv dir old; echo ready; read _; echo x >&3; echo ok");
+    assert_eq!(bench.changes(), ["moved old/log from dir/log by shell"]);
+    bench.sh("mkdir dir; echo mine > dir/log");
+    bench.changes();
+    bench.sh("echo more >> dir/log");
+    step(&mut shell);
+    shell.wait().unwrap();
+    assert_eq!([bench.blame("dir/log"), bench.blame("old/log")], ["outside outside", ". shell"]);
 }
 
 #[test]

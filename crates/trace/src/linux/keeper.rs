@@ -15,7 +15,7 @@ use std::time::Duration;
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, FdFlags, fcntl_setfd};
 use rustix::process::{Pid, WaitOptions, getpid, wait};
-use sidebench_process::{shell_status, start_in_foreground};
+use sidebench_process::{shell_status, start_in_foreground, unless_ignored};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
 use super::{Tracer, kernel};
@@ -63,7 +63,7 @@ pub fn keep(order: Order, command: Command, report_to: i32) -> io::Result<u8> {
     let reports = File::from(reports.into_iter().next().ok_or(Errno::BADF)?);
     fcntl_setfd(&reports, FdFlags::CLOEXEC)?;
     // They are handled and not ignored, which the command would inherit.
-    for signal in [SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2] {
+    for signal in unless_ignored([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2]) {
         signal_hook::flag::register(signal, Arc::default())?;
     }
     rustix::process::set_child_subreaper(Some(getpid()))?;

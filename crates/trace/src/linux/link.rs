@@ -69,6 +69,12 @@ impl Link {
         self.catch_up();
     }
 
+    pub(super) fn close(mut self) {
+        if self.is_ready() {
+            self.ask(&Request::Done);
+        }
+    }
+
     pub(super) fn has_arrears(&self) -> bool {
         !self.is_unwanted && (!self.missed.is_empty() || self.blindness.is_some())
     }

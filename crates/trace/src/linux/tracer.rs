@@ -162,6 +162,7 @@ fn report(mut link: Link, errands: &Receiver<Errand>, release: impl Fn(u64, Vec<
     while link.has_arrears() && !link.catch_up() && link.is_connected() && ended.elapsed() < LAST_WAIT {
         thread::sleep(RETRY);
     }
+    link.close();
 }
 
 impl Ignored {

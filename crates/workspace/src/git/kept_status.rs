@@ -41,8 +41,13 @@ impl Workspace {
         let last = match last.and_then(|last| Some((self.pathspecs(news, &last.submodules)?, last))) {
             Some((paths, last)) if paths.is_empty() => last,
             Some((paths, mut last)) => {
-                drop(self.listing()?);
-                last.revise(&paths, self.repository_at_root(last.from_top.clone()).entries_of(&paths)?);
+                let listing = self.listing()?;
+                let are_tracked = paths.iter().all(|path| listing.is_tracked_file(path));
+                drop(listing);
+                last.revise(
+                    &paths,
+                    self.repository_at_root(last.from_top.clone()).entries_of(&paths, are_tracked)?,
+                );
                 last
             }
             None => {

@@ -75,20 +75,24 @@ impl GitState {
 
 impl Repository<'_> {
     pub fn status(&self) -> Result<GitStatus> {
-        self.ask_status(&["--branch", "--show-stash", "--", "."])
+        self.ask_status(&["--untracked-files=all", "--branch", "--show-stash", "--", "."])
     }
 
     /// Of these files and folders only. A rename is given as a deletion and an addition.
-    pub(super) fn entries_of(&self, paths: &[String]) -> Result<Vec<StatusEntry>> {
+    pub(super) fn entries_of(&self, paths: &[String], are_tracked: bool) -> Result<Vec<StatusEntry>> {
+        // Looking for untracked files takes a third of the time, however few the paths.
+        let untracked = if are_tracked { "--untracked-files=no" } else { "--untracked-files=all" };
         let pathspecs: Vec<String> = paths.iter().map(|path| literal(path)).collect();
-        let rest: Vec<&str> =
-            ["--no-renames", "--"].into_iter().chain(pathspecs.iter().map(String::as_str)).collect();
+        let rest: Vec<&str> = ["--no-renames", untracked, "--"]
+            .into_iter()
+            .chain(pathspecs.iter().map(String::as_str))
+            .collect();
         Ok(self.ask_status(&rest)?.entries)
     }
 
     fn ask_status(&self, rest: &[&str]) -> Result<GitStatus> {
         // Looking inside a submodule would run git there, with that repository's filters.
-        let query = ["status", "--porcelain=v2", "-z", "--untracked-files=all", "--ignore-submodules=dirty"];
+        let query = ["status", "--porcelain=v2", "-z", "--ignore-submodules=dirty"];
         let fields = self.read_files(&[&query, rest].concat())?.fields()?;
         let mut fields = fields.iter();
         let mut status = GitStatus::default();

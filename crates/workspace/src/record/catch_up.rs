@@ -52,8 +52,7 @@ impl Workspace {
 
         let mut interval = SHORTEST_SCAN_INTERVAL;
         while let Some(chore) = self.watcher.wait(interval) {
-            self.look_at_callers();
-            if matches!(chore, Chore::LookAtCallers) || self.record_urgent() {
+            if !self.look_at_callers() && (matches!(chore, Chore::LookAtCallers) || self.record_urgent()) {
                 continue;
             }
             let started = Instant::now();

@@ -124,12 +124,16 @@ impl Ledger<'_> {
         }
         let (mut landed, mut landers, mut writers) = (Vec::new(), HashMap::new(), HashMap::new());
         watcher.trails(|trails| {
-            for (path, _) in files {
+            for (path, now) in files {
                 if let Some(Landed { by, file }) = trails.take_landed(path, self.began) {
                     landers.insert(*path, (Credit::traced(by.author), by.since));
                     landed.push((*path, file));
                 }
-                writers.extend(trails.credit(path, &pass.credit, self.began).map(|credit| (*path, credit)));
+                writers.extend(
+                    trails
+                        .credit(path, now.is_some(), &pass.credit, self.began)
+                        .map(|credit| (*path, credit)),
+                );
             }
         });
         self.commit_found(&self.differences(&landed, pass, &landers, vanished)?)?;

@@ -33,11 +33,13 @@ impl Workspace {
     }
 
     /// The order matters. A call that has been made and whose file is not open has ended, and so has sent all its notices.
-    pub(super) fn look_at_callers(&self) {
+    ///
+    /// Says whether a folder was moved. Nobody's writes in it are noticed until that is recorded.
+    pub(super) fn look_at_callers(&self) -> bool {
         let looked = Instant::now();
         let doubts = self.watcher.trails(|trails| trails.doubts(looked));
         if doubts.is_empty() {
-            return;
+            return false;
         }
         let callers = doubts.iter().flat_map(|doubt| &doubt.callers);
         let made: HashSet<_> = callers
@@ -57,6 +59,7 @@ impl Workspace {
                 trails.see(path, looked, has_open, landing);
             }
         });
+        doubts.iter().any(|doubt| doubt.is_folder)
     }
 
     fn landing(&self, doubt: &Doubt) -> Option<Landing> {

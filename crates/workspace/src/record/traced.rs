@@ -1,7 +1,7 @@
 //! Serves a tracer: before each write of a traced run, has what is there recorded as someone else's.
 
 use std::collections::BTreeSet;
-use std::time::{Duration, Instant, SystemTime};
+use std::time::{Duration, Instant};
 
 use sidebench_error::{IoContext, Result};
 use sidebench_store::Time;
@@ -38,11 +38,14 @@ impl Workspace {
                     .fall_back("the workspace is not being watched")
                     .map(|()| drop(wire.send(&Answer::Unwanted)));
             }
-            let Ok(request) = wire.send(&answer).and_then(|()| wire.receive(None)) else { return Ok(()) };
+            let Ok(request) = wire.send(&answer).and_then(|()| wire.receive(None)) else {
+                return self.after_last_write(run);
+            };
             let mut ignored = Vec::new();
             let outcome = match request {
                 _ if self.is_closed() => return Ok(()),
                 Request::Hello { .. } => Ok(()),
+                Request::Done => self.after_last_write(run),
                 Request::Blind(why) => run.fall_back(&why),
                 Request::Missed { since, paths } => run.missed(since.into(), &paths),
                 Request::Writing { thread, touches } => {
@@ -91,11 +94,15 @@ impl Workspace {
         }
         let (mut tracee, caller) = (run.tracee()?, Caller::stopped(thread));
         // The shell may have made that file a moment before the run began. If it is empty, nothing is at stake.
-        let is_new = |Touch { path, act, .. }: &Touch| {
-            *act == Act::Inherit && self.jail.root().join(path).metadata().is_ok_and(|it| it.len() == 0)
+        // Nor is it if a file that the journal has gets another name.
+        let is_known_moved = match &followed[..] {
+            [from, _] if from.act == Act::Leave => {
+                self.store.read(|db| db.known_file(self.id, &from.path))?.is_some()
+            }
+            _ => false,
         };
-        if followed.iter().all(is_new) {
-            tracee.since = SystemTime::UNIX_EPOCH.into();
+        if is_known_moved || followed.iter().all(|touch| self.is_emptied_for(touch)) {
+            tracee.since = Time::MIN;
         }
         let await_turn = || self.watcher.await_calls_of_others(&followed, &tracee.author, TURN_PATIENCE);
         // First without the lock, which that other run may need before it can close the file.
@@ -109,6 +116,23 @@ impl Workspace {
         outcome.transpose().map(drop)
     }
 
+    /// As by `> file`, which is part of the command.
+    fn is_emptied_for(&self, Touch { path, act, .. }: &Touch) -> bool {
+        *act == Act::Inherit && self.jail.root().join(path).metadata().is_ok_and(|it| it.len() == 0)
+    }
+
+    fn after_last_write(&self, run: &impl Traced) -> Result<()> {
+        let tracer = run.tracee()?.tracer;
+        self.watcher.flush();
+        self.look_at_callers();
+        let left = self.watcher.trails(|trails| trails.end_opens_of(tracer));
+        left.iter().for_each(|path| self.watcher.take_as_closed(path));
+        if !left.is_empty() {
+            self.settle(false);
+        }
+        Ok(())
+    }
+
     /// Says whether the journal is level with those files, which it is not if they were written to meanwhile.
     fn record_others_writes(
         &self,
@@ -117,9 +141,17 @@ impl Workspace {
         rules: &mut IgnoreRules,
     ) -> Result<bool> {
         self.watcher.flush();
-        let is_others = |path: &&str| !self.watcher.trails(|trails| trails.is_own(path, &tracee.author));
-        let paths = touches.iter().filter(|touch| touch.act != Act::Inherit).map(|touch| touch.path.as_str());
-        let paths: Vec<&str> = paths.filter(is_others).collect();
+        // A move is known by its files' bytes, so the run's own writes in a folder are recorded before that moves.
+        let moves_a_folder = touches.iter().any(|touch| touch.is_folder);
+        let is_others = |path: &&str| {
+            moves_a_folder || !self.watcher.trails(|trails| trails.is_own(path, &tracee.author))
+        };
+        let touches = touches.iter().filter(|touch| !self.is_emptied_for(touch));
+        touches
+            .clone()
+            .filter(|touch| touch.act == Act::Inherit || touch.is_folder)
+            .for_each(|touch| self.watcher.take_as_closed(&touch.path));
+        let paths: Vec<&str> = touches.map(|touch| touch.path.as_str()).filter(is_others).collect();
         self.watcher.await_closing(|open| paths.contains(&open));
         self.resolve_doubts(paths.iter().copied());
 

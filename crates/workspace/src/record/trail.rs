@@ -58,6 +58,8 @@ pub(super) struct Trail {
     pub(super) has_stranger: bool,
     /// It was moved, and stands for the files in it.
     pub(super) is_folder: bool,
+    /// Its last call took the name away.
+    pub(super) has_left: bool,
     pub(super) heard_at: Instant,
     /// When a call last accounted for a notice.
     pub(super) written_at: Instant,
@@ -83,6 +85,7 @@ impl Trail {
             writers,
             has_stranger: false,
             is_folder: false,
+            has_left: false,
             heard_at: Instant::now(),
             written_at: Instant::now(),
             landing: None,
@@ -111,8 +114,10 @@ impl Trail {
         (self.writers, self.has_stranger, self.landing) = (vec![], false, None);
     }
 
-    fn add_writer(&mut self, writer: Tracee) {
-        self.writers.retain(|other| !other.author.is_surely(&writer.author));
+    pub(super) fn add_writer(&mut self, mut writer: Tracee) {
+        for earlier in self.writers.extract_if(.., |other| other.author.is_surely(&writer.author)) {
+            writer.since = writer.since.min(earlier.since);
+        }
         self.writers.push(writer);
     }
 

@@ -35,28 +35,39 @@ pub(super) struct Doubt {
     /// Each with its tracer, and the time that it was let through.
     pub(super) callers: Vec<(Caller, i32, Instant)>,
     pub(super) may_land: bool,
+    pub(super) is_folder: bool,
+}
+
+pub(super) fn is_inside(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
 }
 
 impl Trails {
-    /// The path's own trail, or that of a folder in which it was moved.
-    fn covering(&self, path: &str) -> Option<&Trail> {
-        let folders = path.rmatch_indices('/').filter_map(|(end, _)| self.by_path.get(&path[..end]));
-        let mut trails = self.by_path.get(path).into_iter().chain(folders.filter(|trail| trail.is_folder));
-        trails.find(|trail| !trail.writers.is_empty() || trail.has_stranger)
+    /// Those of the folders that were moved with this path in them. One that has left says nothing of a file that is there.
+    fn of_folders(&self, path: &str, is_there: bool) -> impl Iterator<Item = &Trail> {
+        let folders = path.rmatch_indices('/').filter_map(move |(end, _)| self.by_path.get(&path[..end]));
+        folders.filter(move |trail| {
+            trail.is_folder && !trail.writers.is_empty() && !(trail.has_left && is_there)
+        })
     }
 
     fn own(&mut self, path: &str) -> &mut Trail {
-        let movers = self.covering(path).map(|trail| trail.writers.clone()).unwrap_or_default();
+        let movers =
+            self.of_folders(path, true).next().map(|trail| trail.writers.clone()).unwrap_or_default();
         self.by_path.entry(path.into()).or_insert_with(|| Trail::new(movers))
     }
 
     pub(super) fn concerns(&self, path: &str) -> bool {
-        !self.by_path.is_empty() && (self.by_path.contains_key(path) || self.covering(path).is_some())
+        !self.by_path.is_empty()
+            && (self.by_path.contains_key(path) || self.of_folders(path, false).next().is_some())
     }
 
-    /// Whether all that is unrecorded there is this author's.
+    /// Whether all that is unrecorded there is this author's, and is no move of a folder, which is recorded by itself.
     pub(super) fn is_own(&self, path: &str, author: &Author) -> bool {
-        self.covering(path).is_some_and(|trail| trail.has_one_writer() && trail.writers[0].author == *author)
+        self.by_path
+            .get(path)
+            .is_some_and(|trail| trail.has_one_writer() && trail.writers[0].author == *author)
+            && self.of_folders(path, false).next().is_none()
     }
 
     /// Whether another run's call was let through less than `patience` ago, and has shown no sign of its end.
@@ -89,6 +100,16 @@ impl Trails {
     ) {
         self.heeded.clear();
         let mut carried = Vec::new();
+        if let [from @ Touch { is_folder: true, .. }, to] = touches {
+            for (rest, mut opens) in self.take_opens_in(&from.path) {
+                // What it held has been recorded under its old name.
+                opens.iter_mut().for_each(|call| call.by.since = Time::MIN);
+                let trail = self.own(&format!("{}{rest}", to.path));
+                // Its writes go unnoticed until the folder is watched again.
+                opens.iter().for_each(|call| trail.add_writer(call.by.clone()));
+                trail.calls.extend(opens);
+            }
+        }
         for Touch { path, act, is_folder } in touches {
             let trail = self.own(path);
             match act {
@@ -99,17 +120,43 @@ impl Trails {
                 _ => {}
             }
             trail.calls.push(Call::new(by.clone(), *act, caller));
-            (trail.is_folder, trail.landing) = (*is_folder, None);
+            (trail.is_folder, trail.has_left, trail.landing) = (*is_folder, *act == Act::Leave, None);
         }
     }
 
     /// Gives the act that accounts for the notice, if one does.
     pub(super) fn hear(&mut self, path: &str, sign: Sign) -> Option<Act> {
+        if sign == Sign::Left {
+            self.take_opens_in(path);
+        }
+        // A folder's watch goes on for a moment under its old name.
+        let has_calls = self.by_path.get(path).is_some_and(|trail| !trail.calls.is_empty());
+        if !has_calls && self.of_folders(path, false).any(|folder| folder.has_left) {
+            return None;
+        }
         let act = if self.concerns(path) { self.own(path).hear(sign) } else { None };
         if act.is_none() && sign == Sign::Written {
             self.contested.insert(path.into(), Instant::now());
         }
         act
+    }
+
+    /// By the rest of their paths.
+    fn take_opens_in(&mut self, folder: &str) -> Vec<(String, Vec<Call>)> {
+        let inside = self
+            .by_path
+            .iter_mut()
+            .filter(|(path, trail)| !trail.calls.is_empty() && is_inside(path, folder));
+        inside.map(|(path, trail)| (path[folder.len()..].to_owned(), trail.take_opens())).collect()
+    }
+
+    /// The files that a tracer's run was not seen to close, though it has no process left. They are no longer its own.
+    pub(super) fn end_opens_of(&mut self, tracer: i32) -> Vec<String> {
+        let is_left = |call: &mut Call| call.act == Act::Open && call.by.tracer == tracer;
+        let ended = |(path, trail): (&String, &mut Trail)| {
+            (trail.calls.extract_if(.., is_left).count() > 0).then(|| path.clone())
+        };
+        self.by_path.iter_mut().filter_map(ended).collect()
     }
 
     pub(super) fn lose_track(&mut self) {
@@ -135,6 +182,7 @@ impl Trails {
         let doubt = |(path, trail): (&String, &Trail)| Doubt {
             path: path.clone(),
             callers: trail.calls.iter().map(|call| (call.caller, call.by.tracer, call.at)).collect(),
+            is_folder: trail.is_folder,
             may_land: self.by_path.len() <= MOST_LANDINGS && trail.has_one_writer() && !trail.is_folder,
         };
         self.by_path.iter().filter(|(_, trail)| trail.calls.iter().any(is_due)).map(doubt).collect()
@@ -168,8 +216,15 @@ impl Trails {
     }
 
     /// As [`Trail::credit`], for what the file held when it was read, after `read`.
-    pub(super) fn credit(&mut self, path: &str, otherwise: &Credit, read: Instant) -> Option<(Credit, Time)> {
-        let credit = self.covering(path).and_then(|trail| trail.credit(otherwise));
+    pub(super) fn credit(
+        &mut self,
+        path: &str,
+        is_there: bool,
+        otherwise: &Credit,
+        read: Instant,
+    ) -> Option<(Credit, Time)> {
+        let own = self.by_path.get(path).filter(|trail| !trail.writers.is_empty() || trail.has_stranger);
+        let credit = own.or(self.of_folders(path, is_there).next()).and_then(|trail| trail.credit(otherwise));
         if self.by_path.get(path).is_some_and(|trail| !trail.is_folder) {
             self.clear_if_quiet(path, read);
         }

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use notify::event::{AccessKind, AccessMode, CreateKind, ModifyKind, RemoveKind, RenameMode};
+use notify::event::{AccessKind, AccessMode, CreateKind, MetadataKind, ModifyKind, RemoveKind, RenameMode};
 use notify::{EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::{Condvar, Mutex};
 use schemars::JsonSchema;
@@ -16,7 +16,7 @@ use sidebench_trace::{Act, Caller, Touch};
 
 use super::looks::LOOK_PAUSE;
 use super::trail::{Sign, Tracee};
-use super::trails::Trails;
+use super::trails::{Trails, is_inside};
 use crate::feed::{Feed, Feeds};
 
 /// An editor's save is several calls. Waiting for a pause makes them one change.
@@ -209,6 +209,14 @@ impl Watcher {
         self.inbox.state.lock().being_written.contains_key(path)
     }
 
+    /// Has the file, or those in the folder, recorded as they are, though a program holds them open.
+    pub(super) fn take_as_closed(&self, path: &str) {
+        let State { being_written, notices, .. } = &mut *self.inbox.state.lock();
+        for (open, _) in being_written.extract_if(|open, _| open == path || is_inside(open, path)) {
+            notices.paths.entry(open).or_default();
+        }
+    }
+
     /// Runs a write of our own, whose close must not pass for that of a program which has the file open.
     pub(crate) fn overlooking_own_close<T>(&self, path: &str, write: impl FnOnce() -> T) -> T {
         let written_at = self.inbox.state.lock().being_written.get(path).copied();
@@ -330,12 +338,11 @@ impl Inbox {
             } else if let Ok(relative) = path.strip_prefix(&self.root) {
                 state.feeds.tell(relative);
                 let Some(relative) = relative.to_str() else { continue };
-                state.note_path(relative, path, event.kind);
+                let kind = state.true_kind(relative, path, event.kind);
+                state.note_path(relative, path, kind);
                 has_work = true;
                 // No close follows a truncation by name.
-                if sign_of(event.kind).and_then(|sign| state.trails.hear(relative, sign))
-                    == Some(Act::Truncate)
-                {
+                if sign_of(kind).and_then(|sign| state.trails.hear(relative, sign)) == Some(Act::Truncate) {
                     state.being_written.remove(relative);
                 }
                 has_doubt |= state.trails.is_doubted(relative);
@@ -373,6 +380,19 @@ fn sign_of(kind: EventKind) -> Option<Sign> {
 }
 
 impl State {
+    /// Setting only a file's time of writing is reported as a write, and no close follows. `tar` does it to each symlink.
+    /// Nor does one follow under a name that is gone.
+    fn true_kind(&self, path: &str, absolute: &Path, kind: EventKind) -> EventKind {
+        let is_write = matches!(kind, EventKind::Modify(ModifyKind::Data(_)));
+        match is_write
+            && !self.being_written.contains_key(path)
+            && !absolute.symlink_metadata().is_ok_and(|it| it.is_file())
+        {
+            true => EventKind::Modify(ModifyKind::Metadata(MetadataKind::WriteTime)),
+            false => kind,
+        }
+    }
+
     fn note_path(&mut self, path: &str, absolute: &Path, kind: EventKind) {
         use std::os::unix::fs::MetadataExt;
         // A new link is made without opening anything, so no close follows. Its other name may be gone by now,
@@ -393,6 +413,10 @@ impl State {
             Some(true) if REPORTS_CLOSING => drop(self.being_written.insert(path.into(), Instant::now())),
             Some(_) => drop(self.being_written.remove(path)),
             None => {}
+        }
+        if kind == EventKind::Modify(ModifyKind::Name(RenameMode::From)) {
+            // Their closes will come under other names.
+            self.being_written.retain(|open, _| !is_inside(open, path));
         }
         if is_open == Some(false) && self.closely_watched.contains(path) {
             self.urgent.insert(path.into());

@@ -1,0 +1,207 @@
+//! Search, find, status and a save, through HTTP and beside the tools that do the same, on a corpus and on a tenth of it.
+
+use std::fs::{self, File};
+use std::io::Write;
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use serde_json::{Value, json};
+
+use super::{chart, corpus};
+use crate::daemon::Daemon;
+use crate::shell::target_dir;
+
+const ROUNDS: usize = 7;
+const SAVE_ROUNDS: usize = 101;
+/// The first five have literals. Each has its name, and whether it ignores case.
+const QUERIES: [(&str, &str, bool); 6] = [
+    ("A rare literal", "ieee80211_tx_status_ext", false),
+    ("A common literal", "EXPORT_SYMBOL_GPL", false),
+    ("A word in any case", "deadlock", true),
+    ("A regex with a literal", r"[A-Z]+_SUSPEND\b", false),
+    ("Four alternatives", "ERR_SYS|PME_TURN_OFF|LINK_REQ_RST|CFG_BME_EVT", false),
+    ("A regex with no literal", r"\w{5}\s+\w{5}\s+\w{5}\s+\w{5}\s+\w{5}", false),
+];
+const IDLE: Duration = Duration::from_secs(10);
+
+/// Medians, of milliseconds and of each round's ratio.
+pub(super) struct Race {
+    pub(super) name: String,
+    theirs: f64,
+    ours: f64,
+    pub(super) ratio: f64,
+}
+
+type Costs = [(&'static str, f64); 7];
+
+struct Track<'a> {
+    root: &'a Path,
+    daemon: &'a Daemon,
+}
+
+pub(super) fn measure(corpus: &Path) -> Result<()> {
+    let tenth = tempfile::tempdir()?;
+    corpus::tenth_of(corpus, tenth.path())?;
+    let ((races, costs), (small_races, small_costs)) = (measure_in(corpus)?, measure_in(tenth.path())?);
+    println!(
+        "| Median, ms | Theirs | Ours | Times as fast | A tenth: theirs | Ours | Times as fast |\n|---|---|---|---|---|---|---|"
+    );
+    for (whole, small) in races.iter().zip(&small_races) {
+        let [whole_cells, small_cells] =
+            [whole, small].map(|it| format!("{:.1} | {:.1} | {:.2}", it.theirs, it.ours, it.ratio));
+        println!("| {} | {whole_cells} | {small_cells} |", whole.name);
+    }
+    println!("\n| Cost | Whole | A tenth |\n|---|---|---|");
+    for ((name, whole), (_, small)) in costs.iter().zip(small_costs) {
+        println!("| {name} | {whole:.1} | {small:.1} |");
+    }
+    // The save is last, and is measured against no tool.
+    let chart = target_dir().join("speed.svg");
+    fs::write(&chart, chart::draw(&races[..races.len() - 1]))?;
+    println!("\nThe chart is {}", chart.display());
+    Ok(())
+}
+
+fn measure_in(root: &Path) -> Result<(Vec<Race>, Costs)> {
+    let mut daemon = Daemon::start(root)?;
+    daemon.await_ready("baseline")?;
+    daemon.await_ready("index")?;
+    let first_memory = daemon.megabytes("RssAnon")?;
+    // Now that the journal has its baseline, the index can be timed by itself.
+    daemon.restart(|home| Ok(fs::remove_dir_all(home.join("index"))?))?;
+    daemon.await_ready("index")?;
+    let (build_cpu, index_bytes) = (daemon.cpu_seconds()?, daemon.index_bytes()?);
+    let started = daemon.restart(|_| Ok(()))?;
+    daemon.await_ready("index")?;
+    let restart_seconds = started.elapsed().as_secs_f64();
+    daemon.await_ready("baseline")?;
+
+    let track = Track { root, daemon: &daemon };
+    let mut races = QUERIES.iter().map(|query| track.search(*query)).collect::<Result<Vec<_>>>()?;
+    races.insert(5, geometric_mean("The five with literals, geometric mean", &races[..5]));
+    let finds = ["schedcore", "drvnetintel", "mk"].into_iter().map(|query| track.find(query));
+    races.push(geometric_mean("Find, geometric mean of three", &finds.collect::<Result<Vec<_>>>()?));
+    races.extend(track.statuses_and_saves()?);
+
+    thread::sleep(IDLE);
+    let before = daemon.cpu_seconds()?;
+    thread::sleep(IDLE);
+    let costs = [
+        ("The index, MB", index_bytes as f64 / 1e6),
+        ("Building it, CPU-seconds", build_cpu),
+        ("From a restart until it is ready, seconds", restart_seconds),
+        ("Anonymous memory after the first baseline and index, MB", first_memory),
+        ("Anonymous memory after a restart and the work above, MB", daemon.megabytes("RssAnon")?),
+        ("The most resident memory during that, MB", daemon.megabytes("VmHWM")?),
+        ("CPU in 10 idle seconds, ms", (daemon.cpu_seconds()? - before) * 1e3),
+    ];
+    Ok((races, costs))
+}
+
+/// `round` gives their time and ours. The first is not counted.
+fn race(name: &str, rounds: usize, round: impl FnMut(usize) -> Result<[Duration; 2]>) -> Result<Race> {
+    let times = (0..=rounds).map(round).collect::<Result<Vec<_>>>()?;
+    let median = |of: fn([f64; 2]) -> f64| {
+        let mut values: Vec<f64> =
+            times[1..].iter().map(|pair| of(pair.map(|time| time.as_secs_f64() * 1e3))).collect();
+        values.sort_by(f64::total_cmp);
+        values[rounds / 2]
+    };
+    Ok(Race {
+        name: name.into(),
+        theirs: median(|it| it[0]),
+        ours: median(|it| it[1]),
+        ratio: median(|it| it[0] / it[1]),
+    })
+}
+
+fn geometric_mean(name: &str, races: &[Race]) -> Race {
+    let mean = |of: fn(&Race) -> f64| races.iter().map(of).product::<f64>().powf(1.0 / races.len() as f64);
+    Race {
+        name: name.into(),
+        theirs: mean(|it| it.theirs),
+        ours: mean(|it| it.ours),
+        ratio: mean(|it| it.ratio),
+    }
+}
+
+impl Track<'_> {
+    /// How long it took, and how many lines it printed.
+    fn run(&self, words: &[&str]) -> Result<(Duration, usize)> {
+        let (mut command, started) = (Command::new(words[0]), Instant::now());
+        let output = command.args(&words[1..]).current_dir(self.root).stdin(Stdio::null()).output();
+        let (output, took) =
+            (output.with_context(|| format!("is {} installed?", words[0]))?, started.elapsed());
+        ensure!(output.stderr.is_empty(), "{}: {}", words[0], String::from_utf8_lossy(&output.stderr));
+        Ok((took, output.stdout.iter().filter(|byte| **byte == b'\n').count()))
+    }
+
+    fn search(&self, (name, pattern, ignore_case): (&str, &str, bool)) -> Result<Race> {
+        race(name, ROUNDS, |_| {
+            let case = if ignore_case { "-i" } else { "-s" };
+            let (theirs, lines) = self.run(&["rg", "-n", "--hidden", "-g", "!.git", case, "-e", pattern])?;
+            let (ours, found) = self
+                .daemon
+                .timed("editor::search", json!({ "pattern": pattern, "ignore_case": ignore_case }))?;
+            ensure!(found["total"] == lines, "{pattern}: {} lines, and ripgrep has {lines}", found["total"]);
+            Ok([theirs, ours])
+        })
+    }
+
+    fn find(&self, query: &str) -> Result<Race> {
+        race(query, ROUNDS, |_| {
+            let (theirs, lines) = self.run(&["sh", "-c", &format!("git ls-files | fzf --filter {query}")])?;
+            let (ours, found) = self.daemon.timed("editor::find", json!({ "query": query }))?;
+            ensure!(count(&found["matches"]) == lines.min(50), "{query}: other paths than fzf's");
+            Ok([theirs, ours])
+        })
+    }
+
+    fn status(&self) -> Result<[Duration; 2]> {
+        let (ours, status) = self.daemon.timed("editor::git::status", json!({}))?;
+        let (theirs, lines) = self.run(&["git", "--no-optional-locks", "status", "--porcelain=v2"])?;
+        ensure!(count(&status["entries"]) == lines, "another status than git's");
+        Ok([theirs, ours])
+    }
+
+    fn statuses_and_saves(&self) -> Result<[Race; 3]> {
+        let unchanged = race("Status, nothing changed", ROUNDS, |_| self.status())?;
+        let found = self.daemon.call("editor::find", json!({ "query": "drivers/net/main.c" }))?;
+        let path = found["matches"][0]["path"].as_str().context("this is no Linux tree")?;
+        let (file, original) = (self.root.join(path), fs::read_to_string(self.root.join(path))?);
+        let edited = race("Status, after one edit", ROUNDS, |round| {
+            fs::write(&file, format!("{original}// {round}\n"))?;
+            self.status()
+        });
+        let saved = self.saves(path, &original);
+        fs::write(file, original)?;
+        Ok([unchanged, edited?, saved?])
+    }
+
+    fn saves(&self, path: &str, code: &str) -> Result<Race> {
+        let (scratch, text) =
+            (tempfile::tempdir_in(self.root.join(".."))?, code.repeat(1 + (16 << 10) / code.len()));
+        let mut version = self.daemon.call("editor::read", json!({ "path": path }))?["version"].take();
+        race("A 16 KiB save, beside a bare durable write", SAVE_ROUNDS, |round| {
+            let content = format!("// {round:4}\n{}", &text[..text.floor_char_boundary((16 << 10) - 8)]);
+            let started = Instant::now();
+            let mut temporary = File::create(scratch.path().join("new"))?;
+            temporary.write_all(content.as_bytes()).and_then(|()| temporary.sync_all())?;
+            fs::rename(scratch.path().join("new"), scratch.path().join("file"))?;
+            File::open(scratch.path())?.sync_all()?;
+            let theirs = started.elapsed();
+            let request = json!({ "path": path, "content": content, "expected_version": version });
+            let (ours, mut saved) = self.daemon.timed("editor::save", request)?;
+            ensure!(saved["saved"] == true, "the save was refused");
+            version = saved["version"].take();
+            Ok([theirs, ours])
+        })
+    }
+}
+
+fn count(list: &Value) -> usize {
+    list.as_array().map_or(0, Vec::len)
+}
