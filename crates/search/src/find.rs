@@ -8,11 +8,11 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
-use sidebench_workspace::Workspace;
+use sidebench_workspace::{Paths, Workspace};
 use unicode_normalization::UnicodeNormalization;
 
 const MAX_QUERY_BYTES: usize = 1024;
-const PATHS_A_TASK: usize = 4096;
+const PATHS_A_TASK: usize = 2048;
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -59,20 +59,20 @@ pub fn find(workspace: &Workspace, request: &FindRequest) -> Result<Found> {
         ));
     }
     let settings = workspace.settings();
-    let listing = workspace.listing()?;
-    let (mut paths, from_git) =
-        (Vec::from_iter(listing.paths(request.include_untracked)), listing.is_from_git());
-    let truncated = paths.len() > settings.max_find_candidates;
-    paths.truncate(settings.max_find_candidates);
-    let matches = rank(&paths, &request.query, request.limit.unwrap_or(settings.find_limit));
-    Ok(Found { matches, scanned: paths.len(), truncated, from_git })
+    let mut listing = workspace.listing()?;
+    let (paths, from_git) = (listing.paths(request.include_untracked), listing.is_from_git());
+    drop(listing);
+    let scanned = paths.count().min(settings.max_find_candidates);
+    let matches = rank(&paths, scanned, &request.query, request.limit.unwrap_or(settings.find_limit));
+    Ok(Found { matches, scanned, truncated: scanned < paths.count(), from_git })
 }
 
-fn rank(paths: &[&str], query: &str, limit: usize) -> Vec<PathMatch> {
+/// Of the first `scanned` paths.
+fn rank(paths: &Paths, scanned: usize, query: &str, limit: usize) -> Vec<PathMatch> {
     let query: String = fold(query).split_whitespace().collect();
     if query.is_empty() {
         let unranked = |path: &&str| PathMatch { path: (*path).into(), score: 0, positions: vec![] };
-        return paths.iter().take(limit).map(unranked).collect();
+        return paths.get(0..limit.min(scanned)).iter().map(unranked).collect();
     }
     let query = query.to_lowercase();
     // The start of a path is no better than the start of any word in it, and case earns nothing.
@@ -88,9 +88,11 @@ fn rank(paths: &[&str], query: &str, limit: usize) -> Vec<PathMatch> {
     };
     let config = Config::default().casing(CaseMatching::Ignore).sort(SortStrategy::IndexAsc).scoring(scoring);
     let new_matcher = || Matcher::new(query.as_str(), &config);
-    let best_of = |matcher: &mut Matcher, paths| best(matcher, paths, u32::from(word_start) + 1, limit);
-    let mut scored: Vec<_> =
-        paths.par_chunks(PATHS_A_TASK).map_init(new_matcher, best_of).flatten_iter().collect();
+    let best_of = |matcher: &mut Matcher, first: usize| {
+        best(matcher, &paths.get(first..scanned.min(first + PATHS_A_TASK)), u32::from(word_start) + 1, limit)
+    };
+    let firsts = (0..scanned).into_par_iter().step_by(PATHS_A_TASK);
+    let mut scored: Vec<_> = firsts.map_init(new_matcher, best_of).flatten_iter().collect();
     scored.sort_unstable();
 
     let mut matcher = new_matcher();
@@ -129,7 +131,7 @@ fn fold(text: &str) -> Cow<'_, str> {
 }
 
 fn file_name(path: &str) -> &str {
-    path.rsplit('/').next().unwrap_or(path)
+    memchr::memrchr(b'/', path.as_bytes()).map_or(path, |slash| &path[slash + 1..])
 }
 
 /// Which characters of `path` match: in the file name if they can, and as the matcher aligned them.
@@ -168,7 +170,7 @@ mod tests {
     use super::*;
 
     fn ranked(paths: &[&str], query: &str) -> Vec<PathMatch> {
-        rank(paths, query, 10)
+        rank(&paths.iter().copied().collect(), paths.len(), query, 10)
     }
 
     #[track_caller]

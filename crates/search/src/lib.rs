@@ -8,5 +8,5 @@ mod matching_lines;
 mod search;
 
 pub use find::{FindRequest, Found, find};
-pub use index::{Index, IndexStatus, Indexes};
+pub use index::{Index, IndexStatus, IndexUpdated, Indexes};
 pub use search::{SearchRequest, Searched, search};

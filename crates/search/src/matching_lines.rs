@@ -198,5 +198,5 @@ fn window(line: &[u8], start: usize) -> &[u8] {
 }
 
 fn text(line: &[u8]) -> String {
-    sidebench_text::decode(line).map_or_else(|_| String::from_utf8_lossy(line), |(text, _)| text).into_owned()
+    sidebench_text::decode_unmarked(line).0.into_owned()
 }

@@ -17,6 +17,8 @@ use crate::index::{Index, Query};
 use crate::matching_lines::{Hit, LineFinder};
 
 const MAX_CONTEXT_LINES: usize = 50;
+/// The lines of context in one answer.
+const MOST_CONTEXT: usize = 40_000;
 /// Fewer are not worth starting a thread for.
 const FILES_A_THREAD: usize = 8;
 
@@ -35,7 +37,7 @@ pub struct SearchRequest {
     pub include_glob: Vec<String>,
     /// The most lines to return. It defaults to, and is capped by, `search_max_matches`.
     pub max_matches: Option<usize>,
-    /// Lines to return before and after each hit.
+    /// Lines to return before and after each hit. The hits end when those come to 40,000.
     #[serde(default)]
     #[schemars(range(max = MAX_CONTEXT_LINES))]
     pub context_lines: usize,
@@ -73,6 +75,9 @@ pub fn search(workspace: &Workspace, index: &Index, request: &SearchRequest) -> 
     candidates.retain(|candidate| globs.admit(Path::new(&candidate.path)));
     let cap = workspace.settings().search_max_matches;
     let most = request.max_matches.map_or(cap, |asked| asked.min(cap));
+    let most = MOST_CONTEXT
+        .checked_div(2 * request.context_lines)
+        .map_or(most, |with_context| most.min(with_context));
 
     // Files are taken in order, so when there are enough hits, all files before the last have been searched.
     let (next, total) = (AtomicUsize::new(0), AtomicUsize::new(0));

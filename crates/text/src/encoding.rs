@@ -51,12 +51,17 @@ pub fn decode(bytes: &[u8]) -> Result<(Cow<'_, str>, Encoding), NotText> {
             };
             (text, encoding)
         }
-        None => match UTF_8.decode_without_bom_handling_and_without_replacement(bytes) {
-            Some(text) => (text, Encoding::Utf8),
-            None => (WINDOWS_1252.decode_without_bom_handling(bytes).0, Encoding::Windows1252),
-        },
+        None => decode_unmarked(bytes),
     };
     if text.contains('\0') { Err(NotText::Nul) } else { Ok((text, encoding)) }
+}
+
+/// For bytes that do not start a file, and so have no byte order mark.
+pub fn decode_unmarked(bytes: &[u8]) -> (Cow<'_, str>, Encoding) {
+    match UTF_8.decode_without_bom_handling_and_without_replacement(bytes) {
+        Some(text) => (text, Encoding::Utf8),
+        None => (WINDOWS_1252.decode_without_bom_handling(bytes).0, Encoding::Windows1252),
+    }
 }
 
 /// Decodes the start of a longer file, which may have been cut inside a character.

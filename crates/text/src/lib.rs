@@ -11,7 +11,7 @@ mod stale;
 mod weave;
 
 pub use diff::{Edit, Lines, differing_middle, edits, split_lines};
-pub use encoding::{Encoding, NotText, Unencodable, decode, decode_beginning};
+pub use encoding::{Encoding, NotText, Unencodable, decode, decode_beginning, decode_unmarked};
 pub use lenient_json::parse_leniently;
 pub use line_ends::{LineEnding, LineEndings, in_style_of, with_line_ends_of};
 pub use merge::{Merge, Region, merge};

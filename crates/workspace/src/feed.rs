@@ -1,7 +1,7 @@
 //! Tells whatever keeps an answer current, such as the content index, where the disk may have changed since it last asked.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::io::ErrorKind;
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Weak};
 use std::time::{Duration, Instant};
@@ -14,7 +14,8 @@ use crate::record::IgnoreRules;
 /// Past this many, it is cheaper to look at everything.
 const MOST_PATHS: usize = 20_000;
 /// Each says how all that is beneath its folder is to be read.
-const RULE_NAMES: [&str; 5] = [".git", ".gitattributes", ".gitignore", ".ignore", ".rgignore"];
+pub const RULE_NAMES: [&str; 6] = [".git", ".gitattributes", ".gitignore", ".ignore", ".jj", ".rgignore"];
+const MAX_DEPENDENCY_BYTES: u64 = 1 << 20;
 
 #[derive(Debug, Default)]
 pub struct News {
@@ -27,7 +28,7 @@ pub struct News {
 pub struct Feed {
     mailbox: Arc<Mailbox>,
     /// Files that no watch covers, and what each held.
-    dependencies: BTreeMap<PathBuf, Result<Vec<u8>, ErrorKind>>,
+    dependencies: BTreeMap<PathBuf, Option<Vec<u8>>>,
     /// Whether every write to the workspace's file system is reported.
     is_reported: bool,
 }
@@ -168,7 +169,11 @@ impl Workspace {
                 above
                     .flat_map(|folder| RULE_NAMES.map(|name| folder.join(name)))
                     .for_each(|file| feed.depend_on(file));
+                feed.depend_on(self.jail.root().into());
                 let git_dirs = self.git_dirs();
+                // A repository that git cannot read just now is not watched.
+                feed.is_reported = !git_dirs.is_empty()
+                    || !self.jail.root().ancestors().any(|folder| folder.join(".git").exists());
                 self.git_settings_files(&git_dirs).into_iter().for_each(|file| feed.depend_on(file));
                 self.watcher.watch_git(git_dirs);
             }
@@ -189,8 +194,13 @@ impl Workspace {
     }
 }
 
-fn content(file: &Path) -> Result<Vec<u8>, ErrorKind> {
-    std::fs::read(file).map_err(|error| error.kind())
+/// Of a folder, or of a file that is too large, only which one it is.
+fn content(file: &Path) -> Option<Vec<u8>> {
+    let found = file.metadata().ok()?;
+    match found.is_file() && found.len() <= MAX_DEPENDENCY_BYTES {
+        true => std::fs::read(file).ok(),
+        false => Some([found.dev(), found.ino()].map(u64::to_le_bytes).concat()),
+    }
 }
 
 /// A file system that another machine can write to does not. Only inotify is relied on to keep its notices in order.

@@ -18,9 +18,9 @@ mod workspace;
 
 pub use caller::{Viewer, Writer};
 pub use disk::{replace_file, state_of};
-pub use feed::{Bell, Feed, News};
+pub use feed::{Bell, Feed, News, RULE_NAMES};
 pub use git::INHERITED_RULES;
-pub use listing::Listing;
+pub use listing::{Listing, Paths};
 pub use mirror::Urgency;
 pub use open_workspaces::{OpenWorkspaces, WORKTREES, WorkspaceUpdated};
 pub use record::{

@@ -1,7 +1,9 @@
 //! The files that git tracks or does not ignore, kept current from the watcher.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
+use std::ops::Range;
 use std::path::Path;
+use std::sync::Arc;
 
 use cap_std::fs::Dir;
 use parking_lot::{MappedMutexGuard, MutexGuard};
@@ -20,6 +22,36 @@ pub struct Listing {
     tracked: Option<Tracked>,
     /// Whether each is tracked.
     files: BTreeMap<String, bool>,
+    /// Without the untracked files and with them, until the files change.
+    packed: [Option<Arc<Paths>>; 2],
+}
+
+/// In order, and side by side in memory, where they are read several times as fast.
+#[derive(Default)]
+pub struct Paths {
+    text: String,
+    spans: Vec<Range<usize>>,
+}
+
+impl<'a> FromIterator<&'a str> for Paths {
+    fn from_iter<I: IntoIterator<Item = &'a str>>(all: I) -> Self {
+        let mut paths = Self::default();
+        for path in all {
+            paths.spans.push(paths.text.len()..paths.text.len() + path.len());
+            paths.text.push_str(path);
+        }
+        paths
+    }
+}
+
+impl Paths {
+    pub fn count(&self) -> usize {
+        self.spans.len()
+    }
+
+    pub fn get(&self, range: Range<usize>) -> Vec<&str> {
+        self.spans[range].iter().map(|span| &self.text[span.clone()]).collect()
+    }
 }
 
 impl Workspace {
@@ -40,16 +72,18 @@ impl Workspace {
 
 impl Listing {
     fn new(workspace: &Workspace) -> Self {
-        Self { feed: workspace.feed(), tracked: None, files: BTreeMap::new() }
+        Self { feed: workspace.feed(), tracked: None, files: BTreeMap::new(), packed: [None, None] }
     }
 
-    /// In order. In a plain folder nothing is tracked, so `include_untracked` makes no difference there.
-    pub fn paths(&self, include_untracked: bool) -> impl Iterator<Item = &str> {
+    /// In a plain folder nothing is tracked, so `include_untracked` makes no difference there.
+    pub fn paths(&mut self, include_untracked: bool) -> Arc<Paths> {
         let wants_all = include_untracked || !self.is_from_git();
-        self.files
+        let wanted = self
+            .files
             .iter()
-            .filter(move |(_, is_tracked)| wants_all || **is_tracked)
-            .map(|(path, _)| path.as_str())
+            .filter(|(_, is_tracked)| wants_all || **is_tracked)
+            .map(|(path, _)| path.as_str());
+        self.packed[usize::from(wants_all)].get_or_insert_with(|| Arc::new(wanted.collect())).clone()
     }
 
     pub fn is_from_git(&self) -> bool {
@@ -58,6 +92,11 @@ impl Listing {
 
     pub(crate) fn is_tracked_file(&self, path: &str) -> bool {
         self.files.get(path) == Some(&true)
+    }
+
+    /// The id of its content in the index, if it is an ordinary file there.
+    pub(crate) fn staged_id(&self, path: &str) -> Option<&[u8]> {
+        self.tracked.as_ref()?.paths.get(path)?.as_deref()
     }
 
     pub(crate) fn submodules(&self) -> &[String] {
@@ -84,8 +123,13 @@ impl Listing {
         }
         let before = std::mem::replace(&mut self.tracked, now.ok());
         let Some((before, now)) = before.zip(self.tracked.as_ref()) else { return news.add(Path::new("")) };
-        for path in before.paths.symmetric_difference(&now.paths) {
+        let differences = [(&before.paths, &now.paths), (&now.paths, &before.paths)];
+        for path in differences
+            .into_iter()
+            .flat_map(|(one, other)| one.keys().filter(|path| !other.contains_key(*path)))
+        {
             self.files.remove(path);
+            self.packed = [None, None];
             // An ignored folder has no watches yet.
             let mut folders = path.match_indices('/').map(|(end, _)| &path[..end]);
             news.add(Path::new(folders.find(|folder| rules.ignores(folder, true)).unwrap_or(path)));
@@ -101,16 +145,17 @@ impl Listing {
         if is_folder == Some(false) && self.files.contains_key(path) {
             return;
         }
-        let Self { files, tracked, .. } = self;
+        let Self { files, tracked, packed, .. } = self;
+        let was_listed = files.contains_key(path) || files.range(beneath(path)).next().is_some();
         match path {
             "" => files.clear(),
             _ => files.extract_if(beneath(path), |_, _| true).for_each(drop),
         }
         files.remove(path);
-        let none = BTreeSet::new();
+        let none = BTreeMap::new();
         let tracked = tracked.as_ref().map_or(&none, |tracked| &tracked.paths);
         let mut add = |file: &str, rules: &mut IgnoreRules| {
-            let is_tracked = tracked.contains(file);
+            let is_tracked = tracked.contains_key(file);
             files.extend((is_tracked || !rules.ignores(file, false)).then(|| (file.to_owned(), is_tracked)));
         };
         match is_folder {
@@ -128,11 +173,14 @@ impl Listing {
             Some(false) if !is_behind_a_link(root, path) => add(path, rules),
             _ => {}
         }
+        if was_listed || is_folder == Some(true) || path.is_empty() || files.contains_key(path) {
+            *packed = [None, None];
+        }
     }
 }
 
 /// `0` is the character after `/`.
-fn beneath(folder: &str) -> std::ops::Range<String> {
+fn beneath(folder: &str) -> Range<String> {
     format!("{folder}/")..format!("{folder}0")
 }
 

@@ -97,6 +97,7 @@ export class Workspace {
       return refetch("ide::list");
     }
     if (event.type === "editor::workspace::updated") refetch("daemon::status");
+    if (event.type === "editor::index-updated") return refetch("daemon::status");
     if (event.type === "runs::message") return noteMessage(event.data.run_id);
     if (event.type === "definitions::updated") return refetchDefinitions();
     if (event.type === "companion::updated") return refetchCompanion();

@@ -22,7 +22,7 @@ pub(crate) enum Part {
 }
 
 pub(crate) fn measure(only: Option<Part>, corpus: Option<&Path>) -> Result<()> {
-    let build = || run(&mut cargo("build --release --locked"));
+    let build = || run(&mut cargo("build --release --locked --no-default-features"));
     let corpus = || corpus.map_or_else(corpus::linux, |given| Ok(given.canonicalize()?));
     let parts = if only.is_some() { only.as_slice() } else { Part::value_variants() };
     parts.iter().try_for_each(|part| match part {

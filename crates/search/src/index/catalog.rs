@@ -1,6 +1,6 @@
 //! The files that `rg --hidden -g '!.git'` reads, kept current from the watcher, each with its place in the index.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::{BTreeMap, BTreeSet, HashSet};
 use std::ffi::{OsStr, OsString};
 use std::fs::{self, Metadata};
 use std::ops::Bound;
@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use ignore::WalkBuilder;
-use sidebench_workspace::{Feed, Workspace};
+use sidebench_workspace::{Feed, News, RULE_NAMES, Workspace};
 
 use super::segment::Span;
 use super::stamp::{settles_at, stamp};
@@ -19,6 +19,8 @@ pub(super) struct Catalog {
     feed: Feed,
     /// By their paths from the root, in the order of bytes.
     pub(super) files: BTreeMap<Arc<OsStr>, Known>,
+    /// All that have no place, and some that have gone or been given one since.
+    pub(super) scanned: BTreeSet<Arc<OsStr>>,
     /// Looked at each time: folders that git ignores and ripgrep does not, and files that can be written by another name.
     unwatched: BTreeSet<PathBuf>,
 }
@@ -26,6 +28,7 @@ pub(super) struct Catalog {
 pub(super) struct Known {
     pub(super) stamp: u64,
     pub(super) bytes: u64,
+    inode: u64,
     pub(super) settles_at: SystemTime,
     /// Its segment's slot. With none, it is scanned.
     pub(super) place: Option<(usize, Span)>,
@@ -33,23 +36,43 @@ pub(super) struct Known {
 
 impl Known {
     fn new(file: &Metadata) -> Self {
-        Self { stamp: stamp(file), bytes: file.len(), settles_at: settles_at(file), place: None }
+        Self {
+            stamp: stamp(file),
+            bytes: file.len(),
+            inode: file.ino(),
+            settles_at: settles_at(file),
+            place: None,
+        }
     }
 }
 
 impl Catalog {
     pub(super) fn new(feed: Feed) -> Self {
-        Self { feed, files: BTreeMap::new(), unwatched: BTreeSet::new() }
+        Self { feed, files: BTreeMap::new(), scanned: BTreeSet::new(), unwatched: BTreeSet::new() }
     }
 
     pub(super) fn refresh(&mut self, workspace: &Workspace) {
-        let (root, mut news) = (Path::new(workspace.root()), workspace.news(&mut self.feed));
+        let mut news = workspace.news(&mut self.feed);
         // A write through a mapping may leave the stamp as it was.
         for path in &news.paths {
             self.files.get_mut(path.as_os_str()).into_iter().for_each(|known| known.place = None);
         }
-        std::mem::take(&mut self.unwatched).iter().for_each(|path| news.add(path));
-        let mut rules = None;
+        let (before, is_everything) = (std::mem::take(&mut self.unwatched), news.is_everything());
+        before.iter().for_each(|path| news.add(path));
+        self.look_at(workspace, news);
+        // A file gets no notice when it gets another name.
+        let newly_linked =
+            self.unwatched.difference(&before).filter_map(|path| self.files.get(path.as_os_str()));
+        let inodes: HashSet<u64> = newly_linked.map(|known| known.inode).collect();
+        if !inodes.is_empty() && !is_everything {
+            let others = self.files.iter().filter(|(_, known)| inodes.contains(&known.inode));
+            let paths = others.map(|(path, _)| PathBuf::from(path)).collect();
+            self.look_at(workspace, News { paths, git: false });
+        }
+    }
+
+    fn look_at(&mut self, workspace: &Workspace, news: News) {
+        let (root, mut rules) = (Path::new(workspace.root()), None);
         let mut is_ignored = |path: &Path, is_folder| {
             let rules = rules.get_or_insert_with(|| {
                 let mut walk = WalkBuilder::new(root);
@@ -79,18 +102,23 @@ impl Catalog {
                         .get(path.as_os_str())
                         .filter(|old| old.stamp == known.stamp)
                         .and_then(|old| old.place);
-                    self.files.insert(path.as_os_str().into(), known);
+                    let name = before
+                        .get_key_value(path.as_os_str())
+                        .map_or_else(|| path.as_os_str().into(), |(name, _)| name.clone());
+                    self.scanned.extend(known.place.is_none().then(|| name.clone()));
+                    self.files.insert(name, known);
                     self.unwatched.extend((is_in_watched && found.nlink() > 1).then_some(path));
                 } else if found.is_dir() && !is_ignored(&path, true) && !workspace.is_closed() {
                     let is_watched = is_in_watched && watch(&path);
                     self.unwatched.extend((is_in_watched && !is_watched).then(|| path.clone()));
                     for entry in fs::read_dir(root.join(&path)).into_iter().flatten().flatten() {
-                        if entry.file_name() == ".git" {
+                        let name = entry.file_name();
+                        if name == ".git" {
                             self.feed.depend_on(entry.path().join("info/exclude"));
+                        } else if RULE_NAMES.iter().any(|rules| name == *rules) && entry.path().is_symlink() {
+                            self.feed.depend_on(entry.path());
                         }
-                        unvisited.extend(
-                            entry.metadata().map(|it| (path.join(entry.file_name()), it, is_watched)),
-                        );
+                        unvisited.extend(entry.metadata().map(|it| (path.join(name), it, is_watched)));
                     }
                 }
             }

@@ -25,7 +25,7 @@ pub(crate) use segment::Block;
 use serde::Serialize;
 pub(crate) use shelf::Candidate;
 use sidebench_error::Result;
-use sidebench_store::Store;
+use sidebench_store::{Event, Store};
 use sidebench_workspace::{Bell, Progress, Workspace};
 pub(crate) use stamp::{open, stamp};
 
@@ -38,6 +38,19 @@ const LONGEST_WAIT: Duration = Duration::from_secs(5);
 /// Files that keep changing take at most about one part in this many of a core.
 const REST_FACTOR: u32 = 10;
 const LONGEST_REST: Duration = Duration::from_secs(30);
+
+/// Indexing fewer is too quick to be worth an event.
+const MANY_FILES: usize = 1_000;
+
+/// A long build of the search index has got further. `daemon::status` says how far.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct IndexUpdated {
+    pub root: String,
+}
+
+impl Event for IndexUpdated {
+    const TYPE: &str = "editor::index-updated";
+}
 
 pub struct Indexes {
     store: Arc<Store>,
@@ -123,6 +136,7 @@ impl Index {
         let mut shelf = self.shelf.lock();
         shelf.refresh(workspace);
         shelf.drop_segments(|_| true);
+        shelf.erasures += 1;
         self.bell.ring();
     }
 
@@ -158,6 +172,7 @@ impl Index {
         let mut shelf = self.shelf.lock();
         shelf.refresh(workspace);
         let (due, folder) = (shelf.due(workspace.settings().index_after_bytes as u64), shelf.folder.clone());
+        let (erasures, is_long) = (shelf.erasures, due.files.len() > MANY_FILES);
         self.count(&shelf);
         drop(shelf);
         if due.has_later {
@@ -175,9 +190,23 @@ impl Index {
             }
             builder.write(segment.as_file())?;
             let mut shelf = self.shelf.lock();
+            if shelf.erasures != erasures {
+                break;
+            }
             shelf.adopt(&segment.keep()?.1)?;
             shelf.tidy();
             self.count(&shelf);
+            drop(shelf);
+            if files.peek().is_none() {
+                self.status.lock().index = Progress::Ready;
+            }
+            if is_long {
+                let event = IndexUpdated { root: workspace.root().into() };
+                workspace
+                    .store()
+                    .write(|db| db.emit(Some(workspace.id()), None, &event))
+                    .map_err(io::Error::other)?;
+            }
         }
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! Which trigrams a line must have to match a regex. It may let too much through, and never too little.
 
+use std::cell::Cell;
 use std::collections::BTreeSet;
 
 use regex_syntax::hir::{Class, Hir, HirKind};
@@ -13,6 +14,7 @@ const MOST_EXACT: usize = 16;
 const MOST_AT_A_SEAM: usize = 256;
 /// More copies of a repeated part bring no new trigram.
 const MOST_COPIES: u32 = 3;
+const MOST_PARTS: usize = 1_000;
 
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub(crate) enum Query {
@@ -49,7 +51,7 @@ impl Query {
         parser
             .build()
             .parse(&format!("(?:{pattern})"))
-            .map_or(Self::ANYTHING, |regex| shape(&regex).loosen().2)
+            .map_or(Self::ANYTHING, |regex| shape(&regex, &Cell::new(MOST_PARTS)).loosen().2)
     }
 
     fn all(parts: impl IntoIterator<Item = Self>) -> Self {
@@ -157,7 +159,11 @@ impl Shape {
     }
 }
 
-fn shape(regex: &Hir) -> Shape {
+/// Each part takes one from the `budget`, and once that is spent nothing is known of the rest.
+fn shape(regex: &Hir, budget: &Cell<usize>) -> Shape {
+    let Some(left) = budget.get().checked_sub(1) else { return Shape::unknown() };
+    budget.set(left);
+    let shape = |part| shape(part, budget);
     let few = |strings: &mut dyn Iterator<Item = Vec<u8>>| {
         let strings: Strings = strings.take(MOST_EXACT + 1).collect();
         if strings.len() > MOST_EXACT { Shape::unknown() } else { Shape::Exactly(strings) }

@@ -4,10 +4,12 @@
 //! against a checksum, so damage is found when it would matter. That is also why nothing is synced.
 
 use std::collections::HashMap;
+use std::ffi::OsStr;
 use std::fs::File;
 use std::io::{self, ErrorKind};
 use std::os::unix::fs::FileExt;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
@@ -65,6 +67,8 @@ pub(super) struct Span {
 pub(super) struct Segment {
     pub(super) path: PathBuf,
     pub(super) blocks: Vec<Block>,
+    /// The file that each block is of, unless that had changed when the segment was opened.
+    pub(super) owners: Vec<Option<Arc<OsStr>>>,
     file: File,
     pages: Vec<Page>,
 }
@@ -127,7 +131,7 @@ impl Segment {
         let [length, checksum] = footer.map(u64::from_le_bytes);
         let bytes = read_checked(&file, end.checked_sub(length).ok_or_else(damaged)?, length, checksum)?;
         let Contents { pages, blocks, files } = postcard::from_bytes(&bytes).map_err(|_| damaged())?;
-        Ok((Self { path, blocks, file, pages }, files))
+        Ok((Self { path, owners: vec![None; blocks.len()], blocks, file, pages }, files))
     }
 
     /// The blocks in which a line may satisfy the query.

@@ -4,6 +4,7 @@
 use std::ffi::OsStr;
 use std::fs;
 use std::io;
+use std::ops::Bound;
 use std::os::unix::ffi::OsStrExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -14,7 +15,7 @@ use sidebench_workspace::{Bell, Feed, Workspace};
 use super::builder::MAX_FILE_BYTES;
 use super::catalog::{Catalog, Known};
 use super::query::Query;
-use super::segment::{Block, Blocks, Segment};
+use super::segment::{Block, Blocks, IndexedFile, Segment};
 
 /// Opening a file takes about as long as scanning this much of it.
 const BYTES_AN_OPEN: u64 = 4 << 10;
@@ -27,6 +28,8 @@ pub(super) struct Shelf {
     catalog: Catalog,
     segments: Vec<Option<Segment>>,
     is_loaded: bool,
+    /// A segment that was begun before an erasure is not kept.
+    pub(super) erasures: u64,
     bell: Bell,
 }
 
@@ -47,7 +50,14 @@ pub(super) struct Due {
 
 impl Shelf {
     pub(super) fn new(folder: PathBuf, feed: Feed) -> Self {
-        Self { folder, bell: feed.bell(), catalog: Catalog::new(feed), segments: vec![], is_loaded: false }
+        Self {
+            folder,
+            bell: feed.bell(),
+            catalog: Catalog::new(feed),
+            segments: vec![],
+            is_loaded: false,
+            erasures: 0,
+        }
     }
 
     pub(super) fn refresh(&mut self, workspace: &Workspace) {
@@ -61,17 +71,23 @@ impl Shelf {
 
     /// Gives it the files that are as it knows them.
     pub(super) fn adopt(&mut self, path: &Path) -> io::Result<()> {
-        let (segment, files) = Segment::open(path.into())?;
+        let (mut segment, files) = Segment::open(path.into())?;
         let slot = self.segments.iter().position(Option::is_none).unwrap_or(self.segments.len());
+        for IndexedFile { path, stamp, span } in files {
+            let just_it = Bound::Included(OsStr::from_bytes(&path));
+            for (path, known) in self
+                .catalog
+                .files
+                .range_mut::<OsStr, _>((just_it, just_it))
+                .filter(|(_, known)| known.stamp == stamp)
+            {
+                known.place = Some((slot, span));
+                segment.owners[span.first as usize..][..span.count as usize].fill(Some(path.clone()));
+                self.catalog.scanned.remove(path);
+            }
+        }
         self.segments.resize_with(self.segments.len().max(slot + 1), || None);
         self.segments[slot] = Some(segment);
-        for file in files {
-            let known = self.catalog.files.get_mut(OsStr::from_bytes(&file.path));
-            known
-                .filter(|known| known.stamp == file.stamp)
-                .into_iter()
-                .for_each(|known| known.place = Some((slot, file.span)));
-        }
         Ok(())
     }
 
@@ -91,7 +107,27 @@ impl Shelf {
                 .then(|| (known.stamp, blocks.map(|block| segment.blocks[block as usize]).collect()));
             Some(Candidate { path: path.clone(), parts })
         };
-        self.catalog.files.iter().filter_map(candidate).collect()
+        let mut paths = Vec::from_iter(&self.catalog.scanned);
+        for (segment, matching) in self
+            .segments
+            .iter()
+            .zip(&matching)
+            .filter_map(|(it, matching)| it.as_ref().zip(matching.as_ref()))
+        {
+            paths.extend(
+                (0..segment.owners.len())
+                    .filter(|block| matching.has(*block as u32))
+                    .flat_map(|block| &segment.owners[block]),
+            );
+        }
+        // Each segment's are in order already, which a stable sort makes use of.
+        paths.sort();
+        paths.dedup();
+        paths
+            .into_iter()
+            .filter_map(|path| self.catalog.files.get_key_value(path))
+            .filter_map(candidate)
+            .collect()
     }
 
     fn matching(&mut self, slot: usize, query: &Query) -> Option<Blocks> {
@@ -110,6 +146,8 @@ impl Shelf {
             .files
             .values_mut()
             .for_each(|known| _ = known.place.take_if(|(slot, _)| is_meant(*slot)));
+        let scanned = self.catalog.files.iter().filter(|(_, known)| known.place.is_none());
+        self.catalog.scanned = scanned.map(|(path, _)| path.clone()).collect();
         for (_, segment) in self.segments.iter_mut().enumerate().filter(|(slot, _)| is_meant(*slot)) {
             segment.take().into_iter().for_each(|segment| drop(fs::remove_file(segment.path)));
         }

@@ -125,3 +125,30 @@ fn search_goes_on_when_the_index_cannot_be_stored() {
     until("the failure", || rig.index.status().index_error.is_some());
     assert_eq!(rig.search("needle", false).unwrap().len(), 1);
 }
+
+#[test]
+fn a_write_through_a_new_link_is_found_under_the_old_name_too() {
+    let rig = with_needles();
+    fs::hard_link(rig.root.join("f0"), rig.root.join("link")).unwrap();
+    rig.write("link", "thread\n");
+    assert_eq!(rig.search("thread", false).unwrap(), [("f0".into(), 1), ("link".into(), 1)]);
+}
+
+#[test]
+fn a_folder_that_has_left_is_not_read_through_a_symlink_in_its_place() {
+    let rig = Rig::new();
+    rig.write("a/inner/f", "text\n");
+    rig.await_indexed(1);
+    fs::rename(rig.root.join("a"), rig.root.join("../out")).unwrap();
+    std::os::unix::fs::symlink("../out", rig.root.join("a")).unwrap();
+    assert_eq!(rig.search("text", false).unwrap(), []);
+    rig.write("../out/inner/g", "text\n");
+    assert_eq!(rig.search("text", false).unwrap(), []);
+}
+
+#[test]
+fn a_byte_order_mark_in_the_middle_of_a_file_is_text() {
+    let rig = Rig::new();
+    rig.write("f", b"first\n\xff\xfeneedle\n");
+    assert_eq!(rig.ask(json!({ "pattern": "needle" })).unwrap()["files"][0]["hits"][0]["text"], "ÿþneedle");
+}

@@ -27,6 +27,7 @@ pub(crate) const EVENTS: &[(&str, SchemaFn)] = &[
     event::<Change>(),
     event::<ViewChanged>(),
     event::<TreeChanged>(),
+    event::<sidebench_search::IndexUpdated>(),
     event::<GitChanged>(),
     event::<WorkspaceUpdated>(),
     event::<JournalUpdated>(),

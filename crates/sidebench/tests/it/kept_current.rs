@@ -151,6 +151,30 @@ fn git_is_asked_only_about_what_has_changed() {
         bench.sh("sed -n 's/.* status .* -- //p' ../asked")
     };
     assert_eq!([asked(), asked()], [".\n", ""]);
-    bench.write("a", "changed\n");
-    assert_eq!([asked(), asked()], [":(literal)a\n", ""]);
+    bench.sh("echo changed > a; echo new > c");
+    assert_eq!([asked(), asked()], [":(literal)c\n", ""]);
+}
+
+#[test]
+fn status_agrees_where_line_ends_are_converted_or_git_fails_for_a_while() {
+    let bench = Bench::repository(
+        "git config core.autocrlf true; printf 'a\\r\\n' > f; echo a > hidden; echo a > old",
+    );
+    for step in [
+        "printf 'b\\r\\n' > f",
+        "printf 'a\\r\\n' > f",
+        "git update-index --assume-unchanged hidden",
+        "echo b > hidden",
+        "cp old new; git add -N new; rm old new",
+        "echo a > new",
+    ] {
+        bench.sh(step);
+        assert_eq!(bench.status_by_us(), bench.status_by_git(""), "{step}");
+    }
+    bench.sh("cp .git/config ../config; echo '[' >> .git/config");
+    assert_ne!(bench.raw("editor::git::status", &json!({})).0, 200);
+    for step in ["cp ../config .git/config", "git checkout -qb other"] {
+        bench.sh(step);
+        assert_eq!(bench.status_by_us(), bench.status_by_git(""), "{step}");
+    }
 }

@@ -46,6 +46,7 @@ fn every_way_of_writing_is_exact_and_is_undone_unasked() {
         ("rm f", &["deleted f"]),
         ("mv f ../away", &["deleted f"]),
         ("rm f; mkdir f; rmdir f", &["deleted f"]),
+        ("mkdir d; rmdir d; mkdir d; echo new > d/f", &["created d/f"]),
         ("rm -r dir", &["deleted dir/g"]),
         ("mv f moved", &["moved moved from f"]),
         ("mv dir folder", &["moved folder/g from dir/g"]),

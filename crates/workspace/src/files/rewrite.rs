@@ -54,7 +54,7 @@ impl Workspace {
         cause: Cause,
         plan: impl Fn(&Ledger, Option<&Current>, &mut Entries) -> Result<Plan<T>>,
     ) -> Result<Rewritten<T>> {
-        self.catch_up_on(&path.target);
+        self.catch_up_but_for(&path.target);
         let ledger = self.ledger()?;
         for _ in 0..ATTEMPTS {
             let looked = [(path.target.as_str(), ledger.regular_file(path)?)];

@@ -2,7 +2,7 @@
 //!
 //! Everything here fails soft. Without git, content is copied and the workspace is a plain folder.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::path::PathBuf;
 
 use sha1::{Digest, Sha1};
@@ -21,19 +21,23 @@ pub(crate) struct HeadObjects {
 
 /// What is in the index, from the workspace's root.
 pub(crate) struct Tracked {
-    pub(crate) paths: BTreeSet<String>,
+    /// Each with the id of its content, unless it is a link, has a conflict, or is marked as not to be looked at.
+    pub(crate) paths: BTreeMap<String, Option<Box<[u8]>>>,
     pub(crate) submodules: Vec<String>,
 }
 
 impl HeadObjects {
     /// The id of the blob that holds exactly these bytes. A file that a filter changes (LFS, autocrlf) has none.
     pub(crate) fn find(&self, bytes: &[u8]) -> Option<Vec<u8>> {
-        fn id<D: Digest>(bytes: &[u8]) -> Vec<u8> {
-            D::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize().to_vec()
-        }
-        Some(if self.is_sha256 { id::<Sha256>(bytes) } else { id::<Sha1>(bytes) })
-            .filter(|id| self.ids.contains(id))
+        Some(blob_id(bytes, self.is_sha256)).filter(|id| self.ids.contains(id))
     }
+}
+
+pub(super) fn blob_id(bytes: &[u8], is_sha256: bool) -> Vec<u8> {
+    fn id<D: Digest>(bytes: &[u8]) -> Vec<u8> {
+        D::new().chain_update(format!("blob {}\0", bytes.len())).chain_update(bytes).finalize().to_vec()
+    }
+    if is_sha256 { id::<Sha256>(bytes) } else { id::<Sha1>(bytes) }
 }
 
 impl Workspace {
@@ -116,13 +120,16 @@ impl Workspace {
 
     /// It fails outside a repository.
     pub(crate) fn tracked(&self) -> Result<Tracked> {
-        let listing = self.ask_git(&["ls-files", "-z", "--stage"]).bytes()?;
+        let listing = self.ask_git(&["ls-files", "-z", "--stage", "-v"]).bytes()?;
         let entries =
             listing.split(|byte| *byte == 0).filter_map(|entry| str::from_utf8(entry).ok()?.split_once('\t'));
-        let submodules = entries.clone().filter(|(facts, _)| facts.starts_with("160000"));
+        let submodules = entries.clone().filter(|(facts, _)| facts.get(2..8) == Some("160000"));
+        let id = |facts: &str| {
+            Some(hex::decode(facts.strip_prefix("H 100")?.strip_suffix(" 0")?.get(4..)?).ok()?.into())
+        };
         Ok(Tracked {
             submodules: submodules.map(|(_, path)| path.to_owned()).collect(),
-            paths: entries.map(|(_, path)| path.to_owned()).collect(),
+            paths: entries.map(|(facts, path)| (path.to_owned(), id(facts))).collect(),
         })
     }
 

@@ -103,6 +103,11 @@ impl Git {
         Self { command, name, input: Vec::new(), timeout }
     }
 
+    /// Whether a filter of the repository's own has been turned off for it.
+    pub(super) fn lacks_a_filter(&self) -> bool {
+        self.command.get_envs().any(|(name, _)| name.to_string_lossy().starts_with("GIT_CONFIG_KEY_"))
+    }
+
     pub(super) fn input(self, input: impl Into<Vec<u8>>) -> Self {
         Self { input: input.into(), ..self }
     }

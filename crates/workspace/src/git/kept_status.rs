@@ -5,8 +5,11 @@ use std::path::Path;
 
 use sidebench_error::Result;
 
+use super::baseline::blob_id;
+use super::command::Git;
 use super::status::StatusEntry;
 use super::{GitState, GitStatus, Repository};
+use crate::disk::Snapshot;
 use crate::jail::split;
 use crate::record::is_temp_name;
 use crate::{Feed, News, Workspace};
@@ -36,20 +39,9 @@ impl Workspace {
         let mut kept = self.kept_status.lock();
         let kept = kept.get_or_insert_with(|| KeptStatus { feed: self.feed(), last: None });
         let news = self.news(&mut kept.feed);
-        let last =
-            kept.last.take().filter(|last| !news.git && (news.paths.is_empty() || !last.expects_additions()));
-        let last = match last.and_then(|last| Some((self.pathspecs(news, &last.submodules)?, last))) {
-            Some((paths, last)) if paths.is_empty() => last,
-            Some((paths, mut last)) => {
-                let listing = self.listing()?;
-                let are_tracked = paths.iter().all(|path| listing.is_tracked_file(path));
-                drop(listing);
-                last.revise(
-                    &paths,
-                    self.repository_at_root(last.from_top.clone()).entries_of(&paths, are_tracked)?,
-                );
-                last
-            }
+        let last = kept.last.take().filter(|_| !news.git);
+        let last = match last.map(|last| self.revised(last, news)).transpose()?.flatten() {
+            Some(last) => last,
             None => {
                 let repository = self.repository(None)?;
                 let submodules = self.listing()?.submodules().to_vec();
@@ -58,6 +50,27 @@ impl Workspace {
             }
         };
         Ok(kept.last.insert(last).status.clone())
+    }
+
+    /// `None` if it takes a whole status.
+    fn revised(&self, mut last: Last, news: News) -> Result<Option<Last>> {
+        let Some(mut paths) = self.pathspecs(news, &last.submodules) else { return Ok(None) };
+        if paths.is_empty() || last.expects_additions() {
+            return Ok(paths.is_empty().then_some(last));
+        }
+        let (listing, repository) = (self.listing()?, self.repository_at_root(last.from_top.clone()));
+        let staged: Vec<_> =
+            paths.iter().filter_map(|path| Some((path.clone(), listing.staged_id(path)?.to_vec()))).collect();
+        let are_tracked = paths.iter().all(|path| listing.is_tracked_file(path));
+        drop(listing);
+        for path in repository.surely_modified(staged)? {
+            paths.retain(|other| *other != path);
+            last.mark_modified(path);
+        }
+        if !paths.is_empty() {
+            last.revise(&paths, repository.entries_of(&paths, are_tracked)?);
+        }
+        Ok((!last.expects_additions()).then_some(last))
     }
 
     /// `None` if it takes a whole status.
@@ -79,7 +92,46 @@ impl Workspace {
     }
 }
 
+impl Repository<'_> {
+    /// Those of the files whose content is not what is staged, with or without git's filters. A status would have to read
+    /// the whole index to say so.
+    fn surely_modified(&self, mut staged: Vec<(String, Vec<u8>)>) -> Result<Vec<String>> {
+        let root = self.workspace.jail.dir()?;
+        staged.retain(|(path, id)| {
+            let file = Snapshot::take(&root, path, self.settings.max_file_bytes).ok().flatten();
+            let bytes = file.filter(|file| file.metadata.is_file()).and_then(|file| file.bytes);
+            // One that is only meant to be added is staged as empty.
+            bytes.is_some_and(|bytes| [&bytes[..], b""].iter().all(|it| blob_id(it, id.len() == 32) != *id))
+        });
+        if staged.is_empty() {
+            return Ok(vec![]);
+        }
+        let args: Vec<&str> =
+            ["hash-object", "--"].into_iter().chain(staged.iter().map(|(path, _)| path.as_str())).collect();
+        let hashing = Some(self.read_files(&args)?).filter(|git| !git.lacks_a_filter());
+        let filtered = hashing.map(Git::answer).transpose()?.flatten().unwrap_or_default();
+        let differing =
+            staged.into_iter().zip(filtered.lines()).filter(|((_, id), now)| hex::encode(id) != *now);
+        Ok(differing.map(|((path, _), _)| path).collect())
+    }
+}
+
 impl Last {
+    fn mark_modified(&mut self, path: String) {
+        let (index, worktree) = (GitState::Unchanged, GitState::Modified);
+        match self.status.entries.iter_mut().find(|entry| entry.path == path) {
+            Some(entry) => entry.worktree = worktree,
+            None => self.status.entries.push(StatusEntry {
+                path,
+                index,
+                worktree,
+                staged: false,
+                renamed_from: None,
+            }),
+        }
+        self.status.put_in_order();
+    }
+
     /// After `git add --intent-to-add`, a change to any file on disk can make or break a rename.
     fn expects_additions(&self) -> bool {
         use GitState::{Added, Copied, Renamed};

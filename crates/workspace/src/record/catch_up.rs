@@ -79,6 +79,20 @@ impl Workspace {
         self.follow_mirror(Urgency::Now);
     }
 
+    /// The same for a caller who will record that file itself. It saves reading a file twice when saves follow each other.
+    pub(crate) fn catch_up_but_for(&self, path: &str) {
+        self.watcher.flush();
+        self.watcher.await_closing(|open| open == path);
+        let settling = self.settling.lock();
+        let is_all = self.origin().is_none()
+            && self.watcher.has_heard_only(|heard| heard == path || is_temp_name(split(heard).1));
+        drop(settling);
+        if !is_all {
+            self.settle(false);
+            self.follow_mirror(Urgency::Now);
+        }
+    }
+
     /// Catches up for an answer that comes from the journal, scanning if it has to.
     pub fn catch_up_fully(&self) {
         self.settle_fully();

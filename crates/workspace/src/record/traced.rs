@@ -77,8 +77,6 @@ impl Workspace {
             let holds_known =
                 |path: &str| self.store.read(|db| db.known_stamps(self.id, path)).map(|all| !all.is_empty());
             if !rules.ignores(&touch.path, touch.is_folder) || holds_known(&touch.path)? {
-                // A new folder may have no watch yet.
-                self.watch_folder_of(&touch.path);
                 followed.push(touch);
                 continue;
             }
@@ -141,6 +139,8 @@ impl Workspace {
         rules: &mut IgnoreRules,
     ) -> Result<bool> {
         self.watcher.flush();
+        // A new folder may have no watch yet.
+        touches.iter().for_each(|touch| self.watch_folder_of(&touch.path));
         // A move is known by its files' bytes, so the run's own writes in a folder are recorded before that moves.
         let moves_a_folder = touches.iter().any(|touch| touch.is_folder);
         let is_others = |path: &&str| {

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap, HashSet};
 use std::fs;
+use std::ops::Bound;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -67,6 +68,8 @@ struct State {
     urgent: BTreeSet<String>,
     trails: Trails,
     feeds: Feeds,
+    /// A watch outlives the move of a folder above it, and goes on under its old name. That is no longer in here.
+    watched: BTreeSet<PathBuf>,
     git_dirs: Vec<PathBuf>,
     flushed: u64,
     scanning: bool,
@@ -117,11 +120,15 @@ impl Watcher {
 
     /// Watches one folder, and not those in it, so that ignored ones cost nothing.
     pub(crate) fn watch(&self, folder: &Path) {
+        self.inbox.state.lock().watched.insert(folder.into());
         self.add(folder, RecursiveMode::NonRecursive);
     }
 
     pub(crate) fn watch_git(&self, git_dirs: Vec<PathBuf>) {
-        self.inbox.state.lock().git_dirs.clone_from(&git_dirs);
+        // Git may have failed for a moment.
+        if !git_dirs.is_empty() {
+            self.inbox.state.lock().git_dirs.clone_from(&git_dirs);
+        }
         for folder in git_dirs {
             self.add(&folder, RecursiveMode::NonRecursive);
             self.add(&folder.join("refs"), RecursiveMode::Recursive);
@@ -179,6 +186,11 @@ impl Watcher {
         notices.paths.extend(abandoned.map(|(path, _)| (path, true)));
         state.arrivals = None;
         std::mem::take(&mut state.notices)
+    }
+
+    pub(super) fn has_heard_only(&self, is_meant: impl Fn(&str) -> bool) -> bool {
+        let Notices { paths, git, rescan, .. } = &self.inbox.state.lock().notices;
+        !git && !rescan && paths.keys().all(|path| is_meant(path))
     }
 
     pub(crate) fn take_urgent(&self) -> BTreeSet<String> {
@@ -335,7 +347,15 @@ impl Inbox {
                     false if has_work => state.feeds.tell_of_git(),
                     false => {}
                 }
-            } else if let Ok(relative) = path.strip_prefix(&self.root) {
+            } else if let Ok(relative) = path.strip_prefix(&self.root)
+                && path.ancestors().take(2).any(|folder| state.watched.contains(folder))
+            {
+                if matches!(
+                    event.kind,
+                    EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(RenameMode::From))
+                ) {
+                    state.forget_watches_at(path);
+                }
                 state.feeds.tell(relative);
                 let Some(relative) = relative.to_str() else { continue };
                 let kind = state.true_kind(relative, path, event.kind);
@@ -380,6 +400,13 @@ fn sign_of(kind: EventKind) -> Option<Sign> {
 }
 
 impl State {
+    /// If a new folder has the name already, the notice of that is yet to come, and has it watched again.
+    fn forget_watches_at(&mut self, folder: &Path) {
+        let after = self.watched.range::<Path, _>((Bound::Included(folder), Bound::Unbounded));
+        let beneath: Vec<PathBuf> = after.take_while(|other| other.starts_with(folder)).cloned().collect();
+        beneath.iter().for_each(|other| _ = self.watched.remove(other));
+    }
+
     /// Setting only a file's time of writing is reported as a write, and no close follows. `tar` does it to each symlink.
     /// Nor does one follow under a name that is gone.
     fn true_kind(&self, path: &str, absolute: &Path, kind: EventKind) -> EventKind {
