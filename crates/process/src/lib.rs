@@ -1,5 +1,6 @@
 //! Starting and ending child processes. Nothing else in the daemon starts one.
 
+pub mod memory;
 mod signals;
 mod supervisor;
 mod tail;

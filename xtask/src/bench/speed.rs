@@ -15,7 +15,7 @@ use crate::daemon::Daemon;
 use crate::shell::target_dir;
 
 const ROUNDS: usize = 7;
-const SAVE_ROUNDS: usize = 101;
+const SAVE_ROUNDS: usize = 501;
 /// The first five have literals. Each has its name, and whether it ignores case.
 const QUERIES: [(&str, &str, bool); 6] = [
     ("A rare literal", "ieee80211_tx_status_ext", false),
@@ -35,7 +35,7 @@ pub(super) struct Race {
     pub(super) ratio: f64,
 }
 
-type Costs = [(&'static str, f64); 7];
+type Costs = [(&'static str, f64); 6];
 
 struct Track<'a> {
     root: &'a Path,
@@ -50,8 +50,8 @@ pub(super) fn measure(corpus: &Path) -> Result<()> {
         "| Median, ms | Theirs | Ours | Times as fast | A tenth: theirs | Ours | Times as fast |\n|---|---|---|---|---|---|---|"
     );
     for (whole, small) in races.iter().zip(&small_races) {
-        let [whole_cells, small_cells] =
-            [whole, small].map(|it| format!("{:.1} | {:.1} | {:.2}", it.theirs, it.ours, it.ratio));
+        let [whole_cells, small_cells] = [whole, small]
+            .map(|it| format!("{} | {} | {}", figure(it.theirs), figure(it.ours), figure(it.ratio)));
         println!("| {} | {whole_cells} | {small_cells} |", whole.name);
     }
     println!("\n| Cost | Whole | A tenth |\n|---|---|---|");
@@ -69,7 +69,14 @@ fn measure_in(root: &Path) -> Result<(Vec<Race>, Costs)> {
     let mut daemon = Daemon::start(root)?;
     daemon.await_ready("baseline")?;
     daemon.await_ready("index")?;
-    let first_memory = daemon.megabytes("RssAnon")?;
+
+    let races = Track { root, daemon: &daemon }.races()?;
+    thread::sleep(IDLE);
+    let before = daemon.cpu_seconds()?;
+    thread::sleep(IDLE);
+    let idle_ms = (daemon.cpu_seconds()? - before) * 1e3;
+    let (memory, most_memory) = (daemon.megabytes("RssAnon")?, daemon.megabytes("VmHWM")?);
+
     // Now that the journal has its baseline, the index can be timed by itself.
     daemon.restart(|home| Ok(fs::remove_dir_all(home.join("index"))?))?;
     daemon.await_ready("index")?;
@@ -77,26 +84,13 @@ fn measure_in(root: &Path) -> Result<(Vec<Race>, Costs)> {
     let started = daemon.restart(|_| Ok(()))?;
     daemon.await_ready("index")?;
     let restart_seconds = started.elapsed().as_secs_f64();
-    daemon.await_ready("baseline")?;
-
-    let track = Track { root, daemon: &daemon };
-    let mut races = QUERIES.iter().map(|query| track.search(*query)).collect::<Result<Vec<_>>>()?;
-    races.insert(5, geometric_mean("The five with literals, geometric mean", &races[..5]));
-    let finds = ["schedcore", "drvnetintel", "mk"].into_iter().map(|query| track.find(query));
-    races.push(geometric_mean("Find, geometric mean of three", &finds.collect::<Result<Vec<_>>>()?));
-    races.extend(track.statuses_and_saves()?);
-
-    thread::sleep(IDLE);
-    let before = daemon.cpu_seconds()?;
-    thread::sleep(IDLE);
     let costs = [
         ("The index, MB", index_bytes as f64 / 1e6),
         ("Building it, CPU-seconds", build_cpu),
         ("From a restart until it is ready, seconds", restart_seconds),
-        ("Anonymous memory after the first baseline and index, MB", first_memory),
-        ("Anonymous memory after a restart and the work above, MB", daemon.megabytes("RssAnon")?),
-        ("The most resident memory during that, MB", daemon.megabytes("VmHWM")?),
-        ("CPU in 10 idle seconds, ms", (daemon.cpu_seconds()? - before) * 1e3),
+        ("Anonymous memory after the first start and all the above, MB", memory),
+        ("The most resident memory until then, MB", most_memory),
+        ("CPU in 10 idle seconds, ms", idle_ms),
     ];
     Ok((races, costs))
 }
@@ -129,6 +123,15 @@ fn geometric_mean(name: &str, races: &[Race]) -> Race {
 }
 
 impl Track<'_> {
+    fn races(&self) -> Result<Vec<Race>> {
+        let mut races = QUERIES.iter().map(|query| self.search(*query)).collect::<Result<Vec<_>>>()?;
+        races.insert(5, geometric_mean("The five with literals, geometric mean", &races[..5]));
+        let finds = ["schedcore", "drvnetintel", "mk"].into_iter().map(|query| self.find(query));
+        races.push(geometric_mean("Find, geometric mean of three", &finds.collect::<Result<Vec<_>>>()?));
+        races.extend(self.statuses_and_saves()?);
+        Ok(races)
+    }
+
     /// How long it took, and how many lines it printed.
     fn run(&self, words: &[&str]) -> Result<(Duration, usize)> {
         let (mut command, started) = (Command::new(words[0]), Instant::now());
@@ -204,4 +207,9 @@ impl Track<'_> {
 
 fn count(list: &Value) -> usize {
     list.as_array().map_or(0, Vec::len)
+}
+
+/// To three digits.
+fn figure(value: f64) -> String {
+    format!("{value:.*}", (2.0 - value.log10().floor()).clamp(0.0, 3.0) as usize)
 }

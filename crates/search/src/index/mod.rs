@@ -208,6 +208,9 @@ impl Index {
                     .map_err(io::Error::other)?;
             }
         }
+        if is_long {
+            sidebench_process::memory::give_back();
+        }
         Ok(())
     }
 

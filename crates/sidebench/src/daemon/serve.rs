@@ -25,6 +25,7 @@ const STOP_GRACE: Duration = Duration::from_secs(5);
 
 /// `root` must be absolute.
 pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16, companion_port: u16) -> Result<()> {
+    sidebench_process::memory::keep_little();
     let home = home.prepare()?;
     let _lock = home.lock()?;
     home.withdraw();

@@ -13,7 +13,7 @@ use sidebench_error::{Code, Error, Result};
 
 use super::error::Refusal;
 use crate::api::Call;
-use crate::daemon::{Daemon, blocking};
+use crate::daemon::Daemon;
 
 /// Refuses other sites' pages, whether they call by address or through a name rebound to loopback.
 pub(super) async fn only_own_origin(request: Request, next: Next) -> Response {
@@ -68,12 +68,12 @@ impl FromRequestParts<Arc<Daemon>> for Call {
 
     async fn from_request_parts(parts: &mut Parts, daemon: &Arc<Daemon>) -> Result<Self, Refusal> {
         let (daemon, secret) = (daemon.clone(), bearer(&parts.headers).map(str::to_owned));
-        let call = blocking(move || {
+        // It is so short that handing it to another thread would take longer.
+        tokio::task::block_in_place(move || {
             let token = daemon.authenticate(secret.as_deref())?;
             // Looking at each call makes an edit to the settings count at once, and costs nothing when idle.
             daemon.store.reload_settings();
             Ok(Call { daemon, token, max_bytes: None, waiter: Default::default() })
-        });
-        Ok(call.await?)
+        })
     }
 }

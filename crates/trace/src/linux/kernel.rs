@@ -1,4 +1,4 @@
-//! The system calls that have no safe wrapper. All of Sidebench's `unsafe` is here.
+//! The system calls that have no safe wrapper. All of tracing's `unsafe` is here.
 //!
 //! Each function hands the kernel a value that it owns for the length of the call. See seccomp_unotify(2).
 #![expect(unsafe_code, reason = "seccomp's notifications have no safe interface")]

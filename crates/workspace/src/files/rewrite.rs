@@ -1,15 +1,17 @@
 //! The one way in which a file's text is written: look, plan, write and record, as one step.
 
 use std::borrow::Cow;
+use std::panic::resume_unwind;
+use std::thread;
 
 use sidebench_error::{Code, Error, IoContext, Result};
-use sidebench_store::{Cause, Db, PendingWrite, Sighting, Summary, Version};
+use sidebench_store::{Cause, Db, FileState, PendingWrite, Sighting, Summary, Version};
 use sidebench_text::{Encoding, NotText, decode};
 
 use super::{binary, too_large};
 use crate::disk::{Placed, Snapshot, is_read_only};
 use crate::jail::Resolved;
-use crate::record::{Entries, Ledger};
+use crate::record::{Digest, Entries, Ledger, Side};
 use crate::{Workspace, Writer};
 
 /// How often to start again when another program writes between the check and the replacement.
@@ -132,13 +134,23 @@ impl Ledger<'_> {
             return Ok(Some(Rewritten { note, file: before, created: false, added: 0, removed: 0 }));
         }
         let before = before.as_ref();
-        if let Placed::Raced(displaced) = self.place(path, before, &bytes)? {
+        // The digest is made while the disk is busy. It needs no mode.
+        let (old, settings) = (Side::from(before), &*self.settings);
+        let digest = || {
+            let new = Side::Present(FileState { version: Version::of(&bytes), mode: 0 }, Ok(&bytes));
+            Digest::new(target, old, new, settings)
+        };
+        let (digest, placed) = thread::scope(|scope| {
+            let (digesting, placed) = (scope.spawn(digest), self.place(path, before, &bytes));
+            (digesting.join().unwrap_or_else(|panic| resume_unwind(panic)), placed)
+        });
+        if let Placed::Raced(displaced) = placed? {
             self.record_displaced(target, before, displaced)?;
             return Ok(None);
         }
         let after = self.written(target, bytes, before)?;
         let &Summary { added, removed, .. } =
-            entries.change(target, before.into(), Some(&after), &writer.credit(cause), &self.settings)?;
+            entries.add_change(target, old, Some(&after), &writer.credit(cause), digest?);
         self.commit(&entries, finish).inspect_err(|_| self.take_back(target, &after, before))?;
         Ok(Some(Rewritten { note, file: Some(after), created: before.is_none(), added, removed }))
     }

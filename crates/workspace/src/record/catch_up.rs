@@ -47,6 +47,7 @@ impl Workspace {
             self.warn(&error);
             self.watcher.ask_for_rescan();
         }
+        sidebench_process::memory::give_back();
         *self.first_scan.lock() = Progress::Ready;
         self.first_scan_ended.notify_all();
 

@@ -43,6 +43,24 @@ impl<'a> Side<'a> {
     }
 }
 
+/// The parts of a change that take time to make: its compressed content and its patch.
+pub(crate) struct Digest {
+    blob: Option<Blob>,
+    summary: Summary,
+}
+
+impl Digest {
+    pub(crate) fn new(path: &str, before: Side, after: Side, settings: &Settings) -> Result<Self> {
+        let kept = after.state().and(after.bytes().ok()).filter(|_| !is_secret(path));
+        let summary = summarize(path, before, after, settings).unwrap_or_else(|why| Summary {
+            omitted: Some(if is_secret(path) { Omitted::Secret } else { why }),
+            truncated: why == Omitted::TooLarge,
+            ..Summary::default()
+        });
+        Ok(Self { blob: kept.map(Blob::new).transpose()?, summary })
+    }
+}
+
 #[derive(Default)]
 pub(crate) struct Entries {
     blobs: Vec<Blob>,
@@ -76,9 +94,19 @@ impl Entries {
         credit: &Credit,
         settings: &Settings,
     ) -> Result<&Summary> {
-        if let Some(bytes) = after.and_then(|file| file.bytes.as_deref()) {
-            self.keep(path, bytes)?;
-        }
+        Ok(self.add_change(path, before, after, credit, Digest::new(path, before, after.into(), settings)?))
+    }
+
+    /// The same, where the slow part has been done.
+    pub(crate) fn add_change(
+        &mut self,
+        path: &str,
+        before: Side,
+        after: Option<&Snapshot>,
+        credit: &Credit,
+        Digest { blob, summary }: Digest,
+    ) -> &Summary {
+        self.blobs.extend(blob);
         self.know(path, after.map(|file| file.to_known(None)));
         let after = Side::from(after);
         let kind = match (before, after) {
@@ -86,11 +114,6 @@ impl Entries {
             (_, Side::Absent) => ChangeKind::Deleted,
             _ => ChangeKind::Modified,
         };
-        let summary = summarize(path, before, after, settings).unwrap_or_else(|why| Summary {
-            omitted: Some(if is_secret(path) { Omitted::Secret } else { why }),
-            truncated: why == Omitted::TooLarge,
-            ..Summary::default()
-        });
         let (before, after, credit) = (before.state(), after.state(), credit.clone());
         let change = NewChange {
             path: path.into(),
@@ -104,7 +127,7 @@ impl Entries {
             repairs: None,
             reverts: vec![],
         };
-        Ok(&self.changes.push_mut(change).summary)
+        &self.changes.push_mut(change).summary
     }
 
     pub(crate) fn moved(

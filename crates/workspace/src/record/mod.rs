@@ -15,7 +15,7 @@ mod trails;
 mod watcher;
 
 pub use catch_up::{GitChanged, TreeChanged};
-pub(crate) use entries::{Entries, Side};
+pub(crate) use entries::{Digest, Entries, Side};
 pub use evidence::{RunningCommand, RunningEdit, Vigil};
 pub(crate) use ignore_rules::{IgnoreRules, is_in_repository, is_temp_name, temp_name};
 pub(crate) use ledger::{Ledger, Pass};
