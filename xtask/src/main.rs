@@ -15,7 +15,11 @@ use crate::shell::{cargo, install_packages, npm, run};
 #[command(bin_name = "cargo xtask")]
 enum Task {
     /// Run every test, after installing the npm packages
-    Test,
+    Test {
+        /// Do `test-install` too, building for it while the other suites leave a core idle
+        #[arg(long)]
+        with_install: bool,
+    },
     /// Test all five real agents, and print the README's table of lost edits
     Agents,
     /// Run rustfmt, clippy, ESLint, Prettier and tsc
@@ -36,11 +40,11 @@ enum Task {
 
 fn main() -> Result<()> {
     match Task::parse() {
-        Task::Test => suites::test(),
+        Task::Test { with_install } => suites::test(with_install),
         Task::Agents => suites::agents(),
         Task::Lint => lint(),
         Task::Codegen => codegen(),
-        Task::TestInstall => suites::test_install(),
+        Task::TestInstall => suites::install().and_then(|()| suites::test_installed()),
         Task::Bench { part, corpus } => bench::measure(part, corpus.as_deref()),
     }
 }

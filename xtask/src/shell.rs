@@ -31,6 +31,19 @@ pub(crate) fn cargo(args: &str) -> Command {
     cargo
 }
 
+/// The same command, with only the processor time that nothing else wants.
+pub(crate) fn niced(other: &Command) -> Command {
+    let mut nice = command("nice", "-n 19");
+    nice.arg(other.get_program()).args(other.get_args());
+    for (name, value) in other.get_envs() {
+        match value {
+            Some(value) => nice.env(name, value),
+            None => nice.env_remove(name),
+        };
+    }
+    nice
+}
+
 pub(crate) fn npm(args: &str) -> Command {
     command("npm", args)
 }

@@ -2,11 +2,11 @@
 
 use std::path::{Path, PathBuf};
 use std::process::Command;
-use std::{env, fs, io};
+use std::{env, fs, io, thread};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::shell::{cargo, command, install_packages, npm, repository, run, target_dir};
+use crate::shell::{cargo, command, install_packages, niced, npm, repository, run, target_dir};
 
 const BROWSERS: &[&str] = &[
     "chromium",
@@ -32,7 +32,7 @@ struct Suite {
     remedy: &'static str,
 }
 
-pub(crate) fn test() -> Result<()> {
+pub(crate) fn test(with_install: bool) -> Result<()> {
     let browser = browser();
     let can_unshare = command("unshare", "--user --map-root-user --mount true")
         .output()
@@ -65,6 +65,7 @@ pub(crate) fn test() -> Result<()> {
 
     install_packages()?;
     run(cargo("test --locked --workspace --").args(skipped.iter().flat_map(|suite| ["--skip", suite.name])))?;
+    let installing = with_install.then(|| thread::spawn(install));
     let binary = target_dir().join("debug/sidebench");
     run(&mut npm("test"))?;
     run(npm("run test:daemon").env("SIDEBENCH_BIN", &binary))?;
@@ -76,6 +77,10 @@ pub(crate) fn test() -> Result<()> {
         if can_run_agents {
             run(&mut in_browser(&binary, &browser, "run test:agents"))?;
         }
+    }
+    if let Some(installing) = installing {
+        installing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        test_installed()?;
     }
     eprint!("{report}");
     Ok(())
@@ -112,9 +117,7 @@ fn can_run_agents() -> bool {
 
 /// What is tested is that a bare checkout gives the whole product, so it is a debug build that reuses the
 /// libraries which the other tests have built.
-pub(crate) fn test_install() -> Result<()> {
-    let browser = browser().context(GET_CHROMIUM)?;
-    install_packages()?;
+pub(crate) fn install() -> Result<()> {
     let prefix = target_dir().join("install");
     let mut install = cargo("install --debug --locked --force sidebench --git");
     install.arg(format!("file://{}", repository().display())).arg("--root").arg(&prefix);
@@ -125,7 +128,12 @@ pub(crate) fn test_install() -> Result<()> {
     for part in ["debug/.fingerprint", "debug/build", "debug/deps"] {
         link_libraries(&target_dir().join(part), &build.join(part))?;
     }
-    run(install.arg("--target-dir").arg(build))?;
+    run(&mut niced(install.arg("--target-dir").arg(build)))
+}
+
+pub(crate) fn test_installed() -> Result<()> {
+    let (browser, prefix) = (browser().context(GET_CHROMIUM)?, target_dir().join("install"));
+    install_packages()?;
     let binary = prefix.join("bin/sidebench");
     run(Command::new(&binary).args(["companion", "vsix"]).current_dir(&prefix))?;
     run(&mut in_browser(&binary, &browser, "run test:e2e -- runs.test"))

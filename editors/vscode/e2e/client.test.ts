@@ -48,10 +48,13 @@ const lenses = () => window.page.locator(".editor-group-container .codelens-deco
 const cartTab = () => window.page.locator('.tab[data-resource-name="cart.py"] .tab-label').first();
 const showViews = () => window.command("View: Show Sidebench");
 const unfold = async (row: Locator) => {
-  // A row has no arrow until it has something under it.
-  await expect.poll(() => row.getAttribute("aria-expanded")).not.toBeNull();
-  if ((await row.getAttribute("aria-expanded")) === "false")
-    await row.locator(".monaco-tl-twistie").click();
+  // A row has no arrow until it has something under it, and a click is lost if the tree is redrawn.
+  const state = async () => {
+    const expanded = await row.getAttribute("aria-expanded");
+    if (expanded === "false") await row.locator(".monaco-tl-twistie").click();
+    return expanded;
+  };
+  await expect.poll(state, { interval: 500 }).toBe("true");
 };
 
 async function showOnly(...views: string[]) {
@@ -317,7 +320,7 @@ test("a run in a worktree is reviewed there, applied around a conflict, and undo
   const worktree = (await runOf(task)).work_root ?? "";
   turn.write(join(worktree, "src/prices.py"), "APPLE = 2\nPEAR = 3\n");
   await unfold(runRow(task));
-  await textOf(runRow("prices.py")).toContain("+1");
+  await textOf(window.view("Runs")).toMatch(/prices\.py\D*\+1/);
   turn.write(join(worktree, "README.md"), "# Orchard\nMine");
   await runRow("README.md").waitFor();
   turn.end();
