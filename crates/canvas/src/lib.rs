@@ -8,6 +8,8 @@ mod address;
 mod child;
 mod contract;
 mod discovery;
+#[doc(hidden)]
+pub mod fuzz;
 mod hooks;
 mod input;
 mod instances;

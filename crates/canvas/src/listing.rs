@@ -37,7 +37,7 @@ pub struct ListedExtension {
     pub untrusted_because: Option<String>,
     pub running: bool,
     /// Why its last process ended, if that was a fault.
-    pub failure: Option<Error>,
+    pub problem: Option<Error>,
     /// What it declared when it last ran. `canvas::describe` finds out.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub canvases: Option<Vec<Declaration>>,
@@ -83,7 +83,7 @@ impl Canvases {
                 trusted: refusal.is_none(),
                 untrusted_because: refusal.map(|error| error.message),
                 running: session.is_some(),
-                failure,
+                problem: failure,
                 canvases: declared.map(|declared| declared.canvases.clone()),
             }
         });

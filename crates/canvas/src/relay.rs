@@ -65,6 +65,11 @@ impl Session {
         let mut state = self.state.lock();
         let State { runs, prompts, .. } = &mut *state;
         for (run_id, follow) in runs {
+            if follow.turns.is_empty()
+                && self.store().read(|db| db.messages(run_id, follow.cursor, 1))?.is_empty()
+            {
+                continue;
+            }
             // Before the messages, which are all stored by the time that their invocation has ended.
             let invocations = self.store().read(|db| db.invocations(run_id))?;
             loop {

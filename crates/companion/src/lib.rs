@@ -10,6 +10,8 @@ mod editors;
 mod episodes;
 mod erasing;
 mod fold;
+#[doc(hidden)]
+pub mod fuzz;
 mod handover;
 mod intake;
 mod location;

@@ -1,10 +1,10 @@
 //! Absolute paths as editors on any system send them, and web addresses, compared by whole segments.
 
-use std::net::Ipv6Addr;
 use std::{fmt, io};
 
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{Source, Subject};
+use url::Url;
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) struct Location {
@@ -52,21 +52,8 @@ impl Location {
 
     /// `None` unless it is written as a browser gives it: http or https, in lower case, with no default port.
     pub(crate) fn of_origin(origin: &str) -> Option<Self> {
-        let (authority, default_port) = origin
-            .strip_prefix("http://")
-            .zip(Some(80))
-            .or(origin.strip_prefix("https://").zip(Some(443)))?;
-        let (host, port) = split_port(authority);
-        let is_host = match host.strip_prefix('[').and_then(|host| host.strip_suffix(']')) {
-            Some(address) => address.parse().is_ok_and(|parsed: Ipv6Addr| parsed.to_string() == address),
-            None => {
-                !host.is_empty()
-                    && host.bytes().all(|it| matches!(it, b'a'..=b'z' | b'0'..=b'9' | b'.' | b'-' | b'_'))
-            }
-        };
-        let is_port =
-            |port: &str| port.parse().is_ok_and(|it: u16| it != default_port && it.to_string() == port);
-        (is_host && port.is_none_or(is_port)).then(|| Self {
+        let url = Url::parse(origin).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
+        (url.origin().ascii_serialization() == origin).then(|| Self {
             kind: Kind::Web,
             anchor: origin.into(),
             segments: vec![],
@@ -141,7 +128,8 @@ impl Location {
 
     /// All that a pattern is tried on. A page is also tried under its bare host, and each domain above that.
     pub(crate) fn spellings(&self) -> Vec<String> {
-        let host = self.anchor.split_once("://").map(|(_, authority)| split_port(authority).0);
+        let origin = Url::parse(&self.anchor).ok().filter(|_| self.kind == Kind::Web);
+        let host = origin.as_ref().and_then(Url::host_str);
         let domains = std::iter::successors(host, |domain| Some(domain.split_once('.')?.1));
         let pages = domains.map(|domain| format!("{domain}/{}", self.segments.join("/")));
         [self.slashed()].into_iter().chain(pages).collect()
@@ -168,13 +156,6 @@ pub fn confine(root: &str, own: &str) -> Result<String> {
             format!("this token is confined to {own}"),
             "Name a folder in it.",
         )),
-    }
-}
-
-fn split_port(authority: &str) -> (&str, Option<&str>) {
-    match authority.rsplit_once(':') {
-        Some((host, port)) if !port.ends_with(']') => (host, Some(port)),
-        _ => (authority, None),
     }
 }
 

@@ -116,7 +116,7 @@ impl Rules {
     }
 }
 
-fn glob_set<'a>(patterns: impl Iterator<Item = &'a str>, user_home: &Path) -> Result<GlobSet> {
+pub(crate) fn glob_set<'a>(patterns: impl Iterator<Item = &'a str>, user_home: &Path) -> Result<GlobSet> {
     let hint = "Write a glob such as *.sql, drafts or ~/work/client/**.";
     let mut set = GlobSetBuilder::new();
     for pattern in patterns {

@@ -6,7 +6,10 @@
 mod capability;
 mod catalog;
 mod check;
+mod connections;
 mod executors;
+#[doc(hidden)]
+pub mod fuzz;
 pub mod helper;
 pub mod ide;
 mod leftovers;

@@ -41,6 +41,10 @@ pub fn sweep(workspace: &Workspace) -> Result<()> {
             touched.insert(change.path);
         }
     }
+    // Ids are shared with other workspaces, whose changes are not worth a write here each.
+    if touched.is_empty() && newest - judged < PAGE {
+        return Ok(());
+    }
     store.write(|db| {
         let mut settled = HashSet::new();
         for item in db.attention_items(Some(id))? {

@@ -20,7 +20,7 @@ mod views;
 
 pub use alarms::sweep;
 pub use apply::{Applied, ApplyRequest, apply, unapplied_paths};
-pub use blame::{Blame, blame};
+pub use blame::{Blame, BlameRange, blame};
 pub use claims::{Edit, claim, infer};
 pub use correct::{AssignRequest, Assigned, ForgetRequest, Forgotten, JournalUpdated, assign, forget, saved};
 pub use diff::{NetDiff, NetDiffRequest, diff};

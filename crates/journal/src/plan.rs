@@ -34,8 +34,8 @@ pub struct UndoneFile {
     pub reasons: Vec<Reason>,
     /// Where it is moved back to.
     pub moved_to: Option<String>,
-    /// It is removed.
-    pub removed: bool,
+    /// The undo deletes it.
+    pub deleted: bool,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
@@ -170,7 +170,7 @@ impl FilePlan {
             patch: patch.unwrap_or_default(),
             reasons: self.reasons,
             moved_to: self.destination,
-            removed,
+            deleted: removed,
         }
     }
 }

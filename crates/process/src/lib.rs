@@ -1,5 +1,6 @@
 //! Starting and ending child processes. Nothing else in the daemon starts one.
 
+mod descendants;
 pub mod memory;
 mod signals;
 mod supervisor;
@@ -15,6 +16,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
+pub use descendants::{adopt_orphans, end_descendants};
 use parking_lot::{Condvar, Mutex};
 use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -150,7 +152,7 @@ pub fn own_program(path: &Path) -> &Path {
 }
 
 /// Each child leads a new session, so it has no terminal to prompt on and its group can be signalled.
-#[expect(clippy::disallowed_methods, reason = "the one place that starts processes")]
+#[expect(clippy::disallowed_methods, reason = "the one place where the daemon starts processes")]
 fn start(command: Command) -> io::Result<Box<dyn ChildWrapper>> {
     CommandWrap::from(command).wrap(ProcessSession).spawn()
 }
@@ -193,7 +195,7 @@ pub fn shell_status(status: ExitStatus) -> i32 {
 }
 
 /// Starts a command that shares this process's terminal, input and output.
-#[expect(clippy::disallowed_methods, reason = "the one place that starts processes")]
+#[expect(clippy::disallowed_methods, reason = "for the command line and supervisors, never the daemon")]
 pub fn start_in_foreground(mut command: Command) -> io::Result<std::process::Child> {
     command.spawn()
 }

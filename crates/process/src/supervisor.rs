@@ -3,22 +3,19 @@
 //! Its standard input is the lifeline. When that closes, because the daemon wants the agent gone or has died,
 //! it ends every descendant and only then exits.
 
-use std::collections::HashSet;
 use std::io::{self, Read, Write};
-use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, Stdio};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
 use std::thread;
 use std::time::{Duration, Instant};
 
 use process_wrap::std::ChildWrapper;
-use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process};
+use rustix::process::{Pid, WaitOptions};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use crate::tree::descendants;
-use crate::{GRACE, kill_group, shell_status, start};
-
-const POLL: Duration = Duration::from_millis(20);
+use crate::{GRACE, adopt_orphans, end_descendants, kill_group, shell_status, start};
 
 /// A supervisor, as the daemon holds it.
 pub struct Supervised(Box<dyn ChildWrapper>);
@@ -64,9 +61,7 @@ pub fn supervise(
     passes_input: bool,
     start: impl FnOnce(Command) -> io::Result<Child>,
 ) -> io::Result<u8> {
-    // Orphans then become this process's children, so that none escapes by detaching.
-    #[cfg(target_os = "linux")]
-    rustix::process::set_child_subreaper(Some(getpid()))?;
+    adopt_orphans()?;
     let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP])?;
     command.stdin(if passes_input { Stdio::piped() } else { Stdio::null() });
     let mut child = start(command)?;
@@ -83,15 +78,14 @@ pub fn supervise(
     });
     thread::spawn(move || {
         while let Ok(Some((pid, status))) = rustix::process::wait(WaitOptions::empty()) {
-            let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
             if Some(pid) == agent {
-                let _ = on_exit.send(code);
+                let _ = on_exit.send(Some(shell_status(ExitStatus::from_raw(status.as_raw()))));
             }
         }
     });
 
     let first = reports.recv().ok().flatten();
-    end_descendants();
+    end_descendants(None, GRACE);
     let code = first.or_else(|| std::iter::from_fn(|| reports.recv_timeout(GRACE).ok()).flatten().next());
     Ok(code.unwrap_or(1) as u8)
 }
@@ -105,24 +99,5 @@ fn relay_input(agent: Option<ChildStdin>) {
     let mut buffer = vec![0; 64 * 1024];
     while let Ok(count @ 1..) = io::stdin().read(&mut buffer) {
         let _ = sender.send(buffer[..count].to_vec());
-    }
-}
-
-/// Signals fail only for a process that has just ended.
-fn end_descendants() {
-    let (started, mut asked) = (Instant::now(), HashSet::new());
-    loop {
-        let left = descendants(getpid().as_raw_pid());
-        if left.is_empty() {
-            break;
-        }
-        for pid in left.into_iter().filter_map(Pid::from_raw) {
-            if started.elapsed() >= GRACE {
-                let _ = kill_process(pid, Signal::KILL);
-            } else if asked.insert(pid) {
-                let _ = kill_process(pid, Signal::TERM);
-            }
-        }
-        thread::sleep(POLL);
     }
 }

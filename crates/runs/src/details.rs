@@ -4,10 +4,12 @@ use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::{Code, Error, Result};
 use sidebench_executors::Capabilities;
+use sidebench_journal::{BlameRange, blame};
 use sidebench_store::{
-    AgentPrompt, AttentionState, Db, Invocation, Message, PermissionRequest, PlannedStep, Run, RunFile,
-    RunFilter, RunStatus, Token, WorkStatus, WorkspaceId,
+    Access, AgentPrompt, AttentionState, Db, Invocation, LineRange, Message, PermissionRequest, PlannedStep,
+    Run, RunFile, RunFilter, RunStatus, Token, WorkStatus, WorkspaceId,
 };
+use sidebench_workspace::files::PathRequest;
 
 use crate::Runs;
 use crate::attach::end_the_departed;
@@ -17,6 +19,7 @@ const MAX_RUNS: u32 = 500;
 const MAX_MESSAGES: u32 = 1000;
 
 #[derive(Debug, Serialize, JsonSchema)]
+#[schemars(rename = "Run")]
 pub struct RunDetails {
     #[serde(flatten)]
     pub run: Run,
@@ -83,6 +86,21 @@ impl Runs {
 
     pub fn details(&self, token: &Token, run_id: &str) -> Result<RunDetails> {
         self.store.read(|db| details(db, token, db.stored_run(run_id)?))
+    }
+
+    /// Fills in the `lines` of the files that it wrote. One that has no blame, such as a deleted one, gets none.
+    pub fn locate_lines(&self, RunDetails { run, files, review_root, .. }: &mut RunDetails) -> Result<()> {
+        let workspace =
+            self.workspace(self.store.read(|db| crate::review_workspace(db, run))?, review_root)?;
+        let is_own =
+            |range: &BlameRange| range.author.as_ref().is_some_and(|it| it.run_id.as_ref() == Some(&run.id));
+        for file in files.iter_mut().filter(|file| matches!(file.access, Access::Write)) {
+            file.lines = blame(&workspace, &PathRequest { path: file.path.clone() }).ok().map(|blame| {
+                let own = blame.ranges.into_iter().filter(is_own);
+                own.map(|BlameRange { start, lines, .. }| LineRange { start, lines }).collect()
+            });
+        }
+        Ok(())
     }
 
     pub fn list(&self, token: &Token, filter: &RunFilter, limit: u32) -> Result<RunList> {

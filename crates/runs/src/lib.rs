@@ -11,6 +11,8 @@ mod briefing;
 pub mod definitions;
 mod details;
 mod evidence;
+#[doc(hidden)]
+pub mod fuzz;
 mod hooks;
 mod launched;
 mod runs;

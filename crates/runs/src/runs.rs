@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use sidebench_error::{Code, Error, Result};
+use sidebench_error::Result;
 use sidebench_executors::Executors;
 use sidebench_store::{Run, RunKind, RunReason, Store, Time, WorkspaceId};
 use sidebench_workspace::{OpenWorkspaces, Workspace};
@@ -92,13 +92,7 @@ impl Runs {
     }
 
     pub(crate) fn workspace(&self, id: WorkspaceId, root: &str) -> Result<Arc<Workspace>> {
-        self.workspaces.by_id(id).ok_or_else(|| {
-            Error::new(
-                Code::NotFound,
-                format!("{root} is not an open workspace"),
-                "Run sidebench open in that folder.",
-            )
-        })
+        self.workspaces.by_id(id).ok_or_else(|| sidebench_workspace::not_open(root))
     }
 
     /// One witness hears a run's tool calls, whether its agent reports them over ACP, through hooks or both ways.

@@ -3,6 +3,8 @@
 //! The `index` only narrows which parts of which files are read. What is in them always comes from the disk.
 
 mod find;
+#[doc(hidden)]
+pub mod fuzz;
 mod index;
 mod matching_lines;
 mod search;

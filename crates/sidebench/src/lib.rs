@@ -5,6 +5,8 @@ mod assets;
 mod cli;
 mod connect;
 mod daemon;
+#[doc(hidden)]
+pub mod fuzz;
 mod http;
 mod mcp;
 mod reference;

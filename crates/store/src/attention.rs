@@ -100,7 +100,7 @@ pub struct AttentionStep {
 /// An attention item came, went, or got another disposition.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct AttentionUpdated {
-    pub id: String,
+    pub item_id: String,
     pub root: String,
 }
 
@@ -240,7 +240,7 @@ impl Db<'_> {
     }
 
     fn announce_item(&self, item: &AttentionItem) -> Result<()> {
-        let event = AttentionUpdated { id: item.id.clone(), root: item.root.clone() };
+        let event = AttentionUpdated { item_id: item.id.clone(), root: item.root.clone() };
         self.emit(Some(item.workspace), item.cause.run_id.as_deref(), &event)
     }
 

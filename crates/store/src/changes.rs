@@ -63,6 +63,7 @@ pub struct Change {
     /// The undo, restore or repair that made it. Undoing that is redo.
     pub undo_id: Option<String>,
     /// The stale write whose dropped lines it put back.
+    #[serde(rename = "repaired_change_id")]
     pub repairs: Option<i64>,
     #[serde(skip)]
     pub before: Option<FileState>,

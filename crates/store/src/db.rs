@@ -1,11 +1,13 @@
 //! One transaction on the database, and the conversions that its queries share.
 
+use std::fmt::Display;
+
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
 use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
-use sidebench_error::{Error, Result};
+use sidebench_error::{Code, Error, Result};
 
 use crate::Time;
 
@@ -51,8 +53,18 @@ impl Db<'_> {
 pub(crate) fn sql_error(error: rusqlite::Error) -> Error {
     match error.sqlite_error_code() {
         Some(ErrorCode::DiskFull) => Error::disk_full("Sidebench's database"),
+        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => damaged("Sidebench's database", error),
         _ => Error::internal(format_args!("Sidebench's database failed: {error}")),
     }
+}
+
+pub(crate) fn damaged(database: impl Display, cause: impl Display) -> Error {
+    Error::new(
+        Code::Internal,
+        format!("{database} is damaged: {cause}"),
+        "Your files are not affected. Stop Sidebench, and restore the database in its home from a backup, \
+         or move it aside to start with an empty history.",
+    )
 }
 
 /// Matches the `path` column against `?2` and everything beneath it. `0` is the character after `/`.

@@ -34,8 +34,7 @@ pub struct ChangeGroup {
     pub undo_id: Option<String>,
     pub started_at: Time,
     pub ended_at: Time,
-    /// How many it holds.
-    pub changes: u32,
+    pub change_count: u32,
     pub added: i64,
     pub removed: i64,
     /// The first few.
@@ -250,7 +249,7 @@ impl Db<'_> {
                 undo_id,
                 started_at: at,
                 ended_at,
-                changes,
+                change_count: changes,
                 added,
                 removed,
                 paths,

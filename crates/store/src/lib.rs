@@ -14,6 +14,7 @@ mod definitions;
 mod events;
 mod executors;
 mod files;
+mod forgetting;
 mod history;
 mod invocations;
 mod messages;
@@ -60,13 +61,13 @@ pub use pairings::Pairing;
 pub use plans::{AgentPrompt, Plan, PlannedStep};
 pub use quotes::Quotes;
 pub use runs::{
-    Access, Attribution, NewRun, Permissions, ProcessId, Run, RunFile, RunFilter, RunKind, RunReason,
-    RunStatus, Usage,
+    Access, Attribution, LineRange, NewRun, Permissions, ProcessId, Run, RunFile, RunFilter, RunKind,
+    RunReason, RunStatus, Usage,
 };
 pub use schedules::{
     Firing, FiringOutcome, MissedPolicy, OverlapPolicy, ScheduleRow, ScheduleUpdated, Trigger,
 };
-pub use settings::{Settings, SettingsChanged};
+pub use settings::{Settings, SettingsUpdated};
 pub use sightings::Sighting;
 pub use store::Store;
 pub use tokens::{EDITOR_TOKEN, NewToken, OWNER, Scope, Token, TokenKind, random_hex};

@@ -1,13 +1,10 @@
-//! Dropping history: the oldest, by age and by size, and whatever the user wants forgotten.
+//! Dropping the oldest history, by age and by size.
 
-use std::path::Path;
 use std::time::Duration;
 
 use sidebench_error::Result;
 
-use crate::db::{Json, at_or_beneath};
-use crate::worktrees::within;
-use crate::{Db, Store, Time, WorkspaceId};
+use crate::{Db, Store, Time};
 
 const DAY: Duration = Duration::from_hours(24);
 
@@ -22,6 +19,7 @@ macro_rules! versions_in_use {
          UNION ALL SELECT after_version FROM changes WHERE after_version IS NOT NULL AND omitted IS NOT 'forgotten'"
     };
 }
+pub(crate) use versions_in_use;
 
 impl Store {
     /// Applies `journal_days` and `journal_max_bytes`. The current content of files is never dropped.
@@ -45,38 +43,6 @@ impl Store {
             Ok(())
         })
     }
-
-    /// Erases the content of the files at or beneath `paths`, from the disk and the journals of the workspace's
-    /// worktrees too, and counts their changes.
-    ///
-    /// The changes stay, without patches. Content that another file has, or had, stays for that file.
-    pub fn forget(&self, workspace: WorkspaceId, paths: &[String]) -> Result<usize> {
-        let forgotten = self.write(|db| {
-            let (mut forgotten, mut files, family) = (0, Vec::new(), db.with_worktrees(workspace)?);
-            for (workspace, path) in family.iter().flat_map(|each| paths.iter().map(move |path| (*each, path))) {
-                forgotten += db.execute(
-                    concat!("UPDATE changes SET patch = '', truncated = false, omitted = 'forgotten' WHERE workspace_id = ?1 AND ", at_or_beneath!()),
-                    (workspace, path),
-                )?;
-                db.execute(concat!("DELETE FROM sightings WHERE workspace_id = ?1 AND ", at_or_beneath!()), (workspace, path))?;
-                db.forget_quotes(workspace, path)?;
-                files.extend(db.known_stamps(workspace, path)?.into_iter().map(|(file, _)| file));
-            }
-            // Content that was only ever read is not tied to a path, so all that nothing needs goes.
-            db.execute(
-                concat!(
-                    "DELETE FROM blobs WHERE version NOT IN (SELECT version FROM (SELECT workspace_id, path, version FROM files
-                        UNION ALL SELECT workspace_id, path, version FROM bases WHERE version IS NOT NULL) AS kept
-                     WHERE NOT (", within!("kept.workspace_id", "?1"), " AND path IN (SELECT value FROM json_each(?2))) UNION ALL ",
-                    versions_in_use!(),
-                    ")"
-                ),
-                (workspace, Json(files)),
-            )?;
-            Ok(forgotten)
-        })?;
-        self.empty_write_ahead_log().map(|()| forgotten)
-    }
 }
 
 impl Db<'_> {
@@ -89,25 +55,6 @@ impl Db<'_> {
         Ok(usize::try_from(bytes).unwrap_or(usize::MAX))
     }
 
-    /// Erases the attention items and the parts of transcripts that quote the files at or beneath `path`.
-    fn forget_quotes(&self, workspace: WorkspaceId, path: &str) -> Result<()> {
-        self.withdraw(workspace, |cause| {
-            cause.path.as_ref().is_some_and(|own| Path::new(own).starts_with(path))
-        })?;
-        self.execute(
-            concat!(
-                "UPDATE messages SET body = json_replace(body, '$.diffs', json('[]'), '$.input', NULL, '$.output', NULL,
-                    '$.patch', '', '$.conflicts', json('[]'))
-                 WHERE run_id IN (SELECT id FROM runs WHERE workspace_id = ?1 UNION SELECT run_id FROM worktrees WHERE workspace_id = ?1) AND (?2 = '' OR EXISTS (
-                    SELECT 1 FROM (SELECT value AS path FROM json_each(body, '$.paths') UNION ALL SELECT body ->> 'path') WHERE ",
-                at_or_beneath!(),
-                "))"
-            ),
-            (workspace, path),
-        )
-        .map(drop)
-    }
-
     /// The id and time of the event that ends the oldest tenth of the log.
     fn oldest_tenth(&self) -> Result<Option<(i64, Time)>> {
         self.optional(
@@ -118,7 +65,7 @@ impl Db<'_> {
     }
 
     /// Drops events up to an id, their messages, the changes that no open attention item needs, and the content
-    /// that nothing has used since `unused_since`.
+    /// and prompts that nothing has used since `unused_since`.
     fn drop_history(&self, through_event: i64, unused_since: Time) -> Result<()> {
         self.execute(
             "DELETE FROM changes
@@ -135,6 +82,14 @@ impl Db<'_> {
             [unused_since],
         )?;
         self.execute("DELETE FROM events WHERE id <= ?1", [through_event])?;
+        self.execute(
+            "UPDATE invocations SET prompt = NULL, comments = '[]' WHERE ended_at <= ?1 AND (prompt NOTNULL OR comments != '[]')",
+            [unused_since],
+        )?;
+        self.execute(
+            "DELETE FROM run_reads WHERE run_id IN (SELECT id FROM runs WHERE ended_at <= ?1)",
+            [unused_since],
+        )?;
         self.execute("DELETE FROM sightings WHERE at <= ?1", [unused_since])?;
         self.execute(
             concat!(

@@ -59,6 +59,7 @@ pub enum Permissions {
 
 /// One agent's or command's work in one workspace.
 #[derive(Debug, Clone, Serialize, JsonSchema)]
+#[schemars(rename = "RunSummary")]
 pub struct Run {
     pub id: String,
     pub title: String,
@@ -138,6 +139,16 @@ pub struct Usage {
 pub struct RunFile {
     pub path: String,
     pub access: Access,
+    /// Where the lines that it wrote are in the text file now. Only from `runs::get` with `lines`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lines: Option<Vec<LineRange>>,
+}
+
+#[derive(Debug, Clone, Serialize, JsonSchema)]
+pub struct LineRange {
+    /// Counted from 1.
+    pub start: usize,
+    pub lines: usize,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
@@ -364,7 +375,7 @@ impl Db<'_> {
                 UNION ALL SELECT path, 'read' FROM run_reads WHERE run_id = ?1)
              GROUP BY path ORDER BY most DESC, path LIMIT ?2",
             (id, FILES_LISTED),
-            |row| Ok(RunFile { path: row.get(0)?, access: row.get::<_, Named<_>>(1)?.0 }),
+            |row| Ok(RunFile { path: row.get(0)?, access: row.get::<_, Named<_>>(1)?.0, lines: None }),
         )
     }
 

@@ -88,7 +88,7 @@ pub enum FiringOutcome {
 /// A schedule was created, changed or deleted, or was due.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct ScheduleUpdated {
-    pub id: String,
+    pub schedule_id: String,
     pub root: String,
 }
 
@@ -186,7 +186,7 @@ impl Db<'_> {
         self.emit(
             Some(schedule.workspace),
             None,
-            &ScheduleUpdated { id: schedule.id.clone(), root: schedule.root.clone() },
+            &ScheduleUpdated { schedule_id: schedule.id.clone(), root: schedule.root.clone() },
         )
     }
 }

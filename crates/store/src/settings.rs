@@ -134,13 +134,13 @@ fn positive<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Erro
 
 /// `config.toml` was edited.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct SettingsChanged {
+pub struct SettingsUpdated {
     /// Why the file is not in force, if it is not.
     pub error: Option<String>,
 }
 
-impl Event for SettingsChanged {
-    const TYPE: &str = "daemon::settings-changed";
+impl Event for SettingsUpdated {
+    const TYPE: &str = "daemon::settings::updated";
 }
 
 pub(crate) struct LiveSettings {

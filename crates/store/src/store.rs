@@ -11,7 +11,7 @@ use sidebench_error::{Code, Error, Result};
 
 use crate::db::sql_error;
 use crate::settings::LiveSettings;
-use crate::{Clock, Db, Settings, SettingsChanged, Time};
+use crate::{Clock, Db, Settings, SettingsUpdated, Time};
 
 /// Append only: a released migration is never edited.
 const MIGRATIONS: &[M] = &[
@@ -119,7 +119,7 @@ impl Store {
         if let Some(error) = &error {
             tracing::warn!("{error}; the last good settings stay in force");
         }
-        if let Err(error) = self.write(|db| db.emit(None, None, &SettingsChanged { error })) {
+        if let Err(error) = self.write(|db| db.emit(None, None, &SettingsUpdated { error })) {
             tracing::warn!("could not announce the new settings: {error}");
         }
     }

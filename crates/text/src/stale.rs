@@ -66,9 +66,9 @@ pub fn spells_out(inputs: &[String], before: &str, after: &str) -> bool {
             .filter_map(|line| line.split_at_checked(1))
             .collect();
         let has = |sign, lines: &Lines| lines.iter().all(|line| signed.contains(&(sign, line)));
-        let edits = edits(&before, &after);
+        let (edits, kept) = (edits(&before, &after), HashSet::<_>::from_iter(&after));
         // A patch that only adds can be a whole file.
-        edits.iter().any(|edit| before[edit.old.clone()].iter().any(|line| !after.contains(line)))
+        edits.iter().any(|edit| before[edit.old.clone()].iter().any(|line| !kept.contains(line)))
             && edits.into_iter().all(|edit| has("-", &before[edit.old]) && has("+", &after[edit.new]))
     };
     replaces || patches()

@@ -7,6 +7,8 @@ mod caller;
 mod disk;
 mod feed;
 pub mod files;
+#[doc(hidden)]
+pub mod fuzz;
 pub mod git;
 mod jail;
 mod listing;
@@ -22,8 +24,8 @@ pub use feed::{Bell, Feed, News, RULE_NAMES};
 pub use git::INHERITED_RULES;
 pub use listing::{Listing, Paths};
 pub use mirror::Urgency;
-pub use open_workspaces::{OpenWorkspaces, WORKTREES, WorkspaceUpdated};
+pub use open_workspaces::{OpenWorkspaces, WORKTREES, WorkspaceUpdated, not_open};
 pub use record::{
-    GitChanged, RunningCommand, RunningEdit, Traced, Tracee, TreeChanged, Vigil, WatchMode, is_secret,
+    GitUpdated, RunningCommand, RunningEdit, Traced, Tracee, TreeUpdated, Vigil, WatchMode, is_secret,
 };
 pub use workspace::{Progress, Workspace, WorkspaceStatus};

@@ -193,6 +193,14 @@ impl OpenWorkspaces {
     }
 }
 
+pub fn not_open(root: &str) -> Error {
+    Error::new(
+        Code::NotFound,
+        format!("{root} is not an open workspace"),
+        "Run sidebench open in that folder.",
+    )
+}
+
 fn mark_closed(store: &Store, id: WorkspaceId, root: String) -> Result<()> {
     store.write(|db| {
         db.close_workspace(id)?;

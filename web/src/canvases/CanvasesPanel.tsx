@@ -74,7 +74,7 @@ function Extension({
   instances: CanvasInstance[];
 }) {
   const workspace = useWorkspace();
-  const { id, folder, source, running, failure, untrusted_because, canvases } = extension;
+  const { id, folder, source, running, problem, untrusted_because, canvases } = extension;
   const ref = { root: workspace.api.root, extension_id: id };
   const starting = useIsStarting(id);
   const about = canvases?.length === 1 ? canvases[0]?.description : undefined;
@@ -118,7 +118,7 @@ function Extension({
           {refusal}
         </p>
       )}
-      {failure && <Fault reason={failure} />}
+      {problem && <Fault reason={problem} />}
       <ul aria-label="Open instances">
         {instances.map((instance) => (
           <Instance key={instance.instance_id} instance={instance} />

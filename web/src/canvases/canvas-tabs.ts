@@ -132,7 +132,7 @@ function isSame(a: CanvasRef, b: CanvasRef): boolean {
 function faultOf({ extensions }: CanvasList, id: string): Reason | undefined {
   const extension = extensions.find((each) => each.id === id);
   if (!extension || extension.running) return undefined;
-  if (extension.failure) return extension.failure;
+  if (extension.problem) return extension.problem;
   return extension.untrusted_because ? { message: extension.untrusted_because } : undefined;
 }
 

@@ -37,7 +37,7 @@ export function ChangeView({ change }: { change: Change }) {
   const workspace = useWorkspace();
   const { tabs } = workspace;
   const { path, kind, from, author, certainty, cause, at, patch, truncated, omitted } = change;
-  const { repairs } = change;
+  const repairs = change.repaired_change_id;
   const runId = author.run_id;
   const note = (
     <>

@@ -79,7 +79,7 @@ type EntryProps = Extract<Row, { id: unknown }> & { all: Definition[]; unsaved: 
 
 function Entry({ id, saved, all, unsaved }: EntryProps) {
   const eclipse = saved && eclipseOf(saved, all);
-  const fault = saved?.error ?? saved?.problem;
+  const fault = saved?.error ?? saved?.warning;
   const about = fault ? withoutPath(fault) : (saved?.description ?? "Not saved yet");
   return (
     <div className="summary">

@@ -12,7 +12,7 @@ export function GroupPane({ group }: { group: ChangeGroup }) {
   const workspace = useWorkspace();
   const filter = { group_id: group.id };
   // A burst may still have been growing when its row was chosen.
-  const changes = Math.max(group.changes, useLog(filter).rows?.length ?? 0);
+  const changes = Math.max(group.change_count, useLog(filter).rows?.length ?? 0);
   return (
     <>
       {changes > 1 && (

@@ -129,7 +129,7 @@ function Files({ files }: { files: UndoneFile[] }) {
           <header className="file-header">
             <PathLabel path={file.path} />
             {file.moved_to !== null && <span className="clip">will move to {file.moved_to}</span>}
-            {file.removed && <span className="error-text">will be deleted</span>}
+            {file.deleted && <span className="error-text">will be deleted</span>}
           </header>
           {OUTCOMES[file.outcome] && (
             <p className="kept-note">

@@ -90,14 +90,14 @@ export class Workspace {
 
   private handle(event: DaemonEvent): void {
     if (event.type === "reset") return this.catchUp();
-    if (event.type === "daemon::settings-changed")
+    if (event.type === "daemon::settings::updated")
       return refetch("daemon::status", "executors::list", "ide::list");
     if (event.type === "ide::updated") {
       followEmbedded(this);
       return refetch("ide::list");
     }
     if (event.type === "editor::workspace::updated") refetch("daemon::status");
-    if (event.type === "editor::index-updated") return refetch("daemon::status");
+    if (event.type === "editor::index::updated") return refetch("daemon::status");
     if (event.type === "runs::message") return noteMessage(event.data.run_id);
     if (event.type === "definitions::updated") return refetchDefinitions();
     if (event.type === "companion::updated") return refetchCompanion();
@@ -120,7 +120,7 @@ export class Workspace {
         refetchJournal();
         return refetch("editor::git::status", "editor::git::hunks");
       }
-      case "editor::view-changed": {
+      case "editor::view::updated": {
         const { moved, buffers } = event.data;
         this.viewEvents++;
         if (moved) this.tabs.move(moved.from, moved.to);
@@ -156,9 +156,9 @@ export class Workspace {
         return refetch("canvas::logs");
       case "attention::updated":
         return refetch("attention::list", "attention::history");
-      case "editor::tree-changed":
+      case "editor::tree::updated":
         return refetch("editor::tree", "editor::find");
-      case "editor::git::changed":
+      case "editor::git::updated":
         refetch("episodes::continue");
         return refetch("editor::git::status", "editor::git::show", "editor::git::hunks");
       case "editor::workspace::updated":

@@ -75,7 +75,7 @@ pub struct BriefRun {
     pub status: RunStatus,
     pub last_at: Time,
     /// How many files it changed.
-    pub files: usize,
+    pub file_count: usize,
     /// The first few, beginning with those that the person saved.
     pub paths: Vec<String>,
     /// Whether the person had saved any of them.
@@ -213,7 +213,7 @@ fn runs_since(workspace: &Workspace, since: Time, own: &HashSet<&str>) -> Result
                 title: run.title,
                 status: run.status,
                 last_at,
-                files: writes.len(),
+                file_count: writes.len(),
                 paths: writes.iter().take(FILES_LISTED).map(|write| write.path.clone()).collect(),
                 overlaps: is_own(&writes[0]),
             });

@@ -63,12 +63,12 @@ fn result(LastVerification { kind, result, at, outdated }: &LastVerification, no
 }
 
 fn run(
-    BriefRun { run_id, name, title, status, last_at, files, paths, overlaps }: &BriefRun,
+    BriefRun { run_id, name, title, status, last_at, file_count, paths, overlaps }: &BriefRun,
     now: Time,
 ) -> String {
     let title = if title == name { String::new() } else { format!(" on {}", quoted(title)) };
     let warning = if *overlaps { ", in files that the person saved" } else { "" };
-    let paths = listed(paths.iter().map(|path| quoted(path)), *files);
+    let paths = listed(paths.iter().map(|path| quoted(path)), *file_count);
     format!(
         "{}{title} (run {run_id}, {}), {}{warning}: {paths}",
         quoted(name),

@@ -17,7 +17,7 @@ use super::code_server::{self, Daemon, Order};
 use super::{IdeUpdated, Spot, Subject, in_url};
 use crate::Executors;
 use crate::capability::{Runtime, embedded_vscode};
-use crate::pipe::mux::Duplex;
+use crate::pipe::duplex::Duplex;
 use crate::pipe::wire::{self, Request};
 use crate::site::{Place, Site};
 

@@ -47,7 +47,7 @@ pub(crate) enum Ending {
     Garbled,
 }
 
-struct Frame {
+pub(crate) struct Frame {
     kind: u8,
     stream: u32,
     bytes: Vec<u8>,
@@ -267,7 +267,7 @@ fn write_frames(
     }
 }
 
-fn read_frames(input: impl Read, deliver: impl Fn(Frame) -> bool) -> Ending {
+pub(crate) fn read_frames(input: impl Read, deliver: impl Fn(Frame) -> bool) -> Ending {
     let mut input = BufReader::with_capacity(MAX_FRAME_BYTES, input);
     let mut lines = input.by_ref().take(MAX_BANNER_BYTES).split(b'\n').map_while(Result::ok);
     match lines.find_map(|line| Some(line.strip_prefix(GREETING.as_bytes())? == PROTOCOL.as_bytes())) {
@@ -295,41 +295,10 @@ fn read_frames(input: impl Read, deliver: impl Fn(Frame) -> bool) -> Ending {
     }
 }
 
-/// A connection whose two directions end one by one.
-pub(crate) trait Duplex: Sync {
-    fn end_output(&self);
-}
-
-impl Duplex for UnixStream {
-    fn end_output(&self) {
-        let _ = self.shutdown(Shutdown::Write);
-    }
-}
-
-impl Duplex for std::net::TcpStream {
-    fn end_output(&self) {
-        let _ = self.shutdown(Shutdown::Write);
-    }
-}
-
-/// Passes on all that either says, until both have ended.
-pub(crate) fn splice<T: Duplex>(mut stream: &UnixStream, other: &T)
-where
-    for<'a> &'a T: Read + Write,
-{
-    thread::scope(|scope| {
-        scope.spawn(move || {
-            let _ = io::copy(&mut stream, &mut { other });
-            other.end_output();
-        });
-        let _ = io::copy(&mut { other }, &mut stream);
-        stream.end_output();
-    });
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
+    use crate::pipe::duplex::Duplex;
 
     const PATIENT: Duration = Duration::from_secs(60);
 

@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 
-use super::mux::Duplex;
+use super::duplex::Duplex;
 use super::wire::{receive, send};
 use crate::program::Started;
 

@@ -9,7 +9,7 @@ use sidebench_store::Moment;
 use sidebench_workspace::git::worktree::clone_commit;
 
 use super::link::Link;
-use crate::pipe::mux::Duplex;
+use crate::pipe::duplex::Duplex;
 use crate::pipe::wire::Request;
 use crate::worktree::named_files;
 

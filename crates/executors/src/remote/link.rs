@@ -18,7 +18,8 @@ use sidebench_workspace::{Urgency, Workspace};
 use super::mirror::Cursors;
 use super::transport::Transport;
 use crate::nest::SetUp;
-use crate::pipe::mux::{Ending, Mux, Side, splice};
+use crate::pipe::duplex::splice;
+use crate::pipe::mux::{Ending, Mux, Side};
 use crate::pipe::wire::{self, Assignment, Greeting, Request};
 
 /// The helper waits this long for its children, at most.

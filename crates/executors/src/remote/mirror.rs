@@ -6,7 +6,7 @@ use sidebench_error::{Error, Result};
 use sidebench_store::{Attribution, AuthorKind, Cause, Credit, FileState, Moment, Run};
 
 use super::link::Link;
-use crate::pipe::mux::Duplex;
+use crate::pipe::duplex::Duplex;
 use crate::pipe::transfers::{self, Outcome, Transfer};
 use crate::pipe::wire::{Manifest, Request, Seen};
 

@@ -132,7 +132,7 @@ impl Output {
                 Ok(count) if count as u64 == MAX_LINE_BYTES || !self.spend(count) => {
                     return deliver(Incoming::Flood);
                 }
-                Ok(_) => deliver(parse(&line).unwrap_or_else(|| {
+                Ok(_) => deliver(parse_line(&line).unwrap_or_else(|| {
                     self.tail.push(&line);
                     Incoming::Junk
                 })),
@@ -151,7 +151,7 @@ impl Output {
     }
 }
 
-fn parse(line: &[u8]) -> Option<Incoming> {
+pub(crate) fn parse_line(line: &[u8]) -> Option<Incoming> {
     if line.trim_ascii().is_empty() {
         return Some(Incoming::Heard(Heard::Nothing));
     }

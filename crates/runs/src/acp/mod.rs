@@ -4,6 +4,6 @@ mod connection;
 mod requests;
 mod updates;
 
-pub(crate) use connection::{Connection, Incoming, RpcError};
+pub(crate) use connection::{Connection, Incoming, RpcError, parse_line};
 pub(crate) use requests::{Abilities, Mcp, Request, Session, Stopped};
 pub(crate) use updates::{Asked, Heard};

@@ -32,7 +32,7 @@ pub(crate) struct Agent {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "Sidebench agent")]
-pub(super) struct AgentFile {
+pub(crate) struct AgentFile {
     pub(super) description: Option<String>,
     /// Another agent's name.
     pub(super) extends: Option<String>,
@@ -63,7 +63,7 @@ impl Agent {
 }
 
 impl AgentFile {
-    pub(super) fn parse(text: &str) -> Result<Self> {
+    pub(crate) fn parse(text: &str) -> Result<Self> {
         let (file, instructions): (Self, _) = front_matter(text)?;
         match (&file.extends, file.command.as_deref()) {
             (Some(_), None) | (None, Some([_, ..])) => Ok(Self { instructions, ..file }),

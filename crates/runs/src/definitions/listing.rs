@@ -23,7 +23,7 @@ pub struct ListedDefinition {
     /// What is wrong with it, with its file and line.
     pub error: Option<String>,
     /// An agent or a skill that it names is missing here.
-    pub problem: Option<String>,
+    pub warning: Option<String>,
     /// False if another source wins, or it is in a workspace that is not trusted.
     pub active: bool,
     /// A playbook's.
@@ -106,7 +106,7 @@ impl Catalog<'_> {
                     path: None,
                     description: String::new(),
                     error: None,
-                    problem: None,
+                    warning: None,
                     args: vec![],
                     permissions: None,
                     agent: None,
@@ -138,17 +138,17 @@ impl Catalog<'_> {
             DefinitionKind::Agent => {
                 let agent = listed.agent.insert(self.extend(found, &mut vec![])?);
                 listed.description = agent.description.clone();
-                listed.problem = self.missing(agent.skills.iter().map(|name| (DefinitionKind::Skill, name)));
+                listed.warning = self.missing(agent.skills.iter().map(|name| (DefinitionKind::Skill, name)));
             }
             DefinitionKind::Skill => listed.description = found.skill()?.description,
             DefinitionKind::Playbook => {
                 let playbook = found.parse(Playbook::parse)?;
-                (listed.permissions, listed.problem) = (playbook.permissions, self.missing(playbook.needs()));
+                (listed.permissions, listed.warning) = (playbook.permissions, self.missing(playbook.needs()));
                 (listed.args, listed.description) =
                     (playbook.parameters(), playbook.description.unwrap_or_default());
             }
         }
-        listed.problem.take_if(|_| !listed.active);
+        listed.warning.take_if(|_| !listed.active);
         Ok(())
     }
 

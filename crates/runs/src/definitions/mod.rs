@@ -14,7 +14,7 @@ mod shelf;
 mod skill;
 mod syntax;
 
-pub(crate) use agent::Agent;
+pub(crate) use agent::{Agent, AgentFile};
 pub use catalog::Catalog;
 pub use editing::{
     CheckDefinition, DeleteDefinition, GetDefinition, NameDefinition, RollBackDefinition, SaveDefinition,
@@ -22,6 +22,7 @@ pub use editing::{
 };
 pub use listing::{ListedAgent, ListedDefinition, builtin_agents};
 pub use playbook::Arguments;
+pub(crate) use playbook::Playbook;
 use schemars::{Schema, schema_for};
 pub use shelf::Shelf;
 use sidebench_store::DefinitionKind;
@@ -35,8 +36,8 @@ pub(crate) fn normal_name(typed: &str) -> String {
 /// The JSON Schema of a playbook, or of the settings at the top of an agent's or a skill's file.
 pub fn schema(kind: DefinitionKind) -> Schema {
     match kind {
-        DefinitionKind::Agent => schema_for!(agent::AgentFile),
-        DefinitionKind::Playbook => schema_for!(playbook::Playbook),
+        DefinitionKind::Agent => schema_for!(AgentFile),
+        DefinitionKind::Playbook => schema_for!(Playbook),
         DefinitionKind::Skill => schema_for!(skill::SkillFile),
     }
 }

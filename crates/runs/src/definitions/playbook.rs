@@ -28,7 +28,7 @@ pub type Arguments = BTreeMap<String, Value>;
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 #[schemars(title = "Sidebench playbook")]
-pub(super) struct Playbook {
+pub(crate) struct Playbook {
     pub(super) description: Option<String>,
     #[serde(default)]
     #[schemars(with = "BTreeMap<String, Parameter>")]
@@ -118,7 +118,7 @@ impl ParameterType {
 }
 
 impl Playbook {
-    pub(super) fn parse(text: &str) -> Result<Self> {
+    pub(crate) fn parse(text: &str) -> Result<Self> {
         let playbook: Self = yaml(text)?;
         for (name, Spanned { value: Parameter { kind, default, .. }, referenced, .. }) in &playbook.args {
             if name.is_empty() || !name.chars().all(|it| it.is_ascii_alphanumeric() || "_-".contains(it)) {
@@ -188,7 +188,7 @@ impl Playbook {
         agents.map(|name| (DefinitionKind::Agent, name)).chain(skills)
     }
 
-    pub(super) fn plan(&self, given: &Arguments) -> Result<Plan> {
+    pub(crate) fn plan(&self, given: &Arguments) -> Result<Plan> {
         let values = self.values(given)?;
         let fill = |text: &str| fill(text, &values);
         let ask = |agent: &str, prompt: &str| AgentPrompt {

@@ -32,7 +32,7 @@ pub(crate) struct Skill {
 }
 
 impl Skill {
-    pub(super) fn parse(name: &str, file: PathBuf, text: &str) -> Result<Self> {
+    pub(crate) fn parse(name: &str, file: PathBuf, text: &str) -> Result<Self> {
         let (SkillFile { name: declared, description }, body) = front_matter(text)?;
         if let Some(declared) = declared.filter(|declared| !declared.eq_ignore_ascii_case(name)) {
             return Err(fault(

@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
 use std::thread::{self, JoinHandle};
+use std::time::Duration;
 
 use parking_lot::Mutex;
 use sidebench_error::Result;
-use sidebench_store::{Db, PermissionOption, RunKind, RunStatus, Time};
+use sidebench_store::{Db, PermissionOption, Run, RunKind, RunStatus, Time};
 
 use super::Environment;
 use super::driver::Driver;
@@ -18,6 +19,8 @@ use crate::state::{change, start};
 
 /// An agent that is this many messages ahead of its driver has to wait.
 const BACKLOG: usize = 32;
+/// How long after a run has ended a resume still gets the environment that it was launched with.
+const ENVIRONMENT_KEPT: Duration = Duration::from_hours(7 * 24);
 
 #[derive(Default)]
 pub(crate) struct Fleet {
@@ -115,6 +118,9 @@ impl Runs {
     ) -> Result<String> {
         let mut fleet = self.fleet.lock();
         let run_id = self.store.write(queue)?;
+        let long_ago = self.store.now().minus(ENVIRONMENT_KEPT);
+        let is_old = |run: Run| run.ended_at.is_some_and(|ended| ended < long_ago);
+        fleet.environments.retain(|id, _| !self.store.read(|db| db.stored_run(id)).is_ok_and(is_old));
         fleet.environments.extend(env.map(|env| (run_id.clone(), env)));
         drop(fleet);
         self.schedule().map(|()| run_id)

@@ -49,7 +49,7 @@ pub struct IndexUpdated {
 }
 
 impl Event for IndexUpdated {
-    const TYPE: &str = "editor::index-updated";
+    const TYPE: &str = "editor::index::updated";
 }
 
 pub struct Indexes {
@@ -171,7 +171,10 @@ impl Index {
     fn update(&self, workspace: &Workspace) -> io::Result<()> {
         let mut shelf = self.shelf.lock();
         shelf.refresh(workspace);
-        let (due, folder) = (shelf.due(workspace.settings().index_after_bytes as u64), shelf.folder.clone());
+        // A run's worktree is too short-lived to repay an index.
+        let least_bytes =
+            workspace.origin().map_or(workspace.settings().index_after_bytes as u64, |_| u64::MAX);
+        let (due, folder) = (shelf.due(least_bytes), shelf.folder.clone());
         let (erasures, is_long) = (shelf.erasures, due.files.len() > MANY_FILES);
         self.count(&shelf);
         drop(shelf);

@@ -54,6 +54,15 @@ impl Query {
             .map_or(Self::ANYTHING, |regex| shape(&regex, &Cell::new(MOST_PARTS)).loosen().2)
     }
 
+    /// What the index works out for whole blocks.
+    pub(crate) fn admits(&self, line: &str) -> bool {
+        match self {
+            Self::Has(wanted) => line.as_bytes().array_windows().any(|bytes| trigram(*bytes) == *wanted),
+            Self::All(parts) => parts.iter().all(|part| part.admits(line)),
+            Self::Any(parts) => parts.iter().any(|part| part.admits(line)),
+        }
+    }
+
     fn all(parts: impl IntoIterator<Item = Self>) -> Self {
         let mut all = BTreeSet::new();
         for part in parts {
@@ -203,14 +212,6 @@ fn shape(regex: &Hir, budget: &Cell<usize>) -> Shape {
 mod tests {
     use super::*;
 
-    fn admits(query: &Query, line: &str) -> bool {
-        match query {
-            Query::Has(wanted) => line.as_bytes().array_windows().any(|bytes| trigram(*bytes) == *wanted),
-            Query::All(parts) => parts.iter().all(|part| admits(part, line)),
-            Query::Any(parts) => parts.iter().any(|part| admits(part, line)),
-        }
-    }
-
     #[test]
     fn a_query_admits_what_matches_and_rules_out_a_near_miss() {
         for (pattern, matching, miss) in [
@@ -227,11 +228,7 @@ mod tests {
             (r"(?-u:\xe9)|abc", "abc", ""),
         ] {
             let query = Query::of(pattern, false, false);
-            assert_eq!(
-                [admits(&query, matching), admits(&query, miss)],
-                [true, miss.is_empty()],
-                "{pattern}"
-            );
+            assert_eq!([query.admits(matching), query.admits(miss)], [true, miss.is_empty()], "{pattern}");
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{Scope, Token, TokenKind, WorkspaceId};
 use sidebench_workspace::git::Repository;
-use sidebench_workspace::{Viewer, Workspace, Writer};
+use sidebench_workspace::{Viewer, Workspace, Writer, not_open};
 
 use crate::daemon::Daemon;
 
@@ -141,14 +141,6 @@ impl Call {
             }
         }
     }
-}
-
-fn not_open(root: &str) -> Error {
-    Error::new(
-        Code::NotFound,
-        format!("{root} is not an open workspace"),
-        "Run sidebench open in that folder.",
-    )
 }
 
 impl InWorkspace {

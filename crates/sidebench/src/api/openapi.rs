@@ -9,10 +9,10 @@ use sidebench_error::Error;
 use sidebench_executors::ide::IdeUpdated;
 use sidebench_journal::JournalUpdated;
 use sidebench_store::{
-    AttentionUpdated, Change, DefinitionUpdated, Event, Message, Run, ScheduleUpdated, Scope, SettingsChanged,
+    AttentionUpdated, Change, DefinitionUpdated, Event, Message, Run, ScheduleUpdated, Scope, SettingsUpdated,
 };
-use sidebench_workspace::files::ViewChanged;
-use sidebench_workspace::{GitChanged, TreeChanged, WorkspaceUpdated};
+use sidebench_workspace::files::ViewUpdated;
+use sidebench_workspace::{GitUpdated, TreeUpdated, WorkspaceUpdated};
 
 use super::operation::SchemaFn;
 use super::schemas::{generator, tidy};
@@ -25,10 +25,10 @@ const fn event<E: Event>() -> (&'static str, SchemaFn) {
 
 pub(crate) const EVENTS: &[(&str, SchemaFn)] = &[
     event::<Change>(),
-    event::<ViewChanged>(),
-    event::<TreeChanged>(),
+    event::<ViewUpdated>(),
+    event::<TreeUpdated>(),
     event::<sidebench_search::IndexUpdated>(),
-    event::<GitChanged>(),
+    event::<GitUpdated>(),
     event::<WorkspaceUpdated>(),
     event::<JournalUpdated>(),
     event::<Run>(),
@@ -42,7 +42,7 @@ pub(crate) const EVENTS: &[(&str, SchemaFn)] = &[
     event::<CanvasLogged>(),
     event::<CompanionUpdated>(),
     event::<EpisodesUpdated>(),
-    event::<SettingsChanged>(),
+    event::<SettingsUpdated>(),
     event::<Reset>(),
 ];
 
@@ -51,16 +51,31 @@ struct ErrorResponse {
     error: Error,
 }
 
+#[derive(Serialize, JsonSchema)]
+struct HandlerErrorResponse {
+    error: HandlerError,
+}
+
+#[derive(Serialize, JsonSchema)]
+struct HandlerError {
+    /// Whatever the extension's handler gave.
+    code: String,
+    message: String,
+    hint: String,
+}
+
 pub(crate) fn openapi() -> Value {
     let [mut requests, mut responses] = [Direction::Request, Direction::Response].map(|direction| {
         generator(direction, |settings| settings.definitions_path = "/components/schemas".into())
     });
     let error = json_body(responses.subschema_for::<ErrorResponse>());
     let refused = json!({ "description": "An error.", "content": error });
+    let error = json_body(responses.subschema_for::<HandlerErrorResponse>());
+    let handler_failed = json!({ "description": "A canvas's handler failed.", "content": error });
 
     let mut paths = Map::new();
     for operation in OPERATIONS.iter() {
-        let post = json!({
+        let mut post = json!({
             "operationId": operation.id,
             "description": operation.about,
             "x-scope": operation.scope,
@@ -70,6 +85,9 @@ pub(crate) fn openapi() -> Value {
                 "default": refused,
             },
         });
+        if operation.id.starts_with("canvas::") && operation.scope == Scope::Host {
+            post["responses"]["422"] = handler_failed.clone();
+        }
         paths.insert(operation.route(), json!({ "post": post }));
     }
     paths.insert("/api/v1/events".into(), json!({ "get": events_route(&refused) }));

@@ -129,7 +129,7 @@ pub(super) fn run(
 
 /// Why a listed definition cannot run.
 pub(super) fn fault_of(listed: &Value) -> Option<&str> {
-    listed["error"].as_str().or(listed["problem"].as_str())
+    listed["error"].as_str().or(listed["warning"].as_str())
 }
 
 impl Subject<'_> {

@@ -15,7 +15,9 @@ use rustix::process::{Pid, Signal, getpgrp, kill_process};
 use serde_json::json;
 use sidebench_error::{Code, Error};
 use sidebench_executors::TRACE_TOKEN_VARIABLE;
-use sidebench_process::{own_program, shell_status, start_in_foreground, unless_ignored};
+use sidebench_process::{
+    adopt_orphans, end_descendants, own_program, shell_status, start_in_foreground, unless_ignored,
+};
 use sidebench_trace::Kept;
 use signal_hook::consts::SIGINT;
 use signal_hook::iterator::Signals;
@@ -65,6 +67,7 @@ pub(super) fn run(home: &Home, Exec { name, command: words }: Exec) -> Result<Ex
     if attached["joined"] == true {
         return Ok(leave(follow(&words, start, None)?));
     }
+    adopt_orphans()?;
     let code = follow(&words, start, Some((home.clone(), run_id.into())))?;
     let detached = reconnect(home)
         .and_then(|client| client.call("runs::detach", &json!({ "run_id": run_id, "exit_code": code })));
@@ -164,8 +167,10 @@ fn end_when_cancelled(home: &Home, run_id: &str, target: &Mutex<Option<Pid>>) {
     while !Client::running(home).is_some_and(is_cancelled) {
         thread::sleep(RECONNECT_PAUSE);
     }
-    for kind in [Signal::TERM, Signal::KILL] {
-        pass_on(target, kind);
-        thread::sleep(CANCEL_GRACE);
+    // While it is held the run does not end, so it reads as cancelled only once nothing of it can write.
+    let target = target.lock();
+    if target.is_some() {
+        // This process may have started the daemon.
+        end_descendants(home.info().map(|info| info.pid.cast_signed()), CANCEL_GRACE);
     }
 }

@@ -124,7 +124,7 @@ fn write_files(out: &mut dyn Write, undone: &Value, with_patches: bool) -> io::R
     for file in items(&undone["files"]) {
         let fate = match file["moved_to"].as_str() {
             Some(to) => format!(", moved back to {}", neutral(to)),
-            None if file["removed"] == true => ", removed".into(),
+            None if file["deleted"] == true => ", deleted".into(),
             None => String::new(),
         };
         writeln!(out, "{BOLD}{}{BOLD:#}  {}{fate}", neutral(text(&file["path"])), text(&file["outcome"]))?;

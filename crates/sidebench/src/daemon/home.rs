@@ -9,6 +9,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+const LARGE_LOG_BYTES: u64 = 4 << 20;
+
 #[derive(Debug, Clone)]
 pub(crate) struct Home(PathBuf);
 
@@ -94,7 +96,11 @@ impl Home {
         self.0.join("daemon.log")
     }
 
+    /// One that has grown large is set aside first, in place of the one before it.
     pub(crate) fn open_log(&self) -> Result<File> {
+        if fs::metadata(self.log_path()).is_ok_and(|log| log.len() > LARGE_LOG_BYTES) {
+            fs::rename(self.log_path(), self.0.join("daemon.log.old"))?;
+        }
         Ok(File::options().create(true).append(true).open(self.log_path())?)
     }
 

@@ -84,7 +84,7 @@ impl Daemon {
         })
     }
 
-    /// And starts on its index. A worktree's waits for the first search there.
+    /// And starts on its index.
     pub(crate) fn open_workspace(&self, root: &str) -> Result<Arc<Workspace>> {
         self.workspaces.open(root).inspect(|workspace| drop(self.indexes.of(workspace)))
     }

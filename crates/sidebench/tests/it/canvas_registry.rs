@@ -231,9 +231,9 @@ fn a_child_that_dies_takes_its_instances_along_and_the_next_open_starts_another(
             (rig.instances(), rig.invoke(&instance).unwrap_err().code),
             (json!([]), Code::UnknownTarget)
         );
-        assert_eq!(rig.list()["extensions"][0]["failure"]["message"], crashed.message);
+        assert_eq!(rig.list()["extensions"][0]["problem"]["message"], crashed.message);
         let _second = rig.open_first(extension);
-        assert_eq!(rig.list()["extensions"][0]["failure"], Value::Null);
+        assert_eq!(rig.list()["extensions"][0]["problem"], Value::Null);
     });
 }
 

@@ -129,6 +129,29 @@ fn undo_with_cancel_ends_the_command_first() {
 }
 
 #[test]
+fn cancelling_ends_all_that_the_command_started() {
+    for bench in [Bench::new(""), Bench::untraced("")] {
+        let script = "(sh -c 'trap \"\" TERM; echo $$ > ../pid; echo ready; exec sleep 600' &); sleep 600";
+        let mut shell = bench.spawn("shell", script);
+        let run_id = bench.newest_run()["id"].clone();
+        bench.call("runs::cancel", json!({ "run_id": run_id }));
+        assert_eq!(bench.ended(run_id.as_str().unwrap())["status"], "cancelled");
+        assert!(!bench.has_process(bench.text("../pid").trim()));
+        shell.wait().unwrap();
+    }
+}
+
+#[test]
+fn cancelling_spares_the_daemon_that_exec_started() {
+    let bench = Bench::prepare("git init -q");
+    let said = bench.session(
+        "sidebench exec sh -c 'touch ../ready; sleep 600' & until [ -e ../ready ]; do sleep 0.02; done
+        cp $SIDEBENCH_HOME/daemon.json ../first; sidebench cancel sh > /dev/null; wait; cmp $SIDEBENCH_HOME/daemon.json ../first",
+    );
+    assert!(!said.contains("not recorded"), "{said}");
+}
+
+#[test]
 fn a_killed_exec_gets_no_more_credit() {
     let bench = Bench::untraced("");
     let mut shell = bench.spawn("shell", "echo ready; cat");

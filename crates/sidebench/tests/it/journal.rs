@@ -150,7 +150,7 @@ fn a_burst_that_overflows_the_watcher_is_recorded_whole_as_one_group() {
     (0..queue / 2).for_each(|n| bench.write(&format!("{}.noise", n % 2), "x"));
     (0..600).for_each(|n| bench.write(&n.to_string(), n.to_string()));
     bench.sh(&format!("kill -CONT {pid}"));
-    assert_eq!(each(&bench.call("journal::timeline", json!({}))["groups"], "changes"), json!([600, 1]));
+    assert_eq!(each(&bench.call("journal::timeline", json!({}))["groups"], "change_count"), json!([600, 1]));
     assert!(
         bench.call("daemon::status", json!({}))["workspaces"][0]["watcher_note"]
             .as_str()
@@ -198,4 +198,16 @@ fn forgetting_a_folder_follows_its_files_through_its_moves() {
     bench.call("editor::move", json!({ "from": "d", "to": "e" }));
     bench.call("journal::forget", json!({ "path": "e" }));
     assert_eq!(bench.sh("grep -rl hunter ../home || true"), "");
+}
+
+#[test]
+fn a_run_says_where_its_lines_are_now() {
+    let bench = Bench::new("seq 5 > f; echo x > gone");
+    let run_id = bench.exec("sed -i 's/[235]/&!/' f; rm gone");
+    bench.replace("f", "1\n", "0\n1\n");
+    let lines = json!([{ "start": 3, "lines": 2 }, { "start": 6, "lines": 1 }]);
+    assert_eq!(
+        bench.call("runs::get", json!({ "run_id": run_id, "lines": true }))["files"],
+        json!([{ "path": "f", "access": "write", "lines": lines }, { "path": "gone", "access": "write" }])
+    );
 }

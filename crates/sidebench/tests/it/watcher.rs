@@ -186,13 +186,13 @@ fn folders_ignored_tabs_and_git_have_events_of_their_own() {
         stream.next().unwrap().data
     };
     let root = json!({ "root": bench.root });
-    assert_eq!(next("editor::tree-changed", &|| drop(bench.sh("mkdir empty"))), root);
-    assert_eq!(next("editor::git::changed", &|| drop(bench.sh("git commit -qm more --allow-empty"))), root);
+    assert_eq!(next("editor::tree::updated", &|| drop(bench.sh("mkdir empty"))), root);
+    assert_eq!(next("editor::git::updated", &|| drop(bench.sh("git commit -qm more --allow-empty"))), root);
     let agent = bench.attach("agent");
     let opened =
-        next("editor::view-changed", &|| drop(agent.call("editor::open", json!({ "path": "local" }))));
+        next("editor::view::updated", &|| drop(agent.call("editor::open", json!({ "path": "local" }))));
     assert_eq!(pick(&opened, "opened by/name"), json!(["local", "agent"]));
-    let reloaded = next("editor::view-changed", &|| bench.write("local", "b"));
+    let reloaded = next("editor::view::updated", &|| bench.write("local", "b"));
     assert_ne!(reloaded["buffers"][0]["version"], opened["buffers"][0]["version"]);
 }
 

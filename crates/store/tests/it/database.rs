@@ -3,7 +3,7 @@
 use std::fs;
 
 use sidebench_error::{Code, Error};
-use sidebench_store::{Blob, Clock, PathList, SettingsChanged, Store};
+use sidebench_store::{Blob, Clock, PathList, SettingsUpdated, Store};
 
 use crate::Fixture;
 
@@ -24,7 +24,7 @@ fn an_event_is_committed_with_its_state_or_not_at_all() {
     let Fixture { store, home: _home, .. } = Fixture::new();
     let failed = store.write(|db| {
         db.open_workspace("/w")?;
-        db.emit(None, None, &SettingsChanged { error: None })?;
+        db.emit(None, None, &SettingsUpdated { error: None })?;
         Err::<(), _>(Error::invalid("no", ""))
     });
     assert_eq!(failed.unwrap_err().code, Code::InvalidRequest);

@@ -1,6 +1,9 @@
 //! Dropping the oldest history.
 
-use sidebench_store::{Blob, Cause, ChangeKind, Credit, FileState, KnownFile, NewChange, Summary, Version};
+use sidebench_store::{
+    Blob, Cause, ChangeKind, Credit, FileState, KnownFile, NewChange, NewRun, RunKind, RunStatus, Summary,
+    Version,
+};
 
 use crate::Fixture;
 
@@ -79,4 +82,25 @@ fn nothing_is_dropped_while_the_settings_are_broken() {
     fixture.configure("journal_days = 365\nfind_limt = 1");
     fixture.pass_days(100);
     assert_eq!(fixture.kept(&versions), [true; 3]);
+}
+
+#[test]
+fn the_prompts_of_old_runs_go() {
+    let fixture = Fixture::new();
+    let written = fixture.store.write(|db| {
+        let (workspace, kind) = (db.open_workspace("/w")?.id, RunKind::Launched);
+        db.add_run(&NewRun { id: "r", workspace, token_id: "t", kind, title: "r", idempotency_key: None })?;
+        db.set_invocation_status(&db.add_invocation("r", Some("ended"), &[])?, RunStatus::Completed)?;
+        db.add_invocation("r", Some("queued"), &[])
+    });
+    written.unwrap();
+    let prompts_after = |days| {
+        fixture.pass_days(days);
+        fixture.store.apply_retention().unwrap();
+        Vec::from_iter(
+            fixture.store.read(|db| db.invocations("r")).unwrap().into_iter().filter_map(|it| it.prompt),
+        )
+    };
+    assert_eq!(prompts_after(29), ["ended", "queued"]);
+    assert_eq!(prompts_after(3), ["queued"]);
 }

@@ -6,7 +6,8 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Lines, PipeReader, Write};
 use std::os::fd::AsRawFd;
-use std::process::{Child, Command};
+use std::os::unix::process::ExitStatusExt;
+use std::process::{Child, Command, ExitStatus};
 use std::sync::Arc;
 use std::sync::mpsc;
 use std::thread;
@@ -14,8 +15,8 @@ use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, FdFlags, fcntl_setfd};
-use rustix::process::{Pid, WaitOptions, getpid, wait};
-use sidebench_process::{shell_status, start_in_foreground, unless_ignored};
+use rustix::process::{Pid, WaitOptions, wait};
+use sidebench_process::{adopt_orphans, shell_status, start_in_foreground, unless_ignored};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
 use super::{Tracer, kernel};
@@ -66,7 +67,7 @@ pub fn keep(order: Order, command: Command, report_to: i32) -> io::Result<u8> {
     for signal in unless_ignored([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2]) {
         signal_hook::flag::register(signal, Arc::default())?;
     }
-    rustix::process::set_child_subreaper(Some(getpid()))?;
+    adopt_orphans()?;
     let (tracer, child) = Tracer::start(order, command)?;
     let _ = step_aside();
     drop(inherited);
@@ -100,10 +101,7 @@ fn await_exit(awaited: Option<Pid>) -> u8 {
     loop {
         match wait(WaitOptions::empty()) {
             Ok(Some((pid, status))) if Some(pid) == awaited => {
-                return status
-                    .exit_status()
-                    .or(status.terminating_signal().map(|signal| 128 + signal))
-                    .unwrap_or(1) as u8;
+                return shell_status(ExitStatus::from_raw(status.as_raw())) as u8;
             }
             Ok(_) | Err(Errno::INTR) => {}
             Err(_) => return 1,

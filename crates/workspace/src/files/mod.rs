@@ -9,6 +9,7 @@ mod rewrite;
 mod save;
 mod seen;
 mod steps;
+mod told_times;
 mod transfer;
 mod tree;
 mod view;
@@ -18,11 +19,11 @@ pub use edit::EditRequest;
 pub use manage::{CreateRequest, Created, DeleteRequest, Deleted, MoveRequest, Moved};
 pub use read::{FileText, PathRequest, ReadRequest};
 pub use save::{SaveRequest, Saved};
-pub(crate) use seen::ToldTimes;
 pub use steps::{Looked, Turn};
+pub(crate) use told_times::ToldTimes;
 pub use transfer::Content;
 pub use tree::{Tree, TreeRequest};
-pub use view::{BufferClosed, Buffers, View, ViewChanged};
+pub use view::{BufferClosed, Buffers, View, ViewUpdated};
 
 use sidebench_error::{Code, Error};
 

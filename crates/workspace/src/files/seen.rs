@@ -3,16 +3,13 @@
 //! An agent's sighting is the text that it believes the file to hold: what it read, plus its own changes.
 //! Writing a file is not reading it, so lines that a merge kept stay protected until the agent reads them.
 
-use std::collections::VecDeque;
 use std::ops::Range;
 
-use parking_lot::Mutex;
 use sidebench_error::Result;
 use sidebench_store::{Sighting, Version};
 use sidebench_text::{Encoding, Lines, decode, edits, merge, split_lines};
 
 use crate::Viewer;
-use crate::disk::Snapshot;
 use crate::record::{Entries, Ledger};
 
 impl Ledger<'_> {
@@ -147,37 +144,4 @@ fn without(ranges: impl Iterator<Item = Range<usize>>, cut: &Range<usize>) -> Ve
     let sides =
         |range: Range<usize>| [range.start..range.end.min(cut.start), range.start.max(cut.end)..range.end];
     ranges.flat_map(sides).filter(|range| !range.is_empty()).collect()
-}
-
-/// The version that went with each `mtime` that a caller was lately told.
-///
-/// An `mtime` is whole seconds, so by itself it would let a write within the same second pass for none.
-#[derive(Default)]
-pub(crate) struct ToldTimes(Mutex<VecDeque<Told>>);
-
-struct Told {
-    viewer: String,
-    path: String,
-    mtime: i64,
-    version: Version,
-}
-
-impl ToldTimes {
-    const REMEMBERED: usize = 1024;
-
-    pub(super) fn note(&self, viewer: &Viewer, path: &str, file: &Snapshot) {
-        let mut all = self.0.lock();
-        all.retain(|told| told.path != path || told.viewer != viewer.id);
-        all.truncate(Self::REMEMBERED - 1);
-        let (mtime, version) = (file.mtime(), file.state.version);
-        all.push_front(Told { viewer: viewer.id.clone(), path: path.into(), mtime, version });
-    }
-
-    /// Whether the file changed within the second that the caller was told.
-    pub(super) fn changed_unseen(&self, viewer: &Viewer, path: &str, file: &Snapshot) -> bool {
-        self.0.lock().iter().any(|told| {
-            (told.viewer.as_str(), told.path.as_str(), told.mtime) == (&viewer.id, path, file.mtime())
-                && told.version != file.state.version
-        })
-    }
 }

@@ -47,7 +47,7 @@ pub struct BufferClosed {
 
 /// The tabs or expanded folders changed, or the file of a tab did and is not recorded because it is ignored.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct ViewChanged {
+pub struct ViewUpdated {
     #[serde(flatten)]
     pub view: View,
     pub by: Option<Author>,
@@ -63,8 +63,8 @@ pub struct Move {
     pub to: String,
 }
 
-impl Event for ViewChanged {
-    const TYPE: &str = "editor::view-changed";
+impl Event for ViewUpdated {
+    const TYPE: &str = "editor::view::updated";
 }
 
 impl Workspace {
@@ -103,7 +103,7 @@ impl Workspace {
         moved: Option<Move>,
     ) -> Result<()> {
         let event =
-            ViewChanged { view: self.view_in(db)?, by: by.cloned(), opened: opened.map(Into::into), moved };
+            ViewUpdated { view: self.view_in(db)?, by: by.cloned(), opened: opened.map(Into::into), moved };
         db.emit(Some(self.id), by.and_then(|author| author.run_id.as_deref()), &event)
     }
 

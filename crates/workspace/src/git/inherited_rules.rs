@@ -33,7 +33,7 @@ impl Workspace {
 }
 
 /// What a rule means in the folder `below` its own. `None` if nothing.
-fn seen_from(below: &Path, line: &str) -> Option<String> {
+pub(crate) fn seen_from(below: &Path, line: &str) -> Option<String> {
     let (negation, pattern) = line.strip_prefix('!').map_or(("", line), |pattern| ("!", pattern));
     if !pattern.trim_end().trim_end_matches('/').contains('/') || pattern.starts_with('#') {
         return Some(line.into());

@@ -18,7 +18,9 @@ pub use changing::{
     UndoneCommit,
 };
 pub use command::enclosing_repository;
+pub(crate) use inherited_rules::seen_from;
 pub use inspect::{Hunks, HunksRequest, ShowRequest, Shown};
 pub(crate) use kept_status::KeptStatus;
 pub use repository::Repository;
+pub(crate) use status::read_record;
 pub use status::{GitState, GitStatus};

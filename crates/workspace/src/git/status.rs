@@ -135,20 +135,25 @@ impl Repository<'_> {
         Ok(())
     }
 
-    /// Reads one record of porcelain version 2, whose first character says how many columns precede the path.
     fn entry(&self, record: &str, origin: Option<&String>) -> Option<StatusEntry> {
-        let mut letters = record.chars().skip(2);
-        let tracked = (GitState::from_letter(letters.next()), GitState::from_letter(letters.next()));
-        let (columns, (index, worktree)) = match record.chars().next()? {
-            '1' => (8, tracked),
-            '2' => (9, tracked),
-            'u' => (10, (GitState::Conflicted, GitState::Conflicted)),
-            '?' => (1, (GitState::Untracked, GitState::Untracked)),
-            _ => return None,
-        };
-        let path = self.in_workspace(record.splitn(columns + 1, ' ').nth(columns)?)?;
+        let (path, index, worktree) = read_record(record)?;
+        let path = self.in_workspace(path)?;
         let staged = !matches!(index, GitState::Unchanged | GitState::Untracked | GitState::Conflicted);
         let renamed_from = origin.and_then(|origin| self.in_workspace(origin));
         (!is_temp_name(split(&path).1)).then_some(StatusEntry { path, index, worktree, staged, renamed_from })
     }
+}
+
+/// Reads one record of porcelain version 2, whose first character says how many columns precede the path.
+pub(crate) fn read_record(record: &str) -> Option<(&str, GitState, GitState)> {
+    let mut letters = record.chars().skip(2);
+    let tracked = (GitState::from_letter(letters.next()), GitState::from_letter(letters.next()));
+    let (columns, (index, worktree)) = match record.chars().next()? {
+        '1' => (8, tracked),
+        '2' => (9, tracked),
+        'u' => (10, (GitState::Conflicted, GitState::Conflicted)),
+        '?' => (1, (GitState::Untracked, GitState::Untracked)),
+        _ => return None,
+    };
+    Some((record.splitn(columns + 1, ' ').nth(columns)?, index, worktree))
 }

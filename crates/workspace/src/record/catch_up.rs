@@ -20,22 +20,22 @@ const SCAN_REST_FACTOR: u32 = 10;
 
 /// A folder or an ignored file came or went.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct TreeChanged {
+pub struct TreeUpdated {
     pub root: String,
 }
 
-impl Event for TreeChanged {
-    const TYPE: &str = "editor::tree-changed";
+impl Event for TreeUpdated {
+    const TYPE: &str = "editor::tree::updated";
 }
 
 /// The repository's HEAD, index or refs changed.
 #[derive(Debug, Serialize, JsonSchema)]
-pub struct GitChanged {
+pub struct GitUpdated {
     pub root: String,
 }
 
-impl Event for GitChanged {
-    const TYPE: &str = "editor::git::changed";
+impl Event for GitUpdated {
+    const TYPE: &str = "editor::git::updated";
 }
 
 impl Workspace {
@@ -262,7 +262,7 @@ impl Workspace {
         if notices.git {
             self.watcher.watch_git(self.git_dirs());
             self.adopt_tracked_but_ignored()?;
-            self.announce(&GitChanged { root: self.root.clone() })?;
+            self.announce(&GitUpdated { root: self.root.clone() })?;
         }
         if !notices.paths.is_empty() {
             self.record_paths(notices)?;
@@ -296,7 +296,7 @@ impl Workspace {
             self.scan(self.pass(), Some(started))?;
         }
         if tree_changed || rules_changed {
-            self.announce(&TreeChanged { root: self.root.clone() })?;
+            self.announce(&TreeUpdated { root: self.root.clone() })?;
         }
         if tab_changed {
             self.store.write(|db| self.announce_view(db, None, None, None))?;

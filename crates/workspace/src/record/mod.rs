@@ -14,7 +14,7 @@ mod trail;
 mod trails;
 mod watcher;
 
-pub use catch_up::{GitChanged, TreeChanged};
+pub use catch_up::{GitUpdated, TreeUpdated};
 pub(crate) use entries::{Digest, Entries, Side};
 pub use evidence::{RunningCommand, RunningEdit, Vigil};
 pub(crate) use ignore_rules::{IgnoreRules, is_in_repository, is_temp_name, temp_name};

@@ -1,6 +1,6 @@
 //! The trails of the files that traced runs have touched since they were last recorded.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::time::{Duration, Instant};
 
 use sidebench_store::{Author, Credit, Time};
@@ -16,7 +16,7 @@ const CONTESTED_FOR: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub(super) struct Trails {
-    by_path: HashMap<String, Trail>,
+    by_path: BTreeMap<String, Trail>,
     /// Those of the call that is being announced.
     heeded: Vec<String>,
     /// When a stranger last wrote to each file.
@@ -36,10 +36,6 @@ pub(super) struct Doubt {
     pub(super) callers: Vec<(Caller, i32, Instant)>,
     pub(super) may_land: bool,
     pub(super) is_folder: bool,
-}
-
-pub(super) fn is_inside(path: &str, folder: &str) -> bool {
-    path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
 }
 
 impl Trails {
@@ -143,10 +139,9 @@ impl Trails {
 
     /// By the rest of their paths.
     fn take_opens_in(&mut self, folder: &str) -> Vec<(String, Vec<Call>)> {
-        let inside = self
-            .by_path
-            .iter_mut()
-            .filter(|(path, trail)| !trail.calls.is_empty() && is_inside(path, folder));
+        // `0` is the character after `/`.
+        let inside = self.by_path.range_mut(format!("{folder}/")..format!("{folder}0"));
+        let inside = inside.filter(|(_, trail)| !trail.calls.is_empty());
         inside.map(|(path, trail)| (path[folder.len()..].to_owned(), trail.take_opens())).collect()
     }
 

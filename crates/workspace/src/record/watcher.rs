@@ -17,7 +17,7 @@ use sidebench_trace::{Act, Caller, Touch};
 
 use super::looks::LOOK_PAUSE;
 use super::trail::{Sign, Tracee};
-use super::trails::{Trails, is_inside};
+use super::trails::Trails;
 use crate::feed::{Feed, Feeds};
 
 /// An editor's save is several calls. Waiting for a pause makes them one change.
@@ -383,6 +383,10 @@ impl Inbox {
             }
         }
     }
+}
+
+fn is_inside(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
 }
 
 fn sign_of(kind: EventKind) -> Option<Sign> {

@@ -89,6 +89,9 @@ struct Detach {
 #[serde(deny_unknown_fields)]
 struct GetRun {
     run_id: String,
+    /// Also say where its lines are in each file that it wrote, which takes a blame of each.
+    #[serde(default)]
+    lines: bool,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -126,8 +129,12 @@ fn launch(InWorkspace { call, workspace }: InWorkspace, request: LaunchRequest) 
     call.daemon.runs.details(&call.token, &call.daemon.runs.launch(&workspace, request, None)?)
 }
 
-fn get(call: Call, GetRun { run_id }: GetRun) -> Result<RunDetails> {
-    call.daemon.runs.details(&call.token, &caught_up(&call, &run_id)?.id)
+fn get(call: Call, GetRun { run_id, lines }: GetRun) -> Result<RunDetails> {
+    let mut run = call.daemon.runs.details(&call.token, &caught_up(&call, &run_id)?.id)?;
+    if lines {
+        call.daemon.runs.locate_lines(&mut run)?;
+    }
+    Ok(run)
 }
 
 fn list(across: Across, ListRuns { status, path, before, limit }: ListRuns) -> Result<RunList> {

@@ -17,7 +17,7 @@ pub(super) fn listing(out: &mut dyn Write, listed: &Value) -> io::Result<()> {
         let state = match extension {
             _ if extension["running"] == true => "  running",
             _ if extension["trusted"] == false => "  needs `sidebench trust`",
-            _ if extension["failure"].is_object() => "  failed",
+            _ if extension["problem"].is_object() => "  failed",
             _ => "",
         };
         let [id, folder] = ["id", "folder"].map(|field| neutral(text(&extension[field])));

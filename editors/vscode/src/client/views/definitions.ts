@@ -35,7 +35,7 @@ export class DefinitionRow extends Row {
     const { address, saved, eclipse, scene } = this;
     const { kind, name, source, root } = address;
     const hasDraft = scene.drafts.get(address) !== undefined;
-    const trouble = saved?.error ?? saved?.problem;
+    const trouble = saved?.error ?? saved?.warning;
     return {
       id: addressKey(address),
       label: name,

@@ -1,0 +1,13 @@
+//! The fuzzer's way to this crate's parsers. Each function panics if its input shows a fault.
+
+use clap::ValueEnum;
+use serde_json::Value;
+
+use crate::connect::{Connectable, Hooked};
+
+pub fn hook_payload(bytes: &[u8]) {
+    let Ok(payload) = serde_json::from_slice::<Value>(bytes) else { return };
+    Connectable::value_variants()
+        .iter()
+        .for_each(|agent| drop(Hooked::parse(*agent, "preToolUse", &payload)));
+}
