@@ -154,7 +154,7 @@ test("logs follow as text, and a crash is explained in the tab and the panel", a
   await expect(invoke("crash")).rejects.toThrow();
   await ui.tabsAre("Counter, closed", "clicks, logs");
   expect(await frame.count()).toBe(0);
-  const { hint } = (await list()).extensions[0]!.failure!;
+  const { hint } = (await list()).extensions[0]!.problem!;
   await ui.press("Alt+x");
   for (const place of [pane.getByRole("alert"), panel])
     for (const text of ["exited with status 3:\nred", hint.replaceAll("`", "")])

@@ -12,12 +12,12 @@ export function canvasCommands(workspace: Workspace): Command[] {
   return [
     { id: "canvases", title: "Show canvases", run: () => showPanel("canvases") },
     ...tabCommands(workspace),
-    ...extensions.flatMap(({ id, running, failure }) => {
+    ...extensions.flatMap(({ id, running, problem }) => {
       const ref = { root: api.root, extension_id: id };
       const commands = [
         { title: `Canvas: open ${id}`, run: () => openCanvas(workspace, ref) },
         running && { title: `Canvas: reload ${id}`, run: () => reloadExtension(workspace, ref) },
-        (running || failure !== null) && {
+        (running || problem !== null) && {
           title: `Canvas: show the logs of ${id}`,
           run: () => showLogs(workspace, ref),
         },

@@ -125,7 +125,7 @@ function gitLabel({ branch, ahead, behind, head, uncommitted }: NonNullable<Brie
 
 function RunSince({ run }: { run: Brief["runs"][number] }) {
   const { tabs } = useWorkspace();
-  const { run_id, name, title, status, last_at: at, files, paths, overlaps } = run;
+  const { run_id, name, title, status, last_at: at, file_count, paths, overlaps } = run;
   return (
     <div className="run-since">
       <p>
@@ -141,7 +141,7 @@ function RunSince({ run }: { run: Brief["runs"][number] }) {
       {paths.map((path) => (
         <File key={path} path={path} />
       ))}
-      <More total={files} shown={paths} />
+      <More total={file_count} shown={paths} />
     </div>
   );
 }

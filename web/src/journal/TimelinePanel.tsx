@@ -123,7 +123,7 @@ function Lanes(props: { lanes: Lane[]; row: number; own: string; burst: boolean 
 
 function Summary({ group }: { group: ChangeGroup }) {
   const workspace = useWorkspace();
-  const { author, certainty, cause, changes, paths, ended_at: at } = group;
+  const { author, certainty, cause, change_count: changes, paths, ended_at: at } = group;
   const runId = author.run_id;
   const notes = [CAUSES[cause], certainty === "inferred" && "inferred"].filter(Boolean);
   const act = (run: () => unknown) => (event: MouseEvent) => {

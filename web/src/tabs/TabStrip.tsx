@@ -78,7 +78,7 @@ function TabLabel({ tab }: { tab: Tab }) {
     case "change":
       return <Handle tab={tab} path={tab.change.path} icon={history} detail="change" />;
     case "group": {
-      const { changes, paths } = tab.group;
+      const { change_count: changes, paths } = tab.group;
       const path = changes === 1 ? paths[0] : undefined;
       const name = path === undefined ? count(changes, "change") : undefined;
       return <Handle tab={tab} path={path} name={name} icon={history} detail="timeline" />;

@@ -27,8 +27,8 @@ export interface Restoring extends Subject {
 
 const changesAnything = ({ files }: UndoReport) => files.some(({ changed }) => changed);
 
-function describe({ path, outcome, reasons, removed, moved_to }: UndoneFile): string {
-  const fate = removed ? " will be deleted" : moved_to === null ? "" : ` will move to ${moved_to}`;
+function describe({ path, outcome, reasons, deleted, moved_to }: UndoneFile): string {
+  const fate = deleted ? " will be deleted" : moved_to === null ? "" : ` will move to ${moved_to}`;
   const why = reasons.map((reason) => REASONS[reason]).join(" ");
   return `${path}${fate}${OUTCOMES[outcome] ? `: ${OUTCOMES[outcome]}. ${why}` : ""}`;
 }
