@@ -2,14 +2,17 @@
 #![expect(clippy::disallowed_methods, reason = "a development tool is not part of the daemon")]
 
 mod bench;
+mod client;
 mod daemon;
+mod dist;
+mod faults;
 mod shell;
 mod suites;
 
 use anyhow::Result;
 use clap::Parser;
 
-use crate::shell::{cargo, install_packages, npm, run};
+use crate::shell::{cargo, install_packages, joined, npm, run};
 
 #[derive(Parser)]
 #[command(bin_name = "cargo xtask")]
@@ -26,8 +29,17 @@ enum Task {
     Lint,
     /// Rewrite the files that are generated from the operation registry
     Codegen,
-    /// Install from this repository's HEAD with `cargo install --git`, and test the page that it serves
+    /// Install from this repository's HEAD with `cargo install --git`, and try that, its page, and an archive of it
     TestInstall,
+    /// Make the release archive in target/dist, and try it outside the checkout
+    Dist,
+    /// Record this version's API and a populated home, which all later versions are tested against
+    Baseline,
+    /// Kill, starve, damage, load and fuzz a release build
+    Faults(faults::Options),
+    /// The agent that the faults launch
+    #[command(hide = true)]
+    ActAsAgent,
     /// Measure a release build
     Bench {
         /// Only this part
@@ -45,6 +57,10 @@ fn main() -> Result<()> {
         Task::Lint => lint(),
         Task::Codegen => codegen(),
         Task::TestInstall => suites::install().and_then(|()| suites::test_installed()),
+        Task::Dist => dist::release(),
+        Task::Baseline => baseline(),
+        Task::Faults(options) => faults::inflict(options),
+        Task::ActAsAgent => faults::act_as_agent(),
         Task::Bench { part, corpus } => bench::measure(part, corpus.as_deref()),
     }
 }
@@ -58,11 +74,16 @@ fn lint() -> Result<()> {
     });
     let rust =
         run(&mut cargo("clippy --locked --workspace --all-targets --no-default-features -- -D warnings"));
-    typescript.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic)).and(rust)
+    joined(typescript.join()).and(rust)
 }
 
 /// Without the page, which is built from one of these files.
 fn codegen() -> Result<()> {
     let mut test = cargo("test --workspace --no-default-features --test it generated_files_are_fresh");
     run(test.env("UPDATE_GENERATED", "1"))
+}
+
+fn baseline() -> Result<()> {
+    let mut test = cargo("test --workspace --no-default-features --test it released_homes_open_whole");
+    run(test.env("RECORD_BASELINE", "1"))
 }

@@ -61,6 +61,14 @@ pub(crate) fn run(command: &mut Command) -> Result<()> {
     Ok(())
 }
 
+/// What it printed.
+pub(crate) fn output(command: &mut Command) -> Result<String> {
+    let output =
+        command.output().with_context(|| format!("cannot start {}", command.get_program().display()))?;
+    ensure!(output.status.success(), "{command:?} failed: {}", String::from_utf8_lossy(&output.stderr));
+    Ok(String::from_utf8(output.stdout)?)
+}
+
 /// Installs the npm packages, unless those of this lock file are there.
 pub(crate) fn install_packages() -> Result<()> {
     let lock = fs::read(repository().join("package-lock.json"))?;
@@ -70,4 +78,9 @@ pub(crate) fn install_packages() -> Result<()> {
         fs::write(installed, lock)?;
     }
     Ok(())
+}
+
+/// What a thread gave, or its panic over again.
+pub(crate) fn joined<T>(result: std::thread::Result<T>) -> T {
+    result.unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

@@ -6,7 +6,8 @@ use std::{env, fs, io, thread};
 
 use anyhow::{Context, Result, ensure};
 
-use crate::shell::{cargo, command, install_packages, niced, npm, repository, run, target_dir};
+use crate::dist;
+use crate::shell::{cargo, command, install_packages, joined, niced, npm, repository, run, target_dir};
 
 const BROWSERS: &[&str] = &[
     "chromium",
@@ -15,6 +16,8 @@ const BROWSERS: &[&str] = &[
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 ];
 const GET_CHROMIUM: &str = "install Chromium (apt install chromium), or set SIDEBENCH_CHROMIUM to a browser";
+
+const GET_NAMESPACES: &str = "use Linux with util-linux's unshare, and allow unprivileged user namespaces";
 
 const GET_SSHD: &str = "use Linux with sshd, ssh and bwrap (apt install openssh-server openssh-client bubblewrap), \
     and allow unprivileged user namespaces";
@@ -45,11 +48,8 @@ pub(crate) fn test(with_install: bool) -> Result<()> {
             can_run: which::which("rg").is_ok(),
             remedy: "install ripgrep (apt install ripgrep, or brew install ripgrep)",
         },
-        Suite {
-            name: "in_a_namespace",
-            can_run: can_unshare,
-            remedy: "use Linux with util-linux's unshare, and allow unprivileged user namespaces",
-        },
+        Suite { name: "in_a_namespace", can_run: can_unshare, remedy: GET_NAMESPACES },
+        Suite { name: "released_homes", can_run: can_unshare, remedy: GET_NAMESPACES },
         Suite { name: "traced", can_run: cfg!(target_os = "linux"), remedy: "use Linux 5.19 or later" },
         Suite { name: "over_ssh", can_run: has_sshd, remedy: GET_SSHD },
         Suite { name: "through_stand_ins", can_run: has_sshd, remedy: GET_SSHD },
@@ -79,7 +79,7 @@ pub(crate) fn test(with_install: bool) -> Result<()> {
         }
     }
     if let Some(installing) = installing {
-        installing.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))?;
+        joined(installing.join())?;
         test_installed()?;
     }
     eprint!("{report}");
@@ -135,7 +135,8 @@ pub(crate) fn test_installed() -> Result<()> {
     let (browser, prefix) = (browser().context(GET_CHROMIUM)?, target_dir().join("install"));
     install_packages()?;
     let binary = prefix.join("bin/sidebench");
-    run(Command::new(&binary).args(["companion", "vsix"]).current_dir(&prefix))?;
+    dist::do_main_job(&binary)?;
+    dist::try_out(&dist::pack(&binary, &prefix)?)?;
     run(&mut in_browser(&binary, &browser, "run test:e2e -- runs.test"))
 }
 

@@ -53,17 +53,17 @@ impl Db<'_> {
 pub(crate) fn sql_error(error: rusqlite::Error) -> Error {
     match error.sqlite_error_code() {
         Some(ErrorCode::DiskFull) => Error::disk_full("Sidebench's database"),
-        Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => damaged("Sidebench's database", error),
-        _ => Error::internal(format_args!("Sidebench's database failed: {error}")),
+        _ => database_failure("Sidebench's database", error),
     }
 }
 
-pub(crate) fn damaged(database: impl Display, cause: impl Display) -> Error {
+/// Damage shows as almost any error, so each names the remedy.
+pub(crate) fn database_failure(database: impl Display, cause: impl Display) -> Error {
     Error::new(
         Code::Internal,
-        format!("{database} is damaged: {cause}"),
-        "Your files are not affected. Stop Sidebench, and restore the database in its home from a backup, \
-         or move it aside to start with an empty history.",
+        format!("{database} failed: {cause}"),
+        "If this goes on, it is damaged; your files are not. Stop Sidebench, and restore the database in its home \
+         from a backup, or move it aside to start with an empty history.",
     )
 }
 

@@ -9,7 +9,7 @@ use rusqlite::{Connection, OpenFlags, TransactionBehavior};
 use rusqlite_migration::{M, Migrations};
 use sidebench_error::{Code, Error, Result};
 
-use crate::db::sql_error;
+use crate::db::{database_failure, sql_error};
 use crate::settings::LiveSettings;
 use crate::{Clock, Db, Settings, SettingsUpdated, Time};
 
@@ -137,7 +137,10 @@ pub(crate) fn open_migrated(path: &Path, migrations: &[M], page_bytes: u32) -> R
              PRAGMA journal_size_limit = 4194304; PRAGMA foreign_keys = ON; PRAGMA secure_delete = ON;",
         )
         .map_err(sql_error)?;
-    Migrations::from_slice(migrations).to_latest(&mut connection).map_err(Error::internal)?;
+    Migrations::from_slice(migrations).to_latest(&mut connection).map_err(|error| match error {
+        rusqlite_migration::Error::RusqliteError { err, .. } => sql_error(err),
+        other => database_failure(path.display(), other),
+    })?;
     Ok(connection)
 }
 
@@ -156,13 +159,7 @@ pub(crate) fn empty_write_ahead_log(connection: &Connection) -> Result<()> {
 fn refuse_newer(path: &Path, known_formats: usize) -> Result<()> {
     let format: u32 = Connection::open_with_flags(path, OpenFlags::SQLITE_OPEN_READ_ONLY)
         .and_then(|connection| connection.pragma_query_value(None, "user_version", |row| row.get(0)))
-        .map_err(|error| {
-            Error::new(
-                Code::Internal,
-                format!("{} cannot be read: {error}", path.display()),
-                "Restore it from a backup, or move it aside to start with an empty history.",
-            )
-        })?;
+        .map_err(|error| database_failure(path.display(), error))?;
     if format as usize > known_formats {
         return Err(Error::new(
             Code::Unavailable,

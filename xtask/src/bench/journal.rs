@@ -7,6 +7,7 @@ use std::time::{Duration, Instant};
 use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
+use crate::client::text;
 use crate::daemon::Daemon;
 
 const LINES: usize = 10_000;
@@ -56,11 +57,12 @@ impl Subject {
         let runs: Vec<Value> = (0..RUNS)
             .map(|run| daemon.call("runs::attach", json!({ "name": format!("run {run}") })))
             .collect::<Result<_>>()?;
+        let writers: Vec<_> = runs.iter().map(|run| daemon.with_token(text(&run["token"]))).collect();
         for change in 0..changes {
             let line = &mut lines[change * 7919 % LINES];
             let new = line.replace("input", &format!("changed_{change}"));
             let edit = json!({ "path": "f", "edits": [{ "old": line, "new": new }] });
-            daemon.call_as(&runs[change % RUNS]["token"], "editor::edit", edit)?;
+            writers[change % RUNS].call("editor::edit", edit)?;
             *line = new;
         }
         daemon.call("runs::detach", json!({ "run_id": runs[0]["run_id"] }))?;

@@ -11,6 +11,7 @@ use std::path::Path;
 use anyhow::Result;
 use clap::ValueEnum;
 
+use crate::daemon::build_release;
 use crate::shell::{cargo, run};
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -22,13 +23,12 @@ pub(crate) enum Part {
 }
 
 pub(crate) fn measure(only: Option<Part>, corpus: Option<&Path>) -> Result<()> {
-    let build = || run(&mut cargo("build --release --locked --no-default-features"));
     let corpus = || corpus.map_or_else(corpus::linux, |given| Ok(given.canonicalize()?));
     let parts = if only.is_some() { only.as_slice() } else { Part::value_variants() };
     parts.iter().try_for_each(|part| match part {
-        Part::Speed => build().and_then(|()| speed::measure(&corpus()?)),
-        Part::Journal => build().and_then(|()| journal::measure(&corpus()?)),
-        Part::Trace => build().and_then(|()| trace::measure()),
+        Part::Speed => build_release().and_then(|()| speed::measure(&corpus()?)),
+        Part::Journal => build_release().and_then(|()| journal::measure(&corpus()?)),
+        Part::Trace => build_release().and_then(|()| trace::measure()),
         Part::Companion => run(&mut cargo("bench --locked --package sidebench-companion --bench intake")),
     })
 }

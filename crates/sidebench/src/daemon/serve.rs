@@ -67,6 +67,10 @@ pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16, companion_port: 
     let served = runtime.block_on(run(daemon.clone(), listener, intake.ok(), &home, &info));
     runtime.shutdown_timeout(STOP_GRACE);
     daemon.workspaces.shut_down();
+    // So that the database's one file is a whole backup.
+    if let Err(error) = daemon.store.empty_write_ahead_log() {
+        tracing::warn!("the database's write-ahead log stays: {error}");
+    }
     home.withdraw();
     served
 }

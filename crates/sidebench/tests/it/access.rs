@@ -1,34 +1,26 @@
 //! Tokens, scopes and confinement, checked for every operation in the registry.
 
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::bench::{Bench, Caller, each};
+use crate::openapi::{fields, request_schema};
 
 const SCOPES: [&str; 6] = ["read", "edit", "host", "steer", "launch", "admin"];
-
-/// Each operation's id, with its declaration.
-fn operations(caller: &Caller) -> Vec<(String, Value)> {
-    let document: Value =
-        serde_json::from_reader(caller.get("/api/v1/openapi.json").into_body().into_reader()).unwrap();
-    let posts = document["paths"].as_object().unwrap().values().filter_map(|route| route.get("post"));
-    let all: Vec<_> =
-        posts.map(|post| (post["operationId"].as_str().unwrap().to_owned(), post.clone())).collect();
-    assert!(all.len() > 30);
-    all
-}
-
-fn request_schema(operation: &Value) -> &Value {
-    &operation["requestBody"]["content"]["application/json"]["schema"]
-}
 
 #[test]
 fn every_operation_refuses_no_token_and_every_other_scope() {
     let bench = Bench::new("");
     let stranger = Caller { token: String::new(), ..bench.clone() };
-    for (id, operation) in operations(&bench.person(&["steer"], None)) {
-        stranger.refused("401 unauthenticated", &id, json!({}));
-        let others: Vec<&str> = SCOPES.into_iter().filter(|scope| operation["x-scope"] != *scope).collect();
-        bench.person(&others, None).refused("403 forbidden", &id, json!({}));
+    let tokens = SCOPES.map(|scope| {
+        let others = Vec::from_iter(SCOPES.into_iter().filter(|other| *other != scope));
+        (scope, bench.person(&[scope], None), bench.person(&others, None))
+    });
+    for (id, operation) in bench.person(&["steer"], None).openapi().operations() {
+        stranger.refused("401 unauthenticated", id, json!({}));
+        for (scope, only_it, all_but_it) in &tokens {
+            let wrong = if operation["x-scope"] == *scope { all_but_it } else { only_it };
+            wrong.refused("403 forbidden", id, json!({}));
+        }
     }
     for route in ["/api/v1/openapi.json", "/api/v1/events", "/api/v1/editor/save", "/api/v1/unknown", "/mcp"]
     {
@@ -41,11 +33,11 @@ fn every_operation_refuses_no_token_and_every_other_scope() {
 #[test]
 fn every_operation_is_described_and_names_an_unknown_field() {
     let bench = Bench::new("");
-    for (id, operation) in operations(&bench) {
+    for (id, operation) in bench.openapi().operations() {
         assert_ne!(operation["description"], "", "{id}");
-        assert_eq!(request_schema(&operation)["additionalProperties"], false, "{id}");
+        assert_eq!(request_schema(operation)["additionalProperties"], false, "{id}");
         assert!(
-            bench.refused("400 invalid_request", &id, json!({ "misspelt": 1 })).contains("misspelt"),
+            bench.refused("400 invalid_request", id, json!({ "misspelt": 1 })).contains("misspelt"),
             "{id}"
         );
     }
@@ -53,30 +45,49 @@ fn every_operation_is_described_and_names_an_unknown_field() {
     assert!(bench.refused("400 invalid_request", "editor::edit", nested).starts_with("edits[0].al"));
 }
 
+/// These take neither a root nor an id, and answer a confined token for its own workspace or for none.
+const FOR_ANY_TOKEN: [&str; 5] =
+    ["daemon::status", "tokens::list", "tokens::create-code", "schedules::preview", "companion::status"];
+
 #[test]
 fn every_operation_refuses_another_workspaces_token() {
     let bench = Bench::repository("echo a > f");
     let confined = bench.person(&SCOPES, Some(&bench.second_workspace()));
-    for (id, operation) in operations(&bench) {
-        let schema = request_schema(&operation);
-        if schema["properties"].get("root").is_none() {
-            continue;
+    let mut agent = bench.puppet("agent", json!({ "executor": "worktree" }));
+    agent.ask(json!({ "toolCallId": "1" }));
+    agent.pending();
+    bench.save("f", "b");
+    let schedule =
+        json!({ "name": "s", "trigger": { "every_s": 3600 }, "launch": { "agent": "agent", "prompt": "p" } });
+    let (_provider, instance_id) = bench.home_extension("x").open("x");
+    let ids = json!({
+        "run_id": agent.id, "item_id": bench.attention()[0]["id"], "instance_id": instance_id, "id": bench.person(&["read"], None).id,
+        "schedule_id": bench.call("schedules::create", schedule)["id"], "change_id": bench.newest_change()["id"],
+    });
+    let (document, root) = (bench.openapi(), bench.root.to_str().unwrap());
+    for (id, operation) in document.operations() {
+        let schema = request_schema(operation);
+        let plainest = document.samples(schema).remove(0);
+        let named = fields(&ids).filter(|(name, _)| schema["properties"].get(name).is_some());
+        let mut by_id = plainest.clone();
+        named.for_each(|(name, value)| by_id[name] = value.clone());
+        let takes_root = schema["properties"].get("root").is_some();
+        if takes_root {
+            let mut request = by_id.clone();
+            request["root"] = root.into();
+            confined.refused("403 forbidden", id, request);
         }
-        let mut request = json!({ "root": bench.root });
-        for field in schema["required"].as_array().into_iter().flatten().filter(|field| *field != "root") {
-            request[field.as_str().unwrap()] = match field.as_str().unwrap() {
-                "scopes" => json!(["read"]),
-                "edits" | "paths" | "change_ids" => json!([]),
-                "change_id" => json!(1),
-                "kind" => json!("agent"),
-                "version" => json!(1),
-                "trigger" | "launch" => json!({}),
-                "event" => json!("stop"),
-                "action" => json!("push"),
-                _ => json!("f"),
-            };
+        if by_id != plainest || !takes_root {
+            let (status, answer) = confined.raw(id, &by_id);
+            // As a filter, or to close something, another workspace's id matches nothing.
+            let is_empty =
+                fields(&answer).all(|(_, value)| [json!(null), json!([]), json!(false)].contains(value));
+            assert!(
+                matches!(status, 403 | 404) || is_empty || FOR_ANY_TOKEN.contains(&id),
+                "{id} {by_id}: {answer}"
+            );
+            assert!(!answer.to_string().contains(root), "{id}: {answer}");
         }
-        confined.refused("403 forbidden", &id, request);
     }
 }
 

@@ -67,7 +67,10 @@ pub(crate) fn pick(object: &Value, fields: &str) -> Value {
 impl Bench {
     /// Lays out the folders, runs `setup` in the workspace with `sh`, and starts nothing.
     pub(crate) fn prepare(setup: &str) -> Self {
-        let folder = tempfile::Builder::new().prefix("sb").tempdir().unwrap();
+        Self::prepare_in(tempfile::Builder::new().prefix("sb").tempdir().unwrap(), setup)
+    }
+
+    pub(crate) fn prepare_in(folder: TempDir, setup: &str) -> Self {
         let scratch = folder.path().canonicalize().unwrap();
         let (home, root) = (scratch.join("home/.sidebench"), scratch.join("ws"));
         fs::create_dir_all(&home).unwrap();
@@ -140,6 +143,11 @@ impl Bench {
             let _ = daemon.kill();
             daemon.wait().unwrap();
         }
+    }
+
+    pub(crate) fn stop(&mut self) {
+        self.call("daemon::stop", json!({}));
+        assert!(self.daemon.take().unwrap().wait().unwrap().success());
     }
 
     pub(crate) fn restart(&mut self) {

@@ -11,13 +11,13 @@ use crate::bench::{BINARY, Bench, Caller, agent, each, pick, until};
 const APP: &str = "com.example.editor";
 
 pub(crate) struct Editor {
-    intake: Caller,
+    pub(crate) intake: Caller,
     root: String,
     seq: AtomicU32,
 }
 
 impl Bench {
-    fn info(&self) -> Value {
+    pub(crate) fn info(&self) -> Value {
         serde_json::from_slice(&fs::read(self.home.join("daemon.json")).unwrap()).unwrap()
     }
 

@@ -102,3 +102,13 @@ fn the_page_is_embedded_and_has_a_strict_policy() {
     assert!(policy.starts_with("default-src 'none'") && !policy.contains("unsafe"));
     assert!(page.body_mut().read_to_string().unwrap().contains(nonce));
 }
+
+#[test]
+fn after_a_clean_stop_the_database_file_alone_holds_the_history() {
+    let mut bench = Bench::new("");
+    bench.save("f", "x");
+    bench.stop();
+    bench.sh("rm -f $SIDEBENCH_HOME/sidebench.db-*");
+    bench.start();
+    assert_eq!(bench.changes(), ["created f by owner"]);
+}

@@ -94,7 +94,7 @@ fn two_commands_at_once_are_never_guessed_between() {
     let assigned = bench.call("journal::assign", json!({ "change_ids": [change["id"]], "run_id": run }));
     assert_eq!(pick(&updates.next().unwrap().data, "paths run_id"), json!([[change["path"]], run]));
     assert_eq!(pick(&assigned, "changes/0/author/name changes/0/certainty"), json!(["one", "exact"]));
-    assert_eq!(bench.call("journal::undo", json!({ "run_id": run }))["files"][0]["removed"], true);
+    assert_eq!(bench.call("journal::undo", json!({ "run_id": run }))["files"][0]["deleted"], true);
 }
 
 #[test]

@@ -45,6 +45,20 @@ fn a_full_workspace_disk_refuses_a_save_and_changes_nothing() {
 }
 
 #[test]
+fn an_undo_that_a_full_disk_cuts_off_is_finished_once_there_is_room() {
+    let bench =
+        Bench::in_namespace("mkdir small", "mount -t tmpfs -o size=64k none small; seq 5000 > small/f");
+    let small = bench.inside(&bench.root.join("small"));
+    bench.call("editor::delete", json!({ "path": "small/f" }));
+    let undo = json!({ "change_ids": [bench.newest_change()["id"]] });
+    bench.sh(&format!("cd {}; mkdir full; ! cat /dev/zero > full/filler~", small.display()));
+    bench.refused("507 disk_full", "journal::undo", undo);
+    fs::remove_dir_all(small.join("full")).unwrap();
+    bench.call("journal::blame", json!({ "path": "small/f" }));
+    assert_eq!(fs::read_to_string(small.join("f")).unwrap(), bench.sh("seq 5000"));
+}
+
+#[test]
 fn a_full_home_refuses_a_save_but_not_a_read_and_recovers() {
     // The test reads daemon.json from outside, so only the database goes on the small disk.
     let script = "mount -t tmpfs -o size=2m none ../small; ln -s \"$PWD/../small/db\" \"$SIDEBENCH_HOME/sidebench.db\"";

@@ -11,7 +11,7 @@ use sidebench_store::{AttentionKind, Clock, Store, Token};
 use crate::bench::{Bench, each, pick, until};
 use crate::in_process::InProcess;
 
-fn instant(time: &str) -> SystemTime {
+pub(crate) fn instant(time: &str) -> SystemTime {
     SystemTime::UNIX_EPOCH + time.parse::<jiff::Timestamp>().unwrap().as_duration().unsigned_abs()
 }
 

@@ -112,11 +112,16 @@ impl Ledger<'_> {
             workspace.store.read(|db| db.pending_steps(workspace.id))?
         {
             let taken = self.take_step(&step, &Credit::sidebench(cause));
-            let mut entries = taken.unwrap_or_else(|error| {
-                tracing::warn!("an undo left {} as it is: {error}", step.path);
-                passed_over.push(step.clone());
-                Entries::default()
-            });
+            let mut entries = match taken {
+                Ok(entries) => entries,
+                // That will pass, so the step stays.
+                Err(error) if error.code == Code::DiskFull => return Err(error),
+                Err(error) => {
+                    tracing::warn!("an undo left {} as it is: {error}", step.path);
+                    passed_over.push(step.clone());
+                    Entries::default()
+                }
+            };
             entries.mark_as_undo(&undo_id, &step);
             self.commit(&entries, |db| {
                 entries

@@ -1,0 +1,53 @@
+//! The least that speaks the Agent Client Protocol. Its prompt names a file, which it writes in an edit call.
+
+use std::io::{self, BufRead};
+use std::{env, fs};
+
+use anyhow::Result;
+use serde_json::{Value, json};
+
+use crate::client::{Client, items, text};
+
+/// Also its subcommand, by which its processes are found.
+pub(super) const NAME: &str = "act-as-agent";
+
+/// And trusts the workspace.
+pub(super) fn define(client: &Client, root: &std::path::Path) -> Result<()> {
+    let content = format!("---\ncommand: {}\n---\n", json!([env::current_exe()?, NAME]));
+    client.call("definitions::save", json!({ "kind": "agent", "name": NAME, "content": content }))?;
+    client.call("trust::grant", json!({ "root": root })).map(drop)
+}
+
+pub(crate) fn act_as_agent() -> Result<()> {
+    for line in io::stdin().lock().lines() {
+        let request: Value = serde_json::from_str(&line?)?;
+        let result = match text(&request["method"]) {
+            "initialize" => json!({ "protocolVersion": 1, "agentCapabilities": {} }),
+            "session/new" => json!({ "sessionId": "one" }),
+            "session/prompt" => {
+                let blocks = items(&request["params"]["prompt"]).iter().map(|block| text(&block["text"]));
+                blocks.filter(|prompt| prompt.starts_with("runs/")).try_for_each(write)?;
+                json!({ "stopReason": "end_turn" })
+            }
+            _ => continue,
+        };
+        println!("{}", json!({ "jsonrpc": "2.0", "id": request["id"], "result": result }));
+    }
+    Ok(())
+}
+
+fn write(path: &str) -> Result<()> {
+    let absolute = std::path::absolute(path)?;
+    let report = |kind, status| {
+        let update = json!({
+            "sessionUpdate": kind, "toolCallId": path, "title": path, "kind": "edit", "status": status,
+            "locations": [{ "path": absolute }],
+        });
+        let params = json!({ "sessionId": "one", "update": update });
+        println!("{}", json!({ "jsonrpc": "2.0", "method": "session/update", "params": params }));
+    };
+    report("tool_call", "in_progress");
+    fs::write(path, format!("{path}\n"))?;
+    report("tool_call_update", "completed");
+    Ok(())
+}

@@ -1,0 +1,101 @@
+//! `kill -9` at random moments under saves, merges, undos and runs, all in one home.
+
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::SeqCst;
+use std::time::{Duration, Instant};
+use std::{env, fs, thread};
+
+use anyhow::{Context, Result, ensure};
+use fastrand::Rng;
+
+use super::workers::{Launcher, Merger, Saver, Undoer, Worker};
+use super::{Counts, Trial, agent};
+use crate::client::Client;
+use crate::daemon::Daemon;
+use crate::shell::joined;
+
+const KILLS: usize = 500;
+const LONGEST_LIFE_MS: u64 = 400;
+/// So that some kills find a worker between its steps.
+const LONGEST_PAUSE_MS: u64 = 20;
+const LONGEST_RECOVERY_MS: u64 = 40;
+const AGENTS_GONE_WITHIN: Duration = Duration::from_secs(10);
+
+pub(super) fn kill_at_random(trial: &mut Trial) -> Result<Counts> {
+    let (mut workers, mut counts) = (Vec::<Box<dyn Worker>>::new(), Counts::default());
+    let (mut daemon, _scratch) = trial.daemon(&env::temp_dir(), "", |root| {
+        workers.extend(Saver::all(root)?);
+        workers.extend(Merger::all(root, 2)?.into_iter().map(|merger| Box::new(merger) as Box<dyn Worker>));
+        workers.extend([Box::new(Undoer::new(root)) as Box<dyn Worker>, Box::new(Launcher::new(root))]);
+        Ok(())
+    })?;
+    agent::define(&daemon, &daemon.root)?;
+    for kill in 1..=trial.rounds(KILLS) {
+        round(&mut daemon, &mut workers, &mut trial.rng, &mut counts)
+            .with_context(|| format!("at kill {kill}"))?;
+    }
+    Ok(counts)
+}
+
+fn round(
+    daemon: &mut Daemon,
+    workers: &mut [Box<dyn Worker>],
+    rng: &mut Rng,
+    counts: &mut Counts,
+) -> Result<()> {
+    workers.iter_mut().try_for_each(|worker| worker.prepare(daemon))?;
+    let is_over = &AtomicBool::new(false);
+    thread::scope(|scope| {
+        let mut threads = Vec::new();
+        for worker in workers.iter_mut() {
+            let (client, rng) = (daemon.with_token(&daemon.token), rng.fork());
+            threads.push(scope.spawn(move || work(worker.as_mut(), &client, rng, is_over)));
+        }
+        thread::sleep(Duration::from_millis(rng.u64(..LONGEST_LIFE_MS)));
+        is_over.store(true, SeqCst);
+        daemon.kill();
+        threads.into_iter().try_for_each(|thread| joined(thread.join()))
+    })?;
+    counts.add("kills under load", 1);
+    await_no_agent()?;
+    if rng.bool() {
+        daemon.spawn()?;
+        thread::sleep(Duration::from_millis(rng.u64(..LONGEST_RECOVERY_MS)));
+        daemon.kill();
+        counts.add("kills during the next start", 1);
+    }
+    workers.iter().try_for_each(|worker| worker.check_disk())?;
+
+    daemon.serve()?;
+    daemon.await_ready("baseline")?;
+    workers.iter_mut().try_for_each(|worker| worker.check(daemon, counts))?;
+    for entry in fs::read_dir(&daemon.root)? {
+        let name = entry?.file_name();
+        ensure!(!name.to_string_lossy().starts_with('.'), "the temporary file {} is left", name.display());
+    }
+    Ok(())
+}
+
+fn work(worker: &mut dyn Worker, client: &Client, mut rng: Rng, is_over: &AtomicBool) -> Result<()> {
+    while !is_over.load(SeqCst) {
+        match worker.step(client) {
+            Err(error) if error.is::<ureq::Error>() && is_over.load(SeqCst) => break,
+            other => other?,
+        }
+        thread::sleep(Duration::from_millis(rng.u64(..LONGEST_PAUSE_MS)));
+    }
+    Ok(())
+}
+
+/// The sandbox shows only our own processes.
+fn await_no_agent() -> Result<()> {
+    let is_agent = |entry: fs::DirEntry| {
+        fs::read_to_string(entry.path().join("cmdline")).is_ok_and(|it| it.contains(agent::NAME))
+    };
+    let killed = Instant::now();
+    while fs::read_dir("/proc")?.flatten().any(is_agent) {
+        ensure!(killed.elapsed() < AGENTS_GONE_WITHIN, "an agent has outlived the daemon");
+        thread::sleep(Duration::from_millis(2));
+    }
+    Ok(())
+}
