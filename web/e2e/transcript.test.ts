@@ -111,10 +111,16 @@ test("a repair shows in the transcript and the journal, and one step reverses it
   turn.read("a.txt");
   await shows(transcript, "Read a.txt");
   await bench.api.call("editor::save", { path: "a.txt", content: `mine\n${TEXT}` });
+  await ui.open("a.txt");
+  await ui.append(2, "!");
+  await ui.press("Alt+[");
   turn.write("a.txt", `${TEXT}theirs\n`);
   const repair = transcript.getByRole("region", { name: "Repair of a.txt" });
   await shows(repair.locator(".added"), "mine");
   await diskIs(`mine\n${TEXT}theirs\n`);
+  await ui.open("a.txt");
+  await shows(pane, "robot changed this file while you were editing");
+  await ui.press("Alt+[");
 
   await ui.click("Reverse");
   await diskIs(`${TEXT}theirs\n`);

@@ -84,11 +84,22 @@ export async function flag(
 
 /** Who gave the file this version (null: who deleted it), if the journal knows. */
 export async function authorOf(file: OpenFile, version: string | null): Promise<Author | null> {
+  const change = await changeTo(file, version);
+  if (!change) return null;
+  const { path, author, repaired_change_id: staleId } = change;
+  if (staleId === null) return author;
+  // A repair only puts lines back. What is new came with the write that it repaired.
+  const request = { path, before: staleId + 1, limit: 1 };
+  const log = await file.api.call("journal::log", request).catch(() => null);
+  return log?.changes.find(({ id }) => id === staleId)?.author ?? author;
+}
+
+async function changeTo(file: OpenFile, version: string | null): Promise<Change | undefined> {
   const matches = (change: Change) => (change.version ?? null) === version;
-  if (file.lastChange && matches(file.lastChange)) return file.lastChange.author;
+  if (file.lastChange && matches(file.lastChange)) return file.lastChange;
   const path = file.state.format?.target ?? file.state.path;
   const recent = await file.api.call("editor::changes", {}).catch(() => null);
-  return recent?.changes.find((change) => change.path === path && matches(change))?.author ?? null;
+  return recent?.changes.find((change) => change.path === path && matches(change));
 }
 
 /** Drops the unsaved edits in favour of the disk. Undo brings them back. */
