@@ -226,8 +226,12 @@ test("a prompt waits whole, and is sent to a new run, dismissed, or sent and lin
   await shows(page.getByRole("status", { name: "State" }), "Resolved");
   await ui.click("Show the canvas");
 
-  await invoke("send", { prompt: "Once more" });
   const { id } = (await bench.api.call("runs::list", {})).runs[0]!;
+  const doomed = await bench.api.call("runs::launch", { agent: "robot", prompt: "Fail" });
+  (await nextTurn()).crash("No login");
+  const statusOf = async () => (await bench.client.call("runs::get", { run_id: doomed.id })).status;
+  await expect.poll(statusOf).toBe("failed");
+  await invoke("send", { prompt: "Once more" });
   await expect.poll(() => recipient.inputValue()).toBe(`run:${id}`);
   await form.getByRole("checkbox").check();
   await ui.click("Send");
@@ -239,6 +243,6 @@ test("a prompt waits whole, and is sent to a new run, dismissed, or sent and lin
   await ui.click("Unlink");
   await ui.click("Link to a run…");
   await shows(page.getByRole("menu"), "without asking");
-  await page.getByRole("menuitem", { name: "robot" }).click();
+  await page.getByRole("menuitem", { name: "robot: Count" }).click();
   await pane.getByRole("button", { name: "Unlink" }).waitFor();
 });

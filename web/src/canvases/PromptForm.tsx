@@ -33,11 +33,11 @@ export function PromptForm({ item, asked, behind = 0 }: Props) {
   const instance = useCanvasList().data?.instances.find(
     ({ instance_id }) => instance_id === asked.instance_id,
   );
-  const { runs, agents, settled, error } = useRecipients(instance);
+  const { runs, agents, likeliest, settled, error } = useRecipients(instance);
   const [chosenKey, setChosenKey] = useState<string>();
   const [links, setLinks] = useState(false);
   const all = [...runs, ...agents];
-  const chosen = all.find(({ key }) => key === chosenKey) ?? all[0];
+  const chosen = all.find(({ key }) => key === chosenKey) ?? likeliest;
   // A run that starts while the person reads must not take the place of the one that they saw.
   if (settled && chosen && chosenKey === undefined) setChosenKey(chosen.key);
 
