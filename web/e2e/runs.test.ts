@@ -210,5 +210,5 @@ test("a run that is not traced says why", async () => {
   await ui.press("Alt+w");
   await bench.stopTracing();
   await launch("Inferred");
-  await shows(pane.getByRole("note"), "credited by timing: trace is false in config.toml.");
+  await shows(pane.getByRole("note"), "not traced: trace is false in config.toml.");
 });

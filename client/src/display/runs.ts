@@ -50,9 +50,10 @@ export function progressOf({ steps }: Pick<Run, "steps">): string | null {
   return at < 0 ? null : `step ${at + 1} of ${steps.length}`;
 }
 
-/** Why a run that Sidebench started is not traced, as a sentence. */
+/** Why a run that Sidebench started is not traced, and what follows from that. */
 export function untracedNote({ attribution_note: why }: Run): string | null {
-  return why && `Its commands' writes are credited by timing: ${why}.`;
+  const effect = "Its commands' changes are credited by timing, so an undo asks about them.";
+  return why && `This run is not traced: ${why}. ${effect}`;
 }
 
 export function filesWritten({ files }: Run): number {
