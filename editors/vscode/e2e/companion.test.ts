@@ -79,7 +79,7 @@ test("installed by the daemon, it pairs from the file that was staged before it 
   fs.writeFileSync(stagedFile(), JSON.stringify({ ...staged, companion }));
 
   window = await desk.openWindow();
-  await window.statusIs("capture off");
+  await window.statusIs("recording off");
   expect(observations()[0]).toEqual({
     source: "editor",
     app: { bundleId: APP_ID, name: "code-server" },
@@ -91,7 +91,7 @@ test("installed by the daemon, it pairs from the file that was staged before it 
 });
 
 test("until the app is allowed, it says that nothing is recorded and where to look", async () => {
-  await window.chooseAction("Switch capture on");
+  await window.chooseAction("Switch recording on");
   await window.statusIs("not recorded");
   await window.command("Sidebench: Show Output");
   await window.outputShows("capture-disabled");
@@ -154,11 +154,11 @@ test("a pause shows its reason in the output channel, once", async () => {
         .filter(({ event }) => event),
     )
     .toHaveLength(2);
-  await window.statusIs("capture paused");
+  await window.statusIs("recording paused");
   await window.chooseAction("Show output");
-  await window.outputShows("Not stored: capture-paused. Capture is paused.");
+  await window.outputShows("Not stored: capture-paused. Recording is paused.");
 
-  await window.chooseAction("Resume capture");
+  await window.chooseAction("Resume recording");
   await window.statusIs("recording");
   expect(desk.server.outputs()[0].match(/capture-paused/g)).toHaveLength(1);
   await savesOf("notes.txt").toBeUndefined();

@@ -189,7 +189,7 @@ test("a 202's reason is said once, is not retried, and outlasts a healthy daemon
   expect(numbers()).toEqual([1, 2, 3]);
   expect(world.state).toBe("not-capturing");
   expect(world.lines.slice(1)).toEqual([
-    expect.stringMatching(/capture-paused. Capture is paused/),
+    expect.stringMatching(/capture-paused. Recording is paused/),
   ]);
 });
 

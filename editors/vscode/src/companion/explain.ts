@@ -2,9 +2,9 @@
 import type { CompanionState } from "./state";
 
 const CAPTURE_REASONS = new Map([
-  ["capture-disabled", "Capture is off. Run `sidebench companion on` to start it."],
-  ["capture-paused", "Capture is paused. Run `sidebench companion on` to resume."],
-  ["capture-not-owned", "Another of your Sidebench daemons is the one that captures."],
+  ["capture-disabled", "Recording is off. Run `sidebench companion on` to start it."],
+  ["capture-paused", "Recording is paused. Run `sidebench companion on` to resume."],
+  ["capture-not-owned", "Another of your Sidebench daemons is the one that records."],
   ["collector-not-running", "The daemon is stopping, or cannot write to its home."],
 ]);
 const SEE_STATUS = "See `sidebench companion status`.";

@@ -21,9 +21,9 @@ export const OPEN_FOLDER: Action = {
   commandLine: 'sidebench open --no-browser "$SIDEBENCH_FOLDER"',
 };
 export const TRUST: Action = { label: "Trust", commandLine: 'sidebench trust "$SIDEBENCH_FOLDER"' };
-const PAUSE: Action = { label: "Pause capture", commandLine: "sidebench companion pause" };
-const RESUME: Action = { label: "Resume capture", commandLine: "sidebench companion on" };
-const SWITCH_ON: Action = { label: "Switch capture on", commandLine: "sidebench companion on" };
+const PAUSE: Action = { label: "Pause recording", commandLine: "sidebench companion pause" };
+const RESUME: Action = { label: "Resume recording", commandLine: "sidebench companion on" };
+const SWITCH_ON: Action = { label: "Switch recording on", commandLine: "sidebench companion on" };
 const INSPECT: Action = {
   label: "Show what is allowed and dropped",
   commandLine: "sidebench companion status",
@@ -55,9 +55,9 @@ export function appearance(state: CompanionState, editor: string | undefined): A
       return { icon: "record", label: "recording", actions: [PAUSE, INSPECT] };
     case "not-capturing":
       if (state.reason === "capture-paused")
-        return { icon: "debug-pause", label: "capture paused", actions: [RESUME] };
+        return { icon: "debug-pause", label: "recording paused", actions: [RESUME] };
       if (state.reason === "capture-disabled")
-        return { icon: "circle-slash", label: "capture off", actions: [SWITCH_ON] };
+        return { icon: "circle-slash", label: "recording off", actions: [SWITCH_ON] };
       return NOT_RECORDED;
     case "dropped":
     case "rejected":
