@@ -173,6 +173,7 @@ test("the embedded editor says how to install it, opens at a line, keeps unsaved
   await ui.click("Stop VS Code");
   await ui.click("Stop");
   await frame.waitFor({ state: "detached" });
+  await shows(page.locator(":focus"), "Start it again");
 });
 
 test("switching to a run without the capability hides the embedded editor and leaves the saved default as it was", async () => {

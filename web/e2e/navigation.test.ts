@@ -16,7 +16,7 @@ function treeIs(page: Page, ...names: string[]) {
 
 test("quick open marks the matched letters and goes to a line", async () => {
   const { page, ui } = await start(FILES);
-  await ui.press("ControlOrMeta+p");
+  await page.getByRole("button", { name: /^Open a file/ }).click();
   await page.keyboard.type("parser");
   const marks = page.getByRole("option").locator("mark");
   await expect.poll(async () => (await marks.allTextContents()).join("")).toBe("parser");
@@ -128,4 +128,10 @@ test("in a narrow window the side panel gives way to the file", async () => {
   await page.getByRole("complementary").waitFor({ state: "detached" });
   await ui.textIs("a needle\n");
   expect(await page.evaluate(() => document.documentElement.scrollWidth)).toBe(420);
+
+  await ui.press("ControlOrMeta+Shift+e");
+  await page.getByRole("tree").and(page.locator(":focus")).waitFor();
+  await ui.press("Escape");
+  await page.getByRole("complementary").waitFor({ state: "detached" });
+  await ui.editor.and(page.locator(":focus")).waitFor();
 });

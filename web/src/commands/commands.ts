@@ -16,7 +16,7 @@ import { parentOf } from "../lib/paths";
 import { cancelRun, revokeTrust, showLaunch, showRequest } from "../runs/actions";
 import { showScheduleForm } from "../schedules/actions";
 import { searchFor } from "../search/query";
-import { openPalette, showPanel, toggleSidebar } from "../shell/layout";
+import { openPalette, showPanel, toggleSidebarByKey } from "../shell/layout";
 import { toggleTheme, usePreferences } from "../shell/preferences";
 import { createEntry, deleteEntry, renameEntry, reveal } from "../tree/actions";
 import { reporting } from "../ui/Toasts";
@@ -74,7 +74,11 @@ export function commandsOf(workspace: Workspace): Command[] {
     ...editorCommands(workspace),
     ...companionCommands(workspace),
     ...canvasCommands(workspace),
-    { id: "sidebar", title: "Show or hide the side panel", run: toggleSidebar },
+    {
+      id: "sidebar",
+      title: "Show or hide the side panel",
+      run: () => toggleSidebarByKey(workspace),
+    },
     { id: "wrap", title: "Wrap long lines, or stop", run: toggleWrap },
     { title: "Switch theme: light or dark", run: toggleTheme },
     { title: "Switch workspace…", run: () => openPalette("@") },
@@ -171,6 +175,12 @@ function selectedText(file: OpenFile | undefined): string {
   return text.includes("\n") ? "" : text;
 }
 
+/** Does nothing if the command does not apply. */
+export function runCommand(workspace: Workspace, id: CommandId): void {
+  const command = commandsOf(workspace).find((command) => command.id === id);
+  reporting(command?.run());
+}
+
 /** Runs commands from the keyboard. Returns a function that stops doing so. */
 export function listenForShortcuts(workspace: Workspace): () => void {
   function onKeyDown(event: KeyboardEvent) {
@@ -181,11 +191,7 @@ export function listenForShortcuts(workspace: Workspace): () => void {
     event.stopPropagation();
     const switchesPalette = id === "open" || id === "commands";
     if (document.querySelector(switchesPalette ? "dialog:not(.palette)" : "dialog")) return;
-    reporting(
-      commandsOf(workspace)
-        .find((command) => command.id === id)
-        ?.run(),
-    );
+    runCommand(workspace, id);
   }
   addEventListener("keydown", onKeyDown, { capture: true });
   return () => removeEventListener("keydown", onKeyDown, { capture: true });

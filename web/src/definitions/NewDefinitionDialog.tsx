@@ -2,7 +2,7 @@
 import { fileOf, isName, keyOf, KINDS, type Kind } from "@sidebench/client/display/definitions";
 import { starterOf } from "@sidebench/client/display/starters";
 import { useState } from "react";
-import { useOperation } from "../daemon/use-operation";
+import { useDaemonStatus, useOperation } from "../daemon/use-operation";
 import { DialogButtons, Form } from "../ui/Form";
 import { Modal } from "../ui/Modal";
 import { Segments } from "../ui/Segments";
@@ -20,6 +20,7 @@ const PURPOSES: Record<Kind, string> = {
 export function NewDefinitionDialog({ initial, close }: { initial: Kind; close: () => void }) {
   const { api, tabs } = useWorkspace();
   const all = useOperation("definitions::list", {}).data?.definitions;
+  const home = useDaemonStatus().data?.home ?? "$SIDEBENCH_HOME";
   const [kind, setKind] = useState(initial);
   const [name, setName] = useState("");
   const [source, setSource] = useState<keyof typeof PLACES>("home");
@@ -55,8 +56,7 @@ export function NewDefinitionDialog({ initial, close }: { initial: Kind; close: 
         ) : (
           <p className="muted">
             <code>
-              {source === "home" ? "$SIDEBENCH_HOME" : ".sidebench"}/
-              {fileOf({ kind, name: name || "NAME" })}
+              {source === "home" ? home : ".sidebench"}/{fileOf({ kind, name: name || "NAME" })}
             </code>
             {taken && " already exists."}
           </p>

@@ -46,6 +46,12 @@ function EmbeddedPane({ tab, active }: { tab: EmbeddedTab; active: boolean }) {
     tabs.store.setState({ focusId: null });
     pane.current?.querySelector<HTMLElement>("iframe, .welcome button")?.focus();
   }, [tabs, wanted, frame, allowed, run]);
+  const gone = frame.state === "stopped" && !frame.visit;
+  useEffect(() => {
+    // The button that stopped it had the keyboard, and went with it.
+    if (gone && document.activeElement === document.body)
+      pane.current?.querySelector<HTMLElement>(".welcome button")?.focus();
+  }, [gone]);
 
   return (
     <div

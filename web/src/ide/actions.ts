@@ -56,7 +56,7 @@ export async function showEditorMenu(workspace: Workspace, target: Target, at?: 
       run: () => stopEmbedded(workspace, ownerOf(run)),
     });
   const note = offered.length === 0 ? NO_EDITOR : setAside && whySetAside(setAside);
-  openMenu({ ...at, title: titleOf(target), items, note, width: 280 });
+  openMenu({ ...at, title: titleOf(target), items, note, width: 320 });
 }
 
 function titleOf({ runId, path }: Target): string {
@@ -84,5 +84,5 @@ export async function showDefaultMenu({ api }: Workspace, at?: Point): Promise<v
       toast(`${editor.name} is your default editor.`);
     },
   }));
-  openMenu({ ...at, title: "Default editor", items, width: 280 });
+  openMenu({ ...at, title: "Default editor", items, width: 320 });
 }

@@ -64,7 +64,12 @@ export function TimelinePanel() {
         attributesOf={() => ({ className: "moment" })}
         render={({ group, row }) => (
           <>
-            <Lanes lanes={lanes} row={row} own={laneKey(group.author)} burst={group.change_count > 1} />
+            <Lanes
+              lanes={lanes}
+              row={row}
+              own={laneKey(group.author)}
+              burst={group.change_count > 1}
+            />
             <Summary group={group} />
           </>
         )}

@@ -106,7 +106,7 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
           </span>
         </span>
         <span className="spacer" />
-        <span className="muted clip" role="status" aria-label="Progress">
+        <span className="muted clip progress" role="status" aria-label="Progress">
           {progress.filter(Boolean).join(", ")}
         </span>
         {!isDiscarded(run) && <OpenIn target={{ runId: run.id }} />}

@@ -43,7 +43,15 @@ import { IconButton } from "../ui/IconButton";
 import { below } from "../ui/Menus";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
-import { openPalette, showPanel, toggleSidebar, useLayout, type PanelId } from "./layout";
+import {
+  coversEditor,
+  openPalette,
+  showPanel,
+  toggleSidebar,
+  toggleSidebarByKey,
+  useLayout,
+  type PanelId,
+} from "./layout";
 import { toggleTheme, usePreferences } from "./preferences";
 
 interface Panel {
@@ -120,6 +128,7 @@ export function Rail() {
 }
 
 export function Sidebar() {
+  const workspace = useWorkspace();
   const { panel, sidebarOpen, panelFocus } = useLayout();
   const width = usePreferences((preferences) => preferences.sidebarWidth);
   const aside = useRef<HTMLElement>(null);
@@ -131,10 +140,21 @@ export function Sidebar() {
     if (target instanceof HTMLInputElement) target.select();
   }, [panelFocus]);
 
+  function onKeyDown({ key, defaultPrevented }: KeyboardEvent) {
+    if (key === "Escape" && !defaultPrevented && coversEditor()) toggleSidebarByKey(workspace);
+  }
+
   if (!sidebarOpen) return null;
   const { title, Content } = PANELS[panel];
   return (
-    <aside className="sidebar" aria-label={title} style={{ width }} tabIndex={-1} ref={aside}>
+    <aside
+      className="sidebar"
+      aria-label={title}
+      style={{ width }}
+      tabIndex={-1}
+      ref={aside}
+      onKeyDown={onKeyDown}
+    >
       <Content />
       <Resizer width={width} />
     </aside>

@@ -1,4 +1,5 @@
 // Fills the editor's place while no tab is open.
+import { runCommand } from "../commands/commands";
 import { shortcutLabel, type CommandId } from "../commands/shortcuts";
 import icon from "../icon.svg";
 import { baseName } from "../lib/paths";
@@ -14,21 +15,18 @@ const FIRST_STEPS: [string, CommandId][] = [
 ];
 
 export function Welcome() {
-  const { api } = useWorkspace();
+  const workspace = useWorkspace();
   return (
     <div className="welcome">
       <img src={icon} alt="" width={40} height={40} />
-      <h1>{baseName(api.root)}</h1>
-      <dl>
+      <h1>{baseName(workspace.api.root)}</h1>
+      <div className="first-steps">
         {FIRST_STEPS.map(([step, id]) => (
-          <div key={id}>
-            <dt>{step}</dt>
-            <dd>
-              <kbd>{shortcutLabel(id)}</kbd>
-            </dd>
-          </div>
+          <button key={id} onClick={() => runCommand(workspace, id)}>
+            {step} <kbd>{shortcutLabel(id)}</kbd>
+          </button>
         ))}
-      </dl>
+      </div>
       <p>To protect your edits from an agent that you start in a terminal, connect it once:</p>
       <pre>sidebench connect claude</pre>
     </div>

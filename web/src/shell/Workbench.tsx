@@ -7,6 +7,7 @@ import { listenForShortcuts } from "../commands/commands";
 import { Palette } from "../commands/Palette";
 import { useDaemonStatus } from "../daemon/use-operation";
 import { EmbeddedPanes } from "../ide/EmbeddedPane";
+import { useSettled } from "../lib/hooks";
 import { baseName } from "../lib/paths";
 import { useActiveFile, useActiveTab } from "../tabs/hooks";
 import { TabPane } from "../tabs/TabPane";
@@ -37,7 +38,7 @@ export function Workbench() {
       <WindowTitle />
       <Rail />
       <Sidebar />
-      <main className="main">
+      <main className="main" onPointerDown={uncoverEditor}>
         <WorkspaceBanners />
         <TabStrip />
         {tab ? <TabPane key={tab.id} tab={tab} /> : <Welcome />}
@@ -64,11 +65,22 @@ function WindowTitle() {
   return null;
 }
 
+/** Longer than a restart of the daemon takes. */
+const OUTAGE_MS = 5_000;
+
 function WorkspaceBanners() {
   const { api, status } = useWorkspace();
   const { stream, closed } = useStore(status);
   const open = useDaemonStatus().data?.workspaces.some(({ root }) => root === api.root);
+  const lasting = useSettled(stream, OUTAGE_MS) === stream;
 
+  if (stream === "reconnecting" && lasting) {
+    return (
+      <Banner tone="info">
+        The daemon does not answer. If it has stopped, run <code>sidebench open</code> to start it.
+      </Banner>
+    );
+  }
   if (stream === "unauthenticated") {
     return (
       <Banner tone="error">

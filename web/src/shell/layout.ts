@@ -1,5 +1,6 @@
 // Which side panel and which overlay are showing.
 import { create } from "zustand";
+import type { Workspace } from "../workspace/workspace";
 
 export type PanelId =
   | "files"
@@ -45,8 +46,19 @@ export function toggleSidebar(): void {
   useLayout.setState(({ sidebarOpen }) => ({ sidebarOpen: !sidebarOpen }));
 }
 
+/** A panel that closes with the keyboard in it hands that to the tab. */
+export function toggleSidebarByKey({ tabs }: Workspace): void {
+  const hadKeyboard = document.activeElement?.closest(".sidebar");
+  toggleSidebar();
+  if (hadKeyboard) tabs.activate(tabs.active);
+}
+
+export function coversEditor(): boolean {
+  return useLayout.getState().sidebarOpen && matchMedia(NARROW).matches;
+}
+
 export function uncoverEditor(): void {
-  if (matchMedia(NARROW).matches) useLayout.setState({ sidebarOpen: false });
+  if (coversEditor()) useLayout.setState({ sidebarOpen: false });
 }
 
 export function openPalette(text: string): void {

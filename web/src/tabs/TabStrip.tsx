@@ -37,9 +37,15 @@ export function TabStrip() {
 
   useEffect(() => {
     const active = strip.current?.querySelector<HTMLElement>("[aria-selected=true]");
-    active?.scrollIntoView({ inline: "nearest", block: "nearest" });
-    const walking = strip.current?.contains(document.activeElement);
-    if (walking && tabs.store.getState().focusId === null) active?.focus();
+    if (!strip.current || !active) return;
+    const reveal = () => active.scrollIntoView({ inline: "nearest", block: "nearest" });
+    reveal();
+    const walking = strip.current.contains(document.activeElement);
+    if (walking && tabs.store.getState().focusId === null) active.focus();
+    // The window or the side panel may narrow the strip, and a tab's name may load late.
+    const observer = new ResizeObserver(reveal);
+    for (const element of [strip.current, active]) observer.observe(element);
+    return () => observer.disconnect();
   }, [tabs, activeId]);
 
   function onKeyDown({ key }: KeyboardEvent) {
