@@ -57,6 +57,8 @@ pub struct Workspace {
     /// The files that agents' edit tools have in hand.
     pub(crate) edits: Mutex<Vec<(Author, String)>>,
     pub(crate) last_warning: Mutex<Option<String>>,
+    /// Why a step of an undo that is on disk is not in the journal. Nothing is recorded before it.
+    pub(crate) unrecorded_step: Mutex<Option<sidebench_error::Error>>,
     pub(crate) told_times: ToldTimes,
     pub(crate) mirror: Mutex<Option<Mirror>>,
     /// The last change that lost to the mirror's other side.
@@ -111,6 +113,7 @@ impl Workspace {
             first_scan_ended: Condvar::new(),
             acting: Mutex::default(),
             last_warning: Mutex::default(),
+            unrecorded_step: Mutex::default(),
             told_times: ToldTimes::default(),
         });
         if let Err(error) =

@@ -2,6 +2,7 @@
 
 use std::fs::{self, File};
 use std::io::{self, Read};
+use std::ops::Range;
 use std::path::Path;
 
 use anyhow::{Context, Result, ensure};
@@ -15,7 +16,8 @@ use crate::daemon::Daemon;
 
 const HOMES: usize = 20;
 const ROUNDS_A_HOME: usize = 10;
-const MOST_FREE_BYTES: u64 = 256 << 10;
+/// The bytes that are left free are below a power of two, from these.
+const FREE_BITS: Range<u32> = 12..23;
 
 pub(super) fn fill(trial: &mut Trial) -> Result<Counts> {
     let mut counts = Counts::default();
@@ -49,7 +51,8 @@ fn round(
         io::copy(&mut io::repeat(0).take(SMALL_DISK_BYTES as u64), &mut filler).is_err(),
         "the disk is not full"
     );
-    filler.set_len(filler.metadata()?.len().saturating_sub(rng.u64(..MOST_FREE_BYTES)))?;
+    let most_free = 1 << rng.u32(FREE_BITS);
+    filler.set_len(filler.metadata()?.len().saturating_sub(rng.u64(..most_free)))?;
     drop(filler);
     counts.add("times full", 1);
 

@@ -9,7 +9,7 @@ use anyhow::{Result, ensure};
 use serde_json::{Value, json};
 
 use super::{Counts, agent, files_in};
-use crate::client::{Client, items, text};
+use crate::client::{Client, Refusal, items, text};
 
 pub(super) trait Worker: Send {
     /// Before a round, with no fault.
@@ -40,7 +40,15 @@ struct Progress {
 impl Progress {
     fn send(&mut self, write: impl FnOnce(usize) -> Result<()>) -> Result<()> {
         self.sent = self.acknowledged + 1;
-        write(self.sent).map(|()| self.acknowledged = self.sent)
+        write(self.sent).map(|()| self.acknowledged = self.sent).inspect_err(|error| {
+            // A refusal means that nothing was done, unless it says otherwise.
+            let admits_it = |it: &Refusal| {
+                ["is on disk all the same", "is not finished"].iter().any(|words| it.hint.contains(words))
+            };
+            if error.downcast_ref().is_some_and(|refusal| !admits_it(refusal)) {
+                self.sent = self.acknowledged;
+            }
+        })
     }
 
     fn found(&self, is_there: impl Fn(usize) -> bool) -> Option<usize> {

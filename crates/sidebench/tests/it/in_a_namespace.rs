@@ -5,7 +5,7 @@ use std::path::PathBuf;
 
 use serde_json::json;
 
-use crate::bench::{BINARY, Bench, pick};
+use crate::bench::{BINARY, Bench, each, pick};
 
 impl Bench {
     /// Starts the daemon in namespaces of its own, after `script` has run there.
@@ -76,6 +76,25 @@ fn a_full_home_refuses_a_save_but_not_a_read_and_recovers() {
     fs::remove_file(filler).unwrap();
     assert_eq!(bench.changes(), ["created outside by outside"]);
     assert_eq!(bench.save("f", "new\n")["saved"], true);
+}
+
+#[test]
+fn an_undo_that_a_full_home_cuts_off_is_recorded_as_that_undo() {
+    let script = "mount -t tmpfs -o size=8m none ../small; ln -s \"$PWD/../small/db\" \"$SIDEBENCH_HOME/sidebench.db\"";
+    let bench = Bench::in_namespace("mkdir ../small; echo old | tee $(seq 20)", script);
+    let run_id = bench.exec("echo run | tee $(seq 20) > /dev/null");
+    let filler = bench.inside(&bench.scratch.join("small/filler"));
+    bench.sh(&format!("! cat /dev/zero > {0}; truncate -s -200k {0}", filler.display()));
+    assert!(
+        bench
+            .raw("journal::undo", &json!({ "run_id": run_id }))
+            .1
+            .to_string()
+            .contains("The undo is not finished")
+    );
+    fs::remove_file(filler).unwrap();
+    let authors = each(&bench.history().into(), "author");
+    assert_eq!(each(&authors, "kind"), json!([["run"; 20], ["sidebench"; 20]].concat()));
 }
 
 #[test]

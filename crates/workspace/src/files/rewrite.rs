@@ -151,7 +151,7 @@ impl Ledger<'_> {
         let after = self.written(target, bytes, before)?;
         let &Summary { added, removed, .. } =
             entries.add_change(target, old, Some(&after), &writer.credit(cause), digest?);
-        self.commit(&entries, finish).inspect_err(|_| self.take_back(target, &after, before))?;
+        self.commit(&entries, finish).map_err(|error| self.take_back(error, target, &after, before))?;
         Ok(Some(Rewritten { note, file: Some(after), created: before.is_none(), added, removed }))
     }
 
@@ -223,8 +223,8 @@ impl Ledger<'_> {
         Ok(Snapshot::of_written(bytes, metadata.about(path)?))
     }
 
-    /// Undoes a write that could not be recorded, so that the error means that nothing changed.
-    fn take_back(&self, target: &str, written: &Snapshot, earlier: Option<&Snapshot>) {
+    /// Undoes a write that could not be recorded, so that the error means that nothing changed, or else says so.
+    fn take_back(&self, error: Error, target: &str, written: &Snapshot, earlier: Option<&Snapshot>) -> Error {
         let disk = self.disk();
         let undone = match earlier.and_then(|file| file.bytes.as_ref()) {
             None => disk.remove(target, false),
@@ -233,8 +233,15 @@ impl Ledger<'_> {
             }
             Some(bytes) => disk.replace(target, written, bytes).map(drop),
         };
-        if let Err(error) = undone {
-            tracing::error!("{target} was saved, but could be neither recorded nor restored: {error}");
+        match undone {
+            Ok(()) => error,
+            Err(_) => Error {
+                hint: format!(
+                    "The new text of {target} is on disk all the same, and will be recorded later. {}",
+                    error.hint
+                ),
+                ..error
+            },
         }
     }
 }

@@ -70,7 +70,7 @@ impl Turn<'_> {
             steps.iter().try_for_each(|step| db.plan_step(self.0.workspace.id, undo_id, cause, step))
         })?;
         self.0.take_pending_steps().map_err(|error| Error {
-            hint: format!("The undo is not finished. It will be, at the next undo or start. {}", error.hint),
+            hint: format!("The undo is not finished. It will be once it can, at the latest at the next undo or start. {}", error.hint),
             ..error
         })
     }
@@ -128,7 +128,8 @@ impl Ledger<'_> {
                     .moves()
                     .try_for_each(|(from, to)| workspace.follow_move(db, from, to, None).map(drop))?;
                 db.end_write(workspace.id, &step.path).and_then(|()| db.end_step(id))
-            })?;
+            })
+            .inspect_err(|error| *workspace.unrecorded_step.lock() = Some(error.clone()))?;
         }
         Ok(passed_over)
     }

@@ -50,13 +50,18 @@ pub(crate) type Vanished = HashMap<Version, Vec<String>>;
 impl Workspace {
     pub(crate) fn ledger(&self) -> Result<Ledger<'_>> {
         let turn = self.turn.lock();
-        Ok(Ledger {
+        let ledger = Ledger {
             workspace: self,
             root: self.jail.dir()?,
             settings: self.store.settings(),
             began: Instant::now(),
             _turn: turn,
-        })
+        };
+        if self.unrecorded_step.lock().take().is_some() {
+            // A failure is noted again, and stops only those who record.
+            let _ = ledger.take_pending_steps();
+        }
+        Ok(ledger)
     }
 }
 
@@ -118,6 +123,7 @@ impl Ledger<'_> {
         pass: &Pass,
         vanished: &mut Vanished,
     ) -> Result<Entries> {
+        self.workspace.unrecorded_step.lock().clone().map_or(Ok(()), Err)?;
         let watcher = &self.workspace.watcher;
         if !self.hear_out_trails(files, pass) {
             return self.differences(files, pass, &HashMap::new(), vanished);
