@@ -3,7 +3,7 @@
 case " $* " in
 *" build_script_build "* | *" --print="*) exec "$@" ;;
 esac
-exec "$@" -Copt-level=1 -Cdebug-assertions -Cpasses=sancov-module \
+exec "$@" -Cpasses=sancov-module \
     -Cllvm-args=-sanitizer-coverage-level=4 \
     -Cllvm-args=-sanitizer-coverage-inline-8bit-counters \
     -Cllvm-args=-sanitizer-coverage-pc-table \

@@ -4,7 +4,7 @@ import type { components, operations } from "./schema";
 type Json<Body> = Body extends { content: { "application/json": infer Value } } ? Value : never;
 
 export type OperationId = Extract<keyof operations, `${string}::${string}`>;
-export type RequestOf<Id extends OperationId> = Json<operations[Id]["requestBody"]>;
+export type RequestOf<Id extends OperationId> = Json<NonNullable<operations[Id]["requestBody"]>>;
 export type ReplyOf<Id extends OperationId> = Json<operations[Id]["responses"][200]>;
 
 /** The operations that act on one workspace. */

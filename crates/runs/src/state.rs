@@ -139,7 +139,7 @@ fn concern(run: &Run) -> Option<(AttentionKind, String)> {
         )),
         RunStatus::Failed | RunStatus::TimedOut | RunStatus::Interrupted => {
             let why = run.reason.as_ref().map_or("", |reason| &reason.message);
-            Some((AttentionKind::Failed, format!("{}: {why}", run.title)))
+            Some((AttentionKind::Failed, format!("{}: {why}", run.title.trim_end_matches('.'))))
         }
         _ => None,
     }

@@ -30,9 +30,11 @@ const TAIL_BYTES: usize = 1500;
 /// A config of its own keeps the user's password, certificate and address out of it.
 const OWN_FILES: [&str; 6] =
     ["--config", "config.yaml", "--user-data-dir", "data", "--extensions-dir", "extensions"];
-/// Only written once. From then on they are the user's.
+/// Only written once. From then on they are the user's. No marketplace is to replace our extension with its namesake.
 const FIRST_SETTINGS: &str = r#"{
   "chat.disableAIFeatures": true,
+  "extensions.autoCheckUpdates": false,
+  "extensions.autoUpdate": false,
   "telemetry.telemetryLevel": "off",
   "window.autoDetectColorScheme": true,
   "window.restoreWindows": "preserve",
@@ -167,7 +169,7 @@ fn run(launcher: &Launcher, order: &Order, args: &[&str], credential: Option<Str
                 Code::EditorUnavailable,
                 format!("{} was not found, and the embedded VS Code needs it", order.program),
                 format!(
-                    "Install it there with `{INSTALL}`, or set code_server in config.toml to where it is."
+                    "Install it where the editor is to run, with `{INSTALL}`, or set code_server in config.toml to where it is."
                 ),
             )
         })?;

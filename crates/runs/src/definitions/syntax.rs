@@ -15,7 +15,10 @@ const PLAIN_WORDS: &[(&str, &str)] = &[
 
 /// The caller puts the file's name in front.
 pub(super) fn fault(line: u64, why: impl Display) -> Error {
-    Error::invalid(format!("line {}: {why}", line.max(1)), "docs/playbooks.md describes the format.")
+    Error::invalid(
+        format!("line {}: {why}", line.max(1)),
+        "The manual's pages on playbooks and runs describe the format.",
+    )
 }
 
 pub(super) fn yaml<T: DeserializeOwned>(text: &str) -> Result<T> {

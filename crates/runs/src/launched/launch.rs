@@ -85,6 +85,26 @@ impl LaunchRequest {
         let strictest = defaults.collect::<Result<Vec<_>>>()?.into_iter().min();
         Ok((plan, permissions.flatten().or(strictest).unwrap_or_default()))
     }
+
+    /// Resolves it, and looks for its agents on the daemon's PATH, unless they start on another machine.
+    pub(crate) fn check_installed(&self, catalog: &mut Catalog, root: &str) -> Result<()> {
+        let (plan, _) = self.resolve(catalog)?;
+        let (_, executor) =
+            sidebench_executors::find(catalog.store, self.executor.as_deref().unwrap_or("local"))?;
+        if !matches!(executor.kind, ExecutorType::Local | ExecutorType::Worktree) || executor.setup.is_some()
+        {
+            return Ok(());
+        }
+        let steps = plan.iter().flat_map(|plan| &plan.steps).filter_map(PlannedStep::agent);
+        self.agent.as_deref().into_iter().chain(steps).try_for_each(|name| {
+            let agent = catalog.agent(name, &[])?.0;
+            let hint =
+                agent.install.as_ref().map_or("Install it.".into(), |how| format!("Install it with: {how}"));
+            let missing =
+                Error::new(Code::NotFound, format!("{} is not on the daemon's PATH", agent.command[0]), hint);
+            agent.program(None, root.as_ref()).map(drop).ok_or(missing)
+        })
+    }
 }
 
 impl Runs {

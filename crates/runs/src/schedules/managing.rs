@@ -176,7 +176,8 @@ impl Runs {
     fn describe(&self, row: ScheduleRow) -> Result<Schedule> {
         let launch = launch_of(&row)?;
         let check = |workspace: Arc<Workspace>| {
-            Catalog::approved(&workspace, |catalog| launch.resolve(catalog)).map(drop)
+            Catalog::approved(&workspace, |catalog| launch.check_installed(catalog, workspace.root()))
+                .map(drop)
         };
         let problem = self.workspace(row.workspace, &row.root).and_then(check).err();
         Ok(Schedule { last: self.store.read(|db| db.firings(&row.id, 1))?.pop(), launch, problem, row })

@@ -75,11 +75,13 @@ pub(crate) fn openapi() -> Value {
 
     let mut paths = Map::new();
     for operation in OPERATIONS.iter() {
+        let request = (operation.request)(&mut requests);
         let mut post = json!({
             "operationId": operation.id,
             "description": operation.about,
             "x-scope": operation.scope,
-            "requestBody": { "required": true, "content": json_body((operation.request)(&mut requests)) },
+            // An empty body stands for `{}`.
+            "requestBody": { "required": request.get("required").is_some(), "content": json_body(request) },
             "responses": {
                 "200": { "description": "The result.", "content": json_body((operation.response)(&mut responses)) },
                 "default": refused,

@@ -60,6 +60,9 @@ pub(super) fn run(home: &Home, args: &Connect, printer: &Printer) -> Result<Exit
         ),
         false => anstream::println!("\n{name} is no longer connected."),
     }
+    if connected && which::which(args.agent.program()).is_err() {
+        anstream::eprintln!("{} is not on the PATH yet.", args.agent.program());
+    }
     Ok(ExitCode::SUCCESS)
 }
 

@@ -45,11 +45,14 @@ impl Place {
                 match titled().find(has_written).or(titled().next()) {
                     Some(run) => Some(run),
                     None => {
-                        let id = with_prefix(
-                            "run",
-                            &ids,
-                            name,
-                            "Give its title or id, as sidebench runs shows them.",
+                        let id = with_prefix("run", &ids, name, "sidebench runs lists them.").map_err(
+                            |error| match error.code {
+                                Code::NotFound => Error {
+                                    message: format!("no run has the title, agent or id {name:?}"),
+                                    ..error
+                                },
+                                _ => error,
+                            },
                         )?;
                         runs.iter().find(|run| run["id"] == id)
                     }

@@ -140,7 +140,10 @@ pub(super) fn status_of(run: &Value) -> (Style, String) {
 pub(super) fn write_ending(out: &mut dyn Write, run: &Value) -> io::Result<()> {
     let ((style, status), id) = (status_of(run), short(&run["id"]));
     let why = run["reason"]["message"].as_str().map(|why| format!(" {}", neutral(why))).unwrap_or_default();
-    writeln!(out, "{style}Run {id}: {status}.{style:#}{why}")?;
+    match why.strip_prefix(" Cancelled ") {
+        Some(by) if status == "cancelled" => writeln!(out, "{style}Run {id}: cancelled {by}{style:#}")?,
+        _ => writeln!(out, "{style}Run {id}: {status}.{style:#}{why}")?,
+    }
     write_lines(out, DIM, "  ", text(&run["reason"]["stderr"]))?;
     let files = match items(&run["files"]).iter().filter(|file| file["access"] == "write").count() {
         0 => return Ok(()),
@@ -148,7 +151,11 @@ pub(super) fn write_ending(out: &mut dyn Write, run: &Value) -> io::Result<()> {
         count => format!("{count} files"),
     };
     if let Some(why) = run["attribution_note"].as_str() {
-        writeln!(out, "{DIM}Its commands' writes are credited by timing: {}.{DIM:#}", neutral(why))?;
+        writeln!(
+            out,
+            "{DIM}It is not traced: {}. Its commands' changes are credited by timing.{DIM:#}",
+            neutral(why)
+        )?;
     }
     if run["review_root"] != run["root"] {
         return writeln!(

@@ -91,9 +91,11 @@ fn carry_out(
     drop(working);
     printer.print(&done, |out| {
         write_files(out, &done, !asks)?;
-        done["undo_id"]
-            .as_str()
-            .map_or(Ok(()), |id| writeln!(out, "{DIM}To take this back: sidebench undo --redo {id}{DIM:#}"))
+        match done["undo_id"].as_str() {
+            Some(id) => writeln!(out, "{DIM}To take this back: sidebench undo --redo {id}{DIM:#}"),
+            None if done["complete"] == true => Ok(()),
+            None => writeln!(out, "Nothing was changed."),
+        }
     })?;
     Ok(if done["complete"] == true { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

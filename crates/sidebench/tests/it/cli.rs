@@ -229,6 +229,7 @@ fn the_readmes_tour_by_timing() {
     +dates
     list.txt  kept
       It is credited by timing alone, and might be your own work. --include-inferred undoes it.
+    Nothing was changed.
     [exit 1]
     list.txt  reverted
     @@ -1,4 +1,3 @@
@@ -248,8 +249,8 @@ fn the_readmes_tour_by_timing() {
      rye bread
      cheese
     +dates
-    error[not_found]: no run's id starts with "nobody"
-    hint: Give its title or id, as sidebench runs shows them.
+    error[not_found]: no run has the title, agent or id "nobody"
+    hint: sidebench runs lists them.
     [exit 1]
     "#);
 }

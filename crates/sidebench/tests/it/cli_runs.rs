@@ -179,3 +179,16 @@ fn a_workspaces_playbook_is_told_from_the_homes_and_a_time_keeps_its_zone() {
     [exit 1]
     "#);
 }
+
+#[test]
+fn a_schedule_says_that_its_agent_is_not_installed() {
+    let bench = Bench::new("");
+    bench.define("absent", "---\ncommand: [no-such-agent]\n---\n");
+    let said = bench.session(
+        "sidebench trust; sidebench schedule add nightly --cron '0 2 * * *' --agent absent --prompt Work",
+    );
+    assert!(
+        said.contains("It cannot start: no-such-agent is not on the daemon's PATH. Install it."),
+        "{said}"
+    );
+}

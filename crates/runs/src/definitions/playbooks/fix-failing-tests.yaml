@@ -12,7 +12,7 @@ steps:
       - -c
       - |
         set -f
-        if [ -n "$0" ]; then exec $0
+        if [ -n "$1" ]; then exec $1
         elif [ -f Cargo.toml ]; then exec cargo test
         elif [ -f package.json ]; then exec npm test
         elif [ -f go.mod ]; then exec go test ./...
@@ -20,6 +20,7 @@ steps:
         elif [ -f Makefile ]; then exec make test
         else echo "No test command is known for this folder. Give one as the argument command."; exit 127
         fi
+      - tests
       - "{command}"
     on_failure:
       agent: "{agent}"
