@@ -28,7 +28,8 @@ pub(crate) fn patch([before, after, damaged]: [String; 3]) {
     weave.apply(1, &Splice::from_patch(&patch.text), &|_| true);
     assert_eq!(weave.text(), after);
     assert_eq!(Patch::parse(patch.text.clone()).hunks, patch.hunks);
-    let _ = (Splice::from_patch(&damaged), Patch::parse(damaged.clone()));
+    Weave::new(&before, None).apply(1, &Splice::from_patch(&damaged), &|_| true);
+    Patch::parse(damaged);
 }
 
 pub(crate) fn merging([base, mine, theirs]: [String; 3]) {

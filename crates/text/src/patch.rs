@@ -129,7 +129,7 @@ impl Hunk {
         let (old, new) = line.strip_prefix("@@ -")?.split_once(" @@")?.0.split_once(" +")?;
         let span = |text: &str| {
             let (start, lines) = text.split_once(',').unwrap_or((text, "1"));
-            Some((start.parse().ok()?, lines.parse().ok()?))
+            Some((start.parse::<u32>().ok()? as usize, lines.parse::<u32>().ok()? as usize))
         };
         let ((old_start, old_lines), (new_start, new_lines)) = (span(old)?, span(new)?);
         Some(Self { old_start, old_lines, new_start, new_lines, ..Self::default() })

@@ -30,8 +30,9 @@ impl<'a> Splice<'a> {
             }
             match (sign, splices.last_mut()) {
                 ('@', _) => {
-                    at = Hunk::from_header(line)
-                        .map_or(at, |hunk| hunk.old_start - usize::from(hunk.old_lines > 0))
+                    // Only a damaged patch goes backwards.
+                    let start = |hunk: Hunk| hunk.old_start.saturating_sub(usize::from(hunk.old_lines > 0));
+                    at = Hunk::from_header(line).map_or(at, start).max(at)
                 }
                 ('-', Some(splice)) => (at, splice.old.end) = (at + 1, at + 1),
                 ('+', Some(splice)) => splice.added.push(&line[1..]),
