@@ -1,37 +1,57 @@
 //! Keeps hold of all that this process starts, and ends it.
 
-use std::collections::HashSet;
+use std::collections::HashMap;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::time::{Duration, Instant};
 use std::{io, thread};
 
-use rustix::process::{Pid, Signal, getpid, kill_process};
+use rustix::io::Errno;
+use rustix::process::{Pid, Signal, WaitOptions, getpid, kill_process, wait};
 
-use crate::tree::descendants;
+use crate::{shell_status, tree};
 
 const POLL: Duration = Duration::from_millis(20);
 
-/// On Linux, orphans then become this process's children, so that none escapes by detaching.
+/// On Linux, orphans then become this process's children, so that none escapes by detaching. It has to reap them.
 pub fn adopt_orphans() -> io::Result<()> {
     #[cfg(target_os = "linux")]
     rustix::process::set_child_subreaper(Some(getpid()))?;
     Ok(())
 }
 
-/// Returns once none is left but `spared` and its own. Each has `grace` between SIGTERM and SIGKILL.
-pub fn end_descendants(spared: Option<i32>, grace: Duration) {
-    let (started, mut asked) = (Instant::now(), HashSet::new());
+/// Reaps children until this one has ended, or all have. Gives its exit status as a shell would.
+pub fn reap_until(awaited: Option<Pid>) -> u8 {
     loop {
-        let left = descendants(getpid().as_raw_pid(), spared);
-        if left.is_empty() {
-            break;
-        }
-        // A signal fails only for a process that has just ended.
-        for pid in left.into_iter().filter_map(Pid::from_raw) {
-            if started.elapsed() >= grace {
-                let _ = kill_process(pid, Signal::KILL);
-            } else if asked.insert(pid) {
-                let _ = kill_process(pid, Signal::TERM);
+        match wait(WaitOptions::empty()) {
+            Ok(Some((pid, status))) if Some(pid) == awaited => {
+                return shell_status(ExitStatus::from_raw(status.as_raw())) as u8;
             }
+            Ok(_) | Err(Errno::INTR) => {}
+            Err(_) => return 1,
+        }
+    }
+}
+
+/// This process's, but for `spared` and theirs.
+pub fn descendants(spared: &[i32]) -> Vec<i32> {
+    tree::descendants(getpid().as_raw_pid(), spared)
+}
+
+/// Each has `grace` between SIGTERM and SIGKILL. Returns once none is left that may be signalled, as one under `sudo` may not.
+pub fn end_descendants(spared: &[i32], grace: Duration) {
+    let (started, mut asked) = (Instant::now(), HashMap::new());
+    loop {
+        let mut is_any_left = false;
+        for pid in descendants(spared).into_iter().filter_map(Pid::from_raw) {
+            let sent = match started.elapsed() < grace {
+                true => *asked.entry(pid).or_insert_with(|| kill_process(pid, Signal::TERM)),
+                false => kill_process(pid, Signal::KILL),
+            };
+            is_any_left |= sent != Err(Errno::PERM);
+        }
+        if !is_any_left {
+            break;
         }
         thread::sleep(POLL);
     }

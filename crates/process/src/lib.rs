@@ -16,7 +16,7 @@ use std::sync::mpsc::{self, RecvTimeoutError};
 use std::thread;
 use std::time::{Duration, Instant};
 
-pub use descendants::{adopt_orphans, end_descendants};
+pub use descendants::{adopt_orphans, descendants, end_descendants, reap_until};
 use parking_lot::{Condvar, Mutex};
 use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
 use rustix::process::{Pid, Signal, kill_process_group};

@@ -85,7 +85,7 @@ pub fn supervise(
     });
 
     let first = reports.recv().ok().flatten();
-    end_descendants(None, GRACE);
+    end_descendants(&[], GRACE);
     let code = first.or_else(|| std::iter::from_fn(|| reports.recv_timeout(GRACE).ok()).flatten().next());
     Ok(code.unwrap_or(1) as u8)
 }

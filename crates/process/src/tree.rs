@@ -43,10 +43,10 @@ pub fn lineage(pid: i32) -> Vec<Process> {
     std::iter::successors(find(pid), |process| find(process.parent?)).take(DEEPEST).collect()
 }
 
-pub(crate) fn descendants(pid: i32, spared: Option<i32>) -> Vec<i32> {
+pub(crate) fn descendants(pid: i32, spared: &[i32]) -> Vec<i32> {
     let mut children: HashMap<Option<i32>, Vec<i32>> = HashMap::new();
     let all = look(ProcessesToUpdate::All, ProcessRefreshKind::nothing());
-    for process in all.into_iter().filter(|process| Some(process.pid) != spared) {
+    for process in all.into_iter().filter(|process| !spared.contains(&process.pid)) {
         children.entry(process.parent).or_default().push(process.pid);
     }
     let (mut found, mut parents) = (Vec::new(), vec![pid]);

@@ -1,7 +1,7 @@
 //! Random damage to the search index, to stored content and to the database, while the daemon is stopped.
 
 use std::path::Path;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 use std::{env, fs, thread};
 
 use anyhow::{Context, Result, bail, ensure};
@@ -53,7 +53,9 @@ fn write_sources(root: &Path) -> Result<()> {
 fn index(trial: &mut Trial, counts: &mut Counts) -> Result<()> {
     let (mut daemon, _scratch) = trial.daemon(&env::temp_dir(), "index_after_bytes = 1", write_sources)?;
     let await_index = |daemon: &Daemon| -> Result<()> {
+        let started = Instant::now();
         while daemon.call("daemon::status", json!({}))?["workspaces"][0]["indexed_files"] != FILES {
+            ensure!(started.elapsed() < Duration::from_mins(1), "the index is not built");
             thread::sleep(Duration::from_millis(10));
         }
         Ok(())

@@ -20,6 +20,8 @@ const CLIENTS: usize = 16;
 const DURATION: Duration = Duration::from_mins(10);
 const PERIODS: u32 = 10;
 const SAMPLES_A_PERIOD: u32 = 21;
+/// At least: a run that begins and ends, and three changes.
+const EVENTS_A_ROUND: usize = 5;
 const FILES: usize = 2_000;
 /// From the third period, when the caches are full, to the last.
 const MOST_GROWTH: f64 = 1.2;
@@ -53,11 +55,13 @@ pub(super) fn apply(trial: &mut Trial) -> Result<Counts> {
         is_over.store(true, SeqCst);
         (memory, threads.into_iter().map(|thread| joined(thread.join())).sum::<Result<usize>>())
     });
-    counts.add("rounds of 13 calls, none refused", rounds?);
+    let rounds = rounds?;
+    counts.add("rounds of 13 calls, none refused", rounds);
     mergers.iter_mut().try_for_each(|merger| merger.check(&daemon, &mut counts))?;
     drop(daemon);
     let ids = joined(follower.join());
     ensure!(ids.array_windows().all(|[a, b]| a + 1 == *b), "the event stream skipped or repeated");
+    ensure!(ids.len() >= rounds * EVENTS_A_ROUND, "the event stream ended early");
     counts.add("events, each once and in order", ids.len());
     let memory = memory?;
     ensure!(memory[memory.len() - 1] <= memory[2] * MOST_GROWTH, "the daemon's memory grows");

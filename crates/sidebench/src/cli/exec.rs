@@ -11,12 +11,12 @@ use std::{io, thread};
 
 use anyhow::Result;
 use parking_lot::Mutex;
-use rustix::process::{Pid, Signal, getpgrp, kill_process};
+use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpgrp, kill_process, waitid};
 use serde_json::json;
 use sidebench_error::{Code, Error};
 use sidebench_executors::TRACE_TOKEN_VARIABLE;
 use sidebench_process::{
-    adopt_orphans, end_descendants, own_program, shell_status, start_in_foreground, unless_ignored,
+    adopt_orphans, descendants, end_descendants, own_program, reap_until, start_in_foreground, unless_ignored,
 };
 use sidebench_trace::Kept;
 use signal_hook::consts::SIGINT;
@@ -97,8 +97,8 @@ fn leave(code: u8) -> ExitCode {
 fn start(words: &[OsString], token: Option<&str>) -> io::Result<(Option<Pid>, Waiter)> {
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]).envs(token.map(|token| ("SIDEBENCH_TOKEN", token)));
-    let mut child = start_in_foreground(command)?;
-    Ok((Some(Pid::from_child(&child)), Box::new(move || Ok(shell_status(child.wait()?) as u8))))
+    let pid = Some(Pid::from_child(&start_in_foreground(command)?));
+    Ok((pid, Box::new(move || Ok(reap_until(pid)))))
 }
 
 fn start_traced(
@@ -126,6 +126,8 @@ fn follow(
     run: Option<(Home, String)>,
 ) -> Result<u8> {
     let mut signals = Signals::new(unless_ignored(PASSED_ON.map(Signal::as_raw)))?;
+    // Such as the daemon, or the background job of a shell that became this process.
+    let strangers = if has_children() { descendants(&[]) } else { vec![] };
     let (pid, wait) = match start() {
         Ok(started) => started,
         Err(error) => return Ok(cannot_run(&words[0], &error)),
@@ -140,11 +142,16 @@ fn follow(
         }
     });
     if let Some((home, run_id)) = run {
-        thread::spawn(move || end_when_cancelled(&home, &run_id, &cancelled));
+        thread::spawn(move || end_when_cancelled(&home, &run_id, &cancelled, &strangers));
     }
     let status = wait();
     target.lock().take();
     Ok(status?)
+}
+
+/// Far quicker than listing them.
+fn has_children() -> bool {
+    waitid(WaitId::All, WaitIdOptions::EXITED | WaitIdOptions::NOHANG | WaitIdOptions::NOWAIT).is_ok()
 }
 
 fn pass_on(target: &Mutex<Option<Pid>>, kind: Signal) {
@@ -159,7 +166,7 @@ fn pass_on(target: &Mutex<Option<Pid>>, kind: Signal) {
 }
 
 /// The daemon may come and go meanwhile; the command is never ended for that.
-fn end_when_cancelled(home: &Home, run_id: &str, target: &Mutex<Option<Pid>>) {
+fn end_when_cancelled(home: &Home, run_id: &str, target: &Mutex<Option<Pid>>, spared: &[i32]) {
     let is_cancelled = |client: Client| {
         let mut updates = client.follow(&format!("after=0&type=runs::updated&run_id={run_id}"));
         updates.any(|run| run["status"] == "cancelling")
@@ -170,7 +177,6 @@ fn end_when_cancelled(home: &Home, run_id: &str, target: &Mutex<Option<Pid>>) {
     // While it is held the run does not end, so it reads as cancelled only once nothing of it can write.
     let target = target.lock();
     if target.is_some() {
-        // This process may have started the daemon.
-        end_descendants(home.info().map(|info| info.pid.cast_signed()), CANCEL_GRACE);
+        end_descendants(spared, CANCEL_GRACE);
     }
 }

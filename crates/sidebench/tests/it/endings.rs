@@ -197,5 +197,5 @@ fn a_run_out_of_time_is_ended_with_what_was_queued_behind_it() {
         (each(&run["invocations"], "status"), bench.is_alive("../pid")),
         (json!(["timed_out", "cancelled"]), false)
     );
-    assert_eq!(each(&bench.attention(), "title"), json!(["Work.: It did not finish within 3 s."]));
+    assert_eq!(each(&bench.attention(), "title"), json!(["Work: It did not finish within 3 s."]));
 }

@@ -5,7 +5,7 @@ use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
-use crate::bench::{BINARY, Bench, each, pick};
+use crate::bench::{BINARY, Bench, each, pick, until};
 
 impl Bench {
     /// As `new`, with authorship resting on evidence as it does on other systems.
@@ -149,6 +149,25 @@ fn cancelling_spares_the_daemon_that_exec_started() {
         cp $SIDEBENCH_HOME/daemon.json ../first; sidebench cancel sh > /dev/null; wait; cmp $SIDEBENCH_HOME/daemon.json ../first",
     );
     assert!(!said.contains("not recorded"), "{said}");
+}
+
+#[test]
+fn cancelling_spares_the_jobs_of_the_shell_that_became_exec() {
+    let bench = Bench::new("");
+    let script =
+        format!("sleep 600 & echo $! > ../pid; exec '{BINARY}' exec sh -c 'touch ../ready; sleep 600'");
+    let mut shell = bench.command("sh").args(["-c", &script]).spawn().unwrap();
+    until("the command", || bench.scratch.join("ready").exists().then_some(()));
+    bench.call("runs::cancel", json!({ "run_id": bench.newest_run()["id"] }));
+    shell.wait().unwrap();
+    assert!(bench.has_process(bench.text("../pid").trim()));
+    bench.sh("kill $(cat ../pid)");
+}
+
+#[test]
+fn an_untraced_commands_orphans_are_reaped() {
+    let script = "(true & echo $! > ../pid); timeout 60 sh -c 'while kill -0 $(cat ../pid) 2> /dev/null; do sleep 0.02; done'";
+    Bench::untraced("").exec(script);
 }
 
 #[test]

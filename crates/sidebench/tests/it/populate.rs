@@ -1,4 +1,4 @@
-//! A home with something of everything that is stored, and the requests that read it all back.
+//! A home with each kind of record that a clean stop leaves, but for a remote run's, and the requests that read it all back.
 
 use serde_json::{Value, json};
 
@@ -48,6 +48,16 @@ pub(crate) fn populate(bench: &Bench) -> Value {
         .resume(json!({ "prompt": "Go on.", "comments": [{ "path": "src/f", "line": 2, "text": "Good." }] }));
     agent.finish();
 
+    ["push", "pop"]
+        .into_iter()
+        .for_each(|action| drop(bench.call("editor::git::stash", json!({ "action": action }))));
+    let mut terminal = bench.command("sleep").arg("600").spawn().unwrap();
+    for event in ["prompt", "stop"] {
+        let hook = json!({ "agent": "claude", "pid": terminal.id(), "session_id": "terminal", "event": event, "prompt": "In a terminal." });
+        bench.call("runs::hook", hook);
+    }
+    terminal.kill().and_then(|()| terminal.wait()).unwrap();
+
     let command = bench.exec("printf '\\0new' > binary; rm tool; mv name renamed; echo made > made");
     let undone = bench.exec("sed -i s/a/A/ crlf");
     let undo_id = bench.call("journal::undo", json!({ "run_id": undone }))["undo_id"].clone();
@@ -91,6 +101,9 @@ pub(crate) fn populate(bench: &Bench) -> Value {
         .into_iter()
         .for_each(|(path, event)| editor.report(path, event));
     bench.call("companion::set-policy", json!({ "rules": [{ "action": "deny", "pattern": "*.sql" }] }));
+    bench.call("episodes::delete", json!({ "root": "/elsewhere" }));
+    bench.define_script("interrupted", "exec sleep 600");
+    bench.launch("interrupted", json!({}));
     json!({
         "at": jiff::Timestamp::now(), "agent": agent.id, "command": command, "undo_id": undo_id, "stale_write": item["change_id"], "worktree": worktree,
         "schedule_id": schedule_id, "token": bench.person(&["read"], Some(&bench.root)).token, "companion_token": editor.intake.token,

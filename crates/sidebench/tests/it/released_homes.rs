@@ -21,6 +21,9 @@ const INSIDE: &str = "HAS_OWN_RUN_FOLDER";
 const EVENTS: &str =
     "after=0&type=editor::changed,runs::updated,runs::message,attention::updated,schedules::updated";
 
+/// These are worded anew at each call, and may change.
+const WORDING: [&str; 2] = [".description", ".hint"];
+
 /// `cargo xtask baseline` runs this with `RECORD_BASELINE` set.
 #[test]
 fn released_homes_open_whole() {
@@ -66,6 +69,8 @@ fn record(release: &Path) {
     bench.start();
     let mut record = populate(&bench);
     bench.stop();
+    // The newest change, and so the end of the events.
+    bench.write("offline", "offline\n");
     bench.start();
     let answer = |(id, request): (&str, Value)| json!({ "operation": id, "request": request, "answer": bench.call(id, request) });
     record["answers"] = questions(&bench).into_iter().map(answer).collect();
@@ -112,6 +117,7 @@ fn episodes(bench: &Bench, at: &Value) -> Value {
 #[track_caller]
 fn assert_holds(now: &Value, then: &Value, place: &str) {
     match then {
+        _ if WORDING.iter().any(|end| place.ends_with(end)) => {}
         Value::Object(_) => {
             fields(then).for_each(|(name, then)| assert_holds(&now[name], then, &format!("{place}.{name}")))
         }
@@ -135,7 +141,9 @@ fn open(release: &Path) {
         let id = then["operation"].as_str().unwrap();
         assert_holds(&bench.call(id, then["request"].clone()), &then["answer"], id);
     }
-    for (then, now) in items(&record["events"]).iter().zip(bench.stream(EVENTS)) {
+    let mut events = bench.stream(EVENTS);
+    for then in items(&record["events"]) {
+        let now = events.next().unwrap();
         assert_holds(&json!({ "id": now.id, "type": now.kind, "data": now.data }), then, "events");
     }
     go_on(&bench, &record);
@@ -161,7 +169,7 @@ fn go_on(bench: &Bench, record: &Value) {
     bench.call("runs::apply", json!({ "run_id": record["worktree"] }));
     assert_eq!(
         bench.sh("ls; test -x tool; head -3 src/f; cat binary crlf stale unapplied").replace('\n', " "),
-        "binary crlf name src stale tool unapplied 1 2 three \0oldA\r b\r mine b c theirs unapplied "
+        "binary crlf name offline src stale tool unapplied 1 2 three \0oldA\r b\r mine b c theirs unapplied "
     );
 
     bench.call("definitions::rollback", json!({ "kind": "playbook", "name": "check", "version": 1 }));

@@ -6,8 +6,7 @@
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Lines, PipeReader, Write};
 use std::os::fd::AsRawFd;
-use std::os::unix::process::ExitStatusExt;
-use std::process::{Child, Command, ExitStatus};
+use std::process::{Child, Command};
 use std::sync::Arc;
 use std::sync::mpsc;
 use std::thread;
@@ -15,8 +14,8 @@ use std::time::Duration;
 
 use rustix::fs::{Mode, OFlags};
 use rustix::io::{Errno, FdFlags, fcntl_setfd};
-use rustix::process::{Pid, WaitOptions, wait};
-use sidebench_process::{adopt_orphans, shell_status, start_in_foreground, unless_ignored};
+use rustix::process::Pid;
+use sidebench_process::{adopt_orphans, reap_until, shell_status, start_in_foreground, unless_ignored};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2};
 
 use super::{Tracer, kernel};
@@ -73,9 +72,9 @@ pub fn keep(order: Order, command: Command, report_to: i32) -> io::Result<u8> {
     drop(inherited);
     let _ = writeln!(&reports, "{}", child.id());
 
-    let (status, (finished, finishing)) = (await_exit(Some(Pid::from_child(&child))), mpsc::channel());
+    let (status, (finished, finishing)) = (reap_until(Some(Pid::from_child(&child))), mpsc::channel());
     thread::spawn(move || {
-        await_exit(None);
+        reap_until(None);
         tracer.finish();
         finished.send(())
     });
@@ -94,17 +93,4 @@ fn step_aside() -> io::Result<()> {
     rustix::stdio::dup2_stderr(&nothing)?;
     rustix::process::setsid()?;
     std::env::set_current_dir("/")
-}
-
-/// Reaps children until this one has ended, or all have.
-fn await_exit(awaited: Option<Pid>) -> u8 {
-    loop {
-        match wait(WaitOptions::empty()) {
-            Ok(Some((pid, status))) if Some(pid) == awaited => {
-                return shell_status(ExitStatus::from_raw(status.as_raw())) as u8;
-            }
-            Ok(_) | Err(Errno::INTR) => {}
-            Err(_) => return 1,
-        }
-    }
 }

@@ -70,7 +70,10 @@ impl Turn<'_> {
             steps.iter().try_for_each(|step| db.plan_step(self.0.workspace.id, undo_id, cause, step))
         })?;
         self.0.take_pending_steps().map_err(|error| Error {
-            hint: format!("The undo is not finished. It will be once it can, at the latest at the next undo or start. {}", error.hint),
+            hint: format!(
+                "The undo is not finished. It will be, at the latest at the next blame, undo or start. {}",
+                error.hint
+            ),
             ..error
         })
     }
@@ -108,6 +111,7 @@ impl Ledger<'_> {
     pub(crate) fn take_pending_steps(&self) -> Result<Vec<Step>> {
         let workspace = self.workspace;
         let mut passed_over = Vec::new();
+        workspace.unrecorded_step.lock().take();
         for PendingStep { id, undo_id, cause, step } in
             workspace.store.read(|db| db.pending_steps(workspace.id))?
         {

@@ -57,8 +57,8 @@ impl Workspace {
             began: Instant::now(),
             _turn: turn,
         };
-        if self.unrecorded_step.lock().take().is_some() {
-            // A failure is noted again, and stops only those who record.
+        if self.unrecorded_step.lock().is_some() {
+            // If it still cannot be recorded, that stops only those who record.
             let _ = ledger.take_pending_steps();
         }
         Ok(ledger)
