@@ -9,7 +9,7 @@ use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 use serde_json::json;
 
-use super::workers::{Merger, Saver, Undoer, Worker};
+use super::workers::{Worker, writers};
 use super::{Counts, SMALL_DISK, SMALL_DISK_BYTES, Trial};
 use crate::client::Refusal;
 use crate::daemon::Daemon;
@@ -22,12 +22,9 @@ const FREE_BITS: Range<u32> = 12..23;
 pub(super) fn fill(trial: &mut Trial) -> Result<Counts> {
     let mut counts = Counts::default();
     for _ in 0..trial.rounds(HOMES) {
-        let mut workers = Vec::<Box<dyn Worker>>::new();
+        let mut workers = Vec::new();
         let (mut daemon, _scratch) = trial.daemon(Path::new(SMALL_DISK), "", |root| {
-            workers.extend(Saver::all(root)?);
-            workers
-                .extend(Merger::all(root, 1)?.into_iter().map(|merger| Box::new(merger) as Box<dyn Worker>));
-            workers.push(Box::new(Undoer::new(root)));
+            workers = writers(root, 1)?;
             Ok(())
         })?;
         (0..ROUNDS_A_HOME).try_for_each(|_| round(&mut daemon, &mut workers, &mut trial.rng, &mut counts))?;

@@ -8,7 +8,7 @@ use std::{env, fs, thread};
 use anyhow::{Context, Result, ensure};
 use fastrand::Rng;
 
-use super::workers::{Launcher, Merger, Saver, Undoer, Worker};
+use super::workers::{Launcher, Worker, writers};
 use super::{Counts, Trial, agent};
 use crate::client::Client;
 use crate::daemon::Daemon;
@@ -22,11 +22,10 @@ const LONGEST_RECOVERY_MS: u64 = 40;
 const AGENTS_GONE_WITHIN: Duration = Duration::from_secs(10);
 
 pub(super) fn kill_at_random(trial: &mut Trial) -> Result<Counts> {
-    let (mut workers, mut counts) = (Vec::<Box<dyn Worker>>::new(), Counts::default());
+    let (mut workers, mut counts) = (Vec::new(), Counts::default());
     let (mut daemon, _scratch) = trial.daemon(&env::temp_dir(), "", |root| {
-        workers.extend(Saver::all(root)?);
-        workers.extend(Merger::all(root, 2)?.into_iter().map(|merger| Box::new(merger) as Box<dyn Worker>));
-        workers.extend([Box::new(Undoer::new(root)) as Box<dyn Worker>, Box::new(Launcher::new(root))]);
+        workers = writers(root, 2)?;
+        workers.push(Box::new(Launcher::new(root)));
         Ok(())
     })?;
     agent::define(&daemon, &daemon.root)?;

@@ -29,6 +29,14 @@ pub(super) trait Worker: Send {
     fn check(&mut self, client: &Client, counts: &mut Counts) -> Result<()>;
 }
 
+/// The savers, so many mergers, and an undoer. It writes their first files.
+pub(super) fn writers(root: &Path, mergers: usize) -> Result<Vec<Box<dyn Worker>>> {
+    let mut all = Saver::all(root)?;
+    all.extend(Merger::all(root, mergers)?.into_iter().map(|merger| Box::new(merger) as Box<dyn Worker>));
+    all.push(Box::new(Undoer::new(root)));
+    Ok(all)
+}
+
 /// The numbers of a worker's writes.
 #[derive(Default)]
 struct Progress {
@@ -66,7 +74,7 @@ impl Progress {
 }
 
 /// Saves whole files, of which no two in a row share a line or a length.
-pub(super) struct Saver {
+struct Saver {
     file: PathBuf,
     most_lines: usize,
     /// A hard-linked file is overwritten in place, so only the next start can mend it.
@@ -75,7 +83,7 @@ pub(super) struct Saver {
 }
 
 impl Saver {
-    pub(super) fn all(root: &Path) -> Result<Vec<Box<dyn Worker>>> {
+    fn all(root: &Path) -> Result<Vec<Box<dyn Worker>>> {
         let new = |(name, most_lines)| {
             let is_linked = name == "linked";
             let saver = Self { file: root.join(name), most_lines, is_linked, progress: Progress::default() };
@@ -183,7 +191,7 @@ impl Worker for Merger {
 }
 
 /// Undoes and redoes a run that changed, made, deleted and moved files, beside later lines of the person's.
-pub(super) struct Undoer {
+struct Undoer {
     folder: PathBuf,
     round: usize,
     /// The request that reverses the last step.
@@ -194,7 +202,7 @@ pub(super) struct Undoer {
 impl Undoer {
     const CHANGED: [&str; 4] = ["a", "b", "c", "d"];
 
-    pub(super) fn new(root: &Path) -> Self {
+    fn new(root: &Path) -> Self {
         Self { folder: root.join("undo"), round: 0, next: Value::Null, progress: Progress::default() }
     }
 
