@@ -15,7 +15,8 @@ use crate::daemon::Daemon;
 use crate::shell::joined;
 
 const KILLS: usize = 500;
-const LONGEST_LIFE_MS: u64 = 400;
+/// A round takes one of these. In the last, runs have the time to complete.
+const LONGEST_LIVES_MS: [u64; 4] = [50, 200, 400, 1500];
 /// So that some kills find a worker between its steps.
 const LONGEST_PAUSE_MS: u64 = 20;
 const LONGEST_RECOVERY_MS: u64 = 40;
@@ -50,7 +51,8 @@ fn round(
             let (client, rng) = (daemon.with_token(&daemon.token), rng.fork());
             threads.push(scope.spawn(move || work(worker.as_mut(), &client, rng, is_over)));
         }
-        thread::sleep(Duration::from_millis(rng.u64(..LONGEST_LIFE_MS)));
+        let longest = LONGEST_LIVES_MS[rng.usize(..LONGEST_LIVES_MS.len())];
+        thread::sleep(Duration::from_millis(rng.u64(..longest)));
         is_over.store(true, SeqCst);
         daemon.kill();
         threads.into_iter().try_for_each(|thread| joined(thread.join()))

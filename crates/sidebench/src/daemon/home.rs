@@ -5,10 +5,14 @@ use std::fs::{self, DirBuilder, File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::os::unix::fs::{DirBuilderExt, PermissionsExt};
 use std::path::{Path, PathBuf};
+use std::thread;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, bail};
 use serde::{Deserialize, Serialize};
 
+const LOCK_PATIENCE: Duration = Duration::from_secs(2);
+const LOCK_POLL: Duration = Duration::from_millis(10);
 const LARGE_LOG_BYTES: u64 = 4 << 20;
 
 #[derive(Debug, Clone)]
@@ -62,6 +66,19 @@ impl Home {
                 bail!("a daemon is already running for {}{at}; sidebench stop ends it", self.0.display())
             }
             Err(TryLockError::Error(error)) => Err(error).context("cannot lock Sidebench's home"),
+        }
+    }
+
+    /// A child that a daemon was starting as it ended holds the lock for a moment longer.
+    pub(crate) fn lock_once_free(&self) -> Result<File> {
+        let started = Instant::now();
+        loop {
+            let is_served =
+                || self.info().is_some_and(|info| sidebench_process::is_alive(info.pid.cast_signed()));
+            match self.lock() {
+                Err(_) if started.elapsed() < LOCK_PATIENCE && !is_served() => thread::sleep(LOCK_POLL),
+                locked => return locked,
+            }
         }
     }
 

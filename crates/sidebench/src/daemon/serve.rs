@@ -27,7 +27,7 @@ const STOP_GRACE: Duration = Duration::from_secs(5);
 pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16, companion_port: u16) -> Result<()> {
     sidebench_process::memory::keep_little();
     let home = home.prepare()?;
-    let _lock = home.lock()?;
+    let _lock = home.lock_once_free()?;
     home.withdraw();
     home.offer_config(&crate::reference::config_template())?;
     let store = Store::open(home.path(), Clock::system())?;

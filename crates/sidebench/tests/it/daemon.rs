@@ -112,3 +112,17 @@ fn after_a_clean_stop_the_database_file_alone_holds_the_history() {
     bench.start();
     assert_eq!(bench.changes(), ["created f by owner"]);
 }
+
+#[test]
+fn a_lock_that_outlasts_a_killed_daemon_by_a_moment_is_waited_for() {
+    let mut bench = Bench::new("");
+    bench.kill();
+    let held = std::fs::File::open(bench.home.join("daemon.lock")).unwrap();
+    held.lock().unwrap();
+    std::thread::spawn(move || {
+        std::thread::sleep(std::time::Duration::from_millis(300));
+        drop(held);
+    });
+    bench.start();
+    assert_eq!(bench.save("f", "x")["saved"], true);
+}
