@@ -48,9 +48,10 @@ test("the first launch asks for trust, which a repeated key does not grant, and 
 test("a launch whose answer was lost starts one run when it is tried again", async () => {
   const { bench, page, ui, dialog, statusIs } = await withAgent({}, DAEMON_DOWN);
   await bench.api.call("trust::grant", {});
-  await page.route("**/runs/launch", (route) => route.fetch().then(() => route.abort()), {
-    times: 1,
-  });
+  let launches = 0;
+  await page.route("**/runs/launch", (route) =>
+    launches++ ? route.continue() : route.fetch().then(() => route.abort()),
+  );
   await ui.press("Alt+a");
   await page.keyboard.type("Once");
   await dialog.getByRole("radio", { name: /^robot/ }).check();

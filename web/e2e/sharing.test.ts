@@ -107,15 +107,13 @@ test("keys typed while a merging save is in flight are kept", async () => {
   const { page, ui, agentSaves, diskIs } = await share();
   await ui.append(1, " mine");
   await agentSaves("one\ntwo\nTHREE\n");
-  await page.route(
-    "**/editor/save",
-    async (route) => {
-      await page.keyboard.type(" and more");
-      await route.continue();
-    },
-    { times: 1 },
-  );
-  await ui.save();
+  let release = () => {};
+  const held = new Promise<void>((resolve) => (release = resolve));
+  await page.route("**/editor/save", (route) => held.then(() => route.continue()));
+  // The request can leave before Ctrl is up again, and a key pressed then types nothing.
+  await Promise.all([page.waitForRequest("**/editor/save"), ui.save()]);
+  await page.keyboard.type(" and more");
+  release();
   await diskIs("one mine\ntwo\nTHREE\n");
   await ui.textIs("one mine and more\ntwo\nTHREE\n");
   await ui.tabsAre("a.txt, unsaved");
