@@ -72,8 +72,8 @@ pub struct Episodes {
 pub struct RecentRequest {
     /// Only what happened in or beneath this folder, which need not be open.
     pub root: Option<String>,
+    /// At most 1,000 are given, and 0 counts as 1.
     #[serde(default = "twenty")]
-    #[schemars(range(min = 1, max = MAX_LIMIT))]
     pub limit: u32,
     /// Only episodes that ended at or after this time.
     pub from: Option<Time>,
@@ -88,8 +88,8 @@ pub struct SearchRequest {
     pub query: String,
     /// Only what happened in or beneath this folder, which need not be open.
     pub root: Option<String>,
+    /// At most 1,000 are given, and 0 counts as 1.
     #[serde(default = "twenty")]
-    #[schemars(range(min = 1, max = MAX_LIMIT))]
     pub limit: u32,
 }
 

@@ -23,8 +23,8 @@ pub struct LogRequest {
     pub group_id: Option<i64>,
     /// Only changes with a lower id: the `next` of the page before.
     pub before: Option<i64>,
+    /// At most 1,000 are given, and 0 counts as 1.
     #[serde(default = "hundred")]
-    #[schemars(range(min = 1, max = MAX_LIMIT))]
     pub limit: u32,
 }
 
@@ -41,8 +41,8 @@ pub struct Log {
 pub struct TimelineRequest {
     /// The `next` of the page before.
     pub before: Option<i64>,
+    /// At most 1,000 are given, and 0 counts as 1.
     #[serde(default = "hundred")]
-    #[schemars(range(min = 1, max = MAX_LIMIT))]
     pub limit: u32,
 }
 

@@ -5,6 +5,7 @@ mod openapi;
 mod operation;
 mod operations;
 mod schemas;
+mod shape;
 
 pub(crate) use context::Call;
 pub(crate) use openapi::{EVENTS, openapi};

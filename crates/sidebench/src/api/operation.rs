@@ -1,5 +1,7 @@
 //! Declaring an operation, and calling one with JSON.
 
+use std::sync::LazyLock;
+
 use schemars::{JsonSchema, Schema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
@@ -8,6 +10,8 @@ use sidebench_error::{Error, Result};
 use sidebench_store::Scope;
 
 use super::context::{Call, Context};
+use super::schemas::{Direction, standalone};
+use super::shape::misfit;
 
 pub(crate) type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
 type Handler = Box<dyn Fn(Call, Map<String, Value>) -> Result<Vec<u8>> + Send + Sync>;
@@ -56,11 +60,16 @@ impl Operation {
             }
             schema
         };
+        let schema = LazyLock::new(move || Value::from(standalone(request, Direction::Request)));
         let handler = move |call: Call, mut fields: Map<String, Value>| {
             let own = C::FIELDS.iter().map(|(name, _)| optional_text(name, fields.shift_remove(*name)));
             let own = own.collect::<Result<Vec<_>>>()?;
-            let request = serde_path_to_error::deserialize(Value::Object(fields))
-                .map_err(|error| bad_field(id, &error))?;
+            let sent = Value::Object(fields);
+            if let Some(fault) = misfit(&sent, &[&schema]) {
+                return Err(bad_field(id, fault.trim_start_matches('.')));
+            }
+            let request =
+                serde_path_to_error::deserialize(sent).map_err(|error| bad_field(id, &error.to_string()))?;
             let context = C::new(call.clone(), own)?;
             let written = context.subject().filter(|_| matches!(scope, Scope::Edit | Scope::Host));
             serde_json::to_vec(&call.writing_to(written.as_deref(), || handler(context, request))?)
@@ -109,9 +118,8 @@ fn optional_text(name: &str, value: Option<Value>) -> Result<Option<String>> {
         .map_err(|error| Error::invalid(format!("{name}: {error}"), "Send a path, or leave the field out."))
 }
 
-fn bad_field(id: &str, error: &serde_path_to_error::Error<serde_json::Error>) -> Error {
+fn bad_field(id: &str, message: &str) -> Error {
     // The message quotes a wrong value, which may be a whole file.
-    let message = error.to_string();
     let message = &message[..message.floor_char_boundary(500)];
     Error::invalid(message, format!("Nothing was done. /api/v1/openapi.json lists the fields of {id}."))
 }

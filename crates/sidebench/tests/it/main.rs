@@ -46,6 +46,7 @@ mod puppet;
 mod released_api;
 mod released_homes;
 mod repair;
+mod requests;
 mod runs;
 mod save;
 mod schedules;

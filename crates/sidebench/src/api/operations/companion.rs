@@ -80,8 +80,7 @@ struct Unpaired {
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 struct ListObservations {
-    /// The default is 50.
-    #[schemars(range(min = 1, max = 1000))]
+    /// The default is 50, and at most 1,000 are given.
     limit: Option<u32>,
 }
 

@@ -112,7 +112,7 @@ struct ListRuns {
     path: Option<String>,
     /// The `next` of the page before.
     before: Option<String>,
-    /// The default is 50.
+    /// The default is 50, and at most 500 are given.
     limit: Option<u32>,
 }
 
