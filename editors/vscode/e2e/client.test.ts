@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { join } from "node:path";
 import { Client, type Run } from "@sidebench/client";
 import type { Locator } from "playwright-core";
-import { afterEach, beforeAll, expect, test } from "vitest";
+import { afterEach, beforeAll, expect, test, vi } from "vitest";
 import type { Bench } from "../../../client/test/harness/bench";
 import { declareAgent, outputOf, type Turn } from "../../../web/e2e/puppet";
 import { atEnd, Desk } from "./harness/desk";
@@ -519,7 +519,9 @@ test("a read-only pairing offers no mutation, and the daemon refuses each", asyn
   const folder = join(bench.home, "handover");
   const held = () =>
     fs.readdirSync(folder).map((name) => JSON.parse(fs.readFileSync(join(folder, name), "utf8")));
-  const { token } = held().find(({ client }) => client.scopes.join() === "read").client;
+  // The extension may rename the file between the listing and the reading.
+  const handOvers = await vi.waitFor(held, 10_000);
+  const { token } = handOvers.find(({ client }) => client.scopes.join() === "read").client;
 
   await expect.poll(() => window.transcript.getByRole("button", { name: /…$/ }).count()).toBe(0);
   await expect.poll(mutationsOffered).toEqual([]);

@@ -1,7 +1,7 @@
 // The companion half in a real VS Code. Windows are slow to start, so each test goes on from the last.
 import * as fs from "node:fs";
 import { join } from "node:path";
-import { afterEach, beforeAll, expect, test } from "vitest";
+import { afterEach, beforeAll, expect, test, vi } from "vitest";
 import type { Bench } from "../../../client/test/harness/bench";
 import { startProxy, type Proxy } from "../../../client/test/harness/proxy";
 import { atEnd, Desk } from "./harness/desk";
@@ -197,7 +197,9 @@ test("the hand-over file is deleted, and no token is left on disk", async () => 
   await expect.poll(filesWaiting).toEqual([]);
   const holdsToken = (path: string) =>
     [staged.companion, staged.client].some(({ token }) => fs.readFileSync(path).includes(token));
-  expect(filesUnder(bench.env.HOME).filter(holdsToken)).toEqual([]);
+  // The daemon and the editor are running, so a file may go between the listing and the reading.
+  const holders = await vi.waitFor(() => filesUnder(bench.env.HOME).filter(holdsToken), 10_000);
+  expect(holders).toEqual([]);
 });
 
 test("a later window is paired too; unpaired, both say so, and both connect again as they run", async () => {
