@@ -257,13 +257,13 @@ impl Drop for Bench {
 }
 
 impl Caller {
-    /// Sends the token, unless `headers` has another `authorization`. `None` if the daemon is gone.
+    /// Sends the token, unless `headers` has another `authorization`. Fails if the daemon is gone.
     pub(crate) fn try_post(
         &self,
         route: &str,
         headers: &[(&str, &str)],
         body: &[u8],
-    ) -> Option<(u16, Value)> {
+    ) -> Result<(u16, Value), ureq::Error> {
         let mut request =
             agent().post(format!("{}{route}", self.url)).header("content-type", "application/json");
         if !headers.iter().any(|(name, _)| *name == "authorization") {
@@ -272,10 +272,9 @@ impl Caller {
         let mut response = headers
             .iter()
             .fold(request, |request, (name, value)| request.header(*name, *value))
-            .send(body)
-            .ok()?;
-        let bytes = response.body_mut().with_config().limit(u64::MAX).read_to_vec().ok()?;
-        Some((response.status().as_u16(), serde_json::from_slice(&bytes).unwrap_or_default()))
+            .send(body)?;
+        let bytes = response.body_mut().with_config().limit(u64::MAX).read_to_vec()?;
+        Ok((response.status().as_u16(), serde_json::from_slice(&bytes).unwrap_or_default()))
     }
 
     pub(crate) fn post(&self, route: &str, headers: &[(&str, &str)], body: &[u8]) -> (u16, Value) {

@@ -238,7 +238,7 @@ fn a_kill_during_saves_leaves_an_acknowledged_text_or_the_next_one() {
                 .take_while(|n| {
                     owner
                         .try_post("/api/v1/editor/save", &[], body(*n).as_bytes())
-                        .is_some_and(|it| it.0 == 200)
+                        .is_ok_and(|it| it.0 == 200)
                 })
                 .last()
         });

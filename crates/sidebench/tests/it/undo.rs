@@ -231,7 +231,7 @@ fn a_kill_at_any_moment_of_a_large_undo_never_leaves_it_half_done() {
         let undo_id = events.nth(round * 11).unwrap().data["undo_id"].clone();
         std::thread::sleep(std::time::Duration::from_micros(round as u64 * 170));
         bench.kill();
-        cut_off += usize::from(undo.join().unwrap().is_none());
+        cut_off += usize::from(undo.join().unwrap().is_err());
         bench.start();
         assert_eq!(listing(&bench), *[&before, &after][round % 2], "round {round}");
         until("the log", || (bench.newest_change()["undo_id"] == undo_id).then_some(()));
