@@ -7,6 +7,8 @@ use sidebench_error::Result;
 use crate::{Db, Store, Time};
 
 const DAY: Duration = Duration::from_hours(24);
+/// About what a row and its index entries take, beside its one large column.
+const ROW_BYTES: i64 = 160;
 
 /// The content that is needed, beside that of the files as they are now.
 macro_rules! versions_in_use {
@@ -22,7 +24,7 @@ macro_rules! versions_in_use {
 pub(crate) use versions_in_use;
 
 impl Store {
-    /// Applies `journal_days` and `journal_max_bytes`. The current content of files is never dropped.
+    /// Applies `journal_days` and `journal_max_bytes`. The current content of files is neither dropped nor counted.
     pub fn apply_retention(&self) -> Result<()> {
         // A broken config.toml may well ask for more history than the settings in force.
         if self.settings_error().is_some() {
@@ -35,7 +37,7 @@ impl Store {
             let through = db.value("SELECT coalesce(max(id), 0) FROM events WHERE at < ?1", [too_old])?;
             // A blob's time of use is only kept to the day.
             db.drop_history(through, too_old.minus(DAY))?;
-            while db.stored_bytes()? > settings.journal_max_bytes {
+            while db.history_bytes()? > settings.journal_max_bytes {
                 let Some((through, at)) = db.oldest_tenth()? else { break };
                 db.drop_history(through, at)?;
             }
@@ -51,6 +53,19 @@ impl Db<'_> {
             "SELECT (page_count - freelist_count) * page_size
              FROM pragma_page_count, pragma_freelist_count, pragma_page_size",
             [],
+        )?;
+        Ok(usize::try_from(bytes).unwrap_or(usize::MAX))
+    }
+
+    /// The size of what dropping history can free. The copy of the files as they are now is not history.
+    pub fn history_bytes(&self) -> Result<usize> {
+        let bytes: i64 = self.value(
+            "SELECT (SELECT coalesce(sum(length(zstd) + ?1), 0) FROM blobs WHERE version NOT IN
+                        (SELECT version FROM files UNION ALL SELECT version FROM bases WHERE version NOTNULL))
+                  + (SELECT coalesce(sum(octet_length(patch) + ?1), 0) FROM changes)
+                  + (SELECT coalesce(sum(octet_length(body) + ?1), 0) FROM messages)
+                  + (SELECT coalesce(sum(coalesce(octet_length(data), 0) + ?1), 0) FROM events)",
+            [ROW_BYTES],
         )?;
         Ok(usize::try_from(bytes).unwrap_or(usize::MAX))
     }

@@ -61,7 +61,7 @@ pub struct Settings {
     /// How long changes, events and earlier versions of files are kept.
     #[serde(deserialize_with = "positive")]
     pub journal_days: usize,
-    /// The size of the database past which the oldest history is dropped.
+    /// The size of the history past which the oldest is dropped. The copy of the files as they are now does not count.
     #[serde(deserialize_with = "positive")]
     pub journal_max_bytes: usize,
     /// How long after its run a worktree is removed, if it holds no work that has not been applied.

@@ -7,12 +7,16 @@ use sidebench_store::{
 
 use crate::Fixture;
 
+fn incompressible(seed: u8) -> Blob {
+    let mut bytes = vec![0; 100_000];
+    blake3::Hasher::new().update(&[seed]).finalize_xof().fill(&mut bytes);
+    Blob::new(&bytes).unwrap()
+}
+
 impl Fixture {
     /// Records that `f` changed from `before` to new content that does not compress.
     fn change(&self, before: Option<Version>, seed: u8) -> Version {
-        let mut bytes = vec![0; 100_000];
-        blake3::Hasher::new().update(&[seed]).finalize_xof().fill(&mut bytes);
-        let blob = Blob::new(&bytes).unwrap();
+        let blob = incompressible(seed);
         let state = |version| FileState { version, mode: 0o100_644 };
         let change = NewChange {
             path: "f".into(),
@@ -72,7 +76,28 @@ fn past_the_size_limit_the_oldest_goes_first() {
     fixture.configure("journal_max_bytes = 700_000");
     let kept = fixture.kept(&versions);
     assert!(kept.is_sorted() && !kept[0] && kept[9], "{kept:?}");
-    assert!(fixture.store.read(|db| db.stored_bytes()).unwrap() <= 700_000);
+    assert!(fixture.store.read(|db| db.history_bytes()).unwrap() <= 700_000);
+}
+
+#[test]
+fn no_history_is_dropped_for_the_size_of_the_current_files() {
+    let fixture = Fixture::new();
+    let versions = fixture.history(3);
+    let stored = fixture.store.write(|db| {
+        let workspace = db.open_workspace("/w")?.id;
+        for seed in 100..110 {
+            let blob = incompressible(seed);
+            let state = FileState { version: blob.version, mode: 0o100_644 };
+            db.put_blob(&blob)?;
+            let known = KnownFile { state, stamp: None, git_object: None };
+            db.set_known_file(workspace, &seed.to_string(), Some(&known))?;
+        }
+        db.stored_bytes()
+    });
+    fixture.configure("journal_max_bytes = 500_000");
+    assert!(stored.unwrap() > 1_000_000);
+    assert_eq!(fixture.kept(&versions), [true; 3]);
+    assert_eq!(fixture.store.read(|db| db.event_span()).unwrap().oldest_cursor, 0);
 }
 
 #[test]
