@@ -4,8 +4,8 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use sidebench_error::{Code, IoContext, Result};
-use sidebench_workspace::Workspace;
 use sidebench_workspace::git::worktree::{unignored_files, work_only_in_git};
+use sidebench_workspace::{Workspace, is_in_vcs_dir};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::nest::Nest;
@@ -96,7 +96,7 @@ pub(crate) fn leftovers(
 }
 
 fn is_repository(entry: &DirEntry) -> bool {
-    entry.file_type().is_dir() && entry.file_name() == ".git"
+    entry.file_type().is_dir() && is_in_vcs_dir(entry.file_name())
 }
 
 fn looks_like_a_cache(entry: &DirEntry) -> bool {

@@ -10,7 +10,7 @@ use cap_std::fs::Dir;
 use sidebench_error::{Error, IoContext, Result};
 use sidebench_store::{Db, ExecutorSettings, FileState, Moment, Run, Store, Worktree};
 use sidebench_workspace::git::worktree::{refresh_index, remove_worktree};
-use sidebench_workspace::{WORKTREES, Workspace, state_of};
+use sidebench_workspace::{WORKTREES, Workspace, is_in_vcs_dir, state_of};
 use walkdir::WalkDir;
 
 use crate::nest::{self, Nest, tree_name};
@@ -128,7 +128,7 @@ impl Drop for NewWorktree<'_> {
 /// The files at or beneath these paths. An executor serves many projects, so a path that is missing is no fault.
 pub(crate) fn named_files(root: &Path, named: &[String]) -> BTreeSet<PathBuf> {
     let entries = named.iter().flat_map(|path| {
-        WalkDir::new(root.join(path)).into_iter().filter_entry(|it| it.file_name() != ".git")
+        WalkDir::new(root.join(path)).into_iter().filter_entry(|it| !is_in_vcs_dir(it.file_name()))
     });
     let files = entries
         .flatten()

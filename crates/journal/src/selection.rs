@@ -5,7 +5,7 @@ use std::path::Path;
 
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{Change, ChangeFilter, Db, Run};
-use sidebench_workspace::Workspace;
+use sidebench_workspace::{Workspace, is_in_vcs_dir};
 
 /// Exactly one of `run_id`, `change_ids` and `undo_id` must be set.
 pub(crate) struct Selection<'a> {
@@ -52,7 +52,9 @@ impl Selection<'_> {
             .map(|paths| paths.iter().map(|path| workspace.entry_path(path)).collect::<Result<Vec<_>>>())
             .transpose()?;
         let mut files = workspace.store().read(|db| {
-            let chosen = self.changes(db, workspace)?;
+            let mut chosen = self.changes(db, workspace)?;
+            // Format 1 recorded the data of version control systems other than git.
+            chosen.retain(|change| !change.from.iter().chain([&change.path]).any(is_in_vcs_dir));
             let mut unplaced: HashSet<i64> = chosen.iter().map(|change| change.id).collect();
             let mut files = Vec::new();
             for change in &chosen {

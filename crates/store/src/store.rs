@@ -20,6 +20,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../migrations/003_executors.sql")),
     M::up(include_str!("../migrations/004_canvas.sql")),
     M::up(include_str!("../migrations/005_tracing.sql")),
+    M::up(include_str!("../migrations/006_vcs_dirs.sql")),
 ];
 
 pub struct Store {

@@ -13,6 +13,7 @@ use sidebench_error::{Code, Error, IoContext, Result};
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
+const VCS_DIRS: [&str; 7] = [".git", ".hg", ".jj", ".svn", ".sl", ".bzr", ".pijul"];
 
 pub(crate) struct Jail {
     root: PathBuf,
@@ -113,8 +114,8 @@ impl Jail {
                 "Name a file or folder inside it.",
             ));
         }
-        if [&resolved.shown, &resolved.entry, &resolved.target].iter().any(|form| is_in_git_dir(form)) {
-            return Err(git_dir_refused(path));
+        if [&resolved.shown, &resolved.entry, &resolved.target].iter().any(|form| is_in_vcs_dir(form)) {
+            return Err(vcs_dir_refused(path));
         }
         Ok(resolved)
     }
@@ -137,16 +138,16 @@ impl Jail {
     }
 }
 
-/// In any letter case, because some file systems ignore it.
-pub(crate) fn is_in_git_dir(path: &str) -> bool {
-    path.split('/').any(|part| part.eq_ignore_ascii_case(".git"))
+/// Whether a path is a version control system's own data. Letter case is ignored, as some file systems do.
+pub fn is_in_vcs_dir(path: impl AsRef<Path>) -> bool {
+    path.as_ref().iter().any(|part| VCS_DIRS.iter().any(|name| part.eq_ignore_ascii_case(name)))
 }
 
-pub(crate) fn git_dir_refused(path: &str) -> Error {
+pub(crate) fn vcs_dir_refused(path: &str) -> Error {
     Error::new(
         Code::Forbidden,
-        format!("{path} is git's own data, and nothing under .git can be written"),
-        "Use the editor::git operations, or git itself.",
+        format!("{path} is version control's own data, which cannot be written"),
+        "Use the editor::git operations, or the version control program itself.",
     )
 }
 

@@ -22,6 +22,7 @@ pub use caller::{Viewer, Writer};
 pub use disk::{replace_file, state_of};
 pub use feed::{Bell, Feed, News, RULE_NAMES};
 pub use git::INHERITED_RULES;
+pub use jail::is_in_vcs_dir;
 pub use listing::{Listing, Paths};
 pub use mirror::Urgency;
 pub use open_workspaces::{OpenWorkspaces, WORKTREES, WorkspaceUpdated, not_open};

@@ -14,7 +14,7 @@ use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{Event, Store, WorkspaceId, WorkspaceRow};
 
 use crate::Workspace;
-use crate::jail::is_in_git_dir;
+use crate::jail::is_in_vcs_dir;
 
 /// The folder of the home that holds a folder for each run with a worktree.
 pub const WORKTREES: &str = "worktrees";
@@ -186,7 +186,7 @@ impl OpenWorkspaces {
             _ if !real.is_dir() => refuse("is not a folder"),
             _ if real.parent().is_none() => refuse("is the whole file system"),
             _ if real.starts_with(self.store.home()) => refuse("is in Sidebench's own home"),
-            Some(root) if is_in_git_dir(root) => refuse("is git's own data"),
+            Some(root) if is_in_vcs_dir(root) => refuse("is version control's own data"),
             Some(root) => Ok(root.to_owned()),
             None => refuse("leads to a name that is not UTF-8"),
         }

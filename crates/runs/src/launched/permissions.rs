@@ -13,6 +13,9 @@ use crate::state::{Step, advance, change};
 /// Agents and git load settings from these, which can start any program.
 const SETTINGS: &[&str] = &[
     ".git",
+    ".hg",
+    ".jj",
+    ".sl",
     ".sidebench",
     ".claude",
     ".codex",

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use ignore::WalkBuilder;
-use sidebench_workspace::{Feed, News, RULE_NAMES, Workspace};
+use sidebench_workspace::{Feed, News, RULE_NAMES, Workspace, is_in_vcs_dir};
 
 use super::segment::Span;
 use super::stamp::{settles_at, stamp};
@@ -82,7 +82,7 @@ impl Catalog {
                     .build_matchers()
                     .pop()
             });
-            path.iter().any(|name| name == ".git")
+            is_in_vcs_dir(path)
                 || workspace.hides(&root.join(path))
                 || rules.as_mut().is_some_and(|rules| rules.matched(path, is_folder).is_ignore())
         };

@@ -315,3 +315,20 @@ fn a_file_that_a_folder_replaced_comes_back_unless_something_stays_in_the_folder
         assert_eq!(bench.sh("find * -type f"), listing);
     }
 }
+
+#[test]
+fn the_data_of_any_version_control_system_is_not_recorded_undone_written_or_searched() {
+    let folders = ".hg .jj .svn .sl .bzr sub/.pijul";
+    let bench =
+        Bench::new(&format!("echo old > f; for d in {folders}; do mkdir -p $d; echo old > $d/store; done"));
+    let run =
+        bench.exec(&format!("echo new > f; for d in {folders}; do echo new | tee $d/store > $d/more; done"));
+    assert_eq!(bench.changes(), ["modified f by sh"]);
+    assert_eq!(
+        each(&bench.call("editor::search", json!({ "pattern": "new" }))["files"], "path"),
+        json!(["f"])
+    );
+    assert_eq!(outcomes(&bench.undo(&run)), json!([["f", "reverted", []]]));
+    assert_eq!(bench.sh("cat .hg/* sub/.pijul/*"), "new\n".repeat(4));
+    bench.refused("403 forbidden", "editor::save", json!({ "path": ".JJ/store", "content": "" }));
+}

@@ -14,7 +14,7 @@ use super::rewrite::Plan;
 use super::seen::believe;
 use super::view::Buffer;
 use crate::disk::stat;
-use crate::jail::{Follow, Resolved, git_dir_refused, is_in_git_dir};
+use crate::jail::{Follow, Resolved, is_in_vcs_dir, vcs_dir_refused};
 use crate::record::{Entries, IgnoreRules, Ledger, Pass, Visit, walk};
 use crate::{Workspace, Writer};
 
@@ -241,21 +241,21 @@ impl Ledger<'_> {
         let known = self.workspace.store.read(|db| db.known_stamps(self.workspace.id, &path.entry))?;
         let mut files: BTreeSet<String> = known.into_iter().map(|(file, _)| file).collect();
         let mut rules = IgnoreRules::new(&self.workspace.jail);
-        let (mut ignored, mut git_dir) = (Vec::new(), None);
+        let (mut ignored, mut vcs_dir) = (Vec::new(), None);
         walk(&self.root, &path.entry, |visit| {
             match visit {
-                Visit::Folder(found) | Visit::File(found, _) if is_in_git_dir(found) => {
-                    git_dir = Some(found.to_owned())
+                Visit::Folder(found) | Visit::File(found, _) if is_in_vcs_dir(found) => {
+                    vcs_dir = Some(found.to_owned())
                 }
                 Visit::File(file, _) if rules.ignores(file, false) => ignored.push(file.to_owned()),
                 Visit::File(file, _) => drop(files.insert(file.to_owned())),
                 Visit::Folder(_) => {}
             }
-            git_dir.is_none()
+            vcs_dir.is_none()
         });
         ignored.sort_by_key(|file| file.matches('/').count());
         files.extend(ignored.into_iter().take(IGNORED_FILES_KEPT));
-        git_dir.map_or(Ok(files), |found| Err(git_dir_refused(&found)))
+        vcs_dir.map_or(Ok(files), |found| Err(vcs_dir_refused(&found)))
     }
 }
 

@@ -5,7 +5,7 @@ use std::path::Path;
 use ignore::{IncrementalIgnore, WalkBuilder};
 use sidebench_store::Version;
 
-use crate::jail::{Jail, is_in_git_dir, split};
+use crate::jail::{Jail, is_in_vcs_dir, split};
 
 const TEMP_PREFIX: &str = ".sidebench-";
 const TEMP_SUFFIX: &str = ".tmp";
@@ -23,7 +23,7 @@ impl<'a> IgnoreRules<'a> {
 
     /// Paths that no listing shows.
     pub(crate) fn hides(&self, path: &str) -> bool {
-        is_in_git_dir(path) || is_temp_name(split(path).1) || self.jail.hides(&self.jail.root().join(path))
+        is_in_vcs_dir(path) || is_temp_name(split(path).1) || self.jail.hides(&self.jail.root().join(path))
     }
 
     pub(crate) fn ignores(&mut self, path: &str, is_folder: bool) -> bool {
