@@ -21,6 +21,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../migrations/004_canvas.sql")),
     M::up(include_str!("../migrations/005_tracing.sql")),
     M::up(include_str!("../migrations/006_vcs_dirs.sql")),
+    M::up(include_str!("../migrations/007_folders.sql")),
 ];
 
 pub struct Store {

@@ -90,6 +90,14 @@ impl Db<'_> {
         Ok(())
     }
 
+    pub fn folder_id(&self, id: WorkspaceId) -> Result<Option<String>> {
+        self.value("SELECT folder_id FROM workspaces WHERE id = ?1", [id])
+    }
+
+    pub fn set_folder_id(&self, id: WorkspaceId, folder_id: &str) -> Result<()> {
+        self.execute("UPDATE workspaces SET folder_id = ?2 WHERE id = ?1", (id, folder_id)).map(drop)
+    }
+
     /// The commit that git's HEAD was last seen at.
     pub fn head(&self, id: WorkspaceId) -> Result<Option<String>> {
         self.value("SELECT head FROM workspaces WHERE id = ?1", [id])

@@ -7,6 +7,7 @@ mod caller;
 mod disk;
 mod feed;
 pub mod files;
+mod folder;
 #[doc(hidden)]
 pub mod fuzz;
 pub mod git;

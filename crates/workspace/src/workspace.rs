@@ -116,6 +116,9 @@ impl Workspace {
             unrecorded_step: Mutex::default(),
             told_times: ToldTimes::default(),
         });
+        if let Err(error) = workspace.note_folder() {
+            tracing::warn!("could not note which folder {} is: {error}", workspace.root);
+        }
         if let Err(error) =
             workspace.finish_interrupted_writes().and_then(|()| workspace.ledger()?.take_pending_steps())
         {

@@ -15,10 +15,13 @@ use sidebench_workspace::files::{Looked, Turn};
 use sidebench_workspace::{Workspace, is_secret};
 
 use self::merging::{Reason, Target};
-use self::unapplied::{Unapplied, name_today, unapplied};
+use self::unapplied::{Unapplied, name_today, unapplied, was_removed};
 
 const CONFLICT_HINT: &str = "Nothing was written. Make the two sides agree, by editing either or by undoing the run's hunks, \
     or apply only the other files.";
+
+const REMOVED_WARNING: &str =
+    "The run's worktree was removed or replaced. This is only what is there now, and no file is deleted.";
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -148,7 +151,7 @@ pub fn apply(main: &Workspace, worktree: &Workspace, run: &Run, request: &ApplyR
         conflict,
         files,
         hint: conflict.then_some(CONFLICT_HINT),
-        warnings: vec![],
+        warnings: Vec::from_iter(was_removed(worktree, run)?.then(|| REMOVED_WARNING.into())),
     })
 }
 

@@ -1,11 +1,12 @@
 //! How a run's worktree differs from what the workspace has had of it.
 
 use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::path::Path;
 
 use sidebench_error::Result;
 use sidebench_store::{FileState, Moment, Run};
 use sidebench_text::HunkState;
-use sidebench_workspace::Workspace;
+use sidebench_workspace::{WORKTREES, Workspace};
 
 use crate::diff::net_file;
 use crate::selection::Selection;
@@ -53,6 +54,9 @@ pub(super) fn unapplied(main: Option<&Workspace>, worktree: &Workspace, run: &Ru
             (base != now).then(|| (path.clone(), Unapplied { path: path.clone(), from: None, base, now })),
         );
     }
+    if was_removed(worktree, run)? {
+        files.retain(|_, file| file.now.is_some());
+    }
     let created: Vec<String> =
         files.values().filter(|file| file.base.is_none()).map(|file| file.path.clone()).collect();
     for path in created {
@@ -72,6 +76,14 @@ pub(super) fn unapplied(main: Option<&Workspace>, worktree: &Workspace, run: &Ru
         });
     }
     Ok(files.into_values().collect())
+}
+
+/// Whether the worktree was removed and its folder made again. The files that it lacks were then not deleted by the run.
+pub(super) fn was_removed(worktree: &Workspace, run: &Run) -> Result<bool> {
+    let had_repository = run.worktree.as_ref().is_some_and(|it| it.start_commit.is_some());
+    let worktrees = worktree.store().home().join(WORKTREES);
+    let mut folders = Path::new(worktree.root()).ancestors().take_while(|folder| *folder != worktrees);
+    Ok(had_repository && !folders.any(|folder| folder.join(".git").exists()) || worktree.is_replaced()?)
 }
 
 /// What the workspace calls the file that had this name when the worktree was copied.

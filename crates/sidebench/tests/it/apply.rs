@@ -143,3 +143,16 @@ fn what_was_applied_can_be_taken_back_while_more_is_waiting() {
     assert_eq!((bench.sh("git status --porcelain"), agent.text("one")), (String::new(), "new\n".into()));
     assert!(bench.session("sidebench apply --yes").starts_with("one  created\ntwo  created\n"));
 }
+
+#[test]
+fn a_worktree_that_was_removed_and_written_to_again_deletes_nothing() {
+    let removals = [(Bench::repository(START), "git worktree remove --force"), (Bench::new(START), "rm -r")];
+    for (bench, remove) in removals {
+        let agent = bench.run_on("worktree", "true");
+        let before = tree(&bench);
+        bench.sh(&format!("{remove} '{0}'; mkdir '{0}'; echo x > '{0}/z'", agent.root.display()));
+        let applied = bench.call("runs::apply", agent.run(json!({})));
+        assert_eq!((summary(&applied), tree(&bench)), ("z created".into(), before + "./z: x \n"));
+        assert!(applied["warnings"][0].as_str().unwrap().contains("was removed"), "{applied}");
+    }
+}
