@@ -40,7 +40,7 @@ impl Place {
         let found = match name {
             None => runs.iter().find(has_written),
             Some(name) => {
-                let titled = || runs.iter().filter(|run| run["title"] == name || run["agent"] == name);
+                let titled = || runs.iter().filter(|run| is_named(run, name));
                 let ids: Vec<&str> = runs.iter().map(|run| text(&run["id"])).collect();
                 match titled().find(has_written).or(titled().next()) {
                     Some(run) => Some(run),
@@ -63,6 +63,20 @@ impl Place {
         found.cloned().ok_or_else(|| Error::new(Code::NotFound, "no run has written anything here", hint))
     }
 
+    /// As [`Self::run`], for a command that destroys something: a name that fits several runs is refused.
+    pub(super) fn only_run(&self, name: &str) -> Result<Value> {
+        let listed = self.call("runs::list", json!({ "limit": 500 }))?;
+        let mut candidates = Vec::new();
+        for run in items(&listed["runs"]).iter().filter(|run| is_named(run, name)) {
+            candidates.push(format!("{} ({})", short(&run["id"]), text(&run["title"])));
+        }
+        if candidates.len() > 1 {
+            let message = format!("{name:?} could be {}", candidates.join(" or "));
+            return Err(Error::invalid(message, "Name one by its id."));
+        }
+        self.run(Some(name))
+    }
+
     /// The request fields that select a subject, and its run if it is one.
     pub(super) fn select(&self, subject: &Subject) -> Result<(Value, Option<Value>)> {
         let run = subject.change.is_empty().then(|| self.run(subject.run.as_deref())).transpose()?;
@@ -72,6 +86,10 @@ impl Place {
         };
         Ok((request, run))
     }
+}
+
+fn is_named(run: &Value, name: &str) -> bool {
+    run["title"] == name || run["agent"] == name
 }
 
 /// Enough of an id to name it by.

@@ -72,7 +72,7 @@ pub(super) fn apply(place: &Place, args: &Apply, printer: &Printer) -> Result<Ex
 }
 
 pub(super) fn discard(place: &Place, args: &Discard, printer: &Printer) -> Result<()> {
-    let run = place.run(Some(&args.run))?;
+    let run = place.only_run(&args.run)?;
     let working = spinner("Discarding");
     let done = place.call("runs::discard", json!({ "run_id": run["id"], "force": args.force }))?;
     drop(working);

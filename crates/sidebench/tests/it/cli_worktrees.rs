@@ -78,3 +78,13 @@ fn executors_are_listed_and_a_missing_transport_is_named() {
     edit:///ws/a%20b:7
     "#);
 }
+
+#[test]
+fn discard_never_chooses_between_runs() {
+    let bench = Bench::repository("echo a > f");
+    let older = bench.run_on("worktree", "echo work > f");
+    let newer = bench.run_on("worktree", "true");
+    let said = bench.session("sidebench discard Work. --force");
+    assert!(said.contains("could be") && said.ends_with("[exit 1]\n"), "{said}");
+    assert!(older.root.exists() && newer.root.exists());
+}
