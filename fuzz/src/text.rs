@@ -2,8 +2,8 @@
 
 use serde_json::Value;
 use sidebench_text::{
-    Labels, Patch, Splice, Weave, decode, decode_beginning, dropped_lines, mend, merge, parse_leniently,
-    reconcile, spells_out, unified_diff,
+    Indentation, Labels, Patch, Weave, Write, Writer, decode, decode_beginning, dropped_lines, mend, merge,
+    parse_leniently, reconcile, spells_out, unified_diff,
 };
 
 pub(crate) fn encoding(bytes: &[u8]) {
@@ -21,14 +21,22 @@ pub(crate) fn json(bytes: &[u8]) {
     }
 }
 
-/// A patch reads back as the change that it was made from, and a damaged one reads as something.
+/// A patch reads back as the change that it was made from, a damaged one reads as something, and a weave takes any text.
 pub(crate) fn patch([before, after, damaged]: [String; 3]) {
     let patch = unified_diff(&before, &after, Labels::same("f"), 1);
-    let mut weave = Weave::new(&before, None);
-    weave.apply(1, &Splice::from_patch(&patch.text), &|_| true);
-    assert_eq!(weave.text(), after);
+    let mut weave = Weave::new(&before, 0, Indentation::Significant);
+    for (change, text) in [(1, &after), (2, &damaged)].into_iter().filter(|(_, text)| !text.contains('\0')) {
+        weave.write(&Write {
+            change,
+            writer: Writer::Command(None),
+            version: change as u128,
+            text,
+            imports: &[],
+        });
+        assert_eq!(weave.text(), *text);
+        weave.net_text(&weave.hunks(&[1].into()));
+    }
     assert_eq!(Patch::parse(patch.text.clone()).hunks, patch.hunks);
-    Weave::new(&before, None).apply(1, &Splice::from_patch(&damaged), &|_| true);
     Patch::parse(damaged);
 }
 

@@ -95,7 +95,8 @@ pub(crate) fn require_approved(main: &Workspace, extension: &Extension) -> Resul
     }
     let real = extension.folder.canonicalize().about(&extension.id)?;
     let inside = WalkDir::new(real).into_iter().filter_entry(|entry| entry.file_name() != ".git");
-    let files = inside.flatten().filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path());
+    let inside = inside.collect::<Result<Vec<_>, _>>().map_err(std::io::Error::from).about(&extension.id)?;
+    let files = inside.into_iter().filter(|entry| !entry.file_type().is_dir()).map(|entry| entry.into_path());
     let links = extension.folder.ancestors().take(3).filter(|it| it.is_symlink()).map(Path::to_owned);
     let files: Vec<_> = links.chain(files).filter(|file| file.starts_with(main.root())).collect();
     let is_data = |file: &Path| {

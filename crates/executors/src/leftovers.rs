@@ -80,9 +80,12 @@ pub(crate) fn leftovers(
         }
         if is_cache || is_repository(&entry) {
             let inside = WalkDir::new(entry.path()).max_depth(if is_cache { CACHE_DEPTH } else { 0 });
-            let repositories =
-                inside.into_iter().flatten().filter(|it| is_repository(it) && (!is_cache || is_new(it)));
-            found.extend(repositories.map(|it| format!("the repository {}", shown(&it))));
+            for inner in inside {
+                let inner = inner.about("a folder of the run's copy")?;
+                if is_repository(&inner) && (!is_cache || is_new(&inner)) {
+                    found.push(format!("the repository {}", shown(&inner)));
+                }
+            }
         } else if (entry.file_type().is_file() || entry.file_type().is_symlink()) && is_new(&entry) {
             let why = match in_workspace.map(Path::to_str) {
                 Some(Some(_)) => "which is ignored",

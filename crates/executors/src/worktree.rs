@@ -75,7 +75,7 @@ impl<'a> NewWorktree<'a> {
             let state = state_of(&copy, &path, settings.max_file_bytes).about(&path)?;
             new.files.extend(state.map(|state| (path, state.portable())));
         }
-        for path in named_files(source, &new.executor.copy) {
+        for path in named_files(source, &new.executor.copy)? {
             let to = root.join(&path);
             if to.symlink_metadata().is_err() && !workspace.hides(&source.join(&path)) {
                 // A link to a file that projects share would lead nowhere from the copy.
@@ -126,14 +126,22 @@ impl Drop for NewWorktree<'_> {
 }
 
 /// The files at or beneath these paths. An executor serves many projects, so a path that is missing is no fault.
-pub(crate) fn named_files(root: &Path, named: &[String]) -> BTreeSet<PathBuf> {
-    let entries = named.iter().flat_map(|path| {
-        WalkDir::new(root.join(path)).into_iter().filter_entry(|it| !is_in_vcs_dir(it.file_name()))
-    });
-    let files = entries
-        .flatten()
-        .filter(|entry| !entry.path().is_dir() || entry.depth() > 0 && entry.path_is_symlink());
-    files.filter_map(|file| Some(file.path().strip_prefix(root).ok()?.into())).collect()
+pub(crate) fn named_files(root: &Path, named: &[String]) -> Result<BTreeSet<PathBuf>> {
+    let mut files = BTreeSet::new();
+    for path in named {
+        for entry in
+            WalkDir::new(root.join(path)).into_iter().filter_entry(|it| !is_in_vcs_dir(it.file_name()))
+        {
+            let entry = match entry.map_err(io::Error::from) {
+                Err(error) if error.kind() == ErrorKind::NotFound => continue,
+                other => other.about(path)?,
+            };
+            if !entry.path().is_dir() || entry.depth() > 0 && entry.path_is_symlink() {
+                files.extend(entry.path().strip_prefix(root).map(Path::to_owned));
+            }
+        }
+    }
+    Ok(files)
 }
 
 fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {

@@ -1,16 +1,17 @@
 //! Who wrote each line of a file.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::{Error, Result};
-use sidebench_store::{Author, Certainty, Time, Version};
-use sidebench_text::{Splice, Weave, decode};
+use sidebench_store::{Author, Certainty, LineAuthor, Time, Version};
+use sidebench_text::{Write, Writer, decode, split_lines};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::files::{Looked, PathRequest, binary, not_found, too_large};
 
-use crate::history::History;
+use crate::sweep;
+use crate::weaving::FileJournal;
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct Blame {
@@ -21,7 +22,8 @@ pub struct Blame {
     pub ranges: Vec<BlameRange>,
 }
 
-/// Lines that one change wrote. All but `start` and `lines` are null for lines older than the journal.
+/// Lines that one change wrote. All but `start` and `lines` are null for lines that are older than the
+/// journal, or that git brought from a commit.
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct BlameRange {
     pub start: usize,
@@ -47,30 +49,54 @@ pub fn blame(workspace: &Workspace, request: &PathRequest) -> Result<Blame> {
         }
     };
     let (text, _) = decode(&bytes).map_err(|why| binary(&path, why))?;
-    let mut history = workspace
-        .store()
-        .read(|db| History::weave(db, db.file_history(workspace.id(), &path, i64::MAX)?, &BTreeSet::new()))?;
     drop(turn);
 
-    let mut weave = history.weave.take().unwrap_or_else(|| Weave::new(&text, None));
-    let recorded = weave.text();
-    // A file that is ignored, or still being written, is ahead of the journal. Its new lines have no author yet.
-    if recorded != text {
-        weave.apply(i64::MAX, &Splice::between(&recorded, &text), &|_| true);
+    // Lines that were moved here from another file are found by the sweep.
+    if let Err(error) = sweep(workspace) {
+        tracing::warn!("blame may not know of lines that were moved between files: {error}");
     }
-    let changes: Vec<_> = weave.origins().map(|origin| origin.and_then(|id| history.change(id))).collect();
-    let mut start = 1;
-    let ranges =
-        changes.chunk_by(|a, b| a.map(|change| change.id) == b.map(|change| change.id)).map(|lines| {
-            start += lines.len();
-            BlameRange {
-                start: start - lines.len(),
-                lines: lines.len(),
-                author: lines[0].map(|change| change.credit.author.clone()),
-                change_id: lines[0].map(|change| change.id),
-                at: lines[0].map(|change| change.at),
-                certainty: lines[0].map(|change| change.credit.certainty),
-            }
+    let store = workspace.store();
+    let names = store.read(|db| db.file_names(workspace.id(), &path, i64::MAX))?;
+    let ranges = FileJournal { store, workspace: workspace.id(), names: &names }.with_weave(|woven| {
+        let Some(woven) = woven else {
+            return Ok(ranges(std::iter::repeat_n(None, split_lines(&text).len()), &BTreeMap::new()));
+        };
+        let version = state.version.key();
+        if woven.weave.version() == version {
+            return Ok(ranges(woven.weave.authors(), &woven.authors));
+        }
+        // A file that is ignored, or still being written, is ahead of the journal. Its new lines have no author yet.
+        woven.weave.write(&Write {
+            change: i64::MAX,
+            writer: Writer::Nobody,
+            version,
+            text: &text,
+            imports: &[],
         });
-    Ok(Blame { ranges: ranges.collect(), path, version: state.version })
+        let found = ranges(woven.weave.authors(), &woven.authors);
+        woven.weave.roll_back(i64::MAX);
+        Ok(found)
+    })?;
+    Ok(Blame { ranges, path, version: state.version })
+}
+
+fn ranges(lines: impl Iterator<Item = Option<i64>>, authors: &BTreeMap<i64, LineAuthor>) -> Vec<BlameRange> {
+    let mut ranges: Vec<BlameRange> = Vec::new();
+    for (start, change_id) in (1..).zip(lines) {
+        match ranges.last_mut() {
+            Some(last) if last.change_id == change_id => last.lines += 1,
+            _ => {
+                let author = change_id.and_then(|id| authors.get(&id));
+                ranges.push(BlameRange {
+                    start,
+                    lines: 1,
+                    author: author.map(|it| it.author.clone()),
+                    change_id: change_id.filter(|_| author.is_some()),
+                    at: author.map(|it| it.at),
+                    certainty: author.map(|it| it.certainty),
+                });
+            }
+        }
+    }
+    ranges
 }

@@ -5,7 +5,6 @@ use sidebench_store::{Author, Cause, Change, ChangeFilter, Credit, Db, Time};
 use sidebench_text::dropped_lines;
 use sidebench_workspace::Workspace;
 
-use crate::alarms;
 use crate::correct::announce;
 use crate::history::stored_text;
 use crate::stale::Overwrite;
@@ -35,8 +34,8 @@ pub fn claim(workspace: &Workspace, path: &str, edit: &Edit) -> Result<Option<Ch
     let store = workspace.store();
     let Some(mut change) = store.read(|db| made_by(db, workspace, path, edit))? else { return Ok(None) };
     store.write(|db| {
-        db.assign_change(change.id, edit.author)?;
-        db.withdraw(workspace.id(), |cause| cause.change_id == Some(change.id))?;
+        db.assign_change(&change, edit.author)?;
+        db.drop_loss(change.id)?;
         announce(db, workspace, std::slice::from_ref(&change), edit.author)
     })?;
     change.credit = Credit::exact(edit.author.clone(), change.credit.cause);
@@ -109,11 +108,12 @@ fn as_described<'a>(db: &Db, recent: &'a [Change], edit: &Edit) -> Result<Option
 }
 
 /// Infers that the writes after the change `after` which nobody announced are from a shell command of `author`.
-/// `may_be_its_own` sees them newest first. Gives those that are now credited to it. The caller has caught up.
+/// That `is_git` if it has git rewrite files. `may_be_its_own` sees them newest first. Gives those that are now credited to it. The caller has caught up.
 pub fn infer(
     workspace: &Workspace,
     author: &Author,
     after: i64,
+    is_git: bool,
     may_be_its_own: impl FnMut(&Change) -> bool,
 ) -> Result<Vec<Change>> {
     let store = workspace.store();
@@ -125,17 +125,22 @@ pub fn infer(
     });
     let mut corrected = Vec::new();
     for change in changes.iter_mut().rev() {
-        let credit = change.credit.clone().or_else(author.clone());
+        let mut credit = change.credit.clone().or_else(author.clone());
+        if is_git && credit.author == *author {
+            credit.cause = Cause::Git;
+        }
         if std::mem::replace(&mut change.credit, credit) != change.credit {
             corrected.push(change.clone());
         }
     }
     if !corrected.is_empty() {
         store.write(|db| {
-            corrected.iter().try_for_each(|it| db.recredit(it.id, &it.credit.author, it.credit.certainty))?;
+            for change in &corrected {
+                db.recredit(change.id, &change.credit)?;
+                db.reopen_judgement(change.id)?;
+            }
             announce(db, workspace, &corrected, author)
         })?;
-        alarms::reconsider(workspace, &corrected)?;
     }
     changes.retain(|change| change.credit.author.run_id == author.run_id);
     Ok(changes)

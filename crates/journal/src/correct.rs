@@ -1,31 +1,20 @@
 //! Correcting the record: who made a change, and content that must not be kept.
 
 use std::collections::BTreeSet;
+use std::time::Duration;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
-use sidebench_store::{Author, AuthorKind, Change, ChangeFilter, Db, Event};
+use sidebench_store::{Author, AuthorKind, Change, ChangeFilter, Db, JournalUpdated};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::files::PathRequest;
 
 use crate::selection::{change_in, run_in};
 
 const MOST_ANNOUNCED: usize = 100;
-
-/// Credits were corrected or content was forgotten, so what was read of the journal is out of date.
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct JournalUpdated {
-    pub root: String,
-    /// The files that it concerns, by their names today. Null if that may be any.
-    pub paths: Option<BTreeSet<String>>,
-    /// The run that is credited now.
-    pub run_id: Option<String>,
-}
-
-impl Event for JournalUpdated {
-    const TYPE: &str = "journal::updated";
-}
+/// A save that changed nothing is reported too, and must not take an older change.
+const SAVE_HOOK_DELAY: Duration = Duration::from_secs(10);
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -69,7 +58,11 @@ pub fn saved(workspace: &Workspace, person: &str, request: &PathRequest) -> Resu
     workspace.store().write(|db| {
         let newest =
             db.changes(workspace.id(), &ChangeFilter { beneath: &path, ..ChangeFilter::default() }, 1)?;
-        let is_open_to_claim = |change: &&Change| change.path == path && change.credit.is_open_to_claim();
+        let is_open_to_claim = |change: &&Change| {
+            change.path == path
+                && change.credit.is_open_to_claim()
+                && change.at.plus(SAVE_HOOK_DELAY) >= db.now
+        };
         let ids: Vec<i64> = newest.iter().filter(is_open_to_claim).map(|change| change.id).collect();
         credit(db, workspace, &ids, &Author::new(AuthorKind::Person, person))
     })
@@ -104,13 +97,14 @@ pub fn forget(workspace: &Workspace, request: &ForgetRequest) -> Result<Forgotte
 fn credit(db: &Db, workspace: &Workspace, ids: &[i64], author: &Author) -> Result<Assigned> {
     let mut changes = Vec::new();
     for id in ids {
-        if change_in(db, workspace, *id)?.credit.author.kind == AuthorKind::Sidebench {
+        let change = change_in(db, workspace, *id)?;
+        if change.credit.author.kind == AuthorKind::Sidebench {
             return Err(Error::invalid(
                 format!("change {id} is part of an undo"),
                 "Its lines keep their first authors already.",
             ));
         }
-        db.assign_change(*id, author)?;
+        db.assign_change(&change, author)?;
         changes.push(change_in(db, workspace, *id)?);
     }
     if !changes.is_empty() {

@@ -3,12 +3,12 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
-use sidebench_store::{Certainty, ChangeKind, Db, FileState, Omitted, Settings};
+use sidebench_store::{Certainty, ChangeKind, Db, FileState, Omitted, Settings, Woven};
 use sidebench_text::{HunkState, HunkText, Labels, NetText, unified_diff};
 use sidebench_workspace::Workspace;
 
 use crate::effect::{Content, Effect, hunk_id};
-use crate::history::{History, stored_text};
+use crate::history::stored_text;
 use crate::selection::{Selection, Touched};
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -41,7 +41,7 @@ pub struct NetFile {
     /// Where it was before these changes moved it.
     pub from: Option<String>,
     pub kind: ChangeKind,
-    /// From today's text without these changes to today's text with them.
+    /// From today's text without these changes to today's text with them. Hunks that are `undone` are in neither.
     pub patch: String,
     /// The file is over `max_diff_bytes`, so the patch and the hunks' texts are left out.
     pub truncated: bool,
@@ -82,45 +82,59 @@ pub fn diff(workspace: &Workspace, request: &NetDiffRequest) -> Result<NetDiff> 
     };
     workspace.catch_up_fully();
     let settings = workspace.settings();
-    let files = selection
-        .files(workspace)?
-        .into_iter()
-        .map(|file| workspace.store().read(|db| net_file(db, file, &settings, request.texts)));
-    Ok(NetDiff {
-        root: workspace.root().into(),
-        files: files.filter_map(Result::transpose).collect::<Result<_>>()?,
-    })
+    let mut files = Vec::new();
+    for file in selection.files(workspace)? {
+        files.extend(net_file(workspace, &file, &settings, request.texts)?);
+    }
+    Ok(NetDiff { root: workspace.root().into(), files })
 }
 
 pub(crate) fn net_file(
-    db: &Db,
-    Touched { path, changes, selected, .. }: Touched,
+    workspace: &Workspace,
+    file: &Touched,
     settings: &Settings,
     with_texts: bool,
 ) -> Result<Option<NetFile>> {
-    let history = History::weave(db, changes, &selected)?;
-    let effect = Effect::of(&history, &selected);
-    if effect.is_nothing() {
-        return Ok(None);
-    }
+    let newest = workspace.store().read(|db| db.changes_under(workspace.id(), &file.names, 0, 1))?;
+    let now = newest.first().and_then(|change| change.after);
+    file.journal(workspace).with_weave_for(&file.own, |woven| {
+        let woven = woven.as_deref();
+        let effect = Effect::of(&file.own, woven, now);
+        if effect.is_nothing() {
+            return Ok(None);
+        }
+        let mut described = describe(workspace, file, &effect, woven, now, settings)?;
+        described.texts.take_if(|_| !with_texts);
+        Ok(Some(described))
+    })
+}
+
+fn describe(
+    workspace: &Workspace,
+    file: &Touched,
+    effect: &Effect,
+    woven: Option<&Woven>,
+    now: Option<FileState>,
+    settings: &Settings,
+) -> Result<NetFile> {
+    let path = file.path.clone();
     let (mut hunks, mut texts) = (Vec::new(), None);
     let omitted = effect.edits.iter().find_map(|change| change.summary.omitted);
-    match &effect.content {
-        Content::Lines { weave, hunks: net } => {
-            let NetText { before, after, hunks: shown } = weave.net_text(net);
-            let review = |(hunk, text): (&sidebench_text::NetHunk, _)| ReviewHunk {
-                id: hunk_id(hunk.atoms[0]),
-                state: hunk.state,
-                note: None,
-                text,
-            };
-            hunks.extend(net.iter().zip(shown).map(review));
+    match (&effect.content, woven) {
+        (Content::Lines(net), Some(woven)) => {
+            let NetText { before, after, hunks: shown } = woven.weave.net_text(net);
+            for (hunk, text) in net.iter().zip(shown) {
+                hunks.push(ReviewHunk { id: hunk_id(hunk), state: hunk.state, note: None, text });
+            }
             texts = Some((before, after));
         }
-        Content::Whole if omitted.is_none() && effect.unbroken().len() == effect.edits.len() => {
-            texts = stored_text(db, effect.state_before())?.zip(stored_text(db, effect.state_after())?);
+        (Content::Whole, _) if omitted.is_none() && effect.unbroken().len() == effect.edits.len() => {
+            let sides = |db: &Db| {
+                Ok(stored_text(db, effect.state_before())?.zip(stored_text(db, effect.state_after())?))
+            };
+            texts = workspace.store().read(sides)?;
         }
-        Content::Whole | Content::Untouched => {}
+        _ => {}
     }
     let truncated =
         texts.take_if(|(before, after)| before.len().max(after.len()) > settings.max_diff_bytes).is_some();
@@ -130,8 +144,7 @@ pub(crate) fn net_file(
                 HunkText { numbers: hunk.text.numbers.clone(), line: hunk.text.line, ..HunkText::default() }
         });
     }
-    let now = history.changes.last().and_then(|last| last.after);
-    hunks.splice(0..0, file_hunk(&effect, &path, now, hunks.is_empty(), omitted));
+    hunks.splice(0..0, file_hunk(effect, &path, now, hunks.is_empty(), omitted));
 
     let from = effect.moved.map(|(from, _)| from.to_owned()).filter(|_| !effect.created());
     let labels =
@@ -145,11 +158,8 @@ pub(crate) fn net_file(
         Some(_) => ChangeKind::Moved,
         None => ChangeKind::Modified,
     };
-    let inferred = selected
-        .iter()
-        .filter_map(|id| history.change(*id))
-        .any(|change| change.credit.certainty == Certainty::Inferred);
-    Ok(Some(NetFile {
+    let inferred = file.own.iter().any(|change| change.credit.certainty == Certainty::Inferred);
+    Ok(NetFile {
         patch: patch.unwrap_or_default(),
         path,
         from,
@@ -158,8 +168,8 @@ pub(crate) fn net_file(
         omitted,
         inferred,
         hunks,
-        texts: texts.filter(|_| with_texts).map(|(before, after)| NetTexts { before, after }),
-    }))
+        texts: texts.map(|(before, after)| NetTexts { before, after }),
+    })
 }
 
 /// The hunk for what is not lines, if there is any such thing.
@@ -189,10 +199,8 @@ fn file_hunk(
     let is_symlink =
         [effect.state_before(), effect.state_after()].into_iter().flatten().any(FileState::is_symlink);
     let what = match (&effect.content, omitted) {
-        (Content::Lines { .. }, _) if no_lines && (effect.created() || effect.deleted()) => {
-            Some("empty file")
-        }
-        (Content::Untouched | Content::Lines { .. }, _) => None,
+        (Content::Lines(_), _) if no_lines && (effect.created() || effect.deleted()) => Some("empty file"),
+        (Content::Untouched | Content::Lines(_), _) => None,
         (Content::Whole, None) if is_symlink => Some("symlink"),
         (Content::Whole, None) => Some("whole content"),
         (Content::Whole, Some(Omitted::Binary)) => Some("binary content"),

@@ -1,57 +1,50 @@
 //! What some changes to one file come to: hunks of lines, and what is not lines.
 
-use std::collections::BTreeSet;
+use sidebench_store::{Change, ChangeKind, FileState, Woven};
+use sidebench_text::{AtomId, NetHunk};
 
-use sidebench_store::{Change, ChangeKind, FileState, Version};
-use sidebench_text::{AtomId, NetHunk, Weave};
-
-use crate::history::{History, changes_content};
+use crate::history::changes_content;
+use crate::weaving::key_of;
 
 pub(crate) struct Effect<'a> {
     /// The selected changes that alter the content, oldest first.
     pub(crate) edits: Vec<&'a Change>,
-    pub(crate) content: Content<'a>,
+    pub(crate) content: Content,
     /// The path before the first move and after the last, if they differ.
     pub(crate) moved: Option<(&'a str, &'a str)>,
     /// The mode before and after, if they differ.
     pub(crate) mode: Option<(u32, u32)>,
-    /// The file was made with lines in it, and has never been empty by anyone's own doing.
-    pub(crate) born_with_lines: bool,
-    /// The content that the file has now was put there by an undo.
-    pub(crate) ends_in_undo: bool,
     /// The id of the hunk that stands for all that is not lines.
     pub(crate) file_hunk_id: String,
 }
 
-pub(crate) enum Content<'a> {
+pub(crate) enum Content {
     Untouched,
-    Lines {
-        weave: &'a Weave,
-        hunks: Vec<NetHunk>,
-    },
+    Lines(Vec<NetHunk>),
     /// Binary, a symlink, not stored, or changed in more than its lines.
     Whole,
 }
 
-pub(crate) fn hunk_id(AtomId(change, part): AtomId) -> String {
+pub(crate) fn hunk_id(hunk: &NetHunk) -> String {
+    let AtomId(change, part) = hunk.atoms[0];
     format!("{change}.{part}")
 }
 
 impl<'a> Effect<'a> {
-    pub(crate) fn of(history: &'a History, selected: &BTreeSet<i64>) -> Self {
-        let own: Vec<&Change> =
-            history.changes.iter().filter(|change| selected.contains(&change.id)).collect();
-        let edits: Vec<&Change> = own.iter().copied().filter(|change| changes_content(change)).collect();
-        let is_selected = |id| selected.contains(&id);
-        let only_encoding = |change: &&Change| {
-            change.kind == ChangeKind::Modified && change.summary.added + change.summary.removed == 0
+    /// `now` is the file's state after its newest change.
+    pub(crate) fn of(own: &'a [Change], woven: Option<&Woven>, now: Option<FileState>) -> Self {
+        let edits: Vec<&Change> = own.iter().filter(|change| changes_content(change)).collect();
+        let is_of_lines = |change: &&Change| {
+            let only_encoding =
+                change.kind == ChangeKind::Modified && change.summary.added + change.summary.removed == 0;
+            let is_woven =
+                woven.is_some_and(|it| change.id >= it.first && it.authors.contains_key(&change.id));
+            is_woven && change.summary.omitted.is_none() && !only_encoding
         };
-        let content = match (&history.weave, edits.first()) {
-            (_, None) => Content::Untouched,
-            (Some(weave), Some(first))
-                if first.id >= history.woven_from && !edits.iter().any(only_encoding) =>
-            {
-                Content::Lines { weave, hunks: weave.hunks(&is_selected) }
+        let content = match woven {
+            _ if edits.is_empty() => Content::Untouched,
+            Some(woven) if woven.weave.version() == key_of(now) && edits.iter().all(is_of_lines) => {
+                Content::Lines(woven.weave.hunks(&edits.iter().map(|change| change.id).collect()))
             }
             _ => Content::Whole,
         };
@@ -60,18 +53,9 @@ impl<'a> Effect<'a> {
         // Replacing a file by deleting and creating it can change its mode too.
         let regular =
             |state: Option<FileState>| state.filter(|state| !state.is_symlink()).map(|state| state.mode);
-        let alters_mode = |change: &&&Change| regular(change.before) != regular(change.after);
+        let alters_mode = |change: &&Change| regular(change.before) != regular(change.after);
         let (first, last) = (own.iter().find(alters_mode), own.iter().rfind(alters_mode));
-        let is_undo = |change: &Change| change.undo_id.is_some();
-        let mut fillings =
-            history.changes.iter().filter(|change| changes_content(change) && !is_undo(change));
-        let last_filling =
-            fillings.rfind(|change| change.before.is_none_or(|state| state.version == Version::of(b"")));
         Self {
-            ends_in_undo: history.changes.iter().rfind(|change| changes_content(change)).is_some_and(is_undo),
-            born_with_lines: last_filling
-                .is_some_and(|change| change.kind == ChangeKind::Created && change.summary.added > 0)
-                && !edits.iter().any(|change| is_undo(change)),
             moved: moves()
                 .next()
                 .zip(moves().next_back())
@@ -81,10 +65,14 @@ impl<'a> Effect<'a> {
                 .zip(last)
                 .and_then(|(first, last)| regular(first.before).zip(regular(last.after)))
                 .filter(|(old, new)| old != new),
-            file_hunk_id: format!("{}.file", selected.first().unwrap_or(&0)),
+            file_hunk_id: format!("{}.file", own.first().map_or(0, |change| change.id)),
             edits,
             content,
         }
+    }
+
+    pub(crate) fn hunks(&self) -> &[NetHunk] {
+        if let Content::Lines(hunks) = &self.content { hunks } else { &[] }
     }
 
     /// The file did not exist before these changes.
@@ -99,13 +87,18 @@ impl<'a> Effect<'a> {
 
     /// They created the file again after someone else deleted it, or the other way round.
     pub(crate) fn existence_was_contested(&self) -> bool {
-        let kinds: Vec<_> = self
-            .edits
-            .iter()
-            .map(|change| change.kind)
-            .filter(|kind| *kind != ChangeKind::Modified)
-            .collect();
-        kinds.windows(2).any(|pair| pair[0] == pair[1])
+        let is_undone = |change: &Change| match &self.content {
+            // A first attempt that was undone has no hunk left.
+            Content::Lines(hunks) => {
+                change.summary.added + change.summary.removed > 0
+                    && !hunks.iter().any(|hunk| hunk.atoms.iter().any(|atom| atom.0 == change.id))
+            }
+            _ => false,
+        };
+        let mut comings_and_goings = self.edits.clone();
+        comings_and_goings
+            .retain(|change| change.before.is_none() != change.after.is_none() && !is_undone(change));
+        comings_and_goings.windows(2).any(|pair| pair[0].after.is_none() == pair[1].after.is_none())
     }
 
     pub(crate) fn state_before(&self) -> Option<FileState> {
@@ -119,7 +112,7 @@ impl<'a> Effect<'a> {
     /// They left the file as they found it, as with a scratch file that was made and deleted.
     pub(crate) fn is_nothing(&self) -> bool {
         let same_content = match &self.content {
-            Content::Lines { hunks, .. } => hunks.is_empty() && self.created() == self.deleted(),
+            Content::Lines(hunks) => hunks.is_empty() && self.created() == self.deleted(),
             _ => {
                 let version = |state: Option<FileState>| state.map(|state| state.version);
                 version(self.state_before()) == version(self.state_after())

@@ -10,24 +10,29 @@ mod diff;
 mod effect;
 mod history;
 mod log;
+mod moved_lines;
 mod plan;
 mod repair;
 mod restore;
 mod selection;
 mod stale;
+mod sweep;
 mod undo;
+mod upkeep;
 mod views;
+mod weaving;
 
-pub use alarms::sweep;
 pub use apply::{Applied, ApplyRequest, apply, unapplied_paths};
 pub use blame::{Blame, BlameRange, blame};
 pub use claims::{Edit, claim, infer};
-pub use correct::{AssignRequest, Assigned, ForgetRequest, Forgotten, JournalUpdated, assign, forget, saved};
+pub use correct::{AssignRequest, Assigned, ForgetRequest, Forgotten, assign, forget, saved};
 pub use diff::{NetDiff, NetDiffRequest, diff};
 pub use log::{
     ChangeContent, ChangeShowRequest, Log, LogRequest, Timeline, TimelineRequest, log, show, timeline,
 };
 pub use plan::Undone;
 pub use restore::{RestoreRequest, restore};
+pub use sweep::sweep;
 pub use undo::{UndoRequest, undo};
+pub use upkeep::{preserve_authors, store_weaves};
 pub use views::{News, Worker};

@@ -21,6 +21,9 @@ pub struct LogRequest {
     pub invocation_id: Option<String>,
     /// One group of the timeline.
     pub group_id: Option<i64>,
+    /// List every file that a move of git's HEAD brought. Otherwise its first stands for it, unless `path` or `group_id` is set.
+    #[serde(default)]
+    pub all: bool,
     /// Only changes with a lower id: the `next` of the page before.
     pub before: Option<i64>,
     /// At most 1,000 are given, and 0 counts as 1.
@@ -100,6 +103,7 @@ pub fn log(workspace: &Workspace, request: &LogRequest) -> Result<Log> {
                 group_id,
                 before,
                 after: None,
+                folds_head_moves: !request.all && path.is_empty() && group_id.is_none(),
             };
             return db.changes(workspace.id(), &filter, limit + 1);
         }

@@ -1,11 +1,11 @@
 //! Turns what each file should become into steps in a safe order, takes them, and reports.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::Result;
-use sidebench_store::{Cause, FileState, Settings, Step, Time, Version, random_hex};
+use sidebench_store::{Cause, FileState, Settings, Step, Time, Version};
 use sidebench_text::{AtomId, Labels, decode, unified_diff};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::files::{Looked, Turn};
@@ -17,8 +17,14 @@ pub struct Undone {
     /// Undo this to redo. Null for a dry run, and when no file was changed.
     pub undo_id: Option<String>,
     pub files: Vec<UndoneFile>,
+    /// For an undo in a worktree: the workspace's files, from which it takes what had been applied.
+    pub workspace_files: Vec<UndoneFile>,
     /// Every file was reverted.
     pub complete: bool,
+    /// Nothing is written, because only a part could be. The files say what `partial` would do.
+    pub held_back: bool,
+    /// What else could not be done.
+    pub warnings: Vec<String>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -32,6 +38,10 @@ pub struct UndoneFile {
     pub patch: String,
     /// Why it was not wholly reverted.
     pub reasons: Vec<Reason>,
+    /// With the reason `elsewhere`: where the work is, such as "the stash stash@{0}" or "the branch work".
+    pub elsewhere: Option<String>,
+    /// Git's index held the work that was taken back, and no longer does.
+    pub unstaged: bool,
     /// Where it is moved back to.
     pub moved_to: Option<String>,
     /// The undo deletes it.
@@ -47,12 +57,13 @@ pub enum Outcome {
     Unavailable,
 }
 
-/// `changed_since` gives way to `force`, and `inferred` to `include_inferred`.
+/// `changed_since` gives way to `force`, and `inferred` to `include_inferred`. Later releases may add reasons.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "KeptReason")]
 pub enum Reason {
     ChangedSince,
+    Elsewhere,
     Inferred,
     NotStored,
     PathTaken,
@@ -77,6 +88,21 @@ pub(crate) struct FilePlan {
     /// Some of what was asked is taken back, or already was.
     pub(crate) any_taken: bool,
     reasons: Vec<Reason>,
+    pub(crate) elsewhere: Option<String>,
+    /// The oldest of the changes that are taken back.
+    pub(crate) first_change: i64,
+    /// The versions that those changes left, which git's index is not to keep. `None` is a deletion.
+    pub(crate) stageable: Vec<Option<Version>>,
+    unstaged: bool,
+}
+
+/// How plans are carried out.
+pub(crate) struct Writing {
+    pub(crate) id: String,
+    /// `None` for a dry run.
+    pub(crate) cause: Option<Cause>,
+    /// Folders that end up empty are removed if they were made since.
+    pub(crate) made_since: Option<Time>,
 }
 
 impl FilePlan {
@@ -108,6 +134,24 @@ impl FilePlan {
         if !self.reasons.contains(&reason) {
             self.reasons.push(reason);
         }
+    }
+
+    pub(crate) fn leave_elsewhere(&mut self, place: String) {
+        self.elsewhere.get_or_insert(place);
+        self.hold_back(Reason::Elsewhere);
+    }
+
+    /// Whether some of what was asked stays because of what others have done since.
+    pub(crate) fn is_overruled(&self) -> bool {
+        self.reasons.iter().any(|reason| matches!(reason, Reason::ChangedSince | Reason::Elsewhere))
+    }
+
+    pub(crate) fn changes_the_file(&self) -> bool {
+        self.target != self.now || self.destination.is_some()
+    }
+
+    pub(crate) fn new_bytes(&self) -> Option<&[u8]> {
+        self.new_bytes.as_deref()
     }
 
     /// Leaves the file's content as it is.
@@ -156,7 +200,7 @@ impl FilePlan {
         let sides = sides.filter(|(before, after)| before.len().max(after.len()) <= settings.max_diff_bytes);
         let patch = sides
             .map(|(before, after)| unified_diff(&before, &after, labels, settings.diff_context_lines).text);
-        let changed = self.target != self.now || self.destination.is_some();
+        let changed = self.changes_the_file();
         let outcome = match changed {
             _ if self.reasons.is_empty() => Outcome::Reverted,
             true => Outcome::Partial,
@@ -169,20 +213,21 @@ impl FilePlan {
             changed,
             patch: patch.unwrap_or_default(),
             reasons: self.reasons,
+            elsewhere: self.elsewhere,
+            unstaged: self.unstaged,
             moved_to: self.destination,
             deleted: removed,
         }
     }
 }
 
-/// With no `cause` it is a dry run. Folders that end up empty are removed if they were `made_since`.
 pub(crate) fn carry_out(
     workspace: &Workspace,
     turn: &Turn,
     mut plans: Vec<FilePlan>,
-    cause: Option<Cause>,
-    made_since: Option<Time>,
+    &Writing { ref id, cause, made_since }: &Writing,
 ) -> Result<Undone> {
+    let mut warnings = Vec::new();
     let steps = order(turn, &mut plans);
     let mut undo_id = None;
     if let Some(cause) = cause.filter(|_| !steps.is_empty()) {
@@ -199,9 +244,8 @@ pub(crate) fn carry_out(
                 if plan.destination.as_ref().is_some_and(folder_is_gone) { Some(Time(0)) } else { made_since }
             })
             .collect();
-        let id = random_hex::<8>()?;
-        let passed_over = turn.carry_out(&id, cause, &steps, &contents.collect::<Vec<_>>())?;
-        undo_id = (passed_over.len() < steps.len()).then_some(id);
+        let passed_over = turn.carry_out(id, cause, &steps, &contents.collect::<Vec<_>>())?;
+        undo_id = (passed_over.len() < steps.len()).then(|| id.clone());
         for (plan, made_since) in plans.iter_mut().zip(made_since) {
             let own = |step: &&Step| step.path == plan.path || Some(&step.path) == plan.destination.as_ref();
             if let Some(step) = passed_over.iter().find(own) {
@@ -213,6 +257,9 @@ pub(crate) fn carry_out(
                 turn.remove_new_folders(&plan.path, time);
             }
         }
+        if let Err(error) = unstage(workspace, &mut plans) {
+            warnings.push(format!("What was taken back may still be staged: {error}"));
+        }
     }
     let settings = workspace.settings();
     let files: Vec<_> = plans.into_iter().map(|plan| plan.report(&settings)).collect();
@@ -221,7 +268,28 @@ pub(crate) fn carry_out(
         undo_id,
         complete: files.iter().all(|file| file.outcome == Outcome::Reverted),
         files,
+        workspace_files: vec![],
+        held_back: false,
+        warnings,
     })
+}
+
+/// Otherwise the next commit would have what was taken back.
+fn unstage(workspace: &Workspace, plans: &mut [FilePlan]) -> Result<()> {
+    let mut undone = HashMap::new();
+    for plan in plans.iter().filter(|plan| plan.changes_the_file() && !plan.stageable.is_empty()) {
+        let mut versions = plan.stageable.clone();
+        versions.push(plan.now.map(|state| state.version));
+        if let Some(destination) = &plan.destination {
+            undone.insert(destination.clone(), [&versions[..], &[None]].concat());
+        }
+        undone.insert(plan.path.clone(), versions);
+    }
+    let unstaged: HashSet<String> = workspace.unstage_versions(&undone)?.into_iter().collect();
+    for plan in plans {
+        plan.unstaged = unstaged.contains(&plan.path);
+    }
+    Ok(())
 }
 
 /// Removals first, then moves, then writes, so that each finds its name free.

@@ -2,12 +2,12 @@
 
 use sidebench_error::Result;
 use sidebench_store::{
-    AttentionCause, AttentionKind, Blob, Cause, Change, ChangeKind, Db, HeadMove, MessageBody, WorkspaceId,
+    AttentionCause, AttentionKind, Blob, Change, ChangeKind, Db, HeadMark, MessageBody, WorkspaceId,
 };
 use sidebench_text::{Clash, Mended, in_style_of, mend, reconcile, spells_out};
 use sidebench_workspace::Workspace;
 
-use crate::alarms::dropped_by;
+use crate::alarms::raise_for_tool;
 use crate::restore::put_back;
 use crate::stale::Overwrite;
 use crate::views::{News, View, Worker};
@@ -50,9 +50,7 @@ impl Worker<'_> {
                 false => self.believe(db, id, path, &bytes)?,
             }
             let left = mended.as_ref().map_or(&write.written, |mended| &mended.text);
-            let alarm =
-                wary_base.map(|base| dropped_by(db, change, &base, &write.current, left)).transpose()?;
-            alarm.flatten().map_or(Ok(()), |alarm| db.raise(id, &alarm))
+            wary_base.map_or(Ok(()), |base| raise_for_tool(db, id, change, &base, &write.current, left))
         })?;
         mended.map_or(Ok(None), |mended| repair(workspace, change, &base, &write, mended))
     }
@@ -90,7 +88,7 @@ impl Worker<'_> {
         let write = write.after_repairs(db, change, &view.since)?;
         let cut = view.cut_at_head(db, |_| true)?;
         let has_doubts = cut.is_some() || view.wary_text.is_some() || change.kind == ChangeKind::Deleted;
-        let wary = view.cut_at_head(db, |how| how == HeadMove::Other)?.unwrap_or_else(|| View {
+        let wary = view.cut_at_head(db, |how| how == HeadMark::Other)?.unwrap_or_else(|| View {
             text: view.wary_text.clone().unwrap_or_else(|| view.text.clone()),
             wary_text: None,
             since: view.since.clone(),
@@ -133,15 +131,14 @@ fn repair(
     workspace
         .store()
         .write(|db| db.put_blob(&meant).and_then(|()| db.set_meant(change.id, meant.version)))?;
-    let mut done = put_back(workspace, change, write, &mended.text, Some(Cause::Repair))?;
+    let mut done = put_back(workspace, change, write, &mended.text)?;
     let conflicts: Vec<Clash> = mended.clashes.into_iter().take(MAX_CLASHES).map(bounded).collect();
     let (name, path) = (&change.credit.author.name, &change.path);
     workspace.store().write(|db| {
         let is_repeated =
             |cause: &AttentionCause| cause.path.as_ref() == Some(path) && cause.conflicts == conflicts;
         if !done.complete {
-            dropped_by(db, change, base, &write.current, &write.written)?
-                .map_or(Ok(()), |alarm| db.raise(workspace.id(), &alarm))?;
+            raise_for_tool(db, workspace.id(), change, base, &write.current, &write.written)?;
         }
         if conflicts.is_empty() || done.undo_id.is_none() {
             return Ok(());

@@ -1,18 +1,22 @@
 //! Puts back the lines of others that a write from an old copy of a file dropped.
 
+use std::collections::HashSet;
+
 use schemars::JsonSchema;
 use serde::Deserialize;
 use sidebench_error::Result;
-use sidebench_store::{Cause, Change, ChangeKind, Db};
+use sidebench_store::{Cause, Change, ChangeKind, Db, Version, random_hex};
 use sidebench_text::{decode, in_style_of, mend, reconcile};
 use sidebench_workspace::Workspace;
+use sidebench_workspace::files::Turn;
 
 use crate::history::changes_content;
-use crate::plan::{FilePlan, Outcome, Reason, Undone, carry_out};
+use crate::plan::{FilePlan, Outcome, Reason, Undone, Writing, carry_out};
 use crate::selection::change_in;
 use crate::stale::Overwrite;
+use crate::undo::plan_files;
 use crate::views::text_of;
-use crate::{UndoRequest, undo};
+use crate::{UndoRequest, sweep};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -24,92 +28,123 @@ pub struct RestoreRequest {
     pub dry_run: bool,
 }
 
+/// If the change is the one that an attention item names, it restores all the files of that item.
 pub fn restore(
     workspace: &Workspace,
     &RestoreRequest { change_id, dry_run }: &RestoreRequest,
 ) -> Result<Undone> {
-    let store = workspace.store();
-    let change = store.read(|db| change_in(db, workspace, change_id))?;
-    let is_deleted = change.kind == ChangeKind::Deleted;
-    if is_deleted && store.read(|db| db.known_file(workspace.id(), &change.path))?.is_none() {
-        return undo(
-            workspace,
-            &UndoRequest {
-                change_ids: Some(vec![change_id]),
-                dry_run,
-                include_inferred: true,
-                ..UndoRequest::default()
-            },
-        );
+    let (store, id) = (workspace.store(), workspace.id());
+    let named = store.read(|db| change_in(db, workspace, change_id))?;
+    workspace.catch_up_fully();
+    sweep(workspace)?;
+    let mut losses = store.read(|db| db.losses(id))?;
+    let item_id = losses.iter().find(|loss| loss.change_id == change_id).map(|loss| loss.item_id.clone());
+    losses.retain(|loss| {
+        Some(&loss.item_id) == item_id.as_ref() && (loss.is_open || loss.change_id == change_id)
+    });
+    if losses.first().is_none_or(|first| first.change_id != change_id) {
+        losses.retain(|loss| loss.change_id == change_id);
     }
-    let cause = (!dry_run).then_some(Cause::Restore);
-    let Some(write) = store.read(|db| Overwrite::of(db, &change))? else {
-        return plan_for(workspace, &change, cause, |plan| {
-            if changes_content(&change) {
-                plan.hold_back(Reason::NotStored);
-            }
-        });
-    };
-    let Some(base) = store.read(|db| base_of(db, workspace, &change, &write))? else {
-        return plan_for(workspace, &change, cause, |_| {});
-    };
-    // A file that was deleted and made anew is merged as if it had been overwritten.
-    let write = if is_deleted { Overwrite { written: base.clone(), ..write } } else { write };
-    let mended = mend(&base, &write.current, &write.written);
-    let done = plan_for(workspace, &change, cause, |plan| {
-        if mended.text != write.written {
-            carry_over(plan, &write, &mended.text);
-        }
-        if !mended.clashes.is_empty() {
-            plan.hold_back(Reason::ChangedSince);
-        }
-    })?;
-    if !dry_run && done.files.iter().all(|file| file.changed || file.outcome == Outcome::Reverted) {
+
+    let turn = workspace.take_turn()?;
+    let mut plans: Vec<FilePlan> = Vec::new();
+    let mut restored = Vec::new();
+    if losses.is_empty() {
+        plans.extend(plan_restore(workspace, &turn, &named, None)?);
+    }
+    let mut planned = HashSet::new();
+    // A second loss in one file stays open, since its plan would start from the same bytes.
+    for loss in losses.iter().filter(|loss| planned.insert(&loss.path)) {
+        let change = store.read(|db| change_in(db, workspace, loss.change_id))?;
+        plans.extend(plan_restore(workspace, &turn, &change, loss.base)?);
+        restored.push(loss);
+    }
+    let writing =
+        Writing { id: random_hex::<8>()?, cause: (!dry_run).then_some(Cause::Restore), made_since: None };
+    let done = carry_out(workspace, &turn, plans, &writing)?;
+    let untouched = done.files.iter().filter(|file| !file.changed && file.outcome != Outcome::Reverted);
+    let failed: HashSet<&String> = untouched.map(|file| &file.path).collect();
+    if let Some(item_id) = item_id.filter(|_| !dry_run) {
         store.write(|db| {
-            db.withdraw(workspace.id(), |item| item.base.is_some() && item.change_id == Some(change_id))
+            let mut settled = restored.iter().filter(|loss| !failed.contains(&loss.path));
+            settled.try_for_each(|loss| db.set_loss_open(loss.change_id, false))?;
+            db.refresh_item(&item_id)
         })?;
     }
     Ok(done)
 }
 
-/// Makes the file what it would be now, had `change` written `mended` instead.
+/// `base` is the text that the change started from, if an attention item has found that.
+fn plan_restore(
+    workspace: &Workspace,
+    turn: &Turn,
+    change: &Change,
+    base: Option<Version>,
+) -> Result<Option<FilePlan>> {
+    let store = workspace.store();
+    let is_deleted = change.kind == ChangeKind::Deleted;
+    let write = store.read(|db| Overwrite::of(db, change))?;
+    let is_gone = is_deleted && store.read(|db| db.known_file(workspace.id(), &change.path))?.is_none();
+    if is_gone || write.is_none() && changes_content(change) {
+        let request = UndoRequest {
+            change_ids: Some(vec![change.id]),
+            include_inferred: true,
+            ..UndoRequest::default()
+        };
+        let mut plan = plan_files(workspace, turn, &request, &request.selection().files(workspace)?)?.pop();
+        plan.iter_mut().for_each(|plan| plan.stageable.clear());
+        return Ok(plan);
+    }
+    let Some(write) = write else { return Ok(None) };
+    let base = store.read(|db| {
+        base.map_or_else(|| closest_base(db, workspace, change, &write), |base| text_of(db, base))
+    })?;
+    let Some(base) = base else { return Ok(None) };
+    // A file that was deleted and made anew is merged as if it had been overwritten.
+    let write = if is_deleted { Overwrite { written: base.clone(), ..write } } else { write };
+    let mended = mend(&base, &write.current, &write.written);
+    let mut plan = plan_for(workspace, turn, change)?;
+    if mended.text != write.written {
+        carry_over(&mut plan, &write, &mended.text);
+    }
+    if !mended.clashes.is_empty() {
+        plan.hold_back(Reason::ChangedSince);
+    }
+    Ok(plan.is_concerned().then_some(plan))
+}
+
+/// Repairs a stale write: makes the file what it would be now, had `change` written `mended` instead.
 pub(crate) fn put_back(
     workspace: &Workspace,
     change: &Change,
     write: &Overwrite,
     mended: &str,
-    cause: Option<Cause>,
 ) -> Result<Undone> {
-    plan_for(workspace, change, cause, |plan| carry_over(plan, write, mended))
+    let turn = workspace.take_turn()?;
+    let mut plan = plan_for(workspace, &turn, change)?;
+    carry_over(&mut plan, write, mended);
+    let writing = Writing { id: random_hex::<8>()?, cause: Some(Cause::Repair), made_since: None };
+    carry_out(workspace, &turn, Vec::from_iter(plan.is_concerned().then_some(plan)), &writing)
 }
 
-/// The base that an attention item found, or else the closest earlier version.
-fn base_of(db: &Db, workspace: &Workspace, change: &Change, write: &Overwrite) -> Result<Option<String>> {
-    let items = db.attention_items(Some(workspace.id()))?;
-    if let Some(base) =
-        items.iter().filter(|item| item.cause.change_id == Some(change.id)).find_map(|item| item.cause.base)
-    {
-        return text_of(db, base);
-    }
+fn closest_base(
+    db: &Db,
+    workspace: &Workspace,
+    change: &Change,
+    write: &Overwrite,
+) -> Result<Option<String>> {
     let mut earlier = db.file_history(workspace.id(), &change.path, change.id)?;
     earlier.reverse();
     // Whoever asks for a restore believes that the write was stale, so the current version loses a tie.
     write.closest_base(db, &earlier, |other| other.credit.author.is_surely(&change.credit.author), true)
 }
 
-fn plan_for(
-    workspace: &Workspace,
-    change: &Change,
-    cause: Option<Cause>,
-    decide: impl FnOnce(&mut FilePlan),
-) -> Result<Undone> {
-    let turn = workspace.take_turn()?;
+fn plan_for(workspace: &Workspace, turn: &Turn, change: &Change) -> Result<FilePlan> {
     let (path, taken_at) = workspace.store().read(|db| db.whereabouts(workspace.id(), change))?;
     let mut plan =
         if taken_at.is_some() { FilePlan::displaced(path) } else { FilePlan::new(turn.secure(&path)?, path) };
     plan.repairs = Some(change.id);
-    decide(&mut plan);
-    carry_out(workspace, &turn, Vec::from_iter(plan.is_concerned().then_some(plan)), cause, None)
+    Ok(plan)
 }
 
 /// Carries a repair over to the file as it is now, where later work comes first.

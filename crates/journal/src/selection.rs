@@ -1,13 +1,17 @@
 //! Which changes a diff or an undo is about, file by file.
 
-use std::collections::{BTreeSet, HashSet};
+use std::collections::HashMap;
 use std::path::Path;
 
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Change, ChangeFilter, Db, Run};
+use sidebench_store::{Change, ChangeFilter, Db, FileName, Run};
 use sidebench_workspace::{Workspace, is_in_vcs_dir};
 
+use crate::history::own_parts;
+use crate::weaving::FileJournal;
+
 /// Exactly one of `run_id`, `change_ids` and `undo_id` must be set.
+#[derive(Default)]
 pub(crate) struct Selection<'a> {
     pub(crate) run_id: Option<&'a str>,
     pub(crate) invocation_id: Option<&'a str>,
@@ -23,9 +27,15 @@ pub(crate) struct Touched {
     pub(crate) path: String,
     /// It was deleted, and another file has since been moved to its name.
     pub(crate) displaced: bool,
-    /// Everyone's changes to it, oldest first.
-    pub(crate) changes: Vec<Change>,
-    pub(crate) selected: BTreeSet<i64>,
+    pub(crate) names: Vec<FileName>,
+    /// The selected changes, without what git brought. Oldest first.
+    pub(crate) own: Vec<Change>,
+}
+
+impl Touched {
+    pub(crate) fn journal<'a>(&'a self, workspace: &'a Workspace) -> FileJournal<'a> {
+        FileJournal { store: workspace.store(), workspace: workspace.id(), names: &self.names }
+    }
 }
 
 pub(crate) fn change_in(db: &Db, workspace: &Workspace, id: i64) -> Result<Change> {
@@ -55,26 +65,35 @@ impl Selection<'_> {
             let mut chosen = self.changes(db, workspace)?;
             // Format 1 recorded the data of version control systems other than git.
             chosen.retain(|change| !change.from.iter().chain([&change.path]).any(is_in_vcs_dir));
-            let mut unplaced: HashSet<i64> = chosen.iter().map(|change| change.id).collect();
-            let mut files = Vec::new();
+            chosen.sort_by_key(|change| change.id);
+            chosen.dedup_by_key(|change| change.id);
+            let mut files: Vec<Touched> = Vec::new();
+            // For each name, the files that have had it.
+            let mut holders: HashMap<String, Vec<usize>> = HashMap::new();
             for change in &chosen {
-                if unplaced.contains(&change.id) {
-                    let (path, taken_at) = db.whereabouts(workspace.id(), change)?;
-                    let changes = db.file_history(workspace.id(), &path, taken_at.unwrap_or(i64::MAX))?;
-                    let selected =
-                        changes.iter().map(|change| change.id).filter(|id| unplaced.remove(id)).collect();
-                    files.push(Touched { path, displaced: taken_at.is_some(), changes, selected });
+                let holds_it = |at: &&usize| files[**at].names.iter().any(|name| name.holds(change));
+                if let Some(at) = holders.get(&change.path).into_iter().flatten().find(holds_it).copied() {
+                    files[at].own.extend(own_parts(change));
+                    continue;
                 }
+                let (path, taken_at) = db.whereabouts(workspace.id(), change)?;
+                let names = db.file_names(workspace.id(), &path, taken_at.unwrap_or(i64::MAX))?;
+                // A file that was there when another was moved onto it is the first half of that move.
+                if taken_at.is_some()
+                    && db.changes_under(workspace.id(), &names, 0, 1)?.iter().any(|last| last.after.is_some())
+                {
+                    continue;
+                }
+                for name in &names {
+                    holders.entry(name.path.clone()).or_default().push(files.len());
+                }
+                files.push(Touched { path, displaced: taken_at.is_some(), names, own: own_parts(change) });
             }
             Ok(files)
         })?;
         if let Some(paths) = paths {
-            let is_asked = |name: &String| paths.iter().any(|path| Path::new(name).starts_with(path));
-            files.retain(|file| {
-                file.changes
-                    .iter()
-                    .any(|change| is_asked(&change.path) || change.from.as_ref().is_some_and(is_asked))
-            });
+            let is_asked = |name: &FileName| paths.iter().any(|path| Path::new(&name.path).starts_with(path));
+            files.retain(|file| file.names.iter().any(is_asked));
         }
         files.sort_by(|a, b| a.path.cmp(&b.path));
         Ok(files)

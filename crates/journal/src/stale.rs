@@ -1,7 +1,7 @@
 //! Finds the text that a write started from. If that is not the text that it replaced, the write is stale.
 
 use sidebench_error::Result;
-use sidebench_store::{Change, ChangeKind, Db, HeadMove};
+use sidebench_store::{Change, ChangeKind, Db, HeadMark};
 use sidebench_text::{Encoding, base_in_view, line_distance, reconcile};
 
 use crate::history::{changes_content, stored_file, stored_text};
@@ -80,8 +80,8 @@ impl Overwrite {
 
 impl View {
     /// The view as of the last move of git's HEAD that concerned the file, if that came after this view.
-    pub(crate) fn cut_at_head(&self, db: &Db, counts: impl Fn(HeadMove) -> bool) -> Result<Option<Self>> {
-        let Some(last) = self.since.iter().rposition(|change| change.head_move.is_some_and(&counts)) else {
+    pub(crate) fn cut_at_head(&self, db: &Db, counts: impl Fn(HeadMark) -> bool) -> Result<Option<Self>> {
+        let Some(last) = self.since.iter().rposition(|change| change.head_mark.is_some_and(&counts)) else {
             return Ok(None);
         };
         let text = stored_text(db, self.since[last].after)?;

@@ -84,7 +84,12 @@ impl Traced for TracedRun {
     fn tracee(&self) -> Result<Tracee> {
         let run = self.run()?;
         let began = self.workspace.store().read(|db| db.invocation_start(&run.invocation_id))?;
-        Ok(Tracee { author: run.author(), since: began.unwrap_or(run.created_at), tracer: self.tracer })
+        Ok(Tracee {
+            author: run.author(),
+            since: began.unwrap_or(run.created_at),
+            tracer: self.tracer,
+            is_git: false,
+        })
     }
 
     fn fall_back(&self, why: &str) -> Result<()> {
@@ -99,6 +104,6 @@ impl Traced for TracedRun {
         let is_meant = |Change { path, .. }: &Change| {
             paths.contains(&**path) || path.match_indices('/').any(|(end, _)| paths.contains(&path[..end]))
         };
-        sidebench_journal::infer(&self.workspace, &self.run()?.author(), after, is_meant).map(drop)
+        sidebench_journal::infer(&self.workspace, &self.run()?.author(), after, false, is_meant).map(drop)
     }
 }

@@ -7,7 +7,7 @@ use sidebench_error::Result;
 use sidebench_text::Clash;
 
 use crate::db::{Json, Named};
-use crate::{Db, Event, Time, Version, WorkspaceId, random_hex};
+use crate::{Db, Event, Time, WorkspaceId, random_hex};
 
 /// From the most urgent to the least. Later releases may add kinds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -63,6 +63,8 @@ pub struct AttentionCause {
     pub run_id: Option<String>,
     pub schedule_id: Option<String>,
     pub path: Option<String>,
+    /// For `dropped_lines`: the first 100 of the files in which one command dropped lines. `path` is one of them.
+    pub paths: Vec<String>,
     /// The stale write, for `conflict` and `dropped_lines`.
     pub change_id: Option<i64>,
     /// Both sides of a `conflict`.
@@ -71,9 +73,6 @@ pub struct AttentionCause {
     pub lines: Vec<String>,
     /// For `canvas_prompt`.
     pub canvas: Option<CanvasPrompt>,
-    /// The text that the stale write started from.
-    #[serde(skip)]
-    pub base: Option<Version>,
 }
 
 /// What a canvas asks an agent to do. `canvas::send` passes it on.
@@ -124,14 +123,14 @@ impl AttentionCause {
             conflicts: vec![],
             lines: vec![],
             canvas: None,
-            base: None,
+            paths: vec![],
         }
     }
 }
 
 macro_rules! select_items {
     () => {
-        "SELECT attention.id, root, kind, title, run_id, path, change_id, conflicts, lines, base_version,
+        "SELECT attention.id, root, kind, title, run_id, path, change_id, conflicts, lines, paths,
                 state, note, until, revision, created_at, workspace_id, schedule_id, canvas
          FROM attention JOIN workspaces ON workspaces.id = workspace_id "
     };
@@ -142,6 +141,7 @@ impl Db<'_> {
         self.raise_with_id(workspace, &random_hex::<8>()?, cause)
     }
 
+    /// An item that has this id already is reworded, and is back if it had gone.
     pub fn raise_with_id(&self, workspace: WorkspaceId, id: &str, cause: &AttentionCause) -> Result<()> {
         let AttentionCause {
             kind,
@@ -153,12 +153,14 @@ impl Db<'_> {
             conflicts,
             lines,
             canvas,
-            base,
+            paths,
         } = cause;
         self.execute(
-            "INSERT INTO attention (id, workspace_id, kind, title, run_id, path, change_id, conflicts, lines, base_version,
-                schedule_id, canvas, state, revision, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'open', 0, ?)",
-            params![id, workspace, Named(kind), title, run_id, path, change_id, Json(conflicts), Json(lines), base, schedule_id, Json(canvas), self.now],
+            "INSERT INTO attention (id, workspace_id, kind, title, run_id, path, change_id, conflicts, lines, paths,
+                schedule_id, canvas, state, revision, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'open', 0, ?)
+             ON CONFLICT DO UPDATE SET title = excluded.title, path = excluded.path, change_id = excluded.change_id,
+                lines = excluded.lines, paths = excluded.paths, gone_at = NULL",
+            params![id, workspace, Named(kind), title, run_id, path, change_id, Json(conflicts), Json(lines), Json(paths), schedule_id, Json(canvas), self.now],
         )?;
         self.attention_item(id)?.map_or(Ok(()), |item| self.announce_item(&item))
     }
@@ -170,6 +172,7 @@ impl Db<'_> {
     }
 
     pub fn withdraw_item(&self, id: &str) -> Result<()> {
+        self.execute("UPDATE losses SET is_open = false WHERE item_id = ?1", [id])?;
         self.execute(
             "UPDATE attention SET gone_at = ?2, conflicts = '[]', lines = '[]', canvas = 'null' WHERE id = ?1",
             (id, self.now),
@@ -259,7 +262,7 @@ impl Db<'_> {
                 conflicts: row.get::<_, Json<_>>(7)?.0,
                 lines: row.get::<_, Json<_>>(8)?.0,
                 canvas: row.get::<_, Json<_>>(17)?.0,
-                base: row.get(9)?,
+                paths: row.get::<_, Json<_>>(9)?.0,
             },
             disposition: in_force.unwrap_or(Disposition::OPEN),
             revision: row.get(13)?,

@@ -3,7 +3,7 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Author {
     pub kind: AuthorKind,
     pub name: String,
@@ -39,7 +39,8 @@ pub enum Certainty {
     Inferred,
 }
 
-/// The operation that made a change; `disk` if it was found there, `offline` if it was found on opening.
+/// The operation that made a change; `git` if that wrote it, and else `disk` if it was found there, or `offline` if it
+/// was found on opening.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Cause {
@@ -80,6 +81,13 @@ impl Author {
     }
 }
 
+impl Cause {
+    /// Whether a program wrote the change, and no operation.
+    pub fn is_found(self) -> bool {
+        matches!(self, Self::Git | Self::Disk | Self::Offline)
+    }
+}
+
 impl Credit {
     pub fn exact(author: Author, cause: Cause) -> Self {
         Self { author, certainty: Certainty::Exact, cause, is_traced: false }
@@ -93,8 +101,13 @@ impl Credit {
         Self::exact(Author::new(AuthorKind::Sidebench, "Sidebench"), cause)
     }
 
-    pub fn traced(author: Author) -> Self {
-        Self { is_traced: true, ..Self::exact(author, Cause::Disk) }
+    /// For what a move of HEAD brought from commits, whoever ran git.
+    pub fn git() -> Self {
+        Self::exact(Author::new(AuthorKind::Outside, "git"), Cause::Git)
+    }
+
+    pub fn traced(author: Author, cause: Cause) -> Self {
+        Self { is_traced: true, ..Self::exact(author, cause) }
     }
 
     /// The credit for a write that nobody announced, while `running` had commands going. Between two it never guesses.
@@ -123,6 +136,7 @@ impl Credit {
 
     /// Whether better evidence may still give the change to someone.
     pub fn is_open_to_claim(&self) -> bool {
-        self.author.kind == AuthorKind::Outside || self.certainty == Certainty::Inferred
+        *self != Self::git()
+            && (self.author.kind == AuthorKind::Outside || self.certainty == Certainty::Inferred)
     }
 }

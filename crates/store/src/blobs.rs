@@ -8,6 +8,7 @@ use rusqlite::types::{FromSql, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sidebench_error::{Error, Result};
+use sidebench_text::VersionKey;
 
 use crate::Db;
 
@@ -22,6 +23,10 @@ pub struct Version([u8; 16]);
 impl Version {
     pub fn of(bytes: &[u8]) -> Self {
         blake3::hash(bytes).into()
+    }
+
+    pub fn key(self) -> VersionKey {
+        VersionKey::from_le_bytes(self.0)
     }
 }
 
@@ -72,7 +77,7 @@ impl FromSql for Version {
 /// Content that is ready to be stored. Compressing first keeps transactions short.
 pub struct Blob {
     pub version: Version,
-    zstd: Vec<u8>,
+    pub(crate) zstd: Vec<u8>,
 }
 
 impl Blob {
@@ -80,6 +85,10 @@ impl Blob {
         let mut zstd = zstd::bulk::compress(bytes, 1).map_err(Error::internal)?;
         zstd.shrink_to_fit();
         Ok(Self { version: Version::of(bytes), zstd })
+    }
+
+    pub fn bytes(&self) -> Option<Vec<u8>> {
+        unpack(&self.zstd, self.version)
     }
 
     pub fn stored_bytes(&self) -> usize {
@@ -110,7 +119,11 @@ impl Db<'_> {
     pub fn blob(&self, version: Version) -> Result<Option<Vec<u8>>> {
         let zstd: Option<Vec<u8>> =
             self.optional("SELECT zstd FROM blobs WHERE version = ?1", [version], |row| row.get(0))?;
-        let bytes = zstd.and_then(|zstd| zstd::decode_all(zstd.as_slice()).ok());
-        Ok(bytes.filter(|bytes| Version::of(bytes) == version))
+        Ok(zstd.and_then(|zstd| unpack(&zstd, version)))
     }
+}
+
+/// `None` unless it gives the bytes of this version.
+pub(crate) fn unpack(zstd: &[u8], version: Version) -> Option<Vec<u8>> {
+    zstd::decode_all(zstd).ok().filter(|bytes| Version::of(bytes) == version)
 }

@@ -1,15 +1,19 @@
 //! The journal's rows: each change to a file, with its author.
 
+use std::collections::BTreeSet;
 use std::time::Duration;
 
 use rusqlite::{Row, params};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
-use sidebench_text::AtomId;
+use sidebench_text::{AtomId, Import};
 
 use crate::db::{Json, Named};
-use crate::{Author, AuthorKind, Cause, Certainty, Credit, Db, Event, FileState, Time, Version, WorkspaceId};
+use crate::{
+    Author, AuthorKind, Cause, Credit, Db, Event, FileState, GitStep, HeadMark, HeadMove, Time, Version,
+    WorkspaceId,
+};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -65,6 +69,8 @@ pub struct Change {
     /// The stale write whose dropped lines it put back.
     #[serde(rename = "repaired_change_id")]
     pub repairs: Option<i64>,
+    /// The move of git's HEAD that brought it from a commit. If its author is not `git`, that brought only a part.
+    pub head_move: Option<HeadMove>,
     #[serde(skip)]
     pub before: Option<FileState>,
     #[serde(skip)]
@@ -74,19 +80,42 @@ pub struct Change {
     pub reverts: Vec<Vec<AtomId>>,
     /// Set if it was its file's newest change when git's HEAD moved to other content for that file.
     #[serde(skip)]
-    pub head_move: Option<HeadMove>,
+    pub head_mark: Option<HeadMark>,
+    /// The parts of it that git brought, in order.
+    #[serde(skip)]
+    pub git_steps: Vec<GitStep>,
+    /// The stash commit that holds what it took away.
+    #[serde(skip)]
+    pub stash: Option<String>,
+    /// The lines that it moved here from other files, and a file to which it moved lines.
+    #[serde(skip)]
+    pub imports: Vec<Import>,
+    #[serde(skip)]
+    pub exported_to: Option<String>,
     /// What a stale write should have written, and the last change that was made before its repair.
     #[serde(skip)]
     pub meant: Option<(Version, i64)>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum HeadMove {
-    /// It left the files as they were.
-    Commit,
-    /// Such as a checkout, a reset or a rebase.
-    Other,
+impl Change {
+    /// Whether all of it came from a commit, and so is nobody's edit.
+    pub fn is_brought(&self) -> bool {
+        self.credit == Credit::git()
+    }
+}
+
+/// Credits were corrected or content was forgotten, so what was read of the journal is out of date.
+#[derive(Debug, Serialize, JsonSchema)]
+pub struct JournalUpdated {
+    pub root: String,
+    /// The files that it concerns, by their names today. Null if that may be any.
+    pub paths: Option<BTreeSet<String>>,
+    /// The run that is credited now.
+    pub run_id: Option<String>,
+}
+
+impl Event for JournalUpdated {
+    const TYPE: &str = "journal::updated";
 }
 
 impl Event for Change {
@@ -154,17 +183,36 @@ impl Db<'_> {
             "INSERT INTO events (at, type, workspace_id, run_id, change_id) VALUES (?1, ?2, ?3, ?4, ?5)",
             (self.now, Change::TYPE, workspace, &credit.author.run_id, id),
         )?;
-        Ok(())
+        // A stale write and its repair are woven in as one change, unless the repair is taken back.
+        let mut stale_writes = BTreeSet::from_iter(*repairs);
+        for reverted in BTreeSet::from_iter(reverts.iter().flatten().map(|AtomId(change, _)| change)) {
+            let repaired =
+                self.optional("SELECT repairs FROM changes WHERE id = ?1", [reverted], |row| row.get(0))?;
+            stale_writes.extend::<Option<i64>>(repaired.flatten());
+        }
+        stale_writes.into_iter().try_for_each(|stale| self.revise(stale))
     }
 
-    /// Marks the newest change of a file. A commit does not hide an earlier move of another kind.
-    pub fn mark_head_move(&self, workspace: WorkspaceId, path: &str, how: HeadMove) -> Result<()> {
+    /// Notes that a change is to be read differently now, so that it is woven in anew.
+    pub(crate) fn revise(&self, id: i64) -> Result<()> {
         self.execute(
-            "UPDATE changes SET head_move = ?3 WHERE head_move IS NOT 'other'
-                AND id = (SELECT max(id) FROM changes WHERE workspace_id = ?1 AND path = ?2)",
-            (workspace, path, Named(how)),
+            "UPDATE workspaces SET revisions = revisions + 1 WHERE id = (SELECT workspace_id FROM changes WHERE id = ?1)",
+            [id],
+        )?;
+        self.execute(
+            "UPDATE changes SET revision = (SELECT revisions FROM workspaces WHERE id = workspace_id) WHERE id = ?1",
+            [id],
         )
         .map(drop)
+    }
+
+    pub fn set_imports(&self, id: i64, imports: &[Import]) -> Result<()> {
+        self.execute("UPDATE changes SET imports = ?2 WHERE id = ?1", (id, Json(imports)))?;
+        self.revise(id)
+    }
+
+    pub fn set_exported_to(&self, id: i64, path: &str) -> Result<()> {
+        self.execute("UPDATE changes SET exported_to = ?2 WHERE id = ?1", (id, path)).map(drop)
     }
 
     /// Notes what a stale write should have written, for judging the writes that have followed it so far.
@@ -177,19 +225,25 @@ impl Db<'_> {
     }
 
     /// Corrects who made a change, in its event too.
-    pub fn recredit(&self, id: i64, author: &Author, certainty: Certainty) -> Result<()> {
-        let Author { kind, name, run_id, invocation_id, candidates } = author;
+    pub fn recredit(&self, id: i64, credit: &Credit) -> Result<()> {
+        let Author { kind, name, run_id, invocation_id, candidates } = &credit.author;
+        let Credit { certainty, cause, .. } = credit;
+        self.revise(id)?;
         self.execute(
             "UPDATE changes SET author_kind = ?2, author_name = ?3, run_id = ?4, invocation_id = ?5,
-                candidates = ?6, certainty = ?7, is_traced = 0 WHERE id = ?1",
-            (id, Named(kind), name, run_id, invocation_id, Json(candidates), Named(certainty)),
+                candidates = ?6, certainty = ?7, cause = ?8, is_traced = 0 WHERE id = ?1",
+            (id, Named(kind), name, run_id, invocation_id, Json(candidates), Named(certainty), Named(cause)),
         )?;
         self.execute("UPDATE events SET run_id = ?2 WHERE change_id = ?1", (id, run_id)).map(drop)
     }
 
     /// Gives a change to an author for certain, which takes it out of its burst.
-    pub fn assign_change(&self, id: i64, author: &Author) -> Result<()> {
-        self.recredit(id, author, Certainty::Exact)?;
+    pub fn assign_change(&self, change: &Change, author: &Author) -> Result<()> {
+        let id = change.id;
+        self.recredit(id, &Credit::exact(author.clone(), change.credit.cause))?;
+        if change.is_brought() {
+            self.execute("UPDATE changes SET head_move_id = NULL, git_steps = '[]' WHERE id = ?1", [id])?;
+        }
         // The rest of the burst needs another id if this change gave it its own.
         self.execute(
             "WITH rest AS MATERIALIZED (SELECT id FROM changes WHERE group_id = ?1 AND id != ?1
@@ -224,8 +278,11 @@ macro_rules! select_changes {
         "SELECT changes.id, at, root, path, kind, from_path, before_version, before_mode, after_version, after_mode,
                 author_kind, author_name, run_id, invocation_id, candidates, certainty, cause,
                 added, removed, patch, truncated, omitted, group_id, undo_id, reverts, repairs,
-                head_move, meant_version, meant_through, is_traced
-         FROM changes JOIN workspaces ON workspaces.id = workspace_id "
+                head_mark, meant_version, meant_through, is_traced, git_steps, stash, imports, exported_to,
+                move_id, action, summary, files, origin, run_name
+         FROM changes JOIN workspaces ON workspaces.id = workspace_id
+         LEFT JOIN (SELECT id AS move_id, action, summary, files, origin, run_name FROM head_moves)
+            ON move_id = head_move_id "
     };
 }
 pub(crate) use select_changes;
@@ -262,7 +319,12 @@ pub(crate) fn change(row: &Row) -> rusqlite::Result<Change> {
         group_id: row.get(22)?,
         undo_id: row.get(23)?,
         repairs: row.get(25)?,
-        head_move: row.get::<_, Named<_>>(26)?.0,
+        head_mark: row.get::<_, Named<_>>(26)?.0,
+        git_steps: row.get::<_, Json<_>>(30)?.0,
+        stash: row.get(31)?,
+        imports: row.get::<_, Json<_>>(32)?.0,
+        exported_to: row.get(33)?,
+        head_move: HeadMove::from_columns(row, 34)?,
         meant: row.get::<_, Option<_>>(27)?.zip(row.get(28)?),
         before: FileState::from_columns(row, 6)?,
         after,

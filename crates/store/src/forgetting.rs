@@ -18,10 +18,17 @@ impl Store {
         let forgotten = self.write(|db| {
             let (mut forgotten, mut files, family) = (0, Vec::new(), db.with_worktrees(workspace)?);
             for (workspace, path) in family.iter().flat_map(|each| paths.iter().map(move |path| (*each, path))) {
+                db.execute("UPDATE workspaces SET revisions = revisions + 1 WHERE id = ?1", [workspace])?;
                 forgotten += db.execute(
-                    concat!("UPDATE changes SET patch = '', truncated = false, omitted = 'forgotten' WHERE workspace_id = ?1 AND ", at_or_beneath!()),
-                    (workspace, path),
+                    concat!(
+                        "UPDATE changes SET patch = '', truncated = false, omitted = 'forgotten', revision = ?3
+                         WHERE workspace_id = ?1 AND ",
+                        at_or_beneath!()
+                    ),
+                    (workspace, path, db.revision(workspace)?),
                 )?;
+                db.drop_weaves_beneath(workspace, path)?;
+                db.drop_losses_beneath(workspace, path)?;
                 db.execute(concat!("DELETE FROM sightings WHERE workspace_id = ?1 AND ", at_or_beneath!()), (workspace, path))?;
                 db.forget_quotes(workspace, path)?;
                 files.extend(db.known_stamps(workspace, path)?.into_iter().map(|(file, _)| file));
@@ -39,6 +46,7 @@ impl Store {
             )?;
             Ok(forgotten)
         })?;
+        self.drop_cached_weaves();
         self.empty_write_ahead_log().map(|()| forgotten)
     }
 }

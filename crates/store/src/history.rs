@@ -8,7 +8,8 @@ use sidebench_error::Result;
 
 use crate::changes::{change, select_changes};
 use crate::db::at_or_beneath;
-use crate::{Change, ChangeKind, Credit, Db, FileState, Time, WorkspaceId};
+use crate::head_moves::is_brought;
+use crate::{Change, Credit, Db, FileState, HeadMove, Time, WorkspaceId};
 
 const PATHS_SHOWN: u32 = 5;
 
@@ -23,6 +24,8 @@ pub struct ChangeFilter<'a> {
     pub group_id: Option<i64>,
     pub before: Option<i64>,
     pub after: Option<i64>,
+    /// Of the changes that a move of HEAD brought, only the first.
+    pub folds_head_moves: bool,
 }
 
 /// One save, or one burst of changes by one author, such as a checkout or an undo.
@@ -32,6 +35,8 @@ pub struct ChangeGroup {
     #[serde(flatten)]
     pub credit: Credit,
     pub undo_id: Option<String>,
+    /// Set if the group is what a move of git's HEAD brought.
+    pub head_move: Option<HeadMove>,
     pub started_at: Time,
     pub ended_at: Time,
     pub change_count: u32,
@@ -64,14 +69,34 @@ impl Db<'_> {
         self.optional(concat!(select_changes!(), "WHERE changes.id = ?1"), [id], change)
     }
 
+    /// Each name that has changes with an id in a range, with the last of those.
+    pub fn changed_names(&self, ids: Range<i64>) -> Result<Vec<(WorkspaceId, String, i64)>> {
+        self.all(
+            "SELECT workspace_id, path, max(id) FROM changes WHERE id >= ?1 AND id < ?2 GROUP BY +workspace_id, +path",
+            (ids.start, ids.end),
+            |row| row.try_into(),
+        )
+    }
+
+    /// Whether an undo has taken back any part of a change.
+    pub fn is_reverted(&self, id: i64) -> Result<bool> {
+        self.value(
+            "SELECT EXISTS (SELECT 1 FROM changes INDEXED BY changes_by_undo
+                WHERE undo_id IS NOT NULL AND +id > ?1 AND instr(reverts, '[' || ?1 || ','))",
+            [id],
+        )
+    }
+
     pub fn workspace_of_change(&self, id: i64) -> Result<Option<WorkspaceId>> {
         self.optional("SELECT workspace_id FROM changes WHERE id = ?1", [id], |row| row.get(0))
     }
 
     pub fn workspace_of_undo(&self, undo_id: &str) -> Result<Option<WorkspaceId>> {
-        self.optional("SELECT workspace_id FROM changes WHERE undo_id = ?1 LIMIT 1", [undo_id], |row| {
-            row.get(0)
-        })
+        self.optional(
+            "SELECT workspace_id FROM changes WHERE undo_id = ?1 ORDER BY id LIMIT 1",
+            [undo_id],
+            |row| row.get(0),
+        )
     }
 
     /// Each path that a change after the id `after` touched, with the state that it left there and its author. Oldest first.
@@ -117,7 +142,16 @@ impl Db<'_> {
 
     /// Newest first.
     pub fn changes(&self, workspace: WorkspaceId, filter: &ChangeFilter, limit: u32) -> Result<Vec<Change>> {
-        let ChangeFilter { beneath, run_id, invocation_id, undo_id, group_id, before, after } = filter;
+        let ChangeFilter {
+            beneath,
+            run_id,
+            invocation_id,
+            undo_id,
+            group_id,
+            before,
+            after,
+            folds_head_moves,
+        } = filter;
         // Only the conditions that are set are written out, so that SQLite can pick the index for them.
         let conditions = [
             (!beneath.is_empty(), at_or_beneath!()),
@@ -127,6 +161,7 @@ impl Db<'_> {
             (group_id.is_some(), "group_id = ?6"),
             (before.is_some(), "changes.id < ?7"),
             (after.is_some(), "changes.id > ?8"),
+            (*folds_head_moves, concat!("(changes.id = group_id OR NOT ", is_brought!(), ")")),
         ];
         let conditions: String =
             conditions.iter().filter(|(set, _)| *set).flat_map(|(_, sql)| [" AND ", sql]).collect();
@@ -141,6 +176,20 @@ impl Db<'_> {
             &sql,
             (workspace, beneath, run_id, invocation_id, undo_id, group_id, before, after, limit),
             change,
+        )
+    }
+
+    /// The files that an invocation created among the changes above the id `after`.
+    pub fn created_paths(
+        &self,
+        workspace: WorkspaceId,
+        invocation_id: &str,
+        after: i64,
+    ) -> Result<Vec<String>> {
+        self.all(
+            "SELECT DISTINCT path FROM changes WHERE id > ?2 AND +workspace_id = ?1 AND invocation_id = ?3 AND kind = 'created'",
+            (workspace, after, invocation_id),
+            |row| row.get(0),
         )
     }
 
@@ -176,57 +225,6 @@ impl Db<'_> {
         )
     }
 
-    /// The changes below the id `before` of the file that was at `path` then, under all its names. Oldest first.
-    pub fn file_history(&self, workspace: WorkspaceId, path: &str, before: i64) -> Result<Vec<Change>> {
-        let mut history = Vec::new();
-        let mut next = Some((path.to_owned(), before));
-        while let Some((path, before)) = next.take() {
-            // What was at this name before it was last moved away, or moved onto, is another file.
-            let start: i64 = self.value(
-                "SELECT max(
-                    coalesce((SELECT max(id) + 1 FROM changes WHERE workspace_id = ?1 AND from_path = ?2 AND id < ?3), 0),
-                    coalesce((SELECT id FROM changes WHERE workspace_id = ?1 AND path = ?2 AND id < ?3 AND kind = 'moved'
-                              ORDER BY id DESC LIMIT 1), 0))",
-                (workspace, &path, before),
-            )?;
-            history.extend(self.changes_at(workspace, &path, start..before, u32::MAX)?);
-            let arrival =
-                history.last().filter(|oldest| oldest.kind == ChangeKind::Moved && oldest.id < before);
-            next = arrival.and_then(|moved| Some((moved.from.clone()?, moved.id)));
-        }
-        history.reverse();
-        Ok(history)
-    }
-
-    /// Where the file that a change touched is now, and the id at which another file took its name, if one did.
-    pub fn whereabouts(&self, workspace: WorkspaceId, touched: &Change) -> Result<(String, Option<i64>)> {
-        self.whereabouts_since(workspace, &touched.path, touched.id)
-    }
-
-    /// As [`Self::whereabouts`], for the file that was at `path` when `after` was the newest change.
-    pub fn whereabouts_since(
-        &self,
-        workspace: WorkspaceId,
-        path: &str,
-        mut after: i64,
-    ) -> Result<(String, Option<i64>)> {
-        let mut path = path.to_owned();
-        loop {
-            let first = |column: &str| {
-                let sql = format!(
-                    "SELECT id, path FROM changes WHERE workspace_id = ?1 AND {column} = ?2 AND id > ?3 AND kind = 'moved' ORDER BY id LIMIT 1"
-                );
-                self.optional(&sql, (workspace, &path, after), |row| <(i64, String)>::try_from(row))
-            };
-            match (first("from_path")?, first("path")?) {
-                (Some((away, to)), onto) if onto.as_ref().is_none_or(|(onto, _)| away < *onto) => {
-                    (path, after) = (to, away)
-                }
-                (_, onto) => return Ok((path, onto.map(|(id, _)| id))),
-            }
-        }
-    }
-
     /// Newest first.
     pub fn groups(&self, workspace: WorkspaceId, before: i64, limit: u32) -> Result<Vec<ChangeGroup>> {
         let rows: Vec<(i64, i64, Time, u32, i64, i64)> = self.all(
@@ -237,7 +235,7 @@ impl Db<'_> {
         )?;
         let mut groups = Vec::new();
         for (id, first, ended_at, changes, added, removed) in rows {
-            let Some(Change { credit, undo_id, at, .. }) = self.change(first)? else { continue };
+            let Some(Change { credit, undo_id, at, head_move, .. }) = self.change(first)? else { continue };
             let paths = self.all(
                 "SELECT DISTINCT path FROM changes INDEXED BY changes_by_group WHERE workspace_id = ?1 AND group_id = ?2 LIMIT ?3",
                 (workspace, id, PATHS_SHOWN),
@@ -245,6 +243,7 @@ impl Db<'_> {
             )?;
             groups.push(ChangeGroup {
                 id,
+                head_move: head_move.filter(|_| credit == Credit::git()),
                 credit,
                 undo_id,
                 started_at: at,

@@ -15,9 +15,12 @@ mod events;
 mod executors;
 mod files;
 mod forgetting;
+mod head_moves;
 mod history;
 mod invocations;
+mod losses;
 mod messages;
+mod names;
 mod pairings;
 mod plans;
 mod preferences;
@@ -31,6 +34,7 @@ mod store;
 mod tokens;
 mod trust;
 mod undo_steps;
+mod weaves;
 mod workspaces;
 mod worktrees;
 
@@ -41,7 +45,7 @@ pub use attention::{
 };
 pub use authors::{Author, AuthorKind, Candidate, Cause, Certainty, Credit};
 pub use blobs::{Blob, Version};
-pub use changes::{Change, ChangeKind, HeadMove, NewChange, Omitted, Summary};
+pub use changes::{Change, ChangeKind, JournalUpdated, NewChange, Omitted, Summary};
 pub use clock::{Clock, Time};
 pub use consent::{CaptureState, Consent};
 pub use db::Db;
@@ -51,12 +55,15 @@ pub use definitions::{
 pub use events::{Event, EventFilter, EventSpan, StoredEvent};
 pub use executors::{EditorSettings, ExecutorSettings, ExecutorType, INTERNAL_EDITOR};
 pub use files::{FileState, KnownFile, PendingWrite};
+pub use head_moves::{GitPosition, GitStep, HeadAction, HeadMark, HeadMove, Incoming, NewHeadMove};
 pub use history::{ChangeFilter, ChangeGroup, RunWrite};
 pub use invocations::{Comment, Invocation};
+pub use losses::{Loss, NewLoss};
 pub use messages::{
     Message, MessageBody, OptionKind, PermissionOption, PermissionRequest, PlanEntry, ToolCall, ToolDiff,
     ToolKind, WorkStatus,
 };
+pub use names::FileName;
 pub use pairings::Pairing;
 pub use plans::{AgentPrompt, Plan, PlannedStep};
 pub use quotes::Quotes;
@@ -73,5 +80,6 @@ pub use store::Store;
 pub use tokens::{EDITOR_TOKEN, NewToken, OWNER, Scope, Token, TokenKind, random_hex};
 pub use trust::Trust;
 pub use undo_steps::{PendingStep, Step};
+pub use weaves::{LineAuthor, Woven};
 pub use workspaces::{Origin, PathList, WorkspaceId, WorkspaceRow};
 pub use worktrees::{FarSide, Moment, Worktree};

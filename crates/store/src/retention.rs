@@ -15,7 +15,9 @@ macro_rules! versions_in_use {
     () => {
         "SELECT version FROM sightings UNION ALL SELECT result FROM sightings WHERE result IS NOT NULL
          UNION ALL SELECT before FROM pending_writes UNION ALL SELECT after FROM pending_writes
-         UNION ALL SELECT base_version FROM attention WHERE base_version IS NOT NULL AND gone_at IS NULL
+         UNION ALL SELECT base_version FROM losses WHERE base_version IS NOT NULL
+         UNION ALL SELECT unhex(atom) FROM changes, json_tree(git_steps) WHERE head_move_id IS NOT NULL
+            AND omitted IS NOT 'forgotten' AND key = 'version'
          UNION ALL SELECT after_version FROM undo_steps WHERE after_version IS NOT NULL
          UNION ALL SELECT before_version FROM changes WHERE before_version IS NOT NULL AND omitted IS NOT 'forgotten'
          UNION ALL SELECT after_version FROM changes WHERE after_version IS NOT NULL AND omitted IS NOT 'forgotten'"
@@ -25,25 +27,30 @@ pub(crate) use versions_in_use;
 
 impl Store {
     /// Applies `journal_days` and `journal_max_bytes`. The current content of files is neither dropped nor counted.
-    pub fn apply_retention(&self) -> Result<()> {
+    ///
+    /// `before_dropping` is given the id of the first change that will stay, while the earlier ones can still be read.
+    pub fn apply_retention(&self, before_dropping: impl Fn(i64) -> Result<()>) -> Result<()> {
         // A broken config.toml may well ask for more history than the settings in force.
         if self.settings_error().is_some() {
             return Ok(());
         }
         let settings = self.settings();
         let days = u32::try_from(settings.journal_days).unwrap_or(u32::MAX);
-        self.write(|db| {
-            let too_old = db.now.minus(DAY.saturating_mul(days));
-            let through = db.value("SELECT coalesce(max(id), 0) FROM events WHERE at < ?1", [too_old])?;
-            // A blob's time of use is only kept to the day.
-            db.drop_history(through, too_old.minus(DAY))?;
-            while db.history_bytes()? > settings.journal_max_bytes {
-                let Some((through, at)) = db.oldest_tenth()? else { break };
-                db.drop_history(through, at)?;
-            }
-            db.all("PRAGMA incremental_vacuum", [], |_| Ok(()))?;
-            Ok(())
-        })
+        let drop_through = |event: i64, unused_since: Time| {
+            let first_kept = self.read(|db| db.first_change_after_event(event))?;
+            before_dropping(first_kept)?;
+            self.write(|db| db.drop_history(event, first_kept, unused_since))
+        };
+        let too_old = self.now().minus(DAY.saturating_mul(days));
+        let through =
+            self.read(|db| db.value("SELECT coalesce(max(id), 0) FROM events WHERE at < ?1", [too_old]))?;
+        // A blob's time of use is only kept to the day.
+        drop_through(through, too_old.minus(DAY))?;
+        while self.read(|db| db.history_bytes())? > settings.journal_max_bytes {
+            let Some((through, at)) = self.read(|db| db.oldest_tenth())? else { break };
+            drop_through(through, at)?;
+        }
+        self.write(|db| db.all("PRAGMA incremental_vacuum", [], |_| Ok(())).map(drop))
     }
 }
 
@@ -79,15 +86,21 @@ impl Db<'_> {
         )
     }
 
+    fn first_change_after_event(&self, event: i64) -> Result<i64> {
+        let sql = "SELECT change_id FROM events WHERE id > ?1 AND change_id NOTNULL ORDER BY id LIMIT 1";
+        Ok(self.optional(sql, [event], |row| row.get(0))?.unwrap_or(self.newest_change_id()? + 1))
+    }
+
     /// Drops events up to an id, their messages, the changes that no open attention item needs, and the content
     /// and prompts that nothing has used since `unused_since`.
-    fn drop_history(&self, through_event: i64, unused_since: Time) -> Result<()> {
+    fn drop_history(&self, through_event: i64, first_kept_change: i64, unused_since: Time) -> Result<()> {
         self.execute(
-            "DELETE FROM changes
-             WHERE id < coalesce((SELECT change_id FROM events WHERE id > ?1 AND change_id NOTNULL ORDER BY id LIMIT 1), id + 1)
-               AND id NOT IN (SELECT change_id FROM attention WHERE change_id NOTNULL AND gone_at ISNULL AND state != 'resolved')",
-            [through_event],
+            "WITH open AS (SELECT id, change_id FROM attention WHERE gone_at ISNULL AND state != 'resolved')
+             DELETE FROM changes WHERE id < ?1 AND id NOT IN (SELECT change_id FROM open WHERE change_id NOTNULL
+                UNION ALL SELECT change_id FROM losses WHERE is_open AND item_id IN (SELECT id FROM open))",
+            [first_kept_change],
         )?;
+        self.execute("DELETE FROM head_moves WHERE NOT EXISTS (SELECT 1 FROM changes WHERE head_move_id = head_moves.id)", [])?;
         self.execute(
             "DELETE FROM messages WHERE id IN (SELECT message_id FROM events WHERE id <= ?1)",
             [through_event],

@@ -11,6 +11,7 @@ use sidebench_error::{Code, Error, Result};
 
 use crate::db::{database_failure, sql_error};
 use crate::settings::LiveSettings;
+use crate::weaves::WeaveCache;
 use crate::{Clock, Db, Settings, SettingsUpdated, Time};
 
 /// Append only: a released migration is never edited.
@@ -22,6 +23,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../migrations/005_tracing.sql")),
     M::up(include_str!("../migrations/006_vcs_dirs.sql")),
     M::up(include_str!("../migrations/007_folders.sql")),
+    M::up(include_str!("../migrations/008_line_identity.sql")),
 ];
 
 pub struct Store {
@@ -31,6 +33,7 @@ pub struct Store {
     /// A connection of its own, so that reading never waits for a write to reach the disk.
     reader: Mutex<Connection>,
     writer: Mutex<Connection>,
+    pub(crate) weaves: Mutex<WeaveCache>,
     on_commit: OnceLock<Box<dyn Fn() + Send + Sync>>,
 }
 
@@ -52,6 +55,7 @@ impl Store {
             settings: LiveSettings::new(home.join("config.toml")),
             reader: Mutex::new(reader),
             writer: Mutex::new(writer),
+            weaves: Mutex::default(),
             on_commit: OnceLock::new(),
         })
     }

@@ -94,25 +94,39 @@ impl Db<'_> {
         self.value("SELECT folder_id FROM workspaces WHERE id = ?1", [id])
     }
 
+    /// The workspaces that were this folder when they were last opened. Worktrees are not among them.
+    pub fn workspaces_in_folder(&self, folder_id: Option<&str>) -> Result<Vec<WorkspaceRow>> {
+        self.all(
+            "SELECT id, root, scanned_at FROM workspaces WHERE folder_id IS ?1 AND id NOT IN (SELECT workspace_id FROM worktrees)",
+            [folder_id],
+            workspace_row,
+        )
+    }
+
+    /// Follows a folder to its new path. What another folder left under that path is filed under the old one.
+    pub fn move_workspace(&self, from: &str, to: &str) -> Result<()> {
+        for table in ["workspaces", "trust", "definition_versions"] {
+            let sql = format!("UPDATE {table} SET root = ?2 WHERE root = ?1");
+            // No root is relative, so this name is free for the swap.
+            for (old, new) in [(to, "displaced"), (from, to), ("displaced", from)] {
+                self.execute(&sql, (old, new))?;
+            }
+        }
+        self.execute("DELETE FROM trust WHERE root = ?1", [from]).map(drop)
+    }
+
     pub fn set_folder_id(&self, id: WorkspaceId, folder_id: &str) -> Result<()> {
         self.execute("UPDATE workspaces SET folder_id = ?2 WHERE id = ?1", (id, folder_id)).map(drop)
-    }
-
-    /// The commit that git's HEAD was last seen at.
-    pub fn head(&self, id: WorkspaceId) -> Result<Option<String>> {
-        self.value("SELECT head FROM workspaces WHERE id = ?1", [id])
-    }
-
-    pub fn set_head(&self, id: WorkspaceId, commit: &str) -> Result<()> {
-        self.execute("UPDATE workspaces SET head = ?2 WHERE id = ?1", (id, commit)).map(drop)
     }
 
     pub fn judged_through(&self, id: WorkspaceId) -> Result<i64> {
         self.value("SELECT judged_through FROM workspaces WHERE id = ?1", [id])
     }
 
-    pub fn set_judged_through(&self, id: WorkspaceId, change_id: i64) -> Result<()> {
-        self.execute("UPDATE workspaces SET judged_through = ?2 WHERE id = ?1", (id, change_id)).map(drop)
+    /// It does nothing if a judgement has been reopened since it was `from`.
+    pub fn advance_judged_through(&self, id: WorkspaceId, from: i64, to: i64) -> Result<()> {
+        let sql = "UPDATE workspaces SET judged_through = ?3 WHERE id = ?1 AND judged_through = ?2";
+        self.execute(sql, (id, from, to)).map(drop)
     }
 
     /// The paths of a list that are at or beneath `path`. The empty path is the root.

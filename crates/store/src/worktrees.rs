@@ -173,11 +173,21 @@ impl Db<'_> {
     /// Drops all that describes a worktree's files as they are. Its changes stay until retention takes them.
     pub fn drop_worktree_files(&self, workspace: WorkspaceId) -> Result<()> {
         self.withdraw(workspace, |_| true)?;
-        ["bases", "files", "sightings", "tabs", "expanded_folders", "pending_writes", "undo_steps", "tokens"]
-            .iter()
-            .try_for_each(|table| {
-                self.execute(&format!("DELETE FROM {table} WHERE workspace_id = ?1"), [workspace]).map(drop)
-            })
+        [
+            "bases",
+            "weaves",
+            "files",
+            "sightings",
+            "tabs",
+            "expanded_folders",
+            "pending_writes",
+            "undo_steps",
+            "tokens",
+        ]
+        .iter()
+        .try_for_each(|table| {
+            self.execute(&format!("DELETE FROM {table} WHERE workspace_id = ?1"), [workspace]).map(drop)
+        })
     }
 }
 

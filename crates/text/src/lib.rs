@@ -1,24 +1,33 @@
 //! Text as lines: diff, three-way merge, stale writes, line identity, exact replacements, line ends and encodings. No I/O.
 
+mod blocks;
 mod diff;
 mod encoding;
+mod layout;
 mod lenient_json;
 mod line_ends;
 mod merge;
 mod patch;
 mod replace;
 mod stale;
+mod tokens;
 mod weave;
 
-pub use diff::{Edit, Lines, differing_middle, edits, split_lines};
+pub use blocks::{Block, common_blocks};
+pub use diff::{
+    Edit, Lines, count_differing, differing_middle, edits, likeness, matching_lines, split_lines,
+};
 pub use encoding::{Encoding, NotText, Unencodable, decode, decode_beginning, decode_unmarked};
+pub use layout::Indentation;
 pub use lenient_json::parse_leniently;
 pub use line_ends::{LineEnding, LineEndings, in_style_of, with_line_ends_of};
 pub use merge::{Merge, Region, merge};
-pub use patch::{Hunk, Labels, Patch, unified_diff};
+pub use patch::{Hunk, Labels, Patch, changed_lines, unified_diff};
 pub use replace::{Candidate, Mismatch, MismatchKind, Replacement, replace};
 pub use stale::{
-    Clash, Mended, adds_own_lines, base_in_view, dropped_lines, line_distance, mend, reconcile, shows_news,
-    spells_out,
+    Clash, Mended, adds_own_lines, base_in_view, dropped_lines, line_distance, lost_lines, mend, reconcile,
+    shows_news, spells_out,
 };
-pub use weave::{AtomId, ChangeId, HunkState, HunkText, NetHunk, NetText, Splice, Weave};
+pub use weave::{
+    AtomId, ChangeId, HunkState, HunkText, Import, NetHunk, NetText, VersionKey, Weave, Write, Writer,
+};

@@ -63,6 +63,21 @@ pub fn merge(base: &str, mine: &str, theirs: &str) -> Merge {
 
 impl Merge {
     /// The merged text, unless there is a conflict.
+    /// Where both changed the same lines, it has mine and then theirs.
+    pub fn with_both_sides(self) -> String {
+        let mut text = String::new();
+        for region in self.regions {
+            match region {
+                Region::Merged { text: merged } => text += &merged,
+                Region::Conflict { mine, theirs, .. } => {
+                    let line_end = if mine.is_empty() || mine.ends_with('\n') { "" } else { "\n" };
+                    text.extend([&*mine, line_end, &*theirs]);
+                }
+            }
+        }
+        text
+    }
+
     pub fn into_text(mut self) -> Option<String> {
         match (self.regions.pop(), self.regions.is_empty()) {
             (None, _) => Some(String::new()),

@@ -53,6 +53,23 @@ pub fn unified_diff(before: &str, after: &str, labels: Labels, context: usize) -
     patch
 }
 
+/// The removed and the added lines of a patch, without their line feeds, each with its index in its text.
+pub fn changed_lines(patch: &str) -> [Vec<(usize, &str)>; 2] {
+    let (mut removed, mut added) = (Vec::new(), Vec::new());
+    let (mut old, mut new) = (0, 0);
+    for line in patch.split_terminator('\n').skip_while(|line| !line.starts_with('@')) {
+        if let Some(hunk) = Hunk::from_header(line) {
+            old = hunk.old_start.saturating_sub(usize::from(hunk.old_lines > 0));
+            new = hunk.new_start.saturating_sub(usize::from(hunk.new_lines > 0));
+        }
+        removed.extend(line.strip_prefix('-').map(|text| (old, text)));
+        added.extend(line.strip_prefix('+').map(|text| (new, text)));
+        old += usize::from(line.starts_with(['-', ' ']));
+        new += usize::from(line.starts_with(['+', ' ']));
+    }
+    [removed, added]
+}
+
 impl Patch {
     /// Reads the hunks of one file's patch as git prints it.
     pub fn parse(text: String) -> Self {

@@ -4,6 +4,7 @@ use std::collections::{HashMap, HashSet};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use strsim::sorensen_dice;
 
 use crate::diff::{Edit, Lines, edits, split_lines};
 use crate::line_ends::{in_style_of, with_line_ends_of};
@@ -11,6 +12,10 @@ use crate::merge::{Region, is_telling, merge};
 
 /// Trying every pair of a tool's inputs is quadratic.
 const INPUTS_TRIED: usize = 8;
+/// So is comparing every old line of an edit with every new one.
+const LINES_COMPARED: usize = 16;
+/// The share of its pairs of letters that an edited line keeps.
+const LEAST_EDIT_LIKENESS: f64 = 0.5;
 
 /// Lines that two writers changed in different ways.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -139,6 +144,36 @@ pub fn dropped_lines<'a>(base: &str, current: &'a str, written: &'a str) -> Vec<
     let is_dropped =
         |line: &&str| is_telling(line) && take_one(&mut gained, line) && take_one(&mut lacking, line);
     current.iter().copied().filter(is_dropped).collect()
+}
+
+/// The [`dropped_lines`] that were not edited in place. If the writer `may_hold_a_copy` of `base`, a new line is an
+/// edit only of what it resembles more than it does that copy.
+pub fn lost_lines<'a>(base: &str, current: &'a str, written: &'a str, may_hold_a_copy: bool) -> Vec<&'a str> {
+    let (old, now, new) = (bare_lines(base), bare_lines(current), bare_lines(written));
+    let (known, gains): (HashSet<&str>, _) = (old.iter().chain(&now).copied().collect(), edits(&old, &now));
+    let mut edited: HashSet<&str> = HashSet::new();
+    for edit in edits(&now, &new) {
+        let own: Vec<&str> =
+            new[edit.new].iter().copied().filter(|line| is_telling(line) && !known.contains(line)).collect();
+        let first = gains.partition_point(|gain| gain.new.end <= edit.old.start);
+        let meeting = gains[first..].iter().take_while(|gain| gain.new.start < edit.old.end);
+        let copied: Vec<&str> =
+            meeting.flat_map(|gain| &old[gain.old.clone()]).copied().take(LINES_COMPARED).collect();
+        let is_edit_of = |line: &str, own: &str| {
+            let likeness = sorensen_dice(own, line);
+            likeness >= LEAST_EDIT_LIKENESS && copied.iter().all(|old| sorensen_dice(own, old) < likeness)
+        };
+        for (offset, line) in now[edit.old].iter().enumerate().filter(|_| !own.is_empty()) {
+            let mut near = own
+                .iter()
+                .skip(offset.min(own.len()).saturating_sub(LINES_COMPARED / 2))
+                .take(LINES_COMPARED);
+            edited.extend((!may_hold_a_copy || near.any(|own| is_edit_of(line, own))).then_some(*line));
+        }
+    }
+    let mut lost = dropped_lines(base, current, written);
+    lost.retain(|line| !edited.contains(line));
+    lost
 }
 
 /// Whether the output of a read shows all that `text` has and `view` has not, with or without line numbers.

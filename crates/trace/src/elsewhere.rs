@@ -17,6 +17,10 @@ pub enum Kept {}
 pub struct Caller;
 
 impl Caller {
+    pub fn is_git(self) -> bool {
+        false
+    }
+
     pub fn stopped(_: u32) -> Self {
         Self
     }

@@ -114,7 +114,7 @@ impl Jail {
                 "Name a file or folder inside it.",
             ));
         }
-        if [&resolved.shown, &resolved.entry, &resolved.target].iter().any(|form| is_in_vcs_dir(form)) {
+        if [&resolved.shown, &resolved.entry, &resolved.target].iter().any(is_in_vcs_dir) {
             return Err(vcs_dir_refused(path));
         }
         Ok(resolved)

@@ -7,12 +7,12 @@ use std::sync::Arc;
 
 use cap_std::fs::Dir;
 use parking_lot::{MappedMutexGuard, MutexGuard};
-use sidebench_error::{Code, Result};
+use sidebench_error::{Code, Error, Result};
 
-use crate::disk::stat;
+use crate::disk::{Visit, stat, walk};
 use crate::git::Tracked;
 use crate::jail::split;
-use crate::record::{IgnoreRules, Visit, walk};
+use crate::record::IgnoreRules;
 use crate::{Feed, News, Workspace};
 
 /// Once it is current, every folder that matters to git is watched.
@@ -58,6 +58,7 @@ impl Workspace {
     pub fn listing(&self) -> Result<MappedMutexGuard<'_, Listing>> {
         let mut listing =
             MutexGuard::map(self.listing.lock(), |it| it.get_or_insert_with(|| Listing::new(self)));
+        // Like git, it goes on without a folder that it cannot read. The workspace's status names that.
         listing.refresh(self)?;
         Ok(listing)
     }
@@ -65,8 +66,8 @@ impl Workspace {
     /// Looks at every folder, for a decision that must not rest on a watcher.
     pub fn paths_on_disk(&self) -> Result<Vec<String>> {
         let mut listing = Listing::new(self);
-        listing.refresh(self)?;
-        Ok(listing.files.into_keys().collect())
+        let failure = listing.refresh(self)?.into_iter().next();
+        failure.map_or(Ok(listing.files.into_keys().collect()), |(_, error)| Err(error))
     }
 }
 
@@ -103,16 +104,18 @@ impl Listing {
         self.tracked.as_ref().map_or(&[], |tracked| &tracked.submodules)
     }
 
-    fn refresh(&mut self, workspace: &Workspace) -> Result<()> {
+    /// Gives the folders that could not be listed.
+    fn refresh(&mut self, workspace: &Workspace) -> Result<Vec<(String, Error)>> {
         let (root, mut news) = (workspace.jail.dir()?, workspace.news(&mut self.feed));
         let mut rules = IgnoreRules::new(&workspace.jail);
         if news.git {
             self.follow_git(workspace, &mut news, &mut rules);
         }
+        let mut failures = Vec::new();
         for path in news.paths.iter().filter_map(|path| path.to_str()) {
-            self.list(workspace, &root, path, &mut rules);
+            failures.extend(self.list(workspace, &root, path, &mut rules));
         }
-        Ok(())
+        Ok(failures)
     }
 
     /// Adds to the news what git has begun or ceased to track.
@@ -136,14 +139,20 @@ impl Listing {
         }
     }
 
-    fn list(&mut self, workspace: &Workspace, root: &Dir, path: &str, rules: &mut IgnoreRules) {
+    fn list(
+        &mut self,
+        workspace: &Workspace,
+        root: &Dir,
+        path: &str,
+        rules: &mut IgnoreRules,
+    ) -> Vec<(String, Error)> {
         let is_folder = stat(root, path)
             .ok()
             .flatten()
             .filter(|it| it.is_dir() || it.is_file() || it.is_symlink())
             .map(|it| it.is_dir());
         if is_folder == Some(false) && self.files.contains_key(path) {
-            return;
+            return vec![];
         }
         let Self { files, tracked, packed, .. } = self;
         let was_listed = files.contains_key(path) || files.range(beneath(path)).next().is_some();
@@ -158,24 +167,30 @@ impl Listing {
             let is_tracked = tracked.contains_key(file);
             files.extend((is_tracked || !rules.ignores(file, false)).then(|| (file.to_owned(), is_tracked)));
         };
+        let mut failures = Vec::new();
         match is_folder {
-            Some(true) => walk(root, path, |visit| match visit {
-                Visit::Folder(folder) => {
-                    let matters =
-                        !rules.ignores(folder, true) || tracked.range(beneath(folder)).next().is_some();
-                    matters.then(|| workspace.watcher.watch(&workspace.jail.root().join(folder))).is_some()
-                }
-                Visit::File(file, _) => {
-                    add(file, rules);
-                    true
-                }
-            }),
+            Some(true) => {
+                failures = walk(root, path, |visit| match visit {
+                    Visit::Folder(folder) => {
+                        let matters =
+                            !rules.ignores(folder, true) || tracked.range(beneath(folder)).next().is_some();
+                        matters
+                            .then(|| workspace.watcher.watch(&workspace.jail.root().join(folder)))
+                            .is_some()
+                    }
+                    Visit::File(file, _) => {
+                        add(file, rules);
+                        true
+                    }
+                })
+            }
             Some(false) if !is_behind_a_link(root, path) => add(path, rules),
             _ => {}
         }
         if was_listed || is_folder == Some(true) || path.is_empty() || files.contains_key(path) {
             *packed = [None, None];
         }
+        failures
     }
 }
 

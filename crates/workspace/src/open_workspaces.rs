@@ -14,6 +14,8 @@ use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{Event, Store, WorkspaceId, WorkspaceRow};
 
 use crate::Workspace;
+use crate::folder::folder_id;
+use crate::git::worktree::repair_worktree;
 use crate::jail::is_in_vcs_dir;
 
 /// The folder of the home that holds a folder for each run with a worktree.
@@ -47,6 +49,12 @@ impl OpenWorkspaces {
     #[expect(clippy::disallowed_methods, reason = "clears the watchers' markers, which are in the home")]
     pub fn resume(store: Arc<Store>) -> Result<Self> {
         let _ = fs::remove_dir_all(store.home().join("watch"));
+        // Format 1 did not note which folder a workspace is.
+        for row in store.read(|db| db.workspaces_in_folder(None))? {
+            if let Some(id) = folder_id(Path::new(&row.root)) {
+                store.write(|db| db.set_folder_id(row.id, &id))?;
+            }
+        }
         let mut open = Vec::new();
         for row in store.read(|db| db.open_workspaces())? {
             if fs::canonicalize(&row.root).is_ok_and(|real| real == Path::new(&row.root) && real.is_dir()) {
@@ -134,6 +142,7 @@ impl OpenWorkspaces {
     /// Opens a folder, or returns the open workspace that contains it.
     pub fn open(&self, path: &str) -> Result<Arc<Workspace>> {
         let root = self.checked_root(path)?;
+        self.follow_renamed_folder(&root)?;
         let mut open = self.open.lock();
         let workspace = match open.iter().find(|workspace| Path::new(&root).starts_with(&workspace.root)) {
             Some(workspace) => workspace.clone(),
@@ -158,6 +167,34 @@ impl OpenWorkspaces {
         drop(open);
         workspace.give_baseline_a_moment();
         Ok(workspace)
+    }
+
+    /// Gives a folder the history that it had under another path.
+    fn follow_renamed_folder(&self, root: &str) -> Result<()> {
+        let Some(id) = folder_id(Path::new(root)) else { return Ok(()) };
+        let mut rows = self.store.read(|db| db.workspaces_in_folder(Some(&id)))?;
+        // A bind mount shows one folder under two paths.
+        let is_here = rows.iter().any(|row| row.root == root);
+        rows.retain(|row| {
+            !Path::new(&row.root)
+                .canonicalize()
+                .is_ok_and(|real| real == Path::new(&row.root) && folder_id(&real).as_ref() == Some(&id))
+        });
+        let Some(row) = rows.pop().filter(|_| !is_here) else { return Ok(()) };
+        for workspace in self.all().iter().filter(|it| it.id == row.id || it.root == root) {
+            self.close(workspace)?;
+        }
+        self.store.write(|db| db.move_workspace(&row.root, root))?;
+        for worktree in self.store.read(|db| db.worktrees())? {
+            if worktree.origin.is_some_and(|origin| origin.workspace == row.id) {
+                self.close_worktree(worktree.id);
+                let timeout = self.store.settings().git_timeout();
+                if let Err(error) = repair_worktree(Path::new(root), Path::new(&worktree.root), timeout) {
+                    tracing::warn!("git does not know where {} belongs: {error}", worktree.root);
+                }
+            }
+        }
+        Ok(())
     }
 
     /// Stops watching a workspace. Its history and tabs are kept.

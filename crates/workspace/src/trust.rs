@@ -58,11 +58,13 @@ fn require_unchanged(workspace: &Workspace, file: &Path, granted_at: Time, is_da
         let suspect = workspace.store().read(|db| {
             let mut history = db.file_history(workspace.id(), &path, i64::MAX)?;
             history.retain(|change| change.at > granted_at);
-            let is_a_runs = |change: &&Change| {
-                matches!(change.credit.author.kind, AuthorKind::Run | AuthorKind::Ambiguous)
+            // What a run brings in with git is nobody's edit, but the run chose it.
+            let run_behind = |change: &Change| match change.credit.author.kind {
+                AuthorKind::Run | AuthorKind::Ambiguous => Some(change.credit.author.name.clone()),
+                _ => change.head_move.as_ref()?.run_name.clone(),
             };
-            match (history.iter().find(is_a_runs), history.last()) {
-                (Some(change), _) => Ok(Some(change.credit.author.name.clone())),
+            match (history.iter().find_map(run_behind), history.last()) {
+                (Some(run), _) => Ok(Some(run)),
                 (None, Some(last))
                     if last.credit.author.kind == AuthorKind::Person && last.at >= changed_at =>
                 {

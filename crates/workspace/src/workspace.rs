@@ -1,5 +1,6 @@
 //! One open folder and the state that its operations share.
 
+use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
 use std::thread;
@@ -57,6 +58,8 @@ pub struct Workspace {
     /// The files that agents' edit tools have in hand.
     pub(crate) edits: Mutex<Vec<(Author, String)>>,
     pub(crate) last_warning: Mutex<Option<String>>,
+    /// The folders whose last listing failed, each with the error.
+    pub(crate) unlisted: Mutex<BTreeMap<String, sidebench_error::Error>>,
     /// Why a step of an undo that is on disk is not in the journal. Nothing is recorded before it.
     pub(crate) unrecorded_step: Mutex<Option<sidebench_error::Error>>,
     pub(crate) told_times: ToldTimes,
@@ -113,6 +116,7 @@ impl Workspace {
             first_scan_ended: Condvar::new(),
             acting: Mutex::default(),
             last_warning: Mutex::default(),
+            unlisted: Mutex::default(),
             unrecorded_step: Mutex::default(),
             told_times: ToldTimes::default(),
         });
@@ -201,8 +205,11 @@ impl Workspace {
     }
 
     pub fn status(&self) -> WorkspaceStatus {
+        self.watcher.check_folder();
         let (watcher, watcher_note) = self.watcher.mode();
-        let (baseline, error) = (*self.first_scan.lock(), self.last_warning.lock().clone());
+        let baseline = *self.first_scan.lock();
+        let error =
+            self.last_warning.lock().clone().or(self.require_listed().err().map(|error| error.message));
         WorkspaceStatus { root: self.root.clone(), watcher, watcher_note, baseline, error }
     }
 

@@ -72,7 +72,7 @@ impl Files {
             .and_then(|()| fs::write(home.join("config.toml"), settings))
             .about("the run's folder")?;
         let store = Arc::new(Store::open(&home, Clock::system())?);
-        store.apply_retention()?;
+        store.apply_retention(|_| Ok(()))?;
         let listener = self.listener.clone();
         // If the stream is full, the daemon has enough to wake it.
         store.on_commit(move || listener.lock().iter_mut().for_each(|stream| drop(stream.write(&[0]))));

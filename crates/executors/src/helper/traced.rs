@@ -24,8 +24,12 @@ struct FarRun {
 pub(super) fn listen(socket: &Path, files: Arc<Files>) -> bool {
     let obstacle = files.obstacle.clone();
     let listening = sidebench_trace::listen(socket, move |mut wire, tracer| {
-        let tracee =
-            Tracee { author: Author::new(AuthorKind::Run, "run"), since: SystemTime::now().into(), tracer };
+        let tracee = Tracee {
+            author: Author::new(AuthorKind::Run, "run"),
+            since: SystemTime::now().into(),
+            tracer,
+            is_git: false,
+        };
         let run = FarRun { tracee, obstacle: files.obstacle.clone() };
         let served = wire.receive::<Request>(None).map(|_| files.workspace()?.serve_tracer(wire, &run));
         if let Ok(Err(error)) = served {

@@ -27,7 +27,7 @@ impl Link {
             })?;
             Ok(known)
         })?;
-        let mut paths = named_files(root, &self.pipe.transport.settings.copy);
+        let mut paths = named_files(root, &self.pipe.transport.settings.copy)?;
         // A far side may have made a link on the way to one, which must not get it a file of this machine.
         paths.retain(|path| {
             root.join(path).parent().is_some_and(|it| it.canonicalize().is_ok_and(|real| real == it))

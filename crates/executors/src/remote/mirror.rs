@@ -139,7 +139,7 @@ impl Link {
         let (mut plan, id) = (Plan::default(), self.worktree.id());
         let run = self.note_attribution(seen.obstacle.as_deref())?.author();
         let credit = |author| match author {
-            AuthorKind::Run => Some(Credit::traced(run.clone())),
+            AuthorKind::Run => Some(Credit::traced(run.clone(), Cause::Disk)),
             // Another program there wrote to it at the same moment.
             AuthorKind::Ambiguous => Some(Credit::inferred(vec![run.clone()], Cause::Disk)),
             _ => None,

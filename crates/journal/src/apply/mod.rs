@@ -1,5 +1,6 @@
 //! Merges a run's worktree into the workspace: all of it or, on any conflict, nothing.
 
+mod arrived;
 mod merging;
 mod unapplied;
 
@@ -14,8 +15,9 @@ use sidebench_text::{Labels, Patch, decode, unified_diff};
 use sidebench_workspace::files::{Looked, Turn};
 use sidebench_workspace::{Workspace, is_secret};
 
+pub(crate) use self::arrived::{applied_bases, name_today};
 use self::merging::{Reason, Target};
-use self::unapplied::{Unapplied, name_today, unapplied, was_removed};
+use self::unapplied::{Unapplied, unapplied, was_removed};
 
 const CONFLICT_HINT: &str = "Nothing was written. Make the two sides agree, by editing either or by undoing the run's hunks, \
     or apply only the other files.";
@@ -110,6 +112,7 @@ pub fn apply(main: &Workspace, worktree: &Workspace, run: &Run, request: &ApplyR
     } else {
         worktree.rescan()
     }
+    worktree.require_listed()?;
     let turn = main.take_turn()?;
     let mut files = unapplied(Some(main), worktree, run)?;
     if let Some(paths) = &request.paths {

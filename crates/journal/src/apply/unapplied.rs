@@ -1,15 +1,13 @@
 //! How a run's worktree differs from what the workspace has had of it.
 
-use std::collections::{BTreeMap, BTreeSet, HashSet};
+use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use sidebench_error::Result;
 use sidebench_store::{FileState, Moment, Run};
-use sidebench_text::HunkState;
 use sidebench_workspace::{WORKTREES, Workspace};
 
-use crate::diff::net_file;
-use crate::selection::Selection;
+use super::applied_bases;
 
 /// One file of the worktree.
 #[derive(Debug, Clone)]
@@ -24,22 +22,8 @@ pub(super) struct Unapplied {
 /// In path order. It rests on stored states and not on changes, which retention drops. The caller has caught up.
 pub(super) fn unapplied(main: Option<&Workspace>, worktree: &Workspace, run: &Run) -> Result<Vec<Unapplied>> {
     let (store, id) = (worktree.store(), worktree.id());
-    let (mut bases, applied, known) = store.read(|db| {
-        Ok((db.bases(id, Moment::Start)?, db.bases(id, Moment::Applied)?, db.known_states(id)?))
-    })?;
-    let undone = main
-        .filter(|_| !applied.is_empty())
-        .map(|main| undone(main, &run.id))
-        .transpose()?
-        .unwrap_or_default();
-    for (path, state) in applied {
-        // It was applied under the name that the workspace had given it by then.
-        let there =
-            main.filter(|_| !undone.is_empty()).map(|main| name_today(main, run, &path)).transpose()?;
-        if !there.iter().chain([&path]).any(|name| undone.contains(name)) {
-            bases.insert(path, state);
-        }
-    }
+    let (mut bases, known) = store.read(|db| Ok((db.bases(id, Moment::Start)?, db.known_states(id)?)))?;
+    bases.extend(applied_bases(main, worktree, run)?);
 
     let base_of = |path: &String| bases.get(path).copied().flatten();
     let suspects: BTreeSet<&String> = bases
@@ -84,28 +68,4 @@ pub(super) fn was_removed(worktree: &Workspace, run: &Run) -> Result<bool> {
     let worktrees = worktree.store().home().join(WORKTREES);
     let mut folders = Path::new(worktree.root()).ancestors().take_while(|folder| *folder != worktrees);
     Ok(had_repository && !folders.any(|folder| folder.join(".git").exists()) || worktree.is_replaced()?)
-}
-
-/// What the workspace calls the file that had this name when the worktree was copied.
-pub(super) fn name_today(main: &Workspace, run: &Run, name: &str) -> Result<String> {
-    let since = run.worktree.as_ref().map_or(0, |it| it.start_change);
-    main.store().read(|db| db.whereabouts_since(main.id(), name, since)).map(|(path, _)| path)
-}
-
-/// The files of which all that was applied has been undone, so that it can be applied again. What was undone only
-/// in part was turned down, and stays out.
-fn undone(main: &Workspace, run_id: &str) -> Result<HashSet<String>> {
-    let selection =
-        Selection { run_id: Some(run_id), invocation_id: None, change_ids: None, undo_id: None, paths: None };
-    let (mut paths, settings) = (HashSet::new(), main.settings());
-    for file in selection.files(main)? {
-        let own = file.changes.iter().filter(|change| file.selected.contains(&change.id));
-        let names: Vec<String> =
-            own.flat_map(|change| change.from.iter().chain([&change.path])).cloned().collect();
-        let net = main.store().read(|db| net_file(db, file, &settings, false))?;
-        if net.is_some_and(|net| net.hunks.iter().all(|hunk| hunk.state == HunkState::Undone)) {
-            paths.extend(names);
-        }
-    }
-    Ok(paths)
 }

@@ -31,6 +31,9 @@ const SIGNS_OF_WRITING: &[&str] = &[
     "restore",
 ];
 
+/// The commands with which git takes uncommitted work out of files.
+const GIT_REWRITES: [&str; 6] = ["checkout", "clean", "reset", "restore", "stash", "switch"];
+
 impl Witness {
     fn is_traced(&self) -> Result<bool> {
         let id = self.worker().author.run_id.as_deref().unwrap_or_default();
@@ -93,7 +96,9 @@ impl Witness {
             change.at > call.reported_at
                 || is_last && lateness.is_some_and(|it| change.at.plus(it) > call.reported_at)
         };
-        let changes = journal::infer(&self.workspace, self.worker().author, call.after, may_be_its_own)?;
+        let is_git = words.contains(&"git") && words.iter().any(|word| GIT_REWRITES.contains(word));
+        let changes =
+            journal::infer(&self.workspace, self.worker().author, call.after, is_git, may_be_its_own)?;
         let redirects = command.as_ref().is_some_and(|command| {
             command.replace(">&", "").replace("> /dev/", "").replace(">/dev/", "").contains('>')
         });

@@ -7,9 +7,9 @@ use sidebench_canvas::{CanvasLogged, CanvasUpdated};
 use sidebench_companion::{CompanionUpdated, EpisodesUpdated};
 use sidebench_error::Error;
 use sidebench_executors::ide::IdeUpdated;
-use sidebench_journal::JournalUpdated;
 use sidebench_store::{
-    AttentionUpdated, Change, DefinitionUpdated, Event, Message, Run, ScheduleUpdated, Scope, SettingsUpdated,
+    AttentionUpdated, Change, DefinitionUpdated, Event, JournalUpdated, Message, Run, ScheduleUpdated, Scope,
+    SettingsUpdated,
 };
 use sidebench_workspace::files::ViewUpdated;
 use sidebench_workspace::{GitUpdated, TreeUpdated, WorkspaceUpdated};

@@ -15,6 +15,7 @@ use super::transcript::write_conflicts;
 use super::{Client, text};
 
 const LINES_SHOWN: usize = 5;
+const PATHS_SHOWN: usize = 10;
 
 /// Outside any workspace it is about all of them.
 pub(super) fn run(client: &Client, Attention { decision, all }: Attention, printer: &Printer) -> Result<()> {
@@ -76,6 +77,12 @@ fn write_item(out: &mut dyn Write, item: &Value) -> io::Result<()> {
         text(&item["kind"]).replace('_', " "),
         neutral(text(&item["title"]))
     )?;
+    let paths: Vec<String> =
+        items(&item["paths"]).iter().take(PATHS_SHOWN).map(|path| neutral(text(path))).collect();
+    if paths.len() > 1 {
+        let more = if items(&item["paths"]).len() > paths.len() { ", …" } else { "" };
+        writeln!(out, "  {}{more}", paths.join(", "))?;
+    }
     write_conflicts(out, &item["conflicts"])?;
     items(&item["lines"])
         .iter()

@@ -145,7 +145,7 @@ impl Findings {
         };
         match workspace["error"]
             .as_str()
-            .or(workspace["watcher_note"].as_str().filter(|_| workspace["watcher"] == "scanning"))
+            .or(workspace["watcher_note"].as_str().filter(|_| workspace["watcher"] != "watching"))
         {
             Some(trouble) => self.add("workspace", State::Problem, trouble, None),
             None => self.add("workspace", State::Ok, text(&workspace["root"]), None),

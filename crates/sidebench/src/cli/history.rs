@@ -20,7 +20,7 @@ pub(super) fn log(place: &Place, args: &Log, printer: &Printer) -> Result<()> {
     let path = args.path.as_deref().map(absolute).transpose()?;
     let log = place.call(
         "journal::log",
-        json!({ "path": path, "run_id": run["id"], "limit": args.limit, "before": args.before }),
+        json!({ "path": path, "run_id": run["id"], "limit": args.limit, "before": args.before, "all": args.all }),
     )?;
     let changes = items(&log["changes"]);
     let id_width = changes.first().map_or(0, |newest| newest["id"].to_string().len());
@@ -36,6 +36,13 @@ pub(super) fn log(place: &Place, args: &Log, printer: &Printer) -> Result<()> {
                 local_time(&change["at"]),
                 who(change)
             )?;
+            let head_move = &change["head_move"];
+            let is_brought = !head_move.is_null() && change["author"]["name"] == "git";
+            if is_brought && !args.all && path.is_none() {
+                let files = if head_move["files"] == 1 { "file" } else { "files" };
+                writeln!(out, "{}, {} {files}", neutral(text(&head_move["summary"])), head_move["files"])?;
+                continue;
+            }
             write!(
                 out,
                 "{:8}  {PATH}{}{PATH:#}{from}",
@@ -43,12 +50,17 @@ pub(super) fn log(place: &Place, args: &Log, printer: &Printer) -> Result<()> {
                 neutral(text(&change["path"]))
             )?;
             match change["omitted"].as_str() {
-                Some(why) => writeln!(out, "  {DIM}({}){DIM:#}", why.replace('_', " "))?,
-                None => writeln!(
+                Some(why) => write!(out, "  {DIM}({}){DIM:#}", why.replace('_', " "))?,
+                None => write!(
                     out,
                     "  {ADDED}+{}{ADDED:#} {REMOVED}-{}{REMOVED:#}",
                     change["added"], change["removed"]
                 )?,
+            }
+            match head_move["summary"].as_str().map(neutral) {
+                Some(summary) if is_brought => writeln!(out, "  {DIM}{summary}{DIM:#}")?,
+                Some(summary) => writeln!(out, "  {DIM}in part by {summary}{DIM:#}")?,
+                None => writeln!(out)?,
             }
             if args.patch {
                 write_patch(out, text(&change["patch"]))?;
@@ -120,6 +132,7 @@ fn write_hunks(out: &mut dyn Write, file: &Value) -> io::Result<()> {
         let state = match text(&hunk["state"]) {
             "changed" => ", changed since",
             "undone" => ", undone",
+            "elsewhere" => ", in a stash or on another branch",
             _ => "",
         };
         let what = hunk["note"].as_str().map_or_else(|| format!("line {}", hunk["line"]), neutral);

@@ -91,10 +91,15 @@ pub(super) fn write_patch(out: &mut dyn Write, patch: &str) -> io::Result<()> {
 
 /// Asks a yes or no question on the terminal. Anything but yes is no.
 pub(super) fn confirm(question: &str) -> io::Result<bool> {
-    anstream::eprint!("{BOLD}{}{BOLD:#} [y/N] ", neutral(question));
+    Ok(matches!(ask(question, "y/N")?.as_str(), "y" | "yes"))
+}
+
+/// Gives the answer in lower case.
+pub(super) fn ask(question: &str, choices: &str) -> io::Result<String> {
+    anstream::eprint!("{BOLD}{}{BOLD:#} [{choices}] ", neutral(question));
     let mut answer = String::new();
     io::stdin().read_line(&mut answer)?;
-    Ok(matches!(answer.trim().to_lowercase().as_str(), "y" | "yes"))
+    Ok(answer.trim().to_lowercase())
 }
 
 /// JSON escapes the ASCII controls by itself, but not the others.

@@ -9,8 +9,11 @@ use serde_json::{Value, json};
 use super::args::{Consent, Restore, Undo};
 use super::client::items;
 use super::naming::{Place, paths, with_prefix};
-use super::terminal::{BOLD, DIM, Printer, confirm, neutral, spinner, write_patch};
+use super::terminal::{BOLD, DIM, Printer, ask, confirm, neutral, spinner, write_patch};
 use super::text;
+use super::worktrees::write_warnings;
+
+const UNDO_QUESTION: &str = "Undo this?";
 
 pub(super) fn undo(place: &Place, args: &Undo, printer: &Printer) -> Result<ExitCode> {
     let (mut request, run) = match &args.redo {
@@ -20,19 +23,16 @@ pub(super) fn undo(place: &Place, args: &Undo, printer: &Printer) -> Result<Exit
         None => place.select(&args.subject)?,
     };
     request["hunk_ids"] = json!((!args.hunk.is_empty()).then_some(&args.hunk));
+    request["partial"] = args.partial.into();
     request["force"] = args.force.into();
     request["include_inferred"] = args.include_inferred.into();
     request["cancel"] = args.cancel.into();
     request["applied"] = args.applied.into();
-    if let Some(run) = run.as_ref().filter(|run| run["review_root"] != run["root"] && !args.applied) {
-        let rest = match run["worktree"]["applied_at"].is_null() {
-            true => "",
-            false => " What has been applied stays in the workspace; --applied takes that back.",
-        };
-        anstream::eprintln!("This is about the run's worktree.{rest}");
+    if run.as_ref().is_some_and(|run| run["review_root"] != run["root"] && !args.applied) {
+        anstream::eprintln!("This is about the run's worktree.");
     }
 
-    let mut question = "Undo this?".to_owned();
+    let mut question = UNDO_QUESTION.to_owned();
     if args.consent.asks(printer) {
         let preview = place.call("journal::undo", dry(&request))?;
         if items(&preview["files"]).iter().any(|file| items(&file["reasons"]).contains(&json!("inferred"))) {
@@ -75,29 +75,93 @@ fn carry_out(
     printer: &Printer,
 ) -> Result<ExitCode> {
     let asks = consent.asks(printer);
+    let mut request = request.clone();
     if consent.dry_run || asks {
-        let preview = place.call(operation, dry(request))?;
-        printer.print(&preview, |out| write_files(out, &preview, true))?;
+        let preview = place.call(operation, dry(&request))?;
+        printer.print(&preview, |out| {
+            write_files(out, &preview, true)?;
+            if consent.dry_run && preview["held_back"] == true {
+                write_ways_on(out, &preview)
+            } else {
+                Ok(())
+            }
+        })?;
         if consent.dry_run || items(&preview["files"]).is_empty() {
             return Ok(ExitCode::SUCCESS);
         }
-        if !confirm(question)? {
+        let mut goes_on = true;
+        if preview["held_back"] == true {
+            match choose(&preview)? {
+                Some(choice) => request[choice] = true.into(),
+                None => goes_on = false,
+            }
+            if request["force"] == true {
+                let forced = place.call(operation, dry(&request))?;
+                printer.print(&forced, |out| write_files(out, &forced, true))?;
+            }
+        }
+        // Choosing the part that was shown is consent to it, unless more is at stake.
+        let is_agreed =
+            request["partial"] == true && preview["held_back"] == true && question == UNDO_QUESTION;
+        if !goes_on || !is_agreed && !confirm(question)? {
             anstream::eprintln!("Nothing was changed.");
             return Ok(ExitCode::FAILURE);
         }
     }
     let working = spinner("Undoing");
-    let done = place.call(operation, request.clone())?;
+    let done = place.call(operation, request)?;
     drop(working);
     printer.print(&done, |out| {
-        write_files(out, &done, !asks)?;
+        write_files(out, &done, !asks && done["held_back"] != true)?;
         match done["undo_id"].as_str() {
             Some(id) => writeln!(out, "{DIM}To take this back: sidebench undo --redo {id}{DIM:#}"),
             None if done["complete"] == true => Ok(()),
+            None if done["held_back"] == true => write_ways_on(out, &done),
             None => writeln!(out, "Nothing was changed."),
         }
     })?;
     Ok(if done["complete"] == true { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+}
+
+/// Whether `partial` would write anything, and whether `force` would do more.
+fn ways_on(undone: &Value) -> (bool, bool) {
+    let files = || items(&undone["files"]).iter().chain(items(&undone["workspace_files"]));
+    let was_changed = |file: &Value| items(&file["reasons"]).contains(&json!("changed_since"));
+    (files().any(|file| file["changed"] == true), files().any(was_changed))
+}
+
+/// The field of the request that the person chose.
+fn choose(preview: &Value) -> io::Result<Option<&'static str>> {
+    let (has_rest, can_force) = ways_on(preview);
+    let answer = match (has_rest, can_force) {
+        (true, true) => {
+            ask("Take out only the rest (p), or all of it with what others wrote in it (f)?", "p/f/N")?
+        }
+        (true, false) => ask("Take out only the rest (p)?", "p/N")?,
+        (false, true) => ask("Take it out with what others wrote in it (f)?", "f/N")?,
+        (false, false) => return Ok(None),
+    };
+    Ok(match answer.as_str() {
+        "p" | "partial" if has_rest => Some("partial"),
+        "f" | "force" if can_force => Some("force"),
+        _ => None,
+    })
+}
+
+fn write_ways_on(out: &mut dyn Write, undone: &Value) -> io::Result<()> {
+    let (has_rest, can_force) = ways_on(undone);
+    writeln!(
+        out,
+        "Nothing was changed{}.",
+        if has_rest { ", since only a part can be taken back" } else { "" }
+    )?;
+    if has_rest {
+        writeln!(out, "  --partial  takes out the rest")?;
+    }
+    if can_force {
+        writeln!(out, "  --force    takes out all of it, with what others wrote in it")?;
+    }
+    Ok(())
 }
 
 fn dry(request: &Value) -> Value {
@@ -123,30 +187,44 @@ fn write_files(out: &mut dyn Write, undone: &Value, with_patches: bool) -> io::R
     if items(&undone["files"]).is_empty() {
         writeln!(out, "There is nothing to take back.")?;
     }
-    for file in items(&undone["files"]) {
-        let fate = match file["moved_to"].as_str() {
-            Some(to) => format!(", moved back to {}", neutral(to)),
-            None if file["deleted"] == true => ", deleted".into(),
-            None => String::new(),
+    let held_back = undone["held_back"] == true;
+    for (field, whose) in [("files", ""), ("workspace_files", " in the workspace")] {
+        for file in items(&undone[field]) {
+            write_file(out, file, whose, held_back)?;
+            if with_patches {
+                write_patch(out, text(&file["patch"]))?;
+            }
+        }
+    }
+    write_warnings(out, undone)
+}
+
+fn write_file(out: &mut dyn Write, file: &Value, whose: &str, held_back: bool) -> io::Result<()> {
+    let outcome = match text(&file["outcome"]) {
+        "reverted" if file["changed"] != true => "already reverted",
+        "reverted" if held_back => "could be reverted",
+        "partial" if held_back => "could be reverted in part",
+        other => other,
+    };
+    let fate = match file["moved_to"].as_str() {
+        Some(to) => format!(", moved back to {}", neutral(to)),
+        None if file["deleted"] == true => ", deleted".into(),
+        None => String::new(),
+    };
+    let staging = if file["unstaged"] == true { ", unstaged" } else { "" };
+    writeln!(out, "{BOLD}{}{BOLD:#}{whose}  {outcome}{fate}{staging}", neutral(text(&file["path"])))?;
+    for reason in items(&file["reasons"]) {
+        let why = match text(reason) {
+            "changed_since" => "Someone has changed part of it since.",
+            "elsewhere" => &format!("The work is not here, but in {}.", neutral(text(&file["elsewhere"]))),
+            "inferred" => {
+                "It is credited by timing alone, and might be your own work. --include-inferred undoes it."
+            }
+            "not_stored" => "Its content is not stored: it is secret, too large or forgotten.",
+            "path_taken" => "Something else now has its name.",
+            _ => "It could not be written.",
         };
-        writeln!(out, "{BOLD}{}{BOLD:#}  {}{fate}", neutral(text(&file["path"])), text(&file["outcome"]))?;
-        for reason in items(&file["reasons"]) {
-            let why = match text(reason) {
-                "changed_since" => {
-                    "Someone has changed part of it since, and that part stays. --force takes it out too."
-                }
-                "inferred" => {
-                    "It is credited by timing alone, and might be your own work. --include-inferred undoes it."
-                }
-                "not_stored" => "Its content is not stored: it is secret, too large or forgotten.",
-                "path_taken" => "Something else now has its name.",
-                _ => "It could not be written.",
-            };
-            writeln!(out, "  {why}")?;
-        }
-        if with_patches {
-            write_patch(out, text(&file["patch"]))?;
-        }
+        writeln!(out, "  {why}")?;
     }
     Ok(())
 }

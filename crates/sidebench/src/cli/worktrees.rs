@@ -82,7 +82,7 @@ pub(super) fn discard(place: &Place, args: &Discard, printer: &Printer) -> Resul
     })?)
 }
 
-fn write_warnings(out: &mut dyn Write, answer: &Value) -> io::Result<()> {
+pub(super) fn write_warnings(out: &mut dyn Write, answer: &Value) -> io::Result<()> {
     items(&answer["warnings"])
         .iter()
         .try_for_each(|it| writeln!(out, "{BAD}warning:{BAD:#} {}", neutral(text(it))))

@@ -21,6 +21,7 @@ const CLAIM_CHECK: Duration = Duration::from_millis(500);
 pub(super) fn start(daemon: &Arc<Daemon>) {
     tokio::spawn(keep_within_limits(daemon.clone()));
     tokio::spawn(keep_runs_in_order(daemon.clone()));
+    tokio::spawn(keep_weaves_stored(daemon.clone()));
     tokio::spawn(close_idle_executors(daemon.clone()));
     tokio::spawn(tend_canvases(daemon.clone()));
     tokio::spawn(keep_schedules(daemon.clone()));
@@ -33,7 +34,7 @@ async fn keep_within_limits(daemon: Arc<Daemon>) {
         let store = daemon.store.clone();
         let applied = blocking(move || {
             store.reload_settings();
-            store.apply_retention()
+            store.apply_retention(|first_kept| sidebench_journal::preserve_authors(&store, first_kept))
         });
         if let Err(error) = applied.await {
             tracing::warn!("old history could not be dropped: {error}");
@@ -96,6 +97,23 @@ async fn keep_runs_in_order(daemon: Arc<Daemon>) {
             tracing::warn!("changes could not be checked for dropped lines: {error}");
         }
         last_failure = failure;
+        if commits.changed().await.is_err() {
+            return;
+        }
+    }
+}
+
+/// Sleeps until something is committed.
+async fn keep_weaves_stored(daemon: Arc<Daemon>) {
+    let (mut commits, mut through) = (daemon.commits.clone(), 0);
+    loop {
+        tokio::time::sleep(TIDYING_DELAY).await;
+        commits.mark_unchanged();
+        let store = daemon.store.clone();
+        match blocking(move || sidebench_journal::store_weaves(&store, through)).await {
+            Ok(newest) => through = newest,
+            Err(error) => tracing::debug!("weaves could not be stored: {error}"),
+        }
         if commits.changed().await.is_err() {
             return;
         }

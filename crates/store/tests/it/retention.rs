@@ -50,7 +50,7 @@ impl Fixture {
     }
 
     fn kept(&self, versions: &[Version]) -> Vec<bool> {
-        self.store.apply_retention().unwrap();
+        self.store.apply_retention(|_| Ok(())).unwrap();
         versions.iter().map(|version| self.store.read(|db| db.blob(*version)).unwrap().is_some()).collect()
     }
 }
@@ -121,7 +121,7 @@ fn the_prompts_of_old_runs_go() {
     written.unwrap();
     let prompts_after = |days| {
         fixture.pass_days(days);
-        fixture.store.apply_retention().unwrap();
+        fixture.store.apply_retention(|_| Ok(())).unwrap();
         Vec::from_iter(
             fixture.store.read(|db| db.invocations("r")).unwrap().into_iter().filter_map(|it| it.prompt),
         )

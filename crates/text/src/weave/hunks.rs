@@ -1,23 +1,23 @@
-//! The net effect of some changes as hunks, and the text without them.
+//! The net effect of some changes, as hunks.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
-use std::ops::Range;
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use schemars::JsonSchema;
 use serde::Serialize;
 
-use super::{AtomId, ChangeId, Flip, LineId, Weave};
-use crate::Hunk;
+use super::net::Net;
+use super::reversal::Reversal;
+use super::{AtomId, AtomIndex, CarryKind, ChangeId, LineId, Weave, Writer};
 
-const CONTEXT_LINES: usize = 3;
-
-/// `changed` means that someone else has since changed the hunk, or inserted into it.
+/// `changed` means that someone else has since changed the hunk, or inserted into it. `elsewhere` means that it is
+/// in a stash or on another branch. Later releases may add states.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum HunkState {
     Applied,
     Changed,
     Undone,
+    Elsewhere,
 }
 
 /// Atoms that build on each other's lines, and so are undone together.
@@ -26,195 +26,189 @@ pub struct NetHunk {
     /// In order; never empty.
     pub atoms: Vec<AtomId>,
     pub state: HunkState,
-    flips: Vec<Flip>,
-    /// From its first added line to its last, as places in the weave.
-    span: Range<usize>,
+    /// The change that last took one of its lines away, or brought back one that it removed.
+    pub overruled_by: Option<ChangeId>,
+    pub(super) net: Net,
+    pub(super) reversal: Reversal,
 }
 
-/// A hunk as a reviewer sees it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
-pub struct HunkText {
-    #[serde(flatten)]
-    pub numbers: Hunk,
-    /// Where it is in the file today, counting from 1.
-    pub line: usize,
-    pub removed_text: String,
-    pub added_text: String,
-    pub context_before: String,
-    pub context_after: String,
-}
+/// A union-find forest over atoms.
+#[derive(Default)]
+struct Groups(BTreeMap<AtomIndex, AtomIndex>);
 
-/// Today's text without some hunks and with them, so that they are all that differs.
-pub struct NetText {
-    pub before: String,
-    pub after: String,
-    /// In the order in which the hunks were given.
-    pub hunks: Vec<HunkText>,
-}
-
-impl Weave {
-    /// The hunks of the `selected` changes, from the top of the file.
-    pub fn hunks(&self, selected: &dyn Fn(ChangeId) -> bool) -> Vec<NetHunk> {
-        let order: Vec<LineId> = self.in_order().collect();
-        let mut place = vec![0; self.lines.len()];
-        order.iter().enumerate().for_each(|(at, line)| place[*line] = at);
-        let hunk_of = |mut atoms: Vec<AtomId>| {
-            atoms.sort_unstable();
-            let flips = self.net_flips(&atoms);
-            let added = || flips.iter().filter(|flip| flip.to.visible).map(|flip| place[flip.line]);
-            let span = added().min().unwrap_or(0)..added().max().map_or(0, |last| last + 1);
-            NetHunk { atoms, state: HunkState::Applied, flips, span }
-        };
-
-        let mut parts: Vec<NetHunk> = self.sharing_lines(selected).into_iter().map(hunk_of).collect();
-        // What an author inserted into its own hunk is part of it.
-        parts.sort_by_key(|part| (part.span.start, part.span.end));
-        let mut groups: Vec<(Vec<AtomId>, usize)> = Vec::new();
-        for part in parts {
-            match groups.last_mut() {
-                Some((atoms, end)) if part.span.start < *end => {
-                    atoms.extend(part.atoms);
-                    *end = part.span.end.max(*end);
-                }
-                _ => groups.push((part.atoms, part.span.end)),
-            }
+impl Groups {
+    fn root(&mut self, atom: AtomIndex) -> AtomIndex {
+        let mut root = atom;
+        while self.0[&root] != root {
+            let grandparent = self.0[&self.0[&root]];
+            self.0.insert(root, grandparent);
+            root = grandparent;
         }
-        let mut hunks: Vec<NetHunk> = groups.into_iter().map(|(atoms, _)| hunk_of(atoms)).collect();
-        hunks.retain(|hunk| !hunk.flips.is_empty() || self.was_contested(hunk));
-        for hunk in &mut hunks {
-            hunk.state = self.state_of(hunk, &order[hunk.span.clone()]);
-        }
-        hunks.sort_by_cached_key(|hunk| hunk.flips.iter().map(|flip| place[flip.line]).min());
-        hunks
+        root
     }
 
-    /// The atoms to undo so that `hunks` go whatever has happened since: theirs, and all that was built on them.
-    pub fn with_dependents(&self, hunks: &[&NetHunk]) -> Vec<AtomId> {
-        let order: Vec<LineId> = self.in_order().collect();
-        let mut seeds: HashSet<AtomId> = HashSet::new();
-        for hunk in hunks {
-            let inserted = order[hunk.span.clone()].iter().filter_map(|line| self.lines[*line].origin);
-            seeds.extend(inserted.filter(|origin| *origin > hunk.atoms[0]).chain(hunk.atoms.iter().copied()));
-        }
-        let mut lines: HashSet<LineId> = HashSet::new();
-        let mut atoms = Vec::new();
-        for atom in &self.atoms {
-            if seeds.contains(&atom.id) || atom.flips.iter().any(|flip| lines.contains(&flip.line)) {
-                lines.extend(atom.flips.iter().map(|flip| flip.line));
-                atoms.push(atom.id);
-            }
-        }
-        atoms
+    /// Says whether they were apart.
+    fn join(&mut self, one: AtomIndex, other: AtomIndex) -> bool {
+        let (one, other) = (self.root(one), self.root(other));
+        self.0.insert(one.max(other), one.min(other));
+        one != other
     }
 
-    /// The text once these groups of atoms are undone.
-    pub fn text_without(&self, hunks: &[Vec<AtomId>]) -> String {
-        self.render(&self.visible_without(hunks))
-    }
-
-    pub fn net_text(&self, hunks: &[NetHunk]) -> NetText {
-        let roles = hunks
-            .iter()
-            .enumerate()
-            .flat_map(|(at, hunk)| hunk.flips.iter().map(move |flip| (flip.line, (at, flip.to.visible))));
-        let roles: HashMap<LineId, (usize, bool)> = roles.collect();
-        let (mut old, mut new) = (Vec::new(), Vec::new());
-        let mut texts = vec![HunkText::default(); hunks.len()];
-        // For each hunk, its lines in the old text and in the new.
-        let mut spans: Vec<Option<[Range<usize>; 2]>> = vec![None; hunks.len()];
-        let mut next_line = 1;
-        for line in self.in_order() {
-            let today = next_line;
-            next_line += usize::from(self.lines[line].state.visible);
-            let Some(&(at, is_added)) = roles.get(&line) else {
-                if self.lines[line].state.visible {
-                    old.push(line);
-                    new.push(line);
-                }
-                continue;
-            };
-            if spans[at].is_none() {
-                texts[at].line = today;
-            }
-            let [old_span, new_span] = spans[at].get_or_insert([old.len()..0, new.len()..0]);
-            let HunkText { numbers, added_text, removed_text, .. } = &mut texts[at];
-            let (side, text, count) = if is_added {
-                (&mut new, added_text, &mut numbers.added)
-            } else {
-                (&mut old, removed_text, &mut numbers.removed)
-            };
-            side.push(line);
-            text.push_str(self.text_of(line));
-            *count += 1;
-            (old_span.end, new_span.end) = (old.len(), new.len());
-        }
-        for (text, spans) in texts.iter_mut().zip(spans) {
-            let [old_span, new_span] = spans.unwrap_or_default();
-            let around = |lines: Range<usize>| self.concat(&new[lines]);
-            text.context_before = around(new_span.start.saturating_sub(CONTEXT_LINES)..new_span.start);
-            text.context_after = around(new_span.end..new.len().min(new_span.end + CONTEXT_LINES));
-            text.numbers = Hunk {
-                added: text.numbers.added,
-                removed: text.numbers.removed,
-                ..Hunk::spanning(&old_span, &new_span)
-            };
-        }
-        NetText { before: self.render(&old), after: self.render(&new), hunks: texts }
-    }
-
-    pub(super) fn visible_without(&self, hunks: &[Vec<AtomId>]) -> Vec<LineId> {
-        let mut is_visible: Vec<bool> = self.lines.iter().map(|line| line.state.visible).collect();
-        for flip in hunks.iter().flat_map(|atoms| self.net_flips(atoms)) {
-            is_visible[flip.line] = flip.from.visible;
-        }
-        self.in_order().filter(|line| is_visible[*line]).collect()
-    }
-
-    /// The atoms of the selected changes, grouped where one flips a line that another flipped.
-    fn sharing_lines(&self, selected: &dyn Fn(ChangeId) -> bool) -> Vec<Vec<AtomId>> {
-        let atoms: Vec<_> = self.atoms.iter().filter(|atom| selected(atom.id.0)).collect();
-        // A union-find forest in which each atom points at a later one of its group, or at itself.
-        let mut later: Vec<usize> = (0..atoms.len()).collect();
-        let mut last_flipped: HashMap<LineId, usize> = HashMap::new();
-        for (at, atom) in atoms.iter().enumerate() {
-            for mut earlier in atom.flips.iter().filter_map(|flip| last_flipped.insert(flip.line, at)) {
-                while earlier != at {
-                    earlier = std::mem::replace(&mut later[earlier], at);
-                }
-            }
-        }
-        let mut groups: BTreeMap<usize, Vec<AtomId>> = BTreeMap::new();
-        for at in (0..atoms.len()).rev() {
-            later[at] = later[later[at]];
-            groups.entry(later[at]).or_default().push(atoms[at].id);
+    fn all(&mut self) -> Vec<Vec<AtomIndex>> {
+        let mut groups: BTreeMap<AtomIndex, Vec<AtomIndex>> = BTreeMap::new();
+        for atom in Vec::from_iter(self.0.keys().copied()) {
+            groups.entry(self.root(atom)).or_default().push(atom);
         }
         groups.into_values().collect()
     }
+}
 
-    /// Whether someone else reversed one of its flips, and it then flipped that line again.
-    fn was_contested(&self, hunk: &NetHunk) -> bool {
-        let mut left: HashMap<LineId, bool> = HashMap::new();
-        let mut flips = hunk.atoms.iter().filter_map(|id| self.atom(*id)).flat_map(|atom| &atom.flips);
-        flips.any(|flip| {
-            left.insert(flip.line, flip.to.visible).is_some_and(|visible| visible != flip.from.visible)
-        })
+impl Weave {
+    /// The hunks of the `selected` changes, from the top of the file. One that was undone is left out once those
+    /// changes have written to the file again: that is a second attempt, which is reviewed alone.
+    pub fn hunks(&self, selected: &BTreeSet<ChangeId>) -> Vec<NetHunk> {
+        let first =
+            self.atoms.partition_point(|atom| selected.first().is_some_and(|first| atom.id.0 < *first));
+        let is_selected =
+            |atom: &AtomIndex| self.atoms[*atom].owner.is_some_and(|owner| selected.contains(&owner));
+        let own: Vec<AtomIndex> = (first..self.atoms.len()).filter(is_selected).collect();
+        let Some(last_step) = own.last().map(|atom| self.atoms[*atom].step) else { return vec![] };
+        let (live, mut undone): (Vec<AtomIndex>, Vec<AtomIndex>) =
+            own.iter().partition(|atom| self.atoms[**atom].undone_by.is_none());
+        undone.retain(|atom| self.atoms[*atom].undone_by > Some(last_step));
+
+        let places = self.places();
+        let mut hunks = Vec::new();
+        for (net, reversal) in [live, undone].iter().flat_map(|atoms| self.grouped(atoms, &places)) {
+            if net.is_empty() || self.is_moot(&net) {
+                continue;
+            }
+            hunks.push(NetHunk {
+                atoms: net.atoms.iter().map(|atom| self.atoms[*atom].id).collect(),
+                state: self.state_of(&net, &reversal),
+                overruled_by: reversal.overruled_by.map(|flip| self.step_of(flip).change),
+                net,
+                reversal,
+            });
+        }
+        hunks.sort_by_cached_key(|hunk| {
+            let lines = hunk.net.added.iter().chain(hunk.net.removed.keys());
+            lines.map(|line| places[*line]).min()
+        });
+        hunks
     }
 
-    fn state_of(&self, hunk: &NetHunk, span: &[LineId]) -> HunkState {
-        let state = |line: LineId| self.lines[line].state;
-        let own: HashSet<LineId> = hunk.flips.iter().map(|flip| flip.line).collect();
-        let was_inserted =
-            |line: &LineId| state(*line).visible && state(*line).by > hunk.atoms[0].0 && !own.contains(line);
-        if self.was_contested(hunk) {
-            HunkState::Changed
-        } else if hunk.flips.iter().all(|flip| state(flip.line) == flip.from) {
-            HunkState::Undone
-        } else if hunk.flips.iter().all(|flip| state(flip.line).visible == flip.to.visible)
-            && !span.iter().any(was_inserted)
-        {
-            HunkState::Applied
-        } else {
-            HunkState::Changed
+    pub(super) fn atom_index(&self, id: AtomId) -> Option<AtomIndex> {
+        self.atoms.binary_search_by_key(&id, |atom| atom.id).ok()
+    }
+
+    fn grouped(&self, atoms: &[AtomIndex], places: &[usize]) -> Vec<(Net, Reversal)> {
+        let mut groups = Groups(atoms.iter().map(|atom| (*atom, *atom)).collect());
+        self.join_sharing_lines(atoms, &mut groups);
+        loop {
+            let nets: Vec<Net> = groups.all().into_iter().map(|atoms| self.net(atoms)).collect();
+            if join_nested(&nets, places, &mut groups) {
+                continue;
+            }
+            let reversals: Vec<Reversal> = nets.iter().map(|net| self.reversal(net, places)).collect();
+            if !self.join_around_deletions(&nets, &reversals, &mut groups) {
+                return nets.into_iter().zip(reversals).collect();
+            }
         }
     }
+
+    /// Joins atoms where one flips a line that another flipped, in that form or a later one.
+    fn join_sharing_lines(&self, atoms: &[AtomIndex], groups: &mut Groups) {
+        let mut flipped_by: HashMap<LineId, AtomIndex> = HashMap::new();
+        for &atom in atoms {
+            let mut unvisited: Vec<LineId> = self.flips_of(atom).iter().map(|flip| flip.line).collect();
+            while let Some(line) = unvisited.pop() {
+                match flipped_by.insert(line, atom) {
+                    Some(earlier) => _ = groups.join(earlier, atom),
+                    None => unvisited.extend(self.carries_of(line).flat_map(|carry| &self.carries[carry].to)),
+                }
+            }
+        }
+    }
+
+    /// A deletion goes with the same author's later move or reformatting of the lines around it, since those
+    /// decide where it comes back.
+    fn join_around_deletions(&self, nets: &[Net], reversals: &[Reversal], groups: &mut Groups) -> bool {
+        let mut any = false;
+        for (net, reversal) in nets.iter().zip(reversals) {
+            for carry in reversal.neighbouring_carries.iter().map(|carry| &self.carries[*carry]) {
+                let made = carry.to.first().and_then(|line| self.history_of(*line).last());
+                if let Some(atom) =
+                    made.map(|flip| self.flips[flip].atom).filter(|atom| groups.0.contains_key(atom))
+                {
+                    any |= groups.join(atom, net.atoms[0]);
+                }
+            }
+        }
+        any
+    }
+
+    /// A formatter's hunk whose lines went with an undo of their author has nothing left to take back.
+    fn is_moot(&self, net: &Net) -> bool {
+        let is_layout =
+            |line: LineId| self.lines[line].carry.is_some_and(|it| self.carries[it].kind != CarryKind::Move);
+        let went_with_its_author = |line: LineId| {
+            let origin = self.atom_index(self.lines[line].origin).filter(|atom| !net.atoms.contains(atom));
+            !self.lines[line].visible && origin.is_some_and(|atom| self.atoms[atom].undone_by.is_some())
+        };
+        let is_undo = self.steps[self.atoms[net.atoms[0]].step].writer == Writer::Sidebench;
+        !is_undo
+            && net.added.iter().all(|line| is_layout(*line) && went_with_its_author(*line))
+            && net
+                .removed
+                .keys()
+                .all(|line| self.carries_of(*line).next().is_some() && went_with_its_author(*line))
+    }
+
+    fn state_of(&self, net: &Net, reversal: &Reversal) -> HunkState {
+        if self.atoms[net.atoms[0]].undone_by.is_some() {
+            HunkState::Undone
+        } else if reversal.overruled_by.is_some_and(|flip| self.step_of(flip).writer.parks()) {
+            HunkState::Elsewhere
+        } else if reversal.is_obstructed || self.rests_on_undone_work(net) {
+            HunkState::Changed
+        } else {
+            HunkState::Applied
+        }
+    }
+
+    /// Taking out a hunk that reversed someone's work would bring that work back, though it has been undone since.
+    fn rests_on_undone_work(&self, net: &Net) -> bool {
+        let lines = net.added.iter().chain(net.removed.keys());
+        lines.filter_map(|line| net.first_flips.get(line)).any(|flip| {
+            let flip = self.flips[*flip];
+            let earlier = flip.previous.map(|previous| &self.atoms[self.flips[previous].atom]);
+            let own = &self.atoms[flip.atom];
+            own.reverts.is_empty()
+                && self.carries_of(flip.line).all(|carry| self.carries[carry].step != own.step)
+                && earlier.is_some_and(|atom| atom.undone_by > Some(own.step) && atom.reverts.is_empty())
+        })
+    }
+}
+
+/// What an author inserted into its own hunk is part of it. Says whether there was any such thing.
+fn join_nested(nets: &[Net], places: &[usize], groups: &mut Groups) -> bool {
+    let mut spans = Vec::new();
+    for net in nets {
+        let added = || net.added.iter().map(|line| places[*line]);
+        spans.extend(added().min().zip(added().max()).map(|(first, last)| (first, last, net.atoms[0])));
+    }
+    spans.sort_unstable();
+    let mut any = false;
+    let mut outer: Option<(usize, AtomIndex)> = None;
+    for (first, last, atom) in spans {
+        match &mut outer {
+            Some((end, enclosing)) if first <= *end => {
+                any |= groups.join(*enclosing, atom);
+                *end = last.max(*end);
+            }
+            _ => outer = Some((last, atom)),
+        }
+    }
+    any
 }

@@ -9,6 +9,7 @@ mod patch;
 mod replace;
 mod stale;
 mod weave;
+mod weave_properties;
 
 use std::path::Path;
 use std::process::{Command, Output};
@@ -16,7 +17,13 @@ use std::process::{Command, Output};
 use proptest::test_runner::{Config, RngSeed};
 
 fn seeded(cases: u32) -> Config {
-    Config { cases, rng_seed: RngSeed::Fixed(0x5eed), failure_persistence: None, ..Config::default() }
+    Config {
+        cases,
+        rng_seed: RngSeed::Fixed(0x5eed),
+        failure_persistence: None,
+        max_global_rejects: cases * 10,
+        ..Config::default()
+    }
 }
 
 fn git(folder: &Path, args: &[&str]) -> Output {

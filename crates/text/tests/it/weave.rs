@@ -1,13 +1,15 @@
 //! Line identity: tables, and properties on random histories. In the tables each word is a line.
 
-use proptest::collection::vec;
-use proptest::prelude::*;
-use sidebench_text::{HunkState, Labels, Splice, Weave, split_lines, unified_diff};
+use std::collections::BTreeSet;
+
+use sidebench_text::{HunkState, Indentation, NetHunk, Weave, Write, Writer};
 
 /// A weave with the author of each change, as the journal keeps them.
-struct History {
-    weave: Weave,
-    authors: Vec<char>,
+#[derive(Clone)]
+pub(crate) struct History {
+    pub(crate) weave: Weave,
+    pub(crate) authors: Vec<char>,
+    versions: Vec<String>,
 }
 
 fn lines(words: &str) -> String {
@@ -15,51 +17,93 @@ fn lines(words: &str) -> String {
 }
 
 impl History {
-    fn new(text: &str) -> Self {
-        Self { weave: Weave::new(text, None), authors: vec![] }
+    pub(crate) fn new(text: &str) -> Self {
+        Self {
+            weave: Weave::new(text, 0, Indentation::Significant),
+            authors: vec![],
+            versions: vec![text.into()],
+        }
     }
 
-    /// Each step is an author's letter and the text that it leaves. `o` is git, which brings lines back.
+    /// Each step is an author's letter and the text that it leaves.
     fn of(first: &str, steps: &[(char, &str)]) -> Self {
         let mut history = Self::new(&lines(first));
         steps.iter().for_each(|(author, text)| history.write(*author, &lines(text)));
         history
     }
 
-    fn write(&mut self, author: char, text: &str) {
-        let patch = unified_diff(&self.weave.text(), text, Labels::same("f"), self.authors.len() % 4).text;
-        self.authors.push(author);
-        let may_return =
-            |hidden_by: i64| author == 'o' || hidden_by > 0 && self.authors[hidden_by as usize - 1] == author;
-        assert!(self.weave.apply(self.authors.len() as i64, &Splice::from_patch(&patch), &may_return));
-        assert_eq!(self.weave.text(), text);
-    }
-
-    /// Returns whether it was complete. The undo's own author is the capital letter.
-    fn undo(&mut self, author: char, force: bool) -> bool {
-        let selected = |change: i64| change > 0 && self.authors[change as usize - 1] == author;
-        let hunks = self.weave.hunks(&selected);
-        let complete = force || hunks.iter().all(|hunk| hunk.state != HunkState::Changed);
-        let reverts = match force {
-            true => vec![self.weave.with_dependents(&hunks.iter().collect::<Vec<_>>())],
-            false => hunks
-                .iter()
-                .filter(|hunk| hunk.state == HunkState::Applied)
-                .map(|hunk| hunk.atoms.clone())
-                .collect(),
+    /// `o` is an unknown program, `c` a run's command, `s` a stash and `g` a checkout. Other letters type.
+    fn next<'a>(&mut self, author: char, text: &'a str) -> Write<'a> {
+        let writer = match author {
+            'o' => Writer::Command(None),
+            'c' => Writer::Command(Some(0)),
+            's' => Writer::Stash,
+            'g' => Writer::Checkout,
+            _ if author.is_uppercase() => Writer::Sidebench,
+            _ => Writer::Typing(author as u64),
         };
-        let text = self.weave.text_without(&reverts);
-        self.authors.push(author.to_ascii_uppercase());
-        assert!(self.weave.apply_undo(self.authors.len() as i64, &reverts, |result| result == text));
-        assert_eq!(self.weave.text(), text);
-        complete
+        self.authors.push(author);
+        self.versions.push(text.into());
+        let version = self.versions.iter().position(|earlier| earlier == text).unwrap() as u128;
+        Write { change: self.authors.len() as i64, writer, version, text, imports: &[] }
     }
 
-    fn blame(&self) -> String {
+    pub(crate) fn write(&mut self, author: char, text: &str) {
+        let write = self.next(author, text);
+        self.weave.write(&write);
+        assert_eq!(self.weave.text(), text);
+    }
+
+    pub(crate) fn hunks(&self, author: char) -> Vec<NetHunk> {
+        let own: BTreeSet<i64> =
+            (1..).zip(&self.authors).filter(|it| *it.1 == author).map(|it| it.0).collect();
+        self.weave.hunks(&own)
+    }
+
+    /// Takes out what it can, and returns whether that was all. The undo's own author is the capital letter.
+    pub(crate) fn undo(&mut self, author: char, force: bool) -> bool {
+        let mut hunks = self.hunks(author);
+        hunks.retain(|hunk| hunk.state != HunkState::Undone);
+        let goes =
+            |hunk: &&NetHunk| hunk.state == HunkState::Applied || force && hunk.state == HunkState::Changed;
+        let reverts: Vec<_> = hunks.iter().filter(goes).map(|hunk| hunk.atoms.clone()).collect();
+        let text = self.weave.text_without(&reverts);
+        let write = self.next(if author.is_uppercase() { 'Z' } else { author.to_ascii_uppercase() }, &text);
+        self.weave.write_undo(&write, &reverts);
+        assert_eq!(self.weave.text(), text);
+        reverts.len() == hunks.len()
+    }
+
+    pub(crate) fn blame(&self) -> String {
         self.weave
-            .origins()
-            .map(|origin| origin.map_or('.', |change| self.authors[change as usize - 1]))
+            .authors()
+            .map(|author| author.map_or('.', |change| self.authors[change as usize - 1]))
             .collect()
+    }
+
+    /// Whether the author wrote a version that the file had had before, which brings others' lines back.
+    pub(crate) fn has_gone_back(&self, author: char) -> bool {
+        let mut steps = (1..).zip(&self.authors);
+        steps.any(|(at, own)| *own == author && self.versions[..at].contains(&self.versions[at]))
+    }
+
+    pub(crate) fn story(&self) -> String {
+        let steps = std::iter::once(&'.').chain(&self.authors).zip(&self.versions);
+        steps
+            .map(|(author, text)| format!("\n{author}: {}", text.replace('\r', "~").replace('\n', "|")))
+            .collect()
+    }
+
+    /// Each hunk as `-removed +added state`.
+    pub(crate) fn review(&self, author: char) -> Vec<String> {
+        let hunks = self.hunks(author);
+        let words = |text: &str| text.trim_end().replace('\n', " ");
+        let texts = self.weave.net_text(&hunks).hunks;
+        let both = hunks.iter().zip(texts);
+        both.map(|(hunk, text)| {
+            format!("-{} +{} {:?}", words(&text.removed_text), words(&text.added_text), hunk.state)
+        })
+        .collect()
     }
 }
 
@@ -114,7 +158,7 @@ fn lines_that_return_from_a_stash_are_the_same_lines() {
     let steps = [('r', "A b x"), ('p', "A B x"), ('o', "a b"), ('o', "A B x")];
     assert_eq!([History::of("a b", &steps[..3]).blame(), History::of("a b", &steps).blame()], ["..", "rpr"]);
     check("a b", &steps, "a B");
-    assert_eq!(History::of("a", &[('r', ""), ('p', "a")]).blame(), "p");
+    assert_eq!(History::of("a", &[('r', ""), ('p', "a b")]).blame(), "pp");
 }
 
 #[test]
@@ -128,94 +172,172 @@ fn the_final_newline_does_not_change_whose_a_line_is() {
     }
 }
 
-/// An author, a place, how many lines to remove there, and the lines to insert.
-type Step = (char, usize, usize, Vec<u8>);
-
-fn steps(authors: &'static str) -> impl Strategy<Value = Vec<Step>> {
-    vec(
-        (prop::sample::select(authors.chars().collect::<Vec<_>>()), 0..30usize, 0..3usize, vec(0..4u8, 0..3)),
-        1..10,
-    )
+#[test]
+fn a_version_that_comes_back_has_its_lines_whatever_lay_between() {
+    let mut history = History::of("f1 b1 f2 b2 f3 b3", &[('r', "f1 b1 new f2 b2 f3 B3")]);
+    let before = (history.blame(), history.review('r'));
+    for (author, text) in
+        [('g', "f3 b3 f2 b2 f1 b1"), ('p', "f3 x f1"), ('g', ""), ('g', "f1 b1 new f2 b2 f3 B3")]
+    {
+        history.write(author, &lines(text));
+    }
+    assert_eq!((history.blame(), history.review('r')), before);
 }
 
-/// With `distinct`, no line is ever written twice. Otherwise there are only four.
-fn play(steps: &[Step], distinct: bool) -> (String, History) {
-    let line = |step: usize, at: usize, kind: u8| {
-        if distinct { format!("{step}.{at}\n") } else { ["x\n", "}\n", "\n", "y\r\n"][kind as usize].into() }
-    };
-    let first: String = (0..6).map(|at| line(99, at, at as u8 % 4)).collect();
-    let mut history = History::new(&first);
-    for (step, (author, at, removed, added)) in steps.iter().enumerate() {
-        let mut lines: Vec<String> = split_lines(&history.weave.text()).into_iter().map(Into::into).collect();
-        lines.iter_mut().filter(|line| !line.ends_with('\n')).for_each(|line| line.push('\n'));
-        let at = at % (lines.len() + 1);
-        lines.splice(
-            at..(at + removed).min(lines.len()),
-            added.iter().enumerate().map(|(at, kind)| line(step, at, *kind)),
-        );
-        let text = lines.concat();
-        history
-            .write(*author, if at.is_multiple_of(3) { text.trim_end_matches(['\r', '\n']) } else { &text });
+#[test]
+fn work_that_git_has_put_away_is_elsewhere_and_force_leaves_it() {
+    for parker in ['s', 'g'] {
+        let mut history = History::of("a b c d", &[('r', "A b d"), (parker, "a b c d")]);
+        assert_eq!(history.review('r'), ["-a +A Elsewhere", "-c + Elsewhere"]);
+        assert!(!history.undo('r', true));
+        assert_eq!(history.weave.text(), lines("a b c d"));
     }
-    (first, history)
+    assert_eq!(History::of("a b c", &[('r', "a c"), ('g', "x y")]).review('r'), ["-b + Elsewhere"]);
 }
 
-proptest! {
-    #![proptest_config(crate::seeded(2000))]
+#[test]
+fn parked_lines_are_found_again_after_their_block_has_moved() {
+    let steps = [('r', "a1 A2 a3 b1 b2 b3 b4"), ('s', "a1 a2 a3 b1 b2 b3 b4"), ('g', "b1 b2 b3 b4 a1 a2 a3")];
+    let steps = [&steps[..], &[('o', "b1 b2 b3 b4 a1 A2 a3")]].concat();
+    assert_eq!(History::of("a1 a2 a3 b1 b2 b3 b4", &steps).blame(), ".....r.");
+    check("a1 a2 a3 b1 b2 b3 b4", &steps, "b1 b2 b3 b4 a1 a2 a3");
+}
 
-    #[test]
-    fn any_series_of_texts_is_replayed_exactly(texts in vec("(([ab}]|)(\n|\n|\r\n)){0,6}[a\r]?", 2..6)) {
-        let mut history = History::new(&texts[0]);
-        texts[1..].iter().zip("rop".chars().cycle()).for_each(|(text, author)| history.write(author, text));
-    }
+#[test]
+fn popping_a_stash_is_nobodys_work() {
+    let history =
+        History::of("a b c", &[('p', "A b"), ('s', "a b c"), ('g', "x"), ('g', "a b c"), ('c', "A b")]);
+    assert_eq!((history.blame(), history.review('c').len(), history.review('s').len()), ("p.".into(), 0, 0));
+}
 
-    #[test]
-    fn complete_undos_of_everyone_restore_the_first_bytes(
-        steps in steps("pqro"),
-        order in Just(vec!['p', 'q', 'r', 'o']).prop_shuffle(),
-        distinct: bool,
-    ) {
-        let (first, mut history) = play(&steps, distinct);
-        if order.into_iter().all(|author| history.undo(author, false)) {
-            prop_assert_eq!(history.weave.text(), first);
+#[test]
+fn a_second_attempt_is_reviewed_alone() {
+    for (first, second, review) in [("G", "Better", "-a +Better Applied"), ("a G", "a G", "- +G Applied")] {
+        let mut history = History::of("a", &[('r', first)]);
+        for _ in 0..3 {
+            history.undo('r', false);
+            assert!(matches!(&history.review('r')[..], [only] if only.ends_with("Undone")));
+            history.write('r', &lines(second));
+            assert_eq!(history.review('r'), [review]);
         }
     }
+    assert_eq!(
+        History::of("a", &[('r', "G"), ('o', "a"), ('r', "Better")]).review('r'),
+        ["-a +Better Applied"]
+    );
+}
 
-    #[test]
-    fn with_distinct_lines_and_untouched_hunks_every_undo_is_complete(
-        owners in vec((prop::sample::select(vec!['p', 'q', 'r']), 0..3usize), 1..8),
-        order in Just(vec!['p', 'q', 'r']).prop_shuffle(),
-    ) {
-        let mut blocks: Vec<String> = (0..owners.len()).map(|at| format!("first {at}\n")).collect();
-        let first = blocks.concat();
-        let mut history = History::new(&first);
-        for (at, (author, count)) in owners.iter().enumerate() {
-            blocks[at] = (0..*count).map(|n| format!("{author} {at}.{n}\n")).collect();
-            history.write(*author, &blocks.concat());
-        }
-        prop_assert!(order.into_iter().all(|author| history.undo(author, false)));
-        prop_assert_eq!(history.weave.text(), first);
-    }
-
-    #[test]
-    fn undo_then_redo_is_the_identity(steps in steps("pro"), distinct: bool, force: bool) {
-        let (_, mut history) = play(&steps, distinct);
-        let before = (history.weave.text(), history.blame());
-        history.undo('r', force);
-        prop_assert!(history.undo('R', false));
-        prop_assert_eq!((history.weave.text(), history.blame()), before);
-    }
-
-    #[test]
-    fn nobody_elses_line_disappears_without_force(steps in steps("pqr"), distinct: bool) {
-        let (_, mut history) = play(&steps, distinct);
-        let others = |history: &History| -> Vec<(char, String)> {
-            let text = history.weave.text();
-            history.blame().chars().zip(text.lines().map(Into::into)).filter(|(author, _)| *author != 'r').collect()
-        };
-        let before = others(&history);
+#[test]
+fn undone_work_is_the_next_authors_who_does_it_but_stays_its_own_when_a_copy_comes_back() {
+    for (author, blame, review) in [('q', "q", "-a +G Undone"), ('o', "r", "-a +G Applied")] {
+        let mut history = History::of("a", &[('r', "G")]);
         history.undo('r', false);
-        let mut after = others(&history).into_iter();
-        prop_assert!(before.iter().all(|line| after.any(|kept| kept == *line)), "{:?} {:?}", before, others(&history));
+        history.write(author, "G\n");
+        assert_eq!((history.blame(), history.review('r')), (blame.into(), vec![review.into()]));
     }
+}
+
+#[test]
+fn a_moved_block_keeps_its_authors_and_takes_their_undo_along() {
+    let (first, moved) = ("a1 a2 a3 b1 b2 b3 b4 b5", |block: &str| format!("b1 b2 b3 b4 b5 {block}"));
+    for block in ["a1 A2 a3", "a1 a3", "a1 a2 new a3", "A1 a2 a3"] {
+        let edited = format!("{block} b1 b2 b3 b4 b5");
+        let steps = [('r', &*edited), ('p', &*moved(block))];
+        assert!(!History::of(first, &steps).blame().contains('p'));
+        check(first, &steps, &moved("a1 a2 a3"));
+        check(first, &[('p', &*edited), ('r', &*moved(block))], &edited);
+        check(first, &[('r', &*edited), ('r', &*moved(block))], first);
+    }
+    // A line that lay between two blocks may belong to either.
+    check(first, &[('r', "a1 a2 b1 b2 b3 b4 b5"), ('p', &moved("a1 a2"))], &format!("!{}", moved("a1 a2")));
+}
+
+/// The run `r` makes `edited` of `first`, and a formatter `formatted` of that.
+#[track_caller]
+fn check_format([first, edited, formatted]: [&str; 3], blame: &str, without_the_run: &str) {
+    let mut history = History::new(first);
+    history.write('r', edited);
+    history.write('o', formatted);
+    assert_eq!(history.blame(), blame);
+    let mut other_order = history.clone();
+    assert!(history.undo('r', false));
+    assert_eq!(history.weave.text(), without_the_run);
+    assert!(other_order.undo('o', false));
+    assert_eq!(other_order.weave.text(), edited);
+    assert!(other_order.undo('r', false));
+    assert_eq!(other_order.weave.text(), first);
+}
+
+#[test]
+fn a_formatter_takes_no_lines() {
+    check_format(
+        [
+            "a = 'x'\n\nz = 1\n",
+            "a = 'x'\n\nb = f('p','q')\n\nz = 1\n",
+            "a = \"x\"\n\nb = f(\n    \"p\",\n    \"q\",\n)\n\nz = 1\n",
+        ],
+        "..rrrrr.",
+        "a = \"x\"\n\nz = 1\n",
+    );
+    check_format(["a=1\n", "a=1\ndef f():pass\n", "a = 1\n\n\ndef f():\n    pass\n"], ".rrrr", "a = 1\n");
+    check_format(["a=1\n", "a=1\nx = p and q\n", "a = 1\nx = (\n    p and q\n)\n"], ".rrr", "a = 1\n");
+    check_format(["if a:\n  b\n", "if a:\n  b\n  c\n", "if a:\n    b\n    c\n"], "..r", "if a:\n    b\n");
+    check_format(["", "a\nb\n", "a\n\nb\n"], "rrr", "");
+}
+
+#[test]
+fn lines_that_a_formatter_joined_are_parted_to_take_one_out_or_put_one_back() {
+    check_format(["f(\na,\n)\n", "f(\na,\nb,\n)\n", "f(a, b)\n"], "r", "f(\na,\n)\n");
+    check_format(["f(\na,\nb,\n)\n", "f(\na,\n)\n", "f(a)\n"], ".", "f(\na,\nb,\n)\n");
+}
+
+#[test]
+fn a_line_comes_back_with_the_line_ends_that_the_file_has_now() {
+    check_format(["a\nb\nc\nd\n", "A\nb\nd\n", "A\r\nb\r\nd\r\n"], "r..", "a\r\nb\r\nc\r\nd\r\n");
+    check_format(["a\r\nb", "a\r\nx\r\nb", "a\nx\nb"], ".r.", "a\nb");
+}
+
+#[test]
+fn a_run_goes_on_with_its_own_lines_after_a_formatter() {
+    let mut history = History::new("a=1\n");
+    for (author, text) in
+        [('r', "a=1\nb=f(1,2)\n"), ('o', "a = 1\nb = f(\n1,\n2)\n"), ('r', "a = 1\nb = f(\n7,\n2)\n")]
+    {
+        history.write(author, text);
+    }
+    assert_eq!(history.review('r'), ["- +b = f( 7, 2) Applied"]);
+    assert!(history.undo('r', false) && history.undo('o', false));
+    assert_eq!(history.weave.text(), "a=1\n");
+}
+
+#[test]
+fn what_changes_the_meaning_is_an_edit() {
+    for (edited, blame) in [
+        ("if a:\n    b = 'x y'\nc = d * (e + f)\n", "rrp"),
+        ("if a:\n    b = 'x, y'\n    c = d * (e + f)\n", "rpr"),
+        ("if a:\n    b = 'x y'\n    c = d * e + f\n", "rrp"),
+        ("ifa:\n    b = \"x y\"\n    c = d*(e+f)\n", "prr"),
+    ] {
+        let mut history = History::new("");
+        history.write('r', "if a:\n    b = 'x y'\n    c = d * (e + f)\n");
+        history.write('p', edited);
+        assert_eq!(history.blame(), blame, "{edited}");
+    }
+}
+
+#[test]
+fn force_leaves_lines_that_replaced_more_than_the_hunk() {
+    let mut history = History::of("a b c", &[('r', "a b x c"), ('p', "a one two three c")]);
+    history.undo('r', true);
+    assert_eq!(history.weave.text(), lines("a one two three c"));
+}
+
+#[test]
+fn authors_outlive_the_changes_that_are_dropped() {
+    let mut history = History::of("old b", &[('r', "A b"), ('p', "A b x"), ('q', "A B x")]);
+    history.weave.prune(3);
+    assert_eq!((history.blame(), history.review('r').len()), ("rqp".into(), 0));
+    assert!(!serde_json::to_string(&history.weave).unwrap().contains("old"));
+    assert!(history.undo('q', false));
+    assert_eq!((history.weave.text(), history.blame()), (lines("A b x"), "r.p".into()));
 }

@@ -20,6 +20,10 @@ impl Caller {
         Self { sleeps: now.sleeps + u64::from(state == Some('R')), ..now }
     }
 
+    pub fn is_git(self) -> bool {
+        fs::read_to_string(format!("/proc/{}/comm", self.thread)).is_ok_and(|name| name == "git\n")
+    }
+
     /// Whether it has surely made that call. While it sleeps in state D, it may be in the middle of it.
     pub fn has_gone_on(self) -> bool {
         match Self::look(self.thread) {

@@ -2,9 +2,11 @@
 
 mod elsewhere;
 mod snapshot;
+mod walk;
 mod write;
 
 pub use elsewhere::replace_file;
 pub use snapshot::state_of;
 pub(crate) use snapshot::{Snapshot, open, read_beginning, stamp, stat};
+pub(crate) use walk::{Visit, list, walk};
 pub(crate) use write::{Disk, Placed, is_read_only};

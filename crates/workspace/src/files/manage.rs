@@ -13,9 +13,9 @@ use super::not_found;
 use super::rewrite::Plan;
 use super::seen::believe;
 use super::view::Buffer;
-use crate::disk::stat;
+use crate::disk::{Visit, stat, walk};
 use crate::jail::{Follow, Resolved, is_in_vcs_dir, vcs_dir_refused};
-use crate::record::{Entries, IgnoreRules, Ledger, Pass, Visit, walk};
+use crate::record::{Entries, IgnoreRules, Ledger, Pass};
 use crate::{Workspace, Writer};
 
 /// Of the ignored files in a deleted folder, only so many are stored: enough for local settings, not for a build.
@@ -242,7 +242,7 @@ impl Ledger<'_> {
         let mut files: BTreeSet<String> = known.into_iter().map(|(file, _)| file).collect();
         let mut rules = IgnoreRules::new(&self.workspace.jail);
         let (mut ignored, mut vcs_dir) = (Vec::new(), None);
-        walk(&self.root, &path.entry, |visit| {
+        let failures = walk(&self.root, &path.entry, |visit| {
             match visit {
                 Visit::Folder(found) | Visit::File(found, _) if is_in_vcs_dir(found) => {
                     vcs_dir = Some(found.to_owned())
@@ -253,6 +253,9 @@ impl Ledger<'_> {
             }
             vcs_dir.is_none()
         });
+        if let Some((_, error)) = failures.into_iter().next() {
+            return Err(error);
+        }
         ignored.sort_by_key(|file| file.matches('/').count());
         files.extend(ignored.into_iter().take(IGNORED_FILES_KEPT));
         vcs_dir.map_or(Ok(files), |found| Err(vcs_dir_refused(&found)))

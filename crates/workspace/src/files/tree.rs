@@ -9,7 +9,7 @@ use sidebench_error::{Error, IoContext, Result};
 use sidebench_store::PathList;
 
 use super::not_found;
-use crate::disk::stat;
+use crate::disk::{list, stat};
 use crate::jail::{Follow, join, or_dot, split};
 use crate::record::IgnoreRules;
 use crate::{Viewer, Workspace};
@@ -167,13 +167,10 @@ impl Lister<'_> {
     /// At most `most` children of a folder, and whether there are more.
     fn children(&mut self, path: &str, most: usize) -> Result<(Vec<TreeNode>, bool)> {
         let real = self.workspace.jail.resolve(path, Follow::Links)?.target;
+        let listed = list(&self.root, &real).about(or_dot(path))?;
         let mut names: Vec<(bool, String)> =
-            (self.root.read_dir(or_dot(&real)).about(or_dot(path))?.flatten())
-                .filter_map(|entry| {
-                    Some((!entry.file_type().ok()?.is_dir(), entry.file_name().into_string().ok()?))
-                })
-                .filter(|(_, name)| !self.rules.hides(&join(&real, name)))
-                .collect();
+            listed.into_iter().map(|it| (!it.kind.is_dir(), it.name)).collect();
+        names.retain(|(_, name)| !self.rules.hides(&join(&real, name)));
         names.sort_by_cached_key(|(is_file, name)| (*is_file, name.to_lowercase(), name.clone()));
         let mut nodes: Vec<_> =
             names.iter().take(most).filter_map(|(_, name)| self.node(&join(&real, name))).collect();

@@ -2,13 +2,12 @@
 //!
 //! Everything here fails soft. Without git, content is copied and the workspace is a plain folder.
 
-use std::collections::{BTreeMap, HashMap, HashSet};
+use std::collections::{BTreeMap, HashSet};
 use std::path::PathBuf;
 
 use sha1::{Digest, Sha1};
 use sha2::Sha256;
 use sidebench_error::Result;
-use sidebench_store::{HeadMove, Version};
 
 use super::command::Git;
 use crate::Workspace;
@@ -41,7 +40,7 @@ pub(super) fn blob_id(bytes: &[u8], is_sha256: bool) -> Vec<u8> {
 }
 
 impl Workspace {
-    fn ask_git(&self, args: &[&str]) -> Git {
+    pub(super) fn ask_git(&self, args: &[&str]) -> Git {
         Git::reading(self.jail.root(), args, self.settings().git_timeout())
     }
 
@@ -54,40 +53,6 @@ impl Workspace {
 
     pub(crate) fn head_commit(&self) -> Option<String> {
         self.ask_git(&["rev-parse", "--verify", "--quiet", "HEAD"]).text().ok()
-    }
-
-    pub(crate) fn last_head_move(&self) -> HeadMove {
-        let why = self
-            .ask_git(&["log", "--walk-reflogs", "-1", "--no-show-signature", "--format=%gs", "HEAD"])
-            .text();
-        if why.is_ok_and(|why| why.starts_with("commit")) { HeadMove::Commit } else { HeadMove::Other }
-    }
-
-    pub(crate) fn paths_differing(&self, one: &str, other: &str) -> Option<Vec<String>> {
-        self.ask_git(&["diff-tree", "-r", "-z", "--name-only", "--relative", one.trim(), other.trim()])
-            .fields()
-            .ok()
-    }
-
-    /// The content of blobs, by version. What git no longer has is left out.
-    pub(crate) fn read_git_objects(&self, ids: &[&[u8]]) -> HashMap<Version, Vec<u8>> {
-        let mut found = HashMap::new();
-        if ids.is_empty() {
-            return found;
-        }
-        let input: String = ids.iter().map(|id| hex::encode(id) + "\n").collect();
-        let output = self.ask_git(&["cat-file", "--batch"]).input(input).bytes().unwrap_or_default();
-        let mut rest = output.as_slice();
-        while let Some(end) = rest.iter().position(|byte| *byte == b'\n') {
-            let header = String::from_utf8_lossy(&rest[..end]);
-            rest = &rest[end + 1..];
-            let size = header.split(' ').nth(2).and_then(|size| size.parse::<usize>().ok());
-            if let Some((bytes, after)) = size.and_then(|size| rest.split_at_checked(size)) {
-                found.insert(Version::of(bytes), bytes.to_vec());
-                rest = after.get(1..).unwrap_or_default();
-            }
-        }
-        found
     }
 
     /// The folders that hold HEAD, the index and the refs. A linked work tree has two.

@@ -78,6 +78,17 @@ pub fn remove_worktree(repository: &Path, folder: &Path, timeout: Duration) -> R
         .map(drop)
 }
 
+/// Tells the work tree at or around `folder`, if there is one, where its repository has moved.
+pub(crate) fn repair_worktree(repository: &Path, folder: &Path, timeout: Duration) -> Result<()> {
+    let mut within_the_run = folder.ancestors().take_while(|it| !it.ends_with(crate::WORKTREES));
+    match within_the_run.find(|it| it.join(".git").is_file()) {
+        Some(top) => {
+            git(repository, &["worktree", "repair", &top.to_string_lossy()], timeout).bytes().map(drop)
+        }
+        None => Ok(()),
+    }
+}
+
 /// Makes `to` a repository that has the commit of `from`, without its history, its remotes or any file.
 pub fn clone_commit(from: &Path, to: &Path, timeout: Duration) -> Result<()> {
     let clone = [

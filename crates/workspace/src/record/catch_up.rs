@@ -5,7 +5,7 @@ use std::time::{Duration, Instant, SystemTime};
 
 use schemars::JsonSchema;
 use serde::Serialize;
-use sidebench_error::Result;
+use sidebench_error::{IoContext, Result};
 use sidebench_store::{Cause, Credit, Event, PathList, Time};
 
 use super::watcher::{Chore, Notices};
@@ -53,6 +53,10 @@ impl Workspace {
 
         let mut interval = SHORTEST_SCAN_INTERVAL;
         while let Some(chore) = self.watcher.wait(interval) {
+            self.watcher.check_folder();
+            if matches!(chore, Chore::CheckFolder) {
+                continue;
+            }
             if !self.look_at_callers() && (matches!(chore, Chore::LookAtCallers) || self.record_urgent()) {
                 continue;
             }
@@ -155,38 +159,17 @@ impl Workspace {
 
     /// Takes the baseline of a new workspace, or records what changed while a known one was not open.
     fn first_scan(&self) -> Result<()> {
+        let news = self.look_at_git()?;
         self.scan(Pass { credit: Credit::outside(Cause::Offline), ..self.pass() }, None)?;
         self.adopt_tracked_but_ignored()?;
-        self.note_head()
-    }
-
-    /// A checkout writes its files first, so they are recorded before this is called.
-    fn note_head(&self) -> Result<()> {
-        let (Some(now), earlier) = (self.head_commit(), self.store.read(|db| db.head(self.id))?) else {
-            return Ok(());
-        };
-        if earlier.as_ref() == Some(&now) {
-            return Ok(());
-        }
-        let moved = earlier.map(|earlier| (self.last_head_move(), self.paths_differing(&earlier, &now)));
-        self.store.write(|db| {
-            if let Some((how, paths)) = moved {
-                // If git no longer has the earlier commit, any file may be meant.
-                let every_file =
-                    || Ok(db.known_stamps(self.id, "")?.into_iter().map(|(path, _)| path).collect());
-                paths
-                    .map_or_else(every_file, Ok::<Vec<_>, sidebench_error::Error>)?
-                    .iter()
-                    .try_for_each(|path| db.mark_head_move(self.id, path, how))?;
-            }
-            db.set_head(self.id, &now)
-        })
+        news.map_or(Ok(()), |news| self.account_for_git(news))
     }
 
     /// Looks at the whole workspace. Files that new ignore rules reveal were there before `revealed_before`.
     fn scan(&self, mut pass: Pass, revealed_before: Option<Time>) -> Result<()> {
         let started = SystemTime::now().into();
         let root = self.jail.dir()?;
+        root.entries().about(&self.root)?;
         let mut suspects =
             BTreeSet::from_iter(self.suspects(&root, "", &mut IgnoreRules::new(&self.jail))?);
         suspects.retain(|path| !self.watcher.is_being_written(path));
@@ -244,9 +227,8 @@ impl Workspace {
     pub(super) fn settle(&self, may_scan: bool) {
         // Whoever comes second waits, so that it too returns with everything recorded.
         let _settling = self.settling.lock();
-        let (taken, mut notices) = (Instant::now(), self.watcher.take());
-        notices.rescan |= may_scan && self.watcher.mode().0 == WatchMode::Scanning;
-        match self.record_notices(&notices) {
+        let taken = Instant::now();
+        match self.record_notices(may_scan) {
             Ok(()) => {
                 self.watcher.forget_recorded(taken);
                 *self.last_warning.lock() = None;
@@ -258,19 +240,35 @@ impl Workspace {
         }
     }
 
-    fn record_notices(&self, notices: &Notices) -> Result<()> {
+    fn record_notices(&self, may_scan: bool) -> Result<()> {
+        let mut notices = self.watcher.take();
+        notices.rescan |= may_scan && self.watcher.mode().0 == WatchMode::Scanning;
+        let is_scanned = *self.first_scan.lock() == Progress::Ready;
+        let concerns_git = notices.git || notices.rescan || notices.git_deferred;
+        let mut git_news = None;
+        if concerns_git && !is_scanned {
+            self.watcher.defer_git();
+        } else if concerns_git {
+            git_news = self.look_at_git()?;
+            // The last files of a move that has only just ended are recorded with the rest.
+            self.watcher.flush();
+            self.watcher.take_paths_into(&mut notices);
+        }
+        if notices.rescan {
+            self.note_folder()?;
+        }
         if notices.git {
             self.watcher.watch_git(self.git_dirs());
             self.adopt_tracked_but_ignored()?;
             self.announce(&GitUpdated { root: self.root.clone() })?;
         }
         if !notices.paths.is_empty() {
-            self.record_paths(notices)?;
+            self.record_paths(&notices)?;
         }
         if notices.rescan {
             self.scan(self.pass(), None)?;
         }
-        if notices.git || notices.rescan { self.note_head() } else { Ok(()) }
+        git_news.map_or(Ok(()), |news| self.account_for_git(news))
     }
 
     fn record_paths(&self, notices: &Notices) -> Result<()> {

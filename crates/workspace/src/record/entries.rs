@@ -5,7 +5,7 @@ use sidebench_store::{
     Blob, ChangeKind, Credit, Db, FileState, KnownFile, NewChange, Omitted, Settings, Step, Summary,
     WorkspaceId,
 };
-use sidebench_text::{Labels, decode, differing_middle, unified_diff};
+use sidebench_text::{Labels, count_differing, decode, differing_middle, unified_diff};
 
 use super::is_secret;
 use crate::disk::Snapshot;
@@ -34,7 +34,7 @@ impl<'a> Side<'a> {
         if let Self::Present(state, _) = self { Some(state) } else { None }
     }
 
-    fn bytes(self) -> Result<&'a [u8], Omitted> {
+    pub(super) fn bytes(self) -> Result<&'a [u8], Omitted> {
         match self {
             Self::Absent => Ok(&[]),
             Self::Unseen => Err(Omitted::Unavailable),
@@ -154,6 +154,29 @@ impl Entries {
         self.know(to, Some(after));
     }
 
+    /// The content before it must be stored already.
+    pub(super) fn moved_with_edit(
+        &mut self,
+        from: &str,
+        to: &str,
+        before: Side,
+        after: &Snapshot,
+        credit: &Credit,
+        settings: &Settings,
+    ) -> Result<()> {
+        self.change(to, before, Some(after), credit, settings)?;
+        if let Some(change) = self.changes.last_mut() {
+            change.kind = ChangeKind::Moved;
+            change.from = Some(from.into());
+        }
+        self.know(from, None);
+        Ok(())
+    }
+
+    pub(super) fn has_moved(&self, path: &str) -> bool {
+        self.moves().any(|(from, _)| from == path)
+    }
+
     /// Marks the changes as a step of an undo.
     pub(crate) fn mark_as_undo(&mut self, undo_id: &str, step: &Step) {
         for change in &mut self.changes {
@@ -186,7 +209,7 @@ fn summarize(path: &str, before: Side, after: Side, settings: &Settings) -> Resu
     // Other writers wait for this diff, so one of two large and unlike texts is only counted.
     let (removed, added) = differing_middle(&old, &new);
     if removed.len().min(added.len()) > settings.max_diff_bytes {
-        let [removed, added] = [removed, added].map(|text| text.lines().count() as u32);
+        let [removed, added] = count_differing(removed, added).map(|count| count as u32);
         return Ok(Summary {
             added,
             removed,

@@ -7,12 +7,13 @@ use std::time::{Duration, Instant};
 use cap_std::fs::Dir;
 use parking_lot::ReentrantMutexGuard;
 use sidebench_error::{IoContext, Result};
-use sidebench_store::{Cause, Credit, Db, FileState, KnownFile, Omitted, Settings, Time, Version};
+use sidebench_store::{Credit, Db, FileState, KnownFile, Omitted, Settings, Time};
 
+use super::origins::Vanished;
 use super::trails::Landed;
 use super::{Entries, IgnoreRules, Side};
 use crate::Workspace;
-use crate::disk::{Disk, Snapshot, stat};
+use crate::disk::{Disk, Snapshot};
 use crate::git::HeadObjects;
 use crate::jail::split;
 
@@ -43,9 +44,6 @@ pub(crate) struct Pass {
     /// Content that need not be copied, because git has it.
     pub(crate) head: Option<HeadObjects>,
 }
-
-/// Known files that have vanished, by version. A new file with the same bytes is one of them, moved.
-pub(crate) type Vanished = HashMap<Version, Vec<String>>;
 
 impl Workspace {
     pub(crate) fn ledger(&self) -> Result<Ledger<'_>> {
@@ -100,7 +98,7 @@ impl Ledger<'_> {
 
     /// Records and stores files that are about to be overwritten or deleted.
     pub(crate) fn secure_all(&self, files: &[(&str, Option<Snapshot>)]) -> Result<()> {
-        let mut entries = self.compare(files, &self.workspace.pass(), &mut Vanished::new())?;
+        let mut entries = self.compare(files, &self.workspace.pass(), &mut Vanished::default())?;
         for (path, file) in files {
             let Some(file) = file else { continue };
             self.keep_once(&mut entries, path, file)?;
@@ -132,7 +130,7 @@ impl Ledger<'_> {
         watcher.trails(|trails| {
             for (path, now) in files {
                 if let Some(Landed { by, file }) = trails.take_landed(path, self.began) {
-                    landers.insert(*path, (Credit::traced(by.author), by.since));
+                    landers.insert(*path, (by.credit(), by.since));
                     landed.push((*path, file));
                 }
                 writers.extend(
@@ -149,7 +147,7 @@ impl Ledger<'_> {
     /// Says whether a traced run has touched any. Who wrote what has been read is known only once its notices are in.
     fn hear_out_trails(&self, files: &[(&str, Option<Snapshot>)], pass: &Pass) -> bool {
         let (watcher, paths) = (&self.workspace.watcher, files.iter().map(|(path, _)| *path));
-        let is_traced = matches!(pass.credit.cause, Cause::Disk | Cause::Git | Cause::Offline)
+        let is_traced = pass.credit.cause.is_found()
             && watcher.trails(|trails| paths.clone().any(|path| trails.concerns(path)));
         if is_traced {
             watcher.flush();
@@ -210,7 +208,9 @@ impl Ledger<'_> {
                     }
                     let before =
                         Side::Present(known.state, before.map(Vec::as_slice).ok_or(Omitted::Unavailable));
-                    entries.change(path, before, file.as_ref(), credit, &self.settings)?;
+                    if file.is_some() || !self.record_departure(&mut entries, path, before, credit)? {
+                        entries.change(path, before, file.as_ref(), credit, &self.settings)?;
+                    }
                 }
                 (Some(known), Some(file)) => {
                     let restamped = file.to_known(known.git_object);
@@ -236,9 +236,10 @@ impl Ledger<'_> {
         (credit, commands_since): (&Credit, Option<Time>),
         vanished: &mut Vanished,
     ) -> Result<()> {
-        if let Some((from, known)) = self.origin_of(path, file, vanished)? {
-            entries.moved(&from, path, known.state, file.to_known(known.git_object), credit);
-        } else if pass.adopt_before.is_some_and(|limit| file.changed_at() < limit) {
+        if self.record_arrival(entries, path, file, credit, vanished)? {
+            return Ok(());
+        }
+        if pass.adopt_before.is_some_and(|limit| file.changed_at() < limit) {
             let git_object =
                 pass.head.as_ref().zip(file.bytes.as_ref()).and_then(|(head, bytes)| head.find(bytes));
             if let (None, Some(bytes)) = (&git_object, &file.bytes) {
@@ -276,23 +277,5 @@ impl Ledger<'_> {
             }
         }
         Ok(false)
-    }
-
-    /// The vanished file that `file` is, if any.
-    fn origin_of(
-        &self,
-        path: &str,
-        file: &Snapshot,
-        vanished: &mut Vanished,
-    ) -> Result<Option<(String, KnownFile)>> {
-        let Some(candidates) = vanished.get_mut(&file.state.version) else { return Ok(None) };
-        let same_name = candidates.iter().position(|from| split(from).1 == split(path).1);
-        // Empty files are all alike, so their bytes alone prove nothing.
-        let any = (file.metadata.len() > 0 && !candidates.is_empty()).then_some(0);
-        let Some(from) = same_name.or(any).map(|at| candidates.remove(at)) else { return Ok(None) };
-        let still_gone = stat(&self.root, &from).about(&from)?.is_none_or(|metadata| metadata.is_dir());
-        let known =
-            self.known(&from)?.filter(|known| still_gone && known.state.version == file.state.version);
-        Ok(known.map(|known| (from, known)))
     }
 }

@@ -1,11 +1,14 @@
 //! Turns what differs on disk into changes. The disk is the truth; events only say where to look.
 
+mod brought;
 mod catch_up;
 mod entries;
 mod evidence;
+mod head_moves;
 mod ignore_rules;
 mod ledger;
 mod looks;
+mod origins;
 mod scan;
 mod secrets;
 mod torn;
@@ -19,7 +22,6 @@ pub(crate) use entries::{Digest, Entries, Side};
 pub use evidence::{RunningCommand, RunningEdit, Vigil};
 pub(crate) use ignore_rules::{IgnoreRules, is_in_repository, is_temp_name, temp_name};
 pub(crate) use ledger::{Ledger, Pass};
-pub(crate) use scan::{Visit, walk};
 pub use secrets::is_secret;
 pub use traced::Traced;
 pub use trail::Tracee;

@@ -1,45 +1,20 @@
 //! Finds the files that may differ from what the journal knows, and has them recorded in batches.
 
 use std::collections::{BTreeSet, HashMap};
+use std::path::Path;
 
-use cap_std::fs::{Dir, DirEntry};
+use cap_std::fs::Dir;
 use sidebench_error::Result;
 
-use super::ledger::{Ledger, Vanished};
-use super::{IgnoreRules, Pass};
+use super::origins::Vanished;
+use super::{IgnoreRules, Ledger, Pass};
 use crate::Workspace;
-use crate::disk::{Snapshot, stamp, stat};
-use crate::jail::{join, or_dot};
+use crate::disk::{Snapshot, Visit, stamp, stat, walk};
+use crate::jail::or_dot;
 
 /// A batch is one transaction and one turn, so these bound both memory and how long a save waits.
 const BATCH_FILES: usize = 256;
 const BATCH_BYTES: usize = 4 << 20;
-
-pub(crate) enum Visit<'a> {
-    /// A folder that is about to be listed. The visitor says whether to go in.
-    Folder(&'a str),
-    /// A file or symlink.
-    File(&'a str, &'a DirEntry),
-}
-
-/// Visits `from` and what is beneath it, without following symlinks. Names that are not UTF-8 are passed over.
-pub(crate) fn walk(root: &Dir, from: &str, mut visit: impl FnMut(Visit) -> bool) {
-    let mut folders = vec![from.to_owned()];
-    while let Some(folder) = folders.pop() {
-        if !visit(Visit::Folder(&folder)) {
-            continue;
-        }
-        for entry in root.read_dir(or_dot(&folder)).into_iter().flatten().flatten() {
-            let (Ok(name), Ok(kind)) = (entry.file_name().into_string(), entry.file_type()) else { continue };
-            let path = join(&folder, &name);
-            if kind.is_dir() {
-                folders.push(path);
-            } else if kind.is_file() || kind.is_symlink() {
-                visit(Visit::File(&path, &entry));
-            }
-        }
-    }
-}
 
 impl Workspace {
     /// The files at or beneath `path` that have to be read to know whether they changed. Watches the folders.
@@ -51,15 +26,16 @@ impl Workspace {
         if known.remove(path).is_some() || is_folder == Some(false) && !rules.ignores(path, false) {
             suspects.push(path.to_owned());
         }
+        let mut failures = Vec::new();
         if is_folder == Some(true) {
-            walk(root, path, |visit| {
+            failures = walk(root, path, |visit| {
                 match visit {
                     Visit::Folder(folder) if self.is_closed() || rules.ignores(folder, true) => return false,
                     Visit::Folder(folder) => self.watcher.watch(&self.jail.root().join(folder)),
                     Visit::File(file, _) if file.ends_with(&self.temp_name) => self.remove_leftover(file),
                     Visit::File(file, entry) => {
                         let is_suspect = match known.remove(file) {
-                            Some(Some(trusted)) => entry.metadata().is_ok_and(|now| stamp(&now) != trusted),
+                            Some(Some(trusted)) => !entry.metadata().is_ok_and(|now| stamp(&now) == trusted),
                             Some(None) => true,
                             None => !rules.ignores(file, false),
                         };
@@ -69,6 +45,10 @@ impl Workspace {
                 true
             });
         }
+        let mut unlisted = self.unlisted.lock();
+        unlisted.retain(|folder, _| !Path::new(folder).starts_with(path));
+        unlisted.extend(failures);
+        drop(unlisted);
         // What is left is gone, or lies in an ignored folder.
         known.keys().for_each(|file| self.watch_folder_of(file));
         let differs = |(file, trusted): &(String, Option<i64>)| {
@@ -76,6 +56,11 @@ impl Workspace {
         };
         suspects.extend(known.into_iter().filter(differs).map(|(file, _)| file));
         Ok(suspects)
+    }
+
+    /// Fails while some folder cannot be listed, and so may hold files that the journal does not know.
+    pub fn require_listed(&self) -> Result<()> {
+        self.unlisted.lock().values().next().cloned().map_or(Ok(()), Err)
     }
 
     /// For a known file, whose folder may be ignored.
@@ -89,10 +74,10 @@ impl Workspace {
         let is_present =
             |path: &&str| stat(&root, path).is_ok_and(|found| found.is_some_and(|it| !it.is_dir()));
         let (present, gone): (Vec<&str>, Vec<&str>) = paths.iter().map(String::as_str).partition(is_present);
-        let mut vanished = Vanished::new();
+        let mut vanished = Vanished::default();
         for path in &gone {
             if let Some(known) = self.store.read(|db| db.known_file(self.id, path))? {
-                vanished.entry(known.state.version).or_default().push((*path).to_owned());
+                vanished.add(path, known.state.version);
             }
         }
         // Files that are gone come last: by then, those that only moved are no longer known there.

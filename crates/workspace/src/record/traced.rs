@@ -33,7 +33,8 @@ impl Workspace {
     pub fn serve_tracer(&self, mut wire: Wire, run: &impl Traced) -> Result<()> {
         let (mut answer, mut rules) = (Answer::Noted { ignored: vec![] }, None);
         loop {
-            if self.watcher.mode().0 == WatchMode::Scanning {
+            self.watcher.check_folder();
+            if self.watcher.mode().0 != WatchMode::Watching {
                 return run
                     .fall_back("the workspace is not being watched")
                     .map(|()| drop(wire.send(&Answer::Unwanted)));
@@ -91,6 +92,7 @@ impl Workspace {
             return Ok(());
         }
         let (mut tracee, caller) = (run.tracee()?, Caller::stopped(thread));
+        tracee.is_git = caller.is_git();
         // The shell may have made that file a moment before the run began. If it is empty, nothing is at stake.
         // Nor is it if a file that the journal has gets another name.
         let is_known_moved = match &followed[..] {
@@ -139,6 +141,10 @@ impl Workspace {
         rules: &mut IgnoreRules,
     ) -> Result<bool> {
         self.watcher.flush();
+        // What git has just done to the files is told apart from this write by being recorded before it.
+        if self.watcher.has_heard_of_git() {
+            self.settle(false);
+        }
         // A new folder may have no watch yet.
         touches.iter().for_each(|touch| self.watch_folder_of(&touch.path));
         // A move is known by its files' bytes, so the run's own writes in a folder are recorded before that moves.

@@ -22,6 +22,14 @@ pub struct Tracee {
     pub since: Time,
     /// The process beneath which it runs.
     pub tracer: i32,
+    /// The process that made the call is git.
+    pub is_git: bool,
+}
+
+impl Tracee {
+    pub(super) fn credit(&self) -> Credit {
+        Credit::traced(self.author.clone(), if self.is_git { Cause::Git } else { Cause::Disk })
+    }
 }
 
 /// What the system says has happened to a name.
@@ -205,7 +213,7 @@ impl Trail {
         let since = self.writers.iter().map(|writer| writer.since).min()?;
         let authors = self.writers.iter().map(|writer| writer.author.clone());
         let credit = if self.has_one_writer() {
-            Credit::traced(self.writers[0].author.clone())
+            self.writers[0].credit()
         } else if self.has_stranger && otherwise.author.kind != AuthorKind::Outside {
             authors.fold(otherwise.clone(), Credit::or_else)
         } else {

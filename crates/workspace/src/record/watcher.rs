@@ -10,6 +10,7 @@ use std::time::{Duration, Instant};
 use notify::event::{AccessKind, AccessMode, CreateKind, MetadataKind, ModifyKind, RemoveKind, RenameMode};
 use notify::{EventKind, EventKindMask, RecommendedWatcher, RecursiveMode, Watcher as _};
 use parking_lot::{Condvar, Mutex};
+use rustix::fs::Access;
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_store::Author;
@@ -19,6 +20,7 @@ use super::looks::LOOK_PAUSE;
 use super::trail::{Sign, Tracee};
 use super::trails::Trails;
 use crate::feed::{Feed, Feeds};
+use crate::folder::folder_id;
 
 /// An editor's save is several calls. Waiting for a pause makes them one change.
 const PAUSE: Duration = Duration::from_millis(40);
@@ -28,6 +30,8 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(30);
 /// Most writers close their file within this time of writing to it.
 pub(super) const CLOSING_GRACE: Duration = Duration::from_millis(50);
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
+/// No notice comes when a folder above the root is moved, or when a root that was gone is back.
+const FOLDER_CHECK: Duration = Duration::from_secs(2);
 /// Only inotify says when a writer closes a file.
 const REPORTS_CLOSING: bool = cfg!(target_os = "linux");
 
@@ -38,11 +42,15 @@ pub enum WatchMode {
     Watching,
     /// It cannot, so the folder is scanned every few seconds.
     Scanning,
+    /// The folder is gone or cannot be read. Watching resumes when it is back.
+    Waiting,
 }
 
+#[derive(Clone, Copy)]
 pub(super) enum Chore {
     Record,
     LookAtCallers,
+    CheckFolder,
 }
 
 #[derive(Default)]
@@ -51,6 +59,8 @@ pub(crate) struct Notices {
     pub(crate) paths: BTreeMap<String, bool>,
     pub(crate) folder_removed: bool,
     pub(crate) git: bool,
+    /// Git's last move could not be accounted for yet.
+    pub(crate) git_deferred: bool,
     /// Notices were lost, so everything has to be looked at.
     pub(crate) rescan: bool,
 }
@@ -73,6 +83,8 @@ struct State {
     git_dirs: Vec<PathBuf>,
     flushed: u64,
     scanning: bool,
+    /// The folder that the watches are on; `None` while there is none to watch.
+    folder_id: Option<String>,
     note: Option<String>,
     closed: bool,
 }
@@ -95,27 +107,54 @@ pub(crate) struct Watcher {
 }
 
 impl Watcher {
-    #[expect(clippy::disallowed_methods, reason = "the marker is in the home")]
     pub(crate) fn start(root: &Path, marker_folder: PathBuf) -> Self {
         let (has_work, progressed) = Default::default();
         let inbox =
             Inbox { root: root.to_owned(), marker_folder, state: Mutex::default(), has_work, progressed };
         let watcher = Self { inbox: Arc::new(inbox), system: Mutex::default(), marker: Mutex::new(0) };
+        watcher.inbox.state.lock().folder_id = watchable_id(root);
+        watcher.start_system(0);
+        watcher
+    }
+
+    /// Starts with no watch but that of the marker, which has this number.
+    #[expect(clippy::disallowed_methods, reason = "the marker is in the home")]
+    fn start_system(&self, marker: u64) {
         let start = || -> notify::Result<_> {
-            let inbox = watcher.inbox.clone();
+            let inbox = self.inbox.clone();
             fs::create_dir_all(&inbox.marker_folder)?;
-            fs::write(inbox.marker_folder.join("0"), "")?;
+            fs::write(inbox.marker_folder.join(marker.to_string()), "")?;
             let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
             let config = notify::Config::default().with_event_kinds(kinds).with_follow_symlinks(false);
             let mut system = RecommendedWatcher::new(move |event| inbox.receive(event), config)?;
-            system.watch(&watcher.inbox.marker_folder, RecursiveMode::NonRecursive)?;
+            system.watch(&self.inbox.marker_folder, RecursiveMode::NonRecursive)?;
             Ok(system)
         };
         match start() {
-            Ok(system) => *watcher.system.lock() = Some(system),
-            Err(error) => watcher.inbox.fall_back(&format!("watching could not start: {error}")),
+            Ok(system) => *self.system.lock() = Some(system),
+            Err(error) => self.inbox.fall_back(&format!("watching could not start: {error}")),
         }
-        watcher
+    }
+
+    /// Starts over if the root is not the folder that is being watched: it has gone, come back or been replaced.
+    pub(crate) fn check_folder(&self) {
+        let marker = self.marker.lock();
+        let now = watchable_id(&self.inbox.root);
+        let mut state = self.inbox.state.lock();
+        if state.folder_id == now || state.closed {
+            return;
+        }
+        state.folder_id = now;
+        state.scanning = false;
+        state.note = None;
+        state.watched.clear();
+        drop(state);
+        self.start_system(*marker);
+        let mut state = self.inbox.state.lock();
+        state.lose_track();
+        state.notices.git = true;
+        state.arrivals = Some((Instant::now(), Instant::now()));
+        self.inbox.has_work.notify_all();
     }
 
     /// Watches one folder, and not those in it, so that ignored ones cost nothing.
@@ -151,7 +190,8 @@ impl Watcher {
     /// Returns once the notices of every write that has finished are in the inbox. Says whether that is sure.
     #[expect(clippy::disallowed_methods, reason = "the marker is in the home")]
     pub(crate) fn flush(&self) -> bool {
-        if self.mode().0 == WatchMode::Scanning {
+        self.check_folder();
+        if self.mode().0 != WatchMode::Watching {
             return false;
         }
         let mut marker = self.marker.lock();
@@ -186,6 +226,27 @@ impl Watcher {
         notices.paths.extend(abandoned.map(|(path, _)| (path, true)));
         state.arrivals = None;
         std::mem::take(&mut state.notices)
+    }
+
+    /// Adds the paths that have been heard of since `notices` was taken.
+    pub(super) fn take_paths_into(&self, notices: &mut Notices) {
+        for (path, came_or_went) in std::mem::take(&mut self.inbox.state.lock().notices.paths) {
+            *notices.paths.entry(path).or_default() |= came_or_went;
+        }
+    }
+
+    /// Has git looked at again with the next notices.
+    pub(super) fn defer_git(&self) {
+        self.inbox.state.lock().notices.git_deferred = true;
+    }
+
+    pub(crate) fn has_git(&self) -> bool {
+        !self.inbox.state.lock().git_dirs.is_empty()
+    }
+
+    /// Whether HEAD, the index or a ref has changed, and the files have not been recorded since.
+    pub(super) fn has_heard_of_git(&self) -> bool {
+        self.inbox.state.lock().notices.git
     }
 
     pub(super) fn has_heard_only(&self, is_meant: impl Fn(&str) -> bool) -> bool {
@@ -272,6 +333,7 @@ impl Watcher {
     /// A rescan waits for `scan_interval`, so that one which keeps failing does not spin.
     pub(super) fn wait(&self, scan_interval: Duration) -> Option<Chore> {
         let (next_scan, next_look) = (Instant::now() + scan_interval, Instant::now() + LOOK_PAUSE);
+        let check = (Instant::now() + FOLDER_CHECK, Chore::CheckFolder);
         let mut state = self.inbox.state.lock();
         while !state.closed {
             let due = [
@@ -282,18 +344,23 @@ impl Watcher {
             ];
             let record = due.into_iter().flatten().min().map(|due| (due, Chore::Record));
             let look = state.trails.look_due().map(|due| (due.max(next_look), Chore::LookAtCallers));
-            match record.into_iter().chain(look).min_by_key(|(due, _)| *due) {
-                Some((due, chore)) if due <= Instant::now() => return Some(chore),
-                Some((due, _)) => drop(self.inbox.has_work.wait_until(&mut state, due)),
-                None => self.inbox.has_work.wait(&mut state),
+            // Every chore checks the folder, so that is one of its own only when there is no other.
+            let (due, chore) = record.into_iter().chain(look).min_by_key(|(due, _)| *due).unwrap_or(check);
+            if due <= Instant::now() {
+                return Some(chore);
             }
+            self.inbox.has_work.wait_until(&mut state, due);
         }
         None
     }
 
     pub(crate) fn mode(&self) -> (WatchMode, Option<String>) {
         let state = self.inbox.state.lock();
-        (if state.scanning { WatchMode::Scanning } else { WatchMode::Watching }, state.note.clone())
+        match state.folder_id {
+            None => (WatchMode::Waiting, Some("the folder is gone, or cannot be read".into())),
+            Some(_) if state.scanning => (WatchMode::Scanning, state.note.clone()),
+            Some(_) => (WatchMode::Watching, state.note.clone()),
+        }
     }
 
     pub(crate) fn is_closed(&self) -> bool {
@@ -322,16 +389,17 @@ impl Inbox {
     fn receive(&self, event: notify::Result<notify::Event>) {
         let event = event.unwrap_or_else(|_| notify::Event::default().set_flag(notify::event::Flag::Rescan));
         let is_unlinked = matches!(event.kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(_)));
-        if is_unlinked && event.paths.contains(&self.root) {
-            return self.fall_back("the folder was deleted or moved");
-        }
         let mut state = self.state.lock();
+        if is_unlinked && event.paths.contains(&self.root) {
+            // Its watches are void, even if it is back before the next check.
+            state.folder_id = None;
+            state.notices.rescan = true;
+            self.has_work.notify_all();
+            return;
+        }
         let (mut has_work, mut has_doubt) = (event.need_rescan(), false);
         if event.need_rescan() {
-            state.notices.rescan = true;
-            state.being_written.clear();
-            state.trails.lose_track();
-            state.feeds.tell(Path::new(""));
+            state.lose_track();
             state.note.get_or_insert_with(|| "too many writes at once were noticed by rescanning".into());
         }
         for path in &event.paths {
@@ -385,6 +453,10 @@ impl Inbox {
     }
 }
 
+fn watchable_id(root: &Path) -> Option<String> {
+    folder_id(root).filter(|_| rustix::fs::access(root, Access::READ_OK | Access::EXEC_OK).is_ok())
+}
+
 fn is_inside(path: &str, folder: &str) -> bool {
     path.strip_prefix(folder).is_some_and(|rest| rest.starts_with('/'))
 }
@@ -404,6 +476,13 @@ fn sign_of(kind: EventKind) -> Option<Sign> {
 }
 
 impl State {
+    fn lose_track(&mut self) {
+        self.notices.rescan = true;
+        self.being_written.clear();
+        self.trails.lose_track();
+        self.feeds.tell(Path::new(""));
+    }
+
     /// If a new folder has the name already, the notice of that is yet to come, and has it watched again.
     fn forget_watches_at(&mut self, folder: &Path) {
         let after = self.watched.range::<Path, _>((Bound::Included(folder), Bound::Unbounded));

@@ -11,6 +11,7 @@ use sidebench_journal::{
 };
 use sidebench_runs::{CancelRequest, review_workspace};
 use sidebench_store::Scope::{Admin, Read, Steer};
+use sidebench_store::WorkspaceId;
 use sidebench_workspace::Workspace;
 
 use crate::api::Effect::Reads;
@@ -34,11 +35,11 @@ pub(super) fn all() -> Vec<Operation> {
             .about("Reads a file as it was just before or just after a change.")
             .tool(Reads),
         Operation::new("journal::undo", Steer, undo)
-            .about("Takes back a run, some changes or some hunks, and keeps all later work. Undoing an undo is redo."),
+            .about("Takes back a run, some changes or some hunks, and keeps all later work. If others have changed some of it, nothing is written without partial or force. Undoing an undo is redo."),
         Operation::new("journal::restore", Steer, restore)
             .about("Puts back the lines of others that a change dropped by writing from an old copy, and keeps what it added."),
         Operation::new("journal::saved", Steer, |at: InWorkspace, request| journal::saved(&at.workspace, &at.call.token.name, &request))
-            .about("Credits a file's newest change to the person, unless it is exactly a run's. For an editor's save hook."),
+            .about("Credits a file's newest change to the person, unless it is exactly a run's or over ten seconds old. For an editor's save hook."),
         Operation::new("journal::assign", Steer, assign)
             .about("Corrects who made some changes."),
         Operation::new("journal::forget", Admin, |at: InWorkspace, request| {
@@ -129,16 +130,28 @@ fn undo(at: InWorkspace, mut request: UndoRequest) -> Result<Undone> {
     let (workspace, call) = (holder(&at, selectors.into_iter().flatten().next())?, &at.call);
     request.paths = all_from_main(&workspace, request.paths);
     let runs = &call.daemon.runs;
+    // A token that is confined to a worktree changes nothing in its workspace.
+    let may_reach = |main: &WorkspaceId| call.token.confinement.is_none_or(|only| only == *main);
+    let main = workspace
+        .origin()
+        .map(|origin| origin.workspace)
+        .filter(may_reach)
+        .and_then(|id| call.daemon.workspaces.by_id(id));
     if let Some(run_id) = request.run_id.clone() {
         let run = runs.find(&call.token, &run_id)?;
         if request.cancel && !request.dry_run && !run.status.has_ended() {
             // A request that would be refused must not end the run.
             request.dry_run = true;
-            journal::undo(&workspace, &request)?;
+            let preview = journal::undo(&workspace, main.as_deref(), &request)?;
+            if preview.held_back {
+                return Ok(preview);
+            }
             request.dry_run = false;
             runs.cancel(&call.token, CancelRequest { run_id, invocation_id: None })?;
             runs.await_cancellation(&run.id)?;
         }
     }
-    call.writing_to(Some(&*workspace).filter(|_| !request.dry_run), || journal::undo(&workspace, &request))
+    call.writing_to(Some(&*workspace).filter(|_| !request.dry_run), || {
+        journal::undo(&workspace, main.as_deref(), &request)
+    })
 }

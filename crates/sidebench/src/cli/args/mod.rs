@@ -230,6 +230,9 @@ pub(super) struct Log {
     /// Only changes with a lower id
     #[arg(long)]
     pub(super) before: Option<i64>,
+    /// List every file that a switch, a pull or another move of HEAD brought
+    #[arg(long)]
+    pub(super) all: bool,
     /// Show each patch
     #[arg(short, long)]
     pub(super) patch: bool,
@@ -257,13 +260,16 @@ pub(super) struct Undo {
     /// Only these hunks, by their ids in the diff
     #[arg(long, value_delimiter = ',')]
     pub(super) hunk: Vec<String>,
+    /// If others have changed some hunks since, take out the rest
+    #[arg(long)]
+    pub(super) partial: bool,
     /// Also take out hunks that others have changed since, with what they wrote in them
     #[arg(long)]
     pub(super) force: bool,
     /// Also take back changes that are credited by timing alone
     #[arg(long)]
     pub(super) include_inferred: bool,
-    /// For a run with a worktree: what has been applied, also while more is waiting
+    /// For a run with a worktree: only what has been applied, and leave the worktree as it is
     #[arg(long)]
     pub(super) applied: bool,
     /// End the run first, if it has not ended

@@ -1,0 +1,65 @@
+//! Finds the lines that a program dropped by writing from an old copy of a file.
+
+use std::collections::BTreeMap;
+
+use sidebench_error::Result;
+use sidebench_store::{AuthorKind, Change, ChangeKind, Db, HeadMark, WorkspaceId};
+use sidebench_text::{adds_own_lines, lost_lines};
+
+use super::Dropped;
+use crate::stale::Overwrite;
+use crate::views::{VERSIONS_TRIED, Worker};
+
+pub(super) fn find(db: &Db, workspace: WorkspaceId, change: &Change) -> Result<Option<Dropped>> {
+    let author = &change.credit.author;
+    if change.summary.removed == 0 || change.from.is_some() {
+        return Ok(None);
+    }
+    // The person's editor is an outside program, and taking back their own typing is no loss.
+    let is_unnamed = |kind| matches!(kind, AuthorKind::Outside | AuthorKind::Ambiguous);
+    let is_own = |other: &Change| {
+        other.credit.author.is_surely(author)
+            || author.kind != AuthorKind::Run && is_unnamed(other.credit.author.kind)
+    };
+    let mut earlier = db.changes_at(workspace, &change.path, 0..i64::MAX, VERSIONS_TRIED)?;
+    // A checkout raises no alarm, and what was in the file before one is not expected after it.
+    earlier.truncate(
+        earlier.iter().position(|other| other.head_mark == Some(HeadMark::Other)).unwrap_or(earlier.len()),
+    );
+    earlier.retain(|other| other.id < change.id);
+    if earlier.iter().all(is_own) {
+        return Ok(None);
+    }
+    let Some(write) = Overwrite::of(db, change)? else { return Ok(None) };
+    let worker = Worker { author, verdicts: &BTreeMap::new() };
+    // Each base to try, with whether the writer was there to copy it.
+    let mut bases = Vec::new();
+    match worker.view(db, workspace, &change.path, change.id, &write.current)? {
+        Some(view) => {
+            let view = view.cut_at_head(db, |how| how == HeadMark::Other)?.unwrap_or(view);
+            bases.push((write.base_in(db, &view)?, true));
+        }
+        // Nothing says that whoever deleted it had not seen those lines.
+        None if change.kind == ChangeKind::Deleted => {}
+        None => {
+            let began =
+                author.invocation_id.as_deref().map(|id| db.invocation_start(id)).transpose()?.flatten();
+            let meanwhile = earlier.partition_point(|other| began.is_some_and(|began| other.at >= began));
+            bases.extend(
+                write.closest_base(db, &earlier[..meanwhile], is_own, true)?.map(|base| (base, true)),
+            );
+            bases.extend(write.closest_base(db, &earlier, is_own, false)?.map(|base| (base, false)));
+        }
+    }
+    let is_a_command = matches!(author.kind, AuthorKind::Run | AuthorKind::Ambiguous);
+    for (base, may_hold_a_copy) in bases {
+        let lost = lost_lines(&base, &write.current, &write.written, may_hold_a_copy);
+        if !lost.is_empty() && (is_a_command || adds_own_lines(&base, &write.current, &write.written)) {
+            return Ok(Some(Dropped {
+                lines: lost.into_iter().map(str::to_owned).collect(),
+                base: Some(base),
+            }));
+        }
+    }
+    Ok(None)
+}

@@ -1,0 +1,65 @@
+//! Keeps items true: one goes when its lines are back, and returns when an undo takes them out again.
+
+use std::collections::{BTreeSet, HashMap};
+
+use sidebench_error::Result;
+use sidebench_store::{AttentionCause, AttentionKind, ChangeKind, Db, Loss, WorkspaceId};
+use sidebench_text::{Clash, dropped_lines};
+
+use crate::history::{stored_text, version_of};
+use crate::views::text_of;
+
+/// `touched` has each path with changes above the id `judged`, and whether the last of them is an undo.
+pub(crate) fn settle(
+    db: &Db,
+    workspace: WorkspaceId,
+    judged: i64,
+    touched: &HashMap<String, bool>,
+) -> Result<()> {
+    let any_undone = touched.values().any(|is_undo| *is_undo);
+    let mut items = BTreeSet::new();
+    for loss in db.losses(workspace)?.into_iter().filter(|loss| loss.is_open || any_undone) {
+        let (path, _) = db.whereabouts_since(workspace, &loss.path, loss.change_id)?;
+        let Some(is_undo) = touched.get(&path) else { continue };
+        let is_open = (loss.is_open || *is_undo) && !is_back(db, workspace, &loss, &path)?;
+        if is_open != loss.is_open {
+            db.set_loss_open(loss.change_id, is_open)?;
+        }
+        if is_open != loss.is_open || is_open && loss.change_id > judged {
+            items.insert(loss.item_id);
+        }
+    }
+    for item in db.attention_items(Some(workspace))? {
+        let is_touched = item.cause.path.as_ref().is_some_and(|path| touched.contains_key(path));
+        if item.cause.kind == AttentionKind::Conflict && is_touched && is_decided(db, workspace, &item.cause)?
+        {
+            db.withdraw_item(&item.id)?;
+        }
+    }
+    items.iter().try_for_each(|id| db.refresh_item(id))
+}
+
+fn is_back(db: &Db, workspace: WorkspaceId, loss: &Loss, path: &str) -> Result<bool> {
+    let Some(change) = db.change(loss.change_id)? else { return Ok(false) };
+    let Some(file) = db.known_file(workspace, path)? else { return Ok(change.kind != ChangeKind::Deleted) };
+    let Some(base) = loss.base else { return Ok(Some(file.state.version) == version_of(change.before)) };
+    let texts = (text_of(db, base)?, stored_text(db, change.before)?, text_of(db, file.state.version)?);
+    let (Some(base), Some(before), Some(now)) = texts else { return Ok(false) };
+    Ok(dropped_lines(&base, &before, &now).is_empty())
+}
+
+/// Whether someone has since decided the lines of a conflict.
+fn is_decided(db: &Db, workspace: WorkspaceId, cause: &AttentionCause) -> Result<bool> {
+    let Some(change) = cause.change_id.map(|id| db.change(id)).transpose()?.flatten() else {
+        return Ok(false);
+    };
+    let Some(file) = db.known_file(workspace, &db.whereabouts(workspace, &change)?.0)? else {
+        return Ok(change.kind != ChangeKind::Deleted);
+    };
+    let Some(now) = text_of(db, file.state.version)? else { return Ok(false) };
+    let holds = |lines: &str| now.starts_with(lines) || now.contains(&format!("\n{lines}"));
+    Ok(cause
+        .conflicts
+        .iter()
+        .all(|Clash { kept, dropped, .. }| if kept.is_empty() { holds(dropped) } else { !holds(kept) }))
+}

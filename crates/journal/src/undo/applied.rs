@@ -1,0 +1,120 @@
+//! Takes out of the workspace what an undo takes out of a worktree, as far as that had been applied.
+
+use sidebench_error::Result;
+use sidebench_store::{Cause, ChangeFilter, FileState};
+use sidebench_text::{decode, in_style_of, reconcile};
+use sidebench_workspace::Workspace;
+use sidebench_workspace::files::Turn;
+
+use super::{UndoRequest, plan_files};
+use crate::apply::{applied_bases, name_today};
+use crate::effect::Effect;
+use crate::history::{stored_text, version_of};
+use crate::plan::{FilePlan, Reason};
+use crate::selection::{Selection, Touched};
+
+/// The plans for the workspace `main` that go with these for its worktree.
+pub(super) fn plans(
+    worktree: &Workspace,
+    main: &Workspace,
+    turn: &Turn,
+    request: &UndoRequest,
+    in_worktree: &[FilePlan],
+) -> Result<Vec<FilePlan>> {
+    let store = main.store();
+    if let Some(undo_id) = request.undo_id.as_deref() {
+        let filter = ChangeFilter { undo_id: Some(undo_id), ..ChangeFilter::default() };
+        if store.read(|db| db.changes(main.id(), &filter, 1))?.is_empty() {
+            return Ok(vec![]);
+        }
+        return plan_files(main, turn, request, &request.selection().files(main)?);
+    }
+    let Some(origin) = worktree.origin() else { return Ok(vec![]) };
+    let run = store.read(|db| db.stored_run(&origin.run_id))?;
+    let bases = applied_bases(Some(main), worktree, &run)?;
+    if bases.is_empty() {
+        return Ok(vec![]);
+    }
+    let arrived = Selection { run_id: Some(&run.id), ..Selection::default() }.files(main)?;
+    let mut plans = Vec::new();
+    for there in in_worktree.iter().filter(|plan| plan.changes_the_file()) {
+        let name = name_today(main, &run, &there.path)?;
+        let file =
+            arrived.iter().find(|file| !file.displaced && (file.path == there.path || file.path == name));
+        let (Some(applied), Some(file)) = (bases.get(&there.path), file) else { continue };
+        // Changes are numbered across workspaces, so a later one than the last apply was not in that.
+        if !file
+            .own
+            .iter()
+            .any(|change| change.credit.cause == Cause::Apply && change.id > there.first_change)
+        {
+            continue;
+        }
+        let mut plan = FilePlan::new(turn.secure(&file.path)?, file.path.clone());
+        follow(main, file, there, *applied, request.force, &mut plan)?;
+        plans.extend(plan.is_concerned().then_some(plan));
+    }
+    Ok(plans)
+}
+
+/// Makes of the workspace's file what `there` makes of the worktree's, which was `applied` in an earlier state.
+fn follow(
+    main: &Workspace,
+    file: &Touched,
+    there: &FilePlan,
+    applied: Option<FileState>,
+    force: bool,
+    plan: &mut FilePlan,
+) -> Result<()> {
+    plan.stageable = file.own.iter().map(|change| change.version).collect();
+    plan.reverts = file.journal(main).with_weave(|woven| {
+        let effect = Effect::of(&file.own, woven.as_deref(), plan.now);
+        Ok(effect.hunks().iter().map(|hunk| hunk.atoms.clone()).collect())
+    })?;
+    plan.destination =
+        there.destination.clone().filter(|_| plan.path == there.path && there.target.is_some());
+    let text =
+        |bytes: Option<&[u8]>| decode(bytes?).ok().map(|(text, encoding)| (text.into_owned(), encoding));
+    let applied_text = main.store().read(|db| stored_text(db, applied))?.filter(|_| applied.is_some());
+    let texts = (
+        text(there.bytes.as_deref()),
+        text(there.new_bytes()),
+        applied_text,
+        text(plan.bytes.as_deref()),
+        plan.now,
+    );
+    if let (Some((before, _)), Some((after, _)), Some(applied), Some((current, encoding)), Some(now)) = texts
+    {
+        let without = reconcile(&before, &after, &applied).text;
+        let merged = reconcile(&applied, &in_style_of(&without, &current), &current);
+        if !merged.clashes.is_empty() && !force {
+            plan.hold_back(Reason::ChangedSince);
+        } else if merged.text != current {
+            plan.any_taken = true;
+            match encoding.encode(&merged.text) {
+                Ok(bytes) => plan.write(bytes, now.mode),
+                Err(_) => plan.give_up(Reason::NotWritable),
+            }
+        }
+    } else if version_of(there.target) != version_of(there.now)
+        && version_of(there.target) != version_of(plan.now)
+    {
+        if version_of(plan.now) != version_of(applied) && !force || plan.is_blocked {
+            plan.hold_back(Reason::ChangedSince);
+            return Ok(());
+        }
+        plan.any_taken = true;
+        match there.target.zip(there.new_bytes()) {
+            Some((target, bytes)) => plan.write(bytes.to_vec(), target.mode),
+            None => plan.remove(),
+        }
+    }
+    if let (Some(was), Some(is), Some(target)) = (there.now, there.target, &mut plan.target)
+        && was.mode != is.mode
+        && target.mode == was.mode
+    {
+        target.mode = is.mode;
+        plan.any_taken = true;
+    }
+    Ok(())
+}

@@ -1,0 +1,148 @@
+//! Takes changes back: all that was asked for, or nothing until the caller has chosen.
+
+mod applied;
+mod elsewhere;
+mod planner;
+
+use std::collections::HashSet;
+use std::time::Duration;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use sidebench_error::{Code, Error, Result};
+use sidebench_store::{AttentionCause, AttentionKind, Cause, random_hex};
+use sidebench_workspace::Workspace;
+use sidebench_workspace::files::Turn;
+
+use self::planner::Planner;
+use crate::plan::{FilePlan, Undone, Writing, carry_out};
+use crate::selection::{Selection, Touched, run_in};
+
+/// A folder is made a little before the first file in it is recorded.
+const RECORDING_LAG: Duration = Duration::from_secs(1);
+
+#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct UndoRequest {
+    pub run_id: Option<String>,
+    /// Narrows `run_id`.
+    pub invocation_id: Option<String>,
+    /// In place of `run_id`.
+    pub change_ids: Option<Vec<i64>>,
+    /// In place of `run_id`: takes back an earlier undo, which is redo.
+    pub undo_id: Option<String>,
+    /// Only these files and folders.
+    pub paths: Option<Vec<String>>,
+    /// Only these hunks of `journal::diff`.
+    pub hunk_ids: Option<Vec<String>>,
+    /// Say what would happen, and change nothing.
+    #[serde(default)]
+    pub dry_run: bool,
+    /// If others have since changed some hunks, take out the rest. Without this or `force`, nothing is written then.
+    #[serde(default)]
+    pub partial: bool,
+    /// Also take out hunks that others have since changed, with what they wrote in them.
+    #[serde(default)]
+    pub force: bool,
+    /// Also take back changes that are credited by their timing alone, and so might be someone else's.
+    #[serde(default)]
+    pub include_inferred: bool,
+    /// For a run with a worktree: take back only what has been applied to the workspace, and leave the worktree as it is.
+    #[serde(default)]
+    pub applied: bool,
+    /// End the run first, if it has not ended.
+    #[serde(default)]
+    pub cancel: bool,
+}
+
+/// The caller ends the run first, if `cancel` is set. `main` is the workspace that `workspace` is a worktree of.
+pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoRequest) -> Result<Undone> {
+    let store = workspace.store();
+    let run = request.run_id.as_deref().map(|id| store.read(|db| run_in(db, workspace, id))).transpose()?;
+    if let Some(run) = run.as_ref().filter(|run| run.ended_at.is_none() && !request.dry_run) {
+        let hint = "Wait for it to end, or set cancel to end it first.";
+        return Err(Error::new(Code::RunActive, format!("the run {:?} has not ended", run.title), hint));
+    }
+    // In the order in which an apply takes them.
+    let main = main.map(|main| Ok::<_, Error>((main, main.take_turn()?))).transpose()?;
+    let turn = workspace.take_turn()?;
+    let files = request.selection().files(workspace)?;
+    let plans = plan_files(workspace, &turn, request, &files)?;
+    let main_plans = match &main {
+        Some((main, turn)) => applied::plans(workspace, main, turn, request, &plans)?,
+        None => vec![],
+    };
+
+    let is_whole = !plans.iter().chain(&main_plans).any(FilePlan::is_overruled);
+    let held_back = !is_whole && !request.partial && !request.force;
+    let first_change = files.iter().flat_map(|file| &file.own).map(|change| change.at).min();
+    let writing = Writing {
+        id: random_hex::<8>()?,
+        cause: (!request.dry_run && !held_back).then_some(Cause::Undo),
+        made_since: run.map(|run| run.created_at).or(first_change.map(|at| at.minus(RECORDING_LAG))),
+    };
+    let mut undone = carry_out(workspace, &turn, plans, &writing)?;
+    if let Some((main, turn)) = main.filter(|_| !main_plans.is_empty()) {
+        let there = carry_out(main, &turn, main_plans, &writing)?;
+        undone.complete &= there.complete;
+        undone.warnings.extend(there.warnings);
+        undone.workspace_files = there.files;
+    }
+    undone.held_back = held_back;
+    if writing.cause.is_some() && request.hunk_ids.is_none() {
+        let taken_back: HashSet<_> =
+            files.iter().flat_map(|file| &file.own).map(|change| Some(change.id)).collect();
+        let is_moot = |cause: &AttentionCause| {
+            cause.kind == AttentionKind::Conflict && taken_back.contains(&cause.change_id)
+        };
+        if store.read(|db| db.attention_items(Some(workspace.id())))?.iter().any(|item| is_moot(&item.cause))
+        {
+            store.write(|db| db.withdraw(workspace.id(), is_moot))?;
+        }
+    }
+    Ok(undone)
+}
+
+impl UndoRequest {
+    pub(crate) fn selection(&self) -> Selection<'_> {
+        Selection {
+            run_id: self.run_id.as_deref(),
+            invocation_id: self.invocation_id.as_deref(),
+            change_ids: self.change_ids.as_deref(),
+            undo_id: self.undo_id.as_deref(),
+            paths: self.paths.as_deref(),
+        }
+    }
+}
+
+pub(crate) fn plan_files(
+    workspace: &Workspace,
+    turn: &Turn,
+    request: &UndoRequest,
+    files: &[Touched],
+) -> Result<Vec<FilePlan>> {
+    let mut unmet: HashSet<String> = request.hunk_ids.iter().flatten().cloned().collect();
+    let mut plans = Vec::new();
+    for file in files {
+        let path = file.path.clone();
+        // Securing records a write that the watcher has not, such as one to an ignored file.
+        let mut plan = match file.displaced || turn.is_vacated(&path, |_| true) {
+            true => FilePlan::displaced(path),
+            false => FilePlan::new(turn.secure(&path)?, path),
+        };
+        plan.first_change = file.own.first().map_or(0, |change| change.id);
+        plan.stageable = file.own.iter().map(|change| change.version).collect();
+        file.journal(workspace).with_weave_for(&file.own, |woven| {
+            Planner { workspace, request, file, woven, plan: &mut plan, unmet: &mut unmet }.plan()
+        })?;
+        plans.extend(plan.is_concerned().then_some(plan));
+    }
+    match unmet.iter().min() {
+        Some(id) => Err(Error::new(
+            Code::NotFound,
+            format!("these changes have no hunk {id}"),
+            "journal::diff gives the ids.",
+        )),
+        None => Ok(plans),
+    }
+}

@@ -1,0 +1,258 @@
+//! Decides what taking some changes back makes of one file.
+
+use std::collections::hash_map::Entry;
+use std::collections::{HashMap, HashSet};
+
+use sidebench_error::Result;
+use sidebench_store::{AuthorKind, Certainty, Change, ChangeKind, FileState, Omitted, Version, Woven};
+use sidebench_text::{HunkState, NetHunk, decode};
+use sidebench_workspace::Workspace;
+
+use super::UndoRequest;
+use super::elsewhere::{place_of_hunk, place_parked_by};
+use crate::effect::{Content, Effect, hunk_id};
+use crate::history::{changes_content, parks, version_of};
+use crate::plan::{FilePlan, Reason};
+use crate::selection::Touched;
+
+pub(super) struct Planner<'a> {
+    pub(super) workspace: &'a Workspace,
+    pub(super) request: &'a UndoRequest,
+    pub(super) file: &'a Touched,
+    pub(super) woven: Option<&'a mut Woven>,
+    pub(super) plan: &'a mut FilePlan,
+    /// The hunks that were asked for and have not been met yet.
+    pub(super) unmet: &'a mut HashSet<String>,
+}
+
+impl Planner<'_> {
+    pub(super) fn plan(&mut self) -> Result<()> {
+        let own = &self.file.own;
+        // An ambiguous change is only ever here because it was named.
+        let is_doubtful = |change: &Change| {
+            change.credit.certainty == Certainty::Inferred
+                && change.credit.author.kind != AuthorKind::Ambiguous
+        };
+        let everything = Effect::of(own, self.woven.as_deref(), self.plan.now);
+        if self.request.include_inferred || !own.iter().any(is_doubtful) {
+            return self.take_back(&everything);
+        }
+        if !everything.is_nothing() && self.meets(&everything) {
+            self.plan.hold_back(Reason::Inferred);
+        }
+        let certain: Vec<Change> = own.iter().filter(|change| !is_doubtful(change)).cloned().collect();
+        self.take_back(&Effect::of(&certain, self.woven.as_deref(), self.plan.now))
+    }
+
+    /// Whether any hunk of the effect is asked for. Those that are no longer count as unmet.
+    fn meets(&mut self, effect: &Effect) -> bool {
+        let mut any = self.is_asked(&effect.file_hunk_id);
+        for hunk in effect.hunks() {
+            any |= self.is_asked(&hunk_id(hunk));
+        }
+        any
+    }
+
+    fn is_asked(&mut self, id: &String) -> bool {
+        self.unmet.remove(id);
+        self.request.hunk_ids.as_ref().is_none_or(|ids| ids.contains(id))
+    }
+
+    fn last_change(&self, passes: impl Fn(&Change) -> bool) -> Result<Option<Change>> {
+        self.workspace.store().read(|db| db.last_change_under(self.workspace.id(), &self.file.names, passes))
+    }
+
+    fn stored(&self, state: Option<FileState>) -> Result<Option<Vec<u8>>> {
+        state.map_or(Ok(None), |state| self.workspace.store().read(|db| db.blob(state.version)))
+    }
+
+    fn take_back(&mut self, effect: &Effect) -> Result<()> {
+        if effect.is_nothing() || !self.meets(effect) {
+            return Ok(());
+        }
+        if self.plan.is_blocked {
+            self.plan.hold_back(Reason::PathTaken);
+            return Ok(());
+        }
+        if effect.existence_was_contested() && !self.request.force {
+            self.plan.hold_back(Reason::ChangedSince);
+        }
+        let whole_file = self.is_asked(&effect.file_hunk_id);
+        // Lines cannot be put back into a file that someone else deleted, or made anew.
+        let exists_otherwise = effect.deleted() == self.plan.now.is_some();
+        let is_explained = |hunk: &NetHunk| matches!(hunk.state, HunkState::Undone | HunkState::Elsewhere);
+        match &effect.content {
+            Content::Lines(hunks) if !exists_otherwise || hunks.iter().any(is_explained) => {
+                self.lines(effect, whole_file)?;
+            }
+            Content::Lines(_) => self.whole(effect)?,
+            Content::Whole if whole_file => self.whole(effect)?,
+            Content::Whole | Content::Untouched => {}
+        }
+        if whole_file && self.plan.elsewhere.is_none() {
+            self.mode(effect);
+            self.path(effect)?;
+        }
+        Ok(())
+    }
+
+    fn lines(&mut self, effect: &Effect, whole_file: bool) -> Result<()> {
+        let hunks = effect.hunks();
+        let mut reverts = Vec::new();
+        let mut places = HashMap::new();
+        for hunk in hunks {
+            if !self.is_asked(&hunk_id(hunk)) {
+                continue;
+            }
+            // Finding a stash asks git, so it is done once for all the hunks in it.
+            let place = match places.entry((hunk.overruled_by, hunk.state == HunkState::Elsewhere)) {
+                _ if !matches!(hunk.state, HunkState::Elsewhere | HunkState::Changed) => None,
+                Entry::Occupied(known) => Option::clone(known.get()),
+                Entry::Vacant(new) => new.insert(place_of_hunk(self.workspace, hunk)?).clone(),
+            };
+            match (hunk.state, place) {
+                (_, Some(place)) => self.plan.leave_elsewhere(place),
+                (HunkState::Undone, _) => self.plan.any_taken = true,
+                (HunkState::Applied, _) => reverts.push(hunk.atoms.clone()),
+                (HunkState::Changed, _) if self.request.force => reverts.push(hunk.atoms.clone()),
+                _ => self.plan.hold_back(Reason::ChangedSince),
+            }
+        }
+        let is_gone = self.plan.now.is_none() && !effect.deleted();
+        if reverts.is_empty() && !(hunks.is_empty() && whole_file) || is_gone && self.plan.elsewhere.is_some()
+        {
+            return Ok(());
+        }
+        let all_go = reverts.len() == hunks.iter().filter(|hunk| hunk.state != HunkState::Undone).count();
+        let Some(woven) = &mut self.woven else { return Ok(()) };
+        let text = woven.weave.text_without(&reverts);
+        self.plan.any_taken = true;
+        self.plan.reverts = reverts;
+        // A file goes with its last line, if its creator's own lines have gone before.
+        if text.is_empty() && (effect.created() || !effect.deleted() && self.was_born_with_lines(effect)?) {
+            self.plan.remove();
+            return Ok(());
+        }
+        // Otherwise nothing would ever remove the file.
+        if effect.created() && (hunks.is_empty() || !self.was_born_with_lines(effect)?) {
+            self.plan.hold_back(Reason::ChangedSince);
+        }
+        self.write(effect, &text, all_go)
+    }
+
+    /// Whether the file was made with lines in it, and has never been empty by anyone's own doing.
+    fn was_born_with_lines(&self, effect: &Effect) -> Result<bool> {
+        let fills = |change: &Change| {
+            changes_content(change)
+                && change.undo_id.is_none()
+                && version_of(change.before).is_none_or(|it| it == Version::of(b""))
+        };
+        let is_birth = |change: Change| change.kind == ChangeKind::Created && change.summary.added > 0;
+        Ok(effect.edits.iter().all(|change| change.undo_id.is_none())
+            && self.last_change(fills)?.is_some_and(is_birth))
+    }
+
+    fn write(&mut self, effect: &Effect, text: &str, all_go: bool) -> Result<()> {
+        let encoding_of = |bytes: Option<&[u8]>| Some(decode(bytes?).ok()?.1);
+        let mut encoding = encoding_of(self.plan.bytes.as_deref());
+        // The earlier encoding comes back too, if these changes converted the file and nobody has written since.
+        if encoding.is_none() || all_go && version_of(self.plan.now) == version_of(effect.state_after()) {
+            encoding = encoding_of(self.stored(effect.state_before())?.as_deref()).or(encoding);
+        }
+        let mode =
+            self.plan.now.or(effect.edits.iter().find_map(|change| change.before)).map(|state| state.mode);
+        match (encoding.unwrap_or_default().encode(text), mode) {
+            (Ok(bytes), Some(mode)) => self.plan.write(bytes, mode),
+            _ => self.plan.give_up(Reason::NotWritable),
+        }
+        Ok(())
+    }
+
+    fn whole(&mut self, effect: &Effect) -> Result<()> {
+        let force = self.request.force;
+        let edits = if force { &effect.edits } else { effect.unbroken() };
+        let Some(first) = edits.first() else { return Ok(()) };
+        let now = version_of(self.plan.now);
+        let is_now = |state: Option<FileState>| version_of(state) == now;
+        let was_there = first.kind != ChangeKind::Created;
+        // The same bytes by someone else's hand are their change, and undoing that would bring these back.
+        let is_an_edit = |change: &Change| changes_content(change) && !change.is_brought();
+        if effect.hunks().is_empty()
+            && is_now(effect.state_before())
+            && (effect.created() || effect.state_before().is_some())
+            && self.last_change(is_an_edit)?.is_some_and(|change| change.undo_id.is_some())
+        {
+            self.plan.any_taken = true;
+            return Ok(());
+        }
+        if !is_now(effect.state_after()) {
+            let left_it = |change: &Change| {
+                changes_content(change) && version_of(change.before) == version_of(effect.state_after())
+            };
+            if let Some(change) = self.last_change(left_it)?.filter(parks) {
+                self.plan.leave_elsewhere(place_parked_by(self.workspace, &change));
+                return Ok(());
+            }
+        }
+        let is_secret_or_forgotten = edits
+            .iter()
+            .any(|change| matches!(change.summary.omitted, Some(Omitted::Secret | Omitted::Forgotten)));
+        let earlier = self.stored(first.before)?;
+        // What is there now has to be stored as well, or this undo could not be undone.
+        let now_is_stored = self.plan.now.is_none() || self.plan.bytes.is_some();
+        if is_secret_or_forgotten || was_there && earlier.is_none() || !now_is_stored {
+            self.plan.hold_back(Reason::NotStored);
+            return Ok(());
+        }
+        if !force && !is_now(effect.state_after()) {
+            self.plan.hold_back(Reason::ChangedSince);
+            return Ok(());
+        }
+        if edits.len() < effect.edits.len() && !self.was_undone_before(first)? {
+            self.plan.hold_back(Reason::ChangedSince);
+        }
+        self.plan.any_taken = true;
+        self.plan.reverts = effect.hunks().iter().map(|hunk| hunk.atoms.clone()).collect();
+        match first.before.zip(earlier) {
+            Some((before, bytes)) => {
+                let same_type = self.plan.now.filter(|now| now.is_symlink() == before.is_symlink());
+                self.plan.write(bytes, same_type.unwrap_or(before).mode);
+            }
+            None => self.plan.remove(),
+        }
+        Ok(())
+    }
+
+    /// Whether this change is a second attempt: the one before it is an undo.
+    fn was_undone_before(&self, attempt: &Change) -> Result<bool> {
+        let previous = self.last_change(|change| change.id < attempt.id && changes_content(change))?;
+        Ok(previous.is_some_and(|change| change.undo_id.is_some()))
+    }
+
+    fn mode(&mut self, effect: &Effect) {
+        let (Some((old, new)), Some(target)) = (effect.mode, &mut self.plan.target) else { return };
+        if !target.is_symlink() && (self.request.force || [old, new].contains(&target.mode)) {
+            target.mode = old;
+            self.plan.any_taken = true;
+        } else {
+            self.plan.hold_back(Reason::ChangedSince);
+        }
+    }
+
+    fn path(&mut self, effect: &Effect) -> Result<()> {
+        let Some((from, to)) = effect.moved else { return Ok(()) };
+        let is_removed = self.plan.target.is_none() && (self.plan.now.is_some() || effect.created());
+        let is_away = self.plan.path != to || self.plan.target.is_none() && !is_removed;
+        let leaves = |change: &Change| change.from.is_some() || change.after.is_none();
+        if is_away && let Some(change) = self.last_change(leaves)?.filter(parks) {
+            self.plan.leave_elsewhere(place_parked_by(self.workspace, &change));
+        } else if is_removed || self.plan.path == from {
+            self.plan.any_taken = true;
+        } else if self.plan.target.is_some() && (self.plan.path == to || self.request.force) {
+            self.plan.destination = Some(from.into());
+        } else {
+            self.plan.hold_back(Reason::ChangedSince);
+        }
+        Ok(())
+    }
+}

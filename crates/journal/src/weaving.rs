@@ -1,0 +1,209 @@
+//! Brings a file's weave up to date with its changes.
+//!
+//! Who made a change is often known only after it is recorded. A correction rolls the weave back to that change, so a
+//! weave depends on the journal alone, and not on when it was asked for.
+
+use std::collections::BTreeSet;
+
+use sidebench_error::Result;
+use sidebench_store::{
+    AuthorKind, Cause, Change, FileName, FileState, LineAuthor, Omitted, Store, Version, WorkspaceId, Woven,
+};
+use sidebench_text::{Indentation, VersionKey, Weave, Write, Writer};
+
+use crate::history::{Part, changes_content, parts, stored_text, version_of};
+
+/// A weave is stored once it is this many changes ahead, so no reader has more than these to weave in.
+pub(crate) const CHANGES_BETWEEN_SAVES: usize = 16;
+/// The version of a file that is not text, or whose text is not stored. In the weave it has no lines.
+const OPAQUE: VersionKey = 0;
+
+/// One file of a workspace, under all its names.
+#[derive(Clone, Copy)]
+pub(crate) struct FileJournal<'a> {
+    pub(crate) store: &'a Store,
+    pub(crate) workspace: WorkspaceId,
+    pub(crate) names: &'a [FileName],
+}
+
+pub(crate) fn key_of(state: Option<FileState>) -> VersionKey {
+    version_of(state).unwrap_or(Version::of(b"")).key()
+}
+
+impl FileJournal<'_> {
+    /// Lends the weave, which `work` has to leave as it was. It is `None` if the file has no history.
+    pub(crate) fn with_weave<T>(self, work: impl FnOnce(Option<&mut Woven>) -> Result<T>) -> Result<T> {
+        let mut woven = self.take()?;
+        let result = work(woven.as_mut());
+        if let Some(mut woven) = woven {
+            // It can be woven again, so a full disk stops no reader.
+            if woven.unsaved >= CHANGES_BETWEEN_SAVES
+                && let Err(error) = self.store.save_weave(self.workspace, self.names, &mut woven)
+            {
+                tracing::warn!("the weave of {} could not be stored: {error}", self.names[0].path);
+            }
+            self.store.keep_weave(self.workspace, &self.names[0].path, woven)?;
+        }
+        result
+    }
+
+    /// As [`Self::with_weave`], but a repair that is among the `selected` without its stale write is a change of its own.
+    pub(crate) fn with_weave_for<T>(
+        self,
+        selected: &[Change],
+        work: impl FnOnce(Option<&mut Woven>) -> Result<T>,
+    ) -> Result<T> {
+        let ids: BTreeSet<i64> = selected.iter().map(|change| change.id).collect();
+        let apart: BTreeSet<i64> = selected
+            .iter()
+            .filter_map(|change| change.repairs)
+            .filter(|stale| !ids.contains(stale))
+            .collect();
+        self.with_weave(|woven| match (woven, apart.first()) {
+            (Some(woven), Some(first)) if *first >= woven.first => {
+                let mut copy = woven.clone();
+                roll_back(&mut copy, *first);
+                work(self.catch_up(Some(copy), &apart)?.as_mut())
+            }
+            (woven, _) => work(woven),
+        })
+    }
+
+    pub(crate) fn take(self) -> Result<Option<Woven>> {
+        self.catch_up(self.store.take_weave(self.workspace, self.names)?, &BTreeSet::new())
+    }
+
+    /// A stale write and the repair right after it become one change, unless it is to stay `apart`.
+    fn catch_up(self, mut woven: Option<Woven>, apart: &BTreeSet<i64>) -> Result<Option<Woven>> {
+        let (revision, ids) = self.store.read(|db| {
+            if let Some(woven) = &mut woven
+                && let Some(revised) =
+                    db.first_revised(self.workspace, self.names, woven.first, woven.revision)?
+            {
+                roll_back(woven, revised);
+            }
+            let through = woven.as_ref().map_or(0, |woven| woven.through);
+            Ok((db.revision(self.workspace)?, db.change_ids_under(self.workspace, self.names, through)?))
+        })?;
+        let mut changes =
+            ids.iter().filter_map(|id| self.store.read(|db| db.change(*id)).transpose()).peekable();
+        while let Some(mut change) = changes.next().transpose()? {
+            let mut last = change.id;
+            // A repair that has been taken back stays a change of its own, because that undo names its lines.
+            if let Some(Ok(repair)) = changes.peek()
+                && repair.repairs == Some(change.id)
+                && !apart.contains(&change.id)
+                && !self.store.read(|db| db.is_reverted(repair.id))?
+            {
+                (change.after, last) = (repair.after, repair.id);
+                changes.next();
+            }
+            let woven = match &mut woven {
+                Some(woven) => woven,
+                None => woven.insert(self.start_before(&change)?),
+            };
+            self.weave_in(woven, &change)?;
+            woven.through = last;
+            woven.unsaved += 1;
+        }
+        Ok(woven.map(|woven| Woven { revision, ..woven }))
+    }
+
+    fn start_before(self, first: &Change) -> Result<Woven> {
+        let indentation = Indentation::of(&first.path);
+        let weave = match self.text(first, first.before)? {
+            Some(text) => Weave::new(&text, key_of(first.before), indentation),
+            None => Weave::new("", OPAQUE, indentation),
+        };
+        Ok(Woven { weave, authors: Default::default(), first: 0, through: 0, revision: 0, unsaved: 0 })
+    }
+
+    fn weave_in(self, woven: &mut Woven, change: &Change) -> Result<()> {
+        if !changes_content(change) && change.git_steps.is_empty() {
+            return Ok(());
+        }
+        // The file has changed unseen, or its earlier changes are gone.
+        let is_before_known = woven.weave.version() == key_of(change.before)
+            || self.step(woven, change, Writer::Nobody, change.before)?
+            || change.summary.omitted == Some(Omitted::Binary);
+        let mut is_woven = is_before_known;
+        for (index, part) in parts(change).into_iter().enumerate() {
+            let (writer, after) = match part {
+                Part::Git(step) if step.action.leaves_work_behind() => (Writer::Checkout, step.after),
+                Part::Git(step) => (Writer::Nobody, step.after),
+                Part::Own { after, .. } if !is_before_known => (Writer::Nobody, after),
+                Part::Own { after, .. } if index == 0 && change.stash.is_some() => (Writer::Stash, after),
+                Part::Own { after, .. } => (writer_of(change), after),
+            };
+            is_woven &= self.step(woven, change, writer, after)?;
+        }
+        if is_woven {
+            woven.authors.insert(change.id, line_author(change));
+        }
+        for id in change.imports.iter().filter_map(|import| import.author) {
+            woven
+                .authors
+                .extend(self.store.read(|db| db.change(id))?.map(|source| (id, line_author(&source))));
+        }
+        Ok(())
+    }
+
+    /// Says whether that state is text.
+    fn step(
+        self,
+        woven: &mut Woven,
+        change: &Change,
+        writer: Writer,
+        state: Option<FileState>,
+    ) -> Result<bool> {
+        let Some(text) = self.text(change, state)? else {
+            woven.weave.write(&Write {
+                change: change.id,
+                writer: Writer::Nobody,
+                version: OPAQUE,
+                text: "",
+                imports: &[],
+            });
+            return Ok(false);
+        };
+        let imports = if state == change.after { &change.imports[..] } else { &[] };
+        let write = Write { change: change.id, writer, version: key_of(state), text: &text, imports };
+        match writer {
+            Writer::Sidebench if !change.reverts.is_empty() => {
+                woven.weave.write_undo(&write, &change.reverts)
+            }
+            _ => woven.weave.write(&write),
+        }
+        Ok(true)
+    }
+
+    fn text(self, change: &Change, state: Option<FileState>) -> Result<Option<String>> {
+        match change.summary.omitted {
+            None | Some(Omitted::Binary) => self.store.read(|db| stored_text(db, state)),
+            Some(_) => Ok(None),
+        }
+    }
+}
+
+fn roll_back(woven: &mut Woven, from: i64) {
+    if from <= woven.through {
+        woven.weave.roll_back(from);
+        woven.authors.split_off(&from);
+        woven.through = from - 1;
+    }
+}
+
+fn line_author(change: &Change) -> LineAuthor {
+    LineAuthor { author: change.credit.author.clone(), at: change.at, certainty: change.credit.certainty }
+}
+
+fn writer_of(Change { credit, .. }: &Change) -> Writer {
+    let number = Version::of(credit.author.run_id.as_deref().unwrap_or_default().as_bytes()).key() as u64;
+    match credit.author.kind {
+        AuthorKind::Sidebench => Writer::Sidebench,
+        AuthorKind::Outside | AuthorKind::Ambiguous => Writer::Command(None),
+        _ if credit.cause == Cause::Git => Writer::Command(None),
+        _ if credit.is_by_a_command() => Writer::Command(Some(number)),
+        _ => Writer::Typing(number),
+    }
+}

@@ -1,0 +1,157 @@
+//! Follows a file through its moves.
+
+use std::ops::Range;
+
+use sidebench_error::Result;
+
+use crate::{Change, Db, WorkspaceId};
+
+/// A name that a file has had, and the ids among which the changes under that name are this file's.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct FileName {
+    pub path: String,
+    pub ids: Range<i64>,
+}
+
+impl FileName {
+    pub fn holds(&self, change: &Change) -> bool {
+        self.path == change.path && self.ids.contains(&change.id)
+    }
+}
+
+impl Db<'_> {
+    /// The names of the file that was at `path` just before the id `before`. Newest first; never empty.
+    pub fn file_names(&self, workspace: WorkspaceId, path: &str, before: i64) -> Result<Vec<FileName>> {
+        let mut names = Vec::new();
+        let mut next = Some((path.to_owned(), before));
+        while let Some((path, before)) = next.take() {
+            // What was at this name before it was last moved away, or moved onto, is another file.
+            let mut start = self.last_move_from(workspace, &path, before)?.map_or(0, |(id, _)| id + 1);
+            let arrival: Option<(i64, String)> = self.optional(
+                "SELECT id, from_path FROM changes INDEXED BY moves_by_path
+                 WHERE workspace_id = ?1 AND path = ?2 AND id >= ?3 AND id < ?4 AND from_path IS NOT NULL
+                 ORDER BY id DESC LIMIT 1",
+                (workspace, &path, start, before),
+                |row| row.try_into(),
+            )?;
+            if let Some((id, from)) = arrival {
+                start = id;
+                next = Some((from, id));
+            }
+            names.push(FileName { path, ids: start..before });
+        }
+        Ok(names)
+    }
+
+    /// All the names, earlier and later, of the file that was at `path` when `after` was the newest change.
+    pub fn names_since(&self, workspace: WorkspaceId, path: &str, after: i64) -> Result<Vec<FileName>> {
+        let (path, taken_at) = self.whereabouts_since(workspace, path, after)?;
+        self.file_names(workspace, &path, taken_at.unwrap_or(i64::MAX))
+    }
+
+    /// The id and the destination of the last move away from this name that is below the id `before`.
+    pub fn last_move_from(
+        &self,
+        workspace: WorkspaceId,
+        path: &str,
+        before: i64,
+    ) -> Result<Option<(i64, String)>> {
+        self.optional(
+            "SELECT id, path FROM changes WHERE workspace_id = ?1 AND from_path = ?2 AND id < ?3 ORDER BY id DESC LIMIT 1",
+            (workspace, path, before),
+            |row| row.try_into(),
+        )
+    }
+
+    /// A file's newest changes above the id `after`, under all these names. Newest first.
+    pub fn changes_under(
+        &self,
+        workspace: WorkspaceId,
+        names: &[FileName],
+        after: i64,
+        limit: u32,
+    ) -> Result<Vec<Change>> {
+        let mut changes = Vec::new();
+        for FileName { path, ids } in names.iter().take_while(|name| name.ids.end > after) {
+            let room = limit - changes.len() as u32;
+            changes.extend(self.changes_at(workspace, path, ids.start.max(after + 1)..ids.end, room)?);
+        }
+        Ok(changes)
+    }
+
+    /// The ids of a file's changes above the id `after`. Oldest first.
+    pub fn change_ids_under(
+        &self,
+        workspace: WorkspaceId,
+        names: &[FileName],
+        after: i64,
+    ) -> Result<Vec<i64>> {
+        let mut all = Vec::new();
+        for FileName { path, ids } in names.iter().rev() {
+            all.extend(self.all(
+                "SELECT id FROM changes WHERE workspace_id = ?1 AND path = ?2 AND id >= ?3 AND id < ?4 ORDER BY id",
+                (workspace, path, ids.start.max(after + 1), ids.end),
+                |row| row.get::<_, i64>(0),
+            )?);
+        }
+        Ok(all)
+    }
+
+    /// The newest of a file's changes that passes a test.
+    pub fn last_change_under(
+        &self,
+        workspace: WorkspaceId,
+        names: &[FileName],
+        passes: impl Fn(&Change) -> bool,
+    ) -> Result<Option<Change>> {
+        for FileName { path, ids } in names {
+            let mut end = ids.end;
+            while let Some(change) = self.changes_at(workspace, path, ids.start..end, 1)?.pop() {
+                if passes(&change) {
+                    return Ok(Some(change));
+                }
+                end = change.id;
+            }
+        }
+        Ok(None)
+    }
+
+    /// The changes below the id `before` of the file that was at `path` then, under all its names. Oldest first.
+    pub fn file_history(&self, workspace: WorkspaceId, path: &str, before: i64) -> Result<Vec<Change>> {
+        let names = self.file_names(workspace, path, before)?;
+        let mut history = self.changes_under(workspace, &names, 0, u32::MAX)?;
+        history.reverse();
+        Ok(history)
+    }
+
+    /// Where the file that a change touched is now, and the id at which another file took its name, if one did.
+    pub fn whereabouts(&self, workspace: WorkspaceId, touched: &Change) -> Result<(String, Option<i64>)> {
+        self.whereabouts_since(workspace, &touched.path, touched.id)
+    }
+
+    /// As [`Self::whereabouts`], for the file that was at `path` when `after` was the newest change.
+    pub fn whereabouts_since(
+        &self,
+        workspace: WorkspaceId,
+        path: &str,
+        mut after: i64,
+    ) -> Result<(String, Option<i64>)> {
+        let mut path = path.to_owned();
+        loop {
+            let away: Option<(i64, String)> = self.optional(
+                "SELECT id, path FROM changes WHERE workspace_id = ?1 AND from_path = ?2 AND id > ?3 ORDER BY id LIMIT 1",
+                (workspace, &path, after),
+                |row| row.try_into(),
+            )?;
+            let onto: Option<i64> = self.value(
+                "SELECT min(id) FROM changes INDEXED BY moves_by_path
+                 WHERE workspace_id = ?1 AND path = ?2 AND id > ?3 AND from_path IS NOT NULL",
+                (workspace, &path, after),
+            )?;
+            match away {
+                Some((id, to)) if onto.is_none_or(|onto| id < onto) => (path, after) = (to, id),
+                _ => return Ok((path, onto)),
+            }
+        }
+    }
+}

@@ -1,0 +1,124 @@
+//! Reads blobs, and compares them with the versions of files.
+
+use std::collections::{HashMap, HashSet};
+
+use sidebench_store::{FileState, Version};
+use sidebench_text::{LineEnding, LineEndings, decode};
+
+use super::trees::{BlobId, TreeContent};
+use crate::Workspace;
+
+/// Blobs that have been read, by id.
+pub(crate) struct Blobs(HashMap<Vec<u8>, Vec<u8>>);
+
+impl Blobs {
+    /// The inner `None` is no file. The outer one is content that git no longer has, or that cannot be merged.
+    pub(crate) fn bytes(&self, content: &TreeContent) -> Option<Option<Vec<u8>>> {
+        let read = |id: &BlobId| id.as_ref().map_or(Some(None), |id| self.0.get(id).map(Some));
+        match content {
+            TreeContent::Blob(id) => Some(read(id)?.cloned()),
+            TreeContent::Merged { base, ours, theirs } => match (read(base)?, read(ours)?, read(theirs)?) {
+                (base, Some(ours), Some(theirs)) => {
+                    both_sides(base.map_or(&[], Vec::as_slice), ours, theirs).map(Some)
+                }
+                // Where one side deleted it, git leaves the other's.
+                (_, ours, theirs) => Some(ours.or(theirs).cloned()),
+            },
+        }
+    }
+
+    /// Whether a file in this state is what checking the content out gives.
+    pub(crate) fn is_checked_out_as(&self, content: &TreeContent, state: Option<FileState>) -> bool {
+        match (self.bytes(content), state) {
+            (Some(None), None) => true,
+            (Some(Some(bytes)), Some(state)) => is_checked_out_as(&bytes, state.version),
+            _ => false,
+        }
+    }
+}
+
+pub(crate) fn is_checked_out_as(blob: &[u8], version: Version) -> bool {
+    Version::of(blob) == version
+        || with_crlf(blob).is_some_and(|converted| Version::of(&converted) == version)
+}
+
+/// As `core.autocrlf` or an `eol` attribute writes a blob.
+pub(crate) fn with_crlf(blob: &[u8]) -> Option<Vec<u8>> {
+    let (text, encoding) = decode(blob).ok().filter(|(text, _)| LineEndings::of(text) == LineEndings::Lf)?;
+    encoding.encode(&LineEnding::Crlf.apply(&text)).ok()
+}
+
+/// A merge that keeps the lines of both where they conflict.
+fn both_sides(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
+    let [(base, _), (ours, encoding), (theirs, _)] =
+        [decode(base).ok()?, decode(ours).ok()?, decode(theirs).ok()?];
+    encoding.encode(&sidebench_text::merge(&base, &ours, &theirs).with_both_sides()).ok()
+}
+
+impl Workspace {
+    pub(crate) fn read_blobs<'a>(&self, ids: impl Iterator<Item = &'a [u8]>) -> Blobs {
+        let ids = Vec::from_iter(ids.collect::<HashSet<_>>());
+        let found = self.read_objects(&ids.iter().map(hex::encode).collect::<Vec<_>>());
+        Blobs(ids.into_iter().zip(found).filter_map(|(id, bytes)| Some((id.to_vec(), bytes?))).collect())
+    }
+
+    /// The content of blobs, by version. What git no longer has is left out.
+    pub(crate) fn read_git_objects(&self, ids: &[&[u8]]) -> HashMap<Version, Vec<u8>> {
+        self.read_blobs(ids.iter().copied())
+            .0
+            .into_values()
+            .map(|bytes| (Version::of(&bytes), bytes))
+            .collect()
+    }
+
+    /// What HEAD holds at each of these paths. `None` outside a repository.
+    pub fn committed_content(&self, paths: &[&str]) -> Option<Vec<Option<Vec<u8>>>> {
+        self.head_commit()?;
+        Some(self.read_objects(
+            &paths.iter().map(|path| format!("HEAD:./{}", path.replace('\n', "?"))).collect::<Vec<_>>(),
+        ))
+    }
+
+    /// One answer for each name, which is `None` unless that is a blob.
+    fn read_objects(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
+        let mut found = Vec::with_capacity(names.len());
+        let output = match names {
+            [] => vec![],
+            _ => self
+                .ask_git(&["cat-file", "--batch=%(objecttype) %(objectsize)"])
+                .input(names.join("\n"))
+                .bytes()
+                .unwrap_or_default(),
+        };
+        let mut rest = output.as_slice();
+        while let Some(end) = rest.iter().position(|byte| *byte == b'\n') {
+            let header = String::from_utf8_lossy(&rest[..end]);
+            rest = &rest[end + 1..];
+            let size = header.split_once(' ').and_then(|(_, size)| size.parse::<usize>().ok());
+            match size.and_then(|size| rest.split_at_checked(size)) {
+                Some((bytes, after)) => {
+                    found.push(header.starts_with("blob").then(|| bytes.to_vec()));
+                    rest = after.get(1..).unwrap_or_default();
+                }
+                None => found.push(None),
+            }
+        }
+        found.resize(names.len(), None);
+        found
+    }
+
+    /// Those of the paths whose bytes on disk git derives from the blob by more than its line ends.
+    pub(crate) fn filtered_paths(&self, paths: &[&str]) -> HashSet<String> {
+        let query = ["check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding"];
+        let fields = self.ask_git(&query).input(paths.join("\0")).fields().unwrap_or_default();
+        let answers = fields.as_chunks().0.iter();
+        let filtered = answers.filter(|[_, _, value]| !matches!(value.as_str(), "unspecified" | "unset"));
+        filtered.map(|[path, ..]| path.clone()).collect()
+    }
+
+    /// The name of a stash, such as `stash@{0}`, unless it has been dropped.
+    pub fn stash_name(&self, commit: &str) -> Option<String> {
+        let list = self.ask_git(&["rev-list", "--walk-reflogs", "refs/stash", "--"]).text().ok()?;
+        list.lines().position(|id| id == commit).map(|at| format!("stash@{{{at}}}"))
+    }
+}

@@ -1,0 +1,174 @@
+//! Finds the changes that moves of HEAD brought, and the ones that a stash made. Git writes files before it moves HEAD,
+//! so they have been recorded by then as the work of whoever ran it.
+
+use std::collections::{BTreeSet, HashMap};
+
+use sidebench_error::Result;
+use sidebench_store::{Change, Db, HeadAction, HeadMark, JournalUpdated, NewHeadMove};
+
+use super::brought::{Brought, FileMoves};
+use super::is_secret;
+use crate::Workspace;
+use crate::git::{Chains, GitNews, Link, TreeContent};
+
+/// How many of a file's newest changes a move or a stash is looked for in.
+const CHANGES_SEARCHED: u32 = 16;
+/// Bounds the blobs that are in memory at once.
+const FILES_AT_ONCE: usize = 128;
+
+/// The stored ids of the moves in [`Chains::moves`]. A move is stored when it is first found to have brought something.
+struct MoveIds<'a> {
+    moves: &'a [NewHeadMove],
+    ids: HashMap<usize, i64>,
+}
+
+impl MoveIds<'_> {
+    fn get(&mut self, db: &Db, workspace: &Workspace, index: usize) -> Result<i64> {
+        if !self.ids.contains_key(&index) {
+            self.ids.insert(index, db.add_head_move(workspace.id, &self.moves[index])?);
+        }
+        Ok(self.ids[&index])
+    }
+}
+
+impl Workspace {
+    /// To be read before files are recorded, so that all which those moves wrote is on disk by then.
+    pub(super) fn look_at_git(&self) -> Result<Option<GitNews>> {
+        Ok(self.git_news(self.store.read(|db| db.git_position(self.id))?))
+    }
+
+    pub(super) fn account_for_git(&self, news: GitNews) -> Result<()> {
+        let GitNews { earlier, mut now, transitions, is_rebasing } = news;
+        // A workspace that is new has no changes to account for.
+        let has_changes = !self.store.read(|db| db.changes(self.id, &Default::default(), 1))?.is_empty();
+        let chains = if has_changes { self.chains(&transitions) } else { Chains::default() };
+        if chains.links.keys().any(|path| self.watcher.is_being_written(path)) {
+            // Its change is not recorded yet. Closing it has this tried again.
+            self.watcher.defer_git();
+            return Ok(());
+        }
+        if let Some(stash) = now.stash.as_ref().filter(|_| now != earlier && has_changes) {
+            self.find_stashed(stash, now.stash != earlier.stash)?;
+        }
+        let mut ids = MoveIds { moves: &chains.moves, ids: HashMap::new() };
+        if chains.moves.first().is_some_and(|first| first.summary == "rebase") {
+            ids.ids.extend(earlier.rebase.map(|id| (0, id)));
+        }
+        let files: Vec<(&String, &Vec<Link>)> = chains.links.iter().collect();
+        let mut any_brought = false;
+        for files in files.chunks(FILES_AT_ONCE) {
+            any_brought |= self.find_brought(files, &mut ids)?;
+        }
+        let last_rebase = chains.moves.iter().rposition(|it| it.action == HeadAction::Rebase);
+        now.rebase =
+            last_rebase.map_or(earlier.rebase, |index| ids.ids.get(&index).copied()).filter(|_| is_rebasing);
+        if now == earlier {
+            return Ok(());
+        }
+        self.store.write(|db| {
+            for id in ids.ids.values() {
+                db.gather_head_move(self.id, *id)?;
+            }
+            if chains.is_incomplete {
+                for change in db.newest_changes(self.id, u32::MAX)? {
+                    db.set_head_mark(change.id, HeadMark::Other)?;
+                }
+            }
+            if any_brought {
+                db.emit(
+                    Some(self.id),
+                    None,
+                    &JournalUpdated { root: self.root.clone(), paths: None, run_id: None },
+                )?;
+            }
+            db.set_git_position(self.id, &now)
+        })
+    }
+
+    fn recent_changes(&self, path: &str) -> Result<Vec<Change>> {
+        self.store.read(|db| db.changes_at(self.id, path, 0..i64::MAX, CHANGES_SEARCHED))
+    }
+
+    /// Says whether a move brought any.
+    fn find_brought(&self, files: &[(&String, &Vec<Link>)], ids: &mut MoveIds) -> Result<bool> {
+        let (mut moved, mut marks) = (Vec::new(), Vec::new());
+        for &(path, links) in files {
+            let changes = self.recent_changes(path)?;
+            let Some(newest) = changes.first() else { continue };
+            if links.iter().all(|link| link.by.is_none()) {
+                marks.push((newest.id, HeadMark::Commit));
+            } else {
+                moved.push((path.as_str(), links, changes));
+            }
+        }
+        let paths: Vec<&str> = moved.iter().map(|(path, ..)| *path).collect();
+        let mut opaque = if paths.is_empty() { Default::default() } else { self.filtered_paths(&paths) };
+        for (path, _, changes) in &moved {
+            let is_unstored =
+                is_secret(path) || changes[0].summary.omitted == Some(sidebench_store::Omitted::TooLarge);
+            opaque.extend(is_unstored.then(|| (*path).to_owned()));
+        }
+        let links =
+            moved.iter().filter(|(path, ..)| !opaque.contains(*path)).flat_map(|(_, links, _)| *links);
+        let blobs =
+            self.read_blobs(links.flat_map(|link| [&link.from, &link.to]).flat_map(TreeContent::blob_ids));
+
+        let mut all: Vec<Brought> = Vec::new();
+        for (path, links, changes) in &moved {
+            let file = FileMoves { store: &self.store, blobs: &blobs, links, moves: ids.moves };
+            let found = if opaque.contains(*path) { file.whole(&changes[0]) } else { file.split(changes)? };
+            let marked = found.last().map_or(changes[0].id, |last| last.change.id);
+            marks.push((marked, HeadMark::Other));
+            if links.last().is_some_and(|last| last.by.is_none()) {
+                marks.push((changes[0].id, HeadMark::Commit));
+            }
+            all.extend(found);
+        }
+        if marks.is_empty() {
+            return Ok(false);
+        }
+        self.store.write(|db| {
+            for Brought { change, steps, by, blobs } in &all {
+                blobs.iter().try_for_each(|blob| db.put_blob(blob))?;
+                db.set_git_steps(change, steps, ids.get(db, self, *by)?)?;
+                db.set_head_mark(change.id, HeadMark::Other)?;
+            }
+            marks.iter().try_for_each(|(id, mark)| db.set_head_mark(*id, *mark))
+        })?;
+        Ok(!all.is_empty())
+    }
+
+    /// Marks the changes that took the stash's content out of the files.
+    fn find_stashed(&self, stash: &str, is_new: bool) -> Result<()> {
+        let mut files = self.blobs_differing(Some(&format!("{stash}^")), stash).unwrap_or_default();
+        // The third parent holds the untracked files, if there are any.
+        files.extend(self.blobs_differing(None, &format!("{stash}^3")).unwrap_or_default());
+        let mut stashing = BTreeSet::new();
+        for files in Vec::from_iter(files).chunks(FILES_AT_ONCE) {
+            let mut candidates = Vec::new();
+            for (path, sides) in files {
+                let mut changes = self.recent_changes(path)?;
+                changes.truncate(
+                    changes.iter().position(|change| change.stash.is_some()).unwrap_or(changes.len()),
+                );
+                changes.retain(|change| change.credit.cause.is_found() && !change.is_brought());
+                candidates
+                    .extend((!changes.is_empty()).then(|| (sides.clone().map(TreeContent::Blob), changes)));
+            }
+            let blobs = self
+                .read_blobs(candidates.iter().flat_map(|(sides, _)| sides).flat_map(TreeContent::blob_ids));
+            for ([base, stashed], changes) in &candidates {
+                // With --keep-index, or with a switch right after it, the file is left as something else than its base.
+                let took_it = |(at, change): &(usize, &Change)| {
+                    blobs.is_checked_out_as(stashed, change.before.filter(|_| change.from.is_none()))
+                        && (is_new && *at == 0 || blobs.is_checked_out_as(base, change.after))
+                };
+                stashing.extend(changes.iter().enumerate().find(took_it).map(|(_, change)| change.id));
+            }
+        }
+        if stashing.is_empty() {
+            return Ok(());
+        }
+        self.store.write(|db| stashing.iter().try_for_each(|id| db.set_stash(*id, stash)))
+    }
+}
