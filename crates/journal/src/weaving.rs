@@ -120,6 +120,8 @@ impl FileJournal<'_> {
 
     fn weave_in(self, woven: &mut Woven, change: &Change) -> Result<()> {
         if !changes_content(change) && change.git_steps.is_empty() {
+            // A stale write that its repair took back wholly is still a change of lines.
+            woven.authors.insert(change.id, line_author(change));
             return Ok(());
         }
         // The file has changed unseen, or its earlier changes are gone.

@@ -153,12 +153,16 @@ pub fn lost_lines<'a>(base: &str, current: &'a str, written: &'a str, may_hold_a
     let (known, gains): (HashSet<&str>, _) = (old.iter().chain(&now).copied().collect(), edits(&old, &now));
     let mut edited: HashSet<&str> = HashSet::new();
     for edit in edits(&now, &new) {
+        let added = &new[edit.new];
         let own: Vec<&str> =
-            new[edit.new].iter().copied().filter(|line| is_telling(line) && !known.contains(line)).collect();
+            added.iter().copied().filter(|line| is_telling(line) && !known.contains(line)).collect();
         let first = gains.partition_point(|gain| gain.new.end <= edit.old.start);
         let meeting = gains[first..].iter().take_while(|gain| gain.new.start < edit.old.end);
         let copied: Vec<&str> =
             meeting.flat_map(|gain| &old[gain.old.clone()]).copied().take(LINES_COMPARED).collect();
+        // An old line that comes back shows the copy.
+        let has_a_copy =
+            may_hold_a_copy || copied.iter().any(|line| is_telling(line) && added.contains(line));
         let is_edit_of = |line: &str, own: &str| {
             let likeness = sorensen_dice(own, line);
             likeness >= LEAST_EDIT_LIKENESS && copied.iter().all(|old| sorensen_dice(own, old) < likeness)
@@ -168,7 +172,7 @@ pub fn lost_lines<'a>(base: &str, current: &'a str, written: &'a str, may_hold_a
                 .iter()
                 .skip(offset.min(own.len()).saturating_sub(LINES_COMPARED / 2))
                 .take(LINES_COMPARED);
-            edited.extend((!may_hold_a_copy || near.any(|own| is_edit_of(line, own))).then_some(*line));
+            edited.extend((!has_a_copy || near.any(|own| is_edit_of(line, own))).then_some(*line));
         }
     }
     let mut lost = dropped_lines(base, current, written);

@@ -48,7 +48,12 @@ pub(super) fn find(db: &Db, workspace: WorkspaceId, change: &Change) -> Result<O
             bases.extend(
                 write.closest_base(db, &earlier[..meanwhile], is_own, true)?.map(|base| (base, true)),
             );
-            bases.extend(write.closest_base(db, &earlier, is_own, false)?.map(|base| (base, false)));
+            // What the person saved is not likely to be retyped in a program that Sidebench knows nothing of.
+            let is_anothers_save =
+                author.kind == AuthorKind::Outside && earlier[0].credit.author.kind == AuthorKind::Person;
+            bases.extend(
+                write.closest_base(db, &earlier, is_own, false)?.map(|base| (base, is_anothers_save)),
+            );
         }
     }
     let is_a_command = matches!(author.kind, AuthorKind::Run | AuthorKind::Ambiguous);

@@ -126,6 +126,11 @@ impl Planner<'_> {
         let all_go = reverts.len() == hunks.iter().filter(|hunk| hunk.state != HunkState::Undone).count();
         let Some(woven) = &mut self.woven else { return Ok(()) };
         let text = woven.weave.text_without(&reverts);
+        // With no new text there would be no change to record, and so these hunks would stay in the journal.
+        if !self.request.force && self.plan.now.is_some() && !hunks.is_empty() && text == woven.weave.text() {
+            self.plan.hold_back(Reason::ChangedSince);
+            return Ok(());
+        }
         self.plan.any_taken = true;
         self.plan.reverts = reverts;
         // A file goes with its last line, if its creator's own lines have gone before.

@@ -163,7 +163,7 @@ fn sync_fetches_fast_forwards_and_pushes() {
     assert_eq!(sync("pull"), json!([true, 0, 0]));
     assert_eq!(
         pick(&bench.newest_change(), "path author/name cause certainty"),
-        json!(["f", "owner", "git", "inferred"])
+        json!(["f", "git", "git", "exact"])
     );
     bench.sh("git config pull.rebase true; git commit -qm mine --allow-empty; cd ../peer; git commit -qm more --allow-empty; git push -q");
     assert_eq!([sync("pull"), sync("push")], [json!([false, 1, 1]), json!([false, 1, 1])]);

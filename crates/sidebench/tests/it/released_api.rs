@@ -7,6 +7,7 @@ use std::path::PathBuf;
 use serde_json::{Value, json};
 
 use crate::bench::Bench;
+use crate::changelog::listed_breaks;
 use crate::openapi::{Document, fields, items, request_schema};
 
 pub(crate) const BASELINES: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/../../baselines");
@@ -143,10 +144,12 @@ fn current() -> Document {
 #[test]
 fn released_operations_events_and_flags_are_all_still_there() {
     for release in releases() {
-        assert_eq!(breaks(&Document(read_json(release.join("openapi.json"))), &current()), [""; 0]);
+        let mut found = breaks(&Document(read_json(release.join("openapi.json"))), &current());
         let (lines, now) = (fs::read_to_string(release.join("commands.txt")).unwrap(), command_lines());
         assert!(lines.contains("sidebench undo --force\n"));
-        assert_eq!(Vec::from_iter(lines.lines().filter(|line| !now.contains(*line))), [""; 0]);
+        found.extend(lines.lines().filter(|line| !now.contains(*line)).map(|line| format!("{line} is gone")));
+        found.retain(|fault| !listed_breaks(&release).contains(&fault.as_str()));
+        assert_eq!(found, [""; 0], "each needs an upgrade step in CHANGELOG.md");
     }
 }
 

@@ -12,6 +12,7 @@ use sidebench_companion::{Companion, Surroundings};
 use sidebench_store::{Clock, Store};
 
 use crate::bench::{Bench, Caller, pick};
+use crate::changelog::listed_breaks;
 use crate::openapi::{fields, items};
 use crate::populate::{FILES, populate, questions};
 use crate::released_api::{BASELINES, command_lines, read_json, releases};
@@ -113,38 +114,44 @@ fn episodes(bench: &Bench, at: &Value) -> Value {
     json!(recent.unwrap().episodes)
 }
 
-/// It may have gained fields, and nothing else.
+/// It may have gained fields, and differ as the changelog says, and nothing else.
 #[track_caller]
-fn assert_holds(now: &Value, then: &Value, place: &str) {
+fn assert_holds(now: &Value, then: &Value, place: &str, listed: &[&str]) {
     match then {
         _ if WORDING.iter().any(|end| place.ends_with(end)) => {}
         Value::Object(_) => {
-            fields(then).for_each(|(name, then)| assert_holds(&now[name], then, &format!("{place}.{name}")))
+            for (name, then) in fields(then) {
+                assert_holds(&now[name], then, &format!("{place}.{name}"), listed);
+            }
         }
         Value::Array(all) if all.len() == items(now).len() => {
-            all.iter()
-                .enumerate()
-                .for_each(|(index, then)| assert_holds(&now[index], then, &format!("{place}[{index}]")));
+            for (index, then) in all.iter().enumerate() {
+                assert_holds(&now[index], then, &format!("{place}[{index}]"), listed);
+            }
         }
-        _ => assert_eq!(now, then, "{place}"),
+        _ => {
+            let fault = format!("{place} is {now}");
+            assert!(now == then || listed.contains(&fault.as_str()), "{fault}, and was {then}");
+        }
     }
 }
 
 fn open(release: &Path) {
     let record = read_json(release.join("home.json"));
+    let listed = listed_breaks(release);
     let mut bench = bench(&format!("tar -C .. -xpzf '{}/home.tar.gz'", release.display()));
     assert_eq!(items(&record["episodes"]).len(), 1);
-    assert_holds(&episodes(&bench, &record["at"]), &record["episodes"], "episodes");
+    assert_holds(&episodes(&bench, &record["at"]), &record["episodes"], "episodes", &listed);
     bench.start();
     assert_eq!(bench.call("daemon::status", json!({}))["settings_error"], Value::Null);
     for then in items(&record["answers"]) {
         let id = then["operation"].as_str().unwrap();
-        assert_holds(&bench.call(id, then["request"].clone()), &then["answer"], id);
+        assert_holds(&bench.call(id, then["request"].clone()), &then["answer"], id, &listed);
     }
     let mut events = bench.stream(EVENTS);
     for then in items(&record["events"]) {
         let now = events.next().unwrap();
-        assert_holds(&json!({ "id": now.id, "type": now.kind, "data": now.data }), then, "events");
+        assert_holds(&json!({ "id": now.id, "type": now.kind, "data": now.data }), then, "events", &listed);
     }
     go_on(&bench, &record);
 }

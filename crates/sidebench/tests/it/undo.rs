@@ -17,13 +17,17 @@ impl Bench {
         self.call("journal::undo", json!({ "run_id": run_id, "include_inferred": true }))
     }
 
+    pub(crate) fn undo_the_rest(&self, run_id: &str) -> Value {
+        self.call("journal::undo", json!({ "run_id": run_id, "include_inferred": true, "partial": true }))
+    }
+
     /// Every name with its type, mode and bytes.
     pub(crate) fn picture(&self) -> String {
         self.sh("find . -name .git -prune -o -type d -print -o -type l -print -exec readlink {} ';' -o -exec sh -c 'echo $(ls -l \"$0\" | cut -c1-10) $(cksum \"$0\")' {} ';' | sort")
     }
 }
 
-fn outcomes(undone: &Value) -> Value {
+pub(crate) fn outcomes(undone: &Value) -> Value {
     undone["files"].as_array().unwrap().iter().map(|file| pick(file, "path outcome reasons")).collect()
 }
 
@@ -96,15 +100,25 @@ fn missing_content_is_unavailable_and_the_file_untouched() {
 }
 
 #[test]
-fn a_changed_hunk_is_kept_until_forced() {
+fn an_undo_is_whole_unless_the_rest_or_force_is_chosen() {
     let bench = Bench::new(r"printf 'a\nb\nc\n' > f; printf '\0' > binary");
     let run = bench.exec(r"printf 'A\nb\nC\n' > f; printf '\0run' > binary");
     bench.replace("f", "C", "mine");
     bench.write("binary", "\0mine");
-    assert_eq!(
-        outcomes(&bench.undo(&run)),
-        json!([["binary", "kept", ["changed_since"]], ["f", "partial", ["changed_since"]]])
+    let (held, possible) = (
+        bench.undo(&run),
+        json!([["binary", "kept", ["changed_since"]], ["f", "partial", ["changed_since"]]]),
     );
+    assert_eq!(
+        (pick(&held, "complete held_back undo_id"), outcomes(&held)),
+        (json!([false, true, null]), possible.clone())
+    );
+    assert_eq!(bench.text("f"), "A\nb\nmine\n");
+    let first = bench.call("journal::diff", json!({ "run_id": run }))["files"][1]["hunks"][0]["id"].clone();
+    let narrowed =
+        bench.call("journal::undo", json!({ "run_id": run, "hunk_ids": [first], "dry_run": true }));
+    assert_eq!(pick(&narrowed, "complete held_back"), json!([true, false]));
+    assert_eq!(outcomes(&bench.undo_the_rest(&run)), possible);
     assert_eq!(bench.text("f"), "a\nb\nmine\n");
     bench.call("journal::undo", json!({ "run_id": run, "include_inferred": true, "force": true }));
     assert_eq!([bench.text("f"), bench.text("binary")], ["a\nb\nc\n", "\0"]);
@@ -159,7 +173,7 @@ fn undo_follows_moves_and_never_replaces_what_has_taken_a_name() {
     mv(&bench, "edited", "renamed");
     bench.save("moved", "mine\n");
     bench.save("deleted", "mine\n");
-    assert_eq!(bench.undo(&run)["complete"], false);
+    assert_eq!(bench.undo_the_rest(&run)["complete"], false);
     assert_eq!(
         bench.sh("grep . *"),
         "deleted:mine\nelsewhere:moved\nmoved:mine\nrenamed:edited\nswapped:swapped\n"
@@ -245,8 +259,8 @@ fn tidying_folders_never_removes_a_file() {
     let bench = Bench::new("echo a > f; echo a > g");
     let run = bench.exec("mkdir .env; echo x > .env/config; echo run >> f; rm g; mkdir g; echo x > g/x");
     bench.sh("rm -r .env; echo KEY=1 > .env");
-    bench.undo(&run);
-    bench.undo(&run);
+    bench.undo_the_rest(&run);
+    bench.undo_the_rest(&run);
     assert_eq!(bench.sh("cat .env f g"), "KEY=1\na\na\n");
 }
 
@@ -279,9 +293,9 @@ fn a_line_that_is_written_again_is_its_new_writers() {
     assert_eq!((&bench.undo(&first)["complete"], bench.text("f")), (&json!(false), "a\nnew\n".into()));
     let second = bench.exec("echo again >> f");
     bench.undo(&second);
-    bench.sh("echo again >> f");
+    bench.replace("f", "new\n", "new\nagain\n");
     bench.undo(&second);
-    assert_eq!(bench.blame("f"), ". sh outside");
+    assert_eq!(bench.blame("f"), ". sh owner");
 }
 
 #[test]

@@ -1,0 +1,235 @@
+//! What git brings from commits is nobody's edit, and what it puts away is not gone.
+
+use serde_json::{Value, json};
+
+use crate::bench::{BINARY, Bench, each, pick};
+use crate::undo::outcomes;
+
+/// `upstream` is one commit ahead of `main`: it adds a line to `f`, and the file `theirs`.
+const BRANCHES: &str =
+    "git init -q; seq 9 > f; echo g > g; git add -A; git commit -qm first; git switch -qc upstream
+    echo colleague | tee theirs >> f; git add -A; git commit -qm colleague; git switch -q main";
+
+/// Has the journal catch up in the middle of a script.
+pub(crate) fn look() -> String {
+    format!("'{BINARY}' log > /dev/null")
+}
+
+impl Bench {
+    /// Each hunk of a run as `path -removed +added`, with its state unless that is `applied`.
+    pub(crate) fn review(&self, run_id: &str) -> Vec<String> {
+        let diff = self.call("journal::diff", json!({ "run_id": run_id }));
+        let words = |text: &Value| text.as_str().unwrap_or_default().trim_end().replace('\n', " ");
+        let mut all = Vec::new();
+        for file in diff["files"].as_array().unwrap() {
+            for hunk in file["hunks"].as_array().unwrap() {
+                let [removed, added, state] =
+                    ["removed_text", "added_text", "state"].map(|it| words(&hunk[it]));
+                all.push(
+                    format!("{} -{removed} +{added} {state}", words(&file["path"])).replace(" applied", ""),
+                );
+            }
+        }
+        all
+    }
+}
+
+/// Runs each test traced and not, at full speed and with the journal catching up at each `LOOK` of its script.
+fn in_every_way(setup: &str, script: &str, test: impl Fn(&Bench, &str)) {
+    for (is_traced, pause) in [(true, "true".into()), (true, look()), (false, "true".into()), (false, look())]
+    {
+        let bench = if is_traced { Bench::new(setup) } else { Bench::untraced(setup) };
+        println!("traced: {is_traced}, pause: {pause}, script: {script}");
+        test(&bench, &script.replace("LOOK", &pause));
+    }
+}
+
+#[test]
+fn a_run_that_brings_in_commits_and_edits_one_line_has_only_that_line() {
+    let edit = "sed -i s/2/two/ f";
+    for script in [
+        format!("git pull -q --ff-only . upstream; LOOK; {edit}"),
+        format!("git switch -q upstream; LOOK; {edit}"),
+        format!("{edit}; LOOK; git commit -qam mine; LOOK; git merge -q --no-edit upstream"),
+        format!("{edit}; LOOK; git commit -qam mine; LOOK; git rebase -q upstream"),
+        format!("{edit}; LOOK; git stash -q; LOOK; git reset -q --hard upstream; LOOK; git stash pop -q"),
+    ] {
+        in_every_way(BRANCHES, &script, |bench, script| {
+            let run = bench.exec(script);
+            assert_eq!(
+                (bench.review(&run), bench.blame("f")),
+                (vec!["f -2 +two".into()], ". sh . . . . . . . .".into())
+            );
+            assert_eq!(bench.undo(&run)["complete"], true);
+            assert_eq!(
+                (bench.sh("git diff upstream --stat; cat theirs"), bench.attention()),
+                ("colleague\n".into(), json!([]))
+            );
+        });
+    }
+}
+
+#[test]
+fn line_ends_and_filters_hide_no_move() {
+    for attributes in ["* text eol=crlf", "f filter=upper"] {
+        let filter =
+            "git config filter.upper.smudge 'tr a-z A-Z'; git config filter.upper.clean 'tr A-Z a-z'";
+        let bench = Bench::new(&format!(
+            "{BRANCHES}; {filter}; echo '{attributes}' > .git/info/attributes; rm f g; git checkout -q ."
+        ));
+        let run = bench.exec("git switch -q upstream; echo new > new");
+        assert_eq!(bench.review(&run), ["new - +new"], "{attributes}");
+    }
+}
+
+#[test]
+fn uncommitted_work_that_a_move_wiped_comes_back_beside_what_it_brought() {
+    in_every_way(BRANCHES, "git reset -q --hard upstream", |bench, script| {
+        bench.replace("f", "1", "mine");
+        let run = bench.exec(script);
+        assert_eq!(
+            (bench.review(&run), each(&bench.attention(), "lines")),
+            (vec!["f -mine +1".into()], json!([["mine"]]))
+        );
+        bench.undo(&run);
+        assert_eq!(
+            (bench.sh("sed -n '1p;$p' f"), bench.attention()),
+            ("mine\ncolleague\n".into(), json!([]))
+        );
+    });
+}
+
+#[test]
+fn a_reset_that_leaves_the_files_alone_takes_nothing_from_a_run() {
+    let script = "sed -i s/2/two/ f; git commit -qam mine; LOOK; git reset -q HEAD~; LOOK; git reset -q --soft ORIG_HEAD";
+    in_every_way(BRANCHES, script, |bench, script| {
+        assert_eq!(bench.review(&bench.exec(script)), ["f -2 +two"])
+    });
+}
+
+#[test]
+fn lines_keep_their_authors_through_a_conflict_however_fast_it_is_resolved() {
+    let resolve =
+        "LOOK; sed -i -e '/^[<=>]/d' -e 's/^mine$/mine\\nglue/' f; git add f; LOOK; GIT_EDITOR=true git";
+    for (script, ending) in [
+        (format!("git rebase -q upstream || true; {resolve} rebase --continue"), ". owner sh"),
+        (format!("git merge -q upstream || true; {resolve} commit -q"), "owner sh ."),
+    ] {
+        in_every_way(BRANCHES, &script, |bench, script| {
+            bench.replace("f", "9\n", "9\nmine\n");
+            bench.replace("g", "g\n", "");
+            bench.sh("git commit -qam mine");
+            let run = bench.exec(script);
+            assert_eq!(
+                (bench.review(&run), bench.blame("f")),
+                (vec!["f - +glue".into()], format!("{}{ending}", ". ".repeat(9)))
+            );
+        });
+    }
+}
+
+#[test]
+fn a_merge_that_is_given_up_leaves_nothing_to_undo() {
+    in_every_way(BRANCHES, "git merge -q upstream || true; LOOK; git merge --abort", |bench, script| {
+        bench.replace("f", "9\n", "9\nmine\n");
+        bench.sh("git commit -qam mine");
+        assert_eq!((bench.review(&bench.exec(script)), bench.attention()), (vec![], json!([])));
+        assert!(bench.blame("f").ends_with("owner"));
+    });
+}
+
+#[test]
+fn a_move_is_one_row_of_the_log_and_of_the_timeline() {
+    let bench = Bench::new(BRANCHES);
+    bench.sh(&format!("git switch -q upstream; {}; git switch -q main", look()));
+    let names = |list: &Value| each(&each(list, "head_move"), "summary");
+    let moves = json!(["switch upstream → main", "switch main → upstream"]);
+    let groups = &bench.call("journal::timeline", json!({}))["groups"];
+    assert_eq!((names(groups), each(groups, "change_count")), (moves.clone(), json!([2, 2])));
+    assert_eq!(names(&bench.call("journal::log", json!({}))["changes"]), moves);
+    let (log, all) = (bench.session("sidebench log"), bench.session("sidebench log --all"));
+    assert!(log.lines().count() == 2 && log.contains("git  switch main → upstream, 2 files\n"), "{log}");
+    assert!(
+        all.lines().count() == 4 && all.contains("created   theirs  +1 -0  switch main → upstream\n"),
+        "{all}"
+    );
+}
+
+#[test]
+fn a_move_while_the_daemon_is_down_is_nobodys_edit_too() {
+    let mut bench = Bench::new(BRANCHES);
+    bench.stop();
+    bench.sh("git merge -q upstream; sed -i s/2/two/ f");
+    bench.start();
+    assert_eq!([bench.blame("f"), bench.blame("theirs")], [". outside . . . . . . . .", "."]);
+}
+
+#[test]
+fn work_that_git_has_put_away_is_named_and_not_forced() {
+    let work = r"sed -i -e s/2/two/ -e /5/d f; echo new > new; printf '\0' > binary; git mv g h";
+    for (away, place, back) in [
+        ("git stash -qu", "the stash stash@{0}", "git stash pop -q"),
+        ("git add -A; git commit -qm work; git switch -q upstream", "the branch main", "git switch -q main"),
+    ] {
+        let bench = Bench::new(BRANCHES);
+        let (first, run) = (bench.picture(), bench.exec(work));
+        bench.sh(away);
+        let (before, forced) =
+            (bench.picture(), bench.call("journal::undo", json!({ "run_id": run, "force": true })));
+        assert_eq!(
+            outcomes(&forced),
+            json!(["binary", "f", "g", "new"].map(|path| json!([path, "kept", ["elsewhere"]])))
+        );
+        assert_eq!(
+            (each(&forced["files"], "elsewhere"), bench.picture()),
+            (json!([place; 4].to_vec()), before)
+        );
+        let said = bench.session(&format!("sidebench undo {run}"));
+        assert!(said.contains(&format!("but in {place}.")) && !said.contains("--force"), "{said}");
+        bench.sh(back);
+        assert_eq!((&bench.undo(&run)["complete"], bench.picture()), (&json!(true), first), "{away}");
+    }
+}
+
+#[test]
+fn a_run_that_pops_my_stash_has_written_nothing() {
+    let bench = Bench::new(BRANCHES);
+    bench.replace("f", "1\n2\n3\n", "mine\n2\n");
+    bench.sh("git stash -q");
+    bench.changes();
+    let run = bench.exec("git stash pop -q; sed -i s/7/seven/ f");
+    assert_eq!(
+        (bench.review(&run), bench.blame("f")),
+        (vec!["f -7 +seven".into()], "owner . . . . sh . .".into())
+    );
+}
+
+#[test]
+fn an_undo_unstages_what_the_run_staged_and_nothing_else() {
+    let mut bench = Bench::prepare(
+        "git init -q; mkdir sub; cd sub; for f in a b c d mine; do seq 3 | sed s/^/$f/ > $f; done; git add -A; git commit -qm 1",
+    );
+    bench.root.push("sub");
+    bench.start();
+    let run = bench.exec("echo run | tee -a a b > new; rm c; mv d e; git add -A; echo later >> a");
+    bench.sh("echo mine >> mine; sed -i 1s/^/mine/ b; git add mine; git show :./b | sed 1d > ../staged; git update-index --cacheinfo 100644,$(git hash-object -w ../staged),sub/b; rm ../staged");
+    let undone = bench.undo(&run);
+    assert_eq!(pick(&undone, "complete warnings"), json!([true, []]));
+    assert_eq!(bench.sh("git status --porcelain"), "MM sub/b\nM  sub/mine\n");
+
+    let run = bench.exec("echo run >> a; git add a; touch ../.git/index.lock");
+    assert!(bench.undo(&run)["warnings"][0].as_str().unwrap().contains("index.lock"));
+}
+
+#[test]
+fn a_definition_that_a_run_brings_in_with_git_needs_approval() {
+    let playbook =
+        "mkdir -p .sidebench/playbooks; echo 'steps: [{run: [\"true\"]}]' > .sidebench/playbooks/p.yaml";
+    let bench = Bench::new(&format!(
+        "{BRANCHES}; git switch -qc other; {playbook}; git add -A; git commit -qm p; git switch -q main"
+    ));
+    bench.call("trust::grant", json!({ "root": bench.root }));
+    bench.exec("git switch -q other");
+    let (status, answer) = bench.raw("runs::launch", &json!({ "playbook": "p" }));
+    assert_eq!(answer["error"]["code"], "untrusted", "{status} {answer}");
+}
