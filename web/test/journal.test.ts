@@ -48,19 +48,37 @@ test.each([
   ["ch", ["abcCdefghHij"]],
   ["ci", ["abcCde", "ghiIjk"]],
 ])("hunks on lines %s are laid out as %j", (letters, expected) => {
-  const blocks = blocksOf([...letters].map(capitalise));
+  const blocks = blocksOf([...letters].map(capitalise), "");
   const texts = blocks.map(({ pieces }) => pieces.flatMap(({ lines }) => lines));
   expect(texts.map((lines) => lines.map(({ text }) => text).join(""))).toEqual(expected);
 });
 
 test("lines are numbered as on disk, around a deletion and a hunk that is undone", () => {
   const deletion = { ...capitalise("a"), new_start: 0, new_lines: 0, added_text: "" };
-  const undone: DiffHunk = { ...capitalise("d"), state: "undone", new_start: 3, line: 3 };
-  const [block] = blocksOf([deletion, undone]);
+  const undone: DiffHunk = { ...capitalise("d"), state: "undone", new_start: 9, line: 3 };
+  const [block] = blocksOf([deletion, undone], "");
   const lines = block?.pieces.flatMap((piece) => piece.lines);
   expect(lines?.map(({ newLine = "-", text }) => newLine + text).join(" ")).toBe(
     "-a 1b 2c 3d -D 4e 5f",
   );
+});
+
+test("a moved block has a block of its own, in the file's order if the patch shows that", () => {
+  const moved: DiffHunk = {
+    ...capitalise("a"),
+    ...{ old_lines: 5, new_lines: 5, added_text: "a\n", context_after: "f\n" },
+  };
+  function layOut(patch: string): string[] {
+    return blocksOf([moved, capitalise("j")], patch).map(({ pieces }) => {
+      const lines = pieces.flatMap((piece) => piece.lines);
+      return lines.map(({ newLine = "", text }) => newLine + text).join("|");
+    });
+  }
+  expect(layOut("@@ -1,6 +1,6 @@\n-a\n b\n c\n d\n e\n+a\n f\n")).toEqual([
+    "a|⋯ 4 lines in between|5a|6f",
+    "8h|9i|j|10J|11k|12l",
+  ]);
+  expect(layOut("")[0]).toBe("Between lines 1 and 5|a|a");
 });
 
 test("a lane spans its author's rows, and the person's comes first", () => {

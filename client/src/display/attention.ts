@@ -1,6 +1,6 @@
 // How attention items and their dispositions are named, and what each disposition needs.
 import type { AttentionItem } from "../index";
-import { dayAndTime } from "./words";
+import { count, dayAndTime } from "./words";
 
 export type State = AttentionItem["state"];
 export type Disposition = Exclude<State, "open">;
@@ -18,6 +18,14 @@ const KINDS: Record<string, string> = {
 /** Later releases add kinds. */
 export function kindLabel(kind: string): string {
   return KINDS[kind] ?? kind.replaceAll("_", " ");
+}
+
+/** The daemon lists no more files of one item. Its title counts them all. */
+const MOST_PATHS = 100;
+
+export function filesHeading({ paths }: Pick<AttentionItem, "paths">): string {
+  const files = count(paths.length, "file");
+  return paths.length < MOST_PATHS ? files : `The first ${files}`;
 }
 
 export const DISPOSITIONS: Record<Disposition, string> = {

@@ -1,18 +1,30 @@
-// Says in plain words what an undo does to each file, and why it leaves something.
+// Says in plain words what an undo does to each file, why it leaves something, and what it asks.
 import type { UndoneFile, UndoReport } from "../index";
-import { count } from "./words";
+import { count, sentence } from "./words";
 
 export type Verb = "Undo" | "Redo" | "Restore";
+export type Reason = UndoneFile["reasons"][number];
 
-export const OUTCOMES: Record<UndoneFile["outcome"], string | null> = {
+/** A file of an undo. One that starts in a worktree can change the same path in the workspace too. */
+export type AffectedFile = UndoneFile & { applied: boolean };
+
+/** An answer to an undo that was held back. `flag` is the request's field. */
+export interface UndoChoice {
+  flag: "partial" | "force";
+  label: string;
+  consequence: string;
+}
+
+const OUTCOMES: Record<UndoneFile["outcome"], string | null> = {
   reverted: null,
   partial: "Partly kept",
   kept: "Kept",
   unavailable: "Cannot be put back",
 };
 
-export const REASONS: Record<UndoneFile["reasons"][number], string> = {
+const REASONS: Record<Reason, string> = {
   changed_since: "You or someone else changed the same lines or file later.",
+  elsewhere: "The work is not in this file now.",
   inferred: "The author was inferred from timing, so the change might be yours.",
   not_stored: "The journal does not hold the earlier content.",
   path_taken: "Another file now has this path.",
@@ -21,20 +33,106 @@ export const REASONS: Record<UndoneFile["reasons"][number], string> = {
 
 const DONE: Record<Verb, string> = { Undo: "Undone", Redo: "Redone", Restore: "Restored" };
 
-export function forecast({ files, complete }: UndoReport): string {
-  const touched = files.filter(({ changed }) => changed).length;
-  const left = files.filter(({ outcome }) => outcome !== "reverted").length;
+const isLeft = ({ outcome }: UndoneFile) => outcome !== "reverted";
+const isChanged = ({ changed }: UndoneFile) => changed;
+
+/** The files that change or keep something. The latter come first, since they are unexpected. */
+export function affectedFiles({ files, workspace_files }: UndoReport): AffectedFile[] {
+  const all = [
+    ...files.map((file) => ({ ...file, applied: false })),
+    ...workspace_files.map((file) => ({ ...file, applied: true })),
+  ];
+  return [...all.filter(isLeft), ...all.filter((file) => !isLeft(file) && file.changed)];
+}
+
+export function changesAnything(report: UndoReport): boolean {
+  return affectedFiles(report).some(isChanged);
+}
+
+export function hasReason(report: UndoReport, reason: Reason): boolean {
+  return affectedFiles(report).some(({ reasons }) => reasons.includes(reason));
+}
+
+/** Null for a file that is wholly reverted. */
+export function outcomeLabel({ outcome, reasons }: UndoneFile): string | null {
+  const isAway = outcome === "kept" && reasons.length === 1 && reasons[0] === "elsewhere";
+  return isAway ? "Not here" : OUTCOMES[outcome];
+}
+
+/** Why the file is not wholly reverted. Later releases add reasons. */
+export function whyLeft({ reasons, elsewhere }: UndoneFile): string {
+  const known: Partial<Record<string, string>> = { ...REASONS };
+  if (elsewhere !== null) known.elsewhere = `The work is in ${elsewhere}.`;
+  return reasons.map((reason) => known[reason] ?? `Reason: ${reason}.`).join(" ");
+}
+
+/** The choices that would make a difference. Empty unless the undo is held back. */
+export function undoChoices(verb: Verb, report: UndoReport): UndoChoice[] {
+  if (!report.held_back) return [];
+  const choices: UndoChoice[] = [];
+  if (changesAnything(report)) {
+    choices.push({
+      flag: "partial",
+      label: `${verb} only the rest`,
+      consequence: "The part that stays may not work without the rest.",
+    });
+  }
+  if (hasReason(report, "changed_since")) {
+    choices.push({
+      flag: "force",
+      label: hasReason(report, "elsewhere") ? `${verb} all that is here` : `${verb} all of it`,
+      consequence: "The later changes to those lines are lost, even yours.",
+    });
+  }
+  return choices;
+}
+
+/** What a dry run found. */
+export function forecast(verb: Verb, report: UndoReport): string {
+  if (report.held_back) return whyHeldBack(verb, report);
+  const files = affectedFiles(report);
+  const touched = pathsOf(files.filter(isChanged)).length;
+  const left = pathsOf(files.filter(isLeft)).length;
   const changing = touched > 0 ? `${count(touched, "file")} will change` : "Nothing will change";
-  return complete
-    ? `${changing}, as shown. All other work stays.`
+  return left === 0
+    ? `${changing}. All other work stays.`
     : `${changing}. In ${count(left, "file")}, changes will stay for the reasons given.`;
 }
 
-export function summary(verb: Verb, { files, undo_id }: UndoReport): string {
-  const name = (some: UndoneFile[]) =>
-    some.length === 1 && some[0] ? some[0].path : count(some.length, "file");
-  const touched = files.filter(({ changed }) => changed);
-  const left = files.filter(({ outcome }) => outcome !== "reverted");
-  const done = undo_id === null ? "Nothing changed." : `${DONE[verb]} in ${name(touched)}.`;
-  return left.length > 0 ? `${done} Some changes stay in ${name(left)}.` : done;
+function whyHeldBack(verb: Verb, report: UndoReport): string {
+  if (undoChoices(verb, report).length === 0)
+    return `This work is not here now. To ${verb.toLowerCase()} it, bring it back first.`;
+  const obstacles = [];
+  if (hasReason(report, "changed_since")) obstacles.push("was changed later");
+  if (hasReason(report, "elsewhere")) obstacles.push("is not here now");
+  return `Some of this work ${obstacles.join(", and some ")}. Nothing changes until you choose.`;
+}
+
+/** What an undo did. */
+export function summary(verb: Verb, report: UndoReport): string {
+  const files = affectedFiles(report);
+  const sentences = [];
+  if (report.undo_id === null) {
+    sentences.push("Nothing changed.");
+  } else {
+    const changed = files.filter(isChanged);
+    const reach = changed.some(({ applied }) => applied)
+      ? ", in the worktree and the workspace"
+      : "";
+    sentences.push(`${DONE[verb]} in ${nameOf(changed)}${reach}.`);
+  }
+  const left = files.filter(isLeft);
+  if (left.length > 0) sentences.push(`Some changes stay in ${nameOf(left)}.`);
+  const unstaged = files.filter(({ unstaged }) => unstaged);
+  if (unstaged.length > 0) sentences.push(`Unstaged ${nameOf(unstaged)} in git.`);
+  return [...sentences, ...report.warnings.map(sentence)].join(" ");
+}
+
+function pathsOf(files: UndoneFile[]): string[] {
+  return [...new Set(files.map(({ path }) => path))];
+}
+
+function nameOf(files: UndoneFile[]): string {
+  const paths = pathsOf(files);
+  return paths.length === 1 && paths[0] ? paths[0] : count(paths.length, "file");
 }

@@ -93,6 +93,8 @@ const hunk = (new_start: number, new_lines: number, more = {}) =>
   ({
     new_start,
     new_lines,
+    added: new_lines,
+    line: new_start,
     note: null,
     state: "applied",
     added_text: "",
@@ -104,7 +106,7 @@ test("hunks that touch are one block, and the cursor finds it", () => {
   const blocks = blocksOf([
     hunk(0, 0, { note: "moved from a" }),
     hunk(1, 1),
-    hunk(2, 2, { state: "undone" }),
+    hunk(2, 2),
     hunk(6, 0),
     hunk(9, 1, { state: "changed" }),
   ]);
@@ -116,6 +118,22 @@ test("hunks that touch are one block, and the cursor finds it", () => {
   ]);
   const found = [3, 4, 6, 7, 8].map((line) => blockAt(blocks, line)?.place);
   expect(found).toEqual(["Lines 1–3", undefined, "Line 7", "Line 7", undefined]);
+});
+
+test("an undone hunk is a block apart that no cursor finds, and a moved block yields to those within", () => {
+  const blocks = blocksOf([
+    hunk(1, 9, { added: 2 }),
+    hunk(3, 1),
+    hunk(40, 3, { state: "undone", line: 4, old_lines: 1 }),
+    hunk(12, 1, { state: "elsewhere" }),
+  ]);
+  expect(blocks.map(({ place, state }) => [place, state])).toEqual([
+    ["Between lines 1 and 9", null],
+    ["Line 3", null],
+    ["Line 4", "undone"],
+    ["Line 12", "elsewhere"],
+  ]);
+  expect([3, 4].map((line) => blockAt(blocks, line))).toEqual([blocks[1], blocks[0]]);
 });
 
 test.each([

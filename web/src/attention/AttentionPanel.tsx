@@ -56,11 +56,9 @@ export function AttentionPanel() {
 }
 
 function renderItem(item: AttentionItem) {
-  const { title, kind, path, state, note, created_at: at } = item;
-  const facts = [
-    state === "open" ? kindLabel(kind) : stateLabel(item),
-    note ?? (path && baseName(path)),
-  ];
+  const { title, kind, path, paths, state, note, created_at: at } = item;
+  const files = paths.length > 1 ? paths.map(baseName).join(", ") : path && baseName(path);
+  const facts = [state === "open" ? kindLabel(kind) : stateLabel(item), note ?? files];
   return (
     <>
       <KindIcon item={item} />

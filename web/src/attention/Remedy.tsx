@@ -3,7 +3,6 @@ import type { AttentionItem, Run } from "@sidebench/client";
 import { canResume, isLive } from "@sidebench/client/display/runs";
 import { PromptForm } from "../canvases/PromptForm";
 import { useCanvasList } from "../canvases/use-canvases";
-import { LineTable } from "../diff/LineTable";
 import { lineOf } from "../files/clashes";
 import { cancelRun } from "../runs/actions";
 import { FollowUp } from "../runs/FollowUp";
@@ -14,6 +13,7 @@ import { reporting } from "../ui/Toasts";
 import { restoreLines } from "../undo/actions";
 import { useWorkspace } from "../workspace/context";
 import { Clashes } from "./Clashes";
+import { DroppedLines } from "./DroppedLines";
 
 interface Props {
   item: AttentionItem;
@@ -47,19 +47,7 @@ function Evidence({ item, run }: Props) {
         </>
       );
     case "dropped_lines":
-      return (
-        <>
-          <p className="muted">
-            The file was written from an older copy, without these lines. That may have been meant,
-            so Sidebench left it alone. Restoring puts them back and keeps what is new.
-          </p>
-          <div className="diff-card patch unnumbered">
-            <LineTable
-              lines={item.lines.map((text) => ({ kind: "removed", text: text.trimEnd() }))}
-            />
-          </div>
-        </>
-      );
+      return <DroppedLines item={item} />;
     case "failed":
       return (
         run && (
@@ -109,17 +97,25 @@ function Ways({ item, run }: Props) {
       {label}
     </button>
   );
+  const isMany = item.paths.length > 1;
   const change = path !== null && id !== null ? { path, id } : null;
   return (
     <div className="buttons">
-      {kind === "dropped_lines" && change && way("Restore…", () => restoreLines(change), true)}
-      {path !== null && way("Open the file", () => openFile(path), kind === "conflict")}
+      {kind === "dropped_lines" &&
+        change &&
+        way(
+          isMany ? "Restore all…" : "Restore…",
+          () => restoreLines(change.id, isMany ? item.paths : [change.path]),
+          true,
+        )}
+      {path !== null && !isMany && way("Open the file", () => openFile(path), kind === "conflict")}
       {change &&
         inWorktree &&
         run &&
         way("Review the run", () => tabs.show({ kind: "review", runId: run.id }))}
       {change &&
         !inWorktree &&
+        !isMany &&
         way("See the change", () =>
           tabs.show({ kind: "history", path: change.path, changeId: change.id }),
         )}

@@ -1,5 +1,6 @@
 // One recorded change: who made it, when, its patch, and the ways to take it back.
 import type { Change } from "@sidebench/client";
+import { isGit } from "@sidebench/client/display/head-moves";
 import { whyNoLines } from "@sidebench/client/display/omissions";
 import { shortTime } from "@sidebench/client/display/words";
 import { Ellipsis } from "lucide-react";
@@ -18,6 +19,7 @@ import { restoreLines, undoChange } from "../undo/actions";
 import { useWorkspace } from "../workspace/context";
 import { AuthorName } from "./AuthorName";
 import { LineCounts } from "./LineCounts";
+import { notesOn } from "./notes";
 
 export function ChangePane({ change }: { change: Change }) {
   // Its credit may have been corrected since the tab opened.
@@ -36,15 +38,16 @@ export function ChangePane({ change }: { change: Change }) {
 export function ChangeView({ change }: { change: Change }) {
   const workspace = useWorkspace();
   const { tabs } = workspace;
-  const { path, kind, from, author, certainty, cause, at, patch, truncated, omitted } = change;
+  const { path, kind, from, author, cause, at, patch, truncated, omitted } = change;
   const repairs = change.repaired_change_id;
   const runId = author.run_id;
+  const isEdit = !isGit(author);
   const note = (
     <>
       <AuthorName author={author} /> {cause === "repair" ? "repaired" : kind} this file
       {from && ` from ${from}`}
       {cause === "apply" && " (applied from its worktree)"}
-      {certainty === "inferred" && " (inferred)"} · {shortTime(at)}
+      {notesOn(change)} · {shortTime(at)}
     </>
   );
 
@@ -56,14 +59,16 @@ export function ChangeView({ change }: { change: Change }) {
         run: () => tabs.show({ kind: "history", path, changeId: change.id }),
       },
       runId !== null && { label: "Open the run", run: () => tabs.show({ kind: "run", runId }) },
-      change.removed > 0 && {
-        label: "Restore dropped lines…",
-        run: () => restoreLines(change),
-      },
-      author.kind !== "sidebench" && {
-        label: "Credit to someone else…",
-        run: async () => openMenu({ x, y, items: await creditChoices(workspace, change) }),
-      },
+      isEdit &&
+        change.removed > 0 && {
+          label: "Restore dropped lines…",
+          run: () => restoreLines(change.id, [path]),
+        },
+      isEdit &&
+        author.kind !== "sidebench" && {
+          label: "Credit to someone else…",
+          run: async () => openMenu({ x, y, items: await creditChoices(workspace, change) }),
+        },
     ];
     openMenu({ x, y, items: items.filter((item) => item !== false) });
   }
@@ -77,9 +82,11 @@ export function ChangeView({ change }: { change: Change }) {
             Review the run
           </button>
         )}
-        <button className="button" onClick={() => undoChange(change)}>
-          {cause === "undo" ? "Redo…" : "Undo…"}
-        </button>
+        {isEdit && (
+          <button className="button" onClick={() => undoChange(change)}>
+            {cause === "undo" ? "Redo…" : "Undo…"}
+          </button>
+        )}
         {kind !== "deleted" && <OpenFileButton path={path} />}
         <IconButton icon={Ellipsis} label="More" onClick={showMore} />
       </PaneHeader>

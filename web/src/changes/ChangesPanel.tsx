@@ -9,6 +9,7 @@ import { useWorkspace } from "../workspace/context";
 import { AuthorName } from "./AuthorName";
 import { authorStyle } from "./authors";
 import { LineCounts } from "./LineCounts";
+import { notesOn } from "./notes";
 
 export function ChangesPanel() {
   const { tabs } = useWorkspace();
@@ -50,7 +51,7 @@ export function renderChange(change: Change) {
         <span className="clip grow">
           <AuthorName author={change.author} />{" "}
           {change.cause === "repair" ? "repaired" : change.kind}
-          {change.certainty === "inferred" && " (inferred)"}
+          {notesOn(change)}
         </span>
         <time dateTime={change.at}>{shortTime(change.at)}</time>
       </div>

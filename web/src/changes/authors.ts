@@ -1,5 +1,6 @@
 // The one name and colour that an author has everywhere in the page.
 import type { Author } from "@sidebench/client";
+import { isGit } from "@sidebench/client/display/head-moves";
 import type { CSSProperties } from "react";
 import { browserStorage } from "../lib/storage";
 
@@ -34,7 +35,9 @@ export function authorStyle(author: Author): CSSProperties {
 }
 
 /** `elsewhere` tells the person's other windows and tools apart from the tab in front of them. */
-export function authorLabel({ kind, name, candidates }: Author, elsewhere = false): string {
+export function authorLabel(author: Author, elsewhere = false): string {
+  const { kind, name, candidates } = author;
+  if (isGit(author)) return "Git";
   if (kind === "person") return elsewhere ? "You (elsewhere)" : "You";
   if (kind === "sidebench") return "Sidebench";
   if (kind === "ambiguous") return candidates.map((run) => run.name).join(" or ") || name;

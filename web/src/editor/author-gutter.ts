@@ -75,7 +75,7 @@ const authors = StateField.define<(Sources & { marks: RangeSet<Mark> }) | null>(
   },
 });
 
-/** Undefined for a line that is older than the journal. */
+/** Undefined for a line that is older than the journal, or that git brought from a commit. */
 export function creditAt(state: EditorState, position = state.selection.main.head) {
   const { from } = state.doc.lineAt(position);
   const mark = state.field(authors)?.marks.iter(from);

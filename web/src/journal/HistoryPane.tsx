@@ -1,8 +1,10 @@
 // Every recorded change to one file, through its moves.
 import type { Change } from "@sidebench/client";
+import { isGit } from "@sidebench/client/display/head-moves";
 import { fullTime, shortTime } from "@sidebench/client/display/words";
 import { AuthorName } from "../changes/AuthorName";
 import { LineCounts } from "../changes/LineCounts";
+import { notesOn } from "../changes/notes";
 import { ChangeBrowser } from "./ChangeBrowser";
 
 export function HistoryPane({ path, changeId }: { path: string; changeId?: number }) {
@@ -17,8 +19,16 @@ export function HistoryPane({ path, changeId }: { path: string; changeId?: numbe
   );
 }
 
+function deedOf(change: Change): string {
+  const { author, kind, from, cause, head_move: move } = change;
+  if (move && isGit(author)) return move.summary;
+  const verb = ["undo", "restore", "repair", "apply"].includes(cause) ? cause : kind;
+  return `${verb}${from ? ` from ${from}` : ""}${notesOn(change)}`;
+}
+
 function renderChange(change: Change) {
-  const { author, kind, from, cause, certainty, at } = change;
+  const { author, at } = change;
+  const deed = deedOf(change);
   return (
     <>
       <div>
@@ -28,10 +38,8 @@ function renderChange(change: Change) {
         <LineCounts {...change} />
       </div>
       <div className="muted">
-        <span className="clip grow">
-          {["undo", "restore", "repair", "apply"].includes(cause) ? cause : kind}
-          {from && ` from ${from}`}
-          {certainty === "inferred" && " (inferred)"}
+        <span className="clip grow" title={deed}>
+          {deed}
         </span>
         <time dateTime={at} title={fullTime(at)}>
           {shortTime(at)}

@@ -1,7 +1,8 @@
 // Everything that happened in the workspace, newest first, with a lane for each author.
-import type { ChangeGroup } from "@sidebench/client";
+import type { ChangeGroup, HeadMove } from "@sidebench/client";
+import { moveLabel } from "@sidebench/client/display/head-moves";
 import { count, explain, fullTime, shortTime } from "@sidebench/client/display/words";
-import { ListChecks, Redo2, Undo2 } from "lucide-react";
+import { GitBranch, ListChecks, Redo2, Undo2 } from "lucide-react";
 import { useMemo, type KeyboardEvent, type MouseEvent } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { authorLabel, authorStyle } from "../changes/authors";
@@ -24,7 +25,7 @@ const CAUSES: Partial<Record<ChangeGroup["cause"], string>> = {
   restore: "restore",
   repair: "repair",
   apply: "applied",
-  git: "git",
+  git: "with a git command",
   offline: "while Sidebench was off",
 };
 
@@ -64,13 +65,12 @@ export function TimelinePanel() {
         attributesOf={() => ({ className: "moment" })}
         render={({ group, row }) => (
           <>
-            <Lanes
-              lanes={lanes}
-              row={row}
-              own={laneKey(group.author)}
-              burst={group.change_count > 1}
-            />
-            <Summary group={group} />
+            <Lanes lanes={lanes} row={row} own={laneKey(group.author)} mark={markOf(group)} />
+            {group.head_move ? (
+              <MoveSummary group={group} move={group.head_move} />
+            ) : (
+              <Summary group={group} />
+            )}
           </>
         )}
         onChoose={({ group }, options) => tabs.show({ kind: "group", group }, options)}
@@ -108,8 +108,13 @@ function Legend({ lanes }: { lanes: Lane[] }) {
   );
 }
 
-function Lanes(props: { lanes: Lane[]; row: number; own: string; burst: boolean }) {
-  const { lanes, row, own, burst } = props;
+function markOf({ head_move, change_count }: ChangeGroup): string {
+  if (head_move) return "dot head-move";
+  return change_count > 1 ? "dot burst" : "dot";
+}
+
+function Lanes(props: { lanes: Lane[]; row: number; own: string; mark: string }) {
+  const { lanes, row, own, mark } = props;
   return (
     <span className="lanes" aria-hidden>
       {lanes.map(({ author, first, last }) => {
@@ -117,12 +122,35 @@ function Lanes(props: { lanes: Lane[]; row: number; own: string; burst: boolean 
         const parts = [
           first < row && row <= last && "up",
           first <= row && row < last && "down",
-          key === own && (burst ? "dot burst" : "dot"),
+          key === own && mark,
         ];
         const className = parts.filter(Boolean).join(" ");
         return <span key={key} className={className} style={authorStyle(author)} />;
       })}
     </span>
+  );
+}
+
+/** A move of HEAD is nobody's edit, so it has no line counts and no undo. */
+function MoveSummary({ group, move }: { group: ChangeGroup; move: HeadMove }) {
+  const { author, paths, ended_at: at } = group;
+  return (
+    <div className="summary">
+      <div>
+        <GitBranch size={13} className="muted" />
+        <span className="clip" title={moveLabel(move)}>
+          {moveLabel(move)}
+        </span>
+      </div>
+      <div className="muted">
+        <span className="clip grow" title={paths.join("\n")}>
+          <AuthorName author={author} /> {paths.map(baseName).join(", ")}
+        </span>
+        <time dateTime={at} title={fullTime(at)}>
+          {shortTime(at)}
+        </time>
+      </div>
+    </div>
   );
 }
 

@@ -18,7 +18,7 @@ export function showLineChange(tabs: Tabs, file: OpenFile): void {
   const credit = file.state.editor && creditAt(file.state.editor);
   if (credit === "unsaved") toast("This line is yours, and not saved yet.");
   else if (credit) showHistory(tabs, file, credit);
-  else toast("The journal has no change to this line.");
+  else toast("This line is older than the journal, or git brought it from a commit.");
 }
 
 const RECENT_RUNS = 6;

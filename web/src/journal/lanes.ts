@@ -1,5 +1,6 @@
 // Gives each author in the timeline a lane.
 import type { Author } from "@sidebench/client";
+import { isGit } from "@sidebench/client/display/head-moves";
 
 export interface Lane {
   /** As in the author's newest row. */
@@ -10,8 +11,9 @@ export interface Lane {
 }
 
 /** Runs of one name share a lane, as they share a colour. */
-export function laneKey({ kind, name }: Author): string {
-  return kind === "run" ? `run:${name}` : kind;
+export function laneKey(author: Author): string {
+  if (isGit(author)) return "git";
+  return author.kind === "run" ? `run:${author.name}` : author.kind;
 }
 
 /** The person comes first, and the others by name, so that new rows do not shuffle the lanes. */

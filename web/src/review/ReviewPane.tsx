@@ -1,5 +1,6 @@
 // One run's net change, to keep or undo hunk by hunk.
 import type { FileDiff, Run } from "@sidebench/client";
+import { isPresent } from "@sidebench/client/display/hunks";
 import { authorOfRun, canResume, isLive, RUN_STATES } from "@sidebench/client/display/runs";
 import { count, explain, shortTime } from "@sidebench/client/display/words";
 import { isDiscarded } from "@sidebench/client/display/worktrees";
@@ -58,11 +59,13 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
   const showRun = () => tabs.show({ kind: "run", runId: run.id });
   const kept = hunks.filter(review.isKept).length;
   const open = hunks.filter(review.isOpen).length;
-  const undone = hunks.length - kept - open;
+  const elsewhere = hunks.filter(({ state }) => state === "elsewhere").length;
+  const undone = hunks.length - kept - open - elsewhere;
   const progress = [
     open > 0 && `${count(open, "hunk")} to review`,
     kept > 0 && `${kept} kept`,
     undone > 0 && `${undone} undone`,
+    elsewhere > 0 && `${elsewhere} elsewhere`,
   ];
 
   function commentsUnder(line: PatchLine | undefined) {
@@ -87,7 +90,7 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
     else if (key === "f") review.undoRest(file);
     else if (key === "k" || key === "u") {
       if (key === "k") review.toggleKept([hunk]);
-      else if (hunk.state !== "undone") review.undoHunks(file, [hunk]);
+      else if (isPresent(hunk)) review.undoHunks(file, [hunk]);
       review.step(1);
     } else if (key === "Enter" && event.target === event.currentTarget)
       openFile(file.path, hunk.line);
@@ -113,7 +116,11 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
         <button className="button" onClick={showRun}>
           Transcript
         </button>
-        <button className="button" disabled={open === 0} onClick={() => review.undoRest()}>
+        <button
+          className="button"
+          disabled={!hunks.some(review.isInRest)}
+          onClick={() => review.undoRest()}
+        >
           {kept > 0 ? "Undo the rest…" : "Undo the run…"}
         </button>
       </header>

@@ -1,5 +1,6 @@
 // One file of a review: its blocks of hunks, each hunk with its own keep and undo.
 import type { DiffHunk, FileDiff } from "@sidebench/client";
+import { HUNK_ELSEWHERE, isPresent } from "@sidebench/client/display/hunks";
 import { whyNoLines } from "@sidebench/client/display/omissions";
 import { count } from "@sidebench/client/display/words";
 import { useEffect, useRef, type MouseEvent } from "react";
@@ -19,7 +20,8 @@ interface Props {
 
 export function ReviewedFile({ file, blocks, review, annotations }: Props & { blocks: Block[] }) {
   const { path, kind, hunks, inferred, omitted, truncated } = file;
-  const total = (side: "added" | "removed") => hunks.reduce((sum, hunk) => sum + hunk[side], 0);
+  const inDiff = hunks.filter(({ state }) => state !== "undone");
+  const total = (side: "added" | "removed") => inDiff.reduce((sum, hunk) => sum + hunk[side], 0);
   const absence = whyNoLines(omitted) ?? (truncated && "This diff is too long to show in full.");
   return (
     <section aria-label={path}>
@@ -95,11 +97,13 @@ function Hunk(props: Props & { hunk: DiffHunk; lines: PatchLine[] }) {
             Changed since
           </span>
         )}
-        {hunk.state === "undone" ? (
-          <span className="muted">Undone</span>
-        ) : (
-          <Verdict file={file} hunks={[hunk]} review={review} one />
+        {hunk.state === "elsewhere" && (
+          <span className="warning-text" title={HUNK_ELSEWHERE}>
+            Stashed or on another branch
+          </span>
         )}
+        {hunk.state === "undone" && <span className="muted">Undone</span>}
+        <Verdict file={file} hunks={[hunk]} review={review} one />
       </div>
     </div>
   );
@@ -112,7 +116,7 @@ function focusReview(event: MouseEvent<HTMLElement>) {
 }
 
 function Verdict({ file, hunks, review, one }: Props & { hunks: DiffHunk[]; one?: boolean }) {
-  const standing = hunks.filter(({ state }) => state !== "undone");
+  const standing = hunks.filter(isPresent);
   if (standing.length === 0) return null;
   const open = hunks.filter(review.isOpen);
   const kept = open.length === 0;

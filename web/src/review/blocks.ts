@@ -1,7 +1,9 @@
 // Lays a file's hunks out as blocks: hunks that touch or share context, with that context once.
 import type { DiffHunk } from "@sidebench/client";
-import { startOf } from "@sidebench/client/display/hunks";
+import { isPresent, isSplit, linesBetween, linesToday } from "@sidebench/client/display/hunks";
 import type { PatchLine } from "../diff/patch";
+import { linesOf, numbered } from "./lines";
+import { splitLayout } from "./split-hunk";
 
 /** A hunk's lines, or context if it has no hunk. */
 export interface Piece {
@@ -14,35 +16,40 @@ export interface Block {
   pieces: Piece[];
 }
 
-function linesOf(text: string): string[] {
-  return text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
-}
-
-/** Lines carry the numbers that they have on disk now, from `first`, or none if they are not there. */
-function numbered(kind: PatchLine["kind"], texts: string[], first: number | false): PatchLine[] {
-  return texts.map((text, at) => ({
-    kind,
-    text,
-    newLine: first === false ? undefined : first + at,
-  }));
-}
-
-function piecesOf(hunk: DiffHunk, before: string[], after: string[]): Piece[] {
-  const { line, state } = hunk;
-  const own = [
-    ...numbered("removed", linesOf(hunk.removed_text), state === "undone" && line),
-    ...numbered("added", linesOf(hunk.added_text), state === "applied" && line),
-  ];
-  // How much is left of a hunk that was changed since is not known.
-  const end = state !== "changed" && line + (state === "undone" ? hunk.old_lines : hunk.new_lines);
+function ownLines(hunk: DiffHunk): PatchLine[] {
   return [
-    { lines: numbered("context", before, line - before.length) },
+    ...numbered("removed", linesOf(hunk.removed_text), !isPresent(hunk) && hunk.line),
+    ...numbered("added", linesOf(hunk.added_text), hunk.state === "applied" && hunk.line),
+  ];
+}
+
+function piecesOf(hunk: DiffHunk, before: string[], own: PatchLine[], after: string[]): Piece[] {
+  // How much is left of a hunk that was changed since is not known.
+  const end = hunk.state !== "changed" && hunk.line + linesToday(hunk);
+  return [
+    { lines: numbered("context", before, hunk.line - before.length) },
     { hunk, lines: own },
     { lines: numbered("context", after, end) },
   ].filter((piece) => piece.hunk ?? piece.lines.length > 0);
 }
 
-export function blocksOf(hunks: DiffHunk[]): Block[] {
+function splitBlock(hunk: DiffHunk, patch: string): Block {
+  const { lines, isInOrder } = splitLayout(hunk, patch);
+  const before = isInOrder ? linesOf(hunk.context_before) : [];
+  const after = isInOrder ? linesOf(hunk.context_after) : [];
+  return { hunks: [hunk], pieces: piecesOf(hunk, before, lines, after) };
+}
+
+/** The lines between two hunks. Without end if the two cannot be in one block. */
+function roomBetween(first: DiffHunk, second: DiffHunk | undefined): number {
+  if (!second || isSplit(second)) return Infinity;
+  const between = linesBetween(first, second);
+  // A hunk that was changed since may be shorter today than its own lines are.
+  if (first.state === "changed" && second.state === "undone") return Math.max(between, 0);
+  return between < 0 ? Infinity : between;
+}
+
+export function blocksOf(hunks: DiffHunk[], patch: string): Block[] {
   const blocks: Block[] = hunks.flatMap((hunk) =>
     hunk.note === null
       ? []
@@ -50,20 +57,24 @@ export function blocksOf(hunks: DiffHunk[]): Block[] {
   );
   const textual = hunks.filter(({ note }) => note === null);
   let block: Block | undefined;
-  // The first line of the new text that is not yet laid out.
-  let next = 1;
-  textual.forEach((hunk, index) => {
-    const start = startOf(hunk);
+  // How many lines lie between the last one that is laid out and the next hunk.
+  let unshown = Infinity;
+  for (const [index, hunk] of textual.entries()) {
+    if (isSplit(hunk)) {
+      blocks.push(splitBlock(hunk, patch));
+      continue;
+    }
     const lead = linesOf(hunk.context_before);
-    const before = lead.slice(Math.max(lead.length - (start - next), 0));
-    if (!block || start - before.length > next) blocks.push((block = { hunks: [], pieces: [] }));
-    const end = start + hunk.new_lines;
-    const following = textual[index + 1];
-    const room = following ? Math.max(startOf(following) - end, 0) : Infinity;
+    const before = lead.slice(Math.max(lead.length - unshown, 0));
+    if (!block || unshown > before.length) {
+      block = { hunks: [], pieces: [] };
+      blocks.push(block);
+    }
+    const room = roomBetween(hunk, textual[index + 1]);
     const after = linesOf(hunk.context_after).slice(0, room);
     block.hunks.push(hunk);
-    block.pieces.push(...piecesOf(hunk, before, after));
-    next = end + after.length;
-  });
+    block.pieces.push(...piecesOf(hunk, before, ownLines(hunk), after));
+    unshown = room - after.length;
+  }
   return blocks;
 }

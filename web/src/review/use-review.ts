@@ -1,5 +1,6 @@
 // The state of one review: which hunks the person keeps, which is current, and undoing them.
 import type { DiffHunk, FileDiff, Run } from "@sidebench/client";
+import { isPresent } from "@sidebench/client/display/hunks";
 import { nameOfRun } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
 import { useMemo, useState } from "react";
@@ -25,7 +26,7 @@ export function useReview(run: Run, diffs: FileDiff[]) {
   const [marks, setMarks] = useState(() => new Set(readMarks()));
   const [cursor, setCursor] = useState<DiffHunk["id"] | null>(null);
   const files = useMemo(
-    () => diffs.map((file) => ({ file, blocks: blocksOf(file.hunks) })),
+    () => diffs.map((file) => ({ file, blocks: blocksOf(file.hunks, file.patch) })),
     [diffs],
   );
   const places = useMemo(
@@ -43,8 +44,10 @@ export function useReview(run: Run, diffs: FileDiff[]) {
   );
 
   const markOf = (hunk: DiffHunk) => `${run.id}:${hunk.id}`;
-  const isKept = (hunk: DiffHunk) => hunk.state !== "undone" && marks.has(markOf(hunk));
-  const isOpen = (hunk: DiffHunk) => hunk.state !== "undone" && !isKept(hunk);
+  const isKept = (hunk: DiffHunk) => isPresent(hunk) && marks.has(markOf(hunk));
+  const isOpen = (hunk: DiffHunk) => isPresent(hunk) && !isKept(hunk);
+  // Work that is elsewhere is asked for too, so that the preview says where it is.
+  const isInRest = (hunk: DiffHunk) => isOpen(hunk) || hunk.state === "elsewhere";
   const idsOf = (hunks: DiffHunk[]) => hunks.map(({ id }) => id);
 
   return {
@@ -55,6 +58,7 @@ export function useReview(run: Run, diffs: FileDiff[]) {
     moved: cursor !== null,
     isKept,
     isOpen,
+    isInRest,
     goTo: ({ id }: DiffHunk) => setCursor(id),
 
     step: (by: number) => {
@@ -89,7 +93,7 @@ export function useReview(run: Run, diffs: FileDiff[]) {
         file && ` in ${baseName(file.path)}`,
         kept > 0 && `, except ${count(kept, "kept hunk")}`,
       ];
-      const hunk_ids = kept > 0 ? idsOf(hunks.filter(isOpen)) : undefined;
+      const hunk_ids = kept > 0 ? idsOf(hunks.filter(isInRest)) : undefined;
       const selection = { run_id: run.id, paths: file && [file.path], hunk_ids };
       preview({ verb: "Undo", title: title.filter(Boolean).join(""), selection });
     },

@@ -69,6 +69,11 @@ function DaemonNotes() {
       {workspace?.watcher === "scanning" && (
         <span title={workspace.watcher_note ?? undefined}>Scanning for changes</span>
       )}
+      {workspace?.watcher === "waiting" && (
+        <span className="warning-text" role="status" title={workspace.watcher_note ?? undefined}>
+          <TriangleAlert size={13} /> Not recording: the folder is gone or unreadable
+        </span>
+      )}
       {error && (
         <button className="settings-error" title={error} onClick={() => toast(error, "error")}>
           <TriangleAlert size={13} /> <span className="clip">Settings: {error}</span>

@@ -84,7 +84,8 @@ function TabLabel({ tab }: { tab: Tab }) {
     case "change":
       return <Handle tab={tab} path={tab.change.path} icon={history} detail="change" />;
     case "group": {
-      const { change_count: changes, paths } = tab.group;
+      const { change_count: changes, paths, head_move: move } = tab.group;
+      if (move) return <Handle tab={tab} name={move.summary} icon={history} detail="timeline" />;
       const path = changes === 1 ? paths[0] : undefined;
       const name = path === undefined ? count(changes, "change") : undefined;
       return <Handle tab={tab} path={path} name={name} icon={history} detail="timeline" />;

@@ -10,7 +10,8 @@ export interface Option {
 interface Props<Value extends string> {
   label: string;
   options: Partial<Record<Value, Option>>;
-  value: Value;
+  /** Null until the person has chosen. */
+  value: Value | null;
   onChange: (value: Value) => void;
 }
 

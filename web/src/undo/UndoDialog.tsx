@@ -1,21 +1,25 @@
 // The preview of an undo: its patch, what it would keep and why, and the questions that it raises.
-import type { UndoneFile, UndoReport, WorkspaceClient } from "@sidebench/client";
+import type { UndoReport, WorkspaceClient } from "@sidebench/client";
 import { isLive, nameOfRun } from "@sidebench/client/display/runs";
-import { forecast, OUTCOMES, REASONS } from "@sidebench/client/display/undo";
-import { count } from "@sidebench/client/display/words";
-import { keepPreviousData, useMutation, useQuery } from "@tanstack/react-query";
-import { useState, type ReactNode } from "react";
+import {
+  affectedFiles,
+  changesAnything,
+  forecast,
+  hasReason,
+  type UndoChoice,
+} from "@sidebench/client/display/undo";
+import { sentence } from "@sidebench/client/display/words";
+import { useMutation } from "@tanstack/react-query";
 import { useRun } from "../daemon/use-operation";
-import { PatchTable } from "../diff/PatchView";
 import { submitOnChord } from "../lib/keys";
 import { Failure } from "../ui/Failure";
 import { DialogButtons, Form } from "../ui/Form";
 import { Modal } from "../ui/Modal";
-import { PathLabel } from "../ui/Text";
+import { Options, type Option } from "../ui/Options";
 import { useWorkspace } from "../workspace/context";
-import { send, type Consent, type Plan } from "./plan";
-
-const FILES_AT_ONCE = 50;
+import { send, type Plan } from "./plan";
+import { UndoFiles } from "./UndoFiles";
+import { usePreview } from "./use-preview";
 
 interface Props {
   plan: Plan;
@@ -25,42 +29,20 @@ interface Props {
 
 export function UndoDialog({ plan, onDone, onCancel }: Props) {
   const { api } = useWorkspace();
-  const [consent, setConsent] = useState<Consent>({});
-  const dryRun = useQuery({
-    queryKey: ["journal::undo", plan, consent],
-    queryFn: () => send(api, plan, { ...consent, dry_run: true }),
-    placeholderData: keepPreviousData,
-    gcTime: 0,
-  });
+  const preview = usePreview(plan);
+  const { report, consent, choices } = preview;
   const run = useRun(plan.verb === "Restore" ? null : plan.selection.run_id);
   const live = run.data !== undefined && isLive(run.data);
   const sending = useMutation({
     mutationFn: () => send(api, plan, { ...consent, cancel: live, dry_run: false }),
-    onSuccess: (report) => onDone(api, report),
+    // Someone may have changed the work since the preview. The dialog then stays, and asks.
+    onSuccess: (answer) => (answer.held_back ? preview.refresh() : onDone(api, answer)),
   });
 
-  const report = dryRun.data;
-  // A file that is already as the undo would leave it is of no interest.
-  const files =
-    report?.files.filter(({ changed, outcome }) => changed || outcome !== "reverted") ?? [];
-  const error = dryRun.error ?? sending.error;
-  const ready =
-    files.some(({ changed }) => changed) && !dryRun.isPlaceholderData && !sending.isPending;
-
-  function question(name: keyof Consent, reason: UndoneFile["reasons"][number], text: ReactNode) {
-    const raised = files.some(({ reasons }) => reasons.includes(reason));
-    if (plan.verb === "Restore" || !(raised || name in consent)) return null;
-    return (
-      <label>
-        <input
-          type="checkbox"
-          checked={consent[name] ?? false}
-          onChange={({ target }) => setConsent({ ...consent, [name]: target.checked })}
-        />
-        <span>{text}</span>
-      </label>
-    );
-  }
+  const error = preview.error ?? sending.error;
+  const wouldWrite = report !== undefined && !report.held_back && changesAnything(report);
+  const ready = wouldWrite && preview.isCurrent && !sending.isPending;
+  const hasInferred = consent.include_inferred || (report && hasReason(report, "inferred"));
 
   return (
     <Modal className="dialog undo" aria-label={plan.title} onDismiss={onCancel}>
@@ -72,27 +54,35 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
       >
         <h2>{plan.title}</h2>
         <p role="status">
-          {report ? describe(plan, { ...report, files }) : !error && "Working out what changes…"}
-          {report &&
-            report.root !== api.root &&
-            " This is in the run's worktree, not the workspace."}
+          {report ? describe(plan, report) : !error && "Working out what changes…"}
+          {report && report.root !== api.root && ` ${worktreeNote(report)}`}
         </p>
-        <Files files={files} />
-        {question(
-          "include_inferred",
-          "inferred",
-          <>
-            Include the inferred changes.{" "}
-            <span className="muted">Check above that none of them is yours.</span>
-          </>,
+        <UndoFiles files={report ? affectedFiles(report) : []} />
+        {report?.warnings.map((warning) => (
+          <p key={warning} className="warning-text">
+            {sentence(warning)}
+          </p>
+        ))}
+        {hasInferred && plan.verb !== "Restore" && (
+          <label>
+            <input
+              type="checkbox"
+              checked={consent.include_inferred}
+              onChange={({ target }) => preview.includeInferred(target.checked)}
+            />
+            <span>
+              Include the inferred changes.{" "}
+              <span className="muted">Check above that none of them is yours.</span>
+            </span>
+          </label>
         )}
-        {question(
-          "force",
-          "changed_since",
-          <>
-            {plan.verb} also what was changed later.{" "}
-            <span className="warning-text">The later changes there are lost, even yours.</span>
-          </>,
+        {choices.length > 0 && (
+          <Options
+            label={`What to ${plan.verb.toLowerCase()}`}
+            options={optionsOf(choices)}
+            value={preview.chosen}
+            onChange={preview.choose}
+          />
         )}
         {live && (
           <p className="warning-text">
@@ -111,42 +101,21 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
 }
 
 function describe({ verb }: Plan, report: UndoReport): string {
-  if (report.files.length > 0) return forecast(report);
+  if (affectedFiles(report).length > 0) return forecast(verb, report);
   return verb === "Restore"
     ? "This change dropped no line of anyone else's that is still missing."
     : `There is nothing left to ${verb.toLowerCase()}.`;
 }
 
-function Files({ files }: { files: UndoneFile[] }) {
-  const [shown, setShown] = useState(FILES_AT_ONCE);
-  // What is kept comes first, since that is what the person would not expect.
-  const whole = (file: UndoneFile) => Number(file.outcome === "reverted");
-  const sorted = files.toSorted((a, b) => whole(a) - whole(b));
-  return (
-    <div className="patch" tabIndex={0} role="group" aria-label="What changes">
-      {sorted.slice(0, shown).map((file) => (
-        <section key={file.path} aria-label={file.path}>
-          <header className="file-header">
-            <PathLabel path={file.path} />
-            {file.moved_to !== null && <span className="clip">will move to {file.moved_to}</span>}
-            {file.deleted && <span className="error-text">will be deleted</span>}
-          </header>
-          {OUTCOMES[file.outcome] && (
-            <p className="kept-note">
-              <strong>{OUTCOMES[file.outcome]}.</strong>{" "}
-              {file.reasons.map((reason) => REASONS[reason]).join(" ")}
-            </p>
-          )}
-          {file.changed && (
-            <PatchTable patch={file.patch} whenEmpty="There are no lines to show." />
-          )}
-        </section>
-      ))}
-      {files.length > shown && (
-        <button type="button" className="button more" onClick={() => setShown(shown * 2)}>
-          {count(files.length - shown, "more file")}
-        </button>
-      )}
-    </div>
-  );
+function worktreeNote(report: UndoReport): string {
+  return affectedFiles(report).some(({ applied }) => applied)
+    ? "This is in the run's worktree and, for what was applied, in the workspace."
+    : "This is in the run's worktree.";
+}
+
+function optionsOf(choices: UndoChoice[]) {
+  const options: Partial<Record<UndoChoice["flag"], Option>> = {};
+  for (const { flag, label, consequence } of choices)
+    options[flag] = { name: label, about: consequence };
+  return options;
 }

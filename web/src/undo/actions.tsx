@@ -6,6 +6,7 @@ import {
   type UndoReport,
   type WorkspaceClient,
 } from "@sidebench/client";
+import { isGit } from "@sidebench/client/display/head-moves";
 import { summary } from "@sidebench/client/display/undo";
 import { count } from "@sidebench/client/display/words";
 import { authorLabel } from "../changes/authors";
@@ -15,6 +16,8 @@ import { offer, toast } from "../ui/Toasts";
 import type { Workspace } from "../workspace/workspace";
 import { reversal, send, type Plan } from "./plan";
 import { UndoDialog } from "./UndoDialog";
+
+const NOT_AN_EDIT = "Git brought this from a commit, so it is nobody's edit. Use git to go back.";
 
 /** Shows what the plan would do, and carries it out if the person agrees. */
 export function preview(plan: Plan): void {
@@ -35,7 +38,10 @@ export async function perform(api: WorkspaceClient, plan: Plan): Promise<void> {
   const { complete } = await send(api, plan, { dry_run: true });
   if (!complete) return preview(plan);
   try {
-    announce(api, plan, await send(api, plan, { dry_run: false }));
+    const report = await send(api, plan, { dry_run: false });
+    // Someone may have changed the work since the dry run.
+    if (report.held_back) preview(plan);
+    else announce(api, plan, report);
   } catch (error) {
     if (!hasCode(error, "run_active")) throw error;
     preview(plan);
@@ -49,6 +55,7 @@ function announce(api: WorkspaceClient, { verb }: Plan, report: UndoReport): voi
 }
 
 export function undoChange({ id, author, path, cause, undo_id }: Change): void {
+  if (isGit(author)) return toast(NOT_AN_EDIT);
   if (cause === "undo" && undo_id !== null) {
     const title = `Redo what was undone in ${baseName(path)}`;
     return preview({ verb: "Redo", title, selection: { undo_id, paths: [path] } });
@@ -59,9 +66,11 @@ export function undoChange({ id, author, path, cause, undo_id }: Change): void {
   preview({ verb: "Undo", title, selection: { change_ids: [id] } });
 }
 
-export function restoreLines({ id, path }: Pick<Change, "id" | "path">): void {
-  const title = `Restore the lines of others that this change dropped from ${baseName(path)}`;
-  preview({ verb: "Restore", title, changeId: id });
+/** The change of an attention item stands for all the files of its command. */
+export function restoreLines(changeId: number, paths: string[]): void {
+  const where = paths.length === 1 && paths[0] ? baseName(paths[0]) : "these files";
+  const title = `Restore the lines of others that were dropped from ${where}`;
+  preview({ verb: "Restore", title, changeId });
 }
 
 function verbOf(cause: Change["cause"]) {
@@ -69,6 +78,7 @@ function verbOf(cause: Change["cause"]) {
 }
 
 export async function undoGroup({ api }: Workspace, group: ChangeGroup): Promise<void> {
+  if (group.head_move) return toast(NOT_AN_EDIT);
   if (group.undo_id !== null) return preview(reversal(verbOf(group.cause), group.undo_id));
   const change_ids: number[] = [];
   let before: number | undefined;

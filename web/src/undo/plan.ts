@@ -3,7 +3,7 @@ import type { UndoReport, WorkspaceClient, WorkspaceRequestOf } from "@sidebench
 
 type Request = WorkspaceRequestOf<"journal::undo">;
 export type Selection = Pick<Request, "run_id" | "change_ids" | "undo_id" | "paths" | "hunk_ids">;
-export type Consent = Pick<Request, "force" | "include_inferred" | "cancel">;
+export type Consent = Pick<Request, "partial" | "force" | "include_inferred" | "cancel">;
 
 export type Plan = { title: string } & (
   { verb: "Undo" | "Redo"; selection: Selection } | { verb: "Restore"; changeId: number }

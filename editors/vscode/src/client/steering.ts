@@ -16,7 +16,8 @@ import { answer, cancel, resume } from "./mutations/runs";
 import { createSchedule, triggerSchedule } from "./mutations/schedules";
 import type { Scene } from "./views/scene";
 
-type Undo = Omit<Undoing, "unsaved">;
+/** `workspace` is the run's, which an undo in its worktree can change too. */
+type Undo = Omit<Undoing, "unsaved" | "unsavedInWorkspace"> & { workspace?: string };
 
 export class Steering {
   /** `trust` asks in a terminal, since this half's token cannot grant it. */
@@ -69,12 +70,13 @@ export class Steering {
       ? `${file?.path}, ${block.place.toLowerCase()} (${lineCounts(block.hunks) || "no lines"}) ${block.excerpt}`
       : file?.path;
     const root = this.scene.board.rootOf(run);
-    const where = root === run.root ? "In the workspace" : "In its worktree, not in the workspace";
+    const where = root === run.root ? "In the workspace" : "In its worktree";
     return this.undo({
       verb: "Undo",
       title: `Undo the ${block ? "hunk" : file ? "run's change to the file" : "run"}`,
       labels: [...runLabels(run), ...(part ? [part] : []), ...(run.worktree ? [where] : [])],
       root,
+      workspace: run.root,
       live: isLive(run),
       selection: {
         run_id: run.id,
@@ -120,9 +122,10 @@ export class Steering {
 
   private undo(subject: Undo): Promise<unknown> {
     const unsaved = unsavedIn(this.scene.board, subject.root);
+    const unsavedInWorkspace = unsavedIn(this.scene.board, subject.workspace ?? subject.root);
     const verb = subject.verb === "Undo" ? "Redo" : "Undo";
     const title = verb === "Redo" ? "Redo what was undone" : "Undo it again";
-    return mutate(this.actor, undo, { ...subject, unsaved }, (report) =>
+    return mutate(this.actor, undo, { ...subject, unsaved, unsavedInWorkspace }, (report) =>
       this.wayBack({ ...subject, verb, title, live: false }, report),
     );
   }

@@ -37,9 +37,9 @@ async function start() {
     await once(run.id, "failed");
     return (await api.call("attention::list", {})).items[0];
   }
-  async function edited() {
+  async function edited(text = TEXT.replace("two", "2")) {
     const { turn, run } = await running();
-    turn.write("a.txt", TEXT.replace("two", "2"));
+    turn.write("a.txt", text);
     turn.end();
     await once(run.id, "completed");
     const subject: Undoing = {
@@ -207,7 +207,7 @@ const CASES: Record<
       mutation: undo,
       subject: await edited(),
       answers: ["Undo"],
-      fake: { undo_id: "u", files: [], complete: true },
+      fake: { undo_id: "u", files: [], workspace_files: [], complete: true },
       unchanged: "a.txt is as it was",
       done: "Undone in a.txt.",
       effect: () => bench.read("a.txt") === TEXT,
@@ -220,7 +220,7 @@ const CASES: Record<
       mutation: restore,
       subject: { root, title: "Restore", labels: [], unsaved: [], changeId },
       answers: ["Restore"],
-      fake: { undo_id: "u", files: [], complete: true },
+      fake: { undo_id: "u", files: [], workspace_files: [], complete: true },
       unchanged: "a.txt is as it was",
       done: "Restored in a.txt.",
       effect: () => bench.read("a.txt") === TEXT,
@@ -383,19 +383,33 @@ test("a disposition does not replace one that was given while the prompt was ope
   expect(warned).toEqual([expect.stringMatching(/^Could not resolve: /)]);
 });
 
-test("an undo names what it keeps and the unsaved editors, and never forces", async () => {
+test("an undo names the unsaved editors, and asks when it cannot be whole", async () => {
   const { edited, api, bench, act } = await start();
-  const subject = await edited();
+  const subject = await edited(TEXT.replace("two", "2").replace("six", "6"));
   const { shown } = await act(undo, { ...subject, unsaved: ["a.txt", "b.txt"] }, []);
   expect(shown[0]).toContain("1 file will change. All other work stays.");
   expect(shown[0]).toContain("You have unsaved edits in a.txt.");
 
-  await api.call("editor::edit", { path: "a.txt", edits: [{ old: "2", new: "mine" }] });
-  const { told } = await act(undo, subject, ["Undo"]);
-  expect(told).toEqual([
-    expect.stringMatching(/^There is nothing that Sidebench can undo\. a\.txt: Kept\./),
+  async function editMeanwhile() {
+    await api.call("editor::edit", { path: "a.txt", edits: [{ old: "2", new: "mine" }] });
+    return "Undo";
+  }
+  expect(await act(undo, subject, [editMeanwhile])).toMatchObject({
+    told: [],
+    warned: [expect.stringContaining("wrote nothing")],
+  });
+  const unconfirmed = await act(undo, subject, ["Undo All of It…"]);
+  expect(unconfirmed.shown[0]).toContain("Nothing changes until you choose.");
+  expect(unconfirmed.shown[1]).toContain("are lost, even yours.");
+  expect(bench.read("a.txt")).toBe(TEXT.replace("two", "mine").replace("six", "6"));
+
+  const { told } = await act(undo, subject, ["Undo Only the Rest…", "Undo"]);
+  expect(told).toEqual(["Undone in a.txt. Some changes stay in a.txt."]);
+  expect(bench.read("a.txt")).toBe(TEXT.replace("two", "mine"));
+  expect((await act(undo, subject, ["Undo All of It…", "Undo"])).told).toEqual([
+    "Undone in a.txt.",
   ]);
-  expect(bench.read("a.txt")).toContain("mine");
+  expect(bench.read("a.txt")).toBe(TEXT);
 });
 
 test("an apply names its conflicts, and leaves them out only on purpose", async () => {

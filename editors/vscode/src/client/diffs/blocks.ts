@@ -1,16 +1,25 @@
 // Joins a file's hunks that touch into the blocks that a diff editor draws as one.
 import type { DiffHunk } from "@sidebench/client";
-import { areUndone, startOf } from "@sidebench/client/display/hunks";
+import {
+  absenceOf,
+  isSplit,
+  linesBetween,
+  linesToday,
+  startOf,
+} from "@sidebench/client/display/hunks";
 import { oneLine } from "../labels";
 
 export interface Block {
   hunks: DiffHunk[];
-  /** Its lines on the diff's right side, from 1. Zero for what is not lines, such as a move. */
+  /**
+   * Its lines on the diff's right side, from 1, or in today's file if it is undone and so not in the
+   * diff. Zero for what is not lines, such as a move.
+   */
   first: number;
   last: number;
   place: string;
   excerpt: string;
-  state: "undone" | "changed since" | null;
+  state: "undone" | "elsewhere" | "changed since" | null;
 }
 
 export function lineCounts(hunks: DiffHunk[]): string {
@@ -19,35 +28,45 @@ export function lineCounts(hunks: DiffHunk[]): string {
   return [added > 0 && `+${added}`, removed > 0 && `−${removed}`].filter(Boolean).join(" ");
 }
 
-const endOf = (hunk: DiffHunk) => startOf(hunk) + hunk.new_lines;
+const firstLineOf = (hunk: DiffHunk) => (hunk.state === "undone" ? hunk.line : startOf(hunk));
+
+function lastLineOf(hunk: DiffHunk): number {
+  return firstLineOf(hunk) + (hunk.state === "undone" ? linesToday(hunk) : hunk.new_lines) - 1;
+}
+
+function placeOf(hunk: DiffHunk, first: number, last: number): string {
+  if (first === last) return `Line ${first}`;
+  return isSplit(hunk) ? `Between lines ${first} and ${last}` : `Lines ${first}–${last}`;
+}
 
 function blockOf(hunks: [DiffHunk, ...DiffHunk[]]): Block {
   const [{ note }] = hunks;
-  const first = startOf(hunks[0]);
-  const last = Math.max(endOf(hunks.at(-1) ?? hunks[0]) - 1, first);
+  const first = firstLineOf(hunks[0]);
+  const last = Math.max(lastLineOf(hunks.at(-1) ?? hunks[0]), first);
   const text = (key: "added_text" | "removed_text") =>
     hunks
       .map((hunk) => hunk[key])
       .join("")
       .trim();
-  const state = areUndone(hunks)
-    ? "undone"
-    : hunks.some(({ state }) => state === "changed")
-      ? "changed since"
-      : null;
+  const wasChanged = hunks.some(({ state }) => state === "changed");
+  const state = absenceOf(hunks) ?? (wasChanged ? "changed since" : null);
   if (note !== null) return { hunks, first: 0, last: 0, place: note, excerpt: "", state };
-  const place = first === last ? `Line ${first}` : `Lines ${first}–${last}`;
+  const place = placeOf(hunks[0], first, last);
   const excerpt = oneLine((text("added_text") || text("removed_text")).replace(/\n.*/s, " …"));
   return { hunks, first, last, place, excerpt, state };
+}
+
+/** A block is undone as one, so it never mixes hunks that are in the file with others. */
+function areJoined(first: DiffHunk, second: DiffHunk): boolean {
+  if ([first, second].some((hunk) => hunk.note !== null || isSplit(hunk))) return false;
+  return absenceOf([first]) === absenceOf([second]) && linesBetween(first, second) === 0;
 }
 
 export function blocksOf(hunks: DiffHunk[]): Block[] {
   const groups: [DiffHunk, ...DiffHunk[]][] = [];
   let previous: DiffHunk | undefined;
   for (const hunk of hunks) {
-    const touches =
-      previous?.note === null && hunk.note === null && startOf(hunk) <= endOf(previous);
-    if (touches) groups.at(-1)?.push(hunk);
+    if (previous && areJoined(previous, hunk)) groups.at(-1)?.push(hunk);
     else groups.push([hunk]);
     previous = hunk;
   }
@@ -57,8 +76,12 @@ export function blocksOf(hunks: DiffHunk[]): Block[] {
 /** Lines that were only removed have no line of their own, so the line above them counts too. */
 export function blockAt(blocks: Block[], line: number): Block | undefined {
   const isRemoval = ({ hunks }: Block) => hunks.every(({ new_lines }) => new_lines === 0);
+  const inDiff = blocks.filter(({ state }) => state !== "undone");
+  const around = inDiff.filter(({ first, last }) => first <= line && line <= last);
+  // A moved block spans the hunks between its two places, and those come first.
   return (
-    blocks.find(({ first, last }) => first <= line && line <= last) ??
-    blocks.find((block) => isRemoval(block) && block.first === line + 1)
+    around.find(({ hunks }) => !hunks.some(isSplit)) ??
+    inDiff.find((block) => isRemoval(block) && block.first === line + 1) ??
+    around.at(-1)
   );
 }

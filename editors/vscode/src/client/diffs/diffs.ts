@@ -3,6 +3,7 @@ import { existsSync } from "node:fs";
 import { basename } from "node:path";
 import type { AttentionItem, FileDiff, Run } from "@sidebench/client";
 import { fileOf } from "@sidebench/client/display/definitions";
+import { areUndone } from "@sidebench/client/display/hunks";
 import { whyNoLines } from "@sidebench/client/display/omissions";
 import { nameOfRun } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
@@ -35,8 +36,11 @@ function sidesOf({ root, path }: Place, runId: string): [Side, Side] {
   ];
 }
 
+const isUndone = ({ hunks }: FileDiff) => hunks.length > 0 && areUndone(hunks);
+
 function whyNoDiff(file: FileDiff | undefined): string {
   if (!file) return "The run left this file as it was.";
+  if (isUndone(file)) return "All that the run did to this file is undone.";
   if (file.truncated) return "This file is too large to compare. The setting is max_diff_bytes.";
   const notes = file.hunks.map(({ note }) => note).join(", ");
   return whyNoLines(file.omitted) ?? `No line changed: ${notes}.`;
@@ -53,16 +57,18 @@ export class Diffs {
   async showFile(run: Run, path: string, line?: number): Promise<void> {
     const place = { root: this.board.rootOf(run), path };
     const file = await this.journal.file(place, run.id);
-    if (!file?.texts) throw new NothingToDo(whyNoDiff(file));
+    if (!file?.texts || isUndone(file)) throw new NothingToDo(whyNoDiff(file));
     await compare(...sidesOf(place, run.id), `${basename(path)} (${nameOfRun(run)})`, line);
   }
 
   async showRun(run: Run): Promise<void> {
     const { client, person } = this.actor;
     const root = this.board.rootOf(run);
-    const { files } = await client.call("journal::diff", { root, run_id: run.id });
+    const diff = await client.call("journal::diff", { root, run_id: run.id });
+    if (diff.files.length === 0) throw new NothingToDo("The run left every file as it was.");
+    const files = diff.files.filter((file) => !isUndone(file));
     const [first] = files;
-    if (!first) throw new NothingToDo("The run left every file as it was.");
+    if (!first) throw new NothingToDo("All that the run did is undone.");
     if (files.length === 1) return this.showFile(run, first.path);
     if (files.length > MOST_AT_ONCE) {
       const choices = files.map(({ path, hunks }) => ({

@@ -1,6 +1,6 @@
 // Badges in the explorer and on tabs, for the files that recent runs read or changed.
 import type { Run } from "@sidebench/client";
-import { areUndone } from "@sidebench/client/display/hunks";
+import { isPresent } from "@sidebench/client/display/hunks";
 import { filesWritten, isLive, nameOfRun } from "@sidebench/client/display/runs";
 import * as vscode from "vscode";
 import type { ColourOf } from "../colours";
@@ -63,11 +63,11 @@ export class Badges implements vscode.FileDecorationProvider {
     this.subscriptions.dispose();
   }
 
-  /** A changed file counts under its name today, and until all that the run did to it is undone. */
+  /** A changed file counts under its name today, while some of the run's work is in it. */
   private filesOf(run: Run): Run["files"] {
     const changed =
       filesWritten(run) > 0 ? this.changes.of(run.id, this.board.rootOf(run)).files : undefined;
-    const standing = changed?.filter(({ hunks }) => !areUndone(hunks));
+    const standing = changed?.filter(({ hunks }) => hunks.some(isPresent));
     return [
       ...run.files.filter(({ access }) => access === "read"),
       ...(standing ?? []).map(({ path }) => ({ path, access: "write" as const })),

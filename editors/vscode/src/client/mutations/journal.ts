@@ -1,17 +1,31 @@
 // Undoing a run or a part of it, and restoring dropped lines. Each shows a dry run first.
-import type { RequestOf, UndoneFile, UndoReport } from "@sidebench/client";
-import { OUTCOMES, REASONS, summary, type Verb } from "@sidebench/client/display/undo";
-import { count } from "@sidebench/client/display/words";
+import type { RequestOf, UndoReport } from "@sidebench/client";
+import {
+  affectedFiles,
+  changesAnything,
+  forecast,
+  hasReason,
+  outcomeLabel,
+  summary,
+  undoChoices,
+  whyLeft,
+  type AffectedFile,
+  type UndoChoice,
+  type Verb,
+} from "@sidebench/client/display/undo";
+import { sentence } from "@sidebench/client/display/words";
 import type { Mutation, Verdict } from "./mutate";
-import { NothingToDo } from "./person";
+import { NothingToDo, type Choice } from "./person";
 import { listed, unsavedWarning } from "./preview";
 
 interface Subject {
   root: string;
   title: string;
   labels: string[];
-  /** The workspace's files that have unsaved edits in this window. */
+  /** The files under `root` that have unsaved edits in this window. */
   unsaved: string[];
+  /** Those of the workspace, if `root` is a worktree. */
+  unsavedInWorkspace?: string[];
 }
 
 export interface Undoing extends Subject {
@@ -25,73 +39,93 @@ export interface Restoring extends Subject {
   changeId: number;
 }
 
-const changesAnything = ({ files }: UndoReport) => files.some(({ changed }) => changed);
+type Consent = Pick<RequestOf<"journal::undo">, "include_inferred" | "partial" | "force">;
 
-function describe({ path, outcome, reasons, deleted, moved_to }: UndoneFile): string {
+const INFERRED = "This includes changes that were credited by their timing, and may be yours.";
+
+function describe(file: AffectedFile): string {
+  const { path, applied, deleted, moved_to } = file;
+  const name = applied ? `${path} in the workspace` : path;
   const fate = deleted ? " will be deleted" : moved_to === null ? "" : ` will move to ${moved_to}`;
-  const why = reasons.map((reason) => REASONS[reason]).join(" ");
-  return `${path}${fate}${OUTCOMES[outcome] ? `: ${OUTCOMES[outcome]}. ${why}` : ""}`;
+  const outcome = outcomeLabel(file);
+  return `${name}${fate}${outcome ? `: ${outcome}. ${whyLeft(file)}` : ""}`;
 }
 
-function preview({ files, complete }: UndoReport, unsaved: string[]): string[] {
+function preview(verb: Verb, report: UndoReport, subject: Subject): string[] {
+  const files = affectedFiles(report);
   const changing = files.filter(({ changed }) => changed);
-  // What is kept comes first, since that is what the person would not expect.
-  const shown = [
-    ...files.filter(({ outcome }) => outcome !== "reverted"),
-    ...changing.filter(({ outcome }) => outcome === "reverted"),
-  ];
-  const amount = changing.length > 0 ? count(changing.length, "file") : "Nothing";
-  const paths = changing.map(({ path }) => path);
+  const own = changing.filter(({ applied }) => !applied).map(({ path }) => path);
+  const applied = changing.filter(({ applied }) => applied).map(({ path }) => path);
   return [
-    `${amount} will change.${complete ? " All other work stays." : ""}`,
-    listed(shown.map(describe)),
-    ...unsavedWarning(paths, unsaved),
+    forecast(verb, report),
+    listed(files.map(describe)),
+    ...report.warnings.map(sentence),
+    ...unsavedWarning(own, subject.unsaved),
+    ...unsavedWarning(applied, subject.unsavedInWorkspace ?? []),
   ].filter(Boolean);
 }
 
-function nothingToDo(verb: Verb, { files }: UndoReport): NothingToDo {
-  const kept = files.filter(({ outcome }) => outcome !== "reverted").slice(0, 3);
+function nothingToDo(verb: Verb, report: UndoReport): NothingToDo {
+  const kept = affectedFiles(report).slice(0, 3);
   const what = `There is nothing ${kept.length > 0 ? "that Sidebench can" : "left to"}`;
   return new NothingToDo([`${what} ${verb.toLowerCase()}.`, ...kept.map(describe)].join(" "));
 }
 
 /** `again` is the same request as a dry run. If it would still change a file, that was not done. */
 function judge(verb: Verb, reply: UndoReport, again: UndoReport): Verdict {
-  const left = again.files.find(({ changed }) => changed);
+  if (reply.held_back)
+    return { failed: "wrote nothing, since the work was changed meanwhile. Start again to choose" };
+  const left = affectedFiles(again).find(({ changed }) => changed);
   if (left) return { failed: `${left.path} is as it was` };
   return reply.undo_id === null ? { failed: "no file changed" } : { done: summary(verb, reply) };
+}
+
+/** A dialog's buttons are in title case. */
+function buttonLabel(label: string): string {
+  return label.replace(/\b(?!the\b|of\b)[a-z]/g, (letter) => letter.toUpperCase());
+}
+
+/**
+ * The buttons of one preview. `partial` and `force` only lead to a preview of their own, because
+ * Enter presses a dialog's first button, and that must not choose for the person.
+ */
+function buttonsOf({ verb, live }: Undoing, report: UndoReport, consent: Consent) {
+  const buttons: Choice<Consent | "confirmed">[] = [];
+  if (!report.held_back && changesAnything(report))
+    buttons.push({ label: live ? "End the Run and Undo" : verb, value: "confirmed" });
+  for (const { flag, label } of undoChoices(verb, report))
+    buttons.push({ label: `${buttonLabel(label)}…`, value: { ...consent, [flag]: true } });
+  // More changes can raise more questions, so this drops a choice that was made.
+  if (!consent.include_inferred && hasReason(report, "inferred"))
+    buttons.push({ label: "Include the Inferred Changes…", value: { include_inferred: true } });
+  return buttons;
 }
 
 export const undo: Mutation<"journal::undo", Undoing> = {
   operation: "journal::undo",
   title: ({ title }) => title,
   labels: ({ labels }) => labels,
-  async ask({ root, verb, selection, live, unsaved }, prompt, client) {
-    const request = { root, ...selection, cancel: live };
-    const tryOut = (include_inferred: boolean) =>
-      client.call("journal::undo", { ...request, include_inferred, dry_run: true });
-    const sure = await tryOut(false);
-    const inDoubt = sure.files.some(({ reasons }) => reasons.includes("inferred"));
-    const withInferred = inDoubt ? await tryOut(true) : sure;
-    if (!changesAnything(withInferred)) throw nothingToDo(verb, withInferred);
+  async ask(subject, prompt, client) {
+    const { root, verb, selection, live } = subject;
+    let consent: Consent = {};
+    let offered: UndoChoice[] = [];
+    for (;;) {
+      const request = { root, ...selection, cancel: live, ...consent };
+      const report = await client.call("journal::undo", { ...request, dry_run: true });
+      const buttons = buttonsOf(subject, report, consent);
+      if (buttons.length === 0) throw nothingToDo(verb, report);
 
-    const details = live ? ["It is still running. Undoing its work ends it first."] : [];
-    const label = live ? "End the Run and Undo" : verb;
-    const include = await prompt.confirm(
-      [...preview(sure, unsaved), ...details],
-      [
-        ...(changesAnything(sure) ? [{ label, value: false }] : []),
-        ...(inDoubt ? [{ label: "Include the Inferred Changes…", value: true }] : []),
-      ],
-    );
-    if (include) {
-      const doubt = "This includes changes that were credited by their timing, and may be yours.";
-      await prompt.confirm(
-        [doubt, ...preview(withInferred, unsaved), ...details],
-        [{ label, value: true }],
-      );
+      const details = preview(verb, report, subject);
+      if (consent.include_inferred) details.unshift(INFERRED);
+      for (const { flag, consequence } of offered) if (consent[flag]) details.push(consequence);
+      offered = undoChoices(verb, report);
+      for (const { label, consequence } of offered) details.push(`${label}: ${consequence}`);
+      if (live) details.push("It is still running. Undoing its work ends it first.");
+
+      const answer = await prompt.confirm(details, buttons);
+      if (answer === "confirmed") return request;
+      consent = answer;
     }
-    return { ...request, include_inferred: include };
   },
   readBack: async ({ verb }, { request, reply }, client) =>
     judge(verb, reply, await client.call("journal::undo", { ...request, dry_run: true })),
@@ -101,11 +135,11 @@ export const restore: Mutation<"journal::restore", Restoring> = {
   operation: "journal::restore",
   title: ({ title }) => title,
   labels: ({ labels }) => labels,
-  async ask({ root, changeId, unsaved }, prompt, client) {
-    const value = { root, change_id: changeId };
+  async ask(subject, prompt, client) {
+    const value = { root: subject.root, change_id: subject.changeId };
     const report = await client.call("journal::restore", { ...value, dry_run: true });
     if (!changesAnything(report)) throw nothingToDo("Restore", report);
-    return prompt.confirm(preview(report, unsaved), [{ label: "Restore", value }]);
+    return prompt.confirm(preview("Restore", report, subject), [{ label: "Restore", value }]);
   },
   readBack: async (_, { request, reply }, client) =>
     judge("Restore", reply, await client.call("journal::restore", { ...request, dry_run: true })),

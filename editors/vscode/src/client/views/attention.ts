@@ -1,11 +1,12 @@
 // The attention view: what needs the person, and beneath it what they have put aside.
 import { basename } from "node:path";
 import type { AttentionItem, Run } from "@sidebench/client";
-import { kindLabel, stateLabel } from "@sidebench/client/display/attention";
+import { filesHeading, kindLabel, stateLabel } from "@sidebench/client/display/attention";
 import { canResume, isLive } from "@sidebench/client/display/runs";
 import { shortTime } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import { itemLabels, oneLine } from "../labels";
+import { PathRow } from "./path-row";
 import type { Scene } from "./scene";
 import { GroupRow, Row, type Look } from "./tree";
 
@@ -29,6 +30,9 @@ export class ItemRow extends Row {
   ) {
     super();
     this.run = scene.board.run(item.run_id);
+    // With nothing under it, a row has no arrow.
+    if (item.paths.length > 1)
+      this.children = () => item.paths.map((path) => new PathRow(scene, { root: item.root, path }));
   }
 
   look(): Look {
@@ -47,6 +51,7 @@ export class ItemRow extends Row {
       ],
       tooltip: [
         ...itemLabels(item, run),
+        ...(item.paths.length > 1 ? [`Unfold it for ${filesHeading(item).toLowerCase()}.`] : []),
         ...(item.canvas ? ["Click for the whole prompt, and how to send it."] : []),
         ...(standing ? [`${standing}. ${note ?? ""}`] : []),
       ],

@@ -1,7 +1,7 @@
 // The run tree: runs, the prompts that wait in them, and their files and hunks.
-import { basename, dirname } from "node:path";
+import { basename } from "node:path";
 import type { FileDiff, Run } from "@sidebench/client";
-import { areUndone } from "@sidebench/client/display/hunks";
+import { absenceOf, HUNK_ELSEWHERE, isPresent } from "@sidebench/client/display/hunks";
 import {
   canResume,
   filesLabel,
@@ -20,10 +20,10 @@ import {
   isDiscarded,
   whereabouts,
 } from "@sidebench/client/display/worktrees";
-import * as vscode from "vscode";
 import { blocksOf, lineCounts, type Block } from "../diffs/blocks";
 import { openFile } from "../files/open";
 import { oneLine, runLabel, runLabels, type Invocation } from "../labels";
+import { folderOf, iconOf, PathRow } from "./path-row";
 import type { Scene } from "./scene";
 import { GroupRow, NoteRow, Row, type Look } from "./tree";
 
@@ -41,10 +41,6 @@ export const STATUS_ICONS: Record<Run["status"], string> = {
 
 const MOST_FILES = 200;
 const NOT_APPLIED = "It has changes in its worktree that are not applied to the workspace.";
-
-const folderOf = (path: string) => dirname(path) !== "." && dirname(path);
-/** Gives a row the file's icon, and not the badges of the file on disk. */
-const iconOf = (path: string) => vscode.Uri.from({ scheme: "sidebench-row", path: `/${path}` });
 
 export class RunRow extends Row {
   constructor(
@@ -113,7 +109,7 @@ export class RunRow extends Row {
     const read = run.files.filter(({ access }) => access === "read");
     const reads = new GroupRow(
       { id: `${run.id}/read`, label: `Read ${count(read.length, "file")}`, icon: "eye" },
-      () => read.map(({ path }) => new ReadRow(scene, root, path)),
+      () => read.map(({ path }) => new PathRow(scene, { root, path })),
     );
     const rows = [
       ...this.queued.map((invocation) => new QueuedRow(run, invocation)),
@@ -160,22 +156,22 @@ export class FileRow extends Row {
 
   look(): Look {
     const { path, kind, hunks, inferred } = this.file;
-    const isUndone = areUndone(hunks);
+    const absence = absenceOf(hunks);
     return {
       id: `${this.run.id}/changed/${path}`,
       label: basename(path),
       description: [
         folderOf(path),
         kind !== "modified" && kind,
-        isUndone ? "undone" : lineCounts(hunks),
+        absence ?? lineCounts(hunks.filter(isPresent)),
         inferred && "inferred",
       ],
-      tooltip: [path],
+      tooltip: absence === "elsewhere" ? [path, HUNK_ELSEWHERE] : [path],
       file: iconOf(path),
       traits: [
         kind !== "deleted" && "exists",
-        !isUndone && "undoable-file",
-        !isUndone && awaitsApply(this.run) && !isLive(this.run) && "pending-file",
+        !absence && "undoable-file",
+        !absence && awaitsApply(this.run) && !isLive(this.run) && "pending-file",
       ],
     };
   }
@@ -205,38 +201,21 @@ export class HunkRow extends Row {
       id: `${run.id}/hunk/${hunks[0]?.id}/${file.path}`,
       label: place,
       description: [state, lineCounts(hunks), excerpt],
-      icon: state === "undone" ? "discard" : "diff",
+      tooltip: state === "elsewhere" ? [HUNK_ELSEWHERE] : undefined,
+      icon: state === "undone" ? "discard" : state === "elsewhere" ? "git-stash" : "diff",
       colour: this.scene.colourOf(nameOfRun(run)),
-      traits: [state !== "undone" && "undoable-hunk"],
+      traits: [hunks.some(isPresent) && "undoable-hunk"],
     };
   }
 
   override open(): Promise<void> {
-    return this.parent.open(this.block.first);
-  }
-}
-
-class ReadRow extends Row {
-  constructor(
-    private readonly scene: Scene,
-    private readonly root: string,
-    private readonly path: string,
-  ) {
-    super();
-  }
-
-  look(): Look {
-    const { path } = this;
-    return {
-      label: basename(path),
-      description: [folderOf(path)],
-      tooltip: [path],
-      file: iconOf(path),
-    };
-  }
-
-  override open(): Promise<void> {
-    return openFile(this.scene.board, { root: this.root, path: this.path });
+    const { board } = this.scene;
+    const { run, file } = this.parent;
+    const { state, first } = this.block;
+    // An undone hunk is not in the diff, so the file shows what is there now.
+    if (state === "undone" && first > 0 && file.kind !== "created")
+      return openFile(board, { root: board.rootOf(run), path: file.path }, first);
+    return this.parent.open(first);
   }
 }
 

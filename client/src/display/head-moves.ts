@@ -1,0 +1,19 @@
+// How a move of git's HEAD, and the changes that it brought, are described.
+import type { Author, Change, HeadMove } from "../index";
+import { count } from "./words";
+
+/** What git brought from a commit has this author. It is nobody's edit. */
+export function isGit({ kind, name }: Author): boolean {
+  return kind === "outside" && name === "git";
+}
+
+export function moveLabel({ summary, files }: HeadMove): string {
+  return `${summary}, ${count(files, "file")}`;
+}
+
+/** Git's part in a change, if it had one. */
+export function gitNote(change: Pick<Change, "author" | "cause" | "head_move">): string | null {
+  const { author, cause, head_move: move } = change;
+  if (move) return isGit(author) ? move.summary : `partly from ${move.summary}`;
+  return cause === "git" && !isGit(author) ? "with a git command" : null;
+}

@@ -1,0 +1,35 @@
+// A row that stands for a file, and opens it.
+import { basename, dirname } from "node:path";
+import * as vscode from "vscode";
+import type { Place } from "../daemon/places";
+import { openFile } from "../files/open";
+import type { Scene } from "./scene";
+import { Row, type Look } from "./tree";
+
+export const folderOf = (path: string) => dirname(path) !== "." && dirname(path);
+/** Gives a row the file's icon, and not the badges of the file on disk. */
+export const iconOf = (path: string) =>
+  vscode.Uri.from({ scheme: "sidebench-row", path: `/${path}` });
+
+export class PathRow extends Row {
+  constructor(
+    private readonly scene: Scene,
+    private readonly place: Place,
+  ) {
+    super();
+  }
+
+  look(): Look {
+    const { path } = this.place;
+    return {
+      label: basename(path),
+      description: [folderOf(path)],
+      tooltip: [path],
+      file: iconOf(path),
+    };
+  }
+
+  override open(): Promise<void> {
+    return openFile(this.scene.board, this.place);
+  }
+}
