@@ -91,6 +91,21 @@ test("a run launched in a worktree is reviewed there, then applied, and the appl
   await shows(bar, "1 file to apply");
 });
 
+test("an undo in the worktree also takes out what was applied, and a redo brings both back", async () => {
+  const { bench, page, ui, dialog, notices, diskIs, finished } = await withWorktrees();
+  const { run_id, worktree } = await finished({ "a.txt": "ONE\n", "b.txt": "new\n" });
+  await bench.api.call("runs::apply", { run_id, paths: ["a.txt"] });
+  await ui.click("Review");
+  await page.getByRole("button", { name: "Undo the run…" }).click();
+  await shows(dialog.getByRole("region", { name: "a.txt in the workspace" }), "ONE");
+  await dialog.getByRole("button", { name: "Undo" }).click();
+  await shows(notices, "Undone in 2 files, in the worktree and the workspace.");
+  await diskIs(TEXT);
+  await ui.click("Redo");
+  await diskIs("ONE\n");
+  await expect.poll(() => existsSync(join(worktree, "b.txt"))).toBe(true);
+});
+
 test("a conflict shows both sides and is left out, and discarding it takes a second answer", async () => {
   const { bench, page, ui, dialog, pane, bar, diskIs, finished } = await withWorktrees();
   const { worktree } = await finished({ "a.txt": "one\nrobot\nthree\nFOUR\n", "b.txt": "new\n" });

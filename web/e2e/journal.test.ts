@@ -121,17 +121,41 @@ test("the preview says what stays and why, and asks before forcing or ending a r
 
   await ui.click("Undo the file…");
   await shows(dialog, "Partly kept. You or someone else changed");
+  expect(await dialog.getByRole("radio", { checked: false }).count()).toBe(2);
+  expect(await dialog.getByRole("button", { name: "End the run" }).isDisabled()).toBe(true);
+  await dialog.getByRole("radio", { name: "Undo only the rest" }).check();
   await confirm("End the run and undo");
   await diskIs("ONE!\ntwo\nthree\nfour\n");
   await shows(page.getByRole("log"), "Some changes stay in a.txt");
   expect(await robot.status()).toBe("cancelled");
 
   await ui.click("Undo the run…");
-  await shows(dialog, "Nothing will change");
-  await dialog.getByRole("checkbox", { name: /changed later/ }).check();
+  await shows(dialog, "Nothing changes until you choose");
+  expect(await dialog.getByRole("radio").count()).toBe(1);
+  await dialog.getByRole("radio", { name: "Undo all of it" }).check();
   await shows(dialog.locator(".removed"), "ONE!");
   await ui.press("ControlOrMeta+Enter");
   await diskIs(TEXT);
+});
+
+test("an undo that is held back after its preview asks, and claims nothing", async () => {
+  const { bench, page, ui, dialog, review } = await journal();
+  const robot = await attach(bench, "robot");
+  await robot.save("a.txt", "ONE\ntwo\nthree\nFOUR\n");
+  await robot.detach();
+  await review("robot");
+  await ui.click("Undo the run…");
+  await page.route("**/journal/undo", async (route) => {
+    if (!route.request().postDataJSON().dry_run)
+      await bench.api.call("editor::edit", { path: "a.txt", edits: [{ old: "ONE", new: "mine" }] });
+    await route.continue();
+  });
+  await dialog.getByRole("button", { name: "Undo" }).click();
+  await shows(dialog, "Nothing changes until you choose");
+  await dialog.getByRole("radio", { name: "Undo only the rest" }).check();
+  await dialog.getByRole("button", { name: "Undo", disabled: false }).waitFor();
+  expect(await textOf(page.getByRole("log"))).toBe("");
+  expect(bench.read("a.txt")).toBe("mine\ntwo\nthree\nFOUR\n");
 });
 
 test("a move is a hunk to undo, and the preview names what is not stored", async () => {

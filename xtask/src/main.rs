@@ -6,6 +6,7 @@ mod client;
 mod daemon;
 mod dist;
 mod faults;
+mod replay;
 mod shell;
 mod suites;
 
@@ -37,6 +38,8 @@ enum Task {
     Baseline,
     /// Kill, starve, damage, load and fuzz a release build
     Faults(faults::Options),
+    /// Replay a repository's commits as runs, and check blame and undo after a stash and a visit to another commit
+    Replay(replay::Options),
     /// The agent that the faults launch
     #[command(hide = true)]
     ActAsAgent,
@@ -60,6 +63,7 @@ fn main() -> Result<()> {
         Task::Dist => dist::release(),
         Task::Baseline => baseline(),
         Task::Faults(options) => faults::inflict(options),
+        Task::Replay(options) => replay::replay(&options),
         Task::ActAsAgent => faults::act_as_agent(),
         Task::Bench { part, corpus } => bench::measure(part, corpus.as_deref()),
     }

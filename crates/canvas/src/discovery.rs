@@ -1,12 +1,12 @@
 //! Finds the folders that hold an extension. It starts nothing.
 
 use std::collections::BTreeMap;
-use std::fs;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, IoContext, Result};
+use sidebench_workspace::list_if_there;
 
 pub const WORKSPACE_FOLDERS: [&str; 2] = [".agents/extensions", ".github/extensions"];
 pub(crate) const ENTRY: &str = "extension.mjs";
@@ -56,10 +56,10 @@ impl Places {
     }
 
     /// In the order of their ids.
-    pub(crate) fn all(&self) -> Vec<Extension> {
+    pub(crate) fn all(&self) -> Result<Vec<Extension>> {
         let mut found = BTreeMap::new();
         for (source, place) in &self.0 {
-            for folder in fs::read_dir(place).into_iter().flatten().flatten().map(|entry| entry.path()) {
+            for folder in list_if_there(place)? {
                 let transport = [(ENTRY, Transport::Sdk), (MANIFEST, Transport::Lines)]
                     .into_iter()
                     .find_map(|(file, transport)| folder.join(file).is_file().then_some(transport));
@@ -69,11 +69,11 @@ impl Places {
                 }
             }
         }
-        found.into_values().collect()
+        Ok(found.into_values().collect())
     }
 
     pub(crate) fn find(&self, id: &str) -> Result<Extension> {
-        let all = self.all();
+        let all = self.all()?;
         let in_any_case = || all.iter().find(|each| each.id.eq_ignore_ascii_case(id.trim()));
         all.iter().find(|each| each.id == id).or_else(in_any_case).cloned().ok_or_else(|| {
             let hint = match Vec::from_iter(all.iter().map(|each| each.id.as_str())).join(", ") {

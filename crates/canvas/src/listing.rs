@@ -72,7 +72,7 @@ pub struct OpenAction {
 impl Canvases {
     pub fn list(&self, token: &Token, workspace: &Arc<Workspace>) -> Result<Listing> {
         let main = self.main_of(workspace)?;
-        let extensions = self.places(workspace).all().into_iter().map(|extension| {
+        let extensions = self.places(workspace).all()?.into_iter().map(|extension| {
             let Held { session, declared, failure } = self.slot(workspace, &extension.id).now();
             let refusal = require_approved(&main, &extension).err();
             ListedExtension {

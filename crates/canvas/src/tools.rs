@@ -41,7 +41,9 @@ impl Canvases {
     /// Those of the extensions that have run here since the daemon started. Listing starts none.
     pub fn tools(&self, workspace: &Workspace) -> Vec<OfferedTool> {
         let mut offered = Vec::new();
-        for extension in self.places(workspace).all() {
+        // Sidebench's own tools are listed with these, and must not go when a folder cannot be read.
+        let extensions = self.places(workspace).all().inspect_err(|error| tracing::warn!("{error}"));
+        for extension in extensions.unwrap_or_default() {
             let tools = self.slot(workspace, &extension.id).now().declared.map(|it| it.tools.clone());
             offered.extend(
                 tools

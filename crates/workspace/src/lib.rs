@@ -20,7 +20,7 @@ pub mod trust;
 mod workspace;
 
 pub use caller::{Viewer, Writer};
-pub use disk::{replace_file, state_of};
+pub use disk::{list_if_there, replace_file, state_of};
 pub use feed::{Bell, Feed, News, RULE_NAMES};
 pub use git::INHERITED_RULES;
 pub use jail::is_in_vcs_dir;

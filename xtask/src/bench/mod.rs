@@ -2,7 +2,8 @@
 
 mod chart;
 mod corpus;
-mod journal;
+mod history;
+mod opening;
 mod speed;
 mod trace;
 
@@ -17,7 +18,8 @@ use crate::shell::{cargo, run};
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Part {
     Speed,
-    Journal,
+    Opening,
+    History,
     Trace,
     Companion,
 }
@@ -27,7 +29,8 @@ pub(crate) fn measure(only: Option<Part>, corpus: Option<&Path>) -> Result<()> {
     let parts = if only.is_some() { only.as_slice() } else { Part::value_variants() };
     parts.iter().try_for_each(|part| match part {
         Part::Speed => build_release().and_then(|()| speed::measure(&corpus()?)),
-        Part::Journal => build_release().and_then(|()| journal::measure(&corpus()?)),
+        Part::Opening => build_release().and_then(|()| opening::measure(&corpus()?)),
+        Part::History => build_release().and_then(|()| history::measure()),
         Part::Trace => build_release().and_then(|()| trace::measure()),
         Part::Companion => run(&mut cargo("bench --locked --package sidebench-companion --bench intake")),
     })

@@ -144,16 +144,20 @@ impl<'a> Catalog<'a> {
         }
     }
 
-    pub(super) fn listing(&self, kind: DefinitionKind, source: DefinitionSource) -> Rc<Listing> {
-        let read = || match source {
+    pub(super) fn listing(&self, kind: DefinitionKind, source: DefinitionSource) -> Result<Rc<Listing>> {
+        if let Some(known) = self.listings.borrow().get(&(kind, source)) {
+            return Ok(known.clone());
+        }
+        let listing = Rc::new(match source {
             DefinitionSource::Builtin => builtins(kind).map(|(name, _)| (name.into(), vec![])).collect(),
-            _ => self.shelf(source).map(|shelf| shelf.files(kind)).unwrap_or_default(),
-        };
-        self.listings.borrow_mut().entry((kind, source)).or_insert_with(|| Rc::new(read())).clone()
+            _ => self.shelf(source).map(|shelf| shelf.files(kind)).transpose()?.unwrap_or_default(),
+        });
+        self.listings.borrow_mut().insert((kind, source), listing.clone());
+        Ok(listing)
     }
 
-    pub(super) fn names(&self, kind: DefinitionKind, source: DefinitionSource) -> Vec<String> {
-        self.listing(kind, source).keys().cloned().collect()
+    pub(super) fn names(&self, kind: DefinitionKind, source: DefinitionSource) -> Result<Vec<String>> {
+        Ok(self.listing(kind, source)?.keys().cloned().collect())
     }
 
     pub(super) fn read(
@@ -172,7 +176,7 @@ impl<'a> Catalog<'a> {
         }
         let filed = self
             .shelf(source)
-            .map_or(Ok(None), |shelf| shelf.read_listed(kind, name, &self.listing(kind, source)))?;
+            .map_or(Ok(None), |shelf| shelf.read_listed(kind, name, &*self.listing(kind, source)?))?;
         Ok(filed.map(|filed| Found {
             at: at(Some(filed.version)),
             path: Some(filed.path),
@@ -181,7 +185,13 @@ impl<'a> Catalog<'a> {
     }
 
     pub(super) fn unknown(&self, kind: DefinitionKind, name: &str) -> Error {
-        let known: BTreeSet<String> = self.sources().flat_map(|source| self.names(kind, source)).collect();
+        let mut known = BTreeSet::new();
+        for source in self.sources() {
+            match self.names(kind, source) {
+                Ok(names) => known.extend(names),
+                Err(error) => return error,
+            }
+        }
         let hint = match known.is_empty() {
             true => format!("Write one with: sidebench {kind} edit NAME"),
             false => format!("The {kind}s are {}.", Vec::from_iter(known).join(", ")),

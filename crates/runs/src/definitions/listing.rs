@@ -76,7 +76,7 @@ impl ListedAgent {
 }
 
 /// What can be told of agents without a daemon.
-pub fn builtin_agents() -> Vec<ListedAgent> {
+pub fn builtin_agents() -> Result<Vec<ListedAgent>> {
     let describe = |builtin: &Builtin| {
         ListedAgent::new(
             builtin.name.into(),
@@ -91,15 +91,15 @@ pub fn builtin_agents() -> Vec<ListedAgent> {
 
 impl Catalog<'_> {
     /// By name, and then from the least source to the winning one.
-    pub fn list(&mut self, kind: DefinitionKind) -> Vec<ListedDefinition> {
+    pub fn list(&mut self, kind: DefinitionKind) -> Result<Vec<ListedDefinition>> {
         let (mut all, mut winners) = (Vec::new(), HashMap::new());
         for source in self.sources() {
-            for name in self.names(kind, source) {
+            for name in self.names(kind, source)? {
                 winners.entry(name).or_insert(source);
             }
         }
         for source in [DefinitionSource::Builtin, DefinitionSource::Home, DefinitionSource::Workspace] {
-            for name in self.names(kind, source) {
+            for name in self.names(kind, source)? {
                 let mut listed = ListedDefinition {
                     active: winners.get(&name) == Some(&source),
                     at: DefinitionRef { kind, name, source, version: None },
@@ -118,7 +118,7 @@ impl Catalog<'_> {
             }
         }
         all.sort_by(|a, b| a.at.name.cmp(&b.at.name));
-        all
+        Ok(all)
     }
 
     /// The agents that can be launched. `path` stands in for this process's PATH.
@@ -128,7 +128,12 @@ impl Catalog<'_> {
             error,
             ..ListedAgent::new(at.name, at.source, agent, path, folder)
         };
-        self.list(DefinitionKind::Agent).into_iter().filter(|listed| listed.active).map(describe).collect()
+        Ok(self
+            .list(DefinitionKind::Agent)?
+            .into_iter()
+            .filter(|listed| listed.active)
+            .map(describe)
+            .collect())
     }
 
     fn describe(&mut self, found: &Found, listed: &mut ListedDefinition) -> Result<()> {

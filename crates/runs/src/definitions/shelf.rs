@@ -9,7 +9,7 @@ use sidebench_error::{Error, IoContext, Result};
 use sidebench_store::{DefinitionKey, DefinitionKind, DefinitionSource, Store};
 use sidebench_text::decode;
 use sidebench_workspace::files::{DeleteRequest, SaveRequest};
-use sidebench_workspace::{Workspace, Writer, is_secret, replace_file};
+use sidebench_workspace::{Workspace, Writer, is_secret, list_if_there, replace_file};
 
 pub(super) const MAX_BYTES: usize = 1 << 20;
 
@@ -43,33 +43,33 @@ impl Shelf<'_> {
         }
     }
 
-    pub(super) fn files(&self, kind: DefinitionKind) -> Listing {
-        let named = |(entry, path): (String, PathBuf)| match kind {
-            _ if entry.starts_with('.') => None,
-            DefinitionKind::Agent => Some((entry.strip_suffix(".md")?.into(), path)),
-            DefinitionKind::Playbook => {
-                Some((entry.strip_suffix(".yaml").or(entry.strip_suffix(".yml"))?.into(), path))
-            }
-            DefinitionKind::Skill => Some((entry, entries(&path).find(|(file, _)| file == "skill.md")?.1)),
-        };
+    pub(super) fn files(&self, kind: DefinitionKind) -> Result<Listing> {
+        let (folder, mut listing) = (self.folder(kind), Listing::new());
         // A workspace that is the user's home folder has Sidebench's own as its `.sidebench`.
-        let folder = Some(self.folder(kind))
-            .filter(|folder| self.workspace.is_none_or(|workspace| !workspace.hides(folder)));
-        let mut files: Vec<_> = folder
-            .iter()
-            .flat_map(|folder| entries(folder))
-            .filter_map(named)
-            .filter(|(_, path)| path.is_file())
-            .collect();
-        files.sort();
-        let mut listing = Listing::new();
-        files.into_iter().for_each(|(name, path)| listing.entry(name).or_default().push(path));
-        listing
+        if self.workspace.is_some_and(|workspace| workspace.hides(&folder)) {
+            return Ok(listing);
+        }
+        for (entry, path) in entries(&folder)?.into_iter().filter(|(entry, _)| !entry.starts_with('.')) {
+            let found = match kind {
+                DefinitionKind::Agent => entry.strip_suffix(".md").zip(Some(path)),
+                DefinitionKind::Playbook => {
+                    entry.strip_suffix(".yaml").or(entry.strip_suffix(".yml")).zip(Some(path))
+                }
+                DefinitionKind::Skill => {
+                    let file = entries(&path)?.into_iter().find(|(file, _)| file == "skill.md");
+                    file.map(|(_, path)| (entry.as_str(), path))
+                }
+            };
+            if let Some((name, path)) = found.filter(|(_, path)| path.is_file()) {
+                listing.entry(name.into()).or_default().push(path);
+            }
+        }
+        Ok(listing)
     }
 
     /// An edit by hand becomes a version here, also one that breaks the definition.
     pub(super) fn read(&self, kind: DefinitionKind, name: &str) -> Result<Option<Filed>> {
-        self.read_listed(kind, name, &self.files(kind))
+        self.read_listed(kind, name, &self.files(kind)?)
     }
 
     pub(super) fn read_listed(
@@ -166,8 +166,13 @@ impl Shelf<'_> {
     }
 }
 
-/// Each with its name in lower case.
-fn entries(folder: &Path) -> impl Iterator<Item = (String, PathBuf)> + use<> {
-    let all = folder.read_dir().into_iter().flatten().flatten();
-    all.filter_map(|entry| Some((entry.file_name().to_str()?.to_lowercase(), entry.path())))
+/// Each with its name in lower case, in order. A folder that is not there has none.
+fn entries(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
+    let mut all = Vec::new();
+    for path in list_if_there(folder)? {
+        let name = path.file_name().and_then(|name| name.to_str()).map(str::to_lowercase);
+        all.extend(name.zip(Some(path)));
+    }
+    all.sort();
+    Ok(all)
 }

@@ -61,6 +61,7 @@ fn a_git_command_that_wipes_uncommitted_work_is_one_item_for_as_long_as_that_is_
 fn git_that_takes_only_the_runs_own_work_or_committed_lines_is_no_alarm() {
     let bench = Bench::repository("seq 3 | tee f > g");
     bench.replace("f", "1", "mine");
-    bench.exec("git commit -qam mine; echo own | tee new >> f; git checkout -q f; git clean -fq; git rm -q g");
+    bench
+        .exec("git commit -qam mine; echo own | tee new >> f; git checkout -q f; git clean -fq; git rm -q g");
     assert_eq!(bench.attention(), json!([]));
 }

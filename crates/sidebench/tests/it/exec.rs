@@ -15,7 +15,12 @@ impl Bench {
 
     /// Runs a script as a run, and gives the run's id.
     pub(crate) fn exec(&self, script: &str) -> String {
-        assert!(self.command(BINARY).args(["exec", "--", "sh", "-ec", script]).status().unwrap().success());
+        // A file, since a process that the script leaves behind would hold a pipe open.
+        let said = self.scratch.join("said");
+        let file = std::fs::File::create(&said).unwrap();
+        let mut exec = self.command(BINARY);
+        exec.args(["exec", "--", "sh", "-ec", script]).stdout(file.try_clone().unwrap()).stderr(file);
+        assert!(exec.status().unwrap().success(), "{script}: {}", std::fs::read_to_string(said).unwrap());
         self.newest_run()["id"].as_str().unwrap().into()
     }
 

@@ -346,3 +346,18 @@ fn the_data_of_any_version_control_system_is_not_recorded_undone_written_or_sear
     assert_eq!(bench.sh("cat .hg/* sub/.pijul/*"), "new\n".repeat(4));
     bench.refused("403 forbidden", "editor::save", json!({ "path": ".JJ/store", "content": "" }));
 }
+
+#[test]
+fn what_an_earlier_release_recorded_in_another_systems_data_is_never_undone() {
+    let mut bench = Bench::new("echo old > f");
+    let run = bench.exec("echo new > f; echo new > store");
+    bench.stop();
+    bench.sh("mkdir .hg; mv store .hg");
+    let database = rusqlite::Connection::open(bench.home.join("sidebench.db")).unwrap();
+    database.execute_batch("UPDATE changes SET path = '.hg/store' WHERE path = 'store'; DELETE FROM files WHERE path = 'store'").unwrap();
+    bench.start();
+    assert_eq!(
+        (outcomes(&bench.undo(&run)), bench.text(".hg/store")),
+        (json!([["f", "reverted", []]]), "new\n".into())
+    );
+}

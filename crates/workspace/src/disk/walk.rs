@@ -1,9 +1,10 @@
 //! Lists folders. A listing that fails, wholly or in part, is an error and never an empty folder.
 
 use std::io::{self, ErrorKind};
+use std::path::{Path, PathBuf};
 
 use cap_std::fs::{Dir, DirEntry, FileType};
-use sidebench_error::Error;
+use sidebench_error::{Error, IoContext, Result};
 
 use crate::jail::{join, or_dot};
 
@@ -26,17 +27,22 @@ pub(crate) fn list(root: &Dir, folder: &str) -> io::Result<Vec<Listed>> {
     for entry in root.read_dir(or_dot(folder))? {
         let entry = entry?;
         let Ok(name) = entry.file_name().into_string() else { continue };
-        let mut kind = entry.file_type()?;
-        // Some file systems give no types in their listings.
-        if kind == FileType::unknown() {
-            kind = match entry.metadata() {
-                Err(error) if error.kind() == ErrorKind::NotFound => continue,
-                other => other?.file_type(),
-            };
+        if let Some(kind) = kind_of(&entry, entry.file_type()?)? {
+            all.push(Listed { name, kind, entry });
         }
-        all.push(Listed { name, kind, entry });
     }
     Ok(all)
+}
+
+/// Some file systems give no types in their listings. `None` if the entry has gone since.
+fn kind_of(entry: &DirEntry, listed: FileType) -> io::Result<Option<FileType>> {
+    if listed != FileType::unknown() {
+        return Ok(Some(listed));
+    }
+    match entry.metadata() {
+        Err(error) if error.kind() == ErrorKind::NotFound => Ok(None),
+        other => Ok(Some(other?.file_type())),
+    }
 }
 
 /// Visits `from` and what is beneath it, without following symlinks. Gives the folders that could not be listed.
@@ -68,4 +74,24 @@ pub(crate) fn walk(root: &Dir, from: &str, mut visit: impl FnMut(Visit) -> bool)
         }
     }
     failures
+}
+
+/// The paths in a folder that need not exist, or be in a workspace.
+pub fn list_if_there(folder: &Path) -> Result<Vec<PathBuf>> {
+    let listed = folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    match listed {
+        Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => Ok(vec![]),
+        other => other.about(&format!("the folder {}", folder.display())),
+    }
+}
+
+#[test]
+fn an_entry_without_a_type_is_asked_for_it() {
+    let package = Dir::open_ambient_dir(env!("CARGO_MANIFEST_DIR"), cap_std::ambient_authority()).unwrap();
+    let entries = list(&package, "").unwrap();
+    let kind = |name: &str| {
+        let listed = entries.iter().find(|listed| listed.name == name).unwrap();
+        kind_of(&listed.entry, FileType::unknown()).unwrap()
+    };
+    assert_eq!([kind("src"), kind("Cargo.toml")], [Some(FileType::dir()), Some(FileType::file())]);
 }

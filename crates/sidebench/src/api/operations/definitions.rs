@@ -101,7 +101,10 @@ fn list(at: OnShelf, ListDefinitions { kind }: ListDefinitions) -> Result<Defini
     let workspace = at.meant();
     let mut catalog = Catalog::new(&at.call.daemon.store, workspace.as_deref());
     let kinds = DefinitionKind::ALL.into_iter().filter(|each| kind.is_none_or(|only| only == *each));
-    let mut definitions: Vec<_> = kinds.flat_map(|kind| catalog.list(kind)).collect();
+    let mut definitions = Vec::new();
+    for kind in kinds {
+        definitions.extend(catalog.list(kind)?);
+    }
     definitions.iter_mut().for_each(|listed| conceal(&at.call, &mut listed.error));
     Ok(Definitions { definitions })
 }

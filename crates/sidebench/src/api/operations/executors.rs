@@ -36,7 +36,7 @@ fn list(Anywhere(call): Anywhere, _: Nothing) -> Result<Executors> {
 }
 
 fn check(Across { call, only }: Across, CheckExecutor { name }: CheckExecutor) -> Result<Checked> {
-    let agents = Catalog::new(&call.daemon.store, only.as_deref()).agents(None).into_iter();
+    let agents = Catalog::new(&call.daemon.store, only.as_deref()).agents(None)?.into_iter();
     let wanted = agents.filter_map(|agent| {
         Some(Wanted { program: agent.program?, name: agent.name, install: agent.install })
     });

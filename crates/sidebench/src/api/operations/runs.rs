@@ -120,7 +120,7 @@ fn agents(
     InWorkspace { call, workspace }: InWorkspace,
     ListAgents { search_path }: ListAgents,
 ) -> Result<Agents> {
-    let mut agents = Catalog::new(&call.daemon.store, Some(&workspace)).agents(search_path.as_deref());
+    let mut agents = Catalog::new(&call.daemon.store, Some(&workspace)).agents(search_path.as_deref())?;
     agents.iter_mut().for_each(|agent| super::definitions::conceal(&call, &mut agent.error));
     Ok(Agents { agents, trusted: trust::granted_at(&workspace).is_some() })
 }
