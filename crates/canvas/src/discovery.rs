@@ -1,6 +1,7 @@
 //! Finds the folders that hold an extension. It starts nothing.
 
 use std::collections::BTreeMap;
+use std::fs;
 use std::path::{Path, PathBuf};
 
 use schemars::JsonSchema;

@@ -76,7 +76,7 @@ impl ListedAgent {
 }
 
 /// What can be told of agents without a daemon.
-pub fn builtin_agents() -> Result<Vec<ListedAgent>> {
+pub fn builtin_agents() -> Vec<ListedAgent> {
     let describe = |builtin: &Builtin| {
         ListedAgent::new(
             builtin.name.into(),
@@ -122,7 +122,7 @@ impl Catalog<'_> {
     }
 
     /// The agents that can be launched. `path` stands in for this process's PATH.
-    pub fn agents(&mut self, path: Option<&str>) -> Vec<ListedAgent> {
+    pub fn agents(&mut self, path: Option<&str>) -> Result<Vec<ListedAgent>> {
         let folder = self.workspace.map_or(self.store.home(), |workspace| Path::new(workspace.root()));
         let describe = |ListedDefinition { at, error, agent, .. }| ListedAgent {
             error,
@@ -158,8 +158,9 @@ impl Catalog<'_> {
     }
 
     fn missing<'n>(&self, mut needs: impl Iterator<Item = (DefinitionKind, &'n String)>) -> Option<String> {
-        let exists =
-            |kind, name: &str| self.sources().any(|source| self.listing(kind, source).contains_key(name));
+        let exists = |kind, name: &str| {
+            self.sources().any(|source| self.listing(kind, source).is_ok_and(|it| it.contains_key(name)))
+        };
         let (kind, name) = needs.find(|(kind, name)| !exists(*kind, &normal_name(name)))?;
         Some(format!("it names the {kind} {name:?}, which does not exist"))
     }
