@@ -95,7 +95,7 @@ test("an undo in the worktree also takes out what was applied, and a redo brings
   const { bench, page, ui, dialog, notices, diskIs, finished } = await withWorktrees();
   const { run_id, worktree } = await finished({ "a.txt": "ONE\n", "b.txt": "new\n" });
   await bench.api.call("runs::apply", { run_id, paths: ["a.txt"] });
-  await ui.click("Review");
+  await page.getByRole("button", { name: /^Review/ }).click();
   await page.getByRole("button", { name: "Undo the run…" }).click();
   await shows(dialog.getByRole("region", { name: "a.txt in the workspace" }), "ONE");
   await dialog.getByRole("button", { name: "Undo" }).click();

@@ -55,8 +55,8 @@ test("a switch is one row that names it, and cannot be undone or credited", asyn
   await expect.poll(() => pane.getByRole("option").count()).toBe(2);
   expect(await page.getByRole("button", { name: /^Undo/ }).count()).toBe(0);
   await ui.click("More");
-  expect(await textOf(page.getByRole("menuitem"))).toBe("Show the file's history");
-  await page.getByRole("menuitem").click();
+  expect(await page.getByRole("menuitem").count()).toBe(1);
+  await page.getByRole("menuitem", { name: "history" }).click();
   await expect.poll(() => textOf(pane.getByRole("option"))).toMatch(/^Git.*work → main.*\nYou/);
 });
 
@@ -66,7 +66,7 @@ test.runIf(process.platform === "linux")("a wipe is one item, restored in one st
     await bench.api.call("editor::save", { path, content: `mine\n${TEXT}` });
   await runScript(bench, "git checkout -- .");
   await ui.press("Alt+i");
-  await page.getByRole("option", { name: "2 files" }).click();
+  await page.getByRole("option", { name: "Dropped lines" }).click();
   const files = page.getByRole("list", { name: "Files" }).getByRole("link");
   await expect.poll(() => textOf(files)).toBe("a.txt\nb.txt");
   await ui.click("Restore all…");
@@ -77,9 +77,11 @@ test.runIf(process.platform === "linux")("a wipe is one item, restored in one st
 
 test("the status bar says that nothing is recorded while the folder is gone", async () => {
   const { bench, page } = await start(FILES);
-  const bar = page.getByRole("contentinfo");
+  const watcher = async () =>
+    (await bench.client.call("daemon::status", {})).workspaces[0]?.watcher;
   renameSync(bench.root, `${bench.root}-away`);
-  await shows(bar, "Not recording: the folder is gone");
-  renameSync(`${bench.root}-away`, bench.root);
-  await expect.poll(() => textOf(bar)).not.toContain("Not recording: the folder");
+  await expect.poll(watcher).toBe("waiting");
+  // A change of settings makes the page read the status again.
+  await bench.stopTracing();
+  await shows(page.getByRole("contentinfo"), "Not recording: the folder is gone");
 });

@@ -63,7 +63,7 @@ test("lines are numbered as on disk, around a deletion and a hunk that is undone
   );
 });
 
-test("a moved block has a block of its own, in the file's order if the patch shows that", () => {
+test("a moved block is in the file's order, with context, if the patch shows that", () => {
   const moved: DiffHunk = {
     ...capitalise("a"),
     ...{ old_lines: 5, new_lines: 5, added_text: "a\n", context_after: "f\n" },

@@ -15,5 +15,5 @@ export function moveLabel({ summary, files }: HeadMove): string {
 export function gitNote(change: Pick<Change, "author" | "cause" | "head_move">): string | null {
   const { author, cause, head_move: move } = change;
   if (move) return isGit(author) ? move.summary : `partly from ${move.summary}`;
-  return cause === "git" && !isGit(author) ? "with a git command" : null;
+  return cause === "git" && !isGit(author) ? "via git" : null;
 }

@@ -88,14 +88,14 @@ export function undoChoices(verb: Verb, report: UndoReport): UndoChoice[] {
 }
 
 /** What a dry run found. */
-export function forecast(verb: Verb, report: UndoReport): string {
+export function forecast(verb: Verb, report: UndoReport, forced = false): string {
   if (report.held_back) return whyHeldBack(verb, report);
   const files = affectedFiles(report);
   const touched = pathsOf(files.filter(isChanged)).length;
   const left = pathsOf(files.filter(isLeft)).length;
   const changing = touched > 0 ? `${count(touched, "file")} will change` : "Nothing will change";
   return left === 0
-    ? `${changing}. All other work stays.`
+    ? `${changing}. ${forced ? "All work outside these hunks" : "All other work"} stays.`
     : `${changing}. In ${count(left, "file")}, changes will stay for the reasons given.`;
 }
 
@@ -105,7 +105,8 @@ function whyHeldBack(verb: Verb, report: UndoReport): string {
   const obstacles = [];
   if (hasReason(report, "changed_since")) obstacles.push("was changed later");
   if (hasReason(report, "elsewhere")) obstacles.push("is not here now");
-  return `Some of this work ${obstacles.join(", and some ")}. Nothing changes until you choose.`;
+  const rest = changesAnything(report) ? " The preview is of the rest." : "";
+  return `Some of this work ${obstacles.join(", and some ")}.${rest} Nothing changes until you choose.`;
 }
 
 /** What an undo did. */

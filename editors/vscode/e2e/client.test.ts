@@ -234,6 +234,20 @@ test("a hunk is undone from the tree and from the diff, and a run is undone and 
   expect(bench.read("README.md")).toContain("Mine");
 });
 
+test("an undo that cannot be whole asks, and previews the choice", async () => {
+  const edit = (old: string, text: string) =>
+    bench.api.call("editor::edit", { path: "src/cart.py", edits: [{ old, new: text }] });
+  await edit("0.19", "0.07");
+  await window.act(runRow("changed since"), "Undo the Hunk…");
+  await textOf(window.dialog).toContain("Nothing changes until you choose.");
+  await desk.photograph("held-back");
+  await window.dialog.getByRole("button", { name: "Undo All of It…" }).click();
+  await textOf(window.dialog).toContain("1 file will change.");
+  await window.confirm("Cancel");
+  expect(bench.read("src/cart.py")).toContain("0.07");
+  await edit("0.07", "0.19");
+});
+
 test("selecting another run while the prompt is open does not change which one is resumed", async () => {
   (await start("Write the docs")).end();
   await statusOf("Write the docs").toBe("completed");

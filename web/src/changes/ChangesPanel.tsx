@@ -1,5 +1,6 @@
 // The newest change to each file, with its author.
 import type { Change } from "@sidebench/client";
+import { isGit } from "@sidebench/client/display/head-moves";
 import { explain, shortTime } from "@sidebench/client/display/words";
 import { shortcutLabel } from "../commands/shortcuts";
 import { useOperation } from "../daemon/use-operation";
@@ -51,7 +52,7 @@ export function renderChange(change: Change) {
         <span className="clip grow">
           <AuthorName author={change.author} />{" "}
           {change.cause === "repair" ? "repaired" : change.kind}
-          {notesOn(change)}
+          {!isGit(change.author) && notesOn(change)}
         </span>
         <time dateTime={change.at}>{shortTime(change.at)}</time>
       </div>

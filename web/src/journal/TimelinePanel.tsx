@@ -2,7 +2,7 @@
 import type { ChangeGroup, HeadMove } from "@sidebench/client";
 import { moveLabel } from "@sidebench/client/display/head-moves";
 import { count, explain, fullTime, shortTime } from "@sidebench/client/display/words";
-import { GitBranch, ListChecks, Redo2, Undo2 } from "lucide-react";
+import { ListChecks, Redo2, Undo2 } from "lucide-react";
 import { useMemo, type KeyboardEvent, type MouseEvent } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { authorLabel, authorStyle } from "../changes/authors";
@@ -25,7 +25,7 @@ const CAUSES: Partial<Record<ChangeGroup["cause"], string>> = {
   restore: "restore",
   repair: "repair",
   apply: "applied",
-  git: "with a git command",
+  git: "via git",
   offline: "while Sidebench was off",
 };
 
@@ -137,7 +137,6 @@ function MoveSummary({ group, move }: { group: ChangeGroup; move: HeadMove }) {
   return (
     <div className="summary">
       <div>
-        <GitBranch size={13} className="muted" />
         <span className="clip" title={moveLabel(move)}>
           {moveLabel(move)}
         </span>

@@ -46,9 +46,9 @@ export function ReviewedFile({ file, blocks, review, annotations }: Props & { bl
       {absence && <p className="empty">{absence}</p>}
       {blocks.map(({ hunks, pieces }) => (
         <div key={hunks[0]?.id} className="block">
-          {hunks.length > 1 && (
+          {hunks.filter(isPresent).length > 1 && (
             <div className="block-header">
-              <span className="muted">{count(hunks.length, "hunk")}</span>
+              <span className="muted">{count(hunks.filter(isPresent).length, "hunk")}</span>
               <Verdict file={file} hunks={hunks} review={review} />
             </div>
           )}

@@ -33,16 +33,9 @@ function piecesOf(hunk: DiffHunk, before: string[], own: PatchLine[], after: str
   ].filter((piece) => piece.hunk ?? piece.lines.length > 0);
 }
 
-function splitBlock(hunk: DiffHunk, patch: string): Block {
-  const { lines, isInOrder } = splitLayout(hunk, patch);
-  const before = isInOrder ? linesOf(hunk.context_before) : [];
-  const after = isInOrder ? linesOf(hunk.context_after) : [];
-  return { hunks: [hunk], pieces: piecesOf(hunk, before, lines, after) };
-}
-
 /** The lines between two hunks. Without end if the two cannot be in one block. */
 function roomBetween(first: DiffHunk, second: DiffHunk | undefined): number {
-  if (!second || isSplit(second)) return Infinity;
+  if (!second) return Infinity;
   const between = linesBetween(first, second);
   // A hunk that was changed since may be shorter today than its own lines are.
   if (first.state === "changed" && second.state === "undone") return Math.max(between, 0);
@@ -60,8 +53,10 @@ export function blocksOf(hunks: DiffHunk[], patch: string): Block[] {
   // How many lines lie between the last one that is laid out and the next hunk.
   let unshown = Infinity;
   for (const [index, hunk] of textual.entries()) {
-    if (isSplit(hunk)) {
-      blocks.push(splitBlock(hunk, patch));
+    const split = isSplit(hunk) ? splitLayout(hunk, patch) : undefined;
+    if (split && !split.isInOrder) {
+      blocks.push({ hunks: [hunk], pieces: [{ hunk, lines: split.lines }] });
+      unshown = Infinity;
       continue;
     }
     const lead = linesOf(hunk.context_before);
@@ -73,7 +68,7 @@ export function blocksOf(hunks: DiffHunk[], patch: string): Block[] {
     const room = roomBetween(hunk, textual[index + 1]);
     const after = linesOf(hunk.context_after).slice(0, room);
     block.hunks.push(hunk);
-    block.pieces.push(...piecesOf(hunk, before, ownLines(hunk), after));
+    block.pieces.push(...piecesOf(hunk, before, split?.lines ?? ownLines(hunk), after));
     unshown = room - after.length;
   }
   return blocks;

@@ -54,7 +54,7 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
       >
         <h2>{plan.title}</h2>
         <p role="status">
-          {report ? describe(plan, report) : !error && "Working out what changes…"}
+          {report ? describe(plan, report, consent.force) : !error && "Working out what changes…"}
           {report && report.root !== api.root && ` ${worktreeNote(report)}`}
         </p>
         <UndoFiles files={report ? affectedFiles(report) : []} />
@@ -100,8 +100,8 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
   );
 }
 
-function describe({ verb }: Plan, report: UndoReport): string {
-  if (affectedFiles(report).length > 0) return forecast(verb, report);
+function describe({ verb }: Plan, report: UndoReport, forced?: boolean): string {
+  if (affectedFiles(report).length > 0) return forecast(verb, report, forced);
   return verb === "Restore"
     ? "This change dropped no line of anyone else's that is still missing."
     : `There is nothing left to ${verb.toLowerCase()}.`;
@@ -115,7 +115,10 @@ function worktreeNote(report: UndoReport): string {
 
 function optionsOf(choices: UndoChoice[]) {
   const options: Partial<Record<UndoChoice["flag"], Option>> = {};
-  for (const { flag, label, consequence } of choices)
-    options[flag] = { name: label, about: consequence };
+  for (const { flag, label, consequence } of choices) {
+    const about =
+      flag === "force" ? <span className="warning-text">{consequence}</span> : consequence;
+    options[flag] = { name: label, about };
+  }
   return options;
 }

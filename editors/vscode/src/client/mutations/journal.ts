@@ -51,13 +51,13 @@ function describe(file: AffectedFile): string {
   return `${name}${fate}${outcome ? `: ${outcome}. ${whyLeft(file)}` : ""}`;
 }
 
-function preview(verb: Verb, report: UndoReport, subject: Subject): string[] {
+function preview(verb: Verb, report: UndoReport, subject: Subject, forced?: boolean): string[] {
   const files = affectedFiles(report);
   const changing = files.filter(({ changed }) => changed);
   const own = changing.filter(({ applied }) => !applied).map(({ path }) => path);
   const applied = changing.filter(({ applied }) => applied).map(({ path }) => path);
   return [
-    forecast(verb, report),
+    forecast(verb, report, forced),
     listed(files.map(describe)),
     ...report.warnings.map(sentence),
     ...unsavedWarning(own, subject.unsaved),
@@ -115,7 +115,7 @@ export const undo: Mutation<"journal::undo", Undoing> = {
       const buttons = buttonsOf(subject, report, consent);
       if (buttons.length === 0) throw nothingToDo(verb, report);
 
-      const details = preview(verb, report, subject);
+      const details = preview(verb, report, subject, consent.force);
       if (consent.include_inferred) details.unshift(INFERRED);
       for (const { flag, consequence } of offered) if (consent[flag]) details.push(consequence);
       offered = undoChoices(verb, report);
