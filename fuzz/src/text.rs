@@ -2,7 +2,7 @@
 
 use serde_json::Value;
 use sidebench_text::{
-    Indentation, Labels, Patch, Weave, Write, Writer, decode, decode_beginning, dropped_lines, mend, merge,
+    Labels, Patch, Syntax, Weave, Write, Writer, decode, decode_beginning, dropped_lines, mend, merge,
     parse_leniently, reconcile, spells_out, unified_diff,
 };
 
@@ -24,7 +24,7 @@ pub(crate) fn json(bytes: &[u8]) {
 /// A patch reads back as the change that it was made from, a damaged one reads as something, and a weave takes any text.
 pub(crate) fn patch([before, after, damaged]: [String; 3]) {
     let patch = unified_diff(&before, &after, Labels::same("f"), 1);
-    let mut weave = Weave::new(&before, 0, Indentation::Significant);
+    let mut weave = Weave::new(&before, 0, Syntax::Indented);
     for (change, text) in [(1, &after), (2, &damaged)].into_iter().filter(|(_, text)| !text.contains('\0')) {
         weave.write(&Write {
             change,

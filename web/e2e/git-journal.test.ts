@@ -81,7 +81,5 @@ test("the status bar says that nothing is recorded while the folder is gone", as
     (await bench.client.call("daemon::status", {})).workspaces[0]?.watcher;
   renameSync(bench.root, `${bench.root}-away`);
   await expect.poll(watcher).toBe("waiting");
-  // A change of settings makes the page read the status again.
-  await bench.stopTracing();
   await shows(page.getByRole("contentinfo"), "Not recording: the folder is gone");
 });

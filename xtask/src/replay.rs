@@ -10,7 +10,7 @@ use clap::Args;
 use serde_json::{Value, json};
 
 use crate::client::{items, text};
-use crate::daemon::{Daemon, build_release};
+use crate::daemon::{Daemon, build_release, release_binary};
 use crate::shell::{output, repository};
 
 /// How far along the history, in either direction, the visited commit is.
@@ -23,6 +23,9 @@ pub(crate) struct Options {
     /// How many of the newest commits on HEAD's first-parent line
     #[arg(long, default_value_t = 200)]
     commits: usize,
+    /// The daemon to use [default: a release build of this project]
+    #[arg(long)]
+    binary: Option<PathBuf>,
 }
 
 struct Replay {
@@ -35,7 +38,10 @@ struct Replay {
 type Blames = BTreeMap<String, Value>;
 
 pub(crate) fn replay(options: &Options) -> Result<()> {
-    build_release()?;
+    let binary = match &options.binary {
+        Some(binary) => binary.canonicalize()?,
+        None => build_release().map(|()| release_binary())?,
+    };
     let source = options.repository.as_deref().unwrap_or(repository()).canonicalize()?;
     let scratch = tempfile::tempdir()?;
     let root = scratch.path().canonicalize()?.join("clone");
@@ -47,7 +53,7 @@ pub(crate) fn replay(options: &Options) -> Result<()> {
     let commits: Vec<&str> = listing.lines().collect();
     ensure!(commits.len() > 1, "{} has no commit with a parent", source.display());
     git(&root, &["checkout", "--quiet", "--detach", commits[0]])?;
-    let replay = Replay { daemon: Daemon::start(&root)?, scratch };
+    let replay = Replay { daemon: Daemon::start_with(&binary, tempfile::tempdir()?, &root, "")?, scratch };
     replay.daemon.await_ready("baseline")?;
 
     let (mut files, mut failures) = (0, 0);
@@ -114,13 +120,23 @@ impl Replay {
 
         let undone =
             self.daemon.call("journal::undo", json!({ "run_id": run_id, "include_inferred": true }))?;
-        let left = items(&undone["files"]).iter().find(|file| file["outcome"] != "reverted");
+        // The content of a file like `.npmrc` is never stored, so no undo touches it.
+        let (secrets, others): (Vec<&Value>, Vec<&Value>) =
+            items(&undone["files"]).iter().partition(|file| file["reasons"] == json!(["not_stored"]));
+        let secrets: Vec<&str> = secrets.iter().map(|file| text(&file["path"])).collect();
+        for path in &secrets {
+            println!("{commit}: {path} is left out, since its content is not stored");
+        }
+        let left = others.iter().find(|file| file["outcome"] != "reverted");
         ensure!(
             left.is_none(),
             "the undo left {:?}",
             left.map(|file| (text(&file["path"]), file["reasons"].to_string()))
         );
-        let status = self.git(&["status", "--porcelain"])?;
+        let excluded: Vec<String> = secrets.iter().map(|path| format!(":(exclude,literal){path}")).collect();
+        let mut status = vec!["status", "--porcelain", "--", "."];
+        status.extend(excluded.iter().map(String::as_str));
+        let status = self.git(&status)?;
         ensure!(status.is_empty(), "the undo did not give the parent:\n{status}");
         require_same(&self.blames(&paths), &before, "after the undo")?;
         self.daemon.call("journal::undo", json!({ "undo_id": undone["undo_id"] }))?;

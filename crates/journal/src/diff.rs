@@ -70,6 +70,8 @@ pub struct ReviewHunk {
     pub note: Option<String>,
     #[serde(flatten)]
     pub text: HunkText,
+    #[serde(skip)]
+    pub(crate) is_wiped: bool,
 }
 
 pub fn diff(workspace: &Workspace, request: &NetDiffRequest) -> Result<NetDiff> {
@@ -124,7 +126,13 @@ fn describe(
         (Content::Lines(net), Some(woven)) => {
             let NetText { before, after, hunks: shown } = woven.weave.net_text(net);
             for (hunk, text) in net.iter().zip(shown) {
-                hunks.push(ReviewHunk { id: hunk_id(hunk), state: hunk.state, note: None, text });
+                hunks.push(ReviewHunk {
+                    id: hunk_id(hunk),
+                    state: hunk.state,
+                    note: None,
+                    text,
+                    is_wiped: hunk.is_wiped,
+                });
             }
             texts = Some((before, after));
         }
@@ -215,5 +223,11 @@ fn file_hunk(
     let state =
         parts.iter().map(|(_, state)| *state).reduce(|a, b| if a == b { a } else { HunkState::Changed })?;
     let note = parts.into_iter().map(|(note, _)| note).collect::<Vec<_>>().join(", ");
-    Some(ReviewHunk { id: effect.file_hunk_id.clone(), state, note: Some(note), text: HunkText::default() })
+    Some(ReviewHunk {
+        id: effect.file_hunk_id.clone(),
+        state,
+        note: Some(note),
+        text: HunkText::default(),
+        is_wiped: false,
+    })
 }

@@ -7,9 +7,10 @@ use std::collections::BTreeSet;
 
 use sidebench_error::Result;
 use sidebench_store::{
-    AuthorKind, Cause, Change, FileName, FileState, LineAuthor, Omitted, Store, Version, WorkspaceId, Woven,
+    AuthorKind, Cause, Change, FileName, FileState, HeadAction, LineAuthor, Omitted, Store, Version,
+    WorkspaceId, Woven,
 };
-use sidebench_text::{Indentation, VersionKey, Weave, Write, Writer};
+use sidebench_text::{Syntax, VersionKey, Weave, Write, Writer};
 
 use crate::history::{Part, changes_content, parts, stored_text, version_of};
 
@@ -110,10 +111,10 @@ impl FileJournal<'_> {
     }
 
     fn start_before(self, first: &Change) -> Result<Woven> {
-        let indentation = Indentation::of(&first.path);
+        let syntax = Syntax::of(&first.path);
         let weave = match self.text(first, first.before)? {
-            Some(text) => Weave::new(&text, key_of(first.before), indentation),
-            None => Weave::new("", OPAQUE, indentation),
+            Some(text) => Weave::new(&text, key_of(first.before), syntax),
+            None => Weave::new("", OPAQUE, syntax),
         };
         Ok(Woven { weave, authors: Default::default(), first: 0, through: 0, revision: 0, unsaved: 0 })
     }
@@ -131,6 +132,7 @@ impl FileJournal<'_> {
         let mut is_woven = is_before_known;
         for (index, part) in parts(change).into_iter().enumerate() {
             let (writer, after) = match part {
+                Part::Git(step) if step.action == HeadAction::Reset => (Writer::Reset, step.after),
                 Part::Git(step) if step.action.leaves_work_behind() => (Writer::Checkout, step.after),
                 Part::Git(step) => (Writer::Nobody, step.after),
                 Part::Own { after, .. } if !is_before_known => (Writer::Nobody, after),

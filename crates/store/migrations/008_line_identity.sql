@@ -35,9 +35,14 @@ ALTER TABLE changes ADD COLUMN git_steps TEXT NOT NULL DEFAULT '[]';
 -- The stash commit that holds what the change took away.
 ALTER TABLE changes ADD COLUMN stash TEXT;
 
--- JSON: how far git's moves have been accounted for.
-ALTER TABLE workspaces ADD COLUMN git_position TEXT NOT NULL DEFAULT '{}';
-UPDATE workspaces SET git_position = json_object('head', head);
+-- How far the moves of each repository in a workspace have been accounted for.
+CREATE TABLE git_positions (
+    workspace_id INTEGER NOT NULL REFERENCES workspaces,
+    folder       TEXT NOT NULL, -- empty for the repository around the root
+    position     TEXT NOT NULL, -- JSON
+    PRIMARY KEY (workspace_id, folder)
+) STRICT, WITHOUT ROWID;
+INSERT INTO git_positions SELECT id, '', json_object('head', head) FROM workspaces WHERE head IS NOT NULL;
 ALTER TABLE workspaces DROP COLUMN head;
 
 -- A change that dropped others' lines. The open ones of one command are one attention item.

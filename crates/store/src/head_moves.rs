@@ -117,13 +117,20 @@ impl HeadMove {
 }
 
 impl Db<'_> {
-    pub fn git_position(&self, workspace: WorkspaceId) -> Result<GitPosition> {
-        Ok(self.value::<Json<_>>("SELECT git_position FROM workspaces WHERE id = ?1", [workspace])?.0)
+    pub fn git_position(&self, workspace: WorkspaceId, folder: &str) -> Result<GitPosition> {
+        let sql = "SELECT position FROM git_positions WHERE workspace_id = ?1 AND folder = ?2";
+        let stored = self.optional(sql, (workspace, folder), |row| row.get::<_, Json<_>>(0))?;
+        Ok(stored.map(|position| position.0).unwrap_or_default())
     }
 
-    pub fn set_git_position(&self, workspace: WorkspaceId, position: &GitPosition) -> Result<()> {
-        self.execute("UPDATE workspaces SET git_position = ?2 WHERE id = ?1", (workspace, Json(position)))
-            .map(drop)
+    pub fn set_git_position(
+        &self,
+        workspace: WorkspaceId,
+        folder: &str,
+        position: &GitPosition,
+    ) -> Result<()> {
+        let sql = "REPLACE INTO git_positions (workspace_id, folder, position) VALUES (?1, ?2, ?3)";
+        self.execute(sql, (workspace, folder, Json(position))).map(drop)
     }
 
     pub fn add_head_move(&self, workspace: WorkspaceId, new: &NewHeadMove) -> Result<i64> {

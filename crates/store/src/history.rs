@@ -7,9 +7,9 @@ use serde::Serialize;
 use sidebench_error::Result;
 
 use crate::changes::{change, select_changes};
-use crate::db::at_or_beneath;
+use crate::db::{Named, at_or_beneath};
 use crate::head_moves::is_brought;
-use crate::{Change, Credit, Db, FileState, HeadMove, Time, WorkspaceId};
+use crate::{Change, ChangeKind, Credit, Db, FileState, HeadMove, Time, WorkspaceId};
 
 const PATHS_SHOWN: u32 = 5;
 
@@ -179,16 +179,17 @@ impl Db<'_> {
         )
     }
 
-    /// The files that an invocation created among the changes above the id `after`.
-    pub fn created_paths(
+    /// The files that an invocation changed in this way, among the changes above the id `after`.
+    pub fn paths_changed(
         &self,
         workspace: WorkspaceId,
         invocation_id: &str,
+        kind: ChangeKind,
         after: i64,
     ) -> Result<Vec<String>> {
         self.all(
-            "SELECT DISTINCT path FROM changes WHERE id > ?2 AND +workspace_id = ?1 AND invocation_id = ?3 AND kind = 'created'",
-            (workspace, after, invocation_id),
+            "SELECT DISTINCT path FROM changes WHERE id > ?2 AND +workspace_id = ?1 AND invocation_id = ?3 AND kind = ?4",
+            (workspace, after, invocation_id, Named(kind)),
             |row| row.get(0),
         )
     }

@@ -71,7 +71,7 @@ pub fn count_differing(before: &str, after: &str) -> [usize; 2] {
     [old.len() - common, new.len() - common]
 }
 
-/// The share of the longer text that is in lines which both have, from 0 to 1. Indentation does not count.
+/// The share of the longer text that is in lines which both have, from 0 to 1. Syntax does not count.
 pub fn likeness(one: &str, other: &str) -> f64 {
     let mut copies: HashMap<&str, usize> = HashMap::new();
     for line in one.lines() {

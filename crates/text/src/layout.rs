@@ -3,33 +3,14 @@
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
-use serde::{Deserialize, Serialize};
 
 use crate::diff::{Edit, Lines, edits, matching_lines};
 use crate::merge::is_telling;
+use crate::syntax::{Syntax, differ_by_redundant_brackets};
 use crate::tokens::{bracket_step, push_tokens};
 
 /// Past this many differing tokens, lines are only compared one with one, since the diff can be quadratic.
 const MOST_TOKENS_DIFFED: usize = 40_000;
-
-/// Whether a file's indentation has a meaning.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Indentation {
-    Free,
-    Significant,
-}
-
-impl Indentation {
-    pub fn of(path: &str) -> Self {
-        const ENDINGS: &str = "py pyi pyw pyx yml yaml mk makefile gnumakefile hs elm fs fsx nim gd coffee pug haml \
-            slim sass styl bzl bazel star md mdx rst";
-        let ending = path.rsplit(['/', '.']).next().unwrap_or(path);
-        match ENDINGS.split(' ').any(|known| known.eq_ignore_ascii_case(ending)) {
-            true => Self::Significant,
-            false => Self::Free,
-        }
-    }
-}
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Kind {
@@ -48,7 +29,7 @@ pub(crate) struct Piece {
 }
 
 /// Cuts the edits between two texts into pieces, in order. Pieces may touch.
-pub(crate) fn pieces(old: &Lines, new: &Lines, edits: &[Edit], indentation: Indentation) -> Vec<Piece> {
+pub(crate) fn pieces(old: &Lines, new: &Lines, edits: &[Edit], syntax: Syntax) -> Vec<Piece> {
     // A diff pairs a brace or a blank line by chance, in the middle of what was wrapped.
     let are_close = |a: &Edit, b: &Edit| !old[a.old.end..b.old.start].iter().any(|line| is_telling(line));
     let mut all = Vec::new();
@@ -62,10 +43,39 @@ pub(crate) fn pieces(old: &Lines, new: &Lines, edits: &[Edit], indentation: Inde
             all.extend(group.iter().map(|edit| plain_piece(old, new, edit.clone())));
         }
     }
-    if indentation == Indentation::Significant {
+    for piece in all.iter_mut().filter(|piece| piece.kind == Kind::Layout) {
+        if !syntax.means_the_same(&old[piece.old.clone()], &new[piece.new.clone()]) {
+            piece.kind = Kind::Content;
+        }
+    }
+    if syntax == Syntax::Indented {
         demote_renested(old, new, &mut all);
     }
-    all
+    join_separators(old, new, all)
+}
+
+/// The comma that comes or goes with a list's last item is part of that edit, since the list needs it.
+fn join_separators(old: &Lines, new: &Lines, pieces: Vec<Piece>) -> Vec<Piece> {
+    let is_a_separator = |piece: &Piece| match (&old[piece.old.clone()], &new[piece.new.clone()]) {
+        ([old], [new]) => {
+            let (old, new) = (old.trim_end(), new.trim_end());
+            old.strip_suffix(',') == Some(new) || new.strip_suffix(',') == Some(old)
+        }
+        _ => false,
+    };
+    let mut joined: Vec<Piece> = Vec::with_capacity(pieces.len());
+    for piece in pieces {
+        match joined.last_mut() {
+            Some(last)
+                if piece.kind == Kind::Content && last.old.end == piece.old.start && is_a_separator(last) =>
+            {
+                *last =
+                    Piece { old: last.old.start..piece.old.end, new: last.new.start..piece.new.end, ..piece };
+            }
+            _ => joined.push(piece),
+        }
+    }
+    joined
 }
 
 fn plain_piece(old: &Lines, new: &Lines, edit: Edit) -> Piece {
@@ -125,12 +135,12 @@ impl Difference {
         !self.has_content && self.open_brackets != 0
     }
 
-    /// Brackets may come or go with wrapping, but not on their own.
-    fn is_layout(&self, lines: &Edit) -> bool {
+    /// Brackets may come or go with wrapping, or where they group nothing.
+    fn is_layout(&self, lines: &Edit, are_redundant: impl Fn() -> bool) -> bool {
         let is_rewrapped =
             lines.old.len() != lines.new.len() && !lines.old.is_empty() && !lines.new.is_empty();
         let only_brackets = !self.has_content && self.open_brackets == 0 && self.adds != self.removes;
-        !self.adds && !self.removes || only_brackets && is_rewrapped
+        !self.adds && !self.removes || only_brackets && (is_rewrapped || are_redundant())
     }
 }
 
@@ -182,7 +192,8 @@ impl Cutter<'_> {
     fn cut(&mut self, old_end: usize, new_end: usize, difference: &Difference) {
         let lines = self.advance(old_end, new_end);
         let start = (lines.old.start, lines.new.start);
-        if !difference.is_layout(&lines) {
+        let (old, new) = (&self.old[lines.old.clone()], &self.new[lines.new.clone()]);
+        if !difference.is_layout(&lines, || differ_by_redundant_brackets(old, new)) {
             self.content.get_or_insert(start);
         } else if !lines.old.is_empty() {
             self.end_content(start);
@@ -262,23 +273,21 @@ fn token_edits(old: &Lines, new: &Lines) -> Vec<Edit> {
 fn demote_renested(old: &Lines, new: &Lines, pieces: &mut [Piece]) {
     let is_layout = |piece: &Piece| piece.kind == Kind::Layout && !old[piece.old.start].trim().is_empty();
     let is_reindented = |piece: &Piece| indent(old[piece.old.start]) != indent(new[piece.new.start]);
-    let is_sweep = pieces.iter().all(|piece| piece.kind != Kind::Content)
-        && pieces.iter().any(|piece| is_layout(piece) && !is_reindented(piece));
-    if is_sweep || !pieces.iter().any(|piece| is_layout(piece) && is_reindented(piece)) {
+    if !pieces.iter().any(|piece| is_layout(piece) && is_reindented(piece)) {
         return;
     }
     let (old_depths, new_depths) = (depths(old), depths(new));
-    for piece in pieces {
-        if is_layout(piece)
-            && is_reindented(piece)
-            && old_depths[piece.old.start] != new_depths[piece.new.start]
-        {
-            piece.kind = Kind::Content;
-        }
+    let is_renested = |piece: &Piece| {
+        is_layout(piece) && is_reindented(piece) && old_depths[piece.old.start] != new_depths[piece.new.start]
+    };
+    let in_place = pieces.iter().filter(|piece| is_layout(piece) && !is_reindented(piece)).count();
+    let is_sweep = pieces.iter().all(|piece| piece.kind != Kind::Content) && in_place > 1;
+    for piece in pieces.iter_mut().filter(|piece| !is_sweep && is_renested(piece)) {
+        piece.kind = Kind::Content;
     }
 }
 
-fn indent(line: &str) -> &str {
+pub(crate) fn indent(line: &str) -> &str {
     &line[..line.len() - line.trim_start().len()]
 }
 

@@ -7,9 +7,11 @@ mod layout;
 mod lenient_json;
 mod line_ends;
 mod merge;
+mod pairs;
 mod patch;
 mod replace;
 mod stale;
+mod syntax;
 mod tokens;
 mod weave;
 
@@ -18,7 +20,6 @@ pub use diff::{
     Edit, Lines, count_differing, differing_middle, edits, likeness, matching_lines, split_lines,
 };
 pub use encoding::{Encoding, NotText, Unencodable, decode, decode_beginning, decode_unmarked};
-pub use layout::Indentation;
 pub use lenient_json::parse_leniently;
 pub use line_ends::{LineEnding, LineEndings, in_style_of, with_line_ends_of};
 pub use merge::{Merge, Region, merge};
@@ -28,6 +29,7 @@ pub use stale::{
     Clash, Mended, adds_own_lines, base_in_view, dropped_lines, line_distance, lost_lines, mend, reconcile,
     shows_news, spells_out,
 };
+pub use syntax::Syntax;
 pub use weave::{
     AtomId, ChangeId, HunkState, HunkText, Import, NetHunk, NetText, VersionKey, Weave, Write, Writer,
 };

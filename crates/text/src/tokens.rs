@@ -5,6 +5,14 @@ const QUOTE: &str = "\"";
 /// Appends words, signs and the insides of quoted strings. Spacing, commas and semicolons give no token, and both
 /// kinds of quote give the same one.
 pub(crate) fn push_tokens<'a>(line: &'a str, tokens: &mut Vec<&'a str>) {
+    push_all_but(&[',', ';'], line, tokens);
+}
+
+pub(crate) fn push_tokens_and_commas<'a>(line: &'a str, tokens: &mut Vec<&'a str>) {
+    push_all_but(&[';'], line, tokens);
+}
+
+fn push_all_but<'a>(skipped: &[char], line: &'a str, tokens: &mut Vec<&'a str>) {
     let mut at = 0;
     while let Some(first) = line[at..].chars().next() {
         let rest = &line[at..];
@@ -15,10 +23,13 @@ pub(crate) fn push_tokens<'a>(line: &'a str, tokens: &mut Vec<&'a str>) {
         } else if matches!(first, '"' | '\'') {
             tokens.push(QUOTE);
             if let Some(inside) = quoted(&line[..at], rest) {
-                tokens.extend([inside, QUOTE]);
+                // Changing the kind of quote changes which of those inside are escaped.
+                for part in inside.split(['"', '\'']) {
+                    tokens.extend([part.strip_suffix('\\').unwrap_or(part), QUOTE]);
+                }
                 length += inside.len() + 1;
             }
-        } else if !first.is_whitespace() && !matches!(first, ',' | ';') {
+        } else if !first.is_whitespace() && !skipped.contains(&first) {
             tokens.push(&rest[..length]);
         }
         at += length;

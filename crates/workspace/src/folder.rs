@@ -16,11 +16,15 @@ pub(crate) fn folder_id(folder: &Path) -> Option<String> {
 }
 
 impl Workspace {
-    /// A worktree keeps its first id, so that a folder which takes its place does not pass for it.
+    /// A worktree keeps its first id, so that a folder which takes its place does not pass for it. Any workspace
+    /// keeps it while an empty folder is in its place, so that it can be found where it went.
     pub(crate) fn note_folder(&self) -> Result<()> {
         let Some(now) = folder_id(self.jail.root()) else { return Ok(()) };
         match self.store.read(|db| db.folder_id(self.id))? {
             Some(noted) if noted == now || self.origin().is_some() => Ok(()),
+            Some(_) if self.jail.root().read_dir().is_ok_and(|mut entries| entries.next().is_none()) => {
+                Ok(())
+            }
             _ => self.store.write(|db| db.set_folder_id(self.id, &now)),
         }
     }

@@ -1,9 +1,9 @@
 //! Keeps items true: one goes when its lines are back, and returns when an undo takes them out again.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use sidebench_error::Result;
-use sidebench_store::{AttentionCause, AttentionKind, ChangeKind, Db, Loss, WorkspaceId};
+use sidebench_store::{AttentionCause, AttentionKind, Change, ChangeKind, Db, Loss, WorkspaceId};
 use sidebench_text::{Clash, dropped_lines};
 
 use crate::history::{stored_text, version_of};
@@ -20,8 +20,12 @@ pub(crate) fn settle(
     let mut items = BTreeSet::new();
     for loss in db.losses(workspace)?.into_iter().filter(|loss| loss.is_open || any_undone) {
         let (path, _) = db.whereabouts_since(workspace, &loss.path, loss.change_id)?;
-        let Some(is_undo) = touched.get(&path) else { continue };
-        let is_open = (loss.is_open || *is_undo) && !is_back(db, workspace, &loss, &path)?;
+        let Some(change) = db.change(loss.change_id)? else { continue };
+        let Some(is_undo) = change.exported_to.iter().chain([&path]).find_map(|path| touched.get(path))
+        else {
+            continue;
+        };
+        let is_open = (loss.is_open || *is_undo) && !is_back(db, workspace, &loss, &change, &path)?;
         if is_open != loss.is_open {
             db.set_loss_open(loss.change_id, is_open)?;
         }
@@ -39,13 +43,23 @@ pub(crate) fn settle(
     items.iter().try_for_each(|id| db.refresh_item(id))
 }
 
-fn is_back(db: &Db, workspace: WorkspaceId, loss: &Loss, path: &str) -> Result<bool> {
-    let Some(change) = db.change(loss.change_id)? else { return Ok(false) };
+fn is_back(db: &Db, workspace: WorkspaceId, loss: &Loss, change: &Change, path: &str) -> Result<bool> {
     let Some(file) = db.known_file(workspace, path)? else { return Ok(change.kind != ChangeKind::Deleted) };
     let Some(base) = loss.base else { return Ok(Some(file.state.version) == version_of(change.before)) };
     let texts = (text_of(db, base)?, stored_text(db, change.before)?, text_of(db, file.state.version)?);
     let (Some(base), Some(before), Some(now)) = texts else { return Ok(false) };
-    Ok(dropped_lines(&base, &before, &now).is_empty())
+    // Lines that it moved to another file are not lost.
+    let mut arrival = None;
+    if let Some(path) = &change.exported_to {
+        let invocation_id = change.credit.author.invocation_id.as_deref();
+        let is_its_own = |other: &Change| other.credit.author.invocation_id.as_deref() == invocation_id;
+        arrival = db.last_change_under(workspace, &db.names_since(workspace, path, change.id)?, is_its_own)?;
+    }
+    let other = stored_text(db, arrival.and_then(|it| it.after))?.unwrap_or_default();
+    let moved: HashSet<&str> = other.lines().collect();
+    Ok(dropped_lines(&base, &before, &now)
+        .iter()
+        .all(|line| moved.contains(line.trim_end_matches(['\r', '\n']))))
 }
 
 /// Whether someone has since decided the lines of a conflict.

@@ -27,11 +27,10 @@ pub(super) fn find(workspace: &Workspace, changes: &[&Change]) -> Result<HashMap
     };
     let changes: Vec<&Change> = changes.iter().copied().filter(may_be_gits).collect();
     let mut found = HashMap::new();
-    if changes.is_empty() {
-        return Ok(found);
-    }
     let paths: Vec<&str> = changes.iter().map(|change| change.path.as_str()).collect();
-    for (change, committed) in changes.iter().zip(workspace.committed_content(&paths).unwrap_or_default()) {
+    let in_head = workspace.committed_content(&paths);
+    for change in changes {
+        let Some(committed) = in_head.get(change.path.as_str()).cloned() else { continue };
         // What git brought starts from the committed content, so a part before that is the wipe.
         let Some(part) = own_parts(change).into_iter().next().filter(|part| part.before == change.before)
         else {

@@ -25,8 +25,10 @@ pub(crate) fn applied_bases(
     let files = Selection { run_id: Some(&run.id), ..Selection::default() }.files(main)?;
     for file in &files {
         let Some(net) = net_file(main, file, &settings, false)? else { continue };
-        let is_all =
-            net.hunks.iter().all(|hunk| matches!(hunk.state, HunkState::Undone | HunkState::Elsewhere));
+        let is_all = net
+            .hunks
+            .iter()
+            .all(|hunk| hunk.is_wiped || matches!(hunk.state, HunkState::Undone | HunkState::Elsewhere));
         if is_all || net.hunks.iter().any(|hunk| hunk.state == HunkState::Undone) {
             let names = file.own.iter().flat_map(|change| change.from.iter().chain([&change.path]));
             taken_back.extend(names.map(|name| (name.clone(), (file, is_all))));

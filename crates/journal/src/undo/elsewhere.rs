@@ -18,7 +18,7 @@ pub(super) fn place_of_hunk(workspace: &Workspace, hunk: &NetHunk) -> Result<Opt
 
 pub(super) fn place_parked_by(workspace: &Workspace, change: &Change) -> String {
     match (&change.stash, &change.head_move) {
-        (Some(commit), _) => match workspace.stash_name(commit) {
+        (Some(commit), _) => match workspace.stash_name(&change.path, commit) {
             Some(name) => format!("the stash {name}"),
             None => format!("a stash that has been dropped, the commit {}", &commit[..commit.len().min(12)]),
         },

@@ -63,6 +63,10 @@ pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoReque
         let hint = "Wait for it to end, or set cancel to end it first.";
         return Err(Error::new(Code::RunActive, format!("the run {:?} has not ended", run.title), hint));
     }
+    // Lines that were moved on to another file are found by the sweep.
+    if let Err(error) = crate::sweep(workspace) {
+        tracing::warn!("the undo may not know of lines that were moved between files: {error}");
+    }
     // In the order in which an apply takes them.
     let main = main.map(|main| Ok::<_, Error>((main, main.take_turn()?))).transpose()?;
     let turn = workspace.take_turn()?;

@@ -37,6 +37,11 @@ impl Planner<'_> {
         if self.request.include_inferred || !own.iter().any(is_doubtful) {
             return self.take_back(&everything);
         }
+        // Asking for work that is not here would not help, and taking it back only says where it is.
+        let is_away = |hunk: &NetHunk| hunk.state == HunkState::Elsewhere;
+        if !everything.hunks().is_empty() && everything.hunks().iter().all(is_away) {
+            return self.lines(&everything, false);
+        }
         if !everything.is_nothing() && self.meets(&everything) {
             self.plan.hold_back(Reason::Inferred);
         }

@@ -65,3 +65,13 @@ fn git_that_takes_only_the_runs_own_work_or_committed_lines_is_no_alarm() {
         .exec("git commit -qam mine; echo own | tee new >> f; git checkout -q f; git clean -fq; git rm -q g");
     assert_eq!(bench.attention(), json!([]));
 }
+
+#[test]
+fn a_block_that_is_moved_on_from_file_to_file_is_not_lost() {
+    let bench = Bench::repository("for name in a b c; do echo $name > $name; done");
+    bench.save("a", "a\ndef mine(x):\n    return x + 1\n");
+    let first = bench.exec("sed 1d a >> b; sed -i 2,3d a");
+    bench.exec("sed 1d b >> c; sed -i 2,3d b");
+    assert_eq!(bench.attention(), json!([]));
+    assert_eq!(bench.undo(&first)["files"][1]["reasons"], json!(["elsewhere"]));
+}

@@ -13,7 +13,10 @@ fn a_renamed_folder_keeps_its_history_and_its_worktrees_and_a_copy_has_none() {
         if is_down {
             bench.stop();
         }
-        bench.sh("cd ..; cp -a ws copy; mv ws renamed");
+        bench.sh("cd ..; cp -a ws copy; mv ws renamed; mkdir ws");
+        if !is_down {
+            bench.call("journal::log", json!({}));
+        }
         bench.root.set_file_name("renamed");
         if is_down {
             bench.start();

@@ -233,3 +233,70 @@ fn a_definition_that_a_run_brings_in_with_git_needs_approval() {
     let (status, answer) = bench.raw("runs::launch", &json!({ "playbook": "p" }));
     assert_eq!(answer["error"]["code"], "untrusted", "{status} {answer}");
 }
+
+#[test]
+fn a_submodule_and_a_nested_clone_are_followed_too() {
+    let library = format!("mkdir ../library; (cd ../library; {BRANCHES}); git init -q");
+    for add in
+        ["git -c protocol.file.allow=always submodule -q add ../library lib", "git clone -q ../library lib"]
+    {
+        let script = "cd lib; git merge -q origin/upstream; LOOK; sed -i s/2/two/ f; git add f";
+        in_every_way(&format!("{library}; {add}"), script, |bench, script| {
+            let run = bench.exec(script);
+            assert_eq!(bench.review(&run), ["lib/f -2 +two"]);
+            bench.sh("git -C lib stash -q");
+            assert_eq!(bench.undo(&run)["files"][0]["elsewhere"], "the stash stash@{0}");
+            bench.sh("git -C lib stash pop -q --index");
+            assert_eq!(
+                (&bench.undo(&run)["complete"], bench.sh("git -C lib status --porcelain")),
+                (&json!(true), "".into())
+            );
+        });
+        let bench = Bench::new(&library);
+        assert!(!bench.review(&bench.exec(add)).iter().any(|hunk| hunk.starts_with("lib/")), "{add}");
+    }
+}
+
+#[test]
+fn a_switch_right_after_a_commit_is_no_part_of_the_run() {
+    let setup = "git init -q; for n in $(seq 30); do seq 9 > f$n; done; git add -A; git commit -qm first
+        git switch -qc upstream; sed -i 1iup f*; git commit -qam up; git switch -q main";
+    let bench = Bench::new(setup);
+    for round in 0..4 {
+        bench.exec(&format!("sed -i '$a{round}' f*"));
+        let run = bench.exec("git commit -qam mine; git switch -q upstream");
+        assert_eq!((bench.review(&run), bench.attention()), (vec![], json!([])));
+        bench.sh("git switch -q main");
+    }
+}
+
+#[test]
+fn lines_go_along_with_a_rename_that_commits_bring() {
+    let setup = "git init -q; mkdir old; for n in $(seq 30); do seq ${n}01 ${n}09 > old/$n; done; git add -A
+        git commit -qm first; git switch -qc upstream; sed -i 1iup old/*; git mv old new; git commit -qam up
+        git switch -q main";
+    for script in [
+        "git commit -qam mine; LOOK; git merge -q --no-edit upstream",
+        "git pull -q --rebase --autostash . upstream",
+    ] {
+        in_every_way(setup, script, |bench, script| {
+            let first = bench.exec("sed -i s/305/mine/ old/3");
+            let second = bench.exec(script);
+            assert_eq!(
+                (bench.review(&first), bench.review(&second)),
+                (vec!["new/3 -305 +mine".into()], vec![])
+            );
+            bench.undo(&first);
+            assert_eq!(bench.sh("git diff upstream --stat; ls"), "new\n");
+        });
+    }
+}
+
+#[test]
+fn a_cherry_pick_that_is_resolved_at_once_brings_nobodys_lines() {
+    let script =
+        "git cherry-pick upstream || true; LOOK; sed -i '/^[<=>]/d' f; git add -A; git commit -q --no-edit";
+    in_every_way(&format!("{BRANCHES}; echo mine >> f; git commit -qam mine"), script, |bench, script| {
+        assert_eq!((bench.review(&bench.exec(script)), bench.attention()), (vec![], json!([])));
+    });
+}

@@ -52,6 +52,9 @@ fn work_counts_as_applied_while_it_is_there_or_was_changed_there() {
     bench.sh("git stash -q");
     bench.refused("409 unapplied_work", "runs::discard", agent.run(json!({})));
     bench.sh("git stash pop -q");
+    bench.exec("git checkout -q .");
+    bench.refused("409 unapplied_work", "runs::discard", agent.run(json!({})));
+    bench.call("runs::apply", agent.run(json!({})));
     bench.replace("f", "A", "mine");
     let second = bench.call("journal::diff", agent.run(json!({})))["files"][0]["hunks"][1]["id"].clone();
     bench.call("journal::undo", agent.run(json!({ "hunk_ids": [second] })));

@@ -40,7 +40,7 @@ impl Weave {
             let end = found.get(index + 1).map_or(old.len(), |next| next.old.start.saturating_sub(1));
             self.slide_out_of_atoms(&mut found[index], start..end, &old, &new);
         }
-        Alignment { pieces: pieces(&old, &new, &found, self.indentation), moves }
+        Alignment { pieces: pieces(&old, &new, &found, self.syntax), moves }
     }
 
     /// A diff can place an insertion or deletion anywhere along equal lines. This picks the nearest place

@@ -37,7 +37,7 @@ pub(super) struct Slot {
 impl Weave {
     pub fn write(&mut self, write: &Write) {
         self.begin_step(write.change, write.writer, write.version);
-        if !self.return_to_version() {
+        if !self.return_to_version() && !self.return_parked_work(write.text) {
             let mut lines = split_lines(write.text);
             let last = lines.pop().map(|last| self.ended_as_before(last, write.text));
             lines.extend(last.as_deref());

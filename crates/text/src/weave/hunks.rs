@@ -28,6 +28,8 @@ pub struct NetHunk {
     pub state: HunkState,
     /// The change that last took one of its lines away, or brought back one that it removed.
     pub overruled_by: Option<ChangeId>,
+    /// A program has put back a version of the file from before it.
+    pub is_wiped: bool,
     pub(super) net: Net,
     pub(super) reversal: Reversal,
 }
@@ -80,13 +82,24 @@ impl Weave {
         let places = self.places();
         let mut hunks = Vec::new();
         for (net, reversal) in [live, undone].iter().flat_map(|atoms| self.grouped(atoms, &places)) {
-            if net.is_empty() || self.is_moot(&net) {
+            // Nothing of the hunk is in the file, and nothing in its place.
+            let remover =
+                reversal.overruled_by.filter(|_| reversal.hidden.is_empty() && reversal.restored.is_empty());
+            let remover = remover.map(|flip| self.step_of(flip));
+            // A reset or a revert is how git undoes.
+            let is_reverted = remover.is_some_and(|step| step.writer == Writer::Nobody);
+            let is_withdrawn = (is_reverted || remover.is_some_and(|step| step.writer == Writer::Reset))
+                && reversal
+                    .overruled_by
+                    .is_some_and(|flip| self.atoms[self.flips[flip].atom].step < last_step);
+            if net.is_empty() || is_withdrawn || self.is_moot(&net) {
                 continue;
             }
             hunks.push(NetHunk {
                 atoms: net.atoms.iter().map(|atom| self.atoms[*atom].id).collect(),
-                state: self.state_of(&net, &reversal),
+                state: if is_reverted { HunkState::Undone } else { self.state_of(&net, &reversal) },
                 overruled_by: reversal.overruled_by.map(|flip| self.step_of(flip).change),
+                is_wiped: remover.is_some_and(|step| step.is_return && !step.writer.is_typing()),
                 net,
                 reversal,
             });

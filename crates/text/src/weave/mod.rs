@@ -10,9 +10,11 @@ mod hunks;
 mod net;
 mod net_text;
 mod prune;
+mod refit;
 mod returns;
 mod reversal;
 mod steps;
+mod successors;
 mod undo;
 
 use std::borrow::Cow;
@@ -24,7 +26,7 @@ pub use hunks::{HunkState, NetHunk};
 pub use net_text::{HunkText, NetText};
 use serde::{Deserialize, Serialize};
 
-use crate::Indentation;
+use crate::Syntax;
 use crate::diff::split_lines;
 
 pub type ChangeId = i64;
@@ -50,6 +52,8 @@ pub enum Writer {
     Stash,
     /// Git went to another commit, and the lines that it hid are still in the one that it left.
     Checkout,
+    /// As a checkout, but the branch went along, so its work is meant to be gone.
+    Reset,
     /// Git brought in commits, or the file changed unseen.
     Nobody,
     /// An undo, a restore or a repair.
@@ -155,7 +159,7 @@ struct Lengths {
 /// Its serialised form is stored, so a change to any of these types needs a migration.
 #[derive(Clone, Serialize, Deserialize)]
 pub struct Weave {
-    indentation: Indentation,
+    syntax: Syntax,
     texts: String,
     lines: Vec<Line>,
     visible: Vec<LineId>,
@@ -170,7 +174,7 @@ pub struct Weave {
 
 impl Weave {
     /// Starts from `text`, whose lines are nobody's.
-    pub fn new(text: &str, version: VersionKey, indentation: Indentation) -> Self {
+    pub fn new(text: &str, version: VersionKey, syntax: Syntax) -> Self {
         let first = Step {
             change: BEFORE_HISTORY,
             writer: Writer::Nobody,
@@ -179,7 +183,7 @@ impl Weave {
             start: Lengths::default(),
         };
         let mut weave = Self {
-            indentation,
+            syntax,
             texts: String::with_capacity(text.len()),
             lines: vec![Line::new(0..0, HEAD, HEAD)],
             visible: vec![],
@@ -338,12 +342,12 @@ impl Writer {
     }
 
     fn is_nobody(self) -> bool {
-        matches!(self, Self::Checkout | Self::Nobody)
+        matches!(self, Self::Checkout | Self::Reset | Self::Nobody)
     }
 
     /// Whether git still has the lines that it hid, and will bring them back.
     fn parks(self) -> bool {
-        matches!(self, Self::Stash | Self::Checkout)
+        matches!(self, Self::Stash | Self::Checkout | Self::Reset)
     }
 }
 

@@ -78,9 +78,11 @@ impl Weave {
                 continue;
             }
             in_place.extend(hunk.reversal.hidden.iter().map(|line| (*line, part(*line, true))));
-            for Restored { line, moved_to, converted } in &hunk.reversal.restored {
-                let part =
-                    Part { text: converted.as_deref().unwrap_or(self.text_of(*line)), ..part(*line, false) };
+            for Restored { line, moved_to, refit } in &hunk.reversal.restored {
+                let part = Part {
+                    text: refit.as_ref().map_or(self.text_of(*line), |refit| &refit.text),
+                    ..part(*line, false)
+                };
                 match moved_to {
                     Some(place) => moved.entry(*place).or_default().push(part),
                     None => _ = in_place.insert(*line, part),

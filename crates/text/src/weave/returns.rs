@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use super::apply::Slot;
-use super::{AtomIndex, CarryKind, ChangeId, FlipId, HEAD, LineId, Step, StepIndex, Weave, Writer};
+use super::{AtomIndex, CarryKind, ChangeId, Flip, FlipId, HEAD, LineId, Step, StepIndex, Weave, Writer};
 use crate::blocks::common_blocks;
 use crate::diff::{Lines, edits, matching_lines};
 use crate::merge::is_telling;
@@ -12,6 +12,8 @@ use crate::merge::is_telling;
 const RETURN_REACH: usize = 64;
 /// How many steps back git may have parked a line that comes back in another place.
 const PARKING_REACH: usize = 64;
+/// How many of git's last trips a whole version may be putting back.
+const PARKINGS_TRIED: usize = 4;
 /// Keeps a block from reaching across lines that are not candidates.
 const GAP: &str = "\0";
 
@@ -42,6 +44,68 @@ impl Weave {
         if self.is_work_done_again(was_visible.keys().copied(), &marks) {
             return false;
         }
+        self.go_back(&was_visible, marks);
+        true
+    }
+
+    /// If the text is today's with the work put back that git lately took away, puts back those very lines.
+    pub(super) fn return_parked_work(&mut self, text: &str) -> bool {
+        let now = self.steps.len() - 1;
+        if self.steps[now].writer.is_typing() {
+            return false;
+        }
+        // An autostash shows only as a command that went back to a version.
+        let takes_away = |at: &usize| {
+            let step = &self.steps[*at];
+            step.writer.parks() || step.is_return && matches!(step.writer, Writer::Command(_))
+        };
+        let recent = (now.saturating_sub(PARKING_REACH)..now).rev();
+        let is_anyones = |flip: &FlipId| {
+            self.flips[*flip].previous.is_some_and(|it| self.atoms[self.flips[it].atom].owner.is_some())
+        };
+        for step in recent.filter(takes_away).take(PARKINGS_TRIED) {
+            let (start, end) = (self.steps[step].start, self.steps[step + 1].start);
+            let all: Vec<FlipId> = (start.flips..end.flips).collect();
+            // A checkout also takes away and brings what is nobody's.
+            let anyones: Vec<FlipId> = all.iter().copied().filter(is_anyones).collect();
+            let Some(was_visible) = [all, anyones].iter().find_map(|flips| self.reversed_into(flips, text))
+            else {
+                continue;
+            };
+            let marks =
+                Vec::from_iter(self.marks[start.marks..end.marks].iter().map(|mark| (mark.atom, mark.was)));
+            if self.is_work_done_again(was_visible.keys().copied(), &marks) {
+                return false;
+            }
+            self.go_back(&was_visible, marks);
+            return true;
+        }
+        false
+    }
+
+    /// How the lines of these flips were before them, if nothing has touched those since and that gives `text`.
+    fn reversed_into(&self, flips: &[FlipId], text: &str) -> Option<HashMap<LineId, bool>> {
+        let mut was_visible = HashMap::new();
+        let mut length: usize = self.visible.iter().map(|line| self.text_of(*line).len()).sum();
+        for &id in flips {
+            let Flip { line, shows, .. } = self.flips[id];
+            if self.lines[line].last_flip != Some(id) {
+                return None;
+            }
+            was_visible.insert(line, !shows);
+            length =
+                if shows { length - self.text_of(line).len() } else { length + self.text_of(line).len() };
+        }
+        if was_visible.is_empty() || length.abs_diff(text.len()) > "\r\n".len() {
+            return None;
+        }
+        let is_shown = |line: &LineId| was_visible.get(line).copied().unwrap_or(self.lines[*line].visible);
+        let lines: Vec<LineId> = self.after(HEAD).filter(is_shown).collect();
+        (self.render(&lines) == text).then_some(was_visible)
+    }
+
+    fn go_back(&mut self, was_visible: &HashMap<LineId, bool>, marks: Vec<(AtomIndex, Option<StepIndex>)>) {
+        let now = self.steps.len() - 1;
         self.steps[now].is_return = true;
         for (atom, was) in marks {
             self.mark(atom, was);
@@ -65,7 +129,6 @@ impl Weave {
             }
         }
         self.find_visible();
-        true
     }
 
     fn was_undone(&self, atom: AtomIndex) -> bool {
@@ -96,7 +159,7 @@ impl Weave {
         let Some(flip) = self.cause(line).filter(|_| !self.lines[line].visible) else { return false };
         let (writer, hider) = (self.current_step().writer, self.step_of(flip).writer);
         let is_allowed = match writer {
-            Writer::Stash | Writer::Checkout | Writer::Nobody | Writer::Sidebench => true,
+            Writer::Stash | Writer::Checkout | Writer::Reset | Writer::Nobody | Writer::Sidebench => true,
             _ if hider == Writer::Sidebench => false,
             Writer::Command(None) => true,
             _ if writer.author() == hider.author() => true,

@@ -3,7 +3,9 @@
 use std::collections::{BTreeSet, HashSet};
 
 use super::net::Net;
-use super::{CarryId, FlipId, LineId, StepIndex, Weave, line_end};
+use super::refit::Refit;
+use super::successors::Successors;
+use super::{CarryId, FlipId, LineId, StepIndex, Weave};
 
 /// A removed line that comes back.
 #[derive(Debug, Clone)]
@@ -11,8 +13,7 @@ pub(super) struct Restored {
     pub(super) line: LineId,
     /// The line that it goes before or after, if the code around it has moved.
     pub(super) moved_to: Option<Place>,
-    /// Set if the file's line ends have been converted.
-    pub(super) converted: Option<String>,
+    pub(super) refit: Option<Refit>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -36,11 +37,10 @@ pub(super) struct Reversal {
 }
 
 /// The nearest line beside some removed ones that is still in the file.
-struct Neighbour {
-    line: LineId,
+pub(super) struct Neighbour {
     /// Its forms today; never empty.
-    today: Vec<LineId>,
-    carries: Vec<CarryId>,
+    pub(super) today: Vec<LineId>,
+    pub(super) carries: Vec<CarryId>,
     has_moved: bool,
 }
 
@@ -53,10 +53,16 @@ impl Weave {
         reversal.is_obstructed = !gone.is_empty() || !inserted.is_empty();
         reversal.overruled_by = gone.iter().filter_map(|line| self.cause(*line)).max();
         reversal.hidden = present.into_iter().chain(inserted).collect();
+        let mut successors = Successors::default();
         if !gone.is_empty() {
-            let replacements = self.replacements(net);
+            successors = self.successors(net);
+            // What others made of the hunk may have been put away, and the hunk with it.
+            let away = successors.inside.iter().filter(|line| self.today(**line).is_none());
+            let parking = away.filter_map(|line| self.cause(*line)).max();
+            reversal.overruled_by =
+                parking.filter(|flip| self.step_of(*flip).writer.parks()).or(reversal.overruled_by);
             reversal.hidden.extend(self.inserted_between(net, net.added.iter().copied().collect(), places));
-            reversal.hidden.extend(replacements.into_iter().filter(|line| self.lines[*line].visible));
+            reversal.hidden.extend(successors.inside.iter().filter(|line| self.lines[**line].visible));
         }
 
         reversal.hidden.retain(|line| !net.removed.contains_key(line));
@@ -84,7 +90,7 @@ impl Weave {
             })
         };
         for lines in returning.chunk_by(are_together) {
-            self.restore(lines, net, &mut reversal);
+            self.restore(lines, net, &successors, &mut reversal);
         }
         reversal.restored.sort_by_key(|restored| places[restored.line]);
         reversal
@@ -125,37 +131,17 @@ impl Weave {
         self.was_visible_after(line, step) && self.carry_that_hid(line).is_none()
     }
 
-    /// The lines that others wrote in place of the hunk's, and in place of those. Lines that replaced others too are not.
-    fn replacements(&self, net: &Net) -> BTreeSet<LineId> {
-        let mut inside = net.added.clone();
-        let mut next = 0;
-        while let Some(&line) = inside.range(next..).next() {
-            next = line + 1;
-            let Some(flip) = self.cause(line).filter(|_| !self.lines[line].visible) else { continue };
-            let atom = self.flips[flip].atom;
-            let first_made = self.steps[self.atoms[atom].step].start.lines;
-            let flips = self.flips_of(atom);
-            if let Some(carry) = self.living_carry(line).or_else(|| self.carry_that_hid(line)) {
-                let carry = &self.carries[carry];
-                if carry.from.iter().all(|form| inside.contains(form)) {
-                    inside.extend(&carry.to);
-                }
-            } else if flips.iter().all(|flip| flip.shows || inside.contains(&flip.line)) {
-                let made = flips.iter().map(|flip| flip.line).filter(|line| *line >= first_made);
-                inside.extend(made.filter(|line| self.carry_into(*line).is_none()));
-            }
-        }
-        inside
-    }
-
     /// Works out where lines go that the hunk removed from one place.
-    fn restore(&self, lines: &[LineId], net: &Net, reversal: &mut Reversal) {
+    fn restore(&self, lines: &[LineId], net: &Net, successors: &Successors, reversal: &mut Reversal) {
         let (first, last) = (lines[0], lines[lines.len() - 1]);
         let step = net.removed[&first];
         let mut above = None;
         let mut below = None;
         // Most hunks have seen no carry, and then there is nothing to follow.
+        let mut refits = Vec::new();
         if self.carries.last().is_some_and(|carry| carry.step > step) {
+            refits = self.refit(lines, net, step);
+            reversal.neighbouring_carries.extend(refits.iter().flatten().map(|refit| refit.like));
             above = self.before(first).find_map(|line| self.neighbour_at(line, net, step));
             below = self.after(last).find_map(|line| self.neighbour_at(line, net, step));
         }
@@ -179,6 +165,7 @@ impl Weave {
                 // A formatter has joined the lines around them, so those are parted again.
                 reversal.is_obstructed |= above.carries.len() > 1;
                 reversal.hidden.extend(&above.today);
+                refits.clear();
                 lines.extend(&self.carries[above.carries[0]].from);
             }
             (Some(above), Some(below)) if above.has_moved || below.has_moved => {
@@ -192,20 +179,34 @@ impl Weave {
                 moved_to = above.today.last().copied().map(Place::After)
             }
             (None, Some(below)) if below.has_moved => moved_to = Some(Place::Before(below.today[0])),
-            _ => {}
+            _ => moved_to = self.place_of_successor(last, successors, reversal),
         }
-        let ends =
-            sides().next().map(|side| [side.line, side.today[0]].map(|line| line_end(self.text_of(line))));
-        for line in lines {
-            let converted = ends.filter(|[was, is]| was != is && *was == line_end(self.text_of(line)));
-            let text = self.text_of(line);
-            let converted = converted.map(|[was, is]| [&text[..text.len() - was.len()], is].concat());
-            reversal.restored.push(Restored { line, moved_to, converted });
+        refits.resize(lines.len(), None);
+        for (line, refit) in lines.into_iter().zip(refits) {
+            reversal.restored.push(Restored { line, moved_to, refit });
         }
     }
 
+    /// An edit's new lines all follow its old ones, so what it wrote above the hunk's line is below `removed`.
+    fn place_of_successor(
+        &self,
+        removed: LineId,
+        successors: &Successors,
+        reversal: &Reversal,
+    ) -> Option<Place> {
+        if successors.next.is_empty() {
+            return None;
+        }
+        let mut hidden = self.after(removed).take_while(|line| !self.lines[*line].visible);
+        let own = hidden.find(|line| successors.inside.contains(line))?;
+        let today = std::iter::successors(Some(own), |line| successors.next.get(line).copied()).last()?;
+        let stays = |line: LineId| self.lines[line].visible && !reversal.hidden.contains(&line);
+        let is_apart = self.after(removed).take_while(|line| *line != today).any(stays);
+        (is_apart && self.lines[today].visible).then_some(Place::Before(today))
+    }
+
     /// `None` for a line that is gone, that left this place before `step` or was carried here after it, or that the hunk itself took away.
-    fn neighbour_at(&self, line: LineId, net: &Net, step: StepIndex) -> Option<Neighbour> {
+    pub(super) fn neighbour_at(&self, line: LineId, net: &Net, step: StepIndex) -> Option<Neighbour> {
         if self.lines[line].carry.is_some_and(|carry| self.carries[carry].step > step) {
             return None;
         }
@@ -218,7 +219,7 @@ impl Weave {
             }
         }
         let has_moved = self.has_a_move(&carries);
-        Some(Neighbour { line, today, carries, has_moved })
+        Some(Neighbour { today, carries, has_moved })
     }
 
     /// A deletion is not in the file if git has taken away the lines on both sides of it.

@@ -3,6 +3,7 @@
 use std::collections::{BTreeSet, HashMap};
 
 use super::apply::Write;
+use super::refit::Refit;
 use super::reversal::{Place, Restored, Reversal};
 use super::{AtomId, AtomIndex, CarryKind, ChangeId, Flip, LineId, VersionKey, Weave, Writer};
 
@@ -42,34 +43,43 @@ impl Weave {
         for (Reversal { mut hidden, restored, .. }, atoms) in reversals {
             // Two hunks can each part the same joined line.
             hidden.retain(|line| self.lines[*line].visible);
-            let mut shown = Vec::with_capacity(restored.len());
-            for line in restored {
-                if !self.lines[line.line].visible {
-                    shown.push(self.line_to_show(line, &mut last_copies));
+            let (mut shown, mut refits) = (Vec::with_capacity(restored.len()), Vec::new());
+            for Restored { line, moved_to, refit } in restored {
+                if !self.lines[line].visible {
+                    let line = moved_to.map_or(line, |place| self.move_to(line, place, &mut last_copies));
+                    shown.push(line);
+                    refits.extend(refit.map(|refit| (line, refit)));
                 }
             }
             let undo = self.push_atom(&Vec::from_iter(hidden), &shown);
             self.set_reverted(undo, atoms);
+            // This counts as the formatter's work, so that it is undone with that.
+            for (line, Refit { text, like }) in refits {
+                let formatter = &self.steps[self.carries[like].step];
+                let owner = Some(formatter.change).filter(|_| !formatter.writer.is_nobody());
+                let copy = self.copy_after(line, line, CarryKind::Layout, &text);
+                let atom = self.push_atom(&[line], &[copy]);
+                self.atoms[atom].owner = owner;
+            }
         }
         self.find_visible();
     }
 
-    /// The removed line itself, or a new form of it that fits the file as it is today.
-    fn line_to_show(&mut self, restored: Restored, last_copies: &mut HashMap<Place, LineId>) -> LineId {
-        let Restored { line, moved_to, converted } = restored;
-        let (kind, after) = match moved_to {
-            None if converted.is_none() => return line,
-            None => (CarryKind::Layout, line),
-            Some(Place::Before(next)) => (CarryKind::Move, self.lines[next].previous),
-            Some(place @ Place::After(above)) => {
-                (CarryKind::Move, last_copies.get(&place).copied().unwrap_or(above))
-            }
+    fn move_to(&mut self, line: LineId, place: Place, last_copies: &mut HashMap<Place, LineId>) -> LineId {
+        let after = match place {
+            Place::Before(next) => self.lines[next].previous,
+            Place::After(above) => last_copies.get(&place).copied().unwrap_or(above),
         };
-        let text = converted.unwrap_or_else(|| self.text_of(line).to_owned());
-        let copy = self.insert_after(after, &text);
+        let text = self.text_of(line).to_owned();
+        let copy = self.copy_after(after, line, CarryKind::Move, &text);
+        last_copies.insert(place, copy);
+        copy
+    }
+
+    fn copy_after(&mut self, after: LineId, line: LineId, kind: CarryKind, text: &str) -> LineId {
+        let copy = self.insert_after(after, text);
         self.lines[copy].bare = self.lines[line].bare;
         self.push_carry(kind, &[line], &[copy]);
-        last_copies.extend(moved_to.map(|place| (place, copy)));
         copy
     }
 

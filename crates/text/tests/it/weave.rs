@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use sidebench_text::{HunkState, Indentation, NetHunk, Weave, Write, Writer};
+use sidebench_text::{HunkState, NetHunk, Syntax, Weave, Write, Writer};
 
 /// A weave with the author of each change, as the journal keeps them.
 #[derive(Clone)]
@@ -18,11 +18,11 @@ fn lines(words: &str) -> String {
 
 impl History {
     pub(crate) fn new(text: &str) -> Self {
-        Self {
-            weave: Weave::new(text, 0, Indentation::Significant),
-            authors: vec![],
-            versions: vec![text.into()],
-        }
+        Self::named("f.py", text)
+    }
+
+    fn named(path: &str, text: &str) -> Self {
+        Self { weave: Weave::new(text, 0, Syntax::of(path)), authors: vec![], versions: vec![text.into()] }
     }
 
     /// Each step is an author's letter and the text that it leaves.
@@ -32,13 +32,16 @@ impl History {
         history
     }
 
-    /// `o` is an unknown program, `c` a run's command, `s` a stash and `g` a checkout. Other letters type.
+    /// `o` is an unknown program, `c` a run's command, `s` a stash, `g` a checkout, `x` a reset and `n` a merge.
+    /// Other letters type.
     fn next<'a>(&mut self, author: char, text: &'a str) -> Write<'a> {
         let writer = match author {
             'o' => Writer::Command(None),
             'c' => Writer::Command(Some(0)),
             's' => Writer::Stash,
             'g' => Writer::Checkout,
+            'x' => Writer::Reset,
+            'n' => Writer::Nobody,
             _ if author.is_uppercase() => Writer::Sidebench,
             _ => Writer::Typing(author as u64),
         };
@@ -283,6 +286,11 @@ fn a_formatter_takes_no_lines() {
     check_format(["a=1\n", "a=1\nx = p and q\n", "a = 1\nx = (\n    p and q\n)\n"], ".rrr", "a = 1\n");
     check_format(["if a:\n  b\n", "if a:\n  b\n  c\n", "if a:\n    b\n    c\n"], "..r", "if a:\n    b\n");
     check_format(["", "a\nb\n", "a\n\nb\n"], "rrr", "");
+    check_format(
+        ["", "if (a > 1):\nf(x => x)\ng('it\\'s')\n", "if a > 1:\nf((x) => x)\ng(\"it's\")\n"],
+        "rrr",
+        "",
+    );
 }
 
 #[test]
@@ -295,6 +303,88 @@ fn lines_that_a_formatter_joined_are_parted_to_take_one_out_or_put_one_back() {
 fn a_line_comes_back_with_the_line_ends_that_the_file_has_now() {
     check_format(["a\nb\nc\nd\n", "A\nb\nd\n", "A\r\nb\r\nd\r\n"], "r..", "a\r\nb\r\nc\r\nd\r\n");
     check_format(["a\r\nb", "a\r\nx\r\nb", "a\nx\nb"], ".r.", "a\nb");
+}
+
+#[test]
+fn a_line_comes_back_in_its_block_whichever_of_the_run_and_the_formatter_is_undone_first() {
+    let first = "def f():\n  for x in y:\n    a(x)\n    save(x)\n  return 1\n";
+    let widen = |text: &str| text.replace("  ", "    ");
+    for (old, new) in
+        [("    save(x)\n", ""), ("save", "drop"), ("    a(x)\n    save(x)", "    pass"), ("  return 1\n", "")]
+    {
+        let edited = first.replace(old, new);
+        let mut history = History::new(first);
+        history.write('r', &edited);
+        history.write('o', &widen(&edited));
+        assert!(history.undo('r', false));
+        assert_eq!(history.weave.text(), widen(first));
+        let mut redone = history.clone();
+        assert!(redone.undo('R', false) && history.undo('o', false));
+        assert_eq!([redone.weave.text(), history.weave.text()], [widen(&edited), first.into()]);
+    }
+}
+
+#[test]
+fn punctuation_and_spacing_that_mean_something_are_edits() {
+    for (path, written, edited, blame) in [
+        ("f.csv", "ann,5,\n", "ann,,5\n", "p"),
+        ("f.csv", "ann,5,\n", "ann,5,\r\n", "r"),
+        ("f.py", "x = f((1))\n", "x = f((1,))\n", "p"),
+        ("f.js", "f([a, b])\n", "f([a, , b])\n", "p"),
+        ("f.sh", "echo '$HOME'\n", "echo \"$HOME\"\n", "p"),
+        ("f.sh", "rm -r / tmp\n", "rm -r /tmp\n", "p"),
+        ("f.sh", "rm  -r a\n", "  rm -r a\n", "r"),
+        ("f.py", "if a:\n  b\n  c\nf( 1)\n", "if a:\n  b\nc\nf(1)\n", "rrpr"),
+        ("f.json", "[\n1\n]\n", "[\n1,\n2\n]\n", "rppr"),
+    ] {
+        let mut history = History::named(path, "");
+        history.write('r', written);
+        history.write('p', edited);
+        assert_eq!(history.blame(), blame, "{edited}");
+    }
+}
+
+#[test]
+fn force_takes_only_the_runs_line_out_of_a_wider_edit() {
+    for (edited, forced) in [
+        ("a = 0\ncheck()\nt = 3\nend\n", "a = 0\ncheck()\nt = 1\nend\n"),
+        ("a = 0\nt = 2 # keep\nmine()\nend\n", "a = 0\nt = 1\nmine()\nend\n"),
+        ("a = 5\nb = 6\nt = 2 + b\nend\n", "a = 5\nb = 6\nt = 1\nend\n"),
+        ("a = 0\nt = (\n3\n)\nend\n", "a = 0\nt = 1\nend\n"),
+    ] {
+        let mut history = History::new("a = 0\nt = 1\nend\n");
+        history.write('r', "a = 0\nt = 2\nend\n");
+        history.write('p', edited);
+        history.undo('r', true);
+        assert_eq!(history.weave.text(), forced);
+        assert!(history.undo('R', false));
+        assert_eq!(history.weave.text(), edited);
+    }
+}
+
+#[test]
+fn moved_blocks_that_git_puts_back_on_newer_commits_are_the_runs() {
+    for (parker, popper) in [('s', 'o'), ('g', 'n'), ('c', 'c')] {
+        let steps = [
+            ('r', "c1 c2 b a1 a2"),
+            (parker, "a1 a2 b c1 c2"),
+            ('n', "up a1 a2 b c1 c2"),
+            (popper, "up c1 c2 b a1 a2"),
+        ];
+        check("a1 a2 b c1 c2", &steps, "up a1 a2 b c1 c2");
+    }
+}
+
+#[test]
+fn what_a_reset_or_a_revert_took_back_holds_up_no_undo() {
+    check("a", &[('r', "a first"), ('x', "a"), ('r', "a second")], "a");
+    assert_eq!(History::of("a", &[('r', "a first"), ('n', "a")]).review('r'), ["- +first Undone"]);
+    assert_eq!(History::of("a", &[('r', "a first"), ('x', "a")]).review('r'), ["- +first Elsewhere"]);
+}
+
+#[test]
+fn a_hunk_that_was_changed_and_then_stashed_is_elsewhere() {
+    assert_eq!(History::of("a", &[('r', "A"), ('p', "mine"), ('s', "a")]).review('r'), ["-a +A Elsewhere"]);
 }
 
 #[test]

@@ -40,7 +40,7 @@ pub(super) fn blob_id(bytes: &[u8], is_sha256: bool) -> Vec<u8> {
 }
 
 impl Workspace {
-    pub(super) fn ask_git(&self, args: &[&str]) -> Git {
+    fn ask_git(&self, args: &[&str]) -> Git {
         Git::reading(self.jail.root(), args, self.settings().git_timeout())
     }
 

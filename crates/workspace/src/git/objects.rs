@@ -5,8 +5,10 @@ use std::collections::{HashMap, HashSet};
 use sidebench_store::{FileState, Version};
 use sidebench_text::{LineEnding, LineEndings, decode};
 
+use super::GitRoot;
 use super::trees::{BlobId, TreeContent};
 use crate::Workspace;
+use crate::jail::join;
 
 /// Blobs that have been read, by id.
 pub(crate) struct Blobs(HashMap<Vec<u8>, Vec<u8>>);
@@ -55,28 +57,11 @@ fn both_sides(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     encoding.encode(&sidebench_text::merge(&base, &ours, &theirs).with_both_sides()).ok()
 }
 
-impl Workspace {
+impl GitRoot<'_> {
     pub(crate) fn read_blobs<'a>(&self, ids: impl Iterator<Item = &'a [u8]>) -> Blobs {
         let ids = Vec::from_iter(ids.collect::<HashSet<_>>());
         let found = self.read_objects(&ids.iter().map(hex::encode).collect::<Vec<_>>());
         Blobs(ids.into_iter().zip(found).filter_map(|(id, bytes)| Some((id.to_vec(), bytes?))).collect())
-    }
-
-    /// The content of blobs, by version. What git no longer has is left out.
-    pub(crate) fn read_git_objects(&self, ids: &[&[u8]]) -> HashMap<Version, Vec<u8>> {
-        self.read_blobs(ids.iter().copied())
-            .0
-            .into_values()
-            .map(|bytes| (Version::of(&bytes), bytes))
-            .collect()
-    }
-
-    /// What HEAD holds at each of these paths. `None` outside a repository.
-    pub fn committed_content(&self, paths: &[&str]) -> Option<Vec<Option<Vec<u8>>>> {
-        self.head_commit()?;
-        Some(self.read_objects(
-            &paths.iter().map(|path| format!("HEAD:./{}", path.replace('\n', "?"))).collect::<Vec<_>>(),
-        ))
     }
 
     /// One answer for each name, which is `None` unless that is a blob.
@@ -110,15 +95,36 @@ impl Workspace {
     /// Those of the paths whose bytes on disk git derives from the blob by more than its line ends.
     pub(crate) fn filtered_paths(&self, paths: &[&str]) -> HashSet<String> {
         let query = ["check-attr", "-z", "--stdin", "filter", "ident", "working-tree-encoding"];
+        let paths: Vec<&str> = paths.iter().map(|path| self.within(path)).collect();
         let fields = self.ask_git(&query).input(paths.join("\0")).fields().unwrap_or_default();
         let answers = fields.as_chunks().0.iter();
         let filtered = answers.filter(|[_, _, value]| !matches!(value.as_str(), "unspecified" | "unset"));
-        filtered.map(|[path, ..]| path.clone()).collect()
+        filtered.map(|[path, ..]| join(&self.folder, path)).collect()
+    }
+}
+
+impl Workspace {
+    /// The content of blobs, by version. What git no longer has is left out.
+    pub(crate) fn read_git_objects(&self, ids: &[&[u8]]) -> HashMap<Version, Vec<u8>> {
+        let Blobs(found) = self.git_root("").read_blobs(ids.iter().copied());
+        found.into_values().map(|bytes| (Version::of(&bytes), bytes)).collect()
     }
 
-    /// The name of a stash, such as `stash@{0}`, unless it has been dropped.
-    pub fn stash_name(&self, commit: &str) -> Option<String> {
-        let list = self.ask_git(&["rev-list", "--walk-reflogs", "refs/stash", "--"]).text().ok()?;
+    /// What HEAD holds at each of these paths, if anything. Those that are in no repository are left out.
+    pub fn committed_content<'p>(&self, paths: &[&'p str]) -> HashMap<&'p str, Option<Vec<u8>>> {
+        let mut found = HashMap::new();
+        for (git, paths) in self.by_git_root(paths.iter().copied().filter(|path| !path.contains('\n'))) {
+            let names: Vec<String> =
+                paths.iter().map(|path| format!("HEAD:./{}", git.within(path))).collect();
+            found.extend(paths.into_iter().zip(git.read_objects(&names)));
+        }
+        found
+    }
+
+    /// The name of a stash of the repository around `path`, such as `stash@{0}`, unless it has been dropped.
+    pub fn stash_name(&self, path: &str, commit: &str) -> Option<String> {
+        let (git, _) = self.by_git_root(std::iter::once(path)).pop()?;
+        let list = git.ask_git(&["rev-list", "--walk-reflogs", "refs/stash", "--"]).text().ok()?;
         list.lines().position(|id| id == commit).map(|at| format!("stash@{{{at}}}"))
     }
 }

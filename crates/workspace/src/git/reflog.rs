@@ -2,7 +2,7 @@
 
 use sidebench_store::{GitPosition, HeadAction, Incoming, NewHeadMove, Version};
 
-use crate::Workspace;
+use super::GitRoot;
 
 /// How many entries are read at first, and how many if those do not reach back to the last look.
 const ENTRIES_READ: [usize; 2] = [64, 4096];
@@ -116,13 +116,13 @@ pub(crate) fn short(name: &str) -> &str {
 
 /// Builds the transitions up, entry by entry.
 struct Replay<'a> {
-    workspace: &'a Workspace,
+    git: &'a GitRoot<'a>,
     head: Option<String>,
     incoming: Option<Incoming>,
     transitions: Vec<Transition>,
 }
 
-impl Workspace {
+impl GitRoot<'_> {
     /// `None` outside a repository, before the first commit, and if git fails.
     pub(crate) fn git_news(&self, earlier: GitPosition) -> Option<GitNews> {
         let names = ["HEAD", "refs/stash", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
@@ -135,7 +135,7 @@ impl Workspace {
             .map(|it| it.commit.clone())
             .or(head)?;
         let mut replay = Replay {
-            workspace: self,
+            git: self,
             head: earlier.head.clone(),
             incoming: earlier.incoming.clone(),
             transitions: vec![],
@@ -214,7 +214,7 @@ impl Workspace {
         ids.collect::<Vec<_>>().try_into().ok()
     }
 
-    /// The commit below `tip` that a rebase made `picked` of. That keeps its author's time and its subject.
+    /// The commit below `tip` that `picked` was made of. A pick keeps its author's time and its subject.
     fn original_of(&self, picked: &str, tip: &str) -> Option<String> {
         let log = |count, commit| {
             self.ask_git(&["log", "--no-show-signature", "--format=%H %at %s", count, commit, "--"])
@@ -224,7 +224,7 @@ impl Workspace {
         let wanted = log("-1", picked)?;
         let (wanted, candidates) = (wanted.split_once(' ')?.1, log(PICKS_SEARCHED, tip)?);
         let mut candidates = candidates.lines().filter_map(|line| line.split_once(' '));
-        candidates.find(|(_, facts)| *facts == wanted).map(|(id, _)| id.to_owned())
+        candidates.find(|(id, facts)| *facts == wanted && *id != picked).map(|(id, _)| id.to_owned())
     }
 }
 
@@ -258,22 +258,22 @@ impl Replay<'_> {
     fn concluded_by(&self, entries: &[Entry]) -> Option<(HeadAction, String)> {
         let entry = &entries[0];
         if entry.command == "commit (merge)" {
-            let [theirs] = self.workspace.commit_ids([&format!("{}^2", entry.commit)])?;
+            let [theirs] = self.git.commit_ids([&format!("{}^2", entry.commit)])?;
             return Some((HeadAction::Merge, theirs?));
+        }
+        if entry.command == "commit (cherry-pick)" {
+            return Some((HeadAction::CherryPick, self.git.original_of(&entry.commit, "--all")?));
         }
         entry.rebase_stage()?;
         let start = entries.iter().position(|it| it.rebase_stage() == Some("start"))?;
-        Some((
-            HeadAction::Rebase,
-            self.workspace.original_of(&entry.commit, &entries.get(start + 1)?.commit)?,
-        ))
+        Some((HeadAction::Rebase, self.git.original_of(&entry.commit, &entries.get(start + 1)?.commit)?))
     }
 
     fn stop_at(&mut self, action: HeadAction, commit: &str) {
         let Some(head) = self.head.clone() else { return };
         let base = match action {
-            HeadAction::Merge => self.workspace.ask_git(&["merge-base", &head, commit]).text().ok(),
-            _ => self.workspace.commit_ids([&format!("{commit}^")]).and_then(|[parent]| parent),
+            HeadAction::Merge => self.git.ask_git(&["merge-base", &head, commit]).text().ok(),
+            _ => self.git.commit_ids([&format!("{commit}^")]).and_then(|[parent]| parent),
         };
         let Some(base) = base else { return };
         let incoming = match action {
@@ -291,7 +291,7 @@ impl Replay<'_> {
         if from.as_deref() == Some(to) {
             return;
         }
-        let is_child = self.workspace.commit_ids([&format!("{to}^")]).is_some_and(|[parent]| parent == from);
+        let is_child = self.git.commit_ids([&format!("{to}^")]).is_some_and(|[parent]| parent == from);
         let is_fetched = entries.iter().all(|entry| entry.action().is_some()) && !entries.is_empty();
         if !is_fetched && (is_child || from.is_none()) {
             return self.transitions.push(Transition::Commit { from, to: to.into() });

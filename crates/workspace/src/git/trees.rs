@@ -4,8 +4,9 @@ use std::collections::BTreeMap;
 
 use sidebench_store::{HeadAction, Incoming, NewHeadMove};
 
+use super::GitRoot;
 use super::reflog::{Transition, short};
-use crate::Workspace;
+use crate::jail::join;
 
 /// The id of a blob, or `None` where there is no file.
 pub(crate) type BlobId = Option<Vec<u8>>;
@@ -67,7 +68,7 @@ impl Chains {
     }
 }
 
-impl Workspace {
+impl GitRoot<'_> {
     pub(crate) fn chains(&self, transitions: &[Transition]) -> Chains {
         let mut chains = Chains::default();
         for transition in transitions {
@@ -161,7 +162,7 @@ impl Workspace {
             let blob = |side: usize| {
                 hex::decode(facts.get(2 + side)?).ok().filter(|_| !matches!(facts[side], "000000" | "160000"))
             };
-            differing.insert(path.clone(), [blob(0), blob(1)]);
+            differing.insert(join(&self.folder, path), [blob(0), blob(1)]);
         }
         Some(differing)
     }

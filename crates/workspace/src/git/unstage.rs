@@ -5,6 +5,7 @@ use std::collections::HashMap;
 use sidebench_error::{Code, Result};
 use sidebench_store::Version;
 
+use super::GitRoot;
 use super::objects::is_checked_out_as;
 use super::trees::TreeContent;
 use crate::Workspace;
@@ -20,13 +21,23 @@ struct Staged {
 impl Workspace {
     /// Unstages each path whose entry is one of the versions given for it, where `None` is a deletion. Gives those paths.
     pub fn unstage_versions(&self, undone: &HashMap<String, Vec<Option<Version>>>) -> Result<Vec<String>> {
+        let mut unstaged = Vec::new();
+        for (git, _) in self.by_git_root(undone.keys().map(String::as_str)) {
+            unstaged.extend(git.unstage_versions(undone)?);
+        }
+        Ok(unstaged)
+    }
+}
+
+impl GitRoot<'_> {
+    fn unstage_versions(&self, undone: &HashMap<String, Vec<Option<Version>>>) -> Result<Vec<String>> {
+        let workspace = self.workspace;
         // During a merge, the index holds the other side's work too.
-        let is_merging = self.store.read(|db| db.git_position(self.id))?.incoming.is_some();
-        if undone.is_empty() || is_merging || !self.watcher.has_git() {
+        if workspace.store.read(|db| db.git_position(workspace.id, &self.folder))?.incoming.is_some() {
             return Ok(vec![]);
         }
-        let repository = match self.repository(None) {
-            Err(error) if error.code == Code::NotARepository => return Ok(vec![]),
+        let repository = match workspace.repository(Some(&self.folder)) {
+            Err(error) if matches!(error.code, Code::NotARepository | Code::NotFound) => return Ok(vec![]),
             other => other?,
         };
         let diff = ["diff-index", "--cached", "-z", "--no-renames", &repository.head_or_empty()?, "--"];

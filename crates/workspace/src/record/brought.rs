@@ -2,12 +2,10 @@
 //! and edits between them, and one move can have been recorded as several changes.
 
 use sidebench_error::Result;
-use sidebench_store::{
-    Blob, Change, ChangeKind, FileState, GitStep, HeadAction, NewHeadMove, Store, Version,
-};
+use sidebench_store::{Blob, Change, ChangeKind, FileState, GitStep, HeadAction, Store, Version};
 use sidebench_text::{LineEndings, decode, line_distance, merge};
 
-use crate::git::{Blobs, Link, TreeContent, with_crlf};
+use crate::git::{Blobs, Chains, Link, TreeContent, with_crlf};
 
 const REGULAR_FILE: u32 = 0o100_644;
 
@@ -16,7 +14,9 @@ pub(super) struct FileMoves<'a> {
     pub(super) blobs: &'a Blobs,
     /// Oldest first.
     pub(super) links: &'a [Link],
-    pub(super) moves: &'a [NewHeadMove],
+    pub(super) chains: &'a Chains,
+    /// The file has been given another name since its newest change under this one.
+    pub(super) has_left: bool,
 }
 
 /// A change of which git brought a part, or all.
@@ -30,16 +30,35 @@ pub(super) struct Brought {
 }
 
 impl FileMoves<'_> {
+    /// The last change that a closing commit took in. The next git command may have written the file already.
+    pub(super) fn committed<'a>(&self, changes: &'a [Change]) -> Option<&'a Change> {
+        let commit = self.links.last().filter(|last| last.by.is_none())?;
+        let is_committed = |state| self.blobs.is_checked_out_as(&commit.to, state);
+        for (at, change) in changes.iter().enumerate() {
+            if is_committed(change.after) {
+                return Some(change);
+            } else if is_committed(change.before) {
+                return changes.get(at + 1);
+            } else if change.head_mark.is_some() {
+                break;
+            }
+        }
+        changes.first()
+    }
+
     /// For a file whose bytes cannot be compared with git's: its newest change is git's if that surely wrote it.
     pub(super) fn whole(&self, newest: &Change) -> Vec<Brought> {
         let last = self.links.last().and_then(|link| link.by);
-        let Some(by) = last.filter(|by| self.moves[*by].action != HeadAction::Reset) else { return vec![] };
+        let Some(by) = last.filter(|by| self.chains.moves[*by].action != HeadAction::Reset) else {
+            return vec![];
+        };
         let is_all_gits = self.links.iter().all(|link| link.by.is_some())
             && self.links[0].from != self.links[self.links.len() - 1].to;
-        if !is_all_gits || !newest.credit.cause.is_found() || newest.head_mark.is_some() {
+        if !is_all_gits || self.has_left && newest.after.is_some() || !newest.credit.cause.is_found() || newest.head_mark.is_some() {
             return vec![];
         }
-        let step = GitStep { before: newest.before, after: newest.after, action: self.moves[by].action };
+        let step =
+            GitStep { before: newest.before, after: newest.after, action: self.chains.moves[by].action };
         vec![Brought { change: newest.clone(), steps: vec![step], by, blobs: vec![] }]
     }
 
@@ -65,6 +84,7 @@ impl FileMoves<'_> {
         let done = ends.last().map_or(0, |(_, end)| *end);
         if let Some(newest) = changes.first()
             && done < self.links.len()
+            && !self.has_left
             && self.was_written(newest, &self.links[done..])?
         {
             ends.push((0, self.links.len()));
@@ -101,7 +121,8 @@ impl FileMoves<'_> {
         if self.blobs.is_checked_out_as(&first.from, change.after) {
             return Ok(false);
         }
-        if links.iter().filter_map(|link| link.by).any(|by| self.moves[by].action != HeadAction::Reset) {
+        if links.iter().filter_map(|link| link.by).any(|by| self.chains.moves[by].action != HeadAction::Reset)
+        {
             return Ok(true);
         }
         let [from, to] = [&first.from, &last.to].map(|content| text_of(self.blobs.bytes(content)));
@@ -120,8 +141,15 @@ impl FileMoves<'_> {
         for moves in links.split(|link| link.by.is_none()).filter(|moves| !moves.is_empty()) {
             let (first, last) = (&moves[0], &moves[moves.len() - 1]);
             let is_renamed_here = change.from.is_some() && first.from == TreeContent::Blob(None);
-            let before =
-                if is_renamed_here { Some(change.before) } else { self.state_of(&first.from, &mut brought)? };
+            // Uncommitted work goes along with a rename, and is no part of what git brought.
+            let old_name = change.from.as_ref().filter(|_| is_renamed_here && change.before.is_some());
+            let before = match old_name.and_then(|name| self.chains.links.get(name)?.first()) {
+                Some(link) if link.by.is_some() => {
+                    self.state_of(&link.from, &mut brought)?.or(Some(change.before))
+                }
+                _ if is_renamed_here => Some(change.before),
+                _ => self.state_of(&first.from, &mut brought)?,
+            };
             let Some((mut before, after)) = before.zip(self.state_of(&last.to, &mut brought)?) else {
                 continue;
             };
@@ -132,7 +160,7 @@ impl FileMoves<'_> {
             if let Some(earlier) = brought.steps.pop_if(|earlier| earlier.after == before) {
                 before = earlier.before;
             }
-            let mut actions = moves.iter().filter_map(|link| link.by).map(|by| self.moves[by].action);
+            let mut actions = moves.iter().filter_map(|link| link.by).map(|by| self.chains.moves[by].action);
             let action = actions.clone().find(|action| action.leaves_work_behind()).or(actions.next_back());
             brought.steps.extend(
                 action.filter(|_| before != after || is_renamed_here).map(|action| GitStep {

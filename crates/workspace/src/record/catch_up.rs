@@ -12,7 +12,7 @@ use super::watcher::{Chore, Notices};
 use super::{IgnoreRules, Pass, WatchMode, is_temp_name};
 use crate::disk::stat;
 use crate::jail::split;
-use crate::{Progress, Urgency, Workspace, Writer};
+use crate::{Progress, Urgency, Workspace, WorkspaceUpdated, Writer};
 
 const SHORTEST_SCAN_INTERVAL: Duration = Duration::from_secs(2);
 /// Scanning in place of watching takes at most about one part in this many of a core.
@@ -52,8 +52,13 @@ impl Workspace {
         self.first_scan_ended.notify_all();
 
         let mut interval = SHORTEST_SCAN_INTERVAL;
+        let mut mode = self.watcher.mode().0;
         while let Some(chore) = self.watcher.wait(interval) {
             self.watcher.check_folder();
+            let earlier = std::mem::replace(&mut mode, self.watcher.mode().0);
+            if earlier != mode && self.origin().is_none() && !self.is_closed() {
+                let _ = self.announce(&WorkspaceUpdated { root: self.root.clone(), open: true });
+            }
             if matches!(chore, Chore::CheckFolder) {
                 continue;
             }
@@ -159,10 +164,14 @@ impl Workspace {
 
     /// Takes the baseline of a new workspace, or records what changed while a known one was not open.
     fn first_scan(&self) -> Result<()> {
-        let news = self.look_at_git()?;
+        let news = self.look_at_git(&[String::new()].into())?;
         self.scan(Pass { credit: Credit::outside(Cause::Offline), ..self.pass() }, None)?;
         self.adopt_tracked_but_ignored()?;
-        news.map_or(Ok(()), |news| self.account_for_git(news))
+        self.account_for_git(news)?;
+        // The scan has found the nested ones.
+        let mut nested = self.watcher.repositories();
+        nested.remove("");
+        self.account_for_git(self.look_at_git(&nested)?)
     }
 
     /// Looks at the whole workspace. Files that new ignore rules reveal were there before `revealed_before`.
@@ -243,18 +252,23 @@ impl Workspace {
     fn record_notices(&self, may_scan: bool) -> Result<()> {
         let mut notices = self.watcher.take();
         notices.rescan |= may_scan && self.watcher.mode().0 == WatchMode::Scanning;
-        let is_scanned = *self.first_scan.lock() == Progress::Ready;
-        let concerns_git = notices.git || notices.rescan || notices.git_deferred;
-        let mut git_news = None;
-        if concerns_git && !is_scanned {
-            self.watcher.defer_git();
-        } else if concerns_git {
-            git_news = self.look_at_git()?;
+        if notices.git {
+            notices.repositories.insert(String::new());
+        }
+        if notices.rescan {
+            notices.repositories.extend(self.watcher.repositories().into_iter().chain([String::new()]));
+        }
+        let mut git_news = Vec::new();
+        if *self.first_scan.lock() == Progress::Building {
+            // What a move wrote may not be recorded before that scan ends.
+            notices.repositories.iter().for_each(|folder| self.watcher.look_at_repository(folder));
+        } else if !notices.repositories.is_empty() {
+            git_news = self.look_at_git(&notices.repositories)?;
             // The last files of a move that has only just ended are recorded with the rest.
             self.watcher.flush();
             self.watcher.take_paths_into(&mut notices);
         }
-        if notices.rescan {
+        if notices.rescan || notices.git {
             self.note_folder()?;
         }
         if notices.git {
@@ -268,7 +282,7 @@ impl Workspace {
         if notices.rescan {
             self.scan(self.pass(), None)?;
         }
-        git_news.map_or(Ok(()), |news| self.account_for_git(news))
+        self.account_for_git(git_news)
     }
 
     fn record_paths(&self, notices: &Notices) -> Result<()> {

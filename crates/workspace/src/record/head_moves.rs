@@ -9,7 +9,7 @@ use sidebench_store::{Change, Db, HeadAction, HeadMark, JournalUpdated, NewHeadM
 use super::brought::{Brought, FileMoves};
 use super::is_secret;
 use crate::Workspace;
-use crate::git::{Chains, GitNews, Link, TreeContent};
+use crate::git::{Chains, GitNews, GitRoot, Link, TreeContent};
 
 /// How many of a file's newest changes a move or a stash is looked for in.
 const CHANGES_SEARCHED: u32 = 16;
@@ -33,22 +33,36 @@ impl MoveIds<'_> {
 
 impl Workspace {
     /// To be read before files are recorded, so that all which those moves wrote is on disk by then.
-    pub(super) fn look_at_git(&self) -> Result<Option<GitNews>> {
-        Ok(self.git_news(self.store.read(|db| db.git_position(self.id))?))
+    pub(super) fn look_at_git(&self, folders: &BTreeSet<String>) -> Result<Vec<(GitRoot<'_>, GitNews)>> {
+        let mut all = Vec::new();
+        for folder in folders {
+            let git = self.git_root(folder);
+            if !folder.is_empty() {
+                let Some(git_dir) = git.own_git_dir() else { continue };
+                self.watcher.watch_repository(folder, &git_dir);
+            }
+            let news = git.git_news(self.store.read(|db| db.git_position(self.id, folder))?);
+            all.extend(news.map(|news| (git, news)));
+        }
+        Ok(all)
     }
 
-    pub(super) fn account_for_git(&self, news: GitNews) -> Result<()> {
+    pub(super) fn account_for_git(&self, all: Vec<(GitRoot, GitNews)>) -> Result<()> {
+        all.into_iter().try_for_each(|(git, news)| self.account_for(&git, news))
+    }
+
+    fn account_for(&self, git: &GitRoot, news: GitNews) -> Result<()> {
         let GitNews { earlier, mut now, transitions, is_rebasing } = news;
         // A workspace that is new has no changes to account for.
         let has_changes = !self.store.read(|db| db.changes(self.id, &Default::default(), 1))?.is_empty();
-        let chains = if has_changes { self.chains(&transitions) } else { Chains::default() };
+        let chains = if has_changes { git.chains(&transitions) } else { Chains::default() };
         if chains.links.keys().any(|path| self.watcher.is_being_written(path)) {
             // Its change is not recorded yet. Closing it has this tried again.
-            self.watcher.defer_git();
+            self.watcher.look_at_repository(&git.folder);
             return Ok(());
         }
         if let Some(stash) = now.stash.as_ref().filter(|_| now != earlier && has_changes) {
-            self.find_stashed(stash, now.stash != earlier.stash)?;
+            self.find_stashed(git, stash, now.stash != earlier.stash)?;
         }
         let mut ids = MoveIds { moves: &chains.moves, ids: HashMap::new() };
         if chains.moves.first().is_some_and(|first| first.summary == "rebase") {
@@ -57,7 +71,7 @@ impl Workspace {
         let files: Vec<(&String, &Vec<Link>)> = chains.links.iter().collect();
         let mut any_brought = false;
         for files in files.chunks(FILES_AT_ONCE) {
-            any_brought |= self.find_brought(files, &mut ids)?;
+            any_brought |= self.find_brought(git, &chains, files, &mut ids)?;
         }
         let last_rebase = chains.moves.iter().rposition(|it| it.action == HeadAction::Rebase);
         now.rebase =
@@ -81,7 +95,7 @@ impl Workspace {
                     &JournalUpdated { root: self.root.clone(), paths: None, run_id: None },
                 )?;
             }
-            db.set_git_position(self.id, &now)
+            db.set_git_position(self.id, &git.folder, &now)
         })
     }
 
@@ -90,19 +104,25 @@ impl Workspace {
     }
 
     /// Says whether a move brought any.
-    fn find_brought(&self, files: &[(&String, &Vec<Link>)], ids: &mut MoveIds) -> Result<bool> {
+    fn find_brought(
+        &self,
+        git: &GitRoot,
+        chains: &Chains,
+        files: &[(&String, &Vec<Link>)],
+        ids: &mut MoveIds,
+    ) -> Result<bool> {
         let (mut moved, mut marks) = (Vec::new(), Vec::new());
         for &(path, links) in files {
             let changes = self.recent_changes(path)?;
             let Some(newest) = changes.first() else { continue };
-            if links.iter().all(|link| link.by.is_none()) {
+            if links.iter().all(|link| link.by.is_none()) && !newest.credit.cause.is_found() {
                 marks.push((newest.id, HeadMark::Commit));
             } else {
                 moved.push((path.as_str(), links, changes));
             }
         }
         let paths: Vec<&str> = moved.iter().map(|(path, ..)| *path).collect();
-        let mut opaque = if paths.is_empty() { Default::default() } else { self.filtered_paths(&paths) };
+        let mut opaque = if paths.is_empty() { Default::default() } else { git.filtered_paths(&paths) };
         for (path, _, changes) in &moved {
             let is_unstored =
                 is_secret(path) || changes[0].summary.omitted == Some(sidebench_store::Omitted::TooLarge);
@@ -110,19 +130,23 @@ impl Workspace {
         }
         let links =
             moved.iter().filter(|(path, ..)| !opaque.contains(*path)).flat_map(|(_, links, _)| *links);
+        let earlier_names = moved.iter().flat_map(|(.., changes)| changes).filter_map(|it| it.from.as_ref());
+        let links = links.chain(earlier_names.filter_map(|from| chains.links.get(from)?.first()));
         let blobs =
-            self.read_blobs(links.flat_map(|link| [&link.from, &link.to]).flat_map(TreeContent::blob_ids));
+            git.read_blobs(links.flat_map(|link| [&link.from, &link.to]).flat_map(TreeContent::blob_ids));
 
         let mut all: Vec<Brought> = Vec::new();
         for (path, links, changes) in &moved {
-            let file = FileMoves { store: &self.store, blobs: &blobs, links, moves: ids.moves };
-            let found = if opaque.contains(*path) { file.whole(&changes[0]) } else { file.split(changes)? };
-            let marked = found.last().map_or(changes[0].id, |last| last.change.id);
-            marks.push((marked, HeadMark::Other));
-            if links.last().is_some_and(|last| last.by.is_none()) {
-                marks.push((changes[0].id, HeadMark::Commit));
+            let left = self.store.read(|db| db.last_move_from(self.id, path, i64::MAX))?;
+            let has_left = left.is_some_and(|(moved, _)| moved > changes[0].id);
+            let file = FileMoves { store: &self.store, blobs: &blobs, links, chains, has_left };
+            if links.iter().any(|link| link.by.is_some()) {
+                let found =
+                    if opaque.contains(*path) { file.whole(&changes[0]) } else { file.split(changes)? };
+                marks.push((found.last().map_or(changes[0].id, |last| last.change.id), HeadMark::Other));
+                all.extend(found);
             }
-            all.extend(found);
+            marks.extend(file.committed(changes).map(|change| (change.id, HeadMark::Commit)));
         }
         if marks.is_empty() {
             return Ok(false);
@@ -139,10 +163,10 @@ impl Workspace {
     }
 
     /// Marks the changes that took the stash's content out of the files.
-    fn find_stashed(&self, stash: &str, is_new: bool) -> Result<()> {
-        let mut files = self.blobs_differing(Some(&format!("{stash}^")), stash).unwrap_or_default();
+    fn find_stashed(&self, git: &GitRoot, stash: &str, is_new: bool) -> Result<()> {
+        let mut files = git.blobs_differing(Some(&format!("{stash}^")), stash).unwrap_or_default();
         // The third parent holds the untracked files, if there are any.
-        files.extend(self.blobs_differing(None, &format!("{stash}^3")).unwrap_or_default());
+        files.extend(git.blobs_differing(None, &format!("{stash}^3")).unwrap_or_default());
         let mut stashing = BTreeSet::new();
         for files in Vec::from_iter(files).chunks(FILES_AT_ONCE) {
             let mut candidates = Vec::new();
@@ -155,7 +179,7 @@ impl Workspace {
                 candidates
                     .extend((!changes.is_empty()).then(|| (sides.clone().map(TreeContent::Blob), changes)));
             }
-            let blobs = self
+            let blobs = git
                 .read_blobs(candidates.iter().flat_map(|(sides, _)| sides).flat_map(TreeContent::blob_ids));
             for ([base, stashed], changes) in &candidates {
                 // With --keep-index, or with a switch right after it, the file is left as something else than its base.

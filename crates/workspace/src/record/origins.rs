@@ -16,6 +16,8 @@ const LEAST_LIKENESS: f64 = 0.5;
 const MOST_COMPARED: usize = 32;
 /// How many of an invocation's newest changes, or of a file's, are searched.
 const CHANGES_SEARCHED: u32 = 256;
+/// How many of the newest changes are searched for an invocation's deletions.
+const DELETIONS_SEARCHED: i64 = 20_000;
 
 /// Known files that have vanished.
 #[derive(Default)]
@@ -24,6 +26,8 @@ pub(crate) struct Vanished {
     by_name: HashMap<String, Vec<String>>,
     /// Those whose text has been asked for. It is `None` if that is not stored, or they are taken.
     texts: HashMap<String, Option<String>>,
+    /// For each invocation that was asked about, the files whose deletion by it is recorded already, by name.
+    deleted: HashMap<String, HashMap<String, Vec<String>>>,
 }
 
 impl Vanished {
@@ -67,6 +71,9 @@ impl Ledger<'_> {
         if from.is_none() {
             from = self.most_alike(path, file, vanished)?;
         }
+        if from.is_none() {
+            from = self.deleted_before(path, file, credit, vanished)?;
+        }
         let Some(from) = from.filter(|from| !entries.has_moved(from)) else { return Ok(false) };
         vanished.texts.insert(from.clone(), None);
         match self.known(&from)? {
@@ -96,9 +103,10 @@ impl Ledger<'_> {
         let text = before.bytes().ok().and_then(|bytes| decode(bytes).ok());
         let (Some((text, _)), Some(invocation_id)) = (text, &author.invocation_id) else { return Ok(false) };
         let created = store.read(|db| {
-            db.created_paths(
+            db.paths_changed(
                 self.workspace.id,
                 invocation_id,
+                ChangeKind::Created,
                 db.newest_change_id()? - i64::from(CHANGES_SEARCHED),
             )
         })?;
@@ -176,6 +184,52 @@ impl Ledger<'_> {
             }
         }
         Ok(best.map(|(_, from)| from))
+    }
+
+    /// Git deletes all the files of a folder that it renames before it writes the first.
+    fn deleted_before(
+        &self,
+        path: &str,
+        file: &Snapshot,
+        credit: &Credit,
+        vanished: &mut Vanished,
+    ) -> Result<Option<String>> {
+        let Some(invocation_id) = &credit.author.invocation_id else { return Ok(None) };
+        let (store, id) = (&self.workspace.store, self.workspace.id);
+        if !vanished.deleted.contains_key(invocation_id) {
+            let by_name = vanished.deleted.entry(invocation_id.clone()).or_default();
+            let deleted = store.read(|db| {
+                db.paths_changed(
+                    id,
+                    invocation_id,
+                    ChangeKind::Deleted,
+                    db.newest_change_id()? - DELETIONS_SEARCHED,
+                )
+            })?;
+            for from in deleted {
+                by_name.entry(split(&from).1.into()).or_default().push(from);
+            }
+        }
+        let Some(candidates) = vanished.deleted[invocation_id].get(split(path).1) else { return Ok(None) };
+        let Some(text) = text_of(path, file) else { return Ok(None) };
+        let mut best: Option<(f64, &String)> = None;
+        for from in candidates.iter().filter(|from| *from != path).take(MOST_COMPARED) {
+            let Some(last) = store.read(|db| db.changes_at(id, from, 0..i64::MAX, 1))?.pop() else {
+                continue;
+            };
+            let Some(before) = last.before.filter(|_| last.kind == ChangeKind::Deleted) else { continue };
+            let bytes = store.read(|db| db.blob(before.version))?.unwrap_or_default();
+            let score = decode(&bytes).map_or(0.0, |(earlier, _)| likeness(&earlier, &text));
+            if score >= best.map_or(LEAST_LIKENESS, |it| it.0)
+                && store
+                    .read(|db| db.last_move_from(id, from, i64::MAX))?
+                    .is_none_or(|(moved, _)| moved < last.id)
+                && self.is_gone(from)?
+            {
+                best = Some((score, from));
+            }
+        }
+        Ok(best.map(|(_, from)| from.clone()))
     }
 
     fn is_gone(&self, path: &str) -> Result<bool> {

@@ -23,12 +23,17 @@ impl Workspace {
             self.store.read(|db| db.known_stamps(self.id, path))?.into_iter().collect();
         let mut suspects = Vec::new();
         let is_folder = stat(root, path).ok().flatten().map(|metadata| metadata.is_dir());
+        if is_folder == Some(false) {
+            self.note_repository(path);
+        }
         if known.remove(path).is_some() || is_folder == Some(false) && !rules.ignores(path, false) {
             suspects.push(path.to_owned());
         }
         let mut failures = Vec::new();
         if is_folder == Some(true) {
             failures = walk(root, path, |visit| {
+                let (Visit::Folder(found) | Visit::File(found, _)) = visit;
+                self.note_repository(found);
                 match visit {
                     Visit::Folder(folder) if self.is_closed() || rules.ignores(folder, true) => return false,
                     Visit::Folder(folder) => self.watcher.watch(&self.jail.root().join(folder)),
@@ -56,6 +61,15 @@ impl Workspace {
         };
         suspects.extend(known.into_iter().filter(differs).map(|(file, _)| file));
         Ok(suspects)
+    }
+
+    /// Starts to follow a nested repository, if `path` is its `.git`.
+    fn note_repository(&self, path: &str) {
+        if let Some(folder) = path.strip_suffix("/.git")
+            && self.watcher.watch_repository(folder, &self.jail.root().join(path))
+        {
+            self.watcher.look_at_repository(folder);
+        }
     }
 
     /// Fails while some folder cannot be listed, and so may hold files that the journal does not know.

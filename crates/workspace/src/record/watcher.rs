@@ -59,8 +59,8 @@ pub(crate) struct Notices {
     pub(crate) paths: BTreeMap<String, bool>,
     pub(crate) folder_removed: bool,
     pub(crate) git: bool,
-    /// Git's last move could not be accounted for yet.
-    pub(crate) git_deferred: bool,
+    /// The folders of the repositories whose HEAD may have moved, beside what `git` says.
+    pub(crate) repositories: BTreeSet<String>,
     /// Notices were lost, so everything has to be looked at.
     pub(crate) rescan: bool,
 }
@@ -81,6 +81,8 @@ struct State {
     /// A watch outlives the move of a folder above it, and goes on under its old name. That is no longer in here.
     watched: BTreeSet<PathBuf>,
     git_dirs: Vec<PathBuf>,
+    /// The folder of each submodule or other nested repository, by the folder that has its HEAD.
+    nested: BTreeMap<PathBuf, String>,
     flushed: u64,
     scanning: bool,
     /// The folder that the watches are on; `None` while there is none to watch.
@@ -148,6 +150,7 @@ impl Watcher {
         state.scanning = false;
         state.note = None;
         state.watched.clear();
+        state.nested.clear();
         drop(state);
         self.start_system(*marker);
         let mut state = self.inbox.state.lock();
@@ -235,23 +238,34 @@ impl Watcher {
         }
     }
 
-    /// Has git looked at again with the next notices.
-    pub(super) fn defer_git(&self) {
-        self.inbox.state.lock().notices.git_deferred = true;
+    /// Has a repository looked at with the next notices.
+    pub(super) fn look_at_repository(&self, folder: &str) {
+        self.inbox.state.lock().notices.repositories.insert(folder.into());
     }
 
-    pub(crate) fn has_git(&self) -> bool {
-        !self.inbox.state.lock().git_dirs.is_empty()
+    /// Follows a nested repository, whose HEAD is in `git_dir`. Says whether that is new.
+    pub(super) fn watch_repository(&self, folder: &str, git_dir: &Path) -> bool {
+        for watched in [git_dir, &git_dir.join("logs"), &git_dir.join("reftable")] {
+            self.add(watched, RecursiveMode::NonRecursive);
+        }
+        self.inbox.state.lock().nested.insert(git_dir.into(), folder.into()).is_none()
+    }
+
+    /// The folders of the nested repositories, and the empty one if the root is in a repository.
+    pub(crate) fn repositories(&self) -> BTreeSet<String> {
+        let state = self.inbox.state.lock();
+        state.nested.values().cloned().chain((!state.git_dirs.is_empty()).then(String::new)).collect()
     }
 
     /// Whether HEAD, the index or a ref has changed, and the files have not been recorded since.
     pub(super) fn has_heard_of_git(&self) -> bool {
-        self.inbox.state.lock().notices.git
+        let notices = &self.inbox.state.lock().notices;
+        notices.git || !notices.repositories.is_empty()
     }
 
     pub(super) fn has_heard_only(&self, is_meant: impl Fn(&str) -> bool) -> bool {
-        let Notices { paths, git, rescan, .. } = &self.inbox.state.lock().notices;
-        !git && !rescan && paths.keys().all(|path| is_meant(path))
+        let Notices { paths, git, rescan, repositories, .. } = &self.inbox.state.lock().notices;
+        !git && !rescan && repositories.is_empty() && paths.keys().all(|path| is_meant(path))
     }
 
     pub(crate) fn take_urgent(&self) -> BTreeSet<String> {
@@ -405,6 +419,14 @@ impl Inbox {
         for path in &event.paths {
             if let Ok(marker) = path.strip_prefix(&self.marker_folder).map(Path::to_string_lossy) {
                 state.flushed = state.flushed.max(marker.parse().unwrap_or(0));
+            } else if let Some(folder) = path.ancestors().find_map(|it| state.nested.get(it)).cloned() {
+                if path.extension().is_none_or(|extension| extension != "lock") {
+                    has_work = true;
+                    state.notices.repositories.insert(folder);
+                }
+                if path.ends_with(".git") {
+                    state.feeds.tell(Path::new(""));
+                }
             } else if state.git_dirs.iter().any(|folder| path.starts_with(folder))
                 || *path == self.root.join(".git")
             {
