@@ -142,6 +142,14 @@ impl Weave {
                 }
             }
         }
+        // Going back to a version can swap two forms of which neither came from the other.
+        for &atom in atoms.iter().filter(|atom| self.steps[self.atoms[**atom].step].is_return) {
+            for form in self.flips_of(atom).iter().flat_map(|flip| self.relatives(flip.line)) {
+                if let Some(other) = flipped_by.get(&form) {
+                    groups.join(*other, atom);
+                }
+            }
+        }
     }
 
     /// A deletion goes with the same author's later move or reformatting of the lines around it, since those

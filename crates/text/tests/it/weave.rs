@@ -376,6 +376,14 @@ fn moved_blocks_that_git_puts_back_on_newer_commits_are_the_runs() {
 }
 
 #[test]
+fn a_run_that_writes_what_another_branch_has_can_be_undone() {
+    let (first, theirs, ours) = ("m a b c d e f", "a b m c d e f", "a b c d m e f");
+    let mut history = History::of(first, &[('g', theirs), ('g', first), ('p', ours), ('c', theirs)]);
+    assert!(history.undo('c', false));
+    assert_eq!(history.weave.text(), lines(ours));
+}
+
+#[test]
 fn what_a_reset_or_a_revert_took_back_holds_up_no_undo() {
     check("a", &[('r', "a first"), ('x', "a"), ('r', "a second")], "a");
     assert_eq!(History::of("a", &[('r', "a first"), ('n', "a")]).review('r'), ["- +first Undone"]);
