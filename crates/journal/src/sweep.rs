@@ -32,7 +32,9 @@ pub fn sweep(workspace: &Workspace) -> Result<()> {
         moved_lines::find(workspace, &changes)?;
         for change in changes {
             any_found |= change.credit.cause.is_found() || change.credit.author.run_id.is_some();
-            touched.insert(change.path, change.credit.cause == Cause::Undo);
+            // An undo of a whole file names no lines, and so may have taken back anything before it.
+            let newest = change.reverts.iter().flatten().map(|atom| atom.0).max().unwrap_or(change.id);
+            touched.insert(change.path, (change.credit.cause == Cause::Undo).then_some(newest));
         }
     }
     // Ids are shared with other workspaces, and a person's saves are judged at a glance. Neither is worth a write each.

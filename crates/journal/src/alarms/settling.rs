@@ -9,23 +9,25 @@ use sidebench_text::{Clash, dropped_lines};
 use crate::history::{stored_text, version_of};
 use crate::views::text_of;
 
-/// `touched` has each path with changes above the id `judged`, and whether the last of them is an undo.
+/// `touched` has each path with changes above the id `judged`, and, if the last of them is an undo, the newest
+/// change that it took back.
 pub(crate) fn settle(
     db: &Db,
     workspace: WorkspaceId,
     judged: i64,
-    touched: &HashMap<String, bool>,
+    touched: &HashMap<String, Option<i64>>,
 ) -> Result<()> {
-    let any_undone = touched.values().any(|is_undo| *is_undo);
+    let any_undone = touched.values().any(Option::is_some);
     let mut items = BTreeSet::new();
     for loss in db.losses(workspace)?.into_iter().filter(|loss| loss.is_open || any_undone) {
         let (path, _) = db.whereabouts_since(workspace, &loss.path, loss.change_id)?;
         let Some(change) = db.change(loss.change_id)? else { continue };
-        let Some(is_undo) = change.exported_to.iter().chain([&path]).find_map(|path| touched.get(path))
-        else {
+        let Some(undone) = change.exported_to.iter().chain([&path]).find_map(|path| touched.get(path)) else {
             continue;
         };
-        let is_open = (loss.is_open || *is_undo) && !is_back(db, workspace, &loss, &change, &path)?;
+        // Undoing the lines' own author loses nothing.
+        let may_be_open = loss.is_open || undone.is_some_and(|newest| newest >= loss.change_id);
+        let is_open = may_be_open && !is_back(db, workspace, &loss, &change, &path)?;
         if is_open != loss.is_open {
             db.set_loss_open(loss.change_id, is_open)?;
         }
@@ -53,7 +55,8 @@ fn is_back(db: &Db, workspace: WorkspaceId, loss: &Loss, change: &Change, path: 
     if let Some(path) = &change.exported_to {
         let invocation_id = change.credit.author.invocation_id.as_deref();
         let is_its_own = |other: &Change| other.credit.author.invocation_id.as_deref() == invocation_id;
-        arrival = db.last_change_under(workspace, &db.names_since(workspace, path, change.id)?, is_its_own)?;
+        arrival =
+            db.last_change_under(workspace, &db.names_since(workspace, path, change.id)?, is_its_own)?;
     }
     let other = stored_text(db, arrival.and_then(|it| it.after))?.unwrap_or_default();
     let moved: HashSet<&str> = other.lines().collect();

@@ -56,6 +56,8 @@ fn wiped_by(workspace: &Workspace, change: &Change, committed: Option<Vec<u8>>) 
     };
     let base = match change.git_steps.first() {
         Some(step) => store.read(|db| stored_text(db, step.before))?,
+        // HEAD may have moved on since a stash.
+        None if change.stash.is_some() => Some(write.written.clone()),
         None => decode(&committed.unwrap_or_default())
             .ok()
             .map(|(text, _)| in_style_of(&text, &write.current).into_owned()),

@@ -287,7 +287,10 @@ fn lines_go_along_with_a_rename_that_commits_bring() {
                 (vec!["new/3 -305 +mine".into()], vec![])
             );
             bench.undo(&first);
-            assert_eq!(bench.sh("git diff upstream --stat; ls"), "new\n");
+            assert_eq!(
+                (bench.sh("git diff upstream --stat; ls"), bench.attention()),
+                ("new\n".into(), json!([]))
+            );
         });
     }
 }
@@ -299,4 +302,19 @@ fn a_cherry_pick_that_is_resolved_at_once_brings_nobodys_lines() {
     in_every_way(&format!("{BRANCHES}; echo mine >> f; git commit -qam mine"), script, |bench, script| {
         assert_eq!((bench.review(&bench.exec(script)), bench.attention()), (vec![], json!([])));
     });
+}
+
+#[test]
+fn a_stash_that_comes_back_through_a_conflict_is_no_alarm() {
+    let script =
+        "git stash -q; LOOK; git pull -q . upstream; LOOK; git stash pop || true; sed -i '/^[<=>]/d' f";
+    in_every_way(
+        &format!("{BRANCHES}; git switch -q upstream; sed -i /9/d f; git commit -qam 9; git switch -q main"),
+        script,
+        |bench, script| {
+            bench.replace("f", "9", "9\nmine");
+            bench.exec(&format!("{script}; sed -i /9/d f"));
+            assert_eq!((bench.sh("grep -c mine f"), bench.attention()), ("1\n".into(), json!([])));
+        },
+    );
 }

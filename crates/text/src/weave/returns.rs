@@ -60,14 +60,12 @@ impl Weave {
             step.writer.parks() || step.is_return && matches!(step.writer, Writer::Command(_))
         };
         let recent = (now.saturating_sub(PARKING_REACH)..now).rev();
-        let is_anyones = |flip: &FlipId| {
-            self.flips[*flip].previous.is_some_and(|it| self.atoms[self.flips[it].atom].owner.is_some())
-        };
         for step in recent.filter(takes_away).take(PARKINGS_TRIED) {
             let (start, end) = (self.steps[step].start, self.steps[step + 1].start);
             let all: Vec<FlipId> = (start.flips..end.flips).collect();
             // A checkout also takes away and brings what is nobody's.
-            let anyones: Vec<FlipId> = all.iter().copied().filter(is_anyones).collect();
+            let atoms = (start.atoms..end.atoms).filter(|atom| self.takes_work_away(*atom));
+            let anyones: Vec<FlipId> = atoms.flat_map(|atom| self.atoms[atom].flips.clone()).collect();
             let Some(was_visible) = [all, anyones].iter().find_map(|flips| self.reversed_into(flips, text))
             else {
                 continue;
@@ -83,13 +81,23 @@ impl Weave {
         false
     }
 
-    /// How the lines of these flips were before them, if nothing has touched those since and that gives `text`.
+    /// Whether an atom reverses someone's flip, or is the other end of a move that may do so.
+    fn takes_work_away(&self, atom: AtomIndex) -> bool {
+        let is_anyones = |flip: FlipId| self.atoms[self.flips[flip].atom].owner.is_some();
+        let step = self.atoms[atom].step;
+        self.flips_of(atom).iter().any(|flip| {
+            let mut carries = self.carries_of(flip.line).chain(self.carry_into(flip.line));
+            flip.previous.is_some_and(is_anyones) || carries.any(|carry| self.carries[carry].step == step)
+        })
+    }
+
+    /// How the lines of these flips were before them, if they are as the flips left them and that gives `text`.
     fn reversed_into(&self, flips: &[FlipId], text: &str) -> Option<HashMap<LineId, bool>> {
         let mut was_visible = HashMap::new();
         let mut length: usize = self.visible.iter().map(|line| self.text_of(*line).len()).sum();
         for &id in flips {
             let Flip { line, shows, .. } = self.flips[id];
-            if self.lines[line].last_flip != Some(id) {
+            if self.lines[line].visible != shows {
                 return None;
             }
             was_visible.insert(line, !shows);

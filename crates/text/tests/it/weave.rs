@@ -372,6 +372,8 @@ fn moved_blocks_that_git_puts_back_on_newer_commits_are_the_runs() {
             (popper, "up c1 c2 b a1 a2"),
         ];
         check("a1 a2 b c1 c2", &steps, "up a1 a2 b c1 c2");
+        let trip = [('g', "other"), ('g', "a1 a2 b c1 c2")];
+        check("a1 a2 b c1 c2", &[&steps[..2], &trip, &steps[2..]].concat(), "up a1 a2 b c1 c2");
     }
 }
 

@@ -54,7 +54,11 @@ impl FileMoves<'_> {
         };
         let is_all_gits = self.links.iter().all(|link| link.by.is_some())
             && self.links[0].from != self.links[self.links.len() - 1].to;
-        if !is_all_gits || self.has_left && newest.after.is_some() || !newest.credit.cause.is_found() || newest.head_mark.is_some() {
+        if !is_all_gits
+            || self.has_left && newest.after.is_some()
+            || !newest.credit.cause.is_found()
+            || newest.head_mark.is_some()
+        {
             return vec![];
         }
         let step =

@@ -1,7 +1,7 @@
 //! Finds the changes that moves of HEAD brought, and the ones that a stash made. Git writes files before it moves HEAD,
 //! so they have been recorded by then as the work of whoever ran it.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
 use sidebench_error::Result;
 use sidebench_store::{Change, Db, HeadAction, HeadMark, JournalUpdated, NewHeadMove};
@@ -48,16 +48,21 @@ impl Workspace {
     }
 
     pub(super) fn account_for_git(&self, all: Vec<(GitRoot, GitNews)>) -> Result<()> {
-        all.into_iter().try_for_each(|(git, news)| self.account_for(&git, news))
+        if all.is_empty() {
+            return Ok(());
+        }
+        self.watcher.flush();
+        let unrecorded = self.watcher.unrecorded();
+        all.into_iter().try_for_each(|(git, news)| self.account_for(&git, news, &unrecorded))
     }
 
-    fn account_for(&self, git: &GitRoot, news: GitNews) -> Result<()> {
+    fn account_for(&self, git: &GitRoot, news: GitNews, unrecorded: &HashSet<String>) -> Result<()> {
         let GitNews { earlier, mut now, transitions, is_rebasing } = news;
         // A workspace that is new has no changes to account for.
         let has_changes = !self.store.read(|db| db.changes(self.id, &Default::default(), 1))?.is_empty();
         let chains = if has_changes { git.chains(&transitions) } else { Chains::default() };
-        if chains.links.keys().any(|path| self.watcher.is_being_written(path)) {
-            // Its change is not recorded yet. Closing it has this tried again.
+        if chains.links.keys().any(|path| unrecorded.contains(path)) {
+            // What a move wrote there may have been missed. Recording the file has this tried again.
             self.watcher.look_at_repository(&git.folder);
             return Ok(());
         }

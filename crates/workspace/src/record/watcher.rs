@@ -296,6 +296,12 @@ impl Watcher {
         self.inbox.state.lock().being_written.contains_key(path)
     }
 
+    /// The files that are being written, or have been since the notices were taken.
+    pub(super) fn unrecorded(&self) -> HashSet<String> {
+        let state = self.inbox.state.lock();
+        state.being_written.keys().chain(state.notices.paths.keys()).cloned().collect()
+    }
+
     /// Has the file, or those in the folder, recorded as they are, though a program holds them open.
     pub(super) fn take_as_closed(&self, path: &str) {
         let State { being_written, notices, .. } = &mut *self.inbox.state.lock();
