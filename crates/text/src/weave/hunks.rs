@@ -92,7 +92,7 @@ impl Weave {
                 && reversal
                     .overruled_by
                     .is_some_and(|flip| self.atoms[self.flips[flip].atom].step < last_step);
-            if net.is_empty() || is_withdrawn || self.is_moot(&net) {
+            if net.is_empty() || is_withdrawn || self.is_moot(&net) || self.is_spent_stash(&net) {
                 continue;
             }
             hunks.push(NetHunk {
@@ -184,6 +184,15 @@ impl Weave {
                 .removed
                 .keys()
                 .all(|line| self.carries_of(*line).next().is_some() && went_with_its_author(*line))
+    }
+
+    /// A stash that came back through a conflict has nothing left of it but the old lines that it uncovered, which are gone.
+    fn is_spent_stash(&self, net: &Net) -> bool {
+        let was_uncovered = |line: &LineId| {
+            net.first_flips.get(line).is_some_and(|flip| self.step_of(*flip).writer == Writer::Stash)
+        };
+        net.removed.is_empty()
+            && net.added.iter().all(|line| was_uncovered(line) && self.today(*line).is_none())
     }
 
     fn state_of(&self, net: &Net, reversal: &Reversal) -> HunkState {

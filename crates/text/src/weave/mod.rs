@@ -9,6 +9,7 @@ mod forms;
 mod hunks;
 mod net;
 mod net_text;
+mod parked;
 mod prune;
 mod refit;
 mod returns;

@@ -214,6 +214,13 @@ fn popping_a_stash_is_nobodys_work() {
 }
 
 #[test]
+fn a_stash_that_came_back_through_a_conflict_leaves_no_hunk() {
+    let history =
+        History::of("a z", &[('p', "mine z"), ('s', "a z"), ('n', "theirs z"), ('c', "theirs mine z")]);
+    assert_eq!((history.blame(), history.review('s')), (".p.".into(), vec![]));
+}
+
+#[test]
 fn a_second_attempt_is_reviewed_alone() {
     for (first, second, review) in [("G", "Better", "-a +Better Applied"), ("a G", "a G", "- +G Applied")] {
         let mut history = History::of("a", &[('r', first)]);
