@@ -40,6 +40,10 @@ impl Workspace {
             if !folder.is_empty() {
                 let Some(git_dir) = git.own_git_dir() else { continue };
                 self.watcher.watch_repository(folder, &git_dir);
+                // A clone sets HEAD first, then writes the files, and the index last.
+                if !git_dir.join("index").exists() {
+                    continue;
+                }
             }
             let news = git.git_news(self.store.read(|db| db.git_position(self.id, folder))?);
             all.extend(news.map(|news| (git, news)));
