@@ -138,7 +138,8 @@ impl Replay {
         status.extend(excluded.iter().map(String::as_str));
         let status = self.git(&status)?;
         ensure!(status.is_empty(), "the undo did not give the parent:\n{status}");
-        require_same(&self.blames(&paths), &before, "after the undo")?;
+        let restored = Vec::from_iter(paths.iter().filter(|path| !secrets.contains(&path.as_str())).cloned());
+        require_same(&self.blames(&restored), &before, "after the undo")?;
         self.daemon.call("journal::undo", json!({ "undo_id": undone["undo_id"] }))?;
         require_same(&self.blames(&paths), &after, "after the redo")?;
         Ok(paths.len())

@@ -60,6 +60,7 @@ impl Weave {
         let old = std::mem::take(&mut self.visible);
         let moved_away: HashSet<usize> = moves.iter().map(|(from, _)| *from).collect();
         let moved_here: HashSet<usize> = moves.iter().map(|(_, to)| *to).collect();
+        let moving: HashSet<LineId> = moved_away.iter().map(|at| old[*at]).collect();
         let mut visible = Vec::with_capacity(new.len());
         let mut done = 0;
         for piece in &pieces {
@@ -72,7 +73,9 @@ impl Weave {
             let (removed, texts) = (&old[piece.old.clone()], &new[piece.new.clone()]);
             let mut returning = self.returning_lines(slot, removed, texts);
             for (at, line) in piece.new.clone().zip(&mut returning) {
-                line.take_if(|_| moved_here.contains(&at));
+                // A line that moves stays in the file, so no other form of it comes back.
+                let moves_on = |line: LineId| self.relatives(line).iter().any(|form| moving.contains(form));
+                line.take_if(|line| moved_here.contains(&at) || moves_on(*line));
             }
             let has_moves = piece.old.clone().any(|at| moved_away.contains(&at))
                 || piece.new.clone().any(|at| moved_here.contains(&at));

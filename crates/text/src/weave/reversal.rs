@@ -68,14 +68,16 @@ impl Weave {
         reversal.hidden.retain(|line| !net.removed.contains_key(line));
 
         let mut returning = BTreeSet::new();
-        // Of two forms of one line, the later comes back.
+        // Of two forms of one line, the later comes back. Lines that went together were both in the file.
         for &line in net.removed.keys().rev() {
             let relatives = self.relatives(line);
             let stays = |form: &&LineId| self.lines[**form].visible && !reversal.hidden.contains(form);
             if let Some(form) = relatives.iter().chain([&line]).find(stays) {
                 reversal.is_obstructed = true;
                 reversal.overruled_by = reversal.overruled_by.or(self.cause(*form));
-            } else if !relatives.iter().any(|form| returning.contains(form))
+            } else if !relatives
+                .iter()
+                .any(|form| returning.contains(form) && net.removed[form] != net.removed[&line])
                 && !self.was_carried_and_undone(line, net)
             {
                 returning.insert(line);
