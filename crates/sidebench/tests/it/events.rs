@@ -40,8 +40,11 @@ fn a_cursor_that_is_not_kept_gives_a_reset() {
     bench.save("b", "x");
     bench.configure("journal_max_bytes = 1");
     bench.restart();
-    // Whether the workspace's own events came before the restart depends on the machine's load.
-    let last = until("retention", || Some(bench.stream("after=0").start).filter(|start| *start >= 2));
+    until("retention", || (bench.call("journal::log", json!({}))["changes"] == json!([])).then_some(()));
+    // Retention goes on to drop the workspace's own events, which would reset the streams below.
+    bench.configure("");
+    bench.restart();
+    let last = bench.stream("after=0").start;
     let mut streams = [1, 999, 0, last].map(|cursor| bench.stream(&format!("after={cursor}")));
     for stream in &mut streams[..2] {
         let reset = stream.next().unwrap();

@@ -394,12 +394,12 @@ fn a_run_that_writes_what_another_branch_has_can_be_undone() {
 
 #[test]
 fn a_line_that_moves_does_not_also_come_back_in_an_earlier_place() {
-    let (first, written) = ("k z a b c d e f", "a b z c d k z e f");
-    let mut history = History::of(first, &[('g', "a b k z c d e f"), ('g', first), ('c', written)]);
+    let (first, written) = ("k z a b c d e f g h", "a b c z d e f k z g h");
+    let mut history = History::of(first, &[('g', "a b c k z d e f g h"), ('g', first), ('c', written)]);
     assert!(history.undo('c', false));
     assert_eq!(history.weave.text(), lines(first));
     assert!(history.undo('C', false));
-    assert_eq!((history.weave.text(), history.blame()), (lines(written), "..c......".into()));
+    assert_eq!((history.weave.text(), history.blame()), (lines(written), "...c.......".into()));
 }
 
 #[test]
