@@ -89,7 +89,9 @@ fn source_file(busy_lines: usize, beside_git: bool) -> Result<()> {
         );
         // The small run comes first, so that all the history lies between it and its undo.
         let first = json!({ "path": "f", "content": format!("// The small run's line.\n{}", subject.lines.concat()) });
-        subject.daemon.with_token(text(&small["token"])).call("editor::save", first)?;
+        let small_run = subject.daemon.with_token(text(&small["token"]));
+        small_run.call("editor::read", json!({ "path": "f" }))?;
+        small_run.call("editor::save", first)?;
         subject.daemon.call("runs::detach", json!({ "run_id": small["run_id"] }))?;
         let writers: Vec<_> = runs.iter().map(|run| subject.daemon.with_token(text(&run["token"]))).collect();
         for change in 0..changes {

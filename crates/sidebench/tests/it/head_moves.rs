@@ -318,3 +318,18 @@ fn a_stash_that_comes_back_through_a_conflict_is_no_alarm() {
         },
     );
 }
+
+#[test]
+fn a_switch_that_renames_a_file_does_not_take_a_runs_earlier_deletion_for_its_own() {
+    let bench = Bench::new(
+        "git init -q; mkdir a; seq 20 > a/f; git add -A; git commit -qm first; git switch -qc later; git mv a b
+        sed -i 2s/2/two/ b/f; cp b/f ../edited; echo 21 >> b/f; git commit -qam later; git switch -q main",
+    );
+    let run = bench.exec(&format!("rm a/f; {}; mkdir b; cp ../edited b/f", look()));
+    for command in ["stash -uq", "switch -q later", "switch -q main", "stash pop -q"] {
+        bench.sh(&format!("git {command}; {}", look()));
+    }
+    assert_eq!(bench.review(&run), ["b/f - +", "b/f -2 +two"]);
+    bench.undo(&run);
+    assert_eq!(bench.sh("git status --porcelain"), "");
+}

@@ -15,8 +15,8 @@ pub(super) struct FileMoves<'a> {
     /// Oldest first.
     pub(super) links: &'a [Link],
     pub(super) chains: &'a Chains,
-    /// The file has been given another name since its newest change under this one.
-    pub(super) has_left: bool,
+    /// The last change that gave the file another name, or 0. Changes under this name do not list it.
+    pub(super) left_at: i64,
 }
 
 /// A change of which git brought a part, or all.
@@ -55,7 +55,7 @@ impl FileMoves<'_> {
         let is_all_gits = self.links.iter().all(|link| link.by.is_some())
             && self.links[0].from != self.links[self.links.len() - 1].to;
         if !is_all_gits
-            || self.has_left && newest.after.is_some()
+            || self.left_at > newest.id && newest.after.is_some()
             || !newest.credit.cause.is_found()
             || newest.head_mark.is_some()
         {
@@ -77,6 +77,10 @@ impl FileMoves<'_> {
         let mut ends: Vec<(usize, usize)> = Vec::new();
         let mut remaining = self.links.len();
         for (at, change) in changes.iter().enumerate() {
+            // The file came back after this deletion and was then renamed, and the rename is what git did.
+            if change.after.is_none() && at > 0 && changes[at - 1].id < self.left_at {
+                continue;
+            }
             let reaches = |link: &Link| self.blobs.is_checked_out_as(&link.to, change.after);
             if let Some(link) = self.links[..remaining].iter().rposition(reaches) {
                 ends.push((at, link + 1));
@@ -88,7 +92,7 @@ impl FileMoves<'_> {
         let done = ends.last().map_or(0, |(_, end)| *end);
         if let Some(newest) = changes.first()
             && done < self.links.len()
-            && !self.has_left
+            && self.left_at < newest.id
             && self.was_written(newest, &self.links[done..])?
         {
             ends.push((0, self.links.len()));

@@ -147,8 +147,8 @@ impl Workspace {
         let mut all: Vec<Brought> = Vec::new();
         for (path, links, changes) in &moved {
             let left = self.store.read(|db| db.last_move_from(self.id, path, i64::MAX))?;
-            let has_left = left.is_some_and(|(moved, _)| moved > changes[0].id);
-            let file = FileMoves { store: &self.store, blobs: &blobs, links, chains, has_left };
+            let left_at = left.map_or(0, |(moved, _)| moved);
+            let file = FileMoves { store: &self.store, blobs: &blobs, links, chains, left_at };
             if links.iter().any(|link| link.by.is_some()) {
                 let found =
                     if opaque.contains(*path) { file.whole(&changes[0]) } else { file.split(changes)? };
