@@ -54,7 +54,9 @@ fn a_cursor_that_is_not_kept_gives_a_reset() {
         );
     }
     bench.save("c", "x");
-    assert_eq!(streams.map(|mut stream| stream.paths(1)[0].clone()), ["c"; 4]);
+    let paths = streams
+        .map(|mut stream| stream.find(|event| event.kind == "editor::changed").unwrap().data["path"].take());
+    assert_eq!(paths, ["c"; 4]);
 }
 
 #[test]
