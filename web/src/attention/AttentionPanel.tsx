@@ -1,12 +1,13 @@
 // What needs the person, most urgent first.
 import type { AttentionItem } from "@sidebench/client";
 import { kindLabel, stateLabel } from "@sidebench/client/display/attention";
-import { explain, fullTime, shortTime } from "@sidebench/client/display/words";
+import { explain } from "@sidebench/client/display/words";
 import { Eye } from "lucide-react";
 import { useState } from "react";
 import { baseName } from "../lib/paths";
 import { IconButton } from "../ui/IconButton";
 import { RowList } from "../ui/RowList";
+import { Time } from "../ui/Time";
 import { useWorkspace } from "../workspace/context";
 import { actOnKey } from "./actions";
 import { KindIcon } from "./KindIcon";
@@ -70,9 +71,7 @@ function renderItem(item: AttentionItem) {
         </div>
         <div className="muted">
           <span className="clip grow">{facts.filter(Boolean).join(" · ")}</span>
-          <time dateTime={at} title={fullTime(at)}>
-            {shortTime(at)}
-          </time>
+          <Time at={at} />
         </div>
       </div>
     </>

@@ -1,12 +1,13 @@
 // A definition's versions, beside the difference between two of them.
 import type { DefinitionVersion } from "@sidebench/client";
 import { fileOf, type DefinitionId } from "@sidebench/client/display/definitions";
-import { explain, fullTime, shortTime } from "@sidebench/client/display/words";
+import { explain } from "@sidebench/client/display/words";
 import { useRef, useState } from "react";
 import { TextDiff } from "../diff/TextDiff";
 import { useText } from "../diff/use-text";
 import { useTabFocus } from "../tabs/hooks";
 import { RowList } from "../ui/RowList";
+import { Time } from "../ui/Time";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { rollBack } from "./actions";
@@ -100,9 +101,7 @@ function renderVersion({ version, at, by, message }: DefinitionVersion, current:
       </div>
       <div className="muted">
         <span className="clip grow">{by === null ? "edited by hand" : `by ${by}`}</span>
-        <time dateTime={at} title={fullTime(at)}>
-          {shortTime(at)}
-        </time>
+        <Time at={at} />
       </div>
     </div>
   );

@@ -1,10 +1,10 @@
 // Every recorded change to one file, through its moves.
 import type { Change } from "@sidebench/client";
 import { isGit } from "@sidebench/client/display/head-moves";
-import { fullTime, shortTime } from "@sidebench/client/display/words";
 import { AuthorName } from "../changes/AuthorName";
 import { LineCounts } from "../changes/LineCounts";
 import { notesOn } from "../changes/notes";
+import { Time } from "../ui/Time";
 import { ChangeBrowser } from "./ChangeBrowser";
 
 export function HistoryPane({ path, changeId }: { path: string; changeId?: number }) {
@@ -41,9 +41,7 @@ function renderChange(change: Change) {
         <span className="clip grow" title={deed}>
           {deed}
         </span>
-        <time dateTime={at} title={fullTime(at)}>
-          {shortTime(at)}
-        </time>
+        <Time at={at} />
       </div>
     </>
   );

@@ -1,7 +1,7 @@
 // Everything that happened in the workspace, newest first, with a lane for each author.
 import type { ChangeGroup, HeadMove } from "@sidebench/client";
 import { moveLabel } from "@sidebench/client/display/head-moves";
-import { count, explain, fullTime, shortTime } from "@sidebench/client/display/words";
+import { count, explain } from "@sidebench/client/display/words";
 import { ListChecks, Redo2, Undo2 } from "lucide-react";
 import { useMemo, type KeyboardEvent, type MouseEvent } from "react";
 import { AuthorName } from "../changes/AuthorName";
@@ -11,6 +11,7 @@ import { baseName } from "../lib/paths";
 import { IconButton } from "../ui/IconButton";
 import { RowList } from "../ui/RowList";
 import { PathLabel } from "../ui/Text";
+import { Time } from "../ui/Time";
 import { reporting } from "../ui/Toasts";
 import { undoGroup } from "../undo/actions";
 import { useWorkspace } from "../workspace/context";
@@ -145,9 +146,7 @@ function MoveSummary({ group, move }: { group: ChangeGroup; move: HeadMove }) {
         <span className="clip grow" title={paths.join("\n")}>
           <AuthorName author={author} /> {paths.map(baseName).join(", ")}
         </span>
-        <time dateTime={at} title={fullTime(at)}>
-          {shortTime(at)}
-        </time>
+        <Time at={at} />
       </div>
     </div>
   );
@@ -195,9 +194,7 @@ function Summary({ group }: { group: ChangeGroup }) {
             onClick={act(() => undoGroup(workspace, group))}
           />
         </span>
-        <time dateTime={at} title={fullTime(at)}>
-          {shortTime(at)}
-        </time>
+        <Time at={at} />
       </div>
     </div>
   );

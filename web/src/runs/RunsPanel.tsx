@@ -1,7 +1,7 @@
 // This workspace's runs, newest first.
 import type { Run } from "@sidebench/client";
 import { authorOfRun, filesWritten, progressOf, RUN_STATES } from "@sidebench/client/display/runs";
-import { count, explain, fullTime, shortTime } from "@sidebench/client/display/words";
+import { count, explain } from "@sidebench/client/display/words";
 import { awaitsApply, whereabouts, worktreeState } from "@sidebench/client/display/worktrees";
 import { Plus } from "lucide-react";
 import type { KeyboardEvent } from "react";
@@ -11,6 +11,7 @@ import { withShortcut } from "../commands/shortcuts";
 import { usePages } from "../daemon/use-pages";
 import { IconButton } from "../ui/IconButton";
 import { RowList } from "../ui/RowList";
+import { Time } from "../ui/Time";
 import { useWorkspace } from "../workspace/context";
 import { showLaunch } from "./actions";
 import { StatusIcon } from "./StatusIcon";
@@ -96,9 +97,7 @@ function renderRun(run: Run) {
           {progress && ` · ${progress}`}
           {written > 0 && ` · ${count(written, "file")}`}
         </span>
-        <time dateTime={at} title={fullTime(at)}>
-          {shortTime(at)}
-        </time>
+        <Time at={at} />
       </div>
     </>
   );

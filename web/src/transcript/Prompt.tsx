@@ -1,8 +1,8 @@
 // What the person asked of the agent, with the line comments that went along.
 import type { LineComment, Run } from "@sidebench/client";
 import { hasFailed, RUN_STATES } from "@sidebench/client/display/runs";
-import { fullTime, shortTime } from "@sidebench/client/display/words";
 import { FileLink } from "../tabs/FileLink";
+import { Time } from "../ui/Time";
 
 interface Props {
   text: string;
@@ -17,11 +17,7 @@ export function Prompt({ text, comments = [], at, status }: Props) {
     <article className={`prompt ${status}`} aria-label="Prompt">
       <span className="when muted">
         {notable && <span>{RUN_STATES[status]}</span>}
-        {at && (
-          <time dateTime={at} title={fullTime(at)}>
-            {shortTime(at)}
-          </time>
-        )}
+        {at && <Time at={at} />}
       </span>
       {text && <p className="as-typed">{text}</p>}
       {!text && comments.length === 0 && <p className="muted">Review comments</p>}
