@@ -13,6 +13,7 @@ export default defineConfig(
       "agent-tests/src/**",
       "canvases/{starter,task-board}/*.mjs",
       "client/src/**",
+      "components/src/**",
       "editors/vscode/{src,webview}/**",
       "web/src/**",
     ],
@@ -44,7 +45,7 @@ export default defineConfig(
   // These are type-checked, which finds an undefined name and knows the globals.
   { files: ["canvases/**/*.mjs"], rules: { "no-undef": "off" } },
   {
-    files: ["editors/vscode/webview/**", "web/src/**"],
+    files: ["components/src/**", "editors/vscode/webview/**", "web/src/**"],
     plugins: { "react-hooks": reactHooks },
     rules: { "react-hooks/rules-of-hooks": "error", "react-hooks/exhaustive-deps": "error" },
   },

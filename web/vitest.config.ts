@@ -16,7 +16,10 @@ export default defineConfig({
   test: {
     maxWorkers: 2,
     projects: [
-      { root, test: { name: "unit", include: ["{client,editors/vscode,web}/test/*.test.ts"] } },
+      {
+        root,
+        test: { name: "unit", include: ["{client,components,editors/vscode,web}/test/*.test.ts"] },
+      },
       {
         root,
         test: {

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, ExitCode};
 use std::{env, fs, io};
 
-const PACKAGES: &[&str] = &["client", "web", "editors/vscode", "canvases/sdk"];
+const PACKAGES: &[&str] = &["client", "components", "web", "editors/vscode", "canvases/sdk"];
 const SHARED_FILES: &[&str] = &[
     "package.json",
     "package-lock.json",

@@ -1,11 +1,11 @@
 // Starts the page: signs in, finds the workspace that the link names, and shows it.
 import { hasCode } from "@sidebench/client";
+import { HostContext, type Host } from "@sidebench/components";
 import { QueryClientProvider } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { createRoot } from "react-dom/client";
 import { client, logIn } from "./daemon/login";
 import { queries } from "./daemon/queries";
-import { HostContext, type Host } from "./lib/host";
 import { ChooseWorkspace, SignIn, StartFailed, workspaceLink } from "./shell/StartScreens";
 import { Workbench } from "./shell/Workbench";
 import "./styles/index.css";

@@ -3,7 +3,6 @@ import { expect, test } from "vitest";
 import { parseQuery } from "../src/commands/palette-query";
 import { commandFor } from "../src/commands/shortcuts";
 import { afterMove } from "../src/lib/paths";
-import { linkTarget } from "../src/markdown/links";
 import { globsOf, placeOf } from "../src/search/hits";
 
 test.each([
@@ -43,16 +42,4 @@ test("a hit's code points become the editor's units", () => {
 test("a move takes whole segments only", () => {
   const moved = ["src", "src/a", "src2/a"].map((path) => afterMove(path, "src", "lib"));
   expect(moved).toEqual(["lib", "lib/a", "src2/a"]);
-});
-
-test.each([
-  ["https://example.invalid/", { kind: "web" }],
-  ["../README.md#top", { kind: "file", path: "README.md" }],
-  ["a%20b.md", { kind: "file", path: "docs/a b.md" }],
-  ["../../outside", null],
-  ["javascript:alert(1)", null],
-  ["//example.invalid/", null],
-  ["%zz", null],
-])("the link %j", (href, target) => {
-  expect(linkTarget("docs/page.md", href)).toEqual(target);
 });

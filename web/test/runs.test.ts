@@ -3,8 +3,8 @@ import type { Agent, Run } from "@sidebench/client";
 import { fieldTime, kindLabel, lacking, laterTimes } from "@sidebench/client/display/attention";
 import { chooseAgent, timeoutOf } from "@sidebench/client/display/launch";
 import { nameOfRun, usageLabel } from "@sidebench/client/display/runs";
+import type { PatchLine } from "@sidebench/components";
 import { expect, test } from "vitest";
-import type { PatchLine } from "../src/diff/patch";
 import { lineOf } from "../src/files/clashes";
 import { commentOf, draftsIn, place, spotsOf } from "../src/review/comments";
 

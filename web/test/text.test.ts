@@ -1,7 +1,6 @@
-// The page's handling of text: line ends, edits, indentation, clashes and patches.
+// The page's handling of text: line ends, edits, indentation and clashes.
 import { ChangeSet } from "@codemirror/state";
 import { expect, test } from "vitest";
-import { parsePatch } from "../src/diff/patch";
 import { detectIndent } from "../src/editor/indentation";
 import { bothSides } from "../src/files/clashes";
 import { editsBetween, fromDisk, placeInRewrite, toText } from "../src/files/text";
@@ -57,15 +56,4 @@ test.each([
   ["a", "", "a"],
 ])("keeping both %j and %j gives %j", (mine, theirs, both) => {
   expect(bothSides(mine, theirs)).toBe(both);
-});
-
-test("a patch's lines are numbered, even those that look like headers", () => {
-  const patch = "--- a/f\n+++ b/f\n@@ -7,2 +9,2 @@\n same\r\n--- old\n+++ new\n\\ No newline\n";
-  expect(parsePatch(patch)).toEqual([
-    { kind: "hunk", text: "@@ -7,2 +9,2 @@" },
-    { kind: "context", text: "same", oldLine: 7, newLine: 9 },
-    { kind: "removed", text: "-- old", oldLine: 8 },
-    { kind: "added", text: "++ new", newLine: 10 },
-    { kind: "note", text: "No newline" },
-  ]);
 });

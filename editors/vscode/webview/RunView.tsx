@@ -13,13 +13,16 @@ import {
 } from "@sidebench/client/display/runs";
 import { revealed } from "@sidebench/client/display/terminal";
 import { awaitsApply, whereabouts } from "@sidebench/client/display/worktrees";
+import {
+  HostContext,
+  RequestDetails,
+  RunEnding,
+  StatusIcon,
+  Transcript,
+  type Entry,
+  type Host,
+} from "@sidebench/components";
 import { useMemo, type CSSProperties } from "react";
-import { HostContext, type Host } from "../../../web/src/lib/host";
-import { RequestDetails } from "../../../web/src/runs/RequestDetails";
-import { RunEnding } from "../../../web/src/runs/RunEnding";
-import { StatusIcon } from "../../../web/src/runs/StatusIcon";
-import type { Entry } from "../../../web/src/transcript/entries";
-import { Transcript } from "../../../web/src/transcript/Transcript";
 import type { Action, TranscriptState } from "../src/client/transcript/protocol";
 import { editor } from "./editor";
 

@@ -1,6 +1,6 @@
 // Starts a transcript's webview. All that it knows, the extension tells it.
+import { withMessages, type Entry } from "@sidebench/components";
 import { createRoot } from "react-dom/client";
-import { withMessages, type Entry } from "../../../web/src/transcript/entries";
 import type { ToWebview, TranscriptState } from "../src/client/transcript/protocol";
 import { editor } from "./editor";
 import { RunView } from "./RunView";

@@ -2,12 +2,12 @@
 import type { AttentionItem } from "@sidebench/client";
 import { kindLabel, stateLabel } from "@sidebench/client/display/attention";
 import { explain } from "@sidebench/client/display/words";
+import { Time } from "@sidebench/components";
 import { Eye } from "lucide-react";
 import { useState } from "react";
 import { baseName } from "../lib/paths";
 import { IconButton } from "../ui/IconButton";
 import { RowList } from "../ui/RowList";
-import { Time } from "../ui/Time";
 import { useWorkspace } from "../workspace/context";
 import { actOnKey } from "./actions";
 import { KindIcon } from "./KindIcon";

@@ -1,8 +1,7 @@
 // The files of a `dropped_lines` item, and the lines that it quotes.
 import type { AttentionItem } from "@sidebench/client";
 import { filesHeading } from "@sidebench/client/display/attention";
-import { LineTable } from "../diff/LineTable";
-import { FileLink } from "../tabs/FileLink";
+import { FileLink, LineTable } from "@sidebench/components";
 
 export function DroppedLines({ item }: { item: AttentionItem }) {
   const { paths, lines } = item;

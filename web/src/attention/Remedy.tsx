@@ -1,18 +1,17 @@
 // What an attention item is about, and the means to put it right.
 import type { AttentionItem, Run } from "@sidebench/client";
 import { canResume, isLive } from "@sidebench/client/display/runs";
+import { Clashes, RunEnding } from "@sidebench/components";
 import { PromptForm } from "../canvases/PromptForm";
 import { useCanvasList } from "../canvases/use-canvases";
 import { lineOf } from "../files/clashes";
 import { cancelRun } from "../runs/actions";
 import { FollowUp } from "../runs/FollowUp";
 import { PermissionPrompt } from "../runs/PermissionPrompt";
-import { RunEnding } from "../runs/RunEnding";
 import { FailingSchedule } from "../schedules/FailingSchedule";
 import { reporting } from "../ui/Toasts";
 import { restoreLines } from "../undo/actions";
 import { useWorkspace } from "../workspace/context";
-import { Clashes } from "./Clashes";
 import { DroppedLines } from "./DroppedLines";
 
 interface Props {

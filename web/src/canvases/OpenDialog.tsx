@@ -1,12 +1,12 @@
 // Chooses among an extension's canvases, and takes the input that one is opened with.
 import { hasCode, type CanvasDeclaration } from "@sidebench/client";
 import { asSentence, nameOfCanvas } from "@sidebench/client/display/canvases";
+import { Fold } from "@sidebench/components";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { chordLabel } from "../commands/shortcuts";
 import { submitOnChord } from "../lib/keys";
 import { Failure } from "../ui/Failure";
-import { Fold } from "../ui/Fold";
 import { DialogButtons, Form } from "../ui/Form";
 import { Modal } from "../ui/Modal";
 import { Options } from "../ui/Options";

@@ -3,6 +3,7 @@ import type { Change } from "@sidebench/client";
 import { isGit } from "@sidebench/client/display/head-moves";
 import { whyNoLines } from "@sidebench/client/display/omissions";
 import { shortTime } from "@sidebench/client/display/words";
+import { LineCounts } from "@sidebench/components";
 import { Ellipsis } from "lucide-react";
 import { useRef, type MouseEvent } from "react";
 import { useOperation } from "../daemon/use-operation";
@@ -18,7 +19,6 @@ import { reporting } from "../ui/Toasts";
 import { restoreLines, undoChange } from "../undo/actions";
 import { useWorkspace } from "../workspace/context";
 import { AuthorName } from "./AuthorName";
-import { LineCounts } from "./LineCounts";
 import { notesOn } from "./notes";
 
 export function ChangePane({ change }: { change: Change }) {

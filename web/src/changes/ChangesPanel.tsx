@@ -2,6 +2,7 @@
 import type { Change } from "@sidebench/client";
 import { isGit } from "@sidebench/client/display/head-moves";
 import { explain, shortTime } from "@sidebench/client/display/words";
+import { LineCounts } from "@sidebench/components";
 import { shortcutLabel } from "../commands/shortcuts";
 import { useOperation } from "../daemon/use-operation";
 import { RowList } from "../ui/RowList";
@@ -9,7 +10,6 @@ import { PathLabel } from "../ui/Text";
 import { useWorkspace } from "../workspace/context";
 import { AuthorName } from "./AuthorName";
 import { authorStyle } from "./authors";
-import { LineCounts } from "./LineCounts";
 import { notesOn } from "./notes";
 
 export function ChangesPanel() {

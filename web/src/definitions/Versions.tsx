@@ -2,12 +2,12 @@
 import type { DefinitionVersion } from "@sidebench/client";
 import { fileOf, type DefinitionId } from "@sidebench/client/display/definitions";
 import { explain } from "@sidebench/client/display/words";
+import { Time } from "@sidebench/components";
 import { useRef, useState } from "react";
 import { TextDiff } from "../diff/TextDiff";
 import { useText } from "../diff/use-text";
 import { useTabFocus } from "../tabs/hooks";
 import { RowList } from "../ui/RowList";
-import { Time } from "../ui/Time";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { rollBack } from "./actions";

@@ -1,10 +1,9 @@
 // Shows a patch as a diff. A line's number leads to that line in the file.
+import { LineTable, parsePatch, type OnLine } from "@sidebench/components";
 import { useMemo, useRef } from "react";
 import { useTabFocus } from "../tabs/hooks";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
-import { LineTable, type OnLine } from "./LineTable";
-import { parsePatch } from "./patch";
 
 interface Patch {
   patch: string;

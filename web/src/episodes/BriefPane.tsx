@@ -2,14 +2,13 @@
 import type { Brief } from "@sidebench/client";
 import { RUN_STATES } from "@sidebench/client/display/runs";
 import { count, dayAndTime } from "@sidebench/client/display/words";
+import { FileLink, Fold } from "@sidebench/components";
 import { AuthorName } from "../changes/AuthorName";
 import { chordLabel } from "../commands/shortcuts";
 import { useOperation } from "../daemon/use-operation";
 import { isChord } from "../lib/keys";
-import { FileLink } from "../tabs/FileLink";
 import { Sheet } from "../tabs/Sheet";
 import { Failure } from "../ui/Failure";
-import { Fold } from "../ui/Fold";
 import { Terms } from "../ui/Terms";
 import { reporting, toast } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";

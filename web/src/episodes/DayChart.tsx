@@ -2,10 +2,10 @@
 import type { Run } from "@sidebench/client";
 import { authorOfRun, RUN_STATES } from "@sidebench/client/display/runs";
 import { dayAndTime } from "@sidebench/client/display/words";
+import { StatusIcon } from "@sidebench/components";
 import type { CSSProperties } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { authorStyle } from "../changes/authors";
-import { StatusIcon } from "../runs/StatusIcon";
 import { RowList, type RowListProps } from "../ui/RowList";
 import { useWorkspace } from "../workspace/context";
 import { axisOf, lengthLabel, placeOn, type Axis, type Span } from "./day";

@@ -1,7 +1,7 @@
 // One episode in full: where and when it was, its files, its saves and its results.
 import type { Episode } from "@sidebench/client";
 import { count } from "@sidebench/client/display/words";
-import { FileLink } from "../tabs/FileLink";
+import { FileLink } from "@sidebench/components";
 import { Terms } from "../ui/Terms";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";

@@ -1,17 +1,17 @@
 // Shows both sides of each clash in a merge, and lets the person choose or write the result.
 import type { Author, MergeRegion } from "@sidebench/client";
 import { count } from "@sidebench/client/display/words";
+import { Side } from "@sidebench/components";
 import { useRef } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { authorLabel, authorStyle } from "../changes/authors";
+import { useTabFocus } from "../tabs/hooks";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
-import { useTabFocus } from "../tabs/hooks";
 import { saveFile } from "./actions";
 import { bothSides, linesOf, withLineEnd } from "./clashes";
 import type { Conflict, OpenFile } from "./open-file";
 import { isSettled } from "./saving";
-import { Side } from "./Side";
 
 const CONTEXT_LINES = 3;
 

@@ -1,10 +1,9 @@
 // Every recorded change to one file, through its moves.
 import type { Change } from "@sidebench/client";
 import { isGit } from "@sidebench/client/display/head-moves";
+import { LineCounts, Time } from "@sidebench/components";
 import { AuthorName } from "../changes/AuthorName";
-import { LineCounts } from "../changes/LineCounts";
 import { notesOn } from "../changes/notes";
-import { Time } from "../ui/Time";
 import { ChangeBrowser } from "./ChangeBrowser";
 
 export function HistoryPane({ path, changeId }: { path: string; changeId?: number }) {

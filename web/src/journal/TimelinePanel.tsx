@@ -2,16 +2,15 @@
 import type { ChangeGroup, HeadMove } from "@sidebench/client";
 import { moveLabel } from "@sidebench/client/display/head-moves";
 import { count, explain } from "@sidebench/client/display/words";
+import { LineCounts, Time } from "@sidebench/components";
 import { ListChecks, Redo2, Undo2 } from "lucide-react";
 import { useMemo, type KeyboardEvent, type MouseEvent } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { authorLabel, authorStyle } from "../changes/authors";
-import { LineCounts } from "../changes/LineCounts";
 import { baseName } from "../lib/paths";
 import { IconButton } from "../ui/IconButton";
 import { RowList } from "../ui/RowList";
 import { PathLabel } from "../ui/Text";
-import { Time } from "../ui/Time";
 import { reporting } from "../ui/Toasts";
 import { undoGroup } from "../undo/actions";
 import { useWorkspace } from "../workspace/context";

@@ -26,14 +26,3 @@ export function isWithin(path: string, folder: string): boolean {
 export function afterMove(path: string, from: string, to: string): string {
   return isWithin(path, from) ? to + path.slice(from.length) : path;
 }
-
-/** The path that a relative link in `file` names, or null if it leaves the workspace. */
-export function resolveLink(file: string, link: string): string | null {
-  const segments = link.startsWith("/") ? [] : file.split("/").slice(0, -1);
-  for (const segment of link.split("/")) {
-    if (segment === "..") {
-      if (segments.pop() === undefined) return null;
-    } else if (segment !== "" && segment !== ".") segments.push(segment);
-  }
-  return segments.join("/");
-}

@@ -1,8 +1,8 @@
 // Renders a Markdown file as it is typed.
+import Markdown from "@sidebench/components/Markdown";
 import { useStore } from "zustand";
 import type { OpenFile } from "../files/open-file";
 import { useSettled } from "../lib/hooks";
-import Markdown from "./Markdown";
 
 const TYPING_MS = 120;
 

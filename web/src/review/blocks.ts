@@ -1,7 +1,7 @@
 // Lays a file's hunks out as blocks: hunks that touch or share context, with that context once.
 import type { DiffHunk } from "@sidebench/client";
 import { isPresent, isSplit, linesBetween, linesToday } from "@sidebench/client/display/hunks";
-import type { PatchLine } from "../diff/patch";
+import type { PatchLine } from "@sidebench/components";
 import { linesOf, numbered } from "./lines";
 import { splitLayout } from "./split-hunk";
 

@@ -1,6 +1,6 @@
 // Where a draft comment belongs in a review. It follows its line when the file changes above it.
 import type { LineComment } from "@sidebench/client";
-import type { PatchLine } from "../diff/patch";
+import type { PatchLine } from "@sidebench/components";
 import type { Block } from "./blocks";
 
 /** A line of a review. One that is not on disk has the number of the place where it was. */

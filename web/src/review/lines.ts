@@ -1,5 +1,5 @@
 // Turns the texts of a hunk into the lines of a review.
-import type { PatchLine } from "../diff/patch";
+import type { PatchLine } from "@sidebench/components";
 
 export function linesOf(text: string): string[] {
   return text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);

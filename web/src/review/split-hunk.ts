@@ -2,7 +2,7 @@
 import type { DiffHunk } from "@sidebench/client";
 import { linesToday, startOf } from "@sidebench/client/display/hunks";
 import { count } from "@sidebench/client/display/words";
-import { parsePatch, type PatchLine } from "../diff/patch";
+import { parsePatch, type PatchLine } from "@sidebench/components";
 import { linesOf, numbered } from "./lines";
 
 interface Layout {

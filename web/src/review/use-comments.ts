@@ -1,7 +1,7 @@
 // The draft comments of one review, kept in this browser until they are sent.
 import type { FileDiff } from "@sidebench/client";
+import type { PatchLine } from "@sidebench/components";
 import { useMemo, useRef, useState } from "react";
-import type { PatchLine } from "../diff/patch";
 import { readStored, store, storedText, useStored } from "../lib/stored";
 import type { Block } from "./blocks";
 import { commentOf, draftsIn, place, spotsOf, type Draft, type Placed } from "./comments";

@@ -3,6 +3,7 @@ import { hasCode, type PermissionRequest, type RequestOf, type Run } from "@side
 import { answersOf } from "@sidebench/client/display/permission";
 import { authorOfRun } from "@sidebench/client/display/runs";
 import { revealed } from "@sidebench/client/display/terminal";
+import { RequestDetails } from "@sidebench/components";
 import { useMutation } from "@tanstack/react-query";
 import { Hand } from "lucide-react";
 import type { KeyboardEvent } from "react";
@@ -13,7 +14,6 @@ import { isChord } from "../lib/keys";
 import { Failure } from "../ui/Failure";
 import { toast } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
-import { RequestDetails } from "./RequestDetails";
 
 type Answer = Pick<RequestOf<"runs::answer">, "allow" | "option_id">;
 

@@ -2,8 +2,8 @@
 import type { Run } from "@sidebench/client";
 import { SOURCES } from "@sidebench/client/display/definitions";
 import { untracedNote } from "@sidebench/client/display/runs";
+import { StepIcon } from "@sidebench/components";
 import { useSchedule } from "../schedules/use-schedule";
-import { StepIcon } from "../transcript/StepIcon";
 import { useWorkspace } from "../workspace/context";
 
 export function RunOutline({ run }: { run: Run }) {

@@ -13,6 +13,7 @@ import {
 } from "@sidebench/client/display/runs";
 import { explain } from "@sidebench/client/display/words";
 import { isDiscarded } from "@sidebench/client/display/worktrees";
+import { RunEnding, StatusIcon, Transcript } from "@sidebench/components";
 import { useRef } from "react";
 import { AuthorName } from "../changes/AuthorName";
 import { authorStyle } from "../changes/authors";
@@ -20,7 +21,6 @@ import { withShortcut } from "../commands/shortcuts";
 import { useRun } from "../daemon/use-operation";
 import { OpenIn } from "../ide/OpenIn";
 import { useTabFocus } from "../tabs/hooks";
-import { Transcript } from "../transcript/Transcript";
 import { useTranscript } from "../transcript/use-transcript";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
@@ -29,9 +29,7 @@ import { WorktreeBar } from "../worktrees/WorktreeBar";
 import { cancelRun } from "./actions";
 import { FollowUp } from "./FollowUp";
 import { PermissionPrompt } from "./PermissionPrompt";
-import { RunEnding } from "./RunEnding";
 import { RunOutline } from "./RunOutline";
-import { StatusIcon } from "./StatusIcon";
 
 interface Props {
   /** The keyboard goes to the permission request. */

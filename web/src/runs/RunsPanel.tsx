@@ -3,6 +3,7 @@ import type { Run } from "@sidebench/client";
 import { authorOfRun, filesWritten, progressOf, RUN_STATES } from "@sidebench/client/display/runs";
 import { count, explain } from "@sidebench/client/display/words";
 import { awaitsApply, whereabouts, worktreeState } from "@sidebench/client/display/worktrees";
+import { StatusIcon, Time } from "@sidebench/components";
 import { Plus } from "lucide-react";
 import type { KeyboardEvent } from "react";
 import { AuthorName } from "../changes/AuthorName";
@@ -11,10 +12,8 @@ import { withShortcut } from "../commands/shortcuts";
 import { usePages } from "../daemon/use-pages";
 import { IconButton } from "../ui/IconButton";
 import { RowList } from "../ui/RowList";
-import { Time } from "../ui/Time";
 import { useWorkspace } from "../workspace/context";
 import { showLaunch } from "./actions";
-import { StatusIcon } from "./StatusIcon";
 
 export function RunsPanel() {
   const { api, tabs } = useWorkspace();

@@ -1,7 +1,7 @@
 // The sign of what came of a due time.
 import type { Firing } from "@sidebench/client";
+import { StatusIcon } from "@sidebench/components";
 import { CircleAlert, Play, SkipForward } from "lucide-react";
-import { StatusIcon } from "../runs/StatusIcon";
 
 export function FiringIcon({ firing: { outcome, run_status } }: { firing: Firing }) {
   if (outcome === "failed") return <CircleAlert size={14} className="error-text" />;

@@ -1,6 +1,6 @@
 // Leads from a diff to the file itself.
+import { useHost } from "@sidebench/components";
 import { FilePen } from "lucide-react";
-import { useHost } from "../lib/host";
 import { IconButton } from "../ui/IconButton";
 
 export function OpenFileButton({ path }: { path: string }) {

@@ -1,6 +1,7 @@
 // The row of tabs above the editor.
 import type { DefinitionId } from "@sidebench/client/display/definitions";
 import { count } from "@sidebench/client/display/words";
+import { StatusIcon } from "@sidebench/components";
 import {
   AppWindow,
   BookText,
@@ -24,7 +25,6 @@ import { useRun } from "../daemon/use-operation";
 import { draftKey, useDraft } from "../definitions/drafts";
 import { closeTab } from "../files/actions";
 import { baseName, parentOf } from "../lib/paths";
-import { StatusIcon } from "../runs/StatusIcon";
 import { useSchedule } from "../schedules/use-schedule";
 import { reporting } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";

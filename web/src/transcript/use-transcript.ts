@@ -1,9 +1,9 @@
 // Reads a run's transcript. An event only says to read on from the last message, so none is missed.
 import type { Client, RequestOf } from "@sidebench/client";
+import { withMessages, type Entry } from "@sidebench/components";
 import { useQuery } from "@tanstack/react-query";
 import { queries, refetch } from "../daemon/queries";
 import { useWorkspace } from "../workspace/context";
-import { withMessages, type Entry } from "./entries";
 
 interface Transcript {
   entries: Entry[];

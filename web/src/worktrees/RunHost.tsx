@@ -1,7 +1,7 @@
 // Makes the file links inside it lead to where a run's changes are: its worktree, until they are applied.
 import type { Run } from "@sidebench/client";
+import { HostContext, useHost, type Host } from "@sidebench/components";
 import { useMemo, type ReactNode } from "react";
-import { HostContext, useHost, type Host } from "../lib/host";
 import { useWorkspace } from "../workspace/context";
 
 export function RunHost({ run, children }: { run: Run | undefined; children: ReactNode }) {

@@ -1,6 +1,6 @@
 // The places where the two sides of a conflict differ.
 import type { MergeRegion } from "@sidebench/client";
-import { parsePatch } from "../diff/patch";
+import { parsePatch } from "@sidebench/components";
 import { lineOf, linesOf } from "../files/clashes";
 
 export interface Side {

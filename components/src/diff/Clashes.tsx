@@ -1,6 +1,6 @@
 // Both sides of the lines that a stale write and an earlier edit each changed.
 import type { AttentionItem } from "@sidebench/client";
-import { Side } from "../files/Side";
+import { Side } from "./Side";
 
 export function Clashes({ conflicts }: Pick<AttentionItem, "conflicts">) {
   return conflicts.map(({ base, kept, dropped }, index) => (

@@ -1,5 +1,4 @@
 // Decides where a link in a Markdown file may lead.
-import { resolveLink } from "../lib/paths";
 
 export type LinkTarget = { kind: "web" } | { kind: "file"; path: string };
 
@@ -14,4 +13,15 @@ export function linkTarget(from: string, href: string): LinkTarget | null {
   } catch {
     return null;
   }
+}
+
+/** The path that a relative link in `file` names, or null if it leaves the workspace. */
+function resolveLink(file: string, link: string): string | null {
+  const segments = link.startsWith("/") ? [] : file.split("/").slice(0, -1);
+  for (const segment of link.split("/")) {
+    if (segment === "..") {
+      if (segments.pop() === undefined) return null;
+    } else if (segment !== "" && segment !== ".") segments.push(segment);
+  }
+  return segments.join("/");
 }

@@ -1,8 +1,8 @@
 // What the person asked of the agent, with the line comments that went along.
 import type { LineComment, Run } from "@sidebench/client";
 import { hasFailed, RUN_STATES } from "@sidebench/client/display/runs";
-import { FileLink } from "../tabs/FileLink";
-import { Time } from "../ui/Time";
+import { FileLink } from "../base/FileLink";
+import { Time } from "../base/Time";
 
 interface Props {
   text: string;

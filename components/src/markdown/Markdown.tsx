@@ -3,7 +3,7 @@ import { ImageOff } from "lucide-react";
 import { memo, type ComponentProps } from "react";
 import ReactMarkdown from "react-markdown";
 import remarkGfm from "remark-gfm";
-import { useHost } from "../lib/host";
+import { useHost } from "../base/host";
 import { linkTarget } from "./links";
 
 interface Props {

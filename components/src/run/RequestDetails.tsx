@@ -2,8 +2,8 @@
 import type { PermissionRequest } from "@sidebench/client";
 import { besideDiffs } from "@sidebench/client/display/permission";
 import { revealed } from "@sidebench/client/display/terminal";
+import { FileLink } from "../base/FileLink";
 import { DiffCard } from "../diff/DiffCard";
-import { FileLink } from "../tabs/FileLink";
 
 export function RequestDetails({ request }: { request: PermissionRequest }) {
   const { input, paths } = besideDiffs(request);

@@ -1,9 +1,9 @@
 // Lines that Sidebench put back after the agent's stale write.
 import type { MessageOf } from "@sidebench/client";
 import { Bandage } from "lucide-react";
-import { Clashes } from "../attention/Clashes";
+import { useHost } from "../base/host";
+import { Clashes } from "../diff/Clashes";
 import { DiffCard } from "../diff/DiffCard";
-import { useHost } from "../lib/host";
 
 export function Repair({ repair }: { repair: MessageOf<"repair"> }) {
   const { Reversal } = useHost();

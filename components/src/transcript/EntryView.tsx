@@ -3,7 +3,7 @@ import type { MessageOf, Run } from "@sidebench/client";
 import { isLive } from "@sidebench/client/display/runs";
 import { Brain, Info, ShieldCheck, ShieldX } from "lucide-react";
 import { memo } from "react";
-import { Fold } from "../ui/Fold";
+import { Fold } from "../base/Fold";
 import { AgentText } from "./AgentText";
 import type { Entry } from "./entries";
 import { Output } from "./Output";

@@ -1,8 +1,8 @@
 // One file's patch in a frame, for use among other things.
 import { count } from "@sidebench/client/display/words";
 import { useMemo, useState } from "react";
-import { LineCounts } from "../changes/LineCounts";
-import { FileLink } from "../tabs/FileLink";
+import { FileLink } from "../base/FileLink";
+import { LineCounts } from "./LineCounts";
 import { LineTable } from "./LineTable";
 import { parsePatch } from "./patch";
 

@@ -1,5 +1,5 @@
 // A path that leads to its file, unless that lies outside the workspace.
-import { useHost } from "../lib/host";
+import { useHost } from "./host";
 
 export function FileLink({ path, line }: { path: string; line?: number }) {
   const { openFile } = useHost();

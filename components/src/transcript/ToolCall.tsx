@@ -13,9 +13,9 @@ import {
   Wrench,
   type LucideIcon,
 } from "lucide-react";
+import { FileLink } from "../base/FileLink";
+import { Fold } from "../base/Fold";
 import { DiffCard } from "../diff/DiffCard";
-import { FileLink } from "../tabs/FileLink";
-import { Fold } from "../ui/Fold";
 import { Output } from "./Output";
 
 type Call = MessageOf<"tool_call">;
