@@ -4,9 +4,9 @@ import { afterAll, describe, expect, test } from "vitest";
 import { chosenAgents } from "../src/agents";
 import { BareAgent } from "../src/drivers/bare";
 import { LaunchedRun } from "../src/drivers/launched";
-import { FILE, FILES, listWith, play, SITUATIONS } from "../src/situations";
+import { FILE, FILES, listWith, play, SITUATIONS } from "../src/lost-edits/situations";
+import { renderTable, type Outcome, type Trial } from "../src/lost-edits/table";
 import { setStage } from "../src/stage";
-import { renderTable, type Outcome, type Trial } from "../src/table";
 
 const agents = chosenAgents();
 const trials: Trial[] = [];

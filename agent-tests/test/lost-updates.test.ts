@@ -11,7 +11,7 @@ import {
   PERSONS_LINE,
   play,
   SITUATIONS,
-} from "../src/situations";
+} from "../src/lost-edits/situations";
 import { setStage } from "../src/stage";
 
 describe.for(chosenAgents())("$name", (agent) => {

@@ -4,7 +4,7 @@ import { commandsIn } from "../../client/test/harness/processes";
 import { chosenAgents } from "../src/agents";
 import { credits } from "../src/blame";
 import { LaunchedRun } from "../src/drivers/launched";
-import { AGENTS_LINE, FILE, FILES, listWith } from "../src/situations";
+import { AGENTS_LINE, FILE, FILES, listWith } from "../src/lost-edits/situations";
 import { setStage } from "../src/stage";
 import { until } from "../src/until";
 

@@ -3,7 +3,14 @@ import { describe, expect, test } from "vitest";
 import { chosenAgents } from "../src/agents";
 import { credits } from "../src/blame";
 import { TerminalAgent } from "../src/drivers/terminal";
-import { AGENTS_LINE, FILE, FILES, listWith, PERSONS_LINE, personSaves } from "../src/situations";
+import {
+  AGENTS_LINE,
+  FILE,
+  FILES,
+  listWith,
+  PERSONS_LINE,
+  personSaves,
+} from "../src/lost-edits/situations";
 import { setStage } from "../src/stage";
 
 describe.for(chosenAgents())("$name in a terminal", (agent) => {

@@ -2,7 +2,7 @@
 import { readFileSync } from "node:fs";
 import { expect, test } from "vitest";
 import { dismissPrompt, openCanvas, sendPrompt } from "../../client/test/harness/canvases";
-import { declareAgent } from "../../web/e2e/puppet";
+import { declareAgent } from "../../client/test/harness/scripted-agent";
 import { startProbe } from "./probe";
 import { objections, SDK, type Claim } from "./sdk-types";
 

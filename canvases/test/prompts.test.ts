@@ -6,7 +6,7 @@ import {
   sendPrompt,
   waitingPrompts,
 } from "../../client/test/harness/canvases";
-import { declareAgent, outputOf } from "../../web/e2e/puppet";
+import { declareAgent, outputOf } from "../../client/test/harness/scripted-agent";
 import { startProbe } from "./probe";
 
 const AN_ID = expect.stringMatching(/./);

@@ -11,7 +11,7 @@ import {
   sendPrompt,
   type Input,
 } from "../../client/test/harness/canvases";
-import { declareAgent } from "../../web/e2e/puppet";
+import { declareAgent } from "../../client/test/harness/scripted-agent";
 import type { Card } from "../task-board/board.mjs";
 import type { Shown } from "../task-board/extension.mjs";
 import { post, watch } from "./site";

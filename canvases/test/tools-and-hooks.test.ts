@@ -4,7 +4,7 @@ import { expect, onTestFinished, test } from "vitest";
 import { httpEndpoint } from "../../client/test/harness/agent";
 import { Bench } from "../../client/test/harness/bench";
 import { installCanvas } from "../../client/test/harness/canvases";
-import { declareAgent } from "../../web/e2e/puppet";
+import { declareAgent } from "../../client/test/harness/scripted-agent";
 import { refusal, startProbe } from "./probe";
 
 test("a tool gives its result, its error or its denial", async () => {

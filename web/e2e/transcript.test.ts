@@ -1,7 +1,7 @@
 // A run's transcript: live, long, hostile, and with a repair in it.
 import { expect, test } from "vitest";
+import { outputOf } from "../../client/test/harness/scripted-agent";
 import { shows, textOf } from "./browser";
-import { outputOf } from "./puppet";
 import { TEXT, withAgent } from "./with-agent";
 
 test("text, thoughts, plans, tool calls and usage appear as they happen", async () => {

@@ -1,8 +1,8 @@
 // A page on a workspace that has an agent, and the steps that the tests of runs share.
 import { expect } from "vitest";
 import type { Files } from "../../client/test/harness/bench";
+import { declareAgent } from "../../client/test/harness/scripted-agent";
 import { start, textOf } from "./browser";
-import { declareAgent } from "./puppet";
 
 export const TEXT = "one\ntwo\nthree\nfour\n";
 

@@ -4,15 +4,28 @@ import { HostContext, type Host } from "@sidebench/components";
 import { QueryClientProvider } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { createRoot } from "react-dom/client";
-import { client, logIn } from "./daemon/login";
-import { queries } from "./daemon/queries";
-import { ChooseWorkspace, SignIn, StartFailed, workspaceLink } from "./shell/StartScreens";
+import { reopenUnsaved } from "./features/definitions/actions";
+import { Reversal } from "./features/undo/Reversal";
+import { client, logIn } from "./shared/daemon/login";
+import { queries } from "./shared/daemon/queries";
+import { workspaceLink } from "./shared/lib/workspace-link";
+import { reporting } from "./shared/ui/Toasts";
+import { WorkspaceContext } from "./shared/workspace/context";
+import { Workspace } from "./shared/workspace/workspace";
+import { EventRouter } from "./shell/event-router";
+import { ChooseWorkspace, SignIn, StartFailed } from "./shell/StartScreens";
 import { Workbench } from "./shell/Workbench";
 import "./styles/index.css";
-import { reporting } from "./ui/Toasts";
-import { Reversal } from "./undo/Reversal";
-import { WorkspaceContext } from "./workspace/context";
-import { Workspace } from "./workspace/workspace";
+
+/** Opens the tabs that the daemon lists, and those that have unsaved text in this browser. */
+async function restoreTabs(workspace: Workspace): Promise<void> {
+  const { api, tabs, drafts, canvases } = workspace;
+  const { buffers } = await api.call("editor::workspace::get", {});
+  const paths = buffers.map(({ path }) => path);
+  tabs.restore(paths, await drafts.claim());
+  reopenUnsaved(workspace);
+  canvases.follow();
+}
 
 async function start(): Promise<ReactNode> {
   if (!(await logIn())) return <SignIn />;
@@ -33,8 +46,9 @@ async function start(): Promise<ReactNode> {
   history.replaceState(null, "", workspaceLink(root));
 
   const workspace = new Workspace(client.workspace(root));
-  const { buffers } = await workspace.api.call("editor::workspace::get", {});
-  await workspace.start(buffers.map(({ path }) => path));
+  await restoreTabs(workspace);
+  const events = new EventRouter(workspace);
+  events.start();
   if (runId !== null) workspace.tabs.show({ kind: "run", runId });
   const host: Host = {
     root,
@@ -45,7 +59,7 @@ async function start(): Promise<ReactNode> {
   return (
     <WorkspaceContext value={workspace}>
       <HostContext value={host}>
-        <Workbench />
+        <Workbench events={events} />
       </HostContext>
     </WorkspaceContext>
   );

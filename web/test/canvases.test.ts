@@ -1,9 +1,9 @@
 // The pure parts of canvases: addresses, input, folders and wording.
 import { withExtensionRisk } from "@sidebench/client/display/canvases";
 import { expect, test } from "vitest";
-import { placementOf } from "../src/canvases/address";
-import { touchesExtensions } from "../src/canvases/folders";
-import { fieldsOf, parseInput, takesInput } from "../src/canvases/input";
+import { placementOf } from "../src/features/canvases/address";
+import { touchesExtensions } from "../src/features/canvases/folders";
+import { fieldsOf, parseInput, takesInput } from "../src/features/canvases/input";
 
 test.each([
   ["http://127.0.0.1:4000/?token=a", "frame"],

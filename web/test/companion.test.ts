@@ -1,12 +1,24 @@
 // The layout of a day, and the words for the companion's state, episodes and deletions.
 import type { CompanionPolicy, CompanionStatus, Episode, Pairing, Run } from "@sidebench/client";
 import { expect, test, vi } from "vitest";
-import { allowApp, covers, FIRST_POLICY, reachOf } from "../src/companion/policy";
-import { captureWords, dropsOf, endedHandOvers, portWords } from "../src/companion/wording";
-import { axisOf, dayOf, HOUR_MS, lengthLabel, placeOn, rangeOf } from "../src/episodes/day";
-import { requestFor } from "../src/episodes/deletions";
-import { pathInWorkspace, placeOf, summaryOf, titleOf } from "../src/episodes/episodes";
-import { stretchesOf } from "../src/episodes/stretches";
+import { allowApp, covers, FIRST_POLICY, reachOf } from "../src/features/companion/policy";
+import {
+  captureWords,
+  dropsOf,
+  endedHandOvers,
+  portWords,
+} from "../src/features/companion/wording";
+import {
+  axisOf,
+  dayOf,
+  HOUR_MS,
+  lengthLabel,
+  placeOn,
+  rangeOf,
+} from "../src/features/episodes/day";
+import { requestFor } from "../src/features/episodes/deletions";
+import { pathInWorkspace, placeOf, summaryOf, titleOf } from "../src/features/episodes/episodes";
+import { stretchesOf } from "../src/features/episodes/stretches";
 
 const time = Date.parse;
 const DAY = { from: time("2030-06-01T00:00Z"), to: time("2030-06-02T00:00Z") };

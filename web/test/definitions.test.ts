@@ -11,8 +11,8 @@ import {
 } from "@sidebench/client/display/definitions";
 import { progressOf } from "@sidebench/client/display/runs";
 import { expect, test, vi } from "vitest";
-import { draftKey, idInKey } from "../src/definitions/drafts";
-import { argumentsOf, NO_TASK, resolveTask } from "../src/runs/task";
+import { draftKey, idInKey } from "../src/features/definitions/drafts";
+import { argumentsOf, NO_TASK, resolveTask } from "../src/features/launch/task";
 
 // Stored values listen for other browser tabs as soon as they are imported.
 vi.hoisted(() => vi.stubGlobal("addEventListener", () => {}));

@@ -11,10 +11,10 @@ import type {
 import { canResume } from "@sidebench/client/display/runs";
 import { applyNotes, conflictReason, whereabouts } from "@sidebench/client/display/worktrees";
 import { expect, test } from "vitest";
-import { agentsOn } from "../src/executors/agents";
-import { canEmbed, chooseEditor, onHost } from "../src/ide/choice";
-import { resolveTask, taskOf } from "../src/runs/task";
-import { clashesIn, differencesIn } from "../src/worktrees/differences";
+import { canEmbed, chooseEditor, onHost } from "../src/features/ide/choice";
+import { agentsOn } from "../src/features/launch/executor-agents";
+import { resolveTask, taskOf } from "../src/features/launch/task";
+import { clashesIn, differencesIn } from "../src/features/worktrees/differences";
 
 test.each([
   [undefined, false],

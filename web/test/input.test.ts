@@ -1,9 +1,9 @@
 // How the page reads what is typed or linked: palette queries, keys, globs, paths and links.
 import { expect, test } from "vitest";
-import { parseQuery } from "../src/commands/palette-query";
-import { commandFor } from "../src/commands/shortcuts";
-import { afterMove } from "../src/lib/paths";
-import { globsOf, placeOf } from "../src/search/hits";
+import { globsOf, placeOf } from "../src/features/search/hits";
+import { afterMove } from "../src/shared/lib/paths";
+import { commandFor } from "../src/shared/lib/shortcuts";
+import { parseQuery } from "../src/shell/palette-query";
 
 test.each([
   ["main", { kind: "files", name: "main", place: undefined }],

@@ -1,10 +1,10 @@
 // The journal's layouts: blame under unsaved edits, blocks of hunks, and lanes.
 import type { Author, BlameRange, DiffHunk } from "@sidebench/client";
 import { expect, test } from "vitest";
-import { creditLines } from "../src/editor/credits";
-import { toText } from "../src/files/text";
-import { lanesOf } from "../src/journal/lanes";
-import { blocksOf } from "../src/review/blocks";
+import { lanesOf } from "../src/features/journal/lanes";
+import { blocksOf } from "../src/features/review/blocks";
+import { creditLines } from "../src/shared/editor/credits";
+import { toText } from "../src/shared/editor/text";
 
 const author = (name: string, kind: Author["kind"] = "run"): Author => {
   return { kind, name, run_id: null, invocation_id: null, candidates: [] };

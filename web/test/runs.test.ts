@@ -5,8 +5,8 @@ import { chooseAgent, timeoutOf } from "@sidebench/client/display/launch";
 import { nameOfRun, usageLabel } from "@sidebench/client/display/runs";
 import type { PatchLine } from "@sidebench/components";
 import { expect, test } from "vitest";
-import { lineOf } from "../src/files/clashes";
-import { commentOf, draftsIn, place, spotsOf } from "../src/review/comments";
+import { commentOf, draftsIn, place, spotsOf } from "../src/features/review/comments";
+import { lineOf } from "../src/shared/lib/clashes";
 
 test.each([
   ["d", "d"],

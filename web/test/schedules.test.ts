@@ -2,9 +2,9 @@
 import type { Schedule } from "@sidebench/client";
 import { timeoutOf } from "@sidebench/client/display/launch";
 import { nextLabel } from "@sidebench/client/display/schedules";
-import { taskOf } from "../src/runs/task";
 import { timingOf, triggerLabel, triggerOf } from "@sidebench/client/display/timing";
 import { expect, test } from "vitest";
+import { taskOf } from "../src/features/launch/task";
 
 test.each([
   { cron: "30 2 * * *", timezone: "Europe/Berlin" },

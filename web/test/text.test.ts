@@ -1,9 +1,9 @@
 // The page's handling of text: line ends, edits, indentation and clashes.
 import { ChangeSet } from "@codemirror/state";
 import { expect, test } from "vitest";
-import { detectIndent } from "../src/editor/indentation";
-import { bothSides } from "../src/files/clashes";
-import { editsBetween, fromDisk, placeInRewrite, toText } from "../src/files/text";
+import { detectIndent } from "../src/shared/editor/indentation";
+import { editsBetween, fromDisk, placeInRewrite, toText } from "../src/shared/editor/text";
+import { bothSides } from "../src/shared/lib/clashes";
 
 test.each([
   ["a\r\nb\r\n", "a\nb\n"],

@@ -5,7 +5,7 @@ import { Client, type Run } from "@sidebench/client";
 import type { Locator } from "playwright-core";
 import { afterEach, beforeAll, expect, test, vi } from "vitest";
 import type { Bench } from "../../../client/test/harness/bench";
-import { declareAgent, outputOf, type Turn } from "../../../web/e2e/puppet";
+import { declareAgent, outputOf, type Turn } from "../../../client/test/harness/scripted-agent";
 import { atEnd, Desk } from "./harness/desk";
 import { textOf, type Window } from "./harness/window";
 

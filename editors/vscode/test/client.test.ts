@@ -3,8 +3,8 @@ import type { BlameRange, DiffHunk } from "@sidebench/client";
 import { expect, test } from "vitest";
 import { daemonPath, Places } from "../src/client/daemon/places";
 import { blockAt, blocksOf } from "../src/client/diffs/blocks";
+import { inert, oneLine, promptDocument } from "../src/client/display/labels";
 import { headsOf, stretchesOf } from "../src/client/files/stretches";
-import { inert, oneLine, promptDocument } from "../src/client/labels";
 import { intervalOf } from "../src/client/mutations/schedules";
 import { typedTime } from "../src/client/mutations/times";
 

@@ -23,26 +23,26 @@ import {
   type KeyboardEvent,
   type PointerEvent,
 } from "react";
-import { AttentionPanel } from "../attention/AttentionPanel";
-import { useAttention } from "../attention/use-attention";
-import { CanvasesPanel } from "../canvases/CanvasesPanel";
-import { ChangesPanel } from "../changes/ChangesPanel";
-import { withShortcut } from "../commands/shortcuts";
-import { CompanionPanel } from "../companion/CompanionPanel";
-import { DefinitionsPanel } from "../definitions/DefinitionsPanel";
-import { useDraftIds } from "../definitions/drafts";
-import { GitPanel } from "../git/GitPanel";
-import { useGitStatus } from "../git/status";
-import { showEditorMenu } from "../ide/actions";
-import { TimelinePanel } from "../journal/TimelinePanel";
-import { RunsPanel } from "../runs/RunsPanel";
-import { SchedulesPanel } from "../schedules/SchedulesPanel";
-import { SearchPanel } from "../search/SearchPanel";
-import { TreePanel } from "../tree/TreePanel";
-import { IconButton } from "../ui/IconButton";
-import { below } from "../ui/Menus";
-import { reporting } from "../ui/Toasts";
-import { useWorkspace } from "../workspace/context";
+import { AttentionPanel } from "../features/attention/AttentionPanel";
+import { useAttention } from "../features/attention/use-attention";
+import { CanvasesPanel } from "../features/canvases/CanvasesPanel";
+import { ChangesPanel } from "../features/changes/ChangesPanel";
+import { CompanionPanel } from "../features/companion/CompanionPanel";
+import { DefinitionsPanel } from "../features/definitions/DefinitionsPanel";
+import { useDraftIds } from "../features/definitions/drafts";
+import { GitPanel } from "../features/git/GitPanel";
+import { useGitStatus } from "../features/git/status";
+import { showEditorMenu } from "../features/ide/actions";
+import { TimelinePanel } from "../features/journal/TimelinePanel";
+import { RunsPanel } from "../features/runs/RunsPanel";
+import { SchedulesPanel } from "../features/schedules/SchedulesPanel";
+import { SearchPanel } from "../features/search/SearchPanel";
+import { TreePanel } from "../features/tree/TreePanel";
+import { withShortcut } from "../shared/lib/shortcuts";
+import { IconButton } from "../shared/ui/IconButton";
+import { below } from "../shared/ui/Menus";
+import { reporting } from "../shared/ui/Toasts";
+import { useWorkspace } from "../shared/workspace/context";
 import {
   coversEditor,
   openPalette,
@@ -51,8 +51,8 @@ import {
   toggleSidebarByKey,
   useLayout,
   type PanelId,
-} from "./layout";
-import { toggleTheme, usePreferences } from "./preferences";
+} from "../shared/workspace/layout";
+import { toggleTheme, usePreferences } from "../shared/workspace/preferences";
 
 interface Panel {
   title: string;

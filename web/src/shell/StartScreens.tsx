@@ -2,14 +2,9 @@
 import { explain } from "@sidebench/client/display/words";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
-import { client } from "../daemon/login";
-import icon from "../icon.svg";
-
-/** With a run, the page opens on it. */
-export function workspaceLink(root: string, runId?: string): string {
-  const run = runId === undefined ? "" : `&run=${encodeURIComponent(runId)}`;
-  return `/?root=${encodeURIComponent(root)}${run}`;
-}
+import { client } from "../shared/daemon/login";
+import { workspaceLink } from "../shared/lib/workspace-link";
+import icon from "./icon.svg";
 
 function Screen({ title, children }: { title: string; children: ReactNode }) {
   return (

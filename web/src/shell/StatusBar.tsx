@@ -3,16 +3,17 @@ import { indentUnit } from "@codemirror/language";
 import type { StreamState } from "@sidebench/client";
 import { Bot, GitBranch, TriangleAlert } from "lucide-react";
 import { useStore } from "zustand";
-import { CaptureIndicator } from "../companion/CaptureIndicator";
-import { useDaemonStatus, useOperation } from "../daemon/use-operation";
-import { languageOf } from "../editor/languages";
-import { ENCODINGS, LINE_ENDINGS } from "../files/formats";
-import type { FileState } from "../files/open-file";
-import { branchLabel, useGitStatus } from "../git/status";
-import { useActiveFile } from "../tabs/hooks";
-import { toast } from "../ui/Toasts";
-import { useWorkspace } from "../workspace/context";
-import { openPalette, showPanel } from "./layout";
+import { CaptureIndicator } from "../features/companion/CaptureIndicator";
+import { ENCODINGS, LINE_ENDINGS } from "../features/files/formats";
+import { branchLabel, useGitStatus } from "../features/git/status";
+import { languageOf } from "../shared/editor/languages";
+import type { FileState } from "../shared/open-files/open-file";
+import { toast } from "../shared/ui/Toasts";
+import { useWorkspace } from "../shared/workspace/context";
+import { openPalette, showPanel } from "../shared/workspace/layout";
+import { useActiveFile } from "../shared/workspace/tab-hooks";
+import { useDaemonStatus, useOperation } from "../shared/workspace/use-operation";
+import type { EventRouter } from "./event-router";
 
 const CONNECTION: Record<StreamState, string> = {
   connecting: "Connecting…",
@@ -21,13 +22,12 @@ const CONNECTION: Record<StreamState, string> = {
   unauthenticated: "Signed out",
 };
 
-export function StatusBar() {
-  const workspace = useWorkspace();
-  const stream = useStore(workspace.status, (status) => status.stream);
+export function StatusBar({ events }: { events: EventRouter }) {
+  const stream = useStore(events.status, (status) => status.stream);
   const { status } = useGitStatus();
   return (
     <footer className="status-bar">
-      <button className={`connection ${stream}`} onClick={() => workspace.reconnect()}>
+      <button className={`connection ${stream}`} onClick={() => events.reconnect()}>
         <span role="status" aria-label="Connection">
           {CONNECTION[stream]}
         </span>

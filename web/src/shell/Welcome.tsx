@@ -1,9 +1,9 @@
 // Fills the editor's place while no tab is open.
-import { runCommand } from "../commands/commands";
-import { shortcutLabel, type CommandId } from "../commands/shortcuts";
-import icon from "../icon.svg";
-import { baseName } from "../lib/paths";
-import { useWorkspace } from "../workspace/context";
+import { baseName } from "../shared/lib/paths";
+import { shortcutLabel, type CommandId } from "../shared/lib/shortcuts";
+import { useWorkspace } from "../shared/workspace/context";
+import { runCommand } from "./commands";
+import icon from "./icon.svg";
 
 const FIRST_STEPS: [string, CommandId][] = [
   ["Open a file", "open"],

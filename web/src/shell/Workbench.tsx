@@ -1,28 +1,29 @@
 // The frame of the page: side panel, tabs, status bar and overlays.
 import { useEffect } from "react";
 import { useStore } from "zustand";
-import { useAttention, useWaking } from "../attention/use-attention";
-import { CanvasPanes } from "../canvases/CanvasPane";
-import { listenForShortcuts } from "../commands/commands";
-import { Palette } from "../commands/Palette";
-import { useDaemonStatus } from "../daemon/use-operation";
-import { EmbeddedPanes } from "../ide/EmbeddedPane";
-import { useSettled } from "../lib/hooks";
-import { baseName } from "../lib/paths";
-import { useActiveFile, useActiveTab } from "../tabs/hooks";
-import { TabPane } from "../tabs/TabPane";
-import { TabStrip } from "../tabs/TabStrip";
-import { Banner } from "../ui/Banner";
-import { Dialogs } from "../ui/Dialogs";
-import { Menus } from "../ui/Menus";
-import { reporting, Toasts } from "../ui/Toasts";
-import { useWorkspace } from "../workspace/context";
-import { uncoverEditor } from "./layout";
+import { useAttention, useWaking } from "../features/attention/use-attention";
+import { CanvasPanes } from "../features/canvases/CanvasPane";
+import { EmbeddedPanes } from "../features/ide/EmbeddedPane";
+import { useSettled } from "../shared/lib/hooks";
+import { baseName } from "../shared/lib/paths";
+import { Banner } from "../shared/ui/Banner";
+import { Dialogs } from "../shared/ui/Dialogs";
+import { Menus } from "../shared/ui/Menus";
+import { reporting, Toasts } from "../shared/ui/Toasts";
+import { useWorkspace } from "../shared/workspace/context";
+import { uncoverEditor } from "../shared/workspace/layout";
+import { useActiveFile, useActiveTab } from "../shared/workspace/tab-hooks";
+import { useDaemonStatus } from "../shared/workspace/use-operation";
+import type { EventRouter } from "./event-router";
+import { listenForShortcuts } from "./listen-for-shortcuts";
+import { Palette } from "./Palette";
 import { Rail, Sidebar } from "./Sidebar";
 import { StatusBar } from "./StatusBar";
+import { TabPane } from "./TabPane";
+import { TabStrip } from "./TabStrip";
 import { Welcome } from "./Welcome";
 
-export function Workbench() {
+export function Workbench({ events }: { events: EventRouter }) {
   const workspace = useWorkspace();
   const tab = useActiveTab();
 
@@ -39,13 +40,13 @@ export function Workbench() {
       <Rail />
       <Sidebar />
       <main className="main" onPointerDown={uncoverEditor}>
-        <WorkspaceBanners />
+        <WorkspaceBanners events={events} />
         <TabStrip />
         {tab ? <TabPane key={tab.id} tab={tab} /> : <Welcome />}
         <EmbeddedPanes />
         <CanvasPanes />
       </main>
-      <StatusBar />
+      <StatusBar events={events} />
       <Palette />
       <Dialogs />
       <Menus />
@@ -68,9 +69,9 @@ function WindowTitle() {
 /** Longer than a restart of the daemon takes. */
 const OUTAGE_MS = 5_000;
 
-function WorkspaceBanners() {
-  const { api, status } = useWorkspace();
-  const { stream, closed } = useStore(status);
+function WorkspaceBanners({ events }: { events: EventRouter }) {
+  const { api } = useWorkspace();
+  const { stream, closed } = useStore(events.status);
   const open = useDaemonStatus().data?.workspaces.some(({ root }) => root === api.root);
   const lasting = useSettled(stream, OUTAGE_MS) === stream;
 

@@ -1,7 +1,6 @@
 // Starts the half that shows and steers runs.
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { agentColours } from "./colours";
 import { registerCommands } from "./commands";
 import { Board } from "./daemon/board";
 import { Changes } from "./daemon/changes";
@@ -13,6 +12,7 @@ import { Editing } from "./definitions/editing";
 import { personOf } from "./dialogs";
 import { Diffs } from "./diffs/diffs";
 import { Sides } from "./diffs/sides";
+import { agentColours } from "./display/colours";
 import { Badges } from "./files/badges";
 import { LineMarks } from "./files/line-marks";
 import { reportSaves } from "./files/saves";

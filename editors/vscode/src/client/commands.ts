@@ -2,7 +2,7 @@
 import type { Run } from "@sidebench/client";
 import type { Disposition } from "@sidebench/client/display/attention";
 import * as vscode from "vscode";
-import type { Address } from "./definitions/address";
+import type { Address } from "./daemon/definition-address";
 import { addressOf } from "./definitions/documents";
 import type { Editing } from "./definitions/editing";
 import { blockAt, blocksOf } from "./diffs/blocks";

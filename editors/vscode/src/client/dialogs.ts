@@ -1,7 +1,7 @@
 // The person, as VS Code's dialogs, input boxes and notifications reach them.
 import { explain } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
-import { inert } from "./labels";
+import { inert } from "./display/labels";
 import {
   Dismissed,
   type Choice,

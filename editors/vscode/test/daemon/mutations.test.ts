@@ -3,7 +3,7 @@ import { join } from "node:path";
 import { Client, type OperationId, type Run } from "@sidebench/client";
 import { describe, expect, test, vi } from "vitest";
 import { Bench } from "../../../../client/test/harness/bench";
-import { declareAgent } from "../../../../web/e2e/puppet";
+import { declareAgent } from "../../../../client/test/harness/scripted-agent";
 import { apply } from "../../src/client/mutations/apply";
 import { dispose, reopen } from "../../src/client/mutations/attention";
 import { rollBack, saveDefinition } from "../../src/client/mutations/definitions";

@@ -3,7 +3,7 @@ import { fileOf } from "@sidebench/client/display/definitions";
 import { explain } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import type { Board } from "../daemon/board";
-import { addressKey, currentText, type Address } from "./address";
+import { addressKey, currentText, type Address } from "../daemon/definition-address";
 import type { Drafts } from "./drafts";
 
 export const SCHEME = "sidebench-definition";

@@ -4,7 +4,7 @@ import { createHash, randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
 import * as vscode from "vscode";
-import { addressKey, type Address } from "./address";
+import { addressKey, type Address } from "../daemon/definition-address";
 
 interface Draft {
   address: Address;

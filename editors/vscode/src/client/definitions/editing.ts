@@ -3,9 +3,9 @@ import { isName, KINDS, SOURCES, type Kind } from "@sidebench/client/display/def
 import { starterOf } from "@sidebench/client/display/starters";
 import * as vscode from "vscode";
 import type { Board } from "../daemon/board";
+import { addressIn, addressLabel, currentText, type Address } from "../daemon/definition-address";
 import { saveDefinition } from "../mutations/definitions";
 import { mutate, type Actor } from "../mutations/mutate";
-import { addressIn, addressLabel, currentText, type Address } from "./address";
 import { addressOf, Documents, openDefinition, SCHEME, uriOf } from "./documents";
 import type { Drafts } from "./drafts";
 

@@ -7,7 +7,7 @@ import {
   linesToday,
   startOf,
 } from "@sidebench/client/display/hunks";
-import { oneLine } from "../labels";
+import { oneLine } from "../display/labels";
 
 export interface Block {
   hunks: DiffHunk[];

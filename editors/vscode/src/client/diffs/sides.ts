@@ -2,10 +2,10 @@
 import type { FileDiff } from "@sidebench/client";
 import * as vscode from "vscode";
 import type { Board } from "../daemon/board";
+import type { Address } from "../daemon/definition-address";
 import type { Journal } from "../daemon/journal";
 import type { Place } from "../daemon/places";
-import type { Address } from "../definitions/address";
-import { promptDocument } from "../labels";
+import { promptDocument } from "../display/labels";
 
 export const SCHEME = "sidebench";
 

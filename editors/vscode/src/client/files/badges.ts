@@ -3,10 +3,10 @@ import type { Run } from "@sidebench/client";
 import { isPresent } from "@sidebench/client/display/hunks";
 import { filesWritten, isLive, nameOfRun } from "@sidebench/client/display/runs";
 import * as vscode from "vscode";
-import type { ColourOf } from "../colours";
 import type { Board } from "../daemon/board";
 import type { Changes } from "../daemon/changes";
-import { inert, runLabel } from "../labels";
+import type { ColourOf } from "../display/colours";
+import { inert, runLabel } from "../display/labels";
 
 interface Touched {
   /** Newest first. */

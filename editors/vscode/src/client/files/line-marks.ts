@@ -1,11 +1,11 @@
 // Marks the lines that a run wrote, and leads from them to that run and its diff.
 import { dayAndTime } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
-import { COLOURS, type ColourOf } from "../colours";
 import type { Board } from "../daemon/board";
 import type { Journal } from "../daemon/journal";
 import type { Place } from "../daemon/places";
-import { inert, oneLine, runLabel } from "../labels";
+import { COLOURS, type ColourOf } from "../display/colours";
+import { inert, oneLine, runLabel } from "../display/labels";
 import { placeOf } from "./open";
 import { headsOf, stretchesOf, type Stretch } from "./stretches";
 

@@ -2,7 +2,7 @@
 import { explain } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import type { Board } from "../daemon/board";
-import { inert } from "../labels";
+import { inert } from "../display/labels";
 import { placeOf } from "./open";
 
 export function reportSaves(board: Board, log: vscode.LogOutputChannel): vscode.Disposable {

@@ -7,7 +7,7 @@ import {
   applySummary,
   conflictReason,
 } from "@sidebench/client/display/worktrees";
-import { runLabels } from "../labels";
+import { runLabels } from "../display/labels";
 import type { Mutation } from "./mutate";
 import { NothingToDo } from "./person";
 import { listed, unsavedWarning } from "./preview";

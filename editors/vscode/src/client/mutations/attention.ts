@@ -7,7 +7,7 @@ import {
   type Disposition,
   type State,
 } from "@sidebench/client/display/attention";
-import { itemLabels, oneLine } from "../labels";
+import { itemLabels, oneLine } from "../display/labels";
 import type { Mutation, Verdict } from "./mutate";
 import { required } from "./person";
 import { askTime } from "./times";

@@ -1,8 +1,8 @@
 // Saving a definition as a new version, and rolling it back to an earlier one.
 import type { Client, DefinitionVersion } from "@sidebench/client";
 import { dayAndTime } from "@sidebench/client/display/words";
-import { addressLabel, currentText, type Address } from "../definitions/address";
-import { oneLine } from "../labels";
+import { addressLabel, currentText, type Address } from "../daemon/definition-address";
+import { oneLine } from "../display/labels";
 import type { Mutation, Verdict } from "./mutate";
 import { NothingToDo } from "./person";
 

@@ -1,13 +1,6 @@
 // Launching an agent or a playbook, and the questions that a schedule shares with that.
 import { randomUUID } from "node:crypto";
-import {
-  type Agent,
-  type Client,
-  type Executor,
-  type PlaybookArgument,
-  type RequestOf,
-  type Run,
-} from "@sidebench/client";
+import type { Agent, Client, Executor, PlaybookArgument, RequestOf, Run } from "@sidebench/client";
 import {
   launchablePlaybooks,
   SOURCES,
@@ -20,7 +13,7 @@ import {
   type Permissions,
 } from "@sidebench/client/display/launch";
 import { hasFailed, RUN_STATES } from "@sidebench/client/display/runs";
-import { runLabel } from "../labels";
+import { runLabel } from "../display/labels";
 import type { Mutation, Verdict } from "./mutate";
 import { required, type Choice, type Prompt } from "./person";
 

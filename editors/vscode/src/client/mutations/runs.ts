@@ -3,7 +3,7 @@ import type { PermissionRequest, RequestOf, Run } from "@sidebench/client";
 import { answersOf, besideDiffs } from "@sidebench/client/display/permission";
 import { isLive, RUN_STATES } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
-import { oneLine, runLabel, runLabels } from "../labels";
+import { oneLine, runLabel, runLabels } from "../display/labels";
 import type { Mutation } from "./mutate";
 import { required, type Choice } from "./person";
 

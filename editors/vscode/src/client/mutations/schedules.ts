@@ -3,7 +3,7 @@ import type { Client, Schedule, Trigger } from "@sidebench/client";
 import { nextLabel } from "@sidebench/client/display/schedules";
 import { dueTime, localZone, triggerLabel, UNITS } from "@sidebench/client/display/timing";
 import { explain } from "@sidebench/client/display/words";
-import { scheduleLabels } from "../labels";
+import { scheduleLabels } from "../display/labels";
 import { askLaunch, startOf, type Launching } from "./launch";
 import type { Mutation } from "./mutate";
 import { required, type Prompt } from "./person";

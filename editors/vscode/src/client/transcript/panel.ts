@@ -2,10 +2,10 @@
 import type { Run } from "@sidebench/client";
 import { nameOfRun } from "@sidebench/client/display/runs";
 import * as vscode from "vscode";
-import type { ColourOf } from "../colours";
 import type { Link, LinkState } from "../daemon/link";
 import { Query } from "../daemon/query";
-import { inert, oneLine, runLabel } from "../labels";
+import type { ColourOf } from "../display/colours";
+import { inert, oneLine, runLabel } from "../display/labels";
 import type { Action, FromWebview, ToWebview } from "./protocol";
 
 const TROUBLES: Partial<Record<LinkState, string>> = {

@@ -1,8 +1,8 @@
 // Opens one transcript for each run, and brings the open ones back after a reload.
 import type { Run } from "@sidebench/client";
 import * as vscode from "vscode";
-import type { ColourOf } from "../colours";
 import type { Link } from "../daemon/link";
+import type { ColourOf } from "../display/colours";
 import { Panel } from "./panel";
 import type { Action } from "./protocol";
 

@@ -5,7 +5,7 @@ import { filesHeading, kindLabel, stateLabel } from "@sidebench/client/display/a
 import { canResume, isLive } from "@sidebench/client/display/runs";
 import { shortTime } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
-import { itemLabels, oneLine } from "../labels";
+import { itemLabels, oneLine } from "../display/labels";
 import { PathRow } from "./path-row";
 import type { Scene } from "./scene";
 import { GroupRow, Row, type Look } from "./tree";

@@ -10,9 +10,9 @@ import {
   type Kind,
 } from "@sidebench/client/display/definitions";
 import { dayAndTime } from "@sidebench/client/display/words";
-import { addressIn, addressKey, type Address } from "../definitions/address";
+import { addressIn, addressKey, type Address } from "../daemon/definition-address";
 import { openDefinition } from "../definitions/documents";
-import { oneLine } from "../labels";
+import { oneLine } from "../display/labels";
 import type { Scene } from "./scene";
 import { GroupRow, Row, type Look } from "./tree";
 

@@ -10,8 +10,8 @@ import {
   isLive,
   nameOfRun,
   progressOf,
-  untracedNote,
   RUN_STATES,
+  untracedNote,
 } from "@sidebench/client/display/runs";
 import { count, shortTime } from "@sidebench/client/display/words";
 import {
@@ -21,8 +21,8 @@ import {
   whereabouts,
 } from "@sidebench/client/display/worktrees";
 import { blocksOf, lineCounts, type Block } from "../diffs/blocks";
+import { oneLine, runLabel, runLabels, type Invocation } from "../display/labels";
 import { openFile } from "../files/open";
-import { oneLine, runLabel, runLabels, type Invocation } from "../labels";
 import { folderOf, iconOf, PathRow } from "./path-row";
 import type { Scene } from "./scene";
 import { GroupRow, NoteRow, Row, type Look } from "./tree";

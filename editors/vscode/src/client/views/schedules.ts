@@ -4,7 +4,7 @@ import type { Firing, Schedule } from "@sidebench/client";
 import { nextLabel, outcomeLabel } from "@sidebench/client/display/schedules";
 import { triggerLabel } from "@sidebench/client/display/timing";
 import { dayAndTime } from "@sidebench/client/display/words";
-import { oneLine, scheduleLabels } from "../labels";
+import { oneLine, scheduleLabels } from "../display/labels";
 import { STATUS_ICONS } from "./runs";
 import type { Scene } from "./scene";
 import { Row, type Look } from "./tree";

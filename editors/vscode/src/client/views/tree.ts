@@ -2,7 +2,7 @@
 import { explain } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import type { Link } from "../daemon/link";
-import { inert } from "../labels";
+import { inert } from "../display/labels";
 
 export interface Look {
   /** Keeps the row selected and open across refreshes. */

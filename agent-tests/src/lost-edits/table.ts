@@ -1,0 +1,48 @@
+// The README's table of lost edits.
+import type { Agent } from "../agents/agent";
+import { SITUATIONS, type Situation } from "./situations";
+
+/** `kept`: both lines are on disk. `refused`: the agent did not write. `lost`: the person's is gone. */
+export type Outcome = "kept" | "refused" | "lost";
+
+export interface Trial {
+  agent: Agent;
+  situation: Situation;
+  sidebench: boolean;
+  outcome: Outcome;
+}
+
+export function renderTable(agents: Agent[], trials: Trial[]): string {
+  const compare = (some: Trial[], describe: (side: Trial[]) => string) =>
+    [false, true]
+      .map((sidebench) => describe(some.filter((trial) => trial.sidebench === sidebench)))
+      .join(" → ");
+
+  const cell = (agent: Agent, situation: Situation) => {
+    const pair = trials.filter((trial) => trial.agent === agent && trial.situation === situation);
+    const neverAsked = situation.whileAsked && !agent.asksBefore.includes(situation.tool);
+    return compare(pair, ([trial]) => label(trial)) + (neverAsked ? " †" : "");
+  };
+
+  const rows = [
+    ["The person saves another line…", ...agents.map(({ title }) => title)],
+    ["---", ...agents.map(() => "---")],
+    ...SITUATIONS.map((each) => [each.title, ...agents.map((agent) => cell(agent, each))]),
+  ];
+  const table = rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
+  const losses = (side: Trial[]) =>
+    `${side.filter(({ outcome }) => outcome === "lost").length} of ${side.length}`;
+  const legend = [
+    `Without Sidebench → with it. Edits lost: ${compare(trials, losses)}.`,
+    '"Kept" means that both lines are on disk, and "refused" that the agent\'s own tool did not write.',
+    ...(table.includes("†")
+      ? ["† It does not ask, so the person saves just before the call."]
+      : []),
+  ];
+  return `${table}\n\n${legend.join("\n")}\n`;
+}
+
+function label(trial: Trial | undefined): string {
+  if (!trial) return "not measured";
+  return trial.outcome === "lost" ? "**lost**" : trial.outcome;
+}

@@ -1,0 +1,79 @@
+// What needs the person, most urgent first.
+import type { AttentionItem } from "@sidebench/client";
+import { kindLabel, stateLabel } from "@sidebench/client/display/attention";
+import { explain } from "@sidebench/client/display/words";
+import { Time } from "@sidebench/components";
+import { Eye } from "lucide-react";
+import { useState } from "react";
+import { baseName } from "../../shared/lib/paths";
+import { IconButton } from "../../shared/ui/IconButton";
+import { RowList } from "../../shared/ui/RowList";
+import { useWorkspace } from "../../shared/workspace/context";
+import { actOnKey } from "./actions";
+import { KindIcon } from "./KindIcon";
+import { useAttention } from "./use-attention";
+
+export function AttentionPanel() {
+  const { api, tabs } = useWorkspace();
+  const [all, setAll] = useState(false);
+  const { data, error } = useAttention({ all });
+  const items = data?.items ?? [];
+  return (
+    <>
+      <header className="panel-header">
+        <h2>Attention</h2>
+        <IconButton
+          icon={Eye}
+          label="Show hidden items"
+          aria-pressed={all}
+          onClick={() => setAll(!all)}
+        />
+      </header>
+      {error && !data && <p className="empty">{explain(error)}</p>}
+      {data && items.length === 0 && (
+        <p className="empty">
+          Nothing needs you. Permission requests, conflicts, dropped lines, failed runs and prompts
+          from canvases appear here, and the browser tab's title counts them.
+        </p>
+      )}
+      <RowList
+        label="Attention"
+        rows={items}
+        rowHeight={46}
+        keyOf={({ id }) => String(id)}
+        attributesOf={({ state }) => ({ className: state === "open" ? "item" : "item muted" })}
+        render={renderItem}
+        onChoose={({ id }, options) => tabs.show({ kind: "attention", itemId: id }, options)}
+        onKey={(item, event) => actOnKey(api.client, item, event)}
+        takesPanelFocus
+      />
+      {items.length > 0 && (
+        <footer className="key-hints">
+          <kbd>A</kbd> acknowledge <kbd>R</kbd> resolve <kbd>S</kbd> snooze
+        </footer>
+      )}
+    </>
+  );
+}
+
+function renderItem(item: AttentionItem) {
+  const { title, kind, path, paths, state, note, created_at: at } = item;
+  const files = paths.length > 1 ? paths.map(baseName).join(", ") : path && baseName(path);
+  const facts = [state === "open" ? kindLabel(kind) : stateLabel(item), note ?? files];
+  return (
+    <>
+      <KindIcon item={item} />
+      <div className="summary">
+        <div>
+          <span className="clip" title={title}>
+            {title}
+          </span>
+        </div>
+        <div className="muted">
+          <span className="clip grow">{facts.filter(Boolean).join(" · ")}</span>
+          <Time at={at} />
+        </div>
+      </div>
+    </>
+  );
+}

@@ -1,0 +1,27 @@
+// The two tools that go with an extension wherever it is shown.
+import { RotateCw, ScrollText } from "lucide-react";
+import type { ExtensionRef } from "../../shared/daemon/canvas-list";
+import { IconButton } from "../../shared/ui/IconButton";
+import { reporting } from "../../shared/ui/Toasts";
+import { useWorkspace } from "../../shared/workspace/context";
+import { reloadExtension, showLogs, useIsStarting } from "./actions";
+
+export function ReloadButton({ extension }: { extension: ExtensionRef }) {
+  const workspace = useWorkspace();
+  return (
+    <IconButton
+      icon={RotateCw}
+      label="Reload"
+      title={`Reload ${extension.extension_id}, with its code as it is now`}
+      disabled={useIsStarting(extension.extension_id)}
+      onClick={() => reporting(reloadExtension(workspace, extension))}
+    />
+  );
+}
+
+export function LogsButton({ extension }: { extension: ExtensionRef }) {
+  const workspace = useWorkspace();
+  return (
+    <IconButton icon={ScrollText} label="Logs" onClick={() => showLogs(workspace, extension)} />
+  );
+}

@@ -1,0 +1,125 @@
+// Chooses among an extension's canvases, and takes the input that one is opened with.
+import { hasCode, type CanvasDeclaration } from "@sidebench/client";
+import { asSentence, nameOfCanvas } from "@sidebench/client/display/canvases";
+import { Fold } from "@sidebench/components";
+import { useMutation } from "@tanstack/react-query";
+import { useState } from "react";
+import type { ExtensionRef } from "../../shared/daemon/canvas-list";
+import { submitOnChord } from "../../shared/lib/keys";
+import { chordLabel } from "../../shared/lib/shortcuts";
+import { Failure } from "../../shared/ui/Failure";
+import { DialogButtons, Form } from "../../shared/ui/Form";
+import { Modal } from "../../shared/ui/Modal";
+import { Options } from "../../shared/ui/Options";
+import { TextBox } from "../../shared/ui/TextBox";
+import { useWorkspace } from "../../shared/workspace/context";
+import { fieldsOf, parseInput, takesInput } from "./input";
+
+interface Props {
+  extension: ExtensionRef;
+  canvases: [CanvasDeclaration, ...CanvasDeclaration[]];
+  close: () => void;
+}
+
+export function OpenDialog({ extension, canvases, close }: Props) {
+  const workspace = useWorkspace();
+  const [canvasId, setCanvasId] = useState(canvases[0].id);
+  const [text, setText] = useState("");
+  const [cancelled] = useState(() => new AbortController());
+  const canvas = canvases.find(({ id }) => id === canvasId) ?? canvases[0];
+  const isChoice = canvases.length > 1;
+
+  // The form stays until the canvas has answered, which may be to refuse what was typed.
+  const opening = useMutation({
+    mutationFn: async () => {
+      const input = takesInput(canvas) ? parseInput(text) : undefined;
+      await workspace.canvases.open(
+        { ...extension, canvas_id: canvas.id, input },
+        cancelled.signal,
+      );
+    },
+    onSuccess: close,
+  });
+
+  function cancel() {
+    cancelled.abort();
+    close();
+  }
+
+  const options = canvases.map((each) => {
+    return [each.id, { name: nameOfCanvas(each), about: each.description }] as const;
+  });
+  return (
+    <Modal
+      className="dialog open-canvas"
+      aria-label="Open a canvas"
+      onDismiss={cancel}
+      keepOnClickAway
+    >
+      <Form onKeyDown={submitOnChord} onSubmit={() => !opening.isPending && opening.mutate()}>
+        <h2>Open {isChoice ? `a canvas of ${extension.extension_id}` : nameOfCanvas(canvas)}</h2>
+        {isChoice ? (
+          <Options
+            label="Canvas"
+            options={Object.fromEntries(options)}
+            value={canvas.id}
+            onChange={(id) => {
+              setCanvasId(id);
+              if (opening.isError) opening.reset();
+            }}
+          />
+        ) : (
+          canvas.description && <p className="muted">{canvas.description}</p>
+        )}
+        {takesInput(canvas) && (
+          <>
+            <TextBox
+              aria-label="Input"
+              placeholder="Input, as JSON (optional)"
+              rows={3}
+              spellCheck={false}
+              value={text}
+              onChange={({ target }) => setText(target.value)}
+            />
+            <Schema schema={canvas.inputSchema} />
+          </>
+        )}
+        <Failure error={withoutSchema(opening.error)} />
+        <DialogButtons onCancel={cancel}>
+          <button
+            className="button primary"
+            title={chordLabel("Enter")}
+            disabled={opening.isPending}
+          >
+            {opening.isPending ? "Opening…" : "Open"}
+          </button>
+        </DialogButtons>
+      </Form>
+    </Modal>
+  );
+}
+
+/** The hint on input that does not fit is the schema, which the form shows already. */
+function withoutSchema(error: Error | null): Error | null {
+  return hasCode(error, "invalid_request") ? new Error(asSentence(error.message)) : error;
+}
+
+function Schema({ schema }: { schema: unknown }) {
+  return (
+    <div className="schema">
+      <ul aria-label="Fields">
+        {fieldsOf(schema).map(({ name, type, required, description }) => (
+          <li key={name}>
+            <code>{name}</code>
+            <span className="muted">
+              {[type, required && "required", description].filter(Boolean).join(" · ")}
+            </span>
+          </li>
+        ))}
+      </ul>
+      <Fold summary="The whole schema">
+        <pre className="output">{JSON.stringify(schema, null, 2)}</pre>
+      </Fold>
+    </div>
+  );
+}

@@ -1,0 +1,101 @@
+// The choices of Install and connect: the editor, what it may do, and whether it is recorded.
+import type { KnownEditor } from "@sidebench/client";
+import { useState } from "react";
+import { DialogButtons, Form } from "../../shared/ui/Form";
+import { Options } from "../../shared/ui/Options";
+import { Segments } from "../../shared/ui/Segments";
+import { useWorkspace } from "../../shared/workspace/context";
+import { connect, failedConnection, useConnecting, type Connection } from "./connecting";
+import { Facts } from "./Facts";
+import type { FormProps } from "./ManagingDialog";
+import { covers, reachOf } from "./policy";
+import { ReachChoice } from "./ReachChoice";
+
+const LEVELS = ["read", "steer", "launch"] as const;
+const ACCESS = { read: "Read", steer: "Steer", launch: "Launch" };
+const ACCESS_NOTES: Record<Connection["access"], string> = {
+  read: "The editor may read this daemon’s workspaces and runs, and not act on them.",
+  steer: "The editor may read, and answer, follow up and cancel runs.",
+  launch: "The editor may read, steer runs and start them. A run can execute commands.",
+};
+
+export function ConnectForm({ title, status, policy, close }: FormProps) {
+  const workspace = useWorkspace();
+  const { root } = workspace.api;
+  const { capture, decided, pairings } = status;
+  const editors = status.editors.toSorted((a, b) => Number(b.installed) - Number(a.installed));
+  const [retried] = useState(failedConnection);
+  const [chosen, setChosen] = useState<string | undefined>(retried?.editor.editor);
+  const [chosenAccess, setAccess] = useState(retried?.access);
+  // Whoever switched recording off has to ask for it again.
+  const [record, setRecord] = useState(retried?.record ?? (capture !== "off" || !decided));
+  const [reach, setReach] = useState(retried?.reach ?? reachOf(policy, root));
+  const isBusy = useConnecting(({ underWay }) => underWay !== null);
+  const editor = editors.find((known) => known.editor === chosen) ?? editors[0];
+  if (!editor) return null;
+  const held = pairings.find(({ name }) => name === editor.editor)?.scopes ?? [];
+  // Connecting again must not widen or narrow it unasked.
+  const access = chosenAccess ?? LEVELS.findLast((level) => held.includes(level)) ?? "steer";
+  const switchesOn = record && capture === "off";
+
+  const begin = (install: boolean) => {
+    close();
+    workspace.tabs.show({ kind: "companion" });
+    const consent = { record, reach: switchesOn ? reach : undefined };
+    void connect(workspace, { editor, access, install, ...consent });
+  };
+  const optionOf = (known: KnownEditor) => {
+    const isPaired = pairings.some(({ name }) => name === known.editor);
+    const found = known.installed ? "Installed" : "Not on the daemon’s PATH";
+    const about = isPaired ? "Connecting it again replaces its credentials" : found;
+    return [known.editor, { name: known.name, about }] as const;
+  };
+
+  return (
+    <Form onSubmit={() => begin(true)}>
+      <h2>{title}</h2>
+      <Options
+        label="Editor"
+        options={Object.fromEntries(editors.map(optionOf))}
+        value={editor.editor}
+        onChange={setChosen}
+      />
+      <div className="buttons access">
+        <Segments label="Access to runs" options={ACCESS} value={access} onChange={setAccess} />
+        <span className="muted">{ACCESS_NOTES[access]}</span>
+      </div>
+      <label className="agreement">
+        <input type="checkbox" checked={record} onChange={() => setRecord(!record)} />
+        <span>
+          Record where I work in {editor.name}.{" "}
+          <span className="muted">
+            This allows the app <code>{editor.app_id}</code>
+            {capture === "off" ? " and switches recording on." : "."}
+            {capture === "paused" && " Recording stays paused."}
+            {capture !== "off" && !covers(policy, root) && " This workspace is not selected."}
+          </span>
+        </span>
+      </label>
+      {switchesOn && (
+        <>
+          <Facts />
+          <ReachChoice policy={policy} value={reach} onChange={setReach} />
+        </>
+      )}
+      <DialogButtons onCancel={close}>
+        <button className="button primary" disabled={isBusy || !editor.installed}>
+          {switchesOn ? "Install, connect and record" : "Install and connect"}
+        </button>
+        <button
+          type="button"
+          className="button"
+          title="For an editor that has the extension already"
+          disabled={isBusy}
+          onClick={() => begin(false)}
+        >
+          {switchesOn ? "Connect and record" : "Connect only"}
+        </button>
+      </DialogButtons>
+    </Form>
+  );
+}

@@ -1,0 +1,37 @@
+// A dialog whose form needs the status and the policy. Without them, it says why.
+import type { CompanionPolicy, CompanionStatus } from "@sidebench/client";
+import type { ComponentType } from "react";
+import { useCompanionStatus, usePolicy } from "../../shared/daemon/use-companion";
+import { Failure } from "../../shared/ui/Failure";
+import { DialogButtons } from "../../shared/ui/Form";
+import { Modal } from "../../shared/ui/Modal";
+import { PolicyTrouble } from "./PolicyTrouble";
+
+export interface FormProps {
+  title: string;
+  status: CompanionStatus;
+  policy: CompanionPolicy;
+  close: () => void;
+}
+
+type Props = Pick<FormProps, "title" | "close"> & { Content: ComponentType<FormProps> };
+
+export function ManagingDialog({ title, close, Content }: Props) {
+  const { data: status, error } = useCompanionStatus();
+  const { policy, isKnown } = usePolicy();
+  // Opening puts the keyboard in the first field, so that has to be there by then.
+  if (!isKnown || !(status ?? error)) return null;
+  return (
+    <Modal className="dialog launch companion" aria-label={title} onDismiss={close} keepOnClickAway>
+      {status && policy ? (
+        <Content title={title} status={status} policy={policy} close={close} />
+      ) : (
+        <div>
+          <h2>{title}</h2>
+          {error ? <Failure error={error} /> : <PolicyTrouble />}
+          <DialogButtons onCancel={close}>{null}</DialogButtons>
+        </div>
+      )}
+    </Modal>
+  );
+}

@@ -1,0 +1,150 @@
+// The policy's four parts: apps, workspaces, sites, and what is never recorded.
+import type { CompanionPolicy, CompanionStatus } from "@sidebench/client";
+import { useState, type ReactNode } from "react";
+import { Banner } from "../../shared/ui/Banner";
+import { Segments } from "../../shared/ui/Segments";
+import { reporting } from "../../shared/ui/Toasts";
+import { useWorkspace } from "../../shared/workspace/context";
+import { editPolicy } from "./consent";
+import { adding, allowApp, BROWSER_APP, covers, without, type PolicyEdit } from "./policy";
+import { PolicyList } from "./PolicyList";
+import { nameOfApp } from "./wording";
+
+type Rule = CompanionPolicy["rules"][number];
+
+const MODES = { all: "All", selected: "Selected" };
+const ACTIONS = { deny: "Deny", protect: "Protect" };
+
+const apply = (edit: PolicyEdit) => reporting(editPolicy(edit));
+
+function Part(props: { title: string; choice?: ReactNode; children: ReactNode }) {
+  const { title, choice, children } = props;
+  return (
+    <section className="standing" aria-label={title}>
+      <header className="buttons">
+        <h3 className="grow">{title}</h3>
+        {choice}
+      </header>
+      {children}
+    </section>
+  );
+}
+
+export function Apps({ apps, status }: { apps: string[]; status: CompanionStatus }) {
+  return (
+    <Part title="Allowed apps">
+      {status.unknown_apps.map(({ id, name }) => (
+        <Banner key={id} tone="info" actions={{ Allow: () => apply(allowApp(id)) }}>
+          {name} (<code>{id}</code>) has reported, and is not allowed.
+        </Banner>
+      ))}
+      {apps.length === 0 && <p className="muted">None is allowed, so nothing is recorded.</p>}
+      <PolicyList
+        entries={apps.map((id) => ({
+          text: id,
+          note: nameOfApp(id, status),
+          removal: (now) => ({ apps: without(now.apps, id) }),
+        }))}
+        label="App id"
+        placeholder={`An app’s id. A browser is ${BROWSER_APP}`}
+        addition={allowApp}
+      />
+    </Part>
+  );
+}
+
+export function Workspaces({ policy }: { policy: CompanionPolicy }) {
+  const { api } = useWorkspace();
+  const { mode, roots } = policy.workspaces;
+  const addition =
+    (root: string): PolicyEdit =>
+    (now) => ({ workspaces: { roots: adding(now.workspaces.roots, root) } });
+  const choose = (mode: keyof typeof MODES) => apply(() => ({ workspaces: { mode } }));
+  return (
+    <Part
+      title="Workspaces"
+      choice={<Segments label="Which workspaces" options={MODES} value={mode} onChange={choose} />}
+    >
+      {!covers(policy, api.root) && (
+        <Banner
+          tone={roots.length === 0 ? "warning" : "info"}
+          actions={{ "Add this workspace": () => apply(addition(api.root)) }}
+        >
+          {roots.length === 0
+            ? "No workspace is selected, so nothing is recorded from an editor."
+            : "This workspace is not selected."}
+        </Banner>
+      )}
+      {mode === "all" ? (
+        <p className="muted">Any folder that you open in an allowed editor is recorded.</p>
+      ) : (
+        <PolicyList
+          entries={roots.map((root) => ({
+            text: root,
+            removal: (now) => ({ workspaces: { roots: without(now.workspaces.roots, root) } }),
+          }))}
+          label="Folder"
+          placeholder="A folder’s full path. It covers its subfolders"
+          addition={addition}
+        />
+      )}
+    </Part>
+  );
+}
+
+export function Sites({ mode, origins }: CompanionPolicy["origins"]) {
+  const choose = (mode: keyof typeof MODES) => apply(() => ({ origins: { mode } }));
+  return (
+    <Part
+      title="Sites"
+      choice={<Segments label="Which sites" options={MODES} value={mode} onChange={choose} />}
+    >
+      {mode === "selected" && origins.length === 0 && (
+        <p className="muted">No site is selected, so nothing is recorded from a browser.</p>
+      )}
+      {mode === "all" ? (
+        <p className="muted">
+          If a browser is paired and allowed, any site is recorded, except in private windows.
+        </p>
+      ) : (
+        <PolicyList
+          entries={origins.map((origin) => ({
+            text: origin,
+            removal: (now) => ({ origins: { origins: without(now.origins.origins, origin) } }),
+          }))}
+          label="Site"
+          placeholder="An origin, such as https://docs.rs"
+          addition={(origin) => (now) => ({
+            origins: { origins: adding(now.origins.origins, origin) },
+          })}
+        />
+      )}
+    </Part>
+  );
+}
+
+export function Rules({ rules }: { rules: Rule[] }) {
+  const [action, setAction] = useState<Rule["action"]>("deny");
+  const others = (now: CompanionPolicy, pattern: string) =>
+    now.rules.filter((rule) => rule.pattern !== pattern);
+  return (
+    <Part title="Never record">
+      <p className="muted">
+        What matches a rule is dropped, whatever allows it. Deny and protect differ only in how they
+        are counted below. Secret files and password managers need no rule.
+      </p>
+      <PolicyList
+        entries={rules.map(({ pattern, action }) => ({
+          text: pattern,
+          note: ACTIONS[action],
+          removal: (now) => ({ rules: others(now, pattern) }),
+        }))}
+        label="Pattern"
+        placeholder="A glob, such as *.sql or ~/clients"
+        addition={(pattern) => (now) => ({ rules: [...others(now, pattern), { action, pattern }] })}
+      >
+        <Segments label="Kind of rule" options={ACTIONS} value={action} onChange={setAction} />
+      </PolicyList>
+    </Part>
+  );
+}

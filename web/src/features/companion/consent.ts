@@ -1,0 +1,40 @@
+// Giving and withdrawing consent: whether anything is recorded, and under which policy.
+import type { CompanionStatus, PolicyChange } from "@sidebench/client";
+import { refetchCompanion } from "../../shared/daemon/invalidation";
+import { client } from "../../shared/daemon/login";
+import { ask } from "../../shared/ui/Dialogs";
+import { changeFor, FIRST_POLICY, type PolicyEdit, type Reach } from "./policy";
+
+export async function setCapture(state: CompanionStatus["capture"]): Promise<void> {
+  await client.call("companion::capture", { state });
+  refetchCompanion();
+}
+
+async function setPolicy(change: PolicyChange): Promise<void> {
+  await client.call("companion::set-policy", change);
+  refetchCompanion();
+}
+
+/** A list is written whole, so edits take turns, across browser tabs too, and each reads anew. */
+export async function editPolicy(edit: PolicyEdit): Promise<void> {
+  await navigator.locks.request("sidebench:policy", async () =>
+    setPolicy(edit(await client.call("companion::policy", {}))),
+  );
+}
+
+/** The policy goes first, so that nothing is recorded under the one before. */
+export async function switchOn(reach: Reach, root: string): Promise<void> {
+  await editPolicy(() => changeFor(reach, root));
+  await setCapture("on");
+}
+
+export async function resetPolicy(): Promise<void> {
+  const answer = await ask({
+    title: "Reset the policy?",
+    detail:
+      "Your lists of apps, workspaces, sites and rules are emptied. Nothing is recorded until you allow an app again. History and pairings stay.",
+    choices: ["Reset"],
+    danger: "Reset",
+  });
+  if (answer) await setPolicy(FIRST_POLICY);
+}

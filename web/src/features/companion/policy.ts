@@ -1,0 +1,50 @@
+// Changes to the policy, each made from the policy that is in force.
+import type { CompanionPolicy, PolicyChange } from "@sidebench/client";
+import { isWithin } from "../../shared/lib/paths";
+
+export type PolicyEdit = (policy: CompanionPolicy) => PolicyChange;
+/** Where the person agrees to be recorded. `listed` keeps the folders of the settings. */
+export type Reach = "this" | "listed" | "all";
+
+export const BROWSER_APP = "companion.browser";
+
+/** Allows no app, so it records nothing. */
+export const FIRST_POLICY: CompanionPolicy = {
+  apps: [],
+  workspaces: { mode: "all", roots: [] },
+  origins: { mode: "all", origins: [] },
+  rules: [],
+};
+
+/** The daemon compares ids in any letter case. */
+export function isSameApp(one: string, other: string): boolean {
+  return one.toLowerCase() === other.toLowerCase();
+}
+
+export function allowApp(id: string): PolicyEdit {
+  return ({ apps }) => ({ apps: apps.some((app) => isSameApp(app, id)) ? apps : [...apps, id] });
+}
+
+export function adding(list: string[], entry: string): string[] {
+  return list.includes(entry) ? list : [...list, entry];
+}
+
+export function without(list: string[], entry: string): string[] {
+  return list.filter((other) => other !== entry);
+}
+
+export function covers({ workspaces }: CompanionPolicy, root: string): boolean {
+  const isAbove = (folder: string) => isWithin(root, folder.replace(/\/+$/, ""));
+  return workspaces.mode === "all" || workspaces.roots.some(isAbove);
+}
+
+/** What to suggest. `all` is also the mode at first, when nobody has chosen it. */
+export function reachOf({ apps, workspaces }: CompanionPolicy, root: string): Reach {
+  if (workspaces.mode === "all") return apps.length === 0 ? "this" : "all";
+  return workspaces.roots.some((other) => other !== root) ? "listed" : "this";
+}
+
+export function changeFor(reach: Reach, root: string): PolicyChange {
+  if (reach === "this") return { workspaces: { mode: "selected", roots: [root] } };
+  return { workspaces: { mode: reach === "all" ? "all" : "selected" } };
+}

@@ -1,0 +1,138 @@
+// One definition: its text or its versions, and what can be done with it.
+import type { DefinitionText } from "@sidebench/client";
+import {
+  fileOf,
+  isRunnable,
+  keyOf,
+  SOURCES,
+  type DefinitionId,
+} from "@sidebench/client/display/definitions";
+import { explain } from "@sidebench/client/display/words";
+import { Trash2 } from "lucide-react";
+import { useEffect, useState } from "react";
+import { withShortcut } from "../../shared/lib/shortcuts";
+import { Form } from "../../shared/ui/Form";
+import { IconButton } from "../../shared/ui/IconButton";
+import { Segments } from "../../shared/ui/Segments";
+import { reporting } from "../../shared/ui/Toasts";
+import { useWorkspace } from "../../shared/workspace/context";
+import { useOperation } from "../../shared/workspace/use-operation";
+import { showLaunch } from "../launch/actions";
+import { customise, deleteDefinition, discardDraft, rememberShown } from "./actions";
+import { DefinitionBanners } from "./DefinitionBanners";
+import { DefinitionEditor } from "./DefinitionEditor";
+import { useDefinition, useVersions } from "./use-definition";
+import { useEditing, type Editing } from "./use-editing";
+import { Versions } from "./Versions";
+
+interface Props {
+  id: DefinitionId;
+  /** Opens on this version, in place of the text. */
+  version?: number;
+}
+
+export function DefinitionPane({ id, version }: Props) {
+  const { root } = useWorkspace().api;
+  const { data, error } = useDefinition(id);
+  useEffect(() => rememberShown(id, root), [id, root]);
+  if (data === undefined) return error && <p className="empty">{explain(error)}</p>;
+  return <DefinitionView key={`${keyOf(id)}@${version}`} id={id} version={version} saved={data} />;
+}
+
+const VIEWS = { text: "Text", versions: "Versions" };
+
+function DefinitionView({ id, version, saved }: Props & { saved: DefinitionText | null }) {
+  const workspace = useWorkspace();
+  const editing = useEditing(id, saved);
+  const versions = useVersions(id).data ?? [];
+  const all = useOperation("definitions::list", {}).data?.definitions ?? [];
+  const [chosen, setView] = useState<keyof typeof VIEWS>(version ? "versions" : "text");
+  const gone = saved === null && !editing.dirty;
+  const view = gone ? "versions" : chosen;
+  const builtin = id.source === "builtin";
+  const listed = all.find((one) => keyOf(one) === keyOf(id));
+  const hasCopy = all.some((one) => keyOf(one) === keyOf({ ...id, source: "home" }));
+  const standing = saved ? saved.version && `version ${saved.version}` : gone ? "deleted" : "new";
+
+  return (
+    <div className="pane definition">
+      <header className="pane-header">
+        <strong className="clip" title={saved?.path ?? undefined}>
+          {id.name}
+        </strong>
+        <span className="muted clip grow">
+          {[id.kind, SOURCES[id.source], standing].filter(Boolean).join(" · ")}
+        </span>
+        {versions.length > 0 && !gone && (
+          <Segments label="View" options={VIEWS} value={view} onChange={setView} />
+        )}
+        {isRunnable(listed) && (
+          <button className="button" onClick={() => showLaunch(id)}>
+            Run…
+          </button>
+        )}
+        {builtin && saved && !hasCopy && (
+          <button
+            className="button"
+            title="Save a copy in your home, which takes the place of this one"
+            onClick={() => reporting(customise(workspace, id, saved.content))}
+          >
+            Customise
+          </button>
+        )}
+        {!builtin && saved && (
+          <IconButton
+            icon={Trash2}
+            label="Delete"
+            onClick={() => reporting(deleteDefinition(workspace, id, saved.version))}
+          />
+        )}
+      </header>
+      <DefinitionBanners saved={saved} listed={listed} all={all} editing={editing} />
+      {view === "versions" ? (
+        <Versions id={id} startAt={version} current={saved?.version ?? null} />
+      ) : (
+        <DefinitionEditor
+          path={fileOf(id)}
+          text={editing.text}
+          readOnly={builtin}
+          faultyLine={editing.faultyLine}
+          theirs={editing.stale ? editing.savedText : null}
+          onChange={editing.edit}
+        />
+      )}
+      {builtin && <p className="key-hints">Built in, so it is read-only.</p>}
+      {!builtin && (view === "text" || editing.dirty) && <SaveBar id={id} editing={editing} />}
+    </div>
+  );
+}
+
+function SaveBar({ id, editing }: { id: DefinitionId; editing: Editing }) {
+  const workspace = useWorkspace();
+  const { dirty, busy, stale, message, setMessage } = editing;
+  return (
+    <Form className="follow-up save-bar" onSubmit={editing.save}>
+      <input
+        aria-label="Message"
+        placeholder="What changed? (optional)"
+        value={message}
+        onChange={({ target }) => setMessage(target.value)}
+      />
+      <button
+        type="button"
+        className="button"
+        disabled={!dirty}
+        onClick={() => reporting(discardDraft(workspace, id, editing))}
+      >
+        Discard
+      </button>
+      <button
+        className="button primary"
+        title={withShortcut("Save as a new version", "save")}
+        disabled={!dirty || busy || stale}
+      >
+        Save
+      </button>
+    </Form>
+  );
+}

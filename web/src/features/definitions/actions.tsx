@@ -1,0 +1,86 @@
+// What the person does to a definition, with the questions and notices that go with it.
+import { addressOf, type DefinitionId, type Kind } from "@sidebench/client/display/definitions";
+import { windowStorage } from "../../shared/lib/storage";
+import { ask, showDialog } from "../../shared/ui/Dialogs";
+import { offer, toast } from "../../shared/ui/Toasts";
+import type { Workspace } from "../../shared/workspace/workspace";
+import { draftKey, idInKey, readDraft } from "./drafts";
+import { NewDefinitionDialog } from "./NewDefinitionDialog";
+import type { Editing } from "./use-editing";
+
+export function showNewDefinition(kind: Kind = "playbook"): void {
+  showDialog((close) => <NewDefinitionDialog initial={kind} close={close} />);
+}
+
+/** Submits the form in sight, which holds the message and shows the outcome. */
+export function saveDefinition(): void {
+  document.querySelector<HTMLFormElement>(".save-bar")?.requestSubmit();
+}
+
+export async function customise({ api, tabs }: Workspace, id: DefinitionId, content: string) {
+  const { kind, name } = id;
+  const message = "Copied from the built-in one";
+  await api.client.call("definitions::save", { kind, name, content, message, expected_version: 0 });
+  tabs.show({ kind: "definition", definition: { kind, name, source: "home" } });
+}
+
+export async function rollBack(
+  { api }: Workspace,
+  id: DefinitionId,
+  version: number,
+  current: number | null,
+) {
+  const request = { ...addressOf(id, api.root), version, expected_version: current ?? 0 };
+  const saved = await api.client.call("definitions::rollback", request);
+  toast(`Version ${saved.version} of ${id.name} has the text of version ${version}.`);
+}
+
+/** Asks nothing, since the versions are kept. */
+export async function deleteDefinition(
+  workspace: Workspace,
+  id: DefinitionId,
+  current: number | null,
+) {
+  const { client, root } = workspace.api;
+  const { version } = await client.call("definitions::delete", {
+    ...addressOf(id, root),
+    expected_version: current,
+  });
+  offer(`Deleted ${id.name}.`, {
+    label: "Undo",
+    run: () => rollBack(workspace, id, version, null),
+  });
+}
+
+export async function discardDraft(
+  { tabs }: Workspace,
+  { name }: DefinitionId,
+  editing: Editing,
+): Promise<void> {
+  const answer = await ask({
+    title: `Discard your unsaved edits to ${name}?`,
+    detail: "Only saved text has versions, so they cannot be brought back.",
+    choices: ["Discard"],
+    danger: "Discard",
+  });
+  if (!answer) return;
+  editing.discard();
+  // Without a file, nothing is left to show.
+  if (editing.savedText === null && tabs.active?.kind === "definition")
+    await tabs.close(tabs.active);
+}
+
+const SHOWN = "shown-definition";
+
+/** Notes the definition in sight for `reopenUnsaved`. Returns the function that forgets it. */
+export function rememberShown(id: DefinitionId, root: string): () => void {
+  windowStorage.write(SHOWN, draftKey(id, root));
+  return () => windowStorage.write(SHOWN, null);
+}
+
+/** After a reload, returns to the definition that was being edited. */
+export function reopenUnsaved({ api, tabs }: Workspace): void {
+  const key = windowStorage.readText(SHOWN);
+  const definition = key !== null && readDraft(key) && idInKey(key, api.root);
+  if (definition) tabs.show({ kind: "definition", definition });
+}

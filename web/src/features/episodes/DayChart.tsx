@@ -1,0 +1,95 @@
+// A day's episodes and runs, a row for each, with their bars on one axis of time.
+import type { Run } from "@sidebench/client";
+import { authorOfRun, RUN_STATES } from "@sidebench/client/display/runs";
+import { dayAndTime } from "@sidebench/client/display/words";
+import { StatusIcon } from "@sidebench/components";
+import type { CSSProperties } from "react";
+import { AuthorName } from "../../shared/authors/AuthorName";
+import { authorStyle } from "../../shared/authors/authors";
+import { RowList, type RowListProps } from "../../shared/ui/RowList";
+import { useWorkspace } from "../../shared/workspace/context";
+import { axisOf, lengthLabel, placeOn, type Axis, type Span } from "./day";
+import { placeOf } from "./episodes";
+import { EpisodeSummary } from "./EpisodeSummary";
+import type { Stretch } from "./stretches";
+
+interface Props extends Pick<RowListProps<Stretch>, "rows" | "cursor" | "onChoose" | "onKey"> {
+  day: Span;
+  now: number;
+}
+
+const leftOf = (axis: Axis, at: number): CSSProperties => ({
+  left: `${placeOn(axis, { from: at, to: at }).left}%`,
+});
+
+export function DayChart({ day, now, ...list }: Props) {
+  const axis = axisOf(day, list.rows);
+  const startOf = ({ from }: Span) => dayAndTime(new Date(from).toISOString(), new Date(day.from));
+  return (
+    <div className="day-chart">
+      <div className="day-axis" aria-hidden>
+        <div className="track">
+          {axis.ticks.map((tick) => (
+            <span key={tick} className="tick" style={leftOf(axis, tick)}>
+              {new Date(tick).toLocaleTimeString(undefined, { hour: "numeric" })}
+            </span>
+          ))}
+          {now > axis.from && now < axis.to && <span className="now" style={leftOf(axis, now)} />}
+        </div>
+      </div>
+      <RowList
+        {...list}
+        label="Episodes and runs"
+        rowHeight={46}
+        keyOf={({ id }) => id}
+        attributesOf={({ run }) => ({
+          className: "item",
+          style: run && authorStyle(authorOfRun(run)),
+        })}
+        render={(stretch) => (
+          <>
+            {stretch.run ? (
+              <RunSummary run={stretch.run} at={startOf(stretch)} />
+            ) : (
+              <EpisodeSummary episode={stretch.episode} at={startOf(stretch)} />
+            )}
+            <Bar axis={axis} span={stretch} />
+          </>
+        )}
+      />
+    </div>
+  );
+}
+
+function RunSummary({ run, at }: { run: Run; at: string }) {
+  const { root } = useWorkspace().api;
+  return (
+    <div className="summary">
+      <div>
+        <span className="clip grow">{run.title}</span>
+        <StatusIcon status={run.status} />
+      </div>
+      <div className="muted">
+        <span className="clip grow">
+          {run.root !== root && `${placeOf({ source: "editor", root: run.root })} · `}
+          <AuthorName author={authorOfRun(run)} /> {RUN_STATES[run.status]}
+        </span>
+        <time dateTime={run.created_at}>{at}</time>
+      </div>
+    </div>
+  );
+}
+
+function Bar({ axis, span }: { axis: Axis; span: Span }) {
+  const { left, width, startsEarlier, endsLater } = placeOn(axis, span);
+  const classes = ["bar", startsEarlier && "starts-earlier", endsLater && "ends-later"];
+  return (
+    <div className="track">
+      <span
+        className={classes.filter(Boolean).join(" ")}
+        style={{ left: `${left}%`, width: `${width}%` }}
+        title={lengthLabel(span)}
+      />
+    </div>
+  );
+}

@@ -1,0 +1,141 @@
+// One day: the person's episodes beside the runs, and the chosen episode in full.
+import type { Run } from "@sidebench/client";
+import { count, explain } from "@sidebench/client/display/words";
+import { ChevronLeft, ChevronRight, Trash2 } from "lucide-react";
+import { useRef, type KeyboardEvent } from "react";
+import { useCompanionStatus } from "../../shared/daemon/use-companion";
+import { useNow } from "../../shared/lib/hooks";
+import { isBareKey } from "../../shared/lib/keys";
+import { workspaceLink } from "../../shared/lib/workspace-link";
+import { Banner } from "../../shared/ui/Banner";
+import { IconButton } from "../../shared/ui/IconButton";
+import { Segments } from "../../shared/ui/Segments";
+import { reporting } from "../../shared/ui/Toasts";
+import { useWorkspace } from "../../shared/workspace/context";
+import { useTabFocus } from "../../shared/workspace/tab-hooks";
+import { deleteEpisode, showDeletion } from "./actions";
+import { useBrowsing } from "./browsing";
+import { dayLabel, dayOf, type Span } from "./day";
+import { DayChart } from "./DayChart";
+import { EpisodeDetails } from "./EpisodeDetails";
+import { stretchesOf } from "./stretches";
+import { MAX_EPISODES, useBrowsedRoot, useEpisodesOf, useRunsUpTo } from "./use-episodes";
+
+const PLACES = { here: "This workspace", everywhere: "All" };
+
+/** No day after today can hold anything. */
+function turnTo(day: Span): void {
+  if (day.from <= Date.now()) useBrowsing.setState({ day, chosen: null });
+}
+
+export function DayPane() {
+  const { api, tabs } = useWorkspace();
+  const { day, chosen } = useBrowsing();
+  const root = useBrowsedRoot();
+  const now = useNow(60_000);
+  const [episodes, runs] = [useEpisodesOf(day, root), useRunsUpTo(day, root)];
+  const rows = stretchesOf(day, episodes.data?.episodes ?? [], runs.data?.runs ?? [], now);
+  const current = rows.find(({ id }) => id === chosen) ?? rows.findLast(({ episode }) => episode);
+  const error = episodes.error ?? runs.error;
+
+  // The list stays while it is empty, so that it keeps the keyboard from day to day.
+  const pane = useRef<HTMLDivElement>(null);
+  const list = () => pane.current?.querySelector<HTMLElement>(".rows");
+  useTabFocus(() => list()?.focus());
+
+  function onKeyDown(event: KeyboardEvent) {
+    const to = {
+      ArrowLeft: dayOf(day.from, -1),
+      ArrowRight: dayOf(day.from, 1),
+      t: dayOf(Date.now()),
+    }[event.key];
+    if (to && isBareKey(event) && event.target === list()) turnTo(to);
+  }
+
+  function openRun(run: Run) {
+    if (run.root === api.root) tabs.show({ kind: "run", runId: run.id });
+    else location.assign(workspaceLink(run.root, run.id));
+  }
+
+  return (
+    <>
+      <DayHeader day={day} now={now} />
+      {error && <Banner tone="error">{explain(error)}</Banner>}
+      {episodes.data?.truncated && (
+        <Banner tone="info">Only the day’s last {count(MAX_EPISODES, "episode")} are shown.</Banner>
+      )}
+      {runs.data?.truncated && (
+        <Banner tone="info">So many runs have started since that some may be missing.</Banner>
+      )}
+      <div className={rows.length === 0 ? "day is-empty" : "day"} ref={pane} onKeyDown={onKeyDown}>
+        {episodes.data && runs.data && rows.length === 0 && <NothingThatDay />}
+        <DayChart
+          day={day}
+          now={now}
+          rows={rows}
+          cursor={[current?.id ?? null, (id) => useBrowsing.setState({ chosen: id })]}
+          onChoose={({ run }) => run && openRun(run)}
+          onKey={({ episode }, { key }) =>
+            key === "Delete" && episode && reporting(deleteEpisode(episode))
+          }
+        />
+        {current?.episode && <EpisodeDetails episode={current.episode} />}
+      </div>
+      <footer className="key-hints">
+        <kbd>←</kbd> <kbd>→</kbd> day <kbd>T</kbd> today <kbd>Enter</kbd> open a run{" "}
+        <kbd>Delete</kbd> an episode
+      </footer>
+    </>
+  );
+}
+
+function DayHeader({ day, now }: { day: Span; now: number }) {
+  const everywhere = useBrowsing((browsing) => browsing.everywhere);
+  const isToday = day.to > now;
+  return (
+    <header className="pane-header day-header">
+      <IconButton
+        icon={ChevronLeft}
+        label="Previous day"
+        onClick={() => turnTo(dayOf(day.from, -1))}
+      />
+      <IconButton
+        icon={ChevronRight}
+        label="Next day"
+        disabled={isToday}
+        onClick={() => turnTo(dayOf(day.from, 1))}
+      />
+      <h2 className="clip grow" aria-live="polite">
+        {dayLabel(day, now)}
+      </h2>
+      <Segments
+        label="Workspaces"
+        options={PLACES}
+        value={everywhere ? "everywhere" : "here"}
+        onChange={(place) => useBrowsing.setState({ everywhere: place === "everywhere" })}
+      />
+      <IconButton icon={Trash2} label="Delete this day" onClick={() => showDeletion(day)} />
+    </header>
+  );
+}
+
+function NothingThatDay() {
+  const { tabs } = useWorkspace();
+  const isOff = useCompanionStatus().data?.capture === "off";
+  return (
+    <div className="empty stack">
+      <p>
+        No episode and no run on this day.{" "}
+        {isOff
+          ? "Recording is off."
+          : "Work in a connected editor appears here as it happens, and stays for 30 days."}
+      </p>
+      <button
+        className="button"
+        onClick={() => tabs.show({ kind: isOff ? "consent" : "companion" })}
+      >
+        {isOff ? "See what it would record" : "Open the settings"}
+      </button>
+    </div>
+  );
+}

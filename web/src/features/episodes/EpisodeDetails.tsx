@@ -1,0 +1,58 @@
+// One episode in full: where and when it was, its files, its saves and its results.
+import type { Episode } from "@sidebench/client";
+import { count } from "@sidebench/client/display/words";
+import { FileLink } from "@sidebench/components";
+import { Terms } from "../../shared/ui/Terms";
+import { reporting } from "../../shared/ui/Toasts";
+import { useWorkspace } from "../../shared/workspace/context";
+import { deleteEpisode } from "./actions";
+import { lengthLabel } from "./day";
+import { filesOf, pathInWorkspace, resultLabel, timesOf } from "./episodes";
+import { ResultIcon } from "./ResultIcon";
+import { spanOf } from "./stretches";
+
+export function EpisodeDetails({ episode }: { episode: Episode }) {
+  const { api } = useWorkspace();
+  const { source, root, apps, verifications } = episode;
+  const files = filesOf(episode);
+  const fileOf = ({ path, saves }: (typeof files)[number]) => {
+    const own = pathInWorkspace(root, path, api.root);
+    return (
+      <span key={path} className="fact">
+        {own === null ? <code>{path}</code> : <FileLink path={own} />}
+        {saves > 0 && <span className="muted"> {count(saves, "save")}</span>}
+      </span>
+    );
+  };
+  const visited = files.filter(({ saves }) => saves === 0).map(fileOf);
+  return (
+    <section className="day-details" aria-label="Episode">
+      <header>
+        <p className="grow">
+          <strong>{timesOf(episode)}</strong>{" "}
+          <span className="muted">
+            {[lengthLabel(spanOf(episode)), ...apps.map(({ name }) => name), root].join(" · ")}
+          </span>
+        </p>
+        <button className="button" onClick={() => reporting(deleteEpisode(episode))}>
+          Delete…
+        </button>
+      </header>
+      <Terms
+        terms={{
+          Saved: files.filter(({ saves }) => saves > 0).map(fileOf),
+          [source === "browser" ? "Visited" : "Viewed"]: visited,
+          Results: verifications.map(({ count: times, ...result }, index) => (
+            <span key={index} className="fact">
+              <ResultIcon {...result} /> {resultLabel(result)}
+              <span className="muted">
+                {times > 1 && ` ${times} times`}
+                {index === 0 && verifications.length > 1 && " (latest)"}
+              </span>
+            </span>
+          )),
+        }}
+      />
+    </section>
+  );
+}

@@ -1,0 +1,121 @@
+// Says what stands between a file's text and the disk, and offers the way forward.
+import { hasCode } from "@sidebench/client";
+import { explain, shortTime } from "@sidebench/client/display/words";
+import { useStore } from "zustand";
+import { AuthorName } from "../../shared/authors/AuthorName";
+import type { Draft, OpenFile } from "../../shared/open-files/open-file";
+import { reload } from "../../shared/open-files/reloading";
+import { mergeFromDisk, recreate } from "../../shared/open-files/saving";
+import { Banner } from "../../shared/ui/Banner";
+import { ask } from "../../shared/ui/Dialogs";
+import { reporting, toast } from "../../shared/ui/Toasts";
+import { useWorkspace } from "../../shared/workspace/context";
+import { discardEdits, saveFile } from "./actions";
+
+export function FileBanners({ file }: { file: OpenFile }) {
+  const { format, readError, saveError, unprotected, spareDrafts } = useStore(file.store);
+  return (
+    <>
+      <DiskBanner file={file} />
+      {saveError !== null && <SaveFailed file={file} error={saveError} />}
+      {readError !== null && (
+        <Banner tone="error">This file can no longer be read. {explain(readError)}</Banner>
+      )}
+      {unprotected && (
+        <Banner tone="error" actions={{ Save: () => reporting(saveFile(file)) }}>
+          Browser storage has no room for this file, so your newest edits would not survive a
+          reload.
+        </Banner>
+      )}
+      {spareDrafts.map((draft) => (
+        <SpareDraft key={draft.key} file={file} draft={draft} />
+      ))}
+      {format?.truncated && (
+        <Banner tone="info">
+          This file is over <code>max_file_bytes</code>. Only its beginning is shown, and it cannot
+          be edited.
+        </Banner>
+      )}
+      {format?.read_only && <Banner tone="info">This file is read-only.</Banner>}
+    </>
+  );
+}
+
+function DiskBanner({ file }: { file: OpenFile }) {
+  const { tabs } = useWorkspace();
+  const { disk, dirty, conflict, format } = useStore(file.store);
+  if (!disk || conflict) return null;
+  const who = disk.author ? <AuthorName author={disk.author} elsewhere /> : "Something";
+
+  if (disk.kind === "deleted") {
+    const whole = dirty || !format?.truncated;
+    const actions = { "Recreate the file": () => reporting(recreate(file)) };
+    return (
+      <Banner tone="warning" actions={whole ? actions : {}}>
+        {who} deleted this file.{" "}
+        {dirty ? "Your unsaved text is kept here." : "This is its last text."}
+      </Banner>
+    );
+  }
+  const actions = {
+    "See the change": () => tabs.show({ kind: "incoming", file }),
+    "Merge now": () => reporting(mergeFromDisk(file)),
+    "Discard mine": () => reporting(discardEdits(file)),
+  };
+  return (
+    <Banner tone="warning" actions={actions}>
+      {who} changed this file while you were editing. Saving merges both.
+    </Banner>
+  );
+}
+
+function SaveFailed({ file, error }: { file: OpenFile; error: unknown }) {
+  const actions: Record<string, () => void> = hasCode(error, "unencodable")
+    ? { "Save as UTF-8": () => reporting(saveFile(file, { encoding: "utf-8" })) }
+    : { "Try again": () => reporting(saveFile(file)) };
+  actions["Copy my text"] = () =>
+    reporting(navigator.clipboard.writeText(file.text.toString()).then(() => toast("Copied.")));
+  return (
+    <Banner tone="error" actions={actions}>
+      Not saved. {explain(error)}
+    </Banner>
+  );
+}
+
+function SpareDraft({ file, draft }: { file: OpenFile; draft: Draft }) {
+  const { drafts } = useWorkspace();
+  const dirty = useStore(file.store, (state) => state.dirty);
+  const withdraw = () =>
+    file.set({ spareDrafts: file.state.spareDrafts.filter((other) => other !== draft) });
+
+  async function restore() {
+    await file.inTurn(() => {
+      if (!file.state.dirty) {
+        drafts.restore(file, draft);
+        withdraw();
+      }
+      return Promise.resolve();
+    });
+    await reload(file);
+  }
+
+  async function discard() {
+    const title = "Discard the other unsaved text?";
+    const detail = "It is not kept anywhere else.";
+    if (!(await ask({ title, detail, choices: ["Discard"], danger: "Discard" }))) return;
+    drafts.discard(draft.key);
+    withdraw();
+  }
+
+  const actions = {
+    ...(dirty ? {} : { "Restore it": () => reporting(restore()) }),
+    "Discard it": () => reporting(discard()),
+  };
+  return (
+    <Banner tone="info" actions={actions}>
+      A closed browser tab left other unsaved text for this file (
+      {shortTime(new Date(draft.writtenAt).toISOString())}).
+      {dirty && " Save this text first, then restore that one."}
+    </Banner>
+  );
+}

@@ -1,0 +1,37 @@
+// What the person does to an open file, with the questions and notices that go with it.
+import { baseName } from "../../shared/lib/paths";
+import type { OpenFile } from "../../shared/open-files/open-file";
+import { revert } from "../../shared/open-files/reloading";
+import { save, saveChoices, type Conversion } from "../../shared/open-files/saving";
+import type { Tabs } from "../../shared/tabs/tabs";
+import { ask } from "../../shared/ui/Dialogs";
+import { toast } from "../../shared/ui/Toasts";
+
+/** Returns whether the text is now on disk. If not, the file's own tab says why. */
+export async function saveFile(file: OpenFile, conversion?: Conversion): Promise<boolean> {
+  const { conflict, disk, path } = file.state;
+  const outcome = await (conflict ? saveChoices(file) : save(file, conversion));
+  if (outcome === "merged") {
+    const whose =
+      disk?.author?.kind === "run" ? `${disk.author.name}’s changes` : "the changes on disk";
+    toast(`Saved ${baseName(path)}, merged with ${whose}.`);
+  }
+  return outcome === "saved" || outcome === "merged";
+}
+
+export async function saveAll(tabs: Tabs): Promise<void> {
+  const unsaved = tabs.files.filter((file) => file.state.dirty);
+  const saved = await Promise.all(unsaved.map((file) => saveFile(file)));
+  const stuck = unsaved[saved.indexOf(false)];
+  if (stuck) tabs.activate(tabs.fileTab(stuck.state.path));
+}
+
+export async function discardEdits(file: OpenFile): Promise<void> {
+  const answer = await ask({
+    title: `Discard your unsaved edits to ${baseName(file.state.path)}?`,
+    detail: "The tab will show the file as it is on disk.",
+    choices: ["Discard"],
+    danger: "Discard",
+  });
+  if (answer) await revert(file);
+}

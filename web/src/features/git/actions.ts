@@ -1,0 +1,62 @@
+// Runs git operations one at a time, and keeps git's last words for the panel.
+import type { WorkspaceClient } from "@sidebench/client";
+import { explain } from "@sidebench/client/display/words";
+import { create } from "zustand";
+import { refetch } from "../../shared/daemon/queries";
+import { ask } from "../../shared/ui/Dialogs";
+
+interface Outcome {
+  ok: boolean;
+  summary: string;
+}
+
+type GitTask = (api: WorkspaceClient) => Promise<Outcome | null>;
+
+/** Outside the panel, so that a half-written message outlasts a look at another panel. */
+export const useGitWork = create(() => ({
+  message: "",
+  busy: false,
+  outcome: null as Outcome | null,
+}));
+
+export async function runGit(api: WorkspaceClient, task: GitTask): Promise<void> {
+  if (useGitWork.getState().busy) return;
+  useGitWork.setState({ busy: true, outcome: null });
+  const outcome = await task(api).catch((error: unknown) => ({
+    ok: false,
+    summary: explain(error),
+  }));
+  useGitWork.setState({ busy: false, outcome });
+  refetch("editor::git::status");
+}
+
+export function commit(stage_all: boolean): GitTask {
+  return async (api) => {
+    const { message } = useGitWork.getState();
+    const { committed, summary } = await api.call("editor::git::commit", { message, stage_all });
+    if (committed) useGitWork.setState({ message: "" });
+    return { ok: committed, summary };
+  };
+}
+
+const undoCommit: GitTask = async (api) => {
+  const { head, upstream, ahead } = await api.call("editor::git::status", {});
+  if (!head) return { ok: false, summary: "There is no commit to undo." };
+  const pushed = upstream && ahead === 0 ? ` It is already on ${upstream}.` : "";
+  const detail = `“${head.subject}” is taken off the branch, and its changes stay staged.${pushed}`;
+  if (!(await ask({ title: "Undo the last commit?", detail, choices: ["Undo commit"] })))
+    return null;
+  // The guard stops this from undoing a commit that an agent made while the question was open.
+  const { message } = await api.call("editor::git::undo-commit", { expected_sha: head.sha });
+  if (useGitWork.getState().message === "") useGitWork.setState({ message: message.trimEnd() });
+  return { ok: true, summary: `Undid “${head.subject}”.` };
+};
+
+export const GIT_ACTIONS: { label: string; run: GitTask }[] = [
+  { label: "Fetch", run: (api) => api.call("editor::git::sync", { action: "fetch" }) },
+  { label: "Pull", run: (api) => api.call("editor::git::sync", { action: "pull" }) },
+  { label: "Push", run: (api) => api.call("editor::git::sync", { action: "push" }) },
+  { label: "Stash", run: (api) => api.call("editor::git::stash", { action: "push" }) },
+  { label: "Pop stash", run: (api) => api.call("editor::git::stash", { action: "pop" }) },
+  { label: "Undo commit", run: undoCommit },
+];

@@ -1,0 +1,160 @@
+// The embedded VS Code. Its pane stays on the page behind other tabs, because a frame reloads when put back.
+import type { Run } from "@sidebench/client";
+import { explain } from "@sidebench/client/display/words";
+import { isDiscarded } from "@sidebench/client/display/worktrees";
+import { ExternalLink, LoaderCircle, Power, RotateCw } from "lucide-react";
+import { useEffect, useRef } from "react";
+import { useStore } from "zustand";
+import { baseName } from "../../shared/lib/paths";
+import { BLANK } from "../../shared/tabs/editor-frame";
+import type { EmbeddedTab } from "../../shared/tabs/tab-kinds";
+import { Banner } from "../../shared/ui/Banner";
+import { IconButton } from "../../shared/ui/IconButton";
+import { below } from "../../shared/ui/Menus";
+import { WithCode } from "../../shared/ui/Text";
+import { reporting } from "../../shared/ui/Toasts";
+import { useWorkspace } from "../../shared/workspace/context";
+import { useRun } from "../../shared/workspace/use-operation";
+import { showEditorMenu } from "./actions";
+import { canEmbed } from "./choice";
+import { EditorFrame } from "./EditorFrame";
+import { openInBrowserTab, reload, stopEmbedded } from "./embedded";
+
+export function EmbeddedPanes() {
+  const { tabs, activeId } = useStore(useWorkspace().tabs.store);
+  return tabs
+    .filter((tab) => tab.kind === "embedded")
+    .map((tab) => <EmbeddedPane key={tab.id} tab={tab} active={tab.id === activeId} />);
+}
+
+function EmbeddedPane({ tab, active }: { tab: EmbeddedTab; active: boolean }) {
+  const { tabs } = useWorkspace();
+  const { runId, frame } = tab;
+  const { data: run, error } = useRun(runId);
+  const allowed = runId === undefined || canEmbed(run);
+  const closing = frame.visit?.url === BLANK;
+  useEffect(() => {
+    // No frame is there to wait for.
+    if (closing && !allowed) reporting(tabs.close(tab));
+  }, [tabs, tab, closing, allowed]);
+
+  const pane = useRef<HTMLDivElement>(null);
+  const wanted = useStore(tabs.store, ({ focusId }) => focusId === tab.id);
+  useEffect(() => {
+    // The request stands until there is something to take the keyboard.
+    if (!wanted || frame.state === "starting" || !(allowed || run)) return;
+    tabs.store.setState({ focusId: null });
+    pane.current?.querySelector<HTMLElement>("iframe, .welcome button")?.focus();
+  }, [tabs, wanted, frame, allowed, run]);
+  const gone = frame.state === "stopped" && !frame.visit;
+  useEffect(() => {
+    // The button that stopped it had the keyboard, and went with it.
+    if (gone && document.activeElement === document.body)
+      pane.current?.querySelector<HTMLElement>(".welcome button")?.focus();
+  }, [gone]);
+
+  return (
+    <div
+      className={active ? "pane framed" : "pane framed behind"}
+      role="tabpanel"
+      aria-labelledby={`tab-${tab.id}`}
+      ref={pane}
+    >
+      <Header tab={tab} run={run} allowed={allowed} />
+      {allowed && <Trouble tab={tab} />}
+      {allowed && frame.visit && (
+        <EditorFrame visit={frame.visit} onLoad={() => closing && reporting(tabs.close(tab))} />
+      )}
+      {allowed && !frame.visit && frame.state === "starting" && (
+        <div className="welcome">
+          <LoaderCircle size={20} className="spinning" />
+          <p role="status">Starting VS Code. The first time can take a minute.</p>
+        </div>
+      )}
+      {!allowed && <p className="empty">{run ? whyNot(run) : error && explain(error)}</p>}
+    </div>
+  );
+}
+
+function whyNot(run: Run): string {
+  return isDiscarded(run)
+    ? "This run's worktree was discarded, and its editor with it."
+    : "VS Code cannot be embedded where this run executes.";
+}
+
+function Header({ tab, run, allowed }: { tab: EmbeddedTab; run?: Run; allowed: boolean }) {
+  const workspace = useWorkspace();
+  const { runId, frame } = tab;
+  const about = run
+    ? `${run.executor} · saves here reach the workspace when you apply the run`
+    : "the workspace";
+  return (
+    <header className="pane-header">
+      <span className="clip grow">
+        {runId === undefined ? baseName(workspace.api.root) : run?.title}
+        {allowed && <span className="muted"> · {about}</span>}
+      </span>
+      {frame.visit && frame.state === "starting" && <LoaderCircle size={14} className="spinning" />}
+      {runId !== undefined && (
+        <button className="button" onClick={() => workspace.tabs.show({ kind: "review", runId })}>
+          Review
+        </button>
+      )}
+      {allowed && frame.state === "running" && (
+        <>
+          <IconButton
+            icon={RotateCw}
+            label="Reload"
+            onClick={() => reporting(reload(workspace, tab))}
+          />
+          <IconButton
+            icon={ExternalLink}
+            label="Open in a browser tab"
+            onClick={() => reporting(openInBrowserTab(workspace, tab))}
+          />
+          <IconButton
+            icon={Power}
+            label="Stop VS Code"
+            onClick={() => reporting(stopEmbedded(workspace, runId))}
+          />
+        </>
+      )}
+    </header>
+  );
+}
+
+/** Above a frame that is still there, and else in its place. */
+function Trouble({ tab }: { tab: EmbeddedTab }) {
+  const workspace = useWorkspace();
+  const { runId, frame } = tab;
+  if (frame.state !== "stopped" && frame.state !== "failed") return null;
+  const [text, label] =
+    frame.state === "stopped"
+      ? ["The embedded VS Code has stopped.", "Start it again"]
+      : [explain(frame.error), "Try again"];
+  const retry = () => reporting(reload(workspace, tab));
+  if (frame.visit)
+    return (
+      <Banner tone="warning" actions={{ [label]: retry }}>
+        <WithCode text={text} /> Copy any unsaved text from below first.
+      </Banner>
+    );
+  return (
+    <div className="welcome">
+      <p role="alert">
+        <WithCode text={text} />
+      </p>
+      <div className="buttons">
+        <button className="button primary" onClick={retry}>
+          {label}
+        </button>
+        <button
+          className="button"
+          onClick={(event) => reporting(showEditorMenu(workspace, { runId }, below(event)))}
+        >
+          Open in…
+        </button>
+      </div>
+    </div>
+  );
+}

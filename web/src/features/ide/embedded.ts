@@ -1,0 +1,100 @@
+// Starts, follows and stops the embedded editors that this page has a tab for.
+import type { ListedEditor, Run } from "@sidebench/client";
+import { openLink } from "../../shared/lib/open-link";
+import type { Frame, Target } from "../../shared/tabs/editor-frame";
+import type { EmbeddedTab } from "../../shared/tabs/tab-kinds";
+import type { Tabs } from "../../shared/tabs/tabs";
+import { ask } from "../../shared/ui/Dialogs";
+import type { Workspace } from "../../shared/workspace/workspace";
+import { onHost } from "./choice";
+
+type EditorId = ListedEditor["id"];
+/** The run whose editor it is, or none for the workspace's. */
+type Owner = Run["id"] | undefined;
+
+/** A run without a worktree shares the workspace's editor. */
+export function ownerOf(run: Run | undefined): Owner {
+  return run?.worktree ? run.id : undefined;
+}
+
+function embeddedTabs(tabs: Tabs): EmbeddedTab[] {
+  return tabs.all.filter((tab) => tab.kind === "embedded");
+}
+
+function tabOf(tabs: Tabs, owner: Owner): EmbeddedTab | undefined {
+  return embeddedTabs(tabs).find(({ runId }) => runId === owner);
+}
+
+/** An answer about a frame is dropped once the tab has closed, or has a newer frame. */
+function replaceFrame(tabs: Tabs, old: Frame, frame: Frame): void {
+  const tab = embeddedTabs(tabs).find((tab) => tab.frame === old);
+  if (tab) tabs.revise({ ...tab, frame });
+}
+
+async function linkTo({ api }: Workspace, editorId: EditorId, { runId, path, line }: Target) {
+  const { url } = await api.call("ide::open", { editor_id: editorId, run_id: runId, path, line });
+  if (url === null) throw new Error("The daemon gave no address for the embedded editor.");
+  return onHost(url, location.hostname);
+}
+
+/** Shows the tab of `owner`'s editor. One that is showing already loads again only for a file. */
+export async function showEmbedded(
+  workspace: Workspace,
+  editorId: EditorId,
+  owner: Owner,
+  target: Target,
+) {
+  const tab = tabOf(workspace.tabs, owner);
+  const isUp = tab?.frame.state === "running" || tab?.frame.state === "starting";
+  if (isUp && target.path === undefined) workspace.tabs.activate(tab);
+  else await load(workspace, editorId, owner, target);
+}
+
+/** Once the file that was asked for has been shown, VS Code itself remembers what is open. */
+export function reload(workspace: Workspace, { editorId, runId, target, frame }: EmbeddedTab) {
+  return load(workspace, editorId, runId, frame.state === "failed" ? target : { runId });
+}
+
+async function load(workspace: Workspace, editorId: EditorId, owner: Owner, target: Target) {
+  const { tabs } = workspace;
+  const visit = tabOf(tabs, owner)?.frame.visit;
+  const starting: Frame = { state: "starting", visit };
+  tabs.show({ kind: "embedded", editorId, runId: owner, target, frame: starting });
+  const frame = await linkTo(workspace, editorId, target).then<Frame, Frame>(
+    (url) => ({ state: "running", visit: { url } }),
+    (error: unknown) => ({ state: "failed", visit, error }),
+  );
+  replaceFrame(tabs, starting, frame);
+}
+
+export async function openInBrowserTab(workspace: Workspace, { editorId, runId }: EmbeddedTab) {
+  openLink(await linkTo(workspace, editorId, { runId }));
+}
+
+export async function stopEmbedded({ api, tabs }: Workspace, owner: Owner): Promise<void> {
+  const answer = await ask({
+    title: "Stop the embedded VS Code?",
+    detail: "Its terminals end with it, in every browser tab. Save your files there first.",
+    choices: ["Stop"],
+    danger: "Stop",
+  });
+  if (!answer) return;
+  await api.call("ide::stop", { run_id: owner });
+  const tab = tabOf(tabs, owner);
+  if (tab) tabs.revise({ ...tab, frame: { state: "stopped" } });
+}
+
+/** Marks the tab of each editor that has stopped. */
+export function followEmbedded({ api, tabs }: Workspace): void {
+  for (const { runId, editorId, frame } of embeddedTabs(tabs)) {
+    if (frame.state !== "running") continue;
+    api.call("ide::list", { run_id: runId }).then(
+      ({ editors }) => {
+        const running = editors.some((editor) => editor.id === editorId && editor.running);
+        if (!running) replaceFrame(tabs, frame, { ...frame, state: "stopped" });
+      },
+      // The next connection asks again.
+      () => {},
+    );
+  }
+}

@@ -1,0 +1,81 @@
+// Where a run is to execute, and what is missing there.
+import type { ExecutorCheck } from "@sidebench/client";
+import { count, sentence } from "@sidebench/client/display/words";
+import { Failure } from "../../shared/ui/Failure";
+import { WithCode } from "../../shared/ui/Text";
+import type { ExecutorChoices } from "./use-executor";
+
+interface Props {
+  executors: ExecutorChoices;
+  onChoose: (name: string) => void;
+}
+
+export function ExecutorChoice({ executors: { all, name, chosen, check }, onChoose }: Props) {
+  if (!all) return null;
+  return (
+    <div className="executor">
+      <div className="controls">
+        <label>
+          Run in
+          <select value={name} onChange={({ target }) => onChoose(target.value)}>
+            {all.map((executor) => (
+              <option key={executor.name}>{executor.name}</option>
+            ))}
+            {!chosen && <option>{name}</option>}
+          </select>
+        </label>
+        {chosen ? (
+          <span className="muted grow">
+            {sentence(chosen.description)}
+            {chosen.isolated && " You apply its work later."}
+          </span>
+        ) : (
+          <span className="error-text grow">The settings no longer have this executor.</span>
+        )}
+        <button
+          type="button"
+          className="button"
+          title="Look for what is missing there"
+          disabled={!chosen || check.isFetching}
+          onClick={() => void check.refetch()}
+        >
+          {check.isFetching ? "Checking…" : "Check"}
+        </button>
+      </div>
+      {!check.isFetching && <Failure error={check.error} />}
+      {!check.isFetching && !check.error && check.data && <Findings check={check.data} />}
+    </div>
+  );
+}
+
+function Findings({ check: { problem, programs, capabilities } }: { check: ExecutorCheck }) {
+  const missing = programs.filter(({ found, agent }) => !found && agent === null);
+  const agents = programs.filter(({ agent }) => agent !== null);
+  const present = agents.filter(({ found }) => found).map(({ agent }) => agent);
+  return (
+    <ul className="findings" role="status" aria-label="Check">
+      {problem ? (
+        <li className="error-text">
+          <WithCode
+            text={[problem.message, problem.hint].filter(Boolean).map(sentence).join(" ")}
+          />
+        </li>
+      ) : present.length > 0 ? (
+        <li>
+          A run can start there. It has {present.length} of {count(agents.length, "agent")}:{" "}
+          {present.join(", ")}.
+        </li>
+      ) : (
+        <li className="warning-text">It answers, but has none of the agents.</li>
+      )}
+      {missing.map(({ program, needed_for, install }) => (
+        <li key={program} className="warning-text">
+          It lacks {program}, for {needed_for}. {install && <code>{install}</code>}
+        </li>
+      ))}
+      {!problem && !capabilities.embedded_vscode && (
+        <li className="muted">VS Code cannot be embedded there.</li>
+      )}
+    </ul>
+  );
+}

@@ -1,0 +1,106 @@
+// The fields that say what to launch: an agent and a prompt, or a playbook and its arguments.
+import { isUsable, PERMISSION_NOTES, PERMISSIONS } from "@sidebench/client/display/launch";
+import { Segments } from "../../shared/ui/Segments";
+import { TextBox } from "../../shared/ui/TextBox";
+import { AgentChoice } from "./AgentChoice";
+import { ExecutorChoice } from "./ExecutorChoice";
+import { ArgumentFields, PlaybookChoice } from "./PlaybookFields";
+import type { Task } from "./task";
+import type { Choices } from "./use-task";
+
+interface Props {
+  task: Task;
+  onChange: (change: Partial<Task>) => void;
+}
+
+const KINDS = { agent: "Agent", playbook: "Playbook" };
+const WITH_DEFAULT = { default: "Default", ...PERMISSIONS };
+
+export function TaskKind({ task, onChange }: Props) {
+  return (
+    <Segments
+      label="What to run"
+      options={KINDS}
+      value={task.kind}
+      onChange={(kind) => onChange({ kind })}
+    />
+  );
+}
+
+export function TaskFields({ task, choices, onChange }: Props & { choices: Choices }) {
+  const { agents, agent, playbooks, playbook, permissions, executors } = choices;
+  const inForce = permissions ?? playbook?.permissions;
+  const prompt = (placeholder: string, rows: number) => (
+    <TextBox
+      aria-label="Prompt"
+      placeholder={placeholder}
+      rows={rows}
+      data-autofocus
+      value={task.prompt}
+      onChange={({ target }) => onChange({ prompt: target.value })}
+    />
+  );
+  return (
+    <>
+      {task.kind === "agent" ? (
+        <>
+          {prompt("What should the agent do?", 4)}
+          {agents && (
+            <AgentChoice agents={agents} chosen={agent} onChoose={(agent) => onChange({ agent })} />
+          )}
+          {agents && !agents.some(isUsable) && (
+            <p className="warning-text">
+              {executors.chosen?.remote
+                ? "No agent is installed there. Run one of these commands on it, then check again."
+                : "No agent is installed. Run one of these commands, then come back to this window."}
+            </p>
+          )}
+        </>
+      ) : (
+        <>
+          <PlaybookChoice
+            playbooks={playbooks ?? []}
+            chosen={playbook}
+            onChoose={(playbook) => onChange({ playbook, args: {} })}
+          />
+          <ArgumentFields
+            declared={playbook?.args ?? []}
+            typed={task.args}
+            agents={agents?.filter(isUsable) ?? []}
+            onChange={(args) => onChange({ args })}
+          />
+          {prompt("Anything to add to the first prompt? (optional)", 2)}
+        </>
+      )}
+      <ExecutorChoice executors={executors} onChoose={(executor) => onChange({ executor })} />
+      <div className="settings">
+        <Segments<keyof typeof WITH_DEFAULT>
+          label="Permissions"
+          options={task.kind === "agent" ? PERMISSIONS : WITH_DEFAULT}
+          value={permissions ?? "default"}
+          onChange={(chosen) =>
+            onChange({ permissions: chosen === "default" ? undefined : chosen })
+          }
+        />
+        <label className="muted">
+          Time limit
+          <input
+            type="number"
+            min={0}
+            step="any"
+            placeholder="none"
+            value={task.minutes}
+            onChange={({ target }) => onChange({ minutes: target.value })}
+          />
+          min
+        </label>
+      </div>
+      <p className={inForce === "all" ? "warning-text" : "muted"}>
+        {inForce
+          ? PERMISSION_NOTES[inForce]
+          : "As its agent's definition says, which by default asks first."}
+        {task.kind === "playbook" && " Its own commands run without asking."}
+      </p>
+    </>
+  );
+}

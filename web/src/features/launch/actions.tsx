@@ -1,0 +1,19 @@
+// Opens the launch form.
+import type { DefinitionId } from "@sidebench/client/display/definitions";
+import { refetchDefinitions } from "../../shared/daemon/invalidation";
+import { store } from "../../shared/lib/stored";
+import { showDialog } from "../../shared/ui/Dialogs";
+import { LaunchDialog } from "./LaunchDialog";
+
+type Opening = Partial<DefinitionId> & { unsavedPrompt?: string };
+
+/** Opens the form on an agent or a playbook: the one named, or else the last one chosen. */
+export function showLaunch({ kind, name, unsavedPrompt }: Opening = {}): void {
+  const initial = kind === "playbook" ? kind : "agent";
+  if (name) store(initial, name);
+  // No event tells of an agent that was installed.
+  refetchDefinitions();
+  showDialog((close) => (
+    <LaunchDialog initial={initial} unsavedPrompt={unsavedPrompt} close={close} />
+  ));
+}

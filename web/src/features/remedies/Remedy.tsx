@@ -1,0 +1,135 @@
+// What an attention item is about, and the means to put it right.
+import type { AttentionItem, Run } from "@sidebench/client";
+import { canResume, isLive } from "@sidebench/client/display/runs";
+import { Clashes, RunEnding } from "@sidebench/components";
+import { lineOf } from "../../shared/lib/clashes";
+import { reporting } from "../../shared/ui/Toasts";
+import { useWorkspace } from "../../shared/workspace/context";
+import { PromptForm } from "../canvases/PromptForm";
+import { useCanvasList } from "../canvases/use-canvases";
+import { cancelRun } from "../runs/actions";
+import { FollowUp } from "../runs/FollowUp";
+import { PermissionPrompt } from "../runs/PermissionPrompt";
+import { FailingSchedule } from "../schedules/FailingSchedule";
+import { restoreLines } from "../undo/actions";
+import { DroppedLines } from "./DroppedLines";
+
+interface Props {
+  item: AttentionItem;
+  run: Run | undefined;
+}
+
+export function Remedy({ item, run }: Props) {
+  return (
+    <>
+      <Evidence item={item} run={run} />
+      <Ways item={item} run={run} />
+    </>
+  );
+}
+
+function Evidence({ item, run }: Props) {
+  const { tabs } = useWorkspace();
+  switch (item.kind) {
+    case "permission": {
+      const request = run?.pending_permission;
+      return request && <PermissionPrompt key={request.request_id} run={run} request={request} />;
+    }
+    case "conflict":
+      return (
+        <>
+          <p className="muted">
+            The earlier edit stayed, and everything else is merged. Open the file to take anything
+            from the agent's version, then resolve this.
+          </p>
+          <Clashes conflicts={item.conflicts} />
+        </>
+      );
+    case "dropped_lines":
+      return <DroppedLines item={item} />;
+    case "failed":
+      return (
+        run && (
+          <>
+            <RunEnding run={run} />
+            {canResume(run) && (
+              <FollowUp run={run} onSent={() => tabs.show({ kind: "run", runId: run.id })} />
+            )}
+          </>
+        )
+      );
+    case "stuck":
+      return (
+        <p className="muted">
+          Open the run to see its last step. If you cancel it, its changes stay and you can resume
+          it.
+        </p>
+      );
+    case "schedule_failing":
+      return item.schedule_id && <FailingSchedule scheduleId={item.schedule_id} />;
+    case "canvas_prompt":
+      return item.canvas && <PromptForm item={item} asked={item.canvas} />;
+    default:
+      return null;
+  }
+}
+
+function Ways({ item, run }: Props) {
+  const workspace = useWorkspace();
+  const { api, tabs } = workspace;
+  const { kind, path, change_id: id, schedule_id: scheduleId, conflicts } = item;
+  const inWorktree = item.root !== api.root;
+  const instance = useCanvasList().data?.instances.find(
+    ({ instance_id }) => instance_id === item.canvas?.instance_id,
+  );
+
+  async function openFile(path: string) {
+    const kept = conflicts[0]?.kept;
+    const read = () => api.client.call("editor::read", { root: item.root, path });
+    const line = kept ? lineOf(kept, (await read()).content) : undefined;
+    if (inWorktree && run) tabs.show({ kind: "worktree-file", runId: run.id, path, line });
+    else await tabs.open(path, { place: line ? { line } : undefined });
+  }
+
+  const way = (label: string, act: () => unknown, primary = false) => (
+    <button className={primary ? "button primary" : "button"} onClick={() => reporting(act())}>
+      {label}
+    </button>
+  );
+  const isMany = item.paths.length > 1;
+  const change = path !== null && id !== null ? { path, id } : null;
+  return (
+    <div className="buttons">
+      {kind === "dropped_lines" &&
+        change &&
+        way(
+          isMany ? "Restore all…" : "Restore…",
+          () => restoreLines(change.id, isMany ? item.paths : [change.path]),
+          true,
+        )}
+      {path !== null && !isMany && way("Open the file", () => openFile(path), kind === "conflict")}
+      {change &&
+        inWorktree &&
+        run &&
+        way("Review the run", () => tabs.show({ kind: "review", runId: run.id }))}
+      {change &&
+        !inWorktree &&
+        !isMany &&
+        way("See the change", () =>
+          tabs.show({ kind: "history", path: change.path, changeId: change.id }),
+        )}
+      {scheduleId !== null &&
+        way(
+          "Open the schedule",
+          () => tabs.show({ kind: "schedule", scheduleId }),
+          kind === "schedule_failing",
+        )}
+      {instance && way("Show the canvas", () => workspace.canvases.show(instance))}
+      {run && way("Open the run", () => tabs.show({ kind: "run", runId: run.id }))}
+      {kind === "stuck" &&
+        run &&
+        isLive(run) &&
+        way("Cancel the run", () => cancelRun(workspace, run))}
+    </div>
+  );
+}

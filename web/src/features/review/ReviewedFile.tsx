@@ -1,0 +1,143 @@
+// One file of a review: its blocks of hunks, each hunk with its own keep and undo.
+import type { DiffHunk, FileDiff } from "@sidebench/client";
+import { HUNK_ELSEWHERE, isPresent } from "@sidebench/client/display/hunks";
+import { whyNoLines } from "@sidebench/client/display/omissions";
+import { count } from "@sidebench/client/display/words";
+import { LineCounts, LineTable, type Annotations, type PatchLine } from "@sidebench/components";
+import { useEffect, useRef, type MouseEvent } from "react";
+import { OpenFileButton } from "../../shared/panes/OpenFileButton";
+import { PathLabel } from "../../shared/ui/Text";
+import type { Block } from "./blocks";
+import type { Review } from "./use-review";
+
+interface Props {
+  file: FileDiff;
+  review: Review;
+  annotations?: Annotations;
+}
+
+export function ReviewedFile({ file, blocks, review, annotations }: Props & { blocks: Block[] }) {
+  const { path, kind, hunks, inferred, omitted, truncated } = file;
+  const inDiff = hunks.filter(({ state }) => state !== "undone");
+  const total = (side: "added" | "removed") => inDiff.reduce((sum, hunk) => sum + hunk[side], 0);
+  const absence = whyNoLines(omitted) ?? (truncated && "This diff is too long to show in full.");
+  return (
+    <section aria-label={path}>
+      <header className="file-header">
+        <PathLabel path={path} />
+        {inferred && (
+          <span className="warning-text" title="Credited from timing, so it might be yours">
+            inferred
+          </span>
+        )}
+        {kind !== "modified" && <span className="muted">{kind}</span>}
+        <LineCounts added={total("added")} removed={total("removed")} />
+        <button
+          className="button"
+          disabled={hunks.length > 0 && !hunks.some(review.isOpen)}
+          onClick={() => review.undoRest(file)}
+        >
+          Undo the file…
+        </button>
+        {kind !== "deleted" && <OpenFileButton path={path} />}
+      </header>
+      {absence && <p className="empty">{absence}</p>}
+      {blocks.map(({ hunks, pieces }) => (
+        <div key={hunks[0]?.id} className="block">
+          {hunks.filter(isPresent).length > 1 && (
+            <div className="block-header">
+              <span className="muted">{count(hunks.filter(isPresent).length, "hunk")}</span>
+              <Verdict file={file} hunks={hunks} review={review} />
+            </div>
+          )}
+          {pieces.map(({ hunk, lines }, index) =>
+            hunk ? (
+              <Hunk
+                key={`hunk-${hunk.id}`}
+                file={file}
+                hunk={hunk}
+                lines={lines}
+                review={review}
+                annotations={annotations}
+              />
+            ) : (
+              <LineTable key={index} lines={lines} annotations={annotations} />
+            ),
+          )}
+        </div>
+      ))}
+    </section>
+  );
+}
+
+function Hunk(props: Props & { hunk: DiffHunk; lines: PatchLine[] }) {
+  const { file, hunk, lines, review, annotations } = props;
+  const element = useRef<HTMLDivElement>(null);
+  const current = review.current?.hunk.id === hunk.id;
+  const inSight = current && review.moved;
+  useEffect(() => {
+    if (inSight) element.current?.scrollIntoView({ block: "nearest" });
+  }, [inSight]);
+
+  return (
+    <div
+      ref={element}
+      className={`review-hunk ${hunk.state}`}
+      role="group"
+      aria-label={hunk.note ?? `Hunk at line ${hunk.line}`}
+      aria-current={current}
+      onClick={() => review.goTo(hunk)}
+    >
+      <LineTable lines={lines} annotations={annotations} />
+      <div className="verdict">
+        {hunk.state === "changed" && (
+          <span className="warning-text" title="You or someone else changed this later">
+            Changed since
+          </span>
+        )}
+        {hunk.state === "elsewhere" && (
+          <span className="warning-text" title={HUNK_ELSEWHERE}>
+            Stashed or on another branch
+          </span>
+        )}
+        {hunk.state === "undone" && <span className="muted">Undone</span>}
+        <Verdict file={file} hunks={[hunk]} review={review} one />
+      </div>
+    </div>
+  );
+}
+
+/** The keys stay with the review, which a button that vanishes once pressed would take away. */
+function focusReview(event: MouseEvent<HTMLElement>) {
+  event.preventDefault();
+  event.currentTarget.closest<HTMLElement>(".review")?.focus({ preventScroll: true });
+}
+
+function Verdict({ file, hunks, review, one }: Props & { hunks: DiffHunk[]; one?: boolean }) {
+  const standing = hunks.filter(isPresent);
+  if (standing.length === 0) return null;
+  const open = hunks.filter(review.isOpen);
+  const kept = open.length === 0;
+  const some = !kept && open.length < standing.length;
+  return (
+    <>
+      <button
+        className="button"
+        tabIndex={-1}
+        aria-pressed={kept}
+        onMouseDown={focusReview}
+        onClick={() => review.toggleKept(standing)}
+      >
+        {kept ? "Kept" : one ? "Keep" : "Keep all"}
+      </button>
+      <button
+        className="button"
+        tabIndex={-1}
+        onMouseDown={focusReview}
+        onClick={() => review.undoHunks(file, some ? open : standing)}
+      >
+        {one ? "Undo" : some ? "Undo the others" : "Undo all"}
+      </button>
+    </>
+  );
+}

@@ -1,0 +1,71 @@
+// The draft comments of one review, kept in this browser until they are sent.
+import type { FileDiff } from "@sidebench/client";
+import type { PatchLine } from "@sidebench/components";
+import { useMemo, useRef, useState } from "react";
+import { readStored, store, storedText, useStored } from "../../shared/lib/stored";
+import type { Block } from "./blocks";
+import { commentOf, draftsIn, place, spotsOf, type Draft, type Placed } from "./comments";
+
+export type Comments = ReturnType<typeof useComments>;
+
+/** Each text is stored apart from the list, so that typing does not render the whole review. */
+export const textKey = ({ id }: Draft) => `comment:${id}`;
+
+export function useComments(runId: string, files: { file: FileDiff; blocks: Block[] }[]) {
+  const key = `comments:${runId}`;
+  const stored = useStored(key);
+  const spots = useMemo(() => spotsOf(files), [files]);
+  const all = useMemo(() => draftsIn(stored).map((draft) => place(draft, spots)), [stored, spots]);
+  const [editing, setEditing] = useState<Draft["id"] | null>(null);
+  const sent = useRef<[Draft, string][]>([]);
+
+  function update(change: (drafts: Draft[]) => Draft[]) {
+    const drafts = change(draftsIn(readStored(key)));
+    store(key, drafts.length > 0 ? drafts : null);
+  }
+
+  function remove(draft: Draft) {
+    update((drafts) => drafts.filter(({ id }) => id !== draft.id));
+    store(textKey(draft), null);
+  }
+
+  return {
+    all,
+    /** The draft that has the keyboard. It keeps it when a change to the file moves its box. */
+    editing,
+    setEditing,
+    remove,
+
+    /** Starts a comment, or goes to the one that the line has. */
+    add: (line: PatchLine) => {
+      const spot = spots.get(line);
+      const existing = all.find(({ under }) => under === line)?.draft.id;
+      const id = existing ?? crypto.randomUUID();
+      if (spot && !existing) update((drafts) => [...drafts, { ...spot, id }]);
+      setEditing(id);
+    },
+
+    move: ({ draft: { id, path }, under }: Placed, by: 1 | -1) => {
+      const lines = [...spots].filter(([, spot]) => spot.path === path);
+      const spot = lines[lines.findIndex(([line]) => line === under) + by]?.[1];
+      if (!spot) return;
+      update((drafts) => drafts.map((draft) => (draft.id === id ? { ...spot, id } : draft)));
+      setEditing(id);
+    },
+
+    /** The comments to send, in the order of files and lines. */
+    read: () => {
+      sent.current = all.map(({ draft }) => [draft, storedText(textKey(draft))]);
+      return all
+        .filter(({ draft }) => storedText(textKey(draft)).trim() !== "")
+        .map((placed) => commentOf(placed, storedText(textKey(placed.draft))))
+        .sort((a, b) => a.path.localeCompare(b.path) || a.line - b.line);
+    },
+
+    /** Drops the drafts that were last read, except any that has been edited since. */
+    dropSent: () => {
+      for (const [draft, text] of sent.current)
+        if (storedText(textKey(draft)) === text) remove(draft);
+    },
+  };
+}

@@ -1,0 +1,101 @@
+// The state of one review: which hunks the person keeps, which is current, and undoing them.
+import type { DiffHunk, FileDiff, Run } from "@sidebench/client";
+import { isPresent } from "@sidebench/client/display/hunks";
+import { nameOfRun } from "@sidebench/client/display/runs";
+import { count } from "@sidebench/client/display/words";
+import { useMemo, useState } from "react";
+import { baseName } from "../../shared/lib/paths";
+import { browserStorage } from "../../shared/lib/storage";
+import { reporting } from "../../shared/ui/Toasts";
+import { useWorkspace } from "../../shared/workspace/context";
+import { perform, preview } from "../undo/actions";
+import { blocksOf } from "./blocks";
+
+export type Review = ReturnType<typeof useReview>;
+
+/** Marks of older reviews make room, since unsaved text needs the same storage. */
+const MAX_MARKS = 5_000;
+
+function readMarks(): string[] {
+  const stored = browserStorage.read("kept");
+  return Array.isArray(stored) ? stored.map(String) : [];
+}
+
+export function useReview(run: Run, diffs: FileDiff[]) {
+  const { api } = useWorkspace();
+  const [marks, setMarks] = useState(() => new Set(readMarks()));
+  const [cursor, setCursor] = useState<DiffHunk["id"] | null>(null);
+  const files = useMemo(
+    () => diffs.map((file) => ({ file, blocks: blocksOf(file.hunks, file.patch) })),
+    [diffs],
+  );
+  const places = useMemo(
+    () =>
+      files.flatMap(({ file, blocks }, fileIndex) =>
+        blocks
+          .flatMap(({ pieces }) => pieces)
+          .flatMap(({ hunk, lines }) => (hunk ? [{ hunk, lines, file, fileIndex }] : [])),
+      ),
+    [files],
+  );
+  const index = Math.max(
+    places.findIndex(({ hunk }) => hunk.id === cursor),
+    0,
+  );
+
+  const markOf = (hunk: DiffHunk) => `${run.id}:${hunk.id}`;
+  const isKept = (hunk: DiffHunk) => isPresent(hunk) && marks.has(markOf(hunk));
+  const isOpen = (hunk: DiffHunk) => isPresent(hunk) && !isKept(hunk);
+  // Work that is elsewhere is asked for too, so that the preview says where it is.
+  const isInRest = (hunk: DiffHunk) => isOpen(hunk) || hunk.state === "elsewhere";
+  const idsOf = (hunks: DiffHunk[]) => hunks.map(({ id }) => id);
+
+  return {
+    files,
+    hunks: places.map(({ hunk }) => hunk),
+    current: places[index],
+    /** Whether the person has moved to a hunk, so that it should be in sight. */
+    moved: cursor !== null,
+    isKept,
+    isOpen,
+    isInRest,
+    goTo: ({ id }: DiffHunk) => setCursor(id),
+
+    step: (by: number) => {
+      const place = places[Math.min(Math.max(index + by, 0), places.length - 1)];
+      if (place) setCursor(place.hunk.id);
+    },
+
+    /** Keeps the hunks, or takes the mark off if all of them have it. */
+    toggleKept: (hunks: DiffHunk[]) => {
+      const next = new Set([...readMarks(), ...marks]);
+      const keeping = hunks.some(isOpen);
+      for (const hunk of hunks) {
+        if (keeping) next.add(markOf(hunk));
+        else next.delete(markOf(hunk));
+      }
+      setMarks(next);
+      browserStorage.write("kept", [...next].slice(-MAX_MARKS));
+    },
+
+    undoHunks: ({ path }: FileDiff, hunks: DiffHunk[]) => {
+      const title = `Undo ${count(hunks.length, "hunk")} by ${nameOfRun(run)} in ${baseName(path)}`;
+      const selection = { run_id: run.id, paths: [path], hunk_ids: idsOf(hunks) };
+      reporting(perform(api, { verb: "Undo", title, selection }));
+    },
+
+    /** Previews the undo of one file or of the whole run, apart from the hunks that are kept. */
+    undoRest: (file?: FileDiff) => {
+      const hunks = (file ? [file] : diffs).flatMap((diff) => diff.hunks);
+      const kept = hunks.filter(isKept).length;
+      const title = [
+        `Undo the work of ${nameOfRun(run)}`,
+        file && ` in ${baseName(file.path)}`,
+        kept > 0 && `, except ${count(kept, "kept hunk")}`,
+      ];
+      const hunk_ids = kept > 0 ? idsOf(hunks.filter(isInRest)) : undefined;
+      const selection = { run_id: run.id, paths: file && [file.path], hunk_ids };
+      preview({ verb: "Undo", title: title.filter(Boolean).join(""), selection });
+    },
+  };
+}

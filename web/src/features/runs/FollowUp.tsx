@@ -1,0 +1,73 @@
+// The box for a run's next prompt. What is typed in it is kept until it is sent.
+import type { LineComment, Run } from "@sidebench/client";
+import { hasFailed, isLive, progressOf } from "@sidebench/client/display/runs";
+import { count } from "@sidebench/client/display/words";
+import { useMutation } from "@tanstack/react-query";
+import { submitOnChord } from "../../shared/lib/keys";
+import { chordLabel } from "../../shared/lib/shortcuts";
+import { storedText, useStoredText } from "../../shared/lib/stored";
+import { Failure } from "../../shared/ui/Failure";
+import { Form } from "../../shared/ui/Form";
+import { TextBox } from "../../shared/ui/TextBox";
+import { useWorkspace } from "../../shared/workspace/context";
+
+interface Props {
+  run: Run;
+  /** Line comments that go along. They are read at the moment of sending. */
+  comments?: { count: number; read: () => LineComment[] };
+  onSent?: () => void;
+}
+
+const CARRY_ON = "Continue from where you stopped.";
+
+export function FollowUp({ run, comments, onSent }: Props) {
+  const { client } = useWorkspace().api;
+  const key = `follow-up:${run.id}`;
+  const [text, setText] = useStoredText(key);
+  const unfinished = isLive(run) ? null : progressOf(run);
+  const resumes = (hasFailed(run) || unfinished !== null) && !comments && text.trim() === "";
+  const sending = useMutation({
+    mutationFn: (typed: string) =>
+      client.call("runs::resume", {
+        run_id: run.id,
+        // An empty prompt makes a playbook go on with its steps.
+        prompt: resumes && !unfinished ? CARRY_ON : typed.trim(),
+        comments: comments?.read(),
+      }),
+    onSuccess: (_, typed) => {
+      // Keys typed while it was on its way stay.
+      const now = storedText(key);
+      if (now.startsWith(typed)) setText(now.slice(typed.length));
+      onSent?.();
+    },
+  });
+  const ready = (resumes || comments !== undefined || text.trim() !== "") && !sending.isPending;
+  const verb = resumes ? (unfinished ? "Go on" : "Resume") : isLive(run) ? "Queue" : "Send";
+
+  return (
+    <Form
+      className="follow-up"
+      onKeyDown={submitOnChord}
+      onSubmit={() => {
+        if (ready) sending.mutate(text);
+      }}
+    >
+      <Failure error={sending.error} />
+      <TextBox
+        aria-label="Follow-up"
+        placeholder={comments ? "Add a message, if you like" : placeholderOf(run, unfinished)}
+        value={text}
+        onChange={({ target }) => setText(target.value)}
+      />
+      <button className="button primary" title={chordLabel("Enter")} disabled={!ready}>
+        {comments ? `${verb} ${count(comments.count, "comment")}` : verb}
+      </button>
+    </Form>
+  );
+}
+
+function placeholderOf(run: Run, unfinished: string | null): string {
+  if (unfinished) return `Go on from ${unfinished}, or type a follow-up`;
+  if (hasFailed(run)) return CARRY_ON;
+  return `${isLive(run) ? "Queue a follow-up" : "Follow up"} (${chordLabel("Enter")})`;
+}

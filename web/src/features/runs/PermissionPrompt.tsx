@@ -1,0 +1,95 @@
+// An agent's request to go ahead, with what it would do. It never takes the keyboard by itself.
+import { hasCode, type PermissionRequest, type RequestOf, type Run } from "@sidebench/client";
+import { answersOf } from "@sidebench/client/display/permission";
+import { authorOfRun } from "@sidebench/client/display/runs";
+import { revealed } from "@sidebench/client/display/terminal";
+import { RequestDetails } from "@sidebench/components";
+import { useMutation } from "@tanstack/react-query";
+import { Hand } from "lucide-react";
+import type { KeyboardEvent } from "react";
+import { AuthorName } from "../../shared/authors/AuthorName";
+import { useArmed } from "../../shared/lib/hooks";
+import { isChord } from "../../shared/lib/keys";
+import { chordLabel, shortcutLabel } from "../../shared/lib/shortcuts";
+import { Failure } from "../../shared/ui/Failure";
+import { toast } from "../../shared/ui/Toasts";
+import { useWorkspace } from "../../shared/workspace/context";
+
+type Answer = Pick<RequestOf<"runs::answer">, "allow" | "option_id">;
+
+interface Props {
+  run: Run;
+  /** The owner keys this component by the request's id, so that each request arms afresh. */
+  request: PermissionRequest;
+  onAnswer?: () => void;
+}
+
+export function PermissionPrompt({ run, request, onAnswer }: Props) {
+  const { client } = useWorkspace().api;
+  const { request_id, title } = request;
+  const armed = useArmed();
+
+  const answering = useMutation({
+    mutationFn: (answer: Answer) =>
+      client.call("runs::answer", { run_id: run.id, request_id, ...answer }),
+    onError: (error) => {
+      if (hasCode(error, "stale")) toast("That request was already answered or withdrawn.");
+    },
+  });
+  const ready = armed && !answering.isPending && !answering.isSuccess;
+  const { canAllow, others } = answersOf(request);
+
+  function give(answer: Answer) {
+    if (!ready) return;
+    answering.mutate(answer);
+    onAnswer?.();
+  }
+
+  function onKeyDown(event: KeyboardEvent) {
+    if (isChord(event, "Enter") && canAllow) give({ allow: true });
+    else if (isChord(event, "Backspace")) give({ allow: false });
+    else return;
+    event.preventDefault();
+  }
+
+  const button = (label: string, answer: Answer, className = "button") => (
+    <button
+      key={answer.option_id}
+      className={className}
+      disabled={!ready}
+      onClick={() => give(answer)}
+    >
+      {label}
+    </button>
+  );
+
+  return (
+    <section className="permission" aria-label="Permission" tabIndex={0} onKeyDown={onKeyDown}>
+      <header role="alert">
+        <Hand size={14} className="warning-text" />
+        <p>
+          <AuthorName author={authorOfRun(run)} /> asks: <strong>{revealed(title)}</strong>
+        </p>
+      </header>
+      <RequestDetails request={request} />
+      <Failure error={answering.error} />
+      <div className="buttons">
+        {canAllow && button("Allow", { allow: true }, "button primary")}
+        {button("Deny", { allow: false })}
+        {others.map(({ id, name }) => button(revealed(name), { option_id: id }, "button own"))}
+        <span className="spacer" />
+        <span className="muted keys away">
+          <kbd>{shortcutLabel("request")}</kbd> to answer
+        </span>
+        <span className="muted keys here">
+          {canAllow && (
+            <>
+              <kbd>{chordLabel("Enter")}</kbd> allow{" "}
+            </>
+          )}
+          <kbd>{chordLabel("Backspace")}</kbd> deny
+        </span>
+      </div>
+    </section>
+  );
+}

@@ -1,0 +1,127 @@
+// One run: its transcript, what it waits for, and the box for the next prompt.
+import type { Run } from "@sidebench/client";
+import { PERMISSIONS } from "@sidebench/client/display/launch";
+import {
+  authorOfRun,
+  canResume,
+  filesLabel,
+  filesWritten,
+  isLive,
+  progressOf,
+  RUN_STATES,
+  usageLabel,
+} from "@sidebench/client/display/runs";
+import { explain } from "@sidebench/client/display/words";
+import { isDiscarded } from "@sidebench/client/display/worktrees";
+import { RunEnding, StatusIcon, Transcript } from "@sidebench/components";
+import { useRef } from "react";
+import { AuthorName } from "../../shared/authors/AuthorName";
+import { authorStyle } from "../../shared/authors/authors";
+import { withShortcut } from "../../shared/lib/shortcuts";
+import { reporting } from "../../shared/ui/Toasts";
+import { useWorkspace } from "../../shared/workspace/context";
+import { useTabFocus } from "../../shared/workspace/tab-hooks";
+import { useRun } from "../../shared/workspace/use-operation";
+import { OpenIn } from "../ide/OpenIn";
+import { RunHost } from "../worktrees/RunHost";
+import { WorktreeBar } from "../worktrees/WorktreeBar";
+import { cancelRun } from "./actions";
+import { FollowUp } from "./FollowUp";
+import { PermissionPrompt } from "./PermissionPrompt";
+import { RunOutline } from "./RunOutline";
+import { useTranscript } from "./use-transcript";
+
+interface Props {
+  /** The keyboard goes to the permission request. */
+  atRequest?: boolean;
+}
+
+export function RunPane({ runId, atRequest }: Props & { runId: string }) {
+  const { data, error } = useRun(runId);
+  if (data)
+    return (
+      <RunHost key={runId} run={data}>
+        <RunView run={data} atRequest={atRequest} />
+      </RunHost>
+    );
+  return error && <p className="empty">{explain(error)}</p>;
+}
+
+function RunView({ run, atRequest }: Props & { run: Run }) {
+  const pane = useRef<HTMLDivElement>(null);
+  const find = (selector: string) => pane.current?.querySelector<HTMLElement>(selector);
+  const focusInput = () => (find(".follow-up textarea") ?? find(".transcript"))?.focus();
+  useTabFocus(() => {
+    const prompt = atRequest && find(".permission");
+    if (prompt) prompt.focus();
+    else focusInput();
+  });
+  const { entries, error } = useTranscript(run.id);
+  const request = run.pending_permission;
+
+  return (
+    <div className="pane run" style={authorStyle(authorOfRun(run))} ref={pane}>
+      <Header run={run} />
+      <WorktreeBar run={run} />
+      <RunOutline run={run} />
+      <Transcript run={run} entries={entries} error={error && explain(error)}>
+        <RunEnding run={run} />
+      </Transcript>
+      {request && (
+        <PermissionPrompt
+          key={request.request_id}
+          run={run}
+          request={request}
+          onAnswer={() => find(".transcript")?.focus()}
+        />
+      )}
+      {canResume(run) ? (
+        <FollowUp run={run} />
+      ) : (
+        <p className="key-hints">
+          {isDiscarded(run)
+            ? "This run's worktree was discarded, so it takes no more prompts."
+            : "This run was started elsewhere, so it takes its prompts there."}
+        </p>
+      )}
+    </div>
+  );
+}
+
+function Header({ run }: { run: Run }) {
+  const workspace = useWorkspace();
+  const written = filesWritten(run);
+  const facts = [
+    progressOf(run),
+    !run.worktree && "In the workspace",
+    run.permissions && PERMISSIONS[run.permissions],
+    usageLabel(run.usage),
+  ];
+  return (
+    <header className="pane-header">
+      <AuthorName author={authorOfRun(run)} />
+      <span className="run-status" role="status" aria-label="Status">
+        <StatusIcon status={run.status} />
+        {RUN_STATES[run.status]}
+      </span>
+      <span className="muted clip grow facts">{facts.filter(Boolean).join(" · ")}</span>
+      {!isDiscarded(run) && <OpenIn target={{ runId: run.id }} />}
+      <button
+        className="button"
+        onClick={() => workspace.tabs.show({ kind: "review", runId: run.id })}
+      >
+        {written > 0 ? `Review ${filesLabel(run)}` : "Review"}
+      </button>
+      {isLive(run) && (
+        <button
+          className="button danger"
+          title={withShortcut("Cancel the run", "cancel")}
+          disabled={run.status === "cancelling"}
+          onClick={() => reporting(cancelRun(workspace, run))}
+        >
+          Cancel
+        </button>
+      )}
+    </header>
+  );
+}

@@ -1,0 +1,46 @@
+// The files in the preview of an undo: what each keeps and why, and its patch.
+import { outcomeLabel, whyLeft, type AffectedFile } from "@sidebench/client/display/undo";
+import { count } from "@sidebench/client/display/words";
+import { useState } from "react";
+import { PatchTable } from "../../shared/panes/PatchView";
+import { PathLabel } from "../../shared/ui/Text";
+
+const FILES_AT_ONCE = 50;
+
+export function UndoFiles({ files }: { files: AffectedFile[] }) {
+  const [shown, setShown] = useState(FILES_AT_ONCE);
+  const inBoth = files.some(({ applied }) => applied);
+  return (
+    <div className="patch" tabIndex={0} role="group" aria-label="What changes">
+      {files.slice(0, shown).map((file) => (
+        <UndoFile key={`${file.applied}:${file.path}`} file={file} namesFolder={inBoth} />
+      ))}
+      {files.length > shown && (
+        <button type="button" className="button more" onClick={() => setShown(shown * 2)}>
+          {count(files.length - shown, "more file")}
+        </button>
+      )}
+    </div>
+  );
+}
+
+function UndoFile({ file, namesFolder }: { file: AffectedFile; namesFolder: boolean }) {
+  const outcome = outcomeLabel(file);
+  const folder = file.applied ? "in the workspace" : "in the worktree";
+  return (
+    <section aria-label={namesFolder ? `${file.path} ${folder}` : file.path}>
+      <header className="file-header">
+        <PathLabel path={file.path} />
+        {file.moved_to !== null && <span className="clip">will move to {file.moved_to}</span>}
+        {file.deleted && <span className="error-text">will be deleted</span>}
+        {namesFolder && <span className="muted">{folder}</span>}
+      </header>
+      {outcome && (
+        <p className="kept-note">
+          <strong>{outcome}.</strong> {whyLeft(file)}
+        </p>
+      )}
+      {file.changed && <PatchTable patch={file.patch} whenEmpty="There are no lines to show." />}
+    </section>
+  );
+}

@@ -1,0 +1,46 @@
+// The dry runs behind the preview of an undo, and the person's answers to what they ask.
+import { undoChoices, type UndoChoice } from "@sidebench/client/display/undo";
+import { keepPreviousData, useQuery } from "@tanstack/react-query";
+import { useState } from "react";
+import { useWorkspace } from "../../shared/workspace/context";
+import { send, type Consent, type Plan } from "./plan";
+
+function useDryRun(plan: Plan, consent: Consent) {
+  const { api } = useWorkspace();
+  return useQuery({
+    queryKey: ["journal::undo", plan, consent],
+    queryFn: () => send(api, plan, { ...consent, dry_run: true }),
+    placeholderData: keepPreviousData,
+    gcTime: 0,
+  });
+}
+
+export function usePreview(plan: Plan) {
+  const [includeInferred, setIncludeInferred] = useState(false);
+  const [picked, setPicked] = useState<UndoChoice["flag"] | null>(null);
+  // The choices come from a dry run without one, since a forced one no longer gives the reasons.
+  const unchosen = useDryRun(plan, { include_inferred: includeInferred });
+  const choices = unchosen.data ? undoChoices(plan.verb, unchosen.data) : [];
+  const chosen = choices.some(({ flag }) => flag === picked) ? picked : null;
+  const consent: Consent = { include_inferred: includeInferred };
+  if (chosen) consent[chosen] = true;
+  const dryRun = useDryRun(plan, consent);
+
+  return {
+    report: dryRun.data,
+    error: dryRun.error ?? unchosen.error,
+    /** Whether `report` is the answer to `consent`, and not to an earlier one. */
+    isCurrent: !dryRun.isPlaceholderData && !unchosen.isPlaceholderData,
+    consent,
+    choices,
+    chosen,
+    choose: setPicked,
+    refresh: unchosen.refetch,
+
+    /** More changes can raise more questions, so the choice is made again. */
+    includeInferred: (include: boolean) => {
+      setIncludeInferred(include);
+      setPicked(null);
+    },
+  };
+}

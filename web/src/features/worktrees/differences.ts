@@ -1,0 +1,54 @@
+// The places where the two sides of a conflict differ.
+import type { MergeRegion } from "@sidebench/client";
+import { parsePatch } from "@sidebench/components";
+import { lineOf, linesOf } from "../../shared/lib/clashes";
+
+export interface Side {
+  /** Where the text stands, or would. */
+  line: number;
+  text: string;
+}
+
+export interface Difference {
+  workspace: Side;
+  run: Side;
+  /** The lines before either changed them, where that is known. */
+  base?: string;
+}
+
+/** Only the places that both changed. */
+export function clashesIn(regions: MergeRegion[], workspace: string, run: string): Difference[] {
+  return regions.flatMap((region, index) => {
+    if (region.kind !== "conflict") return [];
+    const previous = regions[index - 1];
+    // The line above a clash is on both sides. It tells equal texts apart, and places an empty one.
+    const above = previous?.kind === "merged" ? (linesOf(previous.text).at(-1) ?? "") : "";
+    const side = (text: string, whole: string) => {
+      const line = (lineOf(above + text, whole) ?? 1) + (above === "" ? 0 : 1);
+      return { text, line };
+    };
+    const { base, mine, theirs } = region;
+    return [{ base, workspace: side(mine, workspace), run: side(theirs, run) }];
+  });
+}
+
+/** Every place, clash or not. `patch` leads from the workspace's text to the run's. */
+export function differencesIn(patch: string): Difference[] {
+  const differences: Difference[] = [];
+  let [nextOld, nextNew] = [1, 1];
+  let open: Difference | undefined;
+  for (const { kind, text, oldLine, newLine } of parsePatch(patch)) {
+    if (kind === "added" || kind === "removed") {
+      if (!open) {
+        open = { workspace: { line: nextOld, text: "" }, run: { line: nextNew, text: "" } };
+        differences.push(open);
+      }
+      const side = kind === "added" ? open.run : open.workspace;
+      if (side.text === "") side.line = newLine ?? oldLine ?? side.line;
+      side.text += `${text}\n`;
+    } else if (kind !== "note") open = undefined;
+    if (oldLine !== undefined) nextOld = oldLine + 1;
+    if (newLine !== undefined) nextNew = newLine + 1;
+  }
+  return differences;
+}

@@ -1,0 +1,42 @@
+// Which cached answers go stale together. Each function refetches those about one kind of record.
+import { refetch } from "./queries";
+
+export function refetchJournal(): void {
+  refetch("journal::log", "journal::timeline", "journal::blame", "journal::diff", "journal::undo");
+  refetch("editor::changes", "runs::list", "runs::get", "runs::apply", "episodes::continue");
+}
+
+export function refetchWorktrees(): void {
+  refetch(
+    "journal::diff",
+    "journal::undo",
+    "editor::read",
+    "runs::list",
+    "runs::get",
+    "runs::apply",
+  );
+}
+
+export function refetchDefinitions(): void {
+  refetch("definitions::list", "definitions::get", "definitions::versions", "runs::agents");
+  // A schedule's problem may be a definition.
+  refetch("schedules::list", "schedules::get");
+}
+
+export function refetchSchedules(): void {
+  refetch("schedules::list", "schedules::get", "schedules::history");
+}
+
+export function refetchCompanion(): void {
+  refetch("companion::status", "companion::policy");
+}
+
+export const EPISODE_READS = [
+  "episodes::recent",
+  "episodes::search",
+  "episodes::continue",
+] as const;
+
+export function refetchEpisodes(): void {
+  refetch(...EPISODE_READS);
+}

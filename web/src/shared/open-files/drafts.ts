@@ -1,0 +1,157 @@
+// Keeps unsaved text in browser storage, so that it survives a reload or a crash.
+//
+// Each draft has a key of its own and belongs to the page that holds a Web Lock of that name.
+// Two browser tabs therefore never write over each other, and a closed tab's drafts can be claimed.
+import { toText } from "../editor/text";
+import { browserStorage, windowStorage } from "../lib/storage";
+import type { Draft, FileState, OpenFile } from "./open-file";
+
+const WRITE_DELAY_MS = 200;
+/** No browser stores more, and trying would stall every keystroke in a huge file. */
+const MAX_CHARACTERS = 5 * 2 ** 20;
+/** How long a reloaded page waits for its earlier self to let go of a draft. */
+const HANDOVER_MS = 1_000;
+
+export class Drafts {
+  private readonly keys = new Map<OpenFile, string>();
+  private readonly releases = new Map<string, () => void>();
+  private readonly unwritten = new Set<OpenFile>();
+  /** The drafts that this browser tab held before it was reloaded. */
+  private inherited: unknown[];
+  private timer: ReturnType<typeof setTimeout> | undefined;
+
+  constructor(private readonly root: string) {
+    const held = windowStorage.read(`drafts:${root}`);
+    this.inherited = Array.isArray(held) ? held : [];
+    addEventListener("pagehide", () => this.flush());
+    document.addEventListener("visibilitychange", () => this.flush());
+    addEventListener("beforeunload", (event) => {
+      this.flush();
+      if ([...this.keys.keys()].some((file) => file.state.unprotected)) event.preventDefault();
+    });
+  }
+
+  /** Takes over the drafts that no page holds: this tab's own first, then the newest. */
+  async claim(): Promise<Draft[]> {
+    const inherited = this.inherited;
+    this.inherited = [];
+    const claims = browserStorage.keys("draft:").map(async (key) => {
+      if (this.releases.has(key) || this.read(key) === null) return [];
+      const patience = inherited.includes(key)
+        ? { signal: AbortSignal.timeout(HANDOVER_MS) }
+        : { ifAvailable: true };
+      if (!(await this.hold(key, patience))) return [];
+      // Read again: the last holder may have written on its way out.
+      return this.read(key) ?? [];
+    });
+    const own = (draft: Draft) => Number(inherited.includes(draft.key));
+    const drafts = (await Promise.all(claims)).flat();
+    return drafts.sort((a, b) => own(b) - own(a) || b.writtenAt - a.writtenAt);
+  }
+
+  /** Keeps storage in step with `file`. Returns a function that stops and drops its draft. */
+  protect(file: OpenFile): () => void {
+    const unsubscribe = file.store.subscribe((now, before) => {
+      if (!now.dirty) return this.forget(file);
+      if (sameDraft(now, before)) return;
+      this.unwritten.add(file);
+      this.timer ??= setTimeout(() => this.flush(), WRITE_DELAY_MS);
+    });
+    return () => {
+      unsubscribe();
+      this.forget(file);
+    };
+  }
+
+  /** Puts a claimed draft into a file that has no unsaved text. */
+  restore(file: OpenFile, draft: Draft): void {
+    file.rebase({ version: draft.baseVersion, text: toText(draft.baseText) }, toText(draft.text));
+    file.set({ conflict: draft.conflict });
+    if (file.state.dirty) this.keys.set(file, draft.key);
+    else this.discard(draft.key);
+    this.remember();
+  }
+
+  discard(key: string): void {
+    browserStorage.write(key, null);
+    this.releases.get(key)?.();
+    this.releases.delete(key);
+    this.remember();
+  }
+
+  private flush(): void {
+    clearTimeout(this.timer);
+    this.timer = undefined;
+    for (const file of [...this.unwritten]) {
+      const stored = this.write(file);
+      if (stored) this.unwritten.delete(file);
+      file.set({ unprotected: !stored });
+    }
+  }
+
+  private write(file: OpenFile): boolean {
+    const { path, base, conflict } = file.state;
+    const key = this.keyOf(file);
+    if (file.text.length + base.text.length > MAX_CHARACTERS) return false;
+    const draft: Draft = {
+      key,
+      root: this.root,
+      path,
+      text: file.text.toString(),
+      baseVersion: base.version,
+      baseText: base.text.toString(),
+      conflict,
+      writtenAt: Date.now(),
+    };
+    return browserStorage.write(key, draft);
+  }
+
+  private forget(file: OpenFile): void {
+    const key = this.keys.get(file);
+    this.unwritten.delete(file);
+    this.keys.delete(file);
+    if (key !== undefined) this.discard(key);
+    if (file.state.unprotected) file.set({ unprotected: false });
+  }
+
+  private keyOf(file: OpenFile): string {
+    let key = this.keys.get(file);
+    if (key === undefined) {
+      key = `draft:${crypto.randomUUID()}`;
+      this.keys.set(file, key);
+      this.remember();
+      void this.hold(key, {});
+    }
+    return key;
+  }
+
+  private remember(): void {
+    windowStorage.write(`drafts:${this.root}`, [...this.keys.values()]);
+  }
+
+  private read(key: string): Draft | null {
+    const draft = browserStorage.read(key) as Partial<Draft> | null;
+    const whole = [draft?.path, draft?.text, draft?.baseText].every((s) => typeof s === "string");
+    return whole && draft?.root === this.root ? (draft as Draft) : null;
+  }
+
+  /** Resolves to whether the lock was granted. It is then held until `discard`. */
+  private hold(key: string, options: LockOptions): Promise<boolean> {
+    return new Promise((resolve) => {
+      const granted = (lock: Lock | null) => {
+        resolve(lock !== null);
+        return lock && new Promise<void>((release) => this.releases.set(key, release));
+      };
+      navigator.locks.request(`sidebench:${key}`, options, granted).catch(() => resolve(false));
+    });
+  }
+}
+
+function sameDraft(now: FileState, before: FileState): boolean {
+  return (
+    now.editor?.doc === before.editor?.doc &&
+    now.base === before.base &&
+    now.path === before.path &&
+    now.conflict === before.conflict
+  );
+}

@@ -1,0 +1,146 @@
+// A file that is open in this page: its text, the disk text it started from, and what is amiss.
+// The text lives here rather than in a view, so it outlasts switching tabs.
+import {
+  Transaction,
+  type EditorState,
+  type StateEffect,
+  type Text,
+  type TransactionSpec,
+} from "@codemirror/state";
+import type { EditorView } from "@codemirror/view";
+import type { Author, Change, FileText, MergeRegion, WorkspaceClient } from "@sidebench/client";
+import { createStore, type StoreApi } from "zustand";
+import { createEditorState } from "../editor/setup";
+import { editsBetween, placeInRewrite, toText } from "../editor/text";
+
+/** A text that edits start from. `version` is null if the disk never held exactly this text. */
+export interface Base {
+  version: string | null;
+  text: Text;
+}
+
+/** A merge that waits for the person to settle its clashes. */
+export interface Conflict {
+  theirs: { version: string; text: string };
+  author: Author | null;
+  regions: MergeRegion[];
+  /** The text chosen for each clash, by its index in `regions`. */
+  choices: Record<number, string>;
+}
+
+export type Format = Pick<
+  FileText,
+  "encoding" | "line_ending" | "language" | "read_only" | "target" | "truncated"
+>;
+
+export interface FileState {
+  path: string;
+  /** Null until the file has been read. */
+  editor: EditorState | null;
+  base: Base;
+  format: Format | null;
+  dirty: boolean;
+  /** Set while the disk no longer holds `base`. */
+  disk: { kind: "changed" | "deleted"; author: Author | null } | null;
+  conflict: Conflict | null;
+  readError: unknown;
+  saveError: unknown;
+  /** Browser storage refused the unsaved text, so closing the page would lose it. */
+  unprotected: boolean;
+  /** Further unsaved texts for this path, left by browser tabs that are gone. */
+  spareDrafts: Draft[];
+  previewing: boolean;
+}
+
+export class OpenFile {
+  readonly store: StoreApi<FileState>;
+  /** Whether anything has asked for the text. Tabs that nobody looked at are not read. */
+  wanted = false;
+  lastChange: Change | null = null;
+  view: EditorView | null = null;
+  /** Where to scroll when a view next shows the file. */
+  scroll: StateEffect<unknown> | undefined;
+  private queue: Promise<unknown> = Promise.resolve();
+
+  constructor(
+    readonly api: WorkspaceClient,
+    path: string,
+  ) {
+    this.store = createStore<FileState>(() => ({
+      path,
+      editor: null,
+      base: { version: null, text: toText("") },
+      format: null,
+      dirty: false,
+      disk: null,
+      conflict: null,
+      readError: null,
+      saveError: null,
+      unprotected: false,
+      spareDrafts: [],
+      previewing: false,
+    }));
+  }
+
+  get state(): FileState {
+    return this.store.getState();
+  }
+
+  get text(): Text {
+    return this.state.editor?.doc ?? this.state.base.text;
+  }
+
+  set(change: Partial<FileState>): void {
+    const { editor, base } = { ...this.state, ...change };
+    this.store.setState({ ...change, dirty: editor !== null && !editor.doc.eq(base.text) });
+  }
+
+  /** Runs reads and saves one at a time, so that none acts on a base that another is replacing. */
+  inTurn<Result>(task: () => Promise<Result>): Promise<Result> {
+    const result = this.queue.then(task);
+    this.queue = result.catch(() => {});
+    return result;
+  }
+
+  /** Every edit, typed or not, comes through here. */
+  apply(transactions: readonly Transaction[], alongside: Partial<FileState> = {}): void {
+    this.view?.update(transactions);
+    for (const { changes } of transactions) this.scroll = this.scroll?.map(changes);
+    this.set({ editor: transactions.at(-1)?.state ?? this.state.editor, ...alongside });
+  }
+
+  dispatch(spec: TransactionSpec): void {
+    if (this.state.editor) this.apply([this.state.editor.update(spec)]);
+  }
+
+  /**
+   * Shows `text` as edits on `base`. This stays out of the undo history,
+   * because undo must not take back what someone else wrote.
+   */
+  rebase(base: Base, text: Text): void {
+    const { editor, path } = this.state;
+    const alongside = { base, disk: null, conflict: null };
+    if (!editor) return this.set({ editor: createEditorState(path, text), ...alongside });
+    const changes = editsBetween(editor.doc, text);
+    const anchor = placeInRewrite(editor.selection.main.head, editor.doc, text, changes);
+    const transaction = editor.update({
+      changes,
+      selection: anchor === undefined ? undefined : { anchor },
+      scrollIntoView: anchor !== undefined,
+      annotations: Transaction.addToHistory.of(false),
+      filter: false,
+    });
+    this.apply([transaction], alongside);
+  }
+}
+
+export interface Draft {
+  key: string;
+  root: string;
+  path: string;
+  text: string;
+  baseVersion: string | null;
+  baseText: string;
+  conflict: Conflict | null;
+  writtenAt: number;
+}

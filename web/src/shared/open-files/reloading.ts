@@ -1,0 +1,110 @@
+// Follows the disk: a clean file takes the new text, and one with unsaved text is only flagged.
+import { hasCode, type Author, type Change, type FileText } from "@sidebench/client";
+import { editsBetween, fromDisk } from "../editor/text";
+import { isWithin } from "../lib/paths";
+import type { OpenFile } from "./open-file";
+
+/** Reloads that have not started yet. A burst of changes needs only one. */
+const waiting = new WeakMap<OpenFile, Promise<void>>();
+
+export function noteChange(file: OpenFile, change: Change): void {
+  const { path, format } = file.state;
+  const touched = change.from ? [change.path, change.from] : [change.path];
+  const names = format?.target ? [path, format.target] : [path];
+  if (!names.some((name) => touched.some((changed) => isWithin(name, changed)))) return;
+  file.lastChange = change;
+  if (file.wanted) void reload(file);
+}
+
+/** A change's credit may have been corrected, as when an agent reports a write after making it. */
+export function noteCredit(file: OpenFile): Promise<void> {
+  file.lastChange = null;
+  // In turn, since a read or a save that is under way may yet name the earlier author.
+  return file.inTurn(async () => {
+    const version = file.state.conflict?.theirs.version;
+    const author = version === undefined ? null : await authorOf(file, version);
+    const { conflict, disk } = file.state;
+    if (conflict && author) file.set({ conflict: { ...conflict, author } });
+    if (disk) await readNow(file, "editor::read");
+  });
+}
+
+export function reload(file: OpenFile): Promise<void> {
+  let turn = waiting.get(file);
+  if (!turn) {
+    turn = file.inTurn(() => {
+      waiting.delete(file);
+      return readNow(file, "editor::read");
+    });
+    waiting.set(file, turn);
+  }
+  return turn;
+}
+
+/** Reads the file and compares it with the base. The caller holds the file's turn. */
+export async function readNow(file: OpenFile, how: "editor::read" | "editor::open"): Promise<void> {
+  file.wanted = true;
+  const { path } = file.state;
+  try {
+    await take(file, await file.api.call(how, { path }));
+  } catch (error) {
+    // The file moved meanwhile, and the move has asked for another read.
+    if (path !== file.state.path) return;
+    if (hasCode(error, "not_found") && file.state.editor) await flag(file, "deleted", null);
+    // The status bar reports a lost connection, and reconnecting reads again.
+    else if (!(hasCode(error, "unreachable") && file.state.editor)) file.set({ readError: error });
+  }
+}
+
+async function take(file: OpenFile, read: FileText): Promise<void> {
+  const { content, version, encoding, line_ending, language, read_only, target, truncated } = read;
+  const format = { encoding, line_ending, language, read_only, target, truncated };
+  file.set({ format, readError: null });
+  const { base, dirty, editor } = file.state;
+  const text = fromDisk(content);
+
+  if (editor && (version === base.version || text.eq(base.text))) {
+    file.set({ base: { version, text: base.text }, disk: null, conflict: null });
+  } else if (!dirty || text.eq(file.text)) {
+    file.rebase({ version, text }, text);
+    file.set({ saveError: null });
+  } else {
+    await flag(file, "changed", version);
+  }
+}
+
+export async function flag(
+  file: OpenFile,
+  kind: "changed" | "deleted",
+  version: string | null,
+): Promise<void> {
+  const author = await authorOf(file, version);
+  file.set({ disk: { kind, author } });
+}
+
+/** Who gave the file this version (null: who deleted it), if the journal knows. */
+export async function authorOf(file: OpenFile, version: string | null): Promise<Author | null> {
+  const change = await changeTo(file, version);
+  if (!change) return null;
+  const { path, author, repaired_change_id: staleId } = change;
+  if (staleId === null) return author;
+  // A repair only puts lines back. What is new came with the write that it repaired.
+  const request = { path, before: staleId + 1, limit: 1 };
+  const log = await file.api.call("journal::log", request).catch(() => null);
+  return log?.changes.find(({ id }) => id === staleId)?.author ?? author;
+}
+
+async function changeTo(file: OpenFile, version: string | null): Promise<Change | undefined> {
+  const matches = (change: Change) => (change.version ?? null) === version;
+  if (file.lastChange && matches(file.lastChange)) return file.lastChange;
+  const path = file.state.format?.target ?? file.state.path;
+  const recent = await file.api.call("editor::changes", {}).catch(() => null);
+  return recent?.changes.find((change) => change.path === path && matches(change));
+}
+
+/** Drops the unsaved edits in favour of the disk. Undo brings them back. */
+export function revert(file: OpenFile): Promise<void> {
+  file.set({ conflict: null, saveError: null });
+  file.dispatch({ changes: editsBetween(file.text, file.state.base.text), userEvent: "revert" });
+  return reload(file);
+}

@@ -1,0 +1,142 @@
+// Keeps a tab for each of the daemon's canvas instances, whoever opened it.
+import type { CanvasInstance, CanvasList, RequestOf, WorkspaceClient } from "@sidebench/client";
+import { QueryObserver } from "@tanstack/react-query";
+import { canvasListQuery, type ExtensionRef } from "../daemon/canvas-list";
+import { queries } from "../daemon/queries";
+import { offer } from "../ui/Toasts";
+import type { CanvasTab, Reason } from "./tab-kinds";
+import type { Tabs } from "./tabs";
+
+type OpenRequest = RequestOf<"canvas::open"> & ExtensionRef & { canvas_id: string };
+type CanvasRef = Pick<OpenRequest, "root" | "extension_id" | "canvas_id">;
+
+/** An open that the person is waiting for. The daemon lists its instance before it answers. */
+interface Opening {
+  canvas: CanvasRef;
+  instanceId?: string;
+}
+
+export class CanvasTabs {
+  /** Each gets a tab once, so that a list from before a close cannot bring the tab back. */
+  private readonly met = new Set<string>();
+  private readonly openings = new Set<Opening>();
+
+  constructor(
+    private readonly api: WorkspaceClient,
+    private readonly tabs: Tabs,
+  ) {}
+
+  follow(): void {
+    let last: CanvasList | undefined;
+    new QueryObserver(queries, canvasListQuery(this.api)).subscribe(({ data }) => {
+      if (!data || data === last) return;
+      const isNews = last !== undefined;
+      last = data;
+      this.mirror(data, isNews);
+    });
+  }
+
+  show(instance: CanvasInstance): void {
+    this.tabs.activate(this.ensure(instance));
+  }
+
+  /** Opens an instance for the person. It is no failure if they close its tab meanwhile. */
+  async open(request: OpenRequest, signal?: AbortSignal): Promise<void> {
+    const opening: Opening = { canvas: request };
+    this.openings.add(opening);
+    try {
+      const opened = await this.api.client.call("canvas::open", request, signal);
+      // With its tab already shown, the person may have gone on to another.
+      if (opening.instanceId === opened.instance_id) return;
+      // Only a list adds a tab, or an older list would take it for gone.
+      await queries.refetchQueries({ queryKey: canvasListQuery(this.api).queryKey });
+      const tab = this.tabOf(opened.instance_id);
+      if (tab) this.tabs.activate(tab);
+    } catch (error) {
+      const tab = this.tabOf(opening.instanceId);
+      if (opening.instanceId !== undefined && !tab) return;
+      if (tab && (tab.gone || tab.instance.opening)) this.tabs.remove(tab);
+      throw error;
+    } finally {
+      this.openings.delete(opening);
+    }
+  }
+
+  private get all(): CanvasTab[] {
+    return this.tabs.all.filter((tab) => tab.kind === "canvas");
+  }
+
+  private tabOf(instanceId: string | undefined): CanvasTab | undefined {
+    return this.all.find(({ instance }) => instance.instance_id === instanceId);
+  }
+
+  private mirror(list: CanvasList, isNews: boolean): void {
+    for (const tab of this.all) {
+      const instance = list.instances.find((it) => it.instance_id === tab.instance.instance_id);
+      if (instance) this.tabs.revise({ ...tab, instance, gone: undefined });
+      else if (!tab.gone) this.lose(tab, list);
+    }
+    for (const instance of list.instances)
+      if (!this.met.has(instance.instance_id)) this.welcome(instance, isNews);
+  }
+
+  private welcome(instance: CanvasInstance, isNews: boolean): void {
+    const { tabs } = this;
+    const tab = this.ensure(instance);
+    const awaited = [...this.openings].find(
+      ({ canvas, instanceId }) => !instanceId && !instance.run_id && isSame(canvas, instance),
+    );
+    if (awaited) {
+      awaited.instanceId = instance.instance_id;
+      tabs.activate(tab);
+    } else if (!tabs.active || (isNews && !isKeyboardInUse())) tabs.activate(tab, { focus: false });
+    else if (isNews && tabs.active.id !== tab.id)
+      offer(`The canvas ${instance.title} was opened.`, {
+        label: "Show it",
+        run: () => tabs.activate(this.tabOf(instance.instance_id) ?? tabs.active),
+      });
+  }
+
+  /** A new instance takes the place of one of the same canvas that has gone. */
+  private ensure(instance: CanvasInstance): CanvasTab {
+    this.met.add(instance.instance_id);
+    const known = this.tabOf(instance.instance_id);
+    if (known) return known;
+    const tab: CanvasTab = { id: `canvas-${instance.instance_id}`, kind: "canvas", instance };
+    const remains = this.all.find((old) => old.gone && isSame(old.instance, instance));
+    this.tabs.add(tab, remains);
+    return tab;
+  }
+
+  private lose(tab: CanvasTab, list: CanvasList): void {
+    const { root, instance_id, extension_id } = tab.instance;
+    const explain = (list?: CanvasList) => {
+      const tab = this.tabOf(instance_id);
+      if (!tab?.gone) return;
+      const fault = list && faultOf(list, extension_id);
+      // An agent may open and close many, and one that nobody looked at needs no farewell.
+      if (!fault && !this.tabs.wasShown(tab)) this.tabs.remove(tab);
+      else this.tabs.revise({ ...tab, gone: { fault } });
+    };
+    this.tabs.revise({ ...tab, gone: {} });
+    if (root === this.api.root) explain(list);
+    // A worktree has its own process, and may itself be gone.
+    else this.api.client.call("canvas::list", { root }).then(explain, () => explain());
+  }
+}
+
+function isSame(a: CanvasRef, b: CanvasRef): boolean {
+  return a.root === b.root && a.extension_id === b.extension_id && a.canvas_id === b.canvas_id;
+}
+
+function faultOf({ extensions }: CanvasList, id: string): Reason | undefined {
+  const extension = extensions.find((each) => each.id === id);
+  if (!extension || extension.running) return undefined;
+  if (extension.problem) return extension.problem;
+  return extension.untrusted_because ? { message: extension.untrusted_because } : undefined;
+}
+
+/** Whether the next key is meant for a field, or for something that a change of tab would hide. */
+function isKeyboardInUse(): boolean {
+  return Boolean(document.activeElement?.closest("input, textarea, dialog, .pane"));
+}

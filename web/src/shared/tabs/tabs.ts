@@ -1,0 +1,216 @@
+// The open tabs. File tabs mirror the daemon's list, except that unsaved text keeps its tab.
+import type { WorkspaceClient } from "@sidebench/client";
+import { flushSync } from "react-dom";
+import { createStore } from "zustand";
+import { afterMove } from "../lib/paths";
+import { browserStorage, windowStorage } from "../lib/storage";
+import type { Drafts } from "../open-files/drafts";
+import { OpenFile, type Draft } from "../open-files/open-file";
+import { goTo, type Place } from "../open-files/places";
+import { readNow, reload } from "../open-files/reloading";
+import type { CanvasTab, FileTab, LocalContent, Tab } from "./tab-kinds";
+
+interface TabsState {
+  tabs: Tab[];
+  activeId: string | null;
+  /** The tab that should take the keyboard once it is on screen. Only the person sets this. */
+  focusId: string | null;
+}
+
+export class Tabs {
+  readonly store = createStore<TabsState>(() => ({ tabs: [], activeId: null, focusId: null }));
+  /** The daemon's list, as last heard. */
+  private shared = new Set<string>();
+  /** Tab ids, the one most recently shown last. */
+  private visits: string[] = [];
+  private nextId = 0;
+
+  constructor(
+    private readonly api: WorkspaceClient,
+    private readonly drafts: Drafts,
+  ) {}
+
+  get all(): Tab[] {
+    return this.store.getState().tabs;
+  }
+
+  get active(): Tab | undefined {
+    return this.all.find((tab) => tab.id === this.store.getState().activeId);
+  }
+
+  get files(): OpenFile[] {
+    return this.all.flatMap((tab) => (tab.kind === "file" ? [tab.file] : []));
+  }
+
+  fileTab(path: string): FileTab | undefined {
+    return this.all.find(
+      (tab): tab is FileTab => tab.kind === "file" && tab.file.state.path === path,
+    );
+  }
+
+  /** Sets the tabs up as the page loads. */
+  restore(shared: string[], drafts: Draft[]): void {
+    const key = `active:${this.api.root}`;
+    const last = windowStorage.readText(key) ?? browserStorage.readText(key);
+    for (const path of shared) this.ensure(path);
+    this.shared = new Set(shared);
+    this.adopt(drafts);
+    this.activate((last === null ? undefined : this.fileTab(last)) ?? this.all[0]);
+    this.store.subscribe(() => {
+      const { active } = this;
+      if (active?.kind !== "file") return;
+      for (const storage of [windowStorage, browserStorage])
+        storage.write(key, active.file.state.path);
+    });
+  }
+
+  /** Gives each recovered draft to its file, or offers it there if the file has unsaved text. */
+  adopt(drafts: Draft[]): void {
+    for (const draft of drafts) {
+      const { file } = this.ensure(draft.path);
+      if (file.state.dirty) file.set({ spareDrafts: [...file.state.spareDrafts, draft] });
+      else this.drafts.restore(file, draft);
+      void reload(file);
+    }
+  }
+
+  /** Follows the daemon's list. It never changes which tab is shown unless that one goes. */
+  share(paths: string[]): void {
+    const before = this.shared;
+    this.shared = new Set(paths);
+    for (const path of before) {
+      const tab = this.fileTab(path);
+      if (tab && !this.shared.has(path) && !holdsText(tab.file)) this.remove(tab);
+    }
+    for (const path of paths) if (!before.has(path)) this.ensure(path);
+    if (!this.active) this.activate(this.all.at(-1), { focus: false });
+  }
+
+  move(from: string, to: string): void {
+    for (const file of this.files) {
+      const path = afterMove(file.state.path, from, to);
+      if (path === file.state.path) continue;
+      const occupant = this.fileTab(path);
+      // With unsaved text on both names, each keeps its tab.
+      if (!occupant || !holdsText(occupant.file)) {
+        if (occupant) this.remove(occupant);
+        file.set({ path });
+        this.store.setState({ tabs: [...this.all] });
+      }
+      if (file.wanted) void reload(file);
+    }
+  }
+
+  /** Opens a file for the person, and tells the daemon so that every surface has the tab. */
+  async open(path: string, { place, focus = true }: { place?: Place; focus?: boolean } = {}) {
+    const tab = this.ensure(path);
+    const { file } = tab;
+    this.bringForward(tab, focus);
+    await file.inTurn(() => readNow(file, "editor::open"));
+    if (place) goTo(file, place);
+  }
+
+  /** Shows a tab of this page's own, in place of the last one of its kind. */
+  show(content: LocalContent, { focus = true } = {}): void {
+    const tab = { ...content, id: idOf(content) };
+    if (this.all.some(({ id }) => id === tab.id)) this.revise(tab);
+    else this.add(tab);
+    this.activate(tab, { focus });
+  }
+
+  /** Adds a tab at the end or in place of another. It is shown only if that other one was. */
+  add(tab: Tab, replaced?: Tab): void {
+    if (!replaced) return this.store.setState({ tabs: [...this.all, tab] });
+    const wasActive = this.active?.id === replaced.id;
+    this.store.setState({ tabs: this.all.map((old) => (old.id === replaced.id ? tab : old)) });
+    if (wasActive) this.activate(tab, { focus: false });
+  }
+
+  wasShown({ id }: Tab): boolean {
+    return this.visits.includes(id);
+  }
+
+  /** Changes what an open tab holds, without bringing it forward. */
+  revise(tab: Tab): void {
+    this.store.setState({ tabs: this.all.map((old) => (old.id === tab.id ? tab : old)) });
+  }
+
+  /** Shows a tab. Its file is read again, since nothing reports a change in an ignored folder. */
+  activate(tab: Tab | undefined, { focus = true } = {}): void {
+    if (tab?.kind === "file") void reload(tab.file);
+    this.bringForward(tab, focus);
+  }
+
+  private bringForward(tab: Tab | undefined, focus: boolean): void {
+    if (tab) this.visits = [...this.visits.filter((id) => id !== tab.id), tab.id];
+
+    const activeId = tab?.id ?? null;
+    this.store.setState({ activeId, focusId: focus ? activeId : null });
+  }
+
+  step(by: 1 | -1, options?: { focus: boolean }): void {
+    const index = this.all.findIndex((tab) => tab === this.active);
+    this.activate(this.all.at((index + by) % this.all.length), options);
+  }
+
+  /** Closes a tab everywhere, and drops its unsaved text. */
+  async close(tab: Tab): Promise<void> {
+    if (tab.kind === "canvas") return this.closeCanvas(tab);
+    this.remove(tab);
+    this.activate(this.active);
+    if (tab.kind !== "file") return;
+    const { path, spareDrafts } = tab.file.state;
+    this.shared.delete(path);
+    await tab.file.inTurn(() => this.api.call("editor::buffers::close", { path }));
+    // The person gave up only the text that they saw.
+    this.adopt(spareDrafts);
+  }
+
+  private async closeCanvas(tab: CanvasTab): Promise<void> {
+    // The frame goes first: a connection that it held would keep the extension's server from closing.
+    flushSync(() => this.remove(tab));
+    this.activate(this.active);
+    if (!tab.gone) await this.api.call("canvas::close", { instance_id: tab.instance.instance_id });
+  }
+
+  private ensure(path: string): FileTab {
+    const known = this.fileTab(path);
+    if (known) return known;
+    const file = new OpenFile(this.api, path);
+    const stops = [
+      this.drafts.protect(file),
+      file.store.subscribe((now, before) => {
+        // Undoing the last unsaved edit lets a change that was held back in.
+        if (before.dirty && !now.dirty && now.disk) void reload(file);
+      }),
+    ];
+    const dispose = () => stops.forEach((stop) => stop());
+    const tab: FileTab = { id: `file-${this.nextId++}`, kind: "file", file, dispose };
+    this.add(tab);
+    return tab;
+  }
+
+  /** Takes a tab off this page, and tells nobody. */
+  remove(tab: Tab): void {
+    if (tab.kind === "file") tab.dispose();
+    const goes = (other: Tab) =>
+      other.id === tab.id ||
+      (tab.kind === "file" && other.kind === "incoming" && other.file === tab.file);
+    const tabs = this.all.filter((other) => !goes(other));
+    this.visits = this.visits.filter((id) => tabs.some((kept) => kept.id === id));
+    this.store.setState({ tabs });
+    if (this.active) return;
+    // No focus: keys meant for a tab that someone else closed must not land in another file.
+    const previous = tabs.find(({ id }) => id === this.visits.at(-1));
+    this.activate(previous ?? tabs.at(-1), { focus: false });
+  }
+}
+
+/** Each embedded editor has a tab of its own, since its frame may hold unsaved text. */
+function idOf(content: LocalContent): string {
+  return content.kind === "embedded" ? `embedded-${content.runId ?? "workspace"}` : content.kind;
+}
+
+function holdsText({ state }: OpenFile): boolean {
+  return state.dirty || state.spareDrafts.length > 0;
+}

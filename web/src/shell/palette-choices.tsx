@@ -1,0 +1,130 @@
+// What the palette offers for a query: files, commands, a line, runs or workspaces.
+import type { Run } from "@sidebench/client";
+import {
+  authorOfRun,
+  filesWritten,
+  nameOfRun,
+  RUN_STATES,
+  taskOfRun,
+} from "@sidebench/client/display/runs";
+import { count, explain, shortTime } from "@sidebench/client/display/words";
+import type { ReactNode } from "react";
+import { AuthorName } from "../shared/authors/AuthorName";
+import { shortcutLabel } from "../shared/lib/shortcuts";
+import { workspaceLink } from "../shared/lib/workspace-link";
+import { goTo } from "../shared/open-files/places";
+import { PathLabel, type Span } from "../shared/ui/Text";
+import { useWorkspace } from "../shared/workspace/context";
+import { useDaemonStatus, useOperation } from "../shared/workspace/use-operation";
+import { commandsOf } from "./commands";
+import { matchesWords, type PaletteQuery } from "./palette-query";
+
+export interface Choice {
+  key: string;
+  label: ReactNode;
+  keys?: string;
+  run: () => unknown;
+}
+
+interface Offer {
+  choices: Choice[];
+  /** Shown when there are no choices. */
+  hint: string;
+  /** The choices still answer an earlier query. */
+  stale?: boolean;
+}
+
+export function useOffer(query: PaletteQuery): Offer {
+  const workspace = useWorkspace();
+  const { tabs } = workspace;
+  const workspaces = useDaemonStatus().data?.workspaces ?? [];
+  const found = useOperation(
+    "editor::find",
+    { query: query.kind === "files" ? query.name : "" },
+    { enabled: query.kind === "files", keepPrevious: true },
+  );
+  const runs = useOperation("runs::list", { limit: 100 }, { enabled: query.kind === "runs" });
+
+  switch (query.kind) {
+    case "commands": {
+      const choices = commandsOf(workspace)
+        .filter(({ title }) => matchesWords(title, query.words))
+        .map(({ title, id, run }) => ({
+          key: title,
+          label: title,
+          keys: id && shortcutLabel(id),
+          run,
+        }));
+      return { choices, hint: "No command matches." };
+    }
+    case "runs": {
+      const choices = (runs.data?.runs ?? [])
+        .filter((run) => matchesWords(`${nameOfRun(run)} ${run.title}`, query.words))
+        .map((run) => ({
+          key: run.id,
+          label: <RunLabel run={run} />,
+          run: () => tabs.show({ kind: "review", runId: run.id }),
+        }));
+      const none = `No run matches. Start one with ${shortcutLabel("launch")}.`;
+      return { choices, hint: runs.error ? explain(runs.error) : none, stale: runs.isFetching };
+    }
+    case "workspaces": {
+      const choices = workspaces
+        .filter(({ root }) => matchesWords(root, query.words))
+        .map(({ root }) => ({
+          key: root,
+          label: <PathLabel path={root} />,
+          run: () => location.assign(workspaceLink(root)),
+        }));
+      return {
+        choices,
+        hint: "No open workspace matches. Run “sidebench open” in a folder to add it.",
+      };
+    }
+    case "line": {
+      const { active } = tabs;
+      const { place } = query;
+      if (active?.kind !== "file") return { choices: [], hint: "Open a file first." };
+      const hint = `Type a line number from 1 to ${active.file.text.lines}.`;
+      if (!place) return { choices: [], hint };
+      const run = () => {
+        goTo(active.file, place);
+        tabs.activate(active);
+      };
+      return { choices: [{ key: "line", label: `Go to line ${place.line}`, run }], hint };
+    }
+    case "files": {
+      const choice = (path: string, spans?: Span[]): Choice => ({
+        key: path,
+        label: <PathLabel path={path} spans={spans} />,
+        run: () => tabs.open(path, { place: query.place }),
+      });
+      const open = query.name === "" ? tabs.files.map((file) => file.state.path) : [];
+      const matches = (found.data?.matches ?? []).filter(({ path }) => !open.includes(path));
+      return {
+        choices: [
+          ...open.map((path) => choice(path)),
+          ...matches.map(({ path, positions }) => choice(path, spansOf(positions))),
+        ],
+        hint: found.error ? explain(found.error) : "No file matches.",
+        stale: found.isPending || found.isPlaceholderData || found.isFetching,
+      };
+    }
+  }
+}
+
+function RunLabel({ run }: { run: Run }) {
+  const written = filesWritten(run);
+  return (
+    <span className="clip">
+      <AuthorName author={authorOfRun(run)} /> {taskOfRun(run)}{" "}
+      <span className="muted">
+        {RUN_STATES[run.status]} · {shortTime(run.created_at)} · changed {count(written, "file")}
+      </span>
+    </span>
+  );
+}
+
+function spansOf(positions: number[]): Span[] {
+  return positions.toSorted((a, b) => a - b).map((start) => ({ start, end: start + 1 }));
+}
