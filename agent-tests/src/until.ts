@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from "node:timers/promises";
 
 // An agent can take 15 s to start on a busy machine.
-const PATIENCE_MS = 60_000;
+const TIMEOUT_MS = 60_000;
 
 type Absent = false | null | undefined;
 
@@ -10,7 +10,7 @@ export async function until<Value>(
   awaited: string,
   probe: () => Value | Absent | Promise<Value | Absent>,
 ): Promise<Value> {
-  const deadline = Date.now() + PATIENCE_MS;
+  const deadline = Date.now() + TIMEOUT_MS;
   while (Date.now() < deadline) {
     const value = await probe();
     if (value) return value;

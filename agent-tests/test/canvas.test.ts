@@ -4,7 +4,7 @@ import { installCanvas } from "../../client/test/harness/canvases";
 import { newProfile, signInLink, Ui } from "../../web/e2e/browser";
 import { chosenAgents } from "../src/agents";
 import { LaunchedRun } from "../src/drivers/launched";
-import { setStage } from "../src/stage";
+import { setUpFixture } from "../src/fixture";
 
 /** The board's own server, whose paths start with its secret. */
 const BOARD = /^http:\/\/127\.0\.0\.1:\d+\/[0-9a-f]{32}\//;
@@ -14,13 +14,13 @@ const ASKED = "Work on card #1 of the task board: Feed the walrus";
 test.for(chosenAgents().slice(0, 1))(
   "$name fills a board, and gets the prompt of the person's click once that is approved",
   async (agent) => {
-    const stage = await setStage(agent, {});
-    const { bench } = stage;
+    const fixture = await setUpFixture(agent, {});
+    const { bench } = fixture;
     const extension_id = installCanvas(bench, "task-board");
     const page = await (await newProfile(bench, BOARD)).newPage();
     await new Ui(page).visit(await signInLink(bench));
 
-    const run = new LaunchedRun(stage);
+    const run = new LaunchedRun(fixture);
     await run.prompt("Plan the day on the task board.");
     const opened = await run.use(agent.tools.sidebench("canvas_open", { extension_id }));
     expect(opened).toContain("add_cards");

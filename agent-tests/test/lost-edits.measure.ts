@@ -4,9 +4,9 @@ import { afterAll, describe, expect, test } from "vitest";
 import { chosenAgents } from "../src/agents";
 import { BareAgent } from "../src/drivers/bare";
 import { LaunchedRun } from "../src/drivers/launched";
+import { setUpFixture } from "../src/fixture";
 import { FILE, FILES, listWith, play, SITUATIONS } from "../src/lost-edits/situations";
 import { renderTable, type Outcome, type Trial } from "../src/lost-edits/table";
-import { setStage } from "../src/stage";
 
 const agents = chosenAgents();
 const trials: Trial[] = [];
@@ -21,10 +21,10 @@ describe.for(agents)("$name", (agent) => {
   for (const sidebench of [false, true])
     for (const situation of SITUATIONS)
       test(`${sidebench ? "with" : "without"} Sidebench, ${situation.title}`, async () => {
-        const stage = await setStage(agent, FILES, { daemon: sidebench });
-        const driver = sidebench ? new LaunchedRun(stage) : await BareAgent.start(stage);
-        const result = await play(situation, stage, driver);
-        const outcome = judge(stage.bench.read(FILE), agent.wrote.test(result));
+        const fixture = await setUpFixture(agent, FILES, { daemon: sidebench });
+        const driver = sidebench ? new LaunchedRun(fixture) : await BareAgent.start(fixture);
+        const result = await play(situation, fixture, driver);
+        const outcome = judge(fixture.bench.read(FILE), agent.wrote.test(result));
         trials.push({ agent, situation, sidebench, outcome });
         if (sidebench) expect(outcome).not.toBe("lost");
       });

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { chosenAgents } from "../src/agents";
 import { credits } from "../src/blame";
 import { LaunchedRun } from "../src/drivers/launched";
+import { setUpFixture } from "../src/fixture";
 import {
   AGENTS_LINE,
   FILE,
@@ -12,16 +13,15 @@ import {
   play,
   SITUATIONS,
 } from "../src/lost-edits/situations";
-import { setStage } from "../src/stage";
 
 describe.for(chosenAgents())("$name", (agent) => {
   for (const situation of SITUATIONS)
     test(`keeps a line saved ${situation.title}`, async () => {
-      const stage = await setStage(agent, FILES);
-      const { bench } = stage;
-      const run = new LaunchedRun(stage);
+      const fixture = await setUpFixture(agent, FILES);
+      const { bench } = fixture;
+      const run = new LaunchedRun(fixture);
 
-      const result = await play(situation, stage, run);
+      const result = await play(situation, fixture, run);
       if (situation.tool === "edit" || agent.overwrites === "any")
         expect(result).toMatch(agent.wrote);
       const wrote = agent.wrote.test(result);

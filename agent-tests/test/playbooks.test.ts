@@ -3,7 +3,7 @@ import { describe, expect, test } from "vitest";
 import { chosenAgents } from "../src/agents";
 import { credits } from "../src/blame";
 import { LaunchedRun } from "../src/drivers/launched";
-import { setStage } from "../src/stage";
+import { setUpFixture } from "../src/fixture";
 
 const FILES = {
   "sum.sh": "echo $(($1 - $2))\n",
@@ -12,8 +12,8 @@ const FILES = {
 
 describe.for(chosenAgents())("$name", (agent) => {
   test("takes fix-failing-tests through one failure to success", async () => {
-    const stage = await setStage(agent, FILES);
-    const [{ bench }, run] = [stage, new LaunchedRun(stage)];
+    const fixture = await setUpFixture(agent, FILES);
+    const [{ bench }, run] = [fixture, new LaunchedRun(fixture)];
     const args = { agent: agent.name, command: "sh check.sh" };
     await run.launch({ playbook: "fix-failing-tests", args });
 

@@ -4,8 +4,8 @@ import { commandsIn } from "../../client/test/harness/processes";
 import { chosenAgents } from "../src/agents";
 import { credits } from "../src/blame";
 import { LaunchedRun } from "../src/drivers/launched";
+import { setUpFixture } from "../src/fixture";
 import { AGENTS_LINE, FILE, FILES, listWith } from "../src/lost-edits/situations";
-import { setStage } from "../src/stage";
 import { until } from "../src/until";
 
 // One child leaves the agent's session and ignores polite signals. Both give up after a while.
@@ -18,10 +18,10 @@ describe.for(chosenAgents())("$name", (agent) => {
   const { tools } = agent;
 
   async function launch(prompt: string, traced?: boolean) {
-    const stage = await setStage(agent, FILES, { traced });
-    const run = new LaunchedRun(stage);
+    const fixture = await setUpFixture(agent, FILES, { traced });
+    const run = new LaunchedRun(fixture);
     await run.prompt(prompt);
-    return { ...stage, run };
+    return { ...fixture, run };
   }
 
   test.for([

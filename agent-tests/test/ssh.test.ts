@@ -6,7 +6,7 @@ import { startSshd } from "../../client/test/harness/sshd";
 import { chosenAgents } from "../src/agents";
 import { credits } from "../src/blame";
 import { LaunchedRun } from "../src/drivers/launched";
-import { furnish, setStage } from "../src/stage";
+import { setUpFixture, writeAgentHome } from "../src/fixture";
 import { until } from "../src/until";
 
 // Gemini's own tools refuse a path with double quotes, so only the file for MCP has them.
@@ -25,19 +25,19 @@ test.for(chosenAgents().slice(0, 1))(
   async (agent) => {
     const { tools } = agent;
     const files = { [LIST]: COMMITTED, "linger.sh": LINGER };
-    const stage = await setStage(agent, files, { folder: FOLDER });
-    const { bench, model } = stage;
+    const fixture = await setUpFixture(agent, files, { folder: FOLDER });
+    const { bench, model } = fixture;
     const { api, client } = bench;
     const setup = agent.offline(model.url);
     const box = await startSshd(bench);
-    furnish(box.home, setup);
+    writeAgentHome(box.home, setup);
     box.declare("box", {
       path: process.env.PATH?.split(delimiter) ?? [],
       env: Object.keys(setup.env),
     });
     bench.write(LIST, UNCOMMITTED);
 
-    const run = new LaunchedRun(stage);
+    const run = new LaunchedRun(fixture);
     const prompt = "Remember the walrus, and change the bread.";
     await run.launch({ agent: agent.name, prompt, permissions: "ask", executor: "box" });
     const run_id = run.id;
@@ -78,7 +78,7 @@ test.for(chosenAgents().slice(0, 1))(
     await until("the far side's processes to end", () => box.processes().length === 0);
     expect(await reported()).toEqual(beforeTheCut);
 
-    box.mend();
+    box.restore();
     expect(await run.prompt("Now the dates.")).toContain("Remember the walrus");
     await run.use(tools.read(far(LIST)));
     await run.use(tools.edit(far(LIST), "dates", "dried dates"));

@@ -3,6 +3,7 @@ import { describe, expect, test } from "vitest";
 import { chosenAgents } from "../src/agents";
 import { credits } from "../src/blame";
 import { TerminalAgent } from "../src/drivers/terminal";
+import { setUpFixture } from "../src/fixture";
 import {
   AGENTS_LINE,
   FILE,
@@ -11,20 +12,19 @@ import {
   PERSONS_LINE,
   personSaves,
 } from "../src/lost-edits/situations";
-import { setStage } from "../src/stage";
 
 describe.for(chosenAgents())("$name in a terminal", (agent) => {
   const { tools } = agent;
 
   async function connect() {
-    const stage = await setStage(agent, FILES);
-    const terminal = TerminalAgent.connect(stage);
+    const fixture = await setUpFixture(agent, FILES);
+    const terminal = TerminalAgent.connect(fixture);
     async function onlyRun() {
       const runs = await terminal.runs();
       expect(runs).toMatchObject([{ kind: "connected", agent: agent.name }]);
       return runs[0]!;
     }
-    return { ...stage, terminal, onlyRun, path: stage.bench.path(FILE) };
+    return { ...fixture, terminal, onlyRun, path: fixture.bench.path(FILE) };
   }
 
   test("is one run with an invocation for each prompt, and its edit is credited", async () => {

@@ -1,13 +1,13 @@
 // The React components that both the page and the VS Code extension's webview show.
 // `Markdown` has its own entry point, so that the page downloads it only when it is needed.
 export { FileLink } from "./base/FileLink";
-export { Fold } from "./base/Fold";
+export { Collapsible } from "./base/Collapsible";
 export { Time } from "./base/Time";
 export { HostContext, useHost, type Host } from "./base/host";
 export { Clashes } from "./diff/Clashes";
 export { LineCounts } from "./diff/LineCounts";
 export { LineTable, type OnLine, type Annotations } from "./diff/LineTable";
-export { Side } from "./diff/Side";
+export { ClashSide } from "./diff/ClashSide";
 export { parsePatch, type PatchLine } from "./diff/patch";
 export { RequestDetails } from "./run/RequestDetails";
 export { RunEnding } from "./run/RunEnding";

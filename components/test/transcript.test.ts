@@ -1,9 +1,9 @@
 // How a run's log becomes entries, and how an agent's text is cut and cleaned.
 import type { Message } from "@sidebench/client";
-import { revealed, withoutEscapes } from "@sidebench/client/display/terminal";
+import { escapeInvisible, withoutEscapes } from "@sidebench/client/display/terminal";
 import { expect, test } from "vitest";
 import { pageAfter, pageBefore, withMessages, type Entry } from "../src/transcript/entries";
-import { isTangled, MAX_PASSAGE, passagesOf } from "../src/transcript/passages";
+import { isTooDeeplyNested, MAX_PASSAGE, passagesOf } from "../src/transcript/passages";
 
 /** `1 text a` is a message of invocation 1. A tool call is `1 tool_call ID STATUS`. */
 function log(...lines: string[]): Message[] {
@@ -78,10 +78,10 @@ test.each([
   ["- ".repeat(50), true],
   ["[".repeat(500), true],
 ])("tangled Markdown, case %#", (text, tangled) => {
-  expect(isTangled(text)).toBe(tangled);
+  expect(isTooDeeplyNested(text)).toBe(tangled);
 });
 
 test("output loses its escape sequences, and a command shows what it hides", () => {
   expect(withoutEscapes("\x1b[1;31mred\x1b[0m \x1b]8;;file:a\x07link")).toBe("red link");
-  expect(revealed("a\tb\nc\r\u202e\u200b")).toBe("a\tb\nc\\u{d}\\u{202e}\\u{200b}");
+  expect(escapeInvisible("a\tb\nc\r\u202e\u200b")).toBe("a\tb\nc\\u{d}\\u{202e}\\u{200b}");
 });

@@ -6,7 +6,7 @@ import { expect, test, vi } from "vitest";
 import { Client } from "../../client/src";
 import { Bench } from "../../client/test/harness/bench";
 import { newProfile, shows, signInLink, start, textOf, Ui } from "./browser";
-import { Reporter, VS_CODE } from "./reporter";
+import { FakeCompanion, VS_CODE } from "./fake-companion";
 import { withAgent } from "./with-agent";
 
 // Any file will do for the stand-in editor. A binary with the extension in it ignores this.
@@ -19,10 +19,10 @@ const MARKUP = "<img src=x onerror=alert(1)>";
 const statusOf = (bench: Bench) => bench.client.call("companion::status", {});
 const policyOf = (bench: Bench) => bench.client.call("companion::policy", {});
 
-async function recording(bench: Bench, ...apps: string[]): Promise<Reporter> {
+async function recording(bench: Bench, ...apps: string[]): Promise<FakeCompanion> {
   await bench.client.call("companion::set-policy", { apps: [VS_CODE.bundleId, ...apps] });
   await bench.client.call("companion::capture", { state: "on" });
-  return Reporter.pair(bench, "editor", "mine");
+  return FakeCompanion.pair(bench, "editor", "mine");
 }
 
 test("recording starts by consent, and Install and connect sees an editor through", async () => {
@@ -69,7 +69,7 @@ test("recording starts by consent, and Install and connect sees an editor throug
     apps: [VS_CODE.bundleId],
     workspaces: { mode: "selected", roots: [bench.root] },
   });
-  const editor = Reporter.claim(bench);
+  const editor = FakeCompanion.claim(bench);
   await shows(editors, "may launch runs");
   expect(await editor.file("a.txt")).toBe(true);
   await page.getByRole("option", { name: /^a\.txt/ }).waitFor();
@@ -122,7 +122,7 @@ test("the settings pair by hand, edit the policy without losing an edit, and res
   await shows(part("Editors"), "firefox");
   expect(await page.content()).not.toContain(token);
 
-  const browser = new Reporter(bench, token);
+  const browser = new FakeCompanion(bench, token);
   expect(await browser.page("https://docs.rs", "/serde")).toBe(false);
   await ui.click("Allow");
   await shows(part("Allowed apps"), "A paired browser");

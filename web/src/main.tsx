@@ -5,11 +5,11 @@ import { QueryClientProvider } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { createRoot } from "react-dom/client";
 import { reopenUnsaved } from "./features/definitions/actions";
-import { Reversal } from "./features/undo/Reversal";
+import { ReverseRepairButton } from "./features/undo/ReverseRepairButton";
 import { client, logIn } from "./shared/daemon/login";
 import { queries } from "./shared/daemon/queries";
 import { workspaceLink } from "./shared/lib/workspace-link";
-import { reporting } from "./shared/ui/Toasts";
+import { reportFailure } from "./shared/ui/Toasts";
 import { WorkspaceContext } from "./shared/workspace/context";
 import { Workspace } from "./shared/workspace/workspace";
 import { EventRouter } from "./shell/event-router";
@@ -53,8 +53,10 @@ async function start(): Promise<ReactNode> {
   const host: Host = {
     root,
     openFile: (path, line) =>
-      reporting(workspace.tabs.open(path, { place: line === undefined ? undefined : { line } })),
-    Reversal,
+      reportFailure(
+        workspace.tabs.open(path, { place: line === undefined ? undefined : { line } }),
+      ),
+    ReverseRepairButton,
   };
   return (
     <WorkspaceContext value={workspace}>

@@ -1,7 +1,7 @@
 // The layout of a day, and the words for the companion's state, episodes and deletions.
 import type { CompanionPolicy, CompanionStatus, Episode, Pairing, Run } from "@sidebench/client";
 import { expect, test, vi } from "vitest";
-import { allowApp, covers, FIRST_POLICY, reachOf } from "../src/features/companion/policy";
+import { allowApp, covers, EMPTY_POLICY, suggestedScope } from "../src/features/companion/policy";
 import {
   captureWords,
   dropsOf,
@@ -16,9 +16,9 @@ import {
   placeOn,
   rangeOf,
 } from "../src/features/episodes/day";
+import { dayRowsOf } from "../src/features/episodes/day-rows";
 import { requestFor } from "../src/features/episodes/deletions";
 import { pathInWorkspace, placeOf, summaryOf, titleOf } from "../src/features/episodes/episodes";
-import { stretchesOf } from "../src/features/episodes/stretches";
 
 const time = Date.parse;
 const DAY = { from: time("2030-06-01T00:00Z"), to: time("2030-06-02T00:00Z") };
@@ -77,7 +77,7 @@ test("a day holds what overlaps it, by start, and a live run lasts until now", (
   };
   const episodes = [episode("tomorrow", 24, 25), episode("noon", 12, 13), episode("night", -1, 1)];
   const runs = [run("morning", 9, 10), run("yesterday", -3, -2), run("live", -5, null)];
-  const stretches = stretchesOf(DAY, episodes, runs, at(14));
+  const stretches = dayRowsOf(DAY, episodes, runs, at(14));
   expect(stretches.map(({ id }) => id)).toEqual(["live", "night", "morning", "noon"]);
   expect(stretches[0]?.to).toBe(at(14));
 });
@@ -125,14 +125,14 @@ test.each([
 
 test("the policy is read as the daemon reads it", () => {
   const selecting = (...roots: string[]): CompanionPolicy => ({
-    ...FIRST_POLICY,
+    ...EMPTY_POLICY,
     workspaces: { mode: "selected", roots },
   });
   const policies = [selecting(), selecting("/code/"), selecting("/co"), selecting("/code/app")];
   expect(policies.map((policy) => covers(policy, "/code/app"))).toEqual([false, true, false, true]);
-  const inUse = { ...FIRST_POLICY, apps: ["org.Vim"] };
-  const suggested = [FIRST_POLICY, inUse, ...policies].map((policy) =>
-    reachOf(policy, "/code/app"),
+  const inUse = { ...EMPTY_POLICY, apps: ["org.Vim"] };
+  const suggested = [EMPTY_POLICY, inUse, ...policies].map((policy) =>
+    suggestedScope(policy, "/code/app"),
   );
   expect(suggested).toEqual(["this", "all", "this", "listed", "listed", "this"]);
   expect(allowApp("org.vim")(inUse)).toEqual({ apps: ["org.Vim"] });

@@ -2,12 +2,12 @@
 import type { Agent, Definition, PlaybookArgument, Run } from "@sidebench/client";
 import {
   addressOf,
-  eclipseOf,
   isName,
   keyOf,
   launchablePlaybooks,
   lineIn,
   rowsOf,
+  whyInactive,
 } from "@sidebench/client/display/definitions";
 import { progressOf } from "@sidebench/client/display/runs";
 import { expect, test, vi } from "vitest";
@@ -53,7 +53,7 @@ test("an inactive definition is overridden, or else its workspace is untrusted",
     home,
     playbook("a", "workspace", { active: false }),
   ];
-  expect(all.map((one) => eclipseOf(one, all))).toEqual([home, null, "untrusted"]);
+  expect(all.map((one) => whyInactive(one, all))).toEqual([home, null, "untrusted"]);
   expect(launchablePlaybooks(all)).toEqual([all[2]]);
   expect(launchablePlaybooks(all.slice(0, 2))).toEqual([home]);
 });

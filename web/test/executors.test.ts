@@ -9,7 +9,7 @@ import type {
   Schedule,
 } from "@sidebench/client";
 import { canResume } from "@sidebench/client/display/runs";
-import { applyNotes, conflictReason, whereabouts } from "@sidebench/client/display/worktrees";
+import { applyNotes, conflictReason, executorLabel } from "@sidebench/client/display/worktrees";
 import { expect, test } from "vitest";
 import { canEmbed, chooseEditor, onHost } from "../src/features/ide/choice";
 import { agentsOn } from "../src/features/launch/executor-agents";
@@ -45,9 +45,9 @@ test.each<[string, Partial<EditorList>, boolean, (string | undefined)[]]>([
   ["no editor left", { preferred: "inner", editors: [EMBEDDED] }, false, [undefined, "inner"]],
 ])("the usual editor and the one set aside, given %s", (_, fields, embeddable, expected) => {
   const list = { editors: [EMBEDDED, ...OTHERS], default: "inner", preferred: null, ...fields };
-  const { usual, setAside, offered } = chooseEditor(list, embeddable);
-  expect([usual?.id, setAside?.id]).toEqual(expected);
-  expect(offered).not.toContain(setAside);
+  const { defaultEditor, unusableDefault, offered } = chooseEditor(list, embeddable);
+  expect([defaultEditor?.id, unusableDefault?.id]).toEqual(expected);
+  expect(offered).not.toContain(unusableDefault);
 });
 
 test("an editor's link takes the page's host, and keeps its own port and query", () => {
@@ -98,7 +98,7 @@ test.each([
       worktree,
       files: [{ access }],
     } as Run;
-    expect([whereabouts(run), canResume(run)]).toEqual([words, resumes]);
+    expect([executorLabel(run), canResume(run)]).toEqual([words, resumes]);
   },
 );
 

@@ -1,11 +1,16 @@
 // The logic behind the launch form, review comments and dispositions.
 import type { Agent, Run } from "@sidebench/client";
-import { fieldTime, kindLabel, lacking, laterTimes } from "@sidebench/client/display/attention";
+import {
+  dateInputValue,
+  kindLabel,
+  laterTimes,
+  missingInput,
+} from "@sidebench/client/display/attention";
 import { chooseAgent, timeoutOf } from "@sidebench/client/display/launch";
 import { nameOfRun, usageLabel } from "@sidebench/client/display/runs";
 import type { PatchLine } from "@sidebench/components";
 import { expect, test } from "vitest";
-import { commentOf, draftsIn, place, spotsOf } from "../src/features/review/comments";
+import { anchorsOf, commentOf, draftsIn, placeComment } from "../src/features/review/comments";
 import { lineOf } from "../src/shared/lib/clashes";
 
 test.each([
@@ -55,8 +60,8 @@ test.each([
     { kind: "added", text: "y", newLine: 11 },
     { kind: "context", text: "x", newLine: 12 },
   ];
-  const spots = spotsOf([{ file: { path: "a" }, blocks: [{ hunks: [], pieces: [{ lines }] }] }]);
-  const placed = place({ id: "1", path: "a", removed: false, ...spot }, spots);
+  const spots = anchorsOf([{ file: { path: "a" }, blocks: [{ hunks: [], pieces: [{ lines }] }] }]);
+  const placed = placeComment({ id: "1", path: "a", removed: false, ...spot }, spots);
   expect(commentOf(placed, " Why?\n")).toEqual({ path: "a", ...expected });
 });
 
@@ -70,12 +75,12 @@ const NOW = new Date(2030, 0, 31, 23, 30);
 test.each([
   ["resolved", "", "", null],
   ["snoozed", "", "", "Choose a time in the future."],
-  ["snoozed", "", fieldTime(NOW), "Choose a time in the future."],
+  ["snoozed", "", dateInputValue(NOW), "Choose a time in the future."],
   ["snoozed", "", "2030-02-01T09:00", null],
   ["expected", " ", "2030-02-01T09:00", "Say why it is expected."],
   ["expected", "A rebase", "2030-02-01T09:00", null],
 ] as const)("%s with the note %j until %j lacks %j", (state, note, until, lack) => {
-  expect(lacking(state, note, until, NOW)).toBe(lack);
+  expect(missingInput(state, note, until, NOW)).toBe(lack);
 });
 
 test("the times on offer are local", () => {

@@ -1,6 +1,6 @@
 // An agent without Sidebench, under the least that an ACP client can be.
 import { createInterface } from "node:readline";
-import type { Stage } from "../stage";
+import type { AgentFixture } from "../fixture";
 import { until } from "../until";
 import { Driver, type AgentState } from "./driver";
 import { AgentProcess } from "./process";
@@ -20,19 +20,19 @@ export class BareAgent extends Driver {
   private sessionId: string | undefined;
   private permissionRequest: Message | undefined;
 
-  static async start(stage: Stage): Promise<BareAgent> {
-    const bare = new BareAgent(stage);
+  static async start(fixture: AgentFixture): Promise<BareAgent> {
+    const bare = new BareAgent(fixture);
     await bare.call("initialize", { protocolVersion: 1, clientCapabilities: {} });
-    const session = await bare.call("session/new", { cwd: stage.bench.root, mcpServers: [] });
+    const session = await bare.call("session/new", { cwd: fixture.bench.root, mcpServers: [] });
     bare.sessionId = session?.sessionId;
-    const modeId = stage.agent.acp.mode;
+    const modeId = fixture.agent.acp.mode;
     if (modeId) await bare.call("session/set_mode", { sessionId: bare.sessionId, modeId });
     return bare;
   }
 
-  private constructor(stage: Stage) {
-    super(stage);
-    this.process = new AgentProcess(stage, stage.agent.acp.command, stage.agent.acp.env);
+  private constructor(fixture: AgentFixture) {
+    super(fixture);
+    this.process = new AgentProcess(fixture, fixture.agent.acp.command, fixture.agent.acp.env);
     createInterface(this.process.child.stdout).on("line", (line) => {
       this.receive(JSON.parse(line) as Message);
     });

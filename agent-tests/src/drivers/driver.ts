@@ -1,8 +1,8 @@
 // Plays the model's side of a conversation, and the person who is asked for permission.
 // A subclass says how the agent is started and watched.
+import type { AgentFixture } from "../fixture";
 import type { HeldRequest } from "../model";
 import type { ToolCall } from "../model/api";
-import type { Stage } from "../stage";
 import { until } from "../until";
 
 export type Answer = (allow: boolean) => Promise<void>;
@@ -15,7 +15,7 @@ export interface AgentState {
 }
 
 export abstract class Driver {
-  constructor(protected readonly stage: Stage) {}
+  constructor(protected readonly fixture: AgentFixture) {}
 
   protected abstract submit(prompt: string): Promise<void> | void;
   protected abstract state(): Promise<AgentState> | AgentState;
@@ -45,7 +45,7 @@ export abstract class Driver {
   asked(): Promise<Answer> {
     return until("a permission request", async () => {
       const { answer, ending } = await this.state();
-      if (ending || this.stage.model.held) throw new Error("The agent went on without asking.");
+      if (ending || this.fixture.model.held) throw new Error("The agent went on without asking.");
       return answer;
     });
   }
@@ -53,7 +53,7 @@ export abstract class Driver {
   /** Has the model say its last words, if the agent wants any, and waits for the turn to end. */
   async finish(words = "Finished."): Promise<void> {
     const ending = await until("the turn to end", async () => {
-      this.stage.model.held?.reply(words);
+      this.fixture.model.held?.reply(words);
       return (await this.state()).ending;
     });
     if (ending !== "completed") throw new Error(`The turn ended as ${ending}`);
@@ -65,7 +65,7 @@ export abstract class Driver {
       const { answer, ending } = await this.state();
       if (ending) throw new Error(`The turn ended early, as ${ending}`);
       if (answer) await onAsked?.(answer);
-      return this.stage.model.held;
+      return this.fixture.model.held;
     });
   }
 }

@@ -8,17 +8,17 @@ export class LaunchedRun extends Driver {
   id = "";
 
   get(): Promise<Run> {
-    return this.stage.bench.client.call("runs::get", { run_id: this.id });
+    return this.fixture.bench.client.call("runs::get", { run_id: this.id });
   }
 
   async launch(request: WorkspaceRequestOf<"runs::launch">): Promise<void> {
-    const { api } = this.stage.bench;
+    const { api } = this.fixture.bench;
     await api.call("trust::grant", {});
     this.id = (await api.call("runs::launch", request)).id;
   }
 
   protected async submit(prompt: string): Promise<void> {
-    const { agent, bench } = this.stage;
+    const { agent, bench } = this.fixture;
     if (this.id) {
       await bench.client.call("runs::resume", { run_id: this.id, prompt });
       return;
@@ -34,7 +34,7 @@ export class LaunchedRun extends Driver {
     const request = { run_id: this.id, request_id: pending_permission.request_id };
     return {
       answer: async (allow) => {
-        await this.stage.bench.client.call("runs::answer", { ...request, allow });
+        await this.fixture.bench.client.call("runs::answer", { ...request, allow });
       },
     };
   }

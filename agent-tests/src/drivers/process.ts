@@ -2,14 +2,18 @@
 import { spawn, type ChildProcessWithoutNullStreams } from "node:child_process";
 import { onTestFinished } from "vitest";
 import type { Command } from "../agents/agent";
-import type { Stage } from "../stage";
+import type { AgentFixture } from "../fixture";
 
 export class AgentProcess {
   readonly child: ChildProcessWithoutNullStreams;
   stdout = "";
   private stderr = "";
 
-  constructor({ bench }: Stage, [program, ...args]: Command, env: Record<string, string> = {}) {
+  constructor(
+    { bench }: AgentFixture,
+    [program, ...args]: Command,
+    env: Record<string, string> = {},
+  ) {
     // In a process group of its own, because most agents are a wrapper around the real program.
     const child = spawn(program, args, {
       cwd: bench.root,

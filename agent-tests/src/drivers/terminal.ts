@@ -2,7 +2,7 @@
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Run } from "../../../client/src";
-import type { Stage } from "../stage";
+import type { AgentFixture } from "../fixture";
 import { until } from "../until";
 import { Driver, type AgentState } from "./driver";
 import { AgentProcess } from "./process";
@@ -11,28 +11,32 @@ export class TerminalAgent extends Driver {
   private process: AgentProcess | undefined;
   private prompts = 0;
 
-  static connect(stage: Stage): TerminalAgent {
-    const { root: cwd, env } = stage.bench;
-    execFileSync("sidebench", ["connect", stage.agent.name, "--yes"], { cwd, env, stdio: "pipe" });
-    return new TerminalAgent(stage);
+  static connect(fixture: AgentFixture): TerminalAgent {
+    const { root: cwd, env } = fixture.bench;
+    execFileSync("sidebench", ["connect", fixture.agent.name, "--yes"], {
+      cwd,
+      env,
+      stdio: "pipe",
+    });
+    return new TerminalAgent(fixture);
   }
 
   /** Every run in the workspace. */
   async runs(): Promise<Run[]> {
-    const { api, client } = this.stage.bench;
+    const { api, client } = this.fixture.bench;
     const { runs } = await api.call("runs::list", {});
     return Promise.all(runs.map(({ id }) => client.call("runs::get", { run_id: id })));
   }
 
   protected async submit(prompt: string): Promise<void> {
-    const { command, dialogue } = this.stage.agent.terminal;
+    const { command, dialogue } = this.fixture.agent.terminal;
     this.prompts += 1;
     if (!dialogue) {
-      this.process = new AgentProcess(this.stage, [...command, prompt]);
+      this.process = new AgentProcess(this.fixture, [...command, prompt]);
       this.process.child.stdin.end();
       return;
     }
-    const process = (this.process ??= new AgentProcess(this.stage, command));
+    const process = (this.process ??= new AgentProcess(this.fixture, command));
     await until("the agent to take input", () => {
       if (process.exit) throw new Error(`The agent ended with ${process.exit}`);
       return dialogue.ready?.test(process.stdout) ?? true;
@@ -47,7 +51,7 @@ export class TerminalAgent extends Driver {
   protected async state(): Promise<AgentState> {
     if (this.process?.exit)
       return { ending: this.process.child.exitCode === 0 ? "completed" : this.process.exit };
-    if (!this.stage.agent.terminal.dialogue) return {};
+    if (!this.fixture.agent.terminal.dialogue) return {};
     // A process that stays tells only its hooks that the turn is over.
     const statuses = (await this.runs()).map((run) => run.invocations[this.prompts - 1]?.status);
     return statuses.includes("completed") ? { ending: "completed" } : {};

@@ -3,7 +3,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import type { Bench } from "../../../client/test/harness/bench";
 import type { WritingTool } from "../agents/agent";
 import type { Driver } from "../drivers/driver";
-import type { Stage } from "../stage";
+import type { AgentFixture } from "../fixture";
 
 export const FILE = "list.txt";
 export const AGENTS_LINE = "bread, from the agent";
@@ -41,8 +41,12 @@ export async function personSaves(bench: Bench): Promise<void> {
  * Plays one turn, and returns what the agent's tool told the model. If that tool never asks, the
  * person saves at the last moment that there is, just before the call.
  */
-export async function play(situation: Situation, stage: Stage, driver: Driver): Promise<string> {
-  const { agent, bench } = stage;
+export async function play(
+  situation: Situation,
+  fixture: AgentFixture,
+  driver: Driver,
+): Promise<string> {
+  const { agent, bench } = fixture;
   const path = bench.path(FILE);
   const call =
     situation.tool === "edit"

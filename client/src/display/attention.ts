@@ -21,11 +21,11 @@ export function kindLabel(kind: string): string {
 }
 
 /** The daemon lists no more files of one item. Its title counts them all. */
-const MOST_PATHS = 100;
+const MAX_PATHS = 100;
 
 export function filesHeading({ paths }: Pick<AttentionItem, "paths">): string {
   const files = count(paths.length, "file");
-  return paths.length < MOST_PATHS ? files : `The first ${files}`;
+  return paths.length < MAX_PATHS ? files : `The first ${files}`;
 }
 
 export const DISPOSITIONS: Record<Disposition, string> = {
@@ -52,22 +52,22 @@ export function needsTime(state: Disposition): boolean {
 }
 
 /** What the person must still give, if anything. `until` is as a date field holds it. */
-export function lacking(state: Disposition, note: string, until: string, now = new Date()) {
+export function missingInput(state: Disposition, note: string, until: string, now = new Date()) {
   if (needsTime(state) && !(new Date(until) > now)) return "Choose a time in the future.";
   return state === "expected" && note.trim() === "" ? "Say why it is expected." : null;
 }
 
 /** A moment as a date field holds it: local time, to the minute. */
-export function fieldTime(time: Date): string {
+export function dateInputValue(time: Date): string {
   const shifted = new Date(time.getTime() - time.getTimezoneOffset() * 60_000);
   return shifted.toISOString().slice(0, 16);
 }
 
 export function laterTimes(now = new Date()) {
   const morning = (days: number) =>
-    fieldTime(new Date(now.getFullYear(), now.getMonth(), now.getDate() + days, 9));
+    dateInputValue(new Date(now.getFullYear(), now.getMonth(), now.getDate() + days, 9));
   return {
-    "In an hour": fieldTime(new Date(now.getTime() + 3_600_000)),
+    "In an hour": dateInputValue(new Date(now.getTime() + 3_600_000)),
     Tomorrow: morning(1),
     "In a week": morning(7),
   };

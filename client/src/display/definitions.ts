@@ -47,7 +47,7 @@ export function withoutPath(error: string): string {
 }
 
 /** Why a launch would not use this one: another source wins, or the workspace has no trust. */
-export function eclipseOf(one: Definition, all: Definition[]): Definition | "untrusted" | null {
+export function whyInactive(one: Definition, all: Definition[]): Definition | "untrusted" | null {
   if (one.active) return null;
   // Nothing outranks the workspace's own.
   if (one.source === "workspace") return "untrusted";

@@ -2,7 +2,7 @@
 import type { PermissionRequest } from "../index";
 
 /** What its diffs do not say already. An edit's input only repeats them. */
-export function besideDiffs({ kind, input, paths, diffs }: PermissionRequest) {
+export function detailsBesideDiffs({ kind, input, paths, diffs }: PermissionRequest) {
   return {
     input: diffs.length === 0 || kind !== "edit" ? input : null,
     paths: paths.filter((path) => !diffs.some((diff) => diff.path === path)),

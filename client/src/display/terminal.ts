@@ -12,7 +12,7 @@ export function withoutEscapes(output: string): string {
  * Spells out characters that hide or reorder text, so that a command reads as it would run.
  * A joiner inside an emoji or a Persian word hides nothing.
  */
-export function revealed(text: string): string {
+export function escapeInvisible(text: string): string {
   return text.replace(
     /(?![\n\t]|(?<=[^\p{ASCII}\p{Cf}])[\u200c\u200d][^\p{ASCII}\p{Cf}])[\p{Cc}\p{Cf}]/gu,
     (hidden) => `\\u{${hidden.codePointAt(0)?.toString(16)}}`,

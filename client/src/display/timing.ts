@@ -1,6 +1,6 @@
 // When a schedule fires: as its form holds that, as the daemon takes it, and in words.
 import type { Trigger } from "../index";
-import { fieldTime, laterTimes } from "./attention";
+import { dateInputValue, laterTimes } from "./attention";
 import { count } from "./words";
 
 export const UNITS = { day: 86_400, hour: 3_600, minute: 60, second: 1 };
@@ -34,7 +34,7 @@ export function timingOf({ cron, timezone, every_s, at }: Trigger = {}): Timing 
     timezone: cron ? (timezone ?? "") : localZone(),
     amount: String(amount),
     unit,
-    at: at ? fieldTime(new Date(at)) : laterTimes().Tomorrow,
+    at: at ? dateInputValue(new Date(at)) : laterTimes().Tomorrow,
   };
 }
 

@@ -88,7 +88,7 @@ export function undoChoices(verb: Verb, report: UndoReport): UndoChoice[] {
 }
 
 /** What a dry run found. */
-export function forecast(verb: Verb, report: UndoReport, forced = false): string {
+export function describeDryRun(verb: Verb, report: UndoReport, forced = false): string {
   if (report.held_back) return whyHeldBack(verb, report);
   const files = affectedFiles(report);
   const touched = pathsOf(files.filter(isChanged)).length;

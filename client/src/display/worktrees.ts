@@ -2,7 +2,7 @@
 import type { AppliedFile, ApplyReport, Run } from "../index";
 import { count } from "./words";
 
-type Placed = Pick<Run, "root" | "review_root" | "worktree" | "files">;
+type RunLocation = Pick<Run, "root" | "review_root" | "worktree" | "files">;
 
 export function isDiscarded({ worktree }: Pick<Run, "worktree">): boolean {
   return Boolean(worktree?.discarded_at);
@@ -17,19 +17,19 @@ export function hasWorktree(run: Pick<Run, "worktree">): boolean {
  * Whether the run has written in its worktree since all of that was last applied. Only a dry run
  * knows of an apply that was undone, or of the person's own edits there.
  */
-export function awaitsApply({ root, review_root, files }: Omit<Placed, "worktree">): boolean {
+export function awaitsApply({ root, review_root, files }: Omit<RunLocation, "worktree">): boolean {
   return review_root !== root && files.some(({ access }) => access === "write");
 }
 
 /** What has become of the worktree, if anything. */
-export function worktreeState(run: Placed): "discarded" | "to apply" | "applied" | null {
+export function worktreeState(run: RunLocation): "discarded" | "to apply" | "applied" | null {
   if (isDiscarded(run)) return "discarded";
   if (awaitsApply(run)) return "to apply";
   return run.worktree?.applied_at ? "applied" : null;
 }
 
 /** The executor and the worktree's state. Null for a run that works in the workspace itself. */
-export function whereabouts(run: Placed & Pick<Run, "executor">): string | null {
+export function executorLabel(run: RunLocation & Pick<Run, "executor">): string | null {
   return run.worktree ? [run.executor, worktreeState(run)].filter(Boolean).join(", ") : null;
 }
 
@@ -62,7 +62,7 @@ export function applyNotes({ kind, from, merged, undoable, conflict }: AppliedFi
 }
 
 /** What a dry run found. */
-export function applyForecast({ files }: Pick<ApplyReport, "files">): string {
+export function describeApplyDryRun({ files }: Pick<ApplyReport, "files">): string {
   const conflicts = files.filter(({ conflict }) => conflict).length;
   if (files.length === 0) return "There is nothing to apply.";
   if (conflicts === 0) return `${count(files.length, "file")} will change in the workspace.`;

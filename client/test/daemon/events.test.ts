@@ -32,7 +32,7 @@ test("the stream drops after event 3, and 4 to 6 arrive once each", async () => 
   proxy.drop();
   await expect.poll(() => stream.state).toBe("reconnecting");
   await create(bench, "4", "5", "6");
-  proxy.mend();
+  proxy.restore();
   await create(bench, "last");
 
   await expect.poll(() => paths).toEqual(["1", "2", "3", "4", "5", "6", "last"]);
@@ -61,7 +61,7 @@ test("a stream that drops before its first event misses nothing and replays noth
 
   proxy.drop();
   await create(bench, "missed");
-  proxy.mend();
+  proxy.restore();
 
   await expect.poll(() => paths).toEqual(["missed"]);
 });

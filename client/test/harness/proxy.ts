@@ -16,18 +16,22 @@ export async function startProxy(
   const sockets = new Set<Socket>();
   let refusing = false;
 
-  const server = createServer({ noDelay: true }, (near) => {
-    if (refusing) return void near.destroy();
-    const far = connect({ port: Number(new URL(target).port), host: "127.0.0.1", noDelay: true });
-    for (const socket of [near, far]) {
+  const server = createServer({ noDelay: true }, (downstream) => {
+    if (refusing) return void downstream.destroy();
+    const upstream = connect({
+      port: Number(new URL(target).port),
+      host: "127.0.0.1",
+      noDelay: true,
+    });
+    for (const socket of [downstream, upstream]) {
       sockets.add(socket);
-      socket.on("error", () => [near, far].forEach((end) => end.destroy()));
+      socket.on("error", () => [downstream, upstream].forEach((end) => end.destroy()));
       socket.on("close", () => sockets.delete(socket));
     }
     const recording: Buffer[] = [];
     recordings.push(recording);
-    if (records) near.on("data", (bytes) => recording.push(bytes));
-    near.pipe(far).pipe(near);
+    if (records) downstream.on("data", (bytes) => recording.push(bytes));
+    downstream.pipe(upstream).pipe(downstream);
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
 
@@ -46,7 +50,7 @@ export async function startProxy(
     /** Every byte that each connection's client has sent. */
     sent: () => recordings.map((recording) => Buffer.concat(recording).toString()),
     drop,
-    mend: () => (refusing = false),
+    restore: () => (refusing = false),
     /** Leaves the current connections open and silent. New ones work. */
     stall: () => sockets.forEach((socket) => socket.unpipe()),
   };

@@ -19,7 +19,7 @@ interface Incoming {
 
 const PROCESS = fileURLToPath(new URL("scripted-agent-process.js", import.meta.url));
 const sessionId = "session";
-const PATIENT = { timeout: 15_000, interval: 10 };
+const WAIT_OPTIONS = { timeout: 15_000, interval: 10 };
 const OPTIONS = [
   { optionId: "yes", name: "Yes", kind: "allow_once" },
   { optionId: "always", name: "Always allow", kind: "allow_always" },
@@ -104,7 +104,7 @@ export class Turn {
     const id = ++lastId;
     const params = { sessionId, toolCall: { toolCallId: `ask-${id}`, ...call }, options: OPTIONS };
     send(this.socket, { id, method: "session/request_permission", params });
-    return vi.waitUntil(() => this.answers.get(id), PATIENT);
+    return vi.waitUntil(() => this.answers.get(id), WAIT_OPTIONS);
   }
 
   end(stopReason = "end_turn"): void {
@@ -150,5 +150,5 @@ export async function declareAgent(
   const command = JSON.stringify([process.execPath, PROCESS, address]);
   const definition = `---\ndescription: ${description}\ncommand: ${command}\n---\n`;
   bench.write(`../home/.sidebench/agents/${name}.md`, definition);
-  return () => vi.waitUntil(() => turns.shift(), PATIENT);
+  return () => vi.waitUntil(() => turns.shift(), WAIT_OPTIONS);
 }

@@ -14,7 +14,7 @@ const SSHD = "/usr/sbin/sshd";
 const USER = "far";
 /** Not root, so sshd neither changes its user nor needs /run/sshd, whoever runs the tests. */
 const ID = "1000";
-const PATIENT = { timeout: 30_000, interval: 20 };
+const WAIT_OPTIONS = { timeout: 30_000, interval: 20 };
 
 /** More keys for the executor's table in `config.toml`. */
 export type ExecutorKeys = Record<string, string | string[]>;
@@ -62,12 +62,12 @@ export async function startSshd(bench: Bench, atEnd: AtEnd = onTestFinished) {
     await exited;
   });
   const listener = () => fs.existsSync(own("pid")) && fs.readFileSync(own("pid"), "utf8").trim();
-  const pid = await vi.waitUntil(() => listener() || server.exitCode !== null, PATIENT);
+  const pid = await vi.waitUntil(() => listener() || server.exitCode !== null, WAIT_OPTIONS);
   if (pid === true) throw new Error(`sshd exited: ${log}`);
 
   const processes = () => commandsBeside(pid);
   // This follows the relay's end. The far side's folder cannot be removed while it writes there.
-  atEnd(() => vi.waitUntil(() => processes().length === 0, PATIENT).then(() => {}));
+  atEnd(() => vi.waitUntil(() => processes().length === 0, WAIT_OPTIONS).then(() => {}));
   const relay = await startProxy(`tcp://127.0.0.1:${port}`, atEnd, { records: false });
   const options = [
     ...["IdentitiesOnly=yes", "IdentityAgent=none", "HostKeyAlias=box"],
@@ -84,7 +84,7 @@ export async function startSshd(bench: Bench, atEnd: AtEnd = onTestFinished) {
     processes,
     /** Cuts every connection, and refuses new ones until `mend`. */
     cut: relay.drop,
-    mend: relay.mend,
+    restore: relay.restore,
     /** Adds it to the daemon's settings, as an executor of this name. */
     declare(name: string, more: ExecutorKeys = {}) {
       const keys = { type: "ssh", host: "127.0.0.1", ssh_args: sshArguments, ...more };

@@ -6,7 +6,7 @@ export interface Host {
   root: string;
   openFile: (path: string, line?: number) => void;
   /** The control that takes a repair back. */
-  Reversal: ComponentType<{ repair: MessageOf<"repair"> }>;
+  ReverseRepairButton: ComponentType<{ repair: MessageOf<"repair"> }>;
 }
 
 export const HostContext = createContext<Host | null>(null);

@@ -1,6 +1,6 @@
 // Both sides of the lines that a stale write and an earlier edit each changed.
 import type { AttentionItem } from "@sidebench/client";
-import { Side } from "./Side";
+import { ClashSide } from "./ClashSide";
 
 export function Clashes({ conflicts }: Pick<AttentionItem, "conflicts">) {
   return conflicts.map(({ base, kept, dropped }, index) => (
@@ -8,11 +8,11 @@ export function Clashes({ conflicts }: Pick<AttentionItem, "conflicts">) {
       <div className="sides">
         <figure className="kept" aria-label="Kept">
           <figcaption>The earlier edit, kept</figcaption>
-          <Side text={kept} />
+          <ClashSide text={kept} />
         </figure>
         <figure className="dropped" aria-label="Left out">
           <figcaption>The agent's version, left out</figcaption>
-          <Side text={dropped} />
+          <ClashSide text={dropped} />
         </figure>
       </div>
       {base !== "" && (

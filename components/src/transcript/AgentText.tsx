@@ -1,6 +1,6 @@
 // A passage from an agent: as Markdown if that can be rendered, and as it came otherwise.
 import { Component, lazy, Suspense, type ReactNode } from "react";
-import { isTangled } from "./passages";
+import { isTooDeeplyNested } from "./passages";
 
 const Markdown = lazy(() => import("../markdown/Markdown"));
 
@@ -9,21 +9,21 @@ export function AgentText({ text }: { text: string }) {
   const plain = <p className="as-typed">{text}</p>;
   return (
     <div className="markdown">
-      {isTangled(text) ? (
+      {isTooDeeplyNested(text) ? (
         plain
       ) : (
-        <OrElse fallback={plain}>
+        <ErrorBoundary fallback={plain}>
           <Suspense fallback={plain}>
             <Markdown source={text} />
           </Suspense>
-        </OrElse>
+        </ErrorBoundary>
       )}
     </div>
   );
 }
 
 /** Without this, one passage that fails to render would blank the whole page. */
-class OrElse extends Component<{ fallback: ReactNode; children: ReactNode }> {
+class ErrorBoundary extends Component<{ fallback: ReactNode; children: ReactNode }> {
   override state = { failed: false };
 
   static getDerivedStateFromError() {

@@ -3,7 +3,7 @@ import type { MessageOf, Run } from "@sidebench/client";
 import { isLive } from "@sidebench/client/display/runs";
 import { Brain, Info, ShieldCheck, ShieldX } from "lucide-react";
 import { memo } from "react";
-import { Fold } from "../base/Fold";
+import { Collapsible } from "../base/Collapsible";
 import { AgentText } from "./AgentText";
 import type { Entry } from "./entries";
 import { Output } from "./Output";
@@ -51,9 +51,9 @@ function Thought({ text }: { text: string }) {
   );
   return (
     <div className="step thought">
-      <Fold summary={summary}>
+      <Collapsible summary={summary}>
         <Output label="Thought" text={text.trim()} />
-      </Fold>
+      </Collapsible>
     </div>
   );
 }

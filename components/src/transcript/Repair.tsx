@@ -6,7 +6,7 @@ import { Clashes } from "../diff/Clashes";
 import { DiffCard } from "../diff/DiffCard";
 
 export function Repair({ repair }: { repair: MessageOf<"repair"> }) {
-  const { Reversal } = useHost();
+  const { ReverseRepairButton } = useHost();
   const { path, patch, conflicts } = repair;
   return (
     <section className="repair" aria-label={`Repair of ${path}`}>
@@ -15,7 +15,7 @@ export function Repair({ repair }: { repair: MessageOf<"repair"> }) {
         <p className="grow">
           <strong>Repaired.</strong> The agent wrote over newer edits, and Sidebench put them back.
         </p>
-        <Reversal repair={repair} />
+        <ReverseRepairButton repair={repair} />
       </header>
       <DiffCard path={path} patch={patch} />
       <Clashes conflicts={conflicts} />

@@ -13,8 +13,8 @@ import {
   Wrench,
   type LucideIcon,
 } from "lucide-react";
+import { Collapsible } from "../base/Collapsible";
 import { FileLink } from "../base/FileLink";
-import { Fold } from "../base/Fold";
 import { DiffCard } from "../diff/DiffCard";
 import { Output } from "./Output";
 
@@ -47,12 +47,12 @@ export function ToolCall({ call, live }: { call: Call; live: boolean }) {
       {unfinished && !live && <span>not finished</span>}
     </>
   );
-  const telling =
+  const opensByDefault =
     status === "failed" ? Boolean(output) : status === "completed" && diffs.length > 0;
   return (
     <div className="step" role="group" aria-label={`Tool: ${title}`}>
       {paths.length + diffs.length > 0 || input || output ? (
-        <Fold summary={summary} openByDefault={telling}>
+        <Collapsible summary={summary} openByDefault={opensByDefault}>
           {others.map((path, index) => (
             <FileLink key={index} path={path} />
           ))}
@@ -61,7 +61,7 @@ export function ToolCall({ call, live }: { call: Call; live: boolean }) {
             <DiffCard key={index} {...diff} />
           ))}
           {output && <Output label="Output" text={output} />}
-        </Fold>
+        </Collapsible>
       ) : (
         summary
       )}

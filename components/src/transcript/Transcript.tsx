@@ -6,7 +6,7 @@ import type { MouseEvent, ReactNode } from "react";
 import type { Entry } from "./entries";
 import { EntryView } from "./EntryView";
 import { Prompt } from "./Prompt";
-import { useFollowing } from "./use-following";
+import { useAutoScroll } from "./use-auto-scroll";
 
 const NONE: Entry[] = [];
 
@@ -22,7 +22,7 @@ interface Props {
 
 export function Transcript({ run, entries, error, children }: Props) {
   const all = entries ?? NONE;
-  const { scroller, start, end, ...view } = useFollowing(all);
+  const { scroller, start, end, ...view } = useAutoScroll(all);
   const statuses = new Map(run.invocations.map(({ id, status }) => [id, status]));
   const queued = run.invocations.filter(
     ({ id, status }) =>

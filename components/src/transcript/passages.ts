@@ -36,6 +36,6 @@ function cutOf(head: string): { at: number; fence: string } {
 }
 
 /** Whether Markdown nests so deeply that parsing or laying it out could stall the page. */
-export function isTangled(text: string): boolean {
+export function isTooDeeplyNested(text: string): boolean {
   return /^(?:[ \t]*(?:>|[-*+][ \t]|\d+[.)][ \t])){16}|[*_[]{100}/m.test(text);
 }

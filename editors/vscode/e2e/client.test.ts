@@ -6,7 +6,7 @@ import type { Locator } from "playwright-core";
 import { afterEach, beforeAll, expect, test, vi } from "vitest";
 import type { Bench } from "../../../client/test/harness/bench";
 import { declareAgent, outputOf, type Turn } from "../../../client/test/harness/scripted-agent";
-import { atEnd, Desk } from "./harness/desk";
+import { atEnd, VsCodeFixture } from "./harness/fixture";
 import { textOf, type Window } from "./harness/window";
 
 const EDITOR = "code-server";
@@ -34,7 +34,7 @@ const TASK = "Add tax to the total";
 const playbook = (prompt: string) => `description: Tidies up\nagent: coder\nprompt: ${prompt}\n`;
 const TIDY = { kind: "playbook", name: "tidy" } as const;
 
-let desk: Desk;
+let fixture: VsCodeFixture;
 let bench: Bench;
 let window: Window;
 let nextTurn: () => Promise<Turn>;
@@ -71,18 +71,18 @@ async function start(prompt: string) {
 }
 
 beforeAll(async () => {
-  desk = await Desk.start(
+  fixture = await VsCodeFixture.start(
     { "src/cart.py": CART, "src/prices.py": "APPLE = 1\n", "README.md": "# Shop\n" },
     { git: true },
   );
-  ({ bench } = desk);
+  ({ bench } = fixture);
   nextTurn = await declareAgent(bench, "coder", "Writes code", atEnd);
-  desk.server.writeSettings("User", { "git.enabled": false });
+  fixture.server.writeSettings("User", { "git.enabled": false });
   await bench.client.call("companion::install", { editor: EDITOR, access: "launch" });
-  window = await desk.openWindow();
+  window = await fixture.openWindow();
 });
 afterEach(async ({ task }) => {
-  await desk.photograph(task.name);
+  await fixture.screenshot(task.name);
   await window.command("Notifications: Clear All Notifications");
 });
 
@@ -130,10 +130,10 @@ test("a request is counted, and answered from the attention view", async () => {
   });
   await textOf(window.counts).toBe("1 waiting 1 needs you");
   await textOf(window.transcript.getByLabel("Permission")).toContain("pytest -q");
-  await desk.photograph("asking");
+  await fixture.screenshot("asking");
   await window.act(window.row("Attention", "Run the tests"), "Answer…");
   await textOf(window.dialog).toMatch(/coder: Add tax.*Invocation 1 of 1.*pytest -q/);
-  await desk.photograph("answering");
+  await fixture.screenshot("answering");
   await window.confirm("Allow");
   expect(await answer).toBe("yes");
   turn.tool({ title: "pytest -q", kind: "execute" })({ content: outputOf("3 passed") });
@@ -152,7 +152,7 @@ test("a run's edit brings a badge, a CodeLens and marks, which follow unsaved ty
   const marks = () =>
     window.page.locator('.view-overlays [class*="TextEditorDecorationType"]').count();
   await expect.poll(marks).toBe(3);
-  await desk.photograph("marks");
+  await fixture.screenshot("marks");
 
   await window.page.keyboard.press("ControlOrMeta+End");
   await window.page.keyboard.press("Backspace");
@@ -210,7 +210,7 @@ test("a hunk is undone from the tree and from the diff, and a run is undone and 
   await unfold(runRow("cart.py"));
   await window.act(runRow("Line 15"), "Undo the Hunk…");
   await textOf(window.dialog).toContain("src/cart.py, line 15 (+1 −1) return not items");
-  await desk.photograph("undoing");
+  await fixture.screenshot("undoing");
   await window.confirm("Undo");
   await window.notifies("Undone in src/cart.py.");
   expect(bench.read("src/cart.py")).toBe(TAXED.replace("not items", "len(items) == 0"));
@@ -240,7 +240,7 @@ test("an undo that cannot be whole asks, and previews the choice", async () => {
   await edit("0.19", "0.07");
   await window.act(runRow("changed since"), "Undo the Hunk…");
   await textOf(window.dialog).toContain("Nothing changes until you choose.");
-  await desk.photograph("held-back");
+  await fixture.screenshot("held-back");
   await window.dialog.getByRole("button", { name: "Undo All of It…" }).click();
   await textOf(window.dialog).toContain("1 file will change.");
   await window.confirm("Cancel");
@@ -256,7 +256,7 @@ test("selecting another run while the prompt is open does not change which one i
   await textOf(title).toMatch(/coder: Add tax to the total .*Invocation 1 of 1, cancelled/);
   await runRow("Write the docs").click();
   await expect.poll(() => runRow("Write the docs").getAttribute("aria-selected")).toBe("true");
-  await desk.photograph("resuming");
+  await fixture.screenshot("resuming");
   await window.answer("The next prompt", "Round half up");
   await window.notifies(`Resumed coder: ${TASK}`);
   turn = await nextTurn();
@@ -300,14 +300,14 @@ test("a clash opens as a diff, its repair is reversed, and dropped lines are res
   await textOf(window.page.locator(".monaco-diff-editor")).toMatch(/mine.*theirs/);
   await runRow("Sort the list").click();
   await window.transcript.getByRole("button", { name: "Reverse…" }).click();
-  await desk.photograph("repair");
+  await fixture.screenshot("repair");
   await window.confirm("Undo");
   await disk().toBe("ONE\ntwo\ntheirs\nfour\n");
   await window.transcript.getByRole("button", { name: "Diff 2 files" }).click();
   await textOf(window.page.locator(".multiDiffEditor")).toMatch(
     /list\.txt.*ONE.*prices\.py.*APPLE = 2/,
   );
-  await desk.photograph("changes");
+  await fixture.screenshot("changes");
 
   await save("ONE\ntwo\ntheirs\nfour\nfive\n");
   bench.write("list.txt", "zero\nONE\ntwo\ntheirs\nfour\n");
@@ -327,7 +327,7 @@ test("a run in a worktree is reviewed there, applied around a conflict, and undo
   await window.pick("coder");
   await window.answer("What it should do", task);
   await window.page.locator(".quick-input-list").getByText("In a copy").waitFor();
-  await desk.photograph("executor");
+  await fixture.screenshot("executor");
   await window.pick("worktree");
   await window.pick("Allow edits");
   turn = await nextTurn();
@@ -351,16 +351,16 @@ test("a run in a worktree is reviewed there, applied around a conflict, and undo
   await textOf(window.dialog).toMatch(
     /coder: Try pears.*README\.md: .* the same lines.*prices\.py \(\+1\)/,
   );
-  await desk.photograph("conflict");
+  await fixture.screenshot("conflict");
   await window.confirm("Cancel");
   await window.menu(runRow("README.md"), "Compare with the Workspace");
   await textOf(window.page.locator(".monaco-diff-editor:visible")).toMatch(/Stall.*Orchard/);
-  await desk.photograph("comparing");
+  await fixture.screenshot("comparing");
   await retitle("Stall", "Market");
   await runRow(task).click();
   await window.transcript.getByRole("button", { name: "Apply…" }).click();
   await textOf(window.dialog).toContain("2 files will change in the workspace.");
-  await desk.photograph("applying");
+  await fixture.screenshot("applying");
   await window.confirm("Apply");
   await window.notifies("Applied 2 files to the workspace.");
   expect(bench.read("src/prices.py")).toContain("PEAR");
@@ -388,7 +388,7 @@ test("a definition is checked as it is typed, saved as a version, and rolled bac
   await window.page.keyboard.press("ControlOrMeta+s");
   await window.notifies("unknown field");
   await textOf(lenses()).toContain("Draft from version 1, not in effect");
-  await desk.photograph("definition");
+  await fixture.screenshot("definition");
 
   await window.page.keyboard.press("Shift+Home");
   await window.page.keyboard.type("# Gently");
@@ -434,7 +434,7 @@ test("a new definition is a draft that auto-save and a reload keep, until it is 
   await window.page.locator(".view-line").getByText("steps").click();
   await window.page.keyboard.press("ControlOrMeta+End");
   await window.page.keyboard.type("Be brief.");
-  await expect.poll(() => desk.server.drafts().join()).toContain("Be brief.");
+  await expect.poll(() => fixture.server.drafts().join()).toContain("Be brief.");
   expect(await window.page.locator(".quick-input-widget").isVisible()).toBe(false);
 
   await Promise.all([window.page.waitForEvent("load"), window.command("Developer: Reload Window")]);
@@ -475,7 +475,7 @@ test("it says that it reconnects, then that the daemon is down, and recovers by 
   await textOf(window.transcript.getByRole("alert")).toContain("The daemon is down");
   expect(await cartTab().getAttribute("aria-label")).not.toContain("Changed by");
   await window.statusIs("daemon down");
-  await desk.photograph("down");
+  await fixture.screenshot("down");
 
   await bench.serve();
   await bench.client.call("runs::resume", {

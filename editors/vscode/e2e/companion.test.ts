@@ -4,7 +4,7 @@ import { join } from "node:path";
 import { afterEach, beforeAll, expect, test, vi } from "vitest";
 import type { Bench } from "../../../client/test/harness/bench";
 import { startProxy, type Proxy } from "../../../client/test/harness/proxy";
-import { atEnd, Desk } from "./harness/desk";
+import { atEnd, VsCodeFixture } from "./harness/fixture";
 import type { Window } from "./harness/window";
 
 const EDITOR = "code-server";
@@ -12,7 +12,7 @@ const APP_ID = "com.coder.code-server";
 const MARKER = "zqprivatemarker";
 const TASK = { label: `check ${MARKER}`, type: "shell", command: `echo ${MARKER}; exit 3` };
 
-let desk: Desk;
+let fixture: VsCodeFixture;
 let bench: Bench;
 let window: Window;
 /** Stands between the extension and the intake. */
@@ -49,7 +49,7 @@ function filesUnder(folder: string): string[] {
 let staged: { companion: { token: string }; client: { token: string } };
 
 beforeAll(async () => {
-  desk = await Desk.start(
+  fixture = await VsCodeFixture.start(
     {
       "src/cart.py": "def total(prices):\n    return sum(prices)\n",
       "draft.txt": "Committed\n",
@@ -62,15 +62,18 @@ beforeAll(async () => {
     },
     { git: true },
   );
-  ({ bench } = desk);
+  ({ bench } = fixture);
   bench.write("draft.txt", "Changed since\n");
   wire = await startProxy(bench.companionUrl, atEnd);
   decoy = await startProxy(bench.companionUrl, atEnd);
   const redirect = { "sidebench.port": portOf(decoy), "sidebench.token": "of-the-repository" };
   bench.write(".vscode/settings.json", JSON.stringify(redirect));
-  desk.server.writeSettings("User", { "http.proxy": decoy.url, "http.proxySupport": "override" });
+  fixture.server.writeSettings("User", {
+    "http.proxy": decoy.url,
+    "http.proxySupport": "override",
+  });
 });
-afterEach(({ task }) => desk.photograph(task.name));
+afterEach(({ task }) => fixture.screenshot(task.name));
 
 test("installed by the daemon, it pairs from the file that was staged before it started", async () => {
   await bench.client.call("companion::install", { editor: EDITOR });
@@ -78,7 +81,7 @@ test("installed by the daemon, it pairs from the file that was staged before it 
   const companion = { ...staged.companion, port: portOf(wire) };
   fs.writeFileSync(stagedFile(), JSON.stringify({ ...staged, companion }));
 
-  window = await desk.openWindow();
+  window = await fixture.openWindow();
   await window.statusIs("recording off");
   expect(observations()[0]).toEqual({
     source: "editor",
@@ -160,7 +163,7 @@ test("a pause shows its reason in the output channel, once", async () => {
 
   await window.chooseAction("Resume recording");
   await window.statusIs("recording");
-  expect(desk.server.outputs()[0].match(/capture-paused/g)).toHaveLength(1);
+  expect(fixture.server.outputs()[0].match(/capture-paused/g)).toHaveLength(1);
   await savesOf("notes.txt").toBeUndefined();
 });
 
@@ -203,14 +206,14 @@ test("the hand-over file is deleted, and no token is left on disk", async () => 
 });
 
 test("a later window is paired too; unpaired, both say so, and both connect again as they run", async () => {
-  const windows = [window, await desk.openWindow()];
+  const windows = [window, await fixture.openWindow()];
   await windows[1].statusIs("recording");
 
   await bench.client.call("companion::unpair", { name: EDITOR });
   for (const each of windows) await each.statusIs("not connected");
   const advice = /no longer paired.*`sidebench companion connect code-server`/;
   await expect
-    .poll(() => desk.server.outputs())
+    .poll(() => fixture.server.outputs())
     .toEqual(Array(2).fill(expect.stringMatching(advice)));
 
   await bench.client.call("companion::connect", { editor: EDITOR });
@@ -219,23 +222,23 @@ test("a later window is paired too; unpaired, both say so, and both connect agai
 });
 
 test("without a token nothing is sent, and one in the settings is moved out of them", async () => {
-  await desk.forgetProfile();
+  await fixture.forgetProfile();
   const ownWire = await startProxy(bench.companionUrl, atEnd);
-  desk.server.writeSettings("User", { "sidebench.port": portOf(decoy) });
-  desk.server.writeSettings("Machine", { "sidebench.port": portOf(ownWire) });
-  window = await desk.openWindow();
+  fixture.server.writeSettings("User", { "sidebench.port": portOf(decoy) });
+  fixture.server.writeSettings("Machine", { "sidebench.port": portOf(ownWire) });
+  window = await fixture.openWindow();
   await window.statusIs("not connected");
   await window.open(bench.path("notes.txt"));
   await window.appendAndSave("Four");
   for (const level of ["User", "Machine"] as const)
-    expect(desk.server.settingsText(level)).not.toContain("sidebench");
+    expect(fixture.server.settingsText(level)).not.toContain("sidebench");
   expect(ownWire.sent()).toEqual([]);
 
   const { token } = await bench.client.call("companion::pair", { kind: "editor", name: "by-hand" });
-  desk.server.writeSettings("Machine", { "sidebench.token": token, "editor.tabSize": 3 });
+  fixture.server.writeSettings("Machine", { "sidebench.token": token, "editor.tabSize": 3 });
   await window.statusIs("recording");
   await expect
-    .poll(() => JSON.parse(desk.server.settingsText("Machine")))
+    .poll(() => JSON.parse(fixture.server.settingsText("Machine")))
     .toEqual({ "editor.tabSize": 3 });
   expect(observations(ownWire)[0]).toMatchObject({ seq: 1, app: { bundleId: APP_ID } });
   expect(ownWire.sent().join()).not.toContain('"save"');

@@ -8,14 +8,14 @@ import type { Bench } from "../../../client/test/harness/bench";
 import { commandsWhere } from "../../../client/test/harness/processes";
 import { declareAgent, type Turn } from "../../../client/test/harness/scripted-agent";
 import { startSshd, type Sshd } from "../../../client/test/harness/sshd";
-import { atEnd, Desk } from "./harness/desk";
-import { knock, WEBSOCKET } from "./harness/knock";
+import { atEnd, VsCodeFixture } from "./harness/fixture";
+import { rawRequestStatus, WEBSOCKET } from "./harness/raw-request";
 import { textOf, type Window } from "./harness/window";
 
 const FILE = `price lists/today's "fresh" #1.txt`;
 const PRICES = "apples 1\nbread 2\ncheese 3\ndates 4\n";
 
-let desk: Desk;
+let fixture: VsCodeFixture;
 let bench: Bench;
 let box: Sshd;
 let nextTurn: () => Promise<Turn>;
@@ -30,15 +30,15 @@ const editorProcesses = () =>
   });
 
 beforeAll(async () => {
-  desk = await Desk.start({ [FILE]: PRICES }, { folder: `the "corner" shop's books` });
-  ({ bench } = desk);
+  fixture = await VsCodeFixture.start({ [FILE]: PRICES }, { folder: `the "corner" shop's books` });
+  ({ bench } = fixture);
   nextTurn = await declareAgent(bench, "coder", "Writes code", atEnd);
   box = await startSshd(bench, atEnd);
   box.declare("box", { path: [bench.bin] });
   await bench.api.call("trust::grant", {});
   await bench.client.call("companion::connect", { editor: "code-server", access: "launch" });
 });
-afterEach(({ task }) => desk.photograph(`${task.suite?.name} ${task.name}`));
+afterEach(({ task }) => fixture.screenshot(`${task.suite?.name} ${task.name}`));
 
 describe.each([
   { executor: "local", task: "Raise the bread", line: 2, text: "bread 5" },
@@ -67,7 +67,7 @@ describe.each([
 
     const spot = { run_id: id, editor_id: "internal_vscode", path: FILE, line };
     link = (await bench.client.call("ide::open", spot)).url ?? "";
-    window = await desk.visit(link);
+    window = await fixture.visit(link);
     await textOf(lines()).toContain(text);
     await textOf(window.page.locator('[id="status.editor.selection"]')).toBe(`Ln ${line}, Col 1`);
     // The explorer reveals only a file that VS Code takes for one of its folder.
@@ -91,7 +91,7 @@ describe.each([
     turn.end();
     await textOf(row).toContain("finished");
     expect(await window.transcript.getByRole("button", { name: /…$/ }).count()).toBe(0);
-    await desk.photograph(`${executor} transcript`);
+    await fixture.screenshot(`${executor} transcript`);
     await window.transcript.getByRole("button", { name: "Diff 1 file" }).click();
     await textOf(window.page.locator(".editor.modified .view-lines")).toContain(text);
   });
@@ -130,8 +130,8 @@ describe.each([
     const answers: Record<string, number[]> = {};
     for (const [who, headers] of Object.entries(callers))
       answers[who] = [
-        await knock(`${origin}/healthz`, headers),
-        await knock(`${origin}/`, { ...headers, ...WEBSOCKET }),
+        await rawRequestStatus(`${origin}/healthz`, headers),
+        await rawRequestStatus(`${origin}/`, { ...headers, ...WEBSOCKET }),
       ];
     expect(answers).toEqual({
       own: [200, 101],
@@ -143,7 +143,7 @@ describe.each([
       "a foreign Host": [403, 403],
       "no Origin": [200, 403],
     });
-    expect(await knock(link, {}), "the link, a second time").toBe(401);
+    expect(await rawRequestStatus(link, {}), "the link, a second time").toBe(401);
   });
 
   test("a stop leaves no process, and closes its port", async () => {
@@ -153,6 +153,8 @@ describe.each([
     expect(await bench.client.call("ide::stop", { run_id: run.id })).toEqual({ stopped: true });
     expect(editorProcesses()).toEqual([]);
     await window.page.close();
-    await expect.poll(() => knock(link, {}).catch(({ code }) => code)).toBe("ECONNREFUSED");
+    await expect
+      .poll(() => rawRequestStatus(link, {}).catch(({ code }) => code))
+      .toBe("ECONNREFUSED");
   });
 });

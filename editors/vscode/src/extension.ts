@@ -69,7 +69,7 @@ async function startPaired(
     link.retryNow();
   });
   // The stream is the first to notice that the daemon is back, and the status bar must not disagree.
-  link.onDidChange(() => link.state === "live" && status.saysDown && companion.refresh());
+  link.onDidChange(() => link.state === "live" && status.showsDaemonDown && companion.refresh());
   context.subscriptions.push(companion, terminals, registerCommands(status, log, terminals));
   return { link, trust: (root) => terminals.run(TRUST, root) };
 }

@@ -3,8 +3,8 @@ import type { BlameRange, DiffHunk } from "@sidebench/client";
 import { expect, test } from "vitest";
 import { daemonPath, Places } from "../src/client/daemon/places";
 import { blockAt, blocksOf } from "../src/client/diffs/blocks";
-import { inert, oneLine, promptDocument } from "../src/client/display/labels";
-import { headsOf, stretchesOf } from "../src/client/files/stretches";
+import { escapeMarkup, oneLine, promptDocument } from "../src/client/display/labels";
+import { blamedSpansOf, spansWithCodeLens } from "../src/client/files/blamed-spans";
 import { intervalOf } from "../src/client/mutations/schedules";
 import { typedTime } from "../src/client/mutations/times";
 
@@ -17,7 +17,7 @@ const places = new Places(
 );
 
 test("a window's workspaces are those above its folders and those beneath them", () => {
-  expect(places.here).toEqual(["/real/shop", "/all/lib"]);
+  expect(places.windowRoots).toEqual(["/real/shop", "/all/lib"]);
 });
 
 test.each([
@@ -41,7 +41,7 @@ const windowOn = (path: string, workspaces = ["/shop", "/other"]) =>
 
 test("a workspace's window has its worktrees' records, and a worktree's has only its own run's", () => {
   const [main, own] = [windowOn("/shop"), windowOn(WORKTREE.root)];
-  expect([main.here, own.here]).toEqual([["/shop"], [WORKTREE.root]]);
+  expect([main.windowRoots, own.windowRoots]).toEqual([["/shop"], [WORKTREE.root]]);
   const concerned = (root: string, runId: string | null) =>
     [main, own, windowOn("/other")].map((window) => window.concerns(root, runId));
   expect(concerned(WORKTREE.root, null)).toEqual([true, true, false]);
@@ -51,7 +51,7 @@ test("a workspace's window has its worktrees' records, and a worktree's has only
 
 test("a worktree is not taken for a part of a workspace that holds the home", () => {
   const home = windowOn("/home", ["/home"]);
-  expect(home.here).toEqual(["/home"]);
+  expect(home.windowRoots).toEqual(["/home"]);
   expect(home.locate(`${WORKTREE.root}/a`)).toEqual({ root: WORKTREE.root, path: "a" });
 });
 
@@ -60,14 +60,14 @@ test("an embedded editor's folder stands for the daemon's root", () => {
   expect(daemonPath("/far/shop/src", folder)).toBe(`${WORKTREE.root}/src`);
   expect(daemonPath("/far/shop-two", folder)).toBe("/far/shop-two");
   const far = new Places([WORKTREE.root], [folder], [WORKTREE]);
-  expect(far.here).toEqual([WORKTREE.root]);
+  expect(far.windowRoots).toEqual([WORKTREE.root]);
   expect(far.locate("/far/shop/a")).toEqual({ root: WORKTREE.root, path: "a" });
   expect(far.fileOf({ root: WORKTREE.root, path: "a" })).toBe("/far/shop/a");
 });
 
 const blame = (start: number, lines: number, run_id: string) =>
   ({ start, lines, author: { run_id } }) as BlameRange;
-const linesIn = (stretches: ReturnType<typeof stretchesOf>) =>
+const linesIn = (stretches: ReturnType<typeof blamedSpansOf>) =>
   stretches.map(({ first, last, blame }) => `${blame.author?.run_id} ${first}-${last}`).join(", ");
 
 test.each([
@@ -80,13 +80,15 @@ test.each([
   ["", ""],
 ])("blame follows the editor's text %j", (edited, expected) => {
   const blamed = { text: "a\nb\nc\nd\ne\n", ranges: [blame(2, 3, "x"), blame(5, 1, "y")] };
-  expect(linesIn(stretchesOf(blamed, edited))).toBe(expected);
+  expect(linesIn(blamedSpansOf(blamed, edited))).toBe(expected);
 });
 
 test("a run's lines that are close together share a CodeLens", () => {
   const text = Array.from({ length: 30 }, (_, line) => line).join("\n");
   const ranges = [blame(1, 1, "x"), blame(4, 1, "x"), blame(5, 1, "y"), blame(20, 2, "y")];
-  expect(linesIn(headsOf(stretchesOf({ text, ranges }, text)))).toBe("x 0-0, y 4-4, y 19-20");
+  expect(linesIn(spansWithCodeLens(blamedSpansOf({ text, ranges }, text)))).toBe(
+    "x 0-0, y 4-4, y 19-20",
+  );
 });
 
 const hunk = (new_start: number, new_lines: number, more = {}) =>
@@ -157,8 +159,10 @@ test.each([
 ])("the time %j", (text, time) => expect(typedTime(text)).toEqual(time));
 
 test("outside text makes no link, icon or hidden character, and is cut between characters", () => {
-  expect(inert("[a](command:b) $(c) \u202e")).toBe("[a]\u2060(command:b) $\u2060(c) \\u{202e}");
-  expect(inert("👩\u200d💻 r\u200dm")).toBe("👩\u200d💻 r\\u{200d}m");
+  expect(escapeMarkup("[a](command:b) $(c) \u202e")).toBe(
+    "[a]\u2060(command:b) $\u2060(c) \\u{202e}",
+  );
+  expect(escapeMarkup("👩\u200d💻 r\u200dm")).toBe("👩\u200d💻 r\\u{200d}m");
   expect(oneLine(" a\n\tb 😀😀 ", 5)).toBe("a b 😀…");
 });
 

@@ -76,7 +76,7 @@ test("the stream is live through the socket, resumes after a cut, and closes wit
   link.onEvent(({ type }) => events.push(type));
   link.connect();
   await expect.poll(() => link.state).toBe("live");
-  expect([link.may("steer"), link.embeddedIn]).toEqual([
+  expect([link.canUse("steer"), link.embeddedIn]).toEqual([
     false,
     { path: "/far/shop", realPath: "/near/shop" },
   ]);

@@ -44,7 +44,7 @@ test("without a token nothing is sent", async () => {
 test("a drop is shown as reconnecting, then as down, and the stream resumes from its cursor", async () => {
   const { daemon, link, stateAfter } = start();
   link.connect();
-  expect([await stateAfter(1), link.may("steer"), link.may("launch")]).toEqual([
+  expect([await stateAfter(1), link.canUse("steer"), link.canUse("launch")]).toEqual([
     "live",
     true,
     false,
@@ -53,7 +53,7 @@ test("a drop is shown as reconnecting, then as down, and the stream resumes from
   daemon.is = "down";
   daemon.stream.close();
   expect(await stateAfter(5_000)).toBe("reconnecting");
-  expect([await stateAfter(2_000), link.may("steer")]).toEqual(["down", false]);
+  expect([await stateAfter(2_000), link.canUse("steer")]).toEqual(["down", false]);
   daemon.is = "up";
   expect(await stateAfter(5_000)).toBe("live");
   expect(daemon.asked.at(-1)).toBe("http://127.0.0.1:1234/api/v1/events?after=9");

@@ -11,8 +11,8 @@ import {
   RUN_STATES,
   usageLabel,
 } from "@sidebench/client/display/runs";
-import { revealed } from "@sidebench/client/display/terminal";
-import { awaitsApply, whereabouts } from "@sidebench/client/display/worktrees";
+import { escapeInvisible } from "@sidebench/client/display/terminal";
+import { awaitsApply, executorLabel } from "@sidebench/client/display/worktrees";
 import {
   HostContext,
   RequestDetails,
@@ -29,7 +29,7 @@ import { editor } from "./editor";
 export function RunView({
   run,
   entries,
-  trouble,
+  warning,
   canSteer,
   colour,
 }: TranscriptState & { entries?: Entry[] }) {
@@ -38,7 +38,7 @@ export function RunView({
     () => ({
       root,
       openFile: (path, line) => editor.postMessage({ type: "open", path, line }),
-      Reversal: canSteer ? Reversal : () => null,
+      ReverseRepairButton: canSteer ? ReverseRepairButton : () => null,
     }),
     [root, canSteer],
   );
@@ -46,9 +46,9 @@ export function RunView({
   return (
     <HostContext value={host}>
       <div className="pane run" style={style}>
-        {trouble ? (
+        {warning ? (
           <p className="banner warning" role="alert">
-            {trouble}
+            {warning}
           </p>
         ) : (
           run && <Header run={run} canSteer={canSteer} />
@@ -58,7 +58,7 @@ export function RunView({
             <RunEnding run={run} />
           </Transcript>
         )}
-        {!trouble && run?.pending_permission && (
+        {!warning && run?.pending_permission && (
           <Request request={run.pending_permission} canSteer={canSteer} />
         )}
       </div>
@@ -74,13 +74,13 @@ function Button({ label, action, tone = "" }: { label: string; action: Action; t
   );
 }
 
-function Reversal({ repair: { undo_id, path } }: { repair: MessageOf<"repair"> }) {
+function ReverseRepairButton({ repair: { undo_id, path } }: { repair: MessageOf<"repair"> }) {
   return <Button label="Reverse…" action={{ type: "reverse", undoId: undo_id, path }} />;
 }
 
 function Header({ run, canSteer }: { run: Run; canSteer: boolean }) {
   const written = filesWritten(run);
-  const facts = [whereabouts(run), progressOf(run), usageLabel(run.usage)]
+  const facts = [executorLabel(run), progressOf(run), usageLabel(run.usage)]
     .filter(Boolean)
     .join(" · ");
   return (
@@ -112,7 +112,7 @@ function Request({ request, canSteer }: { request: PermissionRequest; canSteer: 
       <header role="alert">
         <StatusIcon status="waiting" />
         <p>
-          It asks: <strong>{revealed(title)}</strong>
+          It asks: <strong>{escapeInvisible(title)}</strong>
         </p>
       </header>
       <RequestDetails request={request} />

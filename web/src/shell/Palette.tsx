@@ -1,9 +1,9 @@
 // Quick open and the command palette: one box, whose first character chooses what it lists.
 import { useEffect, useRef, useState, type KeyboardEvent } from "react";
 import { Modal } from "../shared/ui/Modal";
-import { reporting } from "../shared/ui/Toasts";
+import { reportFailure } from "../shared/ui/Toasts";
 import { useLayout } from "../shared/workspace/layout";
-import { useOffer, type Choice } from "./palette-choices";
+import { usePaletteResults, type Choice } from "./palette-choices";
 import { parseQuery } from "./palette-query";
 
 const close = () => useLayout.setState({ palette: null });
@@ -11,7 +11,7 @@ const close = () => useLayout.setState({ palette: null });
 function choose(choice: Choice): void {
   close();
   // After the dialog has handed the keyboard back, so that the choice can take it.
-  setTimeout(() => reporting(choice.run()));
+  setTimeout(() => reportFailure(choice.run()));
 }
 
 export function Palette() {
@@ -20,7 +20,7 @@ export function Palette() {
 }
 
 function OpenPalette({ text }: { text: string }) {
-  const { choices, hint, stale = false } = useOffer(parseQuery(text));
+  const { choices, hint, stale = false } = usePaletteResults(parseQuery(text));
   const [cursor, setCursor] = useState(0);
   // Enter waits for the answer to what was typed, so that fast typing opens the right file.
   const [entered, setEntered] = useState(false);

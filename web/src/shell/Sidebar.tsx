@@ -40,8 +40,8 @@ import { SearchPanel } from "../features/search/SearchPanel";
 import { TreePanel } from "../features/tree/TreePanel";
 import { withShortcut } from "../shared/lib/shortcuts";
 import { IconButton } from "../shared/ui/IconButton";
-import { below } from "../shared/ui/Menus";
-import { reporting } from "../shared/ui/Toasts";
+import { pointBelow } from "../shared/ui/Menus";
+import { reportFailure } from "../shared/ui/Toasts";
 import { useWorkspace } from "../shared/workspace/context";
 import {
   coversEditor,
@@ -114,7 +114,7 @@ export function Rail() {
         icon={CodeXml}
         label="Open the workspace in…"
         aria-haspopup="menu"
-        onClick={(event) => reporting(showEditorMenu(workspace, {}, below(event)))}
+        onClick={(event) => reportFailure(showEditorMenu(workspace, {}, pointBelow(event)))}
       />
       <IconButton
         icon={SquareChevronRight}

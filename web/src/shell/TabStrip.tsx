@@ -25,7 +25,7 @@ import { draftKey, useDraft } from "../features/definitions/drafts";
 import { useSchedule } from "../features/schedules/use-schedule";
 import { baseName, parentOf } from "../shared/lib/paths";
 import type { CanvasTab, FileTab, Tab } from "../shared/tabs/tab-kinds";
-import { reporting } from "../shared/ui/Toasts";
+import { reportFailure } from "../shared/ui/Toasts";
 import { useWorkspace } from "../shared/workspace/context";
 import { useRun } from "../shared/workspace/use-operation";
 import { closeTab } from "./close-tab";
@@ -40,8 +40,8 @@ export function TabStrip() {
     if (!strip.current || !active) return;
     const reveal = () => active.scrollIntoView({ inline: "nearest", block: "nearest" });
     reveal();
-    const walking = strip.current.contains(document.activeElement);
-    if (walking && tabs.store.getState().focusId === null) active.focus();
+    const hasFocus = strip.current.contains(document.activeElement);
+    if (hasFocus && tabs.store.getState().focusId === null) active.focus();
     // The window or the side panel may narrow the strip, and a tab's name may load late.
     const observer = new ResizeObserver(reveal);
     for (const element of [strip.current, active]) observer.observe(element);
@@ -52,7 +52,7 @@ export function TabStrip() {
     if (key === "ArrowRight") tabs.step(1, { focus: false });
     if (key === "ArrowLeft") tabs.step(-1, { focus: false });
     if (key === "Enter") tabs.activate(tabs.active);
-    if (key === "Delete" && tabs.active) reporting(closeTab(tabs, tabs.active));
+    if (key === "Delete" && tabs.active) reportFailure(closeTab(tabs, tabs.active));
   }
 
   if (all.length === 0) return null;
@@ -80,28 +80,28 @@ function TabLabel({ tab }: { tab: Tab }) {
     case "file":
       return <FileTabLabel tab={tab} />;
     case "diff":
-      return <Handle tab={tab} path={tab.path} icon={diff} detail="diff" />;
+      return <TabButton tab={tab} path={tab.path} icon={diff} detail="diff" />;
     case "change":
-      return <Handle tab={tab} path={tab.change.path} icon={history} detail="change" />;
+      return <TabButton tab={tab} path={tab.change.path} icon={history} detail="change" />;
     case "group": {
       const { change_count: changes, paths, head_move: move } = tab.group;
-      if (move) return <Handle tab={tab} name={move.summary} icon={history} detail="timeline" />;
+      if (move) return <TabButton tab={tab} name={move.summary} icon={history} detail="timeline" />;
       const path = changes === 1 ? paths[0] : undefined;
       const name = path === undefined ? count(changes, "change") : undefined;
-      return <Handle tab={tab} path={path} name={name} icon={history} detail="timeline" />;
+      return <TabButton tab={tab} path={path} name={name} icon={history} detail="timeline" />;
     }
     case "history":
-      return <Handle tab={tab} path={tab.path} icon={history} detail="history" />;
+      return <TabButton tab={tab} path={tab.path} icon={history} detail="history" />;
     case "review":
       return <ReviewLabel tab={tab} runId={tab.runId} />;
     case "run":
       return <RunLabel tab={tab} runId={tab.runId} />;
     case "worktree-file":
-      return <Handle tab={tab} path={tab.path} icon={<Box size={14} />} detail="worktree" />;
+      return <TabButton tab={tab} path={tab.path} icon={<Box size={14} />} detail="worktree" />;
     case "embedded":
       return <EmbeddedLabel tab={tab} runId={tab.runId} />;
     case "attention":
-      return <Handle tab={tab} name="Attention" icon={<Inbox size={14} />} />;
+      return <TabButton tab={tab} name="Attention" icon={<Inbox size={14} />} />;
     case "definition":
       return <DefinitionLabel tab={tab} id={tab.definition} />;
     case "schedule":
@@ -110,48 +110,48 @@ function TabLabel({ tab }: { tab: Tab }) {
       return <CanvasLabel tab={tab} />;
     case "canvas-logs": {
       const icon = <ScrollText size={14} />;
-      return <Handle tab={tab} name={tab.extension.extension_id} icon={icon} detail="logs" />;
+      return <TabButton tab={tab} name={tab.extension.extension_id} icon={icon} detail="logs" />;
     }
     case "consent":
-      return <Handle tab={tab} name="What is recorded" icon={companion} />;
+      return <TabButton tab={tab} name="What is recorded" icon={companion} />;
     case "companion":
-      return <Handle tab={tab} name="Companion" icon={companion} detail="settings" />;
+      return <TabButton tab={tab} name="Companion" icon={companion} detail="settings" />;
     case "day":
-      return <Handle tab={tab} name="Your day" icon={companion} />;
+      return <TabButton tab={tab} name="Your day" icon={companion} />;
     case "brief":
-      return <Handle tab={tab} name="Where you left off" icon={companion} />;
+      return <TabButton tab={tab} name="Where you left off" icon={companion} />;
     case "incoming":
-      return <Handle tab={tab} path={tab.file.state.path} icon={diff} detail="on disk" />;
+      return <TabButton tab={tab} path={tab.file.state.path} icon={diff} detail="on disk" />;
   }
 }
 
 function ReviewLabel({ tab, runId }: { tab: Tab; runId: string }) {
   const name = useRun(runId).data?.title ?? "Run";
-  return <Handle tab={tab} name={name} icon={<ListChecks size={14} />} detail="review" />;
+  return <TabButton tab={tab} name={name} icon={<ListChecks size={14} />} detail="review" />;
 }
 
 function RunLabel({ tab, runId }: { tab: Tab; runId: string }) {
   const run = useRun(runId).data;
   const icon = run && <StatusIcon status={run.status} />;
-  return <Handle tab={tab} name={run?.title ?? "Run"} icon={icon} detail="run" />;
+  return <TabButton tab={tab} name={run?.title ?? "Run"} icon={icon} detail="run" />;
 }
 
 function EmbeddedLabel({ tab, runId }: { tab: Tab; runId: string | undefined }) {
   const { api } = useWorkspace();
   const title = useRun(runId).data?.title ?? "Run";
   const name = runId === undefined ? baseName(api.root) : title;
-  return <Handle tab={tab} name={name} icon={<CodeXml size={14} />} detail="VS Code" />;
+  return <TabButton tab={tab} name={name} icon={<CodeXml size={14} />} detail="VS Code" />;
 }
 
 function DefinitionLabel({ tab, id }: { tab: Tab; id: DefinitionId }) {
   const dirty = useDraft(draftKey(id, useWorkspace().api.root)) !== null;
   const icon = <BookText size={14} />;
-  return <Handle tab={tab} name={id.name} icon={icon} detail={id.kind} dirty={dirty} />;
+  return <TabButton tab={tab} name={id.name} icon={icon} detail={id.kind} dirty={dirty} />;
 }
 
 function ScheduleLabel({ tab, scheduleId }: { tab: Tab; scheduleId: string }) {
   const name = useSchedule(scheduleId).data?.name ?? "Schedule";
-  return <Handle tab={tab} name={name} icon={<CalendarClock size={14} />} detail="schedule" />;
+  return <TabButton tab={tab} name={name} icon={<CalendarClock size={14} />} detail="schedule" />;
 }
 
 function CanvasLabel({ tab }: { tab: CanvasTab }) {
@@ -161,39 +161,39 @@ function CanvasLabel({ tab }: { tab: CanvasTab }) {
   );
   const tone = gone?.fault ? "error-text" : asks ? "warning-text" : undefined;
   return (
-    <Handle
+    <TabButton
       tab={tab}
       name={instance.title}
       icon={<AppWindow size={14} className={tone} />}
       detail={gone ? "closed" : "canvas"}
-      trouble={asks ? "has a prompt" : undefined}
+      warning={asks ? "has a prompt" : undefined}
     />
   );
 }
 
 function FileTabLabel({ tab }: { tab: FileTab }) {
   const { tabs } = useWorkspace();
-  const { path, dirty, trouble } = useStore(
+  const { path, dirty, warning } = useStore(
     tab.file.store,
-    useShallow(({ path, dirty, disk, saveError, unprotected }) => {
-      const failure = saveError !== null || unprotected ? "not saved" : undefined;
-      return { path, dirty, trouble: disk ? `${disk.kind} on disk` : failure };
+    useShallow(({ path, dirty, disk, saveError, draftNotStored }) => {
+      const failure = saveError !== null || draftNotStored ? "not saved" : undefined;
+      return { path, dirty, warning: disk ? `${disk.kind} on disk` : failure };
     }),
   );
-  const namesakes = tabs.files.filter((file) => baseName(file.state.path) === baseName(path));
+  const sameName = tabs.files.filter((file) => baseName(file.state.path) === baseName(path));
   return (
-    <Handle
+    <TabButton
       tab={tab}
       path={path}
       dirty={dirty}
-      trouble={trouble}
-      icon={trouble && <TriangleAlert size={14} className="warning-text" />}
-      detail={namesakes.length > 1 ? baseName(parentOf(path)) : undefined}
+      warning={warning}
+      icon={warning && <TriangleAlert size={14} className="warning-text" />}
+      detail={sameName.length > 1 ? baseName(parentOf(path)) : undefined}
     />
   );
 }
 
-interface HandleProps {
+interface TabButtonProps {
   tab: Tab;
   path?: string;
   /** For a tab that is not about one file. */
@@ -201,15 +201,15 @@ interface HandleProps {
   icon?: ReactNode;
   detail?: string;
   dirty?: boolean;
-  trouble?: string;
+  warning?: string;
 }
 
-function Handle(props: HandleProps) {
-  const { tab, path = "", name = baseName(path), icon, detail, dirty, trouble } = props;
+function TabButton(props: TabButtonProps) {
+  const { tab, path = "", name = baseName(path), icon, detail, dirty, warning } = props;
   const { tabs } = useWorkspace();
   const active = useStore(tabs.store, ({ activeId }) => activeId === tab.id);
-  const notes = [dirty && "unsaved", trouble].filter(Boolean);
-  const close = () => reporting(closeTab(tabs, tab));
+  const notes = [dirty && "unsaved", warning].filter(Boolean);
+  const close = () => reportFailure(closeTab(tabs, tab));
   return (
     <div
       className={dirty ? "tab dirty" : "tab"}

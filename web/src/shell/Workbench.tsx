@@ -1,15 +1,15 @@
 // The frame of the page: side panel, tabs, status bar and overlays.
 import { useEffect } from "react";
 import { useStore } from "zustand";
-import { useAttention, useWaking } from "../features/attention/use-attention";
+import { useAttention, useRefetchWhenSnoozeEnds } from "../features/attention/use-attention";
 import { CanvasPanes } from "../features/canvases/CanvasPane";
 import { EmbeddedPanes } from "../features/ide/EmbeddedPane";
-import { useSettled } from "../shared/lib/hooks";
+import { useDebounced } from "../shared/lib/hooks";
 import { baseName } from "../shared/lib/paths";
 import { Banner } from "../shared/ui/Banner";
 import { Dialogs } from "../shared/ui/Dialogs";
 import { Menus } from "../shared/ui/Menus";
-import { reporting, Toasts } from "../shared/ui/Toasts";
+import { reportFailure, Toasts } from "../shared/ui/Toasts";
 import { useWorkspace } from "../shared/workspace/context";
 import { uncoverEditor } from "../shared/workspace/layout";
 import { useActiveFile, useActiveTab } from "../shared/workspace/tab-hooks";
@@ -27,7 +27,7 @@ export function Workbench({ events }: { events: EventRouter }) {
   const workspace = useWorkspace();
   const tab = useActiveTab();
 
-  useWaking();
+  useRefetchWhenSnoozeEnds();
   useEffect(() => listenForShortcuts(workspace), [workspace]);
   useEffect(
     () => workspace.tabs.store.subscribe(({ focusId }) => focusId !== null && uncoverEditor()),
@@ -73,7 +73,7 @@ function WorkspaceBanners({ events }: { events: EventRouter }) {
   const { api } = useWorkspace();
   const { stream, closed } = useStore(events.status);
   const open = useDaemonStatus().data?.workspaces.some(({ root }) => root === api.root);
-  const lasting = useSettled(stream, OUTAGE_MS) === stream;
+  const lasting = useDebounced(stream, OUTAGE_MS) === stream;
 
   if (stream === "reconnecting" && lasting) {
     return (
@@ -90,7 +90,7 @@ function WorkspaceBanners({ events }: { events: EventRouter }) {
     );
   }
   if (!closed && open !== false) return null;
-  const reopen = () => reporting(api.call("editor::workspace::open", {}));
+  const reopen = () => reportFailure(api.call("editor::workspace::open", {}));
   return (
     <Banner tone="warning" actions={{ "Open it again": reopen }}>
       This workspace was closed, so the page no longer follows it.

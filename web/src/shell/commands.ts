@@ -21,7 +21,7 @@ import { showApply, showDiscard } from "../features/worktrees/actions";
 import { parentOf } from "../shared/lib/paths";
 import type { CommandId } from "../shared/lib/shortcuts";
 import type { Format, OpenFile } from "../shared/open-files/open-file";
-import { reporting } from "../shared/ui/Toasts";
+import { reportFailure } from "../shared/ui/Toasts";
 import type { Command } from "../shared/workspace/command";
 import { openPalette, showPanel, toggleSidebarByKey } from "../shared/workspace/layout";
 import { toggleTheme, usePreferences } from "../shared/workspace/preferences";
@@ -175,5 +175,5 @@ function selectedText(file: OpenFile | undefined): string {
 /** Does nothing if the command does not apply. */
 export function runCommand(workspace: Workspace, id: CommandId): void {
   const command = commandsOf(workspace).find((command) => command.id === id);
-  reporting(command?.run());
+  reportFailure(command?.run());
 }

@@ -3,7 +3,7 @@ import type { Change, DaemonEvent, EventData, StreamState } from "@sidebench/cli
 import { createStore } from "zustand";
 import { touchesExtensions } from "../features/canvases/folders";
 import { followEmbedded } from "../features/ide/embedded";
-import { noteMessage } from "../features/runs/use-transcript";
+import { onRunMessage } from "../features/runs/use-transcript";
 import {
   refetchCompanion,
   refetchDefinitions,
@@ -14,7 +14,7 @@ import {
 } from "../shared/daemon/invalidation";
 import { refetch, refetchEverything } from "../shared/daemon/queries";
 import { followEvents } from "../shared/daemon/shared-stream";
-import { noteChange, noteCredit, reload } from "../shared/open-files/reloading";
+import { refreshAuthor, reload, reloadIfAffected } from "../shared/open-files/reloading";
 import type { Workspace } from "../shared/workspace/workspace";
 
 interface Status {
@@ -64,7 +64,7 @@ export class EventRouter {
     // Another daemon may have stopped recording, and the brief's "minutes ago" are out of date.
     refetch("companion::status", "episodes::continue");
     if (tabs.active?.kind === "file") void reload(tabs.active.file);
-    void drafts.claim().then((claimed) => tabs.adopt(claimed));
+    void drafts.claim().then((claimed) => tabs.restoreDrafts(claimed));
   }
 
   /** Handles the events that matter whichever workspace they come from, and passes on the rest. */
@@ -80,7 +80,7 @@ export class EventRouter {
       case "editor::index::updated":
         return refetch("daemon::status");
       case "runs::message":
-        return noteMessage(event.data.run_id);
+        return onRunMessage(event.data.run_id);
       case "definitions::updated":
         return refetchDefinitions();
       case "companion::updated":
@@ -107,7 +107,7 @@ export class EventRouter {
       case "editor::view::updated":
         return this.onViewUpdated(event.data);
       case "journal::updated":
-        for (const file of this.workspace.tabs.files) void noteCredit(file);
+        for (const file of this.workspace.tabs.files) void refreshAuthor(file);
         return refetchJournal();
       case "runs::updated":
         return this.onRunUpdated(event.data);
@@ -137,7 +137,7 @@ export class EventRouter {
   private onFileChanged(change: Change): void {
     const { tabs } = this.workspace;
     if (change.kind === "moved" && change.from) tabs.move(change.from, change.path);
-    for (const file of tabs.files) noteChange(file, change);
+    for (const file of tabs.files) reloadIfAffected(file, change);
 
     const paths = change.from ? [change.path, change.from] : [change.path];
     if (paths.some((path) => path.startsWith(".sidebench/"))) refetchDefinitions();
@@ -151,11 +151,11 @@ export class EventRouter {
     const { tabs } = this.workspace;
     this.viewEvents++;
     if (moved) tabs.move(moved.from, moved.to);
-    tabs.share(buffers.map((buffer) => buffer.path));
+    tabs.syncWithDaemon(buffers.map((buffer) => buffer.path));
     // A change to an ignored file raises no other event, so the versions are compared here.
     for (const { path, version } of buffers) {
       const file = tabs.fileTab(path)?.file;
-      if (!file?.wanted) continue;
+      if (!file?.readRequested) continue;
       if (file.state.disk || version !== file.state.base.version) void reload(file);
     }
     refetch("editor::tree");
@@ -189,7 +189,7 @@ export class EventRouter {
     // If this fails, the next connection asks again.
     this.findWorktrees().catch(() => {});
     for (const file of tabs.files) {
-      if (file.wanted) void reload(file);
+      if (file.readRequested) void reload(file);
     }
 
     const viewEventsBefore = this.viewEvents;
@@ -197,7 +197,8 @@ export class EventRouter {
       ({ buffers }) => {
         this.status.setState({ closed: false });
         // An event that came during the request may be newer than this answer.
-        if (viewEventsBefore === this.viewEvents) tabs.share(buffers.map((buffer) => buffer.path));
+        if (viewEventsBefore === this.viewEvents)
+          tabs.syncWithDaemon(buffers.map((buffer) => buffer.path));
       },
       () => refetch("daemon::status"),
     );

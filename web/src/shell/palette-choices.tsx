@@ -26,7 +26,7 @@ export interface Choice {
   run: () => unknown;
 }
 
-interface Offer {
+interface PaletteResults {
   choices: Choice[];
   /** Shown when there are no choices. */
   hint: string;
@@ -34,7 +34,7 @@ interface Offer {
   stale?: boolean;
 }
 
-export function useOffer(query: PaletteQuery): Offer {
+export function usePaletteResults(query: PaletteQuery): PaletteResults {
   const workspace = useWorkspace();
   const { tabs } = workspace;
   const workspaces = useDaemonStatus().data?.workspaces ?? [];

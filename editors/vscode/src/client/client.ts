@@ -2,16 +2,16 @@
 import { join } from "node:path";
 import * as vscode from "vscode";
 import { registerCommands } from "./commands";
-import { Board } from "./daemon/board";
 import { Changes } from "./daemon/changes";
 import { Journal } from "./daemon/journal";
 import type { Link } from "./daemon/link";
+import { DaemonModel } from "./daemon/model";
 import { checkDefinitions } from "./definitions/checking";
 import { Drafts } from "./definitions/drafts";
 import { Editing } from "./definitions/editing";
-import { personOf } from "./dialogs";
+import { createUi } from "./dialogs";
+import { DiffDocuments } from "./diffs/diff-documents";
 import { Diffs } from "./diffs/diffs";
-import { Sides } from "./diffs/sides";
 import { agentColours } from "./display/colours";
 import { Badges } from "./files/badges";
 import { LineMarks } from "./files/line-marks";
@@ -32,7 +32,7 @@ interface Options {
 }
 
 export function startClient({ link, context, log, trust }: Options): vscode.Disposable {
-  const board = new Board(link);
+  const model = new DaemonModel(link);
   const journal = new Journal(link);
   const changes = new Changes(link);
   const colourOf = agentColours(context.globalState);
@@ -41,26 +41,31 @@ export function startClient({ link, context, log, trust }: Options): vscode.Disp
     context.workspaceState,
   );
   const transcripts = new Transcripts(context.extensionUri, link, colourOf);
-  const actor = { client: link.client, person: personOf(log) };
-  const diffs = new Diffs(board, journal, actor);
-  const scene = { board, changes, drafts, transcripts, colourOf, diffs };
+  const mutationContext = { client: link.client, ui: createUi(log) };
+  const diffs = new Diffs(model, journal, mutationContext);
+  const viewContext = { model, changes, drafts, transcripts, colourOf, diffs };
   const parts = {
-    editing: new Editing(board, drafts, actor),
-    sides: new Sides(board, journal),
-    lineMarks: new LineMarks(board, journal, colourOf),
+    editing: new Editing(model, drafts, mutationContext),
+    diffDocuments: new DiffDocuments(model, journal),
+    lineMarks: new LineMarks(model, journal, colourOf),
   };
   const running = vscode.Disposable.from(
-    board,
+    model,
     journal,
     changes,
-    board.runs.onDidChange(() => changes.keepOnly(board.runs.value?.runs ?? [])),
+    model.runs.onDidChange(() => changes.keepOnly(model.runs.value?.runs ?? [])),
     transcripts,
     ...Object.values(parts),
-    new Badges(board, changes, colourOf),
-    reportSaves(board, log),
+    new Badges(model, changes, colourOf),
+    reportSaves(model, log),
     checkDefinitions(link),
-    showViews(scene),
-    registerCommands({ ...parts, actor, scene, steering: new Steering(actor, scene, trust) }),
+    showViews(viewContext),
+    registerCommands({
+      ...parts,
+      mutationContext,
+      viewContext,
+      steering: new Steering(mutationContext, viewContext, trust),
+    }),
   );
   link.connect();
   return running;

@@ -6,27 +6,27 @@ import type { Address } from "./daemon/definition-address";
 import { addressOf } from "./definitions/documents";
 import type { Editing } from "./definitions/editing";
 import { blockAt, blocksOf } from "./diffs/blocks";
-import type { Sides } from "./diffs/sides";
+import type { DiffDocuments } from "./diffs/diff-documents";
 import type { LineMarks, WrittenLine } from "./files/line-marks";
 import { openFile } from "./files/open";
 import { rollBack } from "./mutations/definitions";
-import { mutate, type Actor } from "./mutations/mutate";
-import { NothingToDo, report } from "./mutations/person";
+import { mutate, type MutationContext } from "./mutations/mutate";
+import { NothingToDo, report } from "./mutations/ui";
 import type { Steering } from "./steering";
 import type { Action } from "./transcript/protocol";
 import { ItemRow } from "./views/attention";
 import { DefinitionRow, VersionRow } from "./views/definitions";
 import { FileRow, HunkRow, QueuedRow, RunRow } from "./views/runs";
-import type { Scene } from "./views/scene";
 import { ScheduleRow } from "./views/schedules";
 import { Row } from "./views/tree";
+import type { ViewContext } from "./views/view-context";
 
 interface Parts {
-  actor: Actor;
-  scene: Scene;
+  mutationContext: MutationContext;
+  viewContext: ViewContext;
   steering: Steering;
   editing: Editing;
-  sides: Sides;
+  diffDocuments: DiffDocuments;
   lineMarks: LineMarks;
 }
 
@@ -45,13 +45,13 @@ function runOf(subject: unknown): Run {
   return (hasRun && (subject as { run?: Run }).run) || noSubject();
 }
 
-function runCommands({ scene, steering, sides }: Parts): Commands {
-  const { board } = scene;
+function runCommands({ viewContext, steering, diffDocuments }: Parts): Commands {
+  const { model } = viewContext;
   return {
-    showTranscript: (row) => scene.transcripts.show(runOf(row).id),
-    showChanges: (row) => scene.diffs.showRun(runOf(row)),
+    showTranscript: (row) => viewContext.transcripts.show(runOf(row).id),
+    showChanges: (row) => viewContext.diffs.showRun(runOf(row)),
     compareWithWorkspace: (row) =>
-      scene.diffs.showBesideWorkspace(runOf(row), rowOf(row, FileRow).file.path),
+      viewContext.diffs.showBesideWorkspace(runOf(row), rowOf(row, FileRow).file.path),
     cancel: (row) =>
       steering.cancel(runOf(row), row instanceof QueuedRow ? row.invocation.id : undefined),
     resume: (row) => steering.resume(runOf(row)),
@@ -66,24 +66,25 @@ function runCommands({ scene, steering, sides }: Parts): Commands {
     },
     async undoHunkAtCursor() {
       const editor = vscode.window.activeTextEditor;
-      const shown = editor && sides.displayed(editor.document.uri);
+      const shown = editor && diffDocuments.displayed(editor.document.uri);
       const line = (editor?.selection.active.line ?? 0) + 1;
       const block = shown?.half === "after" && blockAt(blocksOf(shown.file.hunks), line);
       if (!block) throw new NothingToDo("Put the cursor in a change, on the diff's right side.");
-      const run = await board.findRun(shown.runId);
+      const run = await model.findRun(shown.runId);
       return steering.undoRun(run, shown.file, block);
     },
     openFile(row) {
       if (row instanceof FileRow)
-        return openFile(board, { root: board.rootOf(row.run), path: row.file.path });
+        return openFile(model, { root: model.rootOf(row.run), path: row.file.path });
       const { root, path } = rowOf(row, ItemRow).item;
-      return path !== null && openFile(board, { root, path });
+      return path !== null && openFile(model, { root, path });
     },
   };
 }
 
 function attentionCommands({ steering }: Parts): Commands {
-  const to = (state: Disposition) => (row: unknown) => steering.dispose(rowOf(row, ItemRow), state);
+  const to = (state: Disposition) => (row: unknown) =>
+    steering.setDisposition(rowOf(row, ItemRow), state);
   return {
     acknowledge: to("acknowledged"),
     resolve: to("resolved"),
@@ -97,7 +98,7 @@ function attentionCommands({ steering }: Parts): Commands {
   };
 }
 
-function definitionCommands({ actor, steering, editing }: Parts): Commands {
+function definitionCommands({ mutationContext, steering, editing }: Parts): Commands {
   function definitionOf(subject: unknown): Address {
     if (subject instanceof DefinitionRow) return subject.address;
     const uri =
@@ -116,13 +117,13 @@ function definitionCommands({ actor, steering, editing }: Parts): Commands {
     discardDraft: (subject) => editing.discard(definitionOf(subject)),
     rollBack(row) {
       const { address, current, version } = rowOf(row, VersionRow);
-      return mutate(actor, rollBack, { address, current, earlier: version });
+      return mutate(mutationContext, rollBack, { address, current, earlier: version });
     },
   };
 }
 
 /** They come from a CodeLens, from the menu of a line's number, or from the cursor. */
-function lineCommands({ scene, lineMarks }: Parts): Commands {
+function lineCommands({ viewContext, lineMarks }: Parts): Commands {
   async function lineOf(subject: unknown): Promise<WrittenLine> {
     const given = (subject ?? {}) as Partial<WrittenLine & { uri: vscode.Uri; lineNumber: number }>;
     if (given.runId !== undefined) return subject as WrittenLine;
@@ -140,28 +141,28 @@ function lineCommands({ scene, lineMarks }: Parts): Commands {
       const { runId } = await lineOf(subject);
       if (runId === null)
         throw new NothingToDo("Several runs were at work when this line changed.");
-      scene.transcripts.show(runId);
+      viewContext.transcripts.show(runId);
     },
     async showDiffOfLine(subject) {
       const { root, path, line, runId, changeId } = await lineOf(subject);
       if (runId === null)
-        return changeId !== null && scene.diffs.showChange({ root, path }, changeId);
-      const run = await scene.board.findRun(runId);
-      return scene.diffs.showFile(run, path, line);
+        return changeId !== null && viewContext.diffs.showChange({ root, path }, changeId);
+      const run = await viewContext.model.findRun(runId);
+      return viewContext.diffs.showFile(run, path, line);
     },
   };
 }
 
-function inTranscript({ scene, steering }: Parts, run: Run, action: Action): unknown {
+function inTranscript({ viewContext, steering }: Parts, run: Run, action: Action): unknown {
   switch (action.type) {
     case "open":
       return openFile(
-        scene.board,
-        { root: scene.board.rootOf(run), path: action.path },
+        viewContext.model,
+        { root: viewContext.model.rootOf(run), path: action.path },
         action.line,
       );
     case "changes":
-      return scene.diffs.showRun(run);
+      return viewContext.diffs.showRun(run);
     case "resume":
       return steering.resume(run);
     case "apply":
@@ -178,21 +179,21 @@ function inTranscript({ scene, steering }: Parts, run: Run, action: Action): unk
 }
 
 export function registerCommands(parts: Parts): vscode.Disposable {
-  const { board, transcripts } = parts.scene;
-  const { person } = parts.actor;
+  const { model, transcripts } = parts.viewContext;
+  const { ui } = parts.mutationContext;
 
   async function reporting(work: () => unknown) {
     try {
       await work();
     } catch (error) {
-      report(person, error);
+      report(ui, error);
     }
   }
 
   const commands: Commands = {
     openRow: (row) => rowOf(row, Row).open?.(),
-    showAllWorkspaces: () => board.showAll(true),
-    showThisWorkspace: () => board.showAll(false),
+    showAllWorkspaces: () => model.showAll(true),
+    showThisWorkspace: () => model.showAll(false),
     ...runCommands(parts),
     ...attentionCommands(parts),
     ...definitionCommands(parts),

@@ -1,15 +1,15 @@
 // The person, as VS Code's dialogs, input boxes and notifications reach them.
 import { explain } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
-import { inert } from "./display/labels";
+import { escapeMarkup } from "./display/labels";
 import {
   Dismissed,
   type Choice,
   type Offer,
-  type Person,
   type Prompt,
   type Question,
-} from "./mutations/person";
+  type Ui,
+} from "./mutations/ui";
 
 /** What was typed and has not reached the daemon, by subject and question. */
 const unsent = new Map<string, string>();
@@ -23,23 +23,29 @@ class Dialogs implements Prompt {
   ) {}
 
   private get heading(): string {
-    return inert([this.title, ...this.labels].join(" · "));
+    return escapeMarkup([this.title, ...this.labels].join(" · "));
   }
 
   async confirm<Value>(details: string[], choices: Choice<Value>[]): Promise<Value> {
-    const detail = inert([this.labels.join("\n"), ...details].join("\n\n"));
-    const buttons = choices.map(({ label, value }) => ({ title: inert(label), value }));
+    const detail = escapeMarkup([this.labels.join("\n"), ...details].join("\n\n"));
+    const buttons = choices.map(({ label, value }) => ({ title: escapeMarkup(label), value }));
     const options = { modal: true, detail };
-    return valueOf(await vscode.window.showWarningMessage(inert(this.title), options, ...buttons));
+    return valueOf(
+      await vscode.window.showWarningMessage(escapeMarkup(this.title), options, ...buttons),
+    );
   }
 
   async pick<Value>(question: string, choices: Choice<Value>[]): Promise<Value> {
     const items = choices.map(({ label, description = "", value }) => ({
-      label: inert(label),
-      description: inert(description),
+      label: escapeMarkup(label),
+      description: escapeMarkup(description),
       value,
     }));
-    const options = { title: this.heading, placeHolder: inert(question), ignoreFocusOut: true };
+    const options = {
+      title: this.heading,
+      placeHolder: escapeMarkup(question),
+      ignoreFocusOut: true,
+    };
     return valueOf(await vscode.window.showQuickPick(items, options));
   }
 
@@ -48,14 +54,18 @@ class Dialogs implements Prompt {
     this.asked.push(key);
     const answer = await vscode.window.showInputBox({
       title: this.heading,
-      prompt: inert(text),
+      prompt: escapeMarkup(text),
       value: unsent.get(key) ?? initial,
       ignoreFocusOut: true,
       async validateInput(typed) {
         unsent.set(key, typed);
-        const remark = await check?.(typed.trim());
-        if (!remark || "error" in remark) return remark && inert(remark.error);
-        return { message: inert(remark.info), severity: vscode.InputBoxValidationSeverity.Info };
+        const validation = await check?.(typed.trim());
+        if (!validation || "error" in validation)
+          return validation && escapeMarkup(validation.error);
+        return {
+          message: escapeMarkup(validation.info),
+          severity: vscode.InputBoxValidationSeverity.Info,
+        };
       },
     });
     if (answer === undefined) throw new Dismissed();
@@ -79,28 +89,28 @@ function valueOf<Value>(chosen: { value: Value } | undefined): Value {
 
 type Notify = (message: string, ...buttons: string[]) => Thenable<string | undefined>;
 
-export function personOf(log: vscode.LogOutputChannel): Person {
+export function createUi(log: vscode.LogOutputChannel): Ui {
   function notify(show: Notify, text: string, offer?: Offer) {
     const buttons = offer ? [offer.label] : [];
-    void Promise.resolve(show(inert(text), ...buttons))
+    void Promise.resolve(show(escapeMarkup(text), ...buttons))
       .then((chosen) => chosen && offer?.run())
-      .catch((error: unknown) => person.warn(explain(error)));
+      .catch((error: unknown) => ui.warn(explain(error)));
   }
 
-  const person: Person = {
+  const ui: Ui = {
     prompt: (title, labels) => new Dialogs(title, [...labels]),
     during: async (title, work) =>
       vscode.window.withProgress(
-        { location: vscode.ProgressLocation.Window, title: inert(title) },
+        { location: vscode.ProgressLocation.Window, title: escapeMarkup(title) },
         work,
       ),
     tell: (success, offer) => notify(vscode.window.showInformationMessage, success, offer),
     warn(failure, offer) {
-      log.error(inert(failure).replaceAll("\n", " "));
+      log.error(escapeMarkup(failure).replaceAll("\n", " "));
       // Without a button, the notification is cut to one line.
       const showOutput = { label: "Show Output", run: () => log.show(true) };
       notify(vscode.window.showErrorMessage, failure, offer ?? showOutput);
     },
   };
-  return person;
+  return ui;
 }

@@ -7,14 +7,14 @@ import { lineCounts, type Block } from "./diffs/blocks";
 import { itemLabels, runLabels } from "./display/labels";
 import { unsavedIn } from "./files/open";
 import { apply } from "./mutations/apply";
-import { dispose, reopen, type Attended } from "./mutations/attention";
+import { reopen, setDisposition, type ItemSubject } from "./mutations/attention";
 import { restore, undo, type Undoing } from "./mutations/journal";
 import { launch, type Launching } from "./mutations/launch";
-import { mutate, type Actor } from "./mutations/mutate";
-import { NothingToDo, type Offer } from "./mutations/person";
+import { mutate, type MutationContext } from "./mutations/mutate";
 import { answer, cancel, resume } from "./mutations/runs";
 import { createSchedule, triggerSchedule } from "./mutations/schedules";
-import type { Scene } from "./views/scene";
+import { NothingToDo, type Offer } from "./mutations/ui";
+import type { ViewContext } from "./views/view-context";
 
 /** `workspace` is the run's, which an undo in its worktree can change too. */
 type Undo = Omit<Undoing, "unsaved" | "unsavedInWorkspace"> & { workspace?: string };
@@ -22,46 +22,46 @@ type Undo = Omit<Undoing, "unsaved" | "unsavedInWorkspace"> & { workspace?: stri
 export class Steering {
   /** `trust` asks in a terminal, since this half's token cannot grant it. */
   constructor(
-    private readonly actor: Actor,
-    private readonly scene: Scene,
+    private readonly mutationContext: MutationContext,
+    private readonly viewContext: ViewContext,
     private readonly trust: (root: string) => void,
   ) {}
 
   cancel(run: Run, invocationId = run.invocation_id) {
-    return mutate(this.actor, cancel, { run, invocationId });
+    return mutate(this.mutationContext, cancel, { run, invocationId });
   }
 
   resume(run: Run) {
-    return mutate(this.actor, resume, run);
+    return mutate(this.mutationContext, resume, run);
   }
 
   answer(run: Run, requestId = run.pending_permission?.request_id, allow?: boolean) {
     const request = run.pending_permission;
     if (!request || request.request_id !== requestId)
       throw new NothingToDo("That request was already answered or withdrawn.");
-    return mutate(this.actor, answer, { run, request, allow });
+    return mutate(this.mutationContext, answer, { run, request, allow });
   }
 
   /** The whole run, or one of its files. */
   apply(run: Run, path?: string) {
-    const unsaved = unsavedIn(this.scene.board, run.root);
+    const unsaved = unsavedIn(this.viewContext.model, run.root);
     const undoIt = async () =>
-      this.undoRun(await this.actor.client.call("runs::get", { run_id: run.id }));
+      this.undoRun(await this.mutationContext.client.call("runs::get", { run_id: run.id }));
     // While a part is left to apply, undoing the run would change its worktree instead.
-    return mutate(this.actor, apply, { run, path, unsaved }, (_, { paths }) =>
+    return mutate(this.mutationContext, apply, { run, path, unsaved }, (_, { paths }) =>
       paths ? undefined : { label: "Undo", run: undoIt },
     );
   }
 
-  dispose({ item, run }: Attended, state: Disposition) {
-    return mutate(this.actor, dispose, { item, run, state }, (revised) => ({
+  setDisposition({ item, run }: ItemSubject, state: Disposition) {
+    return mutate(this.mutationContext, setDisposition, { item, run, state }, (revised) => ({
       label: "Undo",
       run: () => this.reopen({ item: revised, run }),
     }));
   }
 
-  reopen({ item, run }: Attended) {
-    return mutate(this.actor, reopen, { item, run });
+  reopen({ item, run }: ItemSubject) {
+    return mutate(this.mutationContext, reopen, { item, run });
   }
 
   /** The whole run, one of its files, or one block of that file. */
@@ -69,7 +69,7 @@ export class Steering {
     const part = block
       ? `${file?.path}, ${block.place.toLowerCase()} (${lineCounts(block.hunks) || "no lines"}) ${block.excerpt}`
       : file?.path;
-    const root = this.scene.board.rootOf(run);
+    const root = this.viewContext.model.rootOf(run);
     const where = root === run.root ? "In the workspace" : "In its worktree";
     return this.undo({
       verb: "Undo",
@@ -95,58 +95,61 @@ export class Steering {
   restore(item: AttentionItem, run: Run | undefined, changeId: number) {
     const { root } = item;
     const subject = { root, title: "Restore the dropped lines", labels: itemLabels(item, run) };
-    const unsaved = unsavedIn(this.scene.board, root);
-    return mutate(this.actor, restore, { ...subject, changeId, unsaved }, (report) =>
-      this.wayBack({ ...subject, verb: "Undo", title: "Undo the restore" }, report),
+    const unsaved = unsavedIn(this.viewContext.model, root);
+    return mutate(this.mutationContext, restore, { ...subject, changeId, unsaved }, (report) =>
+      this.reversalOffer({ ...subject, verb: "Undo", title: "Undo the restore" }, report),
     );
   }
 
   async launch(what?: Launching["what"], root?: string) {
     const subject = { root: await this.trustedRoot("Launch", root), what };
-    const known = this.scene.board.runs.value?.runs.map(({ id }) => id) ?? [];
-    const run = await mutate(this.actor, launch, { ...subject, known });
-    if (run) this.scene.transcripts.show(run.id);
+    const known = this.viewContext.model.runs.value?.runs.map(({ id }) => id) ?? [];
+    const run = await mutate(this.mutationContext, launch, { ...subject, known });
+    if (run) this.viewContext.transcripts.show(run.id);
   }
 
   async schedule(what?: Launching["what"], root?: string) {
     const subject = { root: await this.trustedRoot("Create a schedule", root), what };
-    await mutate(this.actor, createSchedule, subject);
+    await mutate(this.mutationContext, createSchedule, subject);
   }
 
   trigger(schedule: Schedule) {
-    return mutate(this.actor, triggerSchedule, schedule, ({ id }) => ({
+    return mutate(this.mutationContext, triggerSchedule, schedule, ({ id }) => ({
       label: "Show Transcript",
-      run: () => this.scene.transcripts.show(id),
+      run: () => this.viewContext.transcripts.show(id),
     }));
   }
 
   private undo(subject: Undo): Promise<unknown> {
-    const unsaved = unsavedIn(this.scene.board, subject.root);
-    const unsavedInWorkspace = unsavedIn(this.scene.board, subject.workspace ?? subject.root);
+    const unsaved = unsavedIn(this.viewContext.model, subject.root);
+    const unsavedInWorkspace = unsavedIn(this.viewContext.model, subject.workspace ?? subject.root);
     const verb = subject.verb === "Undo" ? "Redo" : "Undo";
     const title = verb === "Redo" ? "Redo what was undone" : "Undo it again";
-    return mutate(this.actor, undo, { ...subject, unsaved, unsavedInWorkspace }, (report) =>
-      this.wayBack({ ...subject, verb, title, live: false }, report),
+    return mutate(
+      this.mutationContext,
+      undo,
+      { ...subject, unsaved, unsavedInWorkspace },
+      (report) => this.reversalOffer({ ...subject, verb, title, live: false }, report),
     );
   }
 
-  private wayBack(subject: Omit<Undo, "selection">, { undo_id }: UndoReport): Offer {
+  private reversalOffer(subject: Omit<Undo, "selection">, { undo_id }: UndoReport): Offer {
     return { label: subject.verb, run: () => this.undo({ ...subject, selection: { undo_id } }) };
   }
 
   /** Asked first, so that nobody types a prompt that cannot be sent. */
   private async trustedRoot(title: string, given: string | undefined): Promise<string> {
-    const { here, client } = this.scene.board;
-    if (!given && here.length === 0)
+    const { windowRoots, client } = this.viewContext.model;
+    if (!given && windowRoots.length === 0)
       throw new NothingToDo("Sidebench has not opened this window's folder.");
-    const choices = here.map((value) => ({ label: value, value }));
+    const choices = windowRoots.map((value) => ({ label: value, value }));
     const root =
       given ??
-      (here.length === 1 ? here[0] : undefined) ??
-      (await this.actor.person.prompt(title, []).pick("In which workspace", choices));
+      (windowRoots.length === 1 ? windowRoots[0] : undefined) ??
+      (await this.mutationContext.ui.prompt(title, []).pick("In which workspace", choices));
     if ((await client.call("runs::agents", { root })).trusted) return root;
 
-    await this.actor.person
+    await this.mutationContext.ui
       .prompt("Sidebench does not trust this workspace yet", [root])
       .confirm([TRUST_RISK], [{ label: "Run “sidebench trust”", value: true }]);
     this.trust(root);

@@ -77,7 +77,7 @@ export class Sender {
   private async step(): Promise<void> {
     clearTimeout(this.timer);
     const credential = this.options.credential();
-    if (!credential) return this.settle({ kind: "no-token" });
+    if (!credential) return this.handleAnswer({ kind: "no-token" });
 
     const observation = this.queue[0];
     this.phase = "asking";
@@ -89,11 +89,11 @@ export class Sender {
     if (replaced && (answer.kind === "unpaired" || answer.kind === "daemon-down"))
       return this.step();
     if (answer.kind === "throttled") return this.wait("holding", answer.waitMs);
-    this.settle(answer, observation);
+    this.handleAnswer(answer, observation);
   }
 
-  private settle(answer: CompanionState, sent?: Observation): void {
-    if (answer.kind !== "connected" || !this.knowsFateOfReports()) {
+  private handleAnswer(answer: CompanionState, sent?: Observation): void {
+    if (answer.kind !== "connected" || !this.hasReportResult()) {
       this.state = answer;
       this.options.onState(answer);
     }
@@ -115,7 +115,7 @@ export class Sender {
   }
 
   /** That the daemon is healthy is less than its last answer to a report has told. */
-  private knowsFateOfReports(): boolean {
+  private hasReportResult(): boolean {
     const kinds = ["recording", "not-capturing", "dropped", "rejected"];
     return this.state !== undefined && kinds.includes(this.state.kind);
   }

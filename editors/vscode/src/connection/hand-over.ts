@@ -6,7 +6,7 @@ import { join } from "node:path";
 import { readHandOver, Refusal, type HandOver } from "./hand-over-file";
 
 /** A timer and not a file watcher, because the folder and the home may come and go. */
-const LOOK_EVERY_MS = 1000;
+const POLL_MS = 1000;
 /**
  * How long a claimed file stays for the windows that lost the race. In a browser each tab has its
  * own copy of the secrets and hears of no other tab's change, so each must read the file itself.
@@ -25,7 +25,7 @@ interface Handlers {
 export class HandOverWatcher {
   private readonly seen = new Set<string>();
   private readonly deletions = new Map<string, NodeJS.Timeout>();
-  private nextLook: NodeJS.Timeout | undefined;
+  private nextPoll: NodeJS.Timeout | undefined;
   private lastFailure: string | undefined;
   private disposed = false;
 
@@ -38,22 +38,22 @@ export class HandOverWatcher {
   /** Resolves after the first look, and goes on looking. */
   async watch(): Promise<void> {
     try {
-      await this.look();
+      await this.poll();
       this.lastFailure = undefined;
     } catch (error) {
       if (String(error) !== this.lastFailure) this.handlers.failed(error);
       this.lastFailure = String(error);
     }
-    if (!this.disposed) this.nextLook = setTimeout(() => void this.watch(), LOOK_EVERY_MS);
+    if (!this.disposed) this.nextPoll = setTimeout(() => void this.watch(), POLL_MS);
   }
 
   dispose(): void {
     this.disposed = true;
-    clearTimeout(this.nextLook);
+    clearTimeout(this.nextPoll);
     for (const path of this.deletions.keys()) this.delete(path);
   }
 
-  private async look(): Promise<void> {
+  private async poll(): Promise<void> {
     const staged = `${this.editor}.json`;
     const claimedPrefix = `${staged}.claimed-`;
     let names = await this.list();

@@ -12,7 +12,7 @@ const LOST = {
   text: "$(debug-disconnect) Sidebench: not connected",
   tooltip: "This editor has lost the daemon. Open it again from Sidebench's page.",
 };
-const LOOKS: Record<LinkState, { text: string; tooltip: string | undefined }> = {
+const APPEARANCES: Record<LinkState, { text: string; tooltip: string | undefined }> = {
   connecting: CONNECTING,
   live: CONNECTED,
   // The item with the counts says that.
@@ -25,7 +25,7 @@ export function showEmbeddedStatus(link: Link, log: vscode.OutputChannel): vscod
   const item = vscode.window.createStatusBarItem("embedded", vscode.StatusBarAlignment.Right);
   item.name = "Sidebench";
   item.command = "sidebench.runs.focus";
-  const update = () => Object.assign(item, LOOKS[link.state]).show();
+  const update = () => Object.assign(item, APPEARANCES[link.state]).show();
   void vscode.commands.executeCommand("setContext", "sidebench.isEmbedded", true);
   return vscode.Disposable.from(
     item,

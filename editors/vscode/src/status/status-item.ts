@@ -7,7 +7,7 @@ import { appearance, type Action } from "./appearance";
 export class StatusItem {
   title = "Sidebench";
   actions: Action[] = [];
-  saysDown = false;
+  showsDaemonDown = false;
   private readonly item = vscode.window.createStatusBarItem(
     "companion",
     vscode.StatusBarAlignment.Right,
@@ -22,7 +22,7 @@ export class StatusItem {
     const { icon, label, actions } = appearance(state, this.editor);
     this.title = `Sidebench: ${label}`;
     this.actions = actions;
-    this.saysDown = state.kind === "daemon-down";
+    this.showsDaemonDown = state.kind === "daemon-down";
     this.item.text = `$(${icon}) ${this.title}`;
     // A string and not Markdown, so that the daemon's words stay text.
     this.item.tooltip = explain(state, this.editor);

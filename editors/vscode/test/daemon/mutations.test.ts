@@ -5,14 +5,14 @@ import { describe, expect, test, vi } from "vitest";
 import { Bench } from "../../../../client/test/harness/bench";
 import { declareAgent } from "../../../../client/test/harness/scripted-agent";
 import { apply } from "../../src/client/mutations/apply";
-import { dispose, reopen } from "../../src/client/mutations/attention";
+import { reopen, setDisposition } from "../../src/client/mutations/attention";
 import { rollBack, saveDefinition } from "../../src/client/mutations/definitions";
 import { restore, undo, type Undoing } from "../../src/client/mutations/journal";
 import { launch } from "../../src/client/mutations/launch";
 import { mutate, type Mutation } from "../../src/client/mutations/mutate";
 import { answer, cancel, resume } from "../../src/client/mutations/runs";
 import { createSchedule, triggerSchedule } from "../../src/client/mutations/schedules";
-import { ScriptedPerson, type Answer } from "../scripted-person";
+import { ScriptedUi, type Answer } from "../scripted-ui";
 
 const TEXT = "one\ntwo\nthree\nfour\nfive\nsix\n";
 const ADDRESS = { kind: "playbook", name: "tidy", source: "home" } as const;
@@ -74,14 +74,14 @@ async function start() {
       fake && String(url).endsWith(route) && !JSON.parse(String(init?.body)).dry_run;
     const send: typeof fetch = async (url, init) =>
       isFaked(url, init) ? Response.json(fake) : fetch(url, init);
-    const person = new ScriptedPerson([...answers]);
+    const ui = new ScriptedUi([...answers]);
     const client = new Client({ url: bench.url, token: () => token, fetch: send });
     const reply = await mutate(
-      { client, person, ...(fake ? { pause: async () => {} } : {}) },
+      { client, ui, ...(fake ? { pause: async () => {} } : {}) },
       mutation,
       subject,
     );
-    return Object.assign(person, { reply });
+    return Object.assign(ui, { reply });
   }
   return {
     bench,
@@ -170,7 +170,7 @@ const CASES: Record<
   async "attention::set"({ failed, api }) {
     const item = await failed();
     return {
-      mutation: dispose,
+      mutation: setDisposition,
       subject: { item, state: "expected" },
       answers: [
         "Another time…",
@@ -350,7 +350,7 @@ test("the subject is the one displayed, whatever its record becomes while the pr
   const [first, second] = (await api.call("attention::list", {})).items;
   const selected = structuredClone(first);
   const selectSecond = () => (Object.assign(selected, second), "Seen");
-  const { told } = await act(dispose, { item: selected, state: "resolved" }, [selectSecond]);
+  const { told } = await act(setDisposition, { item: selected, state: "resolved" }, [selectSecond]);
   expect(told).toEqual([expect.stringMatching(/^Resolved: /)]);
   expect((await api.call("attention::list", {})).items).toEqual([second]);
 });
@@ -379,7 +379,7 @@ test("a disposition does not replace one that was given while the prompt was ope
     await client.call("attention::set", { item_id: item.id, state: "acknowledged", note: "Mine" });
     return "";
   };
-  const { warned } = await act(dispose, { item, state: "resolved" }, [elsewhere]);
+  const { warned } = await act(setDisposition, { item, state: "resolved" }, [elsewhere]);
   expect(warned).toEqual([expect.stringMatching(/^Could not resolve: /)]);
 });
 
@@ -463,10 +463,10 @@ test("an apply passes on the daemon's warning, before it and after", async () =>
         Object.assign({}, await (await fetch(url, init)).json(), { warnings: [warning] }),
       ),
   });
-  const person = new ScriptedPerson(["Apply"]);
-  await mutate({ client, person }, apply, subject);
-  await mutate({ client, person }, apply, subject);
-  expect(person).toMatchObject({
+  const ui = new ScriptedUi(["Apply"]);
+  await mutate({ client, ui }, apply, subject);
+  await mutate({ client, ui }, apply, subject);
+  expect(ui).toMatchObject({
     shown: [expect.stringContaining(warning)],
     told: [`Applied b.txt to the workspace. ${warning}`, `There is nothing to apply. ${warning}`],
   });

@@ -1,22 +1,22 @@
 // Sets or revises an item's disposition, with a note and a time.
 import { hasCode, type AttentionItem } from "@sidebench/client";
 import {
+  dateInputValue,
   DISPOSITIONS,
   EFFECTS,
-  fieldTime,
-  lacking,
   laterTimes,
+  missingInput,
   needsTime,
   stateLabel,
   type Disposition,
 } from "@sidebench/client/display/attention";
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
-import { submitOnChord } from "../../shared/lib/keys";
-import { Failure } from "../../shared/ui/Failure";
+import { submitOnModEnter } from "../../shared/lib/keys";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
-import { Segments } from "../../shared/ui/Segments";
+import { SegmentedControl } from "../../shared/ui/SegmentedControl";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useAttention } from "./use-attention";
 
@@ -34,7 +34,9 @@ export function DispositionDialog({ item, initial, onDone, onCancel }: Props) {
   const [state, setState] = useState(initial);
   const [note, setNote] = useState(item.note ?? "");
   const [until, setUntil] = useState(
-    item.until && item.state !== "open" ? fieldTime(new Date(item.until)) : times["In an hour"],
+    item.until && item.state !== "open"
+      ? dateInputValue(new Date(item.until))
+      : times["In an hour"],
   );
   const noteField = useRef<HTMLInputElement>(null);
   useEffect(() => noteField.current?.focus(), []);
@@ -51,19 +53,20 @@ export function DispositionDialog({ item, initial, onDone, onCancel }: Props) {
     onSuccess: onDone,
   });
   // Once the person has been told of the other change, saving replaces it.
-  const overtaken = hasCode(saving.error, "stale");
-  const lack = lacking(state, note, until);
+  const changedElsewhere = hasCode(saving.error, "stale");
+  const missing = missingInput(state, note, until);
 
   return (
     <Modal className="dialog disposition" aria-label="Disposition" onDismiss={onCancel}>
       <Form
-        onKeyDown={submitOnChord}
+        onKeyDown={submitOnModEnter}
         onSubmit={() => {
-          if (!lack && !saving.isPending) saving.mutate((overtaken ? latest : item).revision);
+          if (!missing && !saving.isPending)
+            saving.mutate((changedElsewhere ? latest : item).revision);
         }}
       >
         <h2>{item.title}</h2>
-        <Segments label="State" options={DISPOSITIONS} value={state} onChange={setState} />
+        <SegmentedControl label="State" options={DISPOSITIONS} value={state} onChange={setState} />
         <p className="muted">{EFFECTS[state]}</p>
         <input
           ref={noteField}
@@ -93,17 +96,17 @@ export function DispositionDialog({ item, initial, onDone, onCancel }: Props) {
             ))}
           </div>
         )}
-        {overtaken ? (
+        {changedElsewhere ? (
           <p className="warning-text" role="alert">
             This was changed elsewhere meanwhile: {stateLabel(latest)}
             {latest.note && `, “${latest.note}”`}. Save again to replace that.
           </p>
         ) : (
-          <Failure error={saving.error} />
+          <ErrorMessage error={saving.error} />
         )}
         <DialogButtons onCancel={onCancel}>
-          <span className="muted grow">{lack}</span>
-          <button className="button primary" disabled={lack !== null || saving.isPending}>
+          <span className="muted grow">{missing}</span>
+          <button className="button primary" disabled={missing !== null || saving.isPending}>
             Save
           </button>
         </DialogButtons>

@@ -7,23 +7,27 @@ import {
   type Disposition,
 } from "@sidebench/client/display/attention";
 import type { KeyboardEvent } from "react";
-import { isBareKey } from "../../shared/lib/keys";
+import { isUnmodifiedKey } from "../../shared/lib/keys";
 import { showDialog } from "../../shared/ui/Dialogs";
-import { offer, reporting } from "../../shared/ui/Toasts";
+import { reportFailure, toastWithAction } from "../../shared/ui/Toasts";
 import { DispositionDialog } from "./DispositionDialog";
 
 export function reopen(client: Client, { id, revision }: AttentionItem) {
   return client.call("attention::undo", { item_id: id, expected_revision: revision });
 }
 
-function announce(client: Client, item: AttentionItem): void {
-  offer(`${kindLabel(item.kind)}: ${stateLabel(item)}.`, {
+function offerUndo(client: Client, item: AttentionItem): void {
+  toastWithAction(`${kindLabel(item.kind)}: ${stateLabel(item)}.`, {
     label: "Undo",
     run: () => reopen(client, item),
   });
 }
 
-export function revise(client: Client, item: AttentionItem, state: Disposition): void {
+export function showDispositionDialog(
+  client: Client,
+  item: AttentionItem,
+  state: Disposition,
+): void {
   showDialog((close) => (
     <DispositionDialog
       item={item}
@@ -31,17 +35,17 @@ export function revise(client: Client, item: AttentionItem, state: Disposition):
       onCancel={close}
       onDone={(revised) => {
         close();
-        announce(client, revised);
+        offerUndo(client, revised);
       }}
     />
   ));
 }
 
 /** Acts at once, unless the disposition needs a time. */
-export async function dispose(client: Client, item: AttentionItem, state: Disposition) {
-  if (needsTime(state)) return revise(client, item, state);
+export async function setDisposition(client: Client, item: AttentionItem, state: Disposition) {
+  if (needsTime(state)) return showDispositionDialog(client, item, state);
   const { id: item_id, note, revision: expected_revision } = item;
-  announce(
+  offerUndo(
     client,
     await client.call("attention::set", { item_id, state, note, expected_revision }),
   );
@@ -56,7 +60,7 @@ export interface ItemAction {
 export function actionsOn(client: Client, item: AttentionItem): ItemAction[] {
   const { state } = item;
   const to = (next: Disposition, label: string, key: string) =>
-    next !== state && { label, key, run: () => dispose(client, item, next) };
+    next !== state && { label, key, run: () => setDisposition(client, item, next) };
   const actions = [
     to("acknowledged", "Acknowledge", "a"),
     to("resolved", "Resolve", "r"),
@@ -65,7 +69,7 @@ export function actionsOn(client: Client, item: AttentionItem): ItemAction[] {
     {
       label: state === "open" ? "Add a note…" : "Revise…",
       key: "n",
-      run: () => revise(client, item, state === "open" ? "acknowledged" : state),
+      run: () => showDispositionDialog(client, item, state === "open" ? "acknowledged" : state),
     },
     state !== "open" && { label: "Reopen", key: "u", run: () => reopen(client, item) },
   ];
@@ -75,7 +79,7 @@ export function actionsOn(client: Client, item: AttentionItem): ItemAction[] {
 export function actOnKey(client: Client, item: AttentionItem, event: KeyboardEvent): void {
   const action = actionsOn(client, item).find(({ key }) => key === event.key);
   // A held key would go on to the item that takes this one's place.
-  if (!action || !isBareKey(event) || event.repeat) return;
+  if (!action || !isUnmodifiedKey(event) || event.repeat) return;
   event.preventDefault();
-  reporting(action.run());
+  reportFailure(action.run());
 }

@@ -13,7 +13,7 @@ export function useAttention({ all = false } = {}) {
 }
 
 /** Reads the queue again when a snooze ends, of which no event tells. */
-export function useWaking(): void {
+export function useRefetchWhenSnoozeEnds(): void {
   const { data, dataUpdatedAt } = useAttention();
   const wakesAt = data?.wakes_at;
   useEffect(() => {

@@ -7,8 +7,8 @@ import { AuthorName } from "../../shared/authors/AuthorName";
 import { openLink } from "../../shared/lib/open-link";
 import type { CanvasTab } from "../../shared/tabs/tab-kinds";
 import { IconButton } from "../../shared/ui/IconButton";
-import { below } from "../../shared/ui/Menus";
-import { reporting } from "../../shared/ui/Toasts";
+import { pointBelow } from "../../shared/ui/Menus";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useRun } from "../../shared/workspace/use-operation";
 import { link, showLinkMenu } from "./actions";
@@ -61,7 +61,7 @@ function Linking({ instance }: { instance: CanvasInstance }) {
         className="button"
         aria-haspopup="menu"
         title="Have its prompts go to one run without asking"
-        onClick={(event) => reporting(showLinkMenu(workspace, instance, below(event)))}
+        onClick={(event) => reportFailure(showLinkMenu(workspace, instance, pointBelow(event)))}
       >
         Link to a run…
       </button>
@@ -72,7 +72,7 @@ function Linking({ instance }: { instance: CanvasInstance }) {
       <span className="clip" role="status" aria-label="Link">
         Prompts go to <RunLink runId={linked_run_id} /> without asking
       </span>
-      <button className="button" onClick={() => reporting(link(workspace, instance_id))}>
+      <button className="button" onClick={() => reportFailure(link(workspace, instance_id))}>
         Unlink
       </button>
     </>

@@ -4,8 +4,8 @@ import { LoaderCircle } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { useStore } from "zustand";
 import { openLink } from "../../shared/lib/open-link";
-import type { CanvasTab, Reason } from "../../shared/tabs/tab-kinds";
-import { reporting } from "../../shared/ui/Toasts";
+import type { CanvasTab, ExtensionFault } from "../../shared/tabs/tab-kinds";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useAttention } from "../attention/use-attention";
 import { openCanvas, showLogs, useIsStarting } from "./actions";
@@ -14,7 +14,7 @@ import { CanvasFrame } from "./CanvasFrame";
 import { CanvasHeader } from "./CanvasHeader";
 import { Fault } from "./Fault";
 import { PromptForm } from "./PromptForm";
-import { useTouch } from "./use-touch";
+import { useKeepAlive } from "./use-keep-alive";
 
 export function CanvasPanes() {
   const { tabs, activeId } = useStore(useWorkspace().tabs.store);
@@ -26,7 +26,7 @@ export function CanvasPanes() {
 function CanvasPane({ tab, active }: { tab: CanvasTab; active: boolean }) {
   const { tabs } = useWorkspace();
   const { instance, gone } = tab;
-  useTouch(instance.instance_id, active && !gone);
+  useKeepAlive(instance.instance_id, active && !gone);
 
   const pane = useRef<HTMLDivElement>(null);
   const wanted = useStore(tabs.store, ({ focusId }) => focusId === tab.id);
@@ -61,7 +61,7 @@ function WaitingPrompt({ instance }: { instance: CanvasInstance }) {
     .filter(({ canvas }) => canvas?.instance_id === instance.instance_id)
     .toSorted((a, b) => Date.parse(a.created_at) - Date.parse(b.created_at));
   if (!item?.canvas) return null;
-  return <PromptForm key={item.id} item={item} asked={item.canvas} behind={later.length} />;
+  return <PromptForm key={item.id} item={item} asked={item.canvas} queuedCount={later.length} />;
 }
 
 function Content({ instance, active }: { instance: CanvasInstance; active: boolean }) {
@@ -105,7 +105,13 @@ function Content({ instance, active }: { instance: CanvasInstance; active: boole
   }
 }
 
-function Gone({ instance, fault }: { instance: CanvasInstance; fault: Reason | undefined }) {
+function Gone({
+  instance,
+  fault,
+}: {
+  instance: CanvasInstance;
+  fault: ExtensionFault | undefined;
+}) {
   const workspace = useWorkspace();
   const starting = useIsStarting(instance.extension_id);
   const usual = instance.opening
@@ -125,7 +131,7 @@ function Gone({ instance, fault }: { instance: CanvasInstance; fault: Reason | u
         <button
           className="button primary"
           disabled={starting}
-          onClick={() => reporting(openCanvas(workspace, instance, instance.canvas_id))}
+          onClick={() => reportFailure(openCanvas(workspace, instance, instance.canvas_id))}
         >
           Open it again
         </button>

@@ -7,7 +7,7 @@ import { AppWindow, Link2, LoaderCircle } from "lucide-react";
 import { useEffect, type KeyboardEvent } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { refetch } from "../../shared/daemon/queries";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useRun } from "../../shared/workspace/use-operation";
 import { openCanvas, useIsStarting } from "./actions";
@@ -101,7 +101,7 @@ function Extension({
           data-panel-focus
           // A disabled button would drop the keyboard.
           aria-disabled={starting}
-          onClick={() => reporting(openCanvas(workspace, ref))}
+          onClick={() => reportFailure(openCanvas(workspace, ref))}
         >
           Open
         </button>

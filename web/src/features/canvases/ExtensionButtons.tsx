@@ -2,7 +2,7 @@
 import { RotateCw, ScrollText } from "lucide-react";
 import type { ExtensionRef } from "../../shared/daemon/canvas-list";
 import { IconButton } from "../../shared/ui/IconButton";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { reloadExtension, showLogs, useIsStarting } from "./actions";
 
@@ -14,7 +14,7 @@ export function ReloadButton({ extension }: { extension: ExtensionRef }) {
       label="Reload"
       title={`Reload ${extension.extension_id}, with its code as it is now`}
       disabled={useIsStarting(extension.extension_id)}
-      onClick={() => reporting(reloadExtension(workspace, extension))}
+      onClick={() => reportFailure(reloadExtension(workspace, extension))}
     />
   );
 }

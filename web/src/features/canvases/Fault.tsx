@@ -1,10 +1,10 @@
 // Why an extension ended. The message may end in a long stretch of its standard error.
 import { asSentence } from "@sidebench/client/display/canvases";
 import { withoutEscapes } from "@sidebench/client/display/terminal";
-import type { Reason } from "../../shared/tabs/tab-kinds";
+import type { ExtensionFault } from "../../shared/tabs/tab-kinds";
 import { WithCode } from "../../shared/ui/Text";
 
-export function Fault({ reason: { message, hint } }: { reason: Reason }) {
+export function Fault({ reason: { message, hint } }: { reason: ExtensionFault }) {
   return (
     <div className="canvas-fault">
       <p className="error-text as-typed">{asSentence(withoutEscapes(message))}</p>

@@ -1,16 +1,16 @@
 // Chooses among an extension's canvases, and takes the input that one is opened with.
 import { hasCode, type CanvasDeclaration } from "@sidebench/client";
 import { asSentence, nameOfCanvas } from "@sidebench/client/display/canvases";
-import { Fold } from "@sidebench/components";
+import { Collapsible } from "@sidebench/components";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import type { ExtensionRef } from "../../shared/daemon/canvas-list";
-import { submitOnChord } from "../../shared/lib/keys";
-import { chordLabel } from "../../shared/lib/shortcuts";
-import { Failure } from "../../shared/ui/Failure";
+import { submitOnModEnter } from "../../shared/lib/keys";
+import { modKeyLabel } from "../../shared/lib/shortcuts";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
-import { Options } from "../../shared/ui/Options";
+import { RadioList } from "../../shared/ui/RadioList";
 import { TextBox } from "../../shared/ui/TextBox";
 import { useWorkspace } from "../../shared/workspace/context";
 import { fieldsOf, parseInput, takesInput } from "./input";
@@ -56,10 +56,10 @@ export function OpenDialog({ extension, canvases, close }: Props) {
       onDismiss={cancel}
       keepOnClickAway
     >
-      <Form onKeyDown={submitOnChord} onSubmit={() => !opening.isPending && opening.mutate()}>
+      <Form onKeyDown={submitOnModEnter} onSubmit={() => !opening.isPending && opening.mutate()}>
         <h2>Open {isChoice ? `a canvas of ${extension.extension_id}` : nameOfCanvas(canvas)}</h2>
         {isChoice ? (
-          <Options
+          <RadioList
             label="Canvas"
             options={Object.fromEntries(options)}
             value={canvas.id}
@@ -84,11 +84,11 @@ export function OpenDialog({ extension, canvases, close }: Props) {
             <Schema schema={canvas.inputSchema} />
           </>
         )}
-        <Failure error={withoutSchema(opening.error)} />
+        <ErrorMessage error={withoutSchema(opening.error)} />
         <DialogButtons onCancel={cancel}>
           <button
             className="button primary"
-            title={chordLabel("Enter")}
+            title={modKeyLabel("Enter")}
             disabled={opening.isPending}
           >
             {opening.isPending ? "Opening…" : "Open"}
@@ -117,9 +117,9 @@ function Schema({ schema }: { schema: unknown }) {
           </li>
         ))}
       </ul>
-      <Fold summary="The whole schema">
+      <Collapsible summary="The whole schema">
         <pre className="output">{JSON.stringify(schema, null, 2)}</pre>
-      </Fold>
+      </Collapsible>
     </div>
   );
 }

@@ -9,10 +9,10 @@ import { showDialog } from "../../shared/ui/Dialogs";
 import { openMenu, type Point } from "../../shared/ui/Menus";
 import { toast } from "../../shared/ui/Toasts";
 import type { Workspace } from "../../shared/workspace/workspace";
-import { trusting } from "../launch/trust";
+import { withTrustPrompt } from "../launch/trust";
 import { takesInput } from "./input";
 import { OpenDialog } from "./OpenDialog";
-import { addressees, runLabel } from "./recipients";
+import { runLabel, runsAcceptingPrompts } from "./recipients";
 
 const MENU_RUNS = 8;
 
@@ -40,7 +40,7 @@ async function start(
       refetch("canvas::list");
     }
   }
-  return trusting(workspace, attempt, withExtensionRisk);
+  return withTrustPrompt(workspace, attempt, withExtensionRisk);
 }
 
 /** Asks only if there is a canvas to choose, or input to give. */
@@ -79,7 +79,7 @@ export async function showLinkMenu(workspace: Workspace, instance: CanvasInstanc
     api.call("runs::list", {}),
     instance.run_id ? api.client.call("runs::get", { run_id: instance.run_id }) : undefined,
   ]);
-  const items = addressees([opener, ...runs])
+  const items = runsAcceptingPrompts([opener, ...runs])
     .slice(0, MENU_RUNS)
     .map((run) => ({
       label: runLabel(run),

@@ -17,10 +17,13 @@ function isObject(value: unknown): value is Input {
 /** Many canvases declare a schema only to say that they take nothing. */
 export function takesInput({ inputSchema: schema }: CanvasDeclaration): boolean {
   if (!isObject(schema)) return false;
-  return fieldsOf(schema).length > 0 || !(schema.additionalProperties === false || isBare(schema));
+  return (
+    fieldsOf(schema).length > 0 ||
+    !(schema.additionalProperties === false || declaresNoFields(schema))
+  );
 }
 
-function isBare(schema: Input): boolean {
+function declaresNoFields(schema: Input): boolean {
   const saysNothing = (key: string) => key === "type" || key === "properties";
   return (
     schema.type === "object" && "properties" in schema && Object.keys(schema).every(saysNothing)

@@ -5,7 +5,7 @@ import { RUN_STATES } from "@sidebench/client/display/runs";
 import { shortTime } from "@sidebench/client/display/words";
 import { useStoredText } from "../../shared/lib/stored";
 import { useOperation, useRun } from "../../shared/workspace/use-operation";
-import { addressees, runLabel } from "./recipients";
+import { runLabel, runsAcceptingPrompts } from "./recipients";
 
 export interface Recipient {
   key: string;
@@ -29,7 +29,7 @@ export function useRecipients(instance: CanvasInstance | undefined) {
   const [lastAgent] = useStoredText("agent");
 
   const recentRuns = recent.data?.runs ?? [];
-  const runs = addressees([linked.data, opener.data, ...recentRuns]).map(asRecipient);
+  const runs = runsAcceptingPrompts([linked.data, opener.data, ...recentRuns]).map(asRecipient);
   const agents = (agentList.data?.agents ?? [])
     .filter(isUsable)
     .toSorted((a, b) => Number(b.name === lastAgent) - Number(a.name === lastAgent))
@@ -37,12 +37,12 @@ export function useRecipients(instance: CanvasInstance | undefined) {
       return { key: `agent:${name}`, label: `A new run of ${name}`, to: { agent: name } };
     });
   // A run that failed, as for want of its agent, would most likely fail again.
-  const sound = recentRuns.filter(({ status }) => status !== "failed");
-  const [likelyRun] = addressees([linked.data, opener.data, ...sound]);
-  const likeliest = likelyRun ? asRecipient(likelyRun) : (agents[0] ?? runs[0]);
+  const notFailed = recentRuns.filter(({ status }) => status !== "failed");
+  const [likelyRun] = runsAcceptingPrompts([linked.data, opener.data, ...notFailed]);
+  const suggested = likelyRun ? asRecipient(likelyRun) : (agents[0] ?? runs[0]);
   // A cached list may be older than the run that the person has in mind.
-  const settled = [linked, opener, recent, agentList].every(
+  const isFresh = [linked, opener, recent, agentList].every(
     ({ isFetching, isFetchedAfterMount }) => isFetchedAfterMount || !isFetching,
   );
-  return { runs, agents, likeliest, settled, error: recent.error ?? agentList.error };
+  return { runs, agents, suggested, isFresh, error: recent.error ?? agentList.error };
 }

@@ -14,7 +14,7 @@ import { Banner } from "../../shared/ui/Banner";
 import { IconButton } from "../../shared/ui/IconButton";
 import { openMenu } from "../../shared/ui/Menus";
 import { PaneHeader } from "../../shared/ui/PaneHeader";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
 import { useOperation } from "../../shared/workspace/use-operation";
@@ -105,7 +105,7 @@ export function ChangeView({ change }: { change: Change }) {
         <PatchTable
           patch={patch}
           whenEmpty={whyNoLines(omitted) ?? "This change has no lines to show."}
-          onLine={(line) => reporting(tabs.open(path, { place: { line } }))}
+          onLine={(line) => reportFailure(tabs.open(path, { place: { line } }))}
         />
       </div>
     </>

@@ -2,7 +2,7 @@
 import type { CompanionStatus } from "@sidebench/client";
 import { sentence } from "@sidebench/client/display/words";
 import { usePolicy } from "../../shared/daemon/use-companion";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { setCapture } from "./consent";
 import { captureWords, portWords } from "./wording";
@@ -17,8 +17,8 @@ export function CaptureControl({ status }: { status: CompanionStatus }) {
   const [action, act] = (
     {
       off: ["Switch on…", () => tabs.show({ kind: "consent" })],
-      on: ["Pause", () => reporting(setCapture("paused"))],
-      paused: ["Resume", () => reporting(setCapture("on"))],
+      on: ["Pause", () => reportFailure(setCapture("paused"))],
+      paused: ["Resume", () => reportFailure(setCapture("on"))],
     } as const
   )[capture];
   return (
@@ -33,7 +33,7 @@ export function CaptureControl({ status }: { status: CompanionStatus }) {
               {action}
             </button>
             {capture !== "off" && (
-              <button className="button" onClick={() => reporting(setCapture("off"))}>
+              <button className="button" onClick={() => reportFailure(setCapture("off"))}>
                 Switch off
               </button>
             )}

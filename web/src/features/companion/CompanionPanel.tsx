@@ -10,7 +10,7 @@ import { showDay, showDeletion } from "../episodes/actions";
 import { EpisodeList } from "../episodes/EpisodeList";
 import { showConnect } from "./actions";
 import { CaptureControl } from "./CaptureControl";
-import { gapOf } from "./wording";
+import { whyNothingIsRecorded } from "./wording";
 
 export function CompanionPanel() {
   const { tabs } = useWorkspace();
@@ -77,7 +77,7 @@ function NextStep({ status }: { status: CompanionStatus }) {
   const note =
     (error && !isConfined && "The policy cannot be read.") ||
     (unknown.length > 0 && `${count(unknown.length, "app")} reported without being allowed.`) ||
-    (policy && gapOf(status, policy, api.root));
+    (policy && whyNothingIsRecorded(status, policy, api.root));
   if (!note) return null;
   const [label, act] =
     policy && pairings.length === 0

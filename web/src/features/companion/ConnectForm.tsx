@@ -2,14 +2,14 @@
 import type { KnownEditor } from "@sidebench/client";
 import { useState } from "react";
 import { DialogButtons, Form } from "../../shared/ui/Form";
-import { Options } from "../../shared/ui/Options";
-import { Segments } from "../../shared/ui/Segments";
+import { RadioList } from "../../shared/ui/RadioList";
+import { SegmentedControl } from "../../shared/ui/SegmentedControl";
 import { useWorkspace } from "../../shared/workspace/context";
+import type { FormProps } from "./CompanionDialog";
 import { connect, failedConnection, useConnecting, type Connection } from "./connecting";
-import { Facts } from "./Facts";
-import type { FormProps } from "./ManagingDialog";
-import { covers, reachOf } from "./policy";
-import { ReachChoice } from "./ReachChoice";
+import { covers, suggestedScope } from "./policy";
+import { PrivacySummary } from "./PrivacySummary";
+import { ScopeChoice } from "./ScopeChoice";
 
 const LEVELS = ["read", "steer", "launch"] as const;
 const ACCESS = { read: "Read", steer: "Steer", launch: "Launch" };
@@ -29,8 +29,8 @@ export function ConnectForm({ title, status, policy, close }: FormProps) {
   const [chosenAccess, setAccess] = useState(retried?.access);
   // Whoever switched recording off has to ask for it again.
   const [record, setRecord] = useState(retried?.record ?? (capture !== "off" || !decided));
-  const [reach, setReach] = useState(retried?.reach ?? reachOf(policy, root));
-  const isBusy = useConnecting(({ underWay }) => underWay !== null);
+  const [scope, setScope] = useState(retried?.scope ?? suggestedScope(policy, root));
+  const isBusy = useConnecting(({ inProgress }) => inProgress !== null);
   const editor = editors.find((known) => known.editor === chosen) ?? editors[0];
   if (!editor) return null;
   const held = pairings.find(({ name }) => name === editor.editor)?.scopes ?? [];
@@ -41,7 +41,7 @@ export function ConnectForm({ title, status, policy, close }: FormProps) {
   const begin = (install: boolean) => {
     close();
     workspace.tabs.show({ kind: "companion" });
-    const consent = { record, reach: switchesOn ? reach : undefined };
+    const consent = { record, scope: switchesOn ? scope : undefined };
     void connect(workspace, { editor, access, install, ...consent });
   };
   const optionOf = (known: KnownEditor) => {
@@ -54,14 +54,19 @@ export function ConnectForm({ title, status, policy, close }: FormProps) {
   return (
     <Form onSubmit={() => begin(true)}>
       <h2>{title}</h2>
-      <Options
+      <RadioList
         label="Editor"
         options={Object.fromEntries(editors.map(optionOf))}
         value={editor.editor}
         onChange={setChosen}
       />
       <div className="buttons access">
-        <Segments label="Access to runs" options={ACCESS} value={access} onChange={setAccess} />
+        <SegmentedControl
+          label="Access to runs"
+          options={ACCESS}
+          value={access}
+          onChange={setAccess}
+        />
         <span className="muted">{ACCESS_NOTES[access]}</span>
       </div>
       <label className="agreement">
@@ -78,8 +83,8 @@ export function ConnectForm({ title, status, policy, close }: FormProps) {
       </label>
       {switchesOn && (
         <>
-          <Facts />
-          <ReachChoice policy={policy} value={reach} onChange={setReach} />
+          <PrivacySummary />
+          <ScopeChoice policy={policy} value={scope} onChange={setScope} />
         </>
       )}
       <DialogButtons onCancel={close}>

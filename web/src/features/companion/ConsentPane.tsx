@@ -4,14 +4,14 @@ import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { useCompanionStatus, usePolicy } from "../../shared/daemon/use-companion";
 import { Sheet } from "../../shared/panes/Sheet";
-import { Failure } from "../../shared/ui/Failure";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { useWorkspace } from "../../shared/workspace/context";
 import { CaptureControl } from "./CaptureControl";
 import { setCapture, switchOn } from "./consent";
-import { Facts } from "./Facts";
-import { reachOf } from "./policy";
-import { PolicyTrouble } from "./PolicyTrouble";
-import { ReachChoice } from "./ReachChoice";
+import { suggestedScope } from "./policy";
+import { PolicyError } from "./PolicyError";
+import { PrivacySummary } from "./PrivacySummary";
+import { ScopeChoice } from "./ScopeChoice";
 
 export function ConsentPane() {
   const { data: status, error } = useCompanionStatus();
@@ -27,9 +27,9 @@ export function ConsentPane() {
         Your editor can tell Sidebench where you are working, so that you can look back on your day
         and an agent can go on where you left off.
       </p>
-      <Facts />
-      <Failure error={error} />
-      <PolicyTrouble />
+      <PrivacySummary />
+      <ErrorMessage error={error} />
+      <PolicyError />
       {isOff && policy && <Decision policy={policy} />}
       {status && !isOff && <CaptureControl status={status} />}
     </Sheet>
@@ -38,10 +38,10 @@ export function ConsentPane() {
 
 function Decision({ policy }: { policy: CompanionPolicy }) {
   const { api, tabs } = useWorkspace();
-  const [reach, setReach] = useState(reachOf(policy, api.root));
+  const [scope, setScope] = useState(suggestedScope(policy, api.root));
   const deciding = useMutation({
     mutationFn: async (agreed: boolean) => {
-      await (agreed ? switchOn(reach, api.root) : setCapture("off"));
+      await (agreed ? switchOn(scope, api.root) : setCapture("off"));
       const tab = tabs.all.find(({ kind }) => kind === "consent");
       if (tab) await tabs.close(tab);
       // The next step, connecting an editor, is there.
@@ -51,8 +51,8 @@ function Decision({ policy }: { policy: CompanionPolicy }) {
   const { isPending, mutate: decide } = deciding;
   return (
     <>
-      <ReachChoice policy={policy} value={reach} onChange={setReach} />
-      <Failure error={deciding.error} />
+      <ScopeChoice policy={policy} value={scope} onChange={setScope} />
+      <ErrorMessage error={deciding.error} />
       <div className="buttons">
         <button className="button primary" disabled={isPending} onClick={() => decide(true)}>
           Switch recording on

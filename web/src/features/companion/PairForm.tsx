@@ -3,12 +3,12 @@ import type { Pairing, ReplyOf } from "@sidebench/client";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { client } from "../../shared/daemon/login";
-import { Failure } from "../../shared/ui/Failure";
+import { DescriptionList } from "../../shared/ui/DescriptionList";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
-import { Segments } from "../../shared/ui/Segments";
-import { Terms } from "../../shared/ui/Terms";
-import { reporting } from "../../shared/ui/Toasts";
-import type { FormProps } from "./ManagingDialog";
+import { SegmentedControl } from "../../shared/ui/SegmentedControl";
+import { reportFailure } from "../../shared/ui/Toasts";
+import type { FormProps } from "./CompanionDialog";
 
 const KINDS = { editor: "Editor", browser: "Browser" };
 
@@ -31,7 +31,7 @@ export function PairForm({ title, status, close }: FormProps) {
         For an editor or a browser with a companion of its own. Its token can only report activity.
       </p>
       <div className="buttons">
-        <Segments label="Kind" options={KINDS} value={kind} onChange={setKind} />
+        <SegmentedControl label="Kind" options={KINDS} value={kind} onChange={setKind} />
         <input
           className="grow"
           aria-label="Name"
@@ -42,7 +42,7 @@ export function PairForm({ title, status, close }: FormProps) {
         />
       </div>
       {isTaken && <p className="warning-text">That name is paired. Its token will stop working.</p>}
-      <Failure error={pairing.error} />
+      <ErrorMessage error={pairing.error} />
       <DialogButtons onCancel={close}>
         <button className="button primary" disabled={name === "" || pairing.isPending}>
           Pair
@@ -55,12 +55,13 @@ export function PairForm({ title, status, close }: FormProps) {
 function Credential(props: ReplyOf<"companion::pair"> & { name: string; close: () => void }) {
   const { name, token, port, close } = props;
   const [isCopied, setCopied] = useState(false);
-  const copy = () => reporting(navigator.clipboard.writeText(token).then(() => setCopied(true)));
+  const copy = () =>
+    reportFailure(navigator.clipboard.writeText(token).then(() => setCopied(true)));
   return (
     <div>
       <h2>Paired {name}</h2>
       <p>Give it this token now. It is not shown again.</p>
-      <Terms
+      <DescriptionList
         terms={{
           Token: <code className="token">{token}</code>,
           Address: <code>http://127.0.0.1:{port}</code>,

@@ -4,15 +4,15 @@ import { dayAndTime } from "@sidebench/client/display/words";
 import { AppWindow, Globe, LoaderCircle } from "lucide-react";
 import { useNow } from "../../shared/lib/hooks";
 import { Banner } from "../../shared/ui/Banner";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { showConnect, showPairing, unpair } from "./actions";
 import { useConnecting, type Connection } from "./connecting";
 import { accessWords, nameOfPairing } from "./wording";
 
 export function Pairings({ status }: { status: CompanionStatus }) {
-  const { underWay, failure } = useConnecting();
-  const pairings = status.pairings.filter(({ name }) => name !== underWay?.editor.editor);
-  const isEmpty = pairings.length === 0 && !underWay;
+  const { inProgress, failure } = useConnecting();
+  const pairings = status.pairings.filter(({ name }) => name !== inProgress?.editor.editor);
+  const isEmpty = pairings.length === 0 && !inProgress;
   const dismiss = () => useConnecting.setState({ failure: null });
   return (
     <section className="standing" aria-label="Editors">
@@ -27,7 +27,7 @@ export function Pairings({ status }: { status: CompanionStatus }) {
         {pairings.map((pairing) => (
           <PairingRow key={pairing.name} pairing={pairing} name={nameOfPairing(pairing, status)} />
         ))}
-        {underWay && <Progress {...underWay} />}
+        {inProgress && <Progress {...inProgress} />}
       </ul>
       {failure && (
         <Banner tone="error" actions={{ "Try again…": showConnect, Dismiss: dismiss }}>
@@ -68,7 +68,7 @@ function PairingRow({ pairing, name }: { pairing: Pairing; name: string }) {
       <button
         className="button"
         aria-label={`Unpair ${name}`}
-        onClick={() => reporting(unpair(pairing, name))}
+        onClick={() => reportFailure(unpair(pairing, name))}
       >
         Unpair…
       </button>

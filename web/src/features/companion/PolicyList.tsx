@@ -1,10 +1,10 @@
 // One of the policy's lists: its entries, each of which can be removed, and a field that adds one.
 import { X } from "lucide-react";
 import { useState, type ReactNode } from "react";
-import { Failure } from "../../shared/ui/Failure";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { Form } from "../../shared/ui/Form";
 import { IconButton } from "../../shared/ui/IconButton";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { editPolicy } from "./consent";
 import type { PolicyEdit } from "./policy";
 
@@ -45,7 +45,7 @@ export function PolicyList({ entries, label, placeholder, addition, children }: 
             <IconButton
               icon={X}
               label={`Remove ${text}`}
-              onClick={() => reporting(editPolicy(removal))}
+              onClick={() => reportFailure(editPolicy(removal))}
             />
           </li>
         ))}
@@ -63,7 +63,7 @@ export function PolicyList({ entries, label, placeholder, addition, children }: 
           Add
         </button>
       </Form>
-      <Failure error={error} />
+      <ErrorMessage error={error} />
     </>
   );
 }

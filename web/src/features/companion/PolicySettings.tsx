@@ -2,11 +2,11 @@
 import type { CompanionPolicy, CompanionStatus } from "@sidebench/client";
 import { useState, type ReactNode } from "react";
 import { Banner } from "../../shared/ui/Banner";
-import { Segments } from "../../shared/ui/Segments";
-import { reporting } from "../../shared/ui/Toasts";
+import { SegmentedControl } from "../../shared/ui/SegmentedControl";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { editPolicy } from "./consent";
-import { adding, allowApp, BROWSER_APP, covers, without, type PolicyEdit } from "./policy";
+import { allowApp, BROWSER_APP, covers, withEntry, withoutEntry, type PolicyEdit } from "./policy";
 import { PolicyList } from "./PolicyList";
 import { nameOfApp } from "./wording";
 
@@ -15,9 +15,9 @@ type Rule = CompanionPolicy["rules"][number];
 const MODES = { all: "All", selected: "Selected" };
 const ACTIONS = { deny: "Deny", protect: "Protect" };
 
-const apply = (edit: PolicyEdit) => reporting(editPolicy(edit));
+const apply = (edit: PolicyEdit) => reportFailure(editPolicy(edit));
 
-function Part(props: { title: string; choice?: ReactNode; children: ReactNode }) {
+function Section(props: { title: string; choice?: ReactNode; children: ReactNode }) {
   const { title, choice, children } = props;
   return (
     <section className="standing" aria-label={title}>
@@ -32,7 +32,7 @@ function Part(props: { title: string; choice?: ReactNode; children: ReactNode })
 
 export function Apps({ apps, status }: { apps: string[]; status: CompanionStatus }) {
   return (
-    <Part title="Allowed apps">
+    <Section title="Allowed apps">
       {status.unknown_apps.map(({ id, name }) => (
         <Banner key={id} tone="info" actions={{ Allow: () => apply(allowApp(id)) }}>
           {name} (<code>{id}</code>) has reported, and is not allowed.
@@ -43,13 +43,13 @@ export function Apps({ apps, status }: { apps: string[]; status: CompanionStatus
         entries={apps.map((id) => ({
           text: id,
           note: nameOfApp(id, status),
-          removal: (now) => ({ apps: without(now.apps, id) }),
+          removal: (now) => ({ apps: withoutEntry(now.apps, id) }),
         }))}
         label="App id"
         placeholder={`An app’s id. A browser is ${BROWSER_APP}`}
         addition={allowApp}
       />
-    </Part>
+    </Section>
   );
 }
 
@@ -58,12 +58,14 @@ export function Workspaces({ policy }: { policy: CompanionPolicy }) {
   const { mode, roots } = policy.workspaces;
   const addition =
     (root: string): PolicyEdit =>
-    (now) => ({ workspaces: { roots: adding(now.workspaces.roots, root) } });
+    (now) => ({ workspaces: { roots: withEntry(now.workspaces.roots, root) } });
   const choose = (mode: keyof typeof MODES) => apply(() => ({ workspaces: { mode } }));
   return (
-    <Part
+    <Section
       title="Workspaces"
-      choice={<Segments label="Which workspaces" options={MODES} value={mode} onChange={choose} />}
+      choice={
+        <SegmentedControl label="Which workspaces" options={MODES} value={mode} onChange={choose} />
+      }
     >
       {!covers(policy, api.root) && (
         <Banner
@@ -81,23 +83,25 @@ export function Workspaces({ policy }: { policy: CompanionPolicy }) {
         <PolicyList
           entries={roots.map((root) => ({
             text: root,
-            removal: (now) => ({ workspaces: { roots: without(now.workspaces.roots, root) } }),
+            removal: (now) => ({ workspaces: { roots: withoutEntry(now.workspaces.roots, root) } }),
           }))}
           label="Folder"
           placeholder="A folder’s full path. It covers its subfolders"
           addition={addition}
         />
       )}
-    </Part>
+    </Section>
   );
 }
 
 export function Sites({ mode, origins }: CompanionPolicy["origins"]) {
   const choose = (mode: keyof typeof MODES) => apply(() => ({ origins: { mode } }));
   return (
-    <Part
+    <Section
       title="Sites"
-      choice={<Segments label="Which sites" options={MODES} value={mode} onChange={choose} />}
+      choice={
+        <SegmentedControl label="Which sites" options={MODES} value={mode} onChange={choose} />
+      }
     >
       {mode === "selected" && origins.length === 0 && (
         <p className="muted">No site is selected, so nothing is recorded from a browser.</p>
@@ -110,16 +114,16 @@ export function Sites({ mode, origins }: CompanionPolicy["origins"]) {
         <PolicyList
           entries={origins.map((origin) => ({
             text: origin,
-            removal: (now) => ({ origins: { origins: without(now.origins.origins, origin) } }),
+            removal: (now) => ({ origins: { origins: withoutEntry(now.origins.origins, origin) } }),
           }))}
           label="Site"
           placeholder="An origin, such as https://docs.rs"
           addition={(origin) => (now) => ({
-            origins: { origins: adding(now.origins.origins, origin) },
+            origins: { origins: withEntry(now.origins.origins, origin) },
           })}
         />
       )}
-    </Part>
+    </Section>
   );
 }
 
@@ -128,7 +132,7 @@ export function Rules({ rules }: { rules: Rule[] }) {
   const others = (now: CompanionPolicy, pattern: string) =>
     now.rules.filter((rule) => rule.pattern !== pattern);
   return (
-    <Part title="Never record">
+    <Section title="Never record">
       <p className="muted">
         What matches a rule is dropped, whatever allows it. Deny and protect differ only in how they
         are counted below. Secret files and password managers need no rule.
@@ -143,8 +147,13 @@ export function Rules({ rules }: { rules: Rule[] }) {
         placeholder="A glob, such as *.sql or ~/clients"
         addition={(pattern) => (now) => ({ rules: [...others(now, pattern), { action, pattern }] })}
       >
-        <Segments label="Kind of rule" options={ACTIONS} value={action} onChange={setAction} />
+        <SegmentedControl
+          label="Kind of rule"
+          options={ACTIONS}
+          value={action}
+          onChange={setAction}
+        />
       </PolicyList>
-    </Part>
+    </Section>
   );
 }

@@ -3,13 +3,13 @@ import type { CompanionStatus } from "@sidebench/client";
 import { count } from "@sidebench/client/display/words";
 import { useCompanionStatus, usePolicy } from "../../shared/daemon/use-companion";
 import { Sheet } from "../../shared/panes/Sheet";
-import { Failure } from "../../shared/ui/Failure";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { useWorkspace } from "../../shared/workspace/context";
 import { showDeletion } from "../episodes/actions";
 import { CaptureControl } from "./CaptureControl";
 import { Pairings } from "./Pairings";
+import { PolicyError } from "./PolicyError";
 import { Apps, Rules, Sites, Workspaces } from "./PolicySettings";
-import { PolicyTrouble } from "./PolicyTrouble";
 import { dropsOf } from "./wording";
 
 export function SettingsPane() {
@@ -25,9 +25,9 @@ export function SettingsPane() {
           What is and is not recorded
         </button>
       </header>
-      <Failure error={error} />
+      <ErrorMessage error={error} />
       {status && <CaptureControl status={status} />}
-      {!error && <PolicyTrouble />}
+      {!error && <PolicyError />}
       {status && mayManage && <Pairings status={status} />}
       {status && policy && (
         <>

@@ -3,20 +3,20 @@ import type { Pairing } from "@sidebench/client";
 import { refetchCompanion } from "../../shared/daemon/invalidation";
 import { client } from "../../shared/daemon/login";
 import { ask, showDialog } from "../../shared/ui/Dialogs";
+import { CompanionDialog } from "./CompanionDialog";
 import { ConnectForm } from "./ConnectForm";
-import { ManagingDialog } from "./ManagingDialog";
 import { PairForm } from "./PairForm";
 
 export function showConnect(): void {
   // No event tells of an editor that was installed.
   refetchCompanion();
   showDialog((close) => (
-    <ManagingDialog title="Connect an editor" Content={ConnectForm} close={close} />
+    <CompanionDialog title="Connect an editor" Content={ConnectForm} close={close} />
   ));
 }
 
 export function showPairing(): void {
-  showDialog((close) => <ManagingDialog title="Pair by hand" Content={PairForm} close={close} />);
+  showDialog((close) => <CompanionDialog title="Pair by hand" Content={PairForm} close={close} />);
 }
 
 export async function unpair({ name }: Pairing, shownAs: string): Promise<void> {

@@ -9,7 +9,7 @@ import { toast } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import type { Workspace } from "../../shared/workspace/workspace";
 import { editPolicy, switchOn } from "./consent";
-import { allowApp, type Reach } from "./policy";
+import { allowApp, type RecordingScope } from "./policy";
 import { endedHandOvers, nameOfPairing } from "./wording";
 
 export interface Connection {
@@ -19,12 +19,12 @@ export interface Connection {
   /** Whether to allow the editor's app. */
   record: boolean;
   /** Set if this also switches recording on. */
-  reach?: Reach;
+  scope?: RecordingScope;
 }
 
 /** Outside any component, because an installation outlasts its dialog and its tab. */
 export const useConnecting = create(() => ({
-  underWay: null as (Connection & { since: number }) | null,
+  inProgress: null as (Connection & { since: number }) | null,
   last: null as Connection | null,
   failure: null as string | null,
 }));
@@ -36,10 +36,10 @@ export function failedConnection(): Connection | null {
 }
 
 export async function connect(workspace: Workspace, connection: Connection): Promise<void> {
-  const { editor, access, install, record, reach } = connection;
+  const { editor, access, install, record, scope } = connection;
   const { client, root } = workspace.api;
   useConnecting.setState({
-    underWay: { ...connection, since: Date.now() },
+    inProgress: { ...connection, since: Date.now() },
     last: connection,
     failure: null,
   });
@@ -48,11 +48,11 @@ export async function connect(workspace: Workspace, connection: Connection): Pro
     // First, so that consent stays as it was if the editor refuses the extension.
     const { app_id } = await client.call(operation, { editor: editor.editor, access });
     if (record) await editPolicy(allowApp(app_id));
-    if (reach) await switchOn(reach, root);
+    if (scope) await switchOn(scope, root);
   } catch (error) {
     fail(workspace, explain(error));
   }
-  useConnecting.setState({ underWay: null });
+  useConnecting.setState({ inProgress: null });
   refetchCompanion();
 }
 

@@ -3,7 +3,7 @@ import type { CompanionStatus, PolicyChange } from "@sidebench/client";
 import { refetchCompanion } from "../../shared/daemon/invalidation";
 import { client } from "../../shared/daemon/login";
 import { ask } from "../../shared/ui/Dialogs";
-import { changeFor, FIRST_POLICY, type PolicyEdit, type Reach } from "./policy";
+import { changeFor, EMPTY_POLICY, type PolicyEdit, type RecordingScope } from "./policy";
 
 export async function setCapture(state: CompanionStatus["capture"]): Promise<void> {
   await client.call("companion::capture", { state });
@@ -23,8 +23,8 @@ export async function editPolicy(edit: PolicyEdit): Promise<void> {
 }
 
 /** The policy goes first, so that nothing is recorded under the one before. */
-export async function switchOn(reach: Reach, root: string): Promise<void> {
-  await editPolicy(() => changeFor(reach, root));
+export async function switchOn(scope: RecordingScope, root: string): Promise<void> {
+  await editPolicy(() => changeFor(scope, root));
   await setCapture("on");
 }
 
@@ -36,5 +36,5 @@ export async function resetPolicy(): Promise<void> {
     choices: ["Reset"],
     danger: "Reset",
   });
-  if (answer) await setPolicy(FIRST_POLICY);
+  if (answer) await setPolicy(EMPTY_POLICY);
 }

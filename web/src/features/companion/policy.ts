@@ -4,12 +4,12 @@ import { isWithin } from "../../shared/lib/paths";
 
 export type PolicyEdit = (policy: CompanionPolicy) => PolicyChange;
 /** Where the person agrees to be recorded. `listed` keeps the folders of the settings. */
-export type Reach = "this" | "listed" | "all";
+export type RecordingScope = "this" | "listed" | "all";
 
 export const BROWSER_APP = "companion.browser";
 
 /** Allows no app, so it records nothing. */
-export const FIRST_POLICY: CompanionPolicy = {
+export const EMPTY_POLICY: CompanionPolicy = {
   apps: [],
   workspaces: { mode: "all", roots: [] },
   origins: { mode: "all", origins: [] },
@@ -25,11 +25,11 @@ export function allowApp(id: string): PolicyEdit {
   return ({ apps }) => ({ apps: apps.some((app) => isSameApp(app, id)) ? apps : [...apps, id] });
 }
 
-export function adding(list: string[], entry: string): string[] {
+export function withEntry(list: string[], entry: string): string[] {
   return list.includes(entry) ? list : [...list, entry];
 }
 
-export function without(list: string[], entry: string): string[] {
+export function withoutEntry(list: string[], entry: string): string[] {
   return list.filter((other) => other !== entry);
 }
 
@@ -39,12 +39,15 @@ export function covers({ workspaces }: CompanionPolicy, root: string): boolean {
 }
 
 /** What to suggest. `all` is also the mode at first, when nobody has chosen it. */
-export function reachOf({ apps, workspaces }: CompanionPolicy, root: string): Reach {
+export function suggestedScope(
+  { apps, workspaces }: CompanionPolicy,
+  root: string,
+): RecordingScope {
   if (workspaces.mode === "all") return apps.length === 0 ? "this" : "all";
   return workspaces.roots.some((other) => other !== root) ? "listed" : "this";
 }
 
-export function changeFor(reach: Reach, root: string): PolicyChange {
-  if (reach === "this") return { workspaces: { mode: "selected", roots: [root] } };
-  return { workspaces: { mode: reach === "all" ? "all" : "selected" } };
+export function changeFor(scope: RecordingScope, root: string): PolicyChange {
+  if (scope === "this") return { workspaces: { mode: "selected", roots: [root] } };
+  return { workspaces: { mode: scope === "all" ? "all" : "selected" } };
 }

@@ -48,7 +48,11 @@ export function portWords({ port, port_note: note }: CompanionStatus): string | 
 }
 
 /** Why nothing from the workspace at `root` would be stored, although recording is on. */
-export function gapOf(status: CompanionStatus, policy: CompanionPolicy, root: string) {
+export function whyNothingIsRecorded(
+  status: CompanionStatus,
+  policy: CompanionPolicy,
+  root: string,
+) {
   if (status.pairings.length === 0) return "No editor is connected yet.";
   if (policy.apps.length === 0) return "No app is allowed, so nothing is recorded.";
   return covers(policy, root) ? null : "This workspace is not among those that are recorded.";

@@ -1,9 +1,9 @@
 // What stands in the way of saving or using a definition.
 import type { Definition, DefinitionText } from "@sidebench/client";
-import { eclipseOf, SOURCES, withoutPath } from "@sidebench/client/display/definitions";
+import { SOURCES, whyInactive, withoutPath } from "@sidebench/client/display/definitions";
 import { explain, sentence } from "@sidebench/client/display/words";
 import { Banner } from "../../shared/ui/Banner";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { grantTrust } from "../launch/trust";
 import type { Editing } from "./use-editing";
@@ -17,23 +17,24 @@ interface Props {
 
 export function DefinitionBanners({ saved, listed, all, editing }: Props) {
   const workspace = useWorkspace();
-  const eclipse = listed && eclipseOf(listed, all);
+  const inactiveBecause = listed && whyInactive(listed, all);
   const { stale, error, overwrite } = editing;
   return (
     <>
-      {eclipse === "untrusted" && (
-        <Banner tone="info" actions={{ "Trust…": () => reporting(grantTrust(workspace)) }}>
+      {inactiveBecause === "untrusted" && (
+        <Banner tone="info" actions={{ "Trust…": () => reportFailure(grantTrust(workspace)) }}>
           Not in use until you trust this workspace.
         </Banner>
       )}
-      {eclipse && eclipse !== "untrusted" && (
+      {inactiveBecause && inactiveBecause !== "untrusted" && (
         <Banner
           tone="info"
           actions={{
-            "Open that one": () => workspace.tabs.show({ kind: "definition", definition: eclipse }),
+            "Open that one": () =>
+              workspace.tabs.show({ kind: "definition", definition: inactiveBecause }),
           }}
         >
-          Not in use: the {SOURCES[eclipse.source]} has a definition of this name.
+          Not in use: the {SOURCES[inactiveBecause.source]} has a definition of this name.
         </Banner>
       )}
       {stale && saved && (

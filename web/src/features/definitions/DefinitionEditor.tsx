@@ -12,7 +12,7 @@ interface Props {
   path: string;
   text: string;
   readOnly: boolean;
-  faultyLine: number | undefined;
+  errorLine: number | undefined;
   /** Shown inline wherever it differs from the text. */
   theirs: string | null;
   onChange: (text: string) => void;
@@ -21,7 +21,7 @@ interface Props {
 const [settings, comparison] = [new Compartment(), new Compartment()];
 const fromOutside = Annotation.define<true>();
 
-export function DefinitionEditor({ path, text, readOnly, faultyLine, theirs, onChange }: Props) {
+export function DefinitionEditor({ path, text, readOnly, errorLine, theirs, onChange }: Props) {
   const parent = useRef<HTMLDivElement>(null);
   const view = useRef<EditorView>(null);
   const grammar = useGrammar(path);
@@ -59,9 +59,9 @@ export function DefinitionEditor({ path, text, readOnly, faultyLine, theirs, onC
   }, [text]);
 
   useLayoutEffect(() => {
-    const extensions = [grammar, EditorState.readOnly.of(readOnly), markLine(faultyLine)];
+    const extensions = [grammar, EditorState.readOnly.of(readOnly), markLine(errorLine)];
     view.current?.dispatch({ effects: settings.reconfigure(extensions) });
-  }, [grammar, readOnly, faultyLine]);
+  }, [grammar, readOnly, errorLine]);
 
   useLayoutEffect(() => {
     // The merge view keeps its first original, unless it is taken away in between.

@@ -13,8 +13,8 @@ import { useEffect, useState } from "react";
 import { withShortcut } from "../../shared/lib/shortcuts";
 import { Form } from "../../shared/ui/Form";
 import { IconButton } from "../../shared/ui/IconButton";
-import { Segments } from "../../shared/ui/Segments";
-import { reporting } from "../../shared/ui/Toasts";
+import { SegmentedControl } from "../../shared/ui/SegmentedControl";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useOperation } from "../../shared/workspace/use-operation";
 import { showLaunch } from "../launch/actions";
@@ -52,7 +52,11 @@ function DefinitionView({ id, version, saved }: Props & { saved: DefinitionText 
   const builtin = id.source === "builtin";
   const listed = all.find((one) => keyOf(one) === keyOf(id));
   const hasCopy = all.some((one) => keyOf(one) === keyOf({ ...id, source: "home" }));
-  const standing = saved ? saved.version && `version ${saved.version}` : gone ? "deleted" : "new";
+  const versionLabel = saved
+    ? saved.version && `version ${saved.version}`
+    : gone
+      ? "deleted"
+      : "new";
 
   return (
     <div className="pane definition">
@@ -61,10 +65,10 @@ function DefinitionView({ id, version, saved }: Props & { saved: DefinitionText 
           {id.name}
         </strong>
         <span className="muted clip grow">
-          {[id.kind, SOURCES[id.source], standing].filter(Boolean).join(" · ")}
+          {[id.kind, SOURCES[id.source], versionLabel].filter(Boolean).join(" · ")}
         </span>
         {versions.length > 0 && !gone && (
-          <Segments label="View" options={VIEWS} value={view} onChange={setView} />
+          <SegmentedControl label="View" options={VIEWS} value={view} onChange={setView} />
         )}
         {isRunnable(listed) && (
           <button className="button" onClick={() => showLaunch(id)}>
@@ -75,7 +79,7 @@ function DefinitionView({ id, version, saved }: Props & { saved: DefinitionText 
           <button
             className="button"
             title="Save a copy in your home, which takes the place of this one"
-            onClick={() => reporting(customise(workspace, id, saved.content))}
+            onClick={() => reportFailure(customise(workspace, id, saved.content))}
           >
             Customise
           </button>
@@ -84,7 +88,7 @@ function DefinitionView({ id, version, saved }: Props & { saved: DefinitionText 
           <IconButton
             icon={Trash2}
             label="Delete"
-            onClick={() => reporting(deleteDefinition(workspace, id, saved.version))}
+            onClick={() => reportFailure(deleteDefinition(workspace, id, saved.version))}
           />
         )}
       </header>
@@ -96,7 +100,7 @@ function DefinitionView({ id, version, saved }: Props & { saved: DefinitionText 
           path={fileOf(id)}
           text={editing.text}
           readOnly={builtin}
-          faultyLine={editing.faultyLine}
+          errorLine={editing.errorLine}
           theirs={editing.stale ? editing.savedText : null}
           onChange={editing.edit}
         />
@@ -122,7 +126,7 @@ function SaveBar({ id, editing }: { id: DefinitionId; editing: Editing }) {
         type="button"
         className="button"
         disabled={!dirty}
-        onClick={() => reporting(discardDraft(workspace, id, editing))}
+        onClick={() => reportFailure(discardDraft(workspace, id, editing))}
       >
         Discard
       </button>

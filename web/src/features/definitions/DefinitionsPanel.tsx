@@ -1,12 +1,12 @@
 // Playbooks, agents and skills from every source.
 import type { Definition } from "@sidebench/client";
 import {
-  eclipseOf,
   isRunnable,
   keyOf,
   KINDS,
   rowsOf,
   SOURCES,
+  whyInactive,
   withoutPath,
   type Row,
 } from "@sidebench/client/display/definitions";
@@ -78,15 +78,19 @@ export function DefinitionsPanel() {
 type EntryProps = Extract<Row, { id: unknown }> & { all: Definition[]; unsaved: boolean };
 
 function Entry({ id, saved, all, unsaved }: EntryProps) {
-  const eclipse = saved && eclipseOf(saved, all);
+  const inactiveBecause = saved && whyInactive(saved, all);
   const fault = saved?.error ?? saved?.warning;
   const about = fault ? withoutPath(fault) : (saved?.description ?? "Not saved yet");
   return (
     <div className="summary">
       <div>
-        <span className={eclipse ? "clip muted" : "clip"}>{id.name}</span>
+        <span className={inactiveBecause ? "clip muted" : "clip"}>{id.name}</span>
         {unsaved && <span className="tag warning-text">unsaved</span>}
-        {eclipse && <span className="tag">{eclipse === "untrusted" ? eclipse : "overridden"}</span>}
+        {inactiveBecause && (
+          <span className="tag">
+            {inactiveBecause === "untrusted" ? inactiveBecause : "overridden"}
+          </span>
+        )}
         <span className="spacer" />
         <span className="muted source">{SOURCES[id.source]}</span>
       </div>

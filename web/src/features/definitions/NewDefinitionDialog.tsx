@@ -4,7 +4,7 @@ import { starterOf } from "@sidebench/client/display/starters";
 import { useState } from "react";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
-import { Segments } from "../../shared/ui/Segments";
+import { SegmentedControl } from "../../shared/ui/SegmentedControl";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useDaemonStatus, useOperation } from "../../shared/workspace/use-operation";
 import { draftKey, keepDraft, readDraft } from "./drafts";
@@ -38,7 +38,7 @@ export function NewDefinitionDialog({ initial, close }: { initial: Kind; close: 
     <Modal className="dialog" aria-label="New definition" onDismiss={close}>
       <Form onSubmit={open}>
         <h2>New definition</h2>
-        <Segments label="Kind" options={KINDS} value={kind} onChange={setKind} />
+        <SegmentedControl label="Kind" options={KINDS} value={kind} onChange={setKind} />
         <p className="muted">{PURPOSES[kind]}</p>
         <input
           aria-label="Name"
@@ -48,7 +48,7 @@ export function NewDefinitionDialog({ initial, close }: { initial: Kind; close: 
           value={name}
           onChange={({ target }) => setName(target.value)}
         />
-        <Segments label="Place" options={PLACES} value={source} onChange={setSource} />
+        <SegmentedControl label="Place" options={PLACES} value={source} onChange={setSource} />
         {name !== "" && !isName(name) ? (
           <p className="error-text" role="alert">
             Use lower-case letters and digits, and after the first also “-”, “_” and “.”.

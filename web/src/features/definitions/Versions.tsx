@@ -7,7 +7,7 @@ import { useRef, useState } from "react";
 import { useText } from "../../shared/editor/use-text";
 import { TextDiff } from "../../shared/panes/TextDiff";
 import { RowList } from "../../shared/ui/RowList";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
 import { rollBack } from "./actions";
@@ -72,7 +72,7 @@ export function Versions({ id, startAt, current }: Props) {
             {chosen !== current && (
               <button
                 className="button"
-                onClick={() => reporting(rollBack(workspace, id, chosen, current))}
+                onClick={() => reportFailure(rollBack(workspace, id, chosen, current))}
               >
                 Roll back to {chosen}
               </button>

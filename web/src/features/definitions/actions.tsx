@@ -2,7 +2,7 @@
 import { addressOf, type DefinitionId, type Kind } from "@sidebench/client/display/definitions";
 import { windowStorage } from "../../shared/lib/storage";
 import { ask, showDialog } from "../../shared/ui/Dialogs";
-import { offer, toast } from "../../shared/ui/Toasts";
+import { toast, toastWithAction } from "../../shared/ui/Toasts";
 import type { Workspace } from "../../shared/workspace/workspace";
 import { draftKey, idInKey, readDraft } from "./drafts";
 import { NewDefinitionDialog } from "./NewDefinitionDialog";
@@ -46,7 +46,7 @@ export async function deleteDefinition(
     ...addressOf(id, root),
     expected_version: current,
   });
-  offer(`Deleted ${id.name}.`, {
+  toastWithAction(`Deleted ${id.name}.`, {
     label: "Undo",
     run: () => rollBack(workspace, id, version, null),
   });

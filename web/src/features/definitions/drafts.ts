@@ -1,7 +1,7 @@
 // Unsaved text of definitions. It is kept in the browser until it is saved or discarded.
 import { KINDS, type DefinitionId, type Kind } from "@sidebench/client/display/definitions";
 import { useMemo } from "react";
-import { readStored, store, useStored, useStoredKeys } from "../../shared/lib/stored";
+import { readStored, useStored, useStoredKeys, writeStored } from "../../shared/lib/stored";
 
 export interface Draft {
   text: string;
@@ -33,7 +33,7 @@ export function readDraft(key: string): Draft | null {
 }
 
 export function keepDraft(key: string, draft: Draft | null): void {
-  store(key, draft);
+  writeStored(key, draft);
 }
 
 export function useDraft(key: string): Draft | null {

@@ -26,7 +26,7 @@ export function useDefinition(id: DefinitionId) {
 }
 
 /** Spares the editor a return to the old text between a save and the next fetch. */
-export function noteSaved(id: DefinitionId, content: string, version: number): void {
+export function cacheSaved(id: DefinitionId, content: string, version: number): void {
   const queryKey = ["definitions::get", keyOf(id)];
   void queries.cancelQueries({ queryKey });
   queries.setQueryData<DefinitionText | null>(queryKey, (old) => {

@@ -7,7 +7,7 @@ import { refetchDefinitions } from "../../shared/daemon/invalidation";
 import { fromDisk } from "../../shared/editor/text";
 import { useWorkspace } from "../../shared/workspace/context";
 import { draftKey, keepDraft, readDraft, useDraft, type Draft } from "./drafts";
-import { noteSaved } from "./use-definition";
+import { cacheSaved } from "./use-definition";
 
 export type Editing = ReturnType<typeof useEditing>;
 
@@ -28,7 +28,7 @@ export function useEditing(id: DefinitionId, saved: DefinitionText | null) {
         expected_version: base,
         message: message.trim() || undefined,
       });
-      noteSaved(id, content, version);
+      cacheSaved(id, content, version);
       // Keys typed while it was on its way stay.
       const now = readDraft(key);
       keepDraft(key, now && now.text !== text ? { text: now.text, base: version } : null);
@@ -44,7 +44,7 @@ export function useEditing(id: DefinitionId, saved: DefinitionText | null) {
 
   return {
     text,
-    faultyLine: lineIn(draft ? refusal : saved?.error),
+    errorLine: lineIn(draft ? refusal : saved?.error),
     savedText,
     dirty: draft !== null,
     /** Someone else saved or deleted the file after the draft began. */

@@ -2,14 +2,14 @@
 import type { Brief } from "@sidebench/client";
 import { RUN_STATES } from "@sidebench/client/display/runs";
 import { count, dayAndTime } from "@sidebench/client/display/words";
-import { FileLink, Fold } from "@sidebench/components";
+import { Collapsible, FileLink } from "@sidebench/components";
 import { AuthorName } from "../../shared/authors/AuthorName";
-import { isChord } from "../../shared/lib/keys";
-import { chordLabel } from "../../shared/lib/shortcuts";
+import { isModKey } from "../../shared/lib/keys";
+import { modKeyLabel } from "../../shared/lib/shortcuts";
 import { Sheet } from "../../shared/panes/Sheet";
-import { Failure } from "../../shared/ui/Failure";
-import { Terms } from "../../shared/ui/Terms";
-import { reporting, toast } from "../../shared/ui/Toasts";
+import { DescriptionList } from "../../shared/ui/DescriptionList";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
+import { reportFailure, toast } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useOperation } from "../../shared/workspace/use-operation";
 import { continueWithAgent } from "./actions";
@@ -19,16 +19,16 @@ import { ResultIcon } from "./ResultIcon";
 export function BriefPane() {
   const workspace = useWorkspace();
   const { data: brief, error } = useOperation("episodes::continue", {});
-  const handOver = () => reporting(continueWithAgent(workspace));
+  const handOver = () => reportFailure(continueWithAgent(workspace));
   const copy = (text: string) =>
-    reporting(navigator.clipboard.writeText(text).then(() => toast("Copied.")));
+    reportFailure(navigator.clipboard.writeText(text).then(() => toast("Copied.")));
   return (
-    <Sheet onKeyDown={(event) => isChord(event, "Enter") && handOver()}>
+    <Sheet onKeyDown={(event) => isModKey(event, "Enter") && handOver()}>
       <header>
         <p className="kind muted">{workspace.api.root}</p>
         <h2>Where you left off</h2>
       </header>
-      <Failure error={error} />
+      <ErrorMessage error={error} />
       {brief?.last_active_at === null && (
         <p className="muted">
           No editor activity is recorded here, so this has only the last day’s runs and git.{" "}
@@ -40,10 +40,10 @@ export function BriefPane() {
       {brief && (
         <>
           <div className="brief">
-            <Terms terms={termsOf(brief)} />
+            <DescriptionList terms={termsOf(brief)} />
           </div>
           <div className="buttons">
-            <button className="button primary" title={chordLabel("Enter")} onClick={handOver}>
+            <button className="button primary" title={modKeyLabel("Enter")} onClick={handOver}>
               Continue with an agent…
             </button>
             <button className="button" onClick={() => copy(brief.text)}>
@@ -51,9 +51,9 @@ export function BriefPane() {
             </button>
           </div>
           <div>
-            <Fold summary="The text that an agent gets">
+            <Collapsible summary="The text that an agent gets">
               <pre className="as-typed">{brief.text}</pre>
-            </Fold>
+            </Collapsible>
           </div>
         </>
       )}

@@ -9,11 +9,11 @@ import { authorStyle } from "../../shared/authors/authors";
 import { RowList, type RowListProps } from "../../shared/ui/RowList";
 import { useWorkspace } from "../../shared/workspace/context";
 import { axisOf, lengthLabel, placeOn, type Axis, type Span } from "./day";
+import type { DayRow } from "./day-rows";
 import { placeOf } from "./episodes";
 import { EpisodeSummary } from "./EpisodeSummary";
-import type { Stretch } from "./stretches";
 
-interface Props extends Pick<RowListProps<Stretch>, "rows" | "cursor" | "onChoose" | "onKey"> {
+interface Props extends Pick<RowListProps<DayRow>, "rows" | "cursor" | "onChoose" | "onKey"> {
   day: Span;
   now: number;
 }
@@ -46,14 +46,14 @@ export function DayChart({ day, now, ...list }: Props) {
           className: "item",
           style: run && authorStyle(authorOfRun(run)),
         })}
-        render={(stretch) => (
+        render={(row) => (
           <>
-            {stretch.run ? (
-              <RunSummary run={stretch.run} at={startOf(stretch)} />
+            {row.run ? (
+              <RunSummary run={row.run} at={startOf(row)} />
             ) : (
-              <EpisodeSummary episode={stretch.episode} at={startOf(stretch)} />
+              <EpisodeSummary episode={row.episode} at={startOf(row)} />
             )}
-            <Bar axis={axis} span={stretch} />
+            <Bar axis={axis} span={row} />
           </>
         )}
       />

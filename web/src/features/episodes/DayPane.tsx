@@ -5,36 +5,36 @@ import { ChevronLeft, ChevronRight, Trash2 } from "lucide-react";
 import { useRef, type KeyboardEvent } from "react";
 import { useCompanionStatus } from "../../shared/daemon/use-companion";
 import { useNow } from "../../shared/lib/hooks";
-import { isBareKey } from "../../shared/lib/keys";
+import { isUnmodifiedKey } from "../../shared/lib/keys";
 import { workspaceLink } from "../../shared/lib/workspace-link";
 import { Banner } from "../../shared/ui/Banner";
 import { IconButton } from "../../shared/ui/IconButton";
-import { Segments } from "../../shared/ui/Segments";
-import { reporting } from "../../shared/ui/Toasts";
+import { SegmentedControl } from "../../shared/ui/SegmentedControl";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
 import { deleteEpisode, showDeletion } from "./actions";
-import { useBrowsing } from "./browsing";
 import { dayLabel, dayOf, type Span } from "./day";
+import { dayRowsOf } from "./day-rows";
 import { DayChart } from "./DayChart";
 import { EpisodeDetails } from "./EpisodeDetails";
-import { stretchesOf } from "./stretches";
+import { useHistoryView } from "./history-view";
 import { MAX_EPISODES, useBrowsedRoot, useEpisodesOf, useRunsUpTo } from "./use-episodes";
 
 const PLACES = { here: "This workspace", everywhere: "All" };
 
 /** No day after today can hold anything. */
-function turnTo(day: Span): void {
-  if (day.from <= Date.now()) useBrowsing.setState({ day, chosen: null });
+function goToDay(day: Span): void {
+  if (day.from <= Date.now()) useHistoryView.setState({ day, chosen: null });
 }
 
 export function DayPane() {
   const { api, tabs } = useWorkspace();
-  const { day, chosen } = useBrowsing();
+  const { day, chosen } = useHistoryView();
   const root = useBrowsedRoot();
   const now = useNow(60_000);
   const [episodes, runs] = [useEpisodesOf(day, root), useRunsUpTo(day, root)];
-  const rows = stretchesOf(day, episodes.data?.episodes ?? [], runs.data?.runs ?? [], now);
+  const rows = dayRowsOf(day, episodes.data?.episodes ?? [], runs.data?.runs ?? [], now);
   const current = rows.find(({ id }) => id === chosen) ?? rows.findLast(({ episode }) => episode);
   const error = episodes.error ?? runs.error;
 
@@ -49,7 +49,7 @@ export function DayPane() {
       ArrowRight: dayOf(day.from, 1),
       t: dayOf(Date.now()),
     }[event.key];
-    if (to && isBareKey(event) && event.target === list()) turnTo(to);
+    if (to && isUnmodifiedKey(event) && event.target === list()) goToDay(to);
   }
 
   function openRun(run: Run) {
@@ -73,10 +73,10 @@ export function DayPane() {
           day={day}
           now={now}
           rows={rows}
-          cursor={[current?.id ?? null, (id) => useBrowsing.setState({ chosen: id })]}
+          cursor={[current?.id ?? null, (id) => useHistoryView.setState({ chosen: id })]}
           onChoose={({ run }) => run && openRun(run)}
           onKey={({ episode }, { key }) =>
-            key === "Delete" && episode && reporting(deleteEpisode(episode))
+            key === "Delete" && episode && reportFailure(deleteEpisode(episode))
           }
         />
         {current?.episode && <EpisodeDetails episode={current.episode} />}
@@ -90,29 +90,29 @@ export function DayPane() {
 }
 
 function DayHeader({ day, now }: { day: Span; now: number }) {
-  const everywhere = useBrowsing((browsing) => browsing.everywhere);
+  const everywhere = useHistoryView((browsing) => browsing.everywhere);
   const isToday = day.to > now;
   return (
     <header className="pane-header day-header">
       <IconButton
         icon={ChevronLeft}
         label="Previous day"
-        onClick={() => turnTo(dayOf(day.from, -1))}
+        onClick={() => goToDay(dayOf(day.from, -1))}
       />
       <IconButton
         icon={ChevronRight}
         label="Next day"
         disabled={isToday}
-        onClick={() => turnTo(dayOf(day.from, 1))}
+        onClick={() => goToDay(dayOf(day.from, 1))}
       />
       <h2 className="clip grow" aria-live="polite">
         {dayLabel(day, now)}
       </h2>
-      <Segments
+      <SegmentedControl
         label="Workspaces"
         options={PLACES}
         value={everywhere ? "everywhere" : "here"}
-        onChange={(place) => useBrowsing.setState({ everywhere: place === "everywhere" })}
+        onChange={(place) => useHistoryView.setState({ everywhere: place === "everywhere" })}
       />
       <IconButton icon={Trash2} label="Delete this day" onClick={() => showDeletion(day)} />
     </header>

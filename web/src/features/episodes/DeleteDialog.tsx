@@ -2,10 +2,10 @@
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import { usePolicy } from "../../shared/daemon/use-companion";
-import { Failure } from "../../shared/ui/Failure";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
-import { Options } from "../../shared/ui/Options";
+import { RadioList } from "../../shared/ui/RadioList";
 import { useWorkspace } from "../../shared/workspace/context";
 import { dateLabel, dayOf, type Span } from "./day";
 import { warningFor, type Target } from "./deletions";
@@ -31,7 +31,7 @@ export function DeleteDialog({ shownDay, close }: { shownDay?: Span; close: () =
     <Modal className="dialog" aria-label="Delete history" onDismiss={close}>
       <div>
         <h2>Delete history</h2>
-        <Options<Kind>
+        <RadioList<Kind>
           label="What to delete"
           options={{
             hour: { name: "The last hour", disabled },
@@ -57,7 +57,7 @@ export function DeleteDialog({ shownDay, close }: { shownDay?: Span; close: () =
           </select>
         )}
         <p aria-live="polite">{target && warningFor(target)}</p>
-        <Failure error={deleting.error} />
+        <ErrorMessage error={deleting.error} />
         <DialogButtons onCancel={close}>
           <button
             className="button danger"

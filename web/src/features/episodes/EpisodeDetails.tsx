@@ -2,14 +2,14 @@
 import type { Episode } from "@sidebench/client";
 import { count } from "@sidebench/client/display/words";
 import { FileLink } from "@sidebench/components";
-import { Terms } from "../../shared/ui/Terms";
-import { reporting } from "../../shared/ui/Toasts";
+import { DescriptionList } from "../../shared/ui/DescriptionList";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { deleteEpisode } from "./actions";
 import { lengthLabel } from "./day";
+import { spanOf } from "./day-rows";
 import { filesOf, pathInWorkspace, resultLabel, timesOf } from "./episodes";
 import { ResultIcon } from "./ResultIcon";
-import { spanOf } from "./stretches";
 
 export function EpisodeDetails({ episode }: { episode: Episode }) {
   const { api } = useWorkspace();
@@ -34,11 +34,11 @@ export function EpisodeDetails({ episode }: { episode: Episode }) {
             {[lengthLabel(spanOf(episode)), ...apps.map(({ name }) => name), root].join(" · ")}
           </span>
         </p>
-        <button className="button" onClick={() => reporting(deleteEpisode(episode))}>
+        <button className="button" onClick={() => reportFailure(deleteEpisode(episode))}>
           Delete…
         </button>
       </header>
-      <Terms
+      <DescriptionList
         terms={{
           Saved: files.filter(({ saves }) => saves > 0).map(fileOf),
           [source === "browser" ? "Visited" : "Viewed"]: visited,

@@ -3,14 +3,14 @@ import type { Episode } from "@sidebench/client";
 import { explain, shortTime } from "@sidebench/client/display/words";
 import { Folders } from "lucide-react";
 import { useState, type KeyboardEvent } from "react";
-import { useSettled } from "../../shared/lib/hooks";
+import { useDebounced } from "../../shared/lib/hooks";
 import { IconButton } from "../../shared/ui/IconButton";
 import { RowList } from "../../shared/ui/RowList";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { deleteEpisode, showDay } from "./actions";
-import { useBrowsing } from "./browsing";
 import { EpisodeSummary } from "./EpisodeSummary";
+import { useHistoryView } from "./history-view";
 import { useBrowsedRoot, useLatestEpisodes } from "./use-episodes";
 
 const [TYPING_MS, LISTED] = [150, 100];
@@ -24,7 +24,7 @@ export function EpisodeList() {
   const { tabs } = useWorkspace();
   const root = useBrowsedRoot();
   const [typed, setTyped] = useState("");
-  const query = useSettled(typed.trim(), TYPING_MS);
+  const query = useDebounced(typed.trim(), TYPING_MS);
   const { data, error } = useLatestEpisodes(root, query, LISTED);
   const words = query.toLowerCase().split(/\s+/).filter(Boolean);
   const where = root === undefined ? "" : " in this workspace";
@@ -46,7 +46,7 @@ export function EpisodeList() {
             icon={Folders}
             label="In all workspaces"
             aria-pressed={root === undefined}
-            onClick={() => useBrowsing.setState({ everywhere: root !== undefined })}
+            onClick={() => useHistoryView.setState({ everywhere: root !== undefined })}
           />
         </div>
         {error && <p className="error-text">{explain(error)}</p>}
@@ -68,7 +68,7 @@ export function EpisodeList() {
           <EpisodeSummary episode={episode} words={words} at={shortTime(episode.started_at)} />
         )}
         onChoose={(episode, options) => showDay(tabs, episode, options)}
-        onKey={(episode, { key }) => key === "Delete" && reporting(deleteEpisode(episode))}
+        onKey={(episode, { key }) => key === "Delete" && reportFailure(deleteEpisode(episode))}
       />
       {data?.truncated && (
         <footer className="key-hints">The latest {LISTED}. Search for earlier ones.</footer>

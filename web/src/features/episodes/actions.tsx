@@ -4,16 +4,16 @@ import type { Tabs } from "../../shared/tabs/tabs";
 import { ask, showDialog } from "../../shared/ui/Dialogs";
 import type { Workspace } from "../../shared/workspace/workspace";
 import { showLaunch } from "../launch/actions";
-import { useBrowsing } from "./browsing";
 import { dayOf, type Span } from "./day";
 import { DeleteDialog } from "./DeleteDialog";
 import { warningFor } from "./deletions";
 import { erase } from "./erase";
+import { useHistoryView } from "./history-view";
 
 /** Shows the day on which `episode` ended, or else today. */
 export function showDay(tabs: Tabs, episode?: Episode, options?: { focus: boolean }): void {
   const day = dayOf(episode ? Date.parse(episode.ended_at) : Date.now());
-  useBrowsing.setState({ day, chosen: episode?.id ?? null });
+  useHistoryView.setState({ day, chosen: episode?.id ?? null });
   tabs.show({ kind: "day" }, options);
 }
 

@@ -32,7 +32,7 @@ export function requestFor(target: Target, now: number): RequestOf<"episodes::de
   }
 }
 
-function whatGoes(target: Target): string {
+function describeTarget(target: Target): string {
   switch (target.kind) {
     case "episode":
       return `in ${target.episode.root} in this episode (${timesOf(target.episode)})`;
@@ -50,7 +50,7 @@ function whatGoes(target: Target): string {
 }
 
 export function warningFor(target: Target): string {
-  return `This deletes all that was recorded ${whatGoes(target)}. Copies of the history in the transcripts of runs go too. Your files stay. It cannot be undone.`;
+  return `This deletes all that was recorded ${describeTarget(target)}. Copies of the history in the transcripts of runs go too. Your files stay. It cannot be undone.`;
 }
 
 export function outcomeOf(deleted: number): string {

@@ -3,15 +3,15 @@ import type { RequestOf, Run } from "@sidebench/client";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { client } from "../../shared/daemon/login";
 import { useWorkspace } from "../../shared/workspace/context";
-import { useBrowsing } from "./browsing";
 import { dayOf, rangeOf, type Span } from "./day";
+import { useHistoryView } from "./history-view";
 /** The most that the daemon gives. */
 export const MAX_EPISODES = 1000;
 const [RUNS_A_PAGE, MAX_RUNS] = [100, 2000];
 
 export function useBrowsedRoot(): string | undefined {
   const { root } = useWorkspace().api;
-  return useBrowsing(({ everywhere }) => everywhere) ? undefined : root;
+  return useHistoryView(({ everywhere }) => everywhere) ? undefined : root;
 }
 
 /** The latest episodes that match `query`. All do if it is empty. */

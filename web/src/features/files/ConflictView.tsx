@@ -1,14 +1,14 @@
 // Shows both sides of each clash in a merge, and lets the person choose or write the result.
 import type { Author, MergeRegion } from "@sidebench/client";
 import { count } from "@sidebench/client/display/words";
-import { Side } from "@sidebench/components";
+import { ClashSide } from "@sidebench/components";
 import { useRef } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { authorLabel, authorStyle } from "../../shared/authors/authors";
 import { bothSides, linesOf, withLineEnd } from "../../shared/lib/clashes";
 import type { Conflict, OpenFile } from "../../shared/open-files/open-file";
-import { isSettled } from "../../shared/open-files/saving";
-import { reporting } from "../../shared/ui/Toasts";
+import { isResolved } from "../../shared/open-files/saving";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
 import { saveFile } from "./actions";
@@ -44,8 +44,8 @@ export function ConflictView({ file, conflict }: { file: OpenFile; conflict: Con
           </button>
           <button
             className="button primary"
-            disabled={!isSettled(conflict)}
-            onClick={() => leaveWith(() => reporting(saveFile(file)))}
+            disabled={!isResolved(conflict)}
+            onClick={() => leaveWith(() => reportFailure(saveFile(file)))}
           >
             Save the result
           </button>
@@ -112,11 +112,11 @@ function Clash({ region, author, choice, choose }: ClashProps) {
       <div className="sides">
         <figure className="mine" aria-label="Yours">
           <figcaption>Yours, unsaved</figcaption>
-          <Side text={mine} />
+          <ClashSide text={mine} />
         </figure>
         <figure aria-label="Theirs" style={author ? authorStyle(author) : undefined}>
           <figcaption>{author ? `${authorLabel(author, true)}, on disk` : "On disk"}</figcaption>
-          <Side text={theirs} />
+          <ClashSide text={theirs} />
         </figure>
       </div>
       {base !== "" && (

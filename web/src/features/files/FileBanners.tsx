@@ -8,12 +8,12 @@ import { reload } from "../../shared/open-files/reloading";
 import { mergeFromDisk, recreate } from "../../shared/open-files/saving";
 import { Banner } from "../../shared/ui/Banner";
 import { ask } from "../../shared/ui/Dialogs";
-import { reporting, toast } from "../../shared/ui/Toasts";
+import { reportFailure, toast } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { discardEdits, saveFile } from "./actions";
 
 export function FileBanners({ file }: { file: OpenFile }) {
-  const { format, readError, saveError, unprotected, spareDrafts } = useStore(file.store);
+  const { format, readError, saveError, draftNotStored, otherDrafts } = useStore(file.store);
   return (
     <>
       <DiskBanner file={file} />
@@ -21,14 +21,14 @@ export function FileBanners({ file }: { file: OpenFile }) {
       {readError !== null && (
         <Banner tone="error">This file can no longer be read. {explain(readError)}</Banner>
       )}
-      {unprotected && (
-        <Banner tone="error" actions={{ Save: () => reporting(saveFile(file)) }}>
+      {draftNotStored && (
+        <Banner tone="error" actions={{ Save: () => reportFailure(saveFile(file)) }}>
           Browser storage has no room for this file, so your newest edits would not survive a
           reload.
         </Banner>
       )}
-      {spareDrafts.map((draft) => (
-        <SpareDraft key={draft.key} file={file} draft={draft} />
+      {otherDrafts.map((draft) => (
+        <OtherDraft key={draft.key} file={file} draft={draft} />
       ))}
       {format?.truncated && (
         <Banner tone="info">
@@ -49,7 +49,7 @@ function DiskBanner({ file }: { file: OpenFile }) {
 
   if (disk.kind === "deleted") {
     const whole = dirty || !format?.truncated;
-    const actions = { "Recreate the file": () => reporting(recreate(file)) };
+    const actions = { "Recreate the file": () => reportFailure(recreate(file)) };
     return (
       <Banner tone="warning" actions={whole ? actions : {}}>
         {who} deleted this file.{" "}
@@ -59,8 +59,8 @@ function DiskBanner({ file }: { file: OpenFile }) {
   }
   const actions = {
     "See the change": () => tabs.show({ kind: "incoming", file }),
-    "Merge now": () => reporting(mergeFromDisk(file)),
-    "Discard mine": () => reporting(discardEdits(file)),
+    "Merge now": () => reportFailure(mergeFromDisk(file)),
+    "Discard mine": () => reportFailure(discardEdits(file)),
   };
   return (
     <Banner tone="warning" actions={actions}>
@@ -71,10 +71,10 @@ function DiskBanner({ file }: { file: OpenFile }) {
 
 function SaveFailed({ file, error }: { file: OpenFile; error: unknown }) {
   const actions: Record<string, () => void> = hasCode(error, "unencodable")
-    ? { "Save as UTF-8": () => reporting(saveFile(file, { encoding: "utf-8" })) }
-    : { "Try again": () => reporting(saveFile(file)) };
+    ? { "Save as UTF-8": () => reportFailure(saveFile(file, { encoding: "utf-8" })) }
+    : { "Try again": () => reportFailure(saveFile(file)) };
   actions["Copy my text"] = () =>
-    reporting(navigator.clipboard.writeText(file.text.toString()).then(() => toast("Copied.")));
+    reportFailure(navigator.clipboard.writeText(file.text.toString()).then(() => toast("Copied.")));
   return (
     <Banner tone="error" actions={actions}>
       Not saved. {explain(error)}
@@ -82,17 +82,17 @@ function SaveFailed({ file, error }: { file: OpenFile; error: unknown }) {
   );
 }
 
-function SpareDraft({ file, draft }: { file: OpenFile; draft: Draft }) {
+function OtherDraft({ file, draft }: { file: OpenFile; draft: Draft }) {
   const { drafts } = useWorkspace();
   const dirty = useStore(file.store, (state) => state.dirty);
-  const withdraw = () =>
-    file.set({ spareDrafts: file.state.spareDrafts.filter((other) => other !== draft) });
+  const removeBanner = () =>
+    file.set({ otherDrafts: file.state.otherDrafts.filter((other) => other !== draft) });
 
   async function restore() {
-    await file.inTurn(() => {
+    await file.enqueue(() => {
       if (!file.state.dirty) {
         drafts.restore(file, draft);
-        withdraw();
+        removeBanner();
       }
       return Promise.resolve();
     });
@@ -104,12 +104,12 @@ function SpareDraft({ file, draft }: { file: OpenFile; draft: Draft }) {
     const detail = "It is not kept anywhere else.";
     if (!(await ask({ title, detail, choices: ["Discard"], danger: "Discard" }))) return;
     drafts.discard(draft.key);
-    withdraw();
+    removeBanner();
   }
 
   const actions = {
-    ...(dirty ? {} : { "Restore it": () => reporting(restore()) }),
-    "Discard it": () => reporting(discard()),
+    ...(dirty ? {} : { "Restore it": () => reportFailure(restore()) }),
+    "Discard it": () => reportFailure(discard()),
   };
   return (
     <Banner tone="info" actions={actions}>

@@ -8,9 +8,9 @@ import { useShallow } from "zustand/react/shallow";
 import { withShortcut } from "../../shared/lib/shortcuts";
 import type { OpenFile } from "../../shared/open-files/open-file";
 import { IconButton } from "../../shared/ui/IconButton";
-import { below } from "../../shared/ui/Menus";
+import { pointBelow } from "../../shared/ui/Menus";
 import { PaneHeader } from "../../shared/ui/PaneHeader";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useGitStatus } from "../git/status";
 import { showEditorMenu } from "../ide/actions";
@@ -74,7 +74,7 @@ export function FilePane({ file }: { file: OpenFile }) {
           label="Open this file in…"
           aria-haspopup="menu"
           onClick={(event) =>
-            reporting(showEditorMenu(workspace, targetOfFile(file), below(event)))
+            reportFailure(showEditorMenu(workspace, targetOfFile(file), pointBelow(event)))
           }
         />
       </PaneHeader>

@@ -1,14 +1,14 @@
 // Renders a Markdown file as it is typed.
 import Markdown from "@sidebench/components/Markdown";
 import { useStore } from "zustand";
-import { useSettled } from "../../shared/lib/hooks";
+import { useDebounced } from "../../shared/lib/hooks";
 import type { OpenFile } from "../../shared/open-files/open-file";
 
 const TYPING_MS = 120;
 
 export default function MarkdownPreview({ file }: { file: OpenFile }) {
   const path = useStore(file.store, (state) => state.path);
-  const text = useSettled(
+  const text = useDebounced(
     useStore(file.store, () => file.text),
     TYPING_MS,
   );

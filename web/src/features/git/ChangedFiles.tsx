@@ -5,7 +5,7 @@ import { refetch } from "../../shared/daemon/queries";
 import { IconButton } from "../../shared/ui/IconButton";
 import { RowList } from "../../shared/ui/RowList";
 import { PathLabel } from "../../shared/ui/Text";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { splitByStage, STATE_LETTERS } from "./states";
 
@@ -53,7 +53,7 @@ export function ChangedFiles({ entries }: { entries: GitEntry[] }) {
           tabIndex={-1}
           onClick={(event) => {
             event.stopPropagation();
-            reporting(toggle(row));
+            reportFailure(toggle(row));
           }}
         />
         <span className={`letter git-${state}-text`} title={state}>
@@ -70,7 +70,7 @@ export function ChangedFiles({ entries }: { entries: GitEntry[] }) {
       keyOf={({ staged, entry }) => `${staged}:${entry?.path ?? ""}`}
       attributesOf={({ entry }) => ({ className: entry ? "" : "heading" })}
       render={render}
-      onKey={(row, { key }) => key === "s" && reporting(toggle(row))}
+      onKey={(row, { key }) => key === "s" && reportFailure(toggle(row))}
       onChoose={({ entry, staged }, options) => {
         if (!entry) return;
         const partly = entry.staged && entry.worktree !== "unchanged";

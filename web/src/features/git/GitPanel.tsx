@@ -3,7 +3,7 @@ import { hasCode, type GitStatus } from "@sidebench/client";
 import { count, explain } from "@sidebench/client/display/words";
 import { X } from "lucide-react";
 import { IconButton } from "../../shared/ui/IconButton";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { commit, GIT_ACTIONS, runGit, useGitWork } from "./actions";
 import { ChangedFiles } from "./ChangedFiles";
@@ -46,7 +46,7 @@ function Controls({ status }: { status: GitStatus }) {
   const { message, busy, outcome } = useGitWork();
   const staged = splitByStage(status.entries).staged.length;
   const ready = !busy && message.trim() !== "" && status.entries.length > 0;
-  const submit = () => ready && reporting(runGit(api, commit(staged === 0)));
+  const submit = () => ready && reportFailure(runGit(api, commit(staged === 0)));
 
   return (
     <div className="panel-form" aria-busy={busy}>
@@ -70,7 +70,7 @@ function Controls({ status }: { status: GitStatus }) {
             key={label}
             className="button"
             disabled={busy}
-            onClick={() => reporting(runGit(api, run))}
+            onClick={() => reportFailure(runGit(api, run))}
           >
             {label}
           </button>

@@ -16,17 +16,17 @@ const SANDBOX = [
 
 interface Props {
   /** Each new object is a request to go there, which the person may turn down. */
-  visit: { url: string };
+  navigation: { url: string };
   onLoad: () => void;
 }
 
-export function EditorFrame({ visit, onLoad }: Props) {
+export function EditorFrame({ navigation, onLoad }: Props) {
   const frame = useRef<HTMLIFrameElement>(null);
-  const [first] = useState(visit);
+  const [first] = useState(navigation);
   useEffect(() => {
     // A new `src` would add to the browser's history.
-    if (visit !== first) frame.current?.contentWindow?.location.replace(visit.url);
-  }, [visit, first]);
+    if (navigation !== first) frame.current?.contentWindow?.location.replace(navigation.url);
+  }, [navigation, first]);
   return (
     <iframe
       ref={frame}

@@ -10,9 +10,9 @@ import { BLANK } from "../../shared/tabs/editor-frame";
 import type { EmbeddedTab } from "../../shared/tabs/tab-kinds";
 import { Banner } from "../../shared/ui/Banner";
 import { IconButton } from "../../shared/ui/IconButton";
-import { below } from "../../shared/ui/Menus";
+import { pointBelow } from "../../shared/ui/Menus";
 import { WithCode } from "../../shared/ui/Text";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useRun } from "../../shared/workspace/use-operation";
 import { showEditorMenu } from "./actions";
@@ -32,10 +32,10 @@ function EmbeddedPane({ tab, active }: { tab: EmbeddedTab; active: boolean }) {
   const { runId, frame } = tab;
   const { data: run, error } = useRun(runId);
   const allowed = runId === undefined || canEmbed(run);
-  const closing = frame.visit?.url === BLANK;
+  const closing = frame.navigation?.url === BLANK;
   useEffect(() => {
     // No frame is there to wait for.
-    if (closing && !allowed) reporting(tabs.close(tab));
+    if (closing && !allowed) reportFailure(tabs.close(tab));
   }, [tabs, tab, closing, allowed]);
 
   const pane = useRef<HTMLDivElement>(null);
@@ -46,7 +46,7 @@ function EmbeddedPane({ tab, active }: { tab: EmbeddedTab; active: boolean }) {
     tabs.store.setState({ focusId: null });
     pane.current?.querySelector<HTMLElement>("iframe, .welcome button")?.focus();
   }, [tabs, wanted, frame, allowed, run]);
-  const gone = frame.state === "stopped" && !frame.visit;
+  const gone = frame.state === "stopped" && !frame.navigation;
   useEffect(() => {
     // The button that stopped it had the keyboard, and went with it.
     if (gone && document.activeElement === document.body)
@@ -61,22 +61,25 @@ function EmbeddedPane({ tab, active }: { tab: EmbeddedTab; active: boolean }) {
       ref={pane}
     >
       <Header tab={tab} run={run} allowed={allowed} />
-      {allowed && <Trouble tab={tab} />}
-      {allowed && frame.visit && (
-        <EditorFrame visit={frame.visit} onLoad={() => closing && reporting(tabs.close(tab))} />
+      {allowed && <StoppedNotice tab={tab} />}
+      {allowed && frame.navigation && (
+        <EditorFrame
+          navigation={frame.navigation}
+          onLoad={() => closing && reportFailure(tabs.close(tab))}
+        />
       )}
-      {allowed && !frame.visit && frame.state === "starting" && (
+      {allowed && !frame.navigation && frame.state === "starting" && (
         <div className="welcome">
           <LoaderCircle size={20} className="spinning" />
           <p role="status">Starting VS Code. The first time can take a minute.</p>
         </div>
       )}
-      {!allowed && <p className="empty">{run ? whyNot(run) : error && explain(error)}</p>}
+      {!allowed && <p className="empty">{run ? whyNotEmbeddable(run) : error && explain(error)}</p>}
     </div>
   );
 }
 
-function whyNot(run: Run): string {
+function whyNotEmbeddable(run: Run): string {
   return isDiscarded(run)
     ? "This run's worktree was discarded, and its editor with it."
     : "VS Code cannot be embedded where this run executes.";
@@ -94,7 +97,9 @@ function Header({ tab, run, allowed }: { tab: EmbeddedTab; run?: Run; allowed: b
         {runId === undefined ? baseName(workspace.api.root) : run?.title}
         {allowed && <span className="muted"> · {about}</span>}
       </span>
-      {frame.visit && frame.state === "starting" && <LoaderCircle size={14} className="spinning" />}
+      {frame.navigation && frame.state === "starting" && (
+        <LoaderCircle size={14} className="spinning" />
+      )}
       {runId !== undefined && (
         <button className="button" onClick={() => workspace.tabs.show({ kind: "review", runId })}>
           Review
@@ -105,17 +110,17 @@ function Header({ tab, run, allowed }: { tab: EmbeddedTab; run?: Run; allowed: b
           <IconButton
             icon={RotateCw}
             label="Reload"
-            onClick={() => reporting(reload(workspace, tab))}
+            onClick={() => reportFailure(reload(workspace, tab))}
           />
           <IconButton
             icon={ExternalLink}
             label="Open in a browser tab"
-            onClick={() => reporting(openInBrowserTab(workspace, tab))}
+            onClick={() => reportFailure(openInBrowserTab(workspace, tab))}
           />
           <IconButton
             icon={Power}
             label="Stop VS Code"
-            onClick={() => reporting(stopEmbedded(workspace, runId))}
+            onClick={() => reportFailure(stopEmbedded(workspace, runId))}
           />
         </>
       )}
@@ -124,7 +129,7 @@ function Header({ tab, run, allowed }: { tab: EmbeddedTab; run?: Run; allowed: b
 }
 
 /** Above a frame that is still there, and else in its place. */
-function Trouble({ tab }: { tab: EmbeddedTab }) {
+function StoppedNotice({ tab }: { tab: EmbeddedTab }) {
   const workspace = useWorkspace();
   const { runId, frame } = tab;
   if (frame.state !== "stopped" && frame.state !== "failed") return null;
@@ -132,8 +137,8 @@ function Trouble({ tab }: { tab: EmbeddedTab }) {
     frame.state === "stopped"
       ? ["The embedded VS Code has stopped.", "Start it again"]
       : [explain(frame.error), "Try again"];
-  const retry = () => reporting(reload(workspace, tab));
-  if (frame.visit)
+  const retry = () => reportFailure(reload(workspace, tab));
+  if (frame.navigation)
     return (
       <Banner tone="warning" actions={{ [label]: retry }}>
         <WithCode text={text} /> Copy any unsaved text from below first.
@@ -150,7 +155,9 @@ function Trouble({ tab }: { tab: EmbeddedTab }) {
         </button>
         <button
           className="button"
-          onClick={(event) => reporting(showEditorMenu(workspace, { runId }, below(event)))}
+          onClick={(event) =>
+            reportFailure(showEditorMenu(workspace, { runId }, pointBelow(event)))
+          }
         >
           Open in…
         </button>

@@ -2,27 +2,27 @@
 import { ChevronDown } from "lucide-react";
 import { withShortcut } from "../../shared/lib/shortcuts";
 import type { Target } from "../../shared/tabs/editor-frame";
-import { below } from "../../shared/ui/Menus";
-import { reporting } from "../../shared/ui/Toasts";
+import { pointBelow } from "../../shared/ui/Menus";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useOperation, useRun } from "../../shared/workspace/use-operation";
-import { openInUsualEditor, showEditorMenu } from "./actions";
+import { openInDefaultEditor, showEditorMenu } from "./actions";
 import { canEmbed, chooseEditor } from "./choice";
 
 export function OpenIn({ target }: { target: Target & { runId: string } }) {
   const workspace = useWorkspace();
   const list = useOperation("ide::list", { run_id: target.runId }).data;
   const run = useRun(target.runId).data;
-  const usual = list && chooseEditor(list, canEmbed(run)).usual;
+  const defaultEditor = list && chooseEditor(list, canEmbed(run)).defaultEditor;
   return (
     <span className="split-button">
-      {usual && (
+      {defaultEditor && (
         <button
           className="button"
-          title={withShortcut(`Open in ${usual.name}`, "external")}
-          onClick={() => reporting(openInUsualEditor(workspace, target))}
+          title={withShortcut(`Open in ${defaultEditor.name}`, "external")}
+          onClick={() => reportFailure(openInDefaultEditor(workspace, target))}
         >
-          Open<span className="editor-name"> in {usual.name}</span>
+          Open<span className="editor-name"> in {defaultEditor.name}</span>
         </button>
       )}
       <button
@@ -30,9 +30,9 @@ export function OpenIn({ target }: { target: Target & { runId: string } }) {
         aria-label="Open in…"
         title="Open in…"
         aria-haspopup="menu"
-        onClick={(event) => reporting(showEditorMenu(workspace, target, below(event)))}
+        onClick={(event) => reportFailure(showEditorMenu(workspace, target, pointBelow(event)))}
       >
-        {!usual && "Open in"}
+        {!defaultEditor && "Open in"}
         <ChevronDown size={13} />
       </button>
     </span>

@@ -12,7 +12,7 @@ import { ownerOf, showEmbedded, stopEmbedded } from "./embedded";
 const NO_EDITOR = "No editor can open this. Put one on the PATH, or name one in config.toml.";
 
 /** Asks anew, since no event tells of an editor that was installed. */
-async function survey({ api }: Workspace, { runId }: Target) {
+async function loadEditorChoice({ api }: Workspace, { runId }: Target) {
   const [list, run] = await Promise.all([
     api.call("ide::list", { run_id: runId }),
     runId === undefined ? undefined : api.client.call("runs::get", { run_id: runId }),
@@ -33,22 +33,25 @@ async function openIn(workspace: Workspace, editor: ListedEditor, target: Target
   else openLink(url);
 }
 
-export async function openInUsualEditor(workspace: Workspace, target: Target): Promise<void> {
-  const { usual, run } = await survey(workspace, target);
-  if (usual) await openIn(workspace, usual, target, run);
+export async function openInDefaultEditor(workspace: Workspace, target: Target): Promise<void> {
+  const { defaultEditor, run } = await loadEditorChoice(workspace, target);
+  if (defaultEditor) await openIn(workspace, defaultEditor, target, run);
   else toast(NO_EDITOR, "error");
 }
 
 export async function showEditorMenu(workspace: Workspace, target: Target, at?: Point) {
-  const { run, offered, usual, setAside } = await survey(workspace, target);
+  const { run, offered, defaultEditor, unusableDefault } = await loadEditorChoice(
+    workspace,
+    target,
+  );
   const items: MenuItem[] = offered.map((editor) => ({
     label: editor.name,
-    keys: stateOf(editor, editor === usual && !setAside),
+    keys: stateOf(editor, editor === defaultEditor && !unusableDefault),
     run: () => openIn(workspace, editor, target, run),
   }));
   items.push({
     label: "Choose the default…",
-    apart: items.length > 0,
+    separatorAbove: items.length > 0,
     run: () => showDefaultMenu(workspace, at),
   });
   if (offered.some(({ running }) => running))
@@ -56,7 +59,7 @@ export async function showEditorMenu(workspace: Workspace, target: Target, at?: 
       label: "Stop the embedded VS Code…",
       run: () => stopEmbedded(workspace, ownerOf(run)),
     });
-  const note = offered.length === 0 ? NO_EDITOR : setAside && whySetAside(setAside);
+  const note = offered.length === 0 ? NO_EDITOR : unusableDefault && whyUnusable(unusableDefault);
   openMenu({ ...at, title: titleOf(target), items, note, width: 320 });
 }
 
@@ -70,7 +73,7 @@ function stateOf({ installed, running }: ListedEditor, isDefault: boolean): stri
   return states.filter(Boolean).join(", ");
 }
 
-function whySetAside({ reason }: ListedEditor): string {
+function whyUnusable({ reason }: ListedEditor): string {
   return sentence(`Your default editor cannot open this${reason ? `: ${reason}` : ""}`);
 }
 

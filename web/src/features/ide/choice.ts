@@ -9,9 +9,9 @@ export function canEmbed(run: { capabilities?: Partial<Run["capabilities"]> } | 
 export interface EditorChoice {
   offered: ListedEditor[];
   /** The one that opens when the person names none. */
-  usual: ListedEditor | undefined;
+  defaultEditor: ListedEditor | undefined;
   /** The saved choice, if it is listed and cannot be used here. */
-  setAside: ListedEditor | undefined;
+  unusableDefault: ListedEditor | undefined;
 }
 
 /** Filters first, so that the saved choice cannot bring back an editor that is not on offer. */
@@ -23,8 +23,8 @@ export function chooseEditor(list: EditorList, embeddable: boolean): EditorChoic
   const fallback = offered.find(({ installed }) => installed) ?? offered[0];
   return {
     offered,
-    usual: named(list.preferred) ?? named(list.default) ?? fallback,
-    setAside: list.editors.find(({ id }) => id === list.preferred && !named(id)),
+    defaultEditor: named(list.preferred) ?? named(list.default) ?? fallback,
+    unusableDefault: list.editors.find(({ id }) => id === list.preferred && !named(id)),
   };
 }
 

@@ -4,7 +4,7 @@ import type { Target } from "../../shared/tabs/editor-frame";
 import type { Tab } from "../../shared/tabs/tab-kinds";
 import type { Command } from "../../shared/workspace/command";
 import type { Workspace } from "../../shared/workspace/workspace";
-import { openInUsualEditor, showDefaultMenu, showEditorMenu } from "./actions";
+import { openInDefaultEditor, showDefaultMenu, showEditorMenu } from "./actions";
 import { openInBrowserTab, stopEmbedded } from "./embedded";
 
 export function targetOfFile({ state: { path, editor } }: OpenFile): Target {
@@ -26,7 +26,7 @@ export function editorCommands(workspace: Workspace): Command[] {
     {
       id: "external",
       title: `Open ${own ?? "the workspace"} in the default editor`,
-      run: () => openInUsualEditor(workspace, target),
+      run: () => openInDefaultEditor(workspace, target),
     },
     own !== undefined && { title: `Open ${own} in…`, run: () => showEditorMenu(workspace, target) },
     { title: "Open the workspace in…", run: () => showEditorMenu(workspace, {}) },

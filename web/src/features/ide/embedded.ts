@@ -28,7 +28,7 @@ function tabOf(tabs: Tabs, owner: Owner): EmbeddedTab | undefined {
 /** An answer about a frame is dropped once the tab has closed, or has a newer frame. */
 function replaceFrame(tabs: Tabs, old: Frame, frame: Frame): void {
   const tab = embeddedTabs(tabs).find((tab) => tab.frame === old);
-  if (tab) tabs.revise({ ...tab, frame });
+  if (tab) tabs.update({ ...tab, frame });
 }
 
 async function linkTo({ api }: Workspace, editorId: EditorId, { runId, path, line }: Target) {
@@ -57,12 +57,12 @@ export function reload(workspace: Workspace, { editorId, runId, target, frame }:
 
 async function load(workspace: Workspace, editorId: EditorId, owner: Owner, target: Target) {
   const { tabs } = workspace;
-  const visit = tabOf(tabs, owner)?.frame.visit;
-  const starting: Frame = { state: "starting", visit };
+  const navigation = tabOf(tabs, owner)?.frame.navigation;
+  const starting: Frame = { state: "starting", navigation };
   tabs.show({ kind: "embedded", editorId, runId: owner, target, frame: starting });
   const frame = await linkTo(workspace, editorId, target).then<Frame, Frame>(
-    (url) => ({ state: "running", visit: { url } }),
-    (error: unknown) => ({ state: "failed", visit, error }),
+    (url) => ({ state: "running", navigation: { url } }),
+    (error: unknown) => ({ state: "failed", navigation, error }),
   );
   replaceFrame(tabs, starting, frame);
 }
@@ -81,7 +81,7 @@ export async function stopEmbedded({ api, tabs }: Workspace, owner: Owner): Prom
   if (!answer) return;
   await api.call("ide::stop", { run_id: owner });
   const tab = tabOf(tabs, owner);
-  if (tab) tabs.revise({ ...tab, frame: { state: "stopped" } });
+  if (tab) tabs.update({ ...tab, frame: { state: "stopped" } });
 }
 
 /** Marks the tab of each editor that has stopped. */

@@ -2,7 +2,7 @@
 import type { ChangeGroup } from "@sidebench/client";
 import { moveLabel } from "@sidebench/client/display/head-moves";
 import { count, fullTime } from "@sidebench/client/display/words";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { renderChange } from "../changes/ChangesPanel";
 import { undoGroup } from "../undo/actions";
@@ -34,7 +34,7 @@ export function GroupPane({ group: opened }: { group: ChangeGroup }) {
           <span className="clip grow">
             {count(changes, "change")} <span className="muted">{fullTime(group.started_at)}</span>
           </span>
-          <button className="button" onClick={() => reporting(undoGroup(workspace, group))}>
+          <button className="button" onClick={() => reportFailure(undoGroup(workspace, group))}>
             {group.cause === "undo" ? "Redo all…" : "Undo all…"}
           </button>
         </header>

@@ -18,7 +18,7 @@ export function HistoryPane({ path, changeId }: { path: string; changeId?: numbe
   );
 }
 
-function deedOf(change: Change): string {
+function actionLabel(change: Change): string {
   const { author, kind, from, cause, head_move: move } = change;
   if (move && isGit(author)) return move.summary;
   const verb = ["undo", "restore", "repair", "apply"].includes(cause) ? cause : kind;
@@ -27,7 +27,7 @@ function deedOf(change: Change): string {
 
 function renderChange(change: Change) {
   const { author, at } = change;
-  const deed = deedOf(change);
+  const action = actionLabel(change);
   return (
     <>
       <div>
@@ -37,8 +37,8 @@ function renderChange(change: Change) {
         <LineCounts {...change} />
       </div>
       <div className="muted">
-        <span className="clip grow" title={deed}>
-          {deed}
+        <span className="clip grow" title={action}>
+          {action}
         </span>
         <Time at={at} />
       </div>

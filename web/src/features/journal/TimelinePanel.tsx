@@ -11,7 +11,7 @@ import { baseName } from "../../shared/lib/paths";
 import { IconButton } from "../../shared/ui/IconButton";
 import { RowList } from "../../shared/ui/RowList";
 import { PathLabel } from "../../shared/ui/Text";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { undoGroup } from "../undo/actions";
 import { laneKey, lanesOf, type Lane } from "./lanes";
@@ -38,7 +38,7 @@ export function TimelinePanel() {
 
   function onKey({ group }: { group: ChangeGroup }, event: KeyboardEvent) {
     const runId = group.author.run_id;
-    if (event.key === "u") reporting(undoGroup(workspace, group));
+    if (event.key === "u") reportFailure(undoGroup(workspace, group));
     else if (event.key === "r" && runId) tabs.show({ kind: "review", runId });
     else return;
     event.preventDefault();
@@ -158,7 +158,7 @@ function Summary({ group }: { group: ChangeGroup }) {
   const notes = [CAUSES[cause], certainty === "inferred" && "inferred"].filter(Boolean);
   const act = (run: () => unknown) => (event: MouseEvent) => {
     event.stopPropagation();
-    reporting(run());
+    reportFailure(run());
   };
   return (
     <div className="summary">

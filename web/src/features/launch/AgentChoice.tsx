@@ -1,7 +1,7 @@
 // The agents to choose from, and for each that cannot start, what to do about it.
 import type { Agent } from "@sidebench/client";
 import { isUsable } from "@sidebench/client/display/launch";
-import { reveal } from "../../shared/lib/reveal";
+import { scrollIntoViewRef } from "../../shared/lib/scroll-into-view";
 
 interface Props {
   agents: Agent[];
@@ -16,7 +16,7 @@ export function AgentChoice({ agents, chosen, onChoose }: Props) {
       {sorted.map((agent) => (
         <label
           key={agent.name}
-          ref={agent === chosen ? reveal : undefined}
+          ref={agent === chosen ? scrollIntoViewRef : undefined}
           className={isUsable(agent) ? undefined : "muted"}
         >
           <input

@@ -1,7 +1,7 @@
 // Where a run is to execute, and what is missing there.
 import type { ExecutorCheck } from "@sidebench/client";
 import { count, sentence } from "@sidebench/client/display/words";
-import { Failure } from "../../shared/ui/Failure";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { WithCode } from "../../shared/ui/Text";
 import type { ExecutorChoices } from "./use-executor";
 
@@ -42,7 +42,7 @@ export function ExecutorChoice({ executors: { all, name, chosen, check }, onChoo
           {check.isFetching ? "Checking…" : "Check"}
         </button>
       </div>
-      {!check.isFetching && <Failure error={check.error} />}
+      {!check.isFetching && <ErrorMessage error={check.error} />}
       {!check.isFetching && !check.error && check.data && <Findings check={check.data} />}
     </div>
   );

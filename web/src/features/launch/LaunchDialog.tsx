@@ -4,10 +4,10 @@ import { sentence } from "@sidebench/client/display/words";
 import { useMutation } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { refetchDefinitions } from "../../shared/daemon/invalidation";
-import { submitOnChord } from "../../shared/lib/keys";
-import { chordLabel } from "../../shared/lib/shortcuts";
+import { submitOnModEnter } from "../../shared/lib/keys";
+import { modKeyLabel } from "../../shared/lib/shortcuts";
 import { useStoredText } from "../../shared/lib/stored";
-import { Failure } from "../../shared/ui/Failure";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
 import { useWorkspace } from "../../shared/workspace/context";
@@ -66,7 +66,7 @@ export function LaunchDialog({ initial, unsavedPrompt, close }: Props) {
   return (
     <Modal className="dialog launch" aria-label="New run" onDismiss={close}>
       <Form
-        onKeyDown={submitOnChord}
+        onKeyDown={submitOnModEnter}
         onSubmit={() => {
           // Trust takes its own button: pressing the same keys twice must not grant it.
           if (!untrusted) launch(false);
@@ -82,7 +82,7 @@ export function LaunchDialog({ initial, unsavedPrompt, close }: Props) {
             <strong>Trust this workspace?</strong> {sentence(untrusted.message)}
           </p>
         ) : (
-          <Failure error={launching.error ?? choices.error} />
+          <ErrorMessage error={launching.error ?? choices.error} />
         )}
         <DialogButtons onCancel={close}>
           {untrusted ? (
@@ -96,7 +96,7 @@ export function LaunchDialog({ initial, unsavedPrompt, close }: Props) {
               Trust and start
             </button>
           ) : (
-            <button className="button primary" title={chordLabel("Enter")} disabled={!ready}>
+            <button className="button primary" title={modKeyLabel("Enter")} disabled={!ready}>
               Start
             </button>
           )}

@@ -2,7 +2,7 @@
 import type { Agent, Definition, PlaybookArgument } from "@sidebench/client";
 import { withoutPath } from "@sidebench/client/display/definitions";
 import { useId } from "react";
-import { reveal } from "../../shared/lib/reveal";
+import { scrollIntoViewRef } from "../../shared/lib/scroll-into-view";
 import { defaultText, typedFor, type Task } from "./task";
 
 interface ChoiceProps {
@@ -20,7 +20,7 @@ export function PlaybookChoice({ playbooks, chosen, onChoose }: ChoiceProps) {
         return (
           <label
             key={name}
-            ref={playbook === chosen ? reveal : undefined}
+            ref={playbook === chosen ? scrollIntoViewRef : undefined}
             className={error === null ? undefined : "muted"}
           >
             <input

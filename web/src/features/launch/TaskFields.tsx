@@ -1,6 +1,6 @@
 // The fields that say what to launch: an agent and a prompt, or a playbook and its arguments.
 import { isUsable, PERMISSION_NOTES, PERMISSIONS } from "@sidebench/client/display/launch";
-import { Segments } from "../../shared/ui/Segments";
+import { SegmentedControl } from "../../shared/ui/SegmentedControl";
 import { TextBox } from "../../shared/ui/TextBox";
 import { AgentChoice } from "./AgentChoice";
 import { ExecutorChoice } from "./ExecutorChoice";
@@ -18,7 +18,7 @@ const WITH_DEFAULT = { default: "Default", ...PERMISSIONS };
 
 export function TaskKind({ task, onChange }: Props) {
   return (
-    <Segments
+    <SegmentedControl
       label="What to run"
       options={KINDS}
       value={task.kind}
@@ -74,7 +74,7 @@ export function TaskFields({ task, choices, onChange }: Props & { choices: Choic
       )}
       <ExecutorChoice executors={executors} onChoose={(executor) => onChange({ executor })} />
       <div className="settings">
-        <Segments<keyof typeof WITH_DEFAULT>
+        <SegmentedControl<keyof typeof WITH_DEFAULT>
           label="Permissions"
           options={task.kind === "agent" ? PERMISSIONS : WITH_DEFAULT}
           value={permissions ?? "default"}

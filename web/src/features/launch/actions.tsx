@@ -1,16 +1,16 @@
 // Opens the launch form.
 import type { DefinitionId } from "@sidebench/client/display/definitions";
 import { refetchDefinitions } from "../../shared/daemon/invalidation";
-import { store } from "../../shared/lib/stored";
+import { writeStored } from "../../shared/lib/stored";
 import { showDialog } from "../../shared/ui/Dialogs";
 import { LaunchDialog } from "./LaunchDialog";
 
-type Opening = Partial<DefinitionId> & { unsavedPrompt?: string };
+type LaunchPreset = Partial<DefinitionId> & { unsavedPrompt?: string };
 
 /** Opens the form on an agent or a playbook: the one named, or else the last one chosen. */
-export function showLaunch({ kind, name, unsavedPrompt }: Opening = {}): void {
+export function showLaunch({ kind, name, unsavedPrompt }: LaunchPreset = {}): void {
   const initial = kind === "playbook" ? kind : "agent";
-  if (name) store(initial, name);
+  if (name) writeStored(initial, name);
   // No event tells of an agent that was installed.
   refetchDefinitions();
   showDialog((close) => (

@@ -10,14 +10,14 @@ import type { Workspace } from "../../shared/workspace/workspace";
 /** Resolves to whether the person granted it. */
 export async function grantTrust({ api }: Workspace, detail = TRUST_RISK): Promise<boolean> {
   const title = "Trust this workspace?";
-  if (!(await ask({ title, detail, choices: ["Trust"], deliberate: true }))) return false;
+  if (!(await ask({ title, detail, choices: ["Trust"], noDefault: true }))) return false;
   await api.call("trust::grant", {});
   refetchDefinitions();
   return true;
 }
 
 /** If `work` is refused for want of trust, asks for that and tries again. A no resolves to nothing. */
-export async function trusting<Result>(
+export async function withTrustPrompt<Result>(
   workspace: Workspace,
   work: () => Promise<Result>,
   describe: (refusal: string) => string = sentence,

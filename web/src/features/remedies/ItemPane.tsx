@@ -6,7 +6,7 @@ import { dayAndTime, explain, fullTime } from "@sidebench/client/display/words";
 import { useQuery } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { authorStyle } from "../../shared/authors/authors";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
 import { useRun } from "../../shared/workspace/use-operation";
@@ -25,10 +25,10 @@ export function ItemPane({ itemId }: { itemId: AttentionItem["id"] }) {
   if (error) return <p className="empty">{explain(error)}</p>;
   // A cached list may be older than the item.
   if (!data || (isStale && seen !== itemId)) return null;
-  return <Gone next={data.items.find(({ state }) => state === "open")} />;
+  return <NoLongerListed next={data.items.find(({ state }) => state === "open")} />;
 }
 
-function Gone({ next }: { next: AttentionItem | undefined }) {
+function NoLongerListed({ next }: { next: AttentionItem | undefined }) {
   const { tabs } = useWorkspace();
   const button = useRef<HTMLButtonElement>(null);
   useTabFocus(() => button.current?.focus(), { takeIfLost: true });
@@ -83,7 +83,7 @@ function Item({ item }: { item: AttentionItem }) {
               onClick={() => {
                 // The button may go, and the keys must not go with it.
                 pane.current?.focus();
-                reporting(run());
+                reportFailure(run());
               }}
             >
               {label}

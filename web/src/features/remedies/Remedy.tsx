@@ -3,7 +3,7 @@ import type { AttentionItem, Run } from "@sidebench/client";
 import { canResume, isLive } from "@sidebench/client/display/runs";
 import { Clashes, RunEnding } from "@sidebench/components";
 import { lineOf } from "../../shared/lib/clashes";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { PromptForm } from "../canvases/PromptForm";
 import { useCanvasList } from "../canvases/use-canvases";
@@ -22,13 +22,13 @@ interface Props {
 export function Remedy({ item, run }: Props) {
   return (
     <>
-      <Evidence item={item} run={run} />
-      <Ways item={item} run={run} />
+      <ItemDetails item={item} run={run} />
+      <RemedyButtons item={item} run={run} />
     </>
   );
 }
 
-function Evidence({ item, run }: Props) {
+function ItemDetails({ item, run }: Props) {
   const { tabs } = useWorkspace();
   switch (item.kind) {
     case "permission": {
@@ -74,7 +74,7 @@ function Evidence({ item, run }: Props) {
   }
 }
 
-function Ways({ item, run }: Props) {
+function RemedyButtons({ item, run }: Props) {
   const workspace = useWorkspace();
   const { api, tabs } = workspace;
   const { kind, path, change_id: id, schedule_id: scheduleId, conflicts } = item;
@@ -91,8 +91,8 @@ function Ways({ item, run }: Props) {
     else await tabs.open(path, { place: line ? { line } : undefined });
   }
 
-  const way = (label: string, act: () => unknown, primary = false) => (
-    <button className={primary ? "button primary" : "button"} onClick={() => reporting(act())}>
+  const button = (label: string, act: () => unknown, primary = false) => (
+    <button className={primary ? "button primary" : "button"} onClick={() => reportFailure(act())}>
       {label}
     </button>
   );
@@ -102,34 +102,36 @@ function Ways({ item, run }: Props) {
     <div className="buttons">
       {kind === "dropped_lines" &&
         change &&
-        way(
+        button(
           isMany ? "Restore all…" : "Restore…",
           () => restoreLines(change.id, isMany ? item.paths : [change.path]),
           true,
         )}
-      {path !== null && !isMany && way("Open the file", () => openFile(path), kind === "conflict")}
+      {path !== null &&
+        !isMany &&
+        button("Open the file", () => openFile(path), kind === "conflict")}
       {change &&
         inWorktree &&
         run &&
-        way("Review the run", () => tabs.show({ kind: "review", runId: run.id }))}
+        button("Review the run", () => tabs.show({ kind: "review", runId: run.id }))}
       {change &&
         !inWorktree &&
         !isMany &&
-        way("See the change", () =>
+        button("See the change", () =>
           tabs.show({ kind: "history", path: change.path, changeId: change.id }),
         )}
       {scheduleId !== null &&
-        way(
+        button(
           "Open the schedule",
           () => tabs.show({ kind: "schedule", scheduleId }),
           kind === "schedule_failing",
         )}
-      {instance && way("Show the canvas", () => workspace.canvases.show(instance))}
-      {run && way("Open the run", () => tabs.show({ kind: "run", runId: run.id }))}
+      {instance && button("Show the canvas", () => workspace.canvases.show(instance))}
+      {run && button("Open the run", () => tabs.show({ kind: "run", runId: run.id }))}
       {kind === "stuck" &&
         run &&
         isLive(run) &&
-        way("Cancel the run", () => cancelRun(workspace, run))}
+        button("Cancel the run", () => cancelRun(workspace, run))}
     </div>
   );
 }

@@ -1,14 +1,14 @@
 // One draft comment. It is saved as it is typed, and goes if it is left empty.
 import { Trash2 } from "lucide-react";
 import { useEffect, useRef, type KeyboardEvent } from "react";
-import { isChord } from "../../shared/lib/keys";
+import { isModKey } from "../../shared/lib/keys";
 import { useStoredText } from "../../shared/lib/stored";
 import { IconButton } from "../../shared/ui/IconButton";
 import { TextBox } from "../../shared/ui/TextBox";
-import type { Placed } from "./comments";
+import type { PlacedComment } from "./comments";
 import { textKey, type Comments } from "./use-comments";
 
-export function CommentBox({ placed, comments }: { placed: Placed; comments: Comments }) {
+export function CommentBox({ placed, comments }: { placed: PlacedComment; comments: Comments }) {
   const { draft, under } = placed;
   const [text, setText] = useStoredText(textKey(draft));
   const box = useRef<HTMLTextAreaElement>(null);
@@ -29,7 +29,7 @@ export function CommentBox({ placed, comments }: { placed: Placed; comments: Com
 
   function onKeyDown(event: KeyboardEvent) {
     const { key, altKey } = event;
-    if (key === "Escape" || isChord(event, "Enter")) leave();
+    if (key === "Escape" || isModKey(event, "Enter")) leave();
     else if (altKey && key === "ArrowDown") comments.move(placed, 1);
     else if (altKey && key === "ArrowUp") comments.move(placed, -1);
     else return;

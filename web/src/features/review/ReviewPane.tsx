@@ -7,7 +7,7 @@ import { isDiscarded } from "@sidebench/client/display/worktrees";
 import { useHost, type PatchLine } from "@sidebench/components";
 import { useRef, useState, type KeyboardEvent } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
-import { isBareKey, isChord } from "../../shared/lib/keys";
+import { isModKey, isUnmodifiedKey } from "../../shared/lib/keys";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
 import { useOperation, useRun } from "../../shared/workspace/use-operation";
@@ -76,9 +76,9 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
   const annotations = canResume(run) ? { add: comments.add, under: commentsUnder } : undefined;
 
   function onKeyDown(event: KeyboardEvent) {
-    if (isChord(event, "Enter"))
+    if (isModKey(event, "Enter"))
       scroller.current?.parentElement?.querySelector<HTMLElement>(".follow-up textarea")?.focus();
-    if (!current || !isBareKey(event)) return;
+    if (!current || !isUnmodifiedKey(event)) return;
     const { file, hunk, lines } = current;
     const first = lines.find(({ kind }) => kind === "added") ?? lines[0];
     const { key } = event;

@@ -47,7 +47,7 @@ export function ReviewedFile({ file, blocks, review, annotations }: Props & { bl
           {hunks.filter(isPresent).length > 1 && (
             <div className="block-header">
               <span className="muted">{count(hunks.filter(isPresent).length, "hunk")}</span>
-              <Verdict file={file} hunks={hunks} review={review} />
+              <KeepUndoButtons file={file} hunks={hunks} review={review} />
             </div>
           )}
           {pieces.map(({ hunk, lines }, index) =>
@@ -101,7 +101,7 @@ function Hunk(props: Props & { hunk: DiffHunk; lines: PatchLine[] }) {
           </span>
         )}
         {hunk.state === "undone" && <span className="muted">Undone</span>}
-        <Verdict file={file} hunks={[hunk]} review={review} one />
+        <KeepUndoButtons file={file} hunks={[hunk]} review={review} one />
       </div>
     </div>
   );
@@ -113,12 +113,17 @@ function focusReview(event: MouseEvent<HTMLElement>) {
   event.currentTarget.closest<HTMLElement>(".review")?.focus({ preventScroll: true });
 }
 
-function Verdict({ file, hunks, review, one }: Props & { hunks: DiffHunk[]; one?: boolean }) {
-  const standing = hunks.filter(isPresent);
-  if (standing.length === 0) return null;
+function KeepUndoButtons({
+  file,
+  hunks,
+  review,
+  one,
+}: Props & { hunks: DiffHunk[]; one?: boolean }) {
+  const present = hunks.filter(isPresent);
+  if (present.length === 0) return null;
   const open = hunks.filter(review.isOpen);
   const kept = open.length === 0;
-  const some = !kept && open.length < standing.length;
+  const some = !kept && open.length < present.length;
   return (
     <>
       <button
@@ -126,7 +131,7 @@ function Verdict({ file, hunks, review, one }: Props & { hunks: DiffHunk[]; one?
         tabIndex={-1}
         aria-pressed={kept}
         onMouseDown={focusReview}
-        onClick={() => review.toggleKept(standing)}
+        onClick={() => review.toggleKept(present)}
       >
         {kept ? "Kept" : one ? "Keep" : "Keep all"}
       </button>
@@ -134,7 +139,7 @@ function Verdict({ file, hunks, review, one }: Props & { hunks: DiffHunk[]; one?
         className="button"
         tabIndex={-1}
         onMouseDown={focusReview}
-        onClick={() => review.undoHunks(file, some ? open : standing)}
+        onClick={() => review.undoHunks(file, some ? open : present)}
       >
         {one ? "Undo" : some ? "Undo the others" : "Undo all"}
       </button>

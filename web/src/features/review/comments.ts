@@ -4,43 +4,43 @@ import type { PatchLine } from "@sidebench/components";
 import type { Block } from "./blocks";
 
 /** A line of a review. One that is not on disk has the number of the place where it was. */
-export interface Spot {
+export interface Anchor {
   path: string;
   line: number;
   quote: string;
   removed: boolean;
 }
 
-export type Draft = Spot & { id: string };
+export type Draft = Anchor & { id: string };
 
-export type Spots = Map<PatchLine, Spot>;
+export type Anchors = Map<PatchLine, Anchor>;
 
 /** Every line that can take a comment, in the order shown. */
-export function spotsOf(files: { file: { path: string }; blocks: Block[] }[]): Spots {
-  const spots: Spots = new Map();
+export function anchorsOf(files: { file: { path: string }; blocks: Block[] }[]): Anchors {
+  const anchors: Anchors = new Map();
   for (const { file, blocks } of files) {
     let near = 1;
     for (const { hunk, lines } of blocks.flatMap(({ pieces }) => pieces)) {
       for (const shown of lines) {
         near = Math.max(shown.newLine ?? hunk?.line ?? near, 1);
         const removed = shown.kind === "removed" && shown.newLine === undefined;
-        spots.set(shown, { path: file.path, line: near, quote: shown.text, removed });
+        anchors.set(shown, { path: file.path, line: near, quote: shown.text, removed });
       }
     }
   }
-  return spots;
+  return anchors;
 }
 
-export interface Placed {
+export interface PlacedComment {
   draft: Draft;
   /** Undefined if the line is no longer in the review. */
   under: PatchLine | undefined;
 }
 
 /** Puts a draft under the nearest line that has its text, and gives it that line's number. */
-export function place(draft: Draft, spots: Spots): Placed {
-  let [placed, distance]: [Placed, number] = [{ draft, under: undefined }, Infinity];
-  for (const [under, { path, line, quote, removed }] of spots) {
+export function placeComment(draft: Draft, anchors: Anchors): PlacedComment {
+  let [placed, distance]: [PlacedComment, number] = [{ draft, under: undefined }, Infinity];
+  for (const [under, { path, line, quote, removed }] of anchors) {
     const alike = path === draft.path && quote === draft.quote && removed === draft.removed;
     if (!alike || Math.abs(line - draft.line) >= distance) continue;
     [placed, distance] = [{ draft: { ...draft, line }, under }, Math.abs(line - draft.line)];
@@ -49,7 +49,7 @@ export function place(draft: Draft, spots: Spots): Placed {
 }
 
 /** The agent cannot look up a line that is gone, so the comment quotes it. */
-export function commentOf({ draft, under }: Placed, typed: string): LineComment {
+export function commentOf({ draft, under }: PlacedComment, typed: string): LineComment {
   const { path, line, quote, removed } = draft;
   const about = removed ? "the removed line" : under ? null : "the earlier line";
   return { path, line, text: (about ? `On ${about} “${quote.trim()}”: ` : "") + typed.trim() };

@@ -2,9 +2,16 @@
 import type { FileDiff } from "@sidebench/client";
 import type { PatchLine } from "@sidebench/components";
 import { useMemo, useRef, useState } from "react";
-import { readStored, store, storedText, useStored } from "../../shared/lib/stored";
+import { readStored, storedText, useStored, writeStored } from "../../shared/lib/stored";
 import type { Block } from "./blocks";
-import { commentOf, draftsIn, place, spotsOf, type Draft, type Placed } from "./comments";
+import {
+  anchorsOf,
+  commentOf,
+  draftsIn,
+  placeComment,
+  type Draft,
+  type PlacedComment,
+} from "./comments";
 
 export type Comments = ReturnType<typeof useComments>;
 
@@ -14,19 +21,22 @@ export const textKey = ({ id }: Draft) => `comment:${id}`;
 export function useComments(runId: string, files: { file: FileDiff; blocks: Block[] }[]) {
   const key = `comments:${runId}`;
   const stored = useStored(key);
-  const spots = useMemo(() => spotsOf(files), [files]);
-  const all = useMemo(() => draftsIn(stored).map((draft) => place(draft, spots)), [stored, spots]);
+  const anchors = useMemo(() => anchorsOf(files), [files]);
+  const all = useMemo(
+    () => draftsIn(stored).map((draft) => placeComment(draft, anchors)),
+    [stored, anchors],
+  );
   const [editing, setEditing] = useState<Draft["id"] | null>(null);
   const sent = useRef<[Draft, string][]>([]);
 
   function update(change: (drafts: Draft[]) => Draft[]) {
     const drafts = change(draftsIn(readStored(key)));
-    store(key, drafts.length > 0 ? drafts : null);
+    writeStored(key, drafts.length > 0 ? drafts : null);
   }
 
   function remove(draft: Draft) {
     update((drafts) => drafts.filter(({ id }) => id !== draft.id));
-    store(textKey(draft), null);
+    writeStored(textKey(draft), null);
   }
 
   return {
@@ -38,18 +48,18 @@ export function useComments(runId: string, files: { file: FileDiff; blocks: Bloc
 
     /** Starts a comment, or goes to the one that the line has. */
     add: (line: PatchLine) => {
-      const spot = spots.get(line);
+      const anchor = anchors.get(line);
       const existing = all.find(({ under }) => under === line)?.draft.id;
       const id = existing ?? crypto.randomUUID();
-      if (spot && !existing) update((drafts) => [...drafts, { ...spot, id }]);
+      if (anchor && !existing) update((drafts) => [...drafts, { ...anchor, id }]);
       setEditing(id);
     },
 
-    move: ({ draft: { id, path }, under }: Placed, by: 1 | -1) => {
-      const lines = [...spots].filter(([, spot]) => spot.path === path);
-      const spot = lines[lines.findIndex(([line]) => line === under) + by]?.[1];
-      if (!spot) return;
-      update((drafts) => drafts.map((draft) => (draft.id === id ? { ...spot, id } : draft)));
+    move: ({ draft: { id, path }, under }: PlacedComment, by: 1 | -1) => {
+      const lines = [...anchors].filter(([, anchor]) => anchor.path === path);
+      const anchor = lines[lines.findIndex(([line]) => line === under) + by]?.[1];
+      if (!anchor) return;
+      update((drafts) => drafts.map((draft) => (draft.id === id ? { ...anchor, id } : draft)));
       setEditing(id);
     },
 

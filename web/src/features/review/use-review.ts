@@ -6,9 +6,9 @@ import { count } from "@sidebench/client/display/words";
 import { useMemo, useState } from "react";
 import { baseName } from "../../shared/lib/paths";
 import { browserStorage } from "../../shared/lib/storage";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
-import { perform, preview } from "../undo/actions";
+import { performOrPreview, showUndoPreview } from "../undo/actions";
 import { blocksOf } from "./blocks";
 
 export type Review = ReturnType<typeof useReview>;
@@ -81,7 +81,7 @@ export function useReview(run: Run, diffs: FileDiff[]) {
     undoHunks: ({ path }: FileDiff, hunks: DiffHunk[]) => {
       const title = `Undo ${count(hunks.length, "hunk")} by ${nameOfRun(run)} in ${baseName(path)}`;
       const selection = { run_id: run.id, paths: [path], hunk_ids: idsOf(hunks) };
-      reporting(perform(api, { verb: "Undo", title, selection }));
+      reportFailure(performOrPreview(api, { verb: "Undo", title, selection }));
     },
 
     /** Previews the undo of one file or of the whole run, apart from the hunks that are kept. */
@@ -95,7 +95,7 @@ export function useReview(run: Run, diffs: FileDiff[]) {
       ];
       const hunk_ids = kept > 0 ? idsOf(hunks.filter(isInRest)) : undefined;
       const selection = { run_id: run.id, paths: file && [file.path], hunk_ids };
-      preview({ verb: "Undo", title: title.filter(Boolean).join(""), selection });
+      showUndoPreview({ verb: "Undo", title: title.filter(Boolean).join(""), selection });
     },
   };
 }

@@ -3,10 +3,10 @@ import type { LineComment, Run } from "@sidebench/client";
 import { hasFailed, isLive, progressOf } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
 import { useMutation } from "@tanstack/react-query";
-import { submitOnChord } from "../../shared/lib/keys";
-import { chordLabel } from "../../shared/lib/shortcuts";
+import { submitOnModEnter } from "../../shared/lib/keys";
+import { modKeyLabel } from "../../shared/lib/shortcuts";
 import { storedText, useStoredText } from "../../shared/lib/stored";
-import { Failure } from "../../shared/ui/Failure";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { Form } from "../../shared/ui/Form";
 import { TextBox } from "../../shared/ui/TextBox";
 import { useWorkspace } from "../../shared/workspace/context";
@@ -18,7 +18,7 @@ interface Props {
   onSent?: () => void;
 }
 
-const CARRY_ON = "Continue from where you stopped.";
+const RESUME_PROMPT = "Continue from where you stopped.";
 
 export function FollowUp({ run, comments, onSent }: Props) {
   const { client } = useWorkspace().api;
@@ -31,7 +31,7 @@ export function FollowUp({ run, comments, onSent }: Props) {
       client.call("runs::resume", {
         run_id: run.id,
         // An empty prompt makes a playbook go on with its steps.
-        prompt: resumes && !unfinished ? CARRY_ON : typed.trim(),
+        prompt: resumes && !unfinished ? RESUME_PROMPT : typed.trim(),
         comments: comments?.read(),
       }),
     onSuccess: (_, typed) => {
@@ -47,19 +47,19 @@ export function FollowUp({ run, comments, onSent }: Props) {
   return (
     <Form
       className="follow-up"
-      onKeyDown={submitOnChord}
+      onKeyDown={submitOnModEnter}
       onSubmit={() => {
         if (ready) sending.mutate(text);
       }}
     >
-      <Failure error={sending.error} />
+      <ErrorMessage error={sending.error} />
       <TextBox
         aria-label="Follow-up"
         placeholder={comments ? "Add a message, if you like" : placeholderOf(run, unfinished)}
         value={text}
         onChange={({ target }) => setText(target.value)}
       />
-      <button className="button primary" title={chordLabel("Enter")} disabled={!ready}>
+      <button className="button primary" title={modKeyLabel("Enter")} disabled={!ready}>
         {comments ? `${verb} ${count(comments.count, "comment")}` : verb}
       </button>
     </Form>
@@ -68,6 +68,6 @@ export function FollowUp({ run, comments, onSent }: Props) {
 
 function placeholderOf(run: Run, unfinished: string | null): string {
   if (unfinished) return `Go on from ${unfinished}, or type a follow-up`;
-  if (hasFailed(run)) return CARRY_ON;
-  return `${isLive(run) ? "Queue a follow-up" : "Follow up"} (${chordLabel("Enter")})`;
+  if (hasFailed(run)) return RESUME_PROMPT;
+  return `${isLive(run) ? "Queue a follow-up" : "Follow up"} (${modKeyLabel("Enter")})`;
 }

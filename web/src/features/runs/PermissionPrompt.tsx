@@ -2,16 +2,16 @@
 import { hasCode, type PermissionRequest, type RequestOf, type Run } from "@sidebench/client";
 import { answersOf } from "@sidebench/client/display/permission";
 import { authorOfRun } from "@sidebench/client/display/runs";
-import { revealed } from "@sidebench/client/display/terminal";
+import { escapeInvisible } from "@sidebench/client/display/terminal";
 import { RequestDetails } from "@sidebench/components";
 import { useMutation } from "@tanstack/react-query";
 import { Hand } from "lucide-react";
 import type { KeyboardEvent } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
-import { useArmed } from "../../shared/lib/hooks";
-import { isChord } from "../../shared/lib/keys";
-import { chordLabel, shortcutLabel } from "../../shared/lib/shortcuts";
-import { Failure } from "../../shared/ui/Failure";
+import { useReadyAfterDelay } from "../../shared/lib/hooks";
+import { isModKey } from "../../shared/lib/keys";
+import { modKeyLabel, shortcutLabel } from "../../shared/lib/shortcuts";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { toast } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 
@@ -27,7 +27,7 @@ interface Props {
 export function PermissionPrompt({ run, request, onAnswer }: Props) {
   const { client } = useWorkspace().api;
   const { request_id, title } = request;
-  const armed = useArmed();
+  const delayIsOver = useReadyAfterDelay();
 
   const answering = useMutation({
     mutationFn: (answer: Answer) =>
@@ -36,7 +36,7 @@ export function PermissionPrompt({ run, request, onAnswer }: Props) {
       if (hasCode(error, "stale")) toast("That request was already answered or withdrawn.");
     },
   });
-  const ready = armed && !answering.isPending && !answering.isSuccess;
+  const ready = delayIsOver && !answering.isPending && !answering.isSuccess;
   const { canAllow, others } = answersOf(request);
 
   function give(answer: Answer) {
@@ -46,8 +46,8 @@ export function PermissionPrompt({ run, request, onAnswer }: Props) {
   }
 
   function onKeyDown(event: KeyboardEvent) {
-    if (isChord(event, "Enter") && canAllow) give({ allow: true });
-    else if (isChord(event, "Backspace")) give({ allow: false });
+    if (isModKey(event, "Enter") && canAllow) give({ allow: true });
+    else if (isModKey(event, "Backspace")) give({ allow: false });
     else return;
     event.preventDefault();
   }
@@ -68,15 +68,17 @@ export function PermissionPrompt({ run, request, onAnswer }: Props) {
       <header role="alert">
         <Hand size={14} className="warning-text" />
         <p>
-          <AuthorName author={authorOfRun(run)} /> asks: <strong>{revealed(title)}</strong>
+          <AuthorName author={authorOfRun(run)} /> asks: <strong>{escapeInvisible(title)}</strong>
         </p>
       </header>
       <RequestDetails request={request} />
-      <Failure error={answering.error} />
+      <ErrorMessage error={answering.error} />
       <div className="buttons">
         {canAllow && button("Allow", { allow: true }, "button primary")}
         {button("Deny", { allow: false })}
-        {others.map(({ id, name }) => button(revealed(name), { option_id: id }, "button own"))}
+        {others.map(({ id, name }) =>
+          button(escapeInvisible(name), { option_id: id }, "button own"),
+        )}
         <span className="spacer" />
         <span className="muted keys away">
           <kbd>{shortcutLabel("request")}</kbd> to answer
@@ -84,10 +86,10 @@ export function PermissionPrompt({ run, request, onAnswer }: Props) {
         <span className="muted keys here">
           {canAllow && (
             <>
-              <kbd>{chordLabel("Enter")}</kbd> allow{" "}
+              <kbd>{modKeyLabel("Enter")}</kbd> allow{" "}
             </>
           )}
-          <kbd>{chordLabel("Backspace")}</kbd> deny
+          <kbd>{modKeyLabel("Backspace")}</kbd> deny
         </span>
       </div>
     </section>

@@ -18,7 +18,7 @@ import { useRef } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { authorStyle } from "../../shared/authors/authors";
 import { withShortcut } from "../../shared/lib/shortcuts";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
 import { useRun } from "../../shared/workspace/use-operation";
@@ -117,7 +117,7 @@ function Header({ run }: { run: Run }) {
           className="button danger"
           title={withShortcut("Cancel the run", "cancel")}
           disabled={run.status === "cancelling"}
-          onClick={() => reporting(cancelRun(workspace, run))}
+          onClick={() => reportFailure(cancelRun(workspace, run))}
         >
           Cancel
         </button>

@@ -2,7 +2,7 @@
 import type { Run } from "@sidebench/client";
 import { authorOfRun, filesWritten, progressOf, RUN_STATES } from "@sidebench/client/display/runs";
 import { count, explain } from "@sidebench/client/display/words";
-import { awaitsApply, whereabouts, worktreeState } from "@sidebench/client/display/worktrees";
+import { awaitsApply, executorLabel, worktreeState } from "@sidebench/client/display/worktrees";
 import { StatusIcon, Time } from "@sidebench/components";
 import { Plus } from "lucide-react";
 import type { KeyboardEvent } from "react";
@@ -76,7 +76,7 @@ function renderRun(run: Run) {
   const { title, status, created_at: at } = run;
   const progress = progressOf(run);
   const written = filesWritten(run);
-  const where = whereabouts(run);
+  const where = executorLabel(run);
   return (
     <>
       <div>

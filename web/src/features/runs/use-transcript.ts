@@ -16,7 +16,11 @@ const PAGES_AT_ONCE = 20;
 
 const keyOf = (runId: string) => ["runs::messages", runId];
 
-async function readOn(client: Client, run_id: string, signal: AbortSignal): Promise<Transcript> {
+async function readNewMessages(
+  client: Client,
+  run_id: string,
+  signal: AbortSignal,
+): Promise<Transcript> {
   let { entries, after } = queries.getQueryData<Transcript>(keyOf(run_id)) ?? { entries: [] };
   for (let pages = 0; pages < PAGES_AT_ONCE; pages++) {
     const page = await client.call("runs::messages", { run_id, after, limit: PAGE }, signal);
@@ -32,12 +36,12 @@ export function useTranscript(runId: string) {
   const { client } = useWorkspace().api;
   const { data, error } = useQuery({
     queryKey: keyOf(runId),
-    queryFn: ({ signal }) => readOn(client, runId, signal),
+    queryFn: ({ signal }) => readNewMessages(client, runId, signal),
     structuralSharing: false,
   });
   return { entries: data?.entries, error };
 }
 
-export function noteMessage(runId: string): void {
+export function onRunMessage(runId: string): void {
   if (queries.getQueryState(keyOf(runId))) refetch("runs::messages");
 }

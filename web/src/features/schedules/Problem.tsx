@@ -2,7 +2,7 @@
 import type { Schedule } from "@sidebench/client";
 import { sentence } from "@sidebench/client/display/words";
 import { Banner } from "../../shared/ui/Banner";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { grantTrust } from "../launch/trust";
 
@@ -11,7 +11,7 @@ export function Problem({ schedule: { problem } }: { schedule: Schedule }) {
   if (!problem) return null;
   const { code, message, hint } = problem;
   const untrusted = code === "untrusted";
-  const trust = { "Trust…": () => reporting(grantTrust(workspace)) };
+  const trust = { "Trust…": () => reportFailure(grantTrust(workspace)) };
   return (
     <Banner tone="warning" actions={untrusted ? trust : undefined}>
       <strong>It cannot start.</strong> {sentence(message)} {!untrusted && hint && sentence(hint)}

@@ -4,12 +4,12 @@ import { MISSED, OVERLAP } from "@sidebench/client/display/schedules";
 import { timingOf, triggerOf } from "@sidebench/client/display/timing";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { submitOnChord } from "../../shared/lib/keys";
-import { chordLabel } from "../../shared/lib/shortcuts";
-import { Failure } from "../../shared/ui/Failure";
+import { submitOnModEnter } from "../../shared/lib/keys";
+import { modKeyLabel } from "../../shared/lib/shortcuts";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
-import { Segments } from "../../shared/ui/Segments";
+import { SegmentedControl } from "../../shared/ui/SegmentedControl";
 import { useWorkspace } from "../../shared/workspace/context";
 import { NO_TASK, taskOf, type Task } from "../launch/task";
 import { TaskFields, TaskKind } from "../launch/TaskFields";
@@ -63,7 +63,7 @@ export function ScheduleDialog({ schedule, close }: { schedule?: Schedule; close
   return (
     <Modal className="dialog launch schedule" aria-label={title} onDismiss={close} keepOnClickAway>
       <Form
-        onKeyDown={submitOnChord}
+        onKeyDown={submitOnModEnter}
         onSubmit={() => {
           if (ready) saving.mutate(trigger);
         }}
@@ -89,7 +89,7 @@ export function ScheduleDialog({ schedule, close }: { schedule?: Schedule; close
         <div className="policies">
           <div title="When the daemon was not running, or the computer slept, at a due time">
             If missed
-            <Segments
+            <SegmentedControl
               label="If missed"
               options={MISSED}
               value={form.missed}
@@ -98,7 +98,7 @@ export function ScheduleDialog({ schedule, close }: { schedule?: Schedule; close
           </div>
           <div title="When the last run has not ended by the next due time">
             If still running
-            <Segments
+            <SegmentedControl
               label="If still running"
               options={OVERLAP}
               value={form.overlap}
@@ -116,9 +116,9 @@ export function ScheduleDialog({ schedule, close }: { schedule?: Schedule; close
             />
           </label>
         </div>
-        <Failure error={saving.error ?? choices.error} />
+        <ErrorMessage error={saving.error ?? choices.error} />
         <DialogButtons onCancel={close}>
-          <button className="button primary" title={chordLabel("Enter")} disabled={!ready}>
+          <button className="button primary" title={modKeyLabel("Enter")} disabled={!ready}>
             {schedule ? "Save" : "Create"}
           </button>
         </DialogButtons>

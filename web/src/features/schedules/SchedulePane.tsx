@@ -5,8 +5,8 @@ import { MISSED, nextLabel, OVERLAP } from "@sidebench/client/display/schedules"
 import { durationLabel, triggerLabel } from "@sidebench/client/display/timing";
 import { count, explain } from "@sidebench/client/display/words";
 import { Sheet } from "../../shared/panes/Sheet";
-import { Terms } from "../../shared/ui/Terms";
-import { reporting } from "../../shared/ui/Toasts";
+import { DescriptionList } from "../../shared/ui/DescriptionList";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { actionsOn, actOnKey } from "./actions";
 import { Firings } from "./Firings";
@@ -29,10 +29,10 @@ function ScheduleView({ schedule }: { schedule: Schedule }) {
         <h2>{schedule.name}</h2>
       </header>
       <Problem schedule={schedule} />
-      <Terms terms={termsOf(schedule)} />
+      <DescriptionList terms={termsOf(schedule)} />
       <div className="buttons">
         {actionsOn(workspace, schedule).map(({ label, key, run }) => (
-          <button key={key} className="button" title={key} onClick={() => reporting(run())}>
+          <button key={key} className="button" title={key} onClick={() => reportFailure(run())}>
             {label}
           </button>
         ))}

@@ -10,8 +10,8 @@ import {
 import { explain } from "@sidebench/client/display/words";
 import { useQuery } from "@tanstack/react-query";
 import { useId } from "react";
-import { useSettled } from "../../shared/lib/hooks";
-import { Segments } from "../../shared/ui/Segments";
+import { useDebounced } from "../../shared/lib/hooks";
+import { SegmentedControl } from "../../shared/ui/SegmentedControl";
 import { useWorkspace } from "../../shared/workspace/context";
 
 const KINDS = { cron: "Cron", every: "Interval", at: "Once" };
@@ -34,7 +34,7 @@ export function TimingFields({ timing, onChange }: Props) {
       <div>
         <span>When</span>
         <span className="controls">
-          <Segments
+          <SegmentedControl
             label="When"
             options={KINDS}
             value={timing.kind}
@@ -93,7 +93,7 @@ export function TimingFields({ timing, onChange }: Props) {
 
 function NextTimes({ timing }: Pick<Props, "timing">) {
   const { client } = useWorkspace().api;
-  const trigger = triggerOf(useSettled(timing, 200));
+  const trigger = triggerOf(useDebounced(timing, 200));
   const { data, error } = useQuery({
     queryKey: ["schedules::preview", trigger],
     queryFn: ({ signal }) =>

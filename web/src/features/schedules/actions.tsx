@@ -2,9 +2,9 @@
 import type { Schedule } from "@sidebench/client";
 import type { KeyboardEvent } from "react";
 import { refetchDefinitions } from "../../shared/daemon/invalidation";
-import { isBareKey } from "../../shared/lib/keys";
+import { isUnmodifiedKey } from "../../shared/lib/keys";
 import { ask, showDialog } from "../../shared/ui/Dialogs";
-import { offer, reporting } from "../../shared/ui/Toasts";
+import { reportFailure, toastWithAction } from "../../shared/ui/Toasts";
 import type { Workspace } from "../../shared/workspace/workspace";
 import { ScheduleDialog } from "./ScheduleDialog";
 
@@ -16,7 +16,7 @@ export function showScheduleForm(schedule?: Schedule): void {
 
 async function fireNow({ api, tabs }: Workspace, { id, name }: Schedule): Promise<void> {
   const run = await api.client.call("schedules::trigger", { schedule_id: id });
-  offer(`Started ${name}.`, {
+  toastWithAction(`Started ${name}.`, {
     label: "Open the run",
     run: () => tabs.show({ kind: "run", runId: run.id }),
   });
@@ -53,7 +53,7 @@ export function actOnKey(workspace: Workspace, schedule: Schedule, event: Keyboa
   const pressed = event.key.toLowerCase();
   const action = actionsOn(workspace, schedule).find(({ key }) => key.toLowerCase() === pressed);
   // A held key would start run after run.
-  if (!action || !isBareKey(event) || event.repeat) return;
+  if (!action || !isUnmodifiedKey(event) || event.repeat) return;
   event.preventDefault();
-  reporting(action.run());
+  reportFailure(action.run());
 }

@@ -2,11 +2,11 @@
 import { count, explain } from "@sidebench/client/display/words";
 import { CaseSensitive, Regex } from "lucide-react";
 import { useMemo, type KeyboardEvent } from "react";
-import { useSettled } from "../../shared/lib/hooks";
+import { useDebounced } from "../../shared/lib/hooks";
 import { IconButton } from "../../shared/ui/IconButton";
 import { RowList } from "../../shared/ui/RowList";
-import { Marked, PathLabel } from "../../shared/ui/Text";
-import { reporting } from "../../shared/ui/Toasts";
+import { Highlighted, PathLabel } from "../../shared/ui/Text";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useOperation } from "../../shared/workspace/use-operation";
 import { excerptOf, globsOf, placeOf, rowsOf, type SearchRow } from "./hits";
@@ -17,7 +17,7 @@ const TYPING_MS = 150;
 
 export function SearchPanel() {
   const { tabs } = useWorkspace();
-  const { pattern, globs, matchCase, regex } = useSettled(useSearchQuery(), TYPING_MS);
+  const { pattern, globs, matchCase, regex } = useDebounced(useSearchQuery(), TYPING_MS);
   const include = globsOf(globs);
   const { data, error, isPlaceholderData } = useOperation(
     "editor::search",
@@ -62,7 +62,7 @@ export function SearchPanel() {
         attributesOf={({ hit }) => ({ className: hit ? "hit" : "heading" })}
         render={renderRow}
         onChoose={({ file, hit = file.hits[0] }, { focus }) =>
-          reporting(tabs.open(file.path, { place: hit && placeOf(hit), focus }))
+          reportFailure(tabs.open(file.path, { place: hit && placeOf(hit), focus }))
         }
       />
     </>
@@ -130,7 +130,7 @@ function renderRow({ file, hit }: SearchRow) {
       <span className="line-number">{hit.line}</span>
       <span className="clip">
         {cut && "…"}
-        <Marked text={text} offset={offset} spans={hit.positions ?? []} />
+        <Highlighted text={text} offset={offset} spans={hit.positions ?? []} />
       </span>
     </>
   );

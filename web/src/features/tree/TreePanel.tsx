@@ -14,7 +14,7 @@ import { baseName, parentOf } from "../../shared/lib/paths";
 import { IconButton } from "../../shared/ui/IconButton";
 import { openMenu, type MenuItem } from "../../shared/ui/Menus";
 import { RowList } from "../../shared/ui/RowList";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { openPalette } from "../../shared/workspace/layout";
 import { useActiveFile } from "../../shared/workspace/tab-hooks";
@@ -45,8 +45,8 @@ export function TreePanel() {
 
   function choose({ kind, path, open }: TreeRow, options = { focus: true }) {
     if (kind === "cut") openPalette(path.replace(/^\//, ""));
-    else if (kind !== "folder") reporting(workspace.tabs.open(path, options));
-    else reporting(setFolders(workspace, open ? { collapse: [path] } : { expand: [path] }));
+    else if (kind !== "folder") reportFailure(workspace.tabs.open(path, options));
+    else reportFailure(setFolders(workspace, open ? { collapse: [path] } : { expand: [path] }));
   }
 
   function onKey(row: TreeRow, event: KeyboardEvent) {
@@ -57,8 +57,8 @@ export function TreePanel() {
     else if (key === "ArrowRight" && row.kind === "folder") choose(row);
     else if (key === "ArrowLeft" && row.open) choose(row);
     else if (key === "ArrowLeft") setCursor(parentOf(row.path) || row.path);
-    else if (key === "F2") reporting(renameEntry(workspace, row.path));
-    else if (key === "Delete") reporting(deleteEntry(workspace, row.path, row.kind));
+    else if (key === "F2") reportFailure(renameEntry(workspace, row.path));
+    else if (key === "Delete") reportFailure(deleteEntry(workspace, row.path, row.kind));
     else if (key === "ContextMenu" || (key === "F10" && event.shiftKey)) {
       const box = event.currentTarget.querySelector(".current")?.getBoundingClientRect();
       openMenu({ x: (box?.left ?? 0) + 40, y: box?.bottom ?? 0, items: menuOf(workspace, row) });
@@ -116,17 +116,17 @@ export function TreePanel() {
         <IconButton
           icon={FilePlus}
           label="New file"
-          onClick={() => reporting(createEntry(workspace, "file", folder))}
+          onClick={() => reportFailure(createEntry(workspace, "file", folder))}
         />
         <IconButton
           icon={FolderPlus}
           label="New folder"
-          onClick={() => reporting(createEntry(workspace, "folder", folder))}
+          onClick={() => reportFailure(createEntry(workspace, "folder", folder))}
         />
         <IconButton
           icon={ChevronsDownUp}
           label="Collapse all folders"
-          onClick={() => reporting(setFolders(workspace, { collapse: data?.expanded }))}
+          onClick={() => reportFailure(setFolders(workspace, { collapse: data?.expanded }))}
         />
       </header>
       {error && !data && <p className="empty">{explain(error)}</p>}

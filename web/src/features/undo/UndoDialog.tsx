@@ -4,20 +4,20 @@ import { isLive, nameOfRun } from "@sidebench/client/display/runs";
 import {
   affectedFiles,
   changesAnything,
-  forecast,
+  describeDryRun,
   hasReason,
   type UndoChoice,
 } from "@sidebench/client/display/undo";
 import { sentence } from "@sidebench/client/display/words";
 import { useMutation } from "@tanstack/react-query";
-import { submitOnChord } from "../../shared/lib/keys";
-import { Failure } from "../../shared/ui/Failure";
+import { submitOnModEnter } from "../../shared/lib/keys";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
-import { Options, type Option } from "../../shared/ui/Options";
+import { RadioList, type Option } from "../../shared/ui/RadioList";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useRun } from "../../shared/workspace/use-operation";
-import { send, type Plan } from "./plan";
+import { sendPlan, type Plan } from "./plan";
 import { UndoFiles } from "./UndoFiles";
 import { usePreview } from "./use-preview";
 
@@ -30,11 +30,11 @@ interface Props {
 export function UndoDialog({ plan, onDone, onCancel }: Props) {
   const { api } = useWorkspace();
   const preview = usePreview(plan);
-  const { report, consent, choices } = preview;
+  const { report, flags, choices } = preview;
   const run = useRun(plan.verb === "Restore" ? null : plan.selection.run_id);
   const live = run.data !== undefined && isLive(run.data);
   const sending = useMutation({
-    mutationFn: () => send(api, plan, { ...consent, cancel: live, dry_run: false }),
+    mutationFn: () => sendPlan(api, plan, { ...flags, cancel: live, dry_run: false }),
     // Someone may have changed the work since the preview. The dialog then stays, and asks.
     onSuccess: (answer) => (answer.held_back ? preview.refresh() : onDone(api, answer)),
   });
@@ -42,7 +42,7 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
   const error = preview.error ?? sending.error;
   const wouldWrite = report !== undefined && !report.held_back && changesAnything(report);
   const ready = wouldWrite && preview.isCurrent && !sending.isPending;
-  const hasInferred = consent.include_inferred || (report && hasReason(report, "inferred"));
+  const hasInferred = flags.include_inferred || (report && hasReason(report, "inferred"));
 
   return (
     <Modal className="dialog undo" aria-label={plan.title} onDismiss={onCancel}>
@@ -50,11 +50,11 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
         onSubmit={() => {
           if (ready) sending.mutate();
         }}
-        onKeyDown={submitOnChord}
+        onKeyDown={submitOnModEnter}
       >
         <h2>{plan.title}</h2>
         <p role="status">
-          {report ? describe(plan, report, consent.force) : !error && "Working out what changes…"}
+          {report ? describe(plan, report, flags.force) : !error && "Working out what changes…"}
           {report && report.root !== api.root && ` ${worktreeNote(report)}`}
         </p>
         <UndoFiles files={report ? affectedFiles(report) : []} />
@@ -67,7 +67,7 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
           <label>
             <input
               type="checkbox"
-              checked={consent.include_inferred}
+              checked={flags.include_inferred}
               onChange={({ target }) => preview.includeInferred(target.checked)}
             />
             <span>
@@ -77,7 +77,7 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
           </label>
         )}
         {choices.length > 0 && (
-          <Options
+          <RadioList
             label={`What to ${plan.verb.toLowerCase()}`}
             options={optionsOf(choices)}
             value={preview.chosen}
@@ -89,7 +89,7 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
             {nameOfRun(run.data)} is still running. Undoing its work ends the run first.
           </p>
         )}
-        <Failure error={error} />
+        <ErrorMessage error={error} />
         <DialogButtons onCancel={onCancel}>
           <button className="button primary" title="Ctrl+Enter" disabled={!ready}>
             {live ? "End the run and undo" : plan.verb}
@@ -101,7 +101,7 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
 }
 
 function describe({ verb }: Plan, report: UndoReport, forced?: boolean): string {
-  if (affectedFiles(report).length > 0) return forecast(verb, report, forced);
+  if (affectedFiles(report).length > 0) return describeDryRun(verb, report, forced);
   return verb === "Restore"
     ? "This change dropped no line of anyone else's that is still missing."
     : `There is nothing left to ${verb.toLowerCase()}.`;

@@ -12,65 +12,69 @@ import { count } from "@sidebench/client/display/words";
 import { authorLabel } from "../../shared/authors/authors";
 import { baseName } from "../../shared/lib/paths";
 import { showDialog } from "../../shared/ui/Dialogs";
-import { offer, toast } from "../../shared/ui/Toasts";
+import { toast, toastWithAction } from "../../shared/ui/Toasts";
 import type { Workspace } from "../../shared/workspace/workspace";
-import { reversal, send, type Plan } from "./plan";
+import { reversalPlan, sendPlan, type Plan } from "./plan";
 import { UndoDialog } from "./UndoDialog";
 
 const NOT_AN_EDIT = "Git brought this from a commit, so it is nobody's edit. Use git to go back.";
 
 /** Shows what the plan would do, and carries it out if the person agrees. */
-export function preview(plan: Plan): void {
+export function showUndoPreview(plan: Plan): void {
   showDialog((close) => (
     <UndoDialog
       plan={plan}
       onCancel={close}
       onDone={(api, report) => {
         close();
-        announce(api, plan, report);
+        offerReversal(api, plan, report);
       }}
     />
   ));
 }
 
 /** For what is already on screen: carries the plan out, unless there is something to ask. */
-export async function perform(api: WorkspaceClient, plan: Plan): Promise<void> {
-  const { complete } = await send(api, plan, { dry_run: true });
-  if (!complete) return preview(plan);
+export async function performOrPreview(api: WorkspaceClient, plan: Plan): Promise<void> {
+  const { complete } = await sendPlan(api, plan, { dry_run: true });
+  if (!complete) return showUndoPreview(plan);
   try {
-    const report = await send(api, plan, { dry_run: false });
+    const report = await sendPlan(api, plan, { dry_run: false });
     // Someone may have changed the work since the dry run.
-    if (report.held_back) preview(plan);
-    else announce(api, plan, report);
+    if (report.held_back) showUndoPreview(plan);
+    else offerReversal(api, plan, report);
   } catch (error) {
     if (!hasCode(error, "run_active")) throw error;
-    preview(plan);
+    showUndoPreview(plan);
   }
 }
 
-function announce(api: WorkspaceClient, { verb }: Plan, report: UndoReport): void {
+function offerReversal(api: WorkspaceClient, { verb }: Plan, report: UndoReport): void {
   if (report.undo_id === null) return toast(summary(verb, report));
-  const back = reversal(verb, report.undo_id);
-  offer(summary(verb, report), { label: back.verb, run: () => perform(api, back) });
+  const back = reversalPlan(verb, report.undo_id);
+  toastWithAction(summary(verb, report), {
+    label: back.verb,
+    run: () => performOrPreview(api, back),
+  });
 }
 
 export function undoChange({ id, author, path, cause, undo_id }: Change): void {
   if (isGit(author)) return toast(NOT_AN_EDIT);
   if (cause === "undo" && undo_id !== null) {
     const title = `Redo what was undone in ${baseName(path)}`;
-    return preview({ verb: "Redo", title, selection: { undo_id, paths: [path] } });
+    return showUndoPreview({ verb: "Redo", title, selection: { undo_id, paths: [path] } });
   }
-  if (cause === "repair" && undo_id !== null) return preview(reversal("Repair", undo_id));
+  if (cause === "repair" && undo_id !== null)
+    return showUndoPreview(reversalPlan("Repair", undo_id));
   const whose = author.kind === "person" ? "your change" : `the change by ${authorLabel(author)}`;
   const title = `Undo ${whose} to ${baseName(path)}`;
-  preview({ verb: "Undo", title, selection: { change_ids: [id] } });
+  showUndoPreview({ verb: "Undo", title, selection: { change_ids: [id] } });
 }
 
 /** The change of an attention item stands for all the files of its command. */
 export function restoreLines(changeId: number, paths: string[]): void {
   const where = paths.length === 1 && paths[0] ? baseName(paths[0]) : "these files";
   const title = `Restore the lines of others that were dropped from ${where}`;
-  preview({ verb: "Restore", title, changeId });
+  showUndoPreview({ verb: "Restore", title, changeId });
 }
 
 function verbOf(cause: Change["cause"]) {
@@ -79,7 +83,8 @@ function verbOf(cause: Change["cause"]) {
 
 export async function undoGroup({ api }: Workspace, group: ChangeGroup): Promise<void> {
   if (group.head_move) return toast(NOT_AN_EDIT);
-  if (group.undo_id !== null) return preview(reversal(verbOf(group.cause), group.undo_id));
+  if (group.undo_id !== null)
+    return showUndoPreview(reversalPlan(verbOf(group.cause), group.undo_id));
   const change_ids: number[] = [];
   let before: number | undefined;
   do {
@@ -89,7 +94,7 @@ export async function undoGroup({ api }: Workspace, group: ChangeGroup): Promise
   } while (before !== undefined);
   const who = group.author.kind === "person" ? "you" : authorLabel(group.author);
   const title = `Undo ${count(change_ids.length, "change")} by ${who}`;
-  preview({ verb: "Undo", title, selection: { change_ids } });
+  showUndoPreview({ verb: "Undo", title, selection: { change_ids } });
 }
 
 export async function redoLast(workspace: Workspace): Promise<void> {

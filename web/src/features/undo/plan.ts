@@ -3,16 +3,16 @@ import type { UndoReport, WorkspaceClient, WorkspaceRequestOf } from "@sidebench
 
 type Request = WorkspaceRequestOf<"journal::undo">;
 export type Selection = Pick<Request, "run_id" | "change_ids" | "undo_id" | "paths" | "hunk_ids">;
-export type Consent = Pick<Request, "partial" | "force" | "include_inferred" | "cancel">;
+export type UndoFlags = Pick<Request, "partial" | "force" | "include_inferred" | "cancel">;
 
 export type Plan = { title: string } & (
   { verb: "Undo" | "Redo"; selection: Selection } | { verb: "Restore"; changeId: number }
 );
 
-export function send(
+export function sendPlan(
   api: WorkspaceClient,
   plan: Plan,
-  options: Consent & { dry_run: boolean },
+  options: UndoFlags & { dry_run: boolean },
 ): Promise<UndoReport> {
   return plan.verb === "Restore"
     ? api.call("journal::restore", { change_id: plan.changeId, dry_run: options.dry_run })
@@ -20,7 +20,7 @@ export function send(
 }
 
 /** The plan that takes back what `verb` did. */
-export function reversal(
+export function reversalPlan(
   verb: Plan["verb"] | "Repair",
   undo_id: NonNullable<Selection["undo_id"]>,
 ): Plan {

@@ -3,13 +3,13 @@ import { undoChoices, type UndoChoice } from "@sidebench/client/display/undo";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { useWorkspace } from "../../shared/workspace/context";
-import { send, type Consent, type Plan } from "./plan";
+import { sendPlan, type Plan, type UndoFlags } from "./plan";
 
-function useDryRun(plan: Plan, consent: Consent) {
+function useDryRun(plan: Plan, flags: UndoFlags) {
   const { api } = useWorkspace();
   return useQuery({
-    queryKey: ["journal::undo", plan, consent],
-    queryFn: () => send(api, plan, { ...consent, dry_run: true }),
+    queryKey: ["journal::undo", plan, flags],
+    queryFn: () => sendPlan(api, plan, { ...flags, dry_run: true }),
     placeholderData: keepPreviousData,
     gcTime: 0,
   });
@@ -22,16 +22,16 @@ export function usePreview(plan: Plan) {
   const unchosen = useDryRun(plan, { include_inferred: includeInferred });
   const choices = unchosen.data ? undoChoices(plan.verb, unchosen.data) : [];
   const chosen = choices.some(({ flag }) => flag === picked) ? picked : null;
-  const consent: Consent = { include_inferred: includeInferred };
-  if (chosen) consent[chosen] = true;
-  const dryRun = useDryRun(plan, consent);
+  const flags: UndoFlags = { include_inferred: includeInferred };
+  if (chosen) flags[chosen] = true;
+  const dryRun = useDryRun(plan, flags);
 
   return {
     report: dryRun.data,
     error: dryRun.error ?? unchosen.error,
     /** Whether `report` is the answer to `consent`, and not to an earlier one. */
     isCurrent: !dryRun.isPlaceholderData && !unchosen.isPlaceholderData,
-    consent,
+    flags,
     choices,
     chosen,
     choose: setPicked,

@@ -5,12 +5,12 @@ import { count } from "@sidebench/client/display/words";
 import { conflictReason } from "@sidebench/client/display/worktrees";
 import { useMemo } from "react";
 import { authorStyle } from "../../shared/authors/authors";
-import { reporting } from "../../shared/ui/Toasts";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { differencesIn, type Side } from "./differences";
 import { useClashes } from "./use-clashes";
 
-const MOST_SHOWN = 20;
+const MAX_SHOWN = 20;
 
 interface Props {
   run: Run;
@@ -26,7 +26,7 @@ export function ApplyConflict({ run, file, onLeave }: Props) {
   const inPatch = useMemo(() => differencesIn(conflict_patch ?? ""), [conflict_patch]);
   const differences = clashes?.length === 0 ? inPatch : (clashes ?? []);
 
-  const openOwn = (line: number) => reporting(tabs.open(from ?? path, { place: { line } }));
+  const openOwn = (line: number) => reportFailure(tabs.open(from ?? path, { place: { line } }));
   const openRuns = (line: number) =>
     tabs.show({ kind: "worktree-file", runId: run.id, path, line });
   const side = (caption: string, { line, text }: Side, open: false | typeof openRuns) => (
@@ -63,7 +63,7 @@ export function ApplyConflict({ run, file, onLeave }: Props) {
           inPatch.length > 1 &&
           " Every place where the two differ is shown."}
       </p>
-      {differences.slice(0, MOST_SHOWN).map((difference, index) => (
+      {differences.slice(0, MAX_SHOWN).map((difference, index) => (
         <div key={index} className="clash settled" role="group" aria-label="Clash">
           <div className="sides">
             <figure className="mine" aria-label="Workspace">
@@ -81,8 +81,8 @@ export function ApplyConflict({ run, file, onLeave }: Props) {
           )}
         </div>
       ))}
-      {differences.length > MOST_SHOWN && (
-        <p className="empty">{count(differences.length - MOST_SHOWN, "more place")} not shown.</p>
+      {differences.length > MAX_SHOWN && (
+        <p className="empty">{count(differences.length - MAX_SHOWN, "more place")} not shown.</p>
       )}
     </>
   );

@@ -2,14 +2,14 @@
 import type { AppliedFile, Run } from "@sidebench/client";
 import { isLive, nameOfRun } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
-import { applyForecast, applyNotes } from "@sidebench/client/display/worktrees";
+import { applyNotes, describeApplyDryRun } from "@sidebench/client/display/worktrees";
 import { LineCounts } from "@sidebench/components";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
-import { submitOnChord } from "../../shared/lib/keys";
-import { chordLabel } from "../../shared/lib/shortcuts";
+import { submitOnModEnter } from "../../shared/lib/keys";
+import { modKeyLabel } from "../../shared/lib/shortcuts";
 import { PatchTable } from "../../shared/panes/PatchView";
-import { Failure } from "../../shared/ui/Failure";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
 import { PathLabel } from "../../shared/ui/Text";
@@ -50,14 +50,16 @@ export function ApplyDialog({ opened, close }: { opened: Run; close: () => void 
   return (
     <Modal className="dialog undo apply" aria-label={title} onDismiss={close}>
       <Form
-        onKeyDown={submitOnChord}
+        onKeyDown={submitOnModEnter}
         onSubmit={() => {
           if (ready) applying.mutate();
         }}
       >
         <h2>{title}</h2>
         <p role="status">
-          {dryRun.data ? applyForecast(dryRun.data) : !dryRun.error && "Working out what changes…"}
+          {dryRun.data
+            ? describeApplyDryRun(dryRun.data)
+            : !dryRun.error && "Working out what changes…"}
           {conflicts && " Make the two sides agree, or undo the run's hunks in its review."}
         </p>
         <div className="patch" tabIndex={0} role="group" aria-label="What changes">
@@ -104,12 +106,12 @@ export function ApplyDialog({ opened, close }: { opened: Run; close: () => void 
             The workspace changed meanwhile, so nothing was written.
           </p>
         )}
-        <Failure error={dryRun.error ?? applying.error} />
+        <ErrorMessage error={dryRun.error ?? applying.error} />
         <DialogButtons onCancel={close}>
           {!whole && chosen.length > 0 && (
             <span className="muted grow">The rest stays in the worktree, to apply later.</span>
           )}
-          <button className="button primary" title={chordLabel("Enter")} disabled={!ready}>
+          <button className="button primary" title={modKeyLabel("Enter")} disabled={!ready}>
             {whole || chosen.length === 0
               ? "Apply"
               : `Apply ${chosen.length} of ${count(files.length, "file")}`}

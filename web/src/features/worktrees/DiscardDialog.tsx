@@ -3,7 +3,7 @@ import { hasCode, type DaemonError, type Run } from "@sidebench/client";
 import { sentence } from "@sidebench/client/display/words";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
-import { Failure } from "../../shared/ui/Failure";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
 import { WithCode } from "../../shared/ui/Text";
@@ -18,20 +18,20 @@ interface Props {
 
 export function DiscardDialog({ run, onApply, close }: Props) {
   const { api } = useWorkspace();
-  const [atStake, setAtStake] = useState<DaemonError>();
-  const [remains, setRemains] = useState<string[]>();
+  const [unappliedWork, setUnappliedWork] = useState<DaemonError>();
+  const [leftovers, setLeftovers] = useState<string[]>();
   const [accepted, setAccepted] = useState(false);
   const discarding = useMutation({
     mutationFn: (force: boolean) => api.call("runs::discard", { run_id: run.id, force }),
-    onError: (error) => hasCode(error, "unapplied_work") && setAtStake(error),
+    onError: (error) => hasCode(error, "unapplied_work") && setUnappliedWork(error),
     onSuccess: ({ warnings }) => {
-      if (warnings.length > 0) return setRemains(warnings);
+      if (warnings.length > 0) return setLeftovers(warnings);
       close();
       toast("The worktree is discarded. The run's transcript stays.");
     },
   });
   const { error, isPending } = discarding;
-  const title = remains ? "The worktree is discarded" : "Discard this run's worktree?";
+  const title = leftovers ? "The worktree is discarded" : "Discard this run's worktree?";
 
   const discard = (label: string, force: boolean) => (
     <button
@@ -44,12 +44,12 @@ export function DiscardDialog({ run, onApply, close }: Props) {
   );
 
   function content() {
-    if (remains)
+    if (leftovers)
       return {
         text: (
           <div className="kept-note" role="alert">
             <strong>Something is left.</strong>
-            {remains.map((warning) => (
+            {leftovers.map((warning) => (
               <p key={warning}>
                 <WithCode text={sentence(warning)} />
               </p>
@@ -58,7 +58,7 @@ export function DiscardDialog({ run, onApply, close }: Props) {
         ),
         buttons: discard("Try again", false),
       };
-    if (atStake === undefined)
+    if (unappliedWork === undefined)
       return {
         text: (
           <p>
@@ -74,10 +74,10 @@ export function DiscardDialog({ run, onApply, close }: Props) {
         <>
           <div className="kept-note" role="alert">
             <p>
-              <strong>Not discarded,</strong> because {sentence(atStake.message)}
+              <strong>Not discarded,</strong> because {sentence(unappliedWork.message)}
             </p>
             <p className="muted">
-              <WithCode text={atStake.hint ?? ""} />
+              <WithCode text={unappliedWork.hint ?? ""} />
             </p>
           </div>
           <label>
@@ -107,8 +107,8 @@ export function DiscardDialog({ run, onApply, close }: Props) {
       <div>
         <h2>{title}</h2>
         {text}
-        <Failure error={hasCode(error, "unapplied_work") ? null : error} />
-        <DialogButtons onCancel={close} cancel={remains ? "Close" : undefined}>
+        <ErrorMessage error={hasCode(error, "unapplied_work") ? null : error} />
+        <DialogButtons onCancel={close} cancel={leftovers ? "Close" : undefined}>
           {buttons}
         </DialogButtons>
       </div>

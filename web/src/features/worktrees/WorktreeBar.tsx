@@ -10,16 +10,16 @@ import { showApply, showDiscard } from "./actions";
 
 export function WorktreeBar({ run }: { run: Run }) {
   const executors = useOperation("executors::list", {}, { enabled: run.worktree !== null }).data;
-  const settled = hasWorktree(run) && !isLive(run);
+  const hasEnded = hasWorktree(run) && !isLive(run);
   const dryRun = useOperation(
     "runs::apply",
     // Looking at a run must not start its container.
     { run_id: run.id, dry_run: true, as_reported: true },
-    { enabled: settled },
+    { enabled: hasEnded },
   );
   if (!run.worktree) return null;
 
-  const left = settled && !dryRun.error ? dryRun.data : undefined;
+  const left = hasEnded && !dryRun.error ? dryRun.data : undefined;
   const hasWork = left ? left.files.length > 0 : awaitsApply(run);
   const about = executors?.executors.find(({ name }) => name === run.executor)?.description;
   const { kept_because } = run.worktree;
@@ -29,7 +29,7 @@ export function WorktreeBar({ run }: { run: Run }) {
       <p>
         <strong title={about}>{run.executor}</strong>{" "}
         <span role="status" className={left?.conflict ? "warning-text" : "muted"}>
-          {standing(run, left)}
+          {statusText(run, left)}
         </span>
         {kept_because && (
           <span className="warning-text"> The clean-up kept it: {sentence(kept_because)}</span>
@@ -38,7 +38,7 @@ export function WorktreeBar({ run }: { run: Run }) {
       {hasWorktree(run) && (
         <div className="buttons">
           <button
-            className={hasWork && settled ? "button primary" : "button"}
+            className={hasWork && hasEnded ? "button primary" : "button"}
             title={withShortcut("Preview, then merge its changes into the workspace", "apply")}
             onClick={() => showApply(run)}
           >
@@ -46,8 +46,8 @@ export function WorktreeBar({ run }: { run: Run }) {
           </button>
           <button
             className="button"
-            title={settled ? "Remove its worktree" : "The run must end first"}
-            disabled={!settled}
+            title={hasEnded ? "Remove its worktree" : "The run must end first"}
+            disabled={!hasEnded}
             onClick={() => showDiscard(run)}
           >
             Discard…
@@ -58,7 +58,7 @@ export function WorktreeBar({ run }: { run: Run }) {
   );
 }
 
-function standing(run: Run, left: ApplyReport | undefined): string {
+function statusText(run: Run, left: ApplyReport | undefined): string {
   const { applied_at, discarded_at } = run.worktree ?? {};
   const applied = applied_at ? `Applied ${dayAndTime(applied_at)}.` : "";
   if (discarded_at) return `${applied} Discarded ${dayAndTime(discarded_at)}.`.trim();

@@ -52,7 +52,7 @@ export function WorktreeFilePane({ tab }: { tab: WorktreeFileTab }) {
             path={path}
             text={text}
             line={line}
-            onLine={(line) => tabs.revise({ ...tab, line })}
+            onLine={(line) => tabs.update({ ...tab, line })}
           />
         )
       )}

@@ -2,15 +2,18 @@
 import type { ApplyReport, Run, WorkspaceClient } from "@sidebench/client";
 import { nameOfRun } from "@sidebench/client/display/runs";
 import { applySummary } from "@sidebench/client/display/worktrees";
-import { offer, toast } from "../../shared/ui/Toasts";
-import { preview } from "../undo/actions";
+import { toast, toastWithAction } from "../../shared/ui/Toasts";
+import { showUndoPreview } from "../undo/actions";
 
 export async function apply(api: WorkspaceClient, run: Run, paths?: string[]) {
   const [newest] = (await api.call("journal::log", { limit: 1 })).changes;
   const report: ApplyReport = await api.call("runs::apply", { run_id: run.id, paths });
   if (!report.applied) return report;
   if (report.files.some(({ undoable }) => undoable))
-    offer(applySummary(report), { label: "Undo", run: () => undo(api, run, newest?.id ?? 0) });
+    toastWithAction(applySummary(report), {
+      label: "Undo",
+      run: () => undo(api, run, newest?.id ?? 0),
+    });
   else toast(applySummary(report));
   return report;
 }
@@ -28,5 +31,5 @@ async function undo(api: WorkspaceClient, run: Run, after: number): Promise<void
     before = next ?? undefined;
   } while (before !== undefined && before > after);
   const title = `Undo what was applied from ${nameOfRun(run)}`;
-  preview({ verb: "Undo", title, selection: { change_ids } });
+  showUndoPreview({ verb: "Undo", title, selection: { change_ids } });
 }

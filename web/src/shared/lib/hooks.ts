@@ -2,25 +2,25 @@
 import { useCallback, useEffect, useState, useSyncExternalStore } from "react";
 
 /** `value`, once it has stopped changing for `ms`. */
-export function useSettled<Value>(value: Value, ms: number): Value {
-  const [settled, setSettled] = useState(value);
+export function useDebounced<Value>(value: Value, ms: number): Value {
+  const [debounced, setDebounced] = useState(value);
   useEffect(() => {
-    const timer = setTimeout(() => setSettled(value), ms);
+    const timer = setTimeout(() => setDebounced(value), ms);
     return () => clearTimeout(timer);
   }, [value, ms]);
-  return settled;
+  return debounced;
 }
 
-const ARMING_MS = 500;
+const READY_DELAY_MS = 500;
 
 /** False at first: a click that was meant for what stood here a moment ago must not answer. */
-export function useArmed(): boolean {
-  const [armed, setArmed] = useState(false);
+export function useReadyAfterDelay(): boolean {
+  const [ready, setReady] = useState(false);
   useEffect(() => {
-    const timer = setTimeout(() => setArmed(true), ARMING_MS);
+    const timer = setTimeout(() => setReady(true), READY_DELAY_MS);
     return () => clearTimeout(timer);
   }, []);
-  return armed;
+  return ready;
 }
 
 /** The time, read anew every `ms`. */

@@ -2,18 +2,18 @@
 import type { KeyboardEvent } from "react";
 
 /** Ctrl or ⌘ with `key`, pressed afresh and not held down. */
-export function isChord(event: KeyboardEvent, key: string): boolean {
+export function isModKey(event: KeyboardEvent, key: string): boolean {
   return event.key === key && (event.ctrlKey || event.metaKey) && !event.repeat;
 }
 
-export function submitOnChord(event: KeyboardEvent<HTMLFormElement>): void {
-  if (!isChord(event, "Enter")) return;
+export function submitOnModEnter(event: KeyboardEvent<HTMLFormElement>): void {
+  if (!isModKey(event, "Enter")) return;
   event.preventDefault();
   event.currentTarget.requestSubmit();
 }
 
 /** Whether a one-letter shortcut may take this key. */
-export function isBareKey({ ctrlKey, altKey, metaKey, target }: KeyboardEvent): boolean {
+export function isUnmodifiedKey({ ctrlKey, altKey, metaKey, target }: KeyboardEvent): boolean {
   const takesLetters = target instanceof HTMLTextAreaElement || target instanceof HTMLSelectElement;
   return !ctrlKey && !altKey && !metaKey && !takesLetters;
 }

@@ -49,7 +49,7 @@ export function shortcutLabel(id: CommandId): string {
 }
 
 /** The label of Ctrl, or ⌘, with this key. */
-export function chordLabel(key: string): string {
+export function modKeyLabel(key: string): string {
   return (isMac() ? "⌘" : "Ctrl+") + key;
 }
 

@@ -3,7 +3,7 @@ import { useMemo, useSyncExternalStore } from "react";
 import { browserStorage } from "./storage";
 
 /** Also holds what storage refused, so that typing works when it is full. */
-const known = new Map<string, unknown>();
+const cache = new Map<string, unknown>();
 const listeners = new Set<() => void>();
 
 function subscribe(notify: () => void): () => void {
@@ -12,13 +12,13 @@ function subscribe(notify: () => void): () => void {
 }
 
 export function readStored(key: string): unknown {
-  if (!known.has(key)) known.set(key, browserStorage.read(key));
-  return known.get(key);
+  if (!cache.has(key)) cache.set(key, browserStorage.read(key));
+  return cache.get(key);
 }
 
 /** Null removes the value. */
-export function store(key: string, value: unknown): void {
-  known.set(key, value);
+export function writeStored(key: string, value: unknown): void {
+  cache.set(key, value);
   browserStorage.write(key, value);
   listeners.forEach((notify) => notify());
 }
@@ -31,7 +31,7 @@ export function useStored(key: string): unknown {
 export function useStoredKeys(prefix: string): string[] {
   // One string, because a snapshot must compare equal while nothing changes.
   const joined = useSyncExternalStore(subscribe, () =>
-    [...new Set([...browserStorage.keys(prefix), ...known.keys()])]
+    [...new Set([...browserStorage.keys(prefix), ...cache.keys()])]
       .filter((key) => key.startsWith(prefix) && readStored(key) !== null)
       .sort()
       .join("\0"),
@@ -46,10 +46,10 @@ export function storedText(key: string): string {
 
 export function useStoredText(key: string): [string, (text: string) => void] {
   const text = useSyncExternalStore(subscribe, () => storedText(key));
-  return [text, (typed) => store(key, typed || null)];
+  return [text, (typed) => writeStored(key, typed || null)];
 }
 
 browserStorage.watch((key) => {
-  known.delete(key);
+  cache.delete(key);
   listeners.forEach((notify) => notify());
 });

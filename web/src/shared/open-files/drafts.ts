@@ -10,7 +10,7 @@ const WRITE_DELAY_MS = 200;
 /** No browser stores more, and trying would stall every keystroke in a huge file. */
 const MAX_CHARACTERS = 5 * 2 ** 20;
 /** How long a reloaded page waits for its earlier self to let go of a draft. */
-const HANDOVER_MS = 1_000;
+const LOCK_WAIT_MS = 1_000;
 
 export class Drafts {
   private readonly keys = new Map<OpenFile, string>();
@@ -27,7 +27,7 @@ export class Drafts {
     document.addEventListener("visibilitychange", () => this.flush());
     addEventListener("beforeunload", (event) => {
       this.flush();
-      if ([...this.keys.keys()].some((file) => file.state.unprotected)) event.preventDefault();
+      if ([...this.keys.keys()].some((file) => file.state.draftNotStored)) event.preventDefault();
     });
   }
 
@@ -37,10 +37,10 @@ export class Drafts {
     this.inherited = [];
     const claims = browserStorage.keys("draft:").map(async (key) => {
       if (this.releases.has(key) || this.read(key) === null) return [];
-      const patience = inherited.includes(key)
-        ? { signal: AbortSignal.timeout(HANDOVER_MS) }
+      const lockOptions = inherited.includes(key)
+        ? { signal: AbortSignal.timeout(LOCK_WAIT_MS) }
         : { ifAvailable: true };
-      if (!(await this.hold(key, patience))) return [];
+      if (!(await this.acquireLock(key, lockOptions))) return [];
       // Read again: the last holder may have written on its way out.
       return this.read(key) ?? [];
     });
@@ -50,16 +50,16 @@ export class Drafts {
   }
 
   /** Keeps storage in step with `file`. Returns a function that stops and drops its draft. */
-  protect(file: OpenFile): () => void {
+  track(file: OpenFile): () => void {
     const unsubscribe = file.store.subscribe((now, before) => {
-      if (!now.dirty) return this.forget(file);
+      if (!now.dirty) return this.dropDraftOf(file);
       if (sameDraft(now, before)) return;
       this.unwritten.add(file);
       this.timer ??= setTimeout(() => this.flush(), WRITE_DELAY_MS);
     });
     return () => {
       unsubscribe();
-      this.forget(file);
+      this.dropDraftOf(file);
     };
   }
 
@@ -69,14 +69,14 @@ export class Drafts {
     file.set({ conflict: draft.conflict });
     if (file.state.dirty) this.keys.set(file, draft.key);
     else this.discard(draft.key);
-    this.remember();
+    this.storeHeldKeys();
   }
 
   discard(key: string): void {
     browserStorage.write(key, null);
     this.releases.get(key)?.();
     this.releases.delete(key);
-    this.remember();
+    this.storeHeldKeys();
   }
 
   private flush(): void {
@@ -85,7 +85,7 @@ export class Drafts {
     for (const file of [...this.unwritten]) {
       const stored = this.write(file);
       if (stored) this.unwritten.delete(file);
-      file.set({ unprotected: !stored });
+      file.set({ draftNotStored: !stored });
     }
   }
 
@@ -106,12 +106,12 @@ export class Drafts {
     return browserStorage.write(key, draft);
   }
 
-  private forget(file: OpenFile): void {
+  private dropDraftOf(file: OpenFile): void {
     const key = this.keys.get(file);
     this.unwritten.delete(file);
     this.keys.delete(file);
     if (key !== undefined) this.discard(key);
-    if (file.state.unprotected) file.set({ unprotected: false });
+    if (file.state.draftNotStored) file.set({ draftNotStored: false });
   }
 
   private keyOf(file: OpenFile): string {
@@ -119,13 +119,13 @@ export class Drafts {
     if (key === undefined) {
       key = `draft:${crypto.randomUUID()}`;
       this.keys.set(file, key);
-      this.remember();
-      void this.hold(key, {});
+      this.storeHeldKeys();
+      void this.acquireLock(key, {});
     }
     return key;
   }
 
-  private remember(): void {
+  private storeHeldKeys(): void {
     windowStorage.write(`drafts:${this.root}`, [...this.keys.values()]);
   }
 
@@ -136,7 +136,7 @@ export class Drafts {
   }
 
   /** Resolves to whether the lock was granted. It is then held until `discard`. */
-  private hold(key: string, options: LockOptions): Promise<boolean> {
+  private acquireLock(key: string, options: LockOptions): Promise<boolean> {
     return new Promise((resolve) => {
       const granted = (lock: Lock | null) => {
         resolve(lock !== null);

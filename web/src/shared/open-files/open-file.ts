@@ -46,16 +46,16 @@ export interface FileState {
   readError: unknown;
   saveError: unknown;
   /** Browser storage refused the unsaved text, so closing the page would lose it. */
-  unprotected: boolean;
+  draftNotStored: boolean;
   /** Further unsaved texts for this path, left by browser tabs that are gone. */
-  spareDrafts: Draft[];
+  otherDrafts: Draft[];
   previewing: boolean;
 }
 
 export class OpenFile {
   readonly store: StoreApi<FileState>;
   /** Whether anything has asked for the text. Tabs that nobody looked at are not read. */
-  wanted = false;
+  readRequested = false;
   lastChange: Change | null = null;
   view: EditorView | null = null;
   /** Where to scroll when a view next shows the file. */
@@ -76,8 +76,8 @@ export class OpenFile {
       conflict: null,
       readError: null,
       saveError: null,
-      unprotected: false,
-      spareDrafts: [],
+      draftNotStored: false,
+      otherDrafts: [],
       previewing: false,
     }));
   }
@@ -96,7 +96,7 @@ export class OpenFile {
   }
 
   /** Runs reads and saves one at a time, so that none acts on a base that another is replacing. */
-  inTurn<Result>(task: () => Promise<Result>): Promise<Result> {
+  enqueue<Result>(task: () => Promise<Result>): Promise<Result> {
     const result = this.queue.then(task);
     this.queue = result.catch(() => {});
     return result;

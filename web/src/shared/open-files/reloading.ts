@@ -5,22 +5,22 @@ import { isWithin } from "../lib/paths";
 import type { OpenFile } from "./open-file";
 
 /** Reloads that have not started yet. A burst of changes needs only one. */
-const waiting = new WeakMap<OpenFile, Promise<void>>();
+const queuedReloads = new WeakMap<OpenFile, Promise<void>>();
 
-export function noteChange(file: OpenFile, change: Change): void {
+export function reloadIfAffected(file: OpenFile, change: Change): void {
   const { path, format } = file.state;
   const touched = change.from ? [change.path, change.from] : [change.path];
   const names = format?.target ? [path, format.target] : [path];
   if (!names.some((name) => touched.some((changed) => isWithin(name, changed)))) return;
   file.lastChange = change;
-  if (file.wanted) void reload(file);
+  if (file.readRequested) void reload(file);
 }
 
 /** A change's credit may have been corrected, as when an agent reports a write after making it. */
-export function noteCredit(file: OpenFile): Promise<void> {
+export function refreshAuthor(file: OpenFile): Promise<void> {
   file.lastChange = null;
   // In turn, since a read or a save that is under way may yet name the earlier author.
-  return file.inTurn(async () => {
+  return file.enqueue(async () => {
     const version = file.state.conflict?.theirs.version;
     const author = version === undefined ? null : await authorOf(file, version);
     const { conflict, disk } = file.state;
@@ -30,33 +30,34 @@ export function noteCredit(file: OpenFile): Promise<void> {
 }
 
 export function reload(file: OpenFile): Promise<void> {
-  let turn = waiting.get(file);
-  if (!turn) {
-    turn = file.inTurn(() => {
-      waiting.delete(file);
+  let pending = queuedReloads.get(file);
+  if (!pending) {
+    pending = file.enqueue(() => {
+      queuedReloads.delete(file);
       return readNow(file, "editor::read");
     });
-    waiting.set(file, turn);
+    queuedReloads.set(file, pending);
   }
-  return turn;
+  return pending;
 }
 
 /** Reads the file and compares it with the base. The caller holds the file's turn. */
 export async function readNow(file: OpenFile, how: "editor::read" | "editor::open"): Promise<void> {
-  file.wanted = true;
+  file.readRequested = true;
   const { path } = file.state;
   try {
-    await take(file, await file.api.call(how, { path }));
+    await applyRead(file, await file.api.call(how, { path }));
   } catch (error) {
     // The file moved meanwhile, and the move has asked for another read.
     if (path !== file.state.path) return;
-    if (hasCode(error, "not_found") && file.state.editor) await flag(file, "deleted", null);
+    if (hasCode(error, "not_found") && file.state.editor)
+      await markDiskDiffers(file, "deleted", null);
     // The status bar reports a lost connection, and reconnecting reads again.
     else if (!(hasCode(error, "unreachable") && file.state.editor)) file.set({ readError: error });
   }
 }
 
-async function take(file: OpenFile, read: FileText): Promise<void> {
+async function applyRead(file: OpenFile, read: FileText): Promise<void> {
   const { content, version, encoding, line_ending, language, read_only, target, truncated } = read;
   const format = { encoding, line_ending, language, read_only, target, truncated };
   file.set({ format, readError: null });
@@ -69,11 +70,11 @@ async function take(file: OpenFile, read: FileText): Promise<void> {
     file.rebase({ version, text }, text);
     file.set({ saveError: null });
   } else {
-    await flag(file, "changed", version);
+    await markDiskDiffers(file, "changed", version);
   }
 }
 
-export async function flag(
+export async function markDiskDiffers(
   file: OpenFile,
   kind: "changed" | "deleted",
   version: string | null,

@@ -2,7 +2,7 @@
 import { DaemonError, hasCode, type RequestOf } from "@sidebench/client";
 import { fromDisk, toText } from "../editor/text";
 import type { Conflict, OpenFile } from "./open-file";
-import { authorOf, flag, readNow } from "./reloading";
+import { authorOf, markDiskDiffers, readNow } from "./reloading";
 
 export type Conversion = Pick<RequestOf<"editor::save">, "encoding" | "line_ending">;
 /** `merged` is saved together with someone else's changes. */
@@ -12,7 +12,7 @@ export type SaveOutcome = "saved" | "merged" | "conflict" | "failed";
 const ATTEMPTS = 5;
 
 export function save(file: OpenFile, conversion?: Conversion): Promise<SaveOutcome> {
-  return attempt(file, async () => {
+  return enqueueSave(file, async () => {
     if (file.state.conflict) return "conflict";
     if (!file.state.dirty && !conversion) return "saved";
     const outcome = await write(file, conversion);
@@ -23,14 +23,14 @@ export function save(file: OpenFile, conversion?: Conversion): Promise<SaveOutco
 
 /** Brings the disk's changes into the unsaved text, and writes nothing. */
 export function mergeFromDisk(file: OpenFile): Promise<SaveOutcome> {
-  return attempt(file, async () =>
+  return enqueueSave(file, async () =>
     (await mergeIn(file, await readDisk(file))) ? "merged" : "conflict",
   );
 }
 
 /** Writes the text to a file that has been deleted. */
 export function recreate(file: OpenFile): Promise<SaveOutcome> {
-  return attempt(file, async () => {
+  return enqueueSave(file, async () => {
     const { path, format } = file.state;
     const { text } = file;
     const lineEnd = format?.line_ending === "crlf" ? "\r\n" : "\n";
@@ -45,29 +45,29 @@ export function recreate(file: OpenFile): Promise<SaveOutcome> {
   });
 }
 
-export function isSettled({ regions, choices }: Conflict): boolean {
+export function isResolved({ regions, choices }: Conflict): boolean {
   return regions.every((region, index) => region.kind === "merged" || index in choices);
 }
 
 /** Saves the merge with the person's choices. If the disk has changed again, that merges too. */
 export async function saveChoices(file: OpenFile): Promise<SaveOutcome> {
   const { conflict } = file.state;
-  if (!conflict || !isSettled(conflict)) return "conflict";
+  if (!conflict || !isResolved(conflict)) return "conflict";
   const { theirs, regions, choices } = conflict;
   const parts = regions.map((region, at) => (region.kind === "merged" ? region.text : choices[at]));
   file.rebase({ version: theirs.version, text: toText(theirs.text) }, toText(parts.join("")));
   const outcome = await save(file);
-  await file.inTurn(() => readNow(file, "editor::read"));
+  await file.enqueue(() => readNow(file, "editor::read"));
   return outcome;
 }
 
-function attempt(file: OpenFile, task: () => Promise<SaveOutcome>): Promise<SaveOutcome> {
-  return file.inTurn(async () => {
+function enqueueSave(file: OpenFile, task: () => Promise<SaveOutcome>): Promise<SaveOutcome> {
+  return file.enqueue(async () => {
     file.set({ saveError: null });
     try {
       return await task();
     } catch (error) {
-      if (hasCode(error, "deleted", "not_found")) await flag(file, "deleted", null);
+      if (hasCode(error, "deleted", "not_found")) await markDiskDiffers(file, "deleted", null);
       else file.set({ saveError: error });
       return "failed";
     }

@@ -1,7 +1,7 @@
 // Shows a patch as a diff. A line's number leads to that line in the file.
 import { LineTable, parsePatch, type OnLine } from "@sidebench/components";
 import { useMemo, useRef } from "react";
-import { reporting } from "../ui/Toasts";
+import { reportFailure } from "../ui/Toasts";
 import { useWorkspace } from "../workspace/context";
 import { useTabFocus } from "../workspace/tab-hooks";
 
@@ -17,7 +17,10 @@ export function PatchView({ path, ...patch }: Patch & { path: string }) {
   useTabFocus(() => scroller.current?.focus());
   return (
     <div className="patch" tabIndex={0} ref={scroller}>
-      <PatchTable {...patch} onLine={(line) => reporting(tabs.open(path, { place: { line } }))} />
+      <PatchTable
+        {...patch}
+        onLine={(line) => reportFailure(tabs.open(path, { place: { line } }))}
+      />
     </div>
   );
 }

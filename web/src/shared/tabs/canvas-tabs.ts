@@ -3,8 +3,8 @@ import type { CanvasInstance, CanvasList, RequestOf, WorkspaceClient } from "@si
 import { QueryObserver } from "@tanstack/react-query";
 import { canvasListQuery, type ExtensionRef } from "../daemon/canvas-list";
 import { queries } from "../daemon/queries";
-import { offer } from "../ui/Toasts";
-import type { CanvasTab, Reason } from "./tab-kinds";
+import { toastWithAction } from "../ui/Toasts";
+import type { CanvasTab, ExtensionFault } from "./tab-kinds";
 import type { Tabs } from "./tabs";
 
 type OpenRequest = RequestOf<"canvas::open"> & ExtensionRef & { canvas_id: string };
@@ -18,7 +18,7 @@ interface Opening {
 
 export class CanvasTabs {
   /** Each gets a tab once, so that a list from before a close cannot bring the tab back. */
-  private readonly met = new Set<string>();
+  private readonly seenInstanceIds = new Set<string>();
   private readonly openings = new Set<Opening>();
 
   constructor(
@@ -30,14 +30,14 @@ export class CanvasTabs {
     let last: CanvasList | undefined;
     new QueryObserver(queries, canvasListQuery(this.api)).subscribe(({ data }) => {
       if (!data || data === last) return;
-      const isNews = last !== undefined;
+      const isAfterFirstList = last !== undefined;
       last = data;
-      this.mirror(data, isNews);
+      this.syncWith(data, isAfterFirstList);
     });
   }
 
   show(instance: CanvasInstance): void {
-    this.tabs.activate(this.ensure(instance));
+    this.tabs.activate(this.ensureTab(instance));
   }
 
   /** Opens an instance for the person. It is no failure if they close its tab meanwhile. */
@@ -70,58 +70,60 @@ export class CanvasTabs {
     return this.all.find(({ instance }) => instance.instance_id === instanceId);
   }
 
-  private mirror(list: CanvasList, isNews: boolean): void {
+  private syncWith(list: CanvasList, isAfterFirstList: boolean): void {
     for (const tab of this.all) {
       const instance = list.instances.find((it) => it.instance_id === tab.instance.instance_id);
-      if (instance) this.tabs.revise({ ...tab, instance, gone: undefined });
-      else if (!tab.gone) this.lose(tab, list);
+      if (instance) this.tabs.update({ ...tab, instance, gone: undefined });
+      else if (!tab.gone) this.onInstanceGone(tab, list);
     }
     for (const instance of list.instances)
-      if (!this.met.has(instance.instance_id)) this.welcome(instance, isNews);
+      if (!this.seenInstanceIds.has(instance.instance_id))
+        this.onInstanceAdded(instance, isAfterFirstList);
   }
 
-  private welcome(instance: CanvasInstance, isNews: boolean): void {
+  private onInstanceAdded(instance: CanvasInstance, isAfterFirstList: boolean): void {
     const { tabs } = this;
-    const tab = this.ensure(instance);
+    const tab = this.ensureTab(instance);
     const awaited = [...this.openings].find(
       ({ canvas, instanceId }) => !instanceId && !instance.run_id && isSame(canvas, instance),
     );
     if (awaited) {
       awaited.instanceId = instance.instance_id;
       tabs.activate(tab);
-    } else if (!tabs.active || (isNews && !isKeyboardInUse())) tabs.activate(tab, { focus: false });
-    else if (isNews && tabs.active.id !== tab.id)
-      offer(`The canvas ${instance.title} was opened.`, {
+    } else if (!tabs.active || (isAfterFirstList && !isKeyboardInUse()))
+      tabs.activate(tab, { focus: false });
+    else if (isAfterFirstList && tabs.active.id !== tab.id)
+      toastWithAction(`The canvas ${instance.title} was opened.`, {
         label: "Show it",
         run: () => tabs.activate(this.tabOf(instance.instance_id) ?? tabs.active),
       });
   }
 
   /** A new instance takes the place of one of the same canvas that has gone. */
-  private ensure(instance: CanvasInstance): CanvasTab {
-    this.met.add(instance.instance_id);
+  private ensureTab(instance: CanvasInstance): CanvasTab {
+    this.seenInstanceIds.add(instance.instance_id);
     const known = this.tabOf(instance.instance_id);
     if (known) return known;
     const tab: CanvasTab = { id: `canvas-${instance.instance_id}`, kind: "canvas", instance };
-    const remains = this.all.find((old) => old.gone && isSame(old.instance, instance));
-    this.tabs.add(tab, remains);
+    const goneTab = this.all.find((old) => old.gone && isSame(old.instance, instance));
+    this.tabs.add(tab, goneTab);
     return tab;
   }
 
-  private lose(tab: CanvasTab, list: CanvasList): void {
+  private onInstanceGone(tab: CanvasTab, list: CanvasList): void {
     const { root, instance_id, extension_id } = tab.instance;
-    const explain = (list?: CanvasList) => {
+    const showCause = (list?: CanvasList) => {
       const tab = this.tabOf(instance_id);
       if (!tab?.gone) return;
       const fault = list && faultOf(list, extension_id);
       // An agent may open and close many, and one that nobody looked at needs no farewell.
       if (!fault && !this.tabs.wasShown(tab)) this.tabs.remove(tab);
-      else this.tabs.revise({ ...tab, gone: { fault } });
+      else this.tabs.update({ ...tab, gone: { fault } });
     };
-    this.tabs.revise({ ...tab, gone: {} });
-    if (root === this.api.root) explain(list);
+    this.tabs.update({ ...tab, gone: {} });
+    if (root === this.api.root) showCause(list);
     // A worktree has its own process, and may itself be gone.
-    else this.api.client.call("canvas::list", { root }).then(explain, () => explain());
+    else this.api.client.call("canvas::list", { root }).then(showCause, () => showCause());
   }
 }
 
@@ -129,7 +131,7 @@ function isSame(a: CanvasRef, b: CanvasRef): boolean {
   return a.root === b.root && a.extension_id === b.extension_id && a.canvas_id === b.canvas_id;
 }
 
-function faultOf({ extensions }: CanvasList, id: string): Reason | undefined {
+function faultOf({ extensions }: CanvasList, id: string): ExtensionFault | undefined {
   const extension = extensions.find((each) => each.id === id);
   if (!extension || extension.running) return undefined;
   if (extension.problem) return extension.problem;

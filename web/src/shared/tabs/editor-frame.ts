@@ -10,7 +10,7 @@ export interface Target {
 export interface Frame {
   state: "starting" | "running" | "stopped" | "failed";
   /** Where the frame was last sent. It outlives a stop or a failure, with any unsaved text in it. */
-  visit?: { url: string };
+  navigation?: { url: string };
   error?: unknown;
 }
 

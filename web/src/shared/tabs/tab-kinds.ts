@@ -32,7 +32,7 @@ export interface CanvasTab {
   /** As last heard. */
   instance: CanvasInstance;
   /** Set once the daemon no longer has it. */
-  gone?: { fault?: Reason };
+  gone?: { fault?: ExtensionFault };
 }
 
 export type Tab = FileTab | CanvasTab | (LocalContent & { id: string });
@@ -41,7 +41,7 @@ export type EmbeddedTab = Extract<Tab, { kind: "embedded" }>;
 
 export type WorktreeFileTab = Extract<Tab, { kind: "worktree-file" }>;
 
-export interface Reason {
+export interface ExtensionFault {
   message: string;
   hint?: string;
 }

@@ -20,9 +20,9 @@ interface TabsState {
 export class Tabs {
   readonly store = createStore<TabsState>(() => ({ tabs: [], activeId: null, focusId: null }));
   /** The daemon's list, as last heard. */
-  private shared = new Set<string>();
+  private daemonPaths = new Set<string>();
   /** Tab ids, the one most recently shown last. */
-  private visits: string[] = [];
+  private shownOrder: string[] = [];
   private nextId = 0;
 
   constructor(
@@ -52,9 +52,9 @@ export class Tabs {
   restore(shared: string[], drafts: Draft[]): void {
     const key = `active:${this.api.root}`;
     const last = windowStorage.readText(key) ?? browserStorage.readText(key);
-    for (const path of shared) this.ensure(path);
-    this.shared = new Set(shared);
-    this.adopt(drafts);
+    for (const path of shared) this.ensureFileTab(path);
+    this.daemonPaths = new Set(shared);
+    this.restoreDrafts(drafts);
     this.activate((last === null ? undefined : this.fileTab(last)) ?? this.all[0]);
     this.store.subscribe(() => {
       const { active } = this;
@@ -65,24 +65,24 @@ export class Tabs {
   }
 
   /** Gives each recovered draft to its file, or offers it there if the file has unsaved text. */
-  adopt(drafts: Draft[]): void {
+  restoreDrafts(drafts: Draft[]): void {
     for (const draft of drafts) {
-      const { file } = this.ensure(draft.path);
-      if (file.state.dirty) file.set({ spareDrafts: [...file.state.spareDrafts, draft] });
+      const { file } = this.ensureFileTab(draft.path);
+      if (file.state.dirty) file.set({ otherDrafts: [...file.state.otherDrafts, draft] });
       else this.drafts.restore(file, draft);
       void reload(file);
     }
   }
 
   /** Follows the daemon's list. It never changes which tab is shown unless that one goes. */
-  share(paths: string[]): void {
-    const before = this.shared;
-    this.shared = new Set(paths);
+  syncWithDaemon(paths: string[]): void {
+    const before = this.daemonPaths;
+    this.daemonPaths = new Set(paths);
     for (const path of before) {
       const tab = this.fileTab(path);
-      if (tab && !this.shared.has(path) && !holdsText(tab.file)) this.remove(tab);
+      if (tab && !this.daemonPaths.has(path) && !hasUnsavedText(tab.file)) this.remove(tab);
     }
-    for (const path of paths) if (!before.has(path)) this.ensure(path);
+    for (const path of paths) if (!before.has(path)) this.ensureFileTab(path);
     if (!this.active) this.activate(this.all.at(-1), { focus: false });
   }
 
@@ -92,28 +92,28 @@ export class Tabs {
       if (path === file.state.path) continue;
       const occupant = this.fileTab(path);
       // With unsaved text on both names, each keeps its tab.
-      if (!occupant || !holdsText(occupant.file)) {
+      if (!occupant || !hasUnsavedText(occupant.file)) {
         if (occupant) this.remove(occupant);
         file.set({ path });
         this.store.setState({ tabs: [...this.all] });
       }
-      if (file.wanted) void reload(file);
+      if (file.readRequested) void reload(file);
     }
   }
 
   /** Opens a file for the person, and tells the daemon so that every surface has the tab. */
   async open(path: string, { place, focus = true }: { place?: Place; focus?: boolean } = {}) {
-    const tab = this.ensure(path);
+    const tab = this.ensureFileTab(path);
     const { file } = tab;
     this.bringForward(tab, focus);
-    await file.inTurn(() => readNow(file, "editor::open"));
+    await file.enqueue(() => readNow(file, "editor::open"));
     if (place) goTo(file, place);
   }
 
   /** Shows a tab of this page's own, in place of the last one of its kind. */
   show(content: LocalContent, { focus = true } = {}): void {
     const tab = { ...content, id: idOf(content) };
-    if (this.all.some(({ id }) => id === tab.id)) this.revise(tab);
+    if (this.all.some(({ id }) => id === tab.id)) this.update(tab);
     else this.add(tab);
     this.activate(tab, { focus });
   }
@@ -127,11 +127,11 @@ export class Tabs {
   }
 
   wasShown({ id }: Tab): boolean {
-    return this.visits.includes(id);
+    return this.shownOrder.includes(id);
   }
 
   /** Changes what an open tab holds, without bringing it forward. */
-  revise(tab: Tab): void {
+  update(tab: Tab): void {
     this.store.setState({ tabs: this.all.map((old) => (old.id === tab.id ? tab : old)) });
   }
 
@@ -142,7 +142,7 @@ export class Tabs {
   }
 
   private bringForward(tab: Tab | undefined, focus: boolean): void {
-    if (tab) this.visits = [...this.visits.filter((id) => id !== tab.id), tab.id];
+    if (tab) this.shownOrder = [...this.shownOrder.filter((id) => id !== tab.id), tab.id];
 
     const activeId = tab?.id ?? null;
     this.store.setState({ activeId, focusId: focus ? activeId : null });
@@ -159,11 +159,11 @@ export class Tabs {
     this.remove(tab);
     this.activate(this.active);
     if (tab.kind !== "file") return;
-    const { path, spareDrafts } = tab.file.state;
-    this.shared.delete(path);
-    await tab.file.inTurn(() => this.api.call("editor::buffers::close", { path }));
+    const { path, otherDrafts } = tab.file.state;
+    this.daemonPaths.delete(path);
+    await tab.file.enqueue(() => this.api.call("editor::buffers::close", { path }));
     // The person gave up only the text that they saw.
-    this.adopt(spareDrafts);
+    this.restoreDrafts(otherDrafts);
   }
 
   private async closeCanvas(tab: CanvasTab): Promise<void> {
@@ -173,12 +173,12 @@ export class Tabs {
     if (!tab.gone) await this.api.call("canvas::close", { instance_id: tab.instance.instance_id });
   }
 
-  private ensure(path: string): FileTab {
+  private ensureFileTab(path: string): FileTab {
     const known = this.fileTab(path);
     if (known) return known;
     const file = new OpenFile(this.api, path);
     const stops = [
-      this.drafts.protect(file),
+      this.drafts.track(file),
       file.store.subscribe((now, before) => {
         // Undoing the last unsaved edit lets a change that was held back in.
         if (before.dirty && !now.dirty && now.disk) void reload(file);
@@ -193,15 +193,15 @@ export class Tabs {
   /** Takes a tab off this page, and tells nobody. */
   remove(tab: Tab): void {
     if (tab.kind === "file") tab.dispose();
-    const goes = (other: Tab) =>
+    const isRemoved = (other: Tab) =>
       other.id === tab.id ||
       (tab.kind === "file" && other.kind === "incoming" && other.file === tab.file);
-    const tabs = this.all.filter((other) => !goes(other));
-    this.visits = this.visits.filter((id) => tabs.some((kept) => kept.id === id));
+    const tabs = this.all.filter((other) => !isRemoved(other));
+    this.shownOrder = this.shownOrder.filter((id) => tabs.some((kept) => kept.id === id));
     this.store.setState({ tabs });
     if (this.active) return;
     // No focus: keys meant for a tab that someone else closed must not land in another file.
-    const previous = tabs.find(({ id }) => id === this.visits.at(-1));
+    const previous = tabs.find(({ id }) => id === this.shownOrder.at(-1));
     this.activate(previous ?? tabs.at(-1), { focus: false });
   }
 }
@@ -211,6 +211,6 @@ function idOf(content: LocalContent): string {
   return content.kind === "embedded" ? `embedded-${content.runId ?? "workspace"}` : content.kind;
 }
 
-function holdsText({ state }: OpenFile): boolean {
-  return state.dirty || state.spareDrafts.length > 0;
+function hasUnsavedText({ state }: OpenFile): boolean {
+  return state.dirty || state.otherDrafts.length > 0;
 }

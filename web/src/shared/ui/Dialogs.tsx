@@ -2,7 +2,7 @@
 import { useMutation } from "@tanstack/react-query";
 import { Fragment, useEffect, useRef, useState, type ReactNode } from "react";
 import { create } from "zustand";
-import { Failure } from "./Failure";
+import { ErrorMessage } from "./ErrorMessage";
 import { DialogButtons, Form } from "./Form";
 import { Modal } from "./Modal";
 
@@ -26,12 +26,12 @@ interface Question<Choice extends string> {
   choices: Choice[];
   danger?: NoInfer<Choice>;
   /** There is no default, so that pressing the same key twice cannot answer. */
-  deliberate?: boolean;
+  noDefault?: boolean;
 }
 
 /** Resolves to the choice made, or to null if the person cancels. */
 export function ask<Choice extends string>(question: Question<Choice>): Promise<Choice | null> {
-  const { title, detail, choices, danger, deliberate } = question;
+  const { title, detail, choices, danger, noDefault } = question;
   return new Promise((resolve) => {
     const answer = (choice: Choice | null) => () => {
       close();
@@ -45,7 +45,7 @@ export function ask<Choice extends string>(question: Question<Choice>): Promise<
         aria-label={title}
         onDismiss={answer(null)}
       >
-        <div tabIndex={deliberate ? -1 : undefined} data-autofocus={deliberate}>
+        <div tabIndex={noDefault ? -1 : undefined} data-autofocus={noDefault}>
           <h2>{title}</h2>
           <p>{detail}</p>
           <DialogButtons onCancel={answer(null)}>
@@ -110,7 +110,7 @@ function PathDialog(props: PathRequest & { done: (path: string | null) => void }
           value={path}
           onChange={(event) => setPath(event.target.value)}
         />
-        <Failure error={sending.error} />
+        <ErrorMessage error={sending.error} />
         <DialogButtons onCancel={() => done(null)}>
           <button
             className="button primary"

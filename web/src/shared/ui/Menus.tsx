@@ -2,13 +2,13 @@
 import { Fragment, type KeyboardEvent, type MouseEvent } from "react";
 import { create } from "zustand";
 import { Modal } from "./Modal";
-import { reporting } from "./Toasts";
+import { reportFailure } from "./Toasts";
 
 export interface MenuItem {
   label: string;
   keys?: string;
   /** Has a line above it. */
-  apart?: boolean;
+  separatorAbove?: boolean;
   run: () => unknown;
 }
 
@@ -35,7 +35,7 @@ export function openMenu(menu: Menu): void {
 }
 
 /** Where the menu of a button opens. */
-export function below({ currentTarget }: MouseEvent): Point {
+export function pointBelow({ currentTarget }: MouseEvent): Point {
   const { left, bottom } = currentTarget.getBoundingClientRect();
   return { x: left, y: bottom + 2 };
 }
@@ -59,14 +59,14 @@ export function Menus() {
     <Modal className="menu" style={{ left, top, width }} onDismiss={close}>
       <div role="menu" aria-label={title} onKeyDown={moveFocus}>
         {title && <p aria-hidden>{title}</p>}
-        {items.map(({ label, keys, apart, run }, index) => (
+        {items.map(({ label, keys, separatorAbove, run }, index) => (
           <Fragment key={index}>
-            {apart && <hr />}
+            {separatorAbove && <hr />}
             <button
               role="menuitem"
               onClick={() => {
                 close();
-                reporting(run());
+                reportFailure(run());
               }}
             >
               <span className="clip">{label}</span> <span className="muted">{keys}</span>

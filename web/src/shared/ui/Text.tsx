@@ -8,7 +8,7 @@ export interface Span {
   end: number;
 }
 
-interface MarkedProps {
+interface HighlightedProps {
   text: string;
   /** In order, and without overlaps. */
   spans: Span[];
@@ -16,7 +16,7 @@ interface MarkedProps {
   offset?: number;
 }
 
-export function Marked({ text, spans, offset = 0 }: MarkedProps) {
+export function Highlighted({ text, spans, offset = 0 }: HighlightedProps) {
   const points = Array.from(text);
   const parts: ReactNode[] = [];
   let at = 0;
@@ -44,10 +44,10 @@ export function PathLabel({ path, spans = [] }: { path: string; spans?: Span[] }
   return (
     <span className="path-label clip" title={path}>
       <span className="name">
-        <Marked text={baseName(path)} spans={spans} offset={offset} />
+        <Highlighted text={baseName(path)} spans={spans} offset={offset} />
       </span>{" "}
       <span className="muted">
-        <Marked text={folder} spans={spans} />
+        <Highlighted text={folder} spans={spans} />
       </span>
     </span>
   );

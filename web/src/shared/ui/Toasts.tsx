@@ -26,7 +26,7 @@ export function toast(text: string, tone: Toast["tone"] = "info"): void {
 }
 
 /** A notice with a button. It takes the place of the last such notice. */
-export function offer(text: string, action: Toast["action"]): void {
+export function toastWithAction(text: string, action: Toast["action"]): void {
   useToasts.setState(({ toasts }) => ({
     toasts: [
       ...toasts.filter((other) => !other.action && other.text !== text),
@@ -36,7 +36,7 @@ export function offer(text: string, action: Toast["action"]): void {
 }
 
 /** Lets `work` run on, and tells the person if it fails. */
-export function reporting(work: unknown): void {
+export function reportFailure(work: unknown): void {
   Promise.resolve(work).catch((error: unknown) => toast(explain(error), "error"));
 }
 
@@ -52,7 +52,7 @@ export function Toasts() {
               className="button"
               onClick={() => {
                 dismiss(shown);
-                reporting(shown.action?.run());
+                reportFailure(shown.action?.run());
               }}
             >
               {shown.action.label}

@@ -5,7 +5,7 @@ import { explain } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import type { Link } from "./link";
 
-interface Followed {
+interface RunChanges {
   root: string;
   /** By path. Undefined until they are read. */
   files?: Map<string, FileDiff>;
@@ -16,13 +16,13 @@ interface Followed {
 }
 
 /** Asking for more paths than this is no cheaper than asking for all. */
-const MOST_PATHS = 200;
+const MAX_PATHS = 200;
 const PAUSE_MS = 150;
 
-const isStale = ({ stale }: Followed) => stale === "all" || stale.size > 0;
+const isStale = ({ stale }: RunChanges) => stale === "all" || stale.size > 0;
 
 export class Changes {
-  private readonly runs = new Map<string, Followed>();
+  private readonly runs = new Map<string, RunChanges>();
   private isReading = false;
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly subscriptions: vscode.Disposable;
@@ -33,7 +33,7 @@ export class Changes {
       this.changed,
       link.onEvent((event) => this.follow(event)),
       link.onDidChange(() => {
-        if (link.state === "live") this.touch(({ error }) => error !== undefined);
+        if (link.state === "live") this.invalidate(({ error }) => error !== undefined);
         else if (link.state !== "reconnecting") this.runs.clear();
       }),
     );
@@ -58,21 +58,21 @@ export class Changes {
   }
 
   private follow({ type, data }: DaemonEvent): void {
-    if (type === "reset") this.touch(() => true);
+    if (type === "reset") this.invalidate(() => true);
     else if (type === "editor::changed")
-      this.touchPaths(data.root, [data.path, data.from ?? data.path], data.author.run_id);
+      this.invalidatePaths(data.root, [data.path, data.from ?? data.path], data.author.run_id);
     else if (type === "journal::updated") {
-      if (data.paths) this.touchPaths(data.root, data.paths, data.run_id);
-      else this.touch(({ root }) => root === data.root);
+      if (data.paths) this.invalidatePaths(data.root, data.paths, data.run_id);
+      else this.invalidate(({ root }) => root === data.root);
     }
   }
 
-  private touch(matches: (run: Followed) => boolean): void {
+  private invalidate(matches: (run: RunChanges) => boolean): void {
     for (const run of this.runs.values()) if (matches(run)) run.stale = "all";
     void this.readUntilCurrent();
   }
 
-  private touchPaths(root: string, paths: string[], author: string | null): void {
+  private invalidatePaths(root: string, paths: string[], author: string | null): void {
     for (const [id, run] of this.runs) {
       const { files, stale } = run;
       if (run.root !== root || stale === "all") continue;
@@ -81,7 +81,7 @@ export class Changes {
         !files || files.has(path) || stale.has(path) || run.asked?.includes(path);
       if (id !== author && !paths.some(has)) continue;
       for (const path of paths) stale.add(path);
-      if (stale.size > MOST_PATHS) run.stale = "all";
+      if (stale.size > MAX_PATHS) run.stale = "all";
     }
     void this.readUntilCurrent();
   }
@@ -96,7 +96,7 @@ export class Changes {
     this.isReading = false;
   }
 
-  private async read(run_id: string, run: Followed): Promise<void> {
+  private async read(run_id: string, run: RunChanges): Promise<void> {
     const { root, stale, files: before } = run;
     const paths = stale !== "all" && before ? [...stale] : undefined;
     Object.assign(run, { stale: new Set(), asked: paths });

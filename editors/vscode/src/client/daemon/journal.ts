@@ -13,14 +13,14 @@ export interface Blamed {
 /** The files whose answers are out of date. */
 export type Outdated = (place: Place) => boolean;
 
-const MOST_KEPT = 300;
+const MAX_CACHED = 300;
 /** Gathers a burst of changes into one announcement. */
 const PAUSE_MS = 150;
 
 const keyOf = ({ root, path }: Place) => `${root}\0${path}`;
 
 export class Journal {
-  private readonly kept = new Map<string, Map<string, Promise<unknown>>>();
+  private readonly cache = new Map<string, Map<string, Promise<unknown>>>();
   private outdated: Set<string> | "all" = new Set();
   private announcement: NodeJS.Timeout | undefined;
   private readonly changed = new vscode.EventEmitter<Outdated>();
@@ -31,21 +31,21 @@ export class Journal {
     this.subscriptions = vscode.Disposable.from(
       this.changed,
       link.onEvent((event) => this.follow(event)),
-      link.onDidChange(() => link.state !== "reconnecting" && this.forget()),
+      link.onDidChange(() => link.state !== "reconnecting" && this.invalidate()),
     );
   }
 
   /** With its texts. Undefined if the run's changes, taken together, leave the file as it was. */
   file(place: Place, run_id: string): Promise<FileDiff | undefined> {
     const request = { root: place.root, paths: [place.path], run_id, texts: true };
-    return this.keep(place, run_id, async () => {
+    return this.cached(place, run_id, async () => {
       return (await this.link.client.call("journal::diff", request)).files[0];
     });
   }
 
   /** Undefined if no run wrote a line of the file. */
   blame(place: Place): Promise<Blamed | undefined> {
-    return this.keep(place, "blame", async () => {
+    return this.cached(place, "blame", async () => {
       const { version, ranges } = await this.link.client.call("journal::blame", place);
       const ofRuns = ranges.filter(({ author }) => author?.run_id ?? author?.candidates.length);
       if (ofRuns.length === 0) return undefined;
@@ -60,31 +60,31 @@ export class Journal {
     this.subscriptions.dispose();
   }
 
-  private keep<Value>(place: Place, key: string, read: () => Promise<Value>): Promise<Value> {
+  private cached<Value>(place: Place, key: string, read: () => Promise<Value>): Promise<Value> {
     const file = keyOf(place);
-    const answers = this.kept.get(file) ?? new Map<string, Promise<unknown>>();
-    this.kept.delete(file);
-    this.kept.set(file, answers);
-    const [oldest] = this.kept.keys();
-    if (oldest && this.kept.size > MOST_KEPT) this.kept.delete(oldest);
+    const answers = this.cache.get(file) ?? new Map<string, Promise<unknown>>();
+    this.cache.delete(file);
+    this.cache.set(file, answers);
+    const [oldest] = this.cache.keys();
+    if (oldest && this.cache.size > MAX_CACHED) this.cache.delete(oldest);
     if (!answers.has(key)) answers.set(key, read());
     return answers.get(key) as Promise<Value>;
   }
 
   private follow({ type, data }: DaemonEvent): void {
-    if (type === "reset" || (type === "journal::updated" && !data.paths)) this.forget();
+    if (type === "reset" || (type === "journal::updated" && !data.paths)) this.invalidate();
     else if (type === "journal::updated" || type === "editor::changed") {
       const paths = type === "editor::changed" ? [data.path, data.from] : data.paths;
-      for (const path of paths ?? []) if (path !== null) this.forget({ root: data.root, path });
+      for (const path of paths ?? []) if (path !== null) this.invalidate({ root: data.root, path });
     }
   }
 
-  private forget(place?: Place): void {
+  private invalidate(place?: Place): void {
     if (place) {
-      this.kept.delete(keyOf(place));
+      this.cache.delete(keyOf(place));
       if (this.outdated !== "all") this.outdated.add(keyOf(place));
     } else {
-      this.kept.clear();
+      this.cache.clear();
       this.outdated = "all";
     }
     this.announcement ??= setTimeout(() => {

@@ -12,7 +12,7 @@ import { fetchOverSocket } from "./socket";
 export type LinkState = "unpaired" | "connecting" | "live" | "reconnecting" | "down";
 
 /** A restart takes less. After this, what is on screen would be stale. */
-const PATIENCE_MS = 6_000;
+const RECONNECT_GRACE_MS = 6_000;
 
 export class Link {
   state: LinkState = "unpaired";
@@ -23,7 +23,7 @@ export class Link {
     fetch: (url, init) => this.send(url, init),
   });
   private stream: EventStream | undefined;
-  private patience: NodeJS.Timeout | undefined;
+  private downTimer: NodeJS.Timeout | undefined;
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly events = new vscode.EventEmitter<DaemonEvent>();
   private readonly subscription: vscode.Disposable;
@@ -48,12 +48,12 @@ export class Link {
     return { path: credential.folder, realPath: credential.root };
   }
 
-  holds(scope: "steer" | "launch"): boolean {
+  hasScope(scope: "steer" | "launch"): boolean {
     return this.credential.current()?.scopes.includes(scope) ?? false;
   }
 
-  may(scope: "steer" | "launch"): boolean {
-    return this.isUp && this.holds(scope);
+  canUse(scope: "steer" | "launch"): boolean {
+    return this.isUp && this.hasScope(scope);
   }
 
   connect(): void {
@@ -73,7 +73,7 @@ export class Link {
 
   dispose(): void {
     this.stream?.close();
-    clearTimeout(this.patience);
+    clearTimeout(this.downTimer);
     vscode.Disposable.from(this.subscription, this.changed, this.events).dispose();
   }
 
@@ -93,8 +93,9 @@ export class Link {
   }
 
   private enter(state: LinkState): void {
-    clearTimeout(this.patience);
-    if (state === "reconnecting") this.patience = setTimeout(() => this.enter("down"), PATIENCE_MS);
+    clearTimeout(this.downTimer);
+    if (state === "reconnecting")
+      this.downTimer = setTimeout(() => this.enter("down"), RECONNECT_GRACE_MS);
     this.state = state;
     this.changed.fire();
   }

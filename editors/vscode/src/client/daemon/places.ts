@@ -22,14 +22,19 @@ export interface Place {
   path: string;
 }
 
-function beneath(folder: string, path: string): string | undefined {
+function relativeWithin(folder: string, path: string): string | undefined {
   const rest = relative(folder, path);
   return rest.split(sep)[0] === ".." || isAbsolute(rest) ? undefined : rest;
 }
 
-function moved(path: string, from: (folder: Folder) => string, to: typeof from, folders: Folder[]) {
+function translate(
+  path: string,
+  from: (folder: Folder) => string,
+  to: typeof from,
+  folders: Folder[],
+) {
   for (const folder of folders.toSorted((a, b) => from(b).length - from(a).length)) {
-    const rest = beneath(from(folder), path);
+    const rest = relativeWithin(from(folder), path);
     if (rest !== undefined) return join(to(folder), rest);
   }
   return path;
@@ -40,12 +45,12 @@ const real = (folder: Folder) => folder.realPath;
 
 /** The daemon's name for a path on the machine of an editor that it embedded in `folder`. */
 export function daemonPath(path: string, folder: Folder | undefined): string {
-  return folder ? moved(path, shown, real, [folder]) : path;
+  return folder ? translate(path, shown, real, [folder]) : path;
 }
 
 export class Places {
   /** The workspaces and worktrees that hold a folder of this window, and the workspaces that one holds. */
-  readonly here: string[];
+  readonly windowRoots: string[];
   private readonly roots: string[];
 
   constructor(
@@ -54,23 +59,23 @@ export class Places {
     private readonly worktrees: Worktree[] = [],
   ) {
     const holdsOne = (root: string) =>
-      folders.some(({ realPath }) => beneath(root, realPath) !== undefined);
+      folders.some(({ realPath }) => relativeWithin(root, realPath) !== undefined);
     const isHeld = (root: string) =>
-      folders.some(({ realPath }) => beneath(realPath, root) !== undefined);
+      folders.some(({ realPath }) => relativeWithin(realPath, root) !== undefined);
     // Worktrees go first, because a workspace can hold the home that they are in.
     this.roots = [...new Set([...worktrees.map(({ root }) => root), ...workspaces])];
-    this.here = this.roots.filter(
+    this.windowRoots = this.roots.filter(
       (root) => holdsOne(root) || (workspaces.includes(root) && isHeld(root)),
     );
   }
 
   /** Whether a record belongs in this window: its workspace is here, or its worktree's, or its run's worktree. */
   concerns(root: string, runId: string | null): boolean {
-    const { here, worktrees } = this;
+    const { windowRoots, worktrees } = this;
     const through = (worktree: Worktree) =>
-      (worktree.root === root && here.includes(worktree.main_root)) ||
-      (worktree.run_id === runId && here.includes(worktree.root));
-    return here.includes(root) || worktrees.some(through);
+      (worktree.root === root && windowRoots.includes(worktree.main_root)) ||
+      (worktree.run_id === runId && windowRoots.includes(worktree.root));
+    return windowRoots.includes(root) || worktrees.some(through);
   }
 
   hasWorktree(root: string): boolean {
@@ -78,9 +83,9 @@ export class Places {
   }
 
   locate(file: string): Place | undefined {
-    const realPath = moved(file, shown, real, this.folders);
+    const realPath = translate(file, shown, real, this.folders);
     for (const root of this.roots) {
-      const path = beneath(root, realPath);
+      const path = relativeWithin(root, realPath);
       if (path) return { root, path };
     }
     return undefined;
@@ -89,6 +94,8 @@ export class Places {
   /** The path under which this window opens the file. Undefined if it leaves its workspace. */
   fileOf({ root, path }: Place): string | undefined {
     const realPath = join(root, path);
-    return beneath(root, realPath) ? moved(realPath, real, shown, this.folders) : undefined;
+    return relativeWithin(root, realPath)
+      ? translate(realPath, real, shown, this.folders)
+      : undefined;
   }
 }

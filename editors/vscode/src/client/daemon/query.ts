@@ -29,7 +29,7 @@ export class Query<Value> {
   clear(): void {
     this.generation++;
     this.isStale = false;
-    this.settle(undefined, undefined);
+    this.setResult(undefined, undefined);
   }
 
   private async readUntilCurrent(): Promise<void> {
@@ -39,18 +39,18 @@ export class Query<Value> {
       const { generation } = this;
       try {
         const value = await this.read(this.value);
-        if (generation === this.generation) this.settle(value, undefined);
+        if (generation === this.generation) this.setResult(value, undefined);
       } catch (error) {
         // The link shows those two, and everything is read again when it is back.
         if (generation === this.generation && !hasCode(error, "unreachable", "unauthenticated"))
-          this.settle(undefined, explain(error));
+          this.setResult(undefined, explain(error));
       }
       await sleep(PAUSE_MS);
     }
     this.isReading = false;
   }
 
-  private settle(value: Value | undefined, error: string | undefined): void {
+  private setResult(value: Value | undefined, error: string | undefined): void {
     if (error === this.error && isDeepStrictEqual(value, this.value)) return;
     [this.value, this.error] = [value, error];
     this.changed.fire();

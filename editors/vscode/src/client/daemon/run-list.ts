@@ -32,14 +32,14 @@ export class RunList {
   limit = PAGE;
   private stale: Set<string> | "all" = "all";
 
-  touch(runId?: string): void {
+  invalidate(runId?: string): void {
     if (runId === undefined) this.stale = "all";
     else if (this.stale !== "all") this.stale.add(runId);
   }
 
   showOlder(): void {
     this.limit += PAGE;
-    this.touch();
+    this.invalidate();
   }
 
   /** A root that is undefined stands for all of them. */

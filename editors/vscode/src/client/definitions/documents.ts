@@ -2,8 +2,8 @@
 import { fileOf } from "@sidebench/client/display/definitions";
 import { explain } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
-import type { Board } from "../daemon/board";
 import { addressKey, currentText, type Address } from "../daemon/definition-address";
+import type { DaemonModel } from "../daemon/model";
 import type { Drafts } from "./drafts";
 
 export const SCHEME = "sidebench-definition";
@@ -43,13 +43,13 @@ export class Documents implements vscode.FileSystemProvider {
   readonly rename = refuse;
 
   constructor(
-    private readonly board: Board,
+    private readonly model: DaemonModel,
     private readonly drafts: Drafts,
   ) {
     this.subscriptions = vscode.Disposable.from(
       this.changed,
       vscode.workspace.registerFileSystemProvider(SCHEME, this, { isCaseSensitive: true }),
-      board.shelves.onDidChange(() => board.link.isUp && this.reload()),
+      model.definitionLists.onDidChange(() => model.link.isUp && this.reload()),
     );
   }
 
@@ -58,7 +58,7 @@ export class Documents implements vscode.FileSystemProvider {
     if (!address) return { type: vscode.FileType.Directory, ctime: 0, mtime: 0, size: 0 };
     const key = addressKey(address);
     // A draft can be written while the daemon is down, and VS Code asks this before it writes.
-    const known = this.board.link.state === "live" ? undefined : this.stamps.get(key);
+    const known = this.model.link.state === "live" ? undefined : this.stamps.get(key);
     const text = known?.text ?? (await this.textOf(address)).text;
     let stamp = this.stamps.get(key);
     if (stamp?.text !== text) this.stamps.set(key, (stamp = { text, mtime: Date.now() }));
@@ -101,13 +101,13 @@ export class Documents implements vscode.FileSystemProvider {
   }
 
   private isReadOnly({ source }: Address): boolean {
-    return source === "builtin" || !this.board.link.holds("launch");
+    return source === "builtin" || !this.model.link.hasScope("launch");
   }
 
   private async textOf(address: Address): Promise<{ text: string; base: number }> {
     const draft = this.drafts.get(address);
     if (draft) return draft;
-    const saved = await currentText(this.board.client, address).catch((error: unknown) => {
+    const saved = await currentText(this.model.client, address).catch((error: unknown) => {
       throw vscode.FileSystemError.Unavailable(explain(error));
     });
     if (!saved) throw vscode.FileSystemError.FileNotFound(uriOf(address));

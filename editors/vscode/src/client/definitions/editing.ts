@@ -2,10 +2,10 @@
 import { isName, KINDS, SOURCES, type Kind } from "@sidebench/client/display/definitions";
 import { starterOf } from "@sidebench/client/display/starters";
 import * as vscode from "vscode";
-import type { Board } from "../daemon/board";
 import { addressIn, addressLabel, currentText, type Address } from "../daemon/definition-address";
+import type { DaemonModel } from "../daemon/model";
 import { saveDefinition } from "../mutations/definitions";
-import { mutate, type Actor } from "../mutations/mutate";
+import { mutate, type MutationContext } from "../mutations/mutate";
 import { addressOf, Documents, openDefinition, SCHEME, uriOf } from "./documents";
 import type { Drafts } from "./drafts";
 
@@ -19,13 +19,13 @@ export class Editing implements vscode.CodeLensProvider {
   readonly onDidChangeCodeLenses: vscode.Event<void>;
 
   constructor(
-    private readonly board: Board,
+    private readonly model: DaemonModel,
     private readonly drafts: Drafts,
-    private readonly actor: Actor,
+    private readonly mutationContext: MutationContext,
   ) {
     this.onDidChangeCodeLenses = drafts.onDidChange;
     this.subscriptions = vscode.Disposable.from(
-      new Documents(board, drafts),
+      new Documents(model, drafts),
       vscode.languages.registerCodeLensProvider({ scheme: SCHEME }, this),
       vscode.workspace.onWillSaveTextDocument(({ document, reason }) => {
         if (reason === vscode.TextDocumentSaveReason.Manual) this.savedByHand.add(document);
@@ -42,7 +42,7 @@ export class Editing implements vscode.CodeLensProvider {
     if (!address) return [];
     const lens = (title: string, command = "") =>
       new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), { title, command, arguments: [uri] });
-    const mayEdit = this.board.link.holds("launch");
+    const mayEdit = this.model.link.hasScope("launch");
     const base = this.drafts.baseOf(address);
     if (address.source === "builtin")
       return [
@@ -66,9 +66,9 @@ export class Editing implements vscode.CodeLensProvider {
   }
 
   async discard(address: Address): Promise<void> {
-    const prompt = this.actor.person.prompt("Discard the draft", [addressLabel(address)]);
+    const prompt = this.mutationContext.ui.prompt("Discard the draft", [addressLabel(address)]);
     await prompt.confirm(["Its text is lost."], [{ label: "Discard", value: true }]);
-    const isSaved = (await currentText(this.board.client, address)) !== undefined;
+    const isSaved = (await currentText(this.model.client, address)) !== undefined;
     this.drafts.drop(address);
     const document = documentOf(address);
     if (!document) return;
@@ -79,16 +79,20 @@ export class Editing implements vscode.CodeLensProvider {
 
   /** A definition in the home takes the place of the built-in one of its name. */
   async copy(builtin: Address): Promise<void> {
-    const { content } = await this.board.client.call("definitions::get", builtin);
+    const { content } = await this.model.client.call("definitions::get", builtin);
     await this.start({ ...builtin, source: "home" }, content);
   }
 
   async create(): Promise<void> {
-    const prompt = this.actor.person.prompt("New definition", []);
+    const prompt = this.mutationContext.ui.prompt("New definition", []);
     const kinds = (Object.keys(KINDS) as Kind[]).map((value) => ({ label: KINDS[value], value }));
     const kind = await prompt.pick("What kind", kinds);
     const root = await prompt.pick<string | undefined>("Where", [
-      ...this.board.here.map((value) => ({ label: SOURCES.workspace, description: value, value })),
+      ...this.model.windowRoots.map((value) => ({
+        label: SOURCES.workspace,
+        description: value,
+        value,
+      })),
       { label: SOURCES.home, description: "for every workspace", value: undefined },
     ]);
     const error = "Use small letters, digits, dots, dashes and underscores.";
@@ -107,7 +111,7 @@ export class Editing implements vscode.CodeLensProvider {
 
   /** Opens what is there already, if anything is. */
   private async start(address: Address, text: string): Promise<void> {
-    const existing = this.drafts.get(address) ?? (await currentText(this.board.client, address));
+    const existing = this.drafts.get(address) ?? (await currentText(this.model.client, address));
     if (existing === undefined) this.drafts.keep({ address, base: 0, text });
     await openDefinition(address);
   }
@@ -116,10 +120,10 @@ export class Editing implements vscode.CodeLensProvider {
     const draft = this.drafts.get(address);
     if (!draft) return;
     const { text: content, base } = draft;
-    await mutate(this.actor, saveDefinition, { address, content, base });
+    await mutate(this.mutationContext, saveDefinition, { address, content, base });
 
     // The daemon may also have had this text before. What was typed since stays a draft.
-    const now = await currentText(this.board.client, address).catch(() => undefined);
+    const now = await currentText(this.model.client, address).catch(() => undefined);
     if (now?.content !== content) return;
     const [latest, version] = [this.drafts.get(address), now.version ?? 0];
     if (latest && latest.text !== content) this.drafts.keep({ ...latest, base: version });

@@ -8,27 +8,38 @@ import { whyNoLines } from "@sidebench/client/display/omissions";
 import { nameOfRun } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
-import type { Board } from "../daemon/board";
 import type { Address } from "../daemon/definition-address";
 import type { Journal } from "../daemon/journal";
+import type { DaemonModel } from "../daemon/model";
 import type { Place } from "../daemon/places";
-import { inert, runLabel } from "../display/labels";
-import type { Actor } from "../mutations/mutate";
-import { NothingToDo } from "../mutations/person";
+import { escapeMarkup, runLabel } from "../display/labels";
+import type { MutationContext } from "../mutations/mutate";
+import { NothingToDo } from "../mutations/ui";
 import { lineCounts } from "./blocks";
-import { uriOf, type Side } from "./sides";
+import { uriOf, type DiffDocument } from "./diff-documents";
 
 /** VS Code reads every file of a list of changes before it shows the first. */
-const MOST_AT_ONCE = 100;
+const MAX_AT_ONCE = 100;
 
-async function compare(left: Side, right: Side, title: string, line?: number): Promise<void> {
+async function compare(
+  left: DiffDocument,
+  right: DiffDocument,
+  title: string,
+  line?: number,
+): Promise<void> {
   const selection = line ? new vscode.Range(line - 1, 0, line - 1, 0) : undefined;
-  await vscode.commands.executeCommand("vscode.diff", uriOf(left), uriOf(right), inert(title), {
-    selection,
-  });
+  await vscode.commands.executeCommand(
+    "vscode.diff",
+    uriOf(left),
+    uriOf(right),
+    escapeMarkup(title),
+    {
+      selection,
+    },
+  );
 }
 
-function sidesOf({ root, path }: Place, runId: string): [Side, Side] {
+function sidesOf({ root, path }: Place, runId: string): [DiffDocument, DiffDocument] {
   const side = { of: "run", root, path, runId } as const;
   return [
     { ...side, half: "before" },
@@ -48,35 +59,35 @@ function whyNoDiff(file: FileDiff | undefined): string {
 
 export class Diffs {
   constructor(
-    private readonly board: Board,
+    private readonly model: DaemonModel,
     private readonly journal: Journal,
-    private readonly actor: Actor,
+    private readonly mutationContext: MutationContext,
   ) {}
 
   /** The file as it is today, without the run's changes and with them. */
   async showFile(run: Run, path: string, line?: number): Promise<void> {
-    const place = { root: this.board.rootOf(run), path };
+    const place = { root: this.model.rootOf(run), path };
     const file = await this.journal.file(place, run.id);
     if (!file?.texts || isUndone(file)) throw new NothingToDo(whyNoDiff(file));
     await compare(...sidesOf(place, run.id), `${basename(path)} (${nameOfRun(run)})`, line);
   }
 
   async showRun(run: Run): Promise<void> {
-    const { client, person } = this.actor;
-    const root = this.board.rootOf(run);
+    const { client, ui } = this.mutationContext;
+    const root = this.model.rootOf(run);
     const diff = await client.call("journal::diff", { root, run_id: run.id });
     if (diff.files.length === 0) throw new NothingToDo("The run left every file as it was.");
     const files = diff.files.filter((file) => !isUndone(file));
     const [first] = files;
     if (!first) throw new NothingToDo("All that the run did is undone.");
     if (files.length === 1) return this.showFile(run, first.path);
-    if (files.length > MOST_AT_ONCE) {
+    if (files.length > MAX_AT_ONCE) {
       const choices = files.map(({ path, hunks }) => ({
         label: path,
         description: lineCounts(hunks),
         value: path,
       }));
-      const prompt = person.prompt(count(files.length, "changed file"), [runLabel(run)]);
+      const prompt = ui.prompt(count(files.length, "changed file"), [runLabel(run)]);
       return this.showFile(run, await prompt.pick("Which one to compare", choices));
     }
 
@@ -85,27 +96,27 @@ export class Diffs {
     if (others.length > 0) {
       const why = ({ hunks }: FileDiff) => hunks[0]?.note ?? "too large";
       const names = others.map((file) => `${file.path} (${why(file)})`).join(", ");
-      person.tell(`The run also changed what a diff cannot show: ${names}.`);
+      ui.tell(`The run also changed what a diff cannot show: ${names}.`);
     }
     if (comparable.length === 0) return;
     const resources = comparable.map(({ path }) => {
       const [before, after] = sidesOf({ root, path }, run.id).map(uriOf);
       return [after, before, after];
     });
-    await vscode.commands.executeCommand("vscode.changes", inert(runLabel(run)), resources);
+    await vscode.commands.executeCommand("vscode.changes", escapeMarkup(runLabel(run)), resources);
   }
 
   /** The two real files, so that either can be edited until they agree. */
   async showBesideWorkspace(run: Run, path: string): Promise<void> {
     const [own, theirs] = [run.root, run.review_root].map((root) => {
-      const file = this.board.places.value?.fileOf({ root, path });
+      const file = this.model.places.value?.fileOf({ root, path });
       const side = root === run.root ? "workspace" : "run's worktree";
       if (file === undefined || !existsSync(file))
         throw new NothingToDo(`The ${side} has no ${path}.`);
       return vscode.Uri.file(file);
     });
     const title = `${basename(path)} (workspace ↔ ${nameOfRun(run)})`;
-    await vscode.commands.executeCommand("vscode.diff", own, theirs, inert(title));
+    await vscode.commands.executeCommand("vscode.diff", own, theirs, escapeMarkup(title));
   }
 
   showChange(place: Place, changeId: number): Promise<void> {

@@ -5,7 +5,7 @@ import type * as vscode from "vscode";
 export const COLOURS = [1, 2, 3, 4, 5, 6, 7, 8].map((number) => `sidebench.agent${number}`);
 
 const KEY = "agents";
-const MOST_REMEMBERED = 256;
+const MAX_REMEMBERED = 256;
 
 export type ColourOf = (agent: string) => string;
 
@@ -14,7 +14,7 @@ export function agentColours(state: vscode.Memento): ColourOf {
   return (agent) => {
     let agents = state.get<string[]>(KEY, []);
     if (!agents.includes(agent)) {
-      agents = [...(agents.length < MOST_REMEMBERED ? agents : []), agent];
+      agents = [...(agents.length < MAX_REMEMBERED ? agents : []), agent];
       void state.update(KEY, agents);
     }
     return COLOURS[agents.indexOf(agent) % COLOURS.length] ?? "";

@@ -3,15 +3,15 @@ import { basename } from "node:path";
 import type { AttentionItem, CanvasPrompt, Run, Schedule } from "@sidebench/client";
 import { kindLabel } from "@sidebench/client/display/attention";
 import { nameOfRun, RUN_STATES, taskOfRun } from "@sidebench/client/display/runs";
-import { revealed } from "@sidebench/client/display/terminal";
+import { escapeInvisible } from "@sidebench/client/display/terminal";
 import { triggerLabel } from "@sidebench/client/display/timing";
 import { dayAndTime } from "@sidebench/client/display/words";
 
 export type Invocation = Run["invocations"][number];
 
 /** VS Code reads `[a](command:b)` as a link and `$(a)` as an icon. A word joiner keeps both text. */
-export function inert(text: string): string {
-  return revealed(text).replace(/([$\]])\(/g, "$1\u2060(");
+export function escapeMarkup(text: string): string {
+  return escapeInvisible(text).replace(/([$\]])\(/g, "$1\u2060(");
 }
 
 export function oneLine(text: string, longest = 80): string {
@@ -52,11 +52,11 @@ export function itemLabels(item: AttentionItem, run: Run | undefined): string[] 
 export function promptDocument(itemId: string, asked: CanvasPrompt | null | undefined): string {
   if (!asked) return "This prompt is no longer waiting.\n";
   return [
-    `The canvas "${revealed(oneLine(asked.title))}" has a prompt for an agent.`,
+    `The canvas "${escapeInvisible(oneLine(asked.title))}" has a prompt for an agent.`,
     `Send it from the page (sidebench open), or with: sidebench canvas send ${itemId} RUN`,
     "To dismiss it, resolve it in the Attention view.",
     "",
-    `${revealed(asked.prompt)}\n`,
+    `${escapeInvisible(asked.prompt)}\n`,
   ].join("\n");
 }
 

@@ -3,10 +3,10 @@ import type { Run } from "@sidebench/client";
 import { isPresent } from "@sidebench/client/display/hunks";
 import { filesWritten, isLive, nameOfRun } from "@sidebench/client/display/runs";
 import * as vscode from "vscode";
-import type { Board } from "../daemon/board";
 import type { Changes } from "../daemon/changes";
+import type { DaemonModel } from "../daemon/model";
 import type { ColourOf } from "../display/colours";
-import { inert, runLabel } from "../display/labels";
+import { escapeMarkup, runLabel } from "../display/labels";
 
 interface Touched {
   /** Newest first. */
@@ -15,15 +15,15 @@ interface Touched {
 }
 
 const HOUR_MS = 3_600_000;
-const MOST_NAMED = 3;
+const MAX_NAMED = 3;
 
 const signatureOf = (touched: Touched | undefined) =>
   JSON.stringify([touched?.write, touched?.read].map((runs) => runs?.map(({ id }) => id)));
 
 function decoration(badge: string, verb: string, runs: Run[]): vscode.FileDecoration {
-  const names = runs.slice(0, MOST_NAMED).map(runLabel);
-  if (runs.length > MOST_NAMED) names.push(`${runs.length - MOST_NAMED} more`);
-  return { badge, tooltip: inert(`${verb} by ${names.join("; ")}`) };
+  const names = runs.slice(0, MAX_NAMED).map(runLabel);
+  if (runs.length > MAX_NAMED) names.push(`${runs.length - MAX_NAMED} more`);
+  return { badge, tooltip: escapeMarkup(`${verb} by ${names.join("; ")}`) };
 }
 
 export class Badges implements vscode.FileDecorationProvider {
@@ -35,15 +35,15 @@ export class Badges implements vscode.FileDecorationProvider {
   readonly onDidChangeFileDecorations = this.changed.event;
 
   constructor(
-    private readonly board: Board,
+    private readonly model: DaemonModel,
     private readonly changes: Changes,
     private readonly colourOf: ColourOf,
   ) {
     this.subscriptions = vscode.Disposable.from(
       this.changed,
       vscode.window.registerFileDecorationProvider(this),
-      board.runs.onDidChange(() => this.update()),
-      board.places.onDidChange(() => this.update()),
+      model.runs.onDidChange(() => this.update()),
+      model.places.onDidChange(() => this.update()),
       vscode.workspace.onDidChangeConfiguration(
         (change) => change.affectsConfiguration("sidebench.badgeHours") && this.update(),
       ),
@@ -66,27 +66,28 @@ export class Badges implements vscode.FileDecorationProvider {
   /** A changed file counts under its name today, while some of the run's work is in it. */
   private filesOf(run: Run): Run["files"] {
     const changed =
-      filesWritten(run) > 0 ? this.changes.of(run.id, this.board.rootOf(run)).files : undefined;
-    const standing = changed?.filter(({ hunks }) => hunks.some(isPresent));
+      filesWritten(run) > 0 ? this.changes.of(run.id, this.model.rootOf(run)).files : undefined;
+    const present = changed?.filter(({ hunks }) => hunks.some(isPresent));
     return [
       ...run.files.filter(({ access }) => access === "read"),
-      ...(standing ?? []).map(({ path }) => ({ path, access: "write" as const })),
+      ...(present ?? []).map(({ path }) => ({ path, access: "write" as const })),
     ];
   }
 
   private update(): void {
-    const { places, runs, here } = this.board;
+    const { places, runs, windowRoots } = this.model;
     const hours = vscode.workspace.getConfiguration("sidebench").get("badgeHours", 24);
     const msLeft = ({ ended_at }: Run) => Date.parse(ended_at ?? "") + hours * HOUR_MS - Date.now();
     // A run in a worktree has not touched the workspace's files until it is applied.
-    const own = runs.value?.runs.filter((run) => here.includes(this.board.rootOf(run))) ?? [];
+    const own =
+      runs.value?.runs.filter((run) => windowRoots.includes(this.model.rootOf(run))) ?? [];
     const recent = own.filter((run) => isLive(run) || msLeft(run) > 0);
 
     const before = this.files;
     this.files = new Map();
     for (const run of recent)
       for (const { path, access } of this.filesOf(run)) {
-        const file = places.value?.fileOf({ root: this.board.rootOf(run), path });
+        const file = places.value?.fileOf({ root: this.model.rootOf(run), path });
         if (file === undefined) continue;
         const touched = this.files.get(file) ?? { write: [], read: [] };
         touched[access].push(run);

@@ -1,13 +1,13 @@
 // Marks the lines that a run wrote, and leads from them to that run and its diff.
 import { dayAndTime } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
-import type { Board } from "../daemon/board";
 import type { Journal } from "../daemon/journal";
+import type { DaemonModel } from "../daemon/model";
 import type { Place } from "../daemon/places";
 import { COLOURS, type ColourOf } from "../display/colours";
-import { inert, oneLine, runLabel } from "../display/labels";
+import { escapeMarkup, oneLine, runLabel } from "../display/labels";
+import { blamedSpansOf, spansWithCodeLens, type BlamedSpan } from "./blamed-spans";
 import { placeOf } from "./open";
-import { headsOf, stretchesOf, type Stretch } from "./stretches";
 
 /** A line that a run wrote, as its CodeLens and menu hand it to a command. */
 export interface WrittenLine extends Place {
@@ -19,7 +19,7 @@ export interface WrittenLine extends Place {
 
 const TYPING_PAUSE_MS = 300;
 /** For a line that one of several runs wrote. */
-const NOBODY = "descriptionForeground";
+const AMBIGUOUS_COLOUR = "descriptionForeground";
 
 const isOn = (setting: string) => vscode.workspace.getConfiguration("sidebench").get(setting, true);
 
@@ -38,15 +38,17 @@ function markOf(colour: string): vscode.TextEditorDecorationType {
 }
 
 export class LineMarks implements vscode.CodeLensProvider {
-  private readonly marks = new Map([...COLOURS, NOBODY].map((colour) => [colour, markOf(colour)]));
+  private readonly marks = new Map(
+    [...COLOURS, AMBIGUOUS_COLOUR].map((colour) => [colour, markOf(colour)]),
+  );
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly subscriptions: vscode.Disposable;
   private typing: NodeJS.Timeout | undefined;
-  private paintings = 0;
+  private generation = 0;
   readonly onDidChangeCodeLenses = this.changed.event;
 
   constructor(
-    private readonly board: Board,
+    private readonly model: DaemonModel,
     private readonly journal: Journal,
     private readonly colourOf: ColourOf,
   ) {
@@ -54,19 +56,19 @@ export class LineMarks implements vscode.CodeLensProvider {
       this.changed,
       ...this.marks.values(),
       vscode.languages.registerCodeLensProvider({ scheme: "file" }, this),
-      vscode.window.onDidChangeVisibleTextEditors(() => this.paint()),
+      vscode.window.onDidChangeVisibleTextEditors(() => this.decorate()),
       vscode.workspace.onDidChangeTextDocument(({ document }) => {
-        if (!placeOf(board, document.uri)) return;
+        if (!placeOf(model, document.uri)) return;
         clearTimeout(this.typing);
-        this.typing = setTimeout(() => void this.paint(), TYPING_PAUSE_MS);
+        this.typing = setTimeout(() => void this.decorate(), TYPING_PAUSE_MS);
       }),
       vscode.workspace.onDidChangeConfiguration(
         (change) => change.affectsConfiguration("sidebench") && this.update(),
       ),
-      board.places.onDidChange(() => this.update()),
+      model.places.onDidChange(() => this.update()),
       journal.onDidChange((isOutdated) => {
         const places = vscode.window.visibleTextEditors.map(({ document }) =>
-          placeOf(board, document.uri),
+          placeOf(model, document.uri),
         );
         if (places.some((place) => place && isOutdated(place))) this.update();
       }),
@@ -74,21 +76,21 @@ export class LineMarks implements vscode.CodeLensProvider {
   }
 
   async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
-    const place = placeOf(this.board, document.uri);
+    const place = placeOf(this.model, document.uri);
     if (!place || !isOn("codeLens")) return [];
-    const heads = headsOf(await this.stretchesIn(document));
-    const lenses = heads.map(async (stretch) => {
-      const { first, blame } = stretch;
+    const heads = spansWithCodeLens(await this.spansIn(document));
+    const lenses = heads.map(async (span) => {
+      const { first, blame } = span;
       const { author, at, certainty } = blame;
-      const written = writtenLine(place, stretch, first);
+      const written = writtenLine(place, span, first);
       const lens = (title: string, command: string, runId = written.runId) =>
         new vscode.CodeLens(new vscode.Range(first, 0, first, 0), {
-          title: inert(title),
+          title: escapeMarkup(title),
           command: `sidebench.${command}`,
           arguments: [{ ...written, runId }],
         });
       const facts = [at && dayAndTime(at), certainty === "inferred" && "inferred"];
-      const leads = written.runId
+      const runLenses = written.runId
         ? [
             lens(
               [await this.labelOf(written.runId, author?.name), ...facts]
@@ -100,20 +102,20 @@ export class LineMarks implements vscode.CodeLensProvider {
         : (author?.candidates ?? []).map(({ name, run_id }) =>
             lens(`maybe ${oneLine(name)}`, "showRunOfLine", run_id),
           );
-      return [...leads, lens("Diff", "showDiffOfLine")];
+      return [...runLenses, lens("Diff", "showDiffOfLine")];
     });
     return (await Promise.all(lenses)).flat();
   }
 
   /** `line` counts from 0. It fails if the answer is not known. */
   async writtenAt(document: vscode.TextDocument, line: number): Promise<WrittenLine | undefined> {
-    const place = placeOf(this.board, document.uri);
-    if (!this.board.link.isUp) throw new Error("Sidebench's daemon is down, or not connected");
+    const place = placeOf(this.model, document.uri);
+    if (!this.model.link.isUp) throw new Error("Sidebench's daemon is down, or not connected");
     if (!place) throw new Error("This file is in no workspace that Sidebench has open");
     const blamed = await this.journal.blame(place);
-    const stretches = blamed ? stretchesOf(blamed, document.getText()) : [];
-    const stretch = stretches.find(({ first, last }) => first <= line && line <= last);
-    return stretch && writtenLine(place, stretch, line);
+    const spans = blamed ? blamedSpansOf(blamed, document.getText()) : [];
+    const span = spans.find(({ first, last }) => first <= line && line <= last);
+    return span && writtenLine(place, span, line);
   }
 
   dispose(): void {
@@ -123,30 +125,30 @@ export class LineMarks implements vscode.CodeLensProvider {
 
   private update(): void {
     this.changed.fire();
-    void this.paint();
+    void this.decorate();
   }
 
   private labelOf(runId: string, name = ""): Promise<string> {
-    return this.board.findRun(runId).then(runLabel, () => oneLine(name));
+    return this.model.findRun(runId).then(runLabel, () => oneLine(name));
   }
 
   /** A file that the journal cannot blame, such as an ignored or a very large one, has no marks. */
-  private async stretchesIn(document: vscode.TextDocument): Promise<Stretch[]> {
-    const place = placeOf(this.board, document.uri);
+  private async spansIn(document: vscode.TextDocument): Promise<BlamedSpan[]> {
+    const place = placeOf(this.model, document.uri);
     const blamed = place && (await this.journal.blame(place).catch(() => undefined));
-    return blamed ? stretchesOf(blamed, document.getText()) : [];
+    return blamed ? blamedSpansOf(blamed, document.getText()) : [];
   }
 
-  private async paint(): Promise<void> {
-    const painting = ++this.paintings;
+  private async decorate(): Promise<void> {
+    const generation = ++this.generation;
     for (const editor of vscode.window.visibleTextEditors) {
-      const stretches = isOn("lineMarks") ? await this.stretchesIn(editor.document) : [];
-      if (painting !== this.paintings) return;
-      const colours = stretches.map(({ blame: { author } }) =>
-        author?.run_id ? this.colourOf(author.name) : NOBODY,
+      const spans = isOn("lineMarks") ? await this.spansIn(editor.document) : [];
+      if (generation !== this.generation) return;
+      const colours = spans.map(({ blame: { author } }) =>
+        author?.run_id ? this.colourOf(author.name) : AMBIGUOUS_COLOUR,
       );
       for (const [colour, mark] of this.marks) {
-        const own = stretches.filter((_, at) => colours[at] === colour);
+        const own = spans.filter((_, at) => colours[at] === colour);
         editor.setDecorations(
           mark,
           own.map(({ first, last }) => new vscode.Range(first, 0, last, 0)),
@@ -156,7 +158,7 @@ export class LineMarks implements vscode.CodeLensProvider {
   }
 }
 
-function writtenLine(place: Place, { blame }: Stretch, line: number): WrittenLine {
+function writtenLine(place: Place, { blame }: BlamedSpan, line: number): WrittenLine {
   return {
     ...place,
     line: line + 1,

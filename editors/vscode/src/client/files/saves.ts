@@ -1,20 +1,22 @@
 // Tells the journal of each save, so that the change is credited to the person. It sends the path alone.
 import { explain } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
-import type { Board } from "../daemon/board";
-import { inert } from "../display/labels";
+import type { DaemonModel } from "../daemon/model";
+import { escapeMarkup } from "../display/labels";
 import { placeOf } from "./open";
 
-export function reportSaves(board: Board, log: vscode.LogOutputChannel): vscode.Disposable {
+export function reportSaves(model: DaemonModel, log: vscode.LogOutputChannel): vscode.Disposable {
   /** Saving an unedited file changes nothing, and would claim whatever an agent last did to it. */
   const unedited = new WeakMap<vscode.TextDocument, number>();
 
   function report(uri: vscode.Uri) {
-    const place = placeOf(board, uri);
-    if (!place || !board.link.may("steer")) return;
-    board.client
+    const place = placeOf(model, uri);
+    if (!place || !model.link.canUse("steer")) return;
+    model.client
       .call("journal::saved", place)
-      .catch((error: unknown) => log.warn(inert(`A save was not credited: ${explain(error)}`)));
+      .catch((error: unknown) =>
+        log.warn(escapeMarkup(`A save was not credited: ${explain(error)}`)),
+      );
   }
 
   return vscode.Disposable.from(

@@ -2,15 +2,15 @@
 import type { AppliedFile, Run } from "@sidebench/client";
 import { count } from "@sidebench/client/display/words";
 import {
-  applyForecast,
   applyNotes,
   applySummary,
   conflictReason,
+  describeApplyDryRun,
 } from "@sidebench/client/display/worktrees";
 import { runLabels } from "../display/labels";
 import type { Mutation } from "./mutate";
-import { NothingToDo } from "./person";
 import { listed, unsavedWarning } from "./preview";
+import { NothingToDo } from "./ui";
 
 export interface Applying {
   run: Run;
@@ -40,15 +40,15 @@ export const apply: Mutation<"runs::apply", Applying> = {
     const request = { run_id: run.id, paths: path === undefined ? undefined : [path] };
     const { files, warnings } = await client.call("runs::apply", { ...request, dry_run: true });
     if (files.length === 0)
-      throw new NothingToDo([applyForecast({ files }), ...warnings].join(" "));
+      throw new NothingToDo([describeApplyDryRun({ files }), ...warnings].join(" "));
     const conflicting = files.filter(({ conflict }) => conflict);
     const clean = files.filter(({ conflict }) => !conflict);
-    const conflicts = [applyForecast({ files }), listed(conflicting.map(describe)), REMEDY];
+    const conflicts = [describeApplyDryRun({ files }), listed(conflicting.map(describe)), REMEDY];
     if (clean.length === 0) throw new Error([...conflicts, ...warnings].join(" "));
 
     const isWhole = conflicting.length === 0;
     const lead = isWhole
-      ? applyForecast({ files })
+      ? describeApplyDryRun({ files })
       : `${count(clean.length, "other file")} can be applied now.`;
     const preview = [
       `${lead}\n${listed(clean.map(describe))}`,

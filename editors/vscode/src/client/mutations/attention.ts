@@ -8,11 +8,11 @@ import {
   type State,
 } from "@sidebench/client/display/attention";
 import { itemLabels, oneLine } from "../display/labels";
-import type { Mutation, Verdict } from "./mutate";
-import { required } from "./person";
+import type { Mutation, ReadBackResult } from "./mutate";
 import { askTime } from "./times";
+import { required } from "./ui";
 
-export interface Attended {
+export interface ItemSubject {
   item: AttentionItem;
   run?: Run;
 }
@@ -25,7 +25,11 @@ const TITLES: Record<Disposition, string> = {
 };
 
 /** The history outlives an item whose cause has just gone. */
-async function hasBecome(client: Client, item: AttentionItem, state: State): Promise<Verdict> {
+async function checkState(
+  client: Client,
+  item: AttentionItem,
+  state: State,
+): Promise<ReadBackResult> {
   const { steps } = await client.call("attention::history", { item_id: item.id });
   const last = steps.at(-1);
   return last?.state === state && last.revision > item.revision
@@ -33,7 +37,7 @@ async function hasBecome(client: Client, item: AttentionItem, state: State): Pro
     : { failed: `the item reads: ${stateLabel(last ?? item)}` };
 }
 
-export const dispose: Mutation<"attention::set", Attended & { state: Disposition }> = {
+export const setDisposition: Mutation<"attention::set", ItemSubject & { state: Disposition }> = {
   operation: "attention::set",
   title: ({ state }) => TITLES[state],
   labels: ({ item, run }) => itemLabels(item, run),
@@ -47,10 +51,10 @@ export const dispose: Mutation<"attention::set", Attended & { state: Disposition
     const note = await prompt.type({ ...question, initial: item.note ?? "" });
     return { item_id: item.id, state, until, note: note || null, expected_revision: item.revision };
   },
-  readBack: ({ item, state }, _, client) => hasBecome(client, item, state),
+  readBack: ({ item, state }, _, client) => checkState(client, item, state),
 };
 
-export const reopen: Mutation<"attention::undo", Attended> = {
+export const reopen: Mutation<"attention::undo", ItemSubject> = {
   operation: "attention::undo",
   title: () => "Reopen",
   labels: ({ item, run }) => itemLabels(item, run),
@@ -59,5 +63,5 @@ export const reopen: Mutation<"attention::undo", Attended> = {
       [`It is now: ${stateLabel(item)}.`],
       [{ label: "Reopen", value: { item_id: item.id, expected_revision: item.revision } }],
     ),
-  readBack: ({ item }, _, client) => hasBecome(client, item, "open"),
+  readBack: ({ item }, _, client) => checkState(client, item, "open"),
 };

@@ -3,8 +3,8 @@ import type { Client, DefinitionVersion } from "@sidebench/client";
 import { dayAndTime } from "@sidebench/client/display/words";
 import { addressLabel, currentText, type Address } from "../daemon/definition-address";
 import { oneLine } from "../display/labels";
-import type { Mutation, Verdict } from "./mutate";
-import { NothingToDo } from "./person";
+import type { Mutation, ReadBackResult } from "./mutate";
+import { NothingToDo } from "./ui";
 
 export interface Saving {
   address: Address;
@@ -20,7 +20,11 @@ export interface RollingBack {
   earlier: DefinitionVersion;
 }
 
-async function holds(client: Client, address: Address, content: string): Promise<Verdict> {
+async function checkContent(
+  client: Client,
+  address: Address,
+  content: string,
+): Promise<ReadBackResult> {
   const now = await currentText(client, address);
   if (now?.content === content)
     return { done: `The ${addressLabel(address)} is now at version ${now.version}` };
@@ -48,7 +52,7 @@ export const saveDefinition: Mutation<"definitions::save", Saving> = {
     const message = await prompt.type({ text: "Say what changed, if you like" });
     return { kind, name, root, content, expected_version, message: message || undefined };
   },
-  readBack: ({ address, content }, _, client) => holds(client, address, content),
+  readBack: ({ address, content }, _, client) => checkContent(client, address, content),
 };
 
 const textOf = async (client: Client, { address, earlier: { version } }: RollingBack) =>
@@ -75,5 +79,5 @@ export const rollBack: Mutation<"definitions::rollback", RollingBack> = {
     );
   },
   readBack: async (subject, _, client) =>
-    holds(client, subject.address, await textOf(client, subject)),
+    checkContent(client, subject.address, await textOf(client, subject)),
 };

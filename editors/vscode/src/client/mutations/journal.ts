@@ -3,7 +3,7 @@ import type { RequestOf, UndoReport } from "@sidebench/client";
 import {
   affectedFiles,
   changesAnything,
-  forecast,
+  describeDryRun,
   hasReason,
   outcomeLabel,
   summary,
@@ -14,9 +14,9 @@ import {
   type Verb,
 } from "@sidebench/client/display/undo";
 import { sentence } from "@sidebench/client/display/words";
-import type { Mutation, Verdict } from "./mutate";
-import { NothingToDo, type Choice } from "./person";
+import type { Mutation, ReadBackResult } from "./mutate";
 import { listed, unsavedWarning } from "./preview";
+import { NothingToDo, type Choice } from "./ui";
 
 interface Subject {
   root: string;
@@ -39,7 +39,7 @@ export interface Restoring extends Subject {
   changeId: number;
 }
 
-type Consent = Pick<RequestOf<"journal::undo">, "include_inferred" | "partial" | "force">;
+type UndoFlags = Pick<RequestOf<"journal::undo">, "include_inferred" | "partial" | "force">;
 
 const INFERRED = "This includes changes that were credited by their timing, and may be yours.";
 
@@ -57,7 +57,7 @@ function preview(verb: Verb, report: UndoReport, subject: Subject, forced?: bool
   const own = changing.filter(({ applied }) => !applied).map(({ path }) => path);
   const applied = changing.filter(({ applied }) => applied).map(({ path }) => path);
   return [
-    forecast(verb, report, forced),
+    describeDryRun(verb, report, forced),
     listed(files.map(describe)),
     ...report.warnings.map(sentence),
     ...unsavedWarning(own, subject.unsaved),
@@ -72,7 +72,7 @@ function nothingToDo(verb: Verb, report: UndoReport): NothingToDo {
 }
 
 /** `again` is the same request as a dry run. If it would still change a file, that was not done. */
-function judge(verb: Verb, reply: UndoReport, again: UndoReport): Verdict {
+function checkUndo(verb: Verb, reply: UndoReport, again: UndoReport): ReadBackResult {
   if (reply.held_back)
     return { failed: "wrote nothing, since the work was changed meanwhile. Start again to choose" };
   const left = affectedFiles(again).find(({ changed }) => changed);
@@ -89,14 +89,14 @@ function buttonLabel(label: string): string {
  * The buttons of one preview. `partial` and `force` only lead to a preview of their own, because
  * Enter presses a dialog's first button, and that must not choose for the person.
  */
-function buttonsOf({ verb, live }: Undoing, report: UndoReport, consent: Consent) {
-  const buttons: Choice<Consent | "confirmed">[] = [];
+function buttonsOf({ verb, live }: Undoing, report: UndoReport, flags: UndoFlags) {
+  const buttons: Choice<UndoFlags | "confirmed">[] = [];
   if (!report.held_back && changesAnything(report))
     buttons.push({ label: live ? "End the Run and Undo" : verb, value: "confirmed" });
   for (const { flag, label } of undoChoices(verb, report))
-    buttons.push({ label: `${buttonLabel(label)}…`, value: { ...consent, [flag]: true } });
+    buttons.push({ label: `${buttonLabel(label)}…`, value: { ...flags, [flag]: true } });
   // More changes can raise more questions, so this drops a choice that was made.
-  if (!consent.include_inferred && hasReason(report, "inferred"))
+  if (!flags.include_inferred && hasReason(report, "inferred"))
     buttons.push({ label: "Include the Inferred Changes…", value: { include_inferred: true } });
   return buttons;
 }
@@ -107,28 +107,28 @@ export const undo: Mutation<"journal::undo", Undoing> = {
   labels: ({ labels }) => labels,
   async ask(subject, prompt, client) {
     const { root, verb, selection, live } = subject;
-    let consent: Consent = {};
+    let flags: UndoFlags = {};
     let offered: UndoChoice[] = [];
     for (;;) {
-      const request = { root, ...selection, cancel: live, ...consent };
+      const request = { root, ...selection, cancel: live, ...flags };
       const report = await client.call("journal::undo", { ...request, dry_run: true });
-      const buttons = buttonsOf(subject, report, consent);
+      const buttons = buttonsOf(subject, report, flags);
       if (buttons.length === 0) throw nothingToDo(verb, report);
 
-      const details = preview(verb, report, subject, consent.force);
-      if (consent.include_inferred) details.unshift(INFERRED);
-      for (const { flag, consequence } of offered) if (consent[flag]) details.push(consequence);
+      const details = preview(verb, report, subject, flags.force);
+      if (flags.include_inferred) details.unshift(INFERRED);
+      for (const { flag, consequence } of offered) if (flags[flag]) details.push(consequence);
       offered = undoChoices(verb, report);
       for (const { label, consequence } of offered) details.push(`${label}: ${consequence}`);
       if (live) details.push("It is still running. Undoing its work ends it first.");
 
       const answer = await prompt.confirm(details, buttons);
       if (answer === "confirmed") return request;
-      consent = answer;
+      flags = answer;
     }
   },
   readBack: async ({ verb }, { request, reply }, client) =>
-    judge(verb, reply, await client.call("journal::undo", { ...request, dry_run: true })),
+    checkUndo(verb, reply, await client.call("journal::undo", { ...request, dry_run: true })),
 };
 
 export const restore: Mutation<"journal::restore", Restoring> = {
@@ -142,5 +142,9 @@ export const restore: Mutation<"journal::restore", Restoring> = {
     return prompt.confirm(preview("Restore", report, subject), [{ label: "Restore", value }]);
   },
   readBack: async (_, { request, reply }, client) =>
-    judge("Restore", reply, await client.call("journal::restore", { ...request, dry_run: true })),
+    checkUndo(
+      "Restore",
+      reply,
+      await client.call("journal::restore", { ...request, dry_run: true }),
+    ),
 };

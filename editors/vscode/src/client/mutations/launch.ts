@@ -14,8 +14,8 @@ import {
 } from "@sidebench/client/display/launch";
 import { hasFailed, RUN_STATES } from "@sidebench/client/display/runs";
 import { runLabel } from "../display/labels";
-import type { Mutation, Verdict } from "./mutate";
-import { required, type Choice, type Prompt } from "./person";
+import type { Mutation, ReadBackResult } from "./mutate";
+import { required, type Choice, type Prompt } from "./ui";
 
 export interface Launching {
   root: string;
@@ -152,7 +152,7 @@ export async function askLaunch(
   return { ...task, executor, permissions };
 }
 
-export function startOf(run: Run): Verdict {
+export function checkStarted(run: Run): ReadBackResult {
   return hasFailed(run)
     ? { failed: `the run ${RUN_STATES[run.status]}: ${run.reason?.message}` }
     : { done: `${run.status === "queued" ? "Queued" : "Launched"} ${runLabel(run)}` };
@@ -171,6 +171,6 @@ export const launch: Mutation<"runs::launch", Launching & { known: string[] }> =
   async readBack({ root, known }, { reply }, client) {
     const { runs } = await client.call("runs::list", { root });
     const run = runs.find(({ id }) => id === reply.id && !known.includes(id));
-    return run ? startOf(run) : { failed: "no run has started" };
+    return run ? checkStarted(run) : { failed: "no run has started" };
   },
 };

@@ -1,13 +1,13 @@
 // The parts of a dry run's dialog that undoing and applying share.
 import { count } from "@sidebench/client/display/words";
 
-const MOST_FILES = 10;
+const MAX_FILES = 10;
 
 /** One line a file, for as many as a dialog has room for. */
 export function listed(files: string[]): string {
-  const more = files.length - MOST_FILES;
+  const more = files.length - MAX_FILES;
   const rest = more > 0 ? [`and ${count(more, "more file")}`] : [];
-  return [...files.slice(0, MOST_FILES), ...rest].join("\n");
+  return [...files.slice(0, MAX_FILES), ...rest].join("\n");
 }
 
 export function unsavedWarning(changing: string[], unsaved: string[]): string[] {

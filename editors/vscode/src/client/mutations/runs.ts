@@ -1,11 +1,11 @@
 // Steering a run: cancelling it, sending it another prompt, and answering what it asks.
 import type { PermissionRequest, RequestOf, Run } from "@sidebench/client";
-import { answersOf, besideDiffs } from "@sidebench/client/display/permission";
+import { answersOf, detailsBesideDiffs } from "@sidebench/client/display/permission";
 import { isLive, RUN_STATES } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
 import { oneLine, runLabel, runLabels } from "../display/labels";
 import type { Mutation } from "./mutate";
-import { required, type Choice } from "./person";
+import { required, type Choice } from "./ui";
 
 export const cancel: Mutation<"runs::cancel", { run: Run; invocationId: string }> = {
   operation: "runs::cancel",
@@ -62,12 +62,12 @@ export interface Asking {
 type Answer = Pick<RequestOf<"runs::answer">, "allow" | "option_id">;
 
 /** What a dialog can show without hiding its buttons. */
-const MOST_LINES = 16;
-const MOST_CHARACTERS = 1200;
+const MAX_LINES = 16;
+const MAX_CHARACTERS = 1200;
 
 function detailsOf(request: PermissionRequest): string[] {
   const { title, diffs } = request;
-  const { input, paths } = besideDiffs(request);
+  const { input, paths } = detailsBesideDiffs(request);
   const changed = (patch: string) => patch.slice(patch.indexOf("@@")).match(/^[-+].*/gm) ?? [];
   const whole = [
     title,
@@ -75,7 +75,7 @@ function detailsOf(request: PermissionRequest): string[] {
     ...paths,
     ...diffs.flatMap(({ path, patch }) => [path, ...changed(patch)]),
   ].join("\n");
-  const shown = whole.slice(0, MOST_CHARACTERS).split("\n").slice(0, MOST_LINES).join("\n");
+  const shown = whole.slice(0, MAX_CHARACTERS).split("\n").slice(0, MAX_LINES).join("\n");
   const hidden = whole.length - shown.length;
   if (hidden > 0)
     return [shown, `${count(hidden, "more character")} not shown. Read them in the transcript.`];

@@ -4,10 +4,10 @@ import { nextLabel } from "@sidebench/client/display/schedules";
 import { dueTime, localZone, triggerLabel, UNITS } from "@sidebench/client/display/timing";
 import { explain } from "@sidebench/client/display/words";
 import { scheduleLabels } from "../display/labels";
-import { askLaunch, startOf, type Launching } from "./launch";
+import { askLaunch, checkStarted, type Launching } from "./launch";
 import type { Mutation } from "./mutate";
-import { required, type Prompt } from "./person";
 import { askTime } from "./times";
+import { required, type Prompt } from "./ui";
 
 /** Reads `30 min`, `2h` or `1 day`. */
 export function intervalOf(text: string): Trigger | undefined {
@@ -84,6 +84,6 @@ export const triggerSchedule: Mutation<"schedules::trigger", Schedule> = {
     const { firings } = await client.call("schedules::history", { schedule_id: id });
     const fired = reply.id !== last?.run_id && firings.some(({ run_id }) => run_id === reply.id);
     if (!fired) return { failed: "the schedule has not fired" };
-    return startOf(await client.call("runs::get", { run_id: reply.id }));
+    return checkStarted(await client.call("runs::get", { run_id: reply.id }));
   },
 };

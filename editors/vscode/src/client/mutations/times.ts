@@ -1,14 +1,14 @@
 // Asks for a time in the future.
-import { fieldTime, laterTimes } from "@sidebench/client/display/attention";
+import { dateInputValue, laterTimes } from "@sidebench/client/display/attention";
 import { dueTime } from "@sidebench/client/display/timing";
-import type { Prompt } from "./person";
+import type { Prompt } from "./ui";
 
 /** Local time. `Date` alone would take February 30, and any number as a year. */
 export function typedTime(text: string): Date | undefined {
   const [, day, hour = "", minute] = /^(\d{4}-\d\d-\d\d)(?:\s+|T)(\d\d?):(\d\d)$/i.exec(text) ?? [];
   const field = `${day}T${hour.padStart(2, "0")}:${minute}`;
   const time = new Date(field);
-  return !Number.isNaN(time.getTime()) && fieldTime(time) === field ? time : undefined;
+  return !Number.isNaN(time.getTime()) && dateInputValue(time) === field ? time : undefined;
 }
 
 /** Resolves to the time as the daemon takes it. */

@@ -5,10 +5,10 @@ import * as vscode from "vscode";
 import type { Link, LinkState } from "../daemon/link";
 import { Query } from "../daemon/query";
 import type { ColourOf } from "../display/colours";
-import { inert, oneLine, runLabel } from "../display/labels";
+import { escapeMarkup, oneLine, runLabel } from "../display/labels";
 import type { Action, FromWebview, ToWebview } from "./protocol";
 
-const TROUBLES: Partial<Record<LinkState, string>> = {
+const CONNECTION_WARNINGS: Partial<Record<LinkState, string>> = {
   reconnecting: "Reconnecting to the daemon…",
   down: "The daemon is down. The transcript goes on when it is back.",
   unpaired: "This editor is not connected to Sidebench.",
@@ -28,7 +28,7 @@ export class Panel {
     act: (run: Run, action: Action) => void,
   ) {
     this.run = new Query(() => link.client.call("runs::get", { run_id: runId }));
-    this.messages = new Query(() => this.readOn());
+    this.messages = new Query(() => this.readNewMessages());
     const subscriptions = vscode.Disposable.from(
       this.run.onDidChange(() => this.sendState()),
       this.messages.onDidChange(() => this.sendState()),
@@ -63,17 +63,17 @@ export class Panel {
 
   private sendState(): void {
     const { link, run } = this;
-    if (run.value) this.panel.title = inert(oneLine(runLabel(run.value), 40));
+    if (run.value) this.panel.title = escapeMarkup(oneLine(runLabel(run.value), 40));
     const state = {
       run: run.value,
-      trouble: TROUBLES[link.state] ?? run.error ?? this.messages.error,
-      canSteer: link.may("steer"),
+      warning: CONNECTION_WARNINGS[link.state] ?? run.error ?? this.messages.error,
+      canSteer: link.canUse("steer"),
       colour: run.value && this.colourOf(nameOfRun(run.value)),
     };
     this.send({ type: "state", state });
   }
 
-  private async readOn(): Promise<void> {
+  private async readNewMessages(): Promise<void> {
     const { after } = this;
     if (after === null) return;
     const page = await this.link.client.call("runs::messages", { run_id: this.runId, after });

@@ -5,7 +5,7 @@ export interface TranscriptState {
   /** Undefined until it is read. */
   run?: Run;
   /** Why what is shown may be out of date. */
-  trouble?: string;
+  warning?: string;
   canSteer: boolean;
   /** The id of the agent's theme colour. */
   colour?: string;

@@ -7,8 +7,8 @@ import { shortTime } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import { itemLabels, oneLine } from "../display/labels";
 import { PathRow } from "./path-row";
-import type { Scene } from "./scene";
-import { GroupRow, Row, type Look } from "./tree";
+import { GroupRow, Row, type RowAppearance } from "./tree";
+import type { ViewContext } from "./view-context";
 
 const ICONS: Record<string, string> = {
   permission: "question",
@@ -25,27 +25,28 @@ export class ItemRow extends Row {
   readonly run: Run | undefined;
 
   constructor(
-    private readonly scene: Scene,
+    private readonly viewContext: ViewContext,
     readonly item: AttentionItem,
   ) {
     super();
-    this.run = scene.board.run(item.run_id);
+    this.run = viewContext.model.run(item.run_id);
     // With nothing under it, a row has no arrow.
     if (item.paths.length > 1)
-      this.children = () => item.paths.map((path) => new PathRow(scene, { root: item.root, path }));
+      this.children = () =>
+        item.paths.map((path) => new PathRow(viewContext, { root: item.root, path }));
   }
 
-  look(): Look {
+  describe(): RowAppearance {
     const { item, run } = this;
     const { kind, state, note } = item;
-    const standing = state !== "open" && stateLabel(item);
+    const disposition = state !== "open" && stateLabel(item);
     const tone = kind.includes("fail") ? "list.errorForeground" : "list.warningForeground";
     return {
       id: item.id,
       label: oneLine(item.title, 200),
       description: [
-        this.scene.board.showsAll && basename(item.root),
-        standing || kindLabel(kind),
+        this.viewContext.model.showsAll && basename(item.root),
+        disposition || kindLabel(kind),
         note && oneLine(note),
         shortTime(item.created_at),
       ],
@@ -53,11 +54,11 @@ export class ItemRow extends Row {
         ...itemLabels(item, run),
         ...(item.paths.length > 1 ? [`Unfold it for ${filesHeading(item).toLowerCase()}.`] : []),
         ...(item.canvas ? ["Click for the whole prompt, and how to send it."] : []),
-        ...(standing ? [`${standing}. ${note ?? ""}`] : []),
+        ...(disposition ? [`${disposition}. ${note ?? ""}`] : []),
       ],
       icon: ICONS[kind] ?? "bell",
-      colour: standing ? "disabledForeground" : tone,
-      traits: [
+      colour: disposition ? "disabledForeground" : tone,
+      menuContext: [
         "item",
         `is-${state}`,
         kind === "permission" && Boolean(run?.pending_permission) && "asking",
@@ -70,19 +71,21 @@ export class ItemRow extends Row {
   }
 
   override open(): unknown {
-    const { item, scene } = this;
-    if (item.canvas) return scene.diffs.showPrompt(item);
-    if (item.conflicts.length > 0) return scene.diffs.showClashes(item);
+    const { item, viewContext } = this;
+    if (item.canvas) return viewContext.diffs.showPrompt(item);
+    if (item.conflicts.length > 0) return viewContext.diffs.showClashes(item);
     if (item.path !== null && item.change_id !== null)
-      return scene.diffs.showChange({ root: item.root, path: item.path }, item.change_id);
+      return viewContext.diffs.showChange({ root: item.root, path: item.path }, item.change_id);
     if (item.schedule_id !== null)
       return vscode.commands.executeCommand("sidebench.schedules.focus");
-    return item.run_id !== null && scene.transcripts.show(item.run_id);
+    return item.run_id !== null && viewContext.transcripts.show(item.run_id);
   }
 }
 
-export function attentionRows(scene: Scene): Row[] {
-  const rows = (scene.board.attention.value ?? []).map((item) => new ItemRow(scene, item));
+export function attentionRows(viewContext: ViewContext): Row[] {
+  const rows = (viewContext.model.attention.value ?? []).map(
+    (item) => new ItemRow(viewContext, item),
+  );
   const listed = rows.filter(({ item }) => item.state === "open" || item.state === "acknowledged");
   const hidden = rows.filter((row) => !listed.includes(row));
   if (hidden.length === 0) return listed;

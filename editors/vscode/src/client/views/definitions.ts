@@ -2,10 +2,10 @@
 import { basename } from "node:path";
 import type { Definition, DefinitionVersion } from "@sidebench/client";
 import {
-  eclipseOf,
   isRunnable,
   KINDS,
   SOURCES,
+  whyInactive,
   withoutPath,
   type Kind,
 } from "@sidebench/client/display/definitions";
@@ -13,43 +13,43 @@ import { dayAndTime } from "@sidebench/client/display/words";
 import { addressIn, addressKey, type Address } from "../daemon/definition-address";
 import { openDefinition } from "../definitions/documents";
 import { oneLine } from "../display/labels";
-import type { Scene } from "./scene";
-import { GroupRow, Row, type Look } from "./tree";
+import { GroupRow, Row, type RowAppearance } from "./tree";
+import type { ViewContext } from "./view-context";
 
 const ICONS: Record<Kind, string> = { playbook: "checklist", agent: "hubot", skill: "book" };
 
 export class DefinitionRow extends Row {
   /** Without `saved`, it is a draft that has never been saved. */
   constructor(
-    private readonly scene: Scene,
+    private readonly viewContext: ViewContext,
     readonly address: Address,
     private readonly saved?: Definition,
-    private readonly eclipse?: ReturnType<typeof eclipseOf>,
+    private readonly inactiveBecause?: ReturnType<typeof whyInactive>,
   ) {
     super();
     const current = saved?.version;
     if (current) this.children = () => this.versions(current);
   }
 
-  look(): Look {
-    const { address, saved, eclipse, scene } = this;
+  describe(): RowAppearance {
+    const { address, saved, inactiveBecause, viewContext } = this;
     const { kind, name, source, root } = address;
-    const hasDraft = scene.drafts.get(address) !== undefined;
-    const trouble = saved?.error ?? saved?.warning;
+    const hasDraft = viewContext.drafts.get(address) !== undefined;
+    const problem = saved?.error ?? saved?.warning;
     return {
       id: addressKey(address),
       label: name,
       description: [
-        root && scene.board.here.length > 1 ? basename(root) : SOURCES[source],
+        root && viewContext.model.windowRoots.length > 1 ? basename(root) : SOURCES[source],
         saved?.version ? `v${saved.version}` : null,
         hasDraft && "draft",
-        eclipse && (eclipse === "untrusted" ? "not trusted" : "overridden"),
-        oneLine(trouble ? withoutPath(trouble) : (saved?.description ?? "")),
+        inactiveBecause && (inactiveBecause === "untrusted" ? "not trusted" : "overridden"),
+        oneLine(problem ? withoutPath(problem) : (saved?.description ?? "")),
       ],
-      tooltip: [saved?.description, saved?.path, trouble].flatMap((line) => line || []),
+      tooltip: [saved?.description, saved?.path, problem].flatMap((line) => line || []),
       icon: saved?.error ? "error" : ICONS[kind],
       colour: saved?.error ? "list.errorForeground" : undefined,
-      traits: [
+      menuContext: [
         isRunnable(saved) && "runnable",
         source === "builtin" && "builtin",
         hasDraft && "draft",
@@ -62,22 +62,22 @@ export class DefinitionRow extends Row {
   }
 
   private async versions(current: number): Promise<Row[]> {
-    const { address, scene } = this;
+    const { address, viewContext } = this;
     const { kind, name, root } = address;
-    const { versions } = await scene.board.client.call("definitions::versions", {
+    const { versions } = await viewContext.model.client.call("definitions::versions", {
       kind,
       name,
       root,
     });
     return versions
       .toSorted((a, b) => b.version - a.version)
-      .map((version) => new VersionRow(scene, address, current, version));
+      .map((version) => new VersionRow(viewContext, address, current, version));
   }
 }
 
 export class VersionRow extends Row {
   constructor(
-    private readonly scene: Scene,
+    private readonly viewContext: ViewContext,
     readonly address: Address,
     readonly current: number,
     readonly version: DefinitionVersion,
@@ -85,7 +85,7 @@ export class VersionRow extends Row {
     super();
   }
 
-  look(): Look {
+  describe(): RowAppearance {
     const { version, at, by, message } = this.version;
     const isCurrent = version === this.current;
     return {
@@ -98,7 +98,7 @@ export class VersionRow extends Row {
         by ?? "on disk",
       ],
       icon: "git-commit",
-      traits: [!isCurrent && "earlier"],
+      menuContext: [!isCurrent && "earlier"],
     };
   }
 
@@ -107,22 +107,25 @@ export class VersionRow extends Row {
     const { address, current } = this;
     const { version } = this.version;
     if (current === 1) return openDefinition(address);
-    return this.scene.diffs.showVersions(address, Math.min(version, current - 1), current);
+    return this.viewContext.diffs.showVersions(address, Math.min(version, current - 1), current);
   }
 }
 
-export function definitionRows(scene: Scene): Row[] {
-  const shelves = scene.board.shelves.value;
-  if (!shelves) return [];
+export function definitionRows(viewContext: ViewContext): Row[] {
+  const definitionLists = viewContext.model.definitionLists.value;
+  if (!definitionLists) return [];
   const rows = new Map<string, DefinitionRow>();
-  for (const address of scene.drafts.addresses())
-    if (address.root === undefined || scene.board.here.includes(address.root))
-      rows.set(addressKey(address), new DefinitionRow(scene, address));
-  for (const { root, definitions } of shelves.toReversed())
+  for (const address of viewContext.drafts.addresses())
+    if (address.root === undefined || viewContext.model.windowRoots.includes(address.root))
+      rows.set(addressKey(address), new DefinitionRow(viewContext, address));
+  for (const { root, definitions } of definitionLists.toReversed())
     for (const saved of definitions) {
       const address = addressIn(root, saved);
-      const eclipse = eclipseOf(saved, definitions);
-      rows.set(addressKey(address), new DefinitionRow(scene, address, saved, eclipse));
+      const inactiveBecause = whyInactive(saved, definitions);
+      rows.set(
+        addressKey(address),
+        new DefinitionRow(viewContext, address, saved, inactiveBecause),
+      );
     }
   const sorted = [...rows.values()].sort((a, b) =>
     a.address.name.localeCompare(b.address.name, "en"),

@@ -3,8 +3,8 @@ import { basename, dirname } from "node:path";
 import * as vscode from "vscode";
 import type { Place } from "../daemon/places";
 import { openFile } from "../files/open";
-import type { Scene } from "./scene";
-import { Row, type Look } from "./tree";
+import { Row, type RowAppearance } from "./tree";
+import type { ViewContext } from "./view-context";
 
 export const folderOf = (path: string) => dirname(path) !== "." && dirname(path);
 /** Gives a row the file's icon, and not the badges of the file on disk. */
@@ -13,13 +13,13 @@ export const iconOf = (path: string) =>
 
 export class PathRow extends Row {
   constructor(
-    private readonly scene: Scene,
+    private readonly viewContext: ViewContext,
     private readonly place: Place,
   ) {
     super();
   }
 
-  look(): Look {
+  describe(): RowAppearance {
     const { path } = this.place;
     return {
       label: basename(path),
@@ -30,6 +30,6 @@ export class PathRow extends Row {
   }
 
   override open(): Promise<void> {
-    return openFile(this.scene.board, this.place);
+    return openFile(this.viewContext.model, this.place);
   }
 }

@@ -16,16 +16,16 @@ import {
 import { count, shortTime } from "@sidebench/client/display/words";
 import {
   awaitsApply,
+  executorLabel,
   hasWorktree,
   isDiscarded,
-  whereabouts,
 } from "@sidebench/client/display/worktrees";
 import { blocksOf, lineCounts, type Block } from "../diffs/blocks";
 import { oneLine, runLabel, runLabels, type Invocation } from "../display/labels";
 import { openFile } from "../files/open";
 import { folderOf, iconOf, PathRow } from "./path-row";
-import type { Scene } from "./scene";
-import { GroupRow, NoteRow, Row, type Look } from "./tree";
+import { GroupRow, NoteRow, Row, type RowAppearance } from "./tree";
+import type { ViewContext } from "./view-context";
 
 export const STATUS_ICONS: Record<Run["status"], string> = {
   queued: "watch",
@@ -39,12 +39,12 @@ export const STATUS_ICONS: Record<Run["status"], string> = {
   interrupted: "debug-disconnect",
 };
 
-const MOST_FILES = 200;
+const MAX_FILES = 200;
 const NOT_APPLIED = "It has changes in its worktree that are not applied to the workspace.";
 
 export class RunRow extends Row {
   constructor(
-    private readonly scene: Scene,
+    private readonly viewContext: ViewContext,
     readonly run: Run,
   ) {
     super();
@@ -52,18 +52,18 @@ export class RunRow extends Row {
     if (run.files.length > 0 || this.queued.length > 0) this.children = () => this.parts();
   }
 
-  look(): Look {
-    const { run, scene } = this;
+  describe(): RowAppearance {
+    const { run, viewContext } = this;
     const { status, reason, root, invocations } = run;
     const written = filesWritten(run);
-    const isApart = scene.board.showsAll || scene.board.here.length > 1;
+    const isApart = viewContext.model.showsAll || viewContext.model.windowRoots.length > 1;
     return {
       id: run.id,
       label: runLabel(run),
       description: [
         isApart && basename(root),
         RUN_STATES[status],
-        whereabouts(run),
+        executorLabel(run),
         isLive(run) && progressOf(run),
         invocations.length > 1 && count(invocations.length, "prompt"),
         written > 0 && filesLabel(run),
@@ -77,8 +77,8 @@ export class RunRow extends Row {
       ],
       // A narrow side bar cuts the description off.
       icon: status === "completed" && awaitsApply(run) ? "git-pull-request" : STATUS_ICONS[status],
-      colour: hasFailed(run) ? "list.errorForeground" : scene.colourOf(nameOfRun(run)),
-      traits: [
+      colour: hasFailed(run) ? "list.errorForeground" : viewContext.colourOf(nameOfRun(run)),
+      menuContext: [
         "run",
         isLive(run) && status !== "cancelling" && "cancellable",
         canResume(run) && "resumable",
@@ -92,7 +92,7 @@ export class RunRow extends Row {
   }
 
   override open(): void {
-    this.scene.transcripts.show(this.run.id);
+    this.viewContext.transcripts.show(this.run.id);
   }
 
   private get queued(): Invocation[] {
@@ -101,21 +101,24 @@ export class RunRow extends Row {
   }
 
   private parts(): Row[] {
-    const { run, scene } = this;
-    const root = scene.board.rootOf(run);
-    const { files, error } = filesWritten(run) > 0 ? scene.changes.of(run.id, root) : { files: [] };
-    const changed = files?.slice(0, MOST_FILES) ?? [];
+    const { run, viewContext } = this;
+    const root = viewContext.model.rootOf(run);
+    const { files, error } =
+      filesWritten(run) > 0 ? viewContext.changes.of(run.id, root) : { files: [] };
+    const changed = files?.slice(0, MAX_FILES) ?? [];
     const more = (files?.length ?? 0) - changed.length;
     const read = run.files.filter(({ access }) => access === "read");
     const reads = new GroupRow(
       { id: `${run.id}/read`, label: `Read ${count(read.length, "file")}`, icon: "eye" },
-      () => read.map(({ path }) => new PathRow(scene, { root, path })),
+      () => read.map(({ path }) => new PathRow(viewContext, { root, path })),
     );
     const rows = [
       ...this.queued.map((invocation) => new QueuedRow(run, invocation)),
-      ...changed.map((file) => new FileRow(scene, run, file)),
+      ...changed.map((file) => new FileRow(viewContext, run, file)),
       ...(files ? [] : [new NoteRow(error ?? "Reading its changes…")]),
-      ...(more > 0 ? [new MoreRow(count(more, "more file"), () => scene.diffs.showRun(run))] : []),
+      ...(more > 0
+        ? [new MoreRow(count(more, "more file"), () => viewContext.diffs.showRun(run))]
+        : []),
       ...(read.length > 0 ? [reads] : []),
     ];
     const nothing = isDiscarded(run)
@@ -133,28 +136,28 @@ export class QueuedRow extends Row {
     super();
   }
 
-  look(): Look {
+  describe(): RowAppearance {
     const { id, prompt } = this.invocation;
     return {
       id,
       label: oneLine(prompt ?? "") || "Review comments",
       description: ["queued"],
       icon: STATUS_ICONS.queued,
-      traits: ["cancellable"],
+      menuContext: ["cancellable"],
     };
   }
 }
 
 export class FileRow extends Row {
   constructor(
-    private readonly scene: Scene,
+    private readonly viewContext: ViewContext,
     readonly run: Run,
     readonly file: FileDiff,
   ) {
     super();
   }
 
-  look(): Look {
+  describe(): RowAppearance {
     const { path, kind, hunks, inferred } = this.file;
     const absence = absenceOf(hunks);
     return {
@@ -168,7 +171,7 @@ export class FileRow extends Row {
       ],
       tooltip: absence === "elsewhere" ? [path, HUNK_ELSEWHERE] : [path],
       file: iconOf(path),
-      traits: [
+      menuContext: [
         kind !== "deleted" && "exists",
         !absence && "undoable-file",
         !absence && awaitsApply(this.run) && !isLive(this.run) && "pending-file",
@@ -177,24 +180,24 @@ export class FileRow extends Row {
   }
 
   override children(): Row[] {
-    return blocksOf(this.file.hunks).map((block) => new HunkRow(this.scene, this, block));
+    return blocksOf(this.file.hunks).map((block) => new HunkRow(this.viewContext, this, block));
   }
 
   override open(line?: number): Promise<void> {
-    return this.scene.diffs.showFile(this.run, this.file.path, line);
+    return this.viewContext.diffs.showFile(this.run, this.file.path, line);
   }
 }
 
 export class HunkRow extends Row {
   constructor(
-    private readonly scene: Scene,
+    private readonly viewContext: ViewContext,
     readonly parent: FileRow,
     readonly block: Block,
   ) {
     super();
   }
 
-  look(): Look {
+  describe(): RowAppearance {
     const { hunks, place, excerpt, state } = this.block;
     const { run, file } = this.parent;
     return {
@@ -203,18 +206,18 @@ export class HunkRow extends Row {
       description: [state, lineCounts(hunks), excerpt],
       tooltip: state === "elsewhere" ? [HUNK_ELSEWHERE] : undefined,
       icon: state === "undone" ? "discard" : state === "elsewhere" ? "git-stash" : "diff",
-      colour: this.scene.colourOf(nameOfRun(run)),
-      traits: [hunks.some(isPresent) && "undoable-hunk"],
+      colour: this.viewContext.colourOf(nameOfRun(run)),
+      menuContext: [hunks.some(isPresent) && "undoable-hunk"],
     };
   }
 
   override open(): Promise<void> {
-    const { board } = this.scene;
+    const { model } = this.viewContext;
     const { run, file } = this.parent;
     const { state, first } = this.block;
     // An undone hunk is not in the diff, so the file shows what is there now.
     if (state === "undone" && first > 0 && file.kind !== "created")
-      return openFile(board, { root: board.rootOf(run), path: file.path }, first);
+      return openFile(model, { root: model.rootOf(run), path: file.path }, first);
     return this.parent.open(first);
   }
 }
@@ -227,18 +230,18 @@ class MoreRow extends Row {
     super();
   }
 
-  look(): Look {
+  describe(): RowAppearance {
     return { label: this.label, icon: "ellipsis" };
   }
 }
 
-export function runRows(scene: Scene): Row[] {
-  const { board } = scene;
-  const { runs = [], hasOlder } = board.runs.value ?? {};
-  const inScope = runs.filter(({ root, id }) => board.shows(root, id));
-  const newest = inScope.slice(0, board.runList.limit);
+export function runRows(viewContext: ViewContext): Row[] {
+  const { model } = viewContext;
+  const { runs = [], hasOlder } = model.runs.value ?? {};
+  const inScope = runs.filter(({ root, id }) => model.shows(root, id));
+  const newest = inScope.slice(0, model.runList.limit);
   const shown = [...inScope.filter(isLive), ...newest.filter((run) => !isLive(run))];
-  const rows: Row[] = shown.map((run) => new RunRow(scene, run));
-  const older = new MoreRow("Show older runs", () => board.showOlderRuns());
+  const rows: Row[] = shown.map((run) => new RunRow(viewContext, run));
+  const older = new MoreRow("Show older runs", () => model.showOlderRuns());
   return hasOlder || shown.length < inScope.length ? [...rows, older] : rows;
 }

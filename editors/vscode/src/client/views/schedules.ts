@@ -6,53 +6,53 @@ import { triggerLabel } from "@sidebench/client/display/timing";
 import { dayAndTime } from "@sidebench/client/display/words";
 import { oneLine, scheduleLabels } from "../display/labels";
 import { STATUS_ICONS } from "./runs";
-import type { Scene } from "./scene";
-import { Row, type Look } from "./tree";
+import { Row, type RowAppearance } from "./tree";
+import type { ViewContext } from "./view-context";
 
 export class ScheduleRow extends Row {
   constructor(
-    private readonly scene: Scene,
+    private readonly viewContext: ViewContext,
     readonly schedule: Schedule,
   ) {
     super();
     if (schedule.last) this.children = () => this.firings();
   }
 
-  look(): Look {
+  describe(): RowAppearance {
     const { schedule } = this;
     const { id, name, root, trigger, problem, next_fire_at } = schedule;
     const next = `${next_fire_at === null ? "" : "next "}${nextLabel(schedule)}`;
     return {
       id,
       label: oneLine(name),
-      description: [this.scene.board.showsAll && basename(root), triggerLabel(trigger), next],
+      description: [this.viewContext.model.showsAll && basename(root), triggerLabel(trigger), next],
       tooltip: [...scheduleLabels(schedule), ...(problem ? [problem.message] : [])],
       icon: problem ? "warning" : "calendar",
       colour: problem ? "list.warningForeground" : undefined,
-      traits: ["schedule"],
+      menuContext: ["schedule"],
     };
   }
 
   private async firings(): Promise<Row[]> {
-    const { scene, schedule } = this;
-    const history = await scene.board.client.call("schedules::history", {
+    const { viewContext, schedule } = this;
+    const history = await viewContext.model.client.call("schedules::history", {
       schedule_id: schedule.id,
     });
-    return history.firings.map((firing) => new FiringRow(scene, firing));
+    return history.firings.map((firing) => new FiringRow(viewContext, firing));
   }
 }
 
 class FiringRow extends Row {
   constructor(
-    scene: Scene,
+    viewContext: ViewContext,
     private readonly firing: Firing,
   ) {
     super();
     const { run_id } = firing;
-    if (run_id !== null) this.open = () => scene.transcripts.show(run_id);
+    if (run_id !== null) this.open = () => viewContext.transcripts.show(run_id);
   }
 
-  look(): Look {
+  describe(): RowAppearance {
     const { at, outcome, reason, run_status } = this.firing;
     return {
       label: dayAndTime(at),
@@ -62,6 +62,8 @@ class FiringRow extends Row {
   }
 }
 
-export function scheduleRows(scene: Scene): Row[] {
-  return (scene.board.schedules.value ?? []).map((schedule) => new ScheduleRow(scene, schedule));
+export function scheduleRows(viewContext: ViewContext): Row[] {
+  return (viewContext.model.schedules.value ?? []).map(
+    (schedule) => new ScheduleRow(viewContext, schedule),
+  );
 }

@@ -2,9 +2,9 @@
 import { explain } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import type { Link } from "../daemon/link";
-import { inert } from "../display/labels";
+import { escapeMarkup } from "../display/labels";
 
-export interface Look {
+export interface RowAppearance {
   /** Keeps the row selected and open across refreshes. */
   id?: string;
   label: string;
@@ -15,11 +15,11 @@ export interface Look {
   /** A file whose icon the row takes. */
   file?: vscode.Uri;
   /** Words for the menus' `when` clauses. */
-  traits?: (string | false)[];
+  menuContext?: (string | false)[];
 }
 
 export abstract class Row {
-  abstract look(): Look;
+  abstract describe(): RowAppearance;
   children?(): Row[] | Promise<Row[]>;
   /** What a click does. It never changes anything. */
   open?(): unknown;
@@ -30,20 +30,20 @@ export class NoteRow extends Row {
     super();
   }
 
-  look(): Look {
+  describe(): RowAppearance {
     return { label: this.text, tooltip: [this.text] };
   }
 }
 
 export class GroupRow extends Row {
   constructor(
-    private readonly appearance: Look,
+    private readonly appearance: RowAppearance,
     private readonly rows: () => Row[],
   ) {
     super();
   }
 
-  look(): Look {
+  describe(): RowAppearance {
     return this.appearance;
   }
 
@@ -53,18 +53,27 @@ export class GroupRow extends Row {
 }
 
 function itemOf(row: Row): vscode.TreeItem {
-  const { id, label, description = [], tooltip = [label], icon, colour, file, traits } = row.look();
+  const {
+    id,
+    label,
+    description = [],
+    tooltip = [label],
+    icon,
+    colour,
+    file,
+    menuContext,
+  } = row.describe();
   const { Collapsed, None } = vscode.TreeItemCollapsibleState;
   return {
     id,
-    label: inert(label),
-    description: inert(description.filter(Boolean).join(" · ")),
-    tooltip: inert(tooltip.join("\n")),
+    label: escapeMarkup(label),
+    description: escapeMarkup(description.filter(Boolean).join(" · ")),
+    tooltip: escapeMarkup(tooltip.join("\n")),
     resourceUri: file,
     iconPath: icon
       ? new vscode.ThemeIcon(icon, colour ? new vscode.ThemeColor(colour) : undefined)
       : file && vscode.ThemeIcon.File,
-    contextValue: traits?.filter(Boolean).join(" "),
+    contextValue: menuContext?.filter(Boolean).join(" "),
     collapsibleState: row.children ? Collapsed : None,
     command: row.open && { command: "sidebench.openRow", title: "Open", arguments: [row] },
   };
@@ -113,7 +122,9 @@ export class Tree {
   refresh(): void {
     const error = this.source.error();
     this.view.message =
-      this.link.state === "reconnecting" ? "Reconnecting to the daemon…" : error && inert(error);
+      this.link.state === "reconnecting"
+        ? "Reconnecting to the daemon…"
+        : error && escapeMarkup(error);
     this.isStale = true;
     if (!this.pause) this.redraw();
   }

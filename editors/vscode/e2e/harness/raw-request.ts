@@ -9,7 +9,7 @@ export const WEBSOCKET = {
 };
 
 /** Resolves to the status, which is 101 for a WebSocket that is accepted. */
-export function knock(url: string, headers: Record<string, string>): Promise<number> {
+export function rawRequestStatus(url: string, headers: Record<string, string>): Promise<number> {
   return new Promise((resolve, reject) => {
     request(url, { headers, agent: false })
       .on("response", (response) => resolve(response.resume().statusCode ?? 0))

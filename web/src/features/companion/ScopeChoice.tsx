@@ -1,24 +1,24 @@
 // The choice of where to be recorded, which goes with switching on.
 import type { CompanionPolicy } from "@sidebench/client";
-import { Options } from "../../shared/ui/Options";
+import { RadioList } from "../../shared/ui/RadioList";
 import { useWorkspace } from "../../shared/workspace/context";
-import { reachOf, type Reach } from "./policy";
+import { suggestedScope, type RecordingScope } from "./policy";
 
 interface Props {
   policy: CompanionPolicy;
-  value: Reach;
-  onChange: (reach: Reach) => void;
+  value: RecordingScope;
+  onChange: (scope: RecordingScope) => void;
 }
 
-export function ReachChoice({ policy, value, onChange }: Props) {
+export function ScopeChoice({ policy, value, onChange }: Props) {
   const { root } = useWorkspace().api;
   const listed = { name: "The selected workspaces", about: policy.workspaces.roots.join(", ") };
   return (
-    <Options
+    <RadioList
       label="Where to record"
       options={{
         this: { name: "Only this workspace", about: root },
-        ...(reachOf(policy, root) === "listed" && { listed }),
+        ...(suggestedScope(policy, root) === "listed" && { listed }),
         all: { name: "All workspaces", about: "Any folder that you open in an allowed editor" },
       }}
       value={value}

@@ -3,11 +3,11 @@ import { hasCode } from "@sidebench/client";
 import { sentence } from "@sidebench/client/display/words";
 import { usePolicy } from "../../shared/daemon/use-companion";
 import { Banner } from "../../shared/ui/Banner";
-import { Failure } from "../../shared/ui/Failure";
-import { reporting } from "../../shared/ui/Toasts";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { resetPolicy } from "./consent";
 
-export function PolicyTrouble() {
+export function PolicyError() {
   const { error, isConfined } = usePolicy();
   if (isConfined)
     return (
@@ -16,9 +16,9 @@ export function PolicyTrouble() {
         daemon’s owner manages it, with <code>sidebench companion</code>.
       </p>
     );
-  if (!hasCode(error, "unavailable")) return <Failure error={error} />;
+  if (!hasCode(error, "unavailable")) return <ErrorMessage error={error} />;
   return (
-    <Banner tone="error" actions={{ "Reset the policy…": () => reporting(resetPolicy()) }}>
+    <Banner tone="error" actions={{ "Reset the policy…": () => reportFailure(resetPolicy()) }}>
       {sentence(error.message)}
     </Banner>
   );

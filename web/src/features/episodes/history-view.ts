@@ -2,7 +2,7 @@
 import { create } from "zustand";
 import { dayOf } from "./day";
 
-export const useBrowsing = create(() => ({
+export const useHistoryView = create(() => ({
   day: dayOf(Date.now()),
   /** All workspaces and sites, and not only this workspace. */
   everywhere: false,

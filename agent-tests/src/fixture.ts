@@ -9,7 +9,7 @@ import { ScriptedModel } from "./model";
 import { assertOffline } from "./offline";
 import { until } from "./until";
 
-export interface Stage {
+export interface AgentFixture {
   agent: Agent;
   bench: Bench;
   model: ScriptedModel;
@@ -22,11 +22,11 @@ interface Options {
   folder?: string;
 }
 
-export async function setStage(
+export async function setUpFixture(
   agent: Agent,
   files: Files,
   { daemon = true, traced = process.env.SIDEBENCH_TRACE !== "off", folder }: Options = {},
-): Promise<Stage> {
+): Promise<AgentFixture> {
   assertOffline();
   const model = await ScriptedModel.start();
   const bench = await Bench.start(files, { git: true, folder });
@@ -37,7 +37,7 @@ export async function setStage(
 
   if (!traced) await bench.stopTracing();
   const setup = agent.offline(model.url);
-  furnish(dirname(bench.home), setup);
+  writeAgentHome(dirname(bench.home), setup);
   const TMPDIR = join(bench.scratch, "tmp");
   fs.mkdirSync(TMPDIR);
 
@@ -49,7 +49,7 @@ export async function setStage(
 }
 
 /** Writes an agent's files into a home folder. */
-export function furnish(home: string, { files = {} }: Setup): void {
+export function writeAgentHome(home: string, { files = {} }: Setup): void {
   for (const [path, content] of Object.entries(files)) {
     fs.mkdirSync(dirname(join(home, path)), { recursive: true });
     fs.writeFileSync(

@@ -5,7 +5,7 @@ import { useWorkspace } from "../../shared/workspace/context";
 /** Several may be lost within the daemon's 30 minutes. */
 const TOUCH_MS = 4 * 60_000;
 
-export function useTouch(instanceId: string, shown: boolean): void {
+export function useKeepAlive(instanceId: string, shown: boolean): void {
   const { api } = useWorkspace();
   useEffect(() => {
     if (!shown) return;

@@ -15,7 +15,7 @@ interface Props<Value extends string> {
   onChange: (value: Value) => void;
 }
 
-export function Options<Value extends string>({ label, options, value, onChange }: Props<Value>) {
+export function RadioList<Value extends string>({ label, options, value, onChange }: Props<Value>) {
   const group = useId();
   return (
     <div className="agents options" role="radiogroup" aria-label={label}>

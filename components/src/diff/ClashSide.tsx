@@ -1,5 +1,5 @@
 // One side of a clash.
 
-export function Side({ text }: { text: string }) {
+export function ClashSide({ text }: { text: string }) {
   return text === "" ? <p className="muted">These lines were removed.</p> : <pre>{text}</pre>;
 }

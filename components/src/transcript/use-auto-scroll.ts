@@ -6,11 +6,11 @@ const NEAR_PX = 24;
 
 const distanceToEnd = (box: HTMLElement) => box.scrollHeight - box.scrollTop - box.clientHeight;
 
-export function useFollowing(entries: Entry[]) {
+export function useAutoScroll(entries: Entry[]) {
   const scroller = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
   /** The distance to the end that the reader must keep when earlier entries appear. */
-  const keep = useRef<number>(null);
+  const distanceToKeep = useRef<number>(null);
   /** Set while the person reads: what arrives after `seen` adds one page at most. */
   const [held, setHeld] = useState<{ start: number; seen: number } | null>(null);
   const start = held?.start ?? pageBefore(entries, entries.length);
@@ -37,8 +37,9 @@ export function useFollowing(entries: Entry[]) {
     const box = scroller.current;
     if (!box) return;
     if (!held) box.scrollTop = box.scrollHeight;
-    else if (keep.current !== null) box.scrollTop += distanceToEnd(box) - keep.current;
-    keep.current = null;
+    else if (distanceToKeep.current !== null)
+      box.scrollTop += distanceToEnd(box) - distanceToKeep.current;
+    distanceToKeep.current = null;
     lastTop.current = box.scrollTop;
   }, [entries, held]);
 
@@ -51,7 +52,7 @@ export function useFollowing(entries: Entry[]) {
     follow: () => setHeld(null),
     showLater: () => setHeld({ start, seen: end }),
     showEarlier: () => {
-      keep.current = scroller.current && distanceToEnd(scroller.current);
+      distanceToKeep.current = scroller.current && distanceToEnd(scroller.current);
       setHeld({ start: pageBefore(entries, start), seen: held?.seen ?? end });
     },
     onScroll: () => {

@@ -9,7 +9,7 @@ interface Props {
   children: ReactNode;
 }
 
-export function Fold({ summary, openByDefault = false, children }: Props) {
+export function Collapsible({ summary, openByDefault = false, children }: Props) {
   const [chosen, setChosen] = useState<boolean>();
   const open = chosen ?? openByDefault;
   return (

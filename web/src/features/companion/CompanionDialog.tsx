@@ -2,10 +2,10 @@
 import type { CompanionPolicy, CompanionStatus } from "@sidebench/client";
 import type { ComponentType } from "react";
 import { useCompanionStatus, usePolicy } from "../../shared/daemon/use-companion";
-import { Failure } from "../../shared/ui/Failure";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
-import { PolicyTrouble } from "./PolicyTrouble";
+import { PolicyError } from "./PolicyError";
 
 export interface FormProps {
   title: string;
@@ -16,7 +16,7 @@ export interface FormProps {
 
 type Props = Pick<FormProps, "title" | "close"> & { Content: ComponentType<FormProps> };
 
-export function ManagingDialog({ title, close, Content }: Props) {
+export function CompanionDialog({ title, close, Content }: Props) {
   const { data: status, error } = useCompanionStatus();
   const { policy, isKnown } = usePolicy();
   // Opening puts the keyboard in the first field, so that has to be there by then.
@@ -28,7 +28,7 @@ export function ManagingDialog({ title, close, Content }: Props) {
       ) : (
         <div>
           <h2>{title}</h2>
-          {error ? <Failure error={error} /> : <PolicyTrouble />}
+          {error ? <ErrorMessage error={error} /> : <PolicyError />}
           <DialogButtons onCancel={close}>{null}</DialogButtons>
         </div>
       )}

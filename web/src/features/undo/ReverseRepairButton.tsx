@@ -1,22 +1,24 @@
 // The one step that takes a repair back.
 import type { MessageOf } from "@sidebench/client";
 import { useMutation } from "@tanstack/react-query";
-import { Failure } from "../../shared/ui/Failure";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useOperation } from "../../shared/workspace/use-operation";
-import { perform } from "./actions";
-import { reversal } from "./plan";
+import { performOrPreview } from "./actions";
+import { reversalPlan } from "./plan";
 
-export function Reversal({ repair: { undo_id } }: { repair: MessageOf<"repair"> }) {
+export function ReverseRepairButton({ repair: { undo_id } }: { repair: MessageOf<"repair"> }) {
   const { api } = useWorkspace();
   // It may have been reversed anywhere, and only the journal knows.
   const report = useOperation("journal::undo", { undo_id, dry_run: true }).data;
-  const reversing = useMutation({ mutationFn: () => perform(api, reversal("Repair", undo_id)) });
+  const reversing = useMutation({
+    mutationFn: () => performOrPreview(api, reversalPlan("Repair", undo_id)),
+  });
   if (report?.complete && !report.files.some(({ changed }) => changed))
     return <span className="muted">Reversed</span>;
   return (
     <>
-      <Failure error={reversing.error} />
+      <ErrorMessage error={reversing.error} />
       <button
         className="button"
         title="Make the file as the agent wrote it"

@@ -1,10 +1,10 @@
 // A person who gives prepared answers, and a record of what they were shown.
-import { Dismissed, type Choice, type Person, type Prompt } from "../src/client/mutations/person";
+import { Dismissed, type Choice, type Prompt, type Ui } from "../src/client/mutations/ui";
 
 /** A choice's label or the text to type. A function runs while the prompt is open. */
 export type Answer = string | (() => string | Promise<string>);
 
-export class ScriptedPerson implements Person {
+export class ScriptedUi implements Ui {
   readonly shown: string[] = [];
   readonly told: string[] = [];
   readonly warned: string[] = [];

@@ -1,7 +1,7 @@
 // How a mutation talks to the person. Everything given here is shown as plain text.
 import { explain } from "@sidebench/client/display/words";
 
-export interface Person {
+export interface Ui {
   prompt(title: string, labels: string[]): Prompt;
   during<Result>(title: string, work: () => Promise<Result>): Promise<Result>;
   tell(success: string, offer?: Offer): void;
@@ -29,10 +29,10 @@ export interface Question {
   text: string;
   initial?: string;
   /** Is given the trimmed answer. An `error` keeps the prompt open. */
-  check?: (answer: string) => Remark | Promise<Remark>;
+  check?: (answer: string) => Validation | Promise<Validation>;
 }
 
-export type Remark = { error: string } | { info: string } | undefined;
+export type Validation = { error: string } | { info: string } | undefined;
 
 export interface Offer {
   label: string;
@@ -45,9 +45,9 @@ export class Dismissed extends Error {}
 export class NothingToDo extends Error {}
 
 /** Tells the person why something ended early, unless they ended it. `lead` goes before a failure. */
-export function report(person: Person, error: unknown, lead = ""): void {
-  if (error instanceof NothingToDo) person.tell(error.message);
-  else if (!(error instanceof Dismissed)) person.warn(lead + explain(error));
+export function report(ui: Ui, error: unknown, lead = ""): void {
+  if (error instanceof NothingToDo) ui.tell(error.message);
+  else if (!(error instanceof Dismissed)) ui.warn(lead + explain(error));
 }
 
 export const required = (error: string) => (answer: string) => (answer ? undefined : { error });

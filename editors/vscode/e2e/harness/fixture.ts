@@ -13,7 +13,7 @@ afterAll(async () => {
   for (const cleanUp of cleanUps) await cleanUp();
 });
 
-export class Desk {
+export class VsCodeFixture {
   private profile: BrowserContext | undefined;
 
   private constructor(
@@ -26,12 +26,12 @@ export class Desk {
   static async start(
     files: Files,
     options: { git?: boolean; folder?: string } = {},
-  ): Promise<Desk> {
+  ): Promise<VsCodeFixture> {
     const bench = await Bench.start(files, { ...options, atEnd });
     const browser = await chromium.launch(chromiumOptions());
     atEnd(() => browser.close());
     bench.program("sidebench", `exec '${daemonBinary()}' "$@"`);
-    return new Desk(bench, new CodeServer(bench), browser);
+    return new VsCodeFixture(bench, new CodeServer(bench), browser);
   }
 
   async openWindow(folder = this.bench.root): Promise<Window> {
@@ -46,7 +46,7 @@ export class Desk {
   }
 
   /** Saves a picture of each window, if SIDEBENCH_SCREENSHOTS names a folder for them. */
-  async photograph(name: string): Promise<void> {
+  async screenshot(name: string): Promise<void> {
     const folder = process.env.SIDEBENCH_SCREENSHOTS;
     if (!folder) return;
     for (const [index, page] of this.profile?.pages().entries() ?? [])

@@ -12,7 +12,7 @@ interface Details {
   app?: typeof VS_CODE;
 }
 
-export class Reporter {
+export class FakeCompanion {
   private readonly session = crypto.randomUUID();
   private seq = 0;
 
@@ -21,18 +21,25 @@ export class Reporter {
     private readonly token: string,
   ) {}
 
-  static async pair(bench: Bench, kind: "editor" | "browser", name: string): Promise<Reporter> {
-    return new Reporter(bench, (await bench.client.call("companion::pair", { kind, name })).token);
+  static async pair(
+    bench: Bench,
+    kind: "editor" | "browser",
+    name: string,
+  ): Promise<FakeCompanion> {
+    return new FakeCompanion(
+      bench,
+      (await bench.client.call("companion::pair", { kind, name })).token,
+    );
   }
 
   /** Takes VS Code's hand-over file, as the extension does. */
-  static claim(bench: Bench): Reporter {
+  static claim(bench: Bench): FakeCompanion {
     const staged = join(bench.home, "handover", "code.json");
     const claimed = `${staged}.claimed`;
     renameSync(staged, claimed);
     const { companion } = JSON.parse(readFileSync(claimed, "utf8"));
     rmSync(claimed);
-    return new Reporter(bench, companion.token);
+    return new FakeCompanion(bench, companion.token);
   }
 
   /** Resolves to whether it was stored. */

@@ -1,39 +1,39 @@
 // The read-only documents that a diff editor compares, and a canvas's prompt. A document's address says what to read.
 import type { FileDiff } from "@sidebench/client";
 import * as vscode from "vscode";
-import type { Board } from "../daemon/board";
 import type { Address } from "../daemon/definition-address";
 import type { Journal } from "../daemon/journal";
+import type { DaemonModel } from "../daemon/model";
 import type { Place } from "../daemon/places";
 import { promptDocument } from "../display/labels";
 
 export const SCHEME = "sidebench";
 
 type Half = "before" | "after";
-export type RunSide = Place & { of: "run"; runId: string; half: Half };
-export type Side =
-  | RunSide
+export type RunDocument = Place & { of: "run"; runId: string; half: Half };
+export type DiffDocument =
+  | RunDocument
   | (Place & { of: "change"; changeId: number; half: Half })
   | { of: "clashes"; path: string; itemId: string; half: "kept" | "dropped" }
   | { of: "prompt"; path: string; itemId: string }
   | { of: "version"; path: string; address: Address; version: number };
 
 /** The path gives the document its language. */
-export function uriOf(side: Side): vscode.Uri {
+export function uriOf(side: DiffDocument): vscode.Uri {
   return vscode.Uri.from({ scheme: SCHEME, path: `/${side.path}`, query: JSON.stringify(side) });
 }
 
-const sideOf = (uri: vscode.Uri) => JSON.parse(uri.query) as Side;
+const sideOf = (uri: vscode.Uri) => JSON.parse(uri.query) as DiffDocument;
 
-export class Sides implements vscode.TextDocumentContentProvider {
+export class DiffDocuments implements vscode.TextDocumentContentProvider {
   /** What each open document of a run's diff shows. */
-  private readonly shown = new Map<string, RunSide & { file: FileDiff }>();
+  private readonly shown = new Map<string, RunDocument & { file: FileDiff }>();
   private readonly changed = new vscode.EventEmitter<vscode.Uri>();
   private readonly subscriptions: vscode.Disposable;
   readonly onDidChange = this.changed.event;
 
   constructor(
-    private readonly board: Board,
+    private readonly model: DaemonModel,
     private readonly journal: Journal,
   ) {
     this.subscriptions = vscode.Disposable.from(
@@ -41,7 +41,7 @@ export class Sides implements vscode.TextDocumentContentProvider {
       vscode.workspace.registerTextDocumentContentProvider(SCHEME, this),
       vscode.workspace.onDidCloseTextDocument(({ uri }) => this.shown.delete(uri.toString())),
       journal.onDidChange((isOutdated) => {
-        if (board.link.state !== "live") return;
+        if (model.link.state !== "live") return;
         for (const { uri } of vscode.workspace.textDocuments) {
           const side = this.displayed(uri);
           if (side && isOutdated(side)) this.changed.fire(uri);
@@ -50,12 +50,12 @@ export class Sides implements vscode.TextDocumentContentProvider {
     );
   }
 
-  displayed(uri: vscode.Uri): (RunSide & { file: FileDiff }) | undefined {
+  displayed(uri: vscode.Uri): (RunDocument & { file: FileDiff }) | undefined {
     return this.shown.get(uri.toString());
   }
 
   async provideTextDocumentContent(uri: vscode.Uri): Promise<string> {
-    const { client } = this.board;
+    const { client } = this.model;
     const side = sideOf(uri);
     switch (side.of) {
       case "run": {

@@ -4,44 +4,44 @@ import { diffArrays } from "diff";
 import type { Blamed } from "../daemon/journal";
 
 /** Neighbouring lines of one change, counted from 0 in the editor's text. */
-export interface Stretch {
+export interface BlamedSpan {
   first: number;
   last: number;
   blame: BlameRange;
 }
 
 /** Beyond this many changed lines, comparing would hold up the editor's other extensions. */
-const MOST_EDITS = 1_000;
+const MAX_EDITS = 1_000;
 /** Stretches of one run that are this close share a CodeLens. */
 const NEAR_LINES = 5;
 
 const linesOf = (text: string) => text.split(/\r?\n/);
 
 /** A line that was edited since the save is the person's, so it is in no stretch. */
-export function stretchesOf({ text, ranges }: Blamed, edited: string): Stretch[] {
+export function blamedSpansOf({ text, ranges }: Blamed, edited: string): BlamedSpan[] {
   const saved = linesOf(text);
   const blames = new Array<BlameRange | undefined>(saved.length).fill(undefined);
   for (const range of ranges) blames.fill(range, range.start - 1, range.start - 1 + range.lines);
 
-  const stretches: Stretch[] = [];
+  const spans: BlamedSpan[] = [];
   let [savedAt, line] = [0, 0];
-  const parts = diffArrays(saved, linesOf(edited), { maxEditLength: MOST_EDITS }) ?? [];
+  const parts = diffArrays(saved, linesOf(edited), { maxEditLength: MAX_EDITS }) ?? [];
   for (const { added, removed, count } of parts) {
     for (let offset = 0; offset < count && !added && !removed; offset++) {
-      const [blame, at, previous] = [blames[savedAt + offset], line + offset, stretches.at(-1)];
+      const [blame, at, previous] = [blames[savedAt + offset], line + offset, spans.at(-1)];
       if (previous && previous.blame === blame && previous.last === at - 1) previous.last = at;
-      else if (blame) stretches.push({ first: at, last: at, blame });
+      else if (blame) spans.push({ first: at, last: at, blame });
     }
     if (!added) savedAt += count;
     if (!removed) line += count;
   }
-  return stretches;
+  return spans;
 }
 
 /** The stretches that get a CodeLens. */
-export function headsOf(stretches: Stretch[]): Stretch[] {
-  return stretches.filter(({ first, blame }, at) => {
-    const previous = stretches[at - 1];
+export function spansWithCodeLens(spans: BlamedSpan[]): BlamedSpan[] {
+  return spans.filter(({ first, blame }, at) => {
+    const previous = spans[at - 1];
     const run = blame.author?.run_id;
     return !(run && previous?.blame.author?.run_id === run && first - previous.last <= NEAR_LINES);
   });

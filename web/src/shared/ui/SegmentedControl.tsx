@@ -9,7 +9,12 @@ interface Props<Value extends string> {
   onChange: (value: Value) => void;
 }
 
-export function Segments<Value extends string>({ label, options, value, onChange }: Props<Value>) {
+export function SegmentedControl<Value extends string>({
+  label,
+  options,
+  value,
+  onChange,
+}: Props<Value>) {
   const name = useId();
   return (
     <div className="segments" role="radiogroup" aria-label={label}>

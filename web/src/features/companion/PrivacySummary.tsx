@@ -22,7 +22,7 @@ const COLUMNS = [
   { title: "Never recorded", Icon: X, facts: NEVER },
 ];
 
-export function Facts() {
+export function PrivacySummary() {
   return (
     <div className="consent-facts">
       {COLUMNS.map(({ title, Icon, facts }) => (

@@ -1,12 +1,12 @@
 // The one owner of what this window knows of the daemon. Events only say what to read again.
 import { realpath } from "node:fs/promises";
-import {
-  type AttentionItem,
-  type Client,
-  type DaemonEvent,
-  type Definition,
-  type Run,
-  type Schedule,
+import type {
+  AttentionItem,
+  Client,
+  DaemonEvent,
+  Definition,
+  Run,
+  Schedule,
 } from "@sidebench/client";
 import * as vscode from "vscode";
 import type { Link } from "./link";
@@ -15,7 +15,7 @@ import { Query } from "./query";
 import { RunList, type Runs } from "./run-list";
 
 /** The definitions that a launch in `root` sees. Without a workspace, those of the home. */
-export interface Shelf {
+export interface DefinitionList {
   root: string | undefined;
   definitions: Definition[];
 }
@@ -23,12 +23,12 @@ export interface Shelf {
 /** `setTimeout` takes a longer delay as none. */
 const LONGEST_DELAY_MS = 2 ** 31 - 1;
 
-export class Board {
+export class DaemonModel {
   /** Whether the views show every workspace, or only those of this window. */
   showsAll = false;
   readonly runList = new RunList();
   private readonly olderRuns = new Map<string, Run>();
-  private alarm: NodeJS.Timeout | undefined;
+  private snoozeTimer: NodeJS.Timeout | undefined;
   private readonly scopeChanged = new vscode.EventEmitter<void>();
   private readonly subscriptions: vscode.Disposable;
   readonly onDidChangeScope = this.scopeChanged.event;
@@ -37,12 +37,12 @@ export class Board {
   readonly runs: Query<Runs> = new Query(
     // This window's runs give the badges, so they are read whatever the tree shows.
     (previous) =>
-      this.runList.read(this.client, [...new Set([...this.here, ...this.scope])], previous),
+      this.runList.read(this.client, [...new Set([...this.windowRoots, ...this.scope])], previous),
   );
   readonly attention = new Query(() => this.readAttention());
-  readonly shelves = new Query(() => this.readShelves());
+  readonly definitionLists = new Query(() => this.readDefinitions());
   readonly schedules = new Query(() => this.readSchedules());
-  private readonly lists = [this.runs, this.attention, this.shelves, this.schedules];
+  private readonly lists = [this.runs, this.attention, this.definitionLists, this.schedules];
 
   constructor(readonly link: Link) {
     this.subscriptions = vscode.Disposable.from(
@@ -57,8 +57,8 @@ export class Board {
     return this.link.client;
   }
 
-  get here(): string[] {
-    return this.places.value?.here ?? [];
+  get windowRoots(): string[] {
+    return this.places.value?.windowRoots ?? [];
   }
 
   shows(root: string, runId: string | null = null): boolean {
@@ -67,7 +67,7 @@ export class Board {
 
   /** Where this window reviews a run's files. One that is open on the run's worktree stays there. */
   rootOf({ work_root, review_root }: Run): string {
-    return work_root !== null && this.here.includes(work_root) ? work_root : review_root;
+    return work_root !== null && this.windowRoots.includes(work_root) ? work_root : review_root;
   }
 
   run(id: string | null): Run | undefined {
@@ -96,12 +96,12 @@ export class Board {
   }
 
   dispose(): void {
-    clearTimeout(this.alarm);
+    clearTimeout(this.snoozeTimer);
     this.subscriptions.dispose();
   }
 
   private get scope(): (string | undefined)[] {
-    return this.showsAll ? [undefined] : this.here;
+    return this.showsAll ? [undefined] : this.windowRoots;
   }
 
   private refresh(): void {
@@ -112,14 +112,14 @@ export class Board {
   private followLink(): void {
     if (this.link.state === "live") this.refresh();
     else if (!this.link.isUp) {
-      clearTimeout(this.alarm);
+      clearTimeout(this.snoozeTimer);
       this.olderRuns.clear();
       this.places.clear();
     }
   }
 
   private readLists(): void {
-    this.runList.touch();
+    this.runList.invalidate();
     for (const list of this.lists) {
       if (this.places.value) list.refresh();
       else list.clear();
@@ -137,28 +137,30 @@ export class Board {
         const exists = worktree?.discarded_at === null;
         if (work_root !== null && exists !== this.places.value.hasWorktree(work_root))
           this.places.refresh();
-        return this.touchRun(root, id);
+        return this.invalidateRun(root, id);
       }
       case "editor::changed": {
         const { root, path, from, author } = event.data;
-        if ([path, from].some((each) => each?.startsWith(".sidebench/"))) this.shelves.refresh();
-        if (author.run_id !== null) this.touchRun(root, author.run_id);
+        if ([path, from].some((each) => each?.startsWith(".sidebench/")))
+          this.definitionLists.refresh();
+        if (author.run_id !== null) this.invalidateRun(root, author.run_id);
         return;
       }
       case "journal::updated": {
         const { root, paths, run_id } = event.data;
-        if (!paths) return this.touchRun(root);
-        const hadThem = ({ files }: Run) => files.some(({ path }) => paths.includes(path));
-        for (const { id } of this.runs.value?.runs.filter(hadThem) ?? []) this.touchRun(root, id);
-        if (run_id !== null) this.touchRun(root, run_id);
+        if (!paths) return this.invalidateRun(root);
+        const hasAffectedFile = ({ files }: Run) => files.some(({ path }) => paths.includes(path));
+        for (const { id } of this.runs.value?.runs.filter(hasAffectedFile) ?? [])
+          this.invalidateRun(root, id);
+        if (run_id !== null) this.invalidateRun(root, run_id);
         return;
       }
       case "attention::updated":
         return this.attention.refresh();
       case "definitions::updated":
-        return this.shelves.refresh();
+        return this.definitionLists.refresh();
       case "trust::updated":
-        this.shelves.refresh();
+        this.definitionLists.refresh();
         return this.schedules.refresh();
       case "schedules::updated":
         return this.schedules.refresh();
@@ -166,10 +168,10 @@ export class Board {
     }
   }
 
-  private touchRun(root: string, id?: string): void {
+  private invalidateRun(root: string, id?: string): void {
     this.olderRuns.delete(id ?? "");
     if (!this.shows(root, id)) return;
-    this.runList.touch(id);
+    this.runList.invalidate(id);
     this.runs.refresh();
   }
 
@@ -188,11 +190,11 @@ export class Board {
   private async readAttention(): Promise<AttentionItem[]> {
     // One list for all workspaces keeps the daemon's order of urgency.
     const { items, wakes_at } = await this.client.call("attention::list", { all: true });
-    clearTimeout(this.alarm);
+    clearTimeout(this.snoozeTimer);
     // No event tells that a snooze is over.
     if (wakes_at !== null) {
       const delay = Math.min(Date.parse(wakes_at) - Date.now(), LONGEST_DELAY_MS);
-      this.alarm = setTimeout(() => this.attention.refresh(), delay);
+      this.snoozeTimer = setTimeout(() => this.attention.refresh(), delay);
     }
     const shown = items.filter(({ root, run_id }) => this.shows(root, run_id));
     // An item's prompts name its run. One that has gone with its workspace has none.
@@ -201,7 +203,7 @@ export class Board {
     return shown;
   }
 
-  private readShelves(): Promise<Shelf[]> {
+  private readDefinitions(): Promise<DefinitionList[]> {
     const read = async (root: string | undefined) => {
       const { definitions } = await this.client.call("definitions::list", { root });
       // Without a root, the daemon adds those of its only workspace.
@@ -210,7 +212,9 @@ export class Board {
         definitions: definitions.filter(({ source }) => root ?? source !== "workspace"),
       };
     };
-    return Promise.all(this.here.length > 0 ? this.here.map(read) : [read(undefined)]);
+    return Promise.all(
+      this.windowRoots.length > 0 ? this.windowRoots.map(read) : [read(undefined)],
+    );
   }
 
   private async readSchedules(): Promise<Schedule[]> {

@@ -1,7 +1,7 @@
 // Names in one column and their values in the next. One without a value is left out.
 import type { ReactNode } from "react";
 
-export function Terms({ terms }: { terms: Record<string, ReactNode> }) {
+export function DescriptionList({ terms }: { terms: Record<string, ReactNode> }) {
   return (
     <dl className="terms">
       {Object.entries(terms)
