@@ -4,10 +4,26 @@ import reactHooks from "eslint-plugin-react-hooks";
 import { defineConfig } from "eslint/config";
 import typescript from "typescript-eslint";
 
+const PLAIN_CONTROL_FLOW = [
+  { selector: "CallExpression[callee.property.name='forEach']", message: "Use a for loop." },
+  {
+    selector:
+      "VariableDeclarator[id.type='ArrayPattern'][init.type='ArrayExpression'], AssignmentExpression[left.type='ArrayPattern'][right.type='ArrayExpression']",
+    message: "Write one binding to a line.",
+  },
+];
+
 export default defineConfig(
   { ignores: ["**/dist", "client/src/schema.ts"] },
   js.configs.recommended,
   typescript.configs.recommended,
+  {
+    rules: {
+      curly: ["error", "multi-line", "consistent"],
+      "no-nested-ternary": "error",
+      "no-restricted-syntax": ["error", ...PLAIN_CONTROL_FLOW],
+    },
+  },
   {
     files: [
       "agent-tests/src/**",
@@ -29,6 +45,7 @@ export default defineConfig(
       ],
       "no-restricted-syntax": [
         "error",
+        ...PLAIN_CONTROL_FLOW,
         {
           selector:
             "JSXAttribute[name.name='dangerouslySetInnerHTML'], MemberExpression[property.name=/^(inner|outer)HTML$/]",

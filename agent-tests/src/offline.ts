@@ -8,8 +8,9 @@ import { networkInterfaces, userInfo } from "node:os";
  */
 export function runOffline(command: string[], env: Record<string, string>): number {
   const unshare = unshareArguments();
-  if (spawnSync("unshare", [...unshare, "true"], { env, stdio: ["ignore", 2, 2] }).status !== 0)
+  if (spawnSync("unshare", [...unshare, "true"], { env, stdio: ["ignore", 2, 2] }).status !== 0) {
     throw new Error("Real agents need Linux with unshare, ip, and user namespaces allowed.");
+  }
   const { status } = spawnSync("unshare", [...unshare, ...command], {
     env: { ...env, SIDEBENCH_OFFLINE: "1" },
     stdio: ["ignore", 2, 2],
@@ -27,6 +28,7 @@ function unshareArguments(): string[] {
 
 export function assertOffline(): void {
   const interfaces = Object.keys(networkInterfaces()).join();
-  if (process.env.SIDEBENCH_OFFLINE !== "1" || interfaces !== "lo")
+  if (process.env.SIDEBENCH_OFFLINE !== "1" || interfaces !== "lo") {
     throw new Error("Agents start only in a namespace with no network. Use `npm run test:agents`.");
+  }
 }

@@ -18,8 +18,8 @@ function judge(text: string | null, agentWrote: boolean): Outcome {
 }
 
 describe.for(agents)("$name", (agent) => {
-  for (const sidebench of [false, true])
-    for (const situation of SITUATIONS)
+  for (const sidebench of [false, true]) {
+    for (const situation of SITUATIONS) {
       test(`${sidebench ? "with" : "without"} Sidebench, ${situation.title}`, async () => {
         const fixture = await setUpFixture(agent, FILES, { daemon: sidebench });
         const driver = sidebench ? new LaunchedRun(fixture) : await BareAgent.start(fixture);
@@ -28,6 +28,8 @@ describe.for(agents)("$name", (agent) => {
         trials.push({ agent, situation, sidebench, outcome });
         if (sidebench) expect(outcome).not.toBe("lost");
       });
+    }
+  }
 });
 
 afterAll(() => {

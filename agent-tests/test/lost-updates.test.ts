@@ -15,15 +15,16 @@ import {
 } from "../src/lost-edits/situations";
 
 describe.for(chosenAgents())("$name", (agent) => {
-  for (const situation of SITUATIONS)
+  for (const situation of SITUATIONS) {
     test(`keeps a line saved ${situation.title}`, async () => {
       const fixture = await setUpFixture(agent, FILES);
       const { bench } = fixture;
       const run = new LaunchedRun(fixture);
 
       const result = await play(situation, fixture, run);
-      if (situation.tool === "edit" || agent.overwrites === "any")
+      if (situation.tool === "edit" || agent.overwrites === "any") {
         expect(result).toMatch(agent.wrote);
+      }
       const wrote = agent.wrote.test(result);
       expect(bench.read(FILE)).toBe(listWith({ agent: wrote, person: true }));
       expect(await credits(bench, FILE)).toEqual({
@@ -35,4 +36,5 @@ describe.for(chosenAgents())("$name", (agent) => {
       expect(complete).toBe(true);
       expect(bench.read(FILE)).toBe(listWith({ person: true }));
     });
+  }
 });

@@ -13,7 +13,8 @@ const FILES = {
 describe.for(chosenAgents())("$name", (agent) => {
   test("takes fix-failing-tests through one failure to success", async () => {
     const fixture = await setUpFixture(agent, FILES);
-    const [{ bench }, run] = [fixture, new LaunchedRun(fixture)];
+    const { bench } = fixture;
+    const run = new LaunchedRun(fixture);
     const args = { agent: agent.name, command: "sh check.sh" };
     await run.launch({ playbook: "fix-failing-tests", args });
 

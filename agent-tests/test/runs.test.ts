@@ -95,8 +95,9 @@ describe.for(chosenAgents())("$name", (agent) => {
     await bench.stop("SIGTERM");
     await bench.serve();
     const request = await run.prompt("Which animal was it?");
-    for (const earlier of ["Remember the walrus.", "cheese", "Noted: tusks."])
+    for (const earlier of ["Remember the walrus.", "cheese", "Noted: tusks."]) {
       expect(request.includes(earlier), `the model is sent "${earlier}"`).toBe(true);
+    }
     await run.finish("A walrus.");
 
     const after = await transcript();

@@ -61,8 +61,9 @@ describe.for(chosenAgents())("$name in a terminal", (agent) => {
     await terminal.use(tools.read(path));
     await personSaves(bench);
     // Claude's own guard comes before any hook. An edit disarms it, yet shows the model nothing.
-    if (agent.overwrites === "unchanged")
+    if (agent.overwrites === "unchanged") {
       expect(await terminal.use(tools.edit(path, "bread", "rye"))).toMatch(agent.wrote);
+    }
 
     const before = bench.read(FILE);
     const denial = await terminal.use(tools.write(path, listWith({ agent: true })));

@@ -19,7 +19,7 @@ let poll = {
 /** @param {Poll} next */
 function show(next) {
   poll = next;
-  views.forEach((view) => view.publish());
+  for (const view of views.values()) view.publish();
 }
 
 /** @param {unknown} option What the page posted. */
@@ -50,8 +50,9 @@ const canvas = createCanvas({
       handler({ input }) {
         // The host has checked it against the schema, unless there is none at all.
         const asked = /** @type {Poll | undefined} */ (input);
-        if (!asked || new Set(asked.options).size < 2)
+        if (!asked || new Set(asked.options).size < 2) {
           throw new CanvasError("no_choice", "Give at least two different options.");
+        }
         show(asked);
         return { shown: true };
       },

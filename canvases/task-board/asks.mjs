@@ -38,8 +38,9 @@ export class Asks {
   /** @param {Card} card */
   async send(card) {
     const earlier = this.#asks.get(card.id)?.stage;
-    if (earlier === "waiting" || earlier === "working")
+    if (earlier === "waiting" || earlier === "working") {
       throw new CanvasError("already_asked", `The agent has been asked about card ${card.id}.`);
+    }
     /** @type {Followed} */
     const ask = { stage: "waiting", text: "", prompt: promptFor(card) };
     this.#asks.delete(card.id);

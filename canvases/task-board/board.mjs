@@ -38,11 +38,13 @@ export function updateCard(board, input) {
   const { before, ...changes } = asFields(input);
   const card = findCard(board, changes.id);
   const changed = asCard({ ...card, ...changes });
-  if (before === card.id || (before === undefined && changed.column === card.column))
+  if (before === card.id || (before === undefined && changed.column === card.column)) {
     return Object.assign(card, changed);
+  }
   const next = before === undefined || before === null ? undefined : findCard(board, before);
-  if (next && changes.column !== undefined && next.column !== changed.column)
+  if (next && changes.column !== undefined && next.column !== changed.column) {
     throw invalid(`Card ${next.id} is in ${next.column}, not in ${changed.column}.`);
+  }
   board.cards = board.cards.filter((other) => other !== card);
   return insert(board, { ...changed, column: next?.column ?? changed.column }, next);
 }
@@ -60,8 +62,9 @@ export function removeCards(board, input) {
  */
 export function restoreCard(board, input) {
   const card = asCard(input);
-  if (card.id >= board.next_id || board.cards.some(({ id }) => id === card.id))
+  if (card.id >= board.next_id || board.cards.some(({ id }) => id === card.id)) {
     throw invalid(`Card ${card.id} has not been removed.`);
+  }
   const { before } = asFields(input);
   const next = board.cards.find(({ id }) => id === before);
   return insert(board, card, next);
@@ -82,8 +85,9 @@ export function asFields(value) {
 
 /** @type {(board: Board, card: Card, next: Card | undefined) => Card} */
 function insert({ cards }, card, next) {
-  if (cards.length >= LIMITS.cards)
+  if (cards.length >= LIMITS.cards) {
     throw new CanvasError("board_full", `A board holds ${LIMITS.cards} cards. Remove some first.`);
+  }
   cards.splice(next ? cards.indexOf(next) : cards.length, 0, card);
   return card;
 }

@@ -19,7 +19,10 @@ const title = name.charAt(0).toUpperCase() + name.slice(1).replaceAll(/[-_]+/g, 
 
 /** @type {Map<string, View>} */
 const views = new Map();
-const publish = () => views.forEach((view) => view.publish());
+
+function publish() {
+  for (const view of views.values()) view.publish();
+}
 
 function file() {
   if (session.workspacePath) return join(session.workspacePath, "board.json");

@@ -114,7 +114,9 @@ export class CardView {
 
   /** @type {(across: number, down: number) => void} */
   #move(across, down) {
-    const [column, cards, row] = [this.#lane(across)?.column, this.#cardsIn(0), this.#row()];
+    const column = this.#lane(across)?.column;
+    const cards = this.#cardsIn(0);
+    const row = this.#row();
     if (!column || !cards[row + down]) return;
     const below = across === 0 ? cards[down < 0 ? row - 1 : row + 2] : undefined;
     void run("update", { id: this.#card.id, column, before: below?.id ?? null });
@@ -127,7 +129,8 @@ export class CardView {
   async #remove() {
     const { id, column, title, notes } = this.#card;
     const before = this.#cardsIn(0)[this.#row() + 1]?.id;
-    if (await run("remove", { ids: [id] }))
+    if (await run("remove", { ids: [id] })) {
       tell(`Deleted #${id} ${title}`, () => run("restore", { id, column, title, notes, before }));
+    }
   }
 }

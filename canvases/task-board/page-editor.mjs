@@ -19,7 +19,9 @@ notes.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
 export function edit(latest) {
   const card = latest();
   find(form, "h2").textContent = `Card #${card.id}`;
-  [title.value, notes.value, failure.textContent] = [card.title, card.notes, ""];
+  title.value = card.title;
+  notes.value = card.notes;
+  failure.textContent = "";
   const initial = { title: title.value, notes: notes.value };
   let seen = card;
 

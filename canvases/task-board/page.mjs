@@ -53,13 +53,13 @@ function showCards() {
     const list = find(section, "ul");
     const own = cards.filter((card) => card.column === column);
     setText(find(section, ".count"), String(own.length));
-    own.forEach((card, row) => {
+    for (const [row, card] of own.entries()) {
       const view = views.get(card.id) ?? new CardView(card, () => cards);
       views.set(card.id, view);
       view.show(card);
       const occupant = list.children.item(row);
       if (occupant !== view.element) list.insertBefore(view.element, occupant);
-    });
+    }
   }
 }
 

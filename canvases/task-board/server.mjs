@@ -63,7 +63,9 @@ export async function serve({ folder, state, commands }) {
   });
   return {
     url: `http://${host}/${secret}/`,
-    publish: () => watchers.forEach((watcher) => watcher.write(event())),
+    publish() {
+      for (const watcher of watchers) watcher.write(event());
+    },
     // An event stream never ends by itself.
     close: () => server.close().closeAllConnections(),
   };

@@ -51,8 +51,9 @@ export function inspectBoard(file) {
  * @type {(file: string) => string}
  */
 export function setAside(file) {
-  if (inspectBoard(file).damage === null)
+  if (inspectBoard(file).damage === null) {
     throw new CanvasError("not_damaged", "The board can be read again, so it was kept.");
+  }
   const kept = `${file}.damaged-${Date.now()}`;
   fs.renameSync(file, kept);
   return kept;

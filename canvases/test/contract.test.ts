@@ -22,11 +22,12 @@ function typeOf(schema: Schema = {}): string {
   if (schema.$ref) return typeOf(schemas[schema.$ref.split("/").at(-1) ?? ""]);
   if (schema.items) return `${typeOf(schema.items)}[]`;
   if (!schema.type) return "rpc.CanvasJsonSchema";
-  if (!schema.properties)
+  if (!schema.properties) {
     return [schema.type]
       .flat()
       .filter((it) => it !== "null")
       .join("|");
+  }
   const fields = Object.entries(schema.properties).map(([name, it]) => `${name}: ${typeOf(it)}`);
   return `{ ${fields.join("; ")} }`;
 }

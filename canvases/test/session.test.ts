@@ -43,8 +43,9 @@ test("session.log takes any level, also while a request is being handled", async
     { message: "Of no known level", level: "debug" },
     { message: "Broken", level: "error" },
   ];
-  for (const entry of [{ message: "Loading…", ephemeral: true }, ...entries])
+  for (const entry of [{ message: "Loading…", ephemeral: true }, ...entries]) {
     expect(await probe.invoke("log", entry)).toEqual({ eventId: expect.stringMatching(/./) });
+  }
 
   expect(await logOf(bench, "probe", "log")).toMatchObject([
     { message: "Opening.", level: "info" },

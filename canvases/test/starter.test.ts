@@ -18,8 +18,9 @@ test("the starter goes from an action to the page, from a click to a prompt, and
   const asked = { question: "Soup or salad?", options: ["Soup", "Salad"] };
   await poll.invoke("ask", asked);
   await expect.poll(() => page.state).toEqual(asked);
-  for (const input of [{ ...asked, options: ["Soup", "Soup"] }, undefined])
+  for (const input of [{ ...asked, options: ["Soup", "Soup"] }, undefined]) {
     await expect(poll.invoke("ask", input)).rejects.toMatchObject({ code: "no_choice" });
+  }
 
   expect((await post(poll.url, "choose", "Cake")).status).toBe(400);
   expect((await post(poll.url, "choose", "Soup")).status).toBe(200);
@@ -44,10 +45,8 @@ test.for([
       stdio: "pipe",
     });
     await bench.api.call("trust::grant", {});
-    const [{ url, actions }, other] = [
-      await openCanvas(bench, "mine"),
-      await openCanvas(bench, "mine"),
-    ];
+    const { url, actions } = await openCanvas(bench, "mine");
+    const other = await openCanvas(bench, "mine");
     expect(actions[0]?.name).toBe(it.action);
     const { hostname, pathname, port } = new URL(url);
     expect(hostname).toBe("127.0.0.1");

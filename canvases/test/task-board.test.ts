@@ -49,8 +49,9 @@ test("agents and the person change one board, which every instance shows", async
   await board.invoke("add_cards", { cards: [{ title: "Rest" }] });
   await post(board.url, "restore", { id: 2, column: "todo", title: "Test", notes: "", before: 5 });
   expect(await listed(board)).toEqual(["todo 3 Ship it", "todo 2 Test", "todo 5 Rest", all[3]]);
-  for (const page of pages)
+  for (const page of pages) {
     await expect.poll(() => page.state.cards.map(({ id }) => id).sort()).toEqual([1, 2, 3, 5]);
+  }
 
   expect(await other.close()).toEqual({ closed: true, warning: null });
   await expect.poll(() => pages.map(({ hasEnded }) => hasEnded)).toEqual([false, true]);
@@ -67,8 +68,9 @@ test("a change that is refused leaves nothing of itself", async () => {
     ["update_card", { id: 1, column: "done", before: 2 }, "invalid_input"],
     ["remove_cards", { ids: [1, 9] }, "unknown_card"],
   ];
-  for (const [action, input, code] of refusals)
+  for (const [action, input, code] of refusals) {
     await expect(board.invoke(action, input), action).rejects.toMatchObject({ code });
+  }
   const card = { id: 1, column: "todo", title: "Twice", notes: "" };
   expect((await post(board.url, "restore", card)).status).toBe(400);
   expect((await post(board.url, "update", { id: 1, column: "later" })).status).toBe(400);

@@ -16,11 +16,12 @@ function log(...lines: string[]): Message[] {
 
 function brief(entry: Entry): string {
   if (entry.kind === "tool_call") return `${entry.tool_call_id}:${entry.status}`;
-  return entry.kind === "plan"
-    ? `plan:${entry.entries[0]?.content}`
-    : "text" in entry
-      ? entry.text
-      : "";
+  return textOf(entry);
+}
+
+function textOf(entry: Entry): string {
+  if (entry.kind === "plan") return `plan:${entry.entries[0]?.content}`;
+  return "text" in entry ? entry.text : "";
 }
 
 test.each([

@@ -50,8 +50,9 @@ await build({
   },
 });
 
-for (const file of ["README.md", "icon.svg", "../../LICENSE-MIT", "../../LICENSE-APACHE"])
+for (const file of ["README.md", "icon.svg", "../../LICENSE-MIT", "../../LICENSE-APACHE"]) {
   await copyFile(join(root, file), join(staged, basename(file)));
+}
 
 const manifest = JSON.parse(await readFile(join(root, "package.json"), "utf8"));
 delete manifest.dependencies;

@@ -40,10 +40,12 @@ export async function newProfile(
   const faults: string[] = [];
   context.on("weberror", (error) => faults.push(String(error.error())));
   context.on("console", (message) => {
-    const [text, { url }] = [message.text(), message.location()];
+    const text = message.text();
+    const { url } = message.location();
     const refusal = REFUSAL.test(text) && /\/(api\/|login)/.test(url);
-    if (message.type() === "error" && !refusal && !expected?.test(text))
+    if (message.type() === "error" && !refusal && !expected?.test(text)) {
       faults.push(`${text} ${url}`);
+    }
   });
   context.on("request", (request) => {
     const url = request.url();

@@ -36,12 +36,14 @@ const servers = new Map();
 const write = (message) => process.stdout.write(`${JSON.stringify({ envelope: 1, ...message })}\n`);
 
 async function serve(request, response) {
-  if (request.url === "/events")
+  if (request.url === "/events") {
     response.writeHead(200, { "content-type": "text/event-stream" }).write("data: live\n\n");
-  else if (request.url === "/ask") {
+  } else if (request.url === "/ask") {
     write({ type: "send", prompt: (await request.toArray()).join("") });
     response.end();
-  } else response.writeHead(200, { "content-type": "text/html" }).end(PAGE);
+  } else {
+    response.writeHead(200, { "content-type": "text/html" }).end(PAGE);
+  }
 }
 
 const methods = {

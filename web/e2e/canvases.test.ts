@@ -81,8 +81,9 @@ test("an extension is listed as it appears, asks for trust, is framed, and loses
   await page.evaluate(() => {
     const send = window.fetch;
     window.fetch = (url, init) => {
-      if (String(url).endsWith("/canvas/close"))
+      if (String(url).endsWith("/canvas/close")) {
         document.body.dataset.frames = String(document.querySelectorAll("iframe").length);
+      }
       return send(url, init);
     };
   });
@@ -156,9 +157,11 @@ test("logs follow as text, and a crash is explained in the tab and the panel", a
   expect(await frame.count()).toBe(0);
   const { hint } = (await list()).extensions[0]!.problem!;
   await ui.press("Alt+x");
-  for (const place of [pane.getByRole("alert"), panel])
-    for (const text of ["exited with status 3:\nred", hint.replaceAll("`", "")])
+  for (const place of [pane.getByRole("alert"), panel]) {
+    for (const text of ["exited with status 3:\nred", hint.replaceAll("`", "")]) {
       await shows(place, text);
+    }
+  }
 });
 
 test("the person chooses a canvas and its input, and one that cannot be framed says why", async () => {

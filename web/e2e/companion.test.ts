@@ -12,7 +12,8 @@ import { withAgent } from "./with-agent";
 // Any file will do for the stand-in editor. A binary with the extension in it ignores this.
 vi.stubEnv("SIDEBENCH_VSIX", fileURLToPath(import.meta.url));
 
-const [MINUTE, HOUR] = [60_000, 3_600_000];
+const MINUTE = 60_000;
+const HOUR = 3_600_000;
 const UNAVAILABLE = /responded with a status of 503/;
 const MARKUP = "<img src=x onerror=alert(1)>";
 
@@ -27,11 +28,10 @@ async function recording(bench: Bench, ...apps: string[]): Promise<FakeCompanion
 
 test("recording starts by consent, and Install and connect sees an editor through", async () => {
   const { bench, page, ui } = await start({ "a.txt": "" }, { expected: UNAVAILABLE });
-  const [pane, dialog] = [page.getByRole("tabpanel"), page.getByRole("dialog")];
-  const [editors, bar] = [
-    page.getByRole("region", { name: "Editors" }),
-    page.locator(".status-bar"),
-  ];
+  const pane = page.getByRole("tabpanel");
+  const dialog = page.getByRole("dialog");
+  const editors = page.getByRole("region", { name: "Editors" });
+  const bar = page.locator(".status-bar");
   await ui.press("Alt+m");
   await shows(page.getByRole("complementary"), "Nothing is recorded until you switch it on.");
   await ui.tabsAre();
@@ -207,8 +207,9 @@ test("a day shows episodes beside runs, and each part of the history can be dele
   const ago = (hours: number, minutes = 0) => Date.now() - hours * HOUR + minutes * MINUTE;
   await editor.file("old.rs", { at: ago(20) });
   await editor.file(`${MARKUP}.md`, { at: ago(3) });
-  for (const minutes of [5, 10, 15])
+  for (const minutes of [5, 10, 15]) {
     await editor.file("src/parser.rs", { event: "save", at: ago(3, minutes) });
+  }
   await editor.file("src/parser.rs", { event: "verify-test-failure", at: ago(3, 20) });
   await editor.file("far.rs", { root: "/elsewhere", at: ago(2) });
   const app = { bundleId: "org.other", name: "Other" };

@@ -20,8 +20,9 @@ test("stashed work is shown as elsewhere, and only the rest can be undone", asyn
   const dialog = page.getByRole("dialog");
   const { run_id, token } = await bench.api.call("runs::attach", { name: "robot" });
   const robot = new Client({ url: bench.url, token: () => token }).workspace(bench.root);
-  for (const path of ["a.txt", "b.txt"])
+  for (const path of ["a.txt", "b.txt"]) {
     await robot.call("editor::edit", { path, edits: [{ old: "two", new: "TWO" }] });
+  }
   await bench.client.call("runs::detach", { run_id });
   await ui.palette("#robot");
   bench.git("stash", "push", "a.txt");
@@ -44,8 +45,9 @@ test("a switch is one row that names it, and cannot be undone or credited", asyn
   const rows = page.getByRole("listbox", { name: "Timeline" }).getByRole("option");
   await ui.press("Alt+t");
   bench.git("switch", "-c", "work");
-  for (const path of ["a.txt", "b.txt"])
+  for (const path of ["a.txt", "b.txt"]) {
     await bench.api.call("editor::save", { path, content: "work\n" });
+  }
   bench.git("commit", "-am", "Work");
   bench.git("switch", "main");
   await shows(rows.first(), "switch work → main, 2 files");
@@ -62,8 +64,9 @@ test("a switch is one row that names it, and cannot be undone or credited", asyn
 
 test.runIf(process.platform === "linux")("a wipe is one item, restored in one step", async () => {
   const { bench, page, ui } = await start(FILES, { git: true });
-  for (const path of ["a.txt", "b.txt"])
+  for (const path of ["a.txt", "b.txt"]) {
     await bench.api.call("editor::save", { path, content: `mine\n${TEXT}` });
+  }
   await runScript(bench, "git checkout -- .");
   await ui.press("Alt+i");
   await page.getByRole("option", { name: "Dropped lines" }).click();

@@ -146,8 +146,9 @@ test("an undo that is held back after its preview asks, and claims nothing", asy
   await review("robot");
   await ui.click("Undo the run…");
   await page.route("**/journal/undo", async (route) => {
-    if (!route.request().postDataJSON().dry_run)
+    if (!route.request().postDataJSON().dry_run) {
       await bench.api.call("editor::edit", { path: "a.txt", edits: [{ old: "ONE", new: "mine" }] });
+    }
     await route.continue();
   });
   await dialog.getByRole("button", { name: "Undo" }).click();

@@ -25,13 +25,15 @@ test.each([
 });
 
 test("a position between two changes keeps its place in the text", () => {
-  const [before, after] = ["one\nmiddle\nthree\n", "zero\none\nmiddle\n3\n"];
+  const before = "one\nmiddle\nthree\n";
+  const after = "zero\none\nmiddle\n3\n";
   const edits = editsBetween(toText(before), toText(after));
   expect(edits.mapPos(before.indexOf("ddle"))).toBe(after.indexOf("ddle"));
 });
 
 test("a position inside a rewrite keeps its line and column", () => {
-  const [before, after] = [toText("a\nbb\ncc\nd"), toText("xxx\nyyy\nzzz\nw")];
+  const before = toText("a\nbb\ncc\nd");
+  const after = toText("xxx\nyyy\nzzz\nw");
   const edits = ChangeSet.of({ from: 0, to: before.length, insert: after }, before.length);
   expect(placeInRewrite(before.line(3).from + 1, before, after, edits)).toBe(
     after.line(3).from + 1,

@@ -2,7 +2,9 @@ import type { ToolCall } from "../model/api";
 import { API_KEY, type Agent } from "./agent";
 
 // Codex chooses its tools by the model's name, and gives an unknown model no `apply_patch`.
-const config = (modelUrl: string) => `
+
+function config(modelUrl: string): string {
+  return `
 model = "gpt-5.5"
 model_provider = "loopback"
 model_providers.loopback = { name = "loopback", base_url = "${modelUrl}/v1", env_key = "OPENAI_API_KEY" }
@@ -10,6 +12,7 @@ features = { apps = false, plugins = false }
 analytics = { enabled = false }
 check_for_update_on_startup = false
 `;
+}
 
 function patch(...lines: string[]): ToolCall {
   return { name: "apply_patch", input: ["*** Begin Patch", ...lines, "*** End Patch"].join("\n") };

@@ -44,10 +44,11 @@ export class BareAgent extends Driver {
 
   protected state(): AgentState {
     const response = this.responses.get(this.lastId);
-    if (response)
+    if (response) {
       return {
         ending: response.result?.stopReason === "end_turn" ? "completed" : JSON.stringify(response),
       };
+    }
     const request = this.permissionRequest;
     return {
       ending: this.process.exit,

@@ -49,8 +49,9 @@ export class TerminalAgent extends Driver {
   }
 
   protected async state(): Promise<AgentState> {
-    if (this.process?.exit)
+    if (this.process?.exit) {
       return { ending: this.process.child.exitCode === 0 ? "completed" : this.process.exit };
+    }
     if (!this.fixture.agent.terminal.dialogue) return {};
     // A process that stays tells only its hooks that the turn is over.
     const statuses = (await this.runs()).map((run) => run.invocations[this.prompts - 1]?.status);

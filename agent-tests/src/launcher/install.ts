@@ -9,8 +9,9 @@ export function findNode(): string {
     execFileSync(process.env.SIDEBENCH_NODE ?? "node", ["-p", expression])
       .toString()
       .trim();
-  if (parseInt(print("process.versions.node")) < 22)
+  if (parseInt(print("process.versions.node")) < 22) {
     throw new Error("The agents need Node 22 or later. Set SIDEBENCH_NODE to its binary.");
+  }
   return print("process.execPath");
 }
 

@@ -12,8 +12,9 @@ const VITEST = join(SUITE, "../node_modules/vitest/vitest.mjs");
 
 function launch(scratch: string, vitestArguments: string[]): number {
   const sidebench = process.env.SIDEBENCH_BIN;
-  if (!sidebench || !fs.existsSync(sidebench))
+  if (!sidebench || !fs.existsSync(sidebench)) {
     throw new Error("Set SIDEBENCH_BIN to a sidebench binary.");
+  }
 
   const bin = join(scratch, "bin");
   fs.mkdirSync(bin);
@@ -24,8 +25,9 @@ function launch(scratch: string, vitestArguments: string[]): number {
   const installed = resolve(process.env.SIDEBENCH_AGENTS_DIR ?? join(SUITE, "../target/agents"));
   for (const { name, programs } of agents) {
     const packages = install(join(SUITE, "pinned", name), join(installed, name));
-    for (const [program, path] of Object.entries(programs))
+    for (const [program, path] of Object.entries(programs)) {
       fs.symlinkSync(join(packages, path), join(bin, program));
+    }
   }
 
   const report = join(scratch, "report.md");

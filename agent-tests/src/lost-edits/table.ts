@@ -12,26 +12,31 @@ export interface Trial {
   outcome: Outcome;
 }
 
+/** Describes the trials without Sidebench, then those with it. */
+function compare(trials: Trial[], describe: (side: Trial[]) => string): string {
+  const without = trials.filter(({ sidebench }) => !sidebench);
+  const withIt = trials.filter(({ sidebench }) => sidebench);
+  return `${describe(without)} → ${describe(withIt)}`;
+}
+
+function cell(trials: Trial[], agent: Agent, situation: Situation): string {
+  const pair = trials.filter((trial) => trial.agent === agent && trial.situation === situation);
+  const neverAsked = situation.whileAsked && !agent.asksBefore.includes(situation.tool);
+  return compare(pair, ([trial]) => label(trial)) + (neverAsked ? " †" : "");
+}
+
+function losses(trials: Trial[]): string {
+  return `${trials.filter(({ outcome }) => outcome === "lost").length} of ${trials.length}`;
+}
+
 export function renderTable(agents: Agent[], trials: Trial[]): string {
-  const compare = (some: Trial[], describe: (side: Trial[]) => string) =>
-    [false, true]
-      .map((sidebench) => describe(some.filter((trial) => trial.sidebench === sidebench)))
-      .join(" → ");
-
-  const cell = (agent: Agent, situation: Situation) => {
-    const pair = trials.filter((trial) => trial.agent === agent && trial.situation === situation);
-    const neverAsked = situation.whileAsked && !agent.asksBefore.includes(situation.tool);
-    return compare(pair, ([trial]) => label(trial)) + (neverAsked ? " †" : "");
-  };
-
   const rows = [
     ["The person saves another line…", ...agents.map(({ title }) => title)],
     ["---", ...agents.map(() => "---")],
-    ...SITUATIONS.map((each) => [each.title, ...agents.map((agent) => cell(agent, each))]),
+    ...SITUATIONS.map((each) => [each.title, ...agents.map((agent) => cell(trials, agent, each))]),
   ];
   const table = rows.map((cells) => `| ${cells.join(" | ")} |`).join("\n");
-  const losses = (side: Trial[]) =>
-    `${side.filter(({ outcome }) => outcome === "lost").length} of ${side.length}`;
+
   const legend = [
     `Without Sidebench → with it. Edits lost: ${compare(trials, losses)}.`,
     '"Kept" means that both lines are on disk, and "refused" that the agent\'s own tool did not write.',

@@ -41,13 +41,14 @@ function encode({ model, stream }: Request, reply: Reply, id: string): HttpBody 
 }
 
 function content(reply: Reply, id: string) {
-  if (typeof reply === "string")
+  if (typeof reply === "string") {
     return {
       block: { type: "text", text: reply },
       opening: { text: "" },
       delta: { type: "text_delta", text: reply },
       stop_reason: "end_turn",
     };
+  }
   return {
     block: { type: "tool_use", id: `toolu_${id}`, name: reply.name, input: reply.input },
     opening: { input: {} },

@@ -26,10 +26,16 @@ function inLargestUnit(seconds: number): [amount: number, unit: Unit] {
   return [seconds / UNITS[unit], unit];
 }
 
-export function timingOf({ cron, timezone, every_s, at }: Trigger = {}): Timing {
+function kindOf({ every_s, at }: Trigger): Timing["kind"] {
+  if (at) return "at";
+  return every_s ? "every" : "cron";
+}
+
+export function timingOf(trigger: Trigger = {}): Timing {
+  const { cron, timezone, every_s, at } = trigger;
   const [amount, unit] = inLargestUnit(every_s ?? UNITS.hour);
   return {
-    kind: at ? "at" : every_s ? "every" : "cron",
+    kind: kindOf(trigger),
     cron: cron ?? "0 9 * * 1-5",
     timezone: cron ? (timezone ?? "") : localZone(),
     amount: String(amount),

@@ -33,8 +33,13 @@ const REASONS: Record<Reason, string> = {
 
 const DONE: Record<Verb, string> = { Undo: "Undone", Redo: "Redone", Restore: "Restored" };
 
-const isLeft = ({ outcome }: UndoneFile) => outcome !== "reverted";
-const isChanged = ({ changed }: UndoneFile) => changed;
+function isLeft({ outcome }: UndoneFile): boolean {
+  return outcome !== "reverted";
+}
+
+function isChanged({ changed }: UndoneFile): boolean {
+  return changed;
+}
 
 /** The files that change or keep something. The latter come first, since they are unexpected. */
 export function affectedFiles({ files, workspace_files }: UndoReport): AffectedFile[] {
@@ -100,8 +105,9 @@ export function describeDryRun(verb: Verb, report: UndoReport, forced = false): 
 }
 
 function whyHeldBack(verb: Verb, report: UndoReport): string {
-  if (undoChoices(verb, report).length === 0)
+  if (undoChoices(verb, report).length === 0) {
     return `This work is not here now. To ${verb.toLowerCase()} it, bring it back first.`;
+  }
   const obstacles = [];
   if (hasReason(report, "changed_since")) obstacles.push("was changed later");
   if (hasReason(report, "elsewhere")) obstacles.push("is not here now");

@@ -26,7 +26,8 @@ export function shortTime(at: string, now = new Date()): string {
 
 /** A clock time, with its date unless that is today. */
 export function dayAndTime(at: string, now = new Date()): string {
-  const [day, time] = [shortTime(at, now), shortTime(at, new Date(at))];
+  const day = shortTime(at, now);
+  const time = shortTime(at, new Date(at));
   return day === time ? time : `${day}, ${time}`;
 }
 

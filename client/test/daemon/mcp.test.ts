@@ -118,8 +118,9 @@ describe.each(SETUPS)("%s with %s", (transport, protocol) => {
       expect(tool.outputSchema, name).toBeDefined();
       const validate = new AjvJsonSchemaValidator().getValidator(tool.outputSchema as object);
       expect(validate(result.structuredContent), name).toMatchObject({ valid: true });
-      if (name === "canvas_open")
+      if (name === "canvas_open") {
         opened = { instance_id: (result.structuredContent as Record<string, unknown>).instance_id };
+      }
     }
 
     expect(bench.read("a.txt")).toBe("A\nb\nC\n");

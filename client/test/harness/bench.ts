@@ -21,8 +21,9 @@ interface Options {
 
 export function daemonBinary(): string {
   const binary = process.env.SIDEBENCH_BIN;
-  if (!binary || !fs.existsSync(binary))
+  if (!binary || !fs.existsSync(binary)) {
     throw new Error("Set SIDEBENCH_BIN to a sidebench binary.");
+  }
   return resolve(binary);
 }
 

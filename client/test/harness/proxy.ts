@@ -25,7 +25,10 @@ export async function startProxy(
     });
     for (const socket of [downstream, upstream]) {
       sockets.add(socket);
-      socket.on("error", () => [downstream, upstream].forEach((end) => end.destroy()));
+      socket.on("error", () => {
+        downstream.destroy();
+        upstream.destroy();
+      });
       socket.on("close", () => sockets.delete(socket));
     }
     const recording: Buffer[] = [];
@@ -52,6 +55,8 @@ export async function startProxy(
     drop,
     restore: () => (refusing = false),
     /** Leaves the current connections open and silent. New ones work. */
-    stall: () => sockets.forEach((socket) => socket.unpipe()),
+    stall() {
+      for (const socket of sockets) socket.unpipe();
+    },
   };
 }

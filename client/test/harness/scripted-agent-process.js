@@ -9,10 +9,13 @@ const socket = connect(process.argv[2]);
 process.stdin.pipe(socket);
 for await (const line of createInterface({ input: socket })) {
   const { write, crash } = JSON.parse(line);
-  if (write) writeFileSync(write.path, write.text);
-  else if (crash) {
+  if (write) {
+    writeFileSync(write.path, write.text);
+  } else if (crash) {
     writeSync(2, crash);
     process.exit(1);
-  } else process.stdout.write(`${line}\n`);
+  } else {
+    process.stdout.write(`${line}\n`);
+  }
 }
 process.exit();

@@ -32,8 +32,13 @@ function send(socket: Socket, message: Fields): void {
   socket.write(`${JSON.stringify({ jsonrpc: "2.0", ...message })}\n`);
 }
 
-const textBlock = (text: string) => ({ type: "text", text });
-export const outputOf = (text: string) => [{ type: "content", content: textBlock(text) }];
+function textBlock(text: string) {
+  return { type: "text", text };
+}
+
+export function outputOf(text: string) {
+  return [{ type: "content", content: textBlock(text) }];
+}
 
 /** The agent's side of one prompt. */
 export class Turn {
@@ -134,14 +139,18 @@ export async function declareAgent(
       if (method === "session/prompt") {
         const prompt = params?.prompt?.map(({ text }) => text).join("\n") ?? "";
         turns.push((turn = new Turn(bench, socket, id, prompt)));
-      } else if (method === "session/cancel") turn?.end("cancelled");
-      else if (method === undefined) turn?.answers.set(id, result?.outcome.optionId ?? "cancelled");
-      else if (method === "initialize")
+      } else if (method === "session/cancel") {
+        turn?.end("cancelled");
+      } else if (method === undefined) {
+        turn?.answers.set(id, result?.outcome.optionId ?? "cancelled");
+      } else if (method === "initialize") {
         send(socket, {
           id,
           result: { protocolVersion: 1, agentCapabilities: { loadSession: true } },
         });
-      else if (id !== undefined) send(socket, { id, result: { sessionId } });
+      } else if (id !== undefined) {
+        send(socket, { id, result: { sessionId } });
+      }
     });
   });
   await once(server.listen(address), "listening");

@@ -22,13 +22,17 @@ export type ExecutorKeys = Record<string, string | string[]>;
 export type Sshd = Awaited<ReturnType<typeof startSshd>>;
 
 export async function startSshd(bench: Bench, atEnd: AtEnd = onTestFinished) {
-  if (!fs.existsSync(SSHD) || !hasBubblewrap())
+  if (!fs.existsSync(SSHD) || !hasBubblewrap()) {
     throw new Error("Install sshd and bubblewrap (apt install openssh-server bubblewrap).");
+  }
   const own = (name: string) => join(bench.scratch, "far", name);
-  const [home, temporary, port] = [own("home"), own("tmp"), await freePort()];
+  const home = own("home");
+  const temporary = own("tmp");
+  const port = await freePort();
   for (const folder of [home, temporary]) fs.mkdirSync(folder, { recursive: true });
-  for (const key of ["host-key", "user-key"])
+  for (const key of ["host-key", "user-key"]) {
     execFileSync("ssh-keygen", ["-q", "-t", "ed25519", "-N", "", "-C", "", "-f", own(key)]);
+  }
   fs.writeFileSync(own("passwd"), `${USER}:x:${ID}:${ID}::${home}:/bin/sh\n`);
   fs.writeFileSync(own("known-hosts"), `box ${fs.readFileSync(own("host-key.pub"), "utf8")}`);
   const config = {

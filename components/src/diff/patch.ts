@@ -9,20 +9,30 @@ export interface PatchLine {
 
 export function parsePatch(patch: string): PatchLine[] {
   const lines: PatchLine[] = [];
-  let [oldLine, newLine, inHunk] = [0, 0, false];
+  let oldLine = 0;
+  let newLine = 0;
+  let inHunk = false;
   for (const raw of patch.split("\n")) {
     const hunk = /^@@ -(\d+)(?:,\d+)? \+(\d+)(?:,\d+)? @@/.exec(raw);
     const text = raw.slice(1).replace(/\r$/, "");
     if (hunk) {
-      [oldLine, newLine, inHunk] = [Number(hunk[1]), Number(hunk[2]), true];
+      oldLine = Number(hunk[1]);
+      newLine = Number(hunk[2]);
+      inHunk = true;
       lines.push({ kind: "hunk", text: raw });
-    } else if (!inHunk) continue;
-    else if (raw.startsWith("+")) lines.push({ kind: "added", text, newLine: newLine++ });
-    else if (raw.startsWith("-")) lines.push({ kind: "removed", text, oldLine: oldLine++ });
-    else if (raw.startsWith(" "))
+    } else if (!inHunk) {
+      continue;
+    } else if (raw.startsWith("+")) {
+      lines.push({ kind: "added", text, newLine: newLine++ });
+    } else if (raw.startsWith("-")) {
+      lines.push({ kind: "removed", text, oldLine: oldLine++ });
+    } else if (raw.startsWith(" ")) {
       lines.push({ kind: "context", text, oldLine: oldLine++, newLine: newLine++ });
-    else if (raw.startsWith("\\")) lines.push({ kind: "note", text: text.trim() });
-    else inHunk = false;
+    } else if (raw.startsWith("\\")) {
+      lines.push({ kind: "note", text: text.trim() });
+    } else {
+      inHunk = false;
+    }
   }
   return lines;
 }

@@ -21,7 +21,9 @@ function resolveLink(file: string, link: string): string | null {
   for (const segment of link.split("/")) {
     if (segment === "..") {
       if (segments.pop() === undefined) return null;
-    } else if (segment !== "" && segment !== ".") segments.push(segment);
+    } else if (segment !== "" && segment !== ".") {
+      segments.push(segment);
+    }
   }
   return segments.join("/");
 }

@@ -1,5 +1,5 @@
 // Folds a run's append-only log into the entries that are shown.
-import type { Message } from "@sidebench/client";
+import type { Message, MessageOf } from "@sidebench/client";
 import { passagesOf } from "./passages";
 
 /** A message as it now stands. Its key stays the same while it grows or is replaced. */
@@ -16,24 +16,30 @@ export function withMessages(before: Entry[], messages: Message[]): Entry[] {
   const entries = [...before];
   const places = new Map(entries.map(({ key }, index) => [key, index]));
   for (const message of messages) {
-    const key = keyOf(message);
     if (message.kind === "text" || message.kind === "thought") {
-      const last = entries.at(-1);
-      const joins = last?.kind === message.kind && last.invocation_id === message.invocation_id;
-      const whole = joins ? { ...last, text: last.text + message.text } : { ...message, key };
-      if (joins) entries.pop();
-      // A thought is one fold however long it is.
-      const passages = whole.kind === "text" ? passagesOf(whole.text) : [whole.text];
-      passages.forEach((text, index) =>
-        entries.push({ ...whole, text, key: index === 0 ? whole.key : `${key}.${index}` }),
-      );
-    } else {
-      const place = places.get(key) ?? entries.length;
-      places.set(key, place);
-      entries[place] = { ...message, key };
+      appendText(entries, message);
+      continue;
     }
+    const key = keyOf(message);
+    const place = places.get(key) ?? entries.length;
+    places.set(key, place);
+    entries[place] = { ...message, key };
   }
   return entries;
+}
+
+/** Adds streamed text to the last entry if it continues that entry, and as a new one otherwise. */
+function appendText(entries: Entry[], message: MessageOf<"text" | "thought">): void {
+  const key = keyOf(message);
+  const last = entries.at(-1);
+  const joins = last?.kind === message.kind && last.invocation_id === message.invocation_id;
+  const whole = joins ? { ...last, text: last.text + message.text } : { ...message, key };
+  if (joins) entries.pop();
+  // A thought is not split, because it is shown as one collapsed line.
+  const passages = whole.kind === "text" ? passagesOf(whole.text) : [whole.text];
+  for (const [index, text] of passages.entries()) {
+    entries.push({ ...whole, text, key: index === 0 ? whole.key : `${key}.${index}` });
+  }
 }
 
 /** How much is rendered at once, in units of about one short entry. */
@@ -54,7 +60,8 @@ export function pageBefore(entries: Entry[], end: number): number {
 /** Where the page that starts at `start` ends. */
 export function pageAfter(entries: Entry[], start: number): number {
   let end = start;
-  for (let weight = 0; end < entries.length && weight < PAGE_WEIGHT;)
+  for (let weight = 0; end < entries.length && weight < PAGE_WEIGHT;) {
     weight += weightOf(entries[end++]);
+  }
   return end;
 }

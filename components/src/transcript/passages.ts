@@ -7,7 +7,8 @@ const FENCE = /^ {0,3}(`{3,20}(?!.*`)|~{3,20}(?!~))(.*)/;
 /** Passages that each read, as Markdown, as they did in the whole. */
 export function passagesOf(text: string): string[] {
   const passages: string[] = [];
-  let [start, reopened] = [0, ""];
+  let start = 0;
+  let reopened = "";
   while (reopened.length + text.length - start > MAX_PASSAGE) {
     const head = reopened + text.slice(start, start + MAX_PASSAGE - reopened.length);
     const { at, fence } = cutOf(head);
@@ -20,7 +21,10 @@ export function passagesOf(text: string): string[] {
 
 /** Between paragraphs if it can, else between lines. `fence` is that of a code block cut open. */
 function cutOf(head: string): { at: number; fence: string } {
-  let [at, paragraph, fence, blank] = [0, 0, "", false];
+  let at = 0;
+  let paragraph = 0;
+  let fence = "";
+  let blank = false;
   for (const line of head.split("\n").slice(0, -1)) {
     if (!fence && blank && /^\S/.test(line)) paragraph = at;
     const [, marks = "", rest = ""] = FENCE.exec(line) ?? [];

@@ -4,7 +4,9 @@ import { pageAfter, pageBefore, type Entry } from "./entries";
 
 const NEAR_PX = 24;
 
-const distanceToEnd = (box: HTMLElement) => box.scrollHeight - box.scrollTop - box.clientHeight;
+function distanceToEnd(box: HTMLElement): number {
+  return box.scrollHeight - box.scrollTop - box.clientHeight;
+}
 
 export function useAutoScroll(entries: Entry[]) {
   const scroller = useRef<HTMLDivElement>(null);
@@ -36,9 +38,11 @@ export function useAutoScroll(entries: Entry[]) {
   useLayoutEffect(() => {
     const box = scroller.current;
     if (!box) return;
-    if (!held) box.scrollTop = box.scrollHeight;
-    else if (distanceToKeep.current !== null)
+    if (!held) {
+      box.scrollTop = box.scrollHeight;
+    } else if (distanceToKeep.current !== null) {
       box.scrollTop += distanceToEnd(box) - distanceToKeep.current;
+    }
     distanceToKeep.current = null;
     lastTop.current = box.scrollTop;
   }, [entries, held]);

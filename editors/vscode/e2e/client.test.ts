@@ -60,8 +60,9 @@ const unfold = async (row: Locator) => {
 async function showOnly(...views: string[]) {
   for (const view of ["Runs", "Attention", "Definitions", "Schedules"]) {
     const header = window.view(view).locator(".pane-header");
-    if ((await header.getAttribute("aria-expanded")) !== String(views.includes(view)))
+    if ((await header.getAttribute("aria-expanded")) !== String(views.includes(view))) {
       await header.locator(".title").click();
+    }
   }
 }
 
@@ -314,9 +315,11 @@ test("a clash opens as a diff, its repair is reversed, and dropped lines are res
   await window.act(window.row("Attention", "Dropped lines"), "Restore the Dropped Lines…");
   await window.confirm("Restore");
   await disk().toBe("zero\nONE\ntwo\ntheirs\nfour\nfive\n");
-  for (const { id, kind } of (await bench.api.call("attention::list", {})).items)
-    if (kind === "conflict")
+  for (const { id, kind } of (await bench.api.call("attention::list", {})).items) {
+    if (kind === "conflict") {
       await bench.client.call("attention::set", { item_id: id, state: "resolved" });
+    }
+  }
 });
 
 test("a run in a worktree is reviewed there, applied around a conflict, and undone", async () => {
@@ -498,8 +501,9 @@ async function mutationsOffered(): Promise<string[]> {
   const rows = { Runs: TASK, Attention: "Failed", Definitions: /^Version 1/, Schedules: "Nightly" };
   for (const [view, row] of Object.entries(rows)) {
     await showOnly(view);
-    if (view === "Definitions")
+    if (view === "Definitions") {
       for (const parent of ["Playbooks", "tidy"]) await unfold(window.row(view, parent));
+    }
     await window.row(view, row).waitFor();
     const actions = window.view(view).locator(".action-label");
     labels.push(...(await actions.evaluateAll((all) => all.map((each) => each.ariaLabel))));

@@ -186,8 +186,9 @@ test("no request and no stored activity holds the marker, a title or the client'
   const bytes = wire.sent().join("\n");
   expect(bytes).toContain("verify-test-failure");
   expect(bytes).toContain(staged.companion.token);
-  for (const secret of [MARKER, '"title"', staged.client.token])
+  for (const secret of [MARKER, '"title"', staged.client.token]) {
     expect(bytes).not.toContain(secret);
+  }
 
   // The journal keeps the text of a saved file on purpose, in a database of its own.
   const activity = filesUnder(bench.home).filter((path) => /\/activity[^/]*$/.test(path));
@@ -230,8 +231,9 @@ test("without a token nothing is sent, and one in the settings is moved out of t
   await window.statusIs("not connected");
   await window.open(bench.path("notes.txt"));
   await window.appendAndSave("Four");
-  for (const level of ["User", "Machine"] as const)
+  for (const level of ["User", "Machine"] as const) {
     expect(fixture.server.settingsText(level)).not.toContain("sidebench");
+  }
   expect(ownWire.sent()).toEqual([]);
 
   const { token } = await bench.client.call("companion::pair", { kind: "editor", name: "by-hand" });

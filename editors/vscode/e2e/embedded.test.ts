@@ -128,11 +128,12 @@ describe.each([
       "no Origin": { cookie },
     };
     const answers: Record<string, number[]> = {};
-    for (const [who, headers] of Object.entries(callers))
+    for (const [who, headers] of Object.entries(callers)) {
       answers[who] = [
         await rawRequestStatus(`${origin}/healthz`, headers),
         await rawRequestStatus(`${origin}/`, { ...headers, ...WEBSOCKET }),
       ];
+    }
     expect(answers).toEqual({
       own: [200, 101],
       "no credential": [401, 401],

@@ -6,7 +6,8 @@ import * as fake from "./fake-vscode";
 vi.mock("vscode", () => import("./fake-vscode"));
 
 const { emitters, Uri } = fake;
-const [first, second] = [{ uri: new Uri("/first") }, { uri: new Uri("/second") }];
+const first = { uri: new Uri("/first") };
+const second = { uri: new Uri("/second") };
 const file = new Uri("/second/a.rs");
 const committed = new Uri("/second/a.rs", "git");
 const inSecond = { workspaceRoot: "/second", languageId: "rust", surfaceKind: "editor" };
@@ -84,8 +85,9 @@ test("a window reports no editor while the person is away, and does when they re
 
 test("a save is of the saved file, whichever is active, and only of a real file in a folder", () => {
   show(...text(new Uri("/first/other.rs")));
-  for (const uri of [file, committed, new Uri("/elsewhere/a.rs")])
+  for (const uri of [file, committed, new Uri("/elsewhere/a.rs")]) {
     emitters.savedText.fire({ uri, languageId: "rust" });
+  }
   emitters.savedNotebook.fire({ uri: file });
   expect(reported()).toEqual([
     { ...atFile, event: "save" },

@@ -50,8 +50,9 @@ export function survey(sources: Sources, scopes = readScopes()) {
       if (file !== HELPER) violations.push(`${file} calls an operation that it does not name`);
     } else if (scopes.get(id.text) !== "read" && !isDryRun(request)) {
       mutations.add(id.text);
-      if (file !== SAVES || id.text !== "journal::saved")
+      if (file !== SAVES || id.text !== "journal::saved") {
         violations.push(`${file} calls ${id.text} without the helper`);
+      }
     }
   }
 
@@ -65,20 +66,25 @@ export function survey(sources: Sources, scopes = readScopes()) {
         ts.isPropertyAccessExpression(parent) &&
         ts.isCallExpression(parent.parent) &&
         parent.parent.expression === parent;
-      if (node.text === "call" && isCalled) noteCall(file, parent.parent as ts.CallExpression);
-      else if (node.text === "call") violations.push(`${file} takes hold of \`call\``);
-      else if (
+      if (node.text === "call" && isCalled) {
+        noteCall(file, parent.parent as ts.CallExpression);
+      } else if (node.text === "call") {
+        violations.push(`${file} takes hold of \`call\``);
+      } else if (
         /^(fetch|fetchOverSocket|logIn|XMLHttpRequest|(node:)?(https?|net))$/.test(node.text) &&
         !SENDERS.includes(file)
-      )
+      ) {
         violations.push(`${file} uses ${node.text}`);
-      else if (node.text.includes("/api/")) violations.push(`${file} names a route`);
+      } else if (node.text.includes("/api/")) {
+        violations.push(`${file} names a route`);
+      }
     }
     ts.forEachChild(node, (child) => visit(file, child));
   }
 
-  for (const [file, text] of Object.entries(sources))
+  for (const [file, text] of Object.entries(sources)) {
     visit(file, ts.createSourceFile(file, text, ts.ScriptTarget.Latest, true));
+  }
   const byScope: Record<string, string[]> = {};
   for (const id of [...mutations].sort()) (byScope[scopes.get(id) ?? "unknown"] ??= []).push(id);
   return { byScope, violations };

@@ -40,7 +40,8 @@ const windowOn = (path: string, workspaces = ["/shop", "/other"]) =>
   new Places(workspaces, [{ path, realPath: path }], [WORKTREE]);
 
 test("a workspace's window has its worktrees' records, and a worktree's has only its own run's", () => {
-  const [main, own] = [windowOn("/shop"), windowOn(WORKTREE.root)];
+  const main = windowOn("/shop");
+  const own = windowOn(WORKTREE.root);
   expect([main.windowRoots, own.windowRoots]).toEqual([["/shop"], [WORKTREE.root]]);
   const concerned = (root: string, runId: string | null) =>
     [main, own, windowOn("/other")].map((window) => window.concerns(root, runId));

@@ -24,7 +24,8 @@ test.each([
 });
 
 test("windows agree on a daemon's key, and another machine or home has another", async () => {
-  const [here, remote] = [join(scratchFolder(), "storage"), scratchFolder()];
+  const here = join(scratchFolder(), "storage");
+  const remote = scratchFolder();
   const racing = await Promise.all([1, 2, 3, 4].map(() => daemonKey(here, "/home/me/.sidebench")));
   expect(new Set(racing).size).toBe(1);
   expect(await daemonKey(here, "/home/me/.sidebench")).toBe(racing[0]);
@@ -34,7 +35,8 @@ test("windows agree on a daemon's key, and another machine or home has another",
 
 /** Storage as desktop windows share it. */
 function sharedStorage() {
-  const [secrets, state] = [new Map<string, string>(), new Map<string, unknown>()];
+  const secrets = new Map<string, string>();
+  const state = new Map<string, unknown>();
   const changed = new EventEmitter<{ key: string }>();
   const storage = {
     globalState: { get: state.get.bind(state), update: state.set.bind(state) },

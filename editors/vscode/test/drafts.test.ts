@@ -16,7 +16,8 @@ function inWindow(folder: string) {
 
 test("a window that reads a later version does not move another's base", () => {
   const folder = scratchFolder();
-  const [editing, reading] = [inWindow(folder), inWindow(folder)];
+  const editing = inWindow(folder);
+  const reading = inWindow(folder);
   editing.setBase(address, 1);
   reading.setBase(address, 2);
   editing.keep({ address, text: "mine", base: editing.baseOf(address) });

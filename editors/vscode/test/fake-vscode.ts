@@ -4,7 +4,9 @@ export class Disposable {
   constructor(readonly dispose: () => void) {}
 
   static from(...parts: { dispose(): void }[]) {
-    return new Disposable(() => parts.forEach((part) => part.dispose()));
+    return new Disposable(() => {
+      for (const part of parts) part.dispose();
+    });
   }
 }
 

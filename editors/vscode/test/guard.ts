@@ -54,8 +54,9 @@ export function checkCompanion(rules: Rules, added: Record<string, string> = {})
   /** The member that an identifier names, through any alias or destructuring. */
   function memberNamedBy(node: ts.Node): ts.Symbol | undefined {
     const { parent } = node;
-    if (ts.isBindingElement(parent) && (parent.propertyName ?? parent.name) === node)
+    if (ts.isBindingElement(parent) && (parent.propertyName ?? parent.name) === node) {
       return checker.getTypeAtLocation(parent.parent).getProperty(node.getText().replace(/"/g, ""));
+    }
     const symbol = checker.getSymbolAtLocation(node);
     return symbol && symbol.flags & ts.SymbolFlags.Alias
       ? checker.getAliasedSymbol(symbol)
@@ -92,8 +93,9 @@ export function checkCompanion(rules: Rules, added: Record<string, string> = {})
 
   function* faults(node: ts.Node): Generator<string> {
     const specifier = importedBy(node);
-    if (specifier && !specifier.startsWith(".") && !rules.packages.includes(specifier))
+    if (specifier && !specifier.startsWith(".") && !rules.packages.includes(specifier)) {
       yield `imports ${specifier}`;
+    }
     if (node.kind === ts.SyntaxKind.ImportKeyword) yield "imports at run time";
     if (ts.isAssertionExpression(node) || ts.isTypePredicateNode(node)) yield "asserts a type";
     if (node.kind === ts.SyntaxKind.AnyKeyword) yield "uses any";
@@ -108,8 +110,9 @@ export function checkCompanion(rules: Rules, added: Record<string, string> = {})
         if (!rules.members.includes(nameOf(member))) yield `uses ${nameOf(member)}`;
       }
     }
-    if (ts.isBindingElement(node) && (node.dotDotDotToken || isComputed(node.propertyName)))
+    if (ts.isBindingElement(node) && (node.dotDotDotToken || isComputed(node.propertyName))) {
       yield* escapes(checker.getTypeAtLocation(node.parent), checker.getUnknownType());
+    }
     if (isValue(node)) {
       const type = checker.getTypeAtLocation(node);
       yield* escapes(type, destination(node));
@@ -118,8 +121,9 @@ export function checkCompanion(rules: Rules, added: Record<string, string> = {})
       const [expected] = checker.getContextualType(node)?.getCallSignatures() ?? [];
       for (const [index, parameter] of listener?.parameters.entries() ?? []) {
         const given = expected?.parameters[index];
-        if (given)
+        if (given) {
           yield* escapes(checker.getTypeOfSymbol(given), checker.getTypeOfSymbol(parameter));
+        }
       }
     }
   }

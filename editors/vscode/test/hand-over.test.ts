@@ -155,7 +155,8 @@ test.each<[string, () => unknown]>([
 ])("case %#: a file is refused and left for the daemon because %s", async (reason, prepare) => {
   fs.mkdirSync(folder, { recursive: true });
   prepare();
-  const [winner, loser] = [openWindow(), openWindow()];
+  const winner = openWindow();
+  const loser = openWindow();
   for (const { watcher } of [winner, loser, winner]) await watcher.watch();
   for (const { watcher, store, refused } of [winner, loser]) {
     watcher.dispose();

@@ -20,8 +20,9 @@ function start(token: string | null = "secret") {
   vi.stubGlobal("fetch", async (url: URL) => {
     daemon.asked.push(String(url));
     if (daemon.is === "down") throw new TypeError("fetch failed");
-    if (daemon.is === "refusing")
+    if (daemon.is === "refusing") {
       return Response.json({ error: { code: "unauthenticated" } }, { status: 401 });
+    }
     const body = new ReadableStream({ start: (controller) => void (daemon.stream = controller) });
     return new Response(body, { headers: { "sidebench-cursor": "7" } });
   });

@@ -5,7 +5,8 @@ import manifest from "../package.json";
 const { commands, menus, viewsWelcome } = manifest.contributes;
 const NEEDS_LAUNCH = /launch|schedule|definition|rollBack/i;
 /** A title with an ellipsis asks first, as each mutation does. These two are the exceptions. */
-const [LOCAL, SILENT] = ["sidebench.discardDraft", "sidebench.copyDefinition"];
+const LOCAL = "sidebench.discardDraft";
+const SILENT = "sidebench.copyDefinition";
 const mutating = commands.filter(
   ({ command, title }) => (title.endsWith("…") && command !== LOCAL) || command === SILENT,
 );
@@ -21,7 +22,8 @@ test.each(mutating)(
       ...viewsWelcome.filter(({ contents }) => contents.includes(`(command:${command})`)),
     ];
     expect(menus.commandPalette.map((entry) => entry.command)).toContain(command);
-    for (const { when } of entries)
+    for (const { when } of entries) {
       if (when !== "false") expect(when.split(" && ")).toContain(scope);
+    }
   },
 );

@@ -68,8 +68,9 @@ test("activities go one at a time, in order, stamped when they happened", async 
 
 test("the same active editor is sent once until the person has been away; every save is", async () => {
   const { world, sender } = start();
-  for (const activity of [at("a"), at("a"), save("a"), save("a"), at("a"), at("b"), at("a")])
+  for (const activity of [at("a"), at("a"), save("a"), save("a"), at("a"), at("b"), at("a")]) {
     sender.report(activity);
+  }
   sender.forgetPlace();
   sender.report(at("a"));
   await pass();

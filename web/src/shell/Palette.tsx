@@ -6,7 +6,9 @@ import { useLayout } from "../shared/workspace/layout";
 import { usePaletteResults, type Choice } from "./palette-choices";
 import { parseQuery } from "./palette-query";
 
-const close = () => useLayout.setState({ palette: null });
+function close(): void {
+  useLayout.setState({ palette: null });
+}
 
 function choose(choice: Choice): void {
   close();

@@ -1,27 +1,25 @@
 // The frame of the page: side panel, tabs, status bar and overlays.
 import { useEffect } from "react";
-import { useStore } from "zustand";
 import { useAttention, useRefetchWhenSnoozeEnds } from "../features/attention/use-attention";
 import { CanvasPanes } from "../features/canvases/CanvasPane";
 import { EmbeddedPanes } from "../features/ide/EmbeddedPane";
-import { useDebounced } from "../shared/lib/hooks";
 import { baseName } from "../shared/lib/paths";
-import { Banner } from "../shared/ui/Banner";
 import { Dialogs } from "../shared/ui/Dialogs";
 import { Menus } from "../shared/ui/Menus";
-import { reportFailure, Toasts } from "../shared/ui/Toasts";
+import { Toasts } from "../shared/ui/Toasts";
 import { useWorkspace } from "../shared/workspace/context";
 import { uncoverEditor } from "../shared/workspace/layout";
 import { useActiveFile, useActiveTab } from "../shared/workspace/tab-hooks";
-import { useDaemonStatus } from "../shared/workspace/use-operation";
 import type { EventRouter } from "./event-router";
 import { listenForShortcuts } from "./listen-for-shortcuts";
 import { Palette } from "./Palette";
-import { Rail, Sidebar } from "./Sidebar";
+import { Rail } from "./Rail";
+import { Sidebar } from "./Sidebar";
 import { StatusBar } from "./StatusBar";
 import { TabPane } from "./TabPane";
 import { TabStrip } from "./TabStrip";
 import { Welcome } from "./Welcome";
+import { WorkspaceBanners } from "./WorkspaceBanners";
 
 export function Workbench({ events }: { events: EventRouter }) {
   const workspace = useWorkspace();
@@ -64,36 +62,4 @@ function WindowTitle() {
     document.title = waiting ? `(${waiting}) ${title}` : title;
   }, [name, folder, waiting]);
   return null;
-}
-
-/** Longer than a restart of the daemon takes. */
-const OUTAGE_MS = 5_000;
-
-function WorkspaceBanners({ events }: { events: EventRouter }) {
-  const { api } = useWorkspace();
-  const { stream, closed } = useStore(events.status);
-  const open = useDaemonStatus().data?.workspaces.some(({ root }) => root === api.root);
-  const lasting = useDebounced(stream, OUTAGE_MS) === stream;
-
-  if (stream === "reconnecting" && lasting) {
-    return (
-      <Banner tone="info">
-        The daemon does not answer. If it has stopped, run <code>sidebench open</code> to start it.
-      </Banner>
-    );
-  }
-  if (stream === "unauthenticated") {
-    return (
-      <Banner tone="error">
-        This browser is no longer signed in. Run <code>sidebench open</code> to sign in again.
-      </Banner>
-    );
-  }
-  if (!closed && open !== false) return null;
-  const reopen = () => reportFailure(api.call("editor::workspace::open", {}));
-  return (
-    <Banner tone="warning" actions={{ "Open it again": reopen }}>
-      This workspace was closed, so the page no longer follows it.
-    </Banner>
-  );
 }

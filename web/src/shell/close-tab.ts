@@ -9,8 +9,9 @@ import { ask } from "../shared/ui/Dialogs";
 
 export async function closeTab(tabs: Tabs, tab: Tab): Promise<void> {
   // Its editor gets to ask about unsaved text, and the tab closes when the frame has left.
-  if (tab.kind === "embedded" && tab.frame.navigation)
+  if (tab.kind === "embedded" && tab.frame.navigation) {
     return tabs.update({ ...tab, frame: { ...tab.frame, navigation: { url: BLANK } } });
+  }
   if (tab.kind === "file" && tab.file.state.dirty) {
     const { file } = tab;
     const answer = await ask({

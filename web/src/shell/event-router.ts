@@ -197,8 +197,9 @@ export class EventRouter {
       ({ buffers }) => {
         this.status.setState({ closed: false });
         // An event that came during the request may be newer than this answer.
-        if (viewEventsBefore === this.viewEvents)
+        if (viewEventsBefore === this.viewEvents) {
           tabs.syncWithDaemon(buffers.map((buffer) => buffer.path));
+        }
       },
       () => refetch("daemon::status"),
     );

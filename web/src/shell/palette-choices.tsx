@@ -1,5 +1,5 @@
 // What the palette offers for a query: files, commands, a line, runs or workspaces.
-import type { Run } from "@sidebench/client";
+import type { ReplyOf, Run } from "@sidebench/client";
 import {
   authorOfRun,
   filesWritten,
@@ -8,14 +8,17 @@ import {
   taskOfRun,
 } from "@sidebench/client/display/runs";
 import { count, explain, shortTime } from "@sidebench/client/display/words";
+import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { AuthorName } from "../shared/authors/AuthorName";
 import { shortcutLabel } from "../shared/lib/shortcuts";
 import { workspaceLink } from "../shared/lib/workspace-link";
-import { goTo } from "../shared/open-files/places";
+import { goTo, type Place } from "../shared/open-files/places";
+import type { Tabs } from "../shared/tabs/tabs";
 import { PathLabel, type Span } from "../shared/ui/Text";
 import { useWorkspace } from "../shared/workspace/context";
 import { useDaemonStatus, useOperation } from "../shared/workspace/use-operation";
+import type { Workspace } from "../shared/workspace/workspace";
 import { commandsOf } from "./commands";
 import { matchesWords, type PaletteQuery } from "./palette-query";
 
@@ -46,71 +49,100 @@ export function usePaletteResults(query: PaletteQuery): PaletteResults {
   const runs = useOperation("runs::list", { limit: 100 }, { enabled: query.kind === "runs" });
 
   switch (query.kind) {
-    case "commands": {
-      const choices = commandsOf(workspace)
-        .filter(({ title }) => matchesWords(title, query.words))
-        .map(({ title, id, run }) => ({
-          key: title,
-          label: title,
-          keys: id && shortcutLabel(id),
-          run,
-        }));
-      return { choices, hint: "No command matches." };
-    }
-    case "runs": {
-      const choices = (runs.data?.runs ?? [])
-        .filter((run) => matchesWords(`${nameOfRun(run)} ${run.title}`, query.words))
-        .map((run) => ({
-          key: run.id,
-          label: <RunLabel run={run} />,
-          run: () => tabs.show({ kind: "review", runId: run.id }),
-        }));
-      const none = `No run matches. Start one with ${shortcutLabel("launch")}.`;
-      return { choices, hint: runs.error ? explain(runs.error) : none, stale: runs.isFetching };
-    }
-    case "workspaces": {
-      const choices = workspaces
-        .filter(({ root }) => matchesWords(root, query.words))
-        .map(({ root }) => ({
-          key: root,
-          label: <PathLabel path={root} />,
-          run: () => location.assign(workspaceLink(root)),
-        }));
-      return {
-        choices,
-        hint: "No open workspace matches. Run “sidebench open” in a folder to add it.",
-      };
-    }
-    case "line": {
-      const { active } = tabs;
-      const { place } = query;
-      if (active?.kind !== "file") return { choices: [], hint: "Open a file first." };
-      const hint = `Type a line number from 1 to ${active.file.text.lines}.`;
-      if (!place) return { choices: [], hint };
-      const run = () => {
-        goTo(active.file, place);
-        tabs.activate(active);
-      };
-      return { choices: [{ key: "line", label: `Go to line ${place.line}`, run }], hint };
-    }
-    case "files": {
-      const choice = (path: string, spans?: Span[]): Choice => ({
-        key: path,
-        label: <PathLabel path={path} spans={spans} />,
-        run: () => tabs.open(path, { place: query.place }),
-      });
-      const open = query.name === "" ? tabs.files.map((file) => file.state.path) : [];
-      const matches = (found.data?.matches ?? []).filter(({ path }) => !open.includes(path));
-      return {
-        choices: [
-          ...open.map((path) => choice(path)),
-          ...matches.map(({ path, positions }) => choice(path, spansOf(positions))),
-        ],
-        hint: found.error ? explain(found.error) : "No file matches.",
-        stale: found.isPending || found.isPlaceholderData || found.isFetching,
-      };
-    }
+    case "commands":
+      return commandResults(workspace, query.words);
+    case "runs":
+      return runResults(tabs, query.words, runs);
+    case "workspaces":
+      return workspaceResults(
+        workspaces.map(({ root }) => root),
+        query.words,
+      );
+    case "line":
+      return lineResults(tabs, query.place);
+    case "files":
+      return fileResults(tabs, query, found);
   }
+}
+
+function commandResults(workspace: Workspace, words: string[]): PaletteResults {
+  const choices = commandsOf(workspace)
+    .filter(({ title }) => matchesWords(title, words))
+    .map(({ title, id, run }) => ({
+      key: title,
+      label: title,
+      keys: id && shortcutLabel(id),
+      run,
+    }));
+  return { choices, hint: "No command matches." };
+}
+
+function runResults(
+  tabs: Tabs,
+  words: string[],
+  runs: UseQueryResult<ReplyOf<"runs::list">>,
+): PaletteResults {
+  const choices = (runs.data?.runs ?? [])
+    .filter((run) => matchesWords(`${nameOfRun(run)} ${run.title}`, words))
+    .map((run) => ({
+      key: run.id,
+      label: <RunLabel run={run} />,
+      run: () => tabs.show({ kind: "review", runId: run.id }),
+    }));
+  const none = `No run matches. Start one with ${shortcutLabel("launch")}.`;
+  return { choices, hint: runs.error ? explain(runs.error) : none, stale: runs.isFetching };
+}
+
+function workspaceResults(roots: string[], words: string[]): PaletteResults {
+  const choices = roots
+    .filter((root) => matchesWords(root, words))
+    .map((root) => ({
+      key: root,
+      label: <PathLabel path={root} />,
+      run: () => location.assign(workspaceLink(root)),
+    }));
+  return {
+    choices,
+    hint: "No open workspace matches. Run “sidebench open” in a folder to add it.",
+  };
+}
+
+function lineResults(tabs: Tabs, place: Place | undefined): PaletteResults {
+  const { active } = tabs;
+  if (active?.kind !== "file") return { choices: [], hint: "Open a file first." };
+  const hint = `Type a line number from 1 to ${active.file.text.lines}.`;
+  if (!place) return { choices: [], hint };
+  const choice = {
+    key: "line",
+    label: `Go to line ${place.line}`,
+    run: () => {
+      goTo(active.file, place);
+      tabs.activate(active);
+    },
+  };
+  return { choices: [choice], hint };
+}
+
+/** With no name typed, the open files come first. */
+function fileResults(
+  tabs: Tabs,
+  { name, place }: Extract<PaletteQuery, { kind: "files" }>,
+  found: UseQueryResult<ReplyOf<"editor::find">>,
+): PaletteResults {
+  const open = name === "" ? tabs.files.map((file) => file.state.path) : [];
+  const files: { path: string; spans?: Span[] }[] = open.map((path) => ({ path }));
+  for (const { path, positions } of found.data?.matches ?? []) {
+    if (!open.includes(path)) files.push({ path, spans: spansOf(positions) });
+  }
+  return {
+    choices: files.map(({ path, spans }) => ({
+      key: path,
+      label: <PathLabel path={path} spans={spans} />,
+      run: () => tabs.open(path, { place }),
+    })),
+    hint: found.error ? explain(found.error) : "No file matches.",
+    stale: found.isPending || found.isPlaceholderData || found.isFetching,
+  };
 }
 
 function RunLabel({ run }: { run: Run }) {

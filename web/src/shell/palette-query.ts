@@ -10,8 +10,9 @@ const PREFIXES = { ">": "commands", "#": "runs", "@": "workspaces" } as const;
 
 export function parseQuery(text: string): PaletteQuery {
   for (const [prefix, kind] of Object.entries(PREFIXES)) {
-    if (text.startsWith(prefix))
+    if (text.startsWith(prefix)) {
       return { kind, words: text.slice(1).toLowerCase().split(/\s+/).filter(Boolean) };
+    }
   }
   const [, name = "", line, column] = /^(.*?)(?::(\d*)(?::(\d*))?)?$/s.exec(text.trim()) ?? [];
   const place = line

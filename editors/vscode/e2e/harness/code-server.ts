@@ -33,8 +33,9 @@ const FLAGS = [
 
 function installedAt(): string {
   const prefix = process.env.SIDEBENCH_CODE_SERVER;
-  if (!prefix || !fs.existsSync(join(prefix, "share/code-server")))
+  if (!prefix || !fs.existsSync(join(prefix, "share/code-server"))) {
     throw new Error("Set SIDEBENCH_CODE_SERVER to the conda prefix that holds code-server.");
+  }
   return resolve(prefix);
 }
 

@@ -49,8 +49,9 @@ export class VsCodeFixture {
   async screenshot(name: string): Promise<void> {
     const folder = process.env.SIDEBENCH_SCREENSHOTS;
     if (!folder) return;
-    for (const [index, page] of this.profile?.pages().entries() ?? [])
+    for (const [index, page] of this.profile?.pages().entries() ?? []) {
       await page.screenshot({ path: join(folder, `${name.replace(/\W+/g, "-")}-${index}.png`) });
+    }
   }
 
   /** Closes every window, and forgets the secrets, which code-server keeps in the browser. */

@@ -6,8 +6,11 @@ import { expect, vi } from "vitest";
 const ACTIVATION_MS = 120_000;
 const ATTEMPT_MS = 5000;
 
-export const textOf = (locator: Locator) =>
-  expect.poll(async () => (await locator.allInnerTexts()).join(" ").replace(/\s+/g, " ").trim());
+export function textOf(locator: Locator) {
+  return expect.poll(async () =>
+    (await locator.allInnerTexts()).join(" ").replace(/\s+/g, " ").trim(),
+  );
+}
 
 export class Window {
   constructor(readonly page: Page) {}

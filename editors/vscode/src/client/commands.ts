@@ -74,8 +74,9 @@ function runCommands({ viewContext, steering, diffDocuments }: Parts): Commands 
       return steering.undoRun(run, shown.file, block);
     },
     openFile(row) {
-      if (row instanceof FileRow)
+      if (row instanceof FileRow) {
         return openFile(model, { root: model.rootOf(row.run), path: row.file.path });
+      }
       const { root, path } = rowOf(row, ItemRow).item;
       return path !== null && openFile(model, { root, path });
     },
@@ -139,14 +140,16 @@ function lineCommands({ viewContext, lineMarks }: Parts): Commands {
   return {
     async showRunOfLine(subject) {
       const { runId } = await lineOf(subject);
-      if (runId === null)
+      if (runId === null) {
         throw new NothingToDo("Several runs were at work when this line changed.");
+      }
       viewContext.transcripts.show(runId);
     },
     async showDiffOfLine(subject) {
       const { root, path, line, runId, changeId } = await lineOf(subject);
-      if (runId === null)
+      if (runId === null) {
         return changeId !== null && viewContext.diffs.showChange({ root, path }, changeId);
+      }
       const run = await viewContext.model.findRun(runId);
       return viewContext.diffs.showFile(run, path, line);
     },

@@ -60,8 +60,9 @@ class Dialogs implements Prompt {
       async validateInput(typed) {
         unsent.set(key, typed);
         const validation = await check?.(typed.trim());
-        if (!validation || "error" in validation)
+        if (!validation || "error" in validation) {
           return validation && escapeMarkup(validation.error);
+        }
         return {
           message: escapeMarkup(validation.info),
           severity: vscode.InputBoxValidationSeverity.Info,

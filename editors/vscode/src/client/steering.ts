@@ -37,8 +37,9 @@ export class Steering {
 
   answer(run: Run, requestId = run.pending_permission?.request_id, allow?: boolean) {
     const request = run.pending_permission;
-    if (!request || request.request_id !== requestId)
+    if (!request || request.request_id !== requestId) {
       throw new NothingToDo("That request was already answered or withdrawn.");
+    }
     return mutate(this.mutationContext, answer, { run, request, allow });
   }
 
@@ -73,7 +74,7 @@ export class Steering {
     const where = root === run.root ? "In the workspace" : "In its worktree";
     return this.undo({
       verb: "Undo",
-      title: `Undo the ${block ? "hunk" : file ? "run's change to the file" : "run"}`,
+      title: undoTitle(file, block),
       labels: [...runLabels(run), ...(part ? [part] : []), ...(run.worktree ? [where] : [])],
       root,
       workspace: run.root,
@@ -140,8 +141,9 @@ export class Steering {
   /** Asked first, so that nobody types a prompt that cannot be sent. */
   private async trustedRoot(title: string, given: string | undefined): Promise<string> {
     const { windowRoots, client } = this.viewContext.model;
-    if (!given && windowRoots.length === 0)
+    if (!given && windowRoots.length === 0) {
       throw new NothingToDo("Sidebench has not opened this window's folder.");
+    }
     const choices = windowRoots.map((value) => ({ label: value, value }));
     const root =
       given ??
@@ -155,4 +157,9 @@ export class Steering {
     this.trust(root);
     throw new NothingToDo("Once the workspace is trusted, start again.");
   }
+}
+
+function undoTitle(file?: FileDiff, block?: Block): string {
+  if (block) return "Undo the hunk";
+  return file ? "Undo the run's change to the file" : "Undo the run";
 }

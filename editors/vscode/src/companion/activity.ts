@@ -35,17 +35,19 @@ export function activeEditor(): Activity | undefined {
   if (!tab) return inFolder(vscode.workspace.workspaceFolders?.[0]);
 
   const { input } = tab;
-  if (input instanceof vscode.TabInputNotebook || input instanceof vscode.TabInputCustom)
+  if (input instanceof vscode.TabInputNotebook || input instanceof vscode.TabInputCustom) {
     return inDocument(input.uri, "editor");
+  }
   if (input instanceof vscode.TabInputNotebookDiff) return inDocument(input.modified, "diff");
 
   const document = vscode.window.activeTextEditor?.document;
   if (!document) return undefined;
   const isActive = (uri: vscode.Uri) => uri.toString() === document.uri.toString();
-  if (input instanceof vscode.TabInputTextDiff)
+  if (input instanceof vscode.TabInputTextDiff) {
     return isActive(input.modified) || isActive(input.original)
       ? inDocument(input.modified, "diff", document.languageId)
       : undefined;
+  }
   if (input instanceof vscode.TabInputText && !isActive(input.uri)) return undefined;
   return inDocument(document.uri, "editor", document.languageId);
 }

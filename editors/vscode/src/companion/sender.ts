@@ -86,8 +86,9 @@ export class Sender {
     // An answer about a credential that has since been replaced says nothing of the new one.
     const now = this.options.credential();
     const replaced = now?.token !== credential.token || now.port !== credential.port;
-    if (replaced && (answer.kind === "unpaired" || answer.kind === "daemon-down"))
+    if (replaced && (answer.kind === "unpaired" || answer.kind === "daemon-down")) {
       return this.step();
+    }
     if (answer.kind === "throttled") return this.wait("holding", answer.waitMs);
     this.handleAnswer(answer, observation);
   }
@@ -104,8 +105,9 @@ export class Sender {
       return this.wait("holding", CHECK_EVERY_MS);
     }
     if (answer.kind === "recording") this.wasCapturing = true;
-    if (answer.kind === "not-capturing" && answer.reason !== "collector-not-running")
+    if (answer.kind === "not-capturing" && answer.reason !== "collector-not-running") {
       this.wasCapturing = false;
+    }
 
     const mayNotSend = answer.kind === "no-token" || answer.kind === "unpaired";
     this.queue = mayNotSend ? [] : this.queue.filter((waiting) => waiting !== sent);

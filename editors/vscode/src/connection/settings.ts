@@ -26,21 +26,23 @@ export async function watchSettings(handlers: Handlers): Promise<vscode.Disposab
 async function move(handlers: Handlers): Promise<void> {
   if (!anyWritten()) return;
   const written = Written.safeParse({ port: userValue("port"), token: userValue("token") }).data;
-  if (!written)
+  if (!written) {
     return handlers.warn(
       "The settings sidebench.port and sidebench.token were not used. They must be the number " +
         "and the string that `sidebench companion pair` prints.",
     );
+  }
   try {
     await handlers.store(written);
     for (const key of KEYS) await clear(key);
   } catch {
     // Another window may have been clearing them at the same moment.
-    if (anyWritten())
+    if (anyWritten()) {
       handlers.warn(
         "The settings sidebench.port and sidebench.token could not be moved. Remove them, and run " +
           "`sidebench companion connect`.",
       );
+    }
   }
 }
 
@@ -58,8 +60,9 @@ function anyWritten(): boolean {
  * files in a remote window, the machine's and then the user's, and one update clears one of them.
  */
 async function clear(key: string): Promise<void> {
-  for (let file = 0; file < 2 && userValue(key) !== undefined; file++)
+  for (let file = 0; file < 2 && userValue(key) !== undefined; file++) {
     await vscode.workspace
       .getConfiguration("sidebench")
       .update(key, undefined, vscode.ConfigurationTarget.Global);
+  }
 }

@@ -54,10 +54,12 @@ export function appearance(state: CompanionState, editor: string | undefined): A
     case "recording":
       return { icon: "record", label: "recording", actions: [PAUSE, INSPECT] };
     case "not-capturing":
-      if (state.reason === "capture-paused")
+      if (state.reason === "capture-paused") {
         return { icon: "debug-pause", label: "recording paused", actions: [RESUME] };
-      if (state.reason === "capture-disabled")
+      }
+      if (state.reason === "capture-disabled") {
         return { icon: "circle-slash", label: "recording off", actions: [SWITCH_ON] };
+      }
       return NOT_RECORDED;
     case "dropped":
     case "rejected":

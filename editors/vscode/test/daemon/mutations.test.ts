@@ -54,8 +54,9 @@ async function start() {
   }
   async function editedApart(files: Record<string, string>) {
     const { turn, run } = await running("Work", "worktree");
-    for (const [path, text] of Object.entries(files))
+    for (const [path, text] of Object.entries(files)) {
       turn.write(join(run.work_root ?? "", path), text);
+    }
     turn.end();
     return { run: await once(run.id, "completed"), unsaved: [] };
   }
@@ -420,8 +421,9 @@ test("an apply names its conflicts, and leaves them out only on purpose", async 
 
   const { shown } = await act(apply, { ...subject, unsaved: ["b.txt"] }, []);
   expect(shown[0]).toMatch(/^Apply the run to the workspace\npuppet: Work .*executor worktree/);
-  for (const part of [conflict, "b.txt (+1, created)", "You have unsaved edits in b.txt."])
+  for (const part of [conflict, "b.txt (+1, created)", "You have unsaved edits in b.txt."]) {
     expect(shown[0]).toContain(part);
+  }
   expect(bench.read("b.txt")).toBeNull();
 
   const { told } = await act(apply, subject, ["Apply Only the Others"]);

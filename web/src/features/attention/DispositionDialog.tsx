@@ -61,8 +61,9 @@ export function DispositionDialog({ item, initial, onDone, onCancel }: Props) {
       <Form
         onKeyDown={submitOnModEnter}
         onSubmit={() => {
-          if (!missing && !saving.isPending)
+          if (!missing && !saving.isPending) {
             saving.mutate((changedElsewhere ? latest : item).revision);
+          }
         }}
       >
         <h2>{item.title}</h2>

@@ -55,7 +55,7 @@ export function CanvasHeader({ tab: { instance, gone } }: { tab: CanvasTab }) {
 function Linking({ instance }: { instance: CanvasInstance }) {
   const workspace = useWorkspace();
   const { instance_id, linked_run_id } = instance;
-  if (linked_run_id === null)
+  if (linked_run_id === null) {
     return (
       <button
         className="button"
@@ -66,6 +66,7 @@ function Linking({ instance }: { instance: CanvasInstance }) {
         Link to a run…
       </button>
     );
+  }
   return (
     <>
       <Link2 size={14} className="muted" />

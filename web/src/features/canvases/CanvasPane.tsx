@@ -66,20 +66,22 @@ function WaitingPrompt({ instance }: { instance: CanvasInstance }) {
 
 function Content({ instance, active }: { instance: CanvasInstance; active: boolean }) {
   const { url, title, opening } = instance;
-  if (opening)
+  if (opening) {
     return (
       <div className="welcome">
         <LoaderCircle size={20} className="spinning" />
         <p role="status">Opening {title}. Closing this tab cancels that.</p>
       </div>
     );
-  if (url === null)
+  }
+  if (url === null) {
     return (
       <p className="welcome">
         There is nothing to show. Either this canvas has only actions, for agents, or this browser's
         token lacks the host scope.
       </p>
     );
+  }
   switch (placementOf(url, location.origin)) {
     case "frame":
       return <CanvasFrame key={url} url={url} title={title} shown={active} />;

@@ -52,8 +52,7 @@ export function LogsPane({ extension }: { extension: ExtensionRef }) {
 }
 
 function Entry({ entry: { at, source, level, message } }: { entry: CanvasLogEntry }) {
-  const tone =
-    level === "error" ? "error-text" : level.startsWith("warn") ? "warning-text" : "muted";
+  const tone = toneOf(level);
   return (
     <li>
       <time className="faint" dateTime={at} title={fullTime(at)}>
@@ -64,4 +63,9 @@ function Entry({ entry: { at, source, level, message } }: { entry: CanvasLogEntr
       <span className="as-typed message">{withoutEscapes(message).trimEnd()}</span>
     </li>
   );
+}
+
+function toneOf(level: string): string {
+  if (level === "error") return "error-text";
+  return level.startsWith("warn") ? "warning-text" : "muted";
 }

@@ -50,18 +50,21 @@ export async function openCanvas(workspace: Workspace, extension: ExtensionRef, 
   const named = described.canvases.filter(({ id }) => id === canvasId);
   const [first, ...others] = named.length > 0 ? named : described.canvases;
   const ref = refOf(extension);
-  if (!first) toast(`${ref.extension_id} is running, and has no canvas to open.`);
-  else if (others.length === 0 && !takesInput(first))
+  if (!first) {
+    toast(`${ref.extension_id} is running, and has no canvas to open.`);
+  } else if (others.length === 0 && !takesInput(first)) {
     await workspace.canvases.open({ ...ref, canvas_id: first.id });
-  else
+  } else {
     showDialog((close) => (
       <OpenDialog extension={ref} canvases={[first, ...others]} close={close} />
     ));
+  }
 }
 
 export async function reloadExtension(workspace: Workspace, extension: ExtensionRef) {
-  if (await start(workspace, "canvas::reload", extension))
+  if (await start(workspace, "canvas::reload", extension)) {
     toast(`Reloaded ${extension.extension_id}.`);
+  }
 }
 
 export function showLogs({ tabs }: Workspace, extension: ExtensionRef): void {
@@ -86,7 +89,9 @@ export async function showLinkMenu(workspace: Workspace, instance: CanvasInstanc
       keys: run.id === instance.run_id ? "opened it" : RUN_STATES[run.status],
       run: () => link(workspace, instance.instance_id, run.id),
     }));
-  if (items.length === 0)
+  if (items.length === 0) {
     toast("Only a run that Sidebench launched takes prompts. Start one first.");
-  else openMenu({ ...at, title: "Link this canvas to", items, note: LINK_RISK, width: 340 });
+  } else {
+    openMenu({ ...at, title: "Link this canvas to", items, note: LINK_RISK, width: 340 });
+  }
 }

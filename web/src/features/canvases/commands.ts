@@ -1,4 +1,5 @@
 // The palette's commands for canvases.
+import type { CanvasExtension } from "@sidebench/client";
 import { canvasListQuery } from "../../shared/daemon/canvas-list";
 import { queries } from "../../shared/daemon/queries";
 import type { Command } from "../../shared/workspace/command";
@@ -12,19 +13,25 @@ export function canvasCommands(workspace: Workspace): Command[] {
   return [
     { id: "canvases", title: "Show canvases", run: () => showPanel("canvases") },
     ...tabCommands(workspace),
-    ...extensions.flatMap(({ id, running, problem }) => {
-      const ref = { root: api.root, extension_id: id };
-      const commands = [
-        { title: `Canvas: open ${id}`, run: () => openCanvas(workspace, ref) },
-        running && { title: `Canvas: reload ${id}`, run: () => reloadExtension(workspace, ref) },
-        (running || problem !== null) && {
-          title: `Canvas: show the logs of ${id}`,
-          run: () => showLogs(workspace, ref),
-        },
-      ];
-      return commands.filter((command) => command !== false);
-    }),
+    ...extensions.flatMap((extension) => extensionCommands(workspace, extension)),
   ];
+}
+
+function extensionCommands(
+  workspace: Workspace,
+  { id, running, problem }: CanvasExtension,
+): Command[] {
+  const ref = { root: workspace.api.root, extension_id: id };
+  const commands: Command[] = [
+    { title: `Canvas: open ${id}`, run: () => openCanvas(workspace, ref) },
+  ];
+  if (running) {
+    commands.push({ title: `Canvas: reload ${id}`, run: () => reloadExtension(workspace, ref) });
+  }
+  if (running || problem !== null) {
+    commands.push({ title: `Canvas: show the logs of ${id}`, run: () => showLogs(workspace, ref) });
+  }
+  return commands;
 }
 
 function tabCommands(workspace: Workspace): Command[] {

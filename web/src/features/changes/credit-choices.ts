@@ -6,7 +6,9 @@ import type { Workspace } from "../../shared/workspace/workspace";
 
 const RECENT_RUNS = 6;
 
-const labelOf = (run: Run) => [nameOfRun(run), taskOfRun(run)].filter(Boolean).join(": ");
+function labelOf(run: Run): string {
+  return [nameOfRun(run), taskOfRun(run)].filter(Boolean).join(": ");
+}
 
 /** Everyone else who may have made the change: the person, its candidates and recent runs. */
 export async function creditChoices({ api }: Workspace, change: Change): Promise<MenuItem[]> {

@@ -7,20 +7,21 @@ import { useWorkspace } from "../../shared/workspace/context";
 import { setCapture } from "./consent";
 import { captureWords, portWords } from "./wording";
 
+const TOGGLE_LABELS = { off: "Switch on…", on: "Pause", paused: "Resume" };
+
 export function CaptureControl({ status }: { status: CompanionStatus }) {
   const { tabs } = useWorkspace();
   const { isKnown, isConfined, error: policyError } = usePolicy();
   const { capture, error } = status;
   const { label, tone, detail } = captureWords(status);
   const port = portWords(status);
-  // Off leads through the consent again, also after "Not now".
-  const [action, act] = (
-    {
-      off: ["Switch on…", () => tabs.show({ kind: "consent" })],
-      on: ["Pause", () => reportFailure(setCapture("paused"))],
-      paused: ["Resume", () => reportFailure(setCapture("on"))],
-    } as const
-  )[capture];
+
+  function toggle() {
+    // Switching on always goes through the consent screen, also after "Not now".
+    if (capture === "off") tabs.show({ kind: "consent" });
+    else reportFailure(setCapture(capture === "on" ? "paused" : "on"));
+  }
+
   return (
     <div className="capture-control">
       <div className="buttons">
@@ -29,8 +30,8 @@ export function CaptureControl({ status }: { status: CompanionStatus }) {
         </span>
         {isKnown && !isConfined && (
           <div className="buttons">
-            <button className="button" onClick={act}>
-              {action}
+            <button className="button" onClick={toggle}>
+              {TOGGLE_LABELS[capture]}
             </button>
             {capture !== "off" && (
               <button className="button" onClick={() => reportFailure(setCapture("off"))}>

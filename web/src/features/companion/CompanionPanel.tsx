@@ -79,15 +79,15 @@ function NextStep({ status }: { status: CompanionStatus }) {
     (unknown.length > 0 && `${count(unknown.length, "app")} reported without being allowed.`) ||
     (policy && whyNothingIsRecorded(status, policy, api.root));
   if (!note) return null;
-  const [label, act] =
-    policy && pairings.length === 0
-      ? ["Connect one…", showConnect]
-      : ["Open the settings", () => tabs.show({ kind: "companion" })];
+  const needsEditor = policy && pairings.length === 0;
   return (
     <p className="muted">
       {note}{" "}
-      <button className="link" onClick={act}>
-        {label}
+      <button
+        className="link"
+        onClick={needsEditor ? showConnect : () => tabs.show({ kind: "companion" })}
+      >
+        {needsEditor ? "Connect one…" : "Open the settings"}
       </button>
     </p>
   );

@@ -1,8 +1,8 @@
 // The choices of Install and connect: the editor, what it may do, and whether it is recorded.
-import type { KnownEditor } from "@sidebench/client";
+import type { KnownEditor, Pairing } from "@sidebench/client";
 import { useState } from "react";
 import { DialogButtons, Form } from "../../shared/ui/Form";
-import { RadioList } from "../../shared/ui/RadioList";
+import { RadioList, type Option } from "../../shared/ui/RadioList";
 import { SegmentedControl } from "../../shared/ui/SegmentedControl";
 import { useWorkspace } from "../../shared/workspace/context";
 import type { FormProps } from "./CompanionDialog";
@@ -44,19 +44,13 @@ export function ConnectForm({ title, status, policy, close }: FormProps) {
     const consent = { record, scope: switchesOn ? scope : undefined };
     void connect(workspace, { editor, access, install, ...consent });
   };
-  const optionOf = (known: KnownEditor) => {
-    const isPaired = pairings.some(({ name }) => name === known.editor);
-    const found = known.installed ? "Installed" : "Not on the daemon’s PATH";
-    const about = isPaired ? "Connecting it again replaces its credentials" : found;
-    return [known.editor, { name: known.name, about }] as const;
-  };
 
   return (
     <Form onSubmit={() => begin(true)}>
       <h2>{title}</h2>
       <RadioList
         label="Editor"
-        options={Object.fromEntries(editors.map(optionOf))}
+        options={editorOptions(editors, pairings)}
         value={editor.editor}
         onChange={setChosen}
       />
@@ -103,4 +97,17 @@ export function ConnectForm({ title, status, policy, close }: FormProps) {
       </DialogButtons>
     </Form>
   );
+}
+
+function editorOptions(editors: KnownEditor[], pairings: Pairing[]): Record<string, Option> {
+  const options: Record<string, Option> = {};
+  for (const { editor, name, installed } of editors) {
+    const isPaired = pairings.some((pairing) => pairing.name === editor);
+    const found = installed ? "Installed" : "Not on the daemon’s PATH";
+    options[editor] = {
+      name,
+      about: isPaired ? "Connecting it again replaces its credentials" : found,
+    };
+  }
+  return options;
 }

@@ -9,13 +9,14 @@ import { resetPolicy } from "./consent";
 
 export function PolicyError() {
   const { error, isConfined } = usePolicy();
-  if (isConfined)
+  if (isConfined) {
     return (
       <p className="muted" role="note">
         This browser is signed in to one workspace only, and recording concerns them all. The
         daemon’s owner manages it, with <code>sidebench companion</code>.
       </p>
     );
+  }
   if (!hasCode(error, "unavailable")) return <ErrorMessage error={error} />;
   return (
     <Banner tone="error" actions={{ "Reset the policy…": () => reportFailure(resetPolicy()) }}>

@@ -15,7 +15,9 @@ type Rule = CompanionPolicy["rules"][number];
 const MODES = { all: "All", selected: "Selected" };
 const ACTIONS = { deny: "Deny", protect: "Protect" };
 
-const apply = (edit: PolicyEdit) => reportFailure(editPolicy(edit));
+function apply(edit: PolicyEdit): void {
+  reportFailure(editPolicy(edit));
+}
 
 function Section(props: { title: string; choice?: ReactNode; children: ReactNode }) {
   const { title, choice, children } = props;

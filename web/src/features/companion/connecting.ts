@@ -73,12 +73,14 @@ export function useHandOverNotices(): void {
     const ended = endedHandOvers(before.pairings, status.pairings, Date.now());
     for (const { pairing, claimed } of ended) {
       const name = nameOfPairing(pairing, status);
-      if (claimed) toast(`${name} is connected.`);
-      else
+      if (claimed) {
+        toast(`${name} is connected.`);
+      } else {
         fail(
           workspace,
           `${name} did not connect within five minutes, so its credentials expired. Open it, or reload its window, and try again.`,
         );
+      }
     }
   }, [workspace, status]);
 }

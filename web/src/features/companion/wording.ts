@@ -98,10 +98,14 @@ export function accessWords({ scopes, kind }: Pairing): string {
 
 /** The hand-overs that ended between two lists. One that went before its time was withdrawn. */
 export function endedHandOvers(before: Pairing[], after: Pairing[], now: number) {
-  return before.flatMap((pairing) => {
-    if (pairing.waiting_until === null) return [];
+  const ended: { pairing: Pairing; claimed: boolean }[] = [];
+  for (const pairing of before) {
+    if (pairing.waiting_until === null) continue;
     const later = after.find(({ name }) => name === pairing.name);
-    const ended = later ? later.waiting_until === null : Date.parse(pairing.waiting_until) <= now;
-    return ended ? [{ pairing, claimed: later !== undefined }] : [];
-  });
+    const hasEnded = later
+      ? later.waiting_until === null
+      : Date.parse(pairing.waiting_until) <= now;
+    if (hasEnded) ended.push({ pairing, claimed: later !== undefined });
+  }
+  return ended;
 }

@@ -18,7 +18,8 @@ interface Props {
   onChange: (text: string) => void;
 }
 
-const [settings, comparison] = [new Compartment(), new Compartment()];
+const settings = new Compartment();
+const comparison = new Compartment();
 const fromOutside = Annotation.define<true>();
 
 export function DefinitionEditor({ path, text, readOnly, errorLine, theirs, onChange }: Props) {
@@ -40,8 +41,9 @@ export function DefinitionEditor({ path, text, readOnly, errorLine, theirs, onCh
         EditorView.lineWrapping,
         EditorView.contentAttributes.of({ "aria-label": `Text of ${path}` }),
         EditorView.updateListener.of(({ docChanged, transactions, state }) => {
-          if (docChanged && !transactions.some((one) => one.annotation(fromOutside)))
+          if (docChanged && !transactions.some((one) => one.annotation(fromOutside))) {
             report(state.doc.toString());
+          }
         }),
       ],
     });
@@ -50,7 +52,8 @@ export function DefinitionEditor({ path, text, readOnly, errorLine, theirs, onCh
   }, [path, doc]);
 
   useLayoutEffect(() => {
-    const [shown, wanted] = [view.current?.state.doc, toText(text)];
+    const shown = view.current?.state.doc;
+    const wanted = toText(text);
     if (!shown || shown.eq(wanted)) return;
     view.current?.dispatch({
       changes: editsBetween(shown, wanted),

@@ -52,11 +52,8 @@ function DefinitionView({ id, version, saved }: Props & { saved: DefinitionText 
   const builtin = id.source === "builtin";
   const listed = all.find((one) => keyOf(one) === keyOf(id));
   const hasCopy = all.some((one) => keyOf(one) === keyOf({ ...id, source: "home" }));
-  const versionLabel = saved
-    ? saved.version && `version ${saved.version}`
-    : gone
-      ? "deleted"
-      : "new";
+  const unsavedLabel = gone ? "deleted" : "new";
+  const versionLabel = saved ? saved.version && `version ${saved.version}` : unsavedLabel;
 
   return (
     <div className="pane definition">

@@ -32,12 +32,15 @@ export function Versions({ id, startAt, current }: Props) {
     ?.version;
   const other = chosen && (picked !== undefined && picked !== chosen ? picked : chosen - 1);
   const [older, newer] = [other, chosen].toSorted((a = 0, b = 0) => a - b);
-  const texts = [useVersionText(id, older), useVersionText(id, newer)] as const;
-  const [before, after] = [useText(texts[0].data), useText(texts[1].data)];
-  const failure = error ?? texts[0].error ?? texts[1].error;
+  const olderText = useVersionText(id, older);
+  const newerText = useVersionText(id, newer);
+  const before = useText(olderText.data);
+  const after = useText(newerText.data);
+  const failure = error ?? olderText.error ?? newerText.error;
 
-  if (versions?.length === 0)
+  if (versions?.length === 0) {
     return <p className="empty">There is no such {id.kind}. Create one in the side panel.</p>;
+  }
   return (
     <div className="change-browser versions" ref={frame}>
       <RowList

@@ -66,8 +66,9 @@ export async function discardDraft(
   if (!answer) return;
   editing.discard();
   // Without a file, nothing is left to show.
-  if (editing.savedText === null && tabs.active?.kind === "definition")
+  if (editing.savedText === null && tabs.active?.kind === "definition") {
     await tabs.close(tabs.active);
+  }
 }
 
 const SHOWN = "shown-definition";

@@ -18,9 +18,11 @@ interface Props extends Pick<RowListProps<DayRow>, "rows" | "cursor" | "onChoose
   now: number;
 }
 
-const leftOf = (axis: Axis, at: number): CSSProperties => ({
-  left: `${placeOn(axis, { from: at, to: at }).left}%`,
-});
+function leftOf(axis: Axis, at: number): CSSProperties {
+  return {
+    left: `${placeOn(axis, { from: at, to: at }).left}%`,
+  };
+}
 
 export function DayChart({ day, now, ...list }: Props) {
   const axis = axisOf(day, list.rows);

@@ -33,7 +33,8 @@ export function DayPane() {
   const { day, chosen } = useHistoryView();
   const root = useBrowsedRoot();
   const now = useNow(60_000);
-  const [episodes, runs] = [useEpisodesOf(day, root), useRunsUpTo(day, root)];
+  const episodes = useEpisodesOf(day, root);
+  const runs = useRunsUpTo(day, root);
   const rows = dayRowsOf(day, episodes.data?.episodes ?? [], runs.data?.runs ?? [], now);
   const current = rows.find(({ id }) => id === chosen) ?? rows.findLast(({ episode }) => episode);
   const error = episodes.error ?? runs.error;

@@ -76,7 +76,8 @@ export function DeleteDialog({ shownDay, close }: { shownDay?: Span; close: () =
 function useRecordedApps() {
   const episodes = useLatestEpisodes(undefined, "", MAX_EPISODES).data?.episodes ?? [];
   const names = new Map(usePolicy().policy?.apps.map((id) => [id.toLowerCase(), id]));
-  for (const { id, name } of episodes.flatMap(({ apps }) => apps))
+  for (const { id, name } of episodes.flatMap(({ apps }) => apps)) {
     names.set(id.toLowerCase(), `${name} (${id})`);
+  }
   return [...names].map(([id, name]) => ({ id, name }));
 }

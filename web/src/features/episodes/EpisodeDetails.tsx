@@ -12,19 +12,10 @@ import { filesOf, pathInWorkspace, resultLabel, timesOf } from "./episodes";
 import { ResultIcon } from "./ResultIcon";
 
 export function EpisodeDetails({ episode }: { episode: Episode }) {
-  const { api } = useWorkspace();
   const { source, root, apps, verifications } = episode;
   const files = filesOf(episode);
-  const fileOf = ({ path, saves }: (typeof files)[number]) => {
-    const own = pathInWorkspace(root, path, api.root);
-    return (
-      <span key={path} className="fact">
-        {own === null ? <code>{path}</code> : <FileLink path={own} />}
-        {saves > 0 && <span className="muted"> {count(saves, "save")}</span>}
-      </span>
-    );
-  };
-  const visited = files.filter(({ saves }) => saves === 0).map(fileOf);
+  const saved = files.filter(({ saves }) => saves > 0);
+  const visited = files.filter(({ saves }) => saves === 0);
   return (
     <section className="day-details" aria-label="Episode">
       <header>
@@ -40,8 +31,10 @@ export function EpisodeDetails({ episode }: { episode: Episode }) {
       </header>
       <DescriptionList
         terms={{
-          Saved: files.filter(({ saves }) => saves > 0).map(fileOf),
-          [source === "browser" ? "Visited" : "Viewed"]: visited,
+          Saved: saved.map((file) => <EpisodeFile key={file.path} root={root} {...file} />),
+          [source === "browser" ? "Visited" : "Viewed"]: visited.map((file) => (
+            <EpisodeFile key={file.path} root={root} {...file} />
+          )),
           Results: verifications.map(({ count: times, ...result }, index) => (
             <span key={index} className="fact">
               <ResultIcon {...result} /> {resultLabel(result)}
@@ -54,5 +47,16 @@ export function EpisodeDetails({ episode }: { episode: Episode }) {
         }}
       />
     </section>
+  );
+}
+
+/** A link if the file is in this workspace, and plain text otherwise. */
+function EpisodeFile({ root, path, saves }: { root: string; path: string; saves: number }) {
+  const own = pathInWorkspace(root, path, useWorkspace().api.root);
+  return (
+    <span className="fact">
+      {own === null ? <code>{path}</code> : <FileLink path={own} />}
+      {saves > 0 && <span className="muted"> {count(saves, "save")}</span>}
+    </span>
   );
 }

@@ -13,11 +13,13 @@ import { EpisodeSummary } from "./EpisodeSummary";
 import { useHistoryView } from "./history-view";
 import { useBrowsedRoot, useLatestEpisodes } from "./use-episodes";
 
-const [TYPING_MS, LISTED] = [150, 100];
+const TYPING_MS = 150;
+const LISTED = 100;
 
 function toList({ key, currentTarget }: KeyboardEvent): void {
-  if (key === "ArrowDown" || key === "Enter")
+  if (key === "ArrowDown" || key === "Enter") {
     currentTarget.closest("aside")?.querySelector<HTMLElement>(".rows")?.focus();
+  }
 }
 
 export function EpisodeList() {

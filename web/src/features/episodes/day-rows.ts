@@ -12,17 +12,15 @@ export function spanOf({ started_at, ended_at }: Episode): Span {
 }
 
 export function dayRowsOf(day: Span, episodes: Episode[], runs: Run[], now: number): DayRow[] {
-  const ofRun = (run: Run): DayRow => {
-    const from = Date.parse(run.created_at);
-    const to = isLive(run) ? Math.max(now, from) : Date.parse(run.ended_at ?? run.created_at);
-    return { id: run.id, from, to, run };
-  };
-  const ofEpisode = (episode: Episode): DayRow => ({
+  const rows: DayRow[] = episodes.map((episode) => ({
     id: episode.id,
     ...spanOf(episode),
     episode,
-  });
-  return [...episodes.map(ofEpisode), ...runs.map(ofRun)]
-    .filter((row) => overlaps(row, day))
-    .sort((a, b) => a.from - b.from);
+  }));
+  for (const run of runs) {
+    const from = Date.parse(run.created_at);
+    const to = isLive(run) ? Math.max(now, from) : Date.parse(run.ended_at ?? run.created_at);
+    rows.push({ id: run.id, from, to, run });
+  }
+  return rows.filter((row) => overlaps(row, day)).sort((a, b) => a.from - b.from);
 }

@@ -41,11 +41,9 @@ export function axisOf(day: Span, spans: Span[]): Axis {
   const first = Math.max(Math.min(earliest, Math.floor(length) - MIN_HOURS), 0);
   const last = Math.min(Math.max(latest, first + MIN_HOURS), length);
   const step = Math.ceil((last - first) / MAX_TICKS);
-  const at = (hours: number) => day.from + hours * HOUR_MS;
-  const ticks = Array.from({ length: Math.ceil((last - first) / step) }, (_, index) =>
-    at(first + index * step),
-  );
-  return { from: at(first), to: at(last), ticks };
+  const ticks: number[] = [];
+  for (let hour = first; hour < last; hour += step) ticks.push(day.from + hour * HOUR_MS);
+  return { from: day.from + first * HOUR_MS, to: day.from + last * HOUR_MS, ticks };
 }
 
 /** In percent of the axis. What lies beyond midnight is cut off. */
@@ -74,6 +72,7 @@ export function dayLabel(day: Span, now: number): string {
 export function lengthLabel({ from, to }: Span): string {
   const minutes = Math.round((to - from) / 60_000);
   if (minutes < 1) return "under a minute";
-  const [hours, rest] = [Math.floor(minutes / 60), minutes % 60];
+  const hours = Math.floor(minutes / 60);
+  const rest = minutes % 60;
   return [hours > 0 && `${hours} h`, rest > 0 && `${rest} min`].filter(Boolean).join(" ");
 }

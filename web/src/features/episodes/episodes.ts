@@ -44,13 +44,15 @@ export function resultLabel({ kind, result }: Result): string {
 
 /** From when to when. The end has its date only if that is another than the start's. */
 export function timesOf({ started_at: start, ended_at: end }: Episode): string {
-  const [from, to] = [dayAndTime(start), dayAndTime(end, new Date(start))];
+  const from = dayAndTime(start);
+  const to = dayAndTime(end, new Date(start));
   return to === shortTime(start, new Date(start)) ? from : `${from} to ${to}`;
 }
 
 /** A file's path in the workspace at `root`, or null. The editor may have had another folder open. */
 export function pathInWorkspace(episodeRoot: string, path: string, root: string): string | null {
   const asFolder = (folder: string) => folder.replace(/\/?$/, "/");
-  const [file, folder] = [asFolder(episodeRoot) + path, asFolder(root)];
+  const file = asFolder(episodeRoot) + path;
+  const folder = asFolder(root);
   return file.startsWith(folder) ? file.slice(folder.length) : null;
 }

@@ -7,7 +7,8 @@ import { dayOf, rangeOf, type Span } from "./day";
 import { useHistoryView } from "./history-view";
 /** The most that the daemon gives. */
 export const MAX_EPISODES = 1000;
-const [RUNS_A_PAGE, MAX_RUNS] = [100, 2000];
+const RUNS_A_PAGE = 100;
+const MAX_RUNS = 2000;
 
 export function useBrowsedRoot(): string | undefined {
   const { root } = useWorkspace().api;
@@ -46,8 +47,9 @@ export function useRunsUpTo(day: Span, root: string | undefined) {
         const page = await client.call("runs::list", request, signal);
         runs.push(...page.runs);
         before = page.next;
-        if (before === null || page.runs.some((run) => Date.parse(run.created_at) < earliest))
+        if (before === null || page.runs.some((run) => Date.parse(run.created_at) < earliest)) {
           return { runs, truncated: false };
+        }
       }
       return { runs, truncated: true };
     },

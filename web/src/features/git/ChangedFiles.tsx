@@ -2,6 +2,7 @@
 import type { GitEntry } from "@sidebench/client";
 import { Minus, Plus } from "lucide-react";
 import { refetch } from "../../shared/daemon/queries";
+import type { DiffScope } from "../../shared/tabs/tab-kinds";
 import { IconButton } from "../../shared/ui/IconButton";
 import { RowList } from "../../shared/ui/RowList";
 import { PathLabel } from "../../shared/ui/Text";
@@ -73,10 +74,16 @@ export function ChangedFiles({ entries }: { entries: GitEntry[] }) {
       onKey={(row, { key }) => key === "s" && reportFailure(toggle(row))}
       onChoose={({ entry, staged }, options) => {
         if (!entry) return;
-        const partly = entry.staged && entry.worktree !== "unchanged";
-        const scope = !partly ? "head" : staged ? "index" : "worktree";
+        const scope = diffScopeOf(entry, staged);
         tabs.show({ kind: "diff", path: entry.path, scope }, options);
       }}
     />
   );
+}
+
+/** A partly staged file has two rows, and each shows only its own part of the diff. */
+function diffScopeOf(entry: GitEntry, staged: boolean): DiffScope {
+  const isPartlyStaged = entry.staged && entry.worktree !== "unchanged";
+  if (!isPartlyStaged) return "head";
+  return staged ? "index" : "worktree";
 }

@@ -67,8 +67,9 @@ function AgainstHead({ path }: { path: string }) {
   if (error) return <p className="empty">{explain(error)}</p>;
   if (disk.data?.truncated) return <p className="empty">{TOO_LARGE}</p>;
   if (!before || !after) return null;
-  if (before.eq(after))
+  if (before.eq(after)) {
     return <p className="empty">The lines of this file are the same as in HEAD.</p>;
+  }
   return <TextDiff path={path} before={before} after={after} />;
 }
 

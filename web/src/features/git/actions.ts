@@ -44,8 +44,9 @@ const undoCommit: GitTask = async (api) => {
   if (!head) return { ok: false, summary: "There is no commit to undo." };
   const pushed = upstream && ahead === 0 ? ` It is already on ${upstream}.` : "";
   const detail = `“${head.subject}” is taken off the branch, and its changes stay staged.${pushed}`;
-  if (!(await ask({ title: "Undo the last commit?", detail, choices: ["Undo commit"] })))
+  if (!(await ask({ title: "Undo the last commit?", detail, choices: ["Undo commit"] }))) {
     return null;
+  }
   // The guard stops this from undoing a commit that an agent made while the question was open.
   const { message } = await api.call("editor::git::undo-commit", { expected_sha: head.sha });
   if (useGitWork.getState().message === "") useGitWork.setState({ message: message.trimEnd() });

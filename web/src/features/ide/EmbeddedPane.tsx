@@ -49,8 +49,9 @@ function EmbeddedPane({ tab, active }: { tab: EmbeddedTab; active: boolean }) {
   const gone = frame.state === "stopped" && !frame.navigation;
   useEffect(() => {
     // The button that stopped it had the keyboard, and went with it.
-    if (gone && document.activeElement === document.body)
+    if (gone && document.activeElement === document.body) {
       pane.current?.querySelector<HTMLElement>(".welcome button")?.focus();
+    }
   }, [gone]);
 
   return (
@@ -138,12 +139,13 @@ function StoppedNotice({ tab }: { tab: EmbeddedTab }) {
       ? ["The embedded VS Code has stopped.", "Start it again"]
       : [explain(frame.error), "Try again"];
   const retry = () => reportFailure(reload(workspace, tab));
-  if (frame.navigation)
+  if (frame.navigation) {
     return (
       <Banner tone="warning" actions={{ [label]: retry }}>
         <WithCode text={text} /> Copy any unsaved text from below first.
       </Banner>
     );
+  }
   return (
     <div className="welcome">
       <p role="alert">

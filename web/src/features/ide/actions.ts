@@ -54,11 +54,12 @@ export async function showEditorMenu(workspace: Workspace, target: Target, at?: 
     separatorAbove: items.length > 0,
     run: () => showDefaultMenu(workspace, at),
   });
-  if (offered.some(({ running }) => running))
+  if (offered.some(({ running }) => running)) {
     items.push({
       label: "Stop the embedded VS Code…",
       run: () => stopEmbedded(workspace, ownerOf(run)),
     });
+  }
   const note = offered.length === 0 ? NO_EDITOR : unusableDefault && whyUnusable(unusableDefault);
   openMenu({ ...at, title: titleOf(target), items, note, width: 320 });
 }

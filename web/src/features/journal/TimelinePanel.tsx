@@ -1,33 +1,15 @@
 // Everything that happened in the workspace, newest first, with a lane for each author.
-import type { ChangeGroup, HeadMove } from "@sidebench/client";
-import { moveLabel } from "@sidebench/client/display/head-moves";
-import { count, explain } from "@sidebench/client/display/words";
-import { LineCounts, Time } from "@sidebench/components";
-import { ListChecks, Redo2, Undo2 } from "lucide-react";
-import { useMemo, type KeyboardEvent, type MouseEvent } from "react";
-import { AuthorName } from "../../shared/authors/AuthorName";
+import type { ChangeGroup } from "@sidebench/client";
+import { explain } from "@sidebench/client/display/words";
+import { useMemo, type KeyboardEvent } from "react";
 import { authorLabel, authorStyle } from "../../shared/authors/authors";
-import { baseName } from "../../shared/lib/paths";
-import { IconButton } from "../../shared/ui/IconButton";
 import { RowList } from "../../shared/ui/RowList";
-import { PathLabel } from "../../shared/ui/Text";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { undoGroup } from "../undo/actions";
 import { laneKey, lanesOf, type Lane } from "./lanes";
+import { MoveSummary, Summary } from "./TimelineSummary";
 import { useTimeline } from "./use-lists";
-
-const CAUSES: Partial<Record<ChangeGroup["cause"], string>> = {
-  create: "created",
-  delete: "deleted",
-  move: "moved",
-  undo: "undo",
-  restore: "restore",
-  repair: "repair",
-  apply: "applied",
-  git: "via git",
-  offline: "while Sidebench was off",
-};
 
 export function TimelinePanel() {
   const workspace = useWorkspace();
@@ -87,7 +69,8 @@ function Legend({ lanes }: { lanes: Lane[] }) {
   return (
     <div className="legend" role="group" aria-label="Authors">
       {lanes.map(({ author }) => {
-        const [key, runId] = [laneKey(author), author.run_id];
+        const key = laneKey(author);
+        const runId = author.run_id;
         return author.kind === "run" && runId ? (
           <button
             key={key}
@@ -128,73 +111,5 @@ function Lanes(props: { lanes: Lane[]; row: number; own: string; mark: string })
         return <span key={key} className={className} style={authorStyle(author)} />;
       })}
     </span>
-  );
-}
-
-/** A move of HEAD is nobody's edit, so it has no line counts and no undo. */
-function MoveSummary({ group, move }: { group: ChangeGroup; move: HeadMove }) {
-  const { author, paths, ended_at: at } = group;
-  return (
-    <div className="summary">
-      <div>
-        <span className="clip" title={moveLabel(move)}>
-          {moveLabel(move)}
-        </span>
-      </div>
-      <div className="muted">
-        <span className="clip grow" title={paths.join("\n")}>
-          <AuthorName author={author} /> {paths.map(baseName).join(", ")}
-        </span>
-        <Time at={at} />
-      </div>
-    </div>
-  );
-}
-
-function Summary({ group }: { group: ChangeGroup }) {
-  const workspace = useWorkspace();
-  const { author, certainty, cause, change_count: changes, paths, ended_at: at } = group;
-  const runId = author.run_id;
-  const notes = [CAUSES[cause], certainty === "inferred" && "inferred"].filter(Boolean);
-  const act = (run: () => unknown) => (event: MouseEvent) => {
-    event.stopPropagation();
-    reportFailure(run());
-  };
-  return (
-    <div className="summary">
-      <div>
-        {changes === 1 && paths[0] !== undefined ? (
-          <PathLabel path={paths[0]} />
-        ) : (
-          <span className="path-label clip" title={paths.join("\n")}>
-            {count(changes, "change")}{" "}
-            <span className="muted">{paths.map(baseName).join(", ")}</span>
-          </span>
-        )}
-        <LineCounts {...group} />
-      </div>
-      <div className="muted">
-        <span className="clip grow">
-          <AuthorName author={author} /> {notes.join(", ")}
-        </span>
-        <span className="row-actions">
-          {runId && (
-            <IconButton
-              icon={ListChecks}
-              label="Review the run (R)"
-              tabIndex={-1}
-              onClick={act(() => workspace.tabs.show({ kind: "review", runId }))}
-            />
-          )}
-          <IconButton
-            icon={cause === "undo" ? Redo2 : Undo2}
-            label={cause === "undo" ? "Redo (U)" : "Undo (U)"}
-            tabIndex={-1}
-            onClick={act(() => undoGroup(workspace, group))}
-          />
-        </span>
-        <Time at={at} />
-      </div>
-    </div>
   );
 }

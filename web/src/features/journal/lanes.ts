@@ -19,12 +19,18 @@ export function laneKey(author: Author): string {
 /** The person comes first, and the others by name, so that new rows do not shuffle the lanes. */
 export function lanesOf(authors: Author[]): Lane[] {
   const lanes = new Map<string, Lane>();
-  authors.forEach((author, row) => {
+  for (const [row, author] of authors.entries()) {
     const key = laneKey(author);
-    lanes.set(key, { author, first: row, ...lanes.get(key), last: row });
-  });
-  const rank = ({ author }: Lane) => (author.kind === "person" ? 0 : author.kind === "run" ? 1 : 2);
+    const lane = lanes.get(key);
+    if (lane) lane.last = row;
+    else lanes.set(key, { author, first: row, last: row });
+  }
   return [...lanes.values()].sort(
     (a, b) => rank(a) - rank(b) || laneKey(a.author).localeCompare(laneKey(b.author)),
   );
+}
+
+function rank({ author }: Lane): number {
+  if (author.kind === "person") return 0;
+  return author.kind === "run" ? 1 : 2;
 }

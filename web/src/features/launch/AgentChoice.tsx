@@ -36,7 +36,7 @@ export function AgentChoice({ agents, chosen, onChoose }: Props) {
 function About({ agent }: { agent: Agent }) {
   const { description, source, installed, install, error } = agent;
   if (error !== null) return <span className="error-text">{error}</span>;
-  if (!installed)
+  if (!installed) {
     return install ? (
       <span>
         Not installed: <code>{install}</code>
@@ -44,6 +44,7 @@ function About({ agent }: { agent: Agent }) {
     ) : (
       <span>Its command was not found.</span>
     );
+  }
   return (
     <span className="muted clip">
       {source === "workspace" && "From this workspace. "}

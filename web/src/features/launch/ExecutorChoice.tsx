@@ -48,26 +48,34 @@ export function ExecutorChoice({ executors: { all, name, chosen, check }, onChoo
   );
 }
 
-function Findings({ check: { problem, programs, capabilities } }: { check: ExecutorCheck }) {
-  const missing = programs.filter(({ found, agent }) => !found && agent === null);
+/** Says whether a run can start on the executor. */
+function Readiness({ check: { problem, programs } }: { check: ExecutorCheck }) {
+  if (problem) {
+    return (
+      <li className="error-text">
+        <WithCode text={[problem.message, problem.hint].filter(Boolean).map(sentence).join(" ")} />
+      </li>
+    );
+  }
   const agents = programs.filter(({ agent }) => agent !== null);
   const present = agents.filter(({ found }) => found).map(({ agent }) => agent);
+  if (present.length === 0) {
+    return <li className="warning-text">It answers, but has none of the agents.</li>;
+  }
+  return (
+    <li>
+      A run can start there. It has {present.length} of {count(agents.length, "agent")}:{" "}
+      {present.join(", ")}.
+    </li>
+  );
+}
+
+function Findings({ check }: { check: ExecutorCheck }) {
+  const { problem, programs, capabilities } = check;
+  const missing = programs.filter(({ found, agent }) => !found && agent === null);
   return (
     <ul className="findings" role="status" aria-label="Check">
-      {problem ? (
-        <li className="error-text">
-          <WithCode
-            text={[problem.message, problem.hint].filter(Boolean).map(sentence).join(" ")}
-          />
-        </li>
-      ) : present.length > 0 ? (
-        <li>
-          A run can start there. It has {present.length} of {count(agents.length, "agent")}:{" "}
-          {present.join(", ")}.
-        </li>
-      ) : (
-        <li className="warning-text">It answers, but has none of the agents.</li>
-      )}
+      <Readiness check={check} />
       {missing.map(({ program, needed_for, install }) => (
         <li key={program} className="warning-text">
           It lacks {program}, for {needed_for}. {install && <code>{install}</code>}

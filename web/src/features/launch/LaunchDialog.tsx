@@ -24,7 +24,8 @@ interface Props {
 
 export function LaunchDialog({ initial, unsavedPrompt, close }: Props) {
   const { api, tabs } = useWorkspace();
-  const [draft, unsaved] = [useStoredText(`prompt:${api.root}`), useState(unsavedPrompt ?? "")];
+  const draft = useStoredText(`prompt:${api.root}`);
+  const unsaved = useState(unsavedPrompt ?? "");
   const [prompt, setPrompt] = unsavedPrompt === undefined ? draft : unsaved;
   const [agent, setAgent] = useStoredText("agent");
   const [playbook, setPlaybook] = useStoredText("playbook");

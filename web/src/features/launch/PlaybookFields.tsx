@@ -63,7 +63,8 @@ export function ArgumentFields({ declared, typed, agents, onChange }: FieldsProp
     <div className="form-rows" role="group" aria-label="Arguments">
       {declared.map((argument) => {
         const { name, type, help } = argument;
-        const [text, usual] = [typedFor(argument, typed), defaultText(argument)];
+        const text = typedFor(argument, typed);
+        const usual = defaultText(argument);
         const set = (value: string) => onChange({ ...typed, [name]: value });
         return (
           <label key={name}>

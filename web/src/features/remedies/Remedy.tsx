@@ -85,53 +85,58 @@ function RemedyButtons({ item, run }: Props) {
 
   async function openFile(path: string) {
     const kept = conflicts[0]?.kept;
-    const read = () => api.client.call("editor::read", { root: item.root, path });
-    const line = kept ? lineOf(kept, (await read()).content) : undefined;
+    let line: number | undefined;
+    if (kept) {
+      const { content } = await api.client.call("editor::read", { root: item.root, path });
+      line = lineOf(kept, content);
+    }
     if (inWorktree && run) tabs.show({ kind: "worktree-file", runId: run.id, path, line });
     else await tabs.open(path, { place: line ? { line } : undefined });
   }
 
-  const button = (label: string, act: () => unknown, primary = false) => (
-    <button className={primary ? "button primary" : "button"} onClick={() => reportFailure(act())}>
-      {label}
-    </button>
-  );
   const isMany = item.paths.length > 1;
   const change = path !== null && id !== null ? { path, id } : null;
   return (
     <div className="buttons">
-      {kind === "dropped_lines" &&
-        change &&
-        button(
-          isMany ? "Restore all…" : "Restore…",
-          () => restoreLines(change.id, isMany ? item.paths : [change.path]),
-          true,
-        )}
-      {path !== null &&
-        !isMany &&
-        button("Open the file", () => openFile(path), kind === "conflict")}
-      {change &&
-        inWorktree &&
-        run &&
-        button("Review the run", () => tabs.show({ kind: "review", runId: run.id }))}
-      {change &&
-        !inWorktree &&
-        !isMany &&
-        button("See the change", () =>
-          tabs.show({ kind: "history", path: change.path, changeId: change.id }),
-        )}
-      {scheduleId !== null &&
-        button(
-          "Open the schedule",
-          () => tabs.show({ kind: "schedule", scheduleId }),
-          kind === "schedule_failing",
-        )}
-      {instance && button("Show the canvas", () => workspace.canvases.show(instance))}
-      {run && button("Open the run", () => tabs.show({ kind: "run", runId: run.id }))}
-      {kind === "stuck" &&
-        run &&
-        isLive(run) &&
-        button("Cancel the run", () => cancelRun(workspace, run))}
+      {kind === "dropped_lines" && change && (
+        <Action
+          label={isMany ? "Restore all…" : "Restore…"}
+          run={() => restoreLines(change.id, isMany ? item.paths : [change.path])}
+          primary
+        />
+      )}
+      {path !== null && !isMany && (
+        <Action label="Open the file" run={() => openFile(path)} primary={kind === "conflict"} />
+      )}
+      {change && inWorktree && run && (
+        <Action label="Review the run" run={() => tabs.show({ kind: "review", runId: run.id })} />
+      )}
+      {change && !inWorktree && !isMany && (
+        <Action
+          label="See the change"
+          run={() => tabs.show({ kind: "history", path: change.path, changeId: change.id })}
+        />
+      )}
+      {scheduleId !== null && (
+        <Action
+          label="Open the schedule"
+          run={() => tabs.show({ kind: "schedule", scheduleId })}
+          primary={kind === "schedule_failing"}
+        />
+      )}
+      {instance && <Action label="Show the canvas" run={() => workspace.canvases.show(instance)} />}
+      {run && <Action label="Open the run" run={() => tabs.show({ kind: "run", runId: run.id })} />}
+      {kind === "stuck" && run && isLive(run) && (
+        <Action label="Cancel the run" run={() => cancelRun(workspace, run)} />
+      )}
     </div>
+  );
+}
+
+function Action({ label, run, primary }: { label: string; run: () => unknown; primary?: boolean }) {
+  return (
+    <button className={primary ? "button primary" : "button"} onClick={() => reportFailure(run())}>
+      {label}
+    </button>
   );
 }

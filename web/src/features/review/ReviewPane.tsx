@@ -26,20 +26,23 @@ export function ReviewPane({ runId }: { runId: string }) {
   const run = useRun(runId);
   const diff = useOperation("journal::diff", { run_id: runId });
   const error = run.error ?? diff.error;
-  if (run.data && diff.data)
+  if (run.data && diff.data) {
     return (
       <RunHost key={runId} run={run.data}>
         <Review run={run.data} diffs={diff.data.files} />
       </RunHost>
     );
+  }
   return error && <p className="empty">{explain(error)}</p>;
 }
 
 function whyEmpty(run: Run): string {
-  if (isLive(run))
+  if (isLive(run)) {
     return "This run has changed nothing yet. Its changes appear here as it makes them.";
-  if (isDiscarded(run))
+  }
+  if (isDiscarded(run)) {
     return "This run's worktree was discarded, and none of it is in the workspace.";
+  }
   if (run.worktree) return "This run left no change in its worktree.";
   return "This run left no change. If one of its changes is credited to someone else, find it in the timeline and correct that.";
 }
@@ -76,24 +79,32 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
   const annotations = canResume(run) ? { add: comments.add, under: commentsUnder } : undefined;
 
   function onKeyDown(event: KeyboardEvent) {
-    if (isModKey(event, "Enter"))
+    if (isModKey(event, "Enter")) {
       scroller.current?.parentElement?.querySelector<HTMLElement>(".follow-up textarea")?.focus();
+    }
     if (!current || !isUnmodifiedKey(event)) return;
     const { file, hunk, lines } = current;
     const first = lines.find(({ kind }) => kind === "added") ?? lines[0];
     const { key } = event;
-    if (key === "ArrowDown") review.step(1);
-    else if (key === "ArrowUp") review.step(-1);
-    else if (key === "U") review.undoRest();
-    else if (key === "c" && first) annotations?.add(first);
-    else if (key === "f") review.undoRest(file);
-    else if (key === "k" || key === "u") {
+    if (key === "ArrowDown") {
+      review.step(1);
+    } else if (key === "ArrowUp") {
+      review.step(-1);
+    } else if (key === "U") {
+      review.undoRest();
+    } else if (key === "c" && first) {
+      annotations?.add(first);
+    } else if (key === "f") {
+      review.undoRest(file);
+    } else if (key === "k" || key === "u") {
       if (key === "k") review.toggleKept([hunk]);
       else if (isPresent(hunk)) review.undoHunks(file, [hunk]);
       review.step(1);
-    } else if (key === "Enter" && event.target === event.currentTarget)
+    } else if (key === "Enter" && event.target === event.currentTarget) {
       openFile(file.path, hunk.line);
-    else return;
+    } else {
+      return;
+    }
     event.preventDefault();
   }
 

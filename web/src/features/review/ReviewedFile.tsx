@@ -124,6 +124,8 @@ function KeepUndoButtons({
   const open = hunks.filter(review.isOpen);
   const kept = open.length === 0;
   const some = !kept && open.length < present.length;
+  const keepLabel = one ? "Keep" : "Keep all";
+  const undoManyLabel = some ? "Undo the others" : "Undo all";
   return (
     <>
       <button
@@ -133,7 +135,7 @@ function KeepUndoButtons({
         onMouseDown={focusReview}
         onClick={() => review.toggleKept(present)}
       >
-        {kept ? "Kept" : one ? "Keep" : "Keep all"}
+        {kept ? "Kept" : keepLabel}
       </button>
       <button
         className="button"
@@ -141,7 +143,7 @@ function KeepUndoButtons({
         onMouseDown={focusReview}
         onClick={() => review.undoHunks(file, some ? open : present)}
       >
-        {one ? "Undo" : some ? "Undo the others" : "Undo all"}
+        {one ? "Undo" : undoManyLabel}
       </button>
     </>
   );

@@ -39,11 +39,13 @@ export interface PlacedComment {
 
 /** Puts a draft under the nearest line that has its text, and gives it that line's number. */
 export function placeComment(draft: Draft, anchors: Anchors): PlacedComment {
-  let [placed, distance]: [PlacedComment, number] = [{ draft, under: undefined }, Infinity];
+  let placed: PlacedComment = { draft, under: undefined };
+  let distance = Infinity;
   for (const [under, { path, line, quote, removed }] of anchors) {
     const alike = path === draft.path && quote === draft.quote && removed === draft.removed;
     if (!alike || Math.abs(line - draft.line) >= distance) continue;
-    [placed, distance] = [{ draft: { ...draft, line }, under }, Math.abs(line - draft.line)];
+    placed = { draft: { ...draft, line }, under };
+    distance = Math.abs(line - draft.line);
   }
   return placed;
 }
@@ -51,8 +53,10 @@ export function placeComment(draft: Draft, anchors: Anchors): PlacedComment {
 /** The agent cannot look up a line that is gone, so the comment quotes it. */
 export function commentOf({ draft, under }: PlacedComment, typed: string): LineComment {
   const { path, line, quote, removed } = draft;
-  const about = removed ? "the removed line" : under ? null : "the earlier line";
-  return { path, line, text: (about ? `On ${about} “${quote.trim()}”: ` : "") + typed.trim() };
+  const text = typed.trim();
+  if (under && !removed) return { path, line, text };
+  const about = removed ? "the removed line" : "the earlier line";
+  return { path, line, text: `On ${about} “${quote.trim()}”: ${text}` };
 }
 
 /** Storage may hold anything. */

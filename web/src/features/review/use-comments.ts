@@ -16,7 +16,9 @@ import {
 export type Comments = ReturnType<typeof useComments>;
 
 /** Each text is stored apart from the list, so that typing does not render the whole review. */
-export const textKey = ({ id }: Draft) => `comment:${id}`;
+export function textKey({ id }: Draft): string {
+  return `comment:${id}`;
+}
 
 export function useComments(runId: string, files: { file: FileDiff; blocks: Block[] }[]) {
   const key = `comments:${runId}`;
@@ -74,8 +76,9 @@ export function useComments(runId: string, files: { file: FileDiff; blocks: Bloc
 
     /** Drops the drafts that were last read, except any that has been edited since. */
     dropSent: () => {
-      for (const [draft, text] of sent.current)
+      for (const [draft, text] of sent.current) {
         if (storedText(textKey(draft)) === text) remove(draft);
+      }
     },
   };
 }

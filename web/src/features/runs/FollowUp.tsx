@@ -42,7 +42,9 @@ export function FollowUp({ run, comments, onSent }: Props) {
     },
   });
   const ready = (resumes || comments !== undefined || text.trim() !== "") && !sending.isPending;
-  const verb = resumes ? (unfinished ? "Go on" : "Resume") : isLive(run) ? "Queue" : "Send";
+  const resumeVerb = unfinished ? "Go on" : "Resume";
+  const sendVerb = isLive(run) ? "Queue" : "Send";
+  const verb = resumes ? resumeVerb : sendVerb;
 
   return (
     <Form

@@ -38,12 +38,13 @@ interface Props {
 
 export function RunPane({ runId, atRequest }: Props & { runId: string }) {
   const { data, error } = useRun(runId);
-  if (data)
+  if (data) {
     return (
       <RunHost key={runId} run={data}>
         <RunView run={data} atRequest={atRequest} />
       </RunHost>
     );
+  }
   return error && <p className="empty">{explain(error)}</p>;
 }
 

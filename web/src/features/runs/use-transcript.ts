@@ -14,7 +14,9 @@ const PAGE = 1_000;
 /** An agent that floods its output may never be caught up with, so what was read is shown. */
 const PAGES_AT_ONCE = 20;
 
-const keyOf = (runId: string) => ["runs::messages", runId];
+function keyOf(runId: string): string[] {
+  return ["runs::messages", runId];
+}
 
 async function readNewMessages(
   client: Client,

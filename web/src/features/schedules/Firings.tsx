@@ -14,8 +14,9 @@ export function Firings({ scheduleId, step }: { scheduleId: string; step: number
   const { data, error } = useFirings(scheduleId);
   const [shown, setShown] = useState(step);
   if (!data) return error && <p className="error-text">{explain(error)}</p>;
-  if (data.firings.length === 0)
+  if (data.firings.length === 0) {
     return <p className="muted">It has not fired yet. Run it now to try it out.</p>;
+  }
   return (
     <>
       <ol className="firings" aria-label="Firings">

@@ -35,9 +35,11 @@ export function ScheduleDialog({ schedule, close }: { schedule?: Schedule; close
   function send(trigger: Trigger) {
     const { missed, overlap } = form;
     const fields = { name: form.name.trim(), missed, overlap };
-    const [launch, cap] = [choices.request ?? {}, Number(form.cap)];
-    if (!schedule)
+    const launch = choices.request ?? {};
+    const cap = Number(form.cap);
+    if (!schedule) {
       return api.call("schedules::create", { ...fields, trigger, launch, max_runs: cap || null });
+    }
     // What was not touched is not sent: a new trigger would restart an interval.
     const retimed = JSON.stringify(trigger) !== JSON.stringify(triggerOf(first.timing));
     return api.client.call("schedules::update", {

@@ -6,8 +6,9 @@ export function Indexing() {
   const { root } = useWorkspace().api;
   const { data } = useDaemonStatus();
   const own = data?.workspaces.find((workspace) => workspace.root === root);
-  if (own?.index_error)
+  if (own?.index_error) {
     return <p className="warning-text">Its index cannot be stored: {own.index_error}</p>;
+  }
   if (own?.index !== "building" || own.searched_files === 0) return null;
   const percent = Math.floor((100 * own.indexed_files) / own.searched_files);
   return <p className="muted">Indexing, {percent}%. Search is slower until that is done.</p>;

@@ -8,6 +8,7 @@ import {
   FilePlus,
   FileSymlink,
   FolderPlus,
+  type LucideIcon,
 } from "lucide-react";
 import { useEffect, useMemo, type KeyboardEvent, type MouseEvent } from "react";
 import { baseName, parentOf } from "../../shared/lib/paths";
@@ -25,9 +26,13 @@ import { useGitStatus } from "../git/status";
 import { createEntry, deleteEntry, renameEntry, setFolders, useTreeCursor } from "./actions";
 import { rowsOf, type TreeRow } from "./rows";
 
-const setCursor = (path: string) => useTreeCursor.setState({ path });
-const folderOf = (row: TreeRow | undefined) =>
-  row?.kind === "folder" ? row.path : parentOf(row?.path ?? "");
+function setCursor(path: string): void {
+  useTreeCursor.setState({ path });
+}
+
+function folderOf(row: TreeRow | undefined): string {
+  return row?.kind === "folder" ? row.path : parentOf(row?.path ?? "");
+}
 
 export function TreePanel() {
   const workspace = useWorkspace();
@@ -53,21 +58,26 @@ export function TreePanel() {
     const { key } = event;
     const at = rows.indexOf(row);
     if (row.kind === "cut") return;
-    if (key === "ArrowRight" && row.open) setCursor(rows[at + 1]?.path ?? row.path);
-    else if (key === "ArrowRight" && row.kind === "folder") choose(row);
-    else if (key === "ArrowLeft" && row.open) choose(row);
-    else if (key === "ArrowLeft") setCursor(parentOf(row.path) || row.path);
-    else if (key === "F2") reportFailure(renameEntry(workspace, row.path));
-    else if (key === "Delete") reportFailure(deleteEntry(workspace, row.path, row.kind));
-    else if (key === "ContextMenu" || (key === "F10" && event.shiftKey)) {
+    if (key === "ArrowRight" && row.open) {
+      setCursor(rows[at + 1]?.path ?? row.path);
+    } else if (key === "ArrowRight" && row.kind === "folder") {
+      choose(row);
+    } else if (key === "ArrowLeft" && row.open) {
+      choose(row);
+    } else if (key === "ArrowLeft") {
+      setCursor(parentOf(row.path) || row.path);
+    } else if (key === "F2") {
+      reportFailure(renameEntry(workspace, row.path));
+    } else if (key === "Delete") {
+      reportFailure(deleteEntry(workspace, row.path, row.kind));
+    } else if (key === "ContextMenu" || (key === "F10" && event.shiftKey)) {
       const box = event.currentTarget.querySelector(".current")?.getBoundingClientRect();
       openMenu({ x: (box?.left ?? 0) + 40, y: box?.bottom ?? 0, items: menuOf(workspace, row) });
     } else if (key.length === 1) {
-      const onward = [...rows.slice(at + 1), ...rows.slice(0, at)];
-      setCursor(
-        (onward.find(({ name }) => name.toLowerCase().startsWith(key.toLowerCase())) ?? row).path,
-      );
-    } else return;
+      setCursor((nextStartingWith(key, rows, at) ?? row).path);
+    } else {
+      return;
+    }
     event.preventDefault();
   }
 
@@ -89,8 +99,7 @@ export function TreePanel() {
 
   function render(row: TreeRow) {
     const state = states.get(row.path);
-    const Chevron = row.open ? ChevronDown : ChevronRight;
-    const Icon = row.kind === "folder" ? Chevron : row.symlink ? FileSymlink : File;
+    const Icon = iconOf(row);
     return (
       <>
         <Icon size={14} strokeWidth={1.75} className="faint" />
@@ -158,4 +167,15 @@ function menuOf(workspace: Workspace, row: TreeRow): MenuItem[] {
     { label: "Rename or move…", keys: "F2", run: () => renameEntry(workspace, row.path) },
     { label: "Delete…", keys: "Del", run: () => deleteEntry(workspace, row.path, row.kind) },
   ];
+}
+
+function iconOf({ kind, open, symlink }: TreeRow): LucideIcon {
+  if (kind === "folder") return open ? ChevronDown : ChevronRight;
+  return symlink ? FileSymlink : File;
+}
+
+/** The first row after `at` whose name starts with `letter`. The search wraps around. */
+function nextStartingWith(letter: string, rows: TreeRow[], at: number): TreeRow | undefined {
+  const others = [...rows.slice(at + 1), ...rows.slice(0, at)];
+  return others.find(({ name }) => name.toLowerCase().startsWith(letter.toLowerCase()));
 }

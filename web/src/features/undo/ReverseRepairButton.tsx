@@ -14,8 +14,9 @@ export function ReverseRepairButton({ repair: { undo_id } }: { repair: MessageOf
   const reversing = useMutation({
     mutationFn: () => performOrPreview(api, reversalPlan("Repair", undo_id)),
   });
-  if (report?.complete && !report.files.some(({ changed }) => changed))
+  if (report?.complete && !report.files.some(({ changed }) => changed)) {
     return <span className="muted">Reversed</span>;
+  }
   return (
     <>
       <ErrorMessage error={reversing.error} />

@@ -63,8 +63,9 @@ export function undoChange({ id, author, path, cause, undo_id }: Change): void {
     const title = `Redo what was undone in ${baseName(path)}`;
     return showUndoPreview({ verb: "Redo", title, selection: { undo_id, paths: [path] } });
   }
-  if (cause === "repair" && undo_id !== null)
+  if (cause === "repair" && undo_id !== null) {
     return showUndoPreview(reversalPlan("Repair", undo_id));
+  }
   const whose = author.kind === "person" ? "your change" : `the change by ${authorLabel(author)}`;
   const title = `Undo ${whose} to ${baseName(path)}`;
   showUndoPreview({ verb: "Undo", title, selection: { change_ids: [id] } });
@@ -78,13 +79,15 @@ export function restoreLines(changeId: number, paths: string[]): void {
 }
 
 function verbOf(cause: Change["cause"]) {
-  return cause === "restore" ? "Restore" : cause === "repair" ? "Repair" : "Undo";
+  if (cause === "restore") return "Restore";
+  return cause === "repair" ? "Repair" : "Undo";
 }
 
 export async function undoGroup({ api }: Workspace, group: ChangeGroup): Promise<void> {
   if (group.head_move) return toast(NOT_AN_EDIT);
-  if (group.undo_id !== null)
+  if (group.undo_id !== null) {
     return showUndoPreview(reversalPlan(verbOf(group.cause), group.undo_id));
+  }
   const change_ids: number[] = [];
   let before: number | undefined;
   do {

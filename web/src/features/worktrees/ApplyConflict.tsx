@@ -26,34 +26,15 @@ export function ApplyConflict({ run, file, onLeave }: Props) {
   const inPatch = useMemo(() => differencesIn(conflict_patch ?? ""), [conflict_patch]);
   const differences = clashes?.length === 0 ? inPatch : (clashes ?? []);
 
-  const openOwn = (line: number) => reportFailure(tabs.open(from ?? path, { place: { line } }));
-  const openRuns = (line: number) =>
+  function openInWorkspace(line: number) {
+    onLeave();
+    reportFailure(tabs.open(from ?? path, { place: { line } }));
+  }
+
+  function openInWorktree(line: number) {
+    onLeave();
     tabs.show({ kind: "worktree-file", runId: run.id, path, line });
-  const side = (caption: string, { line, text }: Side, open: false | typeof openRuns) => (
-    <>
-      <figcaption>
-        {caption}{" "}
-        {open && (
-          <button
-            type="button"
-            className="link"
-            title="Open the file there"
-            onClick={() => {
-              onLeave();
-              open(line);
-            }}
-          >
-            line {line}
-          </button>
-        )}
-      </figcaption>
-      {text === "" ? (
-        <p className="muted">{open ? "Nothing here." : "No such file."}</p>
-      ) : (
-        <pre>{text}</pre>
-      )}
-    </>
-  );
+  }
 
   return (
     <>
@@ -67,10 +48,18 @@ export function ApplyConflict({ run, file, onLeave }: Props) {
         <div key={index} className="clash settled" role="group" aria-label="Clash">
           <div className="sides">
             <figure className="mine" aria-label="Workspace">
-              {side("In the workspace", difference.workspace, disk_version !== null && openOwn)}
+              <SideView
+                caption="In the workspace"
+                side={difference.workspace}
+                open={disk_version === null ? undefined : openInWorkspace}
+              />
             </figure>
             <figure aria-label="Run" style={authorStyle(authorOfRun(run))}>
-              {side(`By ${nameOfRun(run)}`, difference.run, kind !== "deleted" && openRuns)}
+              <SideView
+                caption={`By ${nameOfRun(run)}`}
+                side={difference.run}
+                open={kind === "deleted" ? undefined : openInWorktree}
+              />
             </figure>
           </div>
           {difference.base && (
@@ -83,6 +72,38 @@ export function ApplyConflict({ run, file, onLeave }: Props) {
       ))}
       {differences.length > MAX_SHOWN && (
         <p className="empty">{count(differences.length - MAX_SHOWN, "more place")} not shown.</p>
+      )}
+    </>
+  );
+}
+
+interface SideProps {
+  caption: string;
+  side: Side;
+  /** Undefined if this side has no such file. */
+  open: ((line: number) => void) | undefined;
+}
+
+function SideView({ caption, side: { line, text }, open }: SideProps) {
+  return (
+    <>
+      <figcaption>
+        {caption}{" "}
+        {open && (
+          <button
+            type="button"
+            className="link"
+            title="Open the file there"
+            onClick={() => open(line)}
+          >
+            line {line}
+          </button>
+        )}
+      </figcaption>
+      {text === "" ? (
+        <p className="muted">{open ? "Nothing here." : "No such file."}</p>
+      ) : (
+        <pre>{text}</pre>
       )}
     </>
   );

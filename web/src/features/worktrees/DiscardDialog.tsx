@@ -44,7 +44,7 @@ export function DiscardDialog({ run, onApply, close }: Props) {
   );
 
   function content() {
-    if (leftovers)
+    if (leftovers) {
       return {
         text: (
           <div className="kept-note" role="alert">
@@ -58,7 +58,8 @@ export function DiscardDialog({ run, onApply, close }: Props) {
         ),
         buttons: discard("Try again", false),
       };
-    if (unappliedWork === undefined)
+    }
+    if (unappliedWork === undefined) {
       return {
         text: (
           <p>
@@ -69,6 +70,7 @@ export function DiscardDialog({ run, onApply, close }: Props) {
         ),
         buttons: discard("Discard", false),
       };
+    }
     return {
       text: (
         <>

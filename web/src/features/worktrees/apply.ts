@@ -9,12 +9,14 @@ export async function apply(api: WorkspaceClient, run: Run, paths?: string[]) {
   const [newest] = (await api.call("journal::log", { limit: 1 })).changes;
   const report: ApplyReport = await api.call("runs::apply", { run_id: run.id, paths });
   if (!report.applied) return report;
-  if (report.files.some(({ undoable }) => undoable))
+  if (report.files.some(({ undoable }) => undoable)) {
     toastWithAction(applySummary(report), {
       label: "Undo",
       run: () => undo(api, run, newest?.id ?? 0),
     });
-  else toast(applySummary(report));
+  } else {
+    toast(applySummary(report));
+  }
   return report;
 }
 

@@ -18,24 +18,31 @@ export interface Difference {
 
 /** Only the places that both changed. */
 export function clashesIn(regions: MergeRegion[], workspace: string, run: string): Difference[] {
-  return regions.flatMap((region, index) => {
-    if (region.kind !== "conflict") return [];
+  const clashes: Difference[] = [];
+  for (const [index, region] of regions.entries()) {
+    if (region.kind !== "conflict") continue;
     const previous = regions[index - 1];
-    // The line above a clash is on both sides. It tells equal texts apart, and places an empty one.
     const above = previous?.kind === "merged" ? (linesOf(previous.text).at(-1) ?? "") : "";
-    const side = (text: string, whole: string) => {
-      const line = (lineOf(above + text, whole) ?? 1) + (above === "" ? 0 : 1);
-      return { text, line };
-    };
-    const { base, mine, theirs } = region;
-    return [{ base, workspace: side(mine, workspace), run: side(theirs, run) }];
-  });
+    clashes.push({
+      base: region.base,
+      workspace: locate(region.mine, above, workspace),
+      run: locate(region.theirs, above, run),
+    });
+  }
+  return clashes;
+}
+
+/** Finds `text` in `whole`. The line above it tells equal texts apart, and locates an empty one. */
+function locate(text: string, above: string, whole: string): Side {
+  const line = lineOf(above + text, whole) ?? 1;
+  return { text, line: above === "" ? line : line + 1 };
 }
 
 /** Every place, clash or not. `patch` leads from the workspace's text to the run's. */
 export function differencesIn(patch: string): Difference[] {
   const differences: Difference[] = [];
-  let [nextOld, nextNew] = [1, 1];
+  let nextOld = 1;
+  let nextNew = 1;
   let open: Difference | undefined;
   for (const { kind, text, oldLine, newLine } of parsePatch(patch)) {
     if (kind === "added" || kind === "removed") {
@@ -46,7 +53,9 @@ export function differencesIn(patch: string): Difference[] {
       const side = kind === "added" ? open.run : open.workspace;
       if (side.text === "") side.line = newLine ?? oldLine ?? side.line;
       side.text += `${text}\n`;
-    } else if (kind !== "note") open = undefined;
+    } else if (kind !== "note") {
+      open = undefined;
+    }
     if (oldLine !== undefined) nextOld = oldLine + 1;
     if (newLine !== undefined) nextNew = newLine + 1;
   }

@@ -31,8 +31,9 @@ async function findClashes(client: Client, main: string, worktree: string, file:
 
 async function textWhenCopied(client: Client, root: string, path: string): Promise<string> {
   let page = await client.call("journal::log", { root, path });
-  while (page.next !== null)
+  while (page.next !== null) {
     page = await client.call("journal::log", { root, path, before: page.next });
+  }
   const first = page.changes.at(-1);
   if (!first) throw new Error(`The worktree's journal has no change to ${path}.`);
   return (await client.call("journal::show", { root, change_id: first.id, side: "before" }))

@@ -5,7 +5,9 @@ import { browserStorage } from "../lib/storage";
 /** Set only when storage refused the token, so that this page still works. */
 let unstoredToken: string | null = null;
 
-const token = () => unstoredToken ?? browserStorage.readText("token");
+function token() {
+  return unstoredToken ?? browserStorage.readText("token");
+}
 
 export const client = new Client({ url: location.origin, token });
 

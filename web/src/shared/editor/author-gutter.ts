@@ -55,11 +55,14 @@ function marksOf({ base, blame }: Sources, doc: Text): RangeSet<Mark> {
   const marks = new RangeSetBuilder<Mark>();
   // Once the base has moved on, a line that the blame lacks may be anyone's.
   const current = blame?.text === base;
-  (blame ? creditLines(blame, doc) : []).forEach((credit, index) => {
-    if (credit === "unsaved" ? !current : !credit?.author) return;
+  const credits = blame ? creditLines(blame, doc) : [];
+  for (const [index, credit] of credits.entries()) {
+    if (!credit) continue;
+    const hasMark = credit === "unsaved" ? current : Boolean(credit.author);
+    if (!hasMark) continue;
     const { from } = doc.line(index + 1);
-    if (credit) marks.add(from, from, new Mark(credit));
-  });
+    marks.add(from, from, new Mark(credit));
+  }
   return marks.finish();
 }
 

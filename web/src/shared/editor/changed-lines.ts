@@ -32,8 +32,9 @@ export function changedLines(older: Text, newer: Text): ChangedLines[] | null {
       before.pop();
       after.pop();
     }
-    if (before.length !== after.length)
+    if (before.length !== after.length) {
       return [{ first, added: after.length, removed: before.length }];
+    }
     // It can also reach across a short line that is unchanged.
     return after.flatMap((line, at) =>
       line === before[at] ? [] : [{ first: first + at, added: 1, removed: 1 }],

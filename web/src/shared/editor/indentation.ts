@@ -5,7 +5,10 @@ const SAMPLE_LINES = 1_000;
 /** A tab or some spaces. A file without indentation gets its language's custom. */
 export function detectIndent(path: string, lines: Iterable<string>): string {
   const steps = new Map<number, number>();
-  let [tabbed, spaced, previous, seen] = [0, 0, 0, 0];
+  let tabbed = 0;
+  let spaced = 0;
+  let previous = 0;
+  let seen = 0;
   for (const line of lines) {
     if (++seen > SAMPLE_LINES) break;
     // The ` * ` of a block comment is alignment, not indentation.

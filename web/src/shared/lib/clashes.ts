@@ -15,7 +15,8 @@ export function bothSides(mine: string, theirs: string): string {
 
 /** The line, from 1, at which `lines` first stand in `text`, whatever the line ends of either. */
 export function lineOf(lines: string, text: string): number | undefined {
-  const [wanted, whole] = [`\n${lines}`.replaceAll("\r", ""), `\n${text}`.replaceAll("\r", "")];
+  const wanted = `\n${lines}`.replaceAll("\r", "");
+  const whole = `\n${text}`.replaceAll("\r", "");
   const at = whole.indexOf(wanted);
   return at < 0 ? undefined : whole.slice(0, at).split("\n").length;
 }

@@ -40,7 +40,9 @@ const SHORTCUTS = {
 
 export type CommandId = keyof typeof SHORTCUTS;
 
-const isMac = () => navigator.platform.startsWith("Mac");
+function isMac(): boolean {
+  return navigator.platform.startsWith("Mac");
+}
 
 export function shortcutLabel(id: CommandId): string {
   const [keys = ""] = SHORTCUTS[id];

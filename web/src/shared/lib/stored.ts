@@ -11,6 +11,10 @@ function subscribe(notify: () => void): () => void {
   return () => listeners.delete(notify);
 }
 
+function notifyAll(): void {
+  for (const notify of listeners) notify();
+}
+
 export function readStored(key: string): unknown {
   if (!cache.has(key)) cache.set(key, browserStorage.read(key));
   return cache.get(key);
@@ -20,7 +24,7 @@ export function readStored(key: string): unknown {
 export function writeStored(key: string, value: unknown): void {
   cache.set(key, value);
   browserStorage.write(key, value);
-  listeners.forEach((notify) => notify());
+  notifyAll();
 }
 
 export function useStored(key: string): unknown {
@@ -51,5 +55,5 @@ export function useStoredText(key: string): [string, (text: string) => void] {
 
 browserStorage.watch((key) => {
   cache.delete(key);
-  listeners.forEach((notify) => notify());
+  notifyAll();
 });

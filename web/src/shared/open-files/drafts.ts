@@ -35,17 +35,11 @@ export class Drafts {
   async claim(): Promise<Draft[]> {
     const inherited = this.inherited;
     this.inherited = [];
-    const claims = browserStorage.keys("draft:").map(async (key) => {
-      if (this.releases.has(key) || this.read(key) === null) return [];
-      const lockOptions = inherited.includes(key)
-        ? { signal: AbortSignal.timeout(LOCK_WAIT_MS) }
-        : { ifAvailable: true };
-      if (!(await this.acquireLock(key, lockOptions))) return [];
-      // Read again: the last holder may have written on its way out.
-      return this.read(key) ?? [];
-    });
+    const claims = browserStorage
+      .keys("draft:")
+      .map((key) => this.claimOne(key, inherited.includes(key)));
+    const drafts = (await Promise.all(claims)).filter((draft) => draft !== null);
     const own = (draft: Draft) => Number(inherited.includes(draft.key));
-    const drafts = (await Promise.all(claims)).flat();
     return drafts.sort((a, b) => own(b) - own(a) || b.writtenAt - a.writtenAt);
   }
 
@@ -77,6 +71,16 @@ export class Drafts {
     this.releases.get(key)?.();
     this.releases.delete(key);
     this.storeHeldKeys();
+  }
+
+  private async claimOne(key: string, isInherited: boolean): Promise<Draft | null> {
+    if (this.releases.has(key) || this.read(key) === null) return null;
+    const options = isInherited
+      ? { signal: AbortSignal.timeout(LOCK_WAIT_MS) }
+      : { ifAvailable: true };
+    if (!(await this.acquireLock(key, options))) return null;
+    // The draft is read again, because the page that held it may have written it while closing.
+    return this.read(key);
   }
 
   private flush(): void {

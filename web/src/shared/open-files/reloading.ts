@@ -50,10 +50,13 @@ export async function readNow(file: OpenFile, how: "editor::read" | "editor::ope
   } catch (error) {
     // The file moved meanwhile, and the move has asked for another read.
     if (path !== file.state.path) return;
-    if (hasCode(error, "not_found") && file.state.editor)
+    if (hasCode(error, "not_found") && file.state.editor) {
       await markDiskDiffers(file, "deleted", null);
+    }
     // The status bar reports a lost connection, and reconnecting reads again.
-    else if (!(hasCode(error, "unreachable") && file.state.editor)) file.set({ readError: error });
+    else if (!(hasCode(error, "unreachable") && file.state.editor)) {
+      file.set({ readError: error });
+    }
   }
 }
 

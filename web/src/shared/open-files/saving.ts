@@ -113,8 +113,9 @@ interface DiskText {
 
 async function readDisk(file: OpenFile): Promise<DiskText> {
   const read = await file.api.call("editor::read", { path: file.state.path });
-  if (read.truncated)
+  if (read.truncated) {
     throw new DaemonError("too_large", "The file on disk is now too large to edit.");
+  }
   return read;
 }
 

@@ -17,7 +17,10 @@ interface Props {
 }
 
 const language = new Compartment();
-const cursorLine = ({ doc, selection }: EditorState) => doc.lineAt(selection.main.head).number;
+
+function cursorLine({ doc, selection }: EditorState): number {
+  return doc.lineAt(selection.main.head).number;
+}
 
 export function TextViewer({ path, text, line, onLine }: Props) {
   const parent = useRef<HTMLDivElement>(null);

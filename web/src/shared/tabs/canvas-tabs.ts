@@ -76,9 +76,11 @@ export class CanvasTabs {
       if (instance) this.tabs.update({ ...tab, instance, gone: undefined });
       else if (!tab.gone) this.onInstanceGone(tab, list);
     }
-    for (const instance of list.instances)
-      if (!this.seenInstanceIds.has(instance.instance_id))
+    for (const instance of list.instances) {
+      if (!this.seenInstanceIds.has(instance.instance_id)) {
         this.onInstanceAdded(instance, isAfterFirstList);
+      }
+    }
   }
 
   private onInstanceAdded(instance: CanvasInstance, isAfterFirstList: boolean): void {
@@ -90,13 +92,14 @@ export class CanvasTabs {
     if (awaited) {
       awaited.instanceId = instance.instance_id;
       tabs.activate(tab);
-    } else if (!tabs.active || (isAfterFirstList && !isKeyboardInUse()))
+    } else if (!tabs.active || (isAfterFirstList && !isKeyboardInUse())) {
       tabs.activate(tab, { focus: false });
-    else if (isAfterFirstList && tabs.active.id !== tab.id)
+    } else if (isAfterFirstList && tabs.active.id !== tab.id) {
       toastWithAction(`The canvas ${instance.title} was opened.`, {
         label: "Show it",
         run: () => tabs.activate(this.tabOf(instance.instance_id) ?? tabs.active),
       });
+    }
   }
 
   /** A new instance takes the place of one of the same canvas that has gone. */
@@ -112,18 +115,21 @@ export class CanvasTabs {
 
   private onInstanceGone(tab: CanvasTab, list: CanvasList): void {
     const { root, instance_id, extension_id } = tab.instance;
-    const showCause = (list?: CanvasList) => {
-      const tab = this.tabOf(instance_id);
-      if (!tab?.gone) return;
-      const fault = list && faultOf(list, extension_id);
-      // An agent may open and close many, and one that nobody looked at needs no farewell.
-      if (!fault && !this.tabs.wasShown(tab)) this.tabs.remove(tab);
-      else this.tabs.update({ ...tab, gone: { fault } });
-    };
     this.tabs.update({ ...tab, gone: {} });
-    if (root === this.api.root) showCause(list);
-    // A worktree has its own process, and may itself be gone.
-    else this.api.client.call("canvas::list", { root }).then(showCause, () => showCause());
+    if (root === this.api.root) return this.showCause(instance_id, faultOf(list, extension_id));
+    // A worktree runs its own copy of the extension, and the worktree may be gone too.
+    this.api.client.call("canvas::list", { root }).then(
+      (own) => this.showCause(instance_id, faultOf(own, extension_id)),
+      () => this.showCause(instance_id, undefined),
+    );
+  }
+
+  private showCause(instanceId: string, fault: ExtensionFault | undefined): void {
+    const tab = this.tabOf(instanceId);
+    if (!tab?.gone) return;
+    // An agent may open and close many instances, so a tab that the user never saw is just removed.
+    if (!fault && !this.tabs.wasShown(tab)) this.tabs.remove(tab);
+    else this.tabs.update({ ...tab, gone: { fault } });
   }
 }
 

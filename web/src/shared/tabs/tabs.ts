@@ -59,8 +59,9 @@ export class Tabs {
     this.store.subscribe(() => {
       const { active } = this;
       if (active?.kind !== "file") return;
-      for (const storage of [windowStorage, browserStorage])
+      for (const storage of [windowStorage, browserStorage]) {
         storage.write(key, active.file.state.path);
+      }
     });
   }
 
@@ -177,14 +178,15 @@ export class Tabs {
     const known = this.fileTab(path);
     if (known) return known;
     const file = new OpenFile(this.api, path);
-    const stops = [
-      this.drafts.track(file),
-      file.store.subscribe((now, before) => {
-        // Undoing the last unsaved edit lets a change that was held back in.
-        if (before.dirty && !now.dirty && now.disk) void reload(file);
-      }),
-    ];
-    const dispose = () => stops.forEach((stop) => stop());
+    const stopTracking = this.drafts.track(file);
+    const unsubscribe = file.store.subscribe((now, before) => {
+      // Once the last unsaved edit is undone, the tab can show the change on disk.
+      if (before.dirty && !now.dirty && now.disk) void reload(file);
+    });
+    function dispose() {
+      stopTracking();
+      unsubscribe();
+    }
     const tab: FileTab = { id: `file-${this.nextId++}`, kind: "file", file, dispose };
     this.add(tab);
     return tab;

@@ -7,7 +7,11 @@ import { DialogButtons, Form } from "./Form";
 import { Modal } from "./Modal";
 
 const useDialog = create(() => ({ dialog: null as ReactNode }));
-const close = () => useDialog.setState({ dialog: null });
+
+function close(): void {
+  useDialog.setState({ dialog: null });
+}
+
 let opened = 0;
 
 export function Dialogs() {

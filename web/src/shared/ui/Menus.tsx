@@ -26,9 +26,15 @@ interface Menu extends Partial<Point> {
   width?: number;
 }
 
-const [WIDTH, ITEM_HEIGHT, MARGIN, PALETTE_TOP] = [220, 26, 16, 56];
+const WIDTH = 220;
+const ITEM_HEIGHT = 26;
+const MARGIN = 16;
+const PALETTE_TOP = 56;
 const useMenu = create(() => ({ menu: null as Menu | null }));
-const close = () => useMenu.setState({ menu: null });
+
+function close(): void {
+  useMenu.setState({ menu: null });
+}
 
 export function openMenu(menu: Menu): void {
   useMenu.setState({ menu });

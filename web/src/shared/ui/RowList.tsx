@@ -74,10 +74,13 @@ export function RowList<Row>(props: RowListProps<Row>) {
       Home: 0,
       End: rows.length,
     }[event.key];
-    if (to !== undefined) setCursor(keyOf(rows[Math.min(Math.max(to, 0), rows.length - 1)] ?? row));
-    else if (event.key === "Enter" || event.key === " ")
+    if (to !== undefined) {
+      setCursor(keyOf(rows[Math.min(Math.max(to, 0), rows.length - 1)] ?? row));
+    } else if (event.key === "Enter" || event.key === " ") {
       onChoose(row, { focus: event.key === "Enter" });
-    else return props.onKey?.(row, event);
+    } else {
+      return props.onKey?.(row, event);
+    }
     event.preventDefault();
   }
 

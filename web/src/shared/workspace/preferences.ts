@@ -15,7 +15,9 @@ export const usePreferences = create<Preferences>(() => ({
   ...(browserStorage.read("preferences") as Partial<Preferences> | null),
 }));
 
-const systemIsDark = () => matchMedia("(prefers-color-scheme: dark)").matches;
+function systemIsDark(): boolean {
+  return matchMedia("(prefers-color-scheme: dark)").matches;
+}
 
 /** Switches between light and dark. Arriving at the system's own choice follows it again. */
 export function toggleTheme(): void {

@@ -19,7 +19,9 @@ interface RunChanges {
 const MAX_PATHS = 200;
 const PAUSE_MS = 150;
 
-const isStale = ({ stale }: RunChanges) => stale === "all" || stale.size > 0;
+function isStale({ stale }: RunChanges): boolean {
+  return stale === "all" || stale.size > 0;
+}
 
 export class Changes {
   private readonly runs = new Map<string, RunChanges>();
@@ -58,10 +60,11 @@ export class Changes {
   }
 
   private follow({ type, data }: DaemonEvent): void {
-    if (type === "reset") this.invalidate(() => true);
-    else if (type === "editor::changed")
+    if (type === "reset") {
+      this.invalidate(() => true);
+    } else if (type === "editor::changed") {
       this.invalidatePaths(data.root, [data.path, data.from ?? data.path], data.author.run_id);
-    else if (type === "journal::updated") {
+    } else if (type === "journal::updated") {
       if (data.paths) this.invalidatePaths(data.root, data.paths, data.run_id);
       else this.invalidate(({ root }) => root === data.root);
     }
@@ -99,18 +102,18 @@ export class Changes {
   private async read(run_id: string, run: RunChanges): Promise<void> {
     const { root, stale, files: before } = run;
     const paths = stale !== "all" && before ? [...stale] : undefined;
-    Object.assign(run, { stale: new Set(), asked: paths });
+    run.stale = new Set();
+    run.asked = paths;
     try {
       const { files } = await this.link.client.call("journal::diff", { root, run_id, paths });
       const kept =
         paths && before ? [...before.values()].filter(({ path }) => !paths.includes(path)) : [];
       const all = [...kept, ...files].sort((a, b) => a.path.localeCompare(b.path, "en"));
-      Object.assign(run, {
-        files: new Map(all.map((file) => [file.path, file])),
-        error: undefined,
-      });
+      run.files = new Map(all.map((file) => [file.path, file]));
+      run.error = undefined;
     } catch (error) {
-      Object.assign(run, { files: undefined, error: explain(error) });
+      run.files = undefined;
+      run.error = explain(error);
     }
     this.changed.fire();
   }

@@ -17,7 +17,9 @@ const MAX_CACHED = 300;
 /** Gathers a burst of changes into one announcement. */
 const PAUSE_MS = 150;
 
-const keyOf = ({ root, path }: Place) => `${root}\0${path}`;
+function keyOf({ root, path }: Place): string {
+  return `${root}\0${path}`;
+}
 
 export class Journal {
   private readonly cache = new Map<string, Map<string, Promise<unknown>>>();
@@ -72,8 +74,9 @@ export class Journal {
   }
 
   private follow({ type, data }: DaemonEvent): void {
-    if (type === "reset" || (type === "journal::updated" && !data.paths)) this.invalidate();
-    else if (type === "journal::updated" || type === "editor::changed") {
+    if (type === "reset" || (type === "journal::updated" && !data.paths)) {
+      this.invalidate();
+    } else if (type === "journal::updated" || type === "editor::changed") {
       const paths = type === "editor::changed" ? [data.path, data.from] : data.paths;
       for (const path of paths ?? []) if (path !== null) this.invalidate({ root: data.root, path });
     }
@@ -89,7 +92,8 @@ export class Journal {
     }
     this.announcement ??= setTimeout(() => {
       const { outdated } = this;
-      [this.outdated, this.announcement] = [new Set(), undefined];
+      this.outdated = new Set();
+      this.announcement = undefined;
       this.changed.fire((each) => outdated === "all" || outdated.has(keyOf(each)));
     }, PAUSE_MS);
   }

@@ -94,8 +94,9 @@ export class Link {
 
   private enter(state: LinkState): void {
     clearTimeout(this.downTimer);
-    if (state === "reconnecting")
+    if (state === "reconnecting") {
       this.downTimer = setTimeout(() => this.enter("down"), RECONNECT_GRACE_MS);
+    }
     this.state = state;
     this.changed.fire();
   }

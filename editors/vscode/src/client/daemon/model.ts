@@ -110,8 +110,9 @@ export class DaemonModel {
   }
 
   private followLink(): void {
-    if (this.link.state === "live") this.refresh();
-    else if (!this.link.isUp) {
+    if (this.link.state === "live") {
+      this.refresh();
+    } else if (!this.link.isUp) {
       clearTimeout(this.snoozeTimer);
       this.olderRuns.clear();
       this.places.clear();
@@ -127,22 +128,25 @@ export class DaemonModel {
   }
 
   private follow(event: DaemonEvent): void {
-    if (event.type === "reset" || event.type === "editor::workspace::updated")
+    if (event.type === "reset" || event.type === "editor::workspace::updated") {
       return this.refresh();
+    }
     if (!this.places.value) return;
     switch (event.type) {
       case "runs::updated": {
         const { id, root, schedule_id, work_root, worktree } = event.data;
         if (schedule_id !== null) this.schedules.refresh();
         const exists = worktree?.discarded_at === null;
-        if (work_root !== null && exists !== this.places.value.hasWorktree(work_root))
+        if (work_root !== null && exists !== this.places.value.hasWorktree(work_root)) {
           this.places.refresh();
+        }
         return this.invalidateRun(root, id);
       }
       case "editor::changed": {
         const { root, path, from, author } = event.data;
-        if ([path, from].some((each) => each?.startsWith(".sidebench/")))
+        if ([path, from].some((each) => each?.startsWith(".sidebench/"))) {
           this.definitionLists.refresh();
+        }
         if (author.run_id !== null) this.invalidateRun(root, author.run_id);
         return;
       }
@@ -150,8 +154,9 @@ export class DaemonModel {
         const { root, paths, run_id } = event.data;
         if (!paths) return this.invalidateRun(root);
         const hasAffectedFile = ({ files }: Run) => files.some(({ path }) => paths.includes(path));
-        for (const { id } of this.runs.value?.runs.filter(hasAffectedFile) ?? [])
+        for (const { id } of this.runs.value?.runs.filter(hasAffectedFile) ?? []) {
           this.invalidateRun(root, id);
+        }
         if (run_id !== null) this.invalidateRun(root, run_id);
         return;
       }
@@ -198,8 +203,9 @@ export class DaemonModel {
     }
     const shown = items.filter(({ root, run_id }) => this.shows(root, run_id));
     // An item's prompts name its run. One that has gone with its workspace has none.
-    for (const { run_id, state } of shown)
+    for (const { run_id, state } of shown) {
       if (run_id !== null && state !== "resolved") await this.findRun(run_id).catch(() => {});
+    }
     return shown;
   }
 

@@ -27,25 +27,18 @@ function relativeWithin(folder: string, path: string): string | undefined {
   return rest.split(sep)[0] === ".." || isAbsolute(rest) ? undefined : rest;
 }
 
-function translate(
-  path: string,
-  from: (folder: Folder) => string,
-  to: typeof from,
-  folders: Folder[],
-) {
-  for (const folder of folders.toSorted((a, b) => from(b).length - from(a).length)) {
-    const rest = relativeWithin(from(folder), path);
-    if (rest !== undefined) return join(to(folder), rest);
+/** Rewrites a path from one of a folder's two names to the other. The innermost folder wins. */
+function translate(path: string, from: keyof Folder, to: keyof Folder, folders: Folder[]): string {
+  for (const folder of folders.toSorted((a, b) => b[from].length - a[from].length)) {
+    const rest = relativeWithin(folder[from], path);
+    if (rest !== undefined) return join(folder[to], rest);
   }
   return path;
 }
 
-const shown = (folder: Folder) => folder.path;
-const real = (folder: Folder) => folder.realPath;
-
 /** The daemon's name for a path on the machine of an editor that it embedded in `folder`. */
 export function daemonPath(path: string, folder: Folder | undefined): string {
-  return folder ? translate(path, shown, real, [folder]) : path;
+  return folder ? translate(path, "path", "realPath", [folder]) : path;
 }
 
 export class Places {
@@ -83,7 +76,7 @@ export class Places {
   }
 
   locate(file: string): Place | undefined {
-    const realPath = translate(file, shown, real, this.folders);
+    const realPath = translate(file, "path", "realPath", this.folders);
     for (const root of this.roots) {
       const path = relativeWithin(root, realPath);
       if (path) return { root, path };
@@ -95,7 +88,7 @@ export class Places {
   fileOf({ root, path }: Place): string | undefined {
     const realPath = join(root, path);
     return relativeWithin(root, realPath)
-      ? translate(realPath, real, shown, this.folders)
+      ? translate(realPath, "realPath", "path", this.folders)
       : undefined;
   }
 }

@@ -42,8 +42,9 @@ export class Query<Value> {
         if (generation === this.generation) this.setResult(value, undefined);
       } catch (error) {
         // The link shows those two, and everything is read again when it is back.
-        if (generation === this.generation && !hasCode(error, "unreachable", "unauthenticated"))
+        if (generation === this.generation && !hasCode(error, "unreachable", "unauthenticated")) {
           this.setResult(undefined, explain(error));
+        }
       }
       await sleep(PAUSE_MS);
     }
@@ -52,7 +53,8 @@ export class Query<Value> {
 
   private setResult(value: Value | undefined, error: string | undefined): void {
     if (error === this.error && isDeepStrictEqual(value, this.value)) return;
-    [this.value, this.error] = [value, error];
+    this.value = value;
+    this.error = error;
     this.changed.fire();
   }
 }

@@ -67,8 +67,9 @@ export class RunList {
   private async readRoot(client: Client, root: string | undefined): Promise<Runs> {
     const { runs, hasOlder } = await list(client, { root }, this.limit);
     // A resumed run keeps its place, however far down that is.
-    for (const status of hasOlder ? LIVE_STATES : [])
+    for (const status of hasOlder ? LIVE_STATES : []) {
       runs.push(...(await list(client, { root, status }, Infinity)).runs);
+    }
     return { runs, hasOlder };
   }
 }

@@ -26,9 +26,9 @@ export async function openDefinition(address: Address): Promise<void> {
   await vscode.commands.executeCommand("vscode.open", uriOf(address));
 }
 
-const refuse = (): never => {
+function refuse(): never {
   throw vscode.FileSystemError.NoPermissions("Rename and delete definitions in Sidebench's page.");
-};
+}
 
 export class Documents implements vscode.FileSystemProvider {
   /** VS Code reloads a document when its time has moved on. */

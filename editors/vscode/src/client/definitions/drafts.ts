@@ -13,7 +13,9 @@ interface Draft {
   text: string;
 }
 
-const read = (file: string) => JSON.parse(fs.readFileSync(file, "utf8")) as Draft;
+function read(file: string) {
+  return JSON.parse(fs.readFileSync(file, "utf8")) as Draft;
+}
 
 export class Drafts {
   private readonly changed = new vscode.EventEmitter<void>();

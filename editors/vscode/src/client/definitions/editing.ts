@@ -9,8 +9,11 @@ import { mutate, type MutationContext } from "../mutations/mutate";
 import { addressOf, Documents, openDefinition, SCHEME, uriOf } from "./documents";
 import type { Drafts } from "./drafts";
 
-const documentOf = (address: Address) =>
-  vscode.workspace.textDocuments.find(({ uri }) => uri.toString() === uriOf(address).toString());
+function documentOf(address: Address) {
+  return vscode.workspace.textDocuments.find(
+    ({ uri }) => uri.toString() === uriOf(address).toString(),
+  );
+}
 
 export class Editing implements vscode.CodeLensProvider {
   private readonly subscriptions: vscode.Disposable;
@@ -44,13 +47,15 @@ export class Editing implements vscode.CodeLensProvider {
       new vscode.CodeLens(new vscode.Range(0, 0, 0, 0), { title, command, arguments: [uri] });
     const mayEdit = this.model.link.hasScope("launch");
     const base = this.drafts.baseOf(address);
-    if (address.source === "builtin")
+    if (address.source === "builtin") {
       return [
         lens("Built in"),
         ...(mayEdit ? [lens("Edit a copy", "sidebench.copyDefinition")] : []),
       ];
-    if (this.drafts.get(address) === undefined)
+    }
+    if (this.drafts.get(address) === undefined) {
       return [lens(`Version ${base}${mayEdit ? "" : ", read-only without launch access"}`)];
+    }
     return [
       lens(`${base ? `Draft from version ${base}` : "Draft"}, not in effect`),
       ...(mayEdit ? [lens("Save as a version", "sidebench.saveDefinition")] : []),
@@ -125,7 +130,8 @@ export class Editing implements vscode.CodeLensProvider {
     // The daemon may also have had this text before. What was typed since stays a draft.
     const now = await currentText(this.model.client, address).catch(() => undefined);
     if (now?.content !== content) return;
-    const [latest, version] = [this.drafts.get(address), now.version ?? 0];
+    const latest = this.drafts.get(address);
+    const version = now.version ?? 0;
     if (latest && latest.text !== content) this.drafts.keep({ ...latest, base: version });
     else this.drafts.drop(address);
     this.drafts.setBase(address, version);

@@ -24,11 +24,14 @@ export interface Block {
 
 export function lineCounts(hunks: DiffHunk[]): string {
   const total = (key: "added" | "removed") => hunks.reduce((sum, hunk) => sum + hunk[key], 0);
-  const [added, removed] = [total("added"), total("removed")];
+  const added = total("added");
+  const removed = total("removed");
   return [added > 0 && `+${added}`, removed > 0 && `−${removed}`].filter(Boolean).join(" ");
 }
 
-const firstLineOf = (hunk: DiffHunk) => (hunk.state === "undone" ? hunk.line : startOf(hunk));
+function firstLineOf(hunk: DiffHunk): number {
+  return hunk.state === "undone" ? hunk.line : startOf(hunk);
+}
 
 function lastLineOf(hunk: DiffHunk): number {
   return firstLineOf(hunk) + (hunk.state === "undone" ? linesToday(hunk) : hunk.new_lines) - 1;

@@ -23,7 +23,9 @@ export function uriOf(side: DiffDocument): vscode.Uri {
   return vscode.Uri.from({ scheme: SCHEME, path: `/${side.path}`, query: JSON.stringify(side) });
 }
 
-const sideOf = (uri: vscode.Uri) => JSON.parse(uri.query) as DiffDocument;
+function sideOf(uri: vscode.Uri) {
+  return JSON.parse(uri.query) as DiffDocument;
+}
 
 export class DiffDocuments implements vscode.TextDocumentContentProvider {
   /** What each open document of a run's diff shows. */

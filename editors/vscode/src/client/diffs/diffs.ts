@@ -47,7 +47,9 @@ function sidesOf({ root, path }: Place, runId: string): [DiffDocument, DiffDocum
   ];
 }
 
-const isUndone = ({ hunks }: FileDiff) => hunks.length > 0 && areUndone(hunks);
+function isUndone({ hunks }: FileDiff): boolean {
+  return hunks.length > 0 && areUndone(hunks);
+}
 
 function whyNoDiff(file: FileDiff | undefined): string {
   if (!file) return "The run left this file as it was.";
@@ -111,8 +113,9 @@ export class Diffs {
     const [own, theirs] = [run.root, run.review_root].map((root) => {
       const file = this.model.places.value?.fileOf({ root, path });
       const side = root === run.root ? "workspace" : "run's worktree";
-      if (file === undefined || !existsSync(file))
+      if (file === undefined || !existsSync(file)) {
         throw new NothingToDo(`The ${side} has no ${path}.`);
+      }
       return vscode.Uri.file(file);
     });
     const title = `${basename(path)} (workspace ↔ ${nameOfRun(run)})`;

@@ -17,8 +17,14 @@ interface Touched {
 const HOUR_MS = 3_600_000;
 const MAX_NAMED = 3;
 
-const signatureOf = (touched: Touched | undefined) =>
-  JSON.stringify([touched?.write, touched?.read].map((runs) => runs?.map(({ id }) => id)));
+function signatureOf(touched: Touched | undefined): string {
+  return JSON.stringify([touched?.write, touched?.read].map((runs) => runs?.map(({ id }) => id)));
+}
+
+function msUntilExpiry({ ended_at }: Run): number {
+  const hours = vscode.workspace.getConfiguration("sidebench").get("badgeHours", 24);
+  return Date.parse(ended_at ?? "") + hours * HOUR_MS - Date.now();
+}
 
 function decoration(badge: string, verb: string, runs: Run[]): vscode.FileDecoration {
   const names = runs.slice(0, MAX_NAMED).map(runLabel);
@@ -75,35 +81,43 @@ export class Badges implements vscode.FileDecorationProvider {
   }
 
   private update(): void {
-    const { places, runs, windowRoots } = this.model;
-    const hours = vscode.workspace.getConfiguration("sidebench").get("badgeHours", 24);
-    const msLeft = ({ ended_at }: Run) => Date.parse(ended_at ?? "") + hours * HOUR_MS - Date.now();
-    // A run in a worktree has not touched the workspace's files until it is applied.
-    const own =
-      runs.value?.runs.filter((run) => windowRoots.includes(this.model.rootOf(run))) ?? [];
-    const recent = own.filter((run) => isLive(run) || msLeft(run) > 0);
-
+    const runs = this.recentRuns();
     const before = this.files;
-    this.files = new Map();
-    for (const run of recent)
-      for (const { path, access } of this.filesOf(run)) {
-        const file = places.value?.fileOf({ root: this.model.rootOf(run), path });
-        if (file === undefined) continue;
-        const touched = this.files.get(file) ?? { write: [], read: [] };
-        touched[access].push(run);
-        this.files.set(file, touched);
-      }
+    this.files = this.filesTouchedBy(runs);
+
     const all = new Set([...before.keys(), ...this.files.keys()]);
-    this.announce(
-      [...all].filter(
-        (file) => signatureOf(before.get(file)) !== signatureOf(this.files.get(file)),
-      ),
+    const changed = [...all].filter(
+      (file) => signatureOf(before.get(file)) !== signatureOf(this.files.get(file)),
     );
+    this.announce(changed);
 
     clearTimeout(this.expiry);
-    const ended = recent.filter((run) => !isLive(run));
-    if (ended.length > 0)
-      this.expiry = setTimeout(() => this.update(), Math.min(HOUR_MS, ...ended.map(msLeft)));
+    const ended = runs.filter((run) => !isLive(run));
+    if (ended.length === 0) return;
+    this.expiry = setTimeout(() => this.update(), Math.min(HOUR_MS, ...ended.map(msUntilExpiry)));
+  }
+
+  /** The runs whose files get a badge. A run in a worktree counts only once it is applied. */
+  private recentRuns(): Run[] {
+    const { runs, windowRoots } = this.model;
+    const own =
+      runs.value?.runs.filter((run) => windowRoots.includes(this.model.rootOf(run))) ?? [];
+    return own.filter((run) => isLive(run) || msUntilExpiry(run) > 0);
+  }
+
+  private filesTouchedBy(runs: Run[]): Map<string, Touched> {
+    const files = new Map<string, Touched>();
+    for (const run of runs) {
+      const root = this.model.rootOf(run);
+      for (const { path, access } of this.filesOf(run)) {
+        const file = this.model.places.value?.fileOf({ root, path });
+        if (file === undefined) continue;
+        const touched = files.get(file) ?? { write: [], read: [] };
+        touched[access].push(run);
+        files.set(file, touched);
+      }
+    }
+    return files;
   }
 
   /** Naming each file makes VS Code ask for it, so that a closed folder above it is marked too. */

@@ -15,7 +15,9 @@ const MAX_EDITS = 1_000;
 /** Stretches of one run that are this close share a CodeLens. */
 const NEAR_LINES = 5;
 
-const linesOf = (text: string) => text.split(/\r?\n/);
+function linesOf(text: string): string[] {
+  return text.split(/\r?\n/);
+}
 
 /** A line that was edited since the save is the person's, so it is in no stretch. */
 export function blamedSpansOf({ text, ranges }: Blamed, edited: string): BlamedSpan[] {
@@ -24,11 +26,14 @@ export function blamedSpansOf({ text, ranges }: Blamed, edited: string): BlamedS
   for (const range of ranges) blames.fill(range, range.start - 1, range.start - 1 + range.lines);
 
   const spans: BlamedSpan[] = [];
-  let [savedAt, line] = [0, 0];
+  let savedAt = 0;
+  let line = 0;
   const parts = diffArrays(saved, linesOf(edited), { maxEditLength: MAX_EDITS }) ?? [];
   for (const { added, removed, count } of parts) {
     for (let offset = 0; offset < count && !added && !removed; offset++) {
-      const [blame, at, previous] = [blames[savedAt + offset], line + offset, spans.at(-1)];
+      const blame = blames[savedAt + offset];
+      const at = line + offset;
+      const previous = spans.at(-1);
       if (previous && previous.blame === blame && previous.last === at - 1) previous.last = at;
       else if (blame) spans.push({ first: at, last: at, blame });
     }

@@ -21,7 +21,9 @@ const TYPING_PAUSE_MS = 300;
 /** For a line that one of several runs wrote. */
 const AMBIGUOUS_COLOUR = "descriptionForeground";
 
-const isOn = (setting: string) => vscode.workspace.getConfiguration("sidebench").get(setting, true);
+function isOn(setting: string): boolean {
+  return vscode.workspace.getConfiguration("sidebench").get(setting, true);
+}
 
 /** A border and not a gutter icon, which would take the click that sets a breakpoint. */
 function markOf(colour: string): vscode.TextEditorDecorationType {
@@ -78,33 +80,9 @@ export class LineMarks implements vscode.CodeLensProvider {
   async provideCodeLenses(document: vscode.TextDocument): Promise<vscode.CodeLens[]> {
     const place = placeOf(this.model, document.uri);
     if (!place || !isOn("codeLens")) return [];
-    const heads = spansWithCodeLens(await this.spansIn(document));
-    const lenses = heads.map(async (span) => {
-      const { first, blame } = span;
-      const { author, at, certainty } = blame;
-      const written = writtenLine(place, span, first);
-      const lens = (title: string, command: string, runId = written.runId) =>
-        new vscode.CodeLens(new vscode.Range(first, 0, first, 0), {
-          title: escapeMarkup(title),
-          command: `sidebench.${command}`,
-          arguments: [{ ...written, runId }],
-        });
-      const facts = [at && dayAndTime(at), certainty === "inferred" && "inferred"];
-      const runLenses = written.runId
-        ? [
-            lens(
-              [await this.labelOf(written.runId, author?.name), ...facts]
-                .filter(Boolean)
-                .join(" · "),
-              "showRunOfLine",
-            ),
-          ]
-        : (author?.candidates ?? []).map(({ name, run_id }) =>
-            lens(`maybe ${oneLine(name)}`, "showRunOfLine", run_id),
-          );
-      return [...runLenses, lens("Diff", "showDiffOfLine")];
-    });
-    return (await Promise.all(lenses)).flat();
+    const spans = spansWithCodeLens(await this.spansIn(document));
+    const lenses = await Promise.all(spans.map((span) => this.lensesOf(place, span)));
+    return lenses.flat();
   }
 
   /** `line` counts from 0. It fails if the answer is not known. */
@@ -126,6 +104,24 @@ export class LineMarks implements vscode.CodeLensProvider {
   private update(): void {
     this.changed.fire();
     void this.decorate();
+  }
+
+  /** One CodeLens for the span's run, or one for each run that may have written it, then its diff. */
+  private async lensesOf(place: Place, span: BlamedSpan): Promise<vscode.CodeLens[]> {
+    const { author, at, certainty } = span.blame;
+    const line = writtenLine(place, span, span.first);
+    const lenses: vscode.CodeLens[] = [];
+    if (line.runId) {
+      const label = await this.labelOf(line.runId, author?.name);
+      const facts = [label, at && dayAndTime(at), certainty === "inferred" && "inferred"];
+      lenses.push(codeLens(line, facts.filter(Boolean).join(" · "), "showRunOfLine"));
+    } else {
+      for (const { name, run_id: runId } of author?.candidates ?? []) {
+        lenses.push(codeLens({ ...line, runId }, `maybe ${oneLine(name)}`, "showRunOfLine"));
+      }
+    }
+    lenses.push(codeLens(line, "Diff", "showDiffOfLine"));
+    return lenses;
   }
 
   private labelOf(runId: string, name = ""): Promise<string> {
@@ -165,4 +161,13 @@ function writtenLine(place: Place, { blame }: BlamedSpan, line: number): Written
     runId: blame.author?.run_id ?? null,
     changeId: blame.change_id,
   };
+}
+
+function codeLens(written: WrittenLine, title: string, command: string): vscode.CodeLens {
+  const line = written.line - 1;
+  return new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
+    title: escapeMarkup(title),
+    command: `sidebench.${command}`,
+    arguments: [written],
+  });
 }

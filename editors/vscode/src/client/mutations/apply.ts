@@ -28,7 +28,9 @@ function describe(file: AppliedFile): string {
   return facts ? `${path} (${facts})` : path;
 }
 
-const pathsOf = (files: AppliedFile[]) => files.map(({ path }) => path);
+function pathsOf(files: AppliedFile[]): string[] {
+  return files.map(({ path }) => path);
+}
 
 const REMEDY = "Choose “Compare with the Workspace” on such a file, and make the two sides agree.";
 
@@ -39,8 +41,9 @@ export const apply: Mutation<"runs::apply", Applying> = {
   async ask({ run, path, unsaved }, prompt, client) {
     const request = { run_id: run.id, paths: path === undefined ? undefined : [path] };
     const { files, warnings } = await client.call("runs::apply", { ...request, dry_run: true });
-    if (files.length === 0)
+    if (files.length === 0) {
       throw new NothingToDo([describeApplyDryRun({ files }), ...warnings].join(" "));
+    }
     const conflicting = files.filter(({ conflict }) => conflict);
     const clean = files.filter(({ conflict }) => !conflict);
     const conflicts = [describeApplyDryRun({ files }), listed(conflicting.map(describe)), REMEDY];
@@ -64,8 +67,9 @@ export const apply: Mutation<"runs::apply", Applying> = {
   async readBack(_, { request, reply }, client) {
     const { files } = await client.call("runs::apply", { ...request, dry_run: true });
     const conflicts = files.filter(({ conflict }) => conflict).map(describe);
-    if (conflicts.length > 0)
+    if (conflicts.length > 0) {
       return { failed: `a conflict has come up, and nothing was written. ${listed(conflicts)}` };
+    }
     if (files[0]) return { failed: `${files[0].path} is as it was` };
     if (reply.files.length === 0) return { failed: "no file changed" };
     return { done: [applySummary(reply), ...reply.warnings].join(" ") };

@@ -26,8 +26,9 @@ async function checkContent(
   content: string,
 ): Promise<ReadBackResult> {
   const now = await currentText(client, address);
-  if (now?.content === content)
+  if (now?.content === content) {
     return { done: `The ${addressLabel(address)} is now at version ${now.version}` };
+  }
   return { failed: now ? `version ${now.version} has another text` : "there is no such file" };
 }
 
@@ -55,8 +56,9 @@ export const saveDefinition: Mutation<"definitions::save", Saving> = {
   readBack: ({ address, content }, _, client) => checkContent(client, address, content),
 };
 
-const textOf = async (client: Client, { address, earlier: { version } }: RollingBack) =>
-  (await client.call("definitions::get", { ...address, version })).content;
+async function textOf(client: Client, { address, earlier: { version } }: RollingBack) {
+  return (await client.call("definitions::get", { ...address, version })).content;
+}
 
 export const rollBack: Mutation<"definitions::rollback", RollingBack> = {
   operation: "definitions::rollback",
@@ -68,10 +70,11 @@ export const rollBack: Mutation<"definitions::rollback", RollingBack> = {
   async ask(subject, prompt, client) {
     const { address, current, earlier } = subject;
     const { kind, name, root } = address;
-    if ((await currentText(client, address))?.content === (await textOf(client, subject)))
+    if ((await currentText(client, address))?.content === (await textOf(client, subject))) {
       throw new NothingToDo(
         `The ${kind} ${name} has the text of version ${earlier.version} already.`,
       );
+    }
     const value = { kind, name, root, version: earlier.version, expected_version: current };
     return prompt.confirm(
       ["Its text is saved again, as a new version. No version is lost."],

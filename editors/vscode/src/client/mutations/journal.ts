@@ -43,12 +43,15 @@ type UndoFlags = Pick<RequestOf<"journal::undo">, "include_inferred" | "partial"
 
 const INFERRED = "This includes changes that were credited by their timing, and may be yours.";
 
+function deletionOrMove({ deleted, moved_to }: AffectedFile): string {
+  if (deleted) return " will be deleted";
+  return moved_to === null ? "" : ` will move to ${moved_to}`;
+}
+
 function describe(file: AffectedFile): string {
-  const { path, applied, deleted, moved_to } = file;
-  const name = applied ? `${path} in the workspace` : path;
-  const fate = deleted ? " will be deleted" : moved_to === null ? "" : ` will move to ${moved_to}`;
+  const name = file.applied ? `${file.path} in the workspace` : file.path;
   const outcome = outcomeLabel(file);
-  return `${name}${fate}${outcome ? `: ${outcome}. ${whyLeft(file)}` : ""}`;
+  return `${name}${deletionOrMove(file)}${outcome ? `: ${outcome}. ${whyLeft(file)}` : ""}`;
 }
 
 function preview(verb: Verb, report: UndoReport, subject: Subject, forced?: boolean): string[] {
@@ -73,8 +76,9 @@ function nothingToDo(verb: Verb, report: UndoReport): NothingToDo {
 
 /** `again` is the same request as a dry run. If it would still change a file, that was not done. */
 function checkUndo(verb: Verb, reply: UndoReport, again: UndoReport): ReadBackResult {
-  if (reply.held_back)
+  if (reply.held_back) {
     return { failed: "wrote nothing, since the work was changed meanwhile. Start again to choose" };
+  }
   const left = affectedFiles(again).find(({ changed }) => changed);
   if (left) return { failed: `${left.path} is as it was` };
   return reply.undo_id === null ? { failed: "no file changed" } : { done: summary(verb, reply) };
@@ -91,13 +95,16 @@ function buttonLabel(label: string): string {
  */
 function buttonsOf({ verb, live }: Undoing, report: UndoReport, flags: UndoFlags) {
   const buttons: Choice<UndoFlags | "confirmed">[] = [];
-  if (!report.held_back && changesAnything(report))
+  if (!report.held_back && changesAnything(report)) {
     buttons.push({ label: live ? "End the Run and Undo" : verb, value: "confirmed" });
-  for (const { flag, label } of undoChoices(verb, report))
+  }
+  for (const { flag, label } of undoChoices(verb, report)) {
     buttons.push({ label: `${buttonLabel(label)}…`, value: { ...flags, [flag]: true } });
+  }
   // More changes can raise more questions, so this drops a choice that was made.
-  if (!flags.include_inferred && hasReason(report, "inferred"))
+  if (!flags.include_inferred && hasReason(report, "inferred")) {
     buttons.push({ label: "Include the Inferred Changes…", value: { include_inferred: true } });
+  }
   return buttons;
 }
 

@@ -1,6 +1,6 @@
 // Launching an agent or a playbook, and the questions that a schedule shares with that.
 import { randomUUID } from "node:crypto";
-import type { Agent, Client, Executor, PlaybookArgument, RequestOf, Run } from "@sidebench/client";
+import type { Client, Executor, PlaybookArgument, RequestOf, Run } from "@sidebench/client";
 import {
   launchablePlaybooks,
   SOURCES,
@@ -42,30 +42,24 @@ async function launchables(
   const { agents } = await client.call("runs::agents", { root });
   const { definitions } = await client.call("definitions::list", { root, kind: "playbook" });
   const playbooks = launchablePlaybooks(definitions).filter(({ error }) => error === null);
-  const elsewhere = executors.some(({ remote }) => remote)
-    ? agents.filter(({ installed, error }) => !installed && error === null)
-    : [];
-  const ofAgent = (agent: Agent) => ({
-    ...agent,
-    kind: "agent" as const,
-    args: [],
-    isRemoteOnly: !agent.installed,
+  const hasRemote = executors.some(({ remote }) => remote);
+
+  const found: (Launchable & { description: string })[] = [];
+  for (const agent of agents.filter(isUsable)) {
+    found.push({ ...agent, kind: "agent", args: [], isRemoteOnly: false });
+  }
+  for (const playbook of playbooks) {
+    found.push({ ...playbook, kind: "playbook", isRemoteOnly: false });
+  }
+  for (const agent of agents) {
+    if (hasRemote && !agent.installed && agent.error === null) {
+      found.push({ ...agent, kind: "agent", args: [], isRemoteOnly: true });
+    }
+  }
+  return found.map((value) => {
+    const facts = [value.kind, value.isRemoteOnly && "not on this machine", value.description];
+    return { label: value.name, description: facts.filter(Boolean).join(" · "), value };
   });
-  return [
-    ...agents.filter(isUsable).map(ofAgent),
-    ...playbooks.map((playbook) => ({
-      ...playbook,
-      kind: "playbook" as const,
-      isRemoteOnly: false,
-    })),
-    ...elsewhere.map(ofAgent),
-  ].map((value) => ({
-    label: value.name,
-    description: [value.kind, value.isRemoteOnly && "not on this machine", value.description]
-      .filter(Boolean)
-      .join(" · "),
-    value,
-  }));
 }
 
 function askExecutor(prompt: Prompt, executors: Executor[], { isRemoteOnly }: Launchable) {
@@ -90,8 +84,9 @@ async function askArgument(prompt: Prompt, argument: PlaybookArgument) {
     text,
     initial: String(usual ?? ""),
     check(answer) {
-      if (type === "string")
+      if (type === "string") {
         return answer || usual !== null ? undefined : { error: "Type a value." };
+      }
       const isWhole = answer !== "" && Number.isSafeInteger(Number(answer));
       return isWhole ? undefined : { error: "Type a whole number." };
     },
@@ -121,21 +116,25 @@ export async function askLaunch(
 ): Promise<RequestOf<"runs::launch">> {
   const { executors } = await client.call("executors::list", {});
   const choices = await launchables(client, root, executors);
-  if (choices.length === 0)
+  if (choices.length === 0) {
     throw new Error("no agent is installed. `sidebench doctor` says how to get one");
+  }
   const chosen = what
     ? choices.find(({ value }) => value.kind === what.kind && value.name === what.name)?.value
     : await prompt.pick("Which agent or playbook", choices);
-  if (!chosen)
+  if (!chosen) {
     throw new Error(`${what?.name} cannot start. \`sidebench ${what?.kind} list\` says why`);
+  }
   const { kind, name, source, version } = chosen;
-  if (what && what.source !== source)
+  if (what && what.source !== source) {
     throw new Error(`in ${root}, the ${SOURCES[source]} ${kind} ${name} takes this one's place`);
+  }
   prompt.note(`${kind} ${name} (${SOURCES[source]}${version ? `, saved version ${version}` : ""})`);
 
   const args: [string, unknown][] = [];
-  for (const argument of chosen.args)
+  for (const argument of chosen.args) {
     args.push([argument.name, await askArgument(prompt, argument)]);
+  }
   const task =
     kind === "playbook"
       ? { playbook: name, args: Object.fromEntries(args) }

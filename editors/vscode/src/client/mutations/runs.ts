@@ -14,8 +14,9 @@ export const cancel: Mutation<"runs::cancel", { run: Run; invocationId: string }
   labels: ({ run, invocationId }) => runLabels(run, invocationId),
   ask({ run, invocationId }, prompt) {
     const value = { run_id: run.id, invocation_id: invocationId };
-    if (invocationId !== run.invocation_id)
+    if (invocationId !== run.invocation_id) {
       return prompt.confirm(["The run goes on."], [{ label: "Drop the Prompt", value }]);
+    }
     const effect = ["attached", "connected"].includes(run.kind)
       ? "Sidebench cannot end this program. It stops crediting it, and takes its access."
       : "Its changes stay.";
@@ -77,8 +78,9 @@ function detailsOf(request: PermissionRequest): string[] {
   ].join("\n");
   const shown = whole.slice(0, MAX_CHARACTERS).split("\n").slice(0, MAX_LINES).join("\n");
   const hidden = whole.length - shown.length;
-  if (hidden > 0)
+  if (hidden > 0) {
     return [shown, `${count(hidden, "more character")} not shown. Read them in the transcript.`];
+  }
   const isCut = diffs.some(({ truncated }) => truncated);
   return isCut ? [shown, "The change is not shown in full."] : [shown];
 }
@@ -90,6 +92,11 @@ function answersTo(request: PermissionRequest): Choice<Answer>[] {
     { label: "Deny", value: { allow: false } },
     ...others.map(({ id, name }) => ({ label: oneLine(name, 60), value: { option_id: id } })),
   ];
+}
+
+function verbOfAnswer({ allow }: Answer): string {
+  if (allow === undefined) return "Answered";
+  return allow ? "Allowed" : "Denied";
 }
 
 export const answer: Mutation<"runs::answer", Asking> = {
@@ -105,10 +112,10 @@ export const answer: Mutation<"runs::answer", Asking> = {
   },
   async readBack({ run, request }, sent, client) {
     const now = await client.call("runs::get", { run_id: run.id });
-    if (now.pending_permission?.request_id === request.request_id)
+    if (now.pending_permission?.request_id === request.request_id) {
       return { failed: "the run is still waiting for the answer" };
-    const { allow } = sent.request;
-    const verb = allow === undefined ? "Answered" : allow ? "Allowed" : "Denied";
+    }
+    const verb = verbOfAnswer(sent.request);
     return { done: `${verb}: ${oneLine(request.title)}` };
   },
 };

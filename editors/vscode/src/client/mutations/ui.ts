@@ -50,4 +50,6 @@ export function report(ui: Ui, error: unknown, lead = ""): void {
   else if (!(error instanceof Dismissed)) ui.warn(lead + explain(error));
 }
 
-export const required = (error: string) => (answer: string) => (answer ? undefined : { error });
+export function required(error: string) {
+  return (answer: string) => (answer ? undefined : { error });
+}

@@ -45,7 +45,9 @@ export class Panel {
         if (message.type === "ready") {
           this.after = undefined;
           this.refresh();
-        } else if (this.run.value) act(this.run.value, message);
+        } else if (this.run.value) {
+          act(this.run.value, message);
+        }
       }),
     );
     panel.onDidDispose(() => {

@@ -31,9 +31,10 @@ export class ItemRow extends Row {
     super();
     this.run = viewContext.model.run(item.run_id);
     // With nothing under it, a row has no arrow.
-    if (item.paths.length > 1)
+    if (item.paths.length > 1) {
       this.children = () =>
         item.paths.map((path) => new PathRow(viewContext, { root: item.root, path }));
+    }
   }
 
   describe(): RowAppearance {
@@ -74,10 +75,12 @@ export class ItemRow extends Row {
     const { item, viewContext } = this;
     if (item.canvas) return viewContext.diffs.showPrompt(item);
     if (item.conflicts.length > 0) return viewContext.diffs.showClashes(item);
-    if (item.path !== null && item.change_id !== null)
+    if (item.path !== null && item.change_id !== null) {
       return viewContext.diffs.showChange({ root: item.root, path: item.path }, item.change_id);
-    if (item.schedule_id !== null)
+    }
+    if (item.schedule_id !== null) {
       return vscode.commands.executeCommand("sidebench.schedules.focus");
+    }
     return item.run_id !== null && viewContext.transcripts.show(item.run_id);
   }
 }

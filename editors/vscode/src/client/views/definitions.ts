@@ -115,10 +115,12 @@ export function definitionRows(viewContext: ViewContext): Row[] {
   const definitionLists = viewContext.model.definitionLists.value;
   if (!definitionLists) return [];
   const rows = new Map<string, DefinitionRow>();
-  for (const address of viewContext.drafts.addresses())
-    if (address.root === undefined || viewContext.model.windowRoots.includes(address.root))
+  for (const address of viewContext.drafts.addresses()) {
+    if (address.root === undefined || viewContext.model.windowRoots.includes(address.root)) {
       rows.set(addressKey(address), new DefinitionRow(viewContext, address));
-  for (const { root, definitions } of definitionLists.toReversed())
+    }
+  }
+  for (const { root, definitions } of definitionLists.toReversed()) {
     for (const saved of definitions) {
       const address = addressIn(root, saved);
       const inactiveBecause = whyInactive(saved, definitions);
@@ -127,6 +129,7 @@ export function definitionRows(viewContext: ViewContext): Row[] {
         new DefinitionRow(viewContext, address, saved, inactiveBecause),
       );
     }
+  }
   const sorted = [...rows.values()].sort((a, b) =>
     a.address.name.localeCompare(b.address.name, "en"),
   );

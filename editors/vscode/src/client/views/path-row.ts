@@ -6,10 +6,14 @@ import { openFile } from "../files/open";
 import { Row, type RowAppearance } from "./tree";
 import type { ViewContext } from "./view-context";
 
-export const folderOf = (path: string) => dirname(path) !== "." && dirname(path);
+export function folderOf(path: string): string | false {
+  return dirname(path) !== "." && dirname(path);
+}
+
 /** Gives a row the file's icon, and not the badges of the file on disk. */
-export const iconOf = (path: string) =>
-  vscode.Uri.from({ scheme: "sidebench-row", path: `/${path}` });
+export function iconOf(path: string) {
+  return vscode.Uri.from({ scheme: "sidebench-row", path: `/${path}` });
+}
 
 export class PathRow extends Row {
   constructor(

@@ -108,19 +108,23 @@ export class RunRow extends Row {
     const changed = files?.slice(0, MAX_FILES) ?? [];
     const more = (files?.length ?? 0) - changed.length;
     const read = run.files.filter(({ access }) => access === "read");
-    const reads = new GroupRow(
-      { id: `${run.id}/read`, label: `Read ${count(read.length, "file")}`, icon: "eye" },
-      () => read.map(({ path }) => new PathRow(viewContext, { root, path })),
-    );
-    const rows = [
-      ...this.queued.map((invocation) => new QueuedRow(run, invocation)),
-      ...changed.map((file) => new FileRow(viewContext, run, file)),
-      ...(files ? [] : [new NoteRow(error ?? "Reading its changes…")]),
-      ...(more > 0
-        ? [new MoreRow(count(more, "more file"), () => viewContext.diffs.showRun(run))]
-        : []),
-      ...(read.length > 0 ? [reads] : []),
-    ];
+
+    const rows: Row[] = this.queued.map((invocation) => new QueuedRow(run, invocation));
+    for (const file of changed) rows.push(new FileRow(viewContext, run, file));
+    if (!files) rows.push(new NoteRow(error ?? "Reading its changes…"));
+    if (more > 0) {
+      rows.push(new MoreRow(count(more, "more file"), () => viewContext.diffs.showRun(run)));
+    }
+    if (read.length > 0) {
+      const group = {
+        id: `${run.id}/read`,
+        label: `Read ${count(read.length, "file")}`,
+        icon: "eye",
+      };
+      rows.push(
+        new GroupRow(group, () => read.map(({ path }) => new PathRow(viewContext, { root, path }))),
+      );
+    }
     const nothing = isDiscarded(run)
       ? "Its worktree was discarded."
       : "It left every file as it was.";
@@ -188,6 +192,11 @@ export class FileRow extends Row {
   }
 }
 
+function hunkIcon(state: Block["state"]): string {
+  if (state === "undone") return "discard";
+  return state === "elsewhere" ? "git-stash" : "diff";
+}
+
 export class HunkRow extends Row {
   constructor(
     private readonly viewContext: ViewContext,
@@ -205,7 +214,7 @@ export class HunkRow extends Row {
       label: place,
       description: [state, lineCounts(hunks), excerpt],
       tooltip: state === "elsewhere" ? [HUNK_ELSEWHERE] : undefined,
-      icon: state === "undone" ? "discard" : state === "elsewhere" ? "git-stash" : "diff",
+      icon: hunkIcon(state),
       colour: this.viewContext.colourOf(nameOfRun(run)),
       menuContext: [hunks.some(isPresent) && "undoable-hunk"],
     };
@@ -216,8 +225,9 @@ export class HunkRow extends Row {
     const { run, file } = this.parent;
     const { state, first } = this.block;
     // An undone hunk is not in the diff, so the file shows what is there now.
-    if (state === "undone" && first > 0 && file.kind !== "created")
+    if (state === "undone" && first > 0 && file.kind !== "created") {
       return openFile(model, { root: model.rootOf(run), path: file.path }, first);
+    }
     return this.parent.open(first);
   }
 }

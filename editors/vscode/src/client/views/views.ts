@@ -1,52 +1,13 @@
 // Shows the four views and the status bar's counts, and tells the menus what may be offered.
-import type { Run } from "@sidebench/client";
-import { isLive } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
-import type { DaemonModel } from "../daemon/model";
 import { attentionRows } from "./attention";
+import { openItems, showCounts, situationOf } from "./counts";
 import { definitionRows } from "./definitions";
 import { runRows } from "./runs";
 import { scheduleRows } from "./schedules";
 import { Tree, type Row } from "./tree";
 import type { ViewContext } from "./view-context";
-
-const openItems = (model: DaemonModel) =>
-  model.attention.value?.filter(({ state }) => state === "open").length ?? 0;
-
-/** What an empty view says. */
-function situationOf({ link, places, runs, windowRoots, showsAll }: DaemonModel): string {
-  if (!link.isUp) return link.embeddedIn && link.state !== "connecting" ? "lost" : link.state;
-  if (places.value && windowRoots.length === 0 && !showsAll) return "unopened";
-  return runs.value ? "ready" : "connecting";
-}
-
-function showCounts(item: vscode.StatusBarItem, model: DaemonModel): void {
-  const runs =
-    model.runs.value?.runs.filter((run) => isLive(run) && model.shows(run.root, run.id)) ?? [];
-  const having = (status: Run["status"]) => runs.filter((run) => run.status === status).length;
-  const [queued, waiting, open] = [having("queued"), having("waiting"), openItems(model)];
-  const running = runs.length - queued - waiting;
-  const counts = [
-    running > 0 && `$(play) ${running} running`,
-    waiting > 0 && `$(question) ${waiting} waiting`,
-    queued > 0 && `$(watch) ${queued} queued`,
-    open > 0 && `$(bell-dot) ${open} ${open === 1 ? "needs" : "need"} you`,
-  ].filter(Boolean);
-  const isReconnecting = model.link.state === "reconnecting";
-  item.text = isReconnecting
-    ? "$(sync~spin) Sidebench: reconnecting"
-    : counts.join("  ") || "$(play) 0 running";
-  item.tooltip = `Sidebench's runs in ${model.showsAll ? "every" : "this"} workspace`;
-  item.command = `sidebench.${open > 0 ? "attention" : "runs"}.focus`;
-  item.backgroundColor =
-    open > 0 || isReconnecting
-      ? new vscode.ThemeColor("statusBarItem.warningBackground")
-      : undefined;
-  // The companion's item says that the daemon is down, or that the editor is not connected.
-  if (isReconnecting || situationOf(model) === "ready") item.show();
-  else item.hide();
-}
 
 export function showViews(viewContext: ViewContext): vscode.Disposable {
   const { model, changes, drafts } = viewContext;
@@ -88,8 +49,9 @@ export function showViews(viewContext: ViewContext): vscode.Disposable {
       canSteer: link.canUse("steer"),
       canLaunch: link.canUse("launch"),
     };
-    for (const [key, value] of Object.entries(context))
+    for (const [key, value] of Object.entries(context)) {
       void vscode.commands.executeCommand("setContext", `sidebench.${key}`, value);
+    }
   }
   update();
 
