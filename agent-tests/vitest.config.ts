@@ -1,4 +1,5 @@
-// Started by the launcher. One agent runs at a time, since each takes hundreds of megabytes.
+// The launcher runs Vitest with this. Agents run one at a time, since each takes hundreds of
+// megabytes.
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 

@@ -1,4 +1,5 @@
-// The four suites: no daemon, a real daemon, that with a real browser, and that with a real VS Code.
+// The four suites: no daemon, a real daemon, that with a real browser, and that with a real VS
+// Code.
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
 

@@ -41,7 +41,7 @@ export async function setUpFixture(
   const TMPDIR = join(bench.scratch, "tmp");
   fs.mkdirSync(TMPDIR);
 
-  // Launched agents inherit the daemon's environment, so it has to start again with theirs.
+  // The daemon restarts with the agent's environment, because launched agents inherit it.
   await bench.stop("SIGTERM");
   Object.assign(bench.env, setup.env, { TMPDIR, SHELL: "/bin/bash" });
   if (daemon) await bench.serve();

@@ -22,7 +22,8 @@ function unshareArguments(): string[] {
   const isolate = ["--net", "sh", "-c", 'ip link set lo up && exec "$@"', "sh"];
   const { uid, gid } = userInfo();
   if (uid === 0) return isolate;
-  // Root only for `ip`. Codex names a folder in /tmp after its user, and would find the real root's.
+  // The namespace maps root only to run `ip`. As root, Codex would collide with the real root's
+  // folder in /tmp.
   return ["--map-root-user", ...isolate, "unshare", `--map-user=${uid}`, `--map-group=${gid}`];
 }
 

@@ -1,4 +1,4 @@
-// An agent and a person at one task board, in Chromium.
+// An agent and a user at one task board, in Chromium.
 import { expect, test } from "vitest";
 import { installCanvas } from "../../client/test/harness/canvases";
 import { newProfile, signInLink, Ui } from "../../web/e2e/browser";

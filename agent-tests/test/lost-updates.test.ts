@@ -1,4 +1,4 @@
-// A person saves between an agent's read and its write, and neither loses a line.
+// A user saves between an agent's read and its write, and neither loses a line.
 import { describe, expect, test } from "vitest";
 import { chosenAgents } from "../src/agents";
 import { credits } from "../src/blame";

@@ -1,4 +1,4 @@
-// An agent that the person starts in a terminal, which reports through hooks and `sidebench mcp`.
+// An agent that the user starts in a terminal, which reports through hooks and `sidebench mcp`.
 import { describe, expect, test } from "vitest";
 import { chosenAgents } from "../src/agents";
 import { credits } from "../src/blame";

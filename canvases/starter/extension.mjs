@@ -1,6 +1,6 @@
-// A poll: an agent puts a question, and the person's click goes back to it as a prompt.
-// After a change, `sidebench canvas reload` starts it again. Print with `session.log`, since
-// standard output carries the protocol.
+// A poll: an agent puts a question, and the user's click goes back to it as a prompt. After a
+// change, `sidebench canvas reload` starts it again. Print with `session.log`, since standard
+// output carries the protocol.
 import { basename } from "node:path";
 import { CanvasError, createCanvas, joinSession } from "@github/copilot-sdk/extension";
 import { serve } from "./server.mjs";
@@ -48,7 +48,7 @@ const canvas = createCanvas({
         additionalProperties: false,
       },
       handler({ input }) {
-        // The host has checked it against the schema, unless there is none at all.
+        // The host has already checked the input against the schema, unless there is no input.
         const asked = /** @type {Poll | undefined} */ (input);
         if (!asked || new Set(asked.options).size < 2) {
           throw new CanvasError("no_choice", "Give at least two different options.");

@@ -1,4 +1,4 @@
-// Draws the poll each time that the extension sends it, and posts the person's choice.
+// Draws the poll each time that the extension sends it, and posts the user's choice.
 /** @import { Poll } from "./extension.mjs" */
 
 /** @param {string} text */
@@ -14,7 +14,7 @@ async function choose(option) {
 
 /** @param {Poll} poll */
 function draw({ question, options, chosen }) {
-  // Always as text, never as HTML: an agent wrote it.
+  // An agent wrote this text, so it is never set as HTML.
   const heading = Object.assign(document.createElement("h1"), { textContent: question });
   const buttons = options.map((option) =>
     Object.assign(document.createElement("button"), {

@@ -58,7 +58,7 @@ export class Asks {
     const asks = [...this.#asks.values()];
     const subject = this.#subject;
     if (type === "user.message") {
-      // It can come before `send` has given the id.
+      // This event can arrive before `send` has returned the prompt's id.
       this.#subject = asks.find(({ messageId, prompt }) =>
         messageId ? messageId === data.messageId : data.content.startsWith(prompt),
       );

@@ -1,4 +1,5 @@
-// What a board is, and every change to one. Input is checked here, since the page's has met no schema.
+// The board's data and every change to it. Input is validated here, because no schema checks the
+// page's.
 import { CanvasError } from "@github/copilot-sdk/extension";
 
 export const COLUMNS = /** @type {const} */ (["todo", "doing", "done"]);
@@ -104,7 +105,7 @@ function asCard(value) {
 
 /** @type {(value: unknown, name: "title" | "notes") => string} */
 function asText(value, name) {
-  // By code points, as JSON Schema counts.
+  // Length is counted in code points, as JSON Schema does.
   if (typeof value === "string" && [...value].length <= LIMITS[name]) return value.trim();
   throw invalid(`The ${name} must be text of at most ${LIMITS[name]} characters.`);
 }

@@ -1,4 +1,4 @@
-// A task board that a person and agents share. Every instance shows the workspace's one board.
+// A task board that a user and agents share. Every instance shows the workspace's one board.
 import { basename, join } from "node:path";
 import { CanvasError, createCanvas, joinSession } from "@github/copilot-sdk/extension";
 import { boardActions } from "./actions.mjs";
@@ -34,7 +34,7 @@ function change(edit) {
   try {
     return changeBoard(file(), edit);
   } finally {
-    // Also after a refusal, which may be the first sign of a damaged file.
+    // The state is published after a failure too, which may be the first sign of a damaged file.
     publish();
   }
 }

@@ -60,7 +60,7 @@ export class CardView {
     setText(find(element, ".notes"), notes);
     setText(find(element, ".stage"), ask ? STAGES[ask.stage] : "");
     setText(find(element, ".words"), ask?.text ?? "");
-    // Not `disabled`, which would drop the keyboard's focus.
+    // The button uses `aria-disabled`, because `disabled` would drop the focus.
     this.#button("ask").ariaDisabled = String(this.#isAsked());
     for (const [does, across] of Object.entries({ left: -1, right: 1 })) {
       const lane = this.#lane(across);

@@ -1,4 +1,4 @@
-// Sends the person's changes to the extension, and tells them what came of it.
+// Sends the user's changes to the extension, and shows the result.
 import { find } from "./page-dom.mjs";
 
 const TOAST_MS = 10_000;

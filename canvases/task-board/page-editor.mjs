@@ -1,4 +1,4 @@
-// The dialog in which the person edits a card.
+// The dialog in which the user edits a card.
 import { attempt } from "./page-commands.mjs";
 import { find, findAs } from "./page-dom.mjs";
 

@@ -1,4 +1,5 @@
-// Shows the board as the extension streams it. Elements are kept, so a change disturbs no typing or drag.
+// Shows the board as the extension streams it. Elements are kept, so a change disturbs no typing or
+// drag.
 import { CardView, LANES } from "./page-card.mjs";
 import { run } from "./page-commands.mjs";
 import { find, findAs, setText, stamp } from "./page-dom.mjs";

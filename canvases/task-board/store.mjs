@@ -1,5 +1,5 @@
-// Keeps a board in a file. It is read for every change, and without a pause before the write,
-// so changes cannot overtake each other and a repair by hand counts at once.
+// Stores a board in a file. Each change reads and writes it synchronously, so changes cannot
+// interleave and an edit by hand takes effect at once.
 import * as fs from "node:fs";
 import { CanvasError } from "@github/copilot-sdk/extension";
 import { asBoard, emptyBoard } from "./board.mjs";

@@ -1,4 +1,4 @@
-// A daemon with the probe open, and what the tests of the SDK ask of both.
+// Starts a daemon with the probe extension open, for the tests of the SDK.
 import type { SessionEvent } from "@github/copilot-sdk";
 import type { OperationId, RequestOf } from "../../client/src";
 import { Bench } from "../../client/test/harness/bench";

@@ -15,10 +15,10 @@ const PREAMBLE = `
   type Same<A, B> = [Whole<A>, Whole<B>] extends [Whole<B>, Whole<A>] ? true : false;
 `;
 
-/** A type, which may use the names above, and a value that is said to be one, with no field beyond it. */
+/** A type, which may use the names above, and a value that should match it with no extra field. */
 export type Claim = [type: string, value: unknown];
 
-/** For each claim, what the compiler has against it, or null. */
+/** The compiler's error for each claim, or null if it has none. */
 export function objections(claims: Claim[]): (string | null)[] {
   const lines = claims.map(
     ([type, value], n) => `const _${n}: ${type} = ${JSON.stringify(value)};`,

@@ -11,7 +11,7 @@ import type {
 export interface ClientOptions {
   /** The daemon's origin, such as `http://127.0.0.1:19380`. */
   url: string;
-  /** Asked before each request, so that a new token takes effect at once. */
+  /** Called before each request, so that a new token takes effect at once. */
   token: () => string | null;
   fetch?: typeof fetch;
 }

@@ -1,6 +1,6 @@
 // The one error type that a call can fail with.
 
-/** A refusal by the daemon, or the code `unreachable` when no answer came. */
+/** An error from the daemon. Its code is `unreachable` when no answer came. */
 export class DaemonError extends Error {
   override readonly name = "DaemonError";
 

@@ -19,7 +19,7 @@ beforeAll(async () => {
 });
 afterAll(() => browser?.close());
 
-/** Chromium logs every answer from 400 up, and these are answers that the page asks for. */
+/** Chromium logs every 4xx answer as an error, and the page expects some of those. */
 const REFUSAL = /^Failed to load resource: the server responded with a status of 4/;
 export const DAEMON_DOWN = /^Failed to load resource: net::ERR_/;
 
@@ -78,7 +78,7 @@ export function shows(locator: Locator, text: string) {
   return expect.poll(() => textOf(locator)).toContain(text);
 }
 
-/** What a person does and sees in one browser tab. */
+/** What a user does and sees in one browser tab. */
 export class Ui {
   constructor(readonly page: Page) {}
 

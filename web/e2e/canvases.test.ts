@@ -65,7 +65,7 @@ test("an extension is listed as it appears, asks for trust, is framed, and loses
   await panel.getByRole("heading").click();
   await ui.open("a.txt");
   expect(await frame.isVisible()).toBe(false);
-  // A hidden canvas that takes the keyboard does not get to keep it.
+  // A hidden canvas that takes the focus does not get to keep it.
   await inside.locator("input").evaluate((input) => input.focus());
   await ui.editor.and(page.locator(":focus")).waitFor();
   await page.keyboard.type("1");

@@ -1,4 +1,4 @@
-// An editor or a browser, as the companion's intake hears from it.
+// Reports to the companion's intake as an editor or a browser would.
 import { readFileSync, renameSync, rmSync } from "node:fs";
 import { join } from "node:path";
 import type { Bench } from "../../client/test/harness/bench";
@@ -42,7 +42,7 @@ export class FakeCompanion {
     return new FakeCompanion(bench, companion.token);
   }
 
-  /** Resolves to whether it was stored. */
+  /** Reports activity in a file. Resolves to whether it was stored. */
   file(path: string, { event, at = Date.now(), root, app = VS_CODE }: Details = {}) {
     const workspaceRoot = root ?? this.bench.root;
     const place = { workspaceRoot, filePath: join(workspaceRoot, path) };

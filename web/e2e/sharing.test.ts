@@ -1,4 +1,4 @@
-// The person types in the page while an agent, the official MCP client, saves the same file.
+// The user types in the page while an agent, the official MCP client, saves the same file.
 import { expect, test } from "vitest";
 import { connectAgent } from "../../client/test/harness/agent";
 import { shows, start } from "./browser";
@@ -14,7 +14,7 @@ async function share(path = "a.txt") {
   return { bench, page, ui, agent, agentSaves, diskIs };
 }
 
-/** The person has changed lines 1 and 2, the agent lines 2 and 3, and the person has saved. */
+/** The user has changed lines 1 and 2, the agent lines 2 and 3, and the user has saved. */
 async function clash() {
   const shared = await share();
   await shared.ui.append(1, "!");

@@ -39,7 +39,7 @@ async function start(): Promise<ReactNode> {
   const asked = worktree?.main_root ?? link.get("root");
   const runId = link.get("run") ?? worktree?.run_id ?? null;
   const root = asked ?? (roots.length === 1 ? roots[0] : undefined);
-  // A link alone never opens a folder: that takes a click.
+  // A link alone must not open a folder, so the user has to click.
   if (root === undefined || !roots.includes(root)) {
     return <ChooseWorkspace roots={roots} asked={asked} />;
   }
@@ -67,7 +67,7 @@ async function start(): Promise<ReactNode> {
   );
 }
 
-// A new link pasted into this tab differs only in its code, which alone loads nothing.
+// A pasted link that differs only in its code does not reload the page by itself.
 addEventListener("hashchange", () => {
   if (location.hash.startsWith("#code=")) location.reload();
 });

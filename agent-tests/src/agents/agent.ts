@@ -1,4 +1,4 @@
-// What differs from one agent to the next.
+// Describes how to start an agent under test, and how to call its tools.
 import type { ToolCall } from "../model/api";
 
 export const API_KEY = "dummy";
@@ -7,16 +7,18 @@ export const API_KEY = "dummy";
 export type WritingTool = "edit" | "write";
 
 export interface Agent {
-  /** Sidebench's name for it, and its folder under `pinned`. */
+  /** Sidebench's name for the agent, which is also its folder under `pinned`. */
   name: string;
   title: string;
   /** The commands to put on PATH, and where each is under `node_modules`. */
   programs: Record<string, string>;
-  /** What points it at the scripted model and keeps it from waiting for the network. */
+  /**
+   * The settings that point the agent at the scripted model, and stop it waiting for the network.
+   */
   offline(modelUrl: string): Setup;
-  /** How to start it without Sidebench, in the mode that Sidebench chooses. */
+  /** How to start the agent over ACP without Sidebench, in the mode that Sidebench would choose. */
   acp: { command: Command; env?: Record<string, string>; mode?: string };
-  /** How to start it outside ACP, with every tool allowed. */
+  /** How to start the agent outside ACP, with every tool allowed. */
   terminal: Terminal;
   tools: Tools;
   /** The tools that ask for permission before they change an existing file. */
@@ -31,20 +33,20 @@ export type Command = [program: string, ...args: string[]];
 
 export interface Setup {
   env: Record<string, string>;
-  /** By path under the home folder. An object is written as JSON. */
+  /** Files to write, by path under the home folder. An object is written as JSON. */
   files?: Record<string, string | object>;
 }
 
 export interface Terminal {
   command: Command;
   /**
-   * How one process takes prompt after prompt on its stdin: `keys` are typed once its output matches
-   * `ready`. Without this, it takes a single prompt as its last argument.
+   * How one process takes prompt after prompt on its stdin: `keys` are typed once its output
+   * matches `ready`. Without this, it takes a single prompt as its last argument.
    */
   dialogue?: { ready?: RegExp; keys(prompt: string): string[] };
 }
 
-/** Paths are absolute. */
+/** Builds the calls to an agent's tools. Paths are absolute. */
 export interface Tools {
   read(path: string): ToolCall;
   edit(path: string, line: string, replacement: string): ToolCall;

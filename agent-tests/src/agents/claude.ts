@@ -12,7 +12,8 @@ export const claude: Agent = {
       ANTHROPIC_BASE_URL: modelUrl,
       ANTHROPIC_API_KEY: API_KEY,
       CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC: "1",
-      // Or it asks the model once more after a turn, which a test would take for the next turn.
+      // With suggestions on, Claude sends another request after a turn, which a test would mistake
+      // for the next turn.
       CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false",
     },
   }),

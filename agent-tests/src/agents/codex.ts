@@ -36,10 +36,11 @@ export const codex: Agent = {
       "codex",
       "exec",
       "--sandbox=workspace-write",
-      // These two stand for a person who trusts the hooks in `/hooks` and allows the MCP tools.
+      // These two flags stand in for a user who trusts the hooks in `/hooks` and allows the MCP
+      // tools.
       "--dangerously-bypass-hook-trust",
       '--config=mcp_servers.sidebench.default_tools_approval_mode="approve"',
-      // Its sandbox otherwise keeps `sidebench exec` from the daemon's port.
+      // Without network access, Codex's sandbox blocks `sidebench exec` from the daemon's port.
       "--config=sandbox_workspace_write.network_access=true",
     ],
   },

@@ -13,7 +13,7 @@ export const gemini: Agent = {
     files: {
       ".gemini/settings.json": {
         security: { auth: { selectedType: "gemini-api-key" } },
-        // Without a named model, it asks the model which one to use.
+        // The model is named, because Gemini otherwise sends a request to choose one.
         model: { name: "gemini-2.5-pro" },
         general: { enableAutoUpdate: false, enableAutoUpdateNotification: false },
         privacy: { usageStatisticsEnabled: false },
@@ -22,7 +22,7 @@ export const gemini: Agent = {
   }),
   acp: { command: ["gemini", "--acp"] },
   terminal: {
-    // Only its full-screen interface takes a second prompt, so `script` gives it a terminal.
+    // Only Gemini's full-screen interface takes a second prompt, so `script` gives it a terminal.
     command: ["script", "-qec", "stty cols 120 rows 40; exec gemini --yolo", "/dev/null"],
     dialogue: { ready: /Type your message/, keys: (prompt) => [prompt, "\r"] },
   },

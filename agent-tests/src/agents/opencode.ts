@@ -5,7 +5,8 @@ const PLUGIN_KIT = { dependencies: { "@opencode-ai/plugin": "*" } };
 export const opencode: Agent = {
   name: "opencode",
   title: "opencode",
-  // The binary is pinned directly: `opencode-ai` only wraps it, and needs an install script for that.
+  // The binary is pinned directly: `opencode-ai` only wraps it, and needs an install script for
+  // that.
   programs: { opencode: `opencode-linux-${process.arch}/bin/opencode` },
   offline: (modelUrl) => ({
     env: { OPENCODE_DISABLE_MODELS_FETCH: "1", OPENCODE_DISABLE_DEFAULT_PLUGINS: "1" },
@@ -22,8 +23,8 @@ export const opencode: Agent = {
         },
         autoupdate: false,
       },
-      // Before it loads a plugin, it tries for a minute to download its plugin kit, unless that
-      // looks installed.
+      // These files make opencode's plugin kit look installed. Otherwise it tries to download the
+      // kit for a minute.
       ".config/opencode/package.json": PLUGIN_KIT,
       ".config/opencode/package-lock.json": { packages: { "": PLUGIN_KIT } },
       ".config/opencode/node_modules/.keep": "",

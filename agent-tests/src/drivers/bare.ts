@@ -1,4 +1,4 @@
-// An agent without Sidebench, under the least that an ACP client can be.
+// Drives an agent without Sidebench, through a minimal ACP client.
 import { createInterface } from "node:readline";
 import type { AgentFixture } from "../fixture";
 import { until } from "../until";

@@ -1,5 +1,5 @@
-// Plays the model's side of a conversation, and the person who is asked for permission.
-// A subclass says how the agent is started and watched.
+// Plays the model's side of a conversation, and the user who is asked for permission. A subclass
+// says how the agent is started and watched.
 import type { AgentFixture } from "../fixture";
 import type { HeldRequest } from "../model";
 import type { ToolCall } from "../model/api";
@@ -59,7 +59,7 @@ export abstract class Driver {
     if (ending !== "completed") throw new Error(`The turn ended as ${ending}`);
   }
 
-  /** Waits until the agent turns to the model. */
+  /** Waits for the agent's next request to the model. */
   nextRequest(onAsked?: (answer: Answer) => Promise<void>): Promise<HeldRequest> {
     return until("the agent to turn to the model", async () => {
       const { answer, ending } = await this.state();

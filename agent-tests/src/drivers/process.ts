@@ -14,7 +14,8 @@ export class AgentProcess {
     [program, ...args]: Command,
     env: Record<string, string> = {},
   ) {
-    // In a process group of its own, because most agents are a wrapper around the real program.
+    // The agent gets its own process group, because most agents are wrappers around the real
+    // program.
     const child = spawn(program, args, {
       cwd: bench.root,
       env: { ...bench.env, TERM: "xterm-256color", ...env },
@@ -28,7 +29,7 @@ export class AgentProcess {
     this.child = child;
   }
 
-  /** Its exit status and last words, once it has ended. */
+  /** The exit status and the end of standard error, once the process has ended. */
   get exit(): string | undefined {
     const status = this.child.exitCode ?? this.child.signalCode;
     return status === null ? undefined : `exit ${status}: ${this.stderr.slice(-2000)}`;

@@ -1,4 +1,4 @@
-// An agent that the person starts by themselves, after `sidebench connect`.
+// An agent that the user starts by themselves, after `sidebench connect`.
 import { execFileSync } from "node:child_process";
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Run } from "../../../client/src";
@@ -42,7 +42,7 @@ export class TerminalAgent extends Driver {
       return dialogue.ready?.test(process.stdout) ?? true;
     });
     for (const keys of dialogue.keys(prompt)) {
-      // An Enter that comes at once is taken for part of a paste.
+      // The agent treats an Enter that follows the text at once as part of a paste.
       await sleep(500);
       process.child.stdin.write(keys);
     }
@@ -53,7 +53,7 @@ export class TerminalAgent extends Driver {
       return { ending: this.process.child.exitCode === 0 ? "completed" : this.process.exit };
     }
     if (!this.fixture.agent.terminal.dialogue) return {};
-    // A process that stays tells only its hooks that the turn is over.
+    // An interactive agent reports the end of a turn only through its hooks.
     const statuses = (await this.runs()).map((run) => run.invocations[this.prompts - 1]?.status);
     return statuses.includes("completed") ? { ending: "completed" } : {};
   }

@@ -1,4 +1,4 @@
-// What the agents need from outside the repository. Nothing here runs their code.
+// Finds Node and installs the pinned agents. It never runs an agent's code.
 import { execFileSync, spawnSync } from "node:child_process";
 import * as fs from "node:fs";
 import { join } from "node:path";
@@ -19,14 +19,14 @@ export function findNode(): string {
 export function install(pinned: string, folder: string): string {
   const packages = join(folder, "node_modules");
   const lock = fs.readFileSync(join(pinned, "package-lock.json"), "utf8");
-  // Written last, so that an interrupted install is repeated.
+  // The receipt is written last, so that an interrupted install is repeated.
   const receipt = join(packages, ".installed-from");
   if (fs.existsSync(receipt) && fs.readFileSync(receipt, "utf8") === lock) return packages;
 
   console.error(`Installing ${folder}`);
   fs.cpSync(pinned, folder, { recursive: true });
-  // Install scripts would start the agents with a network. npm may be on another Node than they
-  // will be, so its warnings about engines mean nothing.
+  // Install scripts are off, because they would run the agents with a network. Warnings are off,
+  // because npm may run on another Node than the agents.
   const flags = ["--ignore-scripts", "--no-audit", "--no-fund", "--loglevel=error"];
   const npm = spawnSync("npm", ["ci", "--prefix", folder, ...flags], { stdio: ["ignore", 2, 2] });
   if (npm.status !== 0) throw new Error(`npm could not install ${pinned}.`);

@@ -1,4 +1,4 @@
-// The four ways in which a person's save can fall between an agent's read and its write.
+// The four ways in which a user's save can fall between an agent's read and its write.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Bench } from "../../../client/test/harness/bench";
 import type { WritingTool } from "../agents/agent";
@@ -32,14 +32,14 @@ export const SITUATIONS: Situation[] = [
 
 /** Saves straight to disk, as any other editor would. */
 export async function personSaves(bench: Bench): Promise<void> {
-  // No person saves within a moment of the read, before the agent has even reported it.
+  // The pause lets the agent report its read first, as it would before any real user saves.
   await sleep(300);
   bench.write(FILE, listWith({ person: true }));
 }
 
 /**
  * Plays one turn, and returns what the agent's tool told the model. If that tool never asks, the
- * person saves at the last moment that there is, just before the call.
+ * user saves at the last moment that there is, just before the call.
  */
 export async function play(
   situation: Situation,

@@ -2,7 +2,9 @@
 import type { Agent } from "../agents/agent";
 import { SITUATIONS, type Situation } from "./situations";
 
-/** `kept`: both lines are on disk. `refused`: the agent did not write. `lost`: the person's is gone. */
+/**
+ * `kept`: both lines are on disk. `refused`: the agent did not write. `lost`: the user's is gone.
+ */
 export type Outcome = "kept" | "refused" | "lost";
 
 export interface Trial {

@@ -20,7 +20,7 @@ export interface ServerEvent {
 
 /** One request to the model. */
 export interface Question {
-  /** Titles, summaries and reviews are asked for beside the conversation, with no tools to use. */
+  /** False for side requests, such as for titles, summaries and reviews, which offer no tools. */
   offersTools: boolean;
   /** What each tool call of the conversation gave, oldest first. */
   toolResults: unknown[];

@@ -1,5 +1,5 @@
-// A model on loopback that decides nothing: it holds an agent's request until the test replies.
-// A test therefore acts at an exact point of the conversation, with no race against the agent.
+// A scripted model on loopback. It holds each request until the test replies, so a test acts at an
+// exact point of the conversation and never races the agent.
 import { randomUUID } from "node:crypto";
 import { once } from "node:events";
 import { createServer, type IncomingMessage, type ServerResponse } from "node:http";
@@ -27,7 +27,7 @@ export class ScriptedModel {
   url = "";
   held: HeldRequest | undefined;
 
-  /** It ends with the test that started it. */
+  /** Starts a model, which stops when the current test ends. */
   static async start(): Promise<ScriptedModel> {
     const model = new ScriptedModel();
     const server = createServer((request, response) => {
@@ -47,7 +47,7 @@ export class ScriptedModel {
     const question = APIS.find(({ route }) => route.test(path))?.parse(JSON.parse(body), path);
     if (!question) response.writeHead(404).end();
     else if (question.offersTools) this.hold(question, body, response);
-    // An empty object passes both as a title and where the agent expects JSON.
+    // `{}` is a valid answer both to a request for a title and to one for JSON.
     else send(response, question.encode("{}", newId()));
   }
 

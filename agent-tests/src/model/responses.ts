@@ -12,7 +12,8 @@ export const responses: Api = {
   parse(body) {
     const { tools, text, input } = body as Request;
     return {
-      // Codex's reviewer has tools too, but must answer in a set format.
+      // A request with a fixed answer format comes from Codex's reviewer, and is no part of the
+      // conversation.
       offersTools: Boolean(tools?.length) && !text?.format,
       toolResults: input
         .filter(({ type }) => type?.endsWith("_call_output"))

@@ -15,12 +15,12 @@ const KINDS: Record<string, string> = {
   canvas_prompt: "Canvas prompt",
 };
 
-/** Later releases add kinds. */
+/** Names an item's kind. An unknown kind, from a later release, is shown by its id. */
 export function kindLabel(kind: string): string {
   return KINDS[kind] ?? kind.replaceAll("_", " ");
 }
 
-/** The daemon lists no more files of one item. Its title counts them all. */
+/** The daemon lists at most this many files of an item. The item's title has the full count. */
 const MAX_PATHS = 100;
 
 export function filesHeading({ paths }: Pick<AttentionItem, "paths">): string {
@@ -51,13 +51,13 @@ export function needsTime(state: Disposition): boolean {
   return state === "snoozed" || state === "expected";
 }
 
-/** What the person must still give, if anything. `until` is as a date field holds it. */
+/** Says what the user must still enter, if anything. `until` is the value of a date input. */
 export function missingInput(state: Disposition, note: string, until: string, now = new Date()) {
   if (needsTime(state) && !(new Date(until) > now)) return "Choose a time in the future.";
   return state === "expected" && note.trim() === "" ? "Say why it is expected." : null;
 }
 
-/** A moment as a date field holds it: local time, to the minute. */
+/** Formats a time as the value of a date input: local time, to the minute. */
 export function dateInputValue(time: Date): string {
   const shifted = new Date(time.getTime() - time.getTimezoneOffset() * 60_000);
   return shifted.toISOString().slice(0, 16);

@@ -26,12 +26,12 @@ export function nameOfCanvas({ id, displayName }: CanvasDeclaration): string {
   return displayName.trim() || id;
 }
 
-/** A message that starts with a path or a name keeps its case. */
+/** Makes a sentence of a message. A leading path or name keeps its case. */
 export function asSentence(message: string): string {
   return sentence(message.replace(/^the /, "The "));
 }
 
-/** The daemon's reason for a refusal, with the risk unless it names that itself. */
+/** Adds the risk of trusting an extension to the daemon's refusal, unless the refusal states it. */
 export function withExtensionRisk(refusal: string): string {
   const parts = refusal.includes(EXTENSION_RISK) ? [refusal] : [refusal, EXTENSION_RISK];
   return [...parts, TRUST_REACH].map(asSentence).join(" ");

@@ -22,7 +22,7 @@ export function fileOf({ kind, name }: Pick<DefinitionId, "kind" | "name">): str
   return kind === "agent" ? `agents/${name}.md` : `playbooks/${name}.yaml`;
 }
 
-/** The fields that address a definition's file. Without `root`, that is the home's. */
+/** The request fields that address a definition's file. Without `root`, they address the home. */
 export function addressOf({ kind, name, source }: DefinitionId, root: string) {
   return { kind, name, root: source === "workspace" ? root : undefined };
 }
@@ -41,21 +41,26 @@ export function lineIn(error: string | null | undefined): number | undefined {
   return digits === undefined ? undefined : Number(digits);
 }
 
-/** An error without the path that leads it, for places that already name the definition. */
+/** Removes the path from the start of an error, for places that already name the definition. */
 export function withoutPath(error: string): string {
   return error.replace(/^\/.*?, line (?=\d)/, "Line ");
 }
 
-/** Why a launch would not use this one: another source wins, or the workspace has no trust. */
+/**
+ * Why a launch would not use this definition: another overrides it, or the workspace is untrusted.
+ */
 export function whyInactive(one: Definition, all: Definition[]): Definition | "untrusted" | null {
   if (one.active) return null;
-  // Nothing outranks the workspace's own.
+  // No source overrides the workspace, so only a lack of trust can make its definition inactive.
   if (one.source === "workspace") return "untrusted";
   const { kind, name } = one;
   return all.find((other) => other.active && other.kind === kind && other.name === name) ?? null;
 }
 
-/** The playbooks that a launch would use. It needs trust, so the workspace's count even before. */
+/**
+ * The playbooks that a launch can use. Those of an untrusted workspace count, because launching
+ * asks for trust.
+ */
 export function launchablePlaybooks(all: Definition[]): Definition[] {
   const playbooks = all.filter(({ kind }) => kind === "playbook");
   const own = playbooks.filter(({ source }) => source === "workspace");
@@ -66,7 +71,10 @@ export function launchablePlaybooks(all: Definition[]): Definition[] {
 
 export type Row = { heading: Kind } | { id: DefinitionId; saved: Definition | undefined };
 
-/** By kind and name, the winning source first. A draft that was never saved has a row too. */
+/**
+ * The list's rows, by kind and name, with the overriding source first. An unsaved draft has a row
+ * too.
+ */
 export function rowsOf(saved: Definition[], drafts: DefinitionId[]): Row[] {
   const byKey = new Map(saved.map((one) => [keyOf(one), one]));
   const ids = [...saved, ...drafts.filter((id) => !byKey.has(keyOf(id)))];

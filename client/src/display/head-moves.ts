@@ -2,7 +2,10 @@
 import type { Author, Change, HeadMove } from "../index";
 import { count } from "./words";
 
-/** What git brought from a commit has this author. It is nobody's edit. */
+/**
+ * Whether the author is git itself, which is credited with what a move of HEAD brought from
+ * commits.
+ */
 export function isGit({ kind, name }: Author): boolean {
   return kind === "outside" && name === "git";
 }

@@ -25,7 +25,7 @@ export function linesBetween(first: DiffHunk, second: DiffHunk): number {
 
 /** Whether other lines lie between the hunk's own, as between the two places of a moved block. */
 export function isSplit({ state, new_lines, added }: DiffHunk): boolean {
-  // In a hunk that was changed since, those are the lines that someone inserted.
+  // A hunk that was changed since is not split: its extra lines were inserted by someone else.
   return state !== "changed" && new_lines > added;
 }
 

@@ -1,7 +1,7 @@
 // What is shown of an agent's request for permission, and how its answers are offered.
 import type { PermissionRequest } from "../index";
 
-/** What its diffs do not say already. An edit's input only repeats them. */
+/** The input and paths of a request that its diffs do not already show. */
 export function detailsBesideDiffs({ kind, input, paths, diffs }: PermissionRequest) {
   return {
     input: diffs.length === 0 || kind !== "edit" ? input : null,
@@ -9,7 +9,7 @@ export function detailsBesideDiffs({ kind, input, paths, diffs }: PermissionRequ
   };
 }
 
-/** Denying is always possible. `others` are the agent's own answers, such as "always allow". */
+/** The answers to offer besides Deny. `others` are the agent's own, such as "always allow". */
 export function answersOf({ options }: PermissionRequest) {
   const allow = options.find(({ kind }) => kind === "allow_once");
   const deny = options.find(({ kind }) => kind === "reject_once");

@@ -25,12 +25,14 @@ export function hasFailed({ status }: Pick<Run, "status">): boolean {
   return ["failed", "timed_out", "interrupted"].includes(status);
 }
 
-/** The daemon can prompt only an agent that it started, and that still has a place to work. */
+/**
+ * Whether the run takes another prompt: the daemon launched it, and its worktree is not discarded.
+ */
 export function canResume(run: Run): boolean {
   return run.executor !== null && !isDiscarded(run);
 }
 
-/** The name on the run's changes. */
+/** The author name that the run's changes carry. */
 export function nameOfRun({ agent, playbook, title }: Run): string {
   return playbook ?? agent ?? title;
 }
@@ -60,7 +62,10 @@ export function filesWritten({ files }: Run): number {
   return files.filter(({ access }) => access === "write").length;
 }
 
-/** A run lists at most 1,000 files. */
+/**
+ * Counts the files that a run wrote. The count ends in "+" at the daemon's limit of 1,000 listed
+ * files.
+ */
 export function filesLabel(run: Run): string {
   const written = filesWritten(run);
   return run.files.length < 1_000

@@ -1,4 +1,4 @@
-// Makes text that was meant for a terminal readable, and honest, on a page.
+// Cleans up terminal text for display: removes escape sequences, and exposes invisible characters.
 
 // eslint-disable-next-line no-control-regex -- escape sequences are what it finds
 const ESCAPES = /\x1b(?:\[[0-?]*[ -/]*[@-~]|\][^\x07\x1b\n]*(?:\x07|\x1b\\))/g;

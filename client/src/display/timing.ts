@@ -1,4 +1,4 @@
-// When a schedule fires: as its form holds that, as the daemon takes it, and in words.
+// Converts a schedule's trigger between its form's fields, the API's type and words.
 import type { Trigger } from "../index";
 import { dateInputValue, laterTimes } from "./attention";
 import { count } from "./words";
@@ -6,14 +6,14 @@ import { count } from "./words";
 export const UNITS = { day: 86_400, hour: 3_600, minute: 60, second: 1 };
 export type Unit = keyof typeof UNITS;
 
-/** Holds the fields of every kind, so that a look at another kind loses nothing. */
+/** The form's fields for every kind of trigger, so that switching kinds loses no input. */
 export interface Timing {
   kind: "cron" | "every" | "at";
   cron: string;
   timezone: string;
   amount: string;
   unit: Unit;
-  /** As a date field holds it. */
+  /** The value of a date input. */
   at: string;
 }
 
@@ -44,7 +44,10 @@ export function timingOf(trigger: Trigger = {}): Timing {
   };
 }
 
-/** Null while a field is empty. Whether the rest is valid is for the daemon to say. */
+/**
+ * The trigger that the form describes, or null while a field is empty. The daemon validates the
+ * rest.
+ */
 export function triggerOf({ kind, cron, timezone, amount, unit, at }: Timing): Trigger | null {
   switch (kind) {
     case "cron":

@@ -5,7 +5,10 @@ import { count, sentence } from "./words";
 export type Verb = "Undo" | "Redo" | "Restore";
 export type Reason = UndoneFile["reasons"][number];
 
-/** A file of an undo. One that starts in a worktree can change the same path in the workspace too. */
+/**
+ * A file in an undo's report. `applied` marks the workspace's copy, when the undo started in a
+ * worktree.
+ */
 export type AffectedFile = UndoneFile & { applied: boolean };
 
 /** An answer to an undo that was held back. `flag` is the request's field. */
@@ -41,7 +44,10 @@ function isChanged({ changed }: UndoneFile): boolean {
   return changed;
 }
 
-/** The files that change or keep something. The latter come first, since they are unexpected. */
+/**
+ * The files that change or keep a hunk. Those that keep one come first, since the user does not
+ * expect them.
+ */
 export function affectedFiles({ files, workspace_files }: UndoReport): AffectedFile[] {
   const all = [
     ...files.map((file) => ({ ...file, applied: false })),
@@ -58,7 +64,7 @@ export function hasReason(report: UndoReport, reason: Reason): boolean {
   return affectedFiles(report).some(({ reasons }) => reasons.includes(reason));
 }
 
-/** Null for a file that is wholly reverted. */
+/** Names what happens to a file. Null if it is wholly reverted. */
 export function outcomeLabel({ outcome, reasons }: UndoneFile): string | null {
   const isAway = outcome === "kept" && reasons.length === 1 && reasons[0] === "elsewhere";
   return isAway ? "Not here" : OUTCOMES[outcome];
@@ -92,7 +98,7 @@ export function undoChoices(verb: Verb, report: UndoReport): UndoChoice[] {
   return choices;
 }
 
-/** What a dry run found. */
+/** Describes what an undo would do. */
 export function describeDryRun(verb: Verb, report: UndoReport, forced = false): string {
   if (report.held_back) return whyHeldBack(verb, report);
   const files = affectedFiles(report);
@@ -115,7 +121,7 @@ function whyHeldBack(verb: Verb, report: UndoReport): string {
   return `Some of this work ${obstacles.join(", and some ")}.${rest} Nothing changes until you choose.`;
 }
 
-/** What an undo did. */
+/** Describes what an undo did. */
 export function summary(verb: Verb, report: UndoReport): string {
   const files = affectedFiles(report);
   const sentences = [];

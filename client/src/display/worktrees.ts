@@ -15,7 +15,7 @@ export function hasWorktree(run: Pick<Run, "worktree">): boolean {
 
 /**
  * Whether the run has written in its worktree since all of that was last applied. Only a dry run
- * knows of an apply that was undone, or of the person's own edits there.
+ * knows of an apply that was undone, or of the user's own edits there.
  */
 export function awaitsApply({ root, review_root, files }: Omit<RunLocation, "worktree">): boolean {
   return review_root !== root && files.some(({ access }) => access === "write");
@@ -61,7 +61,7 @@ export function applyNotes({ kind, from, merged, undoable, conflict }: AppliedFi
   return notes.filter((note) => note !== false);
 }
 
-/** What a dry run found. */
+/** Describes what an apply would do. */
 export function describeApplyDryRun({ files }: Pick<ApplyReport, "files">): string {
   const conflicts = files.filter(({ conflict }) => conflict).length;
   if (files.length === 0) return "There is nothing to apply.";

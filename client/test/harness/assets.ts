@@ -3,7 +3,7 @@ import { resolve } from "node:path";
 
 const NAMES = ["SIDEBENCH_PAGE_DIR", "SIDEBENCH_VSIX", "SIDEBENCH_CANVAS_SDK"];
 
-/** Those that are set, as absolute paths. */
+/** The variables that are set, with their paths made absolute. */
 export function assetOverrides(): Record<string, string> {
   return Object.fromEntries(
     NAMES.flatMap((name) => {

@@ -31,7 +31,7 @@ export class Bench {
   readonly scratch = fs.realpathSync(fs.mkdtempSync(join(tmpdir(), "sidebench-")));
   readonly root: string;
   readonly home = join(this.scratch, "home", ".sidebench");
-  /** First on the daemon's PATH, for the programs that a test gives it. */
+  /** A folder for the test's own programs. It is first on the daemon's PATH. */
   readonly bin = join(this.scratch, "bin");
   readonly env: Record<string, string> = {
     PATH: `${this.bin}${delimiter}${process.env.PATH ?? ""}`,
@@ -110,12 +110,12 @@ export class Bench {
     await once(daemon, "exit");
   }
 
-  /** A token that speaks as an agent of this name. */
+  /** Creates a run with this name, and returns its token. */
   async agentToken(name: string): Promise<string> {
     return (await this.api.call("runs::attach", { name })).token;
   }
 
-  /** Authorship then rests on evidence, as it does on other systems. */
+  /** Turns tracing off, so that changes are credited as on systems that cannot trace. */
   async stopTracing(): Promise<void> {
     fs.appendFileSync(join(this.home, "config.toml"), "trace = false\n");
     const hasNoticed = async () => !(await this.client.call("daemon::status", {})).settings.trace;
@@ -144,7 +144,8 @@ export class Bench {
 
   git(...args: string[]): string {
     const options = { cwd: this.root, env: this.env, encoding: "utf8", stdio: "pipe" } as const;
-    // A test that polls `git status` would otherwise hold the index's lock against the daemon.
+    // Without `--no-optional-locks`, a test that polls `git status` would lock the daemon out of
+    // the index.
     return execFileSync("git", ["--no-optional-locks", ...args], options).trimEnd();
   }
 }

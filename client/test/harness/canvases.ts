@@ -1,4 +1,4 @@
-// Gives a daemon canvas extensions, and deals with their prompts as the person would.
+// Gives a daemon canvas extensions, and deals with their prompts as the user would.
 import { cpSync } from "node:fs";
 import { basename, join } from "node:path";
 import { fileURLToPath } from "node:url";
@@ -35,7 +35,7 @@ export async function dismissPrompt(bench: Bench, words: string): Promise<void> 
   await bench.client.call("attention::set", { item_id: id, state: "resolved" });
 }
 
-/** Gives it to a new run of the agent. */
+/** Sends the prompt that has these words to a new run of the agent. */
 export async function sendPrompt(bench: Bench, words: string, agent: string) {
   const { id } = await promptWith(bench, words);
   await bench.api.call("trust::grant", {});

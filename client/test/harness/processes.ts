@@ -13,7 +13,7 @@ export function commandsWhere(test: (pid: string) => boolean): string[] {
   });
 }
 
-/** Those whose current folder is `folder`. */
+/** The command lines of the processes whose current folder is `folder`. */
 export function commandsIn(folder: string): string[] {
   return commandsWhere((pid) => fs.readlinkSync(`/proc/${pid}/cwd`) === folder);
 }

@@ -38,7 +38,7 @@ export async function startProxy(
   });
   await once(server.listen(0, "127.0.0.1"), "listening");
 
-  /** Cuts every connection, and refuses new ones until `mend`. */
+  /** Cuts every connection, and refuses new ones until `restore`. */
   function drop() {
     refusing = true;
     for (const socket of sockets) socket.destroy();

@@ -1,4 +1,4 @@
-// An ACP agent that the test moves step by step, so that no test waits on a timer.
+// An ACP agent that the test drives step by step, so that no test waits on a timer.
 import { once } from "node:events";
 import { existsSync, readFileSync } from "node:fs";
 import { createServer, type Socket } from "node:net";
@@ -125,7 +125,7 @@ export class Turn {
 export async function declareAgent(
   bench: Bench,
   name: string,
-  description = "A test's puppet",
+  description = "A scripted agent",
   atEnd: AtEnd = onTestFinished,
 ) {
   const address = join(bench.scratch, `${name}.sock`);

@@ -1,5 +1,5 @@
-// Another machine, as far as one can be had on loopback: the system's sshd, with a user and a home
-// of its own, in a sandbox that cannot see the bench's workspace or home.
+// Simulates a remote machine on loopback: the system's sshd, with its own user and home, in a
+// sandbox that hides the test's workspace and home.
 import { execFileSync, spawn, spawnSync } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
@@ -12,7 +12,7 @@ import { startProxy } from "./proxy";
 
 const SSHD = "/usr/sbin/sshd";
 const USER = "far";
-/** Not root, so sshd neither changes its user nor needs /run/sshd, whoever runs the tests. */
+/** The sandbox's user is not root, so sshd neither changes user nor needs /run/sshd. */
 const ID = "1000";
 const WAIT_OPTIONS = { timeout: 30_000, interval: 20 };
 
@@ -51,7 +51,7 @@ export async function startSshd(bench: Bench, atEnd: AtEnd = onTestFinished) {
   const sandbox = [
     ...["--dev-bind", "/", "/", "--die-with-parent"],
     ...["--unshare-user", "--uid", ID, "--gid", ID, "--ro-bind", own("passwd"), "/etc/passwd"],
-    // The last hides the far side's sockets from the daemon.
+    // The tmpfs on `temporary` hides the remote side's sockets from the daemon.
     ...[bench.root, dirname(bench.home), temporary].flatMap((folder) => ["--tmpfs", folder]),
   ];
   const server = spawn("bwrap", [...sandbox, SSHD, "-D", "-e", "-f", own("config")], {
@@ -70,7 +70,8 @@ export async function startSshd(bench: Bench, atEnd: AtEnd = onTestFinished) {
   if (pid === true) throw new Error(`sshd exited: ${log}`);
 
   const processes = () => commandsBeside(pid);
-  // This follows the relay's end. The far side's folder cannot be removed while it writes there.
+  // After the relay closes, wait for the remote processes to end, so that their folder can be
+  // removed.
   atEnd(() => vi.waitUntil(() => processes().length === 0, WAIT_OPTIONS).then(() => {}));
   const relay = await startProxy(`tcp://127.0.0.1:${port}`, atEnd, { records: false });
   const options = [
@@ -84,12 +85,12 @@ export async function startSshd(bench: Bench, atEnd: AtEnd = onTestFinished) {
 
   return {
     home,
-    /** The command lines of all that runs on the far side, apart from the listener. */
+    /** The command lines of all remote processes, apart from the listener. */
     processes,
-    /** Cuts every connection, and refuses new ones until `mend`. */
+    /** Cuts every connection, and refuses new ones until `restore`. */
     cut: relay.drop,
     restore: relay.restore,
-    /** Adds it to the daemon's settings, as an executor of this name. */
+    /** Adds this server to the daemon's settings, as an executor of this name. */
     declare(name: string, more: ExecutorKeys = {}) {
       const keys = { type: "ssh", host: "127.0.0.1", ssh_args: sshArguments, ...more };
       const table = Object.entries(keys).map(([key, value]) => `${key} = ${JSON.stringify(value)}`);

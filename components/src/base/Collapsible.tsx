@@ -1,10 +1,10 @@
-// A line that opens to show more. What it holds is rendered only while it is open.
+// A summary line that expands to show its children. They are rendered only while it is open.
 import { ChevronRight } from "lucide-react";
 import { useState, type ReactNode } from "react";
 
 interface Props {
   summary: ReactNode;
-  /** Followed until the person opens or closes it. */
+  /** Decides the state until the user opens or closes it. */
   openByDefault?: boolean;
   children: ReactNode;
 }

@@ -1,4 +1,4 @@
-// A path that leads to its file, unless that lies outside the workspace.
+// Shows a path as a link that opens the file. A path outside the workspace is plain text.
 import { useHost } from "./host";
 
 export function FileLink({ path, line }: { path: string; line?: number }) {

@@ -1,11 +1,11 @@
-// What a transcript needs of the place that shows it: this page, or a webview in VS Code.
+// What these components need from their host, which is the page or a VS Code webview.
 import type { MessageOf } from "@sidebench/client";
 import { createContext, use, type ComponentType } from "react";
 
 export interface Host {
   root: string;
   openFile: (path: string, line?: number) => void;
-  /** The control that takes a repair back. */
+  /** The button that undoes a repair. */
   ReverseRepairButton: ComponentType<{ repair: MessageOf<"repair"> }>;
 }
 

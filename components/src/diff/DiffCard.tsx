@@ -1,4 +1,4 @@
-// One file's patch in a frame, for use among other things.
+// Shows one file's patch in a card, as in a transcript.
 import { count } from "@sidebench/client/display/words";
 import { useMemo, useState } from "react";
 import { FileLink } from "../base/FileLink";
@@ -17,7 +17,7 @@ interface Props {
 }
 
 export function DiffCard({ path, patch, truncated, whole = false }: Props) {
-  // The header of the first hunk says nothing that the line numbers do not.
+  // The first hunk's header is dropped, because the line numbers say the same.
   const lines = useMemo(() => parsePatch(patch).slice(1), [patch]);
   const [opened, setOpened] = useState(whole);
   const shown = opened || lines.length <= FIRST_LINES + 4 ? lines : lines.slice(0, FIRST_LINES);

@@ -1,4 +1,4 @@
-// The lines of a diff, with their numbers and whatever stands between them.
+// Shows the lines of a diff with their numbers, and any comments between them.
 import { count } from "@sidebench/client/display/words";
 import type { ReactNode } from "react";
 import type { PatchLine } from "./patch";
@@ -10,7 +10,7 @@ export type OnLine = (line: number) => void;
 
 export interface Annotations {
   add: (line: PatchLine) => void;
-  /** What stands under a line, or null. */
+  /** Renders the comments under a line, or null. */
   under: (line: PatchLine) => ReactNode;
 }
 
@@ -57,7 +57,8 @@ function Line({ line, onLine, annotations }: TableProps & { line: PatchLine }) {
               tabIndex={-1}
               aria-label="Comment on this line"
               title="Comment on this line"
-              // An empty comment goes when it loses the keyboard, which would move this button.
+              // Prevents a blur, which would remove an empty comment and move this button before
+              // the click.
               onMouseDown={(event) => event.preventDefault()}
               onClick={() => annotations.add(line)}
             />

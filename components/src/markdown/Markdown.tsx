@@ -1,4 +1,4 @@
-// Renders Markdown from anyone. Its HTML stays text, and nothing is ever fetched for it.
+// Renders untrusted Markdown. Its HTML stays text, and it loads no images.
 import { ImageOff } from "lucide-react";
 import { memo, type ComponentProps } from "react";
 import ReactMarkdown from "react-markdown";

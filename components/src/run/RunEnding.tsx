@@ -1,4 +1,4 @@
-// Why a run went wrong, with the last that its agent printed.
+// Shows why a run failed, with the end of its agent's standard error.
 import type { Run } from "@sidebench/client";
 import { hasFailed, RUN_STATES } from "@sidebench/client/display/runs";
 import { Output } from "../transcript/Output";

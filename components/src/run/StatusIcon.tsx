@@ -1,4 +1,4 @@
-// A run's status as a small sign.
+// The icon for a run's status.
 import type { Run } from "@sidebench/client";
 import {
   Check,

@@ -1,4 +1,4 @@
-// A passage from an agent: as Markdown if that can be rendered, and as it came otherwise.
+// Shows a passage of an agent's text as Markdown, or as plain text if that cannot be rendered.
 import { Component, lazy, Suspense, type ReactNode } from "react";
 import { isTooDeeplyNested } from "./passages";
 
@@ -22,7 +22,7 @@ export function AgentText({ text }: { text: string }) {
   );
 }
 
-/** Without this, one passage that fails to render would blank the whole page. */
+/** Catches a passage that fails to render, which would otherwise blank the whole page. */
 class ErrorBoundary extends Component<{ fallback: ReactNode; children: ReactNode }> {
   override state = { failed: false };
 

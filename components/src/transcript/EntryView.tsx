@@ -14,7 +14,7 @@ import { ToolCall } from "./ToolCall";
 
 interface Props {
   entry: Entry;
-  /** Of the invocation that the entry belongs to. */
+  /** The status of the invocation that the entry belongs to. */
   status: Run["status"];
 }
 

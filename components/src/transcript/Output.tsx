@@ -1,4 +1,4 @@
-// What a program printed. Of a very long text, only the end is shown.
+// Shows a program's output. Very long output is cut to its end.
 import { withoutEscapes } from "@sidebench/client/display/terminal";
 import { count } from "@sidebench/client/display/words";
 

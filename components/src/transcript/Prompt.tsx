@@ -1,4 +1,4 @@
-// What the person asked of the agent, with the line comments that went along.
+// Shows a prompt, with the line comments that were sent with it.
 import type { LineComment, Run } from "@sidebench/client";
 import { hasFailed, RUN_STATES } from "@sidebench/client/display/runs";
 import { FileLink } from "../base/FileLink";

@@ -1,4 +1,4 @@
-// The sign of a step, in an agent's plan or in a playbook.
+// The icon for the status of a step, in an agent's plan or in a playbook.
 import { Circle, CircleCheck, CircleDot, CircleX } from "lucide-react";
 
 const STEPS = {

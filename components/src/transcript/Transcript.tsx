@@ -1,4 +1,4 @@
-// What was said and done in a run, as it happens.
+// Shows a run's prompts, replies and tool calls as they arrive.
 import type { Run } from "@sidebench/client";
 import { count } from "@sidebench/client/display/words";
 import { ArrowDown } from "lucide-react";
@@ -12,9 +12,9 @@ const NONE: Entry[] = [];
 
 interface Props {
   run: Run;
-  /** Undefined until the first of them are read. */
+  /** Undefined until the first page of messages is read. */
   entries: Entry[] | undefined;
-  /** Why no more can be read. */
+  /** The error that stopped further messages from being read. */
   error?: string | null;
   /** What comes after the last entry. */
   children: ReactNode;
@@ -31,12 +31,13 @@ export function Transcript({ run, entries, error, children }: Props) {
   );
 
   function statusOf({ kind, invocation_id }: Entry): Run["status"] {
-    // A playbook's prompts share one invocation, whose failure is not that of each.
+    // A playbook's prompts share one invocation, so its failure must not mark each of them as
+    // failed.
     if (kind === "prompt" && run.playbook !== null) return "completed";
     return statuses.get(invocation_id) ?? run.status;
   }
 
-  // What the person opens must not scroll away from them.
+  // Stops auto-scrolling when the user expands an entry, so that it stays in view.
   function holdOnOpening({ target }: MouseEvent) {
     if (target instanceof Element && target.closest("[aria-expanded=false]")) view.hold();
   }

@@ -1,8 +1,8 @@
-// Folds a run's append-only log into the entries that are shown.
+// Turns a run's append-only message log into the entries that are shown.
 import type { Message, MessageOf } from "@sidebench/client";
 import { passagesOf } from "./passages";
 
-/** A message as it now stands. Its key stays the same while it grows or is replaced. */
+/** The current state of a message. Its key stays the same while it grows or is replaced. */
 export type Entry = Message & { key: string };
 
 function keyOf(message: Message): string {
@@ -11,7 +11,10 @@ function keyOf(message: Message): string {
   return String(message.id);
 }
 
-/** Entries that the messages do not touch keep their identity, so they are not rendered again. */
+/**
+ * Adds messages to the entries. Unaffected entries keep their identity, so React does not render
+ * them again.
+ */
 export function withMessages(before: Entry[], messages: Message[]): Entry[] {
   const entries = [...before];
   const places = new Map(entries.map(({ key }, index) => [key, index]));

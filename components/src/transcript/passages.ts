@@ -1,10 +1,11 @@
-// Cuts an agent's text into passages that are quick to render, since the last is rendered often.
+// Splits an agent's text into short passages, because the last one is rendered again as text
+// streams in.
 
 export const MAX_PASSAGE = 6_000;
 
 const FENCE = /^ {0,3}(`{3,20}(?!.*`)|~{3,20}(?!~))(.*)/;
 
-/** Passages that each read, as Markdown, as they did in the whole. */
+/** Splits text so that each passage renders as Markdown the way it would in the whole. */
 export function passagesOf(text: string): string[] {
   const passages: string[] = [];
   let start = 0;
@@ -19,7 +20,10 @@ export function passagesOf(text: string): string[] {
   return [...passages, reopened + text.slice(start)];
 }
 
-/** Between paragraphs if it can, else between lines. `fence` is that of a code block cut open. */
+/**
+ * Finds where to split: between paragraphs, or else between lines. `fence` reopens a code block
+ * that was split.
+ */
 function cutOf(head: string): { at: number; fence: string } {
   let at = 0;
   let paragraph = 0;
@@ -33,7 +37,7 @@ function cutOf(head: string): { at: number; fence: string } {
     blank = line.trim() === "";
     at += line.length + 1;
   }
-  // An early cut would make little headway.
+  // A split in the first quarter is skipped, because it would leave a tiny passage.
   if (paragraph > head.length / 4) return { at: paragraph, fence: "" };
   if (at > head.length / 4) return { at, fence };
   return { at: head.length - Number(/[\ud800-\udbff]$/.test(head)), fence };

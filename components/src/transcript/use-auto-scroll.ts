@@ -1,4 +1,4 @@
-// Keeps a transcript at its end until the person scrolls away, and renders only a part of a long one.
+// Keeps a transcript at its end until the user scrolls away, and renders only a part of a long one.
 import { useEffect, useEffectEvent, useLayoutEffect, useRef, useState } from "react";
 import { pageAfter, pageBefore, type Entry } from "./entries";
 
@@ -11,9 +11,11 @@ function distanceToEnd(box: HTMLElement): number {
 export function useAutoScroll(entries: Entry[]) {
   const scroller = useRef<HTMLDivElement>(null);
   const lastTop = useRef(0);
-  /** The distance to the end that the reader must keep when earlier entries appear. */
+  /** The scroll distance from the end, to restore after earlier entries are added above. */
   const distanceToKeep = useRef<number>(null);
-  /** Set while the person reads: what arrives after `seen` adds one page at most. */
+  /**
+   * Set while auto-scrolling is paused. At most one page of the entries after `seen` is rendered.
+   */
   const [held, setHeld] = useState<{ start: number; seen: number } | null>(null);
   const start = held?.start ?? pageBefore(entries, entries.length);
   const end = held ? pageAfter(entries, held.seen) : entries.length;
@@ -62,7 +64,8 @@ export function useAutoScroll(entries: Entry[]) {
     onScroll: () => {
       const box = scroller.current;
       if (!box) return;
-      // Growth also moves the end away, so only a move upwards counts as leaving it.
+      // New entries also increase the distance to the end, so only scrolling up pauses
+      // auto-scrolling.
       if (box.scrollTop >= lastTop.current) followIfAtEnd(box);
       else if (distanceToEnd(box) > 1) hold();
       lastTop.current = box.scrollTop;

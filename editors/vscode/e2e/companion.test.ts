@@ -1,4 +1,5 @@
-// The companion half in a real VS Code. Windows are slow to start, so each test goes on from the last.
+// The companion half in a real VS Code. Windows are slow to start, so each test goes on from the
+// last.
 import * as fs from "node:fs";
 import { join } from "node:path";
 import { afterEach, beforeAll, expect, test, vi } from "vitest";

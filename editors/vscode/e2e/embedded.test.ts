@@ -77,7 +77,7 @@ describe.each([
   test("the extension is connected, follows the run, and offers no mutation", async () => {
     await window.statusIs("connected");
     await textOf(window.counts).toBe("1 running");
-    // That pairing is for the person's own code-server, where no agent can read it.
+    // That pairing is for the user's own code-server, where no agent can read it.
     expect(fs.readdirSync(join(bench.home, "handover"))).toContain("code-server.json");
     await textOf(window.page.locator(".codelens-decoration:visible")).toContain(`coder: ${task}`);
     const tab = window.page.locator(".tab.active .tab-label");

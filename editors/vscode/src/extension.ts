@@ -36,7 +36,10 @@ export async function activate(context: vscode.ExtensionContext): Promise<void> 
   context.subscriptions.push(link, client);
 }
 
-/** It claims no hand-over file and reads no secret, since an agent shares its environment. */
+/**
+ * Starts the embedded editor's connection. It claims no hand-over file and reads no secret, since
+ * an agent shares its environment.
+ */
 function startEmbedded(
   context: vscode.ExtensionContext,
   credential: EmbeddedCredential,
@@ -45,7 +48,7 @@ function startEmbedded(
   const link = new Link({ current: () => credential, onDidChange: () => ({ dispose() {} }) });
   context.subscriptions.push(showEmbeddedStatus(link, log));
   log.info(`Embedded by the daemon, with read access to ${credential.root}.`);
-  // Only a launch asks for trust.
+  // `trust` does nothing: only a launch calls it, and this editor cannot launch.
   return { link, trust() {} };
 }
 
@@ -68,7 +71,7 @@ async function startPaired(
     companion.refresh();
     link.retryNow();
   });
-  // The stream is the first to notice that the daemon is back, and the status bar must not disagree.
+  // The stream notices first that the daemon is back, so it refreshes the companion's status item.
   link.onDidChange(() => link.state === "live" && status.showsDaemonDown && companion.refresh());
   context.subscriptions.push(companion, terminals, registerCommands(status, log, terminals));
   return { link, trust: (root) => terminals.run(TRUST, root) };

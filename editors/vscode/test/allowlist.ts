@@ -6,14 +6,16 @@ import ts from "typescript";
 const repository = join(import.meta.dirname, "../../..");
 const extension = join(repository, "editors/vscode");
 
-/** By path from the extension's folder. */
+/** Source texts, by path from the extension's folder. */
 export type Sources = Record<string, string>;
 
 const HELPER = "src/client/mutations/mutate.ts";
 const SENDERS = ["src/client/daemon/link.ts", "src/client/daemon/socket.ts"];
 const SAVES = "src/client/files/saves.ts";
 
-/** Everything but the companion half, which has its own guard and no token for operations. */
+/**
+ * Reads all sources but the companion half, which has its own guard and no token for operations.
+ */
 export function readSources(): Sources {
   const files = ["src", "webview"].flatMap((folder) =>
     fs
@@ -34,7 +36,7 @@ export function readScopes(): Map<string, string> {
   return new Map(posts.map((post) => [post.operationId, post["x-scope"]]));
 }
 
-/** The last word on `dry_run` is `true`, so no spread can take it back. */
+/** Whether `dry_run: true` is the last property, so that no spread can override it. */
 function isDryRun(request: ts.Expression | undefined): boolean {
   const last = request && ts.isObjectLiteralExpression(request) && request.properties.at(-1);
   return Boolean(last && last.getText() === "dry_run: true");

@@ -1,4 +1,4 @@
-// The few parts of the `vscode` module that the unit tests need, with their state laid open.
+// Fakes the parts of the `vscode` module that the unit tests need, and exposes their state.
 
 export class Disposable {
   constructor(readonly dispose: () => void) {}

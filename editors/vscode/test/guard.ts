@@ -85,7 +85,10 @@ export function checkCompanion(rules: Rules, added: Record<string, string> = {})
     return isDestructured || isTested ? undefined : checker.getContextualType(node);
   }
 
-  /** An object of `vscode` must keep its type, or its members would be out of the list's sight. */
+  /**
+   * Finds a `vscode` object that loses its type, which would hide its members from the allowed
+   * list.
+   */
   function* escapes(from: ts.Type, to: ts.Type | undefined) {
     const kept = to ? carried(to) : carried(from);
     for (const name of carried(from)) if (!kept.includes(name)) yield `loses the type ${name}`;

@@ -1,4 +1,4 @@
-// A person who gives prepared answers, and a record of what they were shown.
+// A `Ui` that gives prepared answers, and records what it was shown.
 import { Dismissed, type Choice, type Prompt, type Ui } from "../src/client/mutations/ui";
 
 /** A choice's label or the text to type. A function runs while the prompt is open. */

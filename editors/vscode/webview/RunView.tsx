@@ -1,4 +1,5 @@
-// A run's transcript, under its status. A button only asks the extension, which asks the person.
+// Shows a run's status and transcript. Each button sends an action to the extension, which asks the
+// user.
 import type { MessageOf, PermissionRequest, Run } from "@sidebench/client";
 import { answersOf } from "@sidebench/client/display/permission";
 import {

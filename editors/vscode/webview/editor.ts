@@ -1,4 +1,4 @@
-// The webview's one way out: messages to the extension.
+// The webview's only channel out: messages to the extension.
 import type { FromWebview } from "../src/client/transcript/protocol";
 
 declare function acquireVsCodeApi(): {

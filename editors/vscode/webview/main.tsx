@@ -1,4 +1,4 @@
-// Starts a transcript's webview. All that it knows, the extension tells it.
+// Starts a transcript's webview. It gets all its data in messages from the extension.
 import { withMessages, type Entry } from "@sidebench/components";
 import { createRoot } from "react-dom/client";
 import type { ToWebview, TranscriptState } from "../src/client/transcript/protocol";

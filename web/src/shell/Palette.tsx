@@ -12,7 +12,7 @@ function close(): void {
 
 function choose(choice: Choice): void {
   close();
-  // After the dialog has handed the keyboard back, so that the choice can take it.
+  // The choice runs after the dialog has restored the focus, so that the choice can take it.
   setTimeout(() => reportFailure(choice.run()));
 }
 

@@ -1,4 +1,4 @@
-// The bottom line: branch, connection, daemon trouble, and the active file's position and format.
+// The status bar: branch, connection, daemon warnings, and the active file's position and format.
 import { indentUnit } from "@codemirror/language";
 import type { StreamState } from "@sidebench/client";
 import { Bot, GitBranch, TriangleAlert } from "lucide-react";

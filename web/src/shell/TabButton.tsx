@@ -11,7 +11,7 @@ import { closeTab } from "./close-tab";
 interface TabButtonProps {
   tab: Tab;
   path?: string;
-  /** For a tab that is not about one file. */
+  /** The name of a tab that is not about one file. */
   name?: string;
   icon?: ReactNode;
   detail?: string;

@@ -20,7 +20,7 @@ import { WorktreeFilePane } from "../features/worktrees/WorktreeFilePane";
 import type { CanvasTab, EmbeddedTab, Tab } from "../shared/tabs/tab-kinds";
 
 export function TabPane({ tab }: { tab: Tab }) {
-  // Its pane outlives a switch of tabs, so the workbench holds it.
+  // The workbench renders these two kinds, because their frames stay mounted behind other tabs.
   if (tab.kind === "embedded" || tab.kind === "canvas") return null;
   return (
     <div className="pane" role="tabpanel" aria-labelledby={`tab-${tab.id}`}>

@@ -7,7 +7,7 @@ import { useWorkspace } from "../shared/workspace/context";
 import { useDaemonStatus } from "../shared/workspace/use-operation";
 import type { EventRouter } from "./event-router";
 
-/** Longer than a restart of the daemon takes. */
+/** How long the connection must be down before a banner shows. A daemon restart takes less. */
 const OUTAGE_MS = 5_000;
 
 export function WorkspaceBanners({ events }: { events: EventRouter }) {

@@ -8,7 +8,8 @@ import type { Tabs } from "../shared/tabs/tabs";
 import { ask } from "../shared/ui/Dialogs";
 
 export async function closeTab(tabs: Tabs, tab: Tab): Promise<void> {
-  // Its editor gets to ask about unsaved text, and the tab closes when the frame has left.
+  // The frame navigates away first, so that VS Code can ask about unsaved text. The tab closes
+  // after that.
   if (tab.kind === "embedded" && tab.frame.navigation) {
     return tabs.update({ ...tab, frame: { ...tab.frame, navigation: { url: BLANK } } });
   }

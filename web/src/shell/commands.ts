@@ -158,7 +158,8 @@ function fileCommands(workspace: Workspace, file: OpenFile): Command[] {
 }
 
 function closeSaved({ tabs }: Workspace) {
-  // What an embedded editor or a canvas has not saved cannot be seen from here.
+  // Embedded editors and canvases stay open, because the page cannot tell whether they have unsaved
+  // text.
   const saved = tabs.all.filter((tab) =>
     tab.kind === "file" ? !tab.file.state.dirty : tab.kind !== "embedded" && tab.kind !== "canvas",
   );

@@ -1,4 +1,5 @@
-// Follows the daemon's events, and routes each to the tabs, open files and cached answers that it affects.
+// Follows the daemon's events, and routes each to the tabs, open files and cached answers that it
+// affects.
 import type { Change, DaemonEvent, EventData, StreamState } from "@sidebench/client";
 import { createStore } from "zustand";
 import { touchesExtensions } from "../features/canvases/folders";

@@ -8,7 +8,8 @@ export function listenForShortcuts(workspace: Workspace): () => void {
   function onKeyDown(event: KeyboardEvent) {
     const id = commandFor(event);
     if (!id) return;
-    // Also when the command does not apply: Ctrl+S must never offer to save the page.
+    // The default is prevented even if the command does not apply, so that Ctrl+S never saves the
+    // page.
     event.preventDefault();
     event.stopPropagation();
     const switchesPalette = id === "open" || id === "commands";

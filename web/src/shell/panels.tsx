@@ -38,7 +38,7 @@ export interface Panel {
   Badge?: ComponentType;
 }
 
-/** A panel marks the element that takes the keyboard with `data-panel-focus`. */
+/** A panel marks the element that takes the focus with `data-panel-focus`. */
 export const PANELS: Record<PanelId, Panel> = {
   files: { title: "Files", icon: Files, Content: TreePanel },
   search: { title: "Search", icon: Search, Content: SearchPanel },

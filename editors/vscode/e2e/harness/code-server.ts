@@ -8,7 +8,7 @@ import type { AtEnd, Bench } from "../../../../client/test/harness/bench";
 
 export type Settings = Record<string, unknown>;
 
-/** Nothing that takes the focus, types for the test or uses the processor unasked. */
+/** Turns off whatever would take the focus, complete the test's typing or use the processor. */
 const QUIET: Settings = {
   "chat.disableAIFeatures": true,
   "editor.minimap.enabled": false,
@@ -17,7 +17,7 @@ const QUIET: Settings = {
   "extensions.ignoreRecommendations": true,
   "files.autoSave": "off",
   "task.quickOpen.skip": false,
-  // The built-in extensions go by this, and not by --disable-telemetry.
+  // The built-in extensions follow this setting, and ignore --disable-telemetry.
   "telemetry.telemetryLevel": "off",
   "terminal.integrated.gpuAcceleration": "off",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
@@ -43,10 +43,11 @@ export class CodeServer {
   url = "";
   private readonly data: string;
 
-  /** After this, `companion::install` finds it. */
+  /** Puts `code-server` on the daemon's PATH, so that `companion::install` finds it. */
   constructor(private readonly bench: Bench) {
     this.data = join(bench.env.HOME, ".local/share/code-server");
-    // The package's own script splits arguments at spaces, and keeps extensions in its prefix.
+    // Node is run directly, because the package's script splits arguments at spaces and keeps
+    // extensions in its prefix.
     const [node, entry] = ["bin/node", "share/code-server/out/node/entry.js"].map((path) =>
       join(installedAt(), path),
     );
@@ -60,7 +61,8 @@ export class CodeServer {
     const server = spawn(join(this.bench.bin, "code-server"), FLAGS, {
       env: { ...this.bench.env, SHELL: "/bin/sh" },
       stdio: ["ignore", "pipe", "pipe"],
-      // Its own process group, so that its extension hosts and terminals end with it.
+      // The server gets its own process group, so that its extension hosts and terminals end with
+      // it.
       detached: true,
     });
     const exited = once(server, "exit");
@@ -76,7 +78,7 @@ export class CodeServer {
     this.url = address()!;
   }
 
-  /** `User` follows the person, and `Machine` belongs to the remote end. */
+  /** `User` follows the user, and `Machine` belongs to the remote end. */
   writeSettings(level: "User" | "Machine", settings: Settings): void {
     const file = join(this.data, level, "settings.json");
     fs.mkdirSync(dirname(file), { recursive: true });

@@ -1,4 +1,5 @@
-// A daemon, a code-server and a browser that last for a whole test file, since each is slow to start.
+// A daemon, a code-server and a browser that last for a whole test file, since each is slow to
+// start.
 import { join } from "node:path";
 import { chromium, type Browser, type BrowserContext } from "playwright-core";
 import { afterAll } from "vitest";

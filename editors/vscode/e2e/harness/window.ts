@@ -1,4 +1,4 @@
-// What a person does and sees in one VS Code window.
+// What a user does and sees in one VS Code window.
 import { basename } from "node:path";
 import type { Locator, Page } from "playwright-core";
 import { expect, vi } from "vitest";
@@ -57,7 +57,7 @@ export class Window {
     return this.search(`>${title}`, title);
   }
 
-  /** The list holds only what was there when it opened, so it is opened until the row is. */
+  /** Reopens the list until it has the row, because it shows only what existed when it opened. */
   private async search(query: string, label: string) {
     const box = this.page.locator(".quick-input-box input");
     const row = this.page.locator(".quick-input-list").getByText(label, { exact: true }).first();
@@ -113,7 +113,10 @@ export class Window {
     await (action.endsWith("…") ? this.untilAsked(click) : vi.waitFor(click, { timeout: 30_000 }));
   }
 
-  /** Repeats a click until its prompt opens, since VS Code drops one on what it is drawing anew. */
+  /**
+   * Repeats a click until its prompt opens, since VS Code drops a click on a row that it is
+   * redrawing.
+   */
   async untilAsked(click: () => Promise<void>) {
     const prompt = this.page.locator(".monaco-dialog-box, .quick-input-widget:visible").first();
     await vi.waitFor(

@@ -1,4 +1,4 @@
-// Starts the half that shows and steers runs.
+// Starts the extension's client half, which shows and steers runs.
 import { join } from "node:path";
 import * as vscode from "vscode";
 import { registerCommands } from "./commands";
@@ -22,7 +22,7 @@ import { showViews } from "./views/views";
 
 interface Options {
   link: Link;
-  /** Not the whole context, whose secrets hold the other half's token. */
+  /** Only part of the context is passed, because its secrets hold the companion's token. */
   context: Pick<
     vscode.ExtensionContext,
     "extensionUri" | "globalState" | "globalStorageUri" | "workspaceState"

@@ -1,4 +1,5 @@
-// This half's commands. One that changes something takes a row or a document, and never an id.
+// Registers the client half's commands. A command that changes something takes a row or a document,
+// never an id.
 import type { Run } from "@sidebench/client";
 import type { Disposition } from "@sidebench/client/display/attention";
 import * as vscode from "vscode";
@@ -123,7 +124,9 @@ function definitionCommands({ mutationContext, steering, editing }: Parts): Comm
   };
 }
 
-/** They come from a CodeLens, from the menu of a line's number, or from the cursor. */
+/**
+ * The commands about one line. They are called from a CodeLens, a line number's menu or the cursor.
+ */
 function lineCommands({ viewContext, lineMarks }: Parts): Commands {
   async function lineOf(subject: unknown): Promise<WrittenLine> {
     const given = (subject ?? {}) as Partial<WrittenLine & { uri: vscode.Uri; lineNumber: number }>;

@@ -1,4 +1,4 @@
-// The person, as VS Code's dialogs, input boxes and notifications reach them.
+// Implements `Ui` with VS Code's dialogs, input boxes and notifications.
 import { explain } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import { escapeMarkup } from "./display/labels";
@@ -11,7 +11,10 @@ import {
   type Ui,
 } from "./mutations/ui";
 
-/** What was typed and has not reached the daemon, by subject and question. */
+/**
+ * Typed text that has not reached the daemon, by subject and question, so that it can be offered
+ * again.
+ */
 const unsent = new Map<string, string>();
 
 class Dialogs implements Prompt {

@@ -1,4 +1,5 @@
-// Starts each mutation from what the person saw, and offers the way back or onward once it is done.
+// Starts each mutation from a row or a transcript, and offers a next step, such as Undo, when it
+// succeeds.
 import type { AttentionItem, FileDiff, Run, Schedule, UndoReport } from "@sidebench/client";
 import type { Disposition } from "@sidebench/client/display/attention";
 import { TRUST_RISK } from "@sidebench/client/display/launch";
@@ -16,11 +17,11 @@ import { createSchedule, triggerSchedule } from "./mutations/schedules";
 import { NothingToDo, type Offer } from "./mutations/ui";
 import type { ViewContext } from "./views/view-context";
 
-/** `workspace` is the run's, which an undo in its worktree can change too. */
+/** `workspace` is the run's workspace, which an undo in its worktree can change too. */
 type Undo = Omit<Undoing, "unsaved" | "unsavedInWorkspace"> & { workspace?: string };
 
 export class Steering {
-  /** `trust` asks in a terminal, since this half's token cannot grant it. */
+  /** `trust` runs the command in a terminal, since the extension's token cannot grant trust. */
   constructor(
     private readonly mutationContext: MutationContext,
     private readonly viewContext: ViewContext,
@@ -43,12 +44,13 @@ export class Steering {
     return mutate(this.mutationContext, answer, { run, request, allow });
   }
 
-  /** The whole run, or one of its files. */
+  /** Applies the whole run, or one of its files. */
   apply(run: Run, path?: string) {
     const unsaved = unsavedIn(this.viewContext.model, run.root);
     const undoIt = async () =>
       this.undoRun(await this.mutationContext.client.call("runs::get", { run_id: run.id }));
-    // While a part is left to apply, undoing the run would change its worktree instead.
+    // Undo is not offered after a partial apply, because undoing the run would then change its
+    // worktree.
     return mutate(this.mutationContext, apply, { run, path, unsaved }, (_, { paths }) =>
       paths ? undefined : { label: "Undo", run: undoIt },
     );
@@ -65,7 +67,7 @@ export class Steering {
     return mutate(this.mutationContext, reopen, { item, run });
   }
 
-  /** The whole run, one of its files, or one block of that file. */
+  /** Undoes the whole run, one of its files, or one block of that file. */
   undoRun(run: Run, file?: FileDiff, block?: Block) {
     const part = block
       ? `${file?.path}, ${block.place.toLowerCase()} (${lineCounts(block.hunks) || "no lines"}) ${block.excerpt}`
@@ -138,7 +140,10 @@ export class Steering {
     return { label: subject.verb, run: () => this.undo({ ...subject, selection: { undo_id } }) };
   }
 
-  /** Asked first, so that nobody types a prompt that cannot be sent. */
+  /**
+   * Chooses a workspace and checks its trust first, so that nobody types a prompt that cannot be
+   * sent.
+   */
   private async trustedRoot(title: string, given: string | undefined): Promise<string> {
     const { windowRoots, client } = this.viewContext.model;
     if (!given && windowRoots.length === 0) {

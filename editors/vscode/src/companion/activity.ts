@@ -4,13 +4,17 @@ import type { Activity } from "./observation";
 
 export interface ActivityListener {
   report(activity: Activity): void;
-  /** The person is back from another window or a break, so even the same file is news. */
+  /**
+   * Called when the user returns from another window or a break. The same file is then reported
+   * again.
+   */
   returned(): void;
 }
 
 export function watchActivity(listener: ActivityListener): vscode.Disposable {
   const report = (activity: Activity | undefined) => activity && listener.report(activity);
-  // Tabs also change in a window that nobody looks at, as when an agent deletes a file.
+  // Only a focused window reports, because tabs also change without the user, as when an agent
+  // deletes a file.
   const reportActiveEditor = () => vscode.window.state.focused && report(activeEditor());
   return vscode.Disposable.from(
     // The active tab and the active text editor change one after the other, in either order.
@@ -66,7 +70,10 @@ function taskEnded(task: vscode.Task, exitCode: number | undefined): Activity | 
   return { workspaceRoot: place.workspaceRoot, event: `verify-${kind}-${result}` };
 }
 
-/** Such a task has no folder of its own. Among several, it counts for the one the person is in. */
+/**
+ * A workspace task has no folder of its own. With several folders, it counts for the active
+ * editor's.
+ */
 function folderOfWorkspaceTask(): Activity | undefined {
   const folders = vscode.workspace.workspaceFolders;
   return folders?.length === 1 ? inFolder(folders[0]) : activeEditor();

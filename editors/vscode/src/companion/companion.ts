@@ -1,4 +1,5 @@
-// The companion half: reports where the person works. test/guard.test.ts limits what it may read.
+// The companion half, which reports where the user works. test/guard.test.ts limits what it may
+// read.
 import * as vscode from "vscode";
 import type { CompanionCredential, CredentialSource } from "../connection/credential";
 import { activeEditor, watchActivity } from "./activity";

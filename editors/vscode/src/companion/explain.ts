@@ -1,4 +1,4 @@
-// Puts each state of the companion in plain words, with what the person can do about it.
+// Puts each state of the companion in plain words, with what the user can do about it.
 import type { CompanionState } from "./state";
 
 const CAPTURE_REASONS = new Map([

@@ -11,8 +11,8 @@ export type Answer = CompanionState | { kind: "throttled"; waitMs: number };
 const TIMEOUT_MS = 10_000;
 const LONGEST_WAIT_S = 300;
 /**
- * VS Code's patched `http` sends 127.0.0.1 past any proxy. The global agent may still lead to one,
- * through the environment or another extension, so it is not used.
+ * A private HTTP agent. The environment or another extension may point the global one at a proxy,
+ * though VS Code's patched `http` sends 127.0.0.1 past it.
  */
 const direct = new Agent();
 const Body = z.partial(z.object({ ok: z.boolean(), reason: z.string(), error: z.string() }));
@@ -70,7 +70,7 @@ function secondsToWait(retryAfter: string | undefined): number {
   return Math.min(Math.max(Number(retryAfter) || 0, 1), LONGEST_WAIT_S);
 }
 
-/** Outside text must not be able to pass for further lines of the log. */
+/** Flattens untrusted text to one line, so that it cannot forge lines in the log. */
 function oneLine(outside: string): string {
   return outside.replace(/\p{Cc}+/gu, " ").slice(0, 200);
 }

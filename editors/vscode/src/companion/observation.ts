@@ -2,7 +2,7 @@
 
 export type VerifyEvent = `verify-${"build" | "test" | "other"}-${"success" | "failure"}`;
 
-/** Something the person did. Without an `event`, it says where they are. */
+/** Something the user did. Without an `event`, it says where they are. */
 export interface Activity {
   workspaceRoot: string;
   filePath?: string;

@@ -6,7 +6,7 @@ import type { Activity, Observation } from "./observation";
 import type { CompanionState } from "./state";
 
 export const QUEUE_LIMIT = 100;
-/** How often an idle sender looks whether the daemon is there, and a failed one tries again. */
+/** How often an idle sender checks that the daemon is there, and a failed one tries again. */
 export const CHECK_EVERY_MS = 5000;
 
 export interface SenderOptions {
@@ -14,7 +14,7 @@ export interface SenderOptions {
   credential(): CompanionCredential | undefined;
   ask(credential: CompanionCredential, observation?: Observation): Promise<Answer>;
   onState(state: CompanionState): void;
-  /** The queue has begun to lose its oldest entries. */
+  /** Called when the queue starts to drop its oldest entries. */
   onOverflow(): void;
 }
 
@@ -99,9 +99,11 @@ export class Sender {
       this.options.onState(answer);
     }
     if (answer.kind === "daemon-down") {
-      // What happened during a pause must not be stored by a daemon that starts with capture on.
+      // The queue is dropped if capture was off, so that a daemon that restarts with capture on
+      // stores none of it.
       if (!this.wasCapturing) this.queue = [];
-      // The rest goes again with the same numbers, so the daemon can tell what had arrived after all.
+      // Queued reports are retried with the same sequence numbers, so the daemon can drop
+      // duplicates.
       return this.wait("holding", CHECK_EVERY_MS);
     }
     if (answer.kind === "recording") this.wasCapturing = true;
@@ -116,7 +118,10 @@ export class Sender {
     this.wait("idle", CHECK_EVERY_MS);
   }
 
-  /** That the daemon is healthy is less than its last answer to a report has told. */
+  /**
+   * Whether the state is the result of a report. A health check says less, so it must not replace
+   * that.
+   */
   private hasReportResult(): boolean {
     const kinds = ["recording", "not-capturing", "dropped", "rejected"];
     return this.state !== undefined && kinds.includes(this.state.kind);

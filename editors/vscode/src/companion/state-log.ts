@@ -16,7 +16,8 @@ export function stateLogger(log: Log, editor: string | undefined) {
   return (state: CompanionState): void => {
     const line = explain(state, editor);
     if (line === lastLine) return;
-    // These two can depend on the file, and so alternate with "recording" at each change of tab.
+    // These two states are rate-limited: they depend on the file, so they can recur at each change
+    // of tab.
     if (state.kind === "dropped" || state.kind === "rejected") {
       if (Date.now() < quietUntil[state.kind]) return;
       quietUntil[state.kind] = Date.now() + REPEAT_AFTER_MS;

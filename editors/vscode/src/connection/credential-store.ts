@@ -11,7 +11,7 @@ export class CredentialStore<Endpoint extends { port: number }> {
   private readonly changed = new vscode.EventEmitter<void>();
   private readonly subscription: vscode.Disposable;
 
-  /** A view that can neither write nor reach the other half's secret. */
+  /** A read-only view of this credential, with no way to the other half's secret. */
   readonly source: CredentialSource<Endpoint & { token: string }> = {
     current: () => {
       const { endpoint, token } = this;
@@ -29,19 +29,22 @@ export class CredentialStore<Endpoint extends { port: number }> {
     });
   }
 
-  /** Read each time, because another window's write to extension state raises no event. */
+  /**
+   * The endpoint is not cached, because another window's write to extension state raises no event.
+   */
   get endpoint(): Endpoint | undefined {
     return this.storage.globalState.get<Endpoint>(this.key);
   }
 
   async load(): Promise<void> {
-    // Reading a secret can make the system ask for its keyring, so only those who paired are asked.
+    // The secret is read only after pairing, because reading one can make the system ask to unlock
+    // its keyring.
     if (this.endpoint) this.use(await this.storage.secrets.get(this.key));
   }
 
-  /** Without a token, the stored one stays. */
+  /** Stores a credential. Without `token`, the stored token is kept. */
   async store(endpoint: Endpoint, token?: string): Promise<void> {
-    // The secret goes last: its event is what tells other windows to look.
+    // The secret is stored last, because its change event makes other windows read both parts.
     await this.storage.globalState.update(this.key, endpoint);
     if (token !== undefined) await this.storage.secrets.store(this.key, token);
     this.use(token ?? (await this.storage.secrets.get(this.key)));

@@ -12,7 +12,7 @@ export interface ClientCredential {
   scopes: string[];
 }
 
-/** The embedded editor's. It lasts as long as that editor does. */
+/** The embedded editor's credential, which lasts as long as that editor runs. */
 export type EmbeddedCredential = ({ port: number } | { socket: string }) & {
   token: string;
   scopes: string[];
@@ -23,7 +23,7 @@ export type EmbeddedCredential = ({ port: number } | { socket: string }) & {
 };
 
 export interface CredentialSource<Credential> {
-  /** Ask before each request: any window may have connected again. */
+  /** Call this before each request, because any window may have connected again. */
   current(): Credential | undefined;
   onDidChange(listener: () => void): { dispose(): void };
 }

@@ -1,4 +1,4 @@
-// Says where the daemon's home is, and names that daemon among all that this editor may meet.
+// Finds the daemon's home, and builds the key under which its credentials are stored.
 import { randomUUID } from "node:crypto";
 import { existsSync } from "node:fs";
 import { link, mkdir, readFile, rm, writeFile } from "node:fs/promises";

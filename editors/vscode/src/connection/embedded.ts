@@ -10,7 +10,7 @@ const Handed = z.intersection(
   z.union([z.object({ port: Port }), z.object({ socket: Path })]),
 );
 
-/** Undefined in any editor but the embedded one. */
+/** The credential that the daemon passed in. Undefined in any editor but the embedded one. */
 export function embeddedCredential(
   { editor }: Product,
   handed = process.env.SIDEBENCH_EMBEDDED,

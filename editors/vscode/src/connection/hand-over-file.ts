@@ -4,7 +4,7 @@ import { lstat, open } from "node:fs/promises";
 import * as z from "zod/mini";
 
 export const Port = z.int().check(z.gte(1), z.lte(65535));
-/** Whatever can stand in an HTTP header. */
+/** A token is any string that is valid in an HTTP header. */
 export const Token = z.string().check(z.regex(/^[!-~]{1,1024}$/));
 
 const Versioned = z.object({ version: z.number() });
@@ -18,7 +18,7 @@ const HandOver = z.object({
 });
 export type HandOver = z.infer<typeof HandOver>;
 
-/** Its message quotes nothing from the file, so it can be shown anywhere. */
+/** A refused hand-over file. The message quotes nothing from the file, so it is safe to show. */
 export class Refusal extends Error {}
 
 const LARGEST_FILE = 64 * 1024;
@@ -37,7 +37,7 @@ export async function readHandOver(path: string, editor: string): Promise<HandOv
 
 async function readPrivateFile(path: string): Promise<string> {
   checkPrivate(await lstat(path));
-  // The name can change hands after that look, so what was opened is checked again.
+  // The path may be replaced after `lstat`, so the opened file is checked again.
   const file = await open(path, constants.O_RDONLY | constants.O_NOFOLLOW | constants.O_NONBLOCK);
   try {
     checkPrivate(await file.stat());

@@ -5,14 +5,17 @@ import { readdir, rename } from "node:fs/promises";
 import { join } from "node:path";
 import { readHandOver, Refusal, type HandOver } from "./hand-over-file";
 
-/** A timer and not a file watcher, because the folder and the home may come and go. */
+/** The folder is polled, not watched, because it and the home may be created and deleted. */
 const POLL_MS = 1000;
 /**
  * How long a claimed file stays for the windows that lost the race. In a browser each tab has its
  * own copy of the secrets and hears of no other tab's change, so each must read the file itself.
  */
 export const SHARE_FOR_MS = 5000;
-/** The daemon revokes the credentials of any file that it finds at its expiry. */
+/**
+ * A claimed file is deleted this long before it expires, or the daemon would revoke its
+ * credentials.
+ */
 const EXPIRY_MARGIN_MS = 2000;
 
 interface Handlers {
@@ -35,7 +38,7 @@ export class HandOverWatcher {
     private readonly handlers: Handlers,
   ) {}
 
-  /** Resolves after the first look, and goes on looking. */
+  /** Resolves after the first poll, and keeps polling. */
   async watch(): Promise<void> {
     try {
       await this.poll();

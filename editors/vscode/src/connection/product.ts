@@ -4,9 +4,11 @@ import { join } from "node:path";
 import * as z from "zod/mini";
 
 export interface Product {
-  /** The daemon's name for it, as in `sidebench companion connect EDITOR`, if it has one. */
+  /**
+   * The daemon's name for the editor, as in `sidebench companion connect EDITOR`, if it has one.
+   */
   editor?: string;
-  /** What it reports as when no hand-over file has said. */
+  /** The app id to report until a hand-over file gives one. */
   appId: string;
 }
 
@@ -27,7 +29,10 @@ export async function findProduct(env: { uriScheme: string; appRoot: string }): 
   return { appId: `editor.${env.uriScheme.replace(/[^a-z0-9.-]/gi, "-")}` };
 }
 
-/** Its scheme, `code-oss`, is that of every plain build, so its product manifest has to say. */
+/**
+ * Reads the product manifest, because code-server shares its URI scheme, `code-oss`, with every
+ * plain build.
+ */
 async function isCodeServer(appRoot: string): Promise<boolean> {
   try {
     const manifest: unknown = JSON.parse(await readFile(join(appRoot, "product.json"), "utf8"));

@@ -12,9 +12,9 @@ interface Handlers {
   warn(message: string): void;
 }
 
-/** Resolves once what is written now has moved. What is written later moves too. */
+/** Moves the current settings, then watches for later ones. */
 export async function watchSettings(handlers: Handlers): Promise<vscode.Disposable> {
-  // One move at a time: clearing a setting is itself a change of the settings.
+  // Moves are queued, because clearing a setting raises another change event.
   let moving = move(handlers);
   const subscription = vscode.workspace.onDidChangeConfiguration((change) => {
     if (change.affectsConfiguration("sidebench")) moving = moving.then(() => move(handlers));
@@ -46,7 +46,7 @@ async function move(handlers: Handlers): Promise<void> {
   }
 }
 
-/** Never a workspace's value: a cloned repository must not decide where reports go. */
+/** Reads the user's setting only, because a cloned repository must not decide where reports go. */
 function userValue(key: string): unknown {
   return vscode.workspace.getConfiguration("sidebench").inspect(key)?.globalValue;
 }

@@ -3,9 +3,9 @@ import type { CompanionState } from "../companion/state";
 
 export interface Action {
   label: string;
-  /** Made of fixed words only, because it is typed into a shell. */
+  /** The command must be fixed text, because it is typed into a shell. */
   commandLine: string;
-  /** Its output is the point, so its terminal stays open. */
+  /** Keeps the terminal open, so that the user can read the output. */
   prints?: true;
 }
 

@@ -15,7 +15,7 @@ const LOST = {
 const APPEARANCES: Record<LinkState, { text: string; tooltip: string | undefined }> = {
   connecting: CONNECTING,
   live: CONNECTED,
-  // The item with the counts says that.
+  // The status item with the run counts already says "reconnecting".
   reconnecting: CONNECTED,
   down: LOST,
   unpaired: LOST,

@@ -24,7 +24,7 @@ export class StatusItem {
     this.actions = actions;
     this.showsDaemonDown = state.kind === "daemon-down";
     this.item.text = `$(${icon}) ${this.title}`;
-    // A string and not Markdown, so that the daemon's words stay text.
+    // The tooltip is a string, not Markdown, so that the daemon's words stay text.
     this.item.tooltip = explain(state, this.editor);
     this.item.show();
   }

@@ -16,19 +16,20 @@ export class Terminals {
   }
 
   /**
-   * A terminal has the person's PATH, and stays open with the error if the command fails.
-   * `folder` is given as `$SIDEBENCH_FOLDER`, so that no path is typed into the shell.
+   * A terminal has the user's PATH, and stays open with the error if the command fails. `folder` is
+   * given as `$SIDEBENCH_FOLDER`, so that no path is typed into the shell.
    */
   run({ commandLine, prints }: Action, folder?: string): void {
     const terminal = vscode.window.createTerminal({
       name: "Sidebench",
-      // Not the workspace, which may be untrusted and hold a program of that name.
+      // The terminal starts in the home, because an untrusted workspace may hold a program named
+      // `sidebench`.
       cwd: homedir(),
       env: { SIDEBENCH_HOME: daemonHome(), SIDEBENCH_FOLDER: folder ?? null },
       isTransient: true,
     });
     this.own.add(terminal);
-    // With the focus, because connecting asks whether to record.
+    // The terminal takes the focus, because connecting asks whether to record.
     terminal.show();
     terminal.sendText(prints ? commandLine : `${commandLine} && exit`);
   }

@@ -1,4 +1,4 @@
-// What needs the person, most urgent first.
+// The attention panel: the items that need the user, most urgent first.
 import type { AttentionItem } from "@sidebench/client";
 import { kindLabel, stateLabel } from "@sidebench/client/display/attention";
 import { explain } from "@sidebench/client/display/words";

@@ -52,7 +52,7 @@ export function DispositionDialog({ item, initial, onDone, onCancel }: Props) {
       }),
     onSuccess: onDone,
   });
-  // Once the person has been told of the other change, saving replaces it.
+  // After a stale error has shown the other change, saving again replaces it.
   const changedElsewhere = hasCode(saving.error, "stale");
   const missing = missingInput(state, note, until);
 

@@ -1,4 +1,4 @@
-// The sign of an attention item's kind. It has a colour only while the item is open.
+// The icon for an attention item's kind. It has a colour only while the item is open.
 import type { AttentionItem } from "@sidebench/client";
 import {
   Bell,

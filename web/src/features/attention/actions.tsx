@@ -41,7 +41,7 @@ export function showDispositionDialog(
   ));
 }
 
-/** Acts at once, unless the disposition needs a time. */
+/** Sets the disposition at once, or opens the dialog if it needs a time. */
 export async function setDisposition(client: Client, item: AttentionItem, state: Disposition) {
   if (needsTime(state)) return showDispositionDialog(client, item, state);
   const { id: item_id, note, revision: expected_revision } = item;
@@ -78,7 +78,7 @@ export function actionsOn(client: Client, item: AttentionItem): ItemAction[] {
 
 export function actOnKey(client: Client, item: AttentionItem, event: KeyboardEvent): void {
   const action = actionsOn(client, item).find(({ key }) => key === event.key);
-  // A held key would go on to the item that takes this one's place.
+  // Key repeats are ignored, because they would act on the next item too.
   if (!action || !isUnmodifiedKey(event) || event.repeat) return;
   event.preventDefault();
   reportFailure(action.run());

@@ -3,16 +3,16 @@ import { useEffect } from "react";
 import { refetch } from "../../shared/daemon/queries";
 import { useOperation } from "../../shared/workspace/use-operation";
 
-/** A longer delay overflows, and fires at once. */
+/** `setTimeout` fires at once when given a longer delay. */
 const MAX_DELAY_MS = 2 ** 31 - 1;
-/** Keeps a clock that is ahead of the daemon's from asking in a tight loop. */
+/** Prevents a tight loop when the browser's clock is ahead of the daemon's. */
 const MIN_DELAY_MS = 1_000;
 
 export function useAttention({ all = false } = {}) {
   return useOperation("attention::list", { all }, { keepPrevious: true });
 }
 
-/** Reads the queue again when a snooze ends, of which no event tells. */
+/** Reads the queue again when a snooze ends, because no event is sent for that. */
 export function useRefetchWhenSnoozeEnds(): void {
   const { data, dataUpdatedAt } = useAttention();
   const wakesAt = data?.wakes_at;

@@ -1,7 +1,8 @@
-// The frame of a canvas. A script in it can take the keyboard even while it is hidden.
+// The frame of a canvas. A script in it can take the focus even while it is hidden.
 import { useEffect, useRef, useState } from "react";
 
-// All but navigating this page. Public canvases export files, lock the pointer and link to other sites.
+// The sandbox allows all but navigating this page. Public canvases export files, lock the pointer
+// and link to other sites.
 const SANDBOX = [
   "allow-scripts allow-same-origin allow-forms allow-modals allow-popups",
   "allow-popups-to-escape-sandbox allow-downloads allow-pointer-lock",
@@ -15,7 +16,7 @@ interface Props {
 
 export function CanvasFrame({ url, title, shown }: Props) {
   const frame = useRef<HTMLIFrameElement>(null);
-  // Many take the keyboard as they load, so that waits until the first time that it is shown.
+  // The frame loads only once it is shown, because many canvases take the focus as they load.
   const [wasShown, setWasShown] = useState(shown);
   if (shown && !wasShown) setWasShown(true);
   useEffect(() => {
@@ -35,7 +36,7 @@ export function CanvasFrame({ url, title, shown }: Props) {
   );
 }
 
-/** Hands the keyboard back whenever the frame takes it. Returns a function that stops doing so. */
+/** Hands the focus back whenever the frame takes it. Returns a function that stops doing so. */
 function keepKeyboardFrom(frame: HTMLIFrameElement): () => void {
   const listening = new AbortController();
   const { signal } = listening;

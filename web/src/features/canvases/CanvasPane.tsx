@@ -1,4 +1,5 @@
-// A canvas instance's tab. Its pane stays on the page behind other tabs, because a frame reloads when put back.
+// A canvas instance's tab. Its pane stays mounted behind other tabs, because a remounted frame
+// reloads.
 import type { CanvasInstance } from "@sidebench/client";
 import { LoaderCircle } from "lucide-react";
 import { useEffect, useRef } from "react";
@@ -33,7 +34,7 @@ function CanvasPane({ tab, active }: { tab: CanvasTab; active: boolean }) {
   useEffect(() => {
     if (!wanted) return;
     tabs.store.setState({ focusId: null });
-    // Not the frame, in which the page's shortcuts would end, also those that step through the tabs.
+    // The pane takes the focus, not the frame, inside which the page's shortcuts do not work.
     pane.current?.focus();
   }, [tabs, wanted]);
 

@@ -17,7 +17,7 @@ import { useCanvasList } from "./use-canvases";
 
 export function CanvasesPanel() {
   const { data, error } = useCanvasList();
-  // No event tells of an extension in a home, or in a folder that git ignores.
+  // Refetches on mount, because no event reports an extension in a home or in an ignored folder.
   useEffect(() => refetch("canvas::list"), []);
   return (
     <>
@@ -99,7 +99,7 @@ function Extension({
         <button
           className="button open"
           data-panel-focus
-          // A disabled button would drop the keyboard.
+          // `disabled` would make the button lose the focus.
           aria-disabled={starting}
           onClick={() => reportFailure(openCanvas(workspace, ref))}
         >

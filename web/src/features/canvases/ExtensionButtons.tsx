@@ -1,4 +1,4 @@
-// The two tools that go with an extension wherever it is shown.
+// The Reload and Logs buttons of a canvas extension.
 import { RotateCw, ScrollText } from "lucide-react";
 import type { ExtensionRef } from "../../shared/daemon/canvas-list";
 import { IconButton } from "../../shared/ui/IconButton";

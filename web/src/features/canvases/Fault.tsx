@@ -1,4 +1,4 @@
-// Why an extension ended. The message may end in a long stretch of its standard error.
+// Shows why an extension ended. The message may include a long part of its standard error.
 import { asSentence } from "@sidebench/client/display/canvases";
 import { withoutEscapes } from "@sidebench/client/display/terminal";
 import type { ExtensionFault } from "../../shared/tabs/tab-kinds";

@@ -1,4 +1,4 @@
-// What an extension has logged and printed, and what Sidebench has to say of it.
+// Shows an extension's log and output, with Sidebench's own notes about it.
 import type { CanvasLogEntry } from "@sidebench/client";
 import { LOG_SOURCES } from "@sidebench/client/display/canvases";
 import { withoutEscapes } from "@sidebench/client/display/terminal";

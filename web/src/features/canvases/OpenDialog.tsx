@@ -29,7 +29,7 @@ export function OpenDialog({ extension, canvases, close }: Props) {
   const canvas = canvases.find(({ id }) => id === canvasId) ?? canvases[0];
   const isChoice = canvases.length > 1;
 
-  // The form stays until the canvas has answered, which may be to refuse what was typed.
+  // The form stays open until the canvas answers, because it may refuse the input.
   const opening = useMutation({
     mutationFn: async () => {
       const input = takesInput(canvas) ? parseInput(text) : undefined;
@@ -99,7 +99,7 @@ export function OpenDialog({ extension, canvases, close }: Props) {
   );
 }
 
-/** The hint on input that does not fit is the schema, which the form shows already. */
+/** Drops the hint from an input error. The hint is the schema, which the form already shows. */
 function withoutSchema(error: Error | null): Error | null {
   return hasCode(error, "invalid_request") ? new Error(asSentence(error.message)) : error;
 }

@@ -1,4 +1,4 @@
-// What a canvas asks an agent to do, for the person to send or dismiss. It never takes the keyboard.
+// What a canvas asks an agent to do, for the user to send or dismiss. It never takes the focus.
 import type { AttentionItem, CanvasPrompt } from "@sidebench/client";
 import { LINK_RISK } from "@sidebench/client/display/canvases";
 import { escapeInvisible } from "@sidebench/client/display/terminal";
@@ -20,10 +20,12 @@ import { useCanvasList } from "./use-canvases";
 import { useRecipients, type Recipient } from "./use-recipients";
 
 interface Props {
-  /** The owner keys this component by the item's id, so that each prompt arms afresh. */
+  /**
+   * The parent keys this component by the item's id, so that each prompt gets its own click delay.
+   */
   item: AttentionItem;
   asked: CanvasPrompt;
-  /** How many more wait behind it. */
+  /** How many more prompts are waiting. */
   queuedCount?: number;
 }
 
@@ -38,7 +40,7 @@ export function PromptForm({ item, asked, queuedCount = 0 }: Props) {
   const [links, setLinks] = useState(false);
   const all = [...runs, ...agents];
   const chosen = all.find(({ key }) => key === chosenKey) ?? suggested;
-  // A run that starts while the person reads must not take the place of the one that they saw.
+  // The choice is fixed once it is shown, so that a newly started run cannot replace it.
   if (isFresh && chosen && chosenKey === undefined) setChosenKey(chosen.key);
 
   const sending = useMutation({

@@ -1,4 +1,4 @@
-// What the person does to an extension, or to one of its instances.
+// Opens, reloads and links canvases.
 import type { CanvasInstance } from "@sidebench/client";
 import { LINK_RISK, withExtensionRisk } from "@sidebench/client/display/canvases";
 import { RUN_STATES } from "@sidebench/client/display/runs";
@@ -16,14 +16,16 @@ import { runLabel, runsAcceptingPrompts } from "./recipients";
 
 const MENU_RUNS = 8;
 
-/** The ids of the extensions that this page is waiting for, which can take half a minute. */
+/** The ids of the extensions that are starting, which can take half a minute. */
 const useStarting = create(() => ({ ids: [] as string[] }));
 
 export function useIsStarting(extensionId: string): boolean {
   return useStarting(({ ids }) => ids.includes(extensionId));
 }
 
-/** Resolves to nothing if it is being started already, or the person does not trust it. */
+/**
+ * Starts an extension. Resolves to undefined if it is already starting, or the user refuses trust.
+ */
 async function start(
   workspace: Workspace,
   operation: "canvas::describe" | "canvas::reload",
@@ -43,7 +45,7 @@ async function start(
   return withTrustPrompt(workspace, attempt, withExtensionRisk);
 }
 
-/** Asks only if there is a canvas to choose, or input to give. */
+/** Opens a canvas. A dialog comes first only if there is a canvas to choose, or input to give. */
 export async function openCanvas(workspace: Workspace, extension: ExtensionRef, canvasId?: string) {
   const described = await start(workspace, "canvas::describe", extension);
   if (!described) return;
@@ -71,7 +73,7 @@ export function showLogs({ tabs }: Workspace, extension: ExtensionRef): void {
   tabs.show({ kind: "canvas-logs", extension: refOf(extension) });
 }
 
-/** Without a run, its prompts wait for the person again. */
+/** Links a canvas to a run. Without a run it unlinks, so that prompts wait for the user again. */
 export function link({ api }: Workspace, instanceId: string, runId?: string) {
   return api.call("canvas::link", { instance_id: instanceId, run_id: runId });
 }

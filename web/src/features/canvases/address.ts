@@ -1,13 +1,13 @@
 // What the page may do with the URL that a canvas gives.
 
-/** The hosts in the page's `frame-src`. That cannot name an IPv6 address. */
+/** The hosts in the page's `frame-src` policy, which cannot name an IPv6 address. */
 const FRAMED_HOSTS = ["127.0.0.1", "localhost"];
 
 export type Placement = "frame" | "window" | "nowhere";
 
 /**
- * A frame runs scripts as its own origin, so on the page's it could read the token. The daemon
- * refuses its own ports, but does not know of one that is forwarded to it.
+ * Decides where a canvas may be shown. One on the page's origin is refused, because it could read
+ * the token. The daemon refuses its own ports, but cannot know of a forwarded one.
  */
 export function placementOf(address: string, pageOrigin: string): Placement {
   if (!URL.canParse(address)) return "nowhere";

@@ -2,7 +2,7 @@
 
 const FOLDERS = [".agents/extensions/", ".github/extensions/"];
 
-/** A folder above counts too, since moving it moves them. */
+/** Whether a path is in an extensions folder, or is a parent of one, whose move moves it too. */
 export function touchesExtensions(path: string): boolean {
   return FOLDERS.some((folder) => path.startsWith(folder) || folder.startsWith(`${path}/`));
 }

@@ -14,7 +14,7 @@ function isObject(value: unknown): value is Input {
   return typeof value === "object" && value !== null && !Array.isArray(value);
 }
 
-/** Many canvases declare a schema only to say that they take nothing. */
+/** Whether a canvas takes input. Many declare a schema only to say that they take none. */
 export function takesInput({ inputSchema: schema }: CanvasDeclaration): boolean {
   if (!isObject(schema)) return false;
   return (
@@ -48,7 +48,9 @@ export function fieldsOf(schema: unknown): Field[] {
   });
 }
 
-/** Blank text is no input at all, which the daemon does not check against the schema. */
+/**
+ * Parses typed JSON. Blank text means no input, which the daemon does not check against the schema.
+ */
 export function parseInput(text: string): Input | undefined {
   if (text.trim() === "") return undefined;
   try {

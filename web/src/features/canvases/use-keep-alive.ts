@@ -2,7 +2,9 @@
 import { useEffect } from "react";
 import { useWorkspace } from "../../shared/workspace/context";
 
-/** Several may be lost within the daemon's 30 minutes. */
+/**
+ * The interval is short enough that a few lost requests still meet the daemon's 30-minute limit.
+ */
 const TOUCH_MS = 4 * 60_000;
 
 export function useKeepAlive(instanceId: string, shown: boolean): void {
@@ -13,7 +15,7 @@ export function useKeepAlive(instanceId: string, shown: boolean): void {
     function touch() {
       clearTimeout(timer);
       if (document.hidden) return;
-      // If the instance has gone, an event says so.
+      // A failure is ignored, because an event reports an instance that has closed.
       api.call("canvas::touch", { instance_id: instanceId }).catch(() => {});
       timer = setTimeout(touch, TOUCH_MS);
     }

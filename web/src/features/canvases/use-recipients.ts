@@ -1,4 +1,4 @@
-// The runs and agents that a canvas's prompt can go to, and the likeliest of them.
+// The runs and agents that a canvas's prompt can go to, and which of them to suggest.
 import type { CanvasInstance, Run } from "@sidebench/client";
 import { isUsable } from "@sidebench/client/display/launch";
 import { RUN_STATES } from "@sidebench/client/display/runs";
@@ -36,11 +36,11 @@ export function useRecipients(instance: CanvasInstance | undefined) {
     .map(({ name }): Recipient => {
       return { key: `agent:${name}`, label: `A new run of ${name}`, to: { agent: name } };
     });
-  // A run that failed, as for want of its agent, would most likely fail again.
+  // A failed run is not suggested, because it would probably fail again.
   const notFailed = recentRuns.filter(({ status }) => status !== "failed");
   const [likelyRun] = runsAcceptingPrompts([linked.data, opener.data, ...notFailed]);
   const suggested = likelyRun ? asRecipient(likelyRun) : (agents[0] ?? runs[0]);
-  // A cached list may be older than the run that the person has in mind.
+  // Sending waits for fresh lists, because a cached one may lack the run that the user wants.
   const isFresh = [linked, opener, recent, agentList].every(
     ({ isFetching, isFetchedAfterMount }) => isFetchedAfterMount || !isFetching,
   );

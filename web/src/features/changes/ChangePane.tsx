@@ -22,7 +22,7 @@ import { restoreLines, undoChange } from "../undo/actions";
 import { creditChoices } from "./credit-choices";
 
 export function ChangePane({ change }: { change: Change }) {
-  // Its credit may have been corrected since the tab opened.
+  // The change is looked up again, because its author may have been corrected since the tab opened.
   const fresh = useOperation("editor::changes", {}).data?.changes.find(
     ({ id }) => id === change.id,
   );

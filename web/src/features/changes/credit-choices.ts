@@ -10,7 +10,7 @@ function labelOf(run: Run): string {
   return [nameOfRun(run), taskOfRun(run)].filter(Boolean).join(": ");
 }
 
-/** Everyone else who may have made the change: the person, its candidates and recent runs. */
+/** The menu's items: the user, the change's candidate runs, and recent runs. */
 export async function creditChoices({ api }: Workspace, change: Change): Promise<MenuItem[]> {
   const { author, certainty } = change;
   const { runs } = await api.call("runs::list", { limit: RECENT_RUNS });

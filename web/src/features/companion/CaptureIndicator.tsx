@@ -1,4 +1,4 @@
-// The status bar's sign that recording is on or paused.
+// The status bar's indicator that recording is on or paused.
 import { useCompanionStatus } from "../../shared/daemon/use-companion";
 import { showPanel } from "../../shared/workspace/layout";
 import { useHandOverNotices } from "./connecting";
@@ -6,7 +6,7 @@ import { captureWords } from "./wording";
 
 export function CaptureIndicator() {
   const status = useCompanionStatus().data;
-  // Here, because the status bar is on screen whichever tab is.
+  // The notices are raised here, because the status bar is mounted whichever tab is showing.
   useHandOverNotices();
   if (!status || status.capture === "off") return null;
   const { label, tone } = captureWords(status);

@@ -1,4 +1,5 @@
-// A dialog whose form needs the status and the policy. Without them, it says why.
+// A dialog whose form needs the companion's status and policy. If either fails to load, it shows
+// the error.
 import type { CompanionPolicy, CompanionStatus } from "@sidebench/client";
 import type { ComponentType } from "react";
 import { useCompanionStatus, usePolicy } from "../../shared/daemon/use-companion";
@@ -19,7 +20,7 @@ type Props = Pick<FormProps, "title" | "close"> & { Content: ComponentType<FormP
 export function CompanionDialog({ title, close, Content }: Props) {
   const { data: status, error } = useCompanionStatus();
   const { policy, isKnown } = usePolicy();
-  // Opening puts the keyboard in the first field, so that has to be there by then.
+  // The dialog waits for its data, because it focuses the first field as it opens.
   if (!isKnown || !(status ?? error)) return null;
   return (
     <Modal className="dialog launch companion" aria-label={title} onDismiss={close} keepOnClickAway>

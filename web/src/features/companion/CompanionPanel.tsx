@@ -1,4 +1,4 @@
-// The companion's side panel: whether it records, the ways into the history, and the episodes.
+// The companion's side panel: whether it records, links to the history, and the latest episodes.
 import type { CompanionStatus } from "@sidebench/client";
 import { count, explain } from "@sidebench/client/display/words";
 import { Info, Settings2, Trash2 } from "lucide-react";
@@ -69,7 +69,7 @@ export function CompanionPanel() {
   );
 }
 
-/** What stands between switching on and a first episode. */
+/** Says what the user must still set up before anything is recorded. */
 function NextStep({ status }: { status: CompanionStatus }) {
   const { api, tabs } = useWorkspace();
   const { policy, error, isConfined } = usePolicy();

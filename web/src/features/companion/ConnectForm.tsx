@@ -27,14 +27,14 @@ export function ConnectForm({ title, status, policy, close }: FormProps) {
   const [retried] = useState(failedConnection);
   const [chosen, setChosen] = useState<string | undefined>(retried?.editor.editor);
   const [chosenAccess, setAccess] = useState(retried?.access);
-  // Whoever switched recording off has to ask for it again.
+  // The box starts unticked if the user has switched recording off.
   const [record, setRecord] = useState(retried?.record ?? (capture !== "off" || !decided));
   const [scope, setScope] = useState(retried?.scope ?? suggestedScope(policy, root));
   const isBusy = useConnecting(({ inProgress }) => inProgress !== null);
   const editor = editors.find((known) => known.editor === chosen) ?? editors[0];
   if (!editor) return null;
   const held = pairings.find(({ name }) => name === editor.editor)?.scopes ?? [];
-  // Connecting again must not widen or narrow it unasked.
+  // The access defaults to what the editor has, so that reconnecting does not change it.
   const access = chosenAccess ?? LEVELS.findLast((level) => held.includes(level)) ?? "steer";
   const switchesOn = record && capture === "off";
 

@@ -44,7 +44,7 @@ function Decision({ policy }: { policy: CompanionPolicy }) {
       await (agreed ? switchOn(scope, api.root) : setCapture("off"));
       const tab = tabs.all.find(({ kind }) => kind === "consent");
       if (tab) await tabs.close(tab);
-      // The next step, connecting an editor, is there.
+      // The settings tab has the next step, which is to connect an editor.
       if (agreed) tabs.show({ kind: "companion" });
     },
   });

@@ -18,7 +18,7 @@ export function PairForm({ title, status, close }: FormProps) {
   const name = typed.trim();
   const pairing = useMutation({
     mutationFn: () => client.call("companion::pair", { kind, name }),
-    // The token goes with the dialog.
+    // The token is dropped from the cache when the dialog closes.
     gcTime: 0,
   });
   if (pairing.data) return <Credential name={name} {...pairing.data} close={close} />;

@@ -25,7 +25,8 @@ export function PolicyList({ entries, label, placeholder, addition, children }: 
   function add() {
     const text = typed.trim();
     if (text === "") return;
-    // At once, so that the next entry can be typed. One that is refused comes back.
+    // The field is cleared at once, so that the next entry can be typed. A refused entry is put
+    // back.
     setTyped("");
     setError(null);
     editPolicy(addition(text)).catch((refusal: Error) => {

@@ -1,4 +1,4 @@
-// What is recorded, what never is, and what becomes of it.
+// Lists what the companion records, what it never records, and how long records are kept.
 import { Check, X } from "lucide-react";
 
 const RECORDED = [

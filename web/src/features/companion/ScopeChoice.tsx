@@ -1,4 +1,4 @@
-// The choice of where to be recorded, which goes with switching on.
+// Lets the user choose which workspaces to record when switching recording on.
 import type { CompanionPolicy } from "@sidebench/client";
 import { RadioList } from "../../shared/ui/RadioList";
 import { useWorkspace } from "../../shared/workspace/context";

@@ -8,7 +8,7 @@ import { ConnectForm } from "./ConnectForm";
 import { PairForm } from "./PairForm";
 
 export function showConnect(): void {
-  // No event tells of an editor that was installed.
+  // The status is refetched, because no event reports a newly installed editor.
   refetchCompanion();
   showDialog((close) => (
     <CompanionDialog title="Connect an editor" Content={ConnectForm} close={close} />

@@ -1,4 +1,5 @@
-// Install and connect, from the click until the editor has claimed its credentials or missed them.
+// Tracks "Install and connect", from the click until the editor claims its credentials or they
+// expire.
 import type { KnownEditor, RequestOf } from "@sidebench/client";
 import { explain } from "@sidebench/client/display/words";
 import { useEffect, useRef } from "react";
@@ -22,14 +23,14 @@ export interface Connection {
   scope?: RecordingScope;
 }
 
-/** Outside any component, because an installation outlasts its dialog and its tab. */
+/** This state is global, because an installation outlasts its dialog and its tab. */
 export const useConnecting = create(() => ({
   inProgress: null as (Connection & { since: number }) | null,
   last: null as Connection | null,
   failure: null as string | null,
 }));
 
-/** What another try starts from. */
+/** The choices of the last connection if it failed, to prefill a retry. */
 export function failedConnection(): Connection | null {
   const { last, failure } = useConnecting.getState();
   return failure === null ? null : last;
@@ -45,7 +46,8 @@ export async function connect(workspace: Workspace, connection: Connection): Pro
   });
   try {
     const operation = install ? "companion::install" : "companion::connect";
-    // First, so that consent stays as it was if the editor refuses the extension.
+    // The editor is connected before consent changes, so that a failed install leaves consent as it
+    // was.
     const { app_id } = await client.call(operation, { editor: editor.editor, access });
     if (record) await editPolicy(allowApp(app_id));
     if (scope) await switchOn(scope, root);
@@ -61,7 +63,9 @@ function fail({ tabs }: Workspace, failure: string): void {
   if (tabs.active?.kind !== "companion") toast(failure, "error");
 }
 
-/** Says how each hand-over ends, since one that expires only drops out of the list. */
+/**
+ * Shows a notice when a hand-over ends. Without it, an expired one would just vanish from the list.
+ */
 export function useHandOverNotices(): void {
   const workspace = useWorkspace();
   const status = useCompanionStatus().data;

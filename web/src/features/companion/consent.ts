@@ -15,14 +15,19 @@ async function setPolicy(change: PolicyChange): Promise<void> {
   refetchCompanion();
 }
 
-/** A list is written whole, so edits take turns, across browser tabs too, and each reads anew. */
+/**
+ * Edits the policy under a lock that all browser tabs share, because each write replaces a whole
+ * list.
+ */
 export async function editPolicy(edit: PolicyEdit): Promise<void> {
   await navigator.locks.request("sidebench:policy", async () =>
     setPolicy(edit(await client.call("companion::policy", {}))),
   );
 }
 
-/** The policy goes first, so that nothing is recorded under the one before. */
+/**
+ * Sets the policy, then switches recording on, so that nothing is recorded under the old policy.
+ */
 export async function switchOn(scope: RecordingScope, root: string): Promise<void> {
   await editPolicy(() => changeFor(scope, root));
   await setCapture("on");

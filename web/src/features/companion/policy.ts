@@ -3,12 +3,12 @@ import type { CompanionPolicy, PolicyChange } from "@sidebench/client";
 import { isWithin } from "../../shared/lib/paths";
 
 export type PolicyEdit = (policy: CompanionPolicy) => PolicyChange;
-/** Where the person agrees to be recorded. `listed` keeps the folders of the settings. */
+/** Which workspaces the user agrees to record. `listed` keeps those selected in the settings. */
 export type RecordingScope = "this" | "listed" | "all";
 
 export const BROWSER_APP = "companion.browser";
 
-/** Allows no app, so it records nothing. */
+/** This policy allows no app, so nothing is recorded. */
 export const EMPTY_POLICY: CompanionPolicy = {
   apps: [],
   workspaces: { mode: "all", roots: [] },
@@ -16,7 +16,7 @@ export const EMPTY_POLICY: CompanionPolicy = {
   rules: [],
 };
 
-/** The daemon compares ids in any letter case. */
+/** Compares app ids without regard to case, as the daemon does. */
 export function isSameApp(one: string, other: string): boolean {
   return one.toLowerCase() === other.toLowerCase();
 }
@@ -38,7 +38,10 @@ export function covers({ workspaces }: CompanionPolicy, root: string): boolean {
   return workspaces.mode === "all" || workspaces.roots.some(isAbove);
 }
 
-/** What to suggest. `all` is also the mode at first, when nobody has chosen it. */
+/**
+ * The scope to preselect. With no app allowed, `all` is only the initial mode, not the user's
+ * choice.
+ */
 export function suggestedScope(
   { apps, workspaces }: CompanionPolicy,
   root: string,

@@ -72,7 +72,9 @@ const CAUSES: Record<keyof CompanionStatus["dropped"], string> = {
   deleted: "from history that you deleted",
 };
 
-/** The commonest first. A cause from a later release is shown by its name. */
+/**
+ * The counts of dropped reports, largest first. A cause from a later release is shown by its id.
+ */
 export function dropsOf(dropped: Record<string, number>): { amount: number; why: string }[] {
   const known: Partial<Record<string, string>> = CAUSES;
   return Object.entries(dropped)
@@ -85,7 +87,7 @@ export function nameOfApp(id: string, { editors }: CompanionStatus): string | un
   return editors.find(({ app_id }) => isSameApp(app_id, id))?.name;
 }
 
-/** A pairing that was handed over is named by its editor's command. */
+/** The name to show for a pairing. One made by a hand-over is stored under its editor's command. */
 export function nameOfPairing({ name, scopes }: Pairing, { editors }: CompanionStatus): string {
   return (scopes.length > 0 && editors.find(({ editor }) => editor === name)?.name) || name;
 }
@@ -96,7 +98,10 @@ export function accessWords({ scopes, kind }: Pairing): string {
   return scopes.includes("read") ? "may read" : `${kind}, only reports`;
 }
 
-/** The hand-overs that ended between two lists. One that went before its time was withdrawn. */
+/**
+ * The hand-overs that were claimed or expired between two lists. One that vanished early was
+ * withdrawn.
+ */
 export function endedHandOvers(before: Pairing[], after: Pairing[], now: number) {
   const ended: { pairing: Pairing; claimed: boolean }[] = [];
   for (const pairing of before) {

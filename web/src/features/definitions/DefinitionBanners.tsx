@@ -1,4 +1,4 @@
-// What stands in the way of saving or using a definition.
+// Banners that say why a definition cannot be saved or is not in use.
 import type { Definition, DefinitionText } from "@sidebench/client";
 import { SOURCES, whyInactive, withoutPath } from "@sidebench/client/display/definitions";
 import { explain, sentence } from "@sidebench/client/display/words";

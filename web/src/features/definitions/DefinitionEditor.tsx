@@ -1,4 +1,5 @@
-// A definition's text in CodeMirror, with the line of an error and the difference from another text.
+// A definition's text in CodeMirror, with the line of an error and the difference from another
+// text.
 import { unifiedMergeView } from "@codemirror/merge";
 import { Annotation, Compartment, EditorState, Transaction } from "@codemirror/state";
 import { Decoration, EditorView } from "@codemirror/view";
@@ -13,7 +14,7 @@ interface Props {
   text: string;
   readOnly: boolean;
   errorLine: number | undefined;
-  /** Shown inline wherever it differs from the text. */
+  /** Another version's text. Its differences are shown inline. */
   theirs: string | null;
   onChange: (text: string) => void;
 }
@@ -67,7 +68,7 @@ export function DefinitionEditor({ path, text, readOnly, errorLine, theirs, onCh
   }, [grammar, readOnly, errorLine]);
 
   useLayoutEffect(() => {
-    // The merge view keeps its first original, unless it is taken away in between.
+    // The merge view is removed first, because reconfiguring it keeps its first original.
     view.current?.dispatch({ effects: comparison.reconfigure([]) });
     if (theirs === null) return;
     const merge = unifiedMergeView({ original: toText(theirs), gutter: false, mergeControls });

@@ -1,4 +1,4 @@
-// What the person does to a definition, with the questions and notices that go with it.
+// Creates, saves, rolls back and deletes definitions, with their confirmations and notices.
 import { addressOf, type DefinitionId, type Kind } from "@sidebench/client/display/definitions";
 import { windowStorage } from "../../shared/lib/storage";
 import { ask, showDialog } from "../../shared/ui/Dialogs";
@@ -12,7 +12,7 @@ export function showNewDefinition(kind: Kind = "playbook"): void {
   showDialog((close) => <NewDefinitionDialog initial={kind} close={close} />);
 }
 
-/** Submits the form in sight, which holds the message and shows the outcome. */
+/** Submits the visible save form, which holds the message and shows the outcome. */
 export function saveDefinition(): void {
   document.querySelector<HTMLFormElement>(".save-bar")?.requestSubmit();
 }
@@ -35,7 +35,7 @@ export async function rollBack(
   toast(`Version ${saved.version} of ${id.name} has the text of version ${version}.`);
 }
 
-/** Asks nothing, since the versions are kept. */
+/** Deletes a definition without asking, since its versions are kept. */
 export async function deleteDefinition(
   workspace: Workspace,
   id: DefinitionId,
@@ -65,7 +65,7 @@ export async function discardDraft(
   });
   if (!answer) return;
   editing.discard();
-  // Without a file, nothing is left to show.
+  // The tab closes if the definition was never saved, because nothing is left to show.
   if (editing.savedText === null && tabs.active?.kind === "definition") {
     await tabs.close(tabs.active);
   }
@@ -73,7 +73,9 @@ export async function discardDraft(
 
 const SHOWN = "shown-definition";
 
-/** Notes the definition in sight for `reopenUnsaved`. Returns the function that forgets it. */
+/**
+ * Records the visible definition for `reopenUnsaved`. Returns a function that clears the record.
+ */
 export function rememberShown(id: DefinitionId, root: string): () => void {
   windowStorage.write(SHOWN, draftKey(id, root));
   return () => windowStorage.write(SHOWN, null);

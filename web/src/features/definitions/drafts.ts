@@ -11,7 +11,7 @@ export interface Draft {
 
 const PREFIX = "definition:";
 
-/** The home's drafts are the same in every workspace. */
+/** The storage key of a draft. A home definition has the same key in every workspace. */
 export function draftKey({ kind, name, source }: DefinitionId, root: string): string {
   return `${PREFIX}${kind}:${name}:${source === "workspace" ? root : source}`;
 }

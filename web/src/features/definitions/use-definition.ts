@@ -13,7 +13,7 @@ function orIfMissing<Value>(value: Value) {
   };
 }
 
-/** The file as it is now. The data is null if there is none. */
+/** Reads a definition's current file. The data is null if there is none. */
 export function useDefinition(id: DefinitionId) {
   const { client, root } = useWorkspace().api;
   return useQuery({
@@ -25,7 +25,9 @@ export function useDefinition(id: DefinitionId) {
   });
 }
 
-/** Spares the editor a return to the old text between a save and the next fetch. */
+/**
+ * Puts saved text in the cache, so that the editor does not show the old text until the next fetch.
+ */
 export function cacheSaved(id: DefinitionId, content: string, version: number): void {
   const queryKey = ["definitions::get", keyOf(id)];
   void queries.cancelQueries({ queryKey });

@@ -29,7 +29,7 @@ export function useEditing(id: DefinitionId, saved: DefinitionText | null) {
         message: message.trim() || undefined,
       });
       cacheSaved(id, content, version);
-      // Keys typed while it was on its way stay.
+      // Text that was typed during the save stays as a draft.
       const now = readDraft(key);
       keepDraft(key, now && now.text !== text ? { text: now.text, base: version } : null);
       setMessage("");
@@ -54,7 +54,7 @@ export function useEditing(id: DefinitionId, saved: DefinitionText | null) {
     message,
     setMessage,
     edit: (text: string) => {
-      // During a save, the saved text is about to be another.
+      // During a save, text that equals the old saved text is still an edit.
       const clean = text === savedText && !saving.isPending;
       keepDraft(key, clean ? null : { text, base: readDraft(key)?.base ?? version });
       if (clean) saving.reset();
@@ -62,7 +62,7 @@ export function useEditing(id: DefinitionId, saved: DefinitionText | null) {
     save: () => {
       if (draft && !saving.isPending) saving.mutate(draft);
     },
-    /** Saves over the version that the person has now seen. */
+    /** Saves over the version that the user has now seen. */
     overwrite: () => {
       if (draft && !saving.isPending) saving.mutate({ ...draft, base: version });
     },

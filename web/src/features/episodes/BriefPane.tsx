@@ -1,4 +1,4 @@
-// The continue brief: where the person left off, and the way to hand that to an agent.
+// The continue brief: where the user left off, and the way to hand that to an agent.
 import type { Brief } from "@sidebench/client";
 import { RUN_STATES } from "@sidebench/client/display/runs";
 import { count, dayAndTime } from "@sidebench/client/display/words";

@@ -1,4 +1,4 @@
-// One day: the person's episodes beside the runs, and the chosen episode in full.
+// One day: the user's episodes beside the runs, and the chosen episode in full.
 import type { Run } from "@sidebench/client";
 import { count, explain } from "@sidebench/client/display/words";
 import { ChevronLeft, ChevronRight, Trash2 } from "lucide-react";
@@ -23,7 +23,7 @@ import { MAX_EPISODES, useBrowsedRoot, useEpisodesOf, useRunsUpTo } from "./use-
 
 const PLACES = { here: "This workspace", everywhere: "All" };
 
-/** No day after today can hold anything. */
+/** Shows a day, unless it is in the future. */
 function goToDay(day: Span): void {
   if (day.from <= Date.now()) useHistoryView.setState({ day, chosen: null });
 }
@@ -39,7 +39,7 @@ export function DayPane() {
   const current = rows.find(({ id }) => id === chosen) ?? rows.findLast(({ episode }) => episode);
   const error = episodes.error ?? runs.error;
 
-  // The list stays while it is empty, so that it keeps the keyboard from day to day.
+  // The list stays mounted on an empty day, so that it keeps the focus from day to day.
   const pane = useRef<HTMLDivElement>(null);
   const list = () => pane.current?.querySelector<HTMLElement>(".rows");
   useTabFocus(() => list()?.focus());

@@ -72,7 +72,7 @@ export function DeleteDialog({ shownDay, close }: { shownDay?: Span; close: () =
   );
 }
 
-/** Those in the history, and the allowed ones, whose episodes may lie beyond the limit. */
+/** The apps in the history, plus the allowed apps, whose episodes may be beyond the read limit. */
 function useRecordedApps() {
   const episodes = useLatestEpisodes(undefined, "", MAX_EPISODES).data?.episodes ?? [];
   const names = new Map(usePolicy().policy?.apps.map((id) => [id.toLowerCase(), id]));

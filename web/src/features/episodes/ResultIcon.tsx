@@ -1,4 +1,4 @@
-// The result of a build or a test as a small sign.
+// The icon for the result of a build or a test.
 import { CircleCheck, CircleX } from "lucide-react";
 import { resultLabel } from "./episodes";
 

@@ -1,4 +1,4 @@
-// What the person does with their history: look at a day, hand it to an agent, or delete it.
+// Opens a day of the history, hands the brief to an agent, and deletes history.
 import type { Episode } from "@sidebench/client";
 import type { Tabs } from "../../shared/tabs/tabs";
 import { ask, showDialog } from "../../shared/ui/Dialogs";
@@ -18,12 +18,12 @@ export function showDay(tabs: Tabs, episode?: Episode, options?: { focus: boolea
 }
 
 export async function continueWithAgent({ api }: Workspace): Promise<void> {
-  // Read anew, because its text says how long ago things were.
+  // The brief is read again, because its text has relative times.
   const { text } = await api.call("episodes::continue", {});
   showLaunch({ unsavedPrompt: `Continue what I was doing.\n\n${text}` });
 }
 
-/** With a day, that is what the dialog suggests. */
+/** Opens the deletion dialog, with `day` preselected if it is given. */
 export function showDeletion(day?: Span): void {
   showDialog((close) => <DeleteDialog shownDay={day} close={close} />);
 }

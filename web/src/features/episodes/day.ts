@@ -1,4 +1,4 @@
-// A day on the person's clock, and where things that last a while lie on its axis.
+// Local days, and the positions of time spans on a day's axis.
 
 /** Unix milliseconds. A day does not include its `to`. */
 export interface Span {
@@ -7,11 +7,11 @@ export interface Span {
 }
 
 export const HOUR_MS = 3_600_000;
-/** Keeps a day with one short episode from looking full. */
+/** The shortest axis, so that one short episode does not fill the chart. */
 const MIN_HOURS = 4;
 const MAX_TICKS = 8;
 
-/** The day of `time`, or one so many later. Daylight saving gives some 23 or 25 hours. */
+/** The day that contains `time`, or the one `later` days after it. It can have 23 or 25 hours. */
 export function dayOf(time: number, later = 0): Span {
   const at = new Date(time);
   const midnight = (days: number) =>
@@ -19,7 +19,7 @@ export function dayOf(time: number, later = 0): Span {
   return { from: midnight(later), to: midnight(later + 1) };
 }
 
-/** As the daemon takes a range, which includes both of its ends. */
+/** Converts a span to the daemon's range, which includes both of its ends. */
 export function rangeOf({ from, to }: Span): { from: string; to: string } {
   return { from: new Date(from).toISOString(), to: new Date(to - 1).toISOString() };
 }
@@ -46,7 +46,7 @@ export function axisOf(day: Span, spans: Span[]): Axis {
   return { from: day.from + first * HOUR_MS, to: day.from + last * HOUR_MS, ticks };
 }
 
-/** In percent of the axis. What lies beyond midnight is cut off. */
+/** A span's position and width, in percent of the axis. What lies beyond midnight is cut off. */
 export function placeOn(axis: Span, { from, to }: Span) {
   const percent = (time: number) =>
     Math.min(Math.max((time - axis.from) / (axis.to - axis.from), 0), 1) * 100;

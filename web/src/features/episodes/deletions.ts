@@ -1,4 +1,4 @@
-// The parts of the history that can be deleted: the request for each, and what goes, in words.
+// The parts of the history that can be deleted, with the request and the warning for each.
 import type { Episode, RequestOf } from "@sidebench/client";
 import { count } from "@sidebench/client/display/words";
 import { dateLabel, HOUR_MS, rangeOf, type Span } from "./day";
@@ -12,7 +12,9 @@ export type Target =
   | { kind: "app"; id: string; name: string }
   | { kind: "all" };
 
-/** The daemon takes an observation that is up to this far ahead of its clock. */
+/**
+ * The daemon accepts observations up to this far ahead of its clock, so a deletion covers them too.
+ */
 const CLOCK_LEAD_MS = 5_000;
 
 export function requestFor(target: Target, now: number): RequestOf<"episodes::delete"> {

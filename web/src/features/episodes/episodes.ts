@@ -42,14 +42,16 @@ export function resultLabel({ kind, result }: Result): string {
   return `${task} ${result === "success" ? "passed" : "failed"}`;
 }
 
-/** From when to when. The end has its date only if that is another than the start's. */
+/** An episode's start and end. The end shows its date only if that differs from the start's. */
 export function timesOf({ started_at: start, ended_at: end }: Episode): string {
   const from = dayAndTime(start);
   const to = dayAndTime(end, new Date(start));
   return to === shortTime(start, new Date(start)) ? from : `${from} to ${to}`;
 }
 
-/** A file's path in the workspace at `root`, or null. The editor may have had another folder open. */
+/**
+ * A file's path in the workspace at `root`, or null. The editor may have had another folder open.
+ */
 export function pathInWorkspace(episodeRoot: string, path: string, root: string): string | null {
   const asFolder = (folder: string) => folder.replace(/\/?$/, "/");
   const file = asFolder(episodeRoot) + path;

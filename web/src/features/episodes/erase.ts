@@ -7,7 +7,7 @@ import { outcomeOf, requestFor, type Target } from "./deletions";
 
 export async function erase(target: Target): Promise<void> {
   const { deleted } = await client.call("episodes::delete", requestFor(target, Date.now()));
-  // An answer that is merely stale would be shown once more, and a transcript only ever grows.
+  // Cached answers are removed, not marked stale, or the deleted history would be shown once more.
   for (const id of EPISODE_READS) queries.removeQueries({ queryKey: [id], type: "inactive" });
   void queries.resetQueries({ queryKey: ["runs::messages"] });
   toast(outcomeOf(deleted));

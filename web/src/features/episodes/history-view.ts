@@ -1,4 +1,4 @@
-// Which part of the history the person is looking at. It outlasts a visit to another tab.
+// Which part of the history the user is looking at. It is kept while another tab is showing.
 import { create } from "zustand";
 import { dayOf } from "./day";
 

@@ -5,7 +5,7 @@ import { client } from "../../shared/daemon/login";
 import { useWorkspace } from "../../shared/workspace/context";
 import { dayOf, rangeOf, type Span } from "./day";
 import { useHistoryView } from "./history-view";
-/** The most that the daemon gives. */
+/** The daemon's largest page of episodes. */
 export const MAX_EPISODES = 1000;
 const RUNS_A_PAGE = 100;
 const MAX_RUNS = 2000;
@@ -35,7 +35,10 @@ export function useEpisodesOf(day: Span, root: string | undefined) {
   });
 }
 
-/** Runs are listed by their start alone, so it reads on through the day before, for those that lasted. */
+/**
+ * Reads runs back through the day before, because runs are listed by start time and some span
+ * midnight.
+ */
 export function useRunsUpTo(day: Span, root: string | undefined) {
   const earliest = dayOf(day.from, -1).from;
   return useQuery({

@@ -1,4 +1,4 @@
-// Shows both sides of each clash in a merge, and lets the person choose or write the result.
+// Shows both sides of each clash in a merge, and lets the user choose or write the result.
 import type { Author, MergeRegion } from "@sidebench/client";
 import { count } from "@sidebench/client/display/words";
 import { ClashSide } from "@sidebench/components";
@@ -20,7 +20,7 @@ export function ConflictView({ file, conflict }: { file: OpenFile; conflict: Con
   const { regions, choices, author } = conflict;
   const clashes = regions.filter((region) => region.kind === "conflict").length;
   const section = useRef<HTMLElement>(null);
-  // The section and not a button, so that keys typed just after saving choose nothing.
+  // The section takes the focus, not a button, so that keys typed just after saving choose nothing.
   useTabFocus(() => section.current?.focus(), { takeIfLost: true });
 
   const choose = (index: number) => (text: string) =>

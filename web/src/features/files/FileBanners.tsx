@@ -1,4 +1,4 @@
-// Says what stands between a file's text and the disk, and offers the way forward.
+// Banners that say why a file's text is not on disk, and what the user can do about it.
 import { hasCode } from "@sidebench/client";
 import { explain, shortTime } from "@sidebench/client/display/words";
 import { useStore } from "zustand";

@@ -1,4 +1,4 @@
-// A file's tab: its path and tools, what is amiss with it, and its editor.
+// A file's tab: its header, its banners and its editor.
 import { hasCode } from "@sidebench/client";
 import { explain } from "@sidebench/client/display/words";
 import { BookOpen, CodeXml, FileDiff, History } from "lucide-react";

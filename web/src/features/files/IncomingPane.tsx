@@ -1,4 +1,4 @@
-// What changed on disk under a file with unsaved text.
+// Shows how a file with unsaved text has changed on disk.
 import { explain } from "@sidebench/client/display/words";
 import { useStore } from "zustand";
 import { useText } from "../../shared/editor/use-text";

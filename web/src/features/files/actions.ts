@@ -1,4 +1,4 @@
-// What the person does to an open file, with the questions and notices that go with it.
+// Saves open files and discards their edits, with the confirmations and notices for that.
 import { baseName } from "../../shared/lib/paths";
 import type { OpenFile } from "../../shared/open-files/open-file";
 import { revert } from "../../shared/open-files/reloading";

@@ -1,4 +1,4 @@
-// Runs git operations one at a time, and keeps git's last words for the panel.
+// Runs git operations one at a time, and keeps the last result for the panel.
 import type { WorkspaceClient } from "@sidebench/client";
 import { explain } from "@sidebench/client/display/words";
 import { create } from "zustand";
@@ -12,7 +12,7 @@ interface Outcome {
 
 type GitTask = (api: WorkspaceClient) => Promise<Outcome | null>;
 
-/** Outside the panel, so that a half-written message outlasts a look at another panel. */
+/** This state is global, so that a half-written message survives a switch of panels. */
 export const useGitWork = create(() => ({
   message: "",
   busy: false,
@@ -47,7 +47,7 @@ const undoCommit: GitTask = async (api) => {
   if (!(await ask({ title: "Undo the last commit?", detail, choices: ["Undo commit"] }))) {
     return null;
   }
-  // The guard stops this from undoing a commit that an agent made while the question was open.
+  // `expected_sha` stops this from undoing a commit that an agent made while the dialog was open.
   const { message } = await api.call("editor::git::undo-commit", { expected_sha: head.sha });
   if (useGitWork.getState().message === "") useGitWork.setState({ message: message.trimEnd() });
   return { ok: true, summary: `Undid “${head.subject}”.` };

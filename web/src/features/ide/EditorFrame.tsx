@@ -1,8 +1,11 @@
-// The frame of an embedded editor. It is navigated and never swapped, because only a navigation
-// lets VS Code ask about text that it has not saved yet.
+// The frame of an embedded editor. It is navigated, never remounted, because only a navigation lets
+// VS Code ask about unsaved text.
 import { useEffect, useRef, useState } from "react";
 
-/** All but `allow-top-navigation`: what runs on another machine must not replace this page. */
+/**
+ * The sandbox allows all but `allow-top-navigation`, so that a remote editor cannot replace this
+ * page.
+ */
 const SANDBOX = [
   "allow-downloads",
   "allow-forms",
@@ -15,7 +18,7 @@ const SANDBOX = [
 ].join(" ");
 
 interface Props {
-  /** Each new object is a request to go there, which the person may turn down. */
+  /** Each new object navigates the frame. The user may cancel that in the browser's prompt. */
   navigation: { url: string };
   onLoad: () => void;
 }
@@ -24,7 +27,7 @@ export function EditorFrame({ navigation, onLoad }: Props) {
   const frame = useRef<HTMLIFrameElement>(null);
   const [first] = useState(navigation);
   useEffect(() => {
-    // A new `src` would add to the browser's history.
+    // `location.replace` is used, because a new `src` would add to the browser's history.
     if (navigation !== first) frame.current?.contentWindow?.location.replace(navigation.url);
   }, [navigation, first]);
   return (

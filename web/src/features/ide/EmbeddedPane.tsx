@@ -1,4 +1,5 @@
-// The embedded VS Code. Its pane stays on the page behind other tabs, because a frame reloads when put back.
+// The embedded VS Code's tab. Its pane stays mounted behind other tabs, because a remounted frame
+// reloads.
 import type { Run } from "@sidebench/client";
 import { explain } from "@sidebench/client/display/words";
 import { isDiscarded } from "@sidebench/client/display/worktrees";
@@ -34,21 +35,21 @@ function EmbeddedPane({ tab, active }: { tab: EmbeddedTab; active: boolean }) {
   const allowed = runId === undefined || canEmbed(run);
   const closing = frame.navigation?.url === BLANK;
   useEffect(() => {
-    // No frame is there to wait for.
+    // The tab closes at once, because it has no frame to unload.
     if (closing && !allowed) reportFailure(tabs.close(tab));
   }, [tabs, tab, closing, allowed]);
 
   const pane = useRef<HTMLDivElement>(null);
   const wanted = useStore(tabs.store, ({ focusId }) => focusId === tab.id);
   useEffect(() => {
-    // The request stands until there is something to take the keyboard.
+    // The focus request stays pending until there is a frame or a button to focus.
     if (!wanted || frame.state === "starting" || !(allowed || run)) return;
     tabs.store.setState({ focusId: null });
     pane.current?.querySelector<HTMLElement>("iframe, .welcome button")?.focus();
   }, [tabs, wanted, frame, allowed, run]);
   const gone = frame.state === "stopped" && !frame.navigation;
   useEffect(() => {
-    // The button that stopped it had the keyboard, and went with it.
+    // The Stop button had the focus and is gone, so the focus moves to the new button.
     if (gone && document.activeElement === document.body) {
       pane.current?.querySelector<HTMLElement>(".welcome button")?.focus();
     }
@@ -129,7 +130,10 @@ function Header({ tab, run, allowed }: { tab: EmbeddedTab; run?: Run; allowed: b
   );
 }
 
-/** Above a frame that is still there, and else in its place. */
+/**
+ * Says that the editor stopped or failed: in a banner if its frame is still there, or else in its
+ * place.
+ */
 function StoppedNotice({ tab }: { tab: EmbeddedTab }) {
   const workspace = useWorkspace();
   const { runId, frame } = tab;

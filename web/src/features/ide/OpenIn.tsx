@@ -1,4 +1,4 @@
-// The button that opens something in the usual editor, with the menu of the others beside it.
+// The button that opens a run in the default editor, with a menu of the other editors.
 import { ChevronDown } from "lucide-react";
 import { withShortcut } from "../../shared/lib/shortcuts";
 import type { Target } from "../../shared/tabs/editor-frame";

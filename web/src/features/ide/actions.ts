@@ -11,7 +11,7 @@ import { ownerOf, showEmbedded, stopEmbedded } from "./embedded";
 
 const NO_EDITOR = "No editor can open this. Put one on the PATH, or name one in config.toml.";
 
-/** Asks anew, since no event tells of an editor that was installed. */
+/** Reads the editors without the cache, because no event reports a newly installed one. */
 async function loadEditorChoice({ api }: Workspace, { runId }: Target) {
   const [list, run] = await Promise.all([
     api.call("ide::list", { run_id: runId }),
@@ -78,7 +78,10 @@ function whyUnusable({ reason }: ListedEditor): string {
   return sentence(`Your default editor cannot open this${reason ? `: ${reason}` : ""}`);
 }
 
-/** The choice is for every run, so it is made among the workspace's editors. */
+/**
+ * Lets the user choose the default editor. It applies to every run, so the workspace's editors are
+ * listed.
+ */
 export async function showDefaultMenu({ api }: Workspace, at?: Point): Promise<void> {
   const list = await api.call("ide::list", {});
   const items = list.editors.map((editor) => ({

@@ -1,20 +1,25 @@
 // Which editors the page offers for a run or the workspace, and which of them it would use.
 import type { EditorList, ListedEditor, Run } from "@sidebench/client";
 
-/** Only a plain yes counts: not a run that is still loading, nor one without the field. */
+/**
+ * Whether a run can have the embedded editor. False while it is loading, or if it lacks the field.
+ */
 export function canEmbed(run: { capabilities?: Partial<Run["capabilities"]> } | undefined) {
   return run?.capabilities?.embedded_vscode === true;
 }
 
 export interface EditorChoice {
   offered: ListedEditor[];
-  /** The one that opens when the person names none. */
+  /** The editor that opens when the user names none. */
   defaultEditor: ListedEditor | undefined;
   /** The saved choice, if it is listed and cannot be used here. */
   unusableDefault: ListedEditor | undefined;
 }
 
-/** Filters first, so that the saved choice cannot bring back an editor that is not on offer. */
+/**
+ * Filters the editors before it picks one, so that the saved default cannot be one that is not
+ * offered.
+ */
 export function chooseEditor(list: EditorList, embeddable: boolean): EditorChoice {
   const offered = list.editors.filter(
     ({ enabled, kind }) => enabled && (embeddable || kind !== "embedded"),
@@ -28,7 +33,10 @@ export function chooseEditor(list: EditorList, embeddable: boolean): EditorChoic
   };
 }
 
-/** The editor's cookie is sent only from the same site, which `localhost` and `127.0.0.1` are not. */
+/**
+ * Rewrites a link to the page's host name, because the editor's cookie is not sent between
+ * `localhost` and `127.0.0.1`.
+ */
 export function onHost(link: string, hostname: string): string {
   const url = new URL(link);
   url.hostname = hostname;

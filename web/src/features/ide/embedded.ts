@@ -25,7 +25,7 @@ function tabOf(tabs: Tabs, owner: Owner): EmbeddedTab | undefined {
   return embeddedTabs(tabs).find(({ runId }) => runId === owner);
 }
 
-/** An answer about a frame is dropped once the tab has closed, or has a newer frame. */
+/** Replaces a tab's frame, unless the tab has closed or has a newer frame. */
 function replaceFrame(tabs: Tabs, old: Frame, frame: Frame): void {
   const tab = embeddedTabs(tabs).find((tab) => tab.frame === old);
   if (tab) tabs.update({ ...tab, frame });
@@ -37,7 +37,7 @@ async function linkTo({ api }: Workspace, editorId: EditorId, { runId, path, lin
   return onHost(url, location.hostname);
 }
 
-/** Shows the tab of `owner`'s editor. One that is showing already loads again only for a file. */
+/** Shows the tab of `owner`'s editor. A running editor is reloaded only to open a file. */
 export async function showEmbedded(
   workspace: Workspace,
   editorId: EditorId,
@@ -50,7 +50,10 @@ export async function showEmbedded(
   else await load(workspace, editorId, owner, target);
 }
 
-/** Once the file that was asked for has been shown, VS Code itself remembers what is open. */
+/**
+ * Reloads the editor. The target file is sent again only after a failure, since VS Code remembers
+ * what is open.
+ */
 export function reload(workspace: Workspace, { editorId, runId, target, frame }: EmbeddedTab) {
   return load(workspace, editorId, runId, frame.state === "failed" ? target : { runId });
 }
@@ -93,7 +96,7 @@ export function followEmbedded({ api, tabs }: Workspace): void {
         const running = editors.some((editor) => editor.id === editorId && editor.running);
         if (!running) replaceFrame(tabs, frame, { ...frame, state: "stopped" });
       },
-      // The next connection asks again.
+      // If this fails, the next connection asks again.
       () => {},
     );
   }

@@ -32,7 +32,7 @@ export function ChangeBrowser({ filter, startAt, single, render, whenEmpty }: Pr
   useEffect(() => {
     if (seeking) loadMore?.();
   }, [seeking, loadMore]);
-  // Otherwise a change that arrives would take the place of the one being read.
+  // The selection is pinned, or a new change would replace the one being read.
   if (cursor === null && chosen) setCursor(String(chosen.id));
 
   const focusOn = (selector: string) =>

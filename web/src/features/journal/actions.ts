@@ -1,11 +1,11 @@
-// The ways into the journal from a file, and correcting who a change is credited to.
+// Opens a file's history, or the change that wrote one of its lines.
 import type { BlameRange } from "@sidebench/client";
 import { creditAt } from "../../shared/editor/author-gutter";
 import type { OpenFile } from "../../shared/open-files/open-file";
 import type { Tabs } from "../../shared/tabs/tabs";
 import { toast } from "../../shared/ui/Toasts";
 
-/** Opens at the change that wrote `lines`, or else at the newest. */
+/** Opens a file's history at the change that wrote `lines`, or else at the newest. */
 export function showHistory(tabs: Tabs, file: OpenFile, lines?: BlameRange): void {
   const path = file.state.format?.target ?? file.state.path;
   tabs.show({ kind: "history", path, changeId: lines?.change_id ?? undefined });

@@ -3,7 +3,7 @@ import type { Author } from "@sidebench/client";
 import { isGit } from "@sidebench/client/display/head-moves";
 
 export interface Lane {
-  /** As in the author's newest row. */
+  /** The author of the lane's newest row. */
   author: Author;
   /** The rows that the lane runs between. */
   first: number;
@@ -16,7 +16,7 @@ export function laneKey(author: Author): string {
   return author.kind === "run" ? `run:${author.name}` : author.kind;
 }
 
-/** The person comes first, and the others by name, so that new rows do not shuffle the lanes. */
+/** The user comes first, and the others by name, so that new rows do not shuffle the lanes. */
 export function lanesOf(authors: Author[]): Lane[] {
   const lanes = new Map<string, Lane>();
   for (const [row, author] of authors.entries()) {

@@ -1,4 +1,4 @@
-// Where a run is to execute, and what is missing there.
+// Lets the user choose an executor, and check what it lacks.
 import type { ExecutorCheck } from "@sidebench/client";
 import { count, sentence } from "@sidebench/client/display/words";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";

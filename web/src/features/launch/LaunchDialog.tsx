@@ -17,7 +17,10 @@ import { useChoices } from "./use-task";
 
 interface Props {
   initial: Task["kind"];
-  /** Starts from this, and keeps it out of the browser's storage, where no deletion reaches. */
+  /**
+   * An initial prompt that is kept out of browser storage, because deleting history cannot reach it
+   * there.
+   */
   unsavedPrompt?: string;
   close: () => void;
 }
@@ -69,7 +72,8 @@ export function LaunchDialog({ initial, unsavedPrompt, close }: Props) {
       <Form
         onKeyDown={submitOnModEnter}
         onSubmit={() => {
-          // Trust takes its own button: pressing the same keys twice must not grant it.
+          // Submitting does not grant trust, so that pressing the same keys twice cannot. Only the
+          // button does.
           if (!untrusted) launch(false);
         }}
       >

@@ -51,7 +51,7 @@ export function PlaybookChoice({ playbooks, chosen, onChoose }: ChoiceProps) {
 interface FieldsProps {
   declared: PlaybookArgument[];
   typed: Task["args"];
-  /** Suggested for an argument that is called `agent`. */
+  /** The agents to suggest for an argument that is called `agent`. */
   agents: Agent[];
   onChange: (typed: Task["args"]) => void;
 }

@@ -11,7 +11,7 @@ type LaunchPreset = Partial<DefinitionId> & { unsavedPrompt?: string };
 export function showLaunch({ kind, name, unsavedPrompt }: LaunchPreset = {}): void {
   const initial = kind === "playbook" ? kind : "agent";
   if (name) writeStored(initial, name);
-  // No event tells of an agent that was installed.
+  // The list is refetched, because no event reports a newly installed agent.
   refetchDefinitions();
   showDialog((close) => (
     <LaunchDialog initial={initial} unsavedPrompt={unsavedPrompt} close={close} />

@@ -1,4 +1,4 @@
-// What to launch, as the launch form and a schedule's form hold it, and the request that it makes.
+// The form data that the launch and schedule forms share, and the request that is built from it.
 import type { Agent, Definition, PlaybookArgument, Schedule } from "@sidebench/client";
 import { chooseAgent, timeoutOf, type Permissions } from "@sidebench/client/display/launch";
 
@@ -7,9 +7,9 @@ export interface Task {
   agent: string;
   playbook: string;
   prompt: string;
-  /** As typed, by name. One that is absent or empty takes its default. */
+  /** The typed arguments, by name. One that is absent or empty takes its default. */
   args: Record<string, string>;
-  /** Unset until the person chooses. */
+  /** Unset until the user chooses. */
   permissions?: Permissions;
   minutes: string;
   /** Empty for the daemon's default. */
@@ -37,7 +37,10 @@ export function typedFor({ name }: PlaybookArgument, typed: Task["args"]): strin
   return (Object.hasOwn(typed, name) && typed[name]) || "";
 }
 
-/** Typed values, or null while one is missing or malformed. Defaults are left to the playbook. */
+/**
+ * Parses the typed arguments. Null while one is missing or malformed. Defaults are left to the
+ * playbook.
+ */
 export function argumentsOf(declared: PlaybookArgument[], typed: Task["args"]) {
   const values: Record<string, Value> = {};
   for (const argument of declared) {
@@ -54,8 +57,8 @@ export function argumentsOf(declared: PlaybookArgument[], typed: Task["args"]) {
 }
 
 /**
- * The task's agent or playbook, and its request if it is complete. A name that cannot start gives
- * way to the first that can, unless `exact`: editing a schedule must not change what it runs.
+ * The task's agent or playbook, and its request if it is complete. A name that cannot start falls
+ * back to the first that can, unless `exact`: editing a schedule must not change what it runs.
  */
 export function resolveTask(task: Task, agents: Agent[], playbooks: Definition[], exact = false) {
   const usable = playbooks.filter(({ error }) => error === null);
@@ -74,7 +77,8 @@ export function resolveTask(task: Task, agents: Agent[], playbooks: Definition[]
     task.kind === "agent"
       ? agent && prompt && { agent: agent.name }
       : args && { playbook: playbook.name, args };
-  // An executor that has gone never gives way: a run meant for a copy must not edit the workspace.
+  // A missing executor has no fallback, because a run meant for a worktree must not edit the
+  // workspace.
   const how = {
     permissions,
     timeout_s: timeoutOf(task.minutes),

@@ -7,7 +7,7 @@ import { ask } from "../../shared/ui/Dialogs";
 import { toast } from "../../shared/ui/Toasts";
 import type { Workspace } from "../../shared/workspace/workspace";
 
-/** Resolves to whether the person granted it. */
+/** Resolves to whether the user granted it. */
 export async function grantTrust({ api }: Workspace, detail = TRUST_RISK): Promise<boolean> {
   const title = "Trust this workspace?";
   if (!(await ask({ title, detail, choices: ["Trust"], noDefault: true }))) return false;
@@ -16,7 +16,10 @@ export async function grantTrust({ api }: Workspace, detail = TRUST_RISK): Promi
   return true;
 }
 
-/** If `work` is refused for want of trust, asks for that and tries again. A no resolves to nothing. */
+/**
+ * Runs `work`. If it fails as untrusted, asks for trust and retries. Resolves to undefined if the
+ * user refuses.
+ */
 export async function withTrustPrompt<Result>(
   workspace: Workspace,
   work: () => Promise<Result>,

@@ -13,7 +13,7 @@ export function useExecutor(asked: string) {
   const check = useQuery({
     queryKey: ["executors::check", name],
     queryFn: ({ signal }) => api.call("executors::check", { name }, signal),
-    // A check may create a container, so only the person starts one.
+    // A check may create a container, so only the user starts one.
     enabled: false,
     gcTime: 0,
   });

@@ -1,4 +1,4 @@
-// Joins a task to the agents, playbooks and executors that there are.
+// Loads the available agents, playbooks and executors, and resolves a task against them.
 import { launchablePlaybooks } from "@sidebench/client/display/definitions";
 import { useOperation } from "../../shared/workspace/use-operation";
 import { agentsOn } from "./executor-agents";

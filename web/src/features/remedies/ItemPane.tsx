@@ -1,4 +1,4 @@
-// One attention item: its remedy, its disposition and the history of that.
+// One attention item's tab: its remedy, its disposition and its history.
 import type { AttentionItem } from "@sidebench/client";
 import { kindLabel, stateLabel } from "@sidebench/client/display/attention";
 import { authorOfRun } from "@sidebench/client/display/runs";
@@ -23,7 +23,7 @@ export function ItemPane({ itemId }: { itemId: AttentionItem["id"] }) {
   if (item && seen !== itemId) setSeen(itemId);
   if (item) return <Item key={item.id} item={item} />;
   if (error) return <p className="empty">{explain(error)}</p>;
-  // A cached list may be older than the item.
+  // The item is not reported as gone from a cached list, which may be older than the item.
   if (!data || (isStale && seen !== itemId)) return null;
   return <NoLongerListed next={data.items.find(({ state }) => state === "open")} />;
 }
@@ -81,7 +81,7 @@ function Item({ item }: { item: AttentionItem }) {
               className="button"
               title={key.toUpperCase()}
               onClick={() => {
-                // The button may go, and the keys must not go with it.
+                // The pane takes the focus first, because the action may remove this button.
                 pane.current?.focus();
                 reportFailure(run());
               }}

@@ -1,4 +1,4 @@
-// What an attention item is about, and the means to put it right.
+// Shows what an attention item is about, with the buttons that fix it.
 import type { AttentionItem, Run } from "@sidebench/client";
 import { canResume, isLive } from "@sidebench/client/display/runs";
 import { Clashes, RunEnding } from "@sidebench/components";

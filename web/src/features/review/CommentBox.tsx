@@ -1,4 +1,4 @@
-// One draft comment. It is saved as it is typed, and goes if it is left empty.
+// One draft comment. It is saved as it is typed, and removed if it is left empty.
 import { Trash2 } from "lucide-react";
 import { useEffect, useRef, type KeyboardEvent } from "react";
 import { isModKey } from "../../shared/lib/keys";

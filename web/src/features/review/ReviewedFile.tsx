@@ -107,7 +107,9 @@ function Hunk(props: Props & { hunk: DiffHunk; lines: PatchLine[] }) {
   );
 }
 
-/** The keys stay with the review, which a button that vanishes once pressed would take away. */
+/**
+ * Keeps the focus on the review, because the pressed button may vanish and take the focus with it.
+ */
 function focusReview(event: MouseEvent<HTMLElement>) {
   event.preventDefault();
   event.currentTarget.closest<HTMLElement>(".review")?.focus({ preventScroll: true });

@@ -1,4 +1,4 @@
-// Lays a file's hunks out as blocks: hunks that touch or share context, with that context once.
+// Groups a file's hunks into blocks. Hunks that touch or share context form one block.
 import type { DiffHunk } from "@sidebench/client";
 import { isPresent, isSplit, linesBetween, linesToday } from "@sidebench/client/display/hunks";
 import type { PatchLine } from "@sidebench/components";
@@ -24,7 +24,7 @@ function ownLines(hunk: DiffHunk): PatchLine[] {
 }
 
 function piecesOf(hunk: DiffHunk, before: string[], own: PatchLine[], after: string[]): Piece[] {
-  // How much is left of a hunk that was changed since is not known.
+  // A hunk that was changed since has an unknown length, so the lines after it get no numbers.
   const end = hunk.state !== "changed" && hunk.line + linesToday(hunk);
   return [
     { lines: numbered("context", before, hunk.line - before.length) },
@@ -33,7 +33,7 @@ function piecesOf(hunk: DiffHunk, before: string[], own: PatchLine[], after: str
   ].filter((piece) => piece.hunk ?? piece.lines.length > 0);
 }
 
-/** The lines between two hunks. Without end if the two cannot be in one block. */
+/** The number of lines between two hunks, or Infinity if they cannot be in one block. */
 function roomBetween(first: DiffHunk, second: DiffHunk | undefined): number {
   if (!second) return Infinity;
   const between = linesBetween(first, second);

@@ -3,7 +3,7 @@ import type { LineComment } from "@sidebench/client";
 import type { PatchLine } from "@sidebench/components";
 import type { Block } from "./blocks";
 
-/** A line of a review. One that is not on disk has the number of the place where it was. */
+/** The line that a comment is on. A removed line has the number of the place where it was. */
 export interface Anchor {
   path: string;
   line: number;
@@ -50,7 +50,9 @@ export function placeComment(draft: Draft, anchors: Anchors): PlacedComment {
   return placed;
 }
 
-/** The agent cannot look up a line that is gone, so the comment quotes it. */
+/**
+ * Builds the comment to send. It quotes a line that is gone, because the agent cannot look that up.
+ */
 export function commentOf({ draft, under }: PlacedComment, typed: string): LineComment {
   const { path, line, quote, removed } = draft;
   const text = typed.trim();
@@ -59,7 +61,7 @@ export function commentOf({ draft, under }: PlacedComment, typed: string): LineC
   return { path, line, text: `On ${about} “${quote.trim()}”: ${text}` };
 }
 
-/** Storage may hold anything. */
+/** Validates stored drafts, because storage may hold anything. */
 export function draftsIn(stored: unknown): Draft[] {
   const isDraft = (value: Partial<Draft> | null): value is Draft =>
     [value?.id, value?.path, value?.quote].every((field) => typeof field === "string") &&

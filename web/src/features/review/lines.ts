@@ -5,7 +5,7 @@ export function linesOf(text: string): string[] {
   return text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
 }
 
-/** Lines carry the numbers that they have on disk now, from `first`, or none if they are not there. */
+/** Numbers lines from `first`, as they are on disk now. With `false` they get no numbers. */
 export function numbered(
   kind: PatchLine["kind"],
   texts: string[],

@@ -11,7 +11,9 @@ interface Layout {
   isInOrder: boolean;
 }
 
-/** A hunk does not say which of its places comes first. The file's patch usually shows it. */
+/**
+ * Orders a hunk's two places by the file's patch, because the hunk does not say which comes first.
+ */
 export function splitLayout(hunk: DiffHunk, patch: string): Layout {
   const removed = numbered("removed", linesOf(hunk.removed_text), false);
   const added = linesOf(hunk.added_text);

@@ -43,7 +43,7 @@ export function useComments(runId: string, files: { file: FileDiff; blocks: Bloc
 
   return {
     all,
-    /** The draft that has the keyboard. It keeps it when a change to the file moves its box. */
+    /** The draft that has the focus. It keeps the focus when a change to the file moves its box. */
     editing,
     setEditing,
     remove,

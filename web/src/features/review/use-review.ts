@@ -1,4 +1,4 @@
-// The state of one review: which hunks the person keeps, which is current, and undoing them.
+// The state of one review: which hunks the user keeps, which is current, and undoing them.
 import type { DiffHunk, FileDiff, Run } from "@sidebench/client";
 import { isPresent } from "@sidebench/client/display/hunks";
 import { nameOfRun } from "@sidebench/client/display/runs";
@@ -13,7 +13,7 @@ import { blocksOf } from "./blocks";
 
 export type Review = ReturnType<typeof useReview>;
 
-/** Marks of older reviews make room, since unsaved text needs the same storage. */
+/** Only the newest marks are kept, since unsaved text needs the same storage. */
 const MAX_MARKS = 5_000;
 
 function readMarks(): string[] {
@@ -46,7 +46,7 @@ export function useReview(run: Run, diffs: FileDiff[]) {
   const markOf = (hunk: DiffHunk) => `${run.id}:${hunk.id}`;
   const isKept = (hunk: DiffHunk) => isPresent(hunk) && marks.has(markOf(hunk));
   const isOpen = (hunk: DiffHunk) => isPresent(hunk) && !isKept(hunk);
-  // Work that is elsewhere is asked for too, so that the preview says where it is.
+  // Hunks that are elsewhere are included, so that the preview can say where they are.
   const isInRest = (hunk: DiffHunk) => isOpen(hunk) || hunk.state === "elsewhere";
   const idsOf = (hunks: DiffHunk[]) => hunks.map(({ id }) => id);
 
@@ -54,7 +54,7 @@ export function useReview(run: Run, diffs: FileDiff[]) {
     files,
     hunks: places.map(({ hunk }) => hunk),
     current: places[index],
-    /** Whether the person has moved to a hunk, so that it should be in sight. */
+    /** Whether the user has moved to a hunk, so that it should be in sight. */
     moved: cursor !== null,
     isKept,
     isOpen,

@@ -13,7 +13,7 @@ import { useWorkspace } from "../../shared/workspace/context";
 
 interface Props {
   run: Run;
-  /** Line comments that go along. They are read at the moment of sending. */
+  /** Line comments to send with the prompt. They are read at the moment of sending. */
   comments?: { count: number; read: () => LineComment[] };
   onSent?: () => void;
 }
@@ -35,7 +35,7 @@ export function FollowUp({ run, comments, onSent }: Props) {
         comments: comments?.read(),
       }),
     onSuccess: (_, typed) => {
-      // Keys typed while it was on its way stay.
+      // Text that was typed during the request stays in the box.
       const now = storedText(key);
       if (now.startsWith(typed)) setText(now.slice(typed.length));
       onSent?.();

@@ -1,4 +1,4 @@
-// An agent's request to go ahead, with what it would do. It never takes the keyboard by itself.
+// An agent's request to go ahead, with what it would do. It never takes the focus by itself.
 import { hasCode, type PermissionRequest, type RequestOf, type Run } from "@sidebench/client";
 import { answersOf } from "@sidebench/client/display/permission";
 import { authorOfRun } from "@sidebench/client/display/runs";
@@ -19,7 +19,10 @@ type Answer = Pick<RequestOf<"runs::answer">, "allow" | "option_id">;
 
 interface Props {
   run: Run;
-  /** The owner keys this component by the request's id, so that each request arms afresh. */
+  /**
+   * The parent keys this component by the request's id, so that each request gets its own click
+   * delay.
+   */
   request: PermissionRequest;
   onAnswer?: () => void;
 }

@@ -9,7 +9,7 @@ import { useSchedule } from "../schedules/use-schedule";
 export function RunOutline({ run }: { run: Run }) {
   const { tabs } = useWorkspace();
   const schedule = useSchedule(run.schedule_id).data;
-  // A built-in agent has no versions, and the header names it.
+  // A built-in agent is left out: it has no versions, and the header names it.
   const used = run.definitions.filter(
     ({ kind, source }) => kind !== "agent" || source !== "builtin",
   );

@@ -32,7 +32,7 @@ import { RunOutline } from "./RunOutline";
 import { useTranscript } from "./use-transcript";
 
 interface Props {
-  /** The keyboard goes to the permission request. */
+  /** Focuses the permission request when the tab opens. */
   atRequest?: boolean;
 }
 

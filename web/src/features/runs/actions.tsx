@@ -1,10 +1,10 @@
-// Starting, ending and reaching runs.
+// Cancels a run, and goes to its permission request.
 import { hasCode, type Run } from "@sidebench/client";
 import { toast } from "../../shared/ui/Toasts";
 import { uncoverEditor } from "../../shared/workspace/layout";
 import type { Workspace } from "../../shared/workspace/workspace";
 
-/** Ends the work that the person sees, and not a later prompt that has started meanwhile. */
+/** Cancels the invocation that the user sees, not a later one that has started meanwhile. */
 export async function cancelRun({ api }: Workspace, run: Run): Promise<void> {
   try {
     await api.client.call("runs::cancel", { run_id: run.id, invocation_id: run.invocation_id });
@@ -14,7 +14,7 @@ export async function cancelRun({ api }: Workspace, run: Run): Promise<void> {
   }
 }
 
-/** Puts the keyboard on the request in sight, or else on that of the oldest run that waits. */
+/** Focuses the visible permission request, or else that of the oldest waiting run. */
 export async function showRequest({ api, tabs }: Workspace): Promise<void> {
   const inSight = document.querySelector<HTMLElement>(".permission");
   uncoverEditor();

@@ -1,4 +1,4 @@
-// Reads a run's transcript. An event only says to read on from the last message, so none is missed.
+// Reads a run's transcript. Events only trigger a read from the last message, so none is missed.
 import type { Client, RequestOf } from "@sidebench/client";
 import { withMessages, type Entry } from "@sidebench/components";
 import { useQuery } from "@tanstack/react-query";
@@ -11,7 +11,10 @@ interface Transcript {
 }
 
 const PAGE = 1_000;
-/** An agent that floods its output may never be caught up with, so what was read is shown. */
+/**
+ * Reading pauses after this many pages to show them, because an agent may write faster than it is
+ * read.
+ */
 const PAGES_AT_ONCE = 20;
 
 function keyOf(runId: string): string[] {

@@ -1,4 +1,4 @@
-// The evidence for a schedule that keeps failing.
+// Shows why a schedule keeps failing, with its last firings.
 import { Firings } from "./Firings";
 import { Problem } from "./Problem";
 import { useSchedule } from "./use-schedule";

@@ -1,4 +1,4 @@
-// The sign of what came of a due time.
+// The icon for the outcome of a schedule's firing.
 import type { Firing } from "@sidebench/client";
 import { StatusIcon } from "@sidebench/components";
 import { CircleAlert, Play, SkipForward } from "lucide-react";

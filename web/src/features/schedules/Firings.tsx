@@ -1,4 +1,4 @@
-// What came of a schedule's due times, newest first.
+// Lists a schedule's firings and their outcomes, newest first.
 import { outcomeLabel } from "@sidebench/client/display/schedules";
 import { dayAndTime, explain, fullTime } from "@sidebench/client/display/words";
 import { useState } from "react";

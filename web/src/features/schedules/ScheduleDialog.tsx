@@ -40,7 +40,7 @@ export function ScheduleDialog({ schedule, close }: { schedule?: Schedule; close
     if (!schedule) {
       return api.call("schedules::create", { ...fields, trigger, launch, max_runs: cap || null });
     }
-    // What was not touched is not sent: a new trigger would restart an interval.
+    // Unchanged fields are not sent, because a new trigger would restart an interval.
     const retimed = JSON.stringify(trigger) !== JSON.stringify(triggerOf(first.timing));
     return api.client.call("schedules::update", {
       ...fields,

@@ -1,4 +1,4 @@
-// One schedule: when it fires, what it starts, and what came of that.
+// One schedule's tab: when it fires, what it starts, and its history.
 import { hasCode, type Schedule } from "@sidebench/client";
 import { PERMISSIONS } from "@sidebench/client/display/launch";
 import { MISSED, nextLabel, OVERLAP } from "@sidebench/client/display/schedules";

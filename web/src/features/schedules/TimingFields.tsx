@@ -1,4 +1,4 @@
-// The fields that say when a schedule fires, and the times that they come to.
+// The fields that say when a schedule fires, with a preview of the next times.
 import {
   dueTime,
   localZone,
@@ -98,7 +98,7 @@ function NextTimes({ timing }: Pick<Props, "timing">) {
     queryKey: ["schedules::preview", trigger],
     queryFn: ({ signal }) =>
       trigger && client.call("schedules::preview", { trigger, count: 3 }, signal),
-    // The answer depends on the time of asking.
+    // The answer is not cached, because it depends on the current time.
     gcTime: 0,
     placeholderData: (last) => last,
   });

@@ -1,4 +1,4 @@
-// What the person does to a schedule.
+// Creates, edits, fires, enables and deletes schedules.
 import type { Schedule } from "@sidebench/client";
 import type { KeyboardEvent } from "react";
 import { refetchDefinitions } from "../../shared/daemon/invalidation";
@@ -52,7 +52,7 @@ export function actionsOn(workspace: Workspace, schedule: Schedule) {
 export function actOnKey(workspace: Workspace, schedule: Schedule, event: KeyboardEvent): void {
   const pressed = event.key.toLowerCase();
   const action = actionsOn(workspace, schedule).find(({ key }) => key.toLowerCase() === pressed);
-  // A held key would start run after run.
+  // Key repeats are ignored, because each would start a run.
   if (!action || !isUnmodifiedKey(event) || event.repeat) return;
   event.preventDefault();
   reportFailure(action.run());

@@ -1,4 +1,4 @@
-// Says why search is slower than it will be.
+// Says when search is slow because its index is being built or cannot be stored.
 import { useWorkspace } from "../../shared/workspace/context";
 import { useDaemonStatus } from "../../shared/workspace/use-operation";
 

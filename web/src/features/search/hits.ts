@@ -15,7 +15,7 @@ export function rowsOf(files: Found[]): SearchRow[] {
   return files.flatMap((file) => [{ file }, ...file.hits.map((hit) => ({ file, hit }))]);
 }
 
-/** The daemon counts code points, and the editor counts UTF-16 units. */
+/** Converts a hit to a place. The daemon counts code points, and the editor counts UTF-16 units. */
 export function placeOf({ line, text, positions }: Hit): Place {
   const points = Array.from(text);
   const units = (end = 0) => points.slice(0, end).join("").length;

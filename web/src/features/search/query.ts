@@ -1,4 +1,4 @@
-// What the search panel is asked for. It outlasts the panel, which unmounts when hidden.
+// The search panel's query. It is global, because the panel unmounts when hidden.
 import { create } from "zustand";
 import { showPanel } from "../../shared/workspace/layout";
 

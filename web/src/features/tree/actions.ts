@@ -1,4 +1,4 @@
-// What the person does to files and folders: create, rename, delete, expand and reveal.
+// Creates, renames, deletes, expands and reveals files and folders.
 import { create } from "zustand";
 import { refetch } from "../../shared/daemon/queries";
 import { ancestorsOf, baseName, isWithin, join } from "../../shared/lib/paths";

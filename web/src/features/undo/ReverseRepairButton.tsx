@@ -1,4 +1,4 @@
-// The one step that takes a repair back.
+// The button that undoes a repair.
 import type { MessageOf } from "@sidebench/client";
 import { useMutation } from "@tanstack/react-query";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";
@@ -9,7 +9,7 @@ import { reversalPlan } from "./plan";
 
 export function ReverseRepairButton({ repair: { undo_id } }: { repair: MessageOf<"repair"> }) {
   const { api } = useWorkspace();
-  // It may have been reversed anywhere, and only the journal knows.
+  // A dry run tells whether the repair is already reversed, which any client may have done.
   const report = useOperation("journal::undo", { undo_id, dry_run: true }).data;
   const reversing = useMutation({
     mutationFn: () => performOrPreview(api, reversalPlan("Repair", undo_id)),

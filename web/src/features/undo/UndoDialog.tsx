@@ -35,7 +35,8 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
   const live = run.data !== undefined && isLive(run.data);
   const sending = useMutation({
     mutationFn: () => sendPlan(api, plan, { ...flags, cancel: live, dry_run: false }),
-    // Someone may have changed the work since the preview. The dialog then stays, and asks.
+    // The undo is held back if the work changed after the preview. The dialog then stays open and
+    // asks again.
     onSuccess: (answer) => (answer.held_back ? preview.refresh() : onDone(api, answer)),
   });
 

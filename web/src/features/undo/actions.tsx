@@ -1,4 +1,4 @@
-// Starts an undo, a redo or a restore, and offers the way back once it is done.
+// Starts an undo, a redo or a restore, and offers to reverse it once it is done.
 import {
   hasCode,
   type Change,
@@ -19,7 +19,7 @@ import { UndoDialog } from "./UndoDialog";
 
 const NOT_AN_EDIT = "Git brought this from a commit, so it is nobody's edit. Use git to go back.";
 
-/** Shows what the plan would do, and carries it out if the person agrees. */
+/** Shows what the plan would do, and carries it out if the user agrees. */
 export function showUndoPreview(plan: Plan): void {
   showDialog((close) => (
     <UndoDialog
@@ -33,7 +33,10 @@ export function showUndoPreview(plan: Plan): void {
   ));
 }
 
-/** For what is already on screen: carries the plan out, unless there is something to ask. */
+/**
+ * Carries out a plan whose patch is already on screen. The preview opens only if there is something
+ * to ask.
+ */
 export async function performOrPreview(api: WorkspaceClient, plan: Plan): Promise<void> {
   const { complete } = await sendPlan(api, plan, { dry_run: true });
   if (!complete) return showUndoPreview(plan);
@@ -71,7 +74,9 @@ export function undoChange({ id, author, path, cause, undo_id }: Change): void {
   showUndoPreview({ verb: "Undo", title, selection: { change_ids: [id] } });
 }
 
-/** The change of an attention item stands for all the files of its command. */
+/**
+ * Previews a restore. An attention item's change stands for all the files that its command changed.
+ */
 export function restoreLines(changeId: number, paths: string[]): void {
   const where = paths.length === 1 && paths[0] ? baseName(paths[0]) : "these files";
   const title = `Restore the lines of others that were dropped from ${where}`;

@@ -1,4 +1,4 @@
-// An undo, redo or restore that the person has asked for, and how it is put to the daemon.
+// Describes an undo, redo or restore, and sends it to the daemon.
 import type { UndoReport, WorkspaceClient, WorkspaceRequestOf } from "@sidebench/client";
 
 type Request = WorkspaceRequestOf<"journal::undo">;

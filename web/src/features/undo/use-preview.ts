@@ -1,4 +1,4 @@
-// The dry runs behind the preview of an undo, and the person's answers to what they ask.
+// The dry runs behind the preview of an undo, and the user's answers to what they ask.
 import { undoChoices, type UndoChoice } from "@sidebench/client/display/undo";
 import { keepPreviousData, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
@@ -18,7 +18,8 @@ function useDryRun(plan: Plan, flags: UndoFlags) {
 export function usePreview(plan: Plan) {
   const [includeInferred, setIncludeInferred] = useState(false);
   const [picked, setPicked] = useState<UndoChoice["flag"] | null>(null);
-  // The choices come from a dry run without one, since a forced one no longer gives the reasons.
+  // The choices come from a dry run without `partial` or `force`, because a forced one gives no
+  // reasons.
   const unchosen = useDryRun(plan, { include_inferred: includeInferred });
   const choices = unchosen.data ? undoChoices(plan.verb, unchosen.data) : [];
   const chosen = choices.some(({ flag }) => flag === picked) ? picked : null;
@@ -29,7 +30,7 @@ export function usePreview(plan: Plan) {
   return {
     report: dryRun.data,
     error: dryRun.error ?? unchosen.error,
-    /** Whether `report` is the answer to `consent`, and not to an earlier one. */
+    /** Whether `report` answers the current `flags`, and not earlier ones. */
     isCurrent: !dryRun.isPlaceholderData && !unchosen.isPlaceholderData,
     flags,
     choices,

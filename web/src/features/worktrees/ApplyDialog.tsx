@@ -1,4 +1,5 @@
-// The preview of an apply: what each file would become, which ones conflict, and which to leave out.
+// The preview of an apply: what each file would become, which ones conflict, and which to leave
+// out.
 import type { AppliedFile, Run } from "@sidebench/client";
 import { isLive, nameOfRun } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";

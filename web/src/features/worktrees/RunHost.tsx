@@ -1,4 +1,4 @@
-// Makes the file links inside it lead to where a run's changes are: its worktree, until they are applied.
+// Points the file links inside it at a run's worktree, until its changes are applied.
 import type { Run } from "@sidebench/client";
 import { HostContext, useHost, type Host } from "@sidebench/components";
 import { useMemo, type ReactNode } from "react";

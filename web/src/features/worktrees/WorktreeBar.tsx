@@ -1,4 +1,4 @@
-// For a run outside the workspace: where it executes, what is left to apply, and the ways to end that.
+// The bar of a run that has a worktree: its executor, what is left to apply, and Apply and Discard.
 import type { ApplyReport, Run } from "@sidebench/client";
 import { isLive } from "@sidebench/client/display/runs";
 import { count, dayAndTime, sentence } from "@sidebench/client/display/words";
@@ -13,7 +13,8 @@ export function WorktreeBar({ run }: { run: Run }) {
   const hasEnded = hasWorktree(run) && !isLive(run);
   const dryRun = useOperation(
     "runs::apply",
-    // Looking at a run must not start its container.
+    // `as_reported` avoids contacting the executor, so that looking at a run does not start its
+    // container.
     { run_id: run.id, dry_run: true, as_reported: true },
     { enabled: hasEnded },
   );

@@ -1,4 +1,4 @@
-// Carries out an apply, and offers to take back just that.
+// Applies a run, and offers to undo that apply alone.
 import type { ApplyReport, Run, WorkspaceClient } from "@sidebench/client";
 import { nameOfRun } from "@sidebench/client/display/runs";
 import { applySummary } from "@sidebench/client/display/worktrees";
@@ -20,7 +20,9 @@ export async function apply(api: WorkspaceClient, run: Run, paths?: string[]) {
   return report;
 }
 
-/** By its changes: the run's id means its worktree while any of it is left to apply. */
+/**
+ * Undoes by change ids, because the run's id selects its worktree while any of it is left to apply.
+ */
 async function undo(api: WorkspaceClient, run: Run, after: number): Promise<void> {
   const change_ids: number[] = [];
   let before: number | undefined;

@@ -4,7 +4,7 @@ import { parsePatch } from "@sidebench/components";
 import { lineOf, linesOf } from "../../shared/lib/clashes";
 
 export interface Side {
-  /** Where the text stands, or would. */
+  /** The text's line, or the line where it would be. */
   line: number;
   text: string;
 }
@@ -16,7 +16,7 @@ export interface Difference {
   base?: string;
 }
 
-/** Only the places that both changed. */
+/** Lists only the places that both sides changed. */
 export function clashesIn(regions: MergeRegion[], workspace: string, run: string): Difference[] {
   const clashes: Difference[] = [];
   for (const [index, region] of regions.entries()) {
@@ -38,7 +38,7 @@ function locate(text: string, above: string, whole: string): Side {
   return { text, line: above === "" ? line : line + 1 };
 }
 
-/** Every place, clash or not. `patch` leads from the workspace's text to the run's. */
+/** Lists every place that differs. `patch` leads from the workspace's text to the run's. */
 export function differencesIn(patch: string): Difference[] {
   const differences: Difference[] = [];
   let nextOld = 1;

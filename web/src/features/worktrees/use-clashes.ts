@@ -4,7 +4,7 @@ import { skipToken, useQuery } from "@tanstack/react-query";
 import { useWorkspace } from "../../shared/workspace/context";
 import { clashesIn, type Difference } from "./differences";
 
-/** Empty where that cannot be worked out, and undefined until it is known. */
+/** The clashes of a file. Empty if they cannot be worked out, and undefined while they load. */
 export function useClashes(run: Run, file: AppliedFile): Difference[] | undefined {
   const { client } = useWorkspace().api;
   const worktree = file.reason === "same_lines" ? run.work_root : null;

@@ -4,13 +4,15 @@ import { isGit } from "@sidebench/client/display/head-moves";
 import type { CSSProperties } from "react";
 import { browserStorage } from "../lib/storage";
 
-/** Well apart from each other and from the person's blue. */
+/** These hues are well apart from each other and from the user's blue. */
 const RUN_HUES = [50, 185, 305, 145, 350, 95, 20, 215];
 const MAX_REMEMBERED = 256;
 
 let agents: unknown[] = [];
 
-/** Agents take the hues in the order first seen. A hash of the name would often give two the same. */
+/**
+ * Agents take the hues in the order first seen. A hash of the name would often give two the same.
+ */
 function hueOf(name: string): number | undefined {
   if (!agents.includes(name)) {
     const stored = browserStorage.read("agents");
@@ -34,7 +36,7 @@ export function authorStyle(author: Author): CSSProperties {
   return { "--author": authorColour(author) } as CSSProperties;
 }
 
-/** `elsewhere` tells the person's other windows and tools apart from the tab in front of them. */
+/** An author's display name. `elsewhere` marks the user's edits from another window or tool. */
 export function authorLabel(author: Author, elsewhere = false): string {
   const { kind, name, candidates } = author;
   if (isGit(author)) return "Git";

@@ -1,8 +1,8 @@
-// The remarks that follow what a change did, wherever it is named.
+// The notes, such as "inferred", that follow the description of a change.
 import type { Change } from "@sidebench/client";
 import { gitNote } from "@sidebench/client/display/head-moves";
 
-/** Empty, or a space and the remarks in brackets. */
+/** Returns a space and the notes in brackets, or "" if there are none. */
 export function notesOn(change: Change): string {
   const notes = [gitNote(change), change.certainty === "inferred" && "inferred"].filter(Boolean);
   return notes.length > 0 ? ` (${notes.join(", ")})` : "";

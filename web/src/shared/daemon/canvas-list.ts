@@ -5,7 +5,7 @@ import { queryOptions } from "@tanstack/react-query";
 /** An extension where it runs: in the workspace, or in a run's worktree. */
 export type ExtensionRef = Pick<CanvasInstance, "root" | "extension_id">;
 
-/** The daemon refuses fields that it does not know, so an instance cannot stand in for this. */
+/** Picks only these two fields, because the daemon refuses fields that it does not know. */
 export function refOf({ root, extension_id }: ExtensionRef): ExtensionRef {
   return { root, extension_id };
 }

@@ -19,7 +19,7 @@ export function refetchWorktrees(): void {
 
 export function refetchDefinitions(): void {
   refetch("definitions::list", "definitions::get", "definitions::versions", "runs::agents");
-  // A schedule's problem may be a definition.
+  // Schedules are refetched too, because a broken definition can block one.
   refetch("schedules::list", "schedules::get");
 }
 

@@ -2,7 +2,7 @@
 import { Client, hasCode } from "@sidebench/client";
 import { browserStorage } from "../lib/storage";
 
-/** Set only when storage refused the token, so that this page still works. */
+/** Holds the token if storage refused it, so that this page still works. */
 let unstoredToken: string | null = null;
 
 function token() {

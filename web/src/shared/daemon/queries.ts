@@ -12,7 +12,7 @@ export const queries = new QueryClient({
 
 /** Bounds the rate of refetches during a burst of events, such as a checkout. */
 const PAUSE_MS = 150;
-/** The operations being refetched, each with whether it must go round again. */
+/** The operations being refetched, each with whether another refetch is due. */
 const refetching = new Map<OperationId, boolean>();
 
 /** Marks every answer of these operations as stale, and refetches those on screen. */
@@ -32,7 +32,7 @@ export function refetchEverything(): void {
 async function refetchUntilCurrent(id: OperationId): Promise<void> {
   const filter = { queryKey: [id] };
   while (refetching.get(id)) {
-    // A request already in flight may predate the event: let it land, then ask again.
+    // A request in flight may predate the event, so another follows when it ends.
     refetching.set(id, queries.isFetching(filter) > 0);
     await queries.invalidateQueries(filter, { cancelRefetch: false });
     await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));

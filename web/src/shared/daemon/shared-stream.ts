@@ -1,11 +1,13 @@
-// One event stream for all browser tabs, because a browser allows six connections per host.
-// The tab that holds a Web Lock reads it and relays it; when that tab goes, the next carries on.
+// One event stream for all browser tabs, because a browser allows six connections per host. The tab
+// that holds a Web Lock reads the stream and relays it. When that tab closes, another takes over.
 import { EventStream, type Client, type DaemonEvent, type StreamState } from "@sidebench/client";
 
 type Relay =
   | { kind: "event"; event: DaemonEvent; cursor: number | undefined }
   | { kind: "state"; state: StreamState; cursor: number | undefined };
-/** Asks the reading tab for its state, and to reconnect now if it is waiting to. */
+/**
+ * Asks the tab that reads the stream to send its state, and to reconnect now if it is disconnected.
+ */
 type Nudge = { kind: "nudge" };
 
 const NAME = "sidebench:events";

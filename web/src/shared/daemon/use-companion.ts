@@ -18,7 +18,7 @@ export function cachedStatus(): CompanionStatus | undefined {
 export function usePolicy() {
   const { data } = useQuery({
     queryKey: ["companion::policy"],
-    // A refusal is kept as the answer, so that it stays on screen during the next fetch.
+    // An error is cached as the answer, so that it stays on screen during the next fetch.
     queryFn: () =>
       client.call("companion::policy", {}).then(
         (policy) => ({ policy, error: null }),

@@ -1,4 +1,5 @@
-// Marks each line in its author's colour. The journal knows the saved text; typing is laid over it.
+// Marks each line in its author's colour. Blame covers the saved text, and unsaved edits are mapped
+// over it.
 import {
   Facet,
   RangeSet,
@@ -18,7 +19,7 @@ import { creditLines, type Blame, type Credit } from "./credits";
 interface Sources {
   /** The text that unsaved edits start from. */
   base: Text;
-  /** Left out while the journal's answer is for another version, so that the last one stays. */
+  /** Omitted while the journal's answer is for another version, so that the last blame stays. */
   blame?: Blame;
 }
 
@@ -53,7 +54,8 @@ class Mark extends GutterMarker {
 
 function marksOf({ base, blame }: Sources, doc: Text): RangeSet<Mark> {
   const marks = new RangeSetBuilder<Mark>();
-  // Once the base has moved on, a line that the blame lacks may be anyone's.
+  // Lines are marked as unsaved only if the blame is current. Otherwise anyone may have written
+  // them.
   const current = blame?.text === base;
   const credits = blame ? creditLines(blame, doc) : [];
   for (const [index, credit] of credits.entries()) {
@@ -78,7 +80,10 @@ const authors = StateField.define<(Sources & { marks: RangeSet<Mark> }) | null>(
   },
 });
 
-/** Undefined for a line that is older than the journal, or that git brought from a commit. */
+/**
+ * The credit of the line at a position. Undefined if it is older than the journal, or git brought
+ * it.
+ */
 export function creditAt(state: EditorState, position = state.selection.main.head) {
   const { from } = state.doc.lineAt(position);
   const mark = state.field(authors)?.marks.iter(from);

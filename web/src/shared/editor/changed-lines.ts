@@ -15,14 +15,14 @@ export interface ChangedLines {
   removed: number;
 }
 
-/** In order. Null if a text is too large to compare. */
+/** The changed lines, in order. Null if a text is too large to compare. */
 export function changedLines(older: Text, newer: Text): ChangedLines[] | null {
   if (Math.max(older.length, newer.length) > MAX_CHARACTERS) return null;
   return Chunk.build(older, newer, LIMITS).flatMap((chunk) => {
     const before = linesOf(older, chunk.fromA, chunk.toA);
     const after = linesOf(newer, chunk.fromB, chunk.toB);
     let first = newer.lineAt(Math.min(chunk.fromB, newer.length)).number;
-    // A chunk is found by characters, so it can take in an unchanged line at either end.
+    // Chunks are found by characters, so unchanged lines at either end are trimmed off.
     while (before.length > 0 && before[0] === after[0]) {
       before.shift();
       after.shift();
@@ -35,7 +35,7 @@ export function changedLines(older: Text, newer: Text): ChangedLines[] | null {
     if (before.length !== after.length) {
       return [{ first, added: after.length, removed: before.length }];
     }
-    // It can also reach across a short line that is unchanged.
+    // A chunk can also span a short unchanged line, so its lines are compared one by one.
     return after.flatMap((line, at) =>
       line === before[at] ? [] : [{ first: first + at, added: 1, removed: 1 }],
     );

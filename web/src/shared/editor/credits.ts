@@ -1,4 +1,4 @@
-// Carries the journal's blame of a saved text over to the text being edited.
+// Maps the journal's blame of a saved text onto the text being edited.
 import type { Text } from "@codemirror/state";
 import type { BlameRange } from "@sidebench/client";
 import { changedLines } from "./changed-lines";
@@ -10,7 +10,9 @@ export interface Blame {
 
 export type Credit = BlameRange | "unsaved";
 
-/** The credit of each line of `doc`, from its first. Empty if the texts are too large to compare. */
+/**
+ * The credit of each line of `doc`, from its first. Empty if the texts are too large to compare.
+ */
 export function creditLines({ text, ranges }: Blame, doc: Text): (Credit | undefined)[] {
   const edits = changedLines(text, doc);
   if (!edits) return [];

@@ -2,7 +2,7 @@
 
 const SAMPLE_LINES = 1_000;
 
-/** A tab or some spaces. A file without indentation gets its language's custom. */
+/** Returns a tab or some spaces. A file without indentation gets its language's usual one. */
 export function detectIndent(path: string, lines: Iterable<string>): string {
   const steps = new Map<number, number>();
   let tabbed = 0;

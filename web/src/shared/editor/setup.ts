@@ -38,10 +38,10 @@ import { gitGutter } from "./git-gutter";
 import { detectIndent } from "./indentation";
 import { theme } from "./theme";
 
-/** What depends on the file's name or state, and so can change while it is open. */
+/** The extensions that depend on the file's name or state, and so can change while it is open. */
 export const settings = new Compartment();
 
-/** What any view of text needs, editable or not. */
+/** The extensions for any view of text, editable or not. */
 export function textView(): Extension {
   const nonce = document.querySelector<HTMLMetaElement>("meta[name=csp-nonce]")?.content ?? "";
   return [
@@ -73,7 +73,7 @@ function foldMarker(open: boolean): HTMLElement {
   return marker;
 }
 
-/** What a view needs besides to be typed in. */
+/** The further extensions for an editable view. */
 export function editing(path: string, doc: Text): Extension {
   return [
     indentUnit.of(detectIndent(path, doc.iterLines())),

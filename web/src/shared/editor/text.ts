@@ -3,8 +3,8 @@ import { presentableDiff } from "@codemirror/merge";
 import { ChangeSet, Text } from "@codemirror/state";
 
 /**
- * The editor holds CRLF as LF, and the daemon gives each line its own ending back on save.
- * It does so only for text without any CRLF, so a file with a CR before a CRLF is held as it is.
+ * Converts CRLF to LF for the editor. On save, the daemon restores each line's ending, but only if
+ * the text has no CRLF. A file with CR CR LF would still have one, so it is left as it is.
  */
 export function fromDisk(content: string): Text {
   return toText(content.includes("\r\r\n") ? content : content.replaceAll("\r\n", "\n"));
@@ -14,7 +14,7 @@ export function toText(text: string): Text {
   return Text.of(text.split("\n"));
 }
 
-/** Small edits, so that cursors, folds and undo history outside them stay where they are. */
+/** Finds small edits, so that cursors, folds and undo history outside them stay where they are. */
 export function editsBetween(before: Text, after: Text): ChangeSet {
   const limits = { scanLimit: 20_000, timeout: 200 };
   const edits = presentableDiff(before.toString(), after.toString(), limits).map((change) => ({

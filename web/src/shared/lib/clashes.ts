@@ -1,4 +1,4 @@
-// Puts together the text that settles a clash, without running two lines into one.
+// Line helpers for resolving a clash, which never run two lines into one.
 
 /** The lines of `text`, each with its line end. */
 export function linesOf(text: string): string[] {

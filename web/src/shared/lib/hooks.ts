@@ -13,7 +13,9 @@ export function useDebounced<Value>(value: Value, ms: number): Value {
 
 const READY_DELAY_MS = 500;
 
-/** False at first: a click that was meant for what stood here a moment ago must not answer. */
+/**
+ * Returns false for half a second, so that a click meant for the previous content cannot answer.
+ */
 export function useReadyAfterDelay(): boolean {
   const [ready, setReady] = useState(false);
   useEffect(() => {

@@ -1,7 +1,7 @@
-// Questions about a key press.
+// Predicates on key presses.
 import type { KeyboardEvent } from "react";
 
-/** Ctrl or ⌘ with `key`, pressed afresh and not held down. */
+/** Whether this is Ctrl or ⌘ with `key`, and not a key repeat. */
 export function isModKey(event: KeyboardEvent, key: string): boolean {
   return event.key === key && (event.ctrlKey || event.metaKey) && !event.repeat;
 }

@@ -1,6 +1,6 @@
 // Opens a URL in a new browser tab.
 
-/** The other window must get no handle on this one, which holds the token. */
+/** The new tab gets no handle on this one, which holds the token. */
 export function openLink(url: string): void {
   open(url, "_blank", "noopener,noreferrer");
 }

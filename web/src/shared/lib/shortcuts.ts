@@ -64,7 +64,7 @@ type Keys = Pick<KeyboardEvent, "key" | "code" | "ctrlKey" | "metaKey" | "altKey
 export function commandFor(event: Keys, mac = isMac()): CommandId | undefined {
   const { key, code, ctrlKey, metaKey, altKey, shiftKey } = event;
   if (mac ? ctrlKey !== altKey : metaKey) return undefined;
-  // Where the layout gives no Latin letter, the key's position stands in.
+  // If the layout gives no Latin letter, the key's position is used.
   const position = { BracketLeft: "[", BracketRight: "]" }[code] ?? code.replace("Key", "");
   const name = /^[a-z[\]]$/i.test(key) ? key.toUpperCase() : position;
   const held = [(mac ? metaKey : ctrlKey) && "Mod", altKey && "Alt", shiftKey && "Shift"];

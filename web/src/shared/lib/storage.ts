@@ -1,4 +1,4 @@
-// Browser storage that may be full, blocked or hold anything, and never throws.
+// Wraps browser storage so that it never throws, even when it is full, blocked or holds bad JSON.
 
 class JsonStorage {
   constructor(private readonly area: () => Storage) {}

@@ -2,7 +2,7 @@
 import { useMemo, useSyncExternalStore } from "react";
 import { browserStorage } from "./storage";
 
-/** Also holds what storage refused, so that typing works when it is full. */
+/** The cache also holds values that storage refused, so that typing works when it is full. */
 const cache = new Map<string, unknown>();
 const listeners = new Set<() => void>();
 
@@ -20,7 +20,7 @@ export function readStored(key: string): unknown {
   return cache.get(key);
 }
 
-/** Null removes the value. */
+/** Stores a value. Null removes it. */
 export function writeStored(key: string, value: unknown): void {
   cache.set(key, value);
   browserStorage.write(key, value);
@@ -33,7 +33,8 @@ export function useStored(key: string): unknown {
 
 /** The keys that start with `prefix` and hold a value. */
 export function useStoredKeys(prefix: string): string[] {
-  // One string, because a snapshot must compare equal while nothing changes.
+  // The keys are joined into one string, because a snapshot must compare equal while nothing
+  // changes.
   const joined = useSyncExternalStore(subscribe, () =>
     [...new Set([...browserStorage.keys(prefix), ...cache.keys()])]
       .filter((key) => key.startsWith(prefix) && readStored(key) !== null)

@@ -7,9 +7,9 @@ import { browserStorage, windowStorage } from "../lib/storage";
 import type { Draft, FileState, OpenFile } from "./open-file";
 
 const WRITE_DELAY_MS = 200;
-/** No browser stores more, and trying would stall every keystroke in a huge file. */
+/** A larger draft is not stored: no browser has room, and trying would stall every keystroke. */
 const MAX_CHARACTERS = 5 * 2 ** 20;
-/** How long a reloaded page waits for its earlier self to let go of a draft. */
+/** How long a reloaded page waits for the previous page to release a draft's lock. */
 const LOCK_WAIT_MS = 1_000;
 
 export class Drafts {
@@ -43,7 +43,9 @@ export class Drafts {
     return drafts.sort((a, b) => own(b) - own(a) || b.writtenAt - a.writtenAt);
   }
 
-  /** Keeps storage in step with `file`. Returns a function that stops and drops its draft. */
+  /**
+   * Stores `file`'s unsaved text as it changes. Returns a function that stops and drops its draft.
+   */
   track(file: OpenFile): () => void {
     const unsubscribe = file.store.subscribe((now, before) => {
       if (!now.dirty) return this.dropDraftOf(file);

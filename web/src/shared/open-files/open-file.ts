@@ -1,5 +1,5 @@
-// A file that is open in this page: its text, the disk text it started from, and what is amiss.
-// The text lives here rather than in a view, so it outlasts switching tabs.
+// A file that is open in this page: its text, the disk text that it started from, and its errors.
+// The text is held here, not in a view, so that it survives a switch of tabs.
 import {
   Transaction,
   type EditorState,
@@ -19,7 +19,7 @@ export interface Base {
   text: Text;
 }
 
-/** A merge that waits for the person to settle its clashes. */
+/** A merge that waits for the user to resolve its clashes. */
 export interface Conflict {
   theirs: { version: string; text: string };
   author: Author | null;
@@ -54,7 +54,7 @@ export interface FileState {
 
 export class OpenFile {
   readonly store: StoreApi<FileState>;
-  /** Whether anything has asked for the text. Tabs that nobody looked at are not read. */
+  /** Whether the text has been asked for. A tab that was never shown is not read. */
   readRequested = false;
   lastChange: Change | null = null;
   view: EditorView | null = null;
@@ -102,7 +102,7 @@ export class OpenFile {
     return result;
   }
 
-  /** Every edit, typed or not, comes through here. */
+  /** Applies editor transactions. Every edit, typed or not, comes through here. */
   apply(transactions: readonly Transaction[], alongside: Partial<FileState> = {}): void {
     this.view?.update(transactions);
     for (const { changes } of transactions) this.scroll = this.scroll?.map(changes);

@@ -1,4 +1,4 @@
-// Follows the disk: a clean file takes the new text, and one with unsaved text is only flagged.
+// Reloads an open file when the disk changes. A file with unsaved text is only marked as changed.
 import { hasCode, type Author, type Change, type FileText } from "@sidebench/client";
 import { editsBetween, fromDisk } from "../editor/text";
 import { isWithin } from "../lib/paths";
@@ -16,10 +16,10 @@ export function reloadIfAffected(file: OpenFile, change: Change): void {
   if (file.readRequested) void reload(file);
 }
 
-/** A change's credit may have been corrected, as when an agent reports a write after making it. */
+/** Looks up who changed the file again, because an author can be corrected after the write. */
 export function refreshAuthor(file: OpenFile): Promise<void> {
   file.lastChange = null;
-  // In turn, since a read or a save that is under way may yet name the earlier author.
+  // This is queued, because a read or a save in progress may still set the earlier author.
   return file.enqueue(async () => {
     const version = file.state.conflict?.theirs.version;
     const author = version === undefined ? null : await authorOf(file, version);
@@ -41,7 +41,7 @@ export function reload(file: OpenFile): Promise<void> {
   return pending;
 }
 
-/** Reads the file and compares it with the base. The caller holds the file's turn. */
+/** Reads the file and compares it with the base. Call it only from a task of `file.enqueue`. */
 export async function readNow(file: OpenFile, how: "editor::read" | "editor::open"): Promise<void> {
   file.readRequested = true;
   const { path } = file.state;
@@ -53,7 +53,7 @@ export async function readNow(file: OpenFile, how: "editor::read" | "editor::ope
     if (hasCode(error, "not_found") && file.state.editor) {
       await markDiskDiffers(file, "deleted", null);
     }
-    // The status bar reports a lost connection, and reconnecting reads again.
+    // A lost connection is no read error: the status bar shows it, and reconnecting reads again.
     else if (!(hasCode(error, "unreachable") && file.state.editor)) {
       file.set({ readError: error });
     }
@@ -92,7 +92,7 @@ export async function authorOf(file: OpenFile, version: string | null): Promise<
   if (!change) return null;
   const { path, author, repaired_change_id: staleId } = change;
   if (staleId === null) return author;
-  // A repair only puts lines back. What is new came with the write that it repaired.
+  // A repair only puts lines back, so the author is that of the write that it repaired.
   const request = { path, before: staleId + 1, limit: 1 };
   const log = await file.api.call("journal::log", request).catch(() => null);
   return log?.changes.find(({ id }) => id === staleId)?.author ?? author;

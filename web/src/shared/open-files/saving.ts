@@ -1,11 +1,11 @@
-// Saves a file without overwriting anyone. All merging is the daemon's.
+// Saves a file without overwriting anyone's changes. The daemon does all merging.
 import { DaemonError, hasCode, type RequestOf } from "@sidebench/client";
 import { fromDisk, toText } from "../editor/text";
 import type { Conflict, OpenFile } from "./open-file";
 import { authorOf, markDiskDiffers, readNow } from "./reloading";
 
 export type Conversion = Pick<RequestOf<"editor::save">, "encoding" | "line_ending">;
-/** `merged` is saved together with someone else's changes. */
+/** `merged` means that the text was saved together with someone else's changes. */
 export type SaveOutcome = "saved" | "merged" | "conflict" | "failed";
 
 /** Each further attempt means that someone wrote again within one round trip. */
@@ -49,7 +49,7 @@ export function isResolved({ regions, choices }: Conflict): boolean {
   return regions.every((region, index) => region.kind === "merged" || index in choices);
 }
 
-/** Saves the merge with the person's choices. If the disk has changed again, that merges too. */
+/** Saves the merge with the user's choices. If the disk has changed again, that merges too. */
 export async function saveChoices(file: OpenFile): Promise<SaveOutcome> {
   const { conflict } = file.state;
   if (!conflict || !isResolved(conflict)) return "conflict";
@@ -100,7 +100,8 @@ async function write(file: OpenFile, conversion?: Conversion): Promise<SaveOutco
         return (await mergeIn(file, written)) ? "merged" : "conflict";
       }
     }
-    // This may still merge cleanly: the daemon keeps no old versions of a secret file.
+    // A refused save may still merge cleanly here, because the daemon keeps no old versions of a
+    // secret file.
     if (!(await mergeIn(file, await readDisk(file)))) return "conflict";
   }
   throw new DaemonError("busy", "The file keeps changing on disk.", "Save again.");
@@ -130,7 +131,7 @@ async function mergeIn(file: OpenFile, { version, content }: DiskText): Promise<
       theirs: theirs.text.toString(),
     });
     const author = clean ? null : await authorOf(file, version);
-    // The person typed meanwhile, so this result lacks their newest keys.
+    // The user typed meanwhile, so this result lacks their newest keys.
     if (!mine.eq(file.text)) continue;
     if (clean) {
       const merged = regions.map((region) => (region.kind === "merged" ? region.text : ""));

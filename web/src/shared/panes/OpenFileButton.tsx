@@ -1,4 +1,4 @@
-// Leads from a diff to the file itself.
+// The button that opens the file that a diff is about.
 import { useHost } from "@sidebench/components";
 import { FilePen } from "lucide-react";
 import { IconButton } from "../ui/IconButton";

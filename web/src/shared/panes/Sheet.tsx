@@ -1,4 +1,4 @@
-// A tab that reads as a page. It takes the keyboard when the person asks for it.
+// A tab laid out as a page of text. It takes the focus when the user asks for the tab.
 import { useRef, type ComponentProps } from "react";
 import { useTabFocus } from "../workspace/tab-hooks";
 

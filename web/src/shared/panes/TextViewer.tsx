@@ -1,4 +1,4 @@
-// A text that can be read and searched, and that keeps the reader's place when it changes.
+// A read-only, searchable view of a text. It keeps the reader's place when the text changes.
 import { standardKeymap } from "@codemirror/commands";
 import { Compartment, EditorState, type Text } from "@codemirror/state";
 import { EditorView, highlightActiveLine, keymap } from "@codemirror/view";
@@ -11,7 +11,7 @@ import { useTabFocus } from "../workspace/tab-hooks";
 interface Props {
   path: string;
   text: Text;
-  /** The cursor's, from 1. */
+  /** The cursor's line, from 1. */
   line: number | undefined;
   onLine: (line: number) => void;
 }

@@ -10,14 +10,16 @@ import type { Tabs } from "./tabs";
 type OpenRequest = RequestOf<"canvas::open"> & ExtensionRef & { canvas_id: string };
 type CanvasRef = Pick<OpenRequest, "root" | "extension_id" | "canvas_id">;
 
-/** An open that the person is waiting for. The daemon lists its instance before it answers. */
+/** A `canvas::open` request in progress. The daemon lists its instance before it answers. */
 interface Opening {
   canvas: CanvasRef;
   instanceId?: string;
 }
 
 export class CanvasTabs {
-  /** Each gets a tab once, so that a list from before a close cannot bring the tab back. */
+  /**
+   * Each instance gets a tab once, so that a list from before a close cannot bring the tab back.
+   */
   private readonly seenInstanceIds = new Set<string>();
   private readonly openings = new Set<Opening>();
 
@@ -40,15 +42,16 @@ export class CanvasTabs {
     this.tabs.activate(this.ensureTab(instance));
   }
 
-  /** Opens an instance for the person. It is no failure if they close its tab meanwhile. */
+  /** Opens an instance for the user. It is no failure if they close its tab meanwhile. */
   async open(request: OpenRequest, signal?: AbortSignal): Promise<void> {
     const opening: Opening = { canvas: request };
     this.openings.add(opening);
     try {
       const opened = await this.api.client.call("canvas::open", request, signal);
-      // With its tab already shown, the person may have gone on to another.
+      // The tab was already shown, and the user may have left it, so it is not activated again.
       if (opening.instanceId === opened.instance_id) return;
-      // Only a list adds a tab, or an older list would take it for gone.
+      // The tab is added by refetching the list. Added directly, an older list could mark it as
+      // gone.
       await queries.refetchQueries({ queryKey: canvasListQuery(this.api).queryKey });
       const tab = this.tabOf(opened.instance_id);
       if (tab) this.tabs.activate(tab);
@@ -102,7 +105,9 @@ export class CanvasTabs {
     }
   }
 
-  /** A new instance takes the place of one of the same canvas that has gone. */
+  /**
+   * Finds or adds an instance's tab. It replaces the tab of a closed instance of the same canvas.
+   */
   private ensureTab(instance: CanvasInstance): CanvasTab {
     this.seenInstanceIds.add(instance.instance_id);
     const known = this.tabOf(instance.instance_id);
@@ -144,7 +149,7 @@ function faultOf({ extensions }: CanvasList, id: string): ExtensionFault | undef
   return extension.untrusted_because ? { message: extension.untrusted_because } : undefined;
 }
 
-/** Whether the next key is meant for a field, or for something that a change of tab would hide. */
+/** Whether the focus is in a field, a dialog or a pane, which a change of tab would interrupt. */
 function isKeyboardInUse(): boolean {
   return Boolean(document.activeElement?.closest("input, textarea, dialog, .pane"));
 }

@@ -1,6 +1,8 @@
 // What the tab of an embedded editor holds.
 
-/** What an editor is to show: a run's files or else the workspace's, and perhaps one line of them. */
+/**
+ * What an editor is to show: a run's files or else the workspace's, and perhaps one line of them.
+ */
 export interface Target {
   runId?: string;
   path?: string;
@@ -9,10 +11,13 @@ export interface Target {
 
 export interface Frame {
   state: "starting" | "running" | "stopped" | "failed";
-  /** Where the frame was last sent. It outlives a stop or a failure, with any unsaved text in it. */
+  /**
+   * The frame's last navigation. It is kept after a stop or a failure, so that unsaved text stays
+   * visible.
+   */
   navigation?: { url: string };
   error?: unknown;
 }
 
-/** A tab closes once its frame has arrived here. */
+/** A closing tab navigates its frame here first, and closes once that has loaded. */
 export const BLANK = "about:blank";

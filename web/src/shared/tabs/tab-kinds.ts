@@ -7,7 +7,7 @@ import type { Frame, Target } from "./editor-frame";
 
 export type DiffScope = "head" | "worktree" | "index" | "upstream";
 
-/** The tabs that only this page has. */
+/** The tabs that exist only in this page, and are not shared through the daemon. */
 export type LocalContent =
   | { kind: "diff"; path: string; scope: DiffScope }
   | { kind: "change"; change: Change }
@@ -29,9 +29,9 @@ export type FileTab = { id: string; kind: "file"; file: OpenFile; dispose: () =>
 export interface CanvasTab {
   id: string;
   kind: "canvas";
-  /** As last heard. */
+  /** The instance as the daemon last listed it. */
   instance: CanvasInstance;
-  /** Set once the daemon no longer has it. */
+  /** Set once the daemon no longer lists the instance. */
   gone?: { fault?: ExtensionFault };
 }
 

@@ -13,13 +13,13 @@ import type { CanvasTab, FileTab, LocalContent, Tab } from "./tab-kinds";
 interface TabsState {
   tabs: Tab[];
   activeId: string | null;
-  /** The tab that should take the keyboard once it is on screen. Only the person sets this. */
+  /** The tab that should take the focus once it is on screen. Only the user sets this. */
   focusId: string | null;
 }
 
 export class Tabs {
   readonly store = createStore<TabsState>(() => ({ tabs: [], activeId: null, focusId: null }));
-  /** The daemon's list, as last heard. */
+  /** The paths that the daemon last listed as open. */
   private daemonPaths = new Set<string>();
   /** Tab ids, the one most recently shown last. */
   private shownOrder: string[] = [];
@@ -75,7 +75,10 @@ export class Tabs {
     }
   }
 
-  /** Follows the daemon's list. It never changes which tab is shown unless that one goes. */
+  /**
+   * Adds and removes file tabs to match the daemon's list. The active tab changes only if it is
+   * removed.
+   */
   syncWithDaemon(paths: string[]): void {
     const before = this.daemonPaths;
     this.daemonPaths = new Set(paths);
@@ -92,7 +95,7 @@ export class Tabs {
       const path = afterMove(file.state.path, from, to);
       if (path === file.state.path) continue;
       const occupant = this.fileTab(path);
-      // With unsaved text on both names, each keeps its tab.
+      // If both paths have unsaved text, each keeps its tab.
       if (!occupant || !hasUnsavedText(occupant.file)) {
         if (occupant) this.remove(occupant);
         file.set({ path });
@@ -102,7 +105,7 @@ export class Tabs {
     }
   }
 
-  /** Opens a file for the person, and tells the daemon so that every surface has the tab. */
+  /** Opens a file, and tells the daemon, so that every client gets the tab. */
   async open(path: string, { place, focus = true }: { place?: Place; focus?: boolean } = {}) {
     const tab = this.ensureFileTab(path);
     const { file } = tab;
@@ -111,7 +114,7 @@ export class Tabs {
     if (place) goTo(file, place);
   }
 
-  /** Shows a tab of this page's own, in place of the last one of its kind. */
+  /** Shows a local tab, in place of the last one of its kind. */
   show(content: LocalContent, { focus = true } = {}): void {
     const tab = { ...content, id: idOf(content) };
     if (this.all.some(({ id }) => id === tab.id)) this.update(tab);
@@ -119,7 +122,7 @@ export class Tabs {
     this.activate(tab, { focus });
   }
 
-  /** Adds a tab at the end or in place of another. It is shown only if that other one was. */
+  /** Adds a tab at the end, or in place of `replaced`. It becomes active only if `replaced` was. */
   add(tab: Tab, replaced?: Tab): void {
     if (!replaced) return this.store.setState({ tabs: [...this.all, tab] });
     const wasActive = this.active?.id === replaced.id;
@@ -163,12 +166,14 @@ export class Tabs {
     const { path, otherDrafts } = tab.file.state;
     this.daemonPaths.delete(path);
     await tab.file.enqueue(() => this.api.call("editor::buffers::close", { path }));
-    // The person gave up only the text that they saw.
+    // Other drafts of the file are restored, because the user discarded only the text that they
+    // saw.
     this.restoreDrafts(otherDrafts);
   }
 
   private async closeCanvas(tab: CanvasTab): Promise<void> {
-    // The frame goes first: a connection that it held would keep the extension's server from closing.
+    // The frame is removed first, because its open connection would keep the extension's server
+    // from closing.
     flushSync(() => this.remove(tab));
     this.activate(this.active);
     if (!tab.gone) await this.api.call("canvas::close", { instance_id: tab.instance.instance_id });
@@ -192,7 +197,7 @@ export class Tabs {
     return tab;
   }
 
-  /** Takes a tab off this page, and tells nobody. */
+  /** Removes a tab from this page only, without telling the daemon. */
   remove(tab: Tab): void {
     if (tab.kind === "file") tab.dispose();
     const isRemoved = (other: Tab) =>
@@ -202,7 +207,8 @@ export class Tabs {
     this.shownOrder = this.shownOrder.filter((id) => tabs.some((kept) => kept.id === id));
     this.store.setState({ tabs });
     if (this.active) return;
-    // No focus: keys meant for a tab that someone else closed must not land in another file.
+    // The next tab does not take the focus, so that keys meant for the closed tab cannot edit
+    // another file.
     const previous = tabs.find(({ id }) => id === this.shownOrder.at(-1));
     this.activate(previous ?? tabs.at(-1), { focus: false });
   }

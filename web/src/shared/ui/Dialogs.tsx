@@ -1,4 +1,4 @@
-// Questions that the person must answer before an action goes on.
+// Questions that the user must answer before an action goes on.
 import { useMutation } from "@tanstack/react-query";
 import { Fragment, useEffect, useRef, useState, type ReactNode } from "react";
 import { create } from "zustand";
@@ -26,14 +26,14 @@ export function showDialog(render: (close: () => void) => ReactNode): void {
 interface Question<Choice extends string> {
   title: string;
   detail: string;
-  /** The first is the default. */
+  /** The buttons. The first is the default. */
   choices: Choice[];
   danger?: NoInfer<Choice>;
-  /** There is no default, so that pressing the same key twice cannot answer. */
+  /** Focuses no button, so that pressing the same key twice cannot answer. */
   noDefault?: boolean;
 }
 
-/** Resolves to the choice made, or to null if the person cancels. */
+/** Resolves to the choice made, or to null if the user cancels. */
 export function ask<Choice extends string>(question: Question<Choice>): Promise<Choice | null> {
   const { title, detail, choices, danger, noDefault } = question;
   return new Promise((resolve) => {
@@ -78,7 +78,7 @@ interface PathRequest {
   submit: (path: string) => Promise<unknown>;
 }
 
-/** Resolves to the path once `submit` has accepted it, or to null if the person cancels. */
+/** Resolves to the path once `submit` has accepted it, or to null if the user cancels. */
 export function askForPath(request: PathRequest): Promise<string | null> {
   return new Promise((resolve) => {
     const done = (path: string | null) => {

@@ -7,7 +7,7 @@ import { reportFailure } from "./Toasts";
 export interface MenuItem {
   label: string;
   keys?: string;
-  /** Has a line above it. */
+  /** Draws a line above the item. */
   separatorAbove?: boolean;
   run: () => unknown;
 }
@@ -17,11 +17,11 @@ export interface Point {
   y: number;
 }
 
-/** Without a point, it opens where the palette does. */
+/** Without a point, the menu opens where the palette does. */
 interface Menu extends Partial<Point> {
   items: MenuItem[];
   title?: string;
-  /** Stands under the items. */
+  /** Text under the items. */
   note?: string;
   width?: number;
 }

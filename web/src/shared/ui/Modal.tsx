@@ -1,9 +1,9 @@
-// A native modal dialog, which traps the keyboard and hands it back on closing.
+// A native modal dialog, which traps the focus and hands it back on closing.
 import { useLayoutEffect, useRef, type ComponentProps } from "react";
 
 type Props = ComponentProps<"dialog"> & {
   onDismiss: () => void;
-  /** For a long form, which a stray click must not throw away. */
+  /** Ignores a click outside, so that a stray click cannot discard a long form. */
   keepOnClickAway?: boolean;
 };
 

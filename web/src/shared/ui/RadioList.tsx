@@ -10,7 +10,7 @@ export interface Option {
 interface Props<Value extends string> {
   label: string;
   options: Partial<Record<Value, Option>>;
-  /** Null until the person has chosen. */
+  /** Null until the user has chosen. */
   value: Value | null;
   onChange: (value: Value) => void;
 }

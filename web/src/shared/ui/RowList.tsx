@@ -1,4 +1,4 @@
-// A list of any length that is walked with the keyboard. Only the rows in sight are rendered.
+// A virtualised list with keyboard navigation. Only the visible rows are rendered.
 import { useVirtualizer } from "@tanstack/react-virtual";
 import {
   useEffect,
@@ -20,9 +20,9 @@ export interface RowListProps<Row> {
   attributesOf?: (row: Row) => ComponentProps<"div">;
   /** Called on a click or Enter. Space calls it with `focus` false, to look without leaving. */
   onChoose: (row: Row, options: { focus: boolean }) => void;
-  /** Gets the keys that the list itself has no use for. */
+  /** Receives the keys that the list does not handle. */
   onKey?: (row: Row, event: KeyboardEvent) => void;
-  /** The key of the current row, for an owner that moves it too. */
+  /** The current row's key and its setter, for a parent that also moves it. */
   cursor?: [string | null, (key: string) => void];
   /** Called while the last row is in sight, to load more. */
   onEnd?: () => void;
@@ -44,7 +44,7 @@ export function RowList<Row>(props: RowListProps<Row>) {
     overscan: 10,
   });
 
-  // When the current row goes, the one that takes its place becomes current.
+  // When the current row is removed, the row that takes its place becomes current.
   const found = rows.findIndex((row) => keyOf(row) === cursor);
   const [lastFound, setLastFound] = useState(0);
   if (found >= 0 && found !== lastFound) setLastFound(found);

@@ -10,7 +10,7 @@ export interface Span {
 
 interface HighlightedProps {
   text: string;
-  /** In order, and without overlaps. */
+  /** The spans must be in order, and must not overlap. */
   spans: Span[];
   /** How many code points come before `text` in the string that the spans refer to. */
   offset?: number;
@@ -31,7 +31,7 @@ export function Highlighted({ text, spans, offset = 0 }: HighlightedProps) {
   return <>{[...parts, points.slice(at).join("")]}</>;
 }
 
-/** Sets what the daemon's messages have between backticks as code. */
+/** Shows the parts of a message that are between backticks as code. */
 export function WithCode({ text }: { text: string }) {
   return text
     .split(/`([^`]+)`/)

@@ -11,7 +11,7 @@ export function TextBox({ ref, ...props }: ComponentProps<"textarea"> & { value:
   const area = useRef<HTMLTextAreaElement>(null);
   useImperativeHandle(ref, () => area.current as HTMLTextAreaElement);
   useLayoutEffect(() => fit(area.current), [props.value]);
-  // In a dialog, it has no size until that has opened.
+  // The box is fitted again after mounting, because in a dialog it has no size until that opens.
   useEffect(() => fit(area.current), []);
   return <textarea className="text-box" rows={1} ref={area} {...props} />;
 }

@@ -1,4 +1,4 @@
-// Brief notices in a corner. An error or an offer stays until it is dismissed.
+// Brief notices in a corner. One with an error or a button stays until it is dismissed.
 import { explain } from "@sidebench/client/display/words";
 import { X } from "lucide-react";
 import { create } from "zustand";
@@ -35,7 +35,7 @@ export function toastWithAction(text: string, action: Toast["action"]): void {
   }));
 }
 
-/** Lets `work` run on, and tells the person if it fails. */
+/** Shows an error notice if `work`, usually a promise, fails. */
 export function reportFailure(work: unknown): void {
   Promise.resolve(work).catch((error: unknown) => toast(explain(error), "error"));
 }

@@ -1,4 +1,4 @@
-// Hands the page's one workspace to components.
+// Provides the page's workspace to components.
 import { createContext, useContext } from "react";
 import type { Workspace } from "./workspace";
 

@@ -21,7 +21,7 @@ const NARROW = "(max-width: 720px)";
 interface Layout {
   panel: PanelId;
   sidebarOpen: boolean;
-  /** Counts the requests to put the keyboard in the panel. */
+  /** Counts the requests to focus the panel. */
   panelFocus: number;
   /** The text that the palette opens with, or null while it is closed. */
   palette: string | null;
@@ -46,7 +46,7 @@ export function toggleSidebar(): void {
   useLayout.setState(({ sidebarOpen }) => ({ sidebarOpen: !sidebarOpen }));
 }
 
-/** A panel that closes with the keyboard in it hands that to the tab. */
+/** Toggles the side panel. If it had the focus, the active tab takes it. */
 export function toggleSidebarByKey({ tabs }: Workspace): void {
   const hadKeyboard = document.activeElement?.closest(".sidebar");
   toggleSidebar();

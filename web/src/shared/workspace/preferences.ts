@@ -1,4 +1,4 @@
-// The person's choices of appearance, kept in this browser.
+// The user's choices of appearance, kept in this browser.
 import { create } from "zustand";
 import { browserStorage } from "../lib/storage";
 
@@ -19,7 +19,9 @@ function systemIsDark(): boolean {
   return matchMedia("(prefers-color-scheme: dark)").matches;
 }
 
-/** Switches between light and dark. Arriving at the system's own choice follows it again. */
+/**
+ * Switches between light and dark. Choosing the system's theme goes back to following the system.
+ */
 export function toggleTheme(): void {
   const { theme } = usePreferences.getState();
   const toDark = theme === "system" ? !systemIsDark() : theme === "light";

@@ -22,8 +22,8 @@ export function useActiveFile<Value>(select: (file: FileState) => Value): Value 
 }
 
 /**
- * Calls `focus` when the person has asked for the tab that this component is in.
- * `takeIfLost` also does so if the component appears while nothing has the keyboard.
+ * Calls `focus` when the user has asked for the tab that this component is in. `takeIfLost` also
+ * does so if the component appears while nothing has the focus.
  */
 export function useTabFocus(focus: () => void, { takeIfLost = false } = {}): void {
   const { store } = useWorkspace().tabs;

@@ -1,4 +1,5 @@
-// Each run's net change, file by file. It is read once, and then only the files that an event names.
+// Caches each run's net change by file. After the first read, only files that an event names are
+// read again.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { DaemonEvent, FileDiff, Run } from "@sidebench/client";
 import { explain } from "@sidebench/client/display/words";
@@ -7,7 +8,7 @@ import type { Link } from "./link";
 
 interface RunChanges {
   root: string;
-  /** By path. Undefined until they are read. */
+  /** The file diffs by path. Undefined until they are read. */
   files?: Map<string, FileDiff>;
   error?: string;
   stale: Set<string> | "all";
@@ -41,7 +42,10 @@ export class Changes {
     );
   }
 
-  /** What is known now. From the first question on, the run is kept current. An apply changes its `root`. */
+  /**
+   * Returns the cached diffs of a run, and keeps them current from then on. An apply changes a
+   * run's `root`.
+   */
   of(id: string, root: string): { files?: FileDiff[]; error?: string } {
     if (this.runs.get(id)?.root !== root) this.runs.set(id, { root, stale: "all" });
     void this.readUntilCurrent();

@@ -1,20 +1,20 @@
-// The journal's answers about files, each kept until its file changes.
+// Caches the journal's diffs and blame for each file, until that file changes.
 import type { BlameRange, DaemonEvent, FileDiff } from "@sidebench/client";
 import * as vscode from "vscode";
 import type { Link } from "./link";
 import type { Place } from "./places";
 
 export interface Blamed {
-  /** The text that the ranges count in. */
+  /** The text that the ranges' line numbers refer to. */
   text: string;
   ranges: BlameRange[];
 }
 
-/** The files whose answers are out of date. */
+/** Tells whether a file's cached answers were invalidated. */
 export type Outdated = (place: Place) => boolean;
 
 const MAX_CACHED = 300;
-/** Gathers a burst of changes into one announcement. */
+/** Batches a burst of changes into one `onDidChange` event. */
 const PAUSE_MS = 150;
 
 function keyOf({ root, path }: Place): string {
@@ -37,7 +37,7 @@ export class Journal {
     );
   }
 
-  /** With its texts. Undefined if the run's changes, taken together, leave the file as it was. */
+  /** A run's diff of one file, with both texts. Undefined if the run left the file as it was. */
   file(place: Place, run_id: string): Promise<FileDiff | undefined> {
     const request = { root: place.root, paths: [place.path], run_id, texts: true };
     return this.cached(place, run_id, async () => {
@@ -45,14 +45,14 @@ export class Journal {
     });
   }
 
-  /** Undefined if no run wrote a line of the file. */
+  /** The ranges that runs wrote in a file. Undefined if there are none. */
   blame(place: Place): Promise<Blamed | undefined> {
     return this.cached(place, "blame", async () => {
       const { version, ranges } = await this.link.client.call("journal::blame", place);
       const ofRuns = ranges.filter(({ author }) => author?.run_id ?? author?.candidates.length);
       if (ofRuns.length === 0) return undefined;
       const file = await this.link.client.call("editor::read", place);
-      // If it changed in between, the event for that asks again.
+      // If the file changed between the two reads, its change event causes another read.
       return file.version === version ? { text: file.content, ranges: ofRuns } : undefined;
     });
   }

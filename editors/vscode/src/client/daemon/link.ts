@@ -11,12 +11,12 @@ import { fetchOverSocket } from "./socket";
 
 export type LinkState = "unpaired" | "connecting" | "live" | "reconnecting" | "down";
 
-/** A restart takes less. After this, what is on screen would be stale. */
+/** How long to keep showing old data while reconnecting. A daemon restart takes less. */
 const RECONNECT_GRACE_MS = 6_000;
 
 export class Link {
   state: LinkState = "unpaired";
-  /** Sends nothing while the editor is not paired. */
+  /** This client sends nothing while the editor is not paired. */
   readonly client = new Client({
     url: "http://127.0.0.1",
     token: () => this.credential.current()?.token ?? null,

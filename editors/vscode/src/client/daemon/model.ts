@@ -1,4 +1,4 @@
-// The one owner of what this window knows of the daemon. Events only say what to read again.
+// Holds all that this window knows of the daemon. Events only mark what must be read again.
 import { realpath } from "node:fs/promises";
 import type {
   AttentionItem,
@@ -20,7 +20,7 @@ export interface DefinitionList {
   definitions: Definition[];
 }
 
-/** `setTimeout` takes a longer delay as none. */
+/** `setTimeout` fires at once when given a longer delay. */
 const LONGEST_DELAY_MS = 2 ** 31 - 1;
 
 export class DaemonModel {
@@ -35,7 +35,7 @@ export class DaemonModel {
 
   readonly places = new Query(() => this.readPlaces());
   readonly runs: Query<Runs> = new Query(
-    // This window's runs give the badges, so they are read whatever the tree shows.
+    // This window's runs are always read, because the badges need them whatever the tree shows.
     (previous) =>
       this.runList.read(this.client, [...new Set([...this.windowRoots, ...this.scope])], previous),
   );
@@ -65,7 +65,10 @@ export class DaemonModel {
     return this.showsAll || (this.places.value?.concerns(root, runId) ?? false);
   }
 
-  /** Where this window reviews a run's files. One that is open on the run's worktree stays there. */
+  /**
+   * The root in which this window reviews a run's files. A window that is open on the run's
+   * worktree uses that.
+   */
   rootOf({ work_root, review_root }: Run): string {
     return work_root !== null && this.windowRoots.includes(work_root) ? work_root : review_root;
   }
@@ -74,7 +77,10 @@ export class DaemonModel {
     return this.runs.value?.runs.find((run) => run.id === id) ?? this.olderRuns.get(id ?? "");
   }
 
-  /** Also finds a run that is older than those listed. After that, `run` gives it too. */
+  /**
+   * Finds a run, and asks the daemon if it is older than those listed. After that, `run` returns it
+   * too.
+   */
   async findRun(run_id: string): Promise<Run> {
     const known = this.run(run_id);
     if (known) return known;
@@ -193,16 +199,17 @@ export class DaemonModel {
   }
 
   private async readAttention(): Promise<AttentionItem[]> {
-    // One list for all workspaces keeps the daemon's order of urgency.
+    // All workspaces are read in one request, which keeps the daemon's order of urgency.
     const { items, wakes_at } = await this.client.call("attention::list", { all: true });
     clearTimeout(this.snoozeTimer);
-    // No event tells that a snooze is over.
+    // No event is sent when a snooze ends, so a timer reads the list again.
     if (wakes_at !== null) {
       const delay = Math.min(Date.parse(wakes_at) - Date.now(), LONGEST_DELAY_MS);
       this.snoozeTimer = setTimeout(() => this.attention.refresh(), delay);
     }
     const shown = items.filter(({ root, run_id }) => this.shows(root, run_id));
-    // An item's prompts name its run. One that has gone with its workspace has none.
+    // Each item's run is loaded, because prompts about the item name it. A run may be gone with its
+    // workspace.
     for (const { run_id, state } of shown) {
       if (run_id !== null && state !== "resolved") await this.findRun(run_id).catch(() => {});
     }
@@ -212,7 +219,8 @@ export class DaemonModel {
   private readDefinitions(): Promise<DefinitionList[]> {
     const read = async (root: string | undefined) => {
       const { definitions } = await this.client.call("definitions::list", { root });
-      // Without a root, the daemon adds those of its only workspace.
+      // Without a root, the daemon adds the definitions of its only workspace, so those are
+      // filtered out.
       return {
         root,
         definitions: definitions.filter(({ source }) => root ?? source !== "workspace"),

@@ -3,9 +3,9 @@
 import { isAbsolute, join, relative, sep } from "node:path";
 
 export interface Folder {
-  /** As VS Code has it. */
+  /** The folder's path in VS Code. */
   path: string;
-  /** As the daemon has it. */
+  /** The folder's path for the daemon. */
   realPath: string;
 }
 
@@ -36,13 +36,18 @@ function translate(path: string, from: keyof Folder, to: keyof Folder, folders: 
   return path;
 }
 
-/** The daemon's name for a path on the machine of an editor that it embedded in `folder`. */
+/**
+ * Translates a path of the embedded editor, which was started in `folder`, to the daemon's path.
+ */
 export function daemonPath(path: string, folder: Folder | undefined): string {
   return folder ? translate(path, "path", "realPath", [folder]) : path;
 }
 
 export class Places {
-  /** The workspaces and worktrees that hold a folder of this window, and the workspaces that one holds. */
+  /**
+   * The workspaces and worktrees that contain a folder of this window, and the workspaces inside
+   * such a folder.
+   */
   readonly windowRoots: string[];
   private readonly roots: string[];
 
@@ -55,14 +60,17 @@ export class Places {
       folders.some(({ realPath }) => relativeWithin(root, realPath) !== undefined);
     const isHeld = (root: string) =>
       folders.some(({ realPath }) => relativeWithin(realPath, root) !== undefined);
-    // Worktrees go first, because a workspace can hold the home that they are in.
+    // Worktrees are matched first, because they are in the home, which may lie inside a workspace.
     this.roots = [...new Set([...worktrees.map(({ root }) => root), ...workspaces])];
     this.windowRoots = this.roots.filter(
       (root) => holdsOne(root) || (workspaces.includes(root) && isHeld(root)),
     );
   }
 
-  /** Whether a record belongs in this window: its workspace is here, or its worktree's, or its run's worktree. */
+  /**
+   * Whether this window shows a record: it is from one of the window's roots, from a worktree of
+   * one, or from the run whose worktree is open.
+   */
   concerns(root: string, runId: string | null): boolean {
     const { windowRoots, worktrees } = this;
     const through = (worktree: Worktree) =>

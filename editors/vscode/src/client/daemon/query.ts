@@ -1,4 +1,5 @@
-// One answer of the daemon's, kept current. However many events ask, one request is out at a time.
+// Keeps the answer to one request current. However often it is refreshed, one request is in flight
+// at a time.
 import { setTimeout as sleep } from "node:timers/promises";
 import { isDeepStrictEqual } from "node:util";
 import { hasCode } from "@sidebench/client";
@@ -25,7 +26,7 @@ export class Query<Value> {
     if (!this.isReading) void this.readUntilCurrent();
   }
 
-  /** Also drops the answer to a request that is still out. */
+  /** Clears the value, and drops the answer to a request that is still in flight. */
   clear(): void {
     this.generation++;
     this.isStale = false;
@@ -41,7 +42,8 @@ export class Query<Value> {
         const value = await this.read(this.value);
         if (generation === this.generation) this.setResult(value, undefined);
       } catch (error) {
-        // The link shows those two, and everything is read again when it is back.
+        // Connection errors are not stored: the link shows them, and everything is read again when
+        // it is back.
         if (generation === this.generation && !hasCode(error, "unreachable", "unauthenticated")) {
           this.setResult(undefined, explain(error));
         }

@@ -1,4 +1,5 @@
-// Reads the newest runs and every live one. After that, only a run that an event names is read again.
+// Reads the newest runs and every live one. After that, only a run that an event names is read
+// again.
 import { hasCode, type Client, type RequestOf, type Run } from "@sidebench/client";
 import { LIVE_STATES } from "@sidebench/client/display/runs";
 
@@ -42,7 +43,7 @@ export class RunList {
     this.invalidate();
   }
 
-  /** A root that is undefined stands for all of them. */
+  /** Reads the runs of these roots. An undefined root means every workspace. */
   async read(client: Client, roots: (string | undefined)[], previous?: Runs): Promise<Runs> {
     const { stale } = this;
     this.stale = new Set();
@@ -54,7 +55,7 @@ export class RunList {
         return { ...previous, runs: newestFirst([...previous.runs, ...fresh]) };
       }
     } catch (error) {
-      // A run can go with its workspace.
+      // A run can be removed with its workspace. The whole list is then read again.
       if (!hasCode(error, "not_found")) throw error;
     }
     const lists = await Promise.all(roots.map((root) => this.readRoot(client, root)));
@@ -66,7 +67,7 @@ export class RunList {
 
   private async readRoot(client: Client, root: string | undefined): Promise<Runs> {
     const { runs, hasOlder } = await list(client, { root }, this.limit);
-    // A resumed run keeps its place, however far down that is.
+    // Live runs are read separately, because a resumed run may be far down the list.
     for (const status of hasOlder ? LIVE_STATES : []) {
       runs.push(...(await list(client, { root, status }, Infinity)).runs);
     }

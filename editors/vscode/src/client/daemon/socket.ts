@@ -2,7 +2,7 @@
 import { request, type IncomingMessage } from "node:http";
 import { Readable } from "node:stream";
 
-/** It follows no redirect, and sends a body only if that is text. */
+/** Sends one request. It follows no redirect, and sends a body only if that is a string. */
 export function fetchOverSocket(
   socketPath: string,
   url: URL,

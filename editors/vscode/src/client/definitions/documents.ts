@@ -1,4 +1,4 @@
-// Definitions as documents. Writing one only keeps a draft, so that auto-save makes no versions.
+// A file system of definitions. A write only stores a draft, so that auto-save creates no versions.
 import { fileOf } from "@sidebench/client/display/definitions";
 import { explain } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
@@ -13,7 +13,10 @@ export function uriOf(address: Address): vscode.Uri {
   return vscode.Uri.from({ scheme: SCHEME, path, query: addressKey(address) });
 }
 
-/** Undefined for any other document, and for the folders above a definition. */
+/**
+ * The definition that a URI names. Undefined for other documents, and for the folders above a
+ * definition.
+ */
 export function addressOf(uri: vscode.Uri | undefined): Address | undefined {
   if (uri?.scheme !== SCHEME || uri.query === "") return undefined;
   type Key = [Address["source"], Address["kind"], string, string | null];
@@ -31,7 +34,10 @@ function refuse(): never {
 }
 
 export class Documents implements vscode.FileSystemProvider {
-  /** VS Code reloads a document when its time has moved on. */
+  /**
+   * Each document's last text and modification time. VS Code reloads a document when that time
+   * advances.
+   */
   private readonly stamps = new Map<string, { text: string; mtime: number }>();
   private readonly changed = new vscode.EventEmitter<vscode.FileChangeEvent[]>();
   private readonly subscriptions: vscode.Disposable;
@@ -57,7 +63,7 @@ export class Documents implements vscode.FileSystemProvider {
     const address = addressOf(uri);
     if (!address) return { type: vscode.FileType.Directory, ctime: 0, mtime: 0, size: 0 };
     const key = addressKey(address);
-    // A draft can be written while the daemon is down, and VS Code asks this before it writes.
+    // VS Code calls `stat` before it writes, and a draft must be writable while the daemon is down.
     const known = this.model.link.state === "live" ? undefined : this.stamps.get(key);
     const text = known?.text ?? (await this.textOf(address)).text;
     let stamp = this.stamps.get(key);
@@ -75,7 +81,8 @@ export class Documents implements vscode.FileSystemProvider {
     const address = addressOf(uri);
     if (!address) throw vscode.FileSystemError.FileNotFound(uri);
     const { text, base } = await this.textOf(address);
-    // VS Code also reads a document that it does not reload, to compare it with the unsaved text.
+    // VS Code also reads an edited document, only to compare it. That read must not change the base
+    // version.
     const isEdited = vscode.workspace.textDocuments.some(
       (document) => document.isDirty && document.uri.toString() === uri.toString(),
     );

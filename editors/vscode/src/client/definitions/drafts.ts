@@ -1,5 +1,5 @@
-// The edits to definitions that are not yet versions. They are files, since VS Code takes a draft
-// for saved, and a browser can lose what was last written to extension state.
+// Stores unsaved edits to definitions. They are files, because VS Code treats a draft as saved, and
+// a browser can lose the last write to extension state.
 import { createHash, randomUUID } from "node:crypto";
 import * as fs from "node:fs";
 import { join } from "node:path";
@@ -25,7 +25,7 @@ export class Drafts {
     private readonly folder: string,
     private readonly windowState: vscode.Memento,
   ) {
-    // An agent's definition may hold keys.
+    // The folder is private, because an agent's definition may hold API keys.
     fs.mkdirSync(folder, { recursive: true, mode: 0o700 });
   }
 
@@ -56,7 +56,9 @@ export class Drafts {
     return this.windowState.get(addressKey(address), 0);
   }
 
-  /** It is stored, because VS Code restores an unsaved editor without reading its file. */
+  /**
+   * Stores the base version, because VS Code restores an unsaved editor without reading its file.
+   */
   setBase(address: Address, base: number): void {
     void this.windowState.update(addressKey(address), base);
     this.changed.fire();

@@ -1,4 +1,4 @@
-// Takes a definition from its draft to a new version, and says above its text where it stands.
+// Creates, saves and discards drafts of definitions, and shows their state in a CodeLens.
 import { isName, KINDS, SOURCES, type Kind } from "@sidebench/client/display/definitions";
 import { starterOf } from "@sidebench/client/display/starters";
 import * as vscode from "vscode";
@@ -17,7 +17,7 @@ function documentOf(address: Address) {
 
 export class Editing implements vscode.CodeLensProvider {
   private readonly subscriptions: vscode.Disposable;
-  /** The documents that the person saves by hand. Only such a save asks to make a version. */
+  /** The documents that the user saves by hand. Only such a save asks to make a version. */
   private readonly savedByHand = new WeakSet<vscode.TextDocument>();
   readonly onDidChangeCodeLenses: vscode.Event<void>;
 
@@ -65,7 +65,7 @@ export class Editing implements vscode.CodeLensProvider {
 
   async save(address: Address): Promise<void> {
     const document = documentOf(address);
-    // That save is one by hand, so it goes on to ask.
+    // `document.save` counts as a manual save, so its handler goes on to save a version.
     if (document?.isDirty) await document.save();
     else await this.saveDraft(address);
   }
@@ -82,7 +82,7 @@ export class Editing implements vscode.CodeLensProvider {
     await vscode.commands.executeCommand(`workbench.action.${revert}`);
   }
 
-  /** A definition in the home takes the place of the built-in one of its name. */
+  /** Copies a built-in definition to the home, where the copy overrides it. */
   async copy(builtin: Address): Promise<void> {
     const { content } = await this.model.client.call("definitions::get", builtin);
     await this.start({ ...builtin, source: "home" }, content);
@@ -114,7 +114,7 @@ export class Editing implements vscode.CodeLensProvider {
     this.subscriptions.dispose();
   }
 
-  /** Opens what is there already, if anything is. */
+  /** Opens a definition. `text` becomes its draft only if it does not exist yet. */
   private async start(address: Address, text: string): Promise<void> {
     const existing = this.drafts.get(address) ?? (await currentText(this.model.client, address));
     if (existing === undefined) this.drafts.keep({ address, base: 0, text });
@@ -127,7 +127,8 @@ export class Editing implements vscode.CodeLensProvider {
     const { text: content, base } = draft;
     await mutate(this.mutationContext, saveDefinition, { address, content, base });
 
-    // The daemon may also have had this text before. What was typed since stays a draft.
+    // The draft is dropped if the daemon now has its text, whoever saved it. Text typed since stays
+    // a draft.
     const now = await currentText(this.model.client, address).catch(() => undefined);
     if (now?.content !== content) return;
     const latest = this.drafts.get(address);

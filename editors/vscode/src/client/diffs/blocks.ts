@@ -12,8 +12,8 @@ import { oneLine } from "../display/labels";
 export interface Block {
   hunks: DiffHunk[];
   /**
-   * Its lines on the diff's right side, from 1, or in today's file if it is undone and so not in the
-   * diff. Zero for what is not lines, such as a move.
+   * The block's first line, from 1, on the diff's right side, or in the file if it is undone. Zero
+   * for a change without lines, such as a rename.
    */
   first: number;
   last: number;
@@ -59,7 +59,10 @@ function blockOf(hunks: [DiffHunk, ...DiffHunk[]]): Block {
   return { hunks, first, last, place, excerpt, state };
 }
 
-/** A block is undone as one, so it never mixes hunks that are in the file with others. */
+/**
+ * Whether two hunks form one block. A block is undone as one, so all its hunks are in the file or
+ * none is.
+ */
 function areJoined(first: DiffHunk, second: DiffHunk): boolean {
   if ([first, second].some((hunk) => hunk.note !== null || isSplit(hunk))) return false;
   return absenceOf([first]) === absenceOf([second]) && linesBetween(first, second) === 0;
@@ -76,12 +79,12 @@ export function blocksOf(hunks: DiffHunk[]): Block[] {
   return groups.map(blockOf);
 }
 
-/** Lines that were only removed have no line of their own, so the line above them counts too. */
+/** The block at a line. A pure removal has no line of its own, so the line above it counts. */
 export function blockAt(blocks: Block[], line: number): Block | undefined {
   const isRemoval = ({ hunks }: Block) => hunks.every(({ new_lines }) => new_lines === 0);
   const inDiff = blocks.filter(({ state }) => state !== "undone");
   const around = inDiff.filter(({ first, last }) => first <= line && line <= last);
-  // A moved block spans the hunks between its two places, and those come first.
+  // A moved block spans the hunks between its two places, so those hunks are preferred to it.
   return (
     around.find(({ hunks }) => !hunks.some(isSplit)) ??
     inDiff.find((block) => isRemoval(block) && block.first === line + 1) ??

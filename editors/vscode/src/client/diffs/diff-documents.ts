@@ -1,4 +1,5 @@
-// The read-only documents that a diff editor compares, and a canvas's prompt. A document's address says what to read.
+// Provides the read-only documents that a diff editor compares, and a canvas's prompt. Each URI
+// says what to read.
 import type { FileDiff } from "@sidebench/client";
 import * as vscode from "vscode";
 import type { Address } from "../daemon/definition-address";
@@ -18,7 +19,7 @@ export type DiffDocument =
   | { of: "prompt"; path: string; itemId: string }
   | { of: "version"; path: string; address: Address; version: number };
 
-/** The path gives the document its language. */
+/** The URI of a document. It includes the path, from which VS Code picks the language. */
 export function uriOf(side: DiffDocument): vscode.Uri {
   return vscode.Uri.from({ scheme: SCHEME, path: `/${side.path}`, query: JSON.stringify(side) });
 }

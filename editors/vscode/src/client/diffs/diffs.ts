@@ -18,7 +18,7 @@ import { NothingToDo } from "../mutations/ui";
 import { lineCounts } from "./blocks";
 import { uriOf, type DiffDocument } from "./diff-documents";
 
-/** VS Code reads every file of a list of changes before it shows the first. */
+/** The most files to open together. VS Code reads all of them before it shows the first. */
 const MAX_AT_ONCE = 100;
 
 async function compare(
@@ -66,7 +66,7 @@ export class Diffs {
     private readonly mutationContext: MutationContext,
   ) {}
 
-  /** The file as it is today, without the run's changes and with them. */
+  /** Compares today's file without the run's changes and with them. */
   async showFile(run: Run, path: string, line?: number): Promise<void> {
     const place = { root: this.model.rootOf(run), path };
     const file = await this.journal.file(place, run.id);
@@ -108,7 +108,10 @@ export class Diffs {
     await vscode.commands.executeCommand("vscode.changes", escapeMarkup(runLabel(run)), resources);
   }
 
-  /** The two real files, so that either can be edited until they agree. */
+  /**
+   * Compares the workspace's file with the worktree's. Both are real files, so either can be
+   * edited.
+   */
   async showBesideWorkspace(run: Run, path: string): Promise<void> {
     const [own, theirs] = [run.root, run.review_root].map((root) => {
       const file = this.model.places.value?.fileOf({ root, path });

@@ -9,7 +9,10 @@ const MAX_REMEMBERED = 256;
 
 export type ColourOf = (agent: string) => string;
 
-/** Agents take the colours in the order first seen. A hash of the name would often give two the same. */
+/**
+ * Agents take the colours in the order first seen. A hash of the name would often give two the
+ * same.
+ */
 export function agentColours(state: vscode.Memento): ColourOf {
   return (agent) => {
     let agents = state.get<string[]>(KEY, []);

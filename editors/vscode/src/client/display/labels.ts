@@ -1,4 +1,4 @@
-// The words for a subject. A row and the prompts about it take them from here, so they agree.
+// Labels for runs, items and schedules. Rows and prompts both use them, so that they agree.
 import { basename } from "node:path";
 import type { AttentionItem, CanvasPrompt, Run, Schedule } from "@sidebench/client";
 import { kindLabel } from "@sidebench/client/display/attention";
@@ -9,7 +9,10 @@ import { dayAndTime } from "@sidebench/client/display/words";
 
 export type Invocation = Run["invocations"][number];
 
-/** VS Code reads `[a](command:b)` as a link and `$(a)` as an icon. A word joiner keeps both text. */
+/**
+ * Stops VS Code from reading `[a](command:b)` as a link and `$(a)` as an icon, by inserting a word
+ * joiner.
+ */
 export function escapeMarkup(text: string): string {
   return escapeInvisible(text).replace(/([$\]])\(/g, "$1\u2060(");
 }
@@ -37,7 +40,10 @@ export function invocationLabel({ invocations }: Run, id: string): string {
   return `Invocation ${at + 1} of ${invocations.length}, ${RUN_STATES[status]}${asked}`;
 }
 
-/** Two runs can have one title, so their time and workspace are given too. */
+/**
+ * Identifies a run in a prompt. Two runs can have one title, so the time and workspace are given
+ * too.
+ */
 export function runLabels(run: Run, invocationId = run.invocation_id): string[] {
   const started = `started ${dayAndTime(run.created_at)} in ${basename(run.root)}`;
   const executor = run.worktree ? `, executor ${run.executor}` : "";
@@ -48,7 +54,10 @@ export function itemLabels(item: AttentionItem, run: Run | undefined): string[] 
   return [`${kindLabel(item.kind)}: ${oneLine(item.title, 200)}`, ...(run ? runLabels(run) : [])];
 }
 
-/** The editor cannot send a prompt, so this says where to. The canvas's own words come last. */
+/**
+ * The text that shows a canvas's prompt, and says where to send it from. The untrusted prompt comes
+ * last.
+ */
 export function promptDocument(itemId: string, asked: CanvasPrompt | null | undefined): string {
   if (!asked) return "This prompt is no longer waiting.\n";
   return [

@@ -33,7 +33,7 @@ function decoration(badge: string, verb: string, runs: Run[]): vscode.FileDecora
 }
 
 export class Badges implements vscode.FileDecorationProvider {
-  /** By the path under which this window opens the file. */
+  /** The runs that touched each file, by the path under which this window opens it. */
   private files = new Map<string, Touched>();
   private expiry: NodeJS.Timeout | undefined;
   private readonly changed = new vscode.EventEmitter<vscode.Uri[]>();
@@ -69,7 +69,10 @@ export class Badges implements vscode.FileDecorationProvider {
     this.subscriptions.dispose();
   }
 
-  /** A changed file counts under its name today, while some of the run's work is in it. */
+  /**
+   * The files that a run read, and those that still hold some of its work, under their current
+   * names.
+   */
   private filesOf(run: Run): Run["files"] {
     const changed =
       filesWritten(run) > 0 ? this.changes.of(run.id, this.model.rootOf(run)).files : undefined;
@@ -120,7 +123,10 @@ export class Badges implements vscode.FileDecorationProvider {
     return files;
   }
 
-  /** Naming each file makes VS Code ask for it, so that a closed folder above it is marked too. */
+  /**
+   * Reports each changed file, so that VS Code asks for its badge and marks collapsed folders above
+   * it.
+   */
   private announce(files: string[]): void {
     if (files.length > 0) this.changed.fire(files.map((file) => vscode.Uri.file(file)));
   }

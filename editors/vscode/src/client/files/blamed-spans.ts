@@ -1,4 +1,4 @@
-// Carries the journal's blame of a saved file over to the text in the editor, unsaved edits and all.
+// Maps the journal's blame of a saved file onto the text in the editor, including unsaved edits.
 import type { BlameRange } from "@sidebench/client";
 import { diffArrays } from "diff";
 import type { Blamed } from "../daemon/journal";
@@ -12,14 +12,17 @@ export interface BlamedSpan {
 
 /** Beyond this many changed lines, comparing would hold up the editor's other extensions. */
 const MAX_EDITS = 1_000;
-/** Stretches of one run that are this close share a CodeLens. */
+/** Spans of one run that are this close share a CodeLens. */
 const NEAR_LINES = 5;
 
 function linesOf(text: string): string[] {
   return text.split(/\r?\n/);
 }
 
-/** A line that was edited since the save is the person's, so it is in no stretch. */
+/**
+ * Maps blame onto the edited text. A line that was edited since the save is the user's, so it is in
+ * no span.
+ */
 export function blamedSpansOf({ text, ranges }: Blamed, edited: string): BlamedSpan[] {
   const saved = linesOf(text);
   const blames = new Array<BlameRange | undefined>(saved.length).fill(undefined);
@@ -43,7 +46,7 @@ export function blamedSpansOf({ text, ranges }: Blamed, edited: string): BlamedS
   return spans;
 }
 
-/** The stretches that get a CodeLens. */
+/** The spans that get a CodeLens. */
 export function spansWithCodeLens(spans: BlamedSpan[]): BlamedSpan[] {
   return spans.filter(({ first, blame }, at) => {
     const previous = spans[at - 1];

@@ -18,14 +18,14 @@ export interface WrittenLine extends Place {
 }
 
 const TYPING_PAUSE_MS = 300;
-/** For a line that one of several runs wrote. */
+/** The colour of a line that any of several runs may have written. */
 const AMBIGUOUS_COLOUR = "descriptionForeground";
 
 function isOn(setting: string): boolean {
   return vscode.workspace.getConfiguration("sidebench").get(setting, true);
 }
 
-/** A border and not a gutter icon, which would take the click that sets a breakpoint. */
+/** The mark is a border, because a gutter icon would take the click that sets a breakpoint. */
 function markOf(colour: string): vscode.TextEditorDecorationType {
   const color = new vscode.ThemeColor(colour);
   return vscode.window.createTextEditorDecorationType({
@@ -85,7 +85,7 @@ export class LineMarks implements vscode.CodeLensProvider {
     return lenses.flat();
   }
 
-  /** `line` counts from 0. It fails if the answer is not known. */
+  /** Finds the run that wrote `line`, counted from 0. Throws if the daemon cannot be asked. */
   async writtenAt(document: vscode.TextDocument, line: number): Promise<WrittenLine | undefined> {
     const place = placeOf(this.model, document.uri);
     if (!this.model.link.isUp) throw new Error("Sidebench's daemon is down, or not connected");
@@ -106,7 +106,9 @@ export class LineMarks implements vscode.CodeLensProvider {
     void this.decorate();
   }
 
-  /** One CodeLens for the span's run, or one for each run that may have written it, then its diff. */
+  /**
+   * One CodeLens for the span's run, or one for each run that may have written it, then its diff.
+   */
   private async lensesOf(place: Place, span: BlamedSpan): Promise<vscode.CodeLens[]> {
     const { author, at, certainty } = span.blame;
     const line = writtenLine(place, span, span.first);

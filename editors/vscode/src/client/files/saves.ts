@@ -1,4 +1,5 @@
-// Tells the journal of each save, so that the change is credited to the person. It sends the path alone.
+// Tells the journal of each save, so that the change is credited to the user. It sends the path
+// alone.
 import { explain } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import type { DaemonModel } from "../daemon/model";
@@ -6,7 +7,10 @@ import { escapeMarkup } from "../display/labels";
 import { placeOf } from "./open";
 
 export function reportSaves(model: DaemonModel, log: vscode.LogOutputChannel): vscode.Disposable {
-  /** Saving an unedited file changes nothing, and would claim whatever an agent last did to it. */
+  /**
+   * Versions saved without edits. They are not reported, or the user would be credited with an
+   * agent's last change.
+   */
   const unedited = new WeakMap<vscode.TextDocument, number>();
 
   function report(uri: vscode.Uri) {

@@ -14,7 +14,7 @@ import { NothingToDo } from "./ui";
 
 export interface Applying {
   run: Run;
-  /** Only this file. */
+  /** If set, only this file is applied. */
   path?: string;
   /** The workspace's files that have unsaved edits in this window. */
   unsaved: string[];

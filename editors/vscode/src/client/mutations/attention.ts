@@ -24,7 +24,7 @@ const TITLES: Record<Disposition, string> = {
   expected: "Mark as expected",
 };
 
-/** The history outlives an item whose cause has just gone. */
+/** Checks the item's state in its history, which is still there if the item has just gone. */
 async function checkState(
   client: Client,
   item: AttentionItem,

@@ -24,7 +24,7 @@ interface Subject {
   labels: string[];
   /** The files under `root` that have unsaved edits in this window. */
   unsaved: string[];
-  /** Those of the workspace, if `root` is a worktree. */
+  /** The workspace's unsaved files, if `root` is a worktree. */
   unsavedInWorkspace?: string[];
 }
 
@@ -74,7 +74,10 @@ function nothingToDo(verb: Verb, report: UndoReport): NothingToDo {
   return new NothingToDo([`${what} ${verb.toLowerCase()}.`, ...kept.map(describe)].join(" "));
 }
 
-/** `again` is the same request as a dry run. If it would still change a file, that was not done. */
+/**
+ * Checks an undo. `again` repeats it as a dry run, and any file that would still change was not
+ * undone.
+ */
 function checkUndo(verb: Verb, reply: UndoReport, again: UndoReport): ReadBackResult {
   if (reply.held_back) {
     return { failed: "wrote nothing, since the work was changed meanwhile. Start again to choose" };
@@ -84,14 +87,14 @@ function checkUndo(verb: Verb, reply: UndoReport, again: UndoReport): ReadBackRe
   return reply.undo_id === null ? { failed: "no file changed" } : { done: summary(verb, reply) };
 }
 
-/** A dialog's buttons are in title case. */
+/** Puts a label in title case, as VS Code's dialog buttons are. */
 function buttonLabel(label: string): string {
   return label.replace(/\b(?!the\b|of\b)[a-z]/g, (letter) => letter.toUpperCase());
 }
 
 /**
  * The buttons of one preview. `partial` and `force` only lead to a preview of their own, because
- * Enter presses a dialog's first button, and that must not choose for the person.
+ * Enter presses a dialog's first button, and that must not choose for the user.
  */
 function buttonsOf({ verb, live }: Undoing, report: UndoReport, flags: UndoFlags) {
   const buttons: Choice<UndoFlags | "confirmed">[] = [];
@@ -101,7 +104,7 @@ function buttonsOf({ verb, live }: Undoing, report: UndoReport, flags: UndoFlags
   for (const { flag, label } of undoChoices(verb, report)) {
     buttons.push({ label: `${buttonLabel(label)}…`, value: { ...flags, [flag]: true } });
   }
-  // More changes can raise more questions, so this drops a choice that was made.
+  // Including inferred changes drops an earlier choice, because they can raise new questions.
   if (!flags.include_inferred && hasReason(report, "inferred")) {
     buttons.push({ label: "Include the Inferred Changes…", value: { include_inferred: true } });
   }

@@ -19,7 +19,7 @@ import { required, type Choice, type Prompt } from "./ui";
 
 export interface Launching {
   root: string;
-  /** Asked for, unless the person started from its row. */
+  /** The agent or playbook. If it is unset, the user is asked. */
   what?: DefinitionId;
 }
 
@@ -107,7 +107,7 @@ function askPermissions(prompt: Prompt, question: string, usual: Permissions | n
   ]);
 }
 
-/** `lastQuestion` asks for the permissions. */
+/** Asks what to launch and how. `lastQuestion` is the text of the question about permissions. */
 export async function askLaunch(
   { root, what }: Launching,
   prompt: Prompt,

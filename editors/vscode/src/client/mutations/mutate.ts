@@ -1,19 +1,20 @@
-// The one way in which this half changes anything: pin the subject, ask, act, and read it back.
+// Runs every change that the client half makes: copy the subject, ask the user, call the daemon,
+// read the result back.
 import { setTimeout as sleep } from "node:timers/promises";
 import type { Client, OperationId, ReplyOf, RequestOf } from "@sidebench/client";
 import { sentence } from "@sidebench/client/display/words";
 import { report, type Offer, type Prompt, type Ui } from "./ui";
 
-/** What the subject's state says. `pending` is asked again, and is a failure if it lasts. */
+/** What reading the subject back showed. `pending` is retried, and is a failure if it lasts. */
 export type ReadBackResult = { done: string } | { failed: string } | { pending: string };
 
 export interface Mutation<Id extends OperationId, Subject> {
   operation: Id;
   /** An imperative, such as "Cancel the run". */
   title: (subject: Subject) => string;
-  /** What the row said, for every prompt to repeat. */
+  /** The labels of the subject's row, which every prompt repeats. */
   labels: (subject: Subject) => string[];
-  /** May read, but changes nothing. */
+  /** Asks the user, and builds the request. It may read from the daemon, but changes nothing. */
   ask: (subject: Subject, prompt: Prompt, client: Client) => Promise<RequestOf<Id>>;
   readBack: (subject: Subject, sent: Sent<Id>, client: Client) => Promise<ReadBackResult>;
 }
@@ -31,12 +32,12 @@ export interface MutationContext {
 }
 
 const PAUSE_MS = 250;
-/** 20 s. The daemon gives an agent 5 s to stop, and then ends its processes. */
+/** This allows 20 s. The daemon gives an agent 5 s to stop, and then ends its processes. */
 const MAX_READS = 80;
 
 /**
- * Resolves to the reply only if the subject's state confirms it. `offer` is shown with that success.
- * Every other ending has been told to the person.
+ * Resolves to the reply only if reading back confirms it. `offer` adds a button to that success.
+ * Any other outcome is reported to the user.
  */
 export async function mutate<Id extends OperationId, Subject>(
   { client, ui, pause = () => sleep(PAUSE_MS) }: MutationContext,

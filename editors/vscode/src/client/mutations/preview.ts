@@ -3,7 +3,7 @@ import { count } from "@sidebench/client/display/words";
 
 const MAX_FILES = 10;
 
-/** One line a file, for as many as a dialog has room for. */
+/** Lists files, one to a line, up to the number that fits in a dialog. */
 export function listed(files: string[]): string {
   const more = files.length - MAX_FILES;
   const rest = more > 0 ? [`and ${count(more, "more file")}`] : [];

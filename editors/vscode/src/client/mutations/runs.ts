@@ -56,13 +56,13 @@ export const resume: Mutation<"runs::resume", Run> = {
 export interface Asking {
   run: Run;
   request: PermissionRequest;
-  /** The answer, if the person has chosen it already and only confirms it. */
+  /** The answer, if the user has chosen it already and only confirms it. */
   allow?: boolean;
 }
 
 type Answer = Pick<RequestOf<"runs::answer">, "allow" | "option_id">;
 
-/** What a dialog can show without hiding its buttons. */
+/** The most text that a dialog can show without hiding its buttons. */
 const MAX_LINES = 16;
 const MAX_CHARACTERS = 1200;
 

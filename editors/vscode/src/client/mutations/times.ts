@@ -3,7 +3,9 @@ import { dateInputValue, laterTimes } from "@sidebench/client/display/attention"
 import { dueTime } from "@sidebench/client/display/timing";
 import type { Prompt } from "./ui";
 
-/** Local time. `Date` alone would take February 30, and any number as a year. */
+/**
+ * Parses a local time strictly. `Date` alone would accept February 30, and any number as a year.
+ */
 export function typedTime(text: string): Date | undefined {
   const [, day, hour = "", minute] = /^(\d{4}-\d\d-\d\d)(?:\s+|T)(\d\d?):(\d\d)$/i.exec(text) ?? [];
   const field = `${day}T${hour.padStart(2, "0")}:${minute}`;
@@ -11,7 +13,7 @@ export function typedTime(text: string): Date | undefined {
   return !Number.isNaN(time.getTime()) && dateInputValue(time) === field ? time : undefined;
 }
 
-/** Resolves to the time as the daemon takes it. */
+/** Resolves to the time in ISO 8601. */
 export async function askTime(prompt: Prompt, question: string): Promise<string> {
   const usual = laterTimes();
   const chosen = await prompt.pick(question, [

@@ -1,4 +1,4 @@
-// How a mutation talks to the person. Everything given here is shown as plain text.
+// The prompts and notifications that a mutation uses. Everything given here is shown as plain text.
 import { explain } from "@sidebench/client/display/words";
 
 export interface Ui {
@@ -8,7 +8,7 @@ export interface Ui {
   warn(failure: string, offer?: Offer): void;
 }
 
-/** Each step shows the title and the labels, and rejects with `Dismissed` if the person backs out. */
+/** Each step shows the title and the labels, and rejects with `Dismissed` if the user backs out. */
 export interface Prompt {
   confirm<Value>(details: string[], choices: Choice<Value>[]): Promise<Value>;
   pick<Value>(question: string, choices: Choice<Value>[]): Promise<Value>;
@@ -28,7 +28,7 @@ export interface Choice<Value> {
 export interface Question {
   text: string;
   initial?: string;
-  /** Is given the trimmed answer. An `error` keeps the prompt open. */
+  /** Validates the trimmed answer. An `error` keeps the prompt open. */
   check?: (answer: string) => Validation | Promise<Validation>;
 }
 
@@ -41,10 +41,10 @@ export interface Offer {
 
 export class Dismissed extends Error {}
 
-/** The subject is already as the mutation would leave it. */
+/** Ends a command with a notice, because there is nothing for it to change. */
 export class NothingToDo extends Error {}
 
-/** Tells the person why something ended early, unless they ended it. `lead` goes before a failure. */
+/** Tells the user why something ended early, unless they ended it. `lead` goes before a failure. */
 export function report(ui: Ui, error: unknown, lead = ""): void {
   if (error instanceof NothingToDo) ui.tell(error.message);
   else if (!(error instanceof Dismissed)) ui.warn(lead + explain(error));

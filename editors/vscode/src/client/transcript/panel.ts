@@ -1,4 +1,5 @@
-// Feeds one webview with a run and its messages. An event only says to read on, so none is missed.
+// Sends a run and its messages to one webview. Events only trigger a read from the last message, so
+// none is missed.
 import type { Run } from "@sidebench/client";
 import { nameOfRun } from "@sidebench/client/display/runs";
 import * as vscode from "vscode";
@@ -15,7 +16,7 @@ const CONNECTION_WARNINGS: Partial<Record<LinkState, string>> = {
 };
 
 export class Panel {
-  /** The last message that the webview has. Null while there is no webview to send to. */
+  /** The id of the last message that the webview has. Null while there is no webview to send to. */
   private after: number | undefined | null = null;
   private readonly run: Query<Run>;
   private readonly messages: Query<void>;

@@ -1,10 +1,10 @@
-// What passes between the extension and a transcript's webview. No token does.
+// The messages between the extension and a transcript's webview. None holds a token.
 import type { Message, Run } from "@sidebench/client";
 
 export interface TranscriptState {
   /** Undefined until it is read. */
   run?: Run;
-  /** Why what is shown may be out of date. */
+  /** Why the transcript may be out of date. */
   warning?: string;
   canSteer: boolean;
   /** The id of the agent's theme colour. */
@@ -14,7 +14,10 @@ export interface TranscriptState {
 export type ToWebview =
   { type: "state"; state: TranscriptState } | { type: "messages"; messages: Message[] };
 
-/** A button names the invocation or request that stood beside it. */
+/**
+ * A click in the webview. It names the invocation or request that was on screen, not the latest
+ * one.
+ */
 export type Action =
   | { type: "open"; path: string; line?: number }
   | { type: "changes" }

@@ -1,4 +1,4 @@
-// The attention view: what needs the person, and beneath it what they have put aside.
+// The attention view: what needs the user, and beneath it what they have put aside.
 import { basename } from "node:path";
 import type { AttentionItem, Run } from "@sidebench/client";
 import { filesHeading, kindLabel, stateLabel } from "@sidebench/client/display/attention";
@@ -30,7 +30,7 @@ export class ItemRow extends Row {
   ) {
     super();
     this.run = viewContext.model.run(item.run_id);
-    // With nothing under it, a row has no arrow.
+    // `children` is set only if there are some, because it gives the row an expand arrow.
     if (item.paths.length > 1) {
       this.children = () =>
         item.paths.map((path) => new PathRow(viewContext, { root: item.root, path }));

@@ -8,7 +8,7 @@ export function openItems(model: DaemonModel): number {
   return model.attention.value?.filter(({ state }) => state === "open").length ?? 0;
 }
 
-/** What an empty view says. */
+/** Chooses the message that an empty view shows. */
 export function situationOf({ link, places, runs, windowRoots, showsAll }: DaemonModel): string {
   if (!link.isUp) return link.embeddedIn && link.state !== "connecting" ? "lost" : link.state;
   if (places.value && windowRoots.length === 0 && !showsAll) return "unopened";
@@ -39,7 +39,7 @@ export function showCounts(item: vscode.StatusBarItem, model: DaemonModel): void
     open > 0 || isReconnecting
       ? new vscode.ThemeColor("statusBarItem.warningBackground")
       : undefined;
-  // The companion's item says that the daemon is down, or that the editor is not connected.
+  // The counts are hidden otherwise, because the companion's item already shows a lost connection.
   if (isReconnecting || situationOf(model) === "ready") item.show();
   else item.hide();
 }

@@ -19,7 +19,7 @@ import type { ViewContext } from "./view-context";
 const ICONS: Record<Kind, string> = { playbook: "checklist", agent: "hubot", skill: "book" };
 
 export class DefinitionRow extends Row {
-  /** Without `saved`, it is a draft that has never been saved. */
+  /** Without `saved`, the row is a draft that has never been saved. */
   constructor(
     private readonly viewContext: ViewContext,
     readonly address: Address,
@@ -102,7 +102,7 @@ export class VersionRow extends Row {
     };
   }
 
-  /** An earlier version beside the current one, which is what a rollback would change. */
+  /** Compares this version with the current one, which shows what a rollback would change. */
   override open(): Promise<void> {
     const { address, current } = this;
     const { version } = this.version;

@@ -10,7 +10,7 @@ export function folderOf(path: string): string | false {
   return dirname(path) !== "." && dirname(path);
 }
 
-/** Gives a row the file's icon, and not the badges of the file on disk. */
+/** A URI that gives a row the file's icon, without the badges of the file on disk. */
 export function iconOf(path: string) {
   return vscode.Uri.from({ scheme: "sidebench-row", path: `/${path}` });
 }

@@ -48,7 +48,7 @@ export class RunRow extends Row {
     readonly run: Run,
   ) {
     super();
-    // With nothing under it, a row has no arrow.
+    // `children` is set only if there are some, because it gives the row an expand arrow.
     if (run.files.length > 0 || this.queued.length > 0) this.children = () => this.parts();
   }
 
@@ -75,7 +75,7 @@ export class RunRow extends Row {
         ...(reason ? [reason.message] : []),
         ...[untracedNote(run) ?? []].flat(),
       ],
-      // A narrow side bar cuts the description off.
+      // The icon also shows unapplied work, because a narrow side bar cuts the description off.
       icon: status === "completed" && awaitsApply(run) ? "git-pull-request" : STATUS_ICONS[status],
       colour: hasFailed(run) ? "list.errorForeground" : viewContext.colourOf(nameOfRun(run)),
       menuContext: [
@@ -84,7 +84,8 @@ export class RunRow extends Row {
         canResume(run) && "resumable",
         run.pending_permission !== null && "asking",
         written > 0 && "wrote",
-        // Only a dry run knows of an apply that was undone, or of the person's own edits there.
+        // Apply is always offered, because only a dry run can tell whether anything is left to
+        // apply.
         hasWorktree(run) && !isLive(run) && "appliable",
         awaitsApply(run) && !isLive(run) && "unapplied",
       ],

@@ -1,4 +1,4 @@
-// A view of rows. A row holds the record that it shows, and that record is a command's subject.
+// A tree view of rows. Each row holds the record that it shows, and commands act on that record.
 import { explain } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import type { Link } from "../daemon/link";
@@ -79,7 +79,7 @@ function itemOf(row: Row): vscode.TreeItem {
   };
 }
 
-/** VS Code drops a click on a row that it is drawing anew, so a busy run must leave it time. */
+/** The least time between redraws. VS Code drops a click on a row that it is redrawing. */
 const PAUSE_MS = 700;
 
 interface Source {

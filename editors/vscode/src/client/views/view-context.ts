@@ -1,4 +1,4 @@
-// What a row needs in order to show itself, and to open what it stands for.
+// The parts of the extension that a row uses to show itself and to open its record.
 import type { Changes } from "../daemon/changes";
 import type { DaemonModel } from "../daemon/model";
 import type { Drafts } from "../definitions/drafts";

@@ -41,7 +41,8 @@ export function showViews(viewContext: ViewContext): vscode.Disposable {
     const context = {
       situation: situationOf(model),
       showsAll: model.showsAll,
-      // Schedules belong to the workspace, so there the view would wrongly say that it has none.
+      // A window on a worktree lists no schedules, and its view must not say that the workspace has
+      // none.
       isInWorktree:
         !model.showsAll &&
         model.windowRoots.length > 0 &&
