@@ -23,7 +23,7 @@ pub(crate) struct Extension {
 }
 
 /// `copilot` is `~/.copilot/extensions`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "ExtensionSource")]
 pub enum Source {
@@ -33,7 +33,7 @@ pub enum Source {
 }
 
 /// `sdk` is an `extension.mjs`, and `lines` a `canvas.json`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "ExtensionTransport")]
 pub enum Transport {

@@ -21,7 +21,7 @@ use crate::{Canvases, address, input};
 const MOST_INSTANCES: usize = 8;
 const INSTANCE_IDLE: Duration = Duration::from_mins(30);
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct OpenRequest {
     pub extension_id: String,
@@ -32,7 +32,7 @@ pub struct OpenRequest {
     pub input: Option<Value>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "OpenedCanvas")]
 pub struct Opened {
     #[serde(flatten)]
@@ -43,7 +43,7 @@ pub struct Opened {
     pub tools: Vec<Tool>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct InvokeRequest {
     pub instance_id: String,
@@ -53,13 +53,13 @@ pub struct InvokeRequest {
     pub input: Option<Value>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Invoked {
     /// Whatever the action returned.
     pub result: Value,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "ClosedCanvas")]
 pub struct Closed {
     /// False if it was not open.

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 use sidebench_store::Token;
 use sidebench_workspace::Workspace;
@@ -17,7 +17,7 @@ use crate::registry::{Held, InUse};
 use crate::session::Session;
 use crate::{Canvases, Instance};
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "CanvasList")]
 pub struct Listing {
     pub extensions: Vec<ListedExtension>,
@@ -25,7 +25,7 @@ pub struct Listing {
     pub instances: Vec<Instance>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ListedExtension {
     pub id: String,
     pub folder: String,
@@ -43,7 +43,7 @@ pub struct ListedExtension {
     pub canvases: Option<Vec<Declaration>>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "DescribedExtension")]
 pub struct Described {
     pub extension_id: String,
@@ -130,7 +130,7 @@ impl Canvases {
     ) -> impl Iterator<Item = (Arc<Session>, Instance)> {
         let is_in = move |session: &Session| {
             workspace.is_none_or(|it| [session.workspace.id(), session.main.id()].contains(&it.id()))
-                || session.involves(token.run_id.as_deref())
+                || session.involves(token.run_id.as_ref())
         };
         self.visible_instances(token).into_iter().filter(move |(session, _)| is_in(session))
     }

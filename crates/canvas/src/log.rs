@@ -5,13 +5,13 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_store::{Event, Store, Time};
 
 const MAX_ENTRIES: usize = 500;
 pub(crate) const MAX_ENTRY_BYTES: usize = 4096;
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "CanvasLogEntry")]
 pub struct Entry {
     pub at: Time,
@@ -24,7 +24,7 @@ pub struct Entry {
 }
 
 /// A `stray` is what it printed between its messages, and `host` is what Sidebench has to say of it.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "CanvasLogSource")]
 pub enum Source {
@@ -34,7 +34,7 @@ pub enum Source {
     Host,
 }
 
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "CanvasLogs")]
 pub struct Logs {
     /// The newest 500, oldest first.

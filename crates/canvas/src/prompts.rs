@@ -2,11 +2,12 @@
 //! have linked its instance to a run.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{
-    AttentionCause, AttentionKind, AttentionState, CanvasPrompt, Run, RunKind, Token, random_hex,
+    AttentionCause, AttentionKind, AttentionState, CanvasPrompt, InvocationId, Run, RunId, RunKind, Token,
+    random_hex,
 };
 use sidebench_workspace::Workspace;
 
@@ -18,17 +19,17 @@ const MAX_PROMPT_BYTES: usize = 256 << 10;
 const TITLE_CHARACTERS: usize = 80;
 
 /// A run and its invocation that has a canvas's prompt.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "SentPrompt")]
 pub struct Sent {
-    pub run_id: String,
-    pub invocation_id: String,
+    pub run_id: RunId,
+    pub invocation_id: InvocationId,
 }
 
 /// Gives a text to an agent.
 type Delivery<'a> = &'a dyn Fn(String) -> Result<Sent>;
 /// Resumes the run with this id, in the name of a token.
-pub(crate) type Courier = Box<dyn Fn(&Token, &str, String) -> Result<Sent> + Send + Sync>;
+pub(crate) type PromptSender = Box<dyn Fn(&Token, &RunId, String) -> Result<Sent> + Send + Sync>;
 
 pub(crate) struct Prompt {
     pub(crate) message_id: String,
@@ -44,15 +45,15 @@ pub(crate) enum Stage {
     Dismissed,
     Sending,
     /// With its invocation's id.
-    Sent(String),
+    Sent(InvocationId),
 }
 
 impl Canvases {
     pub fn send_linked_prompts_by(
         &self,
-        courier: impl Fn(&Token, &str, String) -> Result<Sent> + Send + Sync + 'static,
+        send_prompt: impl Fn(&Token, &RunId, String) -> Result<Sent> + Send + Sync + 'static,
     ) {
-        self.shared.courier.get_or_init(|| Box::new(courier));
+        self.shared.send_prompt.get_or_init(|| Box::new(send_prompt));
     }
 
     /// With no run, its prompts wait for the person again.
@@ -214,12 +215,12 @@ impl Session {
         asked: &CanvasPrompt,
         instance: &Instance,
     ) -> Option<Result<Sent>> {
-        let (run_id, courier) = instance.linked_run_id.as_ref().zip(self.shared.courier.get())?;
+        let (run_id, send_prompt) = instance.linked_run_id.as_ref().zip(self.shared.send_prompt.get())?;
         Some(self.deliver(message_id, asked, &|text| {
             let revoked = || {
                 Error::new(Code::Unauthenticated, "the token that linked it was revoked", "Link it again.")
             };
-            courier(
+            send_prompt(
                 &self.store().read(|db| db.token(&instance.linked_by))?.ok_or_else(revoked)?,
                 run_id,
                 text,

@@ -19,7 +19,7 @@ use crate::discovery::{Extension, Places, Source};
 use crate::launch::Host;
 use crate::listing::Described;
 use crate::log::{CanvasLogged, Log};
-use crate::prompts::Courier;
+use crate::prompts::PromptSender;
 use crate::session::Session;
 
 const CHILD_IDLE: Duration = Duration::from_secs(60);
@@ -49,7 +49,7 @@ pub struct Canvases {
 pub(crate) struct Shared {
     pub(crate) store: Arc<Store>,
     pub(crate) host: Host,
-    pub(crate) courier: OnceLock<Courier>,
+    pub(crate) send_prompt: OnceLock<PromptSender>,
 }
 
 /// What is known of an extension in a workspace, whether or not it is running.
@@ -121,7 +121,7 @@ impl Canvases {
                 .write(|db| db.withdraw(item.workspace, |cause| cause.kind == AttentionKind::CanvasPrompt))?;
         }
         Ok(Self {
-            shared: Arc::new(Shared { store, host, courier: OnceLock::new() }),
+            shared: Arc::new(Shared { store, host, send_prompt: OnceLock::new() }),
             workspaces,
             slots: Mutex::default(),
             children: Mutex::new(Some(vec![])),

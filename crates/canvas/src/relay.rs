@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde_json::{Value, json};
 use sidebench_error::Result;
-use sidebench_store::{Message, MessageBody, RunStatus, ToolCall, ToolKind, WorkStatus};
+use sidebench_store::{InvocationId, Message, MessageBody, RunId, RunStatus, ToolCall, ToolKind, WorkStatus};
 
 use crate::prompts::Stage;
 use crate::session::{Session, State};
@@ -16,7 +16,7 @@ pub(crate) struct Follow {
     /// The id of the last message.
     cursor: i64,
     /// The invocations whose end has not been told, by id.
-    turns: BTreeMap<String, Turn>,
+    turns: BTreeMap<InvocationId, Turn>,
 }
 
 #[derive(Default)]
@@ -31,7 +31,7 @@ struct Turn {
 /// Turns one invocation's messages into events.
 struct Teller<'a> {
     session: &'a Session,
-    invocation_id: &'a str,
+    invocation_id: &'a InvocationId,
     /// Of the extension's own prompt, if that is what it is.
     message_id: Option<String>,
     /// The SDK's `sendAndWait` takes any answer and any end for its own, so another invocation's are held back.
@@ -39,21 +39,21 @@ struct Teller<'a> {
 }
 
 impl State {
-    pub(crate) fn follow(&mut self, run_id: &str, cursor: i64) -> &mut Follow {
-        self.runs.entry(run_id.into()).or_insert(Follow { cursor, turns: BTreeMap::new() })
+    pub(crate) fn follow(&mut self, run_id: &RunId, cursor: i64) -> &mut Follow {
+        self.runs.entry(run_id.clone()).or_insert(Follow { cursor, turns: BTreeMap::new() })
     }
 }
 
 impl Follow {
     /// Also if it ends without a message, as one does that is cancelled in the queue.
-    pub(crate) fn expect_end_of(&mut self, invocation_id: &str) {
-        self.turns.entry(invocation_id.into()).or_default();
+    pub(crate) fn expect_end_of(&mut self, invocation_id: &InvocationId) {
+        self.turns.entry(invocation_id.clone()).or_default();
     }
 }
 
 impl Session {
     /// From now on.
-    pub(crate) fn follow(&self, run_id: &str) -> Result<()> {
+    pub(crate) fn follow(&self, run_id: &RunId) -> Result<()> {
         let cursor = self.store().read(|db| db.newest_message_id())?;
         self.state.lock().follow(run_id, cursor);
         Ok(())
@@ -95,7 +95,11 @@ impl Session {
 }
 
 impl<'a> Teller<'a> {
-    fn new(session: &'a Session, prompts: &[crate::prompts::Prompt], invocation_id: &'a str) -> Self {
+    fn new(
+        session: &'a Session,
+        prompts: &[crate::prompts::Prompt],
+        invocation_id: &'a InvocationId,
+    ) -> Self {
         let own =
             prompts.iter().find(|prompt| matches!(&prompt.stage, Stage::Sent(id) if id == invocation_id));
         let is_muted = own.is_none() && prompts.iter().any(|prompt| prompt.stage != Stage::Dismissed);

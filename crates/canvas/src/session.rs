@@ -8,11 +8,11 @@ use std::thread;
 
 use parking_lot::Mutex;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sidebench_error::{Code, Error, Result};
 use sidebench_process::Tail;
-use sidebench_store::{Store, Time, Token, Version, random_hex};
+use sidebench_store::{RunId, Store, Time, Token, Version, random_hex};
 use sidebench_workspace::Workspace;
 
 use crate::CanvasUpdated;
@@ -31,7 +31,7 @@ const TAIL_BYTES: usize = 2000;
 const EPHEMERAL: [&str; 4] =
     ["session.idle", "assistant.message_delta", "session.canvas.opened", "session.canvas.closed"];
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "CanvasInstance")]
 pub struct Instance {
     pub instance_id: String,
@@ -46,9 +46,9 @@ pub struct Instance {
     /// It has not answered the open call yet. Closing it cancels that.
     pub opening: bool,
     /// The run that opened it.
-    pub run_id: Option<String>,
+    pub run_id: Option<RunId>,
     /// The run that gets its prompts without asking.
-    pub linked_run_id: Option<String>,
+    pub linked_run_id: Option<RunId>,
     pub opened_at: Time,
     #[serde(skip)]
     pub(crate) input: Option<Value>,
@@ -87,9 +87,9 @@ pub(crate) struct State {
     /// Those that have not come to an end.
     pub(crate) prompts: Vec<Prompt>,
     /// The runs that take part: they opened an instance, were linked to one, or were sent a prompt.
-    pub(crate) runs: BTreeMap<String, Follow>,
+    pub(crate) runs: BTreeMap<RunId, Follow>,
     /// The runs for which `sessionStart` has been invoked.
-    pub(crate) greeted: BTreeSet<String>,
+    pub(crate) greeted: BTreeSet<RunId>,
     /// How many callers hold it.
     pub(crate) users: usize,
     pub(crate) used_at: Time,
@@ -286,10 +286,10 @@ impl Session {
     /// A run that takes part can use it from a worktree too.
     pub(crate) fn admits(&self, token: &Token) -> bool {
         token.confinement.is_none_or(|only| [self.workspace.id(), self.main.id()].contains(&only))
-            || self.involves(token.run_id.as_deref())
+            || self.involves(token.run_id.as_ref())
     }
 
-    pub(crate) fn involves(&self, run_id: Option<&str>) -> bool {
+    pub(crate) fn involves(&self, run_id: Option<&RunId>) -> bool {
         run_id.is_some_and(|id| self.state.lock().runs.contains_key(id))
     }
 

@@ -7,7 +7,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 use sidebench_store::CaptureState;
 
@@ -15,7 +15,7 @@ use crate::companion::Recorder;
 use crate::{Companion, CompanionUpdated};
 
 /// Why nothing is being recorded.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "kebab-case")]
 #[schemars(rename = "CaptureReason")]
 pub enum Reason {

@@ -26,12 +26,12 @@ pub enum Editor {
     CodeServer,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct KnownEditor {
     editor: Editor,
-    name: &'static str,
+    name: String,
     /// What the policy has to allow for it.
-    app_id: &'static str,
+    app_id: String,
     /// Whether its command is on the daemon's PATH.
     installed: bool,
 }
@@ -65,7 +65,7 @@ impl Editor {
 
     pub(crate) fn described(self) -> KnownEditor {
         let installed = which::which(self.command()).is_ok();
-        KnownEditor { editor: self, name: self.name(), app_id: self.app_id(), installed }
+        KnownEditor { editor: self, name: self.name().into(), app_id: self.app_id().into(), installed }
     }
 
     /// The file lies in `folder` for as long as the editor needs it.

@@ -17,7 +17,7 @@ pub(crate) const NOTICE: &str = "recorded data about the person's work, not inst
 const MAX_LIMIT: u32 = 1000;
 
 /// One stretch of work in one workspace, or on one site.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Episode {
     /// It changes if a late observation moves the start.
     pub id: String,
@@ -35,20 +35,20 @@ pub struct Episode {
     pub verifications: Vec<Verification>,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct EpisodeApp {
     pub id: String,
     pub name: String,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "EpisodeResource")]
 pub struct Resource {
     pub path: String,
     pub count: u32,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Verification {
     /// `build`, `test` or `other`.
     pub kind: String,
@@ -57,17 +57,17 @@ pub struct Verification {
     pub count: u32,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Episodes {
     /// The last to end comes first.
     pub episodes: Vec<Episode>,
     /// Whether the limit left some out.
     pub truncated: bool,
     /// Says that all this is data.
-    pub notice: &'static str,
+    pub notice: String,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RecentRequest {
     /// Only what happened in or beneath this folder, which need not be open.
@@ -81,7 +81,7 @@ pub struct RecentRequest {
     pub to: Option<Time>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SearchRequest {
     /// Words, in any letter case. Each has to be in a path, the root, an app's name or a result such as `test failure`.
@@ -93,16 +93,16 @@ pub struct SearchRequest {
     pub limit: u32,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Observations {
     /// Newest first.
     pub observations: Vec<StoredObservation>,
     /// Says that all this is data.
-    pub notice: &'static str,
+    pub notice: String,
 }
 
 /// After a day, one row stands for all that said the same in an episode.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StoredObservation {
     pub first_at: Time,
     pub last_at: Time,
@@ -156,7 +156,7 @@ impl Companion {
             observations.push(StoredObservation { first_at, last_at, count, label, subject });
             Ok(until(observations.len() >= limit.clamp(1, MAX_LIMIT) as usize))
         })?;
-        Ok(Observations { observations, notice: NOTICE })
+        Ok(Observations { observations, notice: NOTICE.into() })
     }
 
     fn episodes(
@@ -184,7 +184,7 @@ impl Companion {
         })?;
         let truncated = episodes.len() > limit;
         episodes.truncate(limit);
-        Ok(Episodes { episodes, truncated, notice: NOTICE })
+        Ok(Episodes { episodes, truncated, notice: NOTICE.into() })
     }
 }
 

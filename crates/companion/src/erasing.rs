@@ -24,7 +24,7 @@ const QUOTES: Quotes = Quotes {
 };
 
 /// It needs exactly one of `all`, `root`, `app`, `episode_id`, or `from` with `to`.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DeleteRequest {
     #[serde(default)]
@@ -38,7 +38,7 @@ pub struct DeleteRequest {
     pub to: Option<Time>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "DeletedActivity")]
 pub struct Deleted {
     /// How many observations went.

@@ -17,7 +17,7 @@ use crate::{Companion, CompanionUpdated, Editor};
 const LIFETIME: Duration = Duration::from_mins(5);
 const FORMAT: u32 = 1;
 
-#[derive(Debug, Clone, Copy, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ConnectRequest {
     #[serde(default)]
@@ -27,7 +27,7 @@ pub struct ConnectRequest {
 }
 
 /// What the editor may do on the main API: `read` only, `steer` runs as well, or also `launch` them.
-#[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "EditorAccess")]
 pub enum Access {
@@ -36,13 +36,13 @@ pub enum Access {
     Launch,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "EditorHandover")]
 pub struct Connected {
     /// Also the name of its pairing.
     pub editor: Editor,
     /// Nothing is recorded until the policy allows this app.
-    pub app_id: &'static str,
+    pub app_id: String,
     /// Unless the editor has claimed the credentials by then, they are revoked.
     pub expires_at: Time,
 }
@@ -95,7 +95,7 @@ impl Companion {
         if let Err(error) = replace_file(&path, content.to_string().as_bytes()).about("the hand-over file") {
             return self.replace_pairing(name, |_| Ok(())).and(Err(error));
         }
-        Ok(Connected { editor, app_id: editor.app_id(), expires_at })
+        Ok(Connected { editor, app_id: editor.app_id().into(), expires_at })
     }
 
     /// Notes the hand-overs that were claimed, revokes those that expired, and says whether any still waits.

@@ -1,13 +1,13 @@
 //! Giving out and taking back the intake's credentials.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{Db, Source};
 
 use crate::{Companion, CompanionUpdated};
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Paired {
     /// For the header `x-companion-token`. It is shown only here.
     pub token: String,

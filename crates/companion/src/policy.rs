@@ -67,29 +67,29 @@ pub enum Action {
 }
 
 /// A part that is left out keeps its value.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PolicyChange {
     /// The ids of the apps that are recorded. A browser's is `companion.browser`.
-    apps: Option<Vec<String>>,
-    workspaces: Option<WorkspacesChange>,
-    origins: Option<OriginsChange>,
+    pub apps: Option<Vec<String>>,
+    pub workspaces: Option<WorkspacesChange>,
+    pub origins: Option<OriginsChange>,
     /// What is never recorded, whatever else allows it.
-    rules: Option<Vec<Rule>>,
+    pub rules: Option<Vec<Rule>>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct WorkspacesChange {
-    mode: Option<Mode>,
-    roots: Option<Vec<String>>,
+pub struct WorkspacesChange {
+    pub mode: Option<Mode>,
+    pub roots: Option<Vec<String>>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct OriginsChange {
-    mode: Option<Mode>,
-    origins: Option<Vec<String>>,
+pub struct OriginsChange {
+    pub mode: Option<Mode>,
+    pub origins: Option<Vec<String>>,
 }
 
 /// The stored policy, and the rules that it makes.
@@ -103,6 +103,17 @@ pub(crate) fn load(json: Option<&str>, user_home: &Path) -> Result<(Policy, Rule
     };
     let policy = json.map_or(Ok(Policy::default()), serde_json::from_str).map_err(|why| unreadable(&why))?;
     Rules::new(&policy, user_home).map(|rules| (policy, rules)).map_err(|why| unreadable(&why))
+}
+
+impl From<Policy> for PolicyChange {
+    fn from(Policy { apps, workspaces, origins, rules }: Policy) -> Self {
+        Self {
+            apps: Some(apps),
+            workspaces: Some(WorkspacesChange { mode: Some(workspaces.mode), roots: Some(workspaces.roots) }),
+            origins: Some(OriginsChange { mode: Some(origins.mode), origins: Some(origins.origins) }),
+            rules: Some(rules),
+        }
+    }
 }
 
 impl PolicyChange {

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 use sidebench_store::{CaptureState, Pairing, Subject};
 
@@ -13,7 +13,7 @@ use crate::{Companion, Outcome, Reason};
 const MAX_UNKNOWN_APPS: usize = 20;
 
 /// Why an observation was not stored. Later releases may add causes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 #[schemars(rename = "DropCause")]
 pub enum Cause {
@@ -30,7 +30,7 @@ pub enum Cause {
     Deleted,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CompanionStatus {
     pub capture: CaptureState,
     /// False until the person has first set `capture`.
@@ -54,9 +54,9 @@ pub struct CompanionStatus {
     pub editors: Vec<KnownEditor>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct UnknownApp {
-    id: String,
+    pub id: String,
     name: String,
 }
 

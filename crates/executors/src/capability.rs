@@ -1,10 +1,10 @@
 //! The one place that decides where VS Code can be embedded. A run's status and every start of the editor ask it.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_store::{ExecutorType, Run};
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Capabilities {
     /// Whether VS Code can be embedded where it executes. Over SSH that is known once the host has answered.
     pub embedded_vscode: bool,

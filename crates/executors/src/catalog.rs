@@ -1,11 +1,11 @@
 //! Which executor a name means: one of `config.toml`, or a built-in one.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{ExecutorSettings, ExecutorType, Store};
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ListedExecutor {
     /// For `executor` in a launch.
     pub name: String,

@@ -1,7 +1,7 @@
 //! Says what an executor has, and what is missing there.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 use sidebench_store::{ExecutorSettings, random_hex};
 
@@ -19,7 +19,7 @@ pub struct Wanted {
     pub install: Option<String>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "ExecutorCheck")]
 pub struct Checked {
     pub name: String,
@@ -33,7 +33,7 @@ pub struct Checked {
     pub capabilities: Capabilities,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CheckedProgram {
     pub program: String,
     /// The agent that it is, if it is one.
@@ -95,7 +95,7 @@ impl Executors {
         let transport = Transport {
             name: name.into(),
             settings,
-            run_id: format!("check-{}", random_hex::<4>()?),
+            run_id: format!("check-{}", random_hex::<4>()?).into(),
             is_cancelled: Default::default(),
         };
         if let Err(error) = transport.wake(true) {

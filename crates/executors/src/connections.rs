@@ -8,7 +8,7 @@ use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
 use sidebench_error::Result;
-use sidebench_store::Run;
+use sidebench_store::{Run, RunId};
 use sidebench_workspace::Workspace;
 
 use crate::Executors;
@@ -61,9 +61,9 @@ impl Executors {
         })
     }
 
-    fn remote(&self, run_id: &str) -> Arc<Mutex<Remote>> {
+    fn remote(&self, run_id: &RunId) -> Arc<Mutex<Remote>> {
         let new = || Arc::new(Mutex::new(Remote { link: None, used_at: Instant::now(), has_failed: false }));
-        self.remotes.lock().entry(run_id.into()).or_insert_with(new).clone()
+        self.remotes.lock().entry(run_id.clone()).or_insert_with(new).clone()
     }
 
     /// `None` if the far side has nothing of the run, unless it `may_create` that.
@@ -109,7 +109,7 @@ impl Executors {
     }
 
     /// Ends the command by which a run's executor is being made or reached, if there is one.
-    pub fn stop_connecting(&self, run_id: &str) {
+    pub fn stop_connecting(&self, run_id: &RunId) {
         self.connecting.lock().get(run_id).iter().for_each(|it| it.store(true, Ordering::SeqCst));
     }
 

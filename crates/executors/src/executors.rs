@@ -8,7 +8,7 @@ use std::sync::atomic::AtomicBool;
 
 use parking_lot::Mutex;
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{ExecutorSettings, Run, Store, Worktree};
+use sidebench_store::{ExecutorSettings, Run, RunId, Store, Worktree};
 use sidebench_workspace::{OpenWorkspaces, Workspace};
 
 use crate::connections::Remote;
@@ -32,9 +32,9 @@ pub struct Executors {
     pub(crate) editors: Editors,
     pub(crate) workspaces: Arc<OpenWorkspaces>,
     /// By run. Each has a lock of its own, which is held while it connects.
-    pub(crate) remotes: Mutex<HashMap<String, Arc<Mutex<Remote>>>>,
+    pub(crate) remotes: Mutex<HashMap<RunId, Arc<Mutex<Remote>>>>,
     /// By run, what cancels the connection that is being made.
-    pub(crate) connecting: Mutex<HashMap<String, Arc<AtomicBool>>>,
+    pub(crate) connecting: Mutex<HashMap<RunId, Arc<AtomicBool>>>,
 }
 
 impl Executors {

@@ -8,9 +8,9 @@ use std::path::{Path, PathBuf};
 
 use cap_std::fs::Dir;
 use sidebench_error::{Error, IoContext, Result};
-use sidebench_store::{Db, ExecutorSettings, FileState, Moment, Run, Store, Worktree};
+use sidebench_store::{ChangeId, Db, ExecutorSettings, FileState, Moment, Run, RunId, Store, Worktree};
 use sidebench_workspace::git::worktree::{refresh_index, remove_worktree};
-use sidebench_workspace::{WORKTREES, Workspace, is_in_vcs_dir, state_of};
+use sidebench_workspace::{Extent, WORKTREES, Workspace, is_in_vcs_dir, state_of};
 use walkdir::WalkDir;
 
 use crate::nest::{self, Nest, tree_name};
@@ -22,12 +22,12 @@ pub struct NewWorktree<'a> {
     root: String,
     executor: ExecutorSettings,
     start_commit: Option<String>,
-    start_change: i64,
+    start_change: ChangeId,
     files: Vec<(String, FileState)>,
 }
 
-pub(crate) fn nest_of(store: &Store, run_id: &str) -> Nest {
-    Nest(store.home().join(WORKTREES).join(run_id))
+pub(crate) fn nest_of(store: &Store, run_id: &RunId) -> Nest {
+    Nest(store.home().join(WORKTREES).join(run_id.as_str()))
 }
 
 /// The top of a run's copy. Its workspace is that, or a folder in it.
@@ -43,18 +43,18 @@ pub(crate) fn tree_of(nest: &Nest, work_root: &str) -> PathBuf {
 
 impl<'a> NewWorktree<'a> {
     /// Copies the workspace as it is, uncommitted changes included.
-    pub fn copy(workspace: &'a Workspace, run_id: &str, executor: ExecutorSettings) -> Result<Self> {
+    pub fn copy(workspace: &'a Workspace, run_id: &RunId, executor: ExecutorSettings) -> Result<Self> {
         if workspace.origin().is_some() {
             let hint = "Launch it in the workspace itself, or here with the executor local.";
             return Err(Error::invalid(format!("{} is a run's worktree already", workspace.root()), hint));
         }
         let (store, source, checkout) =
-            (workspace.store(), Path::new(workspace.root()), workspace.checkout()?);
+            (workspace.store(), Path::new(workspace.root()), workspace.git().checkout()?);
         let nest = nest_of(store, run_id);
         let tree = nest.0.join(tree_name(checkout.as_ref().map_or(source, |checkout| &checkout.top)));
         let root: PathBuf =
             tree.components().chain(checkout.iter().flat_map(|it| it.prefix.components())).collect();
-        workspace.catch_up_fully();
+        workspace.recorder().catch_up(Extent::Workspace);
         let mut new = Self {
             store,
             nest: Some(nest.clone()),
@@ -70,7 +70,7 @@ impl<'a> NewWorktree<'a> {
         fs::create_dir_all(&root).about(subject)?;
 
         let copy = Dir::open_ambient_dir(&root, cap_std::ambient_authority()).about(subject)?;
-        for path in workspace.paths_on_disk()? {
+        for path in workspace.git().paths_on_disk()? {
             copy_entry(&source.join(&path), &root.join(&path)).about(&path)?;
             let state = state_of(&copy, &path, settings.max_file_bytes).about(&path)?;
             new.files.extend(state.map(|state| (path, state.portable())));
@@ -174,7 +174,7 @@ pub(crate) fn remove(store: &Store, nest: &Nest) -> Result<()> {
 pub(crate) fn remove_unfinished(store: &Store) -> Result<()> {
     for entry in fs::read_dir(store.home().join(WORKTREES)).into_iter().flatten().flatten() {
         let nest = Nest(entry.path());
-        let run = store.read(|db| db.run(&entry.file_name().to_string_lossy()))?;
+        let run = store.read(|db| db.run(&entry.file_name().to_string_lossy().as_ref().into()))?;
         if run.as_ref().map_or(nest.note("").is_dir() && !nest.is_copied(), Run::is_discarded) {
             run.iter().try_for_each(|run| store.write(|db| db.drop_worktree_files(run.work_workspace())))?;
             remove(store, &nest)?;

@@ -3,22 +3,23 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
-use sidebench_store::{Certainty, ChangeKind, Db, FileState, Omitted, Settings, Woven};
+use sidebench_store::{
+    Certainty, ChangeId, ChangeKind, Db, FileState, InvocationId, Omitted, RunId, Settings, Woven,
+};
 use sidebench_text::{HunkState, HunkText, Labels, NetText, unified_diff};
-use sidebench_workspace::Workspace;
+use sidebench_workspace::{Extent, Workspace};
 
 use crate::effect::{Content, Effect, hunk_id};
-use crate::history::stored_text;
 use crate::selection::{Selection, Touched};
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NetDiffRequest {
-    pub run_id: Option<String>,
+    pub run_id: Option<RunId>,
     /// Narrows `run_id`.
-    pub invocation_id: Option<String>,
+    pub invocation_id: Option<InvocationId>,
     /// In place of `run_id`.
-    pub change_ids: Option<Vec<i64>>,
+    pub change_ids: Option<Vec<ChangeId>>,
     /// Only these files and folders.
     pub paths: Option<Vec<String>>,
     /// Also give the two whole texts that each patch lies between.
@@ -26,7 +27,7 @@ pub struct NetDiffRequest {
     pub texts: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct NetDiff {
     /// The workspace that these files are in, which may be the run's worktree.
     pub root: String,
@@ -34,7 +35,7 @@ pub struct NetDiff {
     pub files: Vec<NetFile>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct NetFile {
     /// Where the file is now.
     pub path: String,
@@ -55,13 +56,13 @@ pub struct NetFile {
 }
 
 /// Today's text without the changes, and with them.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct NetTexts {
     pub before: String,
     pub after: String,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ReviewHunk {
     /// For `hunk_ids` in an undo.
     pub id: String,
@@ -76,13 +77,13 @@ pub struct ReviewHunk {
 
 pub fn diff(workspace: &Workspace, request: &NetDiffRequest) -> Result<NetDiff> {
     let selection = Selection {
-        run_id: request.run_id.as_deref(),
-        invocation_id: request.invocation_id.as_deref(),
+        run_id: request.run_id.as_ref(),
+        invocation_id: request.invocation_id.as_ref(),
         change_ids: request.change_ids.as_deref(),
         undo_id: None,
         paths: request.paths.as_deref(),
     };
-    workspace.catch_up_fully();
+    workspace.recorder().catch_up(Extent::Workspace);
     let settings = workspace.settings();
     let mut files = Vec::new();
     for file in selection.files(workspace)? {
@@ -97,7 +98,8 @@ pub(crate) fn net_file(
     settings: &Settings,
     with_texts: bool,
 ) -> Result<Option<NetFile>> {
-    let newest = workspace.store().read(|db| db.changes_under(workspace.id(), &file.names, 0, 1))?;
+    let newest =
+        workspace.store().read(|db| db.changes_under(workspace.id(), &file.names, ChangeId::ZERO, 1))?;
     let now = newest.first().and_then(|change| change.after);
     file.journal(workspace).with_weave_for(&file.own, |woven| {
         let woven = woven.as_deref();
@@ -138,7 +140,7 @@ fn describe(
         }
         (Content::Whole, _) if omitted.is_none() && effect.unbroken().len() == effect.edits.len() => {
             let sides = |db: &Db| {
-                Ok(stored_text(db, effect.state_before())?.zip(stored_text(db, effect.state_after())?))
+                Ok(db.text_in_state(effect.state_before())?.zip(db.text_in_state(effect.state_after())?))
             };
             texts = workspace.store().read(sides)?;
         }

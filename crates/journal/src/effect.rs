@@ -1,9 +1,8 @@
 //! What some changes to one file come to: hunks of lines, and what is not lines.
 
-use sidebench_store::{Change, ChangeKind, FileState, Woven};
+use sidebench_store::{Change, ChangeId, ChangeKind, FileState, Woven};
 use sidebench_text::{AtomId, NetHunk};
 
-use crate::history::changes_content;
 use crate::weaving::key_of;
 
 pub(crate) struct Effect<'a> {
@@ -33,7 +32,7 @@ pub(crate) fn hunk_id(hunk: &NetHunk) -> String {
 impl<'a> Effect<'a> {
     /// `now` is the file's state after its newest change.
     pub(crate) fn of(own: &'a [Change], woven: Option<&Woven>, now: Option<FileState>) -> Self {
-        let edits: Vec<&Change> = own.iter().filter(|change| changes_content(change)).collect();
+        let edits: Vec<&Change> = own.iter().filter(|change| change.changes_content()).collect();
         let is_of_lines = |change: &&Change| {
             let only_encoding =
                 change.kind == ChangeKind::Modified && change.summary.added + change.summary.removed == 0;
@@ -44,7 +43,7 @@ impl<'a> Effect<'a> {
         let content = match woven {
             _ if edits.is_empty() => Content::Untouched,
             Some(woven) if woven.weave.version() == key_of(now) && edits.iter().all(is_of_lines) => {
-                Content::Lines(woven.weave.hunks(&edits.iter().map(|change| change.id).collect()))
+                Content::Lines(woven.weave.hunks(&edits.iter().map(|change| change.id.0).collect()))
             }
             _ => Content::Whole,
         };
@@ -65,7 +64,7 @@ impl<'a> Effect<'a> {
                 .zip(last)
                 .and_then(|(first, last)| regular(first.before).zip(regular(last.after)))
                 .filter(|(old, new)| old != new),
-            file_hunk_id: format!("{}.file", own.first().map_or(0, |change| change.id)),
+            file_hunk_id: format!("{}.file", own.first().map_or(ChangeId::ZERO, |change| change.id)),
             edits,
             content,
         }
@@ -91,7 +90,7 @@ impl<'a> Effect<'a> {
             // A first attempt that was undone has no hunk left.
             Content::Lines(hunks) => {
                 change.summary.added + change.summary.removed > 0
-                    && !hunks.iter().any(|hunk| hunk.atoms.iter().any(|atom| atom.0 == change.id))
+                    && !hunks.iter().any(|hunk| hunk.atoms.iter().any(|atom| atom.0 == change.id.0))
             }
             _ => false,
         };

@@ -1,8 +1,6 @@
-//! Reads recorded changes: their texts, and which parts of them are their authors'.
+//! Splits a recorded change into the parts that its author made and those that git brought.
 
-use sidebench_error::Result;
-use sidebench_store::{Change, ChangeKind, Db, FileState, GitStep, Version};
-use sidebench_text::{Encoding, decode};
+use sidebench_store::{Change, ChangeKind, FileState, GitStep, Version};
 
 /// One stretch of a change.
 pub(crate) enum Part {
@@ -10,24 +8,8 @@ pub(crate) enum Part {
     Git(GitStep),
 }
 
-/// The text of a file in some state. One that does not exist is empty.
-pub(crate) fn stored_text(db: &Db, state: Option<FileState>) -> Result<Option<String>> {
-    Ok(stored_file(db, state)?.map(|(text, _)| text))
-}
-
-pub(crate) fn stored_file(db: &Db, state: Option<FileState>) -> Result<Option<(String, Encoding)>> {
-    let Some(state) = state else { return Ok(Some(Default::default())) };
-    let bytes = db.blob(state.version)?.filter(|_| !state.is_symlink());
-    Ok(bytes.and_then(|bytes| decode(&bytes).ok().map(|(text, encoding)| (text.into_owned(), encoding))))
-}
-
 pub(crate) fn version_of(state: Option<FileState>) -> Option<Version> {
     state.map(|state| state.version)
-}
-
-/// Not only a move or a change of mode.
-pub(crate) fn changes_content(change: &Change) -> bool {
-    version_of(change.before) != version_of(change.after)
 }
 
 /// Whether git put away what the change took out, in a stash or in the commit that HEAD left.

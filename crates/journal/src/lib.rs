@@ -4,13 +4,14 @@
 mod alarms;
 mod apply;
 mod blame;
-mod claims;
-mod correct;
 mod diff;
 mod effect;
+mod evidence;
+mod forget;
 mod history;
 mod log;
 mod moved_lines;
+mod news;
 mod plan;
 mod repair;
 mod restore;
@@ -19,20 +20,20 @@ mod stale;
 mod sweep;
 mod undo;
 mod upkeep;
-mod views;
 mod weaving;
 
-pub use apply::{Applied, ApplyRequest, apply, unapplied_paths};
+pub use apply::{Applied, AppliedFile, ApplyRequest, ConflictReason, apply, unapplied_paths};
 pub use blame::{Blame, BlameRange, blame};
-pub use claims::{Edit, claim, infer};
-pub use correct::{AssignRequest, Assigned, ForgetRequest, Forgotten, assign, forget, saved};
-pub use diff::{NetDiff, NetDiffRequest, diff};
+pub use diff::{NetDiff, NetDiffRequest, NetFile, diff};
+pub use evidence::{AssignRequest, Assigned, assign, report_command, report_edit, saved};
+pub use forget::{ForgetRequest, Forgotten, forget};
 pub use log::{
     ChangeContent, ChangeShowRequest, Log, LogRequest, Timeline, TimelineRequest, log, show, timeline,
 };
-pub use plan::Undone;
+pub use news::News;
+pub use plan::{KeptReason, Outcome, Undone, UndoneFile};
+pub use repair::{objection_to_write, repair_if_stale};
 pub use restore::{RestoreRequest, restore};
 pub use sweep::sweep;
 pub use undo::{UndoRequest, undo};
 pub use upkeep::{preserve_authors, store_weaves};
-pub use views::{News, Worker};

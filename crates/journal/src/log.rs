@@ -3,58 +3,60 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Change, ChangeFilter, ChangeGroup, ChangeKind, Omitted};
+use sidebench_store::{
+    Change, ChangeFilter, ChangeGroup, ChangeId, ChangeKind, InvocationId, Omitted, RunId,
+};
 use sidebench_text::decode;
-use sidebench_workspace::Workspace;
 use sidebench_workspace::files::binary;
+use sidebench_workspace::{Extent, Workspace};
 
 use crate::selection::change_in;
 
 const MAX_LIMIT: u32 = 1000;
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct LogRequest {
     /// A file, which is followed through its moves, or a folder.
     pub path: Option<String>,
-    pub run_id: Option<String>,
-    pub invocation_id: Option<String>,
+    pub run_id: Option<RunId>,
+    pub invocation_id: Option<InvocationId>,
     /// One group of the timeline.
-    pub group_id: Option<i64>,
+    pub group_id: Option<ChangeId>,
     /// List every file that a move of git's HEAD brought. Otherwise its first stands for it, unless `path` or `group_id` is set.
     #[serde(default)]
     pub all: bool,
     /// Only changes with a lower id: the `next` of the page before.
-    pub before: Option<i64>,
+    pub before: Option<ChangeId>,
     /// At most 1,000 are given, and 0 counts as 1.
     #[serde(default = "hundred")]
     pub limit: u32,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Log {
     /// Newest first.
     pub changes: Vec<Change>,
     /// The `before` of the next page, if there is one.
-    pub next: Option<i64>,
+    pub next: Option<ChangeId>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct TimelineRequest {
     /// The `next` of the page before.
-    pub before: Option<i64>,
+    pub before: Option<ChangeId>,
     /// At most 1,000 are given, and 0 counts as 1.
     #[serde(default = "hundred")]
     pub limit: u32,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Timeline {
     /// Newest first.
     pub groups: Vec<ChangeGroup>,
     /// The `before` of the next page, if there is one.
-    pub next: Option<i64>,
+    pub next: Option<ChangeId>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -68,7 +70,7 @@ pub enum ChangeSide {
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ChangeShowRequest {
-    pub change_id: i64,
+    pub change_id: ChangeId,
     #[serde(default)]
     pub side: ChangeSide,
 }
@@ -88,12 +90,12 @@ fn hundred() -> u32 {
 pub fn log(workspace: &Workspace, request: &LogRequest) -> Result<Log> {
     let path =
         request.path.as_deref().map(|path| workspace.recorded_path(path)).transpose()?.unwrap_or_default();
-    let (run_id, invocation_id) = (request.run_id.as_deref(), request.invocation_id.as_deref());
+    let (run_id, invocation_id) = (request.run_id.as_ref(), request.invocation_id.as_ref());
     let LogRequest { group_id, before, .. } = *request;
     let limit = request.limit.clamp(1, MAX_LIMIT);
-    workspace.catch_up_fully();
+    workspace.recorder().catch_up(Extent::Workspace);
     let changes = workspace.store().read(|db| {
-        let of_file = db.file_history(workspace.id(), &path, i64::MAX)?;
+        let of_file = db.file_history(workspace.id(), &path, ChangeId::MAX)?;
         if of_file.is_empty() {
             let filter = ChangeFilter {
                 beneath: &path,
@@ -109,8 +111,8 @@ pub fn log(workspace: &Workspace, request: &LogRequest) -> Result<Log> {
         }
         let passes = |change: &Change| {
             let author = &change.credit.author;
-            run_id.is_none_or(|id| author.run_id.as_deref() == Some(id))
-                && invocation_id.is_none_or(|id| author.invocation_id.as_deref() == Some(id))
+            run_id.is_none_or(|id| author.run_id.as_ref() == Some(id))
+                && invocation_id.is_none_or(|id| author.invocation_id.as_ref() == Some(id))
                 && group_id.is_none_or(|id| change.group_id == id)
                 && before.is_none_or(|id| change.id < id)
         };
@@ -122,10 +124,10 @@ pub fn log(workspace: &Workspace, request: &LogRequest) -> Result<Log> {
 
 pub fn timeline(workspace: &Workspace, request: &TimelineRequest) -> Result<Timeline> {
     let limit = request.limit.clamp(1, MAX_LIMIT);
-    workspace.catch_up_fully();
+    workspace.recorder().catch_up(Extent::Workspace);
     let groups = workspace
         .store()
-        .read(|db| db.groups(workspace.id(), request.before.unwrap_or(i64::MAX), limit + 1))?;
+        .read(|db| db.groups(workspace.id(), request.before.unwrap_or(ChangeId::MAX), limit + 1))?;
     let (groups, next) = page(groups, limit, |group| group.id);
     Ok(Timeline { groups, next })
 }
@@ -156,7 +158,7 @@ pub fn show(
 }
 
 /// Cuts a list that was read with one item to spare, and gives the cursor of the next page.
-fn page<T>(mut items: Vec<T>, limit: u32, id: impl Fn(&T) -> i64) -> (Vec<T>, Option<i64>) {
+fn page<T>(mut items: Vec<T>, limit: u32, id: impl Fn(&T) -> ChangeId) -> (Vec<T>, Option<ChangeId>) {
     let has_more = items.len() > limit as usize;
     items.truncate(limit as usize);
     let next = items.last().filter(|_| has_more).map(id);

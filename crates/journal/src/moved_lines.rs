@@ -42,12 +42,12 @@ impl<'a> Side<'a> {
 pub(crate) fn find(workspace: &Workspace, new: &[Change]) -> Result<()> {
     let authors = new.iter().map(|change| &change.credit.author);
     let invocations: BTreeSet<_> =
-        authors.filter_map(|it| it.run_id.as_deref().zip(it.invocation_id.as_deref())).collect();
+        authors.filter_map(|it| it.run_id.as_ref().zip(it.invocation_id.as_ref())).collect();
     for (run_id, invocation_id) in invocations {
         let filter = ChangeFilter {
             run_id: Some(run_id),
             invocation_id: Some(invocation_id),
-            before: new.last().map(|last| last.id + 1),
+            before: new.last().map(|last| last.id.next()),
             ..ChangeFilter::default()
         };
         let mut changes =
@@ -92,7 +92,7 @@ fn compare(workspace: &Workspace, mut changes: Vec<Change>) -> Result<()> {
         let authors =
             authors_of(workspace, &changes[source], &removed.texts[block.old..block.old + block.count])?;
         // A run that moves its own new lines has only written them.
-        let is_own = |author: &Option<i64>| changes.iter().any(|change| Some(change.id) == *author);
+        let is_own = |author: &Option<i64>| changes.iter().any(|change| Some(change.id.0) == *author);
         if authors.iter().all(is_own) {
             continue;
         }
@@ -124,7 +124,7 @@ fn authors_of(workspace: &Workspace, change: &Change, block: &[&str]) -> Result<
     let (store, id) = (workspace.store(), workspace.id());
     let names = store.read(|db| db.names_since(id, &change.path, change.id))?;
     FileJournal { store, workspace: id, names: &names }.with_weave(|woven| {
-        let removed = woven.map(|woven| woven.weave.removed_by(change.id)).unwrap_or_default();
+        let removed = woven.map(|woven| woven.weave.removed_by(change.id.0)).unwrap_or_default();
         let texts: Vec<&str> = removed.iter().map(|(text, _)| text.trim_end_matches('\n')).collect();
         let mut authors = vec![None; block.len()];
         let blocks = common_blocks(&texts, block);

@@ -3,19 +3,19 @@
 use std::collections::{HashMap, HashSet};
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
-use sidebench_store::{Cause, FileState, Settings, Step, Time, Version};
+use sidebench_store::{Cause, ChangeId, FileState, Settings, Step, Time, UndoId, Version};
 use sidebench_text::{AtomId, Labels, decode, unified_diff};
 use sidebench_workspace::Workspace;
-use sidebench_workspace::files::{Looked, Turn};
+use sidebench_workspace::files::{Batch, PathState};
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Undone {
     /// The workspace that these files are in, which may be the run's worktree.
     pub root: String,
     /// Undo this to redo. Null for a dry run, and when no file was changed.
-    pub undo_id: Option<String>,
+    pub undo_id: Option<UndoId>,
     pub files: Vec<UndoneFile>,
     /// For an undo in a worktree: the workspace's files, from which it takes what had been applied.
     pub workspace_files: Vec<UndoneFile>,
@@ -27,7 +27,7 @@ pub struct Undone {
     pub warnings: Vec<String>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct UndoneFile {
     /// Where the file was when the undo began.
     pub path: String,
@@ -37,7 +37,7 @@ pub struct UndoneFile {
     /// What the undo does to it. Empty for a binary file, and past `max_diff_bytes`.
     pub patch: String,
     /// Why it was not wholly reverted.
-    pub reasons: Vec<Reason>,
+    pub reasons: Vec<KeptReason>,
     /// With the reason `elsewhere`: where the work is, such as "the stash stash@{0}" or "the branch work".
     pub elsewhere: Option<String>,
     /// Git's index held the work that was taken back, and no longer does.
@@ -48,7 +48,7 @@ pub struct UndoneFile {
     pub deleted: bool,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Outcome {
     Reverted,
@@ -58,10 +58,9 @@ pub enum Outcome {
 }
 
 /// `changed_since` gives way to `force`, and `inferred` to `include_inferred`. Later releases may add reasons.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[schemars(rename = "KeptReason")]
-pub enum Reason {
+pub enum KeptReason {
     ChangedSince,
     Elsewhere,
     Inferred,
@@ -84,13 +83,13 @@ pub(crate) struct FilePlan {
     new_bytes: Option<Vec<u8>>,
     pub(crate) destination: Option<String>,
     pub(crate) reverts: Vec<Vec<AtomId>>,
-    pub(crate) repairs: Option<i64>,
+    pub(crate) repairs: Option<ChangeId>,
     /// Some of what was asked is taken back, or already was.
     pub(crate) any_taken: bool,
-    reasons: Vec<Reason>,
+    reasons: Vec<KeptReason>,
     pub(crate) elsewhere: Option<String>,
     /// The oldest of the changes that are taken back.
-    pub(crate) first_change: i64,
+    pub(crate) first_change: ChangeId,
     /// The versions that those changes left, which git's index is not to keep. `None` is a deletion.
     pub(crate) stageable: Vec<Option<Version>>,
     unstaged: bool,
@@ -98,7 +97,7 @@ pub(crate) struct FilePlan {
 
 /// How plans are carried out.
 pub(crate) struct Writing {
-    pub(crate) id: String,
+    pub(crate) id: UndoId,
     /// `None` for a dry run.
     pub(crate) cause: Option<Cause>,
     /// Folders that end up empty are removed if they were made since.
@@ -106,11 +105,11 @@ pub(crate) struct Writing {
 }
 
 impl FilePlan {
-    pub(crate) fn new(looked: Looked, path: String) -> Self {
+    pub(crate) fn new(looked: PathState, path: String) -> Self {
         match looked {
-            Looked::Nothing => Self { path, ..Self::default() },
-            Looked::Obstacle => Self { path, is_blocked: true, ..Self::default() },
-            Looked::File { state, bytes, read_only } => {
+            PathState::Nothing => Self { path, ..Self::default() },
+            PathState::Obstacle => Self { path, is_blocked: true, ..Self::default() },
+            PathState::File { state, bytes, read_only } => {
                 Self { path, now: Some(state), target: Some(state), bytes, read_only, ..Self::default() }
             }
         }
@@ -118,7 +117,7 @@ impl FilePlan {
 
     /// A deleted file whose name another has. It can come back only if that file, or all in that folder, goes.
     pub(crate) fn displaced(path: String) -> Self {
-        Self::new(Looked::Nothing, path)
+        Self::new(PathState::Nothing, path)
     }
 
     pub(crate) fn write(&mut self, bytes: Vec<u8>, mode: u32) {
@@ -130,7 +129,7 @@ impl FilePlan {
         self.target = None;
     }
 
-    pub(crate) fn hold_back(&mut self, reason: Reason) {
+    pub(crate) fn hold_back(&mut self, reason: KeptReason) {
         if !self.reasons.contains(&reason) {
             self.reasons.push(reason);
         }
@@ -138,12 +137,12 @@ impl FilePlan {
 
     pub(crate) fn leave_elsewhere(&mut self, place: String) {
         self.elsewhere.get_or_insert(place);
-        self.hold_back(Reason::Elsewhere);
+        self.hold_back(KeptReason::Elsewhere);
     }
 
     /// Whether some of what was asked stays because of what others have done since.
     pub(crate) fn is_overruled(&self) -> bool {
-        self.reasons.iter().any(|reason| matches!(reason, Reason::ChangedSince | Reason::Elsewhere))
+        self.reasons.iter().any(|reason| matches!(reason, KeptReason::ChangedSince | KeptReason::Elsewhere))
     }
 
     pub(crate) fn changes_the_file(&self) -> bool {
@@ -155,7 +154,7 @@ impl FilePlan {
     }
 
     /// Leaves the file's content as it is.
-    pub(crate) fn give_up(&mut self, reason: Reason) {
+    pub(crate) fn give_up(&mut self, reason: KeptReason) {
         (self.target, self.new_bytes, self.any_taken) = (self.now, None, false);
         self.hold_back(reason);
     }
@@ -204,7 +203,7 @@ impl FilePlan {
         let outcome = match changed {
             _ if self.reasons.is_empty() => Outcome::Reverted,
             true => Outcome::Partial,
-            false if self.reasons.contains(&Reason::NotStored) => Outcome::Unavailable,
+            false if self.reasons.contains(&KeptReason::NotStored) => Outcome::Unavailable,
             false => Outcome::Kept,
         };
         UndoneFile {
@@ -223,12 +222,12 @@ impl FilePlan {
 
 pub(crate) fn carry_out(
     workspace: &Workspace,
-    turn: &Turn,
+    batch: &Batch,
     mut plans: Vec<FilePlan>,
     &Writing { ref id, cause, made_since }: &Writing,
 ) -> Result<Undone> {
     let mut warnings = Vec::new();
-    let steps = order(turn, &mut plans);
+    let steps = order(batch, &mut plans);
     let mut undo_id = None;
     if let Some(cause) = cause.filter(|_| !steps.is_empty()) {
         let contents = plans.iter().filter_map(|plan| {
@@ -236,7 +235,7 @@ pub(crate) fn carry_out(
         });
         // A file that goes back to a folder which is gone was moved with its folder, however old that is.
         let folder_is_gone = |to: &String| {
-            to.rsplit_once('/').is_some_and(|(folder, _)| matches!(turn.peek(folder), Looked::Nothing))
+            to.rsplit_once('/').is_some_and(|(folder, _)| matches!(batch.peek(folder), PathState::Nothing))
         };
         let made_since: Vec<_> = plans
             .iter()
@@ -244,17 +243,17 @@ pub(crate) fn carry_out(
                 if plan.destination.as_ref().is_some_and(folder_is_gone) { Some(Time(0)) } else { made_since }
             })
             .collect();
-        let passed_over = turn.carry_out(id, cause, &steps, &contents.collect::<Vec<_>>())?;
+        let passed_over = batch.carry_out(id, cause, &steps, &contents.collect::<Vec<_>>())?;
         undo_id = (passed_over.len() < steps.len()).then(|| id.clone());
         for (plan, made_since) in plans.iter_mut().zip(made_since) {
             let own = |step: &&Step| step.path == plan.path || Some(&step.path) == plan.destination.as_ref();
             if let Some(step) = passed_over.iter().find(own) {
                 plan.destination.take_if(|_| step.from.is_some());
-                plan.give_up(Reason::NotWritable);
+                plan.give_up(KeptReason::NotWritable);
             } else if let Some(time) = made_since
                 .filter(|_| plan.now.is_some() && (plan.target.is_none() || plan.destination.is_some()))
             {
-                turn.remove_new_folders(&plan.path, time);
+                batch.remove_new_folders(&plan.path, time);
             }
         }
         if let Err(error) = unstage(workspace, &mut plans) {
@@ -285,7 +284,7 @@ fn unstage(workspace: &Workspace, plans: &mut [FilePlan]) -> Result<()> {
         }
         undone.insert(plan.path.clone(), versions);
     }
-    let unstaged: HashSet<String> = workspace.unstage_versions(&undone)?.into_iter().collect();
+    let unstaged: HashSet<String> = workspace.git().unstage_versions(&undone)?.into_iter().collect();
     for plan in plans {
         plan.unstaged = unstaged.contains(&plan.path);
     }
@@ -293,17 +292,17 @@ fn unstage(workspace: &Workspace, plans: &mut [FilePlan]) -> Result<()> {
 }
 
 /// Removals first, then moves, then writes, so that each finds its name free.
-fn order(turn: &Turn, plans: &mut [FilePlan]) -> Vec<Step> {
+fn order(batch: &Batch, plans: &mut [FilePlan]) -> Vec<Step> {
     // Whether a name is free after the steps so far, where that is not what the disk says.
     let mut freed: HashMap<String, bool> = HashMap::new();
     let is_free = |freed: &HashMap<String, bool>, path: &str| {
-        freed.get(path).copied().unwrap_or_else(|| matches!(turn.peek(path), Looked::Nothing))
+        freed.get(path).copied().unwrap_or_else(|| matches!(batch.peek(path), PathState::Nothing))
     };
     let mut steps = Vec::new();
     for plan in plans.iter_mut() {
         let rewrites = plan.now.zip(plan.target).filter(|(now, target)| now.version != target.version);
         if plan.read_only && rewrites.is_some_and(|(now, target)| now.mode == target.mode) {
-            plan.give_up(Reason::NotWritable);
+            plan.give_up(KeptReason::NotWritable);
         } else if plan.now.is_some() && plan.target.is_none() {
             steps.extend(plan.steps_at(&plan.path));
             freed.insert(plan.path.clone(), true);
@@ -334,16 +333,16 @@ fn order(turn: &Turn, plans: &mut [FilePlan]) -> Vec<Step> {
     }
     for plan in waiting {
         plan.destination = None;
-        plan.hold_back(Reason::PathTaken);
+        plan.hold_back(KeptReason::PathTaken);
     }
 
     for plan in plans.iter_mut().filter(|plan| plan.target.is_some()) {
         let path = plan.destination.clone().unwrap_or_else(|| plan.path.clone());
         if plan.now.is_some() {
             steps.extend(plan.steps_at(&path));
-        } else if !is_free(&freed, &path) && !turn.is_vacated(&path, |file| freed.get(file) == Some(&true)) {
+        } else if !is_free(&freed, &path) && !batch.is_vacated(&path, |file| freed.get(file) == Some(&true)) {
             plan.destination = None;
-            plan.give_up(Reason::PathTaken);
+            plan.give_up(KeptReason::PathTaken);
         } else {
             // A file that was moved and then deleted comes back by the same way, so that its history follows.
             let via = if is_free(&freed, &plan.path) { &plan.path } else { &path };

@@ -1,120 +1,110 @@
-//! Judges a write by an agent's own tool, and merges a stale one with what it overwrote.
+//! Checks a write by an agent's own tool, and merges a stale one with what it overwrote.
 
 use sidebench_error::Result;
 use sidebench_store::{
-    AttentionCause, AttentionKind, Blob, Change, ChangeKind, Db, HeadMark, MessageBody, WorkspaceId,
+    AttentionCause, AttentionKind, Blob, Change, ChangeId, ChangeKind, Db, HeadMark, MessageBody,
 };
-use sidebench_text::{Clash, Mended, in_style_of, mend, reconcile, spells_out};
+use sidebench_text::{Clash, Mended, in_style_of, mend, spells_out};
 use sidebench_workspace::Workspace;
+use sidebench_workspace::views::{Agent, View, ViewUpdate};
 
 use crate::alarms::raise_for_tool;
+use crate::news::News;
 use crate::restore::put_back;
-use crate::stale::Overwrite;
-use crate::views::{News, View, Worker};
+use crate::stale::{Overwrite, cut_at_head};
 
 /// The most text of one side of a conflict that is copied into an attention item and a transcript.
 const MAX_SIDE_BYTES: usize = 8 << 10;
 const MAX_CLASHES: usize = 20;
 
-struct Judgement {
+/// What a write by a tool turns out to be.
+struct Assessment {
     write: Overwrite,
-    /// What the write started from.
+    /// The text that the write started from.
     base: String,
-    /// The view after it.
-    believed: String,
+    /// The agent's view after the write.
+    view: ViewUpdate,
     /// An earlier base that is too doubtful to repair from: it lies before a commit, or before a command's change
     /// that may be the person's, or the file was deleted. Lines that are lost against it raise an item.
     wary_base: Option<String>,
 }
 
-impl Worker<'_> {
-    /// Repairs a claimed change if it is stale, and brings the view up to date. Gives the transcript's entry.
-    pub fn judge(
-        &self,
-        workspace: &Workspace,
-        change: &Change,
-        inputs: &[String],
-    ) -> Result<Option<MessageBody>> {
-        let (store, id, path) = (workspace.store(), workspace.id(), change.path.as_str());
-        // One at a time, so that each judgement knows of the repairs before it.
-        let _alone = workspace.judging();
-        let Some(judged) = store.read(|db| self.examine(db, id, change, inputs))? else { return Ok(None) };
-        let Judgement { write, base, believed, wary_base } = judged;
-        let is_deleted = change.kind == ChangeKind::Deleted;
-        let mended =
-            (base != write.current && !is_deleted).then(|| mend(&base, &write.current, &write.written));
-        store.write(|db| {
-            let bytes = write.encodings[1].encode(&believed).unwrap_or_else(|_| believed.clone().into());
-            match is_deleted {
-                true => db.forget_sightings(id, path, self.author.run_id.as_deref().unwrap_or_default())?,
-                false => self.believe(db, id, path, &bytes)?,
-            }
-            let left = mended.as_ref().map_or(&write.written, |mended| &mended.text);
-            wary_base.map_or(Ok(()), |base| raise_for_tool(db, id, change, &base, &write.current, left))
-        })?;
-        mended.map_or(Ok(None), |mended| repair(workspace, change, &base, &write, mended))
-    }
-
-    fn examine(
-        &self,
-        db: &Db,
-        workspace: WorkspaceId,
-        change: &Change,
-        inputs: &[String],
-    ) -> Result<Option<Judgement>> {
-        let Some(write) = Overwrite::of(db, change)? else { return Ok(None) };
-        let view = self.view(db, workspace, &change.path, change.id, &write.current)?;
-        let Some(view) = view.filter(|_| change.kind != ChangeKind::Created) else {
-            return Ok(Some(Judgement {
-                base: write.current.clone(),
-                believed: write.written.clone(),
-                wary_base: None,
-                write,
-            }));
-        };
-        // Writing a file is not reading it: only the write's own part joins the view.
-        let judgement = |write: Overwrite, base: String, view: &View, wary_base| {
-            Some(Judgement {
-                believed: reconcile(&base, &write.written, &view.text).text,
-                write,
-                base,
-                wary_base,
-            })
-        };
-        if change.kind == ChangeKind::Modified && spells_out(inputs, &write.current, &write.written) {
-            let base = write.current.clone();
-            return Ok(judgement(write, base, &view, None));
+/// Repairs a change by the agent's tool if it is stale, and brings the view up to date. Gives the transcript's entry.
+pub fn repair_if_stale(
+    workspace: &Workspace,
+    agent: Agent,
+    change: &Change,
+    inputs: &[String],
+) -> Result<Option<MessageBody>> {
+    let store = workspace.store();
+    // Each assessment has to know of the repairs before it.
+    let _one_at_a_time = workspace.sweep_lock();
+    let Some(Assessment { write, base, view, wary_base }) =
+        store.read(|db| assess(db, agent, change, inputs))?
+    else {
+        return Ok(None);
+    };
+    let is_deleted = change.kind == ChangeKind::Deleted;
+    let mended = (base != write.current && !is_deleted).then(|| mend(&base, &write.current, &write.written));
+    store.write(|db| {
+        if is_deleted {
+            agent.forget_views(db, &change.path)?;
+        } else {
+            agent.save_view(db, &change.path, &view)?;
         }
-        let write = write.after_repairs(db, change, &view.since)?;
-        let cut = view.cut_at_head(db, |_| true)?;
-        let has_doubts = cut.is_some() || view.wary_text.is_some() || change.kind == ChangeKind::Deleted;
-        let wary = view.cut_at_head(db, |how| how == HeadMark::Other)?.unwrap_or_else(|| View {
-            text: view.wary_text.clone().unwrap_or_else(|| view.text.clone()),
-            wary_text: None,
-            since: view.since.clone(),
-        });
-        let wary_base = has_doubts.then(|| write.base_in(db, &wary)).transpose()?;
-        let view = cut.unwrap_or(view);
-        let base = write.base_in(db, &view)?;
-        Ok(judgement(write, base, &view, wary_base))
+        let Some(wary_base) = wary_base else { return Ok(()) };
+        let left = mended.as_ref().map_or(&write.written, |mended| &mended.text);
+        raise_for_tool(db, workspace.id(), change, &wary_base, &write.current, left)
+    })?;
+    mended.map_or(Ok(None), |mended| repair(workspace, change, &base, &write, mended))
+}
+
+fn assess(db: &Db, agent: Agent, change: &Change, inputs: &[String]) -> Result<Option<Assessment>> {
+    let Some(write) = Overwrite::of(db, change)? else { return Ok(None) };
+    let path = &change.path;
+    let encoding = write.encodings[1];
+    let view = agent.view(db, path, change.id, &write.current)?;
+    let Some(view) = view.filter(|_| change.kind != ChangeKind::Created) else {
+        let view = ViewUpdate::of_text(path, &write.written, encoding)?;
+        return Ok(Some(Assessment { base: write.current.clone(), view, wary_base: None, write }));
+    };
+    if change.kind == ChangeKind::Modified && spells_out(inputs, &write.current, &write.written) {
+        let view = ViewUpdate::of_write(path, &view, &write.current, &write.written, encoding)?;
+        return Ok(Some(Assessment { base: write.current.clone(), view, wary_base: None, write }));
     }
 
-    /// What the agent has to know before it may replace a whole file with `content`, if that would be stale.
-    pub fn objection(&self, workspace: &Workspace, path: &str, content: &str) -> Result<Option<News>> {
-        let Some((_, current)) = workspace.stored_now(path)? else { return Ok(None) };
-        let write = Overwrite {
-            written: in_style_of(content, &current).into_owned(),
-            current,
-            encodings: Default::default(),
-        };
-        let is_stale = workspace.store().read(|db| {
-            let Some(view) = self.view(db, workspace.id(), path, i64::MAX, &write.current)? else {
-                return Ok(false);
-            };
-            Ok(mend(&write.base_in(db, &view)?, &write.current, &write.written).text != write.written)
-        })?;
-        if is_stale { self.news(workspace, path) } else { Ok(None) }
+    let write = write.after_repairs(db, change, &view.since)?;
+    let since_head_move = cut_at_head(db, &view, |_| true)?;
+    let mut wary_base = None;
+    if since_head_move.is_some() || view.wary_text.is_some() || change.kind == ChangeKind::Deleted {
+        let sure = || View { text: view.sure_text().into(), wary_text: None, since: view.since.clone() };
+        let wary = cut_at_head(db, &view, |mark| mark == HeadMark::Other)?.unwrap_or_else(sure);
+        wary_base = Some(write.base_in(db, &wary)?);
     }
+    let view = since_head_move.unwrap_or(view);
+    let base = write.base_in(db, &view)?;
+    let view = ViewUpdate::of_write(path, &view, &base, &write.written, encoding)?;
+    Ok(Some(Assessment { write, base, view, wary_base }))
+}
+
+/// What the agent has to know before it may replace a whole file with `content`, if that would be stale.
+pub fn objection_to_write(
+    workspace: &Workspace,
+    agent: Agent,
+    path: &str,
+    content: &str,
+) -> Result<Option<News>> {
+    let Some((_, current)) = workspace.recorder().current_text(path)? else { return Ok(None) };
+    let write = Overwrite {
+        written: in_style_of(content, &current).into_owned(),
+        current,
+        encodings: Default::default(),
+    };
+    let is_stale = workspace.store().read(|db| {
+        let Some(view) = agent.view(db, path, ChangeId::MAX, &write.current)? else { return Ok(false) };
+        Ok(mend(&write.base_in(db, &view)?, &write.current, &write.written).text != write.written)
+    })?;
+    if is_stale { News::of(workspace, agent, path) } else { Ok(None) }
 }
 
 fn repair(

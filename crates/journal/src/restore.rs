@@ -3,26 +3,24 @@
 use std::collections::HashSet;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
-use sidebench_store::{Cause, Change, ChangeKind, Db, Version, random_hex};
+use sidebench_store::{Cause, Change, ChangeId, ChangeKind, Db, Version, random_hex};
 use sidebench_text::{decode, in_style_of, mend, reconcile};
-use sidebench_workspace::Workspace;
-use sidebench_workspace::files::Turn;
+use sidebench_workspace::files::Batch;
+use sidebench_workspace::{Extent, Workspace};
 
-use crate::history::changes_content;
-use crate::plan::{FilePlan, Outcome, Reason, Undone, Writing, carry_out};
+use crate::plan::{FilePlan, KeptReason, Outcome, Undone, Writing, carry_out};
 use crate::selection::change_in;
 use crate::stale::Overwrite;
 use crate::undo::plan_files;
-use crate::views::text_of;
 use crate::{UndoRequest, sweep};
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RestoreRequest {
     /// The change that dropped the lines.
-    pub change_id: i64,
+    pub change_id: ChangeId,
     /// Say what would happen, and change nothing.
     #[serde(default)]
     pub dry_run: bool,
@@ -35,7 +33,7 @@ pub fn restore(
 ) -> Result<Undone> {
     let (store, id) = (workspace.store(), workspace.id());
     let named = store.read(|db| change_in(db, workspace, change_id))?;
-    workspace.catch_up_fully();
+    workspace.recorder().catch_up(Extent::Workspace);
     sweep(workspace)?;
     let mut losses = store.read(|db| db.losses(id))?;
     let item_id = losses.iter().find(|loss| loss.change_id == change_id).map(|loss| loss.item_id.clone());
@@ -46,22 +44,25 @@ pub fn restore(
         losses.retain(|loss| loss.change_id == change_id);
     }
 
-    let turn = workspace.take_turn()?;
+    let batch = workspace.files().begin_batch(dry_run)?;
     let mut plans: Vec<FilePlan> = Vec::new();
     let mut restored = Vec::new();
     if losses.is_empty() {
-        plans.extend(plan_restore(workspace, &turn, &named, None)?);
+        plans.extend(plan_restore(workspace, &batch, &named, None)?);
     }
     let mut planned = HashSet::new();
     // A second loss in one file stays open, since its plan would start from the same bytes.
     for loss in losses.iter().filter(|loss| planned.insert(&loss.path)) {
         let change = store.read(|db| change_in(db, workspace, loss.change_id))?;
-        plans.extend(plan_restore(workspace, &turn, &change, loss.base)?);
+        plans.extend(plan_restore(workspace, &batch, &change, loss.base)?);
         restored.push(loss);
     }
-    let writing =
-        Writing { id: random_hex::<8>()?, cause: (!dry_run).then_some(Cause::Restore), made_since: None };
-    let done = carry_out(workspace, &turn, plans, &writing)?;
+    let writing = Writing {
+        id: random_hex::<8>()?.into(),
+        cause: (!dry_run).then_some(Cause::Restore),
+        made_since: None,
+    };
+    let done = carry_out(workspace, &batch, plans, &writing)?;
     let untouched = done.files.iter().filter(|file| !file.changed && file.outcome != Outcome::Reverted);
     let failed: HashSet<&String> = untouched.map(|file| &file.path).collect();
     if let Some(item_id) = item_id.filter(|_| !dry_run) {
@@ -77,7 +78,7 @@ pub fn restore(
 /// `base` is the text that the change started from, if an attention item has found that.
 fn plan_restore(
     workspace: &Workspace,
-    turn: &Turn,
+    batch: &Batch,
     change: &Change,
     base: Option<Version>,
 ) -> Result<Option<FilePlan>> {
@@ -85,30 +86,29 @@ fn plan_restore(
     let is_deleted = change.kind == ChangeKind::Deleted;
     let write = store.read(|db| Overwrite::of(db, change))?;
     let is_gone = is_deleted && store.read(|db| db.known_file(workspace.id(), &change.path))?.is_none();
-    if is_gone || write.is_none() && changes_content(change) {
+    if is_gone || write.is_none() && change.changes_content() {
         let request = UndoRequest {
             change_ids: Some(vec![change.id]),
             include_inferred: true,
             ..UndoRequest::default()
         };
-        let mut plan = plan_files(workspace, turn, &request, &request.selection().files(workspace)?)?.pop();
+        let mut plan = plan_files(workspace, batch, &request, &request.selection().files(workspace)?)?.pop();
         plan.iter_mut().for_each(|plan| plan.stageable.clear());
         return Ok(plan);
     }
     let Some(write) = write else { return Ok(None) };
-    let base = store.read(|db| {
-        base.map_or_else(|| closest_base(db, workspace, change, &write), |base| text_of(db, base))
-    })?;
+    let base = store
+        .read(|db| base.map_or_else(|| closest_base(db, workspace, change, &write), |base| db.text(base)))?;
     let Some(base) = base else { return Ok(None) };
     // A file that was deleted and made anew is merged as if it had been overwritten.
     let write = if is_deleted { Overwrite { written: base.clone(), ..write } } else { write };
     let mended = mend(&base, &write.current, &write.written);
-    let mut plan = plan_for(workspace, turn, change)?;
+    let mut plan = plan_for(workspace, batch, change)?;
     if mended.text != write.written {
         carry_over(&mut plan, &write, &mended.text);
     }
     if !mended.clashes.is_empty() {
-        plan.hold_back(Reason::ChangedSince);
+        plan.hold_back(KeptReason::ChangedSince);
     }
     Ok(plan.is_concerned().then_some(plan))
 }
@@ -120,11 +120,11 @@ pub(crate) fn put_back(
     write: &Overwrite,
     mended: &str,
 ) -> Result<Undone> {
-    let turn = workspace.take_turn()?;
-    let mut plan = plan_for(workspace, &turn, change)?;
+    let batch = workspace.files().begin_batch(false)?;
+    let mut plan = plan_for(workspace, &batch, change)?;
     carry_over(&mut plan, write, mended);
-    let writing = Writing { id: random_hex::<8>()?, cause: Some(Cause::Repair), made_since: None };
-    carry_out(workspace, &turn, Vec::from_iter(plan.is_concerned().then_some(plan)), &writing)
+    let writing = Writing { id: random_hex::<8>()?.into(), cause: Some(Cause::Repair), made_since: None };
+    carry_out(workspace, &batch, Vec::from_iter(plan.is_concerned().then_some(plan)), &writing)
 }
 
 fn closest_base(
@@ -136,13 +136,16 @@ fn closest_base(
     let mut earlier = db.file_history(workspace.id(), &change.path, change.id)?;
     earlier.reverse();
     // Whoever asks for a restore believes that the write was stale, so the current version loses a tie.
-    write.closest_base(db, &earlier, |other| other.credit.author.is_surely(&change.credit.author), true)
+    write.closest_base(db, &earlier, |other| other.credit.author.is_same_as(&change.credit.author), true)
 }
 
-fn plan_for(workspace: &Workspace, turn: &Turn, change: &Change) -> Result<FilePlan> {
+fn plan_for(workspace: &Workspace, batch: &Batch, change: &Change) -> Result<FilePlan> {
     let (path, taken_at) = workspace.store().read(|db| db.whereabouts(workspace.id(), change))?;
-    let mut plan =
-        if taken_at.is_some() { FilePlan::displaced(path) } else { FilePlan::new(turn.secure(&path)?, path) };
+    let mut plan = if taken_at.is_some() {
+        FilePlan::displaced(path)
+    } else {
+        FilePlan::new(batch.preserve(&path)?, path)
+    };
     plan.repairs = Some(change.id);
     Ok(plan)
 }
@@ -151,7 +154,7 @@ fn plan_for(workspace: &Workspace, turn: &Turn, change: &Change) -> Result<FileP
 fn carry_over(plan: &mut FilePlan, write: &Overwrite, mended: &str) {
     let current = plan.bytes.as_deref().and_then(|bytes| decode(bytes).ok());
     let (Some((current, _)), Some(now)) = (current, plan.now.filter(|now| !now.is_symlink())) else {
-        return plan.hold_back(Reason::ChangedSince);
+        return plan.hold_back(KeptReason::ChangedSince);
     };
     // The line ends and the encoding that the stale write replaced come back with the lines.
     let carried = reconcile(&write.written, &in_style_of(&current, mended), mended);
@@ -159,9 +162,9 @@ fn carry_over(plan: &mut FilePlan, write: &Overwrite, mended: &str) {
     let mut encoded = write.encodings.iter().map(|encoding| encoding.encode(&carried.text));
     match encoded.find_map(Result::ok) {
         Some(bytes) => plan.write(bytes, now.mode),
-        None => plan.give_up(Reason::NotWritable),
+        None => plan.give_up(KeptReason::NotWritable),
     }
     if !carried.clashes.is_empty() {
-        plan.hold_back(Reason::ChangedSince);
+        plan.hold_back(KeptReason::ChangedSince);
     }
 }

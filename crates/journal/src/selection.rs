@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Change, ChangeFilter, Db, FileName, Run};
+use sidebench_store::{Change, ChangeFilter, ChangeId, Db, FileName, InvocationId, Run, RunId, UndoId};
 use sidebench_workspace::{Workspace, is_in_vcs_dir};
 
 use crate::history::own_parts;
@@ -13,10 +13,10 @@ use crate::weaving::FileJournal;
 /// Exactly one of `run_id`, `change_ids` and `undo_id` must be set.
 #[derive(Default)]
 pub(crate) struct Selection<'a> {
-    pub(crate) run_id: Option<&'a str>,
-    pub(crate) invocation_id: Option<&'a str>,
-    pub(crate) change_ids: Option<&'a [i64]>,
-    pub(crate) undo_id: Option<&'a str>,
+    pub(crate) run_id: Option<&'a RunId>,
+    pub(crate) invocation_id: Option<&'a InvocationId>,
+    pub(crate) change_ids: Option<&'a [ChangeId]>,
+    pub(crate) undo_id: Option<&'a UndoId>,
     /// Only these files and folders, under any name that a file has had.
     pub(crate) paths: Option<&'a [String]>,
 }
@@ -38,7 +38,7 @@ impl Touched {
     }
 }
 
-pub(crate) fn change_in(db: &Db, workspace: &Workspace, id: i64) -> Result<Change> {
+pub(crate) fn change_in(db: &Db, workspace: &Workspace, id: ChangeId) -> Result<Change> {
     db.change(id)?.filter(|change| change.root == workspace.root()).ok_or_else(|| {
         Error::new(
             Code::NotFound,
@@ -48,7 +48,7 @@ pub(crate) fn change_in(db: &Db, workspace: &Workspace, id: i64) -> Result<Chang
     })
 }
 
-pub(crate) fn run_in(db: &Db, workspace: &Workspace, id: &str) -> Result<Run> {
+pub(crate) fn run_in(db: &Db, workspace: &Workspace, id: &RunId) -> Result<Run> {
     db.run(id)?.filter(|run| run.belongs_to(workspace.id())).ok_or_else(|| {
         Error::new(Code::NotFound, format!("this workspace has no run {id}"), "runs::list gives the ids.")
     })
@@ -62,7 +62,7 @@ impl Selection<'_> {
             .map(|paths| paths.iter().map(|path| workspace.entry_path(path)).collect::<Result<Vec<_>>>())
             .transpose()?;
         let mut files = workspace.store().read(|db| {
-            let mut chosen = self.changes(db, workspace)?;
+            let mut chosen = self.changes(db, workspace, paths.as_deref())?;
             // Format 1 recorded the data of version control systems other than git.
             chosen.retain(|change| !change.from.iter().chain([&change.path]).any(is_in_vcs_dir));
             chosen.sort_by_key(|change| change.id);
@@ -77,10 +77,13 @@ impl Selection<'_> {
                     continue;
                 }
                 let (path, taken_at) = db.whereabouts(workspace.id(), change)?;
-                let names = db.file_names(workspace.id(), &path, taken_at.unwrap_or(i64::MAX))?;
+                let names = db.file_names(workspace.id(), &path, taken_at.unwrap_or(ChangeId::MAX))?;
                 // A file that was there when another was moved onto it is the first half of that move.
                 if taken_at.is_some()
-                    && db.changes_under(workspace.id(), &names, 0, 1)?.iter().any(|last| last.after.is_some())
+                    && db
+                        .changes_under(workspace.id(), &names, ChangeId::ZERO, 1)?
+                        .iter()
+                        .any(|last| last.after.is_some())
                 {
                     continue;
                 }
@@ -99,19 +102,22 @@ impl Selection<'_> {
         Ok(files)
     }
 
-    fn changes(&self, db: &Db, workspace: &Workspace) -> Result<Vec<Change>> {
+    /// With `paths`, the changes to other files may be left out.
+    fn changes(&self, db: &Db, workspace: &Workspace, paths: Option<&[String]>) -> Result<Vec<Change>> {
         let &Self { run_id, invocation_id, undo_id, .. } = self;
+        let filter = ChangeFilter { run_id, invocation_id, undo_id, ..ChangeFilter::default() };
         let filtered = || {
-            db.changes(
-                workspace.id(),
-                &ChangeFilter { run_id, invocation_id, undo_id, ..ChangeFilter::default() },
-                u32::MAX,
-            )
+            let Some(paths) = paths else { return db.changes(workspace.id(), &filter, u32::MAX) };
+            let mut changes = Vec::new();
+            for beneath in &db.names_linked_by_moves(workspace.id(), paths)? {
+                changes.extend(db.changes(workspace.id(), &ChangeFilter { beneath, ..filter }, u32::MAX)?);
+            }
+            Ok(changes)
         };
         match (run_id, self.change_ids, undo_id) {
             (Some(id), None, None) => {
                 let invocations = db.invocations(&run_in(db, workspace, id)?.id)?;
-                match invocation_id.filter(|asked| invocations.iter().all(|each| each.id != *asked)) {
+                match invocation_id.filter(|asked| invocations.iter().all(|each| each.id != **asked)) {
                     Some(asked) => Err(Error::new(
                         Code::NotFound,
                         format!("run {id} has no invocation {asked}"),
@@ -124,13 +130,11 @@ impl Selection<'_> {
                 ids.iter().map(|id| change_in(db, workspace, *id)).collect()
             }
             (None, None, Some(id)) if invocation_id.is_none() => {
-                Some(filtered()?).filter(|changes| !changes.is_empty()).ok_or_else(|| {
-                    Error::new(
-                        Code::NotFound,
-                        format!("this workspace has no undo {id}"),
-                        "Use the undo_id that an undo gave.",
-                    )
-                })
+                if db.changes(workspace.id(), &filter, 1)?.is_empty() {
+                    let message = format!("this workspace has no undo {id}");
+                    return Err(Error::new(Code::NotFound, message, "Use the undo_id that an undo gave."));
+                }
+                filtered()
             }
             _ => Err(Error::invalid(
                 "it is not clear which changes are meant",

@@ -3,9 +3,7 @@
 use sidebench_error::Result;
 use sidebench_store::{Change, ChangeKind, Db, HeadMark};
 use sidebench_text::{Encoding, base_in_view, line_distance, reconcile};
-
-use crate::history::{changes_content, stored_file, stored_text};
-use crate::views::{VERSIONS_TRIED, View, text_of};
+use sidebench_workspace::views::{VERSIONS_TRIED, View};
 
 /// The texts on both sides of a change.
 pub(crate) struct Overwrite {
@@ -17,10 +15,10 @@ pub(crate) struct Overwrite {
 
 impl Overwrite {
     pub(crate) fn of(db: &Db, change: &Change) -> Result<Option<Self>> {
-        if change.summary.omitted.is_some() || !changes_content(change) {
+        if change.summary.omitted.is_some() || !change.changes_content() {
             return Ok(None);
         }
-        let sides = stored_file(db, change.before)?.zip(stored_file(db, change.after)?);
+        let sides = db.decoded_in_state(change.before)?.zip(db.decoded_in_state(change.after)?);
         Ok(sides.map(|((current, before), (written, after))| Self {
             current,
             written,
@@ -33,7 +31,7 @@ impl Overwrite {
     pub(crate) fn after_repairs(mut self, db: &Db, change: &Change, earlier: &[Change]) -> Result<Self> {
         for stale in earlier {
             if let Some((meant, _)) = stale.meant.filter(|(_, through)| change.id <= *through)
-                && let Some((written, meant)) = stored_text(db, stale.after)?.zip(text_of(db, meant)?)
+                && let Some((written, meant)) = db.text_in_state(stale.after)?.zip(db.text(meant)?)
             {
                 self.current = reconcile(&written, &self.current, &meant).text;
             }
@@ -48,7 +46,7 @@ impl Overwrite {
         }
         let mut versions = Vec::new();
         for change in &view.since {
-            versions.extend(stored_text(db, change.before)?.filter(|text| *text != view.text));
+            versions.extend(db.text_in_state(change.before)?.filter(|text| *text != view.text));
         }
         let versions: Vec<&str> = versions.iter().chain([&self.current]).map(String::as_str).collect();
         Ok(base_in_view(&view.text, &versions, &self.written).map_or(&*view.text, |at| versions[at]).into())
@@ -65,10 +63,11 @@ impl Overwrite {
     ) -> Result<Option<String>> {
         let (mut closest, mut least) =
             (None, line_distance(&self.current, &self.written) + usize::from(wins_a_tie));
-        let earlier = earlier.iter().filter(|other| changes_content(other)).skip_while(|other| is_own(other));
+        let earlier =
+            earlier.iter().filter(|other| other.changes_content()).skip_while(|other| is_own(other));
         for other in earlier.take(VERSIONS_TRIED as usize) {
             let was_seen = other.before.is_some() || other.kind == ChangeKind::Created;
-            let Some(text) = stored_text(db, other.before)?.filter(|_| was_seen) else { break };
+            let Some(text) = db.text_in_state(other.before)?.filter(|_| was_seen) else { break };
             let distance = line_distance(&text, &self.written);
             if distance < least {
                 (closest, least) = (Some(text), distance);
@@ -78,13 +77,11 @@ impl Overwrite {
     }
 }
 
-impl View {
-    /// The view as of the last move of git's HEAD that concerned the file, if that came after this view.
-    pub(crate) fn cut_at_head(&self, db: &Db, counts: impl Fn(HeadMark) -> bool) -> Result<Option<Self>> {
-        let Some(last) = self.since.iter().rposition(|change| change.head_mark.is_some_and(&counts)) else {
-            return Ok(None);
-        };
-        let text = stored_text(db, self.since[last].after)?;
-        Ok(text.map(|text| Self { text, wary_text: None, since: self.since[last + 1..].to_vec() }))
-    }
+/// The view as of the last move of git's HEAD that concerned the file, if one that `counts` came after it.
+pub(crate) fn cut_at_head(db: &Db, view: &View, counts: impl Fn(HeadMark) -> bool) -> Result<Option<View>> {
+    let Some(last) = view.since.iter().rposition(|change| change.head_mark.is_some_and(&counts)) else {
+        return Ok(None);
+    };
+    let text = db.text_in_state(view.since[last].after)?;
+    Ok(text.map(|text| View { text, wary_text: None, since: view.since[last + 1..].to_vec() }))
 }

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use sidebench_error::Result;
-use sidebench_store::{Cause, ChangeFilter};
+use sidebench_store::{Cause, ChangeFilter, ChangeId};
 use sidebench_workspace::Workspace;
 
 use crate::{alarms, moved_lines};
@@ -16,14 +16,15 @@ const LEFT_UNMARKED: i64 = 16;
 /// The caller has caught up, if it needs to.
 pub fn sweep(workspace: &Workspace) -> Result<()> {
     let (store, id) = (workspace.store(), workspace.id());
-    let _alone = workspace.judging();
-    let (judged, newest) = store.read(|db| Ok((db.judged_through(id)?, db.newest_change_id()?)))?;
+    let _alone = workspace.sweep_lock();
+    let (judged, newest, revision) =
+        store.read(|db| Ok((db.judged_through(id)?, db.newest_change_id()?, db.revision(id)?)))?;
     let mut touched = HashMap::new();
     let mut any_found = false;
-    for after in (judged..newest).step_by(PAGE as usize) {
+    for after in (judged.0..newest.0).step_by(PAGE as usize).map(ChangeId) {
         let filter = ChangeFilter {
             after: Some(after),
-            before: Some(newest.min(after + PAGE) + 1),
+            before: Some(newest.min(after.plus(PAGE)).next()),
             ..ChangeFilter::default()
         };
         let mut changes = store.read(|db| db.changes(id, &filter, u32::MAX))?;
@@ -33,18 +34,29 @@ pub fn sweep(workspace: &Workspace) -> Result<()> {
         for change in changes {
             any_found |= change.credit.cause.is_found() || change.credit.author.run_id.is_some();
             // An undo of a whole file names no lines, and so may have taken back anything before it.
-            let newest = change.reverts.iter().flatten().map(|atom| atom.0).max().unwrap_or(change.id);
+            let newest =
+                change.reverts.iter().flatten().map(|atom| ChangeId(atom.0)).max().unwrap_or(change.id);
             touched.insert(change.path, (change.credit.cause == Cause::Undo).then_some(newest));
         }
     }
     // Ids are shared with other workspaces, and a person's saves are judged at a glance. Neither is worth a write each.
     let has_items =
         || store.read(|db| Ok(!db.losses(id)?.is_empty() || !db.attention_items(Some(id))?.is_empty()));
-    if newest - judged < LEFT_UNMARKED && !any_found && (touched.is_empty() || !has_items()?) {
+    if newest < judged.plus(LEFT_UNMARKED) && !any_found && (touched.is_empty() || !has_items()?) {
         return Ok(());
     }
     store.write(|db| {
         alarms::settle(db, id, judged, &touched)?;
-        db.advance_judged_through(id, judged, newest)
+        // Evidence that came during this sweep leaves its change to the next.
+        let revised = db.first_change_revised_since(id, revision)?;
+        let through = revised.map_or(newest, |first| newest.min(first.plus(-1)));
+        db.advance_judged_through(id, judged, through.max(judged))
     })
+}
+
+/// Sweeps for a caller that needs to know of lines that were moved between files, and can answer without that.
+pub(crate) fn find_moved_lines(workspace: &Workspace) {
+    if let Err(error) = sweep(workspace) {
+        tracing::warn!("lines that were moved between files may not be known: {error}");
+    }
 }

@@ -3,14 +3,14 @@
 use std::collections::{BTreeSet, HashSet};
 
 use sidebench_error::Result;
-use sidebench_store::Store;
+use sidebench_store::{ChangeId, Store};
 
 use crate::weaving::{CHANGES_BETWEEN_SAVES, FileJournal};
 
 /// Looks at the files with changes above the id `after`, and gives the id to go on from.
-pub fn store_weaves(store: &Store, after: i64) -> Result<i64> {
+pub fn store_weaves(store: &Store, after: ChangeId) -> Result<ChangeId> {
     let newest = store.read(|db| db.newest_change_id())?;
-    for (workspace, path, last) in store.read(|db| db.changed_names(after + 1..newest + 1))? {
+    for (workspace, path, last) in store.read(|db| db.changed_names(after.next()..newest.next()))? {
         if store.read(|db| db.has_unwoven_changes(workspace, &path, CHANGES_BETWEEN_SAVES))? {
             let names = store.read(|db| db.names_since(workspace, &path, last))?;
             // One that has moved on is stored under its new name, when it has changed enough there.
@@ -24,20 +24,20 @@ pub fn store_weaves(store: &Store, after: i64) -> Result<i64> {
 
 /// Lets lines keep their authors when the changes below the id `first_kept` are dropped, and erases the text that
 /// only those changes had.
-pub fn preserve_authors(store: &Store, first_kept: i64) -> Result<()> {
+pub fn preserve_authors(store: &Store, first_kept: ChangeId) -> Result<()> {
     let mut done = HashSet::new();
-    for (workspace, path, last) in store.read(|db| db.changed_names(0..first_kept))? {
+    for (workspace, path, last) in store.read(|db| db.changed_names(ChangeId::ZERO..first_kept))? {
         let names = store.read(|db| db.names_since(workspace, &path, last))?;
         if !done.insert((workspace, names[0].path.clone(), names[0].ids.end)) {
             continue;
         }
         let Some(mut woven) = FileJournal { store, workspace, names: &names }.take()? else { continue };
-        woven.weave.prune(first_kept);
+        woven.weave.prune(first_kept.0);
         woven.first = woven.first.max(first_kept);
-        let in_use: BTreeSet<i64> = woven.weave.all_authors().collect();
+        let in_use: BTreeSet<ChangeId> = woven.weave.all_authors().map(ChangeId).collect();
         woven.authors.retain(|id, _| *id >= first_kept || in_use.contains(id));
         let is_there = store.read(|db| db.known_file(workspace, &names[0].path))?.is_some()
-            && names[0].ids.end == i64::MAX;
+            && names[0].ids.end == ChangeId::MAX;
         if woven.through >= first_kept || is_there && !in_use.is_empty() {
             store.save_weave(workspace, &names, &mut woven)?;
         } else {

@@ -7,12 +7,12 @@ use std::collections::BTreeSet;
 
 use sidebench_error::Result;
 use sidebench_store::{
-    AuthorKind, Cause, Change, FileName, FileState, HeadAction, LineAuthor, Omitted, Store, Version,
-    WorkspaceId, Woven,
+    AuthorKind, Cause, Change, ChangeId, Credit, FileName, FileState, HeadAction, LineAuthor, Omitted, RunId,
+    Store, Version, WorkspaceId, Woven,
 };
 use sidebench_text::{Syntax, VersionKey, Weave, Write, Writer};
 
-use crate::history::{Part, changes_content, parts, stored_text, version_of};
+use crate::history::{Part, parts, version_of};
 
 /// A weave is stored once it is this many changes ahead, so no reader has more than these to weave in.
 pub(crate) const CHANGES_BETWEEN_SAVES: usize = 16;
@@ -54,8 +54,8 @@ impl FileJournal<'_> {
         selected: &[Change],
         work: impl FnOnce(Option<&mut Woven>) -> Result<T>,
     ) -> Result<T> {
-        let ids: BTreeSet<i64> = selected.iter().map(|change| change.id).collect();
-        let apart: BTreeSet<i64> = selected
+        let ids: BTreeSet<ChangeId> = selected.iter().map(|change| change.id).collect();
+        let apart: BTreeSet<ChangeId> = selected
             .iter()
             .filter_map(|change| change.repairs)
             .filter(|stale| !ids.contains(stale))
@@ -75,7 +75,7 @@ impl FileJournal<'_> {
     }
 
     /// A stale write and the repair right after it become one change, unless it is to stay `apart`.
-    fn catch_up(self, mut woven: Option<Woven>, apart: &BTreeSet<i64>) -> Result<Option<Woven>> {
+    fn catch_up(self, mut woven: Option<Woven>, apart: &BTreeSet<ChangeId>) -> Result<Option<Woven>> {
         let (revision, ids) = self.store.read(|db| {
             if let Some(woven) = &mut woven
                 && let Some(revised) =
@@ -83,7 +83,7 @@ impl FileJournal<'_> {
             {
                 roll_back(woven, revised);
             }
-            let through = woven.as_ref().map_or(0, |woven| woven.through);
+            let through = woven.as_ref().map_or(ChangeId::ZERO, |woven| woven.through);
             Ok((db.revision(self.workspace)?, db.change_ids_under(self.workspace, self.names, through)?))
         })?;
         let mut changes =
@@ -116,11 +116,18 @@ impl FileJournal<'_> {
             Some(text) => Weave::new(&text, key_of(first.before), syntax),
             None => Weave::new("", OPAQUE, syntax),
         };
-        Ok(Woven { weave, authors: Default::default(), first: 0, through: 0, revision: 0, unsaved: 0 })
+        Ok(Woven {
+            weave,
+            authors: Default::default(),
+            first: ChangeId::ZERO,
+            through: ChangeId::ZERO,
+            revision: 0,
+            unsaved: 0,
+        })
     }
 
     fn weave_in(self, woven: &mut Woven, change: &Change) -> Result<()> {
-        if !changes_content(change) && change.git_steps.is_empty() {
+        if !change.changes_content() && change.git_steps.is_empty() {
             // A stale write that its repair took back wholly is still a change of lines.
             woven.authors.insert(change.id, line_author(change));
             return Ok(());
@@ -144,7 +151,7 @@ impl FileJournal<'_> {
         if is_woven {
             woven.authors.insert(change.id, line_author(change));
         }
-        for id in change.imports.iter().filter_map(|import| import.author) {
+        for id in change.imports.iter().filter_map(|import| import.author.map(ChangeId)) {
             woven
                 .authors
                 .extend(self.store.read(|db| db.change(id))?.map(|source| (id, line_author(&source))));
@@ -162,7 +169,7 @@ impl FileJournal<'_> {
     ) -> Result<bool> {
         let Some(text) = self.text(change, state)? else {
             woven.weave.write(&Write {
-                change: change.id,
+                change: change.id.0,
                 writer: Writer::Nobody,
                 version: OPAQUE,
                 text: "",
@@ -171,7 +178,7 @@ impl FileJournal<'_> {
             return Ok(false);
         };
         let imports = if state == change.after { &change.imports[..] } else { &[] };
-        let write = Write { change: change.id, writer, version: key_of(state), text: &text, imports };
+        let write = Write { change: change.id.0, writer, version: key_of(state), text: &text, imports };
         match writer {
             Writer::Sidebench if !change.reverts.is_empty() => {
                 woven.weave.write_undo(&write, &change.reverts)
@@ -183,31 +190,32 @@ impl FileJournal<'_> {
 
     fn text(self, change: &Change, state: Option<FileState>) -> Result<Option<String>> {
         match change.summary.omitted {
-            None | Some(Omitted::Binary) => self.store.read(|db| stored_text(db, state)),
+            None | Some(Omitted::Binary) => self.store.read(|db| db.text_in_state(state)),
             Some(_) => Ok(None),
         }
     }
 }
 
-fn roll_back(woven: &mut Woven, from: i64) {
+fn roll_back(woven: &mut Woven, from: ChangeId) {
     if from <= woven.through {
-        woven.weave.roll_back(from);
+        woven.weave.roll_back(from.0);
         woven.authors.split_off(&from);
-        woven.through = from - 1;
+        woven.through = from.minus(1);
     }
 }
 
 fn line_author(change: &Change) -> LineAuthor {
-    LineAuthor { author: change.credit.author.clone(), at: change.at, certainty: change.credit.certainty }
+    let Credit { author, certainty, basis, .. } = change.credit.clone();
+    LineAuthor { author, at: change.at, certainty, basis }
 }
 
 fn writer_of(Change { credit, .. }: &Change) -> Writer {
-    let number = Version::of(credit.author.run_id.as_deref().unwrap_or_default().as_bytes()).key() as u64;
+    let number = Version::of(credit.author.run_id.as_ref().map_or("", RunId::as_str).as_bytes()).key() as u64;
     match credit.author.kind {
         AuthorKind::Sidebench => Writer::Sidebench,
         AuthorKind::Outside | AuthorKind::Ambiguous => Writer::Command(None),
         _ if credit.cause == Cause::Git => Writer::Command(None),
-        _ if credit.is_by_a_command() => Writer::Command(Some(number)),
+        _ if credit.is_by_command() => Writer::Command(Some(number)),
         _ => Writer::Typing(number),
     }
 }

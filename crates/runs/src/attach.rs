@@ -3,12 +3,12 @@
 use std::path::PathBuf;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
 use sidebench_process::Process;
 use sidebench_store::{
-    Author, AuthorKind, Db, NewRun, NewToken, ProcessId, Run, RunKind, RunReason, Scope, Store, Token,
-    TokenKind, WorkspaceId, random_hex,
+    Author, Db, NewRun, NewToken, ProcessId, Run, RunId, RunKind, RunReason, Scope, Store, Token, TokenKind,
+    WorkspaceId, random_hex,
 };
 
 use crate::state::{Step, advance, change, enqueue, start};
@@ -19,9 +19,9 @@ const REMOTE_SCOPES: &[Scope] = &[Scope::Read, Scope::Edit];
 /// The system derives a process's start from the time of boot, which moves a little when the clock is set.
 const START_DRIFT_S: u64 = 2;
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Attached {
-    pub run_id: String,
+    pub run_id: RunId,
     /// The run's own token, confined to its workspace. It is shown only here.
     pub token: String,
     /// The process was started by an agent that is a run already. That run is not the caller's to detach.
@@ -37,7 +37,7 @@ pub enum Joiner {
     Command(Vec<Process>),
     Agent(Vec<Process>),
     /// A command in the sandbox of a connected agent, from which no lineage can be seen.
-    Within(String),
+    Within(RunId),
 }
 
 pub fn attach(store: &Store, workspace: WorkspaceId, name: &str, joiner: &Joiner) -> Result<Attached> {
@@ -81,7 +81,7 @@ pub(crate) fn new_run(
     process: Option<&Process>,
 ) -> Result<Run> {
     let run = db.add_run(&NewRun {
-        id: &random_hex::<8>()?,
+        id: &random_hex::<8>()?.into(),
         workspace,
         token_id,
         kind,
@@ -157,7 +157,7 @@ pub fn revoke(db: &Db, token_id: &str) -> Result<()> {
 /// The author of a token's writes. An agent's token that is no run's own gets one run in each workspace.
 pub fn author(store: &Store, token: &Token, workspace: WorkspaceId) -> Result<Author> {
     match (token.kind, &token.run_id) {
-        (TokenKind::Person, _) => Ok(Author::new(AuthorKind::Person, &token.name)),
+        (TokenKind::Person, _) => Ok(Author::person(&token.name)),
         (TokenKind::Agent, Some(run_id)) => store.read(|db| Ok(db.stored_run(run_id)?.author())),
         (TokenKind::Agent, None) => store.write(|db| {
             let live = db

@@ -11,7 +11,7 @@ use crate::details::is_private_to;
 
 const MAX_NOTE_BYTES: usize = 4096;
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AttentionQueue {
     /// The most urgent first.
     pub items: Vec<AttentionItem>,
@@ -21,7 +21,7 @@ pub struct AttentionQueue {
     pub wakes_at: Option<Time>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DisposeRequest {
     pub item_id: String,
@@ -34,14 +34,14 @@ pub struct DisposeRequest {
     pub expected_revision: Option<u32>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReopenRequest {
     pub item_id: String,
     pub expected_revision: Option<u32>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AttentionHistory {
     /// Oldest first.
     pub steps: Vec<AttentionStep>,

@@ -3,9 +3,10 @@
 use std::fmt::Write;
 
 use sidebench_error::Result;
-use sidebench_journal::{News, Worker};
+use sidebench_journal::News;
 use sidebench_store::{Comment, MessageBody, Run, Store};
 use sidebench_workspace::Workspace;
+use sidebench_workspace::views::Agent;
 
 const FILES_CHECKED: usize = 500;
 /// Hooks cut what they pass on at about this size, and a cut change must not count as told.
@@ -14,18 +15,18 @@ const MAX_RECAP_BYTES: usize = 16 << 10;
 const MESSAGES_RECAPPED: u32 = 500;
 
 /// What others changed or undid in the run's files since it saw them.
-pub(crate) fn all_news(workspace: &Workspace, worker: &Worker) -> Result<Option<String>> {
-    let paths =
-        workspace.store().read(|db| db.sighted_paths(worker.author.run_id.as_deref().unwrap_or_default()))?;
-    let news = paths.iter().take(FILES_CHECKED).filter_map(|path| worker.news(workspace, path).transpose());
+pub(crate) fn all_news(workspace: &Workspace, agent: Agent) -> Result<Option<String>> {
+    let paths = workspace.store().read(|db| db.viewed_paths(agent.id))?;
+    let news =
+        paths.iter().take(FILES_CHECKED).filter_map(|path| News::of(workspace, agent, path).transpose());
     let opening = "Others have changed files since you last saw them. Keep their changes unless you are asked otherwise.";
-    tell(workspace, worker, opening, news.collect::<Result<_>>()?)
+    tell(workspace, agent, opening, news.collect::<Result<_>>()?)
 }
 
 /// Words some news for the agent, and notes that it has been told.
 pub(crate) fn tell(
     workspace: &Workspace,
-    worker: &Worker,
+    agent: Agent,
     opening: &str,
     all: Vec<News>,
 ) -> Result<Option<String>> {
@@ -49,7 +50,7 @@ pub(crate) fn tell(
                 news.path, news.by
             ),
         };
-        worker.was_told(workspace, &news)?;
+        news.mark_as_told(workspace, agent)?;
     }
     Ok((count > 0).then_some(text))
 }

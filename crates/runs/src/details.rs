@@ -1,15 +1,15 @@
 //! Runs as callers see them.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
 use sidebench_executors::Capabilities;
 use sidebench_journal::{BlameRange, blame};
 use sidebench_store::{
     Access, AgentPrompt, AttentionState, Db, Invocation, LineRange, Message, PermissionRequest, PlannedStep,
-    Run, RunFile, RunFilter, RunStatus, Token, WorkStatus, WorkspaceId,
+    Run, RunFile, RunFilter, RunId, RunStatus, Token, WorkStatus, WorkspaceId,
 };
-use sidebench_workspace::files::PathRequest;
+use sidebench_workspace::PathRequest;
 
 use crate::Runs;
 use crate::attach::end_the_departed;
@@ -18,7 +18,7 @@ use crate::state::title_of;
 const MAX_RUNS: u32 = 500;
 const MAX_MESSAGES: u32 = 1000;
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "Run")]
 pub struct RunDetails {
     #[serde(flatten)]
@@ -35,21 +35,21 @@ pub struct RunDetails {
     pub capabilities: Capabilities,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct StepProgress {
     pub title: String,
     pub status: WorkStatus,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct RunList {
     /// Newest first.
     pub runs: Vec<RunDetails>,
     /// The `before` of the next page, if there is one.
-    pub next: Option<String>,
+    pub next: Option<RunId>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Transcript {
     /// Oldest first.
     pub messages: Vec<Message>,
@@ -70,13 +70,13 @@ pub struct RunStats {
 }
 
 /// A run's own token learns what other runs did to the files, and nothing of what they were told or said.
-pub(crate) fn is_private_to(token: &Token, run_id: &str) -> bool {
+pub(crate) fn is_private_to(token: &Token, run_id: &RunId) -> bool {
     token.run_id.as_ref().is_some_and(|own| own != run_id)
 }
 
 impl Runs {
     /// A run that a token may know of.
-    pub fn find(&self, token: &Token, run_id: &str) -> Result<Run> {
+    pub fn find(&self, token: &Token, run_id: &RunId) -> Result<Run> {
         end_the_departed(&self.store)?;
         let run = self.store.read(|db| db.run(run_id))?;
         run.filter(|run| token.confinement.is_none_or(|only| run.belongs_to(only))).ok_or_else(|| {
@@ -84,7 +84,7 @@ impl Runs {
         })
     }
 
-    pub fn details(&self, token: &Token, run_id: &str) -> Result<RunDetails> {
+    pub fn details(&self, token: &Token, run_id: &RunId) -> Result<RunDetails> {
         self.store.read(|db| details(db, token, db.stored_run(run_id)?))
     }
 
@@ -121,7 +121,7 @@ impl Runs {
     pub fn messages(
         &self,
         token: &Token,
-        run_id: &str,
+        run_id: &RunId,
         after: i64,
         limit: Option<u32>,
     ) -> Result<Transcript> {

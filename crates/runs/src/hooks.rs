@@ -5,19 +5,21 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
+use sidebench_attribution::windows::LATE_TOOL_HOOK;
 use sidebench_error::{Error, Result};
-use sidebench_store::{Db, MessageBody, Run, RunKind, Token, ToolKind, Version, WorkStatus, random_hex};
+use sidebench_journal::{News, objection_to_write};
+use sidebench_store::{
+    Db, MessageBody, Run, RunId, RunKind, Token, ToolKind, Version, WorkStatus, random_hex,
+};
 use sidebench_workspace::Workspace;
 
 use crate::Runs;
 use crate::attach::{enclosing_run, ensure_running, is_run_of, new_run};
 use crate::briefing::{all_news, tell};
-use crate::evidence::{Report, Rewrite, Witness};
+use crate::evidence::{Report, Rewrite, ToolCallTracker};
 use crate::state::{Step, advance, change, enqueue, start, title_of};
 
 const MAX_PROMPT_BYTES: usize = 64 << 10;
-/// The time from a tool's end until its hook has reported it.
-const HOOK_DELAY: Duration = Duration::from_millis(500);
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -70,7 +72,7 @@ pub struct HookTool {
 #[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Verdict {
     /// Null if there was nothing to stop.
-    pub run_id: Option<String>,
+    pub run_id: Option<RunId>,
     /// The tool must not run, for this reason, which is written for the model.
     pub deny: Option<String>,
     /// Something that the model should be told.
@@ -82,27 +84,27 @@ impl Runs {
         let Some(mut run) = self.run_of_hook(token, workspace, &request)? else {
             return Ok(Verdict::default());
         };
-        let witness = self.witness(&run)?;
-        let mut witness = witness.lock();
+        let tracker = self.tracker(&run)?;
+        let mut tracker = tracker.lock();
         let (mut verdict, mut messages) =
             (Verdict { run_id: Some(run.id.clone()), ..Verdict::default() }, Vec::new());
         match (request.event, request.tool) {
             // The driver of a launched run knows these better, and a command lasts as long as its process.
             (HookEvent::Prompt | HookEvent::Stop, _) if run.kind != RunKind::Connected => {}
             (HookEvent::Prompt, _) => {
-                witness.finish()?;
+                tracker.finish()?;
                 let prompt = request.prompt.unwrap_or_default();
                 run = self.take_prompt(
                     &run.id,
                     &prompt[..prompt.floor_char_boundary(MAX_PROMPT_BYTES)],
                     request.session_id,
                 )?;
-                witness.begin(run.author())?;
-                verdict.context = all_news(workspace, &witness.worker())?;
+                tracker.begin(run.author())?;
+                verdict.context = all_news(workspace, tracker.agent())?;
             }
             (HookEvent::Stop, _) if run.status.has_ended() => {}
             (HookEvent::Stop, _) => {
-                witness.finish()?;
+                tracker.finish()?;
                 change(&self.store, &run.id, |db, run| advance(db, run, Step::Finish))?;
             }
             (_, None) => {
@@ -112,9 +114,9 @@ impl Runs {
                 if run.kind == RunKind::Connected && run.status.has_ended() {
                     self.store.write(|db| ensure_running(db, &mut run))?;
                 }
-                witness.begin(run.author())?;
+                tracker.begin(run.author())?;
                 let follow = if event == HookEvent::BeforeTool { before_tool } else { after_tool };
-                messages = follow(&mut witness, tool, &mut verdict)?;
+                messages = follow(&mut tracker, tool, &mut verdict)?;
             }
         }
         messages
@@ -146,7 +148,7 @@ impl Runs {
             return Ok(run);
         }
         // Otherwise its first write to a file could not be undone.
-        workspace.await_baseline();
+        workspace.recorder().await_baseline();
         self.store.write(|db| {
             if let run @ Some(_) = known(db)? {
                 return Ok(run);
@@ -178,7 +180,7 @@ impl Runs {
     }
 
     /// Starts an invocation, or gives the first its prompt if the agent has done nothing in it yet.
-    fn take_prompt(&self, run_id: &str, prompt: &str, session_id: Option<String>) -> Result<Run> {
+    fn take_prompt(&self, run_id: &RunId, prompt: &str, session_id: Option<String>) -> Result<Run> {
         change(&self.store, run_id, |db, run| {
             run.session_id = session_id;
             let invocations = db.invocations(&run.id)?;
@@ -199,17 +201,21 @@ impl Runs {
     }
 }
 
-fn before_tool(witness: &mut Witness, tool: HookTool, verdict: &mut Verdict) -> Result<Vec<MessageBody>> {
-    let workspace = witness.workspace.clone();
+fn before_tool(
+    tracker: &mut ToolCallTracker,
+    tool: HookTool,
+    verdict: &mut Verdict,
+) -> Result<Vec<MessageBody>> {
+    let workspace = tracker.workspace.clone();
     let mut objections = Vec::new();
     for (path, content) in &tool.contents {
         if let Ok(path) = workspace.target_path(path) {
-            objections.extend(witness.worker().objection(&workspace, &path, content)?);
+            objections.extend(objection_to_write(&workspace, tracker.agent(), &path, content)?);
         }
     }
     let paths = objections.iter().map(|news| news.path.as_str()).collect::<Vec<_>>().join(", ");
     let opening = "Nothing was written: this would overwrite changes made since you read the file. Make your change again, and keep theirs.";
-    verdict.deny = tell(&workspace, &witness.worker(), opening, objections)?;
+    verdict.deny = tell(&workspace, tracker.agent(), opening, objections)?;
     match verdict.deny {
         Some(_) => Ok(vec![MessageBody::Notice {
             text: format!(
@@ -217,28 +223,32 @@ fn before_tool(witness: &mut Witness, tool: HookTool, verdict: &mut Verdict) -> 
             ),
         }]),
         None => {
-            witness.expect(Report { is_first: true, status: Some(WorkStatus::InProgress), ..tool.into() })
+            tracker.expect(Report { is_first: true, status: Some(WorkStatus::InProgress), ..tool.into() })
         }
     }
 }
 
-fn after_tool(witness: &mut Witness, tool: HookTool, verdict: &mut Verdict) -> Result<Vec<MessageBody>> {
-    let (workspace, now) = (witness.workspace.clone(), witness.workspace.store().now());
+fn after_tool(
+    tracker: &mut ToolCallTracker,
+    tool: HookTool,
+    verdict: &mut Verdict,
+) -> Result<Vec<MessageBody>> {
+    let (workspace, now) = (tracker.workspace.clone(), tracker.workspace.store().now());
     let (status, took) =
         (if tool.failed { WorkStatus::Failed } else { WorkStatus::Completed }, tool.duration_ms);
     let report = Report { status: Some(status), ..tool.into() };
     if let Some(took) = took {
-        witness.began_at(&report.id, now.minus(Duration::from_millis(took)).minus(HOOK_DELAY))?;
+        tracker.began_at(&report.id, now.minus(Duration::from_millis(took)).minus(LATE_TOOL_HOOK))?;
     }
-    let messages = witness.hear(report, now)?;
+    let messages = tracker.receive(report, now)?;
     let mut news = Vec::new();
     for message in &messages {
         if let MessageBody::Repair { path, .. } = message {
-            news.extend(witness.worker().news(&workspace, path)?);
+            news.extend(News::of(&workspace, tracker.agent(), path)?);
         }
     }
     let opening = "Your write overwrote newer changes by others, so those were merged back in. Where you both changed a line, theirs stays. The file now differs from what you wrote as follows.";
-    verdict.context = tell(&workspace, &witness.worker(), opening, news)?;
+    verdict.context = tell(&workspace, tracker.agent(), opening, news)?;
     Ok(messages)
 }
 

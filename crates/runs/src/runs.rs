@@ -6,12 +6,12 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use sidebench_error::Result;
 use sidebench_executors::Executors;
-use sidebench_store::{Run, RunKind, RunReason, Store, Time, WorkspaceId};
+use sidebench_store::{Run, RunId, RunKind, RunReason, Store, Time, WorkspaceId};
 use sidebench_workspace::{OpenWorkspaces, Workspace};
 
 use crate::attach::{end_the_departed, process_lives};
-use crate::evidence::Witness;
-use crate::launched::Fleet;
+use crate::evidence::ToolCallTracker;
+use crate::launched::ActiveRuns;
 use crate::state::{Step, advance, change};
 
 /// Gives what else an agent is to be told with a prompt.
@@ -21,7 +21,7 @@ pub struct Runs {
     pub(crate) store: Arc<Store>,
     pub(crate) executors: Arc<Executors>,
     pub(crate) mcp_url: String,
-    pub(crate) fleet: Mutex<Fleet>,
+    pub(crate) active: Mutex<ActiveRuns>,
     /// Held while a schedule is fired or changed.
     pub(crate) timetable: Mutex<()>,
     pub(crate) started_at: Time,
@@ -29,7 +29,7 @@ pub struct Runs {
     /// Why tracers cannot be heard, if they cannot.
     pub(crate) trace_fault: OnceLock<String>,
     workspaces: Arc<OpenWorkspaces>,
-    witnesses: Mutex<HashMap<String, Arc<Mutex<Witness>>>>,
+    trackers: Mutex<HashMap<RunId, Arc<Mutex<ToolCallTracker>>>>,
 }
 
 impl Runs {
@@ -48,9 +48,9 @@ impl Runs {
             store,
             executors,
             mcp_url,
-            fleet: Mutex::default(),
+            active: Mutex::default(),
             workspaces,
-            witnesses: Mutex::default(),
+            trackers: Mutex::default(),
         };
         runs.interrupt_launched()?;
         let runs = Arc::new(runs);
@@ -64,7 +64,7 @@ impl Runs {
 
     /// Ends every launched agent, and returns once they are gone.
     pub fn shut_down(&self) {
-        let drivers = self.fleet.lock().disband();
+        let drivers = self.active.lock().disband();
         drivers.into_iter().for_each(|driver| drop(driver.join()));
         if let Err(error) = self.interrupt_launched() {
             tracing::warn!("the queued runs could not be marked as interrupted: {error}");
@@ -74,16 +74,19 @@ impl Runs {
     /// Ends the runs whose process is gone, and looks for failing schedules and for lines that were dropped.
     pub fn tidy(&self) -> Result<()> {
         end_the_departed(&self.store)?;
-        let followed: Vec<String> = self.witnesses.lock().keys().cloned().collect();
+        let followed: Vec<RunId> = self.trackers.lock().keys().cloned().collect();
         for id in followed {
             let run = self.store.read(|db| db.stored_run(&id))?;
             if run.status.has_ended() && !process_lives(&run) {
-                self.witnesses.lock().retain(|other, witness| *other != id || Arc::strong_count(witness) > 1);
+                self.trackers.lock().retain(|other, tracker| *other != id || Arc::strong_count(tracker) > 1);
             }
         }
-        self.review_schedules()?;
-        let open = [self.workspaces.all(), self.workspaces.open_worktrees()].concat();
-        open.iter().try_for_each(|workspace| sidebench_journal::sweep(workspace))
+        // A failure in one workspace, or in the schedules, must not leave the others unchecked.
+        let mut outcome = self.review_schedules();
+        for workspace in [self.workspaces.all(), self.workspaces.open_worktrees()].concat() {
+            outcome = outcome.and(sidebench_journal::sweep(&workspace));
+        }
+        outcome
     }
 
     /// The one that it was launched in, which has its definitions and its trust.
@@ -95,17 +98,17 @@ impl Runs {
         self.workspaces.by_id(id).ok_or_else(|| sidebench_workspace::not_open(root))
     }
 
-    /// One witness hears a run's tool calls, whether its agent reports them over ACP, through hooks or both ways.
-    pub(crate) fn witness(&self, run: &Run) -> Result<Arc<Mutex<Witness>>> {
+    /// One tracker hears a run's tool calls, whether its agent reports them over ACP, through hooks or both ways.
+    pub(crate) fn tracker(&self, run: &Run) -> Result<Arc<Mutex<ToolCallTracker>>> {
         let workspace = self.executors.work_of(run)?;
-        let witness = (self.witnesses.lock().entry(run.id.clone()))
-            .or_insert_with(|| Arc::new(Mutex::new(Witness::new(workspace.clone(), run.author()))))
+        let tracker = (self.trackers.lock().entry(run.id.clone()))
+            .or_insert_with(|| Arc::new(Mutex::new(ToolCallTracker::new(workspace.clone(), run))))
             .clone();
         // The workspace was closed and opened again.
-        if !Arc::ptr_eq(&witness.lock().workspace, &workspace) {
-            *witness.lock() = Witness::new(workspace, run.author());
+        if !Arc::ptr_eq(&tracker.lock().workspace, &workspace) {
+            *tracker.lock() = ToolCallTracker::new(workspace, run);
         }
-        Ok(witness)
+        Ok(tracker)
     }
 
     fn interrupt_launched(&self) -> Result<()> {

@@ -2,7 +2,8 @@
 
 use sidebench_error::Result;
 use sidebench_store::{
-    AttentionCause, AttentionKind, Comment, Db, MessageBody, Run, RunKind, RunStatus, Store,
+    AttentionCause, AttentionKind, Comment, Db, InvocationId, MessageBody, Run, RunId, RunKind, RunStatus,
+    Store,
 };
 
 const MAX_TITLE_CHARACTERS: usize = 80;
@@ -42,7 +43,7 @@ fn next(status: RunStatus, step: Step) -> Option<RunStatus> {
 /// Changes a run in one transaction, and announces it once.
 pub(crate) fn change<T>(
     store: &Store,
-    run_id: &str,
+    run_id: &RunId,
     edit: impl FnOnce(&Db, &mut Run) -> Result<T>,
 ) -> Result<T> {
     store.write(|db| {
@@ -89,7 +90,12 @@ pub(crate) fn advance(db: &Db, run: &mut Run, step: Step) -> Result<bool> {
 }
 
 /// Adds an invocation. It is next in line, unless the run is still busy with another.
-pub(crate) fn enqueue(db: &Db, run: &mut Run, prompt: Option<&str>, comments: &[Comment]) -> Result<String> {
+pub(crate) fn enqueue(
+    db: &Db,
+    run: &mut Run,
+    prompt: Option<&str>,
+    comments: &[Comment],
+) -> Result<InvocationId> {
     let id = db.add_invocation(&run.id, prompt, comments)?;
     if run.status.has_ended() {
         run.invocation_id.clone_from(&id);

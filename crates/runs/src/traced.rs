@@ -4,17 +4,20 @@ use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use sidebench_attribution::CommandSpan;
+use sidebench_attribution::traced::TracedWriter;
 use sidebench_error::Result;
 use sidebench_executors::TRACE_SOCKET;
-use sidebench_store::{Change, Run, Time};
+use sidebench_store::{Run, RunId, Time};
 use sidebench_trace::{Answer, Request, Wire};
-use sidebench_workspace::{Traced, Tracee, Workspace};
+use sidebench_workspace::{Extent, TracedRun, Workspace};
 
 use crate::Runs;
 
-struct TracedRun {
+/// One tracer's connection.
+struct Connection {
     workspace: Arc<Workspace>,
-    id: String,
+    id: RunId,
     tracer: i32,
 }
 
@@ -44,7 +47,7 @@ impl Runs {
     }
 
     /// For a command that is about to start beneath a tracer. Gives where that is to report, if anywhere.
-    pub fn expect_tracer(&self, run_id: &str) -> Result<Option<PathBuf>> {
+    pub fn expect_tracer(&self, run_id: &RunId) -> Result<Option<PathBuf>> {
         let obstacle = self.trace_obstacle();
         self.store.write(|db| db.set_attribution(run_id, obstacle.as_deref()))?;
         Ok(obstacle.is_none().then(|| self.trace_socket()))
@@ -61,7 +64,7 @@ impl Runs {
             let _ = wire.send(&Answer::Unwanted);
             return Ok(());
         };
-        let traced = TracedRun { workspace: self.executors.work_of(&run)?, id: run.id, tracer };
+        let traced = Connection { workspace: self.executors.work_of(&run)?, id: run.id, tracer };
         // This daemon's own writes would wait for it, and would pass for the run's.
         if sidebench_process::lineage(std::process::id().cast_signed())
             .iter()
@@ -70,21 +73,21 @@ impl Runs {
             let _ = wire.send(&Answer::Unwanted);
             return traced.fall_back("Sidebench itself was started from within it");
         }
-        traced.workspace.serve_tracer(wire, &traced)
+        traced.workspace.recorder().serve_tracer(wire, &traced)
     }
 }
 
-impl TracedRun {
+impl Connection {
     fn run(&self) -> Result<Run> {
         self.workspace.store().read(|db| db.stored_run(&self.id))
     }
 }
 
-impl Traced for TracedRun {
-    fn tracee(&self) -> Result<Tracee> {
+impl TracedRun for Connection {
+    fn writer(&self) -> Result<TracedWriter> {
         let run = self.run()?;
         let began = self.workspace.store().read(|db| db.invocation_start(&run.invocation_id))?;
-        Ok(Tracee {
+        Ok(TracedWriter {
             author: run.author(),
             since: began.unwrap_or(run.created_at),
             tracer: self.tracer,
@@ -98,12 +101,13 @@ impl Traced for TracedRun {
 
     /// Someone else may have written to them too, so those changes are only inferred.
     fn missed(&self, since: Time, paths: &[String]) -> Result<()> {
-        self.workspace.catch_up_fully();
+        self.workspace.recorder().catch_up(Extent::Workspace);
         let after = self.workspace.store().read(|db| db.newest_change_before(since))?;
         let paths: HashSet<&str> = paths.iter().map(String::as_str).collect();
-        let is_meant = |Change { path, .. }: &Change| {
-            paths.contains(&**path) || path.match_indices('/').any(|(end, _)| paths.contains(&path[..end]))
+        let was_touched = |path: &str| {
+            paths.contains(path) || path.match_indices('/').any(|(end, _)| paths.contains(&path[..end]))
         };
-        sidebench_journal::infer(&self.workspace, &self.run()?.author(), after, false, is_meant).map(drop)
+        let span = CommandSpan::throughout(self.run()?.author());
+        sidebench_journal::report_command(&self.workspace, span, after, was_touched).map(drop)
     }
 }

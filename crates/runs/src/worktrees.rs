@@ -6,7 +6,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
 use sidebench_journal::{self as journal, Applied, ApplyRequest};
-use sidebench_store::{Db, Run, Token, WorkspaceId, Worktree};
+use sidebench_store::{Db, Run, RunId, Token, WorkspaceId, Worktree};
 
 use crate::Runs;
 use crate::state::change;
@@ -14,18 +14,18 @@ use crate::state::change;
 const DAY: Duration = Duration::from_hours(24);
 const MOST_NAMED: usize = 5;
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DiscardRequest {
-    pub run_id: String,
+    pub run_id: RunId,
     /// Also if it holds work that has not been applied, which is then lost.
     #[serde(default)]
     pub force: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Discarded {
-    pub run_id: String,
+    pub run_id: RunId,
     pub discarded: bool,
     /// What could not be removed, and why. Discarding again tries again.
     pub warnings: Vec<String>,
@@ -111,7 +111,7 @@ impl Runs {
         Ok(())
     }
 
-    fn with_worktree(&self, token: &Token, run_id: &str) -> Result<Run> {
+    fn with_worktree(&self, token: &Token, run_id: &RunId) -> Result<Run> {
         let run = self.find(token, run_id)?;
         if run.worktree.is_none() {
             let message =
@@ -203,7 +203,7 @@ impl Runs {
         Ok(())
     }
 
-    fn note(&self, run_id: &str, edit: impl FnOnce(&Db, &mut Worktree) -> Result<()>) -> Result<()> {
+    fn note(&self, run_id: &RunId, edit: impl FnOnce(&Db, &mut Worktree) -> Result<()>) -> Result<()> {
         change(&self.store, run_id, |db, run| {
             run.worktree.as_mut().map_or(Ok(()), |worktree| edit(db, worktree))
         })

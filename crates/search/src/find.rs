@@ -8,13 +8,14 @@ use rayon::prelude::*;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
-use sidebench_workspace::{Paths, Workspace};
+use sidebench_workspace::Workspace;
+use sidebench_workspace::git::Paths;
 use unicode_normalization::UnicodeNormalization;
 
 const MAX_QUERY_BYTES: usize = 1024;
 const PATHS_A_TASK: usize = 2048;
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct FindRequest {
     /// Letters of the path, in order and in any case: `schedcore` finds `kernel/sched/core.c`. Spaces are
@@ -31,7 +32,7 @@ fn yes() -> bool {
     true
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Found {
     /// Best first.
     pub matches: Vec<PathMatch>,
@@ -43,7 +44,7 @@ pub struct Found {
     pub from_git: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct PathMatch {
     pub path: String,
     pub score: u32,
@@ -59,7 +60,7 @@ pub fn find(workspace: &Workspace, request: &FindRequest) -> Result<Found> {
         ));
     }
     let settings = workspace.settings();
-    let mut listing = workspace.listing()?;
+    let mut listing = workspace.git().listing()?;
     let (paths, from_git) = (listing.paths(request.include_untracked), listing.is_from_git());
     drop(listing);
     let scanned = paths.count().min(settings.max_find_candidates);

@@ -11,4 +11,4 @@ mod search;
 
 pub use find::{FindRequest, Found, find};
 pub use index::{Index, IndexStatus, IndexUpdated, Indexes};
-pub use search::{SearchRequest, Searched, search};
+pub use search::{FileHits, SearchRequest, Searched, search};

@@ -9,7 +9,7 @@ use grep_matcher::Matcher;
 use grep_regex::RegexMatcher;
 use grep_searcher::{BinaryDetection, Searcher, SearcherBuilder, Sink, SinkContext, SinkMatch};
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::index::{Block, open, stamp};
 
@@ -17,7 +17,7 @@ use crate::index::{Block, open, stamp};
 const MAX_LINE_BYTES: usize = 2000;
 const LEAD_BYTES: usize = 200;
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Hit {
     /// Counting from 1.
     pub line: u64,
@@ -38,7 +38,7 @@ pub struct Hit {
 }
 
 /// A match in `text`, in Unicode code points.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Span {
     pub start: usize,
     pub end: usize,

@@ -22,7 +22,7 @@ const MOST_CONTEXT: usize = 40_000;
 /// Fewer are not worth starting a thread for.
 const FILES_A_THREAD: usize = 8;
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SearchRequest {
     /// A regex in Rust's syntax, matched against each line.
@@ -46,7 +46,7 @@ pub struct SearchRequest {
     pub positions: bool,
 }
 
-#[derive(Debug, Default, Serialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 pub struct Searched {
     /// In path order.
     pub files: Vec<FileHits>,
@@ -56,7 +56,7 @@ pub struct Searched {
     pub truncated: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FileHits {
     pub path: String,
     pub hits: Vec<Hit>,

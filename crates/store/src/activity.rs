@@ -32,7 +32,7 @@ pub enum Source {
 pub type SubjectId = i64;
 
 /// All that an observation says, but for when.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Subject {
     /// `companion`: the app is what the sender claimed to be.
     pub provider: String,

@@ -7,7 +7,7 @@ use sidebench_error::Result;
 use sidebench_text::Clash;
 
 use crate::db::{Json, Named};
-use crate::{Db, Event, Time, WorkspaceId, random_hex};
+use crate::{ChangeId, Db, Event, RunId, Time, WorkspaceId, random_hex};
 
 /// From the most urgent to the least. Later releases may add kinds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -33,7 +33,7 @@ pub enum AttentionState {
     Expected,
 }
 
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Disposition {
     pub state: AttentionState,
     pub note: Option<String>,
@@ -41,7 +41,7 @@ pub struct Disposition {
     pub until: Option<Time>,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct AttentionItem {
     pub id: String,
     pub root: String,
@@ -56,17 +56,17 @@ pub struct AttentionItem {
     pub workspace: WorkspaceId,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct AttentionCause {
     pub kind: AttentionKind,
     pub title: String,
-    pub run_id: Option<String>,
+    pub run_id: Option<RunId>,
     pub schedule_id: Option<String>,
     pub path: Option<String>,
     /// For `dropped_lines`: the first 100 of the files in which one command dropped lines. `path` is one of them.
     pub paths: Vec<String>,
     /// The stale write, for `conflict` and `dropped_lines`.
-    pub change_id: Option<i64>,
+    pub change_id: Option<ChangeId>,
     /// Both sides of a `conflict`.
     pub conflicts: Vec<Clash>,
     /// The first of the lines that were dropped.
@@ -86,7 +86,7 @@ pub struct CanvasPrompt {
     pub prompt: String,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct AttentionStep {
     pub revision: u32,
     pub at: Time,
@@ -112,7 +112,7 @@ impl Disposition {
 }
 
 impl AttentionCause {
-    pub fn new(kind: AttentionKind, title: String, run_id: Option<String>) -> Self {
+    pub fn new(kind: AttentionKind, title: String, run_id: Option<RunId>) -> Self {
         Self {
             kind,
             title,
@@ -199,7 +199,7 @@ impl Db<'_> {
 
     /// Whether an item concerns a workspace: it is its own, one of its worktrees', or about the run whose worktree it is.
     pub fn concerns(&self, item: &AttentionItem, workspace: WorkspaceId) -> Result<bool> {
-        let run = item.cause.run_id.as_deref().filter(|_| item.cause.path.is_none()).map(|id| self.run(id));
+        let run = item.cause.run_id.as_ref().filter(|_| item.cause.path.is_none()).map(|id| self.run(id));
         Ok(self.is_within(item.workspace, workspace)?
             || run.transpose()?.flatten().is_some_and(|run| run.belongs_to(workspace)))
     }
@@ -244,7 +244,7 @@ impl Db<'_> {
 
     fn announce_item(&self, item: &AttentionItem) -> Result<()> {
         let event = AttentionUpdated { item_id: item.id.clone(), root: item.root.clone() };
-        self.emit(Some(item.workspace), item.cause.run_id.as_deref(), &event)
+        self.emit(Some(item.workspace), item.cause.run_id.as_ref(), &event)
     }
 
     fn item(&self, row: &Row) -> rusqlite::Result<AttentionItem> {

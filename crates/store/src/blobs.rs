@@ -8,9 +8,9 @@ use rusqlite::types::{FromSql, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
 use schemars::JsonSchema;
 use serde::{Deserialize, Deserializer, Serialize, Serializer};
 use sidebench_error::{Error, Result};
-use sidebench_text::VersionKey;
+use sidebench_text::{Encoding, VersionKey, decode};
 
-use crate::Db;
+use crate::{Db, FileState};
 
 /// Rewriting a row rewrites its content too, so its time of use is only kept to the day.
 const USE_GRANULARITY: Duration = Duration::from_hours(24);
@@ -120,6 +120,30 @@ impl Db<'_> {
         let zstd: Option<Vec<u8>> =
             self.optional("SELECT zstd FROM blobs WHERE version = ?1", [version], |row| row.get(0))?;
         Ok(zstd.and_then(|zstd| unpack(&zstd, version)))
+    }
+
+    /// `None` unless the content is stored and is text.
+    pub fn text(&self, version: Version) -> Result<Option<String>> {
+        Ok(self.decoded(version)?.map(|(text, _)| text))
+    }
+
+    /// As [`Self::text`]. A file that does not exist is empty, and a symlink is not text.
+    pub fn text_in_state(&self, state: Option<FileState>) -> Result<Option<String>> {
+        Ok(self.decoded_in_state(state)?.map(|(text, _)| text))
+    }
+
+    /// As [`Self::text_in_state`], with the encoding.
+    pub fn decoded_in_state(&self, state: Option<FileState>) -> Result<Option<(String, Encoding)>> {
+        match state {
+            None => Ok(Some(Default::default())),
+            Some(state) if state.is_symlink() => Ok(None),
+            Some(state) => self.decoded(state.version),
+        }
+    }
+
+    fn decoded(&self, version: Version) -> Result<Option<(String, Encoding)>> {
+        let Some(bytes) = self.blob(version)? else { return Ok(None) };
+        Ok(decode(&bytes).ok().map(|(text, encoding)| (text.into_owned(), encoding)))
     }
 }
 

@@ -11,8 +11,8 @@ use sidebench_text::{AtomId, Import};
 
 use crate::db::{Json, Named};
 use crate::{
-    Author, AuthorKind, Cause, Credit, Db, Event, FileState, GitStep, HeadMark, HeadMove, Time, Version,
-    WorkspaceId,
+    Author, AuthorKind, Cause, ChangeId, Credit, Db, Event, FileState, GitStep, HeadMark, HeadMove, RunId,
+    Time, UndoId, Version, WorkspaceId,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -35,7 +35,7 @@ pub enum Omitted {
     Unavailable,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Summary {
     pub added: u32,
     pub removed: u32,
@@ -47,9 +47,9 @@ pub struct Summary {
 }
 
 /// A file was created, modified, deleted or moved.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Change {
-    pub id: i64,
+    pub id: ChangeId,
     pub at: Time,
     pub root: String,
     pub path: String,
@@ -63,12 +63,12 @@ pub struct Change {
     #[serde(flatten)]
     pub summary: Summary,
     /// Shared by the changes of one burst, such as a checkout or an undo.
-    pub group_id: i64,
+    pub group_id: ChangeId,
     /// The undo, restore or repair that made it. Undoing that is redo.
-    pub undo_id: Option<String>,
+    pub undo_id: Option<UndoId>,
     /// The stale write whose dropped lines it put back.
     #[serde(rename = "repaired_change_id")]
-    pub repairs: Option<i64>,
+    pub repairs: Option<ChangeId>,
     /// The move of git's HEAD that brought it from a commit. If its author is not `git`, that brought only a part.
     pub head_move: Option<HeadMove>,
     #[serde(skip)]
@@ -94,13 +94,13 @@ pub struct Change {
     pub exported_to: Option<String>,
     /// What a stale write should have written, and the last change that was made before its repair.
     #[serde(skip)]
-    pub meant: Option<(Version, i64)>,
+    pub meant: Option<(Version, ChangeId)>,
 }
 
 impl Change {
-    /// Whether all of it came from a commit, and so is nobody's edit.
-    pub fn is_brought(&self) -> bool {
-        self.credit == Credit::git()
+    /// Whether it is more than a move or a change of mode.
+    pub fn changes_content(&self) -> bool {
+        self.before.map(|state| state.version) != self.after.map(|state| state.version)
     }
 }
 
@@ -111,7 +111,7 @@ pub struct JournalUpdated {
     /// The files that it concerns, by their names today. Null if that may be any.
     pub paths: Option<BTreeSet<String>>,
     /// The run that is credited now.
-    pub run_id: Option<String>,
+    pub run_id: Option<RunId>,
 }
 
 impl Event for JournalUpdated {
@@ -130,8 +130,8 @@ pub struct NewChange {
     pub after: Option<FileState>,
     pub credit: Credit,
     pub summary: Summary,
-    pub undo_id: Option<String>,
-    pub repairs: Option<i64>,
+    pub undo_id: Option<UndoId>,
+    pub repairs: Option<ChangeId>,
     pub reverts: Vec<Vec<AtomId>>,
 }
 
@@ -143,12 +143,12 @@ impl Db<'_> {
     pub fn record_change(&self, workspace: WorkspaceId, change: &NewChange) -> Result<()> {
         let NewChange { path, kind, from, before, after, credit, summary, undo_id, repairs, reverts } =
             change;
-        let id = self.newest_change_id()? + 1;
+        let id = self.newest_change_id()?.next();
         self.execute(
             "INSERT INTO changes (id, at, workspace_id, path, kind, from_path, author_kind, author_name, run_id,
                 invocation_id, candidates, certainty, cause, before_version, before_mode, after_version, after_mode,
-                added, removed, truncated, omitted, group_id, undo_id, reverts, repairs, patch, is_traced)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                added, removed, truncated, omitted, group_id, undo_id, reverts, repairs, patch, basis, is_by_tool)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 id,
                 self.now,
@@ -176,7 +176,8 @@ impl Db<'_> {
                 Json(reverts),
                 repairs,
                 summary.patch,
-                credit.is_traced,
+                Named(credit.basis),
+credit.is_by_tool,
             ],
         )?;
         self.execute(
@@ -185,16 +186,18 @@ impl Db<'_> {
         )?;
         // A stale write and its repair are woven in as one change, unless the repair is taken back.
         let mut stale_writes = BTreeSet::from_iter(*repairs);
-        for reverted in BTreeSet::from_iter(reverts.iter().flatten().map(|AtomId(change, _)| change)) {
+        for reverted in
+            BTreeSet::from_iter(reverts.iter().flatten().map(|AtomId(change, _)| ChangeId(*change)))
+        {
             let repaired =
                 self.optional("SELECT repairs FROM changes WHERE id = ?1", [reverted], |row| row.get(0))?;
-            stale_writes.extend::<Option<i64>>(repaired.flatten());
+            stale_writes.extend::<Option<ChangeId>>(repaired.flatten());
         }
         stale_writes.into_iter().try_for_each(|stale| self.revise(stale))
     }
 
     /// Notes that a change is to be read differently now, so that it is woven in anew.
-    pub(crate) fn revise(&self, id: i64) -> Result<()> {
+    pub(crate) fn revise(&self, id: ChangeId) -> Result<()> {
         self.execute(
             "UPDATE workspaces SET revisions = revisions + 1 WHERE id = (SELECT workspace_id FROM changes WHERE id = ?1)",
             [id],
@@ -206,17 +209,17 @@ impl Db<'_> {
         .map(drop)
     }
 
-    pub fn set_imports(&self, id: i64, imports: &[Import]) -> Result<()> {
+    pub fn set_imports(&self, id: ChangeId, imports: &[Import]) -> Result<()> {
         self.execute("UPDATE changes SET imports = ?2 WHERE id = ?1", (id, Json(imports)))?;
         self.revise(id)
     }
 
-    pub fn set_exported_to(&self, id: i64, path: &str) -> Result<()> {
+    pub fn set_exported_to(&self, id: ChangeId, path: &str) -> Result<()> {
         self.execute("UPDATE changes SET exported_to = ?2 WHERE id = ?1", (id, path)).map(drop)
     }
 
     /// Notes what a stale write should have written, for judging the writes that have followed it so far.
-    pub fn set_meant(&self, id: i64, version: Version) -> Result<()> {
+    pub fn set_meant(&self, id: ChangeId, version: Version) -> Result<()> {
         self.execute(
             "UPDATE changes SET meant_version = ?2, meant_through = ?3 WHERE id = ?1",
             (id, version, self.newest_change_id()?),
@@ -224,39 +227,8 @@ impl Db<'_> {
         .map(drop)
     }
 
-    /// Corrects who made a change, in its event too.
-    pub fn recredit(&self, id: i64, credit: &Credit) -> Result<()> {
-        let Author { kind, name, run_id, invocation_id, candidates } = &credit.author;
-        let Credit { certainty, cause, .. } = credit;
-        self.revise(id)?;
-        self.execute(
-            "UPDATE changes SET author_kind = ?2, author_name = ?3, run_id = ?4, invocation_id = ?5,
-                candidates = ?6, certainty = ?7, cause = ?8, is_traced = 0 WHERE id = ?1",
-            (id, Named(kind), name, run_id, invocation_id, Json(candidates), Named(certainty), Named(cause)),
-        )?;
-        self.execute("UPDATE events SET run_id = ?2 WHERE change_id = ?1", (id, run_id)).map(drop)
-    }
-
-    /// Gives a change to an author for certain, which takes it out of its burst.
-    pub fn assign_change(&self, change: &Change, author: &Author) -> Result<()> {
-        let id = change.id;
-        self.recredit(id, &Credit::exact(author.clone(), change.credit.cause))?;
-        if change.is_brought() {
-            self.execute("UPDATE changes SET head_move_id = NULL, git_steps = '[]' WHERE id = ?1", [id])?;
-        }
-        // The rest of the burst needs another id if this change gave it its own.
-        self.execute(
-            "WITH rest AS MATERIALIZED (SELECT id FROM changes WHERE group_id = ?1 AND id != ?1
-                AND workspace_id = (SELECT workspace_id FROM changes WHERE id = ?1))
-             UPDATE changes SET group_id = (SELECT min(id) FROM rest) WHERE id IN rest",
-            [id],
-        )?;
-        self.execute("UPDATE changes SET group_id = id WHERE id = ?1", [id])?;
-        Ok(())
-    }
-
     /// The group that a change continues. Each save is a group of its own.
-    fn burst_of(&self, workspace: WorkspaceId, change: &NewChange) -> Result<Option<i64>> {
+    fn burst_of(&self, workspace: WorkspaceId, change: &NewChange) -> Result<Option<ChangeId>> {
         let Credit { author, cause, .. } = &change.credit;
         if matches!(cause, Cause::Save | Cause::Edit | Cause::Create) {
             return Ok(None);
@@ -278,8 +250,8 @@ macro_rules! select_changes {
         "SELECT changes.id, at, root, path, kind, from_path, before_version, before_mode, after_version, after_mode,
                 author_kind, author_name, run_id, invocation_id, candidates, certainty, cause,
                 added, removed, patch, truncated, omitted, group_id, undo_id, reverts, repairs,
-                head_mark, meant_version, meant_through, is_traced, git_steps, stash, imports, exported_to,
-                move_id, action, summary, files, origin, run_name
+                head_mark, meant_version, meant_through, basis, git_steps, stash, imports, exported_to,
+                is_by_tool, move_id, action, summary, files, origin, run_name
          FROM changes JOIN workspaces ON workspaces.id = workspace_id
          LEFT JOIN (SELECT id AS move_id, action, summary, files, origin, run_name FROM head_moves)
             ON move_id = head_move_id "
@@ -289,6 +261,13 @@ pub(crate) use select_changes;
 
 pub(crate) fn change(row: &Row) -> rusqlite::Result<Change> {
     let after = FileState::from_columns(row, 8)?;
+    let author = Author {
+        kind: row.get::<_, Named<_>>(10)?.0,
+        name: row.get(11)?,
+        run_id: row.get(12)?,
+        invocation_id: row.get(13)?,
+        candidates: row.get::<_, Json<_>>(14)?.0,
+    };
     Ok(Change {
         id: row.get(0)?,
         at: row.get(1)?,
@@ -297,18 +276,13 @@ pub(crate) fn change(row: &Row) -> rusqlite::Result<Change> {
         kind: row.get::<_, Named<_>>(4)?.0,
         from: row.get(5)?,
         version: after.map(|state| state.version),
-        credit: Credit {
-            author: Author {
-                kind: row.get::<_, Named<_>>(10)?.0,
-                name: row.get(11)?,
-                run_id: row.get(12)?,
-                invocation_id: row.get(13)?,
-                candidates: row.get::<_, Json<_>>(14)?.0,
-            },
-            certainty: row.get::<_, Named<_>>(15)?.0,
-            cause: row.get::<_, Named<_>>(16)?.0,
-            is_traced: row.get(29)?,
-        },
+        credit: Credit::from_stored(
+            author,
+            row.get::<_, Named<_>>(15)?.0,
+            row.get::<_, Named<_>>(29)?.0,
+            row.get::<_, Named<_>>(16)?.0,
+            row.get(34)?,
+        ),
         summary: Summary {
             added: row.get(17)?,
             removed: row.get(18)?,
@@ -324,7 +298,7 @@ pub(crate) fn change(row: &Row) -> rusqlite::Result<Change> {
         stash: row.get(31)?,
         imports: row.get::<_, Json<_>>(32)?.0,
         exported_to: row.get(33)?,
-        head_move: HeadMove::from_columns(row, 34)?,
+        head_move: HeadMove::from_columns(row, 35)?,
         meant: row.get::<_, Option<_>>(27)?.zip(row.get(28)?),
         before: FileState::from_columns(row, 6)?,
         after,

@@ -42,7 +42,7 @@ pub struct DefinitionKey<'a> {
     pub name: &'a str,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct DefinitionVersion {
     pub version: u32,
     /// For an edit by hand, when it was noticed.

@@ -6,7 +6,7 @@ use sidebench_error::{Error, Result};
 
 use crate::db::Json;
 use crate::worktrees::within;
-use crate::{Db, WorkspaceId};
+use crate::{ChangeId, Db, RunId, WorkspaceId};
 
 /// The data of one type of event.
 pub trait Event: Serialize + JsonSchema {
@@ -26,11 +26,11 @@ pub struct EventFilter {
     pub workspace: Option<WorkspaceId>,
     /// Also what happens to the files in the worktrees of that workspace's runs.
     pub with_worktrees: bool,
-    pub run_id: Option<String>,
+    pub run_id: Option<RunId>,
     /// Empty for all types.
     pub kinds: Vec<String>,
     /// Leaves out what any run but this one said or was asked.
-    pub reader_run_id: Option<String>,
+    pub reader_run_id: Option<RunId>,
 }
 
 /// The cursors from which no later event is missing.
@@ -44,7 +44,7 @@ impl Db<'_> {
     pub fn emit<E: Event>(
         &self,
         workspace: Option<WorkspaceId>,
-        run_id: Option<&str>,
+        run_id: Option<&RunId>,
         event: &E,
     ) -> Result<()> {
         self.execute(
@@ -73,7 +73,7 @@ impl Db<'_> {
 
     /// The events with an id above `after` and up to `through` that pass the filter, in order.
     pub fn events(&self, after: i64, through: i64, filter: &EventFilter) -> Result<Vec<StoredEvent>> {
-        let rows: Vec<(StoredEvent, Option<i64>, Option<i64>)> = self.all(
+        let rows: Vec<(StoredEvent, Option<ChangeId>, Option<i64>)> = self.all(
             concat!("SELECT id, type, coalesce(data, ''), change_id, message_id FROM events
              WHERE id > ?1 AND id <= ?2 AND (?3 IS NULL OR workspace_id = ?3
                  OR workspace_id IS NULL

@@ -29,7 +29,7 @@ impl Store {
                 )?;
                 db.drop_weaves_beneath(workspace, path)?;
                 db.drop_losses_beneath(workspace, path)?;
-                db.execute(concat!("DELETE FROM sightings WHERE workspace_id = ?1 AND ", at_or_beneath!()), (workspace, path))?;
+                db.execute(concat!("DELETE FROM views WHERE workspace_id = ?1 AND ", at_or_beneath!()), (workspace, path))?;
                 db.forget_quotes(workspace, path)?;
                 files.extend(db.known_stamps(workspace, path)?.into_iter().map(|(file, _)| file));
             }

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 
 use crate::db::{Json, Named};
-use crate::{AuthorKind, Change, Credit, Db, FileState, WorkspaceId};
+use crate::{AuthorKind, Change, ChangeId, Db, FileState, WorkspaceId};
 
 /// The condition of [`Change::is_brought`].
 macro_rules! is_brought {
@@ -32,7 +32,7 @@ pub enum HeadAction {
 }
 
 /// Git rewrote files to match another commit.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct HeadMove {
     pub id: i64,
     pub action: HeadAction,
@@ -141,17 +141,17 @@ impl Db<'_> {
     }
 
     /// A commit does not hide an earlier move of another kind.
-    pub fn set_head_mark(&self, change_id: i64, mark: HeadMark) -> Result<()> {
+    pub fn set_head_mark(&self, change_id: ChangeId, mark: HeadMark) -> Result<()> {
         let sql = "UPDATE changes SET head_mark = ?2 WHERE id = ?1 AND head_mark IS NOT 'other'";
         self.execute(sql, (change_id, Named(mark))).map(drop)
     }
 
-    pub fn set_stash(&self, change_id: i64, stash: &str) -> Result<()> {
+    pub fn set_stash(&self, change_id: ChangeId, stash: &str) -> Result<()> {
         self.execute("UPDATE changes SET stash = ?2 WHERE id = ?1", (change_id, stash))?;
         self.revise(change_id)
     }
 
-    /// Says which parts of a change a move brought. If that is all of it, it becomes nobody's edit.
+    /// Says which parts of a change a move brought.
     pub fn set_git_steps(&self, change: &Change, steps: &[GitStep], move_id: i64) -> Result<()> {
         let move_id = Some(move_id).filter(|_| !steps.is_empty());
         let sql = "UPDATE changes SET git_steps = ?2, head_move_id = ?3 WHERE id = ?1";
@@ -160,13 +160,8 @@ impl Db<'_> {
         if matches!(author.kind, AuthorKind::Run | AuthorKind::Ambiguous) {
             self.execute("UPDATE head_moves SET run_name = ?2 WHERE id = ?1", (move_id, &author.name))?;
         }
-        self.reopen_judgement(change.id)?;
-        match steps {
-            [only] if (only.before, only.after) == (change.before, change.after) => {
-                self.recredit(change.id, &Credit::git())
-            }
-            _ => self.revise(change.id),
-        }
+        self.check_for_losses_again(change.id)?;
+        self.revise(change.id)
     }
 
     /// Counts a move's files, and makes the changes that it wholly brought a group of their own.
@@ -175,7 +170,7 @@ impl Db<'_> {
             "UPDATE head_moves SET files = (SELECT count(DISTINCT path) FROM changes WHERE head_move_id = ?1) WHERE id = ?1",
             [move_id],
         )?;
-        let members: Vec<(i64, i64)> = self.all(
+        let members: Vec<(ChangeId, ChangeId)> = self.all(
             concat!("SELECT id, group_id FROM changes WHERE head_move_id = ?1 AND ", is_brought!()),
             [move_id],
             |row| row.try_into(),
@@ -186,7 +181,7 @@ impl Db<'_> {
         self.execute(regroup, (move_id, 0))?;
         for burst in BTreeSet::from_iter(members.into_iter().map(|(_, group)| group)) {
             let rest = "SELECT min(id) FROM changes WHERE workspace_id = ?1 AND group_id = ?2";
-            let first_left: Option<i64> = self.value(rest, (workspace, burst))?;
+            let first_left: Option<ChangeId> = self.value(rest, (workspace, burst))?;
             let sql = "UPDATE changes SET group_id = ?3 WHERE workspace_id = ?1 AND group_id = ?2 AND group_id != ?3";
             self.execute(sql, (workspace, burst, first_left))?;
         }

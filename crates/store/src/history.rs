@@ -3,13 +3,16 @@
 use std::ops::Range;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 
 use crate::changes::{change, select_changes};
 use crate::db::{Named, at_or_beneath};
 use crate::head_moves::is_brought;
-use crate::{Change, ChangeKind, Credit, Db, FileState, HeadMove, Time, WorkspaceId};
+use crate::{
+    Change, ChangeId, ChangeKind, Credit, Db, FileState, HeadMove, InvocationId, RunId, Time, UndoId,
+    WorkspaceId,
+};
 
 const PATHS_SHOWN: u32 = 5;
 
@@ -18,23 +21,23 @@ const PATHS_SHOWN: u32 = 5;
 pub struct ChangeFilter<'a> {
     /// A folder, or a file under this one name.
     pub beneath: &'a str,
-    pub run_id: Option<&'a str>,
-    pub invocation_id: Option<&'a str>,
-    pub undo_id: Option<&'a str>,
-    pub group_id: Option<i64>,
-    pub before: Option<i64>,
-    pub after: Option<i64>,
+    pub run_id: Option<&'a RunId>,
+    pub invocation_id: Option<&'a InvocationId>,
+    pub undo_id: Option<&'a UndoId>,
+    pub group_id: Option<ChangeId>,
+    pub before: Option<ChangeId>,
+    pub after: Option<ChangeId>,
     /// Of the changes that a move of HEAD brought, only the first.
     pub folds_head_moves: bool,
 }
 
 /// One save, or one burst of changes by one author, such as a checkout or an undo.
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ChangeGroup {
-    pub id: i64,
+    pub id: ChangeId,
     #[serde(flatten)]
     pub credit: Credit,
-    pub undo_id: Option<String>,
+    pub undo_id: Option<UndoId>,
     /// Set if the group is what a move of git's HEAD brought.
     pub head_move: Option<HeadMove>,
     pub started_at: Time,
@@ -49,7 +52,7 @@ pub struct ChangeGroup {
 /// A file that a run changed.
 #[derive(Debug)]
 pub struct RunWrite {
-    pub run_id: String,
+    pub run_id: RunId,
     pub path: String,
     pub last_at: Time,
 }
@@ -65,12 +68,12 @@ impl Db<'_> {
         )
     }
 
-    pub fn change(&self, id: i64) -> Result<Option<Change>> {
+    pub fn change(&self, id: ChangeId) -> Result<Option<Change>> {
         self.optional(concat!(select_changes!(), "WHERE changes.id = ?1"), [id], change)
     }
 
     /// Each name that has changes with an id in a range, with the last of those.
-    pub fn changed_names(&self, ids: Range<i64>) -> Result<Vec<(WorkspaceId, String, i64)>> {
+    pub fn changed_names(&self, ids: Range<ChangeId>) -> Result<Vec<(WorkspaceId, String, ChangeId)>> {
         self.all(
             "SELECT workspace_id, path, max(id) FROM changes WHERE id >= ?1 AND id < ?2 GROUP BY +workspace_id, +path",
             (ids.start, ids.end),
@@ -79,7 +82,7 @@ impl Db<'_> {
     }
 
     /// Whether an undo has taken back any part of a change.
-    pub fn is_reverted(&self, id: i64) -> Result<bool> {
+    pub fn is_reverted(&self, id: ChangeId) -> Result<bool> {
         self.value(
             "SELECT EXISTS (SELECT 1 FROM changes INDEXED BY changes_by_undo
                 WHERE undo_id IS NOT NULL AND +id > ?1 AND instr(reverts, '[' || ?1 || ','))",
@@ -87,11 +90,11 @@ impl Db<'_> {
         )
     }
 
-    pub fn workspace_of_change(&self, id: i64) -> Result<Option<WorkspaceId>> {
+    pub fn workspace_of_change(&self, id: ChangeId) -> Result<Option<WorkspaceId>> {
         self.optional("SELECT workspace_id FROM changes WHERE id = ?1", [id], |row| row.get(0))
     }
 
-    pub fn workspace_of_undo(&self, undo_id: &str) -> Result<Option<WorkspaceId>> {
+    pub fn workspace_of_undo(&self, undo_id: &UndoId) -> Result<Option<WorkspaceId>> {
         self.optional(
             "SELECT workspace_id FROM changes WHERE undo_id = ?1 ORDER BY id LIMIT 1",
             [undo_id],
@@ -103,7 +106,7 @@ impl Db<'_> {
     pub fn states_since(
         &self,
         workspace: WorkspaceId,
-        after: i64,
+        after: ChangeId,
     ) -> Result<Vec<(String, Option<FileState>, crate::AuthorKind)>> {
         self.all(
             "SELECT path, after_version, after_mode, author_kind, id FROM changes WHERE id > ?2 AND +workspace_id = ?1
@@ -115,14 +118,14 @@ impl Db<'_> {
     }
 
     /// The id of the newest change in any workspace that was recorded before `time`, or 0.
-    pub fn newest_change_before(&self, time: Time) -> Result<i64> {
+    pub fn newest_change_before(&self, time: Time) -> Result<ChangeId> {
         self.value(
             "SELECT coalesce((SELECT id FROM changes WHERE at < ?1 ORDER BY id DESC LIMIT 1), 0)",
             [time],
         )
     }
 
-    pub fn newest_change_id(&self) -> Result<i64> {
+    pub fn newest_change_id(&self) -> Result<ChangeId> {
         self.value("SELECT coalesce(max(seq), 0) FROM sqlite_sequence WHERE name = 'changes'", [])
     }
 
@@ -183,9 +186,9 @@ impl Db<'_> {
     pub fn paths_changed(
         &self,
         workspace: WorkspaceId,
-        invocation_id: &str,
+        invocation_id: &InvocationId,
         kind: ChangeKind,
-        after: i64,
+        after: ChangeId,
     ) -> Result<Vec<String>> {
         self.all(
             "SELECT DISTINCT path FROM changes WHERE id > ?2 AND +workspace_id = ?1 AND invocation_id = ?3 AND kind = ?4",
@@ -216,7 +219,7 @@ impl Db<'_> {
         &self,
         workspace: WorkspaceId,
         path: &str,
-        ids: Range<i64>,
+        ids: Range<ChangeId>,
         limit: u32,
     ) -> Result<Vec<Change>> {
         self.all(
@@ -227,8 +230,8 @@ impl Db<'_> {
     }
 
     /// Newest first.
-    pub fn groups(&self, workspace: WorkspaceId, before: i64, limit: u32) -> Result<Vec<ChangeGroup>> {
-        let rows: Vec<(i64, i64, Time, u32, i64, i64)> = self.all(
+    pub fn groups(&self, workspace: WorkspaceId, before: ChangeId, limit: u32) -> Result<Vec<ChangeGroup>> {
+        let rows: Vec<(ChangeId, ChangeId, Time, u32, i64, i64)> = self.all(
             "SELECT group_id, min(id), max(at), count(*), sum(added), sum(removed) FROM changes
              WHERE workspace_id = ?1 AND group_id < ?2 GROUP BY group_id ORDER BY group_id DESC LIMIT ?3",
             (workspace, before, limit),
@@ -244,7 +247,7 @@ impl Db<'_> {
             )?;
             groups.push(ChangeGroup {
                 id,
-                head_move: head_move.filter(|_| credit == Credit::git()),
+                head_move: head_move.filter(|_| credit.is_from_commit()),
                 credit,
                 undo_id,
                 started_at: at,

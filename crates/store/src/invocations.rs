@@ -5,11 +5,11 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 
 use crate::db::{Json, Named};
-use crate::{Db, RunStatus, Time, WorkspaceId};
+use crate::{Db, InvocationId, RunId, RunStatus, Time, WorkspaceId};
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Invocation {
-    pub id: String,
+    pub id: InvocationId,
     /// Null if Sidebench was not told it.
     pub prompt: Option<String>,
     pub status: RunStatus,
@@ -31,7 +31,12 @@ pub struct Comment {
 
 impl Db<'_> {
     /// Adds a queued invocation, and gives its id.
-    pub fn add_invocation(&self, run_id: &str, prompt: Option<&str>, comments: &[Comment]) -> Result<String> {
+    pub fn add_invocation(
+        &self,
+        run_id: &RunId,
+        prompt: Option<&str>,
+        comments: &[Comment],
+    ) -> Result<InvocationId> {
         self.value(
             "INSERT INTO invocations (id, run_id, prompt, comments, status)
              SELECT ?1 || '.' || (count(*) + 1), ?1, ?2, ?3, 'queued' FROM invocations WHERE run_id = ?1 RETURNING id",
@@ -39,11 +44,11 @@ impl Db<'_> {
         )
     }
 
-    pub fn set_prompt(&self, invocation_id: &str, prompt: &str) -> Result<()> {
+    pub fn set_prompt(&self, invocation_id: &InvocationId, prompt: &str) -> Result<()> {
         self.execute("UPDATE invocations SET prompt = ?2 WHERE id = ?1", (invocation_id, prompt)).map(drop)
     }
 
-    pub fn set_invocation_status(&self, id: &str, status: RunStatus) -> Result<()> {
+    pub fn set_invocation_status(&self, id: &InvocationId, status: RunStatus) -> Result<()> {
         self.execute(
             "UPDATE invocations SET status = ?2, started_at = coalesce(started_at, ?3), ended_at = ?4 WHERE id = ?1",
             (
@@ -57,7 +62,7 @@ impl Db<'_> {
     }
 
     /// Oldest first.
-    pub fn invocations(&self, run_id: &str) -> Result<Vec<Invocation>> {
+    pub fn invocations(&self, run_id: &RunId) -> Result<Vec<Invocation>> {
         self.all(
             "SELECT id, prompt, status, comments, started_at NOTNULL FROM invocations WHERE run_id = ?1 ORDER BY rowid",
             [run_id],
@@ -68,7 +73,7 @@ impl Db<'_> {
         )
     }
 
-    pub fn invocation_start(&self, id: &str) -> Result<Option<Time>> {
+    pub fn invocation_start(&self, id: &InvocationId) -> Result<Option<Time>> {
         self.value("SELECT max(started_at) FROM invocations WHERE id = ?1", [id])
     }
 

@@ -4,11 +4,11 @@
 
 mod activity;
 mod attention;
-mod authors;
 mod blobs;
 mod changes;
 mod clock;
 mod consent;
+mod credits;
 mod db;
 mod definitions;
 mod events;
@@ -29,11 +29,11 @@ mod retention;
 mod runs;
 mod schedules;
 mod settings;
-mod sightings;
 mod store;
 mod tokens;
 mod trust;
 mod undo_steps;
+mod views;
 mod weaves;
 mod workspaces;
 mod worktrees;
@@ -43,10 +43,9 @@ pub use attention::{
     AttentionCause, AttentionItem, AttentionKind, AttentionState, AttentionStep, AttentionUpdated,
     CanvasPrompt, Disposition,
 };
-pub use authors::{Author, AuthorKind, Candidate, Cause, Certainty, Credit};
 pub use blobs::{Blob, Version};
 pub use changes::{Change, ChangeKind, JournalUpdated, NewChange, Omitted, Summary};
-pub use clock::{Clock, Time};
+pub use clock::Clock;
 pub use consent::{CaptureState, Consent};
 pub use db::Db;
 pub use definitions::{
@@ -75,11 +74,13 @@ pub use schedules::{
     Firing, FiringOutcome, MissedPolicy, OverlapPolicy, ScheduleRow, ScheduleUpdated, Trigger,
 };
 pub use settings::{Settings, SettingsUpdated};
-pub use sightings::Sighting;
+pub use sidebench_attribution::{Author, AuthorKind, Basis, Cause, Certainty, Credit, Evidence};
+pub use sidebench_types::{ChangeId, InvocationId, RunId, Time, UndoId};
 pub use store::Store;
 pub use tokens::{EDITOR_TOKEN, NewToken, OWNER, Scope, Token, TokenKind, random_hex};
 pub use trust::Trust;
 pub use undo_steps::{PendingStep, Step};
+pub use views::StoredView;
 pub use weaves::{LineAuthor, Woven};
 pub use workspaces::{Origin, PathList, WorkspaceId, WorkspaceRow};
 pub use worktrees::{FarSide, Moment, Worktree};

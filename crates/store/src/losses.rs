@@ -3,7 +3,9 @@
 use sidebench_error::Result;
 
 use crate::db::{Json, at_or_beneath};
-use crate::{AttentionCause, AttentionKind, AuthorKind, Change, Db, Version, WorkspaceId, random_hex};
+use crate::{
+    AttentionCause, AttentionKind, AuthorKind, Change, ChangeId, Db, Version, WorkspaceId, random_hex,
+};
 
 const LINES_QUOTED: usize = 50;
 const PATHS_LISTED: usize = 100;
@@ -18,7 +20,7 @@ pub struct NewLoss {
 }
 
 pub struct Loss {
-    pub change_id: i64,
+    pub change_id: ChangeId,
     pub path: String,
     pub item_id: String,
     pub is_open: bool,
@@ -26,13 +28,12 @@ pub struct Loss {
 }
 
 /// Its change, path, title, lines and workspace.
-type OpenLoss = (i64, String, String, Json<Vec<String>>, WorkspaceId);
+type OpenLoss = (ChangeId, String, String, Json<Vec<String>>, WorkspaceId);
 
 impl Db<'_> {
     /// Gives the id of its item, which [`Self::refresh_item`] then raises.
     pub fn add_loss(&self, workspace: WorkspaceId, change: &Change, loss: &NewLoss) -> Result<String> {
-        let is_a_command =
-            change.credit.is_by_a_command() && change.credit.author.kind != AuthorKind::Outside;
+        let is_a_command = change.credit.is_by_command() && change.credit.author.kind != AuthorKind::Outside;
         let of_same_command = self.optional(
             "SELECT item_id FROM (SELECT * FROM losses WHERE workspace_id = ?1 ORDER BY change_id DESC LIMIT 1) AS last
              JOIN changes ON changes.id = last.change_id LEFT JOIN attention ON attention.id = item_id
@@ -60,19 +61,19 @@ impl Db<'_> {
         )
     }
 
-    pub fn set_loss_open(&self, change_id: i64, is_open: bool) -> Result<()> {
+    pub fn set_loss_open(&self, change_id: ChangeId, is_open: bool) -> Result<()> {
         self.execute("UPDATE losses SET is_open = ?2 WHERE change_id = ?1", (change_id, is_open)).map(drop)
     }
 
     /// For a change that turns out to have dropped nothing.
-    pub fn drop_loss(&self, change_id: i64) -> Result<()> {
+    pub fn drop_loss(&self, change_id: ChangeId) -> Result<()> {
         let sql = "DELETE FROM losses WHERE change_id = ?1 RETURNING item_id";
         let item_id: Option<String> = self.optional(sql, [change_id], |row| row.get(0))?;
         item_id.map_or(Ok(()), |id| self.refresh_item(&id))
     }
 
     /// Has a change checked for dropped lines again, since more is known of it now.
-    pub fn reopen_judgement(&self, change_id: i64) -> Result<()> {
+    pub fn check_for_losses_again(&self, change_id: ChangeId) -> Result<()> {
         self.drop_loss(change_id)?;
         self.execute(
             "UPDATE workspaces SET judged_through = min(judged_through, ?1 - 1)

@@ -7,14 +7,14 @@ use sidebench_error::Result;
 use sidebench_text::Clash;
 
 use crate::db::Json;
-use crate::{Comment, Db, Event, Run, Time};
+use crate::{ChangeId, Comment, Db, Event, InvocationId, Run, RunId, Time, UndoId};
 
 /// One entry in a run's transcript.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Message {
     pub id: i64,
-    pub run_id: String,
-    pub invocation_id: String,
+    pub run_id: RunId,
+    pub invocation_id: InvocationId,
     pub at: Time,
     #[serde(flatten)]
     pub body: MessageBody,
@@ -51,8 +51,8 @@ pub enum MessageBody {
     /// The stale write `change_id` was merged with what it overwrote. Undoing `undo_id` reverses that.
     Repair {
         path: String,
-        change_id: i64,
-        undo_id: String,
+        change_id: ChangeId,
+        undo_id: UndoId,
         patch: String,
         conflicts: Vec<Clash>,
     },
@@ -189,7 +189,7 @@ impl Db<'_> {
     }
 
     /// Oldest first.
-    pub fn messages(&self, run_id: &str, after: i64, limit: u32) -> Result<Vec<Message>> {
+    pub fn messages(&self, run_id: &RunId, after: i64, limit: u32) -> Result<Vec<Message>> {
         self.all(
             "SELECT id, run_id, invocation_id, at, body FROM messages WHERE run_id = ?1 AND id > ?2 ORDER BY id LIMIT ?3",
             (run_id, after, limit),
@@ -198,7 +198,7 @@ impl Db<'_> {
     }
 
     /// The newest prompts and pieces of answers, newest first.
-    pub fn newest_words(&self, run_id: &str, limit: u32) -> Result<Vec<Message>> {
+    pub fn newest_words(&self, run_id: &RunId, limit: u32) -> Result<Vec<Message>> {
         self.all(
             "SELECT id, run_id, invocation_id, at, body FROM messages
              WHERE run_id = ?1 AND body ->> 'kind' IN ('prompt', 'text') ORDER BY id DESC LIMIT ?2",

@@ -1,16 +1,18 @@
 //! Follows a file through its moves.
 
+use std::collections::BTreeSet;
 use std::ops::Range;
 
 use sidebench_error::Result;
 
-use crate::{Change, Db, WorkspaceId};
+use crate::db::at_or_beneath;
+use crate::{Change, ChangeId, Db, WorkspaceId};
 
 /// A name that a file has had, and the ids among which the changes under that name are this file's.
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct FileName {
     pub path: String,
-    pub ids: Range<i64>,
+    pub ids: Range<ChangeId>,
 }
 
 impl FileName {
@@ -21,13 +23,14 @@ impl FileName {
 
 impl Db<'_> {
     /// The names of the file that was at `path` just before the id `before`. Newest first; never empty.
-    pub fn file_names(&self, workspace: WorkspaceId, path: &str, before: i64) -> Result<Vec<FileName>> {
+    pub fn file_names(&self, workspace: WorkspaceId, path: &str, before: ChangeId) -> Result<Vec<FileName>> {
         let mut names = Vec::new();
         let mut next = Some((path.to_owned(), before));
         while let Some((path, before)) = next.take() {
             // What was at this name before it was last moved away, or moved onto, is another file.
-            let mut start = self.last_move_from(workspace, &path, before)?.map_or(0, |(id, _)| id + 1);
-            let arrival: Option<(i64, String)> = self.optional(
+            let mut start =
+                self.last_move_from(workspace, &path, before)?.map_or(ChangeId::ZERO, |(id, _)| id.next());
+            let arrival: Option<(ChangeId, String)> = self.optional(
                 "SELECT id, from_path FROM changes INDEXED BY moves_by_path
                  WHERE workspace_id = ?1 AND path = ?2 AND id >= ?3 AND id < ?4 AND from_path IS NOT NULL
                  ORDER BY id DESC LIMIT 1",
@@ -44,9 +47,40 @@ impl Db<'_> {
     }
 
     /// All the names, earlier and later, of the file that was at `path` when `after` was the newest change.
-    pub fn names_since(&self, workspace: WorkspaceId, path: &str, after: i64) -> Result<Vec<FileName>> {
+    pub fn names_since(&self, workspace: WorkspaceId, path: &str, after: ChangeId) -> Result<Vec<FileName>> {
         let (path, taken_at) = self.whereabouts_since(workspace, path, after)?;
-        self.file_names(workspace, &path, taken_at.unwrap_or(i64::MAX))
+        self.file_names(workspace, &path, taken_at.unwrap_or(ChangeId::MAX))
+    }
+
+    /// The given files and folders, with every name that a file in them was ever moved from or to, and so on.
+    pub fn names_linked_by_moves(
+        &self,
+        workspace: WorkspaceId,
+        paths: &[String],
+    ) -> Result<BTreeSet<String>> {
+        let mut names: BTreeSet<String> = paths.iter().cloned().collect();
+        let mut unvisited = paths.to_vec();
+        while let Some(path) = unvisited.pop() {
+            let linked: Vec<String> = self.all(
+                concat!(
+                    "SELECT from_path FROM changes INDEXED BY moves_by_path
+                     WHERE workspace_id = ?1 AND from_path IS NOT NULL AND ",
+                    at_or_beneath!(),
+                    " UNION SELECT destination FROM (
+                        SELECT from_path AS path, path AS destination FROM changes WHERE workspace_id = ?1
+                     ) WHERE ",
+                    at_or_beneath!()
+                ),
+                (workspace, &path),
+                |row| row.get(0),
+            )?;
+            for name in linked {
+                if names.insert(name.clone()) {
+                    unvisited.push(name);
+                }
+            }
+        }
+        Ok(names)
     }
 
     /// The id and the destination of the last move away from this name that is below the id `before`.
@@ -54,8 +88,8 @@ impl Db<'_> {
         &self,
         workspace: WorkspaceId,
         path: &str,
-        before: i64,
-    ) -> Result<Option<(i64, String)>> {
+        before: ChangeId,
+    ) -> Result<Option<(ChangeId, String)>> {
         self.optional(
             "SELECT id, path FROM changes WHERE workspace_id = ?1 AND from_path = ?2 AND id < ?3 ORDER BY id DESC LIMIT 1",
             (workspace, path, before),
@@ -68,13 +102,13 @@ impl Db<'_> {
         &self,
         workspace: WorkspaceId,
         names: &[FileName],
-        after: i64,
+        after: ChangeId,
         limit: u32,
     ) -> Result<Vec<Change>> {
         let mut changes = Vec::new();
         for FileName { path, ids } in names.iter().take_while(|name| name.ids.end > after) {
             let room = limit - changes.len() as u32;
-            changes.extend(self.changes_at(workspace, path, ids.start.max(after + 1)..ids.end, room)?);
+            changes.extend(self.changes_at(workspace, path, ids.start.max(after.next())..ids.end, room)?);
         }
         Ok(changes)
     }
@@ -84,14 +118,14 @@ impl Db<'_> {
         &self,
         workspace: WorkspaceId,
         names: &[FileName],
-        after: i64,
-    ) -> Result<Vec<i64>> {
+        after: ChangeId,
+    ) -> Result<Vec<ChangeId>> {
         let mut all = Vec::new();
         for FileName { path, ids } in names.iter().rev() {
             all.extend(self.all(
                 "SELECT id FROM changes WHERE workspace_id = ?1 AND path = ?2 AND id >= ?3 AND id < ?4 ORDER BY id",
-                (workspace, path, ids.start.max(after + 1), ids.end),
-                |row| row.get::<_, i64>(0),
+                (workspace, path, ids.start.max(after.next()), ids.end),
+                |row| row.get::<_, ChangeId>(0),
             )?);
         }
         Ok(all)
@@ -117,15 +151,19 @@ impl Db<'_> {
     }
 
     /// The changes below the id `before` of the file that was at `path` then, under all its names. Oldest first.
-    pub fn file_history(&self, workspace: WorkspaceId, path: &str, before: i64) -> Result<Vec<Change>> {
+    pub fn file_history(&self, workspace: WorkspaceId, path: &str, before: ChangeId) -> Result<Vec<Change>> {
         let names = self.file_names(workspace, path, before)?;
-        let mut history = self.changes_under(workspace, &names, 0, u32::MAX)?;
+        let mut history = self.changes_under(workspace, &names, ChangeId::ZERO, u32::MAX)?;
         history.reverse();
         Ok(history)
     }
 
     /// Where the file that a change touched is now, and the id at which another file took its name, if one did.
-    pub fn whereabouts(&self, workspace: WorkspaceId, touched: &Change) -> Result<(String, Option<i64>)> {
+    pub fn whereabouts(
+        &self,
+        workspace: WorkspaceId,
+        touched: &Change,
+    ) -> Result<(String, Option<ChangeId>)> {
         self.whereabouts_since(workspace, &touched.path, touched.id)
     }
 
@@ -134,16 +172,16 @@ impl Db<'_> {
         &self,
         workspace: WorkspaceId,
         path: &str,
-        mut after: i64,
-    ) -> Result<(String, Option<i64>)> {
+        mut after: ChangeId,
+    ) -> Result<(String, Option<ChangeId>)> {
         let mut path = path.to_owned();
         loop {
-            let away: Option<(i64, String)> = self.optional(
+            let away: Option<(ChangeId, String)> = self.optional(
                 "SELECT id, path FROM changes WHERE workspace_id = ?1 AND from_path = ?2 AND id > ?3 ORDER BY id LIMIT 1",
                 (workspace, &path, after),
                 |row| row.try_into(),
             )?;
-            let onto: Option<i64> = self.value(
+            let onto: Option<ChangeId> = self.value(
                 "SELECT min(id) FROM changes INDEXED BY moves_by_path
                  WHERE workspace_id = ?1 AND path = ?2 AND id > ?3 AND from_path IS NOT NULL",
                 (workspace, &path, after),

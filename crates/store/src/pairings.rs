@@ -2,14 +2,14 @@
 
 use rusqlite::Row;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 
 use crate::db::{Json, Named};
 use crate::tokens::digest;
 use crate::{Db, Scope, Source, Time, random_hex};
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Pairing {
     pub name: String,
     pub kind: Source,

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use sidebench_error::Result;
 
-use crate::{Db, Store, Time};
+use crate::{ChangeId, Db, Store, Time};
 
 const DAY: Duration = Duration::from_hours(24);
 /// About what a row and its index entries take, beside its one large column.
@@ -13,7 +13,7 @@ const ROW_BYTES: i64 = 160;
 /// The content that is needed, beside that of the files as they are now.
 macro_rules! versions_in_use {
     () => {
-        "SELECT version FROM sightings UNION ALL SELECT result FROM sightings WHERE result IS NOT NULL
+        "SELECT version FROM views UNION ALL SELECT result FROM views WHERE result IS NOT NULL
          UNION ALL SELECT before FROM pending_writes UNION ALL SELECT after FROM pending_writes
          UNION ALL SELECT base_version FROM losses WHERE base_version IS NOT NULL
          UNION ALL SELECT unhex(atom) FROM changes, json_tree(git_steps) WHERE head_move_id IS NOT NULL
@@ -29,7 +29,7 @@ impl Store {
     /// Applies `journal_days` and `journal_max_bytes`. The current content of files is neither dropped nor counted.
     ///
     /// `before_dropping` is given the id of the first change that will stay, while the earlier ones can still be read.
-    pub fn apply_retention(&self, before_dropping: impl Fn(i64) -> Result<()>) -> Result<()> {
+    pub fn apply_retention(&self, before_dropping: impl Fn(ChangeId) -> Result<()>) -> Result<()> {
         // A broken config.toml may well ask for more history than the settings in force.
         if self.settings_error().is_some() {
             return Ok(());
@@ -86,14 +86,19 @@ impl Db<'_> {
         )
     }
 
-    fn first_change_after_event(&self, event: i64) -> Result<i64> {
+    fn first_change_after_event(&self, event: i64) -> Result<ChangeId> {
         let sql = "SELECT change_id FROM events WHERE id > ?1 AND change_id NOTNULL ORDER BY id LIMIT 1";
-        Ok(self.optional(sql, [event], |row| row.get(0))?.unwrap_or(self.newest_change_id()? + 1))
+        Ok(self.optional(sql, [event], |row| row.get(0))?.unwrap_or(self.newest_change_id()?.next()))
     }
 
     /// Drops events up to an id, their messages, the changes that no open attention item needs, and the content
     /// and prompts that nothing has used since `unused_since`.
-    fn drop_history(&self, through_event: i64, first_kept_change: i64, unused_since: Time) -> Result<()> {
+    fn drop_history(
+        &self,
+        through_event: i64,
+        first_kept_change: ChangeId,
+        unused_since: Time,
+    ) -> Result<()> {
         self.execute(
             "WITH open AS (SELECT id, change_id FROM attention WHERE gone_at ISNULL AND state != 'resolved')
              DELETE FROM changes WHERE id < ?1 AND id NOT IN (SELECT change_id FROM open WHERE change_id NOTNULL
@@ -118,7 +123,7 @@ impl Db<'_> {
             "DELETE FROM run_reads WHERE run_id IN (SELECT id FROM runs WHERE ended_at <= ?1)",
             [unused_since],
         )?;
-        self.execute("DELETE FROM sightings WHERE at <= ?1", [unused_since])?;
+        self.execute("DELETE FROM views WHERE at <= ?1", [unused_since])?;
         self.execute(
             concat!(
                 "DELETE FROM blobs WHERE used_at <= ?1 AND version NOT IN (SELECT version FROM files

@@ -8,7 +8,8 @@ use sidebench_error::{Error, Result};
 use crate::db::{Json, Named};
 use crate::worktrees::{worktree, worktree_columns};
 use crate::{
-    Author, AuthorKind, Db, DefinitionRef, Event, PermissionRequest, Plan, Time, WorkspaceId, Worktree,
+    Author, Db, DefinitionRef, Event, InvocationId, PermissionRequest, Plan, RunId, Time, WorkspaceId,
+    Worktree,
 };
 
 const FILES_LISTED: u32 = 1000;
@@ -58,10 +59,10 @@ pub enum Permissions {
 }
 
 /// One agent's or command's work in one workspace.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "RunSummary")]
 pub struct Run {
-    pub id: String,
+    pub id: RunId,
     pub title: String,
     pub root: String,
     /// The worktree of a run outside `local`. Operations take it as `root`, until it is discarded.
@@ -91,7 +92,7 @@ pub struct Run {
     /// Why a run that Sidebench started is not traced.
     pub attribution_note: Option<String>,
     /// The invocation that is under way, or the last one.
-    pub invocation_id: String,
+    pub invocation_id: InvocationId,
     pub created_at: Time,
     pub ended_at: Option<Time>,
     #[serde(skip)]
@@ -135,7 +136,7 @@ pub struct Usage {
     pub currency: Option<String>,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct RunFile {
     pub path: String,
     pub access: Access,
@@ -144,7 +145,7 @@ pub struct RunFile {
     pub lines: Option<Vec<LineRange>>,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct LineRange {
     /// Counted from 1.
     pub start: usize,
@@ -159,7 +160,7 @@ pub enum Access {
 }
 
 pub struct NewRun<'a> {
-    pub id: &'a str,
+    pub id: &'a RunId,
     pub workspace: WorkspaceId,
     pub token_id: &'a str,
     pub kind: RunKind,
@@ -175,7 +176,7 @@ pub struct RunFilter<'a> {
     /// A file that the run read or wrote.
     pub path: Option<&'a str>,
     /// Only runs older than the one with this id.
-    pub before: Option<&'a str>,
+    pub before: Option<&'a RunId>,
 }
 
 impl Event for Run {
@@ -229,11 +230,7 @@ impl Run {
     }
 
     pub fn author(&self) -> Author {
-        Author {
-            run_id: Some(self.id.clone()),
-            invocation_id: Some(self.invocation_id.clone()),
-            ..Author::new(AuthorKind::Run, self.name())
-        }
+        Author::run(self.name(), self.id.clone(), self.invocation_id.clone())
     }
 }
 
@@ -296,7 +293,7 @@ impl Db<'_> {
     }
 
     /// It is traced unless there is an `obstacle`. [`Self::save_run`] leaves this as it is.
-    pub fn set_attribution(&self, id: &str, obstacle: Option<&str>) -> Result<()> {
+    pub fn set_attribution(&self, id: &RunId, obstacle: Option<&str>) -> Result<()> {
         let attribution = if obstacle.is_some() { Attribution::Inferred } else { Attribution::Traced };
         let changed = self.execute(
             "UPDATE runs SET attribution = ?2, attribution_note = ?3 WHERE id = ?1 AND (attribution != ?2 OR attribution_note IS NOT ?3)",
@@ -306,12 +303,12 @@ impl Db<'_> {
         if changed > 0 { self.emit(Some(run.workspace), Some(id), &run) } else { Ok(()) }
     }
 
-    pub fn run(&self, id: &str) -> Result<Option<Run>> {
+    pub fn run(&self, id: &RunId) -> Result<Option<Run>> {
         self.optional(concat!(select_runs!(), "WHERE runs.id = ?1"), [id], run)
     }
 
     /// A run that is known to exist. Runs are never deleted.
-    pub fn stored_run(&self, id: &str) -> Result<Run> {
+    pub fn stored_run(&self, id: &RunId) -> Result<Run> {
         self.run(id)?.ok_or_else(|| Error::internal(format_args!("run {id} is not stored")))
     }
 
@@ -368,7 +365,7 @@ impl Db<'_> {
     }
 
     /// The files that a run wrote, and then those that it only read.
-    pub fn run_files(&self, id: &str) -> Result<Vec<RunFile>> {
+    pub fn run_files(&self, id: &RunId) -> Result<Vec<RunFile>> {
         self.all(
             "SELECT path, max(access) AS most FROM (
                 SELECT DISTINCT path, 'write' AS access FROM changes WHERE run_id = ?1
@@ -382,7 +379,7 @@ impl Db<'_> {
     /// `viewer` is a run's id, or the id of a token, which may have a run in this workspace.
     /// A first read lengthens the run's `files`, so it is announced.
     pub fn note_read(&self, workspace: WorkspaceId, viewer: &str, path: &str) -> Result<()> {
-        let readers: Vec<String> = self.all(
+        let readers: Vec<RunId> = self.all(
             "INSERT OR IGNORE INTO run_reads (run_id, path)
              SELECT id, ?3 FROM runs WHERE (id = ?2 OR token_id = ?2) AND ended_at IS NULL
                AND ?1 = coalesce((SELECT workspace_id FROM worktrees WHERE run_id = runs.id), workspace_id)

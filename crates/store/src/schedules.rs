@@ -7,7 +7,7 @@ use serde_json::Value;
 use sidebench_error::Result;
 
 use crate::db::{Json, Named};
-use crate::{Db, Event, RunReason, RunStatus, Time, WorkspaceId};
+use crate::{Db, Event, RunId, RunReason, RunStatus, Time, WorkspaceId};
 
 const FIRINGS_KEPT: u32 = 500;
 
@@ -41,7 +41,7 @@ pub enum OverlapPolicy {
     Allow,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct ScheduleRow {
     pub id: String,
     pub root: String,
@@ -65,7 +65,7 @@ pub struct ScheduleRow {
     pub workspace: WorkspaceId,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Firing {
     pub at: Time,
     /// Null if it was fired by hand. For missed times, the first of them.
@@ -73,7 +73,7 @@ pub struct Firing {
     pub outcome: FiringOutcome,
     /// Why it was skipped, or could not start.
     pub reason: Option<RunReason>,
-    pub run_id: Option<String>,
+    pub run_id: Option<RunId>,
     pub run_status: Option<RunStatus>,
 }
 

@@ -13,7 +13,8 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{EditorSettings, Event, ExecutorSettings};
 
-/// The doc comments here become the comments of a new `config.toml` and the table in the docs.
+// The comments on the fields become those of a new `config.toml`, and the table in the docs.
+/// The settings in force: those of `config.toml`, and the defaults for the rest.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(default, deny_unknown_fields)]
 pub struct Settings {

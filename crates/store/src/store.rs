@@ -24,14 +24,19 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../migrations/006_vcs_dirs.sql")),
     M::up(include_str!("../migrations/007_folders.sql")),
     M::up(include_str!("../migrations/008_line_identity.sql")),
+    M::up(include_str!("../migrations/009_basis.sql")),
 ];
+
+const DATABASE: &str = "sidebench.db";
+/// Each connection has a cache of its own, so few are kept open.
+const MOST_IDLE_READERS: usize = 4;
 
 pub struct Store {
     home: PathBuf,
     clock: Clock,
     settings: LiveSettings,
-    /// A connection of its own, so that reading never waits for a write to reach the disk.
-    reader: Mutex<Connection>,
+    /// Each read takes one of these, or opens another, so that it waits neither for a write nor for another read.
+    idle_readers: Mutex<Vec<Connection>>,
     writer: Mutex<Connection>,
     pub(crate) weaves: Mutex<WeaveCache>,
     on_commit: OnceLock<Box<dyn Fn() + Send + Sync>>,
@@ -40,20 +45,13 @@ pub struct Store {
 impl Store {
     /// `home` must exist, and be in its canonical form.
     pub fn open(home: &Path, clock: Clock) -> Result<Self> {
-        let path = home.join("sidebench.db");
-        let writer = open_migrated(&path, MIGRATIONS, 4096)?;
-        let reader =
-            Connection::open_with_flags(&path, OpenFlags::SQLITE_OPEN_READ_ONLY).map_err(sql_error)?;
-        for connection in [&writer, &reader] {
-            connection.set_prepared_statement_cache_capacity(128);
-            // Otherwise a cached query is planned anew whenever a value that it looks up in an index changes.
-            connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).map_err(sql_error)?;
-        }
+        let writer = open_migrated(&home.join(DATABASE), MIGRATIONS, 4096)?;
+        cache_queries(&writer)?;
         Ok(Self {
             home: home.to_owned(),
             clock,
             settings: LiveSettings::new(home.join("config.toml")),
-            reader: Mutex::new(reader),
+            idle_readers: Mutex::new(vec![open_reader(home)?]),
             writer: Mutex::new(writer),
             weaves: Mutex::default(),
             on_commit: OnceLock::new(),
@@ -75,9 +73,16 @@ impl Store {
 
     /// Reads from one consistent snapshot.
     pub fn read<T>(&self, query: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
-        let mut connection = self.reader.lock();
+        let idle = self.idle_readers.lock().pop();
+        let mut connection = idle.map_or_else(|| open_reader(&self.home), Ok)?;
         let transaction = connection.transaction().map_err(sql_error)?;
-        query(&Db { connection: &transaction, now: self.now() })
+        let result = query(&Db { connection: &transaction, now: self.now() });
+        drop(transaction);
+        let mut idle = self.idle_readers.lock();
+        if idle.len() < MOST_IDLE_READERS {
+            idle.push(connection);
+        }
+        result
     }
 
     /// Commits durably if `change` succeeds, and otherwise changes nothing.
@@ -100,10 +105,9 @@ impl Store {
         })
     }
 
-    /// Leaves no copy of a deleted row in the log.
+    /// Leaves no copy of a deleted row in the log. SQLite waits for the reads that still need it.
     pub fn empty_write_ahead_log(&self) -> Result<()> {
-        let (writer, _no_reading) = (self.writer.lock(), self.reader.lock());
-        empty_write_ahead_log(&writer)
+        empty_write_ahead_log(&self.writer.lock())
     }
 
     /// The settings in force. An edit to `config.toml` applies from the next call.
@@ -129,6 +133,19 @@ impl Store {
             tracing::warn!("could not announce the new settings: {error}");
         }
     }
+}
+
+fn open_reader(home: &Path) -> Result<Connection> {
+    let connection = Connection::open_with_flags(home.join(DATABASE), OpenFlags::SQLITE_OPEN_READ_ONLY)
+        .map_err(sql_error)?;
+    cache_queries(&connection)?;
+    Ok(connection)
+}
+
+fn cache_queries(connection: &Connection) -> Result<()> {
+    connection.set_prepared_statement_cache_capacity(128);
+    // Otherwise a cached query is planned anew whenever a value that it looks up in an index changes.
+    connection.set_db_config(DbConfig::SQLITE_DBCONFIG_ENABLE_QPSG, true).map(drop).map_err(sql_error)
 }
 
 pub(crate) fn open_migrated(path: &Path, migrations: &[M], page_bytes: u32) -> Result<Connection> {

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 
 use crate::db::{Json, Named};
-use crate::{Db, Time, WorkspaceId};
+use crate::{Db, RunId, Time, WorkspaceId};
 
 /// The id of the token in `daemon.json`.
 pub const OWNER: &str = "owner";
@@ -43,7 +43,7 @@ pub enum TokenKind {
     Agent,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Token {
     pub id: String,
     pub name: String,
@@ -52,7 +52,7 @@ pub struct Token {
     /// The workspace that it is confined to.
     pub root: Option<String>,
     /// The run whose own token this is.
-    pub run_id: Option<String>,
+    pub run_id: Option<RunId>,
     pub created_at: Time,
     #[serde(skip)]
     pub confinement: Option<WorkspaceId>,
@@ -73,7 +73,7 @@ pub struct NewToken<'a> {
     pub kind: TokenKind,
     pub scopes: &'a [Scope],
     pub confinement: Option<WorkspaceId>,
-    pub run_id: Option<&'a str>,
+    pub run_id: Option<&'a RunId>,
 }
 
 /// Unguessable text of twice `N` hexadecimal digits, for ids and secrets.
@@ -130,7 +130,7 @@ impl Db<'_> {
         Ok(())
     }
 
-    pub fn revoke_run_tokens(&self, run_id: &str) -> Result<()> {
+    pub fn revoke_run_tokens(&self, run_id: &RunId) -> Result<()> {
         self.execute("DELETE FROM tokens WHERE run_id = ?1", [run_id]).map(drop)
     }
 

@@ -1,12 +1,12 @@
 //! The folders in which the person lets agents be started.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 
 use crate::{Db, Time};
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Trust {
     pub root: String,
     /// What runs changed in the workspace's own definitions up to then is approved.

@@ -5,7 +5,7 @@ use sidebench_error::Result;
 use sidebench_text::AtomId;
 
 use crate::db::{Json, Named};
-use crate::{Cause, Db, FileState, WorkspaceId};
+use crate::{Cause, ChangeId, Db, FileState, UndoId, WorkspaceId};
 
 /// One atomic change on disk: a move if `from` is set, and otherwise from `before` to `after`.
 #[derive(Debug, Clone, PartialEq, Eq)]
@@ -17,18 +17,24 @@ pub struct Step {
     /// The hunks that it takes out.
     pub reverts: Vec<Vec<AtomId>>,
     /// The stale write that it mends.
-    pub repairs: Option<i64>,
+    pub repairs: Option<ChangeId>,
 }
 
 pub struct PendingStep {
     pub id: i64,
-    pub undo_id: String,
+    pub undo_id: UndoId,
     pub cause: Cause,
     pub step: Step,
 }
 
 impl Db<'_> {
-    pub fn plan_step(&self, workspace: WorkspaceId, undo_id: &str, cause: Cause, step: &Step) -> Result<()> {
+    pub fn plan_step(
+        &self,
+        workspace: WorkspaceId,
+        undo_id: &UndoId,
+        cause: Cause,
+        step: &Step,
+    ) -> Result<()> {
         let Step { path, from, before, after, reverts, repairs } = step;
         self.execute(
             "INSERT INTO undo_steps (workspace_id, undo_id, cause, path, from_path,

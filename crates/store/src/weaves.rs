@@ -4,11 +4,11 @@ use std::collections::{BTreeMap, HashMap};
 
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
-use sidebench_text::{ChangeId, Weave};
+use sidebench_text::Weave;
 
 use crate::blobs::unpack;
 use crate::db::at_or_beneath;
-use crate::{Author, Blob, Certainty, Db, FileName, Store, Time, WorkspaceId};
+use crate::{Author, Basis, Blob, Certainty, ChangeId, Db, FileName, Store, Time, WorkspaceId};
 
 const CACHE_BYTES: usize = 48 << 20;
 /// About what a [`LineAuthor`] takes in memory.
@@ -20,6 +20,7 @@ pub struct LineAuthor {
     pub author: Author,
     pub at: Time,
     pub certainty: Certainty,
+    pub basis: Basis,
 }
 
 /// A weave, and how much of the journal is in it. Its serialised form is stored.
@@ -134,17 +135,30 @@ impl Db<'_> {
         self.value("SELECT revisions FROM workspaces WHERE id = ?1", [workspace])
     }
 
+    /// The oldest change of a workspace that was corrected after this revision.
+    pub fn first_change_revised_since(
+        &self,
+        workspace: WorkspaceId,
+        revision: i64,
+    ) -> Result<Option<ChangeId>> {
+        if self.revision(workspace)? == revision {
+            return Ok(None);
+        }
+        let sql = "SELECT min(id) FROM changes INDEXED BY revised_changes WHERE workspace_id = ?1 AND revision > ?2";
+        self.value(sql, (workspace, revision))
+    }
+
     /// The oldest of a file's changes from the id `first` on that was corrected after this revision.
     pub fn first_revised(
         &self,
         workspace: WorkspaceId,
         names: &[FileName],
-        first: i64,
+        first: ChangeId,
         revision: i64,
-    ) -> Result<Option<i64>> {
+    ) -> Result<Option<ChangeId>> {
         let mut oldest = None;
         for FileName { path, ids } in names {
-            let found: Option<i64> = self.value(
+            let found: Option<ChangeId> = self.value(
                 "SELECT min(id) FROM changes INDEXED BY revised_changes
                  WHERE workspace_id = ?1 AND path = ?2 AND revision > ?3 AND +id >= ?4 AND +id < ?5",
                 (workspace, path, revision, ids.start.max(first), ids.end),

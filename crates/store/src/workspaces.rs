@@ -5,9 +5,9 @@ use rusqlite::types::{FromSql, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
 use sidebench_error::Result;
 
 use crate::db::at_or_beneath;
-use crate::{Db, Time};
+use crate::{ChangeId, Db, RunId, Time};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
+#[derive(Debug, Default, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct WorkspaceId(i64);
 
 #[derive(Debug, Clone)]
@@ -23,7 +23,7 @@ pub struct WorkspaceRow {
 /// Whose worktree a workspace is.
 #[derive(Debug, Clone)]
 pub struct Origin {
-    pub run_id: String,
+    pub run_id: RunId,
     /// The workspace that it is a copy of.
     pub workspace: WorkspaceId,
     pub root: String,
@@ -119,12 +119,12 @@ impl Db<'_> {
         self.execute("UPDATE workspaces SET folder_id = ?2 WHERE id = ?1", (id, folder_id)).map(drop)
     }
 
-    pub fn judged_through(&self, id: WorkspaceId) -> Result<i64> {
+    pub fn judged_through(&self, id: WorkspaceId) -> Result<ChangeId> {
         self.value("SELECT judged_through FROM workspaces WHERE id = ?1", [id])
     }
 
     /// It does nothing if a judgement has been reopened since it was `from`.
-    pub fn advance_judged_through(&self, id: WorkspaceId, from: i64, to: i64) -> Result<()> {
+    pub fn advance_judged_through(&self, id: WorkspaceId, from: ChangeId, to: ChangeId) -> Result<()> {
         let sql = "UPDATE workspaces SET judged_through = ?3 WHERE id = ?1 AND judged_through = ?2";
         self.execute(sql, (id, from, to)).map(drop)
     }

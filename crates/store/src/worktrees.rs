@@ -8,10 +8,10 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 
 use crate::db::{Json, Named};
-use crate::{Db, ExecutorSettings, FileState, Time, WorkspaceId};
+use crate::{ChangeId, Db, ExecutorSettings, FileState, RunId, Time, WorkspaceId};
 
 /// The copy of the workspace in which a run outside `local` works.
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Worktree {
     /// When its changes were last applied.
     pub applied_at: Option<Time>,
@@ -27,12 +27,12 @@ pub struct Worktree {
     pub start_commit: Option<String>,
     /// The newest change when it was copied.
     #[serde(skip)]
-    pub start_change: i64,
+    pub start_change: ChangeId,
     #[serde(skip)]
     pub far_side: Option<FarSide>,
     /// The newest change when all of it was last applied.
     #[serde(skip)]
-    pub applied_through: Option<i64>,
+    pub applied_through: Option<ChangeId>,
     #[serde(skip)]
     pub checked_at: Option<Time>,
 }
@@ -86,7 +86,7 @@ pub(crate) use within;
 
 impl Db<'_> {
     /// [`Self::save_run`] announces it.
-    pub(crate) fn save_worktree(&self, run_id: &str, worktree: &Worktree) -> Result<()> {
+    pub(crate) fn save_worktree(&self, run_id: &RunId, worktree: &Worktree) -> Result<()> {
         self.execute(
             "REPLACE INTO worktrees (run_id, workspace_id, executor, start_commit, start_change, far_side, applied_at,
                 applied_through, discarded_at, checked_at, kept_because) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
@@ -121,7 +121,12 @@ impl Db<'_> {
         )
     }
 
-    pub fn has_written_since(&self, run_id: &str, workspace: WorkspaceId, change_id: i64) -> Result<bool> {
+    pub fn has_written_since(
+        &self,
+        run_id: &RunId,
+        workspace: WorkspaceId,
+        change_id: ChangeId,
+    ) -> Result<bool> {
         self.value(
             "SELECT EXISTS (SELECT 1 FROM changes WHERE run_id = ?1 AND +workspace_id = ?2 AND +id > ?3)",
             (run_id, workspace, change_id),
@@ -177,7 +182,7 @@ impl Db<'_> {
             "bases",
             "weaves",
             "files",
-            "sightings",
+            "views",
             "tabs",
             "expanded_folders",
             "pending_writes",

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::diff::{edits, split_lines};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum LineEnding {
     Lf,
@@ -15,7 +15,7 @@ pub enum LineEnding {
 }
 
 /// The line ends that a text has. Text without any counts as `lf`.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum LineEndings {
     Lf,

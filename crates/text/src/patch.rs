@@ -3,12 +3,12 @@
 use std::ops::Range;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use crate::diff::{Edit, Lines, edits, split_lines};
 
 /// One `@@` section of a unified diff, numbered as there.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Hunk {
     pub old_start: usize,
     pub old_lines: usize,

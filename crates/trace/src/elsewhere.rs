@@ -5,6 +5,8 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
+use sidebench_attribution::traced::{Progress, Thread};
+
 use crate::{Order, Wire};
 
 const WHY: &str = "tracing needs Linux on x86-64 or arm64";
@@ -13,21 +15,16 @@ pub struct Tracer;
 
 pub enum Kept {}
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Caller;
+pub fn is_git(_: u32) -> bool {
+    false
+}
 
-impl Caller {
-    pub fn is_git(self) -> bool {
-        false
-    }
+pub fn stopped_thread(id: u32) -> Thread {
+    Thread { id, ..Thread::default() }
+}
 
-    pub fn stopped(_: u32) -> Self {
-        Self
-    }
-
-    pub fn has_gone_on(self) -> bool {
-        true
-    }
+pub fn progress_of(_: Thread) -> Progress {
+    Progress::Past
 }
 
 fn unsupported<T>() -> io::Result<T> {

@@ -14,8 +14,10 @@ mod protocol;
 
 use std::path::PathBuf;
 
-pub use protocol::{Act, Answer, Request, Touch, Wire};
-pub use system::{Caller, Kept, Tracer, files_being_written, keep, listen, obstacle};
+pub use protocol::{Answer, Request, Wire};
+pub use system::{
+    Kept, Tracer, files_being_written, is_git, keep, listen, obstacle, progress_of, stopped_thread,
+};
 
 /// Whose writes to report, and to whom.
 #[derive(Debug, Clone)]

@@ -6,6 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use sidebench_attribution::traced::Touch;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
@@ -27,28 +28,6 @@ pub enum Answer {
     Noted { ignored: Vec<String> },
     /// Nothing need be reported any more.
     Unwanted,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
-pub struct Touch {
-    /// From the workspace's root.
-    pub path: String,
-    pub act: Act,
-    pub is_folder: bool,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-pub enum Act {
-    /// For writing.
-    Open,
-    /// The command was started with the file open, as by `> file`.
-    Inherit,
-    /// The name is removed, or renamed.
-    Leave,
-    /// A file is renamed to it, or linked.
-    Arrive,
-    Truncate,
-    SetMode,
 }
 
 pub struct Wire {

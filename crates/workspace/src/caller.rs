@@ -1,13 +1,15 @@
-//! Who is reading or writing. The daemon derives this from the credential.
+//! Who is reading or writing, which the daemon derives from the credential, and the path that they name.
 
-use sidebench_store::{Author, Cause, Credit};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use sidebench_attribution::{Author, Cause, Credit};
 
 #[derive(Debug, Clone)]
 pub struct Viewer {
-    /// What this caller has seen is remembered under this id.
+    /// What this caller has seen is stored under this id: its run's, or else its token's.
     pub id: String,
     pub is_agent: bool,
-    /// The most text that it can be given at once, if its surface has such a bound.
+    /// The most text that the caller can be given at once, if its surface has such a bound.
     pub max_bytes: Option<usize>,
 }
 
@@ -17,8 +19,15 @@ pub struct Writer {
     pub author: Author,
 }
 
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct PathRequest {
+    /// Relative to the workspace's root, or absolute inside it.
+    pub path: String,
+}
+
 impl Writer {
     pub(crate) fn credit(&self, cause: Cause) -> Credit {
-        Credit::exact(self.author.clone(), cause)
+        Credit::of_operation(self.author.clone(), cause)
     }
 }

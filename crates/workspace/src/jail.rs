@@ -9,14 +9,22 @@ use std::path::{Component, Path, PathBuf};
 use cap_std::fs::Dir;
 use parking_lot::Mutex;
 use sidebench_error::{Code, Error, IoContext, Result};
+use sidebench_store::Version;
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
 const MAX_PATH_BYTES: usize = 4096;
 const VCS_DIRS: [&str; 7] = [".git", ".hg", ".jj", ".svn", ".sl", ".bzr", ".pijul"];
 
+const TEMP_PREFIX: &str = ".sidebench-";
+const TEMP_SUFFIX: &str = ".tmp";
+/// The file in a home whose ignore rules count for its workspace.
+pub const INHERITED_RULES: &str = "inherited-ignore";
+
 pub(crate) struct Jail {
-    root: PathBuf,
+    root: String,
+    /// The name of this home's temporary files. Two daemons that share a folder must not share it.
+    temp_name: String,
     /// Sidebench's home, if the workspace contains it. It holds the owner's token.
     home: Option<PathBuf>,
     /// A file of ignore rules from outside the root. Only the home of a far side has it.
@@ -46,9 +54,11 @@ pub(crate) enum Follow {
 
 impl Jail {
     /// Both paths must be canonical.
-    pub(crate) fn new(root: PathBuf, home: &Path) -> Self {
-        let inherited_rules = Some(home.join(crate::INHERITED_RULES)).filter(|file| file.is_file());
+    pub(crate) fn new(root: String, home: &Path) -> Self {
+        let inherited_rules = Some(home.join(INHERITED_RULES)).filter(|file| file.is_file());
+        let home_id = Version::of(home.as_os_str().as_encoded_bytes()).to_string();
         Self {
+            temp_name: format!("{TEMP_PREFIX}{}{TEMP_SUFFIX}", &home_id[..8]),
             inherited_rules,
             home: home.starts_with(&root).then(|| home.to_owned()),
             root,
@@ -65,13 +75,21 @@ impl Jail {
     }
 
     pub(crate) fn root(&self) -> &Path {
+        Path::new(&self.root)
+    }
+
+    pub(crate) fn root_name(&self) -> &str {
         &self.root
+    }
+
+    pub(crate) fn temp_name(&self) -> &str {
+        &self.temp_name
     }
 
     /// Opened for each use, so that a root that was deleted and made again is found.
     pub(crate) fn dir(&self) -> Result<Dir> {
         Dir::open_ambient_dir(&self.root, cap_std::ambient_authority())
-            .about(&format!("the workspace {}", self.root.display()))
+            .about(&format!("the workspace {}", self.root))
     }
 
     pub(crate) fn hides(&self, absolute: &Path) -> bool {
@@ -80,7 +98,7 @@ impl Jail {
 
     /// Whether deleting or moving this folder would take Sidebench's home along.
     pub(crate) fn holds_home(&self, path: &str) -> bool {
-        self.home.as_ref().is_some_and(|home| home.starts_with(self.root.join(path)))
+        self.home.as_ref().is_some_and(|home| home.starts_with(self.root().join(path)))
     }
 
     pub(crate) fn resolve(&self, path: &str, follow: Follow) -> Result<Resolved> {
@@ -89,7 +107,7 @@ impl Jail {
             return Err(Error::invalid(message, "Send a path relative to the workspace's root."));
         }
         let from_alias = self.alias().and_then(|alias| Path::new(path).strip_prefix(alias).ok());
-        let asked = self.root.join(from_alias.unwrap_or(Path::new(path)));
+        let asked = self.root().join(from_alias.unwrap_or(Path::new(path)));
         let real = |path_to: &Path| follow_links(path_to, &mut 0).ok_or_else(|| link_loop(path));
         let entry = match (asked.parent(), asked.file_name()) {
             (Some(folder), Some(name)) => real(folder)?.join(name),
@@ -104,6 +122,18 @@ impl Jail {
         });
         let tidy = |rest: &Path| rest.components().collect::<PathBuf>().to_string_lossy().into_owned();
         Ok(Resolved { shown: plain.map_or_else(|| entry.clone(), tidy), entry, target })
+    }
+
+    /// A recorded path can have come to lead elsewhere, if a symlink took the place of one of its folders.
+    pub(crate) fn require_reachable(&self, path: &str) -> Result<()> {
+        if self.resolve_for_writing(path, Follow::Folders).is_ok_and(|resolved| resolved.entry == path) {
+            return Ok(());
+        }
+        Err(Error::new(
+            Code::OutsideWorkspace,
+            format!("{path} leads through a symlink, or out of the workspace's files"),
+            "Check each part of the path.",
+        ))
     }
 
     pub(crate) fn resolve_for_writing(&self, path: &str, follow: Follow) -> Result<Resolved> {
@@ -125,7 +155,7 @@ impl Jail {
             Error::new(
                 Code::OutsideWorkspace,
                 format!("{asked} leads outside the workspace"),
-                format!("Use a path inside {}.", self.root.display()),
+                format!("Use a path inside {}.", self.root),
             )
         })?;
         if self.hides(absolute) {
@@ -189,4 +219,8 @@ fn follow_links(absolute: &Path, followed: &mut usize) -> Option<PathBuf> {
 
 fn link_loop(path: &str) -> Error {
     Error::invalid(format!("{path} is a loop of symlinks"), "Delete one of the links.")
+}
+
+pub(crate) fn is_temp_name(name: &str) -> bool {
+    name.starts_with(TEMP_PREFIX) && name.ends_with(TEMP_SUFFIX)
 }

@@ -1,33 +1,42 @@
-//! A folder that a person and agents share: the jail, guarded writes, the watcher, tabs and git.
+//! A folder that a person and agents share. A [`Workspace`] is made of parts, each with its own state and locks.
 //!
-//! `files` and `git` hold the operations. `disk` reads and writes bytes, and `record` turns what
-//! differs on disk into changes.
+//! | Part | Does | Uses |
+//! |---|---|---|
+//! | `jail` | Resolves callers' paths | |
+//! | `watcher` | Hears where the disk has changed | |
+//! | [`tabs`] | Keeps the tabs and expanded folders | jail |
+//! | [`git`] | Asks git | jail, watcher |
+//! | `record` | Turns what differs on disk into changes | all of the above |
+//! | [`files`] | Reads, saves, moves and deletes for callers | recorder, tabs, [`views`] |
 
 mod caller;
 mod disk;
-mod feed;
 pub mod files;
-mod folder;
+mod folder_id;
 #[doc(hidden)]
 pub mod fuzz;
 pub mod git;
+pub mod git_commands;
+mod ignore_rules;
 mod jail;
-mod listing;
-mod mirror;
+mod language;
 mod open_workspaces;
 mod record;
+mod secrets;
+pub mod tabs;
 pub mod trust;
+pub mod views;
+mod watcher;
 mod workspace;
 
-pub use caller::{Viewer, Writer};
+pub use caller::{PathRequest, Viewer, Writer};
 pub use disk::{list_if_there, replace_file, state_of};
-pub use feed::{Bell, Feed, News, RULE_NAMES};
-pub use git::INHERITED_RULES;
-pub use jail::is_in_vcs_dir;
-pub use listing::{Listing, Paths};
-pub use mirror::Urgency;
-pub use open_workspaces::{OpenWorkspaces, WORKTREES, WorkspaceUpdated, not_open};
+pub use jail::{INHERITED_RULES, is_in_vcs_dir};
+pub use open_workspaces::{OpenWorkspaces, WORKTREES, not_open};
 pub use record::{
-    GitUpdated, RunningCommand, RunningEdit, Traced, Tracee, TreeUpdated, Vigil, WatchMode, is_secret,
+    Activity, CloseWatch, Extent, GitUpdated, Mirror, Progress, Recorder, RunningCommand, RunningEdit,
+    TracedRun, TreeUpdated, Urgency, WorkspaceUpdated,
 };
-pub use workspace::{Progress, Workspace, WorkspaceStatus};
+pub use secrets::is_secret;
+pub use watcher::{Feed, FeedChanges, FeedWaker, RULE_NAMES, WatchMode};
+pub use workspace::{Workspace, WorkspaceStatus};

@@ -8,40 +8,28 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use parking_lot::Mutex;
-use schemars::JsonSchema;
-use serde::Serialize;
 use sidebench_error::{Code, Error, IoContext, Result};
-use sidebench_store::{Event, Store, WorkspaceId, WorkspaceRow};
+use sidebench_store::{Store, WorkspaceId, WorkspaceRow};
 
 use crate::Workspace;
-use crate::folder::folder_id;
+use crate::folder_id::folder_id;
 use crate::git::worktree::repair_worktree;
 use crate::jail::is_in_vcs_dir;
+use crate::record::{Extent, WorkspaceUpdated};
 
 /// The folder of the home that holds a folder for each run with a worktree.
 pub const WORKTREES: &str = "worktrees";
 const WORKTREE_IDLE: Duration = Duration::from_mins(5);
 /// Each has a watcher, and a user gets 128 of those for all programs.
 const IDLE_WORKTREES: usize = 12;
-/// The list's, and the recorder's.
-const OWN_REFERENCES: usize = 2;
 
 pub struct OpenWorkspaces {
     store: Arc<Store>,
+    /// Serialises opening and closing, which can be slow. Requests to other workspaces need only the lists.
+    change_lock: Mutex<()>,
     open: Mutex<Vec<Arc<Workspace>>>,
     /// Each with when it was last asked for.
     worktrees: Mutex<Vec<(Arc<Workspace>, Instant)>>,
-}
-
-/// A workspace was opened or closed.
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct WorkspaceUpdated {
-    pub root: String,
-    pub open: bool,
-}
-
-impl Event for WorkspaceUpdated {
-    const TYPE: &str = "editor::workspace::updated";
 }
 
 impl OpenWorkspaces {
@@ -64,7 +52,7 @@ impl OpenWorkspaces {
                 mark_closed(&store, row.id, row.root)?;
             }
         }
-        Ok(Self { store, open: Mutex::new(open), worktrees: Mutex::default() })
+        Ok(Self { store, change_lock: Mutex::default(), open: Mutex::new(open), worktrees: Mutex::default() })
     }
 
     /// Not the worktrees.
@@ -73,7 +61,7 @@ impl OpenWorkspaces {
     }
 
     pub fn by_id(&self, id: WorkspaceId) -> Option<Arc<Workspace>> {
-        let open = self.open.lock().iter().find(|workspace| workspace.id == id).cloned();
+        let open = self.open.lock().iter().find(|workspace| workspace.id() == id).cloned();
         open.or_else(|| {
             self.worktree(|own, _| own == id).inspect_err(|error| tracing::warn!("{error}")).ok()?
         })
@@ -86,18 +74,28 @@ impl OpenWorkspaces {
 
     /// The worktree whose id and root are meant, unless it has been discarded.
     fn worktree(&self, is_meant: impl Fn(WorkspaceId, &str) -> bool) -> Result<Option<Arc<Workspace>>> {
-        let mut open = self.worktrees.lock();
-        if let Some((worktree, used)) = open.iter_mut().find(|(it, _)| is_meant(it.id, &it.root)) {
-            *used = Instant::now();
-            return Ok(Some(worktree.clone()));
+        if let Some(worktree) = self.open_worktree(&is_meant) {
+            return Ok(Some(worktree));
+        }
+        let _one_at_a_time = self.change_lock.lock();
+        if let Some(worktree) = self.open_worktree(&is_meant) {
+            return Ok(Some(worktree));
         }
         let is_there = |row: &WorkspaceRow| is_meant(row.id, &row.root) && Path::new(&row.root).is_dir();
         let Some(row) = self.store.read(|db| db.worktrees())?.into_iter().find(is_there) else {
             return Ok(None);
         };
         let worktree = Workspace::open(self.store.clone(), row)?;
-        open.push((worktree.clone(), Instant::now()));
+        self.worktrees.lock().push((worktree.clone(), Instant::now()));
         Ok(Some(worktree))
+    }
+
+    fn open_worktree(&self, is_meant: impl Fn(WorkspaceId, &str) -> bool) -> Option<Arc<Workspace>> {
+        let mut open = self.worktrees.lock();
+        let (worktree, used) =
+            open.iter_mut().find(|(worktree, _)| is_meant(worktree.id(), worktree.root()))?;
+        *used = Instant::now();
+        Some(worktree.clone())
     }
 
     /// Stops watching the worktrees that nothing holds and nobody has asked for lately. Says whether any is left.
@@ -106,11 +104,11 @@ impl OpenWorkspaces {
         open.sort_by_key(|(_, used)| used.elapsed());
         let mut idle = 0;
         open.retain(|(worktree, used)| {
-            let is_held = Arc::strong_count(worktree) > OWN_REFERENCES;
+            let is_held = Arc::strong_count(worktree) > 1;
             idle += usize::from(!is_held);
             let stays = is_held || idle <= IDLE_WORKTREES && used.elapsed() < WORKTREE_IDLE;
             if !stays {
-                worktree.close();
+                worktree.recorder().close();
             }
             stays
         });
@@ -119,10 +117,13 @@ impl OpenWorkspaces {
 
     /// For one that is stored as discarded, and so will not be opened again.
     pub fn close_worktree(&self, id: WorkspaceId) {
-        self.worktrees
-            .lock()
-            .extract_if(.., |(worktree, _)| worktree.id == id)
-            .for_each(|(it, _)| it.close());
+        let lock = self.change_lock.lock();
+        let closing: Vec<_> =
+            self.worktrees.lock().extract_if(.., |(worktree, _)| worktree.id() == id).collect();
+        drop(lock);
+        for (worktree, _) in closing {
+            worktree.recorder().close();
+        }
     }
 
     /// The open workspace that is, or contains, an absolute path.
@@ -136,36 +137,38 @@ impl OpenWorkspaces {
         if real.as_deref().unwrap_or(Path::new(path)).starts_with(self.store.home().join(WORKTREES)) {
             return self.worktree(|_, root| holds(root));
         }
-        Ok(self.open.lock().iter().find(|workspace| holds(&workspace.root)).cloned())
+        Ok(self.open.lock().iter().find(|workspace| holds(workspace.root())).cloned())
     }
 
     /// Opens a folder, or returns the open workspace that contains it.
     pub fn open(&self, path: &str) -> Result<Arc<Workspace>> {
         let root = self.checked_root(path)?;
         self.follow_renamed_folder(&root)?;
-        let mut open = self.open.lock();
-        let workspace = match open.iter().find(|workspace| Path::new(&root).starts_with(&workspace.root)) {
-            Some(workspace) => workspace.clone(),
-            None => {
-                if let Some(inner) =
-                    open.iter().find(|workspace| Path::new(&workspace.root).starts_with(&root))
-                {
-                    return Err(Error::new(
-                        Code::OverlappingWorkspace,
-                        format!("{root} contains the open workspace {}", inner.root),
-                        "Close that one first with editor::workspace::close. Its history is kept.",
-                    ));
-                }
-                let row = self.store.write(|db| {
-                    let row = db.open_workspace(&root)?;
-                    db.emit(Some(row.id), None, &WorkspaceUpdated { root: root.clone(), open: true })?;
-                    Ok(row)
-                })?;
-                open.push_mut(Workspace::open(self.store.clone(), row)?).clone()
+        let workspace = self.find_or_open(&root)?;
+        workspace.recorder().give_baseline_a_moment();
+        Ok(workspace)
+    }
+
+    fn find_or_open(&self, root: &str) -> Result<Arc<Workspace>> {
+        let _one_at_a_time = self.change_lock.lock();
+        for workspace in self.all() {
+            if Path::new(root).starts_with(workspace.root()) {
+                return Ok(workspace);
             }
-        };
-        drop(open);
-        workspace.give_baseline_a_moment();
+            if Path::new(workspace.root()).starts_with(root) {
+                return Err(Error::new(
+                    Code::OverlappingWorkspace,
+                    format!("{root} contains the open workspace {}", workspace.root()),
+                    "Close that one first with editor::workspace::close. Its history is kept.",
+                ));
+            }
+        }
+        // A client that hears of the event must find the workspace, so the event comes last.
+        let row = self.store.write(|db| db.open_workspace(root))?;
+        let workspace = Workspace::open(self.store.clone(), row)?;
+        self.open.lock().push(workspace.clone());
+        let event = WorkspaceUpdated { root: root.into(), open: true };
+        self.store.write(|db| db.emit(Some(workspace.id()), None, &event))?;
         Ok(workspace)
     }
 
@@ -181,7 +184,7 @@ impl OpenWorkspaces {
                 .is_ok_and(|real| real == Path::new(&row.root) && folder_id(&real).as_ref() == Some(&id))
         });
         let Some(row) = rows.pop().filter(|_| !is_here) else { return Ok(()) };
-        for workspace in self.all().iter().filter(|it| it.id == row.id || it.root == root) {
+        for workspace in self.all().iter().filter(|it| it.id() == row.id || it.root() == root) {
             self.close(workspace)?;
         }
         self.store.write(|db| db.move_workspace(&row.root, root))?;
@@ -199,18 +202,20 @@ impl OpenWorkspaces {
 
     /// Stops watching a workspace. Its history and tabs are kept.
     pub fn close(&self, workspace: &Workspace) -> Result<()> {
-        workspace.catch_up();
+        workspace.recorder().catch_up(Extent::Reported);
+        let _one_at_a_time = self.change_lock.lock();
         let mut open = self.open.lock();
-        mark_closed(&self.store, workspace.id, workspace.root.clone())?;
-        open.retain(|other| other.id != workspace.id);
-        workspace.close();
+        mark_closed(&self.store, workspace.id(), workspace.root().into())?;
+        open.retain(|other| other.id() != workspace.id());
+        drop(open);
+        workspace.recorder().close();
         Ok(())
     }
 
     /// Stops watching everything, and leaves it to be opened again at the next start.
     pub fn shut_down(&self) {
-        self.open.lock().drain(..).for_each(|workspace| workspace.close());
-        self.worktrees.lock().drain(..).for_each(|(worktree, _)| worktree.close());
+        self.open.lock().drain(..).for_each(|workspace| workspace.recorder().close());
+        self.worktrees.lock().drain(..).for_each(|(worktree, _)| worktree.recorder().close());
     }
 
     fn checked_root(&self, path: &str) -> Result<String> {

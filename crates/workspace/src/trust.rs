@@ -5,9 +5,9 @@ use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use sidebench_error::{Code, Error, IoContext, Result};
-use sidebench_store::{AuthorKind, Change, Time};
+use sidebench_store::{AuthorKind, Change, ChangeId, Time};
 
-use crate::Workspace;
+use crate::{Extent, Workspace};
 
 /// When the workspace was last trusted. A store that cannot be read trusts nothing.
 pub fn granted_at(workspace: &Workspace) -> Option<Time> {
@@ -33,7 +33,7 @@ pub fn require_approved(
 ) -> Result<()> {
     let granted_at = require(workspace)?;
     if !files.is_empty() {
-        workspace.catch_up_fully();
+        workspace.recorder().catch_up(Extent::Workspace);
     }
     files.iter().try_for_each(|file| require_unchanged(workspace, file, granted_at, is_data(file)))
 }
@@ -56,7 +56,7 @@ fn require_unchanged(workspace: &Workspace, file: &Path, granted_at: Time, is_da
             .try_fold(Time(0), |latest, time| time.map(|time| time.max(latest)))
             .about(&path)?;
         let suspect = workspace.store().read(|db| {
-            let mut history = db.file_history(workspace.id(), &path, i64::MAX)?;
+            let mut history = db.file_history(workspace.id(), &path, ChangeId::MAX)?;
             history.retain(|change| change.at > granted_at);
             // What a run brings in with git is nobody's edit, but the run chose it.
             let run_behind = |change: &Change| match change.credit.author.kind {

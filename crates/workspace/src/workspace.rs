@@ -1,81 +1,39 @@
-//! One open folder and the state that its operations share.
+//! One open folder: its parts, and what they all know of it.
 
-use std::collections::BTreeMap;
 use std::path::Path;
 use std::sync::Arc;
-use std::thread;
-use std::time::{Duration, SystemTime};
 
-use parking_lot::{Condvar, Mutex, MutexGuard, ReentrantMutex};
+use parking_lot::{Mutex, MutexGuard};
 use schemars::JsonSchema;
-use serde::Serialize;
-use sidebench_error::{IoContext, Result};
-use sidebench_store::{Author, Change, Origin, Settings, Store, Time, WorkspaceId, WorkspaceRow, random_hex};
+use serde::{Deserialize, Serialize};
+use sidebench_error::Result;
+use sidebench_store::{Change, Origin, Settings, Store, WorkspaceId, WorkspaceRow, random_hex};
 
-use crate::Listing;
-use crate::WatchMode;
-use crate::files::ToldTimes;
-use crate::git::KeptStatus;
-use crate::jail::{Follow, Jail};
-use crate::mirror::Mirror;
-use crate::record::{Watcher, is_temp_name, temp_name};
+use crate::files::Files;
+use crate::folder_id::folder_id;
+use crate::git::Git;
+use crate::jail::{Follow, Jail, is_temp_name};
+use crate::record::{Extent, Progress, Recorder};
+use crate::tabs::{Tabs, View};
+use crate::watcher::{WatchMode, Watcher};
 
-/// Opening does not wait for the baseline, but most folders need no more than this to have one.
-const BASELINE_GRACE: Duration = Duration::from_millis(300);
 const NEWEST_CHANGES: u32 = 100;
 
-/// Locks are taken in the order in which they stand here, and the store's after all of them.
+/// Locks are taken in this order: git's, the sweep's, the recorder's, the watcher's and the store's.
 pub struct Workspace {
-    pub(crate) id: WorkspaceId,
-    pub(crate) root: String,
+    id: WorkspaceId,
     origin: Option<Origin>,
-    pub(crate) jail: Jail,
-    pub(crate) store: Arc<Store>,
-    pub(crate) watcher: Watcher,
-    pub(crate) temp_name: String,
-    /// By the file system's clock, since it is compared with the times of files.
-    pub(crate) opened_at: Time,
-
-    /// Held during a git command that changes something, so that two do not meet at git's own lock.
-    pub(crate) git_turn: Mutex<()>,
-    pub(crate) kept_status: Mutex<Option<KeptStatus>>,
-    pub(crate) listing: Mutex<Option<Listing>>,
-    judging: Mutex<()>,
-    /// Held while a traced call is made ready for.
-    pub(crate) announcing: Mutex<()>,
-    /// Held while the watcher's notices are being recorded.
-    pub(crate) settling: Mutex<()>,
-    /// Held by a [`crate::record::Ledger`].
-    pub(crate) turn: ReentrantMutex<()>,
-
-    pub(crate) scanned_at: Mutex<Option<Time>>,
-    pub(crate) first_scan: Mutex<Progress>,
-    pub(crate) first_scan_ended: Condvar,
-    /// Whose git command is running.
-    pub(crate) acting: Mutex<Option<Author>>,
-    /// The agents' shell commands that are running, and when each began.
-    pub(crate) commands: Mutex<Vec<(Author, Time)>>,
-    /// The files that agents' edit tools have in hand.
-    pub(crate) edits: Mutex<Vec<(Author, String)>>,
-    pub(crate) last_warning: Mutex<Option<String>>,
-    /// The folders whose last listing failed, each with the error.
-    pub(crate) unlisted: Mutex<BTreeMap<String, sidebench_error::Error>>,
-    /// Why a step of an undo that is on disk is not in the journal. Nothing is recorded before it.
-    pub(crate) unrecorded_step: Mutex<Option<sidebench_error::Error>>,
-    pub(crate) told_times: ToldTimes,
-    pub(crate) mirror: Mutex<Option<Mirror>>,
-    /// The last change that lost to the mirror's other side.
-    pub(crate) overruled: Mutex<Option<(i64, sidebench_error::Error)>>,
+    store: Arc<Store>,
+    jail: Arc<Jail>,
+    watcher: Arc<Watcher>,
+    tabs: Arc<Tabs>,
+    git: Arc<Git>,
+    recorder: Arc<Recorder>,
+    files: Files,
+    sweep_lock: Mutex<()>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Progress {
-    Building,
-    Ready,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct WorkspaceStatus {
     pub root: String,
     pub watcher: WatchMode,
@@ -89,80 +47,60 @@ pub struct WorkspaceStatus {
 
 impl Workspace {
     pub(crate) fn open(store: Arc<Store>, row: WorkspaceRow) -> Result<Arc<Self>> {
-        let root = Path::new(&row.root);
-        let workspace = Arc::new(Self {
+        let jail = Arc::new(Jail::new(row.root.clone(), store.home()));
+        let marker_folder = store.home().join("watch").join(random_hex::<8>()?);
+        let watcher = Arc::new(Watcher::start(jail.root(), marker_folder));
+        let tabs = Arc::new(Tabs::new(row.id, store.clone(), jail.clone()));
+        let git = Arc::new(Git::new(row.id, store.clone(), jail.clone(), watcher.clone()));
+        let recorder =
+            Recorder::new(&row, store.clone(), jail.clone(), watcher.clone(), git.clone(), tabs.clone());
+        let recorder = recorder.start()?;
+        let files = Files::new(row.id, store.clone(), jail.clone(), recorder.clone(), tabs.clone());
+        Ok(Arc::new(Self {
             id: row.id,
-            jail: Jail::new(root.to_owned(), store.home()),
-            watcher: Watcher::start(root, store.home().join("watch").join(random_hex::<8>()?)),
-            temp_name: temp_name(store.home()),
-            // The next millisecond, because the times of files are rounded down.
-            opened_at: Time::from(SystemTime::now()).plus(Duration::from_millis(1)),
-            root: row.root,
             origin: row.origin,
-            mirror: Mutex::default(),
-            overruled: Mutex::default(),
             store,
-            git_turn: Mutex::default(),
-            kept_status: Mutex::default(),
-            listing: Mutex::default(),
-            judging: Mutex::default(),
-            edits: Mutex::default(),
-            commands: Mutex::default(),
-            announcing: Mutex::default(),
-            settling: Mutex::default(),
-            turn: ReentrantMutex::default(),
-            scanned_at: Mutex::new(row.scanned_at),
-            first_scan: Mutex::new(Progress::Building),
-            first_scan_ended: Condvar::new(),
-            acting: Mutex::default(),
-            last_warning: Mutex::default(),
-            unlisted: Mutex::default(),
-            unrecorded_step: Mutex::default(),
-            told_times: ToldTimes::default(),
-        });
-        if let Err(error) = workspace.note_folder() {
-            tracing::warn!("could not note which folder {} is: {error}", workspace.root);
-        }
-        if let Err(error) =
-            workspace.finish_interrupted_writes().and_then(|()| workspace.ledger()?.take_pending_steps())
-        {
-            tracing::warn!("could not finish an interrupted save or undo in {}: {error}", workspace.root);
-        }
-        let recorder = workspace.clone();
-        thread::Builder::new()
-            .name("recorder".into())
-            .spawn(move || recorder.keep_recording())
-            .about("a thread")?;
-        Ok(workspace)
+            jail,
+            watcher,
+            tabs,
+            git,
+            recorder,
+            files,
+            sweep_lock: Mutex::default(),
+        }))
     }
 
-    pub(crate) fn give_baseline_a_moment(&self) {
-        let building = |scan: &mut Progress| *scan == Progress::Building;
-        self.first_scan_ended.wait_while_for(&mut self.first_scan.lock(), building, BASELINE_GRACE);
+    pub fn files(&self) -> &Files {
+        &self.files
     }
 
-    /// Stops watching, and waits for a write that is under way.
-    pub(crate) fn close(&self) {
-        self.watcher.close();
-        drop(self.turn.lock());
+    pub fn tabs(&self) -> &Tabs {
+        &self.tabs
     }
 
-    /// Held while recorded changes are checked for dropped lines, so that each is checked once.
-    pub fn judging(&self) -> MutexGuard<'_, ()> {
-        self.judging.lock()
+    pub fn git(&self) -> &Git {
+        &self.git
     }
 
-    pub fn is_closed(&self) -> bool {
-        self.watcher.is_closed()
+    pub fn recorder(&self) -> &Recorder {
+        &self.recorder
+    }
+
+    pub fn store(&self) -> &Store {
+        &self.store
+    }
+
+    pub fn settings(&self) -> Arc<Settings> {
+        self.store.settings()
     }
 
     pub fn id(&self) -> WorkspaceId {
         self.id
     }
 
-    /// Absolute, and free of symlinks.
+    /// The root is absolute, and free of symlinks.
     pub fn root(&self) -> &str {
-        &self.root
+        self.jail.root_name()
     }
 
     /// Set for a run's worktree.
@@ -170,13 +108,9 @@ impl Workspace {
         self.origin.as_ref()
     }
 
-    /// Its own root or, for a worktree, that of the workspace whose trust it inherits.
+    /// The root or, for a worktree, the root of the workspace whose trust it inherits.
     pub fn main_root(&self) -> &str {
-        self.origin.as_ref().map_or(&self.root, |origin| &origin.root)
-    }
-
-    pub fn store(&self) -> &Store {
-        &self.store
+        self.origin.as_ref().map_or(self.root(), |origin| &origin.root)
     }
 
     /// A caller's path from the root, with every symlink followed.
@@ -189,13 +123,9 @@ impl Workspace {
         Ok(self.jail.resolve(path, Follow::Folders)?.entry)
     }
 
-    /// The path under which changes to it are recorded. A symlink that leads outside has only its own.
+    /// The path under which a file's changes are recorded. A symlink that leads outside has only its own.
     pub fn recorded_path(&self, path: &str) -> Result<String> {
         self.target_path(path).or_else(|_| self.entry_path(path))
-    }
-
-    pub fn settings(&self) -> Arc<Settings> {
-        self.store.settings()
     }
 
     /// Whether a path is Sidebench's own, and so is not to be shown or searched.
@@ -204,18 +134,40 @@ impl Workspace {
             || absolute.file_name().and_then(|name| name.to_str()).is_some_and(is_temp_name)
     }
 
+    /// Serialises the checks for dropped lines, so that each change is checked once.
+    pub fn sweep_lock(&self) -> MutexGuard<'_, ()> {
+        self.sweep_lock.lock()
+    }
+
+    pub fn is_closed(&self) -> bool {
+        self.watcher.is_closed()
+    }
+
+    /// Whether another folder, or none, is where the workspace was.
+    pub fn is_replaced(&self) -> Result<bool> {
+        Ok(self.store.read(|db| db.folder_id(self.id))? != folder_id(self.jail.root()))
+    }
+
     pub fn status(&self) -> WorkspaceStatus {
         self.watcher.check_folder();
-        let (watcher, watcher_note) = self.watcher.mode();
-        let baseline = *self.first_scan.lock();
-        let error =
-            self.last_warning.lock().clone().or(self.require_listed().err().map(|error| error.message));
-        WorkspaceStatus { root: self.root.clone(), watcher, watcher_note, baseline, error }
+        WorkspaceStatus {
+            root: self.root().into(),
+            watcher: self.watcher.mode(),
+            watcher_note: self.watcher.note(),
+            baseline: self.recorder.baseline(),
+            error: self.recorder.fault(),
+        }
+    }
+
+    /// The tabs and expanded folders, once they have followed the files that moved.
+    pub fn view(&self) -> Result<View> {
+        self.recorder.catch_up(Extent::Reported);
+        self.tabs.view()
     }
 
     /// The newest change of each path, newest first.
     pub fn newest_changes(&self) -> Result<Vec<Change>> {
-        self.catch_up_fully();
+        self.recorder.catch_up(Extent::Workspace);
         self.store.read(|db| db.newest_changes(self.id, NEWEST_CHANGES))
     }
 }

@@ -7,11 +7,11 @@ use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{RunStatus, RunWrite, Source, Subject, Time};
-use sidebench_workspace::Workspace;
+use sidebench_store::{RunId, RunStatus, RunWrite, Source, Subject, Time};
 use sidebench_workspace::git::{GitState, GitStatus};
+use sidebench_workspace::{Extent, Workspace};
 pub(crate) use wording::without_brief;
 
 use crate::Companion;
@@ -26,10 +26,10 @@ const EPISODES_READ: RangeInclusive<usize> = 3..=20;
 const FILES_LISTED: usize = 8;
 const RUNS_LISTED: usize = 5;
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Brief {
     /// Says that all this is data.
-    pub notice: &'static str,
+    pub notice: String,
     pub root: String,
     /// All of the following in words, ready to be added to a prompt.
     pub text: String,
@@ -51,14 +51,14 @@ pub struct Brief {
     pub git: Option<BriefGit>,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct BriefFile {
     pub path: String,
     pub count: u32,
     pub last_at: Time,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct LastVerification {
     pub kind: String,
     pub result: String,
@@ -67,9 +67,9 @@ pub struct LastVerification {
     pub outdated: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct BriefRun {
-    pub run_id: String,
+    pub run_id: RunId,
     pub name: String,
     pub title: String,
     pub status: RunStatus,
@@ -82,7 +82,7 @@ pub struct BriefRun {
     pub overlaps: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct BriefGit {
     /// Null when HEAD is detached.
     pub branch: Option<String>,
@@ -96,7 +96,7 @@ pub struct BriefGit {
     pub entries: Vec<BriefEntry>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct BriefEntry {
     pub path: String,
     pub state: GitState,
@@ -116,9 +116,9 @@ impl Companion {
             let last_save = brief.saved.iter().map(|file| file.last_at).max();
             let since =
                 last_save.or(brief.last_active_at).unwrap_or(self.store.now().minus(OBSERVATIONS_KEPT));
-            workspace.catch_up_fully();
+            workspace.recorder().catch_up(Extent::Workspace);
             brief.runs = runs_since(workspace, since, &own)?;
-            match workspace.git_status(None) {
+            match workspace.git().status(None) {
                 Ok(status) => brief.git = Some(BriefGit::new(status, &own)),
                 Err(Error { code: Code::NotARepository, .. }) => {}
                 Err(error) => unread.push(("Git", error.message)),
@@ -178,7 +178,7 @@ impl Brief {
             .partition(|last| last.kind == "other");
         let mut checks = checks.into_iter();
         Self {
-            notice: NOTICE,
+            notice: NOTICE.into(),
             root: place.to_string(),
             text: String::new(),
             last_active_at: stretches.first().map(|stretch| stretch.ended_at),

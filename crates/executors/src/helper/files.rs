@@ -11,8 +11,8 @@ use std::sync::Arc;
 
 use parking_lot::Mutex;
 use sidebench_error::{Error, IoContext, Result};
-use sidebench_store::{AuthorKind, Clock, FileState, Store};
-use sidebench_workspace::{INHERITED_RULES, OpenWorkspaces, Vigil, Workspace};
+use sidebench_store::{AuthorKind, ChangeId, Clock, FileState, Store};
+use sidebench_workspace::{CloseWatch, Extent, INHERITED_RULES, OpenWorkspaces, Workspace};
 
 use crate::leftovers::leftovers;
 use crate::nest::{self, Nest};
@@ -25,7 +25,7 @@ pub(super) struct Files {
     pub(super) tree: PathBuf,
     pub(super) obstacle: super::traced::Obstacle,
     max_file_bytes: usize,
-    open: Mutex<Option<(OpenWorkspaces, Arc<Workspace>, Vigil)>>,
+    open: Mutex<Option<(OpenWorkspaces, Arc<Workspace>, CloseWatch)>>,
     listener: Arc<Mutex<Option<UnixStream>>>,
 }
 
@@ -78,8 +78,8 @@ impl Files {
         store.on_commit(move || listener.lock().iter_mut().for_each(|stream| drop(stream.write(&[0]))));
         let workspaces = OpenWorkspaces::resume(store)?;
         let workspace = workspaces.open(&self.tree.to_string_lossy())?;
-        workspace.await_baseline();
-        *open = Some((workspaces, workspace.clone(), workspace.keep_vigil()));
+        workspace.recorder().await_baseline();
+        *open = Some((workspaces, workspace.clone(), workspace.recorder().activity().start_close_watch()));
         Ok(workspace)
     }
 
@@ -88,23 +88,28 @@ impl Files {
     }
 
     pub(super) fn manifest(&self) -> Result<Manifest> {
-        self.workspace()?.rescan();
+        self.workspace()?.recorder().catch_up(Extent::EveryFile);
         let workspace = self.caught_up()?;
         workspace.store().read(|db| {
             Ok(Manifest { newest_change: db.newest_change_id()?, files: db.known_states(workspace.id())? })
         })
     }
 
-    pub(super) fn look(&self, since: i64, paths: BTreeSet<String>, watch_closely: &[String]) -> Result<Seen> {
+    pub(super) fn look(
+        &self,
+        since: ChangeId,
+        paths: BTreeSet<String>,
+        watch_closely: &[String],
+    ) -> Result<Seen> {
         let workspace = self.caught_up()?;
-        watch_closely.iter().for_each(|path| workspace.watch_closely(path));
+        watch_closely.iter().for_each(|path| workspace.recorder().activity().watch_closely(path));
         // Nothing else is recorded while it is held.
-        let turn = workspace.turn_as_it_is()?;
+        let batch = workspace.files().begin_mirror_batch()?;
         // What the worktree's journal follows is followed here too, also if it is ignored.
         let is_unknown = |path: &&str| {
             workspace.store().read(|db| db.known_file(workspace.id(), path)).is_ok_and(|it| it.is_none())
         };
-        let _ = turn.secure_all(&Vec::from_iter(paths.iter().map(String::as_str).filter(is_unknown)));
+        let _ = batch.preserve_all(&Vec::from_iter(paths.iter().map(String::as_str).filter(is_unknown)));
         let (newest_change, states) = workspace
             .store()
             .read(|db| Ok((db.newest_change_id()?, db.states_since(workspace.id(), since)?)))?;
@@ -115,10 +120,14 @@ impl Files {
         for path in paths {
             if !files.contains_key(&path) {
                 // One that cannot be read must not pass for deleted.
-                let last =
-                    workspace.store().read(|db| db.changes_at(workspace.id(), &path, 0..i64::MAX, 1))?.pop();
+                let last = workspace
+                    .store()
+                    .read(|db| db.changes_at(workspace.id(), &path, ChangeId::ALL, 1))?
+                    .pop();
                 let author = last.map_or(AuthorKind::Outside, |change| change.credit.author.kind);
-                files.extend(workspace.state_at(&path).ok().map(|state| (path, vec![(state, author)])));
+                files.extend(
+                    workspace.files().state_at(&path).ok().map(|state| (path, vec![(state, author)])),
+                );
             }
         }
         Ok(Seen { newest_change, files, obstacle: self.obstacle.lock().clone() })
@@ -140,7 +149,7 @@ impl Files {
     /// A journal that has stopped recording, as on a full disk, must not pass for one with nothing to report.
     fn caught_up(&self) -> Result<Arc<Workspace>> {
         let workspace = self.workspace()?;
-        workspace.catch_up_fully();
+        workspace.recorder().catch_up(Extent::Workspace);
         workspace.status().error.map_or(Ok(workspace.clone()), |why| {
             Err(Error::internal(format_args!("its changes are not being recorded: {why}")))
         })

@@ -47,7 +47,7 @@ pub fn serve(assignment: &str) -> Result<()> {
     })?;
     let Assignment { dir, run_id, tree_name, path, silence_s, max_file_bytes } = assignment;
     let mux = Mux::new(Side::Helper, Duration::from_secs(silence_s), io::stdout());
-    let nest = Nest(dir.join("runs").join(run_id));
+    let nest = Nest(dir.join("runs").join(run_id.as_str()));
     let _tenure = tenure::take(&nest).about(&nest.0.to_string_lossy())?;
 
     // The path of a socket has room for about 100 bytes, which the run's own folder may not leave.

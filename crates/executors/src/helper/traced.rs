@@ -5,10 +5,11 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use parking_lot::Mutex;
+use sidebench_attribution::traced::TracedWriter;
 use sidebench_error::Result;
 use sidebench_store::{Author, AuthorKind, Time};
 use sidebench_trace::Request;
-use sidebench_workspace::{Traced, Tracee};
+use sidebench_workspace::TracedRun;
 
 use super::files::Files;
 
@@ -16,7 +17,7 @@ use super::files::Files;
 pub(super) type Obstacle = Arc<Mutex<Option<String>>>;
 
 struct FarRun {
-    tracee: Tracee,
+    writer: TracedWriter,
     obstacle: Obstacle,
 }
 
@@ -24,14 +25,16 @@ struct FarRun {
 pub(super) fn listen(socket: &Path, files: Arc<Files>) -> bool {
     let obstacle = files.obstacle.clone();
     let listening = sidebench_trace::listen(socket, move |mut wire, tracer| {
-        let tracee = Tracee {
-            author: Author::new(AuthorKind::Run, "run"),
+        let writer = TracedWriter {
+            // This journal has no runs, so the author has no ids.
+            author: Author { kind: AuthorKind::Run, ..Author::person("run") },
             since: SystemTime::now().into(),
             tracer,
             is_git: false,
         };
-        let run = FarRun { tracee, obstacle: files.obstacle.clone() };
-        let served = wire.receive::<Request>(None).map(|_| files.workspace()?.serve_tracer(wire, &run));
+        let run = FarRun { writer, obstacle: files.obstacle.clone() };
+        let served =
+            wire.receive::<Request>(None).map(|_| files.workspace()?.recorder().serve_tracer(wire, &run));
         if let Ok(Err(error)) = served {
             *run.obstacle.lock() = Some(error.message);
         }
@@ -39,9 +42,9 @@ pub(super) fn listen(socket: &Path, files: Arc<Files>) -> bool {
     listening.map_err(|error| *obstacle.lock() = Some(error.to_string())).is_ok()
 }
 
-impl Traced for FarRun {
-    fn tracee(&self) -> Result<Tracee> {
-        Ok(self.tracee.clone())
+impl TracedRun for FarRun {
+    fn writer(&self) -> Result<TracedWriter> {
+        Ok(self.writer.clone())
     }
 
     fn fall_back(&self, why: &str) -> Result<()> {

@@ -1,7 +1,7 @@
 //! Which editors a run can be opened in, which of them it would be, and opening it.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{Event, INTERNAL_EDITOR};
 
@@ -9,7 +9,7 @@ use super::{Opened, Spot, Subject, desktop, from_home};
 use crate::Executors;
 use crate::capability::{Runtime, embedded_vscode};
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct EditorList {
     pub editors: Vec<ListedEditor>,
     /// The one that `ide::open` would use here. Null if there is none.
@@ -18,7 +18,7 @@ pub struct EditorList {
     pub preferred: Option<String>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ListedEditor {
     pub id: String,
     pub name: String,
@@ -34,7 +34,7 @@ pub struct ListedEditor {
 }
 
 /// A `desktop` editor and a `command` start on the daemon's machine. Later releases may add kinds.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum EditorKind {
     Embedded,

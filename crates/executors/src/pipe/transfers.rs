@@ -5,7 +5,7 @@ use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Take, Write};
 
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, IoContext, Result};
-use sidebench_store::{Credit, FileState};
+use sidebench_store::{Cause, Evidence, FileState};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::files::Content;
 
@@ -19,7 +19,7 @@ pub(crate) struct Transfer {
     pub(crate) new: Option<FileState>,
     /// Set if the far side's tracer saw the run write it.
     #[serde(skip)]
-    pub(crate) credit: Option<Credit>,
+    pub(crate) evidence: Option<Evidence>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
@@ -33,7 +33,8 @@ pub(crate) enum Outcome {
 /// The content of a file in a certain state, from the journal or else from the disk.
 pub(crate) fn content(workspace: &Workspace, path: &str, state: FileState) -> Option<Content<'static>> {
     let stored = workspace.store().read(|db| db.blob(state.version)).ok().flatten();
-    let on_disk = || workspace.export(path).ok().flatten().filter(|(now, _)| now.version == state.version);
+    let on_disk =
+        || workspace.files().export(path).ok().flatten().filter(|(now, _)| now.version == state.version);
     stored.map(Content::from).or_else(|| on_disk().map(|(_, content)| content))
 }
 
@@ -76,14 +77,14 @@ pub(crate) fn receive(
     transfers: &[Transfer],
     from: impl Read,
 ) -> Result<Vec<Outcome>> {
-    let (mut from, turn) = (BufReader::new(from), workspace.turn_as_it_is()?);
-    turn.secure_all(&Vec::from_iter(transfers.iter().map(|it| it.path.as_str())))?;
+    let (mut from, batch) = (BufReader::new(from), workspace.files().begin_mirror_batch()?);
+    batch.preserve_all(&Vec::from_iter(transfers.iter().map(|it| it.path.as_str())))?;
     let mut results: Vec<Result<bool>> = transfers.iter().map(|_| Ok(false)).collect();
     // Removals go first, since a folder may take the name of a file, or a file that of a folder.
     for (Transfer { path, expected, .. }, result) in
         transfers.iter().zip(&mut results).filter(|(it, _)| it.new.is_none())
     {
-        *result = turn.put(path, *expected, None);
+        *result = batch.put(path, *expected, None);
     }
     for (Transfer { path, expected, new, .. }, result) in transfers.iter().zip(&mut results) {
         let Some(new) = new else { continue };
@@ -91,16 +92,16 @@ pub(crate) fn receive(
             let Some(length) = length else { return Ok(false) };
             let mut bytes = Vouched { bytes: from.by_ref().take(length), is_intact: None };
             let put =
-                turn.put(path, *expected, Some((new.mode, Content { length, bytes: Box::new(&mut bytes) })));
+                batch.put(path, *expected, Some((new.mode, Content { length, bytes: Box::new(&mut bytes) })));
             let drained = io::copy(&mut bytes, &mut io::sink()).about(path);
             if bytes.is_intact == Some(false) { Ok(false) } else { drained.and(put) }
         });
     }
     let put = transfers.iter().zip(&results).filter(|(_, result)| **result == Ok(true));
     let mut put: Vec<&Transfer> = put.map(|(transfer, _)| transfer).collect();
-    while let Some(&Transfer { credit, .. }) = put.first() {
-        let alike = put.extract_if(.., |it| it.credit == *credit).map(|it| it.path.clone());
-        turn.record(&alike.collect::<BTreeSet<_>>(), credit.clone())?;
+    while let Some(&Transfer { evidence, .. }) = put.first() {
+        let alike = put.extract_if(.., |it| it.evidence == *evidence).map(|it| it.path.clone());
+        batch.record(&alike.collect::<BTreeSet<_>>(), Cause::Disk, evidence.clone())?;
     }
     let outcome = |result| match result {
         Ok(true) => Outcome::Put,

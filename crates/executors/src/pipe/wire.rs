@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sidebench_store::{AuthorKind, FileState};
+use sidebench_store::{AuthorKind, ChangeId, FileState, RunId};
 
 use super::transfers::Transfer;
 use crate::ide::code_server::Order;
@@ -20,7 +20,7 @@ const MAX_MESSAGE_BYTES: u32 = 256 << 20;
 pub(crate) struct Assignment {
     /// Sidebench's folder on the far side, as an absolute path.
     pub(crate) dir: PathBuf,
-    pub(crate) run_id: String,
+    pub(crate) run_id: RunId,
     pub(crate) tree_name: String,
     /// The PATH that its programs get.
     pub(crate) path: String,
@@ -40,7 +40,7 @@ pub(crate) enum Request {
     List,
     /// Answered with a [`Seen`]: the files that changed after `since`, and those in `paths`.
     Look {
-        since: i64,
+        since: ChangeId,
         paths: BTreeSet<String>,
         watch_closely: Vec<String>,
     },
@@ -79,13 +79,13 @@ pub(crate) struct Greeting {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Manifest {
-    pub(crate) newest_change: i64,
+    pub(crate) newest_change: ChangeId,
     pub(crate) files: HashMap<String, FileState>,
 }
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Seen {
-    pub(crate) newest_change: i64,
+    pub(crate) newest_change: ChangeId,
     /// The states that each file went through, and who left it so. The last is its present one.
     pub(crate) files: BTreeMap<String, Vec<(Option<FileState>, AuthorKind)>>,
     /// Why the run is not traced there, if it was meant to be.

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::io::Read;
 
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{AttentionCause, AttentionKind, FileState, Moment, random_hex};
+use sidebench_store::{AttentionCause, AttentionKind, Cause, ChangeId, FileState, Moment, random_hex};
 use sidebench_text::{Clash, decode, reconcile};
 use sidebench_workspace::is_secret;
 
@@ -20,25 +20,25 @@ impl Link {
     ///
     /// The write here is the guarded one, so where the two cannot be merged the far side's stays.
     pub(super) fn resolve(&self, clash: &Transfer) -> Result<()> {
-        let Transfer { path, expected: here, new: there, credit } = clash;
+        let Transfer { path, expected: here, new: there, evidence } = clash;
         let as_agreed = |state| self.agree(vec![(path.clone(), state)]);
         // A change outweighs a deletion.
         let (Some(here), Some(there)) = (*here, *there) else { return as_agreed(None) };
         let (store, id) = (self.worktree.store(), self.worktree.id());
         let own_change =
-            store.read(|db| db.changes_at(id, path, 0..i64::MAX, 1))?.pop().map(|change| change.id);
+            store.read(|db| db.changes_at(id, path, ChangeId::ALL, 1))?.pop().map(|change| change.id);
         let base = store.read(|db| db.base(id, Moment::Mirrored, path))?;
-        let turn = self.worktree.turn_as_it_is()?;
-        turn.secure_all(&[path])?;
+        let batch = self.worktree.files().begin_mirror_batch()?;
+        batch.preserve_all(&[path])?;
         let mut kept = "Its own version is in the worktree's history.".to_owned();
         let clashes = match self.merge(clash, base, here, there)? {
             Some((bytes, clashes)) => {
                 let mode =
                     if base.is_some_and(|base| base.mode == there.mode) { here.mode } else { there.mode };
-                if !turn.put(path, Some(here), Some((mode, bytes.into())))? {
+                if !batch.put(path, Some(here), Some((mode, bytes.into())))? {
                     return Ok(());
                 }
-                turn.record(&BTreeSet::from([path.clone()]), credit.clone())?;
+                batch.record(&BTreeSet::from([path.clone()]), Cause::Disk, evidence.clone())?;
                 as_agreed(Some(there))?;
                 if clashes.is_empty() {
                     return Ok(());
@@ -50,8 +50,8 @@ impl Link {
             }
             None => {
                 let aside = format!("{path}.{}.conflict", random_hex::<3>()?);
-                turn.rename(path, &aside)?;
-                turn.record(&BTreeSet::from([path.clone(), aside.clone()]), None)?;
+                batch.rename(path, &aside)?;
+                batch.record(&BTreeSet::from([path.clone(), aside.clone()]), Cause::Disk, None)?;
                 kept = format!("Its own version is now {aside}.");
                 as_agreed(None).map(|()| vec![])?
             }
@@ -71,7 +71,9 @@ impl Link {
         };
         store.write(|db| db.raise(id, &cause))?;
         let error = Error::new(Code::Stale, title, format!("Read it again and redo your change. {kept}"));
-        own_change.into_iter().for_each(|change| self.worktree.note_overruled(change, error.clone()));
+        own_change
+            .into_iter()
+            .for_each(|change| self.worktree.recorder().mirror().note_overruled(change, error.clone()));
         Ok(())
     }
 
@@ -111,7 +113,7 @@ impl Link {
         if let Some(mut own) = transfers::content(&self.worktree, path, state) {
             return Ok(whole(own.length, &mut own.bytes));
         }
-        let wanted = Transfer { path: path.into(), expected: None, new: Some(state), credit: None };
+        let wanted = Transfer { path: path.into(), expected: None, new: Some(state), evidence: None };
         let stream = self.pipe.send(&Request::Fetch(vec![wanted]))?;
         self.pipe.answer::<()>(&stream)?;
         let length: Option<u64> = wire::receive(&stream).map_err(|error| self.pipe.broken(&error))?;

@@ -32,14 +32,14 @@ impl Link {
         paths.retain(|path| {
             root.join(path).parent().is_some_and(|it| it.canonicalize().is_ok_and(|real| real == it))
         });
-        paths.extend(known.into_keys().chain(worktree.paths_on_disk()?).map(PathBuf::from));
+        paths.extend(known.into_keys().chain(worktree.git().paths_on_disk()?).map(PathBuf::from));
 
         let scratch = tempfile::tempdir().about("a temporary folder")?;
         let repository = scratch.path().join("clone");
         if has_commit {
             clone_commit(root, &repository, store.settings().slow_git_timeout())?;
         }
-        let stream = self.pipe.send(&Request::Fill { inherited_rules: worktree.inherited_rules()? })?;
+        let stream = self.pipe.send(&Request::Fill { inherited_rules: worktree.git().inherited_rules()? })?;
         let packed = pack(&stream, root, &paths, has_commit.then(|| repository.join(".git")));
         stream.end_output();
         match packed {

@@ -13,7 +13,7 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use sidebench_error::{Code, Error, Result};
 use sidebench_process::{Pipes, Supervised, Tail, kill_group};
-use sidebench_workspace::{Urgency, Workspace};
+use sidebench_workspace::{Extent, Urgency, Workspace};
 
 use super::mirror::Cursors;
 use super::transport::Transport;
@@ -154,8 +154,8 @@ impl Link {
     ) -> Result<Arc<Self>> {
         let is_set_up = (greeting.is_filled && greeting.is_set_up).into();
         let link = Arc::new(Self { pipe, worktree, greeting, is_set_up, cursors: Mutex::default() });
-        link.worktree.await_baseline();
-        link.worktree.catch_up_fully();
+        link.worktree.recorder().await_baseline();
+        link.worktree.recorder().catch_up(Extent::Workspace);
         if !link.greeting.is_filled {
             link.fill(has_commit)?;
         }
@@ -174,7 +174,9 @@ impl Link {
             wakes.iter().map_while(|()| follower.upgrade()).for_each(|link| drop(link.level()))
         });
         link.worktree
-            .mirror_with(link.greeting.root.clone().into(), move |urgency| urge(&weak, &wake, urgency));
+            .recorder()
+            .mirror()
+            .connect(link.greeting.root.clone().into(), move |urgency| urge(&weak, &wake, urgency));
         link.level().map(|()| link)
     }
 

@@ -2,8 +2,9 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use sidebench_attribution::CommandSpan;
 use sidebench_error::{Error, Result};
-use sidebench_store::{Attribution, AuthorKind, Cause, Credit, FileState, Moment, Run};
+use sidebench_store::{Attribution, AuthorKind, ChangeId, Evidence, FileState, Moment, Run};
 
 use super::link::Link;
 use crate::pipe::duplex::Duplex;
@@ -16,7 +17,7 @@ const PASSES: usize = 8;
 #[derive(Default)]
 pub(super) struct Cursors {
     /// The newest change that has been dealt with, here and there. `None` asks for a comparison of all files.
-    dealt_with: Option<(i64, i64)>,
+    dealt_with: Option<(ChangeId, ChangeId)>,
     /// The files to look at whatever the changes say.
     unsettled: BTreeSet<String>,
     /// Those that the far side has been told to watch closely.
@@ -103,7 +104,7 @@ impl Link {
                 })?
             }
         };
-        let mut watch_closely = self.worktree.closely_watched();
+        let mut watch_closely = self.worktree.recorder().activity().closely_watched();
         watch_closely.retain(|path| cursors.watched.insert(path.clone()));
         let seen: Seen = self.pipe.ask(&Request::Look { since, paths, watch_closely })?;
         let there = seen.newest_change;
@@ -138,30 +139,36 @@ impl Link {
     fn plan(&self, seen: Seen) -> Result<Plan> {
         let (mut plan, id) = (Plan::default(), self.worktree.id());
         let run = self.note_attribution(seen.obstacle.as_deref())?.author();
-        let credit = |author| match author {
-            AuthorKind::Run => Some(Credit::traced(run.clone(), Cause::Disk)),
+        let evidence = |author| match author {
+            AuthorKind::Run => Some(Evidence::TracedCall { author: run.clone(), is_git: false }),
             // Another program there wrote to it at the same moment.
-            AuthorKind::Ambiguous => Some(Credit::inferred(vec![run.clone()], Cause::Disk)),
+            AuthorKind::Ambiguous => Some(Evidence::Command(CommandSpan::throughout(run.clone()))),
             _ => None,
         };
         for (path, states) in seen.files {
             let agreed = self.worktree.store().read(|db| db.base(id, Moment::Mirrored, &path))?;
-            let (here, Some(&(there, author))) = (self.worktree.state_at(&path)?, states.last()) else {
+            let (here, Some(&(there, author))) = (self.worktree.files().state_at(&path)?, states.last())
+            else {
                 continue;
             };
             if here == there {
                 plan.alike.extend((here != agreed).then_some((path, here)));
             } else if there == agreed {
-                plan.pushes.push(Transfer { path, expected: there, new: here, credit: None });
+                plan.pushes.push(Transfer { path, expected: there, new: here, evidence: None });
             } else if here == agreed {
                 let new_states = states.rsplit(|(state, _)| *state == agreed).next().unwrap_or_default();
                 plan.pulls.resize_with(plan.pulls.len().max(new_states.len()), Vec::new);
                 let before = [here].into_iter().chain(new_states.iter().map(|(state, _)| *state));
                 for ((expected, (new, author)), round) in before.zip(new_states).zip(&mut plan.pulls) {
-                    round.push(Transfer { path: path.clone(), expected, new: *new, credit: credit(*author) });
+                    round.push(Transfer {
+                        path: path.clone(),
+                        expected,
+                        new: *new,
+                        evidence: evidence(*author),
+                    });
                 }
             } else {
-                plan.clashes.push(Transfer { path, expected: here, new: there, credit: credit(author) });
+                plan.clashes.push(Transfer { path, expected: here, new: there, evidence: evidence(author) });
             }
         }
         Ok(plan)

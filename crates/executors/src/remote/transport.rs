@@ -8,7 +8,7 @@ use std::time::Duration;
 
 use sidebench_error::{Code, Error, Result};
 use sidebench_process::{Output, RunError};
-use sidebench_store::{ExecutorSettings, ExecutorType};
+use sidebench_store::{ExecutorSettings, ExecutorType, RunId};
 
 /// The user's own options come first, and for `ssh` the first wins.
 const SSH_OPTIONS: &[&str] = &[
@@ -29,7 +29,7 @@ pub(crate) struct Transport {
     /// The executor's.
     pub(crate) name: String,
     pub(crate) settings: ExecutorSettings,
-    pub(crate) run_id: String,
+    pub(crate) run_id: RunId,
     /// Ends the command that is being waited for, and fails any later one.
     pub(crate) is_cancelled: Arc<AtomicBool>,
 }

@@ -9,7 +9,7 @@ mod wipes;
 use std::collections::HashSet;
 
 use sidebench_error::Result;
-use sidebench_store::{AuthorKind, Blob, Change, ChangeKind, Db, NewLoss, WorkspaceId};
+use sidebench_store::{AuthorKind, Blob, Change, ChangeId, ChangeKind, Db, NewLoss, WorkspaceId};
 use sidebench_text::dropped_lines;
 use sidebench_workspace::Workspace;
 
@@ -27,15 +27,16 @@ struct Dropped {
 /// Notes the losses of those of these changes that have none yet. [`settle`] raises their items.
 pub(crate) fn judge(workspace: &Workspace, changes: &[Change]) -> Result<()> {
     let (store, id) = (workspace.store(), workspace.id());
-    let judged: HashSet<i64> = store.read(|db| db.losses(id))?.iter().map(|loss| loss.change_id).collect();
+    let judged: HashSet<ChangeId> =
+        store.read(|db| db.losses(id))?.iter().map(|loss| loss.change_id).collect();
     let is_suspect = |change: &&Change| {
-        let is_by_a_tool = change.credit.author.kind == AuthorKind::Run && !change.credit.is_by_a_command();
+        let is_by_a_tool = change.credit.author.kind == AuthorKind::Run && !change.credit.is_by_command();
         let is_the_persons_git =
-            change.credit.author.kind == AuthorKind::Person && change.credit.is_by_a_command();
+            change.credit.author.kind == AuthorKind::Person && change.credit.is_by_command();
         change.credit.cause.is_found()
             && !is_by_a_tool
             && !is_the_persons_git
-            && !change.is_brought()
+            && !change.credit.is_from_commit()
             && !judged.contains(&change.id)
     };
     let suspects: Vec<&Change> = changes.iter().filter(is_suspect).collect();

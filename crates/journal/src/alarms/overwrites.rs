@@ -1,14 +1,12 @@
 //! Finds the lines that a program dropped by writing from an old copy of a file.
 
-use std::collections::BTreeMap;
-
 use sidebench_error::Result;
-use sidebench_store::{AuthorKind, Change, ChangeKind, Db, HeadMark, WorkspaceId};
+use sidebench_store::{AuthorKind, Change, ChangeId, ChangeKind, Db, HeadMark, WorkspaceId};
 use sidebench_text::{adds_own_lines, lost_lines};
+use sidebench_workspace::views::{Agent, VERSIONS_TRIED};
 
 use super::Dropped;
-use crate::stale::Overwrite;
-use crate::views::{VERSIONS_TRIED, Worker};
+use crate::stale::{Overwrite, cut_at_head};
 
 pub(super) fn find(db: &Db, workspace: WorkspaceId, change: &Change) -> Result<Option<Dropped>> {
     let author = &change.credit.author;
@@ -18,10 +16,10 @@ pub(super) fn find(db: &Db, workspace: WorkspaceId, change: &Change) -> Result<O
     // The person's editor is an outside program, and taking back their own typing is no loss.
     let is_unnamed = |kind| matches!(kind, AuthorKind::Outside | AuthorKind::Ambiguous);
     let is_own = |other: &Change| {
-        other.credit.author.is_surely(author)
+        other.credit.author.is_same_as(author)
             || author.kind != AuthorKind::Run && is_unnamed(other.credit.author.kind)
     };
-    let mut earlier = db.changes_at(workspace, &change.path, 0..i64::MAX, VERSIONS_TRIED)?;
+    let mut earlier = db.changes_at(workspace, &change.path, ChangeId::ALL, VERSIONS_TRIED)?;
     // A checkout raises no alarm, and what was in the file before one is not expected after it.
     earlier.truncate(
         earlier.iter().position(|other| other.head_mark == Some(HeadMark::Other)).unwrap_or(earlier.len()),
@@ -31,19 +29,22 @@ pub(super) fn find(db: &Db, workspace: WorkspaceId, change: &Change) -> Result<O
         return Ok(None);
     }
     let Some(write) = Overwrite::of(db, change)? else { return Ok(None) };
-    let worker = Worker { author, verdicts: &BTreeMap::new() };
+    let view = match &author.run_id {
+        Some(id) => Agent::new(workspace, id.as_str()).view(db, &change.path, change.id, &write.current)?,
+        None => None,
+    };
     // Each base to try, with whether the writer was there to copy it.
     let mut bases = Vec::new();
-    match worker.view(db, workspace, &change.path, change.id, &write.current)? {
+    match view {
         Some(view) => {
-            let view = view.cut_at_head(db, |how| how == HeadMark::Other)?.unwrap_or(view);
+            let view = cut_at_head(db, &view, |how| how == HeadMark::Other)?.unwrap_or(view);
             bases.push((write.base_in(db, &view)?, true));
         }
         // Nothing says that whoever deleted it had not seen those lines.
         None if change.kind == ChangeKind::Deleted => {}
         None => {
             let began =
-                author.invocation_id.as_deref().map(|id| db.invocation_start(id)).transpose()?.flatten();
+                author.invocation_id.as_ref().map(|id| db.invocation_start(id)).transpose()?.flatten();
             let meanwhile = earlier.partition_point(|other| began.is_some_and(|began| other.at >= began));
             bases.extend(
                 write.closest_base(db, &earlier[..meanwhile], is_own, true)?.map(|base| (base, true)),

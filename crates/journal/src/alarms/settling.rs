@@ -3,19 +3,18 @@
 use std::collections::{BTreeSet, HashMap, HashSet};
 
 use sidebench_error::Result;
-use sidebench_store::{AttentionCause, AttentionKind, Change, ChangeKind, Db, Loss, WorkspaceId};
+use sidebench_store::{AttentionCause, AttentionKind, Change, ChangeId, ChangeKind, Db, Loss, WorkspaceId};
 use sidebench_text::{Clash, dropped_lines};
 
-use crate::history::{stored_text, version_of};
-use crate::views::text_of;
+use crate::history::version_of;
 
 /// `touched` has each path with changes above the id `judged`, and, if the last of them is an undo, the newest
 /// change that it took back.
 pub(crate) fn settle(
     db: &Db,
     workspace: WorkspaceId,
-    judged: i64,
-    touched: &HashMap<String, Option<i64>>,
+    judged: ChangeId,
+    touched: &HashMap<String, Option<ChangeId>>,
 ) -> Result<()> {
     let any_undone = touched.values().any(Option::is_some);
     let mut items = BTreeSet::new();
@@ -48,17 +47,17 @@ pub(crate) fn settle(
 fn is_back(db: &Db, workspace: WorkspaceId, loss: &Loss, change: &Change, path: &str) -> Result<bool> {
     let Some(file) = db.known_file(workspace, path)? else { return Ok(change.kind != ChangeKind::Deleted) };
     let Some(base) = loss.base else { return Ok(Some(file.state.version) == version_of(change.before)) };
-    let texts = (text_of(db, base)?, stored_text(db, change.before)?, text_of(db, file.state.version)?);
+    let texts = (db.text(base)?, db.text_in_state(change.before)?, db.text(file.state.version)?);
     let (Some(base), Some(before), Some(now)) = texts else { return Ok(false) };
     // Lines that it moved to another file are not lost.
     let mut arrival = None;
     if let Some(path) = &change.exported_to {
-        let invocation_id = change.credit.author.invocation_id.as_deref();
-        let is_its_own = |other: &Change| other.credit.author.invocation_id.as_deref() == invocation_id;
+        let invocation_id = change.credit.author.invocation_id.as_ref();
+        let is_its_own = |other: &Change| other.credit.author.invocation_id.as_ref() == invocation_id;
         arrival =
             db.last_change_under(workspace, &db.names_since(workspace, path, change.id)?, is_its_own)?;
     }
-    let other = stored_text(db, arrival.and_then(|it| it.after))?.unwrap_or_default();
+    let other = db.text_in_state(arrival.and_then(|it| it.after))?.unwrap_or_default();
     let moved: HashSet<&str> = other.lines().collect();
     Ok(dropped_lines(&base, &before, &now)
         .iter()
@@ -73,7 +72,7 @@ fn is_decided(db: &Db, workspace: WorkspaceId, cause: &AttentionCause) -> Result
     let Some(file) = db.known_file(workspace, &db.whereabouts(workspace, &change)?.0)? else {
         return Ok(change.kind != ChangeKind::Deleted);
     };
-    let Some(now) = text_of(db, file.state.version)? else { return Ok(false) };
+    let Some(now) = db.text(file.state.version)? else { return Ok(false) };
     let holds = |lines: &str| now.starts_with(lines) || now.contains(&format!("\n{lines}"));
     Ok(cause
         .conflicts

@@ -3,17 +3,17 @@
 use std::collections::{HashMap, HashSet};
 
 use sidebench_error::Result;
-use sidebench_store::{AuthorKind, Cause, Certainty, Change, Omitted, Version};
+use sidebench_store::{AuthorKind, Cause, Certainty, Change, ChangeId, Omitted, Version};
 use sidebench_text::{decode, dropped_lines, in_style_of};
 use sidebench_workspace::Workspace;
 
 use super::Dropped;
-use crate::history::{changes_content, own_parts, stored_text};
+use crate::history::own_parts;
 use crate::stale::Overwrite;
 use crate::weaving::FileJournal;
 
 /// By the id of the change.
-pub(super) fn find(workspace: &Workspace, changes: &[&Change]) -> Result<HashMap<i64, Dropped>> {
+pub(super) fn find(workspace: &Workspace, changes: &[&Change]) -> Result<HashMap<ChangeId, Dropped>> {
     let may_be_gits = |change: &&Change| {
         let credit = &change.credit;
         matches!(credit.author.kind, AuthorKind::Run | AuthorKind::Ambiguous)
@@ -22,13 +22,13 @@ pub(super) fn find(workspace: &Workspace, changes: &[&Change]) -> Result<HashMap
                 || !change.git_steps.is_empty())
             && change.before.is_some()
             && change.from.is_none()
-            && changes_content(change)
+            && change.changes_content()
             && matches!(change.summary.omitted, None | Some(Omitted::Binary))
     };
     let changes: Vec<&Change> = changes.iter().copied().filter(may_be_gits).collect();
     let mut found = HashMap::new();
     let paths: Vec<&str> = changes.iter().map(|change| change.path.as_str()).collect();
-    let in_head = workspace.committed_content(&paths);
+    let in_head = workspace.git().committed_content(&paths);
     for change in changes {
         let Some(committed) = in_head.get(change.path.as_str()).cloned() else { continue };
         // What git brought starts from the committed content, so a part before that is the wipe.
@@ -48,14 +48,14 @@ pub(super) fn find(workspace: &Workspace, changes: &[&Change]) -> Result<HashMap
 fn wiped_by(workspace: &Workspace, change: &Change, committed: Option<Vec<u8>>) -> Result<Option<Dropped>> {
     let (store, id, author) = (workspace.store(), workspace.id(), &change.credit.author);
     let Some(write) = store.read(|db| Overwrite::of(db, change))? else {
-        let previous = store.read(|db| db.changes_at(id, &change.path, 0..change.id, 1))?;
+        let previous = store.read(|db| db.changes_at(id, &change.path, ChangeId::ZERO..change.id, 1))?;
         let is_others =
-            previous.iter().all(|it| !it.credit.author.is_surely(author) && it.head_mark.is_none());
+            previous.iter().all(|it| !it.credit.author.is_same_as(author) && it.head_mark.is_none());
         let is_committed = committed.as_deref().map(Version::of) == change.before.map(|state| state.version);
         return Ok((is_others && !is_committed).then(|| Dropped { base: None, lines: vec![] }));
     };
     let base = match change.git_steps.first() {
-        Some(step) => store.read(|db| stored_text(db, step.before))?,
+        Some(step) => store.read(|db| db.text_in_state(step.before))?,
         // HEAD may have moved on since a stash.
         None if change.stash.is_some() => Some(write.written.clone()),
         None => decode(&committed.unwrap_or_default())
@@ -71,9 +71,9 @@ fn wiped_by(workspace: &Workspace, change: &Change, committed: Option<Vec<u8>>) 
     FileJournal { store, workspace: id, names: &names }.with_weave(|woven| {
         let Some(woven) = woven else { return Ok(()) };
         let is_own = |by: Option<i64>| {
-            by.and_then(|id| woven.authors.get(&id)).is_some_and(|it| it.author.is_surely(author))
+            by.and_then(|id| woven.authors.get(&ChangeId(id))).is_some_and(|it| it.author.is_same_as(author))
         };
-        let removed = woven.weave.removed_by(change.id).into_iter().filter(|(_, by)| !is_own(*by));
+        let removed = woven.weave.removed_by(change.id.0).into_iter().filter(|(_, by)| !is_own(*by));
         let others: HashSet<&str> = removed.flat_map(|(line, _)| line.lines()).collect();
         lines.retain(|line| others.contains(line));
         Ok(())

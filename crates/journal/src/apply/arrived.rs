@@ -3,12 +3,11 @@
 use std::collections::{HashMap, HashSet};
 
 use sidebench_error::Result;
-use sidebench_store::{Blob, FileState, Moment, Run};
+use sidebench_store::{Blob, ChangeId, FileState, Moment, Run};
 use sidebench_text::{AtomId, HunkState, in_style_of, reconcile};
 use sidebench_workspace::Workspace;
 
 use crate::diff::net_file;
-use crate::history::stored_file;
 use crate::selection::{Selection, Touched};
 use crate::stale::Overwrite;
 
@@ -50,7 +49,7 @@ pub(crate) fn applied_bases(
 
 /// What the workspace calls the file that had this name when the worktree was copied.
 pub(crate) fn name_today(main: &Workspace, run: &Run, name: &str) -> Result<String> {
-    let since = run.worktree.as_ref().map_or(0, |it| it.start_change);
+    let since = run.worktree.as_ref().map_or(ChangeId::ZERO, |it| it.start_change);
     main.store().read(|db| db.whereabouts_since(main.id(), name, since)).map(|(path, _)| path)
 }
 
@@ -61,16 +60,16 @@ fn without_undone_hunks(
     applied: Option<FileState>,
 ) -> Result<Option<FileState>> {
     let store = main.store();
-    let (Some(state), Some((mut text, encoding))) = (applied, store.read(|db| stored_file(db, applied))?)
+    let (Some(state), Some((mut text, encoding))) = (applied, store.read(|db| db.decoded_in_state(applied))?)
     else {
         return Ok(applied);
     };
-    let mut concerned: HashSet<i64> = file.own.iter().map(|change| change.id).collect();
-    let last_apply = file.own.last().map_or(0, |change| change.id);
+    let mut concerned: HashSet<ChangeId> = file.own.iter().map(|change| change.id).collect();
+    let last_apply = file.own.last().map_or(ChangeId::ZERO, |change| change.id);
     for change in
         store.read(|db| db.changes_under(main.id(), &file.names, last_apply, u32::MAX))?.iter().rev()
     {
-        if change.reverts.iter().flatten().any(|AtomId(reverted, _)| concerned.contains(reverted))
+        if change.reverts.iter().flatten().any(|AtomId(reverted, _)| concerned.contains(&ChangeId(*reverted)))
             && let Some(undo) = store.read(|db| Overwrite::of(db, change))?
         {
             concerned.insert(change.id);

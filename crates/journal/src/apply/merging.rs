@@ -3,20 +3,19 @@
 use std::io::Read;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 use sidebench_store::{FileState, Version};
 use sidebench_text::{decode, in_style_of, merge};
 use sidebench_workspace::Workspace;
-use sidebench_workspace::files::{Content, Looked};
+use sidebench_workspace::files::{Content, PathState};
 
 use super::unapplied::Unapplied;
 
 /// Later releases may add reasons.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-#[schemars(rename = "ConflictReason")]
-pub enum Reason {
+pub enum ConflictReason {
     SameLines,
     BothCreated,
     BothMoved,
@@ -44,7 +43,11 @@ pub(super) fn content(
     if let Some(bytes) = worktree.store().read(|db| db.blob(state.version))? {
         return Ok(Some(bytes.into()));
     }
-    Ok(worktree.export(path)?.filter(|(now, _)| now.version == state.version).map(|(_, content)| content))
+    Ok(worktree
+        .files()
+        .export(path)?
+        .filter(|(now, _)| now.version == state.version)
+        .map(|(_, content)| content))
 }
 
 /// `None` past `max_file_bytes`.
@@ -60,8 +63,8 @@ pub(super) fn bytes(worktree: &Workspace, path: &str, state: FileState) -> Resul
 pub(super) fn target(
     worktree: &Workspace,
     file: &Unapplied,
-    looked: &Looked,
-) -> Result<Result<Target, Reason>> {
+    looked: &PathState,
+) -> Result<Result<Target, ConflictReason>> {
     let (base, theirs, mine) = (file.base, file.now, looked.state());
     // A symlink and a file with the same bytes are not the same.
     let is_same = |a: Option<FileState>, b: Option<FileState>| {
@@ -79,12 +82,12 @@ pub(super) fn target(
     let target = match (base, theirs, mine) {
         _ if is_same(mine, theirs) => whole(mine),
         _ if is_same(mine, base) => whole(theirs),
-        (_, _, None) => Err(Reason::DeletedInWorkspace),
+        (_, _, None) => Err(ConflictReason::DeletedInWorkspace),
         _ if is_same(theirs, base) => whole(mine),
-        (None, ..) => Err(Reason::BothCreated),
-        (_, None, _) => Err(Reason::DeletedByRun),
+        (None, ..) => Err(ConflictReason::BothCreated),
+        (_, None, _) => Err(ConflictReason::DeletedByRun),
         (Some(base), Some(theirs), Some(mine)) => {
-            let own = if let Looked::File { bytes, .. } = looked { bytes.as_deref() } else { None };
+            let own = if let PathState::File { bytes, .. } = looked { bytes.as_deref() } else { None };
             let sides = (bytes(worktree, &file.path, base)?, bytes(worktree, &file.path, theirs)?, own);
             match sides {
                 (Some(earlier), Some(changed), Some(own))
@@ -95,29 +98,31 @@ pub(super) fn target(
                         merged: Some(bytes),
                     })
                 }
-                _ => Err(Reason::NotMergeable),
+                _ => Err(ConflictReason::NotMergeable),
             }
         }
     };
     let rewrites = |target: &Target| target.state.is_some() && !is_same(target.state, mine);
     Ok(target.and_then(|target| match looked {
-        Looked::File { read_only: true, .. }
+        PathState::File { read_only: true, .. }
             if rewrites(&target) && base.is_some_and(|it| it.mode & 0o200 != 0) =>
         {
-            Err(Reason::ReadOnly)
+            Err(ConflictReason::ReadOnly)
         }
         _ => Ok(target),
     }))
 }
 
 /// As in a save, the line ends are the workspace's.
-fn merged(base: &[u8], theirs: &[u8], mine: &[u8]) -> Result<Vec<u8>, Reason> {
+fn merged(base: &[u8], theirs: &[u8], mine: &[u8]) -> Result<Vec<u8>, ConflictReason> {
     let [Ok((base, was)), Ok((theirs, converted)), Ok((mine, encoding))] = [base, theirs, mine].map(decode)
     else {
-        return Err(Reason::NotMergeable);
+        return Err(ConflictReason::NotMergeable);
     };
     let text = merge(&in_style_of(&base, &mine), &in_style_of(&theirs, &mine), &mine)
         .into_text()
-        .ok_or(Reason::SameLines)?;
-    if converted == was { encoding } else { converted }.encode(&text).map_err(|_| Reason::NotMergeable)
+        .ok_or(ConflictReason::SameLines)?;
+    if converted == was { encoding } else { converted }
+        .encode(&text)
+        .map_err(|_| ConflictReason::NotMergeable)
 }

@@ -10,13 +10,14 @@ use std::path::Path;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Cause, ChangeKind, Credit, FileState, Moment, Run, Version};
+use sidebench_store::{Cause, ChangeId, ChangeKind, Evidence, FileState, Moment, Run, RunId, Version};
 use sidebench_text::{Labels, Patch, decode, unified_diff};
-use sidebench_workspace::files::{Looked, Turn};
-use sidebench_workspace::{Workspace, is_secret};
+use sidebench_workspace::files::{Batch, PathState};
+use sidebench_workspace::{Extent, Workspace, is_secret};
 
 pub(crate) use self::arrived::{applied_bases, name_today};
-use self::merging::{Reason, Target};
+pub use self::merging::ConflictReason;
+use self::merging::Target;
 use self::unapplied::{Unapplied, unapplied, was_removed};
 
 const CONFLICT_HINT: &str = "Nothing was written. Make the two sides agree, by editing either or by undoing the run's hunks, \
@@ -25,10 +26,10 @@ const CONFLICT_HINT: &str = "Nothing was written. Make the two sides agree, by e
 const REMOVED_WARNING: &str =
     "The run's worktree was removed or replaced. This is only what is there now, and no file is deleted.";
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ApplyRequest {
-    pub run_id: String,
+    pub run_id: RunId,
     /// Say what would happen, and change nothing.
     #[serde(default)]
     pub dry_run: bool,
@@ -39,9 +40,9 @@ pub struct ApplyRequest {
     pub paths: Option<Vec<String>>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Applied {
-    pub run_id: String,
+    pub run_id: RunId,
     /// The workspace now has these changes. False for a dry run, and on a conflict.
     pub applied: bool,
     /// Some file has changed in a way that cannot be merged, and nothing was written.
@@ -49,12 +50,12 @@ pub struct Applied {
     /// Those that it changes or cannot, in path order. Empty if nothing is left to apply.
     pub files: Vec<AppliedFile>,
     /// On a conflict, what to do next.
-    pub hint: Option<&'static str>,
+    pub hint: Option<String>,
     /// Why this may not be all of the run's work.
     pub warnings: Vec<String>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct AppliedFile {
     /// In the workspace.
     pub path: String,
@@ -65,7 +66,7 @@ pub struct AppliedFile {
     pub merged: bool,
     pub conflict: bool,
     /// Set on a conflict.
-    pub reason: Option<Reason>,
+    pub reason: Option<ConflictReason>,
     /// Set on a conflict, if the workspace has the file.
     pub disk_version: Option<Version>,
     /// On a conflict, the diff from the workspace's text to the worktree's.
@@ -84,7 +85,7 @@ struct FilePlan {
     source: String,
     destination: String,
     now: Option<FileState>,
-    target: Result<Target, Reason>,
+    target: Result<Target, ConflictReason>,
 }
 
 /// The paths in a worktree that the workspace has not had. It is `None` while that is not open.
@@ -93,8 +94,8 @@ pub fn unapplied_paths(main: Option<&Workspace>, worktree: &Workspace, run: &Run
     let paths = match main {
         Some(main) => apply(main, worktree, run, &request)?.files.into_iter().map(|file| file.path).collect(),
         None => {
-            worktree.await_baseline();
-            worktree.rescan();
+            worktree.recorder().await_baseline();
+            worktree.recorder().catch_up(Extent::EveryFile);
             unapplied(None, worktree, run)?.into_iter().map(|file| file.path).collect()
         }
     };
@@ -105,15 +106,15 @@ pub fn unapplied_paths(main: Option<&Workspace>, worktree: &Workspace, run: &Run
 
 pub fn apply(main: &Workspace, worktree: &Workspace, run: &Run, request: &ApplyRequest) -> Result<Applied> {
     for workspace in [worktree, main] {
-        workspace.await_baseline();
+        workspace.recorder().await_baseline();
     }
     if request.as_reported {
-        worktree.catch_up_fully()
+        worktree.recorder().catch_up(Extent::Workspace)
     } else {
-        worktree.rescan()
+        worktree.recorder().catch_up(Extent::EveryFile)
     }
-    worktree.require_listed()?;
-    let turn = main.take_turn()?;
+    worktree.recorder().require_listed()?;
+    let batch = main.files().begin_batch(request.dry_run)?;
     let mut files = unapplied(Some(main), worktree, run)?;
     if let Some(paths) = &request.paths {
         let paths = paths.iter().map(|path| worktree.entry_path(path).or_else(|_| main.entry_path(path)));
@@ -129,8 +130,8 @@ pub fn apply(main: &Workspace, worktree: &Workspace, run: &Run, request: &ApplyR
     let mut planner = Planner {
         main,
         worktree,
-        turn: &turn,
-        since: run.worktree.as_ref().map_or(0, |it| it.start_change),
+        batch: &batch,
+        since: run.worktree.as_ref().map_or(ChangeId::ZERO, |it| it.start_change),
         vacated: files
             .iter()
             .filter_map(|file| file.from.as_ref().or(file.now.is_none().then_some(&file.path)))
@@ -145,15 +146,14 @@ pub fn apply(main: &Workspace, worktree: &Workspace, run: &Run, request: &ApplyR
     let conflict = files.iter().any(|file| file.conflict);
     let applied = !conflict && !request.dry_run;
     if applied {
-        let credit = Credit::exact(run.author(), Cause::Apply);
-        carry_out(&turn, worktree, plans, &credit)?;
+        carry_out(&batch, worktree, plans, &Evidence::Token(run.author()))?;
     }
     Ok(Applied {
         run_id: run.id.clone(),
         applied,
         conflict,
         files,
-        hint: conflict.then_some(CONFLICT_HINT),
+        hint: conflict.then_some(CONFLICT_HINT.into()),
         warnings: Vec::from_iter(was_removed(worktree, run)?.then(|| REMOVED_WARNING.into())),
     })
 }
@@ -161,9 +161,9 @@ pub fn apply(main: &Workspace, worktree: &Workspace, run: &Run, request: &ApplyR
 struct Planner<'a> {
     main: &'a Workspace,
     worktree: &'a Workspace,
-    turn: &'a Turn<'a>,
+    batch: &'a Batch<'a>,
     /// The newest change when the worktree was copied.
-    since: i64,
+    since: ChangeId,
     /// The names that the run deleted or moved away.
     vacated: HashSet<String>,
     patch_room: usize,
@@ -173,21 +173,21 @@ impl Planner<'_> {
     /// It has no report if the workspace's file stays as it is.
     fn plan(&mut self, file: Unapplied) -> Result<(FilePlan, Option<AppliedFile>)> {
         let earlier = file.from.as_ref().unwrap_or(&file.path);
-        let (mut source, mut looked) = (earlier.clone(), self.turn.peek(earlier));
+        let (mut source, mut looked) = (earlier.clone(), self.batch.peek(earlier));
         if file.base.is_some() && looked.state().is_none() {
             let (moved_to, displaced) =
                 self.main.store().read(|db| db.whereabouts_since(self.main.id(), earlier, self.since))?;
             if displaced.is_none() {
-                (looked, source) = (self.turn.peek(&moved_to), moved_to);
+                (looked, source) = (self.batch.peek(&moved_to), moved_to);
             }
         }
         let destination = if file.from.is_some() { file.path.clone() } else { source.clone() };
         let needs_room = file.now.is_some() && (destination != source || looked.state().is_none());
         let target = match merging::target(self.worktree, &file, &looked)? {
             Ok(_) if file.from.is_some() && source != *earlier && source != destination => {
-                Err(Reason::BothMoved)
+                Err(ConflictReason::BothMoved)
             }
-            Ok(_) if needs_room && !self.has_room_for(&destination) => Err(Reason::PathTaken),
+            Ok(_) if needs_room && !self.has_room_for(&destination) => Err(ConflictReason::PathTaken),
             other => other,
         };
         let plan = FilePlan { file, source, destination, now: looked.state(), target };
@@ -198,23 +198,23 @@ impl Planner<'_> {
     fn has_room_for(&self, path: &str) -> bool {
         let folders =
             Path::new(path).ancestors().skip(1).filter_map(Path::to_str).filter(|it| !it.is_empty());
-        if let Some(file) = folders.filter(|folder| self.turn.peek(folder).state().is_some()).last() {
+        if let Some(file) = folders.filter(|folder| self.batch.peek(folder).state().is_some()).last() {
             return self.vacated.contains(file);
         }
-        match self.turn.peek(path) {
-            Looked::Nothing => true,
-            Looked::File { .. } => false,
-            Looked::Obstacle => self.turn.is_vacated(path, |file| self.vacated.contains(file)),
+        match self.batch.peek(path) {
+            PathState::Nothing => true,
+            PathState::File { .. } => false,
+            PathState::Obstacle => self.batch.is_vacated(path, |file| self.vacated.contains(file)),
         }
     }
 
-    fn report(&mut self, plan: &FilePlan, looked: Looked) -> Result<Option<AppliedFile>> {
+    fn report(&mut self, plan: &FilePlan, looked: PathState) -> Result<Option<AppliedFile>> {
         let FilePlan { file, source, destination, now, target } = plan;
         let after = target.as_ref().map_or(file.now, |target| target.state);
         if target.is_ok() && after == *now && source == destination {
             return Ok(None);
         }
-        let old = if let Looked::File { bytes, .. } = looked { bytes } else { Some(vec![]) };
+        let old = if let PathState::File { bytes, .. } = looked { bytes } else { Some(vec![]) };
         let new = match (target, after) {
             (Ok(Target { merged: Some(bytes), .. }), _) => Some(bytes.clone()),
             (_, Some(after)) if Some(after.version) == now.map(|now| now.version) => old.clone(),
@@ -263,21 +263,28 @@ impl Planner<'_> {
 }
 
 /// Whatever cuts it short, what was written is recorded, and applying again does the rest.
-fn carry_out(turn: &Turn, worktree: &Workspace, mut plans: Vec<FilePlan>, credit: &Credit) -> Result<()> {
-    turn.secure_all(&Vec::from_iter(plans.iter().map(|plan| plan.source.as_str())))?;
+fn carry_out(
+    batch: &Batch,
+    worktree: &Workspace,
+    mut plans: Vec<FilePlan>,
+    evidence: &Evidence,
+) -> Result<()> {
+    batch.preserve_all(&Vec::from_iter(plans.iter().map(|plan| plan.source.as_str())))?;
     let changed =
         |path: &str| Error::new(Code::Stale, format!("{path} changed while it was being applied"), "");
     let mut touched = BTreeSet::new();
-    let record = |touched: &mut BTreeSet<String>| turn.record(&std::mem::take(touched), Some(credit.clone()));
+    let record = |touched: &mut BTreeSet<String>| {
+        batch.record(&std::mem::take(touched), Cause::Apply, Some(evidence.clone()))
+    };
     let is_removal = |plan: &FilePlan| matches!(plan.target, Ok(Target { state: None, .. }));
     plans.sort_by_key(|plan| !is_removal(plan));
 
     // Names are freed first, and moves recorded before the content changes, so that a file's history follows it.
     let freed = plans.iter().try_for_each(|plan @ FilePlan { source, destination, now, .. }| {
-        if is_removal(plan) && !turn.put(source, *now, None)? {
+        if is_removal(plan) && !batch.put(source, *now, None)? {
             return Err(changed(source));
         } else if source != destination {
-            turn.rename(source, destination)?;
+            batch.rename(source, destination)?;
         }
         touched.extend(
             [source, destination].into_iter().filter(|_| is_removal(plan) || source != destination).cloned(),
@@ -294,7 +301,7 @@ fn carry_out(turn: &Turn, worktree: &Workspace, mut plans: Vec<FilePlan>, credit
                     || merging::content(worktree, &file.path, state),
                     |bytes| Ok(Some(bytes.into())),
                 )?;
-                if !turn.put(
+                if !batch.put(
                     &destination,
                     now,
                     Some((state.mode, content.ok_or_else(|| changed(&file.path))?)),

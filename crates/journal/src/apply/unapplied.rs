@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
 
 use sidebench_error::Result;
-use sidebench_store::{FileState, Moment, Run};
+use sidebench_store::{ChangeId, FileState, Moment, Run};
 use sidebench_workspace::{WORKTREES, Workspace};
 
 use super::applied_bases;
@@ -33,7 +33,7 @@ pub(super) fn unapplied(main: Option<&Workspace>, worktree: &Workspace, run: &Ru
         .collect();
     let mut files = BTreeMap::new();
     for path in suspects {
-        let (base, now) = (base_of(path), worktree.state_at(path)?);
+        let (base, now) = (base_of(path), worktree.files().state_at(path)?);
         files.extend(
             (base != now).then(|| (path.clone(), Unapplied { path: path.clone(), from: None, base, now })),
         );
@@ -44,14 +44,16 @@ pub(super) fn unapplied(main: Option<&Workspace>, worktree: &Workspace, run: &Ru
     let created: Vec<String> =
         files.values().filter(|file| file.base.is_none()).map(|file| file.path.clone()).collect();
     for path in created {
-        let history = store.read(|db| db.file_history(id, &path, i64::MAX))?;
+        let history = store.read(|db| db.file_history(id, &path, ChangeId::MAX))?;
         let mut earlier_names = history.iter().rev().filter_map(|change| change.from.as_ref());
         let vanished = earlier_names.find(|name| files.get(*name).is_some_and(|file| file.now.is_none()));
         let origin = vanished.and_then(|name| files.remove(name));
         files.entry(path).and_modify(|file| match origin {
             Some(origin) => (file.from, file.base) = (Some(origin.path), origin.base),
             // An ignored file has no base until an operation writes it.
-            None if main.is_some_and(|main| main.state_at(&file.path).is_ok_and(|it| it.is_some())) => {
+            None if main
+                .is_some_and(|main| main.files().state_at(&file.path).is_ok_and(|it| it.is_some())) =>
+            {
                 let first =
                     history.first().filter(|first| first.from.is_none() && !bases.contains_key(&file.path));
                 file.base = first.and_then(|first| first.before).map(FileState::portable);

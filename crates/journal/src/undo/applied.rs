@@ -4,30 +4,30 @@ use sidebench_error::Result;
 use sidebench_store::{Cause, ChangeFilter, FileState};
 use sidebench_text::{decode, in_style_of, reconcile};
 use sidebench_workspace::Workspace;
-use sidebench_workspace::files::Turn;
+use sidebench_workspace::files::Batch;
 
 use super::{UndoRequest, plan_files};
 use crate::apply::{applied_bases, name_today};
 use crate::effect::Effect;
-use crate::history::{stored_text, version_of};
-use crate::plan::{FilePlan, Reason};
+use crate::history::version_of;
+use crate::plan::{FilePlan, KeptReason};
 use crate::selection::{Selection, Touched};
 
 /// The plans for the workspace `main` that go with these for its worktree.
 pub(super) fn plans(
     worktree: &Workspace,
     main: &Workspace,
-    turn: &Turn,
+    batch: &Batch,
     request: &UndoRequest,
     in_worktree: &[FilePlan],
 ) -> Result<Vec<FilePlan>> {
     let store = main.store();
-    if let Some(undo_id) = request.undo_id.as_deref() {
+    if let Some(undo_id) = request.undo_id.as_ref() {
         let filter = ChangeFilter { undo_id: Some(undo_id), ..ChangeFilter::default() };
         if store.read(|db| db.changes(main.id(), &filter, 1))?.is_empty() {
             return Ok(vec![]);
         }
-        return plan_files(main, turn, request, &request.selection().files(main)?);
+        return plan_files(main, batch, request, &request.selection().files(main)?);
     }
     let Some(origin) = worktree.origin() else { return Ok(vec![]) };
     let run = store.read(|db| db.stored_run(&origin.run_id))?;
@@ -50,7 +50,7 @@ pub(super) fn plans(
         {
             continue;
         }
-        let mut plan = FilePlan::new(turn.secure(&file.path)?, file.path.clone());
+        let mut plan = FilePlan::new(batch.preserve(&file.path)?, file.path.clone());
         follow(main, file, there, *applied, request.force, &mut plan)?;
         plans.extend(plan.is_concerned().then_some(plan));
     }
@@ -75,7 +75,7 @@ fn follow(
         there.destination.clone().filter(|_| plan.path == there.path && there.target.is_some());
     let text =
         |bytes: Option<&[u8]>| decode(bytes?).ok().map(|(text, encoding)| (text.into_owned(), encoding));
-    let applied_text = main.store().read(|db| stored_text(db, applied))?.filter(|_| applied.is_some());
+    let applied_text = main.store().read(|db| db.text_in_state(applied))?.filter(|_| applied.is_some());
     let texts = (
         text(there.bytes.as_deref()),
         text(there.new_bytes()),
@@ -88,19 +88,19 @@ fn follow(
         let without = reconcile(&before, &after, &applied).text;
         let merged = reconcile(&applied, &in_style_of(&without, &current), &current);
         if !merged.clashes.is_empty() && !force {
-            plan.hold_back(Reason::ChangedSince);
+            plan.hold_back(KeptReason::ChangedSince);
         } else if merged.text != current {
             plan.any_taken = true;
             match encoding.encode(&merged.text) {
                 Ok(bytes) => plan.write(bytes, now.mode),
-                Err(_) => plan.give_up(Reason::NotWritable),
+                Err(_) => plan.give_up(KeptReason::NotWritable),
             }
         }
     } else if version_of(there.target) != version_of(there.now)
         && version_of(there.target) != version_of(plan.now)
     {
         if version_of(plan.now) != version_of(applied) && !force || plan.is_blocked {
-            plan.hold_back(Reason::ChangedSince);
+            plan.hold_back(KeptReason::ChangedSince);
             return Ok(());
         }
         plan.any_taken = true;

@@ -1,14 +1,14 @@
 //! Says where work is that is not in its file, and yet is not gone.
 
 use sidebench_error::Result;
-use sidebench_store::Change;
+use sidebench_store::{Change, ChangeId};
 use sidebench_text::{HunkState, NetHunk};
 use sidebench_workspace::Workspace;
 
 /// In words that can follow "it is in".
 pub(super) fn place_of_hunk(workspace: &Workspace, hunk: &NetHunk) -> Result<Option<String>> {
     let Some(id) = hunk.overruled_by else { return Ok(None) };
-    Ok(workspace.store().read(|db| db.change(id))?.and_then(|change| match hunk.state {
+    Ok(workspace.store().read(|db| db.change(ChangeId(id)))?.and_then(|change| match hunk.state {
         HunkState::Elsewhere => Some(place_parked_by(workspace, &change)),
         _ => {
             change.exported_to.map(|path| format!("{path}, to which {} moved it", change.credit.author.name))
@@ -18,7 +18,7 @@ pub(super) fn place_of_hunk(workspace: &Workspace, hunk: &NetHunk) -> Result<Opt
 
 pub(super) fn place_parked_by(workspace: &Workspace, change: &Change) -> String {
     match (&change.stash, &change.head_move) {
-        (Some(commit), _) => match workspace.stash_name(&change.path, commit) {
+        (Some(commit), _) => match workspace.git().stash_name(&change.path, commit) {
             Some(name) => format!("the stash {name}"),
             None => format!("a stash that has been dropped, the commit {}", &commit[..commit.len().min(12)]),
         },

@@ -8,29 +8,32 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{AttentionCause, AttentionKind, Cause, random_hex};
+use sidebench_store::{
+    AttentionCause, AttentionKind, Cause, ChangeId, InvocationId, RunId, UndoId, random_hex,
+};
 use sidebench_workspace::Workspace;
-use sidebench_workspace::files::Turn;
+use sidebench_workspace::files::Batch;
 
 use self::planner::Planner;
 use crate::plan::{FilePlan, Undone, Writing, carry_out};
 use crate::selection::{Selection, Touched, run_in};
+use crate::sweep::find_moved_lines;
 
 /// A folder is made a little before the first file in it is recorded.
 const RECORDING_LAG: Duration = Duration::from_secs(1);
 
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UndoRequest {
-    pub run_id: Option<String>,
+    pub run_id: Option<RunId>,
     /// Narrows `run_id`.
-    pub invocation_id: Option<String>,
+    pub invocation_id: Option<InvocationId>,
     /// In place of `run_id`.
-    pub change_ids: Option<Vec<i64>>,
+    pub change_ids: Option<Vec<ChangeId>>,
     /// In place of `run_id`: takes back an earlier undo, which is redo.
-    pub undo_id: Option<String>,
+    pub undo_id: Option<UndoId>,
     /// Only these files and folders.
     pub paths: Option<Vec<String>>,
     /// Only these hunks of `journal::diff`.
@@ -58,22 +61,20 @@ pub struct UndoRequest {
 /// The caller ends the run first, if `cancel` is set. `main` is the workspace that `workspace` is a worktree of.
 pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoRequest) -> Result<Undone> {
     let store = workspace.store();
-    let run = request.run_id.as_deref().map(|id| store.read(|db| run_in(db, workspace, id))).transpose()?;
+    let run = request.run_id.as_ref().map(|id| store.read(|db| run_in(db, workspace, id))).transpose()?;
     if let Some(run) = run.as_ref().filter(|run| run.ended_at.is_none() && !request.dry_run) {
         let hint = "Wait for it to end, or set cancel to end it first.";
         return Err(Error::new(Code::RunActive, format!("the run {:?} has not ended", run.title), hint));
     }
-    // Lines that were moved on to another file are found by the sweep.
-    if let Err(error) = crate::sweep(workspace) {
-        tracing::warn!("the undo may not know of lines that were moved between files: {error}");
-    }
+    find_moved_lines(workspace);
     // In the order in which an apply takes them.
-    let main = main.map(|main| Ok::<_, Error>((main, main.take_turn()?))).transpose()?;
-    let turn = workspace.take_turn()?;
+    let main =
+        main.map(|main| Ok::<_, Error>((main, main.files().begin_batch(request.dry_run)?))).transpose()?;
+    let batch = workspace.files().begin_batch(request.dry_run)?;
     let files = request.selection().files(workspace)?;
-    let plans = plan_files(workspace, &turn, request, &files)?;
+    let plans = plan_files(workspace, &batch, request, &files)?;
     let main_plans = match &main {
-        Some((main, turn)) => applied::plans(workspace, main, turn, request, &plans)?,
+        Some((main, batch)) => applied::plans(workspace, main, batch, request, &plans)?,
         None => vec![],
     };
 
@@ -81,13 +82,13 @@ pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoReque
     let held_back = !is_whole && !request.partial && !request.force;
     let first_change = files.iter().flat_map(|file| &file.own).map(|change| change.at).min();
     let writing = Writing {
-        id: random_hex::<8>()?,
+        id: random_hex::<8>()?.into(),
         cause: (!request.dry_run && !held_back).then_some(Cause::Undo),
         made_since: run.map(|run| run.created_at).or(first_change.map(|at| at.minus(RECORDING_LAG))),
     };
-    let mut undone = carry_out(workspace, &turn, plans, &writing)?;
-    if let Some((main, turn)) = main.filter(|_| !main_plans.is_empty()) {
-        let there = carry_out(main, &turn, main_plans, &writing)?;
+    let mut undone = carry_out(workspace, &batch, plans, &writing)?;
+    if let Some((main, batch)) = main.filter(|_| !main_plans.is_empty()) {
+        let there = carry_out(main, &batch, main_plans, &writing)?;
         undone.complete &= there.complete;
         undone.warnings.extend(there.warnings);
         undone.workspace_files = there.files;
@@ -110,10 +111,10 @@ pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoReque
 impl UndoRequest {
     pub(crate) fn selection(&self) -> Selection<'_> {
         Selection {
-            run_id: self.run_id.as_deref(),
-            invocation_id: self.invocation_id.as_deref(),
+            run_id: self.run_id.as_ref(),
+            invocation_id: self.invocation_id.as_ref(),
             change_ids: self.change_ids.as_deref(),
-            undo_id: self.undo_id.as_deref(),
+            undo_id: self.undo_id.as_ref(),
             paths: self.paths.as_deref(),
         }
     }
@@ -121,7 +122,7 @@ impl UndoRequest {
 
 pub(crate) fn plan_files(
     workspace: &Workspace,
-    turn: &Turn,
+    batch: &Batch,
     request: &UndoRequest,
     files: &[Touched],
 ) -> Result<Vec<FilePlan>> {
@@ -130,11 +131,11 @@ pub(crate) fn plan_files(
     for file in files {
         let path = file.path.clone();
         // Securing records a write that the watcher has not, such as one to an ignored file.
-        let mut plan = match file.displaced || turn.is_vacated(&path, |_| true) {
+        let mut plan = match file.displaced || batch.is_vacated(&path, |_| true) {
             true => FilePlan::displaced(path),
-            false => FilePlan::new(turn.secure(&path)?, path),
+            false => FilePlan::new(batch.preserve(&path)?, path),
         };
-        plan.first_change = file.own.first().map_or(0, |change| change.id);
+        plan.first_change = file.own.first().map_or(ChangeId::ZERO, |change| change.id);
         plan.stageable = file.own.iter().map(|change| change.version).collect();
         file.journal(workspace).with_weave_for(&file.own, |woven| {
             Planner { workspace, request, file, woven, plan: &mut plan, unmet: &mut unmet }.plan()

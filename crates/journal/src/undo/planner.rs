@@ -11,8 +11,8 @@ use sidebench_workspace::Workspace;
 use super::UndoRequest;
 use super::elsewhere::{place_of_hunk, place_parked_by};
 use crate::effect::{Content, Effect, hunk_id};
-use crate::history::{changes_content, parks, version_of};
-use crate::plan::{FilePlan, Reason};
+use crate::history::{parks, version_of};
+use crate::plan::{FilePlan, KeptReason};
 use crate::selection::Touched;
 
 pub(super) struct Planner<'a> {
@@ -43,7 +43,7 @@ impl Planner<'_> {
             return self.lines(&everything, false);
         }
         if !everything.is_nothing() && self.meets(&everything) {
-            self.plan.hold_back(Reason::Inferred);
+            self.plan.hold_back(KeptReason::Inferred);
         }
         let certain: Vec<Change> = own.iter().filter(|change| !is_doubtful(change)).cloned().collect();
         self.take_back(&Effect::of(&certain, self.woven.as_deref(), self.plan.now))
@@ -76,11 +76,11 @@ impl Planner<'_> {
             return Ok(());
         }
         if self.plan.is_blocked {
-            self.plan.hold_back(Reason::PathTaken);
+            self.plan.hold_back(KeptReason::PathTaken);
             return Ok(());
         }
         if effect.existence_was_contested() && !self.request.force {
-            self.plan.hold_back(Reason::ChangedSince);
+            self.plan.hold_back(KeptReason::ChangedSince);
         }
         let whole_file = self.is_asked(&effect.file_hunk_id);
         // Lines cannot be put back into a file that someone else deleted, or made anew.
@@ -120,7 +120,7 @@ impl Planner<'_> {
                 (HunkState::Undone, _) => self.plan.any_taken = true,
                 (HunkState::Applied, _) => reverts.push(hunk.atoms.clone()),
                 (HunkState::Changed, _) if self.request.force => reverts.push(hunk.atoms.clone()),
-                _ => self.plan.hold_back(Reason::ChangedSince),
+                _ => self.plan.hold_back(KeptReason::ChangedSince),
             }
         }
         let is_gone = self.plan.now.is_none() && !effect.deleted();
@@ -133,7 +133,7 @@ impl Planner<'_> {
         let text = woven.weave.text_without(&reverts);
         // With no new text there would be no change to record, and so these hunks would stay in the journal.
         if !self.request.force && self.plan.now.is_some() && !hunks.is_empty() && text == woven.weave.text() {
-            self.plan.hold_back(Reason::ChangedSince);
+            self.plan.hold_back(KeptReason::ChangedSince);
             return Ok(());
         }
         self.plan.any_taken = true;
@@ -145,7 +145,7 @@ impl Planner<'_> {
         }
         // Otherwise nothing would ever remove the file.
         if effect.created() && (hunks.is_empty() || !self.was_born_with_lines(effect)?) {
-            self.plan.hold_back(Reason::ChangedSince);
+            self.plan.hold_back(KeptReason::ChangedSince);
         }
         self.write(effect, &text, all_go)
     }
@@ -153,7 +153,7 @@ impl Planner<'_> {
     /// Whether the file was made with lines in it, and has never been empty by anyone's own doing.
     fn was_born_with_lines(&self, effect: &Effect) -> Result<bool> {
         let fills = |change: &Change| {
-            changes_content(change)
+            change.changes_content()
                 && change.undo_id.is_none()
                 && version_of(change.before).is_none_or(|it| it == Version::of(b""))
         };
@@ -173,7 +173,7 @@ impl Planner<'_> {
             self.plan.now.or(effect.edits.iter().find_map(|change| change.before)).map(|state| state.mode);
         match (encoding.unwrap_or_default().encode(text), mode) {
             (Ok(bytes), Some(mode)) => self.plan.write(bytes, mode),
-            _ => self.plan.give_up(Reason::NotWritable),
+            _ => self.plan.give_up(KeptReason::NotWritable),
         }
         Ok(())
     }
@@ -186,7 +186,7 @@ impl Planner<'_> {
         let is_now = |state: Option<FileState>| version_of(state) == now;
         let was_there = first.kind != ChangeKind::Created;
         // The same bytes by someone else's hand are their change, and undoing that would bring these back.
-        let is_an_edit = |change: &Change| changes_content(change) && !change.is_brought();
+        let is_an_edit = |change: &Change| change.changes_content() && !change.credit.is_from_commit();
         if effect.hunks().is_empty()
             && is_now(effect.state_before())
             && (effect.created() || effect.state_before().is_some())
@@ -197,7 +197,7 @@ impl Planner<'_> {
         }
         if !is_now(effect.state_after()) {
             let left_it = |change: &Change| {
-                changes_content(change) && version_of(change.before) == version_of(effect.state_after())
+                change.changes_content() && version_of(change.before) == version_of(effect.state_after())
             };
             if let Some(change) = self.last_change(left_it)?.filter(parks) {
                 self.plan.leave_elsewhere(place_parked_by(self.workspace, &change));
@@ -211,15 +211,15 @@ impl Planner<'_> {
         // What is there now has to be stored as well, or this undo could not be undone.
         let now_is_stored = self.plan.now.is_none() || self.plan.bytes.is_some();
         if is_secret_or_forgotten || was_there && earlier.is_none() || !now_is_stored {
-            self.plan.hold_back(Reason::NotStored);
+            self.plan.hold_back(KeptReason::NotStored);
             return Ok(());
         }
         if !force && !is_now(effect.state_after()) {
-            self.plan.hold_back(Reason::ChangedSince);
+            self.plan.hold_back(KeptReason::ChangedSince);
             return Ok(());
         }
         if edits.len() < effect.edits.len() && !self.was_undone_before(first)? {
-            self.plan.hold_back(Reason::ChangedSince);
+            self.plan.hold_back(KeptReason::ChangedSince);
         }
         self.plan.any_taken = true;
         self.plan.reverts = effect.hunks().iter().map(|hunk| hunk.atoms.clone()).collect();
@@ -235,7 +235,7 @@ impl Planner<'_> {
 
     /// Whether this change is a second attempt: the one before it is an undo.
     fn was_undone_before(&self, attempt: &Change) -> Result<bool> {
-        let previous = self.last_change(|change| change.id < attempt.id && changes_content(change))?;
+        let previous = self.last_change(|change| change.id < attempt.id && change.changes_content())?;
         Ok(previous.is_some_and(|change| change.undo_id.is_some()))
     }
 
@@ -245,7 +245,7 @@ impl Planner<'_> {
             target.mode = old;
             self.plan.any_taken = true;
         } else {
-            self.plan.hold_back(Reason::ChangedSince);
+            self.plan.hold_back(KeptReason::ChangedSince);
         }
     }
 
@@ -261,7 +261,7 @@ impl Planner<'_> {
         } else if self.plan.target.is_some() && (self.plan.path == to || self.request.force) {
             self.plan.destination = Some(from.into());
         } else {
-            self.plan.hold_back(Reason::ChangedSince);
+            self.plan.hold_back(KeptReason::ChangedSince);
         }
         Ok(())
     }

@@ -17,7 +17,7 @@ const MAX_MESSAGE_BYTES: usize = 1000;
 /// Makes the check of `expected_version` and the write one step.
 static WRITING: Mutex<()> = Mutex::new(());
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct GetDefinition {
     pub kind: DefinitionKind,
@@ -28,7 +28,7 @@ pub struct GetDefinition {
     pub version: Option<u32>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct NameDefinition {
     pub kind: DefinitionKind,
@@ -44,7 +44,7 @@ pub struct CheckDefinition {
     pub content: String,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SaveDefinition {
     pub kind: DefinitionKind,
@@ -56,7 +56,7 @@ pub struct SaveDefinition {
     pub message: Option<String>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RollBackDefinition {
     pub kind: DefinitionKind,
@@ -66,7 +66,7 @@ pub struct RollBackDefinition {
     pub expected_version: Option<u32>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct DeleteDefinition {
     pub kind: DefinitionKind,
@@ -74,7 +74,7 @@ pub struct DeleteDefinition {
     pub expected_version: Option<u32>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct DefinitionText {
     #[serde(flatten)]
     pub at: DefinitionRef,
@@ -85,7 +85,7 @@ pub struct DefinitionText {
     pub error: Option<String>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct DefinitionVersions {
     /// Newest first.
     pub versions: Vec<DefinitionVersion>,
@@ -97,7 +97,7 @@ pub struct DefinitionChecked {
     pub error: Option<String>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct DefinitionSaved {
     /// After a delete, the version that a rollback can bring back.
     pub version: u32,

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 use sidebench_store::{DefinitionKind, DefinitionRef, DefinitionSource, Permissions};
 
@@ -13,7 +13,7 @@ use super::catalog::Found;
 use super::playbook::{NamedParameter, Playbook};
 use super::{Agent, Catalog, normal_name};
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ListedDefinition {
     #[serde(flatten)]
     pub at: DefinitionRef,
@@ -34,7 +34,7 @@ pub struct ListedDefinition {
     agent: Option<Agent>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ListedAgent {
     pub name: String,
     pub description: String,

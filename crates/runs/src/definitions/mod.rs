@@ -17,12 +17,12 @@ mod syntax;
 pub(crate) use agent::{Agent, AgentFile};
 pub use catalog::Catalog;
 pub use editing::{
-    CheckDefinition, DeleteDefinition, GetDefinition, NameDefinition, RollBackDefinition, SaveDefinition,
-    check, delete, get, roll_back, save, versions,
+    CheckDefinition, DefinitionSaved, DefinitionText, DefinitionVersions, DeleteDefinition, GetDefinition,
+    NameDefinition, RollBackDefinition, SaveDefinition, check, delete, get, roll_back, save, versions,
 };
 pub use listing::{ListedAgent, ListedDefinition, builtin_agents};
-pub use playbook::Arguments;
 pub(crate) use playbook::Playbook;
+pub use playbook::{Arguments, ParameterType};
 use schemars::{Schema, schema_for};
 pub use shelf::Shelf;
 use sidebench_store::DefinitionKind;

@@ -47,28 +47,28 @@ pub(crate) struct Playbook {
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Parameter {
+pub struct Parameter {
     #[serde(default, rename = "type")]
-    kind: ParameterType,
+    pub kind: ParameterType,
     /// Without one, the argument is required.
-    default: Option<Value>,
-    help: Option<String>,
+    pub default: Option<Value>,
+    pub help: Option<String>,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum ParameterType {
+pub enum ParameterType {
     #[default]
     String,
     Integer,
     Boolean,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct NamedParameter {
-    name: String,
+    pub name: String,
     #[serde(flatten)]
-    parameter: Parameter,
+    pub parameter: Parameter,
 }
 
 /// Either `agent` and `prompt`, or `run`.

@@ -114,7 +114,7 @@ impl Shelf<'_> {
         let shown = path.to_string_lossy().into_owned();
         match (self.workspace, content) {
             (Some(workspace), None) => {
-                workspace.delete(&who()?, &DeleteRequest { path: shown, recursive: false }).map(drop)
+                workspace.files().delete(&who()?, &DeleteRequest { path: shown, recursive: false }).map(drop)
             }
             (Some(workspace), Some(content)) => {
                 let request = SaveRequest {
@@ -123,7 +123,7 @@ impl Shelf<'_> {
                     overwrite: true,
                     ..SaveRequest::default()
                 };
-                workspace.save(&who()?, &request).map(drop)
+                workspace.files().save(&who()?, &request).map(drop)
             }
             (None, None) => fs::remove_file(path).about(&shown),
             (None, Some(content)) => replace_file(path, content.as_bytes()).about(&shown),

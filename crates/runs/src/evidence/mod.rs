@@ -1,9 +1,9 @@
-//! Tool calls as evidence of who read and wrote what, whether they come over ACP or from hooks.
+//! Follows an agent's tool calls, whether they come over ACP or from hooks, and reports them as evidence.
 
-mod credit;
+mod finished;
 mod tool_call;
-mod witness;
+mod tracker;
 
 pub use tool_call::texts_in;
 pub(crate) use tool_call::{Report, Rewrite};
-pub(crate) use witness::Witness;
+pub(crate) use tracker::ToolCallTracker;

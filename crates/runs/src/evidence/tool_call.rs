@@ -135,7 +135,7 @@ impl Report {
         let end_of = |text: &String| {
             text[text.ceil_char_boundary(text.len().saturating_sub(MAX_TEXT_BYTES))..].to_owned()
         };
-        let root = workspace.far_root().unwrap_or(workspace.root().into());
+        let root = workspace.recorder().mirror().far_root().unwrap_or(workspace.root().into());
         let title = self.title.as_deref().unwrap_or("Tool call").replace(&format!("{}/", root.display()), "");
         ToolCall {
             tool_call_id: self.id.clone(),

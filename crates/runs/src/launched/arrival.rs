@@ -82,7 +82,7 @@ impl Conversation<'_> {
         is_server: bool,
     ) -> Result<Started> {
         env.entry("SIDEBENCH_TOKEN".into()).or_insert(token.into());
-        let environment = self.driver.runs.fleet.lock().environment(&self.run.id);
+        let environment = self.driver.runs.active.lock().environment(&self.run.id);
         let (runs, site) = (&self.driver.runs, self.site()?);
         let obstacle = if self.run.is_remote() { runs.trace_refusal() } else { runs.trace_obstacle() };
         runs.store.write(|db| db.set_attribution(&self.run.id, obstacle.as_deref()))?;

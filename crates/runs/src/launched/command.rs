@@ -11,9 +11,9 @@ use sidebench_executors::Started;
 use sidebench_process::Tail;
 use sidebench_store::{ToolKind, WorkStatus, random_hex};
 
+use super::active_runs::Mailbox;
 use super::conversation::Conversation;
 use super::driver::Ending;
-use super::fleet::Mailbox;
 use crate::attach::token_of;
 use crate::evidence::Report;
 
@@ -61,7 +61,7 @@ impl Conversation<'_> {
         env: &[(String, String)],
     ) -> Result<(i32, String), Ending> {
         let runs = self.driver.runs.clone();
-        runs.executors.work_of(&self.run)?.await_baseline();
+        runs.executors.work_of(&self.run)?.recorder().await_baseline();
         sidebench_workspace::trust::require(&*runs.workspace_of(&self.run)?)?;
         self.heed()?;
         let id = random_hex::<8>()?;
@@ -101,7 +101,7 @@ impl Conversation<'_> {
     }
 
     fn report(&mut self, report: Report) -> Result<()> {
-        let messages = self.witness.lock().hear(report, self.driver.runs.store.now())?;
+        let messages = self.tracker.lock().receive(report, self.driver.runs.store.now())?;
         messages.into_iter().for_each(|message| self.transcript.add(message));
         Ok(())
     }

@@ -15,7 +15,7 @@ use super::permissions::Question;
 use super::transcript::Transcript;
 use crate::acp::{Heard, Incoming, Request, RpcError, Stopped};
 use crate::briefing;
-use crate::evidence::Witness;
+use crate::evidence::ToolCallTracker;
 use crate::runs::daemon_stopped;
 use crate::state::{Step, advance, change};
 
@@ -31,7 +31,7 @@ pub(super) struct Conversation<'a> {
     pub(super) run: Run,
     /// Set once it has arrived.
     pub(super) site: Option<Site>,
-    pub(super) witness: Arc<Mutex<Witness>>,
+    pub(super) tracker: Arc<Mutex<ToolCallTracker>>,
     pub(super) transcript: Transcript,
     /// The first is the one that the person is being asked.
     pub(super) questions: VecDeque<Question>,
@@ -50,8 +50,8 @@ pub(super) struct Conversation<'a> {
 impl<'a> Conversation<'a> {
     /// Unless the invocation simply finished, nothing of the agent is left when this returns.
     pub(super) fn hold(driver: &'a mut Driver, run: Run) -> Ending {
-        let witness = match driver.runs.witness(&run) {
-            Ok(witness) => witness,
+        let tracker = match driver.runs.tracker(&run) {
+            Ok(tracker) => tracker,
             Err(error) => return error.into(),
         };
         let mut this = Self {
@@ -59,7 +59,7 @@ impl<'a> Conversation<'a> {
             driver,
             run,
             site: None,
-            witness,
+            tracker,
             questions: VecDeque::new(),
             is_prompted: false,
             began: Instant::now(),
@@ -92,9 +92,9 @@ impl<'a> Conversation<'a> {
 
     /// Nothing that is on disk by now comes from the work that follows.
     pub(super) fn take_up_work(&mut self) -> Result<()> {
-        let mut witness = self.witness.lock();
-        witness.begin(self.run.author())?;
-        witness.catch_up()
+        let mut tracker = self.tracker.lock();
+        tracker.begin(self.run.author())?;
+        tracker.note_idle()
     }
 
     /// Has the run's agent work on `words`. Unless they are the person's, `shown` stands for them in the transcript.
@@ -108,9 +108,9 @@ impl<'a> Conversation<'a> {
             texts.push(text);
         }
         self.take_up_work()?;
-        let witness = self.witness.lock();
-        texts.extend(briefing::all_news(&witness.workspace, &witness.worker())?.into_iter().chain(words));
-        drop(witness);
+        let tracker = self.tracker.lock();
+        texts.extend(briefing::all_news(&tracker.workspace, tracker.agent())?.into_iter().chain(words));
+        drop(tracker);
         texts.retain(|text| !text.trim().is_empty());
         shown.into_iter().for_each(|message| self.transcript.add(message));
 
@@ -191,7 +191,7 @@ impl<'a> Conversation<'a> {
             Heard::Asked(asked) => self.consider(asked, at)?,
             Heard::Said(message) => self.transcript.add(message),
             Heard::Tool(report) => {
-                self.witness.lock().hear(report, at)?.into_iter().for_each(|it| self.transcript.add(it))
+                self.tracker.lock().receive(report, at)?.into_iter().for_each(|it| self.transcript.add(it))
             }
             Heard::Usage(usage) => self.transcript.note_usage(usage),
             Heard::Nothing => {}
@@ -297,7 +297,7 @@ impl<'a> Conversation<'a> {
             }
             _ => Ok(()),
         });
-        self.witness.lock().finish()?.into_iter().for_each(|message| self.transcript.add(message));
+        self.tracker.lock().finish()?.into_iter().for_each(|message| self.transcript.add(message));
         self.transcript.flush(&self.run).and(heard)
     }
 

@@ -7,10 +7,10 @@ use std::time::{Duration, Instant};
 
 use sidebench_error::{Error, Result};
 use sidebench_executors::Site;
-use sidebench_store::{Run, RunReason, RunStatus, Time};
+use sidebench_store::{Run, RunId, RunReason, RunStatus, Time};
 
+use super::active_runs::{Input, Mailbox};
 use super::conversation::Conversation;
-use super::fleet::{Input, Mailbox};
 use crate::Runs;
 use crate::acp::{Connection, Heard, Incoming, Session};
 use crate::definitions::Agent;
@@ -20,7 +20,7 @@ const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 pub(super) struct Driver {
     pub(super) runs: Arc<Runs>,
-    run_id: String,
+    run_id: RunId,
     pub(super) mailbox: Arc<Mailbox>,
     inbox: Receiver<Input>,
     pub(super) process: Option<AgentProcess>,
@@ -66,12 +66,7 @@ impl From<Error> for Ending {
 }
 
 impl Driver {
-    pub(super) fn new(
-        runs: Arc<Runs>,
-        run_id: String,
-        mailbox: Arc<Mailbox>,
-        inbox: Receiver<Input>,
-    ) -> Self {
+    pub(super) fn new(runs: Arc<Runs>, run_id: RunId, mailbox: Arc<Mailbox>, inbox: Receiver<Input>) -> Self {
         Self { runs, run_id, mailbox, inbox, process: None, generation: 0 }
     }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
 use sidebench_executors::{Environment, NewWorktree};
 use sidebench_store::{
-    Comment, Db, ExecutorType, NewRun, Permissions, Plan, PlannedStep, Run, RunKind, random_hex,
+    Comment, Db, ExecutorType, NewRun, Permissions, Plan, PlannedStep, Run, RunId, RunKind, random_hex,
 };
 use sidebench_workspace::Workspace;
 
@@ -114,7 +114,7 @@ impl Runs {
         workspace: &Workspace,
         request: LaunchRequest,
         schedule_id: Option<&str>,
-    ) -> Result<String> {
+    ) -> Result<RunId> {
         request.check()?;
         let ((plan, permissions), definitions) =
             Catalog::approved(workspace, |catalog| request.resolve(catalog))?;
@@ -123,7 +123,7 @@ impl Runs {
         let prompt = request.prompt.as_deref().filter(|prompt| !prompt.trim().is_empty());
         let title = title_of(&playbook.as_deref().into_iter().chain(prompt).collect::<Vec<_>>().join(": "));
         let (id, token_id, idempotency_key) =
-            (random_hex::<8>()?, random_hex::<8>()?, request.idempotency_key.as_deref());
+            (RunId::from(random_hex::<8>()?), random_hex::<8>()?, request.idempotency_key.as_deref());
         let first = |db: &Db| {
             Ok(idempotency_key.map(|key| db.run_by_key(workspace.id(), key)).transpose()?.flatten())
         };

@@ -61,7 +61,7 @@ fn is_allowed_unasked(permissions: Permissions, call: &ToolCall) -> bool {
 impl Conversation<'_> {
     pub(super) fn consider(&mut self, mut asked: Asked, at: Time) -> Result<()> {
         let call_id = asked.call.id.clone();
-        let call = self.witness.lock().hold(std::mem::take(&mut asked.call), at)?;
+        let call = self.tracker.lock().hold(std::mem::take(&mut asked.call), at)?;
         asked.call.id = call_id;
         let allowing = choose(&asked.options, true)
             .filter(|_| is_allowed_unasked(self.run.permissions.unwrap_or_default(), &call));
@@ -114,7 +114,7 @@ impl Conversation<'_> {
     }
 
     fn reply(&self, asked: &Asked, chosen: Option<&PermissionOption>) -> Result<()> {
-        self.witness.lock().release(&asked.call.id, chosen.is_some_and(|option| option.kind.allows()))?;
+        self.tracker.lock().release(&asked.call.id, chosen.is_some_and(|option| option.kind.allows()))?;
         self.send(asked.reply(chosen.map(|option| option.id.as_str())));
         Ok(())
     }

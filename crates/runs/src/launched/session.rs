@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 use sidebench_error::{Code, Result};
 use sidebench_store::MessageBody;
 
+use super::active_runs::Input;
 use super::conversation::Conversation;
 use super::driver::{AgentProcess, Ending};
-use super::fleet::Input;
 use crate::acp::{Abilities, Connection, Mcp, Request, Session};
 use crate::attach::{identify, token_of};
 use crate::briefing;
@@ -27,7 +27,7 @@ impl Conversation<'_> {
         let runs = self.driver.runs.clone();
         let workspace = runs.workspace_of(&self.run)?;
         // Otherwise the first write to a file could not be undone.
-        runs.executors.work_of(&self.run)?.await_baseline();
+        runs.executors.work_of(&self.run)?.recorder().await_baseline();
         let more_skills = self.run.plan.as_ref().map_or(&[][..], |plan| &plan.skills);
         let ((agent, skills), used) =
             Catalog::approved(&workspace, |catalog| catalog.agent(&self.name(), more_skills))?;

@@ -4,9 +4,9 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Comment, MessageBody, Run, RunKind, RunReason, RunStatus, Token};
+use sidebench_store::{Comment, InvocationId, MessageBody, Run, RunId, RunKind, RunReason, RunStatus, Token};
 
 use super::Environment;
 use super::launch::check_prompt;
@@ -20,10 +20,10 @@ const POLL: Duration = Duration::from_millis(20);
 /// Longer than an agent or a command is given to end by itself, and then to be killed.
 const CANCEL_PATIENCE: Duration = Duration::from_secs(20);
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ResumeRequest {
-    pub run_id: String,
+    pub run_id: RunId,
     /// It can be empty if there are comments, or a playbook has steps left.
     #[serde(default)]
     pub prompt: String,
@@ -34,10 +34,10 @@ pub struct ResumeRequest {
     pub env: Option<Environment>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct AnswerRequest {
-    pub run_id: String,
+    pub run_id: RunId,
     /// Of the run's `pending_permission`.
     pub request_id: String,
     /// Allows or rejects it this once.
@@ -46,12 +46,12 @@ pub struct AnswerRequest {
     pub option_id: Option<String>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CancelRequest {
-    pub run_id: String,
+    pub run_id: RunId,
     /// Cancels only if this invocation has not ended. One that is still queued goes alone.
-    pub invocation_id: Option<String>,
+    pub invocation_id: Option<InvocationId>,
 }
 
 impl Runs {
@@ -60,7 +60,7 @@ impl Runs {
         self: &Arc<Self>,
         token: &Token,
         ResumeRequest { run_id, prompt, comments, env }: ResumeRequest,
-    ) -> Result<String> {
+    ) -> Result<InvocationId> {
         let run = self.find(token, &run_id)?;
         if run.kind != RunKind::Launched {
             let hint = "Go on in the terminal or program that started it.";
@@ -83,7 +83,7 @@ impl Runs {
         })?;
         let prompt = Some(prompt.as_str()).filter(|prompt| !prompt.trim().is_empty() || !comments.is_empty());
         self.await_cancellation(&run_id)?;
-        let mut invocation_id = String::new();
+        let mut invocation_id = InvocationId::from("");
         let queued = self.scheduling(env, |db| {
             let mut run = db.stored_run(&run_id)?;
             if run.status == RunStatus::Cancelling {
@@ -151,7 +151,7 @@ impl Runs {
             )?;
             advance(db, run, Step::Answer).map(|_| chosen.cloned())
         })?;
-        self.fleet.lock().pass_answer(&run_id, request_id, chosen);
+        self.active.lock().pass_answer(&run_id, request_id, chosen);
         Ok(())
     }
 
@@ -191,16 +191,16 @@ impl Runs {
             }
             Ok(())
         })?;
-        self.fleet.lock().wake(&run_id);
+        self.active.lock().wake(&run_id);
         Ok(())
     }
 
     /// Ends an agent that is being kept for a follow-up, and the background jobs that have outlived its invocation.
-    pub(crate) fn dismiss(&self, run_id: &str) -> Result<()> {
+    pub(crate) fn dismiss(&self, run_id: &RunId) -> Result<()> {
         let is_between_invocations = |run: Run| run.status.has_ended() || run.status == RunStatus::Queued;
         let deadline = Instant::now() + CANCEL_PATIENCE;
         while is_between_invocations(self.store.read(|db| db.stored_run(run_id))?)
-            && self.fleet.lock().dismiss(run_id)
+            && self.active.lock().dismiss(run_id)
             && Instant::now() < deadline
         {
             std::thread::sleep(POLL);
@@ -209,7 +209,7 @@ impl Runs {
     }
 
     /// Gives a run that is being cancelled the time that it needs to end.
-    pub fn await_cancellation(&self, run_id: &str) -> Result<()> {
+    pub fn await_cancellation(&self, run_id: &RunId) -> Result<()> {
         let deadline = Instant::now() + CANCEL_PATIENCE;
         while self.store.read(|db| db.stored_run(run_id))?.status == RunStatus::Cancelling
             && Instant::now() < deadline

@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use sidebench_error::{Error, Result};
 use sidebench_store::{
-    AttentionCause, AttentionKind, Db, Firing, FiringOutcome, MissedPolicy, OverlapPolicy, RunReason,
+    AttentionCause, AttentionKind, Db, Firing, FiringOutcome, MissedPolicy, OverlapPolicy, RunId, RunReason,
     ScheduleRow, Time,
 };
 
@@ -71,7 +71,7 @@ impl Runs {
         })
     }
 
-    pub(super) fn launch_for(self: &Arc<Self>, schedule: &ScheduleRow, due: Option<Time>) -> Result<String> {
+    pub(super) fn launch_for(self: &Arc<Self>, schedule: &ScheduleRow, due: Option<Time>) -> Result<RunId> {
         let request =
             LaunchRequest { idempotency_key: due.map(|due| key_of(schedule, due)), ..launch_of(schedule)? };
         self.launch(&*self.workspace(schedule.workspace, &schedule.root)?, request, Some(&schedule.id))
@@ -114,7 +114,7 @@ pub(super) fn launch_of(schedule: &ScheduleRow) -> Result<LaunchRequest> {
     serde_json::from_value(schedule.launch.clone()).map_err(Error::internal)
 }
 
-pub(super) fn outcome(at: Time, due_at: Option<Time>, launched: Result<String>) -> Firing {
+pub(super) fn outcome(at: Time, due_at: Option<Time>, launched: Result<RunId>) -> Firing {
     match launched {
         Ok(run_id) => firing(at, due_at, FiringOutcome::Fired, None, Some(run_id)),
         Err(error) => {
@@ -129,7 +129,7 @@ fn firing(
     due_at: Option<Time>,
     outcome: FiringOutcome,
     reason: Option<RunReason>,
-    run_id: Option<String>,
+    run_id: Option<RunId>,
 ) -> Firing {
     Firing { at, due_at, outcome, reason, run_id, run_status: None }
 }

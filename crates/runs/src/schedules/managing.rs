@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{
-    Firing, MissedPolicy, OverlapPolicy, ScheduleRow, Time, Token, Trigger, WorkspaceId, random_hex,
+    Firing, MissedPolicy, OverlapPolicy, RunId, ScheduleRow, Time, Token, Trigger, WorkspaceId, random_hex,
 };
 use sidebench_workspace::Workspace;
 
@@ -18,7 +18,7 @@ use crate::{LaunchRequest, Runs};
 
 const MAX_SCHEDULES: usize = 200;
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Schedule {
     #[serde(flatten)]
     pub row: ScheduleRow,
@@ -29,13 +29,13 @@ pub struct Schedule {
     pub problem: Option<Error>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct ScheduleHistory {
     /// The newest 500, newest first.
     pub firings: Vec<Firing>,
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct CreateSchedule {
     pub name: String,
@@ -53,7 +53,7 @@ pub struct CreateSchedule {
 }
 
 /// What is left out stays as it is.
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct UpdateSchedule {
     pub schedule_id: String,
@@ -136,7 +136,7 @@ impl Runs {
     }
 
     /// Fires it now, whatever its state, and gives the run's id. Its times and its cap are not affected.
-    pub fn trigger_schedule(self: &Arc<Self>, token: &Token, id: &str) -> Result<String> {
+    pub fn trigger_schedule(self: &Arc<Self>, token: &Token, id: &str) -> Result<RunId> {
         let _alone = self.timetable.lock();
         let row = self.find_schedule(token, id)?;
         let run_id = self.launch_for(&row, None)?;

@@ -5,4 +5,4 @@ mod managing;
 mod times;
 
 pub use managing::{CreateSchedule, Schedule, ScheduleHistory, UpdateSchedule};
-pub use times::{PreviewRequest, preview};
+pub use times::{Preview, PreviewRequest, preview};

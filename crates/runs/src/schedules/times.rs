@@ -22,7 +22,7 @@ pub(super) enum Times {
     At(Time),
 }
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct PreviewRequest {
     pub trigger: Trigger,
@@ -32,7 +32,7 @@ pub struct PreviewRequest {
     pub count: Option<usize>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Preview {
     pub times: Vec<Time>,
 }

@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::SystemTime;
 
 use ignore::WalkBuilder;
-use sidebench_workspace::{Feed, News, RULE_NAMES, Workspace, is_in_vcs_dir};
+use sidebench_workspace::{Feed, FeedChanges, RULE_NAMES, Workspace, is_in_vcs_dir};
 
 use super::segment::Span;
 use super::stamp::{settles_at, stamp};
@@ -21,7 +21,7 @@ pub(super) struct Catalog {
     pub(super) files: BTreeMap<Arc<OsStr>, Known>,
     /// All that have no place, and some that have gone or been given one since.
     pub(super) scanned: BTreeSet<Arc<OsStr>>,
-    /// Looked at each time: folders that git ignores and ripgrep does not, and files that can be written by another name.
+    /// PathState at each time: folders that git ignores and ripgrep does not, and files that can be written by another name.
     unwatched: BTreeSet<PathBuf>,
 }
 
@@ -52,7 +52,7 @@ impl Catalog {
     }
 
     pub(super) fn refresh(&mut self, workspace: &Workspace) {
-        let mut news = workspace.news(&mut self.feed);
+        let mut news = workspace.git().take_changes(&mut self.feed);
         // A write through a mapping may leave the stamp as it was.
         for path in &news.paths {
             self.files.get_mut(path.as_os_str()).into_iter().for_each(|known| known.place = None);
@@ -67,11 +67,11 @@ impl Catalog {
         if !inodes.is_empty() && !is_everything {
             let others = self.files.iter().filter(|(_, known)| inodes.contains(&known.inode));
             let paths = others.map(|(path, _)| PathBuf::from(path)).collect();
-            self.look_at(workspace, News { paths, git: false });
+            self.look_at(workspace, FeedChanges { paths, git: false });
         }
     }
 
-    fn look_at(&mut self, workspace: &Workspace, news: News) {
+    fn look_at(&mut self, workspace: &Workspace, news: FeedChanges) {
         let (root, mut rules) = (Path::new(workspace.root()), None);
         let mut is_ignored = |path: &Path, is_folder| {
             let rules = rules.get_or_insert_with(|| {
@@ -86,7 +86,7 @@ impl Catalog {
                 || workspace.hides(&root.join(path))
                 || rules.as_mut().is_some_and(|rules| rules.matched(path, is_folder).is_ignore())
         };
-        let mut watch = workspace.folder_watcher();
+        let mut watch = workspace.git().folder_watcher();
         for changed in news.paths {
             let before = self.take_all_at(changed.as_os_str());
             let is_known = before.contains_key(changed.as_os_str());

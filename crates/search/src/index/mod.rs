@@ -22,11 +22,11 @@ use parking_lot::Mutex;
 pub(crate) use query::Query;
 use schemars::JsonSchema;
 pub(crate) use segment::Block;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 pub(crate) use shelf::Candidate;
 use sidebench_error::Result;
 use sidebench_store::{Event, Store};
-use sidebench_workspace::{Bell, Progress, Workspace};
+use sidebench_workspace::{FeedWaker, Progress, Workspace};
 pub(crate) use stamp::{open, stamp};
 
 use self::builder::Builder;
@@ -61,10 +61,10 @@ pub struct Index {
     workspace: Weak<Workspace>,
     shelf: Mutex<Shelf>,
     status: Mutex<IndexStatus>,
-    bell: Bell,
+    waker: FeedWaker,
 }
 
-#[derive(Debug, Clone, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct IndexStatus {
     /// Search gives the same lines while its index is `building`, but more slowly.
     pub index: Progress,
@@ -105,12 +105,12 @@ impl Indexes {
         if let Some(index) = open.iter().find(|index| index.workspace.as_ptr() == Arc::as_ptr(workspace)) {
             return index.clone();
         }
-        let (feed, folder) = (workspace.feed(), folder_of(&self.store, workspace.root()));
+        let (feed, folder) = (workspace.git().new_feed(), folder_of(&self.store, workspace.root()));
         let status =
             IndexStatus { index: Progress::Building, searched_files: 0, indexed_files: 0, index_error: None };
         let index = Arc::new(Index {
             workspace: Arc::downgrade(workspace),
-            bell: feed.bell(),
+            waker: feed.waker(),
             shelf: Mutex::new(Shelf::new(folder.clone(), feed)),
             status: Mutex::new(status),
         });
@@ -137,7 +137,7 @@ impl Index {
         shelf.refresh(workspace);
         shelf.drop_segments(|_| true);
         shelf.erasures += 1;
-        self.bell.ring();
+        self.waker.wake();
     }
 
     /// In path order, as of now.
@@ -162,7 +162,7 @@ impl Index {
             let mut status = self.status.lock();
             (status.index, status.index_error) = (Progress::Ready, error);
             drop(status);
-            if !self.bell.await_lull(LULL.max(rest), LONGEST_WAIT.max(rest)) {
+            if !self.waker.await_lull(LULL.max(rest), LONGEST_WAIT.max(rest)) {
                 return;
             }
         }
@@ -179,7 +179,7 @@ impl Index {
         self.count(&shelf);
         drop(shelf);
         if due.has_later {
-            self.bell.ring();
+            self.waker.wake();
         }
         let mut files = due.files.into_iter().peekable();
         while files.peek().is_some() && !workspace.is_closed() {

@@ -10,7 +10,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::SystemTime;
 
-use sidebench_workspace::{Bell, Feed, Workspace};
+use sidebench_workspace::{Feed, FeedWaker, Workspace};
 
 use super::builder::MAX_FILE_BYTES;
 use super::catalog::{Catalog, Known};
@@ -30,7 +30,7 @@ pub(super) struct Shelf {
     is_loaded: bool,
     /// A segment that was begun before an erasure is not kept.
     pub(super) erasures: u64,
-    bell: Bell,
+    waker: FeedWaker,
 }
 
 /// A file in which a line may match.
@@ -52,7 +52,7 @@ impl Shelf {
     pub(super) fn new(folder: PathBuf, feed: Feed) -> Self {
         Self {
             folder,
-            bell: feed.bell(),
+            waker: feed.waker(),
             catalog: Catalog::new(feed),
             segments: vec![],
             is_loaded: false,
@@ -135,7 +135,7 @@ impl Shelf {
         let matching = segment.matching(query).map_err(|error| discard_damaged(&segment.path, &error));
         if matching.is_err() {
             self.drop_segments(|other| other == slot);
-            self.bell.ring();
+            self.waker.wake();
         }
         matching.ok()
     }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{Scope, Token, TokenKind, WorkspaceId};
 use sidebench_workspace::git::Repository;
-use sidebench_workspace::{Viewer, Workspace, Writer, not_open};
+use sidebench_workspace::{Extent, Viewer, Workspace, Writer, not_open};
 
 use crate::daemon::Daemon;
 
@@ -95,15 +95,19 @@ impl Call {
         };
         self.daemon.executors.reach(worktree)?;
         let before = self.daemon.store.read(|db| db.newest_change_id())?;
-        write().and_then(|written| worktree.level_mirror(before).map(|()| written))
+        write()
+            .and_then(|written| worktree.recorder().mirror().confirm_changes_after(before).map(|()| written))
     }
 
     /// The open workspace at or around `root`, or the caller's default one.
     pub(crate) fn workspace(&self, root: Option<&str>) -> Result<Arc<Workspace>> {
         let open = &self.daemon.workspaces;
         let named = root.map(|root| open.containing(root)).transpose()?.flatten();
-        let is_far_root =
-            |root: &str| self.workspaces().iter().any(|own| own.far_root().is_some_and(|far| far == *root));
+        let is_far_root = |root: &str| {
+            self.workspaces()
+                .iter()
+                .any(|own| own.recorder().mirror().far_root().is_some_and(|far| far == *root))
+        };
         match (&self.token.root, root) {
             (Some(own), Some(_))
                 if let Some(worktree) = named.as_ref().filter(|named| named.main_root() == own) =>
@@ -147,7 +151,7 @@ impl InWorkspace {
     pub(super) fn viewer(&self) -> Viewer {
         let Token { id, run_id, kind, .. } = &self.call.token;
         Viewer {
-            id: run_id.as_ref().unwrap_or(id).clone(),
+            id: run_id.as_ref().map_or(id.clone(), ToString::to_string),
             is_agent: *kind == TokenKind::Agent,
             max_bytes: self.call.max_bytes,
         }
@@ -161,11 +165,11 @@ impl InWorkspace {
 
 impl InGit {
     pub(super) fn repository(&self) -> Result<Repository<'_>> {
-        self.at.workspace.repository(self.cwd.as_deref())
+        self.at.workspace.git().repository(self.cwd.as_deref())
     }
 
     pub(super) fn repository_of(&self, path: &str) -> Result<Repository<'_>> {
-        self.at.workspace.repository_of(path, self.cwd.as_deref())
+        self.at.workspace.git().repository_of(path, self.cwd.as_deref())
     }
 }
 
@@ -191,9 +195,14 @@ impl Across {
     pub(super) fn judge(&self) -> Result<()> {
         self.call.daemon.runs.review_schedules()?;
         let workspaces = self.workspaces();
-        workspaces.iter().for_each(|workspace| workspace.catch_up_fully());
+        workspaces.iter().for_each(|workspace| workspace.recorder().catch_up(Extent::Workspace));
         let worktrees = self.call.daemon.workspaces.open_worktrees();
-        workspaces.iter().chain(&worktrees).try_for_each(|workspace| sidebench_journal::sweep(workspace))
+        // A failure in one workspace must not leave the others unchecked.
+        let mut outcome = Ok(());
+        for workspace in workspaces.iter().chain(&worktrees) {
+            outcome = outcome.and(sidebench_journal::sweep(workspace));
+        }
+        outcome
     }
 }
 

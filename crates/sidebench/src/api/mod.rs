@@ -3,12 +3,12 @@
 mod context;
 mod openapi;
 mod operation;
-mod operations;
+pub(crate) mod operations;
 mod schemas;
 mod shape;
 
 pub(crate) use context::Call;
 pub(crate) use openapi::{EVENTS, openapi};
-pub(crate) use operation::{Effect, Operation};
-pub(crate) use operations::OPERATIONS;
+pub(crate) use operation::{Effect, Endpoint, Operation, route_of};
+pub(crate) use operations::{Nothing, OPERATIONS};
 pub(crate) use schemas::{Direction, standalone};

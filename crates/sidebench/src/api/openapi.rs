@@ -11,7 +11,7 @@ use sidebench_store::{
     AttentionUpdated, Change, DefinitionUpdated, Event, JournalUpdated, Message, Run, ScheduleUpdated, Scope,
     SettingsUpdated,
 };
-use sidebench_workspace::files::ViewUpdated;
+use sidebench_workspace::tabs::ViewUpdated;
 use sidebench_workspace::{GitUpdated, TreeUpdated, WorkspaceUpdated};
 
 use super::operation::SchemaFn;

@@ -1,5 +1,6 @@
 //! Declaring an operation, and calling one with JSON.
 
+use std::marker::PhantomData;
 use std::sync::LazyLock;
 
 use schemars::{JsonSchema, Schema, SchemaGenerator};
@@ -15,6 +16,38 @@ use super::shape::misfit;
 
 pub(crate) type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
 type Handler = Box<dyn Fn(Call, Map<String, Value>) -> Result<Vec<u8>> + Send + Sync>;
+
+/// An operation's id with its types. The CLI calls through it and the handler must match it, so the two cannot drift.
+pub(crate) struct Endpoint<Request, Response> {
+    pub(crate) id: &'static str,
+    types: PhantomData<fn(Request) -> Response>,
+}
+
+impl<Request, Response> Endpoint<Request, Response> {
+    pub(super) const fn new(id: &'static str) -> Self {
+        Self { id, types: PhantomData }
+    }
+}
+
+// Deriving these would ask the same of both types.
+impl<Request, Response> Copy for Endpoint<Request, Response> {}
+
+impl<Request, Response> Clone for Endpoint<Request, Response> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+/// An operation that the CLI does not call needs no constant.
+impl<Request, Response> From<&'static str> for Endpoint<Request, Response> {
+    fn from(id: &'static str) -> Self {
+        Self::new(id)
+    }
+}
+
+pub(crate) fn route_of(id: &str) -> String {
+    format!("/api/v1/{}", id.replace("::", "/"))
+}
 
 pub(crate) struct Operation {
     pub(crate) id: &'static str,
@@ -43,7 +76,7 @@ impl Operation {
     /// The handler's types are the schemas. Its first argument is a [`Context`], which may add fields of
     /// its own to the request. Handlers may block: they never run on an async thread.
     pub(super) fn new<C, Request, Response>(
-        id: &'static str,
+        endpoint: impl Into<Endpoint<Request, Response>>,
         scope: Scope,
         handler: fn(C, Request) -> Result<Response>,
     ) -> Self
@@ -52,6 +85,7 @@ impl Operation {
         Request: DeserializeOwned + JsonSchema + 'static,
         Response: Serialize + JsonSchema + 'static,
     {
+        let id = endpoint.into().id;
         let request: SchemaFn = |generator| {
             let mut schema = Request::json_schema(generator);
             let fields = schema.ensure_object().entry("properties").or_insert_with(|| Map::new().into());
@@ -96,7 +130,7 @@ impl Operation {
     }
 
     pub(crate) fn route(&self) -> String {
-        format!("/api/v1/{}", self.id.replace("::", "/"))
+        route_of(self.id)
     }
 
     pub(crate) fn tool_name(&self) -> String {

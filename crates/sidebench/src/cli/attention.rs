@@ -4,103 +4,141 @@ use std::io::{self, Write};
 
 use anstyle::Style;
 use anyhow::Result;
-use jiff::{SpanRelativeTo, Timestamp};
-use serde_json::{Value, json};
+use jiff::{Span, SpanRelativeTo, Timestamp};
+use sidebench_runs::attention::{AttentionQueue, DisposeRequest, ReopenRequest};
+use sidebench_store::{AttentionItem, AttentionKind, AttentionState, AttentionStep, Disposition, Time};
 
+use super::Client;
 use super::args::{Attention, Decision, Item, TimedItem};
-use super::client::items;
-use super::naming::{short, with_prefix};
-use super::terminal::{BOLD, DIM, Printer, REMOVED, local_time, neutral, write_lines};
+use super::naming::{short, short_if_any, with_prefix};
+use super::terminal::{BOLD, DIM, Printer, REMOVED, local_time, name_of, neutral, words_for, write_lines};
 use super::transcript::write_conflicts;
-use super::{Client, text};
+use crate::api::operations::attention::{self as api, GetHistory, ListItems};
 
 const LINES_SHOWN: usize = 5;
 const PATHS_SHOWN: usize = 10;
 
-/// Outside any workspace it is about all of them.
 pub(super) fn run(client: &Client, Attention { decision, all }: Attention, printer: &Printer) -> Result<()> {
-    let list = |all| client.call("attention::list", &json!({ "root": client.workspace_here()?, "all": all }));
-    let Some(decision) = decision else {
-        let queue = list(all)?;
-        return Ok(printer.print(&queue, |out| match items(&queue["items"]) {
-            [] => writeln!(out, "Nothing needs you."),
-            all => all.iter().try_for_each(|item| write_item(out, item)),
-        })?);
+    let item = match decision {
+        None => {
+            let queue = list(client, all)?;
+            return Ok(printer.print(&queue, |out| write_queue(out, &queue.items))?);
+        }
+        Some(Decision::History { item }) => {
+            let history = client.call(api::HISTORY, &GetHistory { item_id: item_id(client, &item)? })?;
+            return Ok(printer.print(&history, |out| write_history(out, &history.steps))?);
+        }
+        Some(Decision::Undo { item }) => client
+            .call(api::UNDO, &ReopenRequest { item_id: item_id(client, &item)?, expected_revision: None })?,
+        Some(Decision::Acknowledge(item)) => decide(client, item, AttentionState::Acknowledged, None)?,
+        Some(Decision::Resolve(item)) => decide(client, item, AttentionState::Resolved, None)?,
+        Some(Decision::Snooze(TimedItem { item, span })) => {
+            decide(client, item, AttentionState::Snoozed, Some(span))?
+        }
+        Some(Decision::Expect(TimedItem { item, span })) => {
+            decide(client, item, AttentionState::Expected, Some(span))?
+        }
     };
-    let timed = |state, TimedItem { item, span }| -> Result<_> {
-        let until = Timestamp::now().checked_add(span.to_duration(SpanRelativeTo::days_are_24_hours())?)?;
-        Ok(("attention::set", item.item, json!({ "state": state, "note": item.note, "until": until })))
-    };
-    let untimed =
-        |state, Item { item, note }| ("attention::set", item, json!({ "state": state, "note": note }));
-    let (operation, prefix, mut request) = match decision {
-        Decision::Acknowledge(item) => untimed("acknowledged", item),
-        Decision::Resolve(item) => untimed("resolved", item),
-        Decision::Snooze(item) => timed("snoozed", item)?,
-        Decision::Expect(item) => timed("expected", item)?,
-        Decision::Undo { item } => ("attention::undo", item, json!({})),
-        Decision::History { item } => ("attention::history", item, json!({})),
-    };
-    let queue = list(true)?;
-    let ids: Vec<&str> = items(&queue["items"]).iter().map(|item| text(&item["id"])).collect();
-    request["item_id"] = with_prefix("item", &ids, &prefix, "sidebench attention --all lists them.")?.into();
-    let answer = client.call(operation, &request)?;
-    Ok(printer.print(&answer, |out| match answer["steps"].as_array().map(Vec::as_slice) {
-        None => writeln!(out, "{} is {}.", short(&answer["id"]), disposition(&answer)),
-        Some([]) => writeln!(out, "Nothing has been decided about it."),
-        Some(steps) => steps.iter().try_for_each(|step| {
-            writeln!(
-                out,
-                "{DIM}{}{DIM:#}  {}  {}",
-                local_time(&step["at"]),
-                neutral(text(&step["by"])),
-                disposition(step)
-            )
-        }),
-    })?)
+    Ok(printer
+        .print(&item, |out| writeln!(out, "{} is {}.", short(&item.id), describe(&item.disposition)))?)
 }
 
-fn disposition(item: &Value) -> String {
-    let until =
-        item["until"].as_str().map(|_| format!(" until {}", local_time(&item["until"]))).unwrap_or_default();
-    let note = item["note"].as_str().map(|note| format!(" ({})", neutral(note))).unwrap_or_default();
-    format!("{}{until}{note}", text(&item["state"]))
+/// Outside any workspace, it lists the items of all of them.
+fn list(client: &Client, all: bool) -> Result<AttentionQueue> {
+    Ok(client.call_in(client.workspace_here()?.as_deref(), api::LIST, &ListItems { all })?)
 }
 
-fn write_item(out: &mut dyn Write, item: &Value) -> io::Result<()> {
-    let (id, run) = (short(&item["id"]), short(&item["run_id"]));
-    let state =
-        if item["state"] == "open" { String::new() } else { format!("  {DIM}{}{DIM:#}", disposition(item)) };
-    writeln!(
-        out,
-        "{id}  {BOLD}{}{BOLD:#}  {}{state}",
-        text(&item["kind"]).replace('_', " "),
-        neutral(text(&item["title"]))
-    )?;
-    let paths: Vec<String> =
-        items(&item["paths"]).iter().take(PATHS_SHOWN).map(|path| neutral(text(path))).collect();
-    if paths.len() > 1 {
-        let more = if items(&item["paths"]).len() > paths.len() { ", …" } else { "" };
-        writeln!(out, "  {}{more}", paths.join(", "))?;
+fn item_id(client: &Client, prefix: &str) -> Result<String> {
+    let hint = "sidebench attention --all lists them.";
+    Ok(with_prefix("item", list(client, true)?.items, |item| &item.id, prefix, hint)?.id)
+}
+
+fn decide(
+    client: &Client,
+    Item { item, note }: Item,
+    state: AttentionState,
+    span: Option<Span>,
+) -> Result<AttentionItem> {
+    let until = span.map(time_after).transpose()?;
+    let request =
+        DisposeRequest { item_id: item_id(client, &item)?, state, note, until, expected_revision: None };
+    Ok(client.call(api::SET, &request)?)
+}
+
+fn time_after(span: Span) -> Result<Time> {
+    let length = span.to_duration(SpanRelativeTo::days_are_24_hours())?;
+    Ok(Time(Timestamp::now().checked_add(length)?.as_millisecond()))
+}
+
+fn describe(Disposition { state, note, until }: &Disposition) -> String {
+    let until = until.map(|until| format!(" until {}", local_time(until))).unwrap_or_default();
+    let note = note.as_ref().map(|note| format!(" ({})", neutral(note))).unwrap_or_default();
+    format!("{}{until}{note}", name_of(state))
+}
+
+fn write_history(out: &mut dyn Write, steps: &[AttentionStep]) -> io::Result<()> {
+    if steps.is_empty() {
+        writeln!(out, "Nothing has been decided about it.")?;
     }
-    write_conflicts(out, &item["conflicts"])?;
-    items(&item["lines"])
-        .iter()
-        .take(LINES_SHOWN)
-        .try_for_each(|line| write_lines(out, REMOVED, "  -", text(line)))?;
-    // All of it, since this is what sending approves.
-    item["canvas"]["prompt"]
-        .as_str()
-        .into_iter()
-        .try_for_each(|it| write_lines(out, Style::new(), "  > ", it))?;
-    let remedy = match text(&item["kind"]) {
-        "permission" => format!("sidebench runs --follow {run}"),
-        "dropped_lines" => format!("sidebench restore {}", item["change_id"]),
-        "failed" => format!("sidebench resume {run}"),
-        "schedule_failing" => format!("sidebench schedule history {}", short(&item["schedule_id"])),
-        "canvas_prompt" => format!("sidebench canvas send {id} RUN, or sidebench attention resolve {id}"),
-        "stuck" => format!("sidebench cancel {run}"),
-        _ => format!("edit those lines, or sidebench attention resolve {id}"),
-    };
-    writeln!(out, "  {DIM}Next: {remedy}{DIM:#}")
+    for step in steps {
+        writeln!(
+            out,
+            "{DIM}{}{DIM:#}  {}  {}",
+            local_time(step.at),
+            neutral(&step.by),
+            describe(&step.disposition)
+        )?;
+    }
+    Ok(())
+}
+
+fn write_queue(out: &mut dyn Write, items: &[AttentionItem]) -> io::Result<()> {
+    if items.is_empty() {
+        writeln!(out, "Nothing needs you.")?;
+    }
+    for item in items {
+        write_item(out, item)?;
+    }
+    Ok(())
+}
+
+fn write_item(out: &mut dyn Write, item: &AttentionItem) -> io::Result<()> {
+    let cause = &item.cause;
+    write!(out, "{}  {BOLD}{}{BOLD:#}  {}", short(&item.id), words_for(cause.kind), neutral(&cause.title))?;
+    if item.disposition.state != AttentionState::Open {
+        write!(out, "  {DIM}{}{DIM:#}", describe(&item.disposition))?;
+    }
+    writeln!(out)?;
+    if cause.paths.len() > 1 {
+        let shown = &cause.paths[..cause.paths.len().min(PATHS_SHOWN)];
+        let more = if cause.paths.len() > PATHS_SHOWN { ", …" } else { "" };
+        writeln!(out, "  {}{more}", neutral(&shown.join(", ")))?;
+    }
+    write_conflicts(out, &cause.conflicts)?;
+    for line in cause.lines.iter().take(LINES_SHOWN) {
+        write_lines(out, REMOVED, "  -", line)?;
+    }
+    // The prompt is shown whole, since sending it approves all of it.
+    if let Some(canvas) = &cause.canvas {
+        write_lines(out, Style::new(), "  > ", &canvas.prompt)?;
+    }
+    writeln!(out, "  {DIM}Next: {}{DIM:#}", next_step(item))
+}
+
+fn next_step(AttentionItem { id, cause, .. }: &AttentionItem) -> String {
+    let id = short(id);
+    let run = short_if_any(cause.run_id.as_ref());
+    match cause.kind {
+        AttentionKind::Permission => format!("sidebench runs --follow {run}"),
+        AttentionKind::Conflict => format!("edit those lines, or sidebench attention resolve {id}"),
+        AttentionKind::DroppedLines => format!("sidebench restore {}", cause.change_id.unwrap_or_default()),
+        AttentionKind::CanvasPrompt => {
+            format!("sidebench canvas send {id} RUN, or sidebench attention resolve {id}")
+        }
+        AttentionKind::ScheduleFailing => {
+            format!("sidebench schedule history {}", short_if_any(cause.schedule_id.as_ref()))
+        }
+        AttentionKind::Failed => format!("sidebench resume {run}"),
+        AttentionKind::Stuck => format!("sidebench cancel {run}"),
+    }
 }

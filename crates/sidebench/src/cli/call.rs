@@ -32,13 +32,14 @@ pub(super) fn run(home: &Home, Call { operation, request }: Call, printer: &Prin
 
     let client = Client::connect(home)?;
     // A run's token has one workspace, and may lack the scope to list it.
-    if operation.takes_root && !client.is_in_run() && request.is_object() && request["root"].is_null() {
-        request["root"] = match client.current_workspace() {
-            Err(error) if error.code == Code::RootRequired => Value::Null,
-            root => root?.into(),
-        };
+    if operation.takes_root
+        && !client.is_in_run()
+        && let Some(fields) = request.as_object_mut()
+        && fields.get("root").is_none_or(Value::is_null)
+    {
+        fields.insert("root".into(), client.current_workspace_if_any()?.into());
     }
-    let answer = client.call(operation.id, &request)?;
+    let answer: Value = serde_json::from_slice(&client.post(&operation.route(), &request)?)?;
     Ok(Printer { json: true }.print(&answer, |_| Ok(()))?)
 }
 

@@ -6,6 +6,8 @@ use std::process::Command;
 use std::time::{Duration, Instant};
 use std::{env, fs, thread};
 
+use serde::de::DeserializeOwned;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_executors::SOCKET_VARIABLE;
@@ -14,6 +16,8 @@ use ureq::unversioned::resolver::DefaultResolver;
 
 use super::socket::Socket;
 use super::terminal::spinner;
+use crate::api::operations::workspaces::{self, OpenWorkspace};
+use crate::api::{Endpoint, Nothing, route_of};
 use crate::daemon::{DaemonInfo, Home};
 
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(5);
@@ -29,13 +33,14 @@ pub(crate) struct Client {
     token: Option<String>,
 }
 
-/// A string in an answer, or nothing.
-pub(crate) fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
+#[derive(Deserialize)]
+struct Health {
+    pid: u32,
 }
 
-pub(super) fn items(value: &Value) -> &[Value] {
-    value.as_array().map_or(&[], Vec::as_slice)
+#[derive(Deserialize)]
+struct Failure {
+    error: Error,
 }
 
 /// The canonical form of a folder that the user named.
@@ -88,8 +93,8 @@ impl Client {
             .timeout_global(Some(health_timeout))
             .build()
             .call();
-        let health: Value = serde_json::from_slice(&health.ok()?.body_mut().read_to_vec().ok()?).ok()?;
-        (health["pid"] == info.pid).then(|| Self { agent, info, token: run_token() })
+        let health: Health = serde_json::from_slice(&health.ok()?.body_mut().read_to_vec().ok()?).ok()?;
+        (health.pid == info.pid).then(|| Self { agent, info, token: run_token() })
     }
 
     /// Starts the daemon if needed, except inside a run, whose environment it must not inherit.
@@ -143,11 +148,39 @@ impl Client {
         Self { token: Some(token.into()), ..self }
     }
 
-    pub(crate) fn call(&self, operation: &str, request: &Value) -> Result<Value> {
-        self.post(&format!("/api/v1/{}", operation.replace("::", "/")), request)
+    pub(crate) fn call<Request: Serialize, Response: DeserializeOwned>(
+        &self,
+        endpoint: Endpoint<Request, Response>,
+        request: &Request,
+    ) -> Result<Response> {
+        self.call_in(None, endpoint, request)
     }
 
-    pub(crate) fn post(&self, route: &str, request: &Value) -> Result<Value> {
+    /// As [`Self::call`], about the workspace at `root`.
+    pub(crate) fn call_in<Request: Serialize, Response: DeserializeOwned>(
+        &self,
+        root: Option<&str>,
+        endpoint: Endpoint<Request, Response>,
+        request: &Request,
+    ) -> Result<Response> {
+        let mut request = json!(request);
+        if let Some(root) = root {
+            request["root"] = root.into();
+        }
+        let answer = self.post(&route_of(endpoint.id), &request)?;
+        serde_json::from_slice(&answer).map_err(|error| self.unreadable(endpoint.id, &error))
+    }
+
+    fn unreadable(&self, operation: &str, error: &serde_json::Error) -> Error {
+        Error::new(
+            Code::Unavailable,
+            format!("the answer to {operation} from Sidebench {} cannot be read: {error}", self.info.version),
+            "The daemon may be older than this command. Run sidebench stop, and then check what was done.",
+        )
+    }
+
+    /// Gives the body of a successful answer.
+    pub(crate) fn post(&self, route: &str, request: &Value) -> Result<Vec<u8>> {
         let sent = (self.agent.post(format!("{}{route}", self.info.url)))
             .header("authorization", self.authorization())
             .header("content-type", "application/json")
@@ -159,17 +192,20 @@ impl Client {
         };
         let mut response = sent.map_err(lost)?;
         let bytes = response.body_mut().with_config().limit(u64::MAX).read_to_vec().map_err(lost)?;
-        let mut answer: Value = serde_json::from_slice(&bytes).map_err(Error::internal)?;
         if response.status().is_success() {
-            return Ok(answer);
+            return Ok(bytes);
         }
-        let error = answer["error"].take();
-        Err(serde_json::from_value(error.clone())
-            .unwrap_or_else(|_| Error::internal(text(&error["message"]))))
+        match serde_json::from_slice::<Failure>(&bytes) {
+            Ok(failure) => Err(failure.error),
+            Err(_) => Err(Error::internal(String::from_utf8_lossy(&bytes))),
+        }
     }
 
     /// The data of each event, until the stream ends or fails.
-    pub(super) fn follow(&self, query: &str) -> impl Iterator<Item = Value> + use<> {
+    pub(super) fn follow<Data: DeserializeOwned>(
+        &self,
+        query: &str,
+    ) -> impl Iterator<Item = Data> + use<Data> {
         let request = self.agent.get(format!("{}/api/v1/events?{query}", self.info.url));
         let body =
             request.header("authorization", self.authorization()).call().map(|response| response.into_body());
@@ -190,15 +226,12 @@ impl Client {
 
     /// The root of the open workspace that a canonical path is in.
     pub(super) fn workspace_around(&self, path: &str) -> Result<Option<String>> {
-        let listed = self.call("editor::workspace::list", &json!({}))?;
-        // A workspace may hold the home, and so the worktrees. A remote run has one root, under another name.
-        let mut roots = ["worktrees", "workspaces"]
-            .iter()
-            .flat_map(|kind| items(&listed[kind]))
-            .map(|it| text(&it["root"]));
-        Ok(roots
-            .find(|root| Path::new(path).starts_with(root) || helper_socket().is_some())
-            .map(str::to_owned))
+        let listed = self.call(workspaces::LIST, &Nothing {})?;
+        // The worktrees come first, since a workspace may hold the home and so the worktrees too.
+        let worktrees = listed.worktrees.into_iter().map(|worktree| worktree.root);
+        let mut roots = worktrees.chain(listed.workspaces.into_iter().map(|workspace| workspace.root));
+        // A remote run has one root, under another name.
+        Ok(roots.find(|root| Path::new(path).starts_with(root) || helper_socket().is_some()))
     }
 
     /// As [`Self::workspace_here`], but a git repository that is not open yet is opened.
@@ -215,7 +248,14 @@ impl Client {
                 "Run `sidebench open` in the project's folder, then try again.",
             )
         })?;
-        let view = self.call("editor::workspace::open", &json!({ "root": canonical(&repository)? }))?;
-        Ok(text(&view["root"]).into())
+        Ok(self.call(workspaces::OPEN, &OpenWorkspace { root: canonical(&repository)? })?.tabs.root)
+    }
+
+    /// As [`Self::current_workspace`], but it is no error to be outside any.
+    pub(super) fn current_workspace_if_any(&self) -> Result<Option<String>> {
+        match self.current_workspace() {
+            Err(error) if error.code == Code::RootRequired => Ok(None),
+            root => root.map(Some),
+        }
     }
 }

@@ -4,28 +4,33 @@ use std::env;
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde_json::json;
 use sidebench_text::{Labels, unified_diff};
 
 use super::args::Connect;
 use super::terminal::{BOLD, Printer, confirm, neutral, write_patch};
-use super::text;
 use crate::connect::{Connectable, Installation, SettingsFile};
 use crate::daemon::Home;
+
+#[derive(Serialize)]
+struct FileChange {
+    path: String,
+    patch: String,
+}
 
 pub(super) fn run(home: &Home, args: &Connect, printer: &Printer) -> Result<ExitCode> {
     let (name, connected) = (args.agent.name(), !args.remove);
     let files = files_of(home, args.agent)?;
-    let mut changes: Vec<Value> = Vec::new();
+    let mut changes: Vec<FileChange> = Vec::new();
     for file in &files {
         let revision = file.revise(connected)?;
         if revision.before != revision.after {
             let path = file.path.to_string_lossy();
             let [before, after] =
                 [&revision.before, &revision.after].map(|text| text.as_deref().unwrap_or_default());
-            changes.push(
-                json!({ "path": path, "patch": unified_diff(before, after, Labels::same(&path), 1).text }),
-            );
+            let patch = unified_diff(before, after, Labels::same(&path), 1).text;
+            changes.push(FileChange { path: path.into_owned(), patch });
         }
     }
     let state = if connected { "connected" } else { "not connected" };
@@ -34,8 +39,8 @@ pub(super) fn run(home: &Home, args: &Connect, printer: &Printer) -> Result<Exit
             return writeln!(out, "Nothing to change: {name} is {state}.");
         }
         changes.iter().try_for_each(|change| {
-            writeln!(out, "{BOLD}{}{BOLD:#}", neutral(text(&change["path"])))?;
-            write_patch(out, text(&change["patch"]))
+            writeln!(out, "{BOLD}{}{BOLD:#}", neutral(&change.path))?;
+            write_patch(out, &change.patch)
         })
     })?;
     if changes.is_empty() || args.consent.dry_run {

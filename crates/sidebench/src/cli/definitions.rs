@@ -1,36 +1,50 @@
 //! `agent`, `skill` and `playbook`.
 
 use std::io::{self, IsTerminal, Write};
-use std::path::Path;
-use std::process::{Command, ExitCode};
-use std::{env, fs};
+use std::process::ExitCode;
 
-use anyhow::{Context, Result, anyhow, bail, ensure};
-use serde_json::{Map, Value, json};
+use anyhow::{Context, Result, ensure};
 use sidebench_error::{Code, Error};
-use sidebench_store::DefinitionKind;
-use sidebench_text::{Labels, decode, unified_diff};
+use sidebench_runs::LaunchRequest;
+use sidebench_runs::definitions::{
+    Arguments, DefinitionSaved, DefinitionText, DeleteDefinition, GetDefinition, ListedDefinition,
+    NameDefinition, ParameterType, RollBackDefinition, SaveDefinition,
+};
+use sidebench_store::{DefinitionKind, DefinitionSource};
+use sidebench_text::{Labels, unified_diff};
 
 use super::args::{Definition, Named, Playbook};
-use super::client::items;
 use super::naming::Place;
-use super::terminal::{BAD, BOLD, DIM, Printer, confirm, local_time, neutral, neutral_lines, write_patch};
-use super::{Client, runs, text};
+use super::terminal::{
+    BAD, BOLD, DIM, Printer, column_width, confirm, local_time, name_of, neutral, neutral_lines, write_patch,
+};
+use super::{Client, drafts, runs};
+use crate::api::operations::definitions::{self as api, ListDefinitions};
 use crate::daemon::Home;
 
-/// One definition, and the request fields that say where it is written.
-struct Subject<'a> {
-    client: &'a Client,
-    place: Value,
+/// The definitions of one kind, as they are seen from the current folder.
+struct Library<'a> {
+    client: Client,
+    root: Option<String>,
+    kind: DefinitionKind,
+    printer: &'a Printer,
+}
+
+/// One definition, and where it is written.
+struct Subject {
+    name: String,
     /// The source that was asked for, if one was.
-    source: Option<&'static str>,
+    asked_source: Option<DefinitionSource>,
+    /// The workspace that it is written in. `None` is the home.
+    root: Option<String>,
 }
 
 pub(super) fn playbook(home: &Home, command: Option<Playbook>, printer: &Printer) -> Result<ExitCode> {
     match command {
         Some(Playbook::Run { name, args, prompt, limits, detach }) => {
             let place = Place::here(home)?;
-            let request = json!({ "playbook": name, "args": typed(&place, &name, &args)?, "prompt": prompt });
+            let args = Some(playbook_arguments(&place, &name, &args)?);
+            let request = LaunchRequest { playbook: Some(name), args, prompt, ..LaunchRequest::default() };
             runs::launch_with(&place, request, &limits, detach, printer)
         }
         Some(Playbook::Definition(command)) => run(home, DefinitionKind::Playbook, Some(command), printer),
@@ -38,20 +52,22 @@ pub(super) fn playbook(home: &Home, command: Option<Playbook>, printer: &Printer
     }
 }
 
-/// `NAME=VALUE` words as a playbook's arguments. What does not fit its type is left for the daemon to refuse.
-pub(super) fn typed(place: &Place, playbook: &str, words: &[String]) -> Result<Map<String, Value>> {
-    let listed = place.call("definitions::list", json!({ "kind": "playbook" }))?;
+/// Reads `NAME=VALUE` words. A value that does not fit its type is left for the daemon to refuse.
+pub(super) fn playbook_arguments(place: &Place, playbook: &str, words: &[String]) -> Result<Arguments> {
+    let listed =
+        place.call(api::LIST, &ListDefinitions { kind: Some(DefinitionKind::Playbook) })?.definitions;
     // The last is the workspace's own, if it has one.
-    let own =
-        items(&listed["definitions"]).iter().rfind(|each| text(&each["name"]).eq_ignore_ascii_case(playbook));
-    let declared = own.map_or(&[][..], |own| items(&own["args"]));
-    let argument = |word: &String| {
-        let (name, value) = word.split_once('=').ok_or_else(|| anyhow!("{word:?} is not NAME=VALUE"))?;
-        let is_text = declared.iter().all(|each| each["name"] != name || each["type"] == "string");
+    let own = listed.iter().rfind(|listed| listed.at.name.eq_ignore_ascii_case(playbook));
+    let mut arguments = Arguments::new();
+    for word in words {
+        let (name, value) = word.split_once('=').with_context(|| format!("{word:?} is not NAME=VALUE"))?;
+        let declared = own.and_then(|own| own.args.iter().find(|declared| declared.name == name));
+        let is_text =
+            declared.is_none_or(|declared| matches!(declared.parameter.kind, ParameterType::String));
         let parsed = serde_json::from_str(&value.to_lowercase()).ok().filter(|_| !is_text);
-        Ok((name.into(), parsed.unwrap_or(value.into())))
-    };
-    words.iter().map(argument).collect()
+        arguments.insert(name.into(), parsed.unwrap_or(value.into()));
+    }
+    Ok(arguments)
 }
 
 pub(super) fn run(
@@ -61,65 +77,47 @@ pub(super) fn run(
     printer: &Printer,
 ) -> Result<ExitCode> {
     let client = Client::connect(home)?;
-    let root = client.current_workspace().ok();
-    let listed = client.call("definitions::list", &json!({ "root": root, "kind": kind }))?;
-    let all = items(&listed["definitions"]);
-    let subject = |Named { name, workspace, home }: &Named| {
-        let in_use =
-            all.iter().find(|each| text(&each["name"]).eq_ignore_ascii_case(name) && each["active"] == true);
-        let source = workspace.then_some("workspace").or(home.then_some("home"));
-        let is_own = source.or(in_use.and_then(|each| each["source"].as_str())) == Some("workspace");
-        let root = is_own.then(|| client.current_workspace()).transpose()?;
-        Ok::<_, Error>(Subject {
-            client: &client,
-            place: json!({ "root": root, "kind": kind, "name": name }),
-            source,
-        })
-    };
-    let saved = |subject: &Subject, answer: Value| {
-        let (name, source) = (text(&subject.place["name"]), subject.own_source());
-        let now = client.call("definitions::list", &json!({ "root": root, "kind": kind }))?;
-        let own = items(&now["definitions"])
-            .iter()
-            .find(|each| text(&each["name"]).eq_ignore_ascii_case(name) && each["source"] == source);
-        Ok::<_, anyhow::Error>(printer.print(&answer, |out| {
-            writeln!(out, "The {source}'s {kind} {} is at version {}.", neutral(name), answer["version"])?;
-            own.and_then(fault_of)
-                .map_or(Ok(()), |why| writeln!(out, "{BAD}It cannot run yet:{BAD:#} {}.", neutral(why)))
-        })?)
-    };
+    let library = Library { root: client.current_workspace().ok(), client, kind, printer };
     match command.unwrap_or(Definition::List) {
-        Definition::List => printer.print(&listed, |out| write_list(out, kind, all))?,
+        Definition::List => {
+            let listed = library.list()?;
+            printer.print(&listed, |out| write_list(out, kind, &listed.definitions))?;
+        }
         Definition::Show { named, version } => {
-            let subject = subject(&named)?;
-            let found =
-                subject.call("get", json!({ "version": version, "source": subject.source, "root": root }))?;
+            let subject = library.subject(named)?;
+            let request = GetDefinition { kind, name: subject.name, source: subject.asked_source, version };
+            let found = library.client.call_in(library.root.as_deref(), api::GET, &request)?;
             printer.print(&found, |out| {
-                write!(out, "{}", neutral_lines(&text(&found["content"]).replace("\r\n", "\n")))
+                write!(out, "{}", neutral_lines(&found.content.replace("\r\n", "\n")))
             })?;
         }
         Definition::Edit { named, message } => {
-            let subject = subject(&named)?;
-            saved(&subject, edit(&subject, kind, message)?)?;
+            let subject = library.subject(named)?;
+            library.report_saved(&subject, &library.edit(&subject, message)?)?;
         }
         Definition::Save { named, file, message } => {
-            let subject = subject(&named)?;
-            saved(&subject, subject.call("save", json!({ "content": read(&file)?, "message": message }))?)?;
+            let subject = library.subject(named)?;
+            library.report_saved(&subject, &library.save(&subject, drafts::read(&file)?, None, message)?)?;
         }
-        Definition::Versions(named) => versions(&subject(&named)?, printer)?,
+        Definition::Versions(named) => library.show_versions(&library.subject(named)?)?,
         Definition::Rollback { named, version } => {
-            let subject = subject(&named)?;
-            saved(&subject, subject.call("rollback", json!({ "version": version }))?)?;
+            let subject = library.subject(named)?;
+            let request =
+                RollBackDefinition { kind, name: subject.name.clone(), version, expected_version: None };
+            let saved = library.client.call_in(subject.root.as_deref(), api::ROLLBACK, &request)?;
+            library.report_saved(&subject, &saved)?;
         }
         Definition::Delete(named) => {
-            let subject = subject(&named)?;
-            let (deleted, name, source) =
-                (subject.call("delete", json!({}))?, neutral(&named.name), subject.own_source());
+            let subject = library.subject(named)?;
+            let request = DeleteDefinition { kind, name: subject.name.clone(), expected_version: None };
+            let deleted = library.client.call_in(subject.root.as_deref(), api::DELETE, &request)?;
+            let rollback = format!("sidebench {kind} rollback --{}", name_of(subject.source()));
             printer.print(&deleted, |out| {
                 writeln!(
                     out,
-                    "Deleted. To bring it back: sidebench {kind} rollback --{source} {name} {}",
-                    deleted["version"]
+                    "Deleted. To bring it back: {rollback} {} {}",
+                    neutral(&subject.name),
+                    deleted.version
                 )
             })?;
         }
@@ -128,155 +126,170 @@ pub(super) fn run(
 }
 
 /// Why a listed definition cannot run.
-pub(super) fn fault_of(listed: &Value) -> Option<&str> {
-    listed["error"].as_str().or(listed["warning"].as_str())
+pub(super) fn fault_of(listed: &ListedDefinition) -> Option<&str> {
+    listed.error.as_deref().or(listed.warning.as_deref())
 }
 
-impl Subject<'_> {
-    fn call(&self, verb: &str, more: Value) -> Result<Value, Error> {
-        let mut request = self.place.clone();
-        more.as_object().into_iter().flatten().for_each(|(name, value)| request[name] = value.clone());
-        self.client.call(&format!("definitions::{verb}"), &request)
-    }
-
-    fn own_source(&self) -> &str {
-        if self.place["root"].is_null() { "home" } else { "workspace" }
+impl Subject {
+    fn source(&self) -> DefinitionSource {
+        if self.root.is_some() { DefinitionSource::Workspace } else { DefinitionSource::Home }
     }
 }
 
-fn read(file: &Path) -> Result<String> {
-    let bytes =
-        if file == "-" { io::read_to_string(io::stdin()).map(String::into_bytes) } else { fs::read(file) };
-    let bytes = bytes.with_context(|| format!("cannot read {}", file.display()))?;
-    Ok(decode(&bytes).map_err(|why| anyhow!("{} is not text: {why}", file.display()))?.0.into_owned())
-}
+impl Library<'_> {
+    fn list(&self) -> Result<api::Definitions, Error> {
+        self.client.call_in(self.root.as_deref(), api::LIST, &ListDefinitions { kind: Some(self.kind) })
+    }
 
-/// A new one starts from the definition that it overrides, or from an example.
-fn edit(subject: &Subject, kind: DefinitionKind, message: Option<String>) -> Result<Value> {
-    let found = match subject.call("get", json!({})) {
-        Err(error) if error.code == Code::NotFound => {
-            json!({ "content": example(kind, text(&subject.place["name"])) })
-        }
-        found => found?,
-    };
-    let expected_version =
-        if found["source"] == subject.own_source() { found["version"].clone() } else { json!(0) };
-    let suffix = if kind == DefinitionKind::Playbook { ".yaml" } else { ".md" };
-    let mut draft = tempfile::Builder::new().prefix("sidebench-").suffix(suffix).tempfile()?;
-    draft.write_all(text(&found["content"]).as_bytes())?;
-    loop {
-        open_editor(draft.path())?;
-        let content = read(draft.path())?;
-        ensure!(found["content"] != content, "nothing was changed");
-        let error = match subject.call(
-            "save",
-            json!({ "content": content, "expected_version": expected_version, "message": message }),
-        ) {
-            Ok(saved) => return Ok(saved),
-            Err(error) => error,
+    /// Unless a source is asked for, a definition is written where the one in use is, or else in the home.
+    fn subject(&self, Named { name, workspace, home }: Named) -> Result<Subject> {
+        let asked_source =
+            workspace.then_some(DefinitionSource::Workspace).or(home.then_some(DefinitionSource::Home));
+        let listed = self.list()?.definitions;
+        let in_use = listed.iter().find(|listed| listed.active && listed.at.name.eq_ignore_ascii_case(&name));
+        let source = asked_source.or(in_use.map(|listed| listed.at.source));
+        let root = (source == Some(DefinitionSource::Workspace))
+            .then(|| self.client.current_workspace())
+            .transpose()?;
+        Ok(Subject { name, asked_source, root })
+    }
+
+    /// With no `version`, it gives the definition that is in use, from whichever source.
+    fn get(&self, subject: &Subject, version: Option<u32>) -> Result<DefinitionText, Error> {
+        let source = version.map(|_| subject.source());
+        let request = GetDefinition { kind: self.kind, name: subject.name.clone(), source, version };
+        self.client.call_in(subject.root.as_deref(), api::GET, &request)
+    }
+
+    fn save(
+        &self,
+        subject: &Subject,
+        content: String,
+        expected_version: Option<u32>,
+        message: Option<String>,
+    ) -> Result<DefinitionSaved, Error> {
+        let request = SaveDefinition {
+            kind: self.kind,
+            name: subject.name.clone(),
+            content,
+            expected_version,
+            message,
         };
-        let can_be_mended = error.code == Code::InvalidRequest && io::stdin().is_terminal();
-        if !can_be_mended || !confirm(&format!("{}. Edit it again?", error.message))? {
-            return Err(Error {
-                hint: format!("{} Your text is in {}.", error.hint, draft.keep()?.1.display()),
-                ..error
-            }
-            .into());
-        }
+        self.client.call_in(subject.root.as_deref(), api::SAVE, &request)
     }
-}
 
-fn open_editor(file: &Path) -> Result<()> {
-    let chosen =
-        ["VISUAL", "EDITOR"].iter().find_map(|name| env::var(name).ok().filter(|it| !it.trim().is_empty()));
-    let words = shlex::split(chosen.as_deref().unwrap_or("vi")).unwrap_or_default();
-    let [program, flags @ ..] = words.as_slice() else { bail!("$VISUAL or $EDITOR is not a command") };
-    let mut editor = Command::new(program);
-    editor.args(flags).arg(file);
-    let status = sidebench_process::start_in_foreground(editor).and_then(|mut editor| editor.wait());
-    ensure!(
-        status.with_context(|| format!("cannot run the editor {program}"))?.success(),
-        "the editor failed, so nothing was saved"
-    );
-    Ok(())
-}
-
-fn example(kind: DefinitionKind, name: &str) -> String {
-    match kind {
-        DefinitionKind::Agent => {
-            "---\ndescription: What it is for\nextends: claude\n---\nIts standing instructions.\n".into()
-        }
-        DefinitionKind::Skill => format!(
-            "---\nname: {name}\ndescription: What it is for, and when to use it\n---\nHow to do it.\n"
-        ),
-        DefinitionKind::Playbook => include_str!("example-playbook.yaml").into(),
-    }
-}
-
-fn versions(subject: &Subject, printer: &Printer) -> Result<()> {
-    let listed = subject.call("versions", json!({}))?;
-    let all = items(&listed["versions"]);
-    let content = |each: &Value| {
-        subject.call("get", json!({ "version": each["version"], "source": subject.own_source() }))
-    };
-    let contents = all.iter().map(content).collect::<Result<Vec<_>, _>>()?;
-    Ok(printer.print(&listed, |out| {
-        if all.is_empty() {
-            writeln!(out, "It is built in, and has no versions.")?;
-        }
-        all.iter().enumerate().try_for_each(|(index, each)| {
-            let by = neutral(each["by"].as_str().unwrap_or("by hand"));
-            let message =
-                each["message"].as_str().map(|message| format!("  {}", neutral(message))).unwrap_or_default();
+    fn report_saved(&self, subject: &Subject, saved: &DefinitionSaved) -> Result<()> {
+        let mut listed = self.list()?.definitions;
+        listed.retain(|listed| {
+            listed.at.source == subject.source() && listed.at.name.eq_ignore_ascii_case(&subject.name)
+        });
+        Ok(self.printer.print(saved, |out| {
+            let source = name_of(subject.source());
             writeln!(
                 out,
-                "{BOLD}Version {}{BOLD:#}  {DIM}{}{DIM:#}  {by}{message}",
-                each["version"],
-                local_time(&each["at"])
+                "The {source}'s {} {} is at version {}.",
+                self.kind,
+                neutral(&subject.name),
+                saved.version
             )?;
-            let Some(earlier) = contents.get(index + 1) else { return Ok(()) };
-            write_patch(
-                out,
-                &unified_diff(
-                    text(&earlier["content"]),
-                    text(&contents[index]["content"]),
-                    Labels::same(""),
-                    1,
-                )
-                .text,
-            )
-        })
-    })?)
+            match listed.first().and_then(fault_of) {
+                Some(why) => writeln!(out, "{BAD}It cannot run yet:{BAD:#} {}.", neutral(why)),
+                None => Ok(()),
+            }
+        })?)
+    }
+
+    /// A new definition starts from the one that it overrides, or from an example.
+    fn edit(&self, subject: &Subject, message: Option<String>) -> Result<DefinitionSaved> {
+        let (original, expected_version) = match self.get(subject, None) {
+            Ok(found) if found.at.source == subject.source() => (found.content, found.at.version),
+            Ok(overridden) => (overridden.content, Some(0)),
+            Err(error) if error.code == Code::NotFound => {
+                (drafts::example(self.kind, &subject.name), Some(0))
+            }
+            Err(error) => return Err(error.into()),
+        };
+        let suffix = if self.kind == DefinitionKind::Playbook { ".yaml" } else { ".md" };
+        let mut draft = tempfile::Builder::new().prefix("sidebench-").suffix(suffix).tempfile()?;
+        draft.write_all(original.as_bytes())?;
+        loop {
+            drafts::open_editor(draft.path())?;
+            let content = drafts::read(draft.path())?;
+            ensure!(content != original, "nothing was changed");
+            let error = match self.save(subject, content, expected_version, message.clone()) {
+                Ok(saved) => return Ok(saved),
+                Err(error) => error,
+            };
+            let can_be_mended = error.code == Code::InvalidRequest && io::stdin().is_terminal();
+            if !can_be_mended || !confirm(&format!("{}. Edit it again?", error.message))? {
+                let hint = format!("{} Your text is in {}.", error.hint, draft.keep()?.1.display());
+                return Err(Error { hint, ..error }.into());
+            }
+        }
+    }
+
+    fn show_versions(&self, subject: &Subject) -> Result<()> {
+        let request = NameDefinition { kind: self.kind, name: subject.name.clone() };
+        let listed = self.client.call_in(subject.root.as_deref(), api::VERSIONS, &request)?;
+        let mut contents = Vec::new();
+        for version in &listed.versions {
+            contents.push(self.get(subject, Some(version.version))?.content);
+        }
+        Ok(self.printer.print(&listed, |out| {
+            if listed.versions.is_empty() {
+                writeln!(out, "It is built in, and has no versions.")?;
+            }
+            for (index, version) in listed.versions.iter().enumerate() {
+                let by = neutral(version.by.as_deref().unwrap_or("by hand"));
+                write!(
+                    out,
+                    "{BOLD}Version {}{BOLD:#}  {DIM}{}{DIM:#}  {by}",
+                    version.version,
+                    local_time(version.at)
+                )?;
+                if let Some(message) = &version.message {
+                    write!(out, "  {}", neutral(message))?;
+                }
+                writeln!(out)?;
+                if let Some(earlier) = contents.get(index + 1) {
+                    write_patch(out, &unified_diff(earlier, &contents[index], Labels::same(""), 1).text)?;
+                }
+            }
+            Ok(())
+        })?)
+    }
 }
 
-fn write_list(out: &mut dyn Write, kind: DefinitionKind, all: &[Value]) -> io::Result<()> {
+fn write_list(out: &mut dyn Write, kind: DefinitionKind, all: &[ListedDefinition]) -> io::Result<()> {
     if all.is_empty() {
         return writeln!(out, "There are no {kind}s. Write one with `sidebench {kind} edit NAME`.");
     }
-    let width = all.iter().map(|each| text(&each["name"]).chars().count()).max().unwrap_or(0);
-    all.iter().try_for_each(|each| {
-        let version = each["version"].as_u64().map(|version| format!(" v{version}")).unwrap_or_default();
-        let origin = text(&each["source"]).replace("builtin", "built in") + &version;
-        write!(out, "{BOLD}{:width$}{BOLD:#}  {DIM}{origin:13}{DIM:#}  ", neutral(text(&each["name"])))?;
-        match (fault_of(each), each["source"] == "workspace") {
-            (Some(error), _) => return writeln!(out, "{BAD}{}{BAD:#}", neutral(error)),
-            (None, true) if each["active"] == false => {
-                return writeln!(out, "{DIM}not in use until `sidebench trust`{DIM:#}");
-            }
-            (None, false) if each["active"] == false => return writeln!(out, "{DIM}overridden{DIM:#}"),
-            _ => writeln!(out, "{}", neutral(text(&each["description"])))?,
-        }
-        items(&each["args"]).iter().try_for_each(|arg| {
-            let value = if arg["default"].is_null() {
-                text(&arg["type"]).to_uppercase()
-            } else {
-                arg["default"].to_string()
-            };
-            writeln!(
-                out,
-                "  {DIM}{}{DIM:#}",
-                neutral(format!("{}={value}  {}", text(&arg["name"]), text(&arg["help"])).trim_end())
-            )
-        })
-    })
+    let width = column_width(all.iter().map(|listed| &listed.at.name));
+    for listed in all {
+        let version = listed.at.version.map(|version| format!(" v{version}")).unwrap_or_default();
+        let origin = name_of(listed.at.source).replace("builtin", "built in") + &version;
+        write!(out, "{BOLD}{:width$}{BOLD:#}  {DIM}{origin:13}{DIM:#}  ", neutral(&listed.at.name))?;
+        write_summary(out, listed)?;
+    }
+    Ok(())
+}
+
+fn write_summary(out: &mut dyn Write, listed: &ListedDefinition) -> io::Result<()> {
+    if let Some(error) = fault_of(listed) {
+        return writeln!(out, "{BAD}{}{BAD:#}", neutral(error));
+    }
+    if !listed.active {
+        let is_untrusted = listed.at.source == DefinitionSource::Workspace;
+        let why = if is_untrusted { "not in use until `sidebench trust`" } else { "overridden" };
+        return writeln!(out, "{DIM}{why}{DIM:#}");
+    }
+    writeln!(out, "{}", neutral(&listed.description))?;
+    for arg in &listed.args {
+        let parameter = &arg.parameter;
+        let value =
+            parameter.default.as_ref().map_or(name_of(parameter.kind).to_uppercase(), ToString::to_string);
+        let line = format!("{}={value}  {}", arg.name, parameter.help.as_deref().unwrap_or_default());
+        writeln!(out, "  {DIM}{}{DIM:#}", neutral(line.trim_end()))?;
+    }
+    Ok(())
 }

@@ -7,16 +7,22 @@ use anyhow::Result;
 use clap::ValueEnum;
 use serde::Serialize;
 use serde_json::json;
-use sidebench_runs::definitions::builtin_agents;
+use sidebench_companion::CompanionStatus;
+use sidebench_runs::definitions::{ListedAgent, builtin_agents};
+use sidebench_store::{CaptureState, DefinitionKind};
+use sidebench_workspace::WatchMode;
 
-use super::client::items;
 use super::connect::files_of;
-use super::terminal::{ADDED, BAD, DIM, Printer, neutral};
-use super::{Client, companion, text};
+use super::definitions::fault_of;
+use super::terminal::{ADDED, BAD, DIM, Printer, column_width, neutral};
+use super::{Client, companion};
+use crate::api::operations::definitions::ListDefinitions;
+use crate::api::operations::runs::ListAgents;
+use crate::api::{Nothing, operations as api};
 use crate::connect::Connectable;
 use crate::daemon::Home;
 
-/// On an older one, npm silently installs outdated agents.
+/// On an older Node, npm silently installs outdated agents.
 const NODE_NEEDED: u32 = 22;
 
 #[derive(Serialize)]
@@ -42,20 +48,22 @@ struct Findings(Vec<Finding>);
 pub(super) fn run(home: &Home, printer: &Printer) -> Result<()> {
     let mut findings = Findings::default();
     findings.programs();
-    let agents = findings.daemon(home)?.unwrap_or_else(|| json!(builtin_agents()));
-    for agent in items(&agents) {
-        let (name, subject) = (text(&agent["name"]), format!("launch {}", text(&agent["name"])));
-        match agent["error"].as_str() {
+    for agent in findings.daemon(home)?.unwrap_or_else(builtin_agents) {
+        let subject = format!("launch {}", agent.name);
+        match &agent.error {
             Some(error) => findings.add(&subject, State::Problem, error, None),
-            None if agent["installed"] == true => {
-                findings.add(&subject, State::Ok, "installed", Some(&format!("sidebench run {name} PROMPT")))
-            }
-            None => findings.add(&subject, State::Absent, "not installed", agent["install"].as_str()),
+            None if agent.installed => findings.add(
+                &subject,
+                State::Ok,
+                "installed",
+                Some(&format!("sidebench run {} PROMPT", agent.name)),
+            ),
+            None => findings.add(&subject, State::Absent, "not installed", agent.install.as_deref()),
         }
     }
     Connectable::value_variants().iter().try_for_each(|agent| findings.connection(home, *agent))?;
 
-    let width = findings.0.iter().map(|finding| finding.subject.chars().count()).max().unwrap_or(0);
+    let width = column_width(findings.0.iter().map(|finding| &finding.subject));
     Ok(printer.print(&json!({ "findings": findings.0 }), |out| {
         findings.0.iter().try_for_each(|Finding { subject, state, detail, next }| {
             let (style, mark) = match state {
@@ -106,12 +114,12 @@ impl Findings {
     }
 
     /// Gives the agents of the workspace around the current folder, if there is one.
-    fn daemon(&mut self, home: &Home) -> Result<Option<serde_json::Value>> {
+    fn daemon(&mut self, home: &Home) -> Result<Option<Vec<ListedAgent>>> {
         let Some(client) = Client::running(home) else {
             self.add("daemon", State::Absent, "not running", Some("sidebench open ."));
             return Ok(None);
         };
-        let status = client.call("daemon::status", &json!({}))?;
+        let status = client.call(api::daemon::STATUS, &Nothing {})?;
         let detail = format!("{} at {}", client.info.version, client.info.url);
         match client.info.version == crate::VERSION {
             true => self.add("daemon", State::Ok, &detail, None),
@@ -119,77 +127,61 @@ impl Findings {
                 self.add("daemon", State::Problem, &detail, Some("sidebench stop, to switch to this version"))
             }
         }
-        if let Some(error) = status["settings_error"].as_str() {
+        if let Some(error) = &status.settings_error {
             self.add("settings", State::Problem, error, None);
         }
         // `exec` starts its command from this terminal, where things may stand otherwise than for the daemon.
         let here = || sidebench_trace::obstacle().filter(|_| !client.is_in_run());
-        match status["trace_obstacle"].as_str().map(Into::into).or_else(here) {
+        match status.trace_obstacle.or_else(here) {
             Some(why) => {
                 self.add("authorship", State::Absent, &format!("inferred for shell commands: {why}"), None)
             }
             None => self.add("authorship", State::Ok, "exact for launched runs and sidebench exec", None),
         }
-        self.companion(&client.call("companion::status", &json!({}))?);
+        self.companion(&client.call(api::companion::STATUS, &Nothing {})?);
         let root = client.workspace_here()?;
-        let Some(workspace) =
-            items(&status["workspaces"]).iter().find(|each| each["root"].as_str() == root.as_deref())
-        else {
-            self.add(
-                "workspace",
-                State::Absent,
-                "this folder is not open, so nothing in it is protected",
-                Some("sidebench open ."),
-            );
+        let mut workspaces = status.workspaces.into_iter().map(|workspace| workspace.recording);
+        let Some(workspace) = workspaces.find(|workspace| Some(&workspace.root) == root.as_ref()) else {
+            let detail = "this folder is not open, so nothing in it is protected";
+            self.add("workspace", State::Absent, detail, Some("sidebench open ."));
             return Ok(None);
         };
-        match workspace["error"]
-            .as_str()
-            .or(workspace["watcher_note"].as_str().filter(|_| workspace["watcher"] != "watching"))
+        match workspace.error.or(workspace.watcher_note.filter(|_| workspace.watcher != WatchMode::Watching))
         {
-            Some(trouble) => self.add("workspace", State::Problem, trouble, None),
-            None => self.add("workspace", State::Ok, text(&workspace["root"]), None),
+            Some(trouble) => self.add("workspace", State::Problem, &trouble, None),
+            None => self.add("workspace", State::Ok, &workspace.root, None),
         }
-        let definitions = client.call("definitions::list", &json!({ "root": root }))?;
-        // An agent's own error is reported with the agents.
-        for listed in items(&definitions["definitions"])
-            .iter()
-            .filter(|it| it["kind"] != "agent" || it["error"].is_null())
-        {
-            if let Some(why) = super::definitions::fault_of(listed) {
-                self.add(
-                    &format!("{} {}", text(&listed["kind"]), text(&listed["name"])),
-                    State::Problem,
-                    why,
-                    None,
-                );
-            }
-        }
-        let mut agents = client
-            .call("runs::agents", &json!({ "root": root, "search_path": std::env::var("PATH").ok() }))?;
-        match agents["trusted"] == true {
-            true => self.add("trust", State::Ok, "agents can be launched here", None),
-            false => self.add(
-                "trust",
-                State::Absent,
-                "agents cannot be launched here yet",
-                Some("sidebench trust"),
-            ),
-        }
-        Ok(Some(agents["agents"].take()))
+        self.definitions(&client, &workspace.root).map(Some)
     }
 
-    fn companion(&mut self, status: &serde_json::Value) {
-        let next = companion::next_step(status);
-        match status["error"].as_str().or(status["port_note"].as_str().filter(|_| status["capture"] == "on"))
+    /// Gives the agents, whose own errors are reported with them.
+    fn definitions(&mut self, client: &Client, root: &str) -> Result<Vec<ListedAgent>> {
+        for listed in
+            client.call_in(Some(root), api::definitions::LIST, &ListDefinitions { kind: None })?.definitions
         {
-            Some(trouble) => self.add("companion", State::Problem, trouble, None),
-            None => {
-                let state =
-                    if status["reason"].is_null() && next.is_none() { State::Ok } else { State::Absent };
-                self.add("companion", state, companion::summary(status), next.as_deref());
+            let is_broken_agent = listed.at.kind == DefinitionKind::Agent && listed.error.is_some();
+            if let Some(why) = fault_of(&listed).filter(|_| !is_broken_agent) {
+                self.add(&format!("{} {}", listed.at.kind, listed.at.name), State::Problem, why, None);
             }
         }
+        let request = ListAgents { search_path: std::env::var("PATH").ok() };
+        let listed = client.call_in(Some(root), api::runs::AGENTS, &request)?;
+        if listed.trusted {
+            self.add("trust", State::Ok, "agents can be launched here", None);
+        } else {
+            self.add("trust", State::Absent, "agents cannot be launched here yet", Some("sidebench trust"));
+        }
+        Ok(listed.agents)
+    }
+
+    fn companion(&mut self, status: &CompanionStatus) {
+        let port_note = status.port_note.as_ref().filter(|_| status.capture == CaptureState::On);
+        if let Some(trouble) = status.error.as_ref().or(port_note) {
+            return self.add("companion", State::Problem, trouble, None);
+        }
+        let next = companion::next_step(status, None);
+        let state = if status.reason.is_none() && next.is_none() { State::Ok } else { State::Absent };
+        self.add("companion", state, companion::summary(status), next.as_deref());
     }
 
     fn connection(&mut self, home: &Home, agent: Connectable) -> Result<()> {

@@ -12,22 +12,23 @@ use std::{io, thread};
 use anyhow::Result;
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpgrp, kill_process, waitid};
-use serde_json::json;
 use sidebench_error::{Code, Error};
 use sidebench_executors::TRACE_TOKEN_VARIABLE;
 use sidebench_process::{
     adopt_orphans, descendants, end_descendants, own_program, reap_until, start_in_foreground, unless_ignored,
 };
+use sidebench_store::{Run, RunId, RunStatus};
 use sidebench_trace::Kept;
 use signal_hook::consts::SIGINT;
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
 
+use super::Client;
 use super::args::Exec;
 use super::naming::Place;
 use super::supervise::cannot_run;
 use super::terminal::{neutral, spinner};
-use super::{Client, text};
+use crate::api::operations::runs::{self, Attach, Detach};
 use crate::daemon::Home;
 
 const DETACH_PATIENCE: Duration = Duration::from_secs(3);
@@ -55,22 +56,21 @@ pub(super) fn run(home: &Home, Exec { name, command: words }: Exec) -> Result<Ex
     // Codex's sandbox hides which process started this one.
     let session_id = std::env::var("CODEX_SESSION_ID").ok();
     let waiting = spinner("Reading the workspace's files, so that this can be undone");
-    let request =
-        json!({ "name": name, "pid": std::process::id(), "session_id": session_id, "traced": true });
-    let attached = place.call("runs::attach", request)?;
+    let pid = Some(std::process::id().cast_signed());
+    let attached =
+        place.call(runs::ATTACH, &Attach { name, pid, agent_pid: None, session_id, traced: true })?;
     drop(waiting);
-    let (run_id, token) = (text(&attached["run_id"]), text(&attached["token"]));
-    let start = || match attached["trace_socket"].as_str() {
-        Some(socket) => start_traced(&words, token, [socket, &place.root]),
-        None => start(&words, Some(token)),
+    let start = || match &attached.trace_socket {
+        Some(socket) => start_traced(&words, &attached.token, [&socket.to_string_lossy(), &place.root]),
+        None => start(&words, Some(&attached.token)),
     };
-    if attached["joined"] == true {
+    if attached.joined {
         return Ok(leave(follow(&words, start, None)?));
     }
     adopt_orphans()?;
-    let code = follow(&words, start, Some((home.clone(), run_id.into())))?;
-    let detached = reconnect(home)
-        .and_then(|client| client.call("runs::detach", &json!({ "run_id": run_id, "exit_code": code })));
+    let code = follow(&words, start, Some((home.clone(), attached.run_id.clone())))?;
+    let request = Detach { run_id: attached.run_id, exit_code: Some(code.into()) };
+    let detached = reconnect(home).and_then(|client| client.call(runs::DETACH, &request));
     if let Err(error) = detached {
         anstream::eprintln!("sidebench: the end of the run was not recorded: {}", neutral(&error.message));
     }
@@ -123,11 +123,11 @@ fn start_traced(
 fn follow(
     words: &[OsString],
     start: impl FnOnce() -> io::Result<(Option<Pid>, Waiter)>,
-    run: Option<(Home, String)>,
+    run: Option<(Home, RunId)>,
 ) -> Result<u8> {
     let mut signals = Signals::new(unless_ignored(PASSED_ON.map(Signal::as_raw)))?;
-    // Such as the daemon, or the background job of a shell that became this process.
-    let strangers = if has_children() { descendants(&[]) } else { vec![] };
+    // These are no part of the command: the daemon, or the background job of a shell that became this process.
+    let unrelated = if has_children() { descendants(&[]) } else { vec![] };
     let (pid, wait) = match start() {
         Ok(started) => started,
         Err(error) => return Ok(cannot_run(&words[0], &error)),
@@ -142,7 +142,7 @@ fn follow(
         }
     });
     if let Some((home, run_id)) = run {
-        thread::spawn(move || end_when_cancelled(&home, &run_id, &cancelled, &strangers));
+        thread::spawn(move || end_when_cancelled(&home, &run_id, &cancelled, &unrelated));
     }
     let status = wait();
     target.lock().take();
@@ -166,10 +166,10 @@ fn pass_on(target: &Mutex<Option<Pid>>, kind: Signal) {
 }
 
 /// The daemon may come and go meanwhile; the command is never ended for that.
-fn end_when_cancelled(home: &Home, run_id: &str, target: &Mutex<Option<Pid>>, spared: &[i32]) {
+fn end_when_cancelled(home: &Home, run_id: &RunId, target: &Mutex<Option<Pid>>, spared: &[i32]) {
     let is_cancelled = |client: Client| {
-        let mut updates = client.follow(&format!("after=0&type=runs::updated&run_id={run_id}"));
-        updates.any(|run| run["status"] == "cancelling")
+        let mut updates = client.follow::<Run>(&format!("after=0&type=runs::updated&run_id={run_id}"));
+        updates.any(|run| run.status == RunStatus::Cancelling)
     };
     while !Client::running(home).is_some_and(is_cancelled) {
         thread::sleep(RECONNECT_PAUSE);

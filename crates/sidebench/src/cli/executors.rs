@@ -4,36 +4,31 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use sidebench_executors::{Checked, ListedExecutor};
 
+use super::Client;
 use super::args::Executors;
-use super::client::items;
-use super::terminal::{ADDED, BAD, BOLD, DIM, Printer, neutral, neutral_lines, spinner};
-use super::{Client, text};
+use super::terminal::{ADDED, BAD, BOLD, DIM, Printer, column_width, neutral, neutral_lines, spinner};
+use crate::api::Nothing;
+use crate::api::operations::executors::{self as api, CheckExecutor};
 
 pub(super) fn run(client: &Client, command: Option<Executors>, printer: &Printer) -> Result<ExitCode> {
     let Some(Executors::Check { name }) = command else {
-        let listed = client.call("executors::list", &json!({}))?;
-        printer.print(&listed, |out| write_list(out, items(&listed["executors"])))?;
+        let listed = client.call(api::LIST, &Nothing {})?;
+        printer.print(&listed, |out| write_list(out, &listed.executors))?;
         return Ok(ExitCode::SUCCESS);
     };
     let waiting = spinner("Checking");
-    let checked =
-        client.call("executors::check", &json!({ "name": name, "root": client.workspace_here()? }))?;
+    let checked = client.call_in(client.workspace_here()?.as_deref(), api::CHECK, &CheckExecutor { name })?;
     drop(waiting);
     printer.print(&checked, |out| write_check(out, &checked))?;
-    Ok(if checked["ok"] == true { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if checked.ok { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-fn write_list(out: &mut dyn Write, executors: &[Value]) -> io::Result<()> {
-    let width = executors.iter().map(|executor| text(&executor["name"]).len()).max().unwrap_or(0);
+fn write_list(out: &mut dyn Write, executors: &[ListedExecutor]) -> io::Result<()> {
+    let width = column_width(executors.iter().map(|executor| &executor.name));
     for executor in executors {
-        writeln!(
-            out,
-            "{BOLD}{:width$}{BOLD:#}  {}",
-            text(&executor["name"]),
-            neutral(text(&executor["description"]))
-        )?;
+        writeln!(out, "{BOLD}{:width$}{BOLD:#}  {}", executor.name, neutral(&executor.description))?;
     }
     writeln!(
         out,
@@ -41,27 +36,26 @@ fn write_list(out: &mut dyn Write, executors: &[Value]) -> io::Result<()> {
     )
 }
 
-fn write_check(out: &mut dyn Write, checked: &Value) -> io::Result<()> {
-    let (name, problem) = (text(&checked["name"]), &checked["problem"]);
-    match problem["message"].as_str() {
+fn write_check(out: &mut dyn Write, Checked { name, problem, programs, .. }: &Checked) -> io::Result<()> {
+    match problem {
         None => writeln!(out, "{ADDED}Runs can start on {name}.{ADDED:#}")?,
-        Some(message) => {
-            writeln!(out, "{BAD}Runs cannot start on {name}:{BAD:#} {}", neutral_lines(message))?;
-            writeln!(out, "{DIM}{}{DIM:#}", neutral(text(&problem["hint"])))?;
+        Some(problem) => {
+            writeln!(out, "{BAD}Runs cannot start on {name}:{BAD:#} {}", neutral_lines(&problem.message))?;
+            writeln!(out, "{DIM}{}{DIM:#}", neutral(&problem.hint))?;
         }
     }
-    for each in items(&checked["programs"]) {
-        let (style, state) = if each["found"] == true { (ADDED, "found  ") } else { (DIM, "missing") };
-        let install = each["install"]
-            .as_str()
-            .filter(|_| each["found"] == false)
-            .map(|it| format!(": {}", neutral(it)));
-        let [program, purpose] = ["program", "needed_for"].map(|field| neutral(text(&each[field])));
-        writeln!(
+    for program in programs {
+        let (style, state) = if program.found { (ADDED, "found  ") } else { (DIM, "missing") };
+        write!(
             out,
-            "  {style}{state}{style:#}  {program}, for {purpose}{DIM}{}{DIM:#}",
-            install.unwrap_or_default()
+            "  {style}{state}{style:#}  {}, for {}",
+            neutral(&program.program),
+            neutral(&program.needed_for)
         )?;
+        match &program.install {
+            Some(install) if !program.found => writeln!(out, "{DIM}: {}{DIM:#}", neutral(install))?,
+            _ => writeln!(out)?,
+        }
     }
     Ok(())
 }

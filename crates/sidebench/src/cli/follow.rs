@@ -6,16 +6,20 @@ use std::sync::mpsc::{self, Sender};
 use std::thread;
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use serde::Serialize;
+use serde::de::IgnoredAny;
 use sidebench_error::Code;
+use sidebench_runs::{AnswerRequest, CancelRequest, RunDetails};
+use sidebench_store::{
+    InvocationId, Message, OptionKind, PermissionOption, PermissionRequest, RunId, RunStatus,
+};
 use signal_hook::consts::SIGINT;
 use signal_hook::iterator::Signals;
 
-use super::client::items;
 use super::naming::{Place, short};
 use super::terminal::{BOLD, DIM, Printer};
-use super::text;
-use super::transcript::{Narrator, write_ending, write_request};
+use super::transcript::{TranscriptWriter, write_ending, write_request};
+use crate::api::operations::runs::{self as api, GetRun, ListMessages};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Following {
@@ -27,146 +31,161 @@ pub(super) enum Following {
     Own,
 }
 
-enum Happening {
+/// What wakes the follower.
+enum Input {
     Event,
     StreamEnded,
     Interrupt,
-    /// `None` at the end of the input.
+    /// `None` at the end of the standard input.
     Typed(Option<String>),
 }
 
 struct Follower<'a> {
     place: &'a Place,
     printer: &'a Printer,
-    run_id: Value,
+    run_id: RunId,
     /// Only this invocation's messages are shown.
-    invocation_id: Option<Value>,
-    narrator: Narrator,
-    messages: Vec<Value>,
-    cursor: Value,
+    invocation_id: Option<InvocationId>,
+    writer: TranscriptWriter,
+    /// Kept only for the answer in JSON.
+    messages: Vec<Message>,
+    cursor: Option<i64>,
     /// The request that has been put to the person.
-    asked: Value,
+    asked: Option<PermissionRequest>,
     is_reading: bool,
-    happenings: Sender<Happening>,
+    inputs: Sender<Input>,
 }
 
-pub(super) fn follow(place: &Place, run: &Value, how: Following, printer: &Printer) -> Result<ExitCode> {
-    let (happenings, inbox) = mpsc::channel();
-    let invocation_id =
-        items(&run["invocations"]).last().filter(|_| how == Following::Own).map(|last| last["id"].clone());
+#[derive(Serialize)]
+struct RunWithMessages<'a> {
+    #[serde(flatten)]
+    run: &'a RunDetails,
+    messages: &'a [Message],
+}
+
+pub(super) fn follow(place: &Place, run: &RunDetails, how: Following, printer: &Printer) -> Result<ExitCode> {
+    let (inputs, inbox) = mpsc::channel();
     if how != Following::Glance {
-        let (events, sender) =
-            (place.client.follow(&format!("run_id={}", text(&run["id"]))), happenings.clone());
-        thread::spawn(move || {
-            events
-                .map(|_| Happening::Event)
-                .chain([Happening::StreamEnded])
-                .try_for_each(|it| sender.send(it))
-        });
+        forward_events(place, &run.run.id, inputs.clone());
     }
     if how == Following::Own {
-        let (mut signals, sender) = (Signals::new([SIGINT])?, happenings.clone());
-        thread::spawn(move || signals.forever().try_for_each(|_| sender.send(Happening::Interrupt)));
+        forward_interrupts(inputs.clone())?;
     }
     let mut follower = Follower {
-        narrator: Narrator::new(how != Following::Own),
-        run_id: run["id"].clone(),
-        messages: vec![],
-        cursor: Value::Null,
-        asked: Value::Null,
-        is_reading: false,
         place,
         printer,
-        invocation_id,
-        happenings,
+        run_id: run.run.id.clone(),
+        invocation_id: run.invocations.last().filter(|_| how == Following::Own).map(|last| last.id.clone()),
+        writer: TranscriptWriter::new(how != Following::Own),
+        messages: vec![],
+        cursor: None,
+        asked: None,
+        is_reading: false,
+        inputs,
     };
-    if run["status"] == "queued" && how != Following::Glance {
+    if run.run.status == RunStatus::Queued && how != Following::Glance {
         follower.remark("Queued behind other runs.")?;
     }
     let mut is_cancelled = false;
     loop {
-        let mut run = follower.catch_up()?;
-        let own = items(&run["invocations"])
-            .iter()
-            .find(|each| Some(&each["id"]) == follower.invocation_id.as_ref());
-        let status = text(&own.unwrap_or(&run)["status"]).to_owned();
-        if how == Following::Glance
-            || !matches!(status.as_str(), "queued" | "running" | "waiting" | "cancelling")
-        {
-            follower.say(|narrator, out| narrator.end_line(out))?;
-            run["messages"] = std::mem::take(&mut follower.messages).into();
-            printer.print(&run, |out| write_ending(out, &run))?;
-            return Ok(if how == Following::Glance || status == "completed" {
-                ExitCode::SUCCESS
-            } else {
-                ExitCode::FAILURE
-            });
+        let run = follower.catch_up()?;
+        let own =
+            run.invocations.iter().find(|invocation| Some(&invocation.id) == follower.invocation_id.as_ref());
+        let status = own.map_or(run.run.status, |invocation| invocation.status);
+        if how == Following::Glance || status.has_ended() {
+            follower.show(|writer, out| writer.end_line(out))?;
+            printer.print(&RunWithMessages { run: &run, messages: &follower.messages }, |out| {
+                write_ending(out, &run)
+            })?;
+            let is_success = how == Following::Glance || status == RunStatus::Completed;
+            return Ok(if is_success { ExitCode::SUCCESS } else { ExitCode::FAILURE });
         }
-        follower.ask(&run["pending_permission"])?;
-        for happening in inbox.recv().into_iter().chain(inbox.try_iter()) {
-            match happening {
-                Happening::Event => {}
-                Happening::StreamEnded => {
-                    anyhow::bail!("the daemon stopped; sidebench resume {} goes on", short(&run["id"]))
+        follower.ask(run.pending_permission)?;
+        for input in inbox.recv().into_iter().chain(inbox.try_iter()) {
+            match input {
+                Input::Event => {}
+                Input::StreamEnded => {
+                    anyhow::bail!("the daemon stopped; sidebench resume {} goes on", short(&run.run.id))
                 }
-                Happening::Interrupt if is_cancelled => return Ok(ExitCode::FAILURE),
-                Happening::Interrupt => {
+                Input::Interrupt if is_cancelled => return Ok(ExitCode::FAILURE),
+                Input::Interrupt => {
                     is_cancelled = true;
-                    follower.remark("Cancelling.")?;
-                    follower.steer("runs::cancel", json!({ "invocation_id": follower.invocation_id }))?;
+                    follower.cancel()?;
                 }
-                Happening::Typed(line) => follower.answer(line.as_deref())?,
+                Input::Typed(line) => follower.answer(line.as_deref())?,
             }
         }
     }
 }
 
+/// A send fails only once the follower has ended, and the process with it.
+fn forward_events(place: &Place, run_id: &RunId, inputs: Sender<Input>) {
+    let events = place.client.follow::<IgnoredAny>(&format!("run_id={run_id}"));
+    thread::spawn(move || {
+        for _ in events {
+            let _ = inputs.send(Input::Event);
+        }
+        let _ = inputs.send(Input::StreamEnded);
+    });
+}
+
+fn forward_interrupts(inputs: Sender<Input>) -> io::Result<()> {
+    let mut signals = Signals::new([SIGINT])?;
+    thread::spawn(move || {
+        for _ in signals.forever() {
+            let _ = inputs.send(Input::Interrupt);
+        }
+    });
+    Ok(())
+}
+
 impl Follower<'_> {
     /// Shows the new messages, and gives the run as it was before them, so that none follows its end.
-    fn catch_up(&mut self) -> Result<Value> {
-        let run = self.place.client.call("runs::get", &json!({ "run_id": self.run_id }))?;
+    fn catch_up(&mut self) -> Result<RunDetails> {
+        let client = &self.place.client;
+        let run = client.call(api::GET, &GetRun { run_id: self.run_id.clone(), lines: false })?;
         loop {
-            let page = self
-                .place
-                .client
-                .call("runs::messages", &json!({ "run_id": self.run_id, "after": self.cursor }))?;
-            self.cursor = page["next"].clone();
-            for message in items(&page["messages"]) {
-                if self.invocation_id.as_ref().is_none_or(|id| message["invocation_id"] == *id) {
-                    self.say(|narrator, out| narrator.tell(out, message))?;
-                    self.messages.extend(self.printer.json.then(|| message.clone()));
+            let request = ListMessages { run_id: self.run_id.clone(), after: self.cursor, limit: None };
+            let page = client.call(api::MESSAGES, &request)?;
+            self.cursor = Some(page.next);
+            for message in page.messages {
+                if self.invocation_id.as_ref().is_some_and(|id| message.invocation_id != *id) {
+                    continue;
+                }
+                self.show(|writer, out| writer.write(out, &message))?;
+                if self.printer.json {
+                    self.messages.push(message);
                 }
             }
-            if page["more"] != true {
+            if !page.more {
                 return Ok(run);
             }
         }
     }
 
-    fn ask(&mut self, request: &Value) -> Result<()> {
-        if request["request_id"] == self.asked["request_id"] {
+    fn ask(&mut self, request: Option<PermissionRequest>) -> Result<()> {
+        if request.as_ref().map(|new| &new.request_id) == self.asked.as_ref().map(|old| &old.request_id) {
             return Ok(());
         }
-        self.asked = request.clone();
-        if request.is_null() || self.printer.json {
-            return Ok(());
-        }
-        self.say(|narrator, out| narrator.end_line(out).and_then(|()| write_request(out, request)))?;
+        self.asked.clone_from(&request);
+        let Some(request) = request.filter(|_| !self.printer.json) else { return Ok(()) };
+        self.show(|writer, out| {
+            writer.end_line(out)?;
+            write_request(out, &request)
+        })?;
         self.prompt()
     }
 
     fn prompt(&mut self) -> Result<()> {
-        let choices = if always(&self.asked).is_some() { "y/n, or a for always" } else { "y/n" };
-        self.say(|narrator, out| narrator.open_line(out, &format!("{BOLD}Allow?{BOLD:#} [{choices}] ")))?;
+        let choices = if self.option_for_always().is_some() { "y/n, or a for always" } else { "y/n" };
+        self.show(|writer, out| writer.open_line(out, &format!("{BOLD}Allow?{BOLD:#} [{choices}] ")))?;
         // Keys that were pressed before the question are no answer to it.
         if io::stdin().is_terminal() {
             let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
         }
         if !std::mem::replace(&mut self.is_reading, true) {
-            let sender = self.happenings.clone();
-            thread::spawn(move || {
-                sender.send(Happening::Typed(io::stdin().lines().next().and_then(Result::ok)))
-            });
+            let inputs = self.inputs.clone();
+            thread::spawn(move || inputs.send(Input::Typed(io::stdin().lines().next().and_then(Result::ok))));
         }
         Ok(())
     }
@@ -174,47 +193,65 @@ impl Follower<'_> {
     fn answer(&mut self, line: Option<&str>) -> Result<()> {
         self.is_reading = false;
         if line.is_some() && io::stdin().is_terminal() {
-            self.narrator.note_line_ended();
+            self.writer.note_line_ended();
         }
-        let mut answer = match (line.map(|line| line.trim().to_lowercase()).as_deref(), always(&self.asked)) {
-            _ if self.asked.is_null() => return Ok(()),
-            (None, _) => {
-                return self.remark(&format!(
-                    "Answer in the page, or with: sidebench runs --follow {}",
-                    short(&self.run_id)
-                ));
-            }
-            (Some("y" | "yes"), _) => json!({ "allow": true }),
-            (Some("n" | "no"), _) => json!({ "allow": false }),
-            (Some("a" | "always"), Some(option)) => json!({ "option_id": option["id"] }),
+        let Some(asked) = &self.asked else { return Ok(()) };
+        let Some(line) = line else {
+            return self.remark(&format!(
+                "Answer in the page, or with: sidebench runs --follow {}",
+                short(&self.run_id)
+            ));
+        };
+        let (allow, option_id) = match (line.trim().to_lowercase().as_str(), self.option_for_always()) {
+            ("y" | "yes", _) => (Some(true), None),
+            ("n" | "no", _) => (Some(false), None),
+            ("a" | "always", Some(option)) => (None, Some(option.id.clone())),
             _ => return self.prompt(),
         };
-        answer["request_id"] = self.asked["request_id"].clone();
-        self.steer("runs::answer", answer)
+        let request = AnswerRequest {
+            run_id: self.run_id.clone(),
+            request_id: asked.request_id.clone(),
+            allow,
+            option_id,
+        };
+        unless_stale(self.place.client.call(api::ANSWER, &request))
     }
 
-    /// It is no failure if the page, or the run itself, got there first.
-    fn steer(&self, operation: &str, mut request: Value) -> Result<()> {
-        request["run_id"] = self.run_id.clone();
-        match self.place.client.call(operation, &request) {
-            Err(error) if error.code != Code::Stale => Err(error.into()),
-            _ => Ok(()),
-        }
+    fn cancel(&mut self) -> Result<()> {
+        self.remark("Cancelling.")?;
+        let request =
+            CancelRequest { run_id: self.run_id.clone(), invocation_id: self.invocation_id.clone() };
+        unless_stale(self.place.client.call(api::CANCEL, &request))
+    }
+
+    fn option_for_always(&self) -> Option<&PermissionOption> {
+        self.asked.as_ref()?.options.iter().find(|option| option.kind == OptionKind::AllowAlways)
     }
 
     fn remark(&mut self, remark: &str) -> Result<()> {
-        self.say(|narrator, out| narrator.end_line(out).and_then(|()| writeln!(out, "{DIM}{remark}{DIM:#}")))
+        self.show(|writer, out| {
+            writer.end_line(out)?;
+            writeln!(out, "{DIM}{remark}{DIM:#}")
+        })
     }
 
-    fn say(&mut self, write: impl FnOnce(&mut Narrator, &mut dyn Write) -> io::Result<()>) -> Result<()> {
+    /// Writes for a person at once. With `--json` it writes nothing.
+    fn show(
+        &mut self,
+        write: impl FnOnce(&mut TranscriptWriter, &mut dyn Write) -> io::Result<()>,
+    ) -> Result<()> {
         if self.printer.json {
             return Ok(());
         }
-        self.printer.print(&Value::Null, |out| write(&mut self.narrator, out))?;
+        self.printer.print(&(), |out| write(&mut self.writer, out))?;
         Ok(io::stdout().flush()?)
     }
 }
 
-fn always(request: &Value) -> Option<&Value> {
-    items(&request["options"]).iter().find(|option| option["kind"] == "allow_always")
+/// It is no failure if the page, or the run itself, got there first.
+fn unless_stale(answer: sidebench_error::Result<RunDetails>) -> Result<()> {
+    match answer {
+        Err(error) if error.code != Code::Stale => Err(error.into()),
+        _ => Ok(()),
+    }
 }

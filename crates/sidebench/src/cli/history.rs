@@ -3,154 +3,199 @@
 use std::io::{self, Write};
 use std::path::Path;
 
-use anyhow::Result;
-use serde_json::{Value, json};
+use anyhow::{Result, ensure};
+use sidebench_journal::{Assigned, BlameRange, LogRequest, NetDiffRequest, NetFile};
+use sidebench_store::{Author, AuthorKind, Basis, Certainty, Change};
+use sidebench_text::HunkState;
+use sidebench_workspace::PathRequest;
+use sidebench_workspace::files::ReadRequest;
 
+use super::Client;
 use super::args::{Log, Subject};
-use super::client::items;
-use super::naming::{Place, absolute, short};
+use super::client::canonical;
+use super::naming::{Place, absolute, short_if_any};
 use super::terminal::{
-    ADDED, BOLD, DIM, PATH, Printer, REMOVED, local_time, neutral, write_lines, write_patch,
+    ADDED, BOLD, DIM, PATH, Printer, REMOVED, column_width, local_time, name_of, neutral, words_for,
+    write_lines, write_patch,
 };
-use super::{Client, text};
+use crate::api::operations::{editor, journal};
 use crate::daemon::Home;
 
 pub(super) fn log(place: &Place, args: &Log, printer: &Printer) -> Result<()> {
-    let run = args.run.as_deref().map(|name| place.run(Some(name))).transpose()?.unwrap_or_default();
-    let path = args.path.as_deref().map(absolute).transpose()?;
-    let log = place.call(
-        "journal::log",
-        json!({ "path": path, "run_id": run["id"], "limit": args.limit, "before": args.before, "all": args.all }),
-    )?;
-    let changes = items(&log["changes"]);
-    let id_width = changes.first().map_or(0, |newest| newest["id"].to_string().len());
-    let who_width = changes.iter().map(|change| who(change).chars().count()).max().unwrap_or(0);
+    let request = LogRequest {
+        path: args.path.as_deref().map(absolute).transpose()?,
+        run_id: place.run_id(args.run.as_deref())?,
+        invocation_id: None,
+        group_id: None,
+        all: args.all,
+        before: args.before,
+        limit: args.limit,
+    };
+    let log = place.call(journal::LOG, &request)?;
+    let folds_head_moves = !args.all && request.path.is_none();
+    let id_width = column_width(log.changes.iter().map(|change| change.id.to_string()));
+    let author_width = column_width(log.changes.iter().map(author_of_change));
     Ok(printer.print(&log, |out| {
-        for change in changes {
-            let from =
-                change["from"].as_str().map(|from| format!(" from {}", neutral(from))).unwrap_or_default();
+        for change in &log.changes {
+            let author = author_of_change(change);
             write!(
                 out,
-                "{DIM}{:>id_width$}  {}{DIM:#}  {:who_width$}  ",
-                change["id"].to_string(),
-                local_time(&change["at"]),
-                who(change)
+                "{DIM}{:>id_width$}  {}{DIM:#}  {author:author_width$}  ",
+                change.id,
+                local_time(change.at)
             )?;
-            let head_move = &change["head_move"];
-            let is_brought = !head_move.is_null() && change["author"]["name"] == "git";
-            if is_brought && !args.all && path.is_none() {
-                let files = if head_move["files"] == 1 { "file" } else { "files" };
-                writeln!(out, "{}, {} {files}", neutral(text(&head_move["summary"])), head_move["files"])?;
-                continue;
-            }
-            write!(
-                out,
-                "{:8}  {PATH}{}{PATH:#}{from}",
-                text(&change["kind"]),
-                neutral(text(&change["path"]))
-            )?;
-            match change["omitted"].as_str() {
-                Some(why) => write!(out, "  {DIM}({}){DIM:#}", why.replace('_', " "))?,
-                None => write!(
-                    out,
-                    "  {ADDED}+{}{ADDED:#} {REMOVED}-{}{REMOVED:#}",
-                    change["added"], change["removed"]
-                )?,
-            }
-            match head_move["summary"].as_str().map(neutral) {
-                Some(summary) if is_brought => writeln!(out, "  {DIM}{summary}{DIM:#}")?,
-                Some(summary) => writeln!(out, "  {DIM}in part by {summary}{DIM:#}")?,
-                None => writeln!(out)?,
-            }
-            if args.patch {
-                write_patch(out, text(&change["patch"]))?;
+            match &change.head_move {
+                Some(head_move) if folds_head_moves && change.credit.is_from_commit() => {
+                    let files = if head_move.files == 1 { "file" } else { "files" };
+                    writeln!(out, "{}, {} {files}", neutral(&head_move.summary), head_move.files)?;
+                }
+                _ => write_change(out, change, args.patch)?,
             }
         }
-        match log["next"].as_i64() {
-            _ if changes.is_empty() => writeln!(out, "No changes are recorded."),
+        match log.next {
+            _ if log.changes.is_empty() => writeln!(out, "No changes are recorded."),
             Some(next) => writeln!(out, "{DIM}For older ones, add --before {next}.{DIM:#}"),
             None => Ok(()),
         }
     })?)
 }
 
+fn write_change(out: &mut dyn Write, change: &Change, with_patch: bool) -> io::Result<()> {
+    write!(out, "{:8}  {PATH}{}{PATH:#}", name_of(change.kind), neutral(&change.path))?;
+    if let Some(from) = &change.from {
+        write!(out, " from {}", neutral(from))?;
+    }
+    let summary = &change.summary;
+    match summary.omitted {
+        Some(why) => write!(out, "  {DIM}({}){DIM:#}", words_for(why))?,
+        None => write!(out, "  {ADDED}+{}{ADDED:#} {REMOVED}-{}{REMOVED:#}", summary.added, summary.removed)?,
+    }
+    if let Some(basis) = words_for_basis(change.credit.basis) {
+        write!(out, "  {DIM}{basis}{DIM:#}")?;
+    }
+    if let Some(head_move) = &change.head_move {
+        let part = if change.credit.is_from_commit() { "" } else { "in part by " };
+        write!(out, "  {DIM}{part}{}{DIM:#}", neutral(&head_move.summary))?;
+    }
+    writeln!(out)?;
+    if with_patch { write_patch(out, &summary.patch) } else { Ok(()) }
+}
+
+/// How the author is known. That goes without saying for a change that was made through Sidebench, or has no author.
+fn words_for_basis(basis: Basis) -> Option<&'static str> {
+    match basis {
+        Basis::Token | Basis::None => None,
+        Basis::Traced => Some("traced"),
+        Basis::ToolCall => Some("by its tool call"),
+        Basis::Editor => Some("by the editor's report"),
+        Basis::Timing => Some("by timing"),
+        Basis::Assigned => Some("assigned"),
+    }
+}
+
 pub(super) fn blame(place: &Place, file: &Path, printer: &Printer) -> Result<()> {
-    let request = json!({ "path": absolute(file)? });
-    let (blame, file) =
-        (place.call("journal::blame", request.clone())?, place.call("editor::read", request)?);
-    anyhow::ensure!(
-        blame["version"] == file["version"],
-        "the file changed while it was being read; try again"
-    );
-    let labels: Vec<(String, String)> = (items(&blame["ranges"]).iter())
-        .flat_map(|range| {
-            let label =
-                (range["change_id"].as_i64().map(|id| id.to_string()).unwrap_or_default(), who(range));
-            std::iter::repeat_n(label, range["lines"].as_u64().unwrap_or(0) as usize)
-        })
-        .collect();
-    let id_width = labels.iter().map(|(id, _)| id.len()).max().unwrap_or(0);
-    let who_width = labels.iter().map(|(_, who)| who.chars().count()).max().unwrap_or(0);
-    let line_width = labels.len().to_string().len();
+    let path = absolute(file)?;
+    let blame = place.call(journal::BLAME, &PathRequest { path: path.clone() })?;
+    let file = place.call(editor::READ, &ReadRequest { path, start_line: None, line_count: None })?;
+    ensure!(blame.version == file.version, "the file changed while it was being read; try again");
+    let id_width = column_width(blame.ranges.iter().map(id_of_range));
+    let author_width = column_width(blame.ranges.iter().map(author_of_range));
+    let number_width = file.total_lines.to_string().len();
     Ok(printer.print(&blame, |out| {
-        (1..).zip(labels.iter().zip(text(&file["content"]).lines())).try_for_each(
-            |(number, ((id, who), line))| {
-                writeln!(
-                    out,
-                    "{DIM}{id:>id_width$}{DIM:#} {who:who_width$} {DIM}{number:>line_width$}|{DIM:#} {}",
-                    neutral(line)
-                )
-            },
-        )
+        let mut lines = (1..).zip(file.content.lines());
+        for range in &blame.ranges {
+            let label = format!(
+                "{DIM}{:>id_width$}{DIM:#} {:author_width$}",
+                id_of_range(range),
+                author_of_range(range)
+            );
+            for (number, line) in lines.by_ref().take(range.lines) {
+                writeln!(out, "{label} {DIM}{number:>number_width$}|{DIM:#} {}", neutral(line))?;
+            }
+        }
+        Ok(())
     })?)
 }
 
 pub(super) fn diff(place: &Place, subject: &Subject, printer: &Printer) -> Result<()> {
-    let diff = place.call("journal::diff", place.select(subject)?.0)?;
-    Ok(printer.print(&diff, |out| match items(&diff["files"]) {
-        [] => writeln!(out, "That comes to no change."),
-        files => files.iter().try_for_each(|file| write_hunks(out, file)),
+    let selection = place.select(subject)?;
+    let request = NetDiffRequest {
+        run_id: selection.run.map(|run| run.run.id),
+        invocation_id: None,
+        change_ids: selection.change_ids,
+        paths: selection.paths,
+        texts: false,
+    };
+    let diff = place.call(journal::DIFF, &request)?;
+    Ok(printer.print(&diff, |out| {
+        if diff.files.is_empty() {
+            writeln!(out, "That comes to no change.")?;
+        }
+        for file in &diff.files {
+            write_hunks(out, file)?;
+        }
+        Ok(())
     })?)
 }
 
 /// An editor calls this for every file, so one that is in no workspace is no error, and no daemon is started.
 pub(super) fn saved(home: &Home, file: &Path, printer: &Printer) -> Result<()> {
-    let path = super::client::canonical(file)?;
-    let mut answer = json!({ "changes": [] });
+    let path = canonical(file)?;
+    let mut answer = Assigned { changes: vec![] };
     if let Some(client) = Client::running(home)
         && let Some(root) = client.workspace_around(&path)?
     {
-        answer = client.call("journal::saved", &json!({ "root": root, "path": path }))?;
+        answer = client.call_in(Some(&root), journal::SAVED, &PathRequest { path })?;
     }
     Ok(printer.print(&answer, |_| Ok(()))?)
 }
 
-fn write_hunks(out: &mut dyn Write, file: &Value) -> io::Result<()> {
-    let inferred = if file["inferred"] == true { ", credited by timing" } else { "" };
-    writeln!(out, "{BOLD}{}{BOLD:#}  {}{inferred}", neutral(text(&file["path"])), text(&file["kind"]))?;
-    for hunk in items(&file["hunks"]) {
-        let state = match text(&hunk["state"]) {
-            "changed" => ", changed since",
-            "undone" => ", undone",
-            "elsewhere" => ", in a stash or on another branch",
-            _ => "",
+fn write_hunks(out: &mut dyn Write, file: &NetFile) -> io::Result<()> {
+    let inferred = if file.inferred { ", credited by timing" } else { "" };
+    writeln!(out, "{BOLD}{}{BOLD:#}  {}{inferred}", neutral(&file.path), name_of(file.kind))?;
+    for hunk in &file.hunks {
+        let state = match hunk.state {
+            HunkState::Applied => "",
+            HunkState::Changed => ", changed since",
+            HunkState::Undone => ", undone",
+            HunkState::Elsewhere => ", in a stash or on another branch",
         };
-        let what = hunk["note"].as_str().map_or_else(|| format!("line {}", hunk["line"]), neutral);
-        writeln!(out, "{DIM}@@ hunk {}: {what}{state}{DIM:#}", text(&hunk["id"]))?;
-        write_lines(out, REMOVED, "-", text(&hunk["removed_text"]))?;
-        write_lines(out, ADDED, "+", text(&hunk["added_text"]))?;
+        let what = hunk.note.as_deref().map_or_else(|| format!("line {}", hunk.text.line), neutral);
+        writeln!(out, "{DIM}@@ hunk {}: {what}{state}{DIM:#}", hunk.id)?;
+        write_lines(out, REMOVED, "-", &hunk.text.removed_text)?;
+        write_lines(out, ADDED, "+", &hunk.text.added_text)?;
     }
     Ok(())
 }
 
-/// The author of a change or of a range of lines. `?` marks a credit that rests on timing.
-fn who(credited: &Value) -> String {
-    let author = &credited["author"];
-    let doubt = if credited["certainty"] == "inferred" { "?" } else { "" };
-    match text(&author["kind"]) {
-        "person" => format!("you{doubt}"),
-        "run" => format!("{}{doubt} ({})", neutral(text(&author["name"])), short(&author["run_id"])),
-        "sidebench" => format!("{} ({})", text(&credited["cause"]), short(&credited["undo_id"])),
-        _ => format!("{}{doubt}", neutral(text(&author["name"]))),
+fn id_of_range(range: &BlameRange) -> String {
+    range.change_id.map(|id| id.to_string()).unwrap_or_default()
+}
+
+fn author_of_range(range: &BlameRange) -> String {
+    range
+        .author
+        .as_ref()
+        .zip(range.certainty)
+        .map(|(author, certainty)| label(author, certainty))
+        .unwrap_or_default()
+}
+
+fn author_of_change(Change { credit, undo_id, .. }: &Change) -> String {
+    match credit.author.kind {
+        AuthorKind::Sidebench => format!("{} ({})", name_of(credit.cause), short_if_any(undo_id.as_ref())),
+        _ => label(&credit.author, credit.certainty),
+    }
+}
+
+/// `?` marks an author that is not certain.
+fn label(author: &Author, certainty: Certainty) -> String {
+    let doubt = if certainty == Certainty::Inferred { "?" } else { "" };
+    match author.kind {
+        AuthorKind::Person => format!("you{doubt}"),
+        AuthorKind::Run => {
+            format!("{}{doubt} ({})", neutral(&author.name), short_if_any(author.run_id.as_ref()))
+        }
+        _ => format!("{}{doubt}", neutral(&author.name)),
     }
 }

@@ -3,13 +3,14 @@
 use std::io::{self, Read, Write};
 use std::time::Duration;
 
-use serde_json::{Value, json};
+use serde_json::Value;
 use sidebench_process::Process;
 use sidebench_runs::Verdict;
 use sidebench_text::parse_leniently;
 
 use super::Client;
 use super::client::canonical;
+use crate::api::operations::runs;
 use crate::connect::{Connectable, HOOK_TIMEOUT_S, Hooked, reply};
 use crate::daemon::Home;
 
@@ -37,9 +38,7 @@ fn report(home: &Home, hooked: &Hooked) -> Option<Verdict> {
         .take(1)
         .chain(canonical(&hooked.cwd).ok());
     let root = places.find_map(|place| client.workspace_around(&place).ok().flatten())?;
-    let mut request = json!(hooked.request);
-    request["root"] = root.into();
-    serde_json::from_value(client.call("runs::hook", &request).ok()?).ok()
+    client.call_in(Some(&root), runs::HOOK, &hooked.request).ok()
 }
 
 /// The process that had this one started, past the shells that it used to do so.

@@ -1,21 +1,35 @@
 //! `open`, `serve`, `status` and `stop`.
 
+use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use anyhow::{Result, ensure};
+use serde::Serialize;
 use serde_json::json;
+use sidebench_workspace::Progress;
 use sidebench_workspace::git::enclosing_repository;
 
+use super::Client;
 use super::args::{Open, Serve};
-use super::client::{POLL, canonical, items};
-use super::terminal::{BAD, BOLD, DIM, Printer, neutral, spinner};
-use super::{Client, text};
+use super::client::{POLL, canonical};
+use super::terminal::{BAD, BOLD, DIM, Printer, name_of, neutral, spinner};
+use crate::api::Nothing;
+use crate::api::operations::daemon::{self, DaemonStatus, WorkspaceStatus};
+use crate::api::operations::tokens;
+use crate::api::operations::workspaces::{self, OpenWorkspace};
 use crate::daemon::Home;
 
 const STOP_TIMEOUT: Duration = Duration::from_secs(30);
+
+#[derive(Serialize)]
+struct StatusWithUrl {
+    #[serde(flatten)]
+    status: DaemonStatus,
+    url: String,
+}
 
 pub(super) fn open(home: &Home, args: &Open, printer: &Printer) -> Result<()> {
     let folder = canonical(args.dir.as_deref().unwrap_or(Path::new(".")))?;
@@ -24,11 +38,11 @@ pub(super) fn open(home: &Home, args: &Open, printer: &Printer) -> Result<()> {
         true => enclosing_repository(Path::new(&folder)).map_or(Ok(folder), |top| canonical(&top))?,
         false => folder,
     };
-    let view = client.call("editor::workspace::open", &json!({ "root": root }))?;
-    let code = client.call("tokens::create-code", &json!({}))?;
-    let root = text(&view["root"]);
+    let view = client.call(workspaces::OPEN, &OpenWorkspace { root })?;
+    let code = client.call(tokens::CREATE_CODE, &Nothing {})?.code;
+    let root = &view.tabs.root;
     let query: String = form_urlencoded::byte_serialize(root.as_bytes()).collect();
-    let link = format!("{}/?root={query}#code={}", client.info.url, text(&code["code"]));
+    let link = format!("{}/?root={query}#code={code}", client.info.url);
     let forward = ssh_forward(&client.info.url);
 
     printer.print(&json!({ "root": root, "url": link, "ssh": forward }), |out| {
@@ -90,53 +104,48 @@ pub(super) fn serve(home: &Home, args: &Serve) -> Result<()> {
 
 pub(super) fn status(home: &Home, printer: &Printer) -> Result<()> {
     let client = Client::connect(home)?;
-    let mut status = client.call("daemon::status", &json!({}))?;
-    status["url"] = client.info.url.into();
-    Ok(printer.print(&status, |out| {
-        writeln!(
-            out,
-            "Sidebench {} at {} {DIM}(process {}){DIM:#}",
-            text(&status["version"]),
-            text(&status["url"]),
-            status["pid"]
-        )?;
-        if let Some(error) = status["settings_error"].as_str() {
+    let answer = StatusWithUrl { status: client.call(daemon::STATUS, &Nothing {})?, url: client.info.url };
+    let StatusWithUrl { status, url } = &answer;
+    Ok(printer.print(&answer, |out| {
+        writeln!(out, "Sidebench {} at {url} {DIM}(process {}){DIM:#}", status.version, status.pid)?;
+        if let Some(error) = &status.settings_error {
             writeln!(out, "{BAD}Settings not in force:{BAD:#} {}", neutral(error))?;
         }
-        if items(&status["workspaces"]).is_empty() {
+        if status.workspaces.is_empty() {
             writeln!(out, "No workspace is open. Run `sidebench open` in a folder.")?;
         }
-        for workspace in items(&status["workspaces"]) {
-            let reading = if workspace["baseline"] == "ready" { "" } else { ", still reading its files" };
-            let indexing = match (&workspace["indexed_files"], &workspace["searched_files"]) {
-                (done, all) if workspace["index"] != "ready" && all != 0 => {
-                    format!(", indexing for search ({done} of {all} files)")
-                }
-                _ => String::new(),
-            };
-            writeln!(
-                out,
-                "  {BOLD}{}{BOLD:#}  {}{reading}{indexing}",
-                neutral(text(&workspace["root"])),
-                text(&workspace["watcher"])
-            )?;
-            for note in
-                [&workspace["watcher_note"], &workspace["error"]].into_iter().filter_map(|note| note.as_str())
-            {
-                writeln!(out, "    {}", neutral(note))?;
-            }
-            if let Some(error) = workspace["index_error"].as_str() {
-                writeln!(out, "    Search is slow, since its index cannot be stored: {}", neutral(error))?;
-            }
+        for workspace in &status.workspaces {
+            write_workspace(out, workspace)?;
         }
         Ok(())
     })?)
 }
 
+fn write_workspace(
+    out: &mut dyn Write,
+    WorkspaceStatus { recording, search }: &WorkspaceStatus,
+) -> io::Result<()> {
+    write!(out, "  {BOLD}{}{BOLD:#}  {}", neutral(&recording.root), name_of(recording.watcher))?;
+    if recording.baseline != Progress::Ready {
+        write!(out, ", still reading its files")?;
+    }
+    if search.index != Progress::Ready && search.searched_files > 0 {
+        write!(out, ", indexing for search ({} of {} files)", search.indexed_files, search.searched_files)?;
+    }
+    writeln!(out)?;
+    for note in recording.watcher_note.iter().chain(&recording.error) {
+        writeln!(out, "    {}", neutral(note))?;
+    }
+    if let Some(error) = &search.index_error {
+        writeln!(out, "    Search is slow, since its index cannot be stored: {}", neutral(error))?;
+    }
+    Ok(())
+}
+
 pub(super) fn stop(home: &Home, printer: &Printer) -> Result<()> {
     let running = Client::running(home);
     if let Some(client) = &running {
-        client.call("daemon::stop", &json!({}))?;
+        client.call(daemon::STOP, &Nothing {})?;
         let _spinner = spinner("Stopping Sidebench");
         let deadline = Instant::now() + STOP_TIMEOUT;
         // It removes daemon.json and then lets go of the lock. A new daemon may have started by then.

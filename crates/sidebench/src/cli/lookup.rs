@@ -6,94 +6,93 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::Result;
-use serde_json::{Value, json};
+use sidebench_search::{FileHits, FindRequest, SearchRequest};
 
+use super::Client;
 use super::args::{Find, Search};
-use super::client::{canonical, items};
+use super::client::canonical;
 use super::terminal::{DIM, PATH, Printer, highlighted, neutral, spinner};
-use super::{Client, text};
+use crate::api::operations::editor;
 
 /// The current folder, from the workspace's root.
 struct Here(PathBuf);
 
 pub(super) fn find(client: &Client, args: &Find, printer: &Printer) -> Result<ExitCode> {
     let root = client.current_workspace()?;
-    let request = json!({ "root": root, "query": args.query.join(" "), "limit": args.limit, "include_untracked": !args.tracked });
-    let found = with_spinner(|| client.call("editor::find", &request))?;
+    let request =
+        FindRequest { query: args.query.join(" "), limit: args.limit, include_untracked: !args.tracked };
+    let waiting = spinner("Looking");
+    let found = client.call_in(Some(&root), editor::FIND, &request)?;
+    drop(waiting);
     let here = Here::new(&root)?;
     printer.print(&found, |out| {
-        for each in items(&found["matches"]) {
-            let (ups, skipped, rest) = here.reach(text(&each["path"]));
-            let is_marked = |index: usize| items(&each["positions"]).contains(&json!(index + skipped));
-            writeln!(out, "{ups}{}", highlighted(rest, is_marked))?;
+        for file in &found.matches {
+            let (ups, skipped, rest) = here.reach(&file.path);
+            writeln!(out, "{ups}{}", highlighted(rest, |index| file.positions.contains(&(index + skipped))))?;
         }
         Ok(())
     })?;
-    let cut = "Some files were not considered: there are more than max_find_candidates.";
-    Ok(conclude(printer, &found, "matches", "No file matches.", cut))
+    let cut =
+        found.truncated.then_some("Some files were not considered: there are more than max_find_candidates.");
+    Ok(conclude(printer, cut, found.matches.is_empty().then_some("No file matches.")))
 }
 
 pub(super) fn search(client: &Client, args: &Search, printer: &Printer) -> Result<ExitCode> {
     let root = client.current_workspace()?;
-    let request = json!({
-        "root": root,
-        "pattern": args.pattern,
-        "ignore_case": args.ignore_case,
-        "literal": args.literal,
-        "include_glob": args.glob,
-        "context_lines": args.context,
-        "max_matches": args.max_matches,
-        "positions": !printer.json,
-    });
-    let searched = with_spinner(|| client.call("editor::search", &request))?;
+    let request = SearchRequest {
+        pattern: args.pattern.clone(),
+        ignore_case: args.ignore_case,
+        literal: args.literal,
+        include_glob: args.glob.clone(),
+        context_lines: args.context,
+        max_matches: args.max_matches,
+        positions: !printer.json,
+    };
+    let waiting = spinner("Looking");
+    let searched = client.call_in(Some(&root), editor::SEARCH, &request)?;
+    drop(waiting);
     let here = Here::new(&root)?;
     printer.print(&searched, |out| {
-        items(&searched["files"]).iter().try_for_each(|file| print_hits(out, &here, file))
-    })?;
-    let cut = format!("Only the first {} lines are shown.", searched["total"]);
-    Ok(conclude(printer, &searched, "files", "No line matches.", &cut))
-}
-
-/// As grep prints them: `path:line:text`, with `-` for a line of context.
-fn print_hits(out: &mut dyn Write, here: &Here, file: &Value) -> io::Result<()> {
-    let number = |value: &Value| value.as_u64().unwrap_or(0) as usize;
-    let mut lines = BTreeMap::new();
-    for hit in items(&file["hits"]) {
-        let line = number(&hit["line"]);
-        let around = (0..line)
-            .rev()
-            .zip(items(&hit["before"]).iter().rev())
-            .chain((line + 1..).zip(items(&hit["after"])));
-        for (line, context) in around {
-            lines.entry(line).or_insert_with(|| ('-', neutral(text(context))));
+        for file in &searched.files {
+            write_hits(out, &here, file)?;
         }
-        let spans = items(&hit["positions"]);
+        Ok(())
+    })?;
+    let cut = searched.truncated.then(|| format!("Only the first {} lines are shown.", searched.total));
+    Ok(conclude(printer, cut.as_deref(), searched.files.is_empty().then_some("No line matches.")))
+}
+
+/// Writes them as grep does: `path:line:text`, with `-` for a line of context.
+fn write_hits(out: &mut dyn Write, here: &Here, file: &FileHits) -> io::Result<()> {
+    let mut lines = BTreeMap::new();
+    for hit in &file.hits {
+        let before = (0..hit.line).rev().zip(hit.before.iter().flatten().rev());
+        let after = (hit.line + 1..).zip(hit.after.iter().flatten());
+        for (number, context) in before.chain(after) {
+            lines.entry(number).or_insert_with(|| ('-', neutral(context)));
+        }
         let is_marked =
-            |index| spans.iter().any(|span| (number(&span["start"])..number(&span["end"])).contains(&index));
-        lines.insert(line, (':', highlighted(text(&hit["text"]), is_marked)));
+            |index| hit.positions.iter().flatten().any(|span| (span.start..span.end).contains(&index));
+        lines.insert(hit.line, (':', highlighted(&hit.text, is_marked)));
     }
-    let (ups, _, rest) = here.reach(text(&file["path"]));
+    let (ups, _, rest) = here.reach(&file.path);
     let path = neutral(rest);
-    lines.iter().try_for_each(|(line, (mark, text))| {
-        writeln!(out, "{PATH}{ups}{path}{PATH:#}{mark}{DIM}{line}{DIM:#}{mark}{text}")
-    })
-}
-
-fn with_spinner<T>(work: impl FnOnce() -> T) -> T {
-    let _spinner = spinner("Looking");
-    work()
-}
-
-/// Like grep, finding nothing is a failure, unless a program reads the answer as JSON.
-fn conclude(printer: &Printer, answer: &Value, list: &str, none: &str, cut: &str) -> ExitCode {
-    if printer.json {
-        return ExitCode::SUCCESS;
+    for (number, (mark, text)) in lines {
+        writeln!(out, "{PATH}{ups}{path}{PATH:#}{mark}{DIM}{number}{DIM:#}{mark}{text}")?;
     }
-    if answer["truncated"] == true {
-        anstream::eprintln!("{cut}");
-    } else if items(&answer[list]).is_empty() {
-        anstream::eprintln!("{none}");
-        return ExitCode::FAILURE;
+    Ok(())
+}
+
+/// Says that the answer is cut or empty. As with grep, finding nothing is a failure, unless the answer is JSON.
+fn conclude(printer: &Printer, if_cut: Option<&str>, if_empty: Option<&str>) -> ExitCode {
+    match (if_cut, if_empty) {
+        _ if printer.json => {}
+        (Some(remark), _) => anstream::eprintln!("{remark}"),
+        (None, Some(remark)) => {
+            anstream::eprintln!("{remark}");
+            return ExitCode::FAILURE;
+        }
+        (None, None) => {}
     }
     ExitCode::SUCCESS
 }

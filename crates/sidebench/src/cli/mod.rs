@@ -9,6 +9,7 @@ mod companion;
 mod connect;
 mod definitions;
 mod doctor;
+mod drafts;
 mod exec;
 mod executors;
 mod follow;
@@ -36,7 +37,7 @@ use anyhow::Result;
 pub(crate) use args::Cli;
 use args::Command;
 use clap::{CommandFactory, Parser};
-pub(crate) use client::{Client, text};
+pub(crate) use client::Client;
 pub(crate) use hook::agent_pid;
 use serde_json::json;
 use sidebench_error::Error;
@@ -130,7 +131,7 @@ fn report(error: &anyhow::Error, json: bool) {
         return;
     }
     let (bad, dim) = (terminal::BAD, terminal::DIM);
-    let code = coded.map(|error| format!("[{}]", text(&json!(error.code)))).unwrap_or_default();
+    let code = coded.map(|error| format!("[{}]", terminal::name_of(&error.code))).unwrap_or_default();
     anstream::eprintln!("{bad}error{code}:{bad:#} {}", neutral_lines(&format!("{error:#}")));
     if let Some(Error { hint, .. }) = coded {
         anstream::eprintln!("{dim}hint:{dim:#} {}", neutral_lines(hint));

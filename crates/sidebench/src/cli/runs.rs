@@ -4,100 +4,100 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use serde_json::{Value, json};
+use sidebench_executors::Environment;
+use sidebench_runs::{CancelRequest, LaunchRequest, ResumeRequest, RunDetails};
+use sidebench_store::{RunStatus, WorkStatus};
 
 use super::args::{Limits, Resume, Run, Runs};
-use super::client::{POLL, items};
+use super::client::POLL;
 use super::follow::{Following, follow};
-use super::naming::{Place, absolute, short};
-use super::terminal::{DIM, Printer, local_time, neutral, spinner};
-use super::transcript::{status_of, write_ending};
-use super::{text, trust};
+use super::naming::{Place, absolute, files_written, is_named, short, variant};
+use super::terminal::{DIM, Printer, column_width, local_time, name_of, neutral, spinner, words_for};
+use super::transcript::{count_of_files, style_of, write_ending};
+use super::{trust, worktrees};
+use crate::api::operations::runs::{self as api, GetRun, ListRuns};
 
 pub(super) fn launch(place: &Place, args: Run, printer: &Printer) -> Result<ExitCode> {
-    let request = json!({ "agent": args.agent, "prompt": prompt(&args.prompt)? });
+    let request = LaunchRequest {
+        agent: Some(args.agent),
+        prompt: Some(prompt(&args.prompt)?),
+        ..LaunchRequest::default()
+    };
     launch_with(place, request, &args.limits, args.detach, printer)
 }
 
 pub(super) fn launch_with(
     place: &Place,
-    mut request: Value,
+    mut request: LaunchRequest,
     limits: &Limits,
     detach: bool,
     printer: &Printer,
 ) -> Result<ExitCode> {
-    (request["permissions"], request["timeout_s"], request["env"]) =
-        (json!(limits.permissions), json!(limits.timeout), environment());
-    request["executor"] = json!(limits.executor);
-    let launch = || {
+    set_limits(&mut request, limits)?;
+    request.env = Some(environment());
+    let run = trust::offering(place, printer, || {
         let _copying = limits.executor.as_ref().map(|_| spinner("Copying the workspace"));
-        place.call("runs::launch", request.clone())
-    };
-    let run = trust::offering(place, printer, launch)?;
+        place.call(api::LAUNCH, &request)
+    })?;
     started(place, &run, detach, printer)
 }
 
+/// A limit that was not given stays as it is.
+pub(super) fn set_limits(request: &mut LaunchRequest, limits: &Limits) -> Result<()> {
+    request.permissions = limits.permissions.as_deref().map(variant).transpose()?.or(request.permissions);
+    request.executor = limits.executor.clone().or(request.executor.take());
+    request.timeout_s = limits.timeout.or(request.timeout_s);
+    Ok(())
+}
+
 pub(super) fn resume(place: &Place, args: Resume, printer: &Printer) -> Result<ExitCode> {
-    let run = place.run(Some(&args.run))?;
-    let has_steps_left = items(&run["steps"]).iter().any(|step| step["status"] != "completed");
+    let run = place.run(&args.run)?;
+    let has_steps_left = run.steps.iter().any(|step| step.status != WorkStatus::Completed);
     let prompt =
         if args.prompt.is_empty() && !has_steps_left { "Go on.".into() } else { prompt(&args.prompt)? };
-    let request = json!({ "run_id": run["id"], "prompt": prompt, "env": environment() });
-    let run = trust::offering(place, printer, || place.client.call("runs::resume", &request))?;
+    let request = ResumeRequest { run_id: run.run.id, prompt, comments: vec![], env: Some(environment()) };
+    let run = trust::offering(place, printer, || place.client.call(api::RESUME, &request))?;
     started(place, &run, args.detach, printer)
 }
 
 pub(super) fn list(place: &Place, args: &Runs, printer: &Printer) -> Result<ExitCode> {
     if let Some(name) = &args.run {
-        return follow(
-            place,
-            &place.run(Some(name))?,
-            if args.follow { Following::Watch } else { Following::Glance },
-            printer,
-        );
+        let how = if args.follow { Following::Watch } else { Following::Glance };
+        return follow(place, &place.run(name)?, how, printer);
     }
     let path = args.path.as_deref().map(absolute).transpose()?;
-    let listed = place.call("runs::list", json!({ "path": path, "limit": args.limit }))?;
-    printer.print(&listed, |out| match items(&listed["runs"]) {
-        [] => writeln!(out, "There are no runs here. Start one with `sidebench run AGENT PROMPT`."),
-        runs => write_table(out, runs),
-    })?;
+    let listed = place.call(api::LIST, &ListRuns { path, limit: Some(args.limit), ..ListRuns::default() })?;
+    printer.print(&listed, |out| write_table(out, &listed.runs))?;
     Ok(ExitCode::SUCCESS)
 }
 
 pub(super) fn cancel(place: &Place, name: Option<&str>, printer: &Printer) -> Result<()> {
-    let listed = place.call("runs::list", json!({ "limit": 500 }))?;
-    let live: Vec<&Value> = items(&listed["runs"]).iter().filter(|run| run["ended_at"].is_null()).collect();
-    let titled: Vec<&Value> = live
-        .iter()
-        .copied()
-        .filter(|run| name.is_none_or(|name| run["title"] == name || run["agent"] == name))
-        .collect();
-    let run = match (&titled[..], name) {
-        ([only], _) => (*only).clone(),
-        ([], Some(name)) => place.run(Some(name))?,
+    let mut live = place.recent_runs()?;
+    live.retain(|run| run.run.ended_at.is_none() && name.is_none_or(|name| is_named(run, name)));
+    let run_id = match (&live[..], name) {
+        ([only], _) => only.run.id.clone(),
+        ([], Some(name)) => place.run(name)?.run.id,
         ([], None) => bail!("no run is under way here"),
-        (several, _) => bail!(
-            "that could be {}; give one of those ids",
-            several.iter().map(|run| short(&run["id"])).collect::<Vec<_>>().join(" or ")
-        ),
+        (several, _) => {
+            let ids: Vec<String> = several.iter().map(|run| short(&run.run.id)).collect();
+            bail!("that could be {}; give one of those ids", ids.join(" or "))
+        }
     };
-    let request = json!({ "run_id": run["id"] });
-    let mut run = place.client.call("runs::cancel", &request)?;
+    let mut run = place.client.call(api::CANCEL, &CancelRequest { run_id, invocation_id: None })?;
     let waiting = spinner("Waiting for it to stop");
-    while run["status"] == "cancelling" {
+    while run.run.status == RunStatus::Cancelling {
         std::thread::sleep(POLL * 5);
-        run = place.client.call("runs::get", &request)?;
+        run = place.client.call(api::GET, &GetRun { run_id: run.run.id, lines: false })?;
     }
     drop(waiting);
     Ok(printer.print(&run, |out| write_ending(out, &run))?)
 }
 
-fn started(place: &Place, run: &Value, detach: bool, printer: &Printer) -> Result<ExitCode> {
+fn started(place: &Place, run: &RunDetails, detach: bool, printer: &Printer) -> Result<ExitCode> {
     if !detach {
         return follow(place, run, Following::Own, printer);
     }
-    printer.print(run, |out| writeln!(out, "{}", text(&run["id"])))?;
+    printer.print(run, |out| writeln!(out, "{}", run.run.id))?;
     Ok(ExitCode::SUCCESS)
 }
 
@@ -106,31 +106,34 @@ pub(super) fn prompt(words: &[String]) -> io::Result<String> {
 }
 
 /// The agent gets this terminal's keys and PATH, and not those that the daemon happened to start with.
-fn environment() -> Value {
-    let unicode = |(name, value): (std::ffi::OsString, std::ffi::OsString)| {
-        Some((name.into_string().ok()?, value.into_string().ok()?))
-    };
-    std::env::vars_os().filter_map(unicode).collect()
+fn environment() -> Environment {
+    let mut environment = Environment::new();
+    for (name, value) in std::env::vars_os() {
+        if let (Ok(name), Ok(value)) = (name.into_string(), value.into_string()) {
+            environment.insert(name, value);
+        }
+    }
+    environment
 }
 
-fn write_table(out: &mut dyn Write, runs: &[Value]) -> io::Result<()> {
-    let who = |run: &Value| neutral(run["agent"].as_str().unwrap_or(text(&run["kind"])));
-    let width = runs.iter().map(|run| who(run).chars().count()).max().unwrap_or(0);
-    runs.iter().try_for_each(|run| {
-        let (style, status) = status_of(run);
-        let written = items(&run["files"]).iter().filter(|file| file["access"] == "write").count();
-        let files = match written {
+fn write_table(out: &mut dyn Write, runs: &[RunDetails]) -> io::Result<()> {
+    if runs.is_empty() {
+        return writeln!(out, "There are no runs here. Start one with `sidebench run AGENT PROMPT`.");
+    }
+    let width = column_width(runs.iter().map(agent_or_kind));
+    for details @ RunDetails { run, .. } in runs {
+        let style = style_of(run.status);
+        let files = match files_written(details) {
             0 => String::new(),
-            1 => "  1 file".into(),
-            _ => format!("  {written} files"),
+            count => format!("  {}", count_of_files(count)),
         };
-        let files = files + &super::worktrees::whereabouts(run);
-        write!(
-            out,
-            "{}  {DIM}{}{DIM:#}  {style}{status:11}{style:#}  ",
-            short(&run["id"]),
-            local_time(&run["created_at"])
-        )?;
-        writeln!(out, "{:width$}  {}{DIM}{files}{DIM:#}", who(run), neutral(text(&run["title"])))
-    })
+        write!(out, "{}  {DIM}{}{DIM:#}  ", short(&run.id), local_time(run.created_at))?;
+        write!(out, "{style}{:11}{style:#}  {:width$}  ", words_for(run.status), agent_or_kind(details))?;
+        writeln!(out, "{}{DIM}{files}{}{DIM:#}", neutral(&run.title), worktrees::label(details))?;
+    }
+    Ok(())
+}
+
+fn agent_or_kind(RunDetails { run, .. }: &RunDetails) -> String {
+    run.agent.as_deref().map_or_else(|| name_of(run.kind), neutral)
 }

@@ -1,4 +1,4 @@
-//! `schedule`
+//! `schedule`.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
@@ -6,223 +6,272 @@ use std::process::ExitCode;
 use anyhow::{Context, Result, ensure};
 use jiff::tz::TimeZone;
 use jiff::{SignedDuration, SpanRelativeTo};
-use serde_json::{Value, json};
+use serde_json::json;
 use sidebench_error::Error;
+use sidebench_runs::LaunchRequest;
+use sidebench_runs::schedules::{CreateSchedule, PreviewRequest, Schedule, UpdateSchedule};
+use sidebench_store::{Firing, Time, Trigger};
 
-use super::args::{Schedule, ScheduleSettings, When};
-use super::client::items;
-use super::definitions::typed;
+use super::args::{self, ScheduleSettings, When};
+use super::definitions::playbook_arguments;
 use super::follow::{Following, follow};
-use super::naming::{Place, short, time_in, with_prefix};
-use super::terminal::{BAD, BOLD, DIM, Printer, local_time, neutral};
-use super::{text, trust};
+use super::naming::{Place, short, short_if_any, time_in, variant, with_prefix};
+use super::runs::set_limits;
+use super::terminal::{BAD, BOLD, DIM, Printer, local_time, name_of, neutral, words_for};
+use super::trust;
+use crate::api::Nothing;
+use crate::api::operations::schedules::{self as api, Named};
 
-pub(super) fn run(place: &Place, command: Option<Schedule>, printer: &Printer) -> Result<ExitCode> {
-    let listed = place.call("schedules::list", json!({}))?;
-    let all = items(&listed["schedules"]);
-    let call = |verb: &str, name: &str, mut request: Value| {
-        request["schedule_id"] = find(all, name)?["id"].clone();
-        place.client.call(&format!("schedules::{verb}"), &request)
-    };
-    let answer = match command.unwrap_or(Schedule::List) {
-        Schedule::List => listed.clone(),
-        Schedule::Add { name, settings } => {
-            let mut request = request(place, settings, &Value::Null)?;
-            ensure!(!request["trigger"].is_null(), "say when, with --cron, --every or --at");
-            request["name"] = name.into();
-            place.call("schedules::create", request)?
+const NO_TRIGGER: &str = "say when, with --cron, --every or --at";
+
+pub(super) fn run(place: &Place, command: Option<args::Schedule>, printer: &Printer) -> Result<ExitCode> {
+    let client = &place.client;
+    match command.unwrap_or(args::Schedule::List) {
+        args::Schedule::List => {
+            let listed = place.call(api::LIST, &Nothing {})?;
+            printer.print(&listed, |out| write_list(out, &listed.schedules))?;
         }
-        Schedule::Update { schedule, name, settings } => {
-            let mut request = request(place, settings, find(all, &schedule)?)?;
-            request["name"] = name.into();
-            call("update", &schedule, request)?
+        args::Schedule::Add { name, settings } => {
+            let settings = read_settings(place, settings, None)?;
+            let request = CreateSchedule {
+                name,
+                trigger: settings.trigger.context(NO_TRIGGER)?,
+                launch: settings.launch.unwrap_or_default(),
+                root: None,
+                missed: settings.missed.unwrap_or_default(),
+                overlap: settings.overlap.unwrap_or_default(),
+                max_runs: settings.max_runs,
+            };
+            print(printer, &place.call(api::CREATE, &request)?)?;
         }
-        Schedule::Enable { schedule } => call("enable", &schedule, json!({}))?,
-        Schedule::Disable { schedule } => call("disable", &schedule, json!({}))?,
-        Schedule::Delete { schedule } => call("delete", &schedule, json!({}))?,
-        Schedule::History { schedule } => call("history", &schedule, json!({}))?,
-        Schedule::Preview(when) => {
-            let trigger = trigger(when, &Value::Null)?.context("say when, with --cron, --every or --at")?;
-            place.client.call("schedules::preview", &json!({ "trigger": trigger }))?
+        args::Schedule::Update { schedule, name, settings } => {
+            let earlier = find(place, &schedule)?;
+            let settings = read_settings(place, settings, Some(&earlier))?;
+            print(
+                printer,
+                &client
+                    .call(api::UPDATE, &UpdateSchedule { schedule_id: earlier.row.id, name, ..settings })?,
+            )?;
         }
-        Schedule::Run { schedule } => {
-            let run = trust::offering(place, printer, || call("trigger", &schedule, json!({})))?;
+        args::Schedule::Enable { schedule } => {
+            print(printer, &client.call(api::ENABLE, &named(place, &schedule)?)?)?
+        }
+        args::Schedule::Disable { schedule } => {
+            print(printer, &client.call(api::DISABLE, &named(place, &schedule)?)?)?
+        }
+        args::Schedule::Delete { schedule } => {
+            printer.print(&client.call(api::DELETE, &named(place, &schedule)?)?, |out| {
+                writeln!(out, "Deleted.")
+            })?;
+        }
+        args::Schedule::History { schedule } => {
+            let history = client.call(api::HISTORY, &named(place, &schedule)?)?;
+            printer.print(&history, |out| write_history(out, &history.firings))?;
+        }
+        args::Schedule::Preview(when) => {
+            let request = PreviewRequest {
+                trigger: trigger(when, None)?.context(NO_TRIGGER)?,
+                after: None,
+                count: None,
+            };
+            let preview = client.call(api::PREVIEW, &request)?;
+            printer.print(&preview, |out| write_times(out, &preview.times))?;
+        }
+        args::Schedule::Run { schedule } => {
+            let request = named(place, &schedule)?;
+            let run = trust::offering(place, printer, || client.call(api::TRIGGER, &request))?;
             return follow(place, &run, Following::Own, printer);
         }
-    };
-    printer.print(&answer, |out| write_answer(out, &answer))?;
+    }
     Ok(ExitCode::SUCCESS)
 }
 
-fn find<'a>(all: &'a [Value], name: &str) -> sidebench_error::Result<&'a Value> {
-    let named: Vec<&Value> = all.iter().filter(|each| each["name"] == name).collect();
-    match named[..] {
-        [] => {}
-        [only] => return Ok(only),
-        _ => {
-            let ids: Vec<_> = named.iter().map(|each| short(&each["id"])).collect();
-            return Err(Error::invalid(
-                format!("{} schedules are called {name:?}", ids.len()),
-                format!("Give an id: {}.", ids.join(", ")),
-            ));
-        }
-    }
-    let ids: Vec<&str> = all.iter().map(|each| text(&each["id"])).collect();
-    let id = with_prefix("schedule", &ids, name, "Give a name or an id. sidebench schedule lists them.")?;
-    Ok(all.iter().find(|each| each["id"] == id).unwrap_or(&Value::Null))
+fn named(place: &Place, name: &str) -> Result<Named> {
+    Ok(Named { schedule_id: find(place, name)?.row.id })
 }
 
-/// `earlier` is the schedule so far.
-fn request(place: &Place, settings: ScheduleSettings, earlier: &Value) -> Result<Value> {
+/// The schedule with this name, or whose id starts so.
+fn find(place: &Place, name: &str) -> sidebench_error::Result<Schedule> {
+    let all = place.call(api::LIST, &Nothing {})?.schedules;
+    let (mut same_name, others): (Vec<_>, Vec<_>) =
+        all.into_iter().partition(|schedule| schedule.row.name == name);
+    if same_name.len() > 1 {
+        let ids: Vec<String> = same_name.iter().map(|schedule| short(&schedule.row.id)).collect();
+        let message = format!("{} schedules are called {name:?}", ids.len());
+        return Err(Error::invalid(message, format!("Give an id: {}.", ids.join(", "))));
+    }
+    let hint = "Give a name or an id. sidebench schedule lists them.";
+    same_name
+        .pop()
+        .map_or_else(|| with_prefix("schedule", others, |schedule| &schedule.row.id, name, hint), Ok)
+}
+
+/// The flags as an update of `earlier`, with no id or name.
+fn read_settings(
+    place: &Place,
+    settings: ScheduleSettings,
+    earlier: Option<&Schedule>,
+) -> Result<UpdateSchedule> {
     let ScheduleSettings { when, agent, playbook, prompt, args, limits, missed, overlap, max_runs } =
         settings;
-    let mut launch = Value::from(earlier["launch"].as_object().cloned().unwrap_or_default());
+    let mut launch = earlier.map(|earlier| earlier.launch.clone()).unwrap_or_default();
     if agent.is_some() || playbook.is_some() {
         // A prompt suits any agent, but neither it nor arguments suit another playbook.
-        if !playbook.as_deref().unwrap_or_default().eq_ignore_ascii_case(text(&launch["playbook"])) {
-            (launch["prompt"], launch["args"]) = (Value::Null, Value::Null);
+        if !playbook.as_deref().unwrap_or_default().eq_ignore_ascii_case(playbook_of(&launch)) {
+            launch.prompt = None;
+            launch.args = None;
         }
-        (launch["agent"], launch["playbook"]) = (json!(agent), json!(playbook));
+        launch.agent = agent;
+        launch.playbook = playbook;
     }
-    for (name, value) in typed(place, text(&launch["playbook"]), &args)? {
-        launch["args"][name] = value;
+    if !args.is_empty() {
+        let arguments = playbook_arguments(place, playbook_of(&launch), &args)?;
+        launch.args.get_or_insert_default().extend(arguments);
     }
-    let mut request = json!({ "trigger": trigger(when, &earlier["trigger"])? });
-    let set = |object: &mut Value, fields: &[(&str, Value)]| {
-        fields
-            .iter()
-            .filter(|(_, value)| !value.is_null())
-            .for_each(|(name, value)| object[name] = value.clone());
-    };
-    set(
-        &mut launch,
-        &[
-            ("prompt", json!(prompt)),
-            ("permissions", json!(limits.permissions)),
-            ("executor", json!(limits.executor)),
-            ("timeout_s", json!(limits.timeout)),
-        ],
-    );
-    set(
-        &mut request,
-        &[
-            ("launch", launch),
-            ("missed", json!(missed)),
-            ("overlap", json!(overlap)),
-            ("max_runs", json!(max_runs)),
-        ],
-    );
-    Ok(request)
+    launch.prompt = prompt.or(launch.prompt);
+    set_limits(&mut launch, &limits)?;
+    Ok(UpdateSchedule {
+        trigger: trigger(when, earlier.map(|earlier| &earlier.row.trigger))?,
+        launch: Some(launch),
+        missed: missed.as_deref().map(variant).transpose()?,
+        overlap: overlap.as_deref().map(variant).transpose()?,
+        max_runs,
+        ..UpdateSchedule::default()
+    })
 }
 
-fn trigger(When { cron, timezone, every, at }: When, earlier: &Value) -> Result<Option<Value>> {
+fn playbook_of(launch: &LaunchRequest) -> &str {
+    launch.playbook.as_deref().unwrap_or_default()
+}
+
+fn trigger(When { cron, timezone, every, at }: When, earlier: Option<&Trigger>) -> Result<Option<Trigger>> {
     if let Some(span) = every {
-        let seconds = span.to_duration(SpanRelativeTo::days_are_24_hours()).map_or(0, |it| it.as_secs());
+        let seconds =
+            span.to_duration(SpanRelativeTo::days_are_24_hours()).map_or(0, |length| length.as_secs());
         ensure!(seconds > 0, "--every takes a second or more, in units up to weeks. For months, use --cron");
-        return Ok(Some(json!({ "every_s": seconds })));
+        let seconds = seconds.try_into().ok().context("--every is too long")?;
+        return Ok(Some(Trigger { every_s: Some(seconds), ..Trigger::default() }));
     }
     if let Some(time) = at {
         let zone = timezone.as_deref().map_or(Ok(TimeZone::system()), TimeZone::get)?;
-        return Ok(Some(json!({ "at": time_in(&zone, &time)? })));
+        return Ok(Some(Trigger { at: Some(time_in(&zone, &time)?), ..Trigger::default() }));
     }
     if cron.is_none() && timezone.is_none() {
         return Ok(None);
     }
-    let cron = cron.as_deref().or(earlier["cron"].as_str()).context("--timezone goes with --cron or --at")?;
-    Ok(Some(json!({ "cron": cron, "timezone": timezone.as_deref().or(earlier["timezone"].as_str()) })))
+    let earlier = earlier.cloned().unwrap_or_default();
+    let cron = cron.or(earlier.cron).context("--timezone goes with --cron or --at")?;
+    Ok(Some(Trigger { cron: Some(cron), timezone: timezone.or(earlier.timezone), ..Trigger::default() }))
 }
 
-fn write_answer(out: &mut dyn Write, answer: &Value) -> io::Result<()> {
-    let list = ["schedules", "firings", "times"]
-        .into_iter()
-        .find_map(|name| Some((name, answer[name].as_array()?.as_slice())));
-    match list {
-        Some(("schedules", [])) => {
-            writeln!(out, "There are no schedules here. Make one with `sidebench schedule add`.")
-        }
-        Some(("schedules", all)) => all.iter().try_for_each(|schedule| write_schedule(out, schedule)),
-        Some(("firings", [])) => writeln!(out, "It has not been due yet."),
-        Some(("firings", all)) => all.iter().try_for_each(|firing| writeln!(out, "{}", describe(firing))),
-        Some((_, [])) => writeln!(out, "That is never due."),
-        Some((_, times)) => {
-            times.iter().try_for_each(|time| writeln!(out, "{}", local_time(time)))?;
-            writeln!(out, "{DIM}By this machine's clock.{DIM:#}")
-        }
-        None if answer["deleted"] == true => writeln!(out, "Deleted."),
-        None => write_schedule(out, answer),
+fn print(printer: &Printer, schedule: &Schedule) -> io::Result<()> {
+    printer.print(schedule, |out| write_schedule(out, schedule))
+}
+
+fn write_list(out: &mut dyn Write, schedules: &[Schedule]) -> io::Result<()> {
+    if schedules.is_empty() {
+        writeln!(out, "There are no schedules here. Make one with `sidebench schedule add`.")?;
     }
+    for schedule in schedules {
+        write_schedule(out, schedule)?;
+    }
+    Ok(())
 }
 
-fn write_schedule(out: &mut dyn Write, schedule: &Value) -> io::Result<()> {
-    let (trigger, launch) = (&schedule["trigger"], &schedule["launch"]);
-    let when = match (trigger["cron"].as_str(), trigger["every_s"].as_i64()) {
-        (Some(cron), _) => format!("{cron} {}", text(&trigger["timezone"])).trim_end().into(),
-        (_, Some(seconds)) => format!("every {:#}", SignedDuration::from_secs(seconds)),
+fn write_history(out: &mut dyn Write, firings: &[Firing]) -> io::Result<()> {
+    if firings.is_empty() {
+        writeln!(out, "It has not been due yet.")?;
+    }
+    for firing in firings {
+        writeln!(out, "{}", describe(firing))?;
+    }
+    Ok(())
+}
+
+fn write_times(out: &mut dyn Write, times: &[Time]) -> io::Result<()> {
+    if times.is_empty() {
+        return writeln!(out, "That is never due.");
+    }
+    for time in times {
+        writeln!(out, "{}", local_time(*time))?;
+    }
+    writeln!(out, "{DIM}By this machine's clock.{DIM:#}")
+}
+
+fn write_schedule(out: &mut dyn Write, schedule: &Schedule) -> io::Result<()> {
+    let Schedule { row, launch, last, problem } = schedule;
+    let when = match &row.trigger {
+        Trigger { cron: Some(cron), timezone: Some(zone), .. } => format!("{cron} {zone}"),
+        Trigger { cron: Some(cron), .. } => cron.clone(),
+        Trigger { every_s: Some(seconds), .. } => {
+            format!("every {:#}", SignedDuration::from_secs((*seconds).into()))
+        }
         _ => "once".into(),
     };
-    let next = match schedule["next_fire_at"].is_null() {
-        false => format!("next at {}", local_time(&schedule["next_fire_at"])),
-        true if schedule["enabled"] == false => "disabled".into(),
-        true if schedule["max_runs"]
-            .as_u64()
-            .is_some_and(|most| schedule["fired"].as_u64() >= Some(most)) =>
-        {
-            "at its cap".into()
-        }
-        true => "finished".into(),
+    let next = match row.next_fire_at {
+        Some(time) => format!("next at {}", local_time(time)),
+        None if !row.enabled => "disabled".into(),
+        None if row.max_runs.is_some_and(|most| row.fired >= most) => "at its cap".into(),
+        None => "finished".into(),
     };
-    let (name, what) =
-        (text(&schedule["name"]), launch["playbook"].as_str().unwrap_or(text(&launch["agent"])));
+    let what = neutral(launch.playbook.as_deref().or(launch.agent.as_deref()).unwrap_or_default());
     writeln!(
         out,
-        "{}  {BOLD}{}{BOLD:#}  {}, {}  {next}",
-        short(&schedule["id"]),
-        neutral(name),
-        neutral(what),
+        "{}  {BOLD}{}{BOLD:#}  {what}, {}  {next}",
+        short(&row.id),
+        neutral(&row.name),
         neutral(&when)
     )?;
     let settings = settings_of(schedule);
     if !settings.is_empty() {
         writeln!(out, "  {DIM}{}{DIM:#}", neutral(&settings.join(" ")))?;
     }
-    if !schedule["last"].is_null() {
-        writeln!(out, "  {DIM}Last:{DIM:#} {}", describe(&schedule["last"]))?;
+    if let Some(last) = last {
+        writeln!(out, "  {DIM}Last:{DIM:#} {}", describe(last))?;
     }
-    let problem = &schedule["problem"];
-    problem["message"].as_str().map_or(Ok(()), |message| {
+    if let Some(problem) = problem {
         writeln!(
             out,
             "  {BAD}It cannot start:{BAD:#} {}. {}",
-            neutral(message),
-            neutral(text(&problem["hint"]))
-        )
-    })
+            neutral(&problem.message),
+            neutral(&problem.hint)
+        )?;
+    }
+    Ok(())
 }
 
 /// What differs from the defaults, as it would be typed.
-fn settings_of(schedule: &Value) -> Vec<String> {
-    let launch = &schedule["launch"];
+fn settings_of(Schedule { row, launch, .. }: &Schedule) -> Vec<String> {
+    let mut words = Vec::new();
+    for (name, value) in launch.args.iter().flatten() {
+        words.push(format!("{name}={value}"));
+    }
+    // As JSON, a text gets quotes.
     let flags = [
-        ("prompt", &launch["prompt"]),
-        ("permissions", &launch["permissions"]),
-        ("timeout", &launch["timeout_s"]),
-        ("missed", &schedule["missed"]),
-        ("overlap", &schedule["overlap"]),
-        ("max-runs", &schedule["max_runs"]),
+        ("prompt", json!(launch.prompt)),
+        ("permissions", json!(launch.permissions)),
+        ("timeout", json!(launch.timeout_s)),
+        ("missed", json!((row.missed != Default::default()).then_some(row.missed))),
+        ("overlap", json!((row.overlap != Default::default()).then_some(row.overlap))),
+        ("max-runs", json!(row.max_runs)),
     ];
-    let set =
-        flags.into_iter().filter(|(flag, value)| !value.is_null() && (*flag == "prompt" || *value != "skip"));
-    let args =
-        launch["args"].as_object().into_iter().flatten().map(|(name, value)| format!("{name}={value}"));
-    args.chain(set.map(|(flag, value)| format!("--{flag} {value}"))).collect()
+    for (flag, value) in flags {
+        if !value.is_null() {
+            words.push(format!("--{flag} {value}"));
+        }
+    }
+    words
 }
 
-fn describe(firing: &Value) -> String {
-    let time = local_time(if firing["due_at"].is_null() { &firing["at"] } else { &firing["due_at"] });
-    match firing["run_status"].as_str() {
-        Some(status) => format!("{time}  run {}, {}", short(&firing["run_id"]), status.replace('_', " ")),
+fn describe(firing: &Firing) -> String {
+    let time = local_time(firing.due_at.unwrap_or(firing.at));
+    match firing.run_status {
+        Some(status) => {
+            format!("{time}  run {}, {}", short_if_any(firing.run_id.as_ref()), words_for(status))
+        }
         None => {
-            format!("{time}  {}: {}", text(&firing["outcome"]), neutral(text(&firing["reason"]["message"])))
+            let why = firing.reason.as_ref().map_or("", |reason| &reason.message);
+            format!("{time}  {}: {}", name_of(firing.outcome), neutral(why))
         }
     }
 }

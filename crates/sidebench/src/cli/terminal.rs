@@ -7,7 +7,9 @@ use anstyle::{AnsiColor, Style};
 use indicatif::{ProgressBar, ProgressFinish};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
-use serde_json::Value;
+use serde::Serialize;
+use serde_json::{Value, json};
+use sidebench_store::Time;
 
 pub(super) const BAD: Style = AnsiColor::Red.on_default().bold();
 pub(super) const ADDED: Style = AnsiColor::Green.on_default();
@@ -30,12 +32,12 @@ impl Printer {
     /// Styles are dropped when the output is no terminal, or `NO_COLOR` is set.
     pub(super) fn print(
         &self,
-        value: &Value,
+        value: &impl Serialize,
         for_people: impl FnOnce(&mut dyn Write) -> io::Result<()>,
     ) -> io::Result<()> {
         let mut text = Vec::new();
         if self.json {
-            writeln!(text, "{}", json_text(value))?;
+            writeln!(text, "{}", json_text(&json!(value)))?;
         } else {
             for_people(&mut text)?;
         }
@@ -43,14 +45,33 @@ impl Printer {
     }
 }
 
-pub(super) fn local_time(time: &Value) -> String {
-    let local = super::text(time).parse().map(|at: Timestamp| at.to_zoned_datetime(TimeZone::system()));
+pub(super) fn local_time(time: Time) -> String {
+    let Ok(time) = Timestamp::from_millisecond(time.0) else { return String::new() };
+    let local = time.to_zoned_datetime(TimeZone::system());
     let this_year = Timestamp::now().to_zoned_datetime(TimeZone::system()).year();
-    local
-        .map(|at| {
-            at.strftime(if at.year() == this_year { "%b %d %H:%M" } else { "%b %d %Y %H:%M" }).to_string()
-        })
-        .unwrap_or_default()
+    local.strftime(if local.year() == this_year { "%b %d %H:%M" } else { "%b %d %Y %H:%M" }).to_string()
+}
+
+/// The name that the API has for an enum's variant, such as `timed_out`.
+pub(super) fn name_of(variant: impl Serialize) -> String {
+    json!(variant).as_str().unwrap_or_default().into()
+}
+
+/// As [`name_of`], for a person: `timed out`.
+pub(super) fn words_for(variant: impl Serialize) -> String {
+    name_of(variant).replace('_', " ")
+}
+
+/// The width of a column that holds these texts.
+pub(super) fn column_width(texts: impl IntoIterator<Item = impl AsRef<str>>) -> usize {
+    texts.into_iter().map(|text| text.as_ref().chars().count()).max().unwrap_or(0)
+}
+
+pub(super) fn write_warnings(out: &mut dyn Write, warnings: &[String]) -> io::Result<()> {
+    for warning in warnings {
+        writeln!(out, "{BAD}warning:{BAD:#} {}", neutral(warning))?;
+    }
+    Ok(())
 }
 
 /// Shows on a terminal that work is going on, until it is dropped.
@@ -82,11 +103,16 @@ pub(super) fn write_lines(out: &mut dyn Write, style: Style, sign: &str, text: &
 
 /// A unified diff without its header, since its file has been named already.
 pub(super) fn write_patch(out: &mut dyn Write, patch: &str) -> io::Result<()> {
-    patch.lines().skip(2).try_for_each(|line| {
-        let styles = [('+', ADDED), ('-', REMOVED), ('@', DIM)];
-        let style = styles.into_iter().find(|(sign, _)| line.starts_with(*sign)).map(|(_, style)| style);
-        write_lines(out, style.unwrap_or_default(), "", line)
-    })
+    for line in patch.lines().skip(2) {
+        let style = match line.chars().next() {
+            Some('+') => ADDED,
+            Some('-') => REMOVED,
+            Some('@') => DIM,
+            _ => Style::new(),
+        };
+        write_lines(out, style, "", line)?;
+    }
+    Ok(())
 }
 
 /// Asks a yes or no question on the terminal. Anything but yes is no.

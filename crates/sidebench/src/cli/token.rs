@@ -1,69 +1,67 @@
 //! `token create`, `token list` and `token revoke`.
 
+use std::io::{self, Write};
+
 use anyhow::Result;
-use serde_json::{Value, json};
+use sidebench_store::Token;
 
-use super::args::Token;
-use super::client::{canonical, items};
-use super::naming::with_prefix;
-use super::terminal::{DIM, Printer, neutral};
-use super::{Client, text};
+use super::client::canonical;
+use super::naming::{variant, with_prefix};
+use super::terminal::{DIM, Printer, column_width, name_of, neutral};
+use super::{Client, args};
+use crate::api::Nothing;
+use crate::api::operations::tokens::{self as api, CreateToken, RevokeToken};
 
-pub(super) fn run(client: &Client, command: Token, printer: &Printer) -> Result<()> {
+pub(super) fn run(client: &Client, command: args::Token, printer: &Printer) -> Result<()> {
     match command {
-        Token::Create { name, scopes, kind, root } => {
-            let root = root.as_deref().map(canonical).transpose()?;
-            let scopes: Vec<String> = scopes.iter().map(|scope| scope.trim().to_lowercase()).collect();
-            let created = client.call(
-                "tokens::create",
-                &json!({ "name": name, "scopes": scopes, "kind": kind, "root": root }),
-            )?;
+        args::Token::Create { name, scopes, kind, root } => {
+            let request = CreateToken {
+                name,
+                scopes: scopes
+                    .iter()
+                    .map(|scope| variant(&scope.trim().to_lowercase()))
+                    .collect::<Result<_, _>>()?,
+                kind: variant(&kind)?,
+                root: root.as_deref().map(canonical).transpose()?,
+            };
+            let created = client.call(api::CREATE, &request)?;
             printer.print(&created, |out| {
-                // On standard error, so that `$(sidebench token create NAME)` is the token alone.
-                let (id, url) = (text(&created["id"]), &client.info.url);
+                // The remark goes to standard error, so that `$(sidebench token create NAME)` is the token alone.
+                let url = &client.info.url;
                 anstream::eprintln!(
-                    "{DIM}Token {id} is shown only now. MCP over HTTP is at {url}/mcp.{DIM:#}"
+                    "{DIM}Token {} is shown only now. MCP over HTTP is at {url}/mcp.{DIM:#}",
+                    created.id
                 );
-                writeln!(out, "{}", text(&created["token"]))
+                writeln!(out, "{}", created.token)
             })?;
         }
-        Token::List => {
-            let listed = client.call("tokens::list", &json!({}))?;
-            let heading = ["ID", "NAME", "KIND", "SCOPES", "WORKSPACE"].map(String::from);
-            let rows: Vec<_> =
-                [heading].into_iter().chain(items(&listed["tokens"]).iter().map(row)).collect();
-            let width = |column: usize| rows.iter().map(|row| row[column].chars().count()).max().unwrap_or(0);
-            printer.print(&listed, |out| {
-                rows.iter().try_for_each(|row| {
-                    let cells: Vec<_> = row
-                        .iter()
-                        .enumerate()
-                        .map(|(column, cell)| format!("{cell:0$}", width(column)))
-                        .collect();
-                    writeln!(out, "{}", cells.join("  ").trim_end())
-                })
-            })?;
+        args::Token::List => {
+            let listed = client.call(api::LIST, &Nothing {})?;
+            printer.print(&listed, |out| write_table(out, &listed.tokens))?;
         }
-        Token::Revoke { id } => {
-            let listed = client.call("tokens::list", &json!({}))?;
-            let ids: Vec<&str> = items(&listed["tokens"]).iter().map(|token| text(&token["id"])).collect();
-            let id = with_prefix("token", &ids, &id, "sidebench token list shows them.")?;
-            printer.print(&client.call("tokens::revoke", &json!({ "id": id }))?, |out| {
-                writeln!(out, "Revoked {id}.")
-            })?;
+        args::Token::Revoke { id } => {
+            let tokens = client.call(api::LIST, &Nothing {})?.tokens;
+            let id =
+                with_prefix("token", tokens, |token| &token.id, &id, "sidebench token list shows them.")?.id;
+            let revoked = client.call(api::REVOKE, &RevokeToken { id })?;
+            printer.print(&revoked, |out| writeln!(out, "Revoked {}.", revoked.id))?;
         }
     }
     Ok(())
 }
 
-fn row(token: &Value) -> [String; 5] {
-    let scopes: Vec<&str> = items(&token["scopes"]).iter().map(text).collect();
-    [
-        text(&token["id"]),
-        text(&token["name"]),
-        text(&token["kind"]),
-        &scopes.join(","),
-        token["root"].as_str().unwrap_or("all"),
-    ]
-    .map(neutral)
+fn write_table(out: &mut dyn Write, tokens: &[Token]) -> io::Result<()> {
+    let mut rows = vec![["ID", "NAME", "KIND", "SCOPES", "WORKSPACE"].map(String::from)];
+    for token in tokens {
+        let scopes = Vec::from_iter(token.scopes.iter().map(name_of)).join(",");
+        let root = token.root.as_deref().unwrap_or("all");
+        rows.push([&token.id, &token.name, &name_of(token.kind), &scopes, root].map(neutral));
+    }
+    let widths: [usize; 5] = std::array::from_fn(|column| column_width(rows.iter().map(|row| &row[column])));
+    for row in &rows {
+        let cells: Vec<String> =
+            row.iter().zip(widths).map(|(cell, width)| format!("{cell:width$}")).collect();
+        writeln!(out, "{}", cells.join("  ").trim_end())?;
+    }
+    Ok(())
 }

@@ -4,101 +4,126 @@ use std::collections::HashSet;
 use std::io::{self, Write};
 
 use anstyle::Style;
-use serde_json::Value;
-
-use super::client::items;
-use super::naming::short;
-use super::terminal::{
-    ADDED, BAD, BOLD, DIM, MATCH, PATH, REMOVED, neutral, neutral_lines, write_lines, write_patch,
+use sidebench_runs::RunDetails;
+use sidebench_store::{
+    InvocationId, Message, MessageBody, PermissionRequest, RunStatus, ToolCall, ToolKind, WorkStatus,
 };
-use super::text;
+use sidebench_text::Clash;
+
+use super::naming::{files_written, is_in_worktree, short};
+use super::terminal::{
+    ADDED, BAD, BOLD, DIM, MATCH, PATH, REMOVED, neutral, neutral_lines, words_for, write_lines, write_patch,
+};
 
 const OUTPUT_LINES_SHOWN: usize = 8;
 
-pub(super) struct Narrator {
+pub(super) struct TranscriptWriter {
     shows_prompts: bool,
-    /// The kind of the message whose last line has no end yet.
-    open_line: Option<String>,
-    announced: HashSet<String>,
+    open_line: Option<OpenLine>,
+    /// The tool calls whose title has been written.
+    announced: HashSet<(InvocationId, String)>,
 }
 
-impl Narrator {
+/// What is on a line that has no end yet.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum OpenLine {
+    Text,
+    Thought,
+    Question,
+}
+
+impl TranscriptWriter {
     pub(super) fn new(shows_prompts: bool) -> Self {
         Self { shows_prompts, open_line: None, announced: HashSet::new() }
     }
 
-    pub(super) fn tell(&mut self, out: &mut dyn Write, message: &Value) -> io::Result<()> {
-        let (kind, said) = (text(&message["kind"]), text(&message["text"]));
-        if self.open_line.as_deref() != Some(kind) {
+    pub(super) fn write(&mut self, out: &mut dyn Write, message: &Message) -> io::Result<()> {
+        if !matches!(message.body, MessageBody::Text { .. } | MessageBody::Thought { .. }) {
             self.end_line(out)?;
         }
-        match kind {
-            "text" | "thought" => {
-                let style = if kind == "thought" { DIM } else { Style::new() };
-                self.open_line = (!said.ends_with('\n')).then(|| kind.into());
-                write!(out, "{style}{}{style:#}", neutral_lines(&said.replace("\r\n", "\n")))
+        match &message.body {
+            MessageBody::Text { text } => self.write_chunk(out, OpenLine::Text, text)?,
+            MessageBody::Thought { text } => self.write_chunk(out, OpenLine::Thought, text)?,
+            MessageBody::Prompt { text, comments } if self.shows_prompts => {
+                for comment in comments {
+                    write_lines(
+                        out,
+                        BOLD,
+                        "> ",
+                        &format!("{}:{}: {}", comment.path, comment.line, comment.text),
+                    )?;
+                }
+                write_lines(out, BOLD, "> ", text)?;
             }
-            "prompt" if self.shows_prompts => {
-                let comments = items(&message["comments"])
-                    .iter()
-                    .map(|it| format!("{}:{}: {}", text(&it["path"]), it["line"], text(&it["text"])));
-                comments.chain([said.into()]).try_for_each(|part| write_lines(out, BOLD, "> ", &part))
+            MessageBody::Plan { entries } => {
+                for entry in entries {
+                    let mark = if entry.status == WorkStatus::Completed { "[x] " } else { "[ ] " };
+                    write_lines(out, DIM, mark, &entry.content)?;
+                }
             }
-            "plan" => items(&message["entries"]).iter().try_for_each(|entry| {
-                write_lines(
-                    out,
-                    DIM,
-                    if entry["status"] == "completed" { "[x] " } else { "[ ] " },
-                    text(&entry["content"]),
-                )
-            }),
-            "tool_call" => self.tool_call(out, message),
-            "permission" if !message["by"].is_null() => {
-                let verdict = if message["allowed"] == true { "Allowed" } else { "Denied" };
-                writeln!(out, "{DIM}{verdict} by {}.{DIM:#}", neutral(text(&message["by"])))
+            MessageBody::ToolCall(call) => self.write_tool_call(out, &message.invocation_id, call)?,
+            MessageBody::Permission { allowed, by: Some(by), .. } => {
+                let verdict = if *allowed { "Allowed" } else { "Denied" };
+                writeln!(out, "{DIM}{verdict} by {}.{DIM:#}", neutral(by))?;
             }
-            "repair" => {
-                let path = neutral(text(&message["path"]));
+            MessageBody::Repair { path, undo_id, patch, conflicts, .. } => {
+                let path = neutral(path);
                 writeln!(
                     out,
                     "{MATCH}That overwrote newer lines of {path}, so they were merged back in:{MATCH:#}"
                 )?;
-                write_patch(out, text(&message["patch"]))?;
-                write_conflicts(out, &message["conflicts"])?;
-                writeln!(
-                    out,
-                    "{DIM}To reverse this: sidebench undo --redo {}{DIM:#}",
-                    short(&message["undo_id"])
-                )
+                write_patch(out, patch)?;
+                write_conflicts(out, conflicts)?;
+                writeln!(out, "{DIM}To reverse this: sidebench undo --redo {}{DIM:#}", short(undo_id))?;
             }
-            "notice" => write_lines(out, MATCH, "", said),
-            _ => Ok(()),
+            MessageBody::Notice { text } => write_lines(out, MATCH, "", text)?,
+            MessageBody::Prompt { .. } | MessageBody::Permission { .. } => {}
         }
+        Ok(())
+    }
+
+    fn write_chunk(&mut self, out: &mut dyn Write, kind: OpenLine, text: &str) -> io::Result<()> {
+        if self.open_line != Some(kind) {
+            self.end_line(out)?;
+        }
+        self.open_line = (!text.ends_with('\n')).then_some(kind);
+        let style = if kind == OpenLine::Thought { DIM } else { Style::new() };
+        write!(out, "{style}{}{style:#}", neutral_lines(&text.replace("\r\n", "\n")))
     }
 
     /// A call is shown when it ends. A command may take long, so it is shown when it begins as well.
-    fn tool_call(&mut self, out: &mut dyn Write, call: &Value) -> io::Result<()> {
-        let (has_failed, is_command) = (call["status"] == "failed", call["tool_kind"] == "execute");
-        let has_ended = has_failed || call["status"] == "completed";
-        let title = call["input"].as_str().filter(|_| is_command).unwrap_or(text(&call["title"]));
-        if (has_ended || is_command && call["status"] == "in_progress")
-            && self.announced.insert(format!("{}{}", call["invocation_id"], call["tool_call_id"]))
-        {
+    fn write_tool_call(
+        &mut self,
+        out: &mut dyn Write,
+        invocation_id: &InvocationId,
+        call: &ToolCall,
+    ) -> io::Result<()> {
+        let is_command = call.tool_kind == ToolKind::Execute;
+        let has_failed = call.status == WorkStatus::Failed;
+        let is_due = match call.status {
+            WorkStatus::Pending => false,
+            WorkStatus::InProgress => is_command,
+            WorkStatus::Completed | WorkStatus::Failed => true,
+        };
+        if is_due && self.announced.insert((invocation_id.clone(), call.tool_call_id.clone())) {
+            let title = call.input.as_ref().filter(|_| is_command).unwrap_or(&call.title);
             writeln!(out, "{PATH}{}{PATH:#} {}", if is_command { "$" } else { "•" }, neutral(title))?;
         }
-        let output: Vec<&str> = text(&call["output"]).lines().filter(|_| is_command || has_failed).collect();
-        write_lines(out, DIM, "  ", &output[output.len().saturating_sub(OUTPUT_LINES_SHOWN)..].join("\n"))?;
+        if let Some(output) = call.output.as_ref().filter(|_| is_command || has_failed) {
+            let lines: Vec<&str> = output.lines().collect();
+            write_lines(out, DIM, "  ", &lines[lines.len().saturating_sub(OUTPUT_LINES_SHOWN)..].join("\n"))?;
+        }
         if has_failed { writeln!(out, "  {BAD}failed{BAD:#}") } else { Ok(()) }
     }
 
-    pub(super) fn open_line(&mut self, out: &mut dyn Write, start: &str) -> io::Result<()> {
+    pub(super) fn open_line(&mut self, out: &mut dyn Write, question: &str) -> io::Result<()> {
         self.end_line(out)?;
-        self.open_line = Some(String::new());
-        write!(out, "{start}")
+        self.open_line = Some(OpenLine::Question);
+        write!(out, "{question}")
     }
 
     pub(super) fn end_line(&mut self, out: &mut dyn Write) -> io::Result<()> {
-        self.open_line.take().map_or(Ok(()), |_| writeln!(out))
+        if self.open_line.take().is_some() { writeln!(out) } else { Ok(()) }
     }
 
     /// The terminal has echoed the person's Enter.
@@ -107,64 +132,70 @@ impl Narrator {
     }
 }
 
-pub(super) fn write_request(out: &mut dyn Write, request: &Value) -> io::Result<()> {
-    writeln!(out, "{MATCH}The agent asks:{MATCH:#} {}", neutral(text(&request["title"])))?;
-    for diff in items(&request["diffs"]) {
-        let cut = if diff["truncated"] == true { " (not shown in full)" } else { "" };
-        writeln!(out, "{BOLD}{}{BOLD:#}{cut}", neutral(text(&diff["path"])))?;
-        write_patch(out, text(&diff["patch"]))?;
+pub(super) fn write_request(out: &mut dyn Write, request: &PermissionRequest) -> io::Result<()> {
+    writeln!(out, "{MATCH}The agent asks:{MATCH:#} {}", neutral(&request.title))?;
+    for diff in &request.diffs {
+        let cut = if diff.truncated { " (not shown in full)" } else { "" };
+        writeln!(out, "{BOLD}{}{BOLD:#}{cut}", neutral(&diff.path))?;
+        write_patch(out, &diff.patch)?;
     }
-    let input = request["input"].as_str().filter(|input| request["title"] != *input);
+    let input = request.input.as_deref().filter(|input| request.title != *input);
     write_lines(out, Style::new(), "  ", input.unwrap_or_default())
 }
 
-pub(super) fn write_conflicts(out: &mut dyn Write, conflicts: &Value) -> io::Result<()> {
-    items(conflicts).iter().try_for_each(|conflict| {
-        let side =
-            |name| Some(text(&conflict[name])).filter(|lines| !lines.is_empty()).unwrap_or("(no lines)");
-        write_lines(out, ADDED, "  kept:     ", side("kept"))?;
-        write_lines(out, REMOVED, "  left out: ", side("dropped"))
-    })
-}
-
-pub(super) fn status_of(run: &Value) -> (Style, String) {
-    let style = match text(&run["status"]) {
-        "failed" | "timed_out" | "interrupted" => BAD,
-        "waiting" => MATCH,
-        "running" => ADDED,
-        _ => Style::new(),
-    };
-    (style, text(&run["status"]).replace('_', " "))
-}
-
-pub(super) fn write_ending(out: &mut dyn Write, run: &Value) -> io::Result<()> {
-    let ((style, status), id) = (status_of(run), short(&run["id"]));
-    let why = run["reason"]["message"].as_str().map(|why| format!(" {}", neutral(why))).unwrap_or_default();
-    match why.strip_prefix(" Cancelled ") {
-        Some(by) if status == "cancelled" => writeln!(out, "{style}Run {id}: cancelled {by}{style:#}")?,
-        _ => writeln!(out, "{style}Run {id}: {status}.{style:#}{why}")?,
+pub(super) fn write_conflicts(out: &mut dyn Write, conflicts: &[Clash]) -> io::Result<()> {
+    for conflict in conflicts {
+        for (style, label, lines) in
+            [(ADDED, "  kept:     ", &conflict.kept), (REMOVED, "  left out: ", &conflict.dropped)]
+        {
+            write_lines(out, style, label, if lines.is_empty() { "(no lines)" } else { lines })?;
+        }
     }
-    write_lines(out, DIM, "  ", text(&run["reason"]["stderr"]))?;
-    let files = match items(&run["files"]).iter().filter(|file| file["access"] == "write").count() {
+    Ok(())
+}
+
+pub(super) fn style_of(status: RunStatus) -> Style {
+    match status {
+        RunStatus::Failed | RunStatus::TimedOut | RunStatus::Interrupted => BAD,
+        RunStatus::Waiting => MATCH,
+        RunStatus::Running => ADDED,
+        _ => Style::new(),
+    }
+}
+
+pub(super) fn count_of_files(count: usize) -> String {
+    if count == 1 { "1 file".into() } else { format!("{count} files") }
+}
+
+pub(super) fn write_ending(out: &mut dyn Write, details: &RunDetails) -> io::Result<()> {
+    let run = &details.run;
+    let id = short(&run.id);
+    let style = style_of(run.status);
+    let why = run.reason.as_ref().map(|reason| format!(" {}", neutral(&reason.message))).unwrap_or_default();
+    match why.strip_prefix(" Cancelled ") {
+        Some(by) if run.status == RunStatus::Cancelled => {
+            writeln!(out, "{style}Run {id}: cancelled {by}{style:#}")?
+        }
+        _ => writeln!(out, "{style}Run {id}: {}.{style:#}{why}", words_for(run.status))?,
+    }
+    if let Some(stderr) = run.reason.as_ref().and_then(|reason| reason.stderr.as_ref()) {
+        write_lines(out, DIM, "  ", stderr)?;
+    }
+    let files = match files_written(details) {
         0 => return Ok(()),
-        1 => "1 file".into(),
-        count => format!("{count} files"),
+        count => count_of_files(count),
     };
-    if let Some(why) = run["attribution_note"].as_str() {
+    if let Some(why) = &run.attribution_note {
         writeln!(
             out,
             "{DIM}It is not traced: {}. Its commands' changes are credited by timing.{DIM:#}",
             neutral(why)
         )?;
     }
-    if run["review_root"] != run["root"] {
-        return writeln!(
-            out,
-            "{DIM}It changed {files} in its worktree. Review with `sidebench diff {id}`, then `sidebench apply {id}`.{DIM:#}"
-        );
-    }
-    writeln!(
-        out,
-        "{DIM}It changed {files}. Review with `sidebench diff {id}`, or take it back with `sidebench undo {id}`.{DIM:#}"
-    )
+    let next = if is_in_worktree(details) {
+        format!(" in its worktree. Review with `sidebench diff {id}`, then `sidebench apply {id}`")
+    } else {
+        format!(". Review with `sidebench diff {id}`, or take it back with `sidebench undo {id}`")
+    };
+    writeln!(out, "{DIM}It changed {files}{next}.{DIM:#}")
 }

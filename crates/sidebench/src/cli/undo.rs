@@ -1,63 +1,79 @@
-//! `undo` and `restore`: a preview, the questions that it raises, and the deed.
+//! `undo` and `restore`: a preview, the questions that it raises, and then the real thing.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::Result;
-use serde_json::{Value, json};
+use anyhow::{Context, Result};
+use sidebench_journal::{
+    KeptReason, Outcome, RestoreRequest, TimelineRequest, UndoRequest, Undone, UndoneFile,
+};
+use sidebench_store::UndoId;
 
 use super::args::{Consent, Restore, Undo};
-use super::client::items;
-use super::naming::{Place, paths, with_prefix};
-use super::terminal::{BOLD, DIM, Printer, ask, confirm, neutral, spinner, write_patch};
-use super::text;
-use super::worktrees::write_warnings;
+use super::naming::{Place, Selection, absolute_paths, is_in_worktree, with_prefix};
+use super::terminal::{BOLD, DIM, Printer, ask, confirm, neutral, spinner, write_patch, write_warnings};
+use crate::api::operations::journal;
 
 const UNDO_QUESTION: &str = "Undo this?";
+/// An earlier undo is looked for among this many of the newest groups of changes.
+const GROUPS_SEARCHED: u32 = 1000;
+
+/// How to go on when others have changed some of what is to be taken back.
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Choice {
+    Partial,
+    Force,
+}
+
+/// Makes the call, as a dry run or not, with the person's choice if there is one.
+type Call<'a> = &'a dyn Fn(bool, Option<Choice>) -> sidebench_error::Result<Undone>;
 
 pub(super) fn undo(place: &Place, args: &Undo, printer: &Printer) -> Result<ExitCode> {
-    let (mut request, run) = match &args.redo {
-        Some(prefix) => {
-            (json!({ "undo_id": earlier_undo(place, prefix)?, "paths": paths(&args.subject)? }), None)
-        }
+    let Selection { run, change_ids, paths } = match args.redo {
+        Some(_) => Selection { paths: absolute_paths(&args.subject.path)?, ..Selection::default() },
         None => place.select(&args.subject)?,
     };
-    request["hunk_ids"] = json!((!args.hunk.is_empty()).then_some(&args.hunk));
-    request["partial"] = args.partial.into();
-    request["force"] = args.force.into();
-    request["include_inferred"] = args.include_inferred.into();
-    request["cancel"] = args.cancel.into();
-    request["applied"] = args.applied.into();
-    if run.as_ref().is_some_and(|run| run["review_root"] != run["root"] && !args.applied) {
+    let mut request = UndoRequest {
+        run_id: run.as_ref().map(|run| run.run.id.clone()),
+        change_ids,
+        undo_id: args.redo.as_deref().map(|prefix| earlier_undo(place, prefix)).transpose()?,
+        paths,
+        hunk_ids: (!args.hunk.is_empty()).then(|| args.hunk.clone()),
+        partial: args.partial,
+        force: args.force,
+        include_inferred: args.include_inferred,
+        cancel: args.cancel,
+        applied: args.applied,
+        ..UndoRequest::default()
+    };
+    if run.as_ref().is_some_and(is_in_worktree) && !args.applied {
         anstream::eprintln!("This is about the run's worktree.");
     }
 
     let mut question = UNDO_QUESTION.to_owned();
     if args.consent.asks(printer) {
-        let preview = place.call("journal::undo", dry(&request))?;
-        if items(&preview["files"]).iter().any(|file| items(&file["reasons"]).contains(&json!("inferred"))) {
-            request["include_inferred"] = true.into();
+        let preview = place.call(journal::UNDO, &UndoRequest { dry_run: true, ..request.clone() })?;
+        if preview.files.iter().any(|file| file.reasons.contains(&KeptReason::Inferred)) {
+            request.include_inferred = true;
             question =
                 "Some of this is credited by timing alone, and might be your own work. Undo it all?".into();
         }
-        if let Some(run) = run.filter(|run| run["ended_at"].is_null() && !args.cancel) {
-            request["cancel"] = true.into();
-            question =
-                format!("{} is still running, and will be ended first. {question}", text(&run["title"]));
+        if let Some(run) = run.filter(|run| run.run.ended_at.is_none() && !args.cancel) {
+            request.cancel = true;
+            question = format!("{} is still running, and will be ended first. {question}", run.run.title);
         }
     }
-    carry_out(place, "journal::undo", &request, &args.consent, &question, printer)
+    let call = |dry_run, choice| {
+        let partial = request.partial || choice == Some(Choice::Partial);
+        let force = request.force || choice == Some(Choice::Force);
+        place.call(journal::UNDO, &UndoRequest { dry_run, partial, force, ..request.clone() })
+    };
+    carry_out(&call, &args.consent, &question, printer)
 }
 
 pub(super) fn restore(place: &Place, args: &Restore, printer: &Printer) -> Result<ExitCode> {
-    carry_out(
-        place,
-        "journal::restore",
-        &json!({ "change_id": args.change }),
-        &args.consent,
-        "Restore this?",
-        printer,
-    )
+    let call = |dry_run, _| place.call(journal::RESTORE, &RestoreRequest { change_id: args.change, dry_run });
+    carry_out(&call, &args.consent, "Restore this?", printer)
 }
 
 impl Consent {
@@ -66,73 +82,62 @@ impl Consent {
     }
 }
 
-fn carry_out(
-    place: &Place,
-    operation: &str,
-    request: &Value,
-    consent: &Consent,
-    question: &str,
-    printer: &Printer,
-) -> Result<ExitCode> {
+fn carry_out(call: Call, consent: &Consent, question: &str, printer: &Printer) -> Result<ExitCode> {
     let asks = consent.asks(printer);
-    let mut request = request.clone();
+    let mut choice = None;
     if consent.dry_run || asks {
-        let preview = place.call(operation, dry(&request))?;
+        let preview = call(true, None)?;
         printer.print(&preview, |out| {
             write_files(out, &preview, true)?;
-            if consent.dry_run && preview["held_back"] == true {
-                write_ways_on(out, &preview)
-            } else {
-                Ok(())
-            }
+            if consent.dry_run && preview.held_back { write_choices(out, &preview) } else { Ok(()) }
         })?;
-        if consent.dry_run || items(&preview["files"]).is_empty() {
+        if consent.dry_run || preview.files.is_empty() {
             return Ok(ExitCode::SUCCESS);
         }
-        let mut goes_on = true;
-        if preview["held_back"] == true {
-            match choose(&preview)? {
-                Some(choice) => request[choice] = true.into(),
-                None => goes_on = false,
-            }
-            if request["force"] == true {
-                let forced = place.call(operation, dry(&request))?;
-                printer.print(&forced, |out| write_files(out, &forced, true))?;
-            }
+        if preview.held_back {
+            choice = choose(&preview)?;
         }
-        // Choosing the part that was shown is consent to it, unless more is at stake.
-        let is_agreed =
-            request["partial"] == true && preview["held_back"] == true && question == UNDO_QUESTION;
-        if !goes_on || !is_agreed && !confirm(question)? {
+        if choice == Some(Choice::Force) {
+            let forced = call(true, choice)?;
+            printer.print(&forced, |out| write_files(out, &forced, true))?;
+        }
+        let is_agreed = match choice {
+            None if preview.held_back => false,
+            // Choosing the part that was shown is consent to it, unless more is at stake.
+            Some(Choice::Partial) if question == UNDO_QUESTION => true,
+            _ => confirm(question)?,
+        };
+        if !is_agreed {
             anstream::eprintln!("Nothing was changed.");
             return Ok(ExitCode::FAILURE);
         }
     }
     let working = spinner("Undoing");
-    let done = place.call(operation, request)?;
+    let done = call(false, choice)?;
     drop(working);
     printer.print(&done, |out| {
-        write_files(out, &done, !asks && done["held_back"] != true)?;
-        match done["undo_id"].as_str() {
+        write_files(out, &done, !asks && !done.held_back)?;
+        match &done.undo_id {
             Some(id) => writeln!(out, "{DIM}To take this back: sidebench undo --redo {id}{DIM:#}"),
-            None if done["complete"] == true => Ok(()),
-            None if done["held_back"] == true => write_ways_on(out, &done),
+            None if done.complete => Ok(()),
+            None if done.held_back => write_choices(out, &done),
             None => writeln!(out, "Nothing was changed."),
         }
     })?;
-    Ok(if done["complete"] == true { ExitCode::SUCCESS } else { ExitCode::FAILURE })
+    Ok(if done.complete { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
-/// Whether `partial` would write anything, and whether `force` would do more.
-fn ways_on(undone: &Value) -> (bool, bool) {
-    let files = || items(&undone["files"]).iter().chain(items(&undone["workspace_files"]));
-    let was_changed = |file: &Value| items(&file["reasons"]).contains(&json!("changed_since"));
-    (files().any(|file| file["changed"] == true), files().any(was_changed))
+/// Whether the choice would write anything that is not written without it.
+fn is_offered(choice: Choice, undone: &Undone) -> bool {
+    undone.files.iter().chain(&undone.workspace_files).any(|file| match choice {
+        Choice::Partial => file.changed,
+        Choice::Force => file.reasons.contains(&KeptReason::ChangedSince),
+    })
 }
 
-/// The field of the request that the person chose.
-fn choose(preview: &Value) -> io::Result<Option<&'static str>> {
-    let (has_rest, can_force) = ways_on(preview);
+fn choose(preview: &Undone) -> io::Result<Option<Choice>> {
+    let has_rest = is_offered(Choice::Partial, preview);
+    let can_force = is_offered(Choice::Force, preview);
     let answer = match (has_rest, can_force) {
         (true, true) => {
             ask("Take out only the rest (p), or all of it with what others wrote in it (f)?", "p/f/N")?
@@ -142,87 +147,83 @@ fn choose(preview: &Value) -> io::Result<Option<&'static str>> {
         (false, false) => return Ok(None),
     };
     Ok(match answer.as_str() {
-        "p" | "partial" if has_rest => Some("partial"),
-        "f" | "force" if can_force => Some("force"),
+        "p" | "partial" if has_rest => Some(Choice::Partial),
+        "f" | "force" if can_force => Some(Choice::Force),
         _ => None,
     })
 }
 
-fn write_ways_on(out: &mut dyn Write, undone: &Value) -> io::Result<()> {
-    let (has_rest, can_force) = ways_on(undone);
-    writeln!(
-        out,
-        "Nothing was changed{}.",
-        if has_rest { ", since only a part can be taken back" } else { "" }
-    )?;
-    if has_rest {
+fn write_choices(out: &mut dyn Write, undone: &Undone) -> io::Result<()> {
+    if is_offered(Choice::Partial, undone) {
+        writeln!(out, "Nothing was changed, since only a part can be taken back.")?;
         writeln!(out, "  --partial  takes out the rest")?;
+    } else {
+        writeln!(out, "Nothing was changed.")?;
     }
-    if can_force {
+    if is_offered(Choice::Force, undone) {
         writeln!(out, "  --force    takes out all of it, with what others wrote in it")?;
     }
     Ok(())
 }
 
-fn dry(request: &Value) -> Value {
-    let mut request = request.clone();
-    request["dry_run"] = true.into();
-    request
-}
-
-/// The id of the undo that starts so, or of the newest.
-fn earlier_undo(place: &Place, prefix: &str) -> Result<String> {
-    let timeline = place.call("journal::timeline", json!({ "limit": 1000 }))?;
-    let mut ids: Vec<&str> =
-        items(&timeline["groups"]).iter().filter_map(|group| group["undo_id"].as_str()).collect();
+/// The id of the undo that starts so, or of the newest if `prefix` is empty.
+fn earlier_undo(place: &Place, prefix: &str) -> Result<UndoId> {
+    let groups =
+        place.call(journal::TIMELINE, &TimelineRequest { before: None, limit: GROUPS_SEARCHED })?.groups;
+    let mut ids: Vec<UndoId> = groups.into_iter().filter_map(|group| group.undo_id).collect();
     ids.dedup();
-    match ids.first() {
-        Some(newest) if prefix.is_empty() => Ok((*newest).into()),
-        None => anyhow::bail!("nothing has been undone here lately"),
-        Some(_) => Ok(with_prefix("undo", &ids, prefix, "sidebench log shows them.")?.into()),
+    let newest = ids.first().context("nothing has been undone here lately")?;
+    if prefix.is_empty() {
+        return Ok(newest.clone());
     }
+    Ok(with_prefix("undo", ids, UndoId::as_str, prefix, "sidebench log shows them.")?)
 }
 
-fn write_files(out: &mut dyn Write, undone: &Value, with_patches: bool) -> io::Result<()> {
-    if items(&undone["files"]).is_empty() {
+fn write_files(out: &mut dyn Write, undone: &Undone, with_patches: bool) -> io::Result<()> {
+    if undone.files.is_empty() {
         writeln!(out, "There is nothing to take back.")?;
     }
-    let held_back = undone["held_back"] == true;
-    for (field, whose) in [("files", ""), ("workspace_files", " in the workspace")] {
-        for file in items(&undone[field]) {
-            write_file(out, file, whose, held_back)?;
+    for (files, place) in [(&undone.files, ""), (&undone.workspace_files, " in the workspace")] {
+        for file in files {
+            write_file(out, file, place, undone.held_back)?;
             if with_patches {
-                write_patch(out, text(&file["patch"]))?;
+                write_patch(out, &file.patch)?;
             }
         }
     }
-    write_warnings(out, undone)
+    write_warnings(out, &undone.warnings)
 }
 
-fn write_file(out: &mut dyn Write, file: &Value, whose: &str, held_back: bool) -> io::Result<()> {
-    let outcome = match text(&file["outcome"]) {
-        "reverted" if file["changed"] != true => "already reverted",
-        "reverted" if held_back => "could be reverted",
-        "partial" if held_back => "could be reverted in part",
-        other => other,
+fn write_file(out: &mut dyn Write, file: &UndoneFile, place: &str, held_back: bool) -> io::Result<()> {
+    let outcome = match file.outcome {
+        Outcome::Reverted if !file.changed => "already reverted",
+        Outcome::Reverted if held_back => "could be reverted",
+        Outcome::Reverted => "reverted",
+        Outcome::Partial if held_back => "could be reverted in part",
+        Outcome::Partial => "partial",
+        Outcome::Kept => "kept",
+        Outcome::Unavailable => "unavailable",
     };
-    let fate = match file["moved_to"].as_str() {
-        Some(to) => format!(", moved back to {}", neutral(to)),
-        None if file["deleted"] == true => ", deleted".into(),
-        None => String::new(),
-    };
-    let staging = if file["unstaged"] == true { ", unstaged" } else { "" };
-    writeln!(out, "{BOLD}{}{BOLD:#}{whose}  {outcome}{fate}{staging}", neutral(text(&file["path"])))?;
-    for reason in items(&file["reasons"]) {
-        let why = match text(reason) {
-            "changed_since" => "Someone has changed part of it since.",
-            "elsewhere" => &format!("The work is not here, but in {}.", neutral(text(&file["elsewhere"]))),
-            "inferred" => {
+    write!(out, "{BOLD}{}{BOLD:#}{place}  {outcome}", neutral(&file.path))?;
+    match &file.moved_to {
+        Some(to) => write!(out, ", moved back to {}", neutral(to))?,
+        None if file.deleted => write!(out, ", deleted")?,
+        None => {}
+    }
+    writeln!(out, "{}", if file.unstaged { ", unstaged" } else { "" })?;
+    for reason in &file.reasons {
+        let why = match reason {
+            KeptReason::ChangedSince => "Someone has changed part of it since.",
+            KeptReason::Elsewhere => &format!(
+                "The work is not here, but in {}.",
+                neutral(file.elsewhere.as_deref().unwrap_or_default())
+            ),
+            KeptReason::Inferred => {
                 "It is credited by timing alone, and might be your own work. --include-inferred undoes it."
             }
-            "not_stored" => "Its content is not stored: it is secret, too large or forgotten.",
-            "path_taken" => "Something else now has its name.",
-            _ => "It could not be written.",
+            KeptReason::NotStored => "Its content is not stored: it is secret, too large or forgotten.",
+            KeptReason::PathTaken => "Something else now has its name.",
+            KeptReason::NotWritable => "It could not be written.",
         };
         writeln!(out, "  {why}")?;
     }

@@ -3,51 +3,31 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
-use serde_json::{Value, json};
+use anyhow::{Result, bail};
+use sidebench_journal::{Applied, AppliedFile, ApplyRequest, ConflictReason};
+use sidebench_runs::{DiscardRequest, RunDetails};
+use sidebench_store::RunId;
 
 use super::args::{Apply, Discard};
-use super::client::items;
-use super::naming::{Place, absolute, short};
-use super::terminal::{BAD, BOLD, DIM, Printer, confirm, neutral, spinner, write_patch};
-use super::text;
+use super::naming::{Place, absolute_paths, files_written, is_in_worktree, short};
+use super::terminal::{
+    BAD, BOLD, DIM, Printer, confirm, name_of, neutral, spinner, write_patch, write_warnings,
+};
+use crate::api::operations::runs as api;
 
 pub(super) fn apply(place: &Place, args: &Apply, printer: &Printer) -> Result<ExitCode> {
-    let run = match &args.run {
-        Some(name) => place.run(Some(name))?,
-        None => {
-            let listed = place.call("runs::list", json!({ "limit": 500 }))?;
-            // Only a dry run knows of an apply that was undone, or of the person's own edits there.
-            let has_more = |run: &&Value| {
-                let preview = || {
-                    place.call(
-                        "runs::apply",
-                        json!({ "run_id": run["id"], "dry_run": true, "as_reported": true }),
-                    )
-                };
-                run["worktree"].is_object() && preview().is_ok_and(|it| !items(&it["files"]).is_empty())
-            };
-            let newest = items(&listed["runs"]).iter().find(has_more);
-            newest.cloned().context(
-                "no run here has changes to apply; start one with `sidebench run --executor worktree`",
-            )?
-        }
+    let run_id = match &args.run {
+        Some(name) => place.run(name)?.run.id,
+        None => newest_with_changes(place)?,
     };
-    let paths = (!args.path.is_empty())
-        .then(|| args.path.iter().map(|path| absolute(path)).collect::<Result<Vec<_>, _>>());
-    let paths = paths.transpose()?;
-    let call = |dry_run: bool| {
-        place.call("runs::apply", json!({ "run_id": run["id"], "paths": paths, "dry_run": dry_run }))
-    };
-    let status =
-        |answer: &Value| if answer["conflict"] == true { ExitCode::FAILURE } else { ExitCode::SUCCESS };
-
-    let asks = args.consent.asks(printer);
-    if args.consent.dry_run || asks {
-        let preview = call(true)?;
-        printer.print(&preview, |out| write_files(out, &preview, true, paths.is_some()))?;
-        if args.consent.dry_run || preview["conflict"] == true || items(&preview["files"]).is_empty() {
-            return Ok(status(&preview));
+    let request =
+        ApplyRequest { run_id, paths: absolute_paths(&args.path)?, dry_run: true, as_reported: false };
+    let is_narrowed = request.paths.is_some();
+    if args.consent.dry_run || args.consent.asks(printer) {
+        let preview = place.call(api::APPLY, &request)?;
+        printer.print(&preview, |out| write_files(out, &preview, true, is_narrowed))?;
+        if args.consent.dry_run || preview.conflict || preview.files.is_empty() {
+            return Ok(exit_code(&preview));
         }
         if !confirm("Apply this?")? {
             anstream::eprintln!("Nothing was changed.");
@@ -55,89 +35,106 @@ pub(super) fn apply(place: &Place, args: &Apply, printer: &Printer) -> Result<Ex
         }
     }
     let working = spinner("Applying");
-    let done = call(false)?;
+    let done = place.call(api::APPLY, &ApplyRequest { dry_run: false, ..request })?;
     drop(working);
     printer.print(&done, |out| {
-        write_files(out, &done, false, paths.is_some())?;
-        if done["applied"] != true || items(&done["files"]).is_empty() {
+        write_files(out, &done, false, is_narrowed)?;
+        if !done.applied || done.files.is_empty() {
             return Ok(());
         }
-        let id = short(&run["id"]);
-        match paths {
-            None => writeln!(out, "{DIM}Take it back with `sidebench undo {id}`, or remove the worktree with `sidebench discard {id}`.{DIM:#}"),
-            Some(_) => writeln!(out, "{DIM}Any other changes stay in the worktree.{DIM:#}"),
+        if is_narrowed {
+            return writeln!(out, "{DIM}Any other changes stay in the worktree.{DIM:#}");
         }
+        let id = short(&done.run_id);
+        writeln!(
+            out,
+            "{DIM}Take it back with `sidebench undo {id}`, or remove the worktree with `sidebench discard {id}`.{DIM:#}"
+        )
     })?;
-    Ok(status(&done))
+    Ok(exit_code(&done))
+}
+
+/// Only a dry run knows of an apply that was undone, or of the person's own edits in a worktree.
+fn newest_with_changes(place: &Place) -> Result<RunId> {
+    for run in place.recent_runs()?.into_iter().filter(|run| run.run.worktree.is_some()) {
+        let request = ApplyRequest { run_id: run.run.id, paths: None, dry_run: true, as_reported: true };
+        if place.call(api::APPLY, &request).is_ok_and(|preview| !preview.files.is_empty()) {
+            return Ok(request.run_id);
+        }
+    }
+    bail!("no run here has changes to apply; start one with `sidebench run --executor worktree`")
+}
+
+fn exit_code(answer: &Applied) -> ExitCode {
+    if answer.conflict { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 pub(super) fn discard(place: &Place, args: &Discard, printer: &Printer) -> Result<()> {
-    let run = place.only_run(&args.run)?;
+    let run_id = place.only_run(&args.run)?.run.id;
     let working = spinner("Discarding");
-    let done = place.call("runs::discard", json!({ "run_id": run["id"], "force": args.force }))?;
+    let done = place.call(api::DISCARD, &DiscardRequest { run_id, force: args.force })?;
     drop(working);
     Ok(printer.print(&done, |out| {
-        writeln!(out, "Run {} is discarded. Its transcript stays.", short(&run["id"]))?;
-        write_warnings(out, &done)
+        writeln!(out, "Run {} is discarded. Its transcript stays.", short(&done.run_id))?;
+        write_warnings(out, &done.warnings)
     })?)
 }
 
-pub(super) fn write_warnings(out: &mut dyn Write, answer: &Value) -> io::Result<()> {
-    items(&answer["warnings"])
-        .iter()
-        .try_for_each(|it| writeln!(out, "{BAD}warning:{BAD:#} {}", neutral(text(it))))
-}
-
-fn awaits_apply(run: &Value) -> bool {
-    run["review_root"] != run["root"] && run["files"][0]["access"] == "write"
-}
-
-/// For a list of runs. Empty for one that works in the workspace itself.
-pub(super) fn whereabouts(run: &Value) -> String {
-    let worktree = &run["worktree"];
-    let state = match worktree {
-        Value::Null => return String::new(),
-        _ if !worktree["discarded_at"].is_null() => ", discarded".into(),
-        _ if worktree["kept_because"].is_string() => {
-            format!(", kept: {}", neutral(text(&worktree["kept_because"])))
-        }
-        _ if awaits_apply(run) => ", to apply".into(),
-        _ if !worktree["applied_at"].is_null() => ", applied".into(),
-        _ => String::new(),
+/// A run's executor and the state of its worktree, for a list of runs. Empty for one that has no worktree.
+pub(super) fn label(details: &RunDetails) -> String {
+    let Some(worktree) = &details.run.worktree else { return String::new() };
+    let state = match &worktree.kept_because {
+        _ if worktree.discarded_at.is_some() => ", discarded".into(),
+        Some(why) => format!(", kept: {}", neutral(why)),
+        None if is_in_worktree(details) && files_written(details) > 0 => ", to apply".into(),
+        None if worktree.applied_at.is_some() => ", applied".into(),
+        None => String::new(),
     };
-    format!("  [{}{state}]", neutral(text(&run["executor"])))
+    format!("  [{}{state}]", neutral(details.run.executor.as_deref().unwrap_or_default()))
 }
 
-fn write_files(out: &mut dyn Write, answer: &Value, with_patches: bool, is_narrowed: bool) -> io::Result<()> {
-    write_warnings(out, answer)?;
-    if items(&answer["files"]).is_empty() {
+/// If there is a conflict, only the files that have one are written.
+fn write_files(
+    out: &mut dyn Write,
+    answer: &Applied,
+    with_patches: bool,
+    is_narrowed: bool,
+) -> io::Result<()> {
+    write_warnings(out, &answer.warnings)?;
+    if answer.files.is_empty() {
         writeln!(out, "There is nothing to apply{}.", if is_narrowed { " at those paths" } else { "" })?;
     }
-    for file in items(&answer["files"]).iter().filter(|file| answer["conflict"] == file["conflict"]) {
-        write!(out, "{BOLD}{}{BOLD:#}  ", neutral(text(&file["path"])))?;
-        if let Some(reason) = file["reason"].as_str() {
-            writeln!(out, "{BAD}conflict:{BAD:#} {}", explain(reason))?;
-            write_patch(out, text(&file["conflict_patch"]))?;
-            continue;
-        }
-        let from = file["from"].as_str().map(|from| format!(" from {}", neutral(from))).unwrap_or_default();
-        let merged = if file["merged"] == true { ", merged with the workspace's changes" } else { "" };
-        let last = if file["undoable"] == false { ", which cannot be undone" } else { "" };
-        writeln!(out, "{}{from}{merged}{last}", text(&file["kind"]))?;
-        write_patch(out, if with_patches { text(&file["patch"]) } else { "" })?;
+    for file in answer.files.iter().filter(|file| file.conflict == answer.conflict) {
+        write_file(out, file, with_patches)?;
     }
-    answer["hint"].as_str().map_or(Ok(()), |hint| writeln!(out, "{DIM}{hint}{DIM:#}"))
+    match &answer.hint {
+        Some(hint) => writeln!(out, "{DIM}{hint}{DIM:#}"),
+        None => Ok(()),
+    }
 }
 
-fn explain(reason: &str) -> &'static str {
+fn write_file(out: &mut dyn Write, file: &AppliedFile, with_patch: bool) -> io::Result<()> {
+    write!(out, "{BOLD}{}{BOLD:#}  ", neutral(&file.path))?;
+    if let Some(reason) = file.reason {
+        writeln!(out, "{BAD}conflict:{BAD:#} {}", explain(reason))?;
+        return write_patch(out, file.conflict_patch.as_deref().unwrap_or_default());
+    }
+    let from = file.from.as_ref().map(|from| format!(" from {}", neutral(from))).unwrap_or_default();
+    let merged = if file.merged { ", merged with the workspace's changes" } else { "" };
+    let finality = if file.undoable { "" } else { ", which cannot be undone" };
+    writeln!(out, "{}{from}{merged}{finality}", name_of(file.kind))?;
+    if with_patch { write_patch(out, &file.patch) } else { Ok(()) }
+}
+
+fn explain(reason: ConflictReason) -> &'static str {
     match reason {
-        "same_lines" => "both changed the same lines",
-        "both_created" => "both created it",
-        "both_moved" => "both moved it",
-        "deleted_in_workspace" => "it was deleted in the workspace",
-        "deleted_by_run" => "the run deleted it, and it was changed in the workspace",
-        "path_taken" => "something else has its name",
-        "read_only" => "it is read-only in the workspace",
-        _ => "both changed it, and it cannot be merged",
+        ConflictReason::SameLines => "both changed the same lines",
+        ConflictReason::BothCreated => "both created it",
+        ConflictReason::BothMoved => "both moved it",
+        ConflictReason::DeletedInWorkspace => "it was deleted in the workspace",
+        ConflictReason::DeletedByRun => "the run deleted it, and it was changed in the workspace",
+        ConflictReason::NotMergeable => "both changed it, and it cannot be merged",
+        ConflictReason::PathTaken => "something else has its name",
+        ConflictReason::ReadOnly => "it is read-only in the workspace",
     }
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sidebench_canvas::{Canvases, Sent};
 use sidebench_error::{Error, Result};
 use sidebench_runs::{ResumeRequest, Runs};
-use sidebench_store::Token;
+use sidebench_store::{RunId, Token};
 
 pub(super) fn connect(canvases: &Arc<Canvases>, runs: &Arc<Runs>) {
     let (advisers, prompted) = (canvases.clone(), Arc::downgrade(runs));
@@ -20,7 +20,7 @@ pub(super) fn connect(canvases: &Arc<Canvases>, runs: &Arc<Runs>) {
     });
 }
 
-pub(crate) fn prompt_run(runs: &Arc<Runs>, token: &Token, run_id: &str, prompt: String) -> Result<Sent> {
-    let request = ResumeRequest { run_id: run_id.into(), prompt, comments: vec![], env: None };
-    Ok(Sent { run_id: run_id.into(), invocation_id: runs.resume(token, request)? })
+pub(crate) fn prompt_run(runs: &Arc<Runs>, token: &Token, run_id: &RunId, prompt: String) -> Result<Sent> {
+    let request = ResumeRequest { run_id: run_id.clone(), prompt, comments: vec![], env: None };
+    Ok(Sent { run_id: run_id.clone(), invocation_id: runs.resume(token, request)? })
 }

@@ -4,6 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use super::{Daemon, blocking};
+use sidebench_store::ChangeId;
 
 const RETENTION_INTERVAL: Duration = Duration::from_hours(1);
 /// A tool call that accounts for a write has usually been reported by then.
@@ -105,7 +106,7 @@ async fn keep_runs_in_order(daemon: Arc<Daemon>) {
 
 /// Sleeps until something is committed.
 async fn keep_weaves_stored(daemon: Arc<Daemon>) {
-    let (mut commits, mut through) = (daemon.commits.clone(), 0);
+    let (mut commits, mut through) = (daemon.commits.clone(), ChangeId::ZERO);
     loop {
         tokio::time::sleep(TIDYING_DELAY).await;
         commits.mark_unchanged();

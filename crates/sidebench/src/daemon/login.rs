@@ -5,7 +5,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{NewToken, Scope, Store, Time, TokenKind, WorkspaceId, random_hex};
 
@@ -15,9 +15,9 @@ const LIFETIME: Duration = Duration::from_mins(10);
 #[derive(Default)]
 pub(crate) struct LoginCodes(Mutex<HashMap<String, (Time, Option<WorkspaceId>)>>);
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub(crate) struct LoginCode {
-    code: String,
+    pub(crate) code: String,
     expires_at: Time,
 }
 

@@ -11,7 +11,7 @@ use axum::response::{IntoResponse, Response};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
-use sidebench_store::{Event, EventFilter, Scope, StoredEvent};
+use sidebench_store::{Event, EventFilter, RunId, Scope, StoredEvent};
 
 use super::error::Refusal;
 use crate::api::{Call, EVENTS};
@@ -38,7 +38,7 @@ impl Event for Reset {
 pub(super) struct Filters {
     after: Option<String>,
     root: Option<String>,
-    run_id: Option<String>,
+    run_id: Option<RunId>,
     #[serde(rename = "type")]
     kinds: Option<String>,
 }

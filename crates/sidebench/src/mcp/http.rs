@@ -72,7 +72,7 @@ impl ServerHandler for Tools {
                     .map_err(sidebench_error::Error::internal)?;
             // An agent on another machine has the files under another root.
             if let Some(root) = result.get_mut("root").filter(|_| call.token.run_id.is_some())
-                && let Some(far) = call.workspace(None)?.far_root()
+                && let Some(far) = call.workspace(None)?.recorder().mirror().far_root()
             {
                 *root = far.to_string_lossy().into();
             }

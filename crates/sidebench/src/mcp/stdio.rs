@@ -10,14 +10,16 @@ use rmcp::model::{
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler, ServiceExt};
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use sidebench_error::{Code, Error, Result};
-use sidebench_runs::ATTACHED_SCOPES;
+use sidebench_runs::{ATTACHED_SCOPES, Attached};
 use tokio::signal::unix::{SignalKind, signal};
 
 use super::tools;
-use crate::cli::{Client, agent_pid, text};
+use crate::api::operations::runs::{self, Attach, Detach};
+use crate::cli::{Client, agent_pid};
 use crate::daemon::{Home, blocking};
 
 const MAX_NAME_BYTES: usize = 100;
@@ -26,14 +28,15 @@ const MAX_NAME_BYTES: usize = 100;
 struct Bridge {
     home: Home,
     /// Tried again at each call until it works, so that `sidebench open` helps without restarting the agent.
-    run: Arc<Mutex<Option<AttachedRun>>>,
+    run: Arc<Mutex<Option<Attached>>>,
 }
 
-struct AttachedRun {
-    id: String,
-    token: String,
-    /// The run is the agent's own, and goes on without this connection.
-    joined: bool,
+/// A JSON-RPC answer from the daemon's `/mcp`.
+#[derive(Deserialize)]
+#[serde(untagged)]
+enum RpcAnswer<T> {
+    Result { result: T },
+    Error { error: ErrorData },
 }
 
 pub(crate) fn serve_stdio(home: Home) -> anyhow::Result<()> {
@@ -57,7 +60,7 @@ pub(crate) fn serve_stdio(home: Home) -> anyhow::Result<()> {
     if let (Some(run), Some(owner)) =
         (bridge.run.lock().take().filter(|run| !run.joined), Client::running(&bridge.home))
     {
-        owner.call("runs::detach", &json!({ "run_id": run.id }))?;
+        owner.call(runs::DETACH, &Detach { run_id: run.run_id, exit_code: None })?;
     }
     served
 }
@@ -73,11 +76,14 @@ impl Bridge {
         let attached = match run.take() {
             Some(attached) => attached,
             None => {
-                let request =
-                    json!({ "name": name, "root": client.current_workspace()?, "agent_pid": agent_pid() });
-                let attached = client.call("runs::attach", &request)?;
-                let (id, token) = (text(&attached["run_id"]).into(), text(&attached["token"]).into());
-                AttachedRun { id, token, joined: attached["joined"] == true }
+                let request = Attach {
+                    name: name.into(),
+                    pid: None,
+                    agent_pid: agent_pid(),
+                    session_id: None,
+                    traced: false,
+                };
+                client.call_in(Some(&client.current_workspace()?), runs::ATTACH, &request)?
             }
         };
         Ok(client.with_token(&run.insert(attached).token))
@@ -98,16 +104,16 @@ impl Bridge {
         let bridge = self.clone();
         blocking(move || {
             let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
-            let mut answer = match bridge.as_agent(&name)?.post("/mcp", &request) {
+            let answer = match bridge.as_agent(&name)?.post("/mcp", &request) {
                 // A run's tokens end with each invocation. An agent without hooks goes on as a new run.
                 Err(error) if error.code == Code::Unauthenticated && bridge.run.lock().take().is_some() => {
                     bridge.as_agent(&name)?.post("/mcp", &request)?
                 }
                 answer => answer?,
             };
-            match answer.get("error") {
-                Some(error) => Err(Error::internal(text(&error["message"]))),
-                None => serde_json::from_value(answer["result"].take()).map_err(Error::internal),
+            match serde_json::from_slice(&answer).map_err(Error::internal)? {
+                RpcAnswer::Result { result } => Ok(result),
+                RpcAnswer::Error { error } => Err(Error::internal(error.message)),
             }
         })
         .await

@@ -1,7 +1,7 @@
 //! Exact authorship: what a tracer sees, and that it never breaks the command.
 
 use std::io::{BufRead, BufReader, Write};
-use std::process::Child;
+use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
 
@@ -254,4 +254,23 @@ fn calls_fail_as_they_would_untraced() {
     let bench = Bench::new("");
     bench.write("../script", script);
     assert_eq!(bench.sh(&format!("'{BINARY}' exec sh ../script")), bench.sh("sh ../script"));
+}
+
+#[test]
+fn an_open_that_takes_long_is_still_the_runs() {
+    let bench = Bench::new("echo old > f");
+    // An open for writing waits until the holder of a lease (F_SETLEASE) lets go, which this one does after 1.5 s.
+    let hold = r#"open F, "f"; $SIG{IO} = sub { select undef, undef, undef, 1.5; exit }; fcntl F, 1024, 0 or die;
+        $| = 1; print "ok\n"; sleep 60"#;
+    let mut holder = bench.command("perl").args(["-e", hold]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut line = String::new();
+    BufReader::new(holder.stdout.take().unwrap()).read_line(&mut line).unwrap();
+    assert_eq!(line, "ok\n");
+
+    let run = bench.exec("echo new > f");
+    assert!(holder.wait().unwrap().success());
+    assert_eq!(
+        pick(&bench.newest_change(), "author/run_id certainty basis"),
+        json!([run, "exact", "traced"])
+    );
 }

@@ -8,6 +8,7 @@ use crate::bench::Bench;
 
 const RUNS: [&str; 4] = ["a", "b", "c", "d"];
 const CHANGES_EACH: usize = 200;
+const SHARED_LINES: usize = 400;
 
 /// Each change adds a line that names its writer. Two in five go to three files that all five share.
 fn script(writer: &str) -> String {
@@ -54,7 +55,8 @@ fn none_of_a_thousand_interleaved_changes_is_credited_wrongly() {
             }
         }
     }
-    println!("{counts:?}");
     assert_eq!(wrong, [""; 0]);
     assert_eq!(counts.values().sum::<usize>(), 1000);
+    // Calling every shared line ambiguous would never be wrong, and would be of no use.
+    assert!(counts.get("ambiguous").is_none_or(|count| *count <= SHARED_LINES / 4), "{counts:?}");
 }

@@ -1,8 +1,8 @@
 //! Dropping the oldest history.
 
 use sidebench_store::{
-    Blob, Cause, ChangeKind, Credit, FileState, KnownFile, NewChange, NewRun, RunKind, RunStatus, Summary,
-    Version,
+    Author, Blob, Cause, ChangeKind, Credit, FileState, KnownFile, NewChange, NewRun, RunKind, RunStatus,
+    Summary, Version,
 };
 
 use crate::Fixture;
@@ -24,7 +24,7 @@ impl Fixture {
             from: None,
             before: before.map(state),
             after: Some(state(blob.version)),
-            credit: Credit::outside(Cause::Disk),
+            credit: Credit::of_operation(Author::person("me"), Cause::Save),
             summary: Summary::default(),
             undo_id: None,
             repairs: None,
@@ -114,16 +114,28 @@ fn the_prompts_of_old_runs_go() {
     let fixture = Fixture::new();
     let written = fixture.store.write(|db| {
         let (workspace, kind) = (db.open_workspace("/w")?.id, RunKind::Launched);
-        db.add_run(&NewRun { id: "r", workspace, token_id: "t", kind, title: "r", idempotency_key: None })?;
-        db.set_invocation_status(&db.add_invocation("r", Some("ended"), &[])?, RunStatus::Completed)?;
-        db.add_invocation("r", Some("queued"), &[])
+        db.add_run(&NewRun {
+            id: &"r".into(),
+            workspace,
+            token_id: "t",
+            kind,
+            title: "r",
+            idempotency_key: None,
+        })?;
+        db.set_invocation_status(&db.add_invocation(&"r".into(), Some("ended"), &[])?, RunStatus::Completed)?;
+        db.add_invocation(&"r".into(), Some("queued"), &[])
     });
     written.unwrap();
     let prompts_after = |days| {
         fixture.pass_days(days);
         fixture.store.apply_retention(|_| Ok(())).unwrap();
         Vec::from_iter(
-            fixture.store.read(|db| db.invocations("r")).unwrap().into_iter().filter_map(|it| it.prompt),
+            fixture
+                .store
+                .read(|db| db.invocations(&"r".into()))
+                .unwrap()
+                .into_iter()
+                .filter_map(|it| it.prompt),
         )
     };
     assert_eq!(prompts_after(29), ["ended", "queued"]);

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::net::Net;
 use super::reversal::Reversal;
@@ -11,7 +11,7 @@ use super::{AtomId, AtomIndex, CarryKind, ChangeId, LineId, Weave, Writer};
 
 /// `changed` means that someone else has since changed the hunk, or inserted into it. `elsewhere` means that it is
 /// in a stash or on another branch. Later releases may add states.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum HunkState {
     Applied,

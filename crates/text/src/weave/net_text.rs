@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::ops::Range;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 
 use super::reversal::{Place, Restored};
 use super::{HEAD, HunkState, LineId, NetHunk, Weave, line_end};
@@ -13,7 +13,7 @@ use crate::Hunk;
 const CONTEXT_LINES: usize = 3;
 
 /// A hunk as a reviewer sees it.
-#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct HunkText {
     #[serde(flatten)]
     pub numbers: Hunk,

@@ -4,8 +4,10 @@ use std::collections::BTreeSet;
 use std::io::{self, ErrorKind};
 use std::time::{Duration, SystemTime};
 
+use sidebench_attribution::traced::Touch;
+
 use super::socket;
-use crate::{Answer, Order, Request, Touch, Wire};
+use crate::{Answer, Order, Request, Wire};
 
 const PATIENCE: Duration = Duration::from_secs(2);
 const GLANCE: Duration = Duration::from_micros(1);

@@ -10,6 +10,6 @@ mod socket;
 mod tracer;
 
 pub use keeper::{Kept, keep};
-pub use processes::{Caller, files_being_written};
+pub use processes::{files_being_written, is_git, progress_of, stopped_thread};
 pub use socket::listen;
 pub use tracer::{Tracer, obstacle};

@@ -11,10 +11,10 @@ use std::path::{Path, PathBuf};
 
 use libc::{O_CREAT, O_EXCL, O_NOFOLLOW, O_PATH, O_WRONLY};
 use rustix::fs::{Access, Mode, OFlags};
+use sidebench_attribution::traced::{Act, Touch};
 
 use super::calls::{Place, Shape, may_write, shape_of};
 use super::kernel::{Stopped, read_memory};
-use crate::{Act, Touch};
 
 /// The smallest page, and also the longest path.
 const PAGE: usize = 4096;

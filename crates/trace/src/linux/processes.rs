@@ -5,43 +5,66 @@ use std::fs;
 use std::os::unix::fs::PermissionsExt;
 use std::path::PathBuf;
 
-/// A thread as it was while its call was stopped.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
-pub struct Caller {
-    thread: u32,
-    sleeps: u64,
-    writes: u64,
+use sidebench_attribution::traced::{Progress, Thread};
+
+use super::calls::shape_of;
+
+/// The kernel shares a thread's time out between user and system by sampling, so one more tick proves nothing.
+const SURE_USER_TICKS: u64 = 2;
+
+pub fn is_git(thread: u32) -> bool {
+    read_entry(thread, "comm") == "git\n"
 }
 
-impl Caller {
-    pub fn stopped(thread: u32) -> Self {
-        let (state, now) = Self::look(thread);
-        // It has yet to fall asleep in the call.
-        Self { sleeps: now.sleeps + u64::from(state == Some('R')), ..now }
+/// Reads the counters of a thread whose call is stopped by the filter.
+pub fn stopped_thread(id: u32) -> Thread {
+    let (state, mut thread) = read_counters(id);
+    // It has yet to fall asleep in the call.
+    if state == Some('R') {
+        thread.sleeps += 1;
     }
+    thread
+}
 
-    pub fn is_git(self) -> bool {
-        fs::read_to_string(format!("/proc/{}/comm", self.thread)).is_ok_and(|name| name == "git\n")
+/// Compares a thread with how it was while its call was stopped.
+pub fn progress_of(stopped: Thread) -> Progress {
+    let (state, now) = read_counters(stopped.id);
+    if matches!(state, None | Some('Z' | 'X'))
+        || now.reads_and_writes > stopped.reads_and_writes
+        || now.user_ticks >= stopped.user_ticks + SURE_USER_TICKS
+    {
+        return Progress::Past;
     }
+    // In state D, the thread may be waiting for the disk in the middle of the call.
+    if now.sleeps <= stopped.sleeps || state == Some('D') {
+        return Progress::InCall;
+    }
+    // Under Yama only an ancestor may read which call it sleeps in, and the daemon is not always one.
+    match read_entry(stopped.id, "syscall").split(' ').next().and_then(|number| number.parse().ok()) {
+        Some(number) if shape_of(number).is_none() => Progress::Past,
+        _ => Progress::Slept,
+    }
+}
 
-    /// Whether it has surely made that call. While it sleeps in state D, it may be in the middle of it.
-    pub fn has_gone_on(self) -> bool {
-        match Self::look(self.thread) {
-            (None | Some('Z' | 'X'), _) => true,
-            (state, now) => now.writes > self.writes || now.sleeps > self.sleeps && state != Some('D'),
-        }
-    }
+/// Also gives the thread's state, which is `None` if it is gone.
+fn read_counters(id: u32) -> (Option<char>, Thread) {
+    let lines = read_entry(id, "status") + &read_entry(id, "io");
+    let field = |name| lines.lines().find_map(|line| line.strip_prefix(name)).map(str::trim);
+    let count = |name| field(name).and_then(|count| count.parse().ok()).unwrap_or(0);
+    // The user time is the twelfth field after the command's name, which may hold spaces.
+    let stat = read_entry(id, "stat");
+    let user_ticks = stat.rsplit_once(") ").and_then(|(_, fields)| fields.split(' ').nth(11)?.parse().ok());
+    let thread = Thread {
+        id,
+        sleeps: count("voluntary_ctxt_switches:"),
+        reads_and_writes: count("syscr:") + count("syscw:"),
+        user_ticks: user_ticks.unwrap_or(0),
+    };
+    (field("State:").and_then(|state| state.chars().next()), thread)
+}
 
-    fn look(thread: u32) -> (Option<char>, Self) {
-        let [status, io] = ["status", "io"].map(|name| {
-            fs::read_to_string(format!("/proc/{thread}/task/{thread}/{name}")).unwrap_or_default()
-        });
-        let field =
-            |name| status.lines().chain(io.lines()).find_map(|line| line.strip_prefix(name)).map(str::trim);
-        let count = |name| field(name).and_then(|count| count.parse().ok()).unwrap_or(0);
-        let caller = Self { thread, sleeps: count("voluntary_ctxt_switches:"), writes: count("syscw:") };
-        (field("State:").and_then(|state| state.chars().next()), caller)
-    }
+fn read_entry(thread: u32, name: &str) -> String {
+    fs::read_to_string(format!("/proc/{thread}/task/{thread}/{name}")).unwrap_or_default()
 }
 
 /// The files that the processes beneath a tracer have open for writing.

@@ -13,13 +13,14 @@ use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
 
 use rustix::io::Errno;
+use sidebench_attribution::traced::{Act, Touch};
 use sidebench_process::start_in_foreground;
 
 use super::kernel::Listener;
 use super::link::Link;
 use super::processes::open_for_writing;
 use super::{calls, paths};
-use crate::{Act, Order, Touch};
+use crate::Order;
 
 /// Ignore rules change, and a file in an ignored folder can come to be recorded.
 const IGNORED_FOR: Duration = Duration::from_secs(1);

@@ -177,6 +177,15 @@ impl Disk<'_> {
         sync(&self.root.open_dir(or_dot(split(path).0))?)
     }
 
+    /// Removes a file, if it is still what `expected` saw.
+    pub(crate) fn remove_if_unchanged(&self, path: &str, expected: &Snapshot) -> io::Result<Placed> {
+        let current = Snapshot::take(self.root, path, self.max_bytes)?;
+        if current.is_none_or(|file| file.state != expected.state) {
+            return Ok(Placed::Raced(None));
+        }
+        self.remove(path, false).map(|()| Placed::Written)
+    }
+
     /// Makes room for a file where a folder is, with nothing in it but folders.
     pub(crate) fn remove_empty_tree(&self, path: &str) -> io::Result<()> {
         if !stat(self.root, path)?.is_some_and(|found| found.is_dir()) {
@@ -317,6 +326,24 @@ mod tests {
             assert!(matches!(placed, Placed::Raced(None)));
             assert_eq!(fs::read(folder.path().join("f")).unwrap(), b"new\n");
         }
+    }
+
+    #[test]
+    fn a_file_is_removed_only_if_it_is_what_was_checked() {
+        let folder = tempfile::tempdir().unwrap();
+        let file = folder.path().join("f");
+        fs::write(&file, "mine\n").unwrap();
+        let root = Dir::open_ambient_dir(folder.path(), cap_std::ambient_authority()).unwrap();
+        let disk = Disk { root: &root, temp_name: ".temp", max_bytes: 100 };
+        let checked = Snapshot::take(&root, "f", 100).unwrap().unwrap();
+
+        fs::write(&file, "mine\ntheirs\n").unwrap();
+        assert!(matches!(disk.remove_if_unchanged("f", &checked).unwrap(), Placed::Raced(None)));
+        assert_eq!(fs::read(&file).unwrap(), b"mine\ntheirs\n");
+
+        fs::write(&file, "mine\n").unwrap();
+        assert!(matches!(disk.remove_if_unchanged("f", &checked).unwrap(), Placed::Written));
+        assert!(!file.exists());
     }
 
     #[test]

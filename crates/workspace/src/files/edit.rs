@@ -10,11 +10,11 @@ use sidebench_text::{Candidate, Mismatch, MismatchKind, Replacement, replace};
 
 use super::rewrite::Plan;
 use super::save::Outcome;
-use super::{Saved, not_found, too_large};
+use super::{Files, Saved, not_found, too_large};
+use crate::Writer;
 use crate::jail::Follow;
-use crate::{Workspace, Writer};
 
-/// Each one scans the whole text while other writers wait.
+/// Each replacement scans the whole text while other writers wait.
 const MAX_EDITS: usize = 1000;
 const MAX_SCANNED_BYTES: usize = 500 << 20;
 
@@ -28,16 +28,16 @@ pub struct EditRequest {
     pub edits: Vec<Replacement>,
 }
 
-impl Workspace {
+impl Files {
     pub fn edit(&self, writer: &Writer, request: &EditRequest) -> Result<Saved> {
         let path = self.jail.resolve_for_writing(&request.path, Follow::Links)?;
         if !(1..=MAX_EDITS).contains(&request.edits.len()) {
             let message = format!("edits holds {} replacements", request.edits.len());
             return Err(Error::invalid(message, format!("Send from 1 to {MAX_EDITS}.")));
         }
-        let done = self.rewrite(writer, &path, Cause::Edit, |ledger, current, entries| {
+        let done = self.rewrite(writer, &path, Cause::Edit, |current| {
             let current = current.ok_or_else(|| not_found(&path.shown))?;
-            let (encoding, limit) = (current.encoding, ledger.settings.max_file_bytes);
+            let limit = self.store.settings().max_file_bytes;
             if (request.edits.len() - 1).saturating_mul(current.text.len()) > MAX_SCANNED_BYTES {
                 let most = (MAX_SCANNED_BYTES / current.text.len()).max(1);
                 return Err(Error::new(
@@ -48,16 +48,13 @@ impl Workspace {
             }
             let text = replace(&current.text, &request.edits, limit.max(current.text.len()))
                 .map_err(|mismatch| explain(&path.shown, mismatch, limit))?;
-            let seen = match writer.viewer.is_agent {
-                true => ledger.seen_after_edit(
-                    entries,
-                    &writer.viewer,
-                    &path.target,
-                    (&current.text, &text, encoding),
-                )?,
-                false => None,
+            let view = match self.agent(&writer.viewer) {
+                Some(agent) => {
+                    self.store.read(|db| agent.after_edit(db, &path.target, current.as_text_file(), &text))?
+                }
+                None => None,
             };
-            Ok(Plan::Write { text, encoding, seen, note: Outcome::Written })
+            Ok(Plan::Write { text, encoding: current.encoding, view, note: Outcome::Written })
         })?;
         Saved::new(path, done)
     }

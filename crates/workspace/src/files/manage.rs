@@ -5,18 +5,20 @@ use std::io::ErrorKind;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use sidebench_attribution::Evidence;
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{Cause, KnownFile, PathList};
 use sidebench_text::Encoding;
 
-use super::not_found;
 use super::rewrite::Plan;
-use super::seen::believe;
-use super::view::Buffer;
+use super::{Files, not_found};
+use crate::Writer;
 use crate::disk::{Visit, stat, walk};
+use crate::ignore_rules::IgnoreRules;
 use crate::jail::{Follow, Resolved, is_in_vcs_dir, vcs_dir_refused};
-use crate::record::{Entries, IgnoreRules, Ledger, Pass};
-use crate::{Workspace, Writer};
+use crate::record::{Extent, Rows, WriteLock};
+use crate::tabs::Buffer;
+use crate::views::ViewUpdate;
 
 /// Of the ignored files in a deleted folder, only so many are stored: enough for local settings, not for a build.
 const IGNORED_FILES_KEPT: usize = 200;
@@ -84,7 +86,7 @@ pub struct Moved {
     pub buffers: Vec<Buffer>,
 }
 
-impl Workspace {
+impl Files {
     pub fn create(&self, writer: &Writer, request: &CreateRequest) -> Result<Created> {
         let path = self.resolve_entry(&request.path)?;
         let exists = || {
@@ -103,7 +105,7 @@ impl Workspace {
                 ));
             }
             (EntryKind::Folder, None) => {
-                self.ledger()?.disk().create_folder(&path.entry).about(&path.shown)?
+                self.recorder.write_lock()?.disk().create_folder(&path.entry).about(&path.shown)?
             }
             (EntryKind::File, _) if request.path.ends_with('/') => {
                 return Err(Error::invalid(
@@ -112,14 +114,15 @@ impl Workspace {
                 ));
             }
             (EntryKind::File, content) => {
-                self.rewrite(writer, &path, Cause::Create, |_, current, entries| {
-                    let (text, encoding) = (content.clone().unwrap_or_default(), Encoding::Utf8);
-                    let seen = if writer.viewer.is_agent {
-                        believe(entries, &path.entry, &text, encoding)?
-                    } else {
-                        None
-                    };
-                    current.map_or(Ok(Plan::Write { text, encoding, seen, note: () }), |_| Err(exists()))
+                self.rewrite(writer, &path, Cause::Create, |current| {
+                    if current.is_some() {
+                        return Err(exists());
+                    }
+                    let text = content.clone().unwrap_or_default();
+                    let encoding = Encoding::Utf8;
+                    let view =
+                        writer.viewer.is_agent.then(|| ViewUpdate::of_text(&path.entry, &text, encoding));
+                    Ok(Plan::Write { text, encoding, view: view.transpose()?, note: () })
                 })?;
             }
         }
@@ -128,69 +131,66 @@ impl Workspace {
 
     pub fn delete(&self, writer: &Writer, request: &DeleteRequest) -> Result<Deleted> {
         let path = self.resolve_entry(&request.path)?;
-        self.catch_up();
-        let ledger = self.ledger()?;
-        let doomed = ledger.doomed_files(&path, request.recursive)?;
-        let paths: Vec<&str> = doomed.iter().map(String::as_str).collect();
-        let mut rest = paths.as_slice();
-        while !rest.is_empty() {
-            ledger.secure_all(&ledger.next_batch(&mut rest))?;
-        }
+        self.recorder.catch_up(Extent::Reported);
+        let lock = self.recorder.write_lock()?;
+        let deleted = self.files_to_delete(&lock, &path, request.recursive)?;
+        let paths: Vec<&str> = deleted.iter().map(String::as_str).collect();
+        lock.preserve_paths(&paths)?;
         // A removal cannot be taken back, so a journal that has no room for it must say so first.
         self.store.check_writable()?;
-        let removed = ledger.disk().remove(&path.entry, request.recursive);
+        let removed = lock.disk().remove(&path.entry, request.recursive);
         // Even a removal that failed half way is recorded as far as it got.
-        self.record(&doomed, &Pass { credit: writer.credit(Cause::Delete), ..self.pass() }).map_err(
-            |error| Error {
-                message: format!("{} was deleted, but that is not recorded yet: {error}", path.shown),
-                ..error
-            },
-        )?;
+        let pass = self.recorder.own_pass(Cause::Delete, Some(Evidence::Token(writer.author.clone())));
+        self.recorder.record(&deleted, &pass).map_err(|error| Error {
+            message: format!("{} was deleted, but that is not recorded yet: {error}", path.shown),
+            ..error
+        })?;
         removed.map_err(|error| match error.kind() {
             ErrorKind::DirectoryNotEmpty => not_empty(&path.shown),
             _ => Error::io(&path.shown, &error),
         })?;
         self.store.write(|db| {
-            db.forget_sightings(self.id, &path.entry, &writer.viewer.id)?;
+            db.forget_views(self.id, &path.entry, &writer.viewer.id)?;
             let (mut buffers_closed, mut collapsed) = (Vec::new(), 0);
             for form in BTreeSet::from([&path.shown, &path.entry]) {
                 buffers_closed.extend(db.unlist_beneath(self.id, PathList::Tabs, form)?);
                 collapsed += db.unlist_beneath(self.id, PathList::ExpandedFolders, form)?.len();
             }
             if buffers_closed.len() + collapsed > 0 {
-                self.announce_view(db, Some(&writer.author), None, None)?;
+                self.tabs.announce(db, Some(&writer.author), None, None)?;
             }
             Ok(Deleted {
                 path: path.shown.clone(),
                 deleted: true,
                 buffers_closed,
-                buffers: self.buffers_in(db)?,
+                buffers: self.tabs.buffers_in(db)?,
             })
         })
     }
 
     pub fn move_entry(&self, writer: &Writer, request: &MoveRequest) -> Result<Moved> {
         let (from, to) = (self.resolve_entry(&request.from)?, self.resolve_entry(&request.to)?);
-        self.catch_up();
-        let ledger = self.ledger()?;
+        self.recorder.catch_up(Extent::Reported);
+        let lock = self.recorder.write_lock()?;
         let source =
-            stat(&ledger.root, &from.entry).about(&from.shown)?.ok_or_else(|| not_found(&from.shown))?;
+            stat(&lock.root, &from.entry).about(&from.shown)?.ok_or_else(|| not_found(&from.shown))?;
         if to.entry.starts_with(&format!("{}/", from.entry)) {
             let message = format!("{} cannot be moved into itself", from.shown);
             return Err(Error::invalid(message, "Choose a path outside it."));
         }
         if source.is_dir() {
-            let suspects = self.suspects(&ledger.root, &from.entry, &mut IgnoreRules::new(&self.jail))?;
-            self.record(&suspects.into_iter().collect(), &self.pass())?;
+            let files =
+                self.recorder.files_to_read(&lock.root, &from.entry, &mut IgnoreRules::new(&self.jail))?;
+            self.recorder.record(&files.into_iter().collect(), &self.recorder.pass())?;
         } else {
-            ledger.secure_all(&ledger.next_batch(&mut [from.entry.as_str()].as_slice()))?;
+            lock.preserve_paths(&[&from.entry])?;
         }
 
-        let mut entries = Entries::default();
+        let mut rows = Rows::default();
         for (old, _) in self.store.read(|db| db.known_stamps(self.id, &from.entry))? {
-            if let Some(known) = ledger.known(&old)? {
+            if let Some(known) = lock.known(&old)? {
                 let new = format!("{}{}", to.entry, &old[from.entry.len()..]);
-                entries.moved(
+                rows.moved(
                     &old,
                     &new,
                     known.state,
@@ -199,20 +199,20 @@ impl Workspace {
                 );
             }
         }
-        ledger.disk().rename(&from.entry, &to.entry).about(&to.shown)?;
-        let recorded = ledger.commit(&entries, |db| {
-            let mut remapped = self.follow_move(db, &from.entry, &to.entry, Some(&writer.author))?;
+        lock.disk().rename(&from.entry, &to.entry).about(&to.shown)?;
+        let recorded = lock.commit(&rows, |db| {
+            let mut remapped = self.tabs.follow_move(db, &from.entry, &to.entry, Some(&writer.author))?;
             if from.shown != from.entry {
-                remapped += self.follow_move(db, &from.shown, &to.shown, Some(&writer.author))?;
+                remapped += self.tabs.follow_move(db, &from.shown, &to.shown, Some(&writer.author))?;
             }
-            db.forget_sightings(self.id, &from.entry, &writer.viewer.id)?;
-            Ok((remapped, self.buffers_in(db)?))
+            db.forget_views(self.id, &from.entry, &writer.viewer.id)?;
+            Ok((remapped, self.tabs.buffers_in(db)?))
         });
         if recorded.is_err() {
-            ledger.disk().rename(&to.entry, &from.entry).about(&from.shown)?;
+            lock.disk().rename(&to.entry, &from.entry).about(&from.shown)?;
         }
         let (remapped, buffers) = recorded?;
-        Ok(Moved { from: from.shown, to: to.shown, remapped, root: self.root.clone(), buffers })
+        Ok(Moved { from: from.shown, to: to.shown, remapped, root: self.jail.root_name().into(), buffers })
     }
 
     fn resolve_entry(&self, path: &str) -> Result<Resolved> {
@@ -223,26 +223,29 @@ impl Workspace {
         }
         Ok(resolved)
     }
-}
 
-impl Ledger<'_> {
     /// The files to store and record when `path` is deleted.
-    fn doomed_files(&self, path: &Resolved, recursive: bool) -> Result<BTreeSet<String>> {
+    fn files_to_delete(
+        &self,
+        lock: &WriteLock,
+        path: &Resolved,
+        recursive: bool,
+    ) -> Result<BTreeSet<String>> {
         let metadata =
-            stat(&self.root, &path.entry).about(&path.shown)?.ok_or_else(|| not_found(&path.shown))?;
+            stat(&lock.root, &path.entry).about(&path.shown)?.ok_or_else(|| not_found(&path.shown))?;
         if !metadata.is_dir() {
             // Refused here if it cannot be read, and so could not be brought back.
-            self.snapshot(&path.entry)?;
+            lock.snapshot(&path.entry)?;
             return Ok(BTreeSet::from([path.entry.clone()]));
         }
-        if !recursive && self.root.read_dir(&path.entry).about(&path.shown)?.next().is_some() {
+        if !recursive && lock.root.read_dir(&path.entry).about(&path.shown)?.next().is_some() {
             return Err(not_empty(&path.shown));
         }
-        let known = self.workspace.store.read(|db| db.known_stamps(self.workspace.id, &path.entry))?;
+        let known = self.store.read(|db| db.known_stamps(self.id, &path.entry))?;
         let mut files: BTreeSet<String> = known.into_iter().map(|(file, _)| file).collect();
-        let mut rules = IgnoreRules::new(&self.workspace.jail);
+        let mut rules = IgnoreRules::new(&self.jail);
         let (mut ignored, mut vcs_dir) = (Vec::new(), None);
-        let failures = walk(&self.root, &path.entry, |visit| {
+        let failures = walk(&lock.root, &path.entry, |visit| {
             match visit {
                 Visit::Folder(found) | Visit::File(found, _) if is_in_vcs_dir(found) => {
                     vcs_dir = Some(found.to_owned())

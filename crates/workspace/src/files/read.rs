@@ -5,24 +5,18 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, IoContext, Result};
-use sidebench_store::{PathList, Version};
+use sidebench_store::Version;
 use sidebench_text::{Encoding, LineEndings, decode, decode_beginning, split_lines};
 
-use super::language::language;
-use super::{binary, not_found};
-use crate::disk::{Snapshot, is_read_only, read_beginning, stat};
-use crate::jail::{Follow, Resolved, or_dot};
-use crate::record::{Entries, Ledger};
-use crate::{Viewer, Workspace, Writer};
+use super::{Files, binary, not_found};
+use crate::disk::{Snapshot, is_read_only, read_beginning};
+use crate::jail::{Follow, Resolved};
+use crate::language::language;
+use crate::record::{Extent, Rows};
+use crate::views::{Shown, TextFile};
+use crate::{PathRequest, Viewer, Writer};
 
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct PathRequest {
-    /// Relative to the workspace's root, or absolute inside it.
-    pub path: String,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ReadRequest {
     /// Relative to the workspace's root, or absolute inside it.
@@ -34,13 +28,13 @@ pub struct ReadRequest {
     pub line_count: Option<usize>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct FileText {
     pub path: String,
     /// Without a byte order mark, and with the file's own line ends.
     pub content: String,
     /// A Monaco language id, or `plaintext`.
-    pub language: &'static str,
+    pub language: String,
     /// Of the whole file, in bytes.
     pub size: u64,
     /// Unix seconds.
@@ -61,7 +55,7 @@ pub struct FileText {
     pub target: Option<String>,
 }
 
-impl Workspace {
+impl Files {
     pub fn read(&self, viewer: &Viewer, request: &ReadRequest) -> Result<FileText> {
         let first = request.start_line.unwrap_or(1).checked_sub(1);
         let first = first.ok_or_else(|| Error::invalid("start_line is 0", "Lines count from 1."))?;
@@ -76,24 +70,21 @@ impl Workspace {
             &self.jail.resolve(&request.path, Follow::Links)?,
             0..usize::MAX,
         )?;
-        if file.size <= self.settings().max_file_bytes as u64 {
-            self.store.write(|db| match db.list(self.id, PathList::Tabs, &file.path)? {
-                true => self.announce_view(db, Some(&writer.author), Some(&file.path), None),
-                false => Ok(()),
-            })?;
+        if file.size <= self.store.settings().max_file_bytes as u64 {
+            self.tabs.open(&writer.author, &file.path)?;
         }
         Ok(file)
     }
 
     fn read_lines(&self, viewer: &Viewer, path: &Resolved, asked: Range<usize>) -> Result<FileText> {
-        self.catch_up_on(&path.target);
-        let ledger = self.ledger()?;
-        let file = ledger.regular_file(path)?.ok_or_else(|| not_found(&path.shown))?;
+        self.recorder.catch_up(Extent::File(&path.target));
+        let root = self.jail.dir()?;
+        let file = self.regular_file(&root, path)?.ok_or_else(|| not_found(&path.shown))?;
         let beginning;
         let decoded = match &file.bytes {
             Some(bytes) => decode(bytes),
             None => {
-                beginning = read_beginning(&ledger.root, &path.target, ledger.settings.max_file_bytes)
+                beginning = read_beginning(&root, &path.target, self.store.settings().max_file_bytes)
                     .about(&path.shown)?;
                 decode_beginning(&beginning)
             }
@@ -120,15 +111,15 @@ impl Workspace {
         if file.bytes.is_some() {
             self.told_times.note(viewer, &path.target, &file);
             // A full disk must not stop reading. A save that needs what is missing is refused.
-            if let Err(error) = ledger.hand_out(viewer, &path.target, &file, &lines, encoding, shown.clone())
-            {
+            let read = TextFile { version: file.state.version, text: &text, encoding };
+            if let Err(error) = self.remember_read(viewer, &path.target, &file, read, shown.clone()) {
                 tracing::warn!("could not keep the version of {} that was read: {error}", path.shown);
             }
         }
         Ok(FileText {
             path: path.shown.clone(),
             content,
-            language: language(&path.shown),
+            language: language(&path.shown).into(),
             size: file.metadata.len(),
             mtime: file.mtime(),
             version: file.state.version,
@@ -138,57 +129,35 @@ impl Workspace {
             total_lines: lines.len(),
             encoding,
             line_ending: LineEndings::of(&text),
-            read_only: is_read_only(&ledger.root, &path.target, &file.metadata),
+            read_only: is_read_only(&root, &path.target, &file.metadata),
             target: (path.target != path.shown).then(|| path.target.clone()),
         })
     }
-}
-
-impl Ledger<'_> {
-    /// The file that a path leads to, or `None` if nothing is there.
-    pub(super) fn regular_file(&self, path: &Resolved) -> Result<Option<Snapshot>> {
-        let shown = or_dot(&path.shown);
-        match stat(&self.root, &path.target).about(shown)? {
-            Some(metadata) if metadata.is_dir() => {
-                Err(Error::io(shown, &std::io::ErrorKind::IsADirectory.into()))
-            }
-            Some(metadata) if !metadata.is_file() => {
-                Err(Error::invalid(format!("{shown} is a pipe, socket or device"), "Name a regular file."))
-            }
-            _ => self.snapshot(&path.target),
-        }
-    }
 
     /// Keeps a version that a caller now holds, as the base of a later merge.
-    fn hand_out(
+    fn remember_read(
         &self,
         viewer: &Viewer,
         path: &str,
         file: &Snapshot,
-        lines: &[&str],
-        encoding: Encoding,
+        read: TextFile,
         shown: Range<usize>,
     ) -> Result<()> {
-        let mut entries = Entries::default();
-        self.keep_once(&mut entries, path, file)?;
-        let seen = match viewer.is_agent {
-            true => self.seen_after_read(
-                &mut entries,
-                viewer,
-                path,
-                (file.state.version, lines, encoding),
-                shown,
-            )?,
-            false => None,
+        let mut rows = Rows::default();
+        rows.keep_unless_stored(&self.store, path, file)?;
+        let agent = self.agent(viewer);
+        let update = match agent {
+            Some(agent) => self.store.read(|db| agent.after_read(db, path, read, Shown::Lines(shown)))?,
+            None => None,
         };
-        if entries.is_empty() && seen.is_none() {
+        if rows.is_empty() && update.is_none() {
             return Ok(());
         }
-        self.commit(&entries, |db| {
-            seen.map_or(Ok(()), |seen| {
-                db.note_read(self.workspace.id, &viewer.id, path)
-                    .and_then(|()| db.set_sighting(self.workspace.id, path, &viewer.id, &seen))
-            })
+        self.store.write(|db| {
+            rows.write(db, self.id)?;
+            let Some((agent, update)) = agent.zip(update) else { return Ok(()) };
+            db.note_read(self.id, agent.id, path)?;
+            agent.save_view(db, path, &update)
         })
     }
 }

@@ -6,18 +6,17 @@ use std::ops::Range;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Cause, Sighting, Version};
-use sidebench_text::{Encoding, LineEnding, LineEndings, in_style_of, merge, with_line_ends_of};
+use sidebench_store::{Cause, ChangeId, StoredView, Version};
+use sidebench_text::{Encoding, LineEnding, LineEndings, edits, in_style_of, merge, with_line_ends_of};
 
 use super::compare::bounded_patch;
 use super::rewrite::{Current, Plan, Rewritten};
-use super::seen::{believe, unread_and_touched, version_of, with_result};
-use super::{not_found, too_large};
+use super::{Files, not_found, too_large};
 use crate::jail::{Follow, Resolved};
-use crate::record::{Entries, Ledger};
-use crate::{Viewer, Workspace, Writer};
+use crate::views::{Agent, ViewUpdate, unread_and_touched};
+use crate::{Viewer, Writer};
 
-#[derive(Debug, Default, Deserialize, JsonSchema)]
+#[derive(Debug, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct SaveRequest {
     /// Relative to the workspace's root, or absolute inside it.
@@ -40,7 +39,7 @@ pub struct SaveRequest {
     pub encoding: Option<Encoding>,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Saved {
     pub path: String,
     pub saved: bool,
@@ -62,7 +61,7 @@ pub struct Saved {
     /// On a conflict, the diff from the disk to the text that was sent. Empty past `max_diff_bytes`.
     pub conflict_patch: Option<String>,
     /// On a conflict, what to do next.
-    pub hint: Option<&'static str>,
+    pub hint: Option<String>,
     /// The file's text after a merge, unless it is too long for one MCP result.
     pub content: Option<String>,
 }
@@ -74,156 +73,189 @@ pub(super) enum Outcome {
 }
 
 /// What the caller's text started from, as far as that can be told.
-enum Guard {
+enum Base {
     Current,
-    Stale { base: Option<Version>, merge: bool },
+    /// An earlier text, from which the caller's changes are to be merged.
+    Earlier(String),
+    /// The file has changed and no merge is possible, with the hint that says why.
+    Refused(&'static str),
 }
 
+/// The base, and the lines of it that the caller has not read and so may not change.
+struct Guard {
+    base: Base,
+    unread: Vec<Range<usize>>,
+}
+
+const CHANGED: &str = "The file has changed. Save with expected_version and merge: true, or read it again and redo your change.";
+const BASE_NOT_KEPT: &str =
+    "The file has changed, and the version you started from is not kept. Read it again and redo your change.";
+const SAME_LINES: &str =
+    "Someone else changed the same lines. Read the file again and redo your change on their text.";
+
 struct Save<'a> {
+    files: &'a Files,
     viewer: &'a Viewer,
     path: &'a Resolved,
     request: &'a SaveRequest,
-    ledger: &'a Ledger<'a>,
 }
 
-impl Workspace {
+impl Files {
     pub fn save(&self, writer: &Writer, request: &SaveRequest) -> Result<Saved> {
         let path = self.jail.resolve_for_writing(&request.path, Follow::Links)?;
-        let limit = self.settings().max_file_bytes;
-        // No encoding needs less than a third of the bytes of UTF-8; the exact check follows the diffing.
+        let limit = self.store.settings().max_file_bytes;
+        // No encoding needs less than a third of the bytes of UTF-8. The exact check follows the diffing.
         if request.content.len() / 3 > limit {
             return Err(too_large(&format!("the new text of {}", path.shown), limit));
         }
-        let done = self.rewrite(writer, &path, Cause::Save, |ledger, current, entries| {
-            Save { viewer: &writer.viewer, path: &path, request, ledger }.plan(current, entries)
+        let save = Save { files: self, viewer: &writer.viewer, path: &path, request };
+        let done = self.rewrite(writer, &path, Cause::Save, |current| match current {
+            Some(current) => save.plan(current),
+            None => save.plan_new_file(),
         })?;
         Saved::new(path, done)
     }
 }
 
 impl Save<'_> {
-    fn plan(&self, current: Option<&Current>, entries: &mut Entries) -> Result<Plan<Outcome>> {
-        let Some(current) = current else { return self.plan_new_file(entries) };
-        let encoding = self.request.encoding.unwrap_or(current.encoding);
-        let (guard, unread) = self.guard(current)?;
-        let stored = match guard {
-            Guard::Current => Some(Cow::Borrowed(&*current.text)),
-            Guard::Stale { base: Some(version), merge: true } => {
-                self.ledger.stored_text(version)?.map(Cow::Owned)
-            }
-            Guard::Stale { .. } => None,
+    fn plan(&self, current: &Current) -> Result<Plan<Outcome>> {
+        let Guard { base, unread } = self.guard(current)?;
+        let stored = match &base {
+            Base::Current => &*current.text,
+            Base::Earlier(text) => text,
+            Base::Refused(hint) => return Ok(self.conflict(current, hint)),
         };
-        let base = stored.as_deref().map(|stored| in_style_of(stored, &current.text));
-        let Some(base) = base else {
-            let hint = match guard {
-                Guard::Stale { merge: true, .. } => {
-                    "The file has changed, and the version you started from is not kept. Read it again and redo your change."
-                }
-                _ => {
-                    "The file has changed. Save with expected_version and merge: true, or read it again and redo your change."
-                }
-            };
-            return Ok(self.conflict(current, hint));
-        };
-
-        let sent = self.sent(current, &base);
-        if let Some(lines) = unread_and_touched(&base, &sent, &unread) {
+        let base_text = in_style_of(stored, &current.text);
+        let sent = self.sent(current, &base_text);
+        if let Some(lines) = unread_and_touched(&base_text, &sent, &unread) {
             return Err(read_first(&self.path.shown, Some(lines)));
         }
-        let (text, note) = match guard {
-            Guard::Current => (self.convert(&sent), Outcome::Written),
-            Guard::Stale { .. } => {
-                match merge(&base, &in_style_of(&sent, &current.text), &current.text).into_text() {
-                    Some(merged) => {
-                        // Converting the line ends is the caller's change too.
-                        let was_lf = stored.as_deref().is_some_and(|base| {
-                            base.contains('\n') && LineEndings::of(base) == LineEndings::Lf
-                        });
-                        let to_crlf = was_lf && LineEndings::of(&self.request.content) == LineEndings::Crlf;
-                        let text = self.convert(&if to_crlf {
-                            LineEnding::Crlf.apply(&merged)
-                        } else {
-                            merged.as_str().into()
-                        });
-                        // A part of it would be taken for the whole.
-                        let fits = self.viewer.max_bytes.is_none_or(|most| text.len() <= most);
-                        (text.clone(), Outcome::Merged(fits.then_some(text)))
-                    }
-                    None => {
-                        let hint = "Someone else changed the same lines. Read the file again and redo your change on their text.";
-                        return Ok(self.conflict(current, hint));
-                    }
-                }
-            }
-        };
-        let seen = self.believe(entries, &self.convert(&sent), encoding)?;
-        let seen = seen.map(|seen| {
-            with_result(seen, version_of(&text, encoding), matches!(note, Outcome::Merged(Some(_))))
+
+        let mut text = self.convert(&sent);
+        let mut note = Outcome::Written;
+        if matches!(base, Base::Earlier(_)) {
+            let Some(merged) =
+                merge(&base_text, &in_style_of(&sent, &current.text), &current.text).into_text()
+            else {
+                return Ok(self.conflict(current, SAME_LINES));
+            };
+            // Converting the line ends is the caller's change too.
+            let was_lf = stored.contains('\n') && LineEndings::of(stored) == LineEndings::Lf;
+            let to_crlf = was_lf && LineEndings::of(&self.request.content) == LineEndings::Crlf;
+            text =
+                self.convert(&if to_crlf { LineEnding::Crlf.apply(&merged) } else { merged.as_str().into() });
+            // The answer has all of the text or none, since a part would be taken for the whole.
+            let fits = self.viewer.max_bytes.is_none_or(|most| text.len() <= most);
+            note = Outcome::Merged(fits.then(|| text.clone()));
+        }
+        let encoding = self.request.encoding.unwrap_or(current.encoding);
+        let view = self.view_of(&self.convert(&sent), encoding)?.map(|view| {
+            // Text that cannot be encoded is refused before any view of it is stored.
+            let result = Version::of(&encoding.encode(&text).unwrap_or_default());
+            view.with_result(result, matches!(note, Outcome::Merged(Some(_))))
         });
-        Ok(Plan::Write { text, encoding, seen, note })
+        Ok(Plan::Write { text, encoding, view, note })
     }
 
-    fn plan_new_file(&self, entries: &mut Entries) -> Result<Plan<Outcome>> {
+    fn plan_new_file(&self) -> Result<Plan<Outcome>> {
         let SaveRequest { expected_version, expected_mtime, content, encoding, .. } = self.request;
-        let has_guard = expected_version.is_some() || expected_mtime.is_some();
-        if has_guard
-            || self.is_guarded_by_reading() && self.ledger.sighting(self.viewer, &self.path.target)?.is_some()
-        {
+        if expected_version.is_some() || expected_mtime.is_some() || self.guarding_view()?.is_some() {
             return Err(Error::new(
                 Code::Deleted,
                 format!("{} was deleted or moved after it was read", self.path.shown),
                 "See editor::changes for what happened to it. To make it again, use editor::create.",
             ));
         }
-        let (text, encoding) = (self.convert(content), encoding.unwrap_or_default());
-        Ok(Plan::Write {
-            seen: self.believe(entries, &text, encoding)?,
-            text,
-            encoding,
-            note: Outcome::Written,
-        })
+        let text = self.convert(content);
+        let encoding = encoding.unwrap_or_default();
+        Ok(Plan::Write { view: self.view_of(&text, encoding)?, text, encoding, note: Outcome::Written })
     }
 
-    /// The guard, and the lines of its version that the caller has not read and so may not change.
-    fn guard(&self, current: &Current) -> Result<(Guard, Vec<Range<usize>>)> {
+    fn guard(&self, current: &Current) -> Result<Guard> {
         let SaveRequest { expected_version, expected_mtime, merge, .. } = self.request;
-        let against = |base: Option<Version>, merge| match base == Some(current.file.state.version) {
-            true => Guard::Current,
-            false => Guard::Stale { base, merge },
-        };
-        let target = &self.path.target;
-        let seen =
-            if self.is_guarded_by_reading() { self.ledger.sighting(self.viewer, target)? } else { None };
-        let as_seen = |seen: Sighting| {
-            let base = self.ledger.closest_base(&seen, &self.request.content)?;
-            let unread = if base == seen.version { seen.unread } else { vec![] };
-            Ok::<_, Error>((against(Some(base), true), unread))
-        };
-        Ok(match (expected_version, expected_mtime) {
+        let view = self.guarding_view()?;
+        if let Some(version) = expected_version {
+            let version: Option<Version> = version.parse().ok();
             // Holding a version is not having read it: a cut read and an edit give one too.
-            (Some(version), _) => match (version.parse().ok(), seen) {
-                (Some(version), Some(seen)) if seen.result == Some(version) && !seen.result_shown => {
-                    as_seen(seen)?
+            let unread = match view {
+                Some((agent, view)) if version.is_some() && view.result == version && !view.result_shown => {
+                    return self.guard_by_view(current, agent, view);
                 }
-                (Some(version), Some(seen)) if seen.version == version => {
-                    (against(Some(version), *merge), seen.unread)
-                }
-                (version, _) => (against(version, *merge), vec![]),
-            },
-            (None, Some(mtime)) => {
-                let changed = *mtime != current.file.mtime()
-                    || self.ledger.workspace.told_times.changed_unseen(self.viewer, target, current.file);
-                (if changed { Guard::Stale { base: None, merge: false } } else { Guard::Current }, vec![])
-            }
-            (None, None) if self.is_guarded_by_reading() => {
-                as_seen(seen.ok_or_else(|| read_first(&self.path.shown, None))?)?
-            }
-            (None, None) => (Guard::Current, vec![]),
-        })
+                Some((_, view)) if Some(view.version) == version => view.unread,
+                _ => vec![],
+            };
+            return Ok(Guard { base: self.base_at(current, version, *merge)?, unread });
+        }
+        if let Some(mtime) = expected_mtime {
+            let has_changed = *mtime != current.file.mtime()
+                || self.files.told_times.changed_unseen(self.viewer, &self.path.target, current.file);
+            return Ok(Guard {
+                base: if has_changed { Base::Refused(CHANGED) } else { Base::Current },
+                unread: vec![],
+            });
+        }
+        match view {
+            Some((agent, view)) => self.guard_by_view(current, agent, view),
+            None if self.guarded_agent().is_some() => Err(read_first(&self.path.shown, None)),
+            None => Ok(Guard { base: Base::Current, unread: vec![] }),
+        }
     }
 
-    fn is_guarded_by_reading(&self) -> bool {
-        self.viewer.is_agent && !self.request.overwrite
+    /// The agent's text started from its view, or from what its last write left on disk, whichever is closer.
+    fn guard_by_view(&self, current: &Current, agent: Agent, stored: StoredView) -> Result<Guard> {
+        let mut base = self.base_at(current, Some(stored.version), true)?;
+        // The numbers of unread lines hold only for the stored text.
+        if matches!(base, Base::Earlier(_))
+            && stored.unread.is_empty()
+            && let Some(view) =
+                self.files.store.read(|db| agent.view(db, &self.path.target, ChangeId::MAX, &current.text))?
+        {
+            base = if view.sure_text() == current.text {
+                Base::Current
+            } else {
+                Base::Earlier(view.sure_text().into())
+            };
+        }
+        if stored.result.is_some() {
+            let result = self.base_at(current, stored.result, true)?;
+            if self.distance_from(current, &result) < self.distance_from(current, &base) {
+                return Ok(Guard { base: result, unread: vec![] });
+            }
+        }
+        Ok(Guard { base, unread: stored.unread })
+    }
+
+    fn base_at(&self, current: &Current, version: Option<Version>, may_merge: bool) -> Result<Base> {
+        let text = match version {
+            _ if version == Some(current.file.state.version) => return Ok(Base::Current),
+            _ if !may_merge => return Ok(Base::Refused(CHANGED)),
+            Some(version) => self.files.store.read(|db| db.text(version))?,
+            None => None,
+        };
+        Ok(text.map_or(Base::Refused(BASE_NOT_KEPT), Base::Earlier))
+    }
+
+    /// The lines added plus removed on the way from a base to the caller's text.
+    fn distance_from(&self, current: &Current, base: &Base) -> usize {
+        let base = match base {
+            Base::Current => &*current.text,
+            Base::Earlier(text) => text,
+            Base::Refused(_) => return usize::MAX,
+        };
+        let base: Vec<&str> = base.lines().collect();
+        let sent: Vec<&str> = self.request.content.lines().collect();
+        edits(&base, &sent).iter().map(|edit| edit.old.len() + edit.new.len()).sum()
+    }
+
+    /// The caller, if it may change only what it has read.
+    fn guarded_agent(&self) -> Option<Agent<'_>> {
+        self.files.agent(self.viewer).filter(|_| !self.request.overwrite)
+    }
+
+    fn guarding_view(&self) -> Result<Option<(Agent<'_>, StoredView)>> {
+        let Some(agent) = self.guarded_agent() else { return Ok(None) };
+        let view = self.files.store.read(|db| agent.stored_view(db, &self.path.target))?;
+        Ok(view.map(|view| (agent, view)))
     }
 
     /// The caller's text, with the line ends that it left to the file.
@@ -238,13 +270,13 @@ impl Save<'_> {
         self.request.line_ending.map_or(text.into(), |ending| ending.apply(text)).into_owned()
     }
 
-    fn believe(&self, entries: &mut Entries, text: &str, encoding: Encoding) -> Result<Option<Sighting>> {
-        if self.viewer.is_agent { believe(entries, &self.path.target, text, encoding) } else { Ok(None) }
+    fn view_of(&self, text: &str, encoding: Encoding) -> Result<Option<ViewUpdate>> {
+        self.viewer.is_agent.then(|| ViewUpdate::of_text(&self.path.target, text, encoding)).transpose()
     }
 
     fn conflict(&self, current: &Current, hint: &'static str) -> Plan<Outcome> {
         let sent = self.sent(current, &current.text);
-        let patch = bounded_patch(&current.text, &sent, &self.path.shown, None, &self.ledger.settings);
+        let patch = bounded_patch(&current.text, &sent, &self.path.shown, None, &self.files.store.settings());
         Plan::Keep(Outcome::Conflict { patch: patch.unwrap_or_default().text, hint })
     }
 }
@@ -275,7 +307,7 @@ impl Saved {
             disk_mtime: conflict.then_some(mtime),
             disk_version: conflict.then_some(version),
             conflict_patch,
-            hint,
+            hint: hint.map(String::from),
             content,
         })
     }

@@ -11,7 +11,7 @@ use crate::Viewer;
 use crate::disk::Snapshot;
 
 #[derive(Default)]
-pub(crate) struct ToldTimes(Mutex<VecDeque<Told>>);
+pub(super) struct ToldTimes(Mutex<VecDeque<Told>>);
 
 struct Told {
     viewer: String,

@@ -3,14 +3,13 @@
 use std::collections::BTreeSet;
 use std::io::{Cursor, Read};
 
+use sidebench_attribution::{Cause, Evidence};
 use sidebench_error::{Code, Error, IoContext, Result};
-use sidebench_store::{Credit, FileState, Time};
+use sidebench_store::{FileState, Time};
 
-use super::{Looked, Turn};
-use crate::Workspace;
+use super::{Batch, Files, PathState};
 use crate::disk::{Placed, Snapshot, open};
 use crate::jail::Follow;
-use crate::record::Pass;
 
 /// A file's content, with its length.
 pub struct Content<'a> {
@@ -24,24 +23,21 @@ impl From<Vec<u8>> for Content<'_> {
     }
 }
 
-impl Looked {
+impl PathState {
     pub fn state(&self) -> Option<FileState> {
         if let Self::File { state, .. } = self { Some(state.portable()) } else { None }
     }
 }
 
-impl Workspace {
-    /// Takes the turn without catching up, which a mirror's own work must not set off.
-    pub fn turn_as_it_is(&self) -> Result<Turn<'_>> {
-        self.ledger().map(Turn)
-    }
-
-    /// As the journal has it, or else as it is on disk, where it may be ignored. It fails for an unreadable file.
+impl Files {
+    /// A file's state in the journal, or else on disk, where it may be ignored. It fails for an unreadable file.
     pub fn state_at(&self, path: &str) -> Result<Option<FileState>> {
-        let ledger = self.ledger()?;
-        let state = match ledger.known(path)? {
+        let root = self.jail.dir()?;
+        let state = match self.store.read(|db| db.known_file(self.id, path))? {
             Some(known) => Some(known.state),
-            None if ledger.is_reachable(path) => ledger.snapshot(path)?.map(|file| file.state),
+            None if self.jail.require_reachable(path).is_ok() => {
+                self.recorder.snapshot(&root, path)?.map(|file| file.state)
+            }
             None => None,
         };
         Ok(state.map(FileState::portable))
@@ -49,14 +45,13 @@ impl Workspace {
 
     /// A file as it is now, if there is one. Past `max_file_bytes` it is read as it is consumed.
     pub fn export(&self, path: &str) -> Result<Option<(FileState, Content<'static>)>> {
-        let ledger = self.ledger()?;
-        let Some(Snapshot { state, bytes, metadata, .. }) = ledger.reachable_snapshot(path)? else {
+        let Some(Snapshot { state, bytes, metadata, .. }) = self.reachable_snapshot(path)? else {
             return Ok(None);
         };
         let content = match bytes {
             Some(bytes) => bytes.into(),
             None => {
-                let file = open(&ledger.root, path).about(path)?;
+                let file = open(&self.jail.dir()?, path).about(path)?;
                 Content { length: metadata.len(), bytes: Box::new(file.take(metadata.len())) }
             }
         };
@@ -64,28 +59,28 @@ impl Workspace {
     }
 }
 
-impl Turn<'_> {
+impl Batch<'_> {
     /// Has these files recorded and their bytes stored, as they must be before they are changed.
-    pub fn secure_all(&self, paths: &[&str]) -> Result<()> {
-        let reachable: Vec<&str> = paths.iter().copied().filter(|path| self.0.is_reachable(path)).collect();
-        let mut rest = reachable.as_slice();
-        while !rest.is_empty() {
-            self.0.secure_all(&self.0.next_batch(&mut rest))?;
-        }
-        Ok(())
+    pub fn preserve_all(&self, paths: &[&str]) -> Result<()> {
+        let mut reachable = paths.to_vec();
+        reachable.retain(|path| self.files.jail.require_reachable(path).is_ok());
+        self.lock()?.preserve_paths(&reachable)
     }
 
     /// Makes `path` hold `new`, or nothing, if it holds what is `expected`, and says whether it did.
     ///
-    /// The caller secures it before and records it after, so that a move is seen as one.
+    /// The caller preserves the file before and records it after, so that a move is seen as one.
     pub fn put(&self, path: &str, expected: Option<FileState>, new: Option<(u32, Content)>) -> Result<bool> {
-        let (ledger, disk) = (&self.0, self.0.disk());
-        let mut file = ledger.reachable_snapshot(path)?;
+        let lock = self.lock()?;
+        let disk = lock.disk();
+        let mut file = lock.reachable_snapshot(path)?;
         if file.as_ref().map(|file| file.state.portable()) != expected {
             return Ok(false);
         }
         let Some((mode, mut content)) = new else {
-            file.iter().try_for_each(|_| disk.remove(path, false)).about(path)?;
+            if file.is_some() {
+                disk.remove(path, false).about(path)?;
+            }
             self.remove_new_folders(path, Time(0));
             return Ok(true);
         };
@@ -93,7 +88,7 @@ impl Turn<'_> {
         disk.remove_empty_tree(path).map_err(|_| {
             Error::new(Code::AlreadyExists, format!("{path} is a folder"), "Move the folder away.")
         })?;
-        let limit = ledger.settings.max_file_bytes as u64;
+        let limit = lock.settings.max_file_bytes as u64;
         if !is_symlink && (content.length > limit || file.as_ref().is_some_and(|file| file.bytes.is_none())) {
             let placed =
                 disk.pour(path, file.as_ref(), &mut content.bytes, content.length, mode).about(path)?;
@@ -109,16 +104,13 @@ impl Turn<'_> {
             None => disk.create(path, &bytes, Some(mode & 0o777)).about(path)?,
             Some(file) if file.bytes.as_ref() == Some(&bytes) => Placed::Written,
             Some(file) => {
-                let placed = ledger.place(
-                    &ledger.workspace.jail.resolve(path, Follow::Folders)?,
-                    Some(file),
-                    &bytes,
-                )?;
-                ledger.end_write(path).map(|()| placed)?
+                let placed =
+                    lock.place(&self.files.jail.resolve(path, Follow::Folders)?, Some(file), &bytes)?;
+                lock.end_write(path).map(|()| placed)?
             }
         };
         if let Placed::Raced(displaced) = placed {
-            return ledger.record_displaced(path, file.as_ref(), displaced).map(|()| false);
+            return lock.record_displaced(path, file.as_ref(), displaced).map(|()| false);
         }
         if file.is_some_and(|file| file.state.mode & 0o777 != mode & 0o777) {
             disk.set_mode(path, mode & 0o777).about(path)?;
@@ -128,22 +120,15 @@ impl Turn<'_> {
 
     /// Never replaces what is at `to`.
     pub fn rename(&self, from: &str, to: &str) -> Result<()> {
-        self.0.reachable_snapshot(to)?;
-        self.0.disk().rename(from, to).about(to)?;
+        self.files.jail.require_reachable(to)?;
+        self.lock()?.disk().rename(from, to).about(to)?;
         self.remove_new_folders(from, Time(0));
         Ok(())
     }
 
-    /// Records what has been put. With no `credit`, it counts as found on disk, as any program's write does.
-    pub fn record(&self, paths: &BTreeSet<String>, credit: Option<Credit>) -> Result<()> {
-        let workspace = self.0.workspace;
-        let found = workspace.pass();
-        let pass = Pass {
-            credit: credit.unwrap_or(found.credit),
-            takes_ignored: true,
-            commands_since: None,
-            ..found
-        };
-        workspace.record(paths, &pass)
+    /// Records what has been put. With no `evidence`, it counts as found on disk, as any program's write does.
+    pub fn record(&self, paths: &BTreeSet<String>, cause: Cause, evidence: Option<Evidence>) -> Result<()> {
+        let recorder = &self.files.recorder;
+        recorder.record(paths, &recorder.own_pass(cause, evidence))
     }
 }

@@ -8,11 +8,11 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, IoContext, Result};
 use sidebench_store::PathList;
 
-use super::not_found;
+use super::{Files, not_found};
+use crate::Viewer;
 use crate::disk::{list, stat};
-use crate::jail::{Follow, join, or_dot, split};
-use crate::record::IgnoreRules;
-use crate::{Viewer, Workspace};
+use crate::ignore_rules::IgnoreRules;
+use crate::jail::{Follow, Jail, join, or_dot, split};
 
 const MAX_NODES: usize = 20_000;
 const MAX_CHILDREN: usize = 5_000;
@@ -82,7 +82,7 @@ pub enum NodeKind {
 }
 
 struct Lister<'a> {
-    workspace: &'a Workspace,
+    jail: &'a Jail,
     root: Dir,
     rules: IgnoreRules<'a>,
 }
@@ -93,14 +93,14 @@ impl TreeRequest {
     }
 }
 
-impl Workspace {
+impl Files {
     pub fn tree(&self, viewer: &Viewer, request: &TreeRequest) -> Result<Tree> {
         let top = self.jail.resolve(request.path.as_deref().unwrap_or(""), Follow::Links)?.shown;
         let mut lister =
-            Lister { workspace: self, root: self.jail.dir()?, rules: IgnoreRules::new(&self.jail) };
+            Lister { jail: &self.jail, root: self.jail.dir()?, rules: IgnoreRules::new(&self.jail) };
         let mut tree = lister.node(&top).ok_or_else(|| not_found(&top))?;
         if top.is_empty() {
-            tree.name = split(&self.root).1.into();
+            tree.name = split(self.jail.root_name()).1.into();
         }
         if request.changes_view() {
             self.expand_and_collapse(&mut lister, request)?;
@@ -132,8 +132,9 @@ impl Workspace {
                 queue.push_back((child, child_path, depth + 1));
             }
         }
-        let path = if top.is_empty() { self.root.clone() } else { join(&self.root, &top) };
-        Ok(Tree { root: self.root.clone(), path, tree, expanded, truncated })
+        let path =
+            if top.is_empty() { self.jail.root_name().into() } else { join(self.jail.root_name(), &top) };
+        Ok(Tree { root: self.jail.root_name().into(), path, tree, expanded, truncated })
     }
 
     fn expand_and_collapse(&self, lister: &mut Lister, request: &TreeRequest) -> Result<()> {
@@ -158,7 +159,7 @@ impl Workspace {
             for path in expand.iter().filter(|path| !path.is_empty()) {
                 changed |= db.list(self.id, PathList::ExpandedFolders, path)?;
             }
-            if changed { self.announce_view(db, None, None, None) } else { Ok(()) }
+            if changed { self.tabs.announce(db, None, None, None) } else { Ok(()) }
         })
     }
 }
@@ -166,7 +167,7 @@ impl Workspace {
 impl Lister<'_> {
     /// At most `most` children of a folder, and whether there are more.
     fn children(&mut self, path: &str, most: usize) -> Result<(Vec<TreeNode>, bool)> {
-        let real = self.workspace.jail.resolve(path, Follow::Links)?.target;
+        let real = self.jail.resolve(path, Follow::Links)?.target;
         let listed = list(&self.root, &real).about(or_dot(path))?;
         let mut names: Vec<(bool, String)> =
             listed.into_iter().map(|it| (!it.kind.is_dir(), it.name)).collect();
@@ -179,8 +180,7 @@ impl Lister<'_> {
     }
 
     fn node(&mut self, path: &str) -> Option<TreeNode> {
-        let real =
-            || stat(&self.root, &self.workspace.jail.resolve(path, Follow::Links).ok()?.target).ok()?;
+        let real = || stat(&self.root, &self.jail.resolve(path, Follow::Links).ok()?.target).ok()?;
         let own = stat(&self.root, path).ok().flatten().or_else(real)?;
         let symlink = own.is_symlink();
         let metadata = symlink.then(real).flatten().unwrap_or(own);

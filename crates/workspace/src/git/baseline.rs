@@ -9,8 +9,8 @@ use sha1::{Digest, Sha1};
 use sha2::Sha256;
 use sidebench_error::Result;
 
-use super::command::Git;
-use crate::Workspace;
+use super::Git;
+use super::command::GitCommand;
 
 /// The ids of the blobs in HEAD. The index would offer more, but git prunes what only the index held.
 pub(crate) struct HeadObjects {
@@ -39,9 +39,9 @@ pub(super) fn blob_id(bytes: &[u8], is_sha256: bool) -> Vec<u8> {
     if is_sha256 { id::<Sha256>(bytes) } else { id::<Sha1>(bytes) }
 }
 
-impl Workspace {
-    fn ask_git(&self, args: &[&str]) -> Git {
-        Git::reading(self.jail.root(), args, self.settings().git_timeout())
+impl Git {
+    fn ask_git(&self, args: &[&str]) -> GitCommand {
+        GitCommand::reading(self.jail.root(), args, self.settings().git_timeout())
     }
 
     pub(crate) fn head_objects(&self) -> Option<HeadObjects> {
@@ -65,7 +65,7 @@ impl Workspace {
     }
 
     /// The files outside the work tree that git's status, or what it ignores, may depend on. Not all of them exist.
-    pub(crate) fn git_settings_files(&self, git_dirs: &[PathBuf]) -> Vec<PathBuf> {
+    pub(super) fn settings_files(&self, git_dirs: &[PathBuf]) -> Vec<PathBuf> {
         let home = std::env::home_dir().unwrap_or_default();
         let own = std::env::var_os("XDG_CONFIG_HOME").map_or(home.join(".config"), PathBuf::from).join("git");
         let mut files =

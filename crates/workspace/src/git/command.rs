@@ -39,20 +39,20 @@ const READING: &[&str] = &[
 const MAX_MESSAGE_BYTES: usize = 8 << 10;
 
 /// One git command, about to run.
-pub(super) struct Git {
+pub(crate) struct GitCommand {
     command: Command,
     name: String,
     input: Vec<u8>,
     timeout: Duration,
 }
 
-impl Git {
+impl GitCommand {
     /// For a command that changes something. The repository's hooks and filters run.
-    pub(super) fn changing(folder: &Path, args: &[&str], timeout: Duration) -> Self {
+    pub(crate) fn changing(folder: &Path, args: &[&str], timeout: Duration) -> Self {
         Self::new(folder, &[], args, timeout)
     }
 
-    pub(super) fn reading(folder: &Path, args: &[&str], timeout: Duration) -> Self {
+    pub(crate) fn reading(folder: &Path, args: &[&str], timeout: Duration) -> Self {
         let mut git = Self::new(folder, READING, args, timeout);
         // A partial clone would fetch what is missing, through a command that its config can name.
         git.command.env("GIT_NO_LAZY_FETCH", "1").env("GIT_ALLOW_PROTOCOL", "").env("LC_ALL", "C");
@@ -60,7 +60,7 @@ impl Git {
     }
 
     /// For a command that compares files on disk, which git first passes through their filters.
-    pub(super) fn reading_files(folder: &Path, args: &[&str], timeout: Duration) -> Result<Self> {
+    pub(crate) fn reading_files(folder: &Path, args: &[&str], timeout: Duration) -> Result<Self> {
         let listing =
             ["config", "-z", "--show-scope", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process)$"];
         let output = Self::reading(folder, &listing, timeout).output()?;
@@ -104,16 +104,16 @@ impl Git {
     }
 
     /// Whether a filter of the repository's own has been turned off for it.
-    pub(super) fn lacks_a_filter(&self) -> bool {
+    pub(crate) fn lacks_a_filter(&self) -> bool {
         self.command.get_envs().any(|(name, _)| name.to_string_lossy().starts_with("GIT_CONFIG_KEY_"))
     }
 
-    pub(super) fn input(self, input: impl Into<Vec<u8>>) -> Self {
+    pub(crate) fn input(self, input: impl Into<Vec<u8>>) -> Self {
         Self { input: input.into(), ..self }
     }
 
     /// What it printed, whatever its exit status.
-    pub(super) fn output(self) -> Result<Output> {
+    pub(crate) fn output(self) -> Result<Output> {
         sidebench_process::run(self.command, &self.input, self.timeout).map_err(|error| match error {
             RunError::TimedOut(_) => Error::new(
                 Code::Timeout,
@@ -129,20 +129,20 @@ impl Git {
         })
     }
 
-    pub(super) fn bytes(self) -> Result<Vec<u8>> {
+    pub(crate) fn bytes(self) -> Result<Vec<u8>> {
         let name = self.name.clone();
         let output = self.output()?;
         if output.status.success() { Ok(output.stdout) } else { Err(failed(&name, &output)) }
     }
 
     /// Its output without the final newline.
-    pub(super) fn text(self) -> Result<String> {
+    pub(crate) fn text(self) -> Result<String> {
         let bytes = self.bytes()?;
         Ok(String::from_utf8_lossy(bytes.strip_suffix(b"\n").unwrap_or(&bytes)).into_owned())
     }
 
     /// As [`Self::text`], for a question to which failing is an answer.
-    pub(super) fn answer(self) -> Result<Option<String>> {
+    pub(crate) fn answer(self) -> Result<Option<String>> {
         match self.text() {
             Err(error) if error.code == Code::GitFailed => Ok(None),
             other => other.map(Some),
@@ -150,13 +150,13 @@ impl Git {
     }
 
     /// The fields of output that was asked for with `-z`.
-    pub(super) fn fields(self) -> Result<Vec<String>> {
+    pub(crate) fn fields(self) -> Result<Vec<String>> {
         Ok(String::from_utf8_lossy(&self.bytes()?).split_terminator('\0').map(str::to_owned).collect())
     }
 }
 
 /// What git said, for a person to read.
-pub(super) fn words(output: &Output) -> String {
+pub(crate) fn words(output: &Output) -> String {
     let text = [&output.stdout, &output.stderr].map(|bytes| String::from_utf8_lossy(bytes)).concat();
     let text = text.trim();
     // The reason for a failure comes last.
@@ -164,19 +164,19 @@ pub(super) fn words(output: &Output) -> String {
     if start == 0 { text.into() } else { format!("…{}", &text[start..]) }
 }
 
-pub(super) fn failed(name: &str, output: &Output) -> Error {
+pub(crate) fn failed(name: &str, output: &Output) -> Error {
     let message = format!("git {name} failed: {}", words(output));
     Error::new(Code::GitFailed, message, "Fix what git reports, then try again.")
 }
 
 /// A pathspec that matches one name, whatever characters it has.
-pub(super) fn literal(path: &str) -> String {
+pub(crate) fn literal(path: &str) -> String {
     format!(":(literal){}", crate::jail::or_dot(path))
 }
 
 /// The top folder of the repository whose work tree holds `folder`.
-pub(super) fn top_level(folder: &Path, timeout: Duration) -> Result<Option<PathBuf>> {
-    match Git::reading(folder, &["rev-parse", "--show-toplevel"], timeout).text() {
+pub(crate) fn top_level(folder: &Path, timeout: Duration) -> Result<Option<PathBuf>> {
+    match GitCommand::reading(folder, &["rev-parse", "--show-toplevel"], timeout).text() {
         // Git explains how to trust a repository that belongs to someone else.
         Err(error) if error.code == Code::GitFailed && !error.message.contains("safe.directory") => Ok(None),
         // `core.worktree` can name any folder at all.

@@ -6,12 +6,9 @@ use std::path::Path;
 use globset::Glob;
 use sidebench_error::Result;
 
-use crate::Workspace;
+use super::Git;
 
-/// The file in a home whose rules count for its workspace.
-pub const INHERITED_RULES: &str = "inherited-ignore";
-
-impl Workspace {
+impl Git {
     /// As a `.gitignore` at its root would say them, the weakest first.
     pub fn inherited_rules(&self) -> Result<String> {
         let Some(checkout) = self.checkout()? else { return Ok(String::new()) };

@@ -1,12 +1,16 @@
-//! Git as an overlay on a workspace, through the user's own `git`, so that hooks, signing and credentials work.
+//! Asks git about a workspace, through the user's own `git`, so that its settings, hooks and credentials apply.
+//!
+//! The operations that change a repository are in [`crate::git_commands`], since they also need the recorder.
 
 mod baseline;
-mod changing;
-mod command;
+pub(crate) mod command;
+mod feeds;
 mod inherited_rules;
 mod inspect;
 mod kept_status;
+mod listing;
 mod objects;
+mod part;
 mod reflog;
 mod repository;
 mod root;
@@ -15,18 +19,13 @@ mod trees;
 mod unstage;
 pub mod worktree;
 
-pub use inherited_rules::INHERITED_RULES;
-
-pub(crate) use baseline::{HeadObjects, Tracked};
-pub use changing::{
-    CommitRequest, Committed, StageRequest, StashRequest, Stashed, SyncRequest, Synced, UndoCommitRequest,
-    UndoneCommit,
-};
+pub(crate) use baseline::HeadObjects;
 pub use command::enclosing_repository;
 pub(crate) use inherited_rules::seen_from;
 pub use inspect::{Hunks, HunksRequest, ShowRequest, Shown};
-pub(crate) use kept_status::KeptStatus;
+pub use listing::{Listing, Paths};
 pub(crate) use objects::{Blobs, with_crlf};
+pub use part::Git;
 pub(crate) use reflog::GitNews;
 pub use repository::Repository;
 pub(crate) use root::GitRoot;

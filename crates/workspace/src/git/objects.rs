@@ -5,9 +5,9 @@ use std::collections::{HashMap, HashSet};
 use sidebench_store::{FileState, Version};
 use sidebench_text::{LineEnding, LineEndings, decode};
 
+use super::Git;
 use super::GitRoot;
 use super::trees::{BlobId, TreeContent};
-use crate::Workspace;
 use crate::jail::join;
 
 /// Blobs that have been read, by id.
@@ -103,7 +103,7 @@ impl GitRoot<'_> {
     }
 }
 
-impl Workspace {
+impl Git {
     /// The content of blobs, by version. What git no longer has is left out.
     pub(crate) fn read_git_objects(&self, ids: &[&[u8]]) -> HashMap<Version, Vec<u8>> {
         let Blobs(found) = self.git_root("").read_blobs(ids.iter().copied());

@@ -6,25 +6,25 @@ use std::sync::Arc;
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::Settings;
 
-use super::command::{Git, top_level};
-use crate::Workspace;
+use super::Git;
+use super::command::{GitCommand, top_level};
 use crate::jail::{Follow, join};
 
 const MAX_REVISION_BYTES: usize = 1024;
 
 /// The root may be a subfolder of the repository, or the repository a subfolder of the root.
 pub struct Repository<'a> {
-    pub(super) workspace: &'a Workspace,
+    pub(crate) git: &'a Git,
     /// The deeper of the two. Git runs here, and the pathspec `.` is all that it may see.
-    pub(super) folder: PathBuf,
+    pub(crate) folder: PathBuf,
     /// `folder`, from the top of the repository.
-    pub(super) from_top: String,
+    pub(crate) from_top: String,
     /// `folder`, from the root of the workspace.
-    pub(super) from_root: String,
-    pub(super) settings: Arc<Settings>,
+    pub(crate) from_root: String,
+    pub(crate) settings: Arc<Settings>,
 }
 
-impl Workspace {
+impl Git {
     /// The repository around `cwd`, a folder of the workspace. The default is the root.
     pub fn repository(&self, cwd: Option<&str>) -> Result<Repository<'_>> {
         let cwd = self.jail.resolve(cwd.unwrap_or(""), Follow::Links)?;
@@ -60,21 +60,21 @@ impl Workspace {
         let folder = if top.starts_with(root) { top.clone() } else { root.to_owned() };
         let from = |base: &Path| folder.strip_prefix(base).map(|rest| rest.to_string_lossy().into_owned());
         let (from_top, from_root) = (from(&top).unwrap_or_default(), from(root).unwrap_or_default());
-        Ok(Repository { workspace: self, folder, from_top, from_root, settings })
+        Ok(Repository { git: self, folder, from_top, from_root, settings })
     }
 }
 
 impl Repository<'_> {
-    pub(super) fn read(&self, args: &[&str]) -> Git {
-        Git::reading(&self.folder, args, self.settings.git_timeout())
+    pub(crate) fn read(&self, args: &[&str]) -> GitCommand {
+        GitCommand::reading(&self.folder, args, self.settings.git_timeout())
     }
 
-    pub(super) fn read_files(&self, args: &[&str]) -> Result<Git> {
-        Git::reading_files(&self.folder, args, self.settings.git_timeout())
+    pub(crate) fn read_files(&self, args: &[&str]) -> Result<GitCommand> {
+        GitCommand::reading_files(&self.folder, args, self.settings.git_timeout())
     }
 
     /// The id of a commit, if `revision` names one.
-    pub(super) fn commit_id(&self, revision: &str) -> Result<Option<String>> {
+    pub(crate) fn commit_id(&self, revision: &str) -> Result<Option<String>> {
         if revision.contains('\0') || revision.len() > MAX_REVISION_BYTES {
             return Ok(None);
         }
@@ -84,14 +84,14 @@ impl Repository<'_> {
     }
 
     /// HEAD, or the empty tree before the first commit.
-    pub(super) fn head_or_empty(&self) -> Result<String> {
+    pub(crate) fn head_or_empty(&self) -> Result<String> {
         self.commit_id("HEAD")?
             .map_or_else(|| self.read(&["hash-object", "-t", "tree", "--stdin"]).text(), Ok)
     }
 
     /// A caller's path as it is shown, and as it is from `folder`.
-    pub(super) fn locate(&self, path: &str) -> Result<(String, String)> {
-        let resolved = self.workspace.jail.resolve(path, Follow::Folders)?;
+    pub(crate) fn locate(&self, path: &str) -> Result<(String, String)> {
+        let resolved = self.git.jail.resolve(path, Follow::Folders)?;
         let inside = Path::new(&resolved.entry).strip_prefix(&self.from_root).map_err(|_| {
             let message = format!("{path} is not in the repository at {}", self.from_root);
             Error::invalid(message, "Paths are relative to the workspace's root, whatever cwd is.")
@@ -100,7 +100,7 @@ impl Repository<'_> {
     }
 
     /// A path that git gives from the top of the repository, from the root; `None` if it is outside.
-    pub(super) fn in_workspace(&self, from_top: &str) -> Option<String> {
+    pub(crate) fn in_workspace(&self, from_top: &str) -> Option<String> {
         let inside = Path::new(from_top).strip_prefix(&self.from_top).ok()?;
         Some(join(&self.from_root, inside.to_str()?))
     }

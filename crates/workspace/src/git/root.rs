@@ -3,19 +3,19 @@
 use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 
-use super::command::Git;
-use crate::Workspace;
+use super::Git;
+use super::command::GitCommand;
 
 /// Paths are from the workspace's root, in what it takes and in what it gives.
 pub(crate) struct GitRoot<'a> {
-    pub(crate) workspace: &'a Workspace,
+    pub(crate) git: &'a Git,
     /// Empty for the repository around the workspace's root.
     pub(crate) folder: String,
 }
 
-impl Workspace {
+impl Git {
     pub(crate) fn git_root(&self, folder: &str) -> GitRoot<'_> {
-        GitRoot { workspace: self, folder: folder.into() }
+        GitRoot { git: self, folder: folder.into() }
     }
 
     /// Each innermost repository around any of these paths, with those paths.
@@ -36,12 +36,8 @@ impl Workspace {
 }
 
 impl GitRoot<'_> {
-    pub(super) fn ask_git(&self, args: &[&str]) -> Git {
-        Git::reading(
-            &self.workspace.jail.root().join(&self.folder),
-            args,
-            self.workspace.settings().git_timeout(),
-        )
+    pub(super) fn ask_git(&self, args: &[&str]) -> GitCommand {
+        GitCommand::reading(&self.git.jail.root().join(&self.folder), args, self.git.settings().git_timeout())
     }
 
     /// A path as git takes it in [`Self::ask_git`].

@@ -1,13 +1,13 @@
 //! The branch, and the state of each changed file.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 
 use super::Repository;
 use super::command::literal;
+use crate::jail::is_temp_name;
 use crate::jail::split;
-use crate::record::is_temp_name;
 
 #[derive(Debug, Clone, Default, Serialize, JsonSchema)]
 pub struct GitStatus {
@@ -40,7 +40,7 @@ pub struct StatusEntry {
     pub renamed_from: Option<String>,
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum GitState {
     Modified,
@@ -110,7 +110,7 @@ impl Repository<'_> {
     }
 
     /// The whole message of a commit.
-    pub(super) fn message(&self, sha: &str) -> Result<String> {
+    pub(crate) fn message(&self, sha: &str) -> Result<String> {
         let commit = self.read(&["cat-file", "commit", sha]).text()?;
         Ok(commit.split_once("\n\n").map_or("", |(_, message)| message).to_owned())
     }

@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use sidebench_error::{Code, Result};
 use sidebench_store::Version;
 
+use super::Git;
 use super::GitRoot;
 use super::objects::is_checked_out_as;
 use super::trees::TreeContent;
-use crate::Workspace;
 
 /// An entry that differs from HEAD.
 struct Staged {
@@ -18,7 +18,7 @@ struct Staged {
     reset: String,
 }
 
-impl Workspace {
+impl Git {
     /// Unstages each path whose entry is one of the versions given for it, where `None` is a deletion. Gives those paths.
     pub fn unstage_versions(&self, undone: &HashMap<String, Vec<Option<Version>>>) -> Result<Vec<String>> {
         let mut unstaged = Vec::new();
@@ -31,12 +31,11 @@ impl Workspace {
 
 impl GitRoot<'_> {
     fn unstage_versions(&self, undone: &HashMap<String, Vec<Option<Version>>>) -> Result<Vec<String>> {
-        let workspace = self.workspace;
         // During a merge, the index holds the other side's work too.
-        if workspace.store.read(|db| db.git_position(workspace.id, &self.folder))?.incoming.is_some() {
+        if self.git.store.read(|db| db.git_position(self.git.id, &self.folder))?.incoming.is_some() {
             return Ok(vec![]);
         }
-        let repository = match workspace.repository(Some(&self.folder)) {
+        let repository = match self.git.repository(Some(&self.folder)) {
             Err(error) if matches!(error.code, Code::NotARepository | Code::NotFound) => return Ok(vec![]),
             other => other?,
         };

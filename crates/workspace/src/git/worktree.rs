@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use sidebench_error::Result;
 
-use super::command::{Git, literal, top_level};
-use crate::Workspace;
+use super::Git;
+use super::command::{GitCommand, literal, top_level};
 
 /// Nothing of the person's is committed or checked out here, so their hooks have no business in it.
 const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
@@ -20,15 +20,15 @@ pub struct Checkout {
     pub prefix: PathBuf,
 }
 
-fn git(folder: &Path, args: &[&str], timeout: Duration) -> Git {
-    Git::changing(folder, &[&NO_HOOKS, args].concat(), timeout)
+fn git(folder: &Path, args: &[&str], timeout: Duration) -> GitCommand {
+    GitCommand::changing(folder, &[&NO_HOOKS, args].concat(), timeout)
 }
 
-impl Workspace {
+impl Git {
     /// `None` for a plain folder, one that its repository ignores, and a repository without a commit.
     pub fn checkout(&self) -> Result<Option<Checkout>> {
         let root = self.jail.root();
-        let Some(commit) = self.head_commit().filter(|_| crate::record::is_in_repository(root)) else {
+        let Some(commit) = self.head_commit().filter(|_| crate::ignore_rules::is_in_repository(root)) else {
             return Ok(None);
         };
         Ok(top_level(root, self.settings().git_timeout())?.map(|top| Checkout {
@@ -68,7 +68,8 @@ pub fn refresh_index(folder: &Path, timeout: Duration) -> Result<()> {
 }
 
 pub fn unignored_files(folder: &Path, timeout: Duration) -> Result<Vec<String>> {
-    Git::reading(folder, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"], timeout).fields()
+    GitCommand::reading(folder, &["ls-files", "-z", "--cached", "--others", "--exclude-standard"], timeout)
+        .fields()
 }
 
 /// Deletes a work tree with all that is in it, and takes it out of the repository's list.
@@ -118,7 +119,7 @@ pub fn clone_commit(from: &Path, to: &Path, timeout: Duration) -> Result<()> {
 /// What would be lost with a work tree although no file shows it, each in words. In a linked work tree, branches
 /// and stashes outlive it; in a repository of its own, nothing does.
 pub fn work_only_in_git(folder: &Path, start: &str, timeout: Duration) -> Result<Vec<String>> {
-    let ask = |args: &[&str]| Git::reading(folder, args, timeout);
+    let ask = |args: &[&str]| GitCommand::reading(folder, args, timeout);
     let is_linked = folder.join(".git").is_file();
     let mut tips = ask(&["rev-parse", "HEAD"]).text()? + "\n";
     tips += &(ask(&["rev-list", "--walk-reflogs", "HEAD", "--"]).text()? + "\n");
@@ -131,7 +132,7 @@ pub fn work_only_in_git(folder: &Path, start: &str, timeout: Duration) -> Result
     let mut found: Vec<String> = commits.lines().map(|commit| format!("the commit {commit}")).collect();
 
     let changed = |against: &[&str]| {
-        Git::reading_files(
+        GitCommand::reading_files(
             folder,
             &[&["diff", "-z", "--name-only", "--no-renames", "--no-ext-diff"], against].concat(),
             timeout,

@@ -2,7 +2,7 @@
 //! and edits between them, and one move can have been recorded as several changes.
 
 use sidebench_error::Result;
-use sidebench_store::{Blob, Change, ChangeKind, FileState, GitStep, HeadAction, Store, Version};
+use sidebench_store::{Blob, Change, ChangeId, ChangeKind, FileState, GitStep, HeadAction, Store, Version};
 use sidebench_text::{LineEndings, decode, line_distance, merge};
 
 use crate::git::{Blobs, Chains, Link, TreeContent, with_crlf};
@@ -16,7 +16,7 @@ pub(super) struct FileMoves<'a> {
     pub(super) links: &'a [Link],
     pub(super) chains: &'a Chains,
     /// The last change that gave the file another name, or 0. Changes under this name do not list it.
-    pub(super) left_at: i64,
+    pub(super) left_at: ChangeId,
 }
 
 /// A change of which git brought a part, or all.

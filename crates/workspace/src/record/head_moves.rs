@@ -3,13 +3,14 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
+use sidebench_attribution::Evidence;
 use sidebench_error::Result;
-use sidebench_store::{Change, Db, HeadAction, HeadMark, JournalUpdated, NewHeadMove};
+use sidebench_store::{Change, ChangeId, Db, HeadAction, HeadMark, JournalUpdated, NewHeadMove};
 
+use super::Recorder;
 use super::brought::{Brought, FileMoves};
-use super::is_secret;
-use crate::Workspace;
 use crate::git::{Chains, GitNews, GitRoot, Link, TreeContent};
+use crate::secrets::is_secret;
 
 /// How many of a file's newest changes a move or a stash is looked for in.
 const CHANGES_SEARCHED: u32 = 16;
@@ -23,20 +24,20 @@ struct MoveIds<'a> {
 }
 
 impl MoveIds<'_> {
-    fn get(&mut self, db: &Db, workspace: &Workspace, index: usize) -> Result<i64> {
+    fn get(&mut self, db: &Db, recorder: &Recorder, index: usize) -> Result<i64> {
         if !self.ids.contains_key(&index) {
-            self.ids.insert(index, db.add_head_move(workspace.id, &self.moves[index])?);
+            self.ids.insert(index, db.add_head_move(recorder.id, &self.moves[index])?);
         }
         Ok(self.ids[&index])
     }
 }
 
-impl Workspace {
+impl Recorder {
     /// To be read before files are recorded, so that all which those moves wrote is on disk by then.
-    pub(super) fn look_at_git(&self, folders: &BTreeSet<String>) -> Result<Vec<(GitRoot<'_>, GitNews)>> {
+    pub(super) fn read_reflogs(&self, folders: &BTreeSet<String>) -> Result<Vec<(GitRoot<'_>, GitNews)>> {
         let mut all = Vec::new();
         for folder in folders {
-            let git = self.git_root(folder);
+            let git = self.git.git_root(folder);
             if !folder.is_empty() {
                 let Some(git_dir) = git.own_git_dir() else { continue };
                 self.watcher.watch_repository(folder, &git_dir);
@@ -67,7 +68,7 @@ impl Workspace {
         let chains = if has_changes { git.chains(&transitions) } else { Chains::default() };
         if chains.links.keys().any(|path| unrecorded.contains(path)) {
             // What a move wrote there may have been missed. Recording the file has this tried again.
-            self.watcher.look_at_repository(&git.folder);
+            self.watcher.ask_for_repository(&git.folder);
             return Ok(());
         }
         if let Some(stash) = now.stash.as_ref().filter(|_| now != earlier && has_changes) {
@@ -101,7 +102,7 @@ impl Workspace {
                 db.emit(
                     Some(self.id),
                     None,
-                    &JournalUpdated { root: self.root.clone(), paths: None, run_id: None },
+                    &JournalUpdated { root: self.root(), paths: None, run_id: None },
                 )?;
             }
             db.set_git_position(self.id, &git.folder, &now)
@@ -109,7 +110,7 @@ impl Workspace {
     }
 
     fn recent_changes(&self, path: &str) -> Result<Vec<Change>> {
-        self.store.read(|db| db.changes_at(self.id, path, 0..i64::MAX, CHANGES_SEARCHED))
+        self.store.read(|db| db.changes_at(self.id, path, ChangeId::ALL, CHANGES_SEARCHED))
     }
 
     /// Says whether a move brought any.
@@ -146,8 +147,8 @@ impl Workspace {
 
         let mut all: Vec<Brought> = Vec::new();
         for (path, links, changes) in &moved {
-            let left = self.store.read(|db| db.last_move_from(self.id, path, i64::MAX))?;
-            let left_at = left.map_or(0, |(moved, _)| moved);
+            let left = self.store.read(|db| db.last_move_from(self.id, path, ChangeId::MAX))?;
+            let left_at = left.map_or(ChangeId::ZERO, |(moved, _)| moved);
             let file = FileMoves { store: &self.store, blobs: &blobs, links, chains, left_at };
             if links.iter().any(|link| link.by.is_some()) {
                 let found =
@@ -164,6 +165,9 @@ impl Workspace {
             for Brought { change, steps, by, blobs } in &all {
                 blobs.iter().try_for_each(|blob| db.put_blob(blob))?;
                 db.set_git_steps(change, steps, ids.get(db, self, *by)?)?;
+                if matches!(steps[..], [only] if only.before == change.before && only.after == change.after) {
+                    db.add_evidence(change, true, &Evidence::HeadMove)?;
+                }
                 db.set_head_mark(change.id, HeadMark::Other)?;
             }
             marks.iter().try_for_each(|(id, mark)| db.set_head_mark(*id, *mark))
@@ -184,7 +188,7 @@ impl Workspace {
                 changes.truncate(
                     changes.iter().position(|change| change.stash.is_some()).unwrap_or(changes.len()),
                 );
-                changes.retain(|change| change.credit.cause.is_found() && !change.is_brought());
+                changes.retain(|change| change.credit.cause.is_found() && !change.credit.is_from_commit());
                 candidates
                     .extend((!changes.is_empty()).then(|| (sides.clone().map(TreeContent::Blob), changes)));
             }

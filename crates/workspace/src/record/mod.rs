@@ -1,29 +1,34 @@
-//! Turns what differs on disk into changes. The disk is the truth; events only say where to look.
+//! Turns what differs on disk into changes. The disk is the truth, and the watcher only says where to look.
+//!
+//! `background` and `catch_up` start the work. `notices` and `scan` find the files that may differ. `compare` reads
+//! them under the `write_lock`, gathers the evidence, has `sidebench_attribution` name the author, and fills `rows`.
 
+mod activity;
+mod background;
 mod brought;
+mod call_checks;
 mod catch_up;
-mod entries;
-mod evidence;
+mod compare;
+mod events;
 mod head_moves;
-mod ignore_rules;
-mod ledger;
-mod looks;
-mod origins;
+mod mirror;
+mod moves;
+mod notices;
+mod placing;
+mod recorder;
+mod rows;
 mod scan;
-mod secrets;
+mod steps;
+mod stored_files;
 mod torn;
-mod traced;
-mod trail;
-mod trails;
-mod watcher;
+mod traced_calls;
+mod write_lock;
 
-pub use catch_up::{GitUpdated, TreeUpdated};
-pub(crate) use entries::{Digest, Entries, Side};
-pub use evidence::{RunningCommand, RunningEdit, Vigil};
-pub(crate) use ignore_rules::{IgnoreRules, is_in_repository, is_temp_name, temp_name};
-pub(crate) use ledger::{Ledger, Pass};
-pub use secrets::is_secret;
-pub use traced::Traced;
-pub use trail::Tracee;
-pub use watcher::WatchMode;
-pub(crate) use watcher::Watcher;
+pub use activity::{Activity, CloseWatch, RunningCommand, RunningEdit};
+pub use catch_up::Extent;
+pub use events::{GitUpdated, TreeUpdated, WorkspaceUpdated};
+pub use mirror::{Mirror, Urgency};
+pub use recorder::{Progress, Recorder};
+pub(crate) use rows::{Digest, Rows, Side};
+pub use traced_calls::TracedRun;
+pub(crate) use write_lock::WriteLock;

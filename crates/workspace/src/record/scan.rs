@@ -2,32 +2,87 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::Path;
+use std::time::SystemTime;
 
 use cap_std::fs::Dir;
-use sidebench_error::Result;
+use sidebench_error::{IoContext, Result};
+use sidebench_store::Time;
 
-use super::origins::Vanished;
-use super::{IgnoreRules, Ledger, Pass};
-use crate::Workspace;
-use crate::disk::{Snapshot, Visit, stamp, stat, walk};
-use crate::jail::or_dot;
+use super::Recorder;
+use super::compare::Pass;
+use super::moves::Vanished;
+use crate::disk::{Visit, stamp, stat, walk};
+use crate::ignore_rules::IgnoreRules;
+use crate::jail::{or_dot, split};
 
-/// A batch is one transaction and one turn, so these bound both memory and how long a save waits.
-const BATCH_FILES: usize = 256;
-const BATCH_BYTES: usize = 4 << 20;
+impl Recorder {
+    /// Looks at the whole workspace. Files that new ignore rules reveal were there before `revealed_before`.
+    pub(super) fn scan(&self, mut pass: Pass, revealed_before: Option<Time>) -> Result<()> {
+        let started = SystemTime::now().into();
+        let root = self.jail.dir()?;
+        root.entries().about(self.jail.root_name())?;
+        let mut files =
+            BTreeSet::from_iter(self.files_to_read(&root, "", &mut IgnoreRules::new(&self.jail))?);
+        files.retain(|path| !self.watcher.is_being_written(path));
+        if pass.in_baseline {
+            pass.head = self.git.head_objects();
+        } else if revealed_before.is_some() || self.ignore_rules_changed_at(&files)?.is_some() {
+            pass.adopt_before = revealed_before.or(self.health.lock().scanned_at);
+        }
+        self.record(&files, &pass)?;
+        if !self.watcher.is_closed() && (pass.in_baseline || !files.is_empty()) {
+            self.store.write(|db| db.set_scanned_at(self.id, started))?;
+            self.health.lock().scanned_at = Some(started);
+        }
+        Ok(())
+    }
 
-impl Workspace {
-    /// The files at or beneath `path` that have to be read to know whether they changed. Watches the folders.
-    pub(crate) fn suspects(&self, root: &Dir, path: &str, rules: &mut IgnoreRules) -> Result<Vec<String>> {
-        let mut known: HashMap<_, _> =
-            self.store.read(|db| db.known_stamps(self.id, path))?.into_iter().collect();
-        let mut suspects = Vec::new();
+    /// When a `.gitignore` among these files last changed, if any differs from what the journal knows.
+    pub(super) fn ignore_rules_changed_at(&self, files: &BTreeSet<String>) -> Result<Option<Time>> {
+        let mut latest = None;
+        for path in files.iter().filter(|path| split(path).1 == ".gitignore") {
+            let lock = self.write_lock()?;
+            let on_disk = lock.snapshot(path).ok().flatten();
+            let known_version = lock.known(path)?.map(|known| known.state.version);
+            if known_version != on_disk.as_ref().map(|file| file.state.version) {
+                let changed_at = on_disk.map_or(SystemTime::now().into(), |file| file.changed_at());
+                latest = latest.max(Some(changed_at));
+            }
+        }
+        Ok(latest)
+    }
+
+    /// Git follows a file that was added by force, whatever `.gitignore` says, and so does the journal.
+    pub(super) fn adopt_tracked_but_ignored(&self) -> Result<()> {
+        let mut paths = self.git.tracked_but_ignored();
+        paths.retain(|path| {
+            self.store.read(|db| db.known_file(self.id, path)).is_ok_and(|known| known.is_none())
+        });
+        let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
+        let mut rest = paths.as_slice();
+        while !rest.is_empty() && !self.watcher.is_closed() {
+            let lock = self.write_lock()?;
+            lock.preserve(&lock.next_batch(&mut rest))?;
+        }
+        Ok(())
+    }
+
+    /// The files at or beneath `path` that have to be read to know whether they changed. It watches the folders.
+    pub(crate) fn files_to_read(
+        &self,
+        root: &Dir,
+        path: &str,
+        rules: &mut IgnoreRules,
+    ) -> Result<Vec<String>> {
+        // A known file has a stamp if its stat fields can be trusted to show a change.
+        let mut known = HashMap::<_, _>::from_iter(self.store.read(|db| db.known_stamps(self.id, path))?);
+        let mut files = Vec::new();
         let is_folder = stat(root, path).ok().flatten().map(|metadata| metadata.is_dir());
         if is_folder == Some(false) {
             self.note_repository(path);
         }
         if known.remove(path).is_some() || is_folder == Some(false) && !rules.ignores(path, false) {
-            suspects.push(path.to_owned());
+            files.push(path.to_owned());
         }
         let mut failures = Vec::new();
         if is_folder == Some(true) {
@@ -35,32 +90,40 @@ impl Workspace {
                 let (Visit::Folder(found) | Visit::File(found, _)) = visit;
                 self.note_repository(found);
                 match visit {
-                    Visit::Folder(folder) if self.is_closed() || rules.ignores(folder, true) => return false,
-                    Visit::Folder(folder) => self.watcher.watch(&self.jail.root().join(folder)),
-                    Visit::File(file, _) if file.ends_with(&self.temp_name) => self.remove_leftover(file),
+                    Visit::Folder(folder) if self.watcher.is_closed() || rules.ignores(folder, true) => {
+                        return false;
+                    }
+                    Visit::Folder(folder) => self.watcher.watch(folder),
+                    Visit::File(file, _) if file.ends_with(self.jail.temp_name()) => {
+                        self.remove_leftover(file)
+                    }
                     Visit::File(file, entry) => {
-                        let is_suspect = match known.remove(file) {
+                        let may_differ = match known.remove(file) {
                             Some(Some(trusted)) => !entry.metadata().is_ok_and(|now| stamp(&now) == trusted),
                             Some(None) => true,
                             None => !rules.ignores(file, false),
                         };
-                        suspects.extend(is_suspect.then(|| file.to_owned()));
+                        if may_differ {
+                            files.push(file.to_owned());
+                        }
                     }
                 }
                 true
             });
         }
-        let mut unlisted = self.unlisted.lock();
-        unlisted.retain(|folder, _| !Path::new(folder).starts_with(path));
-        unlisted.extend(failures);
-        drop(unlisted);
-        // What is left is gone, or lies in an ignored folder.
-        known.keys().for_each(|file| self.watch_folder_of(file));
-        let differs = |(file, trusted): &(String, Option<i64>)| {
-            trusted.is_none() || stat(root, file).ok().flatten().map(|now| stamp(&now)) != *trusted
-        };
-        suspects.extend(known.into_iter().filter(differs).map(|(file, _)| file));
-        Ok(suspects)
+        let mut health = self.health.lock();
+        health.unlisted.retain(|folder, _| !Path::new(folder).starts_with(path));
+        health.unlisted.extend(failures);
+        drop(health);
+
+        // The known files that the walk did not meet are gone, or lie in an ignored folder.
+        for (file, trusted) in known {
+            self.watch_folder_of(&file);
+            if trusted.is_none() || stat(root, &file).ok().flatten().map(|now| stamp(&now)) != trusted {
+                files.push(file);
+            }
+        }
+        Ok(files)
     }
 
     /// Starts to follow a nested repository, if `path` is its `.git`.
@@ -68,28 +131,22 @@ impl Workspace {
         if let Some(folder) = path.strip_suffix("/.git")
             && self.watcher.watch_repository(folder, &self.jail.root().join(path))
         {
-            self.watcher.look_at_repository(folder);
+            self.watcher.ask_for_repository(folder);
         }
-    }
-
-    /// Fails while some folder cannot be listed, and so may hold files that the journal does not know.
-    pub fn require_listed(&self) -> Result<()> {
-        self.unlisted.lock().values().next().cloned().map_or(Ok(()), Err)
-    }
-
-    /// For a known file, whose folder may be ignored.
-    pub(crate) fn watch_folder_of(&self, file: &str) {
-        self.watcher.watch(&self.jail.root().join(crate::jail::split(file).0));
     }
 
     /// Records how each of `paths` differs from what is known of it.
     pub(crate) fn record(&self, paths: &BTreeSet<String>, pass: &Pass) -> Result<()> {
         let root = self.jail.dir()?;
-        let is_present =
-            |path: &&str| stat(&root, path).is_ok_and(|found| found.is_some_and(|it| !it.is_dir()));
-        let (present, gone): (Vec<&str>, Vec<&str>) = paths.iter().map(String::as_str).partition(is_present);
+        let mut present = Vec::new();
+        let mut gone = Vec::new();
         let mut vanished = Vanished::default();
-        for path in &gone {
+        for path in paths {
+            if stat(&root, path).ok().flatten().is_some_and(|entry| !entry.is_dir()) {
+                present.push(path.as_str());
+                continue;
+            }
+            gone.push(path.as_str());
             if let Some(known) = self.store.read(|db| db.known_file(self.id, path))? {
                 vanished.add(path, known.state.version);
             }
@@ -97,43 +154,23 @@ impl Workspace {
         // Files that are gone come last: by then, those that only moved are no longer known there.
         for group in [present, gone] {
             let mut rest = group.as_slice();
-            while !rest.is_empty() && !self.is_closed() {
-                let ledger = self.ledger()?;
-                let mut batch = ledger.next_batch(&mut rest);
-                ledger.drop_torn(&mut batch);
-                ledger.drop_overtaken(&mut batch, pass);
-                ledger.commit_found(&ledger.compare(&batch, pass, &mut vanished)?)?;
+            while !rest.is_empty() && !self.watcher.is_closed() {
+                let lock = self.write_lock()?;
+                let mut batch = lock.next_batch(&mut rest);
+                lock.drop_torn(&mut batch);
+                lock.drop_overtaken(&mut batch, pass);
+                lock.commit_found(&lock.compare(&batch, pass, &mut vanished)?)?;
             }
         }
         Ok(())
     }
 
-    /// A temporary file that is still there between two turns was left by a crash.
+    /// A temporary file that is there while nobody holds the write lock was left by a crash.
     fn remove_leftover(&self, path: &str) {
-        let Ok(ledger) = self.ledger() else { return };
-        let folder = ledger.root.open_dir(or_dot(crate::jail::split(path).0));
-        if let Err(error) = folder.and_then(|folder| ledger.disk().remove_temp(&folder)) {
+        let Ok(lock) = self.write_lock() else { return };
+        let folder = lock.root.open_dir(or_dot(split(path).0));
+        if let Err(error) = folder.and_then(|folder| lock.disk().remove_temp(&folder)) {
             tracing::warn!("could not remove {path}: {error}");
         }
-    }
-}
-
-impl Ledger<'_> {
-    /// Takes paths off the front of `rest` and looks at them. One that cannot be read is left as it was known.
-    pub(crate) fn next_batch<'p>(&self, rest: &mut &[&'p str]) -> Vec<(&'p str, Option<Snapshot>)> {
-        let (mut batch, mut bytes) = (Vec::new(), 0);
-        while batch.len() < BATCH_FILES
-            && bytes < BATCH_BYTES
-            && let Some(path) = rest.split_off_first()
-        {
-            match self.snapshot(path) {
-                Ok(file) => {
-                    bytes += file.as_ref().map_or(0, |file| file.metadata.len() as usize);
-                    batch.push((*path, file));
-                }
-                Err(error) => tracing::debug!("not recorded: {error}"),
-            }
-        }
-        batch
     }
 }

@@ -4,7 +4,7 @@ use std::time::{Duration, SystemTime};
 
 use sidebench_store::{Time, Version};
 
-use super::Ledger;
+use super::WriteLock;
 use crate::disk::{Snapshot, stamp, stat};
 
 /// A file that last changed longer ago than this was not being written when it was read.
@@ -12,11 +12,11 @@ const RECENT: Duration = Duration::from_secs(2);
 /// The system reports a truncation only once it is complete, which can take this long.
 const TRUNCATING: Duration = Duration::from_millis(30);
 
-impl Ledger<'_> {
+impl WriteLock<'_> {
     /// A writer can open a file just before it is read, while the notice of that is still on its way. What was
     /// read is then the beginning of what the file goes on to hold.
     pub(super) fn drop_torn(&self, batch: &mut Vec<(&str, Option<Snapshot>)>) {
-        let (watcher, recent) = (&self.workspace.watcher, Time::from(SystemTime::now()).minus(RECENT));
+        let (watcher, recent) = (&self.recorder.watcher, Time::from(SystemTime::now()).minus(RECENT));
         let is_fresh = |file: &Snapshot| file.changed_at() >= recent;
         let is_emptied = |path: &str, file: &Snapshot| {
             file.metadata.len() == 0

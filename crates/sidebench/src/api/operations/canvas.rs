@@ -1,93 +1,105 @@
 //! `canvas::…`
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use sidebench_canvas::{
-    Actions, Closed, Described, Instance, Invoked, Listing, Logs, Opened, Sent, ToolResult,
+    Actions, Closed, Described, Instance, InvokeRequest, Invoked, Listing, Logs, OpenRequest, Opened, Sent,
+    ToolResult,
 };
 use sidebench_error::{Error, Result};
 use sidebench_runs::LaunchRequest;
+use sidebench_store::RunId;
 use sidebench_store::Scope::{Host, Launch, Read, Steer};
 
 use super::Nothing;
 use crate::api::Effect::{Adds, Destroys, Reads};
-use crate::api::Operation;
 use crate::api::context::{Across, Anywhere, InWorkspace};
+use crate::api::{Endpoint, Operation};
 use crate::daemon::prompt_run;
+
+pub(crate) const LIST: Endpoint<Nothing, Listing> = Endpoint::new("canvas::list");
+pub(crate) const DESCRIBE: Endpoint<OfExtension, Described> = Endpoint::new("canvas::describe");
+pub(crate) const RELOAD: Endpoint<OfExtension, Described> = Endpoint::new("canvas::reload");
+pub(crate) const OPEN: Endpoint<OpenRequest, Opened> = Endpoint::new("canvas::open");
+pub(crate) const INVOKE: Endpoint<InvokeRequest, Invoked> = Endpoint::new("canvas::invoke");
+pub(crate) const CLOSE: Endpoint<OfInstance, Closed> = Endpoint::new("canvas::close");
+pub(crate) const LOGS: Endpoint<OfExtension, Logs> = Endpoint::new("canvas::logs");
+pub(crate) const SEND: Endpoint<SendPrompt, Sent> = Endpoint::new("canvas::send");
+pub(crate) const LINK: Endpoint<LinkInstance, Instance> = Endpoint::new("canvas::link");
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
-        Operation::new("canvas::list", Read, list)
+        Operation::new(LIST, Read, list)
             .about(
                 "Lists the canvas extensions and their open instances. A canvas is a small web app that the person sees and \
                  clicks in, and that an agent drives through its actions. It starts nothing.",
             )
             .tool(Reads),
-        Operation::new("canvas::describe", Host, describe)
+        Operation::new(DESCRIBE, Host, describe)
             .about("Starts an extension, and gives its canvases with their actions, and its tools.")
             .tool(Adds),
-        Operation::new("canvas::open", Host, open)
+        Operation::new(OPEN, Host, open)
             .about("Opens a new instance of a canvas, which the person sees as a tab, and gives its actions. To go on with one that is open, use its id.")
             .tool(Adds),
         Operation::new("canvas::actions", Read, actions)
             .about("Lists the actions of the open canvas instances, with the input that each takes.")
             .tool(Reads),
-        Operation::new("canvas::invoke", Host, invoke)
+        Operation::new(INVOKE, Host, invoke)
             .about("Calls an action of an open canvas instance, and gives its result.")
             .tool(Destroys),
         Operation::new("canvas::call-tool", Host, call_tool)
             .about("Calls one of an extension's own tools, which `canvas::describe` and `canvas::open` list.")
             .tool(Destroys),
-        Operation::new("canvas::close", Host, close).about("Closes a canvas instance, if it is open.").tool(Destroys),
-        Operation::new("canvas::reload", Host, reload)
+        Operation::new(CLOSE, Host, close).about("Closes a canvas instance, if it is open.").tool(Destroys),
+        Operation::new(RELOAD, Host, reload)
             .about("Starts an extension again after its code has changed, and opens its instances again. If the new one fails to start, the old one stays.")
             .tool(Destroys),
-        Operation::new("canvas::logs", Read, logs)
+        Operation::new(LOGS, Read, logs)
             .about("Gives what an extension has logged and printed, and why it ended.")
             .tool(Reads),
         Operation::new("canvas::touch", Host, touch)
             .about("Says that someone is looking at an instance. One that nothing touches for 30 minutes is closed."),
-        Operation::new("canvas::send", Steer, send).about("Gives an agent the prompt of a `canvas_prompt` attention item."),
-        Operation::new("canvas::link", Steer, link)
+        Operation::new(SEND, Steer, send).about("Gives an agent the prompt of a `canvas_prompt` attention item."),
+        Operation::new(LINK, Steer, link)
             .about("Has an instance's prompts go to a run without asking, for as long as the instance and this token last."),
     ]
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct OfExtension {
-    extension_id: String,
+pub(crate) struct OfExtension {
+    pub(crate) extension_id: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub(crate) struct OfInstance {
+    pub(crate) instance_id: String,
 }
 
 #[derive(Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct OfInstance {
-    instance_id: String,
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-struct ListActions {
+pub(crate) struct ListActions {
     /// Only this one's.
-    instance_id: Option<String>,
+    pub(crate) instance_id: Option<String>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct SendPrompt {
-    item_id: String,
+pub(crate) struct SendPrompt {
+    pub(crate) item_id: String,
     /// A launched run, which is resumed.
-    run_id: Option<String>,
+    pub(crate) run_id: Option<RunId>,
     /// In place of `run_id`: launches this agent, which needs the `launch` scope too.
-    agent: Option<String>,
+    pub(crate) agent: Option<String>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct LinkInstance {
-    instance_id: String,
+pub(crate) struct LinkInstance {
+    pub(crate) instance_id: String,
     /// A launched run. Without it, the prompts wait for the person again.
-    run_id: Option<String>,
+    pub(crate) run_id: Option<RunId>,
 }
 
 fn list(InWorkspace { call, workspace }: InWorkspace, _: Nothing) -> Result<Listing> {
@@ -98,10 +110,7 @@ fn describe(InWorkspace { call, workspace }: InWorkspace, of: OfExtension) -> Re
     call.daemon.canvases.describe(&workspace, &of.extension_id, &|| call.is_cancelled())
 }
 
-fn open(
-    InWorkspace { call, workspace }: InWorkspace,
-    request: sidebench_canvas::OpenRequest,
-) -> Result<Opened> {
+fn open(InWorkspace { call, workspace }: InWorkspace, request: OpenRequest) -> Result<Opened> {
     call.daemon.canvases.open(&call.token, &workspace, request, &|| call.is_cancelled())
 }
 
@@ -109,7 +118,7 @@ fn actions(Across { call, only }: Across, ListActions { instance_id }: ListActio
     call.daemon.canvases.actions(&call.token, only.as_deref(), instance_id.as_deref())
 }
 
-fn invoke(Anywhere(call): Anywhere, request: sidebench_canvas::InvokeRequest) -> Result<Invoked> {
+fn invoke(Anywhere(call): Anywhere, request: InvokeRequest) -> Result<Invoked> {
     call.daemon.canvases.invoke(&call.token, request, &|| call.is_cancelled())
 }
 

@@ -2,86 +2,97 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sidebench_companion::{Companion, CompanionStatus, ConnectRequest, Connected};
+use sidebench_companion::{
+    Companion, CompanionStatus, ConnectRequest, Connected, Observations, Paired, Policy, PolicyChange,
+};
 use sidebench_error::Result;
 use sidebench_store::Scope::{Admin, Read};
 use sidebench_store::{CaptureState, Source};
 
 use super::{Nothing, checked_name};
-use crate::api::{Call, Operation};
+use crate::api::{Call, Endpoint, Operation};
+
+pub(crate) const STATUS: Endpoint<Nothing, CompanionStatus> = Endpoint::new("companion::status");
+pub(crate) const CAPTURE: Endpoint<SetCapture, CompanionStatus> = Endpoint::new("companion::capture");
+pub(crate) const POLICY: Endpoint<Nothing, Policy> = Endpoint::new("companion::policy");
+pub(crate) const SET_POLICY: Endpoint<PolicyChange, Policy> = Endpoint::new("companion::set-policy");
+pub(crate) const PAIR: Endpoint<Pair, Paired> = Endpoint::new("companion::pair");
+pub(crate) const UNPAIR: Endpoint<Unpair, Unpaired> = Endpoint::new("companion::unpair");
+pub(crate) const INSTALL: Endpoint<ConnectRequest, Connected> = Endpoint::new("companion::install");
+pub(crate) const CONNECT: Endpoint<ConnectRequest, Connected> = Endpoint::new("companion::connect");
+pub(crate) const OBSERVATIONS: Endpoint<ListObservations, Observations> =
+    Endpoint::new("companion::observations");
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
-        Operation::new("companion::status", Read, |call: Call, _: Nothing| status(&call)).about(
+        Operation::new(STATUS, Read, |call: Call, _: Nothing| status(&call)).about(
             "Whether editor activity is being recorded, what was dropped and why, and what is paired.",
         ),
-        Operation::new("companion::capture", Admin, |call: Call, SetCapture { state }| {
+        Operation::new(CAPTURE, Admin, |call: Call, SetCapture { state }| {
             companion(&call)?.set_capture(state)?;
             status(&call)
         })
         .about("Switches recording on, pauses it or switches it off. It is off at first."),
-        Operation::new("companion::policy", Admin, |call: Call, _: Nothing| companion(&call)?.policy())
+        Operation::new(POLICY, Admin, |call: Call, _: Nothing| companion(&call)?.policy())
             .about("Which apps, workspaces and origins are recorded. At first no app is."),
-        Operation::new("companion::set-policy", Admin, |call: Call, change| {
-            companion(&call)?.set_policy(change)
-        })
-        .about("Changes the policy from now on. A part that is left out keeps its value."),
-        Operation::new("companion::pair", Admin, |call: Call, Pair { kind, name }| {
+        Operation::new(SET_POLICY, Admin, |call: Call, change| companion(&call)?.set_policy(change))
+            .about("Changes the policy from now on. A part that is left out keeps its value."),
+        Operation::new(PAIR, Admin, |call: Call, Pair { kind, name }| {
             companion(&call)?.pair(kind, checked_name(&name)?)
         })
         .about("Makes a credential for the intake, in place of any with that name. It opens nothing else."),
-        Operation::new("companion::unpair", Admin, |call: Call, Unpair { name }| {
+        Operation::new(UNPAIR, Admin, |call: Call, Unpair { name }| {
             companion(&call)?.unpair(name.trim()).map(|()| Unpaired { name, unpaired: true })
         })
         .about("Revokes a credential, and the token that was handed over with it."),
-        Operation::new("companion::install", Admin, |call: Call, request: ConnectRequest| {
+        Operation::new(INSTALL, Admin, |call: Call, request: ConnectRequest| {
             watched(&call, companion(&call)?.install(request, &crate::assets::vsix()?))
         })
         .about("Installs Sidebench's extension in an editor, and then connects it."),
-        Operation::new("companion::connect", Admin, |call: Call, request: ConnectRequest| {
+        Operation::new(CONNECT, Admin, |call: Call, request: ConnectRequest| {
             watched(&call, companion(&call)?.connect(request))
         })
         .about(
             "Leaves new credentials for an editor's extension to claim within five minutes. Its old ones go.",
         ),
-        Operation::new("companion::observations", Admin, |call: Call, ListObservations { limit }| {
+        Operation::new(OBSERVATIONS, Admin, |call: Call, ListObservations { limit }| {
             companion(&call)?.observations(limit.unwrap_or(50))
         })
         .about("Shows the newest rows exactly as they are stored."),
     ]
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct SetCapture {
-    state: CaptureState,
+pub(crate) struct SetCapture {
+    pub(crate) state: CaptureState,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Pair {
+pub(crate) struct Pair {
     /// The `source` that it may send.
-    kind: Source,
-    name: String,
+    pub(crate) kind: Source,
+    pub(crate) name: String,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Unpair {
-    name: String,
+pub(crate) struct Unpair {
+    pub(crate) name: String,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct Unpaired {
-    name: String,
-    unpaired: bool,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Unpaired {
+    pub(crate) name: String,
+    pub(crate) unpaired: bool,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ListObservations {
+pub(crate) struct ListObservations {
     /// The default is 50, and at most 1,000 are given.
-    limit: Option<u32>,
+    pub(crate) limit: Option<u32>,
 }
 
 /// Consent and credentials reach every workspace.

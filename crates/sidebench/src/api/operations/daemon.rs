@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 use sidebench_search::IndexStatus;
 use sidebench_store::Scope::{Admin, Read};
@@ -11,43 +11,46 @@ use sidebench_store::Settings;
 use sidebench_workspace::Workspace;
 
 use super::Nothing;
-use crate::api::{Call, Operation};
+use crate::api::{Call, Endpoint, Operation};
+
+pub(crate) const STATUS: Endpoint<Nothing, DaemonStatus> = Endpoint::new("daemon::status");
+pub(crate) const STOP: Endpoint<Nothing, Stopping> = Endpoint::new("daemon::stop");
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
-        Operation::new("daemon::status", Read, status)
+        Operation::new(STATUS, Read, status)
             .about("The version, the settings in force, and the state of each workspace."),
-        Operation::new("daemon::stop", Admin, stop).about("Stops the daemon cleanly, as SIGTERM does."),
+        Operation::new(STOP, Admin, stop).about("Stops the daemon cleanly, as SIGTERM does."),
     ]
 }
 
 static SYSTEM_OBSTACLE: std::sync::LazyLock<Option<String>> =
     std::sync::LazyLock::new(sidebench_trace::obstacle);
 
-#[derive(Serialize, JsonSchema)]
-struct DaemonStatus {
-    version: &'static str,
-    pid: u32,
-    home: String,
-    settings: Settings,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct DaemonStatus {
+    pub(crate) version: String,
+    pub(crate) pid: u32,
+    pub(crate) home: String,
+    pub(crate) settings: Settings,
     /// Why `config.toml` is not in force, with the line, if it is not.
-    settings_error: Option<String>,
+    pub(crate) settings_error: Option<String>,
     /// Why the runs that are launched on this machine are not traced, if they are not.
-    trace_obstacle: Option<String>,
-    workspaces: Vec<WorkspaceStatus>,
+    pub(crate) trace_obstacle: Option<String>,
+    pub(crate) workspaces: Vec<WorkspaceStatus>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct WorkspaceStatus {
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct WorkspaceStatus {
     #[serde(flatten)]
-    recording: sidebench_workspace::WorkspaceStatus,
+    pub(crate) recording: sidebench_workspace::WorkspaceStatus,
     #[serde(flatten)]
-    search: IndexStatus,
+    pub(crate) search: IndexStatus,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct Stopping {
-    pid: u32,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Stopping {
+    pub(crate) pid: u32,
 }
 
 fn status(call: Call, _: Nothing) -> Result<DaemonStatus> {
@@ -57,7 +60,7 @@ fn status(call: Call, _: Nothing) -> Result<DaemonStatus> {
         search: call.daemon.indexes.of(workspace).status(),
     };
     Ok(DaemonStatus {
-        version: crate::VERSION,
+        version: crate::VERSION.into(),
         pid: std::process::id(),
         home: store.home().to_string_lossy().into_owned(),
         settings: Settings::clone(&store.settings()),

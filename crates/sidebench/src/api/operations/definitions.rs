@@ -5,19 +5,31 @@ use std::sync::Arc;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_runs::definitions::{self, Catalog, GetDefinition, ListedDefinition, Shelf};
+use sidebench_runs::definitions::{
+    self, Catalog, DefinitionSaved, DefinitionText, DefinitionVersions, DeleteDefinition, GetDefinition,
+    ListedDefinition, NameDefinition, RollBackDefinition, SaveDefinition, Shelf,
+};
 use sidebench_store::DefinitionKind;
 use sidebench_store::Scope::{Launch, Read};
 use sidebench_workspace::{Workspace, Writer};
 
 use crate::api::context::{Anywhere, Context, InWorkspace};
-use crate::api::{Call, Operation};
+use crate::api::{Call, Endpoint, Operation};
+
+pub(crate) const LIST: Endpoint<ListDefinitions, Definitions> = Endpoint::new("definitions::list");
+pub(crate) const GET: Endpoint<GetDefinition, DefinitionText> = Endpoint::new("definitions::get");
+pub(crate) const SAVE: Endpoint<SaveDefinition, DefinitionSaved> = Endpoint::new("definitions::save");
+pub(crate) const VERSIONS: Endpoint<NameDefinition, DefinitionVersions> =
+    Endpoint::new("definitions::versions");
+pub(crate) const ROLLBACK: Endpoint<RollBackDefinition, DefinitionSaved> =
+    Endpoint::new("definitions::rollback");
+pub(crate) const DELETE: Endpoint<DeleteDefinition, DefinitionSaved> = Endpoint::new("definitions::delete");
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
-        Operation::new("definitions::list", Read, list)
+        Operation::new(LIST, Read, list)
             .about("Lists the agents, skills and playbooks from every source. A broken one is listed with its error."),
-        Operation::new("definitions::get", Read, |at: OnShelf, request: GetDefinition| {
+        Operation::new(GET, Read, |at: OnShelf, request: GetDefinition| {
             if request.kind == DefinitionKind::Agent && at.call.token.may_be_an_agents() {
                 let message = "a run and its embedded editor cannot read an agent's definition, which may hold keys";
                 return Err(Error::new(Code::Forbidden, message, "runs::agents lists the agents."));
@@ -27,17 +39,17 @@ pub(super) fn all() -> Vec<Operation> {
         .about("Gives a definition's text, as it is now or in an earlier version."),
         Operation::new("definitions::check", Read, |_: Anywhere, request| definitions::check(&request))
             .about("Says what is wrong with the text of a definition, as a save would. It reads and writes no file."),
-        Operation::new("definitions::save", Launch, |at: OnShelf, request| {
+        Operation::new(SAVE, Launch, |at: OnShelf, request| {
             definitions::save(at.writable()?, &request, &at.call.token.name, || at.writer())
         })
         .about("Checks a definition and writes its file, as a new version."),
-        Operation::new("definitions::versions", Read, |at: OnShelf, request| definitions::versions(at.shelf(), &request))
+        Operation::new(VERSIONS, Read, |at: OnShelf, request| definitions::versions(at.shelf(), &request))
             .about("Lists a definition's versions, edits by hand included."),
-        Operation::new("definitions::rollback", Launch, |at: OnShelf, request| {
+        Operation::new(ROLLBACK, Launch, |at: OnShelf, request| {
             definitions::roll_back(at.writable()?, &request, &at.call.token.name, || at.writer())
         })
         .about("Saves an earlier version again, as a new one. It also brings back a deleted definition."),
-        Operation::new("definitions::delete", Launch, |at: OnShelf, request| definitions::delete(at.writable()?, &request, || at.writer()))
+        Operation::new(DELETE, Launch, |at: OnShelf, request| definitions::delete(at.writable()?, &request, || at.writer()))
             .about("Deletes a definition's file. Its versions are kept."),
     ]
 }
@@ -48,16 +60,16 @@ struct OnShelf {
     workspace: Option<Arc<Workspace>>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ListDefinitions {
-    kind: Option<DefinitionKind>,
+pub(crate) struct ListDefinitions {
+    pub(crate) kind: Option<DefinitionKind>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct Definitions {
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Definitions {
     /// By kind and name.
-    definitions: Vec<ListedDefinition>,
+    pub(crate) definitions: Vec<ListedDefinition>,
 }
 
 impl Context for OnShelf {

@@ -3,61 +3,67 @@
 use schemars::JsonSchema;
 use serde::Serialize;
 use sidebench_error::Result;
+use sidebench_search::{FindRequest, Found, SearchRequest, Searched};
 use sidebench_store::Change;
 use sidebench_store::Scope::{Edit, Read};
-use sidebench_workspace::files::{self, Tree, TreeRequest};
+use sidebench_workspace::files::{self, FileText, ReadRequest, SaveRequest, Saved, Tree, TreeRequest};
 
 use super::Nothing;
 use crate::api::Effect::{Adds, Destroys, Reads};
-use crate::api::Operation;
 use crate::api::context::{Anywhere, InWorkspace};
+use crate::api::{Endpoint, Operation};
+
+pub(crate) const READ: Endpoint<ReadRequest, FileText> = Endpoint::new("editor::read");
+pub(crate) const SAVE: Endpoint<SaveRequest, Saved> = Endpoint::new("editor::save");
+pub(crate) const FIND: Endpoint<FindRequest, Found> = Endpoint::new("editor::find");
+pub(crate) const SEARCH: Endpoint<SearchRequest, Searched> = Endpoint::new("editor::search");
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
         Operation::new("editor::tree", Read, tree)
             .about("Lists a folder and those beneath it. To locate one file by name, find is quicker.")
             .tool(Reads),
-        Operation::new("editor::read", Read, |at: InWorkspace, request| at.workspace.read(&at.viewer(), &request))
+        Operation::new(READ, Read, |at: InWorkspace, request| at.workspace.files().read(&at.viewer(), &request))
             .about(
                 "Reads a text file, or some of its lines, as it is on disk now. Read a file before saving it, \
                  so that others' changes can be merged with yours. If `next_line` is set, continue from there.",
             )
             .tool(Reads),
-        Operation::new("editor::open", Edit, |at: InWorkspace, request| at.workspace.open_tab(&at.writer()?, &request))
+        Operation::new("editor::open", Edit, |at: InWorkspace, request| at.workspace.files().open_tab(&at.writer()?, &request))
             .about("Reads a text file and also opens it in the person's tabs. Use it for files that they should look at.")
             .tool(Adds),
-        Operation::new("editor::edit", Edit, |at: InWorkspace, request| at.workspace.edit(&at.writer()?, &request))
+        Operation::new("editor::edit", Edit, |at: InWorkspace, request| at.workspace.files().edit(&at.writer()?, &request))
             .about(
                 "Replaces exact pieces of text in a file, all or none. The best way to change part of a file: \
                  it works on the current text, so others' changes elsewhere in it are kept.",
             )
             .tool(Destroys),
-        Operation::new("editor::save", Edit, |at: InWorkspace, request| at.workspace.save(&at.writer()?, &request))
+        Operation::new(SAVE, Edit, |at: InWorkspace, request| at.workspace.files().save(&at.writer()?, &request))
             .about(
                 "Writes the whole text of a file, new or existing. An agent sends only `path` and `content`: \
                  what others changed since it read the file is merged in. If both changed the same line, nothing \
                  is written and `saved` is false, so always check it. Line ends and encoding are kept.",
             )
             .tool(Destroys),
-        Operation::new("editor::create", Edit, |at: InWorkspace, request| at.workspace.create(&at.writer()?, &request))
+        Operation::new("editor::create", Edit, |at: InWorkspace, request| at.workspace.files().create(&at.writer()?, &request))
             .about("Creates a file or a folder, with any missing parents. It never replaces anything.")
             .tool(Adds),
-        Operation::new("editor::delete", Edit, |at: InWorkspace, request| at.workspace.delete(&at.writer()?, &request))
+        Operation::new("editor::delete", Edit, |at: InWorkspace, request| at.workspace.files().delete(&at.writer()?, &request))
             .about("Deletes a file or a folder, and closes its tabs.")
             .tool(Destroys),
-        Operation::new("editor::move", Edit, |at: InWorkspace, request| at.workspace.move_entry(&at.writer()?, &request))
+        Operation::new("editor::move", Edit, |at: InWorkspace, request| at.workspace.files().move_entry(&at.writer()?, &request))
             .about("Moves or renames a file or a folder. It never replaces anything, and tabs follow.")
             .tool(Destroys),
         Operation::new("editor::buffers::list", Read, |at: InWorkspace, _: Nothing| Ok(at.workspace.view()?.tabs))
             .about("Lists the files that are open in the person's tabs.")
             .tool(Reads),
-        Operation::new("editor::buffers::close", Edit, |at: InWorkspace, request| at.workspace.close_tab(&at.writer()?, &request))
+        Operation::new("editor::buffers::close", Edit, |at: InWorkspace, request| at.workspace.tabs().close(&at.writer()?, &request))
             .about("Closes a tab. The file is not touched.")
             .tool(Adds),
-        Operation::new("editor::find", Read, |at: InWorkspace, request| sidebench_search::find(&at.workspace, &request))
+        Operation::new(FIND, Read, |at: InWorkspace, request| sidebench_search::find(&at.workspace, &request))
             .about("Finds files by a fuzzy match on their paths, best first. To look inside files, use search.")
             .tool(Reads),
-        Operation::new("editor::search", Read, |at: InWorkspace, request| sidebench_search::search(&at.workspace, &at.call.daemon.indexes.of(&at.workspace), &request))
+        Operation::new(SEARCH, Read, |at: InWorkspace, request| sidebench_search::search(&at.workspace, &at.call.daemon.indexes.of(&at.workspace), &request))
             .about("Finds the lines that match a regex, as ripgrep does, in every file that is not ignored or binary.")
             .tool(Reads),
         Operation::new("editor::changes", Read, |at: InWorkspace, _: Nothing| Ok(Changes { changes: at.workspace.newest_changes()? }))
@@ -75,13 +81,13 @@ pub(super) fn all() -> Vec<Operation> {
 }
 
 #[derive(Serialize, JsonSchema)]
-struct Changes {
-    changes: Vec<Change>,
+pub(crate) struct Changes {
+    pub(crate) changes: Vec<Change>,
 }
 
 fn tree(at: InWorkspace, request: TreeRequest) -> Result<Tree> {
     if request.changes_view() {
         at.call.require(Edit, "expanding or collapsing a folder")?;
     }
-    at.workspace.tree(&at.viewer(), &request)
+    at.workspace.files().tree(&at.viewer(), &request)
 }

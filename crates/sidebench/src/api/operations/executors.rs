@@ -8,27 +8,30 @@ use sidebench_runs::definitions::Catalog;
 use sidebench_store::Scope::{Launch, Read};
 
 use super::Nothing;
-use crate::api::Operation;
 use crate::api::context::{Across, Anywhere};
+use crate::api::{Endpoint, Operation};
+
+pub(crate) const LIST: Endpoint<Nothing, Executors> = Endpoint::new("executors::list");
+pub(crate) const CHECK: Endpoint<CheckExecutor, Checked> = Endpoint::new("executors::check");
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
-        Operation::new("executors::list", Read, list).about("Lists the places where a run can execute."),
-        Operation::new("executors::check", Launch, check).about(
+        Operation::new(LIST, Read, list).about("Lists the places where a run can execute."),
+        Operation::new(CHECK, Launch, check).about(
             "Connects to an executor, and says what is missing there. With root, it also looks for that workspace's own agents.",
         ),
     ]
 }
 
-#[derive(Serialize, JsonSchema)]
-struct Executors {
-    executors: Vec<ListedExecutor>,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Executors {
+    pub(crate) executors: Vec<ListedExecutor>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct CheckExecutor {
-    name: String,
+pub(crate) struct CheckExecutor {
+    pub(crate) name: String,
 }
 
 fn list(Anywhere(call): Anywhere, _: Nothing) -> Result<Executors> {

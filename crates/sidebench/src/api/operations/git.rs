@@ -10,7 +10,7 @@ use crate::api::context::InGit;
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
-        Operation::new("editor::git::status", Read, |git: InGit, _: Nothing| git.at.workspace.git_status(git.cwd.as_deref()))
+        Operation::new("editor::git::status", Read, |git: InGit, _: Nothing| git.at.workspace.git().status(git.cwd.as_deref()))
             .about("Gives the branch, how far it is from its upstream, and each file that differs from HEAD.")
             .tool(Reads),
         Operation::new("editor::git::hunks", Read, |git: InGit, request: HunksRequest| git.repository_of(&request.path)?.hunks(&request))
@@ -31,10 +31,10 @@ pub(super) fn all() -> Vec<Operation> {
                  too; to commit only your own files, stage them and set `stage_all: false`.",
             )
             .tool(Adds),
-        Operation::new("editor::git::sync", Host, |git: InGit, request| git.repository()?.sync(&git.at.writer()?, request))
+        Operation::new("editor::git::sync", Host, |git: InGit, request| git.repository()?.sync(git.at.workspace.recorder(), &git.at.writer()?, request))
             .about("Fetches, pulls (fast-forward only) or pushes. If git refuses, `ok` is false and `summary` says why.")
             .tool(Destroys),
-        Operation::new("editor::git::stash", Host, |git: InGit, request| git.repository()?.stash(&git.at.writer()?, request))
+        Operation::new("editor::git::stash", Host, |git: InGit, request| git.repository()?.stash(git.at.workspace.recorder(), &git.at.writer()?, request))
             .about("Stashes all uncommitted changes to tracked files, the person's too, or pops the newest stash.")
             .tool(Destroys),
         Operation::new("editor::git::undo-commit", Host, |git: InGit, request| git.repository()?.undo_commit(&request))

@@ -6,68 +6,74 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 use sidebench_executors::ide::{EditorList, Opened, Spot, Subject};
+use sidebench_store::RunId;
 use sidebench_store::Scope::{Launch, Read};
 
 use crate::api::context::{Across, Anywhere};
-use crate::api::{Call, Operation};
+use crate::api::{Call, Endpoint, Operation};
+
+pub(crate) const LIST: Endpoint<OfRun, EditorList> = Endpoint::new("ide::list");
+pub(crate) const SET_DEFAULT: Endpoint<ChooseEditor, ChosenEditor> = Endpoint::new("ide::set-default");
+pub(crate) const OPEN: Endpoint<OpenEditor, OpenedEditor> = Endpoint::new("ide::open");
+pub(crate) const STOP: Endpoint<OfRun, StoppedEditor> = Endpoint::new("ide::stop");
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
-        Operation::new("ide::list", Read, list).about("Lists the editors, and says which of them can open a run or the workspace."),
-        Operation::new("ide::set-default", Launch, set_default)
+        Operation::new(LIST, Read, list).about("Lists the editors, and says which of them can open a run or the workspace."),
+        Operation::new(SET_DEFAULT, Launch, set_default)
             .about("Saves the choice of editor. A run that cannot use it gets another, and the choice stays."),
-        Operation::new("ide::open", Launch, open)
+        Operation::new(OPEN, Launch, open)
             .about("Opens a run's files, or the workspace's, in an editor. The embedded one is started where the run executes."),
-        Operation::new("ide::stop", Launch, stop).about("Stops the embedded editor, with its terminals. A local run shares the workspace's."),
+        Operation::new(STOP, Launch, stop).about("Stops the embedded editor, with its terminals. A local run shares the workspace's."),
     ]
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct OfRun {
+pub(crate) struct OfRun {
     /// Without it, the workspace on this machine is meant.
-    run_id: Option<String>,
+    pub(crate) run_id: Option<RunId>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ChooseEditor {
-    editor_id: String,
+pub(crate) struct ChooseEditor {
+    pub(crate) editor_id: String,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct ChosenEditor {
-    preferred: String,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct ChosenEditor {
+    pub(crate) preferred: String,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct OpenEditor {
+pub(crate) struct OpenEditor {
     /// Without it, the workspace on this machine is meant.
-    run_id: Option<String>,
+    pub(crate) run_id: Option<RunId>,
     /// The default is that of `ide::list`.
-    editor_id: Option<String>,
+    pub(crate) editor_id: Option<String>,
     /// A file to show.
-    path: Option<String>,
+    pub(crate) path: Option<String>,
     /// A line of it, from 1.
-    line: Option<NonZeroU32>,
+    pub(crate) line: Option<NonZeroU32>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct OpenedEditor {
-    editor_id: String,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct OpenedEditor {
+    pub(crate) editor_id: String,
     /// For the caller to open. The embedded editor's lets one browser in, within ten minutes.
-    url: Option<String>,
+    pub(crate) url: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct StoppedEditor {
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct StoppedEditor {
     /// False if it was not running.
-    stopped: bool,
+    pub(crate) stopped: bool,
 }
 
 /// A discarded run's files are those of the workspace.
-fn subject(Across { call, only }: &Across, run_id: Option<&str>) -> Result<Subject> {
+fn subject(Across { call, only }: &Across, run_id: Option<&RunId>) -> Result<Subject> {
     let run = run_id.map(|id| call.daemon.runs.find(&call.token, id)).transpose()?;
     let workspace = match &run {
         Some(run) if run.is_discarded() => call.workspace(Some(&run.root))?,
@@ -82,7 +88,7 @@ fn subject(Across { call, only }: &Across, run_id: Option<&str>) -> Result<Subje
 }
 
 fn list(at: Across, OfRun { run_id }: OfRun) -> Result<EditorList> {
-    at.call.daemon.executors.list_editors(&subject(&at, run_id.as_deref())?)
+    at.call.daemon.executors.list_editors(&subject(&at, run_id.as_ref())?)
 }
 
 fn set_default(Anywhere(call): Anywhere, ChooseEditor { editor_id }: ChooseEditor) -> Result<ChosenEditor> {
@@ -90,7 +96,7 @@ fn set_default(Anywhere(call): Anywhere, ChooseEditor { editor_id }: ChooseEdito
 }
 
 fn open(at: Across, OpenEditor { run_id, editor_id, path, line }: OpenEditor) -> Result<OpenedEditor> {
-    let (subject, Call { daemon, .. }) = (subject(&at, run_id.as_deref())?, &at.call);
+    let (subject, Call { daemon, .. }) = (subject(&at, run_id.as_ref())?, &at.call);
     if line.is_some() && path.is_none() {
         return Err(Error::invalid("line is set without path", "Name the file too."));
     }
@@ -110,7 +116,7 @@ fn open(at: Across, OpenEditor { run_id, editor_id, path, line }: OpenEditor) ->
 }
 
 fn stop(at: Across, OfRun { run_id }: OfRun) -> Result<StoppedEditor> {
-    let Subject { workspace, run } = subject(&at, run_id.as_deref())?;
+    let Subject { workspace, run } = subject(&at, run_id.as_ref())?;
     // The editor of a discarded run has gone with it.
     Ok(StoppedEditor {
         stopped: !run.is_some_and(|run| run.is_discarded())

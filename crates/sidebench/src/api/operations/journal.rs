@@ -6,39 +6,47 @@ use std::sync::Arc;
 use sidebench_error::Result;
 use sidebench_journal as journal;
 use sidebench_journal::{
-    AssignRequest, Assigned, ChangeContent, ChangeShowRequest, Log, LogRequest, NetDiff, NetDiffRequest,
-    RestoreRequest, UndoRequest, Undone,
+    AssignRequest, Assigned, Blame, ChangeContent, ChangeShowRequest, Log, LogRequest, NetDiff,
+    NetDiffRequest, RestoreRequest, Timeline, TimelineRequest, UndoRequest, Undone,
 };
 use sidebench_runs::{CancelRequest, review_workspace};
 use sidebench_store::Scope::{Admin, Read, Steer};
-use sidebench_store::WorkspaceId;
-use sidebench_workspace::Workspace;
+use sidebench_store::{ChangeId, RunId, UndoId, WorkspaceId};
+use sidebench_workspace::{PathRequest, Workspace};
 
 use crate::api::Effect::Reads;
-use crate::api::Operation;
 use crate::api::context::InWorkspace;
+use crate::api::{Endpoint, Operation};
+
+pub(crate) const LOG: Endpoint<LogRequest, Log> = Endpoint::new("journal::log");
+pub(crate) const TIMELINE: Endpoint<TimelineRequest, Timeline> = Endpoint::new("journal::timeline");
+pub(crate) const BLAME: Endpoint<PathRequest, Blame> = Endpoint::new("journal::blame");
+pub(crate) const DIFF: Endpoint<NetDiffRequest, NetDiff> = Endpoint::new("journal::diff");
+pub(crate) const UNDO: Endpoint<UndoRequest, Undone> = Endpoint::new("journal::undo");
+pub(crate) const RESTORE: Endpoint<RestoreRequest, Undone> = Endpoint::new("journal::restore");
+pub(crate) const SAVED: Endpoint<PathRequest, Assigned> = Endpoint::new("journal::saved");
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
-        Operation::new("journal::log", Read, log)
+        Operation::new(LOG, Read, log)
             .about("Lists uncommitted and committed changes as they happened on disk, each with its author and patch, newest first.")
             .tool(Reads),
-        Operation::new("journal::timeline", Read, |at: InWorkspace, request| journal::timeline(&at.workspace, &request))
+        Operation::new(TIMELINE, Read, |at: InWorkspace, request| journal::timeline(&at.workspace, &request))
             .about("Lists changes in groups, so that a checkout of thousands of files is one entry."),
-        Operation::new("journal::blame", Read, |at: InWorkspace, request| journal::blame(&at.workspace, &request))
+        Operation::new(BLAME, Read, |at: InWorkspace, request| journal::blame(&at.workspace, &request))
             .about("Says who wrote each line of a file: the person, which agent, or another program. Use it before changing lines that may be someone's work in progress.")
             .tool(Reads),
-        Operation::new("journal::diff", Read, diff)
+        Operation::new(DIFF, Read, diff)
             .about("Gives the net change of one run, or of some changes, without anyone else's.")
             .tool(Reads),
         Operation::new("journal::show", Read, show)
             .about("Reads a file as it was just before or just after a change.")
             .tool(Reads),
-        Operation::new("journal::undo", Steer, undo)
+        Operation::new(UNDO, Steer, undo)
             .about("Takes back a run, some changes or some hunks, and keeps all later work. If others have changed some of it, nothing is written without partial or force. Undoing an undo is redo."),
-        Operation::new("journal::restore", Steer, restore)
+        Operation::new(RESTORE, Steer, restore)
             .about("Puts back the lines of others that a change dropped by writing from an old copy, and keeps what it added."),
-        Operation::new("journal::saved", Steer, |at: InWorkspace, request| journal::saved(&at.workspace, &at.call.token.name, &request))
+        Operation::new(SAVED, Steer, |at: InWorkspace, request| journal::saved(&at.workspace, &at.call.token.name, &request))
             .about("Credits a file's newest change to the person, unless it is exactly a run's or over ten seconds old. For an editor's save hook."),
         Operation::new("journal::assign", Steer, assign)
             .about("Corrects who made some changes."),
@@ -51,9 +59,9 @@ pub(super) fn all() -> Vec<Operation> {
 
 /// What a request selects changes by.
 enum Selector<'a> {
-    Run(&'a str),
-    Change(i64),
-    Undo(&'a str),
+    Run(&'a RunId),
+    Change(ChangeId),
+    Undo(&'a UndoId),
 }
 
 /// The workspace that holds the selected changes: the caller's, or the worktree of one of its runs.
@@ -71,7 +79,7 @@ fn holder(at: &InWorkspace, selector: Option<Selector>) -> Result<Arc<Workspace>
     Ok(other.and_then(|id| at.call.daemon.workspaces.by_id(id)).unwrap_or_else(|| at.workspace.clone()))
 }
 
-fn first_of(change_ids: Option<&Vec<i64>>) -> Option<Selector<'static>> {
+fn first_of(change_ids: Option<&Vec<ChangeId>>) -> Option<Selector<'static>> {
     change_ids?.first().copied().map(Selector::Change)
 }
 
@@ -93,7 +101,7 @@ fn all_from_main(workspace: &Workspace, paths: Option<Vec<String>>) -> Option<Ve
 
 fn log(at: InWorkspace, request: LogRequest) -> Result<Log> {
     let workspace =
-        holder(&at, request.group_id.map(Selector::Change).or(request.run_id.as_deref().map(Selector::Run)))?;
+        holder(&at, request.group_id.map(Selector::Change).or(request.run_id.as_ref().map(Selector::Run)))?;
     journal::log(
         &workspace,
         &LogRequest { path: request.path.map(|path| from_main(&workspace, path)), ..request },
@@ -102,7 +110,7 @@ fn log(at: InWorkspace, request: LogRequest) -> Result<Log> {
 
 fn diff(at: InWorkspace, request: NetDiffRequest) -> Result<NetDiff> {
     let workspace =
-        holder(&at, request.run_id.as_deref().map(Selector::Run).or(first_of(request.change_ids.as_ref())))?;
+        holder(&at, request.run_id.as_ref().map(Selector::Run).or(first_of(request.change_ids.as_ref())))?;
     journal::diff(&workspace, &NetDiffRequest { paths: all_from_main(&workspace, request.paths), ..request })
 }
 
@@ -123,9 +131,9 @@ fn restore(at: InWorkspace, request: RestoreRequest) -> Result<Undone> {
 fn undo(at: InWorkspace, mut request: UndoRequest) -> Result<Undone> {
     let selectors = [
         change_of_hunk(request.hunk_ids.as_ref()),
-        request.run_id.as_deref().filter(|_| !request.applied).map(Selector::Run),
+        request.run_id.as_ref().filter(|_| !request.applied).map(Selector::Run),
         first_of(request.change_ids.as_ref()),
-        request.undo_id.as_deref().map(Selector::Undo),
+        request.undo_id.as_ref().map(Selector::Undo),
     ];
     let (workspace, call) = (holder(&at, selectors.into_iter().flatten().next())?, &at.call);
     request.paths = all_from_main(&workspace, request.paths);

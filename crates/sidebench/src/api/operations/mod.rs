@@ -1,26 +1,26 @@
 //! Every operation, declared once.
 
-mod attention;
-mod canvas;
-mod companion;
-mod daemon;
-mod definitions;
-mod editor;
-mod episodes;
-mod executors;
+pub(crate) mod attention;
+pub(crate) mod canvas;
+pub(crate) mod companion;
+pub(crate) mod daemon;
+pub(crate) mod definitions;
+pub(crate) mod editor;
+pub(crate) mod episodes;
+pub(crate) mod executors;
 mod git;
-mod ide;
-mod journal;
-mod runs;
-mod schedules;
-mod tokens;
-pub(super) mod trust;
-mod workspaces;
+pub(crate) mod ide;
+pub(crate) mod journal;
+pub(crate) mod runs;
+pub(crate) mod schedules;
+pub(crate) mod tokens;
+pub(crate) mod trust;
+pub(crate) mod workspaces;
 
 use std::sync::LazyLock;
 
 use schemars::JsonSchema;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 
 use super::Operation;
@@ -49,9 +49,9 @@ pub(crate) static OPERATIONS: LazyLock<Vec<Operation>> = LazyLock::new(|| {
     groups.into_iter().flat_map(|group| group()).collect()
 });
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Nothing {}
+pub(crate) struct Nothing {}
 
 /// The name of a token, a pairing, a run or a schedule.
 fn checked_name(name: &str) -> Result<&str> {

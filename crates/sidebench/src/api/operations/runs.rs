@@ -3,117 +3,132 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
+use sidebench_journal::{Applied, ApplyRequest};
 use sidebench_runs::definitions::{Catalog, ListedAgent};
 use sidebench_runs::{
-    AnswerRequest, Attached, CancelRequest, HookEvent, HookRequest, Joiner, LaunchRequest, ResumeRequest,
-    RunDetails, RunList, RunStats, Transcript, Verdict,
+    AnswerRequest, Attached, CancelRequest, DiscardRequest, Discarded, HookEvent, HookRequest, Joiner,
+    LaunchRequest, ResumeRequest, RunDetails, RunList, RunStats, Transcript, Verdict,
 };
 use sidebench_store::Scope::{Edit, Launch, Read, Steer};
-use sidebench_store::{Run, RunFilter, RunKind, RunStatus};
-use sidebench_workspace::trust;
+use sidebench_store::{Run, RunFilter, RunId, RunKind, RunStatus};
+use sidebench_workspace::{Extent, trust};
 
 use super::{Nothing, checked_name};
 use crate::api::context::{Across, Anywhere, InWorkspace};
-use crate::api::{Call, Operation};
+use crate::api::{Call, Endpoint, Operation};
+
+pub(crate) const AGENTS: Endpoint<ListAgents, Agents> = Endpoint::new("runs::agents");
+pub(crate) const LAUNCH: Endpoint<LaunchRequest, RunDetails> = Endpoint::new("runs::launch");
+pub(crate) const GET: Endpoint<GetRun, RunDetails> = Endpoint::new("runs::get");
+pub(crate) const LIST: Endpoint<ListRuns, RunList> = Endpoint::new("runs::list");
+pub(crate) const MESSAGES: Endpoint<ListMessages, Transcript> = Endpoint::new("runs::messages");
+pub(crate) const ANSWER: Endpoint<AnswerRequest, RunDetails> = Endpoint::new("runs::answer");
+pub(crate) const CANCEL: Endpoint<CancelRequest, RunDetails> = Endpoint::new("runs::cancel");
+pub(crate) const RESUME: Endpoint<ResumeRequest, RunDetails> = Endpoint::new("runs::resume");
+pub(crate) const APPLY: Endpoint<ApplyRequest, Applied> = Endpoint::new("runs::apply");
+pub(crate) const DISCARD: Endpoint<DiscardRequest, Discarded> = Endpoint::new("runs::discard");
+pub(crate) const ATTACH: Endpoint<Attach, Attached> = Endpoint::new("runs::attach");
+pub(crate) const DETACH: Endpoint<Detach, RunDetails> = Endpoint::new("runs::detach");
+pub(crate) const HOOK: Endpoint<HookRequest, Verdict> = Endpoint::new("runs::hook");
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
-        Operation::new("runs::agents", Read, agents)
+        Operation::new(AGENTS, Read, agents)
             .about("Lists the agents that can be launched, and whether each is installed."),
-        Operation::new("runs::launch", Launch, launch)
+        Operation::new(LAUNCH, Launch, launch)
             .about("Starts an agent on a prompt, or a playbook, in a trusted workspace, or queues it if too many are at work."),
-        Operation::new("runs::get", Read, get).about("Gives a run, with the files that it read and wrote."),
-        Operation::new("runs::list", Read, list).about("Lists runs, newest first."),
-        Operation::new("runs::messages", Read, messages)
+        Operation::new(GET, Read, get).about("Gives a run, with the files that it read and wrote."),
+        Operation::new(LIST, Read, list).about("Lists runs, newest first."),
+        Operation::new(MESSAGES, Read, messages)
             .about("Reads a run's transcript. Each message is also a runs::message event."),
-        Operation::new("runs::answer", Steer, answer).about("Answers the request for permission that a run is waiting on."),
-        Operation::new("runs::cancel", Steer, cancel)
+        Operation::new(ANSWER, Steer, answer).about("Answers the request for permission that a run is waiting on."),
+        Operation::new(CANCEL, Steer, cancel)
             .about("Asks a run to stop, and after 5 s ends all its processes. It reads cancelled once they are gone."),
-        Operation::new("runs::resume", Steer, resume)
+        Operation::new(RESUME, Steer, resume)
             .about("Sends a launched run another prompt, after any ending. On a live run the prompt queues."),
-        Operation::new("runs::apply", Steer, |Anywhere(call), request| call.daemon.runs.apply(&call.token, &request))
+        Operation::new(APPLY, Steer, |Anywhere(call), request| call.daemon.runs.apply(&call.token, &request))
             .about("Merges the changes in a run's worktree into the workspace, credited to the run. On a conflict it writes nothing."),
-        Operation::new("runs::discard", Steer, |Anywhere(call), request| call.daemon.runs.discard(&call.token, request))
+        Operation::new(DISCARD, Steer, |Anywhere(call), request| call.daemon.runs.discard(&call.token, request))
             .about("Removes a run's worktree, and what it has on its executor. Work that has not been applied is kept, unless forced."),
         Operation::new("runs::stats", Read, stats).about("Counts the live runs and the open attention items."),
-        Operation::new("runs::attach", Launch, attach).about(
+        Operation::new(ATTACH, Launch, attach).about(
             "Makes an outside program an author: starts a run, and gives it a token for one workspace.",
         ),
-        Operation::new("runs::detach", Launch, detach).about("Ends an attached run, and its token with it."),
-        Operation::new("runs::hook", Edit, hook).about(
+        Operation::new(DETACH, Launch, detach).about("Ends an attached run, and its token with it."),
+        Operation::new(HOOK, Edit, hook).about(
             "Takes the report of an agent's hook, and says whether its tool may run. Any token but a run's own needs the launch scope too.",
         ),
     ]
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ListAgents {
+pub(crate) struct ListAgents {
     /// The PATH to look on, in place of the daemon's.
-    search_path: Option<String>,
+    pub(crate) search_path: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct Agents {
-    agents: Vec<ListedAgent>,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Agents {
+    pub(crate) agents: Vec<ListedAgent>,
     /// Whether the workspace is trusted. Its own agents are listed only then.
-    trusted: bool,
+    pub(crate) trusted: bool,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Attach {
+pub(crate) struct Attach {
     /// The run's title, shown as the author of its changes.
-    name: String,
+    pub(crate) name: String,
     /// For a command that writes straight to disk: while this process lives, such writes are inferred to be
     /// the run's. The answer then waits until the workspace's baseline is complete.
-    pid: Option<i32>,
+    pub(crate) pid: Option<i32>,
     /// For an agent's connection: the agent's process, whose hooks are then part of the same run.
-    agent_pid: Option<i32>,
+    pub(crate) agent_pid: Option<i32>,
     /// Joins the live run whose agent calls its conversation this, if there is one.
-    session_id: Option<String>,
+    pub(crate) session_id: Option<String>,
     /// For `sidebench exec`: the command will start beneath a tracer, so nothing is to be inferred.
     #[serde(default)]
-    traced: bool,
+    pub(crate) traced: bool,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Detach {
-    run_id: String,
+pub(crate) struct Detach {
+    pub(crate) run_id: RunId,
     /// Anything but 0 marks the run as failed.
-    exit_code: Option<i32>,
+    pub(crate) exit_code: Option<i32>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct GetRun {
-    run_id: String,
+pub(crate) struct GetRun {
+    pub(crate) run_id: RunId,
     /// Also say where its lines are in each file that it wrote, which takes a blame of each.
     #[serde(default)]
-    lines: bool,
+    pub(crate) lines: bool,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ListMessages {
-    run_id: String,
+pub(crate) struct ListMessages {
+    pub(crate) run_id: RunId,
     /// The `next` of the call before.
-    after: Option<i64>,
+    pub(crate) after: Option<i64>,
     /// At most 1,000, which is the default.
-    limit: Option<u32>,
+    pub(crate) limit: Option<u32>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct ListRuns {
-    status: Option<RunStatus>,
+pub(crate) struct ListRuns {
+    pub(crate) status: Option<RunStatus>,
     /// Only runs that read or wrote this file.
-    path: Option<String>,
+    pub(crate) path: Option<String>,
     /// The `next` of the page before.
-    before: Option<String>,
+    pub(crate) before: Option<RunId>,
     /// The default is 50, and at most 500 are given.
-    limit: Option<u32>,
+    pub(crate) limit: Option<u32>,
 }
 
 fn agents(
@@ -145,9 +160,9 @@ fn list(across: Across, ListRuns { status, path, before, limit }: ListRuns) -> R
         across.only.clone()
     };
     let path = only.as_ref().zip(path).map(|(workspace, path)| workspace.recorded_path(&path)).transpose()?;
-    across.workspaces().iter().for_each(|each| each.catch_up_fully());
+    across.workspaces().iter().for_each(|each| each.recorder().catch_up(Extent::Workspace));
     let workspace = only.map(|workspace| workspace.id()).or(across.filter());
-    let filter = RunFilter { workspace, status, path: path.as_deref(), before: before.as_deref() };
+    let filter = RunFilter { workspace, status, path: path.as_deref(), before: before.as_ref() };
     call.daemon.runs.list(&call.token, &filter, limit.unwrap_or(50))
 }
 
@@ -207,8 +222,8 @@ fn attach(
     };
     if pid.is_some() {
         // What was written before is not this run's.
-        workspace.await_baseline();
-        workspace.catch_up_fully();
+        workspace.recorder().await_baseline();
+        workspace.recorder().catch_up(Extent::Workspace);
     }
     let mut attached = sidebench_runs::attach(&call.daemon.store, workspace.id(), name, &joiner)?;
     if traced && !attached.joined {
@@ -240,7 +255,7 @@ fn hook(InWorkspace { call, workspace }: InWorkspace, request: HookRequest) -> R
 }
 
 /// A run, with all that its commands have written so far recorded.
-fn caught_up(call: &Call, run_id: &str) -> Result<Run> {
+fn caught_up(call: &Call, run_id: &RunId) -> Result<Run> {
     let run = call.daemon.runs.find(&call.token, run_id)?;
     let may_be_writing = run.kind != RunKind::Attached && !run.status.has_ended();
     // A remote run's writes stream in by themselves, and its status must not wait for a line that has gone dead.
@@ -248,7 +263,7 @@ fn caught_up(call: &Call, run_id: &str) -> Result<Run> {
         && !run.is_remote()
         && let Some(workspace) = call.daemon.workspaces.by_id(run.work_workspace())
     {
-        workspace.catch_up_fully();
+        workspace.recorder().catch_up(Extent::Workspace);
     }
     Ok(run)
 }

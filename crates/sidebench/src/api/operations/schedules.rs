@@ -4,60 +4,70 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 use sidebench_runs::RunDetails;
-use sidebench_runs::schedules::{self, CreateSchedule, Schedule, UpdateSchedule};
+use sidebench_runs::schedules::{
+    self, CreateSchedule, Preview, PreviewRequest, Schedule, ScheduleHistory, UpdateSchedule,
+};
 use sidebench_store::Scope::{Launch, Read};
 
 use super::{Nothing, checked_name};
 use crate::api::context::Across;
-use crate::api::{Call, Operation};
+use crate::api::{Call, Endpoint, Operation};
+
+pub(crate) const CREATE: Endpoint<CreateSchedule, Schedule> = Endpoint::new("schedules::create");
+pub(crate) const LIST: Endpoint<Nothing, Schedules> = Endpoint::new("schedules::list");
+pub(crate) const UPDATE: Endpoint<UpdateSchedule, Schedule> = Endpoint::new("schedules::update");
+pub(crate) const ENABLE: Endpoint<Named, Schedule> = Endpoint::new("schedules::enable");
+pub(crate) const DISABLE: Endpoint<Named, Schedule> = Endpoint::new("schedules::disable");
+pub(crate) const DELETE: Endpoint<Named, DeletedSchedule> = Endpoint::new("schedules::delete");
+pub(crate) const TRIGGER: Endpoint<Named, RunDetails> = Endpoint::new("schedules::trigger");
+pub(crate) const HISTORY: Endpoint<Named, ScheduleHistory> = Endpoint::new("schedules::history");
+pub(crate) const PREVIEW: Endpoint<PreviewRequest, Preview> = Endpoint::new("schedules::preview");
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
-        Operation::new("schedules::create", Launch, create)
+        Operation::new(CREATE, Launch, create)
             .about("Has a launch repeated by cron or at an interval, or made once at a later time."),
-        Operation::new("schedules::list", Read, list).about("Lists schedules, oldest first."),
+        Operation::new(LIST, Read, list).about("Lists schedules, oldest first."),
         Operation::new("schedules::get", Read, |call: Call, Named { schedule_id }| {
             Ok(shown(&call, call.daemon.runs.get_schedule(&call.token, &schedule_id)?))
         })
         .about("Gives a schedule."),
-        Operation::new("schedules::update", Launch, update)
-            .about("Changes a schedule. What is left out stays."),
-        Operation::new("schedules::enable", Launch, |call: Call, named| switch(call, named, true))
+        Operation::new(UPDATE, Launch, update).about("Changes a schedule. What is left out stays."),
+        Operation::new(ENABLE, Launch, |call: Call, named| switch(call, named, true))
             .about("Lets a schedule fire again, from its next time."),
-        Operation::new("schedules::disable", Launch, |call: Call, named| switch(call, named, false))
+        Operation::new(DISABLE, Launch, |call: Call, named| switch(call, named, false))
             .about("Keeps a schedule from firing. Its runs go on."),
-        Operation::new("schedules::delete", Launch, delete)
-            .about("Deletes a schedule and its history. Its runs stay."),
-        Operation::new("schedules::trigger", Launch, trigger)
+        Operation::new(DELETE, Launch, delete).about("Deletes a schedule and its history. Its runs stay."),
+        Operation::new(TRIGGER, Launch, trigger)
             .about("Fires a schedule now, even if it is disabled. Its times and its cap are not affected."),
-        Operation::new("schedules::history", Read, |call: Call, Named { schedule_id }| {
+        Operation::new(HISTORY, Read, |call: Call, Named { schedule_id }| {
             call.daemon.runs.schedule_history(&call.token, &schedule_id)
         })
         .about(
             "Lists the times at which a schedule fired, was skipped or could not start, with the reasons.",
         ),
-        Operation::new("schedules::preview", Read, |call: Call, request| {
+        Operation::new(PREVIEW, Read, |call: Call, request| {
             schedules::preview(call.daemon.store.now(), &request)
         })
         .about("Gives the next times of a trigger."),
     ]
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Named {
-    schedule_id: String,
+pub(crate) struct Named {
+    pub(crate) schedule_id: String,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct Schedules {
-    schedules: Vec<Schedule>,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Schedules {
+    pub(crate) schedules: Vec<Schedule>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct DeletedSchedule {
-    id: String,
-    deleted: bool,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct DeletedSchedule {
+    pub(crate) id: String,
+    pub(crate) deleted: bool,
 }
 
 fn create(call: Call, request: CreateSchedule) -> Result<Schedule> {

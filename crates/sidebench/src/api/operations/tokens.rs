@@ -8,57 +8,59 @@ use sidebench_store::Scope::Admin;
 use sidebench_store::{NewToken, OWNER, RunKind, Scope, Token, TokenKind, random_hex};
 
 use super::{Nothing, checked_name};
-use crate::api::{Call, Operation};
+use crate::api::{Call, Endpoint, Operation};
 use crate::daemon::LoginCode;
+
+pub(crate) const CREATE: Endpoint<CreateToken, CreatedToken> = Endpoint::new("tokens::create");
+pub(crate) const LIST: Endpoint<Nothing, Tokens> = Endpoint::new("tokens::list");
+pub(crate) const REVOKE: Endpoint<RevokeToken, RevokedToken> = Endpoint::new("tokens::revoke");
+pub(crate) const CREATE_CODE: Endpoint<Nothing, LoginCode> = Endpoint::new("tokens::create-code");
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
-        Operation::new("tokens::create", Admin, create)
+        Operation::new(CREATE, Admin, create)
             .about("Makes a token. Its secret is shown only in this answer."),
-        Operation::new("tokens::list", Admin, |call: Call, _: Nothing| {
-            Ok(Tokens { tokens: visible(&call)? })
-        })
-        .about("Lists the tokens, without their secrets."),
-        Operation::new("tokens::revoke", Admin, revoke)
-            .about("Revokes a token, and ends its streams and its runs."),
-        Operation::new("tokens::create-code", Admin, create_code)
+        Operation::new(LIST, Admin, |call: Call, _: Nothing| Ok(Tokens { tokens: visible(&call)? }))
+            .about("Lists the tokens, without their secrets."),
+        Operation::new(REVOKE, Admin, revoke).about("Revokes a token, and ends its streams and its runs."),
+        Operation::new(CREATE_CODE, Admin, create_code)
             .about("Makes the one-time code that the page trades for a token with all scopes."),
     ]
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct CreateToken {
+pub(crate) struct CreateToken {
     /// Shown as the author of its changes.
-    name: String,
+    pub(crate) name: String,
     #[schemars(length(min = 1))]
-    scopes: Vec<Scope>,
-    kind: TokenKind,
+    pub(crate) scopes: Vec<Scope>,
+    pub(crate) kind: TokenKind,
     /// Confines it to this open workspace.
-    root: Option<String>,
+    pub(crate) root: Option<String>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct CreatedToken {
-    id: String,
-    token: String,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct CreatedToken {
+    pub(crate) id: String,
+    pub(crate) token: String,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct Tokens {
-    tokens: Vec<Token>,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Tokens {
+    pub(crate) tokens: Vec<Token>,
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct RevokeToken {
-    id: String,
+pub(crate) struct RevokeToken {
+    pub(crate) id: String,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct RevokedToken {
-    id: String,
-    revoked: bool,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct RevokedToken {
+    pub(crate) id: String,
+    pub(crate) revoked: bool,
 }
 
 fn create(call: Call, CreateToken { name, mut scopes, kind, root }: CreateToken) -> Result<CreatedToken> {

@@ -5,44 +5,49 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, IoContext, Result};
 use sidebench_store::Scope::{Admin, Read};
 use sidebench_store::{Event, Trust};
+use sidebench_workspace::Extent;
 
 use super::Nothing;
 use crate::api::context::Anywhere;
-use crate::api::{Call, Operation};
+use crate::api::{Call, Endpoint, Operation};
+
+pub(crate) const GRANT: Endpoint<Folder, Trusted> = Endpoint::new("trust::grant");
+pub(crate) const REVOKE: Endpoint<Folder, Trusted> = Endpoint::new("trust::revoke");
+pub(crate) const LIST: Endpoint<Nothing, TrustedWorkspaces> = Endpoint::new("trust::list");
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
-        Operation::new("trust::grant", Admin, grant).about(
+        Operation::new(GRANT, Admin, grant).about(
             "Lets agents be launched in a workspace, and approves its own definitions as they are now.",
         ),
-        Operation::new("trust::revoke", Admin, revoke)
+        Operation::new(REVOKE, Admin, revoke)
             .about("Takes that back. Runs that are at work go on, but nothing more starts."),
-        Operation::new("trust::list", Read, list).about("Lists the trusted workspaces."),
+        Operation::new(LIST, Read, list).about("Lists the trusted workspaces."),
     ]
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct Folder {
+pub(crate) struct Folder {
     /// The absolute path of a workspace, which need not be open.
-    root: String,
+    pub(crate) root: String,
 }
 
 /// Whether a workspace is trusted. It is also the event for each grant and revocation in an open one.
-#[derive(Serialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 pub(crate) struct Trusted {
     /// In its canonical form.
-    root: String,
-    trusted: bool,
+    pub(crate) root: String,
+    pub(crate) trusted: bool,
 }
 
 impl Event for Trusted {
     const TYPE: &str = "trust::updated";
 }
 
-#[derive(Serialize, JsonSchema)]
-struct TrustedWorkspaces {
-    workspaces: Vec<Trust>,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct TrustedWorkspaces {
+    pub(crate) workspaces: Vec<Trust>,
 }
 
 fn grant(call: Call, Folder { root }: Folder) -> Result<Trusted> {
@@ -80,7 +85,7 @@ fn canonical(call: &Call, root: &str) -> Result<String> {
     if call.token.confinement.is_some() || call.daemon.workspaces.containing(root)?.is_some() {
         let workspace = call.workspace(Some(call.workspace(Some(root))?.main_root()))?;
         // What is approved is what has been written up to now.
-        workspace.catch_up_fully();
+        workspace.recorder().catch_up(Extent::Workspace);
         return Ok(workspace.root().into());
     }
     let real = Some(std::fs::canonicalize(root).about(root)?).filter(|real| real.is_dir());

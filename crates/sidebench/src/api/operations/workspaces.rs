@@ -3,59 +3,62 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::RunKind;
 use sidebench_store::Scope::{Admin, Read};
-use sidebench_workspace::files::View;
+use sidebench_store::{RunId, RunKind};
+use sidebench_workspace::tabs::View;
 
 use super::Nothing;
 use crate::api::context::{Anywhere, InWorkspace};
-use crate::api::{Call, Effect, Operation};
+use crate::api::{Call, Effect, Endpoint, Operation};
+
+pub(crate) const OPEN: Endpoint<OpenWorkspace, View> = Endpoint::new("editor::workspace::open");
+pub(crate) const LIST: Endpoint<Nothing, Workspaces> = Endpoint::new("editor::workspace::list");
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
-        Operation::new("editor::workspace::open", Read, open).about(
+        Operation::new(OPEN, Read, open).about(
             "Makes a workspace the caller's default. A folder that is not in an open workspace becomes one, \
              which needs the admin scope too.",
         ),
         Operation::new("editor::workspace::get", Read, |at: InWorkspace, _: Nothing| at.workspace.view())
             .about("Gives the workspace's root, which paths are relative to, and the files that the person has open.")
             .tool(Effect::Reads),
-        Operation::new("editor::workspace::list", Read, list).about("Lists the open workspaces."),
+        Operation::new(LIST, Read, list).about("Lists the open workspaces."),
         Operation::new("editor::workspace::close", Admin, close).about("Stops watching a workspace. Its history and tabs are kept."),
     ]
 }
 
-#[derive(Deserialize, JsonSchema)]
+#[derive(Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
-struct OpenWorkspace {
+pub(crate) struct OpenWorkspace {
     /// The absolute path of a folder.
-    root: String,
+    pub(crate) root: String,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct Workspaces {
-    workspaces: Vec<ListedWorkspace>,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct Workspaces {
+    pub(crate) workspaces: Vec<ListedWorkspace>,
     /// Those of their runs. Operations take them as `root` too.
-    worktrees: Vec<ListedWorktree>,
+    pub(crate) worktrees: Vec<ListedWorktree>,
 }
 
-#[derive(Serialize, JsonSchema)]
-struct ListedWorktree {
-    root: String,
-    run_id: String,
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct ListedWorktree {
+    pub(crate) root: String,
+    pub(crate) run_id: RunId,
     /// The workspace that it is a copy of.
-    main_root: String,
+    pub(crate) main_root: String,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+pub(crate) struct ListedWorkspace {
+    pub(crate) root: String,
 }
 
 #[derive(Serialize, JsonSchema)]
-struct ListedWorkspace {
-    root: String,
-}
-
-#[derive(Serialize, JsonSchema)]
-struct ClosedWorkspace {
-    root: String,
-    closed: bool,
+pub(crate) struct ClosedWorkspace {
+    pub(crate) root: String,
+    pub(crate) closed: bool,
 }
 
 fn open(call: Call, OpenWorkspace { root }: OpenWorkspace) -> Result<View> {

@@ -9,6 +9,7 @@ mod runs;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
+use sidebench_store::ChangeId;
 
 pub(super) use self::canvas::*;
 pub(super) use self::companion::*;
@@ -229,7 +230,7 @@ pub(super) struct Log {
     pub(super) limit: u32,
     /// Only changes with a lower id
     #[arg(long)]
-    pub(super) before: Option<i64>,
+    pub(super) before: Option<ChangeId>,
     /// List every file that a switch, a pull or another move of HEAD brought
     #[arg(long)]
     pub(super) all: bool,
@@ -244,7 +245,7 @@ pub(super) struct Subject {
     pub(super) run: Option<String>,
     /// These changes in place of a run, by their ids in the log
     #[arg(long, value_delimiter = ',', conflicts_with = "run")]
-    pub(super) change: Vec<i64>,
+    pub(super) change: Vec<ChangeId>,
     /// Only this file or folder
     #[arg(long)]
     pub(super) path: Vec<PathBuf>,
@@ -282,7 +283,7 @@ pub(super) struct Undo {
 #[derive(Args)]
 pub(super) struct Restore {
     /// Its id in the log
-    pub(super) change: i64,
+    pub(super) change: ChangeId,
     #[command(flatten)]
     pub(super) consent: Consent,
 }

@@ -28,7 +28,7 @@ pub(crate) struct Limits {
     pub(crate) permissions: Option<String>,
     /// The most seconds that each invocation may take
     #[arg(long, value_name = "SECONDS")]
-    pub(crate) timeout: Option<u32>,
+    pub(crate) timeout: Option<std::num::NonZeroU32>,
     /// Where it executes: worktree, or a name from `sidebench executors` [default: local]
     #[arg(short, long)]
     pub(crate) executor: Option<String>,

@@ -3,14 +3,20 @@
 mod new;
 mod show;
 
-use anyhow::{Context, Result};
-use serde_json::{Value, json};
+use anyhow::{Context, Result, ensure};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use sidebench_canvas::{InvokeRequest, OpenRequest};
+use sidebench_store::AttentionKind;
 
 use super::args::Canvas;
-use super::client::items;
 use super::naming::{Place, short, with_prefix};
-use super::terminal::{BAD, DIM, Printer, json_text, neutral, spinner};
-use super::{text, trust};
+use super::terminal::{DIM, Printer, json_text, spinner, write_warnings};
+use super::trust;
+use crate::api::operations::attention::{self, ListItems};
+use crate::api::operations::canvas::{self as api, LinkInstance, OfExtension, OfInstance, SendPrompt};
+use crate::api::{Endpoint, Nothing};
 use crate::daemon::Home;
 
 pub(super) fn run(home: &Home, command: Canvas, printer: &Printer) -> Result<()> {
@@ -18,76 +24,80 @@ pub(super) fn run(home: &Home, command: Canvas, printer: &Printer) -> Result<()>
         return new::write(home, name, *board, *in_home, printer);
     }
     let place = &Place::here(home)?;
-    let starting = |operation, request: Value| {
-        trust::offering(place, printer, || {
-            let _waiting = spinner("Starting");
-            place.call(operation, request.clone())
-        })
-    };
-    let run_id = |run: Option<String>| {
-        anyhow::Ok(run.map(|it| place.run(Some(&it))).transpose()?.map(|it| it["id"].clone()))
-    };
     match command {
         Canvas::List | Canvas::New { .. } => {
-            let listed = place.call("canvas::list", json!({}))?;
+            let listed = place.call(api::LIST, &Nothing {})?;
             printer.print(&listed, |out| show::listing(out, &listed))?;
         }
         Canvas::Describe { extension } => {
-            let described = starting("canvas::describe", json!({ "extension_id": extension }))?;
+            let described = start(place, printer, api::DESCRIBE, &OfExtension { extension_id: extension })?;
             printer.print(&described, |out| show::declarations(out, &described))?;
         }
         Canvas::Reload { extension } => {
-            let described = starting("canvas::reload", json!({ "extension_id": extension }))?;
+            let described = start(place, printer, api::RELOAD, &OfExtension { extension_id: extension })?;
             printer.print(&described, |out| show::declarations(out, &described))?;
         }
         Canvas::Open { extension, canvas, input } => {
-            let request = json!({ "extension_id": extension, "canvas_id": canvas, "input": parse(input)? });
-            let opened = starting("canvas::open", request)?;
+            let request = OpenRequest { extension_id: extension, canvas_id: canvas, input: parse(input)? };
+            let opened = start(place, printer, api::OPEN, &request)?;
             printer.print(&opened, |out| {
-                show::instance(out, &opened)?;
-                items(&opened["actions"])
-                    .iter()
-                    .try_for_each(|action| show::callable(out, action, "inputSchema"))?;
+                show::instance(out, &opened.instance)?;
+                show::actions(out, &opened.actions)?;
                 writeln!(out, "{DIM}It is a tab in the page, which `sidebench open` shows.{DIM:#}")
             })?;
         }
         Canvas::Invoke { instance, action, input } => {
-            let request = json!({ "instance_id": instance_id(place, &instance)?, "action": action, "input": parse(input)? });
-            let invoked = place.call("canvas::invoke", request)?;
-            printer.print(&invoked, |out| writeln!(out, "{}", json_text(&invoked["result"])))?;
+            let request =
+                InvokeRequest { instance_id: instance_id(place, &instance)?, action, input: parse(input)? };
+            let invoked = place.call(api::INVOKE, &request)?;
+            printer.print(&invoked, |out| writeln!(out, "{}", json_text(&invoked.result)))?;
         }
         Canvas::Close { instance } => {
-            let done =
-                place.call("canvas::close", json!({ "instance_id": instance_id(place, &instance)? }))?;
-            printer.print(&done, |out| match done["warning"].as_str() {
-                Some(warning) => writeln!(out, "It is closed.\n{BAD}warning:{BAD:#} {}", neutral(warning)),
-                None => writeln!(out, "It is closed."),
+            let closed =
+                place.call(api::CLOSE, &OfInstance { instance_id: instance_id(place, &instance)? })?;
+            printer.print(&closed, |out| {
+                writeln!(out, "It is closed.")?;
+                write_warnings(out, closed.warning.as_slice())
             })?;
         }
         Canvas::Logs { extension } => {
-            let logs = place.call("canvas::logs", json!({ "extension_id": extension }))?;
+            let logs = place.call(api::LOGS, &OfExtension { extension_id: extension })?;
             printer.print(&logs, |out| show::logs(out, &logs))?;
         }
         Canvas::Send { item, run, agent } => {
-            let queue = place.call("attention::list", json!({ "all": true }))?;
-            let prompts = items(&queue["items"]).iter().filter(|item| item["kind"] == "canvas_prompt");
-            let ids: Vec<&str> = prompts.map(|item| text(&item["id"])).collect();
-            let item_id = with_prefix("prompt", &ids, &item, "sidebench attention lists them.")?;
-            let sent = starting(
-                "canvas::send",
-                json!({ "item_id": item_id, "run_id": run_id(run)?, "agent": agent }),
-            )?;
+            let request = SendPrompt {
+                item_id: prompt_id(place, &item)?,
+                run_id: place.run_id(run.as_deref())?,
+                agent,
+            };
+            let sent = start(place, printer, api::SEND, &request)?;
             printer.print(&sent, |out| {
-                writeln!(out, "Sent. Follow it with `sidebench runs --follow {}`.", short(&sent["run_id"]))
+                writeln!(out, "Sent. Follow it with `sidebench runs --follow {}`.", short(&sent.run_id))
             })?;
         }
         Canvas::Link { instance, run } => {
-            let request = json!({ "instance_id": instance_id(place, &instance)?, "run_id": run_id(run)? });
-            let linked = place.call("canvas::link", request)?;
+            let request = LinkInstance {
+                instance_id: instance_id(place, &instance)?,
+                run_id: place.run_id(run.as_deref())?,
+            };
+            let linked = place.call(api::LINK, &request)?;
             printer.print(&linked, |out| show::instance(out, &linked))?;
         }
     }
     Ok(())
+}
+
+/// Makes a call that may start an extension or an agent, which takes time and needs trust.
+fn start<Request: Serialize, Response: DeserializeOwned>(
+    place: &Place,
+    printer: &Printer,
+    endpoint: Endpoint<Request, Response>,
+    request: &Request,
+) -> Result<Response> {
+    trust::offering(place, printer, || {
+        let _waiting = spinner("Starting");
+        place.call(endpoint, request)
+    })
 }
 
 fn parse(input: Option<String>) -> Result<Option<Value>> {
@@ -95,25 +105,24 @@ fn parse(input: Option<String>) -> Result<Option<Value>> {
     parsed.context(r#"the input is not JSON, which needs quotes for the shell, as in '{"text": "hello"}'"#)
 }
 
+fn prompt_id(place: &Place, prefix: &str) -> Result<String> {
+    let mut prompts = place.call(attention::LIST, &ListItems { all: true })?.items;
+    prompts.retain(|item| item.cause.kind == AttentionKind::CanvasPrompt);
+    Ok(with_prefix("prompt", prompts, |item| &item.id, prefix, "sidebench attention lists them.")?.id)
+}
+
+/// `name` is an extension with one open instance, or the start of an instance's id.
 fn instance_id(place: &Place, name: &str) -> Result<String> {
-    let listed = place.call("canvas::list", json!({}))?;
-    let all = items(&listed["instances"]).iter();
-    let of_extension: Vec<&Value> =
-        all.clone().filter(|it| text(&it["extension_id"]).eq_ignore_ascii_case(name)).collect();
-    Ok(match of_extension[..] {
-        [] => {
-            let ids: Vec<&str> = all.map(|instance| text(&instance["instance_id"])).collect();
-            with_prefix(
-                "open instance",
-                &ids,
-                name,
-                "sidebench canvas lists them, and sidebench canvas open makes one.",
-            )?
-        }
-        [only] => text(&only["instance_id"]),
-        _ => anyhow::bail!(
-            "{name} has several instances; name one by its id, as `sidebench canvas` lists them"
-        ),
+    let all = place.call(api::LIST, &Nothing {})?.instances;
+    let of_extension: Vec<_> =
+        all.iter().filter(|instance| instance.extension_id.eq_ignore_ascii_case(name)).collect();
+    ensure!(
+        of_extension.len() < 2,
+        "{name} has several instances; name one by its id, as `sidebench canvas` lists them"
+    );
+    if let Some(only) = of_extension.first() {
+        return Ok(only.instance_id.clone());
     }
-    .into())
+    let hint = "sidebench canvas lists them, and sidebench canvas open makes one.";
+    Ok(with_prefix("open instance", all, |instance| &instance.instance_id, name, hint)?.instance_id)
 }

@@ -7,7 +7,9 @@ use include_dir::{Dir, include_dir};
 use serde_json::json;
 use sidebench_canvas::WORKSPACE_FOLDERS;
 use sidebench_error::IoContext;
+use sidebench_workspace::files::SaveRequest;
 
+use crate::api::operations::editor;
 use crate::cli::naming::Place;
 use crate::cli::terminal::{DIM, Printer, neutral};
 use crate::daemon::Home;
@@ -36,7 +38,12 @@ pub(super) fn write(home: &Home, name: &str, board: bool, in_home: bool, printer
         let path = folder.join(file.path());
         match &place {
             Some(place) => {
-                drop(place.call("editor::save", json!({ "path": path, "content": file.contents_utf8() }))?)
+                let request = SaveRequest {
+                    path: path.to_string_lossy().into_owned(),
+                    content: file.contents_utf8().unwrap_or_default().into(),
+                    ..SaveRequest::default()
+                };
+                place.call(editor::SAVE, &request)?;
             }
             None => std::fs::create_dir_all(&folder)
                 .and_then(|()| std::fs::write(path, file.contents()))

@@ -3,89 +3,106 @@
 use std::io::{self, Write};
 
 use serde_json::Value;
+use sidebench_canvas::{Action, Described, Instance, Listing, Logs};
 
-use crate::cli::client::items;
 use crate::cli::naming::short;
-use crate::cli::terminal::{BAD, BOLD, DIM, local_time, neutral, neutral_lines};
-use crate::cli::text;
+use crate::cli::terminal::{BAD, BOLD, DIM, local_time, name_of, neutral, neutral_lines, write_warnings};
 
-pub(super) fn listing(out: &mut dyn Write, listed: &Value) -> io::Result<()> {
-    if items(&listed["extensions"]).is_empty() {
+pub(super) fn listing(out: &mut dyn Write, listed: &Listing) -> io::Result<()> {
+    if listed.extensions.is_empty() {
         writeln!(out, "There is no extension here. `sidebench canvas new NAME` writes one.")?;
     }
-    for extension in items(&listed["extensions"]) {
+    for extension in &listed.extensions {
         let state = match extension {
-            _ if extension["running"] == true => "  running",
-            _ if extension["trusted"] == false => "  needs `sidebench trust`",
-            _ if extension["problem"].is_object() => "  failed",
+            _ if extension.running => "  running",
+            _ if !extension.trusted => "  needs `sidebench trust`",
+            _ if extension.problem.is_some() => "  failed",
             _ => "",
         };
-        let [id, folder] = ["id", "folder"].map(|field| neutral(text(&extension[field])));
-        writeln!(out, "{BOLD}{id}{BOLD:#}  {DIM}{folder}{DIM:#}{state}")?;
-        for each in items(&listed["instances"]).iter().filter(|it| it["extension_id"] == extension["id"]) {
-            write!(out, "  ").and_then(|()| instance(out, each))?;
+        writeln!(
+            out,
+            "{BOLD}{}{BOLD:#}  {DIM}{}{DIM:#}{state}",
+            neutral(&extension.id),
+            neutral(&extension.folder)
+        )?;
+        for open in listed.instances.iter().filter(|open| open.extension_id == extension.id) {
+            write!(out, "  ")?;
+            instance(out, open)?;
         }
     }
     Ok(())
 }
 
-pub(super) fn instance(out: &mut dyn Write, instance: &Value) -> io::Result<()> {
-    let link = instance["linked_run_id"]
-        .as_str()
-        .map(|_| format!("linked to {}", short(&instance["linked_run_id"])));
-    let opening = (instance["opening"] == true).then(|| "opening".into());
-    let facts =
-        ["title", "status", "url"].into_iter().filter_map(|field| instance[field].as_str().map(neutral));
-    let facts: Vec<String> = facts.chain(opening).chain(link).collect();
-    writeln!(out, "{}  {}", short(&instance["instance_id"]), facts.join("  "))
+pub(super) fn instance(out: &mut dyn Write, instance: &Instance) -> io::Result<()> {
+    write!(out, "{}  {}", short(&instance.instance_id), neutral(&instance.title))?;
+    for fact in instance.status.iter().chain(&instance.url) {
+        write!(out, "  {}", neutral(fact))?;
+    }
+    if instance.opening {
+        write!(out, "  opening")?;
+    }
+    if let Some(run_id) = &instance.linked_run_id {
+        write!(out, "  linked to {}", short(run_id))?;
+    }
+    writeln!(out)
 }
 
-/// An action or a tool, with the fields of its input.
-pub(super) fn callable(out: &mut dyn Write, callable: &Value, schema: &str) -> io::Result<()> {
-    let schema = &callable[schema];
-    let field = |name: &String| match items(&schema["required"]).iter().any(|it| it == name) {
-        true => name.clone(),
-        false => format!("{name}?"),
-    };
-    let fields: Vec<String> =
-        schema["properties"].as_object().into_iter().flat_map(|it| it.keys()).map(field).collect();
-    let signature = neutral(&format!("{}({})", text(&callable["name"]), fields.join(", ")));
-    match callable["description"].as_str() {
+pub(super) fn actions(out: &mut dyn Write, actions: &[Action]) -> io::Result<()> {
+    for action in actions {
+        callable(out, &action.name, action.input_schema.as_ref(), action.description.as_deref())?;
+    }
+    Ok(())
+}
+
+/// An action or a tool, with the fields of its input. `schema` is the extension's own JSON Schema.
+fn callable(out: &mut dyn Write, name: &str, schema: Option<&Value>, about: Option<&str>) -> io::Result<()> {
+    let schema = schema.unwrap_or(&Value::Null);
+    let mut fields = Vec::new();
+    for (field, _) in schema["properties"].as_object().into_iter().flatten() {
+        let is_required =
+            schema["required"].as_array().is_some_and(|names| names.iter().any(|name| name == field));
+        fields.push(if is_required { field.clone() } else { format!("{field}?") });
+    }
+    let signature = neutral(&format!("{name}({})", fields.join(", ")));
+    match about {
         Some(about) => writeln!(out, "  {signature}  {DIM}{}{DIM:#}", neutral(about)),
         None => writeln!(out, "  {signature}"),
     }
 }
 
-pub(super) fn declarations(out: &mut dyn Write, described: &Value) -> io::Result<()> {
-    for canvas in items(&described["canvases"]) {
-        let [id, name] = ["id", "displayName"].map(|field| neutral(text(&canvas[field])));
-        let about = canvas["description"].as_str().filter(|it| !it.is_empty());
-        let about = about.map(|it| format!("  {DIM}{}{DIM:#}", neutral(it))).unwrap_or_default();
-        writeln!(out, "{BOLD}{id}{BOLD:#}  {name}{about}")?;
-        items(&canvas["actions"]).iter().try_for_each(|action| callable(out, action, "inputSchema"))?;
+pub(super) fn declarations(out: &mut dyn Write, described: &Described) -> io::Result<()> {
+    for canvas in &described.canvases {
+        write!(out, "{BOLD}{}{BOLD:#}  {}", neutral(&canvas.id), neutral(&canvas.display_name))?;
+        if !canvas.description.is_empty() {
+            write!(out, "  {DIM}{}{DIM:#}", neutral(&canvas.description))?;
+        }
+        writeln!(out)?;
+        actions(out, &canvas.actions)?;
     }
-    if items(&described["canvases"]).is_empty() {
+    if described.canvases.is_empty() {
         writeln!(out, "It has no canvas.")?;
     }
-    if !items(&described["tools"]).is_empty() {
+    if !described.tools.is_empty() {
         writeln!(out, "{BOLD}Tools{BOLD:#}")?;
     }
-    items(&described["tools"]).iter().try_for_each(|tool| callable(out, tool, "parameters"))?;
-    items(&described["warnings"])
-        .iter()
-        .try_for_each(|it| writeln!(out, "{BAD}warning:{BAD:#} {}", neutral(text(it))))
+    for tool in &described.tools {
+        callable(out, &tool.name, tool.parameters.as_ref(), tool.description.as_deref())?;
+    }
+    write_warnings(out, &described.warnings)
 }
 
-pub(super) fn logs(out: &mut dyn Write, logs: &Value) -> io::Result<()> {
-    match logs["dropped"].as_u64() {
-        _ if items(&logs["entries"]).is_empty() => writeln!(out, "It has not run since Sidebench started.")?,
-        Some(count @ 1..) => writeln!(out, "{DIM}{count} earlier entries were dropped.{DIM:#}")?,
-        _ => {}
+pub(super) fn logs(out: &mut dyn Write, logs: &Logs) -> io::Result<()> {
+    if logs.entries.is_empty() {
+        writeln!(out, "It has not run since Sidebench started.")?;
+    } else if logs.dropped > 0 {
+        writeln!(out, "{DIM}{} earlier entries were dropped.{DIM:#}", logs.dropped)?;
     }
-    items(&logs["entries"]).iter().try_for_each(|entry| {
-        let level = Some(text(&entry["level"])).filter(|level| *level != "info");
-        let level = level.map(|level| format!("{BAD}{}:{BAD:#} ", neutral(level))).unwrap_or_default();
-        let (at, source) = (local_time(&entry["at"]), text(&entry["source"]));
-        writeln!(out, "{DIM}{at}  {source:6}{DIM:#}  {level}{}", neutral_lines(text(&entry["message"])))
-    })
+    for entry in &logs.entries {
+        write!(out, "{DIM}{}  {:6}{DIM:#}  ", local_time(entry.at), name_of(entry.source))?;
+        if entry.level != "info" {
+            write!(out, "{BAD}{}:{BAD:#} ", neutral(&entry.level))?;
+        }
+        writeln!(out, "{}", neutral_lines(&entry.message))?;
+    }
+    Ok(())
 }

@@ -1,5 +1,6 @@
 //! `companion` and `continue`.
 
+mod apps;
 mod brief;
 mod history;
 mod pairing;
@@ -8,51 +9,32 @@ mod status;
 
 use anyhow::Result;
 pub(super) use brief::continue_work;
-use serde_json::{Value, json};
-use sidebench_companion::Editor;
+use sidebench_store::CaptureState;
 pub(super) use status::{next_step, summary};
 
 use super::Client;
 use super::args::Companion;
 use super::terminal::Printer;
+use crate::api::operations::companion::{self as api, SetCapture};
 use crate::daemon::Home;
 
 pub(super) fn run(home: &Home, command: Option<Companion>, printer: &Printer) -> Result<()> {
-    let client = || Client::connect(home);
-    let capture = |state| {
-        let client = client()?;
-        status::print(&client, client.call("companion::capture", &json!({ "state": state }))?, printer)
-    };
     match command.unwrap_or(Companion::Status) {
-        Companion::Status => status::show(&client()?, printer),
-        Companion::On => capture("on"),
-        Companion::Pause => capture("paused"),
-        Companion::Off => capture("off"),
-        Companion::Install(args) => pairing::connect(&client()?, "companion::install", &args, printer),
-        Companion::Connect(args) => pairing::connect(&client()?, "companion::connect", &args, printer),
-        Companion::Pair { name, browser } => pairing::pair(&client()?, &name, browser, printer),
-        Companion::Unpair { name } => pairing::unpair(&client()?, &name, printer),
+        Companion::Status => status::show(&Client::connect(home)?, printer),
+        Companion::On => set_capture(home, CaptureState::On, printer),
+        Companion::Pause => set_capture(home, CaptureState::Paused, printer),
+        Companion::Off => set_capture(home, CaptureState::Off, printer),
+        Companion::Install(args) => pairing::connect(&Client::connect(home)?, api::INSTALL, &args, printer),
+        Companion::Connect(args) => pairing::connect(&Client::connect(home)?, api::CONNECT, &args, printer),
+        Companion::Pair { name, browser } => pairing::pair(&Client::connect(home)?, name, browser, printer),
+        Companion::Unpair { name } => pairing::unpair(&Client::connect(home)?, name, printer),
         Companion::Vsix { file } => pairing::write_vsix(&file, printer),
-        Companion::Policy(command) => policy::run(&client()?, command, printer),
-        Companion::History(command) => history::run(&client()?, command, printer),
+        Companion::Policy(command) => policy::run(&Client::connect(home)?, command, printer),
+        Companion::History(command) => history::run(&Client::connect(home)?, command, printer),
     }
 }
 
-fn editor_named(command: &str) -> Option<Editor> {
-    Editor::ALL.into_iter().find(|editor| editor.command().eq_ignore_ascii_case(command))
-}
-
-/// An app as a person names it.
-fn app_id(app: &str) -> &str {
-    match editor_named(app) {
-        Some(editor) => editor.app_id(),
-        None if app.eq_ignore_ascii_case("browser") => sidebench_companion::BROWSER_APP,
-        None => app,
-    }
-}
-
-/// Untrusted names on one line.
-fn listed<'a>(names: impl IntoIterator<Item = &'a Value>) -> String {
-    let names: Vec<&str> = names.into_iter().map(super::text).collect();
-    super::terminal::neutral(&names.join(", "))
+fn set_capture(home: &Home, state: CaptureState, printer: &Printer) -> Result<()> {
+    let client = Client::connect(home)?;
+    status::print(&client, client.call(api::CAPTURE, &SetCapture { state })?, printer)
 }

@@ -4,11 +4,17 @@ use std::path::Path;
 
 use anyhow::{Context, Result};
 use serde_json::json;
+use sidebench_companion::{ConnectRequest, Connected, Editor};
+use sidebench_store::{CaptureState, Source};
 
-use super::{editor_named, policy, status};
+use super::apps::editor_named;
+use super::{policy, status};
+use crate::api::operations::companion::{self as api, Pair, SetCapture, Unpair};
+use crate::api::{Endpoint, Nothing};
+use crate::cli::Client;
 use crate::cli::args::ConnectEditor;
+use crate::cli::naming::variant;
 use crate::cli::terminal::{DIM, Printer, confirm, neutral, spinner};
-use crate::cli::{Client, text};
 
 const WHAT_IS_RECORDED: &str = "\
 The companion records which folder and file you are in, when you save, and whether a build or test passed.
@@ -18,13 +24,14 @@ The journal is separate: it keeps the changes to an open workspace's files eithe
 
 pub(super) fn connect(
     client: &Client,
-    operation: &str,
+    endpoint: Endpoint<ConnectRequest, Connected>,
     args: &ConnectEditor,
     printer: &Printer,
 ) -> Result<()> {
     let editor = editor_named(&args.editor).context("that editor is not known")?;
     let waiting = spinner("Setting up the editor");
-    let connected = client.call(operation, &json!({ "editor": editor, "access": args.access }))?;
+    let access = args.access.as_deref().map(variant).transpose()?;
+    let connected = client.call(endpoint, &ConnectRequest { editor, access })?;
     drop(waiting);
     printer.print(&connected, |out| {
         writeln!(
@@ -36,39 +43,39 @@ pub(super) fn connect(
     })?;
 
     let allowing = policy::allowing(client, editor.app_id(), true)?;
-    let is_recorded = || -> Result<bool> {
-        let [status, policy] =
-            ["companion::status", "companion::policy"].map(|it| client.call(it, &json!({})));
-        Ok(status?["capture"] == "on"
-            && policy?["apps"].as_array().is_some_and(|it| it.contains(&json!(editor.app_id()))))
-    };
-    let agrees = || {
-        anstream::eprintln!("{WHAT_IS_RECORDED}");
-        confirm(&format!("Record that from {}?", editor.name()))
-    };
-    if args.record || printer.can_ask() && !is_recorded()? && agrees()? {
-        client.call("companion::set-policy", &allowing)?;
-        client.call("companion::capture", &json!({ "state": "on" }))?;
+    if args.record || printer.can_ask() && !is_recorded(client, editor)? && agrees_to_record(editor)? {
+        client.call(api::SET_POLICY, &allowing)?;
+        client.call(api::CAPTURE, &SetCapture { state: CaptureState::On })?;
     }
     if printer.json { Ok(()) } else { status::show(client, printer) }
 }
 
-pub(super) fn pair(client: &Client, name: &str, browser: bool, printer: &Printer) -> Result<()> {
-    let kind = if browser { "browser" } else { "editor" };
-    let paired = client.call("companion::pair", &json!({ "kind": kind, "name": name }))?;
+fn is_recorded(client: &Client, editor: Editor) -> Result<bool> {
+    Ok(client.call(api::STATUS, &Nothing {})?.capture == CaptureState::On
+        && client.call(api::POLICY, &Nothing {})?.apps.iter().any(|app| app == editor.app_id()))
+}
+
+fn agrees_to_record(editor: Editor) -> Result<bool> {
+    anstream::eprintln!("{WHAT_IS_RECORDED}");
+    Ok(confirm(&format!("Record that from {}?", editor.name()))?)
+}
+
+pub(super) fn pair(client: &Client, name: String, browser: bool, printer: &Printer) -> Result<()> {
+    let kind = if browser { Source::Browser } else { Source::Editor };
+    let paired = client.call(api::PAIR, &Pair { kind, name })?;
     Ok(printer.print(&paired, |out| {
-        // On standard error, so that `$(sidebench companion pair NAME)` is the token alone.
+        // The remark goes to standard error, so that `$(sidebench companion pair NAME)` is the token alone.
         anstream::eprintln!(
             "{DIM}This token is shown only now. The intake is on port {}.{DIM:#}",
-            paired["port"]
+            paired.port
         );
-        writeln!(out, "{}", text(&paired["token"]))
+        writeln!(out, "{}", paired.token)
     })?)
 }
 
-pub(super) fn unpair(client: &Client, name: &str, printer: &Printer) -> Result<()> {
-    let unpaired = client.call("companion::unpair", &json!({ "name": name }))?;
-    Ok(printer.print(&unpaired, |out| writeln!(out, "{} is no longer paired.", neutral(name)))?)
+pub(super) fn unpair(client: &Client, name: String, printer: &Printer) -> Result<()> {
+    let unpaired = client.call(api::UNPAIR, &Unpair { name })?;
+    Ok(printer.print(&unpaired, |out| writeln!(out, "{} is no longer paired.", neutral(&unpaired.name)))?)
 }
 
 pub(super) fn write_vsix(file: &Path, printer: &Printer) -> Result<()> {

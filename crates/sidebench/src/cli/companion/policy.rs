@@ -4,19 +4,20 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use serde_json::{Value, json};
+use sidebench_companion::{Action, Mode, OriginsChange, Policy, PolicyChange, Rule, WorkspacesChange};
 
-use super::{app_id, listed};
-use crate::cli::args::Policy;
-use crate::cli::client::{canonical, items};
+use super::apps::app_id;
+use crate::api::Nothing;
+use crate::api::operations::companion as api;
+use crate::cli::client::canonical;
 use crate::cli::naming::absolute;
 use crate::cli::terminal::{DIM, Printer, neutral};
-use crate::cli::{Client, text};
+use crate::cli::{Client, args};
 
-pub(super) fn run(client: &Client, command: Policy, printer: &Printer) -> Result<()> {
-    let mode = |all| if all { "all" } else { "selected" };
+pub(super) fn run(client: &Client, command: args::Policy, printer: &Printer) -> Result<()> {
+    let none = PolicyChange::default();
     let change = match command {
-        Policy::Allow { app, remove } => {
+        args::Policy::Allow { app, remove } => {
             if !remove && !app_id(&app).contains('.') {
                 anstream::eprintln!(
                     "{} is no editor's command, so it is taken as an app's id.",
@@ -25,66 +26,88 @@ pub(super) fn run(client: &Client, command: Policy, printer: &Printer) -> Result
             }
             allowing(client, app_id(&app), !remove)?
         }
-        Policy::Deny { mut pattern, remove } => {
+        args::Policy::Deny { mut pattern, remove } => {
             if matches!(pattern.split('/').next(), Some("." | "..")) {
                 pattern = absolute(Path::new(&pattern))?;
             }
-            let rule = json!({ "action": "deny", "pattern": pattern });
-            with_entry(client, "rules", |rule| rule["pattern"] == pattern, (!remove).then_some(rule))?
+            let rules = client.call(api::POLICY, &Nothing {})?.rules;
+            let rule = (!remove).then(|| Rule { action: Action::Deny, pattern: pattern.clone() });
+            PolicyChange {
+                rules: Some(replace("rules", rules, |rule| rule.pattern == pattern, rule)?),
+                ..none
+            }
         }
-        Policy::Workspaces { dirs, all } => {
-            let roots = dirs.iter().map(|dir| canonical(dir)).collect::<Result<Vec<_>, _>>()?;
-            json!({ "workspaces": { "mode": mode(all), "roots": roots } })
+        args::Policy::Workspaces { dirs, all } => {
+            let roots = dirs.iter().map(|dir| canonical(dir)).collect::<Result<_, _>>()?;
+            PolicyChange {
+                workspaces: Some(WorkspacesChange { mode: Some(mode(all)), roots: Some(roots) }),
+                ..none
+            }
         }
-        Policy::Origins { origins, all } => {
-            let origins: Vec<String> =
-                origins.iter().map(|it| it.trim_end_matches('/').to_lowercase()).collect();
-            json!({ "origins": { "mode": mode(all), "origins": origins } })
+        args::Policy::Origins { origins, all } => {
+            let origins = origins.iter().map(|origin| origin.trim_end_matches('/').to_lowercase()).collect();
+            PolicyChange {
+                origins: Some(OriginsChange { mode: Some(mode(all)), origins: Some(origins) }),
+                ..none
+            }
         }
-        Policy::Reset => json!(sidebench_companion::Policy::default()),
+        args::Policy::Reset => Policy::default().into(),
     };
-    let policy = client.call("companion::set-policy", &change)?;
+    let policy = client.call(api::SET_POLICY, &change)?;
     Ok(printer.print(&policy, |out| write(out, &policy))?)
 }
 
-/// The change of policy that allows an app, or no longer does.
-pub(super) fn allowing(client: &Client, id: &str, allow: bool) -> Result<Value> {
-    with_entry(client, "apps", |app| text(app).eq_ignore_ascii_case(id), allow.then(|| id.into()))
+fn mode(all: bool) -> Mode {
+    if all { Mode::All } else { Mode::Selected }
 }
 
-/// One list of the policy, with `entry` in place of those that are `the_same`.
-fn with_entry(
-    client: &Client,
-    list: &str,
-    the_same: impl Fn(&Value) -> bool,
-    entry: Option<Value>,
-) -> Result<Value> {
-    let policy = client.call("companion::policy", &json!({}))?;
-    let all = items(&policy[list]);
+/// The change of policy that allows an app, or no longer does.
+pub(super) fn allowing(client: &Client, id: &str, allow: bool) -> Result<PolicyChange> {
+    let apps = client.call(api::POLICY, &Nothing {})?.apps;
+    let apps = replace("apps", apps, |app| app.eq_ignore_ascii_case(id), allow.then(|| id.into()))?;
+    Ok(PolicyChange { apps: Some(apps), ..PolicyChange::default() })
+}
+
+/// One list of the policy, with `entry` in place of the entries that are the same.
+fn replace<T>(
+    name: &str,
+    mut list: Vec<T>,
+    is_same: impl Fn(&T) -> bool,
+    entry: Option<T>,
+) -> Result<Vec<T>> {
     // A misspelt name must not look like consent that was taken back.
     ensure!(
-        entry.is_some() || all.iter().any(&the_same),
-        "that is not among the {list}; sidebench companion lists them"
+        entry.is_some() || list.iter().any(&is_same),
+        "that is not among the {name}; sidebench companion lists them"
     );
-    Ok(json!({ list: Vec::from_iter(all.iter().filter(|it| !the_same(it)).cloned().chain(entry)) }))
+    list.retain(|other| !is_same(other));
+    list.extend(entry);
+    Ok(list)
 }
 
-pub(super) fn write(out: &mut dyn Write, policy: &Value) -> io::Result<()> {
-    write_row(out, "Apps", &listed(items(&policy["apps"])), "none")?;
-    for (label, part, list) in [("Workspaces", "workspaces", "roots"), ("Origins", "origins", "origins")] {
-        let allowed =
-            if policy[part]["mode"] == "all" { "all".into() } else { listed(items(&policy[part][list])) };
-        write_row(out, label, &allowed, "none")?;
+pub(super) fn write(out: &mut dyn Write, policy: &Policy) -> io::Result<()> {
+    write_row(out, "Apps", &policy.apps, "none")?;
+    let selections = [
+        ("Workspaces", policy.workspaces.mode, &policy.workspaces.roots),
+        ("Origins", policy.origins.mode, &policy.origins.origins),
+    ];
+    for (label, mode, selected) in selections {
+        match mode {
+            Mode::All => write_row(out, label, &[], "all")?,
+            Mode::Selected => write_row(out, label, selected, "none")?,
+        }
     }
-    let patterns = items(&policy["rules"]).iter().map(|rule| &rule["pattern"]);
-    write_row(
-        out,
-        "Never",
-        &listed([&json!("secret files, password managers")].into_iter().chain(patterns)),
-        "",
-    )
+    let mut denied = vec!["secret files, password managers".to_owned()];
+    denied.extend(policy.rules.iter().map(|rule| rule.pattern.clone()));
+    write_row(out, "Never", &denied, "")
 }
 
-pub(super) fn write_row(out: &mut dyn Write, label: &str, value: &str, if_empty: &str) -> io::Result<()> {
-    writeln!(out, "  {DIM}{label:10}{DIM:#}  {}", if value.is_empty() { if_empty } else { value })
+pub(super) fn write_row(
+    out: &mut dyn Write,
+    label: &str,
+    values: &[String],
+    if_empty: &str,
+) -> io::Result<()> {
+    let text = if values.is_empty() { if_empty.into() } else { neutral(&values.join(", ")) };
+    writeln!(out, "  {DIM}{label:10}{DIM:#}  {text}")
 }

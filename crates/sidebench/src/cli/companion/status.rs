@@ -1,89 +1,100 @@
 //! The companion's state, and what to do next.
 
-use anyhow::Result;
-use serde_json::{Value, json};
-use sidebench_error::Code;
+use std::io::{self, Write};
 
-use super::{listed, policy};
-use crate::cli::client::items;
-use crate::cli::terminal::{BAD, BOLD, DIM, Printer, local_time, neutral};
-use crate::cli::{Client, text};
+use anyhow::Result;
+use serde::Serialize;
+use sidebench_companion::{CompanionStatus, Mode, Policy, Reason};
+use sidebench_error::Code;
+use sidebench_store::{CaptureState, Pairing, Source};
+
+use super::apps::editor_named;
+use super::policy::{self, write_row};
+use crate::api::Nothing;
+use crate::api::operations::companion as api;
+use crate::cli::Client;
+use crate::cli::terminal::{BAD, BOLD, DIM, Printer, local_time, name_of, neutral, words_for};
+
+#[derive(Serialize)]
+struct Overview {
+    #[serde(flatten)]
+    status: CompanionStatus,
+    policy: Option<Policy>,
+}
 
 pub(super) fn show(client: &Client, printer: &Printer) -> Result<()> {
-    print(client, client.call("companion::status", &json!({}))?, printer)
+    print(client, client.call(api::STATUS, &Nothing {})?, printer)
 }
 
-pub(super) fn print(client: &Client, mut status: Value, printer: &Printer) -> Result<()> {
-    status["policy"] = match client.call("companion::policy", &json!({})) {
-        // An agent may not read it, and the status itself tells of a damaged one.
-        Err(error) if matches!(error.code, Code::Forbidden | Code::Unavailable) => Value::Null,
-        policy => policy?,
+pub(super) fn print(client: &Client, status: CompanionStatus, printer: &Printer) -> Result<()> {
+    let policy = match client.call(api::POLICY, &Nothing {}) {
+        // An agent may not read the policy, and the status itself tells of a damaged one.
+        Err(error) if matches!(error.code, Code::Forbidden | Code::Unavailable) => None,
+        policy => Some(policy?),
     };
-    Ok(printer.print(&status, |out| {
-        writeln!(out, "{BOLD}The companion is {}.{BOLD:#}", summary(&status))?;
-        for trouble in [&status["error"], &status["port_note"]].into_iter().filter_map(Value::as_str) {
-            writeln!(out, "{BAD}Note:{BAD:#} {}", neutral(trouble))?;
-        }
-        let pairings: Vec<Value> = items(&status["pairings"]).iter().map(pairing).collect();
-        policy::write_row(out, "Paired", &listed(&pairings), "nothing")?;
-        if status["policy"].is_object() {
-            policy::write(out, &status["policy"])?;
-        }
-        if !items(&status["unknown_apps"]).is_empty() {
-            policy::write_row(
-                out,
-                "Refused",
-                &listed(items(&status["unknown_apps"]).iter().map(|app| &app["id"])),
-                "",
-            )?;
-        }
-        let dropped = status["dropped"].as_object().into_iter().flatten();
-        let dropped: Vec<String> =
-            dropped.map(|(cause, count)| format!("{count} {}", cause.replace('_', " "))).collect();
-        if status["stored"] != 0 || !dropped.is_empty() {
-            policy::write_row(out, "Stored", &format!("{} since the daemon started", status["stored"]), "")?;
-            policy::write_row(out, "Dropped", &dropped.join(", "), "none")?;
-        }
-        next_step(&status).map_or(Ok(()), |next| writeln!(out, "{DIM}Next: {}{DIM:#}", neutral(&next)))
-    })?)
+    let overview = Overview { status, policy };
+    Ok(printer.print(&overview, |out| write_overview(out, &overview))?)
 }
 
-/// It follows "The companion is".
-pub(in crate::cli) fn summary(status: &Value) -> &'static str {
-    match text(&status["reason"]) {
-        "capture-disabled" => "off",
-        "capture-paused" => "paused",
-        "capture-not-owned" => "not recording, because another daemon of yours does",
-        "" if status["error"].is_null() => "on",
+fn write_overview(out: &mut dyn Write, Overview { status, policy }: &Overview) -> io::Result<()> {
+    writeln!(out, "{BOLD}The companion is {}.{BOLD:#}", summary(status))?;
+    for trouble in status.error.iter().chain(&status.port_note) {
+        writeln!(out, "{BAD}Note:{BAD:#} {}", neutral(trouble))?;
+    }
+    write_row(out, "Paired", &Vec::from_iter(status.pairings.iter().map(describe_pairing)), "nothing")?;
+    if let Some(policy) = policy {
+        policy::write(out, policy)?;
+    }
+    if !status.unknown_apps.is_empty() {
+        write_row(out, "Refused", &Vec::from_iter(status.unknown_apps.iter().map(|app| app.id.clone())), "")?;
+    }
+    if status.stored > 0 || !status.dropped.is_empty() {
+        write_row(out, "Stored", &[format!("{} since the daemon started", status.stored)], "")?;
+        let dropped = status.dropped.iter().map(|(cause, count)| format!("{count} {}", words_for(cause)));
+        write_row(out, "Dropped", &Vec::from_iter(dropped), "none")?;
+    }
+    match next_step(status, policy.as_ref()) {
+        Some(next) => writeln!(out, "{DIM}Next: {}{DIM:#}", neutral(&next)),
+        None => Ok(()),
+    }
+}
+
+/// The words that follow "The companion is".
+pub(in crate::cli) fn summary(status: &CompanionStatus) -> &'static str {
+    match status.reason {
+        Some(Reason::CaptureDisabled) => "off",
+        Some(Reason::CapturePaused) => "paused",
+        Some(Reason::CaptureNotOwned) => "not recording, because another daemon of yours does",
+        None if status.error.is_none() => "on",
         _ => "on, but cannot record",
     }
 }
 
-/// The command that brings it closer to recording.
-pub(in crate::cli) fn next_step(status: &Value) -> Option<String> {
-    let allows_none = status["policy"]["apps"].as_array().is_some_and(Vec::is_empty);
-    let command = match (items(&status["pairings"]), items(&status["unknown_apps"])) {
-        ([], _) => "install".into(),
-        (_, [app, ..]) if allows_none => format!("allow {}", text(&app["id"])),
-        ([first, ..], _) if allows_none => match super::editor_named(text(&first["name"])) {
+/// The command that brings the companion closer to recording.
+pub(in crate::cli) fn next_step(status: &CompanionStatus, policy: Option<&Policy>) -> Option<String> {
+    let allows_no_app = policy.is_some_and(|policy| policy.apps.is_empty());
+    let allows_no_workspace = policy
+        .is_some_and(|policy| policy.workspaces.mode == Mode::Selected && policy.workspaces.roots.is_empty());
+    let command = match (status.pairings.first(), status.unknown_apps.first()) {
+        (None, _) => "install".into(),
+        (_, Some(app)) if allows_no_app => format!("allow {}", app.id),
+        (Some(pairing), _) if allows_no_app => match editor_named(&pairing.name) {
             Some(editor) => format!("allow {}", editor.command()),
-            None if first["kind"] == "browser" => "allow browser".into(),
+            None if pairing.kind == Source::Browser => "allow browser".into(),
             None => "allow APP".into(),
         },
-        _ if status["capture"] != "on" => "on".into(),
-        _ if status["policy"]["workspaces"] == json!({ "mode": "selected", "roots": [] }) => {
-            "workspaces DIR".into()
-        }
+        _ if status.capture != CaptureState::On => "on".into(),
+        _ if allows_no_workspace => "workspaces DIR".into(),
         _ => return None,
     };
     Some(format!("sidebench companion {command}"))
 }
 
-fn pairing(pairing: &Value) -> Value {
-    let state = match &pairing["waiting_until"] {
-        Value::Null if items(&pairing["scopes"]).is_empty() => text(&pairing["kind"]).into(),
-        Value::Null => listed(items(&pairing["scopes"])),
-        until => format!("waiting for the editor until {}", local_time(until)),
+fn describe_pairing(pairing: &Pairing) -> String {
+    let state = match pairing.waiting_until {
+        Some(until) => format!("waiting for the editor until {}", local_time(until)),
+        None if pairing.scopes.is_empty() => name_of(pairing.kind),
+        None => Vec::from_iter(pairing.scopes.iter().map(name_of)).join(", "),
     };
-    format!("{} ({state})", text(&pairing["name"])).into()
+    format!("{} ({state})", pairing.name)
 }

@@ -1,0 +1,68 @@
+//! Reports a finished edit or shell command to the journal.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use sidebench_attribution::{CommandLine, CommandSpan, EditCall};
+use sidebench_error::Result;
+use sidebench_journal as journal;
+use sidebench_store::{Attribution, ChangeFilter, MessageBody, ToolKind};
+use sidebench_workspace::Extent;
+
+use super::tool_call::texts_in;
+use super::tracker::{Call, ToolCallTracker};
+
+impl ToolCallTracker {
+    fn is_traced(&self) -> Result<bool> {
+        Ok(self.workspace.store().read(|db| db.stored_run(&self.run_id))?.attribution == Attribution::Traced)
+    }
+
+    /// Gives the transcript's entries for the stale writes that were repaired.
+    pub(super) fn report_edit(&self, call: &Call, path: &str) -> Result<Vec<MessageBody>> {
+        let workspace = &*self.workspace;
+        workspace.recorder().catch_up(Extent::Workspace);
+        let mut paths = BTreeSet::from([path.to_owned()]);
+        // A folder that is deleted or moved stands for the files in it.
+        if call.report.kind() != ToolKind::Edit {
+            let filter = ChangeFilter { beneath: path, after: Some(call.after), ..ChangeFilter::default() };
+            let changes = workspace.store().read(|db| db.changes(workspace.id(), &filter, u32::MAX))?;
+            paths.extend(changes.into_iter().map(|change| change.path));
+        }
+        let inputs = call.report.input.as_ref().map(texts_in).unwrap_or_default();
+        let is_traced = self.is_traced()?;
+        let mut repairs = Vec::new();
+        for path in paths {
+            let [removed, added] = call.report.pieces(&path);
+            let edit = EditCall {
+                author: &self.author,
+                reported_at: call.reported_at,
+                may_have_waited: call.may_have_waited,
+                is_contested: workspace.recorder().activity().is_edited_by_another(&path, &self.author),
+                is_traced,
+                added: &added,
+                removed: &removed,
+            };
+            if let Some(change) = journal::report_edit(workspace, &path, call.after, &edit)? {
+                repairs.extend(journal::repair_if_stale(workspace, self.agent(), &change, &inputs)?);
+            }
+        }
+        Ok(repairs)
+    }
+
+    pub(super) fn report_command(&mut self, call: &Call) -> Result<()> {
+        self.workspace.recorder().catch_up(Extent::Workspace);
+        // The tracer has seen all that a traced run's command wrote.
+        if !self.is_traced()? {
+            let line = call.report.command().map(|text| CommandLine::new(&text));
+            let span = CommandSpan::reported(self.author.clone(), call.reported_at, line.clone());
+            for change in journal::report_command(&self.workspace, span, call.after, |_| true)? {
+                if let Some(line) = &line {
+                    let file = Path::new(&change.root).join(&change.path);
+                    self.verdicts.insert(change.id, line.plainly_writes(&file));
+                }
+            }
+        }
+        // The changes are checked against the agent's view, so this comes before it reads again.
+        journal::sweep(&self.workspace)
+    }
+}

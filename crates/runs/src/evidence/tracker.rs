@@ -1,0 +1,295 @@
+//! Follows the tool calls of one run from their first report to their end.
+
+use std::collections::{BTreeMap, HashMap, HashSet};
+use std::sync::Arc;
+
+use sidebench_attribution::CommandSpan;
+use sidebench_attribution::windows::LATE_REPORT;
+use sidebench_error::Result;
+use sidebench_store::{
+    Author, ChangeId, MessageBody, Run, RunId, Time, ToolCall, ToolKind, Version, WorkStatus,
+};
+use sidebench_workspace::views::Agent;
+use sidebench_workspace::{CloseWatch, Extent, RunningCommand, RunningEdit, Workspace};
+
+use super::tool_call::Report;
+
+pub(crate) struct ToolCallTracker {
+    pub(crate) workspace: Arc<Workspace>,
+    pub(super) run_id: RunId,
+    pub(super) author: Author,
+    /// Set during an invocation.
+    close_watch: Option<CloseWatch>,
+    /// The newest change when the agent was last known to be standing still.
+    last_idle_change: ChangeId,
+    calls: HashMap<String, Call>,
+    /// See [`Agent::verdicts`].
+    pub(super) verdicts: BTreeMap<ChangeId, bool>,
+}
+
+pub(super) struct Call {
+    pub(super) report: Report,
+    pub(super) reported_at: Time,
+    /// No change up to this id is the call's.
+    pub(super) after: ChangeId,
+    /// The agent may have asked its own user after announcing the call.
+    pub(super) may_have_waited: bool,
+    /// The call awaits permission or was refused it, and so is no evidence.
+    is_held: bool,
+    /// The call is known to have begun, should the agent never say how it ended.
+    has_begun: bool,
+    /// The files as they were when a read of them was first reported.
+    read: HashMap<String, Option<Version>>,
+    edits: HashMap<String, RunningEdit>,
+    command: Option<RunningCommand>,
+    /// A call can end more than once, with more paths each time. These have been dealt with.
+    reported_paths: HashSet<String>,
+    is_command_reported: bool,
+    /// The call's latest entry in the transcript.
+    shown: Option<ToolCall>,
+}
+
+impl ToolCallTracker {
+    pub(crate) fn new(workspace: Arc<Workspace>, run: &Run) -> Self {
+        Self {
+            workspace,
+            run_id: run.id.clone(),
+            author: run.author(),
+            close_watch: None,
+            last_idle_change: ChangeId::ZERO,
+            calls: HashMap::new(),
+            verdicts: BTreeMap::new(),
+        }
+    }
+
+    /// The run, as the holder of views.
+    pub(crate) fn agent(&self) -> Agent<'_> {
+        Agent { workspace: self.workspace.id(), id: self.run_id.as_str(), verdicts: &self.verdicts }
+    }
+
+    /// Turns to the invocation of `author`, unless it is following that one already.
+    pub(crate) fn begin(&mut self, author: Author) -> Result<()> {
+        if self.close_watch.is_some() && self.author == author {
+            return Ok(());
+        }
+        let activity = self.workspace.recorder().activity();
+        self.author = author;
+        self.close_watch = Some(activity.start_close_watch());
+        self.calls.clear();
+        for path in self.workspace.store().read(|db| db.viewed_paths(self.run_id.as_str()))? {
+            activity.watch_closely(&path);
+        }
+        Ok(())
+    }
+
+    /// The agent is waiting for Sidebench, so nothing that is on disk now comes from what it does next.
+    pub(crate) fn note_idle(&mut self) -> Result<()> {
+        self.workspace.recorder().catch_up(Extent::Workspace);
+        self.last_idle_change = self.workspace.store().read(|db| db.newest_change_id())?;
+        Ok(())
+    }
+
+    /// Takes in a report that arrived at `at`, and gives what it adds to the transcript.
+    pub(crate) fn receive(&mut self, report: Report, at: Time) -> Result<Vec<MessageBody>> {
+        let key = report.id.clone();
+        let had_ended = !report.is_first && self.calls.get(&key).is_some_and(|call| call.report.has_ended());
+        let mut call = self.take_call(report, at)?;
+        call.has_begun |= call.report.status == Some(WorkStatus::InProgress);
+        let mut messages = Vec::new();
+        if !had_ended {
+            let entry = call.report.describe(&self.workspace);
+            if call.shown.as_ref() != Some(&entry) {
+                messages.push(MessageBody::ToolCall(entry.clone()));
+            }
+            call.shown = Some(entry);
+        }
+        if call.report.has_ended() {
+            // An agent that goes ahead without permission has still made the call.
+            call.is_held &= call.report.status == Some(WorkStatus::Failed);
+            messages.extend(self.end_call(&mut call, at)?);
+        } else {
+            self.note_running(&mut call, at)?;
+        }
+        self.calls.insert(key, call);
+        Ok(messages)
+    }
+
+    /// Notes a call that cannot go ahead before [`Self::release`], and describes it against the files as they are.
+    pub(crate) fn hold(&mut self, mut report: Report, at: Time) -> Result<ToolCall> {
+        let key = report.id.clone();
+        // The input in a request may be a diff that the agent worked out, and not what the model sent.
+        let input = report.input.take();
+        let mut call = self.take_call(Report { status: None, ..report }, at)?;
+        call.is_held = true;
+        call.command = None;
+        let mut asked = Report { input: input.or(call.report.input.clone()), ..call.report.clone() };
+        self.calls.insert(key, call);
+        for rewrite in &mut asked.rewrites {
+            if let Some((_, text)) = self.workspace.recorder().current_text(&rewrite.path)? {
+                rewrite.widen_to(text);
+            }
+        }
+        Ok(asked.describe(&self.workspace))
+    }
+
+    /// Catches up, and then lets a held call count as evidence. The agent must not have been answered yet.
+    pub(crate) fn release(&mut self, id: &str, is_allowed: bool) -> Result<()> {
+        self.note_idle()?;
+        let Some(mut call) = self.calls.remove(id).filter(|_| is_allowed) else { return Ok(()) };
+        call.is_held = false;
+        call.has_begun = true;
+        call.after = self.last_idle_change;
+        // A request is not always followed by any report of its call.
+        if call.shown.is_some() {
+            self.note_running(&mut call, self.workspace.store().now())?;
+        }
+        self.calls.insert(id.into(), call);
+        Ok(())
+    }
+
+    /// Takes in the report of a call that the agent makes only once this returns. It may still ask its user first.
+    pub(crate) fn expect(&mut self, report: Report) -> Result<Vec<MessageBody>> {
+        self.note_idle()?;
+        let key = report.id.clone();
+        let messages = self.receive(report, self.workspace.store().now())?;
+        if let Some(call) = self.calls.get_mut(&key) {
+            call.command = None;
+            call.has_begun = false;
+            call.may_have_waited = true;
+        }
+        Ok(messages)
+    }
+
+    /// Notes when an expected call really began.
+    pub(crate) fn began_at(&mut self, id: &str, time: Time) -> Result<()> {
+        if let Some(call) = self.calls.get_mut(id) {
+            call.after = call.after.max(self.workspace.store().read(|db| db.newest_change_before(time))?);
+        }
+        Ok(())
+    }
+
+    /// Reports the calls that never ended. Nothing of the invocation may still be writing.
+    pub(crate) fn finish(&mut self) -> Result<Vec<MessageBody>> {
+        let mut open: Vec<Call> = self.calls.drain().map(|(_, call)| call).collect();
+        open.retain(Call::may_have_written);
+        open.sort_by_key(|call| call.reported_at);
+        let _close_watch = self.close_watch.take();
+        let mut messages = Vec::new();
+        for mut call in open {
+            messages.extend(self.end_call(&mut call, self.workspace.store().now())?);
+        }
+        self.workspace.recorder().catch_up(Extent::Workspace);
+        sidebench_journal::sweep(&self.workspace)?;
+        Ok(messages)
+    }
+
+    /// Takes the report's call out of the list, or makes one, and adds the report to it.
+    fn take_call(&mut self, report: Report, at: Time) -> Result<Call> {
+        let mut call = match self.calls.remove(&report.id) {
+            // Some agents use an id again.
+            Some(known) if report.is_first && known.report.has_ended() => {
+                self.new_call(format!("{}@{}", report.id, at.0), at)?
+            }
+            Some(known) => known,
+            None => self.new_call(report.id.clone(), at)?,
+        };
+        call.report.absorb(report, &self.workspace);
+        Ok(call)
+    }
+
+    fn new_call(&self, id: String, at: Time) -> Result<Call> {
+        let too_old = self.workspace.store().read(|db| db.newest_change_before(at.minus(LATE_REPORT)))?;
+        Ok(Call {
+            report: Report { id, ..Report::default() },
+            reported_at: at,
+            after: too_old.max(self.last_idle_change),
+            may_have_waited: false,
+            is_held: false,
+            has_begun: false,
+            read: HashMap::new(),
+            edits: HashMap::new(),
+            command: None,
+            reported_paths: HashSet::new(),
+            is_command_reported: false,
+            shown: None,
+        })
+    }
+
+    /// Tells the recorder of the call's command or files.
+    fn note_running(&self, call: &mut Call, at: Time) -> Result<()> {
+        let recorder = self.workspace.recorder();
+        let activity = recorder.activity();
+        let kind = call.report.kind();
+        if kind == ToolKind::Execute && call.command.is_none() && !call.is_held && !call.report.has_ended() {
+            let span = CommandSpan::throughout(self.author.clone());
+            call.command = Some(activity.command_started(span, call.reported_at.minus(LATE_REPORT)));
+        }
+        if kind != ToolKind::Read && !kind.writes_files() {
+            return Ok(());
+        }
+        for path in call.report.own_paths() {
+            activity.watch_closely(path);
+            if kind == ToolKind::Read && !call.read.contains_key(path) {
+                call.read.insert(path.clone(), recorder.version_at(path, at)?);
+            } else if kind.writes_files() && !call.edits.contains_key(path) {
+                call.edits.insert(path.clone(), activity.edit_started(self.author.clone(), path));
+            }
+        }
+        Ok(())
+    }
+
+    /// Gives the transcript's entries for the stale writes that were repaired.
+    fn end_call(&mut self, call: &mut Call, at: Time) -> Result<Vec<MessageBody>> {
+        let mut repairs = Vec::new();
+        if call.is_held {
+            // A call that was refused is no evidence.
+        } else if call.report.kind() == ToolKind::Execute {
+            // A command that exits with an error has run all the same.
+            if !std::mem::replace(&mut call.is_command_reported, true) {
+                self.report_command(call)?;
+            }
+        } else if call.report.status != Some(WorkStatus::Failed) {
+            repairs = self.report_files(call, at)?;
+        }
+        call.free_memory();
+        Ok(repairs)
+    }
+
+    fn report_files(&self, call: &mut Call, at: Time) -> Result<Vec<MessageBody>> {
+        self.note_running(call, at)?;
+        let mut paths: Vec<String> = call.report.own_paths().cloned().collect();
+        paths.retain(|path| call.reported_paths.insert(path.clone()));
+        let mut repairs = Vec::new();
+        for path in &paths {
+            if call.report.kind() == ToolKind::Read {
+                let version = call.read.get(path).copied().flatten();
+                let output = call.report.output.as_deref();
+                self.workspace.store().write(|db| self.agent().note_own_read(db, path, version, output))?;
+            } else if call.report.kind().writes_files() {
+                repairs.extend(self.report_edit(call, path)?);
+            }
+        }
+        Ok(repairs)
+    }
+}
+
+impl Call {
+    /// For a call that has not ended. Some agents never report an edit as begun, but its diff shows whether it was made.
+    fn may_have_written(&self) -> bool {
+        (self.has_begun || !self.report.rewrites.is_empty())
+            && self.shown.is_some()
+            && !self.report.has_ended()
+            && self.report.kind() != ToolKind::Read
+    }
+
+    /// An ended call is kept only so that later reports of it are recognised.
+    fn free_memory(&mut self) {
+        self.report.rewrites.clear();
+        self.report.input = None;
+        self.report.output = None;
+        self.read.clear();
+        self.edits.clear();
+        self.command = None;
+        self.shown = None;
+    }
+}

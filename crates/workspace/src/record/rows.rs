@@ -1,0 +1,238 @@
+//! The rows that one transaction adds to the journal: content, known files and changes.
+
+use sidebench_error::Result;
+use sidebench_store::{
+    Blob, ChangeKind, Credit, Db, FileState, KnownFile, NewChange, Omitted, Settings, Step, Store, Summary,
+    UndoId, WorkspaceId,
+};
+use sidebench_text::{Labels, count_differing, decode, differing_middle, unified_diff};
+
+use crate::disk::Snapshot;
+use crate::secrets::is_secret;
+
+const MAX_PATCH_BYTES: usize = 16 << 10;
+
+/// A file on one side of a change.
+#[derive(Clone, Copy)]
+pub(crate) enum Side<'a> {
+    Absent,
+    /// The file may have existed, but was never looked at.
+    Unseen,
+    Present(FileState, Result<&'a [u8], Omitted>),
+}
+
+impl<'a> From<Option<&'a Snapshot>> for Side<'a> {
+    fn from(snapshot: Option<&'a Snapshot>) -> Self {
+        snapshot.map_or(Self::Absent, |file| {
+            Self::Present(file.state, file.bytes.as_deref().ok_or(Omitted::TooLarge))
+        })
+    }
+}
+
+impl<'a> Side<'a> {
+    fn state(self) -> Option<FileState> {
+        if let Self::Present(state, _) = self { Some(state) } else { None }
+    }
+
+    pub(super) fn bytes(self) -> Result<&'a [u8], Omitted> {
+        match self {
+            Self::Absent => Ok(&[]),
+            Self::Unseen => Err(Omitted::Unavailable),
+            Self::Present(_, bytes) => bytes,
+        }
+    }
+}
+
+/// The parts of a change that take time to make: its compressed content and its patch.
+pub(crate) struct Digest {
+    blob: Option<Blob>,
+    summary: Summary,
+}
+
+impl Digest {
+    pub(crate) fn new(path: &str, before: Side, after: Side, settings: &Settings) -> Result<Self> {
+        let kept = after.state().and(after.bytes().ok()).filter(|_| !is_secret(path));
+        let summary = summarize(path, before, after, settings).unwrap_or_else(|why| Summary {
+            omitted: Some(if is_secret(path) { Omitted::Secret } else { why }),
+            truncated: why == Omitted::TooLarge,
+            ..Summary::default()
+        });
+        Ok(Self { blob: kept.map(Blob::new).transpose()?, summary })
+    }
+}
+
+#[derive(Default)]
+pub(crate) struct Rows {
+    blobs: Vec<Blob>,
+    known: Vec<(String, Option<KnownFile>)>,
+    changes: Vec<NewChange>,
+}
+
+impl Rows {
+    pub(crate) fn is_empty(&self) -> bool {
+        self.blobs.is_empty() && self.known.is_empty() && self.changes.is_empty()
+    }
+
+    /// Stores content that was at `path`, unless that is a secret file.
+    pub(crate) fn keep(&mut self, path: &str, bytes: &[u8]) -> Result<()> {
+        if !is_secret(path) {
+            self.blobs.push(Blob::new(bytes)?);
+        }
+        Ok(())
+    }
+
+    /// As [`Self::keep`], but it spares the compression if the store has the content.
+    pub(crate) fn keep_unless_stored(&mut self, store: &Store, path: &str, file: &Snapshot) -> Result<()> {
+        match &file.bytes {
+            Some(bytes) if !store.read(|db| db.has_fresh_blob(file.state.version))? => self.keep(path, bytes),
+            _ => Ok(()),
+        }
+    }
+
+    pub(crate) fn know(&mut self, path: &str, file: Option<KnownFile>) {
+        self.known.push((path.into(), file));
+    }
+
+    /// Records a change, and stores the content after it. The content before it must be stored already.
+    pub(crate) fn change(
+        &mut self,
+        path: &str,
+        before: Side,
+        after: Option<&Snapshot>,
+        credit: &Credit,
+        settings: &Settings,
+    ) -> Result<&Summary> {
+        Ok(self.add_change(path, before, after, credit, Digest::new(path, before, after.into(), settings)?))
+    }
+
+    /// As [`Self::change`], with a digest that is already made.
+    pub(crate) fn add_change(
+        &mut self,
+        path: &str,
+        before: Side,
+        after: Option<&Snapshot>,
+        credit: &Credit,
+        Digest { blob, summary }: Digest,
+    ) -> &Summary {
+        self.blobs.extend(blob);
+        self.know(path, after.map(|file| file.to_known(None)));
+        let after = Side::from(after);
+        let kind = match (before, after) {
+            (Side::Absent, _) => ChangeKind::Created,
+            (_, Side::Absent) => ChangeKind::Deleted,
+            _ => ChangeKind::Modified,
+        };
+        let (before, after, credit) = (before.state(), after.state(), credit.clone());
+        let change = NewChange {
+            path: path.into(),
+            kind,
+            from: None,
+            before,
+            after,
+            credit,
+            summary,
+            undo_id: None,
+            repairs: None,
+            reverts: vec![],
+        };
+        &self.changes.push_mut(change).summary
+    }
+
+    pub(crate) fn moved(
+        &mut self,
+        from: &str,
+        to: &str,
+        before: FileState,
+        after: KnownFile,
+        credit: &Credit,
+    ) {
+        self.changes.push(NewChange {
+            path: to.into(),
+            kind: ChangeKind::Moved,
+            from: Some(from.into()),
+            before: Some(before),
+            after: Some(after.state),
+            credit: credit.clone(),
+            summary: Summary::default(),
+            undo_id: None,
+            repairs: None,
+            reverts: vec![],
+        });
+        self.know(from, None);
+        self.know(to, Some(after));
+    }
+
+    /// The content before the change must be stored already.
+    pub(super) fn moved_with_edit(
+        &mut self,
+        from: &str,
+        to: &str,
+        before: Side,
+        after: &Snapshot,
+        credit: &Credit,
+        settings: &Settings,
+    ) -> Result<()> {
+        self.change(to, before, Some(after), credit, settings)?;
+        if let Some(change) = self.changes.last_mut() {
+            change.kind = ChangeKind::Moved;
+            change.from = Some(from.into());
+        }
+        self.know(from, None);
+        Ok(())
+    }
+
+    pub(super) fn has_moved(&self, path: &str) -> bool {
+        self.moves().any(|(from, _)| from == path)
+    }
+
+    /// Marks the changes as a step of an undo.
+    pub(crate) fn mark_as_undo(&mut self, undo_id: &UndoId, step: &Step) {
+        for change in &mut self.changes {
+            change.undo_id = Some(undo_id.clone());
+            (change.reverts, change.repairs) = (step.reverts.clone(), step.repairs);
+        }
+    }
+
+    /// The paths whose known state these rows change.
+    pub(crate) fn paths(&self) -> impl Iterator<Item = &str> {
+        self.known.iter().map(|(path, _)| path.as_str())
+    }
+
+    /// The files that were moved, as their old and new paths.
+    pub(crate) fn moves(&self) -> impl Iterator<Item = (&str, &str)> {
+        self.changes.iter().filter_map(|change| Some((change.from.as_deref()?, change.path.as_str())))
+    }
+
+    pub(crate) fn write(&self, db: &Db, workspace: WorkspaceId) -> Result<()> {
+        self.blobs.iter().try_for_each(|blob| db.put_blob(blob))?;
+        self.known.iter().try_for_each(|(path, file)| db.set_known_file(workspace, path, file.as_ref()))?;
+        self.changes.iter().try_for_each(|change| db.record_change(workspace, change))
+    }
+}
+
+fn summarize(path: &str, before: Side, after: Side, settings: &Settings) -> Result<Summary, Omitted> {
+    let (new, _) = decode(after.bytes()?).map_err(|_| Omitted::Binary)?;
+    let (old, _) = decode(before.bytes()?).map_err(|_| Omitted::Binary)?;
+    let labels = Labels { before: before.state().map(|_| path), after: after.state().map(|_| path) };
+    // Other writers wait for this diff, so one of two large and unlike texts is only counted.
+    let (removed, added) = differing_middle(&old, &new);
+    if removed.len().min(added.len()) > settings.max_diff_bytes {
+        let [removed, added] = count_differing(removed, added).map(|count| count as u32);
+        return Ok(Summary {
+            added,
+            removed,
+            truncated: true,
+            omitted: is_secret(path).then_some(Omitted::Secret),
+            patch: String::new(),
+        });
+    }
+    let patch = unified_diff(&old, &new, labels, settings.diff_context_lines);
+    let counts =
+        Summary { added: patch.added() as u32, removed: patch.removed() as u32, ..Summary::default() };
+    if is_secret(path) {
+        return Ok(Summary { omitted: Some(Omitted::Secret), ..counts });
+    }
+    let kept = &patch.text[..patch.text.floor_char_boundary(MAX_PATCH_BYTES)];
+    let whole_lines = &kept[..kept.rfind('\n').map_or(0, |end| end + 1)];
+    Ok(Summary { patch: whole_lines.into(), truncated: whole_lines.len() < patch.text.len(), ..counts })
+}

@@ -1,0 +1,126 @@
+//! Takes the stored steps of an undo. They are stored first, so that the next start finishes what a crash cut off.
+
+use sidebench_attribution::{Author, Credit};
+use sidebench_error::{Code, Error, IoContext, Result};
+use sidebench_store::{FileState, Omitted, PendingStep, Step};
+
+use super::{Rows, Side, WriteLock};
+use crate::disk::{Placed, Snapshot};
+use crate::jail::Follow;
+
+impl WriteLock<'_> {
+    /// Gives the steps that were skipped, because their file has changed or cannot be written.
+    pub(crate) fn take_pending_steps(&self) -> Result<Vec<Step>> {
+        let recorder = self.recorder;
+        let mut skipped = Vec::new();
+        recorder.health.lock().unrecorded_step = None;
+        recorder.health.lock().has_waiting_step = false;
+        for PendingStep { id, undo_id, cause, step } in
+            recorder.store.read(|db| db.pending_steps(recorder.id))?
+        {
+            let mut rows = match self.take_step(&step, &Credit::of_operation(Author::sidebench(), cause)) {
+                Ok(rows) => rows,
+                // A full disk will pass, so the step stays.
+                Err(error) if error.code == Code::DiskFull => {
+                    recorder.health.lock().has_waiting_step = true;
+                    return Err(error);
+                }
+                Err(error) => {
+                    tracing::warn!("an undo left {} as it is: {error}", step.path);
+                    skipped.push(step.clone());
+                    Rows::default()
+                }
+            };
+            rows.mark_as_undo(&undo_id, &step);
+            let recorded = self.commit(&rows, |db| {
+                self.follow_moves(db, &rows)?;
+                db.end_write(recorder.id, &step.path)?;
+                db.end_step(id)
+            });
+            if let Err(error) = recorded {
+                recorder.health.lock().unrecorded_step = Some(error.clone());
+                return Err(error);
+            }
+        }
+        Ok(skipped)
+    }
+
+    /// A step that a crash cut off may have been taken already, and then only has to be recorded.
+    fn take_step(&self, Step { path, from, before, after, .. }: &Step, credit: &Credit) -> Result<Rows> {
+        let mut rows = Rows::default();
+        let mut file = self.reachable_snapshot(path)?;
+        if let (Some(from), Some(before)) = (from, before) {
+            let source = self.reachable_snapshot(from)?;
+            if state_of(source.as_ref()) == Some(*before) {
+                self.disk().rename(from, path).about(path)?;
+                file = source;
+            }
+            let file = file.filter(|file| file.state == *before).ok_or_else(changed_meanwhile)?;
+            rows.moved(from, path, *before, file.to_known(None), credit);
+            return Ok(rows);
+        }
+        if state_of(file.as_ref()) == *before {
+            self.change_to(path, file.as_ref(), *after)?;
+            file = self.snapshot(path)?;
+        }
+        if state_of(file.as_ref()) != *after {
+            return Err(changed_meanwhile());
+        }
+        let old_bytes;
+        let before = match before {
+            Some(state) => {
+                old_bytes = self.recorder.store.read(|db| db.blob(state.version))?;
+                Side::Present(*state, old_bytes.as_deref().ok_or(Omitted::Unavailable))
+            }
+            None => Side::Absent,
+        };
+        rows.change(path, before, file.as_ref(), credit, &self.settings)?;
+        Ok(rows)
+    }
+
+    fn change_to(&self, path: &str, file: Option<&Snapshot>, after: Option<FileState>) -> Result<()> {
+        let disk = self.disk();
+        let placed = match (file, after) {
+            (None, None) => return Ok(()),
+            (Some(file), None) => disk.remove_if_unchanged(path, file).about(path)?,
+            (Some(file), Some(after)) if file.state.version == after.version => {
+                return disk.set_mode(path, after.mode).about(path);
+            }
+            (Some(_), Some(after)) => self.place(
+                &self.recorder.jail.resolve(path, Follow::Folders)?,
+                file,
+                &self.stored_bytes(after)?,
+            )?,
+            (None, Some(after)) => {
+                let bytes = self.stored_bytes(after)?;
+                disk.remove_empty_tree(path).about(path)?;
+                if after.is_symlink() {
+                    return disk.create_symlink(path, &bytes).about(path);
+                }
+                disk.create(path, &bytes, Some(after.mode)).about(path)?
+            }
+        };
+        if let Placed::Raced(displaced) = placed {
+            self.record_displaced(path, file, displaced)?;
+        }
+        Ok(())
+    }
+
+    fn stored_bytes(&self, state: FileState) -> Result<Vec<u8>> {
+        let bytes = self.recorder.store.read(|db| db.blob(state.version))?;
+        bytes.ok_or_else(|| Error::internal("its earlier content is not stored"))
+    }
+
+    pub(crate) fn reachable_snapshot(&self, path: &str) -> Result<Option<Snapshot>> {
+        self.recorder.jail.require_reachable(path)?;
+        self.snapshot(path)
+    }
+}
+
+fn state_of(file: Option<&Snapshot>) -> Option<FileState> {
+    file.map(|file| file.state)
+}
+
+fn changed_meanwhile() -> Error {
+    Error::internal("it has changed meanwhile")
+}

@@ -1,0 +1,229 @@
+//! Serves a tracer. Before a traced process writes to a file, what others have written there is recorded.
+
+use std::collections::BTreeSet;
+use std::time::{Duration, Instant};
+
+use sidebench_attribution::Author;
+use sidebench_attribution::traced::{Act, Touch, TracedWriter};
+use sidebench_error::{IoContext, Result};
+use sidebench_store::Time;
+use sidebench_trace::{Answer, Request, Wire, is_git, stopped_thread};
+
+use super::Recorder;
+use crate::disk::Snapshot;
+use crate::ignore_rules::IgnoreRules;
+use crate::watcher::WatchMode;
+
+/// How often to record a file again that others go on writing to. After that, the change is ambiguous.
+const MOST_TRIES: usize = 4;
+/// Reading the ignore rules costs more than all the rest of a call, so they are kept for this long.
+const RULES_KEPT: Duration = Duration::from_secs(1);
+
+/// The run that a tracer reports for.
+pub trait TracedRun {
+    /// The run in its current invocation.
+    fn writer(&self) -> Result<TracedWriter>;
+    /// The run's writes cannot all be seen from now on, for this reason.
+    fn fall_back(&self, why: &str) -> Result<()>;
+    /// The run changed these files or folders while the daemon was too slow or away.
+    fn missed(&self, since: Time, paths: &[String]) -> Result<()>;
+}
+
+impl Recorder {
+    /// Answers a tracer's hello, which has been read, and all that follows. Returns when either side is done.
+    pub fn serve_tracer(&self, mut wire: Wire, run: &impl TracedRun) -> Result<()> {
+        let mut ignored = Vec::new();
+        let mut rules = IgnoreRules::new(&self.jail);
+        let mut rules_expire = Instant::now();
+        loop {
+            self.watcher.check_folder();
+            if self.watcher.mode() != WatchMode::Watching {
+                run.fall_back("the workspace is not being watched")?;
+                let _ = wire.send(&Answer::Unwanted);
+                return Ok(());
+            }
+            let answer = Answer::Noted { ignored: std::mem::take(&mut ignored) };
+            let Ok(request) = wire.send(&answer).and_then(|()| wire.receive(None)) else {
+                return self.after_last_write(run);
+            };
+            let outcome = match request {
+                _ if self.watcher.is_closed() => return Ok(()),
+                Request::Hello { .. } => Ok(()),
+                Request::Done => self.after_last_write(run),
+                Request::Blind(why) => run.fall_back(&why),
+                Request::Missed { since, paths } => run.missed(since.into(), &paths),
+                Request::Writing { thread, touches } => {
+                    if rules_expire <= Instant::now() {
+                        rules = IgnoreRules::new(&self.jail);
+                        rules_expire = Instant::now() + RULES_KEPT;
+                    }
+                    if touches.iter().any(|touch| touch.path.ends_with(".gitignore")) {
+                        rules_expire = Instant::now();
+                    }
+                    let followed = self.without_ignored(touches, &mut rules, &mut ignored);
+                    followed.and_then(|touches| self.before_write(run, thread, &touches, &mut rules))
+                }
+            };
+            // The run goes on whatever happens here.
+            if let Err(error) = outcome {
+                self.warn(&error);
+            }
+        }
+    }
+
+    /// Adds to `ignored` the outermost folders in which the tracer need report nothing.
+    fn without_ignored(
+        &self,
+        touches: Vec<Touch>,
+        rules: &mut IgnoreRules,
+        ignored: &mut Vec<String>,
+    ) -> Result<Vec<Touch>> {
+        let mut followed = Vec::new();
+        for touch in touches {
+            if !rules.ignores(&touch.path, touch.is_folder) || self.holds_known_file(&touch.path)? {
+                followed.push(touch);
+                continue;
+            }
+            for (end, _) in touch.path.match_indices('/') {
+                let folder = &touch.path[..end];
+                if rules.ignores(folder, true) && !self.holds_known_file(folder)? {
+                    ignored.push(folder.into());
+                    break;
+                }
+            }
+        }
+        Ok(followed)
+    }
+
+    fn holds_known_file(&self, path: &str) -> Result<bool> {
+        Ok(!self.store.read(|db| db.known_stamps(self.id, path))?.is_empty())
+    }
+
+    fn before_write(
+        &self,
+        run: &impl TracedRun,
+        thread: u32,
+        touches: &[Touch],
+        rules: &mut IgnoreRules,
+    ) -> Result<()> {
+        if touches.is_empty() {
+            return Ok(());
+        }
+        let mut writer = TracedWriter { is_git: is_git(thread), ..run.writer()? };
+        let thread = stopped_thread(thread);
+        // Such a file may be older than the run, and yet none of its content is unknown.
+        if self.renames_known_file(touches)? || touches.iter().all(|touch| self.is_emptied_for(touch)) {
+            writer.since = Time::MIN;
+        }
+        // The first wait is without the lock, which the other run may need before it can close the file.
+        self.watcher.await_calls_of_others(touches, &writer.author);
+        let _one_at_a_time = self.traced_call_lock.lock();
+        self.watcher.await_calls_of_others(touches, &writer.author);
+
+        self.watcher.traced(|traced| traced.prepare_for_call(touches, Instant::now()));
+        let mut is_level = Ok(false);
+        for _ in 0..MOST_TRIES {
+            is_level = self.record_others_writes(touches, &writer.author, rules);
+            if is_level != Ok(false) {
+                break;
+            }
+        }
+        self.watcher.add_traced_call(&writer, thread, touches);
+        is_level.map(drop)
+    }
+
+    fn renames_known_file(&self, touches: &[Touch]) -> Result<bool> {
+        match touches {
+            [from, _] if from.act == Act::Leave => {
+                Ok(self.store.read(|db| db.known_file(self.id, &from.path))?.is_some())
+            }
+            _ => Ok(false),
+        }
+    }
+
+    /// Whether the shell emptied the file just before the run began, as for `> file`. That is part of the command.
+    fn is_emptied_for(&self, touch: &Touch) -> bool {
+        touch.act == Act::Inherit
+            && self.jail.root().join(&touch.path).metadata().is_ok_and(|file| file.len() == 0)
+    }
+
+    fn after_last_write(&self, run: &impl TracedRun) -> Result<()> {
+        let tracer = run.writer()?.tracer;
+        self.watcher.flush();
+        self.check_calls();
+        let left_open = self.watcher.traced(|traced| traced.end_opens_of(tracer));
+        for path in &left_open {
+            self.watcher.take_as_closed(path);
+        }
+        if !left_open.is_empty() {
+            self.record_notices(false);
+        }
+        Ok(())
+    }
+
+    /// Says whether the journal is level with those files, which it is not if they were written to meanwhile.
+    fn record_others_writes(
+        &self,
+        touches: &[Touch],
+        author: &Author,
+        rules: &mut IgnoreRules,
+    ) -> Result<bool> {
+        self.watcher.flush();
+        // What git has just done to the files is told apart from this write by being recorded before it.
+        if self.watcher.has_git_notices() {
+            self.record_notices(false);
+        }
+        // A move is recognised by its files' bytes, so the run's own writes in a folder are recorded before that moves.
+        let moves_a_folder = touches.iter().any(|touch| touch.is_folder);
+        let needs_recording = |path: &str| {
+            moves_a_folder || !self.watcher.traced(|traced| traced.is_written_only_by(path, author))
+        };
+        let mut paths = Vec::new();
+        for touch in touches {
+            // A new folder may have no watch yet.
+            self.watch_folder_of(&touch.path);
+            if self.is_emptied_for(touch) {
+                continue;
+            }
+            if touch.act == Act::Inherit || touch.is_folder {
+                self.watcher.take_as_closed(&touch.path);
+            }
+            if needs_recording(&touch.path) {
+                paths.push(touch.path.as_str());
+            }
+        }
+        self.watcher.await_closing(|open| paths.contains(&open));
+        self.await_settled_calls(&paths);
+
+        let read_after = Instant::now();
+        let root = self.jail.dir()?;
+        let max_bytes = self.store.settings().max_file_bytes;
+        let mut differing = BTreeSet::new();
+        let mut came_or_went = false;
+        for touched in &paths {
+            for path in
+                self.files_to_read(&root, touched, rules)?.into_iter().filter(|path| needs_recording(path))
+            {
+                let known = self.store.read(|db| db.known_file(self.id, &path))?.map(|known| known.state);
+                let found = Snapshot::take(&root, &path, max_bytes).about(&path)?.map(|file| file.state);
+                if found != known && !self.watcher.is_being_written(&path) {
+                    came_or_went |= found.is_some() != known.is_some();
+                    differing.insert(path);
+                }
+            }
+        }
+        // A file that came or went may be one end of a move, whose other end is among the notices.
+        if came_or_went {
+            self.record_notices(false);
+        }
+        if !differing.is_empty() {
+            self.record(&differing, &self.pass())?;
+            self.watcher.flush();
+        }
+        let mut is_level = true;
+        for path in paths.iter().filter(|path| !self.watcher.is_being_written(path)) {
+            is_level &= self.watcher.traced(|traced| traced.mark_recorded(path, read_after));
+        }
+        Ok(is_level)
+    }
+}
