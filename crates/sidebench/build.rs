@@ -46,7 +46,9 @@ fn gather_assets() -> Result<(), Box<dyn Error>> {
     fs::create_dir(&assets)?;
     if env::var_os("CARGO_FEATURE_PAGE").is_some() {
         build_packages(&work)?;
-        BUILT.iter().try_for_each(|(built, name)| fs::rename(work.join(built), assets.join(name)))?;
+        for (built, name) in BUILT {
+            fs::rename(work.join(built), assets.join(name))?;
+        }
     }
     Ok(())
 }
@@ -60,8 +62,8 @@ fn build_packages(work: &Path) -> Result<(), Box<dyn Error>> {
         copy(&repository.join(source), &work.join(source))?;
     }
     // Installing takes longer than building, so it is done only when the lock file has changed.
-    let (lock, installed) =
-        (fs::read(work.join("package-lock.json"))?, work.join("node_modules/.installed-lock"));
+    let lock = fs::read(work.join("package-lock.json"))?;
+    let installed = work.join("node_modules/.installed-lock");
     if fs::read(&installed).ok().as_ref() != Some(&lock) {
         npm(work, &["ci", "--omit=dev", "--ignore-scripts", "--no-audit", "--no-fund"])?;
         fs::write(installed, lock)?;

@@ -39,6 +39,8 @@ fn no_seed_shows_a_fault() {
     let entries = |folder: &std::path::Path| folder.read_dir().unwrap().map(|entry| entry.unwrap().path());
     for folder in entries(concat!(env!("CARGO_MANIFEST_DIR"), "/seeds").as_ref()) {
         let target = target(folder.file_name().unwrap().to_str().unwrap());
-        entries(&folder).for_each(|seed| target(&std::fs::read(seed).unwrap()));
+        for seed in entries(&folder) {
+            target(&std::fs::read(seed).unwrap());
+        }
     }
 }

@@ -60,10 +60,12 @@ impl Client {
     pub(crate) fn timed(&self, operation: &str, request: Value) -> Result<(Duration, Value)> {
         let url = format!("{}/api/v1/{}", self.url, operation.replace("::", "/"));
         let post = self.agent.post(url).header("authorization", format!("Bearer {}", self.token));
-        let (body, started) = (request.to_string(), Instant::now());
+        let body = request.to_string();
+        let started = Instant::now();
         let mut response = post.send(body).context(operation.to_owned())?;
         let bytes = response.body_mut().with_config().limit(u64::MAX).read_to_vec()?;
-        let (took, answer) = (started.elapsed(), serde_json::from_slice::<Value>(&bytes)?);
+        let took = started.elapsed();
+        let answer = serde_json::from_slice::<Value>(&bytes)?;
         if response.status() != 200 {
             let [code, message, hint] =
                 ["code", "message", "hint"].map(|it| text(&answer["error"][it]).into());

@@ -49,7 +49,8 @@ impl Daemon {
 
     pub(crate) fn start_with(binary: &Path, home: TempDir, root: &Path, settings: &str) -> Result<Self> {
         fs::write(home.path().join("config.toml"), settings)?;
-        let (log, owner) = (tempfile::tempfile()?, Client::new("", ""));
+        let log = tempfile::tempfile()?;
+        let owner = Client::new("", "");
         let mut daemon = Self { root: root.into(), binary: binary.into(), home, process: None, log, owner };
         daemon.serve().map(|()| daemon)
     }

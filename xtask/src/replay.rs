@@ -56,7 +56,8 @@ pub(crate) fn replay(options: &Options) -> Result<()> {
     let replay = Replay { daemon: Daemon::start_with(&binary, tempfile::tempdir()?, &root, "")?, scratch };
     replay.daemon.await_ready("baseline")?;
 
-    let (mut files, mut failures) = (0, 0);
+    let mut files = 0;
+    let mut failures = 0;
     for (at, pair) in commits.windows(2).enumerate() {
         let distance = VISIT_DISTANCES[at % VISIT_DISTANCES.len()];
         let visited = commits[at.saturating_add_signed(distance).min(commits.len() - 1)];
@@ -100,7 +101,8 @@ impl Replay {
             ];
             Ok(git(&self.daemon.root, &diff)?.split_terminator('\0').map(str::to_owned).collect())
         };
-        let (deleted, written) = (differing("--diff-filter=D")?, differing("--diff-filter=d")?);
+        let deleted = differing("--diff-filter=D")?;
+        let written = differing("--diff-filter=d")?;
         let paths = [&deleted[..], &written].concat();
         let before = self.blames(&paths);
         let run_id = self.run(commit, &deleted, &written)?;

@@ -40,7 +40,8 @@ pub(crate) fn test(with_install: bool) -> Result<()> {
     let can_unshare = command("unshare", "--user --map-root-user --mount true")
         .output()
         .is_ok_and(|it| it.status.success());
-    let (can_run_agents, has_sshd) = (browser.is_some() && can_run_agents(), has_sshd());
+    let can_run_agents = browser.is_some() && can_run_agents();
+    let has_sshd = has_sshd();
     let code_server = code_server().filter(|_| browser.is_some() && has_sshd);
     let suites = [
         Suite {
@@ -91,14 +92,14 @@ pub(crate) fn agents() -> Result<()> {
     let browser = browser().filter(|_| can_run_agents()).context(GET_AGENTS)?;
     install_packages()?;
     run(&mut cargo("build --locked"))?;
-    [("test:agents", "on"), ("test:agents", "off"), ("lost-edits", "on")].into_iter().try_for_each(
-        |(script, trace)| {
-            let (binary, script) = (target_dir().join("debug/sidebench"), format!("run --silent {script}"));
-            run(in_browser(&binary, &browser, &script)
-                .env("SIDEBENCH_AGENTS", "all")
-                .env("SIDEBENCH_TRACE", trace))
-        },
-    )
+    for (script, trace) in [("test:agents", "on"), ("test:agents", "off"), ("lost-edits", "on")] {
+        let binary = target_dir().join("debug/sidebench");
+        let script = format!("run --silent {script}");
+        run(in_browser(&binary, &browser, &script)
+            .env("SIDEBENCH_AGENTS", "all")
+            .env("SIDEBENCH_TRACE", trace))?;
+    }
+    Ok(())
 }
 
 fn can_run_agents() -> bool {
@@ -132,7 +133,8 @@ pub(crate) fn install() -> Result<()> {
 }
 
 pub(crate) fn test_installed() -> Result<()> {
-    let (browser, prefix) = (browser().context(GET_CHROMIUM)?, target_dir().join("install"));
+    let browser = browser().context(GET_CHROMIUM)?;
+    let prefix = target_dir().join("install");
     install_packages()?;
     let binary = prefix.join("bin/sidebench");
     dist::do_main_job(&binary)?;

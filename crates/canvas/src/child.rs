@@ -73,17 +73,17 @@ impl Child {
         let text = match self.transport {
             Transport::Sdk => {
                 let mut whole = json!({ "jsonrpc": "2.0" });
-                message
-                    .as_object()
-                    .into_iter()
-                    .flatten()
-                    .for_each(|(name, value)| whole[name] = value.clone());
+                for (name, value) in message.as_object().into_iter().flatten() {
+                    whole[name] = value.clone();
+                }
                 frames::encode(&whole)
             }
             Transport::Lines => lines::encode(message),
         };
         // If it is gone, its reader says why.
-        self.input.lock().iter_mut().for_each(|input| drop(input.write_all(text.as_bytes())));
+        for input in self.input.lock().iter_mut() {
+            let _ = input.write_all(text.as_bytes());
+        }
     }
 
     pub(crate) fn request(&self, method: Method, params: Value, cancelled: Cancelled) -> Result<Value> {
@@ -103,7 +103,8 @@ impl Child {
         cancelled: Cancelled,
         ask: impl FnOnce(&str),
     ) -> Result<Value> {
-        let (id, deadline) = (random_hex::<8>()?, self.store.now().plus(method.limit));
+        let id = random_hex::<8>()?;
+        let deadline = self.store.now().plus(method.limit);
         self.state.lock().answers.insert(id.clone(), None);
         ask(&id);
         let answer = self.wait(cancelled, |state| {

@@ -104,9 +104,10 @@ impl Extension {
             Some(inside) => self.folder.join(inside).to_string_lossy().into_owned(),
             None => word,
         };
-        match command.is_empty() {
-            true => Err(broken(&"command is empty")),
-            false => Ok(command.into_iter().map(place).collect()),
+        if command.is_empty() {
+            Err(broken(&"command is empty"))
+        } else {
+            Ok(command.into_iter().map(place).collect())
         }
     }
 }

@@ -11,7 +11,8 @@ const LOCATION: &str = "urn:input";
 /// `subject` names what takes it. A schema that cannot be used is the extension's fault, and keeps no caller out.
 pub(crate) fn check(input: Option<&Value>, schema: Option<&Value>, subject: &str, log: &Log) -> Result<()> {
     let Some((input, schema)) = input.zip(schema) else { return Ok(()) };
-    let (mut compiler, mut schemas) = (Compiler::new(), Schemas::new());
+    let mut compiler = Compiler::new();
+    let mut schemas = Schemas::new();
     // With no scheme registered, a `$ref` reads no file.
     compiler.use_loader(Box::new(SchemeUrlLoader::new()));
     let added = compiler.add_resource(LOCATION, schema.clone()).map_err(Box::new);

@@ -14,8 +14,9 @@ use sidebench_workspace::Workspace;
 use crate::child::Cancelled;
 use crate::contract::{Action, CLOSE, Declaration, INVOKE, Method, OPEN, OpenResult, RESERVED_PREFIX, Tool};
 use crate::log::shortened;
-use crate::registry::InUse;
-use crate::session::{Instance, Session};
+use crate::session::Session;
+use crate::slot::InUse;
+use crate::state::Instance;
 use crate::{Canvases, address, input};
 
 const MOST_INSTANCES: usize = 8;
@@ -102,7 +103,9 @@ impl Canvases {
             calls: 0,
             linked_by: String::new(),
         };
-        token.run_id.iter().try_for_each(|run_id| session.follow(run_id))?;
+        if let Some(run_id) = &token.run_id {
+            session.follow(run_id)?;
+        }
         let mut state = session.state.lock();
         if state.instances.iter().filter(|other| other.canvas_id == canvas.id).count() >= MOST_INSTANCES {
             let message =
@@ -130,7 +133,10 @@ impl Canvases {
         let session = InUse::once_ready(session, cancelled)?;
         let actions = &session.canvas(Some(&instance.canvas_id))?.actions;
         let declared = actions.iter().find(|each| each.name == action).ok_or_else(|| {
-            unknown(format!("{} has no action {action:?}", instance.title), actions.iter().map(|it| &it.name))
+            unknown(
+                format!("{} has no action {action:?}", instance.title),
+                actions.iter().map(|action| &action.name),
+            )
         })?;
         input::check(
             input.as_ref(),
@@ -169,13 +175,14 @@ impl Canvases {
 
     pub(crate) fn open_instance(&self, token: &Token, id: &str) -> Result<(Arc<Session>, Instance)> {
         let (session, instance) = self.instance(token, id)?;
-        match instance.opening {
-            true => Err(Error::new(
+        if instance.opening {
+            Err(Error::new(
                 Code::UnknownTarget,
                 format!("{} is still opening", instance.title),
                 "Wait for that.",
-            )),
-            false => Ok((session, instance)),
+            ))
+        } else {
+            Ok((session, instance))
         }
     }
 
@@ -203,7 +210,8 @@ pub(crate) fn unknown<'a>(message: String, known: impl Iterator<Item = &'a Strin
 
 impl InUse {
     fn canvas(&self, id: Option<&str>) -> Result<&Declaration> {
-        let (all, name) = (&self.declared.canvases, &self.extension.id);
+        let all = &self.declared.canvases;
+        let name = &self.extension.id;
         let refuse = |message| unknown(message, all.iter().map(|canvas| &canvas.id));
         match (id, &all[..]) {
             (None, [only]) => Ok(only),
@@ -231,7 +239,7 @@ impl Session {
                 let opened = self.change(id, |it| {
                     it.title = title
                         .filter(|title| !title.trim().is_empty())
-                        .map_or(it.title.clone(), |it| shortened(&it));
+                        .map_or(it.title.clone(), |title| shortened(&title));
                     (it.url, it.status, it.opening) = (url, status.as_deref().map(shortened), false);
                 });
                 opened.ok_or_else(|| {
@@ -256,7 +264,7 @@ impl Session {
         })?;
         let mut result = result.unwrap_or_default();
         result.url.take_if(|url| url.is_empty());
-        for url in result.url.iter() {
+        if let Some(url) = &result.url {
             address::check(url, &self.shared.host.is_own_port).map_err(|fault| {
                 self.child.failure(&format!("gave the URL {}, which {fault}", shortened(url)))
             })?;
@@ -316,9 +324,12 @@ impl Session {
 
     /// Moves the instances and the runs of the child that this one replaces. Gives the instances, to be opened again.
     pub(crate) fn take_over(&self, old: &Self) -> Vec<Instance> {
-        let (mut instances, runs) = (old.instances(), std::mem::take(&mut old.state.lock().runs));
+        let mut instances = old.instances();
+        let runs = std::mem::take(&mut old.state.lock().runs);
         instances.retain(|instance| !instance.opening);
-        instances.iter_mut().for_each(|it| (it.opening, it.url, it.calls) = (true, None, 0));
+        for it in &mut instances {
+            (it.opening, it.url, it.calls) = (true, None, 0);
+        }
         let prompts = std::mem::take(&mut old.state.lock().prompts);
         let mut state = self.state.lock();
         (state.instances, state.runs) = (instances.clone(), runs);
@@ -345,12 +356,17 @@ impl Session {
         input: Option<Value>,
         cancelled: Cancelled,
     ) -> Result<Value> {
-        let (mut params, id) = (self.naming(instance), &instance.instance_id);
+        let mut params = self.naming(instance);
+        let id = &instance.instance_id;
         params["sessionId"] = json!(self.id);
         params["host"] = json!({ "capabilities": { "canvases": true } });
         params["session"] = json!({ "workingDirectory": self.workspace.root() });
-        action.into_iter().for_each(|action| params["actionName"] = action.into());
-        input.into_iter().for_each(|input| params["input"] = input);
+        if let Some(action) = action {
+            params["actionName"] = action.into();
+        }
+        if let Some(input) = input {
+            params["input"] = input;
+        }
         self.change(id, |it| it.calls += 1);
         let answer = self.child.request(method, params, cancelled);
         self.change(id, |it| (it.calls, it.touched_at) = (it.calls - 1, self.store().now()));

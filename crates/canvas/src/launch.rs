@@ -68,7 +68,7 @@ pub(crate) fn launch(
     match extension.transport {
         Transport::Sdk => {
             let node = find(extension, "node", folder)?;
-            node_hint = judge_node(&node)?;
+            node_hint = check_node(&node)?;
             let resolver = unpack(&(host.sdk)()?, main.store().home())?;
             let resolver = url::Url::from_file_path(resolver)
                 .map_err(|()| Error::internal("the home is not absolute"))?;
@@ -109,12 +109,13 @@ pub(crate) fn require_approved(main: &Workspace, extension: &Extension) -> Resul
 
 fn find(extension: &Extension, program: &str, folder: &str) -> Result<PathBuf> {
     which::which_in(program, std::env::var_os("PATH"), folder).map_err(|_| {
-        let (fault, hint) = match program.contains('/') {
-            true => ("is not there, or is not executable", "Check its path in canvas.json, and its mode."),
-            false => (
+        let (fault, hint) = if program.contains('/') {
+            ("is not there, or is not executable", "Check its path in canvas.json, and its mode.")
+        } else {
+            (
                 "is not on the daemon's PATH",
                 "Install it, and restart Sidebench from a terminal that finds it.",
-            ),
+            )
         };
         Error::new(
             Code::InternalError,
@@ -124,7 +125,7 @@ fn find(extension: &Extension, program: &str, folder: &str) -> Result<PathBuf> {
     })
 }
 
-fn judge_node(node: &Path) -> Result<Option<String>> {
+fn check_node(node: &Path) -> Result<Option<String>> {
     let mut command = Command::new(node);
     command.arg("--version");
     let output =

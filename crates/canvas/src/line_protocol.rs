@@ -15,7 +15,9 @@ impl Session {
             "error" => {
                 _ = self.child.answer(id, Err(self.handler_error(&message["code"], &message["message"])))
             }
-            "send" => drop(self.take_prompt(message)),
+            "send" => {
+                self.take_prompt(message);
+            }
             other => self.report_unsupported(&format!("the message type {other:?}")),
         }
     }
@@ -29,7 +31,9 @@ impl Session {
             return;
         }
         let unsupported = message["unsupported"].as_array().into_iter().flatten().filter_map(Value::as_str);
-        unsupported.for_each(|surface| self.report_unsupported(surface));
+        for surface in unsupported {
+            self.report_unsupported(surface);
+        }
         let mut declaration = message.clone();
         for surface in ["tools", "hooks"] {
             if declaration.as_object_mut().and_then(|fields| fields.remove(surface)).is_some() {

@@ -9,12 +9,12 @@ use sidebench_store::Token;
 use sidebench_workspace::Workspace;
 
 use crate::child::Cancelled;
-use crate::contract::{Action, Declaration, Tool};
+use crate::contract::{Action, Declaration};
 use crate::discovery::{Source, Transport};
 use crate::launch::require_approved;
 use crate::log::Logs;
-use crate::registry::{Held, InUse};
 use crate::session::Session;
+use crate::slot::{Described, SlotState};
 use crate::{Canvases, Instance};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -43,18 +43,6 @@ pub struct ListedExtension {
     pub canvases: Option<Vec<Declaration>>,
 }
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "DescribedExtension")]
-pub struct Described {
-    pub extension_id: String,
-    pub canvases: Vec<Declaration>,
-    pub tools: Vec<Tool>,
-    /// Whether it has any.
-    pub hooks: bool,
-    /// What it uses that is not supported, and what else is amiss.
-    pub warnings: Vec<String>,
-}
-
 #[derive(Debug, Serialize, JsonSchema)]
 #[schemars(rename = "CanvasActions")]
 pub struct Actions {
@@ -73,7 +61,7 @@ impl Canvases {
     pub fn list(&self, token: &Token, workspace: &Arc<Workspace>) -> Result<Listing> {
         let main = self.main_of(workspace)?;
         let extensions = self.places(workspace).all()?.into_iter().map(|extension| {
-            let Held { session, declared, failure } = self.slot(workspace, &extension.id).now();
+            let SlotState { session, declared, failure } = self.slot(workspace, &extension.id).now();
             let refusal = require_approved(&main, &extension).err();
             ListedExtension {
                 folder: extension.folder.to_string_lossy().into_owned(),
@@ -98,7 +86,9 @@ impl Canvases {
         workspace: Option<&Workspace>,
         instance_id: Option<&str>,
     ) -> Result<Actions> {
-        instance_id.into_iter().try_for_each(|id| self.instance(token, id).map(drop))?;
+        if let Some(id) = instance_id {
+            self.instance(token, id)?;
+        }
         let mut actions = Vec::new();
         for (session, Instance { instance_id: id, extension_id, canvas_id, opening, .. }) in
             self.instances_in(token, workspace)
@@ -129,21 +119,10 @@ impl Canvases {
         workspace: Option<&Workspace>,
     ) -> impl Iterator<Item = (Arc<Session>, Instance)> {
         let is_in = move |session: &Session| {
-            workspace.is_none_or(|it| [session.workspace.id(), session.main.id()].contains(&it.id()))
+            workspace
+                .is_none_or(|workspace| [session.workspace.id(), session.main.id()].contains(&workspace.id()))
                 || session.involves(token.run_id.as_ref())
         };
         self.visible_instances(token).into_iter().filter(move |(session, _)| is_in(session))
-    }
-}
-
-impl InUse {
-    pub(crate) fn described(&self) -> Described {
-        Described {
-            extension_id: self.extension.id.clone(),
-            canvases: self.declared.canvases.clone(),
-            tools: self.declared.tools.clone(),
-            hooks: self.declared.hooks,
-            warnings: self.log.warnings(),
-        }
     }
 }

@@ -1,52 +1,24 @@
 //! A prompt from a canvas. Any local request can make many canvases send one, so it waits for the person, unless they
 //! have linked its instance to a run.
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{
-    AttentionCause, AttentionKind, AttentionState, CanvasPrompt, InvocationId, Run, RunId, RunKind, Token,
-    random_hex,
+    AttentionCause, AttentionKind, AttentionState, CanvasPrompt, Run, RunId, RunKind, Token, random_hex,
 };
 use sidebench_workspace::Workspace;
 
-use crate::session::{Session, State};
+use crate::session::Session;
+use crate::shared::Sent;
+use crate::state::{Prompt, Stage, State};
 use crate::{Canvases, Instance};
 
 const MOST_UNFINISHED: usize = 20;
 const MAX_PROMPT_BYTES: usize = 256 << 10;
 const TITLE_CHARACTERS: usize = 80;
 
-/// A run and its invocation that has a canvas's prompt.
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "SentPrompt")]
-pub struct Sent {
-    pub run_id: RunId,
-    pub invocation_id: InvocationId,
-}
-
 /// Gives a text to an agent.
 type Delivery<'a> = &'a dyn Fn(String) -> Result<Sent>;
-/// Resumes the run with this id, in the name of a token.
-pub(crate) type PromptSender = Box<dyn Fn(&Token, &RunId, String) -> Result<Sent> + Send + Sync>;
-
-pub(crate) struct Prompt {
-    pub(crate) message_id: String,
-    pub(crate) stage: Stage,
-    /// Its attention item, until that is withdrawn.
-    item_id: Option<String>,
-}
-
-#[derive(Debug, Clone, PartialEq, Eq)]
-pub(crate) enum Stage {
-    Waiting,
-    /// The canvas has been told. The person can still think again, and send it.
-    Dismissed,
-    Sending,
-    /// With its invocation's id.
-    Sent(InvocationId),
-}
 
 impl Canvases {
     pub fn send_linked_prompts_by(
@@ -63,8 +35,8 @@ impl Canvases {
             session.require_addressable(run)?;
             session.follow(&run.id)?;
         }
-        session.change(instance_id, |it| {
-            (it.linked_run_id, it.linked_by) = (run.map(|it| it.id.clone()), token.id.clone())
+        session.change(instance_id, |session| {
+            (session.linked_run_id, session.linked_by) = (run.map(|run| run.id.clone()), token.id.clone())
         });
         session.announce();
         self.touch(token, instance_id)
@@ -88,12 +60,17 @@ impl Canvases {
             Error::new(Code::NotFound, format!("no canvas prompt {item_id} is waiting"), hint)
         };
         let (session, asked) = session.zip(item.and_then(|item| item.cause.canvas)).ok_or_else(gone)?;
-        run.into_iter().try_for_each(|run| session.require_addressable(run))?;
+        if let Some(run) = run {
+            session.require_addressable(run)?;
+        }
         let mut state = session.state.lock();
-        let prompt =
-            state.prompts.iter_mut().find(|it| is_own(it) && it.stage != Stage::Sending).ok_or_else(gone)?;
-        let (message_id, earlier) =
-            (prompt.message_id.clone(), std::mem::replace(&mut prompt.stage, Stage::Sending));
+        let prompt = state
+            .prompts
+            .iter_mut()
+            .find(|prompt| is_own(prompt) && prompt.stage != Stage::Sending)
+            .ok_or_else(gone)?;
+        let message_id = prompt.message_id.clone();
+        let earlier = std::mem::replace(&mut prompt.stage, Stage::Sending);
         drop(state);
         let sent = session.deliver(&message_id, &asked, &|text| deliver(&session.main, text));
         if sent.is_err() {
@@ -167,7 +144,7 @@ impl Session {
         };
         match sender
             .filter(|_| is_certain == Some(true))
-            .and_then(|it| self.deliver_by_link(message_id, &asked, &it))
+            .and_then(|sender| self.deliver_by_link(message_id, &asked, &sender))
         {
             Some(Ok(_)) => return Ok(()),
             Some(Err(error)) => self
@@ -254,12 +231,13 @@ impl Session {
             let message = format!("Sidebench did not launch the run {:?}, so it cannot prompt it", run.title);
             return Err(Error::new(Code::NotLaunched, message, "Choose a launched run."));
         }
-        match run.root == self.main.root() {
-            true => Ok(()),
-            false => Err(Error::invalid(
+        if run.root == self.main.root() {
+            Ok(())
+        } else {
+            Err(Error::invalid(
                 format!("the run {:?} is in another workspace", run.title),
                 "Choose one of this one.",
-            )),
+            ))
         }
     }
 
@@ -302,11 +280,13 @@ impl Session {
             self.log.note("warning", "Its waiting prompts ended with it.");
         }
         let items: Vec<String> = prompts.into_iter().filter_map(|prompt| prompt.item_id).collect();
-        if let Err(error) = items.iter().try_for_each(|id| self.store().write(|db| db.withdraw_item(id))) {
-            tracing::warn!(
-                "the prompts of the extension {} could not be withdrawn: {error}",
-                self.extension.id
-            );
+        for id in &items {
+            if let Err(error) = self.store().write(|db| db.withdraw_item(id)) {
+                tracing::warn!(
+                    "a prompt of the extension {} could not be withdrawn: {error}",
+                    self.extension.id
+                );
+            }
         }
     }
 }

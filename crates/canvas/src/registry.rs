@@ -1,40 +1,25 @@
 //! The sessions: one for each extension and workspace, started on demand and ended when idle.
 
 use std::collections::BTreeMap;
-use std::ops::Deref;
 use std::path::Path;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use schemars::JsonSchema;
-use serde::Serialize;
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{AttentionKind, Event, Store, Time, WorkspaceId};
+use sidebench_store::{AttentionKind, Store, Time, WorkspaceId};
 use sidebench_workspace::{OpenWorkspaces, Workspace, trust};
 
 use crate::child::Cancelled;
-use crate::contract::Declared;
 use crate::discovery::{Extension, Places, Source};
 use crate::launch::Host;
-use crate::listing::Described;
 use crate::log::{CanvasLogged, Log};
-use crate::prompts::PromptSender;
 use crate::session::Session;
+use crate::shared::Shared;
+use crate::slot::{Described, InUse, Slot};
 
 const CHILD_IDLE: Duration = Duration::from_secs(60);
 const LOG_PAUSE: Duration = Duration::from_secs(1);
-
-/// An extension started or ended, or one of its instances came, went or changed.
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct CanvasUpdated {
-    pub root: String,
-    pub extension_id: String,
-}
-
-impl Event for CanvasUpdated {
-    const TYPE: &str = "canvas::updated";
-}
 
 pub struct Canvases {
     pub(crate) shared: Arc<Shared>,
@@ -43,73 +28,6 @@ pub struct Canvases {
     /// Every child that may not have exited yet. `None` once the daemon is stopping.
     children: Mutex<Option<Vec<Arc<Session>>>>,
     logs_announced_at: Mutex<Time>,
-}
-
-/// What every session needs.
-pub(crate) struct Shared {
-    pub(crate) store: Arc<Store>,
-    pub(crate) host: Host,
-    pub(crate) send_prompt: OnceLock<PromptSender>,
-}
-
-/// What is known of an extension in a workspace, whether or not it is running.
-pub(crate) struct Slot {
-    pub(crate) log: Arc<Log>,
-    /// Held while a child is started, and through a reload.
-    starting: Mutex<()>,
-    held: Mutex<Held>,
-}
-
-#[derive(Default, Clone)]
-pub(crate) struct Held {
-    pub(crate) session: Option<Arc<Session>>,
-    /// Of the last child that got ready.
-    pub(crate) declared: Option<Arc<Declared>>,
-    /// Why the last one ended, if that was a fault.
-    pub(crate) failure: Option<Error>,
-}
-
-/// A session that is ready. It does not count as idle while this is held.
-pub(crate) struct InUse {
-    pub(crate) session: Arc<Session>,
-    pub(crate) declared: Arc<Declared>,
-}
-
-impl Deref for InUse {
-    type Target = Session;
-
-    fn deref(&self) -> &Session {
-        &self.session
-    }
-}
-
-impl Drop for InUse {
-    fn drop(&mut self) {
-        let mut state = self.session.state.lock();
-        (state.users, state.used_at) = (state.users - 1, self.session.store().now());
-    }
-}
-
-impl InUse {
-    pub(crate) fn once_ready(session: Arc<Session>, cancelled: Cancelled) -> Result<Self> {
-        session.state.lock().users += 1;
-        let mut this = Self { session, declared: Arc::default() };
-        this.declared = this.session.child.await_ready(cancelled)?;
-        Ok(this)
-    }
-}
-
-impl Slot {
-    /// Its session is there only if that has not begun to end.
-    pub(crate) fn now(&self) -> Held {
-        let mut held = self.held.lock();
-        if let Some(session) = held.session.clone() {
-            held.declared = session.child.declared().or(held.declared.take());
-            held.session.take_if(|_| session.child.ending().is_some());
-            held.failure = session.child.ending().filter(|why| why.code != Code::Unavailable);
-        }
-        held.clone()
-    }
 }
 
 impl Canvases {
@@ -183,7 +101,9 @@ impl Canvases {
     fn start(&self, workspace: &Arc<Workspace>, extension: Extension, slot: &Slot) -> Result<Arc<Session>> {
         // One that is on its way out may still hold a port.
         let is_leaving = |it: &Arc<Session>| Arc::ptr_eq(&it.log, &slot.log) && it.child.ending().is_some();
-        self.children().into_iter().filter(is_leaving).for_each(|session| session.child.await_exit());
+        for session in self.children().into_iter().filter(is_leaving) {
+            session.child.await_exit();
+        }
         let workspaces = [workspace.clone(), self.main_of(workspace)?];
         let session = Session::start(self.shared.clone(), extension, workspaces, slot.log.clone())?;
         match self.children.lock().as_mut() {
@@ -207,16 +127,19 @@ impl Canvases {
         if old.is_none() {
             slot.held.lock().session = Some(new.clone());
         }
-        let new = InUse::once_ready(new, &|| false).map_err(|error| match old.is_some() {
-            true => Error { hint: format!("The one that was running stays. {}", error.hint), ..error },
-            false => error,
+        let new = InUse::once_ready(new, &|| false).map_err(|error| {
+            if old.is_some() {
+                Error { hint: format!("The one that was running stays. {}", error.hint), ..error }
+            } else {
+                error
+            }
         })?;
         let instances = old.iter().flat_map(|old| new.take_over(old)).collect::<Vec<_>>();
         slot.held.lock().session = Some(new.session.clone());
-        old.iter().for_each(|old| {
+        if let Some(old) = &old {
             old.stop("it was reloaded");
             old.child.await_exit();
-        });
+        }
         for instance in instances {
             if let Err(error) = new.complete_opening(&instance, &|| false) {
                 new.log.warn_once(format!("{} could not be opened again: {error}", instance.title));
@@ -227,7 +150,8 @@ impl Canvases {
 
     /// Does all that is due. Says whether any child is left, in which case it must be called again soon.
     pub fn tidy(&self) -> Result<bool> {
-        let (store, children) = (&self.shared.store, self.children());
+        let store = &self.shared.store;
+        let children = self.children();
         let is_time = self.logs_announced_at.lock().plus(LOG_PAUSE) <= store.now();
         let mut outcome = Ok(());
         for session in &children {
@@ -241,10 +165,9 @@ impl Canvases {
                 outcome = outcome.and(store.write(|db| db.emit(Some(session.main.id()), None, &event)));
             }
             if has_exited {
-                self.children
-                    .lock()
-                    .iter_mut()
-                    .for_each(|all| all.retain(|other| !Arc::ptr_eq(other, session)));
+                for all in self.children.lock().iter_mut() {
+                    all.retain(|other| !Arc::ptr_eq(other, session));
+                }
             } else if !session.end_if_unwanted() {
                 session.close_untouched();
                 outcome = outcome.and(session.notice_dismissals()).and(session.relay());
@@ -258,8 +181,12 @@ impl Canvases {
     /// Returns once every child is gone.
     pub fn shut_down(&self) {
         let children = self.children.lock().take().unwrap_or_default();
-        children.iter().for_each(|session| session.stop("Sidebench is stopping"));
-        children.iter().for_each(|session| session.child.await_exit());
+        for session in &children {
+            session.stop("Sidebench is stopping");
+        }
+        for session in &children {
+            session.child.await_exit();
+        }
     }
 }
 

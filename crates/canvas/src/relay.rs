@@ -1,35 +1,18 @@
 //! Tells an extension what the runs that take part in it say and do, in the events that the SDK knows.
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
 use serde_json::{Value, json};
 use sidebench_error::Result;
 use sidebench_store::{InvocationId, Message, MessageBody, RunId, RunStatus, ToolCall, ToolKind, WorkStatus};
 
-use crate::prompts::Stage;
-use crate::session::{Session, State};
+use crate::session::Session;
+use crate::state::{Follow, Stage, State, Turn};
 
 const PAGE: u32 = 500;
 
-/// How far one run has been told.
-pub(crate) struct Follow {
-    /// The id of the last message.
-    cursor: i64,
-    /// The invocations whose end has not been told, by id.
-    turns: BTreeMap<InvocationId, Turn>,
-}
-
-#[derive(Default)]
-struct Turn {
-    has_begun: bool,
-    /// The answer so far, and the id of its first piece.
-    answer: Option<(i64, String)>,
-    started_calls: BTreeSet<String>,
-    ended_calls: BTreeSet<String>,
-}
-
 /// Turns one invocation's messages into events.
-struct Teller<'a> {
+struct EventWriter<'a> {
     session: &'a Session,
     invocation_id: &'a InvocationId,
     /// Of the extension's own prompt, if that is what it is.
@@ -78,7 +61,7 @@ impl Session {
                 follow.cursor = last.id;
                 for message in &messages {
                     let turn = follow.turns.entry(message.invocation_id.clone()).or_default();
-                    Teller::new(self, prompts, &message.invocation_id).tell(turn, message);
+                    EventWriter::new(self, prompts, &message.invocation_id).tell(turn, message);
                 }
             }
             for invocation in invocations.iter().filter(|invocation| invocation.status.has_ended()) {
@@ -86,7 +69,7 @@ impl Session {
                 let reason =
                     self.store().read(|db| db.run(run_id))?.filter(|run| run.invocation_id == invocation.id);
                 let reason = reason.and_then(|run| run.reason).map(|reason| reason.message);
-                Teller::new(self, prompts, &invocation.id).end(&mut turn, invocation.status, reason);
+                EventWriter::new(self, prompts, &invocation.id).end(&mut turn, invocation.status, reason);
                 prompts.retain(|prompt| prompt.stage != Stage::Sent(invocation.id.clone()));
             }
         }
@@ -94,12 +77,8 @@ impl Session {
     }
 }
 
-impl<'a> Teller<'a> {
-    fn new(
-        session: &'a Session,
-        prompts: &[crate::prompts::Prompt],
-        invocation_id: &'a InvocationId,
-    ) -> Self {
+impl<'a> EventWriter<'a> {
+    fn new(session: &'a Session, prompts: &[crate::state::Prompt], invocation_id: &'a InvocationId) -> Self {
         let own =
             prompts.iter().find(|prompt| matches!(&prompt.stage, Stage::Sent(id) if id == invocation_id));
         let is_muted = own.is_none() && prompts.iter().any(|prompt| prompt.stage != Stage::Dismissed);
@@ -167,14 +146,18 @@ impl<'a> Teller<'a> {
     fn finish_answer(&self, turn: &mut Turn) {
         if let Some((id, content)) = turn.answer.take() {
             let mut data = json!({ "messageId": id.to_string(), "content": content });
-            self.message_id.iter().for_each(|own| data["originatingMessageId"] = json!(own));
+            if let Some(own) = &self.message_id {
+                data["originatingMessageId"] = json!(own);
+            }
             self.send("assistant.message", data);
         }
     }
 
     fn end(&self, turn: &mut Turn, status: RunStatus, reason: Option<String>) {
         self.finish_answer(turn);
-        self.message_id.iter().filter(|_| !turn.has_begun).for_each(|own| self.session.name_unsent(own));
+        for own in self.message_id.iter().filter(|_| !turn.has_begun) {
+            self.session.name_unsent(own);
+        }
         self.send("assistant.turn_end", json!({ "turnId": self.invocation_id }));
         match status {
             RunStatus::Completed => self.send("session.idle", json!({})),

@@ -24,7 +24,9 @@ const UNSUPPORTED: &[(&str, &str)] = &[
 
 impl Session {
     pub(crate) fn hear_rpc(&self, message: &Value) {
-        let (id, params, error) = (&message["id"], &message["params"], &message["error"]);
+        let id = &message["id"];
+        let params = &message["params"];
+        let error = &message["error"];
         let Some(method) = message["method"].as_str() else {
             let failure =
                 error.is_object().then(|| self.handler_error(&error["data"]["code"], &error["message"]));
@@ -86,10 +88,9 @@ impl Session {
     fn join(&self, params: &Value) {
         let is_used =
             |value: &Value| !matches!(value, Value::Null | Value::Bool(false)) && *value != json!([]);
-        UNSUPPORTED
-            .iter()
-            .filter(|(field, _)| is_used(&params[field]))
-            .for_each(|(_, it)| self.report_unsupported(it));
+        for (_, it) in UNSUPPORTED.iter().filter(|(field, _)| is_used(&params[field])) {
+            self.report_unsupported(it);
+        }
         if params["hooks"] == true {
             self.log.note("info", "Of its hooks, only onSessionStart and onUserPromptSubmitted are called.");
         }

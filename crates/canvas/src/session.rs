@@ -7,8 +7,6 @@ use std::sync::Arc;
 use std::thread;
 
 use parking_lot::Mutex;
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use sidebench_error::{Code, Error, Result};
 use sidebench_process::Tail;
@@ -21,46 +19,14 @@ use crate::contract::{Declared, RESERVED_PREFIX};
 use crate::discovery::{Extension, Transport};
 use crate::launch::{Launched, launch};
 use crate::log::{Log, MAX_ENTRY_BYTES, Source};
-use crate::prompts::Prompt;
-use crate::registry::Shared;
-use crate::relay::Follow;
+use crate::shared::Shared;
+use crate::state::{Instance, State};
 use crate::wire::{MAX_MESSAGE_BYTES, Piece, frames, lines};
 
 const TAIL_BYTES: usize = 2000;
 /// The events that the SDK's types mark so.
 const EPHEMERAL: [&str; 4] =
     ["session.idle", "assistant.message_delta", "session.canvas.opened", "session.canvas.closed"];
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-#[schemars(rename = "CanvasInstance")]
-pub struct Instance {
-    pub instance_id: String,
-    /// The workspace, or a run's worktree.
-    pub root: String,
-    pub extension_id: String,
-    pub canvas_id: String,
-    pub title: String,
-    pub status: Option<String>,
-    /// Null if it shows nothing, or the token lacks `host`: whoever has the URL can drive the canvas.
-    pub url: Option<String>,
-    /// It has not answered the open call yet. Closing it cancels that.
-    pub opening: bool,
-    /// The run that opened it.
-    pub run_id: Option<RunId>,
-    /// The run that gets its prompts without asking.
-    pub linked_run_id: Option<RunId>,
-    pub opened_at: Time,
-    #[serde(skip)]
-    pub(crate) input: Option<Value>,
-    #[serde(skip)]
-    pub(crate) touched_at: Time,
-    /// How many calls to it are under way.
-    #[serde(skip)]
-    pub(crate) calls: usize,
-    /// The id of the token that linked it, in whose name its prompts are sent.
-    #[serde(skip)]
-    pub(crate) linked_by: String,
-}
 
 pub(crate) struct Session {
     pub(crate) shared: Arc<Shared>,
@@ -80,25 +46,6 @@ pub(crate) struct Session {
     node_hint: Option<String>,
     /// Held while an event is sent, since each names the one before.
     last_event: Mutex<Option<String>>,
-}
-
-pub(crate) struct State {
-    pub(crate) instances: Vec<Instance>,
-    /// Those that have not come to an end.
-    pub(crate) prompts: Vec<Prompt>,
-    /// The runs that take part: they opened an instance, were linked to one, or were sent a prompt.
-    pub(crate) runs: BTreeMap<RunId, Follow>,
-    /// The runs for which `sessionStart` has been invoked.
-    pub(crate) greeted: BTreeSet<RunId>,
-    /// How many callers hold it.
-    pub(crate) users: usize,
-    pub(crate) used_at: Time,
-}
-
-impl State {
-    pub(crate) fn instance(&mut self, id: &str) -> Option<&mut Instance> {
-        self.instances.iter_mut().find(|instance| instance.instance_id == id)
-    }
 }
 
 impl Session {
@@ -140,7 +87,9 @@ impl Session {
         });
 
         let tail = Arc::new(Tail::new(TAIL_BYTES));
-        let (speaker, complainer, complaints) = (session.clone(), session.clone(), tail.clone());
+        let speaker = session.clone();
+        let complainer = session.clone();
+        let complaints = tail.clone();
         let readers = [
             thread::spawn(move || speaker.listen(BufReader::new(pipes.stdout))),
             thread::spawn(move || complainer.note_stderr(BufReader::new(pipes.stderr), &complaints)),

@@ -44,7 +44,8 @@ impl Canvases {
         // Sidebench's own tools are listed with these, and must not go when a folder cannot be read.
         let extensions = self.places(workspace).all().inspect_err(|error| tracing::warn!("{error}"));
         for extension in extensions.unwrap_or_default() {
-            let tools = self.slot(workspace, &extension.id).now().declared.map(|it| it.tools.clone());
+            let tools =
+                self.slot(workspace, &extension.id).now().declared.map(|declared| declared.tools.clone());
             offered.extend(
                 tools
                     .into_iter()
@@ -67,7 +68,7 @@ impl Canvases {
         let declared = tools.iter().find(|each| each.name == tool).ok_or_else(|| {
             unknown(
                 format!("the extension {extension_id} has no tool {tool:?}"),
-                tools.iter().map(|it| &it.name),
+                tools.iter().map(|tool| &tool.name),
             )
         })?;
         let arguments = input.unwrap_or(json!({}));

@@ -18,15 +18,17 @@ fn main() -> Result<(), Box<dyn Error>> {
     println!("| Observations | Files | Stored a second | Bytes each | Brief, ms | Search, ms | Delete, ms |");
     println!("|---|---|---|---|---|---|---|");
     // With a new file each time, nothing is shared between rows: the worst case for space.
-    [(10_000, 500), (100_000, 500), (10_000, 10_000), (100_000, 100_000)]
-        .into_iter()
-        .try_for_each(|(count, files)| measure(count, files))
+    for (count, files) in [(10_000, 500), (100_000, 500), (10_000, 10_000), (100_000, 100_000)] {
+        measure(count, files)?;
+    }
+    Ok(())
 }
 
 #[expect(clippy::disallowed_methods, reason = "a benchmark is not part of the daemon")]
 fn measure(count: u64, files: u64) -> Result<(), Box<dyn Error>> {
     let folder = tempfile::tempdir()?;
-    let (home, now_ms) = (folder.path().canonicalize()?, Arc::new(AtomicU64::new(START_MS)));
+    let home = folder.path().canonicalize()?;
+    let now_ms = Arc::new(AtomicU64::new(START_MS));
     let clock = now_ms.clone();
     let clock =
         Clock::new(move || SystemTime::UNIX_EPOCH + Duration::from_millis(clock.load(Ordering::Relaxed)));

@@ -6,24 +6,12 @@ use std::io;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::Path;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 use sidebench_store::CaptureState;
 
 use crate::companion::Recorder;
+use crate::counts::Reason;
 use crate::{Companion, CompanionUpdated};
-
-/// Why nothing is being recorded.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-#[schemars(rename = "CaptureReason")]
-pub enum Reason {
-    CaptureDisabled,
-    CaptureNotOwned,
-    CapturePaused,
-    CollectorNotRunning,
-}
 
 impl Companion {
     /// Once it answers, nothing more is stored unless the state is `on`.

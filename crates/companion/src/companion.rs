@@ -11,9 +11,9 @@ use serde::Serialize;
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{ActivityLog, CaptureState, Db, Event, Store};
 
+use crate::counts::Counts;
 use crate::rate::Rate;
 use crate::rules::Rules;
-use crate::status::Counts;
 
 /// What the companion needs to know of the daemon around it.
 pub struct Surroundings {
@@ -92,7 +92,7 @@ impl Companion {
             rates: Mutex::default(),
             pairing_turn: Mutex::default(),
         };
-        companion.settle_handovers()?;
+        companion.finish_handovers()?;
         if let Ok(consent) = companion.store.read(|db| db.consent()) {
             companion.obstacle(&mut companion.recorder.lock(), consent.capture);
         }

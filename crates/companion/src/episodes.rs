@@ -149,7 +149,8 @@ impl Companion {
 
     pub fn observations(&self, limit: u32) -> Result<Observations> {
         let mut recorder = self.recorder.lock();
-        let (log, mut observations) = (&*recorder.log()?, Vec::new());
+        let log = &*recorder.log()?;
+        let mut observations = Vec::new();
         log.scan(Time::MIN..Time::MAX, |Tally { subject, first_at, last_at, count, .. }| {
             let subject = log.subject(subject)?;
             let label = subject.path.as_ref().and_then(|path| path.rsplit('/').next()).map(Into::into);
@@ -166,7 +167,8 @@ impl Companion {
         limit: u32,
         is_wanted: impl Fn(&Episode) -> bool,
     ) -> Result<Episodes> {
-        let (folders, limit) = (root.map(Location::named).transpose()?, limit.clamp(1, MAX_LIMIT) as usize);
+        let folders = root.map(Location::named).transpose()?;
+        let limit = limit.clamp(1, MAX_LIMIT) as usize;
         let is_shown = |subject: &Subject| {
             folders
                 .as_ref()
@@ -219,7 +221,10 @@ impl Episode {
             .resources
             .iter()
             .map(|resource| format!("{}/{}", self.root, resource.path.trim_start_matches('/')));
-        let results = self.verifications.iter().map(|it| format!("{} {}", it.kind, it.result));
+        let results = self
+            .verifications
+            .iter()
+            .map(|verification| format!("{} {}", verification.kind, verification.result));
         let apps = self.apps.iter().map(|app| app.name.clone());
         [self.root.clone()]
             .into_iter()

@@ -129,7 +129,8 @@ impl Companion {
     }
 
     fn find_episode(&self, log: &ActivityLog, id: &str, only: Option<&str>) -> Result<(Thread, Time, Time)> {
-        let (only, mut found) = (only.map(Location::named).transpose()?, None);
+        let only = only.map(Location::named).transpose()?;
+        let mut found = None;
         let is_in_reach = |subject: &Subject| {
             only.as_ref()
                 .is_none_or(|only| Location::root_of(subject).is_some_and(|root| root.is_within_any(only)))

@@ -42,7 +42,8 @@ impl Stretch {
         &'a self,
         key: impl Fn(&'a Subject) -> Option<Key>,
     ) -> Vec<(Key, Tally)> {
-        let (mut sums, mut positions) = (Vec::new(), HashMap::new());
+        let mut sums = Vec::new();
+        let mut positions = HashMap::new();
         for (subject, tally) in &self.tallies {
             let Some(key) = key(subject) else { continue };
             let position = *positions.entry(key.clone()).or_insert_with(|| {
@@ -98,9 +99,11 @@ pub(crate) fn fold(
     assign: impl Fn(Subject) -> Option<(Thread, Subject)>,
     mut take: impl FnMut(Stretch) -> ControlFlow<()>,
 ) -> Result<()> {
-    let (mut waiting, mut subjects) = (VecDeque::<Growing>::new(), HashMap::new());
+    let mut waiting = VecDeque::<Growing>::new();
+    let mut subjects = HashMap::new();
     // Each thread's earliest stretch so far, counted with those that were taken.
-    let (mut earliest, mut taken) = (HashMap::<Thread, usize>::new(), 0);
+    let mut earliest = HashMap::<Thread, usize>::new();
+    let mut taken = 0;
     log.scan(span, |tally| {
         while let Some(whole) = waiting.pop_front_if(|first| first.is_cut_off_from(tally.last_at)) {
             taken += 1;
@@ -120,7 +123,8 @@ pub(crate) fn fold(
             let index =
                 open.filter(|index| !waiting[*index].is_cut_off_from(tally.last_at)).unwrap_or_else(|| {
                     earliest.insert(*thread, taken + waiting.len());
-                    let (started_at, ended_at) = (tally.first_at, tally.last_at);
+                    let started_at = tally.first_at;
+                    let ended_at = tally.last_at;
                     let stretch = Stretch { thread: *thread, started_at, ended_at, tallies: vec![] };
                     waiting.push_back(Growing { stretch, positions: HashMap::new() });
                     waiting.len() - 1
@@ -129,7 +133,11 @@ pub(crate) fn fold(
         }
         Ok(ControlFlow::Continue(()))
     })?;
-    let _ = waiting.into_iter().try_for_each(|rest| take(rest.stretch));
+    for rest in waiting {
+        if take(rest.stretch).is_break() {
+            break;
+        }
+    }
     Ok(())
 }
 

@@ -66,8 +66,10 @@ impl Companion {
     }
 
     pub fn connect(&self, ConnectRequest { editor, access }: ConnectRequest) -> Result<Connected> {
-        let (port, _turn) = (self.intake_port()?, self.pairing_turn.lock());
-        let (name, id) = (editor.command(), random_hex::<8>()?);
+        let port = self.intake_port()?;
+        let _turn = self.pairing_turn.lock();
+        let name = editor.command();
+        let id = random_hex::<8>()?;
         let earlier = self.store.read(|db| db.pairing(name))?.map(|it| it.scopes).filter(|it| !it.is_empty());
         let scopes = access.map(Access::scopes).or(earlier.as_deref()).unwrap_or(Access::Steer.scopes());
         let expires_at = self.store.now().plus(LIFETIME);
@@ -99,8 +101,9 @@ impl Companion {
     }
 
     /// Notes the hand-overs that were claimed, revokes those that expired, and says whether any still waits.
-    pub fn settle_handovers(&self) -> Result<bool> {
-        let (_turn, mut any_waits) = (self.pairing_turn.lock(), false);
+    pub fn finish_handovers(&self) -> Result<bool> {
+        let _turn = self.pairing_turn.lock();
+        let mut any_waits = false;
         for Pairing { name, waiting_until, .. } in self.store.read(|db| db.pairings())? {
             let Some(until) = waiting_until else { continue };
             let now = self.store.now();

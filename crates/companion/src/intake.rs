@@ -6,25 +6,17 @@ use sidebench_error::Error;
 use sidebench_store::{Consent, Pairing};
 
 use crate::companion::Recorder;
+use crate::counts::Outcome;
 use crate::erasing::was_erased;
 use crate::location::Location;
 use crate::rate::PER_MINUTE;
 use crate::retention::OBSERVATIONS_KEPT;
 use crate::rules::Rules;
 use crate::wire::{self, Observation};
-use crate::{Cause, Companion, Reason, policy};
+use crate::{Cause, Companion, Reason, stored_policy};
 
 pub const MAX_BODY_BYTES: usize = 8192;
 const MAX_CLOCK_LEAD: Duration = Duration::from_secs(5);
-
-/// What became of a well-formed observation.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
-pub enum Outcome {
-    Stored,
-    NotCapturing(Reason),
-    /// The sender is not told why, so that it cannot probe the policy.
-    Dropped(Cause),
-}
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Refusal {
@@ -79,7 +71,7 @@ impl Companion {
         let judged = match (self.rules(recorder, &consent), real_place) {
             (Err(_), _) => Err(Cause::PolicyUnreadable),
             (_, None) => Err(Cause::Unresolvable),
-            (Ok(rules), Some(real_place)) => rules.judge(subject, place, &real_place),
+            (Ok(rules), Some(real_place)) => rules.objection_to(subject, place, &real_place),
         };
         let log = recorder.log()?;
         let cause = match judged {
@@ -103,7 +95,7 @@ impl Companion {
         consent: &Consent,
     ) -> Result<&'a Rules, &'a Error> {
         recorder.rules.take_if(|(made_from, _)| *made_from != consent.policy);
-        let make = || Ok(policy::load(consent.policy.as_deref(), &self.surroundings.user_home)?.1);
+        let make = || Ok(stored_policy::load(consent.policy.as_deref(), &self.surroundings.user_home)?.1);
         recorder.rules.get_or_insert_with(|| (consent.policy.clone(), make())).1.as_ref()
     }
 }

@@ -93,10 +93,12 @@ impl Location {
 
     pub(crate) fn join(mut self, relative: &str) -> Self {
         let is_windows = self.kind == Kind::Windows;
-        for segment in relative.split(|it| it == '/' || is_windows && it == '\\') {
+        for segment in relative.split(|relative| relative == '/' || is_windows && relative == '\\') {
             match segment {
                 "" | "." => {}
-                ".." => drop(self.segments.pop()),
+                ".." => {
+                    self.segments.pop();
+                }
                 name => self.segments.push(name.into()),
             }
         }
@@ -149,13 +151,10 @@ impl Location {
 /// The real path of `root`, which need not exist, if that is within `own`.
 pub fn confine(root: &str, own: &str) -> Result<String> {
     let real = Location::named(root)?.swap_remove(0);
-    match Location::of_path(own).is_some_and(|own| real.is_within(&own)) {
-        true => Ok(real.to_string()),
-        false => Err(Error::new(
-            Code::Forbidden,
-            format!("this token is confined to {own}"),
-            "Name a folder in it.",
-        )),
+    if Location::of_path(own).is_some_and(|own| real.is_within(&own)) {
+        Ok(real.to_string())
+    } else {
+        Err(Error::new(Code::Forbidden, format!("this token is confined to {own}"), "Name a folder in it."))
     }
 }
 

@@ -18,7 +18,8 @@ pub struct Paired {
 impl Companion {
     /// Whatever had this name before stops working.
     pub fn pair(&self, kind: Source, name: &str) -> Result<Paired> {
-        let (port, _turn) = (self.intake_port()?, self.pairing_turn.lock());
+        let port = self.intake_port()?;
+        let _turn = self.pairing_turn.lock();
         let token = self.replace_pairing(name, |db| db.add_pairing(name, kind))?;
         Ok(Paired { token, port })
     }

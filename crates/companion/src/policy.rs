@@ -1,14 +1,7 @@
 //! Which apps, workspaces and origins may be recorded, as the person writes it.
 
-use std::fmt::Display;
-use std::path::Path;
-
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sidebench_error::{Code, Error, Result};
-
-use crate::rules::Rules;
-use crate::{Companion, CompanionUpdated};
 
 #[derive(Debug, Clone, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -92,19 +85,6 @@ pub struct OriginsChange {
     pub origins: Option<Vec<String>>,
 }
 
-/// The stored policy, and the rules that it makes.
-pub(crate) fn load(json: Option<&str>, user_home: &Path) -> Result<(Policy, Rules)> {
-    let unreadable = |why: &dyn Display| {
-        Error::new(
-            Code::Unavailable,
-            format!("the companion's policy cannot be read, so nothing is recorded: {why}"),
-            "Set all of its parts again with companion::set-policy, or run sidebench companion reset.",
-        )
-    };
-    let policy = json.map_or(Ok(Policy::default()), serde_json::from_str).map_err(|why| unreadable(&why))?;
-    Rules::new(&policy, user_home).map(|rules| (policy, rules)).map_err(|why| unreadable(&why))
-}
-
 impl From<Policy> for PolicyChange {
     fn from(Policy { apps, workspaces, origins, rules }: Policy) -> Self {
         Self {
@@ -117,14 +97,14 @@ impl From<Policy> for PolicyChange {
 }
 
 impl PolicyChange {
-    fn is_whole(&self) -> bool {
+    pub(crate) fn is_whole(&self) -> bool {
         self.apps.is_some()
             && self.rules.is_some()
-            && self.workspaces.as_ref().is_some_and(|it| it.mode.is_some())
-            && self.origins.as_ref().is_some_and(|it| it.mode.is_some())
+            && self.workspaces.as_ref().is_some_and(|workspaces| workspaces.mode.is_some())
+            && self.origins.as_ref().is_some_and(|origins| origins.mode.is_some())
     }
 
-    fn applied_to(self, Policy { apps, mut workspaces, mut origins, rules }: Policy) -> Policy {
+    pub(crate) fn applied_to(self, Policy { apps, mut workspaces, mut origins, rules }: Policy) -> Policy {
         if let Some(WorkspacesChange { mode, roots }) = self.workspaces {
             workspaces.mode = mode.unwrap_or(workspaces.mode);
             workspaces.roots = roots.unwrap_or(workspaces.roots);
@@ -134,26 +114,5 @@ impl PolicyChange {
             origins.origins = listed.unwrap_or(origins.origins);
         }
         Policy { apps: self.apps.unwrap_or(apps), workspaces, origins, rules: self.rules.unwrap_or(rules) }
-    }
-}
-
-impl Companion {
-    pub fn policy(&self) -> Result<Policy> {
-        Ok(load(self.store.read(|db| db.consent())?.policy.as_deref(), &self.surroundings.user_home)?.0)
-    }
-
-    /// Once it answers, no observation is stored under the old policy.
-    pub fn set_policy(&self, change: PolicyChange) -> Result<Policy> {
-        let mut recorder = self.recorder.lock();
-        // Defaults in place of unreadable parts would record what the person had ruled out.
-        let current = self.policy().or_else(|error| change.is_whole().then(Policy::default).ok_or(error))?;
-        let policy = change.applied_to(current);
-        let rules = Rules::new(&policy, &self.surroundings.user_home)?;
-        self.store.write(|db| {
-            db.set_policy(&policy)?;
-            db.emit_in_place_of_earlier(&CompanionUpdated {})
-        })?;
-        recorder.counts.unknown_apps.retain(|id, _| !rules.allows_app(id));
-        Ok(policy)
     }
 }

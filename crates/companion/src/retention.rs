@@ -16,7 +16,9 @@ impl Companion {
     /// Sums up the observations that are over a day old, episode by episode, and drops what is over 30 days old.
     pub fn apply_retention(&self) -> Result<()> {
         let mut recorder = self.recorder.lock();
-        let (log, old, mut sums) = (recorder.log()?, self.store.now().minus(OBSERVATIONS_KEPT), Vec::new());
+        let log = recorder.log()?;
+        let old = self.store.now().minus(OBSERVATIONS_KEPT);
+        let mut sums = Vec::new();
         fold(log, self.kept().start..old, by_root, |stretch| {
             sums.extend(stretch.tallies.into_iter().map(|(_, tally)| tally));
             ControlFlow::Continue(())

@@ -3,11 +3,12 @@
 use std::path::Path;
 
 use globset::{GlobBuilder, GlobSet, GlobSetBuilder};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 use sidebench_store::{Source, Subject};
 use sidebench_workspace::is_secret;
 
-use crate::Cause;
 use crate::location::Location;
 use crate::policy::{Action, Mode, Policy};
 use crate::wire::{BROWSER_APP, is_app_id};
@@ -81,7 +82,12 @@ impl Rules {
     }
 
     /// `subject` has its real root. The places are its file or page, or else its root.
-    pub(crate) fn judge(&self, subject: &Subject, sent: &Location, real: &Location) -> Result<(), Cause> {
+    pub(crate) fn objection_to(
+        &self,
+        subject: &Subject,
+        sent: &Location,
+        real: &Location,
+    ) -> Result<(), Cause> {
         let is = |id: &str| subject.app_id.eq_ignore_ascii_case(id);
         // An editor must not come in on the consent that was given to the browser.
         if PROTECTED_APPS.iter().any(|id| is(id)) || subject.source == Source::Editor && is(BROWSER_APP) {
@@ -100,7 +106,7 @@ impl Rules {
         }
         let mut places = vec![sent, real, &own];
         places.dedup();
-        places.into_iter().flat_map(Location::spellings).try_for_each(|name| {
+        for name in places.into_iter().flat_map(Location::spellings) {
             // Unlike the journal, which would lose edits by it, this also drops source code in a secret folder.
             let folder =
                 name.rsplit_once('/').filter(|_| subject.path.is_some()).map_or(&*name, |(folder, _)| folder);
@@ -111,8 +117,9 @@ impl Rules {
                 Err(Cause::Denied)
             } else {
                 Ok(())
-            }
-        })
+            }?;
+        }
+        Ok(())
     }
 }
 
@@ -167,4 +174,22 @@ fn globs_for(pattern: &str, user_home: &Path) -> Vec<String> {
     (places.iter().map(|place| place.trim_end_matches('/').trim_end_matches("/**")))
         .flat_map(|place| [place.into(), format!("{place}/**")])
         .collect()
+}
+
+/// Why an observation was not stored. Later releases may add causes.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+#[schemars(rename = "DropCause")]
+pub enum Cause {
+    AppNotAllowed,
+    WorkspaceNotAllowed,
+    OriginNotAllowed,
+    Denied,
+    Protected,
+    Unresolvable,
+    PolicyUnreadable,
+    Duplicate,
+    Future,
+    TooOld,
+    Deleted,
 }

@@ -5,30 +5,12 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
-use sidebench_store::{CaptureState, Pairing, Subject};
+use sidebench_store::{CaptureState, Pairing};
 
+use crate::counts::{Counts, UnknownApp};
 use crate::editors::{Editor, KnownEditor};
-use crate::{Companion, Outcome, Reason};
-
-const MAX_UNKNOWN_APPS: usize = 20;
-
-/// Why an observation was not stored. Later releases may add causes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-#[schemars(rename = "DropCause")]
-pub enum Cause {
-    AppNotAllowed,
-    WorkspaceNotAllowed,
-    OriginNotAllowed,
-    Denied,
-    Protected,
-    Unresolvable,
-    PolicyUnreadable,
-    Duplicate,
-    Future,
-    TooOld,
-    Deleted,
-}
+use crate::rules::Cause;
+use crate::{Companion, Reason};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct CompanionStatus {
@@ -54,37 +36,9 @@ pub struct CompanionStatus {
     pub editors: Vec<KnownEditor>,
 }
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct UnknownApp {
-    pub id: String,
-    name: String,
-}
-
-/// These are never written to disk.
-#[derive(Default)]
-pub(crate) struct Counts {
-    stored: u64,
-    dropped: BTreeMap<Cause, u64>,
-    /// Names by id.
-    pub(crate) unknown_apps: BTreeMap<String, String>,
-}
-
-impl Counts {
-    pub(crate) fn note(&mut self, outcome: Outcome, subject: &Subject) {
-        match outcome {
-            Outcome::Stored => self.stored += 1,
-            Outcome::Dropped(cause) => *self.dropped.entry(cause).or_default() += 1,
-            Outcome::NotCapturing(_) => {}
-        }
-        if outcome == Outcome::Dropped(Cause::AppNotAllowed) && self.unknown_apps.len() < MAX_UNKNOWN_APPS {
-            self.unknown_apps.insert(subject.app_id.clone(), subject.app_name.clone());
-        }
-    }
-}
-
 impl Companion {
     pub fn status(&self) -> Result<CompanionStatus> {
-        self.settle_handovers()?;
+        self.finish_handovers()?;
         let editors = Editor::ALL.map(Editor::described).into();
         let mut recorder = self.recorder.lock();
         let (consent, pairings) = self.store.read(|db| Ok((db.consent()?, db.pairings()?)))?;

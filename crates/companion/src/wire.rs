@@ -181,9 +181,10 @@ fn require(holds: bool, or_else: &str) -> Result<(), String> {
 }
 
 fn one_of(field: &str, value: Option<String>, allowed: &[&str]) -> Result<Option<String>, String> {
-    match value.as_deref().is_none_or(|value| allowed.contains(&value)) {
-        true => Ok(value),
-        false => Err(format!("{field} must be one of {}", allowed.join(", "))),
+    if value.as_deref().is_none_or(|value| allowed.contains(&value)) {
+        Ok(value)
+    } else {
+        Err(format!("{field} must be one of {}", allowed.join(", ")))
     }
 }
 

@@ -66,7 +66,9 @@ impl Runtime {
         Self {
             executor,
             host: System::of_the_daemon(),
-            remote: worktree.and_then(|it| it.far_side.as_ref()).map(|far| System::named(&far.system)),
+            remote: worktree
+                .and_then(|worktree| worktree.far_side.as_ref())
+                .map(|far| System::named(&far.system)),
             is_discarded: run.is_some_and(Run::is_discarded),
         }
     }

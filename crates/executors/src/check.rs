@@ -50,9 +50,10 @@ impl Executors {
     pub fn check(&self, name: &str, agents: Vec<Wanted>) -> Result<Checked> {
         let (name, settings) = find(&self.store, name)?;
         let kind = settings.kind;
-        let code_server = match kind.is_remote() {
-            true => settings.code_server.clone().unwrap_or("code-server".into()),
-            false => self.store.settings().code_server.clone(),
+        let code_server = if kind.is_remote() {
+            settings.code_server.clone().unwrap_or("code-server".into())
+        } else {
+            self.store.settings().code_server.clone()
         };
         let wanted = |program, agent, needed_for, install| CheckedProgram {
             program,
@@ -69,11 +70,14 @@ impl Executors {
             wanted(code_server, None, "the embedded VS Code".into(), Some(INSTALL.into())),
         ];
         let mut programs: Vec<_> = agents.chain(others).collect();
-        let (probe, problem) = match kind.is_remote() {
-            true => {
-                self.visit(&name, settings, &Vec::from_iter(programs.iter().map(|it| it.program.as_str())))?
-            }
-            false => (None, None),
+        let (probe, problem) = if kind.is_remote() {
+            self.visit(
+                &name,
+                settings,
+                &Vec::from_iter(programs.iter().map(|program| program.program.as_str())),
+            )?
+        } else {
+            (None, None)
         };
         programs.retain(|_| probe.is_some() || !kind.is_remote());
         for each in &mut programs {

@@ -12,23 +12,17 @@ use sidebench_store::{Run, RunId};
 use sidebench_workspace::Workspace;
 
 use crate::Executors;
-use crate::nest::tree_name;
+use crate::executors::Remote;
 use crate::pipe::wire::{Assignment, Greeting, Request};
 use crate::remote::link::{Link, Pipe};
 use crate::remote::transport::Transport;
+use crate::run_folder::tree_name;
 
 /// A review is many small writes, and each would otherwise connect anew, or wait for a host that is down.
 const LINGER: Duration = Duration::from_secs(30);
 
 /// For a connection that was being made to be given up, and its container stopped.
 const STOP_PATIENCE: Duration = Duration::from_secs(15);
-
-pub(crate) struct Remote {
-    link: Option<Arc<Link>>,
-    /// When it was last used, or failed to connect.
-    used_at: Instant,
-    has_failed: bool,
-}
 
 impl Executors {
     /// Before a write to a worktree: connects to its far side, if it has one and that can be reached.
@@ -72,7 +66,9 @@ impl Executors {
         let mut remote = remote.lock();
         // Before anything starts there, since its copy may have been removed meanwhile.
         let is_there = |link: &Link| link.pipe.ask::<Greeting>(&Request::Greet).is_ok_and(|it| it.is_filled);
-        remote.link.take_if(|link| may_create && !is_there(link)).iter().for_each(|link| link.pipe.close());
+        if let Some(link) = &remote.link.take_if(|link| may_create && !is_there(link)) {
+            link.pipe.close();
+        }
         let link = match remote.link.take().filter(|link| !link.pipe.is_lost()) {
             Some(link) => Ok(Some(link)),
             None => self.connect(&self.store.read(|db| db.stored_run(&run.id))?, may_create),
@@ -110,7 +106,9 @@ impl Executors {
 
     /// Ends the command by which a run's executor is being made or reached, if there is one.
     pub fn stop_connecting(&self, run_id: &RunId) {
-        self.connecting.lock().get(run_id).iter().for_each(|it| it.store(true, Ordering::SeqCst));
+        if let Some(it) = &self.connecting.lock().get(run_id) {
+            it.store(true, Ordering::SeqCst);
+        }
     }
 
     /// Whether a run has a far side that cannot be asked now for what it has not reported.
@@ -121,10 +119,11 @@ impl Executors {
     }
 
     fn open_pipe(&self, run: &Run, transport: &Transport) -> Result<Pipe> {
-        let (probe, settings) = (transport.probe(&self.host.program, &[])?, self.store.settings());
+        let probe = transport.probe(&self.host.program, &[])?;
+        let settings = self.store.settings();
         self.store.write(|db| {
             let mut run = db.stored_run(&run.id)?;
-            for worktree in run.worktree.iter_mut() {
+            if let Some(worktree) = &mut run.worktree {
                 (worktree.far_side, worktree.executor) =
                     (Some(transport.far_side(&probe)), transport.settings.clone());
             }
@@ -146,7 +145,9 @@ impl Executors {
         let remote = self.remote(&run.id);
         let mut remote = remote.lock();
         // The link is closed first, or the files that go there would go here too, one by one.
-        remote.link.take().iter().for_each(|link| link.pipe.close());
+        if let Some(link) = &remote.link.take() {
+            link.pipe.close();
+        }
         if transport.owns_the_machine() {
             return transport.destroy().or_else(|error| if has_answered(run) { Err(error) } else { Ok(()) });
         }
@@ -162,7 +163,9 @@ impl Executors {
             let has_lingered = remote.used_at.elapsed() >= LINGER;
             let is_over =
                 |link: &mut Arc<Link>| link.pipe.is_lost() || has_lingered && Arc::strong_count(link) == 1;
-            remote.link.take_if(is_over).iter().for_each(|link| close(link));
+            if let Some(link) = &remote.link.take_if(is_over) {
+                close(link);
+            }
         }
         let is_in_use = |remote: &Remote| remote.link.is_some() || remote.used_at.elapsed() < LINGER;
         let mut remotes = self.remotes.lock();
@@ -175,11 +178,17 @@ impl Executors {
     /// Returns once the editors and the helpers are gone.
     pub fn shut_down(&self) {
         self.editors.stop_all();
-        self.connecting.lock().values().for_each(|it| it.store(true, Ordering::SeqCst));
+        for it in self.connecting.lock().values() {
+            it.store(true, Ordering::SeqCst);
+        }
         let remotes: Vec<_> = self.remotes.lock().drain().map(|(_, remote)| remote).collect();
         let links: Vec<_> =
-            remotes.iter().filter_map(|it| it.try_lock_for(STOP_PATIENCE)?.link.take()).collect();
-        thread::scope(|scope| links.iter().for_each(|link| drop(scope.spawn(|| close(link)))));
+            remotes.iter().filter_map(|remote| remote.try_lock_for(STOP_PATIENCE)?.link.take()).collect();
+        thread::scope(|scope| {
+            for link in &links {
+                scope.spawn(|| close(link));
+            }
+        });
     }
 }
 
@@ -189,7 +198,7 @@ fn has_answered(run: &Run) -> bool {
 
 /// What has not come over stays on the far side until the next connection.
 fn close(link: &Link) {
-    let _ = link.level_every_file();
+    let _ = link.synchronise_every_file();
     link.pipe.close();
     rest(&link.pipe.transport);
 }

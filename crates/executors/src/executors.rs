@@ -10,14 +10,15 @@ use parking_lot::Mutex;
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{ExecutorSettings, Run, RunId, Store, Worktree};
 use sidebench_workspace::{OpenWorkspaces, Workspace};
+use std::time::Instant;
 
-use crate::connections::Remote;
 use crate::ide::Editors;
 use crate::leftovers::leftovers;
 use crate::pipe::wire::Request;
 use crate::program::Launcher;
+use crate::remote::link::Link;
 use crate::site::{Place, Site};
-use crate::worktree::{self, nest_of, tree_of};
+use crate::worktree::{self, run_folder_of, tree_of};
 
 /// The daemon, as a run's processes reach it.
 pub struct Host {
@@ -72,19 +73,19 @@ impl Executors {
     pub fn site(&self, run: &Run) -> Result<Site> {
         let workspace = self.work_of(run)?;
         let Some(worktree) = &run.worktree else { return Ok(self.local_site(&workspace)) };
-        let place = match run.is_remote() {
-            true => Place::There(
-                self.link(run, true)?.ok_or_else(|| Error::internal("the executor was not made"))?,
-            ),
-            false => {
-                Place::Here { launcher: self.launcher(&workspace), nest: Some(nest_of(&self.store, &run.id)) }
+        let place = if run.is_remote() {
+            Place::There(self.link(run, true)?.ok_or_else(|| Error::internal("the executor was not made"))?)
+        } else {
+            Place::Here {
+                launcher: self.launcher(&workspace),
+                run_folder: Some(run_folder_of(&self.store, &run.id)),
             }
         };
         Ok(Site { place, setup: self.settings_of(run, worktree).setup })
     }
 
     pub(crate) fn local_site(&self, workspace: &Workspace) -> Site {
-        Site { place: Place::Here { launcher: self.launcher(workspace), nest: None }, setup: None }
+        Site { place: Place::Here { launcher: self.launcher(workspace), run_folder: None }, setup: None }
     }
 
     fn launcher(&self, workspace: &Workspace) -> Launcher {
@@ -111,14 +112,15 @@ impl Executors {
             .as_ref()?
             .start_commit
             .clone()
-            .filter(|_| tree_of(&nest_of(&self.store, &run.id), root) == Path::new(root))
+            .filter(|_| tree_of(&run_folder_of(&self.store, &run.id), root) == Path::new(root))
     }
 
     /// The work in a run's worktree that an apply does not carry over, each in words.
     pub fn leftovers_here(&self, run: &Run) -> Result<Vec<String>> {
-        let (workspace, nest) = (self.work_of(run)?, nest_of(&self.store, &run.id));
+        let workspace = self.work_of(run)?;
+        let run_folder = run_folder_of(&self.store, &run.id);
         let commit = run.worktree.as_ref().and_then(|worktree| worktree.start_commit.as_deref());
-        leftovers(&nest, &tree_of(&nest, workspace.root()), &workspace, commit)
+        leftovers(&run_folder, &tree_of(&run_folder, workspace.root()), &workspace, commit)
     }
 
     /// The same for its far side. All else that is there is in the worktree when this returns.
@@ -126,7 +128,7 @@ impl Executors {
         let Some(link) = run.is_remote().then(|| self.link(run, false)).transpose()?.flatten() else {
             return Ok(vec![]);
         };
-        link.level_every_file()?;
+        link.synchronise_every_file()?;
         let mut found: Vec<String> =
             link.pipe.ask(&Request::Leftovers { commit: self.shared_commit(run) })?;
         found.extend(
@@ -143,9 +145,16 @@ impl Executors {
             removed.map_err(|error| format!("Its files on {} are still there: {error}.", transport.name))
         });
         self.workspaces.close_worktree(run.work_workspace());
-        let here = worktree::remove(&self.store, &nest_of(&self.store, &run.id))
+        let here = worktree::remove(&self.store, &run_folder_of(&self.store, &run.id))
             .and_then(|()| self.store.write(|db| db.drop_worktree_files(run.work_workspace())))
             .map_err(|error| format!("Its worktree is still there: {error}."));
         there.into_iter().chain([here]).filter_map(Result::err).collect()
     }
+}
+
+pub(crate) struct Remote {
+    pub(crate) link: Option<Arc<Link>>,
+    /// When it was last used, or failed to connect.
+    pub(crate) used_at: Instant,
+    pub(crate) has_failed: bool,
 }

@@ -8,7 +8,7 @@ use sidebench_workspace::git::worktree::{unignored_files, work_only_in_git};
 use sidebench_workspace::{Workspace, is_in_vcs_dir};
 use walkdir::{DirEntry, WalkDir};
 
-use crate::nest::Nest;
+use crate::run_folder::RunFolder;
 
 /// Enough to say what kind of thing it is.
 const MOST_NAMED: usize = 20;
@@ -38,7 +38,7 @@ const CACHE_ENDINGS: &[&str] =
 
 /// Each in words. `tree` is the whole copy, of which the workspace may be a part. The caller has caught up.
 pub(crate) fn leftovers(
-    nest: &Nest,
+    run_folder: &RunFolder,
     tree: &Path,
     workspace: &Workspace,
     commit: Option<&str>,
@@ -51,7 +51,7 @@ pub(crate) fn leftovers(
         other => other.transpose()?.unwrap_or_default(),
     };
     let known = workspace.store().read(|db| db.known_states(workspace.id()))?;
-    let was_prepared = nest.preparation().about("the note of when the copy was made")?;
+    let was_prepared = run_folder.preparation().about("the note of when the copy was made")?;
     let is_new = |entry: &DirEntry| !entry.metadata().is_ok_and(|it| was_prepared(&it));
     let root = Path::new(workspace.root());
     let mut sources: Vec<PathBuf> = known.keys().map(|path| root.join(path)).collect();

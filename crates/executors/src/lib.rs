@@ -13,10 +13,10 @@ pub mod fuzz;
 pub mod helper;
 pub mod ide;
 mod leftovers;
-mod nest;
 mod pipe;
 mod program;
 mod remote;
+mod run_folder;
 mod site;
 mod worktree;
 
@@ -24,8 +24,8 @@ pub use capability::Capabilities;
 pub use catalog::{ListedExecutor, find, list};
 pub use check::{Checked, Wanted};
 pub use executors::{Executors, Host};
-pub use nest::SetUp;
 pub use program::{Environment, Program, Started, TRACE_SOCKET, TRACE_TOKEN_VARIABLE};
+pub use run_folder::SetUp;
 pub use site::Site;
 pub use worktree::NewWorktree;
 

@@ -5,11 +5,11 @@ use std::sync::atomic::Ordering;
 
 use sidebench_error::{Error, IoContext, Result};
 
-use crate::nest::{Nest, SetUp};
 use crate::pipe::processes;
 use crate::pipe::wire::Request;
 use crate::program::{Environment, Launcher, Program, Started};
 use crate::remote::link::Link;
+use crate::run_folder::{RunFolder, SetUp};
 
 /// While one lives, its connection stays open.
 #[derive(Clone)]
@@ -23,7 +23,7 @@ pub(crate) enum Place {
     /// The nest is a worktree's.
     Here {
         launcher: Launcher,
-        nest: Option<Nest>,
+        run_folder: Option<RunFolder>,
     },
     There(Arc<Link>),
 }
@@ -81,7 +81,7 @@ impl Site {
     /// The executor's set-up command, until it has succeeded here.
     pub fn pending_setup(&self) -> Option<&str> {
         let is_set_up = match &self.place {
-            Place::Here { nest, .. } => nest.as_ref().is_none_or(Nest::is_set_up),
+            Place::Here { run_folder, .. } => run_folder.as_ref().is_none_or(RunFolder::is_set_up),
             Place::There(link) => link.is_set_up.load(Ordering::SeqCst),
         };
         self.setup.as_deref().filter(|_| !is_set_up)
@@ -89,9 +89,10 @@ impl Site {
 
     pub fn mark(&self, stage: SetUp) -> Result<()> {
         match &self.place {
-            Place::Here { nest, .. } => {
-                nest.iter().try_for_each(|nest| nest.mark(stage)).about("the run's worktree")
+            Place::Here { run_folder: Some(run_folder), .. } => {
+                run_folder.mark(stage).about("the run's worktree")
             }
+            Place::Here { run_folder: None, .. } => Ok(()),
             Place::There(link) => link.mark(stage),
         }
     }

@@ -13,12 +13,12 @@ use sidebench_workspace::git::worktree::{refresh_index, remove_worktree};
 use sidebench_workspace::{Extent, WORKTREES, Workspace, is_in_vcs_dir, state_of};
 use walkdir::WalkDir;
 
-use crate::nest::{self, Nest, tree_name};
+use crate::run_folder::{self, RunFolder, tree_name};
 
 /// A copy that no run has yet. Dropping it removes it, unless it has been [kept](Self::keep).
 pub struct NewWorktree<'a> {
     store: &'a Store,
-    nest: Option<Nest>,
+    run_folder: Option<RunFolder>,
     root: String,
     executor: ExecutorSettings,
     start_commit: Option<String>,
@@ -26,15 +26,15 @@ pub struct NewWorktree<'a> {
     files: Vec<(String, FileState)>,
 }
 
-pub(crate) fn nest_of(store: &Store, run_id: &RunId) -> Nest {
-    Nest(store.home().join(WORKTREES).join(run_id.as_str()))
+pub(crate) fn run_folder_of(store: &Store, run_id: &RunId) -> RunFolder {
+    RunFolder(store.home().join(WORKTREES).join(run_id.as_str()))
 }
 
 /// The top of a run's copy. Its workspace is that, or a folder in it.
-pub(crate) fn tree_of(nest: &Nest, work_root: &str) -> PathBuf {
-    nest.0.join(
+pub(crate) fn tree_of(run_folder: &RunFolder, work_root: &str) -> PathBuf {
+    run_folder.0.join(
         Path::new(work_root)
-            .strip_prefix(&nest.0)
+            .strip_prefix(&run_folder.0)
             .ok()
             .and_then(|rest| rest.iter().next())
             .unwrap_or_default(),
@@ -48,25 +48,29 @@ impl<'a> NewWorktree<'a> {
             let hint = "Launch it in the workspace itself, or here with the executor local.";
             return Err(Error::invalid(format!("{} is a run's worktree already", workspace.root()), hint));
         }
-        let (store, source, checkout) =
-            (workspace.store(), Path::new(workspace.root()), workspace.git().checkout()?);
-        let nest = nest_of(store, run_id);
-        let tree = nest.0.join(tree_name(checkout.as_ref().map_or(source, |checkout| &checkout.top)));
+        let store = workspace.store();
+        let source = Path::new(workspace.root());
+        let checkout = workspace.git().checkout()?;
+        let run_folder = run_folder_of(store, run_id);
+        let tree = run_folder.0.join(tree_name(checkout.as_ref().map_or(source, |checkout| &checkout.top)));
         let root: PathBuf =
             tree.components().chain(checkout.iter().flat_map(|it| it.prefix.components())).collect();
         workspace.recorder().catch_up(Extent::Workspace);
         let mut new = Self {
             store,
-            nest: Some(nest.clone()),
+            run_folder: Some(run_folder.clone()),
             root: root.to_string_lossy().into_owned(),
             executor,
             start_commit: checkout.as_ref().map(|checkout| checkout.commit.clone()),
             start_change: store.read(|db| db.newest_change_id())?,
             files: vec![],
         };
-        let (settings, subject) = (store.settings(), "the run's worktree");
-        nest.create().about(subject)?;
-        checkout.iter().try_for_each(|checkout| checkout.add_worktree(&tree, settings.slow_git_timeout()))?;
+        let settings = store.settings();
+        let subject = "the run's worktree";
+        run_folder.create().about(subject)?;
+        if let Some(checkout) = &checkout {
+            checkout.add_worktree(&tree, settings.slow_git_timeout())?;
+        }
         fs::create_dir_all(&root).about(subject)?;
 
         let copy = Dir::open_ambient_dir(&root, cap_std::ambient_authority()).about(subject)?;
@@ -85,17 +89,19 @@ impl<'a> NewWorktree<'a> {
                 copy_entry(&from.unwrap_or(source.join(&path)), &to).about(&path.to_string_lossy())?;
             }
         }
-        checkout.iter().try_for_each(|_| refresh_index(&tree, settings.slow_git_timeout()))?;
-        nest.mark_copied().about(subject)?;
+        if checkout.is_some() {
+            refresh_index(&tree, settings.slow_git_timeout())?;
+        }
+        run_folder.mark_copied().about(subject)?;
         Ok(new)
     }
 
     /// Gives it to a run, which the caller saves.
     pub fn give_to(&self, db: &Db, run: &mut Run) -> Result<()> {
         let workspace = db.add_worktree_workspace(&self.root)?;
-        self.files
-            .iter()
-            .try_for_each(|(path, state)| db.set_base(workspace, Moment::Start, path, Some(*state)))?;
+        for (path, state) in &self.files {
+            db.set_base(workspace, Moment::Start, path, Some(*state))?;
+        }
         run.work_root = Some(self.root.clone());
         run.worktree = Some(Worktree {
             workspace,
@@ -113,13 +119,13 @@ impl<'a> NewWorktree<'a> {
     }
 
     pub fn keep(mut self) {
-        self.nest = None;
+        self.run_folder = None;
     }
 }
 
 impl Drop for NewWorktree<'_> {
     fn drop(&mut self) {
-        if let Some(Err(error)) = self.nest.as_ref().map(|nest| remove(self.store, nest)) {
+        if let Some(Err(error)) = self.run_folder.as_ref().map(|run_folder| remove(self.store, run_folder)) {
             tracing::warn!("an unused worktree could not be removed: {error}");
         }
     }
@@ -159,25 +165,27 @@ fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 /// Removes a run's copy, whatever it holds, and its registration with git.
-pub(crate) fn remove(store: &Store, nest: &Nest) -> Result<()> {
-    let trees = fs::read_dir(&nest.0).into_iter().flatten().flatten().map(|entry| entry.path());
+pub(crate) fn remove(store: &Store, run_folder: &RunFolder) -> Result<()> {
+    let trees = fs::read_dir(&run_folder.0).into_iter().flatten().flatten().map(|entry| entry.path());
     for tree in trees.filter(|tree| tree.join(".git").is_file()) {
         // It fails if the repository has gone. Otherwise git prunes the entry in time.
         if let Err(error) = remove_worktree(&tree, &tree, store.settings().slow_git_timeout()) {
             tracing::warn!("{} stays in git's list of worktrees: {error}", tree.display());
         }
     }
-    nest::remove(&nest.0).about(&nest.0.to_string_lossy())
+    run_folder::remove(&run_folder.0).about(&run_folder.0.to_string_lossy())
 }
 
 /// Removes what a crash left: a copy that was never finished, and one whose removal was not.
 pub(crate) fn remove_unfinished(store: &Store) -> Result<()> {
     for entry in fs::read_dir(store.home().join(WORKTREES)).into_iter().flatten().flatten() {
-        let nest = Nest(entry.path());
+        let run_folder = RunFolder(entry.path());
         let run = store.read(|db| db.run(&entry.file_name().to_string_lossy().as_ref().into()))?;
-        if run.as_ref().map_or(nest.note("").is_dir() && !nest.is_copied(), Run::is_discarded) {
-            run.iter().try_for_each(|run| store.write(|db| db.drop_worktree_files(run.work_workspace())))?;
-            remove(store, &nest)?;
+        if run.as_ref().map_or(run_folder.note("").is_dir() && !run_folder.is_copied(), Run::is_discarded) {
+            if let Some(run) = &run {
+                store.write(|db| db.drop_worktree_files(run.work_workspace()))?;
+            }
+            remove(store, &run_folder)?;
         }
     }
     Ok(())

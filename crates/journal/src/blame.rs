@@ -90,11 +90,11 @@ fn ranges(
                 ranges.push(BlameRange {
                     start,
                     lines: 1,
-                    author: author.map(|it| it.author.clone()),
+                    author: author.map(|author| author.author.clone()),
                     change_id: change_id.filter(|_| author.is_some()),
-                    at: author.map(|it| it.at),
-                    certainty: author.map(|it| it.certainty),
-                    basis: author.map(|it| it.basis),
+                    at: author.map(|author| author.at),
+                    certainty: author.map(|author| author.certainty),
+                    basis: author.map(|author| author.basis),
                 });
             }
         }

@@ -122,7 +122,8 @@ fn describe(
     settings: &Settings,
 ) -> Result<NetFile> {
     let path = file.path.clone();
-    let (mut hunks, mut texts) = (Vec::new(), None);
+    let mut hunks = Vec::new();
+    let mut texts = None;
     let omitted = effect.edits.iter().find_map(|change| change.summary.omitted);
     match (&effect.content, woven) {
         (Content::Lines(net), Some(woven)) => {
@@ -149,10 +150,10 @@ fn describe(
     let truncated =
         texts.take_if(|(before, after)| before.len().max(after.len()) > settings.max_diff_bytes).is_some();
     if truncated {
-        hunks.iter_mut().for_each(|hunk| {
+        for hunk in &mut hunks {
             hunk.text =
                 HunkText { numbers: hunk.text.numbers.clone(), line: hunk.text.line, ..HunkText::default() }
-        });
+        }
     }
     hunks.splice(0..0, file_hunk(effect, &path, now, hunks.is_empty(), omitted));
 

@@ -37,7 +37,7 @@ impl<'a> Effect<'a> {
             let only_encoding =
                 change.kind == ChangeKind::Modified && change.summary.added + change.summary.removed == 0;
             let is_woven =
-                woven.is_some_and(|it| change.id >= it.first && it.authors.contains_key(&change.id));
+                woven.is_some_and(|woven| change.id >= woven.first && woven.authors.contains_key(&change.id));
             is_woven && change.summary.omitted.is_none() && !only_encoding
         };
         let content = match woven {
@@ -53,7 +53,8 @@ impl<'a> Effect<'a> {
         let regular =
             |state: Option<FileState>| state.filter(|state| !state.is_symlink()).map(|state| state.mode);
         let alters_mode = |change: &&Change| regular(change.before) != regular(change.after);
-        let (first, last) = (own.iter().find(alters_mode), own.iter().rfind(alters_mode));
+        let first = own.iter().find(alters_mode);
+        let last = own.iter().rfind(alters_mode);
         Self {
             moved: moves()
                 .next()

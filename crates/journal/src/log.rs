@@ -90,7 +90,8 @@ fn hundred() -> u32 {
 pub fn log(workspace: &Workspace, request: &LogRequest) -> Result<Log> {
     let path =
         request.path.as_deref().map(|path| workspace.recorded_path(path)).transpose()?.unwrap_or_default();
-    let (run_id, invocation_id) = (request.run_id.as_ref(), request.invocation_id.as_ref());
+    let run_id = request.run_id.as_ref();
+    let invocation_id = request.invocation_id.as_ref();
     let LogRequest { group_id, before, .. } = *request;
     let limit = request.limit.clamp(1, MAX_LIMIT);
     workspace.recorder().catch_up(Extent::Workspace);

@@ -42,7 +42,7 @@ impl<'a> Side<'a> {
 pub(crate) fn find(workspace: &Workspace, new: &[Change]) -> Result<()> {
     let authors = new.iter().map(|change| &change.credit.author);
     let invocations: BTreeSet<_> =
-        authors.filter_map(|it| it.run_id.as_ref().zip(it.invocation_id.as_ref())).collect();
+        authors.filter_map(|authors| authors.run_id.as_ref().zip(authors.invocation_id.as_ref())).collect();
     for (run_id, invocation_id) in invocations {
         let filter = ChangeFilter {
             run_id: Some(run_id),
@@ -56,7 +56,7 @@ pub(crate) fn find(workspace: &Workspace, new: &[Change]) -> Result<()> {
             change.summary.omitted.is_none() && change.git_steps.is_empty() && change.from.is_none()
         });
         if changes.iter().any(|change| change.path != changes[0].path)
-            && changes.iter().any(|it| it.summary.removed > 0)
+            && changes.iter().any(|change| change.summary.removed > 0)
         {
             compare(workspace, changes)?;
         }
@@ -74,7 +74,8 @@ fn compare(workspace: &Workspace, mut changes: Vec<Change>) -> Result<()> {
             change.summary.patch = unified_diff(&write.current, &write.written, Labels::same(""), 0).text;
         }
     }
-    let (mut removed, mut added) = (Side::default(), Side::default());
+    let mut removed = Side::default();
+    let mut added = Side::default();
     for (index, change) in changes.iter().enumerate() {
         let [old, new] = changed_lines(&change.summary.patch);
         removed.extend(index, old, GAPS[0]);
@@ -84,7 +85,8 @@ fn compare(workspace: &Workspace, mut changes: Vec<Change>) -> Result<()> {
     let mut imports: BTreeMap<usize, Vec<Import>> = BTreeMap::new();
     let mut exports = BTreeMap::new();
     for block in common_blocks(&removed.texts, &added.texts) {
-        let ((source, _), (target, first_line)) = (removed.places[block.old], added.places[block.new]);
+        let (source, _) = removed.places[block.old];
+        let (target, first_line) = added.places[block.new];
         let is_known = changes[target].imports.iter().any(|import| import.lines.contains(&first_line));
         if is_known || changes[source].path == changes[target].path || !block.is_substantial(&added.texts) {
             continue;
@@ -108,8 +110,12 @@ fn compare(workspace: &Workspace, mut changes: Vec<Change>) -> Result<()> {
         return Ok(());
     }
     workspace.store().write(|db: &Db| {
-        imports.iter().try_for_each(|(target, imports)| db.set_imports(changes[*target].id, imports))?;
-        exports.iter().try_for_each(|(source, path)| db.set_exported_to(*source, path))?;
+        for (target, imports) in &imports {
+            db.set_imports(changes[*target].id, imports)?;
+        }
+        for (source, path) in &exports {
+            db.set_exported_to(*source, path)?;
+        }
         let paths = Some(imports.keys().map(|target| changes[*target].path.clone()).collect());
         db.emit(
             Some(workspace.id()),
@@ -121,7 +127,8 @@ fn compare(workspace: &Workspace, mut changes: Vec<Change>) -> Result<()> {
 
 /// Of a block of the lines that a change removed. It is empty if the weave has them otherwise.
 fn authors_of(workspace: &Workspace, change: &Change, block: &[&str]) -> Result<Vec<Option<i64>>> {
-    let (store, id) = (workspace.store(), workspace.id());
+    let store = workspace.store();
+    let id = workspace.id();
     let names = store.read(|db| db.names_since(id, &change.path, change.id))?;
     FileJournal { store, workspace: id, names: &names }.with_weave(|woven| {
         let removed = woven.map(|woven| woven.weave.removed_by(change.id.0)).unwrap_or_default();

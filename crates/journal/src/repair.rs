@@ -123,7 +123,8 @@ fn repair(
         .write(|db| db.put_blob(&meant).and_then(|()| db.set_meant(change.id, meant.version)))?;
     let mut done = put_back(workspace, change, write, &mended.text)?;
     let conflicts: Vec<Clash> = mended.clashes.into_iter().take(MAX_CLASHES).map(bounded).collect();
-    let (name, path) = (&change.credit.author.name, &change.path);
+    let name = &change.credit.author.name;
+    let path = &change.path;
     workspace.store().write(|db| {
         let is_repeated =
             |cause: &AttentionCause| cause.path.as_ref() == Some(path) && cause.conflicts == conflicts;
@@ -136,7 +137,9 @@ fn repair(
         db.withdraw(workspace.id(), is_repeated)?;
         let title = format!("{name} and someone else changed the same lines of {path}");
         let cause = AttentionCause::new(AttentionKind::Conflict, title, change.credit.author.run_id.clone());
-        let (path, change_id, conflicts) = (Some(path.clone()), Some(change.id), conflicts.clone());
+        let path = Some(path.clone());
+        let change_id = Some(change.id);
+        let conflicts = conflicts.clone();
         db.raise(workspace.id(), &AttentionCause { path, change_id, conflicts, ..cause })
     })?;
     Ok(done.undo_id.zip(done.files.pop()).map(|(undo_id, file)| MessageBody::Repair {

@@ -31,7 +31,8 @@ pub fn restore(
     workspace: &Workspace,
     &RestoreRequest { change_id, dry_run }: &RestoreRequest,
 ) -> Result<Undone> {
-    let (store, id) = (workspace.store(), workspace.id());
+    let store = workspace.store();
+    let id = workspace.id();
     let named = store.read(|db| change_in(db, workspace, change_id))?;
     workspace.recorder().catch_up(Extent::Workspace);
     sweep(workspace)?;
@@ -67,8 +68,10 @@ pub fn restore(
     let failed: HashSet<&String> = untouched.map(|file| &file.path).collect();
     if let Some(item_id) = item_id.filter(|_| !dry_run) {
         store.write(|db| {
-            let mut settled = restored.iter().filter(|loss| !failed.contains(&loss.path));
-            settled.try_for_each(|loss| db.set_loss_open(loss.change_id, false))?;
+            let settled = restored.iter().filter(|loss| !failed.contains(&loss.path));
+            for loss in settled {
+                db.set_loss_open(loss.change_id, false)?;
+            }
             db.refresh_item(&item_id)
         })?;
     }
@@ -93,7 +96,9 @@ fn plan_restore(
             ..UndoRequest::default()
         };
         let mut plan = plan_files(workspace, batch, &request, &request.selection().files(workspace)?)?.pop();
-        plan.iter_mut().for_each(|plan| plan.stageable.clear());
+        if let Some(plan) = &mut plan {
+            plan.stageable.clear();
+        }
         return Ok(plan);
     }
     let Some(write) = write else { return Ok(None) };

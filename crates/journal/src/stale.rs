@@ -61,8 +61,8 @@ impl Overwrite {
         is_own: impl Fn(&Change) -> bool,
         wins_a_tie: bool,
     ) -> Result<Option<String>> {
-        let (mut closest, mut least) =
-            (None, line_distance(&self.current, &self.written) + usize::from(wins_a_tie));
+        let mut closest = None;
+        let mut least = line_distance(&self.current, &self.written) + usize::from(wins_a_tie);
         let earlier =
             earlier.iter().filter(|other| other.changes_content()).skip_while(|other| is_own(other));
         for other in earlier.take(VERSIONS_TRIED as usize) {

@@ -15,13 +15,14 @@ const LEFT_UNMARKED: i64 = 16;
 
 /// The caller has caught up, if it needs to.
 pub fn sweep(workspace: &Workspace) -> Result<()> {
-    let (store, id) = (workspace.store(), workspace.id());
+    let store = workspace.store();
+    let id = workspace.id();
     let _alone = workspace.sweep_lock();
-    let (judged, newest, revision) =
-        store.read(|db| Ok((db.judged_through(id)?, db.newest_change_id()?, db.revision(id)?)))?;
+    let (swept, newest, revision) =
+        store.read(|db| Ok((db.swept_through(id)?, db.newest_change_id()?, db.revision(id)?)))?;
     let mut touched = HashMap::new();
     let mut any_found = false;
-    for after in (judged.0..newest.0).step_by(PAGE as usize).map(ChangeId) {
+    for after in (swept.0..newest.0).step_by(PAGE as usize).map(ChangeId) {
         let filter = ChangeFilter {
             after: Some(after),
             before: Some(newest.min(after.plus(PAGE)).next()),
@@ -29,7 +30,7 @@ pub fn sweep(workspace: &Workspace) -> Result<()> {
         };
         let mut changes = store.read(|db| db.changes(id, &filter, u32::MAX))?;
         changes.reverse();
-        alarms::judge(workspace, &changes)?;
+        alarms::note_losses(workspace, &changes)?;
         moved_lines::find(workspace, &changes)?;
         for change in changes {
             any_found |= change.credit.cause.is_found() || change.credit.author.run_id.is_some();
@@ -42,15 +43,15 @@ pub fn sweep(workspace: &Workspace) -> Result<()> {
     // Ids are shared with other workspaces, and a person's saves are judged at a glance. Neither is worth a write each.
     let has_items =
         || store.read(|db| Ok(!db.losses(id)?.is_empty() || !db.attention_items(Some(id))?.is_empty()));
-    if newest < judged.plus(LEFT_UNMARKED) && !any_found && (touched.is_empty() || !has_items()?) {
+    if newest < swept.plus(LEFT_UNMARKED) && !any_found && (touched.is_empty() || !has_items()?) {
         return Ok(());
     }
     store.write(|db| {
-        alarms::settle(db, id, judged, &touched)?;
+        alarms::update_items(db, id, swept, &touched)?;
         // Evidence that came during this sweep leaves its change to the next.
         let revised = db.first_change_revised_since(id, revision)?;
         let through = revised.map_or(newest, |first| newest.min(first.plus(-1)));
-        db.advance_judged_through(id, judged, through.max(judged))
+        db.advance_swept_through(id, swept, through.max(swept))
     })
 }
 

@@ -40,13 +40,15 @@ pub fn descendants(spared: &[i32]) -> Vec<i32> {
 
 /// Each has `grace` between SIGTERM and SIGKILL. Returns once none is left that may be signalled, as one under `sudo` may not.
 pub fn end_descendants(spared: &[i32], grace: Duration) {
-    let (started, mut asked) = (Instant::now(), HashMap::new());
+    let started = Instant::now();
+    let mut asked = HashMap::new();
     loop {
         let mut is_any_left = false;
         for pid in descendants(spared).into_iter().filter_map(Pid::from_raw) {
-            let sent = match started.elapsed() < grace {
-                true => *asked.entry(pid).or_insert_with(|| kill_process(pid, Signal::TERM)),
-                false => kill_process(pid, Signal::KILL),
+            let sent = if started.elapsed() < grace {
+                *asked.entry(pid).or_insert_with(|| kill_process(pid, Signal::TERM))
+            } else {
+                kill_process(pid, Signal::KILL)
             };
             is_any_left |= sent != Err(Errno::PERM);
         }

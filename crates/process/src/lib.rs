@@ -87,7 +87,9 @@ pub fn run_unless(
         reports.send(Report::Exited(status))
     });
 
-    let (mut stdout, mut stderr, mut exited) = (Vec::new(), Vec::new(), None);
+    let mut stdout = Vec::new();
+    let mut stderr = Vec::new();
+    let mut exited = None;
     let started = Instant::now();
     loop {
         let is_cancelled = is_cancelled.load(Ordering::SeqCst);

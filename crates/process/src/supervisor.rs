@@ -69,8 +69,15 @@ pub fn supervise(
 
     // The first report is the reason to end: the agent's exit status, or none if it is still running.
     let (report, reports) = mpsc::channel();
-    let (on_signal, on_exit) = (report.clone(), report.clone());
-    thread::spawn(move || signals.forever().try_for_each(|_| on_signal.send(None)));
+    let on_signal = report.clone();
+    let on_exit = report.clone();
+    thread::spawn(move || {
+        for _ in signals.forever() {
+            if on_signal.send(None).is_err() {
+                break;
+            }
+        }
+    });
     let input = child.stdin.take();
     thread::spawn(move || {
         relay_input(input);
@@ -94,7 +101,13 @@ pub fn supervise(
 fn relay_input(agent: Option<ChildStdin>) {
     let (sender, chunks) = mpsc::channel::<Vec<u8>>();
     if let Some(mut agent) = agent {
-        thread::spawn(move || chunks.into_iter().try_for_each(|chunk| agent.write_all(&chunk)));
+        thread::spawn(move || {
+            for chunk in chunks {
+                if agent.write_all(&chunk).is_err() {
+                    break;
+                }
+            }
+        });
     }
     let mut buffer = vec![0; 64 * 1024];
     while let Ok(count @ 1..) = io::stdin().read(&mut buffer) {

@@ -49,7 +49,8 @@ pub(crate) fn descendants(pid: i32, spared: &[i32]) -> Vec<i32> {
     for process in all.into_iter().filter(|process| !spared.contains(&process.pid)) {
         children.entry(process.parent).or_default().push(process.pid);
     }
-    let (mut found, mut parents) = (Vec::new(), vec![pid]);
+    let mut found = Vec::new();
+    let mut parents = vec![pid];
     while let Some(parent) = parents.pop() {
         let own = children.remove(&Some(parent)).unwrap_or_default();
         found.extend(&own);

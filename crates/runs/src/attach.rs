@@ -31,7 +31,7 @@ pub struct Attached {
 }
 
 /// The process that attaches, as its lineage.
-pub enum Joiner {
+pub enum Joining {
     Unknown,
     /// While it lives, writes that nobody announced are inferred to be its run's.
     Command(Vec<Process>),
@@ -40,16 +40,16 @@ pub enum Joiner {
     Within(RunId),
 }
 
-pub fn attach(store: &Store, workspace: WorkspaceId, name: &str, joiner: &Joiner) -> Result<Attached> {
-    let (kind, lineage) = match joiner {
-        Joiner::Unknown | Joiner::Within(_) => (RunKind::Attached, &[][..]),
-        Joiner::Command(lineage) => (RunKind::Command, &lineage[..]),
-        Joiner::Agent(lineage) => (RunKind::Attached, &lineage[..]),
+pub fn attach(store: &Store, workspace: WorkspaceId, name: &str, joining: &Joining) -> Result<Attached> {
+    let (kind, lineage) = match joining {
+        Joining::Unknown | Joining::Within(_) => (RunKind::Attached, &[][..]),
+        Joining::Command(lineage) => (RunKind::Command, &lineage[..]),
+        Joining::Agent(lineage) => (RunKind::Attached, &lineage[..]),
     };
     let token_id = random_hex::<8>()?;
     store.write(|db| {
-        let enclosing = match joiner {
-            Joiner::Within(run_id) => db.run(run_id)?,
+        let enclosing = match joining {
+            Joining::Within(run_id) => db.run(run_id)?,
             _ => enclosing_run(db, workspace, lineage)?,
         };
         let joined = enclosing.is_some();
@@ -174,13 +174,14 @@ pub fn author(store: &Store, token: &Token, workspace: WorkspaceId) -> Result<Au
 }
 
 /// Ends the runs whose process went without saying so.
-pub(crate) fn end_the_departed(store: &Store) -> Result<()> {
+pub(crate) fn end_runs_without_process(store: &Store) -> Result<()> {
     let has_departed =
         |run: &&Run| run.kind != RunKind::Launched && run.process.is_some() && !process_lives(run);
-    store.read(|db| db.live_runs())?.iter().filter(has_departed).try_for_each(|run| {
+    for run in store.read(|db| db.live_runs())?.iter().filter(has_departed) {
         let killed = RunReason::new("killed", "The command was killed before it could report.");
-        end(store, run, None, (run.kind == RunKind::Command).then_some(killed))
-    })
+        end(store, run, None, (run.kind == RunKind::Command).then_some(killed))?;
+    }
+    Ok(())
 }
 
 fn end(store: &Store, run: &Run, exit_code: Option<i32>, failure: Option<RunReason>) -> Result<()> {

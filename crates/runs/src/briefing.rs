@@ -30,7 +30,8 @@ pub(crate) fn tell(
     opening: &str,
     all: Vec<News>,
 ) -> Result<Option<String>> {
-    let (count, mut text) = (all.len(), format!("[Sidebench] {opening}\n"));
+    let count = all.len();
+    let mut text = format!("[Sidebench] {opening}\n");
     for (told, mut news) in all.into_iter().enumerate() {
         if text.len() > MAX_NEWS_BYTES {
             let _ = writeln!(

@@ -12,7 +12,7 @@ use sidebench_store::{
 use sidebench_workspace::PathRequest;
 
 use crate::Runs;
-use crate::attach::end_the_departed;
+use crate::attach::end_runs_without_process;
 use crate::state::title_of;
 
 const MAX_RUNS: u32 = 500;
@@ -77,7 +77,7 @@ pub(crate) fn is_private_to(token: &Token, run_id: &RunId) -> bool {
 impl Runs {
     /// A run that a token may know of.
     pub fn find(&self, token: &Token, run_id: &RunId) -> Result<Run> {
-        end_the_departed(&self.store)?;
+        end_runs_without_process(&self.store)?;
         let run = self.store.read(|db| db.run(run_id))?;
         run.filter(|run| token.confinement.is_none_or(|only| run.belongs_to(only))).ok_or_else(|| {
             Error::new(Code::NotFound, format!("there is no run {run_id}"), "runs::list gives the ids.")
@@ -92,8 +92,9 @@ impl Runs {
     pub fn locate_lines(&self, RunDetails { run, files, review_root, .. }: &mut RunDetails) -> Result<()> {
         let workspace =
             self.workspace(self.store.read(|db| crate::review_workspace(db, run))?, review_root)?;
-        let is_own =
-            |range: &BlameRange| range.author.as_ref().is_some_and(|it| it.run_id.as_ref() == Some(&run.id));
+        let is_own = |range: &BlameRange| {
+            range.author.as_ref().is_some_and(|author| author.run_id.as_ref() == Some(&run.id))
+        };
         for file in files.iter_mut().filter(|file| matches!(file.access, Access::Write)) {
             file.lines = blame(&workspace, &PathRequest { path: file.path.clone() }).ok().map(|blame| {
                 let own = blame.ranges.into_iter().filter(is_own);
@@ -104,7 +105,7 @@ impl Runs {
     }
 
     pub fn list(&self, token: &Token, filter: &RunFilter, limit: u32) -> Result<RunList> {
-        end_the_departed(&self.store)?;
+        end_runs_without_process(&self.store)?;
         let limit = limit.clamp(1, MAX_RUNS);
         self.store.read(|db| {
             let mut runs = db.runs(filter, limit + 1)?;
@@ -137,7 +138,7 @@ impl Runs {
     }
 
     pub fn stats(&self, workspace: Option<WorkspaceId>) -> Result<RunStats> {
-        end_the_departed(&self.store)?;
+        end_runs_without_process(&self.store)?;
         let (mut runs, items) =
             self.store.read(|db| Ok((db.live_runs()?, db.attention_queue(workspace)?)))?;
         runs.retain(|run| workspace.is_none_or(|only| run.belongs_to(only)));
@@ -149,9 +150,12 @@ impl Runs {
 }
 
 fn details(db: &Db, token: &Token, mut run: Run) -> Result<RunDetails> {
-    let (mut invocations, mut pending_permission) = (db.invocations(&run.id)?, run.pending_permission.take());
+    let mut invocations = db.invocations(&run.id)?;
+    let mut pending_permission = run.pending_permission.take();
     if is_private_to(token, &run.id) {
-        invocations.iter_mut().for_each(|invocation| invocation.prompt = None);
+        for invocation in &mut invocations {
+            invocation.prompt = None;
+        }
         (run.title, run.reason, pending_permission) = (run.name().into(), None, None);
         run.plan = None;
     }

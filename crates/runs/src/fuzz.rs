@@ -12,7 +12,9 @@ pub fn agent_output(line: &[u8]) {
                 Stopped::parse(answer),
             );
         }
-        Some(Incoming::Response { result: Err(error), .. }) => drop(error.describe()),
+        Some(Incoming::Response { result: Err(error), .. }) => {
+            error.describe();
+        }
         _ => {}
     }
 }

@@ -86,8 +86,8 @@ impl Runs {
         };
         let tracker = self.tracker(&run)?;
         let mut tracker = tracker.lock();
-        let (mut verdict, mut messages) =
-            (Verdict { run_id: Some(run.id.clone()), ..Verdict::default() }, Vec::new());
+        let mut verdict = Verdict { run_id: Some(run.id.clone()), ..Verdict::default() };
+        let mut messages = Vec::new();
         match (request.event, request.tool) {
             // The driver of a launched run knows these better, and a command lasts as long as its process.
             (HookEvent::Prompt | HookEvent::Stop, _) if run.kind != RunKind::Connected => {}
@@ -123,7 +123,10 @@ impl Runs {
             .retain(|message| run.kind != RunKind::Launched || !matches!(message, MessageBody::ToolCall(_)));
         if !messages.is_empty() {
             self.store.write(|db| {
-                messages.iter().try_for_each(|message| db.add_message(&run, message).map(drop))
+                for message in &messages {
+                    db.add_message(&run, message)?;
+                }
+                Ok(())
             })?;
         }
         Ok(verdict)
@@ -233,9 +236,10 @@ fn after_tool(
     tool: HookTool,
     verdict: &mut Verdict,
 ) -> Result<Vec<MessageBody>> {
-    let (workspace, now) = (tracker.workspace.clone(), tracker.workspace.store().now());
-    let (status, took) =
-        (if tool.failed { WorkStatus::Failed } else { WorkStatus::Completed }, tool.duration_ms);
+    let workspace = tracker.workspace.clone();
+    let now = tracker.workspace.store().now();
+    let status = if tool.failed { WorkStatus::Failed } else { WorkStatus::Completed };
+    let took = tool.duration_ms;
     let report = Report { status: Some(status), ..tool.into() };
     if let Some(took) = took {
         tracker.began_at(&report.id, now.minus(Duration::from_millis(took)).minus(LATE_TOOL_HOOK))?;

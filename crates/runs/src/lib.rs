@@ -21,7 +21,7 @@ mod state;
 mod traced;
 mod worktrees;
 
-pub use attach::{ATTACHED_SCOPES, Attached, Joiner, attach, author, detach, revoke};
+pub use attach::{ATTACHED_SCOPES, Attached, Joining, attach, author, detach, revoke};
 pub use details::{RunDetails, RunList, RunStats, Transcript};
 pub use evidence::texts_in;
 pub use hooks::{HookEvent, HookRequest, HookTool, Verdict};

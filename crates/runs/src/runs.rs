@@ -9,7 +9,7 @@ use sidebench_executors::Executors;
 use sidebench_store::{Run, RunId, RunKind, RunReason, Store, Time, WorkspaceId};
 use sidebench_workspace::{OpenWorkspaces, Workspace};
 
-use crate::attach::{end_the_departed, process_lives};
+use crate::attach::{end_runs_without_process, process_lives};
 use crate::evidence::ToolCallTracker;
 use crate::launched::ActiveRuns;
 use crate::state::{Step, advance, change};
@@ -64,8 +64,10 @@ impl Runs {
 
     /// Ends every launched agent, and returns once they are gone.
     pub fn shut_down(&self) {
-        let drivers = self.active.lock().disband();
-        drivers.into_iter().for_each(|driver| drop(driver.join()));
+        let drivers = self.active.lock().stop_all();
+        for driver in drivers {
+            let _ = driver.join();
+        }
         if let Err(error) = self.interrupt_launched() {
             tracing::warn!("the queued runs could not be marked as interrupted: {error}");
         }
@@ -73,7 +75,7 @@ impl Runs {
 
     /// Ends the runs whose process is gone, and looks for failing schedules and for lines that were dropped.
     pub fn tidy(&self) -> Result<()> {
-        end_the_departed(&self.store)?;
+        end_runs_without_process(&self.store)?;
         let followed: Vec<RunId> = self.trackers.lock().keys().cloned().collect();
         for id in followed {
             let run = self.store.read(|db| db.stored_run(&id))?;
@@ -113,12 +115,13 @@ impl Runs {
 
     fn interrupt_launched(&self) -> Result<()> {
         let live = self.store.read(|db| db.live_runs())?;
-        live.iter().filter(|run| run.kind == RunKind::Launched).try_for_each(|run| {
+        for run in live.iter().filter(|run| run.kind == RunKind::Launched) {
             change(&self.store, &run.id, |db, run| {
                 run.reason.get_or_insert_with(daemon_stopped);
                 advance(db, run, Step::Interrupt).map(drop)
-            })
-        })
+            })?;
+        }
+        Ok(())
     }
 }
 

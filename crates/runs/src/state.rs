@@ -108,7 +108,8 @@ pub(crate) fn enqueue(
 pub(crate) fn start(db: &Db, run: &mut Run) -> Result<()> {
     let invocation = db.invocations(&run.id)?.into_iter().find(|each| each.id == run.invocation_id);
     if advance(db, run, Step::Start)?
-        && let Some((text, comments)) = invocation.and_then(|it| Some((it.prompt?, it.comments)))
+        && let Some((text, comments)) =
+            invocation.and_then(|invocation| Some((invocation.prompt?, invocation.comments)))
     {
         db.add_message(run, &MessageBody::Prompt { text, comments })?;
     }
@@ -128,7 +129,10 @@ pub(crate) fn title_of(prompt: &str) -> String {
 fn take_next_invocation(db: &Db, run: &mut Run) -> Result<()> {
     let mut queued = db.invocations(&run.id)?.into_iter().filter(|each| each.status == RunStatus::Queued);
     if run.status != RunStatus::Completed {
-        return queued.try_for_each(|each| db.set_invocation_status(&each.id, RunStatus::Cancelled));
+        for invocation in queued {
+            db.set_invocation_status(&invocation.id, RunStatus::Cancelled)?;
+        }
+        return Ok(());
     }
     let Some(following) = queued.next() else { return Ok(()) };
     run.invocation_id = following.id;

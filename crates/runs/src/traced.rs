@@ -29,7 +29,9 @@ impl Runs {
                 tracing::warn!("a run is not being traced: {error}");
             }
         });
-        listening.err().into_iter().for_each(|error| drop(self.trace_fault.set(error.to_string())));
+        if let Some(error) = listening.err() {
+            let _ = self.trace_fault.set(error.to_string());
+        }
     }
 
     fn trace_socket(&self) -> PathBuf {

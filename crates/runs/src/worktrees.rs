@@ -45,7 +45,8 @@ pub fn review_workspace(db: &Db, run: &Run) -> Result<WorkspaceId> {
 impl Runs {
     pub fn apply(&self, token: &Token, request: &ApplyRequest) -> Result<Applied> {
         let run = self.with_worktree(token, &request.run_id)?;
-        let (worktree, main) = (self.executors.work_of(&run)?, self.workspace_of(&run)?);
+        let worktree = self.executors.work_of(&run)?;
+        let main = self.workspace_of(&run)?;
         if !request.dry_run {
             require_ended(&run)?;
         }
@@ -87,7 +88,8 @@ impl Runs {
             return Ok(());
         }
         let days = u32::try_from(self.store.settings().worktree_days).unwrap_or(u32::MAX);
-        let (now, all) = (self.store.now(), self.store.read(|db| db.worktrees())?);
+        let now = self.store.now();
+        let all = self.store.read(|db| db.worktrees())?;
         for origin in all.into_iter().filter_map(|row| row.origin) {
             let run = self.store.read(|db| db.stored_run(&origin.run_id))?;
             let (Some(worktree), Some(ended_at)) = (&run.worktree, run.ended_at) else { continue };
@@ -98,9 +100,11 @@ impl Runs {
                 continue;
             }
             match self.remove_worktree(&run, false) {
-                Ok(warnings) => warnings
-                    .iter()
-                    .for_each(|warning| tracing::warn!("run {} was discarded. {warning}", run.id)),
+                Ok(warnings) => {
+                    for warning in &warnings {
+                        tracing::warn!("run {} was discarded. {warning}", run.id);
+                    }
+                }
                 Err(error) => self.note(&run.id, |db, worktree| {
                     (worktree.checked_at, worktree.kept_because) = (Some(db.now), Some(error.message));
                     Ok(())
@@ -143,7 +147,9 @@ impl Runs {
         }
         let discarded = change(&self.store, &run.id, |db, now| {
             let live = db.live_runs()?.into_iter().find(|other| other.belongs_to(run.work_workspace()));
-            live.iter().try_for_each(require_ended)?;
+            if let Some(live) = &live {
+                require_ended(live)?;
+            }
             if now.invocation_id != run.invocation_id {
                 return Err(Error::new(
                     Code::Stale,
@@ -151,7 +157,7 @@ impl Runs {
                     "Look at it again, then decide.",
                 ));
             }
-            for worktree in now.worktree.iter_mut() {
+            if let Some(worktree) = &mut now.worktree {
                 (worktree.discarded_at, worktree.kept_because) =
                     (worktree.discarded_at.or(Some(db.now)), None);
             }
@@ -176,8 +182,8 @@ impl Runs {
             )
         };
         let require_applied = || {
-            let (worktree, main) =
-                (self.executors.work_of(run).map_err(unchecked)?, self.workspace_of(run).ok());
+            let worktree = self.executors.work_of(run).map_err(unchecked)?;
+            let main = self.workspace_of(run).ok();
             match &journal::unapplied_paths(main.as_deref(), &worktree, run).map_err(unchecked)?[..] {
                 [] => Ok(()),
                 paths => Err(refuse(
@@ -211,13 +217,14 @@ impl Runs {
 }
 
 fn require_ended(run: &Run) -> Result<()> {
-    match run.status.has_ended() {
-        true => Ok(()),
-        false => Err(Error::new(
+    if run.status.has_ended() {
+        Ok(())
+    } else {
+        Err(Error::new(
             Code::RunActive,
             format!("the run {:?} has not ended", run.title),
             "Wait for it to end, or cancel it.",
-        )),
+        ))
     }
 }
 

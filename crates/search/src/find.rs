@@ -10,6 +10,7 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::git::Paths;
+use std::ops::Range;
 use unicode_normalization::UnicodeNormalization;
 
 const MAX_QUERY_BYTES: usize = 1024;
@@ -61,7 +62,8 @@ pub fn find(workspace: &Workspace, request: &FindRequest) -> Result<Found> {
     }
     let settings = workspace.settings();
     let mut listing = workspace.git().listing()?;
-    let (paths, from_git) = (listing.paths(request.include_untracked), listing.is_from_git());
+    let paths = listing.paths(request.include_untracked);
+    let from_git = listing.is_from_git();
     drop(listing);
     let scanned = paths.count().min(settings.max_find_candidates);
     let matches = rank(&paths, scanned, &request.query, request.limit.unwrap_or(settings.find_limit));
@@ -96,11 +98,10 @@ fn rank(paths: &Paths, scanned: usize, query: &str, limit: usize) -> Vec<PathMat
     let mut scored: Vec<_> = firsts.map_init(new_matcher, best_of).flatten_iter().collect();
     scored.sort_unstable();
 
-    let mut matcher = new_matcher();
     let describe = |(Reverse(score), _, path): Scored| PathMatch {
         path: path.into(),
         score,
-        positions: positions(&mut matcher, &query, path),
+        positions: positions(&query, path),
     };
     scored.into_iter().take(limit).map(describe).collect()
 }
@@ -111,8 +112,10 @@ type Scored<'a> = (Reverse<u32>, usize, &'a str);
 /// In no order.
 fn best<'a>(matcher: &mut Matcher, paths: &[&'a str], name_bonus: u32, limit: usize) -> Vec<Scored<'a>> {
     let folded: Vec<Cow<str>> = paths.iter().map(|path| fold(path)).collect();
+    // The matcher is compiled anew for each type that it is given, which takes a minute, so it only ever gets `&str`.
+    let folded: Vec<&str> = folded.iter().map(Cow::as_ref).collect();
     let in_path = matcher.match_list(&folded);
-    let names: Vec<&str> = in_path.iter().map(|found| file_name(&folded[found.index as usize])).collect();
+    let names: Vec<&str> = in_path.iter().map(|found| file_name(folded[found.index as usize])).collect();
     let with_path = in_path.iter().map(|found| (Reverse(found.score.into()), paths[found.index as usize]));
     let mut scored: Vec<Scored> = with_path.map(|(score, path)| (score, path.len(), path)).collect();
     for found in matcher.match_list(&names) {
@@ -135,35 +138,58 @@ fn file_name(path: &str) -> &str {
     memchr::memrchr(b'/', path.as_bytes()).map_or(path, |slash| &path[slash + 1..])
 }
 
-/// Which characters of `path` match: in the file name if they can, and as the matcher aligned them.
-fn positions(matcher: &mut Matcher, query: &str, path: &str) -> Vec<usize> {
-    // The folded path, and for each of its bytes the index of the character that it came from.
-    let (mut folded, mut origins) = (String::new(), Vec::new());
+/// Which characters of `path` to mark: the longest runs of the query, taken from its end and as far right as they go.
+fn positions(query: &str, path: &str) -> Vec<usize> {
+    // The folded path, and for each of its characters the index of the one that it came from.
+    let mut text = Vec::new();
+    let mut origins = Vec::new();
     for (index, character) in path.chars().enumerate() {
-        folded += &fold(character.encode_utf8(&mut [0; 4]));
-        origins.resize(folded.len(), index);
+        text.extend(fold(character.encode_utf8(&mut [0; 4])).chars());
+        origins.resize(text.len(), index);
     }
-    let name_start = folded.len() - file_name(&folded).len();
-    let starts = [name_start, 0];
-    let aligned = starts.into_iter().find_map(|start| {
-        let found = matcher.match_one_indices(&folded[start..], 0)?;
-        let mut bytes: Vec<usize> = found.indices.iter().map(|at| start + *at as usize).collect();
-        bytes.retain(|at| *at < folded.len() && folded.is_char_boundary(*at));
-        // Its alignment may leave out letters that match only far away.
-        (bytes.len() == query.chars().count()).then_some(bytes)
-    });
-    let rightmost = || {
-        let mut rest = folded.char_indices().rev();
-        let at = |wanted: char| {
-            rest.find(|(_, character)| character.eq_ignore_ascii_case(&wanted)).map(|(at, _)| at)
-        };
-        query.chars().rev().map_while(at).collect()
-    };
-    let mut positions: Vec<usize> =
-        aligned.unwrap_or_else(rightmost).into_iter().map(|at| origins[at]).collect();
+    let query: Vec<char> = query.chars().collect();
+    let name_start = text.iter().rposition(|character| *character == '/').map_or(0, |slash| slash + 1);
+    let from = if end_of_subsequence(&query, &text[name_start..]).is_some() { name_start } else { 0 };
+
+    let mut positions = Vec::new();
+    let mut unmarked = query.as_slice();
+    let mut end = text.len();
+    while let Some(run) = last_run(unmarked, &text, from..end, name_start) {
+        unmarked = &unmarked[..unmarked.len() - run.len()];
+        end = run.start;
+        positions.extend(&origins[run]);
+    }
     positions.sort_unstable();
     positions.dedup();
     positions
+}
+
+/// The longest end of `query` that stands unbroken in `text[within]` and leaves room before it for the rest.
+fn last_run(query: &[char], text: &[char], within: Range<usize>, name_start: usize) -> Option<Range<usize>> {
+    for split in 0..query.len() {
+        let (rest, run) = query.split_at(split);
+        let earliest = within.start + end_of_subsequence(rest, &text[within.clone()])?;
+        let is_there =
+            |start: &usize| run.iter().zip(&text[*start..]).all(|(a, b)| a.eq_ignore_ascii_case(b));
+        let starts = (earliest..(within.end + 1).saturating_sub(run.len())).filter(is_there);
+        if let Some(start) = starts.max_by_key(|start| *start >= name_start && starts_word(text, *start)) {
+            return Some(start..start + run.len());
+        }
+    }
+    None
+}
+
+/// The length of the shortest beginning of `text` that has the characters of `query` in their order.
+fn end_of_subsequence(query: &[char], text: &[char]) -> Option<usize> {
+    let mut end = 0;
+    for wanted in query {
+        end += text[end..].iter().position(|character| character.eq_ignore_ascii_case(wanted))? + 1;
+    }
+    Some(end)
+}
+
+fn starts_word(text: &[char], at: usize) -> bool {
+    at == 0 || !text[at - 1].is_alphanumeric() || text[at - 1].is_lowercase() && text[at].is_uppercase()
 }
 
 #[cfg(test)]
@@ -225,6 +251,9 @@ mod tests {
     fn positions_count_code_points() {
         check_marks("core", "core/src/core.rs", ".........core...");
         check_marks("srcmain", "src/main.rs", "src.main...");
+        check_marks("fb", "foo_bar_cob.rs", "f...b.........");
+        check_marks("fb", "FooBarCob.ts", "F..B........");
+        check_marks("drvnet", "drivers/net/tun.c", "dr.v....net......");
         check_marks("éb", "日本/aéb.txt", "....éb....");
         check_marks("az", "a/very/long/way/between/the/two/z", ".............a..................z");
     }

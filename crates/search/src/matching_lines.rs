@@ -84,7 +84,8 @@ impl LineFinder {
     /// The first `wanted` hits. A file that has gone or cannot be read has none.
     pub(crate) fn hits(&mut self, path: &Path, parts: Option<&(u64, Vec<Block>)>, wanted: usize) -> Vec<Hit> {
         let Self { searcher, plain_searcher, text, matcher, context, positions } = self;
-        let (context, positions) = (*context, *positions);
+        let context = *context;
+        let positions = *positions;
         let mut collector = Collector {
             matcher,
             context,
@@ -150,8 +151,8 @@ impl Sink for Collector<'_> {
     type Error = io::Error;
 
     fn matched(&mut self, _: &Searcher, found: &SinkMatch) -> io::Result<bool> {
-        let (line, number) =
-            (without_line_end(found.bytes()), self.lines_before + found.line_number().unwrap_or(0));
+        let line = without_line_end(found.bytes());
+        let number = self.lines_before + found.line_number().unwrap_or(0);
         let truncated = line.len() > MAX_LINE_BYTES;
         let first =
             if truncated { self.matcher.find(line).ok().flatten().map_or(0, |it| it.start()) } else { 0 };

@@ -68,7 +68,8 @@ pub fn search(workspace: &Workspace, index: &Index, request: &SearchRequest) -> 
         return Err(Error::invalid(message, "Use editor::read to see more of a file."));
     }
     let matcher = compile(request)?;
-    let (root, globs) = (Path::new(workspace.root()), Globs::new(&request.include_glob)?);
+    let root = Path::new(workspace.root());
+    let globs = Globs::new(&request.include_glob)?;
     root.metadata().about(workspace.root())?;
     let mut candidates =
         index.candidates(workspace, &Query::of(&request.pattern, request.literal, request.ignore_case));
@@ -80,10 +81,11 @@ pub fn search(workspace: &Workspace, index: &Index, request: &SearchRequest) -> 
         .map_or(most, |with_context| most.min(with_context));
 
     // Files are taken in order, so when there are enough hits, all files before the last have been searched.
-    let (next, total) = (AtomicUsize::new(0), AtomicUsize::new(0));
+    let next = AtomicUsize::new(0);
+    let total = AtomicUsize::new(0);
     let work = || {
-        let (mut finder, mut found) =
-            (LineFinder::new(&matcher, request.context_lines, request.positions), Vec::new());
+        let mut finder = LineFinder::new(&matcher, request.context_lines, request.positions);
+        let mut found = Vec::new();
         // One more than fits shows whether there are more.
         while let Some(room) = most.checked_sub(total.load(Relaxed))
             && let Some(candidate) = candidates.get(next.fetch_add(1, Relaxed))
@@ -144,7 +146,8 @@ impl Globs {
     fn new(globs: &[String]) -> Result<Self> {
         let invalid =
             |error| Error::invalid(format!("include_glob: {error}"), "Write globs like *.rs or src/**.");
-        let (mut include, mut exclude) = (GitignoreBuilder::new("."), GitignoreBuilder::new("."));
+        let mut include = GitignoreBuilder::new(".");
+        let mut exclude = GitignoreBuilder::new(".");
         for glob in globs {
             let (builder, glob) = match glob.strip_prefix('!') {
                 Some(glob) => (&mut exclude, glob),

@@ -14,9 +14,10 @@ static EMBEDDED: Dir = include_dir!("$OUT_DIR/assets");
 type Bytes = Cow<'static, [u8]>;
 
 fn asset(path: &str, elsewhere: impl FnOnce() -> Option<PathBuf>) -> Option<Bytes> {
-    match cfg!(feature = "page") {
-        true => EMBEDDED.get_file(path).map(|file| file.contents().into()),
-        false => std::fs::read(elsewhere()?).ok().map(Cow::Owned),
+    if cfg!(feature = "page") {
+        EMBEDDED.get_file(path).map(|file| file.contents().into())
+    } else {
+        std::fs::read(elsewhere()?).ok().map(Cow::Owned)
     }
 }
 

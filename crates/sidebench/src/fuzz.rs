@@ -7,7 +7,7 @@ use crate::connect::{Connectable, Hooked};
 
 pub fn hook_payload(bytes: &[u8]) {
     let Ok(payload) = serde_json::from_slice::<Value>(bytes) else { return };
-    Connectable::value_variants()
-        .iter()
-        .for_each(|agent| drop(Hooked::parse(*agent, "preToolUse", &payload)));
+    for agent in Connectable::value_variants() {
+        Hooked::parse(*agent, "preToolUse", &payload);
+    }
 }

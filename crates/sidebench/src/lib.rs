@@ -2,6 +2,7 @@
 
 mod api;
 mod assets;
+mod blocking;
 mod cli;
 mod connect;
 mod daemon;

@@ -138,10 +138,9 @@ fn cli_page() -> String {
         let name = command.get_bin_name().unwrap_or("sidebench").to_owned();
         *page +=
             &format!("\n## `{name}`\n\n```text\n{}\n```\n", command.render_help().to_string().trim_end());
-        command
-            .get_subcommands_mut()
-            .filter(|command| command.get_name() != "help")
-            .for_each(|command| sections(command, page));
+        for command in command.get_subcommands_mut().filter(|command| command.get_name() != "help") {
+            sections(command, page);
+        }
     }
     let mut page = format!(
         "{NOTICE}\n# Command line\n\nCommands start the daemon if needed, and find the workspace from the current folder; \

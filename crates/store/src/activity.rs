@@ -93,12 +93,13 @@ impl ActivityLog {
     /// Removes the files of a database that is not open.
     #[expect(clippy::disallowed_methods, reason = "these files are in the home")]
     pub fn destroy(home: &Path) -> Result<()> {
-        ["-wal", "-shm", ""].into_iter().try_for_each(|suffix| {
+        for suffix in ["-wal", "-shm", ""] {
             match std::fs::remove_file(home.join(format!("{FILE}{suffix}"))) {
                 Err(error) if error.kind() != ErrorKind::NotFound => Err(Error::io(FILE, &error)),
                 _ => Ok(()),
-            }
-        })
+            }?;
+        }
+        Ok(())
     }
 
     /// Returns false for a session and number that it has already.
@@ -176,7 +177,9 @@ impl ActivityLog {
                 return Ok(());
             }
             db.execute("DELETE FROM tallies WHERE last_at < ?1", [time])?;
-            sums.iter().try_for_each(|tally| add_tally(db, tally).map(drop))?;
+            for tally in sums {
+                add_tally(db, tally)?;
+            }
             mark_for_shredding(db)
         })
     }

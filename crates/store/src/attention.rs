@@ -168,7 +168,10 @@ impl Db<'_> {
     /// Takes away the items whose cause is gone. Their histories stay, but not the text that they held.
     pub fn withdraw(&self, workspace: WorkspaceId, is_gone: impl Fn(&AttentionCause) -> bool) -> Result<()> {
         let items = self.attention_items(Some(workspace))?;
-        items.iter().filter(|item| is_gone(&item.cause)).try_for_each(|item| self.withdraw_item(&item.id))
+        for item in items.iter().filter(|item| is_gone(&item.cause)) {
+            self.withdraw_item(&item.id)?;
+        }
+        Ok(())
     }
 
     pub fn withdraw_item(&self, id: &str) -> Result<()> {

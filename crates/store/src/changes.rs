@@ -193,7 +193,10 @@ credit.is_by_tool,
                 self.optional("SELECT repairs FROM changes WHERE id = ?1", [reverted], |row| row.get(0))?;
             stale_writes.extend::<Option<ChangeId>>(repaired.flatten());
         }
-        stale_writes.into_iter().try_for_each(|stale| self.revise(stale))
+        for stale in stale_writes {
+            self.revise(stale)?;
+        }
+        Ok(())
     }
 
     /// Notes that a change is to be read differently now, so that it is woven in anew.
@@ -304,4 +307,19 @@ pub(crate) fn change(row: &Row) -> rusqlite::Result<Change> {
         after,
         reverts: row.get::<_, Json<_>>(24)?.0,
     })
+}
+
+impl Db<'_> {
+    /// Says which parts of a change a move brought.
+    pub fn set_git_steps(&self, change: &Change, steps: &[GitStep], move_id: i64) -> Result<()> {
+        let move_id = Some(move_id).filter(|_| !steps.is_empty());
+        let sql = "UPDATE changes SET git_steps = ?2, head_move_id = ?3 WHERE id = ?1";
+        self.execute(sql, (change.id, Json(steps), move_id))?;
+        let author = &change.credit.author;
+        if matches!(author.kind, AuthorKind::Run | AuthorKind::Ambiguous) {
+            self.execute("UPDATE head_moves SET run_name = ?2 WHERE id = ?1", (move_id, &author.name))?;
+        }
+        self.check_for_losses_again(change.id)?;
+        self.revise(change.id)
+    }
 }

@@ -26,10 +26,8 @@ pub struct Consent {
 
 impl Db<'_> {
     pub fn consent(&self) -> Result<Consent> {
-        let (capture, policy) = (
-            self.value::<Named<_>>("SELECT capture FROM consent", [])?.0,
-            self.value("SELECT policy FROM consent", [])?,
-        );
+        let capture = self.value::<Named<_>>("SELECT capture FROM consent", [])?.0;
+        let policy = self.value("SELECT policy FROM consent", [])?;
         Ok(Consent { capture, policy })
     }
 

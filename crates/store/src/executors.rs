@@ -142,9 +142,10 @@ impl EditorSettings {
                 let is_plain = !scheme.is_empty()
                     && scheme.chars().all(|it| it.is_ascii_alphanumeric() || "+-.".contains(it));
                 // The page opens it, and these would run in the page.
-                match is_plain && !["javascript", "data", "blob", "vbscript"].contains(&scheme.as_str()) {
-                    true => Ok(()),
-                    false => Err("url must start with an editor's scheme, such as vscode:".into()),
+                if is_plain && !["javascript", "data", "blob", "vbscript"].contains(&scheme.as_str()) {
+                    Ok(())
+                } else {
+                    Err("url must start with an editor's scheme, such as vscode:".into())
                 }
             }
             _ => Err("it needs either a url or a command that is not empty".into()),

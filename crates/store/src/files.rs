@@ -44,7 +44,8 @@ impl FileState {
 
     /// Reads a version at `column` and a mode after it, both of which may be null.
     pub(crate) fn from_columns(row: &Row, column: usize) -> rusqlite::Result<Option<Self>> {
-        let (version, mode): (Option<_>, Option<_>) = (row.get(column)?, row.get(column + 1)?);
+        let version: Option<_> = row.get(column)?;
+        let mode: Option<_> = row.get(column + 1)?;
         Ok(version.zip(mode).map(|(version, mode)| Self { version, mode }))
     }
 }

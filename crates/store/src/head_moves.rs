@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 
 use crate::db::{Json, Named};
-use crate::{AuthorKind, Change, ChangeId, Db, FileState, WorkspaceId};
+use crate::{ChangeId, Db, FileState, WorkspaceId};
 
 /// The condition of [`Change::is_brought`].
 macro_rules! is_brought {
@@ -149,19 +149,6 @@ impl Db<'_> {
     pub fn set_stash(&self, change_id: ChangeId, stash: &str) -> Result<()> {
         self.execute("UPDATE changes SET stash = ?2 WHERE id = ?1", (change_id, stash))?;
         self.revise(change_id)
-    }
-
-    /// Says which parts of a change a move brought.
-    pub fn set_git_steps(&self, change: &Change, steps: &[GitStep], move_id: i64) -> Result<()> {
-        let move_id = Some(move_id).filter(|_| !steps.is_empty());
-        let sql = "UPDATE changes SET git_steps = ?2, head_move_id = ?3 WHERE id = ?1";
-        self.execute(sql, (change.id, Json(steps), move_id))?;
-        let author = &change.credit.author;
-        if matches!(author.kind, AuthorKind::Run | AuthorKind::Ambiguous) {
-            self.execute("UPDATE head_moves SET run_name = ?2 WHERE id = ?1", (move_id, &author.name))?;
-        }
-        self.check_for_losses_again(change.id)?;
-        self.revise(change.id)
     }
 
     /// Counts a move's files, and makes the changes that it wholly brought a group of their own.

@@ -67,7 +67,8 @@ impl Db<'_> {
             "SELECT id, prompt, status, comments, started_at NOTNULL FROM invocations WHERE run_id = ?1 ORDER BY rowid",
             [run_id],
             |row| {
-                let (status, comments) = (row.get::<_, Named<_>>(2)?.0, row.get::<_, Json<_>>(3)?.0);
+                let status = row.get::<_, Named<_>>(2)?.0;
+let comments = row.get::<_, Json<_>>(3)?.0;
                 Ok(Invocation { id: row.get(0)?, prompt: row.get(1)?, status, comments, has_started: row.get(4)? })
             },
         )

@@ -31,9 +31,12 @@ mod schedules;
 mod settings;
 mod store;
 mod tokens;
+mod tool_calls;
 mod trust;
 mod undo_steps;
+mod version;
 mod views;
+mod weave_cache;
 mod weaves;
 mod workspaces;
 mod worktrees;
@@ -43,7 +46,7 @@ pub use attention::{
     AttentionCause, AttentionItem, AttentionKind, AttentionState, AttentionStep, AttentionUpdated,
     CanvasPrompt, Disposition,
 };
-pub use blobs::{Blob, Version};
+pub use blobs::Blob;
 pub use changes::{Change, ChangeKind, JournalUpdated, NewChange, Omitted, Summary};
 pub use clock::Clock;
 pub use consent::{CaptureState, Consent};
@@ -58,10 +61,7 @@ pub use head_moves::{GitPosition, GitStep, HeadAction, HeadMark, HeadMove, Incom
 pub use history::{ChangeFilter, ChangeGroup, RunWrite};
 pub use invocations::{Comment, Invocation};
 pub use losses::{Loss, NewLoss};
-pub use messages::{
-    Message, MessageBody, OptionKind, PermissionOption, PermissionRequest, PlanEntry, ToolCall, ToolDiff,
-    ToolKind, WorkStatus,
-};
+pub use messages::{Message, MessageBody, PlanEntry};
 pub use names::FileName;
 pub use pairings::Pairing;
 pub use plans::{AgentPrompt, Plan, PlannedStep};
@@ -78,9 +78,18 @@ pub use sidebench_attribution::{Author, AuthorKind, Basis, Cause, Certainty, Cre
 pub use sidebench_types::{ChangeId, InvocationId, RunId, Time, UndoId};
 pub use store::Store;
 pub use tokens::{EDITOR_TOKEN, NewToken, OWNER, Scope, Token, TokenKind, random_hex};
+pub use tool_calls::OptionKind;
+pub use tool_calls::PermissionOption;
+pub use tool_calls::PermissionRequest;
+pub use tool_calls::ToolCall;
+pub use tool_calls::ToolDiff;
+pub use tool_calls::ToolKind;
+pub use tool_calls::WorkStatus;
 pub use trust::Trust;
 pub use undo_steps::{PendingStep, Step};
+pub use version::Version;
 pub use views::StoredView;
-pub use weaves::{LineAuthor, Woven};
+pub use weave_cache::LineAuthor;
+pub use weave_cache::Woven;
 pub use workspaces::{Origin, PathList, WorkspaceId, WorkspaceRow};
 pub use worktrees::{FarSide, Moment, Worktree};

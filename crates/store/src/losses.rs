@@ -88,7 +88,10 @@ impl Db<'_> {
             "SELECT id FROM changes WHERE id IN (SELECT change_id FROM losses) AND workspace_id = ?1 AND ",
             at_or_beneath!()
         );
-        self.all(sql, (workspace, path), |row| row.get(0))?.into_iter().try_for_each(|id| self.drop_loss(id))
+        for id in self.all(sql, (workspace, path), |row| row.get(0))? {
+            self.drop_loss(id)?;
+        }
+        Ok(())
     }
 
     /// Raises, rewords or withdraws an item, to fit its open losses.

@@ -30,7 +30,8 @@ impl Db<'_> {
             |row| row.try_into(),
         )?;
         let runs = Json(Vec::from_iter(runs.iter().filter(|(_, root)| is_concerned(root)).map(|(id, _)| id)));
-        let (concerned, Quotes { mark, commands, revise }) = ("IN (SELECT value FROM json_each(?1))", quotes);
+        let concerned = "IN (SELECT value FROM json_each(?1))";
+        let Quotes { mark, commands, revise } = quotes;
 
         for (table, text, assignment) in [
             ("invocations", "prompt", "prompt = ?2"),

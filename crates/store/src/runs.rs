@@ -288,7 +288,9 @@ impl Db<'_> {
                 run.id,
             ],
         )?;
-        run.worktree.iter().try_for_each(|worktree| self.save_worktree(&run.id, worktree))?;
+        if let Some(worktree) = &run.worktree {
+            self.save_worktree(&run.id, worktree)?;
+        }
         self.emit(Some(run.workspace), Some(&run.id), run)
     }
 
@@ -387,10 +389,11 @@ impl Db<'_> {
             (workspace, viewer, path),
             |row| row.get(0),
         )?;
-        readers.iter().try_for_each(|id| {
+        for id in &readers {
             let run = self.stored_run(id)?;
-            self.emit(Some(run.workspace), Some(id), &run)
-        })
+            self.emit(Some(run.workspace), Some(id), &run)?;
+        }
+        Ok(())
     }
 }
 

@@ -11,7 +11,7 @@ use sidebench_error::{Code, Error, Result};
 
 use crate::db::{database_failure, sql_error};
 use crate::settings::LiveSettings;
-use crate::weaves::WeaveCache;
+use crate::weave_cache::WeaveCache;
 use crate::{Clock, Db, Settings, SettingsUpdated, Time};
 
 /// Append only: a released migration is never edited.
@@ -169,13 +169,10 @@ pub(crate) fn open_migrated(path: &Path, migrations: &[M], page_bytes: u32) -> R
 
 /// Moves all commits into the database file, and syncs it.
 pub(crate) fn empty_write_ahead_log(connection: &Connection) -> Result<()> {
-    match connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0)).map_err(sql_error)? {
-        true => Err(Error::new(
-            Code::Unavailable,
-            "another program has the database open",
-            "Close it and try again.",
-        )),
-        false => Ok(()),
+    if connection.query_row("PRAGMA wal_checkpoint(TRUNCATE)", [], |row| row.get(0)).map_err(sql_error)? {
+        Err(Error::new(Code::Unavailable, "another program has the database open", "Close it and try again."))
+    } else {
+        Ok(())
     }
 }
 

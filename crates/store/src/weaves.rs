@@ -1,65 +1,11 @@
 //! Each file's weave: in memory while it is in use, and stored once that spares enough work or holds what nothing else does.
 
-use std::collections::{BTreeMap, HashMap};
-
-use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
-use sidebench_text::Weave;
 
 use crate::blobs::unpack;
 use crate::db::at_or_beneath;
-use crate::{Author, Basis, Blob, Certainty, ChangeId, Db, FileName, Store, Time, WorkspaceId};
-
-const CACHE_BYTES: usize = 48 << 20;
-/// About what a [`LineAuthor`] takes in memory.
-const AUTHOR_BYTES: usize = 256;
-
-/// What blame says of a change. It outlives the change.
-#[derive(Debug, Clone, Serialize, Deserialize)]
-pub struct LineAuthor {
-    pub author: Author,
-    pub at: Time,
-    pub certainty: Certainty,
-    pub basis: Basis,
-}
-
-/// A weave, and how much of the journal is in it. Its serialised form is stored.
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Woven {
-    pub weave: Weave,
-    pub authors: BTreeMap<ChangeId, LineAuthor>,
-    /// Changes with a lower id have been pruned.
-    pub first: ChangeId,
-    pub through: ChangeId,
-    /// The workspace's count of corrections when it was last brought up to date.
-    pub revision: i64,
-    /// How many changes it has taken in since it was stored.
-    #[serde(skip)]
-    pub unsaved: usize,
-}
-
-#[derive(Default)]
-pub(crate) struct WeaveCache {
-    /// Each with its turn, by which the least recently used is found.
-    entries: HashMap<(WorkspaceId, String), (Woven, u64)>,
-    turns: BTreeMap<u64, (WorkspaceId, String)>,
-    bytes: usize,
-}
-
-impl Woven {
-    fn bytes(&self) -> usize {
-        self.weave.bytes() + self.authors.len() * AUTHOR_BYTES
-    }
-}
-
-impl WeaveCache {
-    fn remove(&mut self, key: &(WorkspaceId, String)) -> Option<Woven> {
-        let (woven, turn) = self.entries.remove(key)?;
-        self.turns.remove(&turn);
-        self.bytes -= woven.bytes();
-        Some(woven)
-    }
-}
+use crate::weave_cache::{CACHE_BYTES, WeaveCache, Woven};
+use crate::{Blob, ChangeId, Db, FileName, Store, WorkspaceId};
 
 impl Store {
     /// Takes a file's weave out of memory, or else reads it. Whoever asks meanwhile gets the stored one.

@@ -119,12 +119,12 @@ impl Db<'_> {
         self.execute("UPDATE workspaces SET folder_id = ?2 WHERE id = ?1", (id, folder_id)).map(drop)
     }
 
-    pub fn judged_through(&self, id: WorkspaceId) -> Result<ChangeId> {
+    pub fn swept_through(&self, id: WorkspaceId) -> Result<ChangeId> {
         self.value("SELECT judged_through FROM workspaces WHERE id = ?1", [id])
     }
 
     /// It does nothing if a judgement has been reopened since it was `from`.
-    pub fn advance_judged_through(&self, id: WorkspaceId, from: ChangeId, to: ChangeId) -> Result<()> {
+    pub fn advance_swept_through(&self, id: WorkspaceId, from: ChangeId, to: ChangeId) -> Result<()> {
         let sql = "UPDATE workspaces SET judged_through = ?3 WHERE id = ?1 AND judged_through = ?2";
         self.execute(sql, (id, from, to)).map(drop)
     }

@@ -165,7 +165,7 @@ impl Db<'_> {
     ) -> Result<()> {
         self.execute(
             "REPLACE INTO bases (workspace_id, moment, path, version, mode) VALUES (?, ?, ?, ?, ?)",
-            (workspace, Named(moment), path, state.map(|it| it.version), state.map(|it| it.mode)),
+            (workspace, Named(moment), path, state.map(|state| state.version), state.map(|state| state.mode)),
         )
         .map(drop)
     }
@@ -178,7 +178,7 @@ impl Db<'_> {
     /// Drops all that describes a worktree's files as they are. Its changes stay until retention takes them.
     pub fn drop_worktree_files(&self, workspace: WorkspaceId) -> Result<()> {
         self.withdraw(workspace, |_| true)?;
-        [
+        for table in &[
             "bases",
             "weaves",
             "files",
@@ -188,11 +188,10 @@ impl Db<'_> {
             "pending_writes",
             "undo_steps",
             "tokens",
-        ]
-        .iter()
-        .try_for_each(|table| {
-            self.execute(&format!("DELETE FROM {table} WHERE workspace_id = ?1"), [workspace]).map(drop)
-        })
+        ] {
+            self.execute(&format!("DELETE FROM {table} WHERE workspace_id = ?1"), [workspace]).map(drop)?;
+        }
+        Ok(())
     }
 }
 

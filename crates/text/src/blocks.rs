@@ -28,7 +28,8 @@ impl Block {
 
 /// Each block grows from a line that both texts have exactly once (Heckel, 1978). They come in the order of `new`.
 pub fn common_blocks(old: &Lines, new: &Lines) -> Vec<Block> {
-    let (in_old, in_new) = (only_places(old), only_places(new));
+    let in_old = only_places(old);
+    let in_new = only_places(new);
     let mut sources: Vec<Option<usize>> = vec![None; new.len()];
     let mut is_taken = vec![false; old.len()];
     for (line, place) in in_new {

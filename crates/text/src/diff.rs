@@ -42,7 +42,8 @@ pub fn edits(before: &Lines, after: &Lines) -> Vec<Edit> {
 /// The pairs of an old and a new line that these edits leave as they are. The earlier text has `old_lines` lines.
 pub fn matching_lines(edits: &[Edit], old_lines: usize) -> Vec<(usize, usize)> {
     let mut pairs = Vec::new();
-    let (mut old, mut new) = (0, 0);
+    let mut old = 0;
+    let mut new = 0;
     for edit in edits {
         pairs.extend((old..edit.old.start).zip(new..));
         (old, new) = (edit.old.end, edit.new.end);
@@ -56,15 +57,18 @@ pub fn differing_middle<'a>(before: &'a str, after: &'a str) -> (&'a str, &'a st
     let lines = |text: &'a str| text.split_inclusive('\n');
     let shared = |(old, new): (&str, &str)| (old == new).then_some(old.len());
     let head: usize = lines(before).zip(lines(after)).map_while(shared).sum();
-    let (before, after) = (&before[head..], &after[head..]);
+    let before = &before[head..];
+    let after = &after[head..];
     let tail: usize = lines(before).rev().zip(lines(after).rev()).map_while(shared).sum();
     (&before[..before.len() - tail], &after[..after.len() - tail])
 }
 
 /// How many lines a change removes and adds, in linear time. If it also reorders lines, all count as changed.
 pub fn count_differing(before: &str, after: &str) -> [usize; 2] {
-    let (old, new) = (split_lines(before), split_lines(after));
-    let (in_old, in_new): (HashSet<_>, HashSet<_>) = (old.iter().collect(), new.iter().collect());
+    let old = split_lines(before);
+    let new = split_lines(after);
+    let in_old: HashSet<_> = old.iter().collect();
+    let in_new: HashSet<_> = new.iter().collect();
     let kept: Vec<_> = old.iter().filter(|line| in_new.contains(line)).collect();
     let is_in_order = new.iter().filter(|line| in_old.contains(line)).eq(kept.iter().copied());
     let common = if is_in_order { kept.len() } else { 0 };

@@ -34,7 +34,8 @@ pub(crate) fn pieces(old: &Lines, new: &Lines, edits: &[Edit], syntax: Syntax) -
     let are_close = |a: &Edit, b: &Edit| !old[a.old.end..b.old.start].iter().any(|line| is_telling(line));
     let mut all = Vec::new();
     for group in edits.chunk_by(are_close) {
-        let (first, last) = (&group[0], &group[group.len() - 1]);
+        let first = &group[0];
+        let last = &group[group.len() - 1];
         let region = Edit { old: first.old.start..last.old.end, new: first.new.start..last.new.end };
         let found = split_region(old, new, &region);
         if found.iter().any(|piece| piece.kind == Kind::Layout) {
@@ -58,7 +59,8 @@ pub(crate) fn pieces(old: &Lines, new: &Lines, edits: &[Edit], syntax: Syntax) -
 fn join_separators(old: &Lines, new: &Lines, pieces: Vec<Piece>) -> Vec<Piece> {
     let is_a_separator = |piece: &Piece| match (&old[piece.old.clone()], &new[piece.new.clone()]) {
         ([old], [new]) => {
-            let (old, new) = (old.trim_end(), new.trim_end());
+            let old = old.trim_end();
+            let new = new.trim_end();
             old.strip_suffix(',') == Some(new) || new.strip_suffix(',') == Some(old)
         }
         _ => false,
@@ -149,12 +151,14 @@ fn split_region(old: &Lines, new: &Lines, region: &Edit) -> Vec<Piece> {
     if region.old.is_empty() || region.new.is_empty() {
         return vec![];
     }
-    let (before, after) = (Tokens::of(old, &region.old), Tokens::of(new, &region.new));
+    let before = Tokens::of(old, &region.old);
+    let after = Tokens::of(new, &region.new);
     let end = Edit { old: before.all.len()..before.all.len(), new: after.all.len()..after.all.len() };
     let mut cutter =
         Cutter { old, new, pieces: vec![], done: (region.old.start, region.new.start), content: None };
     let mut difference = Difference::default();
-    let (mut at_old, mut at_new) = (0, 0);
+    let mut at_old = 0;
+    let mut at_new = 0;
     for edit in token_edits(&before.all, &after.all).into_iter().chain([end]) {
         for offset in 0..=edit.old.start - at_old {
             let gaps = before.gap_at(at_old + offset).zip(after.gap_at(at_new + offset));
@@ -192,7 +196,8 @@ impl Cutter<'_> {
     fn cut(&mut self, old_end: usize, new_end: usize, difference: &Difference) {
         let lines = self.advance(old_end, new_end);
         let start = (lines.old.start, lines.new.start);
-        let (old, new) = (&self.old[lines.old.clone()], &self.new[lines.new.clone()]);
+        let old = &self.old[lines.old.clone()];
+        let new = &self.new[lines.new.clone()];
         if !difference.is_layout(&lines, || differ_by_redundant_brackets(old, new)) {
             self.content.get_or_insert(start);
         } else if !lines.old.is_empty() {
@@ -223,7 +228,8 @@ impl Cutter<'_> {
             [&old_keys, &new_keys].map(|keys| Vec::from_iter(keys.iter().map(String::as_str)));
         let mut done = (lines.old.start, lines.new.start);
         for (old, new) in matching_lines(&edits(&old_keys, &new_keys), old_keys.len()) {
-            let (old, new) = (lines.old.start + old, lines.new.start + new);
+            let old = lines.old.start + old;
+            let new = lines.new.start + new;
             self.push_plain(Edit { old: done.0..old, new: done.1..new });
             self.push_layout(Edit { old: old..old + 1, new: new..new + 1 });
             done = (old + 1, new + 1);
@@ -276,7 +282,8 @@ fn demote_renested(old: &Lines, new: &Lines, pieces: &mut [Piece]) {
     if !pieces.iter().any(|piece| is_layout(piece) && is_reindented(piece)) {
         return;
     }
-    let (old_depths, new_depths) = (depths(old), depths(new));
+    let old_depths = depths(old);
+    let new_depths = depths(new);
     let is_renested = |piece: &Piece| {
         is_layout(piece) && is_reindented(piece) && old_depths[piece.old.start] != new_depths[piece.new.start]
     };

@@ -52,7 +52,7 @@ pub fn merge(base: &str, mine: &str, theirs: &str) -> Merge {
     for cluster in clusters(splices(&base, &mine), splices(&base, &theirs), Splice::touches) {
         merge.keep(base[done..cluster.old.start].concat());
         done = cluster.old.end;
-        merge.settle(&base, cluster);
+        merge.resolve(&base, cluster);
     }
     merge.keep(base[done..].concat());
     if result_unended {
@@ -90,7 +90,7 @@ impl Merge {
         self.regions.iter().all(|region| matches!(region, Region::Merged { .. }))
     }
 
-    fn settle(&mut self, base: &Lines, cluster: Cluster) {
+    fn resolve(&mut self, base: &Lines, cluster: Cluster) {
         if let Some(text) = cluster.agreed(base) {
             return self.keep(text);
         }
@@ -154,7 +154,8 @@ impl Cluster<'_> {
             ([outer], _) => outer.includes(inner),
             _ => false,
         };
-        let (mine, theirs) = (self.text_of(base, &self.mine), self.text_of(base, &self.theirs));
+        let mine = self.text_of(base, &self.mine);
+        let theirs = self.text_of(base, &self.theirs);
         if mine == theirs || covers(&self.mine, &self.theirs) {
             Some(mine)
         } else if covers(&self.theirs, &self.mine) {

@@ -11,7 +11,8 @@ pub(crate) fn similar_pairs(old: &Lines, new: &Lines) -> Vec<(usize, usize)> {
     if old.len() * new.len() > MOST_COMPARISONS {
         return vec![];
     }
-    let (old, new) = (sorted_tokens(old), sorted_tokens(new));
+    let old = sorted_tokens(old);
+    let new = sorted_tokens(new);
     // `best[i][j]` is the sum of the best pairs of `old[i..]` and `new[j..]`.
     let mut best = vec![vec![0; new.len() + 1]; old.len() + 1];
     for i in (0..old.len()).rev() {
@@ -21,7 +22,8 @@ pub(crate) fn similar_pairs(old: &Lines, new: &Lines) -> Vec<(usize, usize)> {
         }
     }
     let mut pairs = Vec::new();
-    let (mut i, mut j) = (0, 0);
+    let mut i = 0;
+    let mut j = 0;
     while i < old.len() && j < new.len() {
         let score = likeness(&old[i], &new[j]);
         if score > 0 && best[i][j] == best[i + 1][j + 1] + score {
@@ -47,7 +49,9 @@ fn sorted_tokens<'a>(lines: &Lines<'a>) -> Vec<Vec<&'a str>> {
 
 /// In percent, or 0 below a half. A line that was broken into several is not like the first of them.
 fn likeness(old: &Lines, new: &Lines) -> usize {
-    let (mut i, mut j, mut common) = (0, 0, 0);
+    let mut i = 0;
+    let mut j = 0;
+    let mut common = 0;
     while i < old.len() && j < new.len() {
         let order = old[i].cmp(new[j]);
         common += usize::from(order.is_eq());

@@ -39,7 +39,8 @@ impl<'a> Labels<'a> {
 }
 
 pub fn unified_diff(before: &str, after: &str, labels: Labels, context: usize) -> Patch {
-    let (old, new) = (split_lines(before), split_lines(after));
+    let old = split_lines(before);
+    let new = split_lines(after);
     let edits = edits(&old, &new);
     let mut patch = Patch::default();
     if !edits.is_empty() {
@@ -55,8 +56,10 @@ pub fn unified_diff(before: &str, after: &str, labels: Labels, context: usize) -
 
 /// The removed and the added lines of a patch, without their line feeds, each with its index in its text.
 pub fn changed_lines(patch: &str) -> [Vec<(usize, &str)>; 2] {
-    let (mut removed, mut added) = (Vec::new(), Vec::new());
-    let (mut old, mut new) = (0, 0);
+    let mut removed = Vec::new();
+    let mut added = Vec::new();
+    let mut old = 0;
+    let mut new = 0;
     for line in patch.split_terminator('\n').skip_while(|line| !line.starts_with('@')) {
         if let Some(hunk) = Hunk::from_header(line) {
             old = hunk.old_start.saturating_sub(usize::from(hunk.old_lines > 0));
@@ -94,8 +97,10 @@ impl Patch {
     }
 
     fn push_hunk(&mut self, old: &Lines, new: &Lines, group: &[Edit], context: usize) {
-        let (first, last) = (&group[0], &group[group.len() - 1]);
-        let (leading, trailing) = (context.min(first.old.start), context.min(old.len() - last.old.end));
+        let first = &group[0];
+        let last = &group[group.len() - 1];
+        let leading = context.min(first.old.start);
+        let trailing = context.min(old.len() - last.old.end);
         let old_span = first.old.start - leading..last.old.end + trailing;
         let new_span = first.new.start - leading..last.new.end + trailing;
         let hunk = Hunk {
@@ -148,7 +153,8 @@ impl Hunk {
             let (start, lines) = text.split_once(',').unwrap_or((text, "1"));
             Some((start.parse::<u32>().ok()? as usize, lines.parse::<u32>().ok()? as usize))
         };
-        let ((old_start, old_lines), (new_start, new_lines)) = (span(old)?, span(new)?);
+        let (old_start, old_lines) = span(old)?;
+        let (new_start, new_lines) = span(new)?;
         Some(Self { old_start, old_lines, new_start, new_lines, ..Self::default() })
     }
 }

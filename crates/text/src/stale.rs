@@ -37,9 +37,11 @@ pub struct Mended {
 /// Which of `versions`, given oldest first, `written` started from. `None` stands for `view`, the text that the
 /// writer believed the file to hold.
 pub fn base_in_view(view: &str, versions: &[&str], written: &str) -> Option<usize> {
-    let (view, written) = (bare_lines(view), bare_lines(written));
+    let view = bare_lines(view);
+    let written = bare_lines(written);
     let known: HashSet<&str> = view.iter().copied().collect();
-    let (mut base, mut least) = (None, distance(&view, &unformatted(&view, &written, &known)));
+    let mut base = None;
+    let mut least = distance(&view, &unformatted(&view, &written, &known));
     for (index, version) in versions.iter().enumerate() {
         let version = bare_lines(version);
         let written = unformatted(&version, &written, &known);
@@ -53,7 +55,8 @@ pub fn base_in_view(view: &str, versions: &[&str], written: &str) -> Option<usiz
 
 /// The lines added plus removed on the way from one text to another. One that was only reformatted is neither.
 pub fn line_distance(from: &str, to: &str) -> usize {
-    let (from, to) = (bare_lines(from), bare_lines(to));
+    let from = bare_lines(from);
+    let to = bare_lines(to);
     distance(&from, &unformatted(&from, &to, &HashSet::new()))
 }
 
@@ -63,7 +66,8 @@ pub fn spells_out(inputs: &[String], before: &str, after: &str) -> bool {
     let replaces = texts().filter(|old| !old.is_empty() && before.contains(&**old)).any(|old| {
         texts().any(|new| before.replacen(&*old, &new, 1) == after || before.replace(&*old, &new) == after)
     });
-    let (before, after) = (bare_lines(before), bare_lines(after));
+    let before = bare_lines(before);
+    let after = bare_lines(after);
     let patches = || {
         let signed: HashSet<_> = inputs
             .iter()
@@ -71,7 +75,8 @@ pub fn spells_out(inputs: &[String], before: &str, after: &str) -> bool {
             .filter_map(|line| line.split_at_checked(1))
             .collect();
         let has = |sign, lines: &Lines| lines.iter().all(|line| signed.contains(&(sign, line)));
-        let (edits, kept) = (edits(&before, &after), HashSet::<_>::from_iter(&after));
+        let edits = edits(&before, &after);
+        let kept = HashSet::<_>::from_iter(&after);
         // A patch that only adds can be a whole file.
         edits.iter().any(|edit| before[edit.old.clone()].iter().any(|line| !kept.contains(line)))
             && edits.into_iter().all(|edit| has("-", &before[edit.old]) && has("+", &after[edit.new]))
@@ -97,7 +102,8 @@ pub fn mend(base: &str, earlier: &str, later: &str) -> Mended {
 /// As [`mend`], for two texts that may each have got the same lines from a third.
 pub fn reconcile(base: &str, earlier: &str, later: &str) -> Mended {
     merge_inserting(base, earlier, later, |earlier, later| {
-        let (mut lines, mut done) = (Vec::new(), 0);
+        let mut lines = Vec::new();
+        let mut done = 0;
         for edit in edits(earlier, later) {
             lines.extend(earlier[done..edit.old.end].iter().chain(&later[edit.new]));
             done = edit.old.end;
@@ -135,9 +141,12 @@ fn merge_inserting(
 
 /// The lines that `current` gained over `base` and that `written` lacks, apart from those it only reformatted.
 pub fn dropped_lines<'a>(base: &str, current: &'a str, written: &'a str) -> Vec<&'a str> {
-    let (base, current, written) = (bare_lines(base), bare_lines(current), bare_lines(written));
+    let base = bare_lines(base);
+    let current = bare_lines(current);
+    let written = bare_lines(written);
     let written = unformatted(&current, &written, &base.iter().copied().collect());
-    let (mut gained, mut lacking) = (surplus(&current, &base), surplus(&current, &written));
+    let mut gained = surplus(&current, &base);
+    let mut lacking = surplus(&current, &written);
     let take_one = |counts: &mut HashMap<&str, isize>, line: &str| {
         counts.get_mut(line).is_some_and(|count| std::mem::replace(count, *count - 1) > 0)
     };
@@ -149,8 +158,11 @@ pub fn dropped_lines<'a>(base: &str, current: &'a str, written: &'a str) -> Vec<
 /// The [`dropped_lines`] that were not edited in place. If the writer `may_hold_a_copy` of `base`, a new line is an
 /// edit only of what it resembles more than it does that copy.
 pub fn lost_lines<'a>(base: &str, current: &'a str, written: &'a str, may_hold_a_copy: bool) -> Vec<&'a str> {
-    let (old, now, new) = (bare_lines(base), bare_lines(current), bare_lines(written));
-    let (known, gains): (HashSet<&str>, _) = (old.iter().chain(&now).copied().collect(), edits(&old, &now));
+    let old = bare_lines(base);
+    let now = bare_lines(current);
+    let new = bare_lines(written);
+    let known: HashSet<&str> = old.iter().chain(&now).copied().collect();
+    let gains = edits(&old, &now);
     let mut edited: HashSet<&str> = HashSet::new();
     for edit in edits(&now, &new) {
         let added = &new[edit.new];
@@ -190,12 +202,15 @@ pub fn shows_news(view: &str, text: &str, output: &str) -> bool {
     }
     let shown: HashSet<&str> =
         output.lines().map(str::trim).flat_map(|line| [Some(line), unnumbered(line)]).flatten().collect();
-    let (old, new) = (bare_lines(view), bare_lines(text));
+    let old = bare_lines(view);
+    let new = bare_lines(text);
     let is_shown = |line: &&str| line.trim().is_empty() || shown.contains(line.trim());
-    edits(&old, &new).into_iter().all(|Edit { new: at, .. }| match at.is_empty() {
-        // A deletion is seen by the lines that it leaves side by side.
-        true => new[at.start.saturating_sub(1)..new.len().min(at.end + 1)].iter().all(is_shown),
-        false => new[at].iter().all(is_shown),
+    edits(&old, &new).into_iter().all(|Edit { new: at, .. }| {
+        if at.is_empty() {
+            new[at.start.saturating_sub(1)..new.len().min(at.end + 1)].iter().all(is_shown)
+        } else {
+            new[at].iter().all(is_shown)
+        }
     })
 }
 
@@ -217,7 +232,9 @@ fn distance(from: &Lines, to: &Lines) -> usize {
 fn surplus<'a>(text: &Lines<'a>, other: &Lines<'a>) -> HashMap<&'a str, isize> {
     let mut counts = HashMap::new();
     for (lines, step) in [(text, 1), (other, -1)] {
-        lines.iter().for_each(|line| *counts.entry(*line).or_default() += step);
+        for line in lines {
+            *counts.entry(*line).or_default() += step;
+        }
     }
     counts
 }
@@ -227,7 +244,8 @@ fn surplus<'a>(text: &Lines<'a>, other: &Lines<'a>) -> HashMap<&'a str, isize> {
 /// Counting copies is not enough: among repeated lines, a fresh write can remove another copy of a gained line.
 /// So the write must also have changed the place where that happened.
 fn takes_back(view: &Lines, version: &Lines, written: &Lines) -> bool {
-    let (gained, lacking) = (surplus(version, view), surplus(version, written));
+    let gained = surplus(version, view);
+    let lacking = surplus(version, written);
     let is_taken_back = |line: &&str| {
         is_telling(line) && gained.get(line).zip(lacking.get(line)).is_some_and(|(a, b)| a.signum() * b > 0)
     };
@@ -256,19 +274,22 @@ fn unformatted<'a>(version: &Lines<'a>, written: &Lines<'a>, known: &HashSet<&st
     for Edit { old, new } in edits(version, written) {
         lines.extend(&written[done..new.start]);
         done = new.end;
-        let (old, new) = (&version[old], &written[new]);
+        let old = &version[old];
+        let new = &written[new];
         let [old_keys, new_keys] =
             [old, new].map(|lines| lines.iter().map(|line| substance(line)).collect::<Vec<_>>());
         let [old_keys, new_keys] =
             [&old_keys, &new_keys].map(|keys| keys.iter().map(String::as_str).collect::<Vec<_>>());
         let is_new_layout = |lines: &Lines| lines.iter().any(|line| !known.contains(line));
         let end = Edit { old: old.len()..old.len(), new: new.len()..new.len() };
-        let (mut at_old, mut at_new) = (0, 0);
+        let mut at_old = 0;
+        let mut at_new = 0;
         for part in edits(&old_keys, &new_keys).into_iter().chain([end]) {
             let pairs = old[at_old..part.old.start].iter().zip(&new[at_new..part.new.start]);
             lines.extend(pairs.map(|(old, new)| if is_new_layout(&[new]) { *old } else { *new }));
             (at_old, at_new) = (part.old.end, part.new.end);
-            let (was, is) = (old_keys[part.old.clone()].concat(), new_keys[part.new.clone()].concat());
+            let was = old_keys[part.old.clone()].concat();
+            let is = new_keys[part.new.clone()].concat();
             let is_rewrapped = was == is && is_telling(&is) && is_new_layout(&new[part.new.clone()]);
             lines.extend(if is_rewrapped { &old[part.old] } else { &new[part.new] });
         }

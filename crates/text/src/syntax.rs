@@ -55,8 +55,11 @@ fn tuple_ends(lines: &Lines) -> usize {
 /// For each comma that ends no list and no block, how many words and signs stand before it.
 fn inner_commas(lines: &Lines) -> Vec<usize> {
     let mut tokens = Vec::new();
-    lines.iter().for_each(|line| push_tokens_and_commas(line, &mut tokens));
-    let (mut places, mut before) = (Vec::new(), 0);
+    for line in lines {
+        push_tokens_and_commas(line, &mut tokens);
+    }
+    let mut places = Vec::new();
+    let mut before = 0;
     for (at, pair) in tokens.windows(2).enumerate() {
         match *pair {
             [",", ")" | "]" | "}" | ">"] | ["(" | ")" | "{" | "}" | "\\", _] => {}
@@ -72,7 +75,9 @@ fn inner_commas(lines: &Lines) -> Vec<usize> {
 pub(crate) fn differ_by_redundant_brackets(old: &Lines, new: &Lines) -> bool {
     let [old, new] = [old, new].map(|lines| {
         let mut tokens = Vec::new();
-        lines.iter().for_each(|line| push_tokens(line, &mut tokens));
+        for line in lines {
+            push_tokens(line, &mut tokens);
+        }
         let mut open = Vec::new();
         let mut at = 0;
         while at < tokens.len() {

@@ -27,7 +27,8 @@ impl<'a> IgnoreRules<'a> {
     }
 
     pub(crate) fn git_ignores(&mut self, path: &str, is_folder: bool) -> bool {
-        let (root, inherited) = (self.jail.root(), self.jail.inherited_rules.as_deref());
+        let root = self.jail.root();
+        let inherited = self.jail.inherited_rules.as_deref();
         let rules = self.git.get_or_insert_with(|| matcher(root, is_in_repository(root), inherited));
         rules.as_mut().is_some_and(|rules| rules.matched(path, is_folder).is_ignore())
     }

@@ -214,8 +214,12 @@ impl OpenWorkspaces {
 
     /// Stops watching everything, and leaves it to be opened again at the next start.
     pub fn shut_down(&self) {
-        self.open.lock().drain(..).for_each(|workspace| workspace.recorder().close());
-        self.worktrees.lock().drain(..).for_each(|(worktree, _)| worktree.recorder().close());
+        for workspace in self.open.lock().drain(..) {
+            workspace.recorder().close();
+        }
+        for (worktree, _) in self.worktrees.lock().drain(..) {
+            worktree.recorder().close();
+        }
     }
 
     fn checked_root(&self, path: &str) -> Result<String> {

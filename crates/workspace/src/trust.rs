@@ -35,7 +35,10 @@ pub fn require_approved(
     if !files.is_empty() {
         workspace.recorder().catch_up(Extent::Workspace);
     }
-    files.iter().try_for_each(|file| require_unchanged(workspace, file, granted_at, is_data(file)))
+    for file in files {
+        require_unchanged(workspace, file, granted_at, is_data(file))?;
+    }
+    Ok(())
 }
 
 fn require_unchanged(workspace: &Workspace, file: &Path, granted_at: Time, is_data: bool) -> Result<()> {

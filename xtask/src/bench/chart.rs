@@ -7,7 +7,8 @@ const A_DECADE: f64 = 120.0;
 const ROW: usize = 24;
 
 pub(super) fn draw(races: &[Race]) -> String {
-    let (x, bottom) = (|ratio: f64| LEFT + A_DECADE * ratio.log10(), races.len() * ROW + 36);
+    let x = |ratio: f64| LEFT + A_DECADE * ratio.log10();
+    let bottom = races.len() * ROW + 36;
     let text = |x: f64, y: usize, anchor: &str, text: &str| {
         format!("<text x='{x:.0}' y='{y}' text-anchor='{anchor}'>{text}</text>\n")
     };
@@ -22,7 +23,8 @@ pub(super) fn draw(races: &[Race]) -> String {
         svg += &text(x(ratio), bottom + 18, "middle", &format!("{ratio}×"));
     }
     for (race, top) in races.iter().zip((36..).step_by(ROW)) {
-        let (start, end) = (x(race.ratio.min(1.0)), x(race.ratio.max(1.0)));
+        let start = x(race.ratio.min(1.0));
+        let end = x(race.ratio.max(1.0));
         svg += &format!(
             "<rect x='{start:.0}' y='{top}' width='{:.0}' height='16' fill='#2563d0'/>\n",
             end - start

@@ -83,10 +83,8 @@ fn source_file(busy_lines: usize, beside_git: bool) -> Result<()> {
     for changes in HISTORIES {
         let mut subject = Subject::new(source_lines())?;
         let attach = |name: String| subject.daemon.call("runs::attach", json!({ "name": name }));
-        let (small, runs) = (
-            attach("small".into())?,
-            (0..RUNS).map(|run| attach(format!("run {run}"))).collect::<Result<Vec<_>>>()?,
-        );
+        let small = attach("small".into())?;
+        let runs = (0..RUNS).map(|run| attach(format!("run {run}"))).collect::<Result<Vec<_>>>()?;
         // The small run comes first, so that all the history lies between it and its undo.
         let first = json!({ "path": "f", "content": format!("// The small run's line.\n{}", subject.lines.concat()) });
         let small_run = subject.daemon.with_token(text(&small["token"]));
@@ -171,7 +169,9 @@ fn lock_file() -> Result<()> {
     let mut subjects = Vec::new();
     for rewrites in LOCK_HISTORIES {
         let mut subject = Subject::new((0..LOCK_LINES).map(|at| lock_line(at, 0)).collect())?;
-        (0..rewrites).try_for_each(|_| subject.rewrite())?;
+        for _ in 0..rewrites {
+            subject.rewrite()?;
+        }
         subjects.push(subject);
     }
     let mut times = [Vec::new(), Vec::new()];

@@ -27,11 +27,14 @@ pub(crate) enum Part {
 pub(crate) fn measure(only: Option<Part>, corpus: Option<&Path>) -> Result<()> {
     let corpus = || corpus.map_or_else(corpus::linux, |given| Ok(given.canonicalize()?));
     let parts = if only.is_some() { only.as_slice() } else { Part::value_variants() };
-    parts.iter().try_for_each(|part| match part {
-        Part::Speed => build_release().and_then(|()| speed::measure(&corpus()?)),
-        Part::Opening => build_release().and_then(|()| opening::measure(&corpus()?)),
-        Part::History => build_release().and_then(|()| history::measure()),
-        Part::Trace => build_release().and_then(|()| trace::measure()),
-        Part::Companion => run(&mut cargo("bench --locked --package sidebench-companion --bench intake")),
-    })
+    for part in parts {
+        match part {
+            Part::Speed => build_release().and_then(|()| speed::measure(&corpus()?)),
+            Part::Opening => build_release().and_then(|()| opening::measure(&corpus()?)),
+            Part::History => build_release().and_then(|()| history::measure()),
+            Part::Trace => build_release().and_then(|()| trace::measure()),
+            Part::Companion => run(&mut cargo("bench --locked --package sidebench-companion --bench intake")),
+        }?;
+    }
+    Ok(())
 }

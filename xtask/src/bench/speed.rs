@@ -45,7 +45,8 @@ struct Track<'a> {
 pub(super) fn measure(corpus: &Path) -> Result<()> {
     let tenth = tempfile::tempdir()?;
     corpus::tenth_of(corpus, tenth.path())?;
-    let ((races, costs), (small_races, small_costs)) = (measure_in(corpus)?, measure_in(tenth.path())?);
+    let (races, costs) = measure_in(corpus)?;
+    let (small_races, small_costs) = measure_in(tenth.path())?;
     println!(
         "| Median, ms | Theirs | Ours | Times as fast | A tenth: theirs | Ours | Times as fast |\n|---|---|---|---|---|---|---|"
     );
@@ -75,12 +76,14 @@ fn measure_in(root: &Path) -> Result<(Vec<Race>, Costs)> {
     let before = daemon.cpu_seconds()?;
     thread::sleep(IDLE);
     let idle_ms = (daemon.cpu_seconds()? - before) * 1e3;
-    let (memory, most_memory) = (daemon.megabytes("RssAnon")?, daemon.megabytes("VmHWM")?);
+    let memory = daemon.megabytes("RssAnon")?;
+    let most_memory = daemon.megabytes("VmHWM")?;
 
     // Now that the journal has its baseline, the index can be timed by itself.
     daemon.restart(|home| Ok(fs::remove_dir_all(home.join("index"))?))?;
     daemon.await_ready("index")?;
-    let (build_cpu, index_bytes) = (daemon.cpu_seconds()?, daemon.index_bytes()?);
+    let build_cpu = daemon.cpu_seconds()?;
+    let index_bytes = daemon.index_bytes()?;
     let started = daemon.restart(|_| Ok(()))?;
     daemon.await_ready("index")?;
     let restart_seconds = started.elapsed().as_secs_f64();
@@ -134,10 +137,11 @@ impl Track<'_> {
 
     /// How long it took, and how many lines it printed.
     fn run(&self, words: &[&str]) -> Result<(Duration, usize)> {
-        let (mut command, started) = (Command::new(words[0]), Instant::now());
+        let mut command = Command::new(words[0]);
+        let started = Instant::now();
         let output = command.args(&words[1..]).current_dir(self.root).stdin(Stdio::null()).output();
-        let (output, took) =
-            (output.with_context(|| format!("is {} installed?", words[0]))?, started.elapsed());
+        let output = output.with_context(|| format!("is {} installed?", words[0]))?;
+        let took = started.elapsed();
         ensure!(output.stderr.is_empty(), "{}: {}", words[0], String::from_utf8_lossy(&output.stderr));
         Ok((took, output.stdout.iter().filter(|byte| **byte == b'\n').count()))
     }
@@ -174,7 +178,8 @@ impl Track<'_> {
         let unchanged = race("Status, nothing changed", ROUNDS, |_| self.status())?;
         let found = self.daemon.call("editor::find", json!({ "query": "drivers/net/main.c" }))?;
         let path = found["matches"][0]["path"].as_str().context("this is no Linux tree")?;
-        let (file, original) = (self.root.join(path), fs::read_to_string(self.root.join(path))?);
+        let file = self.root.join(path);
+        let original = fs::read_to_string(self.root.join(path))?;
         let edited = race("Status, after one edit", ROUNDS, |round| {
             fs::write(&file, format!("{original}// {round}\n"))?;
             self.status()
@@ -185,8 +190,8 @@ impl Track<'_> {
     }
 
     fn saves(&self, path: &str, code: &str) -> Result<Race> {
-        let (scratch, text) =
-            (tempfile::tempdir_in(self.root.join(".."))?, code.repeat(1 + (16 << 10) / code.len()));
+        let scratch = tempfile::tempdir_in(self.root.join(".."))?;
+        let text = code.repeat(1 + (16 << 10) / code.len());
         let mut version = self.daemon.call("editor::read", json!({ "path": path }))?["version"].take();
         race("A 16 KiB save, beside a bare durable write", SAVE_ROUNDS, |round| {
             let content = format!("// {round:4}\n{}", &text[..text.floor_char_boundary((16 << 10) - 8)]);

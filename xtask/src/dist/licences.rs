@@ -31,9 +31,9 @@ pub(super) fn gather(repository: &Path, platform: &str) -> Result<String> {
         if texts.is_empty() {
             texts.push("These packages name their licence, and ship no text of it.".into());
         }
-        texts
-            .into_iter()
-            .for_each(|text| _ = by_text.entry(text).or_default().insert(format!("{title} ({licence})")));
+        for text in texts {
+            by_text.entry(text).or_default().insert(format!("{title} ({licence})"));
+        }
     }
     let mut all = "Sidebench is built from the following software, under these licences.\n".to_owned();
     for (text, packages) in by_text {
@@ -45,7 +45,8 @@ pub(super) fn gather(repository: &Path, platform: &str) -> Result<String> {
 fn notices(folder: &Path, depth: usize) -> Result<Vec<String>> {
     let mut texts = Vec::new();
     for entry in fs::read_dir(folder)? {
-        let (path, name) = entry.map(|it| (it.path(), it.file_name().to_string_lossy().to_lowercase()))?;
+        let (path, name) =
+            entry.map(|entry| (entry.path(), entry.file_name().to_string_lossy().to_lowercase()))?;
         match path.is_dir() {
             true if depth > 0 => texts.extend(notices(&path, depth - 1)?),
             false if NOTICES.iter().any(|start| name.starts_with(start)) => {

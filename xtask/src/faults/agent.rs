@@ -26,7 +26,9 @@ pub(crate) fn act_as_agent() -> Result<()> {
             "session/new" => json!({ "sessionId": "one" }),
             "session/prompt" => {
                 let blocks = items(&request["params"]["prompt"]).iter().map(|block| text(&block["text"]));
-                blocks.filter(|prompt| prompt.starts_with("runs/")).try_for_each(write)?;
+                for path in blocks.filter(|prompt| prompt.starts_with("runs/")) {
+                    write(path)?;
+                }
                 json!({ "stopReason": "end_turn" })
             }
             _ => continue,

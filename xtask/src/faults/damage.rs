@@ -32,11 +32,16 @@ fn spoil(file: &Path, rng: &mut Rng) -> Result<()> {
     let length = bytes.len();
     match rng.u8(..3) {
         0 => bytes.truncate(rng.usize(1..length)),
-        1 => bytes[rng.usize(..length) / PAGE_BYTES * PAGE_BYTES..]
-            .iter_mut()
-            .take(PAGE_BYTES)
-            .for_each(|byte| *byte = 0),
-        _ => (0..rng.usize(1..=length / 100)).for_each(|_| bytes[rng.usize(..length)] ^= rng.u8(1..)),
+        1 => {
+            for byte in bytes[rng.usize(..length) / PAGE_BYTES * PAGE_BYTES..].iter_mut().take(PAGE_BYTES) {
+                *byte = 0;
+            }
+        }
+        _ => {
+            for _ in 0..rng.usize(1..=length / 100) {
+                bytes[rng.usize(..length)] ^= rng.u8(1..);
+            }
+        }
     }
     Ok(fs::write(file, bytes)?)
 }
@@ -63,7 +68,10 @@ fn index(trial: &mut Trial, counts: &mut Counts) -> Result<()> {
     await_index(&daemon)?;
     daemon.restart(|home| {
         let folder = fs::read_dir(home.join("index"))?.next().context("there is no index")??.path();
-        fs::read_dir(folder)?.try_for_each(|segment| spoil(&segment?.path(), &mut trial.rng))
+        for segment in fs::read_dir(folder)? {
+            spoil(&segment?.path(), &mut trial.rng)?;
+        }
+        Ok(())
     })?;
     for number in (1..100).step_by(7) {
         let found = daemon.call("editor::search", json!({ "pattern": format!("word{number} ") }))?;
@@ -78,7 +86,9 @@ fn index(trial: &mut Trial, counts: &mut Counts) -> Result<()> {
 fn run_that_deletes(daemon: &Daemon, paths: impl IntoIterator<Item = String>) -> Result<Value> {
     let attached = daemon.call("runs::attach", json!({ "name": "run" }))?;
     let run = daemon.with_token(text(&attached["token"]));
-    paths.into_iter().try_for_each(|path| run.call("editor::delete", json!({ "path": path })).map(drop))?;
+    for path in paths {
+        run.call("editor::delete", json!({ "path": path }))?;
+    }
     let request = json!({ "run_id": attached["run_id"] });
     daemon.call("runs::detach", request.clone()).map(|_| request)
 }

@@ -14,7 +14,8 @@ const FILES: usize = 20;
 pub(super) fn delete_workspaces(trial: &mut Trial) -> Result<Counts> {
     let mut counts = Counts::default();
     for number in 0..trial.rounds(ROUNDS).max(4) {
-        let (is_moved, restarts) = (number % 2 == 1, number % 4 >= 2);
+        let is_moved = number % 2 == 1;
+        let restarts = number % 4 >= 2;
         let what = format!(
             "workspaces {}{}",
             if is_moved { "moved away" } else { "deleted" },
@@ -28,9 +29,13 @@ pub(super) fn delete_workspaces(trial: &mut Trial) -> Result<Counts> {
 
 fn round(trial: &Trial, is_moved: bool, restarts: bool) -> Result<()> {
     let (mut daemon, scratch) = trial.daemon(&env::temp_dir(), "", |root| {
-        (0..FILES).try_for_each(|file| Ok(fs::write(root.join(file.to_string()), format!("{file}\n"))?))
+        for file in 0..FILES {
+            fs::write(root.join(file.to_string()), format!("{file}\n"))?;
+        }
+        Ok(())
     })?;
-    let (root, other) = (daemon.root.clone(), scratch.path().join("other"));
+    let root = daemon.root.clone();
+    let other = scratch.path().join("other");
     fs::create_dir(&other)?;
     daemon.call("editor::workspace::open", json!({ "root": other }))?;
     daemon.call("editor::save", json!({ "root": root, "path": "0", "content": "uncommitted\n" }))?;

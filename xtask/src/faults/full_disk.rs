@@ -27,7 +27,9 @@ pub(super) fn fill(trial: &mut Trial) -> Result<Counts> {
             workers = writers(root, 1)?;
             Ok(())
         })?;
-        (0..ROUNDS_A_HOME).try_for_each(|_| round(&mut daemon, &mut workers, &mut trial.rng, &mut counts))?;
+        for _ in 0..ROUNDS_A_HOME {
+            round(&mut daemon, &mut workers, &mut trial.rng, &mut counts)?;
+        }
     }
     Ok(counts)
 }
@@ -38,7 +40,9 @@ fn round(
     rng: &mut Rng,
     counts: &mut Counts,
 ) -> Result<()> {
-    workers.iter_mut().try_for_each(|worker| worker.prepare(daemon))?;
+    for worker in workers.iter_mut() {
+        worker.prepare(daemon)?;
+    }
     // Otherwise the database would have room in its write-ahead log.
     daemon.restart(|_| Ok(()))?;
     daemon.await_ready("baseline")?;
@@ -76,5 +80,8 @@ fn round(
         daemon.serve()?;
     }
     daemon.await_ready("baseline")?;
-    workers.iter_mut().try_for_each(|worker| worker.check(daemon, counts))
+    for worker in workers.iter_mut() {
+        worker.check(daemon, counts)?;
+    }
+    Ok(())
 }

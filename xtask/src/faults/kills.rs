@@ -23,7 +23,8 @@ const LONGEST_RECOVERY_MS: u64 = 40;
 const AGENTS_GONE_WITHIN: Duration = Duration::from_secs(10);
 
 pub(super) fn kill_at_random(trial: &mut Trial) -> Result<Counts> {
-    let (mut workers, mut counts) = (Vec::new(), Counts::default());
+    let mut workers = Vec::new();
+    let mut counts = Counts::default();
     let (mut daemon, _scratch) = trial.daemon(&env::temp_dir(), "", |root| {
         workers = writers(root, 2)?;
         workers.push(Box::new(Launcher::new(root)));
@@ -43,19 +44,25 @@ fn round(
     rng: &mut Rng,
     counts: &mut Counts,
 ) -> Result<()> {
-    workers.iter_mut().try_for_each(|worker| worker.prepare(daemon))?;
+    for worker in workers.iter_mut() {
+        worker.prepare(daemon)?;
+    }
     let is_over = &AtomicBool::new(false);
     thread::scope(|scope| {
         let mut threads = Vec::new();
         for worker in workers.iter_mut() {
-            let (client, rng) = (daemon.with_token(&daemon.token), rng.fork());
+            let client = daemon.with_token(&daemon.token);
+            let rng = rng.fork();
             threads.push(scope.spawn(move || work(worker.as_mut(), &client, rng, is_over)));
         }
         let longest = LONGEST_LIVES_MS[rng.usize(..LONGEST_LIVES_MS.len())];
         thread::sleep(Duration::from_millis(rng.u64(..longest)));
         is_over.store(true, SeqCst);
         daemon.kill();
-        threads.into_iter().try_for_each(|thread| joined(thread.join()))
+        for thread in threads {
+            joined(thread.join())?;
+        }
+        anyhow::Ok(())
     })?;
     counts.add("kills under load", 1);
     await_no_agent()?;
@@ -65,11 +72,15 @@ fn round(
         daemon.kill();
         counts.add("kills during the next start", 1);
     }
-    workers.iter().try_for_each(|worker| worker.check_disk())?;
+    for worker in workers.iter() {
+        worker.check_disk()?;
+    }
 
     daemon.serve()?;
     daemon.await_ready("baseline")?;
-    workers.iter_mut().try_for_each(|worker| worker.check(daemon, counts))?;
+    for worker in workers.iter_mut() {
+        worker.check(daemon, counts)?;
+    }
     for entry in fs::read_dir(&daemon.root)? {
         let name = entry?.file_name();
         ensure!(!name.to_string_lossy().starts_with('.'), "the temporary file {} is left", name.display());

@@ -27,7 +27,8 @@ const FILES: usize = 2_000;
 const MOST_GROWTH: f64 = 1.2;
 
 pub(super) fn apply(trial: &mut Trial) -> Result<Counts> {
-    let (mut mergers, mut counts) = (Vec::new(), Counts::default());
+    let mut mergers = Vec::new();
+    let mut counts = Counts::default();
     let (daemon, _scratch) = trial.daemon(&env::temp_dir(), "", |root| {
         mergers = Merger::all(root, CLIENTS)?;
         for file in 0..FILES {
@@ -35,7 +36,10 @@ pub(super) fn apply(trial: &mut Trial) -> Result<Counts> {
             fs::write(root.join(format!("{file}.rs")), String::from_iter(lines))?;
         }
         let git = ["init -q", "add -A", "-c user.name=x -c user.email=x@example.invalid commit -qm x"];
-        git.into_iter().try_for_each(|args| run(command("git", args).current_dir(root)))
+        for args in git {
+            run(command("git", args).current_dir(root))?;
+        }
+        Ok(())
     })?;
     let ids = daemon.event_ids()?;
     let follower = thread::spawn(move || Vec::from_iter(ids));
@@ -43,7 +47,9 @@ pub(super) fn apply(trial: &mut Trial) -> Result<Counts> {
     let (memory, rounds) = thread::scope(|scope| {
         let mut threads = Vec::new();
         for (number, merger) in mergers.iter_mut().enumerate() {
-            let (client, root, mut rng) = (daemon.with_token(&daemon.token), &daemon.root, trial.rng.fork());
+            let client = daemon.with_token(&daemon.token);
+            let root = &daemon.root;
+            let mut rng = trial.rng.fork();
             threads.push(scope.spawn(move || {
                 let rounds = (0..).take_while(|_| !is_over.load(SeqCst)).map(|_| {
                     merger.step(&client).and_then(|()| round(&client, root, number, &mut rng)).map(|()| 1)
@@ -57,7 +63,9 @@ pub(super) fn apply(trial: &mut Trial) -> Result<Counts> {
     });
     let rounds = rounds?;
     counts.add("rounds of 13 calls, none refused", rounds);
-    mergers.iter_mut().try_for_each(|merger| merger.check(&daemon, &mut counts))?;
+    for merger in &mut mergers {
+        merger.check(&daemon, &mut counts)?;
+    }
     drop(daemon);
     let ids = joined(follower.join());
     ensure!(ids.array_windows().all(|[a, b]| a + 1 == *b), "the event stream skipped or repeated");
@@ -71,11 +79,12 @@ pub(super) fn apply(trial: &mut Trial) -> Result<Counts> {
 /// An outside write, a run that edits and is undone, and what an editor asks meanwhile.
 fn round(client: &Client, root: &Path, number: usize, rng: &mut Rng) -> Result<()> {
     let file = rng.usize(..FILES / CLIENTS) * CLIENTS + number;
-    let (path, word) = (format!("{file}.rs"), format!("value_{file}_7 "));
+    let path = format!("{file}.rs");
+    let word = format!("value_{file}_7 ");
     fs::write(root.join(format!("outside-{number}")), rng.u64(..).to_string())?;
     let attached = client.call("runs::attach", json!({ "name": format!("client {number}") }))?;
-    let (run, run_id) =
-        (client.with_token(text(&attached["token"])), json!({ "run_id": attached["run_id"] }));
+    let run = client.with_token(text(&attached["token"]));
+    let run_id = json!({ "run_id": attached["run_id"] });
     run.call("editor::read", json!({ "path": path }))?;
     run.call(
         "editor::edit",
@@ -102,9 +111,11 @@ fn sample(daemon: &Daemon, duration: Duration) -> Result<Vec<f64>> {
             samples.push(daemon.megabytes("RssAnon")?);
         }
         samples.sort_by(f64::total_cmp);
-        let (seconds, median) = ((duration / PERIODS * number).as_secs(), samples[samples.len() / 2]);
-        let (threads, descriptors, stored) =
-            (daemon.count("task")?, daemon.count("fd")?, daemon.stored_bytes()? / 1_000_000);
+        let seconds = (duration / PERIODS * number).as_secs();
+        let median = samples[samples.len() / 2];
+        let threads = daemon.count("task")?;
+        let descriptors = daemon.count("fd")?;
+        let stored = daemon.stored_bytes()? / 1_000_000;
         println!("| {seconds} | {median:.1} | {threads} | {descriptors} | {stored} |");
         Ok(median)
     };

@@ -96,7 +96,9 @@ pub(crate) fn inflict(Options { parts, binary, percent, seed, sandboxed }: Optio
         };
         let counts = counts.with_context(|| format!("{name} failed with --seed {seed}"))?;
         println!("{name}, with --seed {seed}:");
-        counts.0.iter().for_each(|(outcome, count)| println!("{count:>10}  {outcome}"));
+        for (outcome, count) in &counts.0 {
+            println!("{count:>10}  {outcome}");
+        }
     }
     Ok(())
 }

@@ -37,7 +37,10 @@ pub(super) fn test(trial: &Trial) -> Result<Counts> {
             "add -A",
             "commit -qm x",
         ];
-        git.into_iter().try_for_each(|args| run(command("git", args).current_dir(root)))
+        for args in git {
+            run(command("git", args).current_dir(root))?;
+        }
+        Ok(())
     })?;
     agent::define(&daemon, &daemon.root)?;
     daemon.call("editor::save", json!({ "path": "f", "content": "a\nB\nc\n" }))?;

@@ -118,7 +118,8 @@ impl Worker for Saver {
     }
 
     fn check(&mut self, client: &Client, counts: &mut Counts) -> Result<()> {
-        let (found, acknowledged) = (self.found()?, self.progress.acknowledged);
+        let found = self.found()?;
+        let acknowledged = self.progress.acknowledged;
         let log = client.call("journal::log", json!({ "path": self.file, "limit": 2 }))?;
         let show = |change: &Value| {
             Ok(client.call("journal::show", json!({ "change_id": change["id"] }))?["content"].take())

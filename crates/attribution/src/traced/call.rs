@@ -88,8 +88,8 @@ pub(super) struct Call {
     pub(super) act: Act,
     pub(super) thread: Thread,
     pub(super) announced_at: Instant,
-    /// The last notice that the call would cause has come.
-    pub(super) has_last_notice: bool,
+    /// When the last notice that the call would cause came, if it has.
+    pub(super) last_notice_at: Option<Instant>,
     pub(super) status: Status,
     pub(super) checked_at: Instant,
 }
@@ -131,15 +131,19 @@ impl Call {
             act,
             thread,
             announced_at: now,
-            has_last_notice: false,
+            last_notice_at: None,
             status: Status::Announced,
             checked_at: now,
         }
     }
 
+    pub(super) fn has_last_notice(&self) -> bool {
+        self.last_notice_at.is_some()
+    }
+
     /// When to check whether the call has ended.
     pub(super) fn next_check(&self) -> Option<Instant> {
-        if self.has_last_notice {
+        if self.has_last_notice() {
             return Some(self.announced_at);
         }
         (self.status != Status::HoldsFileOpen).then(|| self.checked_at + WAIT_FOR_CALL)

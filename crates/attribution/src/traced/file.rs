@@ -3,8 +3,9 @@
 use std::time::Instant;
 
 use super::call::{Call, Status};
-use super::{Act, CallState, Notice, Progress, TracedEvidence, TracedWriter};
+use super::{Act, CallState, Notice, Progress, TracedWriter};
 use crate::Evidence;
+use sidebench_types::Time;
 
 /// The file as it was just after a traced write. With it, an untraced write that follows is a change of its own.
 pub(super) struct Checkpoint<Content> {
@@ -42,7 +43,7 @@ impl<Content> FileActivity<Content> {
 
     /// Whether a notice has come that only a check can confirm as a call's.
     pub(super) fn awaits_check(&self) -> bool {
-        self.calls.iter().any(|call| call.has_last_notice)
+        self.calls.iter().any(|call| call.has_last_notice())
     }
 
     pub(super) fn has_one_writer(&self) -> bool {
@@ -94,15 +95,15 @@ impl<Content> FileActivity<Content> {
     fn match_with_call(&mut self, notice: Notice) -> Option<Act> {
         let mut openers = Vec::new();
         for call in &self.calls {
-            if call.act == Act::Open && !call.has_last_notice {
+            if call.act == Act::Open && !call.has_last_notice() {
                 openers.push(call.writer.clone());
             }
         }
         let ended = notice.ends();
         let (act, writers) =
-            match self.calls.iter_mut().find(|call| call.act == ended && !call.has_last_notice) {
+            match self.calls.iter_mut().find(|call| call.act == ended && !call.has_last_notice()) {
                 Some(call) => {
-                    call.has_last_notice = true;
+                    call.last_notice_at = Some(self.last_notice_at);
                     (ended, if ended == Act::Open { openers } else { vec![call.writer.clone()] })
                 }
                 None if matches!(notice, Notice::Left | Notice::Arrived) => {
@@ -124,7 +125,7 @@ impl<Content> FileActivity<Content> {
     /// Ends the calls that a check, which began at `began`, found to be over.
     pub(super) fn apply_check(&mut self, began: Instant, state_of: impl Fn(&Call) -> Option<CallState>) {
         let is_quiet = self.last_notice_at < began;
-        let has_every_close = self.calls.iter().all(|call| call.act != Act::Open || call.has_last_notice);
+        let has_every_close = self.calls.iter().all(|call| call.act != Act::Open || call.has_last_notice());
         for mut call in std::mem::take(&mut self.calls) {
             let Some(state) = state_of(&call).filter(|_| call.announced_at < began) else {
                 self.calls.push(call);
@@ -136,13 +137,15 @@ impl<Content> FileActivity<Content> {
                 _ if call.act == Act::Open && state.is_open => {
                     call.status = Status::HoldsFileOpen;
                     if is_quiet {
-                        call.has_last_notice = false;
+                        call.last_notice_at = None;
                         // Each open has had a close and yet this one is left, so one close was someone else's.
                         self.has_untraced_write |= has_every_close;
                     }
                 }
                 Progress::Past => continue,
-                Progress::Slept if call.has_last_notice || call.status == Status::HoldsFileOpen => {
+                // The thread was looked at before the notice came, so it is looked at again.
+                Progress::Slept if call.last_notice_at.is_some_and(|at| at >= began) => {}
+                Progress::Slept if call.has_last_notice() || call.status == Status::HoldsFileOpen => {
                     // A stalled call may have failed long ago, and then the notices were someone else's.
                     self.has_untraced_write |= call.status == Status::Stalled;
                     continue;
@@ -177,4 +180,11 @@ impl<Content> FileActivity<Content> {
         }
         Some(TracedEvidence { evidence, since })
     }
+}
+
+/// The evidence on a file's unrecorded writes.
+pub struct TracedEvidence {
+    pub evidence: Vec<Evidence>,
+    /// When the earliest of the writers began its work. It did not create a file that is older.
+    pub since: Time,
 }

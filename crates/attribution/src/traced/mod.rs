@@ -13,4 +13,5 @@ mod file;
 mod writes;
 
 pub use call::{Act, CallState, Notice, Progress, Thread, Touch, TracedWriter};
-pub use writes::{DueCheck, TracedEvidence, TracedWrites};
+pub use file::TracedEvidence;
+pub use writes::{DueCheck, TracedWrites};

@@ -6,10 +6,10 @@ use std::time::Instant;
 use sidebench_types::Time;
 
 use super::call::Call;
-use super::file::{Checkpoint, FileActivity};
+use super::file::{Checkpoint, FileActivity, TracedEvidence};
 use super::{Act, CallState, Notice, Thread, Touch, TracedWriter};
+use crate::Author;
 use crate::windows::{SHARED_FILE, WAIT_FOR_CLOSE, WAIT_FOR_OTHER_RUN};
-use crate::{Author, Evidence};
 
 /// Bounds the memory that checkpoints take.
 const MOST_CHECKPOINTS: usize = 256;
@@ -21,13 +21,6 @@ pub struct TracedWrites<Content> {
     announced_paths: Vec<String>,
     /// When each file last had an untraced write.
     untraced_at: HashMap<String, Instant>,
-}
-
-/// The evidence on a file's unrecorded writes.
-pub struct TracedEvidence {
-    pub evidence: Vec<Evidence>,
-    /// When the earliest of the writers began its work. It did not create a file that is older.
-    pub since: Time,
 }
 
 /// A file whose calls may have ended.
@@ -200,7 +193,7 @@ impl<Content> TracedWrites<Content> {
     pub fn is_busy(&self, path: &str, author: &Author, now: Instant) -> bool {
         let Some(file) = self.files.get(path) else { return false };
         file.calls.iter().any(|call| {
-            !call.has_last_notice
+            !call.has_last_notice()
                 && !call.writer.author.is_same_as(author)
                 && now < call.announced_at + WAIT_FOR_OTHER_RUN
         })

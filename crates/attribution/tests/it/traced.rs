@@ -7,7 +7,7 @@ use sidebench_attribution::traced::{
 };
 use sidebench_types::Time;
 
-use self::Event::{Call, Check, CheckOpen, Heard, Lost, Wait};
+use self::Event::{Call, Check, CheckOpen, Heard, Lost, OvertakenCheck, Wait};
 use crate::{credit_for, run, summary};
 
 #[derive(Debug, Clone, Copy)]
@@ -18,6 +18,8 @@ enum Event {
     Check(Progress),
     /// They find the file open.
     CheckOpen,
+    /// They found the threads asleep, just before the last notices came.
+    OvertakenCheck,
     Wait(u64),
     Lost,
 }
@@ -44,9 +46,15 @@ impl Timeline {
                 let touch = Touch { path: "f".into(), act, is_folder: false };
                 self.writes.add_call(&writer, Thread::default(), &[touch], |_| false, self.now);
             }
-            Heard(notice) => drop(self.writes.add_notice("f", notice, self.now)),
+            Heard(notice) => {
+                self.writes.add_notice("f", notice, self.now);
+            }
             Check(progress) => self.check(CallState { progress, is_open: false }),
             CheckOpen => self.check(CallState { progress: Progress::Slept, is_open: true }),
+            OvertakenCheck => {
+                let state = CallState { progress: Progress::Slept, is_open: false };
+                self.writes.apply_check("f", self.now - Duration::from_millis(5), |_, _| Some(state), None);
+            }
             Wait(millis) => self.now += Duration::from_millis(millis),
             Lost => self.writes.lose_notices(self.now),
         }
@@ -95,6 +103,7 @@ fn each_timeline_gives_its_credit() {
         // However long a call takes, it stays its run's.
         (&[OPEN, Wait(600), IN_CALL, Wait(9000), IN_CALL, WRITTEN, CLOSED, PAST], TRACED),
         (&[OPEN, Wait(600), SLEPT, Wait(9000), SLEPT, WRITTEN, CLOSED, PAST],     TRACED),
+        (&[OPEN, Wait(600), SLEPT, WRITTEN, CLOSED, OvertakenCheck, PAST],        TRACED),
         (&[rename, Wait(600), IN_CALL, arrived, SLEPT],                           TRACED),
         // A thread that only sleeps may have had a slow call, or a failed one.
         (&[rename, Wait(600), SLEPT, arrived, SLEPT],                             SHARED),

@@ -21,8 +21,14 @@ pub(crate) fn encode(message: &Value) -> String {
 
 /// Reads until the output ends, or a message is oversized.
 pub(crate) fn decode(mut output: impl BufRead, mut emit: impl FnMut(Piece)) {
-    let (mut line, mut announced, mut byte) = (Vec::new(), None::<u64>, [0]);
-    let mut emit = |piece: Option<Piece>| piece.into_iter().for_each(&mut emit);
+    let mut line = Vec::new();
+    let mut announced = None::<u64>;
+    let mut byte = [0];
+    let mut emit = |piece: Option<Piece>| {
+        if let Some(piece) = piece {
+            emit(piece);
+        }
+    };
     while output.read_exact(&mut byte).is_ok() {
         line.push(byte[0]);
         if let Some(length) = announced.take_if(|_| line.ends_with(BODY_START)) {

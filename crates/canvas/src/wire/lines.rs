@@ -26,6 +26,8 @@ pub(crate) fn decode(mut output: impl BufRead, mut emit: impl FnMut(Piece)) {
         }
         let json = parse_leniently::<Value>(&line);
         let message = json.ok().filter(|json| json["envelope"] == ENVELOPE && json["type"].is_string());
-        message.map(Piece::Message).or_else(|| stray(&line)).into_iter().for_each(&mut emit);
+        if let Some(piece) = message.map(Piece::Message).or_else(|| stray(&line)) {
+            emit(piece);
+        }
     }
 }

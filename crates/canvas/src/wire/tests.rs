@@ -19,7 +19,8 @@ impl Read for Chunked<'_> {
 }
 
 fn both(bytes: &[u8], sizes: &[usize]) -> [Vec<Piece>; 2] {
-    let (mut framed, mut lined) = (Vec::new(), Vec::new());
+    let mut framed = Vec::new();
+    let mut lined = Vec::new();
     let output = || BufReader::new(Chunked(bytes, sizes.iter().cycle()));
     frames::decode(output(), |piece| framed.push(piece));
     lines::decode(output(), |piece| lined.push(piece));

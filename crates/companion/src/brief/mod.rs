@@ -1,19 +1,20 @@
 //! The brief that lets an agent go on where the person left off. No model is involved.
 
+mod contents;
 mod wording;
 
 use std::cmp::Reverse;
 use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{RunId, RunStatus, RunWrite, Source, Subject, Time};
+use sidebench_store::{RunWrite, Source, Subject, Time};
 use sidebench_workspace::git::{GitState, GitStatus};
 use sidebench_workspace::{Extent, Workspace};
 pub(crate) use wording::without_brief;
 
+pub use self::contents::Brief;
+use self::contents::{BriefEntry, BriefFile, BriefGit, BriefRun, LastVerification};
 use crate::Companion;
 use crate::episodes::NOTICE;
 use crate::fold::{Stretch, fold, until};
@@ -26,86 +27,11 @@ const EPISODES_READ: RangeInclusive<usize> = 3..=20;
 const FILES_LISTED: usize = 8;
 const RUNS_LISTED: usize = 5;
 
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct Brief {
-    /// Says that all this is data.
-    pub notice: String,
-    pub root: String,
-    /// All of the following in words, ready to be added to a prompt.
-    pub text: String,
-    /// When the editor last reported from this workspace. Null if it has not.
-    pub last_active_at: Option<Time>,
-    /// The file that the person was in last.
-    pub last_file: Option<BriefFile>,
-    /// What they saved: the latest episode's files first, and within an episode those saved most often.
-    pub saved: Vec<BriefFile>,
-    /// What they only looked at, ranked in the same way.
-    pub viewed: Vec<BriefFile>,
-    /// The last build or test, or else the last task of another kind.
-    pub verification: Option<LastVerification>,
-    /// If that is a build, the last test if it failed; and the other way round.
-    pub still_failing: Option<LastVerification>,
-    /// The runs that changed files since the last save. Those that touched the person's files come first.
-    pub runs: Vec<BriefRun>,
-    /// Null if the folder is in no repository, or is not an open workspace.
-    pub git: Option<BriefGit>,
-}
-
-#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
-pub struct BriefFile {
-    pub path: String,
-    pub count: u32,
-    pub last_at: Time,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct LastVerification {
-    pub kind: String,
-    pub result: String,
-    pub at: Time,
-    /// Whether the person or a run has changed a file since.
-    pub outdated: bool,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct BriefRun {
-    pub run_id: RunId,
-    pub name: String,
-    pub title: String,
-    pub status: RunStatus,
-    pub last_at: Time,
-    /// How many files it changed.
-    pub file_count: usize,
-    /// The first few, beginning with those that the person saved.
-    pub paths: Vec<String>,
-    /// Whether the person had saved any of them.
-    pub overlaps: bool,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct BriefGit {
-    /// Null when HEAD is detached.
-    pub branch: Option<String>,
-    pub ahead: u32,
-    pub behind: u32,
-    /// The subject of the last commit.
-    pub head: Option<String>,
-    /// How many files are not committed.
-    pub uncommitted: usize,
-    /// The first few, beginning with conflicts and with those that the person saved.
-    pub entries: Vec<BriefEntry>,
-}
-
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
-pub struct BriefEntry {
-    pub path: String,
-    pub state: GitState,
-}
-
 impl Companion {
     /// `workspace` is the one at `root`, if that is open.
     pub fn brief(&self, root: &str, workspace: Option<&Workspace>) -> Result<Brief> {
-        let (place, mut unread) = (Location::named(root)?.swap_remove(0), Vec::new());
+        let place = Location::named(root)?.swap_remove(0);
+        let mut unread = Vec::new();
         let stretches = self.recall(&place).unwrap_or_else(|error| {
             unread.push(("Editor activity", error.message));
             vec![]
@@ -143,7 +69,8 @@ impl Companion {
                 Location::of(&subject).filter(|_| subject.source == Source::Editor)?.relative_to(place)?;
             Some((0, Subject { path: subject.path.is_some().then_some(path), ..subject }))
         };
-        let (mut stretches, mut has_save) = (Vec::new(), false);
+        let mut stretches = Vec::new();
+        let mut has_save = false;
         fold(self.recorder.lock().log()?, self.kept(), seen_from_here, |stretch| {
             has_save |= !stretch.sum_by_path(Some(SAVE)).is_empty();
             stretches.push(stretch);
@@ -167,7 +94,7 @@ impl Brief {
         };
         let mut kinds = HashSet::new();
         let (others, checks): (Vec<_>, Vec<_>) = (stretches.iter())
-            .flat_map(|stretch| stretch.sum_by(|it| verification(it.event.as_deref()?)))
+            .flat_map(|stretch| stretch.sum_by(|stretch| verification(stretch.event.as_deref()?)))
             .filter(|((kind, _), _)| kinds.insert(*kind))
             .map(|((kind, result), sum)| LastVerification {
                 kind: kind.into(),
@@ -204,7 +131,8 @@ fn runs_since(workspace: &Workspace, since: Time, own: &HashSet<&str>) -> Result
         writes.sort_by(|a, b| a.run_id.cmp(&b.run_id));
         let mut runs = Vec::new();
         for writes in writes.chunk_by_mut(|a, b| a.run_id == b.run_id) {
-            let (run, last_at) = (db.stored_run(&writes[0].run_id)?, writes[0].last_at);
+            let run = db.stored_run(&writes[0].run_id)?;
+            let last_at = writes[0].last_at;
             let is_own = |write: &RunWrite| own.contains(write.path.as_str());
             writes.sort_by_key(|write| !is_own(write));
             runs.push(BriefRun {

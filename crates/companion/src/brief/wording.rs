@@ -3,7 +3,7 @@
 use serde::Serialize;
 use sidebench_store::Time;
 
-use super::{Brief, BriefFile, BriefGit, BriefRun, LastVerification};
+use super::contents::{Brief, BriefFile, BriefGit, BriefRun, LastVerification};
 use crate::episodes::NOTICE;
 
 const MAX_NAME_CHARACTERS: usize = 200;

@@ -31,7 +31,8 @@ fn it_is_off_until_it_is_switched_on_and_the_choice_lasts() {
 
 #[test]
 fn only_one_of_a_users_daemons_records() {
-    let (fixture, other_home) = (Fixture::new(), tempfile::tempdir().unwrap());
+    let fixture = Fixture::new();
+    let other_home = tempfile::tempdir().unwrap();
     let other = open(&Arc::new(Store::open(other_home.path(), Clock::system()).unwrap()), &fixture.user_home);
     other.set_capture(On).unwrap();
     assert_eq!(other.status().unwrap().reason, Some(CaptureNotOwned));
@@ -102,9 +103,10 @@ fn a_damaged_history_can_be_deleted_and_a_newer_one_is_left_alone() {
         let file = fixture.store.home().join("activity.db");
         fixture.companion.set_capture(Off).unwrap();
         let fixture = fixture.restart();
-        match is_newer {
-            true => fixture.sql("activity.db", "PRAGMA user_version = 99"),
-            false => fs::write(&file, "DAMAGED".repeat(1000)).unwrap(),
+        if is_newer {
+            fixture.sql("activity.db", "PRAGMA user_version = 99")
+        } else {
+            fs::write(&file, "DAMAGED".repeat(1000)).unwrap()
         }
         let before = fs::read(&file).unwrap();
         fixture.companion.set_capture(On).unwrap();

@@ -80,8 +80,9 @@ fn a_list_is_narrowed_by_folder_time_and_words_but_its_episodes_stay_whole() {
     assert_eq!([2, 3].map(truncated), [true, false]);
 
     let search = |request| fixture.companion.search(&from_value(request).unwrap());
-    let found =
-        |request| search(request).unwrap().episodes.iter().map(|it| it.root.clone()).collect::<Vec<_>>();
+    let found = |request| {
+        search(request).unwrap().episodes.iter().map(|episode| episode.root.clone()).collect::<Vec<_>>()
+    };
     assert_eq!(found(json!({ "query": " PARSER " })), ["/w2", "/w"]);
     assert_eq!(found(json!({ "query": "parser", "root": "/w" })), ["/w"]);
     assert_eq!(found(json!({ "query": "failure parser" })), ["/w"]);

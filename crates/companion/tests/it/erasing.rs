@@ -63,9 +63,10 @@ fn a_deletion_that_failed_halfway_is_finished_by_the_next_or_at_the_next_start()
         );
         assert!(fixture.companion.delete(&request, None).is_err() && fixture.is_on_disk("DOOMED"));
         fixture.sql("sidebench.db", "DROP TRIGGER refuse");
-        match is_retried {
-            true => assert_eq!(fixture.companion.delete(&request, None).unwrap_err().code, Code::NotFound),
-            false => fixture.companion.apply_retention().unwrap(),
+        if is_retried {
+            assert_eq!(fixture.companion.delete(&request, None).unwrap_err().code, Code::NotFound)
+        } else {
+            fixture.companion.apply_retention().unwrap()
         }
         assert!(!fixture.is_on_disk("DOOMED"));
     }
@@ -109,7 +110,8 @@ fn deleting_the_middle_of_an_episode_splits_it() {
 fn an_unclear_request_deletes_nothing() {
     let fixture = Fixture::new();
     fixture.view("/w", "f");
-    let (now, later) = (Time(START), Time(START + 1));
+    let now = Time(START);
+    let later = Time(START + 1);
     let refusal =
         |request, only| fixture.companion.delete(&from_value(request).unwrap(), only).unwrap_err().code;
     for request in [

@@ -78,12 +78,12 @@ fn unclaimed_credentials_are_revoked_after_five_minutes() {
             fs::rename(&file, file.with_extension("json.claimed-1")).unwrap();
         }
         fixture.pass(5 * MINUTE - 1);
-        assert!(fixture.companion.settle_handovers().unwrap());
+        assert!(fixture.companion.finish_handovers().unwrap());
         assert_eq!(fixture.work(&staged), [true; 2]);
         fixture.pass(if case == "the clock was set back" { -DAY } else { 1 });
         match case {
             "no daemon ran" => fixture = fixture.restart(),
-            _ => assert!(!fixture.companion.settle_handovers().unwrap()),
+            _ => assert!(!fixture.companion.finish_handovers().unwrap()),
         }
         assert_eq!(fixture.work(&staged), [false; 2], "{case}");
         assert_eq!(fs::read_dir(file.parent().unwrap()).unwrap().count(), 0, "{case}");

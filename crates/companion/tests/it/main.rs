@@ -62,8 +62,10 @@ fn with(mut body: Value, fields: Value) -> Value {
 impl Fixture {
     /// Paired, and otherwise as at first.
     fn untouched() -> Self {
-        let (folder, now) = (tempfile::tempdir().unwrap(), Arc::new(AtomicI64::new(START)));
-        let (user_home, clock) = (folder.path().canonicalize().unwrap(), now.clone());
+        let folder = tempfile::tempdir().unwrap();
+        let now = Arc::new(AtomicI64::new(START));
+        let user_home = folder.path().canonicalize().unwrap();
+        let clock = now.clone();
         let clock = Clock::new(move || {
             SystemTime::UNIX_EPOCH + Duration::from_millis(clock.load(Ordering::SeqCst) as u64)
         });

@@ -178,7 +178,9 @@ fn each_token_may_send_1200_in_any_minute() {
     let fixture = Fixture::new();
     fixture.companion.set_capture(CaptureState::Paused).unwrap();
     let admitted = || (0..2000).take_while(|_| fixture.send(json!({})).is_ok()).count();
-    (0..200).for_each(|_| drop(fixture.send(json!({}))));
+    for _ in 0..200 {
+        let _ = fixture.send(json!({}));
+    }
     fixture.pass(30 * SECOND + 500);
     assert_eq!(admitted(), 1000);
     assert_eq!(fixture.send(json!({})), Err(Refusal::TooFast { per_minute: 1200, retry_after_s: 30 }));

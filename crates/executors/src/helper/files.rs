@@ -15,13 +15,13 @@ use sidebench_store::{AuthorKind, ChangeId, Clock, FileState, Store};
 use sidebench_workspace::{CloseWatch, Extent, INHERITED_RULES, OpenWorkspaces, Workspace};
 
 use crate::leftovers::leftovers;
-use crate::nest::{self, Nest};
 use crate::pipe::wire::{Manifest, Seen};
+use crate::run_folder::{self, RunFolder};
 
 const JOURNAL: &str = "journal";
 
 pub(super) struct Files {
-    pub(super) nest: Nest,
+    pub(super) run_folder: RunFolder,
     pub(super) tree: PathBuf,
     pub(super) obstacle: super::traced::Obstacle,
     max_file_bytes: usize,
@@ -30,10 +30,10 @@ pub(super) struct Files {
 }
 
 impl Files {
-    pub(super) fn new(nest: Nest, tree_name: &str, max_file_bytes: usize) -> Self {
+    pub(super) fn new(run_folder: RunFolder, tree_name: &str, max_file_bytes: usize) -> Self {
         Self {
-            tree: nest.0.join(tree_name),
-            nest,
+            tree: run_folder.0.join(tree_name),
+            run_folder,
             max_file_bytes,
             obstacle: Arc::default(),
             open: Mutex::default(),
@@ -43,18 +43,20 @@ impl Files {
 
     /// The copy appears whole or not at all, and never in the place of another.
     pub(super) fn fill(&self, inherited_rules: &str, archive: impl Read) -> Result<()> {
-        let incoming = self.nest.note("incoming");
+        let incoming = self.run_folder.note("incoming");
         let fill = || {
-            [&incoming, &self.nest.note(JOURNAL)].into_iter().try_for_each(|stale| nest::remove(stale))?;
+            for stale in [&incoming, &self.run_folder.note(JOURNAL)] {
+                run_folder::remove(stale)?;
+            }
             fs::create_dir(&incoming)?;
             let mut archive = tar::Archive::new(zstd::Decoder::new(archive)?.single_frame());
             archive.set_preserve_permissions(true);
             archive.unpack(&incoming)?;
             // An archive that is cut between two files looks complete, but its compression does not.
             io::copy(&mut archive.into_inner(), &mut io::sink())?;
-            fs::create_dir(self.nest.note(JOURNAL))?;
-            fs::write(self.nest.note(JOURNAL).join(INHERITED_RULES), inherited_rules)?;
-            self.nest.mark_copied()?;
+            fs::create_dir(self.run_folder.note(JOURNAL))?;
+            fs::write(self.run_folder.note(JOURNAL).join(INHERITED_RULES), inherited_rules)?;
+            self.run_folder.mark_copied()?;
             fs::rename(&incoming, &self.tree)
         };
         fill().about(&self.tree.to_string_lossy())
@@ -65,7 +67,7 @@ impl Files {
         if let Some((_, workspace, _)) = &*open {
             return Ok(workspace.clone());
         }
-        let home = self.nest.note(JOURNAL);
+        let home = self.run_folder.note(JOURNAL);
         // A large file's version depends on this limit, and both sides have to give it the same.
         let settings = format!("max_file_bytes = {}\n", self.max_file_bytes);
         fs::create_dir_all(&home)
@@ -75,7 +77,11 @@ impl Files {
         store.apply_retention(|_| Ok(()))?;
         let listener = self.listener.clone();
         // If the stream is full, the daemon has enough to wake it.
-        store.on_commit(move || listener.lock().iter_mut().for_each(|stream| drop(stream.write(&[0]))));
+        store.on_commit(move || {
+            for stream in listener.lock().iter_mut() {
+                let _ = stream.write(&[0]);
+            }
+        });
         let workspaces = OpenWorkspaces::resume(store)?;
         let workspace = workspaces.open(&self.tree.to_string_lossy())?;
         workspace.recorder().await_baseline();
@@ -102,7 +108,9 @@ impl Files {
         watch_closely: &[String],
     ) -> Result<Seen> {
         let workspace = self.caught_up()?;
-        watch_closely.iter().for_each(|path| workspace.recorder().activity().watch_closely(path));
+        for path in watch_closely {
+            workspace.recorder().activity().watch_closely(path);
+        }
         // Nothing else is recorded while it is held.
         let batch = workspace.files().begin_mirror_batch()?;
         // What the worktree's journal follows is followed here too, also if it is ignored.
@@ -134,16 +142,18 @@ impl Files {
     }
 
     pub(super) fn leftovers(&self, commit: Option<&str>) -> Result<Vec<String>> {
-        leftovers(&self.nest, &self.tree, &*self.caught_up()?, commit)
+        leftovers(&self.run_folder, &self.tree, &*self.caught_up()?, commit)
     }
 
     pub(super) fn remove(&self) -> Result<()> {
         self.close();
-        nest::remove(&self.nest.0).about(&self.nest.0.to_string_lossy())
+        run_folder::remove(&self.run_folder.0).about(&self.run_folder.0.to_string_lossy())
     }
 
     pub(super) fn close(&self) {
-        self.open.lock().take().iter().for_each(|(workspaces, ..)| workspaces.shut_down());
+        if let Some((workspaces, ..)) = &self.open.lock().take() {
+            workspaces.shut_down();
+        }
     }
 
     /// A journal that has stopped recording, as on a full disk, must not pass for one with nothing to report.

@@ -2,7 +2,7 @@
 //! files, and carries its connections. It opens no port, and when the pipe closes it ends all that it started.
 
 mod files;
-mod tenure;
+mod takeover;
 mod traced;
 
 use std::io;
@@ -18,12 +18,12 @@ use sidebench_error::{Error, IoContext, Result};
 
 use self::files::Files;
 use crate::ide::code_server::{self, Daemon};
-use crate::nest::Nest;
 use crate::pipe::duplex::splice;
 use crate::pipe::mux::{Mux, Side};
 use crate::pipe::wire::{self, Assignment, Greeting, Request};
 use crate::pipe::{processes, transfers};
 use crate::program::Launcher;
+use crate::run_folder::RunFolder;
 
 /// Longer than a supervisor takes to end a program that ignores it.
 const CHILDREN_PATIENCE: Duration = Duration::from_secs(10);
@@ -47,8 +47,9 @@ pub fn serve(assignment: &str) -> Result<()> {
     })?;
     let Assignment { dir, run_id, tree_name, path, silence_s, max_file_bytes } = assignment;
     let mux = Mux::new(Side::Helper, Duration::from_secs(silence_s), io::stdout());
-    let nest = Nest(dir.join("runs").join(run_id.as_str()));
-    let _tenure = tenure::take(&nest).about(&nest.0.to_string_lossy())?;
+    let run_folder = RunFolder(dir.join("runs").join(run_id.as_str()));
+    let _only_helper =
+        takeover::replace_earlier_helper(&run_folder).about(&run_folder.0.to_string_lossy())?;
 
     // The path of a socket has room for about 100 bytes, which the run's own folder may not leave.
     let sockets = crate::ide::code_server::socket_folder()?;
@@ -56,7 +57,7 @@ pub fn serve(assignment: &str) -> Result<()> {
     carry_to_the_daemon(UnixListener::bind(&socket).about("the helper's socket")?, mux.clone());
     let supervisor = std::env::current_exe().about("the helper's own program")?;
     let own_folder = supervisor.parent().unwrap_or(&supervisor).display();
-    let files = Arc::new(Files::new(nest, &tree_name, max_file_bytes));
+    let files = Arc::new(Files::new(run_folder, &tree_name, max_file_bytes));
     let variables = [
         ("PATH", format!("{path}:{own_folder}")),
         (crate::SOCKET_VARIABLE, socket.display().to_string()),
@@ -121,7 +122,7 @@ impl Helper {
                     Err(error) => reply(stream, Err::<(), _>(error)),
                 }
             }
-            Request::Mark(stage) => reply(stream, files.nest.mark(stage).about("the run's folder")),
+            Request::Mark(stage) => reply(stream, files.run_folder.mark(stage).about("the run's folder")),
             Request::Leftovers { commit } => reply(stream, files.leftovers(commit.as_deref())),
             Request::Remove => reply(stream, files.remove()),
             Request::Editor(order) => {
@@ -140,7 +141,7 @@ impl Helper {
             program,
             socket,
             is_filled: self.files.tree.is_dir(),
-            is_set_up: self.files.nest.is_set_up(),
+            is_set_up: self.files.run_folder.is_set_up(),
         }
     }
 }

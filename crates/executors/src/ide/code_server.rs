@@ -110,12 +110,14 @@ pub(crate) fn serve(
 }
 
 fn prepare(launcher: &Launcher, order: &Order, extension: &[u8]) -> Result<()> {
-    let (folder, subject) = (&launcher.folder, "the embedded editor's folder");
-    let (settings, installed) =
-        (folder.join("data/User/settings.json"), folder.join("extensions/.sidebench"));
+    let subject = "the embedded editor's folder";
+    let folder = &launcher.folder;
+    let settings = folder.join("data/User/settings.json");
+    let installed = folder.join("extensions/.sidebench");
     let version = Version::of(extension).to_string();
     let write_files = || {
-        [folder.join("data/User"), folder.join("extensions")].iter().try_for_each(fs::create_dir_all)?;
+        fs::create_dir_all(folder.join("data/User"))?;
+        fs::create_dir_all(folder.join("extensions"))?;
         let lock = File::create(folder.join("lock"))?;
         lock.lock()?;
         fs::write(folder.join("config.yaml"), "auth: none\n")?;
@@ -146,7 +148,8 @@ fn start(launcher: &Launcher, order: &Order, sockets: &Path, credential: String)
         "--ignore-last-opened",
     ]);
     args.extend(order.is_trusted.then_some("--disable-workspace-trust"));
-    let (server, began) = (run(launcher, order, &args, Some(credential))?, Instant::now());
+    let server = run(launcher, order, &args, Some(credential))?;
+    let began = Instant::now();
     while UnixStream::connect(&socket).is_err() {
         if server.exit.recv_timeout(POLL) != Err(RecvTimeoutError::Timeout)
             || began.elapsed() > START_PATIENCE

@@ -10,7 +10,7 @@ use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{EditorSettings, Settings};
 
 use super::list::{EditorKind, ListedEditor};
-use super::{Opened, Spot, from_home, in_url};
+use super::{FilePosition, Opened, from_home, in_url};
 
 const LIKE_CODE: &[&str] = &["--goto", "{path}:{line}"];
 /// Each one's command, its name, and what follows the folder to open a file.
@@ -71,12 +71,13 @@ impl Editor {
         }
     }
 
-    pub(super) fn open(&self, root: &str, spot: &Spot) -> Result<Opened> {
-        let path = spot
+    pub(super) fn open(&self, root: &str, position: &FilePosition) -> Result<Opened> {
+        let path = position
             .path
             .as_ref()
             .map_or(root.into(), |path| Path::new(root).join(path).to_string_lossy().into_owned());
-        let values = [("{root}", root), ("{path}", &path), ("{line}", &spot.line.unwrap_or(1).to_string())];
+        let values =
+            [("{root}", root), ("{path}", &path), ("{line}", &position.line.unwrap_or(1).to_string())];
         if self.kind == EditorKind::Url {
             return Ok(Opened::Link(fill(&self.words[0], &values, in_url)));
         }
@@ -87,7 +88,7 @@ impl Editor {
             );
             Error::new(Code::EditorUnavailable, message, "Install it, or give its full path in config.toml.")
         })?;
-        let more = self.for_a_file.iter().copied().filter(|_| spot.path.is_some());
+        let more = self.for_a_file.iter().copied().filter(|_| position.path.is_some());
         let words = self.words[1..].iter().map(String::as_str).chain(more);
         let mut command = Command::new(program);
         command.args(words.map(|word| fill(word, &values, str::to_owned))).current_dir(root);

@@ -3,9 +3,10 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Event, INTERNAL_EDITOR};
+use sidebench_store::INTERNAL_EDITOR;
 
-use super::{Opened, Spot, Subject, desktop, from_home};
+use super::embedded::IdeUpdated;
+use super::{FilePosition, Opened, Subject, desktop, from_home};
 use crate::Executors;
 use crate::capability::{Runtime, embedded_vscode};
 
@@ -41,14 +42,6 @@ pub enum EditorKind {
     Desktop,
     Command,
     Url,
-}
-
-/// The saved choice of editor changed, or an embedded one started or stopped.
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct IdeUpdated {}
-
-impl Event for IdeUpdated {
-    const TYPE: &str = "ide::updated";
 }
 
 impl Executors {
@@ -92,7 +85,7 @@ impl Executors {
         &self,
         subject: &Subject,
         id: Option<&str>,
-        spot: &Spot,
+        position: &FilePosition,
         extension: impl FnOnce() -> Result<Vec<u8>>,
     ) -> Result<(String, Opened)> {
         // With no editor at all, the embedded one says why it cannot be used.
@@ -101,7 +94,7 @@ impl Executors {
             None => self.list_editors(subject)?.default.unwrap_or(INTERNAL_EDITOR.into()),
         };
         let opened = match desktop::all(&self.store.settings()).into_iter().find(|editor| editor.id == id) {
-            Some(editor) => editor.open(subject.workspace.root(), spot)?,
+            Some(editor) => editor.open(subject.workspace.root(), position)?,
             None => Opened::Embedded(self.embedded(subject, extension)?),
         };
         Ok((id, opened))

@@ -5,13 +5,15 @@ pub(crate) mod code_server;
 mod desktop;
 mod embedded;
 mod list;
+mod starting;
 
+pub use embedded::IdeUpdated;
 use std::path::PathBuf;
 use std::sync::Arc;
 
 pub(crate) use embedded::Editors;
 pub use embedded::Embedded;
-pub use list::{EditorList, IdeUpdated};
+pub use list::EditorList;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use sidebench_store::Run;
 use sidebench_workspace::Workspace;
@@ -25,7 +27,7 @@ pub struct Subject {
 
 /// A file in the workspace, and a line of it.
 #[derive(Debug, Clone, Default)]
-pub struct Spot {
+pub struct FilePosition {
     /// Relative to the root.
     pub path: Option<String>,
     pub line: Option<u32>,

@@ -108,7 +108,8 @@ impl Mux {
                 "the pipe is full"
             }));
         }
-        let (pair, id) = (UnixStream::pair()?, state.last_id.wrapping_add(2));
+        let pair = UnixStream::pair()?;
+        let id = state.last_id.wrapping_add(2);
         state.last_id = id;
         self.send(OPEN, id, vec![]);
         Ok(self.attach(&mut state, id, pair))
@@ -137,7 +138,8 @@ impl Mux {
         let ending = loop {
             match frames.recv_timeout(self.silence) {
                 Ok(Ok(frame)) => match self.take(frame) {
-                    Ok(opened) => opened.into_iter().for_each(&accept),
+                    Ok(Some(opened)) => accept(opened),
+                    Ok(None) => {}
                     Err(ending) => break ending,
                 },
                 Ok(Err(ending)) => break ending,
@@ -148,18 +150,24 @@ impl Mux {
         self.hang_up();
         let mut state = self.state.lock();
         state.has_ended = true;
-        state.streams.drain().for_each(|(_, route)| route.flow.stop_sending());
+        for (_, route) in state.streams.drain() {
+            route.flow.stop_sending();
+        }
         ending
     }
 
     fn take(self: &Arc<Self>, Frame { kind, stream, bytes }: Frame) -> Result<Option<UnixStream>, Ending> {
         let mut state = self.state.lock();
-        let (is_theirs, is_full) =
-            ((stream % 2 == 1) != (self.side == Side::Daemon), state.streams.len() >= MAX_STREAMS);
+        let is_theirs = (stream % 2 == 1) != (self.side == Side::Daemon);
+        let is_full = state.streams.len() >= MAX_STREAMS;
         match (kind, state.streams.get_mut(&stream)) {
             (OPEN, None) if is_theirs => match UnixStream::pair().ok().filter(|_| !is_full) {
                 Some(pair) => return Ok(Some(self.attach(&mut state, stream, pair))),
-                None => [REFUSE, END].into_iter().for_each(|kind| self.send(kind, stream, vec![])),
+                None => {
+                    for kind in [REFUSE, END] {
+                        self.send(kind, stream, vec![]);
+                    }
+                }
             },
             (DATA, Some(Route { inbox: Some(inbox), flow })) => {
                 let mut backlog = flow.backlog.lock();
@@ -171,7 +179,9 @@ impl Mux {
             }
             (CREDIT, Some(Route { flow, .. })) => {
                 let count = u32::from_be_bytes(bytes.try_into().map_err(|_| Ending::Garbled)?);
-                flow.room.lock().iter_mut().for_each(|room| *room = WINDOW_BYTES.min(*room + count as usize));
+                for room in flow.room.lock().iter_mut() {
+                    *room = WINDOW_BYTES.min(*room + count as usize);
+                }
                 flow.has_room.notify_all();
             }
             (END, Some(route)) => route.inbox = None,
@@ -215,7 +225,8 @@ impl Flow {
 
 impl Pumps {
     fn send(&self) {
-        let (flow, mut buffer) = (&self.flow, vec![0; MAX_FRAME_BYTES]);
+        let flow = &self.flow;
+        let mut buffer = vec![0; MAX_FRAME_BYTES];
         while let Ok(count @ 1..) = (&flow.socket).read(&mut buffer) {
             let mut room = flow.room.lock();
             flow.has_room.wait_while(&mut room, |room| room.is_some_and(|room| room < count));
@@ -304,10 +315,11 @@ mod tests {
 
     /// A daemon's end, to a helper that sends back whatever it gets.
     fn echoing() -> (Arc<Mux>, thread::JoinHandle<Ending>) {
-        let ((up, to_helper), (down, mut to_daemon)) = (io::pipe().unwrap(), io::pipe().unwrap());
+        let (up, to_helper) = io::pipe().unwrap();
+        let (down, mut to_daemon) = io::pipe().unwrap();
         to_daemon.write_all(b"Welcome!\nno line end").unwrap();
-        let (daemon, helper) =
-            (Mux::new(Side::Daemon, PATIENT, to_helper), Mux::new(Side::Helper, PATIENT, to_daemon));
+        let daemon = Mux::new(Side::Daemon, PATIENT, to_helper);
+        let helper = Mux::new(Side::Helper, PATIENT, to_daemon);
         thread::spawn(move || {
             helper.run(up, |stream| drop(thread::spawn(move || io::copy(&mut &stream, &mut &stream))))
         });
@@ -321,8 +333,8 @@ mod tests {
         let clogged = mux.open().unwrap();
         let flood = thread::spawn(move || io::copy(&mut io::repeat(1), &mut &clogged).unwrap_err().kind());
 
-        let (stream, sent) =
-            (mux.open().unwrap(), Vec::from_iter((0..3 * WINDOW_BYTES).map(|at| (at % 251) as u8)));
+        let stream = mux.open().unwrap();
+        let sent = Vec::from_iter((0..3 * WINDOW_BYTES).map(|at| (at % 251) as u8));
         let mut received = Vec::new();
         thread::scope(|scope| {
             scope.spawn(|| (&stream).write_all(&sent).map(|()| stream.end_output()));

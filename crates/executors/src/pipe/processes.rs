@@ -52,7 +52,8 @@ pub(crate) fn serve(
 
 /// The daemon's half.
 pub(crate) fn follow(stream: UnixStream) -> io::Result<Started> {
-    let ((stdout, mut to_stdout), (stderr, mut to_stderr)) = (io::pipe()?, io::pipe()?);
+    let (stdout, mut to_stdout) = io::pipe()?;
+    let (stderr, mut to_stderr) = io::pipe()?;
     let stdin = Lifeline(stream.try_clone()?);
     let reader = thread::spawn(move || {
         loop {
@@ -70,7 +71,8 @@ pub(crate) fn follow(stream: UnixStream) -> io::Result<Started> {
         }
     });
     let wait = move |is_all_read: &dyn Fn() -> bool| {
-        let (status, exited) = (reader.join().unwrap_or(CONNECTION_LOST), Instant::now());
+        let status = reader.join().unwrap_or(CONNECTION_LOST);
+        let exited = Instant::now();
         while !is_all_read() && exited.elapsed() < READING_GRACE {
             thread::sleep(Duration::from_millis(1));
         }

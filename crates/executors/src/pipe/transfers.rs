@@ -40,7 +40,7 @@ pub(crate) fn content(workspace: &Workspace, path: &str, state: FileState) -> Op
 
 pub(crate) fn send(workspace: &Workspace, transfers: &[Transfer], to: impl Write) -> io::Result<()> {
     let mut to = BufWriter::new(to);
-    for (path, new) in transfers.iter().filter_map(|it| Some((&it.path, it.new?))) {
+    for (path, new) in transfers.iter().filter_map(|transfer| Some((&transfer.path, transfer.new?))) {
         let content = content(workspace, path, new);
         wire::send(&mut to, &content.as_ref().map(|content| content.length))?;
         let Some(Content { length, mut bytes }) = content else { continue };
@@ -55,12 +55,12 @@ pub(crate) fn send(workspace: &Workspace, transfers: &[Transfer], to: impl Write
 }
 
 /// One file's bytes. Reading past them fails if the sender takes them back, so that they are put nowhere.
-struct Vouched<R> {
+struct IncomingFile<R> {
     bytes: Take<R>,
     is_intact: Option<bool>,
 }
 
-impl<R: Read> Read for Vouched<R> {
+impl<R: Read> Read for IncomingFile<R> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
         if self.bytes.limit() > 0 {
             return self.bytes.read(buffer);
@@ -77,8 +77,9 @@ pub(crate) fn receive(
     transfers: &[Transfer],
     from: impl Read,
 ) -> Result<Vec<Outcome>> {
-    let (mut from, batch) = (BufReader::new(from), workspace.files().begin_mirror_batch()?);
-    batch.preserve_all(&Vec::from_iter(transfers.iter().map(|it| it.path.as_str())))?;
+    let mut from = BufReader::new(from);
+    let batch = workspace.files().begin_mirror_batch()?;
+    batch.preserve_all(&Vec::from_iter(transfers.iter().map(|transfer| transfer.path.as_str())))?;
     let mut results: Vec<Result<bool>> = transfers.iter().map(|_| Ok(false)).collect();
     // Removals go first, since a folder may take the name of a file, or a file that of a folder.
     for (Transfer { path, expected, .. }, result) in
@@ -90,7 +91,7 @@ pub(crate) fn receive(
         let Some(new) = new else { continue };
         *result = wire::receive::<Option<u64>>(&mut from).about(path).and_then(|length| {
             let Some(length) = length else { return Ok(false) };
-            let mut bytes = Vouched { bytes: from.by_ref().take(length), is_intact: None };
+            let mut bytes = IncomingFile { bytes: from.by_ref().take(length), is_intact: None };
             let put =
                 batch.put(path, *expected, Some((new.mode, Content { length, bytes: Box::new(&mut bytes) })));
             let drained = io::copy(&mut bytes, &mut io::sink()).about(path);
@@ -100,7 +101,7 @@ pub(crate) fn receive(
     let put = transfers.iter().zip(&results).filter(|(_, result)| **result == Ok(true));
     let mut put: Vec<&Transfer> = put.map(|(transfer, _)| transfer).collect();
     while let Some(&Transfer { evidence, .. }) = put.first() {
-        let alike = put.extract_if(.., |it| it.evidence == *evidence).map(|it| it.path.clone());
+        let alike = put.extract_if(.., |put| put.evidence == *evidence).map(|it| it.path.clone());
         batch.record(&alike.collect::<BTreeSet<_>>(), Cause::Disk, evidence.clone())?;
     }
     let outcome = |result| match result {

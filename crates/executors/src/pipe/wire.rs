@@ -52,7 +52,7 @@ pub(crate) enum Request {
     Watch,
     /// Its input follows the request, and its output the answer.
     Run(Program),
-    Mark(crate::nest::SetUp),
+    Mark(crate::run_folder::SetUp),
     /// Answered with the work that an apply would not carry over.
     Leftovers {
         commit: Option<String>,

@@ -24,7 +24,8 @@ impl Link {
         let as_agreed = |state| self.agree(vec![(path.clone(), state)]);
         // A change outweighs a deletion.
         let (Some(here), Some(there)) = (*here, *there) else { return as_agreed(None) };
-        let (store, id) = (self.worktree.store(), self.worktree.id());
+        let store = self.worktree.store();
+        let id = self.worktree.id();
         let own_change =
             store.read(|db| db.changes_at(id, path, ChangeId::ALL, 1))?.pop().map(|change| change.id);
         let base = store.read(|db| db.base(id, Moment::Mirrored, path))?;
@@ -71,9 +72,9 @@ impl Link {
         };
         store.write(|db| db.raise(id, &cause))?;
         let error = Error::new(Code::Stale, title, format!("Read it again and redo your change. {kept}"));
-        own_change
-            .into_iter()
-            .for_each(|change| self.worktree.recorder().mirror().note_overruled(change, error.clone()));
+        if let Some(change) = own_change {
+            self.worktree.recorder().mirror().note_overruled(change, error.clone());
+        }
         Ok(())
     }
 

@@ -16,15 +16,17 @@ use crate::worktree::named_files;
 impl Link {
     /// With a commit, it gets a repository that has that commit and no other.
     pub(super) fn fill(&self, has_commit: bool) -> Result<()> {
-        let (worktree, store) = (&self.worktree, self.worktree.store());
-        let (root, id) = (Path::new(worktree.root()), worktree.id());
+        let worktree = &self.worktree;
+        let store = self.worktree.store();
+        let root = Path::new(worktree.root());
+        let id = worktree.id();
         // Before they are sent, so that no crash can leave a far side with files and no record of what it got.
         let known = store.write(|db| {
             let known = db.known_states(id)?;
             db.clear_bases(id, Moment::Mirrored)?;
-            known.iter().try_for_each(|(path, state)| {
-                db.set_base(id, Moment::Mirrored, path, Some(state.portable()))
-            })?;
+            for (path, state) in &known {
+                db.set_base(id, Moment::Mirrored, path, Some(state.portable()))?;
+            }
             Ok(known)
         })?;
         let mut paths = named_files(root, &self.pipe.transport.settings.copy)?;
@@ -53,7 +55,11 @@ impl Link {
 fn pack(to: impl Write, root: &Path, paths: &BTreeSet<PathBuf>, git_dir: Option<PathBuf>) -> io::Result<()> {
     let mut archive = tar::Builder::new(zstd::Encoder::new(to, 1)?);
     archive.follow_symlinks(false);
-    git_dir.into_iter().try_for_each(|folder| archive.append_dir_all(".git", folder))?;
-    paths.iter().try_for_each(|path| archive.append_path_with_name(root.join(path), path))?;
+    if let Some(folder) = git_dir {
+        archive.append_dir_all(".git", folder)?;
+    }
+    for path in paths {
+        archive.append_path_with_name(root.join(path), path)?;
+    }
     archive.into_inner()?.finish().map(drop)
 }

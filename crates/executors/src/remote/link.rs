@@ -13,14 +13,15 @@ use parking_lot::Mutex;
 use serde::de::DeserializeOwned;
 use sidebench_error::{Code, Error, Result};
 use sidebench_process::{Pipes, Supervised, Tail, kill_group};
+use sidebench_store::{ChangeId, FileState};
 use sidebench_workspace::{Extent, Urgency, Workspace};
+use std::collections::{BTreeSet, HashMap, HashSet};
 
-use super::mirror::Cursors;
 use super::transport::Transport;
-use crate::nest::SetUp;
 use crate::pipe::duplex::splice;
 use crate::pipe::mux::{Ending, Mux, Side};
 use crate::pipe::wire::{self, Assignment, Greeting, Request};
+use crate::run_folder::SetUp;
 
 /// The helper waits this long for its children, at most.
 const EXIT_PATIENCE: Duration = Duration::from_secs(12);
@@ -62,14 +63,17 @@ impl Pipe {
             ending: Arc::default(),
         };
 
-        let (mux, transport, ending) = (pipe.mux.clone(), pipe.transport.clone(), pipe.ending.clone());
+        let mux = pipe.mux.clone();
+        let transport = pipe.transport.clone();
+        let ending = pipe.ending.clone();
         thread::spawn(move || {
             let tail = Arc::new(Tail::new(TAIL_BYTES));
             let written = tail.clone();
             let reader = thread::spawn(move || io::copy(&mut stderr, &mut &*written));
             let how = mux.run(stdout, |stream| drop(thread::spawn(move || carry(&stream, api))));
 
-            let (leader, (exited, exit)) = (process.pid(), mpsc::channel());
+            let leader = process.pid();
+            let (exited, exit) = mpsc::channel();
             thread::spawn(move || exited.send(process.wait(|| reader.is_finished())));
             let patience = if how == Ending::Closed { EXIT_PATIENCE } else { Duration::ZERO };
             let status = exit.recv_timeout(patience).unwrap_or_else(|_| {
@@ -163,7 +167,8 @@ impl Link {
         link.pipe.answer::<()>(&changes)?;
 
         let (wake, wakes) = mpsc::sync_channel(1);
-        let (weak, on_change) = (Arc::downgrade(&link), wake.clone());
+        let weak = Arc::downgrade(&link);
+        let on_change = wake.clone();
         thread::spawn(move || {
             while let Ok(1..) = changes.read(&mut [0; 4096]) {
                 let _ = on_change.try_send(());
@@ -171,13 +176,14 @@ impl Link {
         });
         let follower = weak.clone();
         thread::spawn(move || {
-            wakes.iter().map_while(|()| follower.upgrade()).for_each(|link| drop(link.level()))
+            for link in wakes.iter().map_while(|()| follower.upgrade()) {
+                let _ = link.synchronise();
+            }
         });
-        link.worktree
-            .recorder()
-            .mirror()
-            .connect(link.greeting.root.clone().into(), move |urgency| urge(&weak, &wake, urgency));
-        link.level().map(|()| link)
+        link.worktree.recorder().mirror().connect(link.greeting.root.clone().into(), move |urgency| {
+            ask_to_synchronise(&weak, &wake, urgency)
+        });
+        link.synchronise().map(|()| link)
     }
 
     pub(crate) fn mark(&self, stage: SetUp) -> Result<()> {
@@ -188,10 +194,11 @@ impl Link {
 }
 
 /// Without a connection the worktree is all there is, and the next connection catches up.
-fn urge(link: &Weak<Link>, wake: &SyncSender<()>, urgency: Urgency) -> Result<()> {
+fn ask_to_synchronise(link: &Weak<Link>, wake: &SyncSender<()>, urgency: Urgency) -> Result<()> {
     match (urgency, link.upgrade().filter(|link| !link.pipe.is_lost())) {
         (Urgency::Now | Urgency::Thorough, Some(link)) => {
-            let levelled = if urgency == Urgency::Now { link.level() } else { link.level_every_file() };
+            let levelled =
+                if urgency == Urgency::Now { link.synchronise() } else { link.synchronise_every_file() };
             levelled.or_else(|error| if link.pipe.is_lost() { Ok(()) } else { Err(error) })
         }
         (Urgency::Soon, Some(_)) => {
@@ -201,4 +208,17 @@ fn urge(link: &Weak<Link>, wake: &SyncSender<()>, urgency: Urgency) -> Result<()
         }
         (_, None) => Ok(()),
     }
+}
+
+#[derive(Default)]
+pub(super) struct Cursors {
+    /// The newest change that has been dealt with, here and there. `None` asks for a comparison of all files.
+    pub(crate) dealt_with: Option<(ChangeId, ChangeId)>,
+    /// The files to look at whatever the changes say.
+    pub(crate) undecided: BTreeSet<String>,
+    /// Those that the far side has been told to watch closely.
+    pub(crate) watched: HashSet<String>,
+    /// What could not be put at a path. It is tried again, but is no reason for writes to other files to fail.
+    pub(crate) failed: HashMap<String, Option<FileState>>,
+    pub(crate) last_warning: Option<String>,
 }

@@ -1,31 +1,18 @@
 //! Keeps the worktree and the far side level. Each file is judged against what both last held.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::HashMap;
 
 use sidebench_attribution::CommandSpan;
 use sidebench_error::{Error, Result};
-use sidebench_store::{Attribution, AuthorKind, ChangeId, Evidence, FileState, Moment, Run};
+use sidebench_store::{Attribution, AuthorKind, Evidence, FileState, Moment, Run};
 
-use super::link::Link;
+use super::link::{Cursors, Link};
 use crate::pipe::duplex::Duplex;
 use crate::pipe::transfers::{self, Outcome, Transfer};
 use crate::pipe::wire::{Manifest, Request, Seen};
 
 /// How often to look again at files that change while they are on their way.
 const PASSES: usize = 8;
-
-#[derive(Default)]
-pub(super) struct Cursors {
-    /// The newest change that has been dealt with, here and there. `None` asks for a comparison of all files.
-    dealt_with: Option<(ChangeId, ChangeId)>,
-    /// The files to look at whatever the changes say.
-    unsettled: BTreeSet<String>,
-    /// Those that the far side has been told to watch closely.
-    watched: HashSet<String>,
-    /// What could not be put at a path. It is tried again, but is no reason for writes to other files to fail.
-    failed: HashMap<String, Option<FileState>>,
-    last_warning: Option<String>,
-}
 
 /// What one look at both sides calls for.
 #[derive(Default)]
@@ -46,7 +33,7 @@ struct Rest {
 }
 
 impl Link {
-    pub(crate) fn level(&self) -> Result<()> {
+    pub(crate) fn synchronise(&self) -> Result<()> {
         let mut cursors = self.cursors.lock();
         let mut rest = Rest::default();
         for _ in 0..PASSES {
@@ -58,7 +45,8 @@ impl Link {
                 break;
             }
         }
-        let warning = rest.failure.as_ref().filter(|_| !self.pipe.is_lost()).map(|it| it.message.clone());
+        let warning =
+            rest.failure.as_ref().filter(|_| !self.pipe.is_lost()).map(|failure| failure.message.clone());
         if let Some(message) = warning.as_ref().filter(|_| warning != cursors.last_warning) {
             tracing::warn!("{} is not level with its executor: {message}", self.worktree.root());
         }
@@ -66,18 +54,19 @@ impl Link {
         rest.failure.map_or(Ok(()), Err)
     }
 
-    pub(crate) fn level_every_file(&self) -> Result<()> {
+    pub(crate) fn synchronise_every_file(&self) -> Result<()> {
         self.cursors.lock().dealt_with = None;
-        self.level()
+        self.synchronise()
     }
 
     pub(crate) fn is_level(&self) -> bool {
-        self.cursors.lock().unsettled.is_empty()
+        self.cursors.lock().undecided.is_empty()
     }
 
     fn pass(&self, cursors: &mut Cursors, rest: &mut Rest) -> Result<()> {
-        let (store, id) = (self.worktree.store(), self.worktree.id());
-        let mut paths = std::mem::take(&mut cursors.unsettled);
+        let store = self.worktree.store();
+        let id = self.worktree.id();
+        let mut paths = std::mem::take(&mut cursors.undecided);
         let is_whole = cursors.dealt_with.is_none();
         let (here, since) = match cursors.dealt_with {
             Some((here, there)) => store.read(|db| {
@@ -117,18 +106,18 @@ impl Link {
         for round in pulls {
             let stream = self.pipe.send(&Request::Fetch(round.clone()))?;
             self.pipe.answer::<()>(&stream)?;
-            self.settle(transfers::receive(&self.worktree, &round, &stream)?, round, cursors, rest)?;
+            self.note_outcomes(transfers::receive(&self.worktree, &round, &stream)?, round, cursors, rest)?;
         }
         if !pushes.is_empty() {
             let stream = self.pipe.send(&Request::Put(pushes.clone()))?;
             // If that is cut short, the answer says for which files.
             let _ = transfers::send(&self.worktree, &pushes, &stream);
             stream.end_output();
-            self.settle(self.pipe.answer(&stream)?, pushes, cursors, rest)?;
+            self.note_outcomes(self.pipe.answer(&stream)?, pushes, cursors, rest)?;
         }
         for clash in clashes {
             self.resolve(&clash)?;
-            cursors.unsettled.insert(clash.path);
+            cursors.undecided.insert(clash.path);
             rest.is_moving = true;
         }
         cursors.dealt_with = (!are_rules_new).then_some((here, there));
@@ -137,7 +126,8 @@ impl Link {
     }
 
     fn plan(&self, seen: Seen) -> Result<Plan> {
-        let (mut plan, id) = (Plan::default(), self.worktree.id());
+        let mut plan = Plan::default();
+        let id = self.worktree.id();
         let run = self.note_attribution(seen.obstacle.as_deref())?.author();
         let evidence = |author| match author {
             AuthorKind::Run => Some(Evidence::TracedCall { author: run.clone(), is_git: false }),
@@ -183,7 +173,7 @@ impl Link {
         Ok(run)
     }
 
-    fn settle(
+    fn note_outcomes(
         &self,
         outcomes: Vec<Outcome>,
         transfers: Vec<Transfer>,
@@ -208,7 +198,7 @@ impl Link {
                     rest.failure = Some(Error { message, ..error });
                 }
             }
-            cursors.unsettled.insert(path);
+            cursors.undecided.insert(path);
         }
         self.agree(put)
     }
@@ -219,7 +209,10 @@ impl Link {
         }
         let id = self.worktree.id();
         self.worktree.store().write(|db| {
-            files.iter().try_for_each(|(path, state)| db.set_base(id, Moment::Mirrored, path, *state))
+            for (path, state) in &files {
+                db.set_base(id, Moment::Mirrored, path, *state)?;
+            }
+            Ok(())
         })
     }
 }

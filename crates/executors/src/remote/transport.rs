@@ -116,9 +116,10 @@ impl Transport {
 
     /// Stops the run's own container, and keeps its files. A Sprite pauses by itself.
     pub(crate) fn rest(&self) -> Result<()> {
-        match self.owns_the_machine() && self.program() == "docker" {
-            true => self.finish(self.command(&["stop", &self.machine()]), b"", QUICK).map(drop),
-            false => Ok(()),
+        if self.owns_the_machine() && self.program() == "docker" {
+            self.finish(self.command(&["stop", &self.machine()]), b"", QUICK).map(drop)
+        } else {
+            Ok(())
         }
     }
 
@@ -154,7 +155,8 @@ impl Transport {
     }
 
     pub(crate) fn not_started(&self, error: &std::io::Error) -> Error {
-        let (name, program) = (&self.name, self.program());
+        let name = &self.name;
+        let program = self.program();
         match error.kind() {
             ErrorKind::NotFound => Error::new(
                 Code::ExecutorUnreachable,

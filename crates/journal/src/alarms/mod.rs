@@ -2,8 +2,8 @@
 //!
 //! Such a write may be deliberate, so the disk is left alone and the person is asked.
 
+mod items;
 mod overwrites;
-mod settling;
 mod wipes;
 
 use std::collections::HashSet;
@@ -13,7 +13,7 @@ use sidebench_store::{AuthorKind, Blob, Change, ChangeId, ChangeKind, Db, NewLos
 use sidebench_text::dropped_lines;
 use sidebench_workspace::Workspace;
 
-pub(crate) use self::settling::settle;
+pub(crate) use self::items::update_items;
 
 const MAX_LINE_BYTES: usize = 500;
 
@@ -24,10 +24,11 @@ struct Dropped {
     lines: Vec<String>,
 }
 
-/// Notes the losses of those of these changes that have none yet. [`settle`] raises their items.
-pub(crate) fn judge(workspace: &Workspace, changes: &[Change]) -> Result<()> {
-    let (store, id) = (workspace.store(), workspace.id());
-    let judged: HashSet<ChangeId> =
+/// Notes the losses of those of these changes that have none yet. [`update_items`] raises their items.
+pub(crate) fn note_losses(workspace: &Workspace, changes: &[Change]) -> Result<()> {
+    let store = workspace.store();
+    let id = workspace.id();
+    let noted: HashSet<ChangeId> =
         store.read(|db| db.losses(id))?.iter().map(|loss| loss.change_id).collect();
     let is_suspect = |change: &&Change| {
         let is_by_a_tool = change.credit.author.kind == AuthorKind::Run && !change.credit.is_by_command();
@@ -37,7 +38,7 @@ pub(crate) fn judge(workspace: &Workspace, changes: &[Change]) -> Result<()> {
             && !is_by_a_tool
             && !is_the_persons_git
             && !change.credit.is_from_commit()
-            && !judged.contains(&change.id)
+            && !noted.contains(&change.id)
     };
     let suspects: Vec<&Change> = changes.iter().filter(is_suspect).collect();
     let mut found = wipes::find(workspace, &suspects)?;
@@ -54,9 +55,9 @@ pub(crate) fn judge(workspace: &Workspace, changes: &[Change]) -> Result<()> {
     store.write(|db| {
         for change in suspects {
             // A tool call may have claimed it meanwhile, or git.
-            let is_as_judged = |now: Change| now.credit == change.credit && now.git_steps == change.git_steps;
+            let is_unrevised = |now: Change| now.credit == change.credit && now.git_steps == change.git_steps;
             if let Some(dropped) = found.get(&change.id)
-                && db.change(change.id)?.is_some_and(is_as_judged)
+                && db.change(change.id)?.is_some_and(is_unrevised)
             {
                 add_loss(db, id, change, dropped)?;
             }
@@ -89,7 +90,8 @@ fn add_loss(
     Dropped { base, lines }: &Dropped,
 ) -> Result<String> {
     let did = if change.kind == ChangeKind::Deleted { "deleted" } else { "overwrote" };
-    let (author, path) = (&change.credit.author, &change.path);
+    let author = &change.credit.author;
+    let path = &change.path;
     let who = match author.kind {
         AuthorKind::Run | AuthorKind::Ambiguous => &author.name,
         _ => "Another program",
@@ -100,7 +102,9 @@ fn add_loss(
         count => format!("{who} {did} {path} and dropped {count} newer lines"),
     };
     let base = base.as_ref().map(|text| Blob::new(text.as_bytes())).transpose()?;
-    base.iter().try_for_each(|blob| db.put_blob(blob))?;
+    if let Some(blob) = &base {
+        db.put_blob(blob)?;
+    }
     let lines =
         lines.iter().map(|line| line[..line.floor_char_boundary(MAX_LINE_BYTES)].to_owned()).collect();
     db.add_loss(workspace, change, &NewLoss { title, lines, base: base.map(|blob| blob.version) })

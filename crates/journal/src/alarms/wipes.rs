@@ -46,11 +46,14 @@ pub(super) fn find(workspace: &Workspace, changes: &[&Change]) -> Result<HashMap
 }
 
 fn wiped_by(workspace: &Workspace, change: &Change, committed: Option<Vec<u8>>) -> Result<Option<Dropped>> {
-    let (store, id, author) = (workspace.store(), workspace.id(), &change.credit.author);
+    let store = workspace.store();
+    let id = workspace.id();
+    let author = &change.credit.author;
     let Some(write) = store.read(|db| Overwrite::of(db, change))? else {
         let previous = store.read(|db| db.changes_at(id, &change.path, ChangeId::ZERO..change.id, 1))?;
-        let is_others =
-            previous.iter().all(|it| !it.credit.author.is_same_as(author) && it.head_mark.is_none());
+        let is_others = previous
+            .iter()
+            .all(|previou| !previou.credit.author.is_same_as(author) && previou.head_mark.is_none());
         let is_committed = committed.as_deref().map(Version::of) == change.before.map(|state| state.version);
         return Ok((is_others && !is_committed).then(|| Dropped { base: None, lines: vec![] }));
     };

@@ -49,7 +49,7 @@ pub(crate) fn applied_bases(
 
 /// What the workspace calls the file that had this name when the worktree was copied.
 pub(crate) fn name_today(main: &Workspace, run: &Run, name: &str) -> Result<String> {
-    let since = run.worktree.as_ref().map_or(ChangeId::ZERO, |it| it.start_change);
+    let since = run.worktree.as_ref().map_or(ChangeId::ZERO, |worktree| worktree.start_change);
     main.store().read(|db| db.whereabouts_since(main.id(), name, since)).map(|(path, _)| path)
 }
 

@@ -65,10 +65,12 @@ pub(super) fn target(
     file: &Unapplied,
     looked: &PathState,
 ) -> Result<Result<Target, ConflictReason>> {
-    let (base, theirs, mine) = (file.base, file.now, looked.state());
+    let base = file.base;
+    let theirs = file.now;
+    let mine = looked.state();
     // A symlink and a file with the same bytes are not the same.
     let is_same = |a: Option<FileState>, b: Option<FileState>| {
-        a.map(|it| (it.version, it.is_symlink())) == b.map(|it| (it.version, it.is_symlink()))
+        a.map(|a| (a.version, a.is_symlink())) == b.map(|b| (b.version, b.is_symlink()))
     };
     let with_mode = |state: FileState| match (base, theirs, mine) {
         (Some(base), Some(theirs), Some(mine))
@@ -105,7 +107,7 @@ pub(super) fn target(
     let rewrites = |target: &Target| target.state.is_some() && !is_same(target.state, mine);
     Ok(target.and_then(|target| match looked {
         PathState::File { read_only: true, .. }
-            if rewrites(&target) && base.is_some_and(|it| it.mode & 0o200 != 0) =>
+            if rewrites(&target) && base.is_some_and(|base| base.mode & 0o200 != 0) =>
         {
             Err(ConflictReason::ReadOnly)
         }

@@ -131,7 +131,7 @@ pub fn apply(main: &Workspace, worktree: &Workspace, run: &Run, request: &ApplyR
         main,
         worktree,
         batch: &batch,
-        since: run.worktree.as_ref().map_or(ChangeId::ZERO, |it| it.start_change),
+        since: run.worktree.as_ref().map_or(ChangeId::ZERO, |worktree| worktree.start_change),
         vacated: files
             .iter()
             .filter_map(|file| file.from.as_ref().or(file.now.is_none().then_some(&file.path)))
@@ -173,7 +173,8 @@ impl Planner<'_> {
     /// It has no report if the workspace's file stays as it is.
     fn plan(&mut self, file: Unapplied) -> Result<(FilePlan, Option<AppliedFile>)> {
         let earlier = file.from.as_ref().unwrap_or(&file.path);
-        let (mut source, mut looked) = (earlier.clone(), self.batch.peek(earlier));
+        let mut source = earlier.clone();
+        let mut looked = self.batch.peek(earlier);
         if file.base.is_some() && looked.state().is_none() {
             let (moved_to, displaced) =
                 self.main.store().read(|db| db.whereabouts_since(self.main.id(), earlier, self.since))?;
@@ -223,16 +224,18 @@ impl Planner<'_> {
         };
         let labels =
             Labels { before: now.map(|_| source.as_str()), after: after.map(|_| destination.as_str()) };
-        let (is_open, settings) = (!is_secret(source) && !is_secret(destination), self.main.settings());
+        let is_open = !is_secret(source) && !is_secret(destination);
+        let settings = self.main.settings();
         let patch: Option<Patch> = old.as_ref().zip(new.as_ref()).and_then(|(old, new)| {
-            let (old, new) = (decode(old).ok()?.0, decode(new).ok()?.0);
+            let old = decode(old).ok()?.0;
+            let new = decode(new).ok()?.0;
             (old.len().max(new.len()) <= settings.max_diff_bytes)
                 .then(|| unified_diff(&old, &new, labels, settings.diff_context_lines))
         });
         let (added, removed) = patch
             .as_ref()
             .filter(|_| target.is_ok())
-            .map_or((0, 0), |it| (it.added() as u32, it.removed() as u32));
+            .map_or((0, 0), |patch| (patch.added() as u32, patch.removed() as u32));
         let text = patch
             .map(|patch| patch.text)
             .filter(|text| is_open && text.len() <= self.patch_room)
@@ -270,53 +273,23 @@ fn carry_out(
     evidence: &Evidence,
 ) -> Result<()> {
     batch.preserve_all(&Vec::from_iter(plans.iter().map(|plan| plan.source.as_str())))?;
-    let changed =
-        |path: &str| Error::new(Code::Stale, format!("{path} changed while it was being applied"), "");
-    let mut touched = BTreeSet::new();
-    let record = |touched: &mut BTreeSet<String>| {
-        batch.record(&std::mem::take(touched), Cause::Apply, Some(evidence.clone()))
-    };
-    let is_removal = |plan: &FilePlan| matches!(plan.target, Ok(Target { state: None, .. }));
-    plans.sort_by_key(|plan| !is_removal(plan));
+    plans.sort_by_key(|plan| !plan.is_removal());
 
     // Names are freed first, and moves recorded before the content changes, so that a file's history follows it.
-    let freed = plans.iter().try_for_each(|plan @ FilePlan { source, destination, now, .. }| {
-        if is_removal(plan) && !batch.put(source, *now, None)? {
-            return Err(changed(source));
-        } else if source != destination {
-            batch.rename(source, destination)?;
-        }
-        touched.extend(
-            [source, destination].into_iter().filter(|_| is_removal(plan) || source != destination).cloned(),
-        );
-        Ok(())
-    });
+    // What was written before a failure is recorded too.
+    let mut touched = BTreeSet::new();
     let mut done = Vec::new();
-    let written = record(&mut touched).and(freed).and_then(|()| {
-        plans.into_iter().try_for_each(|FilePlan { file, destination, now, target, .. }| {
-            if let Ok(Target { state: Some(state), merged }) = target
-                && Some(state) != now
-            {
-                let content = merged.map_or_else(
-                    || merging::content(worktree, &file.path, state),
-                    |bytes| Ok(Some(bytes.into())),
-                )?;
-                if !batch.put(
-                    &destination,
-                    now,
-                    Some((state.mode, content.ok_or_else(|| changed(&file.path))?)),
-                )? {
-                    return Err(changed(&destination));
-                }
-                touched.insert(destination);
-            }
-            done.extend(file.from.map(|from| (from, None)).into_iter().chain([(file.path, file.now)]));
-            Ok(())
-        })
-    });
-    record(&mut touched)?;
+    let freed = free_names(batch, &plans, &mut touched);
+    let recorded = batch.record(&touched, Cause::Apply, Some(evidence.clone()));
+    touched.clear();
+    let written =
+        recorded.and(freed).and_then(|()| write_contents(batch, worktree, plans, &mut touched, &mut done));
+    batch.record(&touched, Cause::Apply, Some(evidence.clone()))?;
     worktree.store().write(|db| {
-        done.iter().try_for_each(|(path, state)| db.set_base(worktree.id(), Moment::Applied, path, *state))
+        for (path, state) in &done {
+            db.set_base(worktree.id(), Moment::Applied, path, *state)?;
+        }
+        Ok(())
     })?;
     written.map_err(|error| Error {
         hint: format!("Some files may be applied already. Apply again for the rest. {}", error.hint)
@@ -324,4 +297,61 @@ fn carry_out(
             .into(),
         ..error
     })
+}
+
+impl FilePlan {
+    fn is_removal(&self) -> bool {
+        matches!(self.target, Ok(Target { state: None, .. }))
+    }
+}
+
+/// Carries out the deletions and the moves.
+fn free_names(batch: &Batch, plans: &[FilePlan], touched: &mut BTreeSet<String>) -> Result<()> {
+    for plan in plans {
+        let FilePlan { source, destination, now, .. } = plan;
+        if plan.is_removal() && !batch.put(source, *now, None)? {
+            return Err(changed_meanwhile(source));
+        }
+        if source != destination {
+            batch.rename(source, destination)?;
+        }
+        if plan.is_removal() || source != destination {
+            touched.extend([source.clone(), destination.clone()]);
+        }
+    }
+    Ok(())
+}
+
+/// Adds to `done` each path of the worktree that is now applied, with the state that it has there.
+fn write_contents(
+    batch: &Batch,
+    worktree: &Workspace,
+    plans: Vec<FilePlan>,
+    touched: &mut BTreeSet<String>,
+    done: &mut Vec<(String, Option<FileState>)>,
+) -> Result<()> {
+    for FilePlan { file, destination, now, target, .. } in plans {
+        if let Ok(Target { state: Some(state), merged }) = target
+            && Some(state) != now
+        {
+            let content = match merged {
+                Some(bytes) => bytes.into(),
+                None => merging::content(worktree, &file.path, state)?
+                    .ok_or_else(|| changed_meanwhile(&file.path))?,
+            };
+            if !batch.put(&destination, now, Some((state.mode, content)))? {
+                return Err(changed_meanwhile(&destination));
+            }
+            touched.insert(destination);
+        }
+        if let Some(from) = file.from {
+            done.push((from, None));
+        }
+        done.push((file.path, file.now));
+    }
+    Ok(())
+}
+
+fn changed_meanwhile(path: &str) -> Error {
+    Error::new(Code::Stale, format!("{path} changed while it was being applied"), "")
 }

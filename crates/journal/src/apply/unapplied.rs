@@ -21,7 +21,8 @@ pub(super) struct Unapplied {
 
 /// In path order. It rests on stored states and not on changes, which retention drops. The caller has caught up.
 pub(super) fn unapplied(main: Option<&Workspace>, worktree: &Workspace, run: &Run) -> Result<Vec<Unapplied>> {
-    let (store, id) = (worktree.store(), worktree.id());
+    let store = worktree.store();
+    let id = worktree.id();
     let (mut bases, known) = store.read(|db| Ok((db.bases(id, Moment::Start)?, db.known_states(id)?)))?;
     bases.extend(applied_bases(main, worktree, run)?);
 
@@ -33,7 +34,8 @@ pub(super) fn unapplied(main: Option<&Workspace>, worktree: &Workspace, run: &Ru
         .collect();
     let mut files = BTreeMap::new();
     for path in suspects {
-        let (base, now) = (base_of(path), worktree.files().state_at(path)?);
+        let base = base_of(path);
+        let now = worktree.files().state_at(path)?;
         files.extend(
             (base != now).then(|| (path.clone(), Unapplied { path: path.clone(), from: None, base, now })),
         );
@@ -66,7 +68,7 @@ pub(super) fn unapplied(main: Option<&Workspace>, worktree: &Workspace, run: &Ru
 
 /// Whether the worktree was removed and its folder made again. The files that it lacks were then not deleted by the run.
 pub(super) fn was_removed(worktree: &Workspace, run: &Run) -> Result<bool> {
-    let had_repository = run.worktree.as_ref().is_some_and(|it| it.start_commit.is_some());
+    let had_repository = run.worktree.as_ref().is_some_and(|worktree| worktree.start_commit.is_some());
     let worktrees = worktree.store().home().join(WORKTREES);
     let mut folders = Path::new(worktree.root()).ancestors().take_while(|folder| *folder != worktrees);
     Ok(had_repository && !folders.any(|folder| folder.join(".git").exists()) || worktree.is_replaced()?)

@@ -6,7 +6,8 @@ use sidebench_text::{decode, in_style_of, reconcile};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::files::Batch;
 
-use super::{UndoRequest, plan_files};
+use super::plan_files;
+use super::request::UndoRequest;
 use crate::apply::{applied_bases, name_today};
 use crate::effect::Effect;
 use crate::history::version_of;

@@ -3,60 +3,24 @@
 mod applied;
 mod elsewhere;
 mod planner;
+mod request;
 
 use std::collections::HashSet;
 use std::time::Duration;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{
-    AttentionCause, AttentionKind, Cause, ChangeId, InvocationId, RunId, UndoId, random_hex,
-};
+use sidebench_store::{AttentionCause, AttentionKind, Cause, ChangeId, random_hex};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::files::Batch;
 
 use self::planner::Planner;
+pub use self::request::UndoRequest;
 use crate::plan::{FilePlan, Undone, Writing, carry_out};
-use crate::selection::{Selection, Touched, run_in};
+use crate::selection::{Touched, run_in};
 use crate::sweep::find_moved_lines;
 
 /// A folder is made a little before the first file in it is recorded.
 const RECORDING_LAG: Duration = Duration::from_secs(1);
-
-#[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct UndoRequest {
-    pub run_id: Option<RunId>,
-    /// Narrows `run_id`.
-    pub invocation_id: Option<InvocationId>,
-    /// In place of `run_id`.
-    pub change_ids: Option<Vec<ChangeId>>,
-    /// In place of `run_id`: takes back an earlier undo, which is redo.
-    pub undo_id: Option<UndoId>,
-    /// Only these files and folders.
-    pub paths: Option<Vec<String>>,
-    /// Only these hunks of `journal::diff`.
-    pub hunk_ids: Option<Vec<String>>,
-    /// Say what would happen, and change nothing.
-    #[serde(default)]
-    pub dry_run: bool,
-    /// If others have since changed some hunks, take out the rest. Without this or `force`, nothing is written then.
-    #[serde(default)]
-    pub partial: bool,
-    /// Also take out hunks that others have since changed, with what they wrote in them.
-    #[serde(default)]
-    pub force: bool,
-    /// Also take back changes that are credited by their timing alone, and so might be someone else's.
-    #[serde(default)]
-    pub include_inferred: bool,
-    /// For a run with a worktree: take back only what has been applied to the workspace, and leave the worktree as it is.
-    #[serde(default)]
-    pub applied: bool,
-    /// End the run first, if it has not ended.
-    #[serde(default)]
-    pub cancel: bool,
-}
 
 /// The caller ends the run first, if `cancel` is set. `main` is the workspace that `workspace` is a worktree of.
 pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoRequest) -> Result<Undone> {
@@ -108,18 +72,6 @@ pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoReque
     Ok(undone)
 }
 
-impl UndoRequest {
-    pub(crate) fn selection(&self) -> Selection<'_> {
-        Selection {
-            run_id: self.run_id.as_ref(),
-            invocation_id: self.invocation_id.as_ref(),
-            change_ids: self.change_ids.as_deref(),
-            undo_id: self.undo_id.as_ref(),
-            paths: self.paths.as_deref(),
-        }
-    }
-}
-
 pub(crate) fn plan_files(
     workspace: &Workspace,
     batch: &Batch,
@@ -131,9 +83,10 @@ pub(crate) fn plan_files(
     for file in files {
         let path = file.path.clone();
         // Securing records a write that the watcher has not, such as one to an ignored file.
-        let mut plan = match file.displaced || batch.is_vacated(&path, |_| true) {
-            true => FilePlan::displaced(path),
-            false => FilePlan::new(batch.preserve(&path)?, path),
+        let mut plan = if file.displaced || batch.is_vacated(&path, |_| true) {
+            FilePlan::displaced(path)
+        } else {
+            FilePlan::new(batch.preserve(&path)?, path)
         };
         plan.first_change = file.own.first().map_or(ChangeId::ZERO, |change| change.id);
         plan.stageable = file.own.iter().map(|change| change.version).collect();

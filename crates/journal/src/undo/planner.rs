@@ -8,8 +8,8 @@ use sidebench_store::{AuthorKind, Certainty, Change, ChangeKind, FileState, Omit
 use sidebench_text::{HunkState, NetHunk, decode};
 use sidebench_workspace::Workspace;
 
-use super::UndoRequest;
 use super::elsewhere::{place_of_hunk, place_parked_by};
+use super::request::UndoRequest;
 use crate::effect::{Content, Effect, hunk_id};
 use crate::history::{parks, version_of};
 use crate::plan::{FilePlan, KeptReason};

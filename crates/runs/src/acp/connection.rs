@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use sidebench_executors::Started;
 use sidebench_process::Tail;
 
-use super::{Heard, Request};
+use super::requests::RpcError;
+use super::{AgentUpdate, Request};
 
 const MAX_LINE_BYTES: u64 = 64 << 20;
 const TAIL_BYTES: usize = 4096;
@@ -20,21 +21,13 @@ pub(crate) enum Incoming {
         id: u64,
         result: Result<Value, RpcError>,
     },
-    Heard(Heard),
+    AgentUpdate(AgentUpdate),
     /// A line that is no JSON-RPC.
     Junk,
     /// It has printed more than it may, and nothing more is read.
     Flood,
     /// The agent and all that it started are gone. The status is as a shell would give it.
     Exited(i32),
-}
-
-#[derive(Debug, Default, Deserialize)]
-#[serde(default)]
-pub(crate) struct RpcError {
-    pub(super) code: i32,
-    pub(super) message: String,
-    pub(super) data: Value,
 }
 
 #[derive(Deserialize)]
@@ -73,8 +66,16 @@ impl Connection {
         let (lines, to_write) = mpsc::channel::<String>();
         let connection = Self { lines: Some(lines), requests: 0, output: output.clone() };
 
-        thread::spawn(move || to_write.into_iter().try_for_each(|line| stdin.write_all(line.as_bytes())));
-        let (shared, on_message, on_error) = (output.clone(), deliver.clone(), deliver.clone());
+        thread::spawn(move || {
+            for line in to_write {
+                if stdin.write_all(line.as_bytes()).is_err() {
+                    break;
+                }
+            }
+        });
+        let shared = output.clone();
+        let on_message = deliver.clone();
+        let on_error = deliver.clone();
         let readers = [
             thread::spawn(move || shared.read_messages(stdout, &on_message)),
             thread::spawn(move || output.read_errors(stderr, &on_error)),
@@ -153,11 +154,11 @@ impl Output {
 
 pub(crate) fn parse_line(line: &[u8]) -> Option<Incoming> {
     if line.trim_ascii().is_empty() {
-        return Some(Incoming::Heard(Heard::Nothing));
+        return Some(Incoming::AgentUpdate(AgentUpdate::Nothing));
     }
     let Envelope { id, method, params, result, error } = sidebench_text::parse_leniently(line).ok()?;
     Some(match method {
-        Some(method) => Incoming::Heard(Heard::parse(&method, id, params)),
+        Some(method) => Incoming::AgentUpdate(AgentUpdate::parse(&method, id, params)),
         None => Incoming::Response { id: id?.as_u64()?, result: error.map_or(Ok(result), Err) },
     })
 }

@@ -4,6 +4,7 @@ mod connection;
 mod requests;
 mod updates;
 
-pub(crate) use connection::{Connection, Incoming, RpcError, parse_line};
+pub(crate) use connection::{Connection, Incoming, parse_line};
+pub(crate) use requests::RpcError;
 pub(crate) use requests::{Abilities, Mcp, Request, Session, Stopped};
-pub(crate) use updates::{Asked, Heard};
+pub(crate) use updates::{AgentUpdate, PermissionAsk};

@@ -1,10 +1,11 @@
 //! What Sidebench asks of an agent, and what it takes from the answers.
 
 use agent_client_protocol_schema::v1 as acp;
+use serde::Deserialize;
 use serde_json::{Value, json};
 use sidebench_executors::Environment;
+use std::io::Read;
 
-use super::RpcError;
 use crate::evidence::texts_in;
 
 const MAX_ERROR_BYTES: usize = 1000;
@@ -150,4 +151,12 @@ impl RpcError {
         let text = [vec![self.message.clone()], texts_in(&self.data)].concat().join(": ");
         text[..text.floor_char_boundary(MAX_ERROR_BYTES)].trim_end_matches('.').into()
     }
+}
+
+#[derive(Debug, Default, Deserialize)]
+#[serde(default)]
+pub(crate) struct RpcError {
+    pub(super) code: i32,
+    pub(super) message: String,
+    pub(super) data: Value,
 }

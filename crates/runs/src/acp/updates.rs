@@ -8,24 +8,24 @@ use sidebench_store::{MessageBody, PermissionOption, PlanEntry, Usage};
 
 use crate::evidence::{Report, Rewrite, texts_in};
 
-pub(crate) enum Heard {
+pub(crate) enum AgentUpdate {
     Said(MessageBody),
     Tool(Report),
     Usage(Usage),
-    Asked(Asked),
+    PermissionAsk(PermissionAsk),
     /// A request that gets this reply and nothing else.
     Reply(Value),
     Nothing,
 }
 
 /// A request for permission.
-pub(crate) struct Asked {
+pub(crate) struct PermissionAsk {
     id: Value,
     pub(crate) call: Report,
     pub(crate) options: Vec<PermissionOption>,
 }
 
-impl Asked {
+impl PermissionAsk {
     /// The reply that picks an option, or that withdraws the question.
     pub(crate) fn reply(&self, option_id: Option<&str>) -> Value {
         let outcome = option_id
@@ -34,7 +34,7 @@ impl Asked {
     }
 }
 
-impl Heard {
+impl AgentUpdate {
     pub(super) fn parse(method: &str, id: Option<Value>, params: Value) -> Self {
         let refuse = |id, error: acp::Error| Self::Reply(json!({ "id": id, "error": error }));
         match (method, id) {
@@ -51,7 +51,7 @@ impl Heard {
                                 kind: same_name(it.kind)?,
                             })
                         };
-                        Self::Asked(Asked {
+                        Self::PermissionAsk(PermissionAsk {
                             id,
                             call: report(request.tool_call),
                             options: request.options.into_iter().filter_map(option).collect(),
@@ -67,7 +67,7 @@ impl Heard {
     }
 }
 
-impl From<acp::SessionUpdate> for Heard {
+impl From<acp::SessionUpdate> for AgentUpdate {
     fn from(update: acp::SessionUpdate) -> Self {
         use acp::SessionUpdate as Update;
         match update {
@@ -97,7 +97,8 @@ impl From<acp::SessionUpdate> for Heard {
 
 fn report(acp::ToolCallUpdate { tool_call_id, fields, .. }: acp::ToolCallUpdate) -> Report {
     let path = |path: std::path::PathBuf| path.to_string_lossy().into_owned();
-    let (mut rewrites, mut texts) = (Vec::new(), Vec::new());
+    let mut rewrites = Vec::new();
+    let mut texts = Vec::new();
     for content in fields.content.into_iter().flatten() {
         match content {
             acp::ToolCallContent::Diff(diff) => {

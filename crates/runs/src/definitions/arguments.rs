@@ -23,7 +23,8 @@ pub(super) fn fill(text: &str, values: &Fillings) -> String {
 
 /// The words and the variables of a command. In a shell's script, an argument becomes a quoted variable.
 pub(super) fn command(words: &[String], values: &Fillings) -> (Vec<String>, Vec<(String, String)>) {
-    let (script, mut env) = (script_among(words), Vec::new());
+    let script = script_among(words);
+    let mut env = Vec::new();
     let filled = |(index, word): (usize, &String)| {
         substitute(word, values, |before, _, value| {
             if Some(index) != script || !value.is_free_text {
@@ -90,10 +91,13 @@ fn script_among(words: &[String]) -> Option<usize> {
 
 /// The quotation mark that a piece of shell script leaves open.
 fn open_quote(script: &str) -> Option<char> {
-    let (mut open, mut characters) = (None, script.chars());
+    let mut open = None;
+    let mut characters = script.chars();
     while let Some(character) = characters.next() {
         match (open, character) {
-            (None | Some('"'), '\\') => drop(characters.next()),
+            (None | Some('"'), '\\') => {
+                characters.next();
+            }
             (None, '"' | '\'') => open = Some(character),
             _ if open == Some(character) => open = None,
             _ => {}

@@ -11,10 +11,10 @@ use sidebench_workspace::{Workspace, trust};
 
 use super::agent::AgentFile;
 use super::builtin_agents::BUILTIN_AGENTS;
+use super::folder::Listing;
 use super::playbook::{BUILTIN_PLAYBOOKS, Playbook};
-use super::shelf::Listing;
 use super::syntax::{fault, line_of};
-use super::{Agent, Arguments, Shelf, Skill, normal_name};
+use super::{Agent, Arguments, DefinitionFolder, Skill, normal_name};
 
 pub struct Catalog<'a> {
     pub(crate) store: &'a Store,
@@ -134,13 +134,13 @@ impl<'a> Catalog<'a> {
         own.into_iter().chain([DefinitionSource::Home, DefinitionSource::Builtin])
     }
 
-    pub(super) fn shelf(&self, source: DefinitionSource) -> Option<Shelf<'a>> {
+    pub(super) fn folder(&self, source: DefinitionSource) -> Option<DefinitionFolder<'a>> {
         match source {
             DefinitionSource::Builtin => None,
-            DefinitionSource::Home => Some(Shelf { store: self.store, workspace: None }),
-            DefinitionSource::Workspace => {
-                self.workspace.map(|workspace| Shelf { store: self.store, workspace: Some(workspace) })
-            }
+            DefinitionSource::Home => Some(DefinitionFolder { store: self.store, workspace: None }),
+            DefinitionSource::Workspace => self
+                .workspace
+                .map(|workspace| DefinitionFolder { store: self.store, workspace: Some(workspace) }),
         }
     }
 
@@ -150,7 +150,7 @@ impl<'a> Catalog<'a> {
         }
         let listing = Rc::new(match source {
             DefinitionSource::Builtin => builtins(kind).map(|(name, _)| (name.into(), vec![])).collect(),
-            _ => self.shelf(source).map(|shelf| shelf.files(kind)).transpose()?.unwrap_or_default(),
+            _ => self.folder(source).map(|folder| folder.files(kind)).transpose()?.unwrap_or_default(),
         });
         self.listings.borrow_mut().insert((kind, source), listing.clone());
         Ok(listing)
@@ -175,8 +175,8 @@ impl<'a> Catalog<'a> {
             }));
         }
         let filed = self
-            .shelf(source)
-            .map_or(Ok(None), |shelf| shelf.read_listed(kind, name, &*self.listing(kind, source)?))?;
+            .folder(source)
+            .map_or(Ok(None), |folder| folder.read_listed(kind, name, &*self.listing(kind, source)?))?;
         Ok(filed.map(|filed| Found {
             at: at(Some(filed.version)),
             path: Some(filed.path),
@@ -192,9 +192,10 @@ impl<'a> Catalog<'a> {
                 Err(error) => return error,
             }
         }
-        let hint = match known.is_empty() {
-            true => format!("Write one with: sidebench {kind} edit NAME"),
-            false => format!("The {kind}s are {}.", Vec::from_iter(known).join(", ")),
+        let hint = if known.is_empty() {
+            format!("Write one with: sidebench {kind} edit NAME")
+        } else {
+            format!("The {kind}s are {}.", Vec::from_iter(known).join(", "))
         };
         Error::new(Code::NotFound, format!("there is no {kind} {name:?}"), hint)
     }

@@ -8,8 +8,8 @@ use sidebench_store::{DefinitionKind, DefinitionRef, DefinitionSource, Definitio
 use sidebench_workspace::Writer;
 
 use super::catalog::Found;
-use super::shelf::{Filed, MAX_BYTES};
-use super::{Catalog, Shelf, normal_name};
+use super::folder::{DefinitionFile, MAX_BYTES};
+use super::{Catalog, DefinitionFolder, normal_name};
 
 const MAX_NAME_BYTES: usize = 64;
 const MAX_MESSAGE_BYTES: usize = 1000;
@@ -105,7 +105,8 @@ pub struct DefinitionSaved {
 
 /// `prefers_home` is for a caller that named no workspace, and so would save to the home.
 pub fn get(catalog: &Catalog, request: &GetDefinition, prefers_home: bool) -> Result<DefinitionText> {
-    let (kind, name) = (request.kind, normal_name(&request.name));
+    let kind = request.kind;
+    let name = normal_name(&request.name);
     // A workspace's file can be read before it is trusted, which is how one decides to trust it.
     let winning_first =
         catalog.sources().filter(|source| !prefers_home || *source != DefinitionSource::Workspace);
@@ -115,8 +116,8 @@ pub fn get(catalog: &Catalog, request: &GetDefinition, prefers_home: bool) -> Re
     for source in sources {
         let mut found = catalog.read(kind, &name, source)?;
         if let Some(version) = request.version {
-            let Some(shelf) = catalog.shelf(source) else { continue };
-            let stored = catalog.store.read(|db| db.definition(shelf.key(kind, &name), Some(version)))?;
+            let Some(folder) = catalog.folder(source) else { continue };
+            let stored = catalog.store.read(|db| db.definition(folder.key(kind, &name), Some(version)))?;
             if stored.is_none() && found.is_some() {
                 return Err(no_version(&name, version));
             }
@@ -125,8 +126,8 @@ pub fn get(catalog: &Catalog, request: &GetDefinition, prefers_home: bool) -> Re
                 stored.map(|(_, content)| Found { at, path: found.and_then(|found| found.path), content });
         }
         if let Some(found) = found {
-            let (error, path) =
-                (found.validate().err(), found.path.map(|path| path.to_string_lossy().into_owned()));
+            let error = found.validate().err();
+            let path = found.path.map(|path| path.to_string_lossy().into_owned());
             return Ok(DefinitionText {
                 at: found.at,
                 path,
@@ -138,14 +139,17 @@ pub fn get(catalog: &Catalog, request: &GetDefinition, prefers_home: bool) -> Re
     Err(request.version.map_or_else(|| catalog.unknown(kind, &name), |version| no_version(&name, version)))
 }
 
-pub fn versions(shelf: Shelf, NameDefinition { kind, name }: &NameDefinition) -> Result<DefinitionVersions> {
+pub fn versions(
+    folder: DefinitionFolder,
+    NameDefinition { kind, name }: &NameDefinition,
+) -> Result<DefinitionVersions> {
     let name = normal_name(name);
-    shelf.read(*kind, &name)?;
-    let versions = shelf.store.read(|db| db.definition_versions(shelf.key(*kind, &name)))?;
+    folder.read(*kind, &name)?;
+    let versions = folder.store.read(|db| db.definition_versions(folder.key(*kind, &name)))?;
     if versions.is_empty()
-        && Catalog::new(shelf.store, None).read(*kind, &name, DefinitionSource::Builtin)?.is_none()
+        && Catalog::new(folder.store, None).read(*kind, &name, DefinitionSource::Builtin)?.is_none()
     {
-        return Err(not_on(shelf, *kind, &name));
+        return Err(not_on(folder, *kind, &name));
     }
     Ok(DefinitionVersions { versions })
 }
@@ -159,70 +163,72 @@ pub fn check(CheckDefinition { kind, name, content }: &CheckDefinition) -> Resul
 
 /// Saving what the file holds already makes no new version. `by` is a token's name.
 pub fn save(
-    shelf: Shelf,
+    folder: DefinitionFolder,
     request: &SaveDefinition,
     by: &str,
     who: impl FnOnce() -> Result<Writer>,
 ) -> Result<DefinitionSaved> {
-    put(shelf, request, false, by, who)
+    put(folder, request, false, by, who)
 }
 
 pub fn roll_back(
-    shelf: Shelf,
+    folder: DefinitionFolder,
     request: &RollBackDefinition,
     by: &str,
     who: impl FnOnce() -> Result<Writer>,
 ) -> Result<DefinitionSaved> {
     let RollBackDefinition { kind, version, expected_version, .. } = *request;
     let name = normal_name(&request.name);
-    shelf.read(kind, &name)?;
-    let stored = shelf.store.read(|db| db.definition(shelf.key(kind, &name), Some(version)))?;
+    folder.read(kind, &name)?;
+    let stored = folder.store.read(|db| db.definition(folder.key(kind, &name), Some(version)))?;
     let (_, content) = stored.ok_or_else(|| no_version(&name, version))?;
     let message = Some(format!("Rolled back to version {version}"));
-    put(shelf, &SaveDefinition { kind, name, content, expected_version, message }, true, by, who)
+    put(folder, &SaveDefinition { kind, name, content, expected_version, message }, true, by, who)
 }
 
 pub fn delete(
-    shelf: Shelf,
+    folder: DefinitionFolder,
     request: &DeleteDefinition,
     who: impl FnOnce() -> Result<Writer>,
 ) -> Result<DefinitionSaved> {
-    let (kind, name) = (request.kind, normal_name(&request.name));
+    let kind = request.kind;
+    let name = normal_name(&request.name);
     let _alone = WRITING.lock();
     let filed =
-        guarded(shelf, kind, &name, request.expected_version)?.ok_or_else(|| not_on(shelf, kind, &name))?;
-    shelf.write(&filed.path, None, who)?;
-    shelf.store.write(|db| db.announce_definition(shelf.key(kind, &name)))?;
+        guarded(folder, kind, &name, request.expected_version)?.ok_or_else(|| not_on(folder, kind, &name))?;
+    folder.write(&filed.path, None, who)?;
+    folder.store.write(|db| db.announce_definition(folder.key(kind, &name)))?;
     Ok(DefinitionSaved { version: filed.version })
 }
 
 fn put(
-    shelf: Shelf,
+    folder: DefinitionFolder,
     request: &SaveDefinition,
     is_always_new: bool,
     by: &str,
     who: impl FnOnce() -> Result<Writer>,
 ) -> Result<DefinitionSaved> {
-    let (kind, name) = (request.kind, normal_name(&request.name));
+    let kind = request.kind;
+    let name = normal_name(&request.name);
     let content = within_limits(&request.content, request.message.as_deref())?;
     let _alone = WRITING.lock();
-    let earlier = guarded(shelf, kind, &name, request.expected_version)?;
+    let earlier = guarded(folder, kind, &name, request.expected_version)?;
     let path = earlier.as_ref().map_or_else(
-        || check_name(&name).map(|()| shelf.place_for(kind, &name)),
+        || check_name(&name).map(|()| folder.place_for(kind, &name)),
         |filed| Ok(filed.path.clone()),
     )?;
-    let at = DefinitionRef { kind, name: name.clone(), source: shelf.source(), version: None };
+    let at = DefinitionRef { kind, name: name.clone(), source: folder.source(), version: None };
     Found { at, path: Some(path.clone()), content: content.into() }.validate()?;
     if let Some(same) = earlier.filter(|filed| filed.content == content && !is_always_new) {
         return Ok(DefinitionSaved { version: same.version });
     }
-    let key = shelf.key(kind, &name);
-    let next = shelf.store.read(|db| db.definition(key, None))?.map_or(1, |(newest, _)| newest + 1);
-    shelf.write(&path, Some(content), who)?;
+    let key = folder.key(kind, &name);
+    let next = folder.store.read(|db| db.definition(key, None))?.map_or(1, |(newest, _)| newest + 1);
+    folder.write(&path, Some(content), who)?;
     // The file may have kept its own line ends, and reading it has noted the version without its author.
-    let written = shelf.read(kind, &name)?.ok_or_else(|| not_on(shelf, kind, &name))?;
+    let written = folder.read(kind, &name)?.ok_or_else(|| not_on(folder, kind, &name))?;
     let version = written.version.max(next);
-    shelf.store.write(|db| {
+    folder.store.write(|db| {
         db.put_definition(key, version, &written.content, Some(by), request.message.as_deref())
     })?;
     Ok(DefinitionSaved { version })
@@ -241,8 +247,13 @@ fn within_limits<'a>(content: &'a str, message: Option<&str>) -> Result<&'a str>
     Ok(content)
 }
 
-fn guarded(shelf: Shelf, kind: DefinitionKind, name: &str, expected: Option<u32>) -> Result<Option<Filed>> {
-    let filed = shelf.read(kind, name)?;
+fn guarded(
+    folder: DefinitionFolder,
+    kind: DefinitionKind,
+    name: &str,
+    expected: Option<u32>,
+) -> Result<Option<DefinitionFile>> {
+    let filed = folder.read(kind, name)?;
     let message = match (filed.as_ref().map(|filed| filed.version), expected) {
         (Some(version), Some(0)) => format!("the {kind} {name} exists, at version {version}"),
         (Some(version), Some(expected)) if version != expected => {
@@ -258,12 +269,13 @@ fn check_name(name: &str) -> Result<()> {
     let is_plain = name.starts_with(|it: char| it.is_ascii_alphanumeric())
         && name.chars().all(|it| it.is_ascii_alphanumeric() || "-_.".contains(it))
         && ![".md", ".yaml", ".yml"].iter().any(|ending| name.ends_with(ending));
-    match is_plain && name.len() <= MAX_NAME_BYTES {
-        true => Ok(()),
-        false => Err(Error::invalid(
+    if is_plain && name.len() <= MAX_NAME_BYTES {
+        Ok(())
+    } else {
+        Err(Error::invalid(
             format!("{name:?} cannot be a name"),
             "Use up to 64 letters, digits, - _ and ., starting with a letter or digit. Leave out the file's ending.",
-        )),
+        ))
     }
 }
 
@@ -275,8 +287,8 @@ fn no_version(name: &str, version: u32) -> Error {
     )
 }
 
-fn not_on(shelf: Shelf, kind: DefinitionKind, name: &str) -> Error {
-    let (place, hint) = match shelf.workspace {
+fn not_on(folder: DefinitionFolder, kind: DefinitionKind, name: &str) -> Error {
+    let (place, hint) = match folder.workspace {
         Some(_) => ("this workspace", "For one in the home, use --home, or leave root out."),
         None => {
             ("the home", "For one in a workspace, use --workspace, or give root. A built-in one has no file.")

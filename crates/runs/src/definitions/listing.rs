@@ -92,7 +92,8 @@ pub fn builtin_agents() -> Vec<ListedAgent> {
 impl Catalog<'_> {
     /// By name, and then from the least source to the winning one.
     pub fn list(&mut self, kind: DefinitionKind) -> Result<Vec<ListedDefinition>> {
-        let (mut all, mut winners) = (Vec::new(), HashMap::new());
+        let mut all = Vec::new();
+        let mut winners = HashMap::new();
         for source in self.sources() {
             for name in self.names(kind, source)? {
                 winners.entry(name).or_insert(source);

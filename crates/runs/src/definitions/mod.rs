@@ -1,6 +1,6 @@
 //! Agents, skills and playbooks: built in, or plain files in the home or a workspace's `.sidebench/`.
 //!
-//! A `shelf` is one such folder, and notes each version that it finds there. The `catalog` says which
+//! A `folder` is one such folder, and notes each version that it finds there. The `catalog` says which
 //! definition a name means, and `editing` holds the operations on them.
 
 mod agent;
@@ -8,9 +8,9 @@ mod arguments;
 mod builtin_agents;
 mod catalog;
 mod editing;
+mod folder;
 mod listing;
 mod playbook;
-mod shelf;
 mod skill;
 mod syntax;
 
@@ -20,11 +20,11 @@ pub use editing::{
     CheckDefinition, DefinitionSaved, DefinitionText, DefinitionVersions, DeleteDefinition, GetDefinition,
     NameDefinition, RollBackDefinition, SaveDefinition, check, delete, get, roll_back, save, versions,
 };
+pub use folder::DefinitionFolder;
 pub use listing::{ListedAgent, ListedDefinition, builtin_agents};
 pub(crate) use playbook::Playbook;
 pub use playbook::{Arguments, ParameterType};
 use schemars::{Schema, schema_for};
-pub use shelf::Shelf;
 use sidebench_store::DefinitionKind;
 pub(crate) use skill::Skill;
 

@@ -218,7 +218,7 @@ impl Playbook {
                         argv,
                         env,
                         on_failure,
-                        retries: step.on_failure.as_ref().map_or(0, |it| it.retries),
+                        retries: step.on_failure.as_ref().map_or(0, |on_failure| on_failure.retries),
                     }
                 }
             });

@@ -58,7 +58,7 @@ impl ToolCallTracker {
             for change in journal::report_command(&self.workspace, span, call.after, |_| true)? {
                 if let Some(line) = &line {
                     let file = Path::new(&change.root).join(&change.path);
-                    self.verdicts.insert(change.id, line.plainly_writes(&file));
+                    self.plain_writes.insert(change.id, line.plainly_writes(&file));
                 }
             }
         }

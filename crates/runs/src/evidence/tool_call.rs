@@ -56,13 +56,15 @@ impl Report {
                 .unwrap_or_else(|_| Path::new(workspace.root()).join(path).to_string_lossy().into_owned())
         };
         later.rewrites.truncate(MAX_PATHS);
-        later.rewrites.iter_mut().for_each(|rewrite| rewrite.path = place(&rewrite.path));
+        for rewrite in &mut later.rewrites {
+            rewrite.path = place(&rewrite.path);
+        }
         for path in later
             .paths
             .iter()
             .take(MAX_PATHS)
             .map(place)
-            .chain(later.rewrites.iter().map(|it| it.path.clone()))
+            .chain(later.rewrites.iter().map(|rewrite| rewrite.path.clone()))
         {
             if self.paths.len() < MAX_PATHS && !self.paths.contains(&path) {
                 self.paths.push(path);
@@ -163,7 +165,8 @@ impl Rewrite {
     }
 
     fn describe(&self, workspace: &Workspace) -> ToolDiff {
-        let (settings, old) = (workspace.settings(), self.old.as_deref().unwrap_or_default());
+        let settings = workspace.settings();
+        let old = self.old.as_deref().unwrap_or_default();
         if is_secret(&self.path) || old.len().max(self.new.len()) > settings.max_diff_bytes {
             return ToolDiff { path: self.path.clone(), patch: String::new(), truncated: true };
         }

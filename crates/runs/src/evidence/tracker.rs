@@ -23,8 +23,8 @@ pub(crate) struct ToolCallTracker {
     /// The newest change when the agent was last known to be standing still.
     last_idle_change: ChangeId,
     calls: HashMap<String, Call>,
-    /// See [`Agent::verdicts`].
-    pub(super) verdicts: BTreeMap<ChangeId, bool>,
+    /// See [`Agent::plain_writes`].
+    pub(super) plain_writes: BTreeMap<ChangeId, bool>,
 }
 
 pub(super) struct Call {
@@ -58,13 +58,13 @@ impl ToolCallTracker {
             close_watch: None,
             last_idle_change: ChangeId::ZERO,
             calls: HashMap::new(),
-            verdicts: BTreeMap::new(),
+            plain_writes: BTreeMap::new(),
         }
     }
 
     /// The run, as the holder of views.
     pub(crate) fn agent(&self) -> Agent<'_> {
-        Agent { workspace: self.workspace.id(), id: self.run_id.as_str(), verdicts: &self.verdicts }
+        Agent { workspace: self.workspace.id(), id: self.run_id.as_str(), plain_writes: &self.plain_writes }
     }
 
     /// Turns to the invocation of `author`, unless it is following that one already.
@@ -115,7 +115,7 @@ impl ToolCallTracker {
     }
 
     /// Notes a call that cannot go ahead before [`Self::release`], and describes it against the files as they are.
-    pub(crate) fn hold(&mut self, mut report: Report, at: Time) -> Result<ToolCall> {
+    pub(crate) fn conduct(&mut self, mut report: Report, at: Time) -> Result<ToolCall> {
         let key = report.id.clone();
         // The input in a request may be a diff that the agent worked out, and not what the model sent.
         let input = report.input.take();

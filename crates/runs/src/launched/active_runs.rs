@@ -4,29 +4,25 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc::{self, Receiver, SyncSender};
-use std::thread::{self, JoinHandle};
+use std::thread::JoinHandle;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use sidebench_error::Result;
-use sidebench_store::{Db, PermissionOption, Run, RunId, RunKind, RunStatus, Time};
+use sidebench_store::{PermissionOption, RunId, Time};
 
 use super::Environment;
-use super::driver::Driver;
-use crate::Runs;
 use crate::acp::Incoming;
-use crate::state::{change, start};
 
 /// An agent that is this many messages ahead of its driver has to wait.
 const BACKLOG: usize = 32;
 /// How long after a run has ended a resume still gets the environment that it was launched with.
-const ENVIRONMENT_KEPT: Duration = Duration::from_hours(7 * 24);
+pub(crate) const ENVIRONMENT_KEPT: Duration = Duration::from_hours(7 * 24);
 
 #[derive(Default)]
 pub(crate) struct ActiveRuns {
-    drivers: HashMap<RunId, (Arc<Mailbox>, JoinHandle<()>)>,
-    environments: HashMap<RunId, Environment>,
-    is_disbanded: bool,
+    pub(super) drivers: HashMap<RunId, (Arc<Mailbox>, JoinHandle<()>)>,
+    pub(crate) environments: HashMap<RunId, Environment>,
+    pub(crate) is_disbanded: bool,
 }
 
 pub(super) enum Input {
@@ -48,7 +44,7 @@ pub(super) struct Mailbox {
 }
 
 impl Mailbox {
-    fn new() -> (Arc<Self>, Receiver<Input>) {
+    pub(crate) fn new() -> (Arc<Self>, Receiver<Input>) {
         let (inputs, inbox) = mpsc::sync_channel(BACKLOG);
         (
             Arc::new(Self {
@@ -75,7 +71,9 @@ impl Mailbox {
 
 impl ActiveRuns {
     pub(super) fn wake(&self, run_id: &RunId) {
-        self.drivers.get(run_id).iter().for_each(|(mailbox, _)| mailbox.wake());
+        if let Some((mailbox, _)) = &self.drivers.get(run_id) {
+            mailbox.wake();
+        }
     }
 
     /// Says whether the run has a driver to tell.
@@ -98,7 +96,7 @@ impl ActiveRuns {
     }
 
     /// Tells every driver to stop, and starts no more.
-    pub(crate) fn disband(&mut self) -> Vec<JoinHandle<()>> {
+    pub(crate) fn stop_all(&mut self) -> Vec<JoinHandle<()>> {
         self.is_disbanded = true;
         let stop = |(_, (mailbox, thread)): (_, (Arc<Mailbox>, _))| {
             mailbox.is_stopping.store(true, Ordering::SeqCst);
@@ -106,58 +104,5 @@ impl ActiveRuns {
             thread
         };
         self.drivers.drain().map(stop).collect()
-    }
-}
-
-impl Runs {
-    /// Queues a run, whose id `queue` gives, and starts it if there is room.
-    pub(super) fn scheduling(
-        self: &Arc<Self>,
-        env: Option<Environment>,
-        queue: impl FnOnce(&Db) -> Result<RunId>,
-    ) -> Result<RunId> {
-        let mut active_runs = self.active.lock();
-        let run_id = self.store.write(queue)?;
-        let long_ago = self.store.now().minus(ENVIRONMENT_KEPT);
-        let is_old = |run: Run| run.ended_at.is_some_and(|ended| ended < long_ago);
-        active_runs.environments.retain(|id, _| !self.store.read(|db| db.stored_run(id)).is_ok_and(is_old));
-        active_runs.environments.extend(env.map(|env| (run_id.clone(), env)));
-        drop(active_runs);
-        self.schedule().map(|()| run_id)
-    }
-
-    /// Starts queued runs, oldest first, while fewer than `max_concurrent_runs` are at work.
-    pub fn schedule(self: &Arc<Self>) -> Result<()> {
-        let mut active_runs = self.active.lock();
-        let launched =
-            self.store.read(|db| db.live_runs())?.into_iter().filter(|run| run.kind == RunKind::Launched);
-        let (queued, at_work): (Vec<_>, Vec<_>) = launched.partition(|run| run.status == RunStatus::Queued);
-        let room = if active_runs.is_disbanded {
-            0
-        } else {
-            self.store.settings().max_concurrent_runs.saturating_sub(at_work.len())
-        };
-        for run in queued.into_iter().take(room) {
-            change(&self.store, &run.id, start)?;
-            let (mailbox, _) = active_runs.drivers.entry(run.id.clone()).or_insert_with(|| {
-                let (mailbox, inbox) = Mailbox::new();
-                let driver = Driver::new(self.clone(), run.id, mailbox.clone(), inbox);
-                (mailbox, thread::spawn(move || driver.drive()))
-            });
-            mailbox.wake();
-        }
-        Ok(())
-    }
-
-    /// Lets a driver go, unless its run has been started again.
-    pub(super) fn retire(&self, run_id: &RunId) -> bool {
-        let mut active_runs = self.active.lock();
-        let status = self.store.read(|db| db.stored_run(run_id)).map(|run| run.status);
-        let is_needed =
-            !active_runs.is_disbanded && matches!(status, Ok(RunStatus::Running | RunStatus::Cancelling));
-        if !is_needed {
-            active_runs.drivers.remove(run_id);
-        }
-        !is_needed
     }
 }

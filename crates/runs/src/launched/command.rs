@@ -13,7 +13,7 @@ use sidebench_store::{ToolKind, WorkStatus, random_hex};
 
 use super::active_runs::Mailbox;
 use super::conversation::Conversation;
-use super::driver::Ending;
+use super::ending::Ending;
 use crate::attach::token_of;
 use crate::evidence::Report;
 
@@ -63,7 +63,7 @@ impl Conversation<'_> {
         let runs = self.driver.runs.clone();
         runs.executors.work_of(&self.run)?.recorder().await_baseline();
         sidebench_workspace::trust::require(&*runs.workspace_of(&self.run)?)?;
-        self.heed()?;
+        self.check_mailbox()?;
         let id = random_hex::<8>()?;
         let secret = runs.store.write(|db| db.issue_token(&token_of(&self.run, &id)))?;
 
@@ -91,18 +91,20 @@ impl Conversation<'_> {
                 return self.require_connection().map(|()| status);
             }
             if std::mem::replace(&mut printed, output.total()) != printed {
-                self.note_life()?;
+                self.note_activity()?;
             }
-            let patience = self.keep_time(None)?;
+            let patience = self.check_deadlines(None)?;
             if self.driver.idle(patience) {
-                self.heed()?;
+                self.check_mailbox()?;
             }
         }
     }
 
     fn report(&mut self, report: Report) -> Result<()> {
         let messages = self.tracker.lock().receive(report, self.driver.runs.store.now())?;
-        messages.into_iter().for_each(|message| self.transcript.add(message));
+        for message in messages {
+            self.transcript.add(message);
+        }
         Ok(())
     }
 }

@@ -8,12 +8,14 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use sidebench_error::Result;
 use sidebench_executors::Site;
-use sidebench_store::{AttentionCause, AttentionKind, MessageBody, Run, RunReason, RunStatus, Time};
+use sidebench_store::{
+    AttentionCause, AttentionKind, MessageBody, PermissionRequest, Run, RunReason, RunStatus, Time,
+};
 
-use super::driver::{Driver, Ending};
-use super::permissions::Question;
+use super::driver::Driver;
+use super::ending::Ending;
 use super::transcript::Transcript;
-use crate::acp::{Heard, Incoming, Request, RpcError, Stopped};
+use crate::acp::{AgentUpdate, Incoming, PermissionAsk, Request, RpcError, Stopped};
 use crate::briefing;
 use crate::evidence::ToolCallTracker;
 use crate::runs::daemon_stopped;
@@ -49,7 +51,7 @@ pub(super) struct Conversation<'a> {
 
 impl<'a> Conversation<'a> {
     /// Unless the invocation simply finished, nothing of the agent is left when this returns.
-    pub(super) fn hold(driver: &'a mut Driver, run: Run) -> Ending {
+    pub(super) fn conduct(driver: &'a mut Driver, run: Run) -> Ending {
         let tracker = match driver.runs.tracker(&run) {
             Ok(tracker) => tracker,
             Err(error) => return error.into(),
@@ -75,10 +77,9 @@ impl<'a> Conversation<'a> {
         let mut last_words = Vec::new();
         if ending.step != Step::Finish || this.stopping.is_some() {
             let stderr = this.driver.end_process(|words| last_words.push(words));
-            ending
-                .reason
-                .iter_mut()
-                .for_each(|reason| reason.stderr = reason.stderr.take().or(stderr.clone()));
+            if let Some(reason) = &mut ending.reason {
+                reason.stderr = reason.stderr.take().or(stderr.clone());
+            }
         }
         if let Err(error) = this.conclude(last_words) {
             tracing::warn!("the last tool calls of run {} could not be recorded: {error}", this.run.id);
@@ -99,7 +100,7 @@ impl<'a> Conversation<'a> {
 
     /// Has the run's agent work on `words`. Unless they are the person's, `shown` stands for them in the transcript.
     pub(super) fn prompt(&mut self, words: Vec<String>, shown: Option<MessageBody>) -> Result<(), Ending> {
-        self.heed()?;
+        self.check_mailbox()?;
         self.transcript.flush(&self.run)?;
         let mut texts = self.open_session()?;
         let advice = self.driver.runs.adviser.get().map(|advise| advise(&self.run, &words.join("\n\n")));
@@ -112,9 +113,11 @@ impl<'a> Conversation<'a> {
         texts.extend(briefing::all_news(&tracker.workspace, tracker.agent())?.into_iter().chain(words));
         drop(tracker);
         texts.retain(|text| !text.trim().is_empty());
-        shown.into_iter().for_each(|message| self.transcript.add(message));
+        if let Some(message) = shown {
+            self.transcript.add(message);
+        }
 
-        self.heed()?;
+        self.check_mailbox()?;
         self.is_prompted = true;
         let request = self.session().map(|session| session.prompt(&texts));
         let answer = self.ask(request, None)?.map_err(|error| self.refusal(&error))?;
@@ -146,14 +149,14 @@ impl<'a> Conversation<'a> {
             .zip(self.driver.process.as_mut())
             .map(|(request, process)| process.connection.request(request));
         loop {
-            let patience = self.keep_time(ready_by)?;
+            let patience = self.check_deadlines(ready_by)?;
             let received = self.driver.receive(patience);
             if self.driver.mailbox.take_news() {
-                self.heed()?;
+                self.check_mailbox()?;
             }
             let Some((at, incoming)) = received else { continue };
             if !matches!(incoming, Incoming::Junk | Incoming::Exited(_)) {
-                self.note_life()?;
+                self.note_activity()?;
             }
             if matches!(incoming, Incoming::Exited(_)) {
                 self.require_connection()?;
@@ -161,13 +164,13 @@ impl<'a> Conversation<'a> {
             match incoming {
                 Incoming::Response { id, result } if Some(id) == asked => return Ok(result),
                 Incoming::Response { .. } => {}
-                Incoming::Heard(heard) => self.hear(heard, at)?,
+                Incoming::AgentUpdate(heard) => self.hear(heard, at)?,
                 Incoming::Junk => {
                     (self.junk_lines, self.junk_at) = (self.junk_lines + 1, Some(Instant::now()))
                 }
                 Incoming::Flood => return Err(self.flooded()),
                 Incoming::Exited(_) if self.junk_at.is_some() && !self.is_prompted => {
-                    return Err(self.spoke_junk());
+                    return Err(self.not_acp());
                 }
                 Incoming::Exited(status) => {
                     let when =
@@ -181,26 +184,28 @@ impl<'a> Conversation<'a> {
         }
     }
 
-    fn hear(&mut self, heard: Heard, at: Time) -> Result<()> {
+    fn hear(&mut self, heard: AgentUpdate, at: Time) -> Result<()> {
         match heard {
-            Heard::Reply(reply) => self.send(reply),
-            Heard::Asked(asked) if !self.is_prompted || self.stopping.is_some() => {
+            AgentUpdate::Reply(reply) => self.send(reply),
+            AgentUpdate::PermissionAsk(asked) if !self.is_prompted || self.stopping.is_some() => {
                 self.send(asked.reply(None))
             }
             _ if !self.is_prompted => {}
-            Heard::Asked(asked) => self.consider(asked, at)?,
-            Heard::Said(message) => self.transcript.add(message),
-            Heard::Tool(report) => {
-                self.tracker.lock().receive(report, at)?.into_iter().for_each(|it| self.transcript.add(it))
+            AgentUpdate::PermissionAsk(asked) => self.consider(asked, at)?,
+            AgentUpdate::Said(message) => self.transcript.add(message),
+            AgentUpdate::Tool(report) => {
+                for it in self.tracker.lock().receive(report, at)? {
+                    self.transcript.add(it);
+                }
             }
-            Heard::Usage(usage) => self.transcript.note_usage(usage),
-            Heard::Nothing => {}
+            AgentUpdate::Usage(usage) => self.transcript.note_usage(usage),
+            AgentUpdate::Nothing => {}
         }
         Ok(())
     }
 
     /// Acts on what the person or the daemon has decided.
-    pub(super) fn heed(&mut self) -> Result<(), Ending> {
+    pub(super) fn check_mailbox(&mut self) -> Result<(), Ending> {
         if self.driver.is_stopping() {
             return Err(Ending { step: Step::Interrupt, reason: Some(daemon_stopped()) });
         }
@@ -222,8 +227,9 @@ impl<'a> Conversation<'a> {
     }
 
     /// Acts on every deadline that has passed, and gives the time until the next.
-    pub(super) fn keep_time(&mut self, ready_by: Option<Instant>) -> Result<Duration, Ending> {
-        let (now, settings) = (Instant::now(), self.driver.runs.store.settings());
+    pub(super) fn check_deadlines(&mut self, ready_by: Option<Instant>) -> Result<Duration, Ending> {
+        let now = Instant::now();
+        let settings = self.driver.runs.store.settings();
         let mut patience = Duration::MAX;
         let mut has_passed = |deadline: Option<Instant>| {
             patience =
@@ -268,7 +274,7 @@ impl<'a> Conversation<'a> {
         if self.junk_lines > JUNK_LINES_TOLERATED
             || has_passed(self.junk_at.filter(|_| !self.is_prompted).map(|at| at + JUNK_PATIENCE))
         {
-            return Err(self.spoke_junk());
+            return Err(self.not_acp());
         }
         if has_passed(ready_by) {
             let message =
@@ -278,7 +284,7 @@ impl<'a> Conversation<'a> {
         Ok(patience)
     }
 
-    pub(super) fn note_life(&mut self) -> Result<()> {
+    pub(super) fn note_activity(&mut self) -> Result<()> {
         (self.heard_at, self.junk_at) = (Instant::now(), None);
         if std::mem::take(&mut self.is_stuck) {
             let is_own = |cause: &AttentionCause| {
@@ -291,22 +297,33 @@ impl<'a> Conversation<'a> {
 
     /// Every write is judged before the invocation counts as ended.
     fn conclude(&mut self, last_words: Vec<(Time, Incoming)>) -> Result<()> {
-        let heard = last_words.into_iter().try_for_each(|(at, incoming)| match incoming {
-            Incoming::Heard(heard @ (Heard::Tool(_) | Heard::Said(_))) if !self.transcript.is_full() => {
-                self.hear(heard, at)
-            }
-            _ => Ok(()),
-        });
-        self.tracker.lock().finish()?.into_iter().for_each(|message| self.transcript.add(message));
+        let heard = self.hear_last_words(last_words);
+        for message in self.tracker.lock().finish()? {
+            self.transcript.add(message);
+        }
         self.transcript.flush(&self.run).and(heard)
     }
 
+    fn hear_last_words(&mut self, last_words: Vec<(Time, Incoming)>) -> Result<()> {
+        for (at, incoming) in last_words {
+            if let Incoming::AgentUpdate(heard @ (AgentUpdate::Tool(_) | AgentUpdate::Said(_))) = incoming
+                && !self.transcript.is_full()
+            {
+                self.hear(heard, at)?;
+            }
+        }
+        Ok(())
+    }
+
     pub(super) fn send(&self, reply: Value) {
-        self.driver.process.iter().for_each(|process| process.connection.send(reply.clone()));
+        if let Some(process) = &self.driver.process {
+            process.connection.send(reply.clone());
+        }
     }
 
     pub(super) fn refusal(&self, error: &RpcError) -> Ending {
-        let (name, said) = (self.name(), error.describe());
+        let name = self.name();
+        let said = error.describe();
         if !error.needs_login() {
             return Ending::failure("agent_error", format!("{name} reported an error: {said}."));
         }
@@ -319,7 +336,7 @@ impl<'a> Conversation<'a> {
         Ending::failure("not_logged_in", format!("{name} is not logged in ({said}). {how}"))
     }
 
-    pub(super) fn spoke_junk(&self) -> Ending {
+    pub(super) fn not_acp(&self) -> Ending {
         Ending::failure(
             "not_acp",
             format!("{} printed something other than version 1 of the Agent Client Protocol.", self.name()),
@@ -332,4 +349,9 @@ impl<'a> Conversation<'a> {
             format!("{} printed more than max_transcript_bytes allows.", self.name()),
         )
     }
+}
+
+pub(super) struct Question {
+    pub(crate) asked: PermissionAsk,
+    pub(crate) request: PermissionRequest,
 }

@@ -5,22 +5,22 @@ use std::sync::atomic::Ordering;
 use std::sync::mpsc::Receiver;
 use std::time::{Duration, Instant};
 
-use sidebench_error::{Error, Result};
+use sidebench_error::Result;
 use sidebench_executors::Site;
-use sidebench_store::{Run, RunId, RunReason, RunStatus, Time};
+use sidebench_store::{Run, RunId, RunStatus, Time};
 
 use super::active_runs::{Input, Mailbox};
-use super::conversation::Conversation;
+use super::ending::Ending;
 use crate::Runs;
-use crate::acp::{Connection, Heard, Incoming, Session};
+use crate::acp::{AgentUpdate, Connection, Incoming, Session};
 use crate::definitions::Agent;
-use crate::state::{Step, advance, change};
+use crate::state::{advance, change};
 
 const RETRY_PAUSE: Duration = Duration::from_secs(1);
 
 pub(super) struct Driver {
     pub(super) runs: Arc<Runs>,
-    run_id: RunId,
+    pub(crate) run_id: RunId,
     pub(super) mailbox: Arc<Mailbox>,
     inbox: Receiver<Input>,
     pub(super) process: Option<AgentProcess>,
@@ -40,61 +40,9 @@ pub(super) struct AgentProcess {
     pub(super) has_exited: bool,
 }
 
-/// How an invocation ended.
-pub(super) struct Ending {
-    pub(super) step: Step,
-    pub(super) reason: Option<RunReason>,
-}
-
-impl Ending {
-    pub(super) fn failure(code: &str, message: impl Into<String>) -> Self {
-        Self { step: Step::Fail, reason: Some(RunReason::new(code, message)) }
-    }
-
-    pub(super) fn with_output(mut self, output: String) -> Self {
-        self.reason
-            .iter_mut()
-            .for_each(|reason| reason.stderr = Some(output.clone()).filter(|it| !it.is_empty()));
-        self
-    }
-}
-
-impl From<Error> for Ending {
-    fn from(error: Error) -> Self {
-        Self { step: Step::Fail, reason: Some(error.into()) }
-    }
-}
-
 impl Driver {
     pub(super) fn new(runs: Arc<Runs>, run_id: RunId, mailbox: Arc<Mailbox>, inbox: Receiver<Input>) -> Self {
         Self { runs, run_id, mailbox, inbox, process: None, generation: 0 }
-    }
-
-    pub(super) fn drive(mut self) {
-        let mut idle_since = Instant::now();
-        loop {
-            self.mailbox.take_news();
-            let is_dismissed = self.mailbox.is_dismissed.swap(false, Ordering::SeqCst);
-            let idle_limit = Duration::from_secs(self.runs.store.settings().agent_idle_s as u64);
-            match self.run() {
-                Ok(run) if matches!(run.status, RunStatus::Running | RunStatus::Cancelling) => {
-                    let ending = Conversation::hold(&mut self, run);
-                    self.record(&ending);
-                    idle_since = Instant::now();
-                }
-                _ if self.is_stopping()
-                    || is_dismissed
-                    || idle_since.elapsed() >= idle_limit
-                    || self.process.is_none() =>
-                {
-                    self.end_process(drop);
-                    if self.runs.retire(&self.run_id) {
-                        return;
-                    }
-                }
-                _ => drop(self.idle(idle_limit.saturating_sub(idle_since.elapsed()))),
-            }
-        }
     }
 
     pub(super) fn run(&self) -> Result<Run> {
@@ -119,7 +67,9 @@ impl Driver {
     pub(super) fn end_process(&mut self, mut hear: impl FnMut((Time, Incoming))) -> Option<String> {
         self.process.as_mut()?.connection.hang_up();
         while self.process.as_ref().is_some_and(|process| !process.has_exited) {
-            self.receive(Duration::MAX).into_iter().for_each(&mut hear);
+            if let Some(said) = self.receive(Duration::MAX) {
+                hear(said);
+            }
         }
         self.process.take()?.connection.tail()
     }
@@ -134,19 +84,23 @@ impl Driver {
                     self.end_process(drop);
                     return false;
                 }
-                Some((_, Incoming::Heard(Heard::Asked(asked)))) => asked.reply(None),
-                Some((_, Incoming::Heard(Heard::Reply(reply)))) => reply,
+                Some((_, Incoming::AgentUpdate(AgentUpdate::PermissionAsk(asked)))) => asked.reply(None),
+                Some((_, Incoming::AgentUpdate(AgentUpdate::Reply(reply)))) => reply,
                 _ => continue,
             };
-            self.process.iter().for_each(|process| process.connection.send(reply.clone()));
+            if let Some(process) = &self.process {
+                process.connection.send(reply.clone());
+            }
         }
         true
     }
 
     /// Until the end is stored the run counts as running, and it must not be prompted a second time.
-    fn record(&mut self, ending: &Ending) {
+    pub(crate) fn record(&mut self, ending: &Ending) {
         loop {
-            let (runs, run_id, is_idle) = (self.runs.clone(), self.run_id.clone(), self.process.is_some());
+            let runs = self.runs.clone();
+            let run_id = self.run_id.clone();
+            let is_idle = self.process.is_some();
             let recorded = change(&runs.store, &run_id, |db, run| {
                 // A cancel that came at the last moment still promises that nothing can write.
                 if run.status == RunStatus::Cancelling && is_idle {
@@ -157,7 +111,9 @@ impl Driver {
             });
             match recorded {
                 Ok(true) => break,
-                Ok(false) => drop(self.end_process(drop)),
+                Ok(false) => {
+                    self.end_process(drop);
+                }
                 Err(_) if self.is_stopping() => return,
                 Err(error) => {
                     tracing::warn!("the end of run {run_id} could not be stored: {error}");

@@ -70,7 +70,9 @@ impl LaunchRequest {
 
     /// Resolves every definition that it will need, and gives the plan and the default permissions.
     pub(crate) fn resolve(&self, catalog: &mut Catalog) -> Result<(Option<Plan>, Permissions)> {
-        self.executor.iter().try_for_each(|name| sidebench_executors::find(catalog.store, name).map(drop))?;
+        if let Some(name) = &self.executor {
+            sidebench_executors::find(catalog.store, name)?;
+        }
         let arguments = self.args.clone().unwrap_or_default();
         let (plan, permissions) =
             self.playbook.as_ref().map(|name| catalog.plan(name, &arguments)).transpose()?.unzip();
@@ -96,14 +98,15 @@ impl LaunchRequest {
             return Ok(());
         }
         let steps = plan.iter().flat_map(|plan| &plan.steps).filter_map(PlannedStep::agent);
-        self.agent.as_deref().into_iter().chain(steps).try_for_each(|name| {
+        for name in self.agent.as_deref().into_iter().chain(steps) {
             let agent = catalog.agent(name, &[])?.0;
             let hint =
                 agent.install.as_ref().map_or("Install it.".into(), |how| format!("Install it with: {how}"));
             let missing =
                 Error::new(Code::NotFound, format!("{} is not on the daemon's PATH", agent.command[0]), hint);
-            agent.program(None, root.as_ref()).map(drop).ok_or(missing)
-        })
+            agent.program(None, root.as_ref()).map(drop).ok_or(missing)?;
+        }
+        Ok(())
     }
 }
 
@@ -122,8 +125,9 @@ impl Runs {
             [&request.agent, &request.playbook].map(|name| name.as_deref().map(normal_name));
         let prompt = request.prompt.as_deref().filter(|prompt| !prompt.trim().is_empty());
         let title = title_of(&playbook.as_deref().into_iter().chain(prompt).collect::<Vec<_>>().join(": "));
-        let (id, token_id, idempotency_key) =
-            (RunId::from(random_hex::<8>()?), random_hex::<8>()?, request.idempotency_key.as_deref());
+        let id = RunId::from(random_hex::<8>()?);
+        let token_id = random_hex::<8>()?;
+        let idempotency_key = request.idempotency_key.as_deref();
         let first = |db: &Db| {
             Ok(idempotency_key.map(|key| db.run_by_key(workspace.id(), key)).transpose()?.flatten())
         };
@@ -155,13 +159,17 @@ impl Runs {
                 definitions,
                 ..db.add_run(&new)?
             };
-            worktree.iter().try_for_each(|worktree| worktree.give_to(db, &mut run))?;
+            if let Some(worktree) = &worktree {
+                worktree.give_to(db, &mut run)?;
+            }
             enqueue(db, &mut run, prompt, &[])?;
             db.save_run(&run).map(|()| run.id)
         });
         // The run may be stored although starting it failed.
         let is_stored = self.store.read(|db| db.run(&id)).map_or(true, |run| run.is_some());
-        worktree.into_iter().filter(|_| is_stored).for_each(NewWorktree::keep);
+        if is_stored && let Some(worktree) = worktree {
+            worktree.keep();
+        }
         launched
     }
 }
@@ -170,7 +178,8 @@ pub(super) fn check_prompt(prompt: &str, comments: &[Comment], may_be_empty: boo
     if prompt.trim().is_empty() && comments.is_empty() && !may_be_empty {
         return Err(Error::invalid("prompt is empty", "Say what the agent should do."));
     }
-    if prompt.len() + comments.iter().map(|it| it.path.len() + it.text.len() + 1).sum::<usize>()
+    if prompt.len()
+        + comments.iter().map(|comment| comment.path.len() + comment.text.len() + 1).sum::<usize>()
         > MAX_PROMPT_BYTES
     {
         return Err(Error::new(

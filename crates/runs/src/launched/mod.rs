@@ -2,12 +2,14 @@
 //! turn comes, and the driver holds one `conversation` after another with the agent.
 
 mod active_runs;
-mod arrival;
 mod command;
 mod conversation;
 mod driver;
+mod ending;
+mod executor_setup;
 mod launch;
 mod permissions;
+mod queue;
 mod session;
 mod steering;
 mod steps;

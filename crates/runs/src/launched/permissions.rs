@@ -6,8 +6,8 @@ use sidebench_store::{
     random_hex,
 };
 
-use super::conversation::Conversation;
-use crate::acp::Asked;
+use super::conversation::{Conversation, Question};
+use crate::acp::PermissionAsk;
 use crate::state::{Step, advance, change};
 
 /// Agents and git load settings from these, which can start any program.
@@ -30,11 +30,6 @@ const SETTINGS: &[&str] = &[
 ];
 /// An agent with more requests open than this has the rest withdrawn.
 const MAX_OPEN: usize = 100;
-
-pub(super) struct Question {
-    asked: Asked,
-    request: PermissionRequest,
-}
 
 /// The option that allows or rejects for this once, or else for good.
 pub(super) fn choose(options: &[PermissionOption], allow: bool) -> Option<&PermissionOption> {
@@ -59,9 +54,9 @@ fn is_allowed_unasked(permissions: Permissions, call: &ToolCall) -> bool {
 }
 
 impl Conversation<'_> {
-    pub(super) fn consider(&mut self, mut asked: Asked, at: Time) -> Result<()> {
+    pub(super) fn consider(&mut self, mut asked: PermissionAsk, at: Time) -> Result<()> {
         let call_id = asked.call.id.clone();
-        let call = self.tracker.lock().hold(std::mem::take(&mut asked.call), at)?;
+        let call = self.tracker.lock().conduct(std::mem::take(&mut asked.call), at)?;
         asked.call.id = call_id;
         let allowing = choose(&asked.options, true)
             .filter(|_| is_allowed_unasked(self.run.permissions.unwrap_or_default(), &call));
@@ -96,12 +91,14 @@ impl Conversation<'_> {
         };
         self.reply(&question.asked, chosen.as_ref())?;
         // The time that the person took is not the agent's silence.
-        self.note_life()?;
+        self.note_activity()?;
         self.put_next_question()
     }
 
     pub(super) fn withdraw_questions(&mut self) {
-        std::mem::take(&mut self.questions).iter().for_each(|question| self.send(question.asked.reply(None)));
+        for question in &std::mem::take(&mut self.questions) {
+            self.send(question.asked.reply(None));
+        }
     }
 
     /// For an agent that has ended its turn without waiting for the answer.
@@ -113,7 +110,7 @@ impl Conversation<'_> {
         change(&self.driver.runs.store, &self.run.id, |db, run| advance(db, run, Step::Answer).map(drop))
     }
 
-    fn reply(&self, asked: &Asked, chosen: Option<&PermissionOption>) -> Result<()> {
+    fn reply(&self, asked: &PermissionAsk, chosen: Option<&PermissionOption>) -> Result<()> {
         self.tracker.lock().release(&asked.call.id, chosen.is_some_and(|option| option.kind.allows()))?;
         self.send(asked.reply(chosen.map(|option| option.id.as_str())));
         Ok(())

@@ -7,7 +7,8 @@ use sidebench_store::MessageBody;
 
 use super::active_runs::Input;
 use super::conversation::Conversation;
-use super::driver::{AgentProcess, Ending};
+use super::driver::AgentProcess;
+use super::ending::Ending;
 use crate::acp::{Abilities, Connection, Mcp, Request, Session};
 use crate::attach::{identify, token_of};
 use crate::briefing;
@@ -64,7 +65,8 @@ impl Conversation<'_> {
     }
 
     fn start_process(&mut self, agent: &Agent, secret: &str, allowance: usize) -> Result<(), Ending> {
-        let (runs, site) = (self.driver.runs.clone(), self.site()?.clone());
+        let runs = self.driver.runs.clone();
+        let site = self.site()?.clone();
         let started = match self.start(&agent.command, agent.env.clone(), secret, true) {
             Err(error) if error.code == Code::NotFound => {
                 let there =
@@ -83,8 +85,9 @@ impl Conversation<'_> {
         let process = started.pid.and_then(sidebench_process::find).as_ref().map(identify);
 
         self.driver.generation += 1;
-        let (generation, inputs, store) =
-            (self.driver.generation, self.driver.mailbox.inputs.clone(), runs.store.clone());
+        let generation = self.driver.generation;
+        let inputs = self.driver.mailbox.inputs.clone();
+        let store = runs.store.clone();
         let deliver =
             move |incoming| drop(inputs.send(Input::Agent(generation, store.now(), Box::new(incoming))));
         self.driver.process = Some(AgentProcess {
@@ -103,14 +106,15 @@ impl Conversation<'_> {
 
     /// Gives the end of what was said before, which may be nothing, if the conversation is a new one.
     fn shake_hands(&mut self, agent: &Agent, token: &str) -> Result<Option<String>, Ending> {
-        let (runs, root) = (self.driver.runs.clone(), self.site()?.root());
+        let runs = self.driver.runs.clone();
+        let root = self.site()?.root();
         let ready_by =
             Instant::now().checked_add(Duration::from_secs(runs.store.settings().agent_start_s as u64));
         let demand = |this: &mut Self, request: Request| {
             this.ask(Some(request), ready_by)?.map_err(|error| this.refusal(&error))
         };
         let abilities =
-            Abilities::parse(demand(self, Request::initialize())?).ok_or_else(|| self.spoke_junk())?;
+            Abilities::parse(demand(self, Request::initialize())?).ok_or_else(|| self.not_acp())?;
 
         let (program, env) = self.site()?.own_command();
         let mcp = Mcp {
@@ -136,11 +140,13 @@ impl Conversation<'_> {
                     self.notice("could not load the earlier conversation, and was given the end of it");
                 }
                 recap = Some(briefing::recap(&runs.store, &self.run)?);
-                Session::parse(None, answer).ok_or_else(|| self.spoke_junk())?
+                Session::parse(None, answer).ok_or_else(|| self.not_acp())?
             }
         };
         match agent.mode.as_ref().map(|mode| (mode, session.set_mode(mode))) {
-            Some((_, Some(request))) => drop(demand(self, request)?),
+            Some((_, Some(request))) => {
+                demand(self, request)?;
+            }
             Some((mode, None)) => self.notice(&format!("has no modes, so it was not put in the mode {mode}")),
             None => {}
         }

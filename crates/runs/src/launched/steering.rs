@@ -12,7 +12,7 @@ use super::Environment;
 use super::launch::check_prompt;
 use super::permissions::choose;
 use crate::Runs;
-use crate::attach::end_the_departed;
+use crate::attach::end_runs_without_process;
 use crate::definitions::Catalog;
 use crate::state::{Step, advance, change, enqueue};
 
@@ -79,7 +79,10 @@ impl Runs {
         check_prompt(&prompt, &comments, run.has_steps_left())?;
         self.executors.work_of(&run)?;
         Catalog::approved(&*self.workspace_of(&run)?, |catalog| {
-            run.agent.iter().try_for_each(|name| catalog.agent(name, &[]).map(drop))
+            if let Some(name) = &run.agent {
+                catalog.agent(name, &[])?;
+            }
+            Ok(())
         })?;
         let prompt = Some(prompt.as_str()).filter(|prompt| !prompt.trim().is_empty() || !comments.is_empty());
         self.await_cancellation(&run_id)?;
@@ -215,7 +218,7 @@ impl Runs {
             && Instant::now() < deadline
         {
             std::thread::sleep(POLL);
-            end_the_departed(&self.store)?;
+            end_runs_without_process(&self.store)?;
         }
         Ok(())
     }

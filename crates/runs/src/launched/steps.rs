@@ -3,7 +3,7 @@
 use sidebench_store::{AgentPrompt, MessageBody, PlannedStep, RunStatus};
 
 use super::conversation::Conversation;
-use super::driver::Ending;
+use super::ending::Ending;
 use crate::briefing;
 use crate::state::change;
 
@@ -13,7 +13,7 @@ const NOT_STARTED: [i32; 2] = [126, 127];
 impl Conversation<'_> {
     /// Anything but the plain end of all its work is an `Err`.
     pub(super) fn work(&mut self) -> Result<(), Ending> {
-        self.arrive()?;
+        self.prepare_executor()?;
         let mut words = self.words_of_the_person()?;
         let steps = self.run.plan.as_ref().map(|plan| plan.remaining().to_vec()).unwrap_or_default();
         // Otherwise the words wait for the first step that has an agent to hear them.
@@ -50,7 +50,9 @@ impl Conversation<'_> {
             }
             self.transcript.flush(&self.run)?;
             change(&self.driver.runs.store, &self.run.id, |_, run| {
-                run.plan.iter_mut().for_each(|plan| plan.done += 1);
+                if let Some(plan) = &mut run.plan {
+                    plan.done += 1;
+                }
                 Ok(())
             })?;
         }

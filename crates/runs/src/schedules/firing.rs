@@ -66,7 +66,9 @@ impl Runs {
         let is_capped = schedule.max_runs.is_some_and(|most| schedule.fired >= most);
         (schedule.next_fire_at, schedule.settled_through) = (after(now).filter(|_| !is_capped), now);
         self.store.write(|db| {
-            firings.iter().try_for_each(|firing| db.add_firing(&schedule, firing))?;
+            for firing in &firings {
+                db.add_firing(&schedule, firing)?;
+            }
             db.save_schedule(&schedule)
         })
     }
@@ -79,31 +81,35 @@ impl Runs {
 
     /// Raises an item for each schedule whose last three runs failed or could not start, and withdraws the others.
     pub fn review_schedules(&self) -> Result<()> {
-        let verdicts = |db: &Db| -> Result<Vec<(ScheduleRow, bool)>> {
-            let items = db.attention_items(None)?;
-            let mut changed = Vec::new();
-            for schedule in db.schedules()? {
-                let is_failing = keeps_failing(db, &schedule)?;
-                if is_failing != items.iter().any(|item| is_about(&item.cause, &schedule)) {
-                    changed.push((schedule, is_failing));
-                }
-            }
-            Ok(changed)
-        };
-        if self.store.read(verdicts)?.is_empty() {
+        if self.store.read(with_outdated_items)?.is_empty() {
             return Ok(());
         }
         self.store.write(|db| {
-            verdicts(db)?.into_iter().try_for_each(|(schedule, is_failing)| {
+            for (schedule, is_failing) in with_outdated_items(db)? {
                 if !is_failing {
-                    return db.withdraw(schedule.workspace, |cause| is_about(cause, &schedule));
+                    db.withdraw(schedule.workspace, |cause| is_about(cause, &schedule))?;
+                    continue;
                 }
                 let title = format!("The schedule {} has failed three times in a row", schedule.name);
                 let cause = AttentionCause::new(AttentionKind::ScheduleFailing, title, None);
-                db.raise(schedule.workspace, &AttentionCause { schedule_id: Some(schedule.id), ..cause })
-            })
+                db.raise(schedule.workspace, &AttentionCause { schedule_id: Some(schedule.id), ..cause })?;
+            }
+            Ok(())
         })
     }
+}
+
+/// The schedules whose attention item must be raised or withdrawn, each with whether it is failing.
+fn with_outdated_items(db: &Db) -> Result<Vec<(ScheduleRow, bool)>> {
+    let items = db.attention_items(None)?;
+    let mut outdated = Vec::new();
+    for schedule in db.schedules()? {
+        let is_failing = keeps_failing(db, &schedule)?;
+        if is_failing != items.iter().any(|item| is_about(&item.cause, &schedule)) {
+            outdated.push((schedule, is_failing));
+        }
+    }
+    Ok(outdated)
 }
 
 fn is_about(cause: &AttentionCause, schedule: &ScheduleRow) -> bool {

@@ -118,9 +118,10 @@ impl Runs {
         row.overlap = request.overlap.unwrap_or(row.overlap);
         row.max_runs = request.max_runs.or(row.max_runs).filter(|most| *most > 0);
         row.enabled = request.enabled.unwrap_or(row.enabled);
-        row.next_fire_at = match row.enabled && row.max_runs.is_none_or(|most| row.fired < most) {
-            true => row.next_fire_at.or(Times::of(&row.trigger, from)?.next_after(from)),
-            false => None,
+        row.next_fire_at = if row.enabled && row.max_runs.is_none_or(|most| row.fired < most) {
+            row.next_fire_at.or(Times::of(&row.trigger, from)?.next_after(from))
+        } else {
+            None
         };
         self.store.write(|db| db.save_schedule(&row))?;
         self.describe(row)

@@ -60,9 +60,10 @@ impl Times {
                     })?;
                 // With this rule, every pattern fires a repeated hour once, and a skipped one when it is over.
                 let parser = CronParser::builder().fixed_time_rule(FixedTimeRule::All).build();
-                let cron = match pattern.len() <= MAX_CRON_BYTES {
-                    true => parser.parse(pattern.trim()).map_err(|error| error.to_string()),
-                    false => Err(format!("it is over {MAX_CRON_BYTES} bytes")),
+                let cron = if pattern.len() <= MAX_CRON_BYTES {
+                    parser.parse(pattern.trim()).map_err(|error| error.to_string())
+                } else {
+                    Err(format!("it is over {MAX_CRON_BYTES} bytes"))
                 };
                 let hint = "Give the minute, hour, day of the month, month and day of the week, as in \"30 2 * * 1-5\".";
                 Ok(Self::Cron(

@@ -115,13 +115,15 @@ impl Builder {
     }
 
     fn add_block(&mut self, start: u32, lines_before: u32, is_read: bool) {
-        let (block, length) = (self.contents.blocks.len() as u32, if is_read { self.text.len() } else { 0 });
+        let block = self.contents.blocks.len() as u32;
+        let length = if is_read { self.text.len() } else { 0 };
         self.contents.blocks.push(Block { start, end: start + length as u32, lines_before });
         self.text_bytes += length as u64;
         let mut count = 0;
         for bytes in self.text[..length].array_windows() {
             let found = trigram(*bytes);
-            let (word, bit) = (&mut self.seen[found as usize / 64], 1 << (found % 64));
+            let word = &mut self.seen[found as usize / 64];
+            let bit = 1 << (found % 64);
             // No branch, since whether it is new cannot be predicted.
             self.distinct[count] = found;
             count += usize::from(*word & bit == 0);
@@ -160,7 +162,9 @@ impl Builder {
     }
 
     pub(super) fn write(mut self, file: &File) -> io::Result<()> {
-        let (mut out, mut page, mut start) = (BufWriter::with_capacity(256 << 10, file), Vec::new(), 0);
+        let mut out = BufWriter::with_capacity(256 << 10, file);
+        let mut page = Vec::new();
+        let mut start = 0;
         let rows = (0..).zip(&self.positions).filter_map(|(high, row)| Some((high << 8, row.as_deref()?)));
         let mut lists = rows
             .flat_map(|(first, row)| (first..).zip(row))

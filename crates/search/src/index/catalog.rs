@@ -13,7 +13,7 @@ use ignore::WalkBuilder;
 use sidebench_workspace::{Feed, FeedChanges, RULE_NAMES, Workspace, is_in_vcs_dir};
 
 use super::segment::Span;
-use super::stamp::{settles_at, stamp};
+use super::stamp::{stamp, trusted_from};
 
 pub(super) struct Catalog {
     feed: Feed,
@@ -29,7 +29,7 @@ pub(super) struct Known {
     pub(super) stamp: u64,
     pub(super) bytes: u64,
     inode: u64,
-    pub(super) settles_at: SystemTime,
+    pub(super) trusted_from: SystemTime,
     /// Its segment's slot. With none, it is scanned.
     pub(super) place: Option<(usize, Span)>,
 }
@@ -40,7 +40,7 @@ impl Known {
             stamp: stamp(file),
             bytes: file.len(),
             inode: file.ino(),
-            settles_at: settles_at(file),
+            trusted_from: trusted_from(file),
             place: None,
         }
     }
@@ -55,10 +55,15 @@ impl Catalog {
         let mut news = workspace.git().take_changes(&mut self.feed);
         // A write through a mapping may leave the stamp as it was.
         for path in &news.paths {
-            self.files.get_mut(path.as_os_str()).into_iter().for_each(|known| known.place = None);
+            if let Some(known) = self.files.get_mut(path.as_os_str()) {
+                known.place = None;
+            }
         }
-        let (before, is_everything) = (std::mem::take(&mut self.unwatched), news.is_everything());
-        before.iter().for_each(|path| news.add(path));
+        let before = std::mem::take(&mut self.unwatched);
+        let is_everything = news.is_everything();
+        for path in &before {
+            news.add(path);
+        }
         self.look_at(workspace, news);
         // A file gets no notice when it gets another name.
         let newly_linked =
@@ -72,7 +77,8 @@ impl Catalog {
     }
 
     fn look_at(&mut self, workspace: &Workspace, news: FeedChanges) {
-        let (root, mut rules) = (Path::new(workspace.root()), None);
+        let root = Path::new(workspace.root());
+        let mut rules = None;
         let mut is_ignored = |path: &Path, is_folder| {
             let rules = rules.get_or_insert_with(|| {
                 let mut walk = WalkBuilder::new(root);

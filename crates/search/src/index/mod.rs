@@ -1,6 +1,6 @@
 //! The content index: which blocks of which files have each trigram. It is a cache in the home, and can be deleted.
 //!
-//! The `catalog` knows the files. The `shelf` has each in one immutable `segment`, or else has it scanned. A thread
+//! The `catalog` knows the files. The `set` has each in one immutable `segment`, or else has it scanned. A thread
 //! for each workspace has the `builder` put what has changed into a new segment.
 #![expect(clippy::disallowed_methods, reason = "the index is in the home")]
 
@@ -8,7 +8,7 @@ mod builder;
 mod catalog;
 mod query;
 mod segment;
-mod shelf;
+mod segment_set;
 mod stamp;
 
 use std::fs;
@@ -22,15 +22,15 @@ use parking_lot::Mutex;
 pub(crate) use query::Query;
 use schemars::JsonSchema;
 pub(crate) use segment::Block;
+pub(crate) use segment_set::Candidate;
 use serde::{Deserialize, Serialize};
-pub(crate) use shelf::Candidate;
 use sidebench_error::Result;
 use sidebench_store::{Event, Store};
 use sidebench_workspace::{FeedWaker, Progress, Workspace};
 pub(crate) use stamp::{open, stamp};
 
 use self::builder::Builder;
-use self::shelf::Shelf;
+use self::segment_set::SegmentSet;
 
 /// The index is brought up to date once writing has paused for this long, or has gone on for the other.
 const LULL: Duration = Duration::from_millis(300);
@@ -59,7 +59,7 @@ pub struct Indexes {
 
 pub struct Index {
     workspace: Weak<Workspace>,
-    shelf: Mutex<Shelf>,
+    set: Mutex<SegmentSet>,
     status: Mutex<IndexStatus>,
     waker: FeedWaker,
 }
@@ -93,9 +93,9 @@ impl Indexes {
             .flatten()
             .flatten()
             .map(|entry| entry.path());
-        folders
-            .filter(|folder| !lasting.contains(folder))
-            .for_each(|folder| drop(fs::remove_dir_all(folder)));
+        for folder in folders.filter(|folder| !lasting.contains(folder)) {
+            let _ = fs::remove_dir_all(folder);
+        }
         Ok(Arc::new(Self { store, open: Mutex::default() }))
     }
 
@@ -105,16 +105,18 @@ impl Indexes {
         if let Some(index) = open.iter().find(|index| index.workspace.as_ptr() == Arc::as_ptr(workspace)) {
             return index.clone();
         }
-        let (feed, folder) = (workspace.git().new_feed(), folder_of(&self.store, workspace.root()));
+        let feed = workspace.git().new_feed();
+        let folder = folder_of(&self.store, workspace.root());
         let status =
             IndexStatus { index: Progress::Building, searched_files: 0, indexed_files: 0, index_error: None };
         let index = Arc::new(Index {
             workspace: Arc::downgrade(workspace),
             waker: feed.waker(),
-            shelf: Mutex::new(Shelf::new(folder.clone(), feed)),
+            set: Mutex::new(SegmentSet::new(folder.clone(), feed)),
             status: Mutex::new(status),
         });
-        let (indexes, kept) = (self.clone(), index.clone());
+        let indexes = self.clone();
+        let kept = index.clone();
         thread::spawn(move || {
             kept.keep_up();
             indexes.open.lock().retain(|other| !Arc::ptr_eq(other, &kept));
@@ -133,18 +135,18 @@ impl Index {
 
     /// Has it built anew, so that nothing is left in it of text that is gone.
     pub fn erase(&self, workspace: &Workspace) {
-        let mut shelf = self.shelf.lock();
-        shelf.refresh(workspace);
-        shelf.drop_segments(|_| true);
-        shelf.erasures += 1;
+        let mut set = self.set.lock();
+        set.refresh(workspace);
+        set.drop_segments(|_| true);
+        set.erasures += 1;
         self.waker.wake();
     }
 
     /// In path order, as of now.
     pub(crate) fn candidates(&self, workspace: &Workspace, query: &Query) -> Vec<Candidate> {
-        let mut shelf = self.shelf.lock();
-        shelf.refresh(workspace);
-        shelf.candidates(query)
+        let mut set = self.set.lock();
+        set.refresh(workspace);
+        set.candidates(query)
     }
 
     /// The body of its thread.
@@ -162,22 +164,24 @@ impl Index {
             let mut status = self.status.lock();
             (status.index, status.index_error) = (Progress::Ready, error);
             drop(status);
-            if !self.waker.await_lull(LULL.max(rest), LONGEST_WAIT.max(rest)) {
+            if !self.waker.await_pause(LULL.max(rest), LONGEST_WAIT.max(rest)) {
                 return;
             }
         }
     }
 
     fn update(&self, workspace: &Workspace) -> io::Result<()> {
-        let mut shelf = self.shelf.lock();
-        shelf.refresh(workspace);
+        let mut set = self.set.lock();
+        set.refresh(workspace);
         // A run's worktree is too short-lived to repay an index.
         let least_bytes =
             workspace.origin().map_or(workspace.settings().index_after_bytes as u64, |_| u64::MAX);
-        let (due, folder) = (shelf.due(least_bytes), shelf.folder.clone());
-        let (erasures, is_long) = (shelf.erasures, due.files.len() > MANY_FILES);
-        self.count(&shelf);
-        drop(shelf);
+        let due = set.due(least_bytes);
+        let folder = set.folder.clone();
+        let erasures = set.erasures;
+        let is_long = due.files.len() > MANY_FILES;
+        self.count(&set);
+        drop(set);
         if due.has_later {
             self.waker.wake();
         }
@@ -186,20 +190,20 @@ impl Index {
             self.status.lock().index = Progress::Building;
             // The file comes first, so that a full or read-only home costs no reading.
             fs::create_dir_all(&folder)?;
-            let (segment, mut builder) =
-                (tempfile::Builder::new().prefix("segment-").tempfile_in(&folder)?, Builder::new());
+            let segment = tempfile::Builder::new().prefix("segment-").tempfile_in(&folder)?;
+            let mut builder = Builder::new();
             while let Some((path, stamp)) = files.next_if(|_| !builder.is_full() && !workspace.is_closed()) {
                 builder.add(Path::new(workspace.root()), Path::new(&path), stamp);
             }
             builder.write(segment.as_file())?;
-            let mut shelf = self.shelf.lock();
-            if shelf.erasures != erasures {
+            let mut set = self.set.lock();
+            if set.erasures != erasures {
                 break;
             }
-            shelf.adopt(&segment.keep()?.1)?;
-            shelf.tidy();
-            self.count(&shelf);
-            drop(shelf);
+            set.adopt(&segment.keep()?.1)?;
+            set.tidy();
+            self.count(&set);
+            drop(set);
             if files.peek().is_none() {
                 self.status.lock().index = Progress::Ready;
             }
@@ -217,8 +221,8 @@ impl Index {
         Ok(())
     }
 
-    fn count(&self, shelf: &Shelf) {
+    fn count(&self, set: &SegmentSet) {
         let mut status = self.status.lock();
-        (status.searched_files, status.indexed_files) = shelf.counts();
+        (status.searched_files, status.indexed_files) = set.counts();
     }
 }

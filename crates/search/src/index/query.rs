@@ -135,13 +135,15 @@ impl Shape {
     }
 
     fn then(self, next: Self) -> Self {
-        let (own, nexts) = (self.exactly().cloned(), next.exactly().cloned());
+        let own = self.exactly().cloned();
+        let nexts = next.exactly().cloned();
         if let Some((own, nexts)) =
             own.as_ref().zip(nexts.as_ref()).filter(|(a, b)| a.len() * b.len() <= MOST_EXACT)
         {
             return Self::Exactly(joined(own, nexts));
         }
-        let ((starts, ends, query), (next_starts, next_ends, next_query)) = (self.loosen(), next.loosen());
+        let (starts, ends, query) = self.loosen();
+        let (next_starts, next_ends, next_query) = next.loosen();
         let seam = (ends.len() * next_starts.len() <= MOST_AT_A_SEAM)
             .then(|| Query::one_of(&joined(&ends, &next_starts)));
         Self::Loosely {

@@ -106,7 +106,9 @@ impl Blocks {
     }
 
     pub(super) fn from_gaps(gaps: &[u8], blocks: usize) -> Self {
-        let (mut bits, mut block, mut shift) = (vec![0; blocks.div_ceil(8)], 0, 0);
+        let mut bits = vec![0; blocks.div_ceil(8)];
+        let mut block = 0;
+        let mut shift = 0;
         for byte in gaps {
             block += usize::from(byte & 0x7f) << shift;
             shift = if byte & 0x80 == 0 { 0 } else { shift + 7 };
@@ -118,7 +120,9 @@ impl Blocks {
     }
 
     fn combine(&mut self, other: &Self, combine: impl Fn(u8, u8) -> u8) {
-        self.0.iter_mut().zip(&other.0).for_each(|(own, other)| *own = combine(*own, *other));
+        for (own, other) in self.0.iter_mut().zip(&other.0) {
+            *own = combine(*own, *other);
+        }
     }
 }
 

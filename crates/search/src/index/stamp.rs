@@ -15,13 +15,14 @@ const COARSE_TICK: Duration = Duration::from_secs(2);
 
 /// A hash of the stat fields that any write changes.
 pub(crate) fn stamp(file: &Metadata) -> u64 {
-    let (length, inode) = (file.len().cast_signed(), file.ino().cast_signed());
+    let length = file.len().cast_signed();
+    let inode = file.ino().cast_signed();
     let fields = [file.mtime(), file.mtime_nsec(), file.ctime(), file.ctime_nsec(), length, inode];
     xxh3_64(fields.map(i64::to_le_bytes).as_flattened())
 }
 
 /// From this time on, a write is sure to change the stamp.
-pub(super) fn settles_at(file: &Metadata) -> SystemTime {
+pub(super) fn trusted_from(file: &Metadata) -> SystemTime {
     let changed = Duration::new(file.ctime().max(0).cast_unsigned(), file.ctime_nsec() as u32);
     SystemTime::UNIX_EPOCH + changed + if file.ctime_nsec() == 0 { COARSE_TICK } else { FINE_TICK }
 }

@@ -91,7 +91,8 @@ fn edit(rig: &Rig, runner: &mut TestRunner) -> std::io::Result<()> {
         8 => fs::write(rig.root.with_file_name(".ignore"), draw(runner, select(&["", "f"][..]))),
         // The same size and time.
         9 | 10 => {
-            let (bytes, time) = (fs::read(&path)?, path.metadata()?.modified()?);
+            let bytes = fs::read(&path)?;
+            let time = path.metadata()?.modified()?;
             fs::write(&path, bytes.to_ascii_uppercase())?;
             fs::File::open(path)?.set_modified(time)
         }
@@ -101,8 +102,11 @@ fn edit(rig: &Rig, runner: &mut TestRunner) -> std::io::Result<()> {
 
 #[test]
 fn indexed_and_scanned_search_agree() {
-    let (rig, mut runner) = (Rig::new(), TestRunner::deterministic());
-    (0..20).for_each(|at| rig.write(&format!("still/{at}"), draw(&mut runner, content())));
+    let rig = Rig::new();
+    let mut runner = TestRunner::deterministic();
+    for at in 0..20 {
+        rig.write(&format!("still/{at}"), draw(&mut runner, content()));
+    }
     let steps = std::env::var("INDEX_STEPS").map_or(150, |steps| steps.parse().unwrap());
     let mut with_hits = 0;
     for step in 0..steps {

@@ -36,7 +36,9 @@ pub(crate) fn until(what: &str, is_so: impl Fn() -> bool) {
 impl Rig {
     pub(crate) fn new() -> Self {
         let scratch = tempfile::tempdir().unwrap();
-        ["home", "ws"].into_iter().for_each(|folder| fs::create_dir(scratch.path().join(folder)).unwrap());
+        for folder in ["home", "ws"] {
+            fs::create_dir(scratch.path().join(folder)).unwrap();
+        }
         fs::write(
             scratch.path().join("home/config.toml"),
             "index_after_bytes = 1\nsearch_max_matches = 1000000",

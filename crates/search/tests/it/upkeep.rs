@@ -8,8 +8,9 @@ use crate::rig::{Rig, until};
 
 fn with_needles() -> Rig {
     let rig = Rig::new();
-    (0..30)
-        .for_each(|at| rig.write(&format!("f{at}"), format!("{}needle {at}\n", "hay\n".repeat(at * 1000))));
+    for at in 0..30 {
+        rig.write(&format!("f{at}"), format!("{}needle {at}\n", "hay\n".repeat(at * 1000)));
+    }
     rig.await_indexed(30);
     rig
 }
@@ -78,7 +79,8 @@ fn a_limit_and_context_reach_across_blocks() {
 
 #[test]
 fn a_write_through_another_name_is_found() {
-    let (rig, outside) = (Rig::new(), "../outside");
+    let rig = Rig::new();
+    let outside = "../outside";
     rig.write(outside, "old\n");
     fs::hard_link(rig.root.join(outside), rig.root.join("f")).unwrap();
     rig.await_indexed(1);

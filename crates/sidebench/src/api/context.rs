@@ -192,10 +192,12 @@ impl Across {
     }
 
     /// Brings the attention queue up to date with the disk and the schedules.
-    pub(super) fn judge(&self) -> Result<()> {
+    pub(super) fn update_attention(&self) -> Result<()> {
         self.call.daemon.runs.review_schedules()?;
         let workspaces = self.workspaces();
-        workspaces.iter().for_each(|workspace| workspace.recorder().catch_up(Extent::Workspace));
+        for workspace in &workspaces {
+            workspace.recorder().catch_up(Extent::Workspace);
+        }
         let worktrees = self.call.daemon.workspaces.open_worktrees();
         // A failure in one workspace must not leave the others unchecked.
         let mut outcome = Ok(());

@@ -1,50 +1,15 @@
 //! The OpenAPI document, and the list of event types.
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::{JsonSchema, Schema};
 use serde::Serialize;
 use serde_json::{Map, Value, json};
-use sidebench_canvas::{CanvasLogged, CanvasUpdated};
-use sidebench_companion::{CompanionUpdated, EpisodesUpdated};
 use sidebench_error::Error;
-use sidebench_executors::ide::IdeUpdated;
-use sidebench_store::{
-    AttentionUpdated, Change, DefinitionUpdated, Event, JournalUpdated, Message, Run, ScheduleUpdated, Scope,
-    SettingsUpdated,
-};
-use sidebench_workspace::tabs::ViewUpdated;
-use sidebench_workspace::{GitUpdated, TreeUpdated, WorkspaceUpdated};
+use sidebench_store::Scope;
 
-use super::operation::SchemaFn;
-use super::schemas::{generator, tidy};
+use super::CURSOR_HEADER;
+use super::events::EVENTS;
+use super::schemas::{SchemaFn, generator, tidy};
 use super::{Direction, OPERATIONS};
-use crate::http::{CURSOR_HEADER, Reset};
-
-const fn event<E: Event>() -> (&'static str, SchemaFn) {
-    (E::TYPE, SchemaGenerator::subschema_for::<E>)
-}
-
-pub(crate) const EVENTS: &[(&str, SchemaFn)] = &[
-    event::<Change>(),
-    event::<ViewUpdated>(),
-    event::<TreeUpdated>(),
-    event::<sidebench_search::IndexUpdated>(),
-    event::<GitUpdated>(),
-    event::<WorkspaceUpdated>(),
-    event::<JournalUpdated>(),
-    event::<Run>(),
-    event::<Message>(),
-    event::<AttentionUpdated>(),
-    event::<DefinitionUpdated>(),
-    event::<ScheduleUpdated>(),
-    event::<super::operations::trust::Trusted>(),
-    event::<IdeUpdated>(),
-    event::<CanvasUpdated>(),
-    event::<CanvasLogged>(),
-    event::<CompanionUpdated>(),
-    event::<EpisodesUpdated>(),
-    event::<SettingsUpdated>(),
-    event::<Reset>(),
-];
 
 #[derive(Serialize, JsonSchema)]
 struct ErrorResponse {
@@ -125,7 +90,8 @@ fn json_body(schema: Schema) -> Value {
 }
 
 fn events_route(refused: &Value) -> Value {
-    let (text, cursor) = (json!({ "type": "string" }), json!({ "type": "integer", "minimum": 0 }));
+    let text = json!({ "type": "string" });
+    let cursor = json!({ "type": "integer", "minimum": 0 });
     let parameter = |place, name, schema: &Value, description| json!({ "in": place, "name": name, "schema": schema, "description": description });
     json!({
         "operationId": "events",

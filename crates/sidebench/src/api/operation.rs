@@ -3,7 +3,7 @@
 use std::marker::PhantomData;
 use std::sync::LazyLock;
 
-use schemars::{JsonSchema, Schema, SchemaGenerator};
+use schemars::{JsonSchema, SchemaGenerator};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
@@ -11,10 +11,9 @@ use sidebench_error::{Error, Result};
 use sidebench_store::Scope;
 
 use super::context::{Call, Context};
-use super::schemas::{Direction, standalone};
-use super::shape::misfit;
+use super::schemas::{Direction, SchemaFn, standalone};
+use super::shape::shape_fault;
 
-pub(crate) type SchemaFn = fn(&mut SchemaGenerator) -> Schema;
 type Handler = Box<dyn Fn(Call, Map<String, Value>) -> Result<Vec<u8>> + Send + Sync>;
 
 /// An operation's id with its types. The CLI calls through it and the handler must match it, so the two cannot drift.
@@ -99,7 +98,7 @@ impl Operation {
             let own = C::FIELDS.iter().map(|(name, _)| optional_text(name, fields.shift_remove(*name)));
             let own = own.collect::<Result<Vec<_>>>()?;
             let sent = Value::Object(fields);
-            if let Some(fault) = misfit(&sent, &[&schema]) {
+            if let Some(fault) = shape_fault(&sent, &[&schema]) {
                 return Err(bad_field(id, fault.trim_start_matches('.')));
             }
             let request =

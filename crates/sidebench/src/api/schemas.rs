@@ -5,8 +5,6 @@ use schemars::transform::{RecursiveTransform, Transform};
 use schemars::{Schema, SchemaGenerator};
 use serde_json::{Map, Value};
 
-use super::operation::SchemaFn;
-
 /// A field with a default is optional in a request, and always present in a response.
 #[derive(Debug, Clone, Copy)]
 pub(crate) enum Direction {
@@ -66,3 +64,5 @@ fn drop_null(schema: &mut Schema) {
         values.retain(|value| !value.is_null());
     }
 }
+
+pub(crate) type SchemaFn = fn(&mut SchemaGenerator) -> Schema;

@@ -4,7 +4,7 @@
 use serde_json::Value;
 
 /// Names the first such place in `value`, which is to fit one of `schemas`.
-pub(super) fn misfit(value: &Value, schemas: &[&Value]) -> Option<String> {
+pub(super) fn shape_fault(value: &Value, schemas: &[&Value]) -> Option<String> {
     let forms = || Vec::from_iter(schemas.iter().flat_map(|schema| forms(schema)));
     match value {
         Value::Array(items) => {
@@ -14,7 +14,10 @@ pub(super) fn misfit(value: &Value, schemas: &[&Value]) -> Option<String> {
                 let is_struct = forms.iter().any(|form| form.get("properties").is_some());
                 return is_struct.then(|| ": expected an object, not a list".into());
             }
-            items.iter().enumerate().find_map(|(at, item)| Some(format!("[{at}]{}", misfit(item, &inner)?)))
+            items
+                .iter()
+                .enumerate()
+                .find_map(|(at, item)| Some(format!("[{at}]{}", shape_fault(item, &inner)?)))
         }
         Value::Object(fields) => {
             let forms = forms();
@@ -25,7 +28,7 @@ pub(super) fn misfit(value: &Value, schemas: &[&Value]) -> Option<String> {
             }
             fields.iter().find_map(|(name, field)| {
                 let inner = Vec::from_iter(structs.iter().filter_map(|properties| properties.get(name)));
-                Some(format!(".{name}{}", misfit(field, &inner)?))
+                Some(format!(".{name}{}", shape_fault(field, &inner)?))
             })
         }
         _ => None,

@@ -48,9 +48,10 @@ fn list(printer: &Printer) -> io::Result<()> {
         .iter()
         .map(|operation| json!({ "id": operation.id, "scope": operation.scope, "about": operation.about }));
     printer.print(&json!({ "operations": all.collect::<Vec<_>>() }), |out| {
-        OPERATIONS.iter().try_for_each(|operation| {
+        for operation in OPERATIONS.iter() {
             let summary = operation.about.split_inclusive(". ").next().unwrap_or_default().trim_end();
-            writeln!(out, "{:26}{DIM}{:8}{DIM:#}{summary}", operation.id, operation.scope.to_string())
-        })
+            writeln!(out, "{:26}{DIM}{:8}{DIM:#}{summary}", operation.id, operation.scope.to_string())?;
+        }
+        Ok(())
     })
 }

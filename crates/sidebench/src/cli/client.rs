@@ -80,7 +80,8 @@ impl Client {
         let config = config.timeout_global(call_timeout).build();
         if let Some(socket) = helper_socket() {
             let agent = ureq::Agent::with_parts(config, Socket(socket), DefaultResolver::default());
-            let (url, version) = ("http://127.0.0.1".into(), crate::VERSION.into());
+            let url = "http://127.0.0.1".into();
+            let version = crate::VERSION.into();
             let info = DaemonInfo { url, companion_url: None, token: String::new(), pid: 0, version };
             return Some(Self { agent, info, token: run_token() });
         }

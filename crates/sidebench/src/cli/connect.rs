@@ -20,7 +20,8 @@ struct FileChange {
 }
 
 pub(super) fn run(home: &Home, args: &Connect, printer: &Printer) -> Result<ExitCode> {
-    let (name, connected) = (args.agent.name(), !args.remove);
+    let name = args.agent.name();
+    let connected = !args.remove;
     let files = files_of(home, args.agent)?;
     let mut changes: Vec<FileChange> = Vec::new();
     for file in &files {
@@ -38,10 +39,11 @@ pub(super) fn run(home: &Home, args: &Connect, printer: &Printer) -> Result<Exit
         if changes.is_empty() {
             return writeln!(out, "Nothing to change: {name} is {state}.");
         }
-        changes.iter().try_for_each(|change| {
+        for change in &changes {
             writeln!(out, "{BOLD}{}{BOLD:#}", neutral(&change.path))?;
-            write_patch(out, &change.patch)
-        })
+            write_patch(out, &change.patch)?;
+        }
+        Ok(())
     })?;
     if changes.is_empty() || args.consent.dry_run {
         return Ok(ExitCode::SUCCESS);

@@ -61,11 +61,13 @@ pub(super) fn run(home: &Home, printer: &Printer) -> Result<()> {
             None => findings.add(&subject, State::Absent, "not installed", agent.install.as_deref()),
         }
     }
-    Connectable::value_variants().iter().try_for_each(|agent| findings.connection(home, *agent))?;
+    for agent in Connectable::value_variants() {
+        findings.connection(home, *agent)?;
+    }
 
     let width = column_width(findings.0.iter().map(|finding| &finding.subject));
     Ok(printer.print(&json!({ "findings": findings.0 }), |out| {
-        findings.0.iter().try_for_each(|Finding { subject, state, detail, next }| {
+        for Finding { subject, state, detail, next } in &findings.0 {
             let (style, mark) = match state {
                 State::Ok => (ADDED, '✓'),
                 State::Absent => (DIM, '·'),
@@ -73,8 +75,9 @@ pub(super) fn run(home: &Home, printer: &Printer) -> Result<()> {
             };
             let next =
                 next.as_ref().map(|next| format!("  {DIM}→ {}{DIM:#}", neutral(next))).unwrap_or_default();
-            writeln!(out, "{style}{mark}{style:#} {:width$}  {}{next}", neutral(subject), neutral(detail))
-        })
+            writeln!(out, "{style}{mark}{style:#} {:width$}  {}{next}", neutral(subject), neutral(detail))?;
+        }
+        Ok(())
     })?)
 }
 
@@ -102,14 +105,15 @@ impl Findings {
         let major =
             node.as_ref().and_then(|version| version.trim_start_matches('v').split('.').next()?.parse().ok());
         let detail = node.as_deref().unwrap_or("not installed");
-        match major.is_some_and(|major: u32| major >= NODE_NEEDED) {
-            true => self.add("node", State::Ok, detail, None),
-            false => self.add(
+        if major.is_some_and(|major: u32| major >= NODE_NEEDED) {
+            self.add("node", State::Ok, detail, None)
+        } else {
+            self.add(
                 "node",
                 State::Absent,
                 detail,
                 Some(&format!("install Node {NODE_NEEDED} or later before you install an agent with npm")),
-            ),
+            )
         }
     }
 
@@ -121,11 +125,10 @@ impl Findings {
         };
         let status = client.call(api::daemon::STATUS, &Nothing {})?;
         let detail = format!("{} at {}", client.info.version, client.info.url);
-        match client.info.version == crate::VERSION {
-            true => self.add("daemon", State::Ok, &detail, None),
-            false => {
-                self.add("daemon", State::Problem, &detail, Some("sidebench stop, to switch to this version"))
-            }
+        if client.info.version == crate::VERSION {
+            self.add("daemon", State::Ok, &detail, None)
+        } else {
+            self.add("daemon", State::Problem, &detail, Some("sidebench stop, to switch to this version"))
         }
         if let Some(error) = &status.settings_error {
             self.add("settings", State::Problem, error, None);
@@ -185,8 +188,8 @@ impl Findings {
     }
 
     fn connection(&mut self, home: &Home, agent: Connectable) -> Result<()> {
-        let (subject, connect) =
-            (format!("connect {}", agent.name()), format!("sidebench connect {}", agent.name()));
+        let subject = format!("connect {}", agent.name());
+        let connect = format!("sidebench connect {}", agent.name());
         let files = files_of(home, agent)?;
         let is_so = |connected| {
             files

@@ -80,9 +80,10 @@ pub(super) fn run(home: &Home, Exec { name, command: words }: Exec) -> Result<Ex
 /// A daemon that is there but stalled does not keep the person waiting.
 fn reconnect(home: &Home) -> sidebench_error::Result<Client> {
     let stalled = || Error::new(Code::Unavailable, "the daemon does not answer", "");
-    match home.info().is_some_and(|info| sidebench_process::is_alive(info.pid.cast_signed())) {
-        true => Client::running_with(home, DETACH_PATIENCE, None).ok_or_else(stalled),
-        false => Client::connect(home),
+    if home.info().is_some_and(|info| sidebench_process::is_alive(info.pid.cast_signed())) {
+        Client::running_with(home, DETACH_PATIENCE, None).ok_or_else(stalled)
+    } else {
+        Client::connect(home)
     }
 }
 
@@ -134,7 +135,8 @@ fn follow(
     };
     // It is emptied when the command has ended, and its id may be another's.
     let target = Arc::new(Mutex::new(pid));
-    let (signalled, cancelled) = (target.clone(), target.clone());
+    let signalled = target.clone();
+    let cancelled = target.clone();
     thread::spawn(move || {
         for kind in signals.forever().filter_map(Signal::from_named_raw) {
             WAS_INTERRUPTED.fetch_or(kind == Signal::INT, Relaxed);

@@ -34,9 +34,10 @@ struct StatusWithUrl {
 pub(super) fn open(home: &Home, args: &Open, printer: &Printer) -> Result<()> {
     let folder = canonical(args.dir.as_deref().unwrap_or(Path::new(".")))?;
     let client = Client::connect(home)?;
-    let root = match args.dir.is_none() && client.workspace_here()?.is_none() {
-        true => enclosing_repository(Path::new(&folder)).map_or(Ok(folder), |top| canonical(&top))?,
-        false => folder,
+    let root = if args.dir.is_none() && client.workspace_here()?.is_none() {
+        enclosing_repository(Path::new(&folder)).map_or(Ok(folder), |top| canonical(&top))?
+    } else {
+        folder
     };
     let view = client.call(workspaces::OPEN, &OpenWorkspace { root })?;
     let code = client.call(tokens::CREATE_CODE, &Nothing {})?.code;

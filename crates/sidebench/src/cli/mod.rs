@@ -94,9 +94,9 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
             return definitions::run(&home, DefinitionKind::Skill, command, printer);
         }
         Command::Schedule { command } => {
-            return schedules::run(&Place::here(&home)?, command.map(|it| *it), printer);
+            return schedules::run(&Place::here(&home)?, command.map(|command| *command), printer);
         }
-        Command::Companion { command } => companion::run(&home, command.map(|it| *it), printer)?,
+        Command::Companion { command } => companion::run(&home, command.map(|command| *command), printer)?,
         Command::Continue(args) => return companion::continue_work(&home, args, printer),
         Command::Connect(args) => return connect::run(&home, &args, printer),
         Command::Trust(args) => trust::run(&Client::connect(&home)?, &args, printer)?,
@@ -130,7 +130,8 @@ fn report(error: &anyhow::Error, json: bool) {
         anstream::eprintln!("{}", terminal::json_text(&json!({ "error": error })));
         return;
     }
-    let (bad, dim) = (terminal::BAD, terminal::DIM);
+    let bad = terminal::BAD;
+    let dim = terminal::DIM;
     let code = coded.map(|error| format!("[{}]", terminal::name_of(&error.code))).unwrap_or_default();
     anstream::eprintln!("{bad}error{code}:{bad:#} {}", neutral_lines(&format!("{error:#}")));
     if let Some(Error { hint, .. }) = coded {

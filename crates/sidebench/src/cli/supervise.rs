@@ -25,7 +25,9 @@ pub(super) fn run(Supervise { no_input, trace, keep, command: words }: Supervise
                 tracer = Some(started);
                 Ok(child)
             });
-            tracer.into_iter().for_each(Tracer::finish);
+            if let Some(tracer) = tracer {
+                tracer.finish();
+            }
             status
         }
         (None, _) => supervise(command, !no_input, start_in_foreground),

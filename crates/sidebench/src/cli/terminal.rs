@@ -98,7 +98,10 @@ pub(super) fn neutral_lines(text: &str) -> String {
 
 /// Untrusted lines, each behind `sign` and in one style.
 pub(super) fn write_lines(out: &mut dyn Write, style: Style, sign: &str, text: &str) -> io::Result<()> {
-    text.lines().try_for_each(|line| writeln!(out, "{style}{sign}{}{style:#}", neutral(line)))
+    for line in text.lines() {
+        writeln!(out, "{style}{sign}{}{style:#}", neutral(line))?;
+    }
+    Ok(())
 }
 
 /// A unified diff without its header, since its file has been named already.

@@ -77,7 +77,9 @@ impl Connectable {
         let folder = |variable, usual| moved(variable).unwrap_or_else(|| user_home.join(usual));
         let server = |more: Value| {
             let mut server = json!({ "command": sidebench.program, "args": ["mcp"], "env": sidebench.env() });
-            more.as_object().into_iter().flatten().for_each(|(name, value)| server[name] = value.clone());
+            for (name, value) in more.as_object().into_iter().flatten() {
+                server[name] = value.clone();
+            }
             Entry::Server { section: "mcpServers", server }
         };
         let hooks = Entry::Hooks { agent: self, entries: self.hook_entries(sidebench) };
@@ -98,8 +100,8 @@ impl Connectable {
                 ]
             }
             Self::Copilot => {
-                let (folder, server) =
-                    (folder("COPILOT_HOME", ".copilot"), server(json!({ "type": "local", "tools": ["*"] })));
+                let folder = folder("COPILOT_HOME", ".copilot");
+                let server = server(json!({ "type": "local", "tools": ["*"] }));
                 vec![
                     file(folder.join("hooks/sidebench.json"), vec![hooks]),
                     file(folder.join("mcp-config.json"), vec![server]),

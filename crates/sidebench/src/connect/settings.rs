@@ -79,9 +79,10 @@ impl SettingsFile {
                 self.entries.iter().try_fold(old.clone(), |text, entry| entry.apply(&text, connected))?;
             let is_bare =
                 matches!(new.split_whitespace().collect::<String>().as_str(), "" | "{}" | r#"{"version":1}"#);
-            let after = match new == old {
-                true => before.clone(),
-                false => (!is_bare).then(|| with_line_ends_of(&new, &old).into_owned()),
+            let after = if new == old {
+                before.clone()
+            } else {
+                (!is_bare).then(|| with_line_ends_of(&new, &old).into_owned())
             };
             anyhow::Ok(Revision { before, after, encoding: encoding.unwrap_or_default() })
         };
@@ -121,7 +122,9 @@ impl Entry {
                 match own {
                     Some(own) if !connected => own.remove(),
                     Some(own) if now.as_ref() != Some(&wanted) => own.set_value(input(&wanted)),
-                    None if connected => drop(servers.append(NAME, input(&wanted))),
+                    None if connected => {
+                        servers.append(NAME, input(&wanted));
+                    }
                     _ => {}
                 }
                 Ok(())
@@ -133,9 +136,10 @@ impl Entry {
                 {
                     settings.insert(0, "version", input(&json!(1)));
                 }
-                entries
-                    .iter()
-                    .try_for_each(|(event, entry)| set_hook(hooks, *agent, event, connected.then_some(entry)))
+                for (event, entry) in entries {
+                    set_hook(hooks, *agent, event, connected.then_some(entry))?;
+                }
+                Ok(())
             }),
         }
     }
@@ -157,11 +161,9 @@ fn in_json(
     let section =
         settings.object_value_or_create(name).with_context(|| format!("{name} is not an object"))?;
     edit(&settings, &section)?;
-    settings
-        .get(name)
-        .into_iter()
-        .filter(|_| section.properties().is_empty())
-        .for_each(|section| section.remove());
+    for section in settings.get(name).into_iter().filter(|_| section.properties().is_empty()) {
+        section.remove();
+    }
     Ok(root.to_string())
 }
 
@@ -178,15 +180,23 @@ fn set_hook(hooks: &CstObject, agent: Connectable, event: &str, wanted: Option<&
         let group =
             entry.as_object().and_then(|entry| entry.array_value("hooks")).map(|list| list.elements());
         match group.filter(|group| !group.iter().all(is_own)) {
-            Some(group) => group.into_iter().filter(is_own).for_each(CstNode::remove),
+            Some(group) => {
+                for hook in group.into_iter().filter(is_own) {
+                    hook.remove();
+                }
+            }
             None => entry.remove(),
         }
     }
     let list = hooks.array_value_or_create(event).with_context(|| format!("hooks.{event} is not a list"))?;
     match wanted {
-        Some(entry) => drop(list.append(input(entry))),
+        Some(entry) => {
+            list.append(input(entry));
+        }
         None => {
-            hooks.get(event).into_iter().filter(|_| list.elements().is_empty()).for_each(|list| list.remove())
+            for list in hooks.get(event).into_iter().filter(|_| list.elements().is_empty()) {
+                list.remove();
+            }
         }
     }
     Ok(())
@@ -241,7 +251,9 @@ fn toml_server(text: &str, wanted: Option<&Installation>) -> Result<String> {
                     .insert("SIDEBENCH_HOME", value(home));
             }
         }
-        None => drop(servers.remove(NAME)),
+        None => {
+            servers.remove(NAME);
+        }
     }
     Ok(Some(document.to_string()).filter(|new| *new != unchanged).unwrap_or_else(|| text.into()))
 }

@@ -8,7 +8,8 @@ use sidebench_runs::{ResumeRequest, Runs};
 use sidebench_store::{RunId, Token};
 
 pub(super) fn connect(canvases: &Arc<Canvases>, runs: &Arc<Runs>) {
-    let (advisers, prompted) = (canvases.clone(), Arc::downgrade(runs));
+    let advisers = canvases.clone();
+    let prompted = Arc::downgrade(runs);
     runs.add_to_prompts(move |run, prompt| advisers.context_for(run, prompt));
     canvases.send_linked_prompts_by(move |token, run_id, prompt| {
         prompt_run(

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use super::{Daemon, blocking};
+use super::Daemon;
+use crate::blocking::blocking;
 use sidebench_store::ChangeId;
 
 const RETENTION_INTERVAL: Duration = Duration::from_hours(1);
@@ -68,7 +69,8 @@ async fn close_idle_executors(daemon: Arc<Daemon>) {
 
 /// Looks at each commit, and by the clock only while an extension is running.
 async fn tend_canvases(daemon: Arc<Daemon>) {
-    let (mut commits, mut last_failure) = (daemon.commits.clone(), None);
+    let mut commits = daemon.commits.clone();
+    let mut last_failure = None;
     loop {
         commits.mark_unchanged();
         let canvases = daemon.canvases.clone();
@@ -87,7 +89,8 @@ async fn tend_canvases(daemon: Arc<Daemon>) {
 
 /// Sleeps until something is committed, so an idle daemon does nothing.
 async fn keep_runs_in_order(daemon: Arc<Daemon>) {
-    let (mut commits, mut last_failure) = (daemon.commits.clone(), None);
+    let mut commits = daemon.commits.clone();
+    let mut last_failure = None;
     loop {
         tokio::time::sleep(TIDYING_DELAY).await;
         commits.mark_unchanged();
@@ -106,7 +109,8 @@ async fn keep_runs_in_order(daemon: Arc<Daemon>) {
 
 /// Sleeps until something is committed.
 async fn keep_weaves_stored(daemon: Arc<Daemon>) {
-    let (mut commits, mut through) = (daemon.commits.clone(), ChangeId::ZERO);
+    let mut commits = daemon.commits.clone();
+    let mut through = ChangeId::ZERO;
     loop {
         tokio::time::sleep(TIDYING_DELAY).await;
         commits.mark_unchanged();
@@ -156,7 +160,7 @@ async fn announce_observations(daemon: Arc<Daemon>) {
 async fn watch_handovers(daemon: Arc<Daemon>) {
     loop {
         let at = daemon.clone();
-        match blocking(move || at.companion.settle_handovers()).await {
+        match blocking(move || at.companion.finish_handovers()).await {
             Ok(true) => tokio::time::sleep(CLAIM_CHECK).await,
             Ok(false) => daemon.handed_over.notified().await,
             Err(error) => {

@@ -23,7 +23,8 @@ pub(crate) struct LoginCode {
 
 impl LoginCodes {
     pub(crate) fn create(&self, store: &Store, confinement: Option<WorkspaceId>) -> Result<LoginCode> {
-        let (code, now) = (random_hex::<16>()?, store.now());
+        let code = random_hex::<16>()?;
+        let now = store.now();
         let expires_at = now.plus(LIFETIME);
         let mut codes = self.0.lock();
         codes.retain(|_, (expiry, _)| *expiry > now);

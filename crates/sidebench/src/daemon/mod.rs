@@ -52,10 +52,13 @@ impl Daemon {
         store.on_commit(move || committed.send_replace(()));
         let workspaces = Arc::new(OpenWorkspaces::resume(store.clone())?);
         let indexes = Indexes::new(store.clone())?;
-        workspaces.all().iter().for_each(|workspace| drop(indexes.of(workspace)));
-        let (mcp_url, gates) =
-            (format!("http://{}/mcp", host.api), Arc::new(Gates::new(store.clone(), host.api.port())));
-        let (editors, own_ports) = (gates.clone(), [Some(surroundings.api_port), surroundings.intake_port]);
+        for workspace in &workspaces.all() {
+            indexes.of(workspace);
+        }
+        let mcp_url = format!("http://{}/mcp", host.api);
+        let gates = Arc::new(Gates::new(store.clone(), host.api.port()));
+        let editors = gates.clone();
+        let own_ports = [Some(surroundings.api_port), surroundings.intake_port];
         let lent = sidebench_canvas::Host {
             program: host.program.clone(),
             user_home: surroundings.user_home.clone(),
@@ -106,11 +109,4 @@ impl Daemon {
         // The sender lives in `self`, so waiting cannot fail.
         let _ = self.stopping.subscribe().wait_for(|stopping| *stopping).await;
     }
-}
-
-/// Runs work that may block away from the async threads. A panic in it is an error for this one caller.
-pub(crate) async fn blocking<T: Send + 'static>(
-    work: impl FnOnce() -> Result<T> + Send + 'static,
-) -> Result<T> {
-    tokio::task::spawn_blocking(work).await.map_err(Error::internal)?
 }

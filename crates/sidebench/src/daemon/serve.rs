@@ -43,7 +43,8 @@ pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16, companion_port: 
     }
 
     let url_of = |port| format!("http://{}:{port}", Ipv4Addr::LOCALHOST);
-    let (url, companion_url) = (url_of(surroundings.api_port), surroundings.intake_port.map(url_of));
+    let url = url_of(surroundings.api_port);
+    let companion_url = surroundings.intake_port.map(url_of);
     let host = Host { program: std::env::current_exe()?, api: listener.local_addr()? };
     let daemon = Arc::new(Daemon::new(store, host, surroundings)?);
     let owner = NewToken {
@@ -113,9 +114,10 @@ fn surroundings(
 fn watch_settings(store: Arc<Store>) -> Option<impl Watcher> {
     let home = store.home().to_owned();
     // Closes and not writes, so that neither a half-written file nor the database wakes it.
-    let kinds = match cfg!(target_os = "linux") {
-        true => EventKindMask::ACCESS_CLOSE | EventKindMask::MODIFY_NAME | EventKindMask::REMOVE,
-        false => EventKindMask::CORE,
+    let kinds = if cfg!(target_os = "linux") {
+        EventKindMask::ACCESS_CLOSE | EventKindMask::MODIFY_NAME | EventKindMask::REMOVE
+    } else {
+        EventKindMask::CORE
     };
     let reload = move |event: notify::Result<notify::Event>| {
         if event.is_ok_and(|event| event.paths.iter().any(|path| path.ends_with("config.toml"))) {
@@ -134,7 +136,8 @@ async fn run(
     home: &Home,
     info: &DaemonInfo,
 ) -> Result<()> {
-    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let mut terminate = signal(SignalKind::terminate())?;
+    let mut interrupt = signal(SignalKind::interrupt())?;
     // With a handler, a file size limit fails the one write and does not end the daemon.
     let _file_too_large = signal(SignalKind::from_raw(Signal::XFSZ.as_raw()))?;
 

@@ -12,12 +12,12 @@ use axum::response::{IntoResponse, Response};
 use axum::serve::ListenerExt;
 use parking_lot::Mutex;
 use sidebench_error::{Code, Error, IoContext, Result};
-use sidebench_executors::ide::{Embedded, Spot};
+use sidebench_executors::ide::{Embedded, FilePosition};
 use sidebench_store::{Store, Time, Version, random_hex};
 
 use super::editor_proxy::forward;
 use super::error::Refusal;
-use super::guard::check_origin;
+use super::origin::check_origin;
 
 const KEY_PARAMETER: &str = "sidebench-key=";
 /// Long enough to set up a port forward first.
@@ -37,7 +37,7 @@ struct Gate {
     /// `name=secret`. A browser sends a cookie to every port of a host, so the name has the port in it.
     cookie: String,
     /// Each is traded for the cookie once, before its time, and leads to its spot.
-    keys: Mutex<HashMap<String, (Time, Spot)>>,
+    keys: Mutex<HashMap<String, (Time, FilePosition)>>,
     framing: HeaderValue,
 }
 
@@ -51,15 +51,16 @@ impl Gates {
     }
 
     /// An address that lets one browser in. It must be called on a thread of the runtime.
-    pub(crate) fn link_to(&self, editor: &Arc<Embedded>, spot: Spot) -> Result<String> {
+    pub(crate) fn link_to(&self, editor: &Arc<Embedded>, position: FilePosition) -> Result<String> {
         let mut open = self.open.lock();
         open.retain(|_, gate| !gate.editor.has_ended());
         let gate = open.get(&editor.id).cloned().map_or_else(|| self.start(editor), Ok)?;
         open.insert(editor.id.clone(), gate.clone());
-        let (key, now) = (random_hex::<16>()?, self.store.now());
+        let key = random_hex::<16>()?;
+        let now = self.store.now();
         let mut keys = gate.keys.lock();
         keys.retain(|_, (expiry, _)| *expiry > now);
-        keys.insert(key.clone(), (now.plus(KEY_LIFETIME), spot));
+        keys.insert(key.clone(), (now.plus(KEY_LIFETIME), position));
         Ok(format!("http://{}:{}/?{KEY_PARAMETER}{key}", Ipv4Addr::LOCALHOST, gate.port))
     }
 
@@ -73,7 +74,8 @@ impl Gates {
                 tokio::net::TcpListener::from_std(listener)?,
             ))
         };
-        let ((port, listener), page) = (listen().about("a port for the embedded editor")?, self.page_port);
+        let (port, listener) = listen().about("a port for the embedded editor")?;
+        let page = self.page_port;
         let framing = format!("frame-ancestors 'self' http://127.0.0.1:{page} http://localhost:{page}");
         let gate = Arc::new(Gate {
             editor: editor.clone(),
@@ -83,7 +85,8 @@ impl Gates {
             keys: Mutex::default(),
             framing: framing.try_into().map_err(Error::internal)?,
         });
-        let (editor, (ended, end)) = (editor.clone(), tokio::sync::oneshot::channel());
+        let editor = editor.clone();
+        let (ended, end) = tokio::sync::oneshot::channel();
         std::thread::spawn(move || {
             editor.await_end();
             ended.send(())
@@ -100,8 +103,8 @@ async fn admit(State(gate): State<Arc<Gate>>, request: Request) -> Result<Respon
     let query = request.uri().query().filter(|_| request.uri().path() == "/");
     let key = query.and_then(|query| query.strip_prefix(KEY_PARAMETER));
     let grant = key.and_then(|key| gate.keys.lock().remove(key));
-    let spot = grant.filter(|(expiry, _)| *expiry > gate.store.now()).map(|(_, spot)| spot);
-    if spot.is_none() && !gate.has_cookie(request.headers()) {
+    let position = grant.filter(|(expiry, _)| *expiry > gate.store.now()).map(|(_, position)| position);
+    if position.is_none() && !gate.has_cookie(request.headers()) {
         let message = "this editor needs a link that has not been used, and has not expired";
         return Err(Error::new(
             Code::Unauthenticated,
@@ -112,7 +115,7 @@ async fn admit(State(gate): State<Arc<Gate>>, request: Request) -> Result<Respon
     }
     if key.is_some() {
         let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
-        let query = gate.editor.query(host.unwrap_or_default(), &spot.unwrap_or_default());
+        let query = gate.editor.query(host.unwrap_or_default(), &position.unwrap_or_default());
         let headers = [
             (header::SET_COOKIE, format!("{}; Path=/; HttpOnly; SameSite=Strict", gate.cookie)),
             (header::LOCATION, format!("/?{query}")),

@@ -10,7 +10,7 @@ use hyper_util::rt::TokioIo;
 use sidebench_error::{Code, Error, Result};
 use sidebench_executors::ide::Embedded;
 
-use crate::daemon::blocking;
+use crate::blocking::blocking;
 
 /// The editor may be on another machine, and the cookies are those of every server on this one.
 /// code-server would take a forwarded host for its own.
@@ -22,7 +22,9 @@ fn is_withheld(name: &HeaderName) -> bool {
 pub(super) async fn forward(editor: Arc<Embedded>, mut request: Request) -> Result<Response> {
     let withheld: Vec<HeaderName> =
         request.headers().keys().filter(|name| is_withheld(name)).cloned().collect();
-    withheld.iter().for_each(|name| drop(request.headers_mut().remove(name)));
+    for name in &withheld {
+        request.headers_mut().remove(name);
+    }
     let browser = hyper::upgrade::on(&mut request);
 
     let stream = blocking(move || editor.connect()).await?;

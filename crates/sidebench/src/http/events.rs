@@ -8,30 +8,18 @@ use axum::extract::rejection::QueryRejection;
 use axum::http::HeaderMap;
 use axum::response::sse::{self, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use sidebench_error::{Error, Result};
 use sidebench_store::{Event, EventFilter, RunId, Scope, StoredEvent};
 
 use super::error::Refusal;
+use crate::api::{CURSOR_HEADER, Reset};
 use crate::api::{Call, EVENTS};
-use crate::daemon::blocking;
+use crate::blocking::blocking;
 
-pub(crate) const CURSOR_HEADER: &str = "sidebench-cursor";
 const HEARTBEAT: Duration = Duration::from_secs(15);
 /// How many ids one read of the log covers. It bounds a reader's memory and its hold on the database.
 const PAGE: i64 = 128;
-
-/// Events since the client's cursor are no longer kept. It has to fetch its state anew.
-#[derive(Serialize, JsonSchema)]
-pub(crate) struct Reset {
-    /// Where the stream goes on from.
-    cursor: i64,
-}
-
-impl Event for Reset {
-    const TYPE: &str = "reset";
-}
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -13,8 +13,9 @@ use serde_json::json;
 use sidebench_companion::{MAX_BODY_BYTES, Outcome, Refusal};
 use sidebench_error::Code;
 
-use super::{body, guard};
-use crate::daemon::{Daemon, blocking};
+use super::{body, origin};
+use crate::blocking::blocking;
+use crate::daemon::Daemon;
 
 pub(crate) fn router(daemon: Arc<Daemon>, port: u16) -> Router {
     Router::new()
@@ -37,7 +38,7 @@ async fn only_paired(
     request: Request,
     next: Next,
 ) -> Response {
-    if let Err(why) = guard::loopback_host(&headers) {
+    if let Err(why) = origin::loopback_host(&headers) {
         return error(StatusCode::FORBIDDEN, why);
     }
     let secret = secret(&headers);

@@ -7,6 +7,7 @@ mod error;
 mod events;
 mod guard;
 mod intake;
+mod origin;
 mod page;
 
 use std::sync::Arc;
@@ -18,7 +19,6 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
 use axum::{Json, Router, middleware};
 pub(crate) use editor_gate::Gates;
-pub(crate) use events::{CURSOR_HEADER, Reset};
 pub(crate) use intake::router as intake_router;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -26,7 +26,8 @@ use sidebench_error::{Code, Error};
 
 use self::error::Refusal;
 use crate::api::{Call, OPERATIONS, Operation};
-use crate::daemon::{Daemon, blocking};
+use crate::blocking::blocking;
+use crate::daemon::Daemon;
 
 /// Anyone may try to log in, so that body gets little room.
 const MAX_LOGIN_BYTES: usize = 1024;
@@ -49,7 +50,7 @@ pub(crate) fn router(daemon: Arc<Daemon>) -> Router {
         .route("/login", post(login))
         .fallback(page::file)
         .method_not_allowed_fallback(wrong_method)
-        .layer(middleware::from_fn(guard::only_own_origin))
+        .layer(middleware::from_fn(origin::only_own_origin))
         .with_state(daemon)
 }
 

@@ -39,7 +39,9 @@ fn shrink(value: &mut Value, room: usize, name: &str, notes: &mut Vec<String>) {
                 notes.push(format!("{name} has the first {kept} of {} entries", items.len()));
                 items.truncate(kept);
             }
-            items.iter_mut().take(1).for_each(|first| shrink(first, room, name, notes));
+            for first in items.iter_mut().take(1) {
+                shrink(first, room, name, notes);
+            }
         }
         Value::Object(fields) => {
             // The large fields share the room that the small ones leave.

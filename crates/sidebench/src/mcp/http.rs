@@ -16,7 +16,7 @@ use rmcp::{ErrorData, RoleServer, ServerHandler};
 use super::bound::{MAX_TEXT_BYTES, bound};
 use super::{extension_tools, tools};
 use crate::api::Call;
-use crate::daemon::blocking;
+use crate::blocking::blocking;
 
 struct Tools(Call);
 
@@ -47,7 +47,8 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let (call, mut all) = (self.0.clone(), tools::list(&self.0.token.scopes));
+        let call = self.0.clone();
+        let mut all = tools::list(&self.0.token.scopes);
         all.extend(blocking(move || Ok(extension_tools::list(&call))).await.unwrap_or_default());
         Ok(ListToolsResult::with_all_items(all))
     }
@@ -57,7 +58,9 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let (call, name, arguments) = (self.0.clone(), request.name, request.arguments.unwrap_or_default());
+        let call = self.0.clone();
+        let name = request.name;
+        let arguments = request.arguments.unwrap_or_default();
         let (operation, request) = match tools::named(&name) {
             Ok(operation) => (operation, arguments.into()),
             Err(unknown) => {

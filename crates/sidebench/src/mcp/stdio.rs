@@ -19,8 +19,9 @@ use tokio::signal::unix::{SignalKind, signal};
 
 use super::tools;
 use crate::api::operations::runs::{self, Attach, Detach};
+use crate::blocking::blocking;
 use crate::cli::{Client, agent_pid};
-use crate::daemon::{Home, blocking};
+use crate::daemon::Home;
 
 const MAX_NAME_BYTES: usize = 100;
 
@@ -45,7 +46,9 @@ pub(crate) fn serve_stdio(home: Home) -> anyhow::Result<()> {
     let served = runtime.block_on(async {
         let [terminate, interrupt, hangup] =
             [SignalKind::terminate(), SignalKind::interrupt(), SignalKind::hangup()].map(signal);
-        let (mut terminate, mut interrupt, mut hangup) = (terminate?, interrupt?, hangup?);
+        let mut terminate = terminate?;
+        let mut interrupt = interrupt?;
+        let mut hangup = hangup?;
         let serving =
             async { anyhow::Ok(bridge.clone().serve(rmcp::transport::stdio()).await?.waiting().await?) };
         tokio::select! {

@@ -64,13 +64,16 @@ fn every_operation_refuses_another_workspaces_token() {
         "run_id": agent.id, "item_id": bench.attention()[0]["id"], "instance_id": instance_id, "id": bench.person(&["read"], None).id,
         "schedule_id": bench.call("schedules::create", schedule)["id"], "change_id": bench.newest_change()["id"],
     });
-    let (document, root) = (bench.openapi(), bench.root.to_str().unwrap());
+    let document = bench.openapi();
+    let root = bench.root.to_str().unwrap();
     for (id, operation) in document.operations() {
         let schema = request_schema(operation);
         let plainest = document.samples(schema).remove(0);
         let named = fields(&ids).filter(|(name, _)| schema["properties"].get(name).is_some());
         let mut by_id = plainest.clone();
-        named.for_each(|(name, value)| by_id[name] = value.clone());
+        for (name, value) in named {
+            by_id[name] = value.clone();
+        }
         let takes_root = schema["properties"].get("root").is_some();
         if takes_root {
             let mut request = by_id.clone();
@@ -95,7 +98,8 @@ fn every_operation_refuses_another_workspaces_token() {
 fn a_confined_token_sees_only_its_own_workspace() {
     let bench = Bench::new("echo first > f");
     let other = bench.second_workspace();
-    let (confined, run) = (bench.person(&SCOPES, Some(&other)), bench.attach("run"));
+    let confined = bench.person(&SCOPES, Some(&other));
+    let run = bench.attach("run");
     let mut events = confined.stream("type=editor::changed");
     bench.save("hidden", "x");
     confined.save("shown", "x");

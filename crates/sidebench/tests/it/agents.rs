@@ -15,7 +15,8 @@ fn after_reading() -> (Bench, Caller) {
 #[test]
 fn an_existing_file_must_be_read_first() {
     let bench = Bench::new("echo mine > f");
-    let (agent, other) = (bench.attach("agent"), bench.attach("other"));
+    let agent = bench.attach("agent");
+    let other = bench.attach("other");
     other.read("f");
     agent.call("editor::edit", json!({ "path": "f", "edits": [{ "old": "mine", "new": "ours" }] }));
     agent.refused("409 read_first", "editor::save", json!({ "path": "f", "content": "theirs\n" }));

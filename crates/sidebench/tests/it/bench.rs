@@ -72,7 +72,8 @@ impl Bench {
 
     pub(crate) fn prepare_in(folder: TempDir, setup: &str) -> Self {
         let scratch = folder.path().canonicalize().unwrap();
-        let (home, root) = (scratch.join("home/.sidebench"), scratch.join("ws"));
+        let home = scratch.join("home/.sidebench");
+        let root = scratch.join("ws");
         fs::create_dir_all(&home).unwrap();
         fs::create_dir(&root).unwrap();
         let config = "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n";

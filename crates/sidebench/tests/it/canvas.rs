@@ -155,7 +155,8 @@ fn a_token_reaches_only_its_workspaces_canvases_and_needs_host_for_their_urls() 
 #[test]
 fn a_child_that_misbehaves_gets_a_clear_error_and_harms_no_other() {
     let bench = Bench::new("");
-    let (good, bad) = (bench.home_extension("good"), bench.home_extension("bad"));
+    let good = bench.home_extension("good");
+    let bad = bench.home_extension("bad");
     let (provider, instance) = good.open("good");
     let oversized = "x".repeat(17 << 20);
     for (printed, says) in [
@@ -219,8 +220,10 @@ fn a_manifest_is_read_as_people_save_it_or_its_fault_is_named() {
 #[test]
 fn a_caller_that_hangs_up_cancels_its_open() {
     let bench = Bench::new("");
-    let (extension, host) = (bench.home_extension("x"), bench.url.strip_prefix("http://").unwrap());
-    let (body, mut caller) = (of("x").to_string(), TcpStream::connect(host).unwrap());
+    let extension = bench.home_extension("x");
+    let host = bench.url.strip_prefix("http://").unwrap();
+    let body = of("x").to_string();
+    let mut caller = TcpStream::connect(host).unwrap();
     let head =
         format!("Host: {host}\r\nAuthorization: Bearer {}\r\nContent-Length: {}", bench.token, body.len());
     write!(caller, "POST /api/v1/canvas/open HTTP/1.1\r\n{head}\r\n\r\n{body}").unwrap();

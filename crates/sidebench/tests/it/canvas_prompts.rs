@@ -77,7 +77,9 @@ fn a_prompt_that_is_dismissed_refused_or_cancelled_ends_with_an_error() {
         provider.send("send", json!({ "prompt": prompt }));
         assert_eq!(error(), json!(["session.error", "refused"]));
     }
-    (0..21).for_each(|count| provider.send("send", json!({ "prompt": count.to_string() })));
+    for count in 0..21 {
+        provider.send("send", json!({ "prompt": count.to_string() }));
+    }
     assert_eq!(
         (error(), bench.attention().as_array().unwrap().len()),
         (json!(["session.error", "refused"]), 20)
@@ -177,7 +179,8 @@ fn only_a_linked_instances_prompts_go_without_asking_and_only_while_the_linking_
 
 #[test]
 fn the_command_line_shows_a_prompt_whole_and_launches_an_agent_for_it() {
-    let (bench, _settings) = (Bench::new(""), settings());
+    let bench = Bench::new("");
+    let _settings = settings();
     bench.define_puppet("robot", "");
     let (provider, _) = bench.home_extension("x").open("x");
     provider.send("log", json!({ "message": "Low\u{1b}[2J on cards.", "level": "warning" }));

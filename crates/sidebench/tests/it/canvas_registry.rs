@@ -26,7 +26,9 @@ struct Rig {
 
 /// Runs `test` with the extension `x`, which has not been started.
 fn with_rig(test: impl FnOnce(&Rig, &Extension, &Bench)) {
-    let (bench, seconds, start) = (Bench::prepare(""), Arc::new(AtomicU64::new(0)), SystemTime::now());
+    let bench = Bench::prepare("");
+    let seconds = Arc::new(AtomicU64::new(0));
+    let start = SystemTime::now();
     let passed = seconds.clone();
     let daemon =
         InProcess::start(&bench, Clock::new(move || start + Duration::from_secs(passed.load(SeqCst))));
@@ -270,7 +272,9 @@ fn a_waiting_prompt_outlasts_its_instance_and_a_reload() {
         let waiting = || rig.workspace.store().read(|db| db.attention_items(None)).unwrap().len();
         provider.send("send", json!({ "prompt": "Later." }));
         until("its item", || (waiting() == 1).then_some(()));
-        [30 * 60, 60].into_iter().for_each(|seconds| rig.pass(seconds));
+        for seconds in [30 * 60, 60] {
+            rig.pass(seconds);
+        }
         assert_eq!((rig.instances(), rig.is_running(), waiting()), (json!([]), true, 1));
         let (_, _new) = during(|| rig.canvases.reload(&rig.workspace, "x").unwrap(), || extension.ready());
         assert_eq!((bench.has_process(&provider.pid), waiting()), (false, 1));

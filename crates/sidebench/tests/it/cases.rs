@@ -163,8 +163,11 @@ fn no_token_a_foreign_origin_and_a_foreign_host_have_no_effect() {
 #[test]
 fn a_dropped_stream_resumes_with_each_later_event_once() {
     let mut bench = Bench::new("");
-    let create =
-        |bench: &Bench, names: &str| names.chars().for_each(|name| drop(bench.save(&name.to_string(), "x")));
+    let create = |bench: &Bench, names: &str| {
+        for name in names.chars() {
+            bench.save(&name.to_string(), "x");
+        }
+    };
     let mut stream = bench.stream("");
     create(&bench, "123");
     let third = stream.nth(2).unwrap();

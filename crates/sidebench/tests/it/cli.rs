@@ -34,7 +34,8 @@ pub(crate) fn settings() -> impl Drop {
 
 #[test]
 fn open_starts_the_daemon_and_stop_ends_it() {
-    let (_settings, bench) = (settings(), Bench::prepare("git init -q; mkdir sub"));
+    let _settings = settings();
+    let bench = Bench::prepare("git init -q; mkdir sub");
     assert_snapshot!(bench.session("cd sub; sidebench stop; sidebench open --no-browser; sidebench stop; sidebench open nowhere"), @r#"
     Sidebench is not running.
     Sidebench has /ws open.
@@ -67,7 +68,8 @@ fn open_hands_the_browser_a_link_that_works_once() {
 
 #[test]
 fn in_a_remote_login_open_prints_the_forward() {
-    let (_settings, bench) = (settings(), Bench::new(""));
+    let _settings = settings();
+    let bench = Bench::new("");
     assert_snapshot!(bench.session("export USER=dev SSH_CONNECTION='127.0.0.2 50000 127.0.0.3 2222'; sidebench open"), @r#"
     Sidebench has /ws open.
 
@@ -86,7 +88,8 @@ fn in_a_remote_login_open_prints_the_forward() {
 
 #[test]
 fn status_shows_a_settings_mistake() {
-    let (_settings, bench) = (settings(), Bench::new(""));
+    let _settings = settings();
+    let bench = Bench::new("");
     bench.configure("find_limit = 0");
     assert_snapshot!(bench.session("sidebench status"), @r#"
     Sidebench VERSION at http://127.0.0.1:PORT (process PID)
@@ -143,7 +146,8 @@ fn text_from_files_cannot_drive_the_terminal() {
 
 #[test]
 fn tokens_are_made_listed_and_revoked_by_a_prefix() {
-    let (_settings, bench) = (settings(), Bench::new(""));
+    let _settings = settings();
+    let bench = Bench::new("");
     let script = "sidebench token create bot --root .; sidebench token create x --scopes read,write; sidebench token list
         sidebench token revoke $(sidebench token list | grep bot | cut -c1-6); sidebench token revoke zz";
     assert_snapshot!(bench.session(script), @r#"
@@ -209,7 +213,8 @@ fn call_explains_its_mistakes_and_completions_need_no_daemon() {
 
 #[test]
 fn the_readmes_tour_by_timing() {
-    let (_settings, bench) = (settings(), Bench::untraced(r"printf 'apples\nbread\ncheese\n' > list.txt"));
+    let _settings = settings();
+    let bench = Bench::untraced(r"printf 'apples\nbread\ncheese\n' > list.txt");
     let script = "sidebench exec --name robot -- sh -c 'sed s/apples/APPLES/ list.txt > new; echo dates >> new; mv new list.txt'
         printf 'APPLES\\nrye bread\\ncheese\\ndates\\n' > list.txt; sidebench saved list.txt
         sidebench log; sidebench blame list.txt; sidebench diff; sidebench undo robot; sidebench undo --include-inferred

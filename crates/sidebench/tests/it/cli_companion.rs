@@ -7,7 +7,8 @@ use crate::cli::settings;
 
 #[test]
 fn each_step_of_setting_up_names_the_next() {
-    let (_settings, bench) = (settings(), Bench::with_code("true"));
+    let _settings = settings();
+    let bench = Bench::with_code("true");
     let script = "sidebench companion; echo; sidebench companion install; echo; rm $SIDEBENCH_HOME/handover/*
         sidebench companion allow Code | head -1; sidebench companion | tail -1; sidebench companion on; echo
         sidebench companion pause | head -1; sidebench companion connect cursor --access read --record | sed -n 4,6p
@@ -54,7 +55,8 @@ fn each_step_of_setting_up_names_the_next() {
 
 #[test]
 fn the_policy_is_changed_a_part_at_a_time() {
-    let (_settings, bench) = (settings(), Bench::new(""));
+    let _settings = settings();
+    let bench = Bench::new("");
     let script = "quietly() { sidebench companion \"$@\" > /dev/null; }
         quietly allow browser; quietly allow codium; quietly allow COM.VSCODIUM --remove; quietly workspaces . ../home
         quietly origins https://Example.org/; quietly deny '*.sql'; quietly deny ./private; quietly deny drafts; sidebench companion deny drafts --remove
@@ -79,7 +81,8 @@ fn the_policy_is_changed_a_part_at_a_time() {
 
 #[test]
 fn history_is_listed_searched_continued_and_deleted() {
-    let (_settings, bench) = (settings(), Bench::repository("echo 1 > main.rs"));
+    let _settings = settings();
+    let bench = Bench::repository("echo 1 > main.rs");
     let editor = bench.editor();
     bench.write("main.rs", "2\n");
     for (path, event) in

@@ -26,7 +26,8 @@ fn run_from_a_terminal(bench: &Bench) -> (Child, Puppet<'_>) {
 
 #[test]
 fn run_streams_asks_and_says_what_came_of_it() {
-    let (bench, _settings) = (Bench::new("printf 'a\\nb\\nc\\n' > f"), settings());
+    let bench = Bench::new("printf 'a\\nb\\nc\\n' > f");
+    let _settings = settings();
     let (child, mut agent) = run_from_a_terminal(&bench);
     agent.say("Looking\u{1b}[2J.");
     agent.read("f");
@@ -104,7 +105,8 @@ fn ctrl_c_cancels_the_run() {
 
 #[test]
 fn a_playbook_is_written_run_rolled_back_and_scheduled() {
-    let (bench, _settings) = (Bench::new(""), settings());
+    let bench = Bench::new("");
+    let _settings = settings();
     bench.write("../p.yml", "description: Counts\nargs:\n  to: { type: integer, help: How far }\nsteps:\n  - run: [seq, '{to}']\n");
     let script = r#"export TMPDIR=$HOME; sidebench trust; sidebench playbook save count ../p.yml -m First
         EDITOR="sed -i.bak s/seq/echo/" sidebench playbook edit count; sidebench playbook rollback count 1
@@ -159,7 +161,8 @@ fn a_playbook_is_written_run_rolled_back_and_scheduled() {
 
 #[test]
 fn a_workspaces_playbook_is_told_from_the_homes_and_a_time_keeps_its_zone() {
-    let (bench, _settings) = (Bench::new(""), settings());
+    let bench = Bench::new("");
+    let _settings = settings();
     let script = r#"sidebench trust; echo 'steps: [{ run: [pwd] }]' | sidebench playbook save p -
         echo '{ agent: nosuch, prompt: x }' | sidebench playbook save p - -w; sidebench playbook delete p
         for _ in 1 2; do

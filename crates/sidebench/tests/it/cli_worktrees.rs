@@ -7,7 +7,8 @@ use crate::cli::settings;
 
 #[test]
 fn apply_previews_refuses_a_conflict_and_says_how_to_take_it_back() {
-    let (bench, _settings) = (Bench::repository("printf 'a\\nb\\nc\\n' > f"), settings());
+    let bench = Bench::repository("printf 'a\\nb\\nc\\n' > f");
+    let _settings = settings();
     let agent = bench.run_on("worktree", "sed -i s/a/A/ f; echo new > g");
     let script = format!(
         "sidebench runs; sidebench discard {0}
@@ -53,7 +54,8 @@ fn apply_previews_refuses_a_conflict_and_says_how_to_take_it_back() {
 
 #[test]
 fn executors_are_listed_and_a_missing_transport_is_named() {
-    let (mut bench, _settings) = (Bench::prepare("mkdir ../empty"), settings());
+    let mut bench = Bench::prepare("mkdir ../empty");
+    let _settings = settings();
     bench.configure(
         "[executors.box]\ntype = 'docker'\nimage = 'node:22'\n[editors.web]\nurl = 'edit://{path}:{line}'",
     );

@@ -75,7 +75,8 @@ impl Editor {
 fn the_intake_answers_as_its_clients_expect() {
     let bench = Bench::new("");
     let editor = bench.editor();
-    let (intake, token) = (&editor.intake, ("x-companion-token", editor.intake.token.as_str()));
+    let intake = &editor.intake;
+    let token = ("x-companion-token", editor.intake.token.as_str());
     let padded = |size: usize| [editor.body(json!({})), vec![b' '; 9000]].concat()[..size].to_vec();
     let status = |headers: &[(&str, &str)], body: &[u8]| {
         let (status, answer) = intake.post("/companion/observation", headers, body);
@@ -124,7 +125,8 @@ fn an_incognito_window_is_refused_and_a_flood_is_told_when_to_go_on() {
         "source": "browser", "origin": "https://example.org", "path": "/", "browserSession": "s", "seq": 1,
         "observedAtMs": 0, "incognito": true,
     });
-    let (agent, url) = (agent(), format!("http://127.0.0.1:{}/companion/observation", paired["port"]));
+    let agent = agent();
+    let url = format!("http://127.0.0.1:{}/companion/observation", paired["port"]);
     let send = || {
         let post = agent.post(&url).header("x-companion-token", paired["token"].as_str().unwrap());
         let mut answer = post.send(body.to_string()).unwrap();
@@ -137,7 +139,8 @@ fn an_incognito_window_is_refused_and_a_flood_is_told_when_to_go_on() {
 
 #[test]
 fn a_busy_port_is_reported_and_does_not_stop_the_daemon() {
-    let (mut bench, busy) = (Bench::prepare(""), TcpListener::bind("127.0.0.1:0").unwrap());
+    let mut bench = Bench::prepare("");
+    let busy = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = busy.local_addr().unwrap().port();
     bench.wrapper =
         ["sh", "-c", &format!("exec \"$0\" serve . --port 0 --companion-port {port}")].map(Into::into).into();
@@ -193,7 +196,8 @@ fn install_gives_the_editor_a_fixed_argv_and_then_hands_over() {
 #[test]
 fn a_confined_token_reaches_only_its_own_workspaces_history() {
     let bench = Bench::new("");
-    let (editor, other) = (bench.editor(), bench.second_workspace());
+    let editor = bench.editor();
+    let other = bench.second_workspace();
     let mut events = bench.stream(&format!("type=episodes::updated&root={}", other.display()));
     editor.post(&editor.body(json!({ "workspaceRoot": other, "filePath": other.join("shown") })));
     editor.report("hidden", "save");

@@ -193,7 +193,8 @@ fn a_write_that_went_stale_after_its_hook_is_repaired_and_the_model_told() {
 #[test]
 fn all_that_one_process_does_is_one_run_across_prompts_and_restarts() {
     let mut bench = Bench::new("echo a > f");
-    let (mut terminal, mut other) = (bench.terminal("claude"), bench.terminal("claude"));
+    let mut terminal = bench.terminal("claude");
+    let mut other = bench.terminal("claude");
     terminal.hook("UserPromptSubmit", json!({ "prompt": "First." }));
     terminal.tool("Write", json!({ "file_path": "f", "content": "b\n" }), || bench.write("f", "b\n"));
     terminal.tool("Bash", json!({ "command": "make" }), || bench.write("built", ""));

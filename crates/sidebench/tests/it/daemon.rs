@@ -24,7 +24,8 @@ fn the_home_is_private_and_has_one_daemon() {
 
 #[test]
 fn a_port_that_was_asked_for_and_is_busy_is_an_error() {
-    let (bench, busy) = (Bench::prepare(""), TcpListener::bind("127.0.0.1:0").unwrap());
+    let bench = Bench::prepare("");
+    let busy = TcpListener::bind("127.0.0.1:0").unwrap();
     let port = busy.local_addr().unwrap().port().to_string();
     let output = bench.command(BINARY).args(["serve", "--port", &port]).output().unwrap();
     assert!(!output.status.success() && String::from_utf8(output.stderr).unwrap().contains(&port));
@@ -34,7 +35,8 @@ fn a_port_that_was_asked_for_and_is_busy_is_an_error() {
 fn sigterm_ends_streams_and_children_and_exits_cleanly() {
     let mut bench = Bench::repository("");
     bench.sh(r"printf '#!/bin/sh\necho $$ > ../hook\nexec sleep 120\n' > .git/hooks/pre-commit; chmod +x .git/hooks/pre-commit; touch f");
-    let (stream, owner) = (bench.stream("type=reset"), bench.clone());
+    let stream = bench.stream("type=reset");
+    let owner = bench.clone();
     let commit = std::thread::spawn(move || owner.raw("editor::git::commit", &json!({ "message": "m" })).0);
     let hook = until("the hook", || {
         fs::read_to_string(bench.scratch.join("hook")).ok().filter(|pid| pid.ends_with('\n'))

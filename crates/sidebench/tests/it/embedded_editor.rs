@@ -118,7 +118,8 @@ fn a_runs_status_and_every_way_of_opening_the_editor_agree() {
     let bench = with_editor();
     bench.install("ssh", "echo 'sidebench-probe:system=MINGW64_NT-10.0'; echo 'sidebench-probe:dir=/c/x'");
     bench.configure("[executors.windows]\ntype = 'ssh'\nhost = 'box'");
-    let (local, worktree) = (bench.run_on("local", "true"), bench.run_on("worktree", "true"));
+    let local = bench.run_on("local", "true");
+    let worktree = bench.run_on("worktree", "true");
     let discarded = bench.run_on("worktree", "true");
     bench.call("runs::discard", discarded.run(json!({})));
     let on_windows = bench.launch("agent0", json!({ "executor": "windows" }));
@@ -133,7 +134,8 @@ fn a_runs_status_and_every_way_of_opening_the_editor_agree() {
         (&on_windows, false),
         (&attached, false),
     ] {
-        let (run, about) = (bench.details(run_id), json!({ "run_id": run_id }));
+        let run = bench.details(run_id);
+        let about = json!({ "run_id": run_id });
         let listed = bench.call("ide::list", about.clone());
         assert_eq!(run["capabilities"], json!({ "embedded_vscode": can }));
         assert_eq!(
@@ -171,7 +173,8 @@ fn a_link_leads_to_its_line_under_the_host_that_the_browser_used() {
 fn only_its_own_origin_with_its_own_credential_gets_through() {
     let bench = with_editor();
     let visitor = Visitor::of(&bench.call("ide::open", embedded(json!({}))));
-    let (cookie, own) = (&visitor.cookie, visitor.own_origin());
+    let cookie = &visitor.cookie;
+    let own = visitor.own_origin();
     assert_ne!(format!("http://{}", visitor.host), bench.url);
     assert_eq!(visitor.status(&visitor.link, ""), 401, "a link works once");
     for (headers, plain, websocket) in [

@@ -20,7 +20,8 @@ fn without_a_cursor_it_starts_now_and_with_zero_it_replays_in_order() {
 #[test]
 fn filters_narrow_by_workspace_run_and_type() {
     let bench = Bench::new("");
-    let (other, agent) = (bench.second_workspace(), bench.attach("agent"));
+    let other = bench.second_workspace();
+    let agent = bench.attach("agent");
     bench.save("by-person", "x");
     agent.save("by-agent", "x");
     bench.call("editor::save", json!({ "root": other, "path": "elsewhere", "content": "x" }));
@@ -62,7 +63,8 @@ fn a_cursor_that_is_not_kept_gives_a_reset() {
 #[test]
 fn a_reader_that_does_not_read_delays_nobody_and_misses_nothing() {
     let bench = Bench::new("seq 5000 > ../text");
-    let (mut slow, mut quick) = (bench.stream("type=editor::changed"), bench.stream("type=editor::changed"));
+    let mut slow = bench.stream("type=editor::changed");
+    let mut quick = bench.stream("type=editor::changed");
     // Far more than the sockets' buffers hold.
     bench.sh("tee $(seq 600) < ../text > /dev/null");
     bench.save("last", "x");

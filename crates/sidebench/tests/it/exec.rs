@@ -62,7 +62,9 @@ fn only_what_is_written_while_it_runs_is_inferred_to_be_its_own() {
 
 #[test]
 fn input_signals_and_the_exit_status_pass_through() {
-    [Bench::new(""), Bench::untraced("")].iter().for_each(passes_through);
+    for bench in [Bench::new(""), Bench::untraced("")] {
+        passes_through(&bench);
+    }
 }
 
 fn passes_through(bench: &Bench) {
@@ -92,7 +94,9 @@ fn two_commands_at_once_are_never_guessed_between() {
         (&change["author"]["kind"], each(&change["author"]["candidates"], "name")),
         (&json!("ambiguous"), json!(["one", "two"]))
     );
-    shells.into_iter().for_each(|shell| drop(shell.wait_with_output()));
+    for shell in shells {
+        let _ = shell.wait_with_output();
+    }
     let run = &change["author"]["candidates"][0]["run_id"];
     assert_eq!(bench.undo(run.as_str().unwrap())["files"], json!([]));
     let mut updates = bench.stream("type=journal::updated");

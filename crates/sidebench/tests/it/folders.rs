@@ -8,8 +8,8 @@ use crate::bench::{Bench, pick, until};
 fn a_renamed_folder_keeps_its_history_and_its_worktrees_and_a_copy_has_none() {
     for is_down in [true, false] {
         let mut bench = Bench::repository("echo a > f");
-        let (run, waiting) =
-            (bench.exec("echo b >> f"), bench.run_on("worktree", "echo new > g").run(json!({})));
+        let run = bench.exec("echo b >> f");
+        let waiting = bench.run_on("worktree", "echo new > g").run(json!({}));
         if is_down {
             bench.stop();
         }

@@ -116,7 +116,9 @@ impl Day {
                 let reordered = self.reordered(&text);
                 self.write_as_a_run(&reordered);
             }
-            5 => drop(self.write_as_a_run(&text.replace(", ", ",").replace(',', ", "))),
+            5 => {
+                self.write_as_a_run(&text.replace(", ", ",").replace(',', ", "));
+            }
             6 | 7 => {
                 let before = self.picture();
                 let away = "git switch -q other; LOOK; git switch -q main";
@@ -153,7 +155,8 @@ impl Day {
     fn undo(&mut self) {
         let (name, id) = self.runs[self.dice.below(self.runs.len())].clone();
         let force = self.dice.below(3) == 0;
-        let (before, blame) = (self.bench.text("f"), self.bench.blame("f"));
+        let before = self.bench.text("f");
+        let blame = self.bench.blame("f");
         let diff = self.bench.call("journal::diff", json!({ "run_id": id }));
         let undone = self
             .bench
@@ -221,7 +224,8 @@ impl Day {
 
 /// Whether each line is there once, and in its own block.
 fn is_in_order(text: &str) -> bool {
-    let (all, mut seen) = (blocks(text), HashSet::new());
+    let all = blocks(text);
+    let mut seen = HashSet::new();
     all.len() == BLOCKS
         && all.iter().all(|lines| {
             lines[1..].iter().all(|line| words(line)[0] == words(&lines[0])[1] && seen.insert(words(line)))

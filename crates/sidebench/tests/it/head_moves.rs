@@ -147,7 +147,8 @@ fn a_move_is_one_row_of_the_log_and_of_the_timeline() {
     let groups = &bench.call("journal::timeline", json!({}))["groups"];
     assert_eq!((names(groups), each(groups, "change_count")), (moves.clone(), json!([2, 2])));
     assert_eq!(names(&bench.call("journal::log", json!({}))["changes"]), moves);
-    let (log, all) = (bench.session("sidebench log"), bench.session("sidebench log --all"));
+    let all = bench.session("sidebench log --all");
+    let log = bench.session("sidebench log");
     assert!(log.lines().count() == 2 && log.contains("git  switch main → upstream, 2 files\n"), "{log}");
     assert!(
         all.lines().count() == 4 && all.contains("created   theirs  +1 -0  switch main → upstream\n"),
@@ -172,10 +173,11 @@ fn work_that_git_has_put_away_is_named_and_not_forced() {
         ("git add -A; git commit -qm work; git switch -q upstream", "the branch main", "git switch -q main"),
     ] {
         let bench = Bench::new(BRANCHES);
-        let (first, run) = (bench.picture(), bench.exec(work));
+        let first = bench.picture();
+        let run = bench.exec(work);
         bench.sh(away);
-        let (before, forced) =
-            (bench.picture(), bench.call("journal::undo", json!({ "run_id": run, "force": true })));
+        let before = bench.picture();
+        let forced = bench.call("journal::undo", json!({ "run_id": run, "force": true }));
         assert_eq!(
             outcomes(&forced),
             json!(["binary", "f", "g", "new"].map(|path| json!([path, "kept", ["elsewhere"]])))

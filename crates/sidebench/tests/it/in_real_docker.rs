@@ -26,7 +26,8 @@ fn a_playbook_runs_in_a_container_and_is_applied() {
 
     bench.call("trust::grant", json!({ "root": bench.root }));
     let run = bench.call("runs::launch", json!({ "playbook": "p", "executor": "box" }));
-    let (ended, run) = (bench.ended(run["id"].as_str().unwrap()), json!({ "run_id": run["id"] }));
+    let ended = bench.ended(run["id"].as_str().unwrap());
+    let run = json!({ "run_id": run["id"] });
     bench.call("runs::apply", run.clone());
     let discarded = bench.call("runs::discard", run);
     assert_eq!(ended["status"], "completed", "{ended}");

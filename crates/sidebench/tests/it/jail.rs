@@ -41,7 +41,8 @@ fn no_operation_reaches_outside() {
 fn every_spelling_of_a_path_inside_works() {
     let bench =
         Bench::new(r#"mkdir d; echo a > d/f; ln -s "$PWD/d/f" absolute; ln -s d alias; ln -s ws ../door"#);
-    let (plain, through_door) = (bench.root.join("d/f"), bench.scratch.join("door/d/f"));
+    let plain = bench.root.join("d/f");
+    let through_door = bench.scratch.join("door/d/f");
     for path in ["./d//f", "d/../d/f", plain.to_str().unwrap(), through_door.to_str().unwrap()] {
         assert_eq!(pick(&bench.read(path), "path target"), json!(["d/f", null]), "{path}");
     }

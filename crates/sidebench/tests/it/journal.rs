@@ -88,8 +88,11 @@ fn a_net_diff_holds_nobody_elses_change() {
 #[test]
 fn the_log_is_paged_and_filtered_and_shows_both_sides() {
     let bench = Bench::new("");
-    let run =
-        bench.run("run", |run| ["d/a", "d/b", "da"].into_iter().for_each(|path| drop(run.save(path, "1\n"))));
+    let run = bench.run("run", |run| {
+        for path in ["d/a", "d/b", "da"] {
+            run.save(path, "1\n");
+        }
+    });
     bench.save("d/a", "2\n");
     let log = |request| bench.call("journal::log", request);
     let first = log(json!({ "run_id": run, "limit": 2 }));
@@ -147,8 +150,12 @@ fn a_burst_that_overflows_the_watcher_is_recorded_whole_as_one_group() {
     let queue: usize =
         std::fs::read_to_string("/proc/sys/fs/inotify/max_queued_events").unwrap().trim().parse().unwrap();
     bench.sh(&format!("kill -STOP {pid}"));
-    (0..queue / 2).for_each(|n| bench.write(&format!("{}.noise", n % 2), "x"));
-    (0..600).for_each(|n| bench.write(&n.to_string(), n.to_string()));
+    for n in 0..queue / 2 {
+        bench.write(&format!("{}.noise", n % 2), "x");
+    }
+    for n in 0..600 {
+        bench.write(&n.to_string(), n.to_string());
+    }
     bench.sh(&format!("kill -CONT {pid}"));
     assert_eq!(each(&bench.call("journal::timeline", json!({}))["groups"], "change_count"), json!([600, 1]));
     assert!(

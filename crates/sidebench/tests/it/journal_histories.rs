@@ -17,7 +17,9 @@ fn act(bench: &Bench, run: &Caller, folder: &str, dice: &mut Dice) {
     let [path, other] = [(); 2].map(|()| format!("{folder}/{}", dice.below(4)));
     let exists = |path: &str| bench.root.join(path).exists();
     match dice.below(8) {
-        0 if exists(&path) => drop(run.call("editor::delete", json!({ "path": path }))),
+        0 if exists(&path) => {
+            run.call("editor::delete", json!({ "path": path }));
+        }
         1 if exists(&path) && !exists(&other) => {
             drop(run.call("editor::move", json!({ "from": path, "to": other })))
         }
@@ -41,7 +43,8 @@ fn redo_is_exact_and_complete_undos_restore_the_first_bytes() {
     ));
     let mut restored = 0;
     for seed in 1..=seeds {
-        let (mut dice, folder) = (Dice(seed), seed.to_string());
+        let mut dice = Dice(seed);
+        let folder = seed.to_string();
         let files = || {
             (0..4)
                 .map(|name| std::fs::read_to_string(bench.root.join(format!("{folder}/{name}"))).ok())

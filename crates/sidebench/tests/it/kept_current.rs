@@ -52,7 +52,8 @@ impl Bench {
     /// As `git status --short` has them, with the path that a rename came from.
     fn status_by_git(&self, from_top: &str) -> Value {
         let fields = self.git_lines("status --porcelain -z -uall --ignore-submodules=dirty .");
-        let (mut fields, mut entries) = (fields.iter(), BTreeSet::new());
+        let mut fields = fields.iter();
+        let mut entries = BTreeSet::new();
         let inside = |path: &str| path.strip_prefix(from_top).unwrap().trim_end_matches('/').to_owned();
         while let Some((letters, path)) = fields.next().map(|field| field.split_at(3)) {
             let origin = letters.contains('R').then(|| inside(fields.next().unwrap()));

@@ -10,8 +10,8 @@ const WORDS: &str = r"printf 'one\ntwo\nthree\nfour\nfive\n' > a";
 
 #[test]
 fn a_run_and_a_formatter_are_undone_in_either_order() {
-    let (first, formatted) =
-        ("a = 'x'\n\nz = 1\n", "a = \"x\"\r\n\r\nb = f(\r\n    \"p\",\r\n)\r\n\r\nz = 1\r\n");
+    let first = "a = 'x'\n\nz = 1\n";
+    let formatted = "a = \"x\"\r\n\r\nb = f(\r\n    \"p\",\r\n)\r\n\r\nz = 1\r\n";
     for formatter_first in [false, true] {
         let bench = Bench::new("");
         bench.write("f.py", first);
@@ -65,7 +65,8 @@ fn a_file_that_has_another_name_on_another_branch_comes_back_with_its_lines() {
 
 #[test]
 fn a_block_that_a_run_moves_to_another_file_stays_its_authors() {
-    let (cut, paste) = ("sed -i 2,3d a", "printf 'def mine():\\n    return 1\\nown\\n' >> b");
+    let cut = "sed -i 2,3d a";
+    let paste = "printf 'def mine():\\n    return 1\\nown\\n' >> b";
     for script in [format!("{cut}; {}; {paste}", look()), format!("{paste}; {}; {cut}", look())] {
         let bench = Bench::new(&format!("{WORDS}; echo top > b"));
         let author = bench.run("author", |run| run.replace("a", "one\n", "one\ndef mine():\n    return 1\n"));

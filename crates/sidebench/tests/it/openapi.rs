@@ -63,7 +63,8 @@ impl Document {
             _ => {
                 let all =
                     fields(&form["properties"]).map(|(name, field)| (name.clone(), self.samples(field)));
-                let (mut least, mut more) = (json!({}), Vec::new());
+                let mut least = json!({});
+                let mut more = Vec::new();
                 for (name, samples) in all {
                     if items(&form["required"]).contains(&json!(name)) {
                         least[&name] = samples[0].clone();
@@ -83,7 +84,9 @@ fn joined(mut own: Map<String, Value>, other: &Value) -> Value {
         match (keyword.as_str(), own.get_mut(keyword)) {
             ("properties", Some(Value::Object(both))) => both.extend(value.as_object().unwrap().clone()),
             ("required", Some(Value::Array(both))) => both.extend_from_slice(items(value)),
-            _ => drop(own.insert(keyword.clone(), value.clone())),
+            _ => {
+                own.insert(keyword.clone(), value.clone());
+            }
         }
     }
     own.into()

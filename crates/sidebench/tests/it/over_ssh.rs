@@ -146,7 +146,8 @@ fn a_killed_daemon_leaves_nothing_running_and_a_lost_far_side_is_made_again() {
         "echo reported > f; : > .gitignore; ln -s {}/outside private",
         bench.scratch.display()
     ));
-    let (run_id, far) = (agent.id.clone(), agent.root.clone());
+    let run_id = agent.id.clone();
+    let far = agent.root.clone();
     bench.sh(&format!("kill -KILL {}", bench.daemon.as_ref().unwrap().id()));
     until("the far side's processes to end", || (!bench.is_alive("../detached")).then_some(()));
     drop(agent);

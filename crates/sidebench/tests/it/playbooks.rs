@@ -105,7 +105,9 @@ fn cancel_ends_a_command_with_its_descendants_and_no_later_step_runs() {
 #[test]
 fn a_second_agent_is_told_what_the_first_said_and_both_are_offered_the_skills() {
     let bench = Bench::new("");
-    ["a", "b"].into_iter().for_each(|name| bench.define_puppet(name, ""));
+    for name in ["a", "b"] {
+        bench.define_puppet(name, "");
+    }
     let skill = "---\nname: style\ndescription: How we write\nlicense: MIT\n---\nShort lines.\n";
     bench.call("definitions::save", json!({ "kind": "skill", "name": "style", "content": skill }));
     bench.save_playbook(

@@ -48,9 +48,9 @@ pub(crate) fn populate(bench: &Bench) -> Value {
         .resume(json!({ "prompt": "Go on.", "comments": [{ "path": "src/f", "line": 2, "text": "Good." }] }));
     agent.finish();
 
-    ["push", "pop"]
-        .into_iter()
-        .for_each(|action| drop(bench.call("editor::git::stash", json!({ "action": action }))));
+    for action in ["push", "pop"] {
+        bench.call("editor::git::stash", json!({ "action": action }));
+    }
     let mut terminal = bench.command("sleep").arg("600").spawn().unwrap();
     for event in ["prompt", "stop"] {
         let hook = json!({ "agent": "claude", "pid": terminal.id(), "session_id": "terminal", "event": event, "prompt": "In a terminal." });
@@ -97,9 +97,9 @@ pub(crate) fn populate(bench: &Bench) -> Value {
     }
 
     let editor = bench.editor();
-    [("src/f", "save"), ("", "verify-test-failure")]
-        .into_iter()
-        .for_each(|(path, event)| editor.report(path, event));
+    for (path, event) in [("src/f", "save"), ("", "verify-test-failure")] {
+        editor.report(path, event);
+    }
     bench.call("companion::set-policy", json!({ "rules": [{ "action": "deny", "pattern": "*.sql" }] }));
     bench.call("episodes::delete", json!({ "root": "/elsewhere" }));
     bench.define_script("interrupted", "exec sleep 600");

@@ -59,12 +59,15 @@ impl Extension<'_> {
     pub(crate) fn started(&self) -> Provider {
         let index = self.taken.replace(self.taken.get() + 1);
         let pid = until("the extension to start", || self.starts().get(index).cloned());
-        let (input, (sender, heard)) = (self.notes.join(format!("{pid}.in")), mpsc::channel());
+        let input = self.notes.join(format!("{pid}.in"));
+        let (sender, heard) = mpsc::channel();
         thread::spawn(move || {
             let lines = BufReader::new(File::open(input).unwrap()).lines().map_while(Result::ok);
-            lines
-                .map(|line| serde_json::from_str(&line).unwrap())
-                .try_for_each(|message| sender.send(message))
+            for message in lines.map(|line| serde_json::from_str(&line).unwrap()) {
+                if sender.send(message).is_err() {
+                    break;
+                }
+            }
         });
         let strings = File::options().write(true).open(self.notes.join(format!("{pid}.out"))).unwrap();
         Provider { pid, strings, heard }

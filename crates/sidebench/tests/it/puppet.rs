@@ -69,9 +69,11 @@ impl Bench {
         let input = self.pipe(name, "in");
         thread::spawn(move || {
             let lines = BufReader::new(File::open(input).unwrap()).lines().map_while(Result::ok);
-            lines
-                .map(|line| serde_json::from_str(&line).unwrap())
-                .try_for_each(|message| sender.send(message))
+            for message in lines.map(|line| serde_json::from_str(&line).unwrap()) {
+                if sender.send(message).is_err() {
+                    break;
+                }
+            }
         });
         let first: Value = heard.recv_timeout(PATIENCE).unwrap();
         let strings = File::options().write(true).open(self.pipe(name, "out")).unwrap();

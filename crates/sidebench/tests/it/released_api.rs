@@ -28,7 +28,9 @@ fn generated(path: &str) -> String {
 
 /// Each command, and each with each of its flags.
 pub(crate) fn command_lines() -> BTreeSet<String> {
-    let (page, mut all, mut command) = (generated("docs/cli.md"), BTreeSet::new(), String::new());
+    let page = generated("docs/cli.md");
+    let mut all = BTreeSet::new();
+    let mut command = String::new();
     for line in page.lines() {
         if let Some(heading) = line.strip_prefix("## ") {
             command = heading.trim_matches('`').into();
@@ -57,7 +59,8 @@ struct Comparison<'a> {
 
 /// What a program that knows only the old document would trip over.
 fn breaks(old: &Document, new: &Document) -> Vec<String> {
-    let (mut comparison, mut found) = (Comparison { old, new, entered: HashSet::new() }, Vec::new());
+    let mut comparison = Comparison { old, new, entered: HashSet::new() };
+    let mut found = Vec::new();
     for (route, methods) in fields(&old.0["paths"]) {
         for (method, was) in fields(methods) {
             let is = &new.0["paths"][route][method];
@@ -93,21 +96,28 @@ impl Comparison<'_> {
         if name.clone().is_some_and(|name| !self.entered.insert(name)) {
             return Ok(());
         }
-        let (old, new) = (self.old.forms(was), self.new.forms(is));
+        let old = self.old.forms(was);
+        let new = self.new.forms(is);
         let new_type =
             new.iter().find(|is| way == Way::Received && old.iter().all(|was| was["type"] != is["type"]));
         let result = match new_type {
             Some(form) => Err(format!(": it can now be {}", form["type"])),
-            None => old.iter().try_for_each(|was| {
-                let alike = new.iter().filter(|is| {
-                    is["type"] == was["type"] && is.get("const").is_none_or(|it| *it == was["const"])
-                });
-                let tried = alike.map(|is| self.forms(way, was, is)).reduce(|best, next| next.or(best));
-                tried
-                    .unwrap_or_else(|| Err(format!(": {} is gone", was.get("const").unwrap_or(&was["type"]))))
-            }),
+            None => {
+                for was in &old {
+                    let alike = new.iter().filter(|is| {
+                        is["type"] == was["type"] && is.get("const").is_none_or(|it| *it == was["const"])
+                    });
+                    let tried = alike.map(|is| self.forms(way, was, is)).reduce(|best, next| next.or(best));
+                    tried.unwrap_or_else(|| {
+                        Err(format!(": {} is gone", was.get("const").unwrap_or(&was["type"])))
+                    })?;
+                }
+                Ok(())
+            }
         };
-        name.into_iter().for_each(|name| _ = self.entered.remove(&name));
+        if let Some(name) = name {
+            self.entered.remove(&name);
+        }
         result
     }
 
@@ -130,10 +140,10 @@ impl Comparison<'_> {
             let now = is["properties"].get(name).ok_or(format!(".{name} is gone"))?;
             self.schemas(way, field, now).map_err(|fault| format!(".{name}{fault}"))?;
         }
-        ["items", "additionalProperties"]
-            .into_iter()
-            .filter(|part| was[part].is_object())
-            .try_for_each(|part| self.schemas(way, &was[part], &is[part]))
+        for part in ["items", "additionalProperties"].into_iter().filter(|part| was[part].is_object()) {
+            self.schemas(way, &was[part], &is[part])?;
+        }
+        Ok(())
     }
 }
 
@@ -145,7 +155,8 @@ fn current() -> Document {
 fn released_operations_events_and_flags_are_all_still_there() {
     for release in releases() {
         let mut found = breaks(&Document(read_json(release.join("openapi.json"))), &current());
-        let (lines, now) = (fs::read_to_string(release.join("commands.txt")).unwrap(), command_lines());
+        let lines = fs::read_to_string(release.join("commands.txt")).unwrap();
+        let now = command_lines();
         assert!(lines.contains("sidebench undo --force\n"));
         found.extend(lines.lines().filter(|line| !now.contains(*line)).map(|line| format!("{line} is gone")));
         found.retain(|fault| !listed_breaks(&release).contains(&fault.as_str()));

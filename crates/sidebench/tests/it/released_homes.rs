@@ -50,7 +50,9 @@ fn released_homes_open_whole() {
     if env::var_os("RECORD_BASELINE").is_some() {
         record(&Path::new(BASELINES).join(env!("CARGO_PKG_VERSION")));
     }
-    releases().iter().for_each(|release| open(release));
+    for release in &releases() {
+        open(release);
+    }
 }
 
 fn bench(setup: &str) -> Bench {
@@ -75,8 +77,8 @@ fn record(release: &Path) {
     bench.start();
     let answer = |(id, request): (&str, Value)| json!({ "operation": id, "request": request, "answer": bench.call(id, request) });
     record["answers"] = questions(&bench).into_iter().map(answer).collect();
-    let (events, newest) =
-        (bench.stream(EVENTS), bench.call("journal::log", json!({}))["changes"][0].clone());
+    let events = bench.stream(EVENTS);
+    let newest = bench.call("journal::log", json!({}))["changes"][0].clone();
     let events = events.take_while(|event| event.data != newest);
     record["events"] =
         events.map(|event| json!({ "id": event.id, "type": event.kind, "data": event.data })).collect();

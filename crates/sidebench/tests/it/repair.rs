@@ -71,7 +71,9 @@ fn one_step_reverses_a_repair_and_it_is_not_made_again() {
 fn a_conflict_stays_until_its_lines_are_edited_or_its_run_is_undone() {
     let bench = Bench::new(FILE);
     let mut agent = race(&bench);
-    (0..2).for_each(|_| agent.write("f", "theirs\nb\nc\n"));
+    for _ in 0..2 {
+        agent.write("f", "theirs\nb\nc\n");
+    }
     bench.replace("f", "c", "C");
     assert_eq!((bench.text("f").as_str(), bench.concerns()), ("mine\nb\nC\n", json!(["conflict"])));
     bench.replace("f", "mine", "ours");
@@ -176,9 +178,9 @@ fn of_several_writes_during_a_call_the_one_that_it_describes_is_its_own() {
     let mut agent = bench.puppet("agent", json!({}));
     let diff = json!([{ "type": "diff", "path": bench.root.join("f"), "oldText": "b", "newText": "robot" }]);
     let edit = agent.begin("edit", "", json!({ "content": diff }));
-    ["one\nb\nc\n", "one\nrobot\nc\n", "one\nrobot\nthree\n"]
-        .into_iter()
-        .for_each(|text| bench.write_outside("f", text));
+    for text in ["one\nb\nc\n", "one\nrobot\nc\n", "one\nrobot\nthree\n"] {
+        bench.write_outside("f", text);
+    }
     agent.end(&edit, json!({}));
     assert_eq!(bench.blame("f"), "outside agent outside");
 }
@@ -203,7 +205,8 @@ fn late_evidence_takes_back_the_alarm_and_repairs_under_later_work() {
 #[test]
 fn commands_are_credited_by_timing_and_never_guessed_between() {
     let bench = Bench::untraced("");
-    let (mut one, mut two) = (bench.puppet("one", json!({})), bench.puppet("two", json!({})));
+    let mut one = bench.puppet("one", json!({}));
+    let mut two = bench.puppet("two", json!({}));
     one.shell("echo > alone");
     bench.write_outside("between", "\n");
     let long = one.begin("execute", "", json!({}));
@@ -279,7 +282,9 @@ fn an_outside_program_alarms_only_by_dropping_others_lines_and_adding_its_own() 
         assert_eq!(bench.concerns(), expected, "{script}");
     }
     let bench = Bench::new(FILE);
-    ["a\nb\nc\ntyped\n", "retyped\na\nb\nc\n"].into_iter().for_each(|text| bench.write_outside("f", text));
+    for text in ["a\nb\nc\ntyped\n", "retyped\na\nb\nc\n"] {
+        bench.write_outside("f", text);
+    }
     assert_eq!(bench.concerns(), json!([]));
 }
 
@@ -317,7 +322,8 @@ fn no_repair_reaches_across_a_change_of_head_that_concerns_the_file_but_a_loss_i
 #[test]
 fn what_an_unrepaired_write_dropped_is_not_taken_for_an_edit() {
     for bench in [Bench::new(FILE), Bench::untraced(FILE)] {
-        let (mut first, mut second) = (race(&bench), bench.puppet("second", json!({})));
+        let mut first = race(&bench);
+        let mut second = bench.puppet("second", json!({}));
         second.read("f");
         let mut calls = vec![];
         for (agent, text) in [(&mut first, "a\nB\nc\n"), (&mut second, "mine\nb\nC\n")] {
@@ -337,7 +343,9 @@ fn a_save_just_after_an_edit_that_only_deletes_or_says_nothing_is_not_the_runs()
         let bench = Bench::untraced(FILE);
         let mut agent = bench.puppet("agent", json!({}));
         let edit = agent.begin("edit", "f", json!({ "content": diff }));
-        ["a\nc\n", "a\nc\nmine\n"].into_iter().for_each(|text| bench.write_outside("f", text));
+        for text in ["a\nc\n", "a\nc\nmine\n"] {
+            bench.write_outside("f", text);
+        }
         agent.end(&edit, json!({}));
         assert_eq!(bench.blame("f"), ". . outside", "{diff}");
     }
@@ -370,7 +378,9 @@ fn the_view_at_the_start_outlasts_any_number_of_saves() {
     let bench = Bench::new(FILE);
     let mut agent = bench.puppet("agent", json!({}));
     let mine: Vec<String> = (0..60).map(|at| format!("{at}\n")).collect();
-    (1..=60).for_each(|count| drop(bench.save("f", &format!("a\nb\nc\n{}", mine[..count].concat()))));
+    for count in 1..=60 {
+        bench.save("f", &format!("a\nb\nc\n{}", mine[..count].concat()));
+    }
     agent.write("f", "A\nb\nc\n");
     assert_eq!(bench.text("f"), format!("A\nb\nc\n{}", mine.concat()));
 }
@@ -391,7 +401,8 @@ fn eight_runs_and_a_person_lose_no_line() {
     let runs: Vec<String> = agents.iter().map(|agent| agent.id.clone()).collect();
     thread::scope(|scope| {
         for (mut agent, name) in agents.into_iter().zip(&names) {
-            let (turns, mut copy) = (&turns, start.clone());
+            let turns = &turns;
+            let mut copy = start.clone();
             scope.spawn(move || {
                 for round in 0..ROUNDS {
                     copy = with_line(&copy, name, round);
@@ -419,6 +430,8 @@ fn eight_runs_and_a_person_lose_no_line() {
     for path in ["f", "g"] {
         assert_eq!((bench.text(path), bench.blame(path)), (with_all(&names), authors.join(" ")));
     }
-    runs.iter().for_each(|run| assert_eq!(bench.undo(run)["complete"], true));
+    for run in &runs {
+        assert_eq!(bench.undo(run)["complete"], true);
+    }
     assert_eq!((bench.text("f"), bench.attention()), (with_all(&names[8..]), json!([])));
 }

@@ -9,7 +9,9 @@ fn what_an_agent_says_is_stored_and_streamed() {
     let bench = Bench::new("echo old > f; echo KEY=1 > .env");
     let mut stream = bench.stream("type=runs::message");
     let mut agent = bench.puppet("a", json!({ "prompt": "\n  Fix it.\nAll of it." }));
-    ["Hel", "lo"].into_iter().for_each(|piece| agent.say(piece));
+    for piece in ["Hel", "lo"] {
+        agent.say(piece);
+    }
     agent.update(
         "plan",
         json!({ "entries": [{ "content": "Look", "priority": "high", "status": "in_progress" }] }),
@@ -218,8 +220,8 @@ fn an_idle_agent_is_ended_and_its_conversation_loaded_or_retold() {
 #[test]
 fn a_runs_token_works_during_invocations_and_learns_nothing_of_other_runs_words() {
     let bench = Bench::new("");
-    let (mut agent, mut other) =
-        (bench.puppet("a", json!({})), bench.puppet("b", json!({ "prompt": "Private." })));
+    let mut agent = bench.puppet("a", json!({}));
+    let mut other = bench.puppet("b", json!({ "prompt": "Private." }));
     let own = agent.caller();
     other.ask(json!({ "toolCallId": "1", "title": "Private" }));
     other.pending();

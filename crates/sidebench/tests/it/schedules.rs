@@ -144,7 +144,9 @@ fn a_restart_or_a_clock_set_back_fires_nothing_twice() {
     clocked.live_until("2030-01-01T09:00Z");
     clocked.restart_at("2030-01-01T09:00Z");
     clocked.wake_at("2030-01-01T07:50Z");
-    [false, true].into_iter().for_each(|enabled| clocked.update(json!({}), Some(enabled)));
+    for enabled in [false, true] {
+        clocked.update(json!({}), Some(enabled));
+    }
     clocked.restart_at("2030-01-01T07:55Z");
     clocked.live_until("2030-01-01T10:01Z");
     assert_eq!(clocked.history(), ["01T09:00", "01T10:00"]);
@@ -192,9 +194,13 @@ fn overlap_and_the_cap_hold_runs_back() {
         "sleep 600",
         json!({ "trigger": { "every_s": 60 }, "max_runs": 2 }),
     );
-    ["01", "02"].into_iter().for_each(|minute| clocked.wake_at(&format!("2030-01-01T08:{minute}Z")));
+    for minute in ["01", "02"] {
+        clocked.wake_at(&format!("2030-01-01T08:{minute}Z"));
+    }
     clocked.update(json!({ "overlap": "allow" }), None);
-    ["03", "04"].into_iter().for_each(|minute| clocked.wake_at(&format!("2030-01-01T08:{minute}Z")));
+    for minute in ["03", "04"] {
+        clocked.wake_at(&format!("2030-01-01T08:{minute}Z"));
+    }
     clocked.restart_at("2030-01-01T08:30Z");
     clocked.update(json!({ "max_runs": 0 }), None);
     clocked.wake_at("2030-01-01T08:31Z");
@@ -253,7 +259,8 @@ fn the_daemon_fires_a_one_off_by_itself_and_any_schedule_by_hand() {
 #[test]
 fn a_schedule_that_could_never_work_is_refused() {
     let bench = Bench::new("");
-    let (hourly, launch) = (json!({ "every_s": 3600 }), json!({ "agent": "claude", "prompt": "x" }));
+    let hourly = json!({ "every_s": 3600 });
+    let launch = json!({ "agent": "claude", "prompt": "x" });
     for (trigger, launch, says) in [
         (json!({}), &launch, "not clear"),
         (json!({ "every_s": 0 }), &launch, "not clear"),

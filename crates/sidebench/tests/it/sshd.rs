@@ -75,7 +75,9 @@ impl Sshd {
         let sshd = this.clone();
         thread::spawn(move || {
             let is_up = |_: &TcpStream| *sshd.line.lock() == Line::Up;
-            listener.incoming().flatten().filter(is_up).for_each(|client| sshd.serve(client, &words));
+            for client in listener.incoming().flatten().filter(is_up) {
+                sshd.serve(client, &words);
+            }
         });
         this
     }
@@ -95,9 +97,11 @@ impl Sshd {
         client.set_nodelay(true).unwrap();
         let ends = || (client.try_clone().unwrap(), server.try_clone().unwrap());
         self.connections.lock().push(ends());
-        let (line, (from, to)) = (self.line.clone(), ends());
+        let line = self.line.clone();
+        let (from, to) = ends();
         thread::spawn(move || relay(&from, &to, &line).then(|| to.shutdown(Shutdown::Write)));
-        let (line, (to, from)) = (self.line.clone(), ends());
+        let line = self.line.clone();
+        let (to, from) = ends();
         thread::spawn(move || relay(&from, &to, &line).then(|| to.shutdown(Shutdown::Write)));
     }
 

@@ -55,7 +55,8 @@ impl Caller {
     /// Every change so far, oldest first.
     pub(crate) fn history(&self) -> Vec<Value> {
         let newest = self.call("editor::changes", json!({}))["changes"][0]["id"].clone();
-        let (mut stream, mut changes) = (self.stream("after=0&type=editor::changed"), Vec::<Value>::new());
+        let mut stream = self.stream("after=0&type=editor::changed");
+        let mut changes = Vec::<Value>::new();
         while changes.last().map_or(&Value::Null, |change| &change["id"]) != &newest {
             changes.push(stream.next().unwrap().data);
         }

@@ -30,7 +30,8 @@ esac"#;
 
 fn with_stand_ins(table: &str) -> Bench {
     let mut bench = Bench::prepare("echo one > f; mkdir ../state");
-    let (scratch, elsewhere) = (bench.scratch.display(), bench.elsewhere());
+    let scratch = bench.scratch.display();
+    let elsewhere = bench.elsewhere();
     let elsewhere = shlex::try_join(elsewhere.iter().map(String::as_str)).unwrap();
     let shared = format!(
         "state={scratch}/state far=\"{scratch}/far home's\"
@@ -114,7 +115,8 @@ fn a_sprite_is_made_for_the_run_and_destroyed() {
 
 #[test]
 fn a_stopped_daemon_stops_the_container_and_a_removed_one_is_made_again_with_the_work() {
-    let (mut bench, _settings) = (with_stand_ins("type = 'docker'\nimage = 'node:22'"), settings());
+    let mut bench = with_stand_ins("type = 'docker'\nimage = 'node:22'");
+    let _settings = settings();
     let run = bench.run_on("box", "echo two >> f").id.clone();
     bench.session("sidebench stop");
     assert_eq!(bench.sh("ls ../state"), "made\n");

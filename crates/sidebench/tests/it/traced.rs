@@ -219,7 +219,8 @@ fn a_killed_exec_leaves_its_command_working() {
 
 #[test]
 fn beneath_another_tracer_it_falls_back_and_says_so() {
-    let (outer, inner) = (Bench::new(""), Bench::new(""));
+    let outer = Bench::new("");
+    let inner = Bench::new("");
     let own = format!("'{BINARY}' exec --name nested sh -c 'echo x > own'");
     let elsewhere = format!(
         "cd {}; unset SIDEBENCH_TOKEN; export SIDEBENCH_HOME={}; '{BINARY}' exec sh -c 'echo x > f'; '{BINARY}' doctor > ../doctor || true",
@@ -237,7 +238,8 @@ fn beneath_another_tracer_it_falls_back_and_says_so() {
 #[test]
 fn the_setting_turns_it_off() {
     let filters = "grep -E 'NoNewPrivs|Seccomp_filters' /proc/self/status";
-    let (traced, untraced) = (Bench::new(""), Bench::untraced(""));
+    let traced = Bench::new("");
+    let untraced = Bench::untraced("");
     let within = |bench: &Bench| bench.sh(&format!("'{BINARY}' exec {filters}"));
     assert_ne!(within(&traced), traced.sh(filters));
     assert_eq!(within(&untraced), untraced.sh(filters));

@@ -30,13 +30,19 @@ fn script(writer: &str) -> String {
 fn none_of_a_thousand_interleaved_changes_is_credited_wrongly() {
     let bench = Bench::new("touch shared-0 shared-1 shared-2");
     let mut runs = RUNS.map(|name| bench.spawn(name, &format!("echo ready; cat; {}", script(name))));
-    runs.iter_mut().for_each(|run| drop(run.stdin.take()));
+    for run in &mut runs {
+        run.stdin.take();
+    }
     bench.sh(&script("outside"));
-    runs.iter_mut().for_each(|run| assert!(run.wait().unwrap().success()));
+    for run in &mut runs {
+        assert!(run.wait().unwrap().success());
+    }
 
-    let (mut counts, mut wrong) = (BTreeMap::<_, usize>::new(), Vec::new());
+    let mut counts = BTreeMap::<_, usize>::new();
+    let mut wrong = Vec::new();
     for path in bench.sh("ls").lines() {
-        let (text, blame) = (bench.text(path), bench.call("journal::blame", json!({ "path": path })));
+        let text = bench.text(path);
+        let blame = bench.call("journal::blame", json!({ "path": path }));
         let mut lines = text.lines();
         for range in blame["ranges"].as_array().unwrap() {
             let author = &range["author"];

@@ -105,10 +105,8 @@ fn an_undo_is_whole_unless_the_rest_or_force_is_chosen() {
     let run = bench.exec(r"printf 'A\nb\nC\n' > f; printf '\0run' > binary");
     bench.replace("f", "C", "mine");
     bench.write("binary", "\0mine");
-    let (held, possible) = (
-        bench.undo(&run),
-        json!([["binary", "kept", ["changed_since"]], ["f", "partial", ["changed_since"]]]),
-    );
+    let held = bench.undo(&run);
+    let possible = json!([["binary", "kept", ["changed_since"]], ["f", "partial", ["changed_since"]]]);
     assert_eq!(
         (pick(&held, "complete held_back undo_id"), outcomes(&held)),
         (json!([false, true, null]), possible.clone())
@@ -132,9 +130,8 @@ fn one_hunk_one_path_or_one_change_can_be_undone_alone() {
         run.replace("g", "a", "A");
         run.replace("f", "c", "C");
     });
-    let (last, hunks) = (bench.newest_change()["id"].clone(), || {
-        bench.call("journal::diff", json!({ "run_id": run }))["files"][0]["hunks"].clone()
-    });
+    let last = bench.newest_change()["id"].clone();
+    let hunks = || bench.call("journal::diff", json!({ "run_id": run }))["files"][0]["hunks"].clone();
     bench.refused(
         "404 not_found",
         "journal::undo",
@@ -236,9 +233,11 @@ fn a_kill_at_any_moment_of_a_large_undo_never_leaves_it_half_done() {
     let run = bench
         .exec("for n in $(seq 30); do echo more >> e$n; mv m$n moved$n; rm d$n; echo new $n > n$n; done");
     let after = listing(&bench);
-    let (mut request, mut cut_off) = (json!({ "run_id": run, "include_inferred": true }), 0);
+    let mut request = json!({ "run_id": run, "include_inferred": true });
+    let mut cut_off = 0;
     for round in 0..10 {
-        let (owner, body) = (bench.clone(), request.to_string());
+        let owner = bench.clone();
+        let body = request.to_string();
         let mut events = bench.stream("type=editor::changed");
         let undo = std::thread::spawn(move || owner.try_post("/api/v1/journal/undo", &[], body.as_bytes()));
         // Somewhere within a step, after more steps in each round.

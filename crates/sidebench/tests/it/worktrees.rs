@@ -73,7 +73,8 @@ fn a_run_is_reviewed_and_undone_in_its_worktree_until_it_is_applied() {
 #[test]
 fn named_files_are_copied_and_the_set_up_runs_until_it_has_succeeded() {
     let bench = Bench::repository("echo .env > .gitignore; echo KEY=1 > .env");
-    let (flag, count) = (bench.scratch.join("ready"), bench.scratch.join("count"));
+    let flag = bench.scratch.join("ready");
+    let count = bench.scratch.join("count");
     let setup =
         format!("cat .env >> {}; test -e {} || {{ echo not yet; exit 3; }}", count.display(), flag.display());
     bench.configure(&format!(

@@ -20,7 +20,8 @@ struct Fixture {
 
 impl Fixture {
     fn new() -> Self {
-        let (home, now) = (tempfile::tempdir().unwrap(), Arc::new(Mutex::new(SystemTime::now())));
+        let home = tempfile::tempdir().unwrap();
+        let now = Arc::new(Mutex::new(SystemTime::now()));
         let clock = now.clone();
         Self { store: Store::open(home.path(), Clock::new(move || *clock.lock())).unwrap(), home, now }
     }

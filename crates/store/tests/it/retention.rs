@@ -113,7 +113,8 @@ fn nothing_is_dropped_while_the_settings_are_broken() {
 fn the_prompts_of_old_runs_go() {
     let fixture = Fixture::new();
     let written = fixture.store.write(|db| {
-        let (workspace, kind) = (db.open_workspace("/w")?.id, RunKind::Launched);
+        let workspace = db.open_workspace("/w")?.id;
+        let kind = RunKind::Launched;
         db.add_run(&NewRun {
             id: &"r".into(),
             workspace,

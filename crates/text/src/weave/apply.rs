@@ -43,7 +43,7 @@ impl Weave {
             lines.extend(last.as_deref());
             self.edit(&lines);
             self.credit_imports(write.imports);
-            self.settle_final_newline(!write.text.ends_with('\n'));
+            self.fix_final_newline(!write.text.ends_with('\n'));
         }
         self.credit_unstashing();
     }
@@ -70,7 +70,8 @@ impl Weave {
                 after: visible.last().copied().unwrap_or(HEAD),
                 before: old.get(piece.old.end).copied().unwrap_or(HEAD),
             };
-            let (removed, texts) = (&old[piece.old.clone()], &new[piece.new.clone()]);
+            let removed = &old[piece.old.clone()];
+            let texts = &new[piece.new.clone()];
             let mut returning = self.returning_lines(slot, removed, texts);
             for (at, line) in piece.new.clone().zip(&mut returning) {
                 // A line that moves stays in the file, so no other form of it comes back.
@@ -199,7 +200,7 @@ impl Weave {
     }
 
     /// Adding or removing the final newline is a change of the last line's layout.
-    fn settle_final_newline(&mut self, bare: bool) {
+    fn fix_final_newline(&mut self, bare: bool) {
         let Some(last) = self.visible.pop_if(|last| self.lines[*last].bare != bare) else { return };
         let mut line = last;
         if last < self.current_step().start.lines {

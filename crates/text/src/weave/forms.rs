@@ -86,7 +86,8 @@ impl Weave {
 
     /// The visible lines that a line is today, in order, and the carries that lead there. `None` if it is gone.
     pub(super) fn today(&self, line: LineId) -> Option<(Vec<LineId>, Vec<CarryId>)> {
-        let (mut lines, mut carries) = (Vec::new(), Vec::new());
+        let mut lines = Vec::new();
+        let mut carries = Vec::new();
         let mut unvisited = vec![line];
         while let Some(line) = unvisited.pop() {
             if self.lines[line].visible {

@@ -51,7 +51,8 @@ impl Groups {
 
     /// Says whether they were apart.
     fn join(&mut self, one: AtomIndex, other: AtomIndex) -> bool {
-        let (one, other) = (self.root(one), self.root(other));
+        let one = self.root(one);
+        let other = self.root(other);
         self.0.insert(one.max(other), one.min(other));
         one != other
     }
@@ -171,8 +172,9 @@ impl Weave {
 
     /// A formatter's hunk whose lines went with an undo of their author has nothing left to take back.
     fn is_moot(&self, net: &Net) -> bool {
-        let is_layout =
-            |line: LineId| self.lines[line].carry.is_some_and(|it| self.carries[it].kind != CarryKind::Move);
+        let is_layout = |line: LineId| {
+            self.lines[line].carry.is_some_and(|carry| self.carries[carry].kind != CarryKind::Move)
+        };
         let went_with_its_author = |line: LineId| {
             let origin = self.atom_index(self.lines[line].origin).filter(|atom| !net.atoms.contains(atom));
             !self.lines[line].visible && origin.is_some_and(|atom| self.atoms[atom].undone_by.is_some())

@@ -26,7 +26,8 @@ impl Weave {
         };
         let recent = (now.saturating_sub(PARKING_REACH)..now).rev();
         for step in recent.filter(takes_away).take(PARKINGS_TRIED) {
-            let (start, end) = (self.steps[step].start, self.steps[step + 1].start);
+            let start = self.steps[step].start;
+            let end = self.steps[step + 1].start;
             let all: Vec<FlipId> = (start.flips..end.flips).collect();
             // A checkout also takes away and brings what is nobody's.
             let atoms = (start.atoms..end.atoms).filter(|atom| self.takes_work_away(*atom));

@@ -98,7 +98,8 @@ impl Weave {
     /// bringing it back, but does not overrule an undo or, if its author is known, another author's typing.
     fn may_return(&self, line: LineId) -> bool {
         let Some(flip) = self.cause(line).filter(|_| !self.lines[line].visible) else { return false };
-        let (writer, hider) = (self.current_step().writer, self.step_of(flip).writer);
+        let writer = self.current_step().writer;
+        let hider = self.step_of(flip).writer;
         let is_allowed = match writer {
             Writer::Stash | Writer::Checkout | Writer::Reset | Writer::Nobody | Writer::Sidebench => true,
             _ if hider == Writer::Sidebench => false,

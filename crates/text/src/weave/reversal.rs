@@ -135,7 +135,8 @@ impl Weave {
 
     /// Works out where lines go that the hunk removed from one place.
     fn restore(&self, lines: &[LineId], net: &Net, successors: &Successors, reversal: &mut Reversal) {
-        let (first, last) = (lines[0], lines[lines.len() - 1]);
+        let first = lines[0];
+        let last = lines[lines.len() - 1];
         let step = net.removed[&first];
         let mut above = None;
         let mut below = None;
@@ -149,7 +150,7 @@ impl Weave {
         }
         // What the hunk put in their place says best where they belong.
         let is_own =
-            |side: &Option<Neighbour>| side.as_ref().is_some_and(|it| net.added.contains(&it.today[0]));
+            |side: &Option<Neighbour>| side.as_ref().is_some_and(|side| net.added.contains(&side.today[0]));
         if is_own(&below) {
             above = None;
         } else if is_own(&above) {

@@ -53,7 +53,9 @@ impl Weave {
 
     /// The line is hidden until an atom shows it.
     pub(super) fn insert_after(&mut self, previous: LineId, text: &str) -> LineId {
-        let (id, next, start) = (self.lines.len(), self.lines[previous].next, self.texts.len());
+        let id = self.lines.len();
+        let next = self.lines[previous].next;
+        let start = self.texts.len();
         self.texts.push_str(text);
         self.lines.push(Line::new(start..self.texts.len(), previous, next));
         self.lines[previous].next = id;
@@ -67,7 +69,8 @@ impl Weave {
         let part = self.atoms.last().filter(|last| last.id.0 == change).map_or(0, |last| last.id.1 + 1);
         let id = AtomId(change, part);
         let owner = Some(change).filter(|_| !writer.is_nobody());
-        let (atom, first_flip) = (self.atoms.len(), self.flips.len());
+        let atom = self.atoms.len();
+        let first_flip = self.flips.len();
         for (lines, shows) in [(hidden, false), (shown, true)] {
             for &line in lines {
                 let entry = &mut self.lines[line];
@@ -80,7 +83,8 @@ impl Weave {
                 self.flips.push(Flip { line, shows, atom, previous });
             }
         }
-        let (step, flips) = (self.steps.len() - 1, first_flip..self.flips.len());
+        let step = self.steps.len() - 1;
+        let flips = first_flip..self.flips.len();
         self.atoms.push(Atom { id, step, owner, flips, reverts: vec![], undone_by: None });
         atom
     }

@@ -43,7 +43,8 @@ impl Weave {
         for (Reversal { mut hidden, restored, .. }, atoms) in reversals {
             // Two hunks can each part the same joined line.
             hidden.retain(|line| self.lines[*line].visible);
-            let (mut shown, mut refits) = (Vec::with_capacity(restored.len()), Vec::new());
+            let mut shown = Vec::with_capacity(restored.len());
+            let mut refits = Vec::new();
             for Restored { line, moved_to, refit } in restored {
                 if !self.lines[line].visible {
                     let line = moved_to.map_or(line, |place| self.move_to(line, place, &mut last_copies));

@@ -98,7 +98,9 @@ fn trial(random: &mut TestRng, repeated: bool) -> Trial {
         format!("line {}\n", if repeated { random.random_range(0..6) } else { count })
     };
     let view: Vec<String> = (0..random.random_range(8..30)).map(|_| line(random)).collect();
-    let (mut current, mut stale, mut fresh) = (view.clone(), view.clone(), view.clone());
+    let mut current = view.clone();
+    let mut stale = view.clone();
+    let mut fresh = view.clone();
     let mut places: Vec<usize> = (0..view.len()).step_by(2).collect();
     for side in [&mut current, &mut stale] {
         for _ in 0..random.random_range(1..3) {
@@ -138,7 +140,9 @@ fn is_stale_by_counting(view: &str, current: &str, written: &str) -> bool {
 /// What is left cannot be told by the texts: the agent's own edit happens to cancel out the person's.
 #[test]
 fn among_repeated_lines_few_writes_are_misjudged() {
-    let (mut altered, mut altered_by_counting, mut missed) = (0, 0, 0);
+    let mut altered = 0;
+    let mut altered_by_counting = 0;
+    let mut missed = 0;
     for Trial { view, current, stale, fresh } in trials(true) {
         altered += usize::from(outcome(&view, &current, &fresh).0 != fresh);
         altered_by_counting += usize::from(

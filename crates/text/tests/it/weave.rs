@@ -28,7 +28,9 @@ impl History {
     /// Each step is an author's letter and the text that it leaves.
     fn of(first: &str, steps: &[(char, &str)]) -> Self {
         let mut history = Self::new(&lines(first));
-        steps.iter().for_each(|(author, text)| history.write(*author, &lines(text)));
+        for (author, text) in steps {
+            history.write(*author, &lines(text));
+        }
         history
     }
 
@@ -249,7 +251,8 @@ fn undone_work_is_the_next_authors_who_does_it_but_stays_its_own_when_a_copy_com
 
 #[test]
 fn a_moved_block_keeps_its_authors_and_takes_their_undo_along() {
-    let (first, moved) = ("a1 a2 a3 b1 b2 b3 b4 b5", |block: &str| format!("b1 b2 b3 b4 b5 {block}"));
+    let first = "a1 a2 a3 b1 b2 b3 b4 b5";
+    let moved = |block: &str| format!("b1 b2 b3 b4 b5 {block}");
     for block in ["a1 A2 a3", "a1 a3", "a1 a2 new a3", "A1 a2 a3"] {
         let edited = format!("{block} b1 b2 b3 b4 b5");
         let steps = [('r', &*edited), ('p', &*moved(block))];
@@ -386,7 +389,9 @@ fn moved_blocks_that_git_puts_back_on_newer_commits_are_the_runs() {
 
 #[test]
 fn a_run_that_writes_what_another_branch_has_can_be_undone() {
-    let (first, theirs, ours) = ("m a b c d e f", "a b m c d e f", "a b c d m e f");
+    let first = "m a b c d e f";
+    let theirs = "a b m c d e f";
+    let ours = "a b c d m e f";
     let mut history = History::of(first, &[('g', theirs), ('g', first), ('p', ours), ('c', theirs)]);
     assert!(history.undo('c', false));
     assert_eq!(history.weave.text(), lines(ours));
@@ -394,7 +399,8 @@ fn a_run_that_writes_what_another_branch_has_can_be_undone() {
 
 #[test]
 fn a_line_that_moves_does_not_also_come_back_in_an_earlier_place() {
-    let (first, written) = ("k z a b c d e f g h", "a b c z d e f k z g h");
+    let first = "k z a b c d e f g h";
+    let written = "a b c z d e f k z g h";
     let mut history = History::of(first, &[('g', "a b c k z d e f g h"), ('g', first), ('c', written)]);
     assert!(history.undo('c', false));
     assert_eq!(history.weave.text(), lines(first));

@@ -31,7 +31,9 @@ fn play(steps: &[Step], distinct: bool) -> (String, History) {
     let mut history = History::new(&first);
     for (step, (author, action, at, removed, added)) in steps.iter().enumerate() {
         let mut lines: Vec<String> = split_lines(&history.weave.text()).into_iter().map(Into::into).collect();
-        lines.iter_mut().filter(|line| !line.ends_with('\n')).for_each(|line| line.push('\n'));
+        for line in lines.iter_mut().filter(|line| !line.ends_with('\n')) {
+            line.push('\n');
+        }
         let at = at % (lines.len() + 1);
         let range = at..(at + removed).min(lines.len());
         match action {
@@ -40,8 +42,14 @@ fn play(steps: &[Step], distinct: bool) -> (String, History) {
                 let to = (at + added.len() + 2) % (lines.len() + 1);
                 lines.splice(to..to, block);
             }
-            1 => lines.iter_mut().for_each(|line| *line = line.replace('.', " .")),
-            _ => drop(lines.splice(range, added.iter().enumerate().map(|(at, kind)| line(step, at, *kind)))),
+            1 => {
+                for line in &mut lines {
+                    *line = line.replace('.', " .");
+                }
+            }
+            _ => {
+                lines.splice(range, added.iter().enumerate().map(|(at, kind)| line(step, at, *kind)));
+            }
         }
         let text = lines.concat();
         history
@@ -56,7 +64,9 @@ proptest! {
     #[test]
     fn any_series_of_texts_is_replayed_exactly(texts in vec("(([ab}]|)(\n|\n|\r\n)){0,6}[a\r]?", 2..6)) {
         let mut history = History::new(&texts[0]);
-        texts[1..].iter().zip("rop".chars().cycle()).for_each(|(text, author)| history.write(author, text));
+        for (text, author) in texts[1..].iter().zip("rop".chars().cycle()) {
+            history.write(author, text);
+        }
     }
 
     #[test]

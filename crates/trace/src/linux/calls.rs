@@ -115,7 +115,8 @@ pub(super) fn filter() -> Result<BpfProgram, BackendError> {
 }
 
 fn has_flag(argument: usize, flag: i32) -> Result<SeccompRule, BackendError> {
-    let (flag, length) = (flag as u64, SeccompCmpArgLen::Dword);
+    let flag = flag as u64;
+    let length = SeccompCmpArgLen::Dword;
     SeccompRule::new(vec![SeccompCondition::new(argument as u8, length, SeccompCmpOp::MaskedEq(flag), flag)?])
 }
 

@@ -72,7 +72,8 @@ pub fn keep(order: Order, command: Command, report_to: i32) -> io::Result<u8> {
     drop(inherited);
     let _ = writeln!(&reports, "{}", child.id());
 
-    let (status, (finished, finishing)) = (reap_until(Some(Pid::from_child(&child))), mpsc::channel());
+    let status = reap_until(Some(Pid::from_child(&child)));
+    let (finished, finishing) = mpsc::channel();
     thread::spawn(move || {
         reap_until(None);
         tracer.finish();

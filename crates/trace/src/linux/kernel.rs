@@ -87,9 +87,10 @@ pub(super) fn take_inherited() -> io::Result<Vec<OwnedFd>> {
         // SAFETY: it is open, since it is listed and there is no other thread to close it.
         let open = unsafe { OwnedFd::from_raw_fd(fd) };
         // What Rust opens is closed on exec, and has an owner already.
-        match fcntl_getfd(&open).is_ok_and(|flags| !flags.contains(FdFlags::CLOEXEC)) {
-            true => inherited.push(open),
-            false => std::mem::forget(open),
+        if fcntl_getfd(&open).is_ok_and(|flags| !flags.contains(FdFlags::CLOEXEC)) {
+            inherited.push(open)
+        } else {
+            std::mem::forget(open)
         }
     }
     Ok(inherited)

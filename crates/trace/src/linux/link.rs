@@ -77,7 +77,7 @@ impl Link {
         }
     }
 
-    pub(super) fn has_arrears(&self) -> bool {
+    pub(super) fn has_unreported(&self) -> bool {
         !self.is_unwanted && (!self.missed.is_empty() || self.blindness.is_some())
     }
 
@@ -95,7 +95,7 @@ impl Link {
             self.wire = socket::connect(&self.order.socket).ok().map(Wire::new);
             self.ask(&Request::Hello { token: self.order.token.clone() });
         }
-        while self.is_ready() && self.has_arrears() {
+        while self.is_ready() && self.has_unreported() {
             let request = self.blindness.take().map_or_else(|| self.take_missed(), Request::Blind);
             self.ask(&request);
         }
@@ -107,7 +107,8 @@ impl Link {
     }
 
     fn take_missed(&mut self) -> Request {
-        let (mut paths, mut bytes) = (Vec::new(), 0);
+        let mut paths = Vec::new();
+        let mut bytes = 0;
         while let Some(path) = (bytes < MISSED_BYTES_AT_ONCE).then(|| self.missed.pop_first()).flatten() {
             bytes += paths.push_mut(path).len() + 3;
         }

@@ -94,8 +94,8 @@ fn is_writable(file: &Path) -> bool {
 impl Stopped {
     /// A path that means to this process what the argument means to the caller.
     fn path(&self, place: Place) -> io::Result<PathBuf> {
-        let (given, process) =
-            (self.text_at(self.arguments[place.path])?, PathBuf::from(format!("/proc/{}", self.thread)));
+        let given = self.text_at(self.arguments[place.path])?;
+        let process = PathBuf::from(format!("/proc/{}", self.thread));
         let own = OWN_NAMES
             .iter()
             .find_map(|(name, beneath)| Some((process.join(beneath), given.strip_prefix(name).ok()?)));
@@ -109,7 +109,8 @@ impl Stopped {
     }
 
     fn text_at(&self, mut address: u64) -> io::Result<PathBuf> {
-        let (mut text, mut buffer) = (Vec::new(), [0; 256]);
+        let mut text = Vec::new();
+        let mut buffer = [0; 256];
         while text.len() < PAGE {
             let most = buffer.len().min(PAGE - address as usize % PAGE);
             let count = read_memory(self.thread, address, &mut buffer[..most])?;

@@ -69,7 +69,8 @@ fn read_entry(thread: u32, name: &str) -> String {
 
 /// The files that the processes beneath a tracer have open for writing.
 pub fn files_being_written(tracer: i32) -> HashSet<PathBuf> {
-    let (mut files, mut unvisited) = (HashSet::new(), children(tracer));
+    let mut files = HashSet::new();
+    let mut unvisited = children(tracer);
     while let Some(pid) = unvisited.pop() {
         // In this order, a file that it hands to a new child is seen in one of them.
         files.extend(open_for_writing(pid));

@@ -31,11 +31,11 @@ const LAST_WAIT: Duration = Duration::from_secs(60);
 /// Its process must be a subreaper, and outlive the command and all that it starts: without it their writes fail, and
 /// most systems let only an ancestor read their paths.
 pub struct Tracer {
-    errands: Sender<Errand>,
+    errands: Sender<Job>,
     reporter: JoinHandle<()>,
 }
 
-enum Errand {
+enum Job {
     Announce { call: u64, thread: u32, touches: Vec<Touch> },
     Blind(String),
     Finish,
@@ -50,13 +50,17 @@ struct Ignored {
 impl Tracer {
     /// If it cannot be traced, the journal is told why and the command is started all the same.
     pub fn start(order: Order, command: Command) -> io::Result<(Self, Child)> {
-        let (root, mut link) = (order.root.clone(), Link::open(order));
-        let ((to_start, commands), (installed, listener), (started, child)) =
-            (mpsc::channel(), mpsc::channel(), mpsc::channel());
+        let root = order.root.clone();
+        let mut link = Link::open(order);
+        let (to_start, commands) = mpsc::channel();
+        let (installed, listener) = mpsc::channel();
+        let (started, child) = mpsc::channel();
         // Only this thread is filtered. It stays, since a child may ask to die with the thread that started it.
         thread::spawn(move || {
             let _ = installed.send(install());
-            commands.into_iter().for_each(|command| drop(started.send(start_in_foreground(command))));
+            for command in commands {
+                let _ = started.send(start_in_foreground(command));
+            }
         });
         let (errands, inbox) = mpsc::channel();
         let listener = match listener.recv().map_err(io::Error::other)? {
@@ -71,13 +75,17 @@ impl Tracer {
         if !inherited.is_empty() {
             link.announce(std::process::id(), inherited);
         }
-        let ((news, ignored), taker, sender) = (mpsc::channel(), listener.clone(), errands.clone());
+        let (news, ignored) = mpsc::channel();
+        let taker = listener.clone();
+        let sender = errands.clone();
         thread::spawn(move || {
             take_calls(&taker, &root, &sender, Ignored { until: HashMap::new(), news: ignored })
         });
         let reporter = thread::spawn(move || {
             report(link, &inbox, |call, ignored| {
-                ignored.into_iter().for_each(|folder| drop(news.send(folder)));
+                for folder in ignored {
+                    let _ = news.send(folder);
+                }
                 listener.let_continue(call);
             });
         });
@@ -88,7 +96,7 @@ impl Tracer {
 
     /// Once no traced process is left. Returns when the journal has heard all, or cannot.
     pub fn finish(self) {
-        let _ = self.errands.send(Errand::Finish);
+        let _ = self.errands.send(Job::Finish);
         let _ = self.reporter.join();
     }
 }
@@ -121,7 +129,7 @@ fn inherited_files(root: &Path) -> Vec<Touch> {
     inside.map(|path| Touch { path: path.into(), act: Act::Inherit, is_folder: false }).collect()
 }
 
-fn take_calls(listener: &Listener, root: &Path, errands: &Sender<Errand>, mut ignored: Ignored) {
+fn take_calls(listener: &Listener, root: &Path, errands: &Sender<Job>, mut ignored: Ignored) {
     let mut blind_to = 0;
     loop {
         let Ok(call) = listener.receive() else { continue };
@@ -133,7 +141,7 @@ fn take_calls(listener: &Listener, root: &Path, errands: &Sender<Errand>, mut ig
                 {
                     let name =
                         std::fs::read_to_string(format!("/proc/{}/comm", call.thread)).unwrap_or_default();
-                    let _ = errands.send(Errand::Blind(format!(
+                    let _ = errands.send(Job::Blind(format!(
                         "its process {:?} does not let itself be looked at",
                         name.trim()
                     )));
@@ -143,24 +151,24 @@ fn take_calls(listener: &Listener, root: &Path, errands: &Sender<Errand>, mut ig
         };
         let is_announced = !ignored.covers(&touches)
             && listener.is_waiting(call.id)
-            && errands.send(Errand::Announce { call: call.id, thread: call.thread, touches }).is_ok();
+            && errands.send(Job::Announce { call: call.id, thread: call.thread, touches }).is_ok();
         if !is_announced {
             listener.let_continue(call.id);
         }
     }
 }
 
-fn report(mut link: Link, errands: &Receiver<Errand>, release: impl Fn(u64, Vec<String>)) {
+fn report(mut link: Link, errands: &Receiver<Job>, release: impl Fn(u64, Vec<String>)) {
     loop {
-        match errands.recv_timeout(if link.has_arrears() { RETRY } else { Duration::MAX }) {
-            Ok(Errand::Announce { call, thread, touches }) => release(call, link.announce(thread, touches)),
-            Ok(Errand::Blind(why)) => link.report_blindness(why),
+        match errands.recv_timeout(if link.has_unreported() { RETRY } else { Duration::MAX }) {
+            Ok(Job::Announce { call, thread, touches }) => release(call, link.announce(thread, touches)),
+            Ok(Job::Blind(why)) => link.report_blindness(why),
             Err(RecvTimeoutError::Timeout) => _ = link.catch_up(),
-            Ok(Errand::Finish) | Err(RecvTimeoutError::Disconnected) => break,
+            Ok(Job::Finish) | Err(RecvTimeoutError::Disconnected) => break,
         }
     }
     let ended = Instant::now();
-    while link.has_arrears() && !link.catch_up() && link.is_connected() && ended.elapsed() < LAST_WAIT {
+    while link.has_unreported() && !link.catch_up() && link.is_connected() && ended.elapsed() < LAST_WAIT {
         thread::sleep(RETRY);
     }
     link.close();

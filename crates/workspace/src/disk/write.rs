@@ -71,7 +71,8 @@ impl Disk<'_> {
     /// The new file and the old trade places, so the one that was pushed aside can be checked after the fact.
     pub(crate) fn replace(&self, path: &str, expected: &Snapshot, bytes: &[u8]) -> io::Result<Placed> {
         let (folder, name) = split(path);
-        let (folder, temp) = (&self.root.open_dir(or_dot(folder))?, self.temp_name);
+        let folder = &self.root.open_dir(or_dot(folder))?;
+        let temp = self.temp_name;
         let look = |name| Snapshot::take(folder, name, self.max_bytes).ok().flatten();
         let is_unchanged = |name| look(name).is_some_and(|seen| seen.state == expected.state);
         // In this order, watchers hear last that `name` arrived. In the other they take it for gone,
@@ -101,7 +102,7 @@ impl Disk<'_> {
     }
 
     /// Puts a file that is too large to hold in memory in the place of what `expected` saw.
-    pub(crate) fn pour(
+    pub(crate) fn copy_into(
         &self,
         path: &str,
         expected: Option<&Snapshot>,
@@ -113,7 +114,7 @@ impl Disk<'_> {
             self.write_temp(folder, bytes, length, None)?;
             let placed = set_mode(folder, self.temp_name, mode & 0o777).and_then(|()| {
                 if Snapshot::take(folder, name, self.max_bytes)?.map(|now| now.state)
-                    != expected.map(|it| it.state)
+                    != expected.map(|expected| expected.state)
                 {
                     return Ok(Placed::Raced(None));
                 }
@@ -230,22 +231,25 @@ impl Disk<'_> {
         written
     }
 
+    /// Adds each folder that it makes to `made`, also when a later one fails.
+    fn make_parents<'p>(&self, path: &'p str, made: &mut Vec<&'p str>) -> io::Result<()> {
+        for (end, _) in path.match_indices('/') {
+            let ancestor = &path[..end];
+            if stat(self.root, ancestor)?.is_none() {
+                self.root.create_dir(ancestor)?;
+                made.push(ancestor);
+                sync(&self.root.open_dir(or_dot(split(ancestor).0))?)?;
+            }
+        }
+        Ok(())
+    }
+
     /// Runs `act` in the folder of `path`. Folders that had to be made are removed again if it fails.
     fn with_parents<T>(&self, path: &str, act: impl FnOnce(&Dir, &str) -> io::Result<T>) -> io::Result<T> {
         let (folder, name) = split(path);
         let mut made = Vec::new();
-        let result = path
-            .match_indices('/')
-            .try_for_each(|(end, _)| {
-                let ancestor = &path[..end];
-                if stat(self.root, ancestor)?.is_none() {
-                    self.root.create_dir(ancestor)?;
-                    made.push(ancestor);
-                    sync(&self.root.open_dir(or_dot(split(ancestor).0))?)?;
-                }
-                Ok(())
-            })
-            .and_then(|()| act(&self.root.open_dir(or_dot(folder))?, name));
+        let result =
+            self.make_parents(path, &mut made).and_then(|()| act(&self.root.open_dir(or_dot(folder))?, name));
         if result.is_err() {
             for ancestor in made.iter().rev() {
                 // It stays if another program has already put something there.

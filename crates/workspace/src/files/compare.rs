@@ -50,7 +50,8 @@ pub fn diff(request: &DiffRequest, settings: &Settings) -> Diff {
     let patch = bounded_patch(before, after, path.as_deref().unwrap_or("file"), *context_lines, settings);
     let truncated = patch.is_none();
     let patch = patch.unwrap_or_default();
-    let (added, removed) = (patch.added(), patch.removed());
+    let added = patch.added();
+    let removed = patch.removed();
     Diff { patch: patch.text, hunks: patch.hunks, added, removed, identical: before == after, truncated }
 }
 

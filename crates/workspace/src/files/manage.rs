@@ -151,7 +151,8 @@ impl Files {
         })?;
         self.store.write(|db| {
             db.forget_views(self.id, &path.entry, &writer.viewer.id)?;
-            let (mut buffers_closed, mut collapsed) = (Vec::new(), 0);
+            let mut buffers_closed = Vec::new();
+            let mut collapsed = 0;
             for form in BTreeSet::from([&path.shown, &path.entry]) {
                 buffers_closed.extend(db.unlist_beneath(self.id, PathList::Tabs, form)?);
                 collapsed += db.unlist_beneath(self.id, PathList::ExpandedFolders, form)?.len();
@@ -169,7 +170,8 @@ impl Files {
     }
 
     pub fn move_entry(&self, writer: &Writer, request: &MoveRequest) -> Result<Moved> {
-        let (from, to) = (self.resolve_entry(&request.from)?, self.resolve_entry(&request.to)?);
+        let from = self.resolve_entry(&request.from)?;
+        let to = self.resolve_entry(&request.to)?;
         self.recorder.catch_up(Extent::Reported);
         let lock = self.recorder.write_lock()?;
         let source =
@@ -244,14 +246,17 @@ impl Files {
         let known = self.store.read(|db| db.known_stamps(self.id, &path.entry))?;
         let mut files: BTreeSet<String> = known.into_iter().map(|(file, _)| file).collect();
         let mut rules = IgnoreRules::new(&self.jail);
-        let (mut ignored, mut vcs_dir) = (Vec::new(), None);
+        let mut ignored = Vec::new();
+        let mut vcs_dir = None;
         let failures = walk(&lock.root, &path.entry, |visit| {
             match visit {
                 Visit::Folder(found) | Visit::File(found, _) if is_in_vcs_dir(found) => {
                     vcs_dir = Some(found.to_owned())
                 }
                 Visit::File(file, _) if rules.ignores(file, false) => ignored.push(file.to_owned()),
-                Visit::File(file, _) => drop(files.insert(file.to_owned())),
+                Visit::File(file, _) => {
+                    files.insert(file.to_owned());
+                }
                 Visit::Folder(_) => {}
             }
             vcs_dir.is_none()

@@ -7,9 +7,9 @@ mod errors;
 mod manage;
 mod part;
 mod read;
+mod reported_times;
 mod rewrite;
 mod save;
-mod told_times;
 mod transfer;
 mod tree;
 

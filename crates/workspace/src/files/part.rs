@@ -7,7 +7,7 @@ use cap_std::fs::Dir;
 use sidebench_error::{Error, IoContext, Result};
 use sidebench_store::{Store, WorkspaceId};
 
-use super::told_times::ToldTimes;
+use super::reported_times::ReportedTimes;
 use crate::Viewer;
 use crate::disk::{Snapshot, stat};
 use crate::jail::{Jail, Resolved, or_dot};
@@ -21,7 +21,7 @@ pub struct Files {
     pub(super) jail: Arc<Jail>,
     pub(super) recorder: Arc<Recorder>,
     pub(super) tabs: Arc<Tabs>,
-    pub(super) told_times: ToldTimes,
+    pub(super) reported_times: ReportedTimes,
 }
 
 impl Files {
@@ -32,7 +32,7 @@ impl Files {
         recorder: Arc<Recorder>,
         tabs: Arc<Tabs>,
     ) -> Self {
-        Self { id, store, jail, recorder, tabs, told_times: ToldTimes::default() }
+        Self { id, store, jail, recorder, tabs, reported_times: ReportedTimes::default() }
     }
 
     /// Only agents have views. A person's editor says which version its text started from.

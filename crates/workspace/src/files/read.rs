@@ -109,7 +109,7 @@ impl Files {
         };
 
         if file.bytes.is_some() {
-            self.told_times.note(viewer, &path.target, &file);
+            self.reported_times.note(viewer, &path.target, &file);
             // A full disk must not stop reading. A save that needs what is missing is refused.
             let read = TextFile { version: file.state.version, text: &text, encoding };
             if let Err(error) = self.remember_read(viewer, &path.target, &file, read, shown.clone()) {

@@ -75,7 +75,7 @@ impl Files {
                 self.carry_out(&lock, Write { writer, cause, path, bytes, view }, file, note)?
             {
                 if let Some(file) = &done.file {
-                    self.told_times.note(&writer.viewer, &path.target, file);
+                    self.reported_times.note(&writer.viewer, &path.target, file);
                 }
                 return Ok(done);
             }

@@ -188,7 +188,7 @@ impl Save<'_> {
         }
         if let Some(mtime) = expected_mtime {
             let has_changed = *mtime != current.file.mtime()
-                || self.files.told_times.changed_unseen(self.viewer, &self.path.target, current.file);
+                || self.files.reported_times.changed_unseen(self.viewer, &self.path.target, current.file);
             return Ok(Guard {
                 base: if has_changed { Base::Refused(CHANGED) } else { Base::Current },
                 unread: vec![],
@@ -285,7 +285,8 @@ impl Saved {
     pub(super) fn new(path: Resolved, done: Rewritten<Outcome>) -> Result<Self> {
         let Rewritten { note, file, created, added, removed } = done;
         let file = file.ok_or_else(|| not_found(&path.shown))?;
-        let (mtime, version) = (file.mtime(), file.state.version);
+        let mtime = file.mtime();
+        let version = file.state.version;
         let merged = matches!(note, Outcome::Merged(_));
         let (content, conflict) = match note {
             Outcome::Written => (None, None),

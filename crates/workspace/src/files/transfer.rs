@@ -91,7 +91,7 @@ impl Batch<'_> {
         let limit = lock.settings.max_file_bytes as u64;
         if !is_symlink && (content.length > limit || file.as_ref().is_some_and(|file| file.bytes.is_none())) {
             let placed =
-                disk.pour(path, file.as_ref(), &mut content.bytes, content.length, mode).about(path)?;
+                disk.copy_into(path, file.as_ref(), &mut content.bytes, content.length, mode).about(path)?;
             return Ok(matches!(placed, Placed::Written));
         }
         let mut bytes = vec![0; content.length.min(limit) as usize];

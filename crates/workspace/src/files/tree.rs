@@ -141,8 +141,8 @@ impl Files {
         let resolve = |paths: &[String], follow| -> Result<Vec<String>> {
             paths.iter().map(|path| Ok(self.jail.resolve(path, follow)?.shown)).collect()
         };
-        let (expand, collapse) =
-            (resolve(&request.expand, Follow::Links)?, resolve(&request.collapse, Follow::Folders)?);
+        let expand = resolve(&request.expand, Follow::Links)?;
+        let collapse = resolve(&request.collapse, Follow::Folders)?;
         for path in &expand {
             if lister.node(path).ok_or_else(|| not_found(path))?.kind != NodeKind::Folder {
                 return Err(Error::invalid(

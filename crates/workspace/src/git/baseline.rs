@@ -2,7 +2,7 @@
 //!
 //! Everything here fails soft. Without git, content is copied and the workspace is a plain folder.
 
-use std::collections::{BTreeMap, HashSet};
+use std::collections::HashSet;
 use std::path::PathBuf;
 
 use sha1::{Digest, Sha1};
@@ -11,18 +11,12 @@ use sidebench_error::Result;
 
 use super::Git;
 use super::command::GitCommand;
+use super::listing::Tracked;
 
 /// The ids of the blobs in HEAD. The index would offer more, but git prunes what only the index held.
 pub(crate) struct HeadObjects {
     ids: HashSet<Vec<u8>>,
     is_sha256: bool,
-}
-
-/// What is in the index, from the workspace's root.
-pub(crate) struct Tracked {
-    /// Each with the id of its content, unless it is a link, has a conflict, or is marked as not to be looked at.
-    pub(crate) paths: BTreeMap<String, Option<Box<[u8]>>>,
-    pub(crate) submodules: Vec<String>,
 }
 
 impl HeadObjects {

@@ -36,7 +36,7 @@ pub(crate) fn seen_from(below: &Path, line: &str) -> Option<String> {
         return Some(line.into());
     }
     let mut rest = pattern.trim_start_matches('/');
-    for folder in below.iter() {
+    for folder in below {
         match rest.split_once('/')? {
             ("**", _) => break,
             (first, after) if Glob::new(first).ok()?.compile_matcher().is_match(folder) => rest = after,

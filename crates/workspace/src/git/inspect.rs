@@ -132,7 +132,8 @@ impl Repository<'_> {
             let bytes = self.read_files(&args)?.bytes()?;
             patch = Patch::parse(decode(&bytes).map_err(|why| binary(&path, why))?.0.into_owned());
         }
-        let (added, removed) = (patch.added(), patch.removed());
+        let added = patch.added();
+        let removed = patch.removed();
         Ok(Hunks {
             path,
             against,

@@ -3,123 +3,27 @@
 use std::collections::BTreeSet;
 use std::path::Path;
 
-use sidebench_error::Result;
-
-use super::Git;
-use super::baseline::blob_id;
-use super::command::GitCommand;
-use super::status::StatusEntry;
-use super::{GitState, GitStatus, Repository};
-use crate::disk::Snapshot;
-use crate::jail::{is_temp_name, split};
-use crate::watcher::{Feed, FeedChanges};
-
-/// Git tries every pathspec on every tracked file.
-const MOST_PATHSPECS: usize = 50;
+use super::entries::StatusEntry;
+use super::{GitState, GitStatus};
+use crate::watcher::Feed;
 
 pub(crate) struct KeptStatus {
-    feed: Feed,
-    last: Option<Last>,
+    pub(crate) feed: Feed,
+    pub(crate) last: Option<Last>,
 }
 
-struct Last {
+pub(crate) struct Last {
     /// As in [`Repository`].
-    from_top: String,
+    pub(crate) from_top: String,
     /// Their commits change where nothing is watched.
-    submodules: Vec<String>,
-    status: GitStatus,
-}
-
-impl Git {
-    /// Of the repository around `cwd`, a folder of the workspace. The default is the root.
-    pub fn status(&self, cwd: Option<&str>) -> Result<GitStatus> {
-        if !matches!(cwd, None | Some("" | ".")) && cwd != Some(self.jail.root_name()) {
-            return self.repository(cwd)?.status();
-        }
-        let mut kept = self.kept_status.lock();
-        let kept = kept.get_or_insert_with(|| KeptStatus { feed: self.new_feed(), last: None });
-        let changes = self.take_changes(&mut kept.feed);
-        let last = kept.last.take().filter(|_| !changes.git);
-        let last = match last.map(|last| self.revised(last, changes)).transpose()?.flatten() {
-            Some(last) => last,
-            None => {
-                let repository = self.repository(None)?;
-                let submodules = self.listing()?.submodules().to_vec();
-                let status = repository.status()?;
-                Last { from_top: repository.from_top, submodules, status }
-            }
-        };
-        Ok(kept.last.insert(last).status.clone())
-    }
-
-    /// `None` if it takes a whole status.
-    fn revised(&self, mut last: Last, changes: FeedChanges) -> Result<Option<Last>> {
-        let Some(mut paths) = self.pathspecs(changes, &last.submodules) else { return Ok(None) };
-        if paths.is_empty() || last.expects_additions() {
-            return Ok(paths.is_empty().then_some(last));
-        }
-        let (listing, repository) = (self.listing()?, self.repository_at_root(last.from_top.clone()));
-        let staged: Vec<_> =
-            paths.iter().filter_map(|path| Some((path.clone(), listing.staged_id(path)?.to_vec()))).collect();
-        let are_tracked = paths.iter().all(|path| listing.is_tracked_file(path));
-        drop(listing);
-        for path in repository.surely_modified(staged)? {
-            paths.retain(|other| *other != path);
-            last.mark_modified(path);
-        }
-        if !paths.is_empty() {
-            last.revise(&paths, repository.entries_of(&paths, are_tracked)?);
-        }
-        Ok((!last.expects_additions()).then_some(last))
-    }
-
-    /// `None` if it takes a whole status.
-    fn pathspecs(&self, mut changes: FeedChanges, submodules: &[String]) -> Option<Vec<String>> {
-        changes.paths.retain(|path| !path.to_str().is_some_and(|path| is_temp_name(split(path).1)));
-        if changes.paths.len() > MOST_PATHSPECS {
-            return None;
-        }
-        // To git, a repository inside this one is a single entry.
-        let is_nested =
-            |folder: &&Path| *folder != Path::new("") && self.jail.root().join(folder).join(".git").exists();
-        let paths =
-            changes.paths.iter().map(|path| path.ancestors().filter(is_nested).last().unwrap_or(path));
-        paths.chain(submodules.iter().map(Path::new)).map(|path| path.to_str().map(Into::into)).collect()
-    }
-
-    fn repository_at_root(&self, from_top: String) -> Repository<'_> {
-        let (folder, settings) = (self.jail.root().to_owned(), self.settings());
-        Repository { git: self, folder, from_top, from_root: String::new(), settings }
-    }
-}
-
-impl Repository<'_> {
-    /// Those of the files whose content is not what is staged, with or without git's filters. A status would have to read
-    /// the whole index to say so.
-    fn surely_modified(&self, mut staged: Vec<(String, Vec<u8>)>) -> Result<Vec<String>> {
-        let root = self.git.jail.dir()?;
-        staged.retain(|(path, id)| {
-            let file = Snapshot::take(&root, path, self.settings.max_file_bytes).ok().flatten();
-            let bytes = file.filter(|file| file.metadata.is_file()).and_then(|file| file.bytes);
-            // One that is only meant to be added is staged as empty.
-            bytes.is_some_and(|bytes| [&bytes[..], b""].iter().all(|it| blob_id(it, id.len() == 32) != *id))
-        });
-        if staged.is_empty() {
-            return Ok(vec![]);
-        }
-        let args: Vec<&str> =
-            ["hash-object", "--"].into_iter().chain(staged.iter().map(|(path, _)| path.as_str())).collect();
-        let hashing = Some(self.read_files(&args)?).filter(|git| !git.lacks_a_filter());
-        let filtered = hashing.map(GitCommand::answer).transpose()?.flatten().unwrap_or_default();
-        let differing =
-            staged.into_iter().zip(filtered.lines()).filter(|((_, id), now)| hex::encode(id) != *now);
-        Ok(differing.map(|((path, _), _)| path).collect())
-    }
+    pub(crate) submodules: Vec<String>,
+    pub(crate) status: GitStatus,
 }
 
 impl Last {
-    fn mark_modified(&mut self, path: String) {
-        let (index, worktree) = (GitState::Unchanged, GitState::Modified);
+    pub(crate) fn mark_modified(&mut self, path: String) {
+        let index = GitState::Unchanged;
+        let worktree = GitState::Modified;
         match self.status.entries.iter_mut().find(|entry| entry.path == path) {
             Some(entry) => entry.worktree = worktree,
             None => self.status.entries.push(StatusEntry {
@@ -134,13 +38,13 @@ impl Last {
     }
 
     /// After `git add --intent-to-add`, a change to any file on disk can make or break a rename.
-    fn expects_additions(&self) -> bool {
+    pub(crate) fn expects_additions(&self) -> bool {
         use GitState::{Added, Copied, Renamed};
         self.status.entries.iter().any(|entry| matches!(entry.worktree, Added | Renamed | Copied))
     }
 
     /// `found` is all that git lists for `paths`, without renames. Those are the index's, and so are as they were.
-    fn revise(&mut self, paths: &[String], mut found: Vec<StatusEntry>) {
+    pub(crate) fn revise(&mut self, paths: &[String], mut found: Vec<StatusEntry>) {
         let entries = &mut self.status.entries;
         let renames = entries.iter().filter(|entry| entry.index == GitState::Renamed);
         let origins: BTreeSet<&String> = renames.filter_map(|entry| entry.renamed_from.as_ref()).collect();

@@ -4,23 +4,28 @@
 
 mod baseline;
 pub(crate) mod command;
+mod entries;
 mod feeds;
 mod inherited_rules;
 mod inspect;
 mod kept_status;
 mod listing;
+mod listing_updates;
 mod objects;
 mod part;
 mod reflog;
 mod repository;
 mod root;
 mod status;
+mod status_updates;
 mod trees;
 mod unstage;
 pub mod worktree;
 
 pub(crate) use baseline::HeadObjects;
 pub use command::enclosing_repository;
+pub use entries::GitState;
+pub use entries::GitStatus;
 pub(crate) use inherited_rules::seen_from;
 pub use inspect::{Hunks, HunksRequest, ShowRequest, Shown};
 pub use listing::{Listing, Paths};
@@ -30,5 +35,4 @@ pub(crate) use reflog::GitNews;
 pub use repository::Repository;
 pub(crate) use root::GitRoot;
 pub(crate) use status::read_record;
-pub use status::{GitState, GitStatus};
 pub(crate) use trees::{Chains, Link, TreeContent};

@@ -193,9 +193,10 @@ impl GitRoot<'_> {
                 .filter_map(|it| Entry::parse(it))
                 .collect();
             // Format 1 remembered only the commit.
-            let is_last_look = |at: &usize| match earlier.reflog.is_empty() {
-                true => earlier.head.as_ref() == Some(&entries[*at].commit),
-                false => {
+            let is_last_look = |at: &usize| {
+                if earlier.reflog.is_empty() {
+                    earlier.head.as_ref() == Some(&entries[*at].commit)
+                } else {
                     entries[*at..].iter().zip(&earlier.reflog).all(|(entry, digest)| entry.digest == *digest)
                 }
             };
@@ -222,7 +223,8 @@ impl GitRoot<'_> {
                 .ok()
         };
         let wanted = log("-1", picked)?;
-        let (wanted, candidates) = (wanted.split_once(' ')?.1, log(PICKS_SEARCHED, tip)?);
+        let wanted = wanted.split_once(' ')?.1;
+        let candidates = log(PICKS_SEARCHED, tip)?;
         let mut candidates = candidates.lines().filter_map(|line| line.split_once(' '));
         candidates.find(|(id, facts)| *facts == wanted && *id != picked).map(|(id, _)| id.to_owned())
     }
@@ -265,7 +267,7 @@ impl Replay<'_> {
             return Some((HeadAction::CherryPick, self.git.original_of(&entry.commit, "--all")?));
         }
         entry.rebase_stage()?;
-        let start = entries.iter().position(|it| it.rebase_stage() == Some("start"))?;
+        let start = entries.iter().position(|entry| entry.rebase_stage() == Some("start"))?;
         Some((HeadAction::Rebase, self.git.original_of(&entry.commit, &entries.get(start + 1)?.commit)?))
     }
 

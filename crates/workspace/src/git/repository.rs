@@ -48,7 +48,8 @@ impl Git {
     }
 
     fn repository_around(&self, folder: &Path) -> Result<Repository<'_>> {
-        let (root, settings) = (self.jail.root(), self.settings());
+        let root = self.jail.root();
+        let settings = self.settings();
         let top = top_level(folder, settings.git_timeout())?.ok_or_else(|| {
             let message = format!("{} is not in a git repository", folder.display());
             Error::new(
@@ -59,7 +60,8 @@ impl Git {
         })?;
         let folder = if top.starts_with(root) { top.clone() } else { root.to_owned() };
         let from = |base: &Path| folder.strip_prefix(base).map(|rest| rest.to_string_lossy().into_owned());
-        let (from_top, from_root) = (from(&top).unwrap_or_default(), from(root).unwrap_or_default());
+        let from_top = from(&top).unwrap_or_default();
+        let from_root = from(root).unwrap_or_default();
         Ok(Repository { git: self, folder, from_top, from_root, settings })
     }
 }

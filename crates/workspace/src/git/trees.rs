@@ -132,9 +132,10 @@ impl GitRoot<'_> {
                 _ if ours == base => TreeContent::Blob(theirs),
                 _ => TreeContent::Merged { base, ours: ours.clone(), theirs },
             };
-            match is_given_up {
-                true => chains.add(path, merged, TreeContent::Blob(ours), Some(by)),
-                false => chains.add(path, TreeContent::Blob(ours), merged, Some(by)),
+            if is_given_up {
+                chains.add(path, merged, TreeContent::Blob(ours), Some(by))
+            } else {
+                chains.add(path, TreeContent::Blob(ours), merged, Some(by))
             }
         }
         Some(())

@@ -123,9 +123,10 @@ pub fn work_only_in_git(folder: &Path, start: &str, timeout: Duration) -> Result
     let is_linked = folder.join(".git").is_file();
     let mut tips = ask(&["rev-parse", "HEAD"]).text()? + "\n";
     tips += &(ask(&["rev-list", "--walk-reflogs", "HEAD", "--"]).text()? + "\n");
-    let only_here: &[&str] = match is_linked {
-        true => &["--not", start, "--branches", "--tags", "--remotes"],
-        false => &["--all", "--not", start, "--remotes"],
+    let only_here: &[&str] = if is_linked {
+        &["--not", start, "--branches", "--tags", "--remotes"]
+    } else {
+        &["--all", "--not", start, "--remotes"]
     };
     let log = [&["log", "--no-show-signature", "--format=%h (%s)", "--stdin"], only_here, &["--"]].concat();
     let commits = ask(&log).input(tips.trim().to_owned() + "\n").text()?;

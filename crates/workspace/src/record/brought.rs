@@ -134,7 +134,8 @@ impl FileMoves<'_> {
             return Ok(true);
         }
         let [from, to] = [&first.from, &last.to].map(|content| text_of(self.blobs.bytes(content)));
-        let (before, after) = (self.text(change.before)?, self.text(change.after)?);
+        let before = self.text(change.before)?;
+        let after = self.text(change.after)?;
         let (Some(from), Some(to), Some(before), Some(after)) = (from, to, before, after) else {
             return Ok(false);
         };
@@ -147,7 +148,8 @@ impl FileMoves<'_> {
         let mut brought =
             Brought { change: change.clone(), steps: change.git_steps.clone(), by, blobs: vec![] };
         for moves in links.split(|link| link.by.is_none()).filter(|moves| !moves.is_empty()) {
-            let (first, last) = (&moves[0], &moves[moves.len() - 1]);
+            let first = &moves[0];
+            let last = &moves[moves.len() - 1];
             let is_renamed_here = change.from.is_some() && first.from == TreeContent::Blob(None);
             // Uncommitted work goes along with a rename, and is no part of what git brought.
             let old_name = change.from.as_ref().filter(|_| is_renamed_here && change.before.is_some());
@@ -195,7 +197,7 @@ impl FileMoves<'_> {
         let text = |state: Option<FileState>| match brought
             .blobs
             .iter()
-            .find(|it| Some(it.version) == state.map(|it| it.version))
+            .find(|blob| Some(blob.version) == state.map(|state| state.version))
         {
             Some(blob) => Ok(text_of(Some(blob.bytes()))),
             None => self.text(state),

@@ -58,7 +58,10 @@ impl Recorder {
         }
         self.watcher.flush();
         let unrecorded = self.watcher.unrecorded();
-        all.into_iter().try_for_each(|(git, news)| self.account_for(&git, news, &unrecorded))
+        for (git, news) in all {
+            self.account_for(&git, news, &unrecorded)?;
+        }
+        Ok(())
     }
 
     fn account_for(&self, git: &GitRoot, news: GitNews, unrecorded: &HashSet<String>) -> Result<()> {
@@ -121,7 +124,8 @@ impl Recorder {
         files: &[(&String, &Vec<Link>)],
         ids: &mut MoveIds,
     ) -> Result<bool> {
-        let (mut moved, mut marks) = (Vec::new(), Vec::new());
+        let mut moved = Vec::new();
+        let mut marks = Vec::new();
         for &(path, links) in files {
             let changes = self.recent_changes(path)?;
             let Some(newest) = changes.first() else { continue };
@@ -163,14 +167,19 @@ impl Recorder {
         }
         self.store.write(|db| {
             for Brought { change, steps, by, blobs } in &all {
-                blobs.iter().try_for_each(|blob| db.put_blob(blob))?;
+                for blob in blobs {
+                    db.put_blob(blob)?;
+                }
                 db.set_git_steps(change, steps, ids.get(db, self, *by)?)?;
                 if matches!(steps[..], [only] if only.before == change.before && only.after == change.after) {
                     db.add_evidence(change, true, &Evidence::HeadMove)?;
                 }
                 db.set_head_mark(change.id, HeadMark::Other)?;
             }
-            marks.iter().try_for_each(|(id, mark)| db.set_head_mark(*id, *mark))
+            for (id, mark) in &marks {
+                db.set_head_mark(*id, *mark)?;
+            }
+            Ok(())
         })?;
         Ok(!all.is_empty())
     }
@@ -206,6 +215,11 @@ impl Recorder {
         if stashing.is_empty() {
             return Ok(());
         }
-        self.store.write(|db| stashing.iter().try_for_each(|id| db.set_stash(*id, stash)))
+        self.store.write(|db| {
+            for id in &stashing {
+                db.set_stash(*id, stash)?;
+            }
+            Ok(())
+        })
     }
 }

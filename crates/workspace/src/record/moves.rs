@@ -48,7 +48,8 @@ impl WriteLock<'_> {
         credit: &Credit,
         vanished: &mut Vanished,
     ) -> Result<bool> {
-        let (store, id) = (&self.recorder.store, self.recorder.id);
+        let store = &self.recorder.store;
+        let id = self.recorder.id;
         let names = store.read(|db| db.file_names(id, path, ChangeId::MAX))?;
         let has_had_it = |changes: &[Change]| {
             let mut states = changes.iter().flat_map(|change| [change.before, change.after]).flatten();
@@ -83,7 +84,9 @@ impl WriteLock<'_> {
             }
             known => {
                 let bytes = known.as_ref().map(|known| self.content_of(known)).transpose()?.flatten();
-                bytes.iter().try_for_each(|bytes| rows.keep(&from, bytes))?;
+                if let Some(bytes) = &bytes {
+                    rows.keep(&from, bytes)?;
+                }
                 let content = bytes.as_deref().ok_or(Omitted::Unavailable);
                 let before = known.map_or(Side::Absent, |known| Side::Present(known.state, content));
                 rows.moved_with_edit(&from, path, before, file, credit, &self.settings)?;
@@ -100,7 +103,8 @@ impl WriteLock<'_> {
         before: Side,
         credit: &Credit,
     ) -> Result<bool> {
-        let (author, store) = (&credit.author, &self.recorder.store);
+        let author = &credit.author;
+        let store = &self.recorder.store;
         let text = before.bytes().ok().and_then(|bytes| decode(bytes).ok());
         let (Some((text, _)), Some(invocation_id)) = (text, &author.invocation_id) else { return Ok(false) };
         let created = store.read(|db| {
@@ -130,7 +134,7 @@ impl WriteLock<'_> {
             };
             let score = text_of(to, &file).map_or(0.0, |written| likeness(&text, &written));
             if history[0].kind == ChangeKind::Created
-                && score >= best.as_ref().map_or(LEAST_LIKENESS, |it| it.0)
+                && score >= best.as_ref().map_or(LEAST_LIKENESS, |best| best.0)
             {
                 best = Some((score, to, file));
             }
@@ -156,16 +160,10 @@ impl WriteLock<'_> {
     }
 
     fn most_alike(&self, path: &str, file: &Snapshot, vanished: &mut Vanished) -> Result<Option<String>> {
-        let candidates: Vec<String> = match vanished.by_name.len() <= MOST_COMPARED {
-            true => vanished.by_name.values().flatten().take(MOST_COMPARED).cloned().collect(),
-            false => vanished
-                .by_name
-                .get(split(path).1)
-                .into_iter()
-                .flatten()
-                .take(MOST_COMPARED)
-                .cloned()
-                .collect(),
+        let candidates: Vec<String> = if vanished.by_name.len() <= MOST_COMPARED {
+            vanished.by_name.values().flatten().take(MOST_COMPARED).cloned().collect()
+        } else {
+            vanished.by_name.get(split(path).1).into_iter().flatten().take(MOST_COMPARED).cloned().collect()
         };
         let Some(text) = text_of(path, file).filter(|_| !candidates.is_empty()) else { return Ok(None) };
         let mut best: Option<(f64, String)> = None;
@@ -196,7 +194,8 @@ impl WriteLock<'_> {
         vanished: &mut Vanished,
     ) -> Result<Option<String>> {
         let Some(invocation_id) = &credit.author.invocation_id else { return Ok(None) };
-        let (store, id) = (&self.recorder.store, self.recorder.id);
+        let store = &self.recorder.store;
+        let id = self.recorder.id;
         if !vanished.deleted.contains_key(invocation_id) {
             let by_name = vanished.deleted.entry(invocation_id.clone()).or_default();
             let deleted = store.read(|db| {
@@ -221,7 +220,7 @@ impl WriteLock<'_> {
             let Some(before) = last.before.filter(|_| last.kind == ChangeKind::Deleted) else { continue };
             let bytes = store.read(|db| db.blob(before.version))?.unwrap_or_default();
             let score = decode(&bytes).map_or(0.0, |(earlier, _)| likeness(&earlier, &text));
-            if score >= best.map_or(LEAST_LIKENESS, |it| it.0)
+            if score >= best.map_or(LEAST_LIKENESS, |best| best.0)
                 && store
                     .read(|db| db.last_move_from(id, from, ChangeId::MAX))?
                     .is_none_or(|(moved, _)| moved < last.id)

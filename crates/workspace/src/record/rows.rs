@@ -122,7 +122,9 @@ impl Rows {
             (_, Side::Absent) => ChangeKind::Deleted,
             _ => ChangeKind::Modified,
         };
-        let (before, after, credit) = (before.state(), after.state(), credit.clone());
+        let before = before.state();
+        let after = after.state();
+        let credit = credit.clone();
         let change = NewChange {
             path: path.into(),
             kind,
@@ -204,9 +206,16 @@ impl Rows {
     }
 
     pub(crate) fn write(&self, db: &Db, workspace: WorkspaceId) -> Result<()> {
-        self.blobs.iter().try_for_each(|blob| db.put_blob(blob))?;
-        self.known.iter().try_for_each(|(path, file)| db.set_known_file(workspace, path, file.as_ref()))?;
-        self.changes.iter().try_for_each(|change| db.record_change(workspace, change))
+        for blob in &self.blobs {
+            db.put_blob(blob)?;
+        }
+        for (path, file) in &self.known {
+            db.set_known_file(workspace, path, file.as_ref())?;
+        }
+        for change in &self.changes {
+            db.record_change(workspace, change)?;
+        }
+        Ok(())
     }
 }
 

@@ -16,13 +16,14 @@ impl WriteLock<'_> {
     /// A writer can open a file just before it is read, while the notice of that is still on its way. What was
     /// read is then the beginning of what the file goes on to hold.
     pub(super) fn drop_torn(&self, batch: &mut Vec<(&str, Option<Snapshot>)>) {
-        let (watcher, recent) = (&self.recorder.watcher, Time::from(SystemTime::now()).minus(RECENT));
+        let watcher = &self.recorder.watcher;
+        let recent = Time::from(SystemTime::now()).minus(RECENT);
         let is_fresh = |file: &Snapshot| file.changed_at() >= recent;
         let is_emptied = |path: &str, file: &Snapshot| {
             file.metadata.len() == 0
                 && self
                     .known(path)
-                    .is_ok_and(|known| known.is_some_and(|it| it.state.version != Version::of(b"")))
+                    .is_ok_and(|known| known.is_some_and(|known| known.state.version != Version::of(b"")))
         };
         let mut fresh = batch
             .iter()

@@ -9,7 +9,7 @@ use sidebench_text::{line_distance, reconcile};
 
 /// How many earlier versions of a file are tried as the one that a write started from.
 pub const VERSIONS_TRIED: u32 = 50;
-static NO_VERDICTS: BTreeMap<ChangeId, bool> = BTreeMap::new();
+static NO_PLAIN_WRITES: BTreeMap<ChangeId, bool> = BTreeMap::new();
 
 /// Whose views are meant.
 #[derive(Clone, Copy)]
@@ -19,7 +19,7 @@ pub struct Agent<'a> {
     pub id: &'a str,
     /// For each change that timing gave to one of its commands, whether that command plainly writes the file.
     /// The others may be the person's, so they stay out of the view unless they only reformat.
-    pub verdicts: &'a BTreeMap<ChangeId, bool>,
+    pub plain_writes: &'a BTreeMap<ChangeId, bool>,
 }
 
 pub struct View {
@@ -32,7 +32,7 @@ pub struct View {
 
 impl<'a> Agent<'a> {
     pub fn new(workspace: WorkspaceId, id: &'a str) -> Self {
-        Self { workspace, id, verdicts: &NO_VERDICTS }
+        Self { workspace, id, plain_writes: &NO_PLAIN_WRITES }
     }
 
     pub(crate) fn stored_view(&self, db: &Db, path: &str) -> Result<Option<StoredView>> {
@@ -84,7 +84,7 @@ impl<'a> Agent<'a> {
         {
             let Some(before) = db.text_in_state(change.before)? else { continue };
             let Some(after) = db.text_in_state(change.after)? else { continue };
-            let is_own = match self.verdicts.get(&change.id) {
+            let is_own = match self.plain_writes.get(&change.id) {
                 _ if change.credit.basis == Basis::Traced => Some(true),
                 Some(writes) => Some(*writes || line_distance(&before, &after) == 0),
                 None => None,

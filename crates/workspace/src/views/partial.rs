@@ -12,11 +12,12 @@ pub(crate) fn unread_and_touched(base: &str, text: &str, unread: &[Range<usize>]
     let base = split_lines(base);
     let edits = edits(&base, &split_lines(text));
     // An insertion needs a line that was read on one side of it.
-    let touches = |old: &Range<usize>, lines: &Range<usize>| match old.is_empty() {
-        true => {
+    let touches = |old: &Range<usize>, lines: &Range<usize>| {
+        if old.is_empty() {
             (lines.start < old.start || lines.start == 0) && (old.end < lines.end || lines.end == base.len())
+        } else {
+            old.start < lines.end && lines.start < old.end
         }
-        false => old.start < lines.end && lines.start < old.end,
     };
     unread.iter().find(|lines| edits.iter().any(|edit| touches(&edit.old, lines))).cloned()
 }

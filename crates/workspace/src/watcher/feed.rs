@@ -61,7 +61,9 @@ impl FeedChanges {
         let path = if self.paths.len() < MOST_PATHS { path } else { Path::new("") };
         if !path.ancestors().any(|folder| self.paths.contains(folder)) {
             let beneath = self.paths.range(path.to_owned()..).take_while(|other| other.starts_with(path));
-            Vec::from_iter(beneath.cloned()).iter().for_each(|other| _ = self.paths.remove(other));
+            for other in Vec::from_iter(beneath.cloned()) {
+                self.paths.remove(&other);
+            }
             self.paths.insert(path.into());
         }
     }
@@ -90,7 +92,9 @@ impl Feeds {
     }
 
     fn post(&self, change: impl Fn(&mut Mail)) {
-        self.0.iter().filter_map(Weak::upgrade).for_each(|mailbox| mailbox.post(&change));
+        for mailbox in self.0.iter().filter_map(Weak::upgrade) {
+            mailbox.post(&change);
+        }
     }
 }
 
@@ -148,7 +152,7 @@ impl FeedWaker {
     }
 
     /// Sleeps until it is woken, and then until writes pause for `lull`, or at most for `longest`. Says whether the workspace is still open.
-    pub fn await_lull(&self, lull: Duration, longest: Duration) -> bool {
+    pub fn await_pause(&self, lull: Duration, longest: Duration) -> bool {
         let mut mail = self.0.mail.lock();
         self.0.woken.wait_while(&mut mail, |mail| mail.woken_at.is_none() && !mail.is_closed);
         let latest = Instant::now() + longest;
@@ -166,9 +170,10 @@ impl FeedWaker {
 /// The bytes of a file. A folder or a large file is known only by its inode.
 fn content(file: &Path) -> Option<Vec<u8>> {
     let found = file.metadata().ok()?;
-    match found.is_file() && found.len() <= MAX_DEPENDENCY_BYTES {
-        true => std::fs::read(file).ok(),
-        false => Some([found.dev(), found.ino()].map(u64::to_le_bytes).concat()),
+    if found.is_file() && found.len() <= MAX_DEPENDENCY_BYTES {
+        std::fs::read(file).ok()
+    } else {
+        Some([found.dev(), found.ino()].map(u64::to_le_bytes).concat())
     }
 }
 

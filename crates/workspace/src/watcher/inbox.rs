@@ -194,8 +194,12 @@ impl State {
         let kind = self.true_kind(path, absolute, kind);
         let is_open = is_open_after(kind, absolute);
         match is_open {
-            Some(true) if REPORTS_CLOSING => drop(self.being_written.insert(path.into(), Instant::now())),
-            Some(_) => drop(self.being_written.remove(path)),
+            Some(true) if REPORTS_CLOSING => {
+                self.being_written.insert(path.into(), Instant::now());
+            }
+            Some(_) => {
+                self.being_written.remove(path);
+            }
             None => {}
         }
         if kind == EventKind::Modify(ModifyKind::Name(RenameMode::From)) {

@@ -49,6 +49,6 @@ pub(crate) struct GetHistory {
 }
 
 fn list(across: Across, ListItems { all }: ListItems) -> Result<AttentionQueue> {
-    across.judge()?;
+    across.update_attention()?;
     attention::list(&across.call.daemon.store, &across.call.token, across.filter(), all)
 }

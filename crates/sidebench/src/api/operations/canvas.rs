@@ -146,7 +146,9 @@ fn touch(Anywhere(call): Anywhere, of: OfInstance) -> Result<Instance> {
 }
 
 fn send(Anywhere(call): Anywhere, SendPrompt { item_id, run_id, agent }: SendPrompt) -> Result<Sent> {
-    let (canvases, runs, token) = (&call.daemon.canvases, &call.daemon.runs, &call.token);
+    let canvases = &call.daemon.canvases;
+    let runs = &call.daemon.runs;
+    let token = &call.token;
     match (run_id, agent) {
         (Some(run_id), None) => {
             let run = runs.find(token, &run_id)?;

@@ -6,8 +6,8 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
 use sidebench_runs::definitions::{
-    self, Catalog, DefinitionSaved, DefinitionText, DefinitionVersions, DeleteDefinition, GetDefinition,
-    ListedDefinition, NameDefinition, RollBackDefinition, SaveDefinition, Shelf,
+    self, Catalog, DefinitionFolder, DefinitionSaved, DefinitionText, DefinitionVersions, DeleteDefinition,
+    GetDefinition, ListedDefinition, NameDefinition, RollBackDefinition, SaveDefinition,
 };
 use sidebench_store::DefinitionKind;
 use sidebench_store::Scope::{Launch, Read};
@@ -29,7 +29,7 @@ pub(super) fn all() -> Vec<Operation> {
     vec![
         Operation::new(LIST, Read, list)
             .about("Lists the agents, skills and playbooks from every source. A broken one is listed with its error."),
-        Operation::new(GET, Read, |at: OnShelf, request: GetDefinition| {
+        Operation::new(GET, Read, |at: InFolder, request: GetDefinition| {
             if request.kind == DefinitionKind::Agent && at.call.token.may_be_an_agents() {
                 let message = "a run and its embedded editor cannot read an agent's definition, which may hold keys";
                 return Err(Error::new(Code::Forbidden, message, "runs::agents lists the agents."));
@@ -39,23 +39,23 @@ pub(super) fn all() -> Vec<Operation> {
         .about("Gives a definition's text, as it is now or in an earlier version."),
         Operation::new("definitions::check", Read, |_: Anywhere, request| definitions::check(&request))
             .about("Says what is wrong with the text of a definition, as a save would. It reads and writes no file."),
-        Operation::new(SAVE, Launch, |at: OnShelf, request| {
+        Operation::new(SAVE, Launch, |at: InFolder, request| {
             definitions::save(at.writable()?, &request, &at.call.token.name, || at.writer())
         })
         .about("Checks a definition and writes its file, as a new version."),
-        Operation::new(VERSIONS, Read, |at: OnShelf, request| definitions::versions(at.shelf(), &request))
+        Operation::new(VERSIONS, Read, |at: InFolder, request| definitions::versions(at.folder(), &request))
             .about("Lists a definition's versions, edits by hand included."),
-        Operation::new(ROLLBACK, Launch, |at: OnShelf, request| {
+        Operation::new(ROLLBACK, Launch, |at: InFolder, request| {
             definitions::roll_back(at.writable()?, &request, &at.call.token.name, || at.writer())
         })
         .about("Saves an earlier version again, as a new one. It also brings back a deleted definition."),
-        Operation::new(DELETE, Launch, |at: OnShelf, request| definitions::delete(at.writable()?, &request, || at.writer()))
+        Operation::new(DELETE, Launch, |at: InFolder, request| definitions::delete(at.writable()?, &request, || at.writer()))
             .about("Deletes a definition's file. Its versions are kept."),
     ]
 }
 
 /// The home's definitions, or with `root` a workspace's.
-struct OnShelf {
+struct InFolder {
     call: Call,
     workspace: Option<Arc<Workspace>>,
 }
@@ -72,7 +72,7 @@ pub(crate) struct Definitions {
     pub(crate) definitions: Vec<ListedDefinition>,
 }
 
-impl Context for OnShelf {
+impl Context for InFolder {
     const FIELDS: &[(&str, &str)] = &[(
         "root",
         "A workspace, for the definitions in its `.sidebench/`. Without it, files are written in the home.",
@@ -85,9 +85,9 @@ impl Context for OnShelf {
     }
 }
 
-impl OnShelf {
-    fn shelf(&self) -> Shelf<'_> {
-        Shelf { store: &self.call.daemon.store, workspace: self.workspace.as_deref() }
+impl InFolder {
+    fn folder(&self) -> DefinitionFolder<'_> {
+        DefinitionFolder { store: &self.call.daemon.store, workspace: self.workspace.as_deref() }
     }
 
     /// The workspace that was named, or else the caller's default one, if there is one.
@@ -95,12 +95,12 @@ impl OnShelf {
         self.workspace.clone().or_else(|| self.call.workspace(None).ok())
     }
 
-    fn writable(&self) -> Result<Shelf<'_>> {
+    fn writable(&self) -> Result<DefinitionFolder<'_>> {
         if self.workspace.is_none() && self.call.token.confinement.is_some() {
             let message = "the home's definitions reach every workspace, and this token is confined to one";
             return Err(Error::new(Code::Forbidden, message, "Give root, to write in the workspace."));
         }
-        Ok(self.shelf())
+        Ok(self.folder())
     }
 
     fn writer(&self) -> Result<Writer> {
@@ -109,7 +109,7 @@ impl OnShelf {
     }
 }
 
-fn list(at: OnShelf, ListDefinitions { kind }: ListDefinitions) -> Result<Definitions> {
+fn list(at: InFolder, ListDefinitions { kind }: ListDefinitions) -> Result<Definitions> {
     let workspace = at.meant();
     let mut catalog = Catalog::new(&at.call.daemon.store, workspace.as_deref());
     let kinds = DefinitionKind::ALL.into_iter().filter(|each| kind.is_none_or(|only| only == *each));
@@ -117,14 +117,15 @@ fn list(at: OnShelf, ListDefinitions { kind }: ListDefinitions) -> Result<Defini
     for kind in kinds {
         definitions.extend(catalog.list(kind)?);
     }
-    definitions.iter_mut().for_each(|listed| conceal(&at.call, &mut listed.error));
+    for listed in &mut definitions {
+        conceal(&at.call, &mut listed.error);
+    }
     Ok(Definitions { definitions })
 }
 
 /// An error can quote a definition's `env`, which a run must not read.
 pub(super) fn conceal(call: &Call, error: &mut Option<String>) {
-    error
-        .iter_mut()
-        .filter(|_| call.token.may_be_an_agents())
-        .for_each(|error| *error = "it is broken".into());
+    for error in error.iter_mut().filter(|_| call.token.may_be_an_agents()) {
+        *error = "it is broken".into();
+    }
 }

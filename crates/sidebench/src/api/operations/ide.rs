@@ -5,7 +5,7 @@ use std::num::NonZeroU32;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
-use sidebench_executors::ide::{EditorList, Opened, Spot, Subject};
+use sidebench_executors::ide::{EditorList, FilePosition, Opened, Subject};
 use sidebench_store::RunId;
 use sidebench_store::Scope::{Launch, Read};
 
@@ -96,21 +96,23 @@ fn set_default(Anywhere(call): Anywhere, ChooseEditor { editor_id }: ChooseEdito
 }
 
 fn open(at: Across, OpenEditor { run_id, editor_id, path, line }: OpenEditor) -> Result<OpenedEditor> {
-    let (subject, Call { daemon, .. }) = (subject(&at, run_id.as_ref())?, &at.call);
+    let subject = subject(&at, run_id.as_ref())?;
+    let Call { daemon, .. } = &at.call;
     if line.is_some() && path.is_none() {
         return Err(Error::invalid("line is set without path", "Name the file too."));
     }
     let path = path
         .map(|path| subject.workspace.entry_path(&super::journal::from_main(&subject.workspace, path)))
         .transpose()?;
-    let spot = Spot { path: path.filter(|path| !path.is_empty()), line: line.map(NonZeroU32::get) };
+    let position =
+        FilePosition { path: path.filter(|path| !path.is_empty()), line: line.map(NonZeroU32::get) };
     let extension = || crate::assets::vsix().map(Into::into);
     let (editor_id, opened) =
-        daemon.executors.open_editor(&subject, editor_id.as_deref(), &spot, extension)?;
+        daemon.executors.open_editor(&subject, editor_id.as_deref(), &position, extension)?;
     let url = match opened {
         Opened::Started => None,
         Opened::Link(url) => Some(url),
-        Opened::Embedded(editor) => Some(daemon.gates.link_to(&editor, spot)?),
+        Opened::Embedded(editor) => Some(daemon.gates.link_to(&editor, position)?),
     };
     Ok(OpenedEditor { editor_id, url })
 }

@@ -135,7 +135,8 @@ fn undo(at: InWorkspace, mut request: UndoRequest) -> Result<Undone> {
         first_of(request.change_ids.as_ref()),
         request.undo_id.as_ref().map(Selector::Undo),
     ];
-    let (workspace, call) = (holder(&at, selectors.into_iter().flatten().next())?, &at.call);
+    let workspace = holder(&at, selectors.into_iter().flatten().next())?;
+    let call = &at.call;
     request.paths = all_from_main(&workspace, request.paths);
     let runs = &call.daemon.runs;
     // A token that is confined to a worktree changes nothing in its workspace.

@@ -6,7 +6,7 @@ use sidebench_error::{Error, Result};
 use sidebench_journal::{Applied, ApplyRequest};
 use sidebench_runs::definitions::{Catalog, ListedAgent};
 use sidebench_runs::{
-    AnswerRequest, Attached, CancelRequest, DiscardRequest, Discarded, HookEvent, HookRequest, Joiner,
+    AnswerRequest, Attached, CancelRequest, DiscardRequest, Discarded, HookEvent, HookRequest, Joining,
     LaunchRequest, ResumeRequest, RunDetails, RunList, RunStats, Transcript, Verdict,
 };
 use sidebench_store::Scope::{Edit, Launch, Read, Steer};
@@ -136,7 +136,9 @@ fn agents(
     ListAgents { search_path }: ListAgents,
 ) -> Result<Agents> {
     let mut agents = Catalog::new(&call.daemon.store, Some(&workspace)).agents(search_path.as_deref())?;
-    agents.iter_mut().for_each(|agent| super::definitions::conceal(&call, &mut agent.error));
+    for agent in &mut agents {
+        super::definitions::conceal(&call, &mut agent.error);
+    }
     Ok(Agents { agents, trusted: trust::granted_at(&workspace).is_some() })
 }
 
@@ -160,7 +162,9 @@ fn list(across: Across, ListRuns { status, path, before, limit }: ListRuns) -> R
         across.only.clone()
     };
     let path = only.as_ref().zip(path).map(|(workspace, path)| workspace.recorded_path(&path)).transpose()?;
-    across.workspaces().iter().for_each(|each| each.recorder().catch_up(Extent::Workspace));
+    for each in &across.workspaces() {
+        each.recorder().catch_up(Extent::Workspace);
+    }
     let workspace = only.map(|workspace| workspace.id()).or(across.filter());
     let filter = RunFilter { workspace, status, path: path.as_deref(), before: before.as_ref() };
     call.daemon.runs.list(&call.token, &filter, limit.unwrap_or(50))
@@ -193,7 +197,7 @@ fn resume(call: Call, request: ResumeRequest) -> Result<RunDetails> {
 }
 
 fn stats(across: Across, _: Nothing) -> Result<RunStats> {
-    across.judge()?;
+    across.update_attention()?;
     across.call.daemon.runs.stats(across.filter())
 }
 
@@ -213,19 +217,21 @@ fn attach(
     let within = session_id
         .map(|id| call.daemon.store.read(|db| db.run_by_session(workspace.id(), &id)))
         .transpose()?;
-    let joiner = match (pid, agent_pid) {
-        _ if let Some(run) = within.flatten().filter(|run| !run.status.has_ended()) => Joiner::Within(run.id),
-        (Some(pid), _) => Joiner::Command(lineage(pid)?),
+    let joining = match (pid, agent_pid) {
+        _ if let Some(run) = within.flatten().filter(|run| !run.status.has_ended()) => {
+            Joining::Within(run.id)
+        }
+        (Some(pid), _) => Joining::Command(lineage(pid)?),
         // An agent in a container has an id that means nothing here.
-        (None, Some(pid)) => lineage(pid).map_or(Joiner::Unknown, Joiner::Agent),
-        (None, None) => Joiner::Unknown,
+        (None, Some(pid)) => lineage(pid).map_or(Joining::Unknown, Joining::Agent),
+        (None, None) => Joining::Unknown,
     };
     if pid.is_some() {
         // What was written before is not this run's.
         workspace.recorder().await_baseline();
         workspace.recorder().catch_up(Extent::Workspace);
     }
-    let mut attached = sidebench_runs::attach(&call.daemon.store, workspace.id(), name, &joiner)?;
+    let mut attached = sidebench_runs::attach(&call.daemon.store, workspace.id(), name, &joining)?;
     if traced && !attached.joined {
         attached.trace_socket = call.daemon.runs.expect_tracer(&attached.run_id)?;
     }

@@ -62,7 +62,8 @@ pub(crate) struct ClosedWorkspace {
 }
 
 fn open(call: Call, OpenWorkspace { root }: OpenWorkspace) -> Result<View> {
-    let (workspaces, token) = (&call.daemon.workspaces, &call.token);
+    let workspaces = &call.daemon.workspaces;
+    let token = &call.token;
     let out_of_reach = token.root.as_ref().is_some_and(|own| *own != root);
     let workspace = if out_of_reach || workspaces.containing(&root)?.is_some() {
         call.workspace(Some(&root))?

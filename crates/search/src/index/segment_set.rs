@@ -23,7 +23,7 @@ const BYTES_AN_OPEN: u64 = 4 << 10;
 const SMALL_BLOCKS: usize = 512;
 const MOST_SMALL: usize = 6;
 
-pub(super) struct Shelf {
+pub(super) struct SegmentSet {
     pub(super) folder: PathBuf,
     catalog: Catalog,
     segments: Vec<Option<Segment>>,
@@ -48,7 +48,7 @@ pub(super) struct Due {
     pub(super) has_later: bool,
 }
 
-impl Shelf {
+impl SegmentSet {
     pub(super) fn new(folder: PathBuf, feed: Feed) -> Self {
         Self {
             folder,
@@ -142,14 +142,15 @@ impl Shelf {
 
     /// Their files are scanned until they are indexed again.
     pub(super) fn drop_segments(&mut self, is_meant: impl Fn(usize) -> bool) {
-        self.catalog
-            .files
-            .values_mut()
-            .for_each(|known| _ = known.place.take_if(|(slot, _)| is_meant(*slot)));
+        for known in self.catalog.files.values_mut() {
+            known.place.take_if(|(slot, _)| is_meant(*slot));
+        }
         let scanned = self.catalog.files.iter().filter(|(_, known)| known.place.is_none());
         self.catalog.scanned = scanned.map(|(path, _)| path.clone()).collect();
         for (_, segment) in self.segments.iter_mut().enumerate().filter(|(slot, _)| is_meant(*slot)) {
-            segment.take().into_iter().for_each(|segment| drop(fs::remove_file(segment.path)));
+            if let Some(segment) = segment.take() {
+                let _ = fs::remove_file(segment.path);
+            }
         }
     }
 
@@ -165,7 +166,8 @@ impl Shelf {
 
     /// Nothing is due until `least_bytes` are being scanned. Then the files of wasteful segments are too.
     pub(super) fn due(&mut self, least_bytes: u64) -> Due {
-        let (used, now) = (self.tidy(), SystemTime::now());
+        let used = self.tidy();
+        let now = SystemTime::now();
         let scanned = self.catalog.files.values().filter(|known| known.place.is_none());
         let is_stale = |slot: usize| {
             self.segments[slot].as_ref().zip(used[slot]).is_some_and(|(it, used)| used * 2 < it.blocks.len())
@@ -185,10 +187,10 @@ impl Shelf {
             .files
             .iter()
             .filter(|(_, known)| is_due(known))
-            .partition(|(_, known)| known.settles_at <= now);
+            .partition(|(_, known)| known.trusted_from <= now);
         // One whose time is far ahead would keep the keeper awake.
         let is_soon =
-            |known: &Known| known.settles_at.duration_since(now).is_ok_and(|wait| wait.as_secs() < 5);
+            |known: &Known| known.trusted_from.duration_since(now).is_ok_and(|wait| wait.as_secs() < 5);
         Due {
             files: ripe.into_iter().map(|(path, known)| (path.clone(), known.stamp)).collect(),
             has_later: later.into_iter().any(|(_, known)| is_soon(known)),

@@ -21,14 +21,14 @@ pub enum SetUp {
 }
 
 #[derive(Debug, Clone)]
-pub(crate) struct Nest(pub(crate) PathBuf);
+pub(crate) struct RunFolder(pub(crate) PathBuf);
 
 /// The copy is called as the original is, since tools take a project's name from its folder.
 pub(crate) fn tree_name(original: &Path) -> &str {
     original.file_name().and_then(|name| name.to_str()).filter(|name| *name != NOTES).unwrap_or("work")
 }
 
-impl Nest {
+impl RunFolder {
     pub(crate) fn create(&self) -> io::Result<()> {
         fs::DirBuilder::new().recursive(true).mode(0o700).create(self.0.join(NOTES))
     }
@@ -56,7 +56,8 @@ impl Nest {
     /// Tells whether a file is as the copy, or the set-up that succeeded, left it. It goes by this file system's clock.
     pub(crate) fn preparation(&self) -> io::Result<impl Fn(&fs::Metadata) -> bool> {
         let time = |name| fs::metadata(self.note(name)).map(|marker| (marker.mtime(), marker.mtime_nsec()));
-        let (copied, set_up) = (time(COPIED)?, time(SETTING_UP).ok().zip(time(SET_UP).ok()));
+        let copied = time(COPIED)?;
+        let set_up = time(SETTING_UP).ok().zip(time(SET_UP).ok());
         Ok(move |file: &fs::Metadata| {
             let changed = (file.ctime(), file.ctime_nsec());
             changed <= copied || set_up.is_some_and(|(begun, done)| (begun..=done).contains(&changed))

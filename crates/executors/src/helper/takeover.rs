@@ -8,18 +8,19 @@ use std::time::Duration;
 
 use sidebench_store::random_hex;
 
-use crate::nest::Nest;
+use crate::run_folder::RunFolder;
 
 const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// By then the supervisors of a helper that has gone have killed whatever ignored them.
 const SUPERVISORS_DONE: Duration = Duration::from_secs(3);
 
 /// Has any earlier helper leave, and holds its place until the file is closed.
-pub(super) fn take(nest: &Nest) -> io::Result<File> {
-    nest.create()?;
-    let (note, own) = (nest.note("helper"), random_hex::<8>().map_err(io::Error::other)?);
+pub(super) fn replace_earlier_helper(run_folder: &RunFolder) -> io::Result<File> {
+    run_folder.create()?;
+    let note = run_folder.note("helper");
+    let own = random_hex::<8>().map_err(io::Error::other)?;
     fs::write(&note, &own)?;
-    let lock = File::create(nest.note("lock"))?;
+    let lock = File::create(run_folder.note("lock"))?;
     if lock.try_lock().is_err() {
         lock.lock()?;
         thread::sleep(SUPERVISORS_DONE);

@@ -11,24 +11,25 @@ use crate::Viewer;
 use crate::disk::Snapshot;
 
 #[derive(Default)]
-pub(super) struct ToldTimes(Mutex<VecDeque<Told>>);
+pub(super) struct ReportedTimes(Mutex<VecDeque<Reported>>);
 
-struct Told {
+struct Reported {
     viewer: String,
     path: String,
     mtime: i64,
     version: Version,
 }
 
-impl ToldTimes {
+impl ReportedTimes {
     const REMEMBERED: usize = 1024;
 
     pub(super) fn note(&self, viewer: &Viewer, path: &str, file: &Snapshot) {
         let mut all = self.0.lock();
         all.retain(|told| told.path != path || told.viewer != viewer.id);
         all.truncate(Self::REMEMBERED - 1);
-        let (mtime, version) = (file.mtime(), file.state.version);
-        all.push_front(Told { viewer: viewer.id.clone(), path: path.into(), mtime, version });
+        let mtime = file.mtime();
+        let version = file.state.version;
+        all.push_front(Reported { viewer: viewer.id.clone(), path: path.into(), mtime, version });
     }
 
     /// Whether the file changed within the second that the caller was told.

@@ -17,20 +17,20 @@ pub(super) const MAX_BYTES: usize = 1 << 20;
 pub(super) type Listing = BTreeMap<String, Vec<PathBuf>>;
 
 #[derive(Clone, Copy)]
-pub struct Shelf<'a> {
+pub struct DefinitionFolder<'a> {
     pub store: &'a Store,
     /// Without one it is the home.
     pub workspace: Option<&'a Workspace>,
 }
 
 /// A definition's file as it is now.
-pub(super) struct Filed {
+pub(super) struct DefinitionFile {
     pub(super) path: PathBuf,
     pub(super) content: String,
     pub(super) version: u32,
 }
 
-impl Shelf<'_> {
+impl DefinitionFolder<'_> {
     pub(super) fn source(&self) -> DefinitionSource {
         self.workspace.map_or(DefinitionSource::Home, |_| DefinitionSource::Workspace)
     }
@@ -44,7 +44,8 @@ impl Shelf<'_> {
     }
 
     pub(super) fn files(&self, kind: DefinitionKind) -> Result<Listing> {
-        let (folder, mut listing) = (self.folder(kind), Listing::new());
+        let folder = self.folder(kind);
+        let mut listing = Listing::new();
         // A workspace that is the user's home folder has Sidebench's own as its `.sidebench`.
         if self.workspace.is_some_and(|workspace| workspace.hides(&folder)) {
             return Ok(listing);
@@ -68,7 +69,7 @@ impl Shelf<'_> {
     }
 
     /// An edit by hand becomes a version here, also one that breaks the definition.
-    pub(super) fn read(&self, kind: DefinitionKind, name: &str) -> Result<Option<Filed>> {
+    pub(super) fn read(&self, kind: DefinitionKind, name: &str) -> Result<Option<DefinitionFile>> {
         self.read_listed(kind, name, &self.files(kind)?)
     }
 
@@ -77,7 +78,7 @@ impl Shelf<'_> {
         kind: DefinitionKind,
         name: &str,
         listing: &Listing,
-    ) -> Result<Option<Filed>> {
+    ) -> Result<Option<DefinitionFile>> {
         let Some((path, content)) = self.look(name, listing)? else { return Ok(None) };
         let key = self.key(kind, name);
         let known = |newest: Option<(u32, String)>| match newest {
@@ -91,7 +92,7 @@ impl Shelf<'_> {
                     .or_else(|next| db.put_definition(key, next, &content, None, None).map(|()| next))
             })?,
         };
-        Ok(Some(Filed { path, content, version }))
+        Ok(Some(DefinitionFile { path, content, version }))
     }
 
     /// Where a new file goes.

@@ -9,13 +9,13 @@ use sidebench_executors::{Environment, Program, SetUp, Site, Started};
 use sidebench_store::MessageBody;
 
 use super::conversation::Conversation;
-use super::driver::Ending;
+use super::ending::Ending;
 
 /// A longer wait is explained in the transcript.
 const UNEXPLAINED: Duration = Duration::from_secs(3);
 
 impl Conversation<'_> {
-    pub(super) fn arrive(&mut self) -> Result<(), Ending> {
+    pub(super) fn prepare_executor(&mut self) -> Result<(), Ending> {
         sidebench_workspace::trust::require(&*self.driver.runs.workspace_of(&self.run)?)?;
         let site = if self.run.is_remote() {
             self.connect()?
@@ -36,8 +36,9 @@ impl Conversation<'_> {
 
     /// On a thread of its own, since it can take minutes, and a cancel must not.
     fn connect(&mut self) -> Result<Site, Ending> {
-        let (executors, run, mailbox) =
-            (self.driver.runs.executors.clone(), self.run.clone(), self.driver.mailbox.clone());
+        let executors = self.driver.runs.executors.clone();
+        let run = self.run.clone();
+        let mailbox = self.driver.mailbox.clone();
         let (connected, connection) = mpsc::channel();
         thread::spawn(move || {
             let _ = connected.send(executors.site(&run));
@@ -62,9 +63,9 @@ impl Conversation<'_> {
                     text: format!("Connecting to {name}, and bringing it the files."),
                 });
             }
-            let patience = self.keep_time(None)?;
+            let patience = self.check_deadlines(None)?;
             if self.driver.idle(patience.min(UNEXPLAINED)) {
-                self.heed()?;
+                self.check_mailbox()?;
             }
         }
     }
@@ -83,7 +84,8 @@ impl Conversation<'_> {
     ) -> Result<Started> {
         env.entry("SIDEBENCH_TOKEN".into()).or_insert(token.into());
         let environment = self.driver.runs.active.lock().environment(&self.run.id);
-        let (runs, site) = (&self.driver.runs, self.site()?);
+        let runs = &self.driver.runs;
+        let site = self.site()?;
         let obstacle = if self.run.is_remote() { runs.trace_refusal() } else { runs.trace_obstacle() };
         runs.store.write(|db| db.set_attribution(&self.run.id, obstacle.as_deref()))?;
         site.start(

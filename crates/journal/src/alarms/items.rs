@@ -8,12 +8,12 @@ use sidebench_text::{Clash, dropped_lines};
 
 use crate::history::version_of;
 
-/// `touched` has each path with changes above the id `judged`, and, if the last of them is an undo, the newest
+/// `touched` has each path with changes above the id `swept`, and, if the last of them is an undo, the newest
 /// change that it took back.
-pub(crate) fn settle(
+pub(crate) fn update_items(
     db: &Db,
     workspace: WorkspaceId,
-    judged: ChangeId,
+    swept: ChangeId,
     touched: &HashMap<String, Option<ChangeId>>,
 ) -> Result<()> {
     let any_undone = touched.values().any(Option::is_some);
@@ -30,7 +30,7 @@ pub(crate) fn settle(
         if is_open != loss.is_open {
             db.set_loss_open(loss.change_id, is_open)?;
         }
-        if is_open != loss.is_open || is_open && loss.change_id > judged {
+        if is_open != loss.is_open || is_open && loss.change_id > swept {
             items.insert(loss.item_id);
         }
     }
@@ -41,7 +41,10 @@ pub(crate) fn settle(
             db.withdraw_item(&item.id)?;
         }
     }
-    items.iter().try_for_each(|id| db.refresh_item(id))
+    for id in &items {
+        db.refresh_item(id)?;
+    }
+    Ok(())
 }
 
 fn is_back(db: &Db, workspace: WorkspaceId, loss: &Loss, change: &Change, path: &str) -> Result<bool> {
@@ -57,7 +60,7 @@ fn is_back(db: &Db, workspace: WorkspaceId, loss: &Loss, change: &Change, path: 
         arrival =
             db.last_change_under(workspace, &db.names_since(workspace, path, change.id)?, is_its_own)?;
     }
-    let other = db.text_in_state(arrival.and_then(|it| it.after))?.unwrap_or_default();
+    let other = db.text_in_state(arrival.and_then(|arrival| arrival.after))?.unwrap_or_default();
     let moved: HashSet<&str> = other.lines().collect();
     Ok(dropped_lines(&base, &before, &now)
         .iter()
