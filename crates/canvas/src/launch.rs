@@ -147,22 +147,23 @@ fn check_node(node: &Path) -> Result<Option<String>> {
 }
 
 /// Gives the resolver's path. Those of other builds go.
-#[expect(clippy::disallowed_methods, reason = "the SDK is in no workspace")]
 fn unpack(Sdk { bundle, resolver }: &Sdk, home: &Path) -> Result<PathBuf> {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();
     let all = home.join("canvas/sdk");
     let folder = all.join(&Version::of(&[&**bundle, resolver].concat()).to_string()[..16]);
-    let write = || {
-        let _ = fs::remove_dir_all(&all);
-        let draft = all.join("draft");
-        fs::create_dir_all(&draft)?;
-        fs::write(draft.join("sdk.mjs"), bundle)?;
-        fs::write(draft.join("resolver.mjs"), resolver)?;
-        fs::rename(draft, &folder)
-    };
     if !folder.is_dir() {
-        write().about("the canvas SDK")?;
+        write_sdk(&all, &folder, bundle, resolver).about("the canvas SDK")?;
     }
     Ok(folder.join("resolver.mjs"))
+}
+
+#[expect(clippy::disallowed_methods, reason = "the SDK is in no workspace")]
+fn write_sdk(all: &Path, folder: &Path, bundle: &[u8], resolver: &[u8]) -> std::io::Result<()> {
+    let _ = fs::remove_dir_all(all);
+    let draft = all.join("draft");
+    fs::create_dir_all(&draft)?;
+    fs::write(draft.join("sdk.mjs"), bundle)?;
+    fs::write(draft.join("resolver.mjs"), resolver)?;
+    fs::rename(draft, folder)
 }

@@ -109,7 +109,12 @@ impl Session {
 
     fn listen(&self, output: impl BufRead) {
         let is_sdk = self.extension.transport == Transport::Sdk;
-        let hear = |piece| match piece {
+        let hear = |piece| self.receive(piece, is_sdk);
+        if is_sdk { frames::decode(output, hear) } else { lines::decode(output, hear) }
+    }
+
+    fn receive(&self, piece: Piece, is_sdk: bool) {
+        match piece {
             Piece::Message(_) if self.child.ending().is_some() => {}
             Piece::Message(message) if is_sdk => self.hear_rpc(&message),
             Piece::Message(message) => self.hear_line(&message),
@@ -124,8 +129,7 @@ impl Session {
                     self.child.failure(&format!("sent a message of over {} MiB", MAX_MESSAGE_BYTES >> 20)),
                 );
             }
-        };
-        if is_sdk { frames::decode(output, hear) } else { lines::decode(output, hear) }
+        }
     }
 
     fn note_stderr(&self, mut stderr: impl BufRead, mut tail: &Tail) {

@@ -11,15 +11,16 @@ use crate::{Companion, CompanionUpdated};
 
 /// The stored policy, and the rules that it makes.
 pub(crate) fn load(json: Option<&str>, user_home: &Path) -> Result<(Policy, Rules)> {
-    let unreadable = |why: &dyn Display| {
-        Error::new(
-            Code::Unavailable,
-            format!("the companion's policy cannot be read, so nothing is recorded: {why}"),
-            "Set all of its parts again with companion::set-policy, or run sidebench companion reset.",
-        )
-    };
     let policy = json.map_or(Ok(Policy::default()), serde_json::from_str).map_err(|why| unreadable(&why))?;
     Rules::new(&policy, user_home).map(|rules| (policy, rules)).map_err(|why| unreadable(&why))
+}
+
+fn unreadable(why: &dyn Display) -> Error {
+    Error::new(
+        Code::Unavailable,
+        format!("the companion's policy cannot be read, so nothing is recorded: {why}"),
+        "Set all of its parts again with companion::set-policy, or run sidebench companion reset.",
+    )
 }
 
 impl Companion {

@@ -28,14 +28,17 @@ fn all(store: &Store) -> Vec<(String, ExecutorSettings)> {
 }
 
 pub fn list(store: &Store) -> Vec<ListedExecutor> {
-    let describe = |(name, settings): (String, ExecutorSettings)| ListedExecutor {
+    all(store).into_iter().map(describe).collect()
+}
+
+fn describe((name, settings): (String, ExecutorSettings)) -> ListedExecutor {
+    ListedExecutor {
         name,
         kind: settings.kind,
         description: description(&settings),
         isolated: settings.kind != ExecutorType::Local,
         remote: settings.kind.is_remote(),
-    };
-    all(store).into_iter().map(describe).collect()
+    }
 }
 
 /// Gives the name as it is listed, too.

@@ -151,17 +151,19 @@ pub(crate) fn named_files(root: &Path, named: &[String]) -> Result<BTreeSet<Path
 }
 
 fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
-    let copy = || {
-        let kind = fs::symlink_metadata(from)?.file_type();
-        to.parent().map_or(Ok(()), fs::create_dir_all)?;
-        match kind.is_symlink() {
-            true => std::os::unix::fs::symlink(fs::read_link(from)?, to),
-            false if kind.is_file() => fs::copy(from, to).map(drop),
-            false => Ok(()),
-        }
-    };
     // It was deleted after it was listed.
-    copy().or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+    copy_file_or_link(from, to)
+        .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
+}
+
+fn copy_file_or_link(from: &Path, to: &Path) -> io::Result<()> {
+    let kind = fs::symlink_metadata(from)?.file_type();
+    to.parent().map_or(Ok(()), fs::create_dir_all)?;
+    match kind.is_symlink() {
+        true => std::os::unix::fs::symlink(fs::read_link(from)?, to),
+        false if kind.is_file() => fs::copy(from, to).map(drop),
+        false => Ok(()),
+    }
 }
 
 /// Removes a run's copy, whatever it holds, and its registration with git.

@@ -33,16 +33,12 @@ impl<'a> Effect<'a> {
     /// `now` is the file's state after its newest change.
     pub(crate) fn of(own: &'a [Change], woven: Option<&Woven>, now: Option<FileState>) -> Self {
         let edits: Vec<&Change> = own.iter().filter(|change| change.changes_content()).collect();
-        let is_of_lines = |change: &&Change| {
-            let only_encoding =
-                change.kind == ChangeKind::Modified && change.summary.added + change.summary.removed == 0;
-            let is_woven =
-                woven.is_some_and(|woven| change.id >= woven.first && woven.authors.contains_key(&change.id));
-            is_woven && change.summary.omitted.is_none() && !only_encoding
-        };
         let content = match woven {
             _ if edits.is_empty() => Content::Untouched,
-            Some(woven) if woven.weave.version() == key_of(now) && edits.iter().all(is_of_lines) => {
+            Some(woven)
+                if woven.weave.version() == key_of(now)
+                    && edits.iter().all(|change| is_of_lines(change, woven)) =>
+            {
                 Content::Lines(woven.weave.hunks(&edits.iter().map(|change| change.id.0).collect()))
             }
             _ => Content::Whole,
@@ -87,18 +83,21 @@ impl<'a> Effect<'a> {
 
     /// They created the file again after someone else deleted it, or the other way round.
     pub(crate) fn existence_was_contested(&self) -> bool {
-        let is_undone = |change: &Change| match &self.content {
+        let mut comings_and_goings = self.edits.clone();
+        comings_and_goings
+            .retain(|change| change.before.is_none() != change.after.is_none() && !self.is_undone(change));
+        comings_and_goings.windows(2).any(|pair| pair[0].after.is_none() == pair[1].after.is_none())
+    }
+
+    fn is_undone(&self, change: &Change) -> bool {
+        match &self.content {
             // A first attempt that was undone has no hunk left.
             Content::Lines(hunks) => {
                 change.summary.added + change.summary.removed > 0
                     && !hunks.iter().any(|hunk| hunk.atoms.iter().any(|atom| atom.0 == change.id.0))
             }
             _ => false,
-        };
-        let mut comings_and_goings = self.edits.clone();
-        comings_and_goings
-            .retain(|change| change.before.is_none() != change.after.is_none() && !is_undone(change));
-        comings_and_goings.windows(2).any(|pair| pair[0].after.is_none() == pair[1].after.is_none())
+        }
     }
 
     pub(crate) fn state_before(&self) -> Option<FileState> {
@@ -128,4 +127,12 @@ impl<'a> Effect<'a> {
             |earlier: &&Change, later: &&Change| earlier.version == later.before.map(|state| state.version);
         self.edits.chunk_by(follows).next_back().unwrap_or_default()
     }
+}
+
+/// Whether the weave holds the change line by line.
+fn is_of_lines(change: &Change, woven: &Woven) -> bool {
+    let only_encoding =
+        change.kind == ChangeKind::Modified && change.summary.added + change.summary.removed == 0;
+    let is_woven = change.id >= woven.first && woven.authors.contains_key(&change.id);
+    is_woven && change.summary.omitted.is_none() && !only_encoding
 }

@@ -110,17 +110,23 @@ pub fn log(workspace: &Workspace, request: &LogRequest) -> Result<Log> {
             };
             return db.changes(workspace.id(), &filter, limit + 1);
         }
-        let passes = |change: &Change| {
-            let author = &change.credit.author;
-            run_id.is_none_or(|id| author.run_id.as_ref() == Some(id))
-                && invocation_id.is_none_or(|id| author.invocation_id.as_ref() == Some(id))
-                && group_id.is_none_or(|id| change.group_id == id)
-                && before.is_none_or(|id| change.id < id)
-        };
-        Ok(of_file.into_iter().rev().filter(passes).take(limit as usize + 1).collect())
+        Ok(of_file
+            .into_iter()
+            .rev()
+            .filter(|change| passes(change, request))
+            .take(limit as usize + 1)
+            .collect())
     })?;
     let (changes, next) = page(changes, limit, |change| change.id);
     Ok(Log { changes, next })
+}
+
+fn passes(change: &Change, request: &LogRequest) -> bool {
+    let author = &change.credit.author;
+    request.run_id.as_ref().is_none_or(|id| author.run_id.as_ref() == Some(id))
+        && request.invocation_id.as_ref().is_none_or(|id| author.invocation_id.as_ref() == Some(id))
+        && request.group_id.is_none_or(|id| change.group_id == id)
+        && request.before.is_none_or(|id| change.id < id)
 }
 
 pub fn timeline(workspace: &Workspace, request: &TimelineRequest) -> Result<Timeline> {

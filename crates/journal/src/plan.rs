@@ -172,19 +172,23 @@ impl FilePlan {
             (Some(now), Some(target)) => Some(FileState { mode: now.mode, ..target }),
             (now, _) => now,
         };
-        let step = |(before, after): (Option<FileState>, Option<FileState>)| {
-            let alters_content = before.map(|state| state.version) != after.map(|state| state.version);
-            let reverts = if alters_content { self.reverts.clone() } else { vec![] };
-            (before != after).then(|| Step {
-                path: path.into(),
-                from: None,
-                before,
-                after,
-                reverts,
-                repairs: self.repairs,
-            })
-        };
-        [(self.now, between), (between, self.target)].into_iter().filter_map(step).collect()
+        [self.step(path, self.now, between), self.step(path, between, self.target)]
+            .into_iter()
+            .flatten()
+            .collect()
+    }
+
+    fn step(&self, path: &str, before: Option<FileState>, after: Option<FileState>) -> Option<Step> {
+        let alters_content = before.map(|state| state.version) != after.map(|state| state.version);
+        let reverts = if alters_content { self.reverts.clone() } else { vec![] };
+        (before != after).then(|| Step {
+            path: path.into(),
+            from: None,
+            before,
+            after,
+            reverts,
+            repairs: self.repairs,
+        })
     }
 
     fn report(self, settings: &Settings) -> UndoneFile {

@@ -106,14 +106,6 @@ impl Selection<'_> {
     fn changes(&self, db: &Db, workspace: &Workspace, paths: Option<&[String]>) -> Result<Vec<Change>> {
         let &Self { run_id, invocation_id, undo_id, .. } = self;
         let filter = ChangeFilter { run_id, invocation_id, undo_id, ..ChangeFilter::default() };
-        let filtered = || {
-            let Some(paths) = paths else { return db.changes(workspace.id(), &filter, u32::MAX) };
-            let mut changes = Vec::new();
-            for beneath in &db.names_linked_by_moves(workspace.id(), paths)? {
-                changes.extend(db.changes(workspace.id(), &ChangeFilter { beneath, ..filter }, u32::MAX)?);
-            }
-            Ok(changes)
-        };
         match (run_id, self.change_ids, undo_id) {
             (Some(id), None, None) => {
                 let invocations = db.invocations(&run_in(db, workspace, id)?.id)?;
@@ -123,7 +115,7 @@ impl Selection<'_> {
                         format!("run {id} has no invocation {asked}"),
                         "runs::get lists them.",
                     )),
-                    None => filtered(),
+                    None => filtered(db, workspace, filter, paths),
                 }
             }
             (None, Some(ids @ [_, ..]), None) if invocation_id.is_none() => {
@@ -134,7 +126,7 @@ impl Selection<'_> {
                     let message = format!("this workspace has no undo {id}");
                     return Err(Error::new(Code::NotFound, message, "Use the undo_id that an undo gave."));
                 }
-                filtered()
+                filtered(db, workspace, filter, paths)
             }
             _ => Err(Error::invalid(
                 "it is not clear which changes are meant",
@@ -142,4 +134,19 @@ impl Selection<'_> {
             )),
         }
     }
+}
+
+/// With `paths`, only the changes under a name that one of those files has had.
+fn filtered(
+    db: &Db,
+    workspace: &Workspace,
+    filter: ChangeFilter,
+    paths: Option<&[String]>,
+) -> Result<Vec<Change>> {
+    let Some(paths) = paths else { return db.changes(workspace.id(), &filter, u32::MAX) };
+    let mut changes = Vec::new();
+    for beneath in &db.names_linked_by_moves(workspace.id(), paths)? {
+        changes.extend(db.changes(workspace.id(), &ChangeFilter { beneath, ..filter }, u32::MAX)?);
+    }
+    Ok(changes)
 }

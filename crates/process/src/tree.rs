@@ -22,14 +22,17 @@ fn look(which: ProcessesToUpdate, details: ProcessRefreshKind) -> Vec<Process> {
     let Ok(mut system) = System::new() else { return vec![] };
     system.refresh_processes_specifics(which, true, details.without_tasks());
     let living = system.processes().values().filter(|process| process.status() != ProcessStatus::Zombie);
-    let describe = |process: &sysinfo::Process| Process {
+    living.map(describe).collect()
+}
+
+fn describe(process: &sysinfo::Process) -> Process {
+    Process {
         pid: process.pid().as_u32().cast_signed(),
         name: process.name().to_string_lossy().into_owned(),
         words: process.cmd().iter().map(|word| word.to_string_lossy().into_owned()).collect(),
         started: process.start_time().cast_signed(),
         parent: process.parent().map(|parent| parent.as_u32().cast_signed()),
-    };
-    living.map(describe).collect()
+    }
 }
 
 /// The living process with this id.

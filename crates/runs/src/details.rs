@@ -173,19 +173,22 @@ fn details(db: &Db, token: &Token, mut run: Run) -> Result<RunDetails> {
 
 fn steps(run: &Run) -> Vec<StepProgress> {
     let Some(plan) = &run.plan else { return vec![] };
-    let progress = |(index, step): (usize, &PlannedStep)| StepProgress {
+    plan.steps.iter().enumerate().map(|(index, step)| progress(run, plan.done, index, step)).collect()
+}
+
+fn progress(run: &Run, done: usize, index: usize, step: &PlannedStep) -> StepProgress {
+    StepProgress {
         title: match step {
             PlannedStep::Prompt(AgentPrompt { agent, prompt }) => format!("{agent}: {}", title_of(prompt)),
             PlannedStep::Command { title, .. } => title_of(title),
         },
         status: match run.status {
-            _ if index < plan.done => WorkStatus::Completed,
-            RunStatus::Failed | RunStatus::TimedOut if index == plan.done => WorkStatus::Failed,
-            RunStatus::Running | RunStatus::Waiting | RunStatus::Cancelling if index == plan.done => {
+            _ if index < done => WorkStatus::Completed,
+            RunStatus::Failed | RunStatus::TimedOut if index == done => WorkStatus::Failed,
+            RunStatus::Running | RunStatus::Waiting | RunStatus::Cancelling if index == done => {
                 WorkStatus::InProgress
             }
             _ => WorkStatus::Pending,
         },
-    };
-    plan.steps.iter().enumerate().map(progress).collect()
+    }
 }

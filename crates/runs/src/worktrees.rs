@@ -168,51 +168,53 @@ impl Runs {
 
     /// A check that fails to run counts as failed.
     fn require_no_work(&self, run: &Run) -> Result<()> {
-        let refuse = |message, remedy: &str| {
-            Error::new(
-                Code::UnappliedWork,
-                message,
-                format!("{remedy} Or discard with force, which loses it."),
-            )
-        };
-        let unchecked = |error: Error| {
-            refuse(
-                format!("it could not be checked for work that has not been applied: {error}"),
-                &error.hint,
-            )
-        };
-        let require_applied = || {
-            let worktree = self.executors.work_of(run).map_err(unchecked)?;
-            let main = self.workspace_of(run).ok();
-            match &journal::unapplied_paths(main.as_deref(), &worktree, run).map_err(unchecked)?[..] {
-                [] => Ok(()),
-                paths => Err(refuse(
-                    format!("it has changes that have not been applied: {}", some_of(paths)),
-                    "Apply them first.",
-                )),
-            }
-        };
-        let require_none = |leftovers: Result<Vec<String>>| match &leftovers.map_err(unchecked)?[..] {
-            [] => Ok(()),
-            found => Err(refuse(
-                format!("it holds work that an apply does not carry over: {}", some_of(found)),
-                "Save that first: put a branch on a commit, and move a file out.",
-            )),
-        };
-        require_applied()?;
+        self.require_applied(run)?;
         require_none(self.executors.leftovers_here(run))?;
         if run.is_remote() {
             require_none(self.executors.leftovers_there(run))?;
             // Connecting has brought over what had not been reported.
-            require_applied()?;
+            self.require_applied(run)?;
         }
         Ok(())
+    }
+
+    fn require_applied(&self, run: &Run) -> Result<()> {
+        let worktree = self.executors.work_of(run).map_err(unchecked)?;
+        let main = self.workspace_of(run).ok();
+        match &journal::unapplied_paths(main.as_deref(), &worktree, run).map_err(unchecked)?[..] {
+            [] => Ok(()),
+            paths => Err(would_lose_work(
+                format!("it has changes that have not been applied: {}", some_of(paths)),
+                "Apply them first.",
+            )),
+        }
     }
 
     fn note(&self, run_id: &RunId, edit: impl FnOnce(&Db, &mut Worktree) -> Result<()>) -> Result<()> {
         change(&self.store, run_id, |db, run| {
             run.worktree.as_mut().map_or(Ok(()), |worktree| edit(db, worktree))
         })
+    }
+}
+
+fn would_lose_work(message: String, remedy: &str) -> Error {
+    Error::new(Code::UnappliedWork, message, format!("{remedy} Or discard with force, which loses it."))
+}
+
+fn unchecked(error: Error) -> Error {
+    would_lose_work(
+        format!("it could not be checked for work that has not been applied: {error}"),
+        &error.hint,
+    )
+}
+
+fn require_none(leftovers: Result<Vec<String>>) -> Result<()> {
+    match &leftovers.map_err(unchecked)?[..] {
+        [] => Ok(()),
+        found => Err(would_lose_work(
+            format!("it holds work that an apply does not carry over: {}", some_of(found)),
+            "Save that first: put a branch on a commit, and move a file out.",
+        )),
     }
 }
 

@@ -93,18 +93,19 @@ fn operations_page() -> String {
 }
 
 fn table(title: &str, schema: &Value, direction: Direction) -> String {
-    let row = |(name, field): (String, Value)| {
-        let is_required =
-            schema["required"].as_array().is_some_and(|required| required.contains(&name.as_str().into()));
-        let mark = match (direction, field.get("default")) {
-            (Direction::Request, Some(default)) => format!(" = {default}"),
-            _ if is_required => String::new(),
-            _ => "?".into(),
-        };
-        format!("| `{name}{mark}` | {} | {} |\n", type_name(&field), text(&field["description"]))
-    };
-    let rows: String = properties(schema).into_iter().map(row).collect();
+    let rows: String =
+        properties(schema).into_iter().map(|(name, field)| row(schema, &name, &field, direction)).collect();
     if rows.is_empty() { rows } else { format!("\n| {title} | Type | |\n|---|---|---|\n{rows}") }
+}
+
+fn row(schema: &Value, name: &str, field: &Value, direction: Direction) -> String {
+    let is_required = schema["required"].as_array().is_some_and(|required| required.contains(&name.into()));
+    let mark = match (direction, field.get("default")) {
+        (Direction::Request, Some(default)) => format!(" = {default}"),
+        _ if is_required => String::new(),
+        _ => "?".into(),
+    };
+    format!("| `{name}{mark}` | {} | {} |\n", type_name(field), text(&field["description"]))
 }
 
 fn type_name(schema: &Value) -> String {

@@ -94,14 +94,23 @@ impl Db<'_> {
                 ))
             },
         )?;
-        let with_data = |(event, change_id, message_id): (StoredEvent, _, _)| {
-            let data = match (change_id, message_id) {
-                (Some(id), _) => serde_json::to_string(&self.change(id)?),
-                (_, Some(id)) => serde_json::to_string(&self.message(id)?),
-                (None, None) => return Ok(event),
-            };
-            Ok(StoredEvent { data: data.map_err(Error::internal)?, ..event })
+        rows.into_iter()
+            .map(|(event, change_id, message_id)| self.with_data(event, change_id, message_id))
+            .collect()
+    }
+
+    /// An event about a change or a message stores only its id.
+    fn with_data(
+        &self,
+        event: StoredEvent,
+        change_id: Option<ChangeId>,
+        message_id: Option<i64>,
+    ) -> Result<StoredEvent> {
+        let data = match (change_id, message_id) {
+            (Some(id), _) => serde_json::to_string(&self.change(id)?),
+            (_, Some(id)) => serde_json::to_string(&self.message(id)?),
+            (None, None) => return Ok(event),
         };
-        rows.into_iter().map(with_data).collect()
+        Ok(StoredEvent { data: data.map_err(Error::internal)?, ..event })
     }
 }

@@ -57,19 +57,13 @@ pub(crate) fn pieces(old: &Lines, new: &Lines, edits: &[Edit], syntax: Syntax) -
 
 /// The comma that comes or goes with a list's last item is part of that edit, since the list needs it.
 fn join_separators(old: &Lines, new: &Lines, pieces: Vec<Piece>) -> Vec<Piece> {
-    let is_a_separator = |piece: &Piece| match (&old[piece.old.clone()], &new[piece.new.clone()]) {
-        ([old], [new]) => {
-            let old = old.trim_end();
-            let new = new.trim_end();
-            old.strip_suffix(',') == Some(new) || new.strip_suffix(',') == Some(old)
-        }
-        _ => false,
-    };
     let mut joined: Vec<Piece> = Vec::with_capacity(pieces.len());
     for piece in pieces {
         match joined.last_mut() {
             Some(last)
-                if piece.kind == Kind::Content && last.old.end == piece.old.start && is_a_separator(last) =>
+                if piece.kind == Kind::Content
+                    && last.old.end == piece.old.start
+                    && is_a_separator(old, new, last) =>
             {
                 *last =
                     Piece { old: last.old.start..piece.old.end, new: last.new.start..piece.new.end, ..piece };
@@ -78,6 +72,18 @@ fn join_separators(old: &Lines, new: &Lines, pieces: Vec<Piece>) -> Vec<Piece> {
         }
     }
     joined
+}
+
+/// Whether the piece only adds or removes the comma at the end of one line.
+fn is_a_separator(old: &Lines, new: &Lines, piece: &Piece) -> bool {
+    match (&old[piece.old.clone()], &new[piece.new.clone()]) {
+        ([old], [new]) => {
+            let old = old.trim_end();
+            let new = new.trim_end();
+            old.strip_suffix(',') == Some(new) || new.strip_suffix(',') == Some(old)
+        }
+        _ => false,
+    }
 }
 
 fn plain_piece(old: &Lines, new: &Lines, edit: Edit) -> Piece {

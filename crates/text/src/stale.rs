@@ -66,22 +66,21 @@ pub fn spells_out(inputs: &[String], before: &str, after: &str) -> bool {
     let replaces = texts().filter(|old| !old.is_empty() && before.contains(&**old)).any(|old| {
         texts().any(|new| before.replacen(&*old, &new, 1) == after || before.replace(&*old, &new) == after)
     });
+    replaces || holds_patch(inputs, before, after)
+}
+
+/// Whether the inputs hold a patch with every line that was removed and added.
+fn holds_patch(inputs: &[String], before: &str, after: &str) -> bool {
     let before = bare_lines(before);
     let after = bare_lines(after);
-    let patches = || {
-        let signed: HashSet<_> = inputs
-            .iter()
-            .flat_map(|input| input.lines())
-            .filter_map(|line| line.split_at_checked(1))
-            .collect();
-        let has = |sign, lines: &Lines| lines.iter().all(|line| signed.contains(&(sign, line)));
-        let edits = edits(&before, &after);
-        let kept = HashSet::<_>::from_iter(&after);
-        // A patch that only adds can be a whole file.
-        edits.iter().any(|edit| before[edit.old.clone()].iter().any(|line| !kept.contains(line)))
-            && edits.into_iter().all(|edit| has("-", &before[edit.old]) && has("+", &after[edit.new]))
-    };
-    replaces || patches()
+    let signed: HashSet<_> =
+        inputs.iter().flat_map(|input| input.lines()).filter_map(|line| line.split_at_checked(1)).collect();
+    let has = |sign, lines: &Lines| lines.iter().all(|line| signed.contains(&(sign, line)));
+    let edits = edits(&before, &after);
+    let kept = HashSet::<_>::from_iter(&after);
+    // A patch that only adds can be a whole file.
+    edits.iter().any(|edit| before[edit.old.clone()].iter().any(|line| !kept.contains(line)))
+        && edits.into_iter().all(|edit| has("-", &before[edit.old]) && has("+", &after[edit.new]))
 }
 
 /// Merges two changes of `base`. Where both changed one line the `earlier` stays; insertions at one place both do.

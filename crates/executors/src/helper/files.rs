@@ -43,23 +43,24 @@ impl Files {
 
     /// The copy appears whole or not at all, and never in the place of another.
     pub(super) fn fill(&self, inherited_rules: &str, archive: impl Read) -> Result<()> {
+        self.unpack(inherited_rules, archive).about(&self.tree.to_string_lossy())
+    }
+
+    fn unpack(&self, inherited_rules: &str, archive: impl Read) -> io::Result<()> {
         let incoming = self.run_folder.note("incoming");
-        let fill = || {
-            for stale in [&incoming, &self.run_folder.note(JOURNAL)] {
-                run_folder::remove(stale)?;
-            }
-            fs::create_dir(&incoming)?;
-            let mut archive = tar::Archive::new(zstd::Decoder::new(archive)?.single_frame());
-            archive.set_preserve_permissions(true);
-            archive.unpack(&incoming)?;
-            // An archive that is cut between two files looks complete, but its compression does not.
-            io::copy(&mut archive.into_inner(), &mut io::sink())?;
-            fs::create_dir(self.run_folder.note(JOURNAL))?;
-            fs::write(self.run_folder.note(JOURNAL).join(INHERITED_RULES), inherited_rules)?;
-            self.run_folder.mark_copied()?;
-            fs::rename(&incoming, &self.tree)
-        };
-        fill().about(&self.tree.to_string_lossy())
+        for stale in [&incoming, &self.run_folder.note(JOURNAL)] {
+            run_folder::remove(stale)?;
+        }
+        fs::create_dir(&incoming)?;
+        let mut archive = tar::Archive::new(zstd::Decoder::new(archive)?.single_frame());
+        archive.set_preserve_permissions(true);
+        archive.unpack(&incoming)?;
+        // An archive that is cut between two files looks complete, but its compression does not.
+        io::copy(&mut archive.into_inner(), &mut io::sink())?;
+        fs::create_dir(self.run_folder.note(JOURNAL))?;
+        fs::write(self.run_folder.note(JOURNAL).join(INHERITED_RULES), inherited_rules)?;
+        self.run_folder.mark_copied()?;
+        fs::rename(&incoming, &self.tree)
     }
 
     pub(super) fn workspace(&self) -> Result<Arc<Workspace>> {

@@ -112,19 +112,9 @@ pub(crate) fn serve(
 fn prepare(launcher: &Launcher, order: &Order, extension: &[u8]) -> Result<()> {
     let subject = "the embedded editor's folder";
     let folder = &launcher.folder;
-    let settings = folder.join("data/User/settings.json");
     let installed = folder.join("extensions/.sidebench");
     let version = Version::of(extension).to_string();
-    let write_files = || {
-        fs::create_dir_all(folder.join("data/User"))?;
-        fs::create_dir_all(folder.join("extensions"))?;
-        let lock = File::create(folder.join("lock"))?;
-        lock.lock()?;
-        fs::write(folder.join("config.yaml"), "auth: none\n")?;
-        fs::write(folder.join("sidebench.vsix"), extension)?;
-        if settings.exists() { Ok(lock) } else { fs::write(&settings, FIRST_SETTINGS).map(|()| lock) }
-    };
-    let _one_at_a_time = write_files().about(subject)?;
+    let _one_at_a_time = write_files(folder, extension).about(subject)?;
     if fs::read_to_string(&installed).is_ok_and(|it| it == version) {
         return Ok(());
     }
@@ -133,6 +123,21 @@ fn prepare(launcher: &Launcher, order: &Order, extension: &[u8]) -> Result<()> {
         Ok(0) => fs::write(installed, version).about(subject),
         _ => Err(install.failure("did not install the extension")),
     }
+}
+
+/// Gives the lock on the folder.
+fn write_files(folder: &Path, extension: &[u8]) -> std::io::Result<File> {
+    fs::create_dir_all(folder.join("data/User"))?;
+    fs::create_dir_all(folder.join("extensions"))?;
+    let lock = File::create(folder.join("lock"))?;
+    lock.lock()?;
+    fs::write(folder.join("config.yaml"), "auth: none\n")?;
+    fs::write(folder.join("sidebench.vsix"), extension)?;
+    let settings = folder.join("data/User/settings.json");
+    if !settings.exists() {
+        fs::write(&settings, FIRST_SETTINGS)?;
+    }
+    Ok(lock)
 }
 
 fn start(launcher: &Launcher, order: &Order, sockets: &Path, credential: String) -> Result<(Child, PathBuf)> {

@@ -1,7 +1,6 @@
 //! The embedded editors that are running: at most one for each workspace or worktree.
 
 use std::collections::HashMap;
-use std::io::Write;
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, OnceLock};

@@ -286,24 +286,24 @@ pub(crate) fn read_frames(input: impl Read, deliver: impl Fn(Frame) -> bool) -> 
         Some(false) => return Ending::OtherProtocol,
         None => return Ending::Closed,
     }
-    let mut next = || {
-        let mut head = [0; 9];
-        input.read_exact(&mut head)?;
-        let [stream, length] =
-            [1, 5].map(|at| u32::from_be_bytes(std::array::from_fn(|byte| head[at + byte])));
-        if length as usize > MAX_FRAME_BYTES {
-            return Err(io::Error::from(ErrorKind::InvalidData));
-        }
-        let mut bytes = vec![0; length as usize];
-        input.read_exact(&mut bytes).map(|()| Frame { kind: head[0], stream, bytes })
-    };
     loop {
-        match next().map(&deliver) {
+        match read_frame(&mut input).map(&deliver) {
             Ok(true) => {}
             Err(error) if error.kind() == ErrorKind::InvalidData => return Ending::Garbled,
             Ok(false) | Err(_) => return Ending::Closed,
         }
     }
+}
+
+fn read_frame(input: &mut impl Read) -> io::Result<Frame> {
+    let mut head = [0; 9];
+    input.read_exact(&mut head)?;
+    let [stream, length] = [1, 5].map(|at| u32::from_be_bytes(std::array::from_fn(|byte| head[at + byte])));
+    if length as usize > MAX_FRAME_BYTES {
+        return Err(io::Error::from(ErrorKind::InvalidData));
+    }
+    let mut bytes = vec![0; length as usize];
+    input.read_exact(&mut bytes).map(|()| Frame { kind: head[0], stream, bytes })
 }
 
 #[cfg(test)]

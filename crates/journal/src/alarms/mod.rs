@@ -30,17 +30,8 @@ pub(crate) fn note_losses(workspace: &Workspace, changes: &[Change]) -> Result<(
     let id = workspace.id();
     let noted: HashSet<ChangeId> =
         store.read(|db| db.losses(id))?.iter().map(|loss| loss.change_id).collect();
-    let is_suspect = |change: &&Change| {
-        let is_by_a_tool = change.credit.author.kind == AuthorKind::Run && !change.credit.is_by_command();
-        let is_the_persons_git =
-            change.credit.author.kind == AuthorKind::Person && change.credit.is_by_command();
-        change.credit.cause.is_found()
-            && !is_by_a_tool
-            && !is_the_persons_git
-            && !change.credit.is_from_commit()
-            && !noted.contains(&change.id)
-    };
-    let suspects: Vec<&Change> = changes.iter().filter(is_suspect).collect();
+    let suspects: Vec<&Change> =
+        changes.iter().filter(|change| is_unchecked(change) && !noted.contains(&change.id)).collect();
     let mut found = wipes::find(workspace, &suspects)?;
     for change in &suspects {
         if !found.contains_key(&change.id) {
@@ -64,6 +55,13 @@ pub(crate) fn note_losses(workspace: &Workspace, changes: &[Change]) -> Result<(
         }
         Ok(())
     })
+}
+
+/// Whether a program made the change without the checks that a save or an edit tool gets.
+fn is_unchecked(change: &Change) -> bool {
+    let is_by_a_tool = change.credit.author.kind == AuthorKind::Run && !change.credit.is_by_command();
+    let is_the_persons_git = change.credit.author.kind == AuthorKind::Person && change.credit.is_by_command();
+    change.credit.cause.is_found() && !is_by_a_tool && !is_the_persons_git && !change.credit.is_from_commit()
 }
 
 /// Raises an item for the lines that a tool's write dropped by starting from `base`, if there are any.

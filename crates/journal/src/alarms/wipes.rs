@@ -14,17 +14,6 @@ use crate::weaving::FileJournal;
 
 /// By the id of the change.
 pub(super) fn find(workspace: &Workspace, changes: &[&Change]) -> Result<HashMap<ChangeId, Dropped>> {
-    let may_be_gits = |change: &&Change| {
-        let credit = &change.credit;
-        matches!(credit.author.kind, AuthorKind::Run | AuthorKind::Ambiguous)
-            && (credit.cause == Cause::Git
-                || credit.certainty == Certainty::Inferred
-                || !change.git_steps.is_empty())
-            && change.before.is_some()
-            && change.from.is_none()
-            && change.changes_content()
-            && matches!(change.summary.omitted, None | Some(Omitted::Binary))
-    };
     let changes: Vec<&Change> = changes.iter().copied().filter(may_be_gits).collect();
     let mut found = HashMap::new();
     let paths: Vec<&str> = changes.iter().map(|change| change.path.as_str()).collect();
@@ -43,6 +32,19 @@ pub(super) fn find(workspace: &Workspace, changes: &[&Change]) -> Result<HashMap
         }
     }
     Ok(found)
+}
+
+/// Whether a run's git command may have made the change.
+fn may_be_gits(change: &&Change) -> bool {
+    let credit = &change.credit;
+    matches!(credit.author.kind, AuthorKind::Run | AuthorKind::Ambiguous)
+        && (credit.cause == Cause::Git
+            || credit.certainty == Certainty::Inferred
+            || !change.git_steps.is_empty())
+        && change.before.is_some()
+        && change.from.is_none()
+        && change.changes_content()
+        && matches!(change.summary.omitted, None | Some(Omitted::Binary))
 }
 
 fn wiped_by(workspace: &Workspace, change: &Change, committed: Option<Vec<u8>>) -> Result<Option<Dropped>> {

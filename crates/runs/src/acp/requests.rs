@@ -4,7 +4,6 @@ use agent_client_protocol_schema::v1 as acp;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sidebench_executors::Environment;
-use std::io::Read;
 
 use crate::evidence::texts_in;
 

@@ -43,20 +43,11 @@ impl AgentUpdate {
             (_, None) => Self::Nothing,
             ("session/request_permission", Some(id)) => {
                 match serde_json::from_value::<acp::RequestPermissionRequest>(params) {
-                    Ok(request) => {
-                        let option = |it: acp::PermissionOption| {
-                            Some(PermissionOption {
-                                id: it.option_id.to_string(),
-                                name: it.name,
-                                kind: same_name(it.kind)?,
-                            })
-                        };
-                        Self::PermissionAsk(PermissionAsk {
-                            id,
-                            call: report(request.tool_call),
-                            options: request.options.into_iter().filter_map(option).collect(),
-                        })
-                    }
+                    Ok(request) => Self::PermissionAsk(PermissionAsk {
+                        id,
+                        call: report(request.tool_call),
+                        options: request.options.into_iter().filter_map(permission_option).collect(),
+                    }),
                     Err(_) => refuse(id, acp::Error::invalid_params()),
                 }
             }
@@ -65,6 +56,14 @@ impl AgentUpdate {
             (_, Some(id)) => refuse(id, acp::Error::method_not_found()),
         }
     }
+}
+
+fn permission_option(option: acp::PermissionOption) -> Option<PermissionOption> {
+    Some(PermissionOption {
+        id: option.option_id.to_string(),
+        name: option.name,
+        kind: same_name(option.kind)?,
+    })
 }
 
 impl From<acp::SessionUpdate> for AgentUpdate {

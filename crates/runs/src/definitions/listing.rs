@@ -77,16 +77,17 @@ impl ListedAgent {
 
 /// What can be told of agents without a daemon.
 pub fn builtin_agents() -> Vec<ListedAgent> {
-    let describe = |builtin: &Builtin| {
-        ListedAgent::new(
-            builtin.name.into(),
-            DefinitionSource::Builtin,
-            Some(builtin.into()),
-            None,
-            Path::new("/"),
-        )
-    };
-    BUILTIN_AGENTS.iter().map(describe).collect()
+    BUILTIN_AGENTS.iter().map(describe_builtin).collect()
+}
+
+fn describe_builtin(builtin: &Builtin) -> ListedAgent {
+    ListedAgent::new(
+        builtin.name.into(),
+        DefinitionSource::Builtin,
+        Some(builtin.into()),
+        None,
+        Path::new("/"),
+    )
 }
 
 impl Catalog<'_> {

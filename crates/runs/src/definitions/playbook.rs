@@ -234,35 +234,36 @@ impl Playbook {
     }
 
     fn values(&self, given: &Arguments) -> Result<Fillings<'_>> {
-        let refuse = |message: String| {
-            let names: Vec<&str> = self.args.keys().map(String::as_str).collect();
-            Error::invalid(
-                message,
-                if names.is_empty() {
-                    "It takes no arguments.".into()
-                } else {
-                    format!("Its arguments are {}.", names.join(", "))
-                },
-            )
-        };
         if let Some(unknown) = given.keys().find(|name| !self.args.contains_key(*name)) {
-            return Err(refuse(format!("the playbook has no argument {unknown:?}")));
+            return Err(self.bad_argument(format!("the playbook has no argument {unknown:?}")));
         }
         let mut values = BTreeMap::new();
         for (name, Spanned { value: parameter, .. }) in &self.args {
             let value = given
                 .get(name)
                 .or(parameter.default.as_ref())
-                .ok_or_else(|| refuse(format!("the argument {name} is missing")))?;
+                .ok_or_else(|| self.bad_argument(format!("the argument {name} is missing")))?;
             let text = parameter
                 .kind
                 .text_of(value)
-                .map_err(|wanted| refuse(format!("the argument {name} must be {wanted}")))?;
+                .map_err(|wanted| self.bad_argument(format!("the argument {name} must be {wanted}")))?;
             if text.contains('\0') {
-                return Err(refuse(format!("the argument {name} holds a NUL character")));
+                return Err(self.bad_argument(format!("the argument {name} holds a NUL character")));
             }
             values.insert(name.as_str(), parameter.kind.filling(text));
         }
         Ok(values)
+    }
+
+    fn bad_argument(&self, message: String) -> Error {
+        let names: Vec<&str> = self.args.keys().map(String::as_str).collect();
+        Error::invalid(
+            message,
+            if names.is_empty() {
+                "It takes no arguments.".into()
+            } else {
+                format!("Its arguments are {}.", names.join(", "))
+            },
+        )
     }
 }

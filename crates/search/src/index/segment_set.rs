@@ -95,18 +95,6 @@ impl SegmentSet {
     pub(super) fn candidates(&mut self, query: &Query) -> Vec<Candidate> {
         let matching: Vec<Option<Blocks>> =
             (0..self.segments.len()).map(|slot| self.matching(slot, query)).collect();
-        let candidate = |(path, known): (&Arc<OsStr>, &Known)| {
-            let Some((slot, span)) = known.place else {
-                return Some(Candidate { path: path.clone(), parts: None });
-            };
-            let (segment, matching) = self.segments[slot].as_ref().zip(matching[slot].as_ref())?;
-            let mut blocks =
-                (span.first..span.first + span.count).filter(|block| matching.has(*block)).peekable();
-            blocks.peek()?;
-            let parts = (!span.is_whole)
-                .then(|| (known.stamp, blocks.map(|block| segment.blocks[block as usize]).collect()));
-            Some(Candidate { path: path.clone(), parts })
-        };
         let mut paths = Vec::from_iter(&self.catalog.scanned);
         for (segment, matching) in self
             .segments
@@ -126,8 +114,22 @@ impl SegmentSet {
         paths
             .into_iter()
             .filter_map(|path| self.catalog.files.get_key_value(path))
-            .filter_map(candidate)
+            .filter_map(|(path, known)| self.candidate(path, known, &matching))
             .collect()
+    }
+
+    /// `matching` holds the blocks of each segment that may match.
+    fn candidate(&self, path: &Arc<OsStr>, known: &Known, matching: &[Option<Blocks>]) -> Option<Candidate> {
+        let Some((slot, span)) = known.place else {
+            return Some(Candidate { path: path.clone(), parts: None });
+        };
+        let (segment, matching) = self.segments[slot].as_ref().zip(matching[slot].as_ref())?;
+        let mut blocks =
+            (span.first..span.first + span.count).filter(|block| matching.has(*block)).peekable();
+        blocks.peek()?;
+        let parts = (!span.is_whole)
+            .then(|| (known.stamp, blocks.map(|block| segment.blocks[block as usize]).collect()));
+        Some(Candidate { path: path.clone(), parts })
     }
 
     fn matching(&mut self, slot: usize, query: &Query) -> Option<Blocks> {

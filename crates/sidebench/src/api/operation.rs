@@ -85,14 +85,7 @@ impl Operation {
         Response: Serialize + JsonSchema + 'static,
     {
         let id = endpoint.into().id;
-        let request: SchemaFn = |generator| {
-            let mut schema = Request::json_schema(generator);
-            let fields = schema.ensure_object().entry("properties").or_insert_with(|| Map::new().into());
-            for (name, description) in C::FIELDS {
-                fields[name] = serde_json::json!({ "description": description, "type": ["string", "null"] });
-            }
-            schema
-        };
+        let request: SchemaFn = request_schema::<C, Request>;
         let schema = LazyLock::new(move || Value::from(standalone(request, Direction::Request)));
         let handler = move |call: Call, mut fields: Map<String, Value>| {
             let own = C::FIELDS.iter().map(|(name, _)| optional_text(name, fields.shift_remove(*name)));
@@ -144,6 +137,16 @@ impl Operation {
         };
         (self.handler)(call, fields)
     }
+}
+
+/// The fields of the request, and those that its context adds.
+fn request_schema<C: Context, Request: JsonSchema>(generator: &mut SchemaGenerator) -> schemars::Schema {
+    let mut schema = Request::json_schema(generator);
+    let fields = schema.ensure_object().entry("properties").or_insert_with(|| Map::new().into());
+    for (name, description) in C::FIELDS {
+        fields[name] = serde_json::json!({ "description": description, "type": ["string", "null"] });
+    }
+    schema
 }
 
 fn optional_text(name: &str, value: Option<Value>) -> Result<Option<String>> {

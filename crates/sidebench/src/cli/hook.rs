@@ -43,13 +43,15 @@ fn report(home: &Home, hooked: &Hooked) -> Option<Verdict> {
 
 /// The process that had this one started, past the shells that it used to do so.
 pub(crate) fn agent_pid() -> Option<i32> {
-    let is_go_between = |process: &Process| {
-        let runs_a_line = process
-            .words
-            .iter()
-            .any(|word| word.starts_with('-') && !word.starts_with("--") && word.ends_with('c'));
-        SHELLS.contains(&process.name.as_str()) && runs_a_line
-    };
     let ancestors = sidebench_process::lineage(std::process::id().cast_signed()).into_iter().skip(1);
-    ancestors.into_iter().find(|process| !is_go_between(process)).map(|process| process.pid)
+    ancestors.into_iter().find(|process| !is_wrapper_shell(process)).map(|process| process.pid)
+}
+
+/// Whether the process is a shell that only runs a command line for its parent.
+fn is_wrapper_shell(process: &Process) -> bool {
+    let runs_a_line = process
+        .words
+        .iter()
+        .any(|word| word.starts_with('-') && !word.starts_with("--") && word.ends_with('c'));
+    SHELLS.contains(&process.name.as_str()) && runs_a_line
 }

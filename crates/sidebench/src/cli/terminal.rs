@@ -142,14 +142,13 @@ pub(super) fn json_text(value: &Value) -> String {
 pub(super) fn highlighted(text: &str, is_marked: impl Fn(usize) -> bool) -> String {
     let characters: Vec<(bool, char)> =
         text.chars().enumerate().map(|(index, character)| (is_marked(index), character)).collect();
-    let styled = |run: &[(bool, char)]| {
-        let style = if run[0].0 { MATCH } else { Style::new() };
-        format!(
-            "{style}{}{style:#}",
-            neutral(&run.iter().map(|(_, character)| character).collect::<String>())
-        )
-    };
-    characters.chunk_by(|a, b| a.0 == b.0).map(styled).collect()
+    characters.chunk_by(|a, b| a.0 == b.0).map(styled_run).collect()
+}
+
+/// The characters are all marked, or all not.
+fn styled_run(run: &[(bool, char)]) -> String {
+    let style = if run[0].0 { MATCH } else { Style::new() };
+    format!("{style}{}{style:#}", neutral(&run.iter().map(|(_, character)| character).collect::<String>()))
 }
 
 fn spell_out(text: &str, spelling: impl Fn(char) -> Option<String>) -> String {

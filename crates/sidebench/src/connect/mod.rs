@@ -134,21 +134,24 @@ impl Connectable {
     }
 
     fn hook_entries(self, sidebench: &Installation) -> Vec<(&'static str, Value)> {
-        let entry = |(event, moment): (&'static str, Moment)| {
-            // Gemini and Copilot stop working if a hook fails, as it would once Sidebench is uninstalled.
-            let command = format!("{} hook {} {event} || true", sidebench.for_a_shell(), self.name());
-            // Codex waits no longer than this for any hook when it exits.
-            let seconds = if (self, event) == (Self::Codex, "SessionEnd") { 3 } else { HOOK_TIMEOUT_S };
-            let timeout = if self == Self::Gemini { seconds * 1000 } else { seconds };
-            let hooks = json!([{ "type": "command", "command": command, "timeout": timeout }]);
-            let entry = match (self, moment) {
-                (Self::Copilot, _) => json!({ "type": "command", "bash": command, "timeoutSec": timeout }),
-                (Self::Cursor, _) => json!({ "command": command, "timeout": timeout }),
-                (_, Moment::Prompt | Moment::Stop) => json!({ "hooks": hooks }),
-                _ => json!({ "matcher": "*", "hooks": hooks }),
-            };
-            (event, entry)
-        };
-        self.events().into_iter().map(entry).collect()
+        self.events()
+            .into_iter()
+            .map(|(event, moment)| (event, self.hook_entry(sidebench, event, moment)))
+            .collect()
+    }
+
+    fn hook_entry(self, sidebench: &Installation, event: &str, moment: Moment) -> Value {
+        // Gemini and Copilot stop working if a hook fails, as it would once Sidebench is uninstalled.
+        let command = format!("{} hook {} {event} || true", sidebench.for_a_shell(), self.name());
+        // Codex waits no longer than this for any hook when it exits.
+        let seconds = if (self, event) == (Self::Codex, "SessionEnd") { 3 } else { HOOK_TIMEOUT_S };
+        let timeout = if self == Self::Gemini { seconds * 1000 } else { seconds };
+        let hooks = json!([{ "type": "command", "command": command, "timeout": timeout }]);
+        match (self, moment) {
+            (Self::Copilot, _) => json!({ "type": "command", "bash": command, "timeoutSec": timeout }),
+            (Self::Cursor, _) => json!({ "command": command, "timeout": timeout }),
+            (_, Moment::Prompt | Moment::Stop) => json!({ "hooks": hooks }),
+            _ => json!({ "matcher": "*", "hooks": hooks }),
+        }
     }
 }

@@ -146,15 +146,19 @@ fn read_patch(patch: &str, tool: &mut HookTool) {
 /// The files that a command prints, if that is all it does. Codex has no other way to read one.
 fn files_printed(command: &str, cwd: &Path) -> Option<Vec<String>> {
     let words = shlex::split(command).filter(|_| !command.contains(['>', '<', ';', '&', '$', '`', '\n']))?;
-    let only_prints = |stage: &[String]| match stage.iter().map(String::as_str).collect::<Vec<_>>()[..] {
+    let files = words.iter().filter(|word| cwd.join(word).is_file()).cloned();
+    words.split(|word| word == "|").all(only_prints).then(|| files.collect())
+}
+
+/// Whether one command of a pipeline only prints files.
+fn only_prints(stage: &[String]) -> bool {
+    match stage.iter().map(String::as_str).collect::<Vec<_>>()[..] {
         ["sed", "-n", script, ..] => {
             script.trim_start_matches(|it: char| it.is_ascii_digit() || it == ',') == "p" && stage.len() <= 4
         }
         ["cat" | "head" | "tail" | "nl", ..] => !stage.iter().any(|word| word.contains('|')),
         _ => false,
-    };
-    let files = words.iter().filter(|word| cwd.join(word).is_file()).cloned();
-    words.split(|word| word == "|").all(only_prints).then(|| files.collect())
+    }
 }
 
 /// `None` if there is nothing to say.

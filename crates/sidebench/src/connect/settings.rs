@@ -66,47 +66,47 @@ impl Installation {
 
 impl SettingsFile {
     pub(crate) fn revise(&self, connected: bool) -> Result<Revision> {
-        let revise = || {
-            let bytes = match fs::read(&self.path) {
-                Err(error) if error.kind() == ErrorKind::NotFound => None,
-                bytes => Some(bytes?),
-            };
-            let decoded =
-                bytes.as_deref().map(decode).transpose().map_err(|why| anyhow!("it is not text: {why}"))?;
-            let (before, encoding) = decoded.map(|(text, encoding)| (text.into_owned(), encoding)).unzip();
-            let old = before.clone().unwrap_or_default();
-            let new =
-                self.entries.iter().try_fold(old.clone(), |text, entry| entry.apply(&text, connected))?;
-            let is_bare =
-                matches!(new.split_whitespace().collect::<String>().as_str(), "" | "{}" | r#"{"version":1}"#);
-            let after = if new == old {
-                before.clone()
-            } else {
-                (!is_bare).then(|| with_line_ends_of(&new, &old).into_owned())
-            };
-            anyhow::Ok(Revision { before, after, encoding: encoding.unwrap_or_default() })
+        self.revised(connected)
+            .with_context(|| format!("cannot change {}, so nothing was changed", self.path.display()))
+    }
+
+    fn revised(&self, connected: bool) -> anyhow::Result<Revision> {
+        let bytes = match fs::read(&self.path) {
+            Err(error) if error.kind() == ErrorKind::NotFound => None,
+            bytes => Some(bytes?),
         };
-        revise().with_context(|| format!("cannot change {}, so nothing was changed", self.path.display()))
+        let decoded =
+            bytes.as_deref().map(decode).transpose().map_err(|why| anyhow!("it is not text: {why}"))?;
+        let (before, encoding) = decoded.map(|(text, encoding)| (text.into_owned(), encoding)).unzip();
+        let old = before.clone().unwrap_or_default();
+        let new = self.entries.iter().try_fold(old.clone(), |text, entry| entry.apply(&text, connected))?;
+        let is_bare =
+            matches!(new.split_whitespace().collect::<String>().as_str(), "" | "{}" | r#"{"version":1}"#);
+        let after = if new == old {
+            before.clone()
+        } else {
+            (!is_bare).then(|| with_line_ends_of(&new, &old).into_owned())
+        };
+        Ok(Revision { before, after, encoding: encoding.unwrap_or_default() })
+    }
+
+    pub(crate) fn write(&self, revision: &Revision) -> Result<()> {
+        self.replace_or_remove(revision).with_context(|| format!("cannot write {}", self.path.display()))
     }
 
     #[expect(
         clippy::disallowed_methods,
         reason = "an agent's settings are in the user's home, not in a workspace"
     )]
-    pub(crate) fn write(&self, revision: &Revision) -> Result<()> {
-        let write = || {
-            let text = match &revision.after {
-                Some(text) => text,
-                None if self.path.is_symlink() && self.path.extension().is_some_and(|it| it == "json") => {
-                    "{}\n"
-                }
-                None if self.path.is_symlink() => "",
-                None => return Ok(fs::remove_file(&self.path)?),
-            };
-            replace_file(&self.path, &revision.encoding.encode(text).map_err(|why| anyhow!("{why}"))?)?;
-            anyhow::Ok(())
+    fn replace_or_remove(&self, revision: &Revision) -> anyhow::Result<()> {
+        let text = match &revision.after {
+            Some(text) => text,
+            None if self.path.is_symlink() && self.path.extension().is_some_and(|it| it == "json") => "{}\n",
+            None if self.path.is_symlink() => "",
+            None => return Ok(fs::remove_file(&self.path)?),
         };
-        write().with_context(|| format!("cannot write {}", self.path.display()))
+        replace_file(&self.path, &revision.encoding.encode(text).map_err(|why| anyhow!("{why}"))?)?;
+        Ok(())
     }
 }
 

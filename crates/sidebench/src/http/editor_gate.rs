@@ -66,14 +66,6 @@ impl Gates {
 
     /// A new port each time, so that no editor inherits the service workers and storage of another machine's.
     fn start(&self, editor: &Arc<Embedded>) -> Result<Arc<Gate>> {
-        let listen = || {
-            let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
-            listener.set_nonblocking(true)?;
-            Ok::<_, std::io::Error>((
-                listener.local_addr()?.port(),
-                tokio::net::TcpListener::from_std(listener)?,
-            ))
-        };
         let (port, listener) = listen().about("a port for the embedded editor")?;
         let page = self.page_port;
         let framing = format!("frame-ancestors 'self' http://127.0.0.1:{page} http://localhost:{page}");
@@ -96,6 +88,12 @@ impl Gates {
         tokio::spawn(server.with_graceful_shutdown(async { end.await.unwrap_or_default() }).into_future());
         Ok(gate)
     }
+}
+
+fn listen() -> std::io::Result<(u16, tokio::net::TcpListener)> {
+    let listener = TcpListener::bind((Ipv4Addr::LOCALHOST, 0))?;
+    listener.set_nonblocking(true)?;
+    Ok((listener.local_addr()?.port(), tokio::net::TcpListener::from_std(listener)?))
 }
 
 async fn admit(State(gate): State<Arc<Gate>>, request: Request) -> Result<Response, Refusal> {
@@ -130,25 +128,22 @@ async fn admit(State(gate): State<Arc<Gate>>, request: Request) -> Result<Respon
 
 /// Other ports of this host are the same site, so their pages' requests come with the cookie.
 fn check_caller(headers: &HeaderMap) -> Result<()> {
-    let refuse = |message| {
-        Error::new(
-            Code::Forbidden,
-            message,
-            "Use the address that ide::open gives, or a port forwarded to it.",
-        )
-    };
-    check_origin(headers).map_err(|error| refuse(error.message.replace("daemon's", "editor's")))?;
+    check_origin(headers).map_err(|error| forbidden(error.message.replace("daemon's", "editor's")))?;
     let is = |name: &str, values: &[&str]| {
         headers.get(name).is_some_and(|value| values.iter().any(|it| value == it))
     };
     if headers.contains_key(header::UPGRADE) && !headers.contains_key(header::ORIGIN) {
-        return Err(refuse("a WebSocket must say what its Origin is".into()));
+        return Err(forbidden("a WebSocket must say what its Origin is".into()));
     }
     // A script or an image is asked for without an Origin.
     if is("sec-fetch-site", &["same-site", "cross-site"]) && !is("sec-fetch-mode", &["navigate"]) {
-        return Err(refuse("the request comes from another origin's page".into()));
+        return Err(forbidden("the request comes from another origin's page".into()));
     }
     Ok(())
+}
+
+fn forbidden(message: String) -> Error {
+    Error::new(Code::Forbidden, message, "Use the address that ide::open gives, or a port forwarded to it.")
 }
 
 impl Gate {

@@ -24,14 +24,7 @@ pub(super) async fn only_own_origin(request: Request, next: Next) -> Response {
 }
 
 pub(super) fn check_origin(headers: &HeaderMap) -> Result<()> {
-    let refuse = |message| {
-        Error::new(
-            Code::Forbidden,
-            message,
-            "Use the address that sidebench open prints, or a port forwarded to it.",
-        )
-    };
-    let host = loopback_host(headers).map_err(refuse)?;
+    let host = loopback_host(headers).map_err(forbidden)?;
     let is_own = |origin: &HeaderValue| {
         let authority = origin.to_str().ok().and_then(|origin| origin.strip_prefix("http://"));
         authority.is_some_and(|authority| authority.eq_ignore_ascii_case(host))
@@ -39,8 +32,16 @@ pub(super) fn check_origin(headers: &HeaderMap) -> Result<()> {
     if headers.get_all(header::ORIGIN).iter().all(is_own) {
         Ok(())
     } else {
-        Err(refuse("the request's Origin is not the daemon's own"))
+        Err(forbidden("the request's Origin is not the daemon's own"))
     }
+}
+
+fn forbidden(message: &str) -> Error {
+    Error::new(
+        Code::Forbidden,
+        message,
+        "Use the address that sidebench open prints, or a port forwarded to it.",
+    )
 }
 
 pub(super) fn loopback_host(headers: &HeaderMap) -> Result<&str, &'static str> {

@@ -33,16 +33,17 @@ fn named(call: &Call) -> Vec<(String, OfferedTool)> {
 }
 
 pub(super) fn list(call: &Call) -> Vec<Tool> {
-    let describe = |(name, OfferedTool { extension_id, tool }): (String, OfferedTool)| {
-        let mut schema = tool.parameters.as_ref().and_then(Value::as_object).cloned().unwrap_or_default();
-        // A client refuses the whole list for one schema that is not of an object.
-        schema.insert("type".into(), "object".into());
-        schema.entry("properties").or_insert(json!({}));
-        let about = format!("{} (From the extension {extension_id}.)", tool.description.unwrap_or_default());
-        Tool::new(name, about.trim_start().to_owned(), schema)
-            .with_annotations(ToolAnnotations::new().read_only(false).destructive(true).open_world(true))
-    };
     named(call).into_iter().map(describe).collect()
+}
+
+fn describe((name, OfferedTool { extension_id, tool }): (String, OfferedTool)) -> Tool {
+    let mut schema = tool.parameters.as_ref().and_then(Value::as_object).cloned().unwrap_or_default();
+    // A client refuses the whole list for one schema that is not of an object.
+    schema.insert("type".into(), "object".into());
+    schema.entry("properties").or_insert(json!({}));
+    let about = format!("{} (From the extension {extension_id}.)", tool.description.unwrap_or_default());
+    Tool::new(name, about.trim_start().to_owned(), schema)
+        .with_annotations(ToolAnnotations::new().read_only(false).destructive(true).open_world(true))
 }
 
 /// For [`CALLER`].

@@ -193,14 +193,7 @@ impl GitRoot<'_> {
                 .filter_map(|it| Entry::parse(it))
                 .collect();
             // Format 1 remembered only the commit.
-            let is_last_look = |at: &usize| {
-                if earlier.reflog.is_empty() {
-                    earlier.head.as_ref() == Some(&entries[*at].commit)
-                } else {
-                    entries[*at..].iter().zip(&earlier.reflog).all(|(entry, digest)| entry.digest == *digest)
-                }
-            };
-            let found = (0..entries.len()).find(is_last_look);
+            let found = (0..entries.len()).find(|at| is_reflog_at(&entries[*at..], earlier));
             if found.is_some() || entries.len() < count || earlier.head.is_none() {
                 return (entries, found);
             }
@@ -227,6 +220,15 @@ impl GitRoot<'_> {
         let candidates = log(PICKS_SEARCHED, tip)?;
         let mut candidates = candidates.lines().filter_map(|line| line.split_once(' '));
         candidates.find(|(id, facts)| *facts == wanted && *id != picked).map(|(id, _)| id.to_owned())
+    }
+}
+
+/// Whether these entries, newest first, are the reflog as it was at `earlier`.
+fn is_reflog_at(entries: &[Entry], earlier: &GitPosition) -> bool {
+    if earlier.reflog.is_empty() {
+        earlier.head.as_ref() == Some(&entries[0].commit)
+    } else {
+        entries.iter().zip(&earlier.reflog).all(|(entry, digest)| entry.digest == *digest)
     }
 }
 

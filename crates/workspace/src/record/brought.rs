@@ -194,17 +194,22 @@ impl FileMoves<'_> {
         if step.before == change.before || step.after == change.after {
             return Ok(false);
         }
-        let text = |state: Option<FileState>| match brought
-            .blobs
-            .iter()
-            .find(|blob| Some(blob.version) == state.map(|state| state.version))
-        {
-            Some(blob) => Ok(text_of(Some(blob.bytes()))),
-            None => self.text(state),
-        };
-        let texts = (text(step.before)?, text(change.before)?, text(step.after)?, text(change.after)?);
+        let texts = (
+            self.text_with(brought, step.before)?,
+            self.text_with(brought, change.before)?,
+            self.text_with(brought, step.after)?,
+            self.text_with(brought, change.after)?,
+        );
         let (Some(base), Some(mine), Some(theirs), Some(result)) = texts else { return Ok(false) };
         Ok(merge(&base, &mine, &theirs).into_text() == Some(result))
+    }
+
+    /// As [`Self::text`], for a state whose content may be only in `brought`.
+    fn text_with(&self, brought: &Brought, state: Option<FileState>) -> Result<Option<String>> {
+        match brought.blobs.iter().find(|blob| Some(blob.version) == state.map(|state| state.version)) {
+            Some(blob) => Ok(text_of(Some(blob.bytes()))),
+            None => self.text(state),
+        }
     }
 
     /// The state that the file had or would have had with this content. `None` if that cannot be known.

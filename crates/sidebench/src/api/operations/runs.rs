@@ -206,14 +206,6 @@ fn attach(
     Attach { name, pid, agent_pid, session_id, traced }: Attach,
 ) -> Result<Attached> {
     let name = checked_name(&name)?;
-    let lineage = |pid| {
-        Some(sidebench_process::lineage(pid)).filter(|lineage| !lineage.is_empty()).ok_or_else(|| {
-            Error::invalid(
-                format!("there is no process {pid}"),
-                "Give the id of a process on the daemon's machine.",
-            )
-        })
-    };
     let within = session_id
         .map(|id| call.daemon.store.read(|db| db.run_by_session(workspace.id(), &id)))
         .transpose()?;
@@ -236,6 +228,15 @@ fn attach(
         attached.trace_socket = call.daemon.runs.expect_tracer(&attached.run_id)?;
     }
     Ok(attached)
+}
+
+fn lineage(pid: i32) -> Result<Vec<sidebench_process::Process>> {
+    Some(sidebench_process::lineage(pid)).filter(|lineage| !lineage.is_empty()).ok_or_else(|| {
+        Error::invalid(
+            format!("there is no process {pid}"),
+            "Give the id of a process on the daemon's machine.",
+        )
+    })
 }
 
 fn detach(call: Call, Detach { run_id, exit_code }: Detach) -> Result<RunDetails> {
