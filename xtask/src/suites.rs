@@ -142,7 +142,8 @@ pub(crate) fn test_installed() -> Result<()> {
     run(&mut in_browser(&binary, &browser, "run test:e2e -- runs.test"))
 }
 
-/// Not our own crates: cargo takes a git checkout never to change, so it would use them in place of HEAD's.
+/// Links the libraries that are built already, but not our own crates: cargo takes a git checkout never to change, so
+/// it would use those in place of HEAD's.
 fn link_libraries(from: &Path, to: &Path) -> io::Result<()> {
     fs::create_dir_all(to)?;
     for entry in fs::read_dir(from).into_iter().flatten() {

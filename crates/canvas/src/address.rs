@@ -2,7 +2,7 @@
 
 use url::{Host, Url};
 
-/// Gives what is wrong with it. It is parsed as a browser parses it.
+/// Checks a URL as a browser would parse it. The error says what is wrong with it.
 pub(crate) fn check(url: &str, is_own_port: impl Fn(u16) -> bool) -> Result<(), &'static str> {
     let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "http" | "https"));
     let url = url.ok_or("is not an http URL")?;
@@ -13,7 +13,7 @@ pub(crate) fn check(url: &str, is_own_port: impl Fn(u16) -> bool) -> Result<(), 
     });
     match url.port_or_known_default() {
         _ if !is_loopback => Err("is not on this machine's loopback"),
-        // The frame may run scripts as its own origin, which there holds the page's token or an editor's cookie.
+        // A frame runs scripts as its own origin, and Sidebench's origins hold the page's token or an editor's cookie.
         Some(port) if is_own_port(port) => Err("is one of Sidebench's own"),
         _ => Ok(()),
     }

@@ -1,4 +1,4 @@
-//! An extension's process: writing to it, waiting for what it owes, and how it ended.
+//! An extension's process: writing to it, waiting for its answers, and how it ended.
 
 use std::collections::HashMap;
 use std::io::Write;
@@ -16,7 +16,7 @@ use crate::discovery::Transport;
 use crate::wire::{frames, lines};
 
 const READY_LIMIT: Duration = Duration::from_secs(30);
-/// The clock is injected, and a caller can hang up. Neither wakes a waiter.
+/// How often a waiter looks again, since neither the injected clock nor a caller that hangs up wakes it.
 const GLANCE: Duration = Duration::from_millis(25);
 
 /// Says whether the caller has stopped waiting.
@@ -27,7 +27,7 @@ pub(crate) struct Child {
     transport: Transport,
     store: Arc<Store>,
     ready_by: sidebench_store::Time,
-    /// Dropping it ends the process, and all that it started.
+    /// Dropping the input ends the process, and all that it started.
     input: Mutex<Option<ChildStdin>>,
     state: Mutex<State>,
     changed: Condvar,
@@ -36,7 +36,7 @@ pub(crate) struct Child {
 #[derive(Default)]
 struct State {
     declared: Option<Arc<Declared>>,
-    /// By id, for as long as someone waits.
+    /// The answer to each request, by its id, for as long as someone waits for it.
     answers: HashMap<String, Option<Result<Value>>>,
     /// The first reason to end is the one that counts.
     ending: Option<Error>,
@@ -61,14 +61,14 @@ impl Child {
         }
     }
 
-    /// `what` follows the extension's name.
+    /// An error of the form "the extension NAME `what`".
     pub(crate) fn failure(&self, what: &str) -> Error {
         let id = &self.extension_id;
         let hint = format!("canvas::logs, or `sidebench canvas logs {id}`, has all that it printed.");
         Error::new(Code::InternalError, format!("the extension {id} {what}"), hint)
     }
 
-    /// Its supervisor takes all that is written, so this does not wait for a child that has stopped reading.
+    /// Does not wait for a child that has stopped reading, because its supervisor takes all input.
     pub(crate) fn write(&self, message: Value) {
         let text = match self.transport {
             Transport::Sdk => {
@@ -80,7 +80,7 @@ impl Child {
             }
             Transport::Lines => lines::encode(message),
         };
-        // If it is gone, its reader says why.
+        // A failed write is ignored, since the reader reports why the child has gone.
         for input in self.input.lock().iter_mut() {
             let _ = input.write_all(text.as_bytes());
         }
@@ -118,7 +118,7 @@ impl Child {
         answer
     }
 
-    /// Says whether anyone was waiting for it.
+    /// Delivers the answer to a request. Says whether anyone was waiting for it.
     pub(crate) fn answer(&self, id: &Value, answer: Result<Value>) -> bool {
         let mut state = self.state.lock();
         let is_awaited =
@@ -169,7 +169,7 @@ impl Child {
         }
     }
 
-    /// Has it ended, unless that has begun. Says whether this is the reason that counts.
+    /// Ends the process, unless it is ending already. Says whether `why` is the reason that counts.
     pub(crate) fn end(&self, why: Error) -> bool {
         let mut state = self.state.lock();
         let is_first = state.ending.is_none();
@@ -193,7 +193,7 @@ impl Child {
         self.state.lock().has_exited
     }
 
-    /// Returns once it and all that it started are gone. It must have been [ended](Self::end).
+    /// Returns once the process and all that it started are gone. Call [`Self::end`] first.
     pub(crate) fn await_exit(&self) {
         self.changed.wait_while(&mut self.state.lock(), |state| !state.has_exited);
     }

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 pub const PROTOCOL_VERSION: u32 = 3;
-/// It is kept for the methods below.
+/// No action's name may start with this, since the methods below do.
 pub(crate) const RESERVED_PREFIX: &str = "canvas.";
 
 #[derive(Debug, Clone, Copy)]
@@ -59,14 +59,14 @@ pub struct Tool {
     pub parameters: Option<Value>,
 }
 
-/// All that a child says of itself when it is ready.
+/// All that a child declares when it is ready.
 #[derive(Debug, Default, Deserialize)]
 #[serde(default)]
 pub(crate) struct Declared {
     pub(crate) canvases: Vec<Declaration>,
     pub(crate) tools: Vec<Tool>,
     pub(crate) hooks: bool,
-    /// Whether it is sent the events of runs.
+    /// Whether the child is sent the events of runs.
     pub(crate) events: bool,
 }
 

@@ -87,7 +87,7 @@ impl Places {
 }
 
 impl Extension {
-    /// Of a `canvas.json`. It is never empty.
+    /// The command in a `canvas.json`, which is never empty.
     pub(crate) fn command(&self) -> Result<Vec<String>> {
         let file = self.folder.join(MANIFEST);
         let shown = file.to_string_lossy();

@@ -14,14 +14,15 @@ const HOOK: Method = Method { name: "hooks.invoke", limit: Duration::from_secs(5
 const MAX_CONTEXT_BYTES: usize = 32 << 10;
 
 impl Canvases {
-    /// Each text says whose it is. No extension is started for this, and one that fails adds nothing.
+    /// The texts to add to a prompt, each labelled with its extension. No extension is started for this, and one that
+    /// fails adds nothing.
     pub fn context_for(&self, run: &Run, prompt: &str) -> Vec<String> {
         let mut sessions = self.sessions();
         sessions.retain(|session| {
             session.child.declared().is_some_and(|declared| declared.hooks)
                 && [run.workspace, run.work_workspace()].contains(&session.workspace.id())
         });
-        // Where a worktree has a child of its own, that one speaks for the extension.
+        // If a worktree has its own child of an extension, only that child is asked.
         sessions.sort_by_key(|session| {
             (session.extension.id.clone(), session.workspace.id() != run.work_workspace())
         });

@@ -8,7 +8,8 @@ use crate::log::{Log, shortened};
 
 const LOCATION: &str = "urn:input";
 
-/// `subject` names what takes it. A schema that cannot be used is the extension's fault, and keeps no caller out.
+/// `subject` names the canvas, action or tool. A schema that cannot be used is the extension's fault, so any input
+/// passes.
 pub(crate) fn check(input: Option<&Value>, schema: Option<&Value>, subject: &str, log: &Log) -> Result<()> {
     let Some((input, schema)) = input.zip(schema) else { return Ok(()) };
     let mut compiler = Compiler::new();

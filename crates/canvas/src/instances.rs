@@ -150,7 +150,7 @@ impl Canvases {
     pub fn close(&self, token: &Token, instance_id: &str) -> Closed {
         let found = self.instance(token, instance_id).ok();
         match found.and_then(|(session, _)| Some((session.remove(instance_id)?, session))) {
-            // Whoever is opening it sees that it has gone, and sends the close.
+            // The caller that is opening the instance sees that it has gone, and sends the close.
             Some((instance, _)) if instance.opening => Closed { closed: true, warning: None },
             Some((instance, session)) => {
                 Closed { closed: true, warning: session.send_close(&instance).err().map(|it| it.message) }
@@ -186,7 +186,7 @@ impl Canvases {
         }
     }
 
-    /// Oldest first, and each as this token may see it.
+    /// The instances, oldest first, each as this token may see it.
     pub(crate) fn visible_instances(&self, token: &Token) -> Vec<(Arc<Session>, Instance)> {
         let mut all = Vec::new();
         for session in self.sessions().into_iter().filter(|session| session.admits(token)) {
@@ -272,7 +272,8 @@ impl Session {
         Ok(result)
     }
 
-    /// The extension may have a server for it by now, which only a close, or its own end, takes away.
+    /// Gives up on an instance. The extension may have started a server for it, which stops only on a close or with the
+    /// extension.
     fn abandon(&self, instance: &Instance) {
         self.remove(&instance.instance_id);
         let is_unanswered =
@@ -291,7 +292,8 @@ impl Session {
         }
     }
 
-    /// It is announced before the close is sent, so that the page lets go of the server that is to stop.
+    /// Removes an instance. That is announced before the close is sent, so that the page leaves the server before it
+    /// stops.
     fn remove(&self, id: &str) -> Option<Instance> {
         let mut state = self.state.lock();
         let instance = state.instances.extract_if(.., |instance| instance.instance_id == id).next()?;

@@ -16,17 +16,17 @@ use walkdir::WalkDir;
 use crate::discovery::{ENTRY, Extension, MANIFEST, Source, Transport};
 
 const INHERITED: [&str; 4] = ["PATH", "HOME", "LANG", "TMPDIR"];
-/// What the SDK needs, and what `node:sqlite` does.
+/// The oldest Node that the SDK runs on, and the oldest with `node:sqlite`.
 const OLDEST_NODE: (u32, u32) = (20, 19);
 const RECENT_NODE: (u32, u32) = (22, 13);
 const VERSION_PATIENCE: Duration = Duration::from_secs(15);
-/// A canvas often keeps such files in its own folder, and writes them while a run is at work.
+/// Files that are data, not code. A canvas often keeps them in its own folder, and writes them while a run is at work.
 const DATA_ENDINGS: &[&str] = &[
     "json", "jsonl", "md", "txt", "csv", "log", "db", "sqlite", "png", "jpg", "jpeg", "gif", "webp", "svg",
     "pdf",
 ];
 
-/// What the binary lends this crate.
+/// What this crate needs from the binary.
 pub struct Host {
     /// The `sidebench` binary, which is also the supervisor.
     pub program: PathBuf,
@@ -45,11 +45,12 @@ pub struct Sdk {
 pub(crate) struct Launched {
     pub(crate) process: Supervised,
     pub(crate) pipes: Pipes,
-    /// Set if its Node is older than some canvases need.
+    /// Set if the child's Node is older than some canvases need.
     pub(crate) node_hint: Option<String>,
 }
 
-/// `main` has the extension and the trust. The child starts in `folder`, which is that or a worktree of it.
+/// `main` is the workspace that holds the extension and is trusted. The child starts in `folder`: its root, or a
+/// worktree of it.
 pub(crate) fn launch(
     host: &Host,
     main: &Workspace,
@@ -146,7 +147,7 @@ fn check_node(node: &Path) -> Result<Option<String>> {
     }
 }
 
-/// Gives the resolver's path. Those of other builds go.
+/// Writes the SDK into the home, in place of other builds' copies. Gives the resolver's path.
 fn unpack(Sdk { bundle, resolver }: &Sdk, home: &Path) -> Result<PathBuf> {
     static ONE_AT_A_TIME: Mutex<()> = Mutex::new(());
     let _turn = ONE_AT_A_TIME.lock();

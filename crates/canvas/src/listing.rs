@@ -1,4 +1,4 @@
-//! What there is to say of extensions and their instances.
+//! Lists and describes extensions and their instances.
 
 use std::sync::Arc;
 
@@ -79,7 +79,7 @@ impl Canvases {
         Ok(Listing { extensions: extensions.collect(), instances })
     }
 
-    /// With no workspace, of all that the token may see.
+    /// With no workspace, gives the actions of all instances that the token may see.
     pub fn actions(
         &self,
         token: &Token,

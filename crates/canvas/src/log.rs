@@ -99,7 +99,7 @@ impl Log {
         self.add(Source::Host, level, message, false);
     }
 
-    /// Once for each start of the extension.
+    /// Logs a warning at most once for each start of the extension.
     pub(crate) fn warn_once(&self, message: String) {
         let mut state = self.state.lock();
         if state.warned.len() < MAX_ENTRIES && state.warned.insert(shortened(&message)) {

@@ -28,7 +28,7 @@ impl Canvases {
         self.shared.send_prompt.get_or_init(|| Box::new(send_prompt));
     }
 
-    /// With no run, its prompts wait for the person again.
+    /// Links an instance to a run. With no run, its prompts wait for the person again.
     pub fn link(&self, token: &Token, instance_id: &str, run: Option<&Run>) -> Result<Instance> {
         let (session, _) = self.instance(token, instance_id)?;
         if let Some(run) = run {
@@ -42,7 +42,7 @@ impl Canvases {
         self.touch(token, instance_id)
     }
 
-    /// `run` is the one that `deliver` resumes. With none, it launches one in the workspace that it is given.
+    /// Sends a waiting prompt. `deliver` resumes `run` or, with none, launches a run in the workspace that it is given.
     pub fn send(
         &self,
         token: &Token,
@@ -106,7 +106,8 @@ impl State {
 }
 
 impl Session {
-    /// Gives its message id. It never fails, since many canvases would die of that: a fault is an event.
+    /// Accepts a prompt, and gives its message id. A failure is sent as an event, since many canvases would crash on an
+    /// error.
     pub(crate) fn take_prompt(&self, params: &Value) -> String {
         let message_id = random_hex::<16>().unwrap_or_default();
         if let Err(error) = self.place_prompt(&message_id, params) {
@@ -159,7 +160,7 @@ impl Session {
             canvas: Some(asked),
             ..AttentionCause::new(AttentionKind::CanvasPrompt, title, None)
         };
-        // Locked through the commit, so that whoever sees the item finds its prompt.
+        // The state stays locked through the commit, so that whoever sees the item finds its prompt.
         let mut state = self.state.lock();
         let item_id = random_hex::<8>()?;
         self.store().write(|db| db.raise_with_id(self.workspace.id(), &item_id, &cause))?;
@@ -169,7 +170,7 @@ impl Session {
         Ok(())
     }
 
-    /// All that the agent will be given, so that the person approves just that.
+    /// The whole text that the agent will be given, so that the person approves just that.
     fn words_of(&self, params: &Value) -> String {
         let mut words = params["prompt"].as_str().unwrap_or_default().to_owned();
         for attachment in params["attachments"].as_array().into_iter().flatten() {
@@ -213,7 +214,7 @@ impl Session {
             ),
             None => format!("the extension {extension_id}"),
         };
-        // The relay must not meet the invocation before it knows whose it is.
+        // The relay must not see the new invocation before the prompt is noted as its source.
         let _relaying = self.relaying.lock();
         let cursor = self.store().read(|db| db.newest_message_id())?;
         let sent = deliver(format!("{prompt}\n\n(From {origin}.)"))?;
@@ -241,7 +242,8 @@ impl Session {
         }
     }
 
-    /// A `session.error` names no prompt. The SDK takes it for that of a prompt which has had its `user.message`.
+    /// Sends the `user.message` of a prompt that was not sent. A `session.error` names no prompt, and the SDK applies
+    /// it to those that have had that event.
     pub(crate) fn name_unsent(&self, message_id: &str) {
         self.send_event("user.message", json!({ "content": "", "messageId": message_id }));
     }
@@ -256,7 +258,7 @@ impl Session {
 
     pub(crate) fn notice_dismissals(&self) -> Result<()> {
         let mut state = self.state.lock();
-        // The SDK would fail the wait for that other prompt too.
+        // An error would also fail the SDK's wait for a prompt that was sent.
         if state.prompts.iter().any(|prompt| matches!(prompt.stage, Stage::Sent(_))) {
             return Ok(());
         }

@@ -31,7 +31,7 @@ pub struct Canvases {
 }
 
 impl Canvases {
-    /// The children of the last daemon ended with it, and so did their prompts.
+    /// Withdraws the prompts that the last daemon left, since its children ended with it.
     pub fn new(store: Arc<Store>, workspaces: Arc<OpenWorkspaces>, host: Host) -> Result<Self> {
         let items = store.read(|db| db.attention_items(None))?;
         for item in items.iter().filter(|item| item.cause.kind == AttentionKind::CanvasPrompt) {
@@ -76,7 +76,8 @@ impl Canvases {
         slots.iter().filter_map(|slot| slot.now().session).collect()
     }
 
-    /// Starts its child, unless that is running. Callers that come meanwhile wait for the same one.
+    /// Gives an extension's session, and starts its child if none is running. Callers that come meanwhile wait for the
+    /// same child.
     pub(crate) fn session(
         &self,
         workspace: &Arc<Workspace>,
@@ -99,7 +100,7 @@ impl Canvases {
     }
 
     fn start(&self, workspace: &Arc<Workspace>, extension: Extension, slot: &Slot) -> Result<Arc<Session>> {
-        // One that is on its way out may still hold a port.
+        // A child that is still ending may hold a port.
         let is_leaving = |it: &Arc<Session>| Arc::ptr_eq(&it.log, &slot.log) && it.child.ending().is_some();
         for session in self.children().into_iter().filter(is_leaving) {
             session.child.await_exit();
@@ -148,7 +149,7 @@ impl Canvases {
         Ok(new.described())
     }
 
-    /// Does all that is due. Says whether any child is left, in which case it must be called again soon.
+    /// Does all the periodic work. Says whether any child is left, in which case the caller calls again soon.
     pub fn tidy(&self) -> Result<bool> {
         let store = &self.shared.store;
         let children = self.children();
@@ -173,7 +174,7 @@ impl Canvases {
                 outcome = outcome.and(session.notice_dismissals()).and(session.relay());
             }
         }
-        // This lets go of the sessions that have ended, and with them of their workspaces.
+        // Listing the sessions drops those that have ended, and so releases their workspaces.
         self.sessions();
         outcome.map(|()| !children.is_empty())
     }
@@ -191,7 +192,7 @@ impl Canvases {
 }
 
 impl Session {
-    /// Says whether it is ending, for whatever reason.
+    /// Ends a session that is late, idle or no longer allowed. Says whether it is ending, for whatever reason.
     fn end_if_unwanted(&self) -> bool {
         self.child.end_if_late();
         if self.workspace.is_closed() || self.main.is_closed() {

@@ -15,7 +15,7 @@ const PAGE: u32 = 500;
 struct EventWriter<'a> {
     session: &'a Session,
     invocation_id: &'a InvocationId,
-    /// Of the extension's own prompt, if that is what it is.
+    /// The id of the extension's prompt, if that started the invocation.
     message_id: Option<String>,
     /// The SDK's `sendAndWait` takes any answer and any end for its own, so another invocation's are held back.
     is_muted: bool,
@@ -28,14 +28,15 @@ impl State {
 }
 
 impl Follow {
-    /// Also if it ends without a message, as one does that is cancelled in the queue.
+    /// Makes sure that the invocation's end is reported even if it has no message, as when it is cancelled in the
+    /// queue.
     pub(crate) fn expect_end_of(&mut self, invocation_id: &InvocationId) {
         self.turns.entry(invocation_id.clone()).or_default();
     }
 }
 
 impl Session {
-    /// From now on.
+    /// Relays a run's events from now on.
     pub(crate) fn follow(&self, run_id: &RunId) -> Result<()> {
         let cursor = self.store().read(|db| db.newest_message_id())?;
         self.state.lock().follow(run_id, cursor);
@@ -43,7 +44,7 @@ impl Session {
     }
 
     pub(crate) fn relay(&self) -> Result<()> {
-        // Whoever holds it is delivering a prompt, which can take a while. The next tidying will do.
+        // The lock's holder is delivering a prompt, which can take a while, so this is left to the next call.
         let Some(_relaying) = self.relaying.try_lock() else { return Ok(()) };
         let mut state = self.state.lock();
         let State { runs, prompts, .. } = &mut *state;
@@ -53,7 +54,7 @@ impl Session {
             {
                 continue;
             }
-            // Before the messages, which are all stored by the time that their invocation has ended.
+            // Invocations are read before messages, so that an ended invocation has all its messages.
             let invocations = self.store().read(|db| db.invocations(run_id))?;
             loop {
                 let messages = self.store().read(|db| db.messages(run_id, follow.cursor, PAGE))?;
@@ -117,7 +118,7 @@ impl<'a> EventWriter<'a> {
         let ToolCall { tool_call_id: id, title, tool_kind, status, paths, input, output, .. } = call;
         if turn.started_calls.insert(id.clone()) {
             self.finish_answer(turn);
-            // Copilot's names, by which extensions tell the kinds apart.
+            // These are Copilot's names for tools, by which extensions tell the kinds apart.
             let name = match tool_kind {
                 ToolKind::Read => "view",
                 ToolKind::Edit | ToolKind::Delete | ToolKind::Move => "edit",

@@ -1,4 +1,4 @@
-//! Being the parent of `@github/copilot-sdk`: the answers to all that it asks.
+//! Answers the JSON-RPC requests of `@github/copilot-sdk`, as its parent process.
 
 use serde_json::{Value, json};
 use sidebench_error::{IoContext, Result};
@@ -43,7 +43,7 @@ impl Session {
             Ok(None) => refusal(METHOD_NOT_FOUND, format!("Sidebench does not support {method}")),
             Err(error) => refusal(INTERNAL_ERROR, error.message),
         });
-        // Only now, so that it hears that it has joined before it hears any request.
+        // The child must get the answer to its join before it gets any request.
         if method == "session.resume" {
             self.join(params);
         }

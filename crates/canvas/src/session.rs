@@ -24,17 +24,17 @@ use crate::state::{Instance, State};
 use crate::wire::{MAX_MESSAGE_BYTES, Piece, frames, lines};
 
 const TAIL_BYTES: usize = 2000;
-/// The events that the SDK's types mark so.
+/// The events that the SDK's types mark as ephemeral.
 const EPHEMERAL: [&str; 4] =
     ["session.idle", "assistant.message_delta", "session.canvas.opened", "session.canvas.closed"];
 
 pub(crate) struct Session {
     pub(crate) shared: Arc<Shared>,
     pub(crate) extension: Extension,
-    /// The same at each start, since extensions name their stored state after it.
+    /// The id is the same at each start, since extensions name their stored state after it.
     pub(crate) id: String,
     pub(crate) workspace: Arc<Workspace>,
-    /// The same, unless that is a worktree.
+    /// The workspace that `workspace` was copied from, if that is a worktree, and else the same one.
     pub(crate) main: Arc<Workspace>,
     pub(crate) state_folder: PathBuf,
     pub(crate) started_at: Time,
@@ -144,7 +144,7 @@ impl Session {
         }
     }
 
-    /// What both transports do with the message that says it is ready.
+    /// Takes the message in which the child says that it is ready, on either transport.
     pub(crate) fn take_declaration(&self, message: &Value, events: bool) {
         let mut declared: Declared = match serde_path_to_error::deserialize(message) {
             Ok(declared) => declared,
@@ -169,7 +169,7 @@ impl Session {
         self.announce();
     }
 
-    /// And with one that logs.
+    /// Takes a log message of the child's, on either transport.
     pub(crate) fn take_log(&self, entry: &Value) {
         let message = entry["message"].as_str().map_or_else(|| entry["message"].to_string(), Into::into);
         self.log.add(
@@ -184,7 +184,7 @@ impl Session {
         self.log.warn_once(format!("It uses {surface}, which Sidebench does not support."));
     }
 
-    /// The error of one of its handlers. One that has no code of its own did not fail on purpose.
+    /// The error from one of the extension's handlers. An error without a code counts as a crash of the handler.
     pub(crate) fn handler_error(&self, code: &Value, message: &Value) -> Error {
         let message = crate::log::shortened(message.as_str().unwrap_or("it gave no reason"));
         let error = match code.as_str().filter(|code| !code.is_empty()) {
@@ -231,12 +231,12 @@ impl Session {
         });
     }
 
-    /// None is left of a child that is ending.
+    /// A child that is ending has no instances.
     pub(crate) fn instances(&self) -> Vec<Instance> {
         if self.child.ending().is_some() { vec![] } else { self.state.lock().instances.clone() }
     }
 
-    /// A run that takes part can use it from a worktree too.
+    /// Whether the token may use this session. A run that takes part may, even from a worktree.
     pub(crate) fn admits(&self, token: &Token) -> bool {
         token.confinement.is_none_or(|only| [self.workspace.id(), self.main.id()].contains(&only))
             || self.involves(token.run_id.as_ref())
@@ -246,7 +246,7 @@ impl Session {
         run_id.is_some_and(|id| self.state.lock().runs.contains_key(id))
     }
 
-    /// Ends it for a reason that is no fault of its own.
+    /// Ends the child for a reason that is not its fault.
     pub(crate) fn stop(&self, why: &str) {
         let message = format!("the extension {} was stopped: {why}", self.extension.id);
         self.child.end(Error::new(Code::Unavailable, message, "Open it again."));

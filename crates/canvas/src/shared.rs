@@ -7,7 +7,7 @@ use sidebench_error::Result;
 use sidebench_store::{Event, InvocationId, RunId, Store, Token};
 use std::sync::{Arc, OnceLock};
 
-/// A run and its invocation that has a canvas's prompt.
+/// The run and the invocation that were given a canvas's prompt.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 #[schemars(rename = "SentPrompt")]
 pub struct Sent {

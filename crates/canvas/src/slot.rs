@@ -24,9 +24,9 @@ pub(crate) struct Slot {
 #[derive(Default, Clone)]
 pub(crate) struct SlotState {
     pub(crate) session: Option<Arc<Session>>,
-    /// Of the last child that got ready.
+    /// What the last child that got ready declared.
     pub(crate) declared: Option<Arc<Declared>>,
-    /// Why the last one ended, if that was a fault.
+    /// Why the last child ended, if that was a fault.
     pub(crate) failure: Option<Error>,
 }
 
@@ -61,7 +61,7 @@ impl InUse {
 }
 
 impl Slot {
-    /// Its session is there only if that has not begun to end.
+    /// The slot's state, without a session that has begun to end.
     pub(crate) fn now(&self) -> SlotState {
         let mut held = self.held.lock();
         if let Some(session) = held.session.clone() {
@@ -79,7 +79,7 @@ pub struct Described {
     pub extension_id: String,
     pub canvases: Vec<Declaration>,
     pub tools: Vec<Tool>,
-    /// Whether it has any.
+    /// Whether the extension has any hooks.
     pub hooks: bool,
     /// What it uses that is not supported, and what else is amiss.
     pub warnings: Vec<String>,

@@ -30,7 +30,7 @@ pub struct Instance {
     pub(crate) input: Option<Value>,
     #[serde(skip)]
     pub(crate) touched_at: Time,
-    /// How many calls to it are under way.
+    /// How many calls to the instance are under way.
     #[serde(skip)]
     pub(crate) calls: usize,
     /// The id of the token that linked it, in whose name its prompts are sent.
@@ -40,13 +40,13 @@ pub struct Instance {
 
 pub(crate) struct State {
     pub(crate) instances: Vec<Instance>,
-    /// Those that have not come to an end.
+    /// The prompts that are waiting, or whose invocation has not ended.
     pub(crate) prompts: Vec<Prompt>,
     /// The runs that take part: they opened an instance, were linked to one, or were sent a prompt.
     pub(crate) runs: BTreeMap<RunId, Follow>,
     /// The runs for which `sessionStart` has been invoked.
     pub(crate) greeted: BTreeSet<RunId>,
-    /// How many callers hold it.
+    /// How many callers are using the session.
     pub(crate) users: usize,
     pub(crate) used_at: Time,
 }
@@ -67,18 +67,18 @@ pub(crate) struct Prompt {
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Stage {
     Waiting,
-    /// The canvas has been told. The person can still think again, and send it.
+    /// The canvas has been told that the prompt was dismissed. The person can still send it.
     Dismissed,
     Sending,
-    /// With its invocation's id.
+    /// The prompt started this invocation.
     Sent(InvocationId),
 }
 
-/// How far one run has been told.
+/// How much of one run's messages has been relayed.
 pub(crate) struct Follow {
     /// The id of the last message.
     pub(crate) cursor: i64,
-    /// The invocations whose end has not been told, by id.
+    /// The invocations whose end has not been relayed, by id.
     pub(crate) turns: BTreeMap<InvocationId, Turn>,
 }
 

@@ -38,7 +38,7 @@ pub struct OfferedTool {
 }
 
 impl Canvases {
-    /// Those of the extensions that have run here since the daemon started. Listing starts none.
+    /// The tools of the extensions that have run here since the daemon started. Listing starts no extension.
     pub fn tools(&self, workspace: &Workspace) -> Vec<OfferedTool> {
         let mut offered = Vec::new();
         // Sidebench's own tools are listed with these, and must not go when a folder cannot be read.

@@ -14,7 +14,7 @@ use crate::counts::Reason;
 use crate::{Companion, CompanionUpdated};
 
 impl Companion {
-    /// Once it answers, nothing more is stored unless the state is `on`.
+    /// Once this returns, nothing more is stored unless the state is `on`.
     pub fn set_capture(&self, state: CaptureState) -> Result<()> {
         let mut recorder = self.recorder.lock();
         let saved = self.store.write(|db| {
@@ -32,7 +32,8 @@ impl Companion {
         })
     }
 
-    /// Holds the lock unless capture is off, so it passes to this daemon as soon as another lets go.
+    /// Why nothing can be recorded, if so. Unless capture is off, it also tries for the lock, which another daemon may
+    /// have released.
     pub(crate) fn obstacle(&self, recorder: &mut Recorder, state: Option<CaptureState>) -> Option<Reason> {
         let state = recorder.unsaved_stop.or(state).unwrap_or_default();
         if state == CaptureState::Off {
@@ -40,7 +41,7 @@ impl Companion {
             return Some(Reason::CaptureDisabled);
         }
         if recorder.capture_lock.is_none() {
-            // Not in Sidebench's home, of which each daemon has its own.
+            // The lock is in the user's home, because each daemon has a Sidebench home of its own.
             let path = self.surroundings.user_home.join(".sidebench/capture.lock");
             match take_lock(&path) {
                 Ok(None) => return Some(Reason::CaptureNotOwned),
@@ -60,7 +61,7 @@ impl Companion {
     }
 }
 
-/// `None` if another holds it. The system releases it when the daemon ends, however it ends.
+/// Gives `None` if another daemon holds the lock. The system releases it when the daemon ends, however it ends.
 fn take_lock(path: &Path) -> io::Result<Option<File>> {
     path.parent().map_or(Ok(()), |folder| DirBuilder::new().recursive(true).mode(0o700).create(folder))?;
     let file = File::options().create(true).append(true).open(path)?;

@@ -22,18 +22,18 @@ pub struct Surroundings {
     pub api_port: u16,
     /// `None` if the intake has no listener.
     pub intake_port: Option<u16>,
-    /// Why it is not on the port that was asked for.
+    /// Why the intake is not on the port that was asked for.
     pub port_note: Option<String>,
-    /// Revokes a token of the main API, with whatever hangs on it.
+    /// Revokes a token of the main API, and ends what depends on it.
     pub revoke_token: fn(&Db, &str) -> Result<()>,
 }
 
 pub struct Companion {
     pub(crate) store: Arc<Store>,
     pub(crate) surroundings: Surroundings,
-    /// Held from judging an observation to storing it, and while consent changes or history is deleted.
+    /// Held while an observation is checked and stored, and while consent changes or history is deleted.
     pub(crate) recorder: Mutex<Recorder>,
-    /// By the pairing's name.
+    /// The rate of each pairing, by its name.
     pub(crate) rates: Mutex<HashMap<String, Rate>>,
     /// Held while a pairing and its hand-over file may disagree.
     pub(crate) pairing_turn: Mutex<()>,
@@ -42,10 +42,10 @@ pub struct Companion {
 pub(crate) struct Recorder {
     home: PathBuf,
     log: Option<ActivityLog>,
-    /// With the stored policy that they were made from.
+    /// The rules, with the stored policy that they were made from.
     pub(crate) rules: Option<(Option<String>, Result<Rules>)>,
     pub(crate) capture_lock: Option<File>,
-    /// A pause or a stop that could not be written down. It holds all the same.
+    /// A pause or a stop that could not be stored. It is obeyed all the same.
     pub(crate) unsaved_stop: Option<CaptureState>,
     /// Why the last attempt to store failed.
     pub(crate) failure: Option<String>,
@@ -72,7 +72,7 @@ impl Event for EpisodesUpdated {
 }
 
 impl Companion {
-    /// Hand-overs that expired while no daemon ran are revoked before it returns.
+    /// Also revokes the hand-overs that expired while no daemon ran.
     pub fn open(store: Arc<Store>, surroundings: Surroundings) -> Result<Self> {
         let recorder = Recorder {
             home: store.home().into(),
@@ -114,14 +114,14 @@ impl Companion {
         })
     }
 
-    /// From now on it stores nothing.
+    /// Stops the companion from storing anything more.
     pub fn stop(&self) {
         self.recorder.lock().is_stopping = true;
     }
 }
 
 impl Recorder {
-    /// Opened when it is first needed, so that a damaged one stops nothing but the companion.
+    /// The activity database. It is opened on first use, so that damage to it stops only the companion.
     pub(crate) fn log(&mut self) -> Result<&mut ActivityLog> {
         let log =
             self.log.take().map_or_else(|| ActivityLog::open(&self.home), Ok).map_err(|error| match error

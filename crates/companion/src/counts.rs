@@ -16,12 +16,12 @@ pub struct UnknownApp {
     pub(crate) name: String,
 }
 
-/// These are never written to disk.
+/// The counts are never written to disk.
 #[derive(Default)]
 pub(crate) struct Counts {
     pub(crate) stored: u64,
     pub(crate) dropped: BTreeMap<Cause, u64>,
-    /// Names by id.
+    /// The name of each app that is not allowed, by its id.
     pub(crate) unknown_apps: BTreeMap<String, String>,
 }
 

@@ -68,7 +68,7 @@ impl Editor {
         KnownEditor { editor: self, name: self.name().into(), app_id: self.app_id().into(), installed }
     }
 
-    /// The file lies in `folder` for as long as the editor needs it.
+    /// Installs the extension. Its file is kept in `folder` for as long as the editor needs it.
     pub(crate) fn install(self, vsix: &[u8], folder: &Path) -> Result<()> {
         let command = self.command();
         let by_hand = format!(

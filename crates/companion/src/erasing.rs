@@ -67,7 +67,7 @@ impl Companion {
     pub fn delete(&self, request: &DeleteRequest, only: Option<&str>) -> Result<Deleted> {
         let mut recorder = self.recorder.lock();
         let attempt = |log: &mut ActivityLog| {
-            // An episode whose deletion failed halfway is not found again.
+            // Shredding comes first, because a retry would not find an episode whose deletion failed halfway.
             self.shred(log)?;
             let target = self.target(log, request, only)?;
             self.erase(log, &target)
@@ -112,7 +112,7 @@ impl Companion {
             )),
             (false, None, None, Some(id), None, None) => {
                 let (thread, started_at, ended_at) = self.find_episode(log, id, only)?;
-                // From its margins, a late observation would have joined it.
+                // A late observation this close to the episode would have joined it, so those times are barred too.
                 let margin = GAP - Duration::from_millis(1);
                 Ok(Target {
                     from: started_at.minus(margin),
@@ -159,7 +159,7 @@ impl Companion {
             Ok(ControlFlow::Continue(()))
         })?;
 
-        // The copies go first: if this fails, what they are copies of can still be named.
+        // The copies in transcripts go first, so that after a failure the same deletion can be asked for again.
         let roots: HashSet<&str> =
             doomed.iter().map(|tally| subjects[&tally.subject].root.as_str()).collect();
         let roots: Vec<Location> = roots.into_iter().filter_map(Location::of_path).collect();
@@ -170,7 +170,7 @@ impl Companion {
         };
         self.store.write(|db| db.erase_quotes(&QUOTES, *from, is_concerned))?;
 
-        // What happens from now on is new. Only the very times of what came from a fast clock are barred too.
+        // Later observations are kept. Of the future, only the exact times that a fast clock has reported are barred.
         let now = self.store.now();
         let ahead =
             doomed.iter().filter(|tally| tally.last_at > now).map(|tally| (tally.last_at, tally.last_at));

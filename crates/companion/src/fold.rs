@@ -17,7 +17,7 @@ pub(crate) const GAP: Duration = Duration::from_mins(8);
 
 pub(crate) type Thread = i64;
 
-/// One thread's tallies between two gaps.
+/// The tallies of one workspace or site between two gaps.
 pub(crate) struct Stretch {
     pub(crate) thread: Thread,
     pub(crate) started_at: Time,
@@ -101,7 +101,7 @@ pub(crate) fn fold(
 ) -> Result<()> {
     let mut waiting = VecDeque::<Growing>::new();
     let mut subjects = HashMap::new();
-    // Each thread's earliest stretch so far, counted with those that were taken.
+    // The earliest stretch of each thread so far. Its index also counts the stretches that were already taken.
     let mut earliest = HashMap::<Thread, usize>::new();
     let mut taken = 0;
     log.scan(span, |tally| {

@@ -58,7 +58,7 @@ impl Access {
 }
 
 impl Companion {
-    /// Nothing is staged if the editor does not take the extension.
+    /// No credentials are handed over if the editor does not take the extension.
     pub fn install(&self, request: ConnectRequest, vsix: &[u8]) -> Result<Connected> {
         self.intake_port()?;
         request.editor.install(vsix, self.store.home())?;
@@ -122,7 +122,7 @@ impl Companion {
         Ok(any_waits)
     }
 
-    /// Only after its credentials were revoked, so a file that stays is of no use to anyone.
+    /// The credentials have been revoked by now, so a file that cannot be removed is harmless.
     #[expect(clippy::disallowed_methods, reason = "the files are in the home")]
     pub(crate) fn discard_handover(&self, name: &str) {
         for file in self.handover_files(name).unwrap_or_default() {
@@ -134,7 +134,7 @@ impl Companion {
         self.store.home().join("handover")
     }
 
-    /// An editor claims the file by giving it a longer name, and leaves it so if it refuses it.
+    /// An editor claims the file by giving it a longer name, which the file keeps if the editor then refuses it.
     fn handover_files(&self, name: &str) -> io::Result<Vec<PathBuf>> {
         let entries = match fs::read_dir(self.handover_folder()) {
             Err(error) if error.kind() == ErrorKind::NotFound => vec![],

@@ -45,7 +45,7 @@ impl Companion {
         if observation.incognito {
             return Err(Refusal::Incognito);
         }
-        // Before the lock is taken, since a file system can hang.
+        // Symlinks are followed before the lock is taken, since a file system can hang.
         let real_place = follow_symlinks(&mut observation);
 
         let mut recorder = self.recorder.lock();
@@ -88,7 +88,7 @@ impl Companion {
         Ok(Outcome::Dropped(cause))
     }
 
-    /// They are made again whenever the stored policy differs.
+    /// The rules of the stored policy, which are made again whenever that changes.
     pub(crate) fn rules<'a>(
         &self,
         recorder: &'a mut Recorder,
@@ -100,7 +100,7 @@ impl Companion {
     }
 }
 
-/// Gives the subject its real root, so that one folder is one thread, and returns where its place really is.
+/// Replaces the subject's root with the real one, so that one folder has one name. Gives the real place of its file, or
 /// `None` if the links cannot be followed.
 fn follow_symlinks(Observation { subject, place, sent_paths, .. }: &mut Observation) -> Option<Location> {
     let (Some(root), Some(deepest)) = (sent_paths.first(), sent_paths.last()) else {

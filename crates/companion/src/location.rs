@@ -22,7 +22,7 @@ enum Kind {
 }
 
 impl Location {
-    /// `None` unless it is absolute. `.` and `..` are resolved by name alone.
+    /// Gives `None` unless the path is absolute. `.` and `..` are resolved by name alone.
     pub(crate) fn of_path(path: &str) -> Option<Self> {
         // Windows' long form of the same paths.
         if let Some(long) = path.strip_prefix(r"\\?\") {
@@ -50,7 +50,7 @@ impl Location {
         Some(Self { kind, anchor, segments: vec![] }.join(rest))
     }
 
-    /// `None` unless it is written as a browser gives it: http or https, in lower case, with no default port.
+    /// Gives `None` unless the origin is as a browser writes it: http or https, in lower case, with no default port.
     pub(crate) fn of_origin(origin: &str) -> Option<Self> {
         let url = Url::parse(origin).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
         (url.origin().ascii_serialization() == origin).then(|| Self {
@@ -86,7 +86,7 @@ impl Location {
         }
     }
 
-    /// Its file or page, or else its root.
+    /// The subject's file or page, or else its root.
     pub(crate) fn of(subject: &Subject) -> Option<Self> {
         Some(Self::root_of(subject)?.join(subject.path.as_deref().unwrap_or_default()))
     }
@@ -118,12 +118,12 @@ impl Location {
         folders.iter().any(|folder| self.is_within(folder))
     }
 
-    /// Its path from `folder`, with `/`. It is empty for the folder itself.
+    /// The path from `folder`, with `/`. It is empty for the folder itself.
     pub(crate) fn relative_to(&self, folder: &Self) -> Option<String> {
         self.is_within(folder).then(|| self.segments[folder.segments.len()..].join("/"))
     }
 
-    /// With `/` on every system, for patterns.
+    /// The location with `/` as its separator on every system, for matching patterns.
     pub(crate) fn slashed(&self) -> String {
         format!("{}/{}", self.anchor.replace('\\', "/"), self.segments.join("/"))
     }
@@ -137,7 +137,7 @@ impl Location {
         [self.slashed()].into_iter().chain(pages).collect()
     }
 
-    /// The names of the folders that it is in, from the top, and then its own. One place has one name.
+    /// The name of each folder around the location, from the top, and then its own.
     pub(crate) fn lineage(&self) -> impl Iterator<Item = String> {
         let names = [&self.anchor].into_iter().chain(&self.segments);
         names.scan(String::new(), |path, name| {
@@ -158,7 +158,7 @@ pub fn confine(root: &str, own: &str) -> Result<String> {
     }
 }
 
-/// As its own system writes it.
+/// Writes the location as its own system does.
 impl fmt::Display for Location {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self.kind {

@@ -16,7 +16,7 @@ pub struct Paired {
 }
 
 impl Companion {
-    /// Whatever had this name before stops working.
+    /// Makes a pairing. Any earlier credentials of this name stop working.
     pub fn pair(&self, kind: Source, name: &str) -> Result<Paired> {
         let port = self.intake_port()?;
         let _turn = self.pairing_turn.lock();
@@ -33,7 +33,7 @@ impl Companion {
         self.replace_pairing(name, |_| Ok(()))
     }
 
-    /// Takes back all that was given out under a name, in one transaction with `add`.
+    /// Revokes all credentials of a name, in one transaction with `add`.
     pub(crate) fn replace_pairing<T>(&self, name: &str, add: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let added = self.store.write(|db| {
             if let Some(token_id) = db.pairing(name)?.and_then(|pairing| pairing.token_id) {

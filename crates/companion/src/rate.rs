@@ -8,7 +8,7 @@ use sidebench_store::Time;
 pub(crate) const PER_MINUTE: usize = 1200;
 const MINUTE: Duration = Duration::from_mins(1);
 
-/// The times of those that it sent in the last minute.
+/// The times of the observations that the credential sent in the last minute.
 #[derive(Default)]
 pub(crate) struct Rate(VecDeque<Time>);
 

@@ -27,12 +27,12 @@ impl Companion {
         self.shred(log)
     }
 
-    /// What retention has not dropped yet, but will, is not shown either.
+    /// The times that are shown. What retention is about to drop is left out.
     pub(crate) fn kept(&self) -> Range<Time> {
         self.store.now().minus(EPISODES_KEPT)..Time::MAX
     }
 
-    /// Clears the disk of what was taken out, also by a deletion that failed or was cut off.
+    /// Wipes deleted rows from the disk, also those of a deletion that failed or was cut off.
     pub(crate) fn shred(&self, log: &mut ActivityLog) -> Result<()> {
         if log.needs_shredding()? {
             self.store.empty_write_ahead_log()?;

@@ -1,4 +1,4 @@
-//! A policy, checked and made ready to judge observations.
+//! A policy that has been checked and compiled, for testing observations against.
 
 use std::path::Path;
 
@@ -81,7 +81,8 @@ impl Rules {
         self.apps.iter().any(|allowed| allowed.eq_ignore_ascii_case(id))
     }
 
-    /// `subject` has its real root. The places are its file or page, or else its root.
+    /// Why the observation must be dropped, if it must. `subject` has its real root. `sent` and `real` locate its file
+    /// or page, or else its root.
     pub(crate) fn objection_to(
         &self,
         subject: &Subject,
@@ -107,7 +108,7 @@ impl Rules {
         let mut places = vec![sent, real, &own];
         places.dedup();
         for name in places.into_iter().flat_map(Location::spellings) {
-            // Unlike the journal, which would lose edits by it, this also drops source code in a secret folder.
+            // Unlike the journal, which must not lose edits, the companion also drops source code in a secret folder.
             let folder =
                 name.rsplit_once('/').filter(|_| subject.path.is_some()).map_or(&*name, |(folder, _)| folder);
             let is_secret = is_secret(&format!("{folder}/")) || subject.path.is_some() && is_secret(&name);
@@ -133,7 +134,7 @@ pub(crate) fn glob_set<'a>(patterns: impl Iterator<Item = &'a str>, user_home: &
                 hint,
             ));
         }
-        // It would be listed as a rule, and never match.
+        // Such a pattern would be listed as a rule, and never match.
         let mut segments = pattern.trim().trim_start_matches("./").split(['/', '\\']);
         if Location::of_path(pattern.trim()).is_none()
             && segments.any(|segment| matches!(segment, "." | ".."))

@@ -28,7 +28,7 @@ impl Companion {
         Ok(load(self.store.read(|db| db.consent())?.policy.as_deref(), &self.surroundings.user_home)?.0)
     }
 
-    /// Once it answers, no observation is stored under the old policy.
+    /// Once this returns, no observation is stored under the old policy.
     pub fn set_policy(&self, change: PolicyChange) -> Result<Policy> {
         let mut recorder = self.recorder.lock();
         // Defaults in place of unreadable parts would record what the person had ruled out.

@@ -28,7 +28,7 @@ pub(crate) struct Observation {
     pub(crate) session: i64,
     pub(crate) seq: i64,
     pub(crate) incognito: bool,
-    /// Its file or page, or else its root, by the whole name that was sent.
+    /// The file or page, or else the root, by the whole name that was sent.
     pub(crate) place: Location,
     /// An editor's root and file as they were sent, because a `..` after a symlink is not what it seems.
     pub(crate) sent_paths: Vec<String>,

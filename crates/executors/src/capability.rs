@@ -1,4 +1,4 @@
-//! The one place that decides where VS Code can be embedded. A run's status and every start of the editor ask it.
+//! Decides where VS Code can be embedded, both for a run's status and for every start of the editor.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
@@ -22,9 +22,9 @@ pub(crate) enum System {
 pub(crate) struct Runtime {
     /// `None` for a run that Sidebench did not launch.
     pub(crate) executor: Option<ExecutorType>,
-    /// The daemon's.
+    /// The daemon's system.
     pub(crate) host: System,
-    /// `None` until it has been probed.
+    /// The remote system, which is `None` until it has been probed.
     pub(crate) remote: Option<System>,
     pub(crate) is_discarded: bool,
 }
@@ -74,7 +74,7 @@ impl Runtime {
     }
 }
 
-/// Gives the reason why not.
+/// The error says why VS Code cannot be embedded.
 pub(crate) fn embedded_vscode(runtime: Runtime) -> Result<(), &'static str> {
     use ExecutorType as Type;
     use System::*;

@@ -41,7 +41,7 @@ fn describe((name, settings): (String, ExecutorSettings)) -> ListedExecutor {
     }
 }
 
-/// Gives the name as it is listed, too.
+/// Gives the executor's settings, and its name as it is listed.
 pub fn find(store: &Store, name: &str) -> Result<(String, ExecutorSettings)> {
     let all = all(store);
     let names: Vec<&str> = all.iter().map(|(name, _)| name.as_str()).collect();

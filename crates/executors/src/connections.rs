@@ -18,10 +18,10 @@ use crate::remote::link::{Link, Pipe};
 use crate::remote::transport::Transport;
 use crate::run_folder::tree_name;
 
-/// A review is many small writes, and each would otherwise connect anew, or wait for a host that is down.
+/// How long an unused connection stays open. A review is many small writes, and each would otherwise connect anew.
 const LINGER: Duration = Duration::from_secs(30);
 
-/// For a connection that was being made to be given up, and its container stopped.
+/// How long to wait for a cancelled connection attempt to end, and for its container to stop.
 const STOP_PATIENCE: Duration = Duration::from_secs(15);
 
 impl Executors {
@@ -30,7 +30,7 @@ impl Executors {
         let Some(origin) = workspace.origin() else { return Ok(()) };
         let run = self.store.read(|db| db.stored_run(&origin.run_id))?;
         let remote = self.remotes.lock().get(&run.id).cloned();
-        // Whoever holds the lock is connecting, and will level the files when that is done.
+        // Whoever holds the lock is connecting, and will synchronise the files afterwards.
         let is_pointless = remote
             .is_some_and(|it| it.try_lock().is_none_or(|it| it.has_failed && it.used_at.elapsed() < LINGER));
         if run.is_remote()
@@ -60,11 +60,11 @@ impl Executors {
         self.remotes.lock().entry(run_id.clone()).or_insert_with(new).clone()
     }
 
-    /// `None` if the far side has nothing of the run, unless it `may_create` that.
+    /// Gives `None` if the far side has no copy for the run and `may_create` is false.
     pub(crate) fn link(&self, run: &Run, may_create: bool) -> Result<Option<Arc<Link>>> {
         let remote = self.remote(&run.id);
         let mut remote = remote.lock();
-        // Before anything starts there, since its copy may have been removed meanwhile.
+        // The far side is asked before anything starts there, since its copy may have been removed meanwhile.
         let is_there = |link: &Link| link.pipe.ask::<Greeting>(&Request::Greet).is_ok_and(|it| it.is_filled);
         if let Some(link) = &remote.link.take_if(|link| may_create && !is_there(link)) {
             link.pipe.close();
@@ -144,7 +144,7 @@ impl Executors {
     pub(crate) fn remove_there(&self, run: &Run, transport: &Transport) -> Result<()> {
         let remote = self.remote(&run.id);
         let mut remote = remote.lock();
-        // The link is closed first, or the files that go there would go here too, one by one.
+        // The link is closed first, or each file that is removed there would be removed here too.
         if let Some(link) = &remote.link.take() {
             link.pipe.close();
         }
@@ -196,7 +196,7 @@ fn has_answered(run: &Run) -> bool {
     run.worktree.as_ref().is_some_and(|worktree| worktree.far_side.is_some())
 }
 
-/// What has not come over stays on the far side until the next connection.
+/// Changes that have not been fetched stay on the far side until the next connection.
 fn close(link: &Link) {
     let _ = link.synchronise_every_file();
     link.pipe.close();

@@ -32,9 +32,9 @@ pub struct Executors {
     pub(crate) host: Host,
     pub(crate) editors: Editors,
     pub(crate) workspaces: Arc<OpenWorkspaces>,
-    /// By run. Each has a lock of its own, which is held while it connects.
+    /// Each run's connection. Each has a lock of its own, which is held while it connects.
     pub(crate) remotes: Mutex<HashMap<RunId, Arc<Mutex<Remote>>>>,
-    /// By run, what cancels the connection that is being made.
+    /// For each run that is connecting, the flag that cancels that.
     pub(crate) connecting: Mutex<HashMap<RunId, Arc<AtomicBool>>>,
 }
 
@@ -98,14 +98,16 @@ impl Executors {
         }
     }
 
-    /// The settings as they are now, so that a mended one counts, or else as they last were.
+    /// The executor's current settings, so that a correction counts. If it is no longer configured, those that the run
+    /// last had.
     pub(crate) fn settings_of(&self, run: &Run, worktree: &Worktree) -> ExecutorSettings {
         let now =
             crate::find(&self.store, run.executor.as_deref().unwrap_or_default()).ok().map(|(_, it)| it);
         now.filter(|now| now.kind == worktree.executor.kind).unwrap_or_else(|| worktree.executor.clone())
     }
 
-    /// The far side gets only the workspace, so it gets a repository only if that is the whole of one.
+    /// The commit that the far side gets. It gets only the workspace, so it has a repository only if the workspace is a
+    /// whole one.
     pub(crate) fn shared_commit(&self, run: &Run) -> Option<String> {
         let root = run.work_root.as_deref()?;
         run.worktree
@@ -123,7 +125,7 @@ impl Executors {
         leftovers(&run_folder, &tree_of(&run_folder, workspace.root()), &workspace, commit)
     }
 
-    /// The same for its far side. All else that is there is in the worktree when this returns.
+    /// As [`Self::leftovers_here`], for the far side. Its other changes are in the worktree when this returns.
     pub fn leftovers_there(&self, run: &Run) -> Result<Vec<String>> {
         let Some(link) = run.is_remote().then(|| self.link(run, false)).transpose()?.flatten() else {
             return Ok(vec![]);
@@ -137,7 +139,7 @@ impl Executors {
         Ok(found.into_iter().map(|work| format!("{work} on {}", link.pipe.transport.name)).collect())
     }
 
-    /// Removes all that a run has, which is stored as discarded. Gives what could not be removed, and why.
+    /// Removes the files of a run that is stored as discarded. Gives what could not be removed, and why.
     pub fn remove(&self, run: &Run) -> Vec<String> {
         self.editors.stop(run.work_workspace());
         let there = self.transport(run).map(|transport| {

@@ -10,11 +10,12 @@ use walkdir::{DirEntry, WalkDir};
 
 use crate::run_folder::RunFolder;
 
-/// Enough to say what kind of thing it is.
+/// How many leftovers are named in a message.
 const MOST_NAMED: usize = 20;
 /// How far into a cache a repository is looked for.
 const CACHE_DEPTH: usize = 3;
-/// What a build or a package manager makes again, if all in it is ignored. A folder with a `CACHEDIR.TAG` says so itself.
+/// Folders that a build or a package manager makes again, if all in them is ignored. Any folder with a `CACHEDIR.TAG`
+/// counts too.
 const CACHE_FOLDERS: &[&str] = &[
     "node_modules",
     "__pycache__",
@@ -36,7 +37,8 @@ const CACHE_FOLDERS: &[&str] = &[
 const CACHE_ENDINGS: &[&str] =
     &[".pyc", ".o", ".class", ".tsbuildinfo", ".egg-info", ".eslintcache", ".DS_Store"];
 
-/// Each in words. `tree` is the whole copy, of which the workspace may be a part. The caller has caught up.
+/// Describes each leftover in words. `tree` is the whole copy, of which the workspace may be a part. The caller has
+/// caught up.
 pub(crate) fn leftovers(
     run_folder: &RunFolder,
     tree: &Path,

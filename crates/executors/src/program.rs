@@ -10,9 +10,9 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_process::{Pipes, Supervised, own_program};
 
-/// Its name in the home.
+/// The name of the tracers' socket in the home.
 pub const TRACE_SOCKET: &str = "trace.sock";
-/// Only the supervisor gets it. A definition may give its agent another `SIDEBENCH_TOKEN`.
+/// Only the supervisor gets this variable, since a definition may give its agent another `SIDEBENCH_TOKEN`.
 pub const TRACE_TOKEN_VARIABLE: &str = "SIDEBENCH_TRACE_TOKEN";
 
 pub type Environment = BTreeMap<String, String>;
@@ -23,7 +23,8 @@ pub struct Program {
     pub argv: Vec<String>,
     /// Added to the environment.
     pub env: Environment,
-    /// It is talked to, so it must exist. Any other gets no input, and exits with 127 if it is missing.
+    /// The program reads requests from its input, and must exist. Any other gets no input, and exits with 127 if it is
+    /// missing.
     pub is_server: bool,
     /// The token of the run that its writes are traced for, if they are.
     pub traced_as: Option<String>,
@@ -33,14 +34,14 @@ type Waiter = Box<dyn FnOnce(&dyn Fn() -> bool) -> i32 + Send>;
 
 /// A program that is running, on this machine or another.
 pub struct Started {
-    /// Dropping it ends the program and all that it started.
+    /// Dropping the input ends the program and all that it started.
     pub stdin: Box<dyn Write + Send>,
     pub stdout: Box<dyn Read + Send>,
     pub stderr: Box<dyn Read + Send>,
-    /// Of its supervisor, if that is on this machine.
+    /// The supervisor's process id, if that is on this machine.
     pub pid: Option<i32>,
-    /// Returns once all of it is gone, with its exit status as a shell would give it. The argument says whether
-    /// its last output has been read, for which it waits a moment.
+    /// Waits until the program and its children are gone, and gives its exit status as a shell would. It also waits a
+    /// moment for its argument to say that all output has been read.
     pub wait: Waiter,
 }
 
@@ -52,14 +53,14 @@ pub(crate) struct Launcher {
     pub(crate) folder: PathBuf,
     /// Where tracers report, unless nobody listens.
     pub(crate) trace_socket: Option<PathBuf>,
-    /// In place of this process's own.
+    /// Replaces this process's own environment.
     pub(crate) environment: Option<Environment>,
-    /// Added to that.
+    /// Added to the environment.
     pub(crate) variables: Environment,
 }
 
 impl Launcher {
-    /// On the PATH that a program with `env` would get. A relative path starts at the folder.
+    /// Looks for a program on the PATH that it would get with `env`. A relative path starts at the folder.
     pub(crate) fn find(&self, name: &str, env: &Environment) -> Option<PathBuf> {
         let inherited = || match &self.environment {
             Some(environment) => environment.get("PATH").map(OsString::from),

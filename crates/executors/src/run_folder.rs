@@ -23,7 +23,7 @@ pub enum SetUp {
 #[derive(Debug, Clone)]
 pub(crate) struct RunFolder(pub(crate) PathBuf);
 
-/// The copy is called as the original is, since tools take a project's name from its folder.
+/// The copy has the same name as the original, since tools take a project's name from its folder.
 pub(crate) fn tree_name(original: &Path) -> &str {
     original.file_name().and_then(|name| name.to_str()).filter(|name| *name != NOTES).unwrap_or("work")
 }
@@ -53,7 +53,8 @@ impl RunFolder {
         self.note(SET_UP).exists()
     }
 
-    /// Tells whether a file is as the copy, or the set-up that succeeded, left it. It goes by this file system's clock.
+    /// Gives a test of whether a file is as the copy, or a successful set-up, left it. It goes by this file system's
+    /// clock.
     pub(crate) fn preparation(&self) -> io::Result<impl Fn(&fs::Metadata) -> bool> {
         let time = |name| fs::metadata(self.note(name)).map(|marker| (marker.mtime(), marker.mtime_nsec()));
         let copied = time(COPIED)?;

@@ -11,7 +11,7 @@ use crate::program::{Environment, Launcher, Program, Started};
 use crate::remote::link::Link;
 use crate::run_folder::{RunFolder, SetUp};
 
-/// While one lives, its connection stays open.
+/// While a site lives, its connection stays open.
 #[derive(Clone)]
 pub struct Site {
     pub(crate) place: Place,
@@ -20,7 +20,7 @@ pub struct Site {
 
 #[derive(Clone)]
 pub(crate) enum Place {
-    /// The nest is a worktree's.
+    /// On this machine. Only a run in a worktree has a `run_folder`.
     Here {
         launcher: Launcher,
         run_folder: Option<RunFolder>,
@@ -58,7 +58,7 @@ impl Site {
         }
     }
 
-    /// `environment` stands in for the daemon's. Of either, a remote executor gets only the variables that it lists.
+    /// `environment` replaces the daemon's. A remote executor gets only the variables that its settings list.
     pub fn start(&self, mut program: Program, environment: Option<Environment>) -> Result<Started> {
         match &self.place {
             Place::Here { launcher, .. } => Launcher { environment, ..launcher.clone() }.start(&program),

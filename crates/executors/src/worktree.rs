@@ -96,7 +96,7 @@ impl<'a> NewWorktree<'a> {
         Ok(new)
     }
 
-    /// Gives it to a run, which the caller saves.
+    /// Gives the worktree to a run, which the caller saves.
     pub fn give_to(&self, db: &Db, run: &mut Run) -> Result<()> {
         let workspace = db.add_worktree_workspace(&self.root)?;
         for (path, state) in &self.files {
@@ -151,7 +151,7 @@ pub(crate) fn named_files(root: &Path, named: &[String]) -> Result<BTreeSet<Path
 }
 
 fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {
-    // It was deleted after it was listed.
+    // A file may be deleted after it was listed.
     copy_file_or_link(from, to)
         .or_else(|error| if error.kind() == ErrorKind::NotFound { Ok(()) } else { Err(error) })
 }
@@ -170,7 +170,7 @@ fn copy_file_or_link(from: &Path, to: &Path) -> io::Result<()> {
 pub(crate) fn remove(store: &Store, run_folder: &RunFolder) -> Result<()> {
     let trees = fs::read_dir(&run_folder.0).into_iter().flatten().flatten().map(|entry| entry.path());
     for tree in trees.filter(|tree| tree.join(".git").is_file()) {
-        // It fails if the repository has gone. Otherwise git prunes the entry in time.
+        // Git fails if the repository has gone. After any other failure, git prunes the entry in time.
         if let Err(error) = remove_worktree(&tree, &tree, store.settings().slow_git_timeout()) {
             tracing::warn!("{} stays in git's list of worktrees: {error}", tree.display());
         }

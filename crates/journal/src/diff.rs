@@ -183,7 +183,7 @@ fn describe(
     })
 }
 
-/// The hunk for what is not lines, if there is any such thing.
+/// The one hunk for effects other than lines, such as a move or a mode, if there are any.
 fn file_hunk(
     effect: &Effect,
     path: &str,

@@ -1,4 +1,4 @@
-//! What some changes to one file come to: hunks of lines, and what is not lines.
+//! The net effect of some changes on one file: hunks of lines, a move, a mode, or the whole content.
 
 use sidebench_store::{Change, ChangeId, ChangeKind, FileState, Woven};
 use sidebench_text::{AtomId, NetHunk};
@@ -13,7 +13,7 @@ pub(crate) struct Effect<'a> {
     pub(crate) moved: Option<(&'a str, &'a str)>,
     /// The mode before and after, if they differ.
     pub(crate) mode: Option<(u32, u32)>,
-    /// The id of the hunk that stands for all that is not lines.
+    /// The id of the hunk for all effects other than lines.
     pub(crate) file_hunk_id: String,
 }
 
@@ -76,12 +76,12 @@ impl<'a> Effect<'a> {
         self.edits.first().is_some_and(|first| first.kind == ChangeKind::Created)
     }
 
-    /// It did not exist after them.
+    /// The file did not exist after these changes.
     pub(crate) fn deleted(&self) -> bool {
         self.edits.last().is_some_and(|last| last.kind == ChangeKind::Deleted)
     }
 
-    /// They created the file again after someone else deleted it, or the other way round.
+    /// These changes created the file again after someone else deleted it, or the other way round.
     pub(crate) fn existence_was_contested(&self) -> bool {
         let mut comings_and_goings = self.edits.clone();
         comings_and_goings
@@ -108,7 +108,7 @@ impl<'a> Effect<'a> {
         self.edits.last()?.after
     }
 
-    /// They left the file as they found it, as with a scratch file that was made and deleted.
+    /// These changes left the file as they found it, as with a scratch file that was made and deleted.
     pub(crate) fn is_nothing(&self) -> bool {
         let same_content = match &self.content {
             Content::Lines(hunks) => hunks.is_empty() && self.created() == self.deleted(),

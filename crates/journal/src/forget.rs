@@ -24,7 +24,7 @@ pub struct Forgotten {
 pub fn forget(workspace: &Workspace, request: &ForgetRequest) -> Result<Forgotten> {
     let path =
         request.path.as_deref().map(|path| workspace.recorded_path(path)).transpose()?.unwrap_or_default();
-    // Otherwise the baseline could store what has just been erased.
+    // The first scan must end first, or it could store what has just been erased.
     workspace.recorder().await_baseline();
     let _turn = workspace.files().begin_batch(false)?;
     let store = workspace.store();

@@ -2,7 +2,7 @@
 
 use sidebench_store::{Change, ChangeKind, FileState, GitStep, Version};
 
-/// One stretch of a change.
+/// One part of a change.
 pub(crate) enum Part {
     Own { before: Option<FileState>, after: Option<FileState> },
     Git(GitStep),

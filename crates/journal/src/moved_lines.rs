@@ -14,14 +14,14 @@ use crate::weaving::FileJournal;
 const CHANGES_COMPARED: u32 = 512;
 /// How many of those may be diffed anew, because their stored patch is cut.
 const CHANGES_DIFFED: usize = 8;
-/// Keep a block from reaching across hunks.
+/// Separators that keep a block from reaching across hunks.
 const GAPS: [&str; 2] = ["\0removed", "\0added"];
 
 /// The removed or the added lines of several changes, one after the other.
 #[derive(Default)]
 struct Side<'a> {
     texts: Vec<&'a str>,
-    /// For each, the index of its change, and its own in that version of the file.
+    /// For each line, the index of its change, and its index in that version of the file.
     places: Vec<(usize, usize)>,
 }
 
@@ -125,7 +125,7 @@ fn compare(workspace: &Workspace, mut changes: Vec<Change>) -> Result<()> {
     })
 }
 
-/// Of a block of the lines that a change removed. It is empty if the weave has them otherwise.
+/// The authors of a block of lines that a change removed. Empty if the weave does not have that block.
 fn authors_of(workspace: &Workspace, change: &Change, block: &[&str]) -> Result<Vec<Option<i64>>> {
     let store = workspace.store();
     let id = workspace.id();

@@ -1,4 +1,4 @@
-//! What others have changed in a file since an agent saw it, for telling that agent.
+//! What others have changed in a file since an agent saw it, so that the agent can be told.
 
 use std::collections::BTreeSet;
 
@@ -14,7 +14,7 @@ pub struct News {
     pub path: String,
     /// Who made the changes, in words for the agent.
     pub by: String,
-    /// From the view to the file as it is, unless that is too long or the file is gone.
+    /// The diff from the view to the file as it is, unless that is too long or the file is gone.
     pub patch: Option<String>,
     now: Option<Version>,
 }

@@ -115,7 +115,8 @@ impl FilePlan {
         }
     }
 
-    /// A deleted file whose name another has. It can come back only if that file, or all in that folder, goes.
+    /// The plan for a deleted file whose name is now taken. It can come back only if that file, or all in that folder,
+    /// goes.
     pub(crate) fn displaced(path: String) -> Self {
         Self::new(PathState::Nothing, path)
     }
@@ -277,7 +278,7 @@ pub(crate) fn carry_out(
     })
 }
 
-/// Otherwise the next commit would have what was taken back.
+/// Takes the undone work out of git's index, or the next commit would have it.
 fn unstage(workspace: &Workspace, plans: &mut [FilePlan]) -> Result<()> {
     let mut undone = HashMap::new();
     for plan in plans.iter().filter(|plan| plan.changes_the_file() && !plan.stageable.is_empty()) {

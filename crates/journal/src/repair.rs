@@ -37,7 +37,7 @@ pub fn repair_if_stale(
     inputs: &[String],
 ) -> Result<Option<MessageBody>> {
     let store = workspace.store();
-    // Each assessment has to know of the repairs before it.
+    // Repairs are serialised, since each assessment has to know of the repairs before it.
     let _one_at_a_time = workspace.sweep_lock();
     let Some(Assessment { write, base, view, wary_base }) =
         store.read(|db| assess(db, agent, change, inputs))?

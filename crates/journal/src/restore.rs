@@ -140,7 +140,8 @@ fn closest_base(
 ) -> Result<Option<String>> {
     let mut earlier = db.file_history(workspace.id(), &change.path, change.id)?;
     earlier.reverse();
-    // Whoever asks for a restore believes that the write was stale, so the current version loses a tie.
+    // Whoever asks for a restore believes that the write was stale, so an earlier base wins a tie with the current
+    // version.
     write.closest_base(db, &earlier, |other| other.credit.author.is_same_as(&change.credit.author), true)
 }
 

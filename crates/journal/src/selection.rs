@@ -25,7 +25,7 @@ pub(crate) struct Selection<'a> {
 pub(crate) struct Touched {
     /// Where it is now, or was last.
     pub(crate) path: String,
-    /// It was deleted, and another file has since been moved to its name.
+    /// The file was deleted, and another has since been moved to its name.
     pub(crate) displaced: bool,
     pub(crate) names: Vec<FileName>,
     /// The selected changes, without what git brought. Oldest first.
@@ -55,7 +55,7 @@ pub(crate) fn run_in(db: &Db, workspace: &Workspace, id: &RunId) -> Result<Run> 
 }
 
 impl Selection<'_> {
-    /// In path order.
+    /// The selected files, in path order.
     pub(crate) fn files(&self, workspace: &Workspace) -> Result<Vec<Touched>> {
         let paths = self
             .paths
@@ -78,7 +78,7 @@ impl Selection<'_> {
                 }
                 let (path, taken_at) = db.whereabouts(workspace.id(), change)?;
                 let names = db.file_names(workspace.id(), &path, taken_at.unwrap_or(ChangeId::MAX))?;
-                // A file that was there when another was moved onto it is the first half of that move.
+                // When a file is moved onto an existing one, the replacement of that one is the first half of the move.
                 if taken_at.is_some()
                     && db
                         .changes_under(workspace.id(), &names, ChangeId::ZERO, 1)?

@@ -9,7 +9,7 @@ use sidebench_workspace::views::{VERSIONS_TRIED, View};
 pub(crate) struct Overwrite {
     pub(crate) current: String,
     pub(crate) written: String,
-    /// Of those two.
+    /// The encodings of `current` and `written`.
     pub(crate) encodings: [Encoding; 2],
 }
 

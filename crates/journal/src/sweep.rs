@@ -1,4 +1,4 @@
-//! Goes over the changes that are new, for what one change alone does not show.
+//! Goes over new changes for what no single change shows: dropped lines, and lines moved between files.
 
 use std::collections::HashMap;
 
@@ -10,7 +10,7 @@ use crate::{alarms, moved_lines};
 
 /// How many ids one step of a sweep covers, which bounds its memory.
 const PAGE: i64 = 512;
-/// How many ids may be gone over again by the next sweep.
+/// A sweep that finds nothing in fewer ids than this does not store its progress.
 const LEFT_UNMARKED: i64 = 16;
 
 /// The caller has caught up, if it needs to.
@@ -40,7 +40,7 @@ pub fn sweep(workspace: &Workspace) -> Result<()> {
             touched.insert(change.path, (change.credit.cause == Cause::Undo).then_some(newest));
         }
     }
-    // Ids are shared with other workspaces, and a person's saves are judged at a glance. Neither is worth a write each.
+    // Other workspaces' ids and a person's saves are quick to go over again, so they are not worth a write each.
     let has_items =
         || store.read(|db| Ok(!db.losses(id)?.is_empty() || !db.attention_items(Some(id))?.is_empty()));
     if newest < swept.plus(LEFT_UNMARKED) && !any_found && (touched.is_empty() || !has_items()?) {

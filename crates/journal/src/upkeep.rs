@@ -13,7 +13,7 @@ pub fn store_weaves(store: &Store, after: ChangeId) -> Result<ChangeId> {
     for (workspace, path, last) in store.read(|db| db.changed_names(after.next()..newest.next()))? {
         if store.read(|db| db.has_unwoven_changes(workspace, &path, CHANGES_BETWEEN_SAVES))? {
             let names = store.read(|db| db.names_since(workspace, &path, last))?;
-            // One that has moved on is stored under its new name, when it has changed enough there.
+            // A file that has been moved is stored under its new name, when it has changed enough there.
             if names[0].path == path {
                 FileJournal { store, workspace, names: &names }.with_weave(|_| Ok(()))?;
             }

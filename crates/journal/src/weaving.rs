@@ -32,12 +32,12 @@ pub(crate) fn key_of(state: Option<FileState>) -> VersionKey {
 }
 
 impl FileJournal<'_> {
-    /// Lends the weave, which `work` has to leave as it was. It is `None` if the file has no history.
+    /// Lends the weave to `work`, which must leave it as it was. It is `None` if the file has no history.
     pub(crate) fn with_weave<T>(self, work: impl FnOnce(Option<&mut Woven>) -> Result<T>) -> Result<T> {
         let mut woven = self.take()?;
         let result = work(woven.as_mut());
         if let Some(mut woven) = woven {
-            // It can be woven again, so a full disk stops no reader.
+            // A failure to store the weave stops no reader, since it can be woven again.
             if woven.unsaved >= CHANGES_BETWEEN_SAVES
                 && let Err(error) = self.store.save_weave(self.workspace, self.names, &mut woven)
             {
@@ -128,7 +128,7 @@ impl FileJournal<'_> {
 
     fn weave_in(self, woven: &mut Woven, change: &Change) -> Result<()> {
         if !change.changes_content() && change.git_steps.is_empty() {
-            // A stale write that its repair took back wholly is still a change of lines.
+            // A stale write that its repair took back wholly still counts as a change of lines.
             woven.authors.insert(change.id, line_author(change));
             return Ok(());
         }
@@ -159,7 +159,7 @@ impl FileJournal<'_> {
         Ok(())
     }
 
-    /// Says whether that state is text.
+    /// Weaves in one state of the file, and says whether that state is text.
     fn step(
         self,
         woven: &mut Woven,

@@ -1,4 +1,4 @@
-//! Keeps hold of all that this process starts, and ends it.
+//! Tracks every process that this one starts, directly or not, and ends them.
 
 use std::collections::HashMap;
 use std::os::unix::process::ExitStatusExt;
@@ -33,12 +33,13 @@ pub fn reap_until(awaited: Option<Pid>) -> u8 {
     }
 }
 
-/// This process's, but for `spared` and theirs.
+/// This process's descendants, without `spared` and theirs.
 pub fn descendants(spared: &[i32]) -> Vec<i32> {
     tree::descendants(getpid().as_raw_pid(), spared)
 }
 
-/// Each has `grace` between SIGTERM and SIGKILL. Returns once none is left that may be signalled, as one under `sudo` may not.
+/// Ends the descendants, with `grace` between SIGTERM and SIGKILL. Returns once none is left that it may signal, which
+/// one under `sudo` is not.
 pub fn end_descendants(spared: &[i32], grace: Duration) {
     let started = Instant::now();
     let mut asked = HashMap::new();

@@ -143,7 +143,7 @@ pub fn end_all() {
 /// Ends the process group that a child leads. The child must not have been waited for.
 pub fn kill_group(leader: i32) {
     if let Some(group) = Pid::from_raw(leader) {
-        // It fails only when the group is already gone.
+        // The signal fails only when the group is already gone.
         let _ = kill_process_group(group, Signal::KILL);
     }
 }
@@ -162,7 +162,7 @@ fn start(command: Command) -> io::Result<Box<dyn ChildWrapper>> {
 fn end(groups: &[Pid]) {
     for signal in [Signal::TERM, Signal::KILL] {
         for group in groups {
-            // It fails only when the group is already gone.
+            // The signal fails only when the group is already gone.
             let _ = kill_process_group(*group, signal);
         }
         let any_left = |running: &mut Vec<Pid>| groups.iter().any(|group| running.contains(group));

@@ -1,6 +1,7 @@
 //! The signals that this process was told to ignore, as by `nohup`.
 
-/// Those of them that may be handled. A child inherits an ignored signal only if nobody has handled it. Only Linux says which.
+/// The signals among these that are not ignored. Handling an ignored one would stop children from inheriting that. Only
+/// Linux says which are ignored.
 pub fn unless_ignored(signals: impl IntoIterator<Item = i32>) -> impl Iterator<Item = i32> {
     let status = std::fs::read_to_string("/proc/self/status").unwrap_or_default();
     let mask =

@@ -21,7 +21,7 @@ use crate::{GRACE, adopt_orphans, end_descendants, kill_group, shell_status, sta
 pub struct Supervised(Box<dyn ChildWrapper>);
 
 pub struct Pipes {
-    /// Dropping it ends the agent.
+    /// Dropping the input ends the agent.
     pub stdin: ChildStdin,
     pub stdout: ChildStdout,
     pub stderr: ChildStderr,

@@ -30,13 +30,13 @@ pub struct Attached {
     pub trace_socket: Option<PathBuf>,
 }
 
-/// The process that attaches, as its lineage.
+/// What is attaching, and how to find the run that it may be part of.
 pub enum Joining {
     Unknown,
-    /// While it lives, writes that nobody announced are inferred to be its run's.
+    /// A command, with its ancestors. While it lives, writes that nobody announced are inferred to be its run's.
     Command(Vec<Process>),
     Agent(Vec<Process>),
-    /// A command in the sandbox of a connected agent, from which no lineage can be seen.
+    /// A command in a connected agent's sandbox, where its ancestors cannot be seen.
     Within(RunId),
 }
 

@@ -23,7 +23,7 @@ pub(crate) fn all_news(workspace: &Workspace, agent: Agent) -> Result<Option<Str
     tell(workspace, agent, opening, news.collect::<Result<_>>()?)
 }
 
-/// Words some news for the agent, and notes that it has been told.
+/// Puts some news into words for the agent, and notes that the agent has been told.
 pub(crate) fn tell(
     workspace: &Workspace,
     agent: Agent,
@@ -70,7 +70,7 @@ pub(crate) fn failure(command: &str, status: i32, output: &str) -> String {
 pub(crate) fn recap(store: &Store, run: &Run) -> Result<String> {
     let mut messages = store.read(|db| db.newest_words(&run.id, MESSAGES_RECAPPED))?;
     messages.reverse();
-    // The prompt that it is about to get.
+    // The last message is the prompt that the agent is about to get.
     messages.pop_if(|last| {
         last.invocation_id == run.invocation_id && matches!(last.body, MessageBody::Prompt { .. })
     });

@@ -88,7 +88,8 @@ impl Runs {
         self.store.read(|db| details(db, token, db.stored_run(run_id)?))
     }
 
-    /// Fills in the `lines` of the files that it wrote. One that has no blame, such as a deleted one, gets none.
+    /// Fills in the `lines` of the files that the run wrote. A file that has no blame, such as a deleted one, gets
+    /// none.
     pub fn locate_lines(&self, RunDetails { run, files, review_root, .. }: &mut RunDetails) -> Result<()> {
         let workspace =
             self.workspace(self.store.read(|db| crate::review_workspace(db, run))?, review_root)?;

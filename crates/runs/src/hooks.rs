@@ -89,7 +89,8 @@ impl Runs {
         let mut verdict = Verdict { run_id: Some(run.id.clone()), ..Verdict::default() };
         let mut messages = Vec::new();
         match (request.event, request.tool) {
-            // The driver of a launched run knows these better, and a command lasts as long as its process.
+            // Only a connected run takes its start and end from hooks. A launched run has its driver, and a command
+            // lasts as long as its process.
             (HookEvent::Prompt | HookEvent::Stop, _) if run.kind != RunKind::Connected => {}
             (HookEvent::Prompt, _) => {
                 tracker.finish()?;
@@ -150,13 +151,13 @@ impl Runs {
         if let run @ Some(_) = self.store.read(|db| known(db))? {
             return Ok(run);
         }
-        // Otherwise its first write to a file could not be undone.
+        // Before the first scan has ended, the agent's first write to a file could not be undone.
         workspace.recorder().await_baseline();
         self.store.write(|db| {
             if let run @ Some(_) = known(db)? {
                 return Ok(run);
             }
-            // Its MCP connection may have come first.
+            // The agent's MCP connection may have attached a run already.
             let attached = db.runs_of_pid(process.pid)?.into_iter().find(|run| {
                 (run.kind, run.workspace) == (RunKind::Attached, workspace.id())
                     && is_run_of(run, process)

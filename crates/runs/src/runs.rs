@@ -26,7 +26,7 @@ pub struct Runs {
     pub(crate) timetable: Mutex<()>,
     pub(crate) started_at: Time,
     pub(crate) adviser: OnceLock<Adviser>,
-    /// Why tracers cannot be heard, if they cannot.
+    /// Why the daemon cannot listen for tracers, if it cannot.
     pub(crate) trace_fault: OnceLock<String>,
     workspaces: Arc<OpenWorkspaces>,
     trackers: Mutex<HashMap<RunId, Arc<Mutex<ToolCallTracker>>>>,
@@ -91,7 +91,7 @@ impl Runs {
         outcome
     }
 
-    /// The one that it was launched in, which has its definitions and its trust.
+    /// The workspace that the run was launched in, which has its definitions and its trust.
     pub(crate) fn workspace_of(&self, run: &Run) -> Result<Arc<Workspace>> {
         self.workspace(run.workspace, &run.root)
     }

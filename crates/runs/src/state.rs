@@ -14,13 +14,13 @@ pub(crate) enum Step {
     Start,
     Ask,
     Answer,
-    /// It is told to stop.
+    /// The run is told to stop.
     Cancel,
     Finish,
     Fail,
-    /// It has stopped after being told to, because its time was up.
+    /// The run has stopped after being told to, because its time was up.
     Expire,
-    /// The daemon stops, or did.
+    /// The daemon is stopping, or has stopped.
     Interrupt,
 }
 
@@ -125,7 +125,7 @@ pub(crate) fn title_of(prompt: &str) -> String {
     }
 }
 
-/// What was queued behind an invocation counted on its success.
+/// Starts the next queued invocation. After a failure the queue is cancelled, since it counted on success.
 fn take_next_invocation(db: &Db, run: &mut Run) -> Result<()> {
     let mut queued = db.invocations(&run.id)?.into_iter().filter(|each| each.status == RunStatus::Queued);
     if run.status != RunStatus::Completed {
@@ -139,7 +139,8 @@ fn take_next_invocation(db: &Db, run: &mut Run) -> Result<()> {
     advance(db, run, Step::Queue).map(drop)
 }
 
-/// How any other run ends is plain to see in the terminal that it was started from.
+/// The attention item for a run's status, if any. Only launched runs get one, since others end in the person's own
+/// terminal.
 fn concern(run: &Run) -> Option<(AttentionKind, String)> {
     let name = Some(run.agent.as_deref().unwrap_or(run.name())).filter(|_| run.kind == RunKind::Launched)?;
     match run.status {

@@ -43,7 +43,7 @@ impl Runs {
         self.trace_refusal().or(self.trace_fault.get().cloned())
     }
 
-    /// The same, for any machine.
+    /// As [`Self::trace_obstacle`], for reasons that hold on any machine.
     pub(crate) fn trace_refusal(&self) -> Option<String> {
         (!self.store.settings().trace).then(|| "trace is false in config.toml".into())
     }
@@ -67,7 +67,7 @@ impl Runs {
             return Ok(());
         };
         let traced = Connection { workspace: self.executors.work_of(&run)?, id: run.id, tracer };
-        // This daemon's own writes would wait for it, and would pass for the run's.
+        // If the daemon runs beneath that tracer, its own writes would wait for it, and would pass for the run's.
         if sidebench_process::lineage(std::process::id().cast_signed())
             .iter()
             .any(|process| process.pid == tracer)
@@ -101,7 +101,8 @@ impl TracedRun for Connection {
         self.workspace.store().write(|db| db.set_attribution(&self.id, Some(why)))
     }
 
-    /// Someone else may have written to them too, so those changes are only inferred.
+    /// Credits writes that the tracer could not report. Someone else may have written to those files too, so the credit
+    /// is inferred.
     fn missed(&self, since: Time, paths: &[String]) -> Result<()> {
         self.workspace.recorder().catch_up(Extent::Workspace);
         let after = self.workspace.store().read(|db| db.newest_change_before(since))?;

@@ -137,7 +137,8 @@ impl Runs {
             require_ended(run)?;
             self.dismiss(&run.id)?;
             if !force && self.executors.has_editor(run.work_workspace()) {
-                // The editor is spared if the worktree stays, and its terminals cannot write after the last check.
+                // The check comes before the editor is stopped, so that it is spared if the worktree stays, and again
+                // after, so that its terminals cannot write later.
                 self.require_no_work(run)?;
                 self.executors.stop_editor(run.work_workspace());
             }

@@ -70,7 +70,7 @@ pub fn find(workspace: &Workspace, request: &FindRequest) -> Result<Found> {
     Ok(Found { matches, scanned, truncated: scanned < paths.count(), from_git })
 }
 
-/// Of the first `scanned` paths.
+/// Ranks the first `scanned` paths.
 fn rank(paths: &Paths, scanned: usize, query: &str, limit: usize) -> Vec<PathMatch> {
     let query: String = fold(query).split_whitespace().collect();
     if query.is_empty() {
@@ -85,7 +85,7 @@ fn rank(paths: &Paths, scanned: usize, query: &str, limit: usize) -> Vec<PathMat
         delimiter_bonus: word_start,
         capitalization_bonus: word_start,
         matching_case_bonus: 0,
-        // More than a word start earns, or scattered letters would beat whole words.
+        // A gap must cost more than a word start earns, or scattered letters would beat whole words.
         gap_open_penalty: word_start + 1,
         ..Scoring::default()
     };
@@ -109,7 +109,7 @@ fn rank(paths: &Paths, scanned: usize, query: &str, limit: usize) -> Vec<PathMat
 /// A path with its score and its length, so that the least is the best.
 type Scored<'a> = (Reverse<u32>, usize, &'a str);
 
-/// In no order.
+/// The `limit` best paths, in no order.
 fn best<'a>(matcher: &mut Matcher, paths: &[&'a str], name_bonus: u32, limit: usize) -> Vec<Scored<'a>> {
     let folded: Vec<Cow<str>> = paths.iter().map(|path| fold(path)).collect();
     // The matcher is compiled anew for each type that it is given, which takes a minute, so it only ever gets `&str`.

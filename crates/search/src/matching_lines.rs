@@ -46,10 +46,10 @@ pub struct Span {
 
 pub(crate) struct LineFinder {
     searcher: Searcher,
-    /// For blocks, which are known to hold text, and in which a byte order mark means nothing.
+    /// The searcher for blocks, which are known to hold text, and in which a byte order mark means nothing.
     plain_searcher: Searcher,
     text: Vec<u8>,
-    /// Its own copy, because threads that share one contend for its caches.
+    /// A copy of the matcher, because threads that share one contend for its caches.
     matcher: RegexMatcher,
     context: usize,
     positions: bool,
@@ -60,7 +60,7 @@ struct Collector<'a> {
     context: usize,
     positions: bool,
     wanted: usize,
-    /// Before the part that is being searched.
+    /// How many lines come before the part that is being searched.
     lines_before: u64,
     hits: Vec<Hit>,
     recent: VecDeque<String>,

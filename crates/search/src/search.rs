@@ -19,7 +19,7 @@ use crate::matching_lines::{Hit, LineFinder};
 const MAX_CONTEXT_LINES: usize = 50;
 /// The lines of context in one answer.
 const MOST_CONTEXT: usize = 40_000;
-/// Fewer are not worth starting a thread for.
+/// Fewer files are not worth starting a thread for.
 const FILES_A_THREAD: usize = 8;
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -96,7 +96,7 @@ pub fn search(workspace: &Workspace, index: &Index, request: &SearchRequest) -> 
         }
         found
     };
-    // Threads of its own, so that a long scan holds up no other search.
+    // Each search has threads of its own, so that a long scan holds up no other search.
     let threads = rayon::current_num_threads().min(candidates.len() / FILES_A_THREAD);
     let mut found = thread::scope(|scope| {
         let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(work)).collect();

@@ -31,7 +31,7 @@ pub enum Source {
 
 pub type SubjectId = i64;
 
-/// All that an observation says, but for when.
+/// All that an observation says, apart from its time.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Subject {
     /// `companion`: the app is what the sender claimed to be.
@@ -69,7 +69,7 @@ pub struct Erasure {
 
 pub struct ActivityLog(Connection);
 
-/// Stands for some names without holding them.
+/// A hash that stands for some names without revealing them.
 pub fn fingerprint(names: &impl Serialize) -> i64 {
     let mut bytes = [0; 8];
     let json = serde_json::to_vec(names).unwrap_or_default();
@@ -79,7 +79,7 @@ pub fn fingerprint(names: &impl Serialize) -> i64 {
 
 impl ActivityLog {
     pub fn open(home: &Path) -> Result<Self> {
-        // Each observation writes two or three pages to the log, so they are small.
+        // Pages are small, since each observation writes two or three of them to the log.
         let connection = open_migrated(&home.join(FILE), MIGRATIONS, 1024)?;
         // The log grows to 4 MB between syncs. A rewrite must not leave its copy in a temporary file.
         connection
@@ -102,7 +102,7 @@ impl ActivityLog {
         Ok(())
     }
 
-    /// Returns false for a session and number that it has already.
+    /// Stores an observation. Returns false if one with this session and number is stored already.
     pub fn add(&mut self, subject: &Subject, at: Time, session: i64, seq: i64) -> Result<bool> {
         let id = fingerprint(subject);
         self.write(|db| {
@@ -153,7 +153,7 @@ impl ActivityLog {
         self.db().all("SELECT key FROM erasures WHERE ?1 BETWEEN from_at AND to_at", [time], |row| row.get(0))
     }
 
-    /// Takes out some tallies, and notes the erasures with them. It then needs shredding.
+    /// Deletes some tallies, and stores the erasures. Call [`Self::shred`] afterwards.
     pub fn erase(&mut self, tallies: &[Tally], erasures: &[Erasure]) -> Result<()> {
         self.write(|db| {
             for Tally { session, seq, .. } in tallies {

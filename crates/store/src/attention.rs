@@ -141,7 +141,7 @@ impl Db<'_> {
         self.raise_with_id(workspace, &random_hex::<8>()?, cause)
     }
 
-    /// An item that has this id already is reworded, and is back if it had gone.
+    /// Raises an item. If one has this id already, it is reworded, and comes back if it had gone.
     pub fn raise_with_id(&self, workspace: WorkspaceId, id: &str, cause: &AttentionCause) -> Result<()> {
         let AttentionCause {
             kind,
@@ -200,7 +200,7 @@ impl Db<'_> {
         )
     }
 
-    /// Whether an item concerns a workspace: it is its own, one of its worktrees', or about the run whose worktree it is.
+    /// Whether an item belongs to a workspace, to one of its worktrees, or to the run whose worktree it is.
     pub fn concerns(&self, item: &AttentionItem, workspace: WorkspaceId) -> Result<bool> {
         let run = item.cause.run_id.as_ref().filter(|_| item.cause.path.is_none()).map(|id| self.run(id));
         Ok(self.is_within(item.workspace, workspace)?

@@ -84,7 +84,7 @@ impl Db<'_> {
     }
 }
 
-/// `None` unless it gives the bytes of this version.
+/// Decompresses content. Gives `None` unless the bytes have this version.
 pub(crate) fn unpack(zstd: &[u8], version: Version) -> Option<Vec<u8>> {
     zstd::decode_all(zstd).ok().filter(|bytes| Version::of(bytes) == version)
 }

@@ -75,19 +75,19 @@ pub struct Change {
     pub before: Option<FileState>,
     #[serde(skip)]
     pub after: Option<FileState>,
-    /// The hunks that an undo took out.
+    /// The hunks that this change took out, if it is an undo.
     #[serde(skip)]
     pub reverts: Vec<Vec<AtomId>>,
-    /// Set if it was its file's newest change when git's HEAD moved to other content for that file.
+    /// Set if this was the file's newest change when git's HEAD moved to other content for that file.
     #[serde(skip)]
     pub head_mark: Option<HeadMark>,
-    /// The parts of it that git brought, in order.
+    /// The parts of this change that git brought, in order.
     #[serde(skip)]
     pub git_steps: Vec<GitStep>,
-    /// The stash commit that holds what it took away.
+    /// The stash commit that holds what this change took away.
     #[serde(skip)]
     pub stash: Option<String>,
-    /// The lines that it moved here from other files, and a file to which it moved lines.
+    /// The lines that this change moved here from other files.
     #[serde(skip)]
     pub imports: Vec<Import>,
     #[serde(skip)]
@@ -221,7 +221,7 @@ credit.is_by_tool,
         self.execute("UPDATE changes SET exported_to = ?2 WHERE id = ?1", (id, path)).map(drop)
     }
 
-    /// Notes what a stale write should have written, for judging the writes that have followed it so far.
+    /// Notes what a stale write should have written. The writes that have followed it so far are checked against that.
     pub fn set_meant(&self, id: ChangeId, version: Version) -> Result<()> {
         self.execute(
             "UPDATE changes SET meant_version = ?2, meant_through = ?3 WHERE id = ?1",
@@ -247,7 +247,7 @@ credit.is_by_tool,
     }
 }
 
-/// Its columns are the ones that [`change`] reads.
+/// Selects the columns that [`change`] reads.
 macro_rules! select_changes {
     () => {
         "SELECT changes.id, at, root, path, kind, from_path, before_version, before_mode, after_version, after_mode,

@@ -54,7 +54,7 @@ impl Db<'_> {
         Ok(())
     }
 
-    /// For the companion's events. The times of earlier ones would show when the person was at work.
+    /// Emits an event and deletes the earlier ones of its type, whose times would show when the person was at work.
     pub fn emit_in_place_of_earlier<E: Event>(&self, event: &E) -> Result<()> {
         self.execute(
             "DELETE FROM events WHERE type IN ('companion::updated', 'episodes::updated') AND type = ?1",

@@ -99,7 +99,7 @@ impl ExecutorSettings {
             if is_set && ![&shared[..], remote, own].concat().contains(&key.as_str()) {
                 return Err(format!("{key} does not go with the type {name}"));
             }
-            // It would be taken for an option of the program that it is passed to.
+            // A value that starts with a dash would be taken for an option of the program that it is passed to.
             if value.as_str().is_some_and(|text| text.trim().is_empty() || text.starts_with('-')) {
                 return Err(format!("{key} cannot be empty or start with a dash"));
             }
@@ -141,7 +141,7 @@ impl EditorSettings {
                 let scheme = url.split_once(':').map_or("", |(scheme, _)| scheme).to_lowercase();
                 let is_plain = !scheme.is_empty()
                     && scheme.chars().all(|it| it.is_ascii_alphanumeric() || "+-.".contains(it));
-                // The page opens it, and these would run in the page.
+                // The page opens the URL, and these schemes would run code in the page.
                 if is_plain && !["javascript", "data", "blob", "vbscript"].contains(&scheme.as_str()) {
                     Ok(())
                 } else {

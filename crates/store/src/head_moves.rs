@@ -10,7 +10,7 @@ use sidebench_error::Result;
 use crate::db::{Json, Named};
 use crate::{ChangeId, Db, FileState, WorkspaceId};
 
-/// The condition of [`Change::is_brought`].
+/// The SQL condition for a change that a move of HEAD brought whole.
 macro_rules! is_brought {
     () => {
         "(author_kind = 'outside' AND cause = 'git')"
@@ -59,7 +59,7 @@ pub struct NewHeadMove {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum HeadMark {
-    /// It left the files as they were.
+    /// A commit, which leaves the files as they were.
     Commit,
     /// Such as a checkout, a reset or a rebase.
     Other,
@@ -96,7 +96,8 @@ pub struct Incoming {
 }
 
 impl HeadAction {
-    /// Whether what it takes out of the files is still in the commit that HEAD left, and not changed by a later one.
+    /// Whether the work that this action takes out of the files is still in the commit that HEAD left, unchanged by a
+    /// later one.
     pub fn leaves_work_behind(self) -> bool {
         matches!(self, Self::Switch | Self::Reset | Self::Rebase)
     }
@@ -140,7 +141,7 @@ impl Db<'_> {
         )
     }
 
-    /// A commit does not hide an earlier move of another kind.
+    /// Marks a change. A commit's mark does not replace that of an earlier move of another kind.
     pub fn set_head_mark(&self, change_id: ChangeId, mark: HeadMark) -> Result<()> {
         let sql = "UPDATE changes SET head_mark = ?2 WHERE id = ?1 AND head_mark IS NOT 'other'";
         self.execute(sql, (change_id, Named(mark))).map(drop)

@@ -27,7 +27,7 @@ pub struct ChangeFilter<'a> {
     pub group_id: Option<ChangeId>,
     pub before: Option<ChangeId>,
     pub after: Option<ChangeId>,
-    /// Of the changes that a move of HEAD brought, only the first.
+    /// Of the changes that a move of HEAD brought, list only the first.
     pub folds_head_moves: bool,
 }
 
@@ -168,7 +168,7 @@ impl Db<'_> {
         ];
         let conditions: String =
             conditions.iter().filter(|(set, _)| *set).flat_map(|(_, sql)| [" AND ", sql]).collect();
-        // `+` keeps it from an index on the workspace alone, after which it would have to sort.
+        // `+` keeps SQLite from using an index on the workspace alone, after which it would have to sort.
         let workspace_id =
             if beneath.is_empty() && group_id.is_none() { "+workspace_id" } else { "workspace_id" };
         let sql = format!(

@@ -1,4 +1,4 @@
-//! The changes that dropped others' lines. Those of one command that are not settled make one attention item.
+//! The changes that dropped others' lines. The open losses of one command make one attention item.
 
 use sidebench_error::Result;
 
@@ -12,7 +12,7 @@ const PATHS_LISTED: usize = 100;
 const PATHS_IN_A_TITLE: usize = 3;
 
 pub struct NewLoss {
-    /// Of the item, while this is its only loss.
+    /// The item's title, for as long as this is its only loss.
     pub title: String,
     pub lines: Vec<String>,
     /// The text that the write started from. `None` for a file that is not text.
@@ -27,11 +27,11 @@ pub struct Loss {
     pub base: Option<Version>,
 }
 
-/// Its change, path, title, lines and workspace.
+/// A loss's change, path, title, lines and workspace.
 type OpenLoss = (ChangeId, String, String, Json<Vec<String>>, WorkspaceId);
 
 impl Db<'_> {
-    /// Gives the id of its item, which [`Self::refresh_item`] then raises.
+    /// Stores a loss, and gives the id of its item, which [`Self::refresh_item`] then raises.
     pub fn add_loss(&self, workspace: WorkspaceId, change: &Change, loss: &NewLoss) -> Result<String> {
         let is_a_command = change.credit.is_by_command() && change.credit.author.kind != AuthorKind::Outside;
         let of_same_command = self.optional(
@@ -65,7 +65,7 @@ impl Db<'_> {
         self.execute("UPDATE losses SET is_open = ?2 WHERE change_id = ?1", (change_id, is_open)).map(drop)
     }
 
-    /// For a change that turns out to have dropped nothing.
+    /// Removes the loss of a change that turns out to have dropped nothing.
     pub fn drop_loss(&self, change_id: ChangeId) -> Result<()> {
         let sql = "DELETE FROM losses WHERE change_id = ?1 RETURNING item_id";
         let item_id: Option<String> = self.optional(sql, [change_id], |row| row.get(0))?;

@@ -5,9 +5,9 @@ use sidebench_error::Result;
 use crate::db::Json;
 use crate::{Db, Time};
 
-/// How to tell a quote, and what to leave of it.
+/// How to recognise a quote, and what to leave of it.
 pub struct Quotes<'a> {
-    /// It is in each of them.
+    /// Text that every quote contains.
     pub mark: &'a str,
     /// The output of a tool call with one of these in its input is a quote, even if a pipe cut the mark off.
     pub commands: &'a [&'a str],
@@ -16,7 +16,7 @@ pub struct Quotes<'a> {
 }
 
 impl Db<'_> {
-    /// Only in the runs that had not ended by `since`, in the workspaces whose root `is_concerned`.
+    /// Erases quotes in the runs that had not ended by `since`, in the workspaces whose root `is_concerned`.
     pub fn erase_quotes(
         &self,
         quotes: &Quotes,

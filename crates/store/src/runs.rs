@@ -203,7 +203,7 @@ impl From<Error> for RunReason {
 }
 
 impl Run {
-    /// What its changes are credited to.
+    /// The name that the run's changes are credited to.
     pub fn name(&self) -> &str {
         self.playbook.as_ref().or(self.agent.as_ref()).unwrap_or(&self.title)
     }
@@ -294,7 +294,7 @@ impl Db<'_> {
         self.emit(Some(run.workspace), Some(&run.id), run)
     }
 
-    /// It is traced unless there is an `obstacle`. [`Self::save_run`] leaves this as it is.
+    /// Marks a run as traced, or as inferred if there is an `obstacle`. [`Self::save_run`] does not change this.
     pub fn set_attribution(&self, id: &RunId, obstacle: Option<&str>) -> Result<()> {
         let attribution = if obstacle.is_some() { Attribution::Inferred } else { Attribution::Traced };
         let changed = self.execute(

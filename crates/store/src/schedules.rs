@@ -169,7 +169,8 @@ impl Db<'_> {
         )
     }
 
-    /// Skips, cancels and runs that have not ended say nothing, and are passed over.
+    /// Counts the failures among a schedule's newest firings. Skips, cancels and runs that have not ended are passed
+    /// over.
     pub fn failures_among_newest(&self, schedule_id: &str, count: u32) -> Result<u32> {
         self.value(
             "SELECT count(*) FROM (

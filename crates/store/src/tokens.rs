@@ -102,7 +102,7 @@ impl Db<'_> {
         self.reissue_token(token, &secret).map(|()| secret)
     }
 
-    /// Makes a secret work again that a program still holds.
+    /// Makes a secret that a program still holds work again.
     pub fn reissue_token(&self, token: &NewToken, secret: &str) -> Result<()> {
         let NewToken { id, name, kind, scopes, confinement, run_id } = token;
         self.execute(

@@ -67,7 +67,8 @@ impl Db<'_> {
         Ok(())
     }
 
-    /// Copies, not moves: an agent that saves to the old path has to be told that its file is gone.
+    /// Copies views to a file's new path. They are not moved, since an agent that saves to the old path has to be told
+    /// that its file is gone.
     pub fn copy_views(&self, workspace: WorkspaceId, from: &str, to: &str) -> Result<()> {
         self.execute(
             concat!(
@@ -81,7 +82,7 @@ impl Db<'_> {
         Ok(())
     }
 
-    /// For a caller that knows that the files at or beneath `path` are gone.
+    /// Drops a caller's views of the files at or beneath `path`, once it knows that they are gone.
     pub fn forget_views(&self, workspace: WorkspaceId, path: &str, viewer: &str) -> Result<()> {
         self.execute(
             concat!("DELETE FROM views WHERE workspace_id = ?1 AND viewer = ?3 AND ", at_or_beneath!()),

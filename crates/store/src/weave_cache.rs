@@ -29,16 +29,16 @@ pub struct Woven {
     /// Changes with a lower id have been pruned.
     pub first: ChangeId,
     pub through: ChangeId,
-    /// The workspace's count of corrections when it was last brought up to date.
+    /// The workspace's count of corrections when the weave was last brought up to date.
     pub revision: i64,
-    /// How many changes it has taken in since it was stored.
+    /// How many changes have been woven in since the weave was stored.
     #[serde(skip)]
     pub unsaved: usize,
 }
 
 #[derive(Default)]
 pub(crate) struct WeaveCache {
-    /// Each with its turn, by which the least recently used is found.
+    /// Each weave with a counter of its last use, by which the least recently used is found.
     pub(crate) entries: HashMap<(WorkspaceId, String), (Woven, u64)>,
     pub(crate) turns: BTreeMap<u64, (WorkspaceId, String)>,
     pub(crate) bytes: usize,

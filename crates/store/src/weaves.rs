@@ -1,4 +1,5 @@
-//! Each file's weave: in memory while it is in use, and stored once that spares enough work or holds what nothing else does.
+//! Loads and stores each file's weave. One is stored when that spares enough work, or when it alone knows some lines'
+//! authors.
 
 use sidebench_error::{Error, Result};
 
@@ -25,7 +26,7 @@ impl Store {
                     |row| Ok((row.get::<_, Vec<u8>>(0)?, row.get(1)?)),
                 )
             })?;
-            // A damaged one counts as missing, and is woven anew from the changes that are kept.
+            // A damaged weave counts as missing, and is woven anew from the changes that are kept.
             if let Some(bytes) = stored.and_then(|(zstd, checksum)| unpack(&zstd, checksum)) {
                 return Ok(postcard::from_bytes(&bytes).ok());
             }
@@ -53,7 +54,8 @@ impl Store {
         Ok(())
     }
 
-    /// Stores a weave in place of the file's earlier ones, with the same exception.
+    /// Stores a weave in place of the file's earlier ones, unless content has been forgotten since it was brought up to
+    /// date.
     pub fn save_weave(&self, workspace: WorkspaceId, names: &[FileName], woven: &mut Woven) -> Result<()> {
         let blob = Blob::new(&postcard::to_stdvec(woven).map_err(Error::internal)?)?;
         self.write(|db| {

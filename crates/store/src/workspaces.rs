@@ -123,7 +123,7 @@ impl Db<'_> {
         self.value("SELECT judged_through FROM workspaces WHERE id = ?1", [id])
     }
 
-    /// It does nothing if a judgement has been reopened since it was `from`.
+    /// Moves the sweep's position, unless it has been set back since it was `from`.
     pub fn advance_swept_through(&self, id: WorkspaceId, from: ChangeId, to: ChangeId) -> Result<()> {
         let sql = "UPDATE workspaces SET judged_through = ?3 WHERE id = ?1 AND judged_through = ?2";
         self.execute(sql, (id, from, to)).map(drop)

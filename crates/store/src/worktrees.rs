@@ -25,12 +25,12 @@ pub struct Worktree {
     /// `None` for the copy of a plain folder.
     #[serde(skip)]
     pub start_commit: Option<String>,
-    /// The newest change when it was copied.
+    /// The newest change when the worktree was copied.
     #[serde(skip)]
     pub start_change: ChangeId,
     #[serde(skip)]
     pub far_side: Option<FarSide>,
-    /// The newest change when all of it was last applied.
+    /// The newest change when all of the worktree was last applied.
     #[serde(skip)]
     pub applied_through: Option<ChangeId>,
     #[serde(skip)]
@@ -85,7 +85,7 @@ macro_rules! within {
 pub(crate) use within;
 
 impl Db<'_> {
-    /// [`Self::save_run`] announces it.
+    /// Stores a run's worktree. [`Self::save_run`] announces the change.
     pub(crate) fn save_worktree(&self, run_id: &RunId, worktree: &Worktree) -> Result<()> {
         self.execute(
             "REPLACE INTO worktrees (run_id, workspace_id, executor, start_commit, start_change, far_side, applied_at,

@@ -17,7 +17,7 @@ pub struct Block {
 }
 
 impl Block {
-    /// Whether it is too much text for two writers to have by chance.
+    /// Whether the block is too much text for two writers to have by chance.
     pub fn is_substantial(&self, new: &Lines) -> bool {
         let lines = &new[self.new..self.new + self.count];
         let characters = lines.iter().flat_map(|line| line.chars()).filter(|it| it.is_alphanumeric());

@@ -30,7 +30,7 @@ pub(crate) struct Piece {
 
 /// Cuts the edits between two texts into pieces, in order. Pieces may touch.
 pub(crate) fn pieces(old: &Lines, new: &Lines, edits: &[Edit], syntax: Syntax) -> Vec<Piece> {
-    // A diff pairs a brace or a blank line by chance, in the middle of what was wrapped.
+    // Close edits are joined, since a diff pairs a brace or a blank line by chance in the middle of what was wrapped.
     let are_close = |a: &Edit, b: &Edit| !old[a.old.end..b.old.start].iter().any(|line| is_telling(line));
     let mut all = Vec::new();
     for group in edits.chunk_by(are_close) {
@@ -143,7 +143,8 @@ impl Difference {
         !self.has_content && self.open_brackets != 0
     }
 
-    /// Brackets may come or go with wrapping, or where they group nothing.
+    /// Whether the difference is only one of layout. Brackets may come or go with wrapping, or where they group
+    /// nothing.
     fn is_layout(&self, lines: &Edit, are_redundant: impl Fn() -> bool) -> bool {
         let is_rewrapped =
             lines.old.len() != lines.new.len() && !lines.old.is_empty() && !lines.new.is_empty();
@@ -281,7 +282,8 @@ fn token_edits(old: &Lines, new: &Lines) -> Vec<Edit> {
     diff.hunks().map(|hunk| Edit { old: shift(hunk.before), new: shift(hunk.after) }).collect()
 }
 
-/// A line that is nested at another depth says something else, unless that is part of a formatter's sweep.
+/// Turns a re-indented line into a change of content if it is now nested at another depth, unless a formatter did that
+/// throughout.
 fn demote_renested(old: &Lines, new: &Lines, pieces: &mut [Piece]) {
     let is_layout = |piece: &Piece| piece.kind == Kind::Layout && !old[piece.old.start].trim().is_empty();
     let is_reindented = |piece: &Piece| indent(old[piece.old.start]) != indent(new[piece.new.start]);

@@ -2,7 +2,7 @@
 
 use serde::de::DeserializeOwned;
 
-/// Such halves, and bytes that are not UTF-8, become the replacement character.
+/// Parses JSON. Half of a surrogate pair, and bytes that are not UTF-8, become the replacement character.
 pub fn parse_leniently<T: DeserializeOwned>(bytes: &[u8]) -> serde_json::Result<T> {
     serde_json::from_slice(bytes).or_else(|_| {
         let mut text = String::from_utf8_lossy(bytes).trim_start_matches('\u{feff}').to_owned();

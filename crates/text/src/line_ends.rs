@@ -49,7 +49,7 @@ pub fn with_line_ends_of<'a>(text: &'a str, original: &str) -> Cow<'a, str> {
     if text.contains("\r\n") { text.into() } else { restore_line_ends(text, original) }
 }
 
-/// When the disk's line ends were converted as a whole, that is no change to any line.
+/// Gives `text` the line ends of `disk`, since converting them as a whole changes no line.
 pub fn in_style_of<'a>(text: &'a str, disk: &str) -> Cow<'a, str> {
     match (LineEndings::of(text), LineEndings::of(disk)) {
         (LineEndings::Lf, LineEndings::Crlf) => LineEnding::Crlf.apply(text),

@@ -31,7 +31,7 @@ struct Splice<'a> {
     lines: &'a Lines<'a>,
 }
 
-/// Splices of both sides that overlap or touch, and so have to be judged together.
+/// Splices of both sides that overlap or touch, and so have to be merged together.
 struct Cluster<'a> {
     old: Range<usize>,
     mine: Vec<Splice<'a>>,
@@ -231,7 +231,7 @@ impl Splice<'_> {
     }
 }
 
-/// A lone brace or blank line is too common to show that both sides meant the same line.
+/// Whether a line is distinctive. A lone brace or blank line is too common to show that both sides meant the same line.
 pub(crate) fn is_telling(line: &str) -> bool {
     line.contains(char::is_alphanumeric)
 }

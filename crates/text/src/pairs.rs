@@ -47,7 +47,8 @@ fn sorted_tokens<'a>(lines: &Lines<'a>) -> Vec<Vec<&'a str>> {
     all
 }
 
-/// In percent, or 0 below a half. A line that was broken into several is not like the first of them.
+/// How alike two lines are in percent, or 0 below a half. A line that was broken into several is not like the first of
+/// them.
 fn likeness(old: &Lines, new: &Lines) -> usize {
     let mut i = 0;
     let mut j = 0;

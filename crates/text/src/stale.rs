@@ -10,9 +10,9 @@ use crate::diff::{Edit, Lines, edits, split_lines};
 use crate::line_ends::{in_style_of, with_line_ends_of};
 use crate::merge::{Region, is_telling, merge};
 
-/// Trying every pair of a tool's inputs is quadratic.
+/// How many of a tool's inputs are tried, since trying every pair is quadratic.
 const INPUTS_TRIED: usize = 8;
-/// So is comparing every old line of an edit with every new one.
+/// How many lines of an edit are compared, since comparing every old line with every new one is quadratic.
 const LINES_COMPARED: usize = 16;
 /// The share of its pairs of letters that an edited line keeps.
 const LEAST_EDIT_LIKENESS: f64 = 0.5;
@@ -78,7 +78,7 @@ fn holds_patch(inputs: &[String], before: &str, after: &str) -> bool {
     let has = |sign, lines: &Lines| lines.iter().all(|line| signed.contains(&(sign, line)));
     let edits = edits(&before, &after);
     let kept = HashSet::<_>::from_iter(&after);
-    // A patch that only adds can be a whole file.
+    // A patch that only adds lines may be a whole file, so it proves nothing.
     edits.iter().any(|edit| before[edit.old.clone()].iter().any(|line| !kept.contains(line)))
         && edits.into_iter().all(|edit| has("-", &before[edit.old]) && has("+", &after[edit.new]))
 }
@@ -171,7 +171,7 @@ pub fn lost_lines<'a>(base: &str, current: &'a str, written: &'a str, may_hold_a
         let meeting = gains[first..].iter().take_while(|gain| gain.new.start < edit.old.end);
         let copied: Vec<&str> =
             meeting.flat_map(|gain| &old[gain.old.clone()]).copied().take(LINES_COMPARED).collect();
-        // An old line that comes back shows the copy.
+        // An old line that comes back shows that the writer has a copy.
         let has_a_copy =
             may_hold_a_copy || copied.iter().any(|line| is_telling(line) && added.contains(line));
         let is_edit_of = |line: &str, own: &str| {

@@ -1,4 +1,4 @@
-//! What of a file's layout has a meaning.
+//! Which parts of a file's layout have a meaning, by the kind of file.
 
 use serde::{Deserialize, Serialize};
 

@@ -1,4 +1,4 @@
-//! Systems on which nothing is traced. Nobody listens there, so no order is ever given.
+//! Stand-ins for systems on which nothing is traced. Nothing listens for tracers there, so none of this is reached.
 
 use std::collections::HashSet;
 use std::io::{self, ErrorKind};

@@ -10,7 +10,7 @@ use sidebench_attribution::traced::Touch;
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
-    /// It comes first.
+    /// The first request of a connection.
     Hello { token: Option<String> },
     /// A thread's call is waiting to do this. Of a rename, the old name comes first.
     Writing { thread: u32, touches: Vec<Touch> },
@@ -47,7 +47,7 @@ impl Wire {
         self.stream.get_mut().write_all(&line)
     }
 
-    /// After `WouldBlock`, which is the end of its `patience`, it can be called again.
+    /// Reads one message. It fails with `WouldBlock` after `patience`, and can then be called again.
     pub fn receive<T: DeserializeOwned>(&mut self, patience: Option<Duration>) -> io::Result<T> {
         self.stream.get_ref().set_read_timeout(patience)?;
         match self.stream.read_until(b'\n', &mut self.line)? {

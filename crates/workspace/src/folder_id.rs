@@ -1,4 +1,4 @@
-//! Which folder a workspace is, whatever its path.
+//! Identifies a workspace's folder, whatever its path.
 
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;

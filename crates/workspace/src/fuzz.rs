@@ -1,4 +1,4 @@
-//! The fuzzer's way to this crate's parsers. Each function panics if its input shows a fault.
+//! Lets the fuzzer call this crate's parsers. Each function panics if its input shows a fault.
 
 use std::path::Path;
 

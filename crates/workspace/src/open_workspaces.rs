@@ -20,7 +20,7 @@ use crate::record::{Extent, WorkspaceUpdated};
 /// The folder of the home that holds a folder for each run with a worktree.
 pub const WORKTREES: &str = "worktrees";
 const WORKTREE_IDLE: Duration = Duration::from_mins(5);
-/// Each has a watcher, and a user gets 128 of those for all programs.
+/// How many unused worktrees stay open. Each has a watcher, and a user gets 128 of those for all programs.
 const IDLE_WORKTREES: usize = 12;
 
 pub struct OpenWorkspaces {
@@ -55,7 +55,7 @@ impl OpenWorkspaces {
         Ok(Self { store, change_lock: Mutex::default(), open: Mutex::new(open), worktrees: Mutex::default() })
     }
 
-    /// Not the worktrees.
+    /// The open workspaces, without the worktrees.
     pub fn all(&self) -> Vec<Arc<Workspace>> {
         self.open.lock().clone()
     }
@@ -67,7 +67,7 @@ impl OpenWorkspaces {
         })
     }
 
-    /// Those that are in use, or were a moment ago.
+    /// The worktrees that are in use, or were a moment ago.
     pub fn open_worktrees(&self) -> Vec<Arc<Workspace>> {
         self.worktrees.lock().iter().map(|(worktree, _)| worktree.clone()).collect()
     }
@@ -115,7 +115,7 @@ impl OpenWorkspaces {
         !open.is_empty()
     }
 
-    /// For one that is stored as discarded, and so will not be opened again.
+    /// Closes a worktree that is stored as discarded, and so will not be opened again.
     pub fn close_worktree(&self, id: WorkspaceId) {
         let lock = self.change_lock.lock();
         let closing: Vec<_> =

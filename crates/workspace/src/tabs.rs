@@ -68,7 +68,7 @@ impl Event for ViewUpdated {
     const TYPE: &str = "editor::view::updated";
 }
 
-/// The part of a workspace that keeps them. Its state is in the store.
+/// The part of a workspace that keeps its tabs and expanded folders. Its state is in the store.
 pub struct Tabs {
     id: WorkspaceId,
     store: Arc<Store>,

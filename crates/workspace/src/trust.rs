@@ -24,7 +24,7 @@ pub fn require(workspace: &Workspace) -> Result<Time> {
     })
 }
 
-/// Refuses files of the workspace that a run may have changed since the person last trusted it. For one that
+/// Refuses files of the workspace that a run may have changed since the person last trusted it. For a file that
 /// `is_data`, only a change that is credited to a run counts.
 pub fn require_approved(
     workspace: &Workspace,

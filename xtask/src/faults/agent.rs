@@ -1,4 +1,4 @@
-//! The least that speaks the Agent Client Protocol. Its prompt names a file, which it writes in an edit call.
+//! A minimal agent for the Agent Client Protocol. Its prompt names a file, which it writes in an edit call.
 
 use std::io::{self, BufRead};
 use std::{env, fs};
@@ -8,10 +8,10 @@ use serde_json::{Value, json};
 
 use crate::client::{Client, items, text};
 
-/// Also its subcommand, by which its processes are found.
+/// The agent's name and its subcommand, by which its processes are found.
 pub(super) const NAME: &str = "act-as-agent";
 
-/// And trusts the workspace.
+/// Defines the agent, and trusts the workspace.
 pub(super) fn define(client: &Client, root: &std::path::Path) -> Result<()> {
     let content = format!("---\ncommand: {}\n---\n", json!([env::current_exe()?, NAME]));
     client.call("definitions::save", json!({ "kind": "agent", "name": NAME, "content": content }))?;

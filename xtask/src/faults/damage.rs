@@ -26,7 +26,7 @@ pub(super) fn damage_stores(trial: &mut Trial) -> Result<Counts> {
     Ok(counts)
 }
 
-/// Cuts it short, zeroes a page of it, or changes some bytes.
+/// Cuts a file short, zeroes a page of it, or changes some bytes.
 fn spoil(file: &Path, rng: &mut Rng) -> Result<()> {
     let mut bytes = fs::read(file)?;
     let length = bytes.len();
@@ -82,7 +82,7 @@ fn index(trial: &mut Trial, counts: &mut Counts) -> Result<()> {
     await_index(&daemon)
 }
 
-/// Gives the request that undoes it.
+/// Has a run delete files, and gives the request that undoes it.
 fn run_that_deletes(daemon: &Daemon, paths: impl IntoIterator<Item = String>) -> Result<Value> {
     let attached = daemon.call("runs::attach", json!({ "name": "run" }))?;
     let run = daemon.with_token(text(&attached["token"]));

@@ -17,7 +17,7 @@ use crate::shell::joined;
 const KILLS: usize = 500;
 /// A round takes one of these. In the last, runs have the time to complete.
 const LONGEST_LIVES_MS: [u64; 4] = [50, 200, 400, 1500];
-/// So that some kills find a worker between its steps.
+/// Workers pause, so that some kills find one between its steps.
 const LONGEST_PAUSE_MS: u64 = 20;
 const LONGEST_RECOVERY_MS: u64 = 40;
 const AGENTS_GONE_WITHIN: Duration = Duration::from_secs(10);

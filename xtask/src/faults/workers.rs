@@ -29,7 +29,7 @@ pub(super) trait Worker: Send {
     fn check(&mut self, client: &Client, counts: &mut Counts) -> Result<()>;
 }
 
-/// The savers, so many mergers, and an undoer. It writes their first files.
+/// Makes the savers, that many mergers and an undoer, and writes their first files.
 pub(super) fn writers(root: &Path, mergers: usize) -> Result<Vec<Box<dyn Worker>>> {
     let mut all = Saver::all(root)?;
     all.extend(Merger::all(root, mergers)?.into_iter().map(|merger| Box::new(merger) as Box<dyn Worker>));
@@ -211,7 +211,7 @@ impl Undoer {
         self.folder.join(self.round.to_string())
     }
 
-    /// After so many steps.
+    /// The files as they should be after that many steps.
     fn expected(&self, steps: usize) -> BTreeMap<String, Vec<u8>> {
         let (line, others) = match steps % 2 {
             0 => ("run", [("made", "made"), ("to", "from")]),
@@ -262,7 +262,7 @@ impl Worker for Undoer {
     }
 
     fn check(&mut self, client: &Client, counts: &mut Counts) -> Result<()> {
-        // Before looking, since it finishes an undo that an error cut off.
+        // Blame comes first, since it finishes an undo that an error cut off.
         let blame = client.call("journal::blame", json!({ "path": self.folder().join("a") }))?;
         ensure!(
             blame["ranges"][1]["author"]["kind"] == "person",

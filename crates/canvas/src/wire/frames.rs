@@ -1,7 +1,5 @@
-//! JSON-RPC with `Content-Length` headers, on an output that `console.log` shares.
-//!
-//! The SDK writes a header and its body in two steps, so a stray can come between them too. A body is therefore
-//! known by how it starts.
+//! JSON-RPC with `Content-Length` headers, on an output that `console.log` shares. The SDK writes a header and its body
+//! in two steps, so other output can come between them. A body is therefore recognised by how it starts.
 
 use std::io::{BufRead, Read};
 
@@ -54,7 +52,7 @@ pub(crate) fn decode(mut output: impl BufRead, mut emit: impl FnMut(Piece)) {
     emit(stray(&line));
 }
 
-/// What was printed before the header without a newline, and the length.
+/// Splits a header line into what was printed before the header, and the length that it gives.
 fn split_header(line: &[u8]) -> Option<(&[u8], u64)> {
     let line = line.strip_suffix(b"\r\n")?;
     let (start, digits) = line.split_at(line.iter().rposition(|byte| !byte.is_ascii_digit())? + 1);

@@ -22,7 +22,7 @@ use crate::location::Location;
 use crate::retention::OBSERVATIONS_KEPT;
 use crate::wire::{SAVE, verification};
 
-/// An episode may be no more than a glance, so it reads back until it has met a save.
+/// How many episodes are read. An episode may be a mere glance, so reading goes back until a save is met.
 const EPISODES_READ: RangeInclusive<usize> = 3..=20;
 const FILES_LISTED: usize = 8;
 const RUNS_LISTED: usize = 5;
@@ -62,7 +62,7 @@ impl Companion {
         Ok(brief)
     }
 
-    /// The editor may have had a folder above or below `place` open. All of that is one thread here.
+    /// The episodes in `place`. The editor may have had a folder above or below it open, and all of those count as one.
     fn recall(&self, place: &Location) -> Result<Vec<Stretch>> {
         let seen_from_here = |subject: Subject| {
             let path =
@@ -81,7 +81,7 @@ impl Companion {
 }
 
 impl Brief {
-    /// With the part that comes from the editor.
+    /// A brief with only the part that comes from the editor.
     fn new(place: &Location, stretches: &[Stretch]) -> Self {
         let mut listed = HashSet::new();
         let mut ranked = |event: Option<&str>| {

@@ -14,7 +14,7 @@ fn opening() -> String {
 
 const CLOSING: &str = "[End of the brief]";
 
-/// `unread` has each part that could not be read, and why.
+/// `unread` lists each part that could not be read, with the reason.
 pub(super) fn text(brief: &Brief, now: Time, unread: &[(&str, String)]) -> String {
     let mut lines = vec![opening(), format!("Workspace: {}", quoted(&brief.root))];
     lines.push(match (&brief.last_file, brief.last_active_at) {

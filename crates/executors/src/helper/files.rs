@@ -41,7 +41,7 @@ impl Files {
         }
     }
 
-    /// The copy appears whole or not at all, and never in the place of another.
+    /// Unpacks the run's copy. It appears whole or not at all, and never replaces another.
     pub(super) fn fill(&self, inherited_rules: &str, archive: impl Read) -> Result<()> {
         self.unpack(inherited_rules, archive).about(&self.tree.to_string_lossy())
     }
@@ -77,7 +77,7 @@ impl Files {
         let store = Arc::new(Store::open(&home, Clock::system())?);
         store.apply_retention(|_| Ok(()))?;
         let listener = self.listener.clone();
-        // If the stream is full, the daemon has enough to wake it.
+        // A full stream will wake the daemon anyway.
         store.on_commit(move || {
             for stream in listener.lock().iter_mut() {
                 let _ = stream.write(&[0]);
@@ -112,9 +112,9 @@ impl Files {
         for path in watch_closely {
             workspace.recorder().activity().watch_closely(path);
         }
-        // Nothing else is recorded while it is held.
+        // Nothing else is recorded while the batch is held.
         let batch = workspace.files().begin_mirror_batch()?;
-        // What the worktree's journal follows is followed here too, also if it is ignored.
+        // Files that the worktree's journal follows are followed here too, even if they are ignored.
         let is_unknown = |path: &&str| {
             workspace.store().read(|db| db.known_file(workspace.id(), path)).is_ok_and(|it| it.is_none())
         };
@@ -128,7 +128,7 @@ impl Files {
         }
         for path in paths {
             if !files.contains_key(&path) {
-                // One that cannot be read must not pass for deleted.
+                // A file that cannot be read must not pass for deleted.
                 let last = workspace
                     .store()
                     .read(|db| db.changes_at(workspace.id(), &path, ChangeId::ALL, 1))?

@@ -25,7 +25,7 @@ use crate::pipe::{processes, transfers};
 use crate::program::Launcher;
 use crate::run_folder::RunFolder;
 
-/// Longer than a supervisor takes to end a program that ignores it.
+/// How long to wait for children. A supervisor takes less to kill a program that ignores it.
 const CHILDREN_PATIENCE: Duration = Duration::from_secs(10);
 
 struct Helper {
@@ -95,7 +95,7 @@ fn reply(stream: &UnixStream, answer: Result<impl Serialize>) -> io::Result<()> 
 }
 
 impl Helper {
-    /// A failure here is the stream's, and the daemon sees it end.
+    /// Serves one request. A failure only ends its stream, which the daemon sees.
     fn answer(&self, stream: &UnixStream) -> io::Result<()> {
         let files = &self.files;
         match wire::receive(stream)? {

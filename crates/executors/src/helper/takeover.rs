@@ -1,4 +1,5 @@
-//! One helper for each run. After a cut that the far side has not noticed, the old one is still there, with its agent.
+//! Ensures one helper for each run. After a cut that the far side has not noticed, the old helper is still there, with
+//! its agent.
 #![expect(clippy::disallowed_methods, reason = "these notes are in no workspace")]
 
 use std::fs::{self, File};
@@ -14,7 +15,7 @@ const LOOK_EVERY: Duration = Duration::from_millis(500);
 /// By then the supervisors of a helper that has gone have killed whatever ignored them.
 const SUPERVISORS_DONE: Duration = Duration::from_secs(3);
 
-/// Has any earlier helper leave, and holds its place until the file is closed.
+/// Makes any earlier helper exit. Later helpers wait until the returned file is closed.
 pub(super) fn replace_earlier_helper(run_folder: &RunFolder) -> io::Result<File> {
     run_folder.create()?;
     let note = run_folder.note("helper");
@@ -29,7 +30,7 @@ pub(super) fn replace_earlier_helper(run_folder: &RunFolder) -> io::Result<File>
         while !fs::read_to_string(&note).is_ok_and(|newest| !newest.is_empty() && newest != own) {
             thread::sleep(LOOK_EVERY);
         }
-        // That closes the lifeline of each supervisor.
+        // Exiting closes the input of each supervisor, which then ends its program.
         std::process::exit(1)
     });
     Ok(lock)

@@ -21,7 +21,8 @@ struct FarRun {
     obstacle: Obstacle,
 }
 
-/// Says whether it does. Its folder is private, and there is only one run here, so no token is asked for.
+/// Listens for tracers, and says whether that worked. The folder is private and there is only one run here, so no token
+/// is asked for.
 pub(super) fn listen(socket: &Path, files: Arc<Files>) -> bool {
     let obstacle = files.obstacle.clone();
     let listening = sidebench_trace::listen(socket, move |mut wire, tracer| {

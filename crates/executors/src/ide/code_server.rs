@@ -30,7 +30,8 @@ const TAIL_BYTES: usize = 1500;
 /// A config of its own keeps the user's password, certificate and address out of it.
 const OWN_FILES: [&str; 6] =
     ["--config", "config.yaml", "--user-data-dir", "data", "--extensions-dir", "extensions"];
-/// Only written once. From then on they are the user's. No marketplace is to replace our extension with its namesake.
+/// The editor's first settings, which are the user's from then on. No marketplace may replace our extension with one of
+/// the same name.
 const FIRST_SETTINGS: &str = r#"{
   "chat.disableAIFeatures": true,
   "extensions.autoCheckUpdates": false,
@@ -69,7 +70,7 @@ struct Child {
     output: Arc<Tail>,
 }
 
-/// Only its owner can enter it.
+/// A folder for sockets, which only its owner can enter.
 pub(crate) fn socket_folder() -> Result<TempDir> {
     tempfile::Builder::new()
         .prefix("sidebench-")
@@ -187,7 +188,8 @@ fn run(launcher: &Launcher, order: &Order, args: &[&str], credential: Option<Str
         .chain(args)
         .map(|word| (*word).to_owned())
         .collect();
-    // With the first set, it would hand the work to the VS Code in whose terminal the daemon was started.
+    // With `VSCODE_IPC_HOOK_CLI` set, code-server would hand the work to the VS Code in whose terminal the daemon was
+    // started.
     let env = [("VSCODE_IPC_HOOK_CLI", Some(String::new())), ("SIDEBENCH_EMBEDDED", credential)];
     let env = env.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect();
     let Started { stdin, stdout, stderr, wait, .. } =

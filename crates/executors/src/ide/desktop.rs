@@ -24,20 +24,20 @@ const KNOWN: &[(&str, &str, &[&str])] = &[
     ("subl", "Sublime Text", &["{path}:{line}"]),
     ("idea", "IntelliJ IDEA", &["--line", "{line}", "{path}"]),
 ];
-/// An editor that cannot start, as without a display, has said so by then.
+/// How long to wait for an editor to fail, as it does without a display.
 const FAILING_TIME: Duration = Duration::from_millis(700);
 
 pub(super) struct Editor {
     pub(super) id: String,
     name: String,
     kind: EditorKind,
-    /// A URL is one word.
+    /// The command's words, or a URL as one word.
     words: Vec<String>,
     /// Added when there is a file to open.
     for_a_file: &'static [&'static str],
 }
 
-/// One of the settings takes the place of a known one with its id.
+/// The known editors and the configured ones. A configured editor replaces a known one with the same id.
 pub(super) fn all(settings: &Settings) -> Vec<Editor> {
     let found =
         KNOWN.iter().filter(|(id, ..)| !settings.editors.contains_key(*id) && which::which(id).is_ok());
@@ -107,7 +107,7 @@ impl Editor {
     }
 }
 
-/// In one pass, so that a value which looks like a placeholder stays as it is.
+/// Fills in the placeholders in one pass, so that a value which looks like one stays as it is.
 fn fill(mut template: &str, values: &[(&str, &str)], encode: fn(&str) -> String) -> String {
     let mut filled = String::new();
     while let Some((at, name, value)) =

@@ -18,7 +18,7 @@ use crate::pipe::duplex::Duplex;
 use crate::pipe::wire::Request;
 use crate::site::{Place, Site};
 
-/// Each takes several hundred megabytes.
+/// Each editor takes several hundred megabytes.
 pub(crate) const MOST_RUNNING: usize = 8;
 
 /// Locked while its editor starts.
@@ -36,13 +36,13 @@ pub struct Embedded {
     pub(crate) socket: PathBuf,
     /// The editor lasts as long as this stream does.
     pub(crate) lifeline: UnixStream,
-    /// Keeps the connection and the worktree open, until it has ended.
+    /// Keeps the connection and the worktree open until the editor has ended.
     pub(crate) holds: Mutex<Option<(Site, Arc<Workspace>)>>,
     pub(crate) ended: OnceLock<()>,
 }
 
 impl Editors {
-    /// The editors of the last daemon ended with it.
+    /// No editor is running at first, since those of the last daemon ended with it.
     pub(crate) fn new(store: &Store) -> Result<Self> {
         for token in store.read(|db| db.tokens())?.iter().filter(|token| token.id.starts_with(EDITOR_TOKEN)) {
             store.write(|db| db.revoke_token(&token.id))?;
@@ -60,7 +60,7 @@ impl Editors {
         self.running().iter().any(|(id, _)| *id == workspace)
     }
 
-    /// Returns once it is gone, and says whether there was one.
+    /// Stops a workspace's editor and waits until it is gone. Says whether there was one.
     pub(crate) fn stop(&self, workspace: WorkspaceId) -> bool {
         let slot = self.slots.lock().get(&workspace).cloned();
         let editor = slot.and_then(|slot| slot.lock().take()).filter(|editor| !editor.has_ended());
@@ -101,8 +101,8 @@ impl Embedded {
         self.ended.wait();
     }
 
-    /// What has VS Code open the folder, and a file at a line. `host` is as the browser names the editor: a
-    /// file under any other would count as outside the folder.
+    /// The query that makes VS Code open the folder, and a file at a line. `host` must be the editor's host as the
+    /// browser names it, or the file would count as outside the folder.
     pub fn query(&self, host: &str, FilePosition { path, line }: &FilePosition) -> String {
         let folder = format!("folder={}", in_url(&self.folder));
         let Some(path) = path else { return folder };

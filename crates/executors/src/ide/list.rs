@@ -72,7 +72,7 @@ impl Executors {
         Ok(EditorList { default: default.map(|editor| editor.id.clone()), editors, preferred })
     }
 
-    /// Gives the id as it is listed.
+    /// Saves the choice, and gives the editor's id as it is listed.
     pub fn set_default_editor(&self, id: &str) -> Result<String> {
         let id = self.editor_id(id)?;
         self.store
@@ -88,7 +88,7 @@ impl Executors {
         position: &FilePosition,
         extension: impl FnOnce() -> Result<Vec<u8>>,
     ) -> Result<(String, Opened)> {
-        // With no editor at all, the embedded one says why it cannot be used.
+        // If there is no editor at all, the error says why the embedded one cannot be used.
         let id = match id {
             Some(id) => self.editor_id(id)?,
             None => self.list_editors(subject)?.default.unwrap_or(INTERNAL_EDITOR.into()),

@@ -36,9 +36,9 @@ pub struct FilePosition {
 pub enum Opened {
     /// A program on the daemon's machine has been started.
     Started,
-    /// For the caller to open.
+    /// A URL for the caller to open.
     Link(String),
-    /// For the caller to put behind an address.
+    /// An editor that the caller must give an address.
     Embedded(Arc<Embedded>),
 }
 

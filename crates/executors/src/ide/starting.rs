@@ -28,7 +28,7 @@ impl Executors {
         self.editors.stop(workspace)
     }
 
-    /// The only way to an embedded editor, running or not.
+    /// Gives the subject's embedded editor, and starts it if it is not running.
     pub(super) fn embedded(
         &self,
         subject: &Subject,
@@ -56,7 +56,7 @@ impl Executors {
             random_hex::<8>()?,
         );
         let token_id = format!("{EDITOR_TOKEN}{id}");
-        // It can only read, because the run's agent shares the environment that it is handed over in.
+        // The token can only read, because the run's agent shares the environment in which it is handed over.
         let token = NewToken {
             id: &token_id,
             name: "embedded editor",

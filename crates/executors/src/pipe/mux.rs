@@ -63,7 +63,7 @@ pub(crate) struct Mux {
 
 struct State {
     streams: HashMap<u32, Route>,
-    /// The daemon's are odd, and the helper's even.
+    /// The id of the last stream that this side opened. The daemon's ids are odd, and the helper's even.
     last_id: u32,
     has_ended: bool,
 }

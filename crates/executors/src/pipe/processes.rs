@@ -12,11 +12,11 @@ use super::duplex::Duplex;
 use super::wire::{receive, send};
 use crate::program::Started;
 
-/// As `ssh` has it.
+/// The exit status that `ssh` gives for a lost connection.
 const CONNECTION_LOST: i32 = 255;
 const READING_GRACE: Duration = Duration::from_secs(2);
 
-/// That many bytes of output follow.
+/// After `Stdout` or `Stderr`, that many bytes of output follow.
 #[derive(Serialize, Deserialize)]
 enum Report {
     Stdout(u64),
@@ -24,7 +24,7 @@ enum Report {
     Exited(i32),
 }
 
-/// The helper's half. It returns once the program is gone, which the stream's end brings about.
+/// Serves a program on the helper's side. Returns once the program is gone. Ending the stream ends the program.
 pub(crate) fn serve(
     stream: &UnixStream,
     Started { mut stdin, stdout, stderr, wait, .. }: Started,
@@ -50,7 +50,7 @@ pub(crate) fn serve(
     stream.shutdown(std::net::Shutdown::Both).and(sent)
 }
 
-/// The daemon's half.
+/// Follows a program on the daemon's side.
 pub(crate) fn follow(stream: UnixStream) -> io::Result<Started> {
     let (stdout, mut to_stdout) = io::pipe()?;
     let (stderr, mut to_stderr) = io::pipe()?;

@@ -1,4 +1,4 @@
-//! Files on their way from one side's workspace to the other's. Both directions are the same.
+//! Sends files from one side's workspace to the other's, in either direction.
 
 use std::collections::BTreeSet;
 use std::io::{self, BufReader, BufWriter, ErrorKind, Read, Take, Write};
@@ -54,7 +54,7 @@ pub(crate) fn send(workspace: &Workspace, transfers: &[Transfer], to: impl Write
     to.flush()
 }
 
-/// One file's bytes. Reading past them fails if the sender takes them back, so that they are put nowhere.
+/// One file's bytes. If the sender then reports that the file changed, the last read fails, so nothing is written.
 struct IncomingFile<R> {
     bytes: Take<R>,
     is_intact: Option<bool>,

@@ -12,7 +12,7 @@ use super::transfers::Transfer;
 use crate::ide::code_server::Order;
 use crate::program::Program;
 
-/// The list of a million files fits.
+/// Large enough for a list of a million files.
 const MAX_MESSAGE_BYTES: u32 = 256 << 20;
 
 /// The helper's one argument.
@@ -44,13 +44,13 @@ pub(crate) enum Request {
         paths: BTreeSet<String>,
         watch_closely: Vec<String>,
     },
-    /// Their content follows the answer.
+    /// The files' content follows the answer.
     Fetch(Vec<Transfer>),
-    /// Their content follows the request. Answered with an outcome for each.
+    /// The files' content follows the request. Answered with an outcome for each.
     Put(Vec<Transfer>),
     /// A byte follows the answer whenever something may have changed.
     Watch,
-    /// Its input follows the request, and its output the answer.
+    /// The program's input follows the request, and its output follows the answer.
     Run(Program),
     Mark(crate::run_folder::SetUp),
     /// Answered with the work that an apply would not carry over.
@@ -92,7 +92,7 @@ pub(crate) struct Seen {
     pub(crate) obstacle: Option<String>,
 }
 
-/// Its length goes first, so that a reader takes nothing of what follows it.
+/// Sends a message after its length, so that the reader takes nothing of what follows.
 pub(crate) fn send(mut to: impl Write, message: &impl Serialize) -> io::Result<()> {
     let bytes = serde_json::to_vec(message)?;
     let length = u32::try_from(bytes.len()).map_err(|_| ErrorKind::FileTooLarge)?;

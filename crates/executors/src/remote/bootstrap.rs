@@ -15,15 +15,15 @@ use crate::capability::System;
 const DEFAULT_DIR: &str = ".sidebench/remote";
 /// Marks the answers among whatever a login shell prints.
 const MARK: &str = "sidebench-probe:";
-/// On one line and without backslashes, since the login shell that passes it on may be fish or csh.
-/// A binary that cannot run there, for want of a library, is not kept. Nor are those of earlier builds for long.
+/// The script that receives the helper. It is on one line and has no backslashes, since the login shell may be fish or
+/// csh. It keeps no binary that cannot run there, and removes those of old builds.
 const RECEIVE: &str = r#"mkdir -p "$1" && cd "$1" || exit; cat > new.$$ && chmod 700 new.$$ && ./new.$$ --version && mv new.$$ sidebench; rm -f new.$$; find .. -name sidebench -type f -mtime +30 -exec rm {} +; true"#;
 
 pub(crate) struct Probe {
     pub(crate) system: String,
     machine: String,
     pub(crate) dir: PathBuf,
-    /// With the executor's own folders first.
+    /// The far side's PATH, with the executor's own folders first.
     pub(crate) path: String,
     has_this_build: bool,
     /// Where each program that was asked for is, or nothing.

@@ -16,9 +16,8 @@ const MAX_CLASHES: usize = 20;
 const MAX_CLASH_BYTES: usize = 16 << 10;
 
 impl Link {
-    /// Leaves the file changed on one side only, for the next pass.
-    ///
-    /// The write here is the guarded one, so where the two cannot be merged the far side's stays.
+    /// Leaves the file changed on one side only, for the next pass to send. Only the write here is guarded, so the far
+    /// side's version stays if the two cannot be merged.
     pub(super) fn resolve(&self, clash: &Transfer) -> Result<()> {
         let Transfer { path, expected: here, new: there, evidence } = clash;
         let as_agreed = |state| self.agree(vec![(path.clone(), state)]);
@@ -78,7 +77,7 @@ impl Link {
         Ok(())
     }
 
-    /// `None` unless all three are text.
+    /// Gives `None` unless all three states are text.
     fn merge(
         &self,
         clash: &Transfer,
@@ -104,7 +103,8 @@ impl Link {
         Ok(encoding.encode(&merged.text).ok().map(|bytes| (bytes, merged.clashes)))
     }
 
-    /// From whichever side has them: a state that was merged here, or overwritten at once, is stored only there.
+    /// Gets the bytes from whichever side has them. A state that was merged or overwritten at once is stored on one
+    /// side only.
     fn bytes_of(&self, path: &str, state: FileState) -> Result<Option<Vec<u8>>> {
         let limit = self.worktree.settings().max_file_bytes as u64;
         let whole = |length: u64, from: &mut dyn Read| {

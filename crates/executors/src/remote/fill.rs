@@ -14,13 +14,14 @@ use crate::pipe::wire::Request;
 use crate::worktree::named_files;
 
 impl Link {
-    /// With a commit, it gets a repository that has that commit and no other.
+    /// With `has_commit`, the far side gets a repository that has that commit and no other.
     pub(super) fn fill(&self, has_commit: bool) -> Result<()> {
         let worktree = &self.worktree;
         let store = self.worktree.store();
         let root = Path::new(worktree.root());
         let id = worktree.id();
-        // Before they are sent, so that no crash can leave a far side with files and no record of what it got.
+        // The states are stored before the files are sent, so that no crash can leave a far side with files and no
+        // record of them.
         let known = store.write(|db| {
             let known = db.known_states(id)?;
             db.clear_bases(id, Moment::Mirrored)?;
@@ -30,7 +31,7 @@ impl Link {
             Ok(known)
         })?;
         let mut paths = named_files(root, &self.pipe.transport.settings.copy)?;
-        // A far side may have made a link on the way to one, which must not get it a file of this machine.
+        // The far side may have made a symlink on the way to a path, which must not get it a file of this machine.
         paths.retain(|path| {
             root.join(path).parent().is_some_and(|it| it.canonicalize().is_ok_and(|real| real == it))
         });

@@ -23,7 +23,7 @@ use crate::pipe::mux::{Ending, Mux, Side};
 use crate::pipe::wire::{self, Assignment, Greeting, Request};
 use crate::run_folder::SetUp;
 
-/// The helper waits this long for its children, at most.
+/// How long to wait for the helper to exit. The helper itself waits less for its children.
 const EXIT_PATIENCE: Duration = Duration::from_secs(12);
 const TAIL_BYTES: usize = 4096;
 
@@ -35,7 +35,7 @@ pub(crate) struct Pipe {
     ending: Arc<OnceLock<Error>>,
 }
 
-/// A helper that has the run's files, and keeps them level with its worktree.
+/// A helper that has the run's files, which are kept the same as the worktree's.
 pub(crate) struct Link {
     pub(crate) pipe: Pipe,
     pub(crate) worktree: Arc<Workspace>,
@@ -98,7 +98,7 @@ impl Pipe {
         Ok(pipe)
     }
 
-    /// Why it has ended, if it has.
+    /// Why the pipe has ended, if it has.
     pub(crate) fn loss(&self) -> Option<Error> {
         self.mux.has_ended().then(|| self.ending.wait().clone())
     }
@@ -202,7 +202,7 @@ fn ask_to_synchronise(link: &Weak<Link>, wake: &SyncSender<()>, urgency: Urgency
             levelled.or_else(|error| if link.pipe.is_lost() { Ok(()) } else { Err(error) })
         }
         (Urgency::Soon, Some(_)) => {
-            // If it is full, a pass is due anyway.
+            // If the channel is full, a pass is due anyway.
             let _ = wake.try_send(());
             Ok(())
         }
@@ -214,11 +214,11 @@ fn ask_to_synchronise(link: &Weak<Link>, wake: &SyncSender<()>, urgency: Urgency
 pub(super) struct Cursors {
     /// The newest change that has been dealt with, here and there. `None` asks for a comparison of all files.
     pub(crate) dealt_with: Option<(ChangeId, ChangeId)>,
-    /// The files to look at whatever the changes say.
+    /// The files to compare in the next pass, even if they have no new change.
     pub(crate) undecided: BTreeSet<String>,
-    /// Those that the far side has been told to watch closely.
+    /// The files that the far side has been told to watch closely.
     pub(crate) watched: HashSet<String>,
-    /// What could not be put at a path. It is tried again, but is no reason for writes to other files to fail.
+    /// The states that could not be written. Each is tried again, but does not make writes to other files fail.
     pub(crate) failed: HashMap<String, Option<FileState>>,
     pub(crate) last_warning: Option<String>,
 }

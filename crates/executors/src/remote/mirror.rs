@@ -1,4 +1,4 @@
-//! Keeps the worktree and the far side level. Each file is judged against what both last held.
+//! Keeps the worktree and the far side the same. Each side's file is compared with what both last held.
 
 use std::collections::HashMap;
 
@@ -14,7 +14,7 @@ use crate::pipe::wire::{Manifest, Request, Seen};
 /// How often to look again at files that change while they are on their way.
 const PASSES: usize = 8;
 
-/// What one look at both sides calls for.
+/// The transfers that one comparison of both sides calls for.
 #[derive(Default)]
 struct Plan {
     /// One round for each state that a file went through, so that the journal gets them all.
@@ -110,7 +110,7 @@ impl Link {
         }
         if !pushes.is_empty() {
             let stream = self.pipe.send(&Request::Put(pushes.clone()))?;
-            // If that is cut short, the answer says for which files.
+            // If sending is cut short, the answer says which files are missing.
             let _ = transfers::send(&self.worktree, &pushes, &stream);
             stream.end_output();
             self.note_outcomes(self.pipe.answer(&stream)?, pushes, cursors, rest)?;
@@ -131,7 +131,7 @@ impl Link {
         let run = self.note_attribution(seen.obstacle.as_deref())?.author();
         let evidence = |author| match author {
             AuthorKind::Run => Some(Evidence::TracedCall { author: run.clone(), is_git: false }),
-            // Another program there wrote to it at the same moment.
+            // Another program on the far side wrote to the file at the same moment.
             AuthorKind::Ambiguous => Some(Evidence::Command(CommandSpan::throughout(run.clone()))),
             _ => None,
         };

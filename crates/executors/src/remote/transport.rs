@@ -23,10 +23,10 @@ pub(crate) const QUICK: Duration = Duration::from_mins(1);
 pub(crate) const SLOW: Duration = Duration::from_mins(20);
 const MAX_WORDS_BYTES: usize = 2000;
 
-/// The way to one run's far side.
+/// How to reach one run's far side.
 #[derive(Debug, Clone)]
 pub(crate) struct Transport {
-    /// The executor's.
+    /// The executor's name.
     pub(crate) name: String,
     pub(crate) settings: ExecutorSettings,
     pub(crate) run_id: RunId,
@@ -85,7 +85,7 @@ impl Transport {
         self.finish(self.pipe_to(argv)?, input, timeout)
     }
 
-    /// Has the run's own container or Sprite running, and makes it if it `may_create`. Says whether there is one.
+    /// Starts the run's own container or Sprite, and makes it first if `may_create`. Says whether there is one.
     pub(crate) fn wake(&self, may_create: bool) -> Result<bool> {
         let machine = self.machine();
         let call = |args: &[&str], timeout| self.finish(self.command(args), b"", timeout);
@@ -103,7 +103,7 @@ impl Transport {
                 call(&[&args[..], &["-f", "/dev/null"]].concat(), SLOW)?;
             }
             _ => {
-                // Its command line cannot say that a Sprite is gone, only that it could not be reached.
+                // The `sprite` command cannot say that a Sprite is gone, only that it could not be reached.
                 if let Err(error) = self.run(&["true"], b"", QUICK) {
                     may_create
                         .then(|| call(&["create", "--skip-console", &machine], SLOW))
@@ -123,7 +123,7 @@ impl Transport {
         }
     }
 
-    /// For a machine that the run owns.
+    /// Removes the run's own container or Sprite.
     pub(crate) fn destroy(&self) -> Result<()> {
         let verb: &[&str] = if self.program() == "docker" {
             &["rm", "--force", "--volumes"]

@@ -1,4 +1,4 @@
-//! Keeps items true: one goes when its lines are back, and returns when an undo takes them out again.
+//! Keeps attention items true: an item goes when its lines are back, and returns when an undo takes them out again.
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
@@ -52,7 +52,7 @@ fn is_back(db: &Db, workspace: WorkspaceId, loss: &Loss, change: &Change, path: 
     let Some(base) = loss.base else { return Ok(Some(file.state.version) == version_of(change.before)) };
     let texts = (db.text(base)?, db.text_in_state(change.before)?, db.text(file.state.version)?);
     let (Some(base), Some(before), Some(now)) = texts else { return Ok(false) };
-    // Lines that it moved to another file are not lost.
+    // Lines that the change moved to another file are not lost.
     let mut arrival = None;
     if let Some(path) = &change.exported_to {
         let invocation_id = change.credit.author.invocation_id.as_ref();

@@ -1,6 +1,5 @@
-//! Notices lines that a shell command or an outside program dropped, and notices when that is settled.
-//!
-//! Such a write may be deliberate, so the disk is left alone and the person is asked.
+//! Notices lines that a shell command or an outside program dropped, and notices when they are back. Such a write may
+//! be deliberate, so the disk is left alone and the person is asked.
 
 mod items;
 mod overwrites;
@@ -19,12 +18,12 @@ const MAX_LINE_BYTES: usize = 500;
 
 /// What a change dropped.
 struct Dropped {
-    /// The text that it started from; `None` for a file that is not text.
+    /// The text that the write started from; `None` for a file that is not text.
     base: Option<String>,
     lines: Vec<String>,
 }
 
-/// Notes the losses of those of these changes that have none yet. [`update_items`] raises their items.
+/// Stores what each of these changes dropped, unless that is stored already. [`update_items`] raises the items.
 pub(crate) fn note_losses(workspace: &Workspace, changes: &[Change]) -> Result<()> {
     let store = workspace.store();
     let id = workspace.id();
@@ -45,7 +44,7 @@ pub(crate) fn note_losses(workspace: &Workspace, changes: &[Change]) -> Result<(
     }
     store.write(|db| {
         for change in suspects {
-            // A tool call may have claimed it meanwhile, or git.
+            // A tool call or a move of HEAD may have accounted for the change meanwhile.
             let is_unrevised = |now: Change| now.credit == change.credit && now.git_steps == change.git_steps;
             if let Some(dropped) = found.get(&change.id)
                 && db.change(change.id)?.is_some_and(is_unrevised)

@@ -40,7 +40,7 @@ pub(super) fn find(db: &Db, workspace: WorkspaceId, change: &Change) -> Result<O
             let view = cut_at_head(db, &view, |how| how == HeadMark::Other)?.unwrap_or(view);
             bases.push((write.base_in(db, &view)?, true));
         }
-        // Nothing says that whoever deleted it had not seen those lines.
+        // Nothing shows that whoever deleted the file had not seen those lines.
         None if change.kind == ChangeKind::Deleted => {}
         None => {
             let began =

@@ -12,7 +12,7 @@ use crate::history::own_parts;
 use crate::stale::Overwrite;
 use crate::weaving::FileJournal;
 
-/// By the id of the change.
+/// Gives what was wiped, by the id of the change.
 pub(super) fn find(workspace: &Workspace, changes: &[&Change]) -> Result<HashMap<ChangeId, Dropped>> {
     let changes: Vec<&Change> = changes.iter().copied().filter(may_be_gits).collect();
     let mut found = HashMap::new();

@@ -1,4 +1,4 @@
-//! What of a worktree counts as applied: what is in the workspace, or was changed there after it arrived.
+//! Works out how much of a worktree counts as applied: what is in the workspace, or was changed there after it arrived.
 
 use std::collections::{HashMap, HashSet};
 
@@ -37,7 +37,7 @@ pub(crate) fn applied_bases(
         return Ok(bases);
     }
     for (path, state) in std::mem::take(&mut bases) {
-        // It was applied under the name that the workspace had given it by then.
+        // The file was applied under the name that it had in the workspace by then.
         match taken_back.get(&path).or(taken_back.get(&name_today(main, run, &path)?)) {
             Some((_, true)) => {}
             Some((file, false)) => _ = bases.insert(path, without_undone_hunks(main, file, state)?),

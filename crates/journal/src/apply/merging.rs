@@ -1,4 +1,4 @@
-//! What one file of the worktree makes of the workspace's.
+//! Works out what applying one file of the worktree does to the workspace's file.
 
 use std::io::Read;
 
@@ -50,7 +50,7 @@ pub(super) fn content(
         .map(|(_, content)| content))
 }
 
-/// `None` past `max_file_bytes`.
+/// Gives `None` for a file over `max_file_bytes`.
 pub(super) fn bytes(worktree: &Workspace, path: &str, state: FileState) -> Result<Option<Vec<u8>>> {
     let content =
         content(worktree, path, state)?.filter(|it| it.length <= worktree.settings().max_file_bytes as u64);

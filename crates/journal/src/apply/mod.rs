@@ -81,14 +81,14 @@ pub struct AppliedFile {
 
 struct FilePlan {
     file: Unapplied,
-    /// Where the workspace has it now, and where it is to be.
+    /// The file's path in the workspace now. `destination` is its path afterwards.
     source: String,
     destination: String,
     now: Option<FileState>,
     target: Result<Target, ConflictReason>,
 }
 
-/// The paths in a worktree that the workspace has not had. It is `None` while that is not open.
+/// The paths in a worktree with changes that are not applied. `main` is `None` while the workspace is not open.
 pub fn unapplied_paths(main: Option<&Workspace>, worktree: &Workspace, run: &Run) -> Result<Vec<String>> {
     let request = ApplyRequest { run_id: run.id.clone(), dry_run: true, as_reported: false, paths: None };
     let paths = match main {
@@ -170,7 +170,7 @@ struct Planner<'a> {
 }
 
 impl Planner<'_> {
-    /// It has no report if the workspace's file stays as it is.
+    /// Gives no [`AppliedFile`] if the workspace's file stays as it is.
     fn plan(&mut self, file: Unapplied) -> Result<(FilePlan, Option<AppliedFile>)> {
         let earlier = file.from.as_ref().unwrap_or(&file.path);
         let mut source = earlier.clone();
@@ -265,7 +265,7 @@ impl Planner<'_> {
     }
 }
 
-/// Whatever cuts it short, what was written is recorded, and applying again does the rest.
+/// Writes the plans. After any failure, what was written is recorded, and applying again does the rest.
 fn carry_out(
     batch: &Batch,
     worktree: &Workspace,

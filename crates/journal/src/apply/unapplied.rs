@@ -1,4 +1,4 @@
-//! How a run's worktree differs from what the workspace has had of it.
+//! How a run's worktree differs from what has been applied of it.
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::path::Path;
@@ -19,7 +19,8 @@ pub(super) struct Unapplied {
     pub(super) now: Option<FileState>,
 }
 
-/// In path order. It rests on stored states and not on changes, which retention drops. The caller has caught up.
+/// The files, in path order. This rests on stored states and not on changes, which retention drops. The caller has
+/// caught up.
 pub(super) fn unapplied(main: Option<&Workspace>, worktree: &Workspace, run: &Run) -> Result<Vec<Unapplied>> {
     let store = worktree.store();
     let id = worktree.id();

@@ -14,7 +14,7 @@ use crate::history::version_of;
 use crate::plan::{FilePlan, KeptReason};
 use crate::selection::{Selection, Touched};
 
-/// The plans for the workspace `main` that go with these for its worktree.
+/// The plans for the workspace `main` that match these plans for its worktree.
 pub(super) fn plans(
     worktree: &Workspace,
     main: &Workspace,
@@ -43,7 +43,7 @@ pub(super) fn plans(
         let file =
             arrived.iter().find(|file| !file.displaced && (file.path == there.path || file.path == name));
         let (Some(applied), Some(file)) = (bases.get(&there.path), file) else { continue };
-        // Changes are numbered across workspaces, so a later one than the last apply was not in that.
+        // Changes are numbered across workspaces, so one with a higher id than the last apply was not applied.
         if !file
             .own
             .iter()
@@ -58,7 +58,8 @@ pub(super) fn plans(
     Ok(plans)
 }
 
-/// Makes of the workspace's file what `there` makes of the worktree's, which was `applied` in an earlier state.
+/// Plans the same undo for the workspace's file as `there` does for the worktree's. `applied` is the worktree's state
+/// at the last apply.
 fn follow(
     main: &Workspace,
     file: &Touched,

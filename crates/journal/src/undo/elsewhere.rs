@@ -1,11 +1,11 @@
-//! Says where work is that is not in its file, and yet is not gone.
+//! Says where git has put work that is no longer in its file: in a stash, or on a branch.
 
 use sidebench_error::Result;
 use sidebench_store::{Change, ChangeId};
 use sidebench_text::{HunkState, NetHunk};
 use sidebench_workspace::Workspace;
 
-/// In words that can follow "it is in".
+/// Names the place, in words that can follow "it is in".
 pub(super) fn place_of_hunk(workspace: &Workspace, hunk: &NetHunk) -> Result<Option<String>> {
     let Some(id) = hunk.overruled_by else { return Ok(None) };
     Ok(workspace.store().read(|db| db.change(ChangeId(id)))?.and_then(|change| match hunk.state {

@@ -31,7 +31,7 @@ pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoReque
         return Err(Error::new(Code::RunActive, format!("the run {:?} has not ended", run.title), hint));
     }
     find_moved_lines(workspace);
-    // In the order in which an apply takes them.
+    // The locks are taken in the same order as in an apply.
     let main =
         main.map(|main| Ok::<_, Error>((main, main.files().begin_batch(request.dry_run)?))).transpose()?;
     let batch = workspace.files().begin_batch(request.dry_run)?;
@@ -82,7 +82,7 @@ pub(crate) fn plan_files(
     let mut plans = Vec::new();
     for file in files {
         let path = file.path.clone();
-        // Securing records a write that the watcher has not, such as one to an ignored file.
+        // Reading the file under the lock records a write that the watcher has not, such as one to an ignored file.
         let mut plan = if file.displaced || batch.is_vacated(&path, |_| true) {
             FilePlan::displaced(path)
         } else {

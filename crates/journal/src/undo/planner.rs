@@ -1,4 +1,4 @@
-//! Decides what taking some changes back makes of one file.
+//! Plans the undo of some changes for one file.
 
 use std::collections::hash_map::Entry;
 use std::collections::{HashMap, HashSet};
@@ -28,7 +28,7 @@ pub(super) struct Planner<'a> {
 impl Planner<'_> {
     pub(super) fn plan(&mut self) -> Result<()> {
         let own = &self.file.own;
-        // An ambiguous change is only ever here because it was named.
+        // An ambiguous change is selected only when it was named by its id.
         let is_doubtful = |change: &Change| {
             change.credit.certainty == Certainty::Inferred
                 && change.credit.author.kind != AuthorKind::Ambiguous
@@ -37,7 +37,7 @@ impl Planner<'_> {
         if self.request.include_inferred || !own.iter().any(is_doubtful) {
             return self.take_back(&everything);
         }
-        // Asking for work that is not here would not help, and taking it back only says where it is.
+        // Work that is elsewhere needs no confirmation, since undoing it only reports where it is.
         let is_away = |hunk: &NetHunk| hunk.state == HunkState::Elsewhere;
         if !everything.hunks().is_empty() && everything.hunks().iter().all(is_away) {
             return self.lines(&everything, false);
@@ -49,7 +49,7 @@ impl Planner<'_> {
         self.take_back(&Effect::of(&certain, self.woven.as_deref(), self.plan.now))
     }
 
-    /// Whether any hunk of the effect is asked for. Those that are no longer count as unmet.
+    /// Whether any hunk of the effect is asked for. Those hunks are taken off `unmet`.
     fn meets(&mut self, effect: &Effect) -> bool {
         let mut any = self.is_asked(&effect.file_hunk_id);
         for hunk in effect.hunks() {
@@ -143,7 +143,7 @@ impl Planner<'_> {
             self.plan.remove();
             return Ok(());
         }
-        // Otherwise nothing would ever remove the file.
+        // No later undo would remove this file, so it goes now.
         if effect.created() && (hunks.is_empty() || !self.was_born_with_lines(effect)?) {
             self.plan.hold_back(KeptReason::ChangedSince);
         }
@@ -185,7 +185,7 @@ impl Planner<'_> {
         let now = version_of(self.plan.now);
         let is_now = |state: Option<FileState>| version_of(state) == now;
         let was_there = first.kind != ChangeKind::Created;
-        // The same bytes by someone else's hand are their change, and undoing that would bring these back.
+        // If someone else wrote the same bytes, the file's content is now their change.
         let is_an_edit = |change: &Change| change.changes_content() && !change.credit.is_from_commit();
         if effect.hunks().is_empty()
             && is_now(effect.state_before())

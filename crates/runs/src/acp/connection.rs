@@ -24,7 +24,7 @@ pub(crate) enum Incoming {
     AgentUpdate(AgentUpdate),
     /// A line that is no JSON-RPC.
     Junk,
-    /// It has printed more than it may, and nothing more is read.
+    /// The agent has printed more than it may, and nothing more is read.
     Flood,
     /// The agent and all that it started are gone. The status is as a shell would give it.
     Exited(i32),
@@ -51,7 +51,7 @@ pub(crate) struct Connection {
 struct Output {
     /// How many more bytes the agent may print.
     allowance: AtomicUsize,
-    /// The end of its standard error and its junk.
+    /// The end of the agent's standard error, and of its lines that were not JSON-RPC.
     tail: Tail,
 }
 

@@ -50,7 +50,7 @@ impl Request {
 }
 
 impl Abilities {
-    /// `None` if the agent speaks another version.
+    /// Gives `None` if the agent speaks another version of the protocol.
     pub(crate) fn parse(answer: Value) -> Option<Self> {
         let is_spoken = answer["protocolVersion"] == 1;
         let answer: acp::InitializeResponse = serde_json::from_value(answer).ok().filter(|_| is_spoken)?;
@@ -91,7 +91,7 @@ impl Session {
         Some(Self { id, settings: serde_json::from_value(answer).unwrap_or_default() })
     }
 
-    /// `None` if the agent does not say that it has modes.
+    /// Gives `None` if the agent has not said that it has modes.
     pub(crate) fn set_mode(&self, mode: &str) -> Option<Request> {
         let plain =
             self.settings.modes.as_ref().map(|_| self.request("session/set_mode", json!({ "modeId": mode })));

@@ -107,7 +107,7 @@ fn report(acp::ToolCallUpdate { tool_call_id, fields, .. }: acp::ToolCallUpdate)
             _ => {}
         }
     }
-    // Plain text is the output as the model got it. Content is that output dressed up for display.
+    // Plain raw output is what the model got. `content` is the same output formatted for display.
     let output = match fields.raw_output {
         Some(Value::String(text)) => vec![text],
         Some(raw) if texts.is_empty() => texts_in(&raw),

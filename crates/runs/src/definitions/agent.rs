@@ -74,7 +74,7 @@ impl AgentFile {
         }
     }
 
-    /// `parent` is what it extends.
+    /// Applies this file's settings to `parent`, the agent that it extends.
     pub(super) fn onto(self, mut parent: Agent) -> Agent {
         parent.env.extend(self.env);
         Agent {

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 use std::path::Path;
 
 const SHELLS: &[&str] = &["sh", "ash", "bash", "rbash", "dash", "ksh", "mksh", "zsh", "fish", "csh", "tcsh"];
-/// Beside shells, the commands that take their words for code.
+/// The commands other than shells that run their arguments as code.
 const EVALUATORS: &[&str] = &["eval", "let", "trap", "declare", "typeset", "ssh", "su", "watch"];
 /// After one of these, counting quotation marks no longer tells how a variable would be expanded.
 const INTRICACIES: &[&str] = &["#", "<<", "`", "$(", "$[", "${", "$'", "((", "[["];

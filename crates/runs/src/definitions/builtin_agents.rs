@@ -27,7 +27,7 @@ pub(super) const BUILTIN_AGENTS: &[Builtin] = &[
         description: "Codex, which edits in the workspace without asking",
         command: &["codex-acp"],
         package: "@agentclientprotocol/codex-acp",
-        // `read-only` asks, but there its shell cannot write even when allowed to.
+        // The mode `read-only` also asks, but its shell cannot write even when it is allowed to.
         mode: Some("workspace-write"),
         env: &[],
         login: "Run `codex login`, or set OPENAI_API_KEY.",

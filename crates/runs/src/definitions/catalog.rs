@@ -63,7 +63,7 @@ impl<'a> Catalog<'a> {
         Self { store, workspace, is_trusted, used: vec![], listings: RefCell::default() }
     }
 
-    /// For checking a launch that will happen later.
+    /// A catalog that treats the workspace as trusted, for checking a launch that will happen later.
     pub(crate) fn assuming_trust(self) -> Self {
         Self { is_trusted: true, ..self }
     }
@@ -104,7 +104,8 @@ impl<'a> Catalog<'a> {
         Ok((playbook.plan(arguments)?, playbook.permissions))
     }
 
-    /// `chain` holds the files that extend this one. A file may extend a lesser agent of its own name.
+    /// `chain` holds the files that extend this one. A file may extend an agent of its own name from a source of lower
+    /// priority.
     pub(super) fn extend(&mut self, found: &Found, chain: &mut Vec<DefinitionRef>) -> Result<Agent> {
         if let Some(builtin) =
             BUILTIN_AGENTS.iter().find(|it| it.name == found.at.name && found.path.is_none())
@@ -217,7 +218,7 @@ impl<'a> Catalog<'a> {
     }
 }
 
-/// Each with its text. An agent's is one that changes nothing when it is saved under the same name.
+/// The built-in definitions, each with a text that would change nothing if it were saved under the same name.
 fn builtins(kind: DefinitionKind) -> impl Iterator<Item = (&'static str, String)> {
     let agents = BUILTIN_AGENTS
         .iter()

@@ -19,7 +19,7 @@ pub(super) type Listing = BTreeMap<String, Vec<PathBuf>>;
 #[derive(Clone, Copy)]
 pub struct DefinitionFolder<'a> {
     pub store: &'a Store,
-    /// Without one it is the home.
+    /// `None` stands for the home.
     pub workspace: Option<&'a Workspace>,
 }
 
@@ -46,7 +46,7 @@ impl DefinitionFolder<'_> {
     pub(super) fn files(&self, kind: DefinitionKind) -> Result<Listing> {
         let folder = self.folder(kind);
         let mut listing = Listing::new();
-        // A workspace that is the user's home folder has Sidebench's own as its `.sidebench`.
+        // If the workspace is the user's home folder, its `.sidebench` is Sidebench's own home.
         if self.workspace.is_some_and(|workspace| workspace.hides(&folder)) {
             return Ok(listing);
         }
@@ -68,7 +68,7 @@ impl DefinitionFolder<'_> {
         Ok(listing)
     }
 
-    /// An edit by hand becomes a version here, also one that breaks the definition.
+    /// Reads a definition. An edit by hand is stored as a version here, even if it breaks the definition.
     pub(super) fn read(&self, kind: DefinitionKind, name: &str) -> Result<Option<DefinitionFile>> {
         self.read_listed(kind, name, &self.files(kind)?)
     }
@@ -167,7 +167,7 @@ impl DefinitionFolder<'_> {
     }
 }
 
-/// Each with its name in lower case, in order. A folder that is not there has none.
+/// A folder's entries in order, each with its name in lower case. A folder that does not exist has none.
 fn entries(folder: &Path) -> Result<Vec<(String, PathBuf)>> {
     let mut all = Vec::new();
     for path in list_if_there(folder)? {

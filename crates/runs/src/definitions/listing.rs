@@ -91,7 +91,7 @@ fn describe_builtin(builtin: &Builtin) -> ListedAgent {
 }
 
 impl Catalog<'_> {
-    /// By name, and then from the least source to the winning one.
+    /// The definitions by name, and within a name from the lowest priority to the highest.
     pub fn list(&mut self, kind: DefinitionKind) -> Result<Vec<ListedDefinition>> {
         let mut all = Vec::new();
         let mut winners = HashMap::new();

@@ -178,7 +178,7 @@ impl Playbook {
             .collect()
     }
 
-    /// The agents and skills that it names outright.
+    /// The agents and skills that the playbook names without an argument.
     pub(super) fn needs(&self) -> impl Iterator<Item = (DefinitionKind, &String)> {
         let of_steps = self.steps.iter().flat_map(|Spanned { value: step, .. }| {
             step.agent.iter().chain(step.on_failure.iter().flat_map(|it| &it.agent))

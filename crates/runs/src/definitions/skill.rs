@@ -9,7 +9,7 @@ use sidebench_error::Result;
 use super::syntax::{fault, front_matter, line_of};
 
 const MAX_DESCRIPTION_CHARACTERS: usize = 1024;
-/// A longer one is read by the agent if it turns out to be needed.
+/// A longer skill is not quoted. The agent reads it if it needs to.
 const MAX_QUOTED_BYTES: usize = 8 << 10;
 
 /// The settings at the top of `SKILL.md`. Others, which some agents define, are allowed.
@@ -47,7 +47,7 @@ impl Skill {
         Ok(Self { name: name.into(), description: description.trim().into(), body, file })
     }
 
-    /// What an agent is told of it. One on another machine cannot read its files.
+    /// The text that offers the skill to an agent. A remote agent cannot read the skill's files.
     pub(crate) fn offer(&self, is_remote: bool) -> String {
         let Self { name, description, body, file } = self;
         if is_remote {

@@ -18,7 +18,7 @@ const PIECES: usize = 16;
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Report {
     pub(crate) id: String,
-    /// It announces the call, so an earlier call with this id is another.
+    /// This report announces the call, so an earlier call with the same id is a different one.
     pub(crate) is_first: bool,
     pub(crate) title: Option<String>,
     pub(crate) kind: Option<ToolKind>,
@@ -92,7 +92,7 @@ impl Report {
         self.paths.iter().filter(|path| !path.is_empty() && !path.starts_with('/'))
     }
 
-    /// The stretches of text that it says it removed from a file, and those that it added.
+    /// The pieces of text that the call says it removed from a file, and those that it added.
     pub(super) fn pieces(&self, path: &str) -> [Vec<String>; 2] {
         let mut pieces = [vec![], vec![]];
         for rewrite in self.rewrites.iter().filter(|rewrite| rewrite.path == path) {
@@ -116,7 +116,7 @@ impl Report {
             .or(self.title.clone().filter(|title| title.contains(' ')))
     }
 
-    /// Its entry in the transcript, which quotes nothing of a secret file.
+    /// The call's entry in the transcript, which quotes nothing of a secret file.
     pub(super) fn describe(&self, workspace: &Workspace) -> ToolCall {
         let kind = self.kind();
         let is_open = !self.paths.iter().any(|path| is_secret(path));
@@ -153,7 +153,7 @@ impl Report {
 }
 
 impl Rewrite {
-    /// Makes it one of the whole file, if it is clear where in that it goes.
+    /// Turns a fragment's rewrite into one of the whole file, if it is clear where the fragment goes.
     pub(super) fn widen_to(&mut self, file: String) {
         match self.old.as_deref().filter(|old| !old.is_empty()) {
             None => self.old = Some(file),
@@ -191,7 +191,7 @@ impl Rewrite {
     }
 }
 
-/// Says where it was cut, since someone may be about to approve it.
+/// Shortens a text and marks the cut, since someone may be about to approve it.
 fn cut(mut text: String, most: usize) -> String {
     if text.len() > most {
         let left_out = text.split_off(text.floor_char_boundary(most)).len();

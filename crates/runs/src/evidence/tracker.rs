@@ -115,7 +115,7 @@ impl ToolCallTracker {
     }
 
     /// Notes a call that cannot go ahead before [`Self::release`], and describes it against the files as they are.
-    pub(crate) fn conduct(&mut self, mut report: Report, at: Time) -> Result<ToolCall> {
+    pub(crate) fn hold(&mut self, mut report: Report, at: Time) -> Result<ToolCall> {
         let key = report.id.clone();
         // The input in a request may be a diff that the agent worked out, and not what the model sent.
         let input = report.input.take();
@@ -274,7 +274,8 @@ impl ToolCallTracker {
 }
 
 impl Call {
-    /// For a call that has not ended. Some agents never report an edit as begun, but its diff shows whether it was made.
+    /// Whether a call that has not ended may have written. Some agents never report an edit as begun, but its diff
+    /// shows whether it was made.
     fn may_have_written(&self) -> bool {
         (self.has_begun || !self.report.rewrites.is_empty())
             && self.shown.is_some()

@@ -1,4 +1,4 @@
-//! The queue of launched runs, and the drivers of those whose turn has come.
+//! The launched runs that have a driver, and how the rest of the daemon reaches each.
 
 use std::collections::HashMap;
 use std::sync::Arc;
@@ -37,7 +37,7 @@ pub(super) struct Mailbox {
     pub(super) inputs: SyncSender<Input>,
     has_news: AtomicBool,
     pub(super) is_stopping: AtomicBool,
-    /// An agent that is being kept for a follow-up is to go.
+    /// Asks for the end of an agent that is being kept for a follow-up.
     pub(super) is_dismissed: AtomicBool,
     /// The id of the request that the person answered, and the option, if the agent offered one that fits.
     pub(super) answer: Mutex<Option<(String, Option<PermissionOption>)>>,
@@ -76,7 +76,7 @@ impl ActiveRuns {
         }
     }
 
-    /// Says whether the run has a driver to tell.
+    /// Asks a run's driver to end its idle agent. Says whether the run has a driver.
     pub(super) fn dismiss(&self, run_id: &RunId) -> bool {
         let Some((mailbox, _)) = self.drivers.get(run_id) else { return false };
         mailbox.is_dismissed.store(true, Ordering::SeqCst);

@@ -20,7 +20,7 @@ use crate::evidence::Report;
 /// Enough for the summary that test runners print last, and a few failures before it.
 const OUTPUT_KEPT: usize = 16 << 10;
 
-/// Dropping it ends the command and all that it started, and waits for that.
+/// Dropping a job ends the command and all that it started, and waits for that.
 struct Job {
     lifeline: Option<Box<dyn Write + Send>>,
     status: Receiver<i32>,

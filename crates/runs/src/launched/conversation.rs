@@ -31,7 +31,7 @@ const JUNK_PATIENCE: Duration = Duration::from_secs(10);
 pub(super) struct Conversation<'a> {
     pub(super) driver: &'a mut Driver,
     pub(super) run: Run,
-    /// Set once it has arrived.
+    /// Set once the executor is ready.
     pub(super) site: Option<Site>,
     pub(super) tracker: Arc<Mutex<ToolCallTracker>>,
     pub(super) transcript: Transcript,
@@ -43,14 +43,14 @@ pub(super) struct Conversation<'a> {
     heard_at: Instant,
     is_stuck: bool,
     junk_lines: usize,
-    /// When it last printed junk, unless it has made sense since.
+    /// When the agent last printed a line that was not JSON-RPC, unless it has sent a valid one since.
     junk_at: Option<Instant>,
-    /// Once it has been told to stop: since when, and how it will have ended.
+    /// Once the agent has been told to stop: since when, and which step will end the invocation.
     stopping: Option<(Instant, Step)>,
 }
 
 impl<'a> Conversation<'a> {
-    /// Unless the invocation simply finished, nothing of the agent is left when this returns.
+    /// Runs one invocation. Unless that simply finished, nothing of the agent is left when this returns.
     pub(super) fn conduct(driver: &'a mut Driver, run: Run) -> Ending {
         let tracker = match driver.runs.tracker(&run) {
             Ok(tracker) => tracker,
@@ -91,7 +91,7 @@ impl<'a> Conversation<'a> {
         self.run.agent.clone().unwrap_or_else(|| self.run.name().into())
     }
 
-    /// Nothing that is on disk by now comes from the work that follows.
+    /// Starts to follow tool calls. Nothing that is on disk by now comes from the work that follows.
     pub(super) fn take_up_work(&mut self) -> Result<()> {
         let mut tracker = self.tracker.lock();
         tracker.begin(self.run.author())?;
@@ -124,7 +124,7 @@ impl<'a> Conversation<'a> {
         match Stopped::parse(answer) {
             _ if self.stopping.is_some() => return Err(Ending { step: Step::Finish, reason: None }),
             Stopped::Done => {}
-            // Some agents stop so when a permission is refused. A playbook then goes no further.
+            // Some agents report a cancel when a permission is refused. A playbook then goes no further.
             Stopped::Cancelled => {
                 let stopped = Ending::failure("agent_stopped", format!("{} stopped early.", self.name()));
                 let has_steps_left = self.driver.run()?.has_steps_left();
@@ -295,7 +295,7 @@ impl<'a> Conversation<'a> {
         Ok(())
     }
 
-    /// Every write is judged before the invocation counts as ended.
+    /// Every write is credited and checked before the invocation counts as ended.
     fn conclude(&mut self, last_words: Vec<(Time, Incoming)>) -> Result<()> {
         let heard = self.hear_last_words(last_words);
         for message in self.tracker.lock().finish()? {

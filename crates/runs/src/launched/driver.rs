@@ -24,15 +24,15 @@ pub(super) struct Driver {
     pub(super) mailbox: Arc<Mailbox>,
     inbox: Receiver<Input>,
     pub(super) process: Option<AgentProcess>,
-    /// Counts the processes, so that the last words of one are not taken for the next one's.
+    /// Numbers the agent's processes, so that the last output of one is not taken for the next one's.
     pub(super) generation: u32,
 }
 
 pub(super) struct AgentProcess {
     pub(super) connection: Connection,
-    /// What it was started as. It is not kept for a run whose definition has changed.
+    /// The definition that the process was started with. It is not reused after that has changed.
     pub(super) agent: Agent,
-    /// Its token, which works only during an invocation.
+    /// The agent's token, which works only during an invocation.
     pub(super) secret: String,
     /// Keeps a remote executor connected while the agent waits for a follow-up.
     pub(super) _site: Site,
@@ -63,7 +63,8 @@ impl Driver {
         Some((at, *incoming))
     }
 
-    /// Returns, with the end of its standard error, once nothing of the agent is left. `hear` gets its last words.
+    /// Ends the agent and waits until nothing of it is left. `hear` gets its last messages. Gives the end of its
+    /// standard error.
     pub(super) fn end_process(&mut self, mut hear: impl FnMut((Time, Incoming))) -> Option<String> {
         self.process.as_mut()?.connection.hang_up();
         while self.process.as_ref().is_some_and(|process| !process.has_exited) {
@@ -95,7 +96,8 @@ impl Driver {
         true
     }
 
-    /// Until the end is stored the run counts as running, and it must not be prompted a second time.
+    /// Stores the ending, and retries on failure. Until then the run counts as running, and must not be prompted a
+    /// second time.
     pub(crate) fn record(&mut self, ending: &Ending) {
         loop {
             let runs = self.runs.clone();

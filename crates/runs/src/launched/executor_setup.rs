@@ -34,7 +34,7 @@ impl Conversation<'_> {
         }
     }
 
-    /// On a thread of its own, since it can take minutes, and a cancel must not.
+    /// Connects on a thread of its own, since that can take minutes and a cancel must not wait for it.
     fn connect(&mut self) -> Result<Site, Ending> {
         let executors = self.driver.runs.executors.clone();
         let run = self.run.clone();
@@ -99,7 +99,7 @@ impl Conversation<'_> {
         )
     }
 
-    /// A program's end may be its connection's.
+    /// Fails if the connection is lost, which may be why a program has ended.
     pub(super) fn require_connection(&self) -> Result<(), Ending> {
         match self.site()?.loss() {
             Some(Error { message, .. }) => {

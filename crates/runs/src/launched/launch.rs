@@ -68,7 +68,7 @@ impl LaunchRequest {
         Ok(())
     }
 
-    /// Resolves every definition that it will need, and gives the plan and the default permissions.
+    /// Resolves every definition that the launch will need, and gives the plan and the default permissions.
     pub(crate) fn resolve(&self, catalog: &mut Catalog) -> Result<(Option<Plan>, Permissions)> {
         if let Some(name) = &self.executor {
             sidebench_executors::find(catalog.store, name)?;
@@ -88,7 +88,7 @@ impl LaunchRequest {
         Ok((plan, permissions.flatten().or(strictest).unwrap_or_default()))
     }
 
-    /// Resolves it, and looks for its agents on the daemon's PATH, unless they start on another machine.
+    /// Resolves the launch, and looks for its agents on the daemon's PATH, unless they start on another machine.
     pub(crate) fn check_installed(&self, catalog: &mut Catalog, root: &str) -> Result<()> {
         let (plan, _) = self.resolve(catalog)?;
         let (_, executor) =

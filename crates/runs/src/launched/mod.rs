@@ -1,5 +1,5 @@
-//! The agents that Sidebench starts itself. `launch` and `steering` take requests, `active_runs` gives each run a `driver` when its
-//! turn comes, and the driver holds one `conversation` after another with the agent.
+//! The agents that Sidebench starts itself. `launch` and `steering` take requests, `queue` gives each run a `driver`
+//! when its turn comes, and the driver has one `conversation` after another with the agent.
 
 mod active_runs;
 mod command;

@@ -56,7 +56,7 @@ fn is_allowed_unasked(permissions: Permissions, call: &ToolCall) -> bool {
 impl Conversation<'_> {
     pub(super) fn consider(&mut self, mut asked: PermissionAsk, at: Time) -> Result<()> {
         let call_id = asked.call.id.clone();
-        let call = self.tracker.lock().conduct(std::mem::take(&mut asked.call), at)?;
+        let call = self.tracker.lock().hold(std::mem::take(&mut asked.call), at)?;
         asked.call.id = call_id;
         let allowing = choose(&asked.options, true)
             .filter(|_| is_allowed_unasked(self.run.permissions.unwrap_or_default(), &call));
@@ -90,7 +90,7 @@ impl Conversation<'_> {
             return Ok(());
         };
         self.reply(&question.asked, chosen.as_ref())?;
-        // The time that the person took is not the agent's silence.
+        // The time that the person took to answer does not count as the agent's silence.
         self.note_activity()?;
         self.put_next_question()
     }
@@ -101,7 +101,7 @@ impl Conversation<'_> {
         }
     }
 
-    /// For an agent that has ended its turn without waiting for the answer.
+    /// Withdraws the open question of an agent that has ended its turn without waiting for the answer.
     pub(super) fn drop_open_question(&mut self) -> Result<()> {
         if self.questions.is_empty() {
             return Ok(());

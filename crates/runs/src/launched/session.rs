@@ -27,7 +27,7 @@ impl Conversation<'_> {
     pub(super) fn open_session(&mut self) -> Result<Vec<String>, Ending> {
         let runs = self.driver.runs.clone();
         let workspace = runs.workspace_of(&self.run)?;
-        // Otherwise the first write to a file could not be undone.
+        // Before the first scan has ended, the first write to a file could not be undone.
         runs.executors.work_of(&self.run)?.recorder().await_baseline();
         let more_skills = self.run.plan.as_ref().map_or(&[][..], |plan| &plan.skills);
         let ((agent, skills), used) =
@@ -104,7 +104,7 @@ impl Conversation<'_> {
         })?)
     }
 
-    /// Gives the end of what was said before, which may be nothing, if the conversation is a new one.
+    /// Opens the agent's session. If that is a new one, gives the end of the earlier conversation, which may be empty.
     fn shake_hands(&mut self, agent: &Agent, token: &str) -> Result<Option<String>, Ending> {
         let runs = self.driver.runs.clone();
         let root = self.site()?.root();

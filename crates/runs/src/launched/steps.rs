@@ -11,12 +11,12 @@ use crate::state::change;
 const NOT_STARTED: [i32; 2] = [126, 127];
 
 impl Conversation<'_> {
-    /// Anything but the plain end of all its work is an `Err`.
+    /// Does the invocation's work. Any ending other than finishing all of it is an `Err`.
     pub(super) fn work(&mut self) -> Result<(), Ending> {
         self.prepare_executor()?;
         let mut words = self.words_of_the_person()?;
         let steps = self.run.plan.as_ref().map(|plan| plan.remaining().to_vec()).unwrap_or_default();
-        // Otherwise the words wait for the first step that has an agent to hear them.
+        // With no agent yet, the person's words wait for the first step that has one.
         if self.run.agent.is_some()
             && !words.is_empty()
             && !matches!(steps.first(), Some(PlannedStep::Prompt(_)))
@@ -59,7 +59,7 @@ impl Conversation<'_> {
         Ok(())
     }
 
-    /// With those of earlier invocations that the daemon's stop kept from starting.
+    /// The person's prompt, with those of earlier invocations that a stop of the daemon kept from starting.
     fn words_of_the_person(&self) -> Result<Vec<String>, Ending> {
         let mut all = self.driver.runs.store.read(|db| db.invocations(&self.run.id))?;
         all.truncate(all.iter().position(|each| each.id == self.run.invocation_id).map_or(0, |own| own + 1));
@@ -84,7 +84,7 @@ impl Conversation<'_> {
         words: &mut Vec<String>,
     ) -> Result<(), Ending> {
         if self.run.agent.as_ref() != Some(&step.agent) {
-            // Another agent cannot load this one's conversation. It is told the end of it.
+            // Another agent cannot load this agent's conversation, so it is told how that ended.
             self.driver.end_process(drop);
             (self.run.agent, self.run.session_id) = (Some(step.agent.clone()), None);
             change(&self.driver.runs.store, &self.run.id, |_, run| {

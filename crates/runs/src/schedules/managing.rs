@@ -191,7 +191,8 @@ fn first_time(trigger: &Trigger, after: Time) -> Result<Time> {
     })
 }
 
-/// A launch as it is stored. Trust may still be given later, so its lack is only the schedule's `problem`.
+/// Checks a launch, and gives it as it is stored. Trust may be given later, so its lack is only reported as the
+/// schedule's `problem`.
 fn checked(workspace: &Workspace, launch: LaunchRequest) -> Result<serde_json::Value> {
     if launch.env.is_some() || launch.idempotency_key.is_some() {
         let hint = "A scheduled agent gets the daemon's environment, and the env of its definition.";

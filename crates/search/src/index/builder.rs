@@ -80,7 +80,7 @@ impl Builder {
         }
     }
 
-    /// Says whether it has to be searched whole, or gives `None` if it may hold anything.
+    /// Reads a file's trigrams. Says whether it has to be searched whole, or gives `None` if it may hold anything.
     fn read(&mut self, file: &File) -> io::Result<Option<bool>> {
         let is_too_large = file.metadata()?.len() > MAX_FILE_BYTES;
         let mut reader = BufReader::with_capacity(BLOCK_BYTES as usize, file.take(MAX_FILE_BYTES));
@@ -124,7 +124,7 @@ impl Builder {
             let found = trigram(*bytes);
             let word = &mut self.seen[found as usize / 64];
             let bit = 1 << (found % 64);
-            // No branch, since whether it is new cannot be predicted.
+            // This has no branch, since whether a trigram is new cannot be predicted.
             self.distinct[count] = found;
             count += usize::from(*word & bit == 0);
             *word |= bit;

@@ -17,11 +17,12 @@ use super::stamp::{stamp, trusted_from};
 
 pub(super) struct Catalog {
     feed: Feed,
-    /// By their paths from the root, in the order of bytes.
+    /// The files by their paths from the root, in the order of bytes.
     pub(super) files: BTreeMap<Arc<OsStr>, Known>,
-    /// All that have no place, and some that have gone or been given one since.
+    /// All files that are in no segment, and some that have gone or been indexed since.
     pub(super) scanned: BTreeSet<Arc<OsStr>>,
-    /// PathState at each time: folders that git ignores and ripgrep does not, and files that can be written by another name.
+    /// The paths that are looked at on every search: folders that git ignores and ripgrep does not, and files that can
+    /// be written by another name.
     unwatched: BTreeSet<PathBuf>,
 }
 
@@ -30,7 +31,7 @@ pub(super) struct Known {
     pub(super) bytes: u64,
     inode: u64,
     pub(super) trusted_from: SystemTime,
-    /// Its segment's slot. With none, it is scanned.
+    /// The slot of the file's segment. A file with none is scanned.
     pub(super) place: Option<(usize, Span)>,
 }
 
@@ -96,7 +97,7 @@ impl Catalog {
         for changed in news.paths {
             let before = self.take_all_at(changed.as_os_str());
             let is_known = before.contains_key(changed.as_os_str());
-            // Each with whether the folder that it is in is watched.
+            // Each path comes with whether its folder is watched.
             let mut unvisited =
                 Vec::from_iter(root.join(&changed).symlink_metadata().map(|it| (changed, it, true)));
             while let Some((path, found, is_in_watched)) = unvisited.pop() {

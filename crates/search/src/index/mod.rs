@@ -1,6 +1,5 @@
-//! The content index: which blocks of which files have each trigram. It is a cache in the home, and can be deleted.
-//!
-//! The `catalog` knows the files. The `set` has each in one immutable `segment`, or else has it scanned. A thread
+//! The content index: which blocks of which files have each trigram. It is a cache in the home, and can be deleted. The
+//! `catalog` knows the files. The `segment_set` has each in one immutable `segment`, or else has it scanned. A thread
 //! for each workspace has the `builder` put what has changed into a new segment.
 #![expect(clippy::disallowed_methods, reason = "the index is in the home")]
 
@@ -32,7 +31,7 @@ pub(crate) use stamp::{open, stamp};
 use self::builder::Builder;
 use self::segment_set::SegmentSet;
 
-/// The index is brought up to date once writing has paused for this long, or has gone on for the other.
+/// The index is brought up to date once writing has paused for this long, or has gone on for `LONGEST_WAIT`.
 const LULL: Duration = Duration::from_millis(300);
 const LONGEST_WAIT: Duration = Duration::from_secs(5);
 /// Files that keep changing take at most about one part in this many of a core.
@@ -99,7 +98,7 @@ impl Indexes {
         Ok(Arc::new(Self { store, open: Mutex::default() }))
     }
 
-    /// From the first call on, it is kept up to date for as long as the workspace is open.
+    /// A workspace's index. From the first call on, it is kept up to date for as long as the workspace is open.
     pub fn of(self: &Arc<Self>, workspace: &Arc<Workspace>) -> Arc<Index> {
         let mut open = self.open.lock();
         if let Some(index) = open.iter().find(|index| index.workspace.as_ptr() == Arc::as_ptr(workspace)) {
@@ -133,7 +132,7 @@ impl Index {
         self.status.lock().clone()
     }
 
-    /// Has it built anew, so that nothing is left in it of text that is gone.
+    /// Has the index built anew, so that nothing is left in it of text that is gone.
     pub fn erase(&self, workspace: &Workspace) {
         let mut set = self.set.lock();
         set.refresh(workspace);
@@ -142,14 +141,14 @@ impl Index {
         self.waker.wake();
     }
 
-    /// In path order, as of now.
+    /// The files that may match now, in path order.
     pub(crate) fn candidates(&self, workspace: &Workspace, query: &Query) -> Vec<Candidate> {
         let mut set = self.set.lock();
         set.refresh(workspace);
         set.candidates(query)
     }
 
-    /// The body of its thread.
+    /// The body of the index's thread.
     fn keep_up(&self) {
         let mut rest = Duration::ZERO;
         for round in 0.. {
@@ -188,7 +187,7 @@ impl Index {
         let mut files = due.files.into_iter().peekable();
         while files.peek().is_some() && !workspace.is_closed() {
             self.status.lock().index = Progress::Building;
-            // The file comes first, so that a full or read-only home costs no reading.
+            // The segment's file is created first, so that a full or read-only home costs no reading.
             fs::create_dir_all(&folder)?;
             let segment = tempfile::Builder::new().prefix("segment-").tempfile_in(&folder)?;
             let mut builder = Builder::new();

@@ -43,7 +43,7 @@ pub(crate) fn trigram([first, second, third]: [u8; 3]) -> Trigram {
 impl Query {
     const ANYTHING: Self = Self::All(BTreeSet::new());
 
-    /// It reads the pattern as `grep-regex` does.
+    /// Reads the pattern as `grep-regex` does.
     pub(crate) fn of(pattern: &str, literal: bool, ignore_case: bool) -> Self {
         let pattern = if literal { regex_syntax::escape(pattern) } else { pattern.into() };
         let mut parser = regex_syntax::ParserBuilder::new();
@@ -54,7 +54,7 @@ impl Query {
             .map_or(Self::ANYTHING, |regex| shape(&regex, &Cell::new(MOST_PARTS)).loosen().2)
     }
 
-    /// What the index works out for whole blocks.
+    /// Whether a line has the trigrams. The index works out the same for whole blocks.
     pub(crate) fn admits(&self, line: &str) -> bool {
         match self {
             Self::Has(wanted) => line.as_bytes().array_windows().any(|bytes| trigram(*bytes) == *wanted),

@@ -16,7 +16,7 @@ use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use super::query::{Query, Trigram};
 
-/// It seeds the checksums, so a segment in another format counts as damaged.
+/// The format's number seeds the checksums, so a segment in another format counts as damaged.
 const FORMAT: u64 = 1;
 /// The length of the contents, and their checksum.
 const FOOTER_BYTES: u64 = 16;
@@ -60,7 +60,7 @@ pub(super) struct IndexedFile {
 pub(super) struct Span {
     pub(super) first: u32,
     pub(super) count: u32,
-    /// Its blocks cannot be searched apart, as those of a binary or UTF-16 file.
+    /// The file's blocks cannot be searched apart, as those of a binary or UTF-16 file cannot.
     pub(super) is_whole: bool,
 }
 
@@ -92,7 +92,7 @@ fn read_checked(file: &File, start: u64, length: u64, expected: u64) -> io::Resu
 }
 
 impl Contents {
-    /// With the footer.
+    /// Encodes the contents, with the footer.
     pub(super) fn encode(&self) -> io::Result<Vec<u8>> {
         let mut bytes = postcard::to_stdvec(self).map_err(io::Error::other)?;
         bytes.extend([bytes.len() as u64, checksum(&bytes)].map(u64::to_le_bytes).as_flattened());

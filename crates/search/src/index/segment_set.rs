@@ -19,7 +19,7 @@ use super::segment::{Block, Blocks, IndexedFile, Segment};
 
 /// Opening a file takes about as long as scanning this much of it.
 const BYTES_AN_OPEN: u64 = 4 << 10;
-/// A segment of fewer blocks is small. Each costs a query as much as a large one, so they are gathered up.
+/// A segment of fewer blocks is small. Each costs a query as much as a large one, so small ones are combined.
 const SMALL_BLOCKS: usize = 512;
 const MOST_SMALL: usize = 6;
 
@@ -44,7 +44,7 @@ pub(crate) struct Candidate {
 #[derive(Default)]
 pub(super) struct Due {
     pub(super) files: Vec<(Arc<OsStr>, u64)>,
-    /// Some were written too lately.
+    /// Some files were written too recently to be indexed yet.
     pub(super) has_later: bool,
 }
 
@@ -69,7 +69,7 @@ impl SegmentSet {
         }
     }
 
-    /// Gives it the files that are as it knows them.
+    /// Opens a stored segment, and assigns it the files that have not changed since it was built.
     pub(super) fn adopt(&mut self, path: &Path) -> io::Result<()> {
         let (mut segment, files) = Segment::open(path.into())?;
         let slot = self.segments.iter().position(Option::is_none).unwrap_or(self.segments.len());
@@ -91,7 +91,7 @@ impl SegmentSet {
         Ok(())
     }
 
-    /// In path order.
+    /// The files that may match, in path order.
     pub(super) fn candidates(&mut self, query: &Query) -> Vec<Candidate> {
         let matching: Vec<Option<Blocks>> =
             (0..self.segments.len()).map(|slot| self.matching(slot, query)).collect();
@@ -108,7 +108,7 @@ impl SegmentSet {
                     .flat_map(|block| &segment.owners[block]),
             );
         }
-        // Each segment's are in order already, which a stable sort makes use of.
+        // Each segment's paths are in order already, which a stable sort makes use of.
         paths.sort();
         paths.dedup();
         paths
@@ -142,7 +142,7 @@ impl SegmentSet {
         matching.ok()
     }
 
-    /// Their files are scanned until they are indexed again.
+    /// Drops these segments. Their files are scanned until they are indexed again.
     pub(super) fn drop_segments(&mut self, is_meant: impl Fn(usize) -> bool) {
         for known in self.catalog.files.values_mut() {
             known.place.take_if(|(slot, _)| is_meant(*slot));
@@ -190,7 +190,7 @@ impl SegmentSet {
             .iter()
             .filter(|(_, known)| is_due(known))
             .partition(|(_, known)| known.trusted_from <= now);
-        // One whose time is far ahead would keep the keeper awake.
+        // A file whose time is far in the future would keep the index's thread awake.
         let is_soon =
             |known: &Known| known.trusted_from.duration_since(now).is_ok_and(|wait| wait.as_secs() < 5);
         Due {

@@ -27,7 +27,7 @@ pub(super) fn trusted_from(file: &Metadata) -> SystemTime {
     SystemTime::UNIX_EPOCH + changed + if file.ctime_nsec() == 0 { COARSE_TICK } else { FINE_TICK }
 }
 
-/// A symlink or a FIFO may just have taken its place.
+/// Opens a regular file. A symlink or a FIFO may just have taken its place.
 pub(crate) fn open(path: &Path) -> io::Result<File> {
     Ok(rustix::fs::open(
         path,

@@ -24,7 +24,7 @@ pub(super) trait Context: Sized {
     /// `fields` holds the values of [`Self::FIELDS`], in order.
     fn new(call: Call, fields: Vec<Option<String>>) -> Result<Self>;
 
-    /// The one workspace that it is about.
+    /// The one workspace that the call is about.
     fn subject(&self) -> Option<Arc<Workspace>> {
         None
     }
@@ -37,7 +37,7 @@ pub(crate) struct Call {
     pub(crate) token: Token,
     /// The most file text that its surface can carry in one answer.
     pub(crate) max_bytes: Option<usize>,
-    /// What it points to is dropped with the request's future, when the caller hangs up.
+    /// The value behind this is dropped with the request's future, when the caller hangs up.
     pub(crate) waiter: Weak<()>,
 }
 
@@ -69,7 +69,7 @@ impl Call {
         ))
     }
 
-    /// `deed` follows "cannot".
+    /// Refuses a confined token. `deed` completes the message "… cannot".
     pub(super) fn require_unconfined(&self, deed: &str) -> Result<()> {
         if self.token.confinement.is_none() {
             return Ok(());

@@ -1,4 +1,4 @@
-//! What serde would accept and the schema does not: a list for a struct, by the order of its fields, and
+//! Refuses what serde would accept and the schema does not: a list for a struct, by the order of its fields, and
 //! `{"name": null}` for a name. Neither may become something that programs rely on.
 
 use serde_json::Value;

@@ -21,7 +21,7 @@ pub(crate) enum Connectable {
     Opencode,
 }
 
-/// What has happened, whatever an agent calls it.
+/// A hook's event, whatever the agent calls it.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 enum Moment {
     Prompt,
@@ -44,7 +44,7 @@ impl Connectable {
         if self == Self::Cursor { "cursor-agent".into() } else { self.name() }
     }
 
-    /// What its user has to do once its settings are changed.
+    /// What the agent's user has to do once its settings are changed.
     pub(crate) fn next_step(self) -> &'static str {
         match self {
             Self::Codex => "Start Codex again, and trust the new hooks in /hooks. Until then it skips them.",

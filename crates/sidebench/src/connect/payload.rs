@@ -37,7 +37,7 @@ fn unwrapped(value: &Value) -> Value {
 }
 
 impl Hooked {
-    /// `None` for an event that is of no concern.
+    /// Gives `None` for an event that Sidebench has no use for.
     pub(crate) fn parse(agent: Connectable, event: &str, payload: &Value) -> Option<Self> {
         // Cursor runs Claude's hooks as well as its own.
         if !payload.is_object() || agent != Connectable::Cursor && payload.get("cursor_version").is_some() {
@@ -121,7 +121,7 @@ fn tool(name: &str, payload: &Value, moment: Moment, cwd: &Path) -> HookTool {
     if tool.kind == ToolKind::Read && payload["tool_response"] == "" {
         tool.output = Some(String::new());
     }
-    // What an edit returns is the file over again.
+    // An edit's output only repeats the file, so it is dropped.
     tool.output.take_if(|_| tool.kind.writes_files() && !failed);
     HookTool { input, ..tool }
 }

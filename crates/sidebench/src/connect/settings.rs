@@ -20,7 +20,7 @@ const NAME: &str = "sidebench";
 #[derive(Debug, Clone)]
 pub(crate) struct Installation {
     pub(crate) program: String,
-    /// Set unless it is the default one.
+    /// Sidebench's home, unless that is the default one.
     pub(crate) home: Option<String>,
 }
 
@@ -202,7 +202,7 @@ fn set_hook(hooks: &CstObject, agent: Connectable, event: &str, wanted: Option<&
     Ok(())
 }
 
-/// What the user has added to Sidebench's own entry stays.
+/// Merges Sidebench's entry into the existing one, and keeps what the user has added to that.
 fn overlay(theirs: Value, ours: &Value) -> Value {
     let (Value::Object(mut fields), Value::Object(own)) = (theirs, ours) else { return ours.clone() };
     for (name, value) in own {

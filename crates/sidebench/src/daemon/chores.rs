@@ -8,15 +8,16 @@ use crate::blocking::blocking;
 use sidebench_store::ChangeId;
 
 const RETENTION_INTERVAL: Duration = Duration::from_hours(1);
-/// A tool call that accounts for a write has usually been reported by then.
+/// How long after a commit the sweep runs. A tool call that accounts for a write has usually been reported by then.
 const TIDYING_DELAY: Duration = Duration::from_secs(1);
-/// Timers stand still while the machine sleeps, and do not follow its clock when that is set.
+/// How often schedules look at the clock. Timers stand still while the machine sleeps, and do not follow the clock when
+/// that is set.
 const CLOCK_CHECK: Duration = Duration::from_secs(30);
 /// Observations come in bursts, and one event serves each.
 const ANNOUNCING_PAUSE: Duration = Duration::from_secs(1);
 const IDLE_CHECK: Duration = Duration::from_secs(10);
 const CANVAS_CHECK: Duration = Duration::from_secs(1);
-/// One look serves a burst of commits.
+/// A pause, so that a burst of commits wakes the canvases once.
 const CANVAS_PAUSE: Duration = Duration::from_millis(40);
 const CLAIM_CHECK: Duration = Duration::from_millis(500);
 
@@ -53,7 +54,7 @@ async fn keep_within_limits(daemon: Arc<Daemon>) {
     }
 }
 
-/// Looks only while a connection or a worktree is open.
+/// Polls only while a connection or a worktree is open.
 async fn close_idle_executors(daemon: Arc<Daemon>) {
     let mut commits = daemon.commits.clone();
     loop {
@@ -67,7 +68,7 @@ async fn close_idle_executors(daemon: Arc<Daemon>) {
     }
 }
 
-/// Looks at each commit, and by the clock only while an extension is running.
+/// Wakes at each commit, and by the clock only while an extension is running.
 async fn tend_canvases(daemon: Arc<Daemon>) {
     let mut commits = daemon.commits.clone();
     let mut last_failure = None;
@@ -156,7 +157,7 @@ async fn announce_observations(daemon: Arc<Daemon>) {
     }
 }
 
-/// Looks only while a hand-over waits, which is five minutes at most.
+/// Polls only while a hand-over waits, which is five minutes at most.
 async fn watch_handovers(daemon: Arc<Daemon>) {
     loop {
         let at = daemon.clone();

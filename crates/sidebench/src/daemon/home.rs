@@ -22,7 +22,7 @@ pub(crate) struct Home(PathBuf);
 pub(crate) struct DaemonInfo {
     pub(crate) url: String,
     pub(crate) companion_url: Option<String>,
-    /// The owner's.
+    /// The owner's token.
     pub(crate) token: String,
     pub(crate) pid: u32,
     pub(crate) version: String,
@@ -69,7 +69,7 @@ impl Home {
         }
     }
 
-    /// A child that a daemon was starting as it ended holds the lock for a moment longer.
+    /// Retries for a moment, since a child that the last daemon was starting as it ended still holds the lock.
     pub(crate) fn lock_once_free(&self) -> Result<File> {
         let started = Instant::now();
         loop {
@@ -113,7 +113,7 @@ impl Home {
         self.0.join("daemon.log")
     }
 
-    /// One that has grown large is set aside first, in place of the one before it.
+    /// Opens the log. One that has grown large is first renamed, which replaces the previous old log.
     pub(crate) fn open_log(&self) -> Result<File> {
         if fs::metadata(self.log_path()).is_ok_and(|log| log.len() > LARGE_LOG_BYTES) {
             fs::rename(self.log_path(), self.0.join("daemon.log.old"))?;

@@ -32,7 +32,8 @@ impl LoginCodes {
         Ok(LoginCode { code, expires_at })
     }
 
-    /// Uses up a code. A browser that `holds` as good a token keeps it, so that tokens do not pile up.
+    /// Trades a code for a token. A browser that already `holds` an equal token keeps it, so that tokens do not pile
+    /// up.
     pub(crate) fn redeem(&self, store: &Store, code: &str, holds: Option<&str>) -> Result<String> {
         let (_, confinement) =
             self.0.lock().remove(code).filter(|(expiry, _)| *expiry > store.now()).ok_or_else(|| {

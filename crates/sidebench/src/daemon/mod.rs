@@ -87,7 +87,7 @@ impl Daemon {
         })
     }
 
-    /// And starts on its index.
+    /// Opens a workspace, and starts to build its index.
     pub(crate) fn open_workspace(&self, root: &str) -> Result<Arc<Workspace>> {
         self.workspaces.open(root).inspect(|workspace| drop(self.indexes.of(workspace)))
     }

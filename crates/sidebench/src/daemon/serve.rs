@@ -68,7 +68,7 @@ pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16, companion_port: 
     let served = runtime.block_on(run(daemon.clone(), listener, intake.ok(), &home, &info));
     runtime.shutdown_timeout(STOP_GRACE);
     daemon.workspaces.shut_down();
-    // So that the database's one file is a whole backup.
+    // The log is emptied so that the database's one file is a whole backup.
     if let Err(error) = daemon.store.empty_write_ahead_log() {
         tracing::warn!("the database's write-ahead log stays: {error}");
     }
@@ -76,7 +76,7 @@ pub(crate) fn serve(home: &Home, root: Option<&str>, port: u16, companion_port: 
     served
 }
 
-/// Only a port that the user did not choose gives way to a free one.
+/// Listens on `port`. If that is taken and is the default, any free port will do.
 fn listen(port: u16, default: u16) -> io::Result<TcpListener> {
     let listener = match TcpListener::bind((Ipv4Addr::LOCALHOST, port)) {
         Err(error) if error.kind() == ErrorKind::AddrInUse && port == default => {
@@ -113,7 +113,7 @@ fn surroundings(
 /// Announces an edit to `config.toml` without waiting for a request. If it cannot, each request still looks.
 fn watch_settings(store: Arc<Store>) -> Option<impl Watcher> {
     let home = store.home().to_owned();
-    // Closes and not writes, so that neither a half-written file nor the database wakes it.
+    // Only closes are watched, so that neither a half-written file nor the database wakes the watcher.
     let kinds = if cfg!(target_os = "linux") {
         EventKindMask::ACCESS_CLOSE | EventKindMask::MODIFY_NAME | EventKindMask::REMOVE
     } else {

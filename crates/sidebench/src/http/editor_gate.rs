@@ -1,4 +1,4 @@
-//! Each embedded editor's own origin, and who gets in there. code-server itself lets anyone in.
+//! Gives each embedded editor an origin of its own, and checks who may enter it. code-server itself lets anyone in.
 
 use std::collections::HashMap;
 use std::net::{Ipv4Addr, TcpListener};
@@ -36,7 +36,7 @@ struct Gate {
     port: u16,
     /// `name=secret`. A browser sends a cookie to every port of a host, so the name has the port in it.
     cookie: String,
-    /// Each is traded for the cookie once, before its time, and leads to its spot.
+    /// One-time keys. Each can be traded for the cookie until it expires, and opens the editor at its position.
     keys: Mutex<HashMap<String, (Time, FilePosition)>>,
     framing: HeaderValue,
 }
@@ -126,7 +126,7 @@ async fn admit(State(gate): State<Arc<Gate>>, request: Request) -> Result<Respon
     Ok(response)
 }
 
-/// Other ports of this host are the same site, so their pages' requests come with the cookie.
+/// Refuses other origins' pages. Other ports of this host are the same site, so their requests come with the cookie.
 fn check_caller(headers: &HeaderMap) -> Result<()> {
     check_origin(headers).map_err(|error| forbidden(error.message.replace("daemon's", "editor's")))?;
     let is = |name: &str, values: &[&str]| {

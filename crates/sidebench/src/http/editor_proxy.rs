@@ -12,8 +12,8 @@ use sidebench_executors::ide::Embedded;
 
 use crate::blocking::blocking;
 
-/// The editor may be on another machine, and the cookies are those of every server on this one.
-/// code-server would take a forwarded host for its own.
+/// Whether a header is kept from the editor. That may be on another machine, and the cookies are those of every server
+/// on this one. code-server would take a forwarded host for its own.
 fn is_withheld(name: &HeaderName) -> bool {
     [header::COOKIE, header::AUTHORIZATION, header::PROXY_AUTHORIZATION, header::FORWARDED].contains(name)
         || name.as_str().starts_with("x-forwarded-")

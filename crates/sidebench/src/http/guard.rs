@@ -1,4 +1,4 @@
-//! Who gets in: only this machine's own origin, and only with a token.
+//! Authenticates a request by its token.
 
 use std::sync::Arc;
 
@@ -22,10 +22,11 @@ impl FromRequestParts<Arc<Daemon>> for Call {
     async fn from_request_parts(parts: &mut Parts, daemon: &Arc<Daemon>) -> Result<Self, Refusal> {
         let daemon = daemon.clone();
         let secret = bearer(&parts.headers).map(str::to_owned);
-        // It is so short that handing it to another thread would take longer.
+        // Checking a token is so quick that handing it to another thread would take longer.
         tokio::task::block_in_place(move || {
             let token = daemon.authenticate(secret.as_deref())?;
-            // Looking at each call makes an edit to the settings count at once, and costs nothing when idle.
+            // Looking at the file on each call makes an edit to the settings count at once, and costs nothing when
+            // idle.
             daemon.store.reload_settings();
             Ok(Call { daemon, token, max_bytes: None, waiter: Default::default() })
         })

@@ -46,7 +46,7 @@ fn describe((name, OfferedTool { extension_id, tool }): (String, OfferedTool)) -
         .with_annotations(ToolAnnotations::new().read_only(false).destructive(true).open_world(true))
 }
 
-/// For [`CALLER`].
+/// Turns a call of an extension's tool into a request for [`CALLER`].
 pub(super) fn request(call: &Call, name: &str, arguments: JsonObject) -> Option<Value> {
     let (_, OfferedTool { extension_id, tool }) = named(call).into_iter().find(|(own, _)| own == name)?;
     Some(json!({ "extension_id": extension_id, "tool": tool.name, "input": arguments }))

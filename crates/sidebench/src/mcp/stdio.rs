@@ -28,7 +28,8 @@ const MAX_NAME_BYTES: usize = 100;
 #[derive(Clone)]
 struct Bridge {
     home: Home,
-    /// Tried again at each call until it works, so that `sidebench open` helps without restarting the agent.
+    /// The attached run. Attaching is tried at each call until it works, so that `sidebench open` helps without
+    /// restarting the agent.
     run: Arc<Mutex<Option<Attached>>>,
 }
 
@@ -145,7 +146,7 @@ impl ServerHandler for Bridge {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        // It may be an extension's, which only the daemon knows of.
+        // An unknown tool may be an extension's, which only the daemon knows of.
         if let Err(unknown) = tools::named(&request.name) {
             let listed = self.list_tools(None, context.clone()).await?;
             listed.tools.iter().find(|tool| tool.name == request.name).ok_or(unknown)?;

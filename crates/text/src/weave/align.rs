@@ -35,7 +35,7 @@ impl Weave {
             found = edits(&old, &new);
         }
         for index in 0..found.len() {
-            // Staying a line apart from its neighbours keeps it an edit of its own.
+            // A moved line is kept a line apart from its neighbours, so that it stays an edit of its own.
             let start = index.checked_sub(1).map_or(0, |previous| found[previous].old.end + 1);
             let end = found.get(index + 1).map_or(old.len(), |next| next.old.start.saturating_sub(1));
             self.slide_out_of_atoms(&mut found[index], start..end, &old, &new);

@@ -12,7 +12,7 @@ use crate::layout::{Kind, Piece};
 
 #[derive(Clone, Copy)]
 pub struct Write<'a> {
-    /// No lower than any before it.
+    /// The change's id, which is no lower than any that was woven in before.
     pub change: ChangeId,
     pub writer: Writer,
     pub version: VersionKey,
@@ -146,8 +146,8 @@ impl Weave {
         added
     }
 
-    /// New lines go after those that they replace. They also go after the hidden lines that once replaced the line
-    /// above, or the two would change places if those came back.
+    /// Where new lines go: after those that they replace, and after the hidden lines that once replaced the line above.
+    /// Otherwise the two would change places if those came back.
     fn place_for_new_lines(&self, after: LineId, limit: LineId) -> LineId {
         let onwards = |line| self.after(line).take_while(move |next| *next != limit);
         let above = onwards(after).filter(|line| self.lines[*line].visible).last().unwrap_or(after);

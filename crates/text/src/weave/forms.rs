@@ -71,7 +71,7 @@ impl Weave {
                 .find(|carry| self.carries[*carry].to.iter().all(|form| living.contains(form)))
         };
         let mut living = HashSet::new();
-        // A later form has a higher id, so it is judged first.
+        // A later form has a higher id, so it is looked at first.
         for form in self.later_forms(line).into_iter().rev() {
             if self.lines[form].visible || find(form, &living).is_some() {
                 living.insert(form);

@@ -170,7 +170,7 @@ impl Weave {
         any
     }
 
-    /// A formatter's hunk whose lines went with an undo of their author has nothing left to take back.
+    /// Whether a formatter's hunk has nothing left to take back, because its lines went with an undo of their author.
     fn is_moot(&self, net: &Net) -> bool {
         let is_layout = |line: LineId| {
             self.lines[line].carry.is_some_and(|carry| self.carries[carry].kind != CarryKind::Move)
@@ -188,7 +188,8 @@ impl Weave {
                 .all(|line| self.carries_of(*line).next().is_some() && went_with_its_author(*line))
     }
 
-    /// A stash that came back through a conflict has nothing left of it but the old lines that it uncovered, which are gone.
+    /// Whether this is a stash that came back through a conflict, and of which only the old lines that it uncovered are
+    /// left.
     fn is_spent_stash(&self, net: &Net) -> bool {
         let was_uncovered = |line: &LineId| {
             net.first_flips.get(line).is_some_and(|flip| self.step_of(*flip).writer == Writer::Stash)
@@ -209,7 +210,7 @@ impl Weave {
         }
     }
 
-    /// Taking out a hunk that reversed someone's work would bring that work back, though it has been undone since.
+    /// Whether taking the hunk out would bring back someone's work that has been undone since.
     fn rests_on_undone_work(&self, net: &Net) -> bool {
         let lines = net.added.iter().chain(net.removed.keys());
         lines.filter_map(|line| net.first_flips.get(line)).any(|flip| {
@@ -223,7 +224,7 @@ impl Weave {
     }
 }
 
-/// What an author inserted into its own hunk is part of it. Says whether there was any such thing.
+/// Joins what an author inserted into its own hunk with that hunk. Says whether it joined any.
 fn join_nested(nets: &[Net], places: &[usize], groups: &mut Groups) -> bool {
     let mut spans = Vec::new();
     for net in nets {

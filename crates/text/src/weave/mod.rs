@@ -75,15 +75,15 @@ const HEAD: LineId = 0;
 struct Line {
     /// In `Weave::texts`, always with a line end.
     text: Range<usize>,
-    /// It lacks that line end whenever it is the last line. So appending to it does not change it.
+    /// The line lacks its line end whenever it is the last one. So appending to the file does not change it.
     bare: bool,
     visible: bool,
-    /// The atom that wrote its first form.
+    /// The atom that wrote the line's first form.
     origin: AtomId,
     /// The change that blame names.
     author: Option<ChangeId>,
     last_flip: Option<FlipId>,
-    /// The carry that made it, if it is another form of earlier lines.
+    /// The carry that made this line, if it is another form of earlier lines.
     carry: Option<CarryId>,
     previous: LineId,
     next: LineId,
@@ -102,10 +102,10 @@ struct Flip {
 struct Atom {
     id: AtomId,
     step: StepIndex,
-    /// The change whose work it counts as.
+    /// The change whose work this atom counts as.
     owner: Option<ChangeId>,
     flips: Range<FlipId>,
-    /// The atoms that it takes back, if it is part of an undo.
+    /// The atoms that this one takes back, if it is part of an undo.
     reverts: Vec<AtomIndex>,
     undone_by: Option<StepIndex>,
 }
@@ -127,12 +127,12 @@ struct Carry {
     to: Vec<LineId>,
 }
 
-/// An atom's `undone_by` was changed, and this is what it was.
+/// Records that an atom's `undone_by` was changed, and what it was before.
 #[derive(Clone, Copy, Serialize, Deserialize)]
 struct Mark {
     atom: AtomIndex,
     was: Option<StepIndex>,
-    /// No undo changed it: the file came back to a version.
+    /// The file came back to an earlier version, and no undo made this mark.
     by_return: bool,
 }
 
@@ -142,9 +142,9 @@ struct Step {
     change: ChangeId,
     writer: Writer,
     version: VersionKey,
-    /// It went back to an earlier version.
+    /// The step went back to an earlier version.
     is_return: bool,
-    /// How long the weave's lists were before it.
+    /// How long the weave's lists were before the step.
     start: Lengths,
 }
 
@@ -217,7 +217,7 @@ impl Weave {
         self.visible.iter().map(|line| self.lines[*line].author)
     }
 
-    /// The same for every line that is or can again be in the file, in no order.
+    /// The authors of every line that is or can again be in the file, in no order.
     pub fn all_authors(&self) -> impl Iterator<Item = ChangeId> {
         self.lines.iter().filter_map(|line| line.author)
     }
@@ -261,7 +261,7 @@ impl Weave {
         std::iter::successors(self.lines[line].last_flip, |flip| self.flips[*flip].previous)
     }
 
-    /// The flip that explains why a line is shown or hidden. Git's trips away and back explain nothing.
+    /// The flip that explains why a line is shown or hidden. A switch to another commit and back is passed over.
     fn cause(&self, line: LineId) -> Option<FlipId> {
         let is_an_edit = |flip: &FlipId| {
             let atom = &self.atoms[self.flips[*flip].atom];
@@ -346,7 +346,7 @@ impl Writer {
         matches!(self, Self::Checkout | Self::Reset | Self::Nobody)
     }
 
-    /// Whether git still has the lines that it hid, and will bring them back.
+    /// Whether git still has the lines that this writer hid, and can bring them back.
     fn parks(self) -> bool {
         matches!(self, Self::Stash | Self::Checkout | Self::Reset)
     }

@@ -8,9 +8,9 @@ use super::{AtomIndex, CarryId, FlipId, LineId, StepIndex, Weave};
 pub(super) struct Net {
     /// In order; never empty.
     pub(super) atoms: Vec<AtomIndex>,
-    /// Those that are hidden have been changed or deleted since.
+    /// The lines that the atoms added. Those that are hidden have been changed or deleted since.
     pub(super) added: BTreeSet<LineId>,
-    /// Each with the step that hid it.
+    /// The lines that the atoms removed, each with the step that hid it.
     pub(super) removed: BTreeMap<LineId, StepIndex>,
     /// Others' carries of its lines. Where a formatter joined one with another's line, that line counts as removed,
     /// so that an undo parts them again.
@@ -52,14 +52,14 @@ impl Weave {
     }
 
     fn net_hide(&self, net: &mut Net, line: LineId, step: StepIndex) {
-        // It may be one of the group's own lines, which someone has reformatted or moved in between.
+        // The line may be one of the group's own, which someone has reformatted or moved in between.
         if !net.added.contains(&line) && !net.added.is_empty() {
             for carry in self.ancestry(line) {
                 if self.carries[carry].from.iter().any(|form| net.added.contains(form)) {
                     self.follow(net, carry);
                 }
             }
-            // Or someone has taken back the group's own reformatting of it.
+            // Or someone may have taken back the group's own reformatting of the line.
             let relatives = self.relatives(line);
             let is_another_form = !net.added.contains(&line) && !net.removed.contains_key(&line);
             if is_another_form && relatives.iter().any(|form| net.added.contains(form)) {
@@ -86,7 +86,8 @@ impl Weave {
         }
     }
 
-    /// The group may have reformatted or moved its own lines, and someone else taken only that back.
+    /// Goes back to a line's earlier form where the group reformatted or moved its own line, and someone else took only
+    /// that back.
     fn return_to_earlier_forms(&self, net: &mut Net) {
         for line in Vec::from_iter(net.added.iter().copied()) {
             if !net.added.contains(&line) || self.today(line).is_some() {
@@ -109,13 +110,13 @@ impl Weave {
         }
     }
 
-    /// A line that is only in a new place does not show that its move was taken back.
+    /// Whether a line's earlier form is back. Being in a new place alone does not show that its move was taken back.
     fn is_back(&self, line: LineId, was_moved: bool) -> bool {
         self.today(line).is_some_and(|(_, carries)| !was_moved || !self.has_a_move(&carries))
     }
 
     fn follow_added_lines(&self, net: &mut Net) {
-        // Later forms have higher ids, so this meets the lines that it adds on its way.
+        // Later forms have higher ids, so this loop also meets the lines that it adds on its way.
         let mut next = 0;
         let first_step = self.atoms[net.atoms[0]].step;
         while let Some(&line) = net.added.range(next..).next() {

@@ -1,4 +1,5 @@
-//! Work that git took away into a stash or another commit, and brings back on top of other lines.
+//! "Parked" work is what git took away into a stash or another commit. This finds it when it comes back on top of other
+//! lines.
 
 use std::collections::HashMap;
 
@@ -7,13 +8,13 @@ use crate::blocks::common_blocks;
 
 /// How many steps back git may have parked a line that comes back in another place.
 const PARKING_REACH: usize = 64;
-/// How many of git's last trips a whole version may be putting back.
+/// How many of the last steps that parked work a new version is compared with.
 const PARKINGS_TRIED: usize = 4;
 /// Keeps a block from reaching across lines that are not candidates.
 const GAP: &str = "\0";
 
 impl Weave {
-    /// If the text is today's with the work put back that git lately took away, puts back those very lines.
+    /// If the text is today's plus work that git lately parked, shows those very lines again. Says whether it did.
     pub(super) fn return_parked_work(&mut self, text: &str) -> bool {
         let now = self.steps.len() - 1;
         if self.steps[now].writer.is_typing() {
@@ -29,7 +30,7 @@ impl Weave {
             let start = self.steps[step].start;
             let end = self.steps[step + 1].start;
             let all: Vec<FlipId> = (start.flips..end.flips).collect();
-            // A checkout also takes away and brings what is nobody's.
+            // A checkout also hides and shows lines that have no author, which are left as they are.
             let atoms = (start.atoms..end.atoms).filter(|atom| self.takes_work_away(*atom));
             let anyones: Vec<FlipId> = atoms.flat_map(|atom| self.atoms[atom].flips.clone()).collect();
             let Some(was_visible) = [all, anyones].iter().find_map(|flips| self.reversed_into(flips, text))
@@ -57,7 +58,7 @@ impl Weave {
         })
     }
 
-    /// How the lines of these flips were before them, if they are as the flips left them and that gives `text`.
+    /// The visibility that these flips' lines had before them, if reversing the flips is possible and gives `text`.
     fn reversed_into(&self, flips: &[FlipId], text: &str) -> Option<HashMap<LineId, bool>> {
         let mut was_visible = HashMap::new();
         let mut length: usize = self.visible.iter().map(|line| self.text_of(*line).len()).sum();

@@ -20,7 +20,8 @@ struct Model<'a> {
 }
 
 impl Weave {
-    /// For each of the `lines`, which the hunk removed from one place at `step`. `None` if it fits as it is.
+    /// The new layout of each of the `lines` that the hunk removed from one place at `step`. `None` for a line that
+    /// fits as it is.
     pub(super) fn refit(&self, lines: &[LineId], net: &Net, step: StepIndex) -> Vec<Option<Refit>> {
         let filled = lines.iter().map(|line| self.text_of(*line)).filter(|text| !text.trim().is_empty());
         let least = filled.map(|text| indent(text).len()).min().unwrap_or(usize::MAX);

@@ -76,7 +76,8 @@ impl Weave {
         self.atoms[atom].undone_by.is_some() && self.atoms[atom].reverts.is_empty()
     }
 
-    /// An author who writes what was undone, or what someone else took back, has written it anew.
+    /// Whether the step is new work: an author who writes what was undone, or what someone else took back, has written
+    /// it anew.
     pub(super) fn is_work_done_again(
         &self,
         differing: impl Iterator<Item = LineId>,
@@ -94,8 +95,9 @@ impl Weave {
         writer.author().is_some() && (was_undone || last_steps.any(took_it_back))
     }
 
-    /// Someone who types a line has written it, unless they are taking back their own deletion. A program may be
-    /// bringing it back, but does not overrule an undo or, if its author is known, another author's typing.
+    /// Whether a hidden line may be the one that this step shows. Someone who types a line has written it, unless they
+    /// are taking back their own deletion. A program may bring a line back, but not one that an undo or, if its author
+    /// is known, another author's typing took out.
     fn may_return(&self, line: LineId) -> bool {
         let Some(flip) = self.cause(line).filter(|_| !self.lines[line].visible) else { return false };
         let writer = self.current_step().writer;

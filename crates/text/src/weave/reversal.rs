@@ -24,11 +24,11 @@ pub(super) enum Place {
 
 #[derive(Debug, Clone, Default)]
 pub(super) struct Reversal {
-    /// With what others wrote inside the hunk.
+    /// The lines to hide, including what others wrote inside the hunk.
     pub(super) hidden: BTreeSet<LineId>,
     /// In order.
     pub(super) restored: Vec<Restored>,
-    /// It is not simply the hunk's opposite.
+    /// Others' work is in the way, so the undo is not simply the hunk's opposite.
     pub(super) is_obstructed: bool,
     /// The newest flip that took one of the hunk's lines away, or brought back one that it removed.
     pub(super) overruled_by: Option<FlipId>,
@@ -98,7 +98,8 @@ impl Weave {
         reversal
     }
 
-    /// Taking back a formatter or a move does not bring back a line whose author has been undone since.
+    /// Whether a line's author has been undone since it was carried. Taking back the formatter or the move must then
+    /// not bring it back.
     fn was_carried_and_undone(&self, line: LineId, net: &Net) -> bool {
         let is_own_carry = self.carries_of(line).any(|carry| self.carries[carry].step == net.removed[&line]);
         let origin = self.atom_index(self.lines[line].origin);
@@ -148,7 +149,7 @@ impl Weave {
             above = self.before(first).find_map(|line| self.neighbour_at(line, net, step));
             below = self.after(last).find_map(|line| self.neighbour_at(line, net, step));
         }
-        // What the hunk put in their place says best where they belong.
+        // The lines that the hunk put in their place show best where the removed lines belong.
         let is_own =
             |side: &Option<Neighbour>| side.as_ref().is_some_and(|side| net.added.contains(&side.today[0]));
         if is_own(&below) {
@@ -208,7 +209,8 @@ impl Weave {
         (is_apart && self.lines[today].visible).then_some(Place::Before(today))
     }
 
-    /// `None` for a line that is gone, that left this place before `step` or was carried here after it, or that the hunk itself took away.
+    /// A line as a neighbour of removed lines. `None` if it is gone, left this place before `step`, was carried here
+    /// after it, or was removed by the hunk itself.
     pub(super) fn neighbour_at(&self, line: LineId, net: &Net, step: StepIndex) -> Option<Neighbour> {
         if self.lines[line].carry.is_some_and(|carry| self.carries[carry].step > step) {
             return None;

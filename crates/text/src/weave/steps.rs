@@ -51,7 +51,7 @@ impl Weave {
         self.steps.push(Step { change, writer, version, is_return: false, start });
     }
 
-    /// The line is hidden until an atom shows it.
+    /// Inserts a line, which is hidden until an atom shows it.
     pub(super) fn insert_after(&mut self, previous: LineId, text: &str) -> LineId {
         let id = self.lines.len();
         let next = self.lines[previous].next;
@@ -63,7 +63,7 @@ impl Weave {
         id
     }
 
-    /// It is the author of the lines that this step made, unless they are carried from others.
+    /// Adds an atom. It is the author of the lines that this step made, unless they are carried from others.
     pub(super) fn push_atom(&mut self, hidden: &[LineId], shown: &[LineId]) -> AtomIndex {
         let Step { change, writer, start, .. } = *self.current_step();
         let part = self.atoms.last().filter(|last| last.id.0 == change).map_or(0, |last| last.id.1 + 1);

@@ -99,7 +99,7 @@ impl Weave {
                     }
                 }
             }
-            // One that still has lines in the file was only changed.
+            // An atom that still has lines in the file was only changed.
             let has_left = |atom: &AtomIndex| {
                 let is_as_before = |flip: &Flip| {
                     self.lines[flip.line].last_flip >= Some(start.flips) || !self.lines[flip.line].visible
@@ -111,7 +111,8 @@ impl Weave {
         }
     }
 
-    /// Taking back an undo makes what that took back count again, and so on down.
+    /// Marks the atoms as taken back by `undo`. Taking back an undo makes what that took back count again, and so on
+    /// down.
     fn set_reverted(&mut self, undo: AtomIndex, atoms: Vec<AtomIndex>) {
         let step = self.steps.len() - 1;
         let mut unvisited: Vec<(AtomIndex, bool)> = atoms.iter().map(|atom| (*atom, true)).collect();

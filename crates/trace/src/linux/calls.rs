@@ -18,7 +18,7 @@ pub(super) struct Place {
     pub(super) path: usize,
 }
 
-/// The numbers are those of arguments.
+/// What a call does. Each number is the index of an argument.
 #[derive(Clone, Copy)]
 pub(super) enum Shape {
     /// With no flags, it is `creat`.
@@ -104,7 +104,8 @@ pub(super) fn filter() -> Result<BpfProgram, BackendError> {
     let stop = SeccompAction::Trace(0);
     let arch = std::env::consts::ARCH.try_into()?;
     let mut program: BpfProgram = SeccompFilter::new(rules, SeccompAction::Allow, stop, arch)?.try_into()?;
-    // The compiler has no action for a notification, and has a 32-bit program killed.
+    // The filter's compiler has no action for a notification, and would have a 32-bit program killed. Both are patched
+    // here.
     for instruction in program.iter_mut().filter(|instruction| instruction.code == RETURN) {
         instruction.k = match instruction.k {
             libc::SECCOMP_RET_TRACE => libc::SECCOMP_RET_USER_NOTIF,

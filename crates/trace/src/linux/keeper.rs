@@ -1,7 +1,6 @@
-//! The tracer of `sidebench exec`, as a process of its own between that and the command.
-//!
-//! It stays for as long as anything that the command started, without the terminal and without holding any pipe open.
-//! It writes the command's process id to a pipe, and then its exit status, unless it can simply exit with that.
+//! The "keeper": the tracer of `sidebench exec`, as a process of its own between that and the command. It stays for as
+//! long as anything that the command started, without the terminal and without holding any pipe open. It writes the
+//! command's process id to a pipe, and then its exit status, unless it can simply exit with that.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Lines, PipeReader, Write};
@@ -42,7 +41,7 @@ impl Kept {
         Ok(Self { keeper, pid: reports.next().and_then(|line| line.ok()?.parse().ok()), reports })
     }
 
-    /// Of the command, unless that could not be started.
+    /// The command's process id, unless it could not be started.
     pub fn pid(&self) -> Option<i32> {
         self.pid
     }
@@ -62,7 +61,7 @@ pub fn keep(order: Order, command: Command, report_to: i32) -> io::Result<u8> {
         kernel::take_inherited()?.into_iter().partition(|fd| fd.as_raw_fd() == report_to);
     let reports = File::from(reports.into_iter().next().ok_or(Errno::BADF)?);
     fcntl_setfd(&reports, FdFlags::CLOEXEC)?;
-    // They are handled and not ignored, which the command would inherit.
+    // These signals are handled and not ignored, since the command would inherit that.
     for signal in unless_ignored([SIGHUP, SIGINT, SIGQUIT, SIGTERM, SIGUSR1, SIGUSR2]) {
         signal_hook::flag::register(signal, Arc::default())?;
     }
@@ -86,7 +85,7 @@ pub fn keep(order: Order, command: Command, report_to: i32) -> io::Result<u8> {
     Ok(status)
 }
 
-/// Out of reach of the terminal's signals, and out of the way of whoever waits for the command's output to end.
+/// Leaves the terminal's session and closes the output, so that no signal reaches the keeper and nobody waits for it.
 fn step_aside() -> io::Result<()> {
     let nothing = rustix::fs::open("/dev/null", OFlags::RDWR | OFlags::CLOEXEC, Mode::empty())?;
     rustix::stdio::dup2_stdin(&nothing)?;

@@ -12,7 +12,7 @@ use seccompiler::sock_filter;
 /// `SECCOMP_USER_NOTIF_FD_SYNC_WAKE_UP`: the two sides take turns on one core. It needs Linux 6.6.
 const SYNC_WAKE_UP: u64 = 1;
 
-/// The calls that a filter has stopped. Once it is closed, they all fail.
+/// Receives the calls that a filter has stopped. Once it is closed, they all fail.
 pub(super) struct Listener(OwnedFd);
 
 pub(super) struct Stopped {
@@ -45,7 +45,7 @@ impl Listener {
         Ok(Self(listener))
     }
 
-    /// It fails if the caller was interrupted or killed just then.
+    /// Takes the next stopped call. Fails if the caller was interrupted or killed just then.
     pub(super) fn receive(&self) -> io::Result<Stopped> {
         let data = libc::seccomp_data { nr: 0, arch: 0, instruction_pointer: 0, args: [0; 6] };
         let mut call = libc::seccomp_notif { id: 0, pid: 0, flags: 0, data };
@@ -54,7 +54,7 @@ impl Listener {
         Ok(Stopped { id: call.id, thread: call.pid, number: call.data.nr.into(), arguments: call.data.args })
     }
 
-    /// Whether its thread is still stopped there, and so has not died and left its id to another.
+    /// Whether the call's thread is still stopped in it, and so has not died and left its id to another.
     pub(super) fn is_waiting(&self, id: u64) -> bool {
         // SAFETY: the kernel reads one u64.
         unsafe { libc::ioctl(self.0.as_raw_fd(), libc::SECCOMP_IOCTL_NOTIF_ID_VALID, &id) == 0 }

@@ -11,20 +11,20 @@ use crate::{Answer, Order, Request, Wire};
 
 const PATIENCE: Duration = Duration::from_secs(2);
 const GLANCE: Duration = Duration::from_micros(1);
-/// Their names must fit the socket's buffer, so that sending them cannot block.
+/// How many bytes of missed paths are sent at once. They must fit the socket's buffer, so that sending cannot block.
 const MISSED_BYTES_AT_ONCE: usize = 16 << 10;
 const MOST_MISSED: usize = 100_000;
 
 pub(super) struct Link {
     order: Order,
     wire: Option<Wire>,
-    /// An answer that did not come in time is still to come.
+    /// The answer to an earlier request did not come in time, and is still to come.
     is_behind: bool,
     is_unwanted: bool,
-    /// What went ahead unannounced, and since when.
+    /// The paths of the calls that went ahead unannounced.
     missed: BTreeSet<String>,
     missed_since: SystemTime,
-    /// Until it has been told.
+    /// Why writes cannot all be seen, until the journal has been told.
     blindness: Option<String>,
 }
 
@@ -43,7 +43,7 @@ impl Link {
         link
     }
 
-    /// Gives the folders that are ignored.
+    /// Tells the journal of a call, and gives the folders that it ignores.
     pub(super) fn announce(&mut self, thread: u32, touches: Vec<Touch>) -> Vec<String> {
         // The second try is for a journal that has been started again since the last call.
         for _ in 0..2 {
@@ -86,7 +86,8 @@ impl Link {
         self.wire.is_some()
     }
 
-    /// Connects and says what is owed, as far as the journal keeps up. Says whether it is ready for more.
+    /// Connects and sends what is unreported, as far as the journal keeps up. Says whether the journal is ready for
+    /// more.
     pub(super) fn catch_up(&mut self) -> bool {
         if self.is_behind {
             self.hear(GLANCE);

@@ -35,7 +35,7 @@ struct Entry {
     kind: Option<FileType>,
 }
 
-/// It fails if the caller's memory cannot be read.
+/// What a call is about to do to the workspace's paths. Fails if the caller's memory cannot be read.
 pub(super) fn touched_by(call: &Stopped, root: &Path) -> io::Result<Vec<Touch>> {
     let argument = |at: Option<usize>| at.map(|at| call.arguments[at] as i32);
     let entry = |place, follows| Ok::<_, io::Error>(entry_at(call.path(place)?, follows));

@@ -19,7 +19,7 @@ pub fn is_git(thread: u32) -> bool {
 /// Reads the counters of a thread whose call is stopped by the filter.
 pub fn stopped_thread(id: u32) -> Thread {
     let (state, mut thread) = read_counters(id);
-    // It has yet to fall asleep in the call.
+    // The thread has yet to fall asleep in the call.
     if state == Some('R') {
         thread.sleeps += 1;
     }
@@ -72,14 +72,14 @@ pub fn files_being_written(tracer: i32) -> HashSet<PathBuf> {
     let mut files = HashSet::new();
     let mut unvisited = children(tracer);
     while let Some(pid) = unvisited.pop() {
-        // In this order, a file that it hands to a new child is seen in one of them.
+        // In this order, a file that a process hands to a new child is seen in one of the two.
         files.extend(open_for_writing(pid));
         unvisited.extend(children(pid));
     }
     files
 }
 
-/// Listing all of the machine's processes would take many times as long.
+/// A process's children. Listing all of the machine's processes would take many times as long.
 fn children(pid: i32) -> Vec<i32> {
     let threads = fs::read_dir(format!("/proc/{pid}/task")).into_iter().flatten().flatten();
     let lists: String =

@@ -25,7 +25,7 @@ pub(super) fn connect(socket: &Path) -> io::Result<UnixStream> {
 /// Has `serve` called with each tracer and its process id, on a thread of its own. The folder must be private.
 #[expect(clippy::disallowed_methods, reason = "the socket is in no workspace")]
 pub fn listen(socket: &Path, serve: impl Fn(Wire, i32) + Clone + Send + 'static) -> io::Result<()> {
-    // That of an earlier start.
+    // An earlier daemon may have left its socket.
     let _ = std::fs::remove_file(socket);
     let listener = by_short_name(socket, UnixListener::bind)?;
     thread::spawn(move || {

@@ -28,8 +28,8 @@ const RETRY: Duration = Duration::from_millis(200);
 /// How long what was missed is kept for a journal that is there but slow, once the command has ended.
 const LAST_WAIT: Duration = Duration::from_secs(60);
 
-/// Its process must be a subreaper, and outlive the command and all that it starts: without it their writes fail, and
-/// most systems let only an ancestor read their paths.
+/// Traces a command. The tracer's process must be a subreaper, and outlive the command and all that it starts: without
+/// it their writes fail, and most systems let only an ancestor read their paths.
 pub struct Tracer {
     errands: Sender<Job>,
     reporter: JoinHandle<()>,
@@ -48,7 +48,7 @@ struct Ignored {
 }
 
 impl Tracer {
-    /// If it cannot be traced, the journal is told why and the command is started all the same.
+    /// Starts the command. If it cannot be traced, the journal is told why and it is started all the same.
     pub fn start(order: Order, command: Command) -> io::Result<(Self, Child)> {
         let root = order.root.clone();
         let mut link = Link::open(order);
@@ -94,7 +94,7 @@ impl Tracer {
         Ok((Self { errands, reporter }, child.recv().map_err(io::Error::other)??))
     }
 
-    /// Once no traced process is left. Returns when the journal has heard all, or cannot.
+    /// Call this once no traced process is left. Returns when the journal has heard all, or cannot.
     pub fn finish(self) {
         let _ = self.errands.send(Job::Finish);
         let _ = self.reporter.join();

@@ -94,7 +94,7 @@ pub(crate) fn read_beginning(root: &Dir, path: &str, count: usize) -> io::Result
     Ok(bytes)
 }
 
-/// Without blocking, in case a FIFO has just taken the file's place.
+/// Opens a file without blocking, in case a FIFO has just taken its place.
 pub(crate) fn open(root: &Dir, path: &str) -> io::Result<File> {
     root.open_with(path, OpenOptions::new().read(true).custom_flags(OFlags::NONBLOCK.bits().cast_signed()))
 }

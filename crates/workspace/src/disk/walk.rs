@@ -56,7 +56,7 @@ pub(crate) fn walk(root: &Dir, from: &str, mut visit: impl FnMut(Visit) -> bool)
         }
         let entries = match list(root, &folder) {
             Ok(entries) => entries,
-            // It went after it was listed.
+            // The folder was removed after it was listed.
             Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => continue,
             Err(error) => {
                 let error = Error::io(&format!("the folder {}", or_dot(&folder)), &error);

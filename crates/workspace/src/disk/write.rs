@@ -75,8 +75,8 @@ impl Disk<'_> {
         let temp = self.temp_name;
         let look = |name| Snapshot::take(folder, name, self.max_bytes).ok().flatten();
         let is_unchanged = |name| look(name).is_some_and(|seen| seen.state == expected.state);
-        // In this order, watchers hear last that `name` arrived. In the other they take it for gone,
-        // and an editor goes on showing the old text.
+        // With the names in this order, watchers hear last that `name` arrived. In the other order they take it for
+        // gone, and an editor goes on showing the old text.
         let trade = || renameat_with(folder, name, folder, temp, RenameFlags::EXCHANGE);
 
         self.write_temp(folder, bytes, bytes.len() as u64, Some((name, &expected.metadata)))?;
@@ -252,7 +252,7 @@ impl Disk<'_> {
             self.make_parents(path, &mut made).and_then(|()| act(&self.root.open_dir(or_dot(folder))?, name));
         if result.is_err() {
             for ancestor in made.iter().rev() {
-                // It stays if another program has already put something there.
+                // The folder stays if another program has already put something there.
                 let _ = self.root.remove_dir(ancestor);
             }
         }

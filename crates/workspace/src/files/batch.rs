@@ -66,7 +66,7 @@ impl Files {
 }
 
 impl Batch<'_> {
-    /// The lock is reentrant, so this waits only in a preview.
+    /// Takes the write lock. It is reentrant, so this waits only in a preview.
     pub(super) fn lock(&self) -> Result<WriteLock<'_>> {
         self.files.recorder.write_lock()
     }

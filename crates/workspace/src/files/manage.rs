@@ -236,7 +236,7 @@ impl Files {
         let metadata =
             stat(&lock.root, &path.entry).about(&path.shown)?.ok_or_else(|| not_found(&path.shown))?;
         if !metadata.is_dir() {
-            // Refused here if it cannot be read, and so could not be brought back.
+            // The deletion is refused if the file cannot be read, and so could not be brought back.
             lock.snapshot(&path.entry)?;
             return Ok(BTreeSet::from([path.entry.clone()]));
         }

@@ -35,7 +35,8 @@ impl Files {
         Self { id, store, jail, recorder, tabs, reported_times: ReportedTimes::default() }
     }
 
-    /// Only agents have views. A person's editor says which version its text started from.
+    /// The viewer as an agent, if it is one. Only agents have views, since a person's editor says which version its
+    /// text started from.
     pub(super) fn agent<'a>(&self, viewer: &'a Viewer) -> Option<Agent<'a>> {
         viewer.is_agent.then(|| Agent::new(self.id, &viewer.id))
     }

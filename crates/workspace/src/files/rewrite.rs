@@ -160,7 +160,7 @@ impl<'a> Current<'a> {
     }
 }
 
-/// If another program has changed the file already, the watcher has that recorded next.
+/// The file as it was written. If another program has changed it already, the watcher has that recorded next.
 fn as_written(lock: &WriteLock, path: &str, bytes: Vec<u8>, earlier: Option<&Snapshot>) -> Result<Snapshot> {
     let metadata = lock
         .root

@@ -176,7 +176,7 @@ impl Save<'_> {
         let view = self.guarding_view()?;
         if let Some(version) = expected_version {
             let version: Option<Version> = version.parse().ok();
-            // Holding a version is not having read it: a cut read and an edit give one too.
+            // Having a version does not prove that the caller read it all, since a cut read and an edit give one too.
             let unread = match view {
                 Some((agent, view)) if version.is_some() && view.result == version && !view.result_shown => {
                     return self.guard_by_view(current, agent, view);

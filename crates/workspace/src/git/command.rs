@@ -47,7 +47,7 @@ pub(crate) struct GitCommand {
 }
 
 impl GitCommand {
-    /// For a command that changes something. The repository's hooks and filters run.
+    /// A command that changes something. The repository's hooks and filters run.
     pub(crate) fn changing(folder: &Path, args: &[&str], timeout: Duration) -> Self {
         Self::new(folder, &[], args, timeout)
     }
@@ -59,12 +59,12 @@ impl GitCommand {
         git
     }
 
-    /// For a command that compares files on disk, which git first passes through their filters.
+    /// A command that compares files on disk, which git first passes through their filters.
     pub(crate) fn reading_files(folder: &Path, args: &[&str], timeout: Duration) -> Result<Self> {
         let listing =
             ["config", "-z", "--show-scope", "--name-only", "--get-regexp", r"^filter\..*\.(clean|process)$"];
         let output = Self::reading(folder, &listing, timeout).output()?;
-        // 1 means that there are none.
+        // Status 1 means that no filter is configured.
         if !matches!(output.status.code(), Some(0 | 1)) {
             return Err(failed("config", &output));
         }
@@ -79,7 +79,7 @@ impl GitCommand {
             }
         }
         let mut git = Self::reading(folder, args, timeout);
-        // Not `-c`, which cannot express a filter whose name has `=` in it.
+        // The filters are turned off through the environment, since `-c` cannot express a name with `=` in it.
         let inherited: usize =
             std::env::var("GIT_CONFIG_COUNT").ok().and_then(|count| count.parse().ok()).unwrap_or(0);
         git.command.env("GIT_CONFIG_COUNT", (inherited + overrides.len()).to_string());
@@ -103,7 +103,7 @@ impl GitCommand {
         Self { command, name, input: Vec::new(), timeout }
     }
 
-    /// Whether a filter of the repository's own has been turned off for it.
+    /// Whether a filter of the repository's own has been turned off for this command.
     pub(crate) fn lacks_a_filter(&self) -> bool {
         self.command.get_envs().any(|(name, _)| name.to_string_lossy().starts_with("GIT_CONFIG_KEY_"))
     }
@@ -112,7 +112,7 @@ impl GitCommand {
         Self { input: input.into(), ..self }
     }
 
-    /// What it printed, whatever its exit status.
+    /// Runs git, and gives what it printed whatever its exit status.
     pub(crate) fn output(self) -> Result<Output> {
         sidebench_process::run(self.command, &self.input, self.timeout).map_err(|error| match error {
             RunError::TimedOut(_) => Error::new(
@@ -135,7 +135,7 @@ impl GitCommand {
         if output.status.success() { Ok(output.stdout) } else { Err(failed(&name, &output)) }
     }
 
-    /// Its output without the final newline.
+    /// Runs git, and gives its output without the final newline.
     pub(crate) fn text(self) -> Result<String> {
         let bytes = self.bytes()?;
         Ok(String::from_utf8_lossy(bytes.strip_suffix(b"\n").unwrap_or(&bytes)).into_owned())

@@ -9,7 +9,7 @@ use sidebench_error::Result;
 use super::Git;
 
 impl Git {
-    /// As a `.gitignore` at its root would say them, the weakest first.
+    /// The rules as a `.gitignore` at the workspace's root would say them, the weakest first.
     pub fn inherited_rules(&self) -> Result<String> {
         let Some(checkout) = self.checkout()? else { return Ok(String::new()) };
         let exclude =

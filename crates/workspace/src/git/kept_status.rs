@@ -1,4 +1,4 @@
-//! The status of the workspace's own repository, kept current from the watcher. Git is asked only about what has changed.
+//! The last status of the workspace's own repository, and how to revise it when some files have changed.
 
 use std::collections::BTreeSet;
 use std::path::Path;
@@ -15,7 +15,7 @@ pub(crate) struct KeptStatus {
 pub(crate) struct Last {
     /// As in [`Repository`].
     pub(crate) from_top: String,
-    /// Their commits change where nothing is watched.
+    /// The submodules' folders. Their commits change where nothing is watched.
     pub(crate) submodules: Vec<String>,
     pub(crate) status: GitStatus,
 }
@@ -37,13 +37,14 @@ impl Last {
         self.status.put_in_order();
     }
 
-    /// After `git add --intent-to-add`, a change to any file on disk can make or break a rename.
+    /// Whether the index has a `git add --intent-to-add`, after which a change to any file can make or break a rename.
     pub(crate) fn expects_additions(&self) -> bool {
         use GitState::{Added, Copied, Renamed};
         self.status.entries.iter().any(|entry| matches!(entry.worktree, Added | Renamed | Copied))
     }
 
-    /// `found` is all that git lists for `paths`, without renames. Those are the index's, and so are as they were.
+    /// Replaces the entries of `paths` with `found`, which git listed without renames. Renames are the index's, so they
+    /// stay as they were.
     pub(crate) fn revise(&mut self, paths: &[String], mut found: Vec<StatusEntry>) {
         let entries = &mut self.status.entries;
         let renames = entries.iter().filter(|entry| entry.index == GitState::Renamed);

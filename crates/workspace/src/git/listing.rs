@@ -1,4 +1,4 @@
-//! The files that git tracks or does not ignore, kept current from the watcher.
+//! The files that git tracks or does not ignore.
 
 use std::collections::BTreeMap;
 use std::ops::Range;
@@ -6,18 +6,18 @@ use std::sync::Arc;
 
 use crate::watcher::Feed;
 
-/// Once it is current, every folder that matters to git is watched.
+/// Once the listing is current, every folder that matters to git is watched.
 pub struct Listing {
     pub(crate) feed: Feed,
     /// `None` outside a repository.
     pub(crate) tracked: Option<Tracked>,
-    /// Whether each is tracked.
+    /// Each file, with whether it is tracked.
     pub(crate) files: BTreeMap<String, bool>,
-    /// Without the untracked files and with them, until the files change.
+    /// Cached lists, without the untracked files and with them, until the files change.
     pub(crate) packed: [Option<Arc<Paths>>; 2],
 }
 
-/// In order, and side by side in memory, where they are read several times as fast.
+/// Sorted paths, side by side in memory, where they are read several times as fast.
 #[derive(Default)]
 pub struct Paths {
     text: String,
@@ -65,7 +65,7 @@ impl Listing {
         self.files.get(path) == Some(&true)
     }
 
-    /// The id of its content in the index, if it is an ordinary file there.
+    /// The id of a file's content in the index, if it is an ordinary file there.
     pub(crate) fn staged_id(&self, path: &str) -> Option<&[u8]> {
         self.tracked.as_ref()?.paths.get(path)?.as_deref()
     }

@@ -18,7 +18,7 @@ impl Git {
     pub fn listing(&self) -> Result<MappedMutexGuard<'_, Listing>> {
         let mut listing =
             MutexGuard::map(self.listing.lock(), |it| it.get_or_insert_with(|| Listing::new(self)));
-        // Like git, it goes on without a folder that it cannot read. The workspace's status names that.
+        // Like git, the listing goes on without a folder that it cannot read. The workspace's status names that.
         listing.refresh(self)?;
         Ok(listing)
     }

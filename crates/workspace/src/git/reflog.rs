@@ -4,9 +4,9 @@ use sidebench_store::{GitPosition, HeadAction, Incoming, NewHeadMove, Version};
 
 use super::GitRoot;
 
-/// How many entries are read at first, and how many if those do not reach back to the last look.
+/// How many reflog entries are read at first, and how many if those do not reach back to the last read.
 const ENTRIES_READ: [usize; 2] = [64, 4096];
-/// Entries can repeat within a second, so the last look is known by several.
+/// Entries can repeat within a second, so the position in the reflog is remembered by several.
 const ENTRIES_REMEMBERED: usize = 16;
 const SHORT_ID: usize = 7;
 const PICKS_SEARCHED: &str = "-1000";
@@ -36,7 +36,7 @@ pub(crate) enum Transition {
     },
 }
 
-/// The repository now, and the way there.
+/// The repository's state now, and the transitions since the last look.
 pub(crate) struct GitNews {
     pub(crate) earlier: GitPosition,
     pub(crate) now: GitPosition,
@@ -61,7 +61,7 @@ impl Entry {
         Some(Self { commit: commit.into(), command: command.into(), detail: detail.into(), digest })
     }
 
-    /// The part of a rebase that it is, such as `start`.
+    /// The stage of a rebase that this entry is, such as `start`.
     fn rebase_stage(&self) -> Option<&str> {
         let stage = self.command.strip_suffix(')')?.rsplit_once(" (")?.1;
         (self.command.starts_with("rebase") || self.command.starts_with("pull")).then_some(stage)
@@ -128,7 +128,7 @@ impl GitRoot<'_> {
         let names = ["HEAD", "refs/stash", "MERGE_HEAD", "REBASE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD"];
         let [head, stash, merge, rebase, pick, revert] = self.commit_ids(names)?;
         let (entries, new) = self.entries_since(&earlier);
-        // The reflog is read later, so it may know better.
+        // The reflog is read after HEAD, so its newest entry may be more recent.
         let head = entries
             .first()
             .filter(|_| new.is_some_and(|count| count > 0))

@@ -15,7 +15,7 @@ const MAX_REVISION_BYTES: usize = 1024;
 /// The root may be a subfolder of the repository, or the repository a subfolder of the root.
 pub struct Repository<'a> {
     pub(crate) git: &'a Git,
-    /// The deeper of the two. Git runs here, and the pathspec `.` is all that it may see.
+    /// The deeper of the root and the repository's top. Git runs here, and the pathspec `.` is all that it may see.
     pub(crate) folder: PathBuf,
     /// `folder`, from the top of the repository.
     pub(crate) from_top: String,

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use super::Git;
 use super::command::GitCommand;
 
-/// Paths are from the workspace's root, in what it takes and in what it gives.
+/// All paths that it takes and gives are from the workspace's root.
 pub(crate) struct GitRoot<'a> {
     pub(crate) git: &'a Git,
     /// Empty for the repository around the workspace's root.

@@ -13,7 +13,7 @@ impl Repository<'_> {
         self.ask_status(&["--untracked-files=all", "--branch", "--show-stash", "--", "."])
     }
 
-    /// Of these files and folders only. A rename is given as a deletion and an addition.
+    /// The status of these files and folders only. A rename is given as a deletion and an addition.
     pub(super) fn entries_of(&self, paths: &[String], are_tracked: bool) -> Result<Vec<StatusEntry>> {
         // Looking for untracked files takes a third of the time, however few the paths.
         let untracked = if are_tracked { "--untracked-files=no" } else { "--untracked-files=all" };

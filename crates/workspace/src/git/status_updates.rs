@@ -16,7 +16,7 @@ use crate::watcher::FeedChanges;
 const MOST_PATHSPECS: usize = 50;
 
 impl Git {
-    /// Of the repository around `cwd`, a folder of the workspace. The default is the root.
+    /// The status of the repository around `cwd`, a folder of the workspace. The default is the root.
     pub fn status(&self, cwd: Option<&str>) -> Result<GitStatus> {
         if !matches!(cwd, None | Some("" | ".")) && cwd != Some(self.jail.root_name()) {
             return self.repository(cwd)?.status();
@@ -37,7 +37,7 @@ impl Git {
         Ok(kept.last.insert(last).status.clone())
     }
 
-    /// `None` if it takes a whole status.
+    /// The last status, revised for these changes. `None` if a whole status is needed.
     fn revised(&self, mut last: Last, changes: FeedChanges) -> Result<Option<Last>> {
         let Some(mut paths) = self.pathspecs(changes, &last.submodules) else { return Ok(None) };
         if paths.is_empty() || last.expects_additions() {
@@ -58,7 +58,7 @@ impl Git {
         Ok((!last.expects_additions()).then_some(last))
     }
 
-    /// `None` if it takes a whole status.
+    /// The paths to ask git about. `None` if a whole status is needed.
     fn pathspecs(&self, mut changes: FeedChanges, submodules: &[String]) -> Option<Vec<String>> {
         changes.paths.retain(|path| !path.to_str().is_some_and(|path| is_temp_name(split(path).1)));
         if changes.paths.len() > MOST_PATHSPECS {
@@ -86,7 +86,7 @@ impl Repository<'_> {
         staged.retain(|(path, id)| {
             let file = Snapshot::take(&root, path, self.settings.max_file_bytes).ok().flatten();
             let bytes = file.filter(|file| file.metadata.is_file()).and_then(|file| file.bytes);
-            // One that is only meant to be added is staged as empty.
+            // A file that is only meant to be added is staged as empty.
             bytes.is_some_and(|bytes| [&bytes[..], b""].iter().all(|it| blob_id(it, id.len() == 32) != *id))
         });
         if staged.is_empty() {

@@ -15,7 +15,7 @@ pub(super) struct FileMoves<'a> {
     /// Oldest first.
     pub(super) links: &'a [Link],
     pub(super) chains: &'a Chains,
-    /// The last change that gave the file another name, or 0. Changes under this name do not list it.
+    /// The last change that gave the file another name, or 0. It is not among the changes under this name.
     pub(super) left_at: ChangeId,
 }
 
@@ -46,7 +46,8 @@ impl FileMoves<'_> {
         changes.first()
     }
 
-    /// For a file whose bytes cannot be compared with git's: its newest change is git's if that surely wrote it.
+    /// For a file whose bytes cannot be compared with git's: takes its newest change for git's, if git surely wrote the
+    /// file.
     pub(super) fn whole(&self, newest: &Change) -> Vec<Brought> {
         let last = self.links.last().and_then(|link| link.by);
         let Some(by) = last.filter(|by| self.chains.moves[*by].action != HeadAction::Reset) else {
@@ -66,7 +67,7 @@ impl FileMoves<'_> {
         vec![Brought { change: newest.clone(), steps: vec![step], by, blobs: vec![] }]
     }
 
-    /// `changes` is newest first, and the result oldest first.
+    /// Finds the parts of `changes`, given newest first, that git brought. The result is oldest first.
     pub(super) fn split(&self, changes: &[Change]) -> Result<Vec<Brought>> {
         // An operation catches up before it writes, and what is older than a marked change has been accounted for.
         let found = changes.iter().take_while(|change| change.credit.cause.is_found()).count();

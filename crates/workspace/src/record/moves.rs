@@ -25,7 +25,8 @@ const DELETIONS_SEARCHED: i64 = 20_000;
 pub(crate) struct Vanished {
     by_version: HashMap<Version, Vec<String>>,
     by_name: HashMap<String, Vec<String>>,
-    /// Those whose text has been asked for. It is `None` if that is not stored, or they are taken.
+    /// The texts of those that have been compared. `None` if a text is not stored, or the file has been matched with
+    /// another.
     texts: HashMap<String, Option<String>>,
     /// For each invocation that was asked about, the files whose deletion by it is recorded already, by name.
     deleted: HashMap<InvocationId, HashMap<String, Vec<String>>>,
@@ -64,7 +65,8 @@ impl WriteLock<'_> {
         if from.is_none()
             && let Some((moved, to)) = store.read(|db| db.last_move_from(id, path, ChangeId::MAX))?
         {
-            // So does one that left this name and is gone from where it went, as on a trip to another branch.
+            // So does a file that left this name and is gone from where it went, as on a switch to another branch and
+            // back.
             let (last_name, displaced) = store.read(|db| db.whereabouts_since(id, &to, moved))?;
             let history = store.read(|db| db.file_history(id, &last_name, ChangeId::MAX))?;
             let is_back = displaced.is_none() && has_had_it(&history) && self.is_gone(&last_name)?;
@@ -185,7 +187,8 @@ impl WriteLock<'_> {
         Ok(best.map(|(_, from)| from))
     }
 
-    /// Git deletes all the files of a folder that it renames before it writes the first.
+    /// Finds the file among the invocation's recorded deletions. Git deletes all the files of a folder that it renames
+    /// before it writes the first.
     fn deleted_before(
         &self,
         path: &str,

@@ -13,8 +13,8 @@ const RECENT: Duration = Duration::from_secs(2);
 const TRUNCATING: Duration = Duration::from_millis(30);
 
 impl WriteLock<'_> {
-    /// A writer can open a file just before it is read, while the notice of that is still on its way. What was
-    /// read is then the beginning of what the file goes on to hold.
+    /// Leaves out the files that were read while being written. A writer can open a file just before it is read, while
+    /// the notice of that is still on its way.
     pub(super) fn drop_torn(&self, batch: &mut Vec<(&str, Option<Snapshot>)>) {
         let watcher = &self.recorder.watcher;
         let recent = Time::from(SystemTime::now()).minus(RECENT);

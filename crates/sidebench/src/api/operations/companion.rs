@@ -95,7 +95,7 @@ pub(crate) struct ListObservations {
     pub(crate) limit: Option<u32>,
 }
 
-/// Consent and credentials reach every workspace.
+/// The companion, for an unconfined token only, since consent and credentials reach every workspace.
 fn companion(call: &Call) -> Result<&Companion> {
     call.require_unconfined("manage the companion").map(|()| &call.daemon.companion)
 }

@@ -187,7 +187,7 @@ fn cancel(call: Call, request: CancelRequest) -> Result<RunDetails> {
 }
 
 fn resume(call: Call, request: ResumeRequest) -> Result<RunDetails> {
-    // An environment can name any program to run, which steering alone must not.
+    // An environment can name any program to run, which the `steer` scope alone must not allow.
     if request.env.is_some() {
         call.require(Launch, "setting env")?;
     }

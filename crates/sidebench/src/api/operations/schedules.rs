@@ -103,7 +103,7 @@ fn trigger(call: Call, Named { schedule_id }: Named) -> Result<RunDetails> {
     call.daemon.runs.details(&call.token, &call.daemon.runs.trigger_schedule(&call.token, &schedule_id)?)
 }
 
-/// A run learns nothing of what other runs are told, or of what is wrong in a definition.
+/// Hides from a run's token what other runs are told, and what is wrong in a definition.
 fn shown(call: &Call, mut schedule: Schedule) -> Schedule {
     if call.token.may_be_an_agents() {
         (schedule.launch.prompt, schedule.launch.args, schedule.problem) = (None, None, None);
