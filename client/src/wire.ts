@@ -21,6 +21,7 @@ export type EventData<Type extends DaemonEvent["type"]> = Extract<
 
 export type Change = EventData<"editor::changed">;
 export type Author = Change["author"];
+export type Basis = Change["basis"];
 export type HeadMove = NonNullable<Change["head_move"]>;
 export type FileText = ReplyOf<"editor::read">;
 export type MergeRegion = ReplyOf<"editor::merge">["regions"][number];

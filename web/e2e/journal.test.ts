@@ -54,12 +54,13 @@ test("the gutter names each line's author while the person types, and leads to t
       return all.map((mark) => {
         const { top } = mark.getBoundingClientRect();
         const line = tops.findIndex((other) => Math.abs(other - top) < 5) + 1;
-        return `${line} ${mark.getAttribute("title")?.replace(/, \w+ \d.*/, "")}`;
+        return `${line} ${mark.getAttribute("title")?.replace(/, \w+ \d.*/s, "")}`;
       });
     });
   await ui.open("a.txt");
   await (await attach(bench, "robot")).save("a.txt", "one\nTWO\nTHREE\nfour\n");
   await expect.poll(marked).toEqual(["2 robot", "3 robot"]);
+  expect(await marks.first().getAttribute("title")).toContain("\nMade through Sidebench");
 
   await ui.append(2, "!\nmine");
   await expect.poll(marked).toEqual(["2 You, not saved yet", "3 You, not saved yet", "4 robot"]);

@@ -19,7 +19,8 @@ test.each([
   ["one\ntwo\nthree\nfour", "aab*"],
 ])("the lines of %j are credited as %s", (typed, expected) => {
   const range = (name: string, start: number, lines: number): BlameRange => {
-    return { start, lines, author: author(name), change_id: 1, at: null, certainty: "exact" };
+    const credit = { author: author(name), certainty: "exact", basis: "token" } as const;
+    return { start, lines, change_id: 1, at: null, ...credit };
   };
   const blame = { text: toText("one\ntwo\nthree\n"), ranges: [range("a", 1, 2), range("b", 3, 1)] };
   const credits = creditLines(blame, toText(typed));

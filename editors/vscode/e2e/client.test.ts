@@ -150,6 +150,9 @@ test("a run's edit brings a badge, a CodeLens and marks, which follow unsaved ty
     .toContain(`Changed by coder: ${TASK}`);
   await expect.poll(() => file("prices.py").getAttribute("aria-label")).toContain("Read by coder");
   await textOf(lenses()).toMatch(/^(coder: Add tax to the total · [^|]+\| Diff ?){2}$/);
+  expect(await lenses().getByRole("button").first().getAttribute("title")).toMatch(
+    /^(Traced|Credited by|Made through)/,
+  );
   const marks = () =>
     window.page.locator('.view-overlays [class*="TextEditorDecorationType"]').count();
   await expect.poll(marks).toBe(3);

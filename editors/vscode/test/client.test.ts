@@ -92,6 +92,15 @@ test("a run's lines that are close together share a CodeLens", () => {
   );
 });
 
+test("lines with another basis get their own CodeLens, since its tooltip gives the basis", () => {
+  const text = "a\nb\n";
+  const ranges: BlameRange[] = [
+    { ...blame(1, 1, "x"), basis: "tool_call" },
+    { ...blame(2, 1, "x"), basis: "timing" },
+  ];
+  expect(linesIn(spansWithCodeLens(blamedSpansOf({ text, ranges }, text)))).toBe("x 0-0, x 1-1");
+});
+
 const hunk = (new_start: number, new_lines: number, more = {}) =>
   ({
     new_start,

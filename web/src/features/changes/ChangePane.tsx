@@ -1,5 +1,6 @@
 // One recorded change: who made it, when, its patch, and the ways to take it back.
 import type { Change } from "@sidebench/client";
+import { whyCredited } from "@sidebench/client/display/basis";
 import { isGit } from "@sidebench/client/display/head-moves";
 import { whyNoLines } from "@sidebench/client/display/omissions";
 import { shortTime } from "@sidebench/client/display/words";
@@ -42,6 +43,7 @@ export function ChangeView({ change }: { change: Change }) {
   const repairs = change.repaired_change_id;
   const runId = author.run_id;
   const isEdit = !isGit(author);
+  const why = whyCredited(change);
   const note = (
     <>
       <AuthorName author={author} /> {cause === "repair" ? "repaired" : kind} this file
@@ -90,6 +92,7 @@ export function ChangeView({ change }: { change: Change }) {
         {kind !== "deleted" && <OpenFileButton path={path} />}
         <IconButton icon={Ellipsis} label="More" onClick={showMore} />
       </PaneHeader>
+      {why && <p className="basis muted">{why}</p>}
       {repairs !== null && (
         <Banner
           tone="info"

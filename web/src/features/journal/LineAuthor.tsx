@@ -1,4 +1,5 @@
 // Says who wrote the line that the cursor is on, and leads to that change.
+import { whyCredited } from "@sidebench/client/display/basis";
 import { shortTime } from "@sidebench/client/display/words";
 import { useStore } from "zustand";
 import { AuthorName } from "../../shared/authors/AuthorName";
@@ -12,10 +13,11 @@ export function LineAuthor({ file }: { file: OpenFile }) {
   const { tabs } = useWorkspace();
   const credit = useStore(file.store, ({ editor }) => editor && creditAt(editor));
   if (!credit || credit === "unsaved" || !credit.author || !credit.at) return null;
+  const action = withShortcut("Show the change that wrote this line", "blame");
   return (
     <button
       className="muted clip"
-      title={withShortcut("Show the change that wrote this line", "blame")}
+      title={[whyCredited(credit), action].filter(Boolean).join("\n")}
       onClick={() => showHistory(tabs, file, credit)}
     >
       Line by <AuthorName author={credit.author} />

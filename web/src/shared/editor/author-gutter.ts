@@ -11,6 +11,7 @@ import {
 } from "@codemirror/state";
 import { gutter, GutterMarker } from "@codemirror/view";
 import type { BlameRange } from "@sidebench/client";
+import { whyCredited } from "@sidebench/client/display/basis";
 import { fullTime } from "@sidebench/client/display/words";
 import { authorColour, authorLabel } from "../authors/authors";
 import { afterTyping } from "./changed-lines";
@@ -44,8 +45,9 @@ class Mark extends GutterMarker {
       bar.title = "You, not saved yet";
     } else if (credit.author && credit.at) {
       const doubt = credit.certainty === "inferred" ? " (inferred)" : "";
+      const whoAndWhen = `${authorLabel(credit.author)}${doubt}, ${fullTime(credit.at)}`;
       bar.className = "author-mark";
-      bar.title = `${authorLabel(credit.author)}${doubt}, ${fullTime(credit.at)}`;
+      bar.title = [whoAndWhen, whyCredited(credit)].filter(Boolean).join("\n");
       bar.style.setProperty("--author", authorColour(credit.author));
     }
     return bar;

@@ -12,7 +12,7 @@ export interface BlamedSpan {
 
 /** Beyond this many changed lines, comparing would hold up the editor's other extensions. */
 const MAX_EDITS = 1_000;
-/** Spans of one run that are this close share a CodeLens. */
+/** Spans of one run that are this close share a CodeLens, if they have the same basis. */
 const NEAR_LINES = 5;
 
 function linesOf(text: string): string[] {
@@ -51,6 +51,7 @@ export function spansWithCodeLens(spans: BlamedSpan[]): BlamedSpan[] {
   return spans.filter(({ first, blame }, at) => {
     const previous = spans[at - 1];
     const run = blame.author?.run_id;
-    return !(run && previous?.blame.author?.run_id === run && first - previous.last <= NEAR_LINES);
+    if (!run || previous?.blame.author?.run_id !== run) return true;
+    return previous.blame.basis !== blame.basis || first - previous.last > NEAR_LINES;
   });
 }

@@ -1,4 +1,5 @@
 // Marks the lines that a run wrote, and leads from them to that run and its diff.
+import { whyCredited } from "@sidebench/client/display/basis";
 import { dayAndTime } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import type { Journal } from "../daemon/journal";
@@ -112,14 +113,15 @@ export class LineMarks implements vscode.CodeLensProvider {
   private async lensesOf(place: Place, span: BlamedSpan): Promise<vscode.CodeLens[]> {
     const { author, at, certainty } = span.blame;
     const line = writtenLine(place, span, span.first);
+    const why = whyCredited(span.blame) ?? undefined;
     const lenses: vscode.CodeLens[] = [];
     if (line.runId) {
       const label = await this.labelOf(line.runId, author?.name);
       const facts = [label, at && dayAndTime(at), certainty === "inferred" && "inferred"];
-      lenses.push(codeLens(line, facts.filter(Boolean).join(" · "), "showRunOfLine"));
+      lenses.push(codeLens(line, facts.filter(Boolean).join(" · "), "showRunOfLine", why));
     } else {
       for (const { name, run_id: runId } of author?.candidates ?? []) {
-        lenses.push(codeLens({ ...line, runId }, `maybe ${oneLine(name)}`, "showRunOfLine"));
+        lenses.push(codeLens({ ...line, runId }, `maybe ${oneLine(name)}`, "showRunOfLine", why));
       }
     }
     lenses.push(codeLens(line, "Diff", "showDiffOfLine"));
@@ -165,10 +167,16 @@ function writtenLine(place: Place, { blame }: BlamedSpan, line: number): Written
   };
 }
 
-function codeLens(written: WrittenLine, title: string, command: string): vscode.CodeLens {
+function codeLens(
+  written: WrittenLine,
+  title: string,
+  command: string,
+  tooltip?: string,
+): vscode.CodeLens {
   const line = written.line - 1;
   return new vscode.CodeLens(new vscode.Range(line, 0, line, 0), {
     title: escapeMarkup(title),
+    tooltip,
     command: `sidebench.${command}`,
     arguments: [written],
   });
