@@ -155,7 +155,10 @@ impl Replay {
         let prepare = r#"rm -rf ../new; mkdir ../new; export GIT_INDEX_FILE="$PWD/../index"
             git read-tree "$0"; xargs -0 git checkout-index --prefix=../new/ -- < ../written"#;
         output(Command::new("sh").args(["-ec", prepare, commit]).current_dir(&self.daemon.root))?;
-        let write = "xargs -0 rm -f -- < ../deleted; tar -C ../new -cf - . | tar -xf -";
+        // The ignore rules go first, since a file that is written while it is still ignored is no change.
+        let write = "xargs -0 rm -f -- < ../deleted
+            (cd ../new; find . -name .gitignore -print0 | tar --null -T - -cf -) | tar -xf -
+            tar -C ../new --exclude .gitignore -cf - . | tar -xf -";
         output(
             self.daemon
                 .command()

@@ -2,5 +2,6 @@
 #![expect(clippy::disallowed_methods, clippy::unwrap_used, reason = "tests set up their own files")]
 
 mod agreement;
+mod lookup;
 mod rig;
 mod upkeep;

@@ -98,7 +98,7 @@ impl Operation {
                 serde_path_to_error::deserialize(sent).map_err(|error| bad_field(id, &error.to_string()))?;
             let context = C::new(call.clone(), own)?;
             let written = context.subject().filter(|_| matches!(scope, Scope::Edit | Scope::Host));
-            serde_json::to_vec(&call.writing_to(written.as_deref(), || handler(context, request))?)
+            sidebench_types::to_json(&call.writing_to(written.as_deref(), || handler(context, request))?)
                 .map_err(Error::internal)
         };
         Self {

@@ -51,3 +51,26 @@ fn status(code: &Code) -> StatusCode {
         DiskFull => StatusCode::INSUFFICIENT_STORAGE,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_refusals_of_operations_on_files_keep_their_statuses() {
+        let statuses = [
+            (400, "invalid_request unencodable"),
+            (403, "forbidden outside_workspace read_only"),
+            (404, "not_found"),
+            (409, "already_exists ambiguous_match deleted no_match not_empty not_stored read_first"),
+            (413, "too_large"),
+            (415, "binary_file"),
+        ];
+        for (expected, codes) in statuses {
+            for code in codes.split(' ') {
+                let error = Error::new(serde_json::from_value(code.into()).unwrap(), "", "");
+                assert_eq!(Refusal::from(error).into_response().status(), expected, "{code}");
+            }
+        }
+    }
+}

@@ -1,8 +1,9 @@
 //! Tokens, scopes and confinement, checked for every operation in the registry.
 
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch, each};
 
-use crate::bench::{Bench, Caller, each};
+use crate::bench::{Bench, Caller};
 use crate::openapi::{fields, request_schema};
 
 const SCOPES: [&str; 6] = ["read", "edit", "host", "steer", "launch", "admin"];

@@ -1,8 +1,9 @@
 //! `runs::apply`, as cases: what the run did, what the person did meanwhile, and what comes of both.
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Scratch, each, pick};
 
-use crate::bench::{Bench, each, pick};
+use crate::bench::Bench;
 
 const START: &str = "printf 'a\\nb\\nc\\n' > f; printf '\\0one' > binary; mkdir d; echo in > d/g";
 

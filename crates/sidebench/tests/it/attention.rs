@@ -1,8 +1,9 @@
 //! The attention queue's order and dispositions.
 
 use serde_json::json;
+use sidebench_testkit::{Calls, PATIENCE, Scratch, each, pick, until};
 
-use crate::bench::{Bench, each, pick, until};
+use crate::bench::Bench;
 
 const LATER: &str = "2999-01-01T00:00:00Z";
 
@@ -80,4 +81,22 @@ fn a_snooze_ends_and_a_second_failure_is_a_new_item() {
     bench.ended(&run_id);
     assert_ne!(bench.attention()[0]["id"], first);
     assert_eq!(each(&bench.attention(), "state"), json!(["open"]));
+}
+
+#[test]
+fn a_workspace_that_cannot_be_swept_keeps_no_other_from_its_items() {
+    let bench = Bench::repository("echo line > f");
+    let other = bench.second_workspace();
+    bench.save("f", "broken\n");
+    let database = rusqlite::Connection::open(bench.home.join("sidebench.db")).unwrap();
+    database.busy_timeout(PATIENCE).unwrap();
+    database
+        .execute_batch("UPDATE changes SET kind = 'unreadable'; UPDATE workspaces SET judged_through = 0")
+        .unwrap();
+
+    bench.call("editor::save", json!({ "root": other, "path": "f", "content": "other\nmine\n" }));
+    bench.sh_in(&other, "printf 'other\\ntheirs\\n' > f");
+    // No request is made, so only the daemon's own sweep can raise the item.
+    let count = || database.query_row("SELECT count(*) FROM losses", [], |row| row.get::<_, i64>(0)).unwrap();
+    until("the other workspace's item", || (count() == 1).then_some(()));
 }

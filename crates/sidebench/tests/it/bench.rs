@@ -1,16 +1,15 @@
 //! A daemon with a sealed home and one workspace, and the callers that talk to it.
 
+use std::fs;
 use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::process::{Child, Command, Stdio};
-use std::time::{Duration, Instant};
-use std::{fs, thread};
+use std::process::Child;
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, PATIENCE, Scratch, committed, each, lay_out, until};
 use tempfile::TempDir;
 
 pub(crate) const BINARY: &str = env!("CARGO_BIN_EXE_sidebench");
-pub(crate) const PATIENCE: Duration = Duration::from_secs(60);
 
 /// Used as a caller, it is the owner.
 pub(crate) struct Bench {
@@ -37,33 +36,6 @@ pub(crate) fn agent() -> ureq::Agent {
     config.timeout_global(Some(PATIENCE)).build().into()
 }
 
-#[track_caller]
-pub(crate) fn until<T>(what: &str, mut probe: impl FnMut() -> Option<T>) -> T {
-    let deadline = Instant::now() + PATIENCE;
-    loop {
-        if let Some(value) = probe() {
-            return value;
-        }
-        assert!(Instant::now() < deadline, "timed out waiting for {what}");
-        thread::sleep(Duration::from_millis(10));
-    }
-}
-
-/// One field of each object in a list.
-pub(crate) fn each(list: &Value, field: &str) -> Value {
-    list.as_array().unwrap().iter().map(|item| item[field].clone()).collect()
-}
-
-/// Several fields of one object, as a list.
-pub(crate) fn pick(object: &Value, fields: &str) -> Value {
-    fields
-        .split(' ')
-        .map(|field| {
-            object.pointer(&format!("/{field}")).unwrap_or_else(|| panic!("no {field} in {object}")).clone()
-        })
-        .collect()
-}
-
 impl Bench {
     /// Lays out the folders, runs `setup` in the workspace with `sh`, and starts nothing.
     pub(crate) fn prepare(setup: &str) -> Self {
@@ -72,12 +44,7 @@ impl Bench {
 
     pub(crate) fn prepare_in(folder: TempDir, setup: &str) -> Self {
         let scratch = folder.path().canonicalize().unwrap();
-        let home = scratch.join("home/.sidebench");
-        let root = scratch.join("ws");
-        fs::create_dir_all(&home).unwrap();
-        fs::create_dir(&root).unwrap();
-        let config = "[user]\nname = Test\nemail = test@example.invalid\n[init]\ndefaultBranch = main\n";
-        fs::write(scratch.join("home/.gitconfig"), config).unwrap();
+        let (home, root) = lay_out(&scratch);
         let bench = Self {
             _scratch: folder,
             scratch,
@@ -99,7 +66,7 @@ impl Bench {
 
     /// As `new`, with what `setup` made committed to a new repository.
     pub(crate) fn repository(setup: &str) -> Self {
-        Self::new(&format!("git init -q\n{setup}\ngit add -A; git commit -qm first --allow-empty"))
+        Self::new(&committed(setup))
     }
 
     pub(crate) fn start(&mut self) {
@@ -156,43 +123,6 @@ impl Bench {
         self.start();
     }
 
-    /// A command in the workspace, with nothing of the test's environment but its PATH.
-    pub(crate) fn command(&self, program: &str) -> Command {
-        let mut command = Command::new(program);
-        command.env_clear().env("PATH", std::env::var_os("PATH").unwrap()).env("GIT_CONFIG_NOSYSTEM", "1");
-        command.env("HOME", self.scratch.join("home")).env("SIDEBENCH_HOME", &self.home);
-        command.current_dir(&self.root).stdin(Stdio::null());
-        command
-    }
-
-    #[track_caller]
-    pub(crate) fn sh(&self, script: &str) -> String {
-        self.sh_in(&self.root, script)
-    }
-
-    #[track_caller]
-    pub(crate) fn sh_in(&self, folder: &Path, script: &str) -> String {
-        let output = self.command("sh").current_dir(folder).args(["-ec", script]).output().unwrap();
-        assert!(output.status.success(), "{script}: {}", String::from_utf8_lossy(&output.stderr));
-        String::from_utf8(output.stdout).unwrap()
-    }
-
-    pub(crate) fn write(&self, path: &str, bytes: impl AsRef<[u8]>) {
-        fs::write(self.root.join(path), bytes).unwrap();
-    }
-
-    pub(crate) fn bytes(&self, path: &str) -> Vec<u8> {
-        fs::read(self.root.join(path)).unwrap()
-    }
-
-    pub(crate) fn text(&self, path: &str) -> String {
-        String::from_utf8(self.bytes(path)).unwrap()
-    }
-
-    pub(crate) fn configure(&self, text: &str) {
-        fs::write(self.home.join("config.toml"), text).unwrap();
-    }
-
     /// Puts a shell script on the PATH that [`Self::start_with_own_path`] gives the daemon.
     pub(crate) fn install(&self, name: &str, script: &str) {
         self.sh("mkdir -p ../bin");
@@ -235,6 +165,31 @@ impl Bench {
             url: self.url.clone(),
             token: token.as_str().unwrap().into(),
             id: id.as_str().unwrap().into(),
+        }
+    }
+}
+
+impl Scratch for Bench {
+    fn scratch(&self) -> &Path {
+        &self.scratch
+    }
+
+    fn home(&self) -> &Path {
+        &self.home
+    }
+
+    fn root(&self) -> &Path {
+        &self.root
+    }
+}
+
+impl Calls for Caller {
+    fn try_call(&self, operation: &str, request: &Value) -> Result<Value, (String, Value)> {
+        match self.raw(operation, request) {
+            (200, answer) => Ok(answer),
+            (status, answer) => {
+                Err((format!("{status} {}", answer["error"]["code"].as_str().unwrap_or("")), answer))
+            }
         }
     }
 }
@@ -292,79 +247,5 @@ impl Caller {
 
     pub(crate) fn raw(&self, operation: &str, request: &Value) -> (u16, Value) {
         self.post(&format!("/api/v1/{}", operation.replace("::", "/")), &[], request.to_string().as_bytes())
-    }
-
-    #[track_caller]
-    pub(crate) fn call(&self, operation: &str, request: Value) -> Value {
-        let (status, answer) = self.raw(operation, &request);
-        assert_eq!(status, 200, "{operation} {request}: {answer}");
-        answer
-    }
-
-    /// `expected` is a status and a code, such as `404 not_found`. Gives the message.
-    #[track_caller]
-    pub(crate) fn refused(&self, expected: &str, operation: &str, request: Value) -> String {
-        let (status, answer) = self.raw(operation, &request);
-        let error = &answer["error"];
-        assert_eq!(
-            format!("{status} {}", error["code"].as_str().unwrap_or("")),
-            expected,
-            "{operation}: {answer}"
-        );
-        assert_ne!(error["hint"].as_str().unwrap(), "");
-        error["message"].as_str().unwrap().into()
-    }
-
-    #[track_caller]
-    pub(crate) fn read(&self, path: &str) -> Value {
-        self.call("editor::read", json!({ "path": path }))
-    }
-
-    /// A save with no guard of its own.
-    #[track_caller]
-    pub(crate) fn save(&self, path: &str, content: &str) -> Value {
-        self.call("editor::save", json!({ "path": path, "content": content }))
-    }
-
-    /// A read, and a guarded save of the text with one replacement.
-    #[track_caller]
-    pub(crate) fn replace(&self, path: &str, old: &str, new: &str) {
-        let file = self.read(path);
-        let content = file["content"].as_str().unwrap().replacen(old, new, 1);
-        assert_ne!(file["content"], content);
-        let saved = self.call(
-            "editor::save",
-            json!({ "path": path, "content": content, "expected_version": file["version"] }),
-        );
-        assert_eq!(saved["saved"], true);
-    }
-
-    /// The newest change of each path, oldest first, each as `kind path by author`.
-    pub(crate) fn changes(&self) -> Vec<String> {
-        let describe = |change: &Value| {
-            let words = pick(change, "kind path author/name");
-            let from = change["from"].as_str().map(|from| format!(" from {from}")).unwrap_or_default();
-            format!(
-                "{} {}{from} by {}",
-                words[0].as_str().unwrap(),
-                words[1].as_str().unwrap(),
-                words[2].as_str().unwrap()
-            )
-        };
-        self.call("editor::changes", json!({}))["changes"]
-            .as_array()
-            .unwrap()
-            .iter()
-            .rev()
-            .map(describe)
-            .collect()
-    }
-
-    pub(crate) fn newest_change(&self) -> Value {
-        self.call("editor::changes", json!({}))["changes"][0].clone()
-    }
-
-    pub(crate) fn tabs(&self) -> Value {
-        each(&self.call("editor::buffers::list", json!({}))["buffers"], "path")
     }
 }

@@ -1,6 +1,7 @@
 //! Search gives the lines that ripgrep gives.
 
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch};
 
 use crate::bench::Bench;
 

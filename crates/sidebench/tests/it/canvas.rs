@@ -4,8 +4,9 @@ use std::io::Write;
 use std::net::TcpStream;
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Scratch, each, pick, until};
 
-use crate::bench::{Bench, each, pick, until};
+use crate::bench::Bench;
 use crate::provider::during;
 
 fn of(id: &str) -> Value {

@@ -2,8 +2,9 @@
 
 use insta::assert_snapshot;
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, each, pick, until};
 
-use crate::bench::{Bench, each, pick, until};
+use crate::bench::Bench;
 use crate::cli::settings;
 use crate::provider::{Provider, during};
 

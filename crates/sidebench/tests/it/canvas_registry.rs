@@ -9,9 +9,10 @@ use serde_json::{Value, json};
 use sidebench_canvas::{Canvases, Host};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{Clock, Token};
+use sidebench_testkit::{Calls, Scratch, each, pick, until};
 use sidebench_workspace::Workspace;
 
-use crate::bench::{BINARY, Bench, each, pick, until};
+use crate::bench::{BINARY, Bench};
 use crate::in_process::InProcess;
 use crate::provider::{Extension, Provider, during};
 

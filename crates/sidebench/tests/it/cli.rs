@@ -2,6 +2,7 @@
 
 use insta::assert_snapshot;
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Scratch};
 
 use crate::bench::{BINARY, Bench};
 
@@ -58,8 +59,9 @@ fn open_hands_the_browser_a_link_that_works_once() {
         r#"printf '#!/bin/sh\necho "$1" > ../link.new; mv ../link.new ../link\n' > ../browser; chmod +x ../browser"#,
     );
     bench.session("export BROWSER=../browser; sidebench open .");
-    let link =
-        crate::bench::until("the browser", || std::fs::read_to_string(bench.scratch.join("link")).ok());
+    let link = sidebench_testkit::until("the browser", || {
+        std::fs::read_to_string(bench.scratch.join("link")).ok()
+    });
     let body = json!({ "code": link.trim().split_once("#code=").unwrap().1 }).to_string();
     let login = || bench.post("/login", &[("authorization", "")], body.as_bytes());
     bench.caller(&login().1["token"], &json!("")).call("tokens::list", json!({}));

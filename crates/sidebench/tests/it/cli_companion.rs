@@ -1,6 +1,7 @@
 //! `companion` and `continue`, as a person sees them.
 
 use insta::assert_snapshot;
+use sidebench_testkit::Scratch;
 
 use crate::bench::Bench;
 use crate::cli::settings;

@@ -5,8 +5,9 @@ use std::process::{Child, Stdio};
 
 use insta::assert_snapshot;
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch, until};
 
-use crate::bench::{BINARY, Bench, until};
+use crate::bench::{BINARY, Bench};
 use crate::cli::settings;
 use crate::puppet::Puppet;
 

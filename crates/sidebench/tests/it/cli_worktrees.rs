@@ -1,6 +1,7 @@
 //! Applying, discarding and choosing an editor from the command line.
 
 use insta::assert_snapshot;
+use sidebench_testkit::Scratch;
 
 use crate::bench::Bench;
 use crate::cli::settings;

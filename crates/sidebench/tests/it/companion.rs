@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use std::{env, fs};
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Scratch, each, pick, until};
 
-use crate::bench::{BINARY, Bench, Caller, agent, each, pick, until};
+use crate::bench::{BINARY, Bench, Caller, agent};
 
 const APP: &str = "com.example.editor";
 

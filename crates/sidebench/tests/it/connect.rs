@@ -4,8 +4,9 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, Stdio};
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Scratch, each, pick, until};
 
-use crate::bench::{BINARY, Bench, each, pick, until};
+use crate::bench::{BINARY, Bench};
 
 const AGENTS: [&str; 6] = ["claude", "codex", "copilot", "cursor", "gemini", "opencode"];
 

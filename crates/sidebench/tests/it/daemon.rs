@@ -5,8 +5,9 @@ use std::net::TcpListener;
 use std::os::unix::fs::MetadataExt;
 
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch, pick, until};
 
-use crate::bench::{BINARY, Bench, pick, until};
+use crate::bench::{BINARY, Bench};
 
 #[test]
 fn the_home_is_private_and_has_one_daemon() {

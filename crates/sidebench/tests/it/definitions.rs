@@ -1,8 +1,9 @@
 //! Agents defined in files, and the trust that launching needs.
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Scratch, pick};
 
-use crate::bench::{Bench, pick};
+use crate::bench::Bench;
 
 impl Bench {
     fn listed_agent(&self, name: &str) -> Value {

@@ -4,8 +4,9 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 use sidebench_store::Clock;
+use sidebench_testkit::{Calls, Scratch, pick};
 
-use crate::bench::{Bench, pick};
+use crate::bench::Bench;
 use crate::in_process::InProcess;
 
 const START: &str = "echo one > f; printf 'notes\\nnode_modules\\n' > .gitignore";

@@ -1,8 +1,9 @@
 //! The editor list, the saved default, and the editors that are not embedded.
 
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch, pick, until};
 
-use crate::bench::{Bench, pick, until};
+use crate::bench::Bench;
 
 #[test]
 fn a_run_that_cannot_use_the_saved_editor_gets_another_and_the_choice_stays() {

@@ -6,8 +6,9 @@ use std::os::unix::net::UnixListener;
 use std::thread;
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, PATIENCE, Scratch, pick};
 
-use crate::bench::{Bench, PATIENCE, pick};
+use crate::bench::Bench;
 
 const WEBSOCKET: &str = "Connection: Upgrade\r\nUpgrade: websocket\r\n";
 

@@ -1,8 +1,9 @@
 //! Every way in which a launched agent can end badly, and that nothing of it is left.
 
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch, each, pick, until};
 
-use crate::bench::{Bench, each, pick, until};
+use crate::bench::Bench;
 
 /// Starts a process in a session of its own, whose parent is gone.
 const DETACH: &str = "(setsid sh -c 'echo $$ > ../detached; exec sleep 600' &) < /dev/null > /dev/null";

@@ -1,8 +1,9 @@
 //! The event stream's cursors and filters.
 
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch, until};
 
-use crate::bench::{Bench, until};
+use crate::bench::Bench;
 
 #[test]
 fn without_a_cursor_it_starts_now_and_with_zero_it_replays_in_order() {

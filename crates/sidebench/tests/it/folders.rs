@@ -1,8 +1,9 @@
 //! A workspace whose folder is renamed, copied, replaced, or cannot be listed.
 
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch, pick, until};
 
-use crate::bench::{Bench, pick, until};
+use crate::bench::Bench;
 
 #[test]
 fn a_renamed_folder_keeps_its_history_and_its_worktrees_and_a_copy_has_none() {

@@ -1,8 +1,9 @@
 //! The git operations, against real repositories.
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Scratch, each, pick};
 
-use crate::bench::{Bench, each, pick};
+use crate::bench::Bench;
 
 impl Bench {
     #[track_caller]

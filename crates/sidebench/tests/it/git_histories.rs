@@ -6,10 +6,10 @@
 use std::collections::{HashMap, HashSet};
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Dice, Scratch};
 
 use crate::bench::Bench;
 use crate::head_moves::look;
-use crate::journal_histories::Dice;
 
 const BLOCKS: usize = 5;
 const STEPS: usize = 14;

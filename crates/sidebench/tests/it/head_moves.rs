@@ -1,9 +1,9 @@
 //! What git brings from commits is nobody's edit, and what it puts away is not gone.
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Scratch, each, outcomes, pick};
 
-use crate::bench::{BINARY, Bench, each, pick};
-use crate::undo::outcomes;
+use crate::bench::{BINARY, Bench};
 
 /// `upstream` is one commit ahead of `main`: it adds a line to `f`, and the file `theirs`.
 const BRANCHES: &str =
@@ -13,25 +13,6 @@ const BRANCHES: &str =
 /// Has the journal catch up in the middle of a script.
 pub(crate) fn look() -> String {
     format!("'{BINARY}' log > /dev/null")
-}
-
-impl Bench {
-    /// Each hunk of a run as `path -removed +added`, with its state unless that is `applied`.
-    pub(crate) fn review(&self, run_id: &str) -> Vec<String> {
-        let diff = self.call("journal::diff", json!({ "run_id": run_id }));
-        let words = |text: &Value| text.as_str().unwrap_or_default().trim_end().replace('\n', " ");
-        let mut all = Vec::new();
-        for file in diff["files"].as_array().unwrap() {
-            for hunk in file["hunks"].as_array().unwrap() {
-                let [removed, added, state] =
-                    ["removed_text", "added_text", "state"].map(|it| words(&hunk[it]));
-                all.push(
-                    format!("{} -{removed} +{added} {state}", words(&file["path"])).replace(" applied", ""),
-                );
-            }
-        }
-        all
-    }
 }
 
 /// Runs each test traced and not, at full speed and with the journal catching up at each `LOOK` of its script.

@@ -4,8 +4,9 @@ use std::fs;
 use std::path::PathBuf;
 
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch, each, pick};
 
-use crate::bench::{BINARY, Bench, each, pick};
+use crate::bench::{BINARY, Bench};
 
 impl Bench {
     /// Starts the daemon in namespaces of its own, after `script` has run there.

@@ -1,6 +1,7 @@
 //! A run in a real container. It needs no npm: `cargo test --no-default-features -- --ignored in_real_docker`.
 
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch};
 
 use crate::bench::Bench;
 

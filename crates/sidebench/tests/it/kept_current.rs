@@ -3,9 +3,9 @@
 use std::collections::BTreeSet;
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Dice, Scratch, each};
 
-use crate::bench::{Bench, each};
-use crate::journal_histories::Dice;
+use crate::bench::Bench;
 
 const PATHS: &[&str] =
     &["a", "b.log", "d", "d/a", "d/e", "d/e/f", "d0", "out/g", "out/h/i", "n/a", "*", "é x"];

@@ -4,8 +4,9 @@ use std::io::{BufRead, BufReader, Write};
 use std::process::{Child, ChildStdout, Stdio};
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Scratch, each, pick};
 
-use crate::bench::{BINARY, Bench, Caller, each, pick};
+use crate::bench::{BINARY, Bench, Caller};
 
 impl Caller {
     pub(crate) fn rpc(&self, method: &str, params: Value) -> Value {

@@ -3,8 +3,9 @@
 use std::fs;
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Scratch, each, pick, until};
 
-use crate::bench::{Bench, each, pick, until};
+use crate::bench::Bench;
 use crate::embedded_editor::Visitor;
 use crate::puppet::Puppet;
 use crate::sshd::{Line, Sshd};

@@ -1,8 +1,9 @@
 //! Playbooks: their arguments and steps, and that each is one run.
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Scratch, each, pick};
 
-use crate::bench::{Bench, each, pick};
+use crate::bench::Bench;
 
 impl Bench {
     pub(crate) fn save_playbook(&self, name: &str, content: &str) {

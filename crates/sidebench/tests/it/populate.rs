@@ -1,8 +1,9 @@
 //! A home with each kind of record that a clean stop leaves, but for a remote run's, and the requests that read it all back.
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Scratch, until};
 
-use crate::bench::{Bench, Caller, until};
+use crate::bench::{Bench, Caller};
 use crate::openapi::{fields, items};
 
 pub(crate) const FILES: &str = "git init -q; mkdir src; seq 9 > src/f; printf 'a\\r\\nb\\r\\n' > crlf; printf '\\0old' > binary

@@ -8,8 +8,9 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, PATIENCE, Scratch, until};
 
-use crate::bench::{Bench, PATIENCE, until};
+use crate::bench::Bench;
 
 /// An extension's folder, and the processes that have been started from it.
 pub(crate) struct Extension<'a> {

@@ -8,8 +8,9 @@ use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, PATIENCE, Scratch, until};
 
-use crate::bench::{Bench, Caller, PATIENCE, until};
+use crate::bench::{Bench, Caller};
 
 pub(crate) struct Puppet<'a> {
     bench: &'a Bench,

@@ -10,8 +10,9 @@ use std::{env, fs};
 use serde_json::{Value, json};
 use sidebench_companion::{Companion, Surroundings};
 use sidebench_store::{Clock, Store};
+use sidebench_testkit::{Calls, Scratch, pick};
 
-use crate::bench::{Bench, Caller, pick};
+use crate::bench::{Bench, Caller};
 use crate::changelog::listed_breaks;
 use crate::openapi::{fields, items};
 use crate::populate::{FILES, populate, questions};

@@ -4,8 +4,9 @@ use std::sync::Mutex;
 use std::thread;
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Scratch, each, pick};
 
-use crate::bench::{Bench, each, pick};
+use crate::bench::Bench;
 use crate::puppet::Puppet;
 
 const FILE: &str = "printf 'a\\nb\\nc\\n' > f";

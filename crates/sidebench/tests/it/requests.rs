@@ -1,6 +1,7 @@
 //! What the daemon accepts is what its OpenAPI document says.
 
 use serde_json::json;
+use sidebench_testkit::Calls;
 
 use crate::bench::Bench;
 

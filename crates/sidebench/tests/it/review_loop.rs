@@ -1,8 +1,9 @@
 //! Undoing, trying again, applying, and undoing again.
 
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch, each, pick};
 
-use crate::bench::{Bench, each, pick};
+use crate::bench::Bench;
 
 const FILE: &str = r"printf 'a\nb\nc\nd\ne\n' > f";
 const WORK: &str = r"sed -i -e s/a/A/ -e '/c/a new' f";

@@ -1,8 +1,9 @@
 //! Launched runs: their transcripts, permissions, queue and follow-ups.
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Scratch, each, pick, until};
 
-use crate::bench::{Bench, each, pick, until};
+use crate::bench::Bench;
 
 #[test]
 fn what_an_agent_says_is_stored_and_streamed() {

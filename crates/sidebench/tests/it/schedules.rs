@@ -7,8 +7,9 @@ use parking_lot::Mutex;
 use serde_json::{Value, json};
 use sidebench_runs::Runs;
 use sidebench_store::{AttentionKind, Clock, Store, Token};
+use sidebench_testkit::{Calls, Scratch, each, pick, until};
 
-use crate::bench::{Bench, each, pick, until};
+use crate::bench::Bench;
 use crate::in_process::InProcess;
 
 pub(crate) fn instant(time: &str) -> SystemTime {

@@ -10,6 +10,7 @@ use std::{fs, thread};
 
 use parking_lot::Mutex;
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch};
 
 use crate::bench::Bench;
 

@@ -3,6 +3,7 @@
 use std::io::{BufRead, BufReader, Lines};
 
 use serde_json::{Value, json};
+use sidebench_testkit::Calls;
 
 use crate::bench::Caller;
 

@@ -4,6 +4,7 @@ use std::fs;
 
 use insta::assert_snapshot;
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch};
 
 use crate::bench::Bench;
 use crate::cli::settings;

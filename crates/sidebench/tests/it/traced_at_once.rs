@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch};
 
 use crate::bench::Bench;
 

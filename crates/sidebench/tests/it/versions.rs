@@ -1,8 +1,9 @@
 //! Saving definitions, and their versions.
 
 use serde_json::{Value, json};
+use sidebench_testkit::{Calls, Scratch, each, pick};
 
-use crate::bench::{Bench, each, pick};
+use crate::bench::Bench;
 
 fn playbook(prompt: &str) -> String {
     format!("description: {prompt}\nagent: claude\nprompt: {prompt}\n")

@@ -1,8 +1,9 @@
 //! Several workspaces, and which one a call means.
 
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch, each};
 
-use crate::bench::{Bench, each};
+use crate::bench::Bench;
 
 #[test]
 fn the_default_is_the_last_opened_or_the_only_one() {

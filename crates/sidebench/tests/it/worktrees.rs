@@ -1,8 +1,9 @@
 //! A run in a worktree: what it starts from, what it can reach, and its review.
 
 use serde_json::json;
+use sidebench_testkit::{Calls, Scratch, each, pick};
 
-use crate::bench::{Bench, each, pick};
+use crate::bench::Bench;
 
 #[test]
 fn a_worktree_starts_from_the_workspace_as_it_is_and_leaves_it_alone() {

@@ -1,8 +1,7 @@
 //! Reading, the tree, tabs, and creating, deleting and moving.
 
 use serde_json::{Value, json};
-
-use crate::bench::{Bench, pick};
+use sidebench_testkit::{Bench, Calls, Scratch, pick};
 
 /// A tree in one line: `name(children)`, with `!` for ignored and `…` for cut.
 fn outline(node: &Value) -> String {
@@ -28,10 +27,10 @@ fn reading_gives_lines_and_no_tab() {
         json!(["b\r\n", "rust", 7, false, 3, 3, "crlf"])
     );
     assert_eq!(bench.call("editor::read", json!({ "path": "Main.RS", "start_line": 9 }))["content"], "");
-    bench.refused("400 invalid_request", "editor::read", json!({ "path": "Main.RS", "start_line": 0 }));
-    bench.refused("415 binary_file", "editor::open", json!({ "path": "binary" }));
-    bench.refused("400 invalid_request", "editor::open", json!({ "path": "d" }));
-    bench.refused("404 not_found", "editor::open", json!({ "path": "none" }));
+    bench.refused("invalid_request", "editor::read", json!({ "path": "Main.RS", "start_line": 0 }));
+    bench.refused("binary_file", "editor::open", json!({ "path": "binary" }));
+    bench.refused("invalid_request", "editor::open", json!({ "path": "d" }));
+    bench.refused("not_found", "editor::open", json!({ "path": "none" }));
     assert_eq!(bench.tabs(), json!([]));
 }
 
@@ -63,7 +62,7 @@ fn the_tree_lists_ignored_folders_but_goes_into_them_only_when_asked() {
     assert_eq!(tree(json!({ "path": "src", "max_depth": 1, "follow_expanded": true })), "src(a(b))");
     let collapsed = bench.call("editor::tree", json!({ "path": "src", "collapse": ["src"] }));
     assert_eq!(pick(&collapsed, "path expanded"), json!([bench.root.join("src"), ["out"]]));
-    bench.refused("404 not_found", "editor::tree", json!({ "expand": ["src", "none"] }));
+    bench.refused("not_found", "editor::tree", json!({ "expand": ["src", "none"] }));
 }
 
 #[test]
@@ -103,10 +102,10 @@ fn tabs_keep_their_order_follow_moves_and_survive_a_restart() {
 fn a_move_never_replaces() {
     let bench = Bench::new("echo a > a; echo b > b; mkdir d empty");
     for (from, to) in [("a", "b"), ("a", "d"), ("d", "empty"), ("a", "a")] {
-        bench.refused("409 already_exists", "editor::move", json!({ "from": from, "to": to }));
+        bench.refused("already_exists", "editor::move", json!({ "from": from, "to": to }));
     }
-    bench.refused("400 invalid_request", "editor::move", json!({ "from": "d", "to": "d/x/y" }));
-    bench.refused("404 not_found", "editor::move", json!({ "from": "none", "to": "x/y" }));
+    bench.refused("invalid_request", "editor::move", json!({ "from": "d", "to": "d/x/y" }));
+    bench.refused("not_found", "editor::move", json!({ "from": "none", "to": "x/y" }));
     assert_eq!(bench.sh("find . | sort | xargs; cat a b"), ". ./a ./b ./d ./empty\na\nb\n");
     assert_eq!(bench.changes(), [""; 0]);
 }
@@ -120,9 +119,9 @@ fn create_makes_parents() {
     );
     bench.call("editor::create", json!({ "path": "x/y/f" }));
     assert!(bench.root.join("a/b/c").is_dir() && bench.bytes("x/y/f").is_empty());
-    bench.refused("400 invalid_request", "editor::create", json!({ "path": "meant-as-a-folder/" }));
+    bench.refused("invalid_request", "editor::create", json!({ "path": "meant-as-a-folder/" }));
     for path in ["a/b", "dangling"] {
-        bench.refused("409 already_exists", "editor::create", json!({ "path": path, "kind": "folder" }));
+        bench.refused("already_exists", "editor::create", json!({ "path": path, "kind": "folder" }));
     }
     assert_eq!(bench.changes(), ["created x/y/f by owner"]);
 }
@@ -133,8 +132,8 @@ fn deleting_records_what_was_there_ignored_files_included() {
         "mkdir -p d/sub empty; echo tracked > d/sub/f; echo local > d/settings; echo settings > .gitignore",
     );
     bench.call("editor::open", json!({ "path": "d/sub/f" }));
-    bench.refused("409 not_empty", "editor::delete", json!({ "path": "d" }));
-    bench.refused("404 not_found", "editor::delete", json!({ "path": "none" }));
+    bench.refused("not_empty", "editor::delete", json!({ "path": "d" }));
+    bench.refused("not_found", "editor::delete", json!({ "path": "none" }));
     bench.call("editor::delete", json!({ "path": "empty" }));
     let deleted = bench.call("editor::delete", json!({ "path": "d", "recursive": true }));
     assert_eq!(pick(&deleted, "deleted buffers_closed buffers"), json!([true, ["d/sub/f"], []]));

@@ -1,8 +1,7 @@
 //! Find and search.
 
 use serde_json::{Value, json};
-
-use crate::bench::{Bench, each, pick};
+use sidebench_testkit::{Bench, Calls, Scratch, each, pick};
 
 #[test]
 fn find_is_fresh_and_honours_gitignore_and_its_limits() {
@@ -89,7 +88,7 @@ fn a_bad_pattern_or_glob_is_explained() {
     let bench = Bench::new("");
     assert!(
         bench
-            .refused("400 invalid_request", "editor::search", json!({ "pattern": "f(" }))
+            .refused("invalid_request", "editor::search", json!({ "pattern": "f(" }))
             .contains("unclosed group")
     );
     for request in [
@@ -97,6 +96,6 @@ fn a_bad_pattern_or_glob_is_explained() {
         json!({ "pattern": "(a{1000}){1000}{1000}" }),
         json!({ "pattern": "a", "include_glob": ["[z"] }),
     ] {
-        bench.refused("400 invalid_request", "editor::search", request);
+        bench.refused("invalid_request", "editor::search", request);
     }
 }

@@ -1,17 +1,7 @@
-//! The properties of undo on seeded random histories, through the daemon: edits, creations, deletions and moves.
+//! The properties of undo on seeded random histories: edits, creations, deletions and moves.
 
 use serde_json::json;
-
-use crate::bench::{BINARY, Bench, Caller};
-
-pub(crate) struct Dice(pub(crate) u64);
-
-impl Dice {
-    pub(crate) fn below(&mut self, limit: usize) -> usize {
-        self.0 = self.0.wrapping_mul(6_364_136_223_846_793_005).wrapping_add(1_442_695_040_888_963_407);
-        (self.0 >> 33) as usize % limit
-    }
-}
+use sidebench_testkit::{Bench, Caller, Calls, Dice, Scratch, each};
 
 fn act(bench: &Bench, run: &Caller, folder: &str, dice: &mut Dice) {
     let [path, other] = [(); 2].map(|()| format!("{folder}/{}", dice.below(4)));
@@ -55,7 +45,7 @@ fn redo_is_exact_and_complete_undos_restore_the_first_bytes() {
         for _ in 0..6 {
             act(&bench, &runs[dice.below(3)], &folder, &mut dice);
         }
-        let story = || bench.sh(&format!("'{BINARY}' log --patch {folder} | grep -v '^@@'"));
+        let story = || each(&bench.call("journal::log", json!({ "path": folder }))["changes"], "patch");
         let mut complete = true;
         while !runs.is_empty() {
             let undo = json!({ "run_id": runs.remove(dice.below(runs.len())).id, "cancel": true });

@@ -1,0 +1,50 @@
+//! No read holds up a save, another read or another workspace.
+
+use std::sync::mpsc;
+use std::thread;
+
+use serde_json::json;
+use sidebench_testkit::{Bench, Calls, PATIENCE, Scratch};
+
+/// Fails if `work` cannot finish while the caller goes on holding whatever it holds.
+fn finishes(work: impl FnOnce() + Send + 'static) {
+    let (done, is_done) = mpsc::channel();
+    thread::spawn(move || {
+        work();
+        done.send(())
+    });
+    is_done.recv_timeout(PATIENCE).unwrap();
+}
+
+#[test]
+fn a_slow_read_of_the_store_holds_up_no_save_and_no_blame() {
+    let bench = Bench::new("echo one > f");
+    let person = bench.clone();
+    let seen = bench.workspace.store().read(|db| {
+        let before = db.newest_change_id()?;
+        finishes(move || {
+            person.save("f", "one\ntwo\n");
+            assert_eq!(person.blame("f"), ". owner");
+        });
+        Ok([before, db.newest_change_id()?])
+    });
+    let [before, after] = seen.unwrap();
+    assert_eq!(before, after, "a read keeps its snapshot");
+    assert_eq!(bench.text("f"), "one\ntwo\n");
+}
+
+#[test]
+fn blame_a_diff_and_the_preview_of_an_undo_need_no_write_lock() {
+    let bench = Bench::new("echo one > f");
+    let run = bench.exec("echo two >> f");
+    bench.attention();
+    let files = bench.workspace.files();
+    let _writing = files.begin_batch(false).unwrap();
+    let person = bench.clone();
+    finishes(move || {
+        assert_eq!(person.blame("f"), ". sh");
+        assert_eq!(person.review(&run), ["f - +two"]);
+        assert_eq!(person.read("f")["content"], "one\ntwo\n");
+        assert_eq!(person.call("journal::undo", json!({ "run_id": run, "dry_run": true }))["complete"], true);
+    });
+}

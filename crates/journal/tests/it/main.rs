@@ -1,0 +1,10 @@
+//! The rules of the journal, on a real folder and store but without a daemon.
+#![expect(clippy::unwrap_used, clippy::disallowed_methods, reason = "tests")]
+
+mod alarms;
+mod basis;
+mod concurrency;
+mod line_authors;
+mod random_histories;
+mod reading;
+mod undo;
