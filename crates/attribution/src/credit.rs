@@ -32,6 +32,7 @@ pub enum Certainty {
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Basis {
+    // Stored weaves number these by their order, so a new one goes last.
     Token,
     Traced,
     ToolCall,

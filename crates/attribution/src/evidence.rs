@@ -34,7 +34,7 @@ pub enum Evidence {
     /// An agent's finished edit call accounts for the change. See [`crate::EditCall`].
     ToolCall {
         author: Author,
-        /// Several changes fit the call, and this one was picked by their order.
+        /// Nothing but the order or the time of the changes says that this one is the call's.
         is_guess: bool,
     },
     /// An editor's save hook called `journal::saved`.

@@ -1,7 +1,7 @@
 //! Decides who made a change. It does no I/O and reads no clock: facts and times are arguments.
 //!
 //! Other crates only report [`Evidence`]. [`attribute`] turns a [`Write`] and its evidence into a [`Credit`], and
-//! nothing else makes one. Evidence that arrives after a change was recorded goes through the same function.
+//! other code only stores and reads one. Evidence that arrives after a change was recorded goes through the same function.
 //!
 //! | Module | Holds |
 //! |---|---|

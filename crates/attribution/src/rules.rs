@@ -13,7 +13,12 @@ pub fn attribute(write: &Write, evidence: &[Evidence]) -> Credit {
     let (author, certainty, basis) = choose_author(&found);
 
     let is_git = found.is_from_commit || found.git_users.iter().any(|user| user.is_same_as(&author));
-    let cause = if is_git && write.cause.is_found() { Cause::Git } else { write.cause };
+    let cause = match write.cause {
+        found if found.is_found() && is_git => Cause::Git,
+        // The earlier author ran git, and this one did not.
+        Cause::Git => Cause::Disk,
+        other => other,
+    };
     let mut tool_users = found.tool_call.iter().chain(&found.guessed_tool_call);
     let is_by_tool = tool_users.any(|user| user.is_same_as(&author));
     Credit { author, certainty, basis, cause, is_by_tool }
@@ -39,8 +44,8 @@ fn choose_author(found: &Findings) -> (Author, Certainty, Basis) {
     if let Some(author) = &found.tool_call {
         return (author.clone(), Exact, Basis::ToolCall);
     }
-    // A save hook also fires for a save that changed nothing, so it takes no change that is surely a run's.
-    if let Some(author) = &found.editor {
+    // A save hook also fires for a save that changed nothing, so it takes no change that a run was seen to write.
+    if let Some(author) = found.editor.as_ref().filter(|_| found.traced.is_empty()) {
         return (author.clone(), Exact, Basis::Editor);
     }
 

@@ -5,7 +5,7 @@ use std::cmp::Ordering;
 use sidebench_text::dropped_lines;
 use sidebench_types::Time;
 
-use crate::{Author, Cause, Credit, Evidence};
+use crate::{Author, Basis, Cause, Credit, Evidence};
 
 /// What is known of a finished tool call that wrote a file.
 pub struct EditCall<'a> {
@@ -54,7 +54,11 @@ impl EditCall<'_> {
         let (index, is_guess) = if self.can_compare_with(&candidates) {
             (self.best_described(&candidates)?, false)
         } else {
-            (self.pick_by_order(&candidates)?, candidates.len() > 1 || self.is_contested)
+            let index = self.pick_by_order(&candidates)?;
+            // A change from before the report may be anyone's, if the call wrote nothing.
+            let is_early =
+                recent[index].recorded_at < self.reported_at && !self.names_this_run(&recent[index]);
+            (index, candidates.len() > 1 || self.is_contested || is_early)
         };
         Some((index, Evidence::ToolCall { author: self.author.clone(), is_guess }))
     }
@@ -67,16 +71,20 @@ impl EditCall<'_> {
             recent.iter().take_while(|change| !is_earlier_edit(change.credit)).enumerate().collect();
 
         // If the tracer missed this write, accept the tool call only when its diff matches the change.
-        let was_seen = candidates.iter().any(|(_, change)| self.had_a_part(change));
-        let may_take_others = !self.is_traced || !was_seen && self.can_compare_with(&candidates);
+        let was_seen = candidates.iter().any(|(_, change)| self.names_this_run(change));
+        let is_described = self.can_compare_with(&candidates);
+        let may_take_others = !self.is_traced || !was_seen && is_described;
         candidates.retain(|(_, change)| {
-            let is_available = self.had_a_part(change) || may_take_others && change.credit.is_uncertain();
+            // A save hook also fires when an editor saves what the agent wrote, so a matching diff outranks it.
+            let is_open =
+                change.credit.is_uncertain() || is_described && change.credit.basis == Basis::Editor;
+            let is_available = self.names_this_run(change) || may_take_others && is_open;
             is_available && change.credit.cause == Cause::Disk
         });
         candidates
     }
 
-    fn had_a_part(&self, change: &RecentChange) -> bool {
+    fn names_this_run(&self, change: &RecentChange) -> bool {
         change.credit.author.possibilities().iter().any(|author| author.is_same_as(self.author))
     }
 

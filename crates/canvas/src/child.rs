@@ -17,7 +17,7 @@ use crate::wire::{frames, lines};
 
 const READY_LIMIT: Duration = Duration::from_secs(30);
 /// How often a waiter looks again, since neither the injected clock nor a caller that hangs up wakes it.
-const GLANCE: Duration = Duration::from_millis(25);
+const POLL: Duration = Duration::from_millis(25);
 
 /// Says whether the caller has stopped waiting.
 pub(crate) type Cancelled<'a> = &'a dyn Fn() -> bool;
@@ -161,7 +161,7 @@ impl Child {
             if let Some(outcome) = look(&mut state).or_else(|| state.ending.clone().map(Err)) {
                 return outcome;
             }
-            self.changed.wait_for(&mut state, GLANCE);
+            self.changed.wait_for(&mut state, POLL);
             drop(state);
             if cancelled() {
                 return Err(Error::new(Code::Stale, "the call was cancelled", "Call it again."));

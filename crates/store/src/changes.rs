@@ -177,7 +177,7 @@ impl Db<'_> {
                 repairs,
                 summary.patch,
                 Named(credit.basis),
-credit.is_by_tool,
+                credit.is_by_tool,
             ],
         )?;
         self.execute(

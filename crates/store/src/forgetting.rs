@@ -17,8 +17,8 @@ impl Store {
     pub fn forget(&self, workspace: WorkspaceId, paths: &[String]) -> Result<usize> {
         let forgotten = self.write(|db| {
             let mut forgotten = 0;
-let mut files = Vec::new();
-let family = db.with_worktrees(workspace)?;
+            let mut files = Vec::new();
+            let family = db.with_worktrees(workspace)?;
             for (workspace, path) in family.iter().flat_map(|each| paths.iter().map(move |path| (*each, path))) {
                 db.execute("UPDATE workspaces SET revisions = revisions + 1 WHERE id = ?1", [workspace])?;
                 forgotten += db.execute(

@@ -68,7 +68,7 @@ impl Db<'_> {
             [run_id],
             |row| {
                 let status = row.get::<_, Named<_>>(2)?.0;
-let comments = row.get::<_, Json<_>>(3)?.0;
+                let comments = row.get::<_, Json<_>>(3)?.0;
                 Ok(Invocation { id: row.get(0)?, prompt: row.get(1)?, status, comments, has_started: row.get(4)? })
             },
         )

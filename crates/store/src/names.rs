@@ -30,14 +30,14 @@ impl Db<'_> {
             // What was at this name before it was last moved away, or moved onto, is another file.
             let mut start =
                 self.last_move_from(workspace, &path, before)?.map_or(ChangeId::ZERO, |(id, _)| id.next());
-            let arrival: Option<(ChangeId, String)> = self.optional(
+            let move_here: Option<(ChangeId, String)> = self.optional(
                 "SELECT id, from_path FROM changes INDEXED BY moves_by_path
                  WHERE workspace_id = ?1 AND path = ?2 AND id >= ?3 AND id < ?4 AND from_path IS NOT NULL
                  ORDER BY id DESC LIMIT 1",
                 (workspace, &path, start, before),
                 |row| row.try_into(),
             )?;
-            if let Some((id, from)) = arrival {
+            if let Some((id, from)) = move_here {
                 start = id;
                 next = Some((from, id));
             }

@@ -58,7 +58,7 @@ pub struct ScheduleRow {
     pub created_at: Time,
     /// No time up to this one is due again, whatever the clock is set to.
     #[serde(skip)]
-    pub settled_through: Time,
+    pub handled_through: Time,
     #[serde(skip)]
     pub launch: Value,
     #[serde(skip)]
@@ -116,7 +116,7 @@ impl Db<'_> {
                 schedule.fired,
                 schedule.enabled,
                 schedule.next_fire_at,
-                schedule.settled_through,
+                schedule.handled_through,
             ],
         )?;
         self.announce_schedule(schedule)
@@ -205,7 +205,7 @@ fn schedule(row: &Row) -> rusqlite::Result<ScheduleRow> {
         enabled: row.get(8)?,
         next_fire_at: row.get(9)?,
         created_at: row.get(10)?,
-        settled_through: row.get(11)?,
+        handled_through: row.get(11)?,
         launch: row.get::<_, Json<_>>(12)?.0,
         workspace: row.get(13)?,
     })

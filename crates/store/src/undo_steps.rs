@@ -65,7 +65,7 @@ impl Db<'_> {
             [workspace],
             |row| {
                 let before = FileState::from_columns(row, 5)?;
-let after = FileState::from_columns(row, 7)?;
+                let after = FileState::from_columns(row, 7)?;
                 let step = Step { path: row.get(3)?, from: row.get(4)?, before, after, reverts: row.get::<_, Json<_>>(9)?.0, repairs: row.get(10)? };
                 Ok(PendingStep { id: row.get(0)?, undo_id: row.get(1)?, cause: row.get::<_, Named<_>>(2)?.0, step })
             },

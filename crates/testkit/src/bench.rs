@@ -103,6 +103,7 @@ impl Bench {
     pub fn exec(&self, script: &str) -> String {
         let recorder = self.workspace.recorder();
         let store = self.workspace.store();
+        store.reload_settings();
         recorder.catch_up(Extent::Workspace);
         let after = Some(store.read(|db| db.newest_change_id()).unwrap());
         self.run("sh", |run| {

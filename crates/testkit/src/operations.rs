@@ -45,6 +45,10 @@ impl Caller {
         let Self { workspace, writer, .. } = self;
         let files = workspace.files();
         let git = workspace.git();
+        let mut json = json.clone();
+        let cwd = json.as_object_mut().unwrap().remove("cwd");
+        let cwd = cwd.as_ref().and_then(Value::as_str);
+        let json = &json;
         match name {
             "tree" => serve(json, |request| files.tree(&writer.viewer, request)),
             "read" => serve(json, |request| files.read(&writer.viewer, request)),
@@ -64,15 +68,15 @@ impl Caller {
             "search" => serve(json, |request| {
                 sidebench_search::search(workspace, &self.indexes.of(workspace), request)
             }),
-            "git::status" => Ok(json!(git.status(None)?)),
+            "git::status" => Ok(json!(git.status(cwd)?)),
             "git::hunks" => {
-                serve(json, |request: &HunksRequest| git.repository_of(&request.path, None)?.hunks(request))
+                serve(json, |request: &HunksRequest| git.repository_of(&request.path, cwd)?.hunks(request))
             }
             "git::show" => {
-                serve(json, |request: &ShowRequest| git.repository_of(&request.path, None)?.show(request))
+                serve(json, |request: &ShowRequest| git.repository_of(&request.path, cwd)?.show(request))
             }
-            "git::stage" => serve(json, |request| git.repository(None)?.stage(request)),
-            "git::unstage" => serve(json, |request| git.repository(None)?.unstage(request)),
+            "git::stage" => serve(json, |request| git.repository(cwd)?.stage(request)),
+            "git::unstage" => serve(json, |request| git.repository(cwd)?.unstage(request)),
             _ => panic!("editor::{name} needs a daemon"),
         }
     }

@@ -178,13 +178,15 @@ impl<Content> FileActivity<Content> {
         if self.has_untraced_write {
             evidence.push(Evidence::UntracedWrite);
         }
-        Some(TracedEvidence { evidence, since })
+        Some(TracedEvidence { evidence, since, writers: self.writers.clone() })
     }
 }
 
 /// The evidence on a file's unrecorded writes.
+#[derive(Clone)]
 pub struct TracedEvidence {
     pub evidence: Vec<Evidence>,
     /// When the earliest of the writers began its work. It did not create a file that is older.
     pub since: Time,
+    pub(super) writers: Vec<TracedWriter>,
 }

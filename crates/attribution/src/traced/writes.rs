@@ -8,8 +8,8 @@ use sidebench_types::Time;
 use super::call::Call;
 use super::file::{Checkpoint, FileActivity, TracedEvidence};
 use super::{Act, CallState, Notice, Thread, Touch, TracedWriter};
-use crate::Author;
 use crate::windows::{SHARED_FILE, WAIT_FOR_CLOSE, WAIT_FOR_OTHER_RUN};
+use crate::{Author, Evidence};
 
 /// Bounds the memory that checkpoints take.
 const MOST_CHECKPOINTS: usize = 256;
@@ -208,7 +208,7 @@ impl<Content> TracedWrites<Content> {
     }
 
     /// Whether the evidence on the file may be about to change: by a check, or by the close of an untraced writer.
-    pub fn is_unsettled(&self, path: &str, now: Instant) -> bool {
+    pub fn is_writer_unknown(&self, path: &str, now: Instant) -> bool {
         let Some(file) = self.files.get(path) else { return false };
         let may_be_shared = self.untraced_at.contains_key(path)
             && file.has_one_writer()
@@ -245,7 +245,8 @@ impl<Content> TracedWrites<Content> {
         let file = self.files.get_mut(path).filter(|file| file.has_untraced_write)?;
         let checkpoint = file.checkpoint.take_if(|checkpoint| checkpoint.read_at < read_after)?;
         let writer = file.writers.pop()?;
-        Some((checkpoint.content, TracedEvidence { evidence: vec![writer.evidence()], since: writer.since }))
+        let evidence = vec![writer.evidence()];
+        Some((checkpoint.content, TracedEvidence { evidence, since: writer.since, writers: vec![writer] }))
     }
 
     /// A checkpoint is of no use once a later state of the file is recorded.
@@ -264,6 +265,20 @@ impl<Content> TracedWrites<Content> {
             self.mark_recorded(path, read_after);
         }
         evidence
+    }
+
+    /// The evidence on a file's unrecorded writes, which stays for its next change too.
+    pub fn peek_evidence(&self, path: &str) -> Option<TracedEvidence> {
+        self.files.get(path)?.evidence()
+    }
+
+    /// Gives back evidence whose change could not be stored.
+    pub fn put_back(&mut self, path: &str, taken: TracedEvidence, now: Instant) {
+        let file = self.activity(path, now);
+        file.has_untraced_write |= taken.evidence.contains(&Evidence::UntracedWrite);
+        for writer in taken.writers {
+            file.add_writer(writer);
+        }
     }
 
     /// Forgets the file's writers, unless a notice has come since the read. Says whether it did.

@@ -61,6 +61,8 @@ fn timelines() -> Vec<(Vec<Evidence>, &'static str)> {
         (vec![traced("a"), running("b")],                           "a, Exact, Traced"),
         (vec![traced("a"), guess("a")],                             "a, Exact, Traced"),
         (vec![traced("a"), saved(20_100)],                          "a, Exact, Traced"),
+        (vec![traced("a"), traced("b"), saved(20_100)],             "a or b, Inferred, Traced"),
+        (vec![traced("a"), UntracedWrite, saved(20_100)],           "a or outside, Inferred, Traced"),
         (vec![traced("a"), traced("b")],                            "a or b, Inferred, Traced"),
         (vec![traced("a"), traced("b"), running("c")],              "a or b, Inferred, Traced"),
         (vec![traced("a"), UntracedWrite],                          "a or outside, Inferred, Traced"),
@@ -81,6 +83,7 @@ fn timelines() -> Vec<(Vec<Evidence>, &'static str)> {
         (vec![saved(20_100), running("a")],                         "me, Exact, Editor"),
 
         (vec![running("a")],                                        "a, Inferred, Timing"),
+        (vec![reported("a", 0, Some("git stash")), running("b")],   "a or b, Inferred, Timing"),
         (vec![running("a"), running("a")],                          "a, Inferred, Timing"),
         (vec![running("a"), running("b"), running("c")],            "a or b or c, Inferred, Timing"),
 
@@ -120,7 +123,7 @@ fn evidence_that_comes_late_gives_the_same_credit() {
             );
         }
         assert_eq!(summary(&credit), expected, "{evidence:?}");
-        assert_eq!(credit.is_by_tool, attribute(&write, &evidence).is_by_tool, "{evidence:?}");
+        assert_eq!(credit, attribute(&write, &evidence), "{evidence:?}");
     }
 }
 

@@ -1,6 +1,6 @@
 //! Which of a file's changes an edit call made.
 
-use sidebench_attribution::{EditCall, Evidence, RecentChange, Texts};
+use sidebench_attribution::{Author, EditCall, Evidence, RecentChange, Texts};
 use sidebench_types::Time;
 
 use crate::{credit_for, run};
@@ -71,7 +71,7 @@ fn a_described_call_gets_the_change_that_did_what_it_says() {
 fn a_call_without_a_description_is_sure_only_of_the_only_change() {
     let only = |at| vec![(at, "two\n", vec![])];
     assert_eq!(Case { changes: only(1100), ..Case::default() }.outcome(), Some((1100, false)));
-    assert_eq!(Case { changes: only(900), ..Case::default() }.outcome(), Some((900, false)));
+    assert_eq!(Case { changes: only(900), ..Case::default() }.outcome(), Some((900, true)));
     assert_eq!(
         Case { changes: only(1100), is_contested: true, ..Case::default() }.outcome(),
         Some((1100, true))
@@ -81,6 +81,17 @@ fn a_call_without_a_description_is_sure_only_of_the_only_change() {
         Case { changes: two_appends(), may_have_waited: true, ..Case::default() }.outcome(),
         Some((1200, true))
     );
+}
+
+#[test]
+fn a_matching_diff_outranks_a_save_hook_that_came_first() {
+    let saved = Evidence::EditorSave { author: Author::person("me"), reported_at: Time(1100) };
+    let changes = vec![(1100, "one\ntwo\n", vec![saved])];
+    assert_eq!(
+        Case { changes: changes.clone(), added: &["two\n"], ..Case::default() }.outcome(),
+        Some((1100, false))
+    );
+    assert_eq!(Case { changes, ..Case::default() }.outcome(), None);
 }
 
 #[test]

@@ -141,3 +141,16 @@ fn a_call_is_checked_until_it_ends_or_holds_its_file_open() {
     let timeline = Timeline::of(&[OPEN, Wait(600), IN_CALL]);
     assert!(timeline.writes.due_checks(timeline.now).is_empty());
 }
+
+#[test]
+fn evidence_that_is_put_back_credits_the_next_attempt_to_record() {
+    for (events, expected) in
+        [(&[OPEN, WRITTEN, CLOSED, PAST][..], TRACED), (&[OPEN, Lost, Wait(600), PAST], SHARED)]
+    {
+        let mut timeline = Timeline::of(events);
+        let taken = timeline.writes.take_evidence("f", true, timeline.now).unwrap();
+        assert_eq!(timeline.credit(), OUTSIDE);
+        timeline.writes.put_back("f", taken, timeline.now);
+        assert_eq!(timeline.credit(), expected);
+    }
+}

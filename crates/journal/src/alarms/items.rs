@@ -53,14 +53,14 @@ fn is_back(db: &Db, workspace: WorkspaceId, loss: &Loss, change: &Change, path: 
     let texts = (db.text(base)?, db.text_in_state(change.before)?, db.text(file.state.version)?);
     let (Some(base), Some(before), Some(now)) = texts else { return Ok(false) };
     // Lines that the change moved to another file are not lost.
-    let mut arrival = None;
+    let mut moved_in = None;
     if let Some(path) = &change.exported_to {
         let invocation_id = change.credit.author.invocation_id.as_ref();
         let is_its_own = |other: &Change| other.credit.author.invocation_id.as_ref() == invocation_id;
-        arrival =
+        moved_in =
             db.last_change_under(workspace, &db.names_since(workspace, path, change.id)?, is_its_own)?;
     }
-    let other = db.text_in_state(arrival.and_then(|arrival| arrival.after))?.unwrap_or_default();
+    let other = db.text_in_state(moved_in.and_then(|moved_in| moved_in.after))?.unwrap_or_default();
     let moved: HashSet<&str> = other.lines().collect();
     Ok(dropped_lines(&base, &before, &now)
         .iter()

@@ -1,5 +1,5 @@
 //! The rules of the journal, on a real folder and store but without a daemon.
-#![expect(clippy::unwrap_used, clippy::disallowed_methods, reason = "tests")]
+#![expect(clippy::unwrap_used, reason = "tests")]
 
 mod alarms;
 mod basis;

@@ -64,7 +64,7 @@ impl Runs {
             });
         }
         let is_capped = schedule.max_runs.is_some_and(|most| schedule.fired >= most);
-        (schedule.next_fire_at, schedule.settled_through) = (after(now).filter(|_| !is_capped), now);
+        (schedule.next_fire_at, schedule.handled_through) = (after(now).filter(|_| !is_capped), now);
         self.store.write(|db| {
             for firing in &firings {
                 db.add_firing(&schedule, firing)?;

@@ -94,7 +94,7 @@ impl Runs {
             fired: 0,
             enabled: true,
             created_at: now,
-            settled_through: now,
+            handled_through: now,
             launch: checked(workspace, request.launch)?,
             workspace: workspace.id(),
         };
@@ -106,7 +106,7 @@ impl Runs {
     pub fn update_schedule(&self, token: &Token, request: UpdateSchedule) -> Result<Schedule> {
         let _alone = self.timetable.lock();
         let mut row = self.find_schedule(token, &request.schedule_id)?;
-        let from = self.store.now().max(row.settled_through);
+        let from = self.store.now().max(row.handled_through);
         if let Some(launch) = request.launch {
             row.launch = checked(&*self.workspace(row.workspace, &row.root)?, launch)?;
         }

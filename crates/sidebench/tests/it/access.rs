@@ -11,13 +11,13 @@ const SCOPES: [&str; 6] = ["read", "edit", "host", "steer", "launch", "admin"];
 #[test]
 fn every_operation_refuses_no_token_and_every_other_scope() {
     let bench = Bench::new("");
-    let stranger = Caller { token: String::new(), ..bench.clone() };
+    let outsider = Caller { token: String::new(), ..bench.clone() };
     let tokens = SCOPES.map(|scope| {
         let others = Vec::from_iter(SCOPES.into_iter().filter(|other| *other != scope));
         (scope, bench.person(&[scope], None), bench.person(&others, None))
     });
     for (id, operation) in bench.person(&["steer"], None).openapi().operations() {
-        stranger.refused("401 unauthenticated", id, json!({}));
+        outsider.refused("401 unauthenticated", id, json!({}));
         for (scope, only_it, all_but_it) in &tokens {
             let wrong = if operation["x-scope"] == *scope { all_but_it } else { only_it };
             wrong.refused("403 forbidden", id, json!({}));
@@ -25,10 +25,10 @@ fn every_operation_refuses_no_token_and_every_other_scope() {
     }
     for route in ["/api/v1/openapi.json", "/api/v1/events", "/api/v1/editor/save", "/api/v1/unknown", "/mcp"]
     {
-        assert_eq!(stranger.get(route).status(), 401, "{route}");
+        assert_eq!(outsider.get(route).status(), 401, "{route}");
     }
     assert_eq!(bench.person(&SCOPES[1..], None).get("/api/v1/events").status(), 403);
-    assert_eq!(stranger.get("/health").status(), 200);
+    assert_eq!(outsider.get("/health").status(), 200);
 }
 
 #[test]

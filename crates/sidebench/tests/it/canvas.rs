@@ -142,15 +142,15 @@ fn a_token_reaches_only_its_workspaces_canvases_and_needs_host_for_their_urls() 
         json!(["Board", null])
     );
 
-    let stranger = bench.person(&["read", "host", "steer"], Some(&bench.second_workspace()));
-    assert_eq!(stranger.call("canvas::actions", json!({}))["actions"], json!([]));
-    assert_eq!(stranger.call("canvas::close", json!({ "instance_id": instance }))["closed"], false);
-    stranger.refused(
+    let outsider = bench.person(&["read", "host", "steer"], Some(&bench.second_workspace()));
+    assert_eq!(outsider.call("canvas::actions", json!({}))["actions"], json!([]));
+    assert_eq!(outsider.call("canvas::close", json!({ "instance_id": instance }))["closed"], false);
+    outsider.refused(
         "404 unknown_target",
         "canvas::invoke",
         json!({ "instance_id": instance, "action": "go" }),
     );
-    stranger.refused("404 unknown_target", "canvas::link", json!({ "instance_id": instance }));
+    outsider.refused("404 unknown_target", "canvas::link", json!({ "instance_id": instance }));
 }
 
 #[test]

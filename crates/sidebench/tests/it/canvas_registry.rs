@@ -9,7 +9,7 @@ use serde_json::{Value, json};
 use sidebench_canvas::{Canvases, Host};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{Clock, Token};
-use sidebench_testkit::{Calls, Scratch, each, pick, until};
+use sidebench_testkit::{each, pick, until};
 use sidebench_workspace::Workspace;
 
 use crate::bench::{BINARY, Bench};

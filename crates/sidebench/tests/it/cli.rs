@@ -59,9 +59,8 @@ fn open_hands_the_browser_a_link_that_works_once() {
         r#"printf '#!/bin/sh\necho "$1" > ../link.new; mv ../link.new ../link\n' > ../browser; chmod +x ../browser"#,
     );
     bench.session("export BROWSER=../browser; sidebench open .");
-    let link = sidebench_testkit::until("the browser", || {
-        std::fs::read_to_string(bench.scratch.join("link")).ok()
-    });
+    let link =
+        sidebench_testkit::until("the browser", || std::fs::read_to_string(bench.scratch.join("link")).ok());
     let body = json!({ "code": link.trim().split_once("#code=").unwrap().1 }).to_string();
     let login = || bench.post("/login", &[("authorization", "")], body.as_bytes());
     bench.caller(&login().1["token"], &json!("")).call("tokens::list", json!({}));
@@ -155,8 +154,8 @@ fn tokens_are_made_listed_and_revoked_by_a_prefix() {
     assert_snapshot!(bench.session(script), @r#"
     Token 0123456789abcdef is shown only now. MCP over HTTP is at http://127.0.0.1:PORT/mcp.
     TOKEN
-    error[invalid_request]: scopes[1]: unknown variant `write`, expected one of `read`, `edit`, `host`, `steer`, `launch`, `admin`
-    hint: Nothing was done. /api/v1/openapi.json lists the fields of tokens::create.
+    error[invalid_request]: unknown variant `write`, expected one of `read`, `edit`, `host`, `steer`, `launch`, `admin`
+    hint: See sidebench --help.
     [exit 1]
     ID                NAME   KIND    SCOPES                             WORKSPACE
     owner             owner  person  read,edit,host,steer,launch,admin  all
@@ -222,8 +221,8 @@ fn the_readmes_tour_by_timing() {
         sidebench log; sidebench blame list.txt; sidebench diff; sidebench undo robot; sidebench undo --include-inferred
         cat list.txt; sidebench undo --redo --dry-run; sidebench undo nobody";
     assert_snapshot!(bench.session(script), @r#"
-    2  Jan 01 12:00  you              modified  list.txt  +1 -1
-    1  Jan 01 12:00  robot? (012345)  modified  list.txt  +2 -1
+    2  Jan 01 12:00  you              modified  list.txt  +1 -1  by the editor's report
+    1  Jan 01 12:00  robot? (012345)  modified  list.txt  +2 -1  by timing
     1 robot? (012345) 1| APPLES
     2 you             2| rye bread
                       3| cheese

@@ -5,7 +5,6 @@ use std::sync::Arc;
 use sidebench_executors::{Executors, Host};
 use sidebench_runs::Runs;
 use sidebench_store::{Clock, NewToken, Scope, Store, Token, TokenKind};
-use sidebench_testkit::Scratch;
 use sidebench_workspace::OpenWorkspaces;
 
 use crate::bench::{BINARY, Bench};

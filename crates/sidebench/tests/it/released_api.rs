@@ -5,7 +5,7 @@ use std::fs;
 use std::path::PathBuf;
 
 use serde_json::{Value, json};
-use sidebench_testkit::{Calls, Scratch};
+use sidebench_testkit::Calls;
 
 use crate::bench::Bench;
 use crate::changelog::listed_breaks;

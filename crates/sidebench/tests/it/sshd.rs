@@ -10,7 +10,7 @@ use std::{fs, thread};
 
 use parking_lot::Mutex;
 use serde_json::json;
-use sidebench_testkit::{Calls, Scratch};
+use sidebench_testkit::Scratch;
 
 use crate::bench::Bench;
 

@@ -10,7 +10,7 @@ use super::socket;
 use crate::{Answer, Order, Request, Wire};
 
 const PATIENCE: Duration = Duration::from_secs(2);
-const GLANCE: Duration = Duration::from_micros(1);
+const NO_WAIT: Duration = Duration::from_micros(1);
 /// How many bytes of missed paths are sent at once. They must fit the socket's buffer, so that sending cannot block.
 const MISSED_BYTES_AT_ONCE: usize = 16 << 10;
 const MOST_MISSED: usize = 100_000;
@@ -90,7 +90,7 @@ impl Link {
     /// more.
     pub(super) fn catch_up(&mut self) -> bool {
         if self.is_behind {
-            self.hear(GLANCE);
+            self.hear(NO_WAIT);
         }
         if self.wire.is_none() && !self.is_unwanted {
             self.wire = socket::connect(&self.order.socket).ok().map(Wire::new);

@@ -31,7 +31,7 @@ const LAST_WAIT: Duration = Duration::from_secs(60);
 /// Traces a command. The tracer's process must be a subreaper, and outlive the command and all that it starts: without
 /// it their writes fail, and most systems let only an ancestor read their paths.
 pub struct Tracer {
-    errands: Sender<Job>,
+    jobs: Sender<Job>,
     reporter: JoinHandle<()>,
 }
 
@@ -62,13 +62,13 @@ impl Tracer {
                 let _ = started.send(start_in_foreground(command));
             }
         });
-        let (errands, inbox) = mpsc::channel();
+        let (jobs, inbox) = mpsc::channel();
         let listener = match listener.recv().map_err(io::Error::other)? {
             Ok(listener) => Arc::new(listener),
             Err(why) => {
                 link.report_blindness(why);
                 let reporter = thread::spawn(move || report(link, &inbox, |_, _| {}));
-                return Ok((Self { errands, reporter }, start_in_foreground(command)?));
+                return Ok((Self { jobs, reporter }, start_in_foreground(command)?));
             }
         };
         let inherited = inherited_files(&root);
@@ -77,7 +77,7 @@ impl Tracer {
         }
         let (news, ignored) = mpsc::channel();
         let taker = listener.clone();
-        let sender = errands.clone();
+        let sender = jobs.clone();
         thread::spawn(move || {
             take_calls(&taker, &root, &sender, Ignored { until: HashMap::new(), news: ignored })
         });
@@ -91,12 +91,12 @@ impl Tracer {
         });
         let _ = to_start.send(command);
         std::mem::forget(to_start);
-        Ok((Self { errands, reporter }, child.recv().map_err(io::Error::other)??))
+        Ok((Self { jobs, reporter }, child.recv().map_err(io::Error::other)??))
     }
 
     /// Call this once no traced process is left. Returns when the journal has heard all, or cannot.
     pub fn finish(self) {
-        let _ = self.errands.send(Job::Finish);
+        let _ = self.jobs.send(Job::Finish);
         let _ = self.reporter.join();
     }
 }
@@ -129,7 +129,7 @@ fn inherited_files(root: &Path) -> Vec<Touch> {
     inside.map(|path| Touch { path: path.into(), act: Act::Inherit, is_folder: false }).collect()
 }
 
-fn take_calls(listener: &Listener, root: &Path, errands: &Sender<Job>, mut ignored: Ignored) {
+fn take_calls(listener: &Listener, root: &Path, jobs: &Sender<Job>, mut ignored: Ignored) {
     let mut blind_to = 0;
     loop {
         let Ok(call) = listener.receive() else { continue };
@@ -141,7 +141,7 @@ fn take_calls(listener: &Listener, root: &Path, errands: &Sender<Job>, mut ignor
                 {
                     let name =
                         std::fs::read_to_string(format!("/proc/{}/comm", call.thread)).unwrap_or_default();
-                    let _ = errands.send(Job::Blind(format!(
+                    let _ = jobs.send(Job::Blind(format!(
                         "its process {:?} does not let itself be looked at",
                         name.trim()
                     )));
@@ -151,16 +151,16 @@ fn take_calls(listener: &Listener, root: &Path, errands: &Sender<Job>, mut ignor
         };
         let is_announced = !ignored.covers(&touches)
             && listener.is_waiting(call.id)
-            && errands.send(Job::Announce { call: call.id, thread: call.thread, touches }).is_ok();
+            && jobs.send(Job::Announce { call: call.id, thread: call.thread, touches }).is_ok();
         if !is_announced {
             listener.let_continue(call.id);
         }
     }
 }
 
-fn report(mut link: Link, errands: &Receiver<Job>, release: impl Fn(u64, Vec<String>)) {
+fn report(mut link: Link, jobs: &Receiver<Job>, release: impl Fn(u64, Vec<String>)) {
     loop {
-        match errands.recv_timeout(if link.has_unreported() { RETRY } else { Duration::MAX }) {
+        match jobs.recv_timeout(if link.has_unreported() { RETRY } else { Duration::MAX }) {
             Ok(Job::Announce { call, thread, touches }) => release(call, link.announce(thread, touches)),
             Ok(Job::Blind(why)) => link.report_blindness(why),
             Err(RecvTimeoutError::Timeout) => _ = link.catch_up(),

@@ -12,7 +12,7 @@ use crate::record::{Extent, Rows, WriteLock};
 /// While a batch lives, nobody else writes or records, unless it is only a preview.
 pub struct Batch<'a> {
     pub(super) files: &'a Files,
-    _lock: Option<WriteLock<'a>>,
+    held_lock: Option<WriteLock<'a>>,
 }
 
 /// What is at a path.
@@ -32,14 +32,17 @@ impl Files {
     /// Catches up, and finishes any undo that an error cut off. A preview holds up no save while it is worked out.
     pub fn begin_batch(&self, is_preview: bool) -> Result<Batch<'_>> {
         self.recorder.catch_up(Extent::Workspace);
+        if is_preview {
+            return Ok(Batch { files: self, held_lock: None });
+        }
         let lock = self.recorder.write_lock()?;
         lock.take_pending_steps()?;
-        Ok(Batch { files: self, _lock: (!is_preview).then_some(lock) })
+        Ok(Batch { files: self, held_lock: Some(lock) })
     }
 
     /// Does not catch up, since that would set off the mirror that is calling.
     pub fn begin_mirror_batch(&self) -> Result<Batch<'_>> {
-        Ok(Batch { files: self, _lock: Some(self.recorder.write_lock()?) })
+        Ok(Batch { files: self, held_lock: Some(self.recorder.write_lock()?) })
     }
 
     pub fn peek(&self, path: &str) -> PathState {
@@ -77,6 +80,16 @@ impl Batch<'_> {
 
     /// As [`Self::peek`], and has the file recorded and its bytes stored, as they must be before it is changed.
     pub fn preserve(&self, path: &str) -> Result<PathState> {
+        if self.held_lock.is_none() {
+            let found = self.peek(path);
+            let known = self.files.store.read(|db| db.known_file(self.files.id, path))?;
+            // A preview takes the lock only to record a write that the watcher has not reported.
+            if known
+                .is_none_or(|known| matches!(found, PathState::File { state, .. } if state == known.state))
+            {
+                return Ok(found);
+            }
+        }
         let lock = self.lock()?;
         let Ok(file) = lock.reachable_snapshot(path) else { return Ok(PathState::Obstacle) };
         let found = [(path, file)];

@@ -9,10 +9,10 @@ use crate::watcher::Feed;
 
 pub(crate) struct KeptStatus {
     pub(crate) feed: Feed,
-    pub(crate) last: Option<Last>,
+    pub(crate) last: Option<LastStatus>,
 }
 
-pub(crate) struct Last {
+pub(crate) struct LastStatus {
     /// As in [`Repository`].
     pub(crate) from_top: String,
     /// The submodules' folders. Their commits change where nothing is watched.
@@ -20,7 +20,7 @@ pub(crate) struct Last {
     pub(crate) status: GitStatus,
 }
 
-impl Last {
+impl LastStatus {
     pub(crate) fn mark_modified(&mut self, path: String) {
         let index = GitState::Unchanged;
         let worktree = GitState::Modified;

@@ -6,7 +6,7 @@ use sidebench_error::Result;
 
 use super::baseline::blob_id;
 use super::command::GitCommand;
-use super::kept_status::{KeptStatus, Last};
+use super::kept_status::{KeptStatus, LastStatus};
 use super::{Git, GitStatus, Repository};
 use crate::disk::Snapshot;
 use crate::jail::{is_temp_name, split};
@@ -31,14 +31,14 @@ impl Git {
                 let repository = self.repository(None)?;
                 let submodules = self.listing()?.submodules().to_vec();
                 let status = repository.status()?;
-                Last { from_top: repository.from_top, submodules, status }
+                LastStatus { from_top: repository.from_top, submodules, status }
             }
         };
         Ok(kept.last.insert(last).status.clone())
     }
 
     /// The last status, revised for these changes. `None` if a whole status is needed.
-    fn revised(&self, mut last: Last, changes: FeedChanges) -> Result<Option<Last>> {
+    fn revised(&self, mut last: LastStatus, changes: FeedChanges) -> Result<Option<LastStatus>> {
         let Some(mut paths) = self.pathspecs(changes, &last.submodules) else { return Ok(None) };
         if paths.is_empty() || last.expects_additions() {
             return Ok(paths.is_empty().then_some(last));

@@ -16,19 +16,19 @@ const MAX_CHECKPOINT_BYTES: usize = 256 << 10;
 
 impl Recorder {
     /// Returns when it is known who caused the notices on these files, as far as that can be known.
-    pub(super) fn await_settled_calls(&self, paths: &[&str]) {
+    pub(super) fn await_known_writers(&self, paths: &[&str]) {
         let began = Instant::now();
-        while self.is_any_unsettled(paths) && began.elapsed() <= WAIT_FOR_CALL {
+        while self.is_any_writer_unknown(paths) && began.elapsed() <= WAIT_FOR_CALL {
             self.check_calls();
-            if self.is_any_unsettled(paths) {
+            if self.is_any_writer_unknown(paths) {
                 thread::sleep(Watcher::CHECK_PAUSE);
             }
         }
     }
 
-    fn is_any_unsettled(&self, paths: &[&str]) -> bool {
+    fn is_any_writer_unknown(&self, paths: &[&str]) -> bool {
         let now = Instant::now();
-        self.watcher.traced(|traced| paths.iter().any(|path| traced.is_unsettled(path, now)))
+        self.watcher.traced(|traced| paths.iter().any(|path| traced.is_writer_unknown(path, now)))
     }
 
     /// Makes the checks that are due. Says whether one was about the move of a folder.

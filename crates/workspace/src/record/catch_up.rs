@@ -1,4 +1,4 @@
-//! Brings the journal level with the disk for a caller that is about to rely on it.
+//! Brings the journal up to date with the disk for a caller that is about to rely on it.
 
 use super::{Recorder, Urgency};
 use crate::jail::{is_temp_name, split};

@@ -137,7 +137,7 @@ impl WriteLock<'_> {
             pass.cause.is_found() && watcher.traced(|traced| paths.iter().any(|path| traced.concerns(path)));
         if is_traced {
             watcher.flush();
-            self.recorder.await_settled_calls(&paths);
+            self.recorder.await_known_writers(&paths);
         }
         is_traced
     }
@@ -168,6 +168,7 @@ impl WriteLock<'_> {
 
         let mut rules = IgnoreRules::new(&self.recorder.jail);
         let mut rows = Rows::default();
+        rows.traced.extend(traced.iter().map(|(path, evidence)| ((*path).to_owned(), evidence.clone())));
         for ((path, file), known) in files.iter().zip(known) {
             let traced = traced.get(path);
             match (known, file) {

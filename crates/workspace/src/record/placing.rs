@@ -76,7 +76,9 @@ impl WriteLock<'_> {
         displaced: Option<Box<Snapshot>>,
     ) -> Result<()> {
         let Some(displaced) = displaced else { return Ok(()) };
-        let credit = self.recorder.credit(path, &self.recorder.pass(), None);
+        self.recorder.watcher.flush();
+        let traced = self.recorder.watcher.traced(|traced| traced.peek_evidence(path));
+        let credit = self.recorder.credit(path, &self.recorder.pass(), traced.as_ref());
         let mut rows = Rows::default();
         rows.change(path, before.into(), Some(&displaced), &credit, &self.settings)?;
         self.commit(&rows, |_| Ok(()))

@@ -1,5 +1,6 @@
 //! The rows that one transaction adds to the journal: content, known files and changes.
 
+use sidebench_attribution::traced::TracedEvidence;
 use sidebench_error::Result;
 use sidebench_store::{
     Blob, ChangeKind, Credit, Db, FileState, KnownFile, NewChange, Omitted, Settings, Step, Store, Summary,
@@ -66,6 +67,8 @@ pub(crate) struct Rows {
     blobs: Vec<Blob>,
     known: Vec<(String, Option<KnownFile>)>,
     changes: Vec<NewChange>,
+    /// The evidence that was taken for the changes, by path. It is put back if they cannot be stored.
+    pub(super) traced: Vec<(String, TracedEvidence)>,
 }
 
 impl Rows {

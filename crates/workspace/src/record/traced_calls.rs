@@ -121,15 +121,15 @@ impl Recorder {
         self.watcher.await_calls_of_others(touches, &writer.author);
 
         self.watcher.traced(|traced| traced.prepare_for_call(touches, Instant::now()));
-        let mut is_level = Ok(false);
+        let mut is_up_to_date = Ok(false);
         for _ in 0..MOST_TRIES {
-            is_level = self.record_others_writes(touches, &writer.author, rules);
-            if is_level != Ok(false) {
+            is_up_to_date = self.record_others_writes(touches, &writer.author, rules);
+            if is_up_to_date != Ok(false) {
                 break;
             }
         }
         self.watcher.add_traced_call(&writer, thread, touches);
-        is_level.map(drop)
+        is_up_to_date.map(drop)
     }
 
     fn renames_known_file(&self, touches: &[Touch]) -> Result<bool> {
@@ -161,7 +161,7 @@ impl Recorder {
         Ok(())
     }
 
-    /// Says whether the journal is level with those files, which it is not if they were written to meanwhile.
+    /// Says whether the journal is up to date with those files, which it is not if they were written to meanwhile.
     fn record_others_writes(
         &self,
         touches: &[Touch],
@@ -193,7 +193,7 @@ impl Recorder {
             }
         }
         self.watcher.await_closing(|open| paths.contains(&open));
-        self.await_settled_calls(&paths);
+        self.await_known_writers(&paths);
 
         let read_after = Instant::now();
         let root = self.jail.dir()?;
@@ -220,10 +220,10 @@ impl Recorder {
             self.record(&differing, &self.pass())?;
             self.watcher.flush();
         }
-        let mut is_level = true;
+        let mut is_up_to_date = true;
         for path in paths.iter().filter(|path| !self.watcher.is_being_written(path)) {
-            is_level &= self.watcher.traced(|traced| traced.mark_recorded(path, read_after));
+            is_up_to_date &= self.watcher.traced(|traced| traced.mark_recorded(path, read_after));
         }
-        Ok(is_level)
+        Ok(is_up_to_date)
     }
 }

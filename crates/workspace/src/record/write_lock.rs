@@ -89,10 +89,18 @@ impl WriteLock<'_> {
                 traced.drop_checkpoint(path);
             }
         });
-        self.recorder.store.write(|db| {
+        let committed = self.recorder.store.write(|db| {
             rows.write(db, self.recorder.id)?;
             also(db)
-        })
+        });
+        if committed.is_err() {
+            for (path, evidence) in &rows.traced {
+                self.recorder
+                    .watcher
+                    .traced(|traced| traced.put_back(path, evidence.clone(), Instant::now()));
+            }
+        }
+        committed
     }
 
     /// Commits changes that were found on disk.

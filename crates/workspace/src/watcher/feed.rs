@@ -36,12 +36,12 @@ pub struct FeedWaker(Arc<Mailbox>);
 
 #[derive(Default)]
 struct Mailbox {
-    mail: Mutex<Mail>,
+    mail: Mutex<Unread>,
     woken: Condvar,
 }
 
 #[derive(Default)]
-struct Mail {
+struct Unread {
     changes: FeedChanges,
     woken_at: Option<Instant>,
     is_closed: bool,
@@ -91,7 +91,7 @@ impl Feeds {
         self.post(|mail| mail.is_closed = true);
     }
 
-    fn post(&self, change: impl Fn(&mut Mail)) {
+    fn post(&self, change: impl Fn(&mut Unread)) {
         for mailbox in self.0.iter().filter_map(Weak::upgrade) {
             mailbox.post(&change);
         }
@@ -99,7 +99,7 @@ impl Feeds {
 }
 
 impl Mailbox {
-    fn post(&self, change: impl FnOnce(&mut Mail)) {
+    fn post(&self, change: impl FnOnce(&mut Unread)) {
         let mut mail = self.mail.lock();
         change(&mut mail);
         if mail.woken_at.replace(Instant::now()).is_none() || mail.is_closed {

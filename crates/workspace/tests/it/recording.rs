@@ -3,7 +3,6 @@
 use serde_json::json;
 use sidebench_testkit::{Bench, Calls, Scratch, pick};
 use std::fs;
-use std::io::Write;
 
 #[test]
 fn a_finished_write_is_in_the_very_next_answer() {

@@ -1,7 +1,7 @@
 //! An agent that sends no guard is guarded by what it has seen.
 
 use serde_json::json;
-use sidebench_testkit::{Bench, Calls, Scratch, pick};
+use sidebench_testkit::{Bench, Caller, Calls, Scratch, pick};
 
 /// A file of five lines that the agent has read.
 fn after_reading() -> (Bench, Caller) {
