@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
-use anyhow::{Context, Result, ensure};
+use anyhow::{Context, Result, bail, ensure};
 use clap::Args;
 use serde_json::{Value, json};
 
@@ -122,26 +122,15 @@ impl Replay {
 
         let undone =
             self.daemon.call("journal::undo", json!({ "run_id": run_id, "include_inferred": true }))?;
-        // The content of a file like `.npmrc` is never stored, so no undo touches it.
-        let (secrets, others): (Vec<&Value>, Vec<&Value>) =
-            items(&undone["files"]).iter().partition(|file| file["reasons"] == json!(["not_stored"]));
-        let secrets: Vec<&str> = secrets.iter().map(|file| text(&file["path"])).collect();
-        for path in &secrets {
-            println!("{commit}: {path} is left out, since its content is not stored");
-        }
-        let left = others.iter().find(|file| file["outcome"] != "reverted");
+        let left = items(&undone["files"]).iter().find(|file| file["outcome"] != "reverted");
         ensure!(
             left.is_none(),
             "the undo left {:?}",
             left.map(|file| (text(&file["path"]), file["reasons"].to_string()))
         );
-        let excluded: Vec<String> = secrets.iter().map(|path| format!(":(exclude,literal){path}")).collect();
-        let mut status = vec!["status", "--porcelain", "--", "."];
-        status.extend(excluded.iter().map(String::as_str));
-        let status = self.git(&status)?;
+        let status = self.git(&["status", "--porcelain"])?;
         ensure!(status.is_empty(), "the undo did not give the parent:\n{status}");
-        let restored = Vec::from_iter(paths.iter().filter(|path| !secrets.contains(&path.as_str())).cloned());
-        require_same(&self.blames(&restored), &before, "after the undo")?;
+        require_same(&self.blames(&paths), &before, "after the undo")?;
         self.daemon.call("journal::undo", json!({ "undo_id": undone["undo_id"] }))?;
         require_same(&self.blames(&paths), &after, "after the redo")?;
         Ok(paths.len())
@@ -177,8 +166,11 @@ impl Replay {
 }
 
 fn require_same(now: &Blames, earlier: &Blames, when: &str) -> Result<()> {
-    let differing = now.iter().find(|(path, ranges)| earlier[*path] != **ranges).map(|(path, _)| path);
-    ensure!(differing.is_none(), "the blame of {} is another {when}", differing.map_or("", String::as_str));
+    if let Some((path, ranges)) = now.iter().find(|(path, ranges)| earlier[*path] != **ranges) {
+        let differing = items(&earlier[path]).iter().zip(items(ranges)).find(|(was, is)| was != is);
+        let (was, is) = differing.unwrap_or((&earlier[path], ranges));
+        bail!("the blame of {path} differs {when}: {was} became {is}");
+    }
     Ok(())
 }
 

@@ -1,16 +1,17 @@
-//! One author's net change, and nobody else's.
+//! One author's net change, and nobody else's. For everyone's, see `past`.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sidebench_error::Result;
+use sidebench_error::{Error, Result};
 use sidebench_store::{
-    Certainty, ChangeId, ChangeKind, Db, FileState, InvocationId, Omitted, RunId, Settings, Woven,
+    Certainty, ChangeId, ChangeKind, Db, FileState, InvocationId, Kept, Omitted, RunId, Settings, Time, Woven,
 };
 use sidebench_text::{HunkState, HunkText, Labels, NetText, unified_diff};
 use sidebench_workspace::{Extent, Workspace};
 
 use crate::effect::{Content, Effect, hunk_id};
-use crate::selection::{Selection, Touched};
+use crate::past::{Moment, net_change_since};
+use crate::selection::{Selection, Touched, entry_paths};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -20,6 +21,10 @@ pub struct NetDiffRequest {
     pub invocation_id: Option<InvocationId>,
     /// In place of `run_id`.
     pub change_ids: Option<Vec<ChangeId>>,
+    /// In place of `run_id`: everyone's net change since this time, as patches without hunks.
+    pub since: Option<Time>,
+    /// The same, from just before this change.
+    pub since_change_id: Option<ChangeId>,
     /// Only these files and folders.
     pub paths: Option<Vec<String>>,
     /// Also give the two whole texts that each patch lies between.
@@ -47,6 +52,8 @@ pub struct NetFile {
     /// The file is over `max_diff_bytes`, so the patch and the hunks' texts are left out.
     pub truncated: bool,
     pub omitted: Option<Omitted>,
+    /// For a secret, large or ignored file: the size of what it held before, and whether that can be brought back.
+    pub kept: Option<Kept>,
     /// Some of these changes are credited by their timing alone.
     pub inferred: bool,
     pub hunks: Vec<ReviewHunk>,
@@ -84,6 +91,15 @@ pub fn diff(workspace: &Workspace, request: &NetDiffRequest) -> Result<NetDiff> 
         paths: request.paths.as_deref(),
     };
     workspace.recorder().catch_up(Extent::Workspace);
+    if request.since.is_some() || request.since_change_id.is_some() {
+        if request.run_id.is_some() || request.change_ids.is_some() || request.invocation_id.is_some() {
+            return Err(Error::invalid("since goes with no run and no changes", "Send one or the other."));
+        }
+        let moment = Moment::of(workspace, request.since, request.since_change_id)?;
+        let paths = entry_paths(workspace, selection.paths)?;
+        let files = net_change_since(workspace, moment, paths.as_deref(), request.texts)?;
+        return Ok(NetDiff { root: workspace.root().into(), files });
+    }
     let settings = workspace.settings();
     let mut files = Vec::new();
     for file in selection.files(workspace)? {
@@ -177,6 +193,7 @@ fn describe(
         kind,
         truncated,
         omitted,
+        kept: effect.edits.first().and_then(|first| first.kept.clone()),
         inferred,
         hunks,
         texts: texts.map(|(before, after)| NetTexts { before, after }),
@@ -215,6 +232,11 @@ fn file_hunk(
         (Content::Whole, None) if is_symlink => Some("symlink"),
         (Content::Whole, None) => Some("whole content"),
         (Content::Whole, Some(Omitted::Binary)) => Some("binary content"),
+        (Content::Whole, Some(Omitted::Folder)) => Some("folder"),
+        (Content::Whole, Some(Omitted::Repository)) => Some("repository"),
+        (Content::Whole, Some(Omitted::Secret)) => Some("secret file"),
+        (Content::Whole, Some(Omitted::Ignored)) => Some("ignored file"),
+        (Content::Whole, Some(Omitted::TooLarge)) => Some("large file"),
         (Content::Whole, Some(_)) => Some("content that is not stored"),
     };
     let is_now =

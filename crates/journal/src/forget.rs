@@ -8,17 +8,22 @@ use sidebench_error::Result;
 use sidebench_store::{ChangeFilter, JournalUpdated};
 use sidebench_workspace::Workspace;
 
-#[derive(Debug, Deserialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct ForgetRequest {
     /// A file, under all the names that it has had, or a folder. The default is the whole workspace.
     pub path: Option<String>,
+    /// Erase only the kept files: the earlier bytes of secret, large and ignored files.
+    #[serde(default)]
+    pub kept: bool,
 }
 
-#[derive(Debug, Serialize, JsonSchema)]
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Forgotten {
     /// How many changes lost their content.
     pub forgotten: usize,
+    /// The size of the kept files that were erased.
+    pub kept_bytes: u64,
 }
 
 pub fn forget(workspace: &Workspace, request: &ForgetRequest) -> Result<Forgotten> {
@@ -41,8 +46,12 @@ pub fn forget(workspace: &Workspace, request: &ForgetRequest) -> Result<Forgotte
         }
         Ok(())
     })?;
-    let forgotten = store.forget(workspace.id(), &Vec::from_iter(paths))?;
+    let paths = Vec::from_iter(paths);
+    let (mut forgotten, kept_bytes) = store.forget_kept_files(workspace.id(), &paths)?;
+    if !request.kept {
+        forgotten = store.forget(workspace.id(), &paths)?;
+    }
     let everything = JournalUpdated { root: workspace.root().into(), paths: None, run_id: None };
     store.write(|db| db.emit(Some(workspace.id()), None, &everything))?;
-    Ok(Forgotten { forgotten })
+    Ok(Forgotten { forgotten, kept_bytes })
 }

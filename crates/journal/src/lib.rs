@@ -5,6 +5,7 @@ mod alarms;
 mod apply;
 mod blame;
 mod diff;
+mod earlier;
 mod effect;
 mod evidence;
 mod forget;
@@ -12,6 +13,7 @@ mod history;
 mod log;
 mod moved_lines;
 mod news;
+mod past;
 mod plan;
 mod repair;
 mod restore;
@@ -31,6 +33,7 @@ pub use log::{
     ChangeContent, ChangeShowRequest, Log, LogRequest, Timeline, TimelineRequest, log, show, timeline,
 };
 pub use news::News;
+pub use past::{FileAt, FileAtRequest, RewindRequest, read_at, rewind};
 pub use plan::{KeptReason, Outcome, Undone, UndoneFile};
 pub use repair::{objection_to_write, repair_if_stale};
 pub use restore::{RestoreRequest, restore};

@@ -4,12 +4,13 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{
-    Change, ChangeFilter, ChangeGroup, ChangeId, ChangeKind, InvocationId, Omitted, RunId,
+    Change, ChangeFilter, ChangeGroup, ChangeId, ChangeKind, InvocationId, Omitted, RunId, Time,
 };
 use sidebench_text::decode;
 use sidebench_workspace::files::binary;
 use sidebench_workspace::{Extent, Workspace};
 
+use crate::past::Moment;
 use crate::selection::change_in;
 
 const MAX_LIMIT: u32 = 1000;
@@ -26,6 +27,10 @@ pub struct LogRequest {
     /// List every file that a move of git's HEAD brought. Otherwise its first stands for it, unless `path` or `group_id` is set.
     #[serde(default)]
     pub all: bool,
+    /// Only changes that were recorded after this time.
+    pub since: Option<Time>,
+    /// Only this change and later ones.
+    pub since_change_id: Option<ChangeId>,
     /// Only changes with a lower id: the `next` of the page before.
     pub before: Option<ChangeId>,
     /// At most 1,000 are given, and 0 counts as 1.
@@ -95,6 +100,10 @@ pub fn log(workspace: &Workspace, request: &LogRequest) -> Result<Log> {
     let LogRequest { group_id, before, .. } = *request;
     let limit = request.limit.clamp(1, MAX_LIMIT);
     workspace.recorder().catch_up(Extent::Workspace);
+    let mut after = None;
+    if request.since.is_some() || request.since_change_id.is_some() {
+        after = Some(Moment::of(workspace, request.since, request.since_change_id)?.first_later.minus(1));
+    }
     let changes = workspace.store().read(|db| {
         let of_file = db.file_history(workspace.id(), &path, ChangeId::MAX)?;
         if of_file.is_empty() {
@@ -105,7 +114,7 @@ pub fn log(workspace: &Workspace, request: &LogRequest) -> Result<Log> {
                 undo_id: None,
                 group_id,
                 before,
-                after: None,
+                after,
                 folds_head_moves: !request.all && path.is_empty() && group_id.is_none(),
             };
             return db.changes(workspace.id(), &filter, limit + 1);
@@ -113,7 +122,7 @@ pub fn log(workspace: &Workspace, request: &LogRequest) -> Result<Log> {
         Ok(of_file
             .into_iter()
             .rev()
-            .filter(|change| passes(change, request))
+            .filter(|change| passes(change, request) && Some(change.id) > after)
             .take(limit as usize + 1)
             .collect())
     })?;
@@ -156,7 +165,7 @@ pub fn show(
         let state = state.filter(|_| !matches!(summary.omitted, Some(Omitted::Forgotten | Omitted::Secret)));
         let bytes = state.map(|state| db.blob(state.version)).transpose()?.flatten().ok_or_else(|| {
             let hint =
-                "Secret and oversized files are recorded without content, and so is what was forgotten.";
+                "Secret, large and ignored files are recorded without content, and so is what was forgotten or trimmed.";
             Error::new(Code::NotStored, format!("that content of {path} is not stored"), hint)
         })?;
         let content = decode(&bytes).map_err(|why| binary(&path, why))?.0.into_owned();

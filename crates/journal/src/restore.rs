@@ -1,11 +1,13 @@
-//! Puts back the lines of others that a write from an old copy of a file dropped.
+//! Puts back the lines of others that a write from an old copy of a file dropped, or the files that a run destroyed.
 
 use std::collections::HashSet;
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
-use sidebench_store::{Cause, Change, ChangeId, ChangeKind, Db, Version, random_hex};
+use sidebench_store::{
+    AttentionItem, AttentionKind, Cause, Change, ChangeId, ChangeKind, Db, Version, random_hex,
+};
 use sidebench_text::{decode, in_style_of, mend, reconcile};
 use sidebench_workspace::files::Batch;
 use sidebench_workspace::{Extent, Workspace};
@@ -19,7 +21,7 @@ use crate::{UndoRequest, sweep};
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RestoreRequest {
-    /// The change that dropped the lines.
+    /// The change that dropped the lines, or the one that a `destroyed` item names.
     pub change_id: ChangeId,
     /// Say what would happen, and change nothing.
     #[serde(default)]
@@ -36,6 +38,13 @@ pub fn restore(
     let named = store.read(|db| change_in(db, workspace, change_id))?;
     workspace.recorder().catch_up(Extent::Workspace);
     sweep(workspace)?;
+    let items = store.read(|db| db.attention_items(Some(id)))?;
+    let is_named = |item: &&AttentionItem| {
+        item.cause.kind == AttentionKind::Destroyed && item.cause.change_id == Some(change_id)
+    };
+    if let Some(item) = items.iter().find(is_named) {
+        return bring_back(workspace, &item.id, dry_run);
+    }
     let mut losses = store.read(|db| db.losses(id))?;
     let item_id = losses.iter().find(|loss| loss.change_id == change_id).map(|loss| loss.item_id.clone());
     losses.retain(|loss| {
@@ -76,6 +85,27 @@ pub fn restore(
         })?;
     }
     Ok(done)
+}
+
+/// Takes back the changes of a `destroyed` item, and leaves the run's other work. The item goes with the next sweep.
+fn bring_back(workspace: &Workspace, item_id: &str, dry_run: bool) -> Result<Undone> {
+    let batch = workspace.files().begin_batch(dry_run)?;
+    let changes = workspace.store().read(|db| db.open_destructions(item_id))?;
+    let request = UndoRequest {
+        change_ids: Some(changes.iter().map(|change| change.id).collect()),
+        include_inferred: true,
+        ..UndoRequest::default()
+    };
+    let mut plans = plan_files(workspace, &batch, &request, &request.selection().files(workspace)?)?;
+    for plan in &mut plans {
+        plan.stageable.clear();
+    }
+    let writing = Writing {
+        id: random_hex::<8>()?.into(),
+        cause: (!dry_run).then_some(Cause::Restore),
+        made_since: None,
+    };
+    carry_out(workspace, &batch, plans, &writing)
 }
 
 /// `base` is the text that the change started from, if an attention item has found that.
@@ -148,7 +178,7 @@ fn closest_base(
 fn plan_for(workspace: &Workspace, batch: &Batch, change: &Change) -> Result<FilePlan> {
     let (path, taken_at) = workspace.store().read(|db| db.whereabouts(workspace.id(), change))?;
     let mut plan = if taken_at.is_some() {
-        FilePlan::displaced(path)
+        FilePlan::displaced(path, false)
     } else {
         FilePlan::new(batch.preserve(&path)?, path)
     };

@@ -4,7 +4,9 @@ use std::collections::HashMap;
 use std::path::Path;
 
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Change, ChangeFilter, ChangeId, Db, FileName, InvocationId, Run, RunId, UndoId};
+use sidebench_store::{
+    Change, ChangeFilter, ChangeId, Db, FileName, FileState, InvocationId, Run, RunId, UndoId,
+};
 use sidebench_workspace::{Workspace, is_in_vcs_dir};
 
 use crate::history::own_parts;
@@ -33,6 +35,12 @@ pub(crate) struct Touched {
 }
 
 impl Touched {
+    /// Set if the last of the changes was to a file that the recorder does not follow. It says whether that was a folder.
+    pub(crate) fn unwatched(&self) -> Option<bool> {
+        let last = self.own.last().filter(|last| last.is_unwatched)?;
+        Some(last.before.or(last.after).is_some_and(FileState::is_folder))
+    }
+
     pub(crate) fn journal<'a>(&'a self, workspace: &'a Workspace) -> FileJournal<'a> {
         FileJournal { store: workspace.store(), workspace: workspace.id(), names: &self.names }
     }
@@ -54,17 +62,20 @@ pub(crate) fn run_in(db: &Db, workspace: &Workspace, id: &RunId) -> Result<Run> 
     })
 }
 
+pub(crate) fn entry_paths(workspace: &Workspace, paths: Option<&[String]>) -> Result<Option<Vec<String>>> {
+    paths.map(|paths| paths.iter().map(|path| workspace.entry_path(path)).collect()).transpose()
+}
+
 impl Selection<'_> {
     /// The selected files, in path order.
     pub(crate) fn files(&self, workspace: &Workspace) -> Result<Vec<Touched>> {
-        let paths = self
-            .paths
-            .map(|paths| paths.iter().map(|path| workspace.entry_path(path)).collect::<Result<Vec<_>>>())
-            .transpose()?;
+        let paths = entry_paths(workspace, self.paths)?;
         let mut files = workspace.store().read(|db| {
             let mut chosen = self.changes(db, workspace, paths.as_deref())?;
             // Format 1 recorded the data of version control systems other than git.
-            chosen.retain(|change| !change.from.iter().chain([&change.path]).any(is_in_vcs_dir));
+            chosen.retain(|change| {
+                change.is_unwatched || !change.from.iter().chain([&change.path]).any(is_in_vcs_dir)
+            });
             chosen.sort_by_key(|change| change.id);
             chosen.dedup_by_key(|change| change.id);
             let mut files: Vec<Touched> = Vec::new();

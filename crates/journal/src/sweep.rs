@@ -1,4 +1,5 @@
-//! Goes over new changes for what no single change shows: dropped lines, and lines moved between files.
+//! Goes over new changes for what no single change shows: dropped lines, destroyed files, and lines moved between
+//! files.
 
 use std::collections::HashMap;
 
@@ -31,6 +32,7 @@ pub fn sweep(workspace: &Workspace) -> Result<()> {
         let mut changes = store.read(|db| db.changes(id, &filter, u32::MAX))?;
         changes.reverse();
         alarms::note_losses(workspace, &changes)?;
+        alarms::destroyed::note(workspace, &changes)?;
         moved_lines::find(workspace, &changes)?;
         for change in changes {
             any_found |= change.credit.cause.is_found() || change.credit.author.run_id.is_some();
@@ -41,13 +43,19 @@ pub fn sweep(workspace: &Workspace) -> Result<()> {
         }
     }
     // Other workspaces' ids and a person's saves are quick to go over again, so they are not worth a write each.
-    let has_items =
-        || store.read(|db| Ok(!db.losses(id)?.is_empty() || !db.attention_items(Some(id))?.is_empty()));
+    let has_items = || {
+        store.read(|db| {
+            Ok(!db.losses(id)?.is_empty()
+                || !db.destructions(id)?.is_empty()
+                || !db.attention_items(Some(id))?.is_empty())
+        })
+    };
     if newest < swept.plus(LEFT_UNMARKED) && !any_found && (touched.is_empty() || !has_items()?) {
         return Ok(());
     }
     store.write(|db| {
         alarms::update_items(db, id, swept, &touched)?;
+        alarms::destroyed::update_items(db, id, swept, &touched)?;
         // Evidence that came during this sweep leaves its change to the next.
         let revised = db.first_change_revised_since(id, revision)?;
         let through = revised.map_or(newest, |first| newest.min(first.plus(-1)));

@@ -3,7 +3,7 @@
 use std::collections::{BTreeSet, HashSet};
 
 use sidebench_error::Result;
-use sidebench_store::{ChangeId, Store};
+use sidebench_store::{ChangeId, Dropping, Store};
 
 use crate::weaving::{CHANGES_BETWEEN_SAVES, FileJournal};
 
@@ -22,11 +22,14 @@ pub fn store_weaves(store: &Store, after: ChangeId) -> Result<ChangeId> {
     Ok(newest)
 }
 
-/// Lets lines keep their authors when the changes below the id `first_kept` are dropped, and erases the text that
-/// only those changes had.
-pub fn preserve_authors(store: &Store, first_kept: ChangeId) -> Result<()> {
+/// Lets lines keep their authors when their changes are dropped, and erases the text that only those changes had.
+pub fn preserve_authors(store: &Store, Dropping { first_kept, only }: Dropping) -> Result<()> {
+    let files = match only {
+        Some((workspace, path)) => vec![(workspace, path.to_owned(), first_kept.minus(1))],
+        None => store.read(|db| db.changed_names(ChangeId::ZERO..first_kept))?,
+    };
     let mut done = HashSet::new();
-    for (workspace, path, last) in store.read(|db| db.changed_names(ChangeId::ZERO..first_kept))? {
+    for (workspace, path, last) in files {
         let names = store.read(|db| db.names_since(workspace, &path, last))?;
         if !done.insert((workspace, names[0].path.clone(), names[0].ids.end)) {
             continue;

@@ -1,16 +1,18 @@
 //! What an agent is told beside the person's prompt.
 
+use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use sidebench_error::Result;
 use sidebench_journal::News;
-use sidebench_store::{Comment, MessageBody, Run, Store};
+use sidebench_store::{Comment, MessageBody, Run, RunId, Store};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::views::Agent;
 
 const FILES_CHECKED: usize = 500;
 /// Hooks cut what they pass on at about this size, and a cut change must not count as told.
 const MAX_NEWS_BYTES: usize = 9000;
+const PATHS_TOLD: usize = 20;
 const MAX_RECAP_BYTES: usize = 16 << 10;
 const MESSAGES_RECAPPED: u32 = 500;
 
@@ -21,6 +23,22 @@ pub(crate) fn all_news(workspace: &Workspace, agent: Agent) -> Result<Option<Str
         paths.iter().take(FILES_CHECKED).filter_map(|path| News::of(workspace, agent, path).transpose());
     let opening = "Others have changed files since you last saw them. Keep their changes unless you are asked otherwise.";
     tell(workspace, agent, opening, news.collect::<Result<_>>()?)
+}
+
+/// The files that the run has destroyed, unless its agent has been told of them.
+pub(crate) fn destroyed(workspace: &Workspace, run_id: &RunId) -> Result<Option<String>> {
+    let store = workspace.store();
+    if !store.read(|db| db.has_untold_destructions(run_id))? {
+        return Ok(None);
+    }
+    let paths = BTreeSet::from_iter(store.write(|db| db.take_untold_destructions(run_id))?);
+    let mut listed = Vec::from_iter(paths.iter().take(PATHS_TOLD).cloned());
+    listed.extend((paths.len() > PATHS_TOLD).then(|| format!("and {} more", paths.len() - PATHS_TOLD)));
+    Ok(Some(format!(
+        "[Sidebench] You deleted or replaced files that git does not have: {}. If that was not what the person asked for, \
+         tell them. They can bring back what Sidebench kept, so do not make up new content for these files.",
+        listed.join(", ")
+    )))
 }
 
 /// Puts some news into words for the agent, and notes that the agent has been told.

@@ -15,7 +15,7 @@ use sidebench_workspace::Workspace;
 
 use crate::Runs;
 use crate::attach::{enclosing_run, ensure_running, is_run_of, new_run};
-use crate::briefing::{all_news, tell};
+use crate::briefing::{all_news, destroyed, tell};
 use crate::evidence::{Report, Rewrite, ToolCallTracker};
 use crate::state::{Step, advance, change, enqueue, start, title_of};
 
@@ -107,6 +107,7 @@ impl Runs {
             (HookEvent::Stop, _) => {
                 tracker.finish()?;
                 change(&self.store, &run.id, |db, run| advance(db, run, Step::Finish))?;
+                tracker.workspace.recorder().record_destroyed()?;
             }
             (_, None) => {
                 return Err(Error::invalid("tool is missing", "before_tool and after_tool need one."));
@@ -119,6 +120,13 @@ impl Runs {
                 let follow = if event == HookEvent::BeforeTool { before_tool } else { after_tool };
                 messages = follow(&mut tracker, tool, &mut verdict)?;
             }
+        }
+        if matches!(request.event, HookEvent::AfterTool)
+            || request.event == HookEvent::Prompt && run.kind == RunKind::Connected
+        {
+            let told = destroyed(&tracker.workspace, &run.id)?;
+            verdict.context =
+                told.into_iter().chain(verdict.context).reduce(|all, more| all + "\n\n" + &more);
         }
         messages
             .retain(|message| run.kind != RunKind::Launched || !matches!(message, MessageBody::ToolCall(_)));

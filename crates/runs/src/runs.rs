@@ -86,6 +86,7 @@ impl Runs {
         // A failure in one workspace, or in the schedules, must not leave the others unchecked.
         let mut outcome = self.review_schedules();
         for workspace in [self.workspaces.all(), self.workspaces.open_worktrees()].concat() {
+            outcome = outcome.and(workspace.recorder().record_destroyed());
             outcome = outcome.and(sidebench_journal::sweep(&workspace));
         }
         outcome

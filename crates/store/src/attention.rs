@@ -9,17 +9,21 @@ use sidebench_text::Clash;
 use crate::db::{Json, Named};
 use crate::{ChangeId, Db, Event, RunId, Time, WorkspaceId, random_hex};
 
+pub(crate) const PATHS_LISTED: usize = 100;
+
 /// From the most urgent to the least. Later releases may add kinds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum AttentionKind {
     Permission,
+    Destroyed,
     Conflict,
     DroppedLines,
     CanvasPrompt,
     ScheduleFailing,
     Failed,
     Stuck,
+    HistoryTrimmed,
 }
 
 /// Only `open` items are counted, and only they and `acknowledged` ones are listed by default.
@@ -63,9 +67,9 @@ pub struct AttentionCause {
     pub run_id: Option<RunId>,
     pub schedule_id: Option<String>,
     pub path: Option<String>,
-    /// For `dropped_lines`: the first 100 of the files in which one command dropped lines. `path` is one of them.
+    /// The first 100 of the files that `dropped_lines`, `destroyed` or `history_trimmed` is about.
     pub paths: Vec<String>,
-    /// The stale write, for `conflict` and `dropped_lines`.
+    /// The stale write, for `conflict` and `dropped_lines`. For those and `destroyed`, it is what `journal::restore` takes.
     pub change_id: Option<ChangeId>,
     /// Both sides of a `conflict`.
     pub conflicts: Vec<Clash>,
@@ -165,6 +169,16 @@ impl Db<'_> {
         self.attention_item(id)?.map_or(Ok(()), |item| self.announce_item(&item))
     }
 
+    /// For an item that has something new to say.
+    pub fn reopen_if_resolved(&self, id: &str) -> Result<()> {
+        match self.attention_item(id)? {
+            Some(item) if item.disposition.state == AttentionState::Resolved => {
+                self.dispose(&item, &Disposition::OPEN, "sidebench")
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// Takes away the items whose cause is gone. Their histories stay, but not the text that they held.
     pub fn withdraw(&self, workspace: WorkspaceId, is_gone: impl Fn(&AttentionCause) -> bool) -> Result<()> {
         let items = self.attention_items(Some(workspace))?;
@@ -176,6 +190,7 @@ impl Db<'_> {
 
     pub fn withdraw_item(&self, id: &str) -> Result<()> {
         self.execute("UPDATE losses SET is_open = false WHERE item_id = ?1", [id])?;
+        self.execute("UPDATE destructions SET is_open = false WHERE item_id = ?1", [id])?;
         self.execute(
             "UPDATE attention SET gone_at = ?2, conflicts = '[]', lines = '[]', canvas = 'null' WHERE id = ?1",
             (id, self.now),

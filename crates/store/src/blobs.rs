@@ -5,6 +5,7 @@ use std::time::Duration;
 use sidebench_error::{Error, Result};
 use sidebench_text::{Encoding, decode};
 
+use crate::chunks::{self, LARGEST_CHUNK};
 use crate::version::Version;
 use crate::{Db, FileState};
 
@@ -14,32 +15,58 @@ const USE_GRANULARITY: Duration = Duration::from_hours(24);
 /// Content that is ready to be stored. Compressing first keeps transactions short.
 pub struct Blob {
     pub version: Version,
+    /// One part, unless the content is large.
+    parts: Vec<Packed>,
+}
+
+/// Compressed bytes, with the hash of what they unpack to.
+pub(crate) struct Packed {
+    pub(crate) checksum: Version,
     pub(crate) zstd: Vec<u8>,
+}
+
+impl Packed {
+    pub(crate) fn new(bytes: &[u8]) -> Result<Self> {
+        let mut zstd = zstd::bulk::compress(bytes, 1).map_err(Error::internal)?;
+        zstd.shrink_to_fit();
+        Ok(Self { checksum: Version::of(bytes), zstd })
+    }
 }
 
 impl Blob {
     pub fn new(bytes: &[u8]) -> Result<Self> {
-        let mut zstd = zstd::bulk::compress(bytes, 1).map_err(Error::internal)?;
-        zstd.shrink_to_fit();
-        Ok(Self { version: Version::of(bytes), zstd })
+        if bytes.len() > LARGEST_CHUNK {
+            return Ok(Self { version: Version::of(bytes), parts: chunks::cut(bytes)? });
+        }
+        let whole = Packed::new(bytes)?;
+        Ok(Self { version: whole.checksum, parts: vec![whole] })
     }
 
     pub fn bytes(&self) -> Option<Vec<u8>> {
-        unpack(&self.zstd, self.version)
+        let frames: Vec<&[u8]> = self.parts.iter().map(|part| part.zstd.as_slice()).collect();
+        unpack(&frames.concat(), self.version)
     }
 
     pub fn stored_bytes(&self) -> usize {
-        self.zstd.len()
+        self.parts.iter().map(|part| part.zstd.len()).sum()
     }
 }
 
 impl Db<'_> {
     pub fn put_blob(&self, blob: &Blob) -> Result<()> {
+        let (zstd, chunk_ids, new_chunk_bytes) = match &blob.parts[..] {
+            [whole] => (whole.zstd.as_slice(), None, 0),
+            chunks => {
+                let (ids, new_bytes) = self.put_chunks(chunks)?;
+                (&[][..], Some(ids), new_bytes)
+            }
+        };
         // Comparing the content as well mends a row that was damaged.
         self.execute(
-            "INSERT INTO blobs (version, used_at, zstd) VALUES (?1, ?2, ?3)
-             ON CONFLICT DO UPDATE SET used_at = ?2, zstd = ?3 WHERE used_at < ?4 OR zstd != ?3",
-            (blob.version, self.now, &blob.zstd, self.now.minus(USE_GRANULARITY)),
+            "INSERT INTO blobs (version, used_at, zstd, chunk_ids, new_chunk_bytes) VALUES (?1, ?2, ?3, ?4, ?5)
+             ON CONFLICT DO UPDATE SET used_at = ?2, zstd = ?3, chunk_ids = ?4, new_chunk_bytes = max(new_chunk_bytes, ?5)
+             WHERE used_at < ?6 OR zstd != ?3 OR chunk_ids IS NOT ?4",
+            (blob.version, self.now, zstd, chunk_ids, new_chunk_bytes, self.now.minus(USE_GRANULARITY)),
         )?;
         Ok(())
     }
@@ -54,9 +81,13 @@ impl Db<'_> {
 
     /// Damaged content counts as missing.
     pub fn blob(&self, version: Version) -> Result<Option<Vec<u8>>> {
-        let zstd: Option<Vec<u8>> =
-            self.optional("SELECT zstd FROM blobs WHERE version = ?1", [version], |row| row.get(0))?;
-        Ok(zstd.and_then(|zstd| unpack(&zstd, version)))
+        let sql = "SELECT zstd, chunk_ids FROM blobs WHERE version = ?1";
+        let zstd = match self.optional(sql, [version], |row| <(Vec<u8>, Option<Vec<u8>>)>::try_from(row))? {
+            Some((_, Some(chunk_ids))) => self.joined_chunks(&chunk_ids)?,
+            Some((whole, None)) => whole,
+            None => return Ok(None),
+        };
+        Ok(unpack(&zstd, version))
     }
 
     /// `None` unless the content is stored and is text.

@@ -11,8 +11,8 @@ use sidebench_text::{AtomId, Import};
 
 use crate::db::{Json, Named};
 use crate::{
-    Author, AuthorKind, Cause, ChangeId, Credit, Db, Event, FileState, GitStep, HeadMark, HeadMove, RunId,
-    Time, UndoId, Version, WorkspaceId,
+    Author, AuthorKind, Cause, ChangeId, Credit, Db, Event, FileState, GitStep, HeadMark, HeadMove, Kept,
+    RunId, Time, UndoId, Version, WorkspaceId,
 };
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -24,14 +24,20 @@ pub enum ChangeKind {
     Moved,
 }
 
-/// Why a change has no patch. `unavailable` means that the earlier content is not stored.
+/// Why a change has no patch. `unavailable` means that the earlier content is not stored, and `trimmed` that it was
+/// dropped to stay within `journal_max_bytes`. `ignored` also stands for a name that is not UTF-8, and `repository` for
+/// a `.git`. Later releases may add reasons.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Omitted {
     Binary,
+    Folder,
     Forgotten,
+    Ignored,
+    Repository,
     Secret,
     TooLarge,
+    Trimmed,
     Unavailable,
 }
 
@@ -71,6 +77,11 @@ pub struct Change {
     pub repairs: Option<ChangeId>,
     /// The move of git's HEAD that brought it from a commit. If its author is not `git`, that brought only a part.
     pub head_move: Option<HeadMove>,
+    /// For a secret, large or ignored file: the size of what it held before, and whether that can be brought back.
+    pub kept: Option<Kept>,
+    /// The recorder does not follow this file, so others may have written to it unseen.
+    #[serde(skip)]
+    pub is_unwatched: bool,
     #[serde(skip)]
     pub before: Option<FileState>,
     #[serde(skip)]
@@ -122,6 +133,7 @@ impl Event for Change {
     const TYPE: &str = "editor::changed";
 }
 
+#[derive(Clone)]
 pub struct NewChange {
     pub path: String,
     pub kind: ChangeKind,
@@ -133,6 +145,41 @@ pub struct NewChange {
     pub undo_id: Option<UndoId>,
     pub repairs: Option<ChangeId>,
     pub reverts: Vec<Vec<AtomId>>,
+    pub kept: Option<Kept>,
+    pub is_unwatched: bool,
+}
+
+impl NewChange {
+    /// A file that is created, modified or deleted, as its states say.
+    pub fn new(path: &str, before: Option<FileState>, after: Option<FileState>, credit: &Credit) -> Self {
+        let kind = match (before, after) {
+            (None, Some(_)) => ChangeKind::Created,
+            (_, None) => ChangeKind::Deleted,
+            _ => ChangeKind::Modified,
+        };
+        Self {
+            path: path.into(),
+            kind,
+            from: None,
+            before,
+            after,
+            credit: credit.clone(),
+            summary: Summary::default(),
+            undo_id: None,
+            repairs: None,
+            reverts: vec![],
+            kept: None,
+            is_unwatched: false,
+        }
+    }
+
+    pub fn moved(from: &str, to: &str, before: FileState, after: FileState, credit: &Credit) -> Self {
+        Self {
+            kind: ChangeKind::Moved,
+            from: Some(from.into()),
+            ..Self::new(to, Some(before), Some(after), credit)
+        }
+    }
 }
 
 /// Changes by one author that follow each other more closely than this are one burst.
@@ -141,14 +188,27 @@ const BURST_GAP: Duration = Duration::from_secs(2);
 impl Db<'_> {
     /// Adds a change, and the event that announces it.
     pub fn record_change(&self, workspace: WorkspaceId, change: &NewChange) -> Result<()> {
-        let NewChange { path, kind, from, before, after, credit, summary, undo_id, repairs, reverts } =
-            change;
+        let NewChange {
+            path,
+            kind,
+            from,
+            before,
+            after,
+            credit,
+            summary,
+            undo_id,
+            repairs,
+            reverts,
+            kept,
+            is_unwatched,
+        } = change;
         let id = self.newest_change_id()?.next();
         self.execute(
             "INSERT INTO changes (id, at, workspace_id, path, kind, from_path, author_kind, author_name, run_id,
                 invocation_id, candidates, certainty, cause, before_version, before_mode, after_version, after_mode,
-                added, removed, truncated, omitted, group_id, undo_id, reverts, repairs, patch, basis, is_by_tool)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                added, removed, truncated, omitted, group_id, undo_id, reverts, repairs, patch, basis, is_by_tool,
+                is_unwatched, kept_state, kept_size, kept_name)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 id,
                 self.now,
@@ -178,6 +238,10 @@ impl Db<'_> {
                 summary.patch,
                 Named(credit.basis),
                 credit.is_by_tool,
+                is_unwatched,
+                Named(kept.as_ref().map(|kept| kept.state)),
+                kept.as_ref().map(|kept| kept.size.cast_signed()),
+                kept.as_ref().and_then(|kept| kept.name.as_ref()),
             ],
         )?;
         self.execute(
@@ -254,7 +318,8 @@ macro_rules! select_changes {
                 author_kind, author_name, run_id, invocation_id, candidates, certainty, cause,
                 added, removed, patch, truncated, omitted, group_id, undo_id, reverts, repairs,
                 head_mark, meant_version, meant_through, basis, git_steps, stash, imports, exported_to,
-                is_by_tool, move_id, action, summary, files, origin, run_name
+                is_by_tool, move_id, action, summary, files, origin, run_name,
+                is_unwatched, kept_state, kept_size, kept_name
          FROM changes JOIN workspaces ON workspaces.id = workspace_id
          LEFT JOIN (SELECT id AS move_id, action, summary, files, origin, run_name FROM head_moves)
             ON move_id = head_move_id "
@@ -302,6 +367,8 @@ pub(crate) fn change(row: &Row) -> rusqlite::Result<Change> {
         imports: row.get::<_, Json<_>>(32)?.0,
         exported_to: row.get(33)?,
         head_move: HeadMove::from_columns(row, 35)?,
+        is_unwatched: row.get(41)?,
+        kept: Kept::from_columns(row, 42)?,
         meant: row.get::<_, Option<_>>(27)?.zip(row.get(28)?),
         before: FileState::from_columns(row, 6)?,
         after,

@@ -19,6 +19,9 @@ impl Db<'_> {
             return Ok(change);
         }
         self.set_credit(change.id, &credit)?;
+        if credit.author != change.credit.author {
+            self.drop_destruction(change.id)?;
+        }
         if change.credit.is_from_commit() {
             self.execute(
                 "UPDATE changes SET head_move_id = NULL, git_steps = '[]' WHERE id = ?1",

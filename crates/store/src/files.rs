@@ -37,6 +37,10 @@ impl FileState {
         self.mode & 0o170_000 == 0o120_000
     }
 
+    pub fn is_folder(self) -> bool {
+        self.mode & 0o170_000 == 0o040_000
+    }
+
     /// Only what means the same on every machine: the type, and the permissions of a regular file.
     pub fn portable(self) -> Self {
         Self { mode: if self.is_symlink() { 0o120_777 } else { 0o100_000 | self.mode & 0o777 }, ..self }
@@ -65,6 +69,28 @@ impl Db<'_> {
             concat!("SELECT path, stamp FROM files WHERE workspace_id = ?1 AND ", at_or_beneath!()),
             (workspace, path),
             |row| Ok((row.get(0)?, row.get(1)?)),
+        )
+    }
+
+    /// The known files whose content only git holds.
+    pub fn files_left_to_git(&self, workspace: WorkspaceId) -> Result<Vec<String>> {
+        self.all(
+            "SELECT path FROM files WHERE workspace_id = ?1 AND git_object NOTNULL",
+            [workspace],
+            |row| row.get(0),
+        )
+    }
+
+    /// The known files at or beneath `path` whose content neither the store nor git holds.
+    pub fn files_without_content(&self, workspace: WorkspaceId, path: &str) -> Result<Vec<String>> {
+        self.all(
+            concat!(
+                "SELECT path FROM files WHERE workspace_id = ?1 AND git_object ISNULL
+                 AND NOT EXISTS (SELECT 1 FROM blobs WHERE blobs.version = files.version) AND ",
+                at_or_beneath!()
+            ),
+            (workspace, path),
+            |row| row.get(0),
         )
     }
 

@@ -36,19 +36,22 @@ impl Store {
                 files.extend(db.known_stamps(workspace, path)?.into_iter().map(|(file, _)| file));
             }
             // Content that was only ever read is not tied to a path, so all that nothing needs goes.
-            db.execute(
+            let unneeded = db.all(
                 concat!(
-                    "DELETE FROM blobs WHERE version NOT IN (SELECT version FROM (SELECT workspace_id, path, version FROM files
+                    "SELECT version FROM blobs WHERE version NOT IN (SELECT version FROM (SELECT workspace_id, path, version FROM files
                         UNION ALL SELECT workspace_id, path, version FROM bases WHERE version IS NOT NULL) AS kept
                      WHERE NOT (", within!("kept.workspace_id", "?1"), " AND path IN (SELECT value FROM json_each(?2))) UNION ALL ",
                     versions_in_use!(),
                     ")"
                 ),
                 (workspace, Json(files)),
+                |row| row.get(0),
             )?;
+            db.delete_blobs(&unneeded)?;
             Ok(forgotten)
         })?;
         self.drop_cached_weaves();
+        self.give_back_free_pages()?;
         self.empty_write_ahead_log().map(|()| forgotten)
     }
 }

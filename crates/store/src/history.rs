@@ -197,6 +197,15 @@ impl Db<'_> {
         )
     }
 
+    /// Whether a change above the id `after` put a file beneath this folder, or took one from there.
+    pub fn has_changes_beneath(&self, workspace: WorkspaceId, folder: &str, after: ChangeId) -> Result<bool> {
+        self.value(
+            "SELECT EXISTS (SELECT 1 FROM changes WHERE workspace_id = ?1 AND path > ?2 || '/' AND path < ?2 || '0' AND +id > ?3
+                UNION ALL SELECT 1 FROM changes WHERE workspace_id = ?1 AND from_path > ?2 || '/' AND from_path < ?2 || '0' AND +id > ?3)",
+            (workspace, folder, after),
+        )
+    }
+
     /// The first change under this name that was recorded after `time`.
     pub fn first_change_since(
         &self,

@@ -6,11 +6,13 @@ mod activity;
 mod attention;
 mod blobs;
 mod changes;
+mod chunks;
 mod clock;
 mod consent;
 mod credits;
 mod db;
 mod definitions;
+mod destructions;
 mod events;
 mod executors;
 mod files;
@@ -18,6 +20,7 @@ mod forgetting;
 mod head_moves;
 mod history;
 mod invocations;
+mod kept;
 mod losses;
 mod messages;
 mod names;
@@ -32,6 +35,7 @@ mod settings;
 mod store;
 mod tokens;
 mod tool_calls;
+mod trimming;
 mod trust;
 mod undo_steps;
 mod version;
@@ -54,18 +58,21 @@ pub use db::Db;
 pub use definitions::{
     DefinitionKey, DefinitionKind, DefinitionRef, DefinitionSource, DefinitionUpdated, DefinitionVersion,
 };
+pub use destructions::{Destruction, destroyed_item_id};
 pub use events::{Event, EventFilter, EventSpan, StoredEvent};
 pub use executors::{EditorSettings, ExecutorSettings, ExecutorType, INTERNAL_EDITOR};
 pub use files::{FileState, KnownFile, PendingWrite};
 pub use head_moves::{GitPosition, GitStep, HeadAction, HeadMark, HeadMove, Incoming, NewHeadMove};
 pub use history::{ChangeFilter, ChangeGroup, RunWrite};
 pub use invocations::{Comment, Invocation};
+pub use kept::{Kept, KeptState, remove_kept_file};
 pub use losses::{Loss, NewLoss};
 pub use messages::{Message, MessageBody, PlanEntry};
 pub use names::FileName;
 pub use pairings::Pairing;
 pub use plans::{AgentPrompt, Plan, PlannedStep};
 pub use quotes::Quotes;
+pub use retention::{BeforeDropping, Dropping};
 pub use runs::{
     Access, Attribution, LineRange, NewRun, Permissions, ProcessId, Run, RunFile, RunFilter, RunKind,
     RunReason, RunStatus, Usage,
@@ -75,7 +82,9 @@ pub use schedules::{
 };
 pub use settings::{Settings, SettingsUpdated};
 pub use sidebench_attribution::{Author, AuthorKind, Basis, Cause, Certainty, Credit, Evidence};
-pub use sidebench_types::{ChangeId, InvocationId, RunId, Time, UndoId};
+pub use sidebench_types::{
+    ChangeId, InvocationId, RunId, Time, UndoId, escape_path, is_escaped, size_in_words, unescape_path,
+};
 pub use store::Store;
 pub use tokens::{EDITOR_TOKEN, NewToken, OWNER, Scope, Token, TokenKind, random_hex};
 pub use tool_calls::OptionKind;

@@ -2,13 +2,13 @@
 
 use sidebench_error::Result;
 
+use crate::attention::PATHS_LISTED;
 use crate::db::{Json, at_or_beneath};
 use crate::{
     AttentionCause, AttentionKind, AuthorKind, Change, ChangeId, Db, Version, WorkspaceId, random_hex,
 };
 
 const LINES_QUOTED: usize = 50;
-const PATHS_LISTED: usize = 100;
 const PATHS_IN_A_TITLE: usize = 3;
 
 pub struct NewLoss {
@@ -75,6 +75,7 @@ impl Db<'_> {
     /// Has a change checked for dropped lines again, since more is known of it now.
     pub fn check_for_losses_again(&self, change_id: ChangeId) -> Result<()> {
         self.drop_loss(change_id)?;
+        self.drop_destruction(change_id)?;
         self.execute(
             "UPDATE workspaces SET judged_through = min(judged_through, ?1 - 1)
              WHERE id = (SELECT workspace_id FROM changes WHERE id = ?1)",

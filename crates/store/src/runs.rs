@@ -378,6 +378,10 @@ impl Db<'_> {
         )
     }
 
+    pub fn has_read(&self, run_id: &RunId, path: &str) -> Result<bool> {
+        self.value("SELECT EXISTS (SELECT 1 FROM run_reads WHERE run_id = ?1 AND path = ?2)", (run_id, path))
+    }
+
     /// `viewer` is a run's id, or the id of a token, which may have a run in this workspace.
     /// A first read lengthens the run's `files`, so it is announced.
     pub fn note_read(&self, workspace: WorkspaceId, viewer: &str, path: &str) -> Result<()> {

@@ -13,6 +13,11 @@ use serde::{Deserialize, Deserializer, Serialize};
 
 use crate::{EditorSettings, Event, ExecutorSettings};
 
+const REBUILDABLE: &str = "node_modules bower_components target build dist __pycache__ *.egg-info .tox .nox .mypy_cache
+    .pytest_cache .ruff_cache .gradle .next .nuxt .svelte-kit .turbo .parcel-cache .dart_tool .zig-cache zig-out _build
+    .build cmake-build-* CMakeFiles obj Pods DerivedData coverage htmlcov .coverage .eslintcache .DS_Store *.o *.a *.so
+    *.dylib *.class *.pyc *.pyo *.tsbuildinfo";
+
 // The comments on the fields become those of a new `config.toml`, and the table in the docs.
 /// The settings in force: those of `config.toml`, and the defaults for the rest.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
@@ -62,9 +67,18 @@ pub struct Settings {
     /// How long changes, events and earlier versions of files are kept.
     #[serde(deserialize_with = "positive")]
     pub journal_days: usize,
-    /// The size of the history past which the oldest is dropped. The copy of the files as they are now does not count.
+    /// The size of the history past which the bulkiest is dropped. The copy of the files as they are now does not count.
     #[serde(deserialize_with = "positive")]
     pub journal_max_bytes: usize,
+    /// How long the earlier bytes of secret, large and ignored files are kept.
+    #[serde(deserialize_with = "positive")]
+    pub kept_days: usize,
+    /// The size of those kept files, past which the largest are dropped.
+    #[serde(deserialize_with = "positive")]
+    pub kept_max_bytes: usize,
+    /// The ignored files that a build makes again, and that are therefore not kept, as gitignore patterns.
+    #[serde(deserialize_with = "patterns")]
+    pub rebuildable: Vec<String>,
     /// How long after its run a worktree is removed, if it holds no work that has not been applied.
     #[serde(deserialize_with = "positive")]
     pub worktree_days: usize,
@@ -104,6 +118,9 @@ impl Default for Settings {
             max_transcript_bytes: 32 << 20,
             journal_days: 30,
             journal_max_bytes: 2 << 30,
+            kept_days: 7,
+            kept_max_bytes: 10 << 30,
+            rebuildable: REBUILDABLE.split_whitespace().map(Into::into).collect(),
             worktree_days: 7,
             executor_silence_s: 45,
             trace: true,
@@ -131,6 +148,15 @@ fn positive<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Erro
     number
         .filter(|number| *number > 0)
         .ok_or_else(|| serde::de::Error::custom("expected a whole number above 0"))
+}
+
+fn patterns<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    let patterns = Vec::<String>::deserialize(deserializer)?;
+    let mut builder = ignore::gitignore::GitignoreBuilder::new("");
+    for pattern in &patterns {
+        builder.add_line(None, pattern).map_err(serde::de::Error::custom)?;
+    }
+    Ok(patterns)
 }
 
 /// `config.toml` was edited.

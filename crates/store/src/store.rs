@@ -25,6 +25,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../migrations/007_folders.sql")),
     M::up(include_str!("../migrations/008_line_identity.sql")),
     M::up(include_str!("../migrations/009_basis.sql")),
+    M::up(include_str!("../migrations/010_recovery.sql")),
 ];
 
 const DATABASE: &str = "sidebench.db";
@@ -38,6 +39,8 @@ pub struct Store {
     /// Each read takes one of these, or opens another, so that it waits neither for a write nor for another read.
     idle_readers: Mutex<Vec<Connection>>,
     writer: Mutex<Connection>,
+    /// Held while history is dropped, which takes several transactions.
+    pub(crate) retention_lock: Mutex<()>,
     pub(crate) weaves: Mutex<WeaveCache>,
     on_commit: OnceLock<Box<dyn Fn() + Send + Sync>>,
 }
@@ -53,6 +56,7 @@ impl Store {
             settings: LiveSettings::new(home.join("config.toml")),
             idle_readers: Mutex::new(vec![open_reader(home)?]),
             writer: Mutex::new(writer),
+            retention_lock: Mutex::default(),
             weaves: Mutex::default(),
             on_commit: OnceLock::new(),
         })

@@ -8,7 +8,7 @@ use crate::db::{Json, Named};
 use crate::{Cause, ChangeId, Db, FileState, UndoId, WorkspaceId};
 
 /// One atomic change on disk: a move if `from` is set, and otherwise from `before` to `after`.
-#[derive(Debug, Clone, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Step {
     pub path: String,
     pub from: Option<String>,
@@ -18,6 +18,10 @@ pub struct Step {
     pub reverts: Vec<Vec<AtomId>>,
     /// The stale write that it mends.
     pub repairs: Option<ChangeId>,
+    /// The kept file that has the content of `after`, if no blob does.
+    pub kept_name: Option<String>,
+    /// The recorder does not follow the file, and is not to start.
+    pub is_unwatched: bool,
 }
 
 pub struct PendingStep {
@@ -35,11 +39,11 @@ impl Db<'_> {
         cause: Cause,
         step: &Step,
     ) -> Result<()> {
-        let Step { path, from, before, after, reverts, repairs } = step;
+        let Step { path, from, before, after, reverts, repairs, kept_name, is_unwatched } = step;
         self.execute(
             "INSERT INTO undo_steps (workspace_id, undo_id, cause, path, from_path,
-                before_version, before_mode, after_version, after_mode, reverts, repairs)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                before_version, before_mode, after_version, after_mode, reverts, repairs, kept_name, is_unwatched)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 workspace,
                 undo_id,
@@ -52,6 +56,8 @@ impl Db<'_> {
                 after.map(|state| state.mode),
                 Json(reverts),
                 repairs,
+                kept_name,
+                is_unwatched,
             ],
         )?;
         Ok(())
@@ -60,13 +66,23 @@ impl Db<'_> {
     /// In the order in which they were planned.
     pub fn pending_steps(&self, workspace: WorkspaceId) -> Result<Vec<PendingStep>> {
         self.all(
-            "SELECT id, undo_id, cause, path, from_path, before_version, before_mode, after_version, after_mode, reverts, repairs
+            "SELECT id, undo_id, cause, path, from_path, before_version, before_mode, after_version, after_mode, reverts, repairs,
+                kept_name, is_unwatched
              FROM undo_steps WHERE workspace_id = ?1 ORDER BY id",
             [workspace],
             |row| {
                 let before = FileState::from_columns(row, 5)?;
                 let after = FileState::from_columns(row, 7)?;
-                let step = Step { path: row.get(3)?, from: row.get(4)?, before, after, reverts: row.get::<_, Json<_>>(9)?.0, repairs: row.get(10)? };
+                let step = Step {
+                    path: row.get(3)?,
+                    from: row.get(4)?,
+                    before,
+                    after,
+                    reverts: row.get::<_, Json<_>>(9)?.0,
+                    repairs: row.get(10)?,
+                    kept_name: row.get(11)?,
+                    is_unwatched: row.get(12)?,
+                };
                 Ok(PendingStep { id: row.get(0)?, undo_id: row.get(1)?, cause: row.get::<_, Named<_>>(2)?.0, step })
             },
         )

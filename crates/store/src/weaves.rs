@@ -3,10 +3,10 @@
 
 use sidebench_error::{Error, Result};
 
-use crate::blobs::unpack;
+use crate::blobs::{Packed, unpack};
 use crate::db::at_or_beneath;
 use crate::weave_cache::{CACHE_BYTES, WeaveCache, Woven};
-use crate::{Blob, ChangeId, Db, FileName, Store, WorkspaceId};
+use crate::{ChangeId, Db, FileName, Store, WorkspaceId};
 
 impl Store {
     /// Takes a file's weave out of memory, or else reads it. Whoever asks meanwhile gets the stored one.
@@ -57,15 +57,18 @@ impl Store {
     /// Stores a weave in place of the file's earlier ones, unless content has been forgotten since it was brought up to
     /// date.
     pub fn save_weave(&self, workspace: WorkspaceId, names: &[FileName], woven: &mut Woven) -> Result<()> {
-        let blob = Blob::new(&postcard::to_stdvec(woven).map_err(Error::internal)?)?;
+        let bytes = postcard::to_stdvec(woven).map_err(Error::internal)?;
+        let Packed { checksum, zstd } = Packed::new(&bytes)?;
+        let history_bytes =
+            (zstd.len() as u128 * woven.weave.hidden_bytes() as u128 / bytes.len() as u128) as i64;
         self.write(|db| {
             if db.was_forgotten_since(workspace, &names[0].path, woven.revision)? {
                 return Ok(());
             }
             db.drop_weave(workspace, names)?;
             db.execute(
-                "REPLACE INTO weaves (workspace_id, path, through, checksum, zstd) VALUES (?1, ?2, ?3, ?4, ?5)",
-                (workspace, &names[0].path, woven.through, blob.version, &blob.zstd),
+                "REPLACE INTO weaves (workspace_id, path, through, checksum, zstd, history_bytes) VALUES (?1, ?2, ?3, ?4, ?5, ?6)",
+                (workspace, &names[0].path, woven.through, checksum, &zstd, history_bytes),
             )
             .map(drop)
         })?;

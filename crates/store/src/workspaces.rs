@@ -175,6 +175,12 @@ fn workspace_row(row: &Row) -> rusqlite::Result<WorkspaceRow> {
     Ok(WorkspaceRow { id: row.get(0)?, root: row.get(1)?, scanned_at: row.get(2)?, origin: None })
 }
 
+impl std::fmt::Display for WorkspaceId {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        self.0.fmt(formatter)
+    }
+}
+
 impl ToSql for WorkspaceId {
     fn to_sql(&self) -> rusqlite::Result<ToSqlOutput<'_>> {
         self.0.to_sql()

@@ -113,7 +113,7 @@ impl Db<'_> {
     }
 
     /// A workspace and the worktrees of its runs, discarded ones too.
-    pub(crate) fn with_worktrees(&self, workspace: WorkspaceId) -> Result<Vec<WorkspaceId>> {
+    pub fn with_worktrees(&self, workspace: WorkspaceId) -> Result<Vec<WorkspaceId>> {
         self.all(
             concat!("SELECT id FROM workspaces WHERE ", within!("workspaces.id", "?1")),
             [workspace],

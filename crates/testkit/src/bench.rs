@@ -106,12 +106,15 @@ impl Bench {
         store.reload_settings();
         recorder.catch_up(Extent::Workspace);
         let after = Some(store.read(|db| db.newest_change_id()).unwrap());
-        self.run("sh", |run| {
+        let run_id = self.run("sh", |run| {
             let author = run.author();
             let _command =
                 recorder.activity().command_started(CommandSpan::throughout(author.clone()), store.now());
+            recorder.protect_from(&author, "");
+            let began = store.now();
             self.sh(script);
             recorder.catch_up(Extent::Workspace);
+            recorder.record_destroyed_by(&author, "", began).unwrap();
             let evidence = Evidence::TracedCall { author, is_git: false };
             let reported = store.write(|db| {
                 for change in
@@ -122,7 +125,9 @@ impl Bench {
                 Ok(())
             });
             reported.unwrap();
-        })
+        });
+        recorder.record_destroyed().unwrap();
+        run_id
     }
 
     /// Every change so far, oldest first.

@@ -91,6 +91,8 @@ impl Caller {
             "show" => serve(json, |request| journal::show(workspace, request)),
             "undo" => serve(json, |request| journal::undo(workspace, None, request)),
             "restore" => serve(json, |request| journal::restore(workspace, request)),
+            "rewind" => serve(json, |request| journal::rewind(workspace, request)),
+            "read_at" => serve(json, |request| journal::read_at(workspace, request)),
             "forget" => serve(json, |request| journal::forget(workspace, request)),
             "saved" => serve(json, |request| journal::saved(workspace, &self.writer.author.name, request)),
             "assign" => serve(json, |request| journal::assign(workspace, &self.writer.author.name, request)),

@@ -5,7 +5,7 @@ use std::io::{self, ErrorKind};
 use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 
-use sidebench_attribution::traced::{Progress, Thread};
+use sidebench_attribution::traced::{Progress, Thread, Touch};
 
 use crate::{Order, Wire};
 
@@ -16,6 +16,10 @@ pub struct Tracer;
 pub enum Kept {}
 
 pub fn is_git(_: u32) -> bool {
+    false
+}
+
+pub fn may_remove_repository(_: u32, _: &[Touch]) -> bool {
     false
 }
 
@@ -67,4 +71,21 @@ pub fn obstacle() -> Option<String> {
 
 pub fn files_being_written(_: i32) -> HashSet<PathBuf> {
     HashSet::new()
+}
+
+pub fn files_written_by_others(_: i32) -> HashSet<PathBuf> {
+    HashSet::new()
+}
+
+/// The files that programs other than this one have open. Without /proc, `lsof` knows.
+pub fn files_open_in_others() -> HashSet<PathBuf> {
+    let mut lsof = Command::new("lsof");
+    lsof.args(["-nPw", "-Fn", "-d", "0-1048576", "-p", &format!("^{}", std::process::id()), "-a"]);
+    let listing =
+        sidebench_process::run(lsof, &[], std::time::Duration::from_secs(10)).map(|output| output.stdout);
+    String::from_utf8_lossy(&listing.unwrap_or_default())
+        .lines()
+        .filter_map(|line| line.strip_prefix('n'))
+        .map(PathBuf::from)
+        .collect()
 }

@@ -14,9 +14,10 @@ mod protocol;
 
 use std::path::PathBuf;
 
-pub use protocol::{Answer, Request, Wire};
+pub use protocol::{Answer, Missed, Request, Wire};
 pub use system::{
-    Kept, Tracer, files_being_written, is_git, keep, listen, obstacle, progress_of, stopped_thread,
+    Kept, Tracer, files_being_written, files_open_in_others, files_written_by_others, is_git, keep, listen,
+    may_remove_repository, obstacle, progress_of, stopped_thread,
 };
 
 /// Whose writes to report, and to whom.

@@ -2,11 +2,14 @@
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::os::unix::net::UnixStream;
-use std::time::{Duration, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sidebench_attribution::traced::Touch;
+
+/// How long a call waits for a journal that says nothing.
+pub(crate) const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
@@ -15,7 +18,7 @@ pub enum Request {
     /// A thread's call is waiting to do this. Of a rename, the old name comes first.
     Writing { thread: u32, touches: Vec<Touch> },
     /// Calls on these paths went ahead while the journal was slow or away.
-    Missed { since: SystemTime, paths: Vec<String> },
+    Missed { since: SystemTime, files: Vec<Missed> },
     /// Why the run's writes cannot all be seen.
     Blind(String),
     /// The run has no process left.
@@ -23,7 +26,16 @@ pub enum Request {
 }
 
 #[derive(Debug, Serialize, Deserialize)]
+pub struct Missed {
+    pub path: String,
+    /// The size of the file that the first of those calls may have destroyed, if there was one.
+    pub size: Option<u64>,
+}
+
+#[derive(Debug, Serialize, Deserialize)]
 pub enum Answer {
+    /// A file is being copied, and the answer is still to come.
+    Busy,
     /// For a moment, nothing in these folders need be reported.
     Noted { ignored: Vec<String> },
     /// Nothing need be reported any more.
@@ -45,6 +57,17 @@ impl Wire {
         let mut line = serde_json::to_vec(message)?;
         line.push(b'\n');
         self.stream.get_mut().write_all(&line)
+    }
+
+    /// Gives a function for slow work to call often. It keeps the tracer waiting for the answer.
+    pub fn pulse(&mut self) -> impl FnMut() {
+        let mut last = Instant::now();
+        move || {
+            if last.elapsed() >= PATIENCE / 8 {
+                let _ = self.send(&Answer::Busy);
+                last = Instant::now();
+            }
+        }
     }
 
     /// Reads one message. It fails with `WouldBlock` after `patience`, and can then be called again.

@@ -173,6 +173,12 @@ pub fn is_in_vcs_dir(path: impl AsRef<Path>) -> bool {
     path.as_ref().iter().any(|part| VCS_DIRS.iter().any(|name| part.eq_ignore_ascii_case(name)))
 }
 
+/// The `.git` that a path is, or is in.
+pub(crate) fn repository_around(path: &str) -> Option<&str> {
+    let ends = path.match_indices('/').map(|(end, _)| end).chain([path.len()]);
+    ends.map(|end| &path[..end]).find(|part| split(part).1 == ".git")
+}
+
 pub(crate) fn vcs_dir_refused(path: &str) -> Error {
     Error::new(
         Code::Forbidden,

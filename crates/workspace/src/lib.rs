@@ -6,6 +6,7 @@
 //! | `watcher` | Hears where the disk has changed | |
 //! | [`tabs`] | Keeps the tabs and expanded folders | jail |
 //! | [`git`] | Asks git | jail, watcher |
+//! | `keep` | Copies the files that the journal does not hold, before they are destroyed | jail |
 //! | `record` | Turns what differs on disk into changes | all of the above |
 //! | [`files`] | Reads, saves, moves and deletes for callers | recorder, tabs, [`views`] |
 
@@ -19,6 +20,7 @@ pub mod git;
 pub mod git_commands;
 mod ignore_rules;
 mod jail;
+mod keep;
 mod language;
 mod open_workspaces;
 mod record;
@@ -32,6 +34,7 @@ mod workspace;
 pub use caller::{PathRequest, Viewer, Writer};
 pub use disk::{list_if_there, replace_file, state_of};
 pub use jail::{INHERITED_RULES, is_in_vcs_dir};
+pub use keep::{DATABASE_HEADER, database_names};
 pub use open_workspaces::{OpenWorkspaces, WORKTREES, not_open};
 pub use record::{
     Activity, CloseWatch, Extent, GitUpdated, Mirror, Progress, Recorder, RunningCommand, RunningEdit,

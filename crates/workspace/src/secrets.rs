@@ -1,6 +1,8 @@
-//! The names of files whose content is never stored.
+//! The names of files whose content never enters the database or an answer.
 
 const NAMES: &[&str] = &[".env", ".netrc", ".npmrc", "service-account.json"];
+/// These show which settings there are, and are meant to be committed.
+const TEMPLATES: &[&str] = &[".env.example", ".env.sample", ".env.template"];
 const PREFIXES: &[&str] = &[".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
 const EXTENSIONS: &[&str] = &["pem", "key", "p12", "pfx", "jks", "keystore"];
 /// `secrets.rs` is code about secrets, not a secret.
@@ -17,6 +19,9 @@ pub fn is_secret(path: &str) -> bool {
     let names_secrets = |part: &str| {
         matches!(part.trim_start_matches('.').split('.').next(), Some("credentials" | "secrets"))
     };
+    if TEMPLATES.contains(&name) || extension == "pub" {
+        return false;
+    }
     NAMES.contains(&name)
         || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || EXTENSIONS.contains(&extension)
@@ -27,9 +32,9 @@ pub fn is_secret(path: &str) -> bool {
 #[test]
 fn secrets_are_told_by_name_in_any_case() {
     let secret =
-        ".env a/.ENV.local .npmrc id_rsa.pub tls/server.PEM .ssh/config credentials Secrets.yaml secrets/db";
-    let plain =
-        "env.rs .envrc secrets.rs secrets/vault.go secrets-manager/config.json keyboard.txt ssh/config";
+        ".env a/.ENV.local .npmrc id_rsa tls/server.PEM .ssh/config credentials Secrets.yaml secrets/db";
+    let plain = "env.rs .envrc secrets.rs secrets/vault.go secrets-manager/config.json keyboard.txt ssh/config \
+         .env.example a/.ENV.Sample .env.template .ssh/id_rsa.pub";
     for path in secret.split(' ') {
         assert!(is_secret(path), "{path}");
     }

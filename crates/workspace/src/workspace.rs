@@ -41,6 +41,8 @@ pub struct WorkspaceStatus {
     pub watcher_note: Option<String>,
     /// Whether every file has been looked at since the workspace was opened.
     pub baseline: Progress,
+    /// The size of its kept files: the earlier bytes of secret, large and ignored files.
+    pub kept_bytes: u64,
     /// Why changes are not being recorded, if they are not.
     pub error: Option<String>,
 }
@@ -54,7 +56,7 @@ impl Workspace {
         let git = Arc::new(Git::new(row.id, store.clone(), jail.clone(), watcher.clone()));
         let recorder =
             Recorder::new(&row, store.clone(), jail.clone(), watcher.clone(), git.clone(), tabs.clone());
-        let recorder = recorder.start()?;
+        let recorder = recorder?.start()?;
         let files = Files::new(row.id, store.clone(), jail.clone(), recorder.clone(), tabs.clone());
         Ok(Arc::new(Self {
             id: row.id,
@@ -155,6 +157,10 @@ impl Workspace {
             watcher: self.watcher.mode(),
             watcher_note: self.watcher.note(),
             baseline: self.recorder.baseline(),
+            kept_bytes: self
+                .store
+                .read(|db| db.with_worktrees(self.id)?.into_iter().map(|id| db.kept_bytes(Some(id))).sum())
+                .unwrap_or(0),
             error: self.recorder.fault(),
         }
     }

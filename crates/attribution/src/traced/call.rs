@@ -33,6 +33,8 @@ pub struct Touch {
 pub enum Act {
     /// The file is opened for writing.
     Open,
+    /// The file is opened only to add to its end. For authorship, the recorder reports that as `Open`.
+    Append,
     /// The command was started with the file open, as by `> file`.
     Inherit,
     /// The name is removed, or renamed.
@@ -41,6 +43,8 @@ pub enum Act {
     Arrive,
     Truncate,
     SetMode,
+    /// An empty folder is removed. That has no bearing on authorship.
+    RemoveFolder,
 }
 
 /// What the watcher says has happened to a path.
@@ -105,7 +109,7 @@ pub(super) enum Status {
 }
 
 impl TracedWriter {
-    pub(super) fn evidence(&self) -> Evidence {
+    pub fn evidence(&self) -> Evidence {
         Evidence::TracedCall { author: self.author.clone(), is_git: self.is_git }
     }
 }

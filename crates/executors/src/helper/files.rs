@@ -75,7 +75,7 @@ impl Files {
             .and_then(|()| fs::write(home.join("config.toml"), settings))
             .about("the run's folder")?;
         let store = Arc::new(Store::open(&home, Clock::system())?);
-        store.apply_retention(|_| Ok(()))?;
+        store.apply_retention(&|_| Ok(()))?;
         let listener = self.listener.clone();
         // A full stream will wake the daemon anyway.
         store.on_commit(move || {

@@ -1,6 +1,7 @@
 //! Notices lines that a shell command or an outside program dropped, and notices when they are back. Such a write may
 //! be deliberate, so the disk is left alone and the person is asked.
 
+pub(crate) mod destroyed;
 mod items;
 mod overwrites;
 mod wipes;
@@ -60,7 +61,11 @@ pub(crate) fn note_losses(workspace: &Workspace, changes: &[Change]) -> Result<(
 fn is_unchecked(change: &Change) -> bool {
     let is_by_a_tool = change.credit.author.kind == AuthorKind::Run && !change.credit.is_by_command();
     let is_the_persons_git = change.credit.author.kind == AuthorKind::Person && change.credit.is_by_command();
-    change.credit.cause.is_found() && !is_by_a_tool && !is_the_persons_git && !change.credit.is_from_commit()
+    change.credit.cause.is_found()
+        && !change.is_unwatched
+        && !is_by_a_tool
+        && !is_the_persons_git
+        && !change.credit.is_from_commit()
 }
 
 /// Raises an item for the lines that a tool's write dropped by starting from `base`, if there are any.

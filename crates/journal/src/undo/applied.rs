@@ -9,6 +9,7 @@ use sidebench_workspace::files::Batch;
 use super::plan_files;
 use super::request::UndoRequest;
 use crate::apply::{applied_bases, name_today};
+use crate::earlier::Earlier;
 use crate::effect::Effect;
 use crate::history::version_of;
 use crate::plan::{FilePlan, KeptReason};
@@ -38,7 +39,7 @@ pub(super) fn plans(
     }
     let arrived = Selection { run_id: Some(&run.id), ..Selection::default() }.files(main)?;
     let mut plans = Vec::new();
-    for there in in_worktree.iter().filter(|plan| plan.changes_the_file()) {
+    for there in in_worktree.iter().filter(|plan| plan.changes_the_file() && !plan.is_unwatched) {
         let name = name_today(main, &run, &there.path)?;
         let file =
             arrived.iter().find(|file| !file.displaced && (file.path == there.path || file.path == name));
@@ -106,9 +107,19 @@ fn follow(
             return Ok(());
         }
         plan.any_taken = true;
-        match there.target.zip(there.new_bytes()) {
-            Some((target, bytes)) => plan.write(bytes.to_vec(), target.mode),
-            None => plan.remove(),
+        match (there.target, there.new_bytes()) {
+            (None, _) => plan.remove(),
+            (Some(target), Some(bytes)) => plan.write(bytes.to_vec(), target.mode),
+            // A kept file belongs to one workspace, so the one that the apply replaced here comes back.
+            (Some(target), None) => {
+                let replacing =
+                    file.own.iter().find(|change| version_of(change.before) == Some(target.version));
+                plan.holds_a_secret = there.holds_a_secret;
+                match replacing.map(|change| Earlier::of(main, change)).transpose()?.flatten() {
+                    Some(earlier) => plan.bring_back(earlier, target),
+                    None => plan.give_up(KeptReason::NotStored),
+                }
+            }
         }
     }
     if let (Some(was), Some(is), Some(target)) = (there.now, there.target, &mut plan.target)

@@ -2,6 +2,7 @@
 
 mod applied;
 mod elsewhere;
+mod in_use;
 mod planner;
 mod request;
 
@@ -9,10 +10,13 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{AttentionCause, AttentionKind, Cause, ChangeId, random_hex};
+use sidebench_store::{
+    AttentionCause, AttentionKind, Cause, Change, ChangeId, ChangeKind, Omitted, random_hex,
+};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::files::Batch;
 
+pub(crate) use self::in_use::hold_back_unsafe;
 use self::planner::Planner;
 pub use self::request::UndoRequest;
 use crate::plan::{FilePlan, Undone, Writing, carry_out};
@@ -20,7 +24,7 @@ use crate::selection::{Touched, run_in};
 use crate::sweep::find_moved_lines;
 
 /// A folder is made a little before the first file in it is recorded.
-const RECORDING_LAG: Duration = Duration::from_secs(1);
+pub(crate) const RECORDING_LAG: Duration = Duration::from_secs(1);
 
 /// The caller ends the run first, if `cancel` is set. `main` is the workspace that `workspace` is a worktree of.
 pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoRequest) -> Result<Undone> {
@@ -58,6 +62,9 @@ pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoReque
         undone.workspace_files = there.files;
     }
     undone.held_back = held_back;
+    for file in files.iter().filter(|file| file.own.last().is_some_and(is_return_of_a_repository)) {
+        undone.warnings.push(format!("{} stays, since Sidebench never removes a repository.", file.path));
+    }
     if writing.cause.is_some() && request.hunk_ids.is_none() {
         let taken_back: HashSet<_> =
             files.iter().flat_map(|file| &file.own).map(|change| Some(change.id)).collect();
@@ -72,6 +79,10 @@ pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoReque
     Ok(undone)
 }
 
+fn is_return_of_a_repository(change: &Change) -> bool {
+    change.summary.omitted == Some(Omitted::Repository) && change.kind == ChangeKind::Created
+}
+
 pub(crate) fn plan_files(
     workspace: &Workspace,
     batch: &Batch,
@@ -82,11 +93,10 @@ pub(crate) fn plan_files(
     let mut plans = Vec::new();
     for file in files {
         let path = file.path.clone();
-        // Reading the file under the lock records a write that the watcher has not, such as one to an ignored file.
-        let mut plan = if file.displaced || batch.is_vacated(&path, |_| true) {
-            FilePlan::displaced(path)
+        let mut plan = if file.displaced {
+            FilePlan::displaced(path, file.unwatched().is_some())
         } else {
-            FilePlan::new(batch.preserve(&path)?, path)
+            FilePlan::look(workspace, batch, path, file.unwatched())?
         };
         plan.first_change = file.own.first().map_or(ChangeId::ZERO, |change| change.id);
         plan.stageable = file.own.iter().map(|change| change.version).collect();
@@ -94,6 +104,13 @@ pub(crate) fn plan_files(
             Planner { workspace, request, file, woven, plan: &mut plan, unmet: &mut unmet }.plan()
         })?;
         plans.extend(plan.is_concerned().then_some(plan));
+    }
+    if let Some(first) = files.iter().flat_map(|file| &file.own).min_by_key(|change| change.id) {
+        let invocation_id = first.credit.author.invocation_id.as_ref();
+        let began =
+            invocation_id.map(|id| workspace.store().read(|db| db.invocation_start(id))).transpose()?;
+        let since = began.flatten().unwrap_or(first.at.minus(RECORDING_LAG));
+        hold_back_unsafe(workspace, batch, &mut plans, since, request.force)?;
     }
     match unmet.iter().min() {
         Some(id) => Err(Error::new(

@@ -6,10 +6,11 @@ use std::collections::{HashMap, HashSet};
 use sidebench_error::Result;
 use sidebench_store::{AuthorKind, Certainty, Change, ChangeKind, FileState, Omitted, Version, Woven};
 use sidebench_text::{HunkState, NetHunk, decode};
-use sidebench_workspace::Workspace;
+use sidebench_workspace::{Workspace, is_secret};
 
 use super::elsewhere::{place_of_hunk, place_parked_by};
 use super::request::UndoRequest;
+use crate::earlier::Earlier;
 use crate::effect::{Content, Effect, hunk_id};
 use crate::history::{parks, version_of};
 use crate::plan::{FilePlan, KeptReason};
@@ -95,7 +96,9 @@ impl Planner<'_> {
             Content::Whole | Content::Untouched => {}
         }
         if whole_file && self.plan.elsewhere.is_none() {
-            self.mode(effect);
+            if !self.plan.is_unwatched {
+                self.mode(effect);
+            }
             self.path(effect)?;
         }
         Ok(())
@@ -204,13 +207,22 @@ impl Planner<'_> {
                 return Ok(());
             }
         }
-        let is_secret_or_forgotten = edits
-            .iter()
-            .any(|change| matches!(change.summary.omitted, Some(Omitted::Secret | Omitted::Forgotten)));
-        let earlier = self.stored(first.before)?;
-        // What is there now has to be stored as well, or this undo could not be undone.
-        let now_is_stored = self.plan.now.is_none() || self.plan.bytes.is_some();
-        if is_secret_or_forgotten || was_there && earlier.is_none() || !now_is_stored {
+        if self.plan.is_unwatched && self.plan.now.is_some_and(FileState::is_folder) {
+            self.folder_that_is_there(effect);
+            return Ok(());
+        }
+        let is_forgotten = edits.iter().any(|change| change.summary.omitted == Some(Omitted::Forgotten));
+        let earlier = Earlier::of(self.workspace, first)?;
+        self.plan.kept.clone_from(&first.kept);
+        if is_forgotten || was_there && earlier.is_none() {
+            self.plan.hold_back(KeptReason::NotStored);
+            return Ok(());
+        }
+        // What is there now has to be kept too, unless it is just what these changes put in the place of something else.
+        if !(was_there && is_now(effect.state_after()))
+            && let Some(why) = self.plan.obstacle_to_keeping(self.workspace)
+        {
+            self.plan.kept = Some(why);
             self.plan.hold_back(KeptReason::NotStored);
             return Ok(());
         }
@@ -224,13 +236,28 @@ impl Planner<'_> {
         self.plan.any_taken = true;
         self.plan.reverts = effect.hunks().iter().map(|hunk| hunk.atoms.clone()).collect();
         match first.before.zip(earlier) {
-            Some((before, bytes)) => {
-                let same_type = self.plan.now.filter(|now| now.is_symlink() == before.is_symlink());
-                self.plan.write(bytes, same_type.unwrap_or(before).mode);
+            Some((before, earlier)) => {
+                // A change of mode is taken back by itself, where that is recorded.
+                let has_own_mode =
+                    |now: &FileState| now.is_symlink() == before.is_symlink() && !first.is_unwatched;
+                let mode = self.plan.now.filter(has_own_mode).unwrap_or(before).mode;
+                self.plan.holds_a_secret = is_secret(first.from.as_ref().unwrap_or(&first.path));
+                self.plan.bring_back(earlier, FileState { mode, ..before });
             }
             None => self.plan.remove(),
         }
         Ok(())
+    }
+
+    /// A folder that was removed needs nothing more. A repository is neither removed nor replaced.
+    fn folder_that_is_there(&mut self, effect: &Effect) {
+        match (self.plan.is_repository(), effect.created()) {
+            (true, true) => return,
+            (true, false) => return self.plan.hold_back(KeptReason::PathTaken),
+            (false, true) => self.plan.remove(),
+            (false, false) => {}
+        }
+        self.plan.any_taken = true;
     }
 
     /// Whether this change is a second attempt: the one before it is an undo.

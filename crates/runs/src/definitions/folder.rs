@@ -114,9 +114,10 @@ impl DefinitionFolder<'_> {
     ) -> Result<()> {
         let shown = path.to_string_lossy().into_owned();
         match (self.workspace, content) {
-            (Some(workspace), None) => {
-                workspace.files().delete(&who()?, &DeleteRequest { path: shown, recursive: false }).map(drop)
-            }
+            (Some(workspace), None) => workspace
+                .files()
+                .delete(&who()?, &DeleteRequest { path: shown, recursive: false, dry_run: false })
+                .map(drop),
             (Some(workspace), Some(content)) => {
                 let request = SaveRequest {
                     path: shown,

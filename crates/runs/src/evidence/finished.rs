@@ -13,7 +13,7 @@ use super::tool_call::texts_in;
 use super::tracker::{Call, ToolCallTracker};
 
 impl ToolCallTracker {
-    fn is_traced(&self) -> Result<bool> {
+    pub(super) fn is_traced(&self) -> Result<bool> {
         Ok(self.workspace.store().read(|db| db.stored_run(&self.run_id))?.attribution == Attribution::Traced)
     }
 
@@ -21,6 +21,7 @@ impl ToolCallTracker {
     pub(super) fn report_edit(&self, call: &Call, path: &str) -> Result<Vec<MessageBody>> {
         let workspace = &*self.workspace;
         workspace.recorder().catch_up(Extent::Workspace);
+        workspace.recorder().record_destroyed_by(&self.author, path, call.reported_at)?;
         let mut paths = BTreeSet::from([path.to_owned()]);
         // A folder that is deleted or moved stands for the files in it.
         if call.report.kind() != ToolKind::Edit {
@@ -53,6 +54,7 @@ impl ToolCallTracker {
         self.workspace.recorder().catch_up(Extent::Workspace);
         // The tracer has seen all that a traced run's command wrote.
         if !self.is_traced()? {
+            self.workspace.recorder().record_destroyed_by(&self.author, "", call.reported_at)?;
             let line = call.report.command().map(|text| CommandLine::new(&text));
             let span = CommandSpan::reported(self.author.clone(), call.reported_at, line.clone());
             for change in journal::report_command(&self.workspace, span, call.after, |_| true)? {

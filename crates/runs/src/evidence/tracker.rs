@@ -23,6 +23,8 @@ pub(crate) struct ToolCallTracker {
     /// The newest change when the agent was last known to be standing still.
     last_idle_change: ChangeId,
     calls: HashMap<String, Call>,
+    /// The spares are renewed as each call ends, since the next may come unannounced.
+    is_protected_throughout: bool,
     /// See [`Agent::plain_writes`].
     pub(super) plain_writes: BTreeMap<ChangeId, bool>,
 }
@@ -58,6 +60,7 @@ impl ToolCallTracker {
             close_watch: None,
             last_idle_change: ChangeId::ZERO,
             calls: HashMap::new(),
+            is_protected_throughout: false,
             plain_writes: BTreeMap::new(),
         }
     }
@@ -76,6 +79,7 @@ impl ToolCallTracker {
         self.author = author;
         self.close_watch = Some(activity.start_close_watch());
         self.calls.clear();
+        self.is_protected_throughout = false;
         for path in self.workspace.store().read(|db| db.viewed_paths(self.run_id.as_str()))? {
             activity.watch_closely(&path);
         }
@@ -107,6 +111,9 @@ impl ToolCallTracker {
             // An agent that goes ahead without permission has still made the call.
             call.is_held &= call.report.status == Some(WorkStatus::Failed);
             messages.extend(self.end_call(&mut call, at)?);
+            if self.is_protected_throughout {
+                self.protect_from(&call)?;
+            }
         } else {
             self.note_running(&mut call, at)?;
         }
@@ -143,8 +150,35 @@ impl ToolCallTracker {
         if call.shown.is_some() {
             self.note_running(&mut call, self.workspace.store().now())?;
         }
+        self.protect_from(&call)?;
         self.calls.insert(id.into(), call);
         Ok(())
+    }
+
+    /// Has spares made of what a call that is about to go ahead may destroy. A tracer does that for its own run.
+    fn protect_from(&self, call: &Call) -> Result<()> {
+        let recorder = self.workspace.recorder();
+        match call.report.kind() {
+            ToolKind::Execute if self.needs_protection()? => recorder.protect_from(&self.author, ""),
+            kind if kind.writes_files() && self.needs_protection()? => {
+                for path in call.report.own_paths() {
+                    recorder.protect_from(&self.author, path);
+                }
+            }
+            _ => {}
+        }
+        Ok(())
+    }
+
+    /// What a remote run destroys arrives through the mirror, which keeps what it replaces.
+    fn needs_protection(&self) -> Result<bool> {
+        Ok(!self.is_traced()? && self.workspace.recorder().mirror().far_root().is_none())
+    }
+
+    /// For a launched agent without a tracer, whose commands may start before they are reported.
+    pub(crate) fn protect_throughout(&mut self) {
+        self.is_protected_throughout = true;
+        self.workspace.recorder().protect_from(&self.author, "");
     }
 
     /// Takes in the report of a call that the agent makes only once this returns. It may still ask its user first.
@@ -156,6 +190,9 @@ impl ToolCallTracker {
             call.command = None;
             call.has_begun = false;
             call.may_have_waited = true;
+        }
+        if let Some(call) = self.calls.get(&key) {
+            self.protect_from(call)?;
         }
         Ok(messages)
     }

@@ -95,7 +95,13 @@ impl<'a> Conversation<'a> {
     pub(super) fn take_up_work(&mut self) -> Result<()> {
         let mut tracker = self.tracker.lock();
         tracker.begin(self.run.author())?;
-        tracker.note_idle()
+        tracker.note_idle()?;
+        let is_untraced =
+            self.driver.runs.trace_obstacle().is_some() || self.driver.run()?.attribution_note.is_some();
+        if is_untraced && !self.run.is_remote() {
+            tracker.protect_throughout();
+        }
+        Ok(())
     }
 
     /// Has the run's agent work on `words`. Unless they are the person's, `shown` stands for them in the transcript.
@@ -110,6 +116,7 @@ impl<'a> Conversation<'a> {
         }
         self.take_up_work()?;
         let tracker = self.tracker.lock();
+        texts.extend(briefing::destroyed(&tracker.workspace, &self.run.id)?);
         texts.extend(briefing::all_news(&tracker.workspace, tracker.agent())?.into_iter().chain(words));
         drop(tracker);
         texts.retain(|text| !text.trim().is_empty());

@@ -5,13 +5,18 @@ use std::io::{self, Write};
 use anstyle::Style;
 use anyhow::Result;
 use jiff::{Span, SpanRelativeTo, Timestamp};
+use sidebench_runs::RunDetails;
 use sidebench_runs::attention::{AttentionQueue, DisposeRequest, ReopenRequest};
-use sidebench_store::{AttentionItem, AttentionKind, AttentionState, AttentionStep, Disposition, Time};
+use sidebench_store::{
+    AttentionItem, AttentionKind, AttentionState, AttentionStep, Disposition, Time, destroyed_item_id,
+};
 
 use super::Client;
 use super::args::{Attention, Decision, Item, TimedItem};
-use super::naming::{short, short_if_any, with_prefix};
-use super::terminal::{BOLD, DIM, Printer, REMOVED, local_time, name_of, neutral, words_for, write_lines};
+use super::naming::{files_written, short, short_if_any, with_prefix};
+use super::terminal::{
+    BAD, BOLD, DIM, Printer, REMOVED, local_time, name_of, neutral, words_for, write_lines,
+};
 use super::transcript::write_conflicts;
 use crate::api::operations::attention::{self as api, GetHistory, ListItems};
 
@@ -41,6 +46,33 @@ pub(super) fn run(client: &Client, Attention { decision, all }: Attention, print
     };
     Ok(printer
         .print(&item, |out| writeln!(out, "{} is {}.", short(&item.id), describe(&item.disposition)))?)
+}
+
+/// Tells, on standard error, of the files that a run's newest invocation destroyed.
+pub(super) fn warn_of_destroyed(client: &Client, run: &RunDetails) -> Result<()> {
+    let Some(invocation) = run.invocations.last().filter(|_| files_written(run) > 0) else { return Ok(()) };
+    let queue = client.call_in(Some(&run.run.root), api::LIST, &ListItems { all: false })?;
+    let id = destroyed_item_id(&invocation.id);
+    if let Some(AttentionItem { cause, .. }) = queue.items.iter().find(|item| item.id == id) {
+        let out = &mut anstream::stderr();
+        writeln!(out, "{BAD}sidebench:{BAD:#} {}", neutral(&cause.title))?;
+        write_paths(out, &cause.paths, &cause.title)?;
+        writeln!(
+            out,
+            "  To bring back what is kept: sidebench restore {}",
+            cause.change_id.unwrap_or_default()
+        )?;
+    }
+    Ok(())
+}
+
+/// Lists the paths, unless the title has them all.
+fn write_paths(out: &mut dyn Write, paths: &[String], title: &str) -> io::Result<()> {
+    if paths.len() <= PATHS_SHOWN && paths.iter().all(|path| title.contains(path)) {
+        return Ok(());
+    }
+    let more = if paths.len() > PATHS_SHOWN { ", …" } else { "" };
+    writeln!(out, "  {}{more}", neutral(&paths[..paths.len().min(PATHS_SHOWN)].join(", ")))
 }
 
 /// Outside any workspace, it lists the items of all of them.
@@ -109,11 +141,7 @@ fn write_item(out: &mut dyn Write, item: &AttentionItem) -> io::Result<()> {
         write!(out, "  {DIM}{}{DIM:#}", describe(&item.disposition))?;
     }
     writeln!(out)?;
-    if cause.paths.len() > 1 {
-        let shown = &cause.paths[..cause.paths.len().min(PATHS_SHOWN)];
-        let more = if cause.paths.len() > PATHS_SHOWN { ", …" } else { "" };
-        writeln!(out, "  {}{more}", neutral(&shown.join(", ")))?;
-    }
+    write_paths(out, &cause.paths, &cause.title)?;
     write_conflicts(out, &cause.conflicts)?;
     for line in cause.lines.iter().take(LINES_SHOWN) {
         write_lines(out, REMOVED, "  -", line)?;
@@ -131,7 +159,14 @@ fn next_step(AttentionItem { id, cause, .. }: &AttentionItem) -> String {
     match cause.kind {
         AttentionKind::Permission => format!("sidebench runs --follow {run}"),
         AttentionKind::Conflict => format!("edit those lines, or sidebench attention resolve {id}"),
-        AttentionKind::DroppedLines => format!("sidebench restore {}", cause.change_id.unwrap_or_default()),
+        AttentionKind::HistoryTrimmed => {
+            format!(
+                "ignore the file in .gitignore, or raise the limit in config.toml; sidebench attention resolve {id}"
+            )
+        }
+        AttentionKind::DroppedLines | AttentionKind::Destroyed => {
+            format!("sidebench restore {}", cause.change_id.unwrap_or_default())
+        }
         AttentionKind::CanvasPrompt => {
             format!("sidebench canvas send {id} RUN, or sidebench attention resolve {id}")
         }

@@ -25,6 +25,7 @@ use signal_hook::low_level::emulate_default_handler;
 
 use super::Client;
 use super::args::Exec;
+use super::attention::warn_of_destroyed;
 use super::naming::Place;
 use super::supervise::cannot_run;
 use super::terminal::{neutral, spinner};
@@ -70,9 +71,12 @@ pub(super) fn run(home: &Home, Exec { name, command: words }: Exec) -> Result<Ex
     adopt_orphans()?;
     let code = follow(&words, start, Some((home.clone(), attached.run_id.clone())))?;
     let request = Detach { run_id: attached.run_id, exit_code: Some(code.into()) };
-    let detached = reconnect(home).and_then(|client| client.call(runs::DETACH, &request));
-    if let Err(error) = detached {
-        anstream::eprintln!("sidebench: the end of the run was not recorded: {}", neutral(&error.message));
+    match reconnect(home).and_then(|client| Ok((client.call(runs::DETACH, &request)?, client))) {
+        // The item stays in the queue if it cannot be shown here.
+        Ok((run, client)) => _ = warn_of_destroyed(&client, &run),
+        Err(error) => {
+            anstream::eprintln!("sidebench: the end of the run was not recorded: {}", neutral(&error.message))
+        }
     }
     Ok(leave(code))
 }

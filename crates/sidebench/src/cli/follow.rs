@@ -16,6 +16,7 @@ use sidebench_store::{
 use signal_hook::consts::SIGINT;
 use signal_hook::iterator::Signals;
 
+use super::attention::warn_of_destroyed;
 use super::naming::{Place, short};
 use super::terminal::{BOLD, DIM, Printer};
 use super::transcript::{TranscriptWriter, write_ending, write_request};
@@ -97,6 +98,9 @@ pub(super) fn follow(place: &Place, run: &RunDetails, how: Following, printer: &
             printer.print(&RunWithMessages { run: &run, messages: &follower.messages }, |out| {
                 write_ending(out, &run)
             })?;
+            if how != Following::Glance {
+                warn_of_destroyed(&place.client, &run)?;
+            }
             let is_success = how == Following::Glance || status == RunStatus::Completed;
             return Ok(if is_success { ExitCode::SUCCESS } else { ExitCode::FAILURE });
         }

@@ -5,15 +5,15 @@ use std::path::Path;
 
 use anyhow::{Result, ensure};
 use sidebench_journal::{Assigned, BlameRange, LogRequest, NetDiffRequest, NetFile};
-use sidebench_store::{Author, AuthorKind, Basis, Certainty, Change};
+use sidebench_store::{Author, AuthorKind, Basis, Certainty, Change, Kept, KeptState, size_in_words};
 use sidebench_text::HunkState;
 use sidebench_workspace::PathRequest;
 use sidebench_workspace::files::ReadRequest;
 
 use super::Client;
-use super::args::{Log, Subject};
+use super::args::{Diff, Log};
 use super::client::canonical;
-use super::naming::{Place, absolute, short_if_any};
+use super::naming::{Place, Selection, absolute, absolute_paths, short_if_any};
 use super::terminal::{
     ADDED, BOLD, DIM, PATH, Printer, REMOVED, column_width, local_time, name_of, neutral, words_for,
     write_lines, write_patch,
@@ -22,7 +22,10 @@ use crate::api::operations::{editor, journal};
 use crate::daemon::Home;
 
 pub(super) fn log(place: &Place, args: &Log, printer: &Printer) -> Result<()> {
+    let since = place.since(args.since.as_deref())?;
     let request = LogRequest {
+        since: since.time,
+        since_change_id: since.change_id,
         path: args.path.as_deref().map(absolute).transpose()?,
         run_id: place.run_id(args.run.as_deref())?,
         invocation_id: None,
@@ -67,7 +70,9 @@ fn write_change(out: &mut dyn Write, change: &Change, with_patch: bool) -> io::R
     }
     let summary = &change.summary;
     match summary.omitted {
-        Some(why) => write!(out, "  {DIM}({}){DIM:#}", words_for(why))?,
+        Some(why) => {
+            write!(out, "  {DIM}({}{}){DIM:#}", words_for(why), words_for_kept(change.kept.as_ref()))?
+        }
         None => write!(out, "  {ADDED}+{}{ADDED:#} {REMOVED}-{}{REMOVED:#}", summary.added, summary.removed)?,
     }
     if let Some(basis) = words_for_basis(change.credit.basis) {
@@ -79,6 +84,15 @@ fn write_change(out: &mut dyn Write, change: &Change, with_patch: bool) -> io::R
     }
     writeln!(out)?;
     if with_patch { write_patch(out, &summary.patch) } else { Ok(()) }
+}
+
+/// Words that follow the reason why a change has no patch.
+fn words_for_kept(kept: Option<&Kept>) -> String {
+    match kept {
+        None => String::new(),
+        Some(Kept { size, state: KeptState::Kept, .. }) => format!(", {} kept", size_in_words(*size)),
+        Some(Kept { size, state, .. }) => format!(", {} not kept: {}", size_in_words(*size), state.reason()),
+    }
 }
 
 /// How the author is known. That goes without saying for a change that was made through Sidebench, or has no author.
@@ -117,9 +131,15 @@ pub(super) fn blame(place: &Place, file: &Path, printer: &Printer) -> Result<()>
     })?)
 }
 
-pub(super) fn diff(place: &Place, subject: &Subject, printer: &Printer) -> Result<()> {
-    let selection = place.select(subject)?;
+pub(super) fn diff(place: &Place, Diff { subject, since }: &Diff, printer: &Printer) -> Result<()> {
+    let selection = match since {
+        Some(_) => Selection { paths: absolute_paths(&subject.path)?, ..Selection::default() },
+        None => place.select(subject)?,
+    };
+    let since = place.since(since.as_deref())?;
     let request = NetDiffRequest {
+        since: since.time,
+        since_change_id: since.change_id,
         run_id: selection.run.map(|run| run.run.id),
         invocation_id: None,
         change_ids: selection.change_ids,
@@ -152,7 +172,18 @@ pub(super) fn saved(home: &Home, file: &Path, printer: &Printer) -> Result<()> {
 
 fn write_hunks(out: &mut dyn Write, file: &NetFile) -> io::Result<()> {
     let inferred = if file.inferred { ", credited by timing" } else { "" };
-    writeln!(out, "{BOLD}{}{BOLD:#}  {}{inferred}", neutral(&file.path), name_of(file.kind))?;
+    write!(out, "{BOLD}{}{BOLD:#}  {}", neutral(&file.path), name_of(file.kind))?;
+    // Everyone's change has no hunks, since none of it can be undone apart.
+    if file.hunks.is_empty() {
+        if let Some(from) = &file.from {
+            write!(out, " from {}", neutral(from))?;
+        }
+        let omitted =
+            file.omitted.map(|why| format!(" ({}{})", words_for(why), words_for_kept(file.kept.as_ref())));
+        writeln!(out, "{DIM}{}{DIM:#}", omitted.unwrap_or_default())?;
+        return write_patch(out, &file.patch);
+    }
+    writeln!(out, "{}{inferred}", words_for_kept(file.kept.as_ref()))?;
     for hunk in &file.hunks {
         let state = match hunk.state {
             HunkState::Applied => "",

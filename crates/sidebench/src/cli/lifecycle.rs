@@ -133,6 +133,9 @@ fn write_workspace(
     if search.index != Progress::Ready && search.searched_files > 0 {
         write!(out, ", indexing for search ({} of {} files)", search.indexed_files, search.searched_files)?;
     }
+    if recording.kept_bytes > 0 {
+        write!(out, ", {} of kept files", sidebench_store::size_in_words(recording.kept_bytes))?;
+    }
     writeln!(out)?;
     for note in recording.watcher_note.iter().chain(&recording.error) {
         writeln!(out, "    {}", neutral(note))?;

@@ -19,6 +19,7 @@ mod ide;
 mod lifecycle;
 mod lookup;
 mod naming;
+mod past;
 mod runs;
 mod schedules;
 mod socket;
@@ -28,6 +29,7 @@ mod token;
 mod transcript;
 mod trust;
 mod undo;
+mod when;
 mod worktrees;
 
 use std::io::{self, ErrorKind, Write};
@@ -106,7 +108,10 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Exec(args) => return exec::run(&home, args),
         Command::Log(args) => history::log(&Place::here(&home)?, &args, printer)?,
         Command::Blame { file } => history::blame(&Place::here(&home)?, &file, printer)?,
-        Command::Diff(subject) => history::diff(&Place::here(&home)?, &subject, printer)?,
+        Command::Diff(args) => history::diff(&Place::here(&home)?, &args, printer)?,
+        Command::Show(args) => past::show(&Place::here(&home)?, &args, printer)?,
+        Command::Rewind(args) => return undo::rewind(&Place::here(&home)?, &args, printer),
+        Command::Forget(args) => return past::forget(&Place::here(&home)?, &args, printer),
         Command::Saved { file } => history::saved(&home, &file, printer)?,
         Command::Undo(args) => return undo::undo(&Place::here(&home)?, &args, printer),
         Command::Restore(args) => return undo::restore(&Place::here(&home)?, &args, printer),

@@ -18,7 +18,7 @@ use crate::api::Endpoint;
 use crate::api::operations::runs::{self, ListRuns};
 use crate::daemon::Home;
 
-const SHORT_ID: usize = 6;
+pub(super) const SHORT_ID: usize = 6;
 /// A run is looked for among this many of the newest.
 const RUNS_SEARCHED: u32 = 500;
 

@@ -1,17 +1,19 @@
-//! `undo` and `restore`: a preview, the questions that it raises, and then the real thing.
+//! `undo`, `restore` and `rewind`: a preview, the questions that it raises, and then the real thing.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use sidebench_journal::{
-    KeptReason, Outcome, RestoreRequest, TimelineRequest, UndoRequest, Undone, UndoneFile,
+    KeptReason, Outcome, RestoreRequest, RewindRequest, TimelineRequest, UndoRequest, Undone, UndoneFile,
 };
-use sidebench_store::UndoId;
+use sidebench_store::{KeptState, UndoId, size_in_words};
 
-use super::args::{Consent, Restore, Undo};
+use super::args::{Consent, Restore, Rewind, Undo};
 use super::naming::{Place, Selection, absolute_paths, is_in_worktree, with_prefix};
-use super::terminal::{BOLD, DIM, Printer, ask, confirm, neutral, spinner, write_patch, write_warnings};
+use super::terminal::{
+    BOLD, DIM, Printer, ask, confirm, local_time, neutral, spinner, write_patch, write_warnings,
+};
 use crate::api::operations::journal;
 
 const UNDO_QUESTION: &str = "Undo this?";
@@ -74,6 +76,22 @@ pub(super) fn undo(place: &Place, args: &Undo, printer: &Printer) -> Result<Exit
 pub(super) fn restore(place: &Place, args: &Restore, printer: &Printer) -> Result<ExitCode> {
     let call = |dry_run, _| place.call(journal::RESTORE, &RestoreRequest { change_id: args.change, dry_run });
     carry_out(&call, &args.consent, "Restore this?", printer)
+}
+
+pub(super) fn rewind(place: &Place, args: &Rewind, printer: &Printer) -> Result<ExitCode> {
+    let when = place.when(&args.when)?;
+    let request = RewindRequest {
+        at: when.time,
+        before_change_id: when.change_id,
+        paths: absolute_paths(&args.path)?,
+        dry_run: false,
+    };
+    let moment = match when.change_id {
+        Some(id) => format!("just before change {id}"),
+        None => local_time(when.time.unwrap_or_default()),
+    };
+    let call = |dry_run, _| place.call(journal::REWIND, &RewindRequest { dry_run, ..request.clone() });
+    carry_out(&call, &args.consent, &format!("Rewind to {moment}?"), printer)
 }
 
 impl Consent {
@@ -210,6 +228,9 @@ fn write_file(out: &mut dyn Write, file: &UndoneFile, place: &str, held_back: bo
         None if file.deleted => write!(out, ", deleted")?,
         None => {}
     }
+    if let Some(kept) = file.kept.as_ref().filter(|_| file.changed && !file.deleted) {
+        write!(out, ", {}", size_in_words(kept.size))?;
+    }
     writeln!(out, "{}", if file.unstaged { ", unstaged" } else { "" })?;
     for reason in &file.reasons {
         let why = match reason {
@@ -221,7 +242,14 @@ fn write_file(out: &mut dyn Write, file: &UndoneFile, place: &str, held_back: bo
             KeptReason::Inferred => {
                 "It is credited by timing alone, and might be your own work. --include-inferred undoes it."
             }
-            KeptReason::NotStored => "Its content is not stored: it is secret, too large or forgotten.",
+            KeptReason::InUse => "A program has it open. Stop that program, and try again.",
+            KeptReason::NotStored => match file.kept.as_ref().map(|kept| kept.state) {
+                Some(state @ (KeptState::OverBudget | KeptState::DiskFull)) => {
+                    &format!("Its earlier or present content could not be kept: {}.", state.reason())
+                }
+                Some(state) => &format!("Its earlier content is not kept: {}.", state.reason()),
+                None => "Its earlier content is not stored.",
+            },
             KeptReason::PathTaken => "Something else now has its name.",
             KeptReason::NotWritable => "It could not be written.",
         };

@@ -1,13 +1,16 @@
 //! What the daemon does without being asked.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use super::Daemon;
 use crate::blocking::blocking;
 use sidebench_store::ChangeId;
 
 const RETENTION_INTERVAL: Duration = Duration::from_hours(1);
+const BUDGET_PAUSE: Duration = Duration::from_millis(100);
+/// Measuring a large history takes a while, so the pause after it is this many times as long.
+const BUDGET_REST_FACTOR: u32 = 4;
 /// How long after a commit the sweep runs. A tool call that accounts for a write has usually been reported by then.
 const TIDYING_DELAY: Duration = Duration::from_secs(1);
 /// How often schedules look at the clock. Timers stand still while the machine sleeps, and do not follow the clock when
@@ -23,6 +26,7 @@ const CLAIM_CHECK: Duration = Duration::from_millis(500);
 
 pub(super) fn start(daemon: &Arc<Daemon>) {
     tokio::spawn(keep_within_limits(daemon.clone()));
+    tokio::spawn(keep_within_budget(daemon.clone()));
     tokio::spawn(keep_runs_in_order(daemon.clone()));
     tokio::spawn(keep_weaves_stored(daemon.clone()));
     tokio::spawn(close_idle_executors(daemon.clone()));
@@ -37,7 +41,7 @@ async fn keep_within_limits(daemon: Arc<Daemon>) {
         let store = daemon.store.clone();
         let applied = blocking(move || {
             store.reload_settings();
-            store.apply_retention(|first_kept| sidebench_journal::preserve_authors(&store, first_kept))
+            store.apply_retention(&|dropping| sidebench_journal::preserve_authors(&store, dropping))
         });
         if let Err(error) = applied.await {
             tracing::warn!("old history could not be dropped: {error}");
@@ -51,6 +55,22 @@ async fn keep_within_limits(daemon: Arc<Daemon>) {
             tracing::warn!("old worktrees could not be looked at: {error}");
         }
         tokio::time::sleep(RETENTION_INTERVAL).await;
+    }
+}
+
+/// Sleeps until something is committed.
+async fn keep_within_budget(daemon: Arc<Daemon>) {
+    let mut commits = daemon.commits.clone();
+    while commits.changed().await.is_ok() {
+        let started = Instant::now();
+        let store = daemon.store.clone();
+        let kept = blocking(move || {
+            store.keep_within_budget(&|dropping| sidebench_journal::preserve_authors(&store, dropping))
+        });
+        if let Err(error) = kept.await {
+            tracing::debug!("the history could not be trimmed: {error}");
+        }
+        tokio::time::sleep(BUDGET_PAUSE.max(started.elapsed() * BUDGET_REST_FACTOR)).await;
     }
 }
 

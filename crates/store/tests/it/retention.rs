@@ -1,8 +1,7 @@
 //! Dropping the oldest history.
 
 use sidebench_store::{
-    Author, Blob, Cause, ChangeKind, Credit, FileState, KnownFile, NewChange, NewRun, RunKind, RunStatus,
-    Summary, Version,
+    Author, Blob, Cause, Credit, FileState, KnownFile, NewChange, NewRun, RunKind, RunStatus, Version,
 };
 
 use crate::Fixture;
@@ -18,18 +17,8 @@ impl Fixture {
     fn change(&self, before: Option<Version>, seed: u8) -> Version {
         let blob = incompressible(seed);
         let state = |version| FileState { version, mode: 0o100_644 };
-        let change = NewChange {
-            path: "f".into(),
-            kind: ChangeKind::Modified,
-            from: None,
-            before: before.map(state),
-            after: Some(state(blob.version)),
-            credit: Credit::of_operation(Author::person("me"), Cause::Save),
-            summary: Summary::default(),
-            undo_id: None,
-            repairs: None,
-            reverts: vec![],
-        };
+        let credit = Credit::of_operation(Author::person("me"), Cause::Save);
+        let change = NewChange::new("f", before.map(state), Some(state(blob.version)), &credit);
         let known = KnownFile { state: state(blob.version), stamp: None, git_object: None };
         let written = self.store.write(|db| {
             let workspace = db.open_workspace("/w")?.id;
@@ -50,7 +39,7 @@ impl Fixture {
     }
 
     fn kept(&self, versions: &[Version]) -> Vec<bool> {
-        self.store.apply_retention(|_| Ok(())).unwrap();
+        self.store.apply_retention(&|_| Ok(())).unwrap();
         versions.iter().map(|version| self.store.read(|db| db.blob(*version)).unwrap().is_some()).collect()
     }
 }
@@ -129,7 +118,7 @@ fn the_prompts_of_old_runs_go() {
     written.unwrap();
     let prompts_after = |days| {
         fixture.pass_days(days);
-        fixture.store.apply_retention(|_| Ok(())).unwrap();
+        fixture.store.apply_retention(&|_| Ok(())).unwrap();
         Vec::from_iter(
             fixture
                 .store

@@ -244,6 +244,11 @@ impl Weave {
             + size_of_val(&*self.carries) * 3
     }
 
+    /// The length of the lines that are no longer in the file.
+    pub fn hidden_bytes(&self) -> usize {
+        self.lines.iter().filter(|line| !line.visible).map(|line| line.text.len()).sum()
+    }
+
     fn current_step(&self) -> &Step {
         &self.steps[self.steps.len() - 1]
     }

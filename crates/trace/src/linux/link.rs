@@ -1,15 +1,17 @@
-//! A tracer's connection to the journal. No call waits long for it, and none waits while it is slow or away.
+//! A tracer's connection to the journal. A call waits while its file is being copied, and never for a journal that
+//! is slow or away.
 
-use std::collections::BTreeSet;
+use std::collections::BTreeMap;
 use std::io::{self, ErrorKind};
 use std::time::{Duration, SystemTime};
 
-use sidebench_attribution::traced::Touch;
+use sidebench_attribution::traced::{Act, Touch};
+use sidebench_types::unescape_path;
 
 use super::socket;
-use crate::{Answer, Order, Request, Wire};
+use crate::protocol::PATIENCE;
+use crate::{Answer, Missed, Order, Request, Wire};
 
-const PATIENCE: Duration = Duration::from_secs(2);
 const NO_WAIT: Duration = Duration::from_micros(1);
 /// How many bytes of missed paths are sent at once. They must fit the socket's buffer, so that sending cannot block.
 const MISSED_BYTES_AT_ONCE: usize = 16 << 10;
@@ -21,8 +23,8 @@ pub(super) struct Link {
     /// The answer to an earlier request did not come in time, and is still to come.
     is_behind: bool,
     is_unwanted: bool,
-    /// The paths of the calls that went ahead unannounced.
-    missed: BTreeSet<String>,
+    /// The paths of the calls that went ahead unannounced, each as [`Missed`] has it.
+    missed: BTreeMap<String, Option<u64>>,
     missed_since: SystemTime,
     /// Why writes cannot all be seen, until the journal has been told.
     blindness: Option<String>,
@@ -35,7 +37,7 @@ impl Link {
             wire: None,
             is_behind: false,
             is_unwanted: false,
-            missed: BTreeSet::new(),
+            missed: BTreeMap::new(),
             missed_since: SystemTime::now(),
             blindness: None,
         };
@@ -61,7 +63,13 @@ impl Link {
             }
         }
         if self.missed.len() < MOST_MISSED && !self.is_unwanted {
-            self.missed.extend(touches.into_iter().map(|touch| touch.path));
+            for Touch { path, act, .. } in touches {
+                let file = self.order.root.join(unescape_path(&path)).symlink_metadata().ok();
+                let destroys = !matches!(act, Act::Append | Act::Inherit | Act::SetMode);
+                self.missed
+                    .entry(path)
+                    .or_insert(file.filter(|file| destroys && !file.is_dir()).map(|file| file.len()));
+            }
         }
         vec![]
     }
@@ -108,12 +116,14 @@ impl Link {
     }
 
     fn take_missed(&mut self) -> Request {
-        let mut paths = Vec::new();
+        let mut files = Vec::new();
         let mut bytes = 0;
-        while let Some(path) = (bytes < MISSED_BYTES_AT_ONCE).then(|| self.missed.pop_first()).flatten() {
-            bytes += paths.push_mut(path).len() + 3;
+        while let Some((path, size)) =
+            (bytes < MISSED_BYTES_AT_ONCE).then(|| self.missed.pop_first()).flatten()
+        {
+            bytes += files.push_mut(Missed { path, size }).path.len() + 40;
         }
-        Request::Missed { since: self.missed_since, paths }
+        Request::Missed { since: self.missed_since, files }
     }
 
     fn ask(&mut self, request: &Request) -> Option<Vec<String>> {
@@ -124,13 +134,16 @@ impl Link {
     }
 
     fn hear(&mut self, patience: Duration) -> Option<Vec<String>> {
-        let answer: io::Result<Answer> = self.wire.as_mut()?.receive(Some(patience));
+        let mut answer: io::Result<Answer> = Ok(Answer::Busy);
+        while matches!(answer, Ok(Answer::Busy)) {
+            answer = self.wire.as_mut()?.receive(Some(patience));
+        }
         self.is_behind = answer.as_ref().is_err_and(|error| error.kind() == ErrorKind::WouldBlock);
         match answer {
             Ok(Answer::Noted { ignored }) => return Some(ignored),
             Ok(Answer::Unwanted) => (self.is_unwanted, self.wire) = (true, None),
-            Err(_) if self.is_behind => {}
-            Err(_) => self.wire = None,
+            _ if self.is_behind => {}
+            _ => self.wire = None,
         }
         None
     }

@@ -10,6 +10,8 @@ mod socket;
 mod tracer;
 
 pub use keeper::{Kept, keep};
-pub use processes::{files_being_written, is_git, progress_of, stopped_thread};
+pub use processes::{
+    files_being_written, files_open_in_others, files_written_by_others, is_git, progress_of, stopped_thread,
+};
 pub use socket::listen;
-pub use tracer::{Tracer, obstacle};
+pub use tracer::{Tracer, may_remove_repository, obstacle};

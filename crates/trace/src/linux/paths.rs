@@ -9,9 +9,10 @@ use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStringExt;
 use std::path::{Path, PathBuf};
 
-use libc::{O_CREAT, O_EXCL, O_NOFOLLOW, O_PATH, O_WRONLY};
+use libc::{AT_REMOVEDIR, O_APPEND, O_CREAT, O_EXCL, O_NOFOLLOW, O_PATH, O_TRUNC, O_WRONLY};
 use rustix::fs::{Access, Mode, OFlags};
 use sidebench_attribution::traced::{Act, Touch};
+use sidebench_types::escape_path;
 
 use super::calls::{Place, Shape, may_write, shape_of};
 use super::kernel::{Stopped, read_memory};
@@ -40,8 +41,8 @@ pub(super) fn touched_by(call: &Stopped, root: &Path) -> io::Result<Vec<Touch>> 
     let argument = |at: Option<usize>| at.map(|at| call.arguments[at] as i32);
     let entry = |place, follows| Ok::<_, io::Error>(entry_at(call.path(place)?, follows));
     let touch = |entry: &Entry, act, is_folder| {
-        let path = entry.path.strip_prefix(root).ok()?.to_str().filter(|path| !path.is_empty())?;
-        Some(Touch { path: path.into(), act, is_folder })
+        let path = entry.path.strip_prefix(root).ok().filter(|path| !path.as_os_str().is_empty())?;
+        Some(Touch { path: escape_path(path), act, is_folder })
     };
     let alone = |entry: Option<Entry>, act| Vec::from_iter(entry.and_then(|entry| touch(&entry, act, false)));
     let open = |file, flags: i32| {
@@ -49,18 +50,19 @@ pub(super) fn touched_by(call: &Stopped, root: &Path) -> io::Result<Vec<Touch>> 
             return Ok(vec![]);
         }
         let must_be_new = flags & (O_CREAT | O_EXCL) == O_CREAT | O_EXCL;
+        let act = if flags & (O_APPEND | O_TRUNC) == O_APPEND { Act::Append } else { Act::Open };
         let can_open = |entry: &Entry| match entry.kind {
             Some(kind) => {
                 kind.is_file() && !must_be_new && (!entry.path.starts_with(root) || is_writable(&entry.path))
             }
             None => flags & O_CREAT != 0,
         };
-        Ok(alone(entry(file, !must_be_new && flags & O_NOFOLLOW == 0)?.filter(can_open), Act::Open))
+        Ok(alone(entry(file, !must_be_new && flags & O_NOFOLLOW == 0)?.filter(can_open), act))
     };
     let is_file = |entry: &Entry| entry.kind.is_some_and(|kind| !kind.is_dir());
     Ok(match shape_of(call.number) {
         Some(Shape::Open { file, flags }) => {
-            return open(file, argument(flags).unwrap_or(O_CREAT | O_WRONLY));
+            return open(file, argument(flags).unwrap_or(O_CREAT | O_WRONLY | O_TRUNC));
         }
         Some(Shape::OpenHow { file, how }) => {
             let mut flags = [0; 8];
@@ -79,7 +81,15 @@ pub(super) fn touched_by(call: &Stopped, root: &Path) -> io::Result<Vec<Touch>> 
             };
             moves.flat_map(ends).flatten().collect()
         }
-        Some(Shape::Unlink(file)) => alone(entry(file, false)?.filter(is_file), Act::Leave),
+        Some(Shape::Unlink { file, flags })
+            if argument(flags).is_none_or(|flags| flags & AT_REMOVEDIR == 0) =>
+        {
+            alone(entry(file, false)?.filter(is_file), Act::Leave)
+        }
+        Some(Shape::Unlink { file, .. } | Shape::RemoveFolder(file)) => {
+            let folder = entry(file, false)?.filter(|entry| entry.kind.is_some_and(|kind| kind.is_dir()));
+            Vec::from_iter(folder.and_then(|folder| touch(&folder, Act::RemoveFolder, true)))
+        }
         Some(Shape::Link(name)) => alone(entry(name, false)?.filter(|it| it.kind.is_none()), Act::Arrive),
         Some(Shape::Truncate(file)) => alone(entry(file, true)?.filter(is_file), Act::Truncate),
         Some(Shape::Chmod(file)) => alone(entry(file, true)?.filter(is_file), Act::SetMode),

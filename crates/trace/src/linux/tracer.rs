@@ -18,7 +18,7 @@ use sidebench_process::start_in_foreground;
 
 use super::kernel::Listener;
 use super::link::Link;
-use super::processes::open_for_writing;
+use super::processes::{is_git, is_git_clean, open_for_writing};
 use super::{calls, paths};
 use crate::Order;
 
@@ -41,7 +41,7 @@ enum Job {
     Finish,
 }
 
-/// The folders in which nothing is recorded, as the journal last said.
+/// The folders in which nothing is recorded or kept, as the journal last said.
 struct Ignored {
     until: HashMap<String, Instant>,
     news: Receiver<String>,
@@ -122,6 +122,17 @@ fn install() -> Result<Listener, String> {
     })
 }
 
+/// Git's own work in `.git` is of no concern, but anything else that removes a file there may go on to remove all.
+pub fn may_remove_repository(thread: u32, touches: &[Touch]) -> bool {
+    let [Touch { path, act: Act::Leave | Act::RemoveFolder, .. }] = touches else { return false };
+    repository_start(path).is_some() && !path.ends_with(".lock") && (!is_git(thread) || is_git_clean(thread))
+}
+
+/// Where the name of the `.git` that a path is in begins.
+fn repository_start(path: &str) -> Option<usize> {
+    path.match_indices(".git/").map(|(at, _)| at).find(|at| *at == 0 || path[..*at].ends_with('/'))
+}
+
 fn inherited_files(root: &Path) -> Vec<Touch> {
     let files = BTreeSet::from_iter(open_for_writing(std::process::id().cast_signed()));
     let inside =
@@ -149,7 +160,7 @@ fn take_calls(listener: &Listener, root: &Path, jobs: &Sender<Job>, mut ignored:
                 vec![]
             }
         };
-        let is_announced = !ignored.covers(&touches)
+        let is_announced = (!ignored.covers(&touches) || ignored.threatens_repository(call.thread, &touches))
             && listener.is_waiting(call.id)
             && jobs.send(Job::Announce { call: call.id, thread: call.thread, touches }).is_ok();
         if !is_announced {
@@ -175,16 +186,25 @@ fn report(mut link: Link, jobs: &Receiver<Job>, release: impl Fn(u64, Vec<String
 }
 
 impl Ignored {
+    /// Whether a call has to be reported although its `.git` is ignored. One in a build's folder need not be.
+    fn threatens_repository(&self, thread: u32, touches: &[Touch]) -> bool {
+        let outside = touches.first().and_then(|touch| Some(&touch.path[..repository_start(&touch.path)?]));
+        outside.is_some_and(|outside| !self.is_in_ignored_folder(outside))
+            && may_remove_repository(thread, touches)
+    }
+
+    fn is_in_ignored_folder(&self, path: &str) -> bool {
+        let now = Instant::now();
+        path.match_indices('/').any(|(end, _)| self.until.get(&path[..end]).is_some_and(|until| *until > now))
+    }
+
     fn covers(&mut self, touches: &[Touch]) -> bool {
         let now = Instant::now();
         for folder in self.news.try_iter() {
             self.until.retain(|_, until| *until > now);
             self.until.insert(folder, now + IGNORED_FOR);
         }
-        let is_ignored = |folder: &str| self.until.get(folder).is_some_and(|until| *until > now);
-        let covers = touches
-            .iter()
-            .all(|Touch { path, .. }| path.match_indices('/').any(|(end, _)| is_ignored(&path[..end])));
+        let covers = touches.iter().all(|touch| self.is_in_ignored_folder(&touch.path));
         if !covers && touches.iter().any(|touch| touch.path.ends_with(".gitignore")) {
             self.until.clear();
         }

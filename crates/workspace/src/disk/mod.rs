@@ -1,13 +1,16 @@
 //! Bytes on disk. Nothing here knows about authors, guards or the database.
 
 mod elsewhere;
+mod put_back;
 mod snapshot;
+mod unwatched;
 mod walk;
 mod write;
 
 pub use elsewhere::replace_file;
 pub use snapshot::state_of;
-pub(crate) use snapshot::{Snapshot, open, read_beginning, stamp, stat};
+pub(crate) use snapshot::{FULLY_HASHED_BYTES, Snapshot, open, read_beginning, stamp, stat};
+pub(crate) use unwatched::{Identity, SMALL_FILE_BYTES, small_content};
 pub use walk::list_if_there;
 pub(crate) use walk::{Visit, list, walk};
 pub(crate) use write::{Disk, Placed, is_read_only};

@@ -11,7 +11,7 @@ use sidebench_store::{FileState, KnownFile, Time, Version};
 use crate::jail::or_dot;
 
 /// Past this size, a file too large to edit gets its version from its size and its two ends.
-const FULLY_HASHED_BYTES: u64 = 128 << 20;
+pub(crate) const FULLY_HASHED_BYTES: u64 = 128 << 20;
 const SAMPLE_BYTES: u64 = 1 << 20;
 /// A write within one tick of a coarse file system clock can leave every stat field as it was.
 const COARSEST_TICK: Duration = Duration::from_secs(2);
@@ -95,7 +95,7 @@ pub(crate) fn read_beginning(root: &Dir, path: &str, count: usize) -> io::Result
 }
 
 /// Opens a file without blocking, in case a FIFO has just taken its place.
-pub(crate) fn open(root: &Dir, path: &str) -> io::Result<File> {
+pub(crate) fn open(root: &Dir, path: impl AsRef<std::path::Path>) -> io::Result<File> {
     root.open_with(path, OpenOptions::new().read(true).custom_flags(OFlags::NONBLOCK.bits().cast_signed()))
 }
 

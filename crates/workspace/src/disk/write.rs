@@ -1,4 +1,4 @@
-//! The only code that changes a workspace's files. Clippy forbids these calls everywhere else.
+//! With `put_back`, the only code that changes a workspace's files. Clippy forbids these calls everywhere else.
 #![expect(clippy::disallowed_methods, reason = "the one place that writes workspace files")]
 
 use std::ffi::OsStr;
@@ -293,7 +293,7 @@ fn is_unsupported(errno: Errno) -> bool {
     [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP].contains(&errno)
 }
 
-fn sync(folder: &Dir) -> io::Result<()> {
+pub(super) fn sync(folder: &Dir) -> io::Result<()> {
     match folder.open(".")?.sync_all() {
         Err(error) if Errno::from_io_error(&error).is_some_and(is_unsupported) => Ok(()),
         other => other,

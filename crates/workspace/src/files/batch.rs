@@ -78,6 +78,10 @@ impl Batch<'_> {
         self.files.peek(path)
     }
 
+    pub fn peek_unwatched(&self, path: &str, wants_folder: bool) -> PathState {
+        self.files.peek_unwatched(path, wants_folder)
+    }
+
     /// As [`Self::peek`], and has the file recorded and its bytes stored, as they must be before it is changed.
     pub fn preserve(&self, path: &str) -> Result<PathState> {
         if self.held_lock.is_none() {

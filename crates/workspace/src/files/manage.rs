@@ -1,27 +1,20 @@
-//! Creating, deleting and moving files and folders.
-
-use std::collections::BTreeSet;
-use std::io::ErrorKind;
+//! Creating and moving files and folders.
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sidebench_attribution::Evidence;
 use sidebench_error::{Code, Error, IoContext, Result};
-use sidebench_store::{Cause, KnownFile, PathList};
+use sidebench_store::{Cause, KnownFile};
 use sidebench_text::Encoding;
 
 use super::rewrite::Plan;
 use super::{Files, not_found};
 use crate::Writer;
-use crate::disk::{Visit, stat, walk};
+use crate::disk::stat;
 use crate::ignore_rules::IgnoreRules;
-use crate::jail::{Follow, Resolved, is_in_vcs_dir, vcs_dir_refused};
-use crate::record::{Extent, Rows, WriteLock};
+use crate::jail::{Follow, Resolved};
+use crate::record::{Extent, Rows};
 use crate::tabs::Buffer;
 use crate::views::ViewUpdate;
-
-/// Of the ignored files in a deleted folder, only so many are stored: enough for local settings, not for a build.
-const IGNORED_FILES_KEPT: usize = 200;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -47,25 +40,6 @@ pub struct Created {
     pub path: String,
     pub kind: EntryKind,
     pub created: bool,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct DeleteRequest {
-    /// A symlink is deleted itself, not its target.
-    pub path: String,
-    /// Needed for a folder that is not empty.
-    #[serde(default)]
-    pub recursive: bool,
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Deleted {
-    pub path: String,
-    pub deleted: bool,
-    /// The paths of the tabs that were closed.
-    pub buffers_closed: Vec<String>,
-    pub buffers: Vec<Buffer>,
 }
 
 #[derive(Debug, Deserialize, JsonSchema)]
@@ -129,46 +103,6 @@ impl Files {
         Ok(Created { path: path.shown, kind: request.kind, created: true })
     }
 
-    pub fn delete(&self, writer: &Writer, request: &DeleteRequest) -> Result<Deleted> {
-        let path = self.resolve_entry(&request.path)?;
-        self.recorder.catch_up(Extent::Reported);
-        let lock = self.recorder.write_lock()?;
-        let deleted = self.files_to_delete(&lock, &path, request.recursive)?;
-        let paths: Vec<&str> = deleted.iter().map(String::as_str).collect();
-        lock.preserve_paths(&paths)?;
-        // A removal cannot be taken back, so a journal that has no room for it must say so first.
-        self.store.check_writable()?;
-        let removed = lock.disk().remove(&path.entry, request.recursive);
-        // Even a removal that failed half way is recorded as far as it got.
-        let pass = self.recorder.own_pass(Cause::Delete, Some(Evidence::Token(writer.author.clone())));
-        self.recorder.record(&deleted, &pass).map_err(|error| Error {
-            message: format!("{} was deleted, but that is not recorded yet: {error}", path.shown),
-            ..error
-        })?;
-        removed.map_err(|error| match error.kind() {
-            ErrorKind::DirectoryNotEmpty => not_empty(&path.shown),
-            _ => Error::io(&path.shown, &error),
-        })?;
-        self.store.write(|db| {
-            db.forget_views(self.id, &path.entry, &writer.viewer.id)?;
-            let mut buffers_closed = Vec::new();
-            let mut collapsed = 0;
-            for form in BTreeSet::from([&path.shown, &path.entry]) {
-                buffers_closed.extend(db.unlist_beneath(self.id, PathList::Tabs, form)?);
-                collapsed += db.unlist_beneath(self.id, PathList::ExpandedFolders, form)?.len();
-            }
-            if buffers_closed.len() + collapsed > 0 {
-                self.tabs.announce(db, Some(&writer.author), None, None)?;
-            }
-            Ok(Deleted {
-                path: path.shown.clone(),
-                deleted: true,
-                buffers_closed,
-                buffers: self.tabs.buffers_in(db)?,
-            })
-        })
-    }
-
     pub fn move_entry(&self, writer: &Writer, request: &MoveRequest) -> Result<Moved> {
         let from = self.resolve_entry(&request.from)?;
         let to = self.resolve_entry(&request.to)?;
@@ -217,7 +151,7 @@ impl Files {
         Ok(Moved { from: from.shown, to: to.shown, remapped, root: self.jail.root_name().into(), buffers })
     }
 
-    fn resolve_entry(&self, path: &str) -> Result<Resolved> {
+    pub(super) fn resolve_entry(&self, path: &str) -> Result<Resolved> {
         let resolved = self.jail.resolve_for_writing(path, Follow::Folders)?;
         if self.jail.holds_home(&resolved.entry) {
             let message = format!("{path} holds Sidebench's own home");
@@ -225,55 +159,4 @@ impl Files {
         }
         Ok(resolved)
     }
-
-    /// The files to store and record when `path` is deleted.
-    fn files_to_delete(
-        &self,
-        lock: &WriteLock,
-        path: &Resolved,
-        recursive: bool,
-    ) -> Result<BTreeSet<String>> {
-        let metadata =
-            stat(&lock.root, &path.entry).about(&path.shown)?.ok_or_else(|| not_found(&path.shown))?;
-        if !metadata.is_dir() {
-            // The deletion is refused if the file cannot be read, and so could not be brought back.
-            lock.snapshot(&path.entry)?;
-            return Ok(BTreeSet::from([path.entry.clone()]));
-        }
-        if !recursive && lock.root.read_dir(&path.entry).about(&path.shown)?.next().is_some() {
-            return Err(not_empty(&path.shown));
-        }
-        let known = self.store.read(|db| db.known_stamps(self.id, &path.entry))?;
-        let mut files: BTreeSet<String> = known.into_iter().map(|(file, _)| file).collect();
-        let mut rules = IgnoreRules::new(&self.jail);
-        let mut ignored = Vec::new();
-        let mut vcs_dir = None;
-        let failures = walk(&lock.root, &path.entry, |visit| {
-            match visit {
-                Visit::Folder(found) | Visit::File(found, _) if is_in_vcs_dir(found) => {
-                    vcs_dir = Some(found.to_owned())
-                }
-                Visit::File(file, _) if rules.ignores(file, false) => ignored.push(file.to_owned()),
-                Visit::File(file, _) => {
-                    files.insert(file.to_owned());
-                }
-                Visit::Folder(_) => {}
-            }
-            vcs_dir.is_none()
-        });
-        if let Some((_, error)) = failures.into_iter().next() {
-            return Err(error);
-        }
-        ignored.sort_by_key(|file| file.matches('/').count());
-        files.extend(ignored.into_iter().take(IGNORED_FILES_KEPT));
-        vcs_dir.map_or(Ok(files), |found| Err(vcs_dir_refused(&found)))
-    }
-}
-
-fn not_empty(path: &str) -> Error {
-    Error::new(
-        Code::NotEmpty,
-        format!("{path} is not empty"),
-        "Set recursive: true to delete all that it holds.",
-    )
 }

@@ -2,8 +2,10 @@
 
 mod batch;
 mod compare;
+mod delete;
 mod edit;
 mod errors;
+mod kept;
 mod manage;
 mod part;
 mod read;
@@ -15,9 +17,10 @@ mod tree;
 
 pub use batch::{Batch, PathState};
 pub use compare::{Diff, DiffRequest, MergeRequest, Merged, diff, merge};
+pub use delete::{DeleteRequest, Deleted};
 pub use edit::EditRequest;
 pub use errors::{binary, not_found, too_large};
-pub use manage::{CreateRequest, Created, DeleteRequest, Deleted, MoveRequest, Moved};
+pub use manage::{CreateRequest, Created, MoveRequest, Moved};
 pub use part::Files;
 pub use read::{FileText, ReadRequest};
 pub use save::{SaveRequest, Saved};

@@ -154,7 +154,7 @@ impl Files {
             return Ok(());
         }
         self.store.write(|db| {
-            rows.write(db, self.id)?;
+            rows.write(db, self.id, &Default::default())?;
             let Some((agent, update)) = agent.zip(update) else { return Ok(()) };
             db.note_read(self.id, agent.id, path)?;
             agent.save_view(db, path, &update)

@@ -13,6 +13,7 @@ use super::{Files, binary, too_large};
 use crate::Writer;
 use crate::disk::{Placed, Snapshot, is_read_only};
 use crate::jail::Resolved;
+use crate::keep::Need;
 use crate::record::{Digest, Extent, Rows, Side, WriteLock};
 use crate::views::{TextFile, ViewUpdate};
 
@@ -70,6 +71,9 @@ impl Files {
                 Plan::Keep(note) => return Ok(Rewritten::unchanged(note, file)),
                 Plan::Write { text, encoding, view, note } => (text, encoding, view, note),
             };
+            if let Some(file) = file.as_ref().filter(|_| writer.viewer.is_agent) {
+                lock.protect_known(&writer.author, &path.target, file.metadata.len(), Need::Write)?;
+            }
             let bytes = encode(&text, encoding, path, lock.settings.max_file_bytes)?;
             if let Some(done) =
                 self.carry_out(&lock, Write { writer, cause, path, bytes, view }, file, note)?

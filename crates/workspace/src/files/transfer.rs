@@ -3,13 +3,14 @@
 use std::collections::BTreeSet;
 use std::io::{Cursor, Read};
 
-use sidebench_attribution::{Cause, Evidence};
+use sidebench_attribution::{Author, Cause, Evidence};
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{FileState, Time};
 
 use super::{Batch, Files, PathState};
 use crate::disk::{Placed, Snapshot, open};
 use crate::jail::Follow;
+use crate::keep::Need;
 
 /// A file's content, with its length.
 pub struct Content<'a> {
@@ -76,6 +77,10 @@ impl Batch<'_> {
         let mut file = lock.reachable_snapshot(path)?;
         if file.as_ref().map(|file| file.state.portable()) != expected {
             return Ok(false);
+        }
+        if let Some(file) = &file {
+            // The caller records the change, which takes the spare.
+            lock.protect_known(&Author::sidebench(), path, file.metadata.len(), Need::Removal)?;
         }
         let Some((mode, mut content)) = new else {
             if file.is_some() {

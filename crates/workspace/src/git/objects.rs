@@ -1,14 +1,19 @@
 //! Reads blobs, and compares them with the versions of files.
 
 use std::collections::{HashMap, HashSet};
+use std::path::Path;
 
 use sidebench_store::{FileState, Version};
 use sidebench_text::{LineEnding, LineEndings, decode};
 
 use super::Git;
 use super::GitRoot;
+use super::baseline::blob_id;
+use super::command::GitCommand;
 use super::trees::{BlobId, TreeContent};
 use crate::jail::join;
+
+const BATCH: &str = "--batch=%(objecttype) %(objectsize)";
 
 /// Blobs that have been read, by id.
 pub(crate) struct Blobs(HashMap<Vec<u8>, Vec<u8>>);
@@ -50,6 +55,12 @@ pub(crate) fn with_crlf(blob: &[u8]) -> Option<Vec<u8>> {
     encoding.encode(&LineEnding::Crlf.apply(&text)).ok()
 }
 
+/// As git stores a file that it checks out with CRLF.
+fn with_lf(file: &[u8]) -> Option<Vec<u8>> {
+    let (text, encoding) = decode(file).ok().filter(|(text, _)| text.contains("\r\n"))?;
+    encoding.encode(&LineEnding::Lf.apply(&text)).ok()
+}
+
 /// A merge that keeps the lines of both where they conflict.
 fn both_sides(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     let [(base, _), (ours, encoding), (theirs, _)] =
@@ -66,30 +77,7 @@ impl GitRoot<'_> {
 
     /// One answer for each name, which is `None` unless that is a blob.
     fn read_objects(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
-        let mut found = Vec::with_capacity(names.len());
-        let output = match names {
-            [] => vec![],
-            _ => self
-                .ask_git(&["cat-file", "--batch=%(objecttype) %(objectsize)"])
-                .input(names.join("\n"))
-                .bytes()
-                .unwrap_or_default(),
-        };
-        let mut rest = output.as_slice();
-        while let Some(end) = rest.iter().position(|byte| *byte == b'\n') {
-            let header = String::from_utf8_lossy(&rest[..end]);
-            rest = &rest[end + 1..];
-            let size = header.split_once(' ').and_then(|(_, size)| size.parse::<usize>().ok());
-            match size.and_then(|size| rest.split_at_checked(size)) {
-                Some((bytes, after)) => {
-                    found.push(header.starts_with("blob").then(|| bytes.to_vec()));
-                    rest = after.get(1..).unwrap_or_default();
-                }
-                None => found.push(None),
-            }
-        }
-        found.resize(names.len(), None);
-        found
+        read_batch(self.ask_git(&["cat-file", BATCH]), names)
     }
 
     /// Those of the paths whose bytes on disk git derives from the blob by more than its line ends.
@@ -103,11 +91,74 @@ impl GitRoot<'_> {
     }
 }
 
+fn read_batch(git: GitCommand, names: &[String]) -> Vec<Option<Vec<u8>>> {
+    let mut found = Vec::with_capacity(names.len());
+    let output = match names {
+        [] => vec![],
+        _ => git.input(names.join("\n")).bytes().unwrap_or_default(),
+    };
+    let mut rest = output.as_slice();
+    while let Some(end) = rest.iter().position(|byte| *byte == b'\n') {
+        let header = String::from_utf8_lossy(&rest[..end]);
+        rest = &rest[end + 1..];
+        let size = header.split_once(' ').and_then(|(_, size)| size.parse::<usize>().ok());
+        match size.and_then(|size| rest.split_at_checked(size)) {
+            Some((bytes, after)) => {
+                found.push(header.starts_with("blob").then(|| bytes.to_vec()));
+                rest = after.get(1..).unwrap_or_default();
+            }
+            None => found.push(None),
+        }
+    }
+    found.resize(names.len(), None);
+    found
+}
+
 impl Git {
     /// The content of blobs, by version. What git no longer has is left out.
     pub(crate) fn read_git_objects(&self, ids: &[&[u8]]) -> HashMap<Version, Vec<u8>> {
         let Blobs(found) = self.git_root("").read_blobs(ids.iter().copied());
         found.into_values().map(|bytes| (Version::of(&bytes), bytes)).collect()
+    }
+
+    /// As [`Self::read_git_objects`], from a copy of a repository's `.git`.
+    pub(crate) fn read_objects_of(&self, git_dir: &Path, ids: &[&[u8]]) -> HashMap<Version, Vec<u8>> {
+        let git =
+            GitCommand::reading(git_dir, &["--git-dir=.", "cat-file", BATCH], self.settings().git_timeout());
+        let found = read_batch(git, &ids.iter().map(hex::encode).collect::<Vec<_>>());
+        found.into_iter().flatten().map(|bytes| (Version::of(&bytes), bytes)).collect()
+    }
+
+    /// Those of these paths whose content, which `read` gives, is in their repository. It may be in any commit or stash.
+    pub fn holding<'p>(&self, paths: &[&'p str], read: impl Fn(&str) -> Option<Vec<u8>>) -> HashSet<&'p str> {
+        let mut held = HashSet::new();
+        for (git, paths) in self.by_git_root(paths.iter().copied()) {
+            let Ok(format) = git.ask_git(&["rev-parse", "--show-object-format"]).text() else { continue };
+            let mut ids = Vec::new();
+            for (path, bytes) in paths.iter().filter_map(|path| Some((*path, read(path)?))) {
+                for form in [with_lf(&bytes), Some(bytes)].into_iter().flatten() {
+                    ids.push((path, hex::encode(blob_id(&form, format == "sha256"))));
+                }
+            }
+            let names: Vec<&str> = ids.iter().map(|(_, id)| id.as_str()).collect();
+            let kinds =
+                git.ask_git(&["cat-file", "--batch-check=%(objecttype)"]).input(names.join("\n")).text();
+            held.extend(
+                ids.iter()
+                    .zip(kinds.unwrap_or_default().lines())
+                    .filter(|(_, kind)| *kind == "blob")
+                    .map(|((path, _), _)| *path),
+            );
+            // Git's copy of such a file has other bytes, so being in HEAD is all that can be checked.
+            let filtered = git.filtered_paths(&paths);
+            let filtered: Vec<&str> = paths.into_iter().filter(|path| filtered.contains(*path)).collect();
+            held.extend(
+                self.committed_content(&filtered)
+                    .into_iter()
+                    .filter_map(|(path, content)| content.map(|_| path)),
+            );
+        }
+        held
     }
 
     /// What HEAD holds at each of these paths, if anything. Those that are in no repository are left out.

@@ -1,8 +1,8 @@
 //! Reads how HEAD has moved since it was last looked at.
 
-use sidebench_store::{GitPosition, HeadAction, Incoming, NewHeadMove, Version};
+use sidebench_store::{GitPosition, HeadAction, Incoming, NewHeadMove, Time, Version};
 
-use super::GitRoot;
+use super::{Git, GitRoot};
 
 /// How many reflog entries are read at first, and how many if those do not reach back to the last read.
 const ENTRIES_READ: [usize; 2] = [64, 4096];
@@ -304,5 +304,22 @@ impl Replay<'_> {
         let label =
             NewHeadMove { action: HeadAction::Reset, summary: format!("move to {}", short(to)), origin };
         self.transitions.push(Transition::Move { from, to: to.into(), label });
+    }
+}
+
+impl Git {
+    /// Whether the HEAD around the workspace's root has gone to another commit since then.
+    pub fn has_head_moved_since(&self, time: Time) -> bool {
+        let Some(log) = self.git_dirs().first().map(|git_dir| git_dir.join("logs/HEAD")) else {
+            return false;
+        };
+        // Its entries have whole seconds, so the file's own time decides about the second in question.
+        let is_newer =
+            log.metadata().and_then(|file| file.modified()).is_ok_and(|modified| Time::from(modified) > time);
+        let text = if is_newer { std::fs::read(log).unwrap_or_default() } else { vec![] };
+        String::from_utf8_lossy(&text).lines().any(|entry| {
+            let fields: Vec<&str> = entry.split('\t').next().unwrap_or_default().split(' ').collect();
+            matches!(fields[..], [old, new, .., seconds, _] if old != new && seconds.parse().is_ok_and(|at: i64| at >= time.0 / 1000))
+        })
     }
 }

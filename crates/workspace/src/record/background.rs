@@ -49,6 +49,10 @@ impl Recorder {
         sidebench_process::memory::give_back();
         self.health.lock().first_scan = Progress::Ready;
         self.first_scan_ended.notify_all();
+        // An earlier daemon may have left spares.
+        if let Err(error) = self.record_destroyed() {
+            self.warn(&error);
+        }
 
         let mut scan_interval = SHORTEST_SCAN_INTERVAL;
         let mut mode = self.watcher.mode();

@@ -48,6 +48,9 @@ impl Recorder {
             return;
         }
         self.record_notices(is_whole);
+        if is_whole && let Err(error) = self.record_destroyed() {
+            self.warn(&error);
+        }
         // The mirror logs its own failures.
         let _ = self.mirror.synchronise(if extent == Extent::EveryFile {
             Urgency::Thorough

@@ -11,13 +11,13 @@ use sidebench_store::{ChangeId, FileState, KnownFile, Omitted, Time};
 use super::moves::Vanished;
 use super::write_lock::Found;
 use super::{Recorder, Rows, Side, WriteLock};
-use crate::disk::Snapshot;
+use crate::disk::{Identity, Snapshot};
 use crate::git::HeadObjects;
 use crate::ignore_rules::IgnoreRules;
 use crate::jail::split;
 
 /// The times of files lag behind the clock by up to this much.
-const CLOCK_TICK: Duration = Duration::from_millis(10);
+pub(super) const CLOCK_TICK: Duration = Duration::from_millis(10);
 
 /// How to read the differences that one pass over some files finds.
 pub(crate) struct Pass {
@@ -60,6 +60,10 @@ impl Recorder {
     }
 
     pub(super) fn credit(&self, path: &str, pass: &Pass, traced: Option<&TracedEvidence>) -> Credit {
+        self.credit_with(path, pass, traced.map_or(&[], |traced| &traced.evidence))
+    }
+
+    pub(super) fn credit_with(&self, path: &str, pass: &Pass, evidence: &[Evidence]) -> Credit {
         let file = self.jail.root().join(path);
         let write = Write {
             file: &file,
@@ -68,10 +72,7 @@ impl Recorder {
             is_newest: true,
             earlier: None,
         };
-        match traced {
-            Some(traced) => attribute(&write, &[&traced.evidence[..], &pass.evidence].concat()),
-            None => attribute(&write, &pass.evidence),
-        }
+        attribute(&write, &[evidence, &pass.evidence].concat())
     }
 }
 
@@ -164,7 +165,7 @@ impl WriteLock<'_> {
                 needed_from_git.extend(known.git_object.as_deref());
             }
         }
-        let from_git = self.recorder.git.read_git_objects(&needed_from_git);
+        let from_git = self.recorder.read_git_objects(&needed_from_git);
 
         let mut rules = IgnoreRules::new(&self.recorder.jail);
         let mut rows = Rows::default();
@@ -221,7 +222,11 @@ impl WriteLock<'_> {
         let is_unseen = match writers_since {
             _ if pass.in_baseline => true,
             // The file was ignored until now, or was moved here from where nothing is recorded.
-            Some(since) => is_born_before(file, since) && !self.is_backup(path, file, since)?,
+            Some(since) => {
+                is_born_before(file, since)
+                    && !self.is_backup(path, file, since)?
+                    && !self.recorder.keeper.has_copy_from_elsewhere(path, Identity::of(&file.metadata))
+            }
             None => false,
         };
         let before = if is_unseen { Side::Unseen } else { Side::Absent };

@@ -2,6 +2,9 @@
 //!
 //! `background` and `catch_up` start the work. `notices` and `scan` find the files that may differ. `compare` reads
 //! them under the `write_lock`, gathers the evidence, has `sidebench_attribution` name the author, and fills `rows`.
+//!
+//! For files whose content the journal does not hold, `protecting` and `traced_spares` have spares made, `settling`
+//! looks at them afterwards, and `keeping` hands them to their changes.
 
 mod activity;
 mod background;
@@ -11,22 +14,28 @@ mod catch_up;
 mod compare;
 mod events;
 mod head_moves;
+mod keeping;
+mod kept_steps;
 mod mirror;
 mod moves;
 mod notices;
 mod placing;
+mod protecting;
 mod recorder;
 mod rows;
 mod scan;
+mod settling;
 mod steps;
 mod stored_files;
 mod torn;
 mod traced_calls;
+mod traced_spares;
 mod write_lock;
 
 pub use activity::{Activity, CloseWatch, RunningCommand, RunningEdit};
 pub use catch_up::Extent;
 pub use events::{GitUpdated, TreeUpdated, WorkspaceUpdated};
+pub(crate) use kept_steps::unwatched_state;
 pub use mirror::{Mirror, Urgency};
 pub use recorder::{Progress, Recorder};
 pub(crate) use rows::{Digest, Rows, Side};

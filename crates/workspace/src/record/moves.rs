@@ -243,7 +243,7 @@ impl WriteLock<'_> {
         let version = known.state.version;
         let stored = self.recorder.store.read(|db| db.blob(version))?;
         Ok(stored
-            .or_else(|| self.recorder.git.read_git_objects(&[known.git_object.as_deref()?]).remove(&version)))
+            .or_else(|| self.recorder.read_git_objects(&[known.git_object.as_deref()?]).remove(&version)))
     }
 }
 

@@ -55,7 +55,11 @@ impl Recorder {
             self.note_folder_id()?;
         }
         if notices.git {
-            self.watcher.watch_git(self.git.git_dirs());
+            let git_dirs = self.git.git_dirs();
+            if git_dirs.is_empty() {
+                self.write_lock()?.store_files_left_to_git()?;
+            }
+            self.watcher.watch_git(git_dirs);
             self.adopt_tracked_but_ignored()?;
             self.announce(&GitUpdated { root: self.root() })?;
         }

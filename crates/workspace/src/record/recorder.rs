@@ -14,6 +14,7 @@ use sidebench_store::{Event, Store, Time, WorkspaceId, WorkspaceRow};
 use super::{Activity, Mirror};
 use crate::git::Git;
 use crate::jail::Jail;
+use crate::keep::Keeper;
 use crate::tabs::Tabs;
 use crate::watcher::Watcher;
 
@@ -30,6 +31,7 @@ pub struct Recorder {
     pub(super) tabs: Arc<Tabs>,
     pub(super) activity: Activity,
     pub(super) mirror: Mirror,
+    pub(crate) keeper: Keeper,
     pub(super) is_worktree: bool,
     /// By the file system's clock, since it is compared with the times of files.
     pub(super) opened_at: Time,
@@ -77,7 +79,7 @@ impl Recorder {
         watcher: Arc<Watcher>,
         git: Arc<Git>,
         tabs: Arc<Tabs>,
-    ) -> Self {
+    ) -> Result<Self> {
         let health = Health {
             first_scan: Progress::Building,
             scanned_at: row.scanned_at,
@@ -86,8 +88,9 @@ impl Recorder {
             unrecorded_step: None,
             has_waiting_step: false,
         };
-        Self {
+        Ok(Self {
             id: row.id,
+            keeper: Keeper::open(store.clone(), row.id)?,
             activity: Activity::new(row.id, store.clone(), watcher.clone()),
             mirror: Mirror::new(jail.clone()),
             store,
@@ -104,7 +107,7 @@ impl Recorder {
             overwrites: AtomicU64::new(0),
             health: Mutex::new(health),
             first_scan_ended: Condvar::new(),
-        }
+        })
     }
 
     pub fn activity(&self) -> &Activity {

@@ -1,5 +1,7 @@
 //! The rows that one transaction adds to the journal: content, known files and changes.
 
+use std::collections::{BTreeSet, HashMap};
+
 use sidebench_attribution::traced::TracedEvidence;
 use sidebench_error::Result;
 use sidebench_store::{
@@ -9,6 +11,8 @@ use sidebench_store::{
 use sidebench_text::{Labels, count_differing, decode, differing_middle, unified_diff};
 
 use crate::disk::Snapshot;
+use crate::jail::split;
+use crate::keep::{Lane, Spare};
 use crate::secrets::is_secret;
 
 const MAX_PATCH_BYTES: usize = 16 << 10;
@@ -67,8 +71,11 @@ pub(crate) struct Rows {
     blobs: Vec<Blob>,
     known: Vec<(String, Option<KnownFile>)>,
     changes: Vec<NewChange>,
+    unwatched_paths: BTreeSet<String>,
     /// The evidence that was taken for the changes, by path. It is put back if they cannot be stored.
     pub(super) traced: Vec<(String, TracedEvidence)>,
+    /// The spares that were taken for the changes, by the change's index.
+    pub(super) spares: HashMap<usize, Spare>,
 }
 
 impl Rows {
@@ -119,27 +126,11 @@ impl Rows {
     ) -> &Summary {
         self.blobs.extend(blob);
         self.know(path, after.map(|file| file.to_known(None)));
-        let after = Side::from(after);
-        let kind = match (before, after) {
-            (Side::Absent, _) => ChangeKind::Created,
-            (_, Side::Absent) => ChangeKind::Deleted,
-            _ => ChangeKind::Modified,
-        };
-        let before = before.state();
-        let after = after.state();
-        let credit = credit.clone();
-        let change = NewChange {
-            path: path.into(),
-            kind,
-            from: None,
-            before,
-            after,
-            credit,
-            summary,
-            undo_id: None,
-            repairs: None,
-            reverts: vec![],
-        };
+        let mut change = NewChange::new(path, before.state(), after.map(|file| file.state), credit);
+        if matches!(before, Side::Unseen) {
+            change.kind = ChangeKind::Modified;
+        }
+        change.summary = summary;
         &self.changes.push_mut(change).summary
     }
 
@@ -151,18 +142,7 @@ impl Rows {
         after: KnownFile,
         credit: &Credit,
     ) {
-        self.changes.push(NewChange {
-            path: to.into(),
-            kind: ChangeKind::Moved,
-            from: Some(from.into()),
-            before: Some(before),
-            after: Some(after.state),
-            credit: credit.clone(),
-            summary: Summary::default(),
-            undo_id: None,
-            repairs: None,
-            reverts: vec![],
-        });
+        self.changes.push(NewChange::moved(from, to, before, after.state, credit));
         self.know(from, None);
         self.know(to, Some(after));
     }
@@ -184,6 +164,44 @@ impl Rows {
         }
         self.know(from, None);
         Ok(())
+    }
+
+    /// Records a change to a file that stays unknown. It has no patch.
+    pub(super) fn add_unwatched(&mut self, change: NewChange, spare: Option<Spare>) {
+        self.unwatched_paths.extend(change.from.iter().chain([&change.path]).cloned());
+        let state = change.before.or(change.after);
+        let omitted = match state.is_some_and(FileState::is_folder) {
+            true if split(&change.path).1 == ".git" => Omitted::Repository,
+            true => Omitted::Folder,
+            false if is_secret(&change.path) => Omitted::Secret,
+            false => Omitted::Ignored,
+        };
+        self.add_without_patch(NewChange { is_unwatched: true, ..change }, omitted, spare);
+    }
+
+    /// Records a change to a known file that only its spare shows.
+    pub(super) fn add_unseen(&mut self, change: NewChange, spare: Spare) {
+        let omitted = match spare.lane {
+            _ if is_secret(&change.path) => Omitted::Secret,
+            Lane::Watched => Omitted::TooLarge,
+            Lane::Unwatched => Omitted::Ignored,
+        };
+        self.add_without_patch(change, omitted, Some(spare));
+    }
+
+    fn add_without_patch(&mut self, mut change: NewChange, omitted: Omitted, spare: Option<Spare>) {
+        change.summary.omitted = Some(omitted);
+        self.spares.extend(spare.map(|spare| (self.changes.len(), spare)));
+        self.changes.push(change);
+    }
+
+    pub(super) fn changes(&self) -> &[NewChange] {
+        &self.changes
+    }
+
+    /// Whether any of the unwatched changes is beneath this folder.
+    pub(super) fn has_changes_beneath(&self, folder: &str) -> bool {
+        self.unwatched_paths.range(format!("{folder}/")..format!("{folder}0")).next().is_some()
     }
 
     pub(super) fn has_moved(&self, path: &str) -> bool {
@@ -208,15 +226,20 @@ impl Rows {
         self.changes.iter().filter_map(|change| Some((change.from.as_deref()?, change.path.as_str())))
     }
 
-    pub(crate) fn write(&self, db: &Db, workspace: WorkspaceId) -> Result<()> {
+    pub(crate) fn write(
+        &self,
+        db: &Db,
+        workspace: WorkspaceId,
+        with_kept: &HashMap<usize, NewChange>,
+    ) -> Result<()> {
         for blob in &self.blobs {
             db.put_blob(blob)?;
         }
         for (path, file) in &self.known {
             db.set_known_file(workspace, path, file.as_ref())?;
         }
-        for change in &self.changes {
-            db.record_change(workspace, change)?;
+        for (index, change) in self.changes.iter().enumerate() {
+            db.record_change(workspace, with_kept.get(&index).unwrap_or(change))?;
         }
         Ok(())
     }

@@ -5,8 +5,9 @@ use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{FileState, Omitted, PendingStep, Step};
 
 use super::{Rows, Side, WriteLock};
-use crate::disk::{Placed, Snapshot};
+use crate::disk::{Identity, Placed, Snapshot};
 use crate::jail::Follow;
+use crate::keep::Need;
 
 impl WriteLock<'_> {
     /// Gives the steps that were skipped, because their file has changed or cannot be written.
@@ -46,7 +47,11 @@ impl WriteLock<'_> {
     }
 
     /// A step that a crash cut off may have been taken already, and then only has to be recorded.
-    fn take_step(&self, Step { path, from, before, after, .. }: &Step, credit: &Credit) -> Result<Rows> {
+    fn take_step(&self, step: &Step, credit: &Credit) -> Result<Rows> {
+        if step.is_unwatched {
+            return self.take_unwatched_step(step, credit);
+        }
+        let Step { path, from, before, after, .. } = step;
         let mut rows = Rows::default();
         let mut file = self.reachable_snapshot(path)?;
         if let (Some(from), Some(before)) = (from, before) {
@@ -59,11 +64,22 @@ impl WriteLock<'_> {
             rows.moved(from, path, *before, file.to_known(None), credit);
             return Ok(rows);
         }
+        let mut is_put_back = false;
         if state_of(file.as_ref()) == *before {
-            self.change_to(path, file.as_ref(), *after)?;
+            if let Some(file) =
+                file.as_ref().filter(|file| after.is_none_or(|it| it.version != file.state.version))
+            {
+                self.protect_known(&credit.author, path, file.metadata.len(), Need::Removal)?;
+            }
+            is_put_back = step.kept_name.is_some();
+            match after.filter(|_| is_put_back) {
+                Some(after) => self.put_back(step, Identity::at(&self.root, path), after)?,
+                None => self.change_to(path, file.as_ref(), *after)?,
+            }
             file = self.snapshot(path)?;
         }
-        if state_of(file.as_ref()) != *after {
+        // A file that was kept while it was ignored may have another version now that it is not.
+        if state_of(file.as_ref()) != *after && !is_put_back {
             return Err(changed_meanwhile());
         }
         let old_bytes;
@@ -85,6 +101,10 @@ impl WriteLock<'_> {
             (Some(file), None) => disk.remove_if_unchanged(path, file).about(path)?,
             (Some(file), Some(after)) if file.state.version == after.version => {
                 return disk.set_mode(path, after.mode).about(path);
+            }
+            (Some(large), Some(after)) if large.bytes.is_none() => {
+                let bytes = self.stored_bytes(after)?;
+                disk.copy_into(path, file, bytes.as_slice(), bytes.len() as u64, after.mode).about(path)?
             }
             (Some(_), Some(after)) => self.place(
                 &self.recorder.jail.resolve(path, Follow::Folders)?,
@@ -121,6 +141,6 @@ fn state_of(file: Option<&Snapshot>) -> Option<FileState> {
     file.map(|file| file.state)
 }
 
-fn changed_meanwhile() -> Error {
+pub(super) fn changed_meanwhile() -> Error {
     Error::internal("it has changed meanwhile")
 }

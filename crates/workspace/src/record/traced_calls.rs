@@ -1,23 +1,29 @@
 //! Serves a tracer. Before a traced process writes to a file, what others have written there is recorded.
 
 use std::collections::BTreeSet;
+use std::io::{self, ErrorKind};
 use std::time::{Duration, Instant};
 
 use sidebench_attribution::Author;
 use sidebench_attribution::traced::{Act, Touch, TracedWriter};
 use sidebench_error::{IoContext, Result};
-use sidebench_store::Time;
-use sidebench_trace::{Answer, Request, Wire, is_git, stopped_thread};
+use sidebench_store::{Time, is_escaped};
+use sidebench_trace::{Answer, Missed, Request, Wire, is_git, stopped_thread};
 
 use super::Recorder;
+use super::traced_spares::TracedSpares;
 use crate::disk::Snapshot;
 use crate::ignore_rules::IgnoreRules;
+use crate::keep::{Selector, TracedCall};
 use crate::watcher::WatchMode;
 
 /// How often to record a file again that others go on writing to. After that, the change is ambiguous.
 const MOST_TRIES: usize = 4;
 /// Reading the ignore rules costs more than all the rest of a call, so they are kept for this long.
 const RULES_KEPT: Duration = Duration::from_secs(1);
+
+/// No notice says that an ignored file has changed, so its spare is looked at this long after a call.
+const SETTLING_PAUSE: Duration = Duration::from_millis(250);
 
 /// The run that a tracer reports for.
 pub trait TracedRun {
@@ -33,35 +39,49 @@ impl Recorder {
     /// Answers a tracer's hello, which has been read, and all that follows. Returns when either side is done.
     pub fn serve_tracer(&self, mut wire: Wire, run: &impl TracedRun) -> Result<()> {
         let mut ignored = Vec::new();
-        let mut rules = IgnoreRules::new(&self.jail);
+        let mut spares = TracedSpares::new(self);
         let mut rules_expire = Instant::now();
+        let mut settle_at = None;
         loop {
             self.watcher.check_folder();
             if self.watcher.mode() != WatchMode::Watching {
-                run.fall_back("the workspace is not being watched")?;
+                self.fall_back(run, "the workspace is not being watched", &mut wire)?;
                 let _ = wire.send(&Answer::Unwanted);
                 return Ok(());
             }
             let answer = Answer::Noted { ignored: std::mem::take(&mut ignored) };
-            let Ok(request) = wire.send(&answer).and_then(|()| wire.receive(None)) else {
+            let Ok(request) = wire.send(&answer).and_then(|()| self.next_request(&mut wire, &mut settle_at))
+            else {
                 return self.after_last_write(run);
             };
             let outcome = match request {
                 _ if self.watcher.is_closed() => return Ok(()),
                 Request::Hello { .. } => Ok(()),
                 Request::Done => self.after_last_write(run),
-                Request::Blind(why) => run.fall_back(&why),
-                Request::Missed { since, paths } => run.missed(since.into(), &paths),
+                Request::Blind(why) => self.fall_back(run, &why, &mut wire),
+                Request::Missed { since, files } => {
+                    self.after_missed_calls(run, since.into(), &files, &mut spares)
+                }
                 Request::Writing { thread, touches } => {
                     if rules_expire <= Instant::now() {
-                        rules = IgnoreRules::new(&self.jail);
+                        spares.selector.refresh();
                         rules_expire = Instant::now() + RULES_KEPT;
                     }
                     if touches.iter().any(|touch| touch.path.ends_with(".gitignore")) {
                         rules_expire = Instant::now();
                     }
-                    let followed = self.without_ignored(touches, &mut rules, &mut ignored);
-                    followed.and_then(|touches| self.before_write(run, thread, &touches, &mut rules))
+                    settle_at.get_or_insert(Instant::now() + SETTLING_PAUSE);
+                    run.writer().and_then(|writer| {
+                        let writer = TracedWriter { is_git: is_git(thread), ..writer };
+                        let call = TracedCall { writer, thread: stopped_thread(thread) };
+                        if self.keeps_files()
+                            && let Err(error) = spares.before_call(&call, &touches, &mut wire.pulse())
+                        {
+                            self.warn(&error);
+                        }
+                        let touches = self.without_ignored(touches, &mut spares.selector, &mut ignored)?;
+                        self.before_write(call, &touches, &mut spares.selector.rules)
+                    })
                 }
             };
             // The run goes on whatever happens here.
@@ -71,22 +91,71 @@ impl Recorder {
         }
     }
 
-    /// Adds to `ignored` the outermost folders in which the tracer need report nothing.
+    /// Waits for the tracer, and meanwhile records what its calls did to the files that have spares.
+    fn next_request(&self, wire: &mut Wire, settle_at: &mut Option<Instant>) -> io::Result<Request> {
+        while let Some(time) = *settle_at {
+            if let Some(patience) = time.checked_duration_since(Instant::now()).filter(|rest| !rest.is_zero())
+            {
+                match wire.receive(Some(patience)) {
+                    Err(error) if error.kind() == ErrorKind::WouldBlock => {}
+                    other => return other,
+                }
+            }
+            if self.has_traced_spares()
+                && let Err(error) = self.record_destroyed()
+            {
+                self.warn(&error);
+            }
+            *settle_at = self.has_traced_spares().then(|| Instant::now() + SETTLING_PAUSE);
+        }
+        wire.receive(None)
+    }
+
+    /// From here on any file may be destroyed unannounced, so all that need it get a spare now.
+    fn fall_back(&self, run: &impl TracedRun, why: &str, wire: &mut Wire) -> Result<()> {
+        run.fall_back(why)?;
+        self.protect_with_pulse(&run.writer()?.author, "", &mut wire.pulse());
+        Ok(())
+    }
+
+    fn after_missed_calls(
+        &self,
+        run: &impl TracedRun,
+        since: Time,
+        files: &[Missed],
+        spares: &mut TracedSpares,
+    ) -> Result<()> {
+        run.missed(since, &Vec::from_iter(files.iter().map(|file| file.path.clone())))?;
+        if self.keeps_files() { spares.record_missed(&run.writer()?.author, since, files) } else { Ok(()) }
+    }
+
+    /// Gives the touches that the recorder follows. Adds to `ignored` the outermost folders in which the tracer need
+    /// report nothing.
     fn without_ignored(
         &self,
         touches: Vec<Touch>,
-        rules: &mut IgnoreRules,
+        selector: &mut Selector,
         ignored: &mut Vec<String>,
     ) -> Result<Vec<Touch>> {
         let mut followed = Vec::new();
         for touch in touches {
-            if !rules.ignores(&touch.path, touch.is_folder) || self.holds_known_file(&touch.path)? {
-                followed.push(touch);
+            if !selector.rules.ignores(&touch.path, touch.is_folder) || self.holds_known_file(&touch.path)? {
+                match touch.act {
+                    _ if is_escaped(&touch.path) => {}
+                    Act::RemoveFolder => {}
+                    Act::Append => followed.push(Touch { act: Act::Open, ..touch }),
+                    _ => followed.push(touch),
+                }
                 continue;
             }
             for (end, _) in touch.path.match_indices('/') {
                 let folder = &touch.path[..end];
-                if rules.ignores(folder, true) && !self.holds_known_file(folder)? {
+                let is_of_no_use = if self.keeps_files() {
+                    selector.skips_folder(folder)
+                } else {
+                    selector.rules.ignores(folder, true)
+                };
+                if is_of_no_use && !self.holds_known_file(folder)? {
                     ignored.push(folder.into());
                     break;
                 }
@@ -101,16 +170,13 @@ impl Recorder {
 
     fn before_write(
         &self,
-        run: &impl TracedRun,
-        thread: u32,
+        TracedCall { mut writer, thread }: TracedCall,
         touches: &[Touch],
         rules: &mut IgnoreRules,
     ) -> Result<()> {
         if touches.is_empty() {
             return Ok(());
         }
-        let mut writer = TracedWriter { is_git: is_git(thread), ..run.writer()? };
-        let thread = stopped_thread(thread);
         // Such a file may be older than the run, and yet none of its content is unknown.
         if self.renames_known_file(touches)? || touches.iter().all(|touch| self.is_emptied_for(touch)) {
             writer.since = Time::MIN;
@@ -158,7 +224,7 @@ impl Recorder {
         if !left_open.is_empty() {
             self.record_notices(false);
         }
-        Ok(())
+        self.release_tracer(tracer)
     }
 
     /// Says whether the journal is up to date with those files, which it is not if they were written to meanwhile.

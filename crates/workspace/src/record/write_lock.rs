@@ -89,10 +89,12 @@ impl WriteLock<'_> {
                 traced.drop_checkpoint(path);
             }
         });
+        let keeping = self.begin_keeping(rows);
         let committed = self.recorder.store.write(|db| {
-            rows.write(db, self.recorder.id)?;
+            rows.write(db, self.recorder.id, &keeping.changes)?;
             also(db)
         });
+        self.end_keeping(keeping, committed.is_ok());
         if committed.is_err() {
             for (path, evidence) in &rows.traced {
                 self.recorder

@@ -6,8 +6,9 @@ use std::sync::Arc;
 use sidebench_error::Result;
 use sidebench_journal as journal;
 use sidebench_journal::{
-    AssignRequest, Assigned, Blame, ChangeContent, ChangeShowRequest, Log, LogRequest, NetDiff,
-    NetDiffRequest, RestoreRequest, Timeline, TimelineRequest, UndoRequest, Undone,
+    AssignRequest, Assigned, Blame, ChangeContent, ChangeShowRequest, FileAt, FileAtRequest, ForgetRequest,
+    Forgotten, Log, LogRequest, NetDiff, NetDiffRequest, RestoreRequest, RewindRequest, Timeline,
+    TimelineRequest, UndoRequest, Undone,
 };
 use sidebench_runs::{CancelRequest, review_workspace};
 use sidebench_store::Scope::{Admin, Read, Steer};
@@ -24,6 +25,9 @@ pub(crate) const BLAME: Endpoint<PathRequest, Blame> = Endpoint::new("journal::b
 pub(crate) const DIFF: Endpoint<NetDiffRequest, NetDiff> = Endpoint::new("journal::diff");
 pub(crate) const UNDO: Endpoint<UndoRequest, Undone> = Endpoint::new("journal::undo");
 pub(crate) const RESTORE: Endpoint<RestoreRequest, Undone> = Endpoint::new("journal::restore");
+pub(crate) const REWIND: Endpoint<RewindRequest, Undone> = Endpoint::new("journal::rewind");
+pub(crate) const READ_AT: Endpoint<FileAtRequest, FileAt> = Endpoint::new("journal::read_at");
+pub(crate) const FORGET: Endpoint<ForgetRequest, Forgotten> = Endpoint::new("journal::forget");
 pub(crate) const SAVED: Endpoint<PathRequest, Assigned> = Endpoint::new("journal::saved");
 
 pub(super) fn all() -> Vec<Operation> {
@@ -37,23 +41,27 @@ pub(super) fn all() -> Vec<Operation> {
             .about("Says who wrote each line of a file: the person, which agent, or another program. Use it before changing lines that may be someone's work in progress.")
             .tool(Reads),
         Operation::new(DIFF, Read, diff)
-            .about("Gives the net change of one run, or of some changes, without anyone else's.")
+            .about("Gives the net change of one run, or of some changes, without anyone else's. With since, it gives everyone's.")
             .tool(Reads),
         Operation::new("journal::show", Read, show)
             .about("Reads a file as it was just before or just after a change.")
             .tool(Reads),
+        Operation::new(READ_AT, Read, |at: InWorkspace, request| journal::read_at(&at.workspace, &request))
+            .about("Reads a file as it was at a time, or just before a change, also if it is gone now."),
+        Operation::new(REWIND, Steer, rewind)
+            .about("Makes every recorded file what it was at a time, or just before a change, whoever has changed it since. Undoing its undo_id takes it back."),
         Operation::new(UNDO, Steer, undo)
             .about("Takes back a run, some changes or some hunks, and keeps all later work. If others have changed some of it, nothing is written without partial or force. Undoing an undo is redo."),
         Operation::new(RESTORE, Steer, restore)
-            .about("Puts back the lines of others that a change dropped by writing from an old copy, and keeps what it added."),
+            .about("Puts back the lines of others that a change dropped by writing from an old copy, and keeps what it added. For a destroyed item, brings its files back."),
         Operation::new(SAVED, Steer, |at: InWorkspace, request| journal::saved(&at.workspace, &at.call.token.name, &request))
             .about("Credits a file's newest change to the person, unless it is exactly a run's or over ten seconds old. For an editor's save hook."),
         Operation::new("journal::assign", Steer, assign)
             .about("Corrects who made some changes."),
-        Operation::new("journal::forget", Admin, |at: InWorkspace, request| {
+        Operation::new(FORGET, Admin, |at: InWorkspace, request| {
             journal::forget(&at.workspace, &request).inspect(|_| at.call.daemon.indexes.of(&at.workspace).erase(&at.workspace))
         })
-            .about("Erases stored content for good. The changes stay listed, but cannot be shown or undone."),
+            .about("Erases stored content and kept files for good. The changes stay listed, but cannot be shown or undone."),
     ]
 }
 
@@ -126,6 +134,12 @@ fn restore(at: InWorkspace, request: RestoreRequest) -> Result<Undone> {
     let workspace = holder(&at, Some(Selector::Change(request.change_id)))?;
     at.call
         .writing_to(Some(&*workspace).filter(|_| !request.dry_run), || journal::restore(&workspace, &request))
+}
+
+fn rewind(at: InWorkspace, request: RewindRequest) -> Result<Undone> {
+    at.call.writing_to(Some(&*at.workspace).filter(|_| !request.dry_run), || {
+        journal::rewind(&at.workspace, &request)
+    })
 }
 
 fn undo(at: InWorkspace, mut request: UndoRequest) -> Result<Undone> {

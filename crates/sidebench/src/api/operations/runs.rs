@@ -227,6 +227,11 @@ fn attach(
     if traced && !attached.joined {
         attached.trace_socket = call.daemon.runs.expect_tracer(&attached.run_id)?;
     }
+    // A command that joins a run has been announced, or is traced, as a part of that.
+    if pid.is_some() && !attached.joined && attached.trace_socket.is_none() {
+        let run = call.daemon.store.read(|db| db.stored_run(&attached.run_id))?;
+        workspace.recorder().protect_from(&run.author(), "");
+    }
     Ok(attached)
 }
 
@@ -240,7 +245,11 @@ fn lineage(pid: i32) -> Result<Vec<sidebench_process::Process>> {
 }
 
 fn detach(call: Call, Detach { run_id, exit_code }: Detach) -> Result<RunDetails> {
-    sidebench_runs::detach(&call.daemon.store, &caught_up(&call, &run_id)?, exit_code)?;
+    let run = caught_up(&call, &run_id)?;
+    sidebench_runs::detach(&call.daemon.store, &run, exit_code)?;
+    if let Some(workspace) = call.daemon.workspaces.by_id(run.work_workspace()) {
+        workspace.recorder().record_destroyed()?;
+    }
     call.daemon.runs.details(&call.token, &run_id)
 }
 

@@ -4,17 +4,18 @@ mod canvas;
 mod companion;
 mod definitions;
 mod executors;
+mod history;
 mod runs;
 
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand};
-use sidebench_store::ChangeId;
 
 pub(super) use self::canvas::*;
 pub(super) use self::companion::*;
 pub(super) use self::definitions::*;
 pub(super) use self::executors::*;
+pub(super) use self::history::*;
 pub(super) use self::runs::*;
 use crate::connect::Connectable;
 use crate::daemon::{DEFAULT_COMPANION_PORT, DEFAULT_PORT};
@@ -110,12 +111,18 @@ pub(super) enum Command {
     Log(Log),
     /// Show who wrote each line of a file
     Blame { file: PathBuf },
-    /// Show one run's net change
-    Diff(Subject),
+    /// Show one run's net change, or everyone's since some time
+    Diff(Diff),
+    /// Print a file as it was at some time
+    Show(Show),
     /// Take back a run or some changes, and keep all later work
     Undo(Undo),
-    /// Put back the lines of others that a change dropped
+    /// Make the files what they were at some time, whoever has changed them
+    Rewind(Rewind),
+    /// Put back the lines that a change dropped, or the files that a run destroyed
     Restore(Restore),
+    /// Erase earlier versions of files for good, and free their room
+    Forget(Forget),
     /// Credit a file's newest change to you; for an editor's save hook
     Saved { file: PathBuf },
     /// Serve the tools to an agent over MCP on stdio
@@ -216,86 +223,6 @@ pub(super) struct Exec {
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true)]
     pub(super) command: Vec<std::ffi::OsString>,
-}
-
-#[derive(Args)]
-pub(super) struct Log {
-    /// Only this file or folder
-    pub(super) path: Option<PathBuf>,
-    /// Only this run's: its title, its id or the start of that
-    #[arg(long)]
-    pub(super) run: Option<String>,
-    /// The most changes to list
-    #[arg(short = 'n', long, default_value_t = 30)]
-    pub(super) limit: u32,
-    /// Only changes with a lower id
-    #[arg(long)]
-    pub(super) before: Option<ChangeId>,
-    /// List every file that a switch, a pull or another move of HEAD brought
-    #[arg(long)]
-    pub(super) all: bool,
-    /// Show each patch
-    #[arg(short, long)]
-    pub(super) patch: bool,
-}
-
-#[derive(Args)]
-pub(super) struct Subject {
-    /// A run's title, its id or the start of that [default: the newest run that wrote something]
-    pub(super) run: Option<String>,
-    /// These changes in place of a run, by their ids in the log
-    #[arg(long, value_delimiter = ',', conflicts_with = "run")]
-    pub(super) change: Vec<ChangeId>,
-    /// Only this file or folder
-    #[arg(long)]
-    pub(super) path: Vec<PathBuf>,
-}
-
-#[derive(Args)]
-pub(super) struct Undo {
-    #[command(flatten)]
-    pub(super) subject: Subject,
-    /// Take back an earlier undo in place of a run [default: the newest]
-    #[arg(long, value_name = "UNDO", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["run", "change"])]
-    pub(super) redo: Option<String>,
-    /// Only these hunks, by their ids in the diff
-    #[arg(long, value_delimiter = ',')]
-    pub(super) hunk: Vec<String>,
-    /// If others have changed some hunks since, take out the rest
-    #[arg(long)]
-    pub(super) partial: bool,
-    /// Also take out hunks that others have changed since, with what they wrote in them
-    #[arg(long)]
-    pub(super) force: bool,
-    /// Also take back changes that are credited by timing alone
-    #[arg(long)]
-    pub(super) include_inferred: bool,
-    /// For a run with a worktree: only what has been applied, and leave the worktree as it is
-    #[arg(long)]
-    pub(super) applied: bool,
-    /// End the run first, if it has not ended
-    #[arg(long)]
-    pub(super) cancel: bool,
-    #[command(flatten)]
-    pub(super) consent: Consent,
-}
-
-#[derive(Args)]
-pub(super) struct Restore {
-    /// Its id in the log
-    pub(super) change: ChangeId,
-    #[command(flatten)]
-    pub(super) consent: Consent,
-}
-
-#[derive(Args)]
-pub(crate) struct Consent {
-    /// Only show what would happen
-    #[arg(short = 'n', long)]
-    pub(super) dry_run: bool,
-    /// Ask nothing; without a terminal, nothing is asked anyway
-    #[arg(short, long)]
-    pub(super) yes: bool,
 }
 
 #[derive(Subcommand)]
