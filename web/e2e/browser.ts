@@ -1,5 +1,6 @@
 // A real Chromium on the real page. Any console error, CSP violation or request to another origin
 // fails the test that caused it.
+import { join } from "node:path";
 import {
   chromium,
   type Browser,
@@ -144,6 +145,12 @@ export class Ui {
     await this.editor.focus();
     await this.press("ControlOrMeta+Home", ...Array<string>(line - 1).fill("ArrowDown"), "End");
     await this.page.keyboard.type(text);
+  }
+
+  /** Saves a picture, if SIDEBENCH_SCREENSHOTS names a folder for it. */
+  async screenshot(name: string) {
+    const folder = process.env.SIDEBENCH_SCREENSHOTS;
+    if (folder) await this.page.screenshot({ path: join(folder, `${name}.png`) });
   }
 
   save() {

@@ -160,7 +160,7 @@ test("an undo that is held back after its preview asks, and claims nothing", asy
   expect(bench.read("a.txt")).toBe("mine\ntwo\nthree\nFOUR\n");
 });
 
-test("a move is a hunk to undo, and the preview names what is not stored", async () => {
+test("a move is a hunk to undo, and a deleted secret comes back", async () => {
   const { bench, ui, pane, dialog, diskIs, confirm, review } = await journal({
     "a.txt": TEXT,
     ".env": "KEY=1\n",
@@ -172,10 +172,11 @@ test("a move is a hunk to undo, and the preview names what is not stored", async
   await review("robot");
   await shows(pane.getByRole("region", { name: "b.txt" }), "moved from a.txt");
   await ui.click("Undo the run…");
-  await shows(dialog.getByRole("region", { name: ".env" }), "Cannot be put back");
+  await shows(dialog.getByRole("region", { name: ".env" }), "comes back from its kept copy");
   await shows(dialog.getByRole("region", { name: "b.txt" }), "will move to a.txt");
   await confirm("Undo");
   await diskIs(TEXT);
+  await diskIs("KEY=1\n", ".env");
 });
 
 test("inferred changes are undone only once the person includes them", async () => {

@@ -9,6 +9,8 @@ const KINDS: Record<string, string> = {
   permission: "Permission",
   conflict: "Conflict",
   dropped_lines: "Dropped lines",
+  destroyed: "Destroyed files",
+  history_trimmed: "History trimmed",
   failed: "Failed",
   stuck: "Stuck",
   schedule_failing: "Failing schedule",
@@ -27,6 +29,15 @@ export function filesHeading({ paths }: Pick<AttentionItem, "paths">): string {
   const files = count(paths.length, "file");
   return paths.length < MAX_PATHS ? files : `The first ${files}`;
 }
+
+export const ABOUT_DESTROYED =
+  "A run deleted files that git does not have, or replaced secret ones. Restoring brings back " +
+  "those that are kept, and leaves the run's other work.";
+
+export const ABOUT_TRIMMED =
+  "Sidebench ran out of room for history, so some earlier versions can no longer be shown or " +
+  "brought back. The files as they are now are untouched. To keep more from now on, raise " +
+  "journal_max_bytes or kept_max_bytes in config.toml, or free some of the disk.";
 
 export const DISPOSITIONS: Record<Disposition, string> = {
   acknowledged: "Acknowledged",

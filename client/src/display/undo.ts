@@ -1,8 +1,9 @@
 // Says in plain words what an undo does to each file, why it leaves something, and what it asks.
 import type { UndoneFile, UndoReport } from "../index";
-import { count, sentence } from "./words";
+import { sizeLabel, whyNotKept } from "./kept";
+import { count, readable, sentence } from "./words";
 
-export type Verb = "Undo" | "Redo" | "Restore";
+export type Verb = "Undo" | "Redo" | "Restore" | "Rewind";
 export type Reason = UndoneFile["reasons"][number];
 
 /**
@@ -29,12 +30,18 @@ const REASONS: Record<Reason, string> = {
   changed_since: "You or someone else changed the same lines or file later.",
   elsewhere: "The work is not in this file now.",
   inferred: "The author was inferred from timing, so the change might be yours.",
+  in_use: "A program has the file open. Stop that program, and try again.",
   not_stored: "The journal does not hold the earlier content.",
   path_taken: "Another file now has this path.",
   not_writable: "The file cannot be written.",
 };
 
-const DONE: Record<Verb, string> = { Undo: "Undone", Redo: "Redone", Restore: "Restored" };
+const DONE: Record<Verb, string> = {
+  Undo: "Undone",
+  Redo: "Redone",
+  Restore: "Restored",
+  Rewind: "Rewound",
+};
 
 function isLeft({ outcome }: UndoneFile): boolean {
   return outcome !== "reverted";
@@ -65,16 +72,27 @@ export function hasReason(report: UndoReport, reason: Reason): boolean {
 }
 
 /** Names what happens to a file. Null if it is wholly reverted. */
-export function outcomeLabel({ outcome, reasons }: UndoneFile): string | null {
+export function outcomeLabel({ outcome, reasons, kept }: UndoneFile): string | null {
+  // For a kept file, "Kept" would be read as saying that Sidebench has a copy.
+  if (outcome === "kept" && (kept || reasons.includes("in_use"))) return "Left as it is";
   const isAway = outcome === "kept" && reasons.length === 1 && reasons[0] === "elsewhere";
   return isAway ? "Not here" : OUTCOMES[outcome];
 }
 
 /** Why the file is not wholly reverted. Later releases add reasons. */
-export function whyLeft({ reasons, elsewhere }: UndoneFile): string {
+export function whyLeft({ reasons, elsewhere, kept }: UndoneFile): string {
   const known: Partial<Record<string, string>> = { ...REASONS };
   if (elsewhere !== null) known.elsewhere = `The work is in ${elsewhere}.`;
+  if (kept) {
+    known.not_stored = `That needs a copy of ${sizeLabel(kept.size)}, which is not kept: ${whyNotKept(kept.state)}.`;
+  }
   return reasons.map((reason) => known[reason] ?? `Reason: ${reason}.`).join(" ");
+}
+
+/** Says what a kept file gets in place of a patch. Null for other files, and if none comes back. */
+export function whatComesBack({ kept, changed, deleted }: UndoneFile): string | null {
+  const comesBack = kept?.state === "kept" && changed && !deleted;
+  return comesBack ? `comes back from its kept copy (${sizeLabel(kept.size)})` : null;
 }
 
 /** The choices that would make a difference. Empty unless the undo is held back. */
@@ -91,11 +109,16 @@ export function undoChoices(verb: Verb, report: UndoReport): UndoChoice[] {
   if (hasReason(report, "changed_since")) {
     choices.push({
       flag: "force",
-      label: hasReason(report, "elsewhere") ? `${verb} all that is here` : `${verb} all of it`,
+      label: `${verb} ${reachOfForce(report)}`,
       consequence: "The later changes to those lines are lost, even yours.",
     });
   }
   return choices;
+}
+
+function reachOfForce(report: UndoReport): string {
+  if (hasReason(report, "elsewhere")) return "all that is here";
+  return hasReason(report, "in_use") ? "all that is not in use" : "all of it";
 }
 
 /** Describes what an undo would do. */
@@ -105,18 +128,28 @@ export function describeDryRun(verb: Verb, report: UndoReport, forced = false): 
   const touched = pathsOf(files.filter(isChanged)).length;
   const left = pathsOf(files.filter(isLeft)).length;
   const changing = touched > 0 ? `${count(touched, "file")} will change` : "Nothing will change";
-  return left === 0
-    ? `${changing}. ${forced ? "All work outside these hunks" : "All other work"} stays.`
-    : `${changing}. In ${count(left, "file")}, changes will stay for the reasons given.`;
+  const sentences = [`${changing}.`];
+  if (verb === "Rewind" && touched > 0) {
+    sentences.push("Everyone's changes since then are taken back, yours too.");
+  }
+  if (left > 0) {
+    sentences.push(`In ${count(left, "file")}, changes will stay for the reasons given.`);
+  } else if (verb !== "Rewind") {
+    sentences.push(`${forced ? "All work outside these hunks" : "All other work"} stays.`);
+  }
+  return sentences.join(" ");
 }
 
 function whyHeldBack(verb: Verb, report: UndoReport): string {
   if (undoChoices(verb, report).length === 0) {
-    return `This work is not here now. To ${verb.toLowerCase()} it, bring it back first.`;
+    return hasReason(report, "elsewhere")
+      ? `This work is not here now. To ${verb.toLowerCase()} it, bring it back first.`
+      : `This work is in use. To ${verb.toLowerCase()} it, stop the program that has it open.`;
   }
   const obstacles = [];
   if (hasReason(report, "changed_since")) obstacles.push("was changed later");
   if (hasReason(report, "elsewhere")) obstacles.push("is not here now");
+  if (hasReason(report, "in_use")) obstacles.push("is in a file that a program has open");
   const rest = changesAnything(report) ? " The preview is of the rest." : "";
   return `Some of this work ${obstacles.join(", and some ")}.${rest} Nothing changes until you choose.`;
 }
@@ -134,8 +167,10 @@ export function summary(verb: Verb, report: UndoReport): string {
       : "";
     sentences.push(`${DONE[verb]} in ${nameOf(changed)}${reach}.`);
   }
-  const left = files.filter(isLeft);
+  const left = files.filter((file) => isLeft(file) && file.outcome !== "unavailable");
   if (left.length > 0) sentences.push(`Some changes stay in ${nameOf(left)}.`);
+  const lost = files.filter(({ outcome }) => outcome === "unavailable");
+  if (lost.length > 0) sentences.push(`Could not put back ${nameOf(lost)}.`);
   const unstaged = files.filter(({ unstaged }) => unstaged);
   if (unstaged.length > 0) sentences.push(`Unstaged ${nameOf(unstaged)} in git.`);
   return [...sentences, ...report.warnings.map(sentence)].join(" ");
@@ -147,5 +182,5 @@ function pathsOf(files: UndoneFile[]): string[] {
 
 function nameOf(files: UndoneFile[]): string {
   const paths = pathsOf(files);
-  return paths.length === 1 && paths[0] ? paths[0] : count(paths.length, "file");
+  return paths.length === 1 && paths[0] ? readable(paths[0]) : count(paths.length, "file");
 }

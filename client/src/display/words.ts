@@ -16,6 +16,11 @@ export function sentence(text: string): string {
   return /[.!?]\s*$/.test(text) ? text : `${text}.`;
 }
 
+/** The daemon gives the bytes of a name that is not UTF-8 as private-use characters. */
+export function readable(name: string): string {
+  return name.replace(/[\u{10ff80}-\u{10ffff}]/gu, "\ufffd");
+}
+
 /** A clock time for today and a date otherwise. Neither goes stale, as "2 minutes ago" would. */
 export function shortTime(at: string, now = new Date()): string {
   const time = new Date(at);

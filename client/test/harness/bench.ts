@@ -1,9 +1,10 @@
 // A real daemon in a throwaway home, with one workspace. It ends with the test that started it.
-import { execFileSync, spawn, type ChildProcess } from "node:child_process";
+import { execFile, execFileSync, spawn, type ChildProcess } from "node:child_process";
 import { once } from "node:events";
 import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { delimiter, dirname, join, resolve } from "node:path";
+import { promisify } from "node:util";
 import { onTestFinished, vi } from "vitest";
 import { Client } from "../../src";
 import { assetOverrides } from "./assets";
@@ -120,6 +121,12 @@ export class Bench {
     fs.appendFileSync(join(this.home, "config.toml"), "trace = false\n");
     const hasNoticed = async () => !(await this.client.call("daemon::status", {})).settings.trace;
     await vi.waitUntil(hasNoticed, { timeout: 15_000 });
+  }
+
+  /** Runs a shell script in the workspace, as a run with this name. */
+  async exec(name: string, script: string): Promise<void> {
+    const args = ["exec", "--name", name, "--", "sh", "-c", script];
+    await promisify(execFile)(daemonBinary(), args, { cwd: this.root, env: this.env });
   }
 
   /** Puts a shell script on the PATH. */

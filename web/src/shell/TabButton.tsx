@@ -1,4 +1,5 @@
 // One tab in the strip: its name, its state and its close button.
+import { readable } from "@sidebench/client/display/words";
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { useStore } from "zustand";
@@ -38,7 +39,7 @@ export function TabButton(props: TabButtonProps) {
       onAuxClick={({ button }) => button === 1 && close()}
     >
       {icon}
-      <span className="clip">{name}</span>
+      <span className="clip">{readable(name)}</span>
       {detail && <span className="muted clip detail">{detail}</span>}
       <span
         className="close"

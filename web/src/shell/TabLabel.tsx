@@ -1,6 +1,6 @@
 // Chooses the name and icon for each kind of tab.
 import type { DefinitionId } from "@sidebench/client/display/definitions";
-import { count } from "@sidebench/client/display/words";
+import { count, dayAndTime } from "@sidebench/client/display/words";
 import { StatusIcon } from "@sidebench/components";
 import {
   AppWindow,
@@ -47,6 +47,19 @@ export function TabLabel({ tab }: { tab: Tab }) {
     }
     case "history":
       return <TabButton tab={tab} path={tab.path} icon={history} detail="history" />;
+    case "past": {
+      const { path, at } = tab.point;
+      const name = path === undefined ? "Workspace" : undefined;
+      return (
+        <TabButton
+          tab={tab}
+          path={path}
+          name={name}
+          icon={history}
+          detail={`at ${dayAndTime(at)}`}
+        />
+      );
+    }
     case "review":
       return <ReviewLabel tab={tab} runId={tab.runId} />;
     case "run":

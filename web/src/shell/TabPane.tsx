@@ -12,6 +12,7 @@ import { IncomingPane } from "../features/files/IncomingPane";
 import { GitDiffPane } from "../features/git/GitDiffPane";
 import { GroupPane } from "../features/journal/GroupPane";
 import { HistoryPane } from "../features/journal/HistoryPane";
+import { PastPane } from "../features/journal/PastPane";
 import { ItemPane } from "../features/remedies/ItemPane";
 import { ReviewPane } from "../features/review/ReviewPane";
 import { RunPane } from "../features/runs/RunPane";
@@ -41,6 +42,8 @@ function contentOf(tab: Exclude<Tab, EmbeddedTab | CanvasTab>): ReactElement {
       return <GroupPane group={tab.group} />;
     case "history":
       return <HistoryPane path={tab.path} changeId={tab.changeId} />;
+    case "past":
+      return <PastPane key={`${tab.point.changeId}:${tab.point.path}`} point={tab.point} />;
     case "review":
       return <ReviewPane runId={tab.runId} />;
     case "run":

@@ -15,7 +15,8 @@ import { revokeTrust } from "../features/launch/trust";
 import { cancelRun, showRequest } from "../features/runs/actions";
 import { showScheduleForm } from "../features/schedules/actions";
 import { searchFor } from "../features/search/query";
-import { createEntry, deleteEntry, renameEntry, reveal } from "../features/tree/actions";
+import { createEntry, renameEntry, reveal } from "../features/tree/actions";
+import { deleteEntry } from "../features/tree/DeleteDialog";
 import { redoLast } from "../features/undo/actions";
 import { showApply, showDiscard } from "../features/worktrees/actions";
 import { parentOf } from "../shared/lib/paths";
@@ -144,7 +145,7 @@ function fileCommands(workspace: Workspace, file: OpenFile): Command[] {
     isMarkdown(path) && { id: "preview", title: "Show or hide the Markdown preview", run: preview },
     { title: "Reveal this file in the tree", run: () => reveal(workspace, path) },
     { title: "Rename or move this file…", run: () => renameEntry(workspace, path) },
-    { title: "Delete this file…", run: () => deleteEntry(workspace, path, "file") },
+    { title: "Delete this file…", run: () => deleteEntry(path, "file") },
     ...(["lf", "crlf"] as const).map((line_ending) => ({
       title: `Save with line ends ${LINE_ENDINGS[line_ending]}`,
       run: () => saveFile(file, { line_ending }),

@@ -171,6 +171,8 @@ export class EventRouter {
     // A schedule's history shows the status of each run that it started.
     refetchSchedules();
     refetch("runs::get", "runs::stats", "episodes::continue");
+    // The preview of a rewind names the run that it has to wait for.
+    refetch("journal::rewind");
   }
 
   private async findWorktrees(): Promise<void> {

@@ -1,7 +1,7 @@
 // The attention panel: the items that need the user, most urgent first.
 import type { AttentionItem } from "@sidebench/client";
 import { kindLabel, stateLabel } from "@sidebench/client/display/attention";
-import { explain } from "@sidebench/client/display/words";
+import { explain, readable } from "@sidebench/client/display/words";
 import { Time } from "@sidebench/components";
 import { Eye } from "lucide-react";
 import { useState } from "react";
@@ -32,8 +32,8 @@ export function AttentionPanel() {
       {error && !data && <p className="empty">{explain(error)}</p>}
       {data && items.length === 0 && (
         <p className="empty">
-          Nothing needs you. Permission requests, conflicts, dropped lines, failed runs and prompts
-          from canvases appear here, and the browser tab's title counts them.
+          Nothing needs you. Permission requests, conflicts, dropped lines, destroyed files, failed
+          runs and prompts from canvases appear here, and the browser tab's title counts them.
         </p>
       )}
       <RowList
@@ -58,7 +58,7 @@ export function AttentionPanel() {
 
 function renderItem(item: AttentionItem) {
   const { title, kind, path, paths, state, note, created_at: at } = item;
-  const files = paths.length > 1 ? paths.map(baseName).join(", ") : path && baseName(path);
+  const files = paths.length > 0 ? paths.map(baseName).join(", ") : path && baseName(path);
   const facts = [state === "open" ? kindLabel(kind) : stateLabel(item), note ?? files];
   return (
     <>
@@ -66,11 +66,11 @@ function renderItem(item: AttentionItem) {
       <div className="summary">
         <div>
           <span className="clip" title={title}>
-            {title}
+            {readable(title)}
           </span>
         </div>
         <div className="muted">
-          <span className="clip grow">{facts.filter(Boolean).join(" · ")}</span>
+          <span className="clip grow">{readable(facts.filter(Boolean).join(" · "))}</span>
           <Time at={at} />
         </div>
       </div>

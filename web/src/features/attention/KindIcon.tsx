@@ -4,11 +4,13 @@ import {
   Bell,
   CalendarX,
   CircleAlert,
+  FileX,
   GitCompareArrows,
   Hand,
   Hourglass,
   ListX,
   MessageSquareShare,
+  Scissors,
   type LucideIcon,
 } from "lucide-react";
 
@@ -16,6 +18,8 @@ const ICONS: Record<string, LucideIcon> = {
   permission: Hand,
   conflict: GitCompareArrows,
   dropped_lines: ListX,
+  destroyed: FileX,
+  history_trimmed: Scissors,
   failed: CircleAlert,
   stuck: Hourglass,
   schedule_failing: CalendarX,

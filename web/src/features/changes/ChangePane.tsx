@@ -39,7 +39,7 @@ export function ChangePane({ change }: { change: Change }) {
 export function ChangeView({ change }: { change: Change }) {
   const workspace = useWorkspace();
   const { tabs } = workspace;
-  const { path, kind, from, author, cause, at, patch, truncated, omitted } = change;
+  const { path, kind, from, author, cause, at, patch, truncated } = change;
   const repairs = change.repaired_change_id;
   const runId = author.run_id;
   const isEdit = !isGit(author);
@@ -107,7 +107,7 @@ export function ChangeView({ change }: { change: Change }) {
       <div key={change.id} className="patch" tabIndex={0}>
         <PatchTable
           patch={patch}
-          whenEmpty={whyNoLines(omitted) ?? "This change has no lines to show."}
+          whenEmpty={whyNoLines(change) ?? "This change has no lines to show."}
           onLine={(line) => reportFailure(tabs.open(path, { place: { line } }))}
         />
       </div>

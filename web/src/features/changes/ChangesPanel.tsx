@@ -2,7 +2,6 @@
 import type { Change } from "@sidebench/client";
 import { isGit } from "@sidebench/client/display/head-moves";
 import { explain, shortTime } from "@sidebench/client/display/words";
-import { LineCounts } from "@sidebench/components";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { authorStyle } from "../../shared/authors/authors";
 import { notesOn } from "../../shared/authors/notes";
@@ -11,6 +10,7 @@ import { RowList } from "../../shared/ui/RowList";
 import { PathLabel } from "../../shared/ui/Text";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useOperation } from "../../shared/workspace/use-operation";
+import { ChangeSize } from "./ChangeSize";
 
 export function ChangesPanel() {
   const { tabs } = useWorkspace();
@@ -46,7 +46,7 @@ export function renderChange(change: Change) {
     <>
       <div>
         <PathLabel path={change.path} />
-        <LineCounts {...change} />
+        <ChangeSize change={change} />
       </div>
       <div className="muted">
         <span className="clip grow">

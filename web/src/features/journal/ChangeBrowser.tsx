@@ -17,10 +17,12 @@ interface Props {
   /** Leaves the list out. */
   single?: boolean;
   render: (change: Change) => ReactNode;
+  /** Shown beneath the chosen change. */
+  footer?: (change: Change) => ReactNode;
   whenEmpty: string;
 }
 
-export function ChangeBrowser({ filter, startAt, single, render, whenEmpty }: Props) {
+export function ChangeBrowser({ filter, startAt, single, render, footer, whenEmpty }: Props) {
   const workspace = useWorkspace();
   const { rows, error, loadMore, complete } = useLog(filter);
   const [cursor, setCursor] = useState(startAt === undefined ? null : String(startAt));
@@ -67,6 +69,7 @@ export function ChangeBrowser({ filter, startAt, single, render, whenEmpty }: Pr
       <div className="pane">
         {error && <p className="empty">{explain(error)}</p>}
         {chosen && <ChangeView change={chosen} />}
+        {chosen && footer?.(chosen)}
       </div>
     </div>
   );

@@ -7,6 +7,8 @@ import { useWorkspace } from "../../shared/workspace/context";
 import { renderChange } from "../changes/ChangesPanel";
 import { undoGroup } from "../undo/actions";
 import { ChangeBrowser } from "./ChangeBrowser";
+import { pointBeforeGroup } from "./past";
+import { PointBar } from "./PointBar";
 import { useLog, useTimeline } from "./use-lists";
 
 export function GroupPane({ group: opened }: { group: ChangeGroup }) {
@@ -45,6 +47,10 @@ export function GroupPane({ group: opened }: { group: ChangeGroup }) {
         single={changes === 1}
         render={renderChange}
         whenEmpty="The journal no longer holds these changes."
+      />
+      <PointBar
+        label={`The whole workspace just before ${changes > 1 ? "these changes" : "this change"}`}
+        point={pointBeforeGroup(group)}
       />
     </>
   );

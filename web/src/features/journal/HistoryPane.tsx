@@ -1,10 +1,13 @@
 // Every recorded change to one file, through its moves.
 import type { Change } from "@sidebench/client";
 import { isGit } from "@sidebench/client/display/head-moves";
-import { LineCounts, Time } from "@sidebench/components";
+import { Time } from "@sidebench/components";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { notesOn } from "../../shared/authors/notes";
+import { ChangeSize } from "../changes/ChangeSize";
 import { ChangeBrowser } from "./ChangeBrowser";
+import { pointBeforeChange } from "./past";
+import { PointBar } from "./PointBar";
 
 export function HistoryPane({ path, changeId }: { path: string; changeId?: number }) {
   return (
@@ -13,7 +16,13 @@ export function HistoryPane({ path, changeId }: { path: string; changeId?: numbe
       filter={{ path }}
       startAt={changeId}
       render={renderChange}
-      whenEmpty="The journal has no change to this file. Save it, and its history starts here. Files that git ignores are recorded only when saved through Sidebench."
+      footer={(change) => (
+        <PointBar
+          label="This file just before this change"
+          point={pointBeforeChange(change, path)}
+        />
+      )}
+      whenEmpty="The journal has no change to this file. Save it, and its history starts here. A file that git ignores is recorded only when it is changed through Sidebench, or when a run deletes or overwrites it."
     />
   );
 }
@@ -34,7 +43,7 @@ function renderChange(change: Change) {
         <span className="clip grow">
           <AuthorName author={author} />
         </span>
-        <LineCounts {...change} />
+        <ChangeSize change={change} />
       </div>
       <div className="muted">
         <span className="clip grow" title={action}>

@@ -3,11 +3,13 @@ import type { ChangeGroup } from "@sidebench/client";
 import { explain } from "@sidebench/client/display/words";
 import { useMemo, type KeyboardEvent } from "react";
 import { authorLabel, authorStyle } from "../../shared/authors/authors";
+import { isUnmodifiedKey } from "../../shared/lib/keys";
 import { RowList } from "../../shared/ui/RowList";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { undoGroup } from "../undo/actions";
 import { laneKey, lanesOf, type Lane } from "./lanes";
+import { pointBeforeGroup, rewindTo } from "./past";
 import { MoveSummary, Summary } from "./TimelineSummary";
 import { useTimeline } from "./use-lists";
 
@@ -19,9 +21,12 @@ export function TimelinePanel() {
   const rows = useMemo(() => groups?.map((group, row) => ({ group, row })) ?? [], [groups]);
 
   function onKey({ group }: { group: ChangeGroup }, event: KeyboardEvent) {
+    if (!isUnmodifiedKey(event)) return;
     const runId = group.author.run_id;
     if (event.key === "u") reportFailure(undoGroup(workspace, group));
     else if (event.key === "r" && runId) tabs.show({ kind: "review", runId });
+    else if (event.key === "b") tabs.show({ kind: "past", point: pointBeforeGroup(group) });
+    else if (event.key === "w") rewindTo(pointBeforeGroup(group));
     else return;
     event.preventDefault();
   }

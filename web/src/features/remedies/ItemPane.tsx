@@ -2,7 +2,7 @@
 import type { AttentionItem } from "@sidebench/client";
 import { kindLabel, stateLabel } from "@sidebench/client/display/attention";
 import { authorOfRun } from "@sidebench/client/display/runs";
-import { dayAndTime, explain, fullTime } from "@sidebench/client/display/words";
+import { dayAndTime, explain, fullTime, readable } from "@sidebench/client/display/words";
 import { useQuery } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { authorStyle } from "../../shared/authors/authors";
@@ -65,7 +65,7 @@ function Item({ item }: { item: AttentionItem }) {
         <p className="kind muted">
           <KindIcon item={item} /> {kindLabel(item.kind)} · {dayAndTime(item.created_at)}
         </p>
-        <h2>{item.title}</h2>
+        <h2>{readable(item.title)}</h2>
       </header>
       <RunHost run={run}>
         <Remedy item={item} run={run} />

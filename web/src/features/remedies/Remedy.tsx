@@ -11,8 +11,10 @@ import { cancelRun } from "../runs/actions";
 import { FollowUp } from "../runs/FollowUp";
 import { PermissionPrompt } from "../runs/PermissionPrompt";
 import { FailingSchedule } from "../schedules/FailingSchedule";
-import { restoreLines } from "../undo/actions";
+import { restoreFilesPlan, restoreLines, showUndoPreview } from "../undo/actions";
+import { DestroyedFiles } from "./DestroyedFiles";
 import { DroppedLines } from "./DroppedLines";
+import { TrimmedHistory } from "./TrimmedHistory";
 
 interface Props {
   item: AttentionItem;
@@ -47,6 +49,10 @@ function ItemDetails({ item, run }: Props) {
       );
     case "dropped_lines":
       return <DroppedLines item={item} />;
+    case "destroyed":
+      return item.change_id !== null && <DestroyedFiles item={item} changeId={item.change_id} />;
+    case "history_trimmed":
+      return <TrimmedHistory item={item} />;
     case "failed":
       return (
         run && (
@@ -95,6 +101,7 @@ function RemedyButtons({ item, run }: Props) {
   }
 
   const isMany = item.paths.length > 1;
+  const isDestroyed = kind === "destroyed";
   const change = path !== null && id !== null ? { path, id } : null;
   return (
     <div className="buttons">
@@ -105,10 +112,17 @@ function RemedyButtons({ item, run }: Props) {
           primary
         />
       )}
-      {path !== null && !isMany && (
+      {isDestroyed && id !== null && (
+        <Action
+          label={isMany ? "Restore the files…" : "Restore the file…"}
+          run={() => showUndoPreview(restoreFilesPlan(id))}
+          primary
+        />
+      )}
+      {path !== null && !isMany && !isDestroyed && (
         <Action label="Open the file" run={() => openFile(path)} primary={kind === "conflict"} />
       )}
-      {change && inWorktree && run && (
+      {change && (inWorktree || isDestroyed) && run && (
         <Action label="Review the run" run={() => tabs.show({ kind: "review", runId: run.id })} />
       )}
       {change && !inWorktree && !isMany && (

@@ -17,10 +17,10 @@ interface Props {
 }
 
 export function ReviewedFile({ file, blocks, review, annotations }: Props & { blocks: Block[] }) {
-  const { path, kind, hunks, inferred, omitted, truncated } = file;
+  const { path, kind, hunks, inferred, truncated } = file;
   const inDiff = hunks.filter(({ state }) => state !== "undone");
   const total = (side: "added" | "removed") => inDiff.reduce((sum, hunk) => sum + hunk[side], 0);
-  const absence = whyNoLines(omitted) ?? (truncated && "This diff is too long to show in full.");
+  const absence = whyNoLines(file) ?? (truncated && "This diff is too long to show in full.");
   return (
     <section aria-label={path}>
       <header className="file-header">

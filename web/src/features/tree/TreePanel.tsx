@@ -23,7 +23,8 @@ import { useOperation } from "../../shared/workspace/use-operation";
 import type { Workspace } from "../../shared/workspace/workspace";
 import { STATE_LETTERS, statesByPath } from "../git/states";
 import { useGitStatus } from "../git/status";
-import { createEntry, deleteEntry, renameEntry, setFolders, useTreeCursor } from "./actions";
+import { createEntry, renameEntry, setFolders, useTreeCursor } from "./actions";
+import { deleteEntry } from "./DeleteDialog";
 import { rowsOf, type TreeRow } from "./rows";
 
 function setCursor(path: string): void {
@@ -69,7 +70,7 @@ export function TreePanel() {
     } else if (key === "F2") {
       reportFailure(renameEntry(workspace, row.path));
     } else if (key === "Delete") {
-      reportFailure(deleteEntry(workspace, row.path, row.kind));
+      deleteEntry(row.path, row.kind);
     } else if (key === "ContextMenu" || (key === "F10" && event.shiftKey)) {
       const box = event.currentTarget.querySelector(".current")?.getBoundingClientRect();
       openMenu({ x: (box?.left ?? 0) + 40, y: box?.bottom ?? 0, items: menuOf(workspace, row) });
@@ -165,7 +166,7 @@ function menuOf(workspace: Workspace, row: TreeRow): MenuItem[] {
       ? [{ label: "History", run: () => workspace.tabs.show({ kind: "history", path: row.path }) }]
       : []),
     { label: "Rename or move…", keys: "F2", run: () => renameEntry(workspace, row.path) },
-    { label: "Delete…", keys: "Del", run: () => deleteEntry(workspace, row.path, row.kind) },
+    { label: "Delete…", keys: "Del", run: () => deleteEntry(row.path, row.kind) },
   ];
 }
 

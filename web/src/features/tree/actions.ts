@@ -1,8 +1,8 @@
-// Creates, renames, deletes, expands and reveals files and folders.
+// Creates, renames, expands and reveals files and folders.
 import { create } from "zustand";
 import { refetch } from "../../shared/daemon/queries";
-import { ancestorsOf, baseName, isWithin, join } from "../../shared/lib/paths";
-import { ask, askForPath } from "../../shared/ui/Dialogs";
+import { ancestorsOf, baseName, join } from "../../shared/lib/paths";
+import { askForPath } from "../../shared/ui/Dialogs";
 import { showPanel } from "../../shared/workspace/layout";
 import type { Workspace } from "../../shared/workspace/workspace";
 
@@ -52,20 +52,4 @@ export async function renameEntry(workspace: Workspace, from: string) {
     },
   });
   if (moved !== "") await select(workspace, moved);
-}
-
-export async function deleteEntry({ api, tabs }: Workspace, path: string, kind: string) {
-  const recursive = kind === "folder";
-  const unsaved = tabs.files.some(({ state }) => state.dirty && isWithin(state.path, path));
-  const answer = await ask({
-    title: `Delete ${baseName(path)}?`,
-    detail:
-      (recursive
-        ? `This deletes ${path} and everything in it.`
-        : `This deletes ${path} from disk.`) +
-      (unsaved ? " Tabs with unsaved text stay open." : ""),
-    choices: ["Delete"],
-    danger: "Delete",
-  });
-  if (answer) await api.call("editor::delete", { path, recursive });
 }

@@ -20,6 +20,7 @@ import { useRun } from "../../shared/workspace/use-operation";
 import { sendPlan, type Plan } from "./plan";
 import { UndoFiles } from "./UndoFiles";
 import { usePreview } from "./use-preview";
+import { useIsRunAtWork } from "./use-run-at-work";
 
 interface Props {
   plan: Plan;
@@ -31,8 +32,9 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
   const { api } = useWorkspace();
   const preview = usePreview(plan);
   const { report, flags, choices } = preview;
-  const run = useRun(plan.verb === "Restore" ? null : plan.selection.run_id);
+  const run = useRun("selection" in plan ? plan.selection.run_id : null);
   const live = run.data !== undefined && isLive(run.data);
+  const mustWait = useIsRunAtWork(plan.verb === "Rewind");
   const sending = useMutation({
     mutationFn: () => sendPlan(api, plan, { ...flags, cancel: live, dry_run: false }),
     // The undo is held back if the work changed after the preview. The dialog then stays open and
@@ -42,7 +44,7 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
 
   const error = preview.error ?? sending.error;
   const wouldWrite = report !== undefined && !report.held_back && changesAnything(report);
-  const ready = wouldWrite && preview.isCurrent && !sending.isPending;
+  const ready = wouldWrite && preview.isCurrent && !mustWait && !sending.isPending;
   const hasInferred = flags.include_inferred || (report && hasReason(report, "inferred"));
 
   return (
@@ -64,7 +66,7 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
             {sentence(warning)}
           </p>
         ))}
-        {hasInferred && plan.verb !== "Restore" && (
+        {hasInferred && "selection" in plan && (
           <label>
             <input
               type="checkbox"
@@ -90,6 +92,11 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
             {nameOfRun(run.data)} is still running. Undoing its work ends the run first.
           </p>
         )}
+        {mustWait && (
+          <p className="error-text" role="alert">
+            You cannot rewind while a run is at work. Wait for it to end, or cancel it.
+          </p>
+        )}
         <ErrorMessage error={error} />
         <DialogButtons onCancel={onCancel}>
           <button className="button primary" title="Ctrl+Enter" disabled={!ready}>
@@ -101,11 +108,9 @@ export function UndoDialog({ plan, onDone, onCancel }: Props) {
   );
 }
 
-function describe({ verb }: Plan, report: UndoReport, forced?: boolean): string {
+function describe({ verb, whenNothing }: Plan, report: UndoReport, forced?: boolean): string {
   if (affectedFiles(report).length > 0) return describeDryRun(verb, report, forced);
-  return verb === "Restore"
-    ? "This change dropped no line of anyone else's that is still missing."
-    : `There is nothing left to ${verb.toLowerCase()}.`;
+  return whenNothing ?? `There is nothing left to ${verb.toLowerCase()}.`;
 }
 
 function worktreeNote(report: UndoReport): string {

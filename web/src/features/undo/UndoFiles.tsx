@@ -1,5 +1,10 @@
 // The files in the preview of an undo: what each keeps and why, and its patch.
-import { outcomeLabel, whyLeft, type AffectedFile } from "@sidebench/client/display/undo";
+import {
+  outcomeLabel,
+  whatComesBack,
+  whyLeft,
+  type AffectedFile,
+} from "@sidebench/client/display/undo";
 import { count } from "@sidebench/client/display/words";
 import { useState } from "react";
 import { PatchTable } from "../../shared/panes/PatchView";
@@ -26,6 +31,7 @@ export function UndoFiles({ files }: { files: AffectedFile[] }) {
 
 function UndoFile({ file, namesFolder }: { file: AffectedFile; namesFolder: boolean }) {
   const outcome = outcomeLabel(file);
+  const comesBack = whatComesBack(file);
   const folder = file.applied ? "in the workspace" : "in the worktree";
   return (
     <section aria-label={namesFolder ? `${file.path} ${folder}` : file.path}>
@@ -33,6 +39,7 @@ function UndoFile({ file, namesFolder }: { file: AffectedFile; namesFolder: bool
         <PathLabel path={file.path} />
         {file.moved_to !== null && <span className="clip">will move to {file.moved_to}</span>}
         {file.deleted && <span className="error-text">will be deleted</span>}
+        {comesBack && <span className="muted">{comesBack}</span>}
         {namesFolder && <span className="muted">{folder}</span>}
       </header>
       {outcome && (
@@ -40,7 +47,9 @@ function UndoFile({ file, namesFolder }: { file: AffectedFile; namesFolder: bool
           <strong>{outcome}.</strong> {whyLeft(file)}
         </p>
       )}
-      {file.changed && <PatchTable patch={file.patch} whenEmpty="There are no lines to show." />}
+      {file.changed && !comesBack && (
+        <PatchTable patch={file.patch} whenEmpty="There are no lines to show." />
+      )}
     </section>
   );
 }

@@ -80,7 +80,13 @@ export function undoChange({ id, author, path, cause, undo_id }: Change): void {
 export function restoreLines(changeId: number, paths: string[]): void {
   const where = paths.length === 1 && paths[0] ? baseName(paths[0]) : "these files";
   const title = `Restore the lines of others that were dropped from ${where}`;
-  showUndoPreview({ verb: "Restore", title, changeId });
+  const whenNothing = "This change dropped no line of anyone else's that is still missing.";
+  showUndoPreview({ verb: "Restore", title, whenNothing, changeId });
+}
+
+/** The plan for a `destroyed` item, whose change stands for all its files. */
+export function restoreFilesPlan(changeId: number): Plan {
+  return { verb: "Restore", title: "Restore the files that the run destroyed", changeId };
 }
 
 function verbOf(cause: Change["cause"]) {

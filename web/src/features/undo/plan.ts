@@ -1,12 +1,18 @@
-// Describes an undo, redo or restore, and sends it to the daemon.
+// Describes an undo, redo, restore or rewind, and sends it to the daemon.
 import type { UndoReport, WorkspaceClient, WorkspaceRequestOf } from "@sidebench/client";
 
 type Request = WorkspaceRequestOf<"journal::undo">;
 export type Selection = Pick<Request, "run_id" | "change_ids" | "undo_id" | "paths" | "hunk_ids">;
 export type UndoFlags = Pick<Request, "partial" | "force" | "include_inferred" | "cancel">;
 
-export type Plan = { title: string } & (
-  { verb: "Undo" | "Redo"; selection: Selection } | { verb: "Restore"; changeId: number }
+export type Plan = {
+  title: string;
+  /** What the preview says if no file is concerned. */
+  whenNothing?: string;
+} & (
+  | { verb: "Undo" | "Redo"; selection: Selection }
+  | { verb: "Restore"; changeId: number }
+  | { verb: "Rewind"; beforeChangeId: number; paths?: string[] }
 );
 
 export function sendPlan(
@@ -14,9 +20,19 @@ export function sendPlan(
   plan: Plan,
   options: UndoFlags & { dry_run: boolean },
 ): Promise<UndoReport> {
-  return plan.verb === "Restore"
-    ? api.call("journal::restore", { change_id: plan.changeId, dry_run: options.dry_run })
-    : api.call("journal::undo", { ...plan.selection, ...options });
+  const { dry_run } = options;
+  switch (plan.verb) {
+    case "Restore":
+      return api.call("journal::restore", { change_id: plan.changeId, dry_run });
+    case "Rewind":
+      return api.call("journal::rewind", {
+        before_change_id: plan.beforeChangeId,
+        paths: plan.paths,
+        dry_run,
+      });
+    default:
+      return api.call("journal::undo", { ...plan.selection, ...options });
+  }
 }
 
 /** The plan that takes back what `verb` did. */

@@ -5,10 +5,10 @@ import { useState } from "react";
 import { useWorkspace } from "../../shared/workspace/context";
 import { sendPlan, type Plan, type UndoFlags } from "./plan";
 
-function useDryRun(plan: Plan, flags: UndoFlags) {
+export function useDryRun(plan: Plan, flags: UndoFlags = {}) {
   const { api } = useWorkspace();
   return useQuery({
-    queryKey: ["journal::undo", plan, flags],
+    queryKey: [plan.verb === "Rewind" ? "journal::rewind" : "journal::undo", plan, flags],
     queryFn: () => sendPlan(api, plan, { ...flags, dry_run: true }),
     placeholderData: keepPreviousData,
     gcTime: 0,

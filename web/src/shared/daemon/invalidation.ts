@@ -3,6 +3,7 @@ import { refetch } from "./queries";
 
 export function refetchJournal(): void {
   refetch("journal::log", "journal::timeline", "journal::blame", "journal::diff", "journal::undo");
+  refetch("journal::rewind", "journal::read_at");
   refetch("editor::changes", "runs::list", "runs::get", "runs::apply", "episodes::continue");
 }
 

@@ -7,12 +7,23 @@ import type { Frame, Target } from "./editor-frame";
 
 export type DiffScope = "head" | "worktree" | "index" | "upstream";
 
+/** The moment just before a change. */
+export interface PastPoint {
+  changeId: number;
+  at: string;
+  /** Words that can follow "just before", such as "your change to a.txt". */
+  entry: string;
+  /** Narrows the point to one file. */
+  path?: string;
+}
+
 /** The tabs that exist only in this page, and are not shared through the daemon. */
 export type LocalContent =
   | { kind: "diff"; path: string; scope: DiffScope }
   | { kind: "change"; change: Change }
   | { kind: "group"; group: ChangeGroup }
   | { kind: "history"; path: string; changeId?: number }
+  | { kind: "past"; point: PastPoint }
   | { kind: "review"; runId: string }
   | { kind: "run"; runId: string; atRequest?: boolean }
   | { kind: "worktree-file"; runId: string; path: string; line?: number }

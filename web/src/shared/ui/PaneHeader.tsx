@@ -1,4 +1,5 @@
 // The line under the tabs: which file a pane is about, and the pane's tools.
+import { readable } from "@sidebench/client/display/words";
 import type { ReactNode } from "react";
 import { baseName, parentOf } from "../lib/paths";
 
@@ -8,7 +9,8 @@ interface Props {
   children?: ReactNode;
 }
 
-export function PaneHeader({ path, note, children }: Props) {
+export function PaneHeader({ path: given, note, children }: Props) {
+  const path = readable(given);
   const folder = parentOf(path);
   return (
     <header className="pane-header">

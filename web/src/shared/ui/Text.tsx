@@ -1,4 +1,5 @@
 // Text with its matches or commands marked, and paths shown name first.
+import { readable } from "@sidebench/client/display/words";
 import type { ReactNode } from "react";
 import { baseName, parentOf } from "../lib/paths";
 
@@ -38,7 +39,9 @@ export function WithCode({ text }: { text: string }) {
     .map((part, index) => (index % 2 === 0 ? part : <code key={index}>{part}</code>));
 }
 
-export function PathLabel({ path, spans = [] }: { path: string; spans?: Span[] }) {
+export function PathLabel(props: { path: string; spans?: Span[] }) {
+  const { spans = [] } = props;
+  const path = readable(props.path);
   const folder = parentOf(path);
   const offset = folder === "" ? 0 : Array.from(folder).length + 1;
   return (
