@@ -78,9 +78,9 @@ test("the tree says what a deletion loses, and an undo brings back all the rest"
   await page.getByRole("treeitem", { name: "app" }).click();
   await ui.press("Delete");
   const question = page.getByRole("alertdialog");
-  await shows(question, "You can undo it from the timeline, but");
+  await shows(question, "You can undo it from the timeline, except for");
   expect(await question.getByRole("listitem").allTextContents()).toEqual([
-    "app/node_modules: a build makes it again, so it is not kept",
+    "app/node_modules will not come back: a build makes it again",
   ]);
   await ui.screenshot("delete");
   await ui.press("Enter");

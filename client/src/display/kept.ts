@@ -49,6 +49,6 @@ export function describeKept({ size, state }: Kept): string {
 
 /** Why a deletion would not keep a file or folder. */
 export function whyFinal({ state }: NotKept): string {
-  if (state === null) return "a build makes it again, so it is not kept";
+  if (state === null) return "a build makes it again";
   return OBSTACLES[state] ?? whyNotKept(state);
 }

@@ -1,6 +1,7 @@
 // Why the journal has no lines to show for a file, and whether its earlier bytes are kept.
 import type { Change } from "../index";
 import { describeKept } from "./kept";
+import { readable } from "./words";
 
 type Omitted = NonNullable<Change["omitted"]>;
 
@@ -8,7 +9,7 @@ type Omitted = NonNullable<Change["omitted"]>;
 const KINDS = {
   binary: "This is a binary file, so it has no lines to show.",
   folder: "This is an empty folder.",
-  ignored: "Git ignores this file, or its name is not UTF-8, so its lines are not shown.",
+  ignored: "Git ignores this file, so its lines are not shown.",
   repository: "This is a git repository.",
   secret: "This file may hold secrets, so its lines are never shown.",
   too_large: "This file is too large to show.",
@@ -21,9 +22,13 @@ const GAPS: Record<Exclude<Omitted, keyof typeof KINDS>, string> = {
   unavailable: "The earlier content of this file is not stored.",
 };
 
+const ODD_NAME = "This file's name is not UTF-8, so its lines are not shown.";
+
 /** Null if the file has lines, or if a later release gives a new reason. */
-export function whyNoLines({ omitted, kept }: Pick<Change, "omitted" | "kept">): string | null {
-  const known: Partial<Record<string, string>> = kept ? KINDS : { ...KINDS, ...GAPS };
-  const sentences = [omitted && known[omitted], kept && describeKept(kept)];
+export function whyNoLines(file: Pick<Change, "path" | "omitted" | "kept">): string | null {
+  const { path, omitted, kept } = file;
+  const known: Partial<Record<string, string>> = { ...KINDS, ...(kept ? {} : GAPS) };
+  if (readable(path) !== path) known.ignored = ODD_NAME;
+  const sentences = [kept && describeKept(kept), omitted && known[omitted]];
   return sentences.filter(Boolean).join(" ") || null;
 }

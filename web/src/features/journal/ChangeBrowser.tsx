@@ -17,12 +17,12 @@ interface Props {
   /** Leaves the list out. */
   single?: boolean;
   render: (change: Change) => ReactNode;
-  /** Shown beneath the chosen change. */
-  footer?: (change: Change) => ReactNode;
+  /** Shown above the chosen change. */
+  renderBar?: (change: Change) => ReactNode;
   whenEmpty: string;
 }
 
-export function ChangeBrowser({ filter, startAt, single, render, footer, whenEmpty }: Props) {
+export function ChangeBrowser({ filter, startAt, single, render, renderBar, whenEmpty }: Props) {
   const workspace = useWorkspace();
   const { rows, error, loadMore, complete } = useLog(filter);
   const [cursor, setCursor] = useState(startAt === undefined ? null : String(startAt));
@@ -68,8 +68,8 @@ export function ChangeBrowser({ filter, startAt, single, render, footer, whenEmp
       )}
       <div className="pane">
         {error && <p className="empty">{explain(error)}</p>}
+        {chosen && renderBar?.(chosen)}
         {chosen && <ChangeView change={chosen} />}
-        {chosen && footer?.(chosen)}
       </div>
     </div>
   );

@@ -21,6 +21,10 @@ export function GroupPane({ group: opened }: { group: ChangeGroup }) {
   const changes = Math.max(group.change_count, useLog(filter).rows?.length ?? 0);
   return (
     <>
+      <PointBar
+        label={`The whole workspace just before ${changes > 1 ? "these changes" : "this change"}`}
+        point={pointBeforeGroup(group)}
+      />
       {move && (
         <header className="pane-header">
           <span className="clip grow">
@@ -47,10 +51,6 @@ export function GroupPane({ group: opened }: { group: ChangeGroup }) {
         single={changes === 1}
         render={renderChange}
         whenEmpty="The journal no longer holds these changes."
-      />
-      <PointBar
-        label={`The whole workspace just before ${changes > 1 ? "these changes" : "this change"}`}
-        point={pointBeforeGroup(group)}
       />
     </>
   );

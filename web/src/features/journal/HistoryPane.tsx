@@ -16,7 +16,7 @@ export function HistoryPane({ path, changeId }: { path: string; changeId?: numbe
       filter={{ path }}
       startAt={changeId}
       render={renderChange}
-      footer={(change) => (
+      renderBar={(change) => (
         <PointBar
           label="This file just before this change"
           point={pointBeforeChange(change, path)}

@@ -49,7 +49,9 @@ export function PastFile({ file, point, view, onView }: Props) {
 function TextThen({ file, changeId }: { file: FileDiff; changeId: number }) {
   const path = file.from ?? file.path;
   const existed = file.kind !== "created";
-  const isReadable = existed && !["secret", "folder", "repository"].includes(file.omitted ?? "");
+  const isLost = file.kept !== null && file.kept.state !== "kept";
+  const hasText = !["secret", "folder", "repository"].includes(file.omitted ?? "");
+  const isReadable = existed && hasText && !isLost;
   const request = { path, before_change_id: changeId };
   const { data, error } = useOperation("journal::read_at", request, { enabled: isReadable });
   const text = useText(data?.content);
@@ -60,7 +62,8 @@ function TextThen({ file, changeId }: { file: FileDiff; changeId: number }) {
 }
 
 function whyNoText(error: Error): string {
-  if (hasCode(error, "binary_file"))
+  if (hasCode(error, "binary_file")) {
     return "This was a binary file, so it cannot be shown as text.";
+  }
   return hasCode(error, "too_large") ? "This file was too large to show." : explain(error);
 }

@@ -37,7 +37,7 @@ export function PastPane({ point }: { point: PastPoint }) {
         </button>
       </header>
       <div className="change-browser" ref={frame} tabIndex={-1}>
-        {(files.length > 1 || (!paths && chosen)) && (
+        {(!paths || files.length > 1) && (
           <RowList
             label="Files changed since"
             rows={files}

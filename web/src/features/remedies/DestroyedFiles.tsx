@@ -16,7 +16,8 @@ export function DestroyedFiles({ item, changeId }: { item: AttentionItem; change
       <ul className="noted-files" aria-label="Files">
         {item.paths.map((path) => (
           <li key={path}>
-            {readable(path)} <Prospect file={files?.find((file) => file.path === path)} />
+            <strong>{readable(path)}</strong>{" "}
+            <Prospect file={files?.find((file) => file.path === path)} />
           </li>
         ))}
       </ul>

@@ -66,19 +66,27 @@ function DeleteDialog({ path, recursive, close }: Props) {
 function WhatComesBack({ path, lost }: { path: string; lost: NotKept[] }) {
   const days = useDaemonStatus().data?.settings.kept_days;
   const whole = lost.find((entry) => entry.path === path);
-  if (whole) return <p className="warning-text">You cannot undo this: {whyFinal(whole)}.</p>;
+  if (whole) {
+    return (
+      <p className="warning-text">
+        You cannot undo this. It is not kept, because {whyFinal(whole)}.
+      </p>
+    );
+  }
   return (
     <>
       <p>
         You can undo it from the timeline
-        {lost.length > 0 ? ", but these will not come back:" : "."}
+        {lost.length > 0 ? ", except for:" : "."}
       </p>
       {lost.length > 0 && (
-        <ul className="noted-files" aria-label="What will not come back">
+        <ul className="noted-files" aria-label="Not kept">
           {lost.map((entry) => (
             <li key={entry.path}>
-              {readable(entry.path)}:{" "}
-              <span className={entry.state ? "warning-text" : "muted"}>{whyFinal(entry)}</span>
+              <strong>{readable(entry.path)}</strong>{" "}
+              <span className={entry.state ? "warning-text" : "muted"}>
+                will not come back: {whyFinal(entry)}
+              </span>
             </li>
           ))}
         </ul>
