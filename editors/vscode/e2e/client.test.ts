@@ -325,6 +325,29 @@ test("a clash opens as a diff, its repair is reversed, and dropped lines are res
   }
 });
 
+test("destroyed files are listed, restored in one step, and destroyed again by an undo", async () => {
+  bench.write(".env", "KEY=1\n");
+  bench.write("notes.md", "Call Ada\n");
+  await bench.api.call("journal::log", {});
+  await bench.exec("cleaner", "echo KEY= > .env; rm notes.md");
+  const item = window.row("Attention", "Destroyed files");
+  await unfold(item);
+  await textOf(window.view("Attention")).toMatch(/\.env ?6 bytes kept.*notes\.md/);
+  await window.act(item, "Restore the Destroyed Files…");
+  await textOf(window.dialog).toContain(".env comes back from its kept copy (6 bytes)");
+  await fixture.screenshot("destroyed");
+  await window.confirm("Restore");
+  await window.notifies("Restored in 2 files.");
+  expect([bench.read(".env"), bench.read("notes.md")]).toEqual(["KEY=1\n", "Call Ada\n"]);
+
+  await window.followOffer("Restored in 2 files.", "Undo");
+  await window.confirm("Undo");
+  await item.waitFor();
+  await window.followOffer("Undone in 2 files.", "Redo");
+  await window.confirm("Redo");
+  await item.waitFor({ state: "detached" });
+});
+
 test("a run in a worktree is reviewed there, applied around a conflict, and undone", async () => {
   const task = "Try pears";
   const pricesTab = window.page.locator('.tab[data-resource-name="prices.py"] .tab-label').first();

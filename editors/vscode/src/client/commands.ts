@@ -87,16 +87,18 @@ function runCommands({ viewContext, steering, diffDocuments }: Parts): Commands 
 function attentionCommands({ steering }: Parts): Commands {
   const to = (state: Disposition) => (row: unknown) =>
     steering.setDisposition(rowOf(row, ItemRow), state);
+  function restore(row: unknown) {
+    const { item, run } = rowOf(row, ItemRow);
+    return steering.restore(item, run, item.change_id ?? noSubject());
+  }
   return {
     acknowledge: to("acknowledged"),
     resolve: to("resolved"),
     snooze: to("snoozed"),
     expect: to("expected"),
     reopen: (row) => steering.reopen(rowOf(row, ItemRow)),
-    restore(row) {
-      const { item, run } = rowOf(row, ItemRow);
-      return steering.restore(item, run, item.change_id ?? noSubject());
-    },
+    restore,
+    restoreFiles: restore,
   };
 }
 

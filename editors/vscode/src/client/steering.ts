@@ -9,7 +9,7 @@ import { itemLabels, runLabels } from "./display/labels";
 import { unsavedIn } from "./files/open";
 import { apply } from "./mutations/apply";
 import { reopen, setDisposition, type ItemSubject } from "./mutations/attention";
-import { restore, undo, type Undoing } from "./mutations/journal";
+import { restore, restoreFiles, undo, type Undoing } from "./mutations/journal";
 import { launch, type Launching } from "./mutations/launch";
 import { mutate, type MutationContext } from "./mutations/mutate";
 import { answer, cancel, resume } from "./mutations/runs";
@@ -97,9 +97,12 @@ export class Steering {
 
   restore(item: AttentionItem, run: Run | undefined, changeId: number) {
     const { root } = item;
-    const subject = { root, title: "Restore the dropped lines", labels: itemLabels(item, run) };
+    const isFiles = item.kind === "destroyed";
+    const title = isFiles ? "Restore the destroyed files" : "Restore the dropped lines";
+    const subject = { root, title, labels: itemLabels(item, run) };
     const unsaved = unsavedIn(this.viewContext.model, root);
-    return mutate(this.mutationContext, restore, { ...subject, changeId, unsaved }, (report) =>
+    const restoring = { ...subject, changeId, unsaved, itemId: item.id };
+    return mutate(this.mutationContext, isFiles ? restoreFiles : restore, restoring, (report) =>
       this.reversalOffer({ ...subject, verb: "Undo", title: "Undo the restore" }, report),
     );
   }

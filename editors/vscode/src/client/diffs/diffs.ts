@@ -4,6 +4,7 @@ import { basename } from "node:path";
 import type { AttentionItem, FileDiff, Run } from "@sidebench/client";
 import { fileOf } from "@sidebench/client/display/definitions";
 import { areUndone } from "@sidebench/client/display/hunks";
+import { keptLabel } from "@sidebench/client/display/kept";
 import { whyNoLines } from "@sidebench/client/display/omissions";
 import { nameOfRun } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
@@ -54,9 +55,11 @@ function isUndone({ hunks }: FileDiff): boolean {
 function whyNoDiff(file: FileDiff | undefined): string {
   if (!file) return "The run left this file as it was.";
   if (isUndone(file)) return "All that the run did to this file is undone.";
-  if (file.truncated) return "This file is too large to compare. The setting is max_diff_bytes.";
+  if (file.truncated && !file.kept) {
+    return "This file is too large to compare. The setting is max_diff_bytes.";
+  }
   const notes = file.hunks.map(({ note }) => note).join(", ");
-  return whyNoLines(file.omitted) ?? `No line changed: ${notes}.`;
+  return whyNoLines(file) ?? `No line changed: ${notes}.`;
 }
 
 export class Diffs {
@@ -96,7 +99,8 @@ export class Diffs {
     const comparable = files.filter(({ patch }) => patch !== "");
     const others = files.filter(({ patch }) => patch === "");
     if (others.length > 0) {
-      const why = ({ hunks }: FileDiff) => hunks[0]?.note ?? "too large";
+      const why = ({ hunks, kept }: FileDiff) =>
+        kept ? keptLabel(kept) : (hunks[0]?.note ?? "too large");
       const names = others.map((file) => `${file.path} (${why(file)})`).join(", ");
       ui.tell(`The run also changed what a diff cannot show: ${names}.`);
     }

@@ -5,7 +5,7 @@ import { kindLabel } from "@sidebench/client/display/attention";
 import { nameOfRun, RUN_STATES, taskOfRun } from "@sidebench/client/display/runs";
 import { escapeInvisible } from "@sidebench/client/display/terminal";
 import { triggerLabel } from "@sidebench/client/display/timing";
-import { dayAndTime } from "@sidebench/client/display/words";
+import { dayAndTime, readable } from "@sidebench/client/display/words";
 
 export type Invocation = Run["invocations"][number];
 
@@ -14,7 +14,7 @@ export type Invocation = Run["invocations"][number];
  * joiner.
  */
 export function escapeMarkup(text: string): string {
-  return escapeInvisible(text).replace(/([$\]])\(/g, "$1\u2060(");
+  return escapeInvisible(readable(text)).replace(/([$\]])\(/g, "$1\u2060(");
 }
 
 export function oneLine(text: string, longest = 80): string {

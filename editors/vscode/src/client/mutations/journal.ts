@@ -1,4 +1,4 @@
-// Undoing a run or a part of it, and restoring dropped lines. Each shows a dry run first.
+// Undoing a run or a part of it, and restoring dropped lines or destroyed files. Each shows a dry run first.
 import type { RequestOf, UndoReport } from "@sidebench/client";
 import {
   affectedFiles,
@@ -8,6 +8,7 @@ import {
   outcomeLabel,
   summary,
   undoChoices,
+  whatComesBack,
   whyLeft,
   type AffectedFile,
   type UndoChoice,
@@ -29,7 +30,7 @@ interface Subject {
 }
 
 export interface Undoing extends Subject {
-  verb: Exclude<Verb, "Restore">;
+  verb: Extract<Verb, "Undo" | "Redo">;
   selection: Pick<RequestOf<"journal::undo">, "run_id" | "undo_id" | "paths" | "hunk_ids">;
   /** The run has not ended, so the undo must end it first. */
   live?: boolean;
@@ -43,15 +44,17 @@ type UndoFlags = Pick<RequestOf<"journal::undo">, "include_inferred" | "partial"
 
 const INFERRED = "This includes changes that were credited by their timing, and may be yours.";
 
-function deletionOrMove({ deleted, moved_to }: AffectedFile): string {
-  if (deleted) return " will be deleted";
-  return moved_to === null ? "" : ` will move to ${moved_to}`;
+function fateOf(file: AffectedFile): string {
+  if (file.deleted) return " will be deleted";
+  if (file.moved_to !== null) return ` will move to ${file.moved_to}`;
+  const comesBack = whatComesBack(file);
+  return comesBack ? ` ${comesBack}` : "";
 }
 
 function describe(file: AffectedFile): string {
   const name = file.applied ? `${file.path} in the workspace` : file.path;
   const outcome = outcomeLabel(file);
-  return `${name}${deletionOrMove(file)}${outcome ? `: ${outcome}. ${whyLeft(file)}` : ""}`;
+  return `${name}${fateOf(file)}${outcome ? `: ${outcome}. ${whyLeft(file)}` : ""}`;
 }
 
 function preview(verb: Verb, report: UndoReport, subject: Subject, forced?: boolean): string[] {
@@ -157,4 +160,19 @@ export const restore: Mutation<"journal::restore", Restoring> = {
       reply,
       await client.call("journal::restore", { ...request, dry_run: true }),
     ),
+};
+
+/**
+ * Restores the files of a `destroyed` item. It is read back from the queue, because the change
+ * stands for those files only while the item is there.
+ */
+export const restoreFiles: Mutation<"journal::restore", Restoring & { itemId: string }> = {
+  ...restore,
+  async readBack({ itemId }, { reply }, client) {
+    if (reply.undo_id === null) return { failed: "no file changed" };
+    const { items } = await client.call("attention::list", { all: true });
+    const missing = items.find(({ id }) => id === itemId)?.paths ?? [];
+    const left = reply.files.find(({ path, changed }) => changed && missing.includes(path));
+    return left ? { failed: `${left.path} is not back` } : { done: summary("Restore", reply) };
+  },
 };

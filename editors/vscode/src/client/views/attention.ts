@@ -1,11 +1,18 @@
 // The attention view: what needs the user, and beneath it what they have put aside.
 import { basename } from "node:path";
 import type { AttentionItem, Run } from "@sidebench/client";
-import { filesHeading, kindLabel, stateLabel } from "@sidebench/client/display/attention";
+import {
+  ABOUT_DESTROYED,
+  ABOUT_TRIMMED,
+  filesHeading,
+  kindLabel,
+  stateLabel,
+} from "@sidebench/client/display/attention";
 import { canResume, isLive } from "@sidebench/client/display/runs";
 import { shortTime } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
-import { itemLabels, oneLine } from "../display/labels";
+import { escapeMarkup, itemLabels, oneLine } from "../display/labels";
+import { destroyedRows } from "./destroyed";
 import { PathRow } from "./path-row";
 import { GroupRow, Row, type RowAppearance } from "./tree";
 import type { ViewContext } from "./view-context";
@@ -14,10 +21,17 @@ const ICONS: Record<string, string> = {
   permission: "question",
   conflict: "git-merge",
   dropped_lines: "diff-removed",
+  destroyed: "trash",
+  history_trimmed: "history",
   failed: "error",
   stuck: "watch",
   schedule_failing: "calendar",
   canvas_prompt: "comment",
+};
+
+const EXPLANATIONS: Partial<Record<string, string>> = {
+  destroyed: ABOUT_DESTROYED,
+  history_trimmed: ABOUT_TRIMMED,
 };
 
 export class ItemRow extends Row {
@@ -31,7 +45,9 @@ export class ItemRow extends Row {
     super();
     this.run = viewContext.model.run(item.run_id);
     // `children` is set only if there are some, because it gives the row an expand arrow.
-    if (item.paths.length > 1) {
+    if (item.kind === "destroyed") {
+      this.children = () => destroyedRows(viewContext, item);
+    } else if (item.paths.length > (item.path === null ? 0 : 1)) {
       this.children = () =>
         item.paths.map((path) => new PathRow(viewContext, { root: item.root, path }));
     }
@@ -41,6 +57,7 @@ export class ItemRow extends Row {
     const { item, run } = this;
     const { kind, state, note } = item;
     const disposition = state !== "open" && stateLabel(item);
+    const explanation = EXPLANATIONS[kind];
     const tone = kind.includes("fail") ? "list.errorForeground" : "list.warningForeground";
     return {
       id: item.id,
@@ -53,7 +70,8 @@ export class ItemRow extends Row {
       ],
       tooltip: [
         ...itemLabels(item, run),
-        ...(item.paths.length > 1 ? [`Unfold it for ${filesHeading(item).toLowerCase()}.`] : []),
+        ...(explanation ? [explanation] : []),
+        ...(this.children ? [`Unfold it for ${filesHeading(item).toLowerCase()}.`] : []),
         ...(item.canvas ? ["Click for the whole prompt, and how to send it."] : []),
         ...(disposition ? [`${disposition}. ${note ?? ""}`] : []),
       ],
@@ -66,7 +84,8 @@ export class ItemRow extends Row {
         kind === "stuck" && run !== undefined && isLive(run) && "cancellable",
         kind === "failed" && run !== undefined && canResume(run) && "resumable",
         kind === "dropped_lines" && item.change_id !== null && "restorable",
-        item.path !== null && "exists",
+        kind === "destroyed" && item.change_id !== null && "destroyed",
+        kind !== "destroyed" && item.path !== null && "exists",
       ],
     };
   }
@@ -75,7 +94,13 @@ export class ItemRow extends Row {
     const { item, viewContext } = this;
     if (item.canvas) return viewContext.diffs.showPrompt(item);
     if (item.conflicts.length > 0) return viewContext.diffs.showClashes(item);
-    if (item.path !== null && item.change_id !== null) {
+    if (item.kind === "history_trimmed") {
+      // A notification would be cut to one line.
+      const options = { modal: true, detail: ABOUT_TRIMMED };
+      return vscode.window.showInformationMessage(escapeMarkup(item.title), options);
+    }
+    // A destroyed file may have no lines to compare, so that item opens its run.
+    if (item.kind !== "destroyed" && item.path !== null && item.change_id !== null) {
       return viewContext.diffs.showChange({ root: item.root, path: item.path }, item.change_id);
     }
     if (item.schedule_id !== null) {

@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import type { FileDiff, Run } from "@sidebench/client";
 import { absenceOf, HUNK_ELSEWHERE, isPresent } from "@sidebench/client/display/hunks";
+import { describeKept, keptLabel } from "@sidebench/client/display/kept";
 import {
   canResume,
   filesLabel,
@@ -163,7 +164,7 @@ export class FileRow extends Row {
   }
 
   describe(): RowAppearance {
-    const { path, kind, hunks, inferred } = this.file;
+    const { path, kind, hunks, inferred, kept } = this.file;
     const absence = absenceOf(hunks);
     return {
       id: `${this.run.id}/changed/${path}`,
@@ -171,10 +172,14 @@ export class FileRow extends Row {
       description: [
         folderOf(path),
         kind !== "modified" && kind,
-        absence ?? lineCounts(hunks.filter(isPresent)),
+        absence ?? (kept ? keptLabel(kept) : lineCounts(hunks.filter(isPresent))),
         inferred && "inferred",
       ],
-      tooltip: absence === "elsewhere" ? [path, HUNK_ELSEWHERE] : [path],
+      tooltip: [
+        path,
+        ...(absence === "elsewhere" ? [HUNK_ELSEWHERE] : []),
+        ...(kept ? [describeKept(kept)] : []),
+      ],
       file: iconOf(path),
       menuContext: [
         kind !== "deleted" && "exists",
