@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 use sidebench_store::{Source, Subject};
-use sidebench_workspace::is_secret;
+use sidebench_workspace::is_about_secrets;
 
 use crate::location::Location;
 use crate::policy::{Action, Mode, Policy};
@@ -111,7 +111,8 @@ impl Rules {
             // Unlike the journal, which must not lose edits, the companion also drops source code in a secret folder.
             let folder =
                 name.rsplit_once('/').filter(|_| subject.path.is_some()).map_or(&*name, |(folder, _)| folder);
-            let is_secret = is_secret(&format!("{folder}/")) || subject.path.is_some() && is_secret(&name);
+            let is_secret =
+                is_about_secrets(&format!("{folder}/")) || subject.path.is_some() && is_about_secrets(&name);
             if is_secret || self.protected.is_match(&name) {
                 Err(Cause::Protected)
             } else if self.denied.is_match(&name) {

@@ -42,7 +42,10 @@ pub fn restore(
     let is_named = |item: &&AttentionItem| {
         item.cause.kind == AttentionKind::Destroyed && item.cause.change_id == Some(change_id)
     };
-    if let Some(item) = items.iter().find(is_named) {
+    // If both kinds of item name the change, the one for dropped lines may cover more files.
+    let is_ambiguous = items.iter().filter(|item| item.cause.change_id == Some(change_id)).count() > 1;
+    if let Some(item) = items.iter().find(is_named).filter(|item| !is_ambiguous || item.cause.paths.len() > 1)
+    {
         return bring_back(workspace, &item.id, dry_run);
     }
     let mut losses = store.read(|db| db.losses(id))?;

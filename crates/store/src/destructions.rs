@@ -126,7 +126,7 @@ impl Db<'_> {
         let Some(workspace) = self.workspace_of_change(first.id)? else { return Ok(()) };
         // A restore is asked for by a change's id, so this item takes one that no `dropped_lines` item has.
         let sql = "SELECT min(change_id) FROM destructions WHERE item_id = ?1 AND is_open
-                   AND change_id NOT IN (SELECT change_id FROM losses)";
+                   AND change_id NOT IN (SELECT change_id FROM attention WHERE kind = 'dropped_lines' AND gone_at ISNULL)";
         let change_id = self.value::<Option<ChangeId>>(sql, [item_id])?.unwrap_or(first.id);
         let paths = BTreeSet::from_iter(open.iter().map(|change| change.path.clone()));
         let cause = AttentionCause {

@@ -75,7 +75,7 @@ impl Bench {
         let run = self.workspace.store().write(|db| {
             let run = db.add_run(&new)?;
             let invocation_id = db.add_invocation(&run.id, None, &[])?;
-            let run = Run { invocation_id, status: RunStatus::Running, ..run };
+            let run = Run { invocation_id, status: RunStatus::Running, ended_at: None, ..run };
             db.save_run(&run)?;
             Ok(run)
         });
@@ -85,7 +85,11 @@ impl Bench {
 
     pub fn detach(&self, run: &Caller) {
         let ended = self.workspace.store().write(|db| {
-            db.save_run(&Run { status: RunStatus::Completed, ..db.stored_run(&run.id.clone().into())? })
+            db.save_run(&Run {
+                status: RunStatus::Completed,
+                ended_at: Some(db.now),
+                ..db.stored_run(&run.id.clone().into())?
+            })
         });
         ended.unwrap();
     }

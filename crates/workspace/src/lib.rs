@@ -40,6 +40,6 @@ pub use record::{
     Activity, CloseWatch, Extent, GitUpdated, Mirror, Progress, Recorder, RunningCommand, RunningEdit,
     TracedRun, TreeUpdated, Urgency, WorkspaceUpdated,
 };
-pub use secrets::is_secret;
+pub use secrets::{is_about_secrets, is_secret};
 pub use watcher::{Feed, FeedChanges, FeedWaker, RULE_NAMES, WatchMode};
 pub use workspace::{Workspace, WorkspaceStatus};

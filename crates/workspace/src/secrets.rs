@@ -13,15 +13,18 @@ const SOURCE_EXTENSIONS: &[&str] = &[
 ];
 
 pub fn is_secret(path: &str) -> bool {
+    let name = crate::jail::split(path).1.to_lowercase();
+    is_about_secrets(path) && !TEMPLATES.contains(&name.as_str()) && !name.ends_with(".pub")
+}
+
+/// As [`is_secret`], with templates and public keys. Even their names say what the person is working on.
+pub fn is_about_secrets(path: &str) -> bool {
     let path = path.to_lowercase();
     let (folders, name) = crate::jail::split(&path);
     let extension = name.rsplit_once('.').map_or("", |(_, extension)| extension);
     let names_secrets = |part: &str| {
         matches!(part.trim_start_matches('.').split('.').next(), Some("credentials" | "secrets"))
     };
-    if TEMPLATES.contains(&name) || extension == "pub" {
-        return false;
-    }
     NAMES.contains(&name)
         || PREFIXES.iter().any(|prefix| name.starts_with(prefix))
         || EXTENSIONS.contains(&extension)

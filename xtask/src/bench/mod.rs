@@ -4,6 +4,7 @@ mod chart;
 mod corpus;
 mod history;
 mod opening;
+mod recovery;
 mod speed;
 mod trace;
 
@@ -21,6 +22,7 @@ pub(crate) enum Part {
     Opening,
     History,
     Trace,
+    Recovery,
     Companion,
 }
 
@@ -33,6 +35,7 @@ pub(crate) fn measure(only: Option<Part>, corpus: Option<&Path>) -> Result<()> {
             Part::Opening => build_release().and_then(|()| opening::measure(&corpus()?)),
             Part::History => build_release().and_then(|()| history::measure()),
             Part::Trace => build_release().and_then(|()| trace::measure()),
+            Part::Recovery => build_release().and_then(|()| recovery::measure()),
             Part::Companion => run(&mut cargo("bench --locked --package sidebench-companion --bench intake")),
         }?;
     }

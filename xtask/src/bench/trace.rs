@@ -24,10 +24,16 @@ struct Work {
 
 const WORKS: &[Work] = &[
     Work {
-        name: "`cargo build` of two crates and their libraries",
+        name: "Removing `target`, and `cargo build` of two crates and their libraries",
         rounds: 7,
-        preparation: "rm -rf target",
-        script: "cargo build --quiet --offline --package sidebench-text --package sidebench-process",
+        preparation: "true",
+        script: "rm -rf target; cargo build --quiet --offline --package sidebench-text --package sidebench-process",
+    },
+    Work {
+        name: "`npm ci`, which first removes the earlier packages",
+        rounds: 7,
+        preparation: "test -d node_modules || npm ci --silent --ignore-scripts",
+        script: "npm ci --silent --ignore-scripts --prefer-offline --no-audit",
     },
     Work {
         name: "Unpacking 2,000 files into an ignored folder",
@@ -77,7 +83,7 @@ pub(super) fn measure() -> Result<()> {
     Ok(())
 }
 
-fn time(mut shell: Command, script: &str, root: &Path) -> Result<Duration> {
+pub(super) fn time(mut shell: Command, script: &str, root: &Path) -> Result<Duration> {
     shell.args(["-ec", script]).current_dir(root).env_remove("CARGO_TARGET_DIR");
     let started = Instant::now();
     ensure!(shell.status()?.success(), "`{script}` failed");

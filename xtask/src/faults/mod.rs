@@ -7,6 +7,7 @@ mod full_disk;
 mod fuzz;
 mod kills;
 mod load;
+mod recovery;
 mod schema;
 mod workers;
 
@@ -34,6 +35,7 @@ enum Part {
     FullDisk,
     Damage,
     Deletion,
+    Recovery,
     Load,
     Schema,
     Fuzz,
@@ -91,6 +93,7 @@ pub(crate) fn inflict(Options { parts, binary, percent, seed, sandboxed }: Optio
             Part::FullDisk => full_disk::fill(&mut trial),
             Part::Damage => damage::damage_stores(&mut trial),
             Part::Deletion => deletion::delete_workspaces(&mut trial),
+            Part::Recovery => recovery::destroy_and_rewind(&mut trial),
             Part::Load => load::apply(&mut trial),
             Part::Schema => schema::test(&trial),
         };

@@ -39,6 +39,8 @@ pub enum Act {
     Inherit,
     /// The name is removed, or renamed.
     Leave,
+    /// The name is renamed, perhaps out of the workspace. For authorship, the recorder reports that as `Leave`.
+    Move,
     /// A file is renamed to this name, or linked to it.
     Arrive,
     Truncate,

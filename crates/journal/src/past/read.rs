@@ -123,7 +123,8 @@ fn on_disk(
     path: &str,
     state: FileState,
 ) -> Result<Option<Box<dyn Source>>> {
-    let moved = past.files(None).into_iter().find(|file| file.earlier_path == path && !file.is_displaced);
+    let moved =
+        past.files(None).into_iter().find(|file| file.earlier_path == path && file.then != Then::Nothing);
     let name = moved.map_or(path.into(), |file| file.path);
     Ok(workspace.files().open_if(&name, state.version)?.map(|file| Box::new(file) as Box<dyn Source>))
 }

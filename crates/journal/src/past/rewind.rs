@@ -49,6 +49,7 @@ pub fn rewind(workspace: &Workspace, request: &RewindRequest) -> Result<Undone> 
         made_since: Some(moment.time.minus(crate::undo::RECORDING_LAG)),
     };
     let mut undone = carry_out(workspace, &batch, plans, &writing)?;
+
     if workspace.git().has_head_moved_since(moment.time) {
         undone.warnings.push(
             "Git's HEAD has moved since then. It stays where it is, so git will show these files as changed."

@@ -1,5 +1,6 @@
 //! Turns what each file should become into steps in a safe order, takes them, and reports.
 
+mod authors;
 mod file_plan;
 mod order;
 mod outcome;
@@ -59,6 +60,10 @@ pub(crate) fn carry_out(
             {
                 batch.remove_new_folders(&plan.path, time);
             }
+        }
+        let taken: Vec<Step> = steps.iter().filter(|step| !passed_over.contains(step)).cloned().collect();
+        if let Err(error) = authors::carry_over(workspace, &taken) {
+            warnings.push(format!("Some lines may have lost their authors: {error}"));
         }
         if let Err(error) = unstage(workspace, &mut plans) {
             warnings.push(format!("What was taken back may still be staged: {error}"));

@@ -4,7 +4,10 @@
 mod alarms;
 mod basis;
 mod concurrency;
+mod kept;
 mod line_authors;
 mod random_histories;
 mod reading;
+mod rewind;
+mod trimming;
 mod undo;

@@ -58,7 +58,7 @@ fn every_kind_of_change_is_undone_and_redone_exactly() {
 #[test]
 fn missing_content_is_unavailable_and_the_file_untouched() {
     let bench = Bench::new("echo a > f; echo A=1 > .env; seq 100 > big");
-    bench.configure("max_file_bytes = 100");
+    bench.configure("max_file_bytes = 100\nkept_max_bytes = 1");
     let run = bench.exec("echo b > f; echo A=2 > .env; echo new > new.pem; seq 200 > huge");
     bench.call("journal::forget", json!({ "path": "f" }));
     let before = bench.picture();

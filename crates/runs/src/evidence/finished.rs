@@ -32,6 +32,7 @@ impl ToolCallTracker {
         let inputs = call.report.input.as_ref().map(texts_in).unwrap_or_default();
         let is_traced = self.is_traced()?;
         let mut repairs = Vec::new();
+        let mut may_have_destroyed = false;
         for path in paths {
             let [removed, added] = call.report.pieces(&path);
             let edit = EditCall {
@@ -45,7 +46,12 @@ impl ToolCallTracker {
             };
             if let Some(change) = journal::report_edit(workspace, &path, call.after, &edit)? {
                 repairs.extend(journal::repair_if_stale(workspace, self.agent(), &change, &inputs)?);
+                may_have_destroyed |= change.after.is_none() || change.kept.is_some();
             }
+        }
+        // The agent is told of that with the result of this call.
+        if may_have_destroyed {
+            journal::sweep(workspace)?;
         }
         Ok(repairs)
     }

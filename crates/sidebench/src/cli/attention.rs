@@ -57,11 +57,7 @@ pub(super) fn warn_of_destroyed(client: &Client, run: &RunDetails) -> Result<()>
         let out = &mut anstream::stderr();
         writeln!(out, "{BAD}sidebench:{BAD:#} {}", neutral(&cause.title))?;
         write_paths(out, &cause.paths, &cause.title)?;
-        writeln!(
-            out,
-            "  To bring back what is kept: sidebench restore {}",
-            cause.change_id.unwrap_or_default()
-        )?;
+        writeln!(out, "  To bring them back: sidebench restore {}", cause.change_id.unwrap_or_default())?;
     }
     Ok(())
 }

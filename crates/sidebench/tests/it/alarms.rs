@@ -28,15 +28,15 @@ fn a_git_command_that_wipes_uncommitted_work_is_one_item_for_as_long_as_that_is_
         agent.shell("git checkout -q -- . && git clean -fdq");
         agent.finish();
         let titles = || each(&bench.attention(), "title");
-        assert_eq!(titles(), json!(["agent wiped others' work in 22 files"]));
+        assert_eq!(titles(), json!(["agent deleted notes, picture", "agent wiped others' work in 22 files"]));
         let restored =
-            bench.call("journal::restore", json!({ "change_id": bench.attention()[0]["change_id"] }));
+            bench.call("journal::restore", json!({ "change_id": bench.attention()[1]["change_id"] }));
         assert_eq!(
             (&restored["complete"], bench.picture(), titles()),
             (&json!(true), before.clone(), json!([]))
         );
         bench.call("journal::undo", json!({ "undo_id": restored["undo_id"] }));
-        assert_eq!(titles(), json!(["agent wiped others' work in 22 files"]));
+        assert_eq!(titles(), json!(["agent deleted notes, picture", "agent wiped others' work in 22 files"]));
         assert_eq!(
             (&bench.undo(&agent.id)["complete"], bench.picture(), titles()),
             (&json!(true), before, json!([]))

@@ -38,6 +38,7 @@ mod in_real_docker;
 mod jail;
 mod journal;
 mod kept_current;
+mod kept_files;
 mod line_authors;
 mod mcp;
 mod openapi;

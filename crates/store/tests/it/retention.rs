@@ -1,7 +1,8 @@
 //! Dropping the oldest history.
 
 use sidebench_store::{
-    Author, Blob, Cause, Credit, FileState, KnownFile, NewChange, NewRun, RunKind, RunStatus, Version,
+    Author, Blob, Cause, Credit, FileState, Kept, KeptState, KnownFile, NewChange, NewRun, RunKind,
+    RunStatus, Version,
 };
 
 use crate::Fixture;
@@ -59,12 +60,12 @@ fn old_history_goes_but_never_what_a_kept_change_or_a_file_needs() {
 }
 
 #[test]
-fn past_the_size_limit_the_oldest_goes_first() {
+fn past_the_size_limit_the_oldest_of_the_middle_versions_go_first() {
     let fixture = Fixture::new();
     let versions = fixture.history(12);
     fixture.configure("journal_max_bytes = 700_000");
     let kept = fixture.kept(&versions);
-    assert!(kept.is_sorted() && !kept[0] && kept[9], "{kept:?}");
+    assert!(kept[0] && kept[1..].is_sorted() && !kept[1] && kept[9], "{kept:?}");
     assert!(fixture.store.read(|db| db.history_bytes()).unwrap() <= 700_000);
 }
 
@@ -130,4 +131,65 @@ fn the_prompts_of_old_runs_go() {
     };
     assert_eq!(prompts_after(29), ["ended", "queued"]);
     assert_eq!(prompts_after(3), ["queued"]);
+}
+
+#[test]
+fn a_large_files_versions_share_their_chunks_until_the_last_is_dropped() {
+    let fixture = Fixture::new();
+    let mut bytes = vec![0; 2_000_000];
+    blake3::Hasher::new().finalize_xof().fill(&mut bytes);
+    let mut versions = Vec::new();
+    for round in 0..20 {
+        bytes.splice(round * 90_000..round * 90_000, *b"an insertion");
+        bytes.extend(b"an appended line");
+        let blob = Blob::new(&bytes).unwrap();
+        fixture.store.write(|db| db.put_blob(&blob)).unwrap();
+        versions.push((blob.version, bytes.clone()));
+    }
+    assert!(fixture.store.read(|db| db.history_bytes()).unwrap() < 4_000_000);
+    for (version, bytes) in &versions {
+        assert!(fixture.store.read(|db| db.blob(*version)).unwrap().as_ref() == Some(bytes));
+    }
+
+    fixture.sql("UPDATE chunks SET zstd = x'00' WHERE id = 1");
+    assert_eq!(fixture.store.read(|db| db.blob(versions[0].0)).unwrap(), None);
+    fixture.store.write(|db| db.put_blob(&Blob::new(&versions[0].1)?)).unwrap();
+    assert!(fixture.store.read(|db| db.blob(versions[0].0)).unwrap().is_some());
+
+    fixture.pass_days(40);
+    assert_eq!(fixture.kept(&[versions[0].0]), [false]);
+    assert_eq!(fixture.store.read(|db| db.history_bytes()).unwrap(), 0);
+}
+
+#[test]
+fn a_kept_file_goes_after_kept_days_and_not_with_its_change() {
+    let fixture = Fixture::new();
+    fixture.configure("journal_days = 1");
+    let store = &fixture.store;
+    let workspace = store.write(|db| db.open_workspace("/w")).unwrap().id;
+    let [name, stray] = [(); 2].map(|()| store.new_kept_name().unwrap());
+    std::fs::create_dir_all(store.kept_folder(workspace)).unwrap();
+    for name in [&name, &stray] {
+        std::fs::write(store.kept_folder(workspace).join(name), "x").unwrap();
+    }
+    let before = FileState { version: Version::of(b"x"), mode: 0o100_600 };
+    let deletion = NewChange::new(
+        ".env",
+        Some(before),
+        None,
+        &Credit::of_operation(Author::person("me"), Cause::Delete),
+    );
+    let kept = Some(Kept { size: 1, state: KeptState::Kept, name: Some(name) });
+    store.write(|db| db.record_change(workspace, &NewChange { kept, ..deletion })).unwrap();
+
+    let after_days = |days| {
+        fixture.pass_days(days);
+        store.apply_retention(&|_| Ok(())).unwrap();
+        (
+            store.kept_folder(workspace).read_dir().unwrap().count(),
+            store.read(|db| db.kept_bytes(None)).unwrap(),
+        )
+    };
+    assert_eq!(after_days(6), (2, 1));
+    assert_eq!(after_days(2), (0, 0));
 }

@@ -77,7 +77,7 @@ pub(super) fn touched_by(call: &Stopped, root: &Path) -> io::Result<Vec<Touch>> 
             let moves =
                 [(&from, &to)].into_iter().chain(back).filter(|(from, _)| from.kind.is_some() && !is_refused);
             let ends = |(from, to): (&Entry, &Entry)| {
-                [touch(from, Act::Leave, !is_file(from)), touch(to, Act::Arrive, !is_file(from))]
+                [touch(from, Act::Move, !is_file(from)), touch(to, Act::Arrive, !is_file(from))]
             };
             moves.flat_map(ends).flatten().collect()
         }

@@ -58,7 +58,11 @@ impl Identity {
 
     /// Whether it is the same file, even if that was written to in between.
     pub(crate) fn is_same_file(self, other: Self) -> bool {
-        (self.inode, self.born_at) == (other.inode, other.born_at)
+        self.file() == other.file()
+    }
+
+    pub(crate) fn file(self) -> (u64, Option<Time>) {
+        (self.inode, self.born_at)
     }
 
     pub(crate) fn modified_at(self) -> Time {

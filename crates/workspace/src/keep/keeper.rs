@@ -6,7 +6,7 @@ use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use cap_std::fs::{Dir, PermissionsExt};
+use cap_std::fs::{Dir, MetadataExt, PermissionsExt};
 use parking_lot::{Mutex, MutexGuard};
 use sidebench_attribution::{Author, CommandSpan, Evidence};
 use sidebench_error::Result;
@@ -29,8 +29,8 @@ pub(crate) struct Keeper {
 pub(crate) struct Spares {
     pub(crate) by_path: BTreeMap<String, Spare>,
     pub(crate) holds: Vec<Hold>,
-    /// The path of each spare, by the identity of its file.
-    paths: HashMap<Identity, String>,
+    /// The path of each spare, by its file's inode and time of birth.
+    paths: HashMap<(u64, Option<Time>), String>,
     /// What their copies take of the budget.
     bytes: u64,
     log: SpareLog,
@@ -48,6 +48,8 @@ pub(crate) struct Hold {
 pub(crate) enum Need {
     /// The file's name goes, or another file takes it.
     Removal,
+    /// The file gets another name, under which any write to it is announced.
+    Rename,
     /// The file is written into.
     Write,
     /// Either may happen. If it may not be copied byte by byte, a link is better than nothing.
@@ -58,7 +60,7 @@ impl Spares {
     pub(crate) fn insert(&mut self, path: &str, spare: Spare) -> Option<Spare> {
         let earlier = self.remove(path);
         self.bytes += bytes_of(&spare);
-        self.paths.extend(spare.identity().map(|identity| (identity, path.into())));
+        self.paths.extend(spare.identity().map(|identity| (identity.file(), path.into())));
         self.by_path.insert(path.into(), spare);
         earlier
     }
@@ -67,7 +69,7 @@ impl Spares {
         let spare = self.by_path.remove(path)?;
         self.bytes -= bytes_of(&spare);
         if let Some(identity) = spare.identity() {
-            self.paths.remove(&identity);
+            self.paths.remove(&identity.file());
         }
         Some(spare)
     }
@@ -128,7 +130,7 @@ impl Keeper {
     /// Whether the file was copied under another name, so that nothing is lost if an undo removes it from this one.
     pub(crate) fn has_copy_from_elsewhere(&self, path: &str, identity: Identity) -> bool {
         let spares = self.spares();
-        let source = spares.paths.get(&identity).filter(|source| *source != path);
+        let source = spares.paths.get(&identity.file()).filter(|source| *source != path);
         source.and_then(|source| spares.by_path.get(source)?.name()).is_some()
     }
 
@@ -140,7 +142,7 @@ impl Keeper {
     /// Whether the home is on the same file system as the workspace.
     pub(crate) fn can_link(&self, root: &Dir) -> bool {
         let own = std::fs::metadata(self.store.home()).map(|home| std::os::unix::fs::MetadataExt::dev(&home));
-        own.ok() == root.dir_metadata().ok().map(|root| cap_std::fs::MetadataExt::dev(&root))
+        own.ok() == root.dir_metadata().ok().map(|root| root.dev())
     }
 
     /// Why a file of this size cannot be kept, if it cannot. A link takes no room, but frees none either.
@@ -161,13 +163,15 @@ impl Keeper {
         need: Need,
         pulse: Pulse,
     ) -> Original {
+        let links = root.symlink_metadata(unescape_path(path)).map_or(0, |file| file.nlink());
+        let is_last_name = need == Need::Removal && links == 1;
         let copy = if identity.is_folder() {
             Ok(Copy::Needless)
         } else {
             self.try_copy(root, path, identity, need, pulse)
         };
         let copy = copy.unwrap_or_else(|why| Copy::Missing(why, identity.state(root, path)));
-        Original { identity, copy, size: identity.size }
+        Original { identity, copy, size: identity.size, is_last_name }
     }
 
     fn try_copy(
@@ -191,7 +195,7 @@ impl Keeper {
         }
         // A link would have the secret's own mode, which may let others read it.
         let may_link = need != Need::Write && !is_secret(path);
-        if may_link && need == Need::Removal && copies::link(from, to).is_ok() {
+        if may_link && matches!(need, Need::Removal | Need::Rename) && copies::link(from, to).is_ok() {
             return Ok(Copy::Link(name));
         }
         if copies::clone(from, to, OWNER_ONLY).is_ok() {
@@ -213,7 +217,7 @@ impl Keeper {
     pub(crate) fn mirror_of(
         &self,
         root: &Dir,
-        Original { identity, copy: earlier, size }: Original,
+        Original { identity, copy: earlier, size, .. }: Original,
         path: &str,
         mut mirror: RepositoryMirror,
     ) -> Original {
@@ -233,7 +237,12 @@ impl Keeper {
             outcome.inspect_err(|_| self.remove_copy(&name)).map(|()| name)
         });
         let copy = updated.map_or_else(|why| Copy::Missing(why, identity.state_by_time()), Copy::Link);
-        Original { identity, copy, size: mirror.size.max(if mirror.prunes { 0 } else { size }) }
+        Original {
+            identity,
+            copy,
+            size: mirror.size.max(if mirror.prunes { 0 } else { size }),
+            is_last_name: false,
+        }
     }
 
     /// Puts a spare in its place, and throws away the one that was there.
@@ -310,11 +319,12 @@ impl Keeper {
         if metadata.is_dir() {
             return copies::separate(&folder, name.as_ref()).map_err(reason);
         }
-        // With no other name left, what a program wrote into it last is still better than nothing.
-        if cap_std::fs::MetadataExt::nlink(&metadata) > 1 {
-            if Identity::of(&metadata).state_by_time().version != original.identity.state_by_time().version {
-                return Err(KeptState::Overwritten);
-            }
+        let is_as_it_was =
+            Identity::of(&metadata).state_by_time().version == original.identity.state_by_time().version;
+        if !is_as_it_was && !original.is_last_name {
+            return Err(KeptState::Overwritten);
+        }
+        if metadata.nlink() > 1 {
             if self.store.room_for_kept_files() < original.size.cast_signed() {
                 return Err(KeptState::DiskFull);
             }

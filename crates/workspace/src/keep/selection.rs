@@ -62,7 +62,7 @@ impl<'a> Selector<'a> {
         self.rules.hides(folder) || self.rules.git_ignores(folder, true) && self.is_rebuilt(folder, true)
     }
 
-    fn is_in_skipped_folder(&mut self, path: &str) -> bool {
+    pub(crate) fn is_in_skipped_folder(&mut self, path: &str) -> bool {
         path.match_indices('/').any(|(end, _)| self.skips_folder(&path[..end]))
     }
 

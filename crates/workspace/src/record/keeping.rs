@@ -34,7 +34,13 @@ impl WriteLock<'_> {
                 before == change.before && matches!(change.summary.omitted, None | Some(Omitted::Binary));
             if !is_stored {
                 let kept = spare.original.as_ref().and_then(|original| keeper.finish(original));
-                keeping.changes.insert(index, NewChange { before, kept, ..change.clone() });
+                let mut change = NewChange { before, kept, ..change.clone() };
+                if spare.identity().is_some_and(|file| file.size > self.settings.max_file_bytes as u64)
+                    && change.summary.omitted == Some(Omitted::Unavailable)
+                {
+                    change.summary.omitted = Some(Omitted::TooLarge);
+                }
+                keeping.changes.insert(index, change);
             }
             keeping.spares.push((path.clone(), spare, !is_stored));
         }

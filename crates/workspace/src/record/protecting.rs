@@ -56,7 +56,8 @@ impl<'a> Threat<'a> {
         }
         !matches!(
             (spare.original.as_ref().map(|original| &original.copy), self.need),
-            (Some(Copy::Link(_)), Need::Write) | (Some(Copy::Missing(KeptState::Repeated, _)), Need::Removal)
+            (Some(Copy::Link(_)), Need::Write)
+                | (Some(Copy::Missing(KeptState::Repeated, _)), Need::Removal | Need::Rename)
         )
     }
 }
@@ -249,7 +250,12 @@ impl Recorder {
                 let is_untraced = matches!(claim, Claim::Untraced(_));
                 let allowance = if is_untraced { UNTRACED_COPY_BYTES } else { u64::MAX };
                 let mirror = RepositoryMirror { prunes: is_untraced, allowance, pulse, size: 0 };
-                let earlier = earlier.unwrap_or(Original { identity, copy: Copy::Needless, size: 0 });
+                let earlier = earlier.unwrap_or(Original {
+                    identity,
+                    copy: Copy::Needless,
+                    size: 0,
+                    is_last_name: false,
+                });
                 return self.keeper.mirror_of(root, earlier, path, mirror);
             }
             let is_costly = need == Need::Write && identity.size > SMALL_FILE_BYTES;

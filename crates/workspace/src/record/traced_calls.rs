@@ -144,6 +144,7 @@ impl Recorder {
                     _ if is_escaped(&touch.path) => {}
                     Act::RemoveFolder => {}
                     Act::Append => followed.push(Touch { act: Act::Open, ..touch }),
+                    Act::Move => followed.push(Touch { act: Act::Leave, ..touch }),
                     _ => followed.push(touch),
                 }
                 continue;

@@ -58,7 +58,7 @@ impl<'a> TracedSpares<'a> {
         for (index, touch) in touches.iter().enumerate() {
             let source = touches[..index].last().filter(|_| touch.act == Act::Arrive);
             let destination =
-                touches.get(index + 1).filter(|_| touch.act == Act::Leave).map(|to| to.path.as_str());
+                touches.get(index + 1).filter(|_| touch.act == Act::Move).map(|to| to.path.as_str());
             let identity = Identity::at(&root, &touch.path);
             let repository = repository_around(&touch.path).filter(|repository| root.is_dir(repository));
             match (touch.act, repository) {
@@ -69,7 +69,7 @@ impl<'a> TracedSpares<'a> {
                     self.before_removal_in(&root, repository, destination, call, pulse);
                 }
                 (Act::RemoveFolder, _) => self.before_folder_removal(&root, &touch.path, identity, call),
-                (Act::Leave, _) if touch.is_folder => {
+                (Act::Move, _) if touch.is_folder => {
                     self.before_folder_move(&root, &touch.path, destination, call, pulse)?
                 }
                 _ if touch.is_folder => {}
@@ -121,6 +121,15 @@ impl<'a> TracedSpares<'a> {
         };
     }
 
+    /// A link will not do for a file that goes where writes to it are not announced.
+    fn need_of_rename(&mut self, destination: Option<&str>) -> Need {
+        if destination.is_some_and(|to| !self.selector.is_in_skipped_folder(to)) {
+            Need::Rename
+        } else {
+            Need::Write
+        }
+    }
+
     fn before_file_call(
         &mut self,
         root: &Dir,
@@ -129,7 +138,11 @@ impl<'a> TracedSpares<'a> {
         call: &TracedCall,
         pulse: Pulse,
     ) -> Result<()> {
-        let need = if matches!(touch.act, Act::Leave | Act::Arrive) { Need::Removal } else { Need::Write };
+        let need = match touch.act {
+            Act::Move => self.need_of_rename(destination),
+            Act::Leave | Act::Arrive => Need::Removal,
+            _ => Need::Write,
+        };
         self.protect_file(root, &touch.path, touch.act, need, destination, call, pulse)?;
         // A write to any file of a database may be followed by writes to the others, through descriptors already open.
         if touch.act == Act::Open {
@@ -179,7 +192,7 @@ impl<'a> TracedSpares<'a> {
         if !is_wanted {
             return Ok(());
         }
-        self.has_renamed |= destination.is_some() && lane == Lane::Unwatched;
+        self.has_renamed |= destination.is_some();
         match identity.filter(|_| act == Act::Append && !has_spare && !is_secret(path)) {
             // An append destroys nothing. It is recorded only so that an undo still knows the file as the run left it.
             Some(identity) => {
@@ -245,7 +258,8 @@ impl<'a> TracedSpares<'a> {
             }
             if !is_own {
                 self.has_renamed |= destination.is_some();
-                let threat = Threat { destination, ..Threat::to(&candidate, Need::Removal) };
+                let need = self.need_of_rename(destination.as_deref());
+                let threat = Threat { destination, ..Threat::to(&candidate, need) };
                 self.recorder.protect(root, &threat, Claim::Traced(call), pulse);
             }
             pulse();
@@ -316,7 +330,7 @@ impl<'a> TracedSpares<'a> {
 /// The tracer passes over git's own work in `.git` too, but only once it has been told of that folder.
 fn may_remove_repository(call: &TracedCall, touches: &[Touch], repository: &str) -> bool {
     sidebench_trace::may_remove_repository(call.thread.id, touches)
-        || touches[0].act == Act::Leave && touches[0].path == repository
+        || touches[0].act == Act::Move && touches[0].path == repository
 }
 
 fn is_made_by(writer: &TracedWriter, folder: Option<Identity>) -> bool {

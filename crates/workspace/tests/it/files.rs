@@ -137,13 +137,14 @@ fn deleting_records_what_was_there_ignored_files_included() {
     bench.call("editor::delete", json!({ "path": "empty" }));
     let deleted = bench.call("editor::delete", json!({ "path": "d", "recursive": true }));
     assert_eq!(pick(&deleted, "deleted buffers_closed buffers"), json!([true, ["d/sub/f"], []]));
-    assert_eq!(bench.changes(), ["deleted d/settings by owner", "deleted d/sub/f by owner"]);
-    let patches: Vec<_> = bench
-        .history()
-        .iter()
-        .map(|change| change["patch"].as_str().unwrap().lines().last().unwrap().to_owned())
-        .collect();
-    assert_eq!(patches, ["-local", "-tracked"]);
+    let history =
+        Vec::from_iter(bench.history().iter().map(|change| pick(change, "path omitted kept removed")));
+    let expected = json!([
+        ["empty", "folder", null, 0],
+        ["d/sub/f", null, null, 1],
+        ["d/settings", "ignored", { "size": 6, "state": "kept" }, 0]
+    ]);
+    assert_eq!(json!(history), expected);
 }
 
 #[test]
