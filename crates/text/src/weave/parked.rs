@@ -145,7 +145,13 @@ impl Weave {
         let mut stash = None;
         for flip in flips.iter().filter(|flip| flip.shows || only_deletes) {
             let source = self.lines[flip.line].carry.filter(|_| flip.previous.is_none());
-            let reversed = self.last_edit(source.map_or(flip.line, |carry| self.carries[carry].from[0]))?;
+            let source = source.map(|carry| self.carries[carry].from[0]);
+            // A line that was in the file until this step had come back already, as with a commit.
+            if source.is_some_and(|line| self.lines[line].last_flip >= Some(self.current_step().start.flips))
+            {
+                return None;
+            }
+            let reversed = self.last_edit(source.unwrap_or(flip.line))?;
             let by = self.flips[reversed].atom;
             let is_opposite = self.flips[reversed].shows != flip.shows
                 && (!only_deletes || self.flips_of(by).iter().all(|flip| flip.shows));

@@ -464,3 +464,15 @@ fn authors_outlive_the_changes_that_are_dropped() {
     assert!(history.undo('q', false));
     assert_eq!((history.weave.text(), history.blame()), (lines("A b x"), "r.p".into()));
 }
+
+#[test]
+fn reformatting_a_stashed_line_that_came_back_with_a_commit_is_no_unstashing() {
+    let committed = "top();\n    stashed_line();\nbottom();\n";
+    let mut history = History::named("f.rs", "top();\nbottom();\n");
+    for (author, text) in [('a', committed), ('s', "top();\nbottom();\n"), ('x', committed)] {
+        history.write(author, text);
+    }
+    history.write('c', "top();\nstashed_line();\nbottom();\nnew();\n");
+    assert!(history.undo('c', false));
+    assert_eq!(history.weave.text(), committed);
+}

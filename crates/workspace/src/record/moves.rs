@@ -58,7 +58,8 @@ impl WriteLock<'_> {
         };
         // A file that was deleted here and comes back goes on with its own history.
         let own = store.read(|db| db.changes_under(id, &names, ChangeId::ZERO, CHANGES_SEARCHED))?;
-        if has_had_it(&own) {
+        // One that is in a stash keeps its name too, since a move onto that would end its history.
+        if has_had_it(&own) || own.first().is_some_and(|last| last.after.is_none() && last.stash.is_some()) {
             return Ok(false);
         }
         let mut from = self.with_same_bytes(path, file, vanished)?;
