@@ -116,6 +116,10 @@ impl<'a> Effect<'a> {
                 let version = |state: Option<FileState>| state.map(|state| state.version);
                 version(self.state_before()) == version(self.state_after())
                     && self.edits.len() == self.unbroken().len()
+                    && self
+                        .edits
+                        .iter()
+                        .all(|it| version(it.before) != version(it.after) || it.kept.is_none())
             }
         };
         same_content && (self.created() || self.moved.is_none() && self.mode.is_none())

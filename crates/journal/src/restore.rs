@@ -12,6 +12,7 @@ use sidebench_text::{decode, in_style_of, mend, reconcile};
 use sidebench_workspace::files::Batch;
 use sidebench_workspace::{Extent, Workspace};
 
+use crate::alarms::destroyed::own_changes;
 use crate::plan::{FilePlan, KeptReason, Outcome, Undone, Writing, carry_out};
 use crate::selection::change_in;
 use crate::stale::Overwrite;
@@ -93,7 +94,10 @@ pub fn restore(
 /// Takes back the changes of a `destroyed` item, and leaves the run's other work. The item goes with the next sweep.
 fn bring_back(workspace: &Workspace, item_id: &str, dry_run: bool) -> Result<Undone> {
     let batch = workspace.files().begin_batch(dry_run)?;
-    let changes = workspace.store().read(|db| db.open_destructions(item_id))?;
+    let mut changes = Vec::new();
+    for change in workspace.store().read(|db| db.open_destructions(item_id))? {
+        changes.extend(workspace.store().read(|db| own_changes(db, workspace.id(), &change))?);
+    }
     let request = UndoRequest {
         change_ids: Some(changes.iter().map(|change| change.id).collect()),
         include_inferred: true,

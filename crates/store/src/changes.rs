@@ -109,9 +109,10 @@ pub struct Change {
 }
 
 impl Change {
-    /// Whether it is more than a move or a change of mode.
+    /// Whether it is more than a move or a change of mode. A database's file that is kept with the others counts, even
+    /// if its own bytes stayed.
     pub fn changes_content(&self) -> bool {
-        self.before.map(|state| state.version) != self.after.map(|state| state.version)
+        self.kept.is_some() || self.before.map(|state| state.version) != self.after.map(|state| state.version)
     }
 }
 

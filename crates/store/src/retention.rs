@@ -80,55 +80,50 @@ impl Store {
             return Ok(());
         }
         let mut trimmed = Trimmed::default();
-        let outcome = self.trim_history(budget, before_dropping, &mut trimmed);
-        trimmed.announce(self).and(outcome)?;
+        let mut is_announced = false;
+        while self.trim_once(budget, before_dropping, &mut trimmed)? {
+            // An announcement is history too, so there is one as trimming begins and one as it ends.
+            if !std::mem::replace(&mut is_announced, true) {
+                trimmed.announce(self)?;
+            }
+        }
+        trimmed.announce(self)?;
         self.give_back_free_pages()
     }
 
-    /// Goes a twentieth below the budget, so that the next change does not start it again.
-    fn trim_history(
-        &self,
-        budget: u64,
-        before_dropping: BeforeDropping,
-        trimmed: &mut Trimmed,
-    ) -> Result<()> {
-        loop {
-            let excess = self.read(|db| db.history_bytes())?.saturating_sub(budget - budget / BUSY_SHARE);
-            if excess == 0 {
-                return Ok(());
-            }
-            let mut bulk = self.read(|db| db.large_binary_versions(excess))?;
-            if bulk.is_empty() {
-                bulk = self.read(|db| db.middle_versions(budget / BUSY_SHARE))?;
-                if let Some(last) = bulk.last() {
-                    let only = Some((last.workspace, last.path.as_str()));
-                    before_dropping(Dropping { first_kept: last.id.next(), only })?;
-                }
-            }
-            if !bulk.is_empty() {
-                self.write(|db| db.trim(&bulk))?;
-                for change in &bulk {
-                    trimmed.add_version(change);
-                }
-                continue;
-            }
-            // Content that was only ever read goes before any change does.
-            let unused = self.read(|db| db.unused_blobs(Time::MAX))?;
-            if !unused.is_empty() {
-                self.write(|db| db.delete_blobs(&db.unused_blobs(Time::MAX)?))?;
-                continue;
-            }
-            let Some((through, at)) = self.read(|db| db.oldest_tenth())? else { return Ok(()) };
-            let (largest_part, _) = self
-                .read(|db| db.history_parts())?
-                .into_iter()
-                .max_by_key(|(_, bytes)| *bytes)
-                .unwrap_or_default();
-            for (workspace, count) in self.read(|db| db.changes_and_messages_through(through))? {
-                trimmed.add_oldest(workspace, count as usize, largest_part);
-            }
-            self.drop_through(through, at, before_dropping)?;
+    /// Says whether it dropped anything. It goes a twentieth below the budget, so that the next change does not start it
+    /// again.
+    fn trim_once(&self, budget: u64, before_dropping: BeforeDropping, trimmed: &mut Trimmed) -> Result<bool> {
+        let excess = self.read(|db| db.history_bytes())?.saturating_sub(budget - budget / BUSY_SHARE);
+        if excess == 0 {
+            return Ok(false);
         }
+        let mut bulk = self.read(|db| db.large_binary_versions(excess))?;
+        if bulk.is_empty() {
+            bulk = self.read(|db| db.middle_versions(budget / BUSY_SHARE, excess))?;
+            if let Some(last) = bulk.last() {
+                let only = Some((last.workspace, last.path.as_str()));
+                before_dropping(Dropping { first_kept: last.id.next(), only })?;
+            }
+        }
+        if !bulk.is_empty() {
+            self.write(|db| db.trim(&bulk))?;
+            for change in &bulk {
+                trimmed.add_version(change);
+            }
+            return Ok(true);
+        }
+        // Content that was only ever read goes before any change does.
+        if !self.read(|db| db.unused_blobs(Time::MAX))?.is_empty() {
+            return self.write(|db| db.delete_blobs(&db.unused_blobs(Time::MAX)?)).map(|()| true);
+        }
+        let Some((through, at)) = self.read(|db| db.oldest_tenth())? else { return Ok(false) };
+        let parts = self.read(|db| db.history_parts())?;
+        let (largest_part, _) = parts.into_iter().max_by_key(|(_, bytes)| *bytes).unwrap_or_default();
+        for (workspace, count) in self.read(|db| db.changes_and_messages_through(through))? {
+            trimmed.add_oldest(workspace, count as usize, largest_part);
+        }
+        self.drop_through(through, at, before_dropping).map(|()| true)
     }
 
     fn drop_through(&self, event: i64, unused_since: Time, before_dropping: BeforeDropping) -> Result<()> {

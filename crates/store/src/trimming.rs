@@ -60,8 +60,9 @@ impl Db<'_> {
         Ok(first_to_free(self.all(sql, (ROW_BYTES, LARGE_BINARY_BYTES), weighed)?, wanted))
     }
 
-    /// Up to half of the middle versions of the path that takes the most room, unless that is under `least` bytes.
-    pub(crate) fn middle_versions(&self, least: u64) -> Result<Vec<Weighed>> {
+    /// The older middle versions of the path that takes the most room, unless that is under `least` bytes: half of
+    /// them, or more if more bytes are `wanted`.
+    pub(crate) fn middle_versions(&self, least: u64, wanted: u64) -> Result<Vec<Weighed>> {
         // The first change of a path has the version that its history starts from, and the last has today's.
         let sql = concat!(
             weighed_changes!(),
@@ -75,7 +76,7 @@ impl Db<'_> {
         );
         let changes = self.all(sql, (ROW_BYTES, least.cast_signed()), weighed)?;
         let half = changes.iter().map(|change| change.bytes).sum::<u64>() / 2;
-        Ok(first_to_free(changes, half))
+        Ok(first_to_free(changes, half.max(wanted)))
     }
 
     /// Drops the patches of these changes, and the content that no other change needs.
@@ -152,8 +153,8 @@ impl Trimmed {
     }
 
     /// Raises each workspace's one item, or rewords it.
-    pub(crate) fn announce(self, store: &Store) -> Result<()> {
-        for (workspace, dropped) in self.0 {
+    pub(crate) fn announce(&self, store: &Store) -> Result<()> {
+        for (workspace, dropped) in self.0.iter().map(|(workspace, dropped)| (*workspace, dropped)) {
             let mut paths = Vec::from_iter(&dropped.bytes_by_path);
             paths.sort_by_key(|(_, bytes)| std::cmp::Reverse(**bytes));
             let title = dropped.title(paths.first().copied());

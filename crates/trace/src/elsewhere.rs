@@ -89,3 +89,7 @@ pub fn files_open_in_others() -> HashSet<PathBuf> {
         .map(PathBuf::from)
         .collect()
 }
+
+pub fn is_open_for_writing(_: &std::fs::File) -> bool {
+    false
+}

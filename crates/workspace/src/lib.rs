@@ -32,7 +32,7 @@ mod watcher;
 mod workspace;
 
 pub use caller::{PathRequest, Viewer, Writer};
-pub use disk::{list_if_there, replace_file, state_of};
+pub use disk::{SMALL_FILE_BYTES, list_if_there, replace_file, state_of};
 pub use jail::{INHERITED_RULES, is_in_vcs_dir};
 pub use keep::{DATABASE_HEADER, database_names};
 pub use open_workspaces::{OpenWorkspaces, WORKTREES, not_open};

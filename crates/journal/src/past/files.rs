@@ -39,6 +39,8 @@ pub(super) struct Past {
     /// For each name, the earlier name of the file that has it now. `None` for a file that is new.
     origins: HashMap<String, Option<String>>,
     unwatched: HashMap<String, Option<bool>>,
+    /// The ignored files that someone wrote to after the moment, before a run destroyed them.
+    pub(super) written_unseen: Vec<String>,
     /// For each version, the first change that replaced it, or one that has a kept file of it.
     replacements: HashMap<Version, Change>,
 }
@@ -77,7 +79,19 @@ impl Past {
         if !change.is_unwatched && change.from.iter().chain([&change.path]).any(is_in_vcs_dir) {
             return Ok(());
         }
+        // Nobody has recorded what others did to such a file, but its time shows whether they did anything.
+        let written_at = change
+            .kept
+            .as_ref()
+            .filter(|_| change.is_unwatched)
+            .and_then(|kept| workspace.files().time_of_kept(kept));
+        let is_from_later =
+            written_at.is_some_and(|time| time > moment.time) && !self.then.contains_key(&change.path);
+        if is_from_later {
+            self.written_unseen.push(change.path.clone());
+        }
         let before = match (change.before, change.kind) {
+            _ if is_from_later => Then::Unknown,
             (None, ChangeKind::Created | ChangeKind::Moved) => Then::Nothing,
             (Some(state), _) if change.summary.omitted != Some(Omitted::Trimmed) => Then::File(state),
             _ => Then::Unknown,

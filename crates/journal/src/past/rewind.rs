@@ -37,6 +37,17 @@ pub fn rewind(workspace: &Workspace, request: &RewindRequest) -> Result<Undone> 
         return Err(Error::new(Code::RunActive, format!("the run {title:?} is at work here"), hint));
     }
     let past = Past::at(workspace, moment, paths.as_deref())?;
+    let is_unknown = |path: &&String| {
+        workspace.files().size_and_time(path).is_none()
+            && past.files(Some(std::slice::from_ref(path))).is_empty()
+    };
+    if let Some(path) = paths.iter().flatten().filter(|path| !path.is_empty()).find(is_unknown) {
+        return Err(Error::new(
+            Code::NotFound,
+            format!("there is no {path}, and was none then"),
+            "Check the path.",
+        ));
+    }
     let mut plans = Vec::new();
     for file in past.files(paths.as_deref()) {
         plans.extend(Some(plan_file(workspace, &batch, &past, file)?).filter(FilePlan::is_concerned));
@@ -50,6 +61,9 @@ pub fn rewind(workspace: &Workspace, request: &RewindRequest) -> Result<Undone> 
     };
     let mut undone = carry_out(workspace, &batch, plans, &writing)?;
 
+    if let Some(path) = past.written_unseen.first() {
+        undone.warnings.push(format!("What ignored files such as {path} held then is not known, since they were written to later. Undoing the run that destroyed them gives what it found."));
+    }
     if workspace.git().has_head_moved_since(moment.time) {
         undone.warnings.push(
             "Git's HEAD has moved since then. It stays where it is, so git will show these files as changed."

@@ -226,7 +226,10 @@ impl Planner<'_> {
             self.plan.hold_back(KeptReason::NotStored);
             return Ok(());
         }
-        if !force && !is_now(effect.state_after()) {
+        let is_unseen = edits
+            .last()
+            .is_some_and(|last| self.workspace.files().may_differ_unseen(&self.plan.path, last.at));
+        if !force && (!is_now(effect.state_after()) || is_unseen) {
             self.plan.hold_back(KeptReason::ChangedSince);
             return Ok(());
         }

@@ -148,6 +148,28 @@ fn a_database_comes_back_with_its_log_or_not_at_all() {
 }
 
 #[test]
+fn a_database_whose_log_alone_was_written_to_comes_back_after_a_checkpoint() {
+    let bench = ignoring("");
+    crashed_database(&bench, ".", &[1, 2]);
+    let run_id = bench.exec("head -c 5000 /dev/zero | dd of=dev.db-wal conv=notrunc status=none; sleep 0.01");
+    bench.sh("echo checkpoint >> dev.db; rm dev.db-*");
+    assert_eq!(forced(&bench, &run_id)["complete"], true);
+    assert_eq!(rows_of(&bench), "1,2");
+}
+
+#[test]
+fn a_later_edit_in_the_middle_of_a_huge_file_is_noticed() {
+    let bench = Bench::new("truncate -s 130M image");
+    let write_at =
+        |offset: u32| format!("echo {offset} | dd of=image bs=1M seek={offset} conv=notrunc status=none");
+    let run_id = bench.exec(&write_at(50));
+    bench.sh(&format!("sleep 0.02; {}", write_at(60)));
+    assert_eq!(outcomes(&bench.undo(&run_id)), json!([["image", "kept", ["changed_since"]]]));
+    assert_eq!(forced(&bench, &run_id)["complete"], true);
+    bench.sh("cmp -n 130M image /dev/zero");
+}
+
+#[test]
 fn a_folder_that_the_person_deletes_comes_back_whole() {
     let bench = ignoring(
         "mkdir -p d/data d/empty d/node_modules/m; echo S > d/.env; echo a > d/app; for n in $(seq 250); do echo $n > d/data/$n; done",

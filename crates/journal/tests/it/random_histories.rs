@@ -45,10 +45,13 @@ fn redo_is_exact_and_complete_undos_restore_the_first_bytes() {
         for _ in 0..6 {
             act(&bench, &runs[dice.below(3)], &folder, &mut dice);
         }
+        for run in &runs {
+            bench.detach(run);
+        }
         let story = || each(&bench.call("journal::log", json!({ "path": folder }))["changes"], "patch");
         let mut complete = true;
         while !runs.is_empty() {
-            let undo = json!({ "run_id": runs.remove(dice.below(runs.len())).id, "cancel": true });
+            let undo = json!({ "run_id": runs.remove(dice.below(runs.len())).id });
             let before = files();
             if let Some(undo_id) = bench.call("journal::undo", undo.clone())["undo_id"].as_str() {
                 bench.call("journal::undo", json!({ "undo_id": undo_id }));

@@ -109,3 +109,14 @@ fn a_moment_is_read_compared_and_listed() {
     let listed = |request| bench.call("journal::log", request)["changes"].as_array().unwrap().len();
     assert_eq!([listed(json!({ "since": at })), listed(json!({ "since": at, "path": "f" }))], [5, 2]);
 }
+
+#[test]
+fn an_ignored_file_that_was_written_after_the_moment_is_not_passed_off_as_older() {
+    let bench = Bench::new("echo '*.db' > .gitignore; echo then | tee a.db > b.db");
+    let at = now(&bench);
+    bench.sh("echo later > a.db");
+    bench.exec("rm *.db");
+    bench.refused("not_stored", "journal::read_at", json!({ "path": "a.db", "at": at }));
+    assert_eq!((&rewind(&bench, at)["complete"], bench.sh("ls")), (&json!(false), "b.db\n".into()));
+    bench.refused("not_found", "journal::rewind", json!({ "at": at, "paths": ["c.db"] }));
+}

@@ -8,7 +8,8 @@ use jiff::{Span, SpanRelativeTo, Timestamp};
 use sidebench_runs::RunDetails;
 use sidebench_runs::attention::{AttentionQueue, DisposeRequest, ReopenRequest};
 use sidebench_store::{
-    AttentionItem, AttentionKind, AttentionState, AttentionStep, Disposition, Time, destroyed_item_id,
+    AttentionItem, AttentionKind, AttentionState, AttentionStep, Attribution, Disposition, Time,
+    destroyed_item_id,
 };
 
 use super::Client;
@@ -50,14 +51,26 @@ pub(super) fn run(client: &Client, Attention { decision, all }: Attention, print
 
 /// Tells, on standard error, of the files that a run's newest invocation destroyed.
 pub(super) fn warn_of_destroyed(client: &Client, run: &RunDetails) -> Result<()> {
-    let Some(invocation) = run.invocations.last().filter(|_| files_written(run) > 0) else { return Ok(()) };
+    // What an untraced run destroys while another is at work is not among its files.
+    let may_have = files_written(run) > 0 || run.run.attribution != Attribution::Traced;
+    let Some(invocation) = run.invocations.last().filter(|_| may_have) else { return Ok(()) };
     let queue = client.call_in(Some(&run.run.root), api::LIST, &ListItems { all: false })?;
     let id = destroyed_item_id(&invocation.id);
-    if let Some(AttentionItem { cause, .. }) = queue.items.iter().find(|item| item.id == id) {
+    let may_be_its_own = |item: &AttentionItem| {
+        item.cause.kind == AttentionKind::Destroyed
+            && item.cause.run_id.is_none()
+            && item.created_at >= run.run.created_at
+    };
+    for AttentionItem { cause, .. } in queue.items.iter().filter(|item| item.id == id || may_be_its_own(item))
+    {
         let out = &mut anstream::stderr();
         writeln!(out, "{BAD}sidebench:{BAD:#} {}", neutral(&cause.title))?;
         write_paths(out, &cause.paths, &cause.title)?;
-        writeln!(out, "  To bring them back: sidebench restore {}", cause.change_id.unwrap_or_default())?;
+        writeln!(
+            out,
+            "  To bring back what is kept: sidebench restore {}",
+            cause.change_id.unwrap_or_default()
+        )?;
     }
     Ok(())
 }
@@ -156,9 +169,7 @@ fn next_step(AttentionItem { id, cause, .. }: &AttentionItem) -> String {
         AttentionKind::Permission => format!("sidebench runs --follow {run}"),
         AttentionKind::Conflict => format!("edit those lines, or sidebench attention resolve {id}"),
         AttentionKind::HistoryTrimmed => {
-            format!(
-                "ignore the file in .gitignore, or raise the limit in config.toml; sidebench attention resolve {id}"
-            )
+            format!("raise the limit in config.toml, or sidebench attention resolve {id}")
         }
         AttentionKind::DroppedLines | AttentionKind::Destroyed => {
             format!("sidebench restore {}", cause.change_id.unwrap_or_default())

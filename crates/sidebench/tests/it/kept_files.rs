@@ -53,6 +53,7 @@ fn every_way_of_destroying_is_undone_and_redone_exactly() {
         "mv data/deep data/moved; mv data/a dev.db",
         "mv data ../away; echo changed > ../away/a; rm -r ../away",
         "mv film other; echo short > other; mkdir node_modules; mv dev.db node_modules; echo x > node_modules/dev.db; rm -r node_modules",
+        "perl -e 'open F, q(>>data/a); truncate F, 0; print F 7'",
         "mv .env plain; dd if=/dev/zero of=film bs=1 seek=500 count=3 conv=notrunc status=none",
         "rm .gitignore; sleep 0.3; rm -r data .env",
     ];
@@ -108,6 +109,49 @@ fn builds_logs_and_a_runs_own_files_cost_nothing() {
 }
 
 #[test]
+fn a_file_that_another_program_has_open_is_kept_as_it_was() {
+    for trace in [true, false] {
+        let bench = bench(&format!("trace = {trace}"), "");
+        let mut files =
+            ["dev.db", "results"].map(|name| std::fs::File::create(bench.root.join(name)).unwrap());
+        let mut write =
+            |text: &str| files.iter_mut().for_each(|file| file.write_all(text.as_bytes()).unwrap());
+        write("before\n");
+        let run_id = bench.exec("rm dev.db results");
+        write("after\n");
+        assert_eq!(bench.undo(&run_id)["complete"], true);
+        assert_eq!(bench.sh("cat dev.db results"), "before\nbefore\n", "{trace}");
+    }
+}
+
+#[test]
+fn the_item_is_about_what_the_run_found_and_raises_no_false_alarm() {
+    let bench =
+        bench("", "git init -q; git add app tls.pem .gitignore; git commit -qm first; echo more >> tls.pem");
+    bench.exec(
+        "git stash -q; git stash pop -q; mv data/a data/a~; echo 2 > data/a; rm data/a~; mv data/deep shown",
+    );
+    assert_eq!(bench.attention(), json!([]));
+
+    bench.exec("echo junk > data/a; sleep 0.5; rm data/a dev.db; echo new > dev.db");
+    let item = bench.attention()[0].clone();
+    assert_eq!(item["paths"], json!(["data/a", "dev.db"]));
+    bench.call("journal::restore", json!({ "change_id": item["change_id"] }));
+    assert_eq!((bench.sh("cat data/a dev.db"), bench.attention()), ("2\n\0rows".into(), json!([])));
+}
+
+#[test]
+fn of_two_untraced_runs_either_may_have_destroyed_a_file() {
+    let bench = bench("trace = false", "");
+    let idle = bench.spawn("idle", "echo ready; cat");
+    bench.exec("rm dev.db");
+    idle.wait_with_output().unwrap();
+    let item = bench.attention()[0].clone();
+    assert_eq!(item["title"], "idle or sh deleted dev.db");
+    assert_eq!(bench.call("journal::restore", json!({ "change_id": item["change_id"] }))["complete"], true);
+}
+
+#[test]
 fn deleting_copies_nothing_and_a_home_on_another_file_system_gets_a_copy() {
     let bench = bench("", "");
     let inode = bench.sh("stat -c %i film");
@@ -149,6 +193,9 @@ fn a_removed_repository_comes_back_unless_another_is_there() {
         let cleaned = bench.exec("git clean -qffd sub");
         assert_eq!(bench.undo(&cleaned)["complete"], true);
         assert_eq!(bench.sh("git -C sub rev-parse --git-dir"), ".git\n");
+
+        assert_eq!(bench.undo(&bench.exec("rm -rf .git/objects"))["complete"], true);
+        bench.sh("git fsck --strict");
 
         let count = copies(&bench);
         let tidy =
@@ -250,7 +297,7 @@ fn the_command_line_says_what_was_destroyed_and_goes_back() {
         sidebench forget --kept; sidebench forget --kept --yes; sidebench log .env";
     assert_snapshot!(bench.session(script), @r#"
     sidebench: setup deleted dev.db and replaced .env
-      To bring them back: sidebench restore 1
+      To bring back what is kept: sidebench restore 1
     3  Jan 01 12:00  setup (012345)  modified  app  +1 -0  traced
     2  Jan 01 12:00  setup (012345)  deleted   dev.db  (ignored, 5 bytes kept)  traced
     1  Jan 01 12:00  setup (012345)  modified  .env  (secret, 11 bytes kept)  traced

@@ -43,6 +43,8 @@ pub(super) enum Shape {
     RemoveFolder(Place),
     Link(Place),
     Truncate(Place),
+    /// Of the descriptor in the first argument.
+    TruncateOpen,
     Chmod(Place),
 }
 
@@ -63,6 +65,7 @@ const CALLS: &[(i64, Shape)] = &[
     (libc::SYS_linkat, Shape::Link(at(2))),
     (libc::SYS_symlinkat, Shape::Link(at(1))),
     (libc::SYS_truncate, Shape::Truncate(plain(0))),
+    (libc::SYS_ftruncate, Shape::TruncateOpen),
     (libc::SYS_fchmodat, Shape::Chmod(at(0))),
     (libc::SYS_fchmodat2, Shape::Chmod(at(0))),
 ];

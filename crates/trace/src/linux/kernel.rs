@@ -95,3 +95,17 @@ pub(super) fn take_inherited() -> io::Result<Vec<OwnedFd>> {
     }
     Ok(inherited)
 }
+
+/// Whether any process has the file open for writing. False also where that cannot be found out.
+///
+/// A read lease is refused just then. See "Leases" in fcntl(2).
+pub fn is_open_for_writing(file: &std::fs::File) -> bool {
+    const F_SETSIG: i32 = 10;
+    // SAFETY: these commands take a plain integer, and the descriptor is open.
+    let control =
+        |command, argument: i32| checked(unsafe { libc::fcntl(file.as_raw_fd(), command, argument) });
+    // A writer that comes during the lease would otherwise end this process with SIGIO.
+    let lease = control(F_SETSIG, libc::SIGURG).and_then(|_| control(libc::F_SETLEASE, libc::F_RDLCK));
+    let _ = control(libc::F_SETLEASE, libc::F_UNLCK);
+    lease.is_err_and(|error| error.kind() == io::ErrorKind::WouldBlock)
+}

@@ -10,6 +10,7 @@ mod socket;
 mod tracer;
 
 pub use keeper::{Kept, keep};
+pub use kernel::is_open_for_writing;
 pub use processes::{
     files_being_written, files_open_in_others, files_written_by_others, is_git, progress_of, stopped_thread,
 };

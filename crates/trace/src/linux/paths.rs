@@ -92,9 +92,19 @@ pub(super) fn touched_by(call: &Stopped, root: &Path) -> io::Result<Vec<Touch>> 
         }
         Some(Shape::Link(name)) => alone(entry(name, false)?.filter(|it| it.kind.is_none()), Act::Arrive),
         Some(Shape::Truncate(file)) => alone(entry(file, true)?.filter(is_file), Act::Truncate),
+        Some(Shape::TruncateOpen) => alone(appended_file(call).filter(is_file), Act::Truncate),
         Some(Shape::Chmod(file)) => alone(entry(file, true)?.filter(is_file), Act::SetMode),
         None => vec![],
     })
+}
+
+/// The file of a call's descriptor, if that was opened to append. Any other open has said what may follow.
+fn appended_file(call: &Stopped) -> Option<Entry> {
+    let descriptor = call.arguments[0] as i32;
+    let facts = fs::read_to_string(format!("/proc/{}/fdinfo/{descriptor}", call.thread)).ok()?;
+    let flags =
+        i32::from_str_radix(facts.lines().find_map(|line| line.strip_prefix("flags:"))?.trim(), 8).ok()?;
+    entry_at(format!("/proc/{}/fd/{descriptor}", call.thread).into(), true).filter(|_| flags & O_APPEND != 0)
 }
 
 fn is_writable(file: &Path) -> bool {

@@ -40,7 +40,10 @@ impl Disk<'_> {
             if Identity::at(self.root, path) != expected {
                 return Ok(Placed::Raced(None));
             }
-            if expected.is_some_and(Identity::is_folder) {
+            if expected.is_some_and(Identity::is_folder) && split(path).1 == ".git" {
+                // The caller has found that git cannot use what is left of it.
+                folder.remove_dir_all(".git")?;
+            } else if expected.is_some_and(Identity::is_folder) {
                 self.remove_empty_tree(path)?;
             }
             folder.rename(temp, &folder, unescape_path(split(path).1))?;

@@ -11,7 +11,7 @@ use sidebench_store::{FileState, Time, Version, unescape_path};
 use super::open;
 
 /// Up to this size a file's version comes from its bytes, and past it from its size and time.
-pub(crate) const SMALL_FILE_BYTES: u64 = 1 << 20;
+pub const SMALL_FILE_BYTES: u64 = 1 << 20;
 
 /// The stat fields that tell whether a file is still the same. Linking or renaming it changes none of them.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
@@ -96,4 +96,11 @@ pub(crate) fn small_content(folder: &Dir, path: &str) -> io::Result<Vec<u8>> {
     let mut bytes = Vec::new();
     open(folder, path)?.take(SMALL_FILE_BYTES).read_to_end(&mut bytes)?;
     Ok(bytes)
+}
+
+/// Whether a `.git` has what git needs to take it for a repository, and has not lost all its objects.
+pub(crate) fn is_repository_at(root: &Dir, path: &str) -> bool {
+    let folder = unescape_path(path);
+    let has_objects = root.read_dir(folder.join("objects")).is_ok_and(|mut entries| entries.next().is_some());
+    has_objects && root.exists(folder.join("HEAD")) && root.exists(folder.join("refs"))
 }

@@ -7,7 +7,7 @@ use sidebench_error::{IoContext, Result};
 use sidebench_store::{Kept, Time, Version, escape_path};
 
 use super::{Files, PathState};
-use crate::disk::{Identity, open, read_beginning};
+use crate::disk::{FULLY_HASHED_BYTES, Identity, open, read_beginning};
 use crate::keep::DATABASE_HEADER;
 use crate::record::unwatched_state;
 
@@ -27,6 +27,27 @@ impl Files {
         Identity::at(&self.jail.dir().ok()?, path).map(|identity| (identity.size, identity.modified_at()))
     }
 
+    /// Whether the file may have been written to after `time` although its version is the same. That of a huge file
+    /// comes from its two ends.
+    pub fn may_differ_unseen(&self, path: &str, time: Time) -> bool {
+        self.size_and_time(path).is_some_and(|(size, modified)| size > FULLY_HASHED_BYTES && modified > time)
+    }
+
+    /// When a kept file's original was last written to.
+    pub fn time_of_kept(&self, kept: &Kept) -> Option<Time> {
+        Some(
+            self.recorder
+                .keeper
+                .path_of(kept.name.as_ref()?)
+                .metadata()
+                .ok()
+                .filter(|it| it.is_file())?
+                .modified()
+                .ok()?
+                .into(),
+        )
+    }
+
     /// Why the file at `path` could not be kept if it were replaced now, if there is a reason.
     pub fn obstacle_to_keeping(&self, path: &str) -> Option<Kept> {
         let (size, _) = self.size_and_time(path)?;
@@ -37,7 +58,7 @@ impl Files {
     pub fn usable_name<'k>(&self, kept: &'k Kept) -> Option<&'k str> {
         let name = kept.name.as_deref()?;
         let metadata = self.recorder.keeper.path_of(name).metadata().ok()?;
-        (metadata.is_dir() || metadata.len() >= kept.size).then_some(name)
+        (metadata.is_dir() || metadata.len() == kept.size).then_some(name)
     }
 
     pub fn open_kept(&self, name: &str) -> Result<std::fs::File> {

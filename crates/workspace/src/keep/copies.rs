@@ -3,11 +3,13 @@
 
 use std::collections::HashSet;
 use std::fs::{File, Permissions};
-use std::io::{self, BufRead, BufReader, ErrorKind, Read};
+use std::io::{self, BufRead, BufReader, ErrorKind, Read, Write};
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 
 use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
+
+use sidebench_store::unescape_path;
 
 use crate::disk::{Identity, open, small_content};
 
@@ -23,6 +25,10 @@ pub(super) type Place<'a> = (&'a Dir, &'a Path);
 
 pub(super) fn link((from_folder, from): Place, (to_folder, to): Place) -> io::Result<()> {
     from_folder.hard_link(from, to_folder, to)
+}
+
+pub(super) fn is_open_for_writing((folder, name): Place) -> bool {
+    open(folder, name).is_ok_and(|file| sidebench_trace::is_open_for_writing(&file.into_std()))
 }
 
 /// A copy that shares the original's blocks until one is written to. Most file systems refuse it.
@@ -56,7 +62,9 @@ pub(super) fn copy((from_folder, from): Place, to: Place, mode: u32, pulse: Puls
 
 /// A symlink is kept as a file that holds its target.
 pub(super) fn copy_symlink(root: &Dir, path: &str, (to_folder, to): Place) -> io::Result<()> {
-    to_folder.write(to, small_content(root, path)?)
+    let mut copy = create((to_folder, to))?;
+    copy.write_all(&small_content(root, path)?)?;
+    copy.set_modified(root.symlink_metadata(unescape_path(path))?.modified()?.into_std())
 }
 
 pub(super) fn is_start_of(start: Place, whole: Place) -> io::Result<bool> {
@@ -90,7 +98,7 @@ fn finish(copy: io::Result<File>, source: &File, (folder, name): Place, mode: u3
     finished
 }
 
-/// Replaces each link at or beneath `name` by a copy, if its file has another name still.
+/// Replaces each link at or beneath `name` by a copy, if its file can still be written to.
 pub(super) fn separate(folder: &Dir, name: &Path) -> io::Result<()> {
     let metadata = folder.symlink_metadata(name)?;
     if metadata.is_dir() {
@@ -99,7 +107,7 @@ pub(super) fn separate(folder: &Dir, name: &Path) -> io::Result<()> {
         for name in names {
             separate(&inner, name.as_ref())?;
         }
-    } else if metadata.is_file() && metadata.nlink() > 1 {
+    } else if metadata.is_file() && (metadata.nlink() > 1 || is_open_for_writing((folder, name))) {
         let temp = name.with_added_extension("copy");
         copy((folder, name), (folder, &temp), metadata.mode(), &mut || {})?;
         folder.rename(&temp, folder, name)?;

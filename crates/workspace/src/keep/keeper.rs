@@ -31,7 +31,7 @@ pub(crate) struct Spares {
     pub(crate) holds: Vec<Hold>,
     /// The path of each spare, by its file's inode and time of birth.
     paths: HashMap<(u64, Option<Time>), String>,
-    /// What their copies take of the budget.
+    /// What their copies take of the budget. A link takes nothing until it is kept.
     bytes: u64,
     log: SpareLog,
 }
@@ -46,10 +46,8 @@ pub(crate) struct Hold {
 /// What a copy has to survive.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Need {
-    /// The file's name goes, or another file takes it.
+    /// The file's name goes, or another file takes it. Any later write to it is announced.
     Removal,
-    /// The file gets another name, under which any write to it is announced.
-    Rename,
     /// The file is written into.
     Write,
     /// Either may happen. If it may not be copied byte by byte, a link is better than nothing.
@@ -76,7 +74,11 @@ impl Spares {
 }
 
 fn bytes_of(spare: &Spare) -> u64 {
-    spare.original.as_ref().filter(|original| original.name().is_some()).map_or(0, |original| original.size)
+    spare
+        .original
+        .as_ref()
+        .filter(|original| matches!(original.copy, Copy::Separate(_)))
+        .map_or(0, |original| original.size)
 }
 
 impl Keeper {
@@ -147,7 +149,8 @@ impl Keeper {
 
     /// Why a file of this size cannot be kept, if it cannot. A link takes no room, but frees none either.
     pub(crate) fn refusal(&self, size: u64, is_link: bool) -> Option<KeptState> {
-        if size > self.budget_left() {
+        let budget = if is_link { self.store.settings().kept_max_bytes as u64 } else { self.budget_left() };
+        if size > budget {
             return Some(KeptState::OverBudget);
         }
         let taken = if is_link { 0 } else { size.cast_signed() };
@@ -163,15 +166,13 @@ impl Keeper {
         need: Need,
         pulse: Pulse,
     ) -> Original {
-        let links = root.symlink_metadata(unescape_path(path)).map_or(0, |file| file.nlink());
-        let is_last_name = need == Need::Removal && links == 1;
         let copy = if identity.is_folder() {
             Ok(Copy::Needless)
         } else {
             self.try_copy(root, path, identity, need, pulse)
         };
         let copy = copy.unwrap_or_else(|why| Copy::Missing(why, identity.state(root, path)));
-        Original { identity, copy, size: identity.size, is_last_name }
+        Original { identity, copy, size: identity.size }
     }
 
     fn try_copy(
@@ -195,7 +196,11 @@ impl Keeper {
         }
         // A link would have the secret's own mode, which may let others read it.
         let may_link = need != Need::Write && !is_secret(path);
-        if may_link && matches!(need, Need::Removal | Need::Rename) && copies::link(from, to).is_ok() {
+        if may_link
+            && need == Need::Removal
+            && !copies::is_open_for_writing(from)
+            && copies::link(from, to).is_ok()
+        {
             return Ok(Copy::Link(name));
         }
         if copies::clone(from, to, OWNER_ONLY).is_ok() {
@@ -237,12 +242,7 @@ impl Keeper {
             outcome.inspect_err(|_| self.remove_copy(&name)).map(|()| name)
         });
         let copy = updated.map_or_else(|why| Copy::Missing(why, identity.state_by_time()), Copy::Link);
-        Original {
-            identity,
-            copy,
-            size: mirror.size.max(if mirror.prunes { 0 } else { size }),
-            is_last_name: false,
-        }
+        Original { identity, copy, size: mirror.size.max(if mirror.prunes { 0 } else { size }) }
     }
 
     /// Puts a spare in its place, and throws away the one that was there.
@@ -321,10 +321,10 @@ impl Keeper {
         }
         let is_as_it_was =
             Identity::of(&metadata).state_by_time().version == original.identity.state_by_time().version;
-        if !is_as_it_was && !original.is_last_name {
+        if !is_as_it_was {
             return Err(KeptState::Overwritten);
         }
-        if metadata.nlink() > 1 {
+        if metadata.nlink() > 1 || copies::is_open_for_writing((&folder, name.as_ref())) {
             if self.store.room_for_kept_files() < original.size.cast_signed() {
                 return Err(KeptState::DiskFull);
             }

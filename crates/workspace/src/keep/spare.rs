@@ -31,9 +31,6 @@ pub(crate) struct Original {
     pub(crate) copy: Copy,
     /// What the copy takes of the budget. For a repository, it is the size of all its files.
     pub(crate) size: u64,
-    /// The copy was made as the file's last name went. What is written to a link of it then comes from a program that
-    /// had it open, such as a database server, and belongs to it.
-    pub(crate) is_last_name: bool,
 }
 
 #[derive(Clone, PartialEq, Eq, Serialize, Deserialize)]
@@ -81,7 +78,7 @@ impl Spare {
 
 impl Original {
     pub(crate) fn not_copied(identity: Identity, why: KeptState, state: FileState) -> Self {
-        Self { identity, copy: Copy::Missing(why, state), size: identity.size, is_last_name: false }
+        Self { identity, copy: Copy::Missing(why, state), size: identity.size }
     }
 
     pub(crate) fn name(&self) -> Option<&str> {

@@ -79,7 +79,11 @@ impl Recorder {
 impl WriteLock<'_> {
     /// Records files and stores their bytes, as must be done before they are overwritten or deleted.
     pub(crate) fn preserve(&self, files: &[Found]) -> Result<()> {
-        let mut rows = self.compare(files, &self.recorder.pass(), &mut Vanished::default())?;
+        self.preserve_in(&self.recorder.pass(), files)
+    }
+
+    pub(super) fn preserve_in(&self, pass: &Pass, files: &[Found]) -> Result<()> {
+        let mut rows = self.compare(files, pass, &mut Vanished::default())?;
         for (path, file) in files {
             let Some(file) = file else { continue };
             rows.keep_unless_stored(&self.recorder.store, path, file)?;

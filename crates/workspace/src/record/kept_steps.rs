@@ -6,7 +6,7 @@ use sidebench_store::{FileState, NewChange, Step};
 
 use super::steps::changed_meanwhile;
 use super::{Rows, WriteLock};
-use crate::disk::{Identity, Placed};
+use crate::disk::{Identity, Placed, is_repository_at};
 use crate::jail::{join, split};
 use crate::keep::{Candidate, Lane, Need};
 
@@ -53,7 +53,7 @@ impl WriteLock<'_> {
         Ok(rows)
     }
 
-    /// A folder counts only if it is `like` what the step is about, and a repository only if it has a HEAD.
+    /// A folder counts only if it is `like` what the step is about, and a repository only if git can use it.
     fn unwatched_version(&self, path: &str, like: FileState) -> Option<sidebench_store::Version> {
         unwatched_state(&self.root, path, like.is_folder()).map(|state| state.version)
     }
@@ -84,6 +84,6 @@ impl WriteLock<'_> {
 pub(crate) fn unwatched_state(root: &cap_std::fs::Dir, path: &str, wants_folder: bool) -> Option<FileState> {
     let identity = Identity::at(root, path).filter(|identity| wants_folder || !identity.is_folder())?;
     let is_emptied_repository =
-        identity.is_folder() && split(path).1 == ".git" && !root.exists(join(path, "HEAD"));
+        identity.is_folder() && split(path).1 == ".git" && !is_repository_at(root, path);
     (!is_emptied_repository).then(|| identity.state(root, path))
 }

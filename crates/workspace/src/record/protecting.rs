@@ -10,6 +10,7 @@ use sidebench_store::{ChangeId, FileState, KeptState, RunKind, Time};
 use super::compare::Pass;
 use super::{Recorder, WriteLock};
 use crate::disk::{Identity, SMALL_FILE_BYTES};
+use crate::ignore_rules::IgnoreRules;
 use crate::jail::split;
 use crate::keep::{
     Candidate, Copy, Hold, Lane, Need, Original, Pulse, RepositoryMirror, Selector, Spare, TracedCall,
@@ -56,8 +57,7 @@ impl<'a> Threat<'a> {
         }
         !matches!(
             (spare.original.as_ref().map(|original| &original.copy), self.need),
-            (Some(Copy::Link(_)), Need::Write)
-                | (Some(Copy::Missing(KeptState::Repeated, _)), Need::Removal | Need::Rename)
+            (Some(Copy::Link(_)), Need::Write) | (Some(Copy::Missing(KeptState::Repeated, _)), Need::Removal)
         )
     }
 }
@@ -114,6 +114,7 @@ impl Recorder {
 
     fn protect_all(&self, author: &Author, path: &str, pulse: Pulse) -> Result<()> {
         self.settle_held(path, &self.pass())?;
+        self.record_unfinished(author, self.watcher.unrecorded().iter())?;
         let commands = self.hold_for(author);
         let is_during_a_command =
             |time: Time| commands.iter().any(|(began, ended)| (*began..=*ended).contains(&time));
@@ -149,6 +150,35 @@ impl Recorder {
                 }
             }
             pulse();
+        }
+        Ok(())
+    }
+
+    /// Records the files among these that a program has open and has written to, as they are now.
+    ///
+    /// The recorder would wait for each to be closed, and until then has no copy of what it holds.
+    pub(super) fn record_unfinished<'p>(
+        &self,
+        author: &Author,
+        paths: impl Iterator<Item = &'p String>,
+    ) -> Result<()> {
+        let mut paths: Vec<&str> =
+            paths.map(String::as_str).filter(|path| self.watcher.is_being_written(path)).collect();
+        if paths.is_empty() {
+            return Ok(());
+        }
+        self.watcher.await_closing(|open| paths.contains(&open));
+        let mut rules = IgnoreRules::new(&self.jail);
+        paths.retain(|path| self.watcher.is_being_written(path) && !rules.ignores(path, false));
+        // The command of `author` has yet to write anything.
+        let mut pass = self.pass();
+        pass.evidence
+            .retain(|evidence| !matches!(evidence, Evidence::Command(span) if span.author == *author));
+        pass.commands_since.take_if(|_| pass.evidence.is_empty());
+        let lock = self.write_lock()?;
+        let mut rest = paths.as_slice();
+        while !rest.is_empty() {
+            lock.preserve_in(&pass, &lock.next_batch(&mut rest))?;
         }
         Ok(())
     }
@@ -250,12 +280,7 @@ impl Recorder {
                 let is_untraced = matches!(claim, Claim::Untraced(_));
                 let allowance = if is_untraced { UNTRACED_COPY_BYTES } else { u64::MAX };
                 let mirror = RepositoryMirror { prunes: is_untraced, allowance, pulse, size: 0 };
-                let earlier = earlier.unwrap_or(Original {
-                    identity,
-                    copy: Copy::Needless,
-                    size: 0,
-                    is_last_name: false,
-                });
+                let earlier = earlier.unwrap_or(Original { identity, copy: Copy::Needless, size: 0 });
                 return self.keeper.mirror_of(root, earlier, path, mirror);
             }
             let is_costly = need == Need::Write && identity.size > SMALL_FILE_BYTES;

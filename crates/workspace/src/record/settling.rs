@@ -12,8 +12,8 @@ use sidebench_trace::{files_being_written, files_written_by_others, progress_of}
 use super::compare::Pass;
 use super::protecting::Threat;
 use super::{Recorder, Rows, WriteLock};
-use crate::disk::{FULLY_HASHED_BYTES, Identity};
-use crate::jail::{join, split};
+use crate::disk::{FULLY_HASHED_BYTES, Identity, is_repository_at};
+use crate::jail::split;
 use crate::keep::{Copy, Lane, Need, Original, Spare, TracedCall, database_family};
 use crate::secrets::is_secret;
 
@@ -42,6 +42,8 @@ struct Settling<'a> {
     lock: &'a WriteLock<'a>,
     pass: &'a Pass,
     rows: Rows,
+    /// The names of the files of each database that has changed.
+    databases: HashSet<String>,
     /// For each tracer, the files that programs outside it have open for writing.
     written_by_others: HashMap<i32, HashSet<PathBuf>>,
 }
@@ -143,11 +145,37 @@ impl WriteLock<'_> {
             (depth, spare.is_none_or(|spare| spare.destination.is_none()))
         });
         drop(spares);
-        let mut settling =
-            Settling { lock: self, pass, rows: Rows::default(), written_by_others: HashMap::new() };
+        let mut settling = Settling {
+            lock: self,
+            pass,
+            rows: Rows::default(),
+            databases: self.changed_databases(&due),
+            written_by_others: HashMap::new(),
+        };
         let outcome = due.iter().try_for_each(|due| settling.settle(due));
         // The spares that are in the rows are nowhere else, so those are committed whatever has failed.
         self.commit_found(&settling.rows).and(outcome)
+    }
+
+    /// A database's files are one state, so those that are as they were are kept with the others.
+    fn changed_databases(&self, due: &[Due]) -> HashSet<String> {
+        let mut names = HashSet::new();
+        // A reader writes to `-shm` too.
+        for Due { path, .. } in due.iter().filter(|it| !it.path.ends_with("-shm")) {
+            let spare = self
+                .recorder
+                .keeper
+                .spares()
+                .by_path
+                .get(path)
+                .map(|it| (it.identity(), it.expects_change()));
+            if spare
+                .is_some_and(|(was, expects_change)| expects_change && was != Identity::at(&self.root, path))
+            {
+                names.extend(database_family(&self.root, path).into_iter().flatten());
+            }
+        }
+        names
     }
 
     /// Stores the content that was left to git, since the repository has gone.
@@ -202,8 +230,20 @@ impl Settling<'_> {
             return self.look_at_folder(path, spare, folder, now);
         }
         let now = now.filter(|now| !now.is_folder());
+        let is_expected = spare.lane == Lane::Unwatched && spare.expects_change();
+        let is_kept_with_others = is_expected && self.databases.contains(path) && now.or(was).is_some();
+        if is_kept_with_others && self.destination(spare).is_none() && self.lock.known(path)?.is_none() {
+            return Ok(Finding::Changed(now.map(|now| now.state(root, path))));
+        }
         if now == was {
             return Ok(Finding::Unchanged);
+        }
+        if path.ends_with("-shm")
+            && is_expected
+            && now.zip(was).is_some()
+            && database_family(root, path).is_some()
+        {
+            return Ok(Finding::Obsolete);
         }
         let known = self.lock.known(path)?;
         if spare.lane == Lane::Watched || known.is_some() {
@@ -246,8 +286,7 @@ impl Settling<'_> {
     ) -> Result<Finding> {
         let root = &self.lock.root;
         let is_repository = split(path).1 == ".git";
-        if now.is_some_and(|now| now.is_same_file(was)) && (!is_repository || root.exists(join(path, "HEAD")))
-        {
+        if now.is_some_and(|now| now.is_same_file(was)) && (!is_repository || is_repository_at(root, path)) {
             return Ok(Finding::Unchanged);
         }
         if !spare.expects_change() || now.is_some() && !is_repository {

@@ -14,7 +14,7 @@ use super::Recorder;
 use super::traced_spares::TracedSpares;
 use crate::disk::Snapshot;
 use crate::ignore_rules::IgnoreRules;
-use crate::keep::{Selector, TracedCall};
+use crate::keep::{Pulse, Selector, TracedCall};
 use crate::watcher::WatchMode;
 
 /// How often to record a file again that others go on writing to. After that, the change is ambiguous.
@@ -74,13 +74,7 @@ impl Recorder {
                     run.writer().and_then(|writer| {
                         let writer = TracedWriter { is_git: is_git(thread), ..writer };
                         let call = TracedCall { writer, thread: stopped_thread(thread) };
-                        if self.keeps_files()
-                            && let Err(error) = spares.before_call(&call, &touches, &mut wire.pulse())
-                        {
-                            self.warn(&error);
-                        }
-                        let touches = self.without_ignored(touches, &mut spares.selector, &mut ignored)?;
-                        self.before_write(call, &touches, &mut spares.selector.rules)
+                        self.before_call(&call, &touches, &mut spares, &mut ignored, &mut wire.pulse())
                     })
                 }
             };
@@ -89,6 +83,34 @@ impl Recorder {
                 self.warn(&error);
             }
         }
+    }
+
+    fn before_call(
+        &self,
+        call: &TracedCall,
+        touches: &[Touch],
+        spares: &mut TracedSpares,
+        ignored: &mut Vec<String>,
+        pulse: Pulse,
+    ) -> Result<()> {
+        let count_spares =
+            || touches.iter().filter(|touch| self.keeper.spares().by_path.contains_key(&touch.path)).count();
+        let mut protect = |spares: &mut TracedSpares| {
+            if self.keeps_files()
+                && let Err(error) = spares.before_call(call, touches, pulse)
+            {
+                self.warn(&error);
+            }
+        };
+        protect(spares);
+        let protected = count_spares();
+        let followed = self.without_ignored(touches.to_vec(), &mut spares.selector, ignored)?;
+        let outcome = self.before_write(call.clone(), &followed, &mut spares.selector.rules);
+        // Recording an earlier write has used that write's spare up.
+        if count_spares() < protected {
+            protect(spares);
+        }
+        outcome
     }
 
     /// Waits for the tracer, and meanwhile records what its calls did to the files that have spares.

@@ -12,8 +12,8 @@ use sidebench_trace::Missed;
 
 use super::protecting::{Claim, Threat};
 use super::{Recorder, Rows};
-use crate::disk::Identity;
-use crate::jail::{join, repository_around};
+use crate::disk::{Identity, is_repository_at};
+use crate::jail::repository_around;
 use crate::keep::{Lane, Need, Original, Pulse, Selector, Spare, TracedCall, database_family};
 use crate::secrets::is_secret;
 
@@ -27,8 +27,8 @@ pub(super) struct TracedSpares<'a> {
     hasher: RandomState,
     /// Each thread that has removed something from a repository, with that repository. It was mirrored then.
     removers: HashSet<(u32, String)>,
-    /// A spare's file has been renamed, which has to be recorded before its new name is touched.
-    has_renamed: bool,
+    /// A spare's file has been renamed or deleted, which has to be recorded before the next call goes ahead.
+    has_unrecorded_name: bool,
 }
 
 impl<'a> TracedSpares<'a> {
@@ -40,7 +40,7 @@ impl<'a> TracedSpares<'a> {
             created: HashSet::new(),
             hasher: RandomState::new(),
             removers: HashSet::new(),
-            has_renamed: false,
+            has_unrecorded_name: false,
         }
     }
 
@@ -49,12 +49,19 @@ impl<'a> TracedSpares<'a> {
         if self.author.as_ref() != Some(&call.writer.author) {
             *self = Self {
                 author: Some(call.writer.author.clone()),
-                has_renamed: self.has_renamed,
+                has_unrecorded_name: self.has_unrecorded_name,
                 ..Self::new(recorder)
             };
         }
-        self.settle_earlier(call, touches)?;
         let root = recorder.jail.dir()?;
+        // A deletion is recorded as one, also if a new file takes the name at once.
+        let is_gone = |touch: &Touch| {
+            let spare =
+                recorder.keeper.spares().by_path.get(&touch.path).map(|it| (it.lane, it.original.is_some()));
+            spare == Some((Lane::Unwatched, true)) && Identity::at(&root, &touch.path).is_none()
+        };
+        self.has_unrecorded_name |= touches.iter().any(is_gone);
+        self.settle_earlier(call, touches)?;
         for (index, touch) in touches.iter().enumerate() {
             let source = touches[..index].last().filter(|_| touch.act == Act::Arrive);
             let destination =
@@ -92,17 +99,17 @@ impl<'a> TracedSpares<'a> {
 
     /// Records what others have done to these paths, so that it does not pass for this call's doing.
     fn settle_earlier(&mut self, call: &TracedCall, touches: &[Touch]) -> Result<()> {
-        let has_renamed = std::mem::take(&mut self.has_renamed);
+        let has_unrecorded_name = std::mem::take(&mut self.has_unrecorded_name);
         let is_others =
             |spare: &Spare| spare.call.as_ref().is_none_or(|it| it.writer.author != call.writer.author);
         let spares = self.recorder.keeper.spares();
         let is_contested = touches.iter().any(|touch| spares.by_path.get(&touch.path).is_some_and(is_others));
         drop(spares);
-        if !has_renamed && !is_contested {
+        if !has_unrecorded_name && !is_contested {
             return Ok(());
         }
         let is_due = |path: &str, spare: &Spare| {
-            has_renamed && spare.call.is_some()
+            has_unrecorded_name && spare.call.is_some()
                 || is_others(spare) && touches.iter().any(|touch| touch.path == path)
         };
         self.recorder.settle(is_due, &self.recorder.pass())
@@ -124,7 +131,7 @@ impl<'a> TracedSpares<'a> {
     /// A link will not do for a file that goes where writes to it are not announced.
     fn need_of_rename(&mut self, destination: Option<&str>) -> Need {
         if destination.is_some_and(|to| !self.selector.is_in_skipped_folder(to)) {
-            Need::Rename
+            Need::Removal
         } else {
             Need::Write
         }
@@ -143,12 +150,21 @@ impl<'a> TracedSpares<'a> {
             Act::Leave | Act::Arrive => Need::Removal,
             _ => Need::Write,
         };
+        let family =
+            database_family(root, &touch.path).filter(|_| touch.act == Act::Open || need == Need::Removal);
+        if touch.act != Act::Append {
+            let is_others = |path: &&String| {
+                !self.recorder.watcher.traced(|traced| traced.is_written_only_by(path, &call.writer.author))
+            };
+            self.recorder.record_unfinished(
+                &call.writer.author,
+                family.iter().flatten().chain([&touch.path]).filter(is_others),
+            )?;
+        }
         self.protect_file(root, &touch.path, touch.act, need, destination, call, pulse)?;
         // A write to any file of a database may be followed by writes to the others, through descriptors already open.
         if touch.act == Act::Open {
-            for path in
-                database_family(root, &touch.path).iter().flatten().filter(|path| **path != touch.path)
-            {
+            for path in family.iter().flatten().filter(|path| **path != touch.path) {
                 self.protect_file(root, path, Act::Open, need, None, call, pulse)?;
             }
         }
@@ -184,15 +200,20 @@ impl<'a> TracedSpares<'a> {
                 true
             }
             (Lane::Unwatched, _) if self.has_recorded(path, &call.writer.author)? => true,
-            (Lane::Unwatched, None) => {
-                database_family(root, path).is_some_and(|[database, ..]| !self.is_created(&database))
-            }
+            (Lane::Unwatched, None) => match database_family(root, path) {
+                Some([database, ..]) => {
+                    !self.is_created(&database)
+                        || recorder.keeper.spares().by_path.contains_key(&database)
+                        || self.has_recorded(&database, &call.writer.author)?
+                }
+                None => false,
+            },
             (Lane::Unwatched, Some(_)) => act != Act::Append && !self.is_created(path),
         };
         if !is_wanted {
             return Ok(());
         }
-        self.has_renamed |= destination.is_some();
+        self.has_unrecorded_name |= destination.is_some();
         match identity.filter(|_| act == Act::Append && !has_spare && !is_secret(path)) {
             // An append destroys nothing. It is recorded only so that an undo still knows the file as the run left it.
             Some(identity) => {
@@ -257,7 +278,7 @@ impl<'a> TracedSpares<'a> {
                 self.set_created(to, is_own);
             }
             if !is_own {
-                self.has_renamed |= destination.is_some();
+                self.has_unrecorded_name |= destination.is_some();
                 let need = self.need_of_rename(destination.as_deref());
                 let threat = Threat { destination, ..Threat::to(&candidate, need) };
                 self.recorder.protect(root, &threat, Claim::Traced(call), pulse);
@@ -284,7 +305,7 @@ impl<'a> TracedSpares<'a> {
         let identity = Identity::at(root, path);
         let parent = crate::jail::split(path).0;
         let is_wanted = parent.is_empty() || self.selector.takes_folder(parent);
-        if is_wanted && !is_made_by(&call.writer, identity) && root.exists(join(path, "HEAD")) {
+        if is_wanted && !is_made_by(&call.writer, identity) && is_repository_at(root, path) {
             let threat = Threat {
                 path,
                 lane: Lane::Unwatched,
