@@ -7,7 +7,7 @@ const REASONS: Record<Kept["state"], string> = {
   over_budget: "it did not fit within kept_max_bytes",
   disk_full: "the disk was too full",
   appended: "the file was only appended to",
-  overwritten: "an untraced command wrote into it, and it was too large to copy beforehand",
+  overwritten: "an untraced command wrote into it, and there was no room to copy it beforehand",
   missed: "Sidebench was not answering at the time",
   unreadable: "it could not be read",
   repeated: "only the version from before the run's first write is",

@@ -73,7 +73,9 @@ impl KeptState {
             Self::OverBudget => "it did not fit within kept_max_bytes",
             Self::DiskFull => "the disk was too full",
             Self::Appended => "it was only appended to",
-            Self::Overwritten => "an untraced command wrote into it, and it was too large to copy beforehand",
+            Self::Overwritten => {
+                "an untraced command wrote into it, and there was no room to copy it beforehand"
+            }
             Self::Missed => "Sidebench was not answering at the time",
             Self::Unreadable => "it could not be read",
             Self::Repeated => "only the version from before the run's first write is",
@@ -212,6 +214,12 @@ impl Db<'_> {
         let sql = "SELECT coalesce(sum(kept_size), 0) FROM changes INDEXED BY kept_changes
                    WHERE kept_name NOTNULL AND (?1 ISNULL OR workspace_id = ?1)";
         self.value(sql, [workspace]).map(i64::cast_unsigned)
+    }
+
+    /// Notes that the bytes which a change replaced were not kept, because the daemon was away.
+    pub fn mark_as_missed(&self, change_id: ChangeId, size: u64) -> Result<()> {
+        let sql = "UPDATE changes SET kept_state = ?2, kept_size = ?3 WHERE id = ?1";
+        self.execute(sql, (change_id, crate::db::Named(KeptState::Missed), size.cast_signed())).map(drop)
     }
 
     pub fn kept_names(&self, workspace: WorkspaceId) -> Result<Vec<String>> {

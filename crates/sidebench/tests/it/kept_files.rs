@@ -223,7 +223,8 @@ fn what_is_past_the_budget_is_recorded_as_not_kept() {
 #[test]
 fn a_killed_daemon_keeps_what_it_had_and_says_what_it_missed() {
     let mut bench = bench("", "");
-    let mut shell = bench.spawn("sh", "exec 3> dev.db; echo ready; read _; rm data/a; touch ../done; read _");
+    let mut shell =
+        bench.spawn("sh", "exec 3> dev.db; echo ready; read _; rm data/a .env; touch ../done; read _");
     let run_id = bench.newest_run()["id"].as_str().unwrap().to_owned();
     bench.kill();
     writeln!(shell.stdin.as_ref().unwrap()).unwrap();
@@ -231,7 +232,10 @@ fn a_killed_daemon_keeps_what_it_had_and_says_what_it_missed() {
     bench.start();
     writeln!(shell.stdin.as_ref().unwrap()).unwrap();
     assert!(shell.wait().unwrap().success());
-    assert_eq!(kept_states(&bench, &run_id), json!([["data/a", "missed"], ["dev.db", "kept"]]));
+    assert_eq!(
+        kept_states(&bench, &run_id),
+        json!([[".env", "missed"], ["data/a", "missed"], ["dev.db", "kept"]])
+    );
     bench.undo(&run_id);
     assert_eq!(bench.bytes("dev.db"), b"\0rows");
 }

@@ -7,7 +7,7 @@ use cap_std::fs::Dir;
 use sidebench_attribution::traced::{Act, Touch, TracedWriter};
 use sidebench_attribution::{Author, CommandSpan, Evidence};
 use sidebench_error::Result;
-use sidebench_store::{ChangeId, Kept, KeptState, NewChange, Time, is_escaped};
+use sidebench_store::{ChangeId, Kept, KeptState, NewChange, Omitted, Time, is_escaped};
 use sidebench_trace::Missed;
 
 use super::protecting::{Claim, Threat};
@@ -317,7 +317,7 @@ impl<'a> TracedSpares<'a> {
         }
     }
 
-    /// Records the unwatched files that calls destroyed while the daemon was away, as not kept.
+    /// Records the files that calls destroyed while the daemon was away as not kept.
     pub(super) fn record_missed(&mut self, author: &Author, since: Time, missed: &[Missed]) -> Result<()> {
         let recorder = self.recorder;
         let lock = recorder.write_lock()?;
@@ -327,9 +327,15 @@ impl<'a> TracedSpares<'a> {
         for Missed { path, size } in missed {
             let Some(size) = *size else { continue };
             let now = Identity::at(&lock.root, path);
-            let is_seen = recorder.keeper.spares().by_path.contains_key(path)
-                || recorder.store.read(|db| db.first_change_since(recorder.id, path, since))?.is_some();
-            if is_seen
+            if let Some(change) = recorder.store.read(|db| db.first_change_since(recorder.id, path, since))? {
+                let is_stored = matches!(change.summary.omitted, None | Some(Omitted::Binary));
+                if !is_stored && change.kept.is_none() && change.before.is_some() && change.changes_content()
+                {
+                    recorder.store.write(|db| db.mark_as_missed(change.id, size))?;
+                }
+                continue;
+            }
+            if recorder.keeper.spares().by_path.contains_key(path)
                 || self.is_created(path)
                 || self.selector.lane_of_file(path, size)? != Some(Lane::Unwatched)
             {
