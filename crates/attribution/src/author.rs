@@ -59,7 +59,7 @@ impl Author {
         Self::without_run(AuthorKind::Outside, OUTSIDE)
     }
 
-    pub(crate) fn git() -> Self {
+    pub fn git() -> Self {
         Self::without_run(AuthorKind::Outside, "git")
     }
 

@@ -17,6 +17,7 @@ use crate::pipe::wire::{Assignment, Greeting, Request};
 use crate::remote::link::{Link, Pipe};
 use crate::remote::transport::Transport;
 use crate::run_folder::tree_name;
+use crate::worktree::run_folder_of;
 
 /// How long an unused connection stays open. A review is many small writes, and each would otherwise connect anew.
 const LINGER: Duration = Duration::from_secs(30);
@@ -85,6 +86,7 @@ impl Executors {
         };
         let attempt = Transport { is_cancelled: Arc::default(), ..transport.clone() };
         self.connecting.lock().insert(run.id.clone(), attempt.is_cancelled.clone());
+        self.note_awake(&transport, true);
         let is_awake = attempt.wake(may_create);
         let link = is_awake.clone().and_then(|is_awake| {
             let Some(pipe) = is_awake.then(|| self.open_pipe(run, &attempt)).transpose()? else {
@@ -99,7 +101,7 @@ impl Executors {
         self.connecting.lock().remove(&run.id);
         let was_cancelled = attempt.is_cancelled.swap(false, Ordering::SeqCst);
         if !matches!(link, Ok(Some(_))) && (is_awake == Ok(true) || was_cancelled) {
-            rest(&transport);
+            self.rest(&transport);
         }
         link
     }
@@ -113,9 +115,7 @@ impl Executors {
 
     /// Whether a run has a far side that cannot be asked now for what it has not reported.
     pub fn is_out_of_reach(&self, run: &Run) -> bool {
-        let remote = self.remotes.lock().get(&run.id).cloned();
-        let is_linked = |remote: &Remote| remote.link.as_ref().is_some_and(|link| !link.pipe.is_lost());
-        has_answered(run) && !remote.is_some_and(|it| it.try_lock().is_some_and(|it| is_linked(&it)))
+        has_answered(run) && self.open_link(&run.id).is_none()
     }
 
     fn open_pipe(&self, run: &Run, transport: &Transport) -> Result<Pipe> {
@@ -164,7 +164,7 @@ impl Executors {
             let is_over =
                 |link: &mut Arc<Link>| link.pipe.is_lost() || has_lingered && Arc::strong_count(link) == 1;
             if let Some(link) = &remote.link.take_if(is_over) {
-                close(link);
+                self.close(link);
             }
         }
         let is_in_use = |remote: &Remote| remote.link.is_some() || remote.used_at.elapsed() < LINGER;
@@ -186,25 +186,74 @@ impl Executors {
             remotes.iter().filter_map(|remote| remote.try_lock_for(STOP_PATIENCE)?.link.take()).collect();
         thread::scope(|scope| {
             for link in &links {
-                scope.spawn(|| close(link));
+                scope.spawn(|| self.close(link));
             }
         });
+    }
+
+    /// Changes that have not been fetched stay on the far side until the next connection.
+    fn close(&self, link: &Link) {
+        let _ = link.synchronise_every_file();
+        link.pipe.close();
+        self.rest(&link.pipe.transport);
+    }
+
+    fn rest(&self, transport: &Transport) {
+        match transport.rest() {
+            Ok(()) => self.note_awake(transport, false),
+            Err(error) => {
+                tracing::warn!("the container of run {} could not be stopped: {error}", transport.run_id)
+            }
+        }
+    }
+
+    fn note_awake(&self, transport: &Transport, is_awake: bool) {
+        if transport.owns_the_machine()
+            && let Err(error) = run_folder_of(&self.store, &transport.run_id).set_awake(is_awake)
+        {
+            tracing::warn!("the state of run {}'s container could not be noted: {error}", transport.run_id);
+        }
+    }
+
+    /// Stops the containers that a killed daemon left running. It does not wait, since an engine may be slow or away.
+    pub(crate) fn stop_abandoned_containers(self: &Arc<Self>) -> Result<()> {
+        for origin in self.store.read(|db| db.worktrees())?.into_iter().filter_map(|row| row.origin) {
+            if !run_folder_of(&self.store, &origin.run_id).is_awake() {
+                continue;
+            }
+            let Some(transport) = self.transport(&self.store.read(|db| db.stored_run(&origin.run_id))?)
+            else {
+                continue;
+            };
+            let executors = self.clone();
+            thread::spawn(move || {
+                let remote = executors.remote(&transport.run_id);
+                let remote = remote.lock();
+                if remote.link.is_none() {
+                    executors.rest(&transport);
+                }
+            });
+        }
+        Ok(())
+    }
+
+    /// A run's connection, if it is open. It does not wait for one that is being made.
+    pub(crate) fn open_link(&self, run_id: &RunId) -> Option<Arc<Link>> {
+        let remote = self.remotes.lock().get(run_id).cloned()?;
+        remote.try_lock()?.link.clone().filter(|link| !link.pipe.is_lost())
+    }
+
+    /// Whether the copy on a run's far side has been removed while it was connected. The connection is closed then.
+    pub fn take_loss_of_copy(&self, run: &Run) -> bool {
+        let Some(link) = self.open_link(&run.id).filter(|link| link.is_copy_gone.load(Ordering::SeqCst))
+        else {
+            return false;
+        };
+        link.pipe.close();
+        true
     }
 }
 
 fn has_answered(run: &Run) -> bool {
     run.worktree.as_ref().is_some_and(|worktree| worktree.far_side.is_some())
-}
-
-/// Changes that have not been fetched stay on the far side until the next connection.
-fn close(link: &Link) {
-    let _ = link.synchronise_every_file();
-    link.pipe.close();
-    rest(&link.pipe.transport);
-}
-
-fn rest(transport: &Transport) {
-    if let Err(error) = transport.rest() {
-        tracing::warn!("the container of run {} could not be stopped: {error}", transport.run_id);
-    }
 }

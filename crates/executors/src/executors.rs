@@ -9,6 +9,7 @@ use std::sync::atomic::AtomicBool;
 use parking_lot::Mutex;
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{ExecutorSettings, Run, RunId, Store, Worktree};
+use sidebench_workspace::git::GitConflicts;
 use sidebench_workspace::{OpenWorkspaces, Workspace};
 use std::time::Instant;
 
@@ -43,14 +44,16 @@ impl Executors {
         if let Err(error) = worktree::remove_unfinished(&store) {
             tracing::warn!("an unfinished worktree could not be removed: {error}");
         }
-        Ok(Arc::new(Self {
+        let executors = Arc::new(Self {
             editors: Editors::new(&store)?,
             store,
             host,
             workspaces,
             remotes: Mutex::default(),
             connecting: Mutex::default(),
-        }))
+        });
+        executors.stop_abandoned_containers()?;
+        Ok(executors)
     }
 
     /// The workspace whose files a run changes.
@@ -77,15 +80,25 @@ impl Executors {
             Place::There(self.link(run, true)?.ok_or_else(|| Error::internal("the executor was not made"))?)
         } else {
             Place::Here {
-                launcher: self.launcher(&workspace),
+                launcher: Launcher { original: Some(run.root.clone().into()), ..self.launcher(&workspace) },
                 run_folder: Some(run_folder_of(&self.store, &run.id)),
             }
         };
-        Ok(Site { place, setup: self.settings_of(run, worktree).setup })
+        Ok(Site {
+            place,
+            setup: self.settings_of(run, worktree).setup,
+            original: run.root.clone(),
+            home: self.store.home().into(),
+        })
     }
 
     pub(crate) fn local_site(&self, workspace: &Workspace) -> Site {
-        Site { place: Place::Here { launcher: self.launcher(workspace), run_folder: None }, setup: None }
+        Site {
+            place: Place::Here { launcher: self.launcher(workspace), run_folder: None },
+            setup: None,
+            original: workspace.root().into(),
+            home: self.store.home().into(),
+        }
     }
 
     fn launcher(&self, workspace: &Workspace) -> Launcher {
@@ -94,6 +107,7 @@ impl Executors {
             folder: workspace.root().into(),
             trace_socket: Some(self.store.home().join(crate::TRACE_SOCKET)),
             environment: None,
+            original: None,
             variables: [("SIDEBENCH_HOME".into(), self.store.home().to_string_lossy().into_owned())].into(),
         }
     }
@@ -115,6 +129,28 @@ impl Executors {
             .start_commit
             .clone()
             .filter(|_| tree_of(&run_folder_of(&self.store, &run.id), root) == Path::new(root))
+    }
+
+    /// What a new copy's run is to be told first. It is given once.
+    pub fn take_notice(&self, run: &Run) -> Option<String> {
+        run_folder_of(&self.store, &run.id).take_notice()
+    }
+
+    /// Whether the folder of a run's worktree is gone, or another is in its place.
+    pub fn is_worktree_removed(&self, run: &Run) -> bool {
+        run.worktree.is_some()
+            && self.work_of(run).map_or(true, |worktree| worktree.is_replaced() == Ok(true))
+    }
+
+    /// Git's conflicts in the copy that a run works in. `None` if that is on a far side which is not connected.
+    pub fn git_conflicts(&self, run: &Run) -> Result<Option<GitConflicts>> {
+        if run.is_remote() {
+            return Ok(self.open_link(&run.id).and_then(|link| link.pipe.ask(&Request::Conflicts).ok()));
+        }
+        match run.worktree.as_ref().and_then(|worktree| worktree.start_commit.as_ref()) {
+            Some(_) => self.work_of(run)?.git().conflicts().map(Some),
+            None => Ok(Some(GitConflicts::default())),
+        }
     }
 
     /// The work in a run's worktree that an apply does not carry over, each in words.

@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use sidebench_error::{Code, IoContext, Result};
+use sidebench_workspace::git::submodules;
 use sidebench_workspace::git::worktree::{unignored_files, work_only_in_git};
 use sidebench_workspace::{Workspace, is_in_vcs_dir};
 use walkdir::{DirEntry, WalkDir};
@@ -15,7 +16,7 @@ const MOST_NAMED: usize = 20;
 /// How far into a cache a repository is looked for.
 const CACHE_DEPTH: usize = 3;
 /// Folders that a build or a package manager makes again, if all in them is ignored. Any folder with a `CACHEDIR.TAG`
-/// counts too.
+/// or a `pyvenv.cfg` counts too.
 const CACHE_FOLDERS: &[&str] = &[
     "node_modules",
     "__pycache__",
@@ -80,7 +81,15 @@ pub(crate) fn leftovers(
         {
             continue;
         }
-        if is_cache || is_repository(&entry) {
+        let folder = entry
+            .path()
+            .parent()
+            .filter(|it| entry.file_name() == ".git" && submodules::is_clone(it, timeout));
+        if let Some(folder) = folder {
+            let name = folder.strip_prefix(tree).unwrap_or(folder).display();
+            let work = work_only_in_git(folder, submodules::START, timeout)?;
+            found.extend(work.into_iter().map(|work| format!("{work} in {name}")));
+        } else if is_cache || is_repository(&entry) {
             let inside = WalkDir::new(entry.path()).max_depth(if is_cache { CACHE_DEPTH } else { 0 });
             for inner in inside {
                 let inner = inner.about("a folder of the run's copy")?;
@@ -108,5 +117,6 @@ fn looks_like_a_cache(entry: &DirEntry) -> bool {
     let name = entry.file_name().to_string_lossy();
     CACHE_ENDINGS.iter().any(|ending| name.ends_with(ending))
         || entry.file_type().is_dir()
-            && (CACHE_FOLDERS.contains(&&*name) || entry.path().join("CACHEDIR.TAG").exists())
+            && (CACHE_FOLDERS.contains(&&*name)
+                || ["CACHEDIR.TAG", "pyvenv.cfg"].iter().any(|mark| entry.path().join(mark).exists()))
 }

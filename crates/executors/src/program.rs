@@ -23,11 +23,19 @@ pub struct Program {
     pub argv: Vec<String>,
     /// Added to the environment.
     pub env: Environment,
-    /// The program reads requests from its input, and must exist. Any other gets no input, and exits with 127 if it is
-    /// missing.
-    pub is_server: bool,
+    pub role: Role,
     /// The token of the run that its writes are traced for, if they are.
     pub traced_as: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Role {
+    /// It reads requests from its input, and must exist.
+    Server,
+    /// It gets no input, and exits with 127 if it is missing.
+    Command,
+    /// A command whose background jobs outlive it. See [`sidebench_process::copy_output`].
+    Step,
 }
 
 type Waiter = Box<dyn FnOnce(&dyn Fn() -> bool) -> i32 + Send>;
@@ -51,6 +59,8 @@ pub(crate) struct Launcher {
     /// The `sidebench` binary.
     pub(crate) supervisor: PathBuf,
     pub(crate) folder: PathBuf,
+    /// The workspace that the folder is a copy of, if that is on this machine. Writes to it are traced too.
+    pub(crate) original: Option<PathBuf>,
     /// Where tracers report, unless nobody listens.
     pub(crate) trace_socket: Option<PathBuf>,
     /// Replaces this process's own environment.
@@ -71,7 +81,7 @@ impl Launcher {
     }
 
     /// It fails with `not_found` if a server is missing.
-    pub(crate) fn start(&self, Program { argv, env, is_server, traced_as }: &Program) -> Result<Started> {
+    pub(crate) fn start(&self, Program { argv, env, role, traced_as }: &Program) -> Result<Started> {
         let mut command = Command::new(own_program(&self.supervisor));
         if let Some(environment) = &self.environment {
             command.env_clear().envs(environment);
@@ -84,12 +94,16 @@ impl Launcher {
             .arg("supervise");
         if let Some((token, socket)) = traced_as.as_ref().zip(self.trace_socket.as_ref()) {
             command.env(TRACE_TOKEN_VARIABLE, token).arg("--trace").arg(socket).arg(&self.folder);
+            if let Some(original) = &self.original {
+                command.arg("--original").arg(original);
+            }
         }
-        if *is_server {
+        if *role == Role::Server {
             let missing =
                 || Error::new(Code::NotFound, format!("{} is not on the PATH", argv[0]), "Install it.");
             command.arg("--").arg(self.find(&argv[0], env).ok_or_else(missing)?).args(&argv[1..]);
         } else {
+            command.args((*role == Role::Step).then_some("--linger"));
             command.args(["--no-input", "--"]).args(argv);
         }
         let (process, Pipes { stdin, stdout, stderr }) = Supervised::start(command)

@@ -13,6 +13,8 @@ const NOTES: &str = ".state";
 const COPIED: &str = "copied";
 const SETTING_UP: &str = "setting-up";
 const SET_UP: &str = "set-up";
+const NOTICE: &str = "notice";
+const AWAKE: &str = "awake";
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
 pub enum SetUp {
@@ -43,6 +45,28 @@ impl RunFolder {
 
     pub(crate) fn is_copied(&self) -> bool {
         self.note(COPIED).exists()
+    }
+
+    pub(crate) fn unmark_copied(&self) -> io::Result<()> {
+        remove(&self.note(COPIED))
+    }
+
+    pub(crate) fn leave_notice(&self, text: &str) -> io::Result<()> {
+        fs::write(self.note(NOTICE), text)
+    }
+
+    /// Gives the notice once.
+    pub(crate) fn take_notice(&self) -> Option<String> {
+        fs::read_to_string(self.note(NOTICE)).ok().filter(|_| remove(&self.note(NOTICE)).is_ok())
+    }
+
+    /// Notes whether the run's container may be running, for the next start after a kill.
+    pub(crate) fn set_awake(&self, is_awake: bool) -> io::Result<()> {
+        if is_awake { fs::write(self.note(AWAKE), "") } else { remove(&self.note(AWAKE)) }
+    }
+
+    pub(crate) fn is_awake(&self) -> bool {
+        self.note(AWAKE).exists()
     }
 
     pub(crate) fn mark(&self, stage: SetUp) -> io::Result<()> {

@@ -1,13 +1,17 @@
 //! Where one run's processes start, whether that is this machine or the far side of a pipe.
 
+use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use sidebench_error::{Error, IoContext, Result};
 
+use crate::environment::Redirection;
 use crate::pipe::processes;
 use crate::pipe::wire::Request;
-use crate::program::{Environment, Launcher, Program, Started};
+use crate::program::{Environment, Launcher, Program, Role, Started};
+use crate::python::Python;
 use crate::remote::link::Link;
 use crate::run_folder::{RunFolder, SetUp};
 
@@ -16,6 +20,9 @@ use crate::run_folder::{RunFolder, SetUp};
 pub struct Site {
     pub(crate) place: Place,
     pub(crate) setup: Option<String>,
+    /// The workspace that the run was launched in.
+    pub(crate) original: String,
+    pub(crate) home: PathBuf,
 }
 
 #[derive(Clone)]
@@ -60,8 +67,15 @@ impl Site {
 
     /// `environment` replaces the daemon's. A remote executor gets only the variables that its settings list.
     pub fn start(&self, mut program: Program, environment: Option<Environment>) -> Result<Started> {
+        let root = self.root();
+        let redirection = Redirection { original: &self.original, copy: &root, home: &self.home };
         match &self.place {
-            Place::Here { launcher, .. } => Launcher { environment, ..launcher.clone() }.start(&program),
+            Place::Here { launcher, run_folder: None } => {
+                Launcher { environment, ..launcher.clone() }.start(&program)
+            }
+            Place::Here { launcher, run_folder: Some(run_folder) } => {
+                start_in_copy(launcher, program, environment, redirection, run_folder)
+            }
             Place::There(link) => {
                 for name in &link.pipe.transport.settings.env {
                     let value = environment
@@ -71,6 +85,7 @@ impl Site {
                         program.env.entry(name.clone()).or_insert(value);
                     }
                 }
+                redirection.apply(&mut program.env);
                 let stream = link.pipe.send(&Request::Run(program))?;
                 link.pipe.answer::<()>(&stream)?;
                 processes::follow(stream).map_err(|error| link.pipe.broken(&error))
@@ -104,4 +119,31 @@ impl Site {
             Place::There(link) => link.pipe.loss(),
         }
     }
+}
+
+fn start_in_copy(
+    launcher: &Launcher,
+    mut program: Program,
+    environment: Option<Environment>,
+    redirection: Redirection,
+    run_folder: &RunFolder,
+) -> Result<Started> {
+    let launcher = Launcher { environment, ..launcher.clone() };
+    let as_text = |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
+    let mut before =
+        launcher.environment.clone().unwrap_or_else(|| std::env::vars_os().filter_map(as_text).collect());
+    before.extend(launcher.variables.clone().into_iter().chain(program.env.clone()));
+    let mut after = before.clone();
+    redirection.apply(&mut after);
+    if let Some(python) = Python::find(&before) {
+        python.redirect(redirection, run_folder, &mut after).about("the run's Python environment")?;
+    }
+    after.retain(|name, value| before.get(name) != Some(value) && name != "PWD");
+    // The agent itself may be installed among the workspace's ignored files.
+    let installed = launcher.find(&program.argv[0], &program.env).filter(|_| program.role == Role::Server);
+    program.env.extend(after);
+    if let Some(installed) = installed.filter(|_| launcher.find(&program.argv[0], &program.env).is_none()) {
+        program.argv[0] = installed.to_string_lossy().into_owned();
+    }
+    launcher.start(&program)
 }

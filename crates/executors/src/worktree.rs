@@ -4,7 +4,7 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::io::{self, ErrorKind};
-use std::path::{Path, PathBuf};
+use std::path::{Component, Path, PathBuf};
 
 use cap_std::fs::Dir;
 use sidebench_error::{Error, IoContext, Result};
@@ -13,6 +13,7 @@ use sidebench_workspace::git::worktree::{refresh_index, remove_worktree};
 use sidebench_workspace::{Extent, WORKTREES, Workspace, is_in_vcs_dir, state_of};
 use walkdir::WalkDir;
 
+use crate::ignored_files::IgnoredFiles;
 use crate::run_folder::{self, RunFolder, tree_name};
 
 /// A copy that no run has yet. Dropping it removes it, unless it has been [kept](Self::keep).
@@ -22,6 +23,7 @@ pub struct NewWorktree<'a> {
     root: String,
     executor: ExecutorSettings,
     start_commit: Option<String>,
+    start_branch: Option<String>,
     start_change: ChangeId,
     files: Vec<(String, FileState)>,
 }
@@ -62,35 +64,38 @@ impl<'a> NewWorktree<'a> {
             root: root.to_string_lossy().into_owned(),
             executor,
             start_commit: checkout.as_ref().map(|checkout| checkout.commit.clone()),
+            start_branch: checkout.as_ref().and_then(|_| workspace.git().branch()),
             start_change: store.read(|db| db.newest_change_id())?,
             files: vec![],
         };
         let settings = store.settings();
         let subject = "the run's worktree";
         run_folder.create().about(subject)?;
+        let mut work_trees = Vec::new();
         if let Some(checkout) = &checkout {
-            checkout.add_worktree(&tree, settings.slow_git_timeout())?;
+            work_trees = checkout.add_worktree(&tree, settings.slow_git_timeout())?;
+            work_trees.push(tree);
         }
         fs::create_dir_all(&root).about(subject)?;
 
         let copy = Dir::open_ambient_dir(&root, cap_std::ambient_authority()).about(subject)?;
-        for path in workspace.git().paths_on_disk()? {
+        let followed = workspace.git().paths_on_disk()?;
+        let ignored = IgnoredFiles::find(workspace, &followed, &new.executor.copy)?;
+        for path in followed {
             copy_entry(&source.join(&path), &root.join(&path)).about(&path)?;
             let state = state_of(&copy, &path, settings.max_file_bytes).about(&path)?;
             new.files.extend(state.map(|state| (path, state.portable())));
         }
-        for path in named_files(source, &new.executor.copy)? {
-            let to = root.join(&path);
-            if to.symlink_metadata().is_err() && !workspace.hides(&source.join(&path)) {
-                // A link to a file that projects share would lead nowhere from the copy.
-                let is_named = new.executor.copy.iter().any(|named| Path::new(named) == path);
-                let from =
-                    Some(source.join(&path)).filter(|_| is_named).and_then(|it| it.canonicalize().ok());
-                copy_entry(&from.unwrap_or(source.join(&path)), &to).about(&path.to_string_lossy())?;
+        for path in named_files(source, &new.executor.copy)?.union(&ignored.included) {
+            if root.join(path).symlink_metadata().is_err() && !workspace.hides(&source.join(path)) {
+                copy_ignored(source, &root, path).about(&path.to_string_lossy())?;
             }
         }
-        if checkout.is_some() {
-            refresh_index(&tree, settings.slow_git_timeout())?;
+        for folder in &work_trees {
+            refresh_index(folder, settings.slow_git_timeout())?;
+        }
+        if let Some(notice) = ignored.notice() {
+            run_folder.leave_notice(&notice).about(subject)?;
         }
         run_folder.mark_copied().about(subject)?;
         Ok(new)
@@ -110,7 +115,8 @@ impl<'a> NewWorktree<'a> {
             start_change: self.start_change,
             far_side: None,
             applied_at: None,
-            applied_through: None,
+            to_apply: None,
+            start_branch: self.start_branch.clone(),
             discarded_at: None,
             checked_at: None,
             kept_because: None,
@@ -148,6 +154,25 @@ pub(crate) fn named_files(root: &Path, named: &[String]) -> Result<BTreeSet<Path
         }
     }
     Ok(files)
+}
+
+/// A symlink that leads into the workspace comes to lead into the copy. One that leads out, as to a `.env` that projects
+/// share, would lead nowhere from there, so it becomes a copy of its file, or an absolute link to its folder.
+fn copy_ignored(source: &Path, root: &Path, path: &Path) -> io::Result<()> {
+    let (from, to) = (source.join(path), root.join(path));
+    let (Ok(link), Ok(real)) = (fs::read_link(&from), from.canonicalize()) else {
+        return copy_entry(&from, &to);
+    };
+    let mut climbed = link.components().take_while(|part| *part == Component::ParentDir);
+    let climbs_out = climbed.nth(path.components().count() - 1).is_some();
+    let target = match link.strip_prefix(source) {
+        Ok(inside) => root.join(inside),
+        Err(_) if climbs_out && real.is_file() => return copy_entry(&real, &to),
+        Err(_) if climbs_out => real,
+        Err(_) => link,
+    };
+    to.parent().map_or(Ok(()), fs::create_dir_all)?;
+    std::os::unix::fs::symlink(target, to)
 }
 
 fn copy_entry(from: &Path, to: &Path) -> io::Result<()> {

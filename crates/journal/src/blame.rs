@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 use sidebench_store::{Author, Basis, Certainty, ChangeId, LineAuthor, Time, Version};
 use sidebench_text::{Write, Writer, decode, split_lines};
-use sidebench_workspace::files::{PathState, binary, not_found, too_large};
+use sidebench_workspace::files::{PathState, binary, too_large};
 use sidebench_workspace::{Extent, PathRequest, Workspace};
 
 use crate::sweep::find_moved_lines;
@@ -41,7 +41,7 @@ pub fn blame(workspace: &Workspace, request: &PathRequest) -> Result<Blame> {
     let (state, bytes) = match workspace.files().peek(&path) {
         PathState::File { state, bytes: Some(bytes), .. } => (state, bytes),
         PathState::File { .. } => return Err(too_large(&path, workspace.settings().max_file_bytes)),
-        PathState::Nothing => return Err(not_found(&request.path)),
+        PathState::Nothing => return Err(workspace.files().not_found(&request.path)),
         PathState::Obstacle => {
             return Err(Error::invalid(
                 format!("{} is not a readable file", request.path),

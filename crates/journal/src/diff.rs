@@ -4,14 +4,15 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 use sidebench_store::{
-    Certainty, ChangeId, ChangeKind, Db, FileState, InvocationId, Kept, Omitted, RunId, Settings, Time, Woven,
+    Author, AuthorKind, Certainty, Change, ChangeId, ChangeKind, Db, FileState, InvocationId, Kept, Omitted,
+    RunId, Settings, Time, Woven,
 };
 use sidebench_text::{HunkState, HunkText, Labels, NetText, unified_diff};
 use sidebench_workspace::{Extent, Workspace};
 
 use crate::effect::{Content, Effect, hunk_id};
 use crate::past::{Moment, net_change_since};
-use crate::selection::{Selection, Touched, entry_paths};
+use crate::selection::{Scope, Selection, Touched, entry_paths};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -30,6 +31,18 @@ pub struct NetDiffRequest {
     /// Also give the two whole texts that each patch lies between.
     #[serde(default)]
     pub texts: bool,
+}
+
+impl NetDiffRequest {
+    /// Whether it asks for all of this run's invocations, and nothing else.
+    pub fn is_all_of(&self, run_id: &RunId) -> bool {
+        let Self { invocation_id, change_ids, since, since_change_id, .. } = self;
+        self.run_id.as_ref() == Some(run_id)
+            && invocation_id.is_none()
+            && change_ids.is_none()
+            && since.is_none()
+            && since_change_id.is_none()
+    }
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -60,6 +73,44 @@ pub struct NetFile {
     /// If they were asked for, and there is a patch.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub texts: Option<NetTexts>,
+    /// In the review of a worktree: all who changed the file there.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub authors: Vec<Author>,
+    /// In the review of a worktree, unless all of the file's change has been undone.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub landing: Option<Landing>,
+}
+
+/// What an apply does with a file of a worktree. It brings no `ignored` one.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Landing {
+    ToApply,
+    Applied,
+    Ignored,
+}
+
+impl NetFile {
+    /// Names the authors of `changes` in the file, and in each hunk those that it comes from.
+    pub(crate) fn add_authors(&mut self, changes: &[Change]) {
+        self.authors = authors_of(changes.iter());
+        for hunk in &mut self.hunks {
+            let is_source =
+                |change: &&Change| hunk.change_ids.is_empty() || hunk.change_ids.contains(&change.id);
+            hunk.authors = authors_of(changes.iter().filter(is_source));
+        }
+    }
+}
+
+fn authors_of<'a>(changes: impl Iterator<Item = &'a Change>) -> Vec<Author> {
+    let mut authors: Vec<Author> = Vec::new();
+    for Change { credit, .. } in changes {
+        let author = Author { invocation_id: None, ..credit.author.clone() };
+        if author.kind != AuthorKind::Sidebench && !authors.contains(&author) {
+            authors.push(author);
+        }
+    }
+    authors
 }
 
 /// Today's text without the changes, and with them.
@@ -78,8 +129,14 @@ pub struct ReviewHunk {
     pub note: Option<String>,
     #[serde(flatten)]
     pub text: HunkText,
+    /// In the review of a worktree.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub authors: Vec<Author>,
     #[serde(skip)]
     pub(crate) is_wiped: bool,
+    /// Empty for the hunk that stands for what is not lines.
+    #[serde(skip)]
+    change_ids: Vec<ChangeId>,
 }
 
 pub fn diff(workspace: &Workspace, request: &NetDiffRequest) -> Result<NetDiff> {
@@ -89,6 +146,7 @@ pub fn diff(workspace: &Workspace, request: &NetDiffRequest) -> Result<NetDiff> 
         change_ids: request.change_ids.as_deref(),
         undo_id: None,
         paths: request.paths.as_deref(),
+        scope: Scope::Own,
     };
     workspace.recorder().catch_up(Extent::Workspace);
     if request.since.is_some() || request.since_change_id.is_some() {
@@ -151,6 +209,8 @@ fn describe(
                     note: None,
                     text,
                     is_wiped: hunk.is_wiped,
+                    authors: vec![],
+                    change_ids: hunk.atoms.iter().map(|atom| ChangeId(atom.0)).collect(),
                 });
             }
             texts = Some((before, after));
@@ -197,6 +257,8 @@ fn describe(
         inferred,
         hunks,
         texts: texts.map(|(before, after)| NetTexts { before, after }),
+        authors: vec![],
+        landing: None,
     })
 }
 
@@ -254,5 +316,7 @@ fn file_hunk(
         note: Some(note),
         text: HunkText::default(),
         is_wiped: false,
+        authors: vec![],
+        change_ids: vec![],
     })
 }

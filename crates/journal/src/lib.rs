@@ -24,9 +24,12 @@ mod undo;
 mod upkeep;
 mod weaving;
 
-pub use apply::{Applied, AppliedFile, ApplyRequest, ConflictReason, apply, unapplied_paths};
+pub use apply::{
+    Applied, AppliedFile, ApplyRequest, BranchChange, ConflictReason, Copies, LeftToApply, Settlement, Side,
+    apply, left_to_apply, review,
+};
 pub use blame::{Blame, BlameRange, blame};
-pub use diff::{NetDiff, NetDiffRequest, NetFile, diff};
+pub use diff::{Landing, NetDiff, NetDiffRequest, NetFile, diff};
 pub use evidence::{AssignRequest, Assigned, assign, report_command, report_edit, saved};
 pub use forget::{ForgetRequest, Forgotten, forget};
 pub use log::{

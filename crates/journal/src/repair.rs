@@ -4,11 +4,11 @@ use sidebench_error::Result;
 use sidebench_store::{
     AttentionCause, AttentionKind, Blob, Change, ChangeId, ChangeKind, Db, HeadMark, MessageBody,
 };
-use sidebench_text::{Clash, Mended, in_style_of, mend, spells_out};
+use sidebench_text::{Clash, Mended, first_join, in_style_of, mend, spells_out};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::views::{Agent, View, ViewUpdate};
 
-use crate::alarms::raise_for_tool;
+use crate::alarms::{raise_for_tool, raise_join};
 use crate::news::News;
 use crate::restore::put_back;
 use crate::stale::{Overwrite, cut_at_head};
@@ -125,11 +125,18 @@ fn repair(
     let conflicts: Vec<Clash> = mended.clashes.into_iter().take(MAX_CLASHES).map(bounded).collect();
     let name = &change.credit.author.name;
     let path = &change.path;
+    let mut joined_at = None;
     workspace.store().write(|db| {
         let is_repeated =
             |cause: &AttentionCause| cause.path.as_ref() == Some(path) && cause.conflicts == conflicts;
         if !done.complete {
             raise_for_tool(db, workspace.id(), change, base, &write.current, &write.written)?;
+        }
+        if let Some(join) =
+            first_join(base, &write.current, &write.written).filter(|_| done.undo_id.is_some())
+        {
+            raise_join(db, workspace.id(), change, &join)?;
+            joined_at = Some(join.line);
         }
         if conflicts.is_empty() || done.undo_id.is_none() {
             return Ok(());
@@ -148,6 +155,7 @@ fn repair(
         undo_id,
         patch: cut(file.patch),
         conflicts,
+        joined_at,
     }))
 }
 

@@ -14,7 +14,7 @@ use sidebench_workspace::{Extent, Workspace};
 
 use crate::alarms::destroyed::own_changes;
 use crate::plan::{FilePlan, KeptReason, Outcome, Undone, Writing, carry_out};
-use crate::selection::change_in;
+use crate::selection::{Scope, Selection, change_in};
 use crate::stale::Overwrite;
 use crate::undo::plan_files;
 use crate::{UndoRequest, sweep};
@@ -22,7 +22,7 @@ use crate::{UndoRequest, sweep};
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub struct RestoreRequest {
-    /// The change that dropped the lines, or the one that a `destroyed` item names.
+    /// The change that dropped the lines, or the one that a `destroyed` or `left_worktree` item names.
     pub change_id: ChangeId,
     /// Say what would happen, and change nothing.
     #[serde(default)]
@@ -40,6 +40,14 @@ pub fn restore(
     workspace.recorder().catch_up(Extent::Workspace);
     sweep(workspace)?;
     let items = store.read(|db| db.attention_items(Some(id)))?;
+    let has_strayed = |item: &AttentionItem| {
+        item.cause.kind == AttentionKind::LeftWorktree && item.cause.change_id == Some(change_id)
+    };
+    if items.iter().any(has_strayed) {
+        let run_id = named.credit.author.run_id.as_ref();
+        let files = Selection { run_id, scope: Scope::Strayed, ..Selection::default() }.files(workspace)?;
+        return take_back(workspace, files.into_iter().flat_map(|file| file.own).collect(), dry_run);
+    }
     let is_named = |item: &&AttentionItem| {
         item.cause.kind == AttentionKind::Destroyed && item.cause.change_id == Some(change_id)
     };
@@ -93,11 +101,15 @@ pub fn restore(
 
 /// Takes back the changes of a `destroyed` item, and leaves the run's other work. The item goes with the next sweep.
 fn bring_back(workspace: &Workspace, item_id: &str, dry_run: bool) -> Result<Undone> {
-    let batch = workspace.files().begin_batch(dry_run)?;
     let mut changes = Vec::new();
     for change in workspace.store().read(|db| db.open_destructions(item_id))? {
         changes.extend(workspace.store().read(|db| own_changes(db, workspace.id(), &change))?);
     }
+    take_back(workspace, changes, dry_run)
+}
+
+fn take_back(workspace: &Workspace, changes: Vec<Change>, dry_run: bool) -> Result<Undone> {
+    let batch = workspace.files().begin_batch(dry_run)?;
     let request = UndoRequest {
         change_ids: Some(changes.iter().map(|change| change.id).collect()),
         include_inferred: true,

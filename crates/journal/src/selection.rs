@@ -5,7 +5,8 @@ use std::path::Path;
 
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{
-    Change, ChangeFilter, ChangeId, Db, FileName, FileState, InvocationId, Run, RunId, UndoId,
+    AuthorKind, Cause, Change, ChangeFilter, ChangeId, Db, FileName, FileState, InvocationId, Run, RunId,
+    UndoId,
 };
 use sidebench_workspace::{Workspace, is_in_vcs_dir};
 
@@ -21,6 +22,31 @@ pub(crate) struct Selection<'a> {
     pub(crate) undo_id: Option<&'a UndoId>,
     /// Only these files and folders, under any name that a file has had.
     pub(crate) paths: Option<&'a [String]>,
+    pub(crate) scope: Scope,
+}
+
+/// Which changes `run_id` stands for.
+#[derive(Default, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Scope {
+    #[default]
+    Own,
+    /// In the workspace of a run that has a worktree: those that an apply brought.
+    Applied,
+    /// There: those that it wrote itself, although it was to stay in its worktree.
+    Strayed,
+    /// In its worktree: everyone's, since an apply brings them all.
+    Everyone,
+}
+
+impl Scope {
+    fn includes(self, Change { credit, .. }: &Change) -> bool {
+        match self {
+            Self::Own => true,
+            Self::Applied => credit.cause == Cause::Apply,
+            Self::Strayed => credit.cause != Cause::Apply,
+            Self::Everyone => credit.author.kind != AuthorKind::Sidebench,
+        }
+    }
 }
 
 /// A file that some of the selected changes touched.
@@ -76,6 +102,7 @@ impl Selection<'_> {
             chosen.retain(|change| {
                 change.is_unwatched || !change.from.iter().chain([&change.path]).any(is_in_vcs_dir)
             });
+            chosen.retain(|change| self.scope.includes(change));
             chosen.sort_by_key(|change| change.id);
             chosen.dedup_by_key(|change| change.id);
             let mut files: Vec<Touched> = Vec::new();
@@ -116,7 +143,8 @@ impl Selection<'_> {
     /// With `paths`, the changes to other files may be left out.
     fn changes(&self, db: &Db, workspace: &Workspace, paths: Option<&[String]>) -> Result<Vec<Change>> {
         let &Self { run_id, invocation_id, undo_id, .. } = self;
-        let filter = ChangeFilter { run_id, invocation_id, undo_id, ..ChangeFilter::default() };
+        let by_run = run_id.filter(|_| self.scope != Scope::Everyone);
+        let filter = ChangeFilter { run_id: by_run, invocation_id, undo_id, ..ChangeFilter::default() };
         match (run_id, self.change_ids, undo_id) {
             (Some(id), None, None) => {
                 let invocations = db.invocations(&run_in(db, workspace, id)?.id)?;

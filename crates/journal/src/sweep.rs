@@ -1,7 +1,7 @@
-//! Goes over new changes for what no single change shows: dropped lines, destroyed files, and lines moved between
-//! files.
+//! Goes over new changes for what no single change shows: dropped lines, destroyed files, runs that left their
+//! worktrees, and lines moved between files.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 
 use sidebench_error::Result;
 use sidebench_store::{Cause, ChangeFilter, ChangeId};
@@ -22,6 +22,7 @@ pub fn sweep(workspace: &Workspace) -> Result<()> {
     let (swept, newest, revision) =
         store.read(|db| Ok((db.swept_through(id)?, db.newest_change_id()?, db.revision(id)?)))?;
     let mut touched = HashMap::new();
+    let mut strayed = BTreeSet::new();
     let mut any_found = false;
     for after in (swept.0..newest.0).step_by(PAGE as usize).map(ChangeId) {
         let filter = ChangeFilter {
@@ -34,8 +35,11 @@ pub fn sweep(workspace: &Workspace) -> Result<()> {
         alarms::note_losses(workspace, &changes)?;
         alarms::destroyed::note(workspace, &changes)?;
         moved_lines::find(workspace, &changes)?;
+        strayed.extend(alarms::strays::runs_among(workspace, &changes)?);
         for change in changes {
-            any_found |= change.credit.cause.is_found() || change.credit.author.run_id.is_some();
+            any_found |= change.credit.cause.is_found()
+                || change.undo_id.is_some()
+                || change.credit.author.run_id.is_some();
             // An undo of a whole file names no lines, and so may have taken back anything before it.
             let newest =
                 change.reverts.iter().flatten().map(|atom| ChangeId(atom.0)).max().unwrap_or(change.id);
@@ -53,6 +57,7 @@ pub fn sweep(workspace: &Workspace) -> Result<()> {
     if newest < swept.plus(LEFT_UNMARKED) && !any_found && (touched.is_empty() || !has_items()?) {
         return Ok(());
     }
+    alarms::strays::update_items(workspace, &strayed, &touched)?;
     store.write(|db| {
         alarms::update_items(db, id, swept, &touched)?;
         alarms::destroyed::update_items(db, id, swept, &touched)?;

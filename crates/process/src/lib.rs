@@ -21,7 +21,7 @@ use parking_lot::{Condvar, Mutex};
 use process_wrap::std::{ChildWrapper, CommandWrap, ProcessSession};
 use rustix::process::{Pid, Signal, kill_process_group};
 pub use signals::unless_ignored;
-pub use supervisor::{Pipes, Supervised, supervise};
+pub use supervisor::{Pipes, Supervised, copy_output, supervise};
 pub use tail::Tail;
 pub use tree::{Process, find, lineage};
 

@@ -3,7 +3,7 @@
 //! Its standard input is the lifeline. When that closes, because the daemon wants the agent gone or has died,
 //! it ends every descendant and only then exits.
 
-use std::io::{self, Read, Write};
+use std::io::{self, BufRead, BufReader, Read, Write};
 use std::os::unix::process::ExitStatusExt;
 use std::process::{Child, ChildStderr, ChildStdin, ChildStdout, Command, ExitStatus, Stdio};
 use std::sync::mpsc;
@@ -15,7 +15,10 @@ use rustix::process::{Pid, WaitOptions};
 use signal_hook::consts::{SIGHUP, SIGINT, SIGTERM};
 use signal_hook::iterator::Signals;
 
-use crate::{GRACE, adopt_orphans, end_descendants, kill_group, shell_status, start};
+use crate::{GRACE, adopt_orphans, descendants, end_descendants, kill_group, shell_status, start};
+
+/// Comes before the one byte of an exit status, in a lingering supervisor's output.
+const STATUS_MARK: &[u8] = b"\0sidebench-exit-status:";
 
 /// A supervisor, as the daemon holds it.
 pub struct Supervised(Box<dyn ChildWrapper>);
@@ -56,14 +59,20 @@ impl Supervised {
 }
 
 /// Has `start` run `command` on this process's input and output, and gives its exit status as a shell would.
+///
+/// With `lingers`, what the command leaves running lives until the input closes, and [`copy_output`] gives the status.
 pub fn supervise(
     mut command: Command,
     passes_input: bool,
+    lingers: bool,
     start: impl FnOnce(Command) -> io::Result<Child>,
 ) -> io::Result<u8> {
     adopt_orphans()?;
     let mut signals = Signals::new([SIGTERM, SIGINT, SIGHUP])?;
     command.stdin(if passes_input { Stdio::piped() } else { Stdio::null() });
+    if lingers {
+        command.stderr(io::stdout());
+    }
     let mut child = start(command)?;
     let agent = Pid::from_raw(child.id().cast_signed());
 
@@ -89,12 +98,48 @@ pub fn supervise(
                 let _ = on_exit.send(Some(shell_status(ExitStatus::from_raw(status.as_raw()))));
             }
         }
+        // No process is left.
+        on_exit.send(None)
     });
 
     let first = reports.recv().ok().flatten();
+    if let Some(status) = first.filter(|_| lingers && !descendants(&[]).is_empty()) {
+        // One write to a pipe is not split, and follows all that the command has printed.
+        rustix::io::write(io::stdout(), &[STATUS_MARK, &[status as u8]].concat())?;
+        let _ = reports.recv();
+    }
     end_descendants(&[], GRACE);
     let code = first.or_else(|| std::iter::from_fn(|| reports.recv_timeout(GRACE).ok()).flatten().next());
     Ok(code.unwrap_or(1) as u8)
+}
+
+/// Copies a supervisor's output, and calls `on_status` if its command has ended and left something running.
+pub fn copy_output(from: impl Read, mut to: impl Write, on_status: impl Fn(i32)) -> io::Result<()> {
+    let mut from = BufReader::new(from);
+    // How much of the mark the bytes so far end with.
+    let mut matched = 0;
+    loop {
+        let mut output = Vec::new();
+        let chunk = from.fill_buf()?;
+        let length = chunk.len();
+        for &byte in chunk {
+            if matched == STATUS_MARK.len() {
+                to.write_all(&std::mem::take(&mut output))?;
+                on_status(byte.into());
+                matched = 0;
+                continue;
+            }
+            if byte != STATUS_MARK[matched] {
+                output.extend(&STATUS_MARK[..std::mem::take(&mut matched)]);
+            }
+            if byte == STATUS_MARK[matched] { matched += 1 } else { output.push(byte) }
+        }
+        to.write_all(&output)?;
+        if length == 0 {
+            return to.write_all(&STATUS_MARK[..matched]);
+        }
+        from.consume(length);
+    }
 }
 
 /// Returns when the input closes, even if the agent has stopped reading its own.

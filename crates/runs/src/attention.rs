@@ -128,7 +128,7 @@ fn may_see(db: &Db, token: &Token, item: &AttentionItem) -> bool {
         && (is_about_a_file || !item.cause.run_id.as_ref().is_some_and(|run_id| is_private_to(token, run_id)))
 }
 
-fn find(db: &Db, token: &Token, id: &str) -> Result<AttentionItem> {
+pub(crate) fn find(db: &Db, token: &Token, id: &str) -> Result<AttentionItem> {
     db.attention_item(id)?.filter(|item| may_see(db, token, item)).ok_or_else(|| {
         Error::new(
             Code::NotFound,

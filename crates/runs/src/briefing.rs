@@ -5,7 +5,7 @@ use std::fmt::Write;
 
 use sidebench_error::Result;
 use sidebench_journal::News;
-use sidebench_store::{Comment, MessageBody, Run, RunId, Store};
+use sidebench_store::{AttentionItem, AttentionKind, Comment, MessageBody, Run, RunId, Store};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::views::Agent;
 
@@ -39,6 +39,37 @@ pub(crate) fn destroyed(workspace: &Workspace, run_id: &RunId) -> Result<Option<
          tell them. They can bring back what Sidebench kept, so do not make up new content for these files.",
         listed.join(", ")
     )))
+}
+
+/// Tells of the places where a repair has kept the agent's change beside someone else's.
+pub(crate) fn joins(places: &[String]) -> Option<String> {
+    (!places.is_empty()).then(|| {
+        format!(
+            "[Sidebench] Someone else changed lines right beside yours at {}, and both changes were kept. Check that they fit together.",
+            places.join(", ")
+        )
+    })
+}
+
+/// The places that repairs joined in the invocation before this one.
+pub(crate) fn earlier_joins(store: &Store, run: &Run) -> Result<Option<String>> {
+    let invocations = store.read(|db| db.invocations(&run.id))?;
+    let Some(previous) = invocations.iter().take_while(|each| each.id != run.invocation_id).last() else {
+        return Ok(None);
+    };
+    let since = store.read(|db| db.invocation_start(&previous.id))?;
+    let mut places = Vec::new();
+    for AttentionItem { cause, created_at, .. } in
+        store.read(|db| db.attention_items(Some(run.work_workspace())))?
+    {
+        if cause.kind == AttentionKind::Joined
+            && cause.run_id.as_ref() == Some(&run.id)
+            && Some(created_at) >= since
+        {
+            places.extend(cause.path.zip(cause.line).map(|(path, line)| format!("{path}:{line}")));
+        }
+    }
+    Ok(joins(&places))
 }
 
 /// Puts some news into words for the agent, and notes that the agent has been told.

@@ -14,6 +14,7 @@ use sidebench_workspace::PathRequest;
 use crate::Runs;
 use crate::attach::end_runs_without_process;
 use crate::state::title_of;
+use crate::worktrees::review_workspace;
 
 const MAX_RUNS: u32 = 500;
 const MAX_MESSAGES: u32 = 1000;
@@ -30,7 +31,7 @@ pub struct RunDetails {
     pub steps: Vec<StepProgress>,
     /// What it wrote, and then what it only read; at most 1,000.
     pub files: Vec<RunFile>,
-    /// Where `journal::diff` and `journal::undo` find its changes: `work_root` until all of them are applied, and else `root`.
+    /// Where `journal::diff` and `journal::undo` find its changes: `work_root` while anything is left to apply, and else `root`.
     pub review_root: String,
     pub capabilities: Capabilities,
 }
@@ -85,14 +86,14 @@ impl Runs {
     }
 
     pub fn details(&self, token: &Token, run_id: &RunId) -> Result<RunDetails> {
+        self.count_what_is_left(Some(run_id));
         self.store.read(|db| details(db, token, db.stored_run(run_id)?))
     }
 
     /// Fills in the `lines` of the files that the run wrote. A file that has no blame, such as a deleted one, gets
     /// none.
     pub fn locate_lines(&self, RunDetails { run, files, review_root, .. }: &mut RunDetails) -> Result<()> {
-        let workspace =
-            self.workspace(self.store.read(|db| crate::review_workspace(db, run))?, review_root)?;
+        let workspace = self.workspace(self.store.read(|db| review_workspace(db, run))?, review_root)?;
         let is_own = |range: &BlameRange| {
             range.author.as_ref().is_some_and(|author| author.run_id.as_ref() == Some(&run.id))
         };
@@ -107,6 +108,7 @@ impl Runs {
 
     pub fn list(&self, token: &Token, filter: &RunFilter, limit: u32) -> Result<RunList> {
         end_runs_without_process(&self.store)?;
+        self.count_what_is_left(None);
         let limit = limit.clamp(1, MAX_RUNS);
         self.store.read(|db| {
             let mut runs = db.runs(filter, limit + 1)?;
@@ -160,7 +162,10 @@ fn details(db: &Db, token: &Token, mut run: Run) -> Result<RunDetails> {
         (run.title, run.reason, pending_permission) = (run.name().into(), None, None);
         run.plan = None;
     }
-    let is_in_worktree = crate::review_workspace(db, &run)? != run.workspace;
+    if let Some(worktree) = run.worktree.as_mut().filter(|_| !run.status.has_ended()) {
+        worktree.to_apply = None;
+    }
+    let is_in_worktree = review_workspace(db, &run)? != run.workspace;
     Ok(RunDetails {
         invocations,
         pending_permission,

@@ -255,13 +255,18 @@ fn after_tool(
     }
     let messages = tracker.receive(report, now)?;
     let mut news = Vec::new();
+    let mut joins = Vec::new();
     for message in &messages {
-        if let MessageBody::Repair { path, .. } = message {
+        if let MessageBody::Repair { path, joined_at, .. } = message {
+            joins.extend(joined_at.map(|line| format!("{path}:{line}")));
             news.extend(News::of(&workspace, tracker.agent(), path)?);
         }
     }
     let opening = "Your write overwrote newer changes by others, so those were merged back in. Where you both changed a line, theirs stays. The file now differs from what you wrote as follows.";
     verdict.context = tell(&workspace, tracker.agent(), opening, news)?;
+    if let Some(joins) = crate::briefing::joins(&joins) {
+        verdict.context = Some(verdict.context.take().unwrap_or_default() + "\n" + &joins);
+    }
     Ok(messages)
 }
 

@@ -24,6 +24,8 @@ pub struct Runs {
     pub(crate) active: Mutex<ActiveRuns>,
     /// Held while a schedule is fired or changed.
     pub(crate) timetable: Mutex<()>,
+    /// Held while what is left to apply is counted, so that an older count never replaces a newer one.
+    pub(crate) counting: Mutex<()>,
     pub(crate) started_at: Time,
     pub(crate) adviser: OnceLock<Adviser>,
     /// Why the daemon cannot listen for tracers, if it cannot.
@@ -43,6 +45,7 @@ impl Runs {
         let runs = Self {
             started_at: store.now(),
             timetable: Mutex::default(),
+            counting: Mutex::default(),
             adviser: OnceLock::new(),
             trace_fault: OnceLock::new(),
             store,
@@ -88,7 +91,15 @@ impl Runs {
         for workspace in [self.workspaces.all(), self.workspaces.open_worktrees()].concat() {
             outcome = outcome.and(workspace.recorder().record_destroyed());
             outcome = outcome.and(sidebench_journal::sweep(&workspace));
+            if let Some(origin) = workspace.origin() {
+                let run = self.store.read(|db| db.stored_run(&origin.run_id))?;
+                // A run that is at work has to find this itself, and fail.
+                if run.status.has_ended() {
+                    outcome = outcome.and(self.mend_lost_copy(&run).map(drop));
+                }
+            }
         }
+        self.count_what_is_left(None);
         outcome
     }
 
@@ -104,12 +115,15 @@ impl Runs {
     /// One tracker hears a run's tool calls, whether its agent reports them over ACP, through hooks or both ways.
     pub(crate) fn tracker(&self, run: &Run) -> Result<Arc<Mutex<ToolCallTracker>>> {
         let workspace = self.executors.work_of(run)?;
+        let original = self.workspace_of(run).ok().filter(|_| run.worktree.is_some() && !run.is_remote());
         let tracker = (self.trackers.lock().entry(run.id.clone()))
-            .or_insert_with(|| Arc::new(Mutex::new(ToolCallTracker::new(workspace.clone(), run))))
+            .or_insert_with(|| {
+                Arc::new(Mutex::new(ToolCallTracker::new(workspace.clone(), original.clone(), run)))
+            })
             .clone();
         // The workspace was closed and opened again.
         if !Arc::ptr_eq(&tracker.lock().workspace, &workspace) {
-            *tracker.lock() = ToolCallTracker::new(workspace, run);
+            *tracker.lock() = ToolCallTracker::new(workspace, original, run);
         }
         Ok(tracker)
     }

@@ -19,6 +19,9 @@ struct Connection {
     workspace: Arc<Workspace>,
     id: RunId,
     tracer: i32,
+    /// The workspace is the one that the run has a copy of, and is to stay out of.
+    is_original: bool,
+    runs: Arc<Runs>,
 }
 
 impl Runs {
@@ -55,8 +58,8 @@ impl Runs {
         Ok(obstacle.is_none().then(|| self.trace_socket()))
     }
 
-    fn serve_tracer(&self, mut wire: Wire, tracer: i32) -> Result<()> {
-        let Ok(Request::Hello { token }) = wire.receive(None) else { return Ok(()) };
+    fn serve_tracer(self: Arc<Self>, mut wire: Wire, tracer: i32) -> Result<()> {
+        let Ok(Request::Hello { token, is_original }) = wire.receive(None) else { return Ok(()) };
         let run_id = self
             .store
             .read(|db| db.token_by_secret(&token.unwrap_or_default()))?
@@ -66,7 +69,8 @@ impl Runs {
             let _ = wire.send(&Answer::Unwanted);
             return Ok(());
         };
-        let traced = Connection { workspace: self.executors.work_of(&run)?, id: run.id, tracer };
+        let workspace = if is_original { self.workspace_of(&run)? } else { self.executors.work_of(&run)? };
+        let traced = Connection { workspace, id: run.id, tracer, is_original, runs: self };
         // If the daemon runs beneath that tracer, its own writes would wait for it, and would pass for the run's.
         if sidebench_process::lineage(std::process::id().cast_signed())
             .iter()
@@ -98,7 +102,14 @@ impl TracedRun for Connection {
     }
 
     fn fall_back(&self, why: &str) -> Result<()> {
+        if self.is_original {
+            return Ok(());
+        }
         self.workspace.store().write(|db| db.set_attribution(&self.id, Some(why)))
+    }
+
+    fn uses_stash(&self) {
+        self.runs.active.lock().note_use_of_stash(&self.id);
     }
 
     /// Credits writes that the tracer could not report. Someone else may have written to those files too, so the credit

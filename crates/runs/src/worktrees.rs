@@ -5,8 +5,9 @@ use std::time::Duration;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_journal::{self as journal, Applied, ApplyRequest};
-use sidebench_store::{Db, Run, RunId, Token, WorkspaceId, Worktree};
+use sidebench_journal::{self as journal, Applied, ApplyRequest, Copies, UndoRequest};
+use sidebench_store::{ChangeFilter, Db, Run, RunId, Token, WorkspaceId, Worktree};
+use sidebench_workspace::Extent;
 
 use crate::Runs;
 use crate::state::change;
@@ -31,18 +32,60 @@ pub struct Discarded {
     pub warnings: Vec<String>,
 }
 
-/// Where a run is reviewed and undone: its worktree, unless all that it wrote there has been applied.
-pub fn review_workspace(db: &Db, run: &Run) -> Result<WorkspaceId> {
+/// Where a run is reviewed and undone: its worktree, unless nothing is left to apply and the workspace has its work.
+pub(crate) fn review_workspace(db: &Db, run: &Run) -> Result<WorkspaceId> {
     let Some(worktree) = run.worktree.as_ref().filter(|_| !run.is_discarded()) else {
         return Ok(run.workspace);
     };
-    let has_more = worktree
-        .applied_through
-        .map_or(Ok(true), |through| db.has_written_since(&run.id, worktree.workspace, through))?;
-    Ok(if has_more { worktree.workspace } else { run.workspace })
+    let is_all_applied = run.status.has_ended() && worktree.to_apply == Some(0);
+    Ok(if is_all_applied && db.has_written_in(&run.id, run.workspace)? {
+        run.workspace
+    } else {
+        worktree.workspace
+    })
 }
 
 impl Runs {
+    /// As [`review_workspace`], as of now. `None` if there is no such run.
+    pub fn review_workspace(&self, run_id: &RunId) -> Result<Option<WorkspaceId>> {
+        let Some(run) = self.store.read(|db| db.run(run_id))? else { return Ok(None) };
+        if run.worktree.is_some() && !run.is_discarded() {
+            for workspace in [self.workspace_of(&run), self.executors.work_of(&run)].iter().flatten() {
+                workspace.recorder().catch_up(Extent::Workspace);
+            }
+            self.count_what_is_left(Some(run_id));
+        }
+        self.store.read(|db| review_workspace(db, &db.stored_run(run_id)?)).map(Some)
+    }
+
+    /// Brings `to_apply` up to date, for one run or for all. A read must not fail for this, as on a full disk.
+    pub(crate) fn count_what_is_left(&self, only: Option<&RunId>) {
+        let _one_at_a_time = self.counting.lock();
+        for run_id in self.store.read(|db| db.runs_to_count_again(only)).unwrap_or_default() {
+            if let Err(error) = self.count(&run_id) {
+                tracing::debug!("what is left to apply of run {run_id} could not be counted: {error}");
+            }
+        }
+    }
+
+    fn count(&self, run_id: &RunId) -> Result<()> {
+        let (run, through) = self.store.read(|db| Ok((db.stored_run(run_id)?, db.newest_change_id()?)))?;
+        let Ok(main) = self.workspace_of(&run) else { return Ok(()) };
+        let left = match self.executors.work_of(&run) {
+            Ok(worktree) => journal::left_to_apply(Some(&main), &worktree, &run, Extent::Workspace).ok(),
+            Err(_) => None,
+        };
+        self.store.write(|db| {
+            let mut now = db.stored_run(run_id)?;
+            let to_apply = left.as_ref().map(|left| left.files.len() as u32);
+            if let Some(worktree) = now.worktree.as_mut().filter(|it| it.to_apply != to_apply) {
+                worktree.to_apply = to_apply;
+                db.save_run(&now)?;
+            }
+            db.mark_as_counted(run_id, through, left.as_ref().map_or(&[], |left| &left.rests_on))
+        })
+    }
+
     pub fn apply(&self, token: &Token, request: &ApplyRequest) -> Result<Applied> {
         let run = self.with_worktree(token, &request.run_id)?;
         let worktree = self.executors.work_of(&run)?;
@@ -53,23 +96,47 @@ impl Runs {
         if !request.as_reported {
             self.executors.reach(&worktree)?;
         }
-        let mut applied = journal::apply(&main, &worktree, &run, request)?;
+        if run.status.has_ended() {
+            self.mend_lost_copy(&run)?;
+        }
+        let conflicts = self.executors.git_conflicts(&run)?;
+        let applied = journal::apply(
+            Copies { main: &main, worktree: &worktree, run: &run },
+            request,
+            conflicts.as_ref(),
+        );
+        self.count_what_is_left(Some(&run.id));
+        let mut applied = applied?;
         if !request.as_reported && self.executors.is_out_of_reach(&run) {
             let name = run.executor.as_deref().unwrap_or_default();
             applied.warnings.push(format!(
                 "The run's files on {name} cannot be reached, so this is only what it had reported."
             ));
         }
-        if applied.applied && !applied.files.is_empty() {
-            let is_whole =
-                request.paths.is_none() || journal::unapplied_paths(Some(&main), &worktree, &run)?.is_empty();
-            self.note(&run.id, |db, worktree| {
-                (worktree.applied_at, worktree.kept_because) = (Some(db.now), None);
-                worktree.applied_through = if is_whole { Some(db.newest_change_id()?) } else { None };
-                Ok(())
-            })?;
-        }
         Ok(applied)
+    }
+
+    /// Says whether the copy on a run's far side has been removed. The deletions that were reported while it was going
+    /// are taken back then, or an apply would bring them.
+    pub(crate) fn mend_lost_copy(&self, run: &Run) -> Result<bool> {
+        if !self.executors.take_loss_of_copy(run) {
+            return Ok(false);
+        }
+        let worktree = self.executors.work_of(run)?;
+        let changes = self.store.read(|db| db.changes(worktree.id(), &ChangeFilter::default(), u32::MAX))?;
+        let deletions =
+            changes.iter().take_while(|change| change.after.is_none() && change.credit.cause.is_found());
+        let change_ids = Vec::from_iter(deletions.map(|change| change.id));
+        if !change_ids.is_empty() {
+            let request = UndoRequest {
+                change_ids: Some(change_ids),
+                include_inferred: true,
+                partial: true,
+                ..UndoRequest::default()
+            };
+            journal::undo(&worktree, None, &request)?;
+        }
+        Ok(true)
     }
 
     pub fn discard(
@@ -159,8 +226,8 @@ impl Runs {
                 ));
             }
             if let Some(worktree) = &mut now.worktree {
-                (worktree.discarded_at, worktree.kept_because) =
-                    (worktree.discarded_at.or(Some(db.now)), None);
+                (worktree.discarded_at, worktree.kept_because, worktree.to_apply) =
+                    (worktree.discarded_at.or(Some(db.now)), None, None);
             }
             Ok(now.clone())
         })?;
@@ -182,7 +249,10 @@ impl Runs {
     fn require_applied(&self, run: &Run) -> Result<()> {
         let worktree = self.executors.work_of(run).map_err(unchecked)?;
         let main = self.workspace_of(run).ok();
-        match &journal::unapplied_paths(main.as_deref(), &worktree, run).map_err(unchecked)?[..] {
+        match &journal::left_to_apply(main.as_deref(), &worktree, run, Extent::EveryFile)
+            .map_err(unchecked)?
+            .files[..]
+        {
             [] => Ok(()),
             paths => Err(would_lose_work(
                 format!("it has changes that have not been applied: {}", some_of(paths)),

@@ -9,7 +9,7 @@ use sidebench_text::Clash;
 use crate::db::{Json, Named};
 use crate::{ChangeId, Db, Event, RunId, Time, WorkspaceId, random_hex};
 
-pub(crate) const PATHS_LISTED: usize = 100;
+pub const PATHS_LISTED: usize = 100;
 
 /// From the most urgent to the least. Later releases may add kinds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
@@ -17,8 +17,11 @@ pub(crate) const PATHS_LISTED: usize = 100;
 pub enum AttentionKind {
     Permission,
     Destroyed,
+    StashTaken,
+    LeftWorktree,
     Conflict,
     DroppedLines,
+    Joined,
     CanvasPrompt,
     ScheduleFailing,
     Failed,
@@ -67,16 +70,27 @@ pub struct AttentionCause {
     pub run_id: Option<RunId>,
     pub schedule_id: Option<String>,
     pub path: Option<String>,
-    /// The first 100 of the files that `dropped_lines`, `destroyed` or `history_trimmed` is about.
+    /// For `joined`: where in that file, counted from 1.
+    pub line: Option<u32>,
+    /// The first 100 of the files that `dropped_lines`, `destroyed`, `left_worktree`, `stash_taken` or `history_trimmed` is about.
     pub paths: Vec<String>,
-    /// The stale write, for `conflict` and `dropped_lines`. For those and `destroyed`, it is what `journal::restore` takes.
+    /// The stale write, for `conflict`, `joined` and `dropped_lines`. For `dropped_lines`, `destroyed` and `left_worktree`, it is what `journal::restore` takes.
     pub change_id: Option<ChangeId>,
     /// Both sides of a `conflict`.
     pub conflicts: Vec<Clash>,
-    /// The first of the lines that were dropped.
+    /// The first of the lines that were dropped, or joined.
     pub lines: Vec<String>,
     /// For `canvas_prompt`.
     pub canvas: Option<CanvasPrompt>,
+    /// For `stash_taken`. `runs::restore_stash` puts it back.
+    pub stash: Option<StashEntry>,
+}
+
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct StashEntry {
+    pub commit: String,
+    /// As `git stash list` shows it.
+    pub message: String,
 }
 
 /// What a canvas asks an agent to do. `canvas::send` passes it on.
@@ -127,6 +141,8 @@ impl AttentionCause {
             conflicts: vec![],
             lines: vec![],
             canvas: None,
+            line: None,
+            stash: None,
             paths: vec![],
         }
     }
@@ -135,7 +151,7 @@ impl AttentionCause {
 macro_rules! select_items {
     () => {
         "SELECT attention.id, root, kind, title, run_id, path, change_id, conflicts, lines, paths,
-                state, note, until, revision, created_at, workspace_id, schedule_id, canvas
+                state, note, until, revision, created_at, workspace_id, schedule_id, canvas, line, stash
          FROM attention JOIN workspaces ON workspaces.id = workspace_id "
     };
 }
@@ -158,13 +174,15 @@ impl Db<'_> {
             lines,
             canvas,
             paths,
+            line,
+            stash,
         } = cause;
         self.execute(
             "INSERT INTO attention (id, workspace_id, kind, title, run_id, path, change_id, conflicts, lines, paths,
-                schedule_id, canvas, state, revision, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'open', 0, ?)
+                schedule_id, canvas, line, stash, state, revision, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'open', 0, ?)
              ON CONFLICT DO UPDATE SET title = excluded.title, path = excluded.path, change_id = excluded.change_id,
                 lines = excluded.lines, paths = excluded.paths, gone_at = NULL",
-            params![id, workspace, Named(kind), title, run_id, path, change_id, Json(conflicts), Json(lines), Json(paths), schedule_id, Json(canvas), self.now],
+            params![id, workspace, Named(kind), title, run_id, path, change_id, Json(conflicts), Json(lines), Json(paths), schedule_id, Json(canvas), line, Json(stash), self.now],
         )?;
         self.attention_item(id)?.map_or(Ok(()), |item| self.announce_item(&item))
     }
@@ -213,6 +231,16 @@ impl Db<'_> {
             [workspace],
             |row| self.item(row),
         )
+    }
+
+    /// The items of one kind, also those that have gone.
+    pub fn attention_items_ever(
+        &self,
+        workspace: WorkspaceId,
+        kind: AttentionKind,
+    ) -> Result<Vec<AttentionItem>> {
+        let sql = concat!(select_items!(), "WHERE workspace_id = ?1 AND kind = ?2");
+        self.all(sql, (workspace, Named(kind)), |row| self.item(row))
     }
 
     /// Whether an item belongs to a workspace, to one of its worktrees, or to the run whose worktree it is.
@@ -280,6 +308,8 @@ impl Db<'_> {
                 conflicts: row.get::<_, Json<_>>(7)?.0,
                 lines: row.get::<_, Json<_>>(8)?.0,
                 canvas: row.get::<_, Json<_>>(17)?.0,
+                line: row.get(18)?,
+                stash: row.get::<_, Json<_>>(19)?.0,
                 paths: row.get::<_, Json<_>>(9)?.0,
             },
             disposition: in_force.unwrap_or(Disposition::OPEN),

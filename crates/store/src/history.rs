@@ -57,6 +57,9 @@ pub struct RunWrite {
     pub last_at: Time,
 }
 
+/// The kind of a change's author, and whether they wrote it with git.
+pub type WrittenBy = (crate::AuthorKind, bool);
+
 impl Db<'_> {
     /// Newest first.
     pub fn run_writes_since(&self, workspace: WorkspaceId, time: Time) -> Result<Vec<RunWrite>> {
@@ -102,18 +105,19 @@ impl Db<'_> {
         )
     }
 
-    /// Each path that a change after the id `after` touched, with the state that it left there and its author. Oldest first.
+    /// Each path that a change after the id `after` touched, with the state that it left there, and who did.
+    /// Oldest first.
     pub fn states_since(
         &self,
         workspace: WorkspaceId,
         after: ChangeId,
-    ) -> Result<Vec<(String, Option<FileState>, crate::AuthorKind)>> {
+    ) -> Result<Vec<(String, Option<FileState>, WrittenBy)>> {
         self.all(
-            "SELECT path, after_version, after_mode, author_kind, id FROM changes WHERE id > ?2 AND +workspace_id = ?1
-             UNION ALL SELECT from_path, NULL, NULL, author_kind, id FROM changes WHERE id > ?2 AND +workspace_id = ?1 AND +from_path NOTNULL
+            "SELECT path, after_version, after_mode, author_kind, cause = 'git', id FROM changes WHERE id > ?2 AND +workspace_id = ?1
+             UNION ALL SELECT from_path, NULL, NULL, author_kind, cause = 'git', id FROM changes WHERE id > ?2 AND +workspace_id = ?1 AND +from_path NOTNULL
              ORDER BY id",
             (workspace, after),
-            |row| Ok((row.get(0)?, FileState::from_columns(row, 1)?, row.get::<_, crate::db::Named<_>>(3)?.0)),
+            |row| Ok((row.get(0)?, FileState::from_columns(row, 1)?, (row.get::<_, crate::db::Named<_>>(3)?.0, row.get(4)?))),
         )
     }
 

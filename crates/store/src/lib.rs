@@ -48,7 +48,7 @@ mod worktrees;
 pub use activity::{ActivityLog, Erasure, Source, Subject, SubjectId, Tally, fingerprint};
 pub use attention::{
     AttentionCause, AttentionItem, AttentionKind, AttentionState, AttentionStep, AttentionUpdated,
-    CanvasPrompt, Disposition,
+    CanvasPrompt, Disposition, PATHS_LISTED, StashEntry,
 };
 pub use blobs::Blob;
 pub use changes::{Change, ChangeKind, JournalUpdated, NewChange, Omitted, Summary};
@@ -63,7 +63,7 @@ pub use events::{Event, EventFilter, EventSpan, StoredEvent};
 pub use executors::{EditorSettings, ExecutorSettings, ExecutorType, INTERNAL_EDITOR};
 pub use files::{FileState, KnownFile, PendingWrite};
 pub use head_moves::{GitPosition, GitStep, HeadAction, HeadMark, HeadMove, Incoming, NewHeadMove};
-pub use history::{ChangeFilter, ChangeGroup, RunWrite};
+pub use history::{ChangeFilter, ChangeGroup, RunWrite, WrittenBy};
 pub use invocations::{Comment, Invocation};
 pub use kept::{Kept, KeptState, remove_kept_file};
 pub use losses::{Loss, NewLoss};
@@ -95,7 +95,7 @@ pub use tool_calls::ToolDiff;
 pub use tool_calls::ToolKind;
 pub use tool_calls::WorkStatus;
 pub use trust::Trust;
-pub use undo_steps::{PendingStep, Step};
+pub use undo_steps::{Applying, PendingStep, Step};
 pub use version::Version;
 pub use views::StoredView;
 pub use weave_cache::LineAuthor;

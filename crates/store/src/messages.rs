@@ -56,6 +56,8 @@ pub enum MessageBody {
         undo_id: UndoId,
         patch: String,
         conflicts: Vec<Clash>,
+        /// The first line where the two writers' changes touch, and both were kept.
+        joined_at: Option<u32>,
     },
     /// From Sidebench.
     Notice {

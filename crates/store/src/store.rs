@@ -26,6 +26,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../migrations/008_line_identity.sql")),
     M::up(include_str!("../migrations/009_basis.sql")),
     M::up(include_str!("../migrations/010_recovery.sql")),
+    M::up(include_str!("../migrations/011_worktrees.sql")),
 ];
 
 const DATABASE: &str = "sidebench.db";

@@ -1,11 +1,12 @@
-//! The steps that an undo has still to take. They are stored first, so that a crash cannot leave it half done.
+//! The steps that an undo or an apply has still to take. They are stored first, so that a crash cannot leave it half done.
 
 use rusqlite::params;
+use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 use sidebench_text::AtomId;
 
 use crate::db::{Json, Named};
-use crate::{Cause, ChangeId, Db, FileState, UndoId, WorkspaceId};
+use crate::{Author, Cause, ChangeId, Db, FileState, UndoId, WorkspaceId};
 
 /// One atomic change on disk: a move if `from` is set, and otherwise from `before` to `after`.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -22,6 +23,17 @@ pub struct Step {
     pub kept_name: Option<String>,
     /// The recorder does not follow the file, and is not to start.
     pub is_unwatched: bool,
+    /// The absolute path of a worktree's file that has the content of `after`, if no blob does.
+    pub source: Option<String>,
+    pub applying: Option<Applying>,
+}
+
+/// What makes a step part of an apply.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Applying {
+    pub author: Author,
+    /// The files of that run's worktree that count as applied once the step is taken, each with its state there.
+    pub arrivals: Vec<(String, Option<FileState>)>,
 }
 
 pub struct PendingStep {
@@ -39,11 +51,13 @@ impl Db<'_> {
         cause: Cause,
         step: &Step,
     ) -> Result<()> {
-        let Step { path, from, before, after, reverts, repairs, kept_name, is_unwatched } = step;
+        let Step { path, from, before, after, reverts, repairs, kept_name, is_unwatched, source, applying } =
+            step;
         self.execute(
             "INSERT INTO undo_steps (workspace_id, undo_id, cause, path, from_path,
-                before_version, before_mode, after_version, after_mode, reverts, repairs, kept_name, is_unwatched)
-             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                before_version, before_mode, after_version, after_mode, reverts, repairs, kept_name, is_unwatched,
+                source, applying)
+             VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
             params![
                 workspace,
                 undo_id,
@@ -58,6 +72,8 @@ impl Db<'_> {
                 repairs,
                 kept_name,
                 is_unwatched,
+                source,
+                Json(applying),
             ],
         )?;
         Ok(())
@@ -67,7 +83,7 @@ impl Db<'_> {
     pub fn pending_steps(&self, workspace: WorkspaceId) -> Result<Vec<PendingStep>> {
         self.all(
             "SELECT id, undo_id, cause, path, from_path, before_version, before_mode, after_version, after_mode, reverts, repairs,
-                kept_name, is_unwatched
+                kept_name, is_unwatched, source, applying
              FROM undo_steps WHERE workspace_id = ?1 ORDER BY id",
             [workspace],
             |row| {
@@ -82,6 +98,8 @@ impl Db<'_> {
                     repairs: row.get(10)?,
                     kept_name: row.get(11)?,
                     is_unwatched: row.get(12)?,
+                    source: row.get(13)?,
+                    applying: row.get::<_, Json<_>>(14)?.0,
                 };
                 Ok(PendingStep { id: row.get(0)?, undo_id: row.get(1)?, cause: row.get::<_, Named<_>>(2)?.0, step })
             },

@@ -8,13 +8,15 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 
 use crate::db::{Json, Named};
-use crate::{ChangeId, Db, ExecutorSettings, FileState, RunId, Time, WorkspaceId};
+use crate::{Applying, ChangeId, Db, ExecutorSettings, FileState, RunId, Time, WorkspaceId};
 
 /// The copy of the workspace in which a run outside `local` works.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Worktree {
     /// When its changes were last applied.
     pub applied_at: Option<Time>,
+    /// How many files an apply would change now, or meet a conflict in. Null while the run is at work, and if the worktree is gone.
+    pub to_apply: Option<u32>,
     pub discarded_at: Option<Time>,
     /// Why the automatic clean-up has left it.
     pub kept_because: Option<String>,
@@ -30,9 +32,9 @@ pub struct Worktree {
     pub start_change: ChangeId,
     #[serde(skip)]
     pub far_side: Option<FarSide>,
-    /// The newest change when all of the worktree was last applied.
+    /// The workspace's branch when the worktree was copied, or `HEAD` if it was on none.
     #[serde(skip)]
-    pub applied_through: Option<ChangeId>,
+    pub start_branch: Option<String>,
     #[serde(skip)]
     pub checked_at: Option<Time>,
 }
@@ -60,7 +62,7 @@ pub enum Moment {
 macro_rules! worktree_columns {
     () => {
         "worktrees.workspace_id, worktrees.executor, start_commit, start_change, far_side, applied_at,
-         applied_through, discarded_at, checked_at, kept_because"
+         start_branch, discarded_at, checked_at, kept_because, to_apply"
     };
 }
 pub(crate) use worktree_columns;
@@ -88,8 +90,10 @@ impl Db<'_> {
     /// Stores a run's worktree. [`Self::save_run`] announces the change.
     pub(crate) fn save_worktree(&self, run_id: &RunId, worktree: &Worktree) -> Result<()> {
         self.execute(
-            "REPLACE INTO worktrees (run_id, workspace_id, executor, start_commit, start_change, far_side, applied_at,
-                applied_through, discarded_at, checked_at, kept_because) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+            "INSERT INTO worktrees (run_id, workspace_id, executor, start_commit, start_change, far_side, applied_at,
+                start_branch, discarded_at, checked_at, kept_because, to_apply) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
+             ON CONFLICT (run_id) DO UPDATE SET executor = ?3, far_side = ?6, applied_at = ?7, discarded_at = ?9,
+                checked_at = ?10, kept_because = ?11, to_apply = ?12",
             params![
                 run_id,
                 worktree.workspace,
@@ -98,10 +102,11 @@ impl Db<'_> {
                 worktree.start_change,
                 Json(&worktree.far_side),
                 worktree.applied_at,
-                worktree.applied_through,
+                worktree.start_branch,
                 worktree.discarded_at,
                 worktree.checked_at,
                 worktree.kept_because,
+                worktree.to_apply,
             ],
         )
         .map(drop)
@@ -121,16 +126,44 @@ impl Db<'_> {
         )
     }
 
-    pub fn has_written_since(
-        &self,
-        run_id: &RunId,
-        workspace: WorkspaceId,
-        change_id: ChangeId,
-    ) -> Result<bool> {
+    pub fn has_written_in(&self, run_id: &RunId, workspace: WorkspaceId) -> Result<bool> {
         self.value(
-            "SELECT EXISTS (SELECT 1 FROM changes WHERE run_id = ?1 AND +workspace_id = ?2 AND +id > ?3)",
-            (run_id, workspace, change_id),
+            "SELECT EXISTS (SELECT 1 FROM changes WHERE run_id = ?1 AND +workspace_id = ?2)",
+            (run_id, workspace),
         )
+    }
+
+    /// The ended runs whose `to_apply` may no longer be right, or with `only`, that one if it is among them.
+    pub fn runs_to_count_again(&self, only: Option<&RunId>) -> Result<Vec<RunId>> {
+        self.all(
+            "SELECT run_id FROM worktrees JOIN runs ON runs.id = run_id
+             WHERE discarded_at ISNULL AND ended_at NOTNULL AND (?1 ISNULL OR run_id = ?1) AND (counted_through ISNULL
+                OR EXISTS (SELECT 1 FROM changes INDEXED BY changes_by_path
+                           WHERE changes.workspace_id = worktrees.workspace_id AND changes.id > counted_through)
+                OR EXISTS (SELECT 1 FROM json_each(counted_paths) AS counted CROSS JOIN changes
+                           WHERE changes.workspace_id = runs.workspace_id AND changes.path = counted.value AND changes.id > counted_through)
+                OR EXISTS (SELECT 1 FROM json_each(counted_paths) AS counted CROSS JOIN changes
+                           WHERE changes.workspace_id = runs.workspace_id AND from_path = counted.value AND changes.id > counted_through))",
+            [only],
+            |row| row.get(0),
+        )
+    }
+
+    /// Notes what a run's `to_apply` rests on: the changes up to `through`, and these paths of the workspace.
+    pub fn mark_as_counted(&self, run_id: &RunId, through: ChangeId, paths: &[String]) -> Result<()> {
+        let sql = "UPDATE worktrees SET counted_through = ?2, counted_paths = ?3 WHERE run_id = ?1";
+        self.execute(sql, (run_id, through, Json(paths))).map(drop)
+    }
+
+    pub fn mark_as_applied(&self, Applying { author, arrivals }: &Applying) -> Result<()> {
+        let sql = "UPDATE worktrees SET applied_at = ?2, kept_because = NULL, counted_through = NULL
+                   WHERE run_id = ?1 AND discarded_at ISNULL RETURNING workspace_id";
+        if let Some(worktree) = self.optional(sql, (&author.run_id, self.now), |row| row.get(0))? {
+            for (path, state) in arrivals {
+                self.set_base(worktree, Moment::Applied, path, *state)?;
+            }
+        }
+        Ok(())
     }
 
     /// `None` stands for a file that was not there.
@@ -204,9 +237,10 @@ pub(crate) fn worktree(row: &Row, first: usize) -> rusqlite::Result<Option<Workt
         start_change: row.get(first + 3)?,
         far_side: row.get::<_, Json<_>>(first + 4)?.0,
         applied_at: row.get(first + 5)?,
-        applied_through: row.get(first + 6)?,
+        start_branch: row.get(first + 6)?,
         discarded_at: row.get(first + 7)?,
         checked_at: row.get(first + 8)?,
         kept_because: row.get(first + 9)?,
+        to_apply: row.get(first + 10)?,
     }))
 }

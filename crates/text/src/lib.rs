@@ -22,12 +22,12 @@ pub use diff::{
 pub use encoding::{Encoding, NotText, Unencodable, decode, decode_beginning, decode_unmarked};
 pub use lenient_json::parse_leniently;
 pub use line_ends::{LineEnding, LineEndings, in_style_of, with_line_ends_of};
-pub use merge::{Merge, Region, merge};
+pub use merge::{Merge, Region, merge, merge_joining};
 pub use patch::{Hunk, Labels, Patch, changed_lines, unified_diff};
 pub use replace::{Candidate, Mismatch, MismatchKind, Replacement, replace};
 pub use stale::{
-    Clash, Mended, adds_own_lines, base_in_view, dropped_lines, line_distance, lost_lines, mend, reconcile,
-    shows_news, spells_out,
+    Clash, Join, Mended, adds_own_lines, base_in_view, dropped_lines, first_join, line_distance, lost_lines,
+    mend, reconcile, shows_news, spells_out,
 };
 pub use syntax::Syntax;
 pub use weave::{

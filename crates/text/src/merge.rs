@@ -1,4 +1,4 @@
-//! Three-way merge by lines. Unlike stock merges it joins changes to adjacent lines.
+//! Three-way merge by lines. Changes that touch, with no unchanged line between them, conflict unless they are joined.
 
 use std::borrow::Cow;
 use std::collections::HashSet;
@@ -14,8 +14,16 @@ use crate::diff::{Edit, Lines, edits, split_lines};
 #[serde(tag = "kind", rename_all = "snake_case")]
 #[schemars(rename = "MergeRegion")]
 pub enum Region {
-    Merged { text: String },
-    Conflict { base: String, mine: String, theirs: String },
+    Merged {
+        text: String,
+    },
+    Conflict {
+        base: String,
+        mine: String,
+        theirs: String,
+        /// The text with both changes, if they only touch.
+        joined: Option<String>,
+    },
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
@@ -39,6 +47,16 @@ struct Cluster<'a> {
 }
 
 pub fn merge(base: &str, mine: &str, theirs: &str) -> Merge {
+    merge_with(base, mine, theirs, Merge::add_as_conflict)
+}
+
+/// As [`merge`], but only changes to the same lines, or insertions at the same place, conflict.
+pub fn merge_joining(base: &str, mine: &str, theirs: &str) -> Merge {
+    merge_with(base, mine, theirs, Merge::add_joined)
+}
+
+/// `add` deals with each place where both sides changed something different.
+fn merge_with(base: &str, mine: &str, theirs: &str, add: fn(&mut Merge, &Lines, Cluster)) -> Merge {
     // The final newline is merged as a flag of its own, or appending would count as changing the last line.
     let unended = |text: &str| !text.is_empty() && !text.ends_with('\n');
     let result_unended = if unended(mine) == unended(base) { unended(theirs) } else { unended(mine) };
@@ -52,7 +70,10 @@ pub fn merge(base: &str, mine: &str, theirs: &str) -> Merge {
     for cluster in clusters(splices(&base, &mine), splices(&base, &theirs), Splice::touches) {
         merge.keep(base[done..cluster.old.start].concat());
         done = cluster.old.end;
-        merge.resolve(&base, cluster);
+        match cluster.agreed(&base) {
+            Some(text) => merge.keep(text),
+            None => add(&mut merge, &base, cluster),
+        }
     }
     merge.keep(base[done..].concat());
     if result_unended {
@@ -62,7 +83,6 @@ pub fn merge(base: &str, mine: &str, theirs: &str) -> Merge {
 }
 
 impl Merge {
-    /// The merged text, unless there is a conflict.
     /// Where both changed the same lines, it has mine and then theirs.
     pub fn with_both_sides(self) -> String {
         let mut text = String::new();
@@ -78,6 +98,16 @@ impl Merge {
         text
     }
 
+    /// The text with every touching change joined, unless some changes do more than touch.
+    pub fn joined_text(&self) -> Option<String> {
+        let text_of = |region: &Region| match region {
+            Region::Merged { text } => Some(text.clone()),
+            Region::Conflict { joined, .. } => joined.clone(),
+        };
+        self.regions.iter().map(text_of).collect()
+    }
+
+    /// The merged text, unless there is a conflict.
     pub fn into_text(mut self) -> Option<String> {
         match (self.regions.pop(), self.regions.is_empty()) {
             (None, _) => Some(String::new()),
@@ -90,8 +120,17 @@ impl Merge {
         self.regions.iter().all(|region| matches!(region, Region::Merged { .. }))
     }
 
-    fn resolve(&mut self, base: &Lines, cluster: Cluster) {
-        if let Some(text) = cluster.agreed(base) {
+    fn add_as_conflict(&mut self, base: &Lines, cluster: Cluster) {
+        let mine = cluster.text_of(base, &cluster.mine);
+        let theirs = cluster.text_of(base, &cluster.theirs);
+        let old = base[cluster.old.clone()].concat();
+        let mut joined = Self::default();
+        joined.add_joined(base, cluster);
+        self.regions.push(Region::Conflict { base: old, mine, theirs, joined: joined.into_text() });
+    }
+
+    fn add_joined(&mut self, base: &Lines, cluster: Cluster) {
+        if let Some(text) = cluster.deleted_by_both(base) {
             return self.keep(text);
         }
         // Where a side replaced lines one for one, each line is a change of its own.
@@ -100,7 +139,7 @@ impl Merge {
         for part in clusters(line_by_line(mine), line_by_line(theirs), Splice::clashes) {
             self.keep(base[done..part.old.start].concat());
             done = part.old.end;
-            match part.agreed(base) {
+            match part.agreed(base).or_else(|| part.deleted_by_both(base)) {
                 Some(text) => self.keep(text),
                 None => self.conflict(
                     base[part.old.clone()].concat(),
@@ -121,19 +160,26 @@ impl Merge {
     }
 
     fn conflict(&mut self, more_base: String, more_mine: String, more_theirs: String) {
-        if let Some(Region::Conflict { base, mine, theirs }) = self.regions.last_mut() {
+        if let Some(Region::Conflict { base, mine, theirs, .. }) = self.regions.last_mut() {
             base.push_str(&more_base);
             mine.push_str(&more_mine);
             theirs.push_str(&more_theirs);
         } else {
-            self.regions.push(Region::Conflict { base: more_base, mine: more_mine, theirs: more_theirs });
+            self.regions.push(Region::Conflict {
+                base: more_base,
+                mine: more_mine,
+                theirs: more_theirs,
+                joined: None,
+            });
         }
     }
 
     fn drop_final_line_end(&mut self, line_end: &str) {
         let texts = match self.regions.last_mut() {
             Some(Region::Merged { text }) => vec![text],
-            Some(Region::Conflict { base, mine, theirs }) => vec![base, mine, theirs],
+            Some(Region::Conflict { base, mine, theirs, joined }) => {
+                [base, mine, theirs].into_iter().chain(joined).collect()
+            }
             None => vec![],
         };
         for text in texts {
@@ -160,13 +206,15 @@ impl Cluster<'_> {
             Some(mine)
         } else if covers(&self.theirs, &self.mine) {
             Some(theirs)
-        } else if self.mine.iter().chain(&self.theirs).all(|splice| splice.lines.is_empty())
-            && base[self.old.clone()].windows(2).all(|pair| pair[0] != pair[1])
-        {
-            Some(String::new())
         } else {
             None
         }
+    }
+
+    /// The empty text, if both sides only deleted lines, and it is clear which.
+    fn deleted_by_both(&self, base: &Lines) -> Option<String> {
+        let only_deletes = self.mine.iter().chain(&self.theirs).all(|splice| splice.lines.is_empty());
+        (only_deletes && base[self.old.clone()].windows(2).all(|pair| pair[0] != pair[1])).then(String::new)
     }
 
     fn text_of(&self, base: &Lines, side: &[Splice]) -> String {

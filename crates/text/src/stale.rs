@@ -8,7 +8,7 @@ use strsim::sorensen_dice;
 
 use crate::diff::{Edit, Lines, edits, split_lines};
 use crate::line_ends::{in_style_of, with_line_ends_of};
-use crate::merge::{Region, is_telling, merge};
+use crate::merge::{Region, is_telling, merge, merge_joining};
 
 /// How many of a tool's inputs are tried, since trying every pair is quadratic.
 const INPUTS_TRIED: usize = 8;
@@ -98,6 +98,33 @@ pub fn mend(base: &str, earlier: &str, later: &str) -> Mended {
     })
 }
 
+/// A place where two writers' changes touch, and both were kept.
+#[derive(Debug, Clone, PartialEq, Eq)]
+pub struct Join {
+    /// Counted from 1.
+    pub line: u32,
+    pub text: String,
+}
+
+/// The first place that [`mend`] joins, if there is one.
+pub fn first_join(base: &str, earlier: &str, later: &str) -> Option<Join> {
+    let mut line = 1;
+    for region in merge(&in_style_of(base, earlier), earlier, &in_style_of(later, earlier)).regions {
+        let kept = match region {
+            Region::Merged { text } => text,
+            Region::Conflict { base, mine, theirs, .. } => {
+                let mended = mend(&base, &mine, &theirs);
+                if mended.clashes.is_empty() {
+                    return Some(Join { line, text: mended.text });
+                }
+                mended.text
+            }
+        };
+        line += kept.lines().count() as u32;
+    }
+    None
+}
+
 /// As [`mend`], for two texts that may each have got the same lines from a third.
 pub fn reconcile(base: &str, earlier: &str, later: &str) -> Mended {
     merge_inserting(base, earlier, later, |earlier, later| {
@@ -119,17 +146,17 @@ fn merge_inserting(
 ) -> Mended {
     let mut mended = Mended { text: String::new(), clashes: vec![] };
     let line_end = if earlier.contains("\r\n") { "\r\n" } else { "\n" };
-    for region in merge(&in_style_of(base, earlier), earlier, &in_style_of(later, earlier)).regions {
+    for region in merge_joining(&in_style_of(base, earlier), earlier, &in_style_of(later, earlier)).regions {
         match region {
             Region::Merged { text } => mended.text += &text,
-            Region::Conflict { base, mine, theirs } if base.is_empty() => {
+            Region::Conflict { base, mine, theirs, .. } if base.is_empty() => {
                 let is_unended = !mine.ends_with('\n') && !theirs.ends_with('\n');
                 let [mine, theirs] =
                     [mine, theirs].map(|text| if text.ends_with('\n') { text } else { text + line_end });
                 mended.text.extend(join(&split_lines(&mine), &split_lines(&theirs)));
                 mended.text.truncate(mended.text.len() - if is_unended { line_end.len() } else { 0 });
             }
-            Region::Conflict { base, mine, theirs } => {
+            Region::Conflict { base, mine, theirs, .. } => {
                 mended.text += &mine;
                 mended.clashes.push(Clash { base, kept: mine, dropped: theirs });
             }

@@ -14,7 +14,7 @@ mod protocol;
 
 use std::path::PathBuf;
 
-pub use protocol::{Answer, Missed, Request, Wire};
+pub use protocol::{Answer, Missed, Request, Wire, is_of_the_stash};
 pub use system::{
     Kept, Tracer, files_being_written, files_open_in_others, files_written_by_others, is_git,
     is_open_for_writing, keep, listen, may_remove_repository, obstacle, progress_of, stopped_thread,
@@ -26,6 +26,8 @@ pub struct Order {
     pub socket: PathBuf,
     /// The workspace, free of symlinks.
     pub root: PathBuf,
+    /// The workspace that `root` is a run's copy of. Writes there are reported over a connection of their own.
+    pub original: Option<PathBuf>,
     /// Says which run it is.
     pub token: Option<String>,
 }

@@ -13,8 +13,8 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(2);
 
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
-    /// The first request of a connection.
-    Hello { token: Option<String> },
+    /// The first request of a connection. `is_original` is set on the one for the workspace that the run has a copy of.
+    Hello { token: Option<String>, is_original: bool },
     /// A thread's call is waiting to do this. Of a rename, the old name comes first.
     Writing { thread: u32, touches: Vec<Touch> },
     /// Calls on these paths went ahead while the journal was slow or away.
@@ -23,6 +23,11 @@ pub enum Request {
     Blind(String),
     /// The run has no process left.
     Done,
+}
+
+/// Whether a call is part of a change to git's stash, which is reported although it is in `.git`.
+pub fn is_of_the_stash(touches: &[Touch]) -> bool {
+    touches.iter().any(|touch| touch.path.ends_with(".git/refs/stash.lock"))
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -5,13 +5,15 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs;
 use std::io::{self, Read, Write};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
-use sidebench_error::{Error, IoContext, Result};
+use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{AuthorKind, ChangeId, Clock, FileState, Store};
+use sidebench_workspace::git::GitConflicts;
 use sidebench_workspace::{CloseWatch, Extent, INHERITED_RULES, OpenWorkspaces, Workspace};
 
 use crate::leftovers::leftovers;
@@ -26,6 +28,8 @@ pub(super) struct Files {
     pub(super) obstacle: super::traced::Obstacle,
     max_file_bytes: usize,
     open: Mutex<Option<(OpenWorkspaces, Arc<Workspace>, CloseWatch)>>,
+    /// The copy's folder as it was first opened, which tells it from another of its name.
+    folder: OnceLock<fs::File>,
     listener: Arc<Mutex<Option<UnixStream>>>,
 }
 
@@ -37,16 +41,20 @@ impl Files {
             max_file_bytes,
             obstacle: Arc::default(),
             open: Mutex::default(),
+            folder: OnceLock::new(),
             listener: Arc::default(),
         }
     }
 
-    /// Unpacks the run's copy. It appears whole or not at all, and never replaces another.
+    /// Unpacks the run's copy. It appears whole or not at all.
     pub(super) fn fill(&self, inherited_rules: &str, archive: impl Read) -> Result<()> {
         self.unpack(inherited_rules, archive).about(&self.tree.to_string_lossy())
     }
 
     fn unpack(&self, inherited_rules: &str, archive: impl Read) -> io::Result<()> {
+        if self.is_filled() {
+            return Err(io::ErrorKind::AlreadyExists.into());
+        }
         let incoming = self.run_folder.note("incoming");
         for stale in [&incoming, &self.run_folder.note(JOURNAL)] {
             run_folder::remove(stale)?;
@@ -59,6 +67,11 @@ impl Files {
         io::copy(&mut archive.into_inner(), &mut io::sink())?;
         fs::create_dir(self.run_folder.note(JOURNAL))?;
         fs::write(self.run_folder.note(JOURNAL).join(INHERITED_RULES), inherited_rules)?;
+        // What was written after an earlier copy had been removed is set aside.
+        if self.tree.exists() {
+            let remains = self.run_folder.note("remains");
+            run_folder::remove(&remains).and_then(|()| fs::rename(&self.tree, remains))?;
+        }
         self.run_folder.mark_copied()?;
         fs::rename(&incoming, &self.tree)
     }
@@ -68,6 +81,7 @@ impl Files {
         if let Some((_, workspace, _)) = &*open {
             return Ok(workspace.clone());
         }
+        let _ = self.folder.set(fs::File::open(&self.tree).about("the run's copy")?);
         let home = self.run_folder.note(JOURNAL);
         // A large file's version depends on this limit, and both sides have to give it the same.
         let settings = format!("max_file_bytes = {}\n", self.max_file_bytes);
@@ -88,6 +102,24 @@ impl Files {
         workspace.recorder().await_baseline();
         *open = Some((workspaces, workspace.clone(), workspace.recorder().activity().start_close_watch()));
         Ok(workspace)
+    }
+
+    /// Whether the run's copy is there. One that has been removed is not taken for back when its folder is made again.
+    pub(super) fn is_filled(&self) -> bool {
+        let identity = |found: io::Result<fs::Metadata>| found.ok().map(|it| (it.dev(), it.ino()));
+        if self
+            .folder
+            .get()
+            .is_some_and(|folder| identity(folder.metadata()) != identity(fs::metadata(&self.tree)))
+        {
+            let _ = self.run_folder.unmark_copied();
+            return false;
+        }
+        self.tree.is_dir() && self.run_folder.is_copied()
+    }
+
+    pub(super) fn conflicts(&self) -> Result<GitConflicts> {
+        self.workspace()?.git().conflicts()
     }
 
     pub(super) fn tell_changes_to(&self, stream: UnixStream) -> io::Result<()> {
@@ -135,7 +167,11 @@ impl Files {
                     .pop();
                 let author = last.map_or(AuthorKind::Outside, |change| change.credit.author.kind);
                 files.extend(
-                    workspace.files().state_at(&path).ok().map(|state| (path, vec![(state, author)])),
+                    workspace
+                        .files()
+                        .state_at(&path)
+                        .ok()
+                        .map(|state| (path, vec![(state, (author, false))])),
                 );
             }
         }
@@ -161,6 +197,13 @@ impl Files {
     fn caught_up(&self) -> Result<Arc<Workspace>> {
         let workspace = self.workspace()?;
         workspace.recorder().catch_up(Extent::Workspace);
+        if !self.is_filled() {
+            return Err(Error::new(
+                Code::Deleted,
+                "the run's copy was removed",
+                "Resume the run, which makes it again.",
+            ));
+        }
         workspace.status().error.map_or(Ok(workspace.clone()), |why| {
             Err(Error::internal(format_args!("its changes are not being recorded: {why}")))
         })

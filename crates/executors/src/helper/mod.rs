@@ -70,6 +70,7 @@ pub fn serve(assignment: &str) -> Result<()> {
         trace_socket: Some(sockets.path().join(crate::TRACE_SOCKET))
             .filter(|it| traced::listen(it, files.clone())),
         environment: None,
+        original: None,
     };
     let helper = Arc::new(Helper { dir, files, launcher, socket, children: RwLock::new(()) });
     mux.run(io::stdin(), |stream| {
@@ -124,6 +125,7 @@ impl Helper {
             }
             Request::Mark(stage) => reply(stream, files.run_folder.mark(stage).about("the run's folder")),
             Request::Leftovers { commit } => reply(stream, files.leftovers(commit.as_deref())),
+            Request::Conflicts => reply(stream, files.conflicts()),
             Request::Remove => reply(stream, files.remove()),
             Request::Editor(order) => {
                 let _child = self.children.read();
@@ -140,7 +142,7 @@ impl Helper {
             root,
             program,
             socket,
-            is_filled: self.files.tree.is_dir(),
+            is_filled: self.files.is_filled(),
             is_set_up: self.files.run_folder.is_set_up(),
         }
     }

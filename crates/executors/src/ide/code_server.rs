@@ -193,7 +193,7 @@ fn run(launcher: &Launcher, order: &Order, args: &[&str], credential: Option<Str
     let env = [("VSCODE_IPC_HOOK_CLI", Some(String::new())), ("SIDEBENCH_EMBEDDED", credential)];
     let env = env.into_iter().filter_map(|(name, value)| Some((name.into(), value?))).collect();
     let Started { stdin, stdout, stderr, wait, .. } =
-        launcher.start(&Program { argv, env, is_server: false, traced_as: None })?;
+        launcher.start(&Program { argv, env, role: crate::Role::Command, traced_as: None })?;
     let output = Arc::new(Tail::new(TAIL_BYTES));
     let readers = [stdout, stderr].map(|mut pipe| {
         let output = output.clone();

@@ -15,7 +15,7 @@ use parking_lot::{Condvar, Mutex};
 /// Each side's first words. Anything before them, such as a login shell's banner, is passed over.
 const GREETING: &str = "sidebench-pipe-";
 /// Raised with any change to the frames or to `wire` that an earlier release would misread.
-const PROTOCOL: &str = "1";
+const PROTOCOL: &str = "2";
 const MAX_BANNER_BYTES: u64 = 1 << 20;
 const MAX_FRAME_BYTES: usize = 64 << 10;
 /// How much of a stream may be on its way.

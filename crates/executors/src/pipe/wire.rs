@@ -6,7 +6,7 @@ use std::path::PathBuf;
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use sidebench_store::{AuthorKind, ChangeId, FileState, RunId};
+use sidebench_store::{ChangeId, FileState, RunId, WrittenBy};
 
 use super::transfers::Transfer;
 use crate::ide::code_server::Order;
@@ -57,6 +57,8 @@ pub(crate) enum Request {
     Leftovers {
         commit: Option<String>,
     },
+    /// Answered with git's conflicts in the copy.
+    Conflicts,
     /// Removes the run's copy.
     Remove,
     /// The extension follows. Answered with the editor's socket, which lasts as long as the stream.
@@ -87,7 +89,7 @@ pub(crate) struct Manifest {
 pub(crate) struct Seen {
     pub(crate) newest_change: ChangeId,
     /// The states that each file went through, and who left it so. The last is its present one.
-    pub(crate) files: BTreeMap<String, Vec<(Option<FileState>, AuthorKind)>>,
+    pub(crate) files: BTreeMap<String, Vec<(Option<FileState>, WrittenBy)>>,
     /// Why the run is not traced there, if it was meant to be.
     pub(crate) obstacle: Option<String>,
 }

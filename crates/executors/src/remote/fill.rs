@@ -9,6 +9,7 @@ use sidebench_store::Moment;
 use sidebench_workspace::git::worktree::clone_commit;
 
 use super::link::Link;
+use crate::ignored_files::IgnoredFiles;
 use crate::pipe::duplex::Duplex;
 use crate::pipe::wire::Request;
 use crate::worktree::named_files;
@@ -31,11 +32,13 @@ impl Link {
             Ok(known)
         })?;
         let mut paths = named_files(root, &self.pipe.transport.settings.copy)?;
+        let followed = worktree.git().paths_on_disk()?;
+        paths.extend(IgnoredFiles::find(worktree, &followed, &[])?.included);
         // The far side may have made a symlink on the way to a path, which must not get it a file of this machine.
         paths.retain(|path| {
             root.join(path).parent().is_some_and(|it| it.canonicalize().is_ok_and(|real| real == it))
         });
-        paths.extend(known.into_keys().chain(worktree.git().paths_on_disk()?).map(PathBuf::from));
+        paths.extend(known.into_keys().chain(followed).map(PathBuf::from));
 
         let scratch = tempfile::tempdir().about("a temporary folder")?;
         let repository = scratch.path().join("clone");
@@ -43,7 +46,7 @@ impl Link {
             clone_commit(root, &repository, store.settings().slow_git_timeout())?;
         }
         let stream = self.pipe.send(&Request::Fill { inherited_rules: worktree.git().inherited_rules()? })?;
-        let packed = pack(&stream, root, &paths, has_commit.then(|| repository.join(".git")));
+        let packed = pack(&stream, root, &paths, has_commit.then_some(repository));
         stream.end_output();
         match packed {
             // The far side has stopped reading, and says why.
@@ -53,11 +56,18 @@ impl Link {
     }
 }
 
-fn pack(to: impl Write, root: &Path, paths: &BTreeSet<PathBuf>, git_dir: Option<PathBuf>) -> io::Result<()> {
+fn pack(
+    to: impl Write,
+    root: &Path,
+    paths: &BTreeSet<PathBuf>,
+    repository: Option<PathBuf>,
+) -> io::Result<()> {
     let mut archive = tar::Builder::new(zstd::Encoder::new(to, 1)?);
     archive.follow_symlinks(false);
-    if let Some(folder) = git_dir {
-        archive.append_dir_all(".git", folder)?;
+    // The clone has only git's folders, and those of submodules.
+    for entry in repository.map(std::fs::read_dir).transpose()?.into_iter().flatten() {
+        let entry = entry?;
+        archive.append_dir_all(entry.file_name(), entry.path())?;
     }
     for path in paths {
         archive.append_path_with_name(root.join(path), path)?;

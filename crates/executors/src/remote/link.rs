@@ -41,6 +41,8 @@ pub(crate) struct Link {
     pub(crate) worktree: Arc<Workspace>,
     pub(crate) greeting: Greeting,
     pub(crate) is_set_up: AtomicBool,
+    /// The far side has found its copy removed, and reports nothing more.
+    pub(crate) is_copy_gone: AtomicBool,
     pub(super) cursors: Mutex<Cursors>,
 }
 
@@ -157,7 +159,14 @@ impl Link {
         has_commit: bool,
     ) -> Result<Arc<Self>> {
         let is_set_up = (greeting.is_filled && greeting.is_set_up).into();
-        let link = Arc::new(Self { pipe, worktree, greeting, is_set_up, cursors: Mutex::default() });
+        let link = Arc::new(Self {
+            pipe,
+            worktree,
+            greeting,
+            is_set_up,
+            is_copy_gone: false.into(),
+            cursors: Mutex::default(),
+        });
         link.worktree.recorder().await_baseline();
         link.worktree.recorder().catch_up(Extent::Workspace);
         if !link.greeting.is_filled {
@@ -196,6 +205,7 @@ impl Link {
 /// Without a connection the worktree is all there is, and the next connection catches up.
 fn ask_to_synchronise(link: &Weak<Link>, wake: &SyncSender<()>, urgency: Urgency) -> Result<()> {
     match (urgency, link.upgrade().filter(|link| !link.pipe.is_lost())) {
+        (_, Some(link)) if link.is_copy_gone.load(Ordering::SeqCst) => Ok(()),
         (Urgency::Now | Urgency::Thorough, Some(link)) => {
             let levelled =
                 if urgency == Urgency::Now { link.synchronise() } else { link.synchronise_every_file() };

@@ -1,9 +1,10 @@
 //! Keeps the worktree and the far side the same. Each side's file is compared with what both last held.
 
 use std::collections::HashMap;
+use std::sync::atomic::Ordering;
 
 use sidebench_attribution::CommandSpan;
-use sidebench_error::{Error, Result};
+use sidebench_error::{Code, Error, Result};
 use sidebench_store::{Attribution, AuthorKind, Evidence, FileState, Moment, Run};
 
 use super::link::{Cursors, Link};
@@ -39,6 +40,7 @@ impl Link {
         for _ in 0..PASSES {
             rest.is_moving = false;
             if let Err(error) = self.pass(&mut cursors, &mut rest) {
+                self.is_copy_gone.fetch_or(error.code == Code::Deleted, Ordering::SeqCst);
                 (cursors.dealt_with, rest.failure) = (None, Some(error));
             }
             if !rest.is_moving {
@@ -129,8 +131,8 @@ impl Link {
         let mut plan = Plan::default();
         let id = self.worktree.id();
         let run = self.note_attribution(seen.obstacle.as_deref())?.author();
-        let evidence = |author| match author {
-            AuthorKind::Run => Some(Evidence::TracedCall { author: run.clone(), is_git: false }),
+        let evidence = |(author, is_git)| match author {
+            AuthorKind::Run => Some(Evidence::TracedCall { author: run.clone(), is_git }),
             // Another program on the far side wrote to the file at the same moment.
             AuthorKind::Ambiguous => Some(Evidence::Command(CommandSpan::throughout(run.clone()))),
             _ => None,

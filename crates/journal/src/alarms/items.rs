@@ -36,8 +36,12 @@ pub(crate) fn update_items(
     }
     for item in db.attention_items(Some(workspace))? {
         let is_touched = item.cause.path.as_ref().is_some_and(|path| touched.contains_key(path));
-        if item.cause.kind == AttentionKind::Conflict && is_touched && is_decided(db, workspace, &item.cause)?
-        {
+        let is_over = match item.cause.kind {
+            AttentionKind::Conflict if is_touched => is_decided(db, workspace, &item.cause)?,
+            AttentionKind::Joined if is_touched => super::joins::is_reworked(db, workspace, &item.cause)?,
+            _ => false,
+        };
+        if is_over {
             db.withdraw_item(&item.id)?;
         }
     }

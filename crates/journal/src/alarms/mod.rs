@@ -3,7 +3,9 @@
 
 pub(crate) mod destroyed;
 mod items;
+mod joins;
 mod overwrites;
+pub(crate) mod strays;
 mod wipes;
 
 use std::collections::HashSet;
@@ -14,6 +16,7 @@ use sidebench_text::dropped_lines;
 use sidebench_workspace::Workspace;
 
 pub(crate) use self::items::update_items;
+pub(crate) use self::joins::raise_join;
 
 const MAX_LINE_BYTES: usize = 500;
 

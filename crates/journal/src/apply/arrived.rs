@@ -8,7 +8,7 @@ use sidebench_text::{AtomId, HunkState, in_style_of, reconcile};
 use sidebench_workspace::Workspace;
 
 use crate::diff::net_file;
-use crate::selection::{Selection, Touched};
+use crate::selection::{Scope, Selection, Touched};
 use crate::stale::Overwrite;
 
 /// For each file of the worktree that has been applied, the state in which the workspace has it.
@@ -21,7 +21,8 @@ pub(crate) fn applied_bases(
     let Some(main) = main.filter(|_| !bases.is_empty()) else { return Ok(bases) };
     let settings = main.settings();
     let mut taken_back: HashMap<String, (&Touched, bool)> = HashMap::new();
-    let files = Selection { run_id: Some(&run.id), ..Selection::default() }.files(main)?;
+    let files =
+        Selection { run_id: Some(&run.id), scope: Scope::Applied, ..Selection::default() }.files(main)?;
     for file in &files {
         let Some(net) = net_file(main, file, &settings, false)? else { continue };
         let is_all = net
@@ -45,6 +46,15 @@ pub(crate) fn applied_bases(
         }
     }
     Ok(bases)
+}
+
+/// The workspace's names for the files that have been applied.
+pub(super) fn applied_paths(main: &Workspace, worktree: &Workspace, run: &Run) -> Result<Vec<String>> {
+    let mut paths = Vec::new();
+    for path in worktree.store().read(|db| db.bases(worktree.id(), Moment::Applied))?.into_keys() {
+        paths.extend([name_today(main, run, &path)?, path]);
+    }
+    Ok(paths)
 }
 
 /// What the workspace calls the file that had this name when the worktree was copied.

@@ -2,29 +2,27 @@
 
 use std::io::Read;
 
-use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 use sidebench_store::{FileState, Version};
 use sidebench_text::{decode, in_style_of, merge};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::files::{Content, PathState};
 
+use super::ConflictReason;
 use super::unapplied::Unapplied;
 
-/// Later releases may add reasons.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ConflictReason {
-    SameLines,
-    BothCreated,
-    BothMoved,
-    DeletedInWorkspace,
-    DeletedByRun,
-    /// Both changed it, and it is binary, secret, too large or a symlink.
-    NotMergeable,
-    PathTaken,
-    ReadOnly,
+pub(super) struct Conflict {
+    pub(super) reason: ConflictReason,
+    /// The file with both sides' changes, if they only touch.
+    pub(super) joined: Option<Target>,
+    /// The text that both sides are best compared with, if that is not the one that the run started from.
+    pub(super) base: Option<String>,
+}
+
+impl From<ConflictReason> for Conflict {
+    fn from(reason: ConflictReason) -> Self {
+        Self { reason, joined: None, base: None }
+    }
 }
 
 /// What the workspace's file is to become.
@@ -35,11 +33,7 @@ pub(super) struct Target {
 }
 
 /// A file of the worktree in a certain state, from the journal or else from the disk.
-pub(super) fn content(
-    worktree: &Workspace,
-    path: &str,
-    state: FileState,
-) -> Result<Option<Content<'static>>> {
+fn content(worktree: &Workspace, path: &str, state: FileState) -> Result<Option<Content<'static>>> {
     if let Some(bytes) = worktree.store().read(|db| db.blob(state.version))? {
         return Ok(Some(bytes.into()));
     }
@@ -60,11 +54,18 @@ pub(super) fn bytes(worktree: &Workspace, path: &str, state: FileState) -> Resul
     }))
 }
 
+/// The text of the worktree's file in a state. A file that does not exist is empty.
+pub(super) fn text(worktree: &Workspace, path: &str, state: Option<FileState>) -> Result<Option<String>> {
+    let Some(state) = state else { return Ok(Some(String::new())) };
+    let bytes = bytes(worktree, path, state)?.filter(|_| !state.is_symlink());
+    Ok(bytes.and_then(|bytes| Some(decode(&bytes).ok()?.0.into_owned())))
+}
+
 pub(super) fn target(
     worktree: &Workspace,
     file: &Unapplied,
     looked: &PathState,
-) -> Result<Result<Target, ConflictReason>> {
+) -> Result<Result<Target, Conflict>> {
     let base = file.base;
     let theirs = file.now;
     let mine = looked.state();
@@ -84,10 +85,10 @@ pub(super) fn target(
     let target = match (base, theirs, mine) {
         _ if is_same(mine, theirs) => whole(mine),
         _ if is_same(mine, base) => whole(theirs),
-        (_, _, None) => Err(ConflictReason::DeletedInWorkspace),
+        (_, _, None) => Err(ConflictReason::DeletedInWorkspace.into()),
         _ if is_same(theirs, base) => whole(mine),
-        (None, ..) => Err(ConflictReason::BothCreated),
-        (_, None, _) => Err(ConflictReason::DeletedByRun),
+        (None, ..) => Err(ConflictReason::BothCreated.into()),
+        (_, None, _) => Err(ConflictReason::DeletedByRun.into()),
         (Some(base), Some(theirs), Some(mine)) => {
             let own = if let PathState::File { bytes, .. } = looked { bytes.as_deref() } else { None };
             let sides = (bytes(worktree, &file.path, base)?, bytes(worktree, &file.path, theirs)?, own);
@@ -95,12 +96,9 @@ pub(super) fn target(
                 (Some(earlier), Some(changed), Some(own))
                     if ![base, theirs, mine].iter().any(|it| it.is_symlink()) =>
                 {
-                    merged(&earlier, &changed, own).map(|bytes| Target {
-                        state: Some(with_mode(FileState { version: Version::of(&bytes), ..mine })),
-                        merged: Some(bytes),
-                    })
+                    merged(&earlier, &changed, own, with_mode(mine).mode)
                 }
-                _ => Err(ConflictReason::NotMergeable),
+                _ => Err(ConflictReason::NotMergeable.into()),
             }
         }
     };
@@ -109,22 +107,27 @@ pub(super) fn target(
         PathState::File { read_only: true, .. }
             if rewrites(&target) && base.is_some_and(|base| base.mode & 0o200 != 0) =>
         {
-            Err(ConflictReason::ReadOnly)
+            Err(ConflictReason::ReadOnly.into())
         }
         _ => Ok(target),
     }))
 }
 
 /// As in a save, the line ends are the workspace's.
-fn merged(base: &[u8], theirs: &[u8], mine: &[u8]) -> Result<Vec<u8>, ConflictReason> {
+fn merged(base: &[u8], theirs: &[u8], mine: &[u8], mode: u32) -> Result<Target, Conflict> {
     let [Ok((base, was)), Ok((theirs, converted)), Ok((mine, encoding))] = [base, theirs, mine].map(decode)
     else {
-        return Err(ConflictReason::NotMergeable);
+        return Err(ConflictReason::NotMergeable.into());
     };
-    let text = merge(&in_style_of(&base, &mine), &in_style_of(&theirs, &mine), &mine)
-        .into_text()
-        .ok_or(ConflictReason::SameLines)?;
-    if converted == was { encoding } else { converted }
-        .encode(&text)
-        .map_err(|_| ConflictReason::NotMergeable)
+    let merge = merge(&in_style_of(&base, &mine), &in_style_of(&theirs, &mine), &mine);
+    let text = merge.joined_text().ok_or(ConflictReason::SameLines)?;
+    let encoding = if converted == was { encoding } else { converted };
+    let bytes = encoding.encode(&text).map_err(|_| ConflictReason::NotMergeable)?;
+    let target =
+        Target { state: Some(FileState { version: Version::of(&bytes), mode }), merged: Some(bytes) };
+    if merge.is_clean() {
+        Ok(target)
+    } else {
+        Err(Conflict { joined: Some(target), ..ConflictReason::Touching.into() })
+    }
 }

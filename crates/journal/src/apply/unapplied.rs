@@ -19,6 +19,12 @@ pub(super) struct Unapplied {
     pub(super) now: Option<FileState>,
 }
 
+impl Unapplied {
+    pub(super) fn first_name(&self) -> &str {
+        self.from.as_ref().unwrap_or(&self.path)
+    }
+}
+
 /// The files, in path order. This rests on stored states and not on changes, which retention drops. The caller has
 /// caught up.
 pub(super) fn unapplied(main: Option<&Workspace>, worktree: &Workspace, run: &Run) -> Result<Vec<Unapplied>> {

@@ -73,6 +73,8 @@ fn compare(workspace: &Workspace, past: &Past, file: &PastFile) -> Result<Option
         inferred: false,
         hunks: vec![],
         texts: texts.ok(),
+        authors: vec![],
+        landing: None,
     }))
 }
 

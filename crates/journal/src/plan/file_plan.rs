@@ -23,6 +23,8 @@ pub(crate) struct FilePlan {
     pub(super) new_bytes: Option<Vec<u8>>,
     /// The kept file that has the target's content, in place of `new_bytes`.
     kept_name: Option<String>,
+    /// The absolute path of a worktree's file that has it.
+    source: Option<String>,
     /// That kept file is a secret's, and may be written to no path that is not.
     pub(crate) holds_a_secret: bool,
     /// What is known of the bytes that are to come back, for the report.
@@ -130,6 +132,15 @@ impl FilePlan {
         self.new_bytes = Some(bytes);
     }
 
+    pub(crate) fn copy(&mut self, source: String, state: FileState) {
+        (self.target, self.source) = (Some(state), Some(source));
+    }
+
+    /// For a write that has been checked against the file's mode already.
+    pub(crate) fn ignore_read_only(&mut self) {
+        self.read_only = false;
+    }
+
     pub(crate) fn remove(&mut self) {
         self.target = None;
     }
@@ -181,7 +192,7 @@ impl FilePlan {
     /// The steps from `now` to `target`, at `path`. Each is one system call's worth of change.
     pub(super) fn steps_at(&self, path: &str) -> Vec<Step> {
         let between = match (self.now, self.target) {
-            (now, _) if self.kept_name.is_some() || self.is_unwatched => now,
+            (now, _) if self.kept_name.is_some() || self.source.is_some() || self.is_unwatched => now,
             (Some(now), Some(target)) if now != target && (now.is_symlink() || target.is_symlink()) => None,
             // The content is written while the mode allows it.
             (Some(now), Some(target)) if self.read_only => Some(FileState { mode: target.mode, ..now }),
@@ -206,6 +217,8 @@ impl FilePlan {
             repairs: self.repairs,
             kept_name: self.kept_name.clone(),
             is_unwatched: self.is_unwatched,
+            source: self.source.clone(),
+            applying: None,
         })
     }
 

@@ -13,7 +13,7 @@ use sidebench_workspace::Workspace;
 use sidebench_workspace::files::{Batch, PathState};
 
 pub(crate) use self::file_plan::FilePlan;
-use self::order::order;
+pub(crate) use self::order::order;
 pub use self::outcome::{KeptReason, Outcome, Undone, UndoneFile};
 
 /// How plans are carried out.

@@ -15,7 +15,7 @@ struct Order<'a> {
     freed: HashMap<String, bool>,
 }
 
-pub(super) fn order<'a>(batch: &'a Batch<'a>, plans: &mut [FilePlan]) -> Vec<Step> {
+pub(crate) fn order<'a>(batch: &'a Batch<'a>, plans: &mut [FilePlan]) -> Vec<Step> {
     let mut order = Order { batch, steps: vec![], freed: HashMap::new() };
     order.add_removals(plans);
     order.add_moves(plans);
@@ -31,7 +31,13 @@ impl Order<'_> {
             Some(target) if plan.is_unwatched => self.batch.peek_unwatched(path, target.is_folder()),
             _ => self.batch.peek(path),
         };
-        self.freed.get(path).copied().unwrap_or_else(|| matches!(on_disk(), PathState::Nothing))
+        // Nothing is beneath a file or a symlink that has gone.
+        let is_beneath_freed =
+            || path.match_indices('/').any(|(end, _)| self.freed.get(&path[..end]) == Some(&true));
+        self.freed
+            .get(path)
+            .copied()
+            .unwrap_or_else(|| is_beneath_freed() || matches!(on_disk(), PathState::Nothing))
     }
 
     fn add_removals(&mut self, plans: &mut [FilePlan]) {

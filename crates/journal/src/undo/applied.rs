@@ -1,4 +1,5 @@
-//! Takes out of the workspace what an undo takes out of a worktree, as far as that had been applied.
+//! Takes out of the workspace what an undo takes out of a worktree, as far as that had been applied, and what
+//! the run wrote there itself.
 
 use sidebench_error::Result;
 use sidebench_store::{Cause, ChangeFilter, FileState};
@@ -13,7 +14,7 @@ use crate::earlier::Earlier;
 use crate::effect::Effect;
 use crate::history::version_of;
 use crate::plan::{FilePlan, KeptReason};
-use crate::selection::{Selection, Touched};
+use crate::selection::{Scope, Selection, Touched};
 
 /// The plans for the workspace `main` that match these plans for its worktree.
 pub(super) fn plans(
@@ -31,13 +32,36 @@ pub(super) fn plans(
         }
         return plan_files(main, batch, request, &request.selection().files(main)?);
     }
+    let mut plans = applied_plans(worktree, main, batch, request, in_worktree)?;
+    if request.run_id.is_some() && request.hunk_ids.is_none() {
+        let strayed = Selection { scope: Scope::Strayed, ..request.selection() }.files(main)?;
+        for stray in plan_files(main, batch, request, &strayed)? {
+            match plans.iter_mut().find(|plan| plan.path == stray.path) {
+                // Two plans cannot start from the same bytes.
+                Some(plan) if stray.changes_the_file() => plan.hold_back(KeptReason::ChangedSince),
+                Some(_) => {}
+                None => plans.push(stray),
+            }
+        }
+    }
+    Ok(plans)
+}
+
+fn applied_plans(
+    worktree: &Workspace,
+    main: &Workspace,
+    batch: &Batch,
+    request: &UndoRequest,
+    in_worktree: &[FilePlan],
+) -> Result<Vec<FilePlan>> {
     let Some(origin) = worktree.origin() else { return Ok(vec![]) };
-    let run = store.read(|db| db.stored_run(&origin.run_id))?;
+    let run = main.store().read(|db| db.stored_run(&origin.run_id))?;
     let bases = applied_bases(Some(main), worktree, &run)?;
     if bases.is_empty() {
         return Ok(vec![]);
     }
-    let arrived = Selection { run_id: Some(&run.id), ..Selection::default() }.files(main)?;
+    let arrived =
+        Selection { run_id: Some(&run.id), scope: Scope::Applied, ..Selection::default() }.files(main)?;
     let mut plans = Vec::new();
     for there in in_worktree.iter().filter(|plan| plan.changes_the_file() && !plan.is_unwatched) {
         let name = name_today(main, &run, &there.path)?;

@@ -20,7 +20,7 @@ pub(crate) use self::in_use::hold_back_unsafe;
 use self::planner::Planner;
 pub use self::request::UndoRequest;
 use crate::plan::{FilePlan, Undone, Writing, carry_out};
-use crate::selection::{Touched, run_in};
+use crate::selection::{Scope, Selection, Touched, run_in};
 use crate::sweep::find_moved_lines;
 
 /// A folder is made a little before the first file in it is recorded.
@@ -39,7 +39,12 @@ pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoReque
     let main =
         main.map(|main| Ok::<_, Error>((main, main.files().begin_batch(request.dry_run)?))).transpose()?;
     let batch = workspace.files().begin_batch(request.dry_run)?;
-    let files = request.selection().files(workspace)?;
+    // A hunk of a worktree's review may be anyone's.
+    let is_in_review = request.hunk_ids.is_some()
+        && request.invocation_id.is_none()
+        && workspace.origin().is_some_and(|origin| Some(&origin.run_id) == request.run_id.as_ref());
+    let scope = if is_in_review { Scope::Everyone } else { Scope::Own };
+    let files = Selection { scope, ..request.selection() }.files(workspace)?;
     let plans = plan_files(workspace, &batch, request, &files)?;
     let main_plans = match &main {
         Some((main, batch)) => applied::plans(workspace, main, batch, request, &plans)?,

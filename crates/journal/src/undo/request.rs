@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_store::{ChangeId, InvocationId, RunId, UndoId};
 
-use crate::selection::Selection;
+use crate::selection::{Scope, Selection};
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -48,6 +48,7 @@ impl UndoRequest {
             change_ids: self.change_ids.as_deref(),
             undo_id: self.undo_id.as_ref(),
             paths: self.paths.as_deref(),
+            scope: Scope::Own,
         }
     }
 }

@@ -56,6 +56,27 @@ impl ToolCallTracker {
         Ok(repairs)
     }
 
+    /// Credits what a call names in the workspace that the run has a copy of. A tracer does that for its own run.
+    pub(super) fn report_strays(&self, call: &Call) -> Result<()> {
+        let Some(original) = &self.original else { return Ok(()) };
+        let named = match call.report.kind() {
+            ToolKind::Execute => call.report.command().unwrap_or_default(),
+            kind if kind.writes_files() => call.report.paths.join("\n"),
+            _ => return Ok(()),
+        };
+        if named.contains(original.root()) && !self.is_traced()? {
+            original.recorder().catch_up(Extent::Workspace);
+            let is_named = |path: &str| named.contains(&format!("{}/{path}", original.root()));
+            journal::report_command(
+                original,
+                CommandSpan::throughout(self.author.clone()),
+                call.after,
+                is_named,
+            )?;
+        }
+        Ok(())
+    }
+
     pub(super) fn report_command(&mut self, call: &Call) -> Result<()> {
         self.workspace.recorder().catch_up(Extent::Workspace);
         // The tracer has seen all that a traced run's command wrote.

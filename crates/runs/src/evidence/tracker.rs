@@ -16,6 +16,10 @@ use super::tool_call::Report;
 
 pub(crate) struct ToolCallTracker {
     pub(crate) workspace: Arc<Workspace>,
+    /// The workspace that `workspace` is a copy of, if the run can reach it.
+    pub(super) original: Option<Arc<Workspace>>,
+    /// A command of this invocation has had that word in it.
+    pub(crate) has_used_stash: bool,
     pub(super) run_id: RunId,
     pub(super) author: Author,
     /// Set during an invocation.
@@ -52,9 +56,11 @@ pub(super) struct Call {
 }
 
 impl ToolCallTracker {
-    pub(crate) fn new(workspace: Arc<Workspace>, run: &Run) -> Self {
+    pub(crate) fn new(workspace: Arc<Workspace>, original: Option<Arc<Workspace>>, run: &Run) -> Self {
         Self {
             workspace,
+            original,
+            has_used_stash: false,
             run_id: run.id.clone(),
             author: run.author(),
             close_watch: None,
@@ -79,6 +85,7 @@ impl ToolCallTracker {
         self.author = author;
         self.close_watch = Some(activity.start_close_watch());
         self.calls.clear();
+        self.has_used_stash = false;
         self.is_protected_throughout = false;
         for path in self.workspace.store().read(|db| db.viewed_paths(self.run_id.as_str()))? {
             activity.watch_closely(&path);
@@ -99,6 +106,8 @@ impl ToolCallTracker {
         let had_ended = !report.is_first && self.calls.get(&key).is_some_and(|call| call.report.has_ended());
         let mut call = self.take_call(report, at)?;
         call.has_begun |= call.report.status == Some(WorkStatus::InProgress);
+        self.has_used_stash |= call.report.kind() == ToolKind::Execute
+            && call.report.command().is_some_and(|it| it.contains("stash"));
         let mut messages = Vec::new();
         if !had_ended {
             let entry = call.report.describe(&self.workspace);
@@ -217,6 +226,10 @@ impl ToolCallTracker {
         }
         self.workspace.recorder().catch_up(Extent::Workspace);
         sidebench_journal::sweep(&self.workspace)?;
+        if let Some(original) = &self.original {
+            original.recorder().catch_up(Extent::Workspace);
+            sidebench_journal::sweep(original)?;
+        }
         Ok(messages)
     }
 
@@ -287,6 +300,9 @@ impl ToolCallTracker {
             }
         } else if call.report.status != Some(WorkStatus::Failed) {
             repairs = self.report_files(call, at)?;
+        }
+        if !call.is_held {
+            self.report_strays(call)?;
         }
         call.free_memory();
         Ok(repairs)

@@ -39,6 +39,8 @@ pub(super) struct Mailbox {
     pub(super) is_stopping: AtomicBool,
     /// Asks for the end of an agent that is being kept for a follow-up.
     pub(super) is_dismissed: AtomicBool,
+    /// The run has been seen to use git's stash in this invocation.
+    pub(super) has_used_stash: AtomicBool,
     /// The id of the request that the person answered, and the option, if the agent offered one that fits.
     pub(super) answer: Mutex<Option<(String, Option<PermissionOption>)>>,
 }
@@ -52,6 +54,7 @@ impl Mailbox {
                 has_news: true.into(),
                 is_stopping: false.into(),
                 is_dismissed: false.into(),
+                has_used_stash: false.into(),
                 answer: Mutex::default(),
             }),
             inbox,
@@ -82,6 +85,12 @@ impl ActiveRuns {
         mailbox.is_dismissed.store(true, Ordering::SeqCst);
         mailbox.wake();
         true
+    }
+
+    pub(crate) fn note_use_of_stash(&self, run_id: &RunId) {
+        if let Some((mailbox, _)) = self.drivers.get(run_id) {
+            mailbox.has_used_stash.store(true, Ordering::SeqCst);
+        }
     }
 
     pub(super) fn pass_answer(&self, run_id: &RunId, request_id: String, chosen: Option<PermissionOption>) {

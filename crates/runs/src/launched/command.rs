@@ -3,12 +3,12 @@
 use std::io::Write;
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver};
-use std::thread;
+use std::thread::{self, JoinHandle};
 
 use serde_json::json;
 use sidebench_error::Result;
-use sidebench_executors::Started;
-use sidebench_process::Tail;
+use sidebench_executors::{Role, Started};
+use sidebench_process::{Tail, copy_output};
 use sidebench_store::{ToolKind, WorkStatus, random_hex};
 
 use super::active_runs::Mailbox;
@@ -21,9 +21,12 @@ use crate::evidence::Report;
 const OUTPUT_KEPT: usize = 16 << 10;
 
 /// Dropping a job ends the command and all that it started, and waits for that.
-struct Job {
+pub(super) struct Job {
     lifeline: Option<Box<dyn Write + Send>>,
-    status: Receiver<i32>,
+    /// The first is the command's. It comes early if the command has left something running.
+    statuses: Receiver<i32>,
+    /// Ends when all that the command started has.
+    waiter: Option<JoinHandle<()>>,
 }
 
 impl Job {
@@ -32,23 +35,29 @@ impl Job {
         output: &Arc<Tail>,
         mailbox: Arc<Mailbox>,
     ) -> Self {
-        let readers = [stdout, stderr].map(|mut pipe| {
-            let output = output.clone();
-            thread::spawn(move || std::io::copy(&mut pipe, &mut &*output))
-        });
-        let (exited, status) = mpsc::channel();
-        thread::spawn(move || {
-            let _ = exited.send(wait(&|| readers.iter().all(thread::JoinHandle::is_finished)));
+        let (sender, statuses) = mpsc::channel();
+        let report = move |status| {
+            let _ = sender.send(status);
             mailbox.wake();
+        };
+        let readers = [stdout, stderr].map(|pipe| {
+            let output = output.clone();
+            let report = report.clone();
+            thread::spawn(move || copy_output(pipe, &*output, report))
         });
-        Self { lifeline: Some(stdin), status }
+        let waiter = thread::spawn(move || report(wait(&|| readers.iter().all(JoinHandle::is_finished))));
+        Self { lifeline: Some(stdin), statuses, waiter: Some(waiter) }
+    }
+
+    fn is_running(&self) -> bool {
+        self.waiter.as_ref().is_some_and(|waiter| !waiter.is_finished())
     }
 }
 
 impl Drop for Job {
     fn drop(&mut self) {
         self.lifeline = None;
-        let _ = self.status.recv();
+        let _ = self.waiter.take().map(JoinHandle::join);
     }
 }
 
@@ -76,9 +85,14 @@ impl Conversation<'_> {
             ..call.clone()
         })?;
         let output = Arc::new(Tail::new(OUTPUT_KEPT));
-        let started = self.start(argv, env.iter().cloned().collect(), &secret, false);
+        let started = self.start(argv, env.iter().cloned().collect(), &secret, Role::Step);
         let job = started.map(|started| Job::follow(started, &output, self.driver.mailbox.clone()));
-        let status = job.map_err(Ending::from).and_then(|job| self.await_job(&job, &output));
+        let status = job.map_err(Ending::from).and_then(|job| {
+            let status = self.await_job(&job, &output)?;
+            self.driver.background.retain(Job::is_running);
+            self.driver.background.push(job);
+            Ok(status)
+        });
         let outcome = if matches!(status, Ok(0)) { WorkStatus::Completed } else { WorkStatus::Failed };
         self.report(Report { status: Some(outcome), output: Some(output.text()), ..call })?;
         Ok((status?, output.text()))
@@ -87,7 +101,7 @@ impl Conversation<'_> {
     fn await_job(&mut self, job: &Job, output: &Tail) -> Result<i32, Ending> {
         let mut printed = 0;
         loop {
-            if let Ok(status) = job.status.try_recv() {
+            if let Ok(status) = job.statuses.try_recv() {
                 return self.require_connection().map(|()| status);
             }
             if std::mem::replace(&mut printed, output.total()) != printed {

@@ -12,6 +12,7 @@ use sidebench_store::{
     AttentionCause, AttentionKind, MessageBody, PermissionRequest, Run, RunReason, RunStatus, Time,
 };
 
+use super::copy_watch::CopyWatch;
 use super::driver::Driver;
 use super::ending::Ending;
 use super::transcript::Transcript;
@@ -33,6 +34,8 @@ pub(super) struct Conversation<'a> {
     pub(super) run: Run,
     /// Set once the executor is ready.
     pub(super) site: Option<Site>,
+    /// Set for a run with a worktree.
+    pub(super) copy_watch: Option<CopyWatch>,
     pub(super) tracker: Arc<Mutex<ToolCallTracker>>,
     pub(super) transcript: Transcript,
     /// The first is the one that the person is being asked.
@@ -52,6 +55,9 @@ pub(super) struct Conversation<'a> {
 impl<'a> Conversation<'a> {
     /// Runs one invocation. Unless that simply finished, nothing of the agent is left when this returns.
     pub(super) fn conduct(driver: &'a mut Driver, run: Run) -> Ending {
+        if driver.runs.executors.is_worktree_removed(&run) {
+            return Ending::worktree_removed(&run);
+        }
         let tracker = match driver.runs.tracker(&run) {
             Ok(tracker) => tracker,
             Err(error) => return error.into(),
@@ -61,6 +67,7 @@ impl<'a> Conversation<'a> {
             driver,
             run,
             site: None,
+            copy_watch: None,
             tracker,
             questions: VecDeque::new(),
             is_prompted: false,
@@ -81,10 +88,25 @@ impl<'a> Conversation<'a> {
                 reason.stderr = reason.stderr.take().or(stderr.clone());
             }
         }
+        if ending.step != Step::Finish || !this.has_follow_up() {
+            this.driver.background.clear();
+        }
+        // Whatever else went wrong, a copy that has gone is the cause.
+        if let Err(removed) = this.look_at_copy()
+            && matches!(ending.step, Step::Finish | Step::Fail)
+        {
+            this.driver.end_process(|words| last_words.push(words));
+            ending = removed;
+        }
         if let Err(error) = this.conclude(last_words) {
             tracing::warn!("the last tool calls of run {} could not be recorded: {error}", this.run.id);
         }
         ending
+    }
+
+    fn has_follow_up(&self) -> bool {
+        let invocations = self.driver.runs.store.read(|db| db.invocations(&self.run.id)).unwrap_or_default();
+        self.stopping.is_none() && invocations.iter().any(|each| each.status == RunStatus::Queued)
     }
 
     pub(super) fn name(&self) -> String {
@@ -117,6 +139,7 @@ impl<'a> Conversation<'a> {
         self.take_up_work()?;
         let tracker = self.tracker.lock();
         texts.extend(briefing::destroyed(&tracker.workspace, &self.run.id)?);
+        texts.extend(briefing::earlier_joins(&self.driver.runs.store, &self.run)?);
         texts.extend(briefing::all_news(&tracker.workspace, tracker.agent())?.into_iter().chain(words));
         drop(tracker);
         texts.retain(|text| !text.trim().is_empty());
@@ -243,6 +266,9 @@ impl<'a> Conversation<'a> {
                 deadline.map_or(patience, |deadline| patience.min(deadline.saturating_duration_since(now)));
             deadline.is_some_and(|deadline| deadline <= now)
         };
+        if has_passed(self.copy_watch.as_ref().map(|watch| watch.next_look)) {
+            self.look_at_copy()?;
+        }
         if has_passed(self.transcript.due()) {
             self.transcript.flush(&self.run)?;
         }

@@ -10,6 +10,7 @@ use sidebench_executors::Site;
 use sidebench_store::{Run, RunId, RunStatus, Time};
 
 use super::active_runs::{Input, Mailbox};
+use super::command::Job;
 use super::ending::Ending;
 use crate::Runs;
 use crate::acp::{AgentUpdate, Connection, Incoming, Session};
@@ -24,6 +25,8 @@ pub(super) struct Driver {
     pub(super) mailbox: Arc<Mailbox>,
     inbox: Receiver<Input>,
     pub(super) process: Option<AgentProcess>,
+    /// The steps that have ended and left something running, such as a server. That lives until the run ends.
+    pub(super) background: Vec<Job>,
     /// Numbers the agent's processes, so that the last output of one is not taken for the next one's.
     pub(super) generation: u32,
 }
@@ -42,7 +45,7 @@ pub(super) struct AgentProcess {
 
 impl Driver {
     pub(super) fn new(runs: Arc<Runs>, run_id: RunId, mailbox: Arc<Mailbox>, inbox: Receiver<Input>) -> Self {
-        Self { runs, run_id, mailbox, inbox, process: None, generation: 0 }
+        Self { runs, run_id, mailbox, inbox, process: None, background: vec![], generation: 0 }
     }
 
     pub(super) fn run(&self) -> Result<Run> {

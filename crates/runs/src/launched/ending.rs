@@ -1,7 +1,7 @@
 //! How an invocation ends, and why.
 
 use sidebench_error::Error;
-use sidebench_store::RunReason;
+use sidebench_store::{Run, RunReason};
 
 use crate::state::Step;
 
@@ -14,6 +14,11 @@ pub(super) struct Ending {
 impl Ending {
     pub(super) fn failure(code: &str, message: impl Into<String>) -> Self {
         Self { step: Step::Fail, reason: Some(RunReason::new(code, message)) }
+    }
+
+    pub(super) fn worktree_removed(run: &Run) -> Self {
+        let root = run.work_root.as_deref().unwrap_or_default();
+        Self::failure("worktree_removed", format!("Its worktree {root} was removed."))
     }
 
     pub(super) fn with_output(mut self, output: String) -> Self {

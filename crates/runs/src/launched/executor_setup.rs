@@ -5,7 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use sidebench_error::{Error, Result};
-use sidebench_executors::{Environment, Program, SetUp, Site, Started};
+use sidebench_executors::{Environment, Program, Role, SetUp, Site, Started};
 use sidebench_store::MessageBody;
 
 use super::conversation::Conversation;
@@ -17,12 +17,17 @@ const UNEXPLAINED: Duration = Duration::from_secs(3);
 impl Conversation<'_> {
     pub(super) fn prepare_executor(&mut self) -> Result<(), Ending> {
         sidebench_workspace::trust::require(&*self.driver.runs.workspace_of(&self.run)?)?;
+        if let Some(text) = self.driver.runs.executors.take_notice(&self.run) {
+            self.transcript.add(MessageBody::Notice { text });
+        }
+        self.driver.runs.mend_lost_copy(&self.run)?;
         let site = if self.run.is_remote() {
             self.connect()?
         } else {
             self.driver.runs.executors.site(&self.run)?
         };
         self.site = Some(site.clone());
+        self.start_watching_copy()?;
         let Some(script) = site.pending_setup() else { return Ok(()) };
         site.mark(SetUp::Begun)?;
         match self.execute(script, &["sh", "-c", script].map(String::from), &[])? {
@@ -80,7 +85,7 @@ impl Conversation<'_> {
         argv: &[String],
         mut env: Environment,
         token: &str,
-        is_server: bool,
+        role: Role,
     ) -> Result<Started> {
         env.entry("SIDEBENCH_TOKEN".into()).or_insert(token.into());
         let environment = self.driver.runs.active.lock().environment(&self.run.id);
@@ -89,12 +94,7 @@ impl Conversation<'_> {
         let obstacle = if self.run.is_remote() { runs.trace_refusal() } else { runs.trace_obstacle() };
         runs.store.write(|db| db.set_attribution(&self.run.id, obstacle.as_deref()))?;
         site.start(
-            Program {
-                argv: argv.into(),
-                env,
-                is_server,
-                traced_as: obstacle.is_none().then(|| token.into()),
-            },
+            Program { argv: argv.into(), env, role, traced_as: obstacle.is_none().then(|| token.into()) },
             environment,
         )
     }

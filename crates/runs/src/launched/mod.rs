@@ -4,6 +4,7 @@
 mod active_runs;
 mod command;
 mod conversation;
+mod copy_watch;
 mod driver;
 mod ending;
 mod executor_setup;

@@ -69,6 +69,10 @@ impl Runs {
 }
 
 impl Driver {
+    fn is_queued(&self) -> bool {
+        self.run().is_ok_and(|run| run.status == RunStatus::Queued)
+    }
+
     pub(super) fn drive(mut self) {
         let mut idle_since = Instant::now();
         loop {
@@ -84,14 +88,20 @@ impl Driver {
                 _ if self.is_stopping()
                     || is_dismissed
                     || idle_since.elapsed() >= idle_limit
-                    || self.process.is_none() =>
+                    || self.process.is_none() && (self.background.is_empty() || !self.is_queued()) =>
                 {
                     self.end_process(drop);
+                    self.background.clear();
                     if self.runs.retire(&self.run_id) {
                         return;
                     }
                 }
-                _ => drop(self.idle(idle_limit.saturating_sub(idle_since.elapsed()))),
+                _ => {
+                    if !self.is_queued() {
+                        self.background.clear();
+                    }
+                    self.idle(idle_limit.saturating_sub(idle_since.elapsed()));
+                }
             }
         }
     }

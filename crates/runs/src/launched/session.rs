@@ -3,6 +3,7 @@
 use std::time::{Duration, Instant};
 
 use sidebench_error::{Code, Result};
+use sidebench_executors::Role;
 use sidebench_store::MessageBody;
 
 use super::active_runs::Input;
@@ -67,7 +68,7 @@ impl Conversation<'_> {
     fn start_process(&mut self, agent: &Agent, secret: &str, allowance: usize) -> Result<(), Ending> {
         let runs = self.driver.runs.clone();
         let site = self.site()?.clone();
-        let started = match self.start(&agent.command, agent.env.clone(), secret, true) {
+        let started = match self.start(&agent.command, agent.env.clone(), secret, Role::Server) {
             Err(error) if error.code == Code::NotFound => {
                 let there =
                     site.remote_name().map(|name| format!(" of the executor {name}")).unwrap_or_default();

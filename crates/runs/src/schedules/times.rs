@@ -1,6 +1,7 @@
 //! The times at which a trigger is due.
 
 use croner::Cron;
+use croner::errors::CronError;
 use croner::parser::{CronParser, FixedTimeRule};
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
@@ -58,10 +59,8 @@ impl Times {
                             "Use an IANA name, such as Europe/Berlin.",
                         )
                     })?;
-                // With this rule, every pattern fires a repeated hour once, and a skipped one when it is over.
-                let parser = CronParser::builder().fixed_time_rule(FixedTimeRule::All).build();
                 let cron = if pattern.len() <= MAX_CRON_BYTES {
-                    parser.parse(pattern.trim()).map_err(|error| error.to_string())
+                    parse(pattern.trim()).map_err(|error| error.to_string())
                 } else {
                     Err(format!("it is over {MAX_CRON_BYTES} bytes"))
                 };
@@ -95,4 +94,13 @@ impl Times {
         };
         (next > time && Timestamp::from_millisecond(next.0).is_ok()).then_some(next)
     }
+}
+
+/// A pattern fires a repeated hour once, and a skipped one when it is over. One that fires more often than hourly keeps
+/// its pace instead, unless it names each of its times.
+fn parse(pattern: &str) -> Result<Cron, CronError> {
+    let with = |rule| CronParser::builder().fixed_time_rule(rule).build().parse(pattern);
+    let cron = with(FixedTimeRule::All)?;
+    let times_an_hour = cron.pattern.minutes.values().len() * cron.pattern.seconds.values().len();
+    if times_an_hour > 1 { with(FixedTimeRule::NoWildcard) } else { Ok(cron) }
 }

@@ -49,28 +49,33 @@ pub(super) fn run(client: &Client, Attention { decision, all }: Attention, print
         .print(&item, |out| writeln!(out, "{} is {}.", short(&item.id), describe(&item.disposition)))?)
 }
 
-/// Tells, on standard error, of the files that a run's newest invocation destroyed.
+/// Tells, on standard error, what a run's newest invocation destroyed, or took from outside its worktree.
 pub(super) fn warn_of_destroyed(client: &Client, run: &RunDetails) -> Result<()> {
     // What an untraced run destroys while another is at work is not among its files.
-    let may_have = files_written(run) > 0 || run.run.attribution != Attribution::Traced;
+    let may_have =
+        files_written(run) > 0 || run.run.attribution != Attribution::Traced || run.run.worktree.is_some();
     let Some(invocation) = run.invocations.last().filter(|_| may_have) else { return Ok(()) };
     let queue = client.call_in(Some(&run.run.root), api::LIST, &ListItems { all: false })?;
     let id = destroyed_item_id(&invocation.id);
-    let may_be_its_own = |item: &AttentionItem| {
-        item.cause.kind == AttentionKind::Destroyed
-            && item.cause.run_id.is_none()
-            && item.created_at >= run.run.created_at
+    let is_its_own = |item: &&AttentionItem| match item.cause.kind {
+        AttentionKind::Destroyed => {
+            item.id == id || item.cause.run_id.is_none() && item.created_at >= run.run.created_at
+        }
+        AttentionKind::StashTaken | AttentionKind::LeftWorktree => {
+            item.cause.run_id.as_ref() == Some(&run.run.id)
+        }
+        _ => false,
     };
-    for AttentionItem { cause, .. } in queue.items.iter().filter(|item| item.id == id || may_be_its_own(item))
-    {
+    for item in queue.items.iter().filter(is_its_own) {
         let out = &mut anstream::stderr();
-        writeln!(out, "{BAD}sidebench:{BAD:#} {}", neutral(&cause.title))?;
-        write_paths(out, &cause.paths, &cause.title)?;
-        writeln!(
-            out,
-            "  To bring back what is kept: sidebench restore {}",
-            cause.change_id.unwrap_or_default()
-        )?;
+        writeln!(out, "{BAD}sidebench:{BAD:#} {}", neutral(&item.cause.title))?;
+        write_paths(out, &item.cause.paths, &item.cause.title)?;
+        let aim = match item.cause.kind {
+            AttentionKind::StashTaken => "put it back",
+            AttentionKind::LeftWorktree => "take that back",
+            _ => "bring back what is kept",
+        };
+        writeln!(out, "  To {aim}: {}", next_step(item))?;
     }
     Ok(())
 }
@@ -89,7 +94,7 @@ fn list(client: &Client, all: bool) -> Result<AttentionQueue> {
     Ok(client.call_in(client.workspace_here()?.as_deref(), api::LIST, &ListItems { all })?)
 }
 
-fn item_id(client: &Client, prefix: &str) -> Result<String> {
+pub(super) fn item_id(client: &Client, prefix: &str) -> Result<String> {
     let hint = "sidebench attention --all lists them.";
     Ok(with_prefix("item", list(client, true)?.items, |item| &item.id, prefix, hint)?.id)
 }
@@ -153,7 +158,9 @@ fn write_item(out: &mut dyn Write, item: &AttentionItem) -> io::Result<()> {
     write_paths(out, &cause.paths, &cause.title)?;
     write_conflicts(out, &cause.conflicts)?;
     for line in cause.lines.iter().take(LINES_SHOWN) {
-        write_lines(out, REMOVED, "  -", line)?;
+        let (style, sign) =
+            if cause.kind == AttentionKind::Joined { (Style::new(), "   ") } else { (REMOVED, "  -") };
+        write_lines(out, style, sign, line)?;
     }
     // The prompt is shown whole, since sending it approves all of it.
     if let Some(canvas) = &cause.canvas {
@@ -167,11 +174,13 @@ fn next_step(AttentionItem { id, cause, .. }: &AttentionItem) -> String {
     let run = short_if_any(cause.run_id.as_ref());
     match cause.kind {
         AttentionKind::Permission => format!("sidebench runs --follow {run}"),
+        AttentionKind::StashTaken => format!("sidebench restore --stash {id}"),
+        AttentionKind::Joined => format!("check those lines, then sidebench attention resolve {id}"),
         AttentionKind::Conflict => format!("edit those lines, or sidebench attention resolve {id}"),
         AttentionKind::HistoryTrimmed => {
             format!("raise the limit in config.toml, or sidebench attention resolve {id}")
         }
-        AttentionKind::DroppedLines | AttentionKind::Destroyed => {
+        AttentionKind::DroppedLines | AttentionKind::Destroyed | AttentionKind::LeftWorktree => {
             format!("sidebench restore {}", cause.change_id.unwrap_or_default())
         }
         AttentionKind::CanvasPrompt => {

@@ -4,7 +4,7 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::{Result, ensure};
-use sidebench_journal::{Assigned, BlameRange, LogRequest, NetDiffRequest, NetFile};
+use sidebench_journal::{Assigned, BlameRange, Landing, LogRequest, NetDiffRequest, NetFile};
 use sidebench_store::{Author, AuthorKind, Basis, Certainty, Change, Kept, KeptState, size_in_words};
 use sidebench_text::HunkState;
 use sidebench_workspace::PathRequest;
@@ -173,6 +173,11 @@ pub(super) fn saved(home: &Home, file: &Path, printer: &Printer) -> Result<()> {
 fn write_hunks(out: &mut dyn Write, file: &NetFile) -> io::Result<()> {
     let inferred = if file.inferred { ", credited by timing" } else { "" };
     write!(out, "{BOLD}{}{BOLD:#}  {}", neutral(&file.path), name_of(file.kind))?;
+    match file.landing {
+        Some(Landing::Applied) => write!(out, ", applied")?,
+        Some(Landing::Ignored) => write!(out, ", ignored and so not applied")?,
+        Some(Landing::ToApply) | None => {}
+    }
     // Everyone's change has no hunks, since none of it can be undone apart.
     if file.hunks.is_empty() {
         if let Some(from) = &file.from {
@@ -180,7 +185,7 @@ fn write_hunks(out: &mut dyn Write, file: &NetFile) -> io::Result<()> {
         }
         let omitted =
             file.omitted.map(|why| format!(" ({}{})", words_for(why), words_for_kept(file.kept.as_ref())));
-        writeln!(out, "{DIM}{}{DIM:#}", omitted.unwrap_or_default())?;
+        writeln!(out, "{DIM}{}{DIM:#}", omitted.unwrap_or_default() + &by_others(&file.authors))?;
         return write_patch(out, &file.patch);
     }
     writeln!(out, "{}{inferred}", words_for_kept(file.kept.as_ref()))?;
@@ -192,11 +197,22 @@ fn write_hunks(out: &mut dyn Write, file: &NetFile) -> io::Result<()> {
             HunkState::Elsewhere => ", in a stash or on another branch",
         };
         let what = hunk.note.as_deref().map_or_else(|| format!("line {}", hunk.text.line), neutral);
-        writeln!(out, "{DIM}@@ hunk {}: {what}{state}{DIM:#}", hunk.id)?;
+        writeln!(out, "{DIM}@@ hunk {}: {what}{state}{}{DIM:#}", hunk.id, by_others(&hunk.authors))?;
         write_lines(out, REMOVED, "-", &hunk.text.removed_text)?;
         write_lines(out, ADDED, "+", &hunk.text.added_text)?;
     }
     Ok(())
+}
+
+/// Names the authors in a worktree's review, unless that is only the run.
+fn by_others(authors: &[Author]) -> String {
+    if authors.iter().all(|author| author.kind == AuthorKind::Run) {
+        return String::new();
+    }
+    format!(
+        ", by {}",
+        Vec::from_iter(authors.iter().map(|author| label(author, Certainty::Exact))).join(" and ")
+    )
 }
 
 fn id_of_range(range: &BlameRange) -> String {

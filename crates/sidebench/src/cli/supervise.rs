@@ -11,16 +11,18 @@ use sidebench_trace::{Order, Tracer};
 use super::args::Supervise;
 use super::terminal::neutral;
 
-pub(super) fn run(Supervise { no_input, trace, keep, command: words }: Supervise) -> ExitCode {
+pub(super) fn run(
+    Supervise { no_input, linger, original, trace, keep, command: words }: Supervise,
+) -> ExitCode {
     let mut command = Command::new(&words[0]);
     command.args(&words[1..]).env_remove(TRACE_TOKEN_VARIABLE);
     let token = std::env::var(TRACE_TOKEN_VARIABLE).ok();
-    let order = <[_; 2]>::try_from(trace).ok().map(|[socket, root]| Order { socket, root, token });
+    let order = <[_; 2]>::try_from(trace).ok().map(|[socket, root]| Order { socket, root, original, token });
     let status = match (order, keep) {
         (Some(order), Some(report_to)) => sidebench_trace::keep(order, command, report_to),
         (Some(order), None) => {
             let mut tracer = None;
-            let status = supervise(command, !no_input, |command| {
+            let status = supervise(command, !no_input, linger, |command| {
                 let (started, child) = Tracer::start(order, command)?;
                 tracer = Some(started);
                 Ok(child)
@@ -30,7 +32,7 @@ pub(super) fn run(Supervise { no_input, trace, keep, command: words }: Supervise
             }
             status
         }
-        (None, _) => supervise(command, !no_input, start_in_foreground),
+        (None, _) => supervise(command, !no_input, linger, start_in_foreground),
     };
     status.unwrap_or_else(|error| cannot_run(&words[0], &error)).into()
 }

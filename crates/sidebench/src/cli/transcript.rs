@@ -66,7 +66,7 @@ impl TranscriptWriter {
                 let verdict = if *allowed { "Allowed" } else { "Denied" };
                 writeln!(out, "{DIM}{verdict} by {}.{DIM:#}", neutral(by))?;
             }
-            MessageBody::Repair { path, undo_id, patch, conflicts, .. } => {
+            MessageBody::Repair { path, undo_id, patch, conflicts, joined_at, .. } => {
                 let path = neutral(path);
                 writeln!(
                     out,
@@ -74,6 +74,9 @@ impl TranscriptWriter {
                 )?;
                 write_patch(out, patch)?;
                 write_conflicts(out, conflicts)?;
+                if let Some(line) = joined_at {
+                    writeln!(out, "The two changes touch at line {line}. Check that they fit together.")?;
+                }
                 writeln!(out, "{DIM}To reverse this: sidebench undo --redo {}{DIM:#}", short(undo_id))?;
             }
             MessageBody::Notice { text } => write_lines(out, MATCH, "", text)?,

@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use sidebench_journal::{
     KeptReason, Outcome, RestoreRequest, RewindRequest, TimelineRequest, UndoRequest, Undone, UndoneFile,
 };
+use sidebench_runs::RestoreStashRequest;
 use sidebench_store::{KeptState, UndoId, size_in_words};
 
 use super::args::{Consent, Restore, Rewind, Undo};
@@ -15,6 +16,7 @@ use super::terminal::{
     BOLD, DIM, Printer, ask, confirm, local_time, neutral, spinner, write_patch, write_warnings,
 };
 use crate::api::operations::journal;
+use crate::api::operations::runs::RESTORE_STASH;
 
 const UNDO_QUESTION: &str = "Undo this?";
 /// An earlier undo is looked for among this many of the newest groups of changes.
@@ -74,7 +76,16 @@ pub(super) fn undo(place: &Place, args: &Undo, printer: &Printer) -> Result<Exit
 }
 
 pub(super) fn restore(place: &Place, args: &Restore, printer: &Printer) -> Result<ExitCode> {
-    let call = |dry_run, _| place.call(journal::RESTORE, &RestoreRequest { change_id: args.change, dry_run });
+    if let Some(item) = &args.stash {
+        let entry = place.call(
+            RESTORE_STASH,
+            &RestoreStashRequest { item_id: super::attention::item_id(&place.client, item)? },
+        )?;
+        printer.print(&entry, |out| writeln!(out, "“{}” is on the stash again.", neutral(&entry.message)))?;
+        return Ok(ExitCode::SUCCESS);
+    }
+    let change_id = args.change.unwrap_or_default();
+    let call = |dry_run, _| place.call(journal::RESTORE, &RestoreRequest { change_id, dry_run });
     carry_out(&call, &args.consent, "Restore this?", printer)
 }
 

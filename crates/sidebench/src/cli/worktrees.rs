@@ -4,12 +4,12 @@ use std::io::{self, Write};
 use std::process::ExitCode;
 
 use anyhow::{Result, bail};
-use sidebench_journal::{Applied, AppliedFile, ApplyRequest, ConflictReason};
+use sidebench_journal::{Applied, AppliedFile, ApplyRequest, ConflictReason, Settlement, Side};
 use sidebench_runs::{DiscardRequest, RunDetails};
-use sidebench_store::RunId;
+use sidebench_store::{RunId, Worktree};
 
 use super::args::{Apply, Discard};
-use super::naming::{Place, absolute_paths, files_written, is_in_worktree, short};
+use super::naming::{Place, absolute_paths, short};
 use super::terminal::{
     BAD, BOLD, DIM, Printer, confirm, name_of, neutral, spinner, write_patch, write_warnings,
 };
@@ -20,18 +20,47 @@ pub(super) fn apply(place: &Place, args: &Apply, printer: &Printer) -> Result<Ex
         Some(name) => place.run(name)?.run.id,
         None => newest_with_changes(place)?,
     };
-    let request =
-        ApplyRequest { run_id, paths: absolute_paths(&args.path)?, dry_run: true, as_reported: false };
+    let mut request = ApplyRequest {
+        run_id,
+        paths: absolute_paths(&args.path)?,
+        join: args.join,
+        settlements: settlements(args)?,
+        dry_run: true,
+        as_reported: false,
+        expected_stamps: None,
+        texts: false,
+    };
     let is_narrowed = request.paths.is_some();
-    if args.consent.dry_run || args.consent.asks(printer) {
-        let preview = place.call(api::APPLY, &request)?;
-        printer.print(&preview, |out| write_files(out, &preview, true, is_narrowed))?;
-        if args.consent.dry_run || preview.conflict || preview.files.is_empty() {
-            return Ok(exit_code(&preview));
+    if args.consent.dry_run || !args.consent.yes {
+        let mut preview = place.call(api::APPLY, &request)?;
+        let asks = args.consent.asks(printer);
+        if asks && only_touches(&preview) {
+            printer.print(&preview, |out| {
+                write_files(out, &Applied { hint: None, ..preview.clone() }, true, is_narrowed)
+            })?;
+            if !confirm("Keep both?")? {
+                anstream::eprintln!("Nothing was changed.");
+                return Ok(ExitCode::FAILURE);
+            }
+            request.join = true;
+            preview = place.call(api::APPLY, &request)?;
         }
-        if !confirm("Apply this?")? {
-            anstream::eprintln!("Nothing was changed.");
-            return Ok(ExitCode::FAILURE);
+        let needs_consent = asks || preview.branch_change.is_some();
+        if args.consent.dry_run || needs_consent {
+            printer.print(&preview, |out| write_files(out, &preview, true, is_narrowed))?;
+            if args.consent.dry_run || preview.conflict || preview.files.is_empty() {
+                return Ok(exit_code(&preview));
+            }
+            let question = match &preview.branch_change {
+                Some(change) => format!("Apply this on {}?", change.to),
+                None => "Apply this?".into(),
+            };
+            if !asks || !confirm(&question)? {
+                let advice = if asks { "" } else { " To apply on this branch, add --yes." };
+                anstream::eprintln!("Nothing was changed.{advice}");
+                return Ok(ExitCode::FAILURE);
+            }
+            request.expected_stamps = Some(preview.files.into_iter().map(|file| file.stamp).collect());
         }
     }
     let working = spinner("Applying");
@@ -54,12 +83,28 @@ pub(super) fn apply(place: &Place, args: &Apply, printer: &Printer) -> Result<Ex
     Ok(exit_code(&done))
 }
 
-/// Only a dry run knows of an apply that was undone, or of the person's own edits in a worktree.
+fn settlements(args: &Apply) -> Result<Vec<Settlement>> {
+    let mut settlements = Vec::new();
+    for (side, files) in [(Side::Workspace, &args.keep_mine), (Side::Run, &args.take_theirs)] {
+        for path in absolute_paths(files)?.unwrap_or_default() {
+            settlements.push(Settlement { path, keep: Some(side), content: None });
+        }
+    }
+    Ok(settlements)
+}
+
+fn only_touches(answer: &Applied) -> bool {
+    let mut reasons = answer.files.iter().filter_map(|file| file.reason).peekable();
+    reasons.peek().is_some() && reasons.all(|reason| reason == ConflictReason::Touching)
+}
+
 fn newest_with_changes(place: &Place) -> Result<RunId> {
-    for run in place.recent_runs()?.into_iter().filter(|run| run.run.worktree.is_some()) {
-        let request = ApplyRequest { run_id: run.run.id, paths: None, dry_run: true, as_reported: true };
-        if place.call(api::APPLY, &request).is_ok_and(|preview| !preview.files.is_empty()) {
-            return Ok(request.run_id);
+    for RunDetails { run, .. } in place.recent_runs()? {
+        // A run that is at work has no count yet.
+        let has_work =
+            |worktree: &Worktree| worktree.to_apply.map_or(!run.status.has_ended(), |count| count > 0);
+        if run.worktree.as_ref().is_some_and(has_work) {
+            return Ok(run.id);
         }
     }
     bail!("no run here has changes to apply; start one with `sidebench run --executor worktree`")
@@ -86,8 +131,8 @@ pub(super) fn label(details: &RunDetails) -> String {
     let state = match &worktree.kept_because {
         _ if worktree.discarded_at.is_some() => ", discarded".into(),
         Some(why) => format!(", kept: {}", neutral(why)),
-        None if is_in_worktree(details) && files_written(details) > 0 => ", to apply".into(),
-        None if worktree.applied_at.is_some() => ", applied".into(),
+        None if worktree.to_apply > Some(0) => ", to apply".into(),
+        None if worktree.to_apply == Some(0) && worktree.applied_at.is_some() => ", applied".into(),
         None => String::new(),
     };
     format!("  [{}{state}]", neutral(details.run.executor.as_deref().unwrap_or_default()))
@@ -107,17 +152,29 @@ fn write_files(
     for file in answer.files.iter().filter(|file| file.conflict == answer.conflict) {
         write_file(out, file, with_patches)?;
     }
-    match &answer.hint {
-        Some(hint) => writeln!(out, "{DIM}{hint}{DIM:#}"),
-        None => Ok(()),
+    if answer.hint.is_some() {
+        let touches = answer.files.iter().any(|file| file.reason == Some(ConflictReason::Touching));
+        let join = if touches { "Keep both of two neighbouring changes with --join. " } else { "" };
+        writeln!(
+            out,
+            "{DIM}Nothing was written. {join}Settle a file with --keep-mine or --take-theirs, by editing either side, or in the page. \
+             --path applies only other files.{DIM:#}"
+        )?;
     }
+    Ok(())
 }
 
 fn write_file(out: &mut dyn Write, file: &AppliedFile, with_patch: bool) -> io::Result<()> {
     write!(out, "{BOLD}{}{BOLD:#}  ", neutral(&file.path))?;
     if let Some(reason) = file.reason {
         writeln!(out, "{BAD}conflict:{BAD:#} {}", explain(reason))?;
-        return write_patch(out, file.conflict_patch.as_deref().unwrap_or_default());
+        return write_patch(
+            out,
+            file.joined_patch.as_deref().or(file.conflict_patch.as_deref()).unwrap_or_default(),
+        );
+    }
+    if file.settled && file.from.is_none() && file.added + file.removed == 0 && file.patch.is_empty() {
+        return writeln!(out, "settled");
     }
     let from = file.from.as_ref().map(|from| format!(" from {}", neutral(from))).unwrap_or_default();
     let merged = if file.merged { ", merged with the workspace's changes" } else { "" };
@@ -129,6 +186,10 @@ fn write_file(out: &mut dyn Write, file: &AppliedFile, with_patch: bool) -> io::
 fn explain(reason: ConflictReason) -> &'static str {
     match reason {
         ConflictReason::SameLines => "both changed the same lines",
+        ConflictReason::Touching => "the two sides changed neighbouring lines. Keeping both gives:",
+        ConflictReason::MergeAttribute => "both changed it, and .gitattributes says not to merge it",
+        ConflictReason::ResetByRun => "the run reset it, so this would take out your uncommitted work",
+        ConflictReason::Unresolved => "the run ended in the middle of a git conflict in it",
         ConflictReason::BothCreated => "both created it",
         ConflictReason::BothMoved => "both moved it",
         ConflictReason::DeletedInWorkspace => "it was deleted in the workspace",

@@ -1,6 +1,6 @@
 //! Merges as a table. Each word is a line, and `<mine|theirs>` is a conflict.
 
-use sidebench_text::{Region, merge};
+use sidebench_text::{Region, merge_joining};
 
 fn lines(words: &str) -> String {
     words.split_whitespace().map(|word| format!("{word}\n")).collect()
@@ -13,7 +13,12 @@ fn render(base: &str, mine: &str, theirs: &str, swapped: bool) -> String {
         Region::Conflict { mine, theirs, .. } if swapped => format!("<{}|{}>", words(theirs), words(mine)),
         Region::Conflict { mine, theirs, .. } => format!("<{}|{}>", words(mine), words(theirs)),
     };
-    merge(&lines(base), &lines(mine), &lines(theirs)).regions.iter().map(region).collect::<Vec<_>>().join(" ")
+    merge_joining(&lines(base), &lines(mine), &lines(theirs))
+        .regions
+        .iter()
+        .map(region)
+        .collect::<Vec<_>>()
+        .join(" ")
 }
 
 #[track_caller]
@@ -24,8 +29,12 @@ fn check(base: &str, mine: &str, theirs: &str, expected: &str) {
 
 #[track_caller]
 fn check_exact(base: &str, mine: &str, theirs: &str, expected: &str) {
-    assert_eq!(merge(base, mine, theirs).into_text().as_deref(), Some(expected));
-    assert_eq!(merge(base, theirs, mine).into_text().as_deref(), Some(expected), "with the sides swapped");
+    assert_eq!(merge_joining(base, mine, theirs).into_text().as_deref(), Some(expected));
+    assert_eq!(
+        merge_joining(base, theirs, mine).into_text().as_deref(),
+        Some(expected),
+        "with the sides swapped"
+    );
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::fs;
 
 use proptest::collection::vec;
 use proptest::prelude::*;
-use sidebench_text::merge;
+use sidebench_text::merge_joining;
 
 use crate::{git, seeded};
 
@@ -74,20 +74,20 @@ proptest! {
 
     #[test]
     fn one_changed_side_wins_exactly(base in repetitive(), side in repetitive()) {
-        prop_assert_eq!(merge(&base, &side, &base).into_text(), Some(side.clone()));
-        prop_assert_eq!(merge(&base, &base, &side).into_text(), Some(side.clone()));
-        prop_assert_eq!(merge(&base, &side, &side).into_text(), Some(side));
+        prop_assert_eq!(merge_joining(&base, &side, &base).into_text(), Some(side.clone()));
+        prop_assert_eq!(merge_joining(&base, &base, &side).into_text(), Some(side.clone()));
+        prop_assert_eq!(merge_joining(&base, &side, &side).into_text(), Some(side));
     }
 
     #[test]
     fn the_sides_are_interchangeable(base in repetitive(), mine in repetitive(), theirs in repetitive()) {
-        prop_assert_eq!(merge(&base, &mine, &theirs).into_text(), merge(&base, &theirs, &mine).into_text());
+        prop_assert_eq!(merge_joining(&base, &mine, &theirs).into_text(), merge_joining(&base, &theirs, &mine).into_text());
     }
 
     #[test]
     fn a_clean_merge_has_every_new_line_once_and_no_removed_one((mine, theirs) in both_sides()) {
         let [base, mine, theirs] = texts(&mine, &theirs);
-        if let Some(merged) = merge(&base, &mine, &theirs).into_text() {
+        if let Some(merged) = merge_joining(&base, &mine, &theirs).into_text() {
             let [base, mine, theirs] = [&base, &mine, &theirs].map(|text| text.lines().collect::<HashSet<_>>());
             let survives = |line: &&&str| !base.contains(*line) || mine.contains(*line) && theirs.contains(*line);
             let expected: HashSet<&str> = mine.union(&theirs).filter(survives).copied().collect();
@@ -107,7 +107,7 @@ proptest! {
             0 => line("", at, Action::Keep),
             _ => line(["mine", "theirs"][owner - 1], at, Action::Replace(count)),
         });
-        prop_assert_eq!(merge(&base, &mine, &theirs).into_text(), Some(expected.collect()));
+        prop_assert_eq!(merge_joining(&base, &mine, &theirs).into_text(), Some(expected.collect()));
     }
 }
 
@@ -135,7 +135,7 @@ fn agrees_with_git_wherever_git_merges_cleanly_and_lines_are_distinct() {
             clean.set(clean.get() + 1);
             let [mine, base, theirs] = &files;
             prop_assert_eq!(
-                merge(base, mine, theirs).into_text(),
+                merge_joining(base, mine, theirs).into_text(),
                 Some(String::from_utf8(by_git.stdout).unwrap()),
                 "{:?}",
                 files

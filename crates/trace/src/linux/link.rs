@@ -19,6 +19,7 @@ const MOST_MISSED: usize = 100_000;
 
 pub(super) struct Link {
     order: Order,
+    is_original: bool,
     wire: Option<Wire>,
     /// The answer to an earlier request did not come in time, and is still to come.
     is_behind: bool,
@@ -31,9 +32,10 @@ pub(super) struct Link {
 }
 
 impl Link {
-    pub(super) fn open(order: Order) -> Self {
+    pub(super) fn open(order: Order, is_original: bool) -> Self {
         let mut link = Self {
             order,
+            is_original,
             wire: None,
             is_behind: false,
             is_unwanted: false,
@@ -102,7 +104,7 @@ impl Link {
         }
         if self.wire.is_none() && !self.is_unwanted {
             self.wire = socket::connect(&self.order.socket).ok().map(Wire::new);
-            self.ask(&Request::Hello { token: self.order.token.clone() });
+            self.ask(&Request::Hello { token: self.order.token.clone(), is_original: self.is_original });
         }
         while self.is_ready() && self.has_unreported() {
             let request = self.blindness.take().map_or_else(|| self.take_missed(), Request::Blind);

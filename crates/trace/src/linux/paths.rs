@@ -36,13 +36,17 @@ struct Entry {
     kind: Option<FileType>,
 }
 
-/// What a call is about to do to the workspace's paths. Fails if the caller's memory cannot be read.
-pub(super) fn touched_by(call: &Stopped, root: &Path) -> io::Result<Vec<Touch>> {
+/// What a call is about to do to the paths beneath each of `roots`, by its index. The first that holds a path gets it.
+/// Fails if the caller's memory cannot be read.
+pub(super) fn touched_by(call: &Stopped, roots: &[PathBuf]) -> io::Result<Vec<(usize, Touch)>> {
     let argument = |at: Option<usize>| at.map(|at| call.arguments[at] as i32);
     let entry = |place, follows| Ok::<_, io::Error>(entry_at(call.path(place)?, follows));
     let touch = |entry: &Entry, act, is_folder| {
-        let path = entry.path.strip_prefix(root).ok().filter(|path| !path.as_os_str().is_empty())?;
-        Some(Touch { path: escape_path(path), act, is_folder })
+        let (index, path) = roots
+            .iter()
+            .enumerate()
+            .find_map(|(index, root)| Some((index, entry.path.strip_prefix(root).ok()?)))?;
+        (!path.as_os_str().is_empty()).then(|| (index, Touch { path: escape_path(path), act, is_folder }))
     };
     let alone = |entry: Option<Entry>, act| Vec::from_iter(entry.and_then(|entry| touch(&entry, act, false)));
     let open = |file, flags: i32| {
@@ -53,7 +57,9 @@ pub(super) fn touched_by(call: &Stopped, root: &Path) -> io::Result<Vec<Touch>> 
         let act = if flags & (O_APPEND | O_TRUNC) == O_APPEND { Act::Append } else { Act::Open };
         let can_open = |entry: &Entry| match entry.kind {
             Some(kind) => {
-                kind.is_file() && !must_be_new && (!entry.path.starts_with(root) || is_writable(&entry.path))
+                kind.is_file()
+                    && !must_be_new
+                    && (!roots.iter().any(|root| entry.path.starts_with(root)) || is_writable(&entry.path))
             }
             None => flags & O_CREAT != 0,
         };

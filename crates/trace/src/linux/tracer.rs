@@ -5,7 +5,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::io::{self, ErrorKind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::{Child, Command};
 use std::sync::Arc;
 use std::sync::mpsc::{self, Receiver, RecvTimeoutError, Sender};
@@ -20,7 +20,7 @@ use super::kernel::Listener;
 use super::link::Link;
 use super::processes::{is_git, is_git_clean, open_for_writing};
 use super::{calls, paths};
-use crate::Order;
+use crate::{Order, is_of_the_stash};
 
 /// Ignore rules change, and a file in an ignored folder can come to be recorded.
 const IGNORED_FOR: Duration = Duration::from_secs(1);
@@ -36,7 +36,12 @@ pub struct Tracer {
 }
 
 enum Job {
-    Announce { call: u64, thread: u32, touches: Vec<Touch> },
+    /// `touches` has one list for each root.
+    Announce {
+        call: u64,
+        thread: u32,
+        touches: Vec<Vec<Touch>>,
+    },
     Blind(String),
     Finish,
 }
@@ -51,7 +56,8 @@ impl Tracer {
     /// Starts the command. If it cannot be traced, the journal is told why and it is started all the same.
     pub fn start(order: Order, command: Command) -> io::Result<(Self, Child)> {
         let root = order.root.clone();
-        let mut link = Link::open(order);
+        let roots = Vec::from_iter([root.clone()].into_iter().chain(order.original.clone()));
+        let mut link = Link::open(order.clone(), false);
         let (to_start, commands) = mpsc::channel();
         let (installed, listener) = mpsc::channel();
         let (started, child) = mpsc::channel();
@@ -67,7 +73,7 @@ impl Tracer {
             Ok(listener) => Arc::new(listener),
             Err(why) => {
                 link.report_blindness(why);
-                let reporter = thread::spawn(move || report(link, &inbox, |_, _| {}));
+                let reporter = thread::spawn(move || report(vec![link], &inbox, |_, _| {}, |_| {}));
                 return Ok((Self { jobs, reporter }, start_in_foreground(command)?));
             }
         };
@@ -75,19 +81,19 @@ impl Tracer {
         if !inherited.is_empty() {
             link.announce(std::process::id(), inherited);
         }
-        let (news, ignored) = mpsc::channel();
+        let mut links = vec![link];
+        links.extend(order.original.clone().map(|root| Link::open(Order { root, ..order }, true)));
+        let (news, ignored): (Vec<_>, Vec<_>) = roots.iter().map(|_| Ignored::new()).unzip();
         let taker = listener.clone();
         let sender = jobs.clone();
-        thread::spawn(move || {
-            take_calls(&taker, &root, &sender, Ignored { until: HashMap::new(), news: ignored })
-        });
+        thread::spawn(move || take_calls(&taker, &roots, &sender, ignored));
         let reporter = thread::spawn(move || {
-            report(link, &inbox, |call, ignored| {
-                for folder in ignored {
-                    let _ = news.send(folder);
-                }
-                listener.let_continue(call);
-            });
+            report(
+                links,
+                &inbox,
+                |root, folder| drop(news[root].send(folder)),
+                |call| listener.let_continue(call),
+            );
         });
         let _ = to_start.send(command);
         std::mem::forget(to_start);
@@ -140,11 +146,11 @@ fn inherited_files(root: &Path) -> Vec<Touch> {
     inside.map(|path| Touch { path: path.into(), act: Act::Inherit, is_folder: false }).collect()
 }
 
-fn take_calls(listener: &Listener, root: &Path, jobs: &Sender<Job>, mut ignored: Ignored) {
+fn take_calls(listener: &Listener, roots: &[PathBuf], jobs: &Sender<Job>, mut ignored: Vec<Ignored>) {
     let mut blind_to = 0;
     loop {
         let Ok(call) = listener.receive() else { continue };
-        let touches = match paths::touched_by(&call, root) {
+        let all = match paths::touched_by(&call, roots) {
             Ok(touches) => touches,
             Err(error) => {
                 if error.kind() == ErrorKind::PermissionDenied
@@ -160,7 +166,19 @@ fn take_calls(listener: &Listener, root: &Path, jobs: &Sender<Job>, mut ignored:
                 vec![]
             }
         };
-        let is_announced = (!ignored.covers(&touches) || ignored.threatens_repository(call.thread, &touches))
+        let mut touches = vec![Vec::new(); roots.len()];
+        for (root, touch) in all {
+            touches[root].push(touch);
+        }
+        for (touches, ignored) in touches.iter_mut().zip(&mut ignored) {
+            if ignored.covers(touches)
+                && !ignored.threatens_repository(call.thread, touches)
+                && !is_of_the_stash(touches)
+            {
+                touches.clear();
+            }
+        }
+        let is_announced = touches.iter().any(|touches| !touches.is_empty())
             && listener.is_waiting(call.id)
             && jobs.send(Job::Announce { call: call.id, thread: call.thread, touches }).is_ok();
         if !is_announced {
@@ -169,23 +187,45 @@ fn take_calls(listener: &Listener, root: &Path, jobs: &Sender<Job>, mut ignored:
     }
 }
 
-fn report(mut link: Link, jobs: &Receiver<Job>, release: impl Fn(u64, Vec<String>)) {
+/// `links` has one for each root. `ignore` gets a root's index, and a folder there that need not be reported.
+fn report(mut links: Vec<Link>, jobs: &Receiver<Job>, ignore: impl Fn(usize, String), release: impl Fn(u64)) {
     loop {
-        match jobs.recv_timeout(if link.has_unreported() { RETRY } else { Duration::MAX }) {
-            Ok(Job::Announce { call, thread, touches }) => release(call, link.announce(thread, touches)),
-            Ok(Job::Blind(why)) => link.report_blindness(why),
-            Err(RecvTimeoutError::Timeout) => _ = link.catch_up(),
+        match jobs.recv_timeout(if links.iter().any(Link::has_unreported) { RETRY } else { Duration::MAX }) {
+            Ok(Job::Announce { call, thread, touches }) => {
+                for (root, touches) in
+                    touches.into_iter().enumerate().filter(|(_, touches)| !touches.is_empty())
+                {
+                    for folder in links[root].announce(thread, touches) {
+                        ignore(root, folder);
+                    }
+                }
+                release(call);
+            }
+            Ok(Job::Blind(why)) => links[0].report_blindness(why),
+            Err(RecvTimeoutError::Timeout) => {
+                for link in &mut links {
+                    link.catch_up();
+                }
+            }
             Ok(Job::Finish) | Err(RecvTimeoutError::Disconnected) => break,
         }
     }
     let ended = Instant::now();
-    while link.has_unreported() && !link.catch_up() && link.is_connected() && ended.elapsed() < LAST_WAIT {
-        thread::sleep(RETRY);
+    for mut link in links {
+        while link.has_unreported() && !link.catch_up() && link.is_connected() && ended.elapsed() < LAST_WAIT
+        {
+            thread::sleep(RETRY);
+        }
+        link.close();
     }
-    link.close();
 }
 
 impl Ignored {
+    fn new() -> (Sender<String>, Self) {
+        let (sender, news) = mpsc::channel();
+        (sender, Self { until: HashMap::new(), news })
+    }
+
     /// Whether a call has to be reported although its `.git` is ignored. One in a build's folder need not be.
     fn threatens_repository(&self, thread: u32, touches: &[Touch]) -> bool {
         let outside = touches.first().and_then(|touch| Some(&touch.path[..repository_start(&touch.path)?]));

@@ -129,7 +129,7 @@ impl Batch<'_> {
         })?;
         lock.take_pending_steps().map_err(|error| Error {
             hint: format!(
-                "The undo is not finished. It will be, at the latest at the next blame, undo or start. {}",
+                "It is not finished. It will be, at the latest at the next blame, undo or start. {}",
                 error.hint
             ),
             ..error

@@ -4,7 +4,7 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 use sidebench_store::Settings;
-use sidebench_text::{Hunk, Labels, Patch, Region, unified_diff};
+use sidebench_text::{Hunk, Labels, Patch, Region, merge_joining, unified_diff};
 
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -36,6 +36,9 @@ pub struct MergeRequest {
     pub base: String,
     pub mine: String,
     pub theirs: String,
+    /// Keep both of two changes that touch, with no unchanged line between them, in place of a conflict.
+    #[serde(default)]
+    pub join: bool,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
@@ -43,6 +46,8 @@ pub struct Merged {
     /// No region is a conflict.
     pub clean: bool,
     pub regions: Vec<Region>,
+    /// The text with both sides' changes, if the only conflicts are changes that touch.
+    pub joined: Option<String>,
 }
 
 pub fn diff(request: &DiffRequest, settings: &Settings) -> Diff {
@@ -56,12 +61,14 @@ pub fn diff(request: &DiffRequest, settings: &Settings) -> Diff {
 }
 
 pub fn merge(request: &MergeRequest, settings: &Settings) -> Result<Merged> {
-    let MergeRequest { base, mine, theirs } = request;
+    let MergeRequest { base, mine, theirs, join } = request;
     if [base, mine, theirs].iter().any(|text| text.len() > settings.max_file_bytes) {
         return Err(super::too_large("a side of the merge", settings.max_file_bytes));
     }
-    let merge = sidebench_text::merge(base, mine, theirs);
-    Ok(Merged { clean: merge.is_clean(), regions: merge.regions })
+    let merge =
+        if *join { merge_joining(base, mine, theirs) } else { sidebench_text::merge(base, mine, theirs) };
+    let joined = merge.joined_text().filter(|_| !merge.is_clean());
+    Ok(Merged { clean: merge.is_clean(), joined, regions: merge.regions })
 }
 
 /// `None` if a side is over `max_diff_bytes`.

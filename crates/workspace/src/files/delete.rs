@@ -10,7 +10,7 @@ use sidebench_attribution::Evidence;
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{Cause, KeptState, PathList};
 
-use super::{Files, not_found};
+use super::Files;
 use crate::Writer;
 use crate::disk::{Identity, Visit, stat, walk};
 use crate::jail::{Resolved, is_in_vcs_dir, vcs_dir_refused};
@@ -119,7 +119,8 @@ impl Files {
     }
 
     fn doomed(&self, root: &Dir, path: &Resolved, recursive: bool) -> Result<Doomed> {
-        let metadata = stat(root, &path.entry).about(&path.shown)?.ok_or_else(|| not_found(&path.shown))?;
+        let metadata =
+            stat(root, &path.entry).about(&path.shown)?.ok_or_else(|| self.not_found(&path.shown))?;
         let mut doomed = Doomed::default();
         if !metadata.is_dir() {
             // The deletion is refused if the file cannot be read, and so could not be brought back.

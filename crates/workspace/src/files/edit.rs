@@ -10,7 +10,7 @@ use sidebench_text::{Candidate, Mismatch, MismatchKind, Replacement, replace};
 
 use super::rewrite::Plan;
 use super::save::Outcome;
-use super::{Files, Saved, not_found, too_large};
+use super::{Files, Saved, too_large};
 use crate::Writer;
 use crate::jail::Follow;
 
@@ -36,7 +36,7 @@ impl Files {
             return Err(Error::invalid(message, format!("Send from 1 to {MAX_EDITS}.")));
         }
         let done = self.rewrite(writer, &path, Cause::Edit, |current| {
-            let current = current.ok_or_else(|| not_found(&path.shown))?;
+            let current = current.ok_or_else(|| self.not_found(&path.shown))?;
             let limit = self.store.settings().max_file_bytes;
             if (request.edits.len() - 1).saturating_mul(current.text.len()) > MAX_SCANNED_BYTES {
                 let most = (MAX_SCANNED_BYTES / current.text.len()).max(1);

@@ -6,8 +6,8 @@ use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{Cause, KnownFile};
 use sidebench_text::Encoding;
 
+use super::Files;
 use super::rewrite::Plan;
-use super::{Files, not_found};
 use crate::Writer;
 use crate::disk::stat;
 use crate::ignore_rules::IgnoreRules;
@@ -109,7 +109,7 @@ impl Files {
         self.recorder.catch_up(Extent::Reported);
         let lock = self.recorder.write_lock()?;
         let source =
-            stat(&lock.root, &from.entry).about(&from.shown)?.ok_or_else(|| not_found(&from.shown))?;
+            stat(&lock.root, &from.entry).about(&from.shown)?.ok_or_else(|| self.not_found(&from.shown))?;
         if to.entry.starts_with(&format!("{}/", from.entry)) {
             let message = format!("{} cannot be moved into itself", from.shown);
             return Err(Error::invalid(message, "Choose a path outside it."));

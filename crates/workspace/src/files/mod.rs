@@ -6,6 +6,7 @@ mod delete;
 mod edit;
 mod errors;
 mod kept;
+mod lookalikes;
 mod manage;
 mod part;
 mod read;

@@ -8,7 +8,7 @@ use sidebench_error::{Error, IoContext, Result};
 use sidebench_store::Version;
 use sidebench_text::{Encoding, LineEndings, decode, decode_beginning, split_lines};
 
-use super::{Files, binary, not_found};
+use super::{Files, binary};
 use crate::disk::{Snapshot, is_read_only, read_beginning};
 use crate::jail::{Follow, Resolved};
 use crate::language::language;
@@ -79,7 +79,7 @@ impl Files {
     fn read_lines(&self, viewer: &Viewer, path: &Resolved, asked: Range<usize>) -> Result<FileText> {
         self.recorder.catch_up(Extent::File(&path.target));
         let root = self.jail.dir()?;
-        let file = self.regular_file(&root, path)?.ok_or_else(|| not_found(&path.shown))?;
+        let file = self.regular_file(&root, path)?.ok_or_else(|| self.not_found(&path.shown))?;
         let beginning;
         let decoded = match &file.bytes {
             Some(bytes) => decode(bytes),

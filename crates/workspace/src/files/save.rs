@@ -30,6 +30,9 @@ pub struct SaveRequest {
     /// If the file has changed since `expected_version`, merge instead of reporting a conflict.
     #[serde(default)]
     pub merge: bool,
+    /// Merge, and keep both of two changes that touch. It accepts the `joined` of a conflict.
+    #[serde(default)]
+    pub join: bool,
     /// For an agent that sends no guard: write whatever the file now holds, discarding others' changes.
     #[serde(default)]
     pub overwrite: bool,
@@ -60,6 +63,8 @@ pub struct Saved {
     pub disk_version: Option<Version>,
     /// On a conflict, the diff from the disk to the text that was sent. Empty past `max_diff_bytes`.
     pub conflict_patch: Option<String>,
+    /// On a conflict between changes that only touch, the text with both, unless it is too long for one MCP result.
+    pub joined: Option<String>,
     /// On a conflict, what to do next.
     pub hint: Option<String>,
     /// The file's text after a merge, unless it is too long for one MCP result.
@@ -69,7 +74,7 @@ pub struct Saved {
 pub(super) enum Outcome {
     Written,
     Merged(Option<String>),
-    Conflict { patch: String, hint: &'static str },
+    Conflict { patch: String, hint: &'static str, joined: Option<String> },
 }
 
 /// What the caller's text started from, as far as that can be told.
@@ -92,6 +97,9 @@ const BASE_NOT_KEPT: &str =
     "The file has changed, and the version you started from is not kept. Read it again and redo your change.";
 const SAME_LINES: &str =
     "Someone else changed the same lines. Read the file again and redo your change on their text.";
+
+const TOUCHING: &str = "Someone else changed lines right beside yours, so the two changes may not fit together. \
+    Check the joined text. If it is right, save again with join: true. Otherwise redo your change on their text.";
 
 struct Save<'a> {
     files: &'a Files,
@@ -123,7 +131,7 @@ impl Save<'_> {
         let stored = match &base {
             Base::Current => &*current.text,
             Base::Earlier(text) => text,
-            Base::Refused(hint) => return Ok(self.conflict(current, hint)),
+            Base::Refused(hint) => return Ok(self.conflict(current, hint, None)),
         };
         let base_text = in_style_of(stored, &current.text);
         let sent = self.sent(current, &base_text);
@@ -134,19 +142,18 @@ impl Save<'_> {
         let mut text = self.convert(&sent);
         let mut note = Outcome::Written;
         if matches!(base, Base::Earlier(_)) {
-            let Some(merged) =
-                merge(&base_text, &in_style_of(&sent, &current.text), &current.text).into_text()
-            else {
-                return Ok(self.conflict(current, SAME_LINES));
+            let merge = merge(&base_text, &in_style_of(&sent, &current.text), &current.text);
+            let merged = match merge.joined_text() {
+                Some(text) if merge.is_clean() || self.request.join => text,
+                Some(joined) => return Ok(self.conflict(current, TOUCHING, self.if_it_fits(&joined))),
+                None => return Ok(self.conflict(current, SAME_LINES, None)),
             };
             // Converting the line ends is the caller's change too.
             let was_lf = stored.contains('\n') && LineEndings::of(stored) == LineEndings::Lf;
             let to_crlf = was_lf && LineEndings::of(&self.request.content) == LineEndings::Crlf;
             text =
                 self.convert(&if to_crlf { LineEnding::Crlf.apply(&merged) } else { merged.as_str().into() });
-            // The answer has all of the text or none, since a part would be taken for the whole.
-            let fits = self.viewer.max_bytes.is_none_or(|most| text.len() <= most);
-            note = Outcome::Merged(fits.then(|| text.clone()));
+            note = Outcome::Merged(self.if_it_fits(&text));
         }
         let encoding = self.request.encoding.unwrap_or(current.encoding);
         let view = self.view_of(&self.convert(&sent), encoding)?.map(|view| {
@@ -155,6 +162,11 @@ impl Save<'_> {
             view.with_result(result, matches!(note, Outcome::Merged(Some(_))))
         });
         Ok(Plan::Write { text, encoding, view, note })
+    }
+
+    /// An answer has all of a text or none, since a part would be taken for the whole.
+    fn if_it_fits(&self, text: &str) -> Option<String> {
+        self.viewer.max_bytes.is_none_or(|most| text.len() <= most).then(|| text.into())
     }
 
     fn plan_new_file(&self) -> Result<Plan<Outcome>> {
@@ -172,7 +184,7 @@ impl Save<'_> {
     }
 
     fn guard(&self, current: &Current) -> Result<Guard> {
-        let SaveRequest { expected_version, expected_mtime, merge, .. } = self.request;
+        let SaveRequest { expected_version, expected_mtime, merge, join, .. } = self.request;
         let view = self.guarding_view()?;
         if let Some(version) = expected_version {
             let version: Option<Version> = version.parse().ok();
@@ -184,7 +196,7 @@ impl Save<'_> {
                 Some((_, view)) if Some(view.version) == version => view.unread,
                 _ => vec![],
             };
-            return Ok(Guard { base: self.base_at(current, version, *merge)?, unread });
+            return Ok(Guard { base: self.base_at(current, version, *merge || *join)?, unread });
         }
         if let Some(mtime) = expected_mtime {
             let has_changed = *mtime != current.file.mtime()
@@ -274,10 +286,10 @@ impl Save<'_> {
         self.viewer.is_agent.then(|| ViewUpdate::of_text(&self.path.target, text, encoding)).transpose()
     }
 
-    fn conflict(&self, current: &Current, hint: &'static str) -> Plan<Outcome> {
+    fn conflict(&self, current: &Current, hint: &'static str, joined: Option<String>) -> Plan<Outcome> {
         let sent = self.sent(current, &current.text);
         let patch = bounded_patch(&current.text, &sent, &self.path.shown, None, &self.files.store.settings());
-        Plan::Keep(Outcome::Conflict { patch: patch.unwrap_or_default().text, hint })
+        Plan::Keep(Outcome::Conflict { patch: patch.unwrap_or_default().text, hint, joined })
     }
 }
 
@@ -288,10 +300,10 @@ impl Saved {
         let mtime = file.mtime();
         let version = file.state.version;
         let merged = matches!(note, Outcome::Merged(_));
-        let (content, conflict) = match note {
-            Outcome::Written => (None, None),
-            Outcome::Merged(content) => (content, None),
-            Outcome::Conflict { patch, hint } => (None, Some((patch, hint))),
+        let (content, conflict, joined) = match note {
+            Outcome::Written => (None, None, None),
+            Outcome::Merged(content) => (content, None, None),
+            Outcome::Conflict { patch, hint, joined } => (None, Some((patch, hint)), joined),
         };
         let (conflict_patch, hint) = conflict.unzip();
         let conflict = hint.is_some();
@@ -308,6 +320,7 @@ impl Saved {
             disk_mtime: conflict.then_some(mtime),
             disk_version: conflict.then_some(version),
             conflict_patch,
+            joined,
             hint: hint.map(String::from),
             content,
         })

@@ -98,7 +98,7 @@ impl Files {
         let top = self.jail.resolve(request.path.as_deref().unwrap_or(""), Follow::Links)?.shown;
         let mut lister =
             Lister { jail: &self.jail, root: self.jail.dir()?, rules: IgnoreRules::new(&self.jail) };
-        let mut tree = lister.node(&top).ok_or_else(|| not_found(&top))?;
+        let mut tree = lister.node(&top).ok_or_else(|| self.not_found(&top))?;
         if top.is_empty() {
             tree.name = split(self.jail.root_name()).1.into();
         }

@@ -34,7 +34,7 @@ pub(super) fn blob_id(bytes: &[u8], is_sha256: bool) -> Vec<u8> {
 }
 
 impl Git {
-    fn ask_git(&self, args: &[&str]) -> GitCommand {
+    pub(super) fn ask_git(&self, args: &[&str]) -> GitCommand {
         GitCommand::reading(self.jail.root(), args, self.settings().git_timeout())
     }
 

@@ -65,7 +65,7 @@ fn with_lf(file: &[u8]) -> Option<Vec<u8>> {
 fn both_sides(base: &[u8], ours: &[u8], theirs: &[u8]) -> Option<Vec<u8>> {
     let [(base, _), (ours, encoding), (theirs, _)] =
         [decode(base).ok()?, decode(ours).ok()?, decode(theirs).ok()?];
-    encoding.encode(&sidebench_text::merge(&base, &ours, &theirs).with_both_sides()).ok()
+    encoding.encode(&sidebench_text::merge_joining(&base, &ours, &theirs).with_both_sides()).ok()
 }
 
 impl GitRoot<'_> {
@@ -76,7 +76,7 @@ impl GitRoot<'_> {
     }
 
     /// One answer for each name, which is `None` unless that is a blob.
-    fn read_objects(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
+    pub(super) fn read_objects(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
         read_batch(self.ask_git(&["cat-file", BATCH]), names)
     }
 

@@ -40,6 +40,14 @@ impl GitRoot<'_> {
         GitCommand::reading(&self.git.jail.root().join(&self.folder), args, self.git.settings().git_timeout())
     }
 
+    /// The files whose content on disk differs from a commit's, as git names them here.
+    pub(super) fn changed_since(&self, commit: &str) -> sidebench_error::Result<Vec<String>> {
+        let query =
+            ["diff", "-z", "--name-only", "--relative", "--no-renames", "--no-ext-diff", commit, "--"];
+        let folder = self.git.jail.root().join(&self.folder);
+        GitCommand::reading_files(&folder, &query, self.git.settings().git_timeout())?.fields()
+    }
+
     /// A path as git takes it in [`Self::ask_git`].
     pub(super) fn within<'p>(&self, path: &'p str) -> &'p str {
         path.strip_prefix(&self.folder).unwrap_or(path).trim_start_matches('/')

@@ -4,10 +4,10 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use sidebench_error::Result;
+use sidebench_error::{IoContext, Result};
 
-use super::Git;
 use super::command::{GitCommand, literal, top_level};
+use super::{Git, submodules};
 
 /// Nothing of the person's is committed or checked out here, so their hooks have no business in it.
 const NO_HOOKS: [&str; 2] = ["-c", "core.hooksPath=/dev/null"];
@@ -20,7 +20,7 @@ pub struct Checkout {
     pub prefix: PathBuf,
 }
 
-fn git(folder: &Path, args: &[&str], timeout: Duration) -> GitCommand {
+pub(super) fn git(folder: &Path, args: &[&str], timeout: Duration) -> GitCommand {
     GitCommand::changing(folder, &[&NO_HOOKS, args].concat(), timeout)
 }
 
@@ -40,8 +40,9 @@ impl Git {
 }
 
 impl Checkout {
-    /// Makes `folder` a work tree at this commit, with all but the workspace's own files checked out.
-    pub fn add_worktree(&self, folder: &Path, timeout: Duration) -> Result<()> {
+    /// Makes `folder` a work tree at this commit, with all but the workspace's own files checked out. Gives the
+    /// folders of its submodules.
+    pub fn add_worktree(&self, folder: &Path, timeout: Duration) -> Result<Vec<PathBuf>> {
         let add = [
             "worktree",
             "add",
@@ -52,14 +53,30 @@ impl Checkout {
             &self.commit,
         ];
         git(&self.top, &add, timeout).bytes()?;
+        share_keys(&self.top, folder, timeout)?;
         git(folder, &["reset", "--quiet"], timeout).bytes()?;
         if !self.prefix.as_os_str().is_empty() {
             let own = literal(&self.prefix.to_string_lossy()).replacen("literal", "literal,exclude", 1);
             let others = git(folder, &["ls-files", "-z", "--", &own], timeout).bytes()?;
             git(folder, &["checkout-index", "-z", "--stdin", "--index"], timeout).input(others).bytes()?;
         }
-        Ok(())
+        let clones = submodules::add_to_copy(&self.top, folder, timeout)?;
+        for outside in clones.iter().filter(|clone| !clone.starts_with(folder.join(&self.prefix))) {
+            git(outside, &["checkout-index", "--all", "--index"], timeout).bytes()?;
+        }
+        Ok(clones)
     }
+}
+
+/// git-crypt looks for its keys in each work tree's own git folder. A link leaves them in one place.
+#[expect(clippy::disallowed_methods, reason = "git's folder is in no workspace")]
+pub(super) fn share_keys(original: &Path, copy: &Path, timeout: Duration) -> Result<()> {
+    let keys = submodules::git_dir(original, timeout)?.join("git-crypt");
+    if keys.is_dir() {
+        std::os::unix::fs::symlink(keys, submodules::git_dir(copy, timeout)?.join("git-crypt"))
+            .about("git-crypt's keys")?;
+    }
+    Ok(())
 }
 
 /// Spares each later `git status` the reading of every file.
@@ -90,7 +107,9 @@ pub(crate) fn repair_worktree(repository: &Path, folder: &Path, timeout: Duratio
     }
 }
 
-/// Makes `to` a repository that has the commit of `from`, without its history, its remotes or any file.
+/// Makes `to` a repository that has the commit of `from`, without its history, its remotes or any file. Its
+/// submodules are cloned likewise.
+#[expect(clippy::disallowed_methods, reason = "the clone is no workspace")]
 pub fn clone_commit(from: &Path, to: &Path, timeout: Duration) -> Result<()> {
     let clone = [
         "clone",
@@ -113,18 +132,31 @@ pub fn clone_commit(from: &Path, to: &Path, timeout: Duration) -> Result<()> {
     for key in ["core.ignoreCase", "core.precomposeUnicode"] {
         git(to, &["config", "--unset", key], timeout).output()?;
     }
-    git(to, &["read-tree", "HEAD"], timeout).bytes().map(drop)
+    git(to, &["read-tree", "HEAD"], timeout).bytes()?;
+    for path in submodules::paths(to, timeout)? {
+        let (from, to) = (from.join(&path), to.join(&path));
+        if submodules::is_clone(&from, timeout) {
+            clone_commit(&from, &to, timeout)?;
+            git(&to, &["update-ref", submodules::START, "HEAD"], timeout).bytes()?;
+        } else if from.is_dir() {
+            std::fs::create_dir_all(&to).about(&path.to_string_lossy())?;
+        }
+    }
+    Ok(())
 }
 
 /// What would be lost with a work tree although no file shows it, each in words. In a linked work tree, branches
 /// and stashes outlive it; in a repository of its own, nothing does.
 pub fn work_only_in_git(folder: &Path, start: &str, timeout: Duration) -> Result<Vec<String>> {
     let ask = |args: &[&str]| GitCommand::reading(folder, args, timeout);
-    let is_linked = folder.join(".git").is_file();
+    let is_submodule = start == submodules::START;
+    let is_linked = folder.join(".git").is_file() && !is_submodule;
     let mut tips = ask(&["rev-parse", "HEAD"]).text()? + "\n";
     tips += &(ask(&["rev-list", "--walk-reflogs", "HEAD", "--"]).text()? + "\n");
     let only_here: &[&str] = if is_linked {
         &["--not", start, "--branches", "--tags", "--remotes"]
+    } else if is_submodule {
+        &["--branches", "--glob=refs/stas[h]", "--not", start, "--remotes", "--tags"]
     } else {
         &["--all", "--not", start, "--remotes"]
     };

@@ -3,7 +3,7 @@
 
 use sidebench_error::Result;
 use sidebench_store::{Blob, Change, ChangeId, ChangeKind, FileState, GitStep, HeadAction, Store, Version};
-use sidebench_text::{LineEndings, decode, line_distance, merge};
+use sidebench_text::{LineEndings, decode, line_distance, merge_joining};
 
 use crate::git::{Blobs, Chains, Link, TreeContent, with_crlf};
 
@@ -202,7 +202,7 @@ impl FileMoves<'_> {
             self.text_with(brought, change.after)?,
         );
         let (Some(base), Some(mine), Some(theirs), Some(result)) = texts else { return Ok(false) };
-        Ok(merge(&base, &mine, &theirs).into_text() == Some(result))
+        Ok(merge_joining(&base, &mine, &theirs).into_text() == Some(result))
     }
 
     /// As [`Self::text`], for a state whose content may be only in `brought`.

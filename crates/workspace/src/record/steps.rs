@@ -1,12 +1,13 @@
-//! Takes the stored steps of an undo. They are stored first, so that the next start finishes what a crash cut off.
+//! Takes the stored steps of an undo or an apply. They are stored first, so that the next start finishes what a crash cut off.
 
+use cap_std::fs::Dir;
 use sidebench_attribution::{Author, Credit};
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{FileState, Omitted, PendingStep, Step};
 
 use super::{Rows, Side, WriteLock};
 use crate::disk::{Identity, Placed, Snapshot};
-use crate::jail::Follow;
+use crate::jail::{Follow, split};
 use crate::keep::Need;
 
 impl WriteLock<'_> {
@@ -19,7 +20,9 @@ impl WriteLock<'_> {
         for PendingStep { id, undo_id, cause, step } in
             recorder.store.read(|db| db.pending_steps(recorder.id))?
         {
-            let mut rows = match self.take_step(&step, &Credit::of_operation(Author::sidebench(), cause)) {
+            let author = step.applying.as_ref().map_or_else(Author::sidebench, |it| it.author.clone());
+            let mut applying = step.applying.as_ref();
+            let mut rows = match self.take_step(&step, &Credit::of_operation(author, cause)) {
                 Ok(rows) => rows,
                 // A full disk will pass, so the step stays.
                 Err(error) if error.code == Code::DiskFull => {
@@ -27,15 +30,21 @@ impl WriteLock<'_> {
                     return Err(error);
                 }
                 Err(error) => {
-                    tracing::warn!("an undo left {} as it is: {error}", step.path);
+                    tracing::warn!("an undo or an apply left {} as it is: {error}", step.path);
+                    applying = None;
                     skipped.push(step.clone());
                     Rows::default()
                 }
             };
-            rows.mark_as_undo(&undo_id, &step);
+            if step.applying.is_none() {
+                rows.mark_as_undo(&undo_id, &step);
+            }
             let recorded = self.commit(&rows, |db| {
                 self.follow_moves(db, &rows)?;
                 db.end_write(recorder.id, &step.path)?;
+                if let Some(applying) = applying {
+                    db.mark_as_applied(applying)?;
+                }
                 db.end_step(id)
             });
             if let Err(error) = recorded {
@@ -72,9 +81,11 @@ impl WriteLock<'_> {
                 self.protect_known(&credit.author, path, file.metadata.len(), Need::Removal)?;
             }
             is_put_back = step.kept_name.is_some();
-            match after.filter(|_| is_put_back) {
-                Some(after) => self.put_back(step, Identity::at(&self.root, path), after)?,
-                None => self.change_to(path, file.as_ref(), *after)?,
+            let identity = Identity::at(&self.root, path);
+            match (*after, &step.source) {
+                (Some(after), _) if is_put_back => self.put_back(step, identity, after)?,
+                (Some(after), Some(source)) => self.copy_from(source, path, identity, after)?,
+                _ => self.change_to(path, file.as_ref(), *after)?,
             }
             file = self.snapshot(path)?;
         }
@@ -124,6 +135,26 @@ impl WriteLock<'_> {
             self.record_displaced(path, file, displaced)?;
         }
         Ok(())
+    }
+
+    /// Copies a file of a worktree, if that still is what the step was planned for.
+    fn copy_from(
+        &self,
+        source: &str,
+        path: &str,
+        expected: Option<Identity>,
+        state: FileState,
+    ) -> Result<()> {
+        let (folder, name) = split(source);
+        let folder = Dir::open_ambient_dir(folder, cap_std::ambient_authority()).about(source)?;
+        let found = Snapshot::take(&folder, name, self.settings.max_file_bytes).about(source)?;
+        if found.is_none_or(|found| found.state.version != state.version) {
+            return Err(changed_meanwhile());
+        }
+        match self.disk().put_back(path, expected, Some((&folder, name)), state).about(path)? {
+            Placed::Written => Ok(()),
+            Placed::Raced(_) => Err(changed_meanwhile()),
+        }
     }
 
     fn stored_bytes(&self, state: FileState) -> Result<Vec<u8>> {

@@ -8,7 +8,7 @@ use sidebench_attribution::Author;
 use sidebench_attribution::traced::{Act, Touch, TracedWriter};
 use sidebench_error::{IoContext, Result};
 use sidebench_store::{Time, is_escaped};
-use sidebench_trace::{Answer, Missed, Request, Wire, is_git, stopped_thread};
+use sidebench_trace::{Answer, Missed, Request, Wire, is_git, is_of_the_stash, stopped_thread};
 
 use super::Recorder;
 use super::traced_spares::TracedSpares;
@@ -33,6 +33,8 @@ pub trait TracedRun {
     fn fall_back(&self, why: &str) -> Result<()>;
     /// The run changed these files or folders while the daemon was too slow or away.
     fn missed(&self, since: Time, paths: &[String]) -> Result<()>;
+    /// The run is about to change git's stash.
+    fn uses_stash(&self) {}
 }
 
 impl Recorder {
@@ -63,6 +65,9 @@ impl Recorder {
                     self.after_missed_calls(run, since.into(), &files, &mut spares)
                 }
                 Request::Writing { thread, touches } => {
+                    if is_of_the_stash(&touches) {
+                        run.uses_stash();
+                    }
                     if rules_expire <= Instant::now() {
                         spares.selector.refresh();
                         rules_expire = Instant::now() + RULES_KEPT;

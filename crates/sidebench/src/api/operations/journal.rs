@@ -10,7 +10,7 @@ use sidebench_journal::{
     Forgotten, Log, LogRequest, NetDiff, NetDiffRequest, RestoreRequest, RewindRequest, Timeline,
     TimelineRequest, UndoRequest, Undone,
 };
-use sidebench_runs::{CancelRequest, review_workspace};
+use sidebench_runs::CancelRequest;
 use sidebench_store::Scope::{Admin, Read, Steer};
 use sidebench_store::{ChangeId, RunId, UndoId, WorkspaceId};
 use sidebench_workspace::{PathRequest, Workspace};
@@ -41,7 +41,7 @@ pub(super) fn all() -> Vec<Operation> {
             .about("Says who wrote each line of a file: the person, which agent, or another program. Use it before changing lines that may be someone's work in progress.")
             .tool(Reads),
         Operation::new(DIFF, Read, diff)
-            .about("Gives the net change of one run, or of some changes, without anyone else's. With since, it gives everyone's.")
+            .about("Gives the net change of one run, or of some changes, without anyone else's. In a run's worktree, it gives all that an apply would bring. With since, it gives everyone's.")
             .tool(Reads),
         Operation::new("journal::show", Read, show)
             .about("Reads a file as it was just before or just after a change.")
@@ -75,15 +75,15 @@ enum Selector<'a> {
 /// The workspace that holds the selected changes: the caller's, or the worktree of one of its runs.
 fn holder(at: &InWorkspace, selector: Option<Selector>) -> Result<Arc<Workspace>> {
     let own = at.workspace.id();
-    let other = at.call.daemon.store.read(|db| {
-        let holder = match selector {
-            Some(Selector::Run(id)) => db.run(id)?.map(|run| review_workspace(db, &run)).transpose()?,
-            Some(Selector::Change(id)) => db.workspace_of_change(id)?,
-            Some(Selector::Undo(id)) => db.workspace_of_undo(id)?,
-            None => None,
-        };
-        Ok(holder.filter(|holder| *holder != own && db.is_within(*holder, own) == Ok(true)))
-    })?;
+    let store = &at.call.daemon.store;
+    let holder = match selector {
+        Some(Selector::Run(id)) => at.call.daemon.runs.review_workspace(id)?,
+        Some(Selector::Change(id)) => store.read(|db| db.workspace_of_change(id))?,
+        Some(Selector::Undo(id)) => store.read(|db| db.workspace_of_undo(id))?,
+        None => None,
+    };
+    let other =
+        holder.filter(|holder| *holder != own && store.read(|db| db.is_within(*holder, own)) == Ok(true));
     Ok(other.and_then(|id| at.call.daemon.workspaces.by_id(id)).unwrap_or_else(|| at.workspace.clone()))
 }
 
@@ -119,7 +119,15 @@ fn log(at: InWorkspace, request: LogRequest) -> Result<Log> {
 fn diff(at: InWorkspace, request: NetDiffRequest) -> Result<NetDiff> {
     let workspace =
         holder(&at, request.run_id.as_ref().map(Selector::Run).or(first_of(request.change_ids.as_ref())))?;
-    journal::diff(&workspace, &NetDiffRequest { paths: all_from_main(&workspace, request.paths), ..request })
+    let request = NetDiffRequest { paths: all_from_main(&workspace, request.paths), ..request };
+    let daemon = &at.call.daemon;
+    if let Some(origin) = workspace.origin().filter(|origin| request.is_all_of(&origin.run_id))
+        && let Some(main) = daemon.workspaces.by_id(origin.workspace)
+    {
+        let run = daemon.store.read(|db| db.stored_run(&origin.run_id))?;
+        return journal::review(journal::Copies { main: &main, worktree: &workspace, run: &run }, &request);
+    }
+    journal::diff(&workspace, &request)
 }
 
 fn show(at: InWorkspace, request: ChangeShowRequest) -> Result<ChangeContent> {

@@ -7,10 +7,10 @@ use sidebench_journal::{Applied, ApplyRequest};
 use sidebench_runs::definitions::{Catalog, ListedAgent};
 use sidebench_runs::{
     AnswerRequest, Attached, CancelRequest, DiscardRequest, Discarded, HookEvent, HookRequest, Joining,
-    LaunchRequest, ResumeRequest, RunDetails, RunList, RunStats, Transcript, Verdict,
+    LaunchRequest, RestoreStashRequest, ResumeRequest, RunDetails, RunList, RunStats, Transcript, Verdict,
 };
 use sidebench_store::Scope::{Edit, Launch, Read, Steer};
-use sidebench_store::{Run, RunFilter, RunId, RunKind, RunStatus};
+use sidebench_store::{Run, RunFilter, RunId, RunKind, RunStatus, StashEntry};
 use sidebench_workspace::{Extent, trust};
 
 use super::{Nothing, checked_name};
@@ -27,6 +27,8 @@ pub(crate) const CANCEL: Endpoint<CancelRequest, RunDetails> = Endpoint::new("ru
 pub(crate) const RESUME: Endpoint<ResumeRequest, RunDetails> = Endpoint::new("runs::resume");
 pub(crate) const APPLY: Endpoint<ApplyRequest, Applied> = Endpoint::new("runs::apply");
 pub(crate) const DISCARD: Endpoint<DiscardRequest, Discarded> = Endpoint::new("runs::discard");
+pub(crate) const RESTORE_STASH: Endpoint<RestoreStashRequest, StashEntry> =
+    Endpoint::new("runs::restore_stash");
 pub(crate) const ATTACH: Endpoint<Attach, Attached> = Endpoint::new("runs::attach");
 pub(crate) const DETACH: Endpoint<Detach, RunDetails> = Endpoint::new("runs::detach");
 pub(crate) const HOOK: Endpoint<HookRequest, Verdict> = Endpoint::new("runs::hook");
@@ -50,6 +52,8 @@ pub(super) fn all() -> Vec<Operation> {
             .about("Merges the changes in a run's worktree into the workspace, credited to the run. On a conflict it writes nothing."),
         Operation::new(DISCARD, Steer, |Anywhere(call), request| call.daemon.runs.discard(&call.token, request))
             .about("Removes a run's worktree, and what it has on its executor. Work that has not been applied is kept, unless forced."),
+        Operation::new(RESTORE_STASH, Steer, |Anywhere(call), request| call.daemon.runs.restore_stash(&call.token, &request))
+            .about("Puts back on git's stash the entry that a run in a worktree took off it."),
         Operation::new("runs::stats", Read, stats).about("Counts the live runs and the open attention items."),
         Operation::new(ATTACH, Launch, attach).about(
             "Makes an outside program an author: starts a run, and gives it a token for one workspace.",

@@ -13,6 +13,15 @@ pub(crate) struct Apply {
     /// Only this file or folder
     #[arg(long)]
     pub(crate) path: Vec<PathBuf>,
+    /// Where the two sides changed neighbouring lines, keep both
+    #[arg(long)]
+    pub(crate) join: bool,
+    /// Settle this file's conflict by leaving it as it is in the workspace
+    #[arg(long, value_name = "FILE")]
+    pub(crate) keep_mine: Vec<PathBuf>,
+    /// Settle this file's conflict by taking it whole from the run
+    #[arg(long, value_name = "FILE")]
+    pub(crate) take_theirs: Vec<PathBuf>,
     #[command(flatten)]
     pub(crate) consent: Consent,
 }

@@ -73,7 +73,11 @@ pub(crate) struct Undo {
 #[derive(Args)]
 pub(crate) struct Restore {
     /// Its id in the log
-    pub(crate) change: ChangeId,
+    #[arg(required_unless_present = "stash")]
+    pub(crate) change: Option<ChangeId>,
+    /// In place of a change: put back the stash entry that this attention item is about
+    #[arg(long, value_name = "ITEM", conflicts_with_all = ["change", "dry_run"])]
+    pub(crate) stash: Option<String>,
     #[command(flatten)]
     pub(crate) consent: Consent,
 }

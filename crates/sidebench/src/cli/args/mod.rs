@@ -152,6 +152,12 @@ pub(super) struct Supervise {
     /// Give it no input
     #[arg(long)]
     pub(super) no_input: bool,
+    /// Let what it leaves running live until the input closes
+    #[arg(long)]
+    pub(super) linger: bool,
+    /// The workspace that the traced folder is a copy of
+    #[arg(long, requires = "trace")]
+    pub(super) original: Option<std::path::PathBuf>,
     #[arg(long, num_args = 2, value_names = ["SOCKET", "ROOT"])]
     pub(super) trace: Vec<std::path::PathBuf>,
     /// For `exec`: end nothing, stay while any of it lives, and report to this descriptor

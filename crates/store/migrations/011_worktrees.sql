@@ -1,0 +1,16 @@
+-- The branch that the workspace was on, or HEAD if it was on none. Null if that is not known.
+ALTER TABLE worktrees ADD COLUMN start_branch TEXT;
+
+-- How many files an apply would change, as of the change counted_through. A later change in the worktree, or to one of
+-- counted_paths in the workspace, calls for a new count.
+ALTER TABLE worktrees DROP COLUMN applied_through;
+ALTER TABLE worktrees ADD COLUMN to_apply INTEGER;
+ALTER TABLE worktrees ADD COLUMN counted_through INTEGER;
+ALTER TABLE worktrees ADD COLUMN counted_paths TEXT NOT NULL DEFAULT '[]';
+
+-- Set on the steps of an apply.
+ALTER TABLE undo_steps ADD COLUMN source TEXT;
+ALTER TABLE undo_steps ADD COLUMN applying TEXT NOT NULL DEFAULT 'null';
+
+ALTER TABLE attention ADD COLUMN line INTEGER;
+ALTER TABLE attention ADD COLUMN stash TEXT NOT NULL DEFAULT 'null';
