@@ -29,7 +29,7 @@ const GET_AGENTS: &str = "have Chromium and what over_ssh needs, and put Node 22
     (apt install iproute2), and allow unprivileged user namespaces";
 
 struct Suite {
-    /// For a Rust suite, the name of its module.
+    /// For a Rust suite, the name of its module, or a part of its one test's name.
     name: &'static str,
     can_run: bool,
     remedy: &'static str,
@@ -48,6 +48,12 @@ pub(crate) fn test(with_install: bool) -> Result<()> {
             name: "beside_ripgrep",
             can_run: which::which("rg").is_ok(),
             remedy: "install ripgrep (apt install ripgrep, or brew install ripgrep)",
+        },
+        Suite { name: "git_crypt", can_run: which::which("git-crypt").is_ok(), remedy: "install git-crypt" },
+        Suite {
+            name: "installed_editable",
+            can_run: which::which("python3").is_ok(),
+            remedy: "install Python 3",
         },
         Suite { name: "in_a_namespace", can_run: can_unshare, remedy: GET_NAMESPACES },
         Suite { name: "released_homes", can_run: can_unshare, remedy: GET_NAMESPACES },

@@ -20,7 +20,7 @@ fn what_it_has_seen_outlives_a_restart() {
     bench.write("f", "mine\nb\nc\nd\ne\n");
     bench.start();
     agent.url.clone_from(&bench.url);
-    assert_eq!(agent.save("f", "a\nB\nc\nd\ne\n")["content"], "mine\nB\nc\nd\ne\n");
+    assert_eq!(agent.save("f", "a\nb\nC\nd\ne\n")["content"], "mine\nb\nC\nd\ne\n");
 }
 
 #[test]

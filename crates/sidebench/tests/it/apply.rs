@@ -70,6 +70,8 @@ fn what_only_the_run_changed_is_taken_as_it_is() {
         ("mv f d/moved", "d/moved moved"),
         ("chmod +x f; printf '\\0two' > binary", "binary modified, f modified"),
         ("ln -s /nowhere link", "link created"),
+        ("rm f; ln -s d f", "f modified"),
+        ("mv f h; echo d >> h; chmod +x h", "h moved"),
         ("rm -r d; echo file > d", "d created, d/g deleted"),
         ("rm f; mkdir -p f/h; echo inside > f/h/i", "f deleted, f/h/i created"),
     ] {
@@ -80,7 +82,7 @@ fn what_only_the_run_changed_is_taken_as_it_is() {
 #[test]
 fn what_both_changed_is_merged() {
     for (run, person, both, expected) in [
-        ("sed -i s/a/A/ f", "sed -i s/b/B/ f", "sed -i 's/a/A/; s/b/B/' f", "f merged"),
+        ("sed -i s/a/A/ f", "sed -i s/c/C/ f", "sed -i 's/a/A/; s/c/C/' f", "f merged"),
         ("sed -i s/a/A/ f", "mv f h", "sed -i s/a/A/ f; mv f h", "h modified"),
         ("mv f h", "sed -i s/c/C/ f", "sed -i s/c/C/ f; mv f h", "h moved"),
         ("sed -i s/a/A/ f", "chmod +x f", "sed -i s/a/A/ f; chmod +x f", "f modified"),

@@ -29,7 +29,7 @@ fn apply_previews_refuses_a_conflict_and_says_how_to_take_it_back() {
     +A
      b
      c
-    Nothing was written. Make the two sides agree, by editing either or by undoing the run's hunks, or apply only the other files.
+    Nothing was written. Settle a file with --keep-mine or --take-theirs, by editing either side, or in the page. --path applies only other files.
     [exit 1]
     f  modified, merged with the workspace's changes
     @@ -1,3 +1,3 @@

@@ -87,11 +87,7 @@ fn an_undo_that_a_full_home_cuts_off_is_recorded_as_that_undo() {
     let filler = bench.inside(&bench.scratch.join("small/filler"));
     bench.sh(&format!("! cat /dev/zero > {0}; truncate -s -200k {0}", filler.display()));
     assert!(
-        bench
-            .raw("journal::undo", &json!({ "run_id": run_id }))
-            .1
-            .to_string()
-            .contains("The undo is not finished")
+        bench.raw("journal::undo", &json!({ "run_id": run_id })).1.to_string().contains("It is not finished")
     );
     fs::remove_file(filler).unwrap();
     let authors = each(&bench.history().into(), "author");

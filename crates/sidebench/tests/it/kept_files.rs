@@ -224,7 +224,7 @@ fn what_is_past_the_budget_is_recorded_as_not_kept() {
 fn a_killed_daemon_keeps_what_it_had_and_says_what_it_missed() {
     let mut bench = bench("", "");
     let mut shell =
-        bench.spawn("sh", "exec 3> dev.db; echo ready; read _; rm data/a .env; touch ../done; read _");
+        bench.spawn("sh", "exec 3> dev.db; echo new > new.db; sleep 0.1; echo ready; read _; rm data/a .env; mv new.db out.log; touch ../done; read _");
     let run_id = bench.newest_run()["id"].as_str().unwrap().to_owned();
     bench.kill();
     writeln!(shell.stdin.as_ref().unwrap()).unwrap();
@@ -234,7 +234,13 @@ fn a_killed_daemon_keeps_what_it_had_and_says_what_it_missed() {
     assert!(shell.wait().unwrap().success());
     assert_eq!(
         kept_states(&bench, &run_id),
-        json!([[".env", "missed"], ["data/a", "missed"], ["dev.db", "kept"]])
+        json!([
+            [".env", "missed"],
+            ["data/a", "missed"],
+            ["dev.db", "kept"],
+            ["new.db", "missed"],
+            ["out.log", "missed"]
+        ])
     );
     bench.undo(&run_id);
     assert_eq!(bench.bytes("dev.db"), b"\0rows");

@@ -197,5 +197,8 @@ fn stdio_in_a_plain_folder_says_to_open_it_and_then_works_across_a_restart() {
     server.tool("editor_read", json!({ "path": "f" }));
     bench.restart();
     bench.write("../plain/f", "A\nb\n");
-    assert_eq!(server.tool("editor_save", json!({ "path": "f", "content": "a\nB\n" }))["content"], "A\nB\n");
+    assert_eq!(
+        server.tool("editor_save", json!({ "path": "f", "content": "a\nb\nc\n" }))["content"],
+        "A\nb\nc\n"
+    );
 }

@@ -78,7 +78,7 @@ fn changes_stream_back_writes_go_there_and_the_run_is_applied_and_undone() {
     assert!(!agent.root.join("unwanted").exists());
 
     bench.replace("f", "a", "mine");
-    let applied = bench.call("runs::apply", agent.run(json!({})));
+    let applied = bench.call("runs::apply", agent.run(json!({ "join": true })));
     assert_eq!(applied["warnings"], json!([]));
     assert_eq!(each(&applied["files"], "path"), json!(["big", "f", ODD, "link"]));
     assert_eq!(bench.sh("test -x f; cat link"), "mine\nby MCP\nc\n");
@@ -281,4 +281,25 @@ fn a_subfolder_keeps_the_ignore_rules_above_it_and_its_tracked_files_are_followe
         "2\n",
         "its copy is made again, though the connection was still open"
     );
+}
+
+#[test]
+fn a_far_sides_copy_has_submodules_and_included_files_and_its_resets_and_conflicts_are_known() {
+    let (bench, _sshd) = connected(
+        "git init -q ../library; git -C ../library commit -q --allow-empty -m lib; echo .env | tee .gitignore .worktreeinclude > .env
+         for name in used unused; do git -c protocol.file.allow=always submodule -q add ../library $name; done",
+        "",
+    );
+    bench.sh("git submodule -q deinit unused");
+    bench.call(
+        "runs::discard",
+        bench
+            .run_on("box", "cat .env; test -z \"$(git status --porcelain)\"; git -C used log")
+            .run(json!({})),
+    );
+    bench.sh("echo mine > notes");
+    let git = "git -c user.name=a -c user.email=a@example.com";
+    let agent = bench.run_on("box", &format!("git clean -fdq; echo x > f; {git} stash -q; echo y > f; {git} commit -qam y; git stash pop || true"));
+    let files = bench.call("runs::apply", agent.run(json!({})))["files"].take();
+    assert_eq!(each(&files, "reason"), json!(["unresolved", "reset_by_run"]));
 }

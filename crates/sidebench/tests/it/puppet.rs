@@ -13,7 +13,7 @@ use sidebench_testkit::{Calls, PATIENCE, Scratch, until};
 use crate::bench::{Bench, Caller};
 
 pub(crate) struct Puppet<'a> {
-    bench: &'a Bench,
+    pub(crate) bench: &'a Bench,
     pub(crate) id: String,
     /// Its working folder, as it was told.
     pub(crate) root: PathBuf,

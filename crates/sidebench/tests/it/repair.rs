@@ -199,7 +199,7 @@ fn late_evidence_takes_back_the_alarm_and_repairs_under_later_work() {
             (bench.text("f").as_str(), bench.blame("f").as_str()),
             ("mine\nB\nlater\n", "owner agent owner")
         );
-        assert_eq!(bench.concerns(), json!([]));
+        assert_eq!(bench.concerns(), json!(["joined"]));
     }
 }
 
@@ -334,7 +334,7 @@ fn what_an_unrepaired_write_dropped_is_not_taken_for_an_edit() {
         }
         first.end(&calls[0], json!({}));
         second.end(&calls[1], json!({}));
-        assert_eq!((bench.text("f").as_str(), bench.concerns()), ("mine\nB\nC\n", json!([])));
+        assert_eq!((bench.text("f").as_str(), bench.concerns()), ("mine\nB\nC\n", json!(["joined"])));
     }
 }
 
@@ -435,4 +435,17 @@ fn eight_runs_and_a_person_lose_no_line() {
         assert_eq!(bench.undo(run)["complete"], true);
     }
     assert_eq!((bench.text("f"), bench.attention()), (with_all(&names[8..]), json!([])));
+}
+
+#[test]
+fn a_repair_of_touching_lines_is_shown_and_told_until_they_are_edited() {
+    let bench = Bench::new(FILE);
+    let mut agent = race(&bench);
+    agent.write("f", "a\nB\nc\n");
+    agent.finish();
+    assert_eq!(pick(&bench.attention()[0], "kind path line lines"), json!(["joined", "f", 1, ["mine", "B"]]));
+    assert!(agent.resume(json!({ "prompt": "More." })).contains("right beside yours at f:1"));
+    agent.finish();
+    bench.replace("f", "B", "fitted");
+    assert_eq!(bench.concerns(), json!([]));
 }

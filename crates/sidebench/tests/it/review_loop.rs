@@ -84,7 +84,9 @@ fn an_applied_hunk_that_is_undone_in_the_worktree_leaves_the_workspace_too() {
         (bench.text("f"), bench.blame("f")),
         ("A\nb\nc\nnew\nd\ne\n".into(), "agent0 . . agent0 . .".into())
     );
-    assert_eq!(undo(json!({ "hunk_ids": [hunks[2]] }))["workspace_files"], json!([]));
+    let undone = undo(json!({ "hunk_ids": [hunks[2]] }));
+    assert_eq!(undone["workspace_files"], json!([]));
+    bench.call("journal::undo", json!({ "undo_id": undone["undo_id"] }));
 
     bench.replace("f", "A", "mine");
     assert_eq!((&undo(json!({}))["held_back"], agent.text("made")), (&json!(true), "made\n".into()));

@@ -119,11 +119,17 @@ fn in_new_york(cron: &str) -> Value {
 }
 
 #[test]
-fn a_repeated_hour_fires_the_first_time_and_a_skipped_one_when_it_is_over() {
+fn a_repeated_hour_fires_once_unless_the_pace_is_faster_and_a_skipped_one_when_it_is_over() {
     for (cron, from, to, expected) in [
         ("30 1 * * *", "2026-11-01T04:00Z", "2026-11-02T07:00Z", &["01T05:30", "02T06:30"][..]),
         ("30 2 * * *", "2026-03-08T05:00Z", "2026-03-09T07:00Z", &["08T07:00", "09T06:30"]),
-        ("*/30 * * * *", "2026-11-01T04:45Z", "2026-11-01T07:10Z", &["01T05:00", "01T05:30", "01T07:00"]),
+        (
+            "*/30 * * * *",
+            "2026-11-01T04:45Z",
+            "2026-11-01T07:10Z",
+            &["01T05:00", "01T05:30", "01T06:00", "01T06:30", "01T07:00"],
+        ),
+        ("0 * * * *", "2026-11-01T04:45Z", "2026-11-01T07:10Z", &["01T05:00", "01T07:00"]),
         ("*/30 * * * *", "2026-03-08T06:15Z", "2026-03-08T07:40Z", &["08T06:30", "08T07:00", "08T07:30"]),
     ] {
         let clocked = Clocked::new(from, "echo >> ../count", in_new_york(cron));

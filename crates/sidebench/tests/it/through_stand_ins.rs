@@ -4,7 +4,7 @@ use std::fs;
 
 use insta::assert_snapshot;
 use serde_json::json;
-use sidebench_testkit::{Calls, Scratch};
+use sidebench_testkit::{Calls, Scratch, each, until};
 
 use crate::bench::Bench;
 use crate::cli::settings;
@@ -154,4 +154,29 @@ fn a_cancel_ends_the_making_of_a_container() {
     bench.ended(run["run_id"].as_str().unwrap());
     bench.call("runs::discard", run);
     assert_eq!((bench.is_alive("../pull"), bench.text("../argv")), (false, "ps\nrun\nstop\nrm\n".into()));
+}
+
+#[test]
+fn a_container_that_a_killed_daemon_left_running_is_stopped_at_the_next_start() {
+    let mut bench = with_stand_ins("type = 'docker'\nimage = 'node:22'");
+    bench.run_on("box", "echo two >> f");
+    bench.kill();
+    assert_eq!(bench.sh("ls ../state"), "made\nup\n");
+    bench.start();
+    until("the stop", || (bench.sh("ls ../state") == "made\n").then_some(()));
+}
+
+#[test]
+fn a_far_sides_copy_that_is_removed_fails_the_run_and_deletes_nothing() {
+    let bench = with_stand_ins("type = 'docker'\nimage = 'node:22'");
+    let mut agent = bench.puppet("a", json!({ "executor": "box" }));
+    agent.shell("echo new > new");
+    // The first half of the removal is reported before the folder goes.
+    agent.shell("rm f");
+    fs::remove_dir_all(&agent.root).unwrap();
+    fs::create_dir(&agent.root).unwrap();
+    assert_eq!(bench.ended(&agent.id)["reason"]["code"], "worktree_removed");
+    assert_eq!(each(&bench.call("runs::apply", agent.run(json!({})))["files"], "path"), json!(["new"]));
+    bench.call("runs::resume", agent.run(json!({ "prompt": "More." })));
+    assert_eq!(bench.take_strings("a", &agent.id, json!({})).text("f"), "one\n");
 }

@@ -1,6 +1,6 @@
 //! Merges as a table. Each word is a line, and `<mine|theirs>` is a conflict.
 
-use sidebench_text::{Region, merge_joining};
+use sidebench_text::{Region, merge, merge_joining};
 
 fn lines(words: &str) -> String {
     words.split_whitespace().map(|word| format!("{word}\n")).collect()
@@ -109,4 +109,29 @@ fn the_final_newline_is_a_change_of_its_own() {
     check_exact("a\nb\n", "a\nb", "a\nb\nc\n", "a\nb\nc");
     check_exact("a\r\nb", "A\r\nb", "a\r\nb\r\nc", "A\r\nb\r\nc");
     check_exact("a\nb", "A\nb", "a\nb\r", "A\nb\r");
+}
+
+#[test]
+fn changes_that_touch_are_a_conflict_with_the_joined_text() {
+    for (mine, theirs, joined) in [
+        ("A b c", "a B c", Some("A B c")),
+        ("A b c", "a x b c", Some("A x b c")),
+        ("b c", "a c", Some("c")),
+        ("a b C", "a b c x", Some("a b C x")),
+        ("A B c", "a X c", None),
+        ("a x b c", "a y b c", None),
+    ] {
+        for merge in [
+            merge(&lines("a b c"), &lines(mine), &lines(theirs)),
+            merge(&lines("a b c"), &lines(theirs), &lines(mine)),
+        ] {
+            assert_eq!(
+                (merge.is_clean(), merge.joined_text()),
+                (false, joined.map(lines)),
+                "{mine} | {theirs}"
+            );
+        }
+    }
+    assert_eq!(merge("a\nb\nc", "A\nb\nc", "a\nb\nC").into_text().as_deref(), Some("A\nb\nC"));
+    assert_eq!(merge("a\nb", "A\nb", "a\nB").joined_text().as_deref(), Some("A\nB"));
 }

@@ -3,11 +3,11 @@
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
 
-use cap_std::fs::Dir;
+use cap_std::fs::{Dir, MetadataExt};
 use sidebench_attribution::traced::{Act, Touch, TracedWriter};
 use sidebench_attribution::{Author, CommandSpan, Evidence};
 use sidebench_error::Result;
-use sidebench_store::{ChangeId, Kept, KeptState, NewChange, Omitted, Time, is_escaped};
+use sidebench_store::{ChangeId, Kept, KeptState, NewChange, Omitted, Time, is_escaped, unescape_path};
 use sidebench_trace::Missed;
 
 use super::protecting::{Claim, Threat};
@@ -341,7 +341,10 @@ impl<'a> TracedSpares<'a> {
             {
                 continue;
             }
-            if now.is_none_or(|now| now.modified_at().plus(super::compare::CLOCK_TICK) >= since) {
+            // A file that was renamed onto the path keeps its older time of modification.
+            let metadata = lock.root.symlink_metadata(unescape_path(path)).ok();
+            let changed_at = metadata.map(|it| Time(it.ctime() * 1000 + it.ctime_nsec() / 1_000_000));
+            if changed_at.is_none_or(|time| time.plus(super::compare::CLOCK_TICK) >= since) {
                 let after = now.map(|now| now.state(&lock.root, path));
                 let before = Identity::unseen(size).state_by_time();
                 let mut change =

@@ -83,7 +83,7 @@ fn a_version_outlives_a_restart() {
     bench.restart();
     assert_eq!(pick(&save_over(&bench, &read, "A\nb\n"), "saved merged"), json!([true, false]));
     bench.restart();
-    assert_eq!(save_over(&bench, &read, "a\nB\n")["content"], "A\nB\n");
+    assert_eq!(save_over(&bench, &read, "a\nb\nc\n")["content"], "A\nb\nc\n");
 }
 
 #[test]

@@ -157,10 +157,19 @@ fn diff_and_merge_are_pure() {
     let hunk =
         json!({ "old_start": 2, "old_lines": 1, "new_start": 2, "new_lines": 2, "added": 2, "removed": 1 });
     assert_eq!(pick(&diff, "hunks added removed identical truncated"), json!([[hunk], 2, 1, false, false]));
-    let merged =
-        bench.call("editor::merge", json!({ "base": "a\nb\n", "mine": "A\nx\n", "theirs": "a\ny\n" }));
-    let conflict = json!({ "kind": "conflict", "base": "b\n", "mine": "x\n", "theirs": "y\n" });
-    assert_eq!(merged, json!({ "clean": false, "regions": [{ "kind": "merged", "text": "A\n" }, conflict] }));
+    let merged = bench.call(
+        "editor::merge",
+        json!({ "base": "a\nb\n", "mine": "A\nx\n", "theirs": "a\ny\n", "join": true }),
+    );
+    let conflict =
+        json!({ "kind": "conflict", "base": "b\n", "mine": "x\n", "theirs": "y\n", "joined": null });
+    assert_eq!(
+        merged,
+        json!({ "clean": false, "regions": [{ "kind": "merged", "text": "A\n" }, conflict], "joined": null })
+    );
+    let touching =
+        bench.call("editor::merge", json!({ "base": "a\nb\n", "mine": "A\nb\n", "theirs": "a\nB\n" }));
+    assert_eq!(pick(&touching, "clean joined"), json!([false, "A\nB\n"]));
     bench.configure("max_diff_bytes = 3");
     assert_eq!(
         pick(
@@ -169,4 +178,16 @@ fn diff_and_merge_are_pure() {
         ),
         json!(["", true, false])
     );
+}
+
+#[test]
+fn a_missing_path_names_the_file_that_only_looks_the_same() {
+    let bench = Bench::new("mkdir Docs; touch Docs/README 'plan\u{a0}b' 'cafe\u{301}'");
+    for (typed, real) in
+        [("docs/readme", "Docs/README"), ("plan b", r"plan\u00a0b"), ("caf\u{e9}", r"cafe\u0301")]
+    {
+        let said = bench.refused("not_found", "editor::read", json!({ "path": typed }));
+        assert!(said.contains(&format!("but {real} does")), "{said}");
+    }
+    assert!(!bench.refused("not_found", "editor::read", json!({ "path": "Docs/other" })).contains("but"));
 }

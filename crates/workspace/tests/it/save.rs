@@ -33,7 +33,8 @@ fn many_stale_savers_of_different_lines_all_merge() {
     thread::scope(|scope| {
         for n in 10..26 {
             let content = read["content"].as_str().unwrap().replace(&n.to_string(), &format!("{n} changed"));
-            let request = json!({ "path": "f", "content": content, "expected_version": read["version"], "merge": true });
+            let request =
+                json!({ "path": "f", "content": content, "expected_version": read["version"], "join": true });
             scope.spawn(|| assert_eq!(bench.call("editor::save", request)["saved"], true));
         }
     });
@@ -129,7 +130,7 @@ fn a_merge_follows_line_ends_that_were_converted_meanwhile() {
     bench.write("f", "A\r\nb\r\n");
     bench.call(
         "editor::save",
-        json!({ "path": "f", "content": "a\nB\n", "expected_version": read["version"], "merge": true }),
+        json!({ "path": "f", "content": "a\nB\n", "expected_version": read["version"], "join": true }),
     );
     assert_eq!(bench.text("f"), "A\r\nB\r\n");
     bench.write("f", "A\nb\n");
@@ -202,4 +203,18 @@ fn edits_apply_all_or_none_and_a_miss_shows_candidates() {
     assert_eq!(bench.text("f"), "let total = 1;\nlet count = 1;\n");
     bench.call("editor::edit", json!({ "path": "f", "edits": [{ "old": "1", "new": "2", "all": true }] }));
     assert_eq!(bench.text("f"), "let total = 2;\nlet count = 2;\n");
+}
+
+#[test]
+fn touching_changes_are_written_only_when_joined() {
+    let bench = Bench::new(r"printf 'a\nb\n' > f");
+    let mut save = json!({ "path": "f", "content": "a\nB\n", "expected_version": bench.read("f")["version"], "merge": true });
+    bench.write("f", "A\nb\n");
+    let answer = bench.call("editor::save", save.clone());
+    assert_eq!(
+        (&answer["conflict"], &answer["joined"], bench.text("f")),
+        (&json!(true), &json!("A\nB\n"), "A\nb\n".into())
+    );
+    save["join"] = json!(true);
+    assert_eq!(bench.call("editor::save", save)["content"], "A\nB\n");
 }

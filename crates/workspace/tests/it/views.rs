@@ -40,10 +40,10 @@ fn its_own_new_file_needs_no_read() {
 fn writing_a_file_is_not_reading_it() {
     let (bench, agent) = after_reading();
     bench.replace("f", "a", "mine");
-    assert_eq!(agent.save("f", "a\nB\nc\nd\ne\n")["merged"], true);
-    agent.call("editor::edit", json!({ "path": "f", "edits": [{ "old": "c", "new": "C" }] }));
-    agent.save("f", "a\nB2\nC2\nd\ne\n");
-    assert_eq!(bench.text("f"), "mine\nB2\nC2\nd\ne\n");
+    assert_eq!(agent.save("f", "a\nb\nC\nd\ne\n")["merged"], true);
+    agent.call("editor::edit", json!({ "path": "f", "edits": [{ "old": "d", "new": "D" }] }));
+    agent.save("f", "a\nb\nC2\nD2\ne\n");
+    assert_eq!(bench.text("f"), "mine\nb\nC2\nD2\ne\n");
 }
 
 #[test]
