@@ -50,6 +50,9 @@ export type Executor = ReplyOf<"executors::list">["executors"][number];
 export type ExecutorCheck = ReplyOf<"executors::check">;
 export type ApplyReport = ReplyOf<"runs::apply">;
 export type AppliedFile = ApplyReport["files"][number];
+export type ApplyRequest = RequestOf<"runs::apply">;
+export type Settlement = NonNullable<ApplyRequest["settlements"]>[number];
+export type BranchChange = NonNullable<ApplyReport["branch_change"]>;
 export type EditorList = ReplyOf<"ide::list">;
 export type ListedEditor = EditorList["editors"][number];
 

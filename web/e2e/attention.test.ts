@@ -43,6 +43,24 @@ test("a conflict shows both sides and leads to its line", async () => {
   await shows(page.getByRole("contentinfo"), "Ln 3,");
 });
 
+test("lines that a repair joined are shown, and lead to their place", async () => {
+  const { bench, page, ui, launch, pane, transcript, diskIs, openFirst } = await queue();
+  const { turn } = await launch();
+  turn.read("a.txt");
+  await shows(transcript, "Read a.txt");
+  await bench.api.call("editor::save", { path: "a.txt", content: "one\ntwo\nmine\nfour\n" });
+  turn.write("a.txt", "one\ntheirs\nthree\nfour\n");
+  await diskIs("one\ntheirs\nmine\nfour\n");
+  await shows(transcript, "touch at a.txt:2");
+  await ui.screenshot("repair-joined");
+
+  await openFirst();
+  await shows(pane.locator(".code"), "theirs\nmine");
+  await ui.screenshot("joined");
+  await ui.click("Open the file");
+  await shows(page.getByRole("contentinfo"), "Ln 2,");
+});
+
 test("dropped lines are shown, and restored after a preview", async () => {
   const { page, ui, pane, dialog, diskIs, dropLine, openFirst, countIs } = await queue();
   await dropLine();

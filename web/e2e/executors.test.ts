@@ -85,10 +85,13 @@ test("a run launched in a worktree is reviewed there, then applied, and the appl
   await diskIs("zero\none\ntwo\nthree\nFOUR\n");
   await page.getByRole("tab", { name: "Shout, review" }).click();
   await shows(bar, "Nothing is left to apply");
+  await ui.press("Alt+l");
+  await shows(page.getByRole("option", { name: "Shout" }), "applied");
   await page.getByRole("log").getByRole("button", { name: "Undo" }).click();
   await dialog.getByRole("button", { name: "Undo", disabled: false }).click();
   await diskIs(`zero\n${TEXT}`);
   await shows(bar, "1 file to apply");
+  await shows(page.getByRole("option", { name: "Shout" }), "to apply");
 });
 
 test("an undo in the worktree also takes out what was applied, and a redo brings both back", async () => {
@@ -111,14 +114,14 @@ test("a conflict shows both sides and is left out, and discarding it takes a sec
   const { worktree } = await finished({ "a.txt": "one\nrobot\nthree\nFOUR\n", "b.txt": "new\n" });
   const mine = "one\nmine\nthree\nfour\n";
   bench.write("a.txt", mine);
-  await shows(bar, "2 files to apply, 1 in conflict");
+  await shows(bar, "2 files to apply");
   await ui.click("Apply…");
   await shows(dialog, "changed the same lines");
   const sides = dialog.getByRole("group", { name: "Clash" }).locator("pre");
   await expect.poll(() => sides.allTextContents()).toEqual(["mine\n", "robot\n", "two\n"]);
   await ui.click("Apply 1 of 2 files");
   await diskIs("new\n", "b.txt");
-  await shows(bar, "1 file to apply, 1 in conflict");
+  await shows(bar, "1 file to apply");
 
   // The run's id still means its worktree, and this undo must not.
   await ui.click("Undo");

@@ -3,8 +3,8 @@ import { expect, test } from "vitest";
 import { connectAgent } from "../../client/test/harness/agent";
 import { shows, start } from "./browser";
 
-async function share(path = "a.txt") {
-  const { bench, page, ui } = await start({ [path]: "one\ntwo\nthree\n", "b.txt": "b\n" });
+async function share(path = "a.txt", text = "one\ntwo\nthree\n") {
+  const { bench, page, ui } = await start({ [path]: text, "b.txt": "b\n" });
   const agent = await connectAgent(bench);
   await agent("editor_read", { path });
   await ui.open(path);
@@ -14,12 +14,12 @@ async function share(path = "a.txt") {
   return { bench, page, ui, agent, agentSaves, diskIs };
 }
 
-/** The user has changed lines 1 and 2, the agent lines 2 and 3, and the user has saved. */
+/** Both have changed line 3, the user also line 1 and the agent line 5, and the user has saved. */
 async function clash() {
-  const shared = await share();
+  const shared = await share("a.txt", "one\n\ntwo\n\nthree\n");
   await shared.ui.append(1, "!");
-  await shared.ui.append(2, " mine");
-  await shared.agentSaves("one\ntwo theirs\nTHREE\n");
+  await shared.ui.append(3, " mine");
+  await shared.agentSaves("one\n\ntwo theirs\n\nTHREE\n");
   await shared.ui.save();
   await shared.page.getByRole("region", { name: "Conflict" }).waitFor();
   return shared;
@@ -28,15 +28,29 @@ async function clash() {
 test.each(["a.txt", ".env"])("changes to other lines of %s merge on save", async (path) => {
   const { ui, agentSaves, diskIs } = await share(path);
   await ui.append(1, " mine");
-  await agentSaves("one\nTWO\nthree\n");
+  await agentSaves("one\ntwo\nTHREE\n");
 
   await shows(ui.alert, "robot changed this file");
   await ui.tabsAre(`${path}, unsaved, changed on disk`);
   await ui.textIs("one mine\ntwo\nthree\n");
 
   await ui.save();
+  await diskIs("one mine\ntwo\nTHREE\n");
+  await ui.textIs("one mine\ntwo\nTHREE\n");
+  await ui.tabsAre(path);
+});
+
+test.each(["a.txt", ".env"])("touching changes to %s are joined only once seen", async (path) => {
+  const { bench, page, ui, agentSaves, diskIs } = await share(path);
+  await ui.append(1, " mine");
+  await agentSaves("one\nTWO\nthree\n");
+  await (path === ".env" ? ui.click("Merge now") : ui.save());
+  await shows(page.getByRole("figure", { name: "Both" }), "one mine\nTWO\n");
+  await shows(page.getByRole("group", { name: "Clash" }).getByRole("button").first(), "Keep both");
+  expect(bench.read(path)).toBe("one\nTWO\nthree\n");
+  await ui.screenshot("save-touching");
+  await ui.click("Keep both and save");
   await diskIs("one mine\nTWO\nthree\n");
-  await ui.textIs("one mine\nTWO\nthree\n");
   await ui.tabsAre(path);
 });
 
@@ -61,11 +75,11 @@ test.each([
   expect(await page.getByRole("figure", { name: "Theirs" }).locator("pre").textContent()).toBe(
     "two theirs\n",
   );
-  expect(bench.read("a.txt")).toBe("one\ntwo theirs\nTHREE\n");
+  expect(bench.read("a.txt")).toBe("one\n\ntwo theirs\n\nTHREE\n");
 
   await ui.click(choice);
   await ui.click("Save the result");
-  await diskIs(`one!\n${line}THREE\n`);
+  await diskIs(`one!\n\n${line}\nTHREE\n`);
   await ui.tabsAre("a.txt");
 });
 
@@ -74,18 +88,18 @@ test("a result written by hand survives a reload, and merges with a still later 
   await ui.click("Keep mine");
   await page.getByLabel("Result").fill("two ours");
   await page.reload();
-  await agentSaves("one\ntwo theirs\nTHREE\nfour\n");
+  await agentSaves("one\n\ntwo theirs\n\nTHREE\nfour\n");
   await ui.click("Save the result");
-  await diskIs("one!\ntwo ours\nTHREE\nfour\n");
+  await diskIs("one!\n\ntwo ours\n\nTHREE\nfour\n");
 });
 
 test("leaving a conflict unsettled keeps the text and overwrites nothing", async () => {
   const { bench, page, ui } = await clash();
   await ui.click("Back to my text");
-  await ui.textIs("one!\ntwo mine\nthree\n");
+  await ui.textIs("one!\n\ntwo mine\n\nthree\n");
   await ui.save();
   await page.getByRole("region", { name: "Conflict" }).waitFor();
-  expect(bench.read("a.txt")).toBe("one\ntwo theirs\nTHREE\n");
+  expect(bench.read("a.txt")).toBe("one\n\ntwo theirs\n\nTHREE\n");
 });
 
 test("unsaved text survives a reload, and still merges", async () => {

@@ -6,8 +6,8 @@ import { start, textOf } from "./browser";
 
 export const TEXT = "one\ntwo\nthree\nfour\n";
 
-export async function withAgent(files: Files = { "a.txt": TEXT }, expected?: RegExp) {
-  const { bench, page, ui } = await start(files, { expected });
+export async function withAgent(files: Files = { "a.txt": TEXT }, expected?: RegExp, git = false) {
+  const { bench, page, ui } = await start(files, { expected, git });
   const nextTurn = await declareAgent(bench, "robot");
   const transcript = page.getByRole("region", { name: "Transcript" });
   const followUp = page.getByRole("textbox", { name: "Follow-up" });

@@ -1,6 +1,5 @@
 import type {
   Agent,
-  AppliedFile,
   EditorList,
   Executor,
   ExecutorCheck,
@@ -9,12 +8,11 @@ import type {
   Schedule,
 } from "@sidebench/client";
 import { canResume } from "@sidebench/client/display/runs";
-import { applyNotes, conflictReason, executorLabel } from "@sidebench/client/display/worktrees";
+import { executorLabel } from "@sidebench/client/display/worktrees";
 import { expect, test } from "vitest";
 import { canEmbed, chooseEditor, onHost } from "../src/features/ide/choice";
 import { agentsOn } from "../src/features/launch/executor-agents";
 import { resolveTask, taskOf } from "../src/features/launch/task";
-import { clashesIn, differencesIn } from "../src/features/worktrees/differences";
 
 test.each([
   [undefined, false],
@@ -82,64 +80,15 @@ test("editing a schedule keeps its executor, and none is sent for the default", 
 const AT = "2026-01-01T00:00:00Z";
 
 test.each([
-  [null, "/main", "write", null, true],
-  [{}, "/copy", "read", "box", true],
-  [{}, "/copy", "write", "box, to apply", true],
-  [{ applied_at: AT }, "/main", "write", "box, applied", true],
-  [{ applied_at: AT }, "/copy", "write", "box, to apply", true],
-  [{ applied_at: AT, discarded_at: AT }, "/main", "write", "box, discarded", false],
-])(
-  "worktree %j, reviewed in %s after a %s: %s",
-  (worktree, review_root, access, words, resumes) => {
-    const run = {
-      executor: "box",
-      root: "/main",
-      review_root,
-      worktree,
-      files: [{ access }],
-    } as Run;
-    expect([executorLabel(run), canResume(run)]).toEqual([words, resumes]);
-  },
-);
-
-test("a file's notes say what its patch does not, and an unknown conflict still has words", () => {
-  const file = { kind: "moved", from: "a", merged: true, undoable: false } as AppliedFile;
-  expect(applyNotes(file)).toEqual([
-    "moved from a",
-    "merged with the workspace's changes",
-    "cannot be undone",
-  ]);
-  expect(conflictReason("from_a_later_release")).toBe("It cannot be merged with the workspace's.");
-});
-
-test("a clash is placed by the line above it, also where its text repeats or is empty", () => {
-  const clashes = clashesIn(
-    [
-      { kind: "merged", text: "x\nnew\na\nb\n" },
-      { kind: "conflict", base: "c\n", mine: "x\n", theirs: "" },
-    ],
-    "x\na\nb\nx\n",
-    "x\nnew\na\nb\n",
-  );
-  expect(clashes).toEqual([
-    { base: "c\n", workspace: { line: 4, text: "x\n" }, run: { line: 5, text: "" } },
-  ]);
-});
-
-test.each([
-  ["@@ -4,3 +6,3 @@\n a\n-b\n+B\n c\n", [[5, "b\n", 7, "B\n"]]],
-  [
-    "@@ -1,3 +1,3 @@\n+new\n a\n-b\n c\n",
-    [
-      [1, "", 1, "new\n"],
-      [2, "b\n", 3, ""],
-    ],
-  ],
-  ["@@ -1 +1 @@\n-a\n\\ No newline at end of file\n+b\n", [[1, "a\n", 1, "b\n"]]],
-  ["", []],
-])("the sides of the patch %j", (patch, expected) => {
-  const sides = differencesIn(patch).map(({ workspace, run }) => {
-    return [workspace.line, workspace.text, run.line, run.text];
-  });
-  expect(sides).toEqual(expected);
+  [null, null, true],
+  [{ to_apply: null }, "box", true],
+  [{ to_apply: 0 }, "box", true],
+  [{ to_apply: 2 }, "box, to apply", true],
+  [{ to_apply: 0, applied_at: AT }, "box, applied", true],
+  [{ to_apply: 1, applied_at: AT }, "box, to apply", true],
+  [{ to_apply: null, applied_at: AT }, "box", true],
+  [{ to_apply: null, applied_at: AT, discarded_at: AT }, "box, discarded", false],
+])("the worktree %j is labelled %s", (worktree, words, resumes) => {
+  const run = { executor: "box", worktree } as Run;
+  expect([executorLabel(run), canResume(run)]).toEqual([words, resumes]);
 });

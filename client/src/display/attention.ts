@@ -10,6 +10,9 @@ const KINDS: Record<string, string> = {
   conflict: "Conflict",
   dropped_lines: "Dropped lines",
   destroyed: "Destroyed files",
+  stash_taken: "Stash taken",
+  left_worktree: "Left its worktree",
+  joined: "Joined lines",
   history_trimmed: "History trimmed",
   failed: "Failed",
   stuck: "Stuck",
@@ -33,6 +36,24 @@ export function filesHeading({ paths }: Pick<AttentionItem, "paths">): string {
 export const ABOUT_DESTROYED =
   "A run deleted files that git does not have, or replaced secret ones. Restoring brings back " +
   "those that are kept, and leaves the run's other work.";
+
+export const ABOUT_JOINED =
+  "The agent wrote from an older copy of the file, right next to a newer edit. Sidebench kept " +
+  "both changes. Check that they work together, then resolve this.";
+
+export const ABOUT_LEFT_WORKTREE =
+  "This run was meant to change only its copy, but wrote into the workspace itself. Taking that " +
+  "back leaves its worktree, and everyone else's work, as they are.";
+
+export const ABOUT_STASH_TAKEN =
+  "A worktree shares git's stash with the workspace, and this run took an entry off it. Putting " +
+  "the entry back changes no file.";
+
+export const TAKE_BACK_TITLE = "Take back what the run wrote in the workspace";
+
+export function stashSummary({ message }: NonNullable<AttentionItem["stash"]>): string {
+  return `“${message}” is back on the stash.`;
+}
 
 export const ABOUT_TRIMMED =
   "Sidebench ran out of room for history, so some earlier versions can no longer be shown or " +

@@ -1,7 +1,7 @@
 // How a run is named and described.
 import type { Author, Run } from "../index";
 import { count } from "./words";
-import { isDiscarded } from "./worktrees";
+import { awaitsApply, isDiscarded } from "./worktrees";
 
 export const RUN_STATES: Record<Run["status"], string> = {
   queued: "queued",
@@ -62,6 +62,11 @@ export function filesWritten({ files }: Run): number {
   return files.filter(({ access }) => access === "write").length;
 }
 
+/** Whether there is anything to review. Others, or git, may have changed a run's worktree. */
+export function hasChanges(run: Run): boolean {
+  return filesWritten(run) > 0 || awaitsApply(run);
+}
+
 /**
  * Counts the files that a run wrote. The count ends in "+" at the daemon's limit of 1,000 listed
  * files.
@@ -71,6 +76,11 @@ export function filesLabel(run: Run): string {
   return run.files.length < 1_000
     ? count(written, "file")
     : `${written.toLocaleString("en")}+ files`;
+}
+
+/** A verb for the run's review, with its files. A worktree's review may have more than the run's. */
+export function reviewLabel(verb: string, run: Run): string {
+  return filesWritten(run) > 0 && !run.worktree ? `${verb} ${filesLabel(run)}` : verb;
 }
 
 const compact = new Intl.NumberFormat("en", { notation: "compact" });

@@ -126,7 +126,8 @@ export class EventRouter {
       case "editor::tree::updated":
         return refetch("editor::tree", "editor::find");
       case "editor::git::updated":
-        refetch("episodes::continue");
+        // The preview of an apply asks about a switch of branch.
+        refetch("episodes::continue", "runs::apply");
         return refetch("editor::git::status", "editor::git::show", "editor::git::hunks");
       case "editor::workspace::updated":
         if (event.data.open && this.status.getState().closed) this.catchUp();

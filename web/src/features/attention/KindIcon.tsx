@@ -1,14 +1,17 @@
 // The icon for an attention item's kind. It has a colour only while the item is open.
 import type { AttentionItem } from "@sidebench/client";
 import {
+  ArchiveRestore,
   Bell,
   CalendarX,
   CircleAlert,
   FileX,
+  FolderOutput,
   GitCompareArrows,
   Hand,
   Hourglass,
   ListX,
+  Merge,
   MessageSquareShare,
   Scissors,
   type LucideIcon,
@@ -19,6 +22,9 @@ const ICONS: Record<string, LucideIcon> = {
   conflict: GitCompareArrows,
   dropped_lines: ListX,
   destroyed: FileX,
+  stash_taken: ArchiveRestore,
+  left_worktree: FolderOutput,
+  joined: Merge,
   history_trimmed: Scissors,
   failed: CircleAlert,
   stuck: Hourglass,

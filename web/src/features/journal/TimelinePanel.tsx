@@ -1,8 +1,9 @@
 // Everything that happened in the workspace, newest first, with a lane for each author.
 import type { ChangeGroup } from "@sidebench/client";
+import { authorLabel } from "@sidebench/client/display/authors";
 import { explain } from "@sidebench/client/display/words";
 import { useMemo, type KeyboardEvent } from "react";
-import { authorLabel, authorStyle } from "../../shared/authors/authors";
+import { authorStyle } from "../../shared/authors/authors";
 import { isUnmodifiedKey } from "../../shared/lib/keys";
 import { RowList } from "../../shared/ui/RowList";
 import { reportFailure } from "../../shared/ui/Toasts";

@@ -1,7 +1,7 @@
 // Names the point just before an entry of the journal, and rewinds to it.
 import type { Author, Change, ChangeGroup } from "@sidebench/client";
+import { authorLabel } from "@sidebench/client/display/authors";
 import { count, fullTime, readable } from "@sidebench/client/display/words";
-import { authorLabel } from "../../shared/authors/authors";
 import { baseName } from "../../shared/lib/paths";
 import type { PastPoint } from "../../shared/tabs/tab-kinds";
 import { showUndoPreview } from "../undo/actions";

@@ -1,9 +1,17 @@
 // Shows what an attention item is about, with the buttons that fix it.
 import type { AttentionItem, Run } from "@sidebench/client";
+import {
+  ABOUT_LEFT_WORKTREE,
+  ABOUT_STASH_TAKEN,
+  ABOUT_TRIMMED,
+  filesHeading,
+  stashSummary,
+  TAKE_BACK_TITLE,
+} from "@sidebench/client/display/attention";
 import { canResume, isLive } from "@sidebench/client/display/runs";
 import { Clashes, RunEnding } from "@sidebench/components";
 import { lineOf } from "../../shared/lib/clashes";
-import { reportFailure } from "../../shared/ui/Toasts";
+import { reportFailure, toast } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { PromptForm } from "../canvases/PromptForm";
 import { useCanvasList } from "../canvases/use-canvases";
@@ -14,7 +22,8 @@ import { FailingSchedule } from "../schedules/FailingSchedule";
 import { restoreFilesPlan, restoreLines, showUndoPreview } from "../undo/actions";
 import { DestroyedFiles } from "./DestroyedFiles";
 import { DroppedLines } from "./DroppedLines";
-import { TrimmedHistory } from "./TrimmedHistory";
+import { JoinedLines } from "./JoinedLines";
+import { NotedFiles } from "./NotedFiles";
 
 interface Props {
   item: AttentionItem;
@@ -32,6 +41,8 @@ export function Remedy({ item, run }: Props) {
 
 function ItemDetails({ item, run }: Props) {
   const { tabs } = useWorkspace();
+  const { paths } = item;
+  const files = filesHeading(item);
   switch (item.kind) {
     case "permission": {
       const request = run?.pending_permission;
@@ -52,7 +63,15 @@ function ItemDetails({ item, run }: Props) {
     case "destroyed":
       return item.change_id !== null && <DestroyedFiles item={item} changeId={item.change_id} />;
     case "history_trimmed":
-      return <TrimmedHistory item={item} />;
+      return <NotedFiles about={ABOUT_TRIMMED} heading={`${files} lost history`} paths={paths} />;
+    case "joined":
+      return <JoinedLines item={item} />;
+    case "left_worktree":
+      return <NotedFiles about={ABOUT_LEFT_WORKTREE} heading={files} paths={paths} />;
+    case "stash_taken":
+      return (
+        <NotedFiles about={ABOUT_STASH_TAKEN} heading={`${files} in the entry`} paths={paths} />
+      );
     case "failed":
       return (
         run && (
@@ -91,13 +110,17 @@ function RemedyButtons({ item, run }: Props) {
 
   async function openFile(path: string) {
     const kept = conflicts[0]?.kept;
-    let line: number | undefined;
+    let line = item.line ?? undefined;
     if (kept) {
       const { content } = await api.client.call("editor::read", { root: item.root, path });
       line = lineOf(kept, content);
     }
     if (inWorktree && run) tabs.show({ kind: "worktree-file", runId: run.id, path, line });
     else await tabs.open(path, { place: line ? { line } : undefined });
+  }
+
+  async function restoreStash() {
+    toast(stashSummary(await api.client.call("runs::restore_stash", { item_id: item.id })));
   }
 
   const isMany = item.paths.length > 1;
@@ -119,8 +142,20 @@ function RemedyButtons({ item, run }: Props) {
           primary
         />
       )}
+      {kind === "left_worktree" && id !== null && (
+        <Action
+          label="Take it back…"
+          run={() => showUndoPreview({ verb: "Restore", title: TAKE_BACK_TITLE, changeId: id })}
+          primary
+        />
+      )}
+      {kind === "stash_taken" && <Action label="Put it back" run={restoreStash} primary />}
       {path !== null && !isMany && !isDestroyed && (
-        <Action label="Open the file" run={() => openFile(path)} primary={kind === "conflict"} />
+        <Action
+          label="Open the file"
+          run={() => openFile(path)}
+          primary={kind === "conflict" || kind === "joined"}
+        />
       )}
       {change && (inWorktree || isDestroyed) && run && (
         <Action label="Review the run" run={() => tabs.show({ kind: "review", runId: run.id })} />

@@ -1,10 +1,19 @@
 // One file of a review: its blocks of hunks, each hunk with its own keep and undo.
-import type { DiffHunk, FileDiff } from "@sidebench/client";
+import type { Author, DiffHunk, FileDiff } from "@sidebench/client";
+import { authorsToName, isByRun } from "@sidebench/client/display/authors";
 import { HUNK_ELSEWHERE, isPresent } from "@sidebench/client/display/hunks";
 import { whyNoLines } from "@sidebench/client/display/omissions";
-import { count } from "@sidebench/client/display/words";
-import { LineCounts, LineTable, type Annotations, type PatchLine } from "@sidebench/components";
-import { useEffect, useRef, type MouseEvent } from "react";
+import { count, readable } from "@sidebench/client/display/words";
+import { isWholePatch, landingNote, WHOLE_PATCH } from "@sidebench/client/display/worktrees";
+import {
+  LineCounts,
+  LineTable,
+  parsePatch,
+  type Annotations,
+  type PatchLine,
+} from "@sidebench/components";
+import { Fragment, useEffect, useMemo, useRef, type MouseEvent } from "react";
+import { AuthorName } from "../../shared/authors/AuthorName";
 import { OpenFileButton } from "../../shared/panes/OpenFileButton";
 import { PathLabel } from "../../shared/ui/Text";
 import type { Block } from "./blocks";
@@ -19,12 +28,19 @@ interface Props {
 export function ReviewedFile({ file, blocks, review, annotations }: Props & { blocks: Block[] }) {
   const { path, kind, hunks, inferred, truncated } = file;
   const inDiff = hunks.filter(({ state }) => state !== "undone");
-  const total = (side: "added" | "removed") => inDiff.reduce((sum, hunk) => sum + hunk[side], 0);
+  const whole = useMemo(() => (isWholePatch(file) ? parsePatch(file.patch) : null), [file]);
+  const total = (side: "added" | "removed") =>
+    whole?.filter(({ kind }) => kind === side).length ??
+    inDiff.reduce((sum, hunk) => sum + hunk[side], 0);
+  const authors = authorsToName(file, review.runId);
+  const landing = landingNote(file);
   const absence = whyNoLines(file) ?? (truncated && "This diff is too long to show in full.");
   return (
     <section aria-label={path}>
       <header className="file-header">
         <PathLabel path={path} />
+        <Authors authors={authors} />
+        {landing && <span className="whereabouts">{landing}</span>}
         {inferred && (
           <span className="warning-text" title="Credited from timing, so it might be yours">
             inferred
@@ -34,7 +50,9 @@ export function ReviewedFile({ file, blocks, review, annotations }: Props & { bl
         <LineCounts added={total("added")} removed={total("removed")} />
         <button
           className="button"
-          disabled={hunks.length > 0 && !hunks.some(review.isOpen)}
+          disabled={
+            !isByRun(file, review.runId) || (hunks.length > 0 && !hunks.some(review.isOpen))
+          }
           onClick={() => review.undoRest(file)}
         >
           Undo the file…
@@ -42,6 +60,15 @@ export function ReviewedFile({ file, blocks, review, annotations }: Props & { bl
         {kind !== "deleted" && <OpenFileButton path={path} />}
       </header>
       {absence && <p className="empty">{absence}</p>}
+      {hunks.length === 0 && file.from !== null && (
+        <LineTable lines={[{ kind: "note", text: `moved from ${readable(file.from)}` }]} />
+      )}
+      {whole && (
+        <>
+          <p className="kept-note">{WHOLE_PATCH}</p>
+          <LineTable lines={whole} />
+        </>
+      )}
       {blocks.map(({ hunks, pieces }) => (
         <div key={hunks[0]?.id} className="block">
           {hunks.filter(isPresent).length > 1 && (
@@ -70,6 +97,21 @@ export function ReviewedFile({ file, blocks, review, annotations }: Props & { bl
   );
 }
 
+function Authors({ authors }: { authors: Author[] }) {
+  if (authors.length === 0) return null;
+  return (
+    <span className="authors muted">
+      by{" "}
+      {authors.map((author, index) => (
+        <Fragment key={index}>
+          {index > 0 && ", "}
+          <AuthorName author={author} />
+        </Fragment>
+      ))}
+    </span>
+  );
+}
+
 function Hunk(props: Props & { hunk: DiffHunk; lines: PatchLine[] }) {
   const { file, hunk, lines, review, annotations } = props;
   const element = useRef<HTMLDivElement>(null);
@@ -90,6 +132,7 @@ function Hunk(props: Props & { hunk: DiffHunk; lines: PatchLine[] }) {
     >
       <LineTable lines={lines} annotations={annotations} />
       <div className="verdict">
+        <Authors authors={authorsToName(hunk, review.runId)} />
         {hunk.state === "changed" && (
           <span className="warning-text" title="You or someone else changed this later">
             Changed since

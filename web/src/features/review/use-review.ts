@@ -1,5 +1,6 @@
 // The state of one review: which hunks the user keeps, which is current, and undoing them.
 import type { DiffHunk, FileDiff, Run } from "@sidebench/client";
+import { authorsToName, isByRun } from "@sidebench/client/display/authors";
 import { isPresent } from "@sidebench/client/display/hunks";
 import { nameOfRun } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
@@ -47,10 +48,12 @@ export function useReview(run: Run, diffs: FileDiff[]) {
   const isKept = (hunk: DiffHunk) => isPresent(hunk) && marks.has(markOf(hunk));
   const isOpen = (hunk: DiffHunk) => isPresent(hunk) && !isKept(hunk);
   // Hunks that are elsewhere are included, so that the preview can say where they are.
-  const isInRest = (hunk: DiffHunk) => isOpen(hunk) || hunk.state === "elsewhere";
+  const isInRest = (hunk: DiffHunk) =>
+    isByRun(hunk, run.id) && (isOpen(hunk) || hunk.state === "elsewhere");
   const idsOf = (hunks: DiffHunk[]) => hunks.map(({ id }) => id);
 
   return {
+    runId: run.id,
     files,
     hunks: places.map(({ hunk }) => hunk),
     current: places[index],
@@ -79,7 +82,9 @@ export function useReview(run: Run, diffs: FileDiff[]) {
     },
 
     undoHunks: ({ path }: FileDiff, hunks: DiffHunk[]) => {
-      const title = `Undo ${count(hunks.length, "hunk")} by ${nameOfRun(run)} in ${baseName(path)}`;
+      const isRunsOwn = hunks.every((hunk) => authorsToName(hunk, run.id).length === 0);
+      const by = isRunsOwn ? ` by ${nameOfRun(run)}` : "";
+      const title = `Undo ${count(hunks.length, "hunk")}${by} in ${baseName(path)}`;
       const selection = { run_id: run.id, paths: [path], hunk_ids: idsOf(hunks) };
       reportFailure(performOrPreview(api, { verb: "Undo", title, selection }));
     },

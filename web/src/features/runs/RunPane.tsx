@@ -4,10 +4,9 @@ import { PERMISSIONS } from "@sidebench/client/display/launch";
 import {
   authorOfRun,
   canResume,
-  filesLabel,
-  filesWritten,
   isLive,
   progressOf,
+  reviewLabel,
   RUN_STATES,
   usageLabel,
 } from "@sidebench/client/display/runs";
@@ -91,7 +90,6 @@ function RunView({ run, atRequest }: Props & { run: Run }) {
 
 function Header({ run }: { run: Run }) {
   const workspace = useWorkspace();
-  const written = filesWritten(run);
   const facts = [
     progressOf(run),
     !run.worktree && "In the workspace",
@@ -111,7 +109,7 @@ function Header({ run }: { run: Run }) {
         className="button"
         onClick={() => workspace.tabs.show({ kind: "review", runId: run.id })}
       >
-        {written > 0 ? `Review ${filesLabel(run)}` : "Review"}
+        {reviewLabel("Review", run)}
       </button>
       {isLive(run) && (
         <button

@@ -6,10 +6,10 @@ import {
   type UndoReport,
   type WorkspaceClient,
 } from "@sidebench/client";
+import { authorLabel } from "@sidebench/client/display/authors";
 import { isGit } from "@sidebench/client/display/head-moves";
 import { summary } from "@sidebench/client/display/undo";
 import { count } from "@sidebench/client/display/words";
-import { authorLabel } from "../../shared/authors/authors";
 import { baseName } from "../../shared/lib/paths";
 import { showDialog } from "../../shared/ui/Dialogs";
 import { toast, toastWithAction } from "../../shared/ui/Toasts";

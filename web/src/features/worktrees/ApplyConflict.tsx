@@ -1,110 +1,98 @@
-// Why one file cannot be applied, with both sides of each clash.
+// One file of an apply that is in conflict: why, the ways to settle it, and what each would write.
 import type { AppliedFile, Run } from "@sidebench/client";
 import { authorOfRun, nameOfRun } from "@sidebench/client/display/runs";
-import { count } from "@sidebench/client/display/words";
-import { conflictReason } from "@sidebench/client/display/worktrees";
-import { useMemo } from "react";
-import { authorStyle } from "../../shared/authors/authors";
-import { reportFailure } from "../../shared/ui/Toasts";
-import { useWorkspace } from "../../shared/workspace/context";
-import { differencesIn, type Side } from "./differences";
-import { useClashes } from "./use-clashes";
+import { conflictReason, fileChoices } from "@sidebench/client/display/settling";
+import { fromDisk } from "../../shared/editor/text";
+import { PatchTable } from "../../shared/panes/PatchView";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
+import { useOperation } from "../../shared/workspace/use-operation";
+import { MergeRegions } from "../files/MergeRegions";
+import { canMergeByLines, type Settling, type Way } from "./use-settling";
 
-const MAX_SHOWN = 20;
+const NO_LINES = "There are no lines to show.";
 
 interface Props {
   run: Run;
   file: AppliedFile;
-  /** Called before a side opens in a tab. */
-  onLeave: () => void;
+  settling: Settling;
 }
 
-export function ApplyConflict({ run, file, onLeave }: Props) {
-  const { tabs } = useWorkspace();
-  const { path, from, reason, conflict_patch, disk_version, kind } = file;
-  const clashes = useClashes(run, file);
-  const inPatch = useMemo(() => differencesIn(conflict_patch ?? ""), [conflict_patch]);
-  const differences = clashes?.length === 0 ? inPatch : (clashes ?? []);
-
-  function openInWorkspace(line: number) {
-    onLeave();
-    reportFailure(tabs.open(from ?? path, { place: { line } }));
+export function ApplyConflict({ run, file, settling }: Props) {
+  const ways: { keep: Way; label: string; consequence?: string }[] = fileChoices(file);
+  if (canMergeByLines(file)) {
+    ways.splice(file.reason === "touching" ? 1 : 0, 0, { keep: "lines", label: "Merge by lines" });
   }
-
-  function openInWorktree(line: number) {
-    onLeave();
-    tabs.show({ kind: "worktree-file", runId: run.id, path, line });
-  }
-
+  const consequence = ways.find(({ keep }) => keep === settling.way)?.consequence;
   return (
     <>
-      <p className="kept-note">
-        <strong>Conflict.</strong> {conflictReason(reason)}
-        {differences === inPatch &&
-          inPatch.length > 1 &&
-          " Every place where the two differ is shown."}
-      </p>
-      {differences.slice(0, MAX_SHOWN).map((difference, index) => (
-        <div key={index} className="clash settled" role="group" aria-label="Clash">
-          <div className="sides">
-            <figure className="mine" aria-label="Workspace">
-              <SideView
-                caption="In the workspace"
-                side={difference.workspace}
-                open={disk_version === null ? undefined : openInWorkspace}
-              />
-            </figure>
-            <figure aria-label="Run" style={authorStyle(authorOfRun(run))}>
-              <SideView
-                caption={`By ${nameOfRun(run)}`}
-                side={difference.run}
-                open={kind === "deleted" ? undefined : openInWorktree}
-              />
-            </figure>
-          </div>
-          {difference.base && (
-            <details>
-              <summary>Before either change</summary>
-              <pre>{difference.base}</pre>
-            </details>
-          )}
+      <div className={settling.decision ? "kept-note settling done" : "kept-note settling"}>
+        <p>
+          <strong>{settling.decision ? "Settled." : "Conflict."}</strong>{" "}
+          {consequence ?? conflictReason(file.reason)}
+        </p>
+        <div className="buttons" role="group" aria-label="How to settle it">
+          {ways.map(({ keep, label, consequence }) => (
+            <button
+              key={keep}
+              type="button"
+              className="button"
+              title={consequence}
+              aria-pressed={settling.way === keep}
+              onClick={() => settling.setWay(keep)}
+            >
+              {label}
+            </button>
+          ))}
         </div>
-      ))}
-      {differences.length > MAX_SHOWN && (
-        <p className="empty">{count(differences.length - MAX_SHOWN, "more place")} not shown.</p>
+      </div>
+      <Outcome run={run} file={file} settling={settling} />
+    </>
+  );
+}
+
+function Outcome({ run, file, settling }: Props) {
+  const { way, merge, error, decision, choose } = settling;
+  const { joined_patch, conflict_patch, sides } = file;
+  if (way === "workspace") return null;
+  if (way !== "lines") {
+    return joined_patch !== null && way !== "run" ? (
+      <Proposal caption="Your file with both changes" patch={joined_patch} />
+    ) : (
+      <Proposal caption="From your file to the run's" patch={conflict_patch ?? ""} />
+    );
+  }
+  return (
+    <>
+      <ErrorMessage error={error} />
+      {merge && (
+        <MergeRegions
+          {...merge}
+          author={authorOfRun(run)}
+          captions={{
+            mine: "Yours, in the workspace",
+            theirs: `${nameOfRun(run)}, in its worktree`,
+          }}
+          onChoose={choose}
+        />
+      )}
+      {sides && decision && "content" in decision && (
+        <Result before={fromDisk(sides.workspace).toString()} after={decision.content} />
       )}
     </>
   );
 }
 
-interface SideProps {
-  caption: string;
-  side: Side;
-  /** Undefined if this side has no such file. */
-  open: ((line: number) => void) | undefined;
+/** Shows all that the settled text changes, since the merge folds away the run's other changes. */
+function Result(texts: { before: string; after: string }) {
+  const diff = useOperation("editor::diff", texts, { keepPrevious: true }).data;
+  return diff && <Proposal caption="From your file to the result" patch={diff.patch} />;
 }
 
-function SideView({ caption, side: { line, text }, open }: SideProps) {
+function Proposal({ caption, patch }: { caption: string; patch: string }) {
   return (
-    <>
-      <figcaption>
-        {caption}{" "}
-        {open && (
-          <button
-            type="button"
-            className="link"
-            title="Open the file there"
-            onClick={() => open(line)}
-          >
-            line {line}
-          </button>
-        )}
-      </figcaption>
-      {text === "" ? (
-        <p className="muted">{open ? "Nothing here." : "No such file."}</p>
-      ) : (
-        <pre>{text}</pre>
-      )}
-    </>
+    <figure className="proposal" aria-label={caption}>
+      <figcaption className="muted">{caption}</figcaption>
+      <PatchTable patch={patch} whenEmpty={NO_LINES} />
+    </figure>
   );
 }

@@ -1,55 +1,91 @@
-// The preview of an apply: what each file would become, which ones conflict, and which to leave
-// out.
-import type { AppliedFile, Run } from "@sidebench/client";
+// The preview of an apply: what each file would become, how to settle those that conflict, and
+// which to leave out.
+import { hasCode, type AppliedFile, type Run } from "@sidebench/client";
+import {
+  branchConsent,
+  describeApplyDryRun,
+  isRefused,
+  PREVIEW_CHANGED,
+} from "@sidebench/client/display/apply";
 import { isLive, nameOfRun } from "@sidebench/client/display/runs";
+import { asDecided, type Decision } from "@sidebench/client/display/settling";
 import { count } from "@sidebench/client/display/words";
-import { applyNotes, describeApplyDryRun } from "@sidebench/client/display/worktrees";
-import { LineCounts } from "@sidebench/components";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { submitOnModEnter } from "../../shared/lib/keys";
 import { modKeyLabel } from "../../shared/lib/shortcuts";
-import { PatchTable } from "../../shared/panes/PatchView";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
-import { PathLabel } from "../../shared/ui/Text";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useRun } from "../../shared/workspace/use-operation";
 import { apply } from "./apply";
-import { ApplyConflict } from "./ApplyConflict";
+import { ApplyFile } from "./ApplyFile";
+import { useSettling } from "./use-settling";
 
 const FILES_AT_ONCE = 50;
 
+/** Whether the files differ from those that were first shown. The preview follows the disk. */
+function useHasChanged(files: AppliedFile[] | undefined): boolean {
+  const stamps = files?.map(({ stamp }) => stamp).join();
+  const [first, setFirst] = useState(stamps);
+  if (first === undefined && stamps !== undefined) setFirst(stamps);
+  return first !== undefined && stamps !== undefined && first !== stamps;
+}
+
 export function ApplyDialog({ opened, close }: { opened: Run; close: () => void }) {
-  const { api, tabs } = useWorkspace();
+  const { api } = useWorkspace();
   const run = useRun(opened.id).data ?? opened;
   const [leftOut, setLeftOut] = useState<string[]>([]);
   const [shown, setShown] = useState(FILES_AT_ONCE);
+  const [agreed, setAgreed] = useState<string | null>(null);
   const dryRun = useQuery({
     queryKey: ["runs::apply", run.id],
-    queryFn: ({ signal }) => api.call("runs::apply", { run_id: run.id, dry_run: true }, signal),
+    queryFn: ({ signal }) =>
+      api.call("runs::apply", { run_id: run.id, texts: true, dry_run: true }, signal),
     gcTime: 0,
   });
-  const files =
-    dryRun.data?.files.toSorted((a, b) => Number(b.conflict) - Number(a.conflict)) ?? [];
-  const isChosen = ({ path, conflict }: AppliedFile) => !conflict && !leftOut.includes(path);
+  const report = dryRun.data;
+  const hasChanged = useHasChanged(isLive(run) ? undefined : report?.files);
+  const files = report?.files.toSorted((a, b) => Number(b.conflict) - Number(a.conflict)) ?? [];
+  const conflicts = files.filter(({ conflict }) => conflict);
+  const settling = useSettling(conflicts);
+  const decisions = new Map<string, Decision>();
+  for (const [path, { decision }] of settling.byPath) if (decision) decisions.set(path, decision);
+
+  const isChosen = ({ path, conflict }: AppliedFile) =>
+    (!conflict || decisions.has(path)) && !leftOut.includes(path);
   const chosen = files.filter(isChosen);
   const whole = chosen.length === files.length;
-  const conflicts = dryRun.data?.conflict ?? false;
+  const consent = report?.branch_change ? branchConsent(report.branch_change) : null;
 
   const applying = useMutation({
-    mutationFn: () => apply(api, run, whole ? undefined : chosen.map(({ path }) => path)),
+    mutationFn: () => {
+      const paths = whole ? undefined : chosen.map(({ path }) => path);
+      return apply(api, run, { paths, ...asDecided(chosen, decisions) });
+    },
     onSuccess: ({ applied }) => (applied ? close() : dryRun.refetch()),
+    onError: (error) => hasCode(error, "stale") && dryRun.refetch(),
   });
-  const ready = chosen.length > 0 && !isLive(run) && !applying.isPending;
+  const wasStale = hasCode(applying.error, "stale");
+  const isAllowed = report && !isRefused(report) && (consent === null || agreed === consent);
+  const ready = isAllowed && chosen.length > 0 && !isLive(run) && !applying.isPending;
   const title = `Apply the work of ${nameOfRun(run)}`;
 
   const toggle = (path: string) =>
     setLeftOut(leftOut.includes(path) ? leftOut.filter((it) => it !== path) : [...leftOut, path]);
 
+  let alert = hasChanged ? "The files have changed since you opened this preview." : null;
+  if (applying.data?.conflict) alert = "A conflict remains, so nothing was written.";
+  if (wasStale) alert = PREVIEW_CHANGED;
+
   return (
-    <Modal className="dialog undo apply" aria-label={title} onDismiss={close}>
+    <Modal
+      className="dialog undo apply"
+      aria-label={title}
+      keepOnClickAway={settling.hasAnswers}
+      onDismiss={close}
+    >
       <Form
         onKeyDown={submitOnModEnter}
         onSubmit={() => {
@@ -58,33 +94,19 @@ export function ApplyDialog({ opened, close }: { opened: Run; close: () => void 
       >
         <h2>{title}</h2>
         <p role="status">
-          {dryRun.data
-            ? describeApplyDryRun(dryRun.data)
-            : !dryRun.error && "Working out what changes…"}
-          {conflicts && " Make the two sides agree, or undo the run's hunks in its review."}
+          {report ? describeApplyDryRun(report) : !dryRun.error && "Working out what changes…"}
+          {conflicts.length > 0 && ` ${settledSoFar(decisions.size, conflicts.length)}`}
         </p>
         <div className="patch" tabIndex={0} role="group" aria-label="What changes">
           {files.slice(0, shown).map((file) => (
-            <section key={file.path} aria-label={file.path}>
-              <header className="file-header">
-                <input
-                  type="checkbox"
-                  aria-label={`Apply ${file.path}`}
-                  checked={isChosen(file)}
-                  disabled={file.conflict}
-                  onChange={() => toggle(file.path)}
-                />
-                <PathLabel path={file.path} />
-                <span className={file.undoable ? "muted clip" : "warning-text clip"}>
-                  {applyNotes(file).join(", ")}
-                </span>
-                {!file.conflict && <LineCounts added={file.added} removed={file.removed} />}
-              </header>
-              {file.conflict && <ApplyConflict run={run} file={file} onLeave={close} />}
-              {isChosen(file) && (
-                <PatchTable patch={file.patch} whenEmpty="There are no lines to show." />
-              )}
-            </section>
+            <ApplyFile
+              key={file.path}
+              run={run}
+              file={file}
+              settling={settling.byPath.get(file.path)}
+              isChosen={isChosen(file)}
+              onToggle={() => toggle(file.path)}
+            />
           ))}
           {files.length > shown && (
             <button type="button" className="button more" onClick={() => setShown(shown * 2)}>
@@ -97,17 +119,27 @@ export function ApplyDialog({ opened, close }: { opened: Run; close: () => void 
             {nameOfRun(run)} is still running. Its work can be applied once it has ended.
           </p>
         )}
-        {dryRun.data?.warnings.map((warning) => (
+        {report?.warnings.map((warning) => (
           <p key={warning} className="warning-text">
             {warning}
           </p>
         ))}
-        {applying.data?.conflict && (
+        {consent !== null && (
+          <label>
+            <input
+              type="checkbox"
+              checked={agreed === consent}
+              onChange={({ target }) => setAgreed(target.checked ? consent : null)}
+            />
+            {consent}
+          </label>
+        )}
+        {alert && (
           <p className="warning-text" role="alert">
-            The workspace changed meanwhile, so nothing was written.
+            {alert}
           </p>
         )}
-        <ErrorMessage error={dryRun.error ?? applying.error} />
+        <ErrorMessage error={dryRun.error ?? (wasStale ? null : applying.error)} />
         <DialogButtons onCancel={close}>
           {!whole && chosen.length > 0 && (
             <span className="muted grow">The rest stays in the worktree, to apply later.</span>
@@ -117,20 +149,13 @@ export function ApplyDialog({ opened, close }: { opened: Run; close: () => void 
               ? "Apply"
               : `Apply ${chosen.length} of ${count(files.length, "file")}`}
           </button>
-          {conflicts && (
-            <button
-              type="button"
-              className="button"
-              onClick={() => {
-                close();
-                tabs.show({ kind: "review", runId: run.id });
-              }}
-            >
-              Review the run
-            </button>
-          )}
         </DialogButtons>
       </Form>
     </Modal>
   );
+}
+
+function settledSoFar(settled: number, conflicts: number): string {
+  if (settled === 0) return "A file that you do not settle is left for later.";
+  return settled === conflicts ? "Nothing is left to settle." : `You have settled ${settled}.`;
 }

@@ -1,8 +1,8 @@
 // The bar of a run that has a worktree: its executor, what is left to apply, and Apply and Discard.
-import type { ApplyReport, Run } from "@sidebench/client";
+import type { Run } from "@sidebench/client";
 import { isLive } from "@sidebench/client/display/runs";
-import { count, dayAndTime, sentence } from "@sidebench/client/display/words";
-import { awaitsApply, hasWorktree } from "@sidebench/client/display/worktrees";
+import { sentence } from "@sidebench/client/display/words";
+import { awaitsApply, describeWorktree, hasWorktree } from "@sidebench/client/display/worktrees";
 import { Box } from "lucide-react";
 import { withShortcut } from "../../shared/lib/shortcuts";
 import { useOperation } from "../../shared/workspace/use-operation";
@@ -11,17 +11,8 @@ import { showApply, showDiscard } from "./actions";
 export function WorktreeBar({ run }: { run: Run }) {
   const executors = useOperation("executors::list", {}, { enabled: run.worktree !== null }).data;
   const hasEnded = hasWorktree(run) && !isLive(run);
-  const dryRun = useOperation(
-    "runs::apply",
-    // `as_reported` avoids contacting the executor, so that looking at a run does not start its
-    // container.
-    { run_id: run.id, dry_run: true, as_reported: true },
-    { enabled: hasEnded },
-  );
   if (!run.worktree) return null;
 
-  const left = hasEnded && !dryRun.error ? dryRun.data : undefined;
-  const hasWork = left ? left.files.length > 0 : awaitsApply(run);
   const about = executors?.executors.find(({ name }) => name === run.executor)?.description;
   const { kept_because } = run.worktree;
   return (
@@ -29,8 +20,8 @@ export function WorktreeBar({ run }: { run: Run }) {
       <Box size={14} className="muted" />
       <p>
         <strong title={about}>{run.executor}</strong>{" "}
-        <span role="status" className={left?.conflict ? "warning-text" : "muted"}>
-          {statusText(run, left)}
+        <span role="status" className="muted">
+          {describeWorktree(run.worktree, isLive(run))}
         </span>
         {kept_because && (
           <span className="warning-text"> The clean-up kept it: {sentence(kept_because)}</span>
@@ -39,7 +30,7 @@ export function WorktreeBar({ run }: { run: Run }) {
       {hasWorktree(run) && (
         <div className="buttons">
           <button
-            className={hasWork && hasEnded ? "button primary" : "button"}
+            className={awaitsApply(run) ? "button primary" : "button"}
             title={withShortcut("Preview, then merge its changes into the workspace", "apply")}
             onClick={() => showApply(run)}
           >
@@ -57,16 +48,4 @@ export function WorktreeBar({ run }: { run: Run }) {
       )}
     </section>
   );
-}
-
-function statusText(run: Run, left: ApplyReport | undefined): string {
-  const { applied_at, discarded_at } = run.worktree ?? {};
-  const applied = applied_at ? `Applied ${dayAndTime(applied_at)}.` : "";
-  if (discarded_at) return `${applied} Discarded ${dayAndTime(discarded_at)}.`.trim();
-  if (isLive(run)) return "It works in a copy. The workspace changes only when you apply.";
-  if (!left) return awaitsApply(run) ? "Its changes are not applied yet." : applied;
-  if (left.files.length === 0) return `${applied} Nothing is left to apply.`.trim();
-  const conflicts = left.files.filter(({ conflict }) => conflict).length;
-  const waiting = `${count(left.files.length, "file")} to apply`;
-  return conflicts > 0 ? `${waiting}, ${conflicts} in conflict.` : `${waiting}.`;
 }

@@ -1,21 +1,19 @@
 // Applies a run, and offers to undo that apply alone.
-import type { ApplyReport, Run, WorkspaceClient } from "@sidebench/client";
+import type { ApplyRequest, Run, WorkspaceClient } from "@sidebench/client";
+import { applySummary, writtenFiles } from "@sidebench/client/display/apply";
 import { nameOfRun } from "@sidebench/client/display/runs";
-import { applySummary } from "@sidebench/client/display/worktrees";
 import { toast, toastWithAction } from "../../shared/ui/Toasts";
 import { showUndoPreview } from "../undo/actions";
 
-export async function apply(api: WorkspaceClient, run: Run, paths?: string[]) {
+export async function apply(api: WorkspaceClient, run: Run, how: Omit<ApplyRequest, "run_id">) {
   const [newest] = (await api.call("journal::log", { limit: 1 })).changes;
-  const report: ApplyReport = await api.call("runs::apply", { run_id: run.id, paths });
+  const report = await api.call("runs::apply", { run_id: run.id, ...how });
   if (!report.applied) return report;
-  if (report.files.some(({ undoable }) => undoable)) {
-    toastWithAction(applySummary(report), {
-      label: "Undo",
-      run: () => undo(api, run, newest?.id ?? 0),
-    });
+  const summary = applySummary(report.files, how.settlements);
+  if (writtenFiles(report.files, how.settlements).some(({ undoable }) => undoable)) {
+    toastWithAction(summary, { label: "Undo", run: () => undo(api, run, newest?.id ?? 0) });
   } else {
-    toast(applySummary(report));
+    toast(summary);
   }
   return report;
 }

@@ -1,6 +1,7 @@
 // An author's name, in their colour.
 import type { Author } from "@sidebench/client";
-import { authorLabel, authorStyle } from "./authors";
+import { authorLabel } from "@sidebench/client/display/authors";
+import { authorStyle } from "./authors";
 
 export function AuthorName({ author, elsewhere }: { author: Author; elsewhere?: boolean }) {
   return (

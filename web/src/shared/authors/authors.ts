@@ -1,6 +1,5 @@
-// The one name and colour that an author has everywhere in the page.
+// The one colour that an author has everywhere in the page.
 import type { Author } from "@sidebench/client";
-import { isGit } from "@sidebench/client/display/head-moves";
 import type { CSSProperties } from "react";
 import { browserStorage } from "../lib/storage";
 
@@ -34,14 +33,4 @@ export function authorColour({ kind, name }: Author): string {
 /** Sets `--author`, for the style sheets to use on this element and below it. */
 export function authorStyle(author: Author): CSSProperties {
   return { "--author": authorColour(author) } as CSSProperties;
-}
-
-/** An author's display name. `elsewhere` marks the user's edits from another window or tool. */
-export function authorLabel(author: Author, elsewhere = false): string {
-  const { kind, name, candidates } = author;
-  if (isGit(author)) return "Git";
-  if (kind === "person") return elsewhere ? "You (elsewhere)" : "You";
-  if (kind === "sidebench") return "Sidebench";
-  if (kind === "ambiguous") return candidates.map((run) => run.name).join(" or ") || name;
-  return kind === "outside" ? "Another program" : name;
 }

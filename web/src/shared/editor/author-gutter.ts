@@ -11,9 +11,10 @@ import {
 } from "@codemirror/state";
 import { gutter, GutterMarker } from "@codemirror/view";
 import type { BlameRange } from "@sidebench/client";
+import { authorLabel } from "@sidebench/client/display/authors";
 import { whyCredited } from "@sidebench/client/display/basis";
 import { fullTime } from "@sidebench/client/display/words";
-import { authorColour, authorLabel } from "../authors/authors";
+import { authorColour } from "../authors/authors";
 import { afterTyping } from "./changed-lines";
 import { creditLines, type Blame, type Credit } from "./credits";
 

@@ -8,10 +8,11 @@ import {
   type TransactionSpec,
 } from "@codemirror/state";
 import type { EditorView } from "@codemirror/view";
-import type { Author, Change, FileText, MergeRegion, WorkspaceClient } from "@sidebench/client";
+import type { Author, Change, FileText, WorkspaceClient } from "@sidebench/client";
 import { createStore, type StoreApi } from "zustand";
 import { createEditorState } from "../editor/setup";
 import { editsBetween, placeInRewrite, toText } from "../editor/text";
+import type { Merge } from "../lib/clashes";
 
 /** A text that edits start from. `version` is null if the disk never held exactly this text. */
 export interface Base {
@@ -20,12 +21,9 @@ export interface Base {
 }
 
 /** A merge that waits for the user to resolve its clashes. */
-export interface Conflict {
+export interface Conflict extends Merge {
   theirs: { version: string; text: string };
   author: Author | null;
-  regions: MergeRegion[];
-  /** The text chosen for each clash, by its index in `regions`. */
-  choices: Record<number, string>;
 }
 
 export type Format = Pick<

@@ -1,7 +1,8 @@
 // Saves a file without overwriting anyone's changes. The daemon does all merging.
 import { DaemonError, hasCode, type RequestOf } from "@sidebench/client";
 import { fromDisk, toText } from "../editor/text";
-import type { Conflict, OpenFile } from "./open-file";
+import { resultOf } from "../lib/clashes";
+import type { OpenFile } from "./open-file";
 import { authorOf, markDiskDiffers, readNow } from "./reloading";
 
 export type Conversion = Pick<RequestOf<"editor::save">, "encoding" | "line_ending">;
@@ -45,17 +46,13 @@ export function recreate(file: OpenFile): Promise<SaveOutcome> {
   });
 }
 
-export function isResolved({ regions, choices }: Conflict): boolean {
-  return regions.every((region, index) => region.kind === "merged" || index in choices);
-}
-
 /** Saves the merge with the user's choices. If the disk has changed again, that merges too. */
 export async function saveChoices(file: OpenFile): Promise<SaveOutcome> {
   const { conflict } = file.state;
-  if (!conflict || !isResolved(conflict)) return "conflict";
-  const { theirs, regions, choices } = conflict;
-  const parts = regions.map((region, at) => (region.kind === "merged" ? region.text : choices[at]));
-  file.rebase({ version: theirs.version, text: toText(theirs.text) }, toText(parts.join("")));
+  const result = conflict && resultOf(conflict);
+  if (!conflict || result === null) return "conflict";
+  const { theirs } = conflict;
+  file.rebase({ version: theirs.version, text: toText(theirs.text) }, toText(result));
   const outcome = await save(file);
   await file.enqueue(() => readNow(file, "editor::read"));
   return outcome;
@@ -120,7 +117,10 @@ async function readDisk(file: OpenFile): Promise<DiskText> {
   return read;
 }
 
-/** Moves the unsaved edits on top of `disk`. Returns false, with a conflict set, if they clash. */
+/**
+ * Moves the unsaved edits on top of `disk`. Returns false, with a conflict set, if they clash or
+ * only touch.
+ */
 async function mergeIn(file: OpenFile, { version, content }: DiskText): Promise<boolean> {
   const theirs = { version, text: fromDisk(content) };
   while (file.state.dirty) {
