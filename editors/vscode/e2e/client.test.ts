@@ -400,7 +400,38 @@ test("a run in a worktree is reviewed there, applied around a conflict, and undo
   await textOf(window.dialog).toContain("In the workspace");
   await window.confirm("Undo");
   await expect.poll(() => bench.read("src/prices.py")).toBe("APPLE = 2\n");
-  await textOf(runRow("prices.py")).toContain("undone");
+  await textOf(runRow(task)).toContain("worktree, to apply");
+});
+
+test("touching changes are shown joined, and a write outside the worktree is taken back", async () => {
+  const task = "Try pears";
+  const { id: run_id, work_root } = await runOf(task);
+  await bench.client.call("runs::resume", { run_id, prompt: "Go on" });
+  turn = await nextTurn();
+  turn.write("strayed.txt", "Not in the copy\n");
+  turn.end();
+  await statusOf(task).toBe("completed");
+  await window.act(window.row("Attention", "left its worktree"), "Take Back What It Wrote Here…");
+  await fixture.screenshot("strayed");
+  await window.confirm("Restore");
+  await expect.poll(() => bench.read("strayed.txt")).toBeNull();
+
+  await bench.client.call("editor::create", {
+    root: work_root,
+    path: "own.txt",
+    content: "Mine\n",
+  });
+  await textOf(runRow("own.txt")).toContain("by You");
+  await bench.api.call("editor::save", { path: "src/prices.py", content: "APPLE = 5\n" });
+  await window.act(runRow(task), "Apply to the Workspace…");
+  await textOf(window.dialog).toMatch(/with both changes: APPLE = 5 \+ PEAR = 3/);
+  await fixture.screenshot("touching");
+  await window.confirm("Keep Both…");
+  await textOf(window.dialog).toContain("The file gets both changes.");
+  await fixture.screenshot("joined");
+  await window.confirm("Apply");
+  await expect.poll(() => bench.read("src/prices.py")).toBe("APPLE = 5\nPEAR = 3\n");
+  await textOf(runRow(task)).toContain("worktree, applied");
 });
 
 test("a definition is checked as it is typed, saved as a version, and rolled back", async () => {

@@ -6,7 +6,7 @@ const ALLOWED = {
   steer: [
     ...["attention::set", "attention::undo"],
     ...["journal::restore", "journal::saved", "journal::undo"],
-    ...["runs::answer", "runs::apply", "runs::cancel", "runs::resume"],
+    ...["runs::answer", "runs::apply", "runs::cancel", "runs::restore_stash", "runs::resume"],
   ],
   launch: [
     ...["definitions::rollback", "definitions::save", "runs::launch"],

@@ -4,11 +4,12 @@ import type { MessageOf, PermissionRequest, Run } from "@sidebench/client";
 import { answersOf } from "@sidebench/client/display/permission";
 import {
   canResume,
-  filesLabel,
   filesWritten,
+  hasChanges,
   isLive,
   nameOfRun,
   progressOf,
+  reviewLabel,
   RUN_STATES,
   usageLabel,
 } from "@sidebench/client/display/runs";
@@ -92,8 +93,8 @@ function Header({ run, canSteer }: { run: Run; canSteer: boolean }) {
         {RUN_STATES[run.status]}
       </span>
       <span className="muted clip grow facts">{facts}</span>
-      {written > 0 && <Button label={`Diff ${filesLabel(run)}`} action={{ type: "changes" }} />}
-      {canSteer && awaitsApply(run) && !isLive(run) && (
+      {hasChanges(run) && <Button label={reviewLabel("Diff", run)} action={{ type: "changes" }} />}
+      {canSteer && awaitsApply(run) && (
         <Button label="Apply…" tone="primary" action={{ type: "apply" }} />
       )}
       {canSteer && written > 0 && <Button label="Undo…" action={{ type: "undo" }} />}

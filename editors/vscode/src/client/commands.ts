@@ -78,8 +78,8 @@ function runCommands({ viewContext, steering, diffDocuments }: Parts): Commands 
       if (row instanceof FileRow) {
         return openFile(model, { root: model.rootOf(row.run), path: row.file.path });
       }
-      const { root, path } = rowOf(row, ItemRow).item;
-      return path !== null && openFile(model, { root, path });
+      const { root, path, line } = rowOf(row, ItemRow).item;
+      return path !== null && openFile(model, { root, path }, line ?? undefined);
     },
   };
 }
@@ -99,6 +99,8 @@ function attentionCommands({ steering }: Parts): Commands {
     reopen: (row) => steering.reopen(rowOf(row, ItemRow)),
     restore,
     restoreFiles: restore,
+    takeBack: restore,
+    restoreStash: (row) => steering.restoreStash(rowOf(row, ItemRow)),
   };
 }
 

@@ -1,14 +1,15 @@
 // Starts each mutation from a row or a transcript, and offers a next step, such as Undo, when it
 // succeeds.
 import type { AttentionItem, FileDiff, Run, Schedule, UndoReport } from "@sidebench/client";
-import type { Disposition } from "@sidebench/client/display/attention";
+import { writtenFiles } from "@sidebench/client/display/apply";
+import { TAKE_BACK_TITLE, type Disposition } from "@sidebench/client/display/attention";
 import { TRUST_RISK } from "@sidebench/client/display/launch";
 import { isLive } from "@sidebench/client/display/runs";
 import { lineCounts, type Block } from "./diffs/blocks";
 import { itemLabels, runLabels } from "./display/labels";
 import { unsavedIn } from "./files/open";
 import { apply } from "./mutations/apply";
-import { reopen, setDisposition, type ItemSubject } from "./mutations/attention";
+import { reopen, restoreStash, setDisposition, type ItemSubject } from "./mutations/attention";
 import { restore, restoreFiles, undo, type Undoing } from "./mutations/journal";
 import { launch, type Launching } from "./mutations/launch";
 import { mutate, type MutationContext } from "./mutations/mutate";
@@ -19,6 +20,12 @@ import type { ViewContext } from "./views/view-context";
 
 /** `workspace` is the run's workspace, which an undo in its worktree can change too. */
 type Undo = Omit<Undoing, "unsaved" | "unsavedInWorkspace"> & { workspace?: string };
+
+/** The titles for the kinds of item whose restore covers whole files. */
+const FILE_RESTORES: Partial<Record<AttentionItem["kind"], string>> = {
+  destroyed: "Restore the destroyed files",
+  left_worktree: TAKE_BACK_TITLE,
+};
 
 export class Steering {
   /** `trust` runs the command in a terminal, since the extension's token cannot grant trust. */
@@ -49,10 +56,12 @@ export class Steering {
     const unsaved = unsavedIn(this.viewContext.model, run.root);
     const undoIt = async () =>
       this.undoRun(await this.mutationContext.client.call("runs::get", { run_id: run.id }));
-    // Undo is not offered after a partial apply, because undoing the run would then change its
-    // worktree.
-    return mutate(this.mutationContext, apply, { run, path, unsaved }, (_, { paths }) =>
-      paths ? undefined : { label: "Undo", run: undoIt },
+    // Undo is offered only once all is applied and some is written, because undoing the run would
+    // otherwise change its worktree.
+    return mutate(this.mutationContext, apply, { run, path, unsaved }, (reply, request) =>
+      request.paths || writtenFiles(reply.files, request.settlements).length === 0
+        ? undefined
+        : { label: "Undo", run: undoIt },
     );
   }
 
@@ -65,6 +74,10 @@ export class Steering {
 
   reopen({ item, run }: ItemSubject) {
     return mutate(this.mutationContext, reopen, { item, run });
+  }
+
+  restoreStash({ item, run }: ItemSubject) {
+    return mutate(this.mutationContext, restoreStash, { item, run });
   }
 
   /** Undoes the whole run, one of its files, or one block of that file. */
@@ -97,8 +110,8 @@ export class Steering {
 
   restore(item: AttentionItem, run: Run | undefined, changeId: number) {
     const { root } = item;
-    const isFiles = item.kind === "destroyed";
-    const title = isFiles ? "Restore the destroyed files" : "Restore the dropped lines";
+    const isFiles = item.kind in FILE_RESTORES;
+    const title = FILE_RESTORES[item.kind] ?? "Restore the dropped lines";
     const subject = { root, title, labels: itemLabels(item, run) };
     const unsaved = unsavedIn(this.viewContext.model, root);
     const restoring = { ...subject, changeId, unsaved, itemId: item.id };

@@ -5,9 +5,9 @@ import { describe, expect, test, vi } from "vitest";
 import { Bench } from "../../../../client/test/harness/bench";
 import { declareAgent } from "../../../../client/test/harness/scripted-agent";
 import { apply } from "../../src/client/mutations/apply";
-import { reopen, setDisposition } from "../../src/client/mutations/attention";
+import { reopen, restoreStash, setDisposition } from "../../src/client/mutations/attention";
 import { rollBack, saveDefinition } from "../../src/client/mutations/definitions";
-import { restore, undo, type Undoing } from "../../src/client/mutations/journal";
+import { restore, restoreFiles, undo, type Undoing } from "../../src/client/mutations/journal";
 import { launch } from "../../src/client/mutations/launch";
 import { mutate, type Mutation } from "../../src/client/mutations/mutate";
 import { answer, cancel, resume } from "../../src/client/mutations/runs";
@@ -18,8 +18,8 @@ const TEXT = "one\ntwo\nthree\nfour\nfive\nsix\n";
 const ADDRESS = { kind: "playbook", name: "tidy", source: "home" } as const;
 const playbook = (prompt: string) => `agent: puppet\nprompt: ${prompt}\n`;
 
-async function start() {
-  const bench = await Bench.start({ "a.txt": TEXT });
+async function start({ git = false } = {}) {
+  const bench = await Bench.start({ "a.txt": TEXT }, { git });
   const { api, client, root } = bench;
   const nextTurn = await declareAgent(bench, "puppet");
   await api.call("trust::grant", {});
@@ -168,6 +168,24 @@ const CASES: Record<
       effect: () => bench.read("a.txt") !== TEXT,
     };
   },
+  async "runs::restore_stash"({ bench, api, running, once }) {
+    bench.write("a.txt", "stashed\n");
+    bench.git("stash", "push", "-m", "Mine");
+    const { turn, run } = await running("Work", "worktree");
+    bench.git("-C", run.work_root ?? "", "stash", "pop");
+    turn.end();
+    await once(run.id, "completed");
+    const [item] = (await api.call("attention::list", {})).items;
+    return {
+      mutation: restoreStash,
+      subject: { item },
+      answers: ["Put It Back"],
+      fake: item.stash,
+      unchanged: "the entry is not back",
+      done: "“On main: Mine” is back on the stash.",
+      effect: () => bench.git("stash", "list").includes("Mine"),
+    };
+  },
   async "attention::set"({ failed, api }) {
     const item = await failed();
     return {
@@ -309,7 +327,7 @@ const CASES: Record<
 
 describe.each(Object.keys(CASES))("%s", (id) => {
   test("does nothing if dismissed or read-only, fails on an empty 200, and else succeeds", async () => {
-    const world = await start();
+    const world = await start({ git: id === "runs::restore_stash" });
     const { mutation, subject, answers, fake, unchanged, done, effect } = (await CASES[id](
       world,
     )) as Case;
@@ -414,7 +432,7 @@ test("an undo names the unsaved editors, and asks when it cannot be whole", asyn
 });
 
 test("an apply names its conflicts, and leaves them out only on purpose", async () => {
-  const { editedApart, api, bench, act } = await start();
+  const { editedApart, api, bench, get, act } = await start();
   const subject = await editedApart({ "a.txt": TEXT.replace("two", "2"), "b.txt": "new\n" });
   await api.call("editor::edit", { path: "a.txt", edits: [{ old: "two", new: "mine" }] });
   const conflict = "a.txt: The run and the workspace changed the same lines.";
@@ -428,14 +446,53 @@ test("an apply names its conflicts, and leaves them out only on purpose", async 
 
   const { told } = await act(apply, subject, ["Apply Only the Others"]);
   expect([told, bench.read("b.txt")]).toEqual([["Applied b.txt to the workspace."], "new\n"]);
-  expect(await act(apply, subject, [])).toMatchObject({
-    shown: [],
-    warned: [expect.stringContaining(conflict)],
-  });
+  const later = await act(apply, subject, ["Choose for Each File…", "Leave it for later", "Apply"]);
+  expect(later.warned).toEqual([expect.stringContaining("Apply is not among")]);
+  const kept = await act(apply, subject, ["Choose for Each File…", "Keep my file", "Apply"]);
+  expect(kept.told).toEqual(["Kept the workspace's version of a.txt."]);
   expect(bench.read("a.txt")).toBe(TEXT.replace("two", "mine"));
+  expect((await get(subject.run.id)).worktree?.to_apply).toBe(0);
 });
 
-test("one file is applied alone, and a conflict that comes up during the prompt is a failure", async () => {
+test("touching changes are shown joined, and another file is settled beside them", async () => {
+  const { editedApart, bench, act } = await start();
+  const subject = await editedApart({ "a.txt": TEXT.replace("two", "2"), "b.txt": "run\n" });
+  bench.write("a.txt", TEXT.replace("three", "3"));
+  bench.write("b.txt", "mine\n");
+  const answers = ["Keep Both…", "Choose for Each File…", "Take the run's file", "Apply"];
+  const { shown, told } = await act(apply, subject, answers);
+  expect(shown[0]).toMatch(/Your a\.txt with both changes:\n\s+one\n−\stwo\n\+\s2\n\s+3\n/);
+  expect(told).toEqual(["Applied 2 files to the workspace."]);
+  expect([bench.read("a.txt"), bench.read("b.txt")]).toEqual([
+    TEXT.replace("two\nthree", "2\n3"),
+    "run\n",
+  ]);
+});
+
+test("an apply on another branch asks, and names both", async () => {
+  const { editedApart, bench, act } = await start({ git: true });
+  const subject = await editedApart({ "b.txt": "new\n" });
+  bench.git("switch", "-c", "stable");
+  expect((await act(apply, subject, ["Apply"])).shown[1]).toContain("on “main” to “stable”?");
+  expect(bench.read("b.txt")).toBeNull();
+  await act(apply, subject, ["Apply", "Apply to “stable”"]);
+  expect(bench.read("b.txt")).toBe("new\n");
+});
+
+test("what a run wrote outside its worktree is taken back", async () => {
+  const { bench, api, root, running, once, act } = await start();
+  const { turn, run } = await running("Work", "worktree");
+  turn.write("a.txt", "strayed\n");
+  turn.end();
+  await once(run.id, "completed");
+  const { items } = await api.call("attention::list", {});
+  const item = items.find(({ kind }) => kind === "left_worktree")!;
+  const subject = { root, title: "Take back", labels: [], unsaved: [], itemId: item.id };
+  const { told } = await act(restoreFiles, { ...subject, changeId: item.change_id! }, ["Restore"]);
+  expect([told, bench.read("a.txt")]).toEqual([["Restored in a.txt."], TEXT]);
+});
+
+test("one file is applied alone, and a change during the prompt brings a new preview", async () => {
   const { editedApart, api, bench, act } = await start();
   const subject = await editedApart({ "a.txt": TEXT.replace("two", "2"), "b.txt": "new\n" });
   await act(apply, { ...subject, path: "b.txt" }, ["Apply"]);
@@ -449,8 +506,13 @@ test("one file is applied alone, and a conflict that comes up during the prompt 
   };
   expect(await act(apply, subject, [editMeanwhile])).toMatchObject({
     told: [],
-    warned: [expect.stringMatching(/a conflict has come up, and nothing was written\. a\.txt: /)],
+    warned: [],
+    shown: [
+      expect.stringContaining("1 file will change"),
+      expect.stringMatching(/changed after the preview.*a\.txt: .* the same lines/s),
+    ],
   });
+  expect(bench.read("a.txt")).toBe(TEXT.replace("two", "mine"));
 });
 
 test("an apply passes on the daemon's warning, before it and after", async () => {

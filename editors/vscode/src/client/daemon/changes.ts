@@ -8,6 +8,8 @@ import type { Link } from "./link";
 
 interface RunChanges {
   root: string;
+  /** The review of a worktree has everyone's changes there. */
+  isWorktree: boolean;
   /** The file diffs by path. Undefined until they are read. */
   files?: Map<string, FileDiff>;
   error?: string;
@@ -46,8 +48,8 @@ export class Changes {
    * Returns the cached diffs of a run, and keeps them current from then on. An apply changes a
    * run's `root`.
    */
-  of(id: string, root: string): { files?: FileDiff[]; error?: string } {
-    if (this.runs.get(id)?.root !== root) this.runs.set(id, { root, stale: "all" });
+  of(id: string, root: string, isWorktree = false): { files?: FileDiff[]; error?: string } {
+    if (this.runs.get(id)?.root !== root) this.runs.set(id, { root, isWorktree, stale: "all" });
     void this.readUntilCurrent();
     const { files, error } = this.runs.get(id) ?? {};
     return { files: files && [...files.values()], error };
@@ -71,6 +73,9 @@ export class Changes {
     } else if (type === "journal::updated") {
       if (data.paths) this.invalidatePaths(data.root, data.paths, data.run_id);
       else this.invalidate(({ root }) => root === data.root);
+    } else if (type === "runs::updated" && typeof data.worktree?.to_apply === "number") {
+      // An apply changes each file's `landing`, and no file of the worktree.
+      this.invalidate((run) => run.isWorktree && run.root === data.work_root);
     }
   }
 
@@ -86,7 +91,7 @@ export class Changes {
       // A file that is being read for the first time is not among `files` yet.
       const has = (path: string) =>
         !files || files.has(path) || stale.has(path) || run.asked?.includes(path);
-      if (id !== author && !paths.some(has)) continue;
+      if (!run.isWorktree && id !== author && !paths.some(has)) continue;
       for (const path of paths) stale.add(path);
       if (stale.size > MAX_PATHS) run.stale = "all";
     }

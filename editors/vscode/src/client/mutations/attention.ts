@@ -1,14 +1,17 @@
-// Giving an attention item a disposition, and taking it back.
+// Giving an attention item a disposition and taking it back, and putting a stash entry back.
 import type { AttentionItem, Client, Run } from "@sidebench/client";
 import {
+  ABOUT_STASH_TAKEN,
   EFFECTS,
   needsTime,
+  stashSummary,
   stateLabel,
   type Disposition,
   type State,
 } from "@sidebench/client/display/attention";
 import { itemLabels, oneLine } from "../display/labels";
 import type { Mutation, ReadBackResult } from "./mutate";
+import { listed } from "./preview";
 import { askTime } from "./times";
 import { required } from "./ui";
 
@@ -64,4 +67,20 @@ export const reopen: Mutation<"attention::undo", ItemSubject> = {
       [{ label: "Reopen", value: { item_id: item.id, expected_revision: item.revision } }],
     ),
   readBack: ({ item }, _, client) => checkState(client, item, "open"),
+};
+
+export const restoreStash: Mutation<"runs::restore_stash", ItemSubject> = {
+  operation: "runs::restore_stash",
+  title: () => "Put the entry back on the stash",
+  labels: ({ item, run }) => itemLabels(item, run),
+  ask: ({ item }, prompt) =>
+    prompt.confirm(
+      [ABOUT_STASH_TAKEN, listed(item.paths)],
+      [{ label: "Put It Back", value: { item_id: item.id } }],
+    ),
+  async readBack({ item }, { reply }, client) {
+    const { items } = await client.call("attention::list", { all: true });
+    const isOpen = items.some(({ id }) => id === item.id);
+    return isOpen ? { failed: "the entry is not back" } : { done: stashSummary(reply) };
+  },
 };

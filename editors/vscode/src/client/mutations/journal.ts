@@ -163,8 +163,8 @@ export const restore: Mutation<"journal::restore", Restoring> = {
 };
 
 /**
- * Restores the files of a `destroyed` item. It is read back from the queue, because the change
- * stands for those files only while the item is there.
+ * Restores the files of a `destroyed` or `left_worktree` item. It is read back from the queue,
+ * because the change stands for those files only while the item is there.
  */
 export const restoreFiles: Mutation<"journal::restore", Restoring & { itemId: string }> = {
   ...restore,

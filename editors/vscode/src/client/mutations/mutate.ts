@@ -1,7 +1,13 @@
 // Runs every change that the client half makes: copy the subject, ask the user, call the daemon,
 // read the result back.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Client, OperationId, ReplyOf, RequestOf } from "@sidebench/client";
+import {
+  hasCode,
+  type Client,
+  type OperationId,
+  type ReplyOf,
+  type RequestOf,
+} from "@sidebench/client";
 import { sentence } from "@sidebench/client/display/words";
 import { report, type Offer, type Prompt, type Ui } from "./ui";
 
@@ -17,6 +23,8 @@ export interface Mutation<Id extends OperationId, Subject> {
   /** Asks the user, and builds the request. It may read from the daemon, but changes nothing. */
   ask: (subject: Subject, prompt: Prompt, client: Client) => Promise<RequestOf<Id>>;
   readBack: (subject: Subject, sent: Sent<Id>, client: Client) => Promise<ReadBackResult>;
+  /** If set, a request that is refused as `stale` is asked about again, with this note. */
+  whenStale?: string;
 }
 
 interface Sent<Id extends OperationId> {
@@ -59,12 +67,22 @@ export async function mutate<Id extends OperationId, Subject>(
     }
   }
 
-  try {
+  async function askAndSend(isAgain = false): Promise<Sent<Id> & { verdict: ReadBackResult }> {
     const request = await mutation.ask(subject, prompt, client);
-    const { reply, verdict } = await ui.during(title, async () => {
-      sent = { request, reply: await client.call(mutation.operation, request) };
-      return { reply: sent.reply, verdict: await readBack(sent) };
-    });
+    try {
+      return await ui.during(title, async () => {
+        sent = { request, reply: await client.call(mutation.operation, request) };
+        return { ...sent, verdict: await readBack(sent) };
+      });
+    } catch (error) {
+      if (sent || !mutation.whenStale || !hasCode(error, "stale")) throw error;
+      if (!isAgain) prompt.note(mutation.whenStale);
+      return askAndSend(true);
+    }
+  }
+
+  try {
+    const { request, reply, verdict } = await askAndSend();
     if ("done" in verdict) {
       prompt.forgetAnswers();
       ui.tell(sentence(verdict.done), offer?.(reply, request));

@@ -3,6 +3,9 @@ import { basename } from "node:path";
 import type { AttentionItem, Run } from "@sidebench/client";
 import {
   ABOUT_DESTROYED,
+  ABOUT_JOINED,
+  ABOUT_LEFT_WORKTREE,
+  ABOUT_STASH_TAKEN,
   ABOUT_TRIMMED,
   filesHeading,
   kindLabel,
@@ -12,6 +15,7 @@ import { canResume, isLive } from "@sidebench/client/display/runs";
 import { shortTime } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import { escapeMarkup, itemLabels, oneLine } from "../display/labels";
+import { openFile } from "../files/open";
 import { destroyedRows } from "./destroyed";
 import { PathRow } from "./path-row";
 import { GroupRow, Row, type RowAppearance } from "./tree";
@@ -22,6 +26,9 @@ const ICONS: Record<string, string> = {
   conflict: "git-merge",
   dropped_lines: "diff-removed",
   destroyed: "trash",
+  stash_taken: "git-stash-pop",
+  left_worktree: "sign-out",
+  joined: "merge",
   history_trimmed: "history",
   failed: "error",
   stuck: "watch",
@@ -31,6 +38,9 @@ const ICONS: Record<string, string> = {
 
 const EXPLANATIONS: Partial<Record<string, string>> = {
   destroyed: ABOUT_DESTROYED,
+  stash_taken: ABOUT_STASH_TAKEN,
+  left_worktree: ABOUT_LEFT_WORKTREE,
+  joined: ABOUT_JOINED,
   history_trimmed: ABOUT_TRIMMED,
 };
 
@@ -85,6 +95,8 @@ export class ItemRow extends Row {
         kind === "failed" && run !== undefined && canResume(run) && "resumable",
         kind === "dropped_lines" && item.change_id !== null && "restorable",
         kind === "destroyed" && item.change_id !== null && "destroyed",
+        kind === "left_worktree" && item.change_id !== null && "strayed",
+        kind === "stash_taken" && "unstashed",
         kind !== "destroyed" && item.path !== null && "exists",
       ],
     };
@@ -94,6 +106,9 @@ export class ItemRow extends Row {
     const { item, viewContext } = this;
     if (item.canvas) return viewContext.diffs.showPrompt(item);
     if (item.conflicts.length > 0) return viewContext.diffs.showClashes(item);
+    if (item.path !== null && item.line !== null) {
+      return openFile(viewContext.model, { root: item.root, path: item.path }, item.line);
+    }
     if (item.kind === "history_trimmed") {
       // A notification would be cut to one line.
       const options = { modal: true, detail: ABOUT_TRIMMED };

@@ -1,12 +1,14 @@
 // The run tree: runs, the prompts that wait in them, and their files and hunks.
 import { basename } from "node:path";
-import type { FileDiff, Run } from "@sidebench/client";
+import type { Author, FileDiff, Run } from "@sidebench/client";
+import { authorLabel, authorsToName, isByRun } from "@sidebench/client/display/authors";
 import { absenceOf, HUNK_ELSEWHERE, isPresent } from "@sidebench/client/display/hunks";
 import { describeKept, keptLabel } from "@sidebench/client/display/kept";
 import {
   canResume,
   filesLabel,
   filesWritten,
+  hasChanges,
   hasFailed,
   isLive,
   nameOfRun,
@@ -17,9 +19,12 @@ import {
 import { count, shortTime } from "@sidebench/client/display/words";
 import {
   awaitsApply,
+  describeWorktree,
   executorLabel,
-  hasWorktree,
   isDiscarded,
+  isWholePatch,
+  landingNote,
+  WHOLE_PATCH,
 } from "@sidebench/client/display/worktrees";
 import { blocksOf, lineCounts, type Block } from "../diffs/blocks";
 import { oneLine, runLabel, runLabels, type Invocation } from "../display/labels";
@@ -41,7 +46,11 @@ export const STATUS_ICONS: Record<Run["status"], string> = {
 };
 
 const MAX_FILES = 200;
-const NOT_APPLIED = "It has changes in its worktree that are not applied to the workspace.";
+
+function byLine(authors: Author[]): string | false {
+  const names = new Set(authors.map((author) => authorLabel(author)));
+  return names.size > 0 && `by ${[...names].join(", ")}`;
+}
 
 export class RunRow extends Row {
   constructor(
@@ -50,7 +59,9 @@ export class RunRow extends Row {
   ) {
     super();
     // `children` is set only if there are some, because it gives the row an expand arrow.
-    if (run.files.length > 0 || this.queued.length > 0) this.children = () => this.parts();
+    if (run.files.length > 0 || hasChanges(run) || this.queued.length > 0) {
+      this.children = () => this.parts();
+    }
   }
 
   describe(): RowAppearance {
@@ -72,7 +83,7 @@ export class RunRow extends Row {
       ],
       tooltip: [
         ...runLabels(run),
-        ...(awaitsApply(run) ? [NOT_APPLIED] : []),
+        ...(run.worktree ? [describeWorktree(run.worktree, isLive(run))] : []),
         ...(reason ? [reason.message] : []),
         ...[untracedNote(run) ?? []].flat(),
       ],
@@ -84,11 +95,8 @@ export class RunRow extends Row {
         isLive(run) && status !== "cancelling" && "cancellable",
         canResume(run) && "resumable",
         run.pending_permission !== null && "asking",
-        written > 0 && "wrote",
-        // Apply is always offered, because only a dry run can tell whether anything is left to
-        // apply.
-        hasWorktree(run) && !isLive(run) && "appliable",
-        awaitsApply(run) && !isLive(run) && "unapplied",
+        hasChanges(run) && "wrote",
+        awaitsApply(run) && "unapplied",
       ],
     };
   }
@@ -105,8 +113,9 @@ export class RunRow extends Row {
   private parts(): Row[] {
     const { run, viewContext } = this;
     const root = viewContext.model.rootOf(run);
-    const { files, error } =
-      filesWritten(run) > 0 ? viewContext.changes.of(run.id, root) : { files: [] };
+    const { files, error } = hasChanges(run)
+      ? viewContext.changes.of(run.id, root, root !== run.root)
+      : { files: [] };
     const changed = files?.slice(0, MAX_FILES) ?? [];
     const more = (files?.length ?? 0) - changed.length;
     const read = run.files.filter(({ access }) => access === "read");
@@ -164,8 +173,9 @@ export class FileRow extends Row {
   }
 
   describe(): RowAppearance {
-    const { path, kind, hunks, inferred, kept } = this.file;
-    const absence = absenceOf(hunks);
+    const { path, kind, hunks, inferred, kept, landing } = this.file;
+    const absence = hunks.length > 0 ? absenceOf(hunks) : null;
+    const authors = authorsToName(this.file, this.run.id);
     return {
       id: `${this.run.id}/changed/${path}`,
       label: basename(path),
@@ -173,23 +183,27 @@ export class FileRow extends Row {
         folderOf(path),
         kind !== "modified" && kind,
         absence ?? (kept ? keptLabel(kept) : lineCounts(hunks.filter(isPresent))),
+        byLine(authors),
+        landingNote(this.file),
         inferred && "inferred",
       ],
       tooltip: [
         path,
         ...(absence === "elsewhere" ? [HUNK_ELSEWHERE] : []),
+        ...(isWholePatch(this.file) ? [WHOLE_PATCH] : []),
         ...(kept ? [describeKept(kept)] : []),
       ],
       file: iconOf(path),
       menuContext: [
         kind !== "deleted" && "exists",
-        !absence && "undoable-file",
-        !absence && awaitsApply(this.run) && !isLive(this.run) && "pending-file",
+        !absence && isByRun(this.file, this.run.id) && "undoable-file",
+        landing === "to_apply" && awaitsApply(this.run) && "pending-file",
       ],
     };
   }
 
   override children(): Row[] {
+    if (isWholePatch(this.file)) return [new NoteRow(WHOLE_PATCH)];
     return blocksOf(this.file.hunks).map((block) => new HunkRow(this.viewContext, this, block));
   }
 
@@ -215,10 +229,11 @@ export class HunkRow extends Row {
   describe(): RowAppearance {
     const { hunks, place, excerpt, state } = this.block;
     const { run, file } = this.parent;
+    const authors = hunks.flatMap((hunk) => hunk.authors ?? []);
     return {
       id: `${run.id}/hunk/${hunks[0]?.id}/${file.path}`,
       label: place,
-      description: [state, lineCounts(hunks), excerpt],
+      description: [state, lineCounts(hunks), byLine(authorsToName({ authors }, run.id)), excerpt],
       tooltip: state === "elsewhere" ? [HUNK_ELSEWHERE] : undefined,
       icon: hunkIcon(state),
       colour: this.viewContext.colourOf(nameOfRun(run)),
