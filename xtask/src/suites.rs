@@ -22,6 +22,8 @@ const GET_NAMESPACES: &str = "use Linux with util-linux's unshare, and allow unp
 const GET_SSHD: &str = "use Linux with sshd, ssh and bwrap (apt install openssh-server openssh-client bubblewrap), \
     and allow unprivileged user namespaces";
 
+const GET_CONTAINERS: &str = "have what over_ssh needs, and a static busybox (apt install busybox-static)";
+
 const GET_CODE_SERVER: &str = "have Chromium and what over_ssh needs, and run `micromamba create -p target/code-server -c conda-forge code-server`, \
     or set SIDEBENCH_CODE_SERVER to such a prefix";
 
@@ -42,6 +44,7 @@ pub(crate) fn test(with_install: bool) -> Result<()> {
         .is_ok_and(|it| it.status.success());
     let can_run_agents = browser.is_some() && can_run_agents();
     let has_sshd = has_sshd();
+    let has_containers = has_sshd && can_unshare && which::which("busybox").is_ok();
     let code_server = code_server().filter(|_| browser.is_some() && has_sshd);
     let suites = [
         Suite {
@@ -60,6 +63,7 @@ pub(crate) fn test(with_install: bool) -> Result<()> {
         Suite { name: "traced", can_run: cfg!(target_os = "linux"), remedy: "use Linux 5.19 or later" },
         Suite { name: "over_ssh", can_run: has_sshd, remedy: GET_SSHD },
         Suite { name: "through_stand_ins", can_run: has_sshd, remedy: GET_SSHD },
+        Suite { name: "in_containers", can_run: has_containers, remedy: GET_CONTAINERS },
         Suite { name: "real_agents", can_run: can_run_agents, remedy: GET_AGENTS },
         Suite { name: "page_in_chromium", can_run: browser.is_some(), remedy: GET_CHROMIUM },
         Suite { name: "extension_in_code_server", can_run: code_server.is_some(), remedy: GET_CODE_SERVER },
@@ -71,7 +75,11 @@ pub(crate) fn test(with_install: bool) -> Result<()> {
     ensure!(skipped.is_empty() || !in_ci, "no suite may be skipped in CI\n{report}");
 
     install_packages()?;
-    run(cargo("test --locked --workspace --").args(skipped.iter().flat_map(|suite| ["--skip", suite.name])))?;
+    let mut tests = cargo("test --locked --workspace --");
+    if has_containers {
+        tests.env("SIDEBENCH_STATIC_BIN", dist::build_portable("--profile=dev")?);
+    }
+    run(tests.args(skipped.iter().flat_map(|suite| ["--skip", suite.name])))?;
     let installing = with_install.then(|| thread::spawn(install));
     let binary = target_dir().join("debug/sidebench");
     run(&mut npm("test"))?;

@@ -7,9 +7,13 @@ use sidebench_store::{ExecutorSettings, random_hex};
 
 use crate::capability::{Capabilities, Runtime, System, embedded_vscode};
 use crate::ide::code_server::INSTALL;
+use crate::pipe::wire::{Greeting, Request};
 use crate::remote::bootstrap::Probe;
 use crate::remote::transport::Transport;
 use crate::{Executors, find};
+
+/// Starts the id that a check has in place of a run's.
+pub(crate) const CHECK_PREFIX: &str = "check-";
 
 /// An agent to look for.
 pub struct Wanted {
@@ -90,6 +94,14 @@ impl Executors {
         Ok(Checked { name, ok: problem.is_none(), problem, programs, capabilities })
     }
 
+    /// Starts the helper as a run does, so that the two cannot disagree.
+    fn try_helper(&self, transport: &Transport, probe: &Probe) -> Result<()> {
+        let pipe = self.start_helper(transport, probe, "check")?;
+        let answered = pipe.ask::<Greeting>(&Request::Greet).and_then(|_| pipe.ask(&Request::Remove));
+        pipe.close();
+        answered
+    }
+
     fn visit(
         &self,
         name: &str,
@@ -99,17 +111,17 @@ impl Executors {
         let transport = Transport {
             name: name.into(),
             settings,
-            run_id: format!("check-{}", random_hex::<4>()?).into(),
+            run_id: format!("{CHECK_PREFIX}{}", random_hex::<4>()?).into(),
+            home: self.store.home().into(),
             is_cancelled: Default::default(),
         };
+        let _under_way = self.checking.read();
         if let Err(error) = transport.wake(true) {
             return Ok((None, Some(error)));
         }
         let probe = transport.probe(&self.host.program, programs);
-        let helper = probe
-            .as_ref()
-            .map_err(Clone::clone)
-            .and_then(|probe| transport.helper(&self.host.program, probe));
+        let helper =
+            probe.as_ref().map_err(Clone::clone).and_then(|probe| self.try_helper(&transport, probe));
         let removed = if transport.owns_the_machine() { transport.destroy() } else { Ok(()) };
         Ok((probe.ok(), helper.and(removed).err()))
     }

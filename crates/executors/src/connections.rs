@@ -14,10 +14,11 @@ use sidebench_workspace::Workspace;
 use crate::Executors;
 use crate::executors::Remote;
 use crate::pipe::wire::{Assignment, Greeting, Request};
+use crate::remote::bootstrap::Probe;
 use crate::remote::link::{Link, Pipe};
+use crate::remote::losses;
 use crate::remote::transport::Transport;
 use crate::run_folder::tree_name;
-use crate::worktree::run_folder_of;
 
 /// How long an unused connection stays open. A review is many small writes, and each would otherwise connect anew.
 const LINGER: Duration = Duration::from_secs(30);
@@ -52,11 +53,12 @@ impl Executors {
             name: run.executor.clone()?,
             settings,
             run_id: run.id.clone(),
+            home: self.store.home().into(),
             is_cancelled: Arc::default(),
         })
     }
 
-    fn remote(&self, run_id: &RunId) -> Arc<Mutex<Remote>> {
+    pub(crate) fn remote(&self, run_id: &RunId) -> Arc<Mutex<Remote>> {
         let new = || Arc::new(Mutex::new(Remote { link: None, used_at: Instant::now(), has_failed: false }));
         self.remotes.lock().entry(run_id.clone()).or_insert_with(new).clone()
     }
@@ -89,14 +91,17 @@ impl Executors {
         self.note_awake(&transport, true);
         let is_awake = attempt.wake(may_create);
         let link = is_awake.clone().and_then(|is_awake| {
-            let Some(pipe) = is_awake.then(|| self.open_pipe(run, &attempt)).transpose()? else {
+            let pipe = is_awake.then(|| self.open_pipe(run, &attempt)).transpose()?;
+            let greeting = pipe.as_ref().map(|pipe| pipe.ask::<Greeting>(&Request::Greet)).transpose()?;
+            if greeting.as_ref().is_none_or(|greeting| !greeting.is_filled) {
+                losses::report_loss(&self.store, &run.id, &transport.name)?;
+            }
+            let Some((pipe, greeting)) = pipe.zip(greeting).filter(|(_, it)| it.is_filled || may_create)
+            else {
                 return Ok(None);
             };
-            let greeting: Greeting = pipe.ask(&Request::Greet)?;
-            let has_commit = self.shared_commit(run).is_some();
-            (greeting.is_filled || may_create)
-                .then(|| Link::establish(pipe, greeting, worktree, has_commit))
-                .transpose()
+            losses::note_what_is_there(&self.store, &run.id, None);
+            Link::establish(pipe, greeting, worktree, self.shared_commit(run)).map(Some)
         });
         self.connecting.lock().remove(&run.id);
         let was_cancelled = attempt.is_cancelled.swap(false, Ordering::SeqCst);
@@ -120,7 +125,6 @@ impl Executors {
 
     fn open_pipe(&self, run: &Run, transport: &Transport) -> Result<Pipe> {
         let probe = transport.probe(&self.host.program, &[])?;
-        let settings = self.store.settings();
         self.store.write(|db| {
             let mut run = db.stored_run(&run.id)?;
             if let Some(worktree) = &mut run.worktree {
@@ -129,12 +133,18 @@ impl Executors {
             }
             db.save_run(&run)
         })?;
-        let helper = transport.helper(&self.host.program, &probe)?;
+        self.start_helper(transport, &probe, tree_name(Path::new(&run.root)))
+    }
+
+    pub(crate) fn start_helper(&self, transport: &Transport, probe: &Probe, tree_name: &str) -> Result<Pipe> {
+        let settings = self.store.settings();
+        let helper = transport.helper(&self.host.program, probe)?;
         let assignment = Assignment {
-            dir: probe.dir,
-            run_id: run.id.clone(),
-            tree_name: tree_name(Path::new(&run.root)).into(),
-            path: probe.path,
+            dir: probe.dir.clone(),
+            run_id: transport.run_id.clone(),
+            tree_name: tree_name.into(),
+            path: probe.path.clone(),
+            needs_home: probe.needs_home,
             silence_s: settings.executor_silence_s as u64,
             max_file_bytes: settings.max_file_bytes,
         };
@@ -194,47 +204,18 @@ impl Executors {
     /// Changes that have not been fetched stay on the far side until the next connection.
     fn close(&self, link: &Link) {
         let _ = link.synchronise_every_file();
+        let transport = &link.pipe.transport;
+        losses::note_what_is_there(&self.store, &transport.run_id, link.leftovers().ok().as_deref());
         link.pipe.close();
-        self.rest(&link.pipe.transport);
-    }
-
-    fn rest(&self, transport: &Transport) {
-        match transport.rest() {
-            Ok(()) => self.note_awake(transport, false),
-            Err(error) => {
-                tracing::warn!("the container of run {} could not be stopped: {error}", transport.run_id)
-            }
-        }
-    }
-
-    fn note_awake(&self, transport: &Transport, is_awake: bool) {
-        if transport.owns_the_machine()
-            && let Err(error) = run_folder_of(&self.store, &transport.run_id).set_awake(is_awake)
+        self.rest(transport);
+        if transport.goes_when_stopped()
+            && let Err(error) = losses::report_loss(&self.store, &transport.run_id, &transport.name)
         {
-            tracing::warn!("the state of run {}'s container could not be noted: {error}", transport.run_id);
+            tracing::warn!(
+                "what went with the container of run {} could not be noted: {error}",
+                transport.run_id
+            );
         }
-    }
-
-    /// Stops the containers that a killed daemon left running. It does not wait, since an engine may be slow or away.
-    pub(crate) fn stop_abandoned_containers(self: &Arc<Self>) -> Result<()> {
-        for origin in self.store.read(|db| db.worktrees())?.into_iter().filter_map(|row| row.origin) {
-            if !run_folder_of(&self.store, &origin.run_id).is_awake() {
-                continue;
-            }
-            let Some(transport) = self.transport(&self.store.read(|db| db.stored_run(&origin.run_id))?)
-            else {
-                continue;
-            };
-            let executors = self.clone();
-            thread::spawn(move || {
-                let remote = executors.remote(&transport.run_id);
-                let remote = remote.lock();
-                if remote.link.is_none() {
-                    executors.rest(&transport);
-                }
-            });
-        }
-        Ok(())
     }
 
     /// A run's connection, if it is open. It does not wait for one that is being made.

@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{ExecutorSettings, Run, RunId, Store, Worktree};
 use sidebench_workspace::git::GitConflicts;
@@ -35,6 +35,8 @@ pub struct Executors {
     pub(crate) workspaces: Arc<OpenWorkspaces>,
     /// Each run's connection. Each has a lock of its own, which is held while it connects.
     pub(crate) remotes: Mutex<HashMap<RunId, Arc<Mutex<Remote>>>>,
+    /// Read-locked by each check, whose container must not be taken for abandoned.
+    pub(crate) checking: RwLock<()>,
     /// For each run that is connecting, the flag that cancels that.
     pub(crate) connecting: Mutex<HashMap<RunId, Arc<AtomicBool>>>,
 }
@@ -51,8 +53,10 @@ impl Executors {
             workspaces,
             remotes: Mutex::default(),
             connecting: Mutex::default(),
+            checking: RwLock::default(),
         });
         executors.stop_abandoned_containers()?;
+        executors.remove_abandoned_containers();
         Ok(executors)
     }
 
@@ -157,8 +161,8 @@ impl Executors {
     pub fn leftovers_here(&self, run: &Run) -> Result<Vec<String>> {
         let workspace = self.work_of(run)?;
         let run_folder = run_folder_of(&self.store, &run.id);
-        let commit = run.worktree.as_ref().and_then(|worktree| worktree.start_commit.as_deref());
-        leftovers(&run_folder, &tree_of(&run_folder, workspace.root()), &workspace, commit)
+        let commit = run.worktree.as_ref().and_then(|worktree| worktree.start_commit.clone());
+        leftovers(&run_folder, &tree_of(&run_folder, workspace.root()), &workspace, commit.as_slice())
     }
 
     /// As [`Self::leftovers_here`], for the far side. Its other changes are in the worktree when this returns.
@@ -167,8 +171,7 @@ impl Executors {
             return Ok(vec![]);
         };
         link.synchronise_every_file()?;
-        let mut found: Vec<String> =
-            link.pipe.ask(&Request::Leftovers { commit: self.shared_commit(run) })?;
+        let mut found = link.leftovers()?;
         found.extend(
             (!link.is_level()).then(|| "files that are still changing, or could not be copied,".into()),
         );

@@ -38,16 +38,17 @@ const CACHE_FOLDERS: &[&str] = &[
 const CACHE_ENDINGS: &[&str] =
     &[".pyc", ".o", ".class", ".tsbuildinfo", ".egg-info", ".eslintcache", ".DS_Store"];
 
-/// Describes each leftover in words. `tree` is the whole copy, of which the workspace may be a part. The caller has
-/// caught up.
+/// Describes each leftover in words. `tree` is the whole copy, of which the workspace may be a part. `safe_commits` are
+/// elsewhere too, and there are none if it has no repository. The caller has caught up.
 pub(crate) fn leftovers(
     run_folder: &RunFolder,
     tree: &Path,
     workspace: &Workspace,
-    commit: Option<&str>,
+    safe_commits: &[String],
 ) -> Result<Vec<String>> {
     let timeout = workspace.settings().slow_git_timeout();
-    let in_git = commit.map(|start| work_only_in_git(tree, start, timeout));
+    let safe = Vec::from_iter(safe_commits.iter().map(String::as_str));
+    let in_git = (!safe.is_empty()).then(|| work_only_in_git(tree, &safe, timeout));
     let mut found = match in_git {
         // Where there is no git, nothing was committed.
         Some(Err(error)) if error.code == Code::Unavailable && !tree.join(".git").is_file() => vec![],
@@ -65,7 +66,7 @@ pub(crate) fn leftovers(
     let shown =
         |entry: &DirEntry| entry.path().strip_prefix(tree).unwrap_or(entry.path()).display().to_string();
 
-    let own_git = commit.map(|_| tree.join(".git"));
+    let own_git = safe.first().map(|_| tree.join(".git"));
     let mut entries = WalkDir::new(tree).min_depth(1).sort_by_file_name().into_iter();
     while found.len() < MOST_NAMED
         && let Some(entry) = entries.next()
@@ -87,7 +88,7 @@ pub(crate) fn leftovers(
             .filter(|it| entry.file_name() == ".git" && submodules::is_clone(it, timeout));
         if let Some(folder) = folder {
             let name = folder.strip_prefix(tree).unwrap_or(folder).display();
-            let work = work_only_in_git(folder, submodules::START, timeout)?;
+            let work = work_only_in_git(folder, &[submodules::START], timeout)?;
             found.extend(work.into_iter().map(|work| format!("{work} in {name}")));
         } else if is_cache || is_repository(&entry) {
             let inside = WalkDir::new(entry.path()).max_depth(if is_cache { CACHE_DEPTH } else { 0 });

@@ -7,6 +7,7 @@ mod capability;
 mod catalog;
 mod check;
 mod connections;
+mod containers;
 mod environment;
 mod executors;
 #[doc(hidden)]

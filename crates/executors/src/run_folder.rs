@@ -32,7 +32,7 @@ pub(crate) fn tree_name(original: &Path) -> &str {
 
 impl RunFolder {
     pub(crate) fn create(&self) -> io::Result<()> {
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(self.0.join(NOTES))
+        create_private(&self.0.join(NOTES))
     }
 
     pub(crate) fn note(&self, name: &str) -> PathBuf {
@@ -88,6 +88,10 @@ impl RunFolder {
             changed <= copied || set_up.is_some_and(|(begun, done)| (begun..=done).contains(&changed))
         })
     }
+}
+
+pub(crate) fn create_private(folder: &Path) -> io::Result<()> {
+    fs::DirBuilder::new().recursive(true).mode(0o700).create(folder)
 }
 
 /// Removes a file or a folder, if there is one. Some tools, Go among them, make their folders read-only.

@@ -237,13 +237,13 @@ impl Runs {
     /// A check that fails to run counts as failed.
     fn require_no_work(&self, run: &Run) -> Result<()> {
         self.require_applied(run)?;
-        require_none(self.executors.leftovers_here(run))?;
-        if run.is_remote() {
-            require_none(self.executors.leftovers_there(run))?;
-            // Connecting has brought over what had not been reported.
-            self.require_applied(run)?;
+        if !run.is_remote() {
+            return require_none(self.executors.leftovers_here(run));
         }
-        Ok(())
+        let there = self.executors.leftovers_there(run).map_err(unchecked)?;
+        // Connecting has brought over the files and commits that had not been reported.
+        self.require_applied(run)?;
+        require_none(self.executors.leftovers_here(run).map(|here| [here, there].concat()))
     }
 
     fn require_applied(&self, run: &Run) -> Result<()> {

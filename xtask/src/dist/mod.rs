@@ -10,7 +10,6 @@ use std::process::Command;
 use anyhow::Result;
 pub(crate) use main_job::do_main_job;
 
-use crate::daemon::release_binary;
 use crate::shell::{cargo, command, install_packages, output, repository, run, target_dir};
 
 const COMPLETIONS: [(&str, &str); 3] =
@@ -18,11 +17,21 @@ const COMPLETIONS: [(&str, &str); 3] =
 
 pub(crate) fn release() -> Result<()> {
     install_packages()?;
-    run(&mut cargo("build --release --locked"))?;
-    let archive = pack(&release_binary(), &target_dir().join("dist"))?;
+    let archive = pack(&build_portable("--release")?, &target_dir().join("dist"))?;
     try_out(&archive)?;
     println!("{}", archive.display());
     Ok(())
+}
+
+/// On Linux the binary is static, since the daemon copies it into containers, whatever C library they have.
+pub(crate) fn build_portable(options: &str) -> Result<PathBuf> {
+    let linking = if cfg!(target_os = "linux") { " -- -C target-feature=+crt-static" } else { "" };
+    run(&mut cargo(&format!("rustc --locked --package sidebench --bin sidebench {options}{linking}")))?;
+    let profile = if options.contains("--release") { "release" } else { "debug" };
+    // The next plain build takes the binary's place again.
+    let portable = target_dir().join(profile).join("sidebench-portable");
+    fs::copy(target_dir().join(profile).join("sidebench"), &portable)?;
+    Ok(portable)
 }
 
 /// Gives the archive, which it puts in `folder`.

@@ -14,6 +14,7 @@ use parking_lot::Mutex;
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{AuthorKind, ChangeId, Clock, FileState, Store};
 use sidebench_workspace::git::GitConflicts;
+use sidebench_workspace::git::travelling_commits::{self, NewCommits};
 use sidebench_workspace::{CloseWatch, Extent, INHERITED_RULES, OpenWorkspaces, Workspace};
 
 use crate::leftovers::leftovers;
@@ -175,11 +176,16 @@ impl Files {
                 );
             }
         }
-        Ok(Seen { newest_change, files, obstacle: self.obstacle.lock().clone() })
+        let head_log_bytes = fs::metadata(self.tree.join(".git/logs/HEAD")).map_or(0, |log| log.len());
+        Ok(Seen { newest_change, files, head_log_bytes, obstacle: self.obstacle.lock().clone() })
     }
 
-    pub(super) fn leftovers(&self, commit: Option<&str>) -> Result<Vec<String>> {
-        leftovers(&self.run_folder, &self.tree, &*self.caught_up()?, commit)
+    pub(super) fn leftovers(&self, safe_commits: &[String]) -> Result<Vec<String>> {
+        leftovers(&self.run_folder, &self.tree, &*self.caught_up()?, safe_commits)
+    }
+
+    pub(super) fn commits(&self, known: &[String]) -> Result<(NewCommits, Vec<u8>)> {
+        travelling_commits::pack(&self.tree, known, self.workspace()?.settings().slow_git_timeout())
     }
 
     pub(super) fn remove(&self) -> Result<()> {

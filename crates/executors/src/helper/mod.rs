@@ -5,7 +5,7 @@ mod files;
 mod takeover;
 mod traced;
 
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::net::{UnixListener, UnixStream};
 use std::path::PathBuf;
 use std::sync::Arc;
@@ -23,7 +23,7 @@ use crate::pipe::mux::{Mux, Side};
 use crate::pipe::wire::{self, Assignment, Greeting, Request};
 use crate::pipe::{processes, transfers};
 use crate::program::Launcher;
-use crate::run_folder::RunFolder;
+use crate::run_folder::{self, RunFolder};
 
 /// How long to wait for children. A supervisor takes less to kill a program that ignores it.
 const CHILDREN_PATIENCE: Duration = Duration::from_secs(10);
@@ -45,24 +45,32 @@ pub fn serve(assignment: &str) -> Result<()> {
             "Only the daemon starts it, and both must be of one release.",
         )
     })?;
-    let Assignment { dir, run_id, tree_name, path, silence_s, max_file_bytes } = assignment;
+    let Assignment { dir, run_id, tree_name, path, needs_home, silence_s, max_file_bytes } = assignment;
     let mux = Mux::new(Side::Helper, Duration::from_secs(silence_s), io::stdout());
     let run_folder = RunFolder(dir.join("runs").join(run_id.as_str()));
     let _only_helper =
         takeover::replace_earlier_helper(&run_folder).about(&run_folder.0.to_string_lossy())?;
 
-    // The path of a socket has room for about 100 bytes, which the run's own folder may not leave.
-    let sockets = crate::ide::code_server::socket_folder()?;
+    let sockets = crate::ide::code_server::socket_folder(&dir)?;
     let socket = sockets.path().join("api");
     carry_to_the_daemon(UnixListener::bind(&socket).about("the helper's socket")?, mux.clone());
     let supervisor = std::env::current_exe().about("the helper's own program")?;
     let own_folder = supervisor.parent().unwrap_or(&supervisor).display();
     let files = Arc::new(Files::new(run_folder, &tree_name, max_file_bytes));
-    let variables = [
+    let mut variables = vec![
         ("PATH", format!("{path}:{own_folder}")),
         (crate::SOCKET_VARIABLE, socket.display().to_string()),
         (crate::FOLDER_VARIABLE, files.tree.display().to_string()),
     ];
+    let lacks_temp = !sockets.path().starts_with(std::env::temp_dir());
+    for (is_needed, name, folder) in
+        [(needs_home, "HOME", dir.join("home")), (lacks_temp, "TMPDIR", files.run_folder.note("tmp"))]
+    {
+        if is_needed {
+            run_folder::create_private(&folder).about(&folder.to_string_lossy())?;
+            variables.push((name, folder.display().to_string()));
+        }
+    }
     let launcher = Launcher {
         variables: variables.into_iter().map(|(name, value)| (name.into(), value)).collect(),
         supervisor,
@@ -124,7 +132,12 @@ impl Helper {
                 }
             }
             Request::Mark(stage) => reply(stream, files.run_folder.mark(stage).about("the run's folder")),
-            Request::Leftovers { commit } => reply(stream, files.leftovers(commit.as_deref())),
+            Request::Leftovers { safe_commits } => reply(stream, files.leftovers(&safe_commits)),
+            Request::Commits { known } => match files.commits(&known) {
+                Ok((commits, objects)) => reply(stream, Ok((commits, objects.len())))
+                    .and_then(|()| (&mut &*stream).write_all(&objects)),
+                Err(error) => reply(stream, Err::<(), _>(error)),
+            },
             Request::Conflicts => reply(stream, files.conflicts()),
             Request::Remove => reply(stream, files.remove()),
             Request::Editor(order) => {

@@ -70,13 +70,12 @@ struct Child {
     output: Arc<Tail>,
 }
 
-/// A folder for sockets, which only its owner can enter.
-pub(crate) fn socket_folder() -> Result<TempDir> {
-    tempfile::Builder::new()
-        .prefix("sidebench-")
-        .permissions(Permissions::from_mode(0o700))
-        .tempdir()
-        .about("a folder for sockets")
+/// A folder for sockets, which only its owner can enter. A socket's path has room for about 100 bytes, so it is in `dir`
+/// only if the system's temporary folder cannot be written.
+pub(crate) fn socket_folder(dir: &Path) -> Result<TempDir> {
+    let mut builder = tempfile::Builder::new();
+    builder.prefix("sidebench-").permissions(Permissions::from_mode(0o700));
+    builder.tempdir().or_else(|_| builder.tempdir_in(dir)).about("a folder for sockets")
 }
 
 /// Answers with the editor's socket, and keeps it running until the stream ends. `dir` is Sidebench's folder here.
@@ -94,7 +93,7 @@ pub(crate) fn serve(
     credential["folder"] = launcher.folder.to_string_lossy().into();
     let launcher = Launcher { folder: dir.join("editor"), ..launcher.clone() };
 
-    let started = socket_folder().and_then(|sockets| {
+    let started = socket_folder(dir).and_then(|sockets| {
         prepare(&launcher, order, &extension)?;
         Ok((start(&launcher, order, sockets.path(), credential.to_string())?, sockets))
     });

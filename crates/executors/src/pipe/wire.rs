@@ -24,6 +24,8 @@ pub(crate) struct Assignment {
     pub(crate) tree_name: String,
     /// The PATH that its programs get.
     pub(crate) path: String,
+    /// The user there has no home that can be written, so the run's programs get one in `dir`.
+    pub(crate) needs_home: bool,
     pub(crate) silence_s: u64,
     pub(crate) max_file_bytes: usize,
 }
@@ -55,7 +57,11 @@ pub(crate) enum Request {
     Mark(crate::run_folder::SetUp),
     /// Answered with the work that an apply would not carry over.
     Leftovers {
-        commit: Option<String>,
+        safe_commits: Vec<String>,
+    },
+    /// Answered with the commits that none of these leads to. A pack of their objects follows.
+    Commits {
+        known: Vec<String>,
     },
     /// Answered with git's conflicts in the copy.
     Conflicts,
@@ -90,6 +96,8 @@ pub(crate) struct Seen {
     pub(crate) newest_change: ChangeId,
     /// The states that each file went through, and who left it so. The last is its present one.
     pub(crate) files: BTreeMap<String, Vec<(Option<FileState>, WrittenBy)>>,
+    /// The length of the log of HEAD, which grows with each commit.
+    pub(crate) head_log_bytes: u64,
     /// Why the run is not traced there, if it was meant to be.
     pub(crate) obstacle: Option<String>,
 }

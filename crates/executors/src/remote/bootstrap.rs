@@ -13,6 +13,16 @@ use super::transport::{QUICK, SLOW, Transport};
 use crate::capability::System;
 
 const DEFAULT_DIR: &str = ".sidebench/remote";
+/// For a user whose home cannot be written. Others can write there too, so the folder has to be the user's own.
+const SPARE_DIR: &str = r#"for parent in /var/tmp "${TMPDIR:-/tmp}"; do
+    dir=$parent/sidebench-$(id -u)
+    (umask 077; mkdir -p "$dir") 2>/dev/null && test ! -L "$dir" && test -O "$dir" && chmod 700 "$dir" && break
+    dir=/dev/null/none
+done
+case ${HOME:-/} in /) say homeless yes ;; *) test -d "$HOME" || say homeless yes ;; esac"#;
+/// What a loader or a shell says of a program whose C library is missing or too old.
+const LIBRARY_COMPLAINTS: [&str; 5] =
+    ["GLIBC_", "not found", "No such file", "shared librar", "Error relocating"];
 /// Marks the answers among whatever a login shell prints.
 const MARK: &str = "sidebench-probe:";
 /// The script that receives the helper. It is on one line and has no backslashes, since the login shell may be fish or
@@ -25,7 +35,10 @@ pub(crate) struct Probe {
     pub(crate) dir: PathBuf,
     /// The far side's PATH, with the executor's own folders first.
     pub(crate) path: String,
+    pub(crate) needs_home: bool,
     has_this_build: bool,
+    /// No program can be started from `dir`.
+    is_noexec: bool,
     /// Where each program that was asked for is, or nothing.
     programs: HashMap<String, String>,
 }
@@ -55,11 +68,17 @@ impl Transport {
         let dir = self.settings.dir.as_deref().unwrap_or(DEFAULT_DIR);
         let first =
             self.settings.path.iter().map(|folder| Ok(word(folder)? + ":")).collect::<Result<String>>()?;
+        let otherwise = if self.settings.dir.is_none() { SPARE_DIR } else { ":" };
         let mut script = format!(
             "say() {{ printf '\\n{MARK}%s=%s\\n' \"$1\" \"$2\"; }}
             PATH={first}$PATH; say path \"$PATH\"
             say system \"$(uname -s)\"; say machine \"$(uname -m)\"
-            dir={}; (umask 077; mkdir -p \"$dir\") && test -w \"$dir\" && say dir \"$(cd \"$dir\" && pwd -P)\"
+            can_write() {{ (umask 077; mkdir -p \"$dir\" && echo 'exit 0' > \"$dir/try.$$\") 2>/dev/null; }}
+            dir={}; can_write || {{ {otherwise}; }}
+            if can_write; then
+                say dir \"$(cd \"$dir\" && pwd -P)\"
+                chmod 700 \"$dir/try.$$\"; \"$dir/try.$$\" 2>/dev/null </dev/null || say noexec yes; rm -f \"$dir/try.$$\"
+            fi
             \"$dir\"/bin/{}/sidebench --version >/dev/null 2>&1 </dev/null && say build there\n",
             word(dir)?,
             build_of(own)?
@@ -86,7 +105,7 @@ impl Transport {
             return Err(Error::new(
                 Code::ExecutorUnreachable,
                 message,
-                "Set dir, in its table of config.toml, to one that it can.",
+                "Set dir, in its table of config.toml, to one that it can. A read-only container needs a volume there.",
             ));
         }
         Ok(Probe {
@@ -94,6 +113,8 @@ impl Transport {
             machine: answer("machine"),
             dir: answer("dir").into(),
             path: answer("path"),
+            needs_home: answers.contains_key("homeless"),
+            is_noexec: answers.contains_key("noexec"),
             has_this_build: answers.contains_key("build"),
             programs: programs
                 .iter()
@@ -111,26 +132,40 @@ impl Transport {
             return Ok(copy);
         }
         let mut why = format!("it is {} on {}, which this build is not for", probe.system, probe.machine);
-        if probe.is_like_this_machine() {
+        let mut hint = format!(
+            "Install Sidebench {} there, from its release archive or with `cargo install --locked --no-default-features --path \
+             crates/sidebench` in a checkout, and if need be add its folder to the executor's path.",
+            env!("CARGO_PKG_VERSION")
+        );
+        if probe.is_like_this_machine() && probe.is_noexec {
+            why = format!(
+                "its folder {} is mounted noexec, so no program can start from it",
+                probe.dir.display()
+            );
+            hint =
+                "Mount it with the option exec, as in `--tmpfs /folder:exec`, or set dir to another folder."
+                    .into();
+        } else if probe.is_like_this_machine() {
             let bytes = fs::read(own_program(own)).about("Sidebench's own program")?;
             let said =
                 self.run(&["sh", "-c", &format!("exec 2>&1; {RECEIVE}"), "sh", &folder], &bytes, SLOW)?;
             if self.probe(own, &[])?.has_this_build {
                 return Ok(copy);
             }
-            why = format!("this build does not run there ({})", self.last_words(1, &said));
+            let said = self.last_words(1, &said);
+            why = format!("this build does not run there ({said})");
+            if cfg!(target_os = "linux")
+                && LIBRARY_COMPLAINTS.iter().any(|complaint| said.contains(complaint))
+            {
+                why = format!("this build needs a C library, glibc, that is missing or older there ({said})");
+                hint = "Run the daemon from Sidebench's release package on this machine. Its binary is static, and runs in any image.".into();
+            }
         }
-        probe.find("sidebench").map(str::to_owned).ok_or_else(|| {
-            Error::new(
-                Code::ExecutorUnreachable,
-                format!("the executor {} has no sidebench on its PATH, and {why}", self.name),
-                format!(
-                    "Install Sidebench {} there, with `cargo install --locked --no-default-features --path crates/sidebench` in a \
-                     checkout, and if need be add its folder to the executor's path.",
-                    env!("CARGO_PKG_VERSION")
-                ),
-            )
-        })
+        let message = format!("the executor {} has no sidebench on its PATH, and {why}", self.name);
+        probe
+            .find("sidebench")
+            .map(str::to_owned)
+            .ok_or_else(|| Error::new(Code::ExecutorUnreachable, message, hint))
     }
 
     pub(crate) fn far_side(&self, probe: &Probe) -> FarSide {

@@ -15,8 +15,8 @@ use crate::pipe::wire::Request;
 use crate::worktree::named_files;
 
 impl Link {
-    /// With `has_commit`, the far side gets a repository that has that commit and no other.
-    pub(super) fn fill(&self, has_commit: bool) -> Result<()> {
+    /// With a `start_commit`, the far side gets a repository that has that and the run's own commits.
+    pub(super) fn fill(&self) -> Result<()> {
         let worktree = &self.worktree;
         let store = self.worktree.store();
         let root = Path::new(worktree.root());
@@ -42,11 +42,11 @@ impl Link {
 
         let scratch = tempfile::tempdir().about("a temporary folder")?;
         let repository = scratch.path().join("clone");
-        if has_commit {
-            clone_commit(root, &repository, store.settings().slow_git_timeout())?;
+        if let Some(start) = &self.start_commit {
+            clone_commit(root, &repository, start, store.settings().slow_git_timeout())?;
         }
         let stream = self.pipe.send(&Request::Fill { inherited_rules: worktree.git().inherited_rules()? })?;
-        let packed = pack(&stream, root, &paths, has_commit.then_some(repository));
+        let packed = pack(&stream, root, &paths, self.start_commit.as_ref().map(|_| repository));
         stream.end_output();
         match packed {
             // The far side has stopped reading, and says why.

@@ -40,6 +40,8 @@ pub(crate) struct Link {
     pub(crate) pipe: Pipe,
     pub(crate) worktree: Arc<Workspace>,
     pub(crate) greeting: Greeting,
+    /// Set if the far side has a repository.
+    pub(super) start_commit: Option<String>,
     pub(crate) is_set_up: AtomicBool,
     /// The far side has found its copy removed, and reports nothing more.
     pub(crate) is_copy_gone: AtomicBool,
@@ -156,13 +158,14 @@ impl Link {
         pipe: Pipe,
         greeting: Greeting,
         worktree: Arc<Workspace>,
-        has_commit: bool,
+        start_commit: Option<String>,
     ) -> Result<Arc<Self>> {
         let is_set_up = (greeting.is_filled && greeting.is_set_up).into();
         let link = Arc::new(Self {
             pipe,
             worktree,
             greeting,
+            start_commit,
             is_set_up,
             is_copy_gone: false.into(),
             cursors: Mutex::default(),
@@ -170,7 +173,7 @@ impl Link {
         link.worktree.recorder().await_baseline();
         link.worktree.recorder().catch_up(Extent::Workspace);
         if !link.greeting.is_filled {
-            link.fill(has_commit)?;
+            link.fill()?;
         }
         let mut changes = link.pipe.send(&Request::Watch)?;
         link.pipe.answer::<()>(&changes)?;
@@ -230,5 +233,7 @@ pub(super) struct Cursors {
     pub(crate) watched: HashSet<String>,
     /// The states that could not be written. Each is tried again, but does not make writes to other files fail.
     pub(crate) failed: HashMap<String, Option<FileState>>,
+    /// The length of the far side's log of HEAD when its commits were last brought.
+    pub(crate) head_log_bytes: u64,
     pub(crate) last_warning: Option<String>,
 }

@@ -98,7 +98,7 @@ impl Link {
         let mut watch_closely = self.worktree.recorder().activity().closely_watched();
         watch_closely.retain(|path| cursors.watched.insert(path.clone()));
         let seen: Seen = self.pipe.ask(&Request::Look { since, paths, watch_closely })?;
-        let there = seen.newest_change;
+        let (there, head_log_bytes) = (seen.newest_change, seen.head_log_bytes);
         let Plan { pulls, pushes, alike, clashes } = self.plan(seen)?;
 
         // New ignore rules reveal files without a change to any of them.
@@ -121,6 +121,12 @@ impl Link {
             self.resolve(&clash)?;
             cursors.undecided.insert(clash.path);
             rest.is_moving = true;
+        }
+        // A failure leaves the commits where they are, and a discard then names them.
+        if std::mem::replace(&mut cursors.head_log_bytes, head_log_bytes) != head_log_bytes
+            && let Err(error) = self.bring_commits()
+        {
+            tracing::warn!("the commits on {} were not brought here: {error}", self.pipe.transport.name);
         }
         cursors.dealt_with = (!are_rules_new).then_some((here, there));
         rest.is_moving |= are_rules_new;

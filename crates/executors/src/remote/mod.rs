@@ -3,7 +3,9 @@
 
 pub(crate) mod bootstrap;
 mod clash;
+mod commits;
 mod fill;
 pub(crate) mod link;
+pub(crate) mod losses;
 mod mirror;
 pub(crate) mod transport;

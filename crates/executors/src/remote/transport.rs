@@ -1,9 +1,10 @@
 //! The command lines of `ssh`, `docker` and `sprite`. Each gives a pipe to a command, and that is all that differs.
 
 use std::io::ErrorKind;
+use std::path::PathBuf;
 use std::process::Command;
 use std::sync::Arc;
-use std::sync::atomic::AtomicBool;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
 use sidebench_error::{Code, Error, Result};
@@ -21,6 +22,8 @@ const SSH_OPTIONS: &[&str] = &[
 pub(crate) const QUICK: Duration = Duration::from_mins(1);
 /// For pulling an image, and for sending the helper over a slow line.
 pub(crate) const SLOW: Duration = Duration::from_mins(20);
+const HOME_LABEL: &str = "sidebench.home";
+const RUN_LABEL: &str = "sidebench.run";
 const MAX_WORDS_BYTES: usize = 2000;
 
 /// How to reach one run's far side.
@@ -30,6 +33,8 @@ pub(crate) struct Transport {
     pub(crate) name: String,
     pub(crate) settings: ExecutorSettings,
     pub(crate) run_id: RunId,
+    /// Sidebench's home on this machine, which a container's label names.
+    pub(crate) home: PathBuf,
     /// Ends the command that is being waited for, and fails any later one.
     pub(crate) is_cancelled: Arc<AtomicBool>,
 }
@@ -46,6 +51,31 @@ impl Transport {
     /// Whether the run has a container or a Sprite to itself, which is made and removed with it.
     pub(crate) fn owns_the_machine(&self) -> bool {
         self.program() != "ssh" && self.settings.container.is_none() && self.settings.sprite.is_none()
+    }
+
+    pub(crate) fn has_own_container(&self) -> bool {
+        self.owns_the_machine() && self.program() == "docker"
+    }
+
+    pub(crate) fn goes_when_stopped(&self) -> bool {
+        self.has_own_container()
+            && self.settings.run_args.iter().any(|arg| matches!(arg.as_str(), "--rm" | "--rm=true"))
+    }
+
+    fn home_label(&self) -> String {
+        format!("{HOME_LABEL}={}", self.home.display())
+    }
+
+    /// The runs and checks of this home that have a container on the engine, running or not.
+    pub(crate) fn runs_with_containers(&self) -> Result<Vec<RunId>> {
+        let filter = format!("label={}", self.home_label());
+        let format = format!("{{{{.Label \"{RUN_LABEL}\"}}}}");
+        let listed = self.finish(
+            self.command(&["ps", "--all", "--filter", &filter, "--format", &format]),
+            b"",
+            QUICK,
+        )?;
+        Ok(listed.split_whitespace().map(RunId::from).collect())
     }
 
     fn machine(&self) -> String {
@@ -99,8 +129,16 @@ impl Transport {
                     return Ok(false);
                 }
                 let mut args = vec!["run", "--detach", "--init", "--name", &machine, "--entrypoint", "tail"];
+                let labels = [self.home_label(), format!("{RUN_LABEL}={}", self.run_id)];
+                args.extend(labels.iter().flat_map(|label| ["--label", label]));
                 args.extend(self.settings.run_args.iter().chain(&self.settings.image).map(String::as_str));
-                call(&[&args[..], &["-f", "/dev/null"]].concat(), SLOW)?;
+                if let Err(error) = call(&[&args[..], &["-f", "/dev/null"]].concat(), SLOW) {
+                    // The engine keeps a container that it has made and could not start.
+                    if !self.is_cancelled.load(Ordering::SeqCst) {
+                        let _ = self.destroy();
+                    }
+                    return Err(error);
+                }
             }
             _ => {
                 // The `sprite` command cannot say that a Sprite is gone, only that it could not be reached.
@@ -116,7 +154,7 @@ impl Transport {
 
     /// Stops the run's own container, and keeps its files. A Sprite pauses by itself.
     pub(crate) fn rest(&self) -> Result<()> {
-        if self.owns_the_machine() && self.program() == "docker" {
+        if self.has_own_container() {
             self.finish(self.command(&["stop", &self.machine()]), b"", QUICK).map(drop)
         } else {
             Ok(())

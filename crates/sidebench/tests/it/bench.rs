@@ -19,6 +19,7 @@ pub(crate) struct Bench {
     pub(crate) root: PathBuf,
     pub(crate) daemon: Option<Child>,
     /// Words that go before the daemon's own command line.
+    pub(crate) binary: String,
     pub(crate) wrapper: Vec<String>,
     owner: Caller,
 }
@@ -52,6 +53,7 @@ impl Bench {
             root,
             daemon: None,
             wrapper: vec![],
+            binary: BINARY.into(),
             owner: Caller::default(),
         };
         bench.sh(setup);
@@ -72,7 +74,7 @@ impl Bench {
     pub(crate) fn start(&mut self) {
         let _ = fs::remove_file(self.home.join("daemon.json"));
         let mut words = self.wrapper.iter().map(String::as_str).chain([
-            BINARY,
+            &self.binary,
             "serve",
             ".",
             "--port",

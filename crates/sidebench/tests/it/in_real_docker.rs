@@ -1,37 +1,61 @@
-//! A run in a real container. It needs no npm: `cargo test --no-default-features -- --ignored in_real_docker`.
-
-use serde_json::json;
-use sidebench_testkit::{Calls, Scratch};
+//! Runs in real containers. They need no npm: `cargo test --no-default-features -- --ignored in_real_docker`, with a
+//! static binary in `SIDEBENCH_STATIC_BIN`.
 
 use crate::bench::Bench;
+use crate::in_containers::{commits_outlive_the_container, repository, static_binary};
+use sidebench_testkit::Scratch;
 
-/// Its C library has to be as new as the one that the binary was built with.
-const IMAGE: &str = "debian:sid-slim";
+/// It has git, and an older C library than most machines that build Sidebench.
+const IMAGE: &str = "buildpack-deps:bullseye-scm";
 
-#[test]
-#[ignore = "needs a Docker engine, in which it makes a container"]
-fn a_playbook_runs_in_a_container_and_is_applied() {
-    let mut bench = Bench::prepare("echo one > \"it's here\"; mkdir ../home/.sidebench/playbooks");
-    let script = "test ! -e \"$0\" && echo two >> \"it's here\" && sidebench search two > found.txt";
-    let playbook = json!({ "steps": [{ "run": ["sh", "-c", script, bench.root] }] });
-    bench.write("../home/.sidebench/playbooks/p.yaml", playbook.to_string());
-    let image = std::env::var("SIDEBENCH_DOCKER_IMAGE").unwrap_or(IMAGE.into());
-    bench.configure(&format!("[executors.box]\ntype = 'docker'\nimage = '{image}'"));
+fn with_engine() -> (Bench, String) {
+    let mut bench = repository();
     // The sealed home would hide the user's engine.
     let config = format!("DOCKER_CONFIG={}/.docker", std::env::var("HOME").unwrap());
     let own = std::env::vars()
         .filter(|(name, _)| name.starts_with("DOCKER_"))
         .map(|(name, it)| format!("{name}={it}"));
     bench.wrapper = ["env".into(), config].into_iter().chain(own).collect();
+    bench.binary = static_binary();
     bench.start();
+    (bench, std::env::var("SIDEBENCH_DOCKER_IMAGE").unwrap_or(IMAGE.into()))
+}
 
-    bench.call("trust::grant", json!({ "root": bench.root }));
-    let run = bench.call("runs::launch", json!({ "playbook": "p", "executor": "box" }));
-    let ended = bench.ended(run["id"].as_str().unwrap());
-    let run = json!({ "run_id": run["id"] });
-    bench.call("runs::apply", run.clone());
-    let discarded = bench.call("runs::discard", run);
-    assert_eq!(ended["status"], "completed", "{ended}");
-    assert_eq!([bench.text("it's here"), bench.text("found.txt")], ["one\ntwo\n", "it's here:2:two\n"]);
-    assert_eq!(discarded["warnings"], json!([]));
+#[test]
+#[ignore = "needs a Docker engine, in which it makes containers"]
+fn runs_work_in_any_image_as_any_user_and_on_a_read_only_root() {
+    let (bench, image) = with_engine();
+    for (image, run_args) in [
+        (&*image, ""),
+        ("busybox", ""),
+        (&image, "--cap-drop ALL"),
+        (&image, "--user 4242:4242"),
+        (&image, "--read-only --volume /root"),
+    ] {
+        bench.use_container(image, run_args);
+        bench.works_in_container(&format!("test ! -e '{}'", bench.root.display()));
+    }
+}
+
+#[test]
+#[ignore = "needs a Docker engine, in which it makes containers"]
+fn what_cannot_start_is_named_and_leaves_no_container() {
+    let (bench, image) = with_engine();
+    for (run_args, cause) in [("--tmpfs /root", "mounted noexec"), ("--device /dev/none", "/dev/none")] {
+        bench.use_container(&image, run_args);
+        assert!(bench.container_problem()["message"].as_str().unwrap().contains(cause));
+    }
+    let docker = shlex::try_join(bench.wrapper.iter().map(String::as_str)).unwrap() + " docker";
+    assert_eq!(
+        bench.sh(&format!("{docker} ps -aq --filter 'label=sidebench.home={}'", bench.home.display())),
+        ""
+    );
+}
+
+#[test]
+#[ignore = "needs a Docker engine, in which it makes a container"]
+fn commits_have_my_name_and_outlive_the_container() {
+    let (mut bench, image) = with_engine();
+    bench.use_container(&image, "--rm");
+    commits_outlive_the_container(&mut bench);
 }

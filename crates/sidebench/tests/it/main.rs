@@ -35,6 +35,7 @@ mod git;
 mod git_histories;
 mod head_moves;
 mod in_a_namespace;
+mod in_containers;
 mod in_process;
 mod in_real_docker;
 mod jail;

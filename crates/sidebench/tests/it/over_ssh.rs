@@ -170,10 +170,7 @@ fn work_that_is_only_on_the_far_side_is_kept() {
     bench.call("runs::apply", agent.run(json!({})));
     bench.sh_in(&agent.root, "echo findings > notes; git commit -q --allow-empty -m idea");
     let message = refusal();
-    assert!(
-        message.contains("(idea) on box") && message.contains("notes, which is ignored on box"),
-        "{message}"
-    );
+    assert!(message.contains("(idea);") && message.contains("notes, which is ignored on box"), "{message}");
 
     sshd.set(Line::Cut);
     until("the loss to be noticed", || refusal().contains("box cannot be reached").then_some(()));

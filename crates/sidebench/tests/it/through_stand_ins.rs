@@ -60,13 +60,15 @@ fn life_of_a_run(bench: &Bench) -> String {
     assert!(!agent.root.exists());
 
     let lines = fs::read_to_string(bench.scratch.join("argv")).unwrap().replace(&agent.id, "RUN");
+    let lines = lines.replace(bench.home.to_str().unwrap(), "HOME");
     let short =
         |line: &str| match (line.split_once(" sh -c "), line.split_once(bench.scratch.to_str().unwrap())) {
             (Some((start, _)), _) => format!("{start} RECEIVE\n"),
             (_, Some((start, _))) => format!("{start}HELPER\n"),
             _ => format!("{line}\n"),
         };
-    lines.lines().map(short).collect()
+    // The clean-up at the daemon's start runs beside all this.
+    lines.lines().filter(|line| !line.contains("--filter label=")).map(short).collect()
 }
 
 #[test]
@@ -74,7 +76,7 @@ fn docker_makes_a_container_for_the_run_and_removes_it() {
     let bench = with_stand_ins("type = 'docker'\nimage = 'node:22'\nrun_args = ['--memory', '2g']");
     assert_snapshot!(life_of_a_run(&bench), @r"
     docker ps --all --quiet --filter name=^/?sidebench-RUN$
-    docker run --detach --init --name sidebench-RUN --entrypoint tail --memory 2g node:22 -f /dev/null
+    docker run --detach --init --name sidebench-RUN --entrypoint tail --label sidebench.home=HOME --label sidebench.run=RUN --memory 2g node:22 -f /dev/null
     docker exec -i sidebench-RUN sh -s
     docker exec -i sidebench-RUN RECEIVE
     docker exec -i sidebench-RUN sh -s
@@ -141,6 +143,10 @@ fn a_check_leaves_no_machine_and_repeats_what_the_engine_said() {
 fn a_cancel_ends_the_making_of_a_container() {
     let bench = with_stand_ins("type = 'docker'\nimage = 'node:22'");
     let scratch = bench.scratch.display();
+    until("the clean-up at the start", || {
+        fs::read_to_string(bench.scratch.join("argv")).ok().filter(|it| it.ends_with('\n'))
+    });
+    bench.sh("rm ../argv");
     bench.install(
         "docker",
         &format!(

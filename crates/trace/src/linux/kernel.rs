@@ -69,16 +69,6 @@ impl Listener {
     }
 }
 
-/// Gives how many bytes it read. The range should lie in one page, since the next may not be mapped.
-pub(super) fn read_memory(thread: u32, address: u64, buffer: &mut [u8]) -> io::Result<usize> {
-    let here = libc::iovec { iov_base: buffer.as_mut_ptr().cast(), iov_len: buffer.len() };
-    let there =
-        libc::iovec { iov_base: std::ptr::without_provenance_mut(address as usize), iov_len: buffer.len() };
-    // SAFETY: the kernel writes only within `buffer`, and itself checks the other process's address.
-    let read = unsafe { libc::process_vm_readv(thread.cast_signed(), &here, 1, &there, 1, 0) };
-    checked(read as i64).map(|count| count as usize)
-}
-
 /// The descriptors beyond the standard three that this process was started with. Call it once, before any thread starts.
 pub(super) fn take_inherited() -> io::Result<Vec<OwnedFd>> {
     let mut inherited = Vec::new();

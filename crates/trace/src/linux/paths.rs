@@ -7,6 +7,7 @@ use std::fs::{self, FileType};
 use std::io;
 use std::os::fd::AsRawFd;
 use std::os::unix::ffi::OsStringExt;
+use std::os::unix::fs::FileExt;
 use std::path::{Path, PathBuf};
 
 use libc::{AT_REMOVEDIR, O_APPEND, O_CREAT, O_EXCL, O_NOFOLLOW, O_PATH, O_TRUNC, O_WRONLY};
@@ -15,7 +16,7 @@ use sidebench_attribution::traced::{Act, Touch};
 use sidebench_types::escape_path;
 
 use super::calls::{Place, Shape, may_write, shape_of};
-use super::kernel::{Stopped, read_memory};
+use super::kernel::Stopped;
 
 /// The smallest page, and also the longest path.
 const PAGE: usize = 4096;
@@ -72,7 +73,7 @@ pub(super) fn touched_by(call: &Stopped, roots: &[PathBuf]) -> io::Result<Vec<(u
         }
         Some(Shape::OpenHow { file, how }) => {
             let mut flags = [0; 8];
-            read_memory(call.thread, call.arguments[how], &mut flags)?;
+            call.memory()?.read_at(&mut flags, call.arguments[how])?;
             return open(file, u64::from_ne_bytes(flags) as i32);
         }
         Some(Shape::Rename { from, to, flags }) => {
@@ -134,12 +135,18 @@ impl Stopped {
         Ok(start.join(rest))
     }
 
+    /// Some container engines refuse `process_vm_readv`, and allow this.
+    fn memory(&self) -> io::Result<fs::File> {
+        fs::File::open(format!("/proc/{}/mem", self.thread))
+    }
+
     fn text_at(&self, mut address: u64) -> io::Result<PathBuf> {
+        let memory = self.memory()?;
         let mut text = Vec::new();
         let mut buffer = [0; 256];
         while text.len() < PAGE {
             let most = buffer.len().min(PAGE - address as usize % PAGE);
-            let count = read_memory(self.thread, address, &mut buffer[..most])?;
+            let count = memory.read_at(&mut buffer[..most], address)?;
             let before_nul = buffer[..count].split(|byte| *byte == 0).next().unwrap_or_default();
             text.extend(before_nul);
             if before_nul.len() < most {

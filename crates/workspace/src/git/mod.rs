@@ -21,6 +21,7 @@ mod stashes;
 mod status;
 mod status_updates;
 pub mod submodules;
+pub mod travelling_commits;
 mod trees;
 mod unstage;
 pub mod worktree;

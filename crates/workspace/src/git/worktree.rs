@@ -107,14 +107,17 @@ pub(crate) fn repair_worktree(repository: &Path, folder: &Path, timeout: Duratio
     }
 }
 
-/// Makes `to` a repository that has the commit of `from`, without its history, its remotes or any file. Its
-/// submodules are cloned likewise.
+/// Makes `to` a repository that has the commit of `from`, with its history back to `start` and the person's name, but
+/// without its remotes, its other settings or any file. Its submodules are cloned likewise.
 #[expect(clippy::disallowed_methods, reason = "the clone is no workspace")]
-pub fn clone_commit(from: &Path, to: &Path, timeout: Duration) -> Result<()> {
+pub fn clone_commit(from: &Path, to: &Path, start: &str, timeout: Duration) -> Result<()> {
+    let since_start =
+        GitCommand::reading(from, &["rev-list", "--count", "HEAD", "--not", start, "--"], timeout).text()?;
+    let depth = format!("--depth={}", since_start.parse().unwrap_or(0) + 1);
     let clone = [
         "clone",
         "--quiet",
-        "--depth=1",
+        &depth,
         "--no-local",
         "--no-checkout",
         "--no-tags",
@@ -132,11 +135,16 @@ pub fn clone_commit(from: &Path, to: &Path, timeout: Duration) -> Result<()> {
     for key in ["core.ignoreCase", "core.precomposeUnicode"] {
         git(to, &["config", "--unset", key], timeout).output()?;
     }
+    for key in ["user.name", "user.email"] {
+        if let Some(value) = GitCommand::reading(from, &["config", "--get", key], timeout).answer()? {
+            git(to, &["config", "--", key, &value], timeout).bytes()?;
+        }
+    }
     git(to, &["read-tree", "HEAD"], timeout).bytes()?;
     for path in submodules::paths(to, timeout)? {
         let (from, to) = (from.join(&path), to.join(&path));
         if submodules::is_clone(&from, timeout) {
-            clone_commit(&from, &to, timeout)?;
+            clone_commit(&from, &to, "HEAD", timeout)?;
             git(&to, &["update-ref", submodules::START, "HEAD"], timeout).bytes()?;
         } else if from.is_dir() {
             std::fs::create_dir_all(&to).about(&path.to_string_lossy())?;
@@ -146,21 +154,27 @@ pub fn clone_commit(from: &Path, to: &Path, timeout: Duration) -> Result<()> {
 }
 
 /// What would be lost with a work tree although no file shows it, each in words. In a linked work tree, branches
-/// and stashes outlive it; in a repository of its own, nothing does.
-pub fn work_only_in_git(folder: &Path, start: &str, timeout: Duration) -> Result<Vec<String>> {
+/// and stashes outlive it; in a repository of its own, nothing does. The commits that `safe` lead to are elsewhere too.
+pub fn work_only_in_git(folder: &Path, safe: &[&str], timeout: Duration) -> Result<Vec<String>> {
     let ask = |args: &[&str]| GitCommand::reading(folder, args, timeout);
-    let is_submodule = start == submodules::START;
+    let is_submodule = safe == [submodules::START];
     let is_linked = folder.join(".git").is_file() && !is_submodule;
     let mut tips = ask(&["rev-parse", "HEAD"]).text()? + "\n";
     tips += &(ask(&["rev-list", "--walk-reflogs", "HEAD", "--"]).text()? + "\n");
     let only_here: &[&str] = if is_linked {
-        &["--not", start, "--branches", "--tags", "--remotes"]
+        &["--not", "--branches", "--tags", "--remotes"]
     } else if is_submodule {
-        &["--branches", "--glob=refs/stas[h]", "--not", start, "--remotes", "--tags"]
+        &["--branches", "--glob=refs/stas[h]", "--not", "--remotes", "--tags"]
     } else {
-        &["--all", "--not", start, "--remotes"]
+        &["--all", "--not", "--remotes"]
     };
-    let log = [&["log", "--no-show-signature", "--format=%h (%s)", "--stdin"], only_here, &["--"]].concat();
+    let log = [
+        &["log", "--no-show-signature", "--format=%h (%s)", "--ignore-missing", "--stdin"],
+        only_here,
+        safe,
+        &["--"],
+    ]
+    .concat();
     let commits = ask(&log).input(tips.trim().to_owned() + "\n").text()?;
     let mut found: Vec<String> = commits.lines().map(|commit| format!("the commit {commit}")).collect();
 
