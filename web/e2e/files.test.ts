@@ -30,7 +30,9 @@ test("a CRLF file merges, and can be converted to LF", async () => {
   await ui.append(1, "!");
   bench.write("a.txt", "a\r\nB\r\n");
   await ui.save();
+  await ui.click("Keep both and save");
   await ui.textIs("a!\nB\n");
+  await ui.tabsAre("a.txt");
   expect(bench.read("a.txt")).toBe("a!\r\nB\r\n");
 
   await ui.click("CRLF");

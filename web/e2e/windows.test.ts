@@ -56,6 +56,7 @@ test("two browser tabs each keep their own unsaved text for one file", async () 
   await left.save();
   await right.tabsAre("a.txt, unsaved, changed on disk");
   await right.save();
+  await right.click("Keep both and save");
   await left.textIs("one left\ntwo right\n");
   expect(bench.read("a.txt")).toBe("one left\ntwo right\n");
 });
@@ -76,6 +77,7 @@ test("the unsaved texts of two closed browser tabs are both offered to the next"
   await next.click("Restore it");
   await next.tabsAre("a.txt, unsaved, changed on disk");
   await next.save();
+  await next.click("Keep both and save");
   await expect.poll(() => bench.read("a.txt")).toBe("one left\ntwo right\n");
 });
 
@@ -88,12 +90,12 @@ test("a daemon restart shows as reconnecting, and unsaved text then merges", asy
   await ui.save();
   await shows(ui.alert, "Not saved");
 
-  bench.write("a.txt", "one\nTWO\n");
+  bench.write("a.txt", "one\ntwo\nthree\n");
   await bench.serve();
   await ui.connectionIs("Connected");
   await ui.tabsAre("a.txt, unsaved, changed on disk");
   await ui.save();
-  await expect.poll(() => bench.read("a.txt")).toBe("one mine\nTWO\n");
+  await expect.poll(() => bench.read("a.txt")).toBe("one mine\ntwo\nthree\n");
 });
 
 test("full browser storage is reported, and leaving the page asks first", async () => {
