@@ -46,22 +46,27 @@ impl Redirection<'_> {
 
     /// An entry is a path, or a text with paths in it, such as `--config=PATH` or a part of `sqlite://PATH`.
     fn entry(&self, entry: &str) -> Option<String> {
+        Some(self.text(entry)).filter(|moved| moved != entry).or_else(|| self.path(Path::new(entry)))
+    }
+
+    /// Moves each path in a text that is spelled as one into the workspace.
+    pub(crate) fn text(&self, text: &str) -> String {
         let is_in_a_name = |character: char| character.is_alphanumeric() || "._-+@~".contains(character);
         let mut moved = String::new();
         let mut done = 0;
-        for (start, _) in entry.match_indices(self.original) {
+        for (start, _) in text.match_indices(self.original) {
             let end = start + self.original.len();
-            let before = entry[..start].trim_end_matches('/');
+            let before = text[..start].trim_end_matches('/');
             let is_option =
                 before.rsplit(' ').next().is_some_and(|word| word.len() == 2 && word.starts_with('-'));
             let is_whole =
-                (is_option || !before.ends_with(is_in_a_name)) && !entry[end..].starts_with(is_in_a_name);
-            if is_whole && !Path::new(&entry[start..]).starts_with(self.home) {
-                moved.extend([&entry[done..start], self.copy]);
+                (is_option || !before.ends_with(is_in_a_name)) && !text[end..].starts_with(is_in_a_name);
+            if is_whole && !Path::new(&text[start..]).starts_with(self.home) {
+                moved.extend([&text[done..start], self.copy]);
                 done = end;
             }
         }
-        if done > 0 { Some(moved + &entry[done..]) } else { self.path(Path::new(entry)) }
+        moved + &text[done..]
     }
 }
 

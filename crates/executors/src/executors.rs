@@ -1,6 +1,6 @@
 //! Where a run's processes start, what work is left there, and removing it all.
 
-use std::collections::HashMap;
+use std::collections::{BTreeSet, HashMap};
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
@@ -9,7 +9,6 @@ use std::sync::atomic::AtomicBool;
 use parking_lot::{Mutex, RwLock};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{ExecutorSettings, Run, RunId, Store, Worktree};
-use sidebench_workspace::git::GitConflicts;
 use sidebench_workspace::{OpenWorkspaces, Workspace};
 use std::time::Instant;
 
@@ -146,15 +145,15 @@ impl Executors {
             && self.work_of(run).map_or(true, |worktree| worktree.is_replaced() == Ok(true))
     }
 
-    /// Git's conflicts in the copy that a run works in. `None` if that is on a far side which is not connected.
-    pub fn git_conflicts(&self, run: &Run) -> Result<Option<GitConflicts>> {
+    /// Git's conflicts in the copy that a run works in. Those on a far side are known only while it is connected.
+    pub fn git_conflicts(&self, run: &Run) -> Result<BTreeSet<String>> {
         if run.is_remote() {
-            return Ok(self.open_link(&run.id).and_then(|link| link.pipe.ask(&Request::Conflicts).ok()));
+            return Ok(self
+                .open_link(&run.id)
+                .and_then(|link| link.pipe.ask(&Request::Conflicts).ok())
+                .unwrap_or_default());
         }
-        match run.worktree.as_ref().and_then(|worktree| worktree.start_commit.as_ref()) {
-            Some(_) => self.work_of(run)?.git().conflicts().map(Some),
-            None => Ok(Some(GitConflicts::default())),
-        }
+        self.work_of(run)?.git().conflicts()
     }
 
     /// The work in a run's worktree that an apply does not carry over, each in words.

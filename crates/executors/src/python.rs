@@ -1,10 +1,10 @@
 //! Has a run's Python import the copy's code, where the workspace is installed in editable mode.
 //!
-//! A virtual environment inside the workspace is ignored, and so not copied. The run gets a thin one in its place, which
-//! finds the same packages, and takes whatever the run installs.
+//! In place of the workspace's virtual environment the run gets a thin one, which finds the same packages, and takes
+//! whatever the run installs.
 #![expect(clippy::disallowed_methods, reason = "the run's notes are in no workspace")]
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::os::unix::fs::symlink;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -12,7 +12,7 @@ use std::time::Duration;
 use std::{fs, io};
 
 use serde::Deserialize;
-use serde_json::json;
+use walkdir::WalkDir;
 
 use crate::environment::Redirection;
 use crate::program::Environment;
@@ -50,30 +50,34 @@ impl Python {
         variables: &mut Environment,
     ) -> io::Result<()> {
         let mut folders = Vec::from_iter(variables.get("PYTHONPATH").filter(|it| !it.is_empty()).cloned());
-        folders.extend(self.folders.iter().filter_map(|folder| redirection.path(folder)));
+        let given = folders.len();
+        for folder in &self.folders {
+            if let Some(in_copy) = redirection.path(folder) {
+                copy_link_tree(folder, Path::new(&in_copy), redirection)?;
+                folders.push(in_copy);
+            }
+        }
         for (name, place) in &self.packages {
             if let Some(place) = redirection.path(place) {
                 folders
                     .push(folder_with(name, Path::new(&place), run_folder)?.to_string_lossy().into_owned());
             }
         }
+        let is_editable = folders.len() > given;
         folders.dedup();
         if !folders.is_empty() {
             variables.insert("PYTHONPATH".into(), folders.join(":"));
         }
 
-        let Some((venv, in_copy)) = self.venv.as_ref().and_then(|venv| Some((venv, redirection.path(venv)?)))
-        else {
-            return Ok(());
-        };
-        let thin = run_folder.note("venv");
-        self.make_thin_venv(venv, &thin, redirection)?;
-        // The scripts of an environment that was copied still start the original's interpreter.
-        let config = fs::read(Path::new(&in_copy).join("pyvenv.cfg")).ok();
-        if config.is_some() && config != fs::read(venv.join("pyvenv.cfg")).ok() {
+        let Some(venv) = &self.venv else { return Ok(()) };
+        let in_copy = redirection.path(venv);
+        if in_copy.as_ref().map_or(!is_editable, |own| Path::new(own).join("pyvenv.cfg").exists()) {
             return Ok(());
         }
-        Redirection { original: &in_copy, copy: &thin.to_string_lossy(), home: &thin }.apply(variables);
+        let thin = run_folder.note("venv");
+        self.make_thin_venv(venv, &thin, redirection)?;
+        let original = in_copy.unwrap_or_else(|| venv.to_string_lossy().into_owned());
+        Redirection { original: &original, copy: &thin.to_string_lossy(), home: &thin }.apply(variables);
         Ok(())
     }
 
@@ -84,15 +88,18 @@ impl Python {
         for site in &self.sites {
             let own = thin.join(site.strip_prefix(venv).unwrap_or(Path::new("lib")));
             fs::create_dir_all(&own)?;
-            // The original's own .pth files would put the workspace on the path, and a module that the run deleted with it.
-            let editable =
-                Vec::from_iter(self.folders.iter().filter(|folder| redirection.path(folder).is_some()));
-            let line = format!(
-                "import site, sys; site.addsitedir({}); sys.path[:] = [it for it in sys.path if it not in {}]\n",
-                json!(site.to_string_lossy()),
-                json!(editable)
-            );
-            fs::write(own.join("workspace.pth"), line)?;
+            // Python reads these files in the order of their names, and none in a folder that one of them adds.
+            fs::write(own.join("0-workspace.pth"), format!("{}\n", site.display()))?;
+            for entry in fs::read_dir(site)? {
+                let from = entry?.path();
+                let to = own.join(from.file_name().unwrap_or_default());
+                if says_where_code_is(&from)
+                    && !to.exists()
+                    && let Ok(text) = fs::read_to_string(&from)
+                {
+                    fs::write(to, Redirection { home: venv, ..redirection }.text(&text))?;
+                }
+            }
         }
         for entry in fs::read_dir(venv.join("bin"))? {
             let from = entry?.path();
@@ -105,15 +112,66 @@ impl Python {
     }
 }
 
+/// Makes a virtual environment that was copied among `files` the copy's own. Its scripts and editable installs name the
+/// original. The paths are relative to `root`.
+pub(crate) fn relocate_venvs(
+    root: &Path,
+    files: &BTreeSet<PathBuf>,
+    redirection: Redirection,
+) -> io::Result<()> {
+    for venv in files.iter().filter(|file| file.ends_with("pyvenv.cfg")).filter_map(|file| file.parent()) {
+        let is_script = |file: &Path| file.parent() == Some(&venv.join("bin"));
+        for file in files
+            .iter()
+            .filter(|file| file.starts_with(venv) && (is_script(file) || says_where_code_is(file)))
+        {
+            let file = root.join(file);
+            if let Some(text) = small_text(&file) {
+                fs::write(file, redirection.text(&text))?;
+            }
+        }
+    }
+    Ok(())
+}
+
+fn says_where_code_is(file: &Path) -> bool {
+    let name = file.file_name().unwrap_or_default().to_string_lossy();
+    name.ends_with(".pth")
+        || name.ends_with(".egg-link")
+        || name.contains("_editable_") && name.ends_with(".py")
+}
+
+/// `None` for a link, a large file, and one that is not text.
+fn small_text(file: &Path) -> Option<String> {
+    file.symlink_metadata().ok().filter(|it| it.is_file() && it.len() < 1 << 20)?;
+    fs::read_to_string(file).ok()
+}
+
+/// The strict mode of setuptools installs an ignored folder of links to the sources.
+fn copy_link_tree(from: &Path, to: &Path, redirection: Redirection) -> io::Result<()> {
+    if to.exists() || !from.file_name().is_some_and(|name| name.to_string_lossy().starts_with("__editable__"))
+    {
+        return Ok(());
+    }
+    for entry in WalkDir::new(from).into_iter().flatten() {
+        let link = to.join(entry.path().strip_prefix(from).unwrap_or(entry.path()));
+        if entry.file_type().is_dir() {
+            fs::create_dir_all(link)?;
+        } else if let Some(source) =
+            fs::read_link(entry.path()).ok().and_then(|source| redirection.path(&source))
+        {
+            symlink(source, link)?;
+        }
+    }
+    Ok(())
+}
+
 /// A script names its environment, in its first line or in its text. Any other program is linked.
 fn copy_program(from: &Path, to: &Path, venv: &Path, thin: &Path) -> io::Result<()> {
-    let metadata = from.symlink_metadata()?;
-    let text =
-        (metadata.is_file() && metadata.len() < 1 << 20).then(|| fs::read_to_string(from).ok()).flatten();
-    match text {
+    match small_text(from) {
         Some(text) => {
             fs::write(to, text.replace(&*venv.to_string_lossy(), &thin.to_string_lossy()))?;
-            fs::set_permissions(to, metadata.permissions())
+            fs::set_permissions(to, from.metadata()?.permissions())
         }
         None => symlink(from.canonicalize().unwrap_or_else(|_| from.into()), to),
     }

@@ -13,7 +13,9 @@ use sidebench_workspace::git::worktree::{refresh_index, remove_worktree};
 use sidebench_workspace::{Extent, WORKTREES, Workspace, is_in_vcs_dir, state_of};
 use walkdir::WalkDir;
 
+use crate::environment::Redirection;
 use crate::ignored_files::IgnoredFiles;
+use crate::python::relocate_venvs;
 use crate::run_folder::{self, RunFolder, tree_name};
 
 /// A copy that no run has yet. Dropping it removes it, unless it has been [kept](Self::keep).
@@ -86,11 +88,15 @@ impl<'a> NewWorktree<'a> {
             let state = state_of(&copy, &path, settings.max_file_bytes).about(&path)?;
             new.files.extend(state.map(|state| (path, state.portable())));
         }
-        for path in named_files(source, &new.executor.copy)?.union(&ignored.included) {
-            if root.join(path).symlink_metadata().is_err() && !workspace.hides(&source.join(path)) {
-                copy_ignored(source, &root, path).about(&path.to_string_lossy())?;
-            }
+        let mut brought = &named_files(source, &new.executor.copy)? | &ignored.included;
+        brought.retain(|path| {
+            root.join(path).symlink_metadata().is_err() && !workspace.hides(&source.join(path))
+        });
+        for path in &brought {
+            copy_ignored(source, &root, path).about(&path.to_string_lossy())?;
         }
+        let redirection = Redirection { original: workspace.root(), copy: &new.root, home: store.home() };
+        relocate_venvs(&root, &brought, redirection).about(subject)?;
         for folder in &work_trees {
             refresh_index(folder, settings.slow_git_timeout())?;
         }

@@ -1,7 +1,7 @@
 //! The net effect of some changes on one file: hunks of lines, a move, a mode, or the whole content.
 
-use sidebench_store::{Change, ChangeId, ChangeKind, FileState, Woven};
-use sidebench_text::{AtomId, NetHunk};
+use sidebench_store::{Cause, Change, ChangeId, ChangeKind, FileState, Woven};
+use sidebench_text::{AtomId, HunkState, NetHunk};
 
 use crate::weaving::key_of;
 
@@ -39,7 +39,9 @@ impl<'a> Effect<'a> {
                 if woven.weave.version() == key_of(now)
                     && edits.iter().all(|change| is_of_lines(change, woven)) =>
             {
-                Content::Lines(woven.weave.hunks(&edits.iter().map(|change| change.id.0).collect()))
+                let mut hunks = woven.weave.hunks(&edits.iter().map(|change| change.id.0).collect());
+                hunks.retain(|hunk| !is_applied_again(hunk, &edits));
+                Content::Lines(hunks)
             }
             _ => Content::Whole,
         };
@@ -86,6 +88,10 @@ impl<'a> Effect<'a> {
         let mut comings_and_goings = self.edits.clone();
         comings_and_goings
             .retain(|change| change.before.is_none() != change.after.is_none() && !self.is_undone(change));
+        // An apply brings again what git has taken away of an earlier one.
+        comings_and_goings.dedup_by(|later, earlier| {
+            later.credit.cause == Cause::Apply && later.after.is_none() == earlier.after.is_none()
+        });
         comings_and_goings.windows(2).any(|pair| pair[0].after.is_none() == pair[1].after.is_none())
     }
 
@@ -131,6 +137,14 @@ impl<'a> Effect<'a> {
             |earlier: &&Change, later: &&Change| earlier.version == later.before.map(|state| state.version);
         self.edits.chunk_by(follows).next_back().unwrap_or_default()
     }
+}
+
+/// Whether git took the hunk away, and a later apply has taken its place.
+fn is_applied_again(hunk: &NetHunk, edits: &[&Change]) -> bool {
+    let is_later = |change: &&Change| {
+        change.credit.cause == Cause::Apply && hunk.overruled_by.is_some_and(|by| by < change.id.0)
+    };
+    (hunk.state == HunkState::Elsewhere || hunk.is_wiped) && edits.iter().any(is_later)
 }
 
 /// Whether the weave holds the change line by line.

@@ -1,6 +1,6 @@
 //! Splits a recorded change into the parts that its author made and those that git brought.
 
-use sidebench_store::{Change, ChangeKind, FileState, GitStep, Version};
+use sidebench_store::{AuthorKind, Basis, Cause, Change, ChangeKind, FileState, GitStep, Version};
 
 /// One part of a change.
 pub(crate) enum Part {
@@ -49,4 +49,15 @@ pub(crate) fn own_parts(change: &Change) -> Vec<Change> {
         own.push(Change { kind, from: None, before, after, version: version_of(after), ..change.clone() });
     }
     own
+}
+
+/// Whether someone wrote it out, in a save or with an edit tool. Otherwise a program did.
+pub(crate) fn is_typed(Change { credit, .. }: &Change) -> bool {
+    !credit.is_by_command()
+        && matches!(credit.author.kind, AuthorKind::Run | AuthorKind::Person | AuthorKind::Sidebench)
+}
+
+pub(crate) fn may_be_by_git(change: &Change) -> bool {
+    let is_another_program = change.credit.basis == Basis::Traced && change.credit.cause != Cause::Git;
+    !is_typed(change) && !is_another_program
 }

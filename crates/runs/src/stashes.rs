@@ -1,5 +1,7 @@
 //! Notices when a run in a worktree takes an entry off the stash, which it shares with the person, and puts it back.
 
+use std::sync::Arc;
+
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
@@ -15,45 +17,60 @@ pub struct RestoreStashRequest {
     pub item_id: String,
 }
 
-/// The entries of the stash that are not one run's own.
+/// Follows the stash through one invocation.
 pub(crate) struct StashWatch {
+    main: Arc<Workspace>,
+    worktree: Arc<Workspace>,
+    run: Run,
     /// Newest first, each with whether the run made it.
     entries: Vec<(StashEntry, bool)>,
     /// The newest change before the last look but one. A pop writes its files a moment before it drops its entry.
     since: [ChangeId; 2],
+    /// For how many more looks a change to the stash is the traced run's.
+    traced_looks: u8,
 }
 
 impl StashWatch {
-    pub(crate) fn start(main: &Workspace) -> Result<Self> {
+    pub(crate) fn start(main: Arc<Workspace>, worktree: Arc<Workspace>, run: Run) -> Result<Self> {
         let newest = main.store().read(|db| db.newest_change_id())?;
         let entries = main.git().stash_entries()?.into_iter().map(|entry| (entry, false)).collect();
-        Ok(Self { entries, since: [newest; 2] })
+        Ok(Self { main, worktree, run, entries, since: [newest; 2], traced_looks: 0 })
+    }
+
+    /// A traced call is waiting to change the stash. The next look may still come before it has.
+    pub(crate) fn before_traced_change(&mut self) -> Result<()> {
+        let looked = self.look(false);
+        self.traced_looks = 2;
+        looked
     }
 
     /// Raises an item for each entry that has gone since the last look, if the run took it. The person may have done so
-    /// too, so that takes a sign: the entry's files have changed in the worktree, or the run `has_used_stash`.
-    pub(crate) fn look(
-        &mut self,
-        main: &Workspace,
-        worktree: &Workspace,
-        run: &Run,
-        has_used_stash: bool,
-    ) -> Result<()> {
+    /// too, so without a tracer that takes a sign: the entry's files have changed in the worktree, or the run
+    /// `has_named_stash` in a command.
+    pub(crate) fn look(&mut self, has_named_stash: bool) -> Result<()> {
+        let Self { main, worktree, run, .. } = &*self;
         let newest = main.store().read(|db| db.newest_change_id())?;
         let now = main.git().stash_entries()?;
+        let is_traced = self.traced_looks > 0;
         for (entry, _) in self.entries.iter().filter(|(entry, is_own)| !is_own && !now.contains(entry)) {
             let paths = main.git().paths_in_stash(entry)?;
-            if !self.have_changed(main, &paths)? && (has_used_stash || self.have_changed(worktree, &paths)?) {
+            if is_traced
+                || !self.have_changed(main, &paths)?
+                    && (has_named_stash || self.have_changed(worktree, &paths)?)
+            {
                 raise(main, run, entry, paths)?;
             }
         }
         let mut entries = Vec::new();
         for entry in now {
             let known = self.entries.iter().find(|(known, _)| *known == entry).map(|(_, is_own)| *is_own);
-            let is_own = known.unwrap_or_else(|| was_made_in(worktree, &entry));
+            // Two work trees can both be on no branch.
+            let may_be_mine = || !is_traced && !has_named_stash && was_made_in(main, &entry);
+            let is_own = known.unwrap_or_else(|| was_made_in(worktree, &entry) && !may_be_mine());
             entries.push((entry, is_own));
         }
         (self.entries, self.since) = (entries, [self.since[1], newest]);
+        self.traced_looks = self.traced_looks.saturating_sub(1);
         Ok(())
     }
 

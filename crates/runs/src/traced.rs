@@ -13,6 +13,7 @@ use sidebench_trace::{Answer, Request, Wire};
 use sidebench_workspace::{Extent, TracedRun, Workspace};
 
 use crate::Runs;
+use crate::stashes::StashWatch;
 
 /// One tracer's connection.
 struct Connection {
@@ -109,7 +110,10 @@ impl TracedRun for Connection {
     }
 
     fn uses_stash(&self) {
-        self.runs.active.lock().note_use_of_stash(&self.id);
+        let Some(watch) = self.runs.active.lock().stash_watch(&self.id) else { return };
+        if let Some(Err(error)) = watch.lock().as_mut().map(StashWatch::before_traced_change) {
+            tracing::warn!("the stash could not be checked for run {}: {error}", self.id);
+        }
     }
 
     /// Credits writes that the tracer could not report. Someone else may have written to those files too, so the credit

@@ -100,11 +100,8 @@ impl Runs {
             self.mend_lost_copy(&run)?;
         }
         let conflicts = self.executors.git_conflicts(&run)?;
-        let applied = journal::apply(
-            Copies { main: &main, worktree: &worktree, run: &run },
-            request,
-            conflicts.as_ref(),
-        );
+        let applied =
+            journal::apply(Copies { main: &main, worktree: &worktree, run: &run }, request, &conflicts);
         self.count_what_is_left(Some(&run.id));
         let mut applied = applied?;
         if !request.as_reported && self.executors.is_out_of_reach(&run) {

@@ -14,3 +14,11 @@ ALTER TABLE undo_steps ADD COLUMN applying TEXT NOT NULL DEFAULT 'null';
 
 ALTER TABLE attention ADD COLUMN line INTEGER;
 ALTER TABLE attention ADD COLUMN stash TEXT NOT NULL DEFAULT 'null';
+
+-- For a file that has been applied: the newest change at that moment, and its name in the workspace.
+ALTER TABLE bases ADD COLUMN arrived_at INTEGER;
+ALTER TABLE bases ADD COLUMN arrived_as TEXT;
+UPDATE bases SET arrived_at = (
+    SELECT coalesce(max(id) FILTER (WHERE bases.path IN (changes.path, from_path)), max(id))
+    FROM worktrees JOIN changes USING (run_id) WHERE worktrees.workspace_id = bases.workspace_id AND cause = 'apply'
+) WHERE moment = 'applied';

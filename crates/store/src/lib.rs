@@ -95,7 +95,7 @@ pub use tool_calls::ToolDiff;
 pub use tool_calls::ToolKind;
 pub use tool_calls::WorkStatus;
 pub use trust::Trust;
-pub use undo_steps::{Applying, PendingStep, Step};
+pub use undo_steps::{Applying, Arrival, PendingStep, Step};
 pub use version::Version;
 pub use views::StoredView;
 pub use weave_cache::LineAuthor;

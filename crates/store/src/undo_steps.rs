@@ -32,8 +32,17 @@ pub struct Step {
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Applying {
     pub author: Author,
-    /// The files of that run's worktree that count as applied once the step is taken, each with its state there.
-    pub arrivals: Vec<(String, Option<FileState>)>,
+    /// The files of that run's worktree that count as applied once the step is taken.
+    pub arrivals: Vec<Arrival>,
+}
+
+/// A file of a worktree, as it was applied.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Arrival {
+    pub path: String,
+    pub state: Option<FileState>,
+    /// Its name in the workspace. Format 1 did not store that.
+    pub name: Option<String>,
 }
 
 pub struct PendingStep {

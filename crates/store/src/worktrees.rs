@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 
 use crate::db::{Json, Named};
-use crate::{Applying, ChangeId, Db, ExecutorSettings, FileState, RunId, Time, WorkspaceId};
+use crate::{Applying, Arrival, ChangeId, Db, ExecutorSettings, FileState, RunId, Time, WorkspaceId};
 
 /// The copy of the workspace in which a run outside `local` works.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -159,11 +159,24 @@ impl Db<'_> {
         let sql = "UPDATE worktrees SET applied_at = ?2, kept_because = NULL, counted_through = NULL
                    WHERE run_id = ?1 AND discarded_at ISNULL RETURNING workspace_id";
         if let Some(worktree) = self.optional(sql, (&author.run_id, self.now), |row| row.get(0))? {
-            for (path, state) in arrivals {
+            for Arrival { path, state, name } in arrivals {
                 self.set_base(worktree, Moment::Applied, path, *state)?;
+                self.execute(
+                    "UPDATE bases SET arrived_at = ?3, arrived_as = ?4 WHERE workspace_id = ?1 AND moment = 'applied' AND path = ?2",
+                    (worktree, path, self.newest_change_id()?, name),
+                )?;
             }
         }
         Ok(())
+    }
+
+    /// The files of a worktree that have been applied, each with the newest change at that moment.
+    pub fn arrivals(&self, worktree: WorkspaceId) -> Result<Vec<(Arrival, ChangeId)>> {
+        self.all(
+            "SELECT path, version, mode, arrived_as, coalesce(arrived_at, 0) FROM bases WHERE workspace_id = ?1 AND moment = 'applied'",
+            [worktree],
+            |row| Ok((Arrival { path: row.get(0)?, state: FileState::from_columns(row, 1)?, name: row.get(3)? }, row.get(4)?)),
+        )
     }
 
     /// `None` stands for a file that was not there.

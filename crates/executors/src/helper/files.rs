@@ -13,7 +13,6 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{AuthorKind, ChangeId, Clock, FileState, Store};
-use sidebench_workspace::git::GitConflicts;
 use sidebench_workspace::git::travelling_commits::{self, NewCommits};
 use sidebench_workspace::{CloseWatch, Extent, INHERITED_RULES, OpenWorkspaces, Workspace};
 
@@ -119,7 +118,7 @@ impl Files {
         self.tree.is_dir() && self.run_folder.is_copied()
     }
 
-    pub(super) fn conflicts(&self) -> Result<GitConflicts> {
+    pub(super) fn conflicts(&self) -> Result<BTreeSet<String>> {
         self.workspace()?.git().conflicts()
     }
 

@@ -1,5 +1,6 @@
 //! Merges a run's worktree into the workspace: all of it or, on any conflict, nothing.
 
+mod aftermath;
 mod arrived;
 mod merging;
 mod objections;
@@ -16,7 +17,6 @@ use std::path::Path;
 
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::Run;
-use sidebench_workspace::git::GitConflicts;
 use sidebench_workspace::{Extent, Workspace};
 
 pub(crate) use self::arrived::{applied_bases, name_today};
@@ -79,8 +79,8 @@ pub fn left_to_apply(
     Ok(left)
 }
 
-/// `conflicts` are git's in the run's copy, or `None` if that cannot be asked.
-pub fn apply(copies: Copies, request: &ApplyRequest, conflicts: Option<&GitConflicts>) -> Result<Applied> {
+/// `conflicts` are git's in the run's copy.
+pub fn apply(copies: Copies, request: &ApplyRequest, conflicts: &BTreeSet<String>) -> Result<Applied> {
     let Copies { main, worktree, run } = copies;
     main.recorder().await_baseline();
     catch_up(worktree, if request.as_reported { Extent::Workspace } else { Extent::EveryFile })?;
@@ -100,9 +100,7 @@ pub fn apply(copies: Copies, request: &ApplyRequest, conflicts: Option<&GitConfl
     let mut conflict = files.iter().any(|file| file.conflict);
     // A conflict that left the file as it was, as in a binary one, still means that the run's work is not finished.
     let is_listed = |path: &String| plans.iter().any(|plan| plan.is_listed() && plan.file.path == *path);
-    for path in
-        conflicts.iter().flat_map(|it| &it.open).filter(|path| asked.includes(path) && !is_listed(path))
-    {
+    for path in conflicts.iter().filter(|path| asked.includes(path) && !is_listed(path)) {
         warnings.push(format!(
             "The run ended in the middle of a git conflict in {path}. Resume it to finish that."
         ));

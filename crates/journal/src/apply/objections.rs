@@ -1,15 +1,17 @@
 //! Turns plans that would merge into conflicts, where git knows a reason not to go ahead.
 
+use std::collections::BTreeSet;
+
 use sidebench_error::Result;
+use sidebench_store::ChangeId;
 use sidebench_workspace::Workspace;
-use sidebench_workspace::git::GitConflicts;
 
 use super::merging::{self, Conflict};
 use super::planner::ApplyPlan;
 use super::{ConflictReason, Copies, resets};
+use crate::history::may_be_by_git;
 
-/// `conflicts` is `None` if git cannot be asked. Any file may have markers then.
-pub(super) fn raise(copies: Copies, plans: &mut [ApplyPlan], conflicts: Option<&GitConflicts>) -> Result<()> {
+pub(super) fn raise(copies: Copies, plans: &mut [ApplyPlan], conflicts: &BTreeSet<String>) -> Result<()> {
     let merged: Vec<&str> =
         plans.iter().filter(|plan| is_merged(plan)).map(|plan| plan.source.as_str()).collect();
     let unmergeable = copies.main.git().unmergeable_paths(&merged);
@@ -30,21 +32,27 @@ fn is_merged(plan: &ApplyPlan) -> bool {
     plan.target.as_ref().map_or_else(|conflict| conflict.joined.is_some(), |target| target.merged.is_some())
 }
 
+/// Whether git has a conflict open in the file, or wrote markers into it that are still there.
 fn is_unresolved(
     worktree: &Workspace,
     ApplyPlan { file, .. }: &ApplyPlan,
-    conflicts: Option<&GitConflicts>,
+    conflicts: &BTreeSet<String>,
 ) -> Result<bool> {
-    if conflicts.is_some_and(|it| it.open.contains(&file.path)) {
+    if conflicts.contains(&file.path) {
         return Ok(true);
-    }
-    // Markers that git did not write are text like any other, as in a test's fixture.
-    if conflicts.is_some_and(|it| !it.marked_as_resolved.contains(&file.path)) {
-        return Ok(false);
     }
     let markers = |state| -> Result<usize> {
         let text = merging::text(worktree, &file.path, state)?.unwrap_or_default();
         Ok(text.lines().filter(|line| line.starts_with("<<<<<<< ") || line.starts_with(">>>>>>> ")).count())
     };
-    Ok(markers(file.now)? > markers(file.base)?)
+    if markers(file.now)? <= markers(file.base)? {
+        return Ok(false);
+    }
+    // Markers that someone else wrote first are text like any other, as in a test's fixture.
+    for change in worktree.store().read(|db| db.file_history(worktree.id(), &file.path, ChangeId::MAX))? {
+        if markers(change.after)? > markers(change.before)? {
+            return Ok(may_be_by_git(&change));
+        }
+    }
+    Ok(true)
 }

@@ -6,14 +6,14 @@
 use std::collections::{HashMap, HashSet};
 
 use sidebench_error::Result;
-use sidebench_store::{AuthorKind, Basis, Cause, Change, ChangeId, FileState, Moment, Version};
+use sidebench_store::{Cause, Change, ChangeId, FileState, HeadAction, Moment, Version};
 use sidebench_text::{decode, dropped_lines, edits, in_style_of, merge, split_lines};
 use sidebench_workspace::Workspace;
 
 use super::planner::ApplyPlan;
 use super::unapplied::Unapplied;
 use super::{Copies, merging};
-use crate::history::version_of;
+use crate::history::{is_typed, may_be_by_git, version_of};
 
 /// One version of a file. A file that does not exist has no version, and an empty text.
 struct Content {
@@ -31,10 +31,16 @@ pub(super) fn find(
         return Ok(found);
     };
     let files = Vec::from_iter(plans.iter().filter(|plan| plan.is_pending()).map(|plan| &plan.file));
-    let mut in_commit =
-        main.git().content_at(commit, &Vec::from_iter(files.iter().map(|file| file.first_name())));
+    let names = files.iter().flat_map(|file| file.from.iter().chain([&file.path]).map(String::as_str));
+    let mut in_commit = main.git().content_at(commit, &Vec::from_iter(names));
     for file in files {
         let Some(bytes) = in_commit.remove(file.first_name()) else { continue };
+        let is_moved_back =
+            file.from.is_some() && bytes.is_none() && in_commit.get(&*file.path).is_some_and(Option::is_some);
+        if resets_name_or_mode(worktree, file, is_moved_back)? {
+            found.insert(file.path.clone(), None);
+            continue;
+        }
         let start = worktree.store().read(|db| db.base(worktree.id(), Moment::Start, file.first_name()))?;
         if version_of(start) == bytes.as_deref().map(Version::of) {
             continue;
@@ -63,10 +69,7 @@ fn is_reset(worktree: &Workspace, file: &Unapplied, committed: &Content, start: 
     if !lacks_work {
         return Ok(false);
     }
-    let mut history =
-        worktree.store().read(|db| db.file_history(worktree.id(), &file.path, ChangeId::MAX))?;
-    let at_base = history.iter().rposition(|change| version_of(change.after) == base.version);
-    history.drain(..at_base.map_or(0, |index| index + 1));
+    let history = lasting_changes(worktree, file)?;
     // Retention may have dropped the changes.
     if history.is_empty() {
         return Ok(now.is_same(committed));
@@ -78,8 +81,11 @@ fn is_reset(worktree: &Workspace, file: &Unapplied, committed: &Content, start: 
             change.credit.cause == Cause::Git || !change.git_steps.is_empty() || change.stash.is_some();
         let resets = match (&committed.text, &before.text, &after.text) {
             (Some(committed), Some(before), Some(after)) => {
+                // A patch that git applies may well edit the work in place.
+                let is_edit =
+                    change.git_steps.is_empty() && merge(committed, before, after).joined_text().is_none();
                 takes_out_all(committed, before, after)
-                    || is_by_git && !dropped_lines(committed, before, after).is_empty()
+                    || is_by_git && !is_edit && !dropped_lines(committed, before, after).is_empty()
             }
             _ => is_by_git,
         };
@@ -90,12 +96,44 @@ fn is_reset(worktree: &Workspace, file: &Unapplied, committed: &Content, start: 
     Ok(false)
 }
 
-/// An edit tool, a save, or a program other than git that deletes a file.
-fn is_deliberate(Change { credit, after, .. }: &Change) -> bool {
-    let is_removal = after.is_none() && credit.basis == Basis::Traced && credit.cause != Cause::Git;
-    is_removal
-        || !credit.is_by_command()
-            && matches!(credit.author.kind, AuthorKind::Run | AuthorKind::Person | AuthorKind::Sidebench)
+/// `is_moved_back` says that the file went from a name that the commit lacks to one that it has.
+fn resets_name_or_mode(worktree: &Workspace, file: &Unapplied, is_moved_back: bool) -> Result<bool> {
+    let modes =
+        file.base.zip(file.now).filter(|(base, now)| base.version == now.version && base.mode != now.mode);
+    if !is_moved_back && modes.is_none() {
+        return Ok(false);
+    }
+    let is_by_git = |change: &Change| {
+        if is_moved_back { may_be_by_git(change) } else { change.credit.cause == Cause::Git }
+    };
+    Ok(lasting_changes(worktree, file)?
+        .iter()
+        .any(|change| is_by_git(change) && change.git_steps.iter().all(|it| it.action == HeadAction::Reset)))
+}
+
+/// The file's changes since its base, without any detour that came back to where it began, such as a stash and its pop.
+fn lasting_changes(worktree: &Workspace, file: &Unapplied) -> Result<Vec<Change>> {
+    let mut lasting: Vec<Change> = Vec::new();
+    for change in worktree.store().read(|db| db.file_history(worktree.id(), &file.path, ChangeId::MAX))? {
+        let is_plain = change.from.is_none();
+        let after = change.after.map(FileState::portable);
+        let began = lasting.iter().position(|earlier| {
+            earlier.path == change.path
+                && earlier.from.is_none()
+                && earlier.before.map(FileState::portable) == after
+        });
+        match began {
+            _ if is_plain && after == file.base && change.path == file.first_name() => lasting.clear(),
+            Some(index) if is_plain => lasting.truncate(index),
+            _ => lasting.push(change),
+        }
+    }
+    Ok(lasting)
+}
+
+/// A save, an edit tool, or a deletion by a program other than git.
+fn is_deliberate(change: &Change) -> bool {
+    is_typed(change) || change.after.is_none() && !may_be_by_git(change)
 }
 
 /// Whether `after` has the committed lines again at every place where `before` differs from them.

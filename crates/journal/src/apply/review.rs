@@ -30,7 +30,14 @@ pub fn review(copies: Copies, request: &NetDiffRequest) -> Result<NetDiff> {
             Some(_) => Some(Landing::Ignored),
             None => file.hunks.iter().any(|hunk| hunk.state != HunkState::Undone).then_some(Landing::Applied),
         };
-        files.push(file);
+        // Taking out what git had brought, as by aborting a merge, comes to nothing.
+        let start = worktree.store().read(|db| db.base(worktree.id(), Moment::Start, &file.path))?;
+        if file.landing != Some(Landing::Applied)
+            || start != worktree.files().state_at(&file.path)?
+            || file.from.is_some()
+        {
+            files.push(file);
+        }
     }
 
     let paths = entry_paths(worktree, paths)?;

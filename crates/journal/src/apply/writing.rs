@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Applying, Cause, FileState, Step, Time, random_hex};
+use sidebench_store::{Applying, Arrival, Cause, FileState, Step, Time, random_hex};
 use sidebench_workspace::files::{Batch, PathState};
 use sidebench_workspace::is_secret;
 
@@ -89,8 +89,16 @@ fn add_arrivals(steps: &mut [Step], plans: &[ApplyPlan], empty: &Applying) -> Ap
     for plan in plans {
         let last = last_at.get(&plan.destination).or(last_at.get(&plan.source)).filter(|_| plan.is_pending());
         let applying = last.and_then(|index| steps[*index].applying.as_mut()).unwrap_or(&mut at_once);
-        applying.arrivals.extend(plan.file.from.clone().map(|from| (from, None)));
-        applying.arrivals.push((plan.file.path.clone(), plan.file.now));
+        applying.arrivals.extend(plan.file.from.clone().map(|from| Arrival {
+            name: Some(from.clone()),
+            path: from,
+            state: None,
+        }));
+        applying.arrivals.push(Arrival {
+            path: plan.file.path.clone(),
+            state: plan.file.now,
+            name: Some(plan.destination.clone()),
+        });
     }
     at_once
 }

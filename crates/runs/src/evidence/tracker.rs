@@ -18,8 +18,8 @@ pub(crate) struct ToolCallTracker {
     pub(crate) workspace: Arc<Workspace>,
     /// The workspace that `workspace` is a copy of, if the run can reach it.
     pub(super) original: Option<Arc<Workspace>>,
-    /// A command of this invocation has had that word in it.
-    pub(crate) has_used_stash: bool,
+    /// An untraced command of this invocation has had that word in it.
+    pub(crate) has_named_stash: bool,
     pub(super) run_id: RunId,
     pub(super) author: Author,
     /// Set during an invocation.
@@ -60,7 +60,7 @@ impl ToolCallTracker {
         Self {
             workspace,
             original,
-            has_used_stash: false,
+            has_named_stash: false,
             run_id: run.id.clone(),
             author: run.author(),
             close_watch: None,
@@ -85,7 +85,7 @@ impl ToolCallTracker {
         self.author = author;
         self.close_watch = Some(activity.start_close_watch());
         self.calls.clear();
-        self.has_used_stash = false;
+        self.has_named_stash = false;
         self.is_protected_throughout = false;
         for path in self.workspace.store().read(|db| db.viewed_paths(self.run_id.as_str()))? {
             activity.watch_closely(&path);
@@ -106,8 +106,9 @@ impl ToolCallTracker {
         let had_ended = !report.is_first && self.calls.get(&key).is_some_and(|call| call.report.has_ended());
         let mut call = self.take_call(report, at)?;
         call.has_begun |= call.report.status == Some(WorkStatus::InProgress);
-        self.has_used_stash |= call.report.kind() == ToolKind::Execute
-            && call.report.command().is_some_and(|it| it.contains("stash"));
+        self.has_named_stash |= call.report.kind() == ToolKind::Execute
+            && call.report.command().is_some_and(|it| it.contains("stash"))
+            && !self.is_traced()?;
         let mut messages = Vec::new();
         if !had_ended {
             let entry = call.report.describe(&self.workspace);

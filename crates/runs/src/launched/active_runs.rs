@@ -12,6 +12,7 @@ use sidebench_store::{PermissionOption, RunId, Time};
 
 use super::Environment;
 use crate::acp::Incoming;
+use crate::stashes::StashWatch;
 
 /// An agent that is this many messages ahead of its driver has to wait.
 const BACKLOG: usize = 32;
@@ -39,8 +40,8 @@ pub(super) struct Mailbox {
     pub(super) is_stopping: AtomicBool,
     /// Asks for the end of an agent that is being kept for a follow-up.
     pub(super) is_dismissed: AtomicBool,
-    /// The run has been seen to use git's stash in this invocation.
-    pub(super) has_used_stash: AtomicBool,
+    /// Set during an invocation, if the run shares the person's stash. Its tracer uses it too.
+    pub(super) stash: Arc<Mutex<Option<StashWatch>>>,
     /// The id of the request that the person answered, and the option, if the agent offered one that fits.
     pub(super) answer: Mutex<Option<(String, Option<PermissionOption>)>>,
 }
@@ -54,7 +55,7 @@ impl Mailbox {
                 has_news: true.into(),
                 is_stopping: false.into(),
                 is_dismissed: false.into(),
-                has_used_stash: false.into(),
+                stash: Arc::default(),
                 answer: Mutex::default(),
             }),
             inbox,
@@ -87,10 +88,8 @@ impl ActiveRuns {
         true
     }
 
-    pub(crate) fn note_use_of_stash(&self, run_id: &RunId) {
-        if let Some((mailbox, _)) = self.drivers.get(run_id) {
-            mailbox.has_used_stash.store(true, Ordering::SeqCst);
-        }
+    pub(crate) fn stash_watch(&self, run_id: &RunId) -> Option<Arc<Mutex<Option<StashWatch>>>> {
+        self.drivers.get(run_id).map(|(mailbox, _)| mailbox.stash.clone())
     }
 
     pub(super) fn pass_answer(&self, run_id: &RunId, request_id: String, chosen: Option<PermissionOption>) {

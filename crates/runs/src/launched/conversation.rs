@@ -12,7 +12,6 @@ use sidebench_store::{
     AttentionCause, AttentionKind, MessageBody, PermissionRequest, Run, RunReason, RunStatus, Time,
 };
 
-use super::copy_watch::CopyWatch;
 use super::driver::Driver;
 use super::ending::Ending;
 use super::transcript::Transcript;
@@ -35,7 +34,7 @@ pub(super) struct Conversation<'a> {
     /// Set once the executor is ready.
     pub(super) site: Option<Site>,
     /// Set for a run with a worktree.
-    pub(super) copy_watch: Option<CopyWatch>,
+    pub(super) next_look_at_copy: Option<Instant>,
     pub(super) tracker: Arc<Mutex<ToolCallTracker>>,
     pub(super) transcript: Transcript,
     /// The first is the one that the person is being asked.
@@ -67,7 +66,7 @@ impl<'a> Conversation<'a> {
             driver,
             run,
             site: None,
-            copy_watch: None,
+            next_look_at_copy: None,
             tracker,
             questions: VecDeque::new(),
             is_prompted: false,
@@ -98,6 +97,7 @@ impl<'a> Conversation<'a> {
             this.driver.end_process(|words| last_words.push(words));
             ending = removed;
         }
+        *this.driver.mailbox.stash.lock() = None;
         if let Err(error) = this.conclude(last_words) {
             tracing::warn!("the last tool calls of run {} could not be recorded: {error}", this.run.id);
         }
@@ -266,7 +266,7 @@ impl<'a> Conversation<'a> {
                 deadline.map_or(patience, |deadline| patience.min(deadline.saturating_duration_since(now)));
             deadline.is_some_and(|deadline| deadline <= now)
         };
-        if has_passed(self.copy_watch.as_ref().map(|watch| watch.next_look)) {
+        if has_passed(self.next_look_at_copy) {
             self.look_at_copy()?;
         }
         if has_passed(self.transcript.due()) {

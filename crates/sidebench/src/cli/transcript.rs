@@ -184,7 +184,9 @@ pub(super) fn write_ending(out: &mut dyn Write, details: &RunDetails) -> io::Res
     if let Some(stderr) = run.reason.as_ref().and_then(|reason| reason.stderr.as_ref()) {
         write_lines(out, DIM, "  ", stderr)?;
     }
-    let files = match files_written(details) {
+    let to_apply =
+        run.worktree.as_ref().and_then(|worktree| worktree.to_apply).filter(|_| is_in_worktree(details));
+    let files = match to_apply.map_or(files_written(details), |count| count as usize) {
         0 => return Ok(()),
         count => count_of_files(count),
     };

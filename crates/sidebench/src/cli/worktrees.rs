@@ -68,7 +68,7 @@ pub(super) fn apply(place: &Place, args: &Apply, printer: &Printer) -> Result<Ex
     drop(working);
     printer.print(&done, |out| {
         write_files(out, &done, false, is_narrowed)?;
-        if !done.applied || done.files.is_empty() {
+        if !done.applied || done.files.iter().all(is_left_as_it_is) {
             return Ok(());
         }
         if is_narrowed {
@@ -173,7 +173,7 @@ fn write_file(out: &mut dyn Write, file: &AppliedFile, with_patch: bool) -> io::
             file.joined_patch.as_deref().or(file.conflict_patch.as_deref()).unwrap_or_default(),
         );
     }
-    if file.settled && file.from.is_none() && file.added + file.removed == 0 && file.patch.is_empty() {
+    if is_left_as_it_is(file) {
         return writeln!(out, "settled");
     }
     let from = file.from.as_ref().map(|from| format!(" from {}", neutral(from))).unwrap_or_default();
@@ -181,6 +181,10 @@ fn write_file(out: &mut dyn Write, file: &AppliedFile, with_patch: bool) -> io::
     let finality = if file.undoable { "" } else { ", which cannot be undone" };
     writeln!(out, "{}{from}{merged}{finality}", name_of(file.kind))?;
     if with_patch { write_patch(out, &file.patch) } else { Ok(()) }
+}
+
+fn is_left_as_it_is(file: &AppliedFile) -> bool {
+    file.settled && file.from.is_none() && file.added + file.removed == 0 && file.patch.is_empty()
 }
 
 fn explain(reason: ConflictReason) -> &'static str {

@@ -82,12 +82,19 @@ fn a_reset_of_my_uncommitted_work_is_a_conflict_and_an_edit_of_it_is_not() {
         ("git checkout -q f; echo feature >> f", "f reset_by_run"),
         ("git show HEAD:f > f", "f reset_by_run"),
         ("git stash -qu; git stash pop -q; sed -i s/2/run/ f", "f modified"),
+        ("sed -i s/mine/better/ f; git stash -q; git stash pop -q", "f modified"),
+        ("sed s/mine/better/ f | diff -u f - | sed '2s/ -/ f/' | git apply -p0", "f modified"),
         ("sed -i s/mine/better/ f; rm notes", "f modified, notes deleted"),
     ] {
         let bench = Bench::repository(LINES);
         bench.sh("echo mine | tee notes >> f; sed -i 5d g; rm h");
         assert_eq!(bench.run_on("worktree", script).preview(), expected, "{script}");
     }
+    let bench = Bench::repository(LINES);
+    bench.sh("git mv f moved; chmod +x g");
+    let preview = bench.run_on("worktree", "git checkout -q -- .; git clean -fdq").preview();
+    assert!(preview.starts_with("f reset_by_run, g reset_by_run"), "{preview}");
+
     let bench = Bench::repository(LINES);
     bench.configure("trace = false");
     bench.sh("echo mine >> f");
@@ -103,7 +110,7 @@ fn git_conflicts_are_refused_and_markers_that_git_did_not_write_are_not() {
     let mut agent = bench.run_on("worktree", "git merge -q other || true; echo '<<<<<<< fixture' >> g");
     assert_eq!(agent.preview(), "f unresolved, g modified");
     for (script, expected) in [
-        ("git commit -qam merged", "f unresolved, g modified"),
+        ("git commit -qam merged; git reset -q --hard", "f unresolved, g modified"),
         ("sed -i '/^[<=>]/d' f", "f modified, g modified"),
     ] {
         agent.resume(json!({ "prompt": "Go on." }));
@@ -195,4 +202,56 @@ fn the_review_has_all_that_would_land_with_its_authors() {
         (agent.preview(), agent.text("f")),
         ("f modified, h modified".into(), bench.sh("seq 9; echo mine"))
     );
+}
+
+#[test]
+fn work_that_git_or_an_undo_takes_out_of_the_workspace_is_left_to_apply_again() {
+    for (taking_out, bringing_back) in [("git stash -q", "git stash pop -q"), ("git checkout -q f", "")] {
+        let bench = Bench::repository(LINES);
+        let mut agent = bench.run_on("worktree", "sed -i s/2/first/ f");
+        agent.apply(json!({}));
+        bench.sh("git commit -qam applied");
+        agent.resume(json!({ "prompt": "More." }));
+        agent.shell("sed -i 's/first/second/; s/8/&\\nnew/' f");
+        agent.finish();
+        agent.apply(json!({}));
+        bench.sh(taking_out);
+        assert_eq!(agent.preview(), "f modified", "{taking_out}");
+        if bringing_back.is_empty() {
+            agent.apply(json!({}));
+        }
+        bench.sh(bringing_back);
+        assert_eq!((agent.preview(), bench.text("f")), (String::new(), agent.text("f")));
+    }
+
+    let bench = Bench::repository(LINES);
+    let [first, second] = [(); 2].map(|()| bench.run_on("worktree", "sed -i s/2/same/ f; echo same > new"));
+    first.apply(json!({}));
+    second.apply(json!({}));
+    bench.undo(&first.id);
+    assert_eq!(second.preview(), "f modified, new created");
+    bench.replace("f", "2", "mine");
+    second.apply(json!({ "settlements": [{ "path": "f", "keep": "workspace" }] }));
+    first.apply(json!({ "settlements": [{ "path": "f", "keep": "workspace" }] }));
+    assert_eq!([first.preview(), second.preview()], ["", ""]);
+}
+
+#[test]
+fn what_is_applied_again_after_git_took_it_away_is_undone_as_one() {
+    for taking_out in ["git stash -qu", "git checkout -q f; git clean -fdq"] {
+        let bench = Bench::repository(LINES);
+        let mut agent = bench.run_on("worktree", "sed -i 2anew f; echo new > new");
+        agent.apply(json!({}));
+        bench.sh(taking_out);
+        agent.resume(json!({ "prompt": "More." }));
+        agent.shell("sed -i 8amore f");
+        agent.finish();
+        agent.apply(json!({}));
+        let undone = bench.undo(&agent.id);
+        assert_eq!(
+            (&undone["complete"], bench.sh("git status --porcelain")),
+            (&json!(true), String::new()),
+            "{undone}"
+        );
+    }
 }

@@ -136,7 +136,7 @@ impl History {
     }
 
     fn step(&mut self) {
-        match self.dice.below(14) {
+        match self.dice.below(16) {
             0..3 => self.work(false),
             3..5 => {
                 let before = lines_in(&self.bench.root);
@@ -151,6 +151,15 @@ impl History {
                 self.undo(self.request(more));
             }
             11 if self.last_undo.is_some() => self.undo(json!({ "undo_id": self.last_undo })),
+            12..14 => {
+                let script = [
+                    "git add -A; git commit -qm mine",
+                    "git stash -qu",
+                    "git checkout -q -- .; git clean -fdq",
+                ][self.dice.below(3)];
+                self.story += &format!("{script}\n");
+                self.bench.sh(&format!("{script} || true"));
+            }
             _ => self.discard(),
         }
         let count = self.details()["worktree"]["to_apply"].clone();

@@ -40,7 +40,8 @@ fn submodules_work_in_the_copy_and_their_commits_are_not_discarded() {
     let before = bench.sh(state);
     let agent = bench.run_on(
         "worktree",
-        "test -z \"$(git status --porcelain)\"; git submodule update; echo two >> f; git commit -qam work
+        "test -z \"$(git status --porcelain)\"; git submodule update; (cd used; git checkout -q main; git -c protocol.file.allow=always pull -q)
+         git -c protocol.file.allow=always submodule update --remote used; echo two >> f; git commit -qam work
          test \"$(git show --format= --name-only)\" = f; git reset -q HEAD^
          echo more >> used/lib; git -C used commit -qam inner",
     );
@@ -79,15 +80,21 @@ fn a_test_that_the_run_breaks_fails_although_the_workspace_is_installed_editable
         echo $PWD/src > $site/app.pth; echo 'value = 1' > $site/dependency.py
         echo 'import __editable___tool_finder' > $site/tool.pth; echo "MAPPING = {'tool': '$PWD/lib'}" > $site/__editable___tool_finder.py
         printf '#!%s\nimport app, dependency, tool\nassert app.value == tool.value == 1\n' $VENV/bin/python > $VENV/bin/check; chmod +x $VENV/bin/check"#;
-    for place in ["ws/.venv", "venv"] {
+    for place in ["ws/.venv", "venv", "included"] {
         let bench = Bench::repository(
             "echo .venv > .gitignore; mkdir -p src/app lib; echo 'value = 1' | tee src/app/__init__.py > lib/__init__.py",
         );
         let venv = if place == "venv" { bench.scratch.join(place) } else { bench.root.join(".venv") };
         bench.sh(&format!("VENV={}; {install}", venv.display()));
+        if place == "included" {
+            bench.sh("echo .venv > .worktreeinclude");
+        }
         let path = format!("{}/bin:{}", venv.display(), std::env::var("PATH").unwrap());
         let env = json!({ "PATH": path, "VIRTUAL_ENV": venv, "DATA": bench.root.join("data"), "PYTHONDONTWRITEBYTECODE": "1" });
-        let unseen = format!("check; test $DATA = $PWD/data; ! env | grep -F {}", bench.root.display());
+        let unseen = format!(
+            "check; test $(python -c 'import sys; print(sys.prefix)') != {venv:?}; test $DATA = $PWD/data; ! env | grep -F {}",
+            bench.root.display()
+        );
         let run = bench.steps_in_worktree(&[&unseen, "echo 'value = 2' > src/app/__init__.py", "check"], env);
         assert_eq!(each(&run["steps"], "status"), json!(["completed", "completed", "failed"]), "{run}");
         assert!(run["reason"]["stderr"].as_str().unwrap().contains("AssertionError"), "{run}");

@@ -2,19 +2,10 @@
 
 use std::collections::{BTreeSet, HashMap, HashSet};
 
-use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 
 use super::Git;
 use crate::jail::join;
-
-/// The files in which git has stopped for a conflict.
-#[derive(Debug, Default, Serialize, Deserialize)]
-pub struct GitConflicts {
-    pub open: BTreeSet<String>,
-    /// These have been added since, which git allows with the markers still in them.
-    pub marked_as_resolved: BTreeSet<String>,
-}
 
 impl Git {
     /// The branch, or `HEAD` if there is none. `None` outside a repository, and before its first commit.
@@ -23,22 +14,22 @@ impl Git {
         Some(name.strip_prefix("refs/heads/").unwrap_or(&name).into())
     }
 
-    pub fn conflicts(&self) -> Result<GitConflicts> {
-        let mut conflicts = GitConflicts::default();
+    /// The files in which git has stopped for a conflict.
+    pub fn conflicts(&self) -> Result<BTreeSet<String>> {
+        let mut paths = BTreeSet::new();
         let mut folders = self.watcher.repositories();
         folders.insert(String::new());
         for folder in folders {
-            let git = self.git_root(&folder);
-            for (option, paths) in
-                [("--unmerged", &mut conflicts.open), ("--resolve-undo", &mut conflicts.marked_as_resolved)]
-            {
-                let entries = git.ask_git(&["ls-files", "-z", option]).answer()?.unwrap_or_default();
-                paths.extend(
-                    entries.split('\0').filter_map(|entry| Some(join(&folder, entry.split_once('\t')?.1))),
-                );
-            }
+            let entries = self
+                .git_root(&folder)
+                .ask_git(&["ls-files", "-z", "--unmerged"])
+                .answer()?
+                .unwrap_or_default();
+            paths.extend(
+                entries.split('\0').filter_map(|entry| Some(join(&folder, entry.split_once('\t')?.1))),
+            );
         }
-        Ok(conflicts)
+        Ok(paths)
     }
 
     /// Those of the paths that git would not merge by lines, because of their `merge` attribute.

@@ -33,7 +33,6 @@ pub use entries::GitStatus;
 pub(crate) use inherited_rules::seen_from;
 pub use inspect::{Hunks, HunksRequest, ShowRequest, Shown};
 pub use listing::{Listing, Paths};
-pub use merging::GitConflicts;
 pub(crate) use objects::{Blobs, with_crlf};
 pub use part::Git;
 pub(crate) use reflog::GitNews;

@@ -58,13 +58,34 @@ pub(super) fn git_dir(folder: &Path, timeout: Duration) -> Result<PathBuf> {
 fn clone(from: &Path, to: &Path, git_dir: &Path, commit: &str, timeout: Duration) -> Result<()> {
     git_dir.parent().map_or(Ok(()), fs::create_dir_all).about("the copy of a submodule")?;
     let [source, target, git_dir] = [from, to, git_dir].map(Path::to_string_lossy);
-    let options =
-        ["-c", "protocol.file.allow=always", "clone", "--quiet", "--no-checkout", "--origin=workspace"];
-    git(from, &[&options[..], &["--separate-git-dir", &git_dir, "--", &source, &target]].concat(), timeout)
-        .bytes()?;
-    // A push must not reach the person's own checkout.
-    git(to, &["config", "--remove-section", "remote.workspace"], timeout).bytes()?;
-    let carried = r"^(remote\.|filter\.|submodule\.|user\.(name|email)$)";
+    let options = ["-c", "protocol.file.allow=always"];
+    let mirror = ["clone", "--quiet", "--mirror", "--origin=workspace", "--", &source, &git_dir];
+    git(from, &[&options[..], &mirror].concat(), timeout).bytes()?;
+    fs::write(to.join(".git"), format!("gitdir: {git_dir}\n")).about("the copy of a submodule")?;
+    // The remote goes, since a push must not reach the person's own checkout.
+    for args in [["--remove-section", "remote.workspace"], ["core.bare", "false"], ["core.worktree", &target]]
+    {
+        git(from, &[&["config", "--file", &format!("{git_dir}/config")][..], &args].concat(), timeout)
+            .bytes()?;
+    }
+    // The original's branches are noted as a remote's, so that only the run's own commits count as its work.
+    let note = [
+        "fetch",
+        "--quiet",
+        "--no-tags",
+        "--no-recurse-submodules",
+        ".",
+        "+refs/heads/*:refs/remotes/workspace/heads/*",
+    ];
+    git(to, &[&options[..], &note].concat(), timeout).bytes()?;
+    git(to, &["update-ref", "-d", "refs/stash"], timeout).bytes()?;
+    let links = ["for-each-ref", "--format=%(refname) %(symref)", "refs/remotes/*/HEAD"];
+    for (name, target) in
+        GitCommand::reading(from, &links, timeout).text()?.lines().filter_map(|line| line.split_once(' '))
+    {
+        git(to, &["symbolic-ref", name, target], timeout).output()?;
+    }
+    let carried = r"^(remote\.|branch\.|filter\.|submodule\.|user\.(name|email)$)";
     let settings =
         GitCommand::reading(from, &["config", "-z", "--local", "--get-regexp", carried], timeout).answer()?;
     for (key, value) in settings.unwrap_or_default().split('\0').filter_map(|entry| entry.split_once('\n')) {
