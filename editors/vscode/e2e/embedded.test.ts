@@ -92,7 +92,7 @@ describe.each([
     await textOf(row).toContain("finished");
     expect(await window.transcript.getByRole("button", { name: /…$/ }).count()).toBe(0);
     await fixture.screenshot(`${executor} transcript`);
-    await window.transcript.getByRole("button", { name: "Diff 1 file" }).click();
+    await window.transcript.getByRole("button", { name: /^Diff/ }).click();
     await textOf(window.page.locator(".editor.modified .view-lines")).toContain(text);
   });
 
