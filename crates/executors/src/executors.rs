@@ -65,7 +65,9 @@ impl Executors {
             let message = format!("the worktree of the run {:?} was discarded", run.title);
             return Err(Error::new(Code::Discarded, message, "Launch a new run."));
         }
-        self.workspaces.by_id(run.work_workspace()).ok_or_else(|| match &run.work_root {
+        let is_there =
+            |workspace: &Arc<Workspace>| run.work_root.is_none() || Path::new(workspace.root()).is_dir();
+        self.workspaces.by_id(run.work_workspace()).filter(is_there).ok_or_else(|| match &run.work_root {
             Some(root) => Error::new(
                 Code::NotFound,
                 format!("the worktree {root} is gone"),

@@ -81,7 +81,7 @@ pub struct NetFile {
     pub landing: Option<Landing>,
 }
 
-/// What an apply does with a file of a worktree. It brings no `ignored` one.
+/// What an apply does with a file of a worktree. An `ignored` one, which only a program has written, stays there.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Landing {

@@ -2,13 +2,15 @@
 
 use sidebench_error::Result;
 use sidebench_store::{
-    AttentionCause, AttentionKind, Blob, Change, ChangeId, ChangeKind, Db, HeadMark, MessageBody,
+    AttentionCause, AttentionKind, Blob, Change, ChangeId, ChangeKind, Db, FileState, HeadMark, MessageBody,
+    Version,
 };
 use sidebench_text::{Clash, Mended, first_join, in_style_of, mend, spells_out};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::views::{Agent, View, ViewUpdate};
 
 use crate::alarms::{raise_for_tool, raise_join};
+use crate::history::{is_typed, version_of};
 use crate::news::News;
 use crate::restore::put_back;
 use crate::stale::{Overwrite, cut_at_head};
@@ -60,10 +62,13 @@ pub fn repair_if_stale(
 }
 
 fn assess(db: &Db, agent: Agent, change: &Change, inputs: &[String]) -> Result<Option<Assessment>> {
-    let Some(write) = Overwrite::of(db, change)? else { return Ok(None) };
+    let first = truncation_before(db, agent, change)?.unwrap_or_else(|| change.clone());
+    let Some(write) = Overwrite::of(db, &Change { before: first.before, ..change.clone() })? else {
+        return Ok(None);
+    };
     let path = &change.path;
     let encoding = write.encodings[1];
-    let view = agent.view(db, path, change.id, &write.current)?;
+    let view = agent.view(db, path, first.id, &write.current)?;
     let Some(view) = view.filter(|_| change.kind != ChangeKind::Created) else {
         let view = ViewUpdate::of_text(path, &write.written, encoding)?;
         return Ok(Some(Assessment { base: write.current.clone(), view, wary_base: None, write }));
@@ -85,6 +90,20 @@ fn assess(db: &Db, agent: Agent, change: &Change, inputs: &[String]) -> Result<O
     let base = write.base_in(db, &view)?;
     let view = ViewUpdate::of_write(path, &view, &base, &write.written, encoding)?;
     Ok(Some(Assessment { write, base, view, wary_base }))
+}
+
+/// A tool empties a file before it fills it, and on a busy machine that can be recorded as a change of its own.
+fn truncation_before(db: &Db, agent: Agent, change: &Change) -> Result<Option<Change>> {
+    let is_empty = |state: Option<FileState>| version_of(state) == Some(Version::of(b""));
+    if !is_empty(change.before) {
+        return Ok(None);
+    }
+    let previous = db.changes_at(agent.workspace, &change.path, ChangeId::ZERO..change.id, 1)?.pop();
+    // An agent that has seen the empty file started from that.
+    let seen_at = db.view(agent.workspace, &change.path, agent.id)?.map(|(_, at)| at);
+    Ok(previous.filter(|it| {
+        it.kind == ChangeKind::Modified && is_empty(it.after) && !is_typed(it) && seen_at <= Some(it.at)
+    }))
 }
 
 /// What the agent has to know before it may replace a whole file with `content`, if that would be stale.

@@ -26,32 +26,42 @@ pub(crate) struct StashWatch {
     entries: Vec<(StashEntry, bool)>,
     /// The newest change before the last look but one. A pop writes its files a moment before it drops its entry.
     since: [ChangeId; 2],
-    /// For how many more looks a change to the stash is the traced run's.
-    traced_looks: u8,
+    /// How many of the run's traced processes are changing the stash.
+    traced_changes: usize,
 }
 
 impl StashWatch {
     pub(crate) fn start(main: Arc<Workspace>, worktree: Arc<Workspace>, run: Run) -> Result<Self> {
         let newest = main.store().read(|db| db.newest_change_id())?;
         let entries = main.git().stash_entries()?.into_iter().map(|entry| (entry, false)).collect();
-        Ok(Self { main, worktree, run, entries, since: [newest; 2], traced_looks: 0 })
+        Ok(Self { main, worktree, run, entries, since: [newest; 2], traced_changes: 0 })
     }
 
-    /// A traced call is waiting to change the stash. The next look may still come before it has.
-    pub(crate) fn before_traced_change(&mut self) -> Result<()> {
-        let looked = self.look(false);
-        self.traced_looks = 2;
-        looked
+    /// What happens to the stash between these two calls is the run's doing.
+    pub(crate) fn before_traced_change(&mut self) {
+        self.look(false);
+        self.traced_changes += 1;
+    }
+
+    pub(crate) fn after_traced_change(&mut self) {
+        self.look(false);
+        self.traced_changes = self.traced_changes.saturating_sub(1);
     }
 
     /// Raises an item for each entry that has gone since the last look, if the run took it. The person may have done so
     /// too, so without a tracer that takes a sign: the entry's files have changed in the worktree, or the run
     /// `has_named_stash` in a command.
-    pub(crate) fn look(&mut self, has_named_stash: bool) -> Result<()> {
+    pub(crate) fn look(&mut self, has_named_stash: bool) {
+        if let Err(error) = self.compare(has_named_stash) {
+            tracing::warn!("the stash could not be checked for run {}: {error}", self.run.id);
+        }
+    }
+
+    fn compare(&mut self, has_named_stash: bool) -> Result<()> {
         let Self { main, worktree, run, .. } = &*self;
         let newest = main.store().read(|db| db.newest_change_id())?;
         let now = main.git().stash_entries()?;
-        let is_traced = self.traced_looks > 0;
+        let is_traced = self.traced_changes > 0;
         for (entry, _) in self.entries.iter().filter(|(entry, is_own)| !is_own && !now.contains(entry)) {
             let paths = main.git().paths_in_stash(entry)?;
             if is_traced
@@ -70,7 +80,6 @@ impl StashWatch {
             entries.push((entry, is_own));
         }
         (self.entries, self.since) = (entries, [self.since[1], newest]);
-        self.traced_looks = self.traced_looks.saturating_sub(1);
         Ok(())
     }
 

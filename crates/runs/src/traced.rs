@@ -3,6 +3,8 @@
 use std::collections::HashSet;
 use std::path::PathBuf;
 use std::sync::Arc;
+use std::thread;
+use std::time::Duration;
 
 use sidebench_attribution::CommandSpan;
 use sidebench_attribution::traced::TracedWriter;
@@ -14,6 +16,8 @@ use sidebench_workspace::{Extent, TracedRun, Workspace};
 
 use crate::Runs;
 use crate::stashes::StashWatch;
+
+const EXIT_POLL: Duration = Duration::from_millis(10);
 
 /// One tracer's connection.
 struct Connection {
@@ -109,11 +113,15 @@ impl TracedRun for Connection {
         self.workspace.store().write(|db| db.set_attribution(&self.id, Some(why)))
     }
 
-    fn uses_stash(&self) {
+    fn uses_stash(&self, pid: i32) {
         let Some(watch) = self.runs.active.lock().stash_watch(&self.id) else { return };
-        if let Some(Err(error)) = watch.lock().as_mut().map(StashWatch::before_traced_change) {
-            tracing::warn!("the stash could not be checked for run {}: {error}", self.id);
-        }
+        watch.lock().as_mut().map(StashWatch::before_traced_change);
+        thread::spawn(move || {
+            while sidebench_process::find(pid).is_some() {
+                thread::sleep(EXIT_POLL);
+            }
+            watch.lock().as_mut().map(StashWatch::after_traced_change);
+        });
     }
 
     /// Credits writes that the tracer could not report. Someone else may have written to those files too, so the credit

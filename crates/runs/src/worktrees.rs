@@ -50,7 +50,14 @@ impl Runs {
     pub fn review_workspace(&self, run_id: &RunId) -> Result<Option<WorkspaceId>> {
         let Some(run) = self.store.read(|db| db.run(run_id))? else { return Ok(None) };
         if run.worktree.is_some() && !run.is_discarded() {
-            for workspace in [self.workspace_of(&run), self.executors.work_of(&run)].iter().flatten() {
+            let worktree = match self.executors.work_of(&run) {
+                // What has been applied can be reviewed and undone without it.
+                Err(_) if self.store.read(|db| db.has_written_in(run_id, run.workspace))? => {
+                    return Ok(Some(run.workspace));
+                }
+                other => other?,
+            };
+            for workspace in self.workspace_of(&run).iter().chain([&worktree]) {
                 workspace.recorder().catch_up(Extent::Workspace);
             }
             self.count_what_is_left(Some(run_id));

@@ -183,9 +183,12 @@ fn difference(applied: &str, other: &str) -> Difference {
 
 /// The part of a difference that concerns these lines, or this place if the hunk only deleted.
 fn part_at(difference: &Difference, lines: &Range<usize>) -> Difference {
-    let overlaps = |range: &Range<usize>| match lines.is_empty() || range.is_empty() {
-        true => range.start <= lines.end && lines.start <= range.end,
-        false => range.start < lines.end && lines.start < range.end,
+    let overlaps = |range: &Range<usize>| {
+        if lines.is_empty() || range.is_empty() {
+            range.start <= lines.end && lines.start <= range.end
+        } else {
+            range.start < lines.end && lines.start < range.end
+        }
     };
     difference.iter().filter(|(range, _)| overlaps(range)).cloned().collect()
 }

@@ -92,6 +92,10 @@ pub fn apply(copies: Copies, request: &ApplyRequest, conflicts: &BTreeSet<String
     let mut plans: Vec<ApplyPlan> =
         files.into_iter().map(|file| planner.plan(file)).collect::<Result<_>>()?;
     objections::raise(copies, &mut plans, conflicts)?;
+    let branch_change = branch_change(copies);
+    for plan in &mut plans {
+        plan.set_stamp(branch_change.as_ref().map(|change| change.to.as_str()));
+    }
     require_as_previewed(&plans, request)?;
     planner.settle(&mut plans, request)?;
 
@@ -106,7 +110,7 @@ pub fn apply(copies: Copies, request: &ApplyRequest, conflicts: &BTreeSet<String
         ));
         conflict = true;
     }
-    let branch_change = branch_change(copies).filter(|_| !files.is_empty());
+    let branch_change = branch_change.filter(|_| !files.is_empty());
     warnings.extend(branch_change.as_ref().map(BranchChange::warning));
     let applied = !conflict && !request.dry_run;
     if applied {
@@ -155,7 +159,7 @@ fn require_as_previewed(plans: &[ApplyPlan], request: &ApplyRequest) -> Result<(
     let expected: BTreeSet<&String> = expected.iter().collect();
     let pending: Vec<&ApplyPlan> = plans.iter().filter(|plan| plan.is_pending()).collect();
     let message = match pending.iter().find(|plan| !expected.contains(&plan.stamp)) {
-        Some(plan) => format!("{} has changed since the preview", plan.destination),
+        Some(plan) => format!("{}, or the branch, has changed since the preview", plan.destination),
         None if pending.len() < expected.len() => {
             "some of the preview's files are no longer to be applied".into()
         }

@@ -30,6 +30,12 @@ impl ApplyPlan {
         !self.target.as_ref().is_ok_and(|target| target.state == self.now) || self.source != self.destination
     }
 
+    /// `other_branch` is the workspace's, if the run did not start on that.
+    pub(super) fn set_stamp(&mut self, other_branch: Option<&str>) {
+        let inputs = (&self.source, &self.destination, self.file.base, self.file.now, self.now, other_branch);
+        self.stamp = Version::of(format!("{inputs:?}").as_bytes()).to_string()[..16].into();
+    }
+
     pub(super) fn is_listed(&self) -> bool {
         self.is_pending() || self.is_settled
     }
@@ -68,10 +74,8 @@ impl<'a> Planner<'a> {
             target = Err(ConflictReason::BothMoved.into());
         }
         let now = looked.state();
-        let stamp =
-            Version::of(format!("{:?}", (&source, &destination, file.base, file.now, now)).as_bytes());
-        let stamp = stamp.to_string()[..16].to_owned();
-        let mut plan = ApplyPlan { file, source, destination, now, target, is_settled: false, stamp };
+        let mut plan =
+            ApplyPlan { file, source, destination, now, target, is_settled: false, stamp: String::new() };
         self.check_room(&mut plan);
         Ok(plan)
     }

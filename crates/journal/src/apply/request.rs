@@ -99,7 +99,7 @@ pub struct AppliedFile {
     pub removed: u32,
     /// False if the workspace's file is secret or large, and there is no room to keep it.
     pub undoable: bool,
-    /// Stands for both sides' files as they are, whatever is settled.
+    /// Stands for both sides' files and the branch as they are, whatever is settled.
     pub stamp: String,
 }
 

@@ -41,14 +41,10 @@ impl Conversation<'_> {
             );
             return Err(Ending::failure("worktree_removed", message));
         }
-        if let Err(error) = self.look_at_stash() {
-            tracing::warn!("the stash could not be checked for run {}: {error}", self.run.id);
+        let has_named_stash = self.tracker.lock().has_named_stash;
+        if let Some(watch) = self.driver.mailbox.stash.lock().as_mut() {
+            watch.look(has_named_stash);
         }
         Ok(())
-    }
-
-    fn look_at_stash(&mut self) -> Result<()> {
-        let has_named_stash = self.tracker.lock().has_named_stash;
-        self.driver.mailbox.stash.lock().as_mut().map_or(Ok(()), |watch| watch.look(has_named_stash))
     }
 }

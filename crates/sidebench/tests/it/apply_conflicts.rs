@@ -62,9 +62,12 @@ fn an_apply_that_differs_from_its_preview_is_refused() {
     let bench = Bench::repository(LINES);
     let agent = bench.run_on("worktree", "sed -i s/2/run/ f g");
     let stamps = || each(&agent.apply(json!({ "dry_run": true }))["files"], "stamp");
-    for (folder, script) in
-        [(&agent.root, "echo more >> h"), (&bench.root, "echo mine >> f"), (&agent.root, "seq 9 > g")]
-    {
+    for (folder, script) in [
+        (&agent.root, "echo more >> h"),
+        (&bench.root, "echo mine >> f"),
+        (&agent.root, "seq 9 > g"),
+        (&bench.root, "git switch -qc other"),
+    ] {
         let expected = stamps();
         bench.sh_in(folder, script);
         bench.refused("409 stale", "runs::apply", agent.run(json!({ "expected_stamps": expected })));

@@ -20,8 +20,8 @@ struct History {
     work_root: PathBuf,
     /// Every line is written once, and has its number.
     lines_written: usize,
-    /// The lines that the person took out of the workspace, which a discard may therefore lose.
-    rejected: BTreeSet<String>,
+    /// The lines that a discard may lose: those that the run started with, or that the person took out of the workspace.
+    expendable: BTreeSet<String>,
     last_undo: Option<Value>,
     story: String,
 }
@@ -58,6 +58,7 @@ impl History {
             self.run_id = self.bench.launch("a", json!({ "executor": "worktree" }));
             self.work_root = self.bench.details(&self.run_id)["work_root"].as_str().unwrap().into();
             self.last_undo = None;
+            self.expendable = lines_in(&self.work_root);
         } else {
             self.bench.call("runs::resume", self.request(json!({ "prompt": "More." })));
         }
@@ -122,7 +123,7 @@ impl History {
         let answer = self.bench.try_call("runs::discard", &self.request(json!({})));
         assert_eq!(answer.is_ok(), is_done, "{}\n{answer:?}", self.story);
         if is_done {
-            let own = |line: &&String| line.starts_with("run") && !self.rejected.contains(*line);
+            let own = |line: &&String| !self.expendable.contains(*line);
             let lost: Vec<&String> = in_worktree.difference(&in_workspace).filter(own).collect();
             assert!(lost.is_empty(), "{}\n{lost:?} are lost", self.story);
             self.story += "discard\n";
@@ -142,7 +143,7 @@ impl History {
                 let before = lines_in(&self.bench.root);
                 let script = self.edit(&self.bench.root.clone(), "mine");
                 self.bench.sh(&script);
-                self.rejected.extend(before.difference(&lines_in(&self.bench.root)).cloned());
+                self.expendable.extend(before.difference(&lines_in(&self.bench.root)).cloned());
             }
             5..8 => self.apply(false),
             8 => self.apply(true),
@@ -190,7 +191,7 @@ fn an_apply_writes_its_preview_and_a_discard_loses_no_line() {
             run_id: String::new(),
             work_root: PathBuf::new(),
             lines_written: 0,
-            rejected: BTreeSet::new(),
+            expendable: BTreeSet::new(),
             last_undo: None,
             story: format!("seed {seed}\n"),
         };

@@ -449,3 +449,24 @@ fn a_repair_of_touching_lines_is_shown_and_told_until_they_are_edited() {
     bench.replace("f", "B", "fitted");
     assert_eq!(bench.concerns(), json!([]));
 }
+
+#[test]
+fn a_write_whose_truncation_was_recorded_apart_is_repaired_as_one() {
+    for (bench, is_own) in
+        [(Bench::new(FILE), true), (Bench::new(FILE), false), (Bench::untraced(FILE), false)]
+    {
+        let mut agent = race(&bench);
+        let diff = json!([{ "type": "diff", "path": "f", "newText": "a\nb\nC\n" }]);
+        let edit = agent.begin("edit", "f", json!({ "content": diff }));
+        if is_own {
+            agent.put("f", "")
+        } else {
+            bench.write("f", "")
+        }
+        bench.changes();
+        agent.put("f", "a\nb\nC\n");
+        agent.end(&edit, json!({}));
+        agent.finish();
+        assert_eq!(bench.text("f"), "mine\nb\nC\n", "{is_own}");
+    }
+}

@@ -123,6 +123,10 @@ fn a_run_fails_as_soon_as_its_worktree_is_removed() {
     assert_eq!(pick(&bench.ended(&agent.id), "status reason/code"), json!(["failed", "worktree_removed"]));
     bench.call("runs::resume", agent.run(json!({ "prompt": "Again." })));
     assert_eq!(bench.ended(&agent.id)["reason"]["code"], "worktree_removed");
+    std::fs::remove_dir(&agent.root).unwrap();
+    for operation in ["journal::diff", "runs::apply"] {
+        assert!(bench.refused("404 not_found", operation, agent.run(json!({}))).ends_with("is gone"));
+    }
 }
 
 #[test]

@@ -33,8 +33,8 @@ pub trait TracedRun {
     fn fall_back(&self, why: &str) -> Result<()>;
     /// The run changed these files or folders while the daemon was too slow or away.
     fn missed(&self, since: Time, paths: &[String]) -> Result<()>;
-    /// The run is about to change git's stash.
-    fn uses_stash(&self) {}
+    /// This process of the run is about to change git's stash.
+    fn uses_stash(&self, _pid: i32) {}
 }
 
 impl Recorder {
@@ -66,7 +66,7 @@ impl Recorder {
                 }
                 Request::Writing { thread, touches } => {
                     if is_of_the_stash(&touches) {
-                        run.uses_stash();
+                        run.uses_stash(thread.cast_signed());
                     }
                     if rules_expire <= Instant::now() {
                         spares.selector.refresh();
