@@ -129,7 +129,7 @@ impl Replay {
             left.map(|file| (text(&file["path"]), file["reasons"].to_string()))
         );
         let status = self.git(&["status", "--porcelain"])?;
-        ensure!(status.is_empty(), "the undo did not give the parent:\n{status}");
+        ensure!(status.is_empty(), "the undo did not give the parent:\n{status}{}", self.git(&["diff"])?);
         require_same(&self.blames(&paths), &before, "after the undo")?;
         self.daemon.call("journal::undo", json!({ "undo_id": undone["undo_id"] }))?;
         require_same(&self.blames(&paths), &after, "after the redo")?;

@@ -177,7 +177,7 @@ impl Worker for Merger {
             let [old, new] = [number - 1, number].map(|number| Self::line(self.line, number));
             ensure!(text(&file["content"]).contains(&old), "line {} of the shared file was lost", self.line);
             let content = text(&file["content"]).replace(&old, &new);
-            let request = json!({ "path": self.file, "content": content, "expected_version": file["version"], "merge": true });
+            let request = json!({ "path": self.file, "content": content, "expected_version": file["version"], "join": true });
             saved(&client.call("editor::save", request)?)
         })
     }
