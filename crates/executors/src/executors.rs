@@ -143,8 +143,10 @@ impl Executors {
 
     /// Whether the folder of a run's worktree is gone, or another is in its place.
     pub fn is_worktree_removed(&self, run: &Run) -> bool {
-        run.worktree.is_some()
-            && self.work_of(run).map_or(true, |worktree| worktree.is_replaced() == Ok(true))
+        let Some(root) = &run.work_root else { return false };
+        // A home that was restored from a backup has other folders too, but they are whole.
+        let is_registered = || tree_of(&run_folder_of(&self.store, &run.id), root).join(".git").is_file();
+        self.work_of(run).map_or(true, |worktree| worktree.is_replaced() == Ok(true) && !is_registered())
     }
 
     /// Git's conflicts in the copy that a run works in. Those on a far side are known only while it is connected.

@@ -13,8 +13,8 @@ use sidebench_workspace::PathRequest;
 
 use crate::Runs;
 use crate::attach::end_runs_without_process;
+use crate::left_to_apply::review_workspace;
 use crate::state::title_of;
-use crate::worktrees::review_workspace;
 
 const MAX_RUNS: u32 = 500;
 const MAX_MESSAGES: u32 = 1000;

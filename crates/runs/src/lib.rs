@@ -15,6 +15,7 @@ mod evidence;
 pub mod fuzz;
 mod hooks;
 mod launched;
+mod left_to_apply;
 mod runs;
 pub mod schedules;
 mod stashes;

@@ -3,6 +3,7 @@
 mod chart;
 mod corpus;
 mod history;
+mod linking;
 mod opening;
 mod recovery;
 mod speed;
@@ -23,6 +24,7 @@ pub(crate) enum Part {
     History,
     Trace,
     Recovery,
+    Linking,
     Companion,
 }
 
@@ -36,6 +38,7 @@ pub(crate) fn measure(only: Option<Part>, corpus: Option<&Path>) -> Result<()> {
             Part::History => build_release().and_then(|()| history::measure()),
             Part::Trace => build_release().and_then(|()| trace::measure()),
             Part::Recovery => build_release().and_then(|()| recovery::measure()),
+            Part::Linking => linking::measure(),
             Part::Companion => run(&mut cargo("bench --locked --package sidebench-companion --bench intake")),
         }?;
     }

@@ -27,7 +27,7 @@ pub(super) fn measure() -> Result<()> {
     measure_reading()
 }
 
-fn median_ms(times: &mut [Duration]) -> f64 {
+pub(super) fn median_ms(times: &mut [Duration]) -> f64 {
     times.sort();
     times[times.len() / 2].as_secs_f64() * 1e3
 }

@@ -5,7 +5,7 @@ use std::sync::{Arc, Weak};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{Scope, Token, TokenKind, WorkspaceId};
 use sidebench_workspace::git::Repository;
-use sidebench_workspace::{Extent, Viewer, Workspace, Writer, not_open};
+use sidebench_workspace::{Extent, Urgency, Viewer, Workspace, Writer, not_open};
 
 use crate::daemon::Daemon;
 
@@ -242,7 +242,12 @@ impl Context for InWorkspace {
     const FIELDS: &[(&str, &str)] = &[ROOT];
 
     fn new(call: Call, mut fields: Vec<Option<String>>) -> Result<Self> {
-        Ok(Self { workspace: call.workspace(fields.pop().flatten().as_deref())?, call })
+        let workspace = call.workspace(fields.pop().flatten().as_deref())?;
+        // A remote run may ask about what it has only just written. The mirror logs its own failures.
+        if call.token.run_id.is_some() {
+            let _ = workspace.recorder().mirror().synchronise(Urgency::Now);
+        }
+        Ok(Self { workspace, call })
     }
 
     fn subject(&self) -> Option<Arc<Workspace>> {

@@ -69,7 +69,8 @@ impl Mirror {
         self.state.lock().overruled = Some((change_id, error));
     }
 
-    pub(super) fn synchronise(&self, urgency: Urgency) -> Result<()> {
+    /// Does nothing for a workspace that has no such copy.
+    pub fn synchronise(&self, urgency: Urgency) -> Result<()> {
         let synchronise = self.state.lock().synchronise.clone();
         synchronise.map_or(Ok(()), |synchronise| synchronise(urgency))
     }
