@@ -64,7 +64,7 @@ impl Runs {
         };
         self.store.write(|db| {
             let mut now = db.stored_run(run_id)?;
-            let to_apply = left.as_ref().map(|left| left.files.len() as u32);
+            let to_apply = left.as_ref().map(|left| left.paths().len() as u32);
             if let Some(worktree) = now.worktree.as_mut().filter(|it| it.to_apply != to_apply) {
                 worktree.to_apply = to_apply;
                 db.save_run(&now)?;

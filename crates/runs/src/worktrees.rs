@@ -195,7 +195,7 @@ impl Runs {
         let main = self.workspace_of(run).ok();
         match &journal::left_to_apply(main.as_deref(), &worktree, run, Extent::EveryFile)
             .map_err(unchecked)?
-            .files[..]
+            .paths()[..]
         {
             [] => Ok(()),
             paths => Err(would_lose_work(

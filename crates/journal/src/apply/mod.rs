@@ -23,7 +23,7 @@ pub(crate) use self::arrived::{applied_bases, name_today};
 use self::planner::{ApplyPlan, Planner};
 pub use self::request::{Applied, AppliedFile, ApplyRequest, BranchChange, ConflictReason, Settlement, Side};
 pub use self::review::review;
-use self::unapplied::{unapplied, was_removed};
+use self::unapplied::{Unapplied, unapplied, was_removed};
 
 const CONFLICT_HINT: &str = "Nothing was written. Settle each conflict, or make the two sides agree by editing either, \
     or apply only the other files.";
@@ -41,10 +41,17 @@ pub struct Copies<'a> {
 
 /// What is left to apply. The review, the list of runs, an apply and a discard all go by this.
 pub struct LeftToApply {
-    /// The files that an apply would change or meet a conflict in, as the worktree names them.
-    pub files: Vec<String>,
+    /// The files that an apply would change or meet a conflict in.
+    files: Vec<Unapplied>,
     /// The workspace's paths whose change could alter that.
     pub rests_on: Vec<String>,
+}
+
+impl LeftToApply {
+    /// The files, as the worktree names them.
+    pub fn paths(&self) -> Vec<String> {
+        self.files.iter().map(|file| file.path.clone()).collect()
+    }
 }
 
 /// `main` is `None` while the workspace is not open. `extent` says how closely the worktree is looked at.
@@ -59,8 +66,7 @@ pub fn left_to_apply(
         return Err(Error::internal(format_args!("the worktree's changes are not being recorded: {why}")));
     }
     let Some(main) = main else {
-        let files = unapplied(None, worktree, run)?.into_iter().map(|file| file.path).collect();
-        return Ok(LeftToApply { files, rests_on: vec![] });
+        return Ok(LeftToApply { files: unapplied(None, worktree, run)?, rests_on: vec![] });
     };
     main.recorder().await_baseline();
     let batch = main.files().begin_batch(true)?;
@@ -71,7 +77,7 @@ pub fn left_to_apply(
         let plan = planner.plan(file)?;
         left.rests_on.extend([plan.source.clone(), plan.destination.clone()]);
         if plan.is_pending() {
-            left.files.push(plan.file.path);
+            left.files.push(plan.file);
         }
     }
     left.rests_on.sort();

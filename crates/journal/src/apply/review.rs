@@ -8,15 +8,15 @@ use sidebench_store::{Author, ChangeId, ChangeKind, Moment, Omitted};
 use sidebench_text::{HunkState, Labels, unified_diff};
 use sidebench_workspace::{Extent, is_secret};
 
-use super::unapplied::{Unapplied, unapplied};
+use super::unapplied::Unapplied;
 use super::{Copies, left_to_apply, merging};
 use crate::diff::{Landing, NetDiff, NetDiffRequest, NetFile, NetTexts, net_file};
 use crate::selection::{Scope, Selection, entry_paths};
 
 pub fn review(copies: Copies, request: &NetDiffRequest) -> Result<NetDiff> {
     let Copies { main, worktree, run } = copies;
-    let left: HashSet<String> =
-        left_to_apply(Some(main), worktree, run, Extent::Workspace)?.files.into_iter().collect();
+    let left = left_to_apply(Some(main), worktree, run, Extent::Workspace)?;
+    let waiting: HashSet<String> = left.paths().into_iter().collect();
     let paths = request.paths.as_deref();
     let selection =
         Selection { run_id: Some(&run.id), paths, scope: Scope::Everyone, ..Selection::default() };
@@ -26,7 +26,7 @@ pub fn review(copies: Copies, request: &NetDiffRequest) -> Result<NetDiff> {
         let Some(mut file) = net_file(worktree, &touched, &settings, true)? else { continue };
         file.add_authors(&touched.own);
         file.landing = match touched.unwatched() {
-            _ if left.contains(&file.path) => Some(Landing::ToApply),
+            _ if waiting.contains(&file.path) => Some(Landing::ToApply),
             Some(_) => Some(Landing::Ignored),
             None => file.hunks.iter().any(|hunk| hunk.state != HunkState::Undone).then_some(Landing::Applied),
         };
@@ -45,12 +45,9 @@ pub fn review(copies: Copies, request: &NetDiffRequest) -> Result<NetDiff> {
         paths.as_ref().is_none_or(|paths| paths.iter().any(|path| Path::new(name).starts_with(path)))
     };
     let mut unexplained = Vec::new();
-    for file in unapplied(Some(main), worktree, run)? {
+    for file in left.files {
         let reviewed = files.binary_search_by(|it| it.path.cmp(&file.path)).ok().map(|index| &files[index]);
-        if left.contains(&file.path)
-            && (is_asked(&file.path) || is_asked(file.first_name()))
-            && !explains(copies, reviewed, &file)?
-        {
+        if (is_asked(&file.path) || is_asked(file.first_name())) && !explains(copies, reviewed, &file)? {
             unexplained.push(whole_change(copies, &file)?);
         }
     }

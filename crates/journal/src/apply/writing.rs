@@ -25,17 +25,12 @@ pub(super) fn carry_out<'a>(copies: Copies, batch: &'a Batch<'a>, plans: Vec<App
         return Err(changed_meanwhile(&blocked.path, "Nothing was written. Apply again."));
     }
 
-    let of_the_run = || Applying { author: copies.run.author(), arrivals: vec![] };
-    let at_once = add_arrivals(&mut steps, &plans, &of_the_run());
-    if plans.iter().any(|plan| plan.is_listed()) || !at_once.arrivals.is_empty() {
+    let at_once =
+        add_arrivals(&mut steps, &plans, &Applying { author: copies.run.author(), arrivals: vec![] });
+    if !plans.is_empty() {
         copies.main.store().write(|db| db.mark_as_applied(&at_once))?;
     }
-    let contents: Vec<_> = writes
-        .iter()
-        .filter_map(|write| {
-            Some((write.destination.as_ref().unwrap_or(&write.path).as_str(), write.new_bytes()?))
-        })
-        .collect();
+    let contents: Vec<_> = writes.iter().filter_map(FilePlan::new_content).collect();
     let skipped = batch.carry_out(&random_hex::<8>()?.into(), Cause::Apply, &steps, &contents)?;
     for write in writes.iter().filter(|write| write.target.is_none() || write.destination.is_some()) {
         batch.remove_new_folders(&write.path, Time(0));

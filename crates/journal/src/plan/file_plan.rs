@@ -171,6 +171,11 @@ impl FilePlan {
         self.new_bytes.as_deref()
     }
 
+    /// The bytes that it writes, with the path that they end up at.
+    pub(crate) fn new_content(&self) -> Option<(&str, &[u8])> {
+        Some((self.destination.as_ref().unwrap_or(&self.path), self.new_bytes()?))
+    }
+
     /// Leaves the file's content as it is.
     pub(crate) fn give_up(&mut self, reason: KeptReason) {
         (self.target, self.new_bytes, self.any_taken) = (self.now, None, false);

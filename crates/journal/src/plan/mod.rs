@@ -35,9 +35,7 @@ pub(crate) fn carry_out(
     let steps = order(batch, &mut plans);
     let mut undo_id = None;
     if let Some(cause) = cause.filter(|_| !steps.is_empty()) {
-        let contents = plans.iter().filter_map(|plan| {
-            Some((plan.destination.as_ref().unwrap_or(&plan.path).as_str(), plan.new_bytes.as_deref()?))
-        });
+        let contents = plans.iter().filter_map(FilePlan::new_content);
         // A file that goes back to a folder which is gone was moved with its folder, however old that is.
         let folder_is_gone = |to: &String| {
             to.rsplit_once('/').is_some_and(|(folder, _)| matches!(batch.peek(folder), PathState::Nothing))

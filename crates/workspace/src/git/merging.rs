@@ -61,9 +61,7 @@ impl Git {
                     !filtered.contains(*path) || changed.iter().any(|it| it == git.within(path))
                 });
             }
-            let names: Vec<String> =
-                paths.iter().map(|path| format!("{commit}:./{}", git.within(path))).collect();
-            found.extend(paths.into_iter().zip(git.read_objects(&names)));
+            found.extend(git.read_files(commit, paths));
         }
         found
     }

@@ -75,8 +75,19 @@ impl GitRoot<'_> {
         Blobs(ids.into_iter().zip(found).filter_map(|(id, bytes)| Some((id.to_vec(), bytes?))).collect())
     }
 
+    /// What a commit holds at each of these paths, if anything.
+    pub(super) fn read_files<'p>(
+        &self,
+        commit: &str,
+        paths: Vec<&'p str>,
+    ) -> Vec<(&'p str, Option<Vec<u8>>)> {
+        let names: Vec<String> =
+            paths.iter().map(|path| format!("{commit}:./{}", self.within(path))).collect();
+        paths.into_iter().zip(self.read_objects(&names)).collect()
+    }
+
     /// One answer for each name, which is `None` unless that is a blob.
-    pub(super) fn read_objects(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
+    fn read_objects(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
         read_batch(self.ask_git(&["cat-file", BATCH]), names)
     }
 
@@ -165,9 +176,7 @@ impl Git {
     pub fn committed_content<'p>(&self, paths: &[&'p str]) -> HashMap<&'p str, Option<Vec<u8>>> {
         let mut found = HashMap::new();
         for (git, paths) in self.by_git_root(paths.iter().copied().filter(|path| !path.contains('\n'))) {
-            let names: Vec<String> =
-                paths.iter().map(|path| format!("HEAD:./{}", git.within(path))).collect();
-            found.extend(paths.into_iter().zip(git.read_objects(&names)));
+            found.extend(git.read_files("HEAD", paths));
         }
         found
     }
