@@ -55,7 +55,7 @@ impl Author {
         Self::without_run(AuthorKind::Sidebench, "Sidebench")
     }
 
-    pub(crate) fn outside() -> Self {
+    pub fn outside() -> Self {
         Self::without_run(AuthorKind::Outside, OUTSIDE)
     }
 
@@ -95,6 +95,11 @@ impl Author {
             authors.push(Self { run_id: run_id.clone(), ..Self::without_run(kind, name) });
         }
         authors
+    }
+
+    /// Whether this is `other`, or is ambiguous and may be.
+    pub fn may_be(&self, other: &Self) -> bool {
+        self.possibilities().iter().any(|author| author.is_same_as(other))
     }
 
     /// Whether both are the same person or run. Two changes from outside may come from two programs.

@@ -2,9 +2,10 @@
 
 use std::path::Path;
 
+use sidebench_shell::Script;
 use sidebench_types::Time;
 
-use crate::{Author, Cause, CommandLine, Credit};
+use crate::{Author, Cause, Credit};
 
 /// The change whose author is wanted.
 #[derive(Debug, Clone, Copy)]
@@ -31,7 +32,7 @@ pub enum Evidence {
     TracedCall { author: Author, is_git: bool },
     /// The watcher saw a write to the file that no traced call accounts for.
     UntracedWrite,
-    /// An agent's finished edit call accounts for the change. See [`crate::EditCall`].
+    /// An agent's finished edit call accounts for the change, or its command typed the file out. See [`crate::EditCall`].
     ToolCall {
         author: Author,
         /// Nothing but the order or the time of the changes says that this one is the call's.
@@ -50,7 +51,7 @@ pub struct CommandSpan {
     /// When the command was first heard of.
     pub reported_at: Time,
     /// Its text, if an agent gave that. Such a command may have started a little before it was reported.
-    pub line: Option<CommandLine>,
+    pub line: Option<Script>,
     /// The command is git, and rewrites files.
     pub is_git: bool,
 }
@@ -62,8 +63,8 @@ impl CommandSpan {
     }
 
     /// A command that an agent has reported as a tool call.
-    pub fn reported(author: Author, reported_at: Time, line: Option<CommandLine>) -> Self {
-        let is_git = line.as_ref().is_some_and(CommandLine::is_git_rewriting_files);
+    pub fn reported(author: Author, reported_at: Time, line: Option<Script>) -> Self {
+        let is_git = line.as_ref().is_some_and(Script::has_git_rewrite_files);
         Self { author, reported_at, line, is_git }
     }
 }

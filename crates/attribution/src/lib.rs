@@ -16,7 +16,6 @@
 //! To add a kind of evidence, see "Who wrote a change" in docs/architecture.md.
 
 mod author;
-mod command_line;
 mod credit;
 mod evidence;
 mod findings;
@@ -26,7 +25,6 @@ pub mod traced;
 pub mod windows;
 
 pub use author::{Author, AuthorKind, Candidate};
-pub use command_line::CommandLine;
 pub use credit::{Basis, Cause, Certainty, Credit};
 pub use evidence::{CommandSpan, Evidence, Write};
 pub use rules::attribute;

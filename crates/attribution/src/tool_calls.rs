@@ -85,7 +85,7 @@ impl EditCall<'_> {
     }
 
     fn names_this_run(&self, change: &RecentChange) -> bool {
-        change.credit.author.possibilities().iter().any(|author| author.is_same_as(self.author))
+        change.credit.author.may_be(self.author)
     }
 
     fn can_compare_with(&self, changes: &[Numbered]) -> bool {

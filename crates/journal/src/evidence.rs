@@ -149,7 +149,7 @@ pub fn report_command(
     Ok(own)
 }
 
-fn announce(db: &Db, workspace: &Workspace, changes: &[Change], author: &Author) -> Result<()> {
+pub(crate) fn announce(db: &Db, workspace: &Workspace, changes: &[Change], author: &Author) -> Result<()> {
     if changes.is_empty() {
         return Ok(());
     }

@@ -7,6 +7,7 @@ mod blame;
 mod diff;
 mod earlier;
 mod effect;
+mod endangered;
 mod evidence;
 mod forget;
 mod history;
@@ -20,6 +21,8 @@ mod restore;
 mod selection;
 mod stale;
 mod sweep;
+mod typed_writes;
+mod uncommitted;
 mod undo;
 mod upkeep;
 mod weaving;
@@ -30,16 +33,18 @@ pub use apply::{
 };
 pub use blame::{Blame, BlameRange, blame};
 pub use diff::{Landing, NetDiff, NetDiffRequest, NetFile, diff};
+pub use endangered::find_endangered;
 pub use evidence::{AssignRequest, Assigned, assign, report_command, report_edit, saved};
 pub use forget::{ForgetRequest, Forgotten, forget};
 pub use log::{
     ChangeContent, ChangeShowRequest, Log, LogRequest, Timeline, TimelineRequest, log, show, timeline,
 };
-pub use news::News;
+pub use news::{News, name_for_an_agent};
 pub use past::{FileAt, FileAtRequest, RewindRequest, read_at, rewind};
 pub use plan::{KeptReason, Outcome, Undone, UndoneFile};
 pub use repair::{objection_to_write, repair_if_stale};
 pub use restore::{RestoreRequest, restore};
 pub use sweep::sweep;
+pub use typed_writes::repair_typed_files;
 pub use undo::{UndoRequest, undo};
 pub use upkeep::{preserve_authors, store_weaves};

@@ -63,7 +63,7 @@ fn names_of_others(agent: Agent, view: &View) -> String {
     if names.is_empty() { "someone else".into() } else { Vec::from_iter(names).join(" and ") }
 }
 
-fn name_for_an_agent(author: &Author) -> String {
+pub fn name_for_an_agent(author: &Author) -> String {
     match author.kind {
         AuthorKind::Person => "the person".into(),
         AuthorKind::Run => format!("another agent ({})", author.name),

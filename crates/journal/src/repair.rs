@@ -38,11 +38,24 @@ pub fn repair_if_stale(
     change: &Change,
     inputs: &[String],
 ) -> Result<Option<MessageBody>> {
+    let truncation = workspace.store().read(|db| truncation_before(db, agent, change))?;
+    let first = truncation.as_ref().unwrap_or(change);
+    repair_write(workspace, agent, first.id, &Change { before: first.before, ..change.clone() }, inputs)
+}
+
+/// As [`repair_if_stale`], for a write that began with the change `first`. `change` stands for all of it.
+pub(crate) fn repair_write(
+    workspace: &Workspace,
+    agent: Agent,
+    first: ChangeId,
+    change: &Change,
+    inputs: &[String],
+) -> Result<Option<MessageBody>> {
     let store = workspace.store();
     // Repairs are serialised, since each assessment has to know of the repairs before it.
     let _one_at_a_time = workspace.sweep_lock();
     let Some(Assessment { write, base, view, wary_base }) =
-        store.read(|db| assess(db, agent, change, inputs))?
+        store.read(|db| assess(db, agent, first, change, inputs))?
     else {
         return Ok(None);
     };
@@ -61,14 +74,19 @@ pub fn repair_if_stale(
     mended.map_or(Ok(None), |mended| repair(workspace, change, &base, &write, mended))
 }
 
-fn assess(db: &Db, agent: Agent, change: &Change, inputs: &[String]) -> Result<Option<Assessment>> {
-    let first = truncation_before(db, agent, change)?.unwrap_or_else(|| change.clone());
-    let Some(write) = Overwrite::of(db, &Change { before: first.before, ..change.clone() })? else {
+fn assess(
+    db: &Db,
+    agent: Agent,
+    first: ChangeId,
+    change: &Change,
+    inputs: &[String],
+) -> Result<Option<Assessment>> {
+    let Some(write) = Overwrite::of(db, change)? else {
         return Ok(None);
     };
     let path = &change.path;
     let encoding = write.encodings[1];
-    let view = agent.view(db, path, first.id, &write.current)?;
+    let view = agent.view(db, path, first, &write.current)?;
     let Some(view) = view.filter(|_| change.kind != ChangeKind::Created) else {
         let view = ViewUpdate::of_text(path, &write.written, encoding)?;
         return Ok(Some(Assessment { base: write.current.clone(), view, wary_base: None, write }));
@@ -100,7 +118,7 @@ fn truncation_before(db: &Db, agent: Agent, change: &Change) -> Result<Option<Ch
     }
     let previous = db.changes_at(agent.workspace, &change.path, ChangeId::ZERO..change.id, 1)?.pop();
     // An agent that has seen the empty file started from that.
-    let seen_at = db.view(agent.workspace, &change.path, agent.id)?.map(|(_, at)| at);
+    let seen_at = db.view(agent.workspace, &change.path, &agent.viewer())?.map(|(_, at)| at);
     Ok(previous.filter(|it| {
         it.kind == ChangeKind::Modified && is_empty(it.after) && !is_typed(it) && seen_at <= Some(it.at)
     }))

@@ -50,12 +50,15 @@ pub fn attach(store: &Store, workspace: WorkspaceId, name: &str, joining: &Joini
     store.write(|db| {
         let enclosing = match joining {
             Joining::Within(run_id) => db.run(run_id)?,
-            _ => enclosing_run(db, workspace, lineage)?,
+            _ => enclosing_runs(db, Some(workspace), lineage)?.into_iter().next(),
         };
         let joined = enclosing.is_some();
         let mut run =
             enclosing.map_or_else(|| new_run(db, workspace, &token_id, kind, name, lineage.first()), Ok)?;
-        ensure_running(db, &mut run)?;
+        // An agent's MCP connection may open between its prompts, and its hooks say when it is at work.
+        if !joined || !matches!(joining, Joining::Agent(_)) {
+            ensure_running(db, &mut run)?;
+        }
         let token = db.issue_token(&token_of(&run, &token_id))?;
         Ok(Attached { run_id: run.id, token, joined, trace_socket: None })
     })
@@ -116,20 +119,28 @@ pub(crate) fn process_lives(run: &Run) -> bool {
         .is_some_and(|process| is_run_of(run, &process))
 }
 
-/// The run of the nearest agent or command in a lineage. A connected agent is one run between its prompts too.
-pub(crate) fn enclosing_run(db: &Db, workspace: WorkspaceId, lineage: &[Process]) -> Result<Option<Run>> {
+/// The runs of the nearest agent or command in a lineage, those at work first. A connected agent has one for each of
+/// its conversations, between their prompts too.
+pub(crate) fn enclosing_runs(
+    db: &Db,
+    workspace: Option<WorkspaceId>,
+    lineage: &[Process],
+) -> Result<Vec<Run>> {
     for process in lineage {
         let encloses = |run: &Run| match run.kind {
-            _ if run.work_workspace() != workspace || !is_run_of(run, process) => false,
+            _ if workspace.is_some_and(|id| run.work_workspace() != id) || !is_run_of(run, process) => false,
             RunKind::Connected => true,
             RunKind::Launched | RunKind::Command => !run.status.has_ended(),
             RunKind::Attached => false,
         };
-        if let Some(run) = db.runs_of_pid(process.pid)?.into_iter().find(encloses) {
-            return Ok(Some(run));
+        let mut runs = db.runs_of_pid(process.pid)?;
+        runs.retain(encloses);
+        runs.sort_by_key(|run| run.status.has_ended());
+        if !runs.is_empty() {
+            return Ok(runs);
         }
     }
-    Ok(None)
+    Ok(vec![])
 }
 
 /// Ends a run, and its own tokens with it. Ending it again changes nothing.

@@ -4,10 +4,13 @@ use std::collections::BTreeSet;
 use std::fmt::Write;
 
 use sidebench_error::Result;
-use sidebench_journal::News;
-use sidebench_store::{AttentionItem, AttentionKind, Comment, MessageBody, Run, RunId, Store};
+use sidebench_journal::{News, name_for_an_agent};
+use sidebench_shell::Action;
+use sidebench_store::{AttentionItem, AttentionKind, Comment, Endangered, MessageBody, Run, RunId, Store};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::views::Agent;
+
+use crate::evidence::GitStop;
 
 const FILES_CHECKED: usize = 500;
 /// Hooks cut what they pass on at about this size, and a cut change must not count as told.
@@ -16,13 +19,20 @@ const PATHS_TOLD: usize = 20;
 const MAX_RECAP_BYTES: usize = 16 << 10;
 const MESSAGES_RECAPPED: u32 = 500;
 
+/// Which lines reach the model as they are in the file.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Quoting {
+    Verbatim,
+    WithoutAngleBrackets,
+}
+
 /// What others changed or undid in the run's files since it saw them.
-pub(crate) fn all_news(workspace: &Workspace, agent: Agent) -> Result<Option<String>> {
-    let paths = workspace.store().read(|db| db.viewed_paths(agent.id))?;
+pub(crate) fn all_news(workspace: &Workspace, agent: Agent, quoting: Quoting) -> Result<Option<String>> {
+    let paths = workspace.store().read(|db| db.viewed_paths(&agent.viewer()))?;
     let news =
         paths.iter().take(FILES_CHECKED).filter_map(|path| News::of(workspace, agent, path).transpose());
     let opening = "Others have changed files since you last saw them. Keep their changes unless you are asked otherwise.";
-    tell(workspace, agent, opening, news.collect::<Result<_>>()?)
+    tell(workspace, agent, opening, news.collect::<Result<_>>()?, quoting)
 }
 
 /// The files that the run has destroyed, unless its agent has been told of them.
@@ -39,6 +49,37 @@ pub(crate) fn destroyed(workspace: &Workspace, run_id: &RunId) -> Result<Option<
          tell them. They can bring back what Sidebench kept, so do not make up new content for these files.",
         listed.join(", ")
     )))
+}
+
+/// Why a git command was denied, and how to do without others' work.
+pub(crate) fn git_stop(GitStop { actions, endangers }: &GitStop) -> String {
+    const AGAIN: &str =
+        "If the person has asked for this very thing, send the same command again, and it will run.";
+    if endangers.is_empty() {
+        return format!(
+            "[Sidebench] Nothing was run: Sidebench could not find out whose uncommitted work this command would take. Check with `git status`. {AGAIN}"
+        );
+    }
+    let (verb, safe_way) = match actions.first() {
+        Some(Action::Stage) => {
+            ("stage or commit", "Name your own files one by one instead: `git add -- FILE…`.")
+        }
+        Some(Action::Stash) => ("stash", "Name only your own files instead: `git stash push -- FILE…`."),
+        _ => (
+            "discard",
+            "Name only your own files instead, and edit your lines out of a file that has someone else's too.",
+        ),
+    };
+    let mut text = format!(
+        "[Sidebench] Nothing was run: this command would {verb} uncommitted work that is not yours.\n\n"
+    );
+    for Endangered { path, author } in endangers.iter().take(PATHS_TOLD) {
+        let _ = writeln!(text, "{path}, by {}", name_for_an_agent(author));
+    }
+    if endangers.len() > PATHS_TOLD {
+        text += "and more\n";
+    }
+    format!("{text}\n{safe_way} {AGAIN}")
 }
 
 /// Tells of the places where a repair has kept the agent's change beside someone else's.
@@ -78,6 +119,7 @@ pub(crate) fn tell(
     agent: Agent,
     opening: &str,
     all: Vec<News>,
+    quoting: Quoting,
 ) -> Result<Option<String>> {
     let count = all.len();
     let mut text = format!("[Sidebench] {opening}\n");
@@ -91,6 +133,7 @@ pub(crate) fn tell(
             break;
         }
         news.patch.take_if(|patch| text.len() + patch.len() > MAX_NEWS_BYTES);
+        news.patch.take_if(|patch| quoting == Quoting::WithoutAngleBrackets && patch.contains(['<', '>']));
         let _ = match &news.patch {
             Some(patch) => write!(text, "\n{}, changed by {}:\n{patch}", news.path, news.by),
             None if news.is_gone() => writeln!(text, "\n{} was deleted or moved.", news.path),

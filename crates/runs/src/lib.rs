@@ -5,9 +5,11 @@
 //! discards the work of runs outside `local`.
 
 mod acp;
+mod adaptations;
 mod attach;
 pub mod attention;
 mod briefing;
+mod callers;
 pub mod definitions;
 mod details;
 mod evidence;
@@ -24,10 +26,11 @@ mod traced;
 mod worktrees;
 
 pub use attach::{ATTACHED_SCOPES, Attached, Joining, attach, author, detach, revoke};
+pub use callers::CommandOrigin;
 pub use details::{RunDetails, RunList, RunStats, Transcript};
-pub use evidence::texts_in;
+pub use evidence::{Patch, Rewrite, texts_in};
 pub use hooks::{HookEvent, HookRequest, HookTool, Verdict};
 pub use launched::{AnswerRequest, CancelRequest, LaunchRequest, ResumeRequest};
-pub use runs::Runs;
+pub use runs::{OwnTools, Runs};
 pub use stashes::RestoreStashRequest;
 pub use worktrees::{DiscardRequest, Discarded};

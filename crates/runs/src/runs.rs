@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::Mutex;
 use sidebench_error::Result;
 use sidebench_executors::Executors;
-use sidebench_store::{Run, RunId, RunKind, RunReason, Store, Time, WorkspaceId};
+use sidebench_store::{Run, RunId, RunKind, RunReason, Store, Time, ToolKind, WorkspaceId};
 use sidebench_workspace::{OpenWorkspaces, Workspace};
 
 use crate::attach::{end_runs_without_process, process_lives};
@@ -17,10 +17,18 @@ use crate::state::{Step, advance, change};
 /// Gives what else an agent is to be told with a prompt.
 type Adviser = Box<dyn Fn(&Run, &str) -> Vec<String> + Send + Sync>;
 
+/// The MCP server that launched agents are given.
+#[derive(Default)]
+pub struct OwnTools {
+    pub url: String,
+    /// By name, the tools that only read, or only write files that they name.
+    pub kinds: HashMap<String, ToolKind>,
+}
+
 pub struct Runs {
     pub(crate) store: Arc<Store>,
     pub(crate) executors: Arc<Executors>,
-    pub(crate) mcp_url: String,
+    pub(crate) own_tools: OwnTools,
     pub(crate) active: Mutex<ActiveRuns>,
     /// Held while a schedule is fired or changed.
     pub(crate) timetable: Mutex<()>,
@@ -40,7 +48,7 @@ impl Runs {
         store: Arc<Store>,
         workspaces: Arc<OpenWorkspaces>,
         executors: Arc<Executors>,
-        mcp_url: String,
+        own_tools: OwnTools,
     ) -> Result<Arc<Self>> {
         let runs = Self {
             started_at: store.now(),
@@ -50,7 +58,7 @@ impl Runs {
             trace_fault: OnceLock::new(),
             store,
             executors,
-            mcp_url,
+            own_tools,
             active: Mutex::default(),
             workspaces,
             trackers: Mutex::default(),
@@ -126,6 +134,10 @@ impl Runs {
             *tracker.lock() = ToolCallTracker::new(workspace, original, run);
         }
         Ok(tracker)
+    }
+
+    pub(crate) fn existing_tracker(&self, id: &RunId) -> Option<Arc<Mutex<ToolCallTracker>>> {
+        self.trackers.lock().get(id).cloned()
     }
 
     fn interrupt_launched(&self) -> Result<()> {

@@ -144,10 +144,12 @@ fn take_next_invocation(db: &Db, run: &mut Run) -> Result<()> {
 fn concern(run: &Run) -> Option<(AttentionKind, String)> {
     let name = Some(run.agent.as_deref().unwrap_or(run.name())).filter(|_| run.kind == RunKind::Launched)?;
     match run.status {
-        RunStatus::Waiting => Some((
-            AttentionKind::Permission,
-            format!("{name} asks: {}", run.pending_permission.as_ref()?.title),
-        )),
+        RunStatus::Waiting => {
+            let request = run.pending_permission.as_ref()?;
+            let asks =
+                if request.endangers.is_empty() { "asks" } else { "asks to take others' uncommitted work" };
+            Some((AttentionKind::Permission, format!("{name} {asks}: {}", request.title)))
+        }
         RunStatus::Failed | RunStatus::TimedOut | RunStatus::Interrupted => {
             let why = run.reason.as_ref().map_or("", |reason| &reason.message);
             Some((AttentionKind::Failed, format!("{}: {why}", run.title.trim_end_matches('.'))))

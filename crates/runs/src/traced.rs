@@ -10,7 +10,7 @@ use sidebench_attribution::CommandSpan;
 use sidebench_attribution::traced::TracedWriter;
 use sidebench_error::Result;
 use sidebench_executors::TRACE_SOCKET;
-use sidebench_store::{Run, RunId, Time};
+use sidebench_store::{MessageBody, Run, RunId, Time};
 use sidebench_trace::{Answer, Request, Wire};
 use sidebench_workspace::{Extent, TracedRun, Workspace};
 
@@ -18,6 +18,7 @@ use crate::Runs;
 use crate::stashes::StashWatch;
 
 const EXIT_POLL: Duration = Duration::from_millis(10);
+const NOT_WANTED: &str = "it was started with --no-trace, or `trace: false`";
 
 /// One tracer's connection.
 struct Connection {
@@ -51,14 +52,21 @@ impl Runs {
         self.trace_refusal().or(self.trace_fault.get().cloned())
     }
 
-    /// As [`Self::trace_obstacle`], for reasons that hold on any machine.
-    pub(crate) fn trace_refusal(&self) -> Option<String> {
+    /// As [`Self::trace_obstacle`], for a launched run, which may be on another machine.
+    pub(crate) fn trace_obstacle_of(&self, run: &Run) -> Option<String> {
+        if run.refuses_tracing {
+            return Some(NOT_WANTED.into());
+        }
+        if run.is_remote() { self.trace_refusal() } else { self.trace_obstacle() }
+    }
+
+    fn trace_refusal(&self) -> Option<String> {
         (!self.store.settings().trace).then(|| "trace is false in config.toml".into())
     }
 
-    /// For a command that is about to start beneath a tracer. Gives where that is to report, if anywhere.
-    pub fn expect_tracer(&self, run_id: &RunId) -> Result<Option<PathBuf>> {
-        let obstacle = self.trace_obstacle();
+    /// For a command that is about to start beneath a tracer, if that `is_wanted`. Gives where it is to report, if anywhere.
+    pub fn expect_tracer(&self, run_id: &RunId, is_wanted: bool) -> Result<Option<PathBuf>> {
+        let obstacle = if is_wanted { self.trace_obstacle() } else { Some(NOT_WANTED.into()) };
         self.store.write(|db| db.set_attribution(run_id, obstacle.as_deref()))?;
         Ok(obstacle.is_none().then(|| self.trace_socket()))
     }
@@ -111,6 +119,13 @@ impl TracedRun for Connection {
             return Ok(());
         }
         self.workspace.store().write(|db| db.set_attribution(&self.id, Some(why)))
+    }
+
+    fn warn(&self, text: &str) -> Result<()> {
+        let run = self.run()?;
+        self.workspace
+            .store()
+            .write(|db| db.add_message(&run, &MessageBody::Notice { text: text.into() }).map(drop))
     }
 
     fn uses_stash(&self, pid: i32) {

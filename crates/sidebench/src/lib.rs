@@ -4,6 +4,7 @@ mod api;
 mod assets;
 mod blocking;
 mod cli;
+mod command_origin;
 mod connect;
 mod daemon;
 #[doc(hidden)]

@@ -95,6 +95,9 @@ pub struct Run {
     pub invocation_id: InvocationId,
     pub created_at: Time,
     pub ended_at: Option<Time>,
+    /// Its launch or a definition has said `trace: false`.
+    #[serde(skip)]
+    pub refuses_tracing: bool,
     #[serde(skip)]
     pub plan: Option<Plan>,
     #[serde(skip)]
@@ -239,7 +242,8 @@ macro_rules! select_runs {
         concat!(
             "SELECT runs.id, title, main.root, kind, agent, runs.executor, permissions, timeout_s, status, reason, exit_code,
                 usage, invocation_id, created_at, ended_at, pending_permission, runs.workspace_id, token_id, pid, pid_started,
-                session_id, playbook, schedule_id, definitions, plan, own.root, attribution, attribution_note, ",
+                session_id, playbook, schedule_id, definitions, plan, own.root, attribution, attribution_note,
+                refuses_tracing, ",
             worktree_columns!(),
             " FROM runs JOIN workspaces AS main ON main.id = runs.workspace_id
               LEFT JOIN worktrees ON worktrees.run_id = runs.id LEFT JOIN workspaces AS own ON own.id = worktrees.workspace_id "
@@ -263,7 +267,8 @@ impl Db<'_> {
         self.execute(
             "UPDATE runs SET title = ?, kind = ?, agent = ?, executor = ?, permissions = ?, timeout_s = ?, status = ?,
                 reason = ?, exit_code = ?, usage = ?, invocation_id = ?, ended_at = ?, pending_permission = ?, pid = ?,
-                pid_started = ?, session_id = ?, playbook = ?, schedule_id = ?, definitions = ?, plan = ? WHERE id = ?",
+                pid_started = ?, session_id = ?, playbook = ?, schedule_id = ?, definitions = ?, plan = ?,
+                refuses_tracing = ? WHERE id = ?",
             params![
                 run.title,
                 Named(run.kind),
@@ -285,6 +290,7 @@ impl Db<'_> {
                 run.schedule_id,
                 Json(&run.definitions),
                 Json(&run.plan),
+                run.refuses_tracing,
                 run.id,
             ],
         )?;
@@ -350,15 +356,9 @@ impl Db<'_> {
         )
     }
 
-    pub fn run_by_session(&self, workspace: WorkspaceId, session_id: &str) -> Result<Option<Run>> {
-        self.optional(
-            concat!(
-                select_runs!(),
-                "WHERE runs.workspace_id = ?1 AND session_id = ?2 ORDER BY runs.rowid DESC"
-            ),
-            (workspace, session_id),
-            run,
-        )
+    /// The runs, ended or not, whose agent calls its conversation this. Newest first.
+    pub fn runs_of_session(&self, session_id: &str) -> Result<Vec<Run>> {
+        self.all(concat!(select_runs!(), "WHERE session_id = ?1 ORDER BY runs.rowid DESC"), [session_id], run)
     }
 
     /// The runs, ended or not, of any process that has had this id. Newest first.
@@ -408,7 +408,8 @@ fn run(row: &Row) -> rusqlite::Result<Run> {
         title: row.get(1)?,
         root: row.get(2)?,
         work_root: row.get(25)?,
-        worktree: worktree(row, 28)?,
+        worktree: worktree(row, 29)?,
+        refuses_tracing: row.get(28)?,
         attribution: row.get::<_, Named<_>>(26)?.0,
         attribution_note: row.get(27)?,
         kind: row.get::<_, Named<_>>(3)?.0,

@@ -63,7 +63,11 @@ pub struct Token {
 impl Token {
     /// An embedded editor gets its token in an environment that the run's agent shares.
     pub fn may_be_an_agents(&self) -> bool {
-        self.run_id.is_some() || self.id.starts_with(EDITOR_TOKEN)
+        self.run_id.is_some() || self.is_embedded_editor()
+    }
+
+    pub fn is_embedded_editor(&self) -> bool {
+        self.id.starts_with(EDITOR_TOKEN)
     }
 }
 

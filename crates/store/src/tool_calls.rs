@@ -2,6 +2,7 @@
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
+use sidebench_attribution::Author;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
@@ -63,6 +64,17 @@ pub struct PermissionRequest {
     pub input: Option<String>,
     /// The answers that the agent offers.
     pub options: Vec<PermissionOption>,
+    /// Others' uncommitted work that its git command would discard, stash or stage. At most 50 are listed.
+    #[serde(default)]
+    #[schemars(!default)]
+    pub endangers: Vec<Endangered>,
+}
+
+/// One author's uncommitted work in one file.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct Endangered {
+    pub path: String,
+    pub author: Author,
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]

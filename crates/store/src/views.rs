@@ -5,7 +5,7 @@ use std::ops::Range;
 use sidebench_error::Result;
 
 use crate::db::{Json, at_or_beneath};
-use crate::{Db, Time, Version, WorkspaceId};
+use crate::{Db, RunId, Time, Version, WorkspaceId};
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub struct StoredView {
@@ -24,7 +24,28 @@ impl StoredView {
     }
 }
 
+/// The name under which the views of a run, a token or a run's subagent are stored.
+pub fn viewer_of(id: &str, subagent: Option<&str>) -> String {
+    subagent.map_or_else(|| id.into(), |subagent| format!("{id}/{subagent}"))
+}
+
 impl Db<'_> {
+    /// The subagent of a run that has the newest of its views of a file, unless the run itself has that.
+    pub fn last_subagent_to_view(
+        &self,
+        workspace: WorkspaceId,
+        path: &str,
+        run_id: &RunId,
+    ) -> Result<Option<String>> {
+        let viewer: Option<String> = self.optional(
+            "SELECT viewer FROM views WHERE workspace_id = ?1 AND path = ?2 AND substr(viewer, 1, length(?3)) = ?3
+             ORDER BY at DESC",
+            (workspace, path, run_id),
+            |row| row.get(0),
+        )?;
+        Ok(viewer.and_then(|viewer| Some(viewer.split_once('/')?.1.to_owned())))
+    }
+
     /// A view, with the time at which it was stored.
     pub fn view(
         &self,

@@ -44,7 +44,7 @@ impl Bench {
         let workspaces = OpenWorkspaces::resume(store.clone()).unwrap();
         let workspace = workspaces.open(self.root.to_str().unwrap()).unwrap();
         workspace.recorder().await_baseline();
-        let viewer = Viewer { id: "owner".into(), is_agent: false, max_bytes: None };
+        let viewer = Viewer { id: "owner".into(), subagent: None, is_agent: false, max_bytes: None };
         let writer = Writer { viewer, author: Author::person("owner") };
         let person = Caller { id: "owner".into(), workspace, indexes: Indexes::new(store).unwrap(), writer };
         self.open = Some((workspaces, person));
@@ -79,7 +79,7 @@ impl Bench {
             db.save_run(&run)?;
             Ok(run)
         });
-        let viewer = Viewer { id: id.clone(), is_agent: true, max_bytes: None };
+        let viewer = Viewer { id: id.clone(), subagent: None, is_agent: true, max_bytes: None };
         Caller { id, writer: Writer { viewer, author: run.unwrap().author() }, ..Caller::clone(self) }
     }
 

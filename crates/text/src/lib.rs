@@ -3,6 +3,7 @@
 mod blocks;
 mod diff;
 mod encoding;
+mod json_length;
 mod layout;
 mod lenient_json;
 mod line_ends;
@@ -10,9 +11,11 @@ mod merge;
 mod pairs;
 mod patch;
 mod replace;
+mod shown;
 mod stale;
 mod syntax;
 mod tokens;
+mod typed;
 mod weave;
 
 pub use blocks::{Block, common_blocks};
@@ -20,16 +23,19 @@ pub use diff::{
     Edit, Lines, count_differing, differing_middle, edits, likeness, matching_lines, split_lines,
 };
 pub use encoding::{Encoding, NotText, Unencodable, decode, decode_beginning, decode_unmarked};
+pub use json_length::{escaped_length, escaped_prefix};
 pub use lenient_json::parse_leniently;
 pub use line_ends::{LineEnding, LineEndings, in_style_of, with_line_ends_of};
 pub use merge::{Merge, Region, merge, merge_joining};
 pub use patch::{Hunk, Labels, Patch, changed_lines, unified_diff};
 pub use replace::{Candidate, Mismatch, MismatchKind, Replacement, replace};
+pub use shown::{lines_in_output, with_shown_edits};
 pub use stale::{
-    Clash, Join, Mended, adds_own_lines, base_in_view, dropped_lines, first_join, line_distance, lost_lines,
-    mend, reconcile, shows_news, spells_out,
+    Clash, Join, Mended, adds_own_lines, base_in_view, dropped_lines, first_join, line_distance,
+    lost_and_gained, lost_lines, mend, reconcile, spells_out,
 };
 pub use syntax::Syntax;
+pub use typed::is_typed_out;
 pub use weave::{
     AtomId, ChangeId, HunkState, HunkText, Import, NetHunk, NetText, VersionKey, Weave, Write, Writer,
 };

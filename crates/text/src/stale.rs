@@ -218,26 +218,16 @@ pub fn lost_lines<'a>(base: &str, current: &'a str, written: &'a str, may_hold_a
     lost
 }
 
-/// Whether the output of a read shows all that `text` has and `view` has not, with or without line numbers.
-pub fn shows_news(view: &str, text: &str, output: &str) -> bool {
-    fn unnumbered(line: &str) -> Option<&str> {
-        let digits = line.strip_prefix('L').unwrap_or(line);
-        let rest = Some(digits.trim_start_matches(|it: char| it.is_ascii_digit()))
-            .filter(|rest| rest.len() < digits.len())?;
-        Some(rest.strip_prefix(['\t', ':', '.', '|', '→']).unwrap_or(rest).trim())
+/// The lines that `now` has lost from `base`, and those that it has gained, apart from any that were only reformatted.
+pub fn lost_and_gained<'a>(base: &'a str, now: &'a str) -> [HashSet<&'a str>; 2] {
+    let base = bare_lines(base);
+    let now = unformatted(&base, &bare_lines(now), &HashSet::new());
+    let [mut lost, mut gained] = [HashSet::new(), HashSet::new()];
+    for edit in edits(&base, &now) {
+        lost.extend(&base[edit.old]);
+        gained.extend(&now[edit.new]);
     }
-    let shown: HashSet<&str> =
-        output.lines().map(str::trim).flat_map(|line| [Some(line), unnumbered(line)]).flatten().collect();
-    let old = bare_lines(view);
-    let new = bare_lines(text);
-    let is_shown = |line: &&str| line.trim().is_empty() || shown.contains(line.trim());
-    edits(&old, &new).into_iter().all(|Edit { new: at, .. }| {
-        if at.is_empty() {
-            new[at.start.saturating_sub(1)..new.len().min(at.end + 1)].iter().all(is_shown)
-        } else {
-            new[at].iter().all(is_shown)
-        }
-    })
+    [lost, gained]
 }
 
 /// Whether `written` has a line that is in neither of two earlier texts.

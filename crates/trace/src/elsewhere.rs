@@ -36,7 +36,7 @@ fn unsupported<T>() -> io::Result<T> {
 }
 
 impl Tracer {
-    pub fn start(_: Order, command: Command) -> io::Result<(Self, Child)> {
+    pub fn start(_: Order, command: Command, _: impl Fn(&str)) -> io::Result<(Self, Child)> {
         Ok((Self, sidebench_process::start_in_foreground(command)?))
     }
 
@@ -52,7 +52,7 @@ impl Kept {
         match *self {}
     }
 
-    pub fn wait(self) -> io::Result<u8> {
+    pub fn wait(self, _: impl Fn(&str)) -> io::Result<u8> {
         match self {}
     }
 }

@@ -21,6 +21,8 @@ pub enum Request {
     Missed { since: SystemTime, files: Vec<Missed> },
     /// Why the run's writes cannot all be seen.
     Blind(String),
+    /// Something that the person should read in the run's transcript.
+    Warning(String),
     /// The run has no process left.
     Done,
 }

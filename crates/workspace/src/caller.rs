@@ -3,11 +3,14 @@
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_attribution::{Author, Cause, Credit};
+use sidebench_store::viewer_of;
 
 #[derive(Debug, Clone)]
 pub struct Viewer {
     /// What this caller has seen is stored under this id: its run's, or else its token's.
     pub id: String,
+    /// Which of the run's subagents is calling, if one is.
+    pub subagent: Option<String>,
     pub is_agent: bool,
     /// The most text that the caller can be given at once, if its surface has such a bound.
     pub max_bytes: Option<usize>,
@@ -29,5 +32,12 @@ pub struct PathRequest {
 impl Writer {
     pub(crate) fn credit(&self, cause: Cause) -> Credit {
         Credit::of_operation(self.author.clone(), cause)
+    }
+}
+
+impl Viewer {
+    /// The name under which its views are stored.
+    pub(crate) fn name(&self) -> String {
+        viewer_of(&self.id, self.subagent.as_deref())
     }
 }

@@ -1,8 +1,9 @@
 //! One write, the evidence around it, and the credit that follows.
 
 use sidebench_attribution::{
-    Author, Basis, Cause, Certainty, CommandLine, CommandSpan, Credit, Evidence, Write, attribute,
+    Author, Basis, Cause, Certainty, CommandSpan, Credit, Evidence, Write, attribute,
 };
+use sidebench_shell::Script;
 use sidebench_types::Time;
 
 use crate::{run, summary, write_at};
@@ -35,7 +36,7 @@ fn running(name: &str) -> Evidence {
 }
 
 fn reported(name: &str, at: i64, line: Option<&str>) -> Evidence {
-    Evidence::Command(CommandSpan::reported(run(name), Time(at), line.map(CommandLine::new)))
+    Evidence::Command(CommandSpan::reported(run(name), Time(at), line.map(Script::parse)))
 }
 
 fn saved(at: i64) -> Evidence {
@@ -185,6 +186,6 @@ fn a_command_plainly_writes_a_file_that_it_names_with_a_sign_of_writing() {
         ("black -i .", false),
     ];
     for (line, writes) in cases {
-        assert_eq!(CommandLine::new(line).plainly_writes(write_at(0).file), writes, "{line}");
+        assert_eq!(Script::parse(line).plainly_writes(write_at(0).file), writes, "{line}");
     }
 }

@@ -26,6 +26,8 @@ pub(super) struct Files {
     pub(super) run_folder: RunFolder,
     pub(super) tree: PathBuf,
     pub(super) obstacle: super::traced::Obstacle,
+    /// What the tracers have to say in the transcript, until the daemon takes it.
+    pub(super) warnings: Arc<Mutex<Vec<String>>>,
     max_file_bytes: usize,
     open: Mutex<Option<(OpenWorkspaces, Arc<Workspace>, CloseWatch)>>,
     /// The copy's folder as it was first opened, which tells it from another of its name.
@@ -40,6 +42,7 @@ impl Files {
             run_folder,
             max_file_bytes,
             obstacle: Arc::default(),
+            warnings: Arc::default(),
             open: Mutex::default(),
             folder: OnceLock::new(),
             listener: Arc::default(),
@@ -176,7 +179,13 @@ impl Files {
             }
         }
         let head_log_bytes = fs::metadata(self.tree.join(".git/logs/HEAD")).map_or(0, |log| log.len());
-        Ok(Seen { newest_change, files, head_log_bytes, obstacle: self.obstacle.lock().clone() })
+        Ok(Seen {
+            newest_change,
+            files,
+            head_log_bytes,
+            obstacle: self.obstacle.lock().clone(),
+            warnings: std::mem::take(&mut self.warnings.lock()),
+        })
     }
 
     pub(super) fn leftovers(&self, safe_commits: &[String]) -> Result<Vec<String>> {

@@ -19,6 +19,7 @@ pub(super) type Obstacle = Arc<Mutex<Option<String>>>;
 struct FarRun {
     writer: TracedWriter,
     obstacle: Obstacle,
+    warnings: Arc<Mutex<Vec<String>>>,
 }
 
 /// Listens for tracers, and says whether that worked. The folder is private and there is only one run here, so no token
@@ -33,7 +34,7 @@ pub(super) fn listen(socket: &Path, files: Arc<Files>) -> bool {
             tracer,
             is_git: false,
         };
-        let run = FarRun { writer, obstacle: files.obstacle.clone() };
+        let run = FarRun { writer, obstacle: files.obstacle.clone(), warnings: files.warnings.clone() };
         let served =
             wire.receive::<Request>(None).map(|_| files.workspace()?.recorder().serve_tracer(wire, &run));
         if let Ok(Err(error)) = served {
@@ -50,6 +51,11 @@ impl TracedRun for FarRun {
 
     fn fall_back(&self, why: &str) -> Result<()> {
         *self.obstacle.lock() = Some(why.into());
+        Ok(())
+    }
+
+    fn warn(&self, text: &str) -> Result<()> {
+        self.warnings.lock().push(text.into());
         Ok(())
     }
 

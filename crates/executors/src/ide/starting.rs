@@ -56,7 +56,7 @@ impl Executors {
             random_hex::<8>()?,
         );
         let token_id = format!("{EDITOR_TOKEN}{id}");
-        // The token can only read, because the run's agent shares the environment in which it is handed over.
+        // The token can only read and report saves, because the run's agent shares the environment in which it is handed over.
         let token = NewToken {
             id: &token_id,
             name: "embedded editor",

@@ -100,6 +100,8 @@ pub(crate) struct Seen {
     pub(crate) head_log_bytes: u64,
     /// Why the run is not traced there, if it was meant to be.
     pub(crate) obstacle: Option<String>,
+    /// New lines for the run's transcript.
+    pub(crate) warnings: Vec<String>,
 }
 
 /// Sends a message after its length, so that the reader takes nothing of what follows.

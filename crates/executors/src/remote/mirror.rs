@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 
 use sidebench_attribution::CommandSpan;
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Attribution, AuthorKind, Evidence, FileState, Moment, Run};
+use sidebench_store::{Attribution, AuthorKind, Evidence, FileState, MessageBody, Moment, Run};
 
 use super::link::{Cursors, Link};
 use crate::pipe::duplex::Duplex;
@@ -136,7 +136,7 @@ impl Link {
     fn plan(&self, seen: Seen) -> Result<Plan> {
         let mut plan = Plan::default();
         let id = self.worktree.id();
-        let run = self.note_attribution(seen.obstacle.as_deref())?.author();
+        let run = self.note_tracing(&seen)?.author();
         let evidence = |(author, is_git)| match author {
             AuthorKind::Run => Some(Evidence::TracedCall { author: run.clone(), is_git }),
             // Another program on the far side wrote to the file at the same moment.
@@ -172,11 +172,15 @@ impl Link {
         Ok(plan)
     }
 
-    fn note_attribution(&self, obstacle: Option<&str>) -> Result<Run> {
+    fn note_tracing(&self, seen: &Seen) -> Result<Run> {
+        let obstacle = seen.obstacle.as_deref();
         let store = self.worktree.store();
         let run = store.read(|db| db.stored_run(&self.pipe.transport.run_id))?;
         if obstacle.is_some() && run.attribution == Attribution::Traced {
             store.write(|db| db.set_attribution(&run.id, obstacle))?;
+        }
+        for text in &seen.warnings {
+            store.write(|db| db.add_message(&run, &MessageBody::Notice { text: text.clone() }))?;
         }
         Ok(run)
     }

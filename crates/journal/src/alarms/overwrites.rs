@@ -30,7 +30,12 @@ pub(super) fn find(db: &Db, workspace: WorkspaceId, change: &Change) -> Result<O
     }
     let Some(write) = Overwrite::of(db, change)? else { return Ok(None) };
     let view = match &author.run_id {
-        Some(id) => Agent::new(workspace, id.as_str()).view(db, &change.path, change.id, &write.current)?,
+        Some(id) => {
+            // A change does not say which of the run's subagents made it. The last to look at the file is the likeliest.
+            let subagent = db.last_subagent_to_view(workspace, &change.path, id)?;
+            let agent = Agent { subagent: subagent.as_deref(), ..Agent::new(workspace, id.as_str()) };
+            agent.view(db, &change.path, change.id, &write.current)?
+        }
         None => None,
     };
     // Each base to try, with whether the writer was there to copy it.

@@ -21,7 +21,8 @@ pub(crate) enum Incoming {
         id: u64,
         result: Result<Value, RpcError>,
     },
-    AgentUpdate(AgentUpdate),
+    /// With the id of the session that it is about.
+    AgentUpdate(Option<String>, AgentUpdate),
     /// A line that is no JSON-RPC.
     Junk,
     /// The agent has printed more than it may, and nothing more is read.
@@ -154,11 +155,14 @@ impl Output {
 
 pub(crate) fn parse_line(line: &[u8]) -> Option<Incoming> {
     if line.trim_ascii().is_empty() {
-        return Some(Incoming::AgentUpdate(AgentUpdate::Nothing));
+        return Some(Incoming::AgentUpdate(None, AgentUpdate::Nothing));
     }
     let Envelope { id, method, params, result, error } = sidebench_text::parse_leniently(line).ok()?;
     Some(match method {
-        Some(method) => Incoming::AgentUpdate(AgentUpdate::parse(&method, id, params)),
+        Some(method) => Incoming::AgentUpdate(
+            params["sessionId"].as_str().map(Into::into),
+            AgentUpdate::parse(&method, id, params),
+        ),
         None => Incoming::Response { id: id?.as_u64()?, result: error.map_or(Ok(result), Err) },
     })
 }

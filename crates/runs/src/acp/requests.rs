@@ -40,11 +40,12 @@ pub(crate) enum Stopped {
 
 impl Request {
     /// No file system or terminal is offered: agents write to the disk themselves whatever a client offers.
+    /// Codex reports its subagents' tool calls only to a client that asks for them.
     pub(crate) fn initialize() -> Self {
         let client = json!({ "name": "sidebench", "version": env!("CARGO_PKG_VERSION") });
         Self {
             method: "initialize",
-            params: json!({ "protocolVersion": 1, "clientCapabilities": {}, "clientInfo": client }),
+            params: json!({ "protocolVersion": 1, "clientCapabilities": { "subagents": {} }, "clientInfo": client }),
         }
     }
 }

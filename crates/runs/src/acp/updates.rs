@@ -4,7 +4,7 @@ use agent_client_protocol_schema::v1 as acp;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
-use sidebench_store::{MessageBody, PermissionOption, PlanEntry, Usage};
+use sidebench_store::{MessageBody, PermissionOption, PlanEntry, ToolKind, Usage};
 
 use crate::evidence::{Report, Rewrite, texts_in};
 
@@ -12,6 +12,8 @@ pub(crate) enum AgentUpdate {
     Said(MessageBody),
     Tool(Report),
     Usage(Usage),
+    /// A subagent has started, with this title.
+    Subagent(String),
     PermissionAsk(PermissionAsk),
     /// A request that gets this reply and nothing else.
     Reply(Value),
@@ -35,9 +37,24 @@ impl PermissionAsk {
 }
 
 impl AgentUpdate {
+    /// The update as it counts if it comes from a subagent's session. What a subagent says is for its parent alone.
+    pub(crate) fn of_subagent(mut self, session_id: String) -> Self {
+        match &mut self {
+            Self::Tool(call) | Self::PermissionAsk(PermissionAsk { call, .. }) => {
+                call.subagent = Some(session_id)
+            }
+            Self::Said(_) | Self::Usage(_) => return Self::Nothing,
+            _ => {}
+        }
+        self
+    }
+
     pub(super) fn parse(method: &str, id: Option<Value>, params: Value) -> Self {
         let refuse = |id, error: acp::Error| Self::Reply(json!({ "id": id, "error": error }));
         match (method, id) {
+            ("session/update", _) if params["update"]["sessionUpdate"] == "subagent_update" => {
+                params["update"]["title"].as_str().map_or(Self::Nothing, |title| Self::Subagent(title.into()))
+            }
             ("session/update", _) => serde_json::from_value(params)
                 .map_or(Self::Nothing, |it: acp::SessionNotification| it.update.into()),
             (_, None) => Self::Nothing,
@@ -76,7 +93,11 @@ impl From<acp::SessionUpdate> for AgentUpdate {
             Update::AgentThoughtChunk(chunk) => {
                 Self::Said(MessageBody::Thought { text: text_of(chunk.content) })
             }
-            Update::ToolCall(call) => Self::Tool(Report { is_first: true, ..report(call.into()) }),
+            Update::ToolCall(call) => {
+                let mut report = Report { is_first: true, ..report(call.into()) };
+                report.name = report.name.take().or(name_in_title(&report));
+                Self::Tool(report)
+            }
             Update::ToolCallUpdate(update) => Self::Tool(report(update)),
             Update::Plan(plan) => {
                 let entry = |it: acp::PlanEntry| PlanEntry {
@@ -94,7 +115,16 @@ impl From<acp::SessionUpdate> for AgentUpdate {
     }
 }
 
-fn report(acp::ToolCallUpdate { tool_call_id, fields, .. }: acp::ToolCallUpdate) -> Report {
+fn report(acp::ToolCallUpdate { tool_call_id, mut fields, meta, .. }: acp::ToolCallUpdate) -> Report {
+    let meta = Value::from(meta.unwrap_or_default());
+    let text = |value: &Value| value.as_str().map(str::to_owned);
+    // Codex names an MCP tool in its input.
+    if let Some(input) = fields.raw_input.as_mut().filter(|_| meta["is_mcp_tool_call"] == true) {
+        fields.name = text(&input["server"])
+            .zip(text(&input["tool"]))
+            .map(|(server, tool)| format!("mcp__{server}__{tool}"));
+        *input = input["arguments"].clone();
+    }
     let path = |path: std::path::PathBuf| path.to_string_lossy().into_owned();
     let mut rewrites = Vec::new();
     let mut texts = Vec::new();
@@ -108,22 +138,38 @@ fn report(acp::ToolCallUpdate { tool_call_id, fields, .. }: acp::ToolCallUpdate)
         }
     }
     // Plain raw output is what the model got. `content` is the same output formatted for display.
+    // Gemini starts each id with the tool's name, and says where a command runs only in the text that it shows.
+    let name = fields.name.or(tool_call_id.to_string().split_once("__").map(|(name, _)| name.into()));
+    let cwd = texts.first().and_then(|text| Some(text.strip_prefix("[in ")?.split_once(']')?.0.into()));
+    let cwd = cwd.filter(|_| fields.status != Some(acp::ToolCallStatus::Completed));
+    let has_output = fields.raw_output.is_some() || !texts.is_empty();
     let output = match fields.raw_output {
         Some(Value::String(text)) => vec![text],
-        Some(raw) if texts.is_empty() => texts_in(&raw),
+        Some(raw) if texts.is_empty() => texts_in(raw.get("content").unwrap_or(&raw)),
         _ => texts,
     };
     Report {
         id: tool_call_id.to_string(),
-        is_first: false,
+        subagent: text(&meta["claudeCode"]["parentToolUseId"])
+            .or(text(&meta["github.com/copilot"]["agentId"])),
+        name,
+        cwd,
         title: fields.title,
         kind: fields.kind.map(|kind| same_name(kind).unwrap_or_default()),
         status: fields.status.and_then(same_name),
         paths: fields.locations.into_iter().flatten().map(|location| path(location.path)).collect(),
         rewrites,
         input: fields.raw_input,
-        output: Some(output.join("\n")).filter(|output| !output.trim().is_empty()),
+        output: has_output.then(|| output.join("\n")),
+        terminal: text(&meta["terminal_output_delta"]["data"]),
+        ..Report::default()
     }
+}
+
+/// opencode and Copilot give an MCP tool's name only as the first title. Copilot may take a title from the input instead.
+fn name_in_title(first: &Report) -> Option<String> {
+    let inputs = first.input.as_ref().map(texts_in).unwrap_or_default();
+    first.title.clone().filter(|title| first.kind() == ToolKind::Other && !inputs.contains(title))
 }
 
 fn text_of(block: acp::ContentBlock) -> String {

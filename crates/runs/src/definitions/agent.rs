@@ -20,12 +20,25 @@ pub(crate) struct Agent {
     pub(crate) mode: Option<String>,
     pub(crate) model: Option<String>,
     pub(crate) permissions: Option<Permissions>,
+    pub(crate) trace: Option<bool>,
     pub(crate) skills: Vec<String>,
     pub(crate) instructions: String,
     /// The command that installs it.
     pub(crate) install: Option<String>,
     /// How to log in.
     pub(crate) login: Option<&'static str>,
+    pub(crate) adaptation: Option<Adaptation>,
+}
+
+/// What a built-in agent needs that depends on where it starts.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Adaptation {
+    /// Rules that make it ask, worked out from the user's own.
+    OpencodePermissions,
+    /// A copy of a folder is as trusted as that folder.
+    GeminiTrust,
+    /// Its sandbox cannot start everywhere.
+    CodexSandbox,
 }
 
 /// The settings at the top of `agents/NAME.md`. It needs either `extends` or `command`.
@@ -46,6 +59,8 @@ pub(crate) struct AgentFile {
     model: Option<String>,
     /// The default for a launch.
     permissions: Option<Permissions>,
+    /// The default for a launch. With `false` its runs are not traced, and so can use `sudo`, other set-id programs and snaps.
+    trace: Option<bool>,
     /// The names of the skills that it is offered.
     #[serde(default)]
     skills: Vec<String>,
@@ -83,6 +98,7 @@ impl AgentFile {
             mode: self.mode.or(parent.mode),
             model: self.model.or(parent.model),
             permissions: self.permissions.or(parent.permissions),
+            trace: self.trace.or(parent.trace),
             skills: [parent.skills, self.skills].concat(),
             instructions: [parent.instructions, self.instructions].join("\n\n").trim().into(),
             ..parent

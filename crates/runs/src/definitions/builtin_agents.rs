@@ -1,6 +1,6 @@
 //! The agents that need no definition, each set up so that it asks before it acts, if it can.
 
-use super::Agent;
+use super::{Adaptation, Agent};
 
 pub(super) struct Builtin {
     pub(super) name: &'static str,
@@ -8,7 +8,7 @@ pub(super) struct Builtin {
     command: &'static [&'static str],
     package: &'static str,
     mode: Option<&'static str>,
-    env: &'static [(&'static str, &'static str)],
+    adaptation: Option<Adaptation>,
     login: &'static str,
 }
 
@@ -19,7 +19,7 @@ pub(super) const BUILTIN_AGENTS: &[Builtin] = &[
         command: &["claude-agent-acp"],
         package: "@agentclientprotocol/claude-agent-acp",
         mode: Some("default"),
-        env: &[],
+        adaptation: None,
         login: "Run `claude` and log in, or set ANTHROPIC_API_KEY.",
     },
     Builtin {
@@ -29,7 +29,7 @@ pub(super) const BUILTIN_AGENTS: &[Builtin] = &[
         package: "@agentclientprotocol/codex-acp",
         // The mode `read-only` also asks, but its shell cannot write even when it is allowed to.
         mode: Some("workspace-write"),
-        env: &[],
+        adaptation: Some(Adaptation::CodexSandbox),
         login: "Run `codex login`, or set OPENAI_API_KEY.",
     },
     Builtin {
@@ -38,7 +38,7 @@ pub(super) const BUILTIN_AGENTS: &[Builtin] = &[
         command: &["copilot", "--acp", "--no-auto-update"],
         package: "@github/copilot",
         mode: None,
-        env: &[],
+        adaptation: None,
         login: "Run `copilot` and log in.",
     },
     Builtin {
@@ -47,7 +47,7 @@ pub(super) const BUILTIN_AGENTS: &[Builtin] = &[
         command: &["gemini", "--acp"],
         package: "@google/gemini-cli",
         mode: Some("default"),
-        env: &[],
+        adaptation: Some(Adaptation::GeminiTrust),
         login: "Run `gemini` and log in, or set GEMINI_API_KEY.",
     },
     Builtin {
@@ -56,7 +56,7 @@ pub(super) const BUILTIN_AGENTS: &[Builtin] = &[
         command: &["opencode", "acp"],
         package: "opencode-ai",
         mode: None,
-        env: &[("OPENCODE_PERMISSION", r#"{"edit":"ask","bash":"ask"}"#)],
+        adaptation: Some(Adaptation::OpencodePermissions),
         login: "Run `opencode auth login`.",
     },
 ];
@@ -66,7 +66,7 @@ impl From<&Builtin> for Agent {
         Self {
             description: builtin.description.into(),
             command: builtin.command.iter().map(|word| (*word).into()).collect(),
-            env: builtin.env.iter().map(|(name, value)| ((*name).into(), (*value).into())).collect(),
+            adaptation: builtin.adaptation,
             mode: builtin.mode.map(Into::into),
             install: Some(format!("npm install -g {}", builtin.package)),
             login: Some(builtin.login),

@@ -57,6 +57,13 @@ impl Found {
     }
 }
 
+/// What definitions choose for a launch that does not say.
+#[derive(Default)]
+pub(crate) struct LaunchDefaults {
+    pub(crate) permissions: Option<Permissions>,
+    pub(crate) trace: Option<bool>,
+}
+
 impl<'a> Catalog<'a> {
     pub fn new(store: &'a Store, workspace: Option<&'a Workspace>) -> Self {
         let is_trusted = workspace.is_some_and(|workspace| trust::granted_at(workspace).is_some());
@@ -98,10 +105,13 @@ impl<'a> Catalog<'a> {
         Ok((agent, skills))
     }
 
-    /// A playbook's plan, and the permissions that it asks for.
-    pub(crate) fn plan(&mut self, name: &str, arguments: &Arguments) -> Result<(Plan, Option<Permissions>)> {
+    /// A playbook's plan, and the defaults that it gives a launch.
+    pub(crate) fn plan(&mut self, name: &str, arguments: &Arguments) -> Result<(Plan, LaunchDefaults)> {
         let playbook = self.find(DefinitionKind::Playbook, name, &[])?.parse(Playbook::parse)?;
-        Ok((playbook.plan(arguments)?, playbook.permissions))
+        Ok((
+            playbook.plan(arguments)?,
+            LaunchDefaults { permissions: playbook.permissions, trace: playbook.trace },
+        ))
     }
 
     /// `chain` holds the files that extend this one. A file may extend an agent of its own name from a source of lower

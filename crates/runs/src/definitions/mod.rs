@@ -14,7 +14,7 @@ mod playbook;
 mod skill;
 mod syntax;
 
-pub(crate) use agent::{Agent, AgentFile};
+pub(crate) use agent::{Adaptation, Agent, AgentFile};
 pub use catalog::Catalog;
 pub use editing::{
     CheckDefinition, DefinitionSaved, DefinitionText, DefinitionVersions, DeleteDefinition, GetDefinition,
@@ -41,3 +41,4 @@ pub fn schema(kind: DefinitionKind) -> Schema {
         DefinitionKind::Skill => schema_for!(skill::SkillFile),
     }
 }
+pub(crate) use catalog::LaunchDefaults;

@@ -43,6 +43,8 @@ pub(crate) struct Playbook {
     skills: Vec<String>,
     /// The default for a launch.
     pub(super) permissions: Option<Permissions>,
+    /// The default for a launch. With `false` its runs are not traced, and so can use `sudo`, other set-id programs and snaps.
+    pub(super) trace: Option<bool>,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]

@@ -1,13 +1,15 @@
 //! Reports a finished edit or shell command to the journal.
 
 use std::collections::BTreeSet;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
-use sidebench_attribution::{CommandLine, CommandSpan, EditCall};
+use sidebench_attribution::{CommandSpan, EditCall};
 use sidebench_error::Result;
 use sidebench_journal as journal;
-use sidebench_store::{Attribution, ChangeFilter, MessageBody, ToolKind};
+use sidebench_shell::Script;
+use sidebench_store::{Attribution, Change, ChangeFilter, MessageBody, ToolKind};
 use sidebench_workspace::Extent;
+use sidebench_workspace::views::CommandWrite;
 
 use super::tool_call::texts_in;
 use super::tracker::{Call, ToolCallTracker};
@@ -31,6 +33,7 @@ impl ToolCallTracker {
         }
         let inputs = call.report.input.as_ref().map(texts_in).unwrap_or_default();
         let is_traced = self.is_traced()?;
+        let agent = self.agent_as(call.report.subagent.as_deref());
         let mut repairs = Vec::new();
         let mut may_have_destroyed = false;
         for path in paths {
@@ -45,7 +48,7 @@ impl ToolCallTracker {
                 removed: &removed,
             };
             if let Some(change) = journal::report_edit(workspace, &path, call.after, &edit)? {
-                repairs.extend(journal::repair_if_stale(workspace, self.agent(), &change, &inputs)?);
+                repairs.extend(journal::repair_if_stale(workspace, agent, &change, &inputs)?);
                 may_have_destroyed |= change.after.is_none() || change.kept.is_some();
             }
         }
@@ -77,21 +80,67 @@ impl ToolCallTracker {
         Ok(())
     }
 
-    pub(super) fn report_command(&mut self, call: &Call) -> Result<()> {
+    /// Gives the transcript's entries for the files that the command typed from an old copy, which were repaired.
+    pub(super) fn report_command(&mut self, call: &Call) -> Result<Vec<MessageBody>> {
+        let report = &call.report;
         self.workspace.recorder().catch_up(Extent::Workspace);
-        // The tracer has seen all that a traced run's command wrote.
-        if !self.is_traced()? {
-            self.workspace.recorder().record_destroyed_by(&self.author, "", call.reported_at)?;
-            let line = call.report.command().map(|text| CommandLine::new(&text));
-            let span = CommandSpan::reported(self.author.clone(), call.reported_at, line.clone());
-            for change in journal::report_command(&self.workspace, span, call.after, |_| true)? {
-                if let Some(line) = &line {
-                    let file = Path::new(&change.root).join(&change.path);
-                    self.plain_writes.insert(change.id, line.plainly_writes(&file));
-                }
+        let script = report.command().map(|text| Script::parse(&text));
+        if self.is_traced()? {
+            self.note_traced_writes(call)?;
+        } else {
+            self.report_untraced_command(call, script.as_ref())?;
+        }
+        let Some(script) = script.filter(|_| !report.is_scripted) else {
+            return journal::sweep(&self.workspace).map(|()| vec![]);
+        };
+        let agent = self.agent_as(report.subagent.as_deref());
+        let repairs = journal::repair_typed_files(&self.workspace, agent, &self.author, &script, call.after)?;
+        // The changes are checked against the agent's view, so this comes before that takes in any read.
+        journal::sweep(&self.workspace)?;
+        self.report_prints(report, &script)?;
+        if script.last_folder() != Some(Path::new("")) {
+            let from = self.shell_folder.take().unwrap_or_default();
+            let exists = |folder: &PathBuf| Path::new(self.workspace.root()).join(folder).is_dir();
+            self.shell_folder =
+                script.last_folder().and_then(|to| [from.join(to), to.into()].into_iter().find(exists));
+        }
+        Ok(repairs)
+    }
+
+    /// The tracer has seen all that the command wrote, but not that a subagent ran it.
+    fn note_traced_writes(&mut self, call: &Call) -> Result<()> {
+        if call.report.subagent.is_some() {
+            let filter = ChangeFilter {
+                run_id: Some(&self.run_id),
+                after: Some(call.after),
+                ..ChangeFilter::default()
+            };
+            for change in
+                self.workspace.store().read(|db| db.changes(self.workspace.id(), &filter, u32::MAX))?
+            {
+                self.note_write(call, &change, true);
             }
         }
-        // The changes are checked against the agent's view, so this comes before it reads again.
-        journal::sweep(&self.workspace)
+        Ok(())
+    }
+
+    fn report_untraced_command(&mut self, call: &Call, script: Option<&Script>) -> Result<()> {
+        self.workspace.recorder().record_destroyed_by(&self.author, "", call.reported_at)?;
+        let span = CommandSpan::reported(self.author.clone(), call.reported_at, script.cloned());
+        for change in journal::report_command(&self.workspace, span, call.after, |_| true)? {
+            if let Some(script) = script {
+                self.note_write(
+                    call,
+                    &change,
+                    script.plainly_writes(&Path::new(&change.root).join(&change.path)),
+                );
+            }
+        }
+        Ok(())
+    }
+
+    fn note_write(&mut self, call: &Call, change: &Change, is_sure: bool) {
+        self.command_writes
+            .insert(change.id, CommandWrite { subagent: call.report.subagent.clone(), is_sure });
     }
 }

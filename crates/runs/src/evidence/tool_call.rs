@@ -1,11 +1,13 @@
 //! What is known of one tool call, put together from the agent's reports of it.
 
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use serde_json::Value;
 use sidebench_store::{ToolCall, ToolDiff, ToolKind, WorkStatus};
 use sidebench_text::{Labels, edits, split_lines, unified_diff};
 use sidebench_workspace::{Workspace, is_secret};
+
+use super::patch::Patch;
 
 const MAX_TITLE_BYTES: usize = 500;
 const MAX_PATHS: usize = 200;
@@ -13,6 +15,10 @@ const MAX_TEXT_BYTES: usize = 16 << 10;
 const MAX_PATCH_BYTES: usize = 64 << 10;
 /// A few pieces of a write are enough to recognise it.
 const PIECES: usize = 16;
+/// Inside a launched run, a call may be reported both by a hook and over ACP.
+pub(crate) const HOOK_ID_PREFIX: &str = "hook-";
+/// What each agent puts before the names of Sidebench's own tools.
+const OWN_TOOL_PREFIXES: [&str; 4] = ["mcp__sidebench__", "mcp_sidebench_", "sidebench_", "sidebench-"];
 
 /// One report of a tool call. What it leaves out stays as it was.
 #[derive(Debug, Clone, Default)]
@@ -20,6 +26,12 @@ pub(crate) struct Report {
     pub(crate) id: String,
     /// This report announces the call, so an earlier call with the same id is a different one.
     pub(crate) is_first: bool,
+    /// Whose call it is, unless it is that of the run's main conversation.
+    pub(crate) subagent: Option<String>,
+    /// A playbook or an executor gave the command, and no model wrote it.
+    pub(crate) is_scripted: bool,
+    /// The tool's name, which the model cannot choose as it can a title.
+    pub(crate) name: Option<String>,
     pub(crate) title: Option<String>,
     pub(crate) kind: Option<ToolKind>,
     pub(crate) status: Option<WorkStatus>,
@@ -27,14 +39,18 @@ pub(crate) struct Report {
     pub(crate) rewrites: Vec<Rewrite>,
     pub(crate) input: Option<Value>,
     pub(crate) output: Option<String>,
+    /// More of what a command has printed.
+    pub(crate) terminal: Option<String>,
+    /// Where the agent was when it made the call.
+    pub(crate) cwd: Option<PathBuf>,
 }
 
 /// A whole file, a hunk or a fragment, before and after. No `old` text does not mean that the file is new.
 #[derive(Debug, Clone)]
-pub(crate) struct Rewrite {
-    pub(crate) path: String,
-    pub(crate) old: Option<String>,
-    pub(crate) new: String,
+pub struct Rewrite {
+    pub path: String,
+    pub old: Option<String>,
+    pub new: String,
 }
 
 /// Every string in a JSON value.
@@ -55,6 +71,15 @@ impl Report {
                 .recorded_path(path)
                 .unwrap_or_else(|_| Path::new(workspace.root()).join(path).to_string_lossy().into_owned())
         };
+        self.cwd = self.cwd.take().or(later.cwd.take());
+        self.subagent = self.subagent.take().or(later.subagent.take());
+        self.name = self.name.take().or(later.name.take());
+        self.is_scripted |= later.is_scripted;
+        // Codex calls every MCP tool a command.
+        self.kind = if self.own_tool().is_some() { Some(ToolKind::Other) } else { later.kind.or(self.kind) };
+        if self.kind().writes_files() && self.paths.is_empty() && later.paths.is_empty() {
+            later.take_files_from_patch();
+        }
         later.rewrites.truncate(MAX_PATHS);
         for rewrite in &mut later.rewrites {
             rewrite.path = place(&rewrite.path);
@@ -74,13 +99,26 @@ impl Report {
             self.rewrites = later.rewrites;
         }
         self.title = later.title.or(self.title.take());
-        self.kind = later.kind.or(self.kind);
         self.status = later.status.or(self.status);
         self.input = later.input.filter(|input| !texts_in(input).is_empty()).or(self.input.take());
         self.output = later.output.or(self.output.take());
+        if let Some(more) = later.terminal {
+            self.terminal.get_or_insert_default().push_str(&more);
+        }
     }
 
-    pub(super) fn kind(&self) -> ToolKind {
+    fn take_files_from_patch(&mut self) {
+        if let Some(patch) = self.input.as_ref().and_then(Patch::among).filter(|_| self.rewrites.is_empty()) {
+            (self.paths, self.rewrites) = (patch.paths, patch.rewrites);
+        }
+    }
+
+    /// The name of Sidebench's own MCP tool, if the call is of one.
+    pub(crate) fn own_tool(&self) -> Option<&str> {
+        OWN_TOOL_PREFIXES.iter().find_map(|prefix| self.name.as_ref()?.strip_prefix(prefix))
+    }
+
+    pub(crate) fn kind(&self) -> ToolKind {
         self.kind.unwrap_or_default()
     }
 
@@ -108,16 +146,32 @@ impl Report {
         pieces
     }
 
-    /// The shell command, if the agent says what it is.
-    pub(super) fn command(&self) -> Option<String> {
-        let given = self.input.as_ref().and_then(|input| input.get("command").or(input.get("cmd")));
-        given
-            .map(|command| texts_in(command).join(" "))
-            .or(self.title.clone().filter(|title| title.contains(' ')))
+    /// The shell command of a call that runs one, if the agent says what it is.
+    pub(crate) fn command(&self) -> Option<String> {
+        self.given_command().or(self.title.clone().filter(|title| title.contains(' ')))
+    }
+
+    /// The shell command in the input.
+    pub(super) fn given_command(&self) -> Option<String> {
+        let input = self.input.as_ref()?;
+        match input.get("command").or(input.get("cmd"))? {
+            Value::String(command) => Some(command.clone()),
+            words => shlex::try_join(texts_in(words).iter().map(String::as_str)).ok(),
+        }
+    }
+
+    /// Where a command starts, if the agent says. A relative path starts at the root.
+    pub(super) fn folder(&self) -> Option<PathBuf> {
+        let named =
+            ["workdir", "cwd", "dir_path"].iter().find_map(|name| self.input.as_ref()?[name].as_str());
+        match named {
+            Some(named) => Some(self.cwd.clone().unwrap_or_default().join(named)),
+            None => self.cwd.clone(),
+        }
     }
 
     /// The call's entry in the transcript, which quotes nothing of a secret file.
-    pub(super) fn describe(&self, workspace: &Workspace) -> ToolCall {
+    pub(crate) fn describe(&self, workspace: &Workspace) -> ToolCall {
         let kind = self.kind();
         let is_open = !self.paths.iter().any(|path| is_secret(path));
         let as_json = || {
@@ -147,7 +201,12 @@ impl Report {
             paths: self.paths.iter().filter(|path| !path.is_empty()).cloned().collect(),
             diffs: self.rewrites.iter().map(|rewrite| rewrite.describe(workspace)).collect(),
             input: input.map(|input| cut(input, MAX_TEXT_BYTES)),
-            output: self.output.as_ref().filter(|_| has_output).map(end_of),
+            output: self
+                .terminal
+                .as_ref()
+                .or(self.output.as_ref())
+                .filter(|text| has_output && !text.trim().is_empty())
+                .map(end_of),
         }
     }
 }

@@ -1,18 +1,23 @@
 //! Follows the tool calls of one run from their first report to their end.
 
 use std::collections::{BTreeMap, HashMap, HashSet};
+use std::path::PathBuf;
 use std::sync::Arc;
 
+use serde_json::Value;
 use sidebench_attribution::CommandSpan;
 use sidebench_attribution::windows::LATE_REPORT;
 use sidebench_error::Result;
 use sidebench_store::{
     Author, ChangeId, MessageBody, Run, RunId, Time, ToolCall, ToolKind, Version, WorkStatus,
 };
-use sidebench_workspace::views::Agent;
+use sidebench_workspace::views::{Agent, CommandWrite};
 use sidebench_workspace::{CloseWatch, Extent, RunningCommand, RunningEdit, Workspace};
 
-use super::tool_call::Report;
+use super::tool_call::{HOOK_ID_PREFIX, Report};
+
+/// The tool with which Gemini starts a subagent, and waits for it.
+pub(crate) const DELEGATING_TOOL: &str = "invoke_agent";
 
 pub(crate) struct ToolCallTracker {
     pub(crate) workspace: Arc<Workspace>,
@@ -29,8 +34,12 @@ pub(crate) struct ToolCallTracker {
     calls: HashMap<String, Call>,
     /// The spares are renewed as each call ends, since the next may come unannounced.
     is_protected_throughout: bool,
-    /// See [`Agent::plain_writes`].
-    pub(super) plain_writes: BTreeMap<ChangeId, bool>,
+    /// See [`Agent::command_writes`].
+    pub(super) command_writes: BTreeMap<ChangeId, CommandWrite>,
+    /// Where the last `cd` of a command has led, for agents that do not say where their commands run.
+    pub(super) shell_folder: Option<PathBuf>,
+    /// The git commands that a hook has denied, and that pass if they are sent again.
+    pub(crate) stopped_commands: HashSet<String>,
 }
 
 pub(super) struct Call {
@@ -45,7 +54,7 @@ pub(super) struct Call {
     /// The call is known to have begun, should the agent never say how it ended.
     has_begun: bool,
     /// The files as they were when a read of them was first reported.
-    read: HashMap<String, Option<Version>>,
+    pub(super) read: HashMap<String, Option<Version>>,
     edits: HashMap<String, RunningEdit>,
     command: Option<RunningCommand>,
     /// A call can end more than once, with more paths each time. These have been dealt with.
@@ -67,13 +76,41 @@ impl ToolCallTracker {
             last_idle_change: ChangeId::ZERO,
             calls: HashMap::new(),
             is_protected_throughout: false,
-            plain_writes: BTreeMap::new(),
+            command_writes: BTreeMap::new(),
+            shell_folder: None,
+            stopped_commands: HashSet::new(),
         }
     }
 
-    /// The run, as the holder of views.
-    pub(crate) fn agent(&self) -> Agent<'_> {
-        Agent { workspace: self.workspace.id(), id: self.run_id.as_str(), plain_writes: &self.plain_writes }
+    /// The run's main conversation or one of its subagents, as the holder of views.
+    pub(crate) fn agent_as<'a>(&'a self, subagent: Option<&'a str>) -> Agent<'a> {
+        Agent {
+            workspace: self.workspace.id(),
+            id: self.run_id.as_str(),
+            subagent,
+            command_writes: &self.command_writes,
+        }
+    }
+
+    /// The report of an unfinished call of Sidebench's own tool with these arguments.
+    pub(crate) fn announced(&self, tool: &str, arguments: &Value) -> Option<&Report> {
+        let is_meant = |report: &&Report| {
+            !report.has_ended()
+                && report.own_tool() == Some(tool)
+                && report.input.as_ref().is_none_or(|input| input == arguments)
+        };
+        // Hooks and ACP give one subagent different names, so the choice between their reports must not vary.
+        self.calls
+            .values()
+            .map(|call| &call.report)
+            .filter(is_meant)
+            .max_by_key(|report| report.id.starts_with(HOOK_ID_PREFIX))
+    }
+
+    /// The id of the unfinished call that has started a subagent. Gemini does not mark its subagents' calls.
+    pub(crate) fn delegation(&self) -> Option<String> {
+        let mut open = self.calls.values().map(|call| &call.report).filter(|report| !report.has_ended());
+        open.find(|report| report.name.as_deref() == Some(DELEGATING_TOOL)).map(|report| report.id.clone())
     }
 
     /// Turns to the invocation of `author`, unless it is following that one already.
@@ -131,8 +168,8 @@ impl ToolCallTracker {
         Ok(messages)
     }
 
-    /// Notes a call that cannot go ahead before [`Self::release`], and describes it against the files as they are.
-    pub(crate) fn hold(&mut self, mut report: Report, at: Time) -> Result<ToolCall> {
+    /// Notes a call that cannot go ahead before [`Self::release`], and gives it against the files as they are.
+    pub(crate) fn hold(&mut self, mut report: Report, at: Time) -> Result<Report> {
         let key = report.id.clone();
         // The input in a request may be a diff that the agent worked out, and not what the model sent.
         let input = report.input.take();
@@ -146,7 +183,7 @@ impl ToolCallTracker {
                 rewrite.widen_to(text);
             }
         }
-        Ok(asked.describe(&self.workspace))
+        Ok(asked)
     }
 
     /// Catches up, and then lets a held call count as evidence. The agent must not have been answered yet.
@@ -297,7 +334,7 @@ impl ToolCallTracker {
         } else if call.report.kind() == ToolKind::Execute {
             // A command that exits with an error has run all the same.
             if !std::mem::replace(&mut call.is_command_reported, true) {
-                self.report_command(call)?;
+                repairs = self.report_command(call)?;
             }
         } else if call.report.status != Some(WorkStatus::Failed) {
             repairs = self.report_files(call, at)?;
@@ -316,9 +353,7 @@ impl ToolCallTracker {
         let mut repairs = Vec::new();
         for path in &paths {
             if call.report.kind() == ToolKind::Read {
-                let version = call.read.get(path).copied().flatten();
-                let output = call.report.output.as_deref();
-                self.workspace.store().write(|db| self.agent().note_own_read(db, path, version, output))?;
+                self.report_read(call, path)?;
             } else if call.report.kind().writes_files() {
                 repairs.extend(self.report_edit(call, path)?);
             }
@@ -342,6 +377,7 @@ impl Call {
         self.report.rewrites.clear();
         self.report.input = None;
         self.report.output = None;
+        self.report.terminal = None;
         self.read.clear();
         self.edits.clear();
         self.command = None;

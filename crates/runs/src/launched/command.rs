@@ -76,8 +76,13 @@ impl Conversation<'_> {
         let id = random_hex::<8>()?;
         let secret = runs.store.write(|db| db.issue_token(&token_of(&self.run, &id)))?;
 
-        let call =
-            Report { id, kind: Some(ToolKind::Execute), title: Some(title.into()), ..Report::default() };
+        let call = Report {
+            id,
+            kind: Some(ToolKind::Execute),
+            title: Some(title.into()),
+            is_scripted: true,
+            ..Report::default()
+        };
         self.take_up_work()?;
         self.report(Report {
             status: Some(WorkStatus::InProgress),

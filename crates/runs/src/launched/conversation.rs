@@ -118,8 +118,8 @@ impl<'a> Conversation<'a> {
         let mut tracker = self.tracker.lock();
         tracker.begin(self.run.author())?;
         tracker.note_idle()?;
-        let is_untraced =
-            self.driver.runs.trace_obstacle().is_some() || self.driver.run()?.attribution_note.is_some();
+        let is_untraced = self.driver.runs.trace_obstacle_of(&self.run).is_some()
+            || self.driver.run()?.attribution_note.is_some();
         if is_untraced && !self.run.is_remote() {
             tracker.protect_throughout();
         }
@@ -140,7 +140,11 @@ impl<'a> Conversation<'a> {
         let tracker = self.tracker.lock();
         texts.extend(briefing::destroyed(&tracker.workspace, &self.run.id)?);
         texts.extend(briefing::earlier_joins(&self.driver.runs.store, &self.run)?);
-        texts.extend(briefing::all_news(&tracker.workspace, tracker.agent())?.into_iter().chain(words));
+        texts.extend(
+            briefing::all_news(&tracker.workspace, tracker.agent_as(None), briefing::Quoting::Verbatim)?
+                .into_iter()
+                .chain(words),
+        );
         drop(tracker);
         texts.retain(|text| !text.trim().is_empty());
         if let Some(message) = shown {
@@ -194,7 +198,7 @@ impl<'a> Conversation<'a> {
             match incoming {
                 Incoming::Response { id, result } if Some(id) == asked => return Ok(result),
                 Incoming::Response { .. } => {}
-                Incoming::AgentUpdate(heard) => self.hear(heard, at)?,
+                Incoming::AgentUpdate(session_id, heard) => self.hear(session_id, heard, at)?,
                 Incoming::Junk => {
                     (self.junk_lines, self.junk_at) = (self.junk_lines + 1, Some(Instant::now()))
                 }
@@ -214,7 +218,10 @@ impl<'a> Conversation<'a> {
         }
     }
 
-    fn hear(&mut self, heard: AgentUpdate, at: Time) -> Result<()> {
+    fn hear(&mut self, session_id: Option<String>, mut heard: AgentUpdate, at: Time) -> Result<()> {
+        if let Some(other) = session_id.filter(|id| self.run.session_id.as_ref() != Some(id)) {
+            heard = heard.of_subagent(other);
+        }
         match heard {
             AgentUpdate::Reply(reply) => self.send(reply),
             AgentUpdate::PermissionAsk(asked) if !self.is_prompted || self.stopping.is_some() => {
@@ -227,6 +234,11 @@ impl<'a> Conversation<'a> {
                 for it in self.tracker.lock().receive(report, at)? {
                     self.transcript.add(it);
                 }
+            }
+            AgentUpdate::Subagent(title) => {
+                self.transcript.add(MessageBody::Notice {
+                    text: format!("{} started a subagent: {title}", self.name()),
+                });
             }
             AgentUpdate::Usage(usage) => self.transcript.note_usage(usage),
             AgentUpdate::Nothing => {}
@@ -339,10 +351,11 @@ impl<'a> Conversation<'a> {
 
     fn hear_last_words(&mut self, last_words: Vec<(Time, Incoming)>) -> Result<()> {
         for (at, incoming) in last_words {
-            if let Incoming::AgentUpdate(heard @ (AgentUpdate::Tool(_) | AgentUpdate::Said(_))) = incoming
+            if let Incoming::AgentUpdate(session_id, heard @ (AgentUpdate::Tool(_) | AgentUpdate::Said(_))) =
+                incoming
                 && !self.transcript.is_full()
             {
-                self.hear(heard, at)?;
+                self.hear(session_id, heard, at)?;
             }
         }
         Ok(())

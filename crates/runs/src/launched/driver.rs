@@ -88,8 +88,8 @@ impl Driver {
                     self.end_process(drop);
                     return false;
                 }
-                Some((_, Incoming::AgentUpdate(AgentUpdate::PermissionAsk(asked)))) => asked.reply(None),
-                Some((_, Incoming::AgentUpdate(AgentUpdate::Reply(reply)))) => reply,
+                Some((_, Incoming::AgentUpdate(_, AgentUpdate::PermissionAsk(asked)))) => asked.reply(None),
+                Some((_, Incoming::AgentUpdate(_, AgentUpdate::Reply(reply)))) => reply,
                 _ => continue,
             };
             if let Some(process) = &self.process {

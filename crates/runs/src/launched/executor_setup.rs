@@ -91,7 +91,7 @@ impl Conversation<'_> {
         let environment = self.driver.runs.active.lock().environment(&self.run.id);
         let runs = &self.driver.runs;
         let site = self.site()?;
-        let obstacle = if self.run.is_remote() { runs.trace_refusal() } else { runs.trace_obstacle() };
+        let obstacle = runs.trace_obstacle_of(&self.run);
         runs.store.write(|db| db.set_attribution(&self.run.id, obstacle.as_deref()))?;
         site.start(
             Program { argv: argv.into(), env, role, traced_as: obstacle.is_none().then(|| token.into()) },

@@ -13,7 +13,7 @@ use sidebench_store::{
 use sidebench_workspace::Workspace;
 
 use crate::Runs;
-use crate::definitions::{Arguments, Catalog, normal_name};
+use crate::definitions::{Arguments, Catalog, LaunchDefaults, normal_name};
 use crate::state::{enqueue, title_of};
 
 const MAX_PROMPT_BYTES: usize = 1 << 20;
@@ -39,6 +39,9 @@ pub struct LaunchRequest {
     pub permissions: Option<Permissions>,
     /// How long each invocation may take, waiting for the person included.
     pub timeout_s: Option<NonZeroU32>,
+    /// With `false` it is not traced, and so can use `sudo`, other set-id programs and snaps. The default is the
+    /// playbook's, or else the agent's, or else `true`.
+    pub trace: Option<bool>,
     /// Repeating it in one workspace gives the first run, and starts nothing.
     pub idempotency_key: Option<String>,
     /// The agent's environment, in place of the daemon's. It is never stored.
@@ -68,24 +71,24 @@ impl LaunchRequest {
         Ok(())
     }
 
-    /// Resolves every definition that the launch will need, and gives the plan and the default permissions.
-    pub(crate) fn resolve(&self, catalog: &mut Catalog) -> Result<(Option<Plan>, Permissions)> {
+    /// Resolves every definition that the launch will need, and gives the plan and their defaults.
+    pub(crate) fn resolve(&self, catalog: &mut Catalog) -> Result<(Option<Plan>, LaunchDefaults)> {
         if let Some(name) = &self.executor {
             sidebench_executors::find(catalog.store, name)?;
         }
         let arguments = self.args.clone().unwrap_or_default();
-        let (plan, permissions) =
+        let (plan, own) =
             self.playbook.as_ref().map(|name| catalog.plan(name, &arguments)).transpose()?.unzip();
         let steps = plan.iter().flat_map(|plan| &plan.steps).filter_map(PlannedStep::agent);
         let skills = plan.as_ref().map_or(&[][..], |plan| &plan.skills);
-        let defaults = self
-            .agent
-            .as_deref()
-            .into_iter()
-            .chain(steps)
-            .map(|name| Ok(catalog.agent(name, skills)?.0.permissions.unwrap_or_default()));
-        let strictest = defaults.collect::<Result<Vec<_>>>()?.into_iter().min();
-        Ok((plan, permissions.flatten().or(strictest).unwrap_or_default()))
+        let mut agents = Vec::new();
+        for name in self.agent.as_deref().into_iter().chain(steps) {
+            agents.push(catalog.agent(name, skills)?.0);
+        }
+        let strictest = agents.iter().map(|agent| agent.permissions.unwrap_or_default()).min();
+        let are_all_traced = agents.iter().filter_map(|agent| agent.trace).min();
+        let LaunchDefaults { permissions, trace } = own.unwrap_or_default();
+        Ok((plan, LaunchDefaults { permissions: permissions.or(strictest), trace: trace.or(are_all_traced) }))
     }
 
     /// Resolves the launch, and looks for its agents on the daemon's PATH, unless they start on another machine.
@@ -119,7 +122,7 @@ impl Runs {
         schedule_id: Option<&str>,
     ) -> Result<RunId> {
         request.check()?;
-        let ((plan, permissions), definitions) =
+        let ((plan, defaults), definitions) =
             Catalog::approved(workspace, |catalog| request.resolve(catalog))?;
         let [agent, playbook] =
             [&request.agent, &request.playbook].map(|name| name.as_deref().map(normal_name));
@@ -150,7 +153,8 @@ impl Runs {
             };
             let mut run = Run {
                 executor: Some(executor),
-                permissions: Some(request.permissions.unwrap_or(permissions)),
+                permissions: Some(request.permissions.or(defaults.permissions).unwrap_or_default()),
+                refuses_tracing: request.trace.or(defaults.trace) == Some(false),
                 timeout_s: request.timeout_s.map(NonZeroU32::get),
                 schedule_id: schedule_id.map(Into::into),
                 agent,

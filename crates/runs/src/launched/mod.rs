@@ -2,6 +2,7 @@
 //! when its turn comes, and the driver has one `conversation` after another with the agent.
 
 mod active_runs;
+mod adapting;
 mod command;
 mod conversation;
 mod copy_watch;

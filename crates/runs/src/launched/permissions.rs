@@ -5,9 +5,11 @@ use sidebench_store::{
     MessageBody, OptionKind, PermissionOption, PermissionRequest, Permissions, Time, ToolCall, ToolKind,
     random_hex,
 };
+use sidebench_workspace::Workspace;
 
 use super::conversation::{Conversation, Question};
 use crate::acp::PermissionAsk;
+use crate::evidence::Report;
 use crate::state::{Step, advance, change};
 
 /// Agents and git load settings from these, which can start any program.
@@ -39,27 +41,52 @@ pub(super) fn choose(options: &[PermissionOption], allow: bool) -> Option<&Permi
     options.iter().filter(|option| option.kind.allows() == allow).min_by_key(is_for_good)
 }
 
-fn is_allowed_unasked(permissions: Permissions, call: &ToolCall) -> bool {
+/// Whether a call only reads, or only writes the workspace's ordinary files.
+fn is_an_edit_or_read(call: &ToolCall) -> bool {
+    let is_about_files =
+        call.tool_kind.writes_files() || matches!(call.tool_kind, ToolKind::Read | ToolKind::Search);
+    is_about_files && are_ordinary(&call.paths)
+}
+
+fn are_ordinary(paths: &[String]) -> bool {
     let is_ordinary = |path: &String| {
         !path.starts_with('/')
             && !path.split('/').any(|part| SETTINGS.contains(&part.to_lowercase().as_str()))
     };
-    let is_about_files =
-        call.tool_kind.writes_files() || matches!(call.tool_kind, ToolKind::Read | ToolKind::Search);
-    match permissions {
-        Permissions::Ask => false,
-        Permissions::Edits => is_about_files && !call.paths.is_empty() && call.paths.iter().all(is_ordinary),
-        Permissions::All => true,
-    }
+    !paths.is_empty() && paths.iter().all(is_ordinary)
 }
 
 impl Conversation<'_> {
+    /// As [`is_an_edit_or_read`], for a call of Sidebench's own tools, which agents report with no kind and no paths.
+    fn is_own_edit_or_read(&self, report: &Report, workspace: &Workspace) -> bool {
+        match report.own_tool().and_then(|tool| self.driver.runs.own_tools.kinds.get(tool)) {
+            Some(ToolKind::Read) => true,
+            Some(_) => {
+                let named =
+                    ["path", "from", "to"].iter().filter_map(|field| report.input.as_ref()?[field].as_str());
+                let paths: Result<Vec<String>> = named.map(|path| workspace.target_path(path)).collect();
+                paths.is_ok_and(|paths| are_ordinary(&paths))
+            }
+            None => false,
+        }
+    }
+
     pub(super) fn consider(&mut self, mut asked: PermissionAsk, at: Time) -> Result<()> {
         let call_id = asked.call.id.clone();
-        let call = self.tracker.lock().hold(std::mem::take(&mut asked.call), at)?;
+        let mut tracker = self.tracker.lock();
+        let report = tracker.hold(std::mem::take(&mut asked.call), at)?;
         asked.call.id = call_id;
-        let allowing = choose(&asked.options, true)
-            .filter(|_| is_allowed_unasked(self.run.permissions.unwrap_or_default(), &call));
+        let call = report.describe(&tracker.workspace);
+        let git_stop = tracker.git_stop(&report);
+        let is_allowed = match self.run.permissions.unwrap_or_default() {
+            Permissions::Ask => false,
+            Permissions::Edits => {
+                is_an_edit_or_read(&call) || self.is_own_edit_or_read(&report, &tracker.workspace)
+            }
+            Permissions::All => git_stop.is_none(),
+        };
+        drop(tracker);
+        let allowing = choose(&asked.options, true).filter(|_| is_allowed);
         if allowing.is_some() || self.questions.len() >= MAX_OPEN {
             self.transcript.add(MessageBody::Permission {
                 title: call.title,
@@ -77,6 +104,7 @@ impl Conversation<'_> {
             diffs,
             input,
             options: asked.options.clone(),
+            endangers: git_stop.map_or(vec![], |stop| stop.endangers),
         };
         self.questions.push_back(Question { asked, request });
         if self.questions.len() == 1 { self.put_next_question() } else { Ok(()) }

@@ -68,7 +68,8 @@ impl Conversation<'_> {
     fn start_process(&mut self, agent: &Agent, secret: &str, allowance: usize) -> Result<(), Ending> {
         let runs = self.driver.runs.clone();
         let site = self.site()?.clone();
-        let started = match self.start(&agent.command, agent.env.clone(), secret, Role::Server) {
+        let env = self.environment_for(agent, secret)?;
+        let started = match self.start(&agent.command, env, secret, Role::Server) {
             Err(error) if error.code == Code::NotFound => {
                 let there =
                     site.remote_name().map(|name| format!(" of the executor {name}")).unwrap_or_default();
@@ -109,8 +110,7 @@ impl Conversation<'_> {
     fn shake_hands(&mut self, agent: &Agent, token: &str) -> Result<Option<String>, Ending> {
         let runs = self.driver.runs.clone();
         let root = self.site()?.root();
-        let ready_by =
-            Instant::now().checked_add(Duration::from_secs(runs.store.settings().agent_start_s as u64));
+        let ready_by = self.ready_by();
         let demand = |this: &mut Self, request: Request| {
             this.ask(Some(request), ready_by)?.map_err(|error| this.refusal(&error))
         };
@@ -119,7 +119,7 @@ impl Conversation<'_> {
 
         let (program, env) = self.site()?.own_command();
         let mcp = Mcp {
-            url: (!self.run.is_remote()).then_some(&runs.mcp_url),
+            url: (!self.run.is_remote()).then_some(&runs.own_tools.url),
             program: &program,
             env: &env,
             token,
@@ -144,7 +144,7 @@ impl Conversation<'_> {
                 Session::parse(None, answer).ok_or_else(|| self.not_acp())?
             }
         };
-        match agent.mode.as_ref().map(|mode| (mode, session.set_mode(mode))) {
+        match self.mode_for(agent).map(|mode| (mode, session.set_mode(mode))) {
             Some((_, Some(request))) => {
                 demand(self, request)?;
             }
@@ -165,7 +165,13 @@ impl Conversation<'_> {
         Ok(recap)
     }
 
-    fn notice(&mut self, about_the_agent: &str) {
+    /// When an agent that starts now has to be ready.
+    pub(super) fn ready_by(&self) -> Option<Instant> {
+        Instant::now()
+            .checked_add(Duration::from_secs(self.driver.runs.store.settings().agent_start_s as u64))
+    }
+
+    pub(super) fn notice(&mut self, about_the_agent: &str) {
         self.transcript.add(MessageBody::Notice { text: format!("{} {about_the_agent}.", self.name()) });
     }
 }

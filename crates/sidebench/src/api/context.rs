@@ -35,6 +35,8 @@ pub(super) trait Context: Sized {
 pub(crate) struct Call {
     pub(crate) daemon: Arc<Daemon>,
     pub(crate) token: Token,
+    /// Which of its run's subagents is calling, if one is.
+    pub(crate) subagent: Option<String>,
     /// The most file text that its surface can carry in one answer.
     pub(crate) max_bytes: Option<usize>,
     /// The value behind this is dropped with the request's future, when the caller hangs up.
@@ -152,6 +154,7 @@ impl InWorkspace {
         let Token { id, run_id, kind, .. } = &self.call.token;
         Viewer {
             id: run_id.as_ref().map_or(id.clone(), ToString::to_string),
+            subagent: self.call.subagent.clone(),
             is_agent: *kind == TokenKind::Agent,
             max_bytes: self.call.max_bytes,
         }

@@ -1,5 +1,8 @@
 //! The operation registry. Routes, OpenAPI, MCP tools, scope checks and the reference all come from it.
 
+use sidebench_store::{Scope, ToolKind};
+use std::collections::HashMap;
+
 mod context;
 mod events;
 mod openapi;
@@ -14,3 +17,16 @@ pub(crate) use openapi::openapi;
 pub(crate) use operation::{Effect, Endpoint, Operation, route_of};
 pub(crate) use operations::{Nothing, OPERATIONS};
 pub(crate) use schemas::{Direction, standalone};
+
+/// By name, the tools that only read, and those that only change the workspace's files.
+pub(crate) fn tool_kinds() -> HashMap<String, ToolKind> {
+    let mut kinds = HashMap::new();
+    for operation in OPERATIONS.iter().filter(|operation| operation.tool.is_some()) {
+        match operation.scope {
+            Scope::Read => kinds.insert(operation.tool_name(), ToolKind::Read),
+            Scope::Edit => kinds.insert(operation.tool_name(), ToolKind::Edit),
+            _ => None,
+        };
+    }
+    kinds
+}

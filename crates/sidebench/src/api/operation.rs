@@ -55,6 +55,8 @@ pub(crate) struct Operation {
     pub(crate) about: &'static str,
     /// Set if agents get it as an MCP tool.
     pub(crate) tool: Option<Effect>,
+    /// An embedded editor may call it, although its token can otherwise only read.
+    is_open_to_editors: bool,
     pub(crate) request: SchemaFn,
     pub(crate) response: SchemaFn,
     /// Whether it is about one workspace, and so takes `root`.
@@ -106,6 +108,7 @@ impl Operation {
             scope,
             about: "",
             tool: None,
+            is_open_to_editors: false,
             request,
             response: SchemaGenerator::subschema_for::<Response>,
             takes_root: C::NEEDS_ROOT,
@@ -121,6 +124,10 @@ impl Operation {
         Self { tool: Some(effect), ..self }
     }
 
+    pub(super) fn open_to_editors(self) -> Self {
+        Self { is_open_to_editors: true, ..self }
+    }
+
     pub(crate) fn route(&self) -> String {
         route_of(self.id)
     }
@@ -131,7 +138,9 @@ impl Operation {
 
     /// Gives JSON.
     pub(crate) fn call(&self, call: Call, request: Value) -> Result<Vec<u8>> {
-        call.require(self.scope, self.id)?;
+        if !(self.is_open_to_editors && call.token.is_embedded_editor()) {
+            call.require(self.scope, self.id)?;
+        }
         let Value::Object(fields) = request else {
             return Err(Error::invalid("the request is not a JSON object", "Send an object, such as {}."));
         };

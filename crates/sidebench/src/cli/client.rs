@@ -12,12 +12,14 @@ use serde_json::{Value, json};
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_executors::SOCKET_VARIABLE;
 use sidebench_workspace::git::enclosing_repository;
+use ureq::RequestBuilder;
 use ureq::unversioned::resolver::DefaultResolver;
 
 use super::socket::Socket;
 use super::terminal::spinner;
 use crate::api::operations::workspaces::{self, OpenWorkspace};
 use crate::api::{Endpoint, Nothing, route_of};
+use crate::command_origin::{ORIGIN_HEADER, encode_own_origin};
 use crate::daemon::{DaemonInfo, Home};
 
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(5);
@@ -31,6 +33,8 @@ pub(crate) struct Client {
     pub(super) info: DaemonInfo,
     /// Used in place of the owner's token.
     token: Option<String>,
+    /// Sent with the owner's token, which then counts as a run's if this process is in one.
+    origin: Option<String>,
 }
 
 #[derive(Deserialize)]
@@ -83,7 +87,7 @@ impl Client {
             let url = "http://127.0.0.1".into();
             let version = crate::VERSION.into();
             let info = DaemonInfo { url, companion_url: None, token: String::new(), pid: 0, version };
-            return Some(Self { agent, info, token: run_token() });
+            return Some(Self { agent, info, token: run_token(), origin: None });
         }
         let agent: ureq::Agent = config.into();
         let info = home.info()?;
@@ -95,7 +99,12 @@ impl Client {
             .build()
             .call();
         let health: Health = serde_json::from_slice(&health.ok()?.body_mut().read_to_vec().ok()?).ok()?;
-        (health.pid == info.pid).then(|| Self { agent, info, token: run_token() })
+        (health.pid == info.pid).then(|| Self {
+            agent,
+            info,
+            token: run_token(),
+            origin: Some(encode_own_origin()),
+        })
     }
 
     /// Starts the daemon if needed, except inside a run, whose environment it must not inherit.
@@ -145,6 +154,11 @@ impl Client {
         self.token.is_some()
     }
 
+    /// For the commands that make runs of agents, and so are not part of one.
+    pub(crate) fn without_origin(self) -> Self {
+        Self { origin: None, ..self }
+    }
+
     pub(crate) fn with_token(self, token: &str) -> Self {
         Self { token: Some(token.into()), ..self }
     }
@@ -182,8 +196,7 @@ impl Client {
 
     /// Gives the body of a successful answer.
     pub(crate) fn post(&self, route: &str, request: &Value) -> Result<Vec<u8>> {
-        let sent = (self.agent.post(format!("{}{route}", self.info.url)))
-            .header("authorization", self.authorization())
+        let sent = (self.authorize(self.agent.post(format!("{}{route}", self.info.url))))
             .header("content-type", "application/json")
             .header("accept", "application/json, text/event-stream")
             .send(request.to_string());
@@ -208,16 +221,20 @@ impl Client {
         query: &str,
     ) -> impl Iterator<Item = Data> + use<Data> {
         let request = self.agent.get(format!("{}/api/v1/events?{query}", self.info.url));
-        let body =
-            request.header("authorization", self.authorization()).call().map(|response| response.into_body());
+        let body = self.authorize(request).call().map(|response| response.into_body());
         let lines = body
             .into_iter()
             .flat_map(|body| BufReader::new(body.into_reader()).lines().map_while(Result::ok));
         lines.filter_map(|line| serde_json::from_str(line.strip_prefix("data: ")?).ok())
     }
 
-    fn authorization(&self) -> String {
-        format!("Bearer {}", self.token.as_ref().unwrap_or(&self.info.token))
+    fn authorize<Body>(&self, request: RequestBuilder<Body>) -> RequestBuilder<Body> {
+        let token = self.token.as_ref().unwrap_or(&self.info.token);
+        let request = request.header("authorization", format!("Bearer {token}"));
+        match self.origin.as_ref().filter(|_| self.token.is_none()) {
+            Some(origin) => request.header(ORIGIN_HEADER, origin),
+            None => request,
+        }
     }
 
     /// The root of the open workspace that the current folder is in.

@@ -30,6 +30,7 @@ use super::naming::Place;
 use super::supervise::cannot_run;
 use super::terminal::{neutral, spinner};
 use crate::api::operations::runs::{self, Attach, Detach};
+use crate::command_origin::session_id;
 use crate::daemon::Home;
 
 const DETACH_PATIENCE: Duration = Duration::from_secs(3);
@@ -45,8 +46,8 @@ static WAS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 /// Waits for the command, and gives its exit status as a shell would.
 type Waiter = Box<dyn FnOnce() -> io::Result<u8>>;
 
-pub(super) fn run(home: &Home, Exec { name, command: words }: Exec) -> Result<ExitCode> {
-    let place = Place::here(home)?;
+pub(super) fn run(home: &Home, Exec { name, no_trace, command: words }: Exec) -> Result<ExitCode> {
+    let place = Place::of(Client::connect(home)?.without_origin())?;
     // Inside a run, the command is part of that run.
     if place.client.is_in_run() {
         return Ok(leave(follow(&words, || start(&words, None), None)?));
@@ -54,12 +55,13 @@ pub(super) fn run(home: &Home, Exec { name, command: words }: Exec) -> Result<Ex
     let name = name.unwrap_or_else(|| {
         Path::new(&words[0]).file_name().unwrap_or(&words[0]).to_string_lossy().into_owned()
     });
-    // Codex's sandbox hides which process started this one.
-    let session_id = std::env::var("CODEX_SESSION_ID").ok();
+    let session_id = session_id();
     let waiting = spinner("Reading the workspace's files, so that this can be undone");
     let pid = Some(std::process::id().cast_signed());
-    let attached =
-        place.call(runs::ATTACH, &Attach { name, pid, agent_pid: None, session_id, traced: true })?;
+    let attached = place.call(
+        runs::ATTACH,
+        &Attach { name, pid, agent_pid: None, session_id, traced: !no_trace, no_trace },
+    )?;
     drop(waiting);
     let start = || match &attached.trace_socket {
         Some(socket) => start_traced(&words, &attached.token, [&socket.to_string_lossy(), &place.root]),
@@ -71,7 +73,10 @@ pub(super) fn run(home: &Home, Exec { name, command: words }: Exec) -> Result<Ex
     adopt_orphans()?;
     let code = follow(&words, start, Some((home.clone(), attached.run_id.clone())))?;
     let request = Detach { run_id: attached.run_id, exit_code: Some(code.into()) };
-    match reconnect(home).and_then(|client| Ok((client.call(runs::DETACH, &request)?, client))) {
+    match reconnect(home)
+        .map(Client::without_origin)
+        .and_then(|client| Ok((client.call(runs::DETACH, &request)?, client)))
+    {
         // The item stays in the queue if it cannot be shown here.
         Ok((run, client)) => _ = warn_of_destroyed(&client, &run),
         Err(error) => {
@@ -121,7 +126,10 @@ fn start_traced(
             .envs(["SIDEBENCH_TOKEN", TRACE_TOKEN_VARIABLE].map(|name| (name, token)));
         keeper
     })?;
-    Ok((kept.pid().and_then(Pid::from_raw), Box::new(|| kept.wait())))
+    Ok((
+        kept.pid().and_then(Pid::from_raw),
+        Box::new(|| kept.wait(|warning| anstream::eprintln!("sidebench: {}", neutral(warning)))),
+    ))
 }
 
 /// Starts the command and passes signals on to it. With a run, it is ended when that is cancelled.

@@ -110,7 +110,8 @@ fn words_for_basis(basis: Basis) -> Option<&'static str> {
 pub(super) fn blame(place: &Place, file: &Path, printer: &Printer) -> Result<()> {
     let path = absolute(file)?;
     let blame = place.call(journal::BLAME, &PathRequest { path: path.clone() })?;
-    let file = place.call(editor::READ, &ReadRequest { path, start_line: None, line_count: None })?;
+    let file = place
+        .call(editor::READ, &ReadRequest { path, start_line: None, line_count: None, max_bytes: None })?;
     ensure!(blame.version == file.version, "the file changed while it was being read; try again");
     let id_width = column_width(blame.ranges.iter().map(id_of_range));
     let author_width = column_width(blame.ranges.iter().map(author_of_range));
@@ -236,7 +237,7 @@ fn author_of_change(Change { credit, undo_id, .. }: &Change) -> String {
 }
 
 /// `?` marks an author that is not certain.
-fn label(author: &Author, certainty: Certainty) -> String {
+pub(super) fn label(author: &Author, certainty: Certainty) -> String {
     let doubt = if certainty == Certainty::Inferred { "?" } else { "" };
     match author.kind {
         AuthorKind::Person => format!("you{doubt}"),

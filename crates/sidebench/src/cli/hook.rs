@@ -31,7 +31,8 @@ pub(super) fn run(home: &Home, agent: Connectable, event: &str) {
 
 fn report(home: &Home, hooked: &Hooked) -> Option<Verdict> {
     // It gives up before the agent does, which might take a hook that timed out for a denial.
-    let client = Client::running_with(home, HEALTH_TIMEOUT, Some(Duration::from_secs(HOOK_TIMEOUT_S - 5)))?;
+    let client = Client::running_with(home, HEALTH_TIMEOUT, Some(Duration::from_secs(HOOK_TIMEOUT_S - 5)))?
+        .without_origin();
     let paths = hooked.request.tool.iter().flat_map(|tool| &tool.paths).map(std::path::Path::new);
     let mut places = paths
         .filter_map(|path| path.ancestors().find_map(|folder| canonical(folder).ok()))

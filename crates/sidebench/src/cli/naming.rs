@@ -38,7 +38,10 @@ pub(super) struct Selection {
 
 impl Place {
     pub(super) fn here(home: &Home) -> Result<Self> {
-        let client = Client::connect(home)?;
+        Self::of(Client::connect(home)?)
+    }
+
+    pub(super) fn of(client: Client) -> Result<Self> {
         Ok(Self { root: client.current_workspace()?, client })
     }
 

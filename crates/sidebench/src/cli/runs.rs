@@ -47,6 +47,7 @@ pub(super) fn set_limits(request: &mut LaunchRequest, limits: &Limits) -> Result
     request.permissions = limits.permissions.as_deref().map(variant).transpose()?.or(request.permissions);
     request.executor = limits.executor.clone().or(request.executor.take());
     request.timeout_s = limits.timeout.or(request.timeout_s);
+    request.trace = limits.no_trace.then_some(false).or(request.trace);
     Ok(())
 }
 

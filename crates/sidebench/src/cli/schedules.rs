@@ -255,6 +255,7 @@ fn settings_of(Schedule { row, launch, .. }: &Schedule) -> Vec<String> {
         ("overlap", json!((row.overlap != Default::default()).then_some(row.overlap))),
         ("max-runs", json!(row.max_runs)),
     ];
+    words.extend((launch.trace == Some(false)).then(|| "--no-trace".into()));
     for (flag, value) in flags {
         if !value.is_null() {
             words.push(format!("--{flag} {value}"));

@@ -23,7 +23,7 @@ pub(super) fn run(
         (Some(order), None) => {
             let mut tracer = None;
             let status = supervise(command, !no_input, linger, |command| {
-                let (started, child) = Tracer::start(order, command)?;
+                let (started, child) = Tracer::start(order, command, |_| {})?;
                 tracer = Some(started);
                 Ok(child)
             });

@@ -6,10 +6,12 @@ use std::io::{self, Write};
 use anstyle::Style;
 use sidebench_runs::RunDetails;
 use sidebench_store::{
-    InvocationId, Message, MessageBody, PermissionRequest, RunStatus, ToolCall, ToolKind, WorkStatus,
+    Certainty, Endangered, InvocationId, Message, MessageBody, PermissionRequest, RunStatus, ToolCall,
+    ToolKind, WorkStatus,
 };
 use sidebench_text::Clash;
 
+use super::history::label;
 use super::naming::{files_written, is_in_worktree, short};
 use super::terminal::{
     ADDED, BAD, BOLD, DIM, MATCH, PATH, REMOVED, neutral, neutral_lines, words_for, write_lines, write_patch,
@@ -143,7 +145,14 @@ pub(super) fn write_request(out: &mut dyn Write, request: &PermissionRequest) ->
         write_patch(out, &diff.patch)?;
     }
     let input = request.input.as_deref().filter(|input| request.title != *input);
-    write_lines(out, Style::new(), "  ", input.unwrap_or_default())
+    write_lines(out, Style::new(), "  ", input.unwrap_or_default())?;
+    if !request.endangers.is_empty() {
+        writeln!(out, "{BAD}This would take uncommitted work that is not the agent's:{BAD:#}")?;
+    }
+    for Endangered { path, author } in &request.endangers {
+        writeln!(out, "  {}, by {}", neutral(path), label(author, Certainty::Exact))?;
+    }
+    Ok(())
 }
 
 pub(super) fn write_conflicts(out: &mut dyn Write, conflicts: &[Clash]) -> io::Result<()> {

@@ -55,8 +55,10 @@ impl Connectable {
     fn events(self) -> Vec<(&'static str, Moment)> {
         use Moment::*;
         let names = match self {
-            Self::Claude => "UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure Stop SessionEnd",
-            Self::Codex => "UserPromptSubmit PreToolUse PostToolUse - Stop SessionEnd",
+            Self::Claude => {
+                "UserPromptSubmit PreToolUse PostToolUse PostToolUseFailure Stop SessionEnd StopFailure"
+            }
+            Self::Codex => "UserPromptSubmit PreToolUse PostToolUse - Stop SessionEnd Interrupt",
             Self::Copilot => {
                 "userPromptSubmitted preToolUse postToolUse postToolUseFailure agentStop sessionEnd"
             }
@@ -66,7 +68,7 @@ impl Connectable {
         };
         names
             .split(' ')
-            .zip([Prompt, BeforeTool, AfterTool, ToolFailed, Stop, Stop])
+            .zip([Prompt, BeforeTool, AfterTool, ToolFailed, Stop, Stop, Stop])
             .filter(|(name, _)| *name != "-")
             .collect()
     }
@@ -143,8 +145,12 @@ impl Connectable {
     fn hook_entry(self, sidebench: &Installation, event: &str, moment: Moment) -> Value {
         // Gemini and Copilot stop working if a hook fails, as it would once Sidebench is uninstalled.
         let command = format!("{} hook {} {event} || true", sidebench.for_a_shell(), self.name());
-        // Codex waits no longer than this for any hook when it exits.
-        let seconds = if (self, event) == (Self::Codex, "SessionEnd") { 3 } else { HOOK_TIMEOUT_S };
+        // Codex waits no longer than this for any hook when it exits or is interrupted.
+        let seconds = if self == Self::Codex && matches!(event, "SessionEnd" | "Interrupt") {
+            3
+        } else {
+            HOOK_TIMEOUT_S
+        };
         let timeout = if self == Self::Gemini { seconds * 1000 } else { seconds };
         let hooks = json!([{ "type": "command", "command": command, "timeout": timeout }]);
         match (self, moment) {

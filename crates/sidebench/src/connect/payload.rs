@@ -3,12 +3,15 @@
 use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
-use sidebench_runs::{HookEvent, HookRequest, HookTool, Verdict, texts_in};
+use sidebench_runs::{HookEvent, HookRequest, HookTool, Patch, Verdict, texts_in};
+use sidebench_shell::Script;
 use sidebench_store::ToolKind;
 
 use super::{Connectable, Moment};
 
 const PATH_FIELDS: &[&str] = &["file_path", "filePath", "path", "absolute_path", "notebook_path"];
+/// Gemini cuts a tool's result at 64 KiB after its hook has seen it, and no agent's model is shown much more.
+const MOST_SHOWN_BYTES: usize = 60_000;
 
 pub(crate) struct Hooked {
     /// The agent's own name for the event.
@@ -50,7 +53,9 @@ impl Hooked {
         let request = HookRequest {
             agent: agent.name(),
             pid: None,
-            session_id: text(payload, &["session_id"]),
+            session_id: text(payload, &["parentAgentId", "session_id", "sessionId", "conversation_id"]),
+            subagent_id: text(payload, &["agent_id", "agentId"]),
+            escapes_context: agent == Connectable::Gemini,
             event: match moment {
                 Moment::Prompt => HookEvent::Prompt,
                 Moment::BeforeTool => HookEvent::BeforeTool,
@@ -60,7 +65,10 @@ impl Hooked {
             prompt: text(payload, &["prompt"]).filter(|_| moment == Moment::Prompt),
             tool: text(payload, &["tool_name", "toolName"]).map(|name| tool(&name, payload, moment, &cwd)),
         };
-        Some(Self { event: event.into(), cwd, request })
+        // Claude reports the end of its background work as a prompt, which nobody typed.
+        let is_typed =
+            !request.prompt.as_ref().is_some_and(|prompt| prompt.starts_with("<task-notification>"));
+        is_typed.then(|| Self { event: event.into(), cwd, request })
     }
 }
 
@@ -82,82 +90,82 @@ fn tool(name: &str, payload: &Value, moment: Moment, cwd: &Path) -> HookTool {
         failed,
         ..HookTool::default()
     };
-    let command = texts_in(field(&input, &["command", "cmd", "patchText", "input"])).join(" ");
-    tool.kind = match name.to_lowercase().as_str() {
-        "read" | "read_file" | "view" => ToolKind::Read,
-        "write" | "write_file" | "create" => {
-            let content = ["content", "contents", "file_text"].iter().find_map(|name| input[name].as_str());
-            tool.contents.extend(tool.paths.first().cloned().zip(content.map(Into::into)));
-            ToolKind::Edit
-        }
-        "edit" | "multiedit" | "notebookedit" | "replace" | "strreplace" => {
-            tool.old_text = text(&input, &["old_string", "oldString", "old_str"]);
-            tool.new_text = ["new_string", "newString", "new_str"]
-                .iter()
-                .find_map(|name| input[name].as_str())
-                .map(Into::into);
-            ToolKind::Edit
-        }
-        "apply_patch" | "patch" => {
-            read_patch(input.as_str().unwrap_or(&command), &mut tool);
-            ToolKind::Edit
-        }
-        "delete" => ToolKind::Delete,
-        "bash" | "shell" | "run_shell_command" | "exec_command" => {
-            tool.paths = files_printed(&command, cwd).unwrap_or_default();
-            if tool.paths.is_empty() { ToolKind::Execute } else { ToolKind::Read }
-        }
-        "grep" | "glob" | "grep_search" | "list_directory" => ToolKind::Search,
-        _ => ToolKind::Other,
-    };
+    tool.kind = kind_of(name, &input);
+    match tool.kind {
+        ToolKind::Edit => describe_edit(&input, &mut tool),
+        ToolKind::Execute => describe_command(&input, cwd, &mut tool),
+        _ => {}
+    }
     let absolute = |path: &String| cwd.join(path).to_string_lossy().into_owned();
     tool.paths = tool.paths.iter().map(absolute).collect();
     tool.contents = tool.contents.into_iter().map(|(path, content)| (absolute(&path), content)).collect();
-    tool.title = if tool.kind == ToolKind::Execute {
-        command
-    } else {
-        [&[name.into()], &tool.paths[..]].concat().join(" ")
-    };
+    if tool.title.is_empty() {
+        let paths = if tool.kind == ToolKind::Other { &[][..] } else { &tool.paths };
+        tool.title = [&[name.into()], paths].concat().join(" ");
+    }
     if tool.kind == ToolKind::Read && payload["tool_response"] == "" {
         tool.output = Some(String::new());
     }
+    if let Some(output) =
+        tool.output.as_mut().filter(|_| !result["llmContent"].is_null() && tool.kind == ToolKind::Read)
+    {
+        output.truncate(output.floor_char_boundary(MOST_SHOWN_BYTES));
+    }
     // An edit's output only repeats the file, so it is dropped.
     tool.output.take_if(|_| tool.kind.writes_files() && !failed);
-    HookTool { input, ..tool }
+    HookTool { input, cwd: Some(cwd.into()), ..tool }
 }
 
-/// Takes the paths from a patch in Codex's format. Adding a file replaces it if it exists.
-fn read_patch(patch: &str, tool: &mut HookTool) {
-    let mut added = None;
-    for line in patch.lines() {
-        match (line.strip_prefix("*** ").and_then(|header| header.split_once(": ")), line.strip_prefix('+')) {
-            (Some((action, path)), _) => {
-                tool.paths.push(path.trim().into());
-                added = (action == "Add File").then_some(path.trim());
-            }
-            (None, Some(text)) if let Some(path) = added => {
-                tool.contents.entry(path.into()).or_default().extend([text, "\n"]);
-            }
-            _ => {}
-        }
+/// The names are those of all the agents' built-in tools.
+fn kind_of(name: &str, input: &Value) -> ToolKind {
+    match name.to_lowercase().as_str() {
+        "str_replace_editor" if input["command"] == "view" => ToolKind::Read,
+        "read" | "read_file" | "read_many_files" | "view" | "view_image" => ToolKind::Read,
+        "write" | "write_file" | "create" | "edit" | "multiedit" | "notebookedit" | "replace"
+        | "strreplace" | "str_replace" | "str_replace_editor" | "apply_patch" | "patch" => ToolKind::Edit,
+        "delete" => ToolKind::Delete,
+        "bash" | "shell" | "shell_command" | "local_shell" | "powershell" | "run_shell_command"
+        | "exec_command" => ToolKind::Execute,
+        "monitor" if input["command"].is_string() => ToolKind::Execute,
+        "grep" | "rg" | "glob" | "grep_search" | "list_directory" => ToolKind::Search,
+        "webfetch" | "web_fetch" => ToolKind::Fetch,
+        _ => ToolKind::Other,
     }
 }
 
-/// The files that a command prints, if that is all it does. Codex has no other way to read one.
-fn files_printed(command: &str, cwd: &Path) -> Option<Vec<String>> {
-    let words = shlex::split(command).filter(|_| !command.contains(['>', '<', ';', '&', '$', '`', '\n']))?;
-    let files = words.iter().filter(|word| cwd.join(word).is_file()).cloned();
-    words.split(|word| word == "|").all(only_prints).then(|| files.collect())
+fn describe_edit(input: &Value, tool: &mut HookTool) {
+    let first_of = |names: &[&str]| names.iter().find_map(|name| input[name].as_str()).map(str::to_owned);
+    let Some(path) = tool.paths.first().cloned() else {
+        return describe_patch(Patch::among(input).unwrap_or_default(), Path::new(""), tool);
+    };
+    tool.contents.extend(first_of(&["content", "contents", "file_text"]).map(|content| (path, content)));
+    tool.old_text = text(input, &["old_string", "oldString", "old_str"]);
+    tool.new_text = first_of(&["new_string", "newString", "new_str"]);
 }
 
-/// Whether one command of a pipeline only prints files.
-fn only_prints(stage: &[String]) -> bool {
-    match stage.iter().map(String::as_str).collect::<Vec<_>>()[..] {
-        ["sed", "-n", script, ..] => {
-            script.trim_start_matches(|it: char| it.is_ascii_digit() || it == ',') == "p" && stage.len() <= 4
-        }
-        ["cat" | "head" | "tail" | "nl", ..] => !stage.iter().any(|word| word.contains('|')),
-        _ => false,
+fn describe_patch(patch: Patch, folder: &Path, tool: &mut HookTool) {
+    let place = |path: &String| folder.join(path).to_string_lossy().into_owned();
+    tool.kind = ToolKind::Edit;
+    tool.paths = patch.paths.iter().map(place).collect();
+    for added in patch.rewrites.into_iter().filter(|rewrite| rewrite.old.is_none()) {
+        tool.contents.insert(place(&added.path), added.new);
+    }
+}
+
+/// A command that only prints files is a read, and one that is only a patch is an edit.
+fn describe_command(input: &Value, cwd: &Path, tool: &mut HookTool) {
+    let command = texts_in(field(input, &["command", "cmd"])).join(" ");
+    let script = Script::parse(&command);
+    let folder = cwd.join(text(input, &["workdir", "dir_path"]).unwrap_or_default());
+    let printed =
+        script.printed().into_iter().map(|printed| folder.join(printed.path)).filter(|file| file.is_file());
+    let printed: Vec<String> = printed.map(|file| file.to_string_lossy().into_owned()).collect();
+    if script.only_prints() && !printed.is_empty() {
+        (tool.kind, tool.paths) = (ToolKind::Read, printed);
+    } else if let Some((inner, patch)) = script.folder_of_only("apply_patch").zip(Patch::among(input)) {
+        describe_patch(patch, &folder.join(inner), tool);
+    } else {
+        tool.title = command;
     }
 }
 

@@ -16,7 +16,7 @@ use sidebench_canvas::Canvases;
 use sidebench_companion::{Companion, Surroundings};
 use sidebench_error::{Code, Error, Result};
 use sidebench_executors::{Executors, Host};
-use sidebench_runs::Runs;
+use sidebench_runs::{OwnTools, Runs};
 use sidebench_search::Indexes;
 use sidebench_store::{Store, Token};
 use sidebench_workspace::{OpenWorkspaces, Workspace};
@@ -67,7 +67,8 @@ impl Daemon {
         };
         let canvases = Arc::new(Canvases::new(store.clone(), workspaces.clone(), lent)?);
         let executors = Executors::new(store.clone(), workspaces.clone(), host)?;
-        let runs = Runs::recover(store.clone(), workspaces.clone(), executors.clone(), mcp_url)?;
+        let own_tools = OwnTools { url: mcp_url, kinds: crate::api::tool_kinds() };
+        let runs = Runs::recover(store.clone(), workspaces.clone(), executors.clone(), own_tools)?;
         canvas::connect(&canvases, &runs);
         Ok(Self {
             indexes,

@@ -9,6 +9,7 @@ use sidebench_error::Result;
 
 use super::error::Refusal;
 use crate::api::Call;
+use crate::command_origin::{ORIGIN_HEADER, decode_origin};
 use crate::daemon::Daemon;
 
 pub(super) fn bearer(headers: &HeaderMap) -> Option<&str> {
@@ -22,13 +23,17 @@ impl FromRequestParts<Arc<Daemon>> for Call {
     async fn from_request_parts(parts: &mut Parts, daemon: &Arc<Daemon>) -> Result<Self, Refusal> {
         let daemon = daemon.clone();
         let secret = bearer(&parts.headers).map(str::to_owned);
+        let origin = parts.headers.get(ORIGIN_HEADER).and_then(|value| decode_origin(value.as_bytes()));
         // Checking a token is so quick that handing it to another thread would take longer.
         tokio::task::block_in_place(move || {
-            let token = daemon.authenticate(secret.as_deref())?;
+            let mut token = daemon.authenticate(secret.as_deref())?;
+            if let Some(origin) = origin {
+                token = daemon.runs.token_for_command(token, &origin)?;
+            }
             // Looking at the file on each call makes an edit to the settings count at once, and costs nothing when
             // idle.
             daemon.store.reload_settings();
-            Ok(Call { daemon, token, max_bytes: None, waiter: Default::default() })
+            Ok(Call { daemon, token, subagent: None, max_bytes: None, waiter: Default::default() })
         })
     }
 }

@@ -1,17 +1,34 @@
 //! Cuts a result down to what a model's context can take, and says what was cut.
 
 use serde_json::Value;
+use sidebench_text::{escaped_length, escaped_prefix};
 
-/// File text is cut by the read itself, at a line, because it has to know what the agent has seen.
-pub(super) const MAX_TEXT_BYTES: usize = 40_000;
-const MAX_RESULT_BYTES: usize = MAX_TEXT_BYTES + 10_000;
+/// Agents cut a longer result before their model sees it, some at 20 KiB.
+const USUAL_RESULT_BYTES: usize = 15_000;
+/// For a request that asks for more, with `max_bytes`.
+const MAX_RESULT_BYTES: usize = 200_000;
+/// What a read's answer has beside the file's text, if both of its paths are long.
+const READ_OVERHEAD_BYTES: usize = 1000;
 /// Shorter text is a path, a name or a version, which is of no use in part.
 const SHORTEST_CUT_TEXT: usize = 256;
 
+/// How long the result of a request may be.
+pub(super) fn room_for(request: &Value) -> usize {
+    let asked = request["max_bytes"]
+        .as_u64()
+        .map_or(0, |bytes| bytes.min(MAX_RESULT_BYTES as u64) as usize + READ_OVERHEAD_BYTES);
+    asked.max(USUAL_RESULT_BYTES)
+}
+
+/// File text is cut by the read itself, at a line, because it has to know what the agent has seen.
+pub(super) fn text_budget(room: usize) -> usize {
+    room - READ_OVERHEAD_BYTES
+}
+
 /// The result still fits its schema: only strings and lists get shorter.
-pub(super) fn bound(result: &mut Value) {
+pub(super) fn bound(result: &mut Value, room: usize) {
     let mut notes = Vec::new();
-    shrink(result, MAX_RESULT_BYTES, "result", &mut notes);
+    shrink(result, room, "result", &mut notes);
     if let (Some(fields), false) = (result.as_object_mut(), notes.is_empty()) {
         let note =
             format!("This result was cut to fit, so it is incomplete: {}. Ask for less.", notes.join("; "));
@@ -23,8 +40,8 @@ pub(super) fn bound(result: &mut Value) {
 fn shrink(value: &mut Value, room: usize, name: &str, notes: &mut Vec<String>) {
     let Some(excess) = size(value).checked_sub(room).filter(|excess| *excess > 0) else { return };
     match value {
-        Value::String(text) if text.len() > room.max(SHORTEST_CUT_TEXT) => {
-            let kept = text.floor_char_boundary(room.max(SHORTEST_CUT_TEXT));
+        Value::String(text) if escaped_length(text) > room.max(SHORTEST_CUT_TEXT) => {
+            let kept = escaped_prefix(text, room.max(SHORTEST_CUT_TEXT)).len();
             notes.push(format!("{name} has the first {kept} of {} bytes", text.len()));
             text.truncate(kept);
         }
@@ -58,10 +75,10 @@ fn shrink(value: &mut Value, room: usize, name: &str, notes: &mut Vec<String>) {
     }
 }
 
-/// About the length of a value as JSON, leaving escapes aside.
+/// About the length of a value as JSON.
 fn size(value: &Value) -> usize {
     match value {
-        Value::String(text) => text.len() + 3,
+        Value::String(text) => escaped_length(text) + 3,
         Value::Array(items) => items.iter().map(size).sum::<usize>() + 3,
         Value::Object(fields) => {
             fields.iter().map(|(name, field)| name.len() + 3 + size(field)).sum::<usize>() + 3

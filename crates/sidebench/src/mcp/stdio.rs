@@ -64,7 +64,7 @@ pub(crate) fn serve_stdio(home: Home) -> anyhow::Result<()> {
     if let (Some(run), Some(owner)) =
         (bridge.run.lock().take().filter(|run| !run.joined), Client::running(&bridge.home))
     {
-        owner.call(runs::DETACH, &Detach { run_id: run.run_id, exit_code: None })?;
+        owner.without_origin().call(runs::DETACH, &Detach { run_id: run.run_id, exit_code: None })?;
     }
     served
 }
@@ -73,7 +73,7 @@ impl Bridge {
     /// A client that speaks as this agent: with the token of the run that it is in, or of one that it attaches.
     fn as_agent(&self, name: &str) -> Result<Client> {
         let mut run = self.run.lock();
-        let client = Client::connect(&self.home)?;
+        let client = Client::connect(&self.home)?.without_origin();
         if client.is_in_run() {
             return Ok(client);
         }
@@ -86,6 +86,7 @@ impl Bridge {
                     agent_pid: agent_pid(),
                     session_id: None,
                     traced: false,
+                    no_trace: false,
                 };
                 client.call_in(Some(&client.current_workspace()?), runs::ATTACH, &request)?
             }

@@ -21,7 +21,7 @@ impl InProcess {
         let workspaces = Arc::new(OpenWorkspaces::resume(store.clone()).unwrap());
         let host = Host { program: BINARY.into(), api: ([127, 0, 0, 1], 0).into() };
         let executors = Executors::new(store.clone(), workspaces.clone(), host).unwrap();
-        let runs = Runs::recover(store.clone(), workspaces.clone(), executors, String::new()).unwrap();
+        let runs = Runs::recover(store.clone(), workspaces.clone(), executors, Default::default()).unwrap();
         Self { runs, workspaces, store }
     }
 

@@ -234,6 +234,15 @@ impl Weave {
         removed
     }
 
+    /// The text of each line that is hidden, with the change that took it out, oldest first. Stashes are passed over.
+    pub fn removals(&self) -> Vec<(&str, Option<ChangeId>)> {
+        let hidden = (0..self.lines.len()).filter(|line| !self.lines[*line].visible);
+        let mut flips: Vec<FlipId> = hidden.filter_map(|line| self.cause(line)).collect();
+        flips.sort_unstable();
+        let removal = |Flip { line, atom, .. }: Flip| (self.text_of(line), self.atoms[atom].owner);
+        flips.into_iter().map(|flip| removal(self.flips[flip])).collect()
+    }
+
     /// About how much memory it takes.
     pub fn bytes(&self) -> usize {
         self.texts.len()

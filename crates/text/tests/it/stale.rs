@@ -2,7 +2,10 @@
 
 use proptest::prelude::RngExt;
 use proptest::test_runner::{RngAlgorithm, TestRng};
-use sidebench_text::{base_in_view, dropped_lines, line_distance, mend, shows_news, spells_out};
+use sidebench_text::{
+    base_in_view, dropped_lines, is_typed_out, line_distance, lines_in_output, mend, spells_out, split_lines,
+    with_shown_edits,
+};
 
 /// `|` ends a line.
 fn text(lines: &str) -> String {
@@ -78,8 +81,32 @@ fn a_read_shows_a_line_only_as_a_whole_and_a_deletion_by_its_neighbours() {
         ("a|x = 10|c|d|", "x = 100|max = 10", false),
         ("a|b|d|", "b|d", true),
         ("a|b|d|", "a|b", false),
+        ("a|b|c|a|d|", "a|b", false),
+        ("a|b|c||d|", "a", false),
+        ("a|b|c||x|d|", "x|d", true),
     ] {
-        assert_eq!(shows_news("a\nb\nc\nd\n", &text(now), &text(output)), expected, "{now} {output}");
+        let now = text(now);
+        let lines = split_lines(&now);
+        let believed = with_shown_edits("a\nb\nc\nd\n", &lines, &lines_in_output(&lines, &text(output)));
+        assert_eq!(believed, if expected { &now } else { "a\nb\nc\nd\n" }, "{output}");
+    }
+}
+
+#[test]
+fn a_file_is_typed_out_only_if_the_command_has_every_line_that_it_keeps() {
+    let before = text("import os|x = 'a\\n'|mine|");
+    for (typed, after, expected) in [
+        ("import os\nx = 'a\\n'\nnew", "import os|x = 'a\\n'|new|", true),
+        (r#"open('f', 'w').write("import os\nx = 'a\\n'\n\tnew\n")"#, "import os|x = 'a\\n'|\tnew|", true),
+        ("import os\nx = 'a\\n'\nbuilt $(date)", "import os|x = 'a\\n'|built today|", true),
+        ("all new", "all new|", true),
+        ("new", "import os|x = 'a\\n'|mine|new|", false),
+        ("import os; x = open('f').readlines()[:-1]", "import os|x = 'a\\n'|", false),
+        ("import os\nx = 'a\\n'\ntext.replace('mine', '')", "import os|x = 'a\\n'|", false),
+        ("done", "done|what a generator wrote|", false),
+        ("done", "", false),
+    ] {
+        assert_eq!(is_typed_out(typed, &before, &text(after)), expected, "{typed}");
     }
 }
 

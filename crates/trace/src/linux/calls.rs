@@ -1,4 +1,4 @@
-//! The system calls that can change a file's name, bytes or mode, and the filter that stops them.
+//! The system calls that can change a file's name, bytes or mode or start a program, and the filter that stops them.
 
 use std::collections::BTreeMap;
 
@@ -46,6 +46,7 @@ pub(super) enum Shape {
     /// Of the descriptor in the first argument.
     TruncateOpen,
     Chmod(Place),
+    Execute(Place),
 }
 
 const fn plain(path: usize) -> Place {
@@ -68,6 +69,7 @@ const CALLS: &[(i64, Shape)] = &[
     (libc::SYS_ftruncate, Shape::TruncateOpen),
     (libc::SYS_fchmodat, Shape::Chmod(at(0))),
     (libc::SYS_fchmodat2, Shape::Chmod(at(0))),
+    (libc::SYS_execve, Shape::Execute(plain(0))),
 ];
 
 /// The older forms, which arm64 never had.

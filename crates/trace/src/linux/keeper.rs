@@ -1,6 +1,6 @@
 //! The "keeper": the tracer of `sidebench exec`, as a process of its own between that and the command. It stays for as
 //! long as anything that the command started, without the terminal and without holding any pipe open. It writes the
-//! command's process id to a pipe, and then its exit status, unless it can simply exit with that.
+//! command's process id and any warnings to a pipe, and then its exit status, unless it can simply exit with that.
 
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Lines, PipeReader, Write};
@@ -28,6 +28,8 @@ pub struct Kept {
     keeper: Child,
     reports: Lines<BufReader<PipeReader>>,
     pid: Option<i32>,
+    /// The warnings that came before the process id.
+    early: Vec<String>,
 }
 
 impl Kept {
@@ -38,7 +40,9 @@ impl Kept {
         let keeper = start_in_foreground(keeper(writer.as_raw_fd()))?;
         drop(writer);
         let mut reports = BufReader::new(reader).lines();
-        Ok(Self { keeper, pid: reports.next().and_then(|line| line.ok()?.parse().ok()), reports })
+        let mut early = Vec::new();
+        let pid = next_number(&mut reports, |warning| early.push(warning.into()));
+        Ok(Self { keeper, pid, reports, early })
     }
 
     /// The command's process id, unless it could not be started.
@@ -47,12 +51,31 @@ impl Kept {
     }
 
     /// Gives the command's exit status as a shell would.
-    pub fn wait(mut self) -> io::Result<u8> {
-        match self.reports.next().and_then(|line| line.ok()?.parse().ok()) {
-            Some(status) => Ok(status),
+    pub fn wait(mut self, warn: impl Fn(&str)) -> io::Result<u8> {
+        for warning in &self.early {
+            warn(warning);
+        }
+        match next_number(&mut self.reports, warn) {
+            Some(status) => Ok(status as u8),
             None => Ok(shell_status(self.keeper.wait()?) as u8),
         }
     }
+}
+
+/// Every line that is no number is a warning.
+fn next_number(reports: &mut Lines<BufReader<PipeReader>>, mut warn: impl FnMut(&str)) -> Option<i32> {
+    loop {
+        let line = reports.next()?.ok()?;
+        match line.parse() {
+            Ok(number) => return Some(number),
+            Err(_) => warn(&line),
+        }
+    }
+}
+
+/// Writes the line in one piece, since two threads share the pipe.
+fn report(mut pipe: &File, line: &str) {
+    let _ = pipe.write_all(format!("{}\n", line.replace('\n', " ")).as_bytes());
 }
 
 /// Returns once the command and all that it started are gone. It fails only if the command cannot be started.
@@ -66,10 +89,11 @@ pub fn keep(order: Order, command: Command, report_to: i32) -> io::Result<u8> {
         signal_hook::flag::register(signal, Arc::default())?;
     }
     adopt_orphans()?;
-    let (tracer, child) = Tracer::start(order, command)?;
+    let warnings = reports.try_clone()?;
+    let (tracer, child) = Tracer::start(order, command, move |text| report(&warnings, text))?;
     let _ = step_aside();
     drop(inherited);
-    let _ = writeln!(&reports, "{}", child.id());
+    report(&reports, &child.id().to_string());
 
     let status = reap_until(Some(Pid::from_child(&child)));
     let (finished, finishing) = mpsc::channel();
@@ -79,7 +103,7 @@ pub fn keep(order: Order, command: Command, report_to: i32) -> io::Result<u8> {
         finished.send(())
     });
     if finishing.recv_timeout(FINISHING).is_err() {
-        let _ = writeln!(&reports, "{status}");
+        report(&reports, &status.to_string());
         let _ = finishing.recv();
     }
     Ok(status)

@@ -81,6 +81,12 @@ impl Link {
         self.catch_up();
     }
 
+    pub(super) fn warn(&mut self, text: String) {
+        if self.catch_up() {
+            self.ask(&Request::Warning(text));
+        }
+    }
+
     pub(super) fn close(mut self) {
         if self.is_ready() {
             self.ask(&Request::Done);

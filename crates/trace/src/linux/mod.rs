@@ -5,6 +5,7 @@ mod keeper;
 mod kernel;
 mod link;
 mod paths;
+mod privileged;
 mod processes;
 mod socket;
 mod tracer;

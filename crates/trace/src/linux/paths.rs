@@ -101,8 +101,16 @@ pub(super) fn touched_by(call: &Stopped, roots: &[PathBuf]) -> io::Result<Vec<(u
         Some(Shape::Truncate(file)) => alone(entry(file, true)?.filter(is_file), Act::Truncate),
         Some(Shape::TruncateOpen) => alone(appended_file(call).filter(is_file), Act::Truncate),
         Some(Shape::Chmod(file)) => alone(entry(file, true)?.filter(is_file), Act::SetMode),
-        None => vec![],
+        Some(Shape::Execute(_)) | None => vec![],
     })
+}
+
+/// The program that a call is about to start, if it is such a call.
+pub(super) fn program_of(call: &Stopped) -> Option<PathBuf> {
+    match shape_of(call.number)? {
+        Shape::Execute(program) => call.path(program).ok(),
+        _ => None,
+    }
 }
 
 /// The file of a call's descriptor, if that was opened to append. Any other open has said what may follow.

@@ -18,6 +18,7 @@ use sidebench_process::start_in_foreground;
 
 use super::kernel::Listener;
 use super::link::Link;
+use super::privileged::{Warnings, obstacle_in};
 use super::processes::{is_git, is_git_clean, open_for_writing};
 use super::{calls, paths};
 use crate::{Order, is_of_the_stash};
@@ -43,6 +44,11 @@ enum Job {
         touches: Vec<Vec<Touch>>,
     },
     Blind(String),
+    /// The call is about to start a program that the warning is about.
+    Warn {
+        call: u64,
+        text: String,
+    },
     Finish,
 }
 
@@ -54,16 +60,23 @@ struct Ignored {
 
 impl Tracer {
     /// Starts the command. If it cannot be traced, the journal is told why and it is started all the same.
-    pub fn start(order: Order, command: Command) -> io::Result<(Self, Child)> {
+    ///
+    /// `warn` gets each warning that the journal does.
+    pub fn start(
+        order: Order,
+        command: Command,
+        warn: impl Fn(&str) + Send + 'static,
+    ) -> io::Result<(Self, Child)> {
         let root = order.root.clone();
         let roots = Vec::from_iter([root.clone()].into_iter().chain(order.original.clone()));
         let mut link = Link::open(order.clone(), false);
         let (to_start, commands) = mpsc::channel();
         let (installed, listener) = mpsc::channel();
         let (started, child) = mpsc::channel();
+        let obstacle = obstacle_in(&command);
         // Only this thread is filtered. It stays, since a child may ask to die with the thread that started it.
         thread::spawn(move || {
-            let _ = installed.send(install());
+            let _ = installed.send(obstacle.map_or_else(install, Err));
             for command in commands {
                 let _ = started.send(start_in_foreground(command));
             }
@@ -86,7 +99,7 @@ impl Tracer {
         let (news, ignored): (Vec<_>, Vec<_>) = roots.iter().map(|_| Ignored::new()).unzip();
         let taker = listener.clone();
         let sender = jobs.clone();
-        thread::spawn(move || take_calls(&taker, &roots, &sender, ignored));
+        thread::spawn(move || take_calls(&taker, &roots, &sender, ignored, warn));
         let reporter = thread::spawn(move || {
             report(
                 links,
@@ -146,10 +159,23 @@ fn inherited_files(root: &Path) -> Vec<Touch> {
     inside.map(|path| Touch { path: path.into(), act: Act::Inherit, is_folder: false }).collect()
 }
 
-fn take_calls(listener: &Listener, roots: &[PathBuf], jobs: &Sender<Job>, mut ignored: Vec<Ignored>) {
+fn take_calls(
+    listener: &Listener,
+    roots: &[PathBuf],
+    jobs: &Sender<Job>,
+    mut ignored: Vec<Ignored>,
+    warn: impl Fn(&str),
+) {
     let mut blind_to = 0;
+    let mut warnings = Warnings::default();
     loop {
         let Ok(call) = listener.receive() else { continue };
+        if let Some(text) = paths::program_of(&call).and_then(|program| warnings.about(&program)) {
+            warn(&text);
+            if jobs.send(Job::Warn { call: call.id, text }).is_ok() {
+                continue;
+            }
+        }
         let all = match paths::touched_by(&call, roots) {
             Ok(touches) => touches,
             Err(error) => {
@@ -199,6 +225,10 @@ fn report(mut links: Vec<Link>, jobs: &Receiver<Job>, ignore: impl Fn(usize, Str
                         ignore(root, folder);
                     }
                 }
+                release(call);
+            }
+            Ok(Job::Warn { call, text }) => {
+                links[0].warn(text);
                 release(call);
             }
             Ok(Job::Blind(why)) => links[0].report_blindness(why),

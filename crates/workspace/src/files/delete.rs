@@ -98,7 +98,7 @@ impl Files {
             _ => Error::io(&path.shown, &error),
         })?;
         self.store.write(|db| {
-            db.forget_views(self.id, &path.entry, &writer.viewer.id)?;
+            db.forget_views(self.id, &path.entry, &writer.viewer.name())?;
             let mut buffers_closed = Vec::new();
             let mut collapsed = 0;
             for form in BTreeSet::from([&path.shown, &path.entry]) {

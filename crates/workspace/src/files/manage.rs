@@ -141,7 +141,7 @@ impl Files {
             if from.shown != from.entry {
                 remapped += self.tabs.follow_move(db, &from.shown, &to.shown, Some(&writer.author))?;
             }
-            db.forget_views(self.id, &from.entry, &writer.viewer.id)?;
+            db.forget_views(self.id, &from.entry, &writer.viewer.name())?;
             Ok((remapped, self.tabs.buffers_in(db)?))
         });
         if recorded.is_err() {

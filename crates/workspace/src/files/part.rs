@@ -38,7 +38,9 @@ impl Files {
     /// The viewer as an agent, if it is one. Only agents have views, since a person's editor says which version its
     /// text started from.
     pub(super) fn agent<'a>(&self, viewer: &'a Viewer) -> Option<Agent<'a>> {
-        viewer.is_agent.then(|| Agent::new(self.id, &viewer.id))
+        viewer
+            .is_agent
+            .then(|| Agent { subagent: viewer.subagent.as_deref(), ..Agent::new(self.id, &viewer.id) })
     }
 
     /// The file that a path leads to, or `None` if nothing is there.

@@ -6,14 +6,16 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, IoContext, Result};
 use sidebench_store::Version;
-use sidebench_text::{Encoding, LineEndings, decode, decode_beginning, split_lines};
+use sidebench_text::{
+    Encoding, LineEndings, decode, decode_beginning, escaped_length, escaped_prefix, split_lines,
+};
 
 use super::{Files, binary};
 use crate::disk::{Snapshot, is_read_only, read_beginning};
 use crate::jail::{Follow, Resolved};
 use crate::language::language;
 use crate::record::{Extent, Rows};
-use crate::views::{Shown, TextFile};
+use crate::views::TextFile;
 use crate::{PathRequest, Viewer, Writer};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -26,6 +28,10 @@ pub struct ReadRequest {
     pub start_line: Option<usize>,
     /// How many lines to return. The default is all the rest.
     pub line_count: Option<usize>,
+    /// The most text to return. Over MCP the default is 14,000, and at most 200,000 are given: ask for more only if
+    /// you will be shown all of it.
+    #[schemars(range(min = 1))]
+    pub max_bytes: Option<usize>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -60,7 +66,12 @@ impl Files {
         let first = request.start_line.unwrap_or(1).checked_sub(1);
         let first = first.ok_or_else(|| Error::invalid("start_line is 0", "Lines count from 1."))?;
         let lines = first..first.saturating_add(request.line_count.unwrap_or(usize::MAX));
-        self.read_lines(viewer, &self.jail.resolve(&request.path, Follow::Links)?, lines)
+        let max_bytes = viewer.max_bytes.into_iter().chain(request.max_bytes).min();
+        self.read_lines(
+            &Viewer { max_bytes, ..viewer.clone() },
+            &self.jail.resolve(&request.path, Follow::Links)?,
+            lines,
+        )
     }
 
     /// Reads a file and gives it a tab, unless it is too large to be saved back.
@@ -96,14 +107,14 @@ impl Files {
         let budget = viewer.max_bytes.unwrap_or(usize::MAX);
         let mut used = 0;
         let fitting = lines[asked.clone()].iter().take_while(|line| {
-            used += line.len();
+            used += if viewer.max_bytes.is_some() { escaped_length(line) } else { 0 };
             used <= budget
         });
         let shown = asked.start..asked.start + fitting.count();
         // A line that does not fit by itself is shown in part, and does not count as seen.
         let (content, next) = match lines.get(asked.start) {
             Some(line) if shown.is_empty() && !asked.is_empty() => {
-                (line[..line.floor_char_boundary(budget)].to_owned(), asked.start + 1)
+                (escaped_prefix(line, budget).to_owned(), asked.start + 1)
             }
             _ => (lines[shown.clone()].concat(), shown.end),
         };
@@ -147,7 +158,7 @@ impl Files {
         rows.keep_unless_stored(&self.store, path, file)?;
         let agent = self.agent(viewer);
         let update = match agent {
-            Some(agent) => self.store.read(|db| agent.after_read(db, path, read, Shown::Lines(shown)))?,
+            Some(agent) => self.store.read(|db| agent.after_read(db, path, read, &shown))?,
             None => None,
         };
         if rows.is_empty() && update.is_none() {

@@ -25,17 +25,17 @@ impl ReportedTimes {
 
     pub(super) fn note(&self, viewer: &Viewer, path: &str, file: &Snapshot) {
         let mut all = self.0.lock();
-        all.retain(|told| told.path != path || told.viewer != viewer.id);
+        all.retain(|told| told.path != path || told.viewer != viewer.name());
         all.truncate(Self::REMEMBERED - 1);
         let mtime = file.mtime();
         let version = file.state.version;
-        all.push_front(Reported { viewer: viewer.id.clone(), path: path.into(), mtime, version });
+        all.push_front(Reported { viewer: viewer.name(), path: path.into(), mtime, version });
     }
 
     /// Whether the file changed within the second that the caller was told.
     pub(super) fn changed_unseen(&self, viewer: &Viewer, path: &str, file: &Snapshot) -> bool {
         self.0.lock().iter().any(|told| {
-            (told.viewer.as_str(), told.path.as_str(), told.mtime) == (&viewer.id, path, file.mtime())
+            (told.viewer.as_str(), told.path.as_str(), told.mtime) == (&viewer.name(), path, file.mtime())
                 && told.version != file.state.version
         })
     }

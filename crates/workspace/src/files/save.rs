@@ -7,7 +7,9 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{Cause, ChangeId, StoredView, Version};
-use sidebench_text::{Encoding, LineEnding, LineEndings, edits, in_style_of, merge, with_line_ends_of};
+use sidebench_text::{
+    Encoding, LineEnding, LineEndings, edits, escaped_length, in_style_of, merge, with_line_ends_of,
+};
 
 use super::compare::bounded_patch;
 use super::rewrite::{Current, Plan, Rewritten};
@@ -166,7 +168,7 @@ impl Save<'_> {
 
     /// An answer has all of a text or none, since a part would be taken for the whole.
     fn if_it_fits(&self, text: &str) -> Option<String> {
-        self.viewer.max_bytes.is_none_or(|most| text.len() <= most).then(|| text.into())
+        self.viewer.max_bytes.is_none_or(|most| escaped_length(text) <= most).then(|| text.into())
     }
 
     fn plan_new_file(&self) -> Result<Plan<Outcome>> {

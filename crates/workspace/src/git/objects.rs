@@ -174,9 +174,18 @@ impl Git {
 
     /// What HEAD holds at each of these paths, if anything. Those that are in no repository are left out.
     pub fn committed_content<'p>(&self, paths: &[&'p str]) -> HashMap<&'p str, Option<Vec<u8>>> {
+        self.content_in("HEAD", paths)
+    }
+
+    /// An empty `commit` stands for the index.
+    pub(super) fn content_in<'p>(
+        &self,
+        commit: &str,
+        paths: &[&'p str],
+    ) -> HashMap<&'p str, Option<Vec<u8>>> {
         let mut found = HashMap::new();
         for (git, paths) in self.by_git_root(paths.iter().copied().filter(|path| !path.contains('\n'))) {
-            found.extend(git.read_files("HEAD", paths));
+            found.extend(git.read_files(commit, paths));
         }
         found
     }

@@ -33,6 +33,8 @@ pub trait TracedRun {
     fn fall_back(&self, why: &str) -> Result<()>;
     /// The run changed these files or folders while the daemon was too slow or away.
     fn missed(&self, since: Time, paths: &[String]) -> Result<()>;
+    /// Puts a line in the run's transcript.
+    fn warn(&self, text: &str) -> Result<()>;
     /// This process of the run is about to change git's stash.
     fn uses_stash(&self, _pid: i32) {}
 }
@@ -61,6 +63,7 @@ impl Recorder {
                 Request::Hello { .. } => Ok(()),
                 Request::Done => self.after_last_write(run),
                 Request::Blind(why) => self.fall_back(run, &why, &mut wire),
+                Request::Warning(text) => run.warn(&text),
                 Request::Missed { since, files } => {
                     self.after_missed_calls(run, since.into(), &files, &mut spares)
                 }

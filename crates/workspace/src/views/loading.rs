@@ -4,12 +4,12 @@ use std::collections::BTreeMap;
 
 use sidebench_attribution::{Author, Basis};
 use sidebench_error::Result;
-use sidebench_store::{Change, ChangeId, Db, RunId, RunKind, StoredView, Time, WorkspaceId};
+use sidebench_store::{Change, ChangeId, Db, RunId, RunKind, StoredView, Time, WorkspaceId, viewer_of};
 use sidebench_text::{line_distance, reconcile};
 
 /// How many earlier versions of a file are tried as the one that a write started from.
 pub const VERSIONS_TRIED: u32 = 50;
-static NO_PLAIN_WRITES: BTreeMap<ChangeId, bool> = BTreeMap::new();
+static NO_COMMAND_WRITES: BTreeMap<ChangeId, CommandWrite> = BTreeMap::new();
 
 /// Whose views are meant.
 #[derive(Clone, Copy)]
@@ -17,9 +17,19 @@ pub struct Agent<'a> {
     pub workspace: WorkspaceId,
     /// The id of its run or, if it has none, of its token.
     pub id: &'a str,
-    /// For each change that timing gave to one of its commands, whether that command plainly writes the file.
-    /// The others may be the person's, so they stay out of the view unless they only reformat.
-    pub plain_writes: &'a BTreeMap<ChangeId, bool>,
+    /// A subagent has views of its own. So has any other conversation that shares the run.
+    pub subagent: Option<&'a str>,
+    /// What is known of the changes that the run's reported commands made.
+    pub command_writes: &'a BTreeMap<ChangeId, CommandWrite>,
+}
+
+/// A change that was made while an agent's command ran.
+pub struct CommandWrite {
+    /// Whose command it was.
+    pub subagent: Option<String>,
+    /// It is traced, or the command plainly writes the file. Any other may be the person's, and so stays out of the
+    /// view unless it only reformats.
+    pub is_sure: bool,
 }
 
 pub struct View {
@@ -32,11 +42,16 @@ pub struct View {
 
 impl<'a> Agent<'a> {
     pub fn new(workspace: WorkspaceId, id: &'a str) -> Self {
-        Self { workspace, id, plain_writes: &NO_PLAIN_WRITES }
+        Self { workspace, id, subagent: None, command_writes: &NO_COMMAND_WRITES }
+    }
+
+    /// The name under which its views are stored.
+    pub fn viewer(&self) -> String {
+        viewer_of(self.id, self.subagent)
     }
 
     pub(crate) fn stored_view(&self, db: &Db, path: &str) -> Result<Option<StoredView>> {
-        Ok(db.view(self.workspace, path, self.id)?.map(|(view, _)| view))
+        Ok(db.view(self.workspace, path, &self.viewer())?.map(|(view, _)| view))
     }
 
     /// The view just before the change `before`. `current` is the file's text at that moment.
@@ -44,7 +59,7 @@ impl<'a> Agent<'a> {
         let mut recent = db.changes_at(self.workspace, path, ChangeId::ALL, VERSIONS_TRIED)?;
         recent.reverse();
         let later = recent.split_off(recent.partition_point(|change| change.id < before));
-        let (text, taken_at) = match db.view(self.workspace, path, self.id)? {
+        let (text, taken_at) = match db.view(self.workspace, path, &self.viewer())? {
             // The report of a read was handled only after the run had written again.
             Some((stored, at))
                 if later.iter().any(|change| change.at <= at && change.version == Some(stored.version)) =>
@@ -84,10 +99,11 @@ impl<'a> Agent<'a> {
         {
             let Some(before) = db.text_in_state(change.before)? else { continue };
             let Some(after) = db.text_in_state(change.after)? else { continue };
-            let is_own = match self.plain_writes.get(&change.id) {
-                _ if change.credit.basis == Basis::Traced => Some(true),
-                Some(writes) => Some(*writes || line_distance(&before, &after) == 0),
-                None => None,
+            let is_own = match self.command_writes.get(&change.id) {
+                Some(write) if write.subagent.as_deref() != self.subagent => Some(false),
+                Some(write) => Some(write.is_sure || line_distance(&before, &after) == 0),
+                None if self.subagent.is_some() => Some(false),
+                None => (change.credit.basis == Basis::Traced).then_some(true),
             };
             if is_own != Some(false) {
                 text = reconcile(&before, &after, &text).text;

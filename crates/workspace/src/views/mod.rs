@@ -1,6 +1,6 @@
 //! An agent's *view* of a file: the text that it believes the file to hold. That is what it read, plus its own changes.
 //!
-//! There is one view for each agent and file, whether it reads and writes through MCP, or reports its own tools
+//! There is one view for each conversation or subagent and each file, whether it reads and writes through MCP, or reports its own tools
 //! through hooks or ACP. A save is guarded by it, and a write by the agent's own tool is repaired by it.
 //! Writing a file is not reading it, so lines that a merge kept stay protected until the agent reads them.
 
@@ -8,7 +8,7 @@ mod loading;
 mod partial;
 mod updating;
 
-pub use loading::{Agent, VERSIONS_TRIED, View};
+pub use loading::{Agent, CommandWrite, VERSIONS_TRIED, View};
 pub(crate) use partial::unread_and_touched;
-pub use updating::ViewUpdate;
-pub(crate) use updating::{Shown, TextFile};
+pub(crate) use updating::TextFile;
+pub use updating::{OwnRead, ViewUpdate};

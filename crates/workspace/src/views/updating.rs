@@ -3,10 +3,11 @@
 use std::ops::Range;
 
 use sidebench_error::Result;
+use sidebench_shell::Part;
 use sidebench_store::{Blob, ChangeId, Db, StoredView, Version};
-use sidebench_text::{Encoding, reconcile, shows_news, split_lines};
+use sidebench_text::{Encoding, Lines, lines_in_output, reconcile, split_lines, with_shown_edits};
 
-use super::partial::{with_shown_edits, without};
+use super::partial::without;
 use super::{Agent, View};
 use crate::secrets::is_secret;
 
@@ -18,13 +19,14 @@ pub(crate) struct TextFile<'a> {
     pub(crate) encoding: Encoding,
 }
 
-/// How much of a file a read showed to the agent.
-pub(crate) enum Shown<'a> {
-    All,
-    /// These lines, counted from 0.
-    Lines(Range<usize>),
-    /// Whatever is in this output of the agent's own tool.
-    Output(&'a str),
+/// A finished read by an agent's own tool. A line was shown only if all that is known of the read says so.
+pub struct OwnRead<'a> {
+    /// What was on disk when it began.
+    pub version: Option<Version>,
+    /// What it asked for.
+    pub part: Part,
+    /// What it says it returned.
+    pub output: Option<&'a str>,
 }
 
 /// A view that is ready to be stored, along with a change or by itself.
@@ -60,6 +62,22 @@ impl ViewUpdate {
     }
 }
 
+impl OwnRead<'_> {
+    fn shown_among(&self, lines: &Lines) -> Vec<bool> {
+        let asked = self.part.within(lines.len());
+        let mut shown = vec![false; lines.len()];
+        match (asked, self.output) {
+            (asked, Some(output)) => {
+                let asked = asked.unwrap_or(0..lines.len());
+                shown[asked.clone()].copy_from_slice(&lines_in_output(&lines[asked], output));
+            }
+            (Some(asked), None) => shown[asked].fill(true),
+            (None, None) => {}
+        }
+        shown
+    }
+}
+
 impl From<StoredView> for ViewUpdate {
     fn from(view: StoredView) -> Self {
         Self { view, blob: None }
@@ -71,53 +89,34 @@ impl Agent<'_> {
         if let Some(blob) = &update.blob {
             db.put_blob(blob)?;
         }
-        db.set_view(self.workspace, path, self.id, &update.view)
+        db.set_view(self.workspace, path, &self.viewer(), &update.view)
     }
 
     /// The agent knows that the files at or beneath `path` are gone.
     pub fn forget_views(&self, db: &Db, path: &str) -> Result<()> {
-        db.forget_views(self.workspace, path, self.id)
+        db.forget_views(self.workspace, path, &self.viewer())
     }
 
-    /// Notes a finished read by the agent's own tool. `version` was on disk when it began, and `output` is what it says it
-    /// returned.
-    pub fn note_own_read(
-        &self,
-        db: &Db,
-        path: &str,
-        version: Option<Version>,
-        output: Option<&str>,
-    ) -> Result<()> {
+    pub fn note_own_read(&self, db: &Db, path: &str, read: &OwnRead) -> Result<()> {
         db.note_read(self.workspace, self.id, path)?;
-        let Some(version) = version else { return Ok(()) };
+        let Some(version) = read.version else { return Ok(()) };
         let Some(text) = db.text(version)? else { return Ok(()) };
-        let file = TextFile { version, text: &text, encoding: Encoding::default() };
-        match self.after_read(db, path, file, output.map_or(Shown::All, Shown::Output))? {
-            Some(update) => self.save_view(db, path, &update),
-            None => Ok(()),
+        let Some(view) = self.view(db, path, ChangeId::MAX, &text)? else {
+            return self.save_view(db, path, &ViewUpdate::of_version(version));
+        };
+        let lines = split_lines(&text);
+        let believed = with_shown_edits(view.sure_text(), &lines, &read.shown_among(&lines));
+        if believed == text {
+            self.save_view(db, path, &ViewUpdate::of_version(version))
+        } else if believed != view.sure_text() || self.stored_view(db, path)?.is_none() {
+            self.save_view(db, path, &ViewUpdate::of_text(path, &believed, Encoding::default())?)
+        } else {
+            Ok(())
         }
     }
 
-    /// The view after a read of `file`, whose content is stored. `None` if the read does not change it.
+    /// The view after a read of the `shown` lines of `file`, whose content is stored. `None` if that does not change it.
     pub(crate) fn after_read(
-        &self,
-        db: &Db,
-        path: &str,
-        file: TextFile,
-        shown: Shown,
-    ) -> Result<Option<ViewUpdate>> {
-        let shows_all = match shown {
-            Shown::All => true,
-            Shown::Lines(lines) => return self.after_reading_lines(db, path, file, &lines),
-            Shown::Output(output) => {
-                let view = self.view(db, path, ChangeId::MAX, file.text)?;
-                view.is_none_or(|view| shows_news(&view.text, file.text, output))
-            }
-        };
-        Ok(shows_all.then(|| ViewUpdate::of_version(file.version)))
-    }
-
-    fn after_reading_lines(
         &self,
         db: &Db,
         path: &str,
@@ -135,7 +134,8 @@ impl Agent<'_> {
             && earlier.as_ref().is_some_and(|earlier| earlier.unread.is_empty())
             && let Some(view) = self.view(db, path, ChangeId::MAX, file.text)?
         {
-            let text = with_shown_edits(view.sure_text(), &lines, shown);
+            let shown = Vec::from_iter((0..lines.len()).map(|line| shown.contains(&line)));
+            let text = with_shown_edits(view.sure_text(), &lines, &shown);
             return Ok(Some(
                 ViewUpdate::of_text(path, &text, file.encoding)?.with_result(file.version, false),
             ));

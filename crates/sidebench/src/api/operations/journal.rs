@@ -54,7 +54,8 @@ pub(super) fn all() -> Vec<Operation> {
             .about("Takes back a run, some changes or some hunks, and keeps all later work. If others have changed some of it, nothing is written without partial or force. Undoing an undo is redo."),
         Operation::new(RESTORE, Steer, restore)
             .about("Puts back the lines of others that a change dropped by writing from an old copy, and keeps what it added. For a destroyed item, brings its files back."),
-        Operation::new(SAVED, Steer, |at: InWorkspace, request| journal::saved(&at.workspace, &at.call.token.name, &request))
+        Operation::new(SAVED, Steer, saved)
+            .open_to_editors()
             .about("Credits a file's newest change to the person, unless it is exactly a run's or over ten seconds old. For an editor's save hook."),
         Operation::new("journal::assign", Steer, assign)
             .about("Corrects who made some changes."),
@@ -185,4 +186,12 @@ fn undo(at: InWorkspace, mut request: UndoRequest) -> Result<Undone> {
     call.writing_to(Some(&*workspace).filter(|_| !request.dry_run), || {
         journal::undo(&workspace, main.as_deref(), &request)
     })
+}
+
+fn saved(InWorkspace { call, workspace }: InWorkspace, request: PathRequest) -> Result<Assigned> {
+    // An embedded editor may have saved on a remote run's far side.
+    if workspace.origin().is_some() {
+        call.daemon.executors.reach(&workspace)?;
+    }
+    journal::saved(&workspace, &call.token.name, &request)
 }

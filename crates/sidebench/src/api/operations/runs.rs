@@ -94,6 +94,9 @@ pub(crate) struct Attach {
     /// For `sidebench exec`: the command will start beneath a tracer, so nothing is to be inferred.
     #[serde(default)]
     pub(crate) traced: bool,
+    /// For `sidebench exec --no-trace`: the run says that this is why it is not traced.
+    #[serde(default)]
+    pub(crate) no_trace: bool,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -207,16 +210,14 @@ fn stats(across: Across, _: Nothing) -> Result<RunStats> {
 
 fn attach(
     InWorkspace { call, workspace }: InWorkspace,
-    Attach { name, pid, agent_pid, session_id, traced }: Attach,
+    Attach { name, pid, agent_pid, session_id, traced, no_trace }: Attach,
 ) -> Result<Attached> {
     let name = checked_name(&name)?;
-    let within = session_id
-        .map(|id| call.daemon.store.read(|db| db.run_by_session(workspace.id(), &id)))
-        .transpose()?;
+    let named = session_id.map(|id| call.daemon.store.read(|db| db.runs_of_session(&id))).transpose()?;
+    let within =
+        named.into_iter().flatten().find(|run| run.workspace == workspace.id() && !run.status.has_ended());
     let joining = match (pid, agent_pid) {
-        _ if let Some(run) = within.flatten().filter(|run| !run.status.has_ended()) => {
-            Joining::Within(run.id)
-        }
+        _ if let Some(run) = within => Joining::Within(run.id),
         (Some(pid), _) => Joining::Command(lineage(pid)?),
         // An agent in a container has an id that means nothing here.
         (None, Some(pid)) => lineage(pid).map_or(Joining::Unknown, Joining::Agent),
@@ -228,8 +229,8 @@ fn attach(
         workspace.recorder().catch_up(Extent::Workspace);
     }
     let mut attached = sidebench_runs::attach(&call.daemon.store, workspace.id(), name, &joining)?;
-    if traced && !attached.joined {
-        attached.trace_socket = call.daemon.runs.expect_tracer(&attached.run_id)?;
+    if (traced || no_trace) && !attached.joined {
+        attached.trace_socket = call.daemon.runs.expect_tracer(&attached.run_id, !no_trace)?;
     }
     // A command that joins a run has been announced, or is traced, as a part of that.
     if pid.is_some() && !attached.joined && attached.trace_socket.is_none() {

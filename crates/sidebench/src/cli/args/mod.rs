@@ -226,6 +226,9 @@ pub(super) struct Exec {
     /// The run's title [default: the program's name]
     #[arg(long)]
     pub(super) name: Option<String>,
+    /// Do not trace it, so that it can use sudo, other set-id programs and snaps. Its changes are then inferred
+    #[arg(long)]
+    pub(super) no_trace: bool,
     /// The program and its arguments
     #[arg(required = true, trailing_var_arg = true)]
     pub(super) command: Vec<std::ffi::OsString>,

@@ -32,6 +32,9 @@ pub(crate) struct Limits {
     /// Where it executes: worktree, or a name from `sidebench executors` [default: local]
     #[arg(short, long)]
     pub(crate) executor: Option<String>,
+    /// Do not trace it, so that it can use sudo, other set-id programs and snaps. Its commands' changes are then inferred
+    #[arg(long)]
+    pub(crate) no_trace: bool,
 }
 
 #[derive(Args)]
