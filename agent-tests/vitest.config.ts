@@ -5,6 +5,9 @@ import { defineConfig } from "vitest/config";
 
 const root = fileURLToPath(new URL(".", import.meta.url));
 const patient = { testTimeout: 180_000, hookTimeout: 90_000 };
+const agents = process.env.SIDEBENCH_AGENTS?.split(",") ?? [];
+// A folder named after an agent holds the tests of what only that agent does.
+const suite = ["test/*.test.ts", ...agents.map((name) => `test/${name}/*.test.ts`)];
 
 export default defineConfig({
   root,
@@ -13,7 +16,7 @@ export default defineConfig({
     maxWorkers: 1,
     reporters: ["verbose"],
     projects: [
-      { root, test: { name: "suite", include: ["test/*.test.ts"], ...patient } },
+      { root, test: { name: "suite", include: suite, ...patient } },
       { root, test: { name: "lost-edits", include: ["test/lost-edits.measure.ts"], ...patient } },
     ],
   },

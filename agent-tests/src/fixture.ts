@@ -9,6 +9,8 @@ import { ScriptedModel } from "./model";
 import { assertOffline } from "./offline";
 import { until } from "./until";
 
+export const TRACED = process.env.SIDEBENCH_TRACE !== "off";
+
 export interface AgentFixture {
   agent: Agent;
   bench: Bench;
@@ -20,12 +22,14 @@ interface Options {
   traced?: boolean;
   /** The name of the workspace's folder. */
   folder?: string;
+  /** Variables that replace or add to those of the agent's usual setup. */
+  env?: Record<string, string>;
 }
 
 export async function setUpFixture(
   agent: Agent,
   files: Files,
-  { daemon = true, traced = process.env.SIDEBENCH_TRACE !== "off", folder }: Options = {},
+  { daemon = true, traced = TRACED, folder, env }: Options = {},
 ): Promise<AgentFixture> {
   assertOffline();
   const model = await ScriptedModel.start();
@@ -43,13 +47,13 @@ export async function setUpFixture(
 
   // The daemon restarts with the agent's environment, because launched agents inherit it.
   await bench.stop("SIGTERM");
-  Object.assign(bench.env, setup.env, { TMPDIR, SHELL: "/bin/bash" });
+  Object.assign(bench.env, setup.env, env, { TMPDIR, SHELL: "/bin/bash" });
   if (daemon) await bench.serve();
   return { agent, bench, model };
 }
 
 /** Writes an agent's files into a home folder. */
-export function writeAgentHome(home: string, { files = {} }: Setup): void {
+export function writeAgentHome(home: string, { files = {} }: Pick<Setup, "files">): void {
   for (const [path, content] of Object.entries(files)) {
     fs.mkdirSync(dirname(join(home, path)), { recursive: true });
     fs.writeFileSync(

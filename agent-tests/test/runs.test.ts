@@ -1,11 +1,13 @@
-// The life of a run that the daemon launches.
+// The life of a run that the daemon launches. A test takes one run through several steps, because
+// starting an agent takes most of its time.
 import { describe, expect, test } from "vitest";
+import type { Bench } from "../../client/test/harness/bench";
 import { commandsIn } from "../../client/test/harness/processes";
 import { chosenAgents } from "../src/agents";
 import { credits } from "../src/blame";
 import { LaunchedRun } from "../src/drivers/launched";
-import { setUpFixture } from "../src/fixture";
-import { AGENTS_LINE, FILE, FILES, listWith } from "../src/lost-edits/situations";
+import { setUpFixture, TRACED } from "../src/fixture";
+import { AGENTS_LINE, FILE, listsIn, listWith } from "../src/lost-edits/list";
 import { until } from "../src/until";
 
 // One child leaves the agent's session and ignores polite signals. Both give up after a while.
@@ -14,46 +16,41 @@ setsid sh -c 'trap "" HUP INT TERM; exec sleep 101' > /dev/null 2>&1 &
 sleep 102
 `;
 
+interface Options {
+  traced?: boolean;
+  permissions?: "ask" | "edits";
+}
+
+interface Launched {
+  bench: Bench;
+  run: LaunchedRun;
+}
+
 describe.for(chosenAgents())("$name", (agent) => {
   const { tools } = agent;
 
-  async function launch(prompt: string, traced?: boolean) {
-    const fixture = await setUpFixture(agent, FILES, { traced });
-    const run = new LaunchedRun(fixture);
+  async function launch(prompt: string, { traced = TRACED, permissions = "ask" }: Options = {}) {
+    const fixture = await setUpFixture(agent, listsIn(FILE), { traced });
+    const run = new LaunchedRun(fixture, { permissions });
     await run.prompt(prompt);
-    return { ...fixture, run };
+    return { bench: fixture.bench, run };
   }
 
-  test.for([
-    { traced: true, attribution: "traced", mark: "" },
-    { traced: false, attribution: "inferred", mark: "?" },
-  ])("is credited with what its shell command writes, $attribution", async (mode) => {
-    const { bench, run } = await launch("Add grapes.", mode.traced);
-    await run.use(tools.shell(`echo grapes >> ${FILE}; echo new > new.txt`));
+  async function expectShellWritesCredited({ bench, run }: Launched, traced: boolean) {
+    // The command holds neither file's whole text, which would make the credit certain anyway.
+    await run.use(tools.shell(`echo grapes >> ${FILE}; expr 40 + 2 > new.txt`));
     await run.finish();
 
-    expect((await run.get()).attribution).toBe(mode.attribution);
-    expect(await credits(bench, FILE)).toEqual({ grapes: run.id + mode.mark });
-    expect(await credits(bench, "new.txt")).toEqual({ new: run.id + mode.mark });
+    const credit = traced ? run.id : `${run.id}?`;
+    expect((await run.get()).attribution).toBe(traced ? "traced" : "inferred");
+    expect(await credits(bench, FILE)).toEqual({ grapes: credit });
+    expect(await credits(bench, "new.txt")).toEqual({ 42: credit });
 
-    await bench.api.call("journal::undo", { run_id: run.id, include_inferred: !mode.traced });
+    await bench.api.call("journal::undo", { run_id: run.id, include_inferred: !traced });
     expect([bench.read(FILE), bench.read("new.txt")]).toEqual([listWith(), null]);
-  });
+  }
 
-  test("is credited with an edit through Sidebench's MCP tools", async () => {
-    const { bench, run } = await launch("Change the bread.");
-    expect(await run.use(tools.sidebench("editor_read", { path: FILE }))).toContain("cheese");
-    await run.use(
-      tools.sidebench("editor_save", { path: FILE, content: listWith({ agent: true }) }),
-    );
-    await run.finish();
-
-    expect(bench.read(FILE)).toBe(listWith({ agent: true }));
-    expect(await credits(bench, FILE)).toEqual({ [AGENTS_LINE]: run.id });
-  });
-
-  test("writes nothing when the person rejects its request", async () => {
-    const { bench, run } = await launch("Change the bread.");
+  async function expectRejectionToHold({ bench, run }: Launched) {
     const path = bench.path(FILE);
     await run.use(tools.read(path));
     await run.begin(
@@ -66,10 +63,9 @@ describe.for(chosenAgents())("$name", (agent) => {
 
     expect(bench.read(FILE)).toBe(listWith());
     expect((await bench.api.call("journal::log", { run_id: run.id })).changes).toEqual([]);
-  });
+  }
 
-  test("leaves no descendant of its shell command when cancelled", async () => {
-    const { bench, run } = await launch("Take your time.");
+  async function expectCancelToEndDescendants({ bench, run }: Launched) {
     const sleepers = () => commandsIn(bench.root).filter((command) => /^sleep 10\d$/.test(command));
     bench.write("linger.sh", LINGER);
     // Codex's sandbox would end the children for us, and leave an empty /tmp/.git when killed.
@@ -81,6 +77,40 @@ describe.for(chosenAgents())("$name", (agent) => {
     await bench.client.call("runs::cancel", { run_id: run.id });
     await until("the run to be cancelled", async () => (await run.get()).status === "cancelled");
     expect(sleepers()).toEqual([]);
+  }
+
+  test("writes nothing when rejected, is credited with its shell's writes, and leaves no descendant when cancelled", async () => {
+    const launched = await launch("Change the bread.");
+    await expectRejectionToHold(launched);
+    await launched.run.prompt("Add grapes.");
+    await expectShellWritesCredited(launched, TRACED);
+    await launched.run.prompt("Take your time.");
+    await expectCancelToEndDescendants(launched);
+  });
+
+  // Tracing is the other way round here, so that one pass of the suite covers both.
+  test("is credited with its shell's writes, and edits unasked through Sidebench's MCP tools", async () => {
+    const launched = await launch("Add grapes.", { traced: !TRACED, permissions: "edits" });
+    await expectShellWritesCredited(launched, !TRACED);
+
+    const { bench, run } = launched;
+    await run.prompt("Change the bread.");
+    const call = (tool: string, input: object) =>
+      run.useUnasked(tools.sidebench(tool, { path: FILE, ...input }));
+    expect(await call("editor_read", {})).toContain("cheese");
+    await call("editor_save", { content: listWith({ agent: true }) });
+    await call("editor_edit", { edits: [{ old: "figs", new: "dried figs" }] });
+    expect(bench.read(FILE)).toBe(listWith({ agent: true }).replace("figs", "dried figs"));
+    expect(await credits(bench, FILE)).toEqual({ [AGENTS_LINE]: run.id, "dried figs": run.id });
+
+    // A commit runs the user's git hooks, so it is more than an edit.
+    let asked = false;
+    await run.use(tools.sidebench("editor_git_commit", { message: "Bread" }), async () => {
+      asked = (await run.get()).status === "waiting";
+    });
+    await run.finish();
+    expect(asked).toBe(agent.asksBeforeMcp);
+    expect(bench.git("log", "-1", "--format=%s")).toBe("Bread");
   });
 
   test("goes on with the conversation after a restart, and its history is stored once", async () => {

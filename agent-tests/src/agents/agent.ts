@@ -20,9 +20,19 @@ export interface Agent {
   acp: { command: Command; env?: Record<string, string>; mode?: string };
   /** How to start the agent outside ACP, with every tool allowed. */
   terminal: Terminal;
+  /**
+   * What its ACP process needs in order to run the user's hooks for several conversations, or the
+   * reason why no process of its does that.
+   */
+  sharedProcess: { env: Record<string, string> } | { impossible: string };
   tools: Tools;
+  subagent: Subagent;
   /** The tools that ask for permission before they change an existing file. */
   asksBefore: WritingTool[];
+  /** Whether it asks for permission before it calls an MCP tool. */
+  asksBeforeMcp: boolean;
+  /** Whether it escapes `<` and `>` in what a hook tells the model. */
+  escapesContext: boolean;
   /** Matches a tool's result if it wrote the file. */
   wrote: RegExp;
   /** Which existing files its `write` replaces. */
@@ -44,11 +54,15 @@ export interface Terminal {
    * matches `ready`. Without this, it takes a single prompt as its last argument.
    */
   dialogue?: { ready?: RegExp; keys(prompt: string): string[] };
+  /** A lighter command that takes a single prompt as its last argument, if `command` is slow. */
+  headless?: Command;
 }
 
 /** Builds the calls to an agent's tools. Paths are absolute. */
 export interface Tools {
   read(path: string): ToolCall;
+  /** Reads only the first lines, in the way that the agent usually does. */
+  readStart(path: string, lines: number): ToolCall;
   edit(path: string, line: string, replacement: string): ToolCall;
   write(path: string, content: string): ToolCall;
   shell(command: string): ToolCall;
@@ -56,4 +70,13 @@ export interface Tools {
   privilegedShell?(command: string): ToolCall;
   /** A tool of the MCP server named `sidebench`. */
   sidebench(tool: string, input: Record<string, unknown>): ToolCall;
+}
+
+/** The calls that hand a task to a subagent. */
+export interface Subagent {
+  start(task: string): ToolCall;
+  /** The parent's next call, if `start` does not wait by itself. */
+  wait?: ToolCall;
+  /** The subagent's last call, if plain words do not end it. */
+  end?: ToolCall;
 }

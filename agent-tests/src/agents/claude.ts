@@ -26,7 +26,7 @@ export const claude: Agent = {
       "--input-format=stream-json",
       "--output-format=stream-json",
       "--permission-mode=default",
-      "--allowedTools=Read,Edit,Write,Bash,mcp__sidebench",
+      "--allowedTools=Read,Edit,Write,Bash,Agent,mcp__sidebench",
     ],
     dialogue: {
       keys: (content) => [
@@ -35,8 +35,10 @@ export const claude: Agent = {
       ],
     },
   },
+  sharedProcess: { impossible: "Its ACP adapter starts a process for each conversation." },
   tools: {
     read: (file_path) => ({ name: "Read", input: { file_path } }),
+    readStart: (file_path, limit) => ({ name: "Read", input: { file_path, offset: 1, limit } }),
     edit: (file_path, old_string, new_string) => ({
       name: "Edit",
       input: { file_path, old_string, new_string },
@@ -45,7 +47,20 @@ export const claude: Agent = {
     shell: (command) => ({ name: "Bash", input: { command } }),
     sidebench: (tool, input) => ({ name: `mcp__sidebench__${tool}`, input }),
   },
+  subagent: {
+    start: (prompt) => ({
+      name: "Agent",
+      input: {
+        description: "A task",
+        prompt,
+        subagent_type: "general-purpose",
+        run_in_background: false,
+      },
+    }),
+  },
   asksBefore: ["edit", "write"],
+  asksBeforeMcp: true,
+  escapesContext: false,
   wrote: /updated successfully/,
   overwrites: "unchanged",
 };

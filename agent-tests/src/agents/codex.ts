@@ -1,11 +1,10 @@
 import type { ToolCall } from "../model/api";
 import { API_KEY, type Agent } from "./agent";
+import { patchOf } from "./patch";
 
-// Codex chooses its tools by the model's name, and gives an unknown model no `apply_patch`.
-
+// No model is named, so Codex takes its default, which calls most tools from a script.
 function config(modelUrl: string): string {
   return `
-model = "gpt-5.5"
 model_provider = "loopback"
 model_providers.loopback = { name = "loopback", base_url = "${modelUrl}/v1", env_key = "OPENAI_API_KEY" }
 features = { apps = false, plugins = false }
@@ -14,12 +13,17 @@ check_for_update_on_startup = false
 `;
 }
 
+function script(source: string): ToolCall {
+  return { name: "exec", input: source };
+}
+
 function patch(...lines: string[]): ToolCall {
-  return { name: "apply_patch", input: ["*** Begin Patch", ...lines, "*** End Patch"].join("\n") };
+  // The tool throws if it fails, and says nothing if it succeeds.
+  return script(`await tools.apply_patch(${JSON.stringify(patchOf(...lines))}); text("Patched.")`);
 }
 
 function exec(cmd: string, options: object = {}): ToolCall {
-  return { name: "exec_command", input: { cmd, ...options } };
+  return script(`text((await tools.exec_command(${JSON.stringify({ cmd, ...options })})).output)`);
 }
 
 export const codex: Agent = {
@@ -42,10 +46,14 @@ export const codex: Agent = {
       '--config=mcp_servers.sidebench.default_tools_approval_mode="approve"',
       // Without network access, Codex's sandbox blocks `sidebench exec` from the daemon's port.
       "--config=sandbox_workspace_write.network_access=true",
+      // `codex exec` has nobody to ask before git writes outside the sandbox.
+      "--add-dir=.git",
     ],
   },
+  sharedProcess: { env: { CODEX_CONFIG: JSON.stringify({ bypass_hook_trust: true }) } },
   tools: {
     read: (path) => exec(`cat "${path}"`),
+    readStart: (path, lines) => exec(`sed -n '1,${lines}p' "${path}"`),
     edit: (path, line, replacement) =>
       patch(`*** Update File: ${path}`, "@@", `-${line}`, `+${replacement}`),
     write: (path, content) => patch(`*** Add File: ${path}`, content.trimEnd().replace(/^/gm, "+")),
@@ -53,9 +61,20 @@ export const codex: Agent = {
     shell: (command) => exec(command, { login: false }),
     privilegedShell: (command) =>
       exec(command, { sandbox_permissions: "require_escalated", justification: "May I?" }),
-    sidebench: (name, input) => ({ namespace: "mcp__sidebench", name, input }),
+    sidebench: (name, input) =>
+      script(`text(await tools.mcp__sidebench__${name}(${JSON.stringify(input)}))`),
+  },
+  subagent: {
+    start: (message) => ({
+      namespace: "collaboration",
+      name: "spawn_agent",
+      input: { task_name: "task", message, fork_turns: "none" },
+    }),
+    wait: { namespace: "collaboration", name: "wait_agent", input: { timeout_ms: 60_000 } },
   },
   asksBefore: [],
-  wrote: /Updated the following files/,
+  asksBeforeMcp: true,
+  escapesContext: false,
+  wrote: /Patched\./,
   overwrites: "any",
 };

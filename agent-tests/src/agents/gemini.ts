@@ -25,9 +25,15 @@ export const gemini: Agent = {
     // Only Gemini's full-screen interface takes a second prompt, so `script` gives it a terminal.
     command: ["script", "-qec", "stty cols 120 rows 40; exec gemini --yolo", "/dev/null"],
     dialogue: { ready: /Type your message/, keys: (prompt) => [prompt, "\r"] },
+    headless: ["gemini", "--yolo", "--prompt"],
   },
+  sharedProcess: { impossible: "Under ACP it runs no hooks for the main agent's tools." },
   tools: {
     read: (file_path) => ({ name: "read_file", input: { file_path } }),
+    readStart: (file_path, end_line) => ({
+      name: "read_file",
+      input: { file_path, start_line: 1, end_line },
+    }),
     edit: (file_path, old_string, new_string) => ({
       name: "replace",
       input: { file_path, old_string, new_string, instruction: "Replace the line." },
@@ -36,7 +42,22 @@ export const gemini: Agent = {
     shell: (command) => ({ name: "run_shell_command", input: { command } }),
     sidebench: (tool, input) => ({ name: `mcp_sidebench_${tool}`, input }),
   },
+  subagent: {
+    // Under ACP, Gemini refuses to start its general subagent.
+    start: (prompt) => ({
+      name: "invoke_agent",
+      input: { agent_name: "codebase_investigator", prompt },
+    }),
+    end: {
+      name: "complete_task",
+      input: {
+        report: { SummaryOfFindings: "Done.", ExplorationTrace: [], RelevantLocations: [] },
+      },
+    },
+  },
   asksBefore: ["edit", "write"],
+  asksBeforeMcp: true,
+  escapesContext: true,
   wrote: /Successfully (modified|overwrote) file/,
   overwrites: "any",
 };

@@ -1,5 +1,8 @@
 import { API_KEY, type Agent } from "./agent";
 
+/** opencode offers `apply_patch`, and no other writing tool, to a model with such a name. */
+export const PATCHING_MODEL = "gpt-5.4";
+
 const PLUGIN_KIT = { dependencies: { "@opencode-ai/plugin": "*" } };
 
 export const opencode: Agent = {
@@ -18,7 +21,7 @@ export const opencode: Agent = {
           loopback: {
             npm: "@ai-sdk/openai-compatible",
             options: { baseURL: `${modelUrl}/v1`, apiKey: API_KEY },
-            models: { scripted: { tool_call: true } },
+            models: { scripted: { tool_call: true }, [PATCHING_MODEL]: { tool_call: true } },
           },
         },
         autoupdate: false,
@@ -35,8 +38,10 @@ export const opencode: Agent = {
     env: { OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask" }) },
   },
   terminal: { command: ["opencode", "run"] },
+  sharedProcess: { env: {} },
   tools: {
     read: (filePath) => ({ name: "read", input: { filePath } }),
+    readStart: (filePath, limit) => ({ name: "read", input: { filePath, offset: 1, limit } }),
     edit: (filePath, oldString, newString) => ({
       name: "edit",
       input: { filePath, oldString, newString },
@@ -45,7 +50,15 @@ export const opencode: Agent = {
     shell: (command) => ({ name: "bash", input: { command, description: "A command" } }),
     sidebench: (tool, input) => ({ name: `sidebench_${tool}`, input }),
   },
+  subagent: {
+    start: (prompt) => ({
+      name: "task",
+      input: { description: "A task", prompt, subagent_type: "general" },
+    }),
+  },
   asksBefore: ["edit", "write"],
+  asksBeforeMcp: false,
+  escapesContext: false,
   wrote: /(applied|Wrote file) successfully/,
   overwrites: "any",
 };

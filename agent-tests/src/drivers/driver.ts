@@ -2,7 +2,7 @@
 // says how the agent is started and watched.
 import type { AgentFixture } from "../fixture";
 import type { HeldRequest } from "../model";
-import type { ToolCall } from "../model/api";
+import type { Reply, ToolCall } from "../model/api";
 import { until } from "../until";
 
 export type Answer = (allow: boolean) => Promise<void>;
@@ -15,6 +15,8 @@ export interface AgentState {
 }
 
 export abstract class Driver {
+  private request: HeldRequest | undefined;
+
   constructor(protected readonly fixture: AgentFixture) {}
 
   protected abstract submit(prompt: string): Promise<void> | void;
@@ -27,7 +29,7 @@ export abstract class Driver {
   }
 
   /** Has the model call a tool, and does not wait for it. */
-  async begin(call: ToolCall): Promise<void> {
+  async begin(call: Reply): Promise<void> {
     (await this.nextRequest()).reply(call);
   }
 
@@ -41,11 +43,32 @@ export abstract class Driver {
     return request.toolResult;
   }
 
+  /** Starts a subagent, whose model `work` then plays, and waits until its parent goes on. */
+  async delegate(work: () => Promise<void>): Promise<void> {
+    const { agent, model } = this.fixture;
+    await this.begin(agent.subagent.start("Look at the lists."));
+    if (agent.subagent.wait) {
+      const parent = await until("the parent's request", () => model.take((it) => !it.isOpening));
+      parent.reply(agent.subagent.wait);
+    }
+    const first = await this.nextRequest((answer) => answer(true));
+    if (!first.isOpening) throw new Error(`No subagent started: ${first.toolResult}`);
+    await work();
+    await this.begin(agent.subagent.end ?? "Done.");
+    await this.nextRequest();
+  }
+
+  /** Has the model call a tool that needs no permission, and returns what the model is told. */
+  async useUnasked(call: ToolCall): Promise<string> {
+    return this.use(call, () => Promise.reject(new Error(`It asked for ${JSON.stringify(call)}`)));
+  }
+
   /** Waits for a permission request. */
   asked(): Promise<Answer> {
     return until("a permission request", async () => {
       const { answer, ending } = await this.state();
-      if (ending || this.fixture.model.held) throw new Error("The agent went on without asking.");
+      const next = this.held();
+      if (ending || next) throw new Error(`The agent did not ask: ${ending ?? next?.toolResult}`);
       return answer;
     });
   }
@@ -53,10 +76,18 @@ export abstract class Driver {
   /** Has the model say its last words, if the agent wants any, and waits for the turn to end. */
   async finish(words = "Finished."): Promise<void> {
     const ending = await until("the turn to end", async () => {
-      this.fixture.model.held?.reply(words);
+      this.held()?.reply(words);
       return (await this.state()).ending;
     });
     if (ending !== "completed") throw new Error(`The turn ended as ${ending}`);
+  }
+
+  /** Has the model fail every request, and waits for the turn to end. */
+  async failTurn(): Promise<void> {
+    await until("the turn to end", async () => {
+      this.held()?.fail();
+      return (await this.state()).ending;
+    });
   }
 
   /** Waits for the agent's next request to the model. */
@@ -65,7 +96,16 @@ export abstract class Driver {
       const { answer, ending } = await this.state();
       if (ending) throw new Error(`The turn ended early, as ${ending}`);
       if (answer) await onAsked?.(answer);
-      return this.fixture.model.held;
+      return this.held();
     });
+  }
+
+  /**
+   * The request that this conversation is waiting on. Only one conversation moves at a time, so a
+   * new request belongs to the driver that looks for it.
+   */
+  private held(): HeldRequest | undefined {
+    if (!this.request?.isPending) this.request = this.fixture.model.take();
+    return this.request;
   }
 }

@@ -1,11 +1,20 @@
 // An agent that the daemon launches. Its first prompt makes the run, and later ones resume it.
 import type { Run, WorkspaceRequestOf } from "../../../client/src";
+import type { AgentFixture } from "../fixture";
 import { Driver, type AgentState } from "./driver";
 
 const LIVE: Run["status"][] = ["queued", "running", "waiting", "cancelling"];
 
 export class LaunchedRun extends Driver {
   id = "";
+
+  /** `options` go into the launch that the first prompt makes. */
+  constructor(
+    fixture: AgentFixture,
+    private readonly options: WorkspaceRequestOf<"runs::launch"> = {},
+  ) {
+    super(fixture);
+  }
 
   get(): Promise<Run> {
     return this.fixture.bench.client.call("runs::get", { run_id: this.id });
@@ -23,7 +32,7 @@ export class LaunchedRun extends Driver {
       await bench.client.call("runs::resume", { run_id: this.id, prompt });
       return;
     }
-    await this.launch({ agent: agent.name, prompt, permissions: "ask" });
+    await this.launch({ agent: agent.name, prompt, permissions: "ask", ...this.options });
   }
 
   protected async state(): Promise<AgentState> {

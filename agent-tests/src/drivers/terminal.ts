@@ -1,36 +1,23 @@
-// An agent that the user starts by themselves, after `sidebench connect`.
-import { execFileSync } from "node:child_process";
+// An agent that the user starts by themselves, after `sidebench connect`. Each prompt in
+// a workspace must differ from the others, since it identifies its invocation.
 import { setTimeout as sleep } from "node:timers/promises";
-import type { Run } from "../../../client/src";
-import type { AgentFixture } from "../fixture";
+import { runsIn } from "../connected";
 import { until } from "../until";
 import { Driver, type AgentState } from "./driver";
 import { AgentProcess } from "./process";
 
 export class TerminalAgent extends Driver {
   private process: AgentProcess | undefined;
-  private prompts = 0;
+  private lastPrompt = "";
 
-  static connect(fixture: AgentFixture): TerminalAgent {
-    const { root: cwd, env } = fixture.bench;
-    execFileSync("sidebench", ["connect", fixture.agent.name, "--yes"], {
-      cwd,
-      env,
-      stdio: "pipe",
-    });
-    return new TerminalAgent(fixture);
-  }
-
-  /** Every run in the workspace. */
-  async runs(): Promise<Run[]> {
-    const { api, client } = this.fixture.bench;
-    const { runs } = await api.call("runs::list", {});
-    return Promise.all(runs.map(({ id }) => client.call("runs::get", { run_id: id })));
+  /** Types a command of the agent's own, such as `/clear`, which starts no turn. */
+  command(text: string): Promise<void> {
+    return this.submit(text);
   }
 
   protected async submit(prompt: string): Promise<void> {
     const { command, dialogue } = this.fixture.agent.terminal;
-    this.prompts += 1;
+    this.lastPrompt = prompt;
     if (!dialogue) {
       this.process = new AgentProcess(this.fixture, [...command, prompt]);
       this.process.child.stdin.end();
@@ -42,8 +29,8 @@ export class TerminalAgent extends Driver {
       return dialogue.ready?.test(process.stdout) ?? true;
     });
     for (const keys of dialogue.keys(prompt)) {
-      // The agent treats an Enter that follows the text at once as part of a paste.
-      await sleep(500);
+      // A full-screen agent treats an Enter that follows the text at once as part of a paste.
+      if (dialogue.ready) await sleep(500);
       process.child.stdin.write(keys);
     }
   }
@@ -54,7 +41,8 @@ export class TerminalAgent extends Driver {
     }
     if (!this.fixture.agent.terminal.dialogue) return {};
     // An interactive agent reports the end of a turn only through its hooks.
-    const statuses = (await this.runs()).map((run) => run.invocations[this.prompts - 1]?.status);
-    return statuses.includes("completed") ? { ending: "completed" } : {};
+    const invocations = (await runsIn(this.fixture.bench)).flatMap((run) => run.invocations);
+    const own = invocations.find(({ prompt }) => prompt === this.lastPrompt);
+    return own?.status === "completed" ? { ending: "completed" } : {};
   }
 }

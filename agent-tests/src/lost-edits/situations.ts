@@ -1,69 +1,58 @@
-// The four ways in which a user's save can fall between an agent's read and its write.
-import { setTimeout as sleep } from "node:timers/promises";
-import type { Bench } from "../../../client/test/harness/bench";
-import type { WritingTool } from "../agents/agent";
-import type { Driver } from "../drivers/driver";
-import type { AgentFixture } from "../fixture";
+// The ways in which a user's save can fall between an agent's read and its write.
+import type { Agent, WritingTool } from "../agents/agent";
 
-export const FILE = "list.txt";
-export const AGENTS_LINE = "bread, from the agent";
-export const PERSONS_LINE = "eggs, from the person";
+/** One of the agent's tools, or a shell command that holds the whole file's text. */
+export type Writing = WritingTool | "here-document" | "script";
 
-/** The file's text, with either side's line or without. */
-export function listWith({ agent = false, person = false } = {}): string {
-  const lines = ["apples", agent ? AGENTS_LINE : "bread", "cheese", "dates"];
-  return [...lines, person ? PERSONS_LINE : "eggs", "figs", ""].join("\n");
-}
-
-export const FILES = { [FILE]: listWith() };
+/**
+ * What comes between the user's save and the agent's write. With `permission`, the user saves only
+ * once the agent has asked. The last four say who reads the file again, or how much of it.
+ */
+export type Interlude = "nothing" | "permission" | "part" | "subagent" | "neighbour" | "whole";
 
 export interface Situation {
   title: string;
-  tool: WritingTool;
-  whileAsked: boolean;
+  /** Each has a file of its own, so that one conversation can play them all. */
+  file: string;
+  interlude: Interlude;
+  writing: Writing;
 }
 
-export const SITUATIONS: Situation[] = [
-  { title: "after the agent's read; edit tool", tool: "edit", whileAsked: false },
-  { title: "after the agent's read; whole file", tool: "write", whileAsked: false },
-  { title: "while permission is pending; edit tool", tool: "edit", whileAsked: true },
-  { title: "while permission is pending; whole file", tool: "write", whileAsked: true },
+function situation(title: string, interlude: Interlude, writing: Writing): Situation {
+  return { title, file: `${interlude}-${writing}.txt`, interlude, writing };
+}
+
+export const SITUATIONS = [
+  situation("after the agent's read; edit tool", "nothing", "edit"),
+  situation("after the agent's read; whole file", "nothing", "write"),
+  situation("while permission is pending; edit tool", "permission", "edit"),
+  situation("while permission is pending; whole file", "permission", "write"),
+  situation("after the agent's read; here-document", "nothing", "here-document"),
+  situation("after the agent's read; inline script", "nothing", "script"),
+  situation("and the agent rereads only other lines; whole file", "part", "write"),
+  situation("and only a subagent reads it; whole file", "subagent", "write"),
+  situation("and only another conversation reads it; whole file", "neighbour", "write"),
 ];
 
-/** Saves straight to disk, as any other editor would. */
-export async function personSaves(bench: Bench): Promise<void> {
-  // The pause lets the agent report its read first, as it would before any real user saves.
-  await sleep(300);
-  bench.write(FILE, listWith({ person: true }));
+/** An agent's own guard can hide whose view Sidebench goes by. No such guard covers the shell. */
+export const PAST_THE_GUARD = [
+  situation("and the agent rereads only other lines; here-document", "part", "here-document"),
+  situation("and only a subagent reads it; here-document", "subagent", "here-document"),
+  situation("and only another conversation reads it; here-document", "neighbour", "here-document"),
+];
+
+/** The agent has seen the user's line, so taking it out is its own decision. */
+export function deliberateRemovals(agent: Agent): Situation[] {
+  const typed = situation("and the agent reads it; here-document", "whole", "here-document");
+  const written = situation("and the agent reads it; whole file", "whole", "write");
+  return agent.overwrites === "none" ? [typed] : [typed, written];
 }
 
-/**
- * Plays one turn, and returns what the agent's tool told the model. If that tool never asks, the
- * user saves at the last moment that there is, just before the call.
- */
-export async function play(
-  situation: Situation,
-  fixture: AgentFixture,
-  driver: Driver,
-): Promise<string> {
-  const { agent, bench } = fixture;
-  const path = bench.path(FILE);
-  const call =
-    situation.tool === "edit"
-      ? agent.tools.edit(path, "bread", AGENTS_LINE)
-      : agent.tools.write(path, listWith({ agent: true }));
-  let saved = false;
-  const save = async () => {
-    if (!saved) await personSaves(bench);
-    saved = true;
-  };
+/** An agent in a terminal runs with every tool allowed, so no permission is ever pending. */
+export function inTerminal(situations: Situation[]): Situation[] {
+  return situations.filter(({ interlude }) => interlude !== "permission");
+}
 
-  await driver.prompt("Change the bread.");
-  const read = await driver.use(agent.tools.read(path));
-  if (!read.includes("cheese")) throw new Error(`The agent could not read the file: ${read}`);
-  if (!situation.whileAsked || !agent.asksBefore.includes(situation.tool)) await save();
-  const result = await driver.use(call, save);
-  if (!saved) throw new Error(`The agent did not ask for permission: ${result}`);
-  await driver.finish();
-  return result;
+export function asksFirst(agent: Agent, { writing }: Situation): boolean {
+  return agent.asksBefore.some((tool) => tool === writing);
 }

@@ -20,12 +20,18 @@ export interface HeldRequest {
   body: string;
   /** The newest tool result, as JSON. */
   toolResult: string;
+  /** True before the conversation's first tool call. */
+  isOpening: boolean;
+  /** False once it is answered, or the agent has abandoned it. */
+  isPending: boolean;
   reply(reply: Reply): void;
+  /** Answers with an error that is not worth many retries. */
+  fail(): void;
 }
 
 export class ScriptedModel {
   url = "";
-  held: HeldRequest | undefined;
+  private readonly untaken = new Set<HeldRequest>();
 
   /** Starts a model, which stops when the current test ends. */
   static async start(): Promise<ScriptedModel> {
@@ -42,6 +48,13 @@ export class ScriptedModel {
     return model;
   }
 
+  /** Hands out each request once, so that a conversation can wait while another goes on. */
+  take(isWanted: (request: HeldRequest) => boolean = () => true): HeldRequest | undefined {
+    const request = [...this.untaken].find(isWanted);
+    if (request) this.untaken.delete(request);
+    return request;
+  }
+
   private receive(request: IncomingMessage, body: string, response: ServerResponse): void {
     const path = new URL(request.url ?? "", this.url).pathname;
     const question = APIS.find(({ route }) => route.test(path))?.parse(JSON.parse(body), path);
@@ -53,17 +66,26 @@ export class ScriptedModel {
 
   private hold(question: Question, body: string, response: ServerResponse): void {
     const release = () => {
-      if (this.held === held) this.held = undefined;
+      held.isPending = false;
+      this.untaken.delete(held);
     };
     const held: HeldRequest = {
       body,
       toolResult: JSON.stringify(question.toolResults.at(-1) ?? null),
+      isOpening: question.toolResults.length === 0,
+      isPending: true,
+      fail() {
+        release();
+        const error = { type: "invalid_request_error", message: "The model fails." };
+        response.writeHead(400, { "content-type": "application/json" });
+        response.end(JSON.stringify({ type: "error", error }));
+      },
       reply(reply) {
         release();
         send(response, question.encode(reply, newId()));
       },
     };
-    this.held = held;
+    this.untaken.add(held);
     response.on("close", release);
   }
 }

@@ -11,20 +11,24 @@ export const responses: Api = {
   route: /\/v1\/responses$/,
   parse(body) {
     const { tools, text, input } = body as Request;
+    // For a model that calls its tools from a script, Codex lists them in the input.
+    const hasTools =
+      Boolean(tools?.length) || input.some(({ type }) => type === "additional_tools");
     return {
       // A request with a fixed answer format comes from Codex's reviewer, and is no part of the
       // conversation.
-      offersTools: Boolean(tools?.length) && !text?.format,
+      offersTools: hasTools && !text?.format,
       toolResults: input
         .filter(({ type }) => type?.endsWith("_call_output"))
         .map(({ output }) => output),
       encode(reply, id) {
         const usage = { input_tokens: 1, output_tokens: 1, total_tokens: 2 };
+        const output = item(reply, id);
         return {
           events: [
             typedEvent("response.created", { response: { id } }),
-            typedEvent("response.output_item.done", { output_index: 0, item: item(reply, id) }),
-            typedEvent("response.completed", { response: { id, usage } }),
+            typedEvent("response.output_item.done", { output_index: 0, item: output }),
+            typedEvent("response.completed", { response: { id, usage, output: [output] } }),
           ],
         };
       },
