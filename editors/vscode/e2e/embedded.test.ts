@@ -96,18 +96,23 @@ describe.each([
     await textOf(window.page.locator(".editor.modified .view-lines")).toContain(text);
   });
 
-  test("a save made there reaches the journal", async () => {
+  test("a save made there is the person's", async () => {
     await window.page.locator(".tab").first().click();
     await lines().getByText("apples").click();
     const mine = `figs from ${executor}`;
-    // In a browser VS Code saves by itself, so the tab never shows as unsaved.
     await window.page.keyboard.press("ControlOrMeta+End");
     await window.page.keyboard.insertText(`${mine}\n`);
-    await window.page.keyboard.press("ControlOrMeta+s");
+    // In a browser VS Code also saves by itself, which the local run is left to.
+    if (executor === "box") await window.page.keyboard.press("ControlOrMeta+s");
     await expect.poll(content).toContain(mine);
     const log = () => bench.client.call("journal::log", { root: run.review_root, path: FILE });
-    await expect.poll(async () => (await log()).changes[0]?.patch).toContain(`+${mine}`);
-    expect((await log()).changes[0]?.author.run_id).toBeNull();
+    await expect
+      .poll(async () => (await log()).changes[0])
+      .toMatchObject({
+        patch: expect.stringContaining(`+${mine}`),
+        author: { kind: "person", run_id: null },
+        basis: "editor",
+      });
     expect(bench.read(FILE)?.includes(mine)).toBe(executor === "local");
   });
 

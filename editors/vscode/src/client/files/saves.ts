@@ -15,7 +15,10 @@ export function reportSaves(model: DaemonModel, log: vscode.LogOutputChannel): v
 
   function report(uri: vscode.Uri) {
     const place = placeOf(model, uri);
-    if (!place || !model.link.canUse("steer")) return;
+    const { link } = model;
+    // The embedded editor's token can only read, but the daemon takes its saves too.
+    const mayReport = link.embeddedIn ? link.isUp : link.canUse("steer");
+    if (!place || !mayReport) return;
     model.client
       .call("journal::saved", place)
       .catch((error: unknown) =>
