@@ -1,7 +1,7 @@
 // Runs in the page: launch, permissions, cancel, resume and review comments.
 import { expect, test } from "vitest";
 import { DAEMON_DOWN, shows, textOf } from "./browser";
-import { withAgent } from "./with-agent";
+import { TEXT, withAgent } from "./with-agent";
 
 const COMMAND = { title: "Run a command", kind: "execute", rawInput: { command: "rm -r build" } };
 
@@ -63,7 +63,8 @@ test("a launch whose answer was lost starts one run when it is tried again", asy
 });
 
 test("a permission request shows its diff or command, and only a deliberate key answers it", async () => {
-  const { bench, page, ui, launch, transcript, followUp, statusIs } = await withAgent();
+  const scene = await withAgent({ "a.txt": TEXT }, undefined, true);
+  const { bench, page, ui, launch, transcript, followUp, statusIs } = scene;
   const { run_id, turn } = await launch();
   const prompt = page.getByRole("region", { name: "Permission" });
   const armed = () => prompt.getByRole("button", { name: "Deny", disabled: false }).waitFor();
@@ -95,6 +96,26 @@ test("a permission request shows its diff or command, and only a deliberate key 
   await shows(prompt, "Run it again");
   await ui.click("Always allow");
   expect(await answer).toBe("always");
+
+  await bench.api.call("editor::save", { path: "a.txt", content: `mine\n${TEXT}` });
+  await bench.exec("tidier", "echo tidy >> a.txt; echo tidy > '<b>.txt'");
+  answer = turn.ask({ ...COMMAND, rawInput: { command: "git reset --hard && git clean -fd" } });
+  await shows(prompt, "uncommitted work that is not this run's, in 2 files.");
+  expect(await textOf(prompt.getByRole("listitem"))).toBe(
+    "a.txt by You, tidier\n<b>.txt by tidier",
+  );
+  expect(await textOf(prompt.getByRole("button"))).toBe("Deny\nAllow anyway");
+  await armed();
+  await ui.press("Alt+p", "ControlOrMeta+Enter");
+  await ui.screenshot("endangered");
+  await prompt.getByRole("link", { name: "a.txt" }).click();
+  await ui.textIs(`mine\n${TEXT}tidy\n`);
+  await ui.press("Alt+i");
+  await page.getByRole("option", { name: /uncommitted work/ }).click();
+  await shows(prompt, "a.txt by You");
+  await ui.screenshot("endangered-item");
+  await ui.click("Deny");
+  expect(await answer).toBe("no");
   await expect.poll(() => page.title()).toBe("project · Sidebench");
 });
 

@@ -32,6 +32,10 @@ test("a schedule is previewed, created, trusted, run, edited, disabled and delet
   await statusIs("finished");
   await ui.click("Nightly");
 
+  const { id: schedule_id, launch: created } = (await saved())!;
+  const untraced = { ...created, trace: false };
+  await bench.client.call("schedules::update", { schedule_id, name: "Untraced", launch: untraced });
+  await shows(pane, "Untraced");
   await pane.locator(".sheet:focus").waitFor();
   await ui.press("e");
   await dialog.getByRole("radio", { name: "Interval" }).check();
@@ -39,11 +43,11 @@ test("a schedule is previewed, created, trusted, run, edited, disabled and delet
   await dialog.getByRole("radio", { name: "Allow edits" }).check();
   await ui.click("Save");
   await shows(pane, "Every hour");
-  const launch = { agent: "robot", prompt: "Review", permissions: "edits" };
+  const launch = { agent: "robot", prompt: "Review", permissions: "edits", trace: false };
   expect(await saved()).toMatchObject({ trigger: { every_s: 3_600 }, max_runs: null, launch });
 
   await ui.click("Disable");
-  await shows(page.getByRole("option", { name: /^Nightly/ }), "Disabled");
+  await shows(page.getByRole("option", { name: /^Untraced/ }), "Disabled");
   await ui.click("Delete…");
   await ui.click("Delete");
   await shows(page.getByRole("complementary"), "Schedule a run");

@@ -37,6 +37,17 @@ async function connect(bench: Bench, transport: string, protocol: string) {
   return client;
 }
 
+type Validator = ReturnType<AjvJsonSchemaValidator["getValidator"]>;
+const validators = new Map<string, Validator>();
+
+/** Each schema is compiled once, because that is slow and every set-up lists the same ones. */
+function validatorOf(schema: object): Validator {
+  const key = JSON.stringify(schema);
+  const validator = validators.get(key) ?? new AjvJsonSchemaValidator().getValidator(schema);
+  validators.set(key, validator);
+  return validator;
+}
+
 /** Stands for the id that `canvas_open` gave. */
 const OPENED = "the open instance";
 
@@ -116,12 +127,30 @@ describe.each(SETUPS)("%s with %s", (transport, protocol) => {
       );
       expect(result.isError, `${name}: ${JSON.stringify(result.content)}`).toBeFalsy();
       expect(tool.outputSchema, name).toBeDefined();
-      const validate = new AjvJsonSchemaValidator().getValidator(tool.outputSchema as object);
+      const validate = validatorOf(tool.outputSchema as object);
       expect(validate(result.structuredContent), name).toMatchObject({ valid: true });
       if (name === "canvas_open") {
         opened = { instance_id: (result.structuredContent as Record<string, unknown>).instance_id };
       }
     }
+
+    // Quotes and tabs double in size as JSON.
+    bench.write("large.txt", '\t"a"\t"b"\n'.repeat(10_000));
+    const sizeOfRead = async (input: object) => {
+      const { isError, content, structuredContent } = await call("editor_read", {
+        path: "large.txt",
+        ...input,
+      });
+      expect(isError).toBeFalsy();
+      // A client shows its model one of the two forms.
+      const texts = (content as { text: string }[]).map(({ text }) => text);
+      const forms = [texts.join(""), JSON.stringify(structuredContent)];
+      return Math.max(...forms.map((form) => Buffer.byteLength(form)));
+    };
+    const usual = await sizeOfRead({});
+    expect(usual).toBeGreaterThan(13_000);
+    expect(usual).toBeLessThan(16_000);
+    expect(await sizeOfRead({ max_bytes: 60_000 })).toBeGreaterThan(50_000);
 
     expect(bench.read("a.txt")).toBe("A\nb\nC\n");
     const annotations = (name: string) => tools.find((tool) => tool.name === name)?.annotations;

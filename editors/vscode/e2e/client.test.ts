@@ -84,7 +84,9 @@ beforeAll(async () => {
 });
 afterEach(async ({ task }) => {
   await fixture.screenshot(task.name);
-  await window.command("Notifications: Clear All Notifications");
+  // A pointer that rests on a row opens a tooltip, which would block the next test's click.
+  await window.page.mouse.move(0, 0);
+  await window.clearNotifications();
 });
 
 test("a launch asks for trust, and then starts from the empty view", async () => {
@@ -186,6 +188,25 @@ test("an open editor shows what the daemon writes to its file", async () => {
   await textOf(window.page.locator(".editor-group-container .view-lines")).toContain("Market");
 });
 
+test("a request that would take others' work names it, and has Deny as its default", async () => {
+  const command = "git reset --hard";
+  const answer = turn.ask({ title: command, kind: "execute", rawInput: { command } });
+  await showViews();
+  const item = window.row("Attention", "uncommitted work");
+  await item.click();
+  const request = window.transcript.getByLabel("Permission");
+  await textOf(request).toMatch(/in 1 file\. README\.md by You Deny… Allow anyway…$/);
+  await unfold(item);
+  await textOf(window.row("Attention", "README.md")).toContain("by You");
+  await fixture.screenshot("endangered");
+  await request.getByRole("button", { name: "Allow anyway…" }).click();
+  await textOf(window.dialog).toContain("in 1 file. README.md, by You");
+  await textOf(window.dialog.locator(":focus")).toBe("Deny");
+  await fixture.screenshot("endangered-answering");
+  await window.confirm("Deny");
+  expect(await answer).toBe("no");
+});
+
 test("the CodeLens leads to the run, and to its diff in the diff editor", async () => {
   await window.open(bench.path("src/cart.py"));
   await lenses().getByRole("button", { name: TASK }).first().click();
@@ -198,7 +219,6 @@ test("the CodeLens leads to the run, and to its diff in the diff editor", async 
 });
 
 test("cancel names the run and its invocation, and is confirmed by its state", async () => {
-  await showViews();
   await window.act(runRow(TASK), "Cancel…");
   await textOf(window.dialog).toMatch(
     /Cancel the run coder: Add tax to the total \(started .*Invocation 1 of 1, running/,
@@ -226,7 +246,7 @@ test("a hunk is undone from the tree and from the diff, and a run is undone and 
   await textOf(window.dialog).toContain("lines 4–5");
   await window.confirm("Cancel");
 
-  await window.command("Notifications: Clear All Notifications");
+  await window.clearNotifications();
   await window.menu(runRow(TASK), "Undo the Run…");
   await window.confirm("Undo");
   await expect.poll(() => bench.read("src/cart.py")).toBe(CART);

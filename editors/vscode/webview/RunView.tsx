@@ -1,8 +1,9 @@
 // Shows a run's status and transcript. Each button sends an action to the extension, which asks the
 // user.
-import type { MessageOf, PermissionRequest, Run } from "@sidebench/client";
+import type { Author, MessageOf, PermissionRequest, Run } from "@sidebench/client";
 import { answersOf } from "@sidebench/client/display/permission";
 import {
+  authorOfRun,
   canResume,
   filesWritten,
   hasChanges,
@@ -16,6 +17,7 @@ import {
 import { escapeInvisible } from "@sidebench/client/display/terminal";
 import { awaitsApply, executorLabel } from "@sidebench/client/display/worktrees";
 import {
+  EndangeredWork,
   HostContext,
   RequestDetails,
   RunEnding,
@@ -33,7 +35,7 @@ export function RunView({
   entries,
   warning,
   canSteer,
-  colour,
+  colours = [],
 }: TranscriptState & { entries?: Entry[] }) {
   const root = run?.root ?? "";
   const host = useMemo<Host>(
@@ -44,10 +46,10 @@ export function RunView({
     }),
     [root, canSteer],
   );
-  const style = { "--author": `var(--vscode-${colour?.replace(".", "-")})` } as CSSProperties;
+  const authorStyle = (author: Author) => styleOf(author, new Map(colours));
   return (
     <HostContext value={host}>
-      <div className="pane run" style={style}>
+      <div className="pane run" style={run && authorStyle(authorOfRun(run))}>
         {warning ? (
           <p className="banner warning" role="alert">
             {warning}
@@ -61,11 +63,17 @@ export function RunView({
           </Transcript>
         )}
         {!warning && run?.pending_permission && (
-          <Request request={run.pending_permission} canSteer={canSteer} />
+          <Request request={run.pending_permission} canSteer={canSteer} authorStyle={authorStyle} />
         )}
       </div>
     </HostContext>
   );
+}
+
+function styleOf({ kind, name }: Author, colours: Map<string, string>): CSSProperties {
+  const id = kind === "run" ? colours.get(name) : undefined;
+  const other = kind === "person" ? "var(--accent)" : "var(--muted)";
+  return { "--author": id ? `var(--vscode-${id.replace(".", "-")})` : other } as CSSProperties;
 }
 
 function Button({ label, action, tone = "" }: { label: string; action: Action; tone?: string }) {
@@ -106,8 +114,15 @@ function Header({ run, canSteer }: { run: Run; canSteer: boolean }) {
   );
 }
 
-function Request({ request, canSteer }: { request: PermissionRequest; canSteer: boolean }) {
-  const { request_id: requestId, title, options } = request;
+interface RequestProps {
+  request: PermissionRequest;
+  canSteer: boolean;
+  authorStyle: (author: Author) => CSSProperties;
+}
+
+function Request({ request, canSteer, authorStyle }: RequestProps) {
+  const { request_id: requestId, title } = request;
+  const { isRisky, canAllow, others } = answersOf(request);
   const answer = (allow?: boolean): Action => ({ type: "answer", requestId, allow });
   return (
     <section className="permission" aria-label="Permission">
@@ -118,14 +133,16 @@ function Request({ request, canSteer }: { request: PermissionRequest; canSteer: 
         </p>
       </header>
       <RequestDetails request={request} />
+      <EndangeredWork request={request} authorStyle={authorStyle} />
       {!canSteer && <p className="muted">This editor can only read. Answer in Sidebench's page.</p>}
       {canSteer && (
         <div className="buttons">
-          {answersOf(request).canAllow && (
-            <Button label="Allow…" tone="primary" action={answer(true)} />
+          {canAllow && !isRisky && <Button label="Allow…" tone="primary" action={answer(true)} />}
+          <Button label="Deny…" tone={isRisky ? "primary" : ""} action={answer(false)} />
+          {canAllow && isRisky && (
+            <Button label="Allow anyway…" tone="danger" action={answer(true)} />
           )}
-          <Button label="Deny…" action={answer(false)} />
-          {options.some(({ kind }) => kind.endsWith("_always")) && (
+          {others.some(({ kind }) => kind.endsWith("_always")) && (
             <Button label="Other answers…" action={answer()} />
           )}
         </div>

@@ -19,11 +19,14 @@ const QUIET: Settings = {
   "task.quickOpen.skip": false,
   // The built-in extensions follow this setting, and ignore --disable-telemetry.
   "telemetry.telemetryLevel": "off",
+  "terminal.integrated.commandsToSkipShell": ["notifications.clearAll"],
   "terminal.integrated.gpuAcceleration": "off",
   "workbench.secondarySideBar.defaultVisibility": "hidden",
   "workbench.startupEditor": "none",
   "workbench.tips.enabled": false,
 };
+
+export const CLEAR_NOTIFICATIONS_KEY = "F6";
 
 const FLAGS = [
   ...["--auth", "none", "--bind-addr", "127.0.0.1:0", "--ignore-last-opened"],
@@ -53,6 +56,8 @@ export class CodeServer {
     );
     bench.program("code-server", `EXTENSIONS_GALLERY='{}' exec '${node}' '${entry}' "$@"`);
     this.writeSettings("User", {});
+    const binding = { key: CLEAR_NOTIFICATIONS_KEY, command: "notifications.clearAll" };
+    fs.writeFileSync(join(this.data, "User/keybindings.json"), JSON.stringify([binding]));
     // Terminals get their PATH from a login shell, which starts from the system's.
     fs.writeFileSync(join(bench.env.HOME, ".profile"), `export PATH='${bench.env.PATH}'\n`);
   }

@@ -2,6 +2,7 @@
 import { basename } from "node:path";
 import type { Locator, Page } from "playwright-core";
 import { expect, vi } from "vitest";
+import { CLEAR_NOTIFICATIONS_KEY } from "./code-server";
 
 const ACTIVATION_MS = 120_000;
 const ATTEMPT_MS = 5000;
@@ -35,6 +36,15 @@ export class Window {
 
   notifies(text: string) {
     return this.page.locator(".notifications-toasts").getByText(text).waitFor();
+  }
+
+  /** Uses a key, because the command palette is slow to open. */
+  clearNotifications() {
+    const toastsLeft = async () => {
+      await this.page.keyboard.press(CLEAR_NOTIFICATIONS_KEY);
+      return this.page.locator(".notification-toast").count();
+    };
+    return expect.poll(toastsLeft).toBe(0);
   }
 
   /** Waits for the text in the output panel, which `Sidebench: Show Output` opens. */

@@ -14,6 +14,8 @@ export interface Task {
   minutes: string;
   /** Empty for the daemon's default. */
   executor: string;
+  /** No form has a field for it. It is here so that editing a schedule keeps it. */
+  trace?: boolean;
 }
 
 export const NO_TASK: Task = {
@@ -83,13 +85,14 @@ export function resolveTask(task: Task, agents: Agent[], playbooks: Definition[]
     permissions,
     timeout_s: timeoutOf(task.minutes),
     executor: task.executor || undefined,
+    trace: task.trace,
   };
   const request = what && { ...what, prompt, ...how };
   return { agent, playbook, permissions, request: request || null };
 }
 
 export function taskOf(launch: Schedule["launch"]): Task {
-  const { agent, playbook, prompt, args, permissions, timeout_s, executor } = launch;
+  const { agent, playbook, prompt, args, permissions, timeout_s, executor, trace } = launch;
   return {
     ...NO_TASK,
     kind: playbook ? "playbook" : "agent",
@@ -100,5 +103,6 @@ export function taskOf(launch: Schedule["launch"]): Task {
     permissions: permissions ?? undefined,
     minutes: timeout_s ? String(Number((timeout_s / 60).toFixed(3))) : "",
     executor: executor ?? "",
+    trace: trace ?? undefined,
   };
 }

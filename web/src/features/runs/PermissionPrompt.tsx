@@ -3,11 +3,12 @@ import { hasCode, type PermissionRequest, type RequestOf, type Run } from "@side
 import { answersOf } from "@sidebench/client/display/permission";
 import { authorOfRun } from "@sidebench/client/display/runs";
 import { escapeInvisible } from "@sidebench/client/display/terminal";
-import { RequestDetails } from "@sidebench/components";
+import { EndangeredWork, RequestDetails } from "@sidebench/components";
 import { useMutation } from "@tanstack/react-query";
 import { Hand } from "lucide-react";
 import type { KeyboardEvent } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
+import { authorStyle } from "../../shared/authors/authors";
 import { useReadyAfterDelay } from "../../shared/lib/hooks";
 import { isModKey } from "../../shared/lib/keys";
 import { modKeyLabel, shortcutLabel } from "../../shared/lib/shortcuts";
@@ -40,7 +41,9 @@ export function PermissionPrompt({ run, request, onAnswer }: Props) {
     },
   });
   const ready = delayIsOver && !answering.isPending && !answering.isSuccess;
-  const { canAllow, others } = answersOf(request);
+  const { isRisky, canAllow, others } = answersOf(request);
+  // A key that is pressed out of habit must not give away others' work.
+  const keyAllows = canAllow && !isRisky;
 
   function give(answer: Answer) {
     if (!ready) return;
@@ -49,7 +52,7 @@ export function PermissionPrompt({ run, request, onAnswer }: Props) {
   }
 
   function onKeyDown(event: KeyboardEvent) {
-    if (isModKey(event, "Enter") && canAllow) give({ allow: true });
+    if (isModKey(event, "Enter") && keyAllows) give({ allow: true });
     else if (isModKey(event, "Backspace")) give({ allow: false });
     else return;
     event.preventDefault();
@@ -75,10 +78,12 @@ export function PermissionPrompt({ run, request, onAnswer }: Props) {
         </p>
       </header>
       <RequestDetails request={request} />
+      <EndangeredWork request={request} authorStyle={authorStyle} />
       <ErrorMessage error={answering.error} />
       <div className="buttons">
-        {canAllow && button("Allow", { allow: true }, "button primary")}
-        {button("Deny", { allow: false })}
+        {canAllow && !isRisky && button("Allow", { allow: true }, "button primary")}
+        {button("Deny", { allow: false }, isRisky ? "button primary" : "button")}
+        {canAllow && isRisky && button("Allow anyway", { allow: true }, "button danger")}
         {others.map(({ id, name }) =>
           button(escapeInvisible(name), { option_id: id }, "button own"),
         )}
@@ -87,7 +92,7 @@ export function PermissionPrompt({ run, request, onAnswer }: Props) {
           <kbd>{shortcutLabel("request")}</kbd> to answer
         </span>
         <span className="muted keys here">
-          {canAllow && (
+          {keyAllows && (
             <>
               <kbd>{modKeyLabel("Enter")}</kbd> allow{" "}
             </>

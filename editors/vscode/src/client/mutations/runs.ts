@@ -1,6 +1,12 @@
 // Steering a run: cancelling it, sending it another prompt, and answering what it asks.
 import type { PermissionRequest, RequestOf, Run } from "@sidebench/client";
-import { answersOf, detailsBesideDiffs } from "@sidebench/client/display/permission";
+import {
+  answersOf,
+  byAuthors,
+  detailsBesideDiffs,
+  endangeredFiles,
+  endangeredWarning,
+} from "@sidebench/client/display/permission";
 import { isLive, RUN_STATES } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
 import { oneLine, runLabel, runLabels } from "../display/labels";
@@ -65,6 +71,18 @@ type Answer = Pick<RequestOf<"runs::answer">, "allow" | "option_id">;
 /** The most text that a dialog can show without hiding its buttons. */
 const MAX_LINES = 16;
 const MAX_CHARACTERS = 1200;
+const MAX_ENDANGERED_FILES = 5;
+
+function warningOf(request: PermissionRequest): string[] {
+  const files = endangeredFiles(request);
+  if (files.length === 0) return [];
+  const listed = files
+    .slice(0, MAX_ENDANGERED_FILES)
+    .map((file) => `${oneLine(file.path)}, ${oneLine(byAuthors(file))}`);
+  const hidden = files.length - listed.length;
+  const rest = hidden > 0 ? [`The transcript lists ${count(hidden, "more file")}.`] : [];
+  return [[endangeredWarning(request), ...listed, ...rest].join("\n")];
+}
 
 function detailsOf(request: PermissionRequest): string[] {
   const { title, diffs } = request;
@@ -72,11 +90,14 @@ function detailsOf(request: PermissionRequest): string[] {
   const changed = (patch: string) => patch.slice(patch.indexOf("@@")).match(/^[-+].*/gm) ?? [];
   const whole = [
     title,
-    ...(input ? [input] : []),
+    ...(input && input !== title ? [input] : []),
     ...paths,
     ...diffs.flatMap(({ path, patch }) => [path, ...changed(patch)]),
   ].join("\n");
-  const shown = whole.slice(0, MAX_CHARACTERS).split("\n").slice(0, MAX_LINES).join("\n");
+  // The warning about others' work needs the other half of the dialog.
+  const share = request.endangers.length > 0 ? 0.5 : 1;
+  const lines = whole.slice(0, share * MAX_CHARACTERS).split("\n");
+  const shown = lines.slice(0, share * MAX_LINES).join("\n");
   const hidden = whole.length - shown.length;
   if (hidden > 0) {
     return [shown, `${count(hidden, "more character")} not shown. Read them in the transcript.`];
@@ -85,11 +106,16 @@ function detailsOf(request: PermissionRequest): string[] {
   return isCut ? [shown, "The change is not shown in full."] : [shown];
 }
 
-function answersTo(request: PermissionRequest): Choice<Answer>[] {
-  const { canAllow, others } = answersOf(request);
+/** The first answer is the dialog's default, so a risky request always starts with Deny. */
+function answersTo({ request, allow: chosen }: Asking): Choice<Answer>[] {
+  const { isRisky, canAllow, others } = answersOf(request);
+  const deny = { label: "Deny", value: { allow: false } };
+  const label = isRisky ? "Allow Anyway" : "Allow";
+  const allow = canAllow ? [{ label, value: { allow: true } }] : [];
+  if (chosen === false) return [deny];
+  if (chosen) return isRisky ? [deny, ...allow] : allow;
   return [
-    ...(canAllow ? [{ label: "Allow", value: { allow: true } }] : []),
-    { label: "Deny", value: { allow: false } },
+    ...(isRisky ? [deny, ...allow] : [...allow, deny]),
     ...others.map(({ id, name }) => ({ label: oneLine(name, 60), value: { option_id: id } })),
   ];
 }
@@ -103,11 +129,10 @@ export const answer: Mutation<"runs::answer", Asking> = {
   operation: "runs::answer",
   title: () => "Answer the request",
   labels: ({ run }) => runLabels(run),
-  async ask({ run, request, allow }, prompt) {
-    const answers = answersTo(request).filter(
-      ({ value }) => allow === undefined || value.allow === allow,
-    );
-    const chosen = await prompt.confirm(detailsOf(request), answers);
+  async ask(asking, prompt) {
+    const { run, request } = asking;
+    const details = [...detailsOf(request), ...warningOf(request)];
+    const chosen = await prompt.confirm(details, answersTo(asking));
     return { run_id: run.id, request_id: request.request_id, ...chosen };
   },
   async readBack({ run, request }, sent, client) {

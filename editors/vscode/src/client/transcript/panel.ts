@@ -71,9 +71,15 @@ export class Panel {
       run: run.value,
       warning: CONNECTION_WARNINGS[link.state] ?? run.error ?? this.messages.error,
       canSteer: link.canUse("steer"),
-      colour: run.value && this.colourOf(nameOfRun(run.value)),
+      colours: run.value && this.coloursIn(run.value),
     };
     this.send({ type: "state", state });
+  }
+
+  private coloursIn(run: Run): [string, string][] {
+    const authors = run.pending_permission?.endangers.map(({ author }) => author) ?? [];
+    const others = authors.filter(({ kind }) => kind === "run").map(({ name }) => name);
+    return [nameOfRun(run), ...others].map((agent) => [agent, this.colourOf(agent)]);
   }
 
   private async readNewMessages(): Promise<void> {

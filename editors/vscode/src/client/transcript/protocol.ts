@@ -7,8 +7,8 @@ export interface TranscriptState {
   /** Why the transcript may be out of date. */
   warning?: string;
   canSteer: boolean;
-  /** The id of the agent's theme colour. */
-  colour?: string;
+  /** The theme colours of the run's agent, and of those that its request names. */
+  colours?: [agent: string, id: string][];
 }
 
 export type ToWebview =

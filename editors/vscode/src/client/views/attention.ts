@@ -1,6 +1,6 @@
 // The attention view: what needs the user, and beneath it what they have put aside.
 import { basename } from "node:path";
-import type { AttentionItem, Run } from "@sidebench/client";
+import type { AttentionItem, PermissionRequest, Run } from "@sidebench/client";
 import {
   ABOUT_DESTROYED,
   ABOUT_JOINED,
@@ -11,6 +11,11 @@ import {
   kindLabel,
   stateLabel,
 } from "@sidebench/client/display/attention";
+import {
+  byAuthors,
+  endangeredFiles,
+  endangeredWarning,
+} from "@sidebench/client/display/permission";
 import { canResume, isLive } from "@sidebench/client/display/runs";
 import { shortTime } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
@@ -47,15 +52,25 @@ const EXPLANATIONS: Partial<Record<string, string>> = {
 export class ItemRow extends Row {
   /** Undefined for an item without a run, and for a resolved one whose run is not listed. */
   readonly run: Run | undefined;
+  /** The item's request, if that would take others' work. */
+  private readonly risky: PermissionRequest | undefined;
 
   constructor(
     private readonly viewContext: ViewContext,
     readonly item: AttentionItem,
   ) {
     super();
-    this.run = viewContext.model.run(item.run_id);
+    const run = (this.run = viewContext.model.run(item.run_id));
+    const request = item.kind === "permission" ? run?.pending_permission : undefined;
     // `children` is set only if there are some, because it gives the row an expand arrow.
-    if (item.kind === "destroyed") {
+    if (run && request?.endangers.length) {
+      this.risky = request;
+      const root = viewContext.model.rootOf(run);
+      this.children = () =>
+        endangeredFiles(request).map(
+          (file) => new PathRow(viewContext, { root, path: file.path }, byAuthors(file)),
+        );
+    } else if (item.kind === "destroyed") {
       this.children = () => destroyedRows(viewContext, item);
     } else if (item.paths.length > (item.path === null ? 0 : 1)) {
       this.children = () =>
@@ -64,11 +79,12 @@ export class ItemRow extends Row {
   }
 
   describe(): RowAppearance {
-    const { item, run } = this;
+    const { item, run, risky } = this;
     const { kind, state, note } = item;
     const disposition = state !== "open" && stateLabel(item);
-    const explanation = EXPLANATIONS[kind];
-    const tone = kind.includes("fail") ? "list.errorForeground" : "list.warningForeground";
+    const explanation = risky ? endangeredWarning(risky) : EXPLANATIONS[kind];
+    const files = risky ? "the files" : filesHeading(item).toLowerCase();
+    const tone = risky || kind.includes("fail") ? "list.errorForeground" : "list.warningForeground";
     return {
       id: item.id,
       label: oneLine(item.title, 200),
@@ -81,11 +97,11 @@ export class ItemRow extends Row {
       tooltip: [
         ...itemLabels(item, run),
         ...(explanation ? [explanation] : []),
-        ...(this.children ? [`Unfold it for ${filesHeading(item).toLowerCase()}.`] : []),
+        ...(this.children ? [`Unfold it for ${files}.`] : []),
         ...(item.canvas ? ["Click for the whole prompt, and how to send it."] : []),
         ...(disposition ? [`${disposition}. ${note ?? ""}`] : []),
       ],
-      icon: ICONS[kind] ?? "bell",
+      icon: risky ? "warning" : (ICONS[kind] ?? "bell"),
       colour: disposition ? "disabledForeground" : tone,
       menuContext: [
         "item",

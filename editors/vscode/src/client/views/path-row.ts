@@ -19,6 +19,7 @@ export class PathRow extends Row {
   constructor(
     private readonly viewContext: ViewContext,
     private readonly place: Place,
+    private readonly note?: string,
   ) {
     super();
   }
@@ -27,7 +28,7 @@ export class PathRow extends Row {
     const { path } = this.place;
     return {
       label: basename(path),
-      description: [folderOf(path)],
+      description: [folderOf(path), this.note],
       tooltip: [path],
       file: iconOf(path),
     };
