@@ -16,6 +16,13 @@ setsid sh -c 'trap "" HUP INT TERM; exec sleep 101' > /dev/null 2>&1 &
 sleep 102
 `;
 
+// A commit runs the user's git hooks, so it is more than an edit.
+const ASKED_TOOLS = {
+  none: [],
+  "beyond edits": ["editor_git_commit"],
+  "edits too": ["editor_save", "editor_edit", "editor_git_commit"],
+};
+
 interface Options {
   traced?: boolean;
   permissions?: "ask" | "edits";
@@ -89,27 +96,25 @@ describe.for(chosenAgents())("$name", (agent) => {
   });
 
   // Tracing is the other way round here, so that one pass of the suite covers both.
-  test("is credited with its shell's writes, and edits unasked through Sidebench's MCP tools", async () => {
+  test("is credited with its shell's writes, and with edits through Sidebench's MCP tools", async () => {
     const launched = await launch("Add grapes.", { traced: !TRACED, permissions: "edits" });
     await expectShellWritesCredited(launched, !TRACED);
 
     const { bench, run } = launched;
     await run.prompt("Change the bread.");
-    const call = (tool: string, input: object) =>
-      run.useUnasked(tools.sidebench(tool, { path: FILE, ...input }));
-    expect(await call("editor_read", {})).toContain("cheese");
-    await call("editor_save", { content: listWith({ agent: true }) });
-    await call("editor_edit", { edits: [{ old: "figs", new: "dried figs" }] });
+    const asked: string[] = [];
+    function call(tool: string, input: Record<string, unknown>): Promise<string> {
+      return run.use(tools.sidebench(tool, input), () => void asked.push(tool));
+    }
+    expect(await call("editor_read", { path: FILE })).toContain("cheese");
+    await call("editor_save", { path: FILE, content: listWith({ agent: true }) });
+    await call("editor_edit", { path: FILE, edits: [{ old: "figs", new: "dried figs" }] });
     expect(bench.read(FILE)).toBe(listWith({ agent: true }).replace("figs", "dried figs"));
     expect(await credits(bench, FILE)).toEqual({ [AGENTS_LINE]: run.id, "dried figs": run.id });
 
-    // A commit runs the user's git hooks, so it is more than an edit.
-    let asked = false;
-    await run.use(tools.sidebench("editor_git_commit", { message: "Bread" }), async () => {
-      asked = (await run.get()).status === "waiting";
-    });
+    await call("editor_git_commit", { message: "Bread" });
     await run.finish();
-    expect(asked).toBe(agent.asksBeforeMcp);
+    expect(asked).toEqual(ASKED_TOOLS[agent.asksForMcp]);
     expect(bench.git("log", "-1", "--format=%s")).toBe("Bread");
   });
 

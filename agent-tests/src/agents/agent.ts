@@ -29,8 +29,8 @@ export interface Agent {
   subagent: Subagent;
   /** The tools that ask for permission before they change an existing file. */
   asksBefore: WritingTool[];
-  /** Whether it asks for permission before it calls an MCP tool. */
-  asksBeforeMcp: boolean;
+  /** Which of Sidebench's MCP tools the user is asked about, with permissions `edits`. */
+  asksForMcp: "none" | "beyond edits" | "edits too";
   /** Whether it escapes `<` and `>` in what a hook tells the model. */
   escapesContext: boolean;
   /** Matches a tool's result if it wrote the file. */

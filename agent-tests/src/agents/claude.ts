@@ -59,7 +59,7 @@ export const claude: Agent = {
     }),
   },
   asksBefore: ["edit", "write"],
-  asksBeforeMcp: true,
+  asksForMcp: "beyond edits",
   escapesContext: false,
   wrote: /updated successfully/,
   overwrites: "unchanged",

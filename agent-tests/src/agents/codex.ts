@@ -73,7 +73,7 @@ export const codex: Agent = {
     wait: { namespace: "collaboration", name: "wait_agent", input: { timeout_ms: 60_000 } },
   },
   asksBefore: [],
-  asksBeforeMcp: true,
+  asksForMcp: "beyond edits",
   escapesContext: false,
   wrote: /Patched\./,
   overwrites: "any",

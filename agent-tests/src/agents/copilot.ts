@@ -37,7 +37,7 @@ export const copilot: Agent = {
   },
   // `create` refuses any file that exists, before it would ask.
   asksBefore: ["edit"],
-  asksBeforeMcp: true,
+  asksForMcp: "beyond edits",
   escapesContext: false,
   wrote: /updated with changes|Created file/,
   overwrites: "none",

@@ -56,7 +56,8 @@ export const gemini: Agent = {
     },
   },
   asksBefore: ["edit", "write"],
-  asksBeforeMcp: true,
+  // Its request holds no input, so Sidebench cannot tell which file a tool would write.
+  asksForMcp: "edits too",
   escapesContext: true,
   wrote: /Successfully (modified|overwrote) file/,
   overwrites: "any",

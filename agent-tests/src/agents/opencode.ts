@@ -57,7 +57,8 @@ export const opencode: Agent = {
     }),
   },
   asksBefore: ["edit", "write"],
-  asksBeforeMcp: false,
+  // It asks for no MCP tool unless its user has a rule for that.
+  asksForMcp: "none",
   escapesContext: false,
   wrote: /(applied|Wrote file) successfully/,
   overwrites: "any",

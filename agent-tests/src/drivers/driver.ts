@@ -28,13 +28,13 @@ export abstract class Driver {
     return (await this.nextRequest()).body;
   }
 
-  /** Has the model call a tool, and does not wait for it. */
-  async begin(call: Reply): Promise<void> {
-    (await this.nextRequest()).reply(call);
+  /** Has the model call a tool or speak, and does not wait for what follows. */
+  async begin(reply: Reply): Promise<void> {
+    (await this.nextRequest()).reply(reply);
   }
 
   /** Has the model call a tool, allows that if asked, and returns what the model is told. */
-  async use(call: ToolCall, beforeAllowing?: () => Promise<void>): Promise<string> {
+  async use(call: ToolCall, beforeAllowing?: () => Promise<void> | void): Promise<string> {
     await this.begin(call);
     const request = await this.nextRequest(async (answer) => {
       await beforeAllowing?.();
@@ -56,11 +56,6 @@ export abstract class Driver {
     await work();
     await this.begin(agent.subagent.end ?? "Done.");
     await this.nextRequest();
-  }
-
-  /** Has the model call a tool that needs no permission, and returns what the model is told. */
-  async useUnasked(call: ToolCall): Promise<string> {
-    return this.use(call, () => Promise.reject(new Error(`It asked for ${JSON.stringify(call)}`)));
   }
 
   /** Waits for a permission request. */

@@ -1,6 +1,6 @@
 // opencode's `apply_patch` names its files only inside the patch.
 import { opencode, PATCHING_MODEL } from "../../src/agents/opencode";
-import { testPatching } from "../../src/patching";
+import { testPatching } from "../patching";
 
 const OPENCODE_CONFIG_CONTENT = JSON.stringify({ model: `loopback/${PATCHING_MODEL}` });
 

@@ -36,7 +36,6 @@ async function probe({ bench }: AgentFixture, run: LaunchedRun): Promise<Record<
     const before = bench.read(file);
     await run.use(call, () => {
       verdicts[name] = "asked";
-      return Promise.resolve();
     });
     verdicts[name] ??= bench.read(file) === before ? "denied" : "unasked";
   }
@@ -62,9 +61,10 @@ test.for([
     rm: "denied",
   },
   {
-    rules: "settings that are larger than a pipe's buffer",
+    // `opencode debug config` exits without waiting for a pipe to take all of its output.
+    rules: "very large settings",
     settings: {
-      global: { command: { long: { template: "word ".repeat(60_000) } } },
+      global: { command: { long: { template: "word ".repeat(600_000) } } },
       project: NO_REMOVING,
     },
     write: "asked",

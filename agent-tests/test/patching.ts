@@ -1,14 +1,14 @@
 // The tests of an agent that gives some models `apply_patch` in place of its usual writing tools.
 import { expect, test } from "vitest";
-import type { Agent } from "./agents/agent";
-import { patchOf } from "./agents/patch";
-import { credits } from "./blame";
-import { connect, runsIn } from "./connected";
-import { LaunchedRun } from "./drivers/launched";
-import { TerminalAgent } from "./drivers/terminal";
-import { setUpFixture } from "./fixture";
-import { AGENTS_LINE, FILE, listsIn, listWith, PERSONS_LINE, personSaves } from "./lost-edits/list";
-import type { ToolCall } from "./model/api";
+import type { Agent } from "../src/agents/agent";
+import { patchOf } from "../src/agents/patch";
+import { credits } from "../src/blame";
+import { connect, runsIn } from "../src/connected";
+import { LaunchedRun } from "../src/drivers/launched";
+import { TerminalAgent } from "../src/drivers/terminal";
+import { setUpFixture } from "../src/fixture";
+import { AGENTS_LINE, FILE, listsIn, listWith, PERSONS_LINE, personSaves } from "../src/lost-edits/list";
+import type { ToolCall } from "../src/model/api";
 
 const PATCH = patchOf(
   `*** Update File: ${FILE}`,
@@ -40,7 +40,7 @@ export function testPatching(
       await driver.finish();
       expect(bench.read(FILE), told).toBe(listWith({ agent: true, person: true }));
 
-      const run_id = (await runsIn(bench))[0]!.id;
+      const run_id = (await runsIn(bench))[0]?.id ?? "no run";
       expect(await credits(bench, FILE)).toEqual({
         [AGENTS_LINE]: run_id,
         [PERSONS_LINE]: "outside",
