@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use sidebench_error::Result;
-use sidebench_shell::{Taking, Tracked};
+use sidebench_shell::Taking;
 use sidebench_store::{Author, Endangered, Run};
 use sidebench_workspace::{Extent, Workspace};
 
@@ -28,6 +28,8 @@ pub fn find_endangered(
     let git = workspace.git();
     let taken = git.taken_by(taking, folder)?;
     let mut note = |path: &str, owners: Vec<Owner>| {
+        let is_own_workspace = workspace.id() == run.work_workspace();
+        let path = if is_own_workspace { path.into() } else { format!("{}/{path}", workspace.root()) };
         // What a copy started with is still in the workspace that it was made from.
         let older = workspace.origin().is_none().then(Author::outside);
         for author in owners.into_iter().filter_map(|owner| owner.or(older.clone())) {
@@ -35,19 +37,17 @@ pub fn find_endangered(
                 it.path == path && it.author.name == author.name && it.author.run_id == author.run_id
             });
             if !author.is_same_as(&run.author()) && !is_listed && found.len() < MOST_ENDANGERED {
-                found.push(Endangered { path: path.into(), author });
+                found.push(Endangered { path: path.clone(), author });
             }
         }
         found.len() < MOST_ENDANGERED
     };
     for paths in taken.unignored.chunks(BATCH) {
         let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
-        let mut bases = match taking.tracked {
-            Tracked::Unstaged => git.staged_content(&paths),
-            _ => git.committed_content(&paths),
-        };
+        let mut bases =
+            if taken.spares_index { git.staged_content(&paths) } else { git.committed_content(&paths) };
         for path in paths {
-            if !note(path, owners(workspace, path, bases.remove(path).flatten().as_deref())?) {
+            if !note(path, owners(workspace, path, bases.remove(path).flatten())?) {
                 return Ok(());
             }
         }

@@ -62,6 +62,9 @@ pub(crate) fn repair_write(
     let is_deleted = change.kind == ChangeKind::Deleted;
     let mended = (base != write.current && !is_deleted).then(|| mend(&base, &write.current, &write.written));
     store.write(|db| {
+        if first != change.id {
+            db.join_pieces(workspace.id(), first, change)?;
+        }
         if is_deleted {
             agent.forget_views(db, &change.path)?;
         } else {

@@ -6,7 +6,7 @@ use std::path::Path;
 use sidebench_error::Result;
 use sidebench_shell::Script;
 use sidebench_store::{
-    Author, Basis, Cause, Change, ChangeFilter, ChangeId, ChangeKind, Db, Evidence, MessageBody,
+    Author, Basis, Cause, Certainty, Change, ChangeFilter, ChangeId, ChangeKind, Db, Evidence, MessageBody,
 };
 use sidebench_text::is_typed_out;
 use sidebench_workspace::Workspace;
@@ -40,10 +40,8 @@ pub fn repair_typed_files(
     }
     let mut repairs = Vec::new();
     for changes in by_path.values() {
-        for pieces in store.read(|db| writes_among(db, changes, author))? {
-            let whole = as_one_change(pieces);
-            let write = store.read(|db| Overwrite::of(db, &whole))?;
-            if write.is_some_and(|write| is_typed_out(&typed, &write.current, &write.written)) {
+        for own in changes.split(|change| !may_be_typed_by(change, author)) {
+            if let Some(pieces) = store.read(|db| typed_write_among(db, own, &typed))? {
                 let credited = credit(workspace, pieces, author)?;
                 repairs.extend(repair_write(workspace, agent, pieces[0].id, &as_one_change(&credited), &[])?);
             }
@@ -52,22 +50,36 @@ pub fn repair_typed_files(
     Ok(repairs)
 }
 
-/// The command's writes among one file's changes. A file that is emptied or removed and then filled piece by piece has
-/// one write.
-fn writes_among<'a>(db: &Db, changes: &'a [Change], author: &Author) -> Result<Vec<&'a [Change]>> {
-    let mut writes = Vec::new();
-    for own in changes.split(|change| !may_be_typed_by(change, author)).filter(|own| !own.is_empty()) {
-        let mut start = 0;
-        for (index, change) in own.iter().enumerate().skip(1) {
-            let write = Overwrite::of(db, change)?;
-            if !write.is_some_and(|write| write.written.starts_with(&write.current)) {
-                writes.push(&own[start..index]);
-                start = index;
-            }
+/// The pieces of the first typed write among changes to one file that may all be the command's.
+fn typed_write_among<'a>(db: &Db, mut changes: &'a [Change], typed: &str) -> Result<Option<&'a [Change]>> {
+    while !changes.is_empty() {
+        // A file may be emptied or removed, and then filled piece by piece.
+        let mut end = 1;
+        while end < changes.len() && appends_typed_text(db, &changes[end], typed)? {
+            end += 1;
         }
-        writes.push(&own[start..]);
+        let is_sure = changes[..end].iter().all(is_surely_the_commands);
+        let write = Overwrite::of(db, &as_one_change(&changes[..end]))?;
+        if write.is_some_and(|write| is_typed_out(typed, &write.current, &write.written, is_sure)) {
+            // What the command went on to do, such as formatting, started from the same old copy.
+            let later =
+                changes[end..].iter().take_while(|it| is_surely_the_commands(it) && it.after.is_some());
+            return Ok(Some(&changes[..end + later.count()]));
+        }
+        changes = &changes[end..];
     }
-    Ok(writes)
+    Ok(None)
+}
+
+fn appends_typed_text(db: &Db, change: &Change, typed: &str) -> Result<bool> {
+    let Some(Overwrite { current, written, .. }) = Overwrite::of(db, change)? else { return Ok(false) };
+    let is_typed = |more: &str| !more.contains(char::is_alphanumeric) || is_typed_out(typed, "", more, false);
+    Ok(written.strip_prefix(&current).is_some_and(|more| is_surely_the_commands(change) || is_typed(more)))
+}
+
+/// Any other change may be a save that the person made while the command ran, or waited for permission.
+fn is_surely_the_commands(change: &Change) -> bool {
+    change.credit.certainty == Certainty::Exact
 }
 
 fn may_be_typed_by(change: &Change, author: &Author) -> bool {

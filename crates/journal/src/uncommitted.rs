@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use sidebench_error::Result;
-use sidebench_store::{Author, AuthorKind, Change, ChangeId, ChangeKind, Version, Woven};
+use sidebench_store::{Author, AuthorKind, Change, ChangeId, ChangeKind, Db, Version, WorkspaceId, Woven};
 use sidebench_text::{decode, edits, lost_and_gained};
 use sidebench_workspace::Workspace;
 
@@ -14,27 +14,48 @@ use crate::weaving::FileJournal;
 pub(crate) type Owner = Option<Author>;
 
 /// `base` is what git has. An owner may come more than once. The caller has caught up.
-pub(crate) fn owners(workspace: &Workspace, path: &str, base: Option<&[u8]>) -> Result<Vec<Owner>> {
+pub(crate) fn owners(workspace: &Workspace, path: &str, mut base: Option<Vec<u8>>) -> Result<Vec<Owner>> {
     let store = workspace.store();
-    let history = store.read(|db| db.file_history(workspace.id(), path, ChangeId::MAX))?;
-    let Some(first) = history.first() else { return Ok(vec![None]) };
-    let has_lines = history.last().is_some_and(|last| last.summary.omitted.is_none() && last.after.is_some());
-    let Some((base_text, _)) = decode(base.unwrap_or_default()).ok().filter(|_| has_lines) else {
-        return Ok(owners_of_whole_file(&history, base));
+    let id = workspace.id();
+    let history = store.read(|db| db.file_history(id, path, ChangeId::MAX))?;
+    let (Some(first), Some(last)) = (history.first(), history.last()) else {
+        return Ok(vec![store.read(|db| mover_from(db, id, path))?]);
     };
-    let names = store.read(|db| db.file_names(workspace.id(), path, ChangeId::MAX))?;
-    let found = FileJournal { store, workspace: workspace.id(), names: &names }
-        .with_weave(|woven| Ok(woven.map(|woven| differences(woven, &base_text))))?;
-    let Some(Differences { mut owners, unexplained }) = found else {
-        return Ok(owners_of_whole_file(&history, base));
-    };
-    if !unexplained.is_empty() && differed_from_the_start(workspace, first, &unexplained)? {
-        owners.push(None);
+    let names = store.read(|db| db.file_names(id, path, ChangeId::MAX))?;
+    let mut owners = Vec::new();
+    // Git has a file that was moved under its old name.
+    for (moved, from) in history.iter().rev().filter_map(|change| Some((change, change.from.as_deref()?))) {
+        if base.is_none() {
+            base = workspace.git().committed_content(&[from]).remove(from).flatten();
+            owners.extend(author_of(moved).map(Some));
+        }
     }
-    // Someone who only moved the file or changed its mode has no lines in it.
-    let is_about_the_file = |change: &&Change| !change.changes_content() && change.head_mark.is_none();
+    let has_lines = last.summary.omitted.is_none() && last.after.is_some();
+    let Some((base_text, _)) = decode(base.as_deref().unwrap_or_default()).ok().filter(|_| has_lines) else {
+        return Ok([owners, owners_of_whole_file(&history, base.as_deref())].concat());
+    };
+    // Without its text, the file may have differed in any way when the journal began.
+    let start = store.read(|db| db.text_in_state(first.before))?;
+    let old_work = start.as_deref().map(|start| lost_and_gained(&base_text, start));
+    FileJournal { store, workspace: id, names: &names }.with_weave(|woven| {
+        owners.extend(
+            woven.map(|woven| owners_of_lines(woven, &base_text, old_work.as_ref())).unwrap_or_default(),
+        );
+        Ok(())
+    })?;
+    // Someone who only changed the file's mode or made it empty has no lines in it.
+    let is_about_the_file = |change: &&Change| {
+        let is_empty = change.kind == ChangeKind::Created && change.summary.added == 0 && base.is_none();
+        (is_empty || !change.changes_content() && change.from.is_none()) && change.head_mark.is_none()
+    };
     owners.extend(history.iter().rev().take_while(is_about_the_file).filter_map(author_of).map(Some));
     Ok(owners)
+}
+
+/// Who moved the file away that was at `path`.
+fn mover_from(db: &Db, workspace: WorkspaceId, path: &str) -> Result<Owner> {
+    let Some((id, _)) = db.last_move_from(workspace, path, ChangeId::MAX)? else { return Ok(None) };
+    Ok(db.change(id)?.as_ref().and_then(author_of))
 }
 
 /// The authors of the changes since the file last was as git has it.
@@ -46,11 +67,10 @@ fn owners_of_whole_file(history: &[Change], base: Option<&[u8]>) -> Vec<Owner> {
             return owners;
         }
         owners.extend(author_of(change).map(Some));
-        // What a deleted file held is gone already, and a file that was moved is in git under its old name.
-        if version_of(change.before) == base && (base.is_some() || change.kind == ChangeKind::Created)
-            || change.kind == ChangeKind::Deleted
-            || change.from.is_some()
-        {
+        let began_as_base =
+            version_of(change.before) == base && (base.is_some() || change.kind == ChangeKind::Created);
+        // What a deleted file held is gone already.
+        if began_as_base || change.kind == ChangeKind::Deleted {
             return owners;
         }
     }
@@ -63,48 +83,35 @@ fn author_of(change: &Change) -> Option<Author> {
     (credit.author.kind != AuthorKind::Sidebench && !credit.is_from_commit()).then(|| credit.author.clone())
 }
 
-struct Differences {
-    owners: Vec<Owner>,
-    /// The lines that differ, and that no recorded change wrote or took out.
-    unexplained: HashSet<String>,
-}
-
-fn differences(woven: &Woven, base: &str) -> Differences {
+/// `old_work` is what the file had lost and gained against `base` when the journal began. Any other line that no
+/// recorded change wrote or took out was only moved, or git brought it.
+fn owners_of_lines(woven: &Woven, base: &str, old_work: Option<&[HashSet<&str>; 2]>) -> Vec<Owner> {
     let text = woven.weave.text();
     let [mut lost, gained] = lost_and_gained(base, &text);
+    let mut removed = Vec::new();
+    for (line, remover) in woven.weave.removals().into_iter().rev() {
+        removed.extend(lost.take(line.trim_end_matches(['\r', '\n'])).map(|line| (line, remover)));
+    }
+    removed.extend(lost.into_iter().map(|line| (line, None)));
     let lines: Vec<&str> = text.lines().collect();
     let writers: Vec<Option<i64>> = woven.weave.authors().collect();
-    let mut differing = Vec::new();
+    let mut added = Vec::new();
     for edit in edits(&Vec::from_iter(base.lines()), &lines) {
-        differing
-            .extend(edit.new.filter(|at| gained.contains(lines[*at])).map(|at| (lines[at], writers[at])));
+        added.extend(edit.new.filter(|at| gained.contains(lines[*at])).map(|at| (lines[at], writers[at])));
     }
-    for (line, remover) in woven.weave.removals().into_iter().rev() {
-        differing.extend(lost.take(line.trim_end_matches(['\r', '\n'])).map(|line| (line, remover)));
-    }
-    differing.extend(lost.into_iter().map(|line| (line, None)));
 
-    let mut found = Differences { owners: vec![], unexplained: HashSet::new() };
-    let mut seen = HashSet::new();
-    for (line, change) in differing {
-        match change.and_then(|id| woven.authors.get(&ChangeId(id))) {
-            Some(by) if seen.insert(change) && by.author.kind != AuthorKind::Sidebench => {
-                found.owners.push(Some(by.author.clone()));
+    let mut owners = Vec::new();
+    for (side, differing) in [removed, added].into_iter().enumerate() {
+        for (line, change) in differing {
+            let owner = change.and_then(|id| woven.authors.get(&ChangeId(id))).map(|by| &by.author);
+            let counts = match owner {
+                Some(author) => author.kind != AuthorKind::Sidebench,
+                None => old_work.is_none_or(|old_work| old_work[side].contains(line)),
+            };
+            if counts && !owners.contains(&owner) {
+                owners.push(owner);
             }
-            Some(_) => {}
-            None => _ = found.unexplained.insert(line.into()),
         }
     }
-    found
-}
-
-/// Whether any of these lines differed from git's before the file's `first` change. Otherwise they were only moved, or
-/// git brought them.
-fn differed_from_the_start(workspace: &Workspace, first: &Change, lines: &HashSet<String>) -> Result<bool> {
-    let Some(start) = workspace.store().read(|db| db.text_in_state(first.before))? else { return Ok(true) };
-    let path = first.from.as_deref().unwrap_or(&first.path);
-    let committed = workspace.git().committed_content(&[path]).remove(path).flatten().unwrap_or_default();
-    let Ok((committed, _)) = decode(&committed) else { return Ok(true) };
-    Ok(first.before.is_some()
-        && lost_and_gained(&committed, &start).iter().flatten().any(|line| lines.contains(*line)))
+    owners.into_iter().map(Option::<&Author>::cloned).collect()
 }

@@ -7,8 +7,8 @@ use std::collections::BTreeSet;
 
 use sidebench_error::Result;
 use sidebench_store::{
-    AuthorKind, Cause, Change, ChangeId, Credit, FileName, FileState, HeadAction, LineAuthor, Omitted, RunId,
-    Store, Version, WorkspaceId, Woven,
+    AuthorKind, Cause, Change, ChangeId, Credit, FileName, FileState, HeadAction, LineAuthor, Omitted, Piece,
+    RunId, Store, Version, WorkspaceId, Woven,
 };
 use sidebench_text::{Syntax, VersionKey, Weave, Write, Writer};
 
@@ -127,13 +127,17 @@ impl FileJournal<'_> {
     }
 
     fn weave_in(self, woven: &mut Woven, change: &Change) -> Result<()> {
-        if !change.changes_content() && change.git_steps.is_empty() {
+        // The last piece of a write stands for all of it, so the lines that the write kept keep their authors.
+        let is_last_piece = change.piece == Some(Piece::Last);
+        let changes_no_line = !change.changes_content() && change.git_steps.is_empty() && !is_last_piece;
+        if changes_no_line || change.piece == Some(Piece::Early) {
             // A stale write that its repair took back wholly still counts as a change of lines.
             woven.authors.insert(change.id, line_author(change));
             return Ok(());
         }
         // The file has changed unseen, or its earlier changes are gone.
-        let is_before_known = woven.weave.version() == key_of(change.before)
+        let is_before_known = is_last_piece
+            || woven.weave.version() == key_of(change.before)
             || self.step(woven, change, Writer::Nobody, change.before)?
             || change.summary.omitted == Some(Omitted::Binary);
         let mut is_woven = is_before_known;

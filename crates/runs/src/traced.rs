@@ -18,7 +18,7 @@ use crate::Runs;
 use crate::stashes::StashWatch;
 
 const EXIT_POLL: Duration = Duration::from_millis(10);
-const NOT_WANTED: &str = "it was started with --no-trace, or `trace: false`";
+const NOT_WANTED: &str = "it was started with --no-trace, or with trace: false";
 
 /// One tracer's connection.
 struct Connection {

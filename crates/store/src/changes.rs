@@ -106,6 +106,16 @@ pub struct Change {
     /// What a stale write should have written, and the last change that was made before its repair.
     #[serde(skip)]
     pub meant: Option<(Version, ChangeId)>,
+    #[serde(skip)]
+    pub piece: Option<Piece>,
+}
+
+/// A change's place in a write that was recorded as several, as when a file is emptied and then filled.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Piece {
+    Early,
+    Last,
 }
 
 impl Change {
@@ -295,6 +305,15 @@ impl Db<'_> {
         .map(drop)
     }
 
+    /// Notes that a file's changes from `first` to `last` are one write.
+    pub fn join_pieces(&self, workspace: WorkspaceId, first: ChangeId, last: &Change) -> Result<()> {
+        self.execute(
+            "UPDATE changes SET piece = iif(id = ?4, ?5, ?6) WHERE workspace_id = ?1 AND path = ?2 AND id BETWEEN ?3 AND ?4",
+            (workspace, &last.path, first, last.id, Named(Piece::Last), Named(Piece::Early)),
+        )?;
+        self.revise(first)
+    }
+
     /// The group that a change continues. Each save is a group of its own.
     fn burst_of(&self, workspace: WorkspaceId, change: &NewChange) -> Result<Option<ChangeId>> {
         let Credit { author, cause, .. } = &change.credit;
@@ -320,7 +339,7 @@ macro_rules! select_changes {
                 added, removed, patch, truncated, omitted, group_id, undo_id, reverts, repairs,
                 head_mark, meant_version, meant_through, basis, git_steps, stash, imports, exported_to,
                 is_by_tool, move_id, action, summary, files, origin, run_name,
-                is_unwatched, kept_state, kept_size, kept_name
+                is_unwatched, kept_state, kept_size, kept_name, piece
          FROM changes JOIN workspaces ON workspaces.id = workspace_id
          LEFT JOIN (SELECT id AS move_id, action, summary, files, origin, run_name FROM head_moves)
             ON move_id = head_move_id "
@@ -371,6 +390,7 @@ pub(crate) fn change(row: &Row) -> rusqlite::Result<Change> {
         is_unwatched: row.get(41)?,
         kept: Kept::from_columns(row, 42)?,
         meant: row.get::<_, Option<_>>(27)?.zip(row.get(28)?),
+        piece: row.get::<_, Named<_>>(45)?.0,
         before: FileState::from_columns(row, 6)?,
         after,
         reverts: row.get::<_, Json<_>>(24)?.0,

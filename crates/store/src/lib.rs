@@ -51,7 +51,7 @@ pub use attention::{
     CanvasPrompt, Disposition, PATHS_LISTED, StashEntry,
 };
 pub use blobs::Blob;
-pub use changes::{Change, ChangeKind, JournalUpdated, NewChange, Omitted, Summary};
+pub use changes::{Change, ChangeKind, JournalUpdated, NewChange, Omitted, Piece, Summary};
 pub use clock::Clock;
 pub use consent::{CaptureState, Consent};
 pub use db::Db;

@@ -27,7 +27,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../migrations/009_basis.sql")),
     M::up(include_str!("../migrations/010_recovery.sql")),
     M::up(include_str!("../migrations/011_worktrees.sql")),
-    M::up(include_str!("../migrations/012_untraced_runs.sql")),
+    M::up(include_str!("../migrations/012_shell_writes.sql")),
 ];
 
 const DATABASE: &str = "sidebench.db";

@@ -5,7 +5,9 @@
 use std::collections::{HashMap, HashSet};
 
 /// Whether going from `before` to `after` took nothing from `before`, because `typed`, the text in the command, has it all.
-pub fn is_typed_out(typed: &str, before: &str, after: &str) -> bool {
+///
+/// If the command `surely_wrote` it, some new words may be the values of variables. Otherwise they are someone else's.
+pub fn is_typed_out(typed: &str, before: &str, after: &str, surely_wrote: bool) -> bool {
     let typed = words(typed);
     let written = words(after);
     let mut unused: HashMap<&str, usize> = HashMap::new();
@@ -15,9 +17,8 @@ pub fn is_typed_out(typed: &str, before: &str, after: &str) -> bool {
     let mut take =
         |word: &str| unused.get_mut(word).filter(|left| **left > 0).map(|left| *left -= 1).is_some();
 
-    // The rest may be the values of variables.
     let found = written.iter().filter(|word| take(word)).count();
-    if found * 2 <= written.len() {
+    if found * 2 <= written.len() || found < written.len() && !surely_wrote {
         return false;
     }
     let old: HashSet<&str> = before.lines().collect();

@@ -4,6 +4,7 @@
 mod alarms;
 mod basis;
 mod concurrency;
+mod endangered;
 mod kept;
 mod line_authors;
 mod random_histories;

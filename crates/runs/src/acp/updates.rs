@@ -169,7 +169,7 @@ fn report(acp::ToolCallUpdate { tool_call_id, mut fields, meta, .. }: acp::ToolC
 /// opencode and Copilot give an MCP tool's name only as the first title. Copilot may take a title from the input instead.
 fn name_in_title(first: &Report) -> Option<String> {
     let inputs = first.input.as_ref().map(texts_in).unwrap_or_default();
-    first.title.clone().filter(|title| first.kind() == ToolKind::Other && !inputs.contains(title))
+    first.title.clone().filter(|title| first.kind() != ToolKind::Execute && !inputs.contains(title))
 }
 
 fn text_of(block: acp::ContentBlock) -> String {

@@ -11,8 +11,13 @@ use serde_json::{Map, Value, json};
 use super::parse_settings;
 
 pub(crate) const SETTINGS_VARIABLE: &str = "OPENCODE_CONFIG_CONTENT";
-/// Prints the user's own value of that variable, a NUL, and all of opencode's settings. `$0` is opencode.
-pub(crate) const QUERY: &str = r#"printf '%s\0' "$OPENCODE_CONFIG_CONTENT"; exec "$0" debug config"#;
+/// Prints the user's own value of that variable, a NUL, and all of opencode's settings. `$0` is opencode. The settings
+/// pass through a nameless file, since opencode exits before a pipe has taken them all.
+pub(crate) const QUERY: &str = r#"
+command -v "$0" > /dev/null || exit 127
+printf '%s\0' "$OPENCODE_CONFIG_CONTENT"
+file=$(mktemp) && exec 3> "$file" 4< "$file" && rm "$file" && "$0" debug config >&3 && cat <&4 || exit 1
+"#;
 
 /// These have no tools.
 const HIDDEN_AGENTS: [&str; 3] = ["title", "summary", "compaction"];

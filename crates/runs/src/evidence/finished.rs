@@ -7,7 +7,7 @@ use sidebench_attribution::{CommandSpan, EditCall};
 use sidebench_error::Result;
 use sidebench_journal as journal;
 use sidebench_shell::Script;
-use sidebench_store::{Attribution, Change, ChangeFilter, MessageBody, ToolKind};
+use sidebench_store::{Attribution, Basis, Change, ChangeFilter, MessageBody, ToolKind};
 use sidebench_workspace::Extent;
 use sidebench_workspace::views::CommandWrite;
 
@@ -85,62 +85,61 @@ impl ToolCallTracker {
         let report = &call.report;
         self.workspace.recorder().catch_up(Extent::Workspace);
         let script = report.command().map(|text| Script::parse(&text));
-        if self.is_traced()? {
-            self.note_traced_writes(call)?;
+        let changes = if self.is_traced()? {
+            self.traced_writes(call)?
         } else {
-            self.report_untraced_command(call, script.as_ref())?;
-        }
-        let Some(script) = script.filter(|_| !report.is_scripted) else {
-            return journal::sweep(&self.workspace).map(|()| vec![]);
+            self.report_untraced_command(call, script.as_ref())?
         };
+        let Some(script) = script else { return journal::sweep(&self.workspace).map(|()| vec![]) };
+        // If the command typed a file out, any other change to it that only timing gives to the command is not its own.
+        self.note_writes(call, &changes, |_| false);
         let agent = self.agent_as(report.subagent.as_deref());
-        let repairs = journal::repair_typed_files(&self.workspace, agent, &self.author, &script, call.after)?;
+        let mut repairs = Vec::new();
+        if !report.is_scripted {
+            repairs = journal::repair_typed_files(&self.workspace, agent, &self.author, &script, call.after)?;
+        }
+        self.note_writes(call, &changes, |file| script.plainly_writes(file));
         // The changes are checked against the agent's view, so this comes before that takes in any read.
         journal::sweep(&self.workspace)?;
-        self.report_prints(report, &script)?;
+        if !report.is_scripted {
+            self.report_prints(report, &script)?;
+            self.follow_cd(&script);
+        }
+        Ok(repairs)
+    }
+
+    fn follow_cd(&mut self, script: &Script) {
         if script.last_folder() != Some(Path::new("")) {
             let from = self.shell_folder.take().unwrap_or_default();
             let exists = |folder: &PathBuf| Path::new(self.workspace.root()).join(folder).is_dir();
             self.shell_folder =
                 script.last_folder().and_then(|to| [from.join(to), to.into()].into_iter().find(exists));
         }
-        Ok(repairs)
     }
 
-    /// The tracer has seen all that the command wrote, but not that a subagent ran it.
-    fn note_traced_writes(&mut self, call: &Call) -> Result<()> {
-        if call.report.subagent.is_some() {
-            let filter = ChangeFilter {
-                run_id: Some(&self.run_id),
-                after: Some(call.after),
-                ..ChangeFilter::default()
-            };
-            for change in
-                self.workspace.store().read(|db| db.changes(self.workspace.id(), &filter, u32::MAX))?
-            {
-                self.note_write(call, &change, true);
-            }
+    /// The tracer has credited all that the command wrote. Only that a subagent ran it is still to be noted.
+    fn traced_writes(&self, call: &Call) -> Result<Vec<Change>> {
+        if call.report.subagent.is_none() {
+            return Ok(vec![]);
         }
-        Ok(())
+        let filter =
+            ChangeFilter { run_id: Some(&self.run_id), after: Some(call.after), ..ChangeFilter::default() };
+        self.workspace.store().read(|db| db.changes(self.workspace.id(), &filter, u32::MAX))
     }
 
-    fn report_untraced_command(&mut self, call: &Call, script: Option<&Script>) -> Result<()> {
+    /// Gives the changes that are now credited to the run.
+    fn report_untraced_command(&self, call: &Call, script: Option<&Script>) -> Result<Vec<Change>> {
         self.workspace.recorder().record_destroyed_by(&self.author, "", call.reported_at)?;
         let span = CommandSpan::reported(self.author.clone(), call.reported_at, script.cloned());
-        for change in journal::report_command(&self.workspace, span, call.after, |_| true)? {
-            if let Some(script) = script {
-                self.note_write(
-                    call,
-                    &change,
-                    script.plainly_writes(&Path::new(&change.root).join(&change.path)),
-                );
-            }
-        }
-        Ok(())
+        journal::report_command(&self.workspace, span, call.after, |_| true)
     }
 
-    fn note_write(&mut self, call: &Call, change: &Change, is_sure: bool) {
-        self.command_writes
-            .insert(change.id, CommandWrite { subagent: call.report.subagent.clone(), is_sure });
+    fn note_writes(&mut self, call: &Call, changes: &[Change], plainly_writes: impl Fn(&Path) -> bool) {
+        for change in changes {
+            let is_sure = change.credit.basis == Basis::Traced
+                || plainly_writes(&Path::new(&change.root).join(&change.path));
+            self.command_writes
+                .insert(change.id, CommandWrite { subagent: call.report.subagent.clone(), is_sure });
+        }
     }
 }

@@ -51,6 +51,7 @@ pub(super) struct Call {
     pub(super) may_have_waited: bool,
     /// The call awaits permission or was refused it, and so is no evidence.
     is_held: bool,
+    was_allowed: bool,
     /// The call is known to have begun, should the agent never say how it ended.
     has_begun: bool,
     /// The files as they were when a read of them was first reported.
@@ -192,7 +193,10 @@ impl ToolCallTracker {
         let Some(mut call) = self.calls.remove(id).filter(|_| is_allowed) else { return Ok(()) };
         call.is_held = false;
         call.has_begun = true;
-        call.after = self.last_idle_change;
+        // Copilot asks for each file of a patch, and writes it before it asks for the next.
+        if !std::mem::replace(&mut call.was_allowed, true) || !call.report.kind().writes_files() {
+            call.after = self.last_idle_change;
+        }
         // A request is not always followed by any report of its call.
         if call.shown.is_some() {
             self.note_running(&mut call, self.workspace.store().now())?;
@@ -293,6 +297,7 @@ impl ToolCallTracker {
             after: too_old.max(self.last_idle_change),
             may_have_waited: false,
             is_held: false,
+            was_allowed: false,
             has_begun: false,
             read: HashMap::new(),
             edits: HashMap::new(),

@@ -63,7 +63,7 @@ impl Conversation<'_> {
             return Some(codex::UNSANDBOXED_MODE);
         }
         self.notice(&format!(
-            "cannot start its sandbox here, where no user namespaces are allowed, so each command fails unless it asks to leave the sandbox. To do without it, extend the agent with `mode: {}`",
+            "cannot start its sandbox here, where no user namespaces are allowed, so each command fails unless it asks to leave the sandbox. To do without it, extend the agent with mode: {}",
             codex::UNSANDBOXED_MODE
         ));
         mode

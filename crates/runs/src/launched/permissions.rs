@@ -86,6 +86,9 @@ impl Conversation<'_> {
             Permissions::All => git_stop.is_none(),
         };
         drop(tracker);
+        if git_stop.as_ref().is_some_and(|stop| stop.endangers.is_empty()) {
+            self.notice("is about to run git that may take others' uncommitted work, and git could not be asked whose");
+        }
         let allowing = choose(&asked.options, true).filter(|_| is_allowed);
         if allowing.is_some() || self.questions.len() >= MAX_OPEN {
             self.transcript.add(MessageBody::Permission {

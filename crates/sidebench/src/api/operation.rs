@@ -136,11 +136,16 @@ impl Operation {
         self.id.replace("::", "_").replace('-', "_")
     }
 
+    pub(crate) fn admit(&self, call: &Call) -> Result<()> {
+        if self.is_open_to_editors && call.token.is_embedded_editor() {
+            return Ok(());
+        }
+        call.require(self.scope, self.id)
+    }
+
     /// Gives JSON.
     pub(crate) fn call(&self, call: Call, request: Value) -> Result<Vec<u8>> {
-        if !(self.is_open_to_editors && call.token.is_embedded_editor()) {
-            call.require(self.scope, self.id)?;
-        }
+        self.admit(&call)?;
         let Value::Object(fields) = request else {
             return Err(Error::invalid("the request is not a JSON object", "Send an object, such as {}."));
         };

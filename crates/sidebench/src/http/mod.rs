@@ -60,7 +60,7 @@ async fn invoke(operation: &'static Operation, call: Call, body: Body) -> Result
     let call = Call { waiter: Arc::downgrade(&waiter), ..call };
     // The JSON can be as large as a file, so it too is handled off the async threads.
     Ok(blocking(move || {
-        call.require(operation.scope, operation.id)?;
+        operation.admit(&call)?;
         Ok((
             [(axum::http::header::CONTENT_TYPE, "application/json")],
             operation.call(call, body::parse(&bytes)?)?,

@@ -8,9 +8,10 @@ use crate::bench::{BINARY, Bench};
 #[test]
 fn a_command_that_changes_a_line_from_an_older_copy_is_an_alarm() {
     let save = json!({ "path": "f", "content": "top\nlimit = 30\nend\n" });
-    let save = format!("env -u SIDEBENCH_TOKEN '{BINARY}' call editor::save '{save}'");
     for (source, lines) in [("../copy", json!([["limit = 30"]])), ("../fresh", json!([]))] {
         let bench = Bench::new(r"printf 'top\nlimit = 10\nend\n' > f");
+        let token = bench.person(&["read", "edit"], None).token;
+        let save = format!("SIDEBENCH_TOKEN={token} '{BINARY}' call editor::save '{save}'");
         bench.exec(&format!("cp f ../copy; {save}; cp f ../fresh; sed 's/0$/0 # seconds/' {source} > f"));
         assert_eq!(each(&bench.attention(), "lines"), lines, "{source}");
     }

@@ -254,3 +254,102 @@ fn a_hook_starts_no_daemon_opens_no_workspace_and_never_fails() {
     assert_eq!(hook(&bench, r#"{"prompt": "x"}"#), "");
     assert!(!bench.home.join("daemon.log").exists());
 }
+
+impl Terminal {
+    /// A shell command of one conversation. Gives the reason if it is denied, and else what the second hook answers.
+    fn shell(&mut self, session: &str, command: &str) -> Value {
+        let call =
+            json!({ "session_id": session, "tool_name": "Bash", "tool_input": { "command": command } });
+        let denial = self.hook("PreToolUse", call.clone());
+        if !denial.is_null() {
+            return denial["hookSpecificOutput"]["permissionDecisionReason"].clone();
+        }
+        self.run(&format!("export CODEX_SESSION_ID={session}; exec > ../printed 2>&1; {command}"), "");
+        self.hook("PostToolUse", call)
+    }
+
+    fn prompt(&mut self, session: &str) {
+        self.hook("UserPromptSubmit", json!({ "session_id": session, "prompt": session }));
+    }
+}
+
+#[test]
+fn each_conversation_is_a_run_whose_commands_act_as_it() {
+    let bench = Bench::new("printf 'a\\nb\\nc\\n' > f");
+    let mut terminal = bench.terminal("codex");
+    for session in ["first", "second"] {
+        terminal.prompt(session);
+    }
+    terminal.shell("first", "cat f");
+    bench.replace("f", "c", "mine");
+    terminal.shell("second", "cat f");
+    let told = terminal.shell("first", "printf 'A\\nb\\nc\\n' > f");
+    assert!(told.to_string().contains("+mine"), "{told}");
+    assert_eq!(bench.text("f"), "A\nb\nmine\n");
+
+    let [second, first] = [0, 1].map(|at| bench.runs()[at]["id"].clone());
+    for (session, run) in [("first", &first), ("second", &second)] {
+        terminal.shell(session, &format!("'{BINARY}' call editor::create '{{\"path\": \"{session}\"}}'"));
+        assert_eq!(pick(&bench.newest_change(), "author/run_id basis"), json!([run, "token"]));
+    }
+    terminal.shell("first", &format!("'{BINARY}' token create mine"));
+    assert!(bench.text("../printed").contains("Ask the person"), "{}", bench.text("../printed"));
+
+    // A conversation stays one run in the process that resumes it.
+    terminal.hook("Interrupt", json!({ "session_id": "first" }));
+    assert_eq!(each(&bench.runs(), "status"), json!(["running", "completed"]));
+    drop(terminal);
+    let mut later = bench.terminal("codex");
+    later.prompt("first");
+    assert_eq!(each(&bench.runs(), "id"), json!([second, first]));
+    assert_eq!(bench.details(first.as_str().unwrap())["invocations"][1]["status"], "running");
+}
+
+#[test]
+fn git_that_would_take_others_work_is_denied_once_each_time() {
+    let bench = Bench::repository("echo a > f");
+    let mut terminal = bench.terminal("claude");
+    for _ in 0..2 {
+        bench.replace("f", "a", "mine");
+        let reason = terminal.shell("s", "git reset -q --hard");
+        assert!(
+            reason
+                .as_str()
+                .unwrap()
+                .contains("discard uncommitted work that is not yours.\n\nf, by the person\n")
+        );
+        assert_eq!(bench.text("f"), "mine\n");
+        terminal.shell("s", "git reset -q --hard");
+        assert_eq!(bench.text("f"), "a\n");
+    }
+    terminal.hook("StopFailure", json!({ "session_id": "s", "error": "overloaded" }));
+    assert_eq!(each(&bench.runs(), "status"), json!(["completed"]));
+}
+
+#[test]
+fn gemini_is_quoted_no_line_that_it_would_escape_and_its_subagent_reads_for_itself() {
+    let bench = Bench::new("echo a | tee f > g");
+    let mut terminal = bench.terminal("gemini");
+    let read = |terminal: &mut Terminal, path: &str| {
+        let call = json!({ "tool_name": "read_file", "tool_input": { "file_path": path }, "tool_response": { "llmContent": bench.text(path) } });
+        for event in ["BeforeTool", "AfterTool"] {
+            terminal.hook(event, call.clone());
+        }
+    };
+    for path in ["f", "g"] {
+        read(&mut terminal, path);
+    }
+    bench.save("f", "<b>\n");
+    bench.save("g", "plain\n");
+    let delegation = json!({ "tool_name": "invoke_agent", "tool_input": { "prompt": "Look." } });
+    terminal.hook("BeforeTool", delegation.clone());
+    read(&mut terminal, "g");
+    terminal.hook("AfterTool", delegation);
+    let told = terminal.hook("BeforeAgent", json!({ "prompt": "More." })).to_string();
+    assert!(
+        told.contains("+plain")
+            && told.contains("f was changed by the person. Read it again")
+            && !told.contains("<b>"),
+        "{told}"
+    );
+}

@@ -58,6 +58,7 @@ mod review_loop;
 mod runs;
 mod save;
 mod schedules;
+mod shell_writes;
 mod sshd;
 mod stream;
 mod through_stand_ins;

@@ -152,7 +152,7 @@ fn other_results_are_cut_and_say_so() {
         ("editor_changes", json!({})),
     ] {
         let result = bench.tool(tool, arguments);
-        assert!((20_000..70_000).contains(&result.to_string().len()), "{tool}: {}", result.to_string().len());
+        assert!((6000..16_000).contains(&result.to_string().len()), "{tool}: {}", result.to_string().len());
         assert!(
             result["truncated"] == true && result["cut"].as_str().unwrap().contains("has the first"),
             "{tool}"

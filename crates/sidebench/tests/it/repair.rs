@@ -468,5 +468,6 @@ fn a_write_whose_truncation_was_recorded_apart_is_repaired_as_one() {
         agent.end(&edit, json!({}));
         agent.finish();
         assert_eq!(bench.text("f"), "mine\nb\nC\n", "{is_own}");
+        assert_eq!(bench.blame("f"), "owner . agent", "{is_own}");
     }
 }

@@ -277,3 +277,32 @@ fn an_open_that_takes_long_is_still_the_runs() {
         json!([run, "exact", "traced"])
     );
 }
+
+#[test]
+fn a_set_id_program_or_a_snap_is_explained_and_can_be_run_untraced() {
+    let bench = Bench::new(
+        "mkdir ../bin; cp /bin/true ../bin/super; chmod u+s ../bin/super; cp /bin/true ../bin/snap; ln -s $PWD/../bin/snap ../bin/tool",
+    );
+    let exec = |words: &str| bench.sh(&format!("PATH=$PWD/../bin:$PATH '{BINARY}' exec {words} 2>&1"));
+    let newest = || pick(&bench.call("runs::list", json!({}))["runs"][0], "attribution attribution_note");
+    let said = exec("sh -c 'super; super; tool; true'");
+    let beginnings = Vec::from_iter(said.lines().map(|line| line.split(',').next().unwrap()));
+    assert_eq!(beginnings, ["sidebench: super is a set-id program", "sidebench: tool is a snap"]);
+    assert!(said.contains("--no-trace"));
+
+    assert_eq!(exec("--no-trace sh -c 'super; true'"), "");
+    assert_eq!(newest(), json!(["inferred", "it was started with --no-trace, or with trace: false"]));
+    assert_eq!((exec("super").as_str(), newest()), ("", json!(["inferred", "super is a set-id program"])));
+
+    let mut agent = bench.puppet("agent", json!({}));
+    agent.shell("../bin/super");
+    assert!(
+        bench.said(&agent.id, "notice")[0]["text"].as_str().unwrap().starts_with("super is a set-id program")
+    );
+    let mut untraced = bench.puppet("untraced", json!({ "trace": false }));
+    untraced.shell("../bin/super");
+    assert_eq!((&newest()[0], bench.said(&untraced.id, "notice")), (&json!("inferred"), json!([])));
+
+    bench.define("defined", "---\ncommand: [\"true\"]\ntrace: false\n---\n");
+    assert_eq!(bench.ended(&bench.launch("defined", json!({})))["attribution"], "inferred");
+}

@@ -234,12 +234,16 @@ impl Weave {
         removed
     }
 
-    /// The text of each line that is hidden, with the change that took it out, oldest first. Stashes are passed over.
+    /// The text of each line that is hidden, with the change that took it out, oldest first. Bringing back a stash takes
+    /// no line out by itself.
     pub fn removals(&self) -> Vec<(&str, Option<ChangeId>)> {
         let hidden = (0..self.lines.len()).filter(|line| !self.lines[*line].visible);
         let mut flips: Vec<FlipId> = hidden.filter_map(|line| self.cause(line)).collect();
         flips.sort_unstable();
-        let removal = |Flip { line, atom, .. }: Flip| (self.text_of(line), self.atoms[atom].owner);
+        let removal = |Flip { line, atom, .. }: Flip| {
+            let Atom { id, owner, .. } = self.atoms[atom];
+            (self.text_of(line), owner.filter(|owner| *owner == id.0))
+        };
         flips.into_iter().map(|flip| removal(self.flips[flip])).collect()
     }
 

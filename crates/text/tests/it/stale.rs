@@ -106,8 +106,9 @@ fn a_file_is_typed_out_only_if_the_command_has_every_line_that_it_keeps() {
         ("done", "done|what a generator wrote|", false),
         ("done", "", false),
     ] {
-        assert_eq!(is_typed_out(typed, &before, &text(after)), expected, "{typed}");
+        assert_eq!(is_typed_out(typed, &before, &text(after), true), expected, "{typed}");
     }
+    assert!(!is_typed_out("a b c", "a\nb\n", "a\nmine\nb\n", false));
 }
 
 /// A view, and a person and an agent who each change lines of it that the other leaves alone.

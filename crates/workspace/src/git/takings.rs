@@ -17,6 +17,8 @@ use crate::secrets::is_secret;
 pub struct TakenFiles {
     /// Files that are changed, deleted or new.
     pub unignored: Vec<String>,
+    /// The command leaves what the index has of those, and so takes only the rest.
+    pub spares_index: bool,
     /// Ignored files that no build makes again.
     pub ignored: Vec<IgnoredFile>,
 }
@@ -49,7 +51,11 @@ impl Git {
             return Ok(TakenFiles::default());
         }
         let query = Query { repository, folder, pathspecs };
-        let mut taken = TakenFiles { unignored: query.changed(tracked)?, ignored: vec![] };
+        let mut taken = TakenFiles {
+            unignored: query.changed(tracked)?,
+            spares_index: tracked == Tracked::Unstaged,
+            ignored: vec![],
+        };
         let untracked = taking.untracked;
         if untracked.unignored {
             let mut paths = query.untracked(if untracked.spares_folders { &["--directory"] } else { &[] })?;
