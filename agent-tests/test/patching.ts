@@ -7,7 +7,14 @@ import { connect, runsIn } from "../src/connected";
 import { LaunchedRun } from "../src/drivers/launched";
 import { TerminalAgent } from "../src/drivers/terminal";
 import { setUpFixture } from "../src/fixture";
-import { AGENTS_LINE, FILE, listsIn, listWith, PERSONS_LINE, personSaves } from "../src/lost-edits/list";
+import {
+  AGENTS_LINE,
+  FILE,
+  listsIn,
+  listWith,
+  PERSONS_LINE,
+  personSaves,
+} from "../src/lost-edits/list";
 import type { ToolCall } from "../src/model/api";
 
 const PATCH = patchOf(

@@ -72,6 +72,34 @@ describe.for(chosenAgents())("$name", (agent) => {
     expect((await bench.api.call("journal::log", { run_id: run.id })).changes).toEqual([]);
   }
 
+  /** The conversation goes on, and its history is stored once. */
+  async function expectRestartToKeepHistory({ bench, run }: Launched) {
+    await run.prompt("Remember the walrus.");
+    await run.use(tools.read(bench.path(FILE)));
+    await run.finish("Noted: tusks.");
+    const transcript = async () =>
+      (await bench.client.call("runs::messages", { run_id: run.id })).messages;
+    const { invocations } = await run.get();
+    const before = await transcript();
+    expect(before.map(({ kind }) => kind)).toContain("tool_call");
+
+    await bench.stop("SIGTERM");
+    await bench.serve();
+    const request = await run.prompt("Which animal was it?");
+    for (const earlier of ["Remember the walrus.", "cheese", "Noted: tusks."]) {
+      expect(request.includes(earlier), `the model is sent "${earlier}"`).toBe(true);
+    }
+    await run.finish("A walrus.");
+
+    const after = await transcript();
+    expect(after.slice(0, before.length)).toEqual(before);
+    expect(after.slice(before.length).filter(({ kind }) => kind !== "notice")).toMatchObject([
+      { kind: "prompt", text: "Which animal was it?" },
+      { kind: "text", text: "A walrus." },
+    ]);
+    expect((await run.get()).invocations).toHaveLength(invocations.length + 1);
+  }
+
   async function expectCancelToEndDescendants({ bench, run }: Launched) {
     const sleepers = () => commandsIn(bench.root).filter((command) => /^sleep 10\d$/.test(command));
     bench.write("linger.sh", LINGER);
@@ -86,11 +114,12 @@ describe.for(chosenAgents())("$name", (agent) => {
     expect(sleepers()).toEqual([]);
   }
 
-  test("writes nothing when rejected, is credited with its shell's writes, and leaves no descendant when cancelled", async () => {
+  test("obeys a rejection, is credited with its shell's writes, outlasts a restart, and is cancelled whole", async () => {
     const launched = await launch("Change the bread.");
     await expectRejectionToHold(launched);
     await launched.run.prompt("Add grapes.");
     await expectShellWritesCredited(launched, TRACED);
+    await expectRestartToKeepHistory(launched);
     await launched.run.prompt("Take your time.");
     await expectCancelToEndDescendants(launched);
   });
@@ -116,31 +145,5 @@ describe.for(chosenAgents())("$name", (agent) => {
     await run.finish();
     expect(asked).toEqual(ASKED_TOOLS[agent.asksForMcp]);
     expect(bench.git("log", "-1", "--format=%s")).toBe("Bread");
-  });
-
-  test("goes on with the conversation after a restart, and its history is stored once", async () => {
-    const { bench, run } = await launch("Remember the walrus.");
-    await run.use(tools.read(bench.path(FILE)));
-    await run.finish("Noted: tusks.");
-    const transcript = async () =>
-      (await bench.client.call("runs::messages", { run_id: run.id })).messages;
-    const before = await transcript();
-    expect(before.map(({ kind }) => kind)).toContain("tool_call");
-
-    await bench.stop("SIGTERM");
-    await bench.serve();
-    const request = await run.prompt("Which animal was it?");
-    for (const earlier of ["Remember the walrus.", "cheese", "Noted: tusks."]) {
-      expect(request.includes(earlier), `the model is sent "${earlier}"`).toBe(true);
-    }
-    await run.finish("A walrus.");
-
-    const after = await transcript();
-    expect(after.slice(0, before.length)).toEqual(before);
-    expect(after.slice(before.length).filter(({ kind }) => kind !== "notice")).toMatchObject([
-      { kind: "prompt", text: "Which animal was it?" },
-      { kind: "text", text: "A walrus." },
-    ]);
-    expect((await run.get()).invocations).toHaveLength(2);
   });
 });
