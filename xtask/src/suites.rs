@@ -9,7 +9,9 @@ use anyhow::{Context, Result, ensure};
 use crate::dist;
 use crate::shell::{cargo, command, install_packages, joined, niced, npm, repository, run, target_dir};
 
+/// The headless shell comes first, since it opens a page in half the time.
 const BROWSERS: &[&str] = &[
+    "chromium-headless-shell",
     "chromium",
     "chromium-browser",
     "google-chrome",
@@ -76,6 +78,10 @@ pub(crate) fn test(with_install: bool) -> Result<()> {
 
     install_packages()?;
     let mut tests = cargo("test --locked --workspace --");
+    // The tests spend about half their time waiting for processes and timers.
+    if env::var_os("RUST_TEST_THREADS").is_none() {
+        tests.env("RUST_TEST_THREADS", (2 * thread::available_parallelism()?.get()).to_string());
+    }
     if has_containers {
         tests.env("SIDEBENCH_STATIC_BIN", dist::build_portable("--profile=dev")?);
     }

@@ -29,7 +29,11 @@ pub fn find_endangered(
     let taken = git.taken_by(taking, folder)?;
     let mut note = |path: &str, owners: Vec<Owner>| {
         let is_own_workspace = workspace.id() == run.work_workspace();
-        let path = if is_own_workspace { path.into() } else { format!("{}/{path}", workspace.root()) };
+        let path = if is_own_workspace || path.starts_with('/') {
+            path.into()
+        } else {
+            format!("{}/{path}", workspace.root())
+        };
         // What a copy started with is still in the workspace that it was made from.
         let older = workspace.origin().is_none().then(Author::outside);
         for author in owners.into_iter().filter_map(|owner| owner.or(older.clone())) {
@@ -42,10 +46,16 @@ pub fn find_endangered(
         }
         found.len() < MOST_ENDANGERED
     };
+    for path in &taken.beyond {
+        note(path, vec![None]);
+    }
     for paths in taken.unignored.chunks(BATCH) {
         let paths: Vec<&str> = paths.iter().map(String::as_str).collect();
-        let mut bases =
-            if taken.spares_index { git.staged_content(&paths) } else { git.committed_content(&paths) };
+        let mut bases = git.committed_content(&paths);
+        if taken.spares_index {
+            // A file with a conflict has no one version in the index.
+            bases.extend(git.staged_content(&paths).into_iter().filter(|(_, content)| content.is_some()));
+        }
         for path in paths {
             if !note(path, owners(workspace, path, bases.remove(path).flatten())?) {
                 return Ok(());

@@ -45,6 +45,6 @@ pub use plan::{KeptReason, Outcome, Undone, UndoneFile};
 pub use repair::{objection_to_write, repair_if_stale};
 pub use restore::{RestoreRequest, restore};
 pub use sweep::sweep;
-pub use typed_writes::repair_typed_files;
+pub use typed_writes::{TypingCommand, repair_typed_files};
 pub use undo::{UndoRequest, undo};
 pub use upkeep::{preserve_authors, store_weaves};

@@ -1,10 +1,11 @@
 //! Whose work is in the difference between a file and what git has of it.
 
-use std::collections::HashSet;
+use std::cmp::Reverse;
+use std::collections::{BTreeSet, HashMap};
 
 use sidebench_error::Result;
 use sidebench_store::{Author, AuthorKind, Change, ChangeId, ChangeKind, Db, Version, WorkspaceId, Woven};
-use sidebench_text::{decode, edits, lost_and_gained};
+use sidebench_text::{LineReason, Reason, decode, edits, gained_lines};
 use sidebench_workspace::Workspace;
 
 use crate::history::version_of;
@@ -21,6 +22,13 @@ pub(crate) fn owners(workspace: &Workspace, path: &str, mut base: Option<Vec<u8>
     let (Some(first), Some(last)) = (history.first(), history.last()) else {
         return Ok(vec![store.read(|db| mover_from(db, id, path))?]);
     };
+    // This spares most files of a run their weave.
+    let author = &first.credit.author;
+    if began_as(first, base.as_deref())
+        && history.iter().all(|change| change.credit.author.is_same_as(author))
+    {
+        return Ok(vec![Some(author.clone())]);
+    }
     let names = store.read(|db| db.file_names(id, path, ChangeId::MAX))?;
     let mut owners = Vec::new();
     // Git has a file that was moved under its old name.
@@ -34,12 +42,10 @@ pub(crate) fn owners(workspace: &Workspace, path: &str, mut base: Option<Vec<u8>
     let Some((base_text, _)) = decode(base.as_deref().unwrap_or_default()).ok().filter(|_| has_lines) else {
         return Ok([owners, owners_of_whole_file(&history, base.as_deref())].concat());
     };
-    // Without its text, the file may have differed in any way when the journal began.
     let start = store.read(|db| db.text_in_state(first.before))?;
-    let old_work = start.as_deref().map(|start| lost_and_gained(&base_text, start));
     FileJournal { store, workspace: id, names: &names }.with_weave(|woven| {
         owners.extend(
-            woven.map(|woven| owners_of_lines(woven, &base_text, old_work.as_ref())).unwrap_or_default(),
+            woven.map(|woven| owners_of_lines(woven, &base_text, start.as_deref())).unwrap_or_default(),
         );
         Ok(())
     })?;
@@ -58,19 +64,22 @@ fn mover_from(db: &Db, workspace: WorkspaceId, path: &str) -> Result<Owner> {
     Ok(db.change(id)?.as_ref().and_then(author_of))
 }
 
+/// Whether the file was as git has it before this change.
+fn began_as(change: &Change, base: Option<&[u8]>) -> bool {
+    version_of(change.before) == base.map(Version::of)
+        && (base.is_some() || change.kind == ChangeKind::Created)
+}
+
 /// The authors of the changes since the file last was as git has it.
 fn owners_of_whole_file(history: &[Change], base: Option<&[u8]>) -> Vec<Owner> {
-    let base = base.map(Version::of);
     let mut owners = Vec::new();
     for change in history.iter().rev() {
         if change.head_mark.is_some() {
             return owners;
         }
         owners.extend(author_of(change).map(Some));
-        let began_as_base =
-            version_of(change.before) == base && (base.is_some() || change.kind == ChangeKind::Created);
         // What a deleted file held is gone already.
-        if began_as_base || change.kind == ChangeKind::Deleted {
+        if began_as(change, base) || change.kind == ChangeKind::Deleted {
             return owners;
         }
     }
@@ -79,39 +88,62 @@ fn owners_of_whole_file(history: &[Change], base: Option<&[u8]>) -> Vec<Owner> {
 }
 
 fn author_of(change: &Change) -> Option<Author> {
-    let credit = &change.credit;
-    (credit.author.kind != AuthorKind::Sidebench && !credit.is_from_commit()).then(|| credit.author.clone())
+    Some(&change.credit.author).filter(|author| can_own_work(author)).cloned()
 }
 
-/// `old_work` is what the file had lost and gained against `base` when the journal began. Any other line that no
-/// recorded change wrote or took out was only moved, or git brought it.
-fn owners_of_lines(woven: &Woven, base: &str, old_work: Option<&[HashSet<&str>; 2]>) -> Vec<Owner> {
-    let text = woven.weave.text();
-    let [mut lost, gained] = lost_and_gained(base, &text);
-    let mut removed = Vec::new();
-    for (line, remover) in woven.weave.removals().into_iter().rev() {
-        removed.extend(lost.take(line.trim_end_matches(['\r', '\n'])).map(|line| (line, remover)));
-    }
-    removed.extend(lost.into_iter().map(|line| (line, None)));
-    let lines: Vec<&str> = text.lines().collect();
-    let writers: Vec<Option<i64>> = woven.weave.authors().collect();
-    let mut added = Vec::new();
-    for edit in edits(&Vec::from_iter(base.lines()), &lines) {
-        added.extend(edit.new.filter(|at| gained.contains(lines[*at])).map(|at| (lines[at], writers[at])));
-    }
+fn can_own_work(author: &Author) -> bool {
+    author.kind != AuthorKind::Sidebench && *author != Author::git()
+}
 
-    let mut owners = Vec::new();
-    for (side, differing) in [removed, added].into_iter().enumerate() {
-        for (line, change) in differing {
-            let owner = change.and_then(|id| woven.authors.get(&ChangeId(id))).map(|by| &by.author);
-            let counts = match owner {
-                Some(author) => author.kind != AuthorKind::Sidebench,
-                None => old_work.is_none_or(|old_work| old_work[side].contains(line)),
-            };
-            if counts && !owners.contains(&owner) {
-                owners.push(owner);
+/// How many copies of each line `now` has lost from `base`, and how many it has gained.
+fn differing_lines<'a>(base: &'a str, now: &'a str) -> [HashMap<&'a str, usize>; 2] {
+    let [base, now] = [base, now].map(|text| Vec::from_iter(text.lines()));
+    let mut sides = [HashMap::new(), HashMap::new()];
+    for edit in edits(&base, &now) {
+        for (side, lines) in sides.iter_mut().zip([&base[edit.old], &now[edit.new]]) {
+            for line in lines {
+                *side.entry(*line).or_default() += 1;
             }
         }
     }
-    owners.into_iter().map(Option::<&Author>::cloned).collect()
+    sides
+}
+
+/// `start` is the file's text when the journal began, if that is stored.
+fn owners_of_lines(woven: &Woven, base: &str, start: Option<&str>) -> Vec<Owner> {
+    let text = woven.weave.text();
+    let mut differing = differing_lines(base, &text);
+    let old_work = start.map(|start| differing_lines(base, start));
+    let is_old_work =
+        |side: usize, line: &str| old_work.as_ref().is_none_or(|old| old[side].contains_key(line));
+    let written = gained_lines(base, &text);
+    // A diff cannot tell equal lines apart. The one that changed last is the likeliest to differ from git's.
+    let mut lines = Vec::from_iter(
+        woven.weave.reasons().filter(|it| differing[usize::from(it.is_visible)].contains_key(it.text)),
+    );
+    lines.sort_by_key(|line| Reverse(line.recency));
+
+    let mut changes = BTreeSet::new();
+    let mut has_old_work = false;
+    for LineReason { text, is_visible, reason, author, .. } in lines {
+        let side = usize::from(is_visible);
+        let Some(left) = differing[side].get_mut(text).filter(|left| **left > 0) else { continue };
+        *left -= 1;
+        match reason {
+            Reason::Git => continue,
+            Reason::Change(id) => _ = changes.insert(id),
+            Reason::Old => has_old_work |= is_old_work(side, text),
+        }
+        // A line stays its author's when someone else reformats it.
+        if is_visible && written.contains(text) {
+            changes.extend(author);
+            has_old_work |= author.is_none() && is_old_work(side, text);
+        }
+    }
+    // The file has never had these lines of git's.
+    has_old_work |= differing[0].iter().any(|(line, left)| *left > 0 && is_old_work(0, line));
+
+    let authors = changes.into_iter().filter_map(|id| woven.authors.get(&ChangeId(id))).map(|by| &by.author);
+    let authors = authors.filter(|author| can_own_work(author)).map(|author| Some(author.clone()));
+    authors.chain(has_old_work.then_some(None)).collect()
 }

@@ -58,7 +58,9 @@ struct GitCall<'a> {
 
 impl Script {
     pub fn git_takings(&self) -> Vec<Taking> {
-        self.commands.iter().filter_map(GitCall::of).filter_map(|call| call.taking()).collect()
+        let is_in_scratch_folder = |call: &GitCall| call.folder.is_none() && self.text.contains("mktemp");
+        let calls = self.commands.iter().filter_map(GitCall::of).filter(|call| !is_in_scratch_folder(call));
+        calls.filter_map(|call| call.taking()).collect()
     }
 
     /// Whether it runs git in a way that may take work out of files.
@@ -75,7 +77,7 @@ impl<'a> GitCall<'a> {
             let (first, rest) = words.split_first()?;
             words = match first.text.as_str() {
                 "-C" => {
-                    folder = rest.first()?.folder_from(folder.as_deref());
+                    folder = rest.first()?.path_from(folder.as_deref());
                     rest.get(1..)?
                 }
                 "-c" => rest.get(1..)?,
@@ -198,7 +200,6 @@ impl<'a> GitCall<'a> {
         let is_whole = arguments.operands.is_empty() && (only_updates || arguments.has(&["-A", "--all"]));
         (is_whole || !paths.is_empty()).then(|| Taking {
             pathspecs: pathspecs(&paths, WHOLE_REPOSITORY),
-            tracked: Tracked::Unstaged,
             untracked: Untracked { unignored: !only_updates, ..Untracked::default() },
             ..self.whole(Action::Stage)
         })

@@ -10,3 +10,4 @@ mod typing;
 pub use git::{Action, Taking, Tracked, Untracked};
 pub use printing::{Part, Printed};
 pub use script::Script;
+pub use typing::Typed;

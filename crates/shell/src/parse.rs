@@ -15,9 +15,18 @@ const MOST_NESTED_SHELLS: usize = 4;
 
 /// What is left to do. A list stands in for recursion, since a long chain of `&&` is a deep tree.
 enum Task<'tree> {
-    Visit(Node<'tree>, Output),
+    Visit(Node<'tree>, Output, Redirections),
+    /// A command comes after the substitutions in its words.
+    Add(Node<'tree>, Output, Option<String>),
     /// A subshell ends, and its `cd` with it.
     ReturnTo(Option<PathBuf>),
+}
+
+/// The grammar puts these around a whole list or pipeline, although they are for its last command.
+#[derive(Default)]
+struct Redirections {
+    input: Option<String>,
+    output: Option<Output>,
 }
 
 struct Walk<'a> {
@@ -32,7 +41,6 @@ impl Script {
         let mut script = Self {
             text: text.into(),
             commands: vec![],
-            documents: vec![],
             is_faulty: false,
             redirects_to_a_file: false,
             last_folder: None,
@@ -52,86 +60,129 @@ impl Walk<'_> {
             return;
         };
         self.script.is_faulty |= tree.root_node().has_error();
-        let mut tasks = vec![Task::Visit(tree.root_node(), output)];
+        let mut tasks = vec![Task::Visit(tree.root_node(), output, Redirections::default())];
         while let Some(task) = tasks.pop() {
             match task {
-                Task::Visit(node, output) => tasks.extend(self.visit(node, output).into_iter().rev()),
+                Task::Visit(node, output, own) => {
+                    tasks.extend(self.visit(node, output, own).into_iter().rev())
+                }
+                Task::Add(node, output, input) => self.add_command(node, output, input),
                 Task::ReturnTo(folder) => self.folder = folder,
             }
         }
         self.script.last_folder = self.folder;
     }
 
-    /// Gives the tasks for what is inside the node, in order.
-    fn visit<'tree>(&mut self, node: Node<'tree>, mut output: Output) -> Vec<Task<'tree>> {
+    /// Gives the tasks for what is inside the node, in order. `output` is that of the commands around it.
+    fn visit<'tree>(
+        &mut self,
+        node: Node<'tree>,
+        mut output: Output,
+        mut own: Redirections,
+    ) -> Vec<Task<'tree>> {
         let children = children_of(node);
+        let mut heir = None;
         let mut afterwards = None;
         match node.kind() {
-            "command" => self.add_command(&children, output),
-            "heredoc_body" | "herestring_redirect" => {
-                self.script.documents.push((self.script.commands.len(), self.text_of(node).into()));
+            "command" => {
+                self.add_redirections(&children, &mut own);
+                afterwards =
+                    Some(Task::Add(node, own.output.take().unwrap_or(output.clone()), own.input.take()));
             }
+            "redirected_statement" => {
+                self.add_redirections(&children, &mut own);
+                heir = Some(0);
+            }
+            "list" | "pipeline" | "negated_command" => heir = children.len().checked_sub(1),
+            "command_substitution" | "process_substitution" => output = Output::Hidden,
             "file_redirect" => self.script.redirects_to_a_file |= self.leads_to_a_file(node),
-            "redirected_statement" if children.iter().any(|child| self.takes_output(*child)) => {
-                output = Output::Hidden;
-            }
-            "subshell" => afterwards = Some(Task::ReturnTo(self.folder.clone())),
-            "command_substitution" | "process_substitution" => {
-                output = Output::Hidden;
-                afterwards = Some(Task::ReturnTo(self.folder.clone()));
-            }
-            _ => {}
+            _ => output = own.output.take().unwrap_or(output),
+        }
+        if node.kind() == "subshell" || node.kind().ends_with("_substitution") {
+            afterwards = Some(Task::ReturnTo(self.folder.clone()));
         }
         let mut tasks = Vec::new();
         for (index, child) in children.iter().enumerate() {
             let is_piped = node.kind() == "pipeline" && index + 1 < children.len();
-            tasks.push(Task::Visit(*child, if is_piped { Output::NextCommand } else { output }));
+            let own = if heir == Some(index) { std::mem::take(&mut own) } else { Redirections::default() };
+            tasks.push(Task::Visit(*child, if is_piped { Output::NextCommand } else { output.clone() }, own));
         }
         tasks.extend(afterwards);
         tasks
     }
 
-    fn add_command(&mut self, children: &[Node], output: Output) {
+    fn add_redirections(&self, nodes: &[Node], found: &mut Redirections) {
+        for node in nodes {
+            let parts = children_of(*node);
+            match node.kind() {
+                "herestring_redirect" => found.input = parts.last().map(|word| self.word(*word).text),
+                // The rest of a here-document's first line is inside its node.
+                "heredoc_redirect" => {
+                    let body = parts.iter().find(|part| part.kind() == "heredoc_body");
+                    found.input = Some(body.map_or("", |body| self.text_of(*body)).into());
+                    let is_piped = parts.iter().any(|part| self.text_of(*part).starts_with('|'));
+                    found.output = is_piped.then_some(Output::NextCommand).or(found.output.take());
+                    self.add_redirections(
+                        &Vec::from_iter(parts.into_iter().filter(|it| it.kind() == "file_redirect")),
+                        found,
+                    );
+                }
+                "file_redirect" => found.output = self.output_of(*node).or(found.output.take()),
+                _ => {}
+            }
+        }
+    }
+
+    /// Where a redirection leads, if it is of standard output.
+    fn output_of(&self, redirect: Node) -> Option<Output> {
+        let rest = self.text_of(redirect).trim_start_matches(['1', '&']).strip_prefix('>')?;
+        Some(match redirect.child_by_field_name("destination").filter(|_| !rest.starts_with('&')) {
+            Some(name) => Output::File {
+                name: self.word(name),
+                appends: rest.starts_with('>'),
+                at: redirect.start_byte(),
+            },
+            None => Output::Hidden,
+        })
+    }
+
+    fn add_command(&mut self, node: Node, output: Output, input: Option<String>) {
         let mut words = Vec::new();
-        for child in children {
+        for child in children_of(node) {
             if child.kind() != "variable_assignment" && !child.kind().ends_with("_redirect") {
-                words.push(self.word(*child));
+                words.push(self.word(child));
             }
         }
         let words = without_wrappers(words);
         let Some((program, arguments)) = words.split_first() else { return };
         let program = name_of(program).to_owned();
-        let is_hidden = children.iter().any(|child| self.takes_output(*child));
-        let output = if is_hidden { Output::Hidden } else { output };
-        if let Some(inner) =
-            script_for_a_shell(&program, arguments).filter(|_| self.shells < MOST_NESTED_SHELLS)
-        {
+        let is_a_shell = SHELLS.contains(&program.as_str()) && self.shells < MOST_NESTED_SHELLS;
+        if let Some(inner) = script_among(arguments).or(input.as_deref()).filter(|_| is_a_shell) {
             let folder = self.folder.clone();
             return Walk { script: self.script, source: inner, folder, shells: self.shells + 1 }.run(output);
         }
-        let command = Command { program, arguments: arguments.to_vec(), folder: self.folder.clone(), output };
+        let command =
+            Command { program, arguments: arguments.to_vec(), folder: self.folder.clone(), input, output };
         if matches!(command.program.as_str(), "cd" | "pushd" | "popd") {
-            self.folder = arguments.last().and_then(|target| target.folder_from(self.folder.as_deref()));
+            self.folder = arguments.last().and_then(|target| target.path_from(self.folder.as_deref()));
         }
         self.script.commands.push(command);
     }
 
     fn word(&self, node: Node) -> Word {
         let source = self.text_of(node);
+        // The shell makes several words of `{a,b}`.
+        let has_braces =
+            node.kind() == "concatenation" && children_of(node).iter().any(|part| self.text_of(*part) == "{");
         match shlex::split(source) {
-            Some(parts) if parts.len() == 1 => {
-                Word { text: parts.concat(), is_known: is_literal(node) && !source.starts_with('~') }
+            Some(parts) if parts == ["$PWD"] || parts == ["$(pwd)"] => {
+                Word { text: ".".into(), is_known: true }
             }
+            Some(parts) if parts.len() == 1 => Word {
+                text: parts.concat(),
+                is_known: is_literal(node) && !has_braces && !source.starts_with('~'),
+            },
             _ => Word { text: source.into(), is_known: false },
-        }
-    }
-
-    /// Whether the node is a redirection of standard output.
-    fn takes_output(&self, node: Node) -> bool {
-        match node.kind() {
-            "heredoc_redirect" => children_of(node).into_iter().any(|child| self.takes_output(child)),
-            "file_redirect" => self.text_of(node).trim_start_matches(['1', '&']).starts_with('>'),
-            _ => false,
         }
     }
 
@@ -182,9 +233,8 @@ fn without_wrappers(mut words: Vec<Word>) -> Vec<Word> {
 }
 
 /// The text that `bash -c TEXT` runs.
-fn script_for_a_shell<'a>(program: &str, arguments: &'a [Word]) -> Option<&'a str> {
+fn script_among(arguments: &[Word]) -> Option<&str> {
     let is_c =
         |word: &Word| word.text.starts_with('-') && !word.text.starts_with("--") && word.text.contains('c');
-    let option = arguments.iter().position(is_c).filter(|_| SHELLS.contains(&program))?;
-    Some(&arguments.get(option + 1)?.text)
+    Some(&arguments.get(arguments.iter().position(is_c)? + 1)?.text)
 }

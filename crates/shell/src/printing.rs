@@ -49,7 +49,7 @@ impl Script {
     /// The files that it prints to whoever runs it.
     pub fn printed(&self) -> Vec<Printed> {
         let mut all = Vec::new();
-        for pipeline in self.commands.split_inclusive(|command| command.output != Output::NextCommand) {
+        for pipeline in self.pipelines() {
             if pipeline.last().is_some_and(|last| last.output == Output::Shown) {
                 all.extend(printed_by(pipeline).unwrap_or_default());
             }

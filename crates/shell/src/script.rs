@@ -24,8 +24,6 @@ pub struct Script {
     pub(crate) text: String,
     /// In the order of the text, with those inside substitutions and `sh -c`.
     pub(crate) commands: Vec<Command>,
-    /// Its here-documents and here-strings, each with its position in `commands`.
-    pub(crate) documents: Vec<(usize, String)>,
     /// Part of the text is not valid shell, so `commands` may lack some.
     pub(crate) is_faulty: bool,
     pub(crate) redirects_to_a_file: bool,
@@ -40,6 +38,8 @@ pub(crate) struct Command {
     pub(crate) arguments: Vec<Word>,
     /// Where it runs, from where the script starts. `None` after a `cd` to a place that the text does not give.
     pub(crate) folder: Option<PathBuf>,
+    /// Its here-document or here-string.
+    pub(crate) input: Option<String>,
     pub(crate) output: Output,
 }
 
@@ -52,11 +52,18 @@ pub(crate) struct Word {
 }
 
 /// Where a command's standard output goes.
-#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+#[derive(Debug, Clone, PartialEq, Eq)]
 pub(crate) enum Output {
     Shown,
     NextCommand,
+    /// A substitution or another descriptor takes it.
     Hidden,
+    File {
+        name: Word,
+        appends: bool,
+        /// Where the redirection is in the text. The commands of a group share one, and the file is emptied only once.
+        at: usize,
+    },
 }
 
 impl Script {
@@ -82,6 +89,10 @@ impl Script {
         self.last_folder.as_deref()
     }
 
+    pub(crate) fn pipelines(&self) -> impl Iterator<Item = &[Command]> {
+        self.commands.split_inclusive(|command| command.output != Output::NextCommand)
+    }
+
     fn loose_words(&self) -> impl Iterator<Item = &str> {
         let is_separator = |character: char| character.is_whitespace() || "'\"`;,&|<>()=".contains(character);
         self.text.split(is_separator).filter(|word| !word.is_empty())
@@ -89,8 +100,8 @@ impl Script {
 }
 
 impl Word {
-    /// The folder that this word leads to from `folder`.
-    pub(crate) fn folder_from(&self, folder: Option<&Path>) -> Option<PathBuf> {
+    /// The path that this word leads to from `folder`.
+    pub(crate) fn path_from(&self, folder: Option<&Path>) -> Option<PathBuf> {
         match folder {
             _ if !self.is_known || self.text == "-" => None,
             Some(folder) => Some(folder.join(&self.text)),

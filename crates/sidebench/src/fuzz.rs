@@ -10,4 +10,8 @@ pub fn hook_payload(bytes: &[u8]) {
     for agent in Connectable::value_variants() {
         Hooked::parse(*agent, "preToolUse", &payload);
     }
+    for text in sidebench_runs::texts_in(&payload) {
+        let script = sidebench_shell::Script::parse(&text);
+        let _ = (script.typed(), script.printed(), script.git_takings());
+    }
 }

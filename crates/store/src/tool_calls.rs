@@ -73,7 +73,7 @@ pub struct PermissionRequest {
 /// One author's uncommitted work in one file.
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct Endangered {
-    /// It is absolute if a run in a worktree reaches into the workspace itself.
+    /// It is absolute if it lies outside the folder that the run works in.
     pub path: String,
     pub author: Author,
 }

@@ -31,11 +31,12 @@ pub use patch::{Hunk, Labels, Patch, changed_lines, unified_diff};
 pub use replace::{Candidate, Mismatch, MismatchKind, Replacement, replace};
 pub use shown::{lines_in_output, with_shown_edits};
 pub use stale::{
-    Clash, Join, Mended, adds_own_lines, base_in_view, dropped_lines, first_join, line_distance,
-    lost_and_gained, lost_lines, mend, reconcile, spells_out,
+    Clash, Join, Mended, adds_own_lines, base_in_view, dropped_lines, first_join, gained_lines,
+    line_distance, lost_lines, mend, reconcile, spells_out,
 };
 pub use syntax::Syntax;
 pub use typed::is_typed_out;
 pub use weave::{
-    AtomId, ChangeId, HunkState, HunkText, Import, NetHunk, NetText, VersionKey, Weave, Write, Writer,
+    AtomId, ChangeId, HunkState, HunkText, Import, LineReason, NetHunk, NetText, Reason, VersionKey, Weave,
+    Write, Writer,
 };

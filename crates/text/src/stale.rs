@@ -218,16 +218,11 @@ pub fn lost_lines<'a>(base: &str, current: &'a str, written: &'a str, may_hold_a
     lost
 }
 
-/// The lines that `now` has lost from `base`, and those that it has gained, apart from any that were only reformatted.
-pub fn lost_and_gained<'a>(base: &'a str, now: &'a str) -> [HashSet<&'a str>; 2] {
+/// The lines that `now` has gained over `base`, apart from any that were only reformatted.
+pub fn gained_lines<'a>(base: &'a str, now: &'a str) -> HashSet<&'a str> {
     let base = bare_lines(base);
     let now = unformatted(&base, &bare_lines(now), &HashSet::new());
-    let [mut lost, mut gained] = [HashSet::new(), HashSet::new()];
-    for edit in edits(&base, &now) {
-        lost.extend(&base[edit.old]);
-        gained.extend(&now[edit.new]);
-    }
-    [lost, gained]
+    edits(&base, &now).into_iter().flat_map(|edit| &now[edit.new]).copied().collect()
 }
 
 /// Whether `written` has a line that is in neither of two earlier texts.

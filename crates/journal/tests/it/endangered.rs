@@ -42,7 +42,7 @@ fn each_command_endangers_what_it_would_take() {
         ("git clean -fd", "notes/n:outside"),
         ("git clean -fdx", "notes/n:outside .env:outside"),
         ("git clean -fdx -e .env -e notes", ""),
-        ("git add -A", "src/h:other notes/n:outside"),
+        ("git add -A", "f:owner src/h:other notes/n:outside"),
         ("git add src/h ./g; git commit -m x f", ""),
         ("git commit -am x", "f:owner src/h:other"),
         ("cd .. && git reset --hard", ""),
@@ -58,23 +58,35 @@ fn a_runs_own_work_endangers_nobody() {
         "git mv f moved; echo more >> moved; git mv g plain",
         "printf 'three\\none\\ntwo\\n' > f",
         "sed -i 's/^/  /' f g",
+        "git merge -q side || sed -i '/^[<=>]/d' f",
         "printf '\\0' > f; printf '\\0' > binary; echo log > run.log",
     ] {
         let bench = Bench::repository(&format!("{FILES}; echo '*.log' > .gitignore"));
         // The person's work is committed, or has been taken back.
-        bench.replace("f", "one", "mine");
-        bench.sh("git commit -qam mine");
+        for (line, then) in [
+            ("aside", "git checkout -qb side; git commit -qam side; git checkout -q -"),
+            ("mine", "git commit -qam mine"),
+        ] {
+            bench.replace("f", "one", line);
+            bench.sh(then);
+        }
         bench.replace("g", "one", "gone again");
         bench.call("journal::undo", json!({ "change_ids": [bench.newest_change()["id"]] }));
         let run = bench.exec(work);
-        assert_eq!(endangered(&bench, &run, "git reset --hard; git clean -fdx; git add -A"), "", "{work}");
+        assert_eq!(
+            endangered(&bench, &run, "git reset --hard; git checkout .; git clean -fdx; git add -A"),
+            "",
+            "{work}"
+        );
     }
 }
 
 #[test]
 fn others_work_counts_in_any_form() {
     type Work = fn(&Bench);
-    let works: [(Work, &str); 5] = [
+    let works: [(Work, &str); 7] = [
+        (|bench| drop(bench.save("f", "one\n    two\nthree\n")), "f:owner"),
+        (|bench| drop(bench.save("f", "three\none\ntwo\n")), "f:owner"),
         (|bench| drop(bench.save("f", "one\nthree\n")), "f:owner"),
         (|bench| drop(bench.call("editor::delete", json!({ "path": "g" }))), "g:owner"),
         (|bench| drop(bench.sh("printf '\\0' > g")), "g:outside"),
@@ -99,4 +111,16 @@ fn work_is_still_anothers_after_a_stash_a_formatter_or_if_it_is_older_than_the_j
     assert_eq!(endangered(&bench, &run, "git reset --hard"), "f:owner g:outside src/h:outside");
     let run = bench.exec("sed -i \"s/'/\\\"/g\" f; echo own | tee -a g >> src/h");
     assert_eq!(endangered(&bench, &run, "git reset --hard"), "f:owner g:outside src/h:outside");
+}
+
+#[test]
+fn work_beyond_a_workspace_that_is_part_of_a_repository_counts() {
+    let bench =
+        Bench::new("cd ..; git init -q; echo a > top; git add top; git commit -qm first; echo b >> top");
+    let run = bench.exec("true");
+    assert_eq!(
+        endangered(&bench, &run, "git reset --hard"),
+        format!("{}/top:outside", bench.scratch.display())
+    );
+    assert_eq!(endangered(&bench, &run, "git checkout ."), "");
 }

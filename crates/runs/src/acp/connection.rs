@@ -16,6 +16,7 @@ use super::{AgentUpdate, Request};
 const MAX_LINE_BYTES: u64 = 64 << 20;
 const TAIL_BYTES: usize = 4096;
 
+#[expect(clippy::large_enum_variant, reason = "nearly all are updates, and the channel boxes them")]
 pub(crate) enum Incoming {
     Response {
         id: u64,

@@ -26,6 +26,7 @@ pub(crate) fn trust_in(folder: &Path, variable: impl Fn(&str) -> Option<String>)
 }
 
 #[test]
+#[expect(clippy::disallowed_methods, reason = "a test writes its own files")]
 fn the_longest_rule_around_a_folder_decides() {
     let home = tempfile::tempdir().unwrap();
     let at = |path: &str| home.path().canonicalize().unwrap().join(path);

@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 
 use sidebench_attribution::{CommandSpan, EditCall};
 use sidebench_error::Result;
-use sidebench_journal as journal;
+use sidebench_journal::{self as journal, TypingCommand};
 use sidebench_shell::Script;
 use sidebench_store::{Attribution, Basis, Change, ChangeFilter, MessageBody, ToolKind};
 use sidebench_workspace::Extent;
 use sidebench_workspace::views::CommandWrite;
 
-use super::tool_call::texts_in;
+use super::tool_call::{Report, texts_in};
 use super::tracker::{Call, ToolCallTracker};
 
 impl ToolCallTracker {
@@ -96,7 +96,10 @@ impl ToolCallTracker {
         let agent = self.agent_as(report.subagent.as_deref());
         let mut repairs = Vec::new();
         if !report.is_scripted {
-            repairs = journal::repair_typed_files(&self.workspace, agent, &self.author, &script, call.after)?;
+            let starts = self.starts_of(report);
+            let command =
+                TypingCommand { author: &self.author, script: &script, starts: &starts, after: call.after };
+            repairs = journal::repair_typed_files(&self.workspace, agent, &command)?;
         }
         self.note_writes(call, &changes, |file| script.plainly_writes(file));
         // The changes are checked against the agent's view, so this comes before that takes in any read.
@@ -106,6 +109,14 @@ impl ToolCallTracker {
             self.follow_cd(&script);
         }
         Ok(repairs)
+    }
+
+    /// The folders in which a command may start. Some agents keep one shell, and do not say where that is by now.
+    pub(super) fn starts_of(&self, report: &Report) -> Vec<PathBuf> {
+        match report.folder() {
+            Some(folder) => vec![folder],
+            None => Vec::from_iter([PathBuf::new()].into_iter().chain(self.shell_folder.clone())),
+        }
     }
 
     fn follow_cd(&mut self, script: &Script) {

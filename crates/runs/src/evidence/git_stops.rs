@@ -2,6 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
+use serde_json::Value;
 use sidebench_error::Result;
 use sidebench_journal::find_endangered;
 use sidebench_shell::{Action, Script};
@@ -17,9 +18,21 @@ pub(crate) struct GitStop {
     pub(crate) endangers: Vec<Endangered>,
 }
 
+impl Report {
+    /// The call's shell command, or one that takes the same work as this call of Sidebench's own git tools.
+    pub(crate) fn command_or_equivalent(&self) -> Option<String> {
+        let input = self.input.as_ref().unwrap_or(&Value::Null);
+        match self.own_tool() {
+            Some("editor_git_stash") if input["action"] == "push" => Some("git stash".into()),
+            Some("editor_git_commit") if input["stage_all"] != false => Some("git add --all".into()),
+            _ => self.command().filter(|_| self.kind() == ToolKind::Execute),
+        }
+    }
+}
+
 impl ToolCallTracker {
     pub(crate) fn git_stop(&self, report: &Report) -> Option<GitStop> {
-        let command = report.command().filter(|_| report.kind() == ToolKind::Execute)?;
+        let command = report.command_or_equivalent()?;
         let mut stop = GitStop { actions: vec![], endangers: vec![] };
         match self.look_for_endangered(report, &Script::parse(&command), &mut stop) {
             Ok(()) => Some(stop).filter(|stop| !stop.endangers.is_empty()),
@@ -36,11 +49,7 @@ impl ToolCallTracker {
             return Ok(());
         }
         let run = self.workspace.store().read(|db| db.stored_run(&self.run_id))?;
-        // Some agents keep one shell, and do not say where that is by now.
-        let starts = match report.folder() {
-            Some(folder) => vec![folder],
-            None => Vec::from_iter([PathBuf::new()].into_iter().chain(self.shell_folder.clone())),
-        };
+        let starts = self.starts_of(report);
         for taking in &takings {
             let known = stop.endangers.len();
             for start in &starts {

@@ -56,7 +56,7 @@ impl ToolHook<'_> {
 
     /// As [`Self::deny_stale_write`]. The same command passes the next time.
     fn deny_git(&mut self, report: &Report) -> Option<String> {
-        let command = report.command()?.trim().to_owned();
+        let command = report.command_or_equivalent()?.trim().to_owned();
         if self.tracker.stopped_commands.remove(&command) {
             return None;
         }

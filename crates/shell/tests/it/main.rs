@@ -43,10 +43,11 @@ fn git_commands_that_take_uncommitted_work() {
         ("git stash push -um 'a -- b' -- f", "Stash All+new / f"),
         ("git stash save -a some words", "Stash All+new+ignored / :/"),
         ("git stash --staged", "Stash Staged / :/"),
-        ("if true; then git add -A; fi", "Stage Unstaged+new / :/"),
-        ("git add -u .", "Stage Unstaged / ."),
+        ("if true; then git add -A; fi", "Stage All+new / :/"),
+        ("git add -u \"$PWD\"", "Stage All / ."),
+        ("bash <<E\ngit restore {f,g}\nE", "Discard Unstaged / :/"),
         ("git commit -am \"$(cat <<'EOF'\nIt's git reset --hard\nEOF\n)\"", "Stage All / :/"),
-        ("cat <<EOF > f && git add .\ngit clean -fd\nEOF", "Stage Unstaged+new / ."),
+        ("cat <<EOF > f && git add .\ngit clean -fd\nEOF", "Stage All+new / ."),
     ] {
         let takings = Script::parse(command).git_takings();
         assert_eq!(Vec::from_iter(takings.iter().map(describe)), [expected], "{command}");
@@ -67,6 +68,7 @@ fn commands_that_take_none() {
         "",
         "git",
         "git -C",
+        "cd \"$(mktemp -d)\" && git init && git add -A",
         "'git reset --hard",
     ] {
         assert_eq!(Script::parse(command).git_takings(), [], "{command}");
@@ -96,17 +98,31 @@ fn the_lines_that_a_command_prints() {
 }
 
 #[test]
-fn the_text_that_a_command_carries() {
+fn the_files_that_a_command_types_out() {
+    let words = |text: &str| Vec::from_iter(text.split_whitespace()).join(" ");
     for (command, expected) in [
-        ("cat > f <<'EOF'\na\nEOF\necho b >> f; tee -a f <<< c", "a b <<< c"),
-        ("printf '%s\\n' a 'b c' | tee f", "%s\\n a b c"),
-        ("/bin/bash -c \"python3.12 -c 'a' && uv run python - <<E\nb\nE\"", "a b"),
-        ("node -e 'a'; sed -i s/b/c/ f; perl -pi -x f; awk 'd' f", "a"),
+        ("cd a && cat > f <<'EOF'\none\nEOF\necho two >> f; tee -a f <<< three", "a/f: one two three"),
+        ("cat <<EOF > f && echo done\none\nEOF", "f: one"),
+        ("cat <<-EOF | tee f\n\tone\n\tEOF", "f: one"),
+        ("echo hi && printf '%s\\n' \"$(date)\" b | tee f", "f: %s\\n $(date) b"),
+        ("{ echo one; echo two; } > f; for x in y; do echo three; done >> f", "f: one two three"),
+        ("echo one > t; mv t f; sort f > t", "f: one"),
+        ("bash <<'EOF'\nrm f; echo one >> f\nEOF", "f: one"),
+        ("echo one > \"$FILE\"", "any: one"),
+        ("/bin/bash -c \"python3.12 -c 'one'\"", "any: one"),
+        ("uv run python - <<E\none\nE", "any: one"),
+        ("echo one; echo two >> f; echo three >&2; diff f - <<E\nfour\nE", ""),
+        ("grep -Fxf - f > t <<E\none\nE\nhead f > u; echo two >> u; mv u f", ""),
+        ("sed -i s/a/b/ f; perl -ni -e 'print if /a/' f; python -c 'json.load(open(\"f\"))'", ""),
     ] {
-        let typed = Script::parse(command).typed_text();
-        assert_eq!(Vec::from_iter(typed.split_whitespace()).join(" "), expected, "{command}");
+        let typed = Script::parse(command).typed();
+        let files = typed.files.iter().map(|(path, text)| format!("{}: {}", path.display(), words(text)));
+        let others = typed.for_any_file("").map(|text| format!("any: {}", words(text)));
+        assert_eq!(Vec::from_iter(files.chain(others)).join(", "), expected, "{command}");
     }
-    assert!(Script::parse("python -c 'Path(\"a\") / \"f.py\"'").mentions(Path::new("a/f.py")));
+    let script = Script::parse("python -c '(Path(\"a\") / \"f.py\").write_text(\"x.read()\")'");
+    assert!(script.mentions(Path::new("a/f.py")));
+    assert_eq!(script.typed().for_any_file("x.read()").count(), 1);
 }
 
 #[test]

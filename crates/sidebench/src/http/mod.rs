@@ -23,6 +23,7 @@ pub(crate) use intake::router as intake_router;
 use serde::Deserialize;
 use serde_json::{Value, json};
 use sidebench_error::{Code, Error};
+use sidebench_store::{OWNER, Token};
 
 use self::error::Refusal;
 use crate::api::{Call, OPERATIONS, Operation};
@@ -59,15 +60,26 @@ async fn invoke(operation: &'static Operation, call: Call, body: Body) -> Result
     let waiter = Arc::new(());
     let call = Call { waiter: Arc::downgrade(&waiter), ..call };
     // The JSON can be as large as a file, so it too is handled off the async threads.
-    Ok(blocking(move || {
+    let hint = hint_for_a_command_in_a_run(&call.token);
+    let answer = blocking(move || {
         operation.admit(&call)?;
         Ok((
             [(axum::http::header::CONTENT_TYPE, "application/json")],
             operation.call(call, body::parse(&bytes)?)?,
         )
             .into_response())
+    });
+    Ok(answer.await.map_err(|error| match hint {
+        Some(hint) if error.code == Code::Forbidden => Error { hint, ..error },
+        _ => error,
+    })?)
+}
+
+/// The caller sent the owner's token, and so has to be told why that was not enough.
+fn hint_for_a_command_in_a_run(token: &Token) -> Option<String> {
+    (token.id == OWNER && token.run_id.is_some()).then(|| {
+        format!("This command runs inside {}, so it has a run's rights. Ask the person to run it in a terminal of their own.", token.name)
     })
-    .await?)
 }
 
 async fn mcp(call: Call, request: Request) -> Result<Response, Refusal> {

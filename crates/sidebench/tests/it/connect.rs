@@ -293,7 +293,11 @@ fn each_conversation_is_a_run_whose_commands_act_as_it() {
         assert_eq!(pick(&bench.newest_change(), "author/run_id basis"), json!([run, "token"]));
     }
     terminal.shell("first", &format!("'{BINARY}' token create mine"));
-    assert!(bench.text("../printed").contains("Ask the person"), "{}", bench.text("../printed"));
+    assert!(
+        bench.text("../printed").contains("This command runs inside codex"),
+        "{}",
+        bench.text("../printed")
+    );
 
     // A conversation stays one run in the process that resumes it.
     terminal.hook("Interrupt", json!({ "session_id": "first" }));
@@ -322,6 +326,9 @@ fn git_that_would_take_others_work_is_denied_once_each_time() {
         terminal.shell("s", "git reset -q --hard");
         assert_eq!(bench.text("f"), "a\n");
     }
+    bench.replace("f", "a", "mine");
+    let stash = json!({ "session_id": "s", "tool_name": "mcp__sidebench__editor_git_stash", "tool_input": { "action": "push" } });
+    assert_eq!(terminal.hook("PreToolUse", stash)["hookSpecificOutput"]["permissionDecision"], "deny");
     terminal.hook("StopFailure", json!({ "session_id": "s", "error": "overloaded" }));
     assert_eq!(each(&bench.runs(), "status"), json!(["completed"]));
 }

@@ -70,9 +70,10 @@ fn a_save_beside_an_untraced_command_is_not_taken_for_its_typing() {
 #[test]
 fn what_a_program_computes_from_the_disk_stands() {
     let commands = [
-        "sed -i '$d' FILE; echo 'Took out the last line of FILE'",
+        "sed -i '$d' FILE; echo one two three four",
+        "printf 'one\\ntwo\\nthree\\nfour\\n' > ../FILE; sort -m ../FILE > FILE",
+        "perl -ni -e 'print if /one|two|three|four/' FILE",
         "head -4 FILE > rest && mv rest FILE && echo 'FILE is done'",
-        "perl -ni -e 'print unless $. == 5' FILE",
         r#"perl -e 'open(F, "FILE"); @kept = <F>; pop @kept; open(F, ">FILE"); print F @kept'"#,
         "echo generating; sh ../generate > FILE",
     ];

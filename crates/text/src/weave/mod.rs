@@ -11,6 +11,7 @@ mod net;
 mod net_text;
 mod parked;
 mod prune;
+mod reasons;
 mod refit;
 mod returns;
 mod reversal;
@@ -25,6 +26,7 @@ use std::ops::Range;
 pub use apply::{Import, Write};
 pub use hunks::{HunkState, NetHunk};
 pub use net_text::{HunkText, NetText};
+pub use reasons::{LineReason, Reason};
 use serde::{Deserialize, Serialize};
 
 use crate::Syntax;
@@ -232,19 +234,6 @@ impl Weave {
             }
         }
         removed
-    }
-
-    /// The text of each line that is hidden, with the change that took it out, oldest first. Bringing back a stash takes
-    /// no line out by itself.
-    pub fn removals(&self) -> Vec<(&str, Option<ChangeId>)> {
-        let hidden = (0..self.lines.len()).filter(|line| !self.lines[*line].visible);
-        let mut flips: Vec<FlipId> = hidden.filter_map(|line| self.cause(line)).collect();
-        flips.sort_unstable();
-        let removal = |Flip { line, atom, .. }: Flip| {
-            let Atom { id, owner, .. } = self.atoms[atom];
-            (self.text_of(line), owner.filter(|owner| *owner == id.0))
-        };
-        flips.into_iter().map(|flip| removal(self.flips[flip])).collect()
     }
 
     /// About how much memory it takes.

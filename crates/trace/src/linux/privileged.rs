@@ -20,7 +20,7 @@ impl Warnings {
         let what = describe(program)?;
         let is_new = self.given.len() < MOST_WARNINGS && self.given.insert(what.clone());
         is_new.then(|| {
-            format!("{what}, and will fail if it needs its rights, since nothing gains any in a traced run. Start the run with --no-trace, or put trace: false in its definition.")
+            format!("{what}, and will fail if it needs its rights, since nothing gains any in a traced run. Start the run with --no-trace (trace: false in a launch or a definition).")
         })
     }
 }

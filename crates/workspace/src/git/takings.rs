@@ -19,6 +19,8 @@ pub struct TakenFiles {
     pub unignored: Vec<String>,
     /// The command leaves what the index has of those, and so takes only the rest.
     pub spares_index: bool,
+    /// Such files of a repository that is larger than the workspace, outside that. These paths are absolute.
+    pub beyond: Vec<String>,
     /// Ignored files that no build makes again.
     pub ignored: Vec<IgnoredFile>,
 }
@@ -54,7 +56,7 @@ impl Git {
         let mut taken = TakenFiles {
             unignored: query.changed(tracked)?,
             spares_index: tracked == Tracked::Unstaged,
-            ignored: vec![],
+            ..TakenFiles::default()
         };
         let untracked = taking.untracked;
         if untracked.unignored {
@@ -66,6 +68,7 @@ impl Git {
         if untracked.ignored {
             let mut paths = query.untracked(&["--ignored", "--directory"])?;
             paths.retain(|path| !untracked.spares_folders || !self.jail.root().join(path).is_dir());
+            paths.retain(|path| !path.starts_with('/'));
             taken.ignored = self.worth_keeping(&paths)?;
         }
         if taking.action == Action::Stage {
@@ -74,6 +77,7 @@ impl Git {
             };
             taken.unignored.retain(|path| !is_named(path));
         }
+        taken.beyond = taken.unignored.extract_if(.., |path| path.starts_with('/')).collect();
         Ok(taken)
     }
 
@@ -139,8 +143,14 @@ impl Query<'_> {
         let mut arguments = [query, &["--"]].concat();
         arguments.extend(self.pathspecs.iter().map(String::as_str));
         let git = GitCommand::reading_files(self.folder, &arguments, self.repository.settings.git_timeout())?;
-        let mut paths: Vec<String> =
-            git.fields()?.iter().filter_map(|path| self.repository.in_workspace(path)).collect();
+        let Repository { folder, from_top, .. } = &self.repository;
+        let top = folder.ancestors().nth(Path::new(from_top).components().count()).unwrap_or(folder);
+        let place = |path: &String| {
+            self.repository
+                .in_workspace(path)
+                .unwrap_or_else(|| top.join(path).to_string_lossy().into_owned())
+        };
+        let mut paths = Vec::from_iter(git.fields()?.iter().map(place));
         // A file with a conflict is listed once for each side.
         paths.dedup();
         Ok(paths)
