@@ -66,6 +66,7 @@ impl Child {
         let id = &self.extension_id;
         let hint = format!("canvas::logs, or `sidebench canvas logs {id}`, has all that it printed.");
         Error::new(Code::InternalError, format!("the extension {id} {what}"), hint)
+            .for_people(format!("`sidebench canvas logs {id}` has all that it printed."))
     }
 
     /// Does not wait for a child that has stopped reading, because its supervisor takes all input.

@@ -114,7 +114,8 @@ impl Canvases {
                 Code::LimitReached,
                 message,
                 "Use one that canvas::list gives, or close one.",
-            ));
+            )
+            .for_people("Use one that is open, or close one."));
         }
         state.instances.push(instance.clone());
         drop(state);
@@ -127,7 +128,8 @@ impl Canvases {
         let InvokeRequest { instance_id, action, input } = request;
         if action.starts_with(RESERVED_PREFIX) {
             let message = format!("no action's name starts with {RESERVED_PREFIX}");
-            return Err(Error::invalid(message, "Use canvas::open and canvas::close."));
+            return Err(Error::invalid(message, "Use canvas::open and canvas::close.")
+                .for_people("Open or close the canvas itself."));
         }
         let (session, instance) = self.open_instance(token, &instance_id)?;
         let session = InUse::once_ready(session, cancelled)?;
@@ -170,6 +172,7 @@ impl Canvases {
         all.find(|(_, instance)| instance.instance_id == id).ok_or_else(|| {
             let hint = "It was closed, or its extension ended. canvas::list gives those that are open.";
             Error::new(Code::UnknownTarget, format!("there is no canvas instance {id:?}"), hint)
+                .for_people("It was closed, or its extension ended.")
         })
     }
 
@@ -325,18 +328,12 @@ impl Session {
     }
 
     /// Moves the instances and the runs of the child that this one replaces. Gives the instances, to be opened again.
-    pub(crate) fn take_over(&self, old: &Self) -> Vec<Instance> {
-        let mut instances = old.instances();
+    pub(crate) fn take_over(&self, old: &Self) {
         let runs = std::mem::take(&mut old.state.lock().runs);
-        instances.retain(|instance| !instance.opening);
-        for it in &mut instances {
-            (it.opening, it.url, it.calls) = (true, None, 0);
-        }
         let prompts = std::mem::take(&mut old.state.lock().prompts);
         let mut state = self.state.lock();
-        (state.instances, state.runs) = (instances.clone(), runs);
+        state.runs = runs;
         state.prompts.extend(prompts);
-        instances
     }
 
     pub(crate) fn change(&self, id: &str, edit: impl FnOnce(&mut Instance)) -> Option<Instance> {

@@ -58,6 +58,7 @@ impl Canvases {
             let hint =
                 "It was sent already, or its extension has ended. attention::list gives those that wait.";
             Error::new(Code::NotFound, format!("no canvas prompt {item_id} is waiting"), hint)
+                .for_people("It was sent already, or its extension has ended.")
         };
         let (session, asked) = session.zip(item.and_then(|item| item.cause.canvas)).ok_or_else(gone)?;
         if let Some(run) = run {

@@ -10,6 +10,7 @@ use sidebench_error::{Code, Error, Result};
 use sidebench_store::{AttentionKind, Store, Time, WorkspaceId};
 use sidebench_workspace::{OpenWorkspaces, Workspace, trust};
 
+use crate::Instance;
 use crate::child::Cancelled;
 use crate::discovery::{Extension, Places, Source};
 use crate::launch::Host;
@@ -118,35 +119,56 @@ impl Canvases {
         self.children.lock().clone().unwrap_or_default()
     }
 
-    /// The old child stays unless the new one gets ready. Its instances are then opened again in the new one.
+    /// The old child stays unless the new one gets ready, and opens all of its instances again.
     pub fn reload(&self, workspace: &Arc<Workspace>, id: &str) -> Result<Described> {
         let extension = self.places(workspace).find(id)?;
         let slot = self.slot(workspace, &extension.id);
         let _starting = slot.starting.lock();
-        let old = slot.now().session;
-        let new = self.start(workspace, extension, &slot)?;
-        if old.is_none() {
+        let Some(old) = slot.now().session else {
+            let new = self.start(workspace, extension, &slot)?;
             slot.held.lock().session = Some(new.clone());
-        }
-        let new = InUse::once_ready(new, &|| false).map_err(|error| {
-            if old.is_some() {
-                Error { hint: format!("The one that was running stays. {}", error.hint), ..error }
-            } else {
-                error
-            }
-        })?;
-        let instances = old.iter().flat_map(|old| new.take_over(old)).collect::<Vec<_>>();
-        slot.held.lock().session = Some(new.session.clone());
-        if let Some(old) = &old {
+            return Ok(InUse::once_ready(new, &|| false)?.described());
+        };
+        let instances = old.instances();
+        let mut new = self.start_with(workspace, extension.clone(), &slot, &instances);
+        // An extension that listens on a fixed port cannot run twice.
+        let needs_the_port =
+            new.as_ref().is_err_and(|error| error.message.to_lowercase().contains("address already in use"));
+        if needs_the_port {
             old.stop("it was reloaded");
             old.child.await_exit();
+            new = self.start_with(workspace, extension, &slot, &instances);
         }
-        for instance in instances {
-            if let Err(error) = new.complete_opening(&instance, &|| false) {
-                new.log.warn_once(format!("{} could not be opened again: {error}", instance.title));
+        let new = new.map_err(|error| {
+            if needs_the_port {
+                error
+            } else {
+                error.prefaced("Nothing was reloaded: the code from before stays in use.")
             }
-        }
+        })?;
+        new.take_over(&old);
+        slot.held.lock().session = Some(new.session.clone());
+        old.stop("it was reloaded");
+        old.child.await_exit();
+        new.announce();
         Ok(new.described())
+    }
+
+    fn start_with(
+        &self,
+        workspace: &Arc<Workspace>,
+        extension: Extension,
+        slot: &Slot,
+        instances: &[Instance],
+    ) -> Result<InUse> {
+        let new = InUse::once_ready(self.start(workspace, extension, slot)?, &|| false)?;
+        for instance in instances.iter().filter(|instance| !instance.opening) {
+            let instance = Instance { opening: true, url: None, calls: 0, ..instance.clone() };
+            new.state.lock().instances.push(instance.clone());
+            new.complete_opening(&instance, &|| false)
+                .inspect_err(|_| new.stop("it could not open a canvas again"))?;
+        }
+        Ok(new)
     }
 
     /// Does all the periodic work. Says whether any child is left, in which case the caller calls again soon.

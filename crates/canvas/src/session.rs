@@ -199,10 +199,17 @@ impl Session {
 
     fn with_remedy(&self, error: Error) -> Error {
         let says = |words: &[&str]| words.iter().any(|word| error.message.contains(word));
+        if let Some(package) = missing_package(&error.message) {
+            let folder = self.extension.folder.display();
+            let remedy = format!(
+                "Run `npm install` in {folder}, or `npm install {package}` if its package.json does not list that."
+            );
+            return self
+                .child
+                .failure(&format!("needs the npm package {package}, which is not installed"))
+                .with_hint(remedy);
+        }
         let remedy = match &self.node_hint {
-            _ if says(&["Cannot find package"]) => {
-                format!("Run `npm install` in {}.", self.extension.folder.display())
-            }
             Some(hint)
                 if says(&["built-in module", "SyntaxError", "is not a function", "is not defined"]) =>
             {
@@ -210,7 +217,7 @@ impl Session {
             }
             _ => return error,
         };
-        Error { hint: format!("{remedy} {}", error.hint), ..error }
+        error.prefaced(&remedy)
     }
 
     pub(crate) fn send_event(&self, kind: &str, data: Value) {
@@ -281,4 +288,14 @@ impl Session {
             tracing::warn!("a change to the extension {} could not be announced: {error}", self.extension.id);
         }
     }
+}
+
+/// Node names a package for `import`, and for `require` a module, which may be a file in one.
+fn missing_package(said: &str) -> Option<String> {
+    let (_, rest) = said.split_once("Cannot find package '").or(said.split_once("Cannot find module '"))?;
+    let name = rest.split_once('\'')?.0;
+    let is_plain = !name.starts_with(['.', '/', '-'])
+        && name.chars().all(|it| it.is_ascii_alphanumeric() || "@/._-".contains(it));
+    is_plain
+        .then(|| Vec::from_iter(name.split('/').take(if name.starts_with('@') { 2 } else { 1 })).join("/"))
 }

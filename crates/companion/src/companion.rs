@@ -8,7 +8,7 @@ use std::sync::Arc;
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::Serialize;
-use sidebench_error::{Code, Error, Result};
+use sidebench_error::{Code, Result};
 use sidebench_store::{ActivityLog, CaptureState, Db, Event, Store};
 
 use crate::counts::Counts;
@@ -127,9 +127,7 @@ impl Recorder {
             self.log.take().map_or_else(|| ActivityLog::open(&self.home), Ok).map_err(|error| match error
                 .code
             {
-                Code::Internal => {
-                    Error { hint: "sidebench companion delete --all starts it afresh.".into(), ..error }
-                }
+                Code::Internal => error.with_hint("sidebench companion delete --all starts it afresh."),
                 _ => error,
             })?;
         Ok(self.log.insert(log))

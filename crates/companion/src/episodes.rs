@@ -129,7 +129,8 @@ impl Companion {
             return Err(Error::invalid(
                 "query is empty",
                 "Give part of a path; episodes::recent lists them all.",
-            ));
+            )
+            .for_people("Give part of a path."));
         }
         self.episodes(root.as_deref(), Time::MIN, *limit, |episode| {
             let text = episode.searchable();
@@ -221,10 +222,16 @@ impl Episode {
             .resources
             .iter()
             .map(|resource| format!("{}/{}", self.root, resource.path.trim_start_matches('/')));
-        let results = self
-            .verifications
-            .iter()
-            .map(|verification| format!("{} {}", verification.kind, verification.result));
+        let results = self.verifications.iter().map(|Verification { kind, result, .. }| {
+            // The page and the command line say "Tests failed" and "A task passed".
+            let outcome = if result == "success" { "passed" } else { "failed" };
+            let task = match kind.as_str() {
+                "test" => "tests",
+                "build" => "build",
+                _ => "a task",
+            };
+            format!("{kind} {result}\n{task} {outcome}")
+        });
         let apps = self.apps.iter().map(|app| app.name.clone());
         [self.root.clone()]
             .into_iter()

@@ -123,8 +123,13 @@ impl Companion {
             (false, None, None, None, Some(from), Some(to)) if from <= to => {
                 Ok(Target { from, to, ..always(Key::All) })
             }
-            (false, None, None, None, Some(_), Some(_)) => Err(Error::invalid("from is after to", hint)),
-            _ => Err(Error::invalid("it is not clear what to delete", hint)),
+            (false, None, None, None, Some(_), Some(_)) => Err(Error::invalid("from is after to", hint)
+                .for_people(
+                    "Say what to delete: everything, a folder, an app, an episode or a span of time.",
+                )),
+            _ => Err(Error::invalid("it is not clear what to delete", hint).for_people(
+                "Say what to delete: everything, a folder, an app, an episode or a span of time.",
+            )),
         }
     }
 
@@ -147,6 +152,7 @@ impl Companion {
         )?;
         found.ok_or_else(|| {
             Error::new(Code::NotFound, format!("there is no episode {id}"), "episodes::recent gives the ids.")
+                .for_people("It may have been deleted already.")
         })
     }
 

@@ -28,7 +28,8 @@ impl Companion {
         let _turn = self.pairing_turn.lock();
         if self.store.read(|db| db.pairing(name))?.is_none() {
             let message = format!("nothing is paired as {name:?}");
-            return Err(Error::new(Code::NotFound, message, "companion::status lists the names."));
+            return Err(Error::new(Code::NotFound, message, "companion::status lists the names.")
+                .for_people("`sidebench companion status` lists the names."));
         }
         self.replace_pairing(name, |_| Ok(()))
     }

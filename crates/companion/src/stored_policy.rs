@@ -21,6 +21,7 @@ fn unreadable(why: &dyn Display) -> Error {
         format!("the companion's policy cannot be read, so nothing is recorded: {why}"),
         "Set all of its parts again with companion::set-policy, or run sidebench companion reset.",
     )
+    .for_people("Run `sidebench companion reset`.")
 }
 
 impl Companion {

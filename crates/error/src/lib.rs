@@ -13,8 +13,11 @@ pub struct Error {
     pub code: Code,
     /// What went wrong.
     pub message: String,
-    /// What to do about it.
+    /// What to do about it. It may name operations and their fields.
     pub hint: String,
+    /// What to tell a person in place of `hint`, where that is written for a program. It may be empty.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub advice: Option<String>,
 }
 
 /// A stable name for a kind of failure. Later releases may add codes, and a 422 has one of a canvas extension's own.
@@ -36,6 +39,7 @@ pub enum Code {
     AlreadyExists,
     AmbiguousMatch,
     Deleted,
+    DependsOnOthers,
     Discarded,
     EditorUnavailable,
     GitFailed,
@@ -70,7 +74,32 @@ pub enum Code {
 
 impl Error {
     pub fn new(code: Code, message: impl Into<String>, hint: impl Into<String>) -> Self {
-        Self { code, message: message.into(), hint: hint.into() }
+        Self { code, message: message.into(), hint: hint.into(), advice: None }
+    }
+
+    pub fn for_people(self, advice: impl Into<String>) -> Self {
+        Self { advice: Some(advice.into()), ..self }
+    }
+
+    /// For a mistake that only a program's author can mend.
+    pub fn only_for_programs(self) -> Self {
+        self.for_people("")
+    }
+
+    /// What a person is told to do.
+    pub fn advice(&self) -> &str {
+        self.advice.as_ref().unwrap_or(&self.hint)
+    }
+
+    /// Replaces what both programs and people are told to do.
+    pub fn with_hint(self, hint: impl Into<String>) -> Self {
+        Self { hint: hint.into(), advice: None, ..self }
+    }
+
+    /// Puts a sentence before what both programs and people are told to do.
+    pub fn prefaced(self, preface: &str) -> Self {
+        let advice = self.advice.map(|advice| format!("{preface} {advice}").trim_end().into());
+        Self { hint: format!("{preface} {}", self.hint), advice, ..self }
     }
 
     pub fn invalid(message: impl Into<String>, hint: impl Into<String>) -> Self {
@@ -96,7 +125,9 @@ impl Error {
         let (code, message, hint) = match error.kind() {
             Kind::StorageFull | Kind::QuotaExceeded | Kind::FileTooLarge => return Self::disk_full(subject),
             Kind::NotFound => {
-                (Code::NotFound, "does not exist", "Check the path; editor::find looks files up by name.")
+                let hint = "Check the path; editor::find looks files up by name.";
+                return Self::new(Code::NotFound, format!("{subject} does not exist"), hint)
+                    .for_people("Check the path.");
             }
             Kind::AlreadyExists => (Code::AlreadyExists, "already exists", "Choose another name."),
             Kind::PermissionDenied => (
@@ -108,7 +139,8 @@ impl Error {
                 (Code::ReadOnly, "is on a read-only file system", "Remount the file system for writing.")
             }
             Kind::IsADirectory => {
-                (Code::InvalidRequest, "is a folder", "Name a file; editor::tree lists a folder.")
+                let hint = "Name a file; editor::tree lists a folder.";
+                return Self::invalid(format!("{subject} is a folder"), hint).for_people("Name a file.");
             }
             Kind::NotADirectory => {
                 (Code::InvalidRequest, "has a file where a folder is needed", "Check each part of the path.")

@@ -1,8 +1,26 @@
 //! Points a run's variables at its copy of the workspace, so that the copy's code is what runs.
 
+use std::ffi::OsString;
 use std::path::Path;
 
+use sidebench_error::{IoContext, Result};
+use sidebench_store::RunId;
+
 use crate::program::Environment;
+use crate::python::Python;
+use crate::run_folder::RunFolder;
+use crate::worktree::run_folder_in;
+
+/// This process's variables, but for those that are not UTF-8.
+pub fn own_environment() -> Environment {
+    let as_text = |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
+    std::env::vars_os().filter_map(as_text).collect()
+}
+
+/// The variables that a child of this process needs changed, to work in a run's `copy` of the workspace at `original`.
+pub fn variables_for_copy(home: &Path, run_id: &RunId, original: &str, copy: &str) -> Result<Environment> {
+    Redirection { original, copy, home }.changes_to(&own_environment(), &run_folder_in(home, run_id))
+}
 
 /// A workspace, and where a run's copy of it is.
 #[derive(Clone, Copy)]
@@ -14,6 +32,17 @@ pub(crate) struct Redirection<'a> {
 }
 
 impl Redirection<'_> {
+    /// The variables that get another value.
+    pub(crate) fn changes_to(self, before: &Environment, run_folder: &RunFolder) -> Result<Environment> {
+        let mut after = before.clone();
+        self.apply(&mut after);
+        if let Some(python) = Python::find(before) {
+            python.redirect(self, run_folder, &mut after).about("the run's Python environment")?;
+        }
+        after.retain(|name, value| before.get(name) != Some(value) && name != "PWD");
+        Ok(after)
+    }
+
     pub(crate) fn apply(&self, variables: &mut Environment) {
         // A workspace that holds the person's home has their programs and logins in it, mostly ignored.
         let holds_home = variables.get("HOME").is_some_and(|home| Path::new(home).starts_with(self.original));

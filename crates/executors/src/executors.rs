@@ -72,7 +72,8 @@ impl Executors {
                 Code::NotFound,
                 format!("the worktree {root} is gone"),
                 "Discard the run with force.",
-            ),
+            )
+            .for_people("Discard the run anyway, as with `sidebench discard --force`."),
             None => sidebench_workspace::not_open(&run.root),
         })
     }

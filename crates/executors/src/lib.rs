@@ -27,6 +27,7 @@ mod worktree;
 pub use capability::Capabilities;
 pub use catalog::{ListedExecutor, find, list};
 pub use check::{Checked, Wanted};
+pub use environment::{own_environment, variables_for_copy};
 pub use executors::{Executors, Host};
 pub use program::{Environment, Program, Role, Started, TRACE_SOCKET, TRACE_TOKEN_VARIABLE};
 pub use run_folder::SetUp;

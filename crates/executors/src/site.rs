@@ -1,17 +1,15 @@
 //! Where one run's processes start, whether that is this machine or the far side of a pipe.
 
-use std::ffi::OsString;
 use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::Ordering;
 
 use sidebench_error::{Error, IoContext, Result};
 
-use crate::environment::Redirection;
+use crate::environment::{Redirection, own_environment};
 use crate::pipe::processes;
 use crate::pipe::wire::Request;
 use crate::program::{Environment, Launcher, Program, Role, Started};
-use crate::python::Python;
 use crate::remote::link::Link;
 use crate::run_folder::{RunFolder, SetUp};
 
@@ -129,16 +127,9 @@ fn start_in_copy(
     run_folder: &RunFolder,
 ) -> Result<Started> {
     let launcher = Launcher { environment, ..launcher.clone() };
-    let as_text = |(name, value): (OsString, OsString)| name.into_string().ok().zip(value.into_string().ok());
-    let mut before =
-        launcher.environment.clone().unwrap_or_else(|| std::env::vars_os().filter_map(as_text).collect());
+    let mut before = launcher.environment.clone().unwrap_or_else(own_environment);
     before.extend(launcher.variables.clone().into_iter().chain(program.env.clone()));
-    let mut after = before.clone();
-    redirection.apply(&mut after);
-    if let Some(python) = Python::find(&before) {
-        python.redirect(redirection, run_folder, &mut after).about("the run's Python environment")?;
-    }
-    after.retain(|name, value| before.get(name) != Some(value) && name != "PWD");
+    let after = redirection.changes_to(&before, run_folder)?;
     // The agent itself may be installed among the workspace's ignored files.
     let installed = launcher.find(&program.argv[0], &program.env).filter(|_| program.role == Role::Server);
     program.env.extend(after);

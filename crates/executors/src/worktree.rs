@@ -31,7 +31,11 @@ pub struct NewWorktree<'a> {
 }
 
 pub(crate) fn run_folder_of(store: &Store, run_id: &RunId) -> RunFolder {
-    RunFolder(store.home().join(WORKTREES).join(run_id.as_str()))
+    run_folder_in(store.home(), run_id)
+}
+
+pub(crate) fn run_folder_in(home: &Path, run_id: &RunId) -> RunFolder {
+    RunFolder(home.join(WORKTREES).join(run_id.as_str()))
 }
 
 /// The top of a run's copy. Its workspace is that, or a folder in it.

@@ -1,17 +1,29 @@
 //! Who wrote each line of a file.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, HashMap};
 
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
-use sidebench_error::{Error, Result};
+use sidebench_error::{Code, Error, Result};
 use sidebench_store::{Author, Basis, Certainty, ChangeId, LineAuthor, Time, Version};
 use sidebench_text::{Write, Writer, decode, split_lines};
 use sidebench_workspace::files::{PathState, binary, too_large};
-use sidebench_workspace::{Extent, PathRequest, Workspace};
+use sidebench_workspace::git::LineCommit;
+use sidebench_workspace::{Extent, Workspace};
 
+use crate::commits::add_agents;
 use crate::sweep::find_moved_lines;
 use crate::weaving::FileJournal;
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct BlameRequest {
+    /// Relative to the workspace's root, or absolute inside it.
+    pub path: String,
+    /// Also ask git about the lines that have no author. That takes longer.
+    #[serde(default)]
+    pub commits: bool,
+}
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct Blame {
@@ -24,7 +36,7 @@ pub struct Blame {
 
 /// Lines that one change wrote. All but `start` and `lines` are null for lines that are older than the
 /// journal, or that git brought from a commit.
-#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct BlameRange {
     pub start: usize,
     pub lines: usize,
@@ -33,20 +45,62 @@ pub struct BlameRange {
     pub at: Option<Time>,
     pub certainty: Option<Certainty>,
     pub basis: Option<Basis>,
+    /// With `commits`, for lines that have no author and that a commit holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub commit: Option<LineCommit>,
 }
 
-pub fn blame(workspace: &Workspace, request: &PathRequest) -> Result<Blame> {
-    let path = workspace.target_path(&request.path)?;
+pub fn blame(workspace: &Workspace, request: &BlameRequest) -> Result<Blame> {
+    let (mut blame, bytes) = blame_with_bytes(workspace, &request.path)?;
+    if request.commits && blame.ranges.iter().any(|range| range.author.is_none()) {
+        let commits = commits_of(workspace, &blame.path, &bytes, None)?;
+        blame.ranges = blame.ranges.into_iter().flat_map(|range| split_by_commit(range, &commits)).collect();
+    }
+    Ok(blame)
+}
+
+/// By their numbers, the commits of a file's lines, or of `only` one. There are none outside a repository.
+pub(crate) fn commits_of(
+    workspace: &Workspace,
+    path: &str,
+    bytes: &[u8],
+    only: Option<usize>,
+) -> Result<HashMap<usize, LineCommit>> {
+    let repository = match workspace.git().repository_of(path, None) {
+        Err(error) if error.code == Code::NotARepository => return Ok(HashMap::new()),
+        repository => repository?,
+    };
+    let mut lines = repository.committed_lines(path, bytes, only)?;
+    add_agents(&repository, lines.values_mut())?;
+    Ok(lines.into_iter().map(|(number, line)| (number, line.commit)).collect())
+}
+
+fn split_by_commit(range: BlameRange, commits: &HashMap<usize, LineCommit>) -> Vec<BlameRange> {
+    if range.author.is_some() {
+        return vec![range];
+    }
+    let numbers = Vec::from_iter(range.start..range.start + range.lines);
+    let pieces = numbers.chunk_by(|line, next| commits.get(line) == commits.get(next));
+    pieces
+        .map(|piece| BlameRange {
+            start: piece[0],
+            lines: piece.len(),
+            commit: commits.get(&piece[0]).cloned(),
+            ..range.clone()
+        })
+        .collect()
+}
+
+/// The journal's blame, and the bytes that it describes.
+pub(crate) fn blame_with_bytes(workspace: &Workspace, asked: &str) -> Result<(Blame, Vec<u8>)> {
+    let path = workspace.target_path(asked)?;
     workspace.recorder().catch_up(Extent::Workspace);
     let (state, bytes) = match workspace.files().peek(&path) {
         PathState::File { state, bytes: Some(bytes), .. } => (state, bytes),
         PathState::File { .. } => return Err(too_large(&path, workspace.settings().max_file_bytes)),
-        PathState::Nothing => return Err(workspace.files().not_found(&request.path)),
+        PathState::Nothing => return Err(workspace.files().not_found(asked)),
         PathState::Obstacle => {
-            return Err(Error::invalid(
-                format!("{} is not a readable file", request.path),
-                "Name a text file.",
-            ));
+            return Err(Error::invalid(format!("{asked} is not a readable file"), "Name a text file."));
         }
     };
     let (text, _) = decode(&bytes).map_err(|why| binary(&path, why))?;
@@ -74,7 +128,7 @@ pub fn blame(workspace: &Workspace, request: &PathRequest) -> Result<Blame> {
         woven.weave.roll_back(ChangeId::MAX.0);
         Ok(found)
     })?;
-    Ok(Blame { ranges, path, version: state.version })
+    Ok((Blame { ranges, path, version: state.version }, bytes))
 }
 
 fn ranges(
@@ -95,6 +149,7 @@ fn ranges(
                     at: author.map(|author| author.at),
                     certainty: author.map(|author| author.certainty),
                     basis: author.map(|author| author.basis),
+                    commit: None,
                 });
             }
         }

@@ -5,14 +5,15 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 use sidebench_store::{
     Author, AuthorKind, Certainty, Change, ChangeId, ChangeKind, Db, FileState, InvocationId, Kept, Omitted,
-    RunId, Settings, Time, Woven,
+    RunId, Settings, Time, Version, Woven,
 };
-use sidebench_text::{HunkState, HunkText, Labels, NetText, unified_diff};
+use sidebench_text::{Encoding, HunkState, HunkText, Labels, NetText, decode, unified_diff};
+use sidebench_workspace::git::git_mode;
 use sidebench_workspace::{Extent, Workspace};
 
 use crate::effect::{Content, Effect, hunk_id};
 use crate::past::{Moment, net_change_since};
-use crate::selection::{Scope, Selection, Touched, entry_paths};
+use crate::selection::{Selection, Touched, entry_paths};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -73,12 +74,39 @@ pub struct NetFile {
     /// If they were asked for, and there is a patch.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub texts: Option<NetTexts>,
+    /// With `texts`: how the file was stored, unless it is new.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub form_before: Option<FileForm>,
+    /// With `texts`: how it is stored after these changes, unless they delete it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub form_after: Option<FileForm>,
     /// In the review of a worktree: all who changed the file there.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub authors: Vec<Author>,
     /// In the review of a worktree, unless all of the file's change has been undone.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub landing: Option<Landing>,
+}
+
+/// What a patch needs to know of a file beside its text.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+pub struct FileForm {
+    pub version: Version,
+    /// As git has it: 0o100644, 0o100755, or 0o120000 for a symlink.
+    pub mode: u32,
+    pub encoding: Encoding,
+    /// Where a symlink leads.
+    pub target: Option<String>,
+}
+
+impl FileForm {
+    pub(crate) fn of(workspace: &Workspace, state: Option<FileState>) -> Result<Option<Self>> {
+        let Some(state) = state else { return Ok(None) };
+        let bytes = workspace.store().read(|db| db.blob(state.version))?.unwrap_or_default();
+        let (text, encoding) = decode(&bytes).unwrap_or_default();
+        let target = (state.is_symlink() && !text.is_empty()).then(|| text.into_owned());
+        Ok(Some(Self { version: state.version, mode: git_mode(state), encoding, target }))
+    }
 }
 
 /// What an apply does with a file of a worktree. An `ignored` one, which only a program has written, stays there.
@@ -91,6 +119,10 @@ pub enum Landing {
 }
 
 impl NetFile {
+    pub(crate) fn drop_texts(&mut self) {
+        (self.texts, self.form_before, self.form_after) = (None, None, None);
+    }
+
     /// Names the authors of `changes` in the file, and in each hunk those that it comes from.
     pub(crate) fn add_authors(&mut self, changes: &[Change]) {
         self.authors = authors_of(changes.iter());
@@ -134,6 +166,8 @@ pub struct ReviewHunk {
     pub authors: Vec<Author>,
     #[serde(skip)]
     pub(crate) is_wiped: bool,
+    #[serde(skip)]
+    pub(crate) is_replaced: bool,
     /// Empty for the hunk that stands for what is not lines.
     #[serde(skip)]
     change_ids: Vec<ChangeId>,
@@ -144,14 +178,14 @@ pub fn diff(workspace: &Workspace, request: &NetDiffRequest) -> Result<NetDiff> 
         run_id: request.run_id.as_ref(),
         invocation_id: request.invocation_id.as_ref(),
         change_ids: request.change_ids.as_deref(),
-        undo_id: None,
         paths: request.paths.as_deref(),
-        scope: Scope::Own,
+        ..Selection::default()
     };
     workspace.recorder().catch_up(Extent::Workspace);
     if request.since.is_some() || request.since_change_id.is_some() {
         if request.run_id.is_some() || request.change_ids.is_some() || request.invocation_id.is_some() {
-            return Err(Error::invalid("since goes with no run and no changes", "Send one or the other."));
+            return Err(Error::invalid("since goes with no run and no changes", "Send one or the other.")
+                .only_for_programs());
         }
         let moment = Moment::of(workspace, request.since, request.since_change_id)?;
         let paths = entry_paths(workspace, selection.paths)?;
@@ -182,7 +216,22 @@ pub(crate) fn net_file(
             return Ok(None);
         }
         let mut described = describe(workspace, file, &effect, woven, now, settings)?;
-        described.texts.take_if(|_| !with_texts);
+        if with_texts {
+            let before = effect.edits.first().copied().or(file.own.first()).and_then(|first| first.before);
+            let after = effect.edits.last().copied().or(file.own.last()).and_then(|last| last.after);
+            // Someone else may have changed the mode between these changes.
+            let (old_mode, new_mode) = effect.mode.unzip();
+            let same_mode = after
+                .filter(|after| before.is_some_and(|it| it.is_symlink() == after.is_symlink()))
+                .map(|it| it.mode);
+            let with_mode =
+                |state: FileState, mode: Option<u32>| FileState { mode: mode.unwrap_or(state.mode), ..state };
+            described.form_before =
+                FileForm::of(workspace, before.map(|it| with_mode(it, old_mode.or(same_mode))))?;
+            described.form_after = FileForm::of(workspace, after.map(|it| with_mode(it, new_mode)))?;
+        } else {
+            described.texts = None;
+        }
         Ok(Some(described))
     })
 }
@@ -209,6 +258,7 @@ fn describe(
                     note: None,
                     text,
                     is_wiped: hunk.is_wiped,
+                    is_replaced: hunk.is_replaced,
                     authors: vec![],
                     change_ids: hunk.atoms.iter().map(|atom| ChangeId(atom.0)).collect(),
                 });
@@ -257,6 +307,8 @@ fn describe(
         inferred,
         hunks,
         texts: texts.map(|(before, after)| NetTexts { before, after }),
+        form_before: None,
+        form_after: None,
         authors: vec![],
         landing: None,
     })
@@ -316,6 +368,7 @@ fn file_hunk(
         note: Some(note),
         text: HunkText::default(),
         is_wiped: false,
+        is_replaced: false,
         authors: vec![],
         change_ids: vec![],
     })

@@ -4,6 +4,7 @@
 mod alarms;
 mod apply;
 mod blame;
+mod commits;
 mod diff;
 mod earlier;
 mod effect;
@@ -16,6 +17,7 @@ mod moved_lines;
 mod news;
 mod past;
 mod plan;
+mod presence;
 mod repair;
 mod restore;
 mod selection;
@@ -26,13 +28,18 @@ mod uncommitted;
 mod undo;
 mod upkeep;
 mod weaving;
+mod why;
 
 pub use apply::{
     Applied, AppliedFile, ApplyRequest, BranchChange, ConflictReason, Copies, LeftToApply, Settlement, Side,
     apply, left_to_apply, review,
 };
-pub use blame::{Blame, BlameRange, blame};
-pub use diff::{Landing, NetDiff, NetDiffRequest, NetFile, diff};
+pub use blame::{Blame, BlameRange, BlameRequest, blame};
+pub use commits::{
+    AuthorsFile, AuthorsWork, CommitRequest, Committed, CommittedPatch, NoteOutcome, NotedCommit,
+    NotesRequest, Uncommitted, UncommittedRequest, WrittenNotes, commit, uncommitted, write_notes,
+};
+pub use diff::{FileForm, Landing, NetDiff, NetDiffRequest, NetFile, NetTexts, ReviewHunk, diff};
 pub use endangered::find_endangered;
 pub use evidence::{AssignRequest, Assigned, assign, report_command, report_edit, saved};
 pub use forget::{ForgetRequest, Forgotten, forget};
@@ -42,9 +49,11 @@ pub use log::{
 pub use news::{News, name_for_an_agent};
 pub use past::{FileAt, FileAtRequest, RewindRequest, read_at, rewind};
 pub use plan::{KeptReason, Outcome, Undone, UndoneFile};
+pub use presence::{WorkPresence, presence_of_work};
 pub use repair::{objection_to_write, repair_if_stale};
 pub use restore::{RestoreRequest, restore};
 pub use sweep::sweep;
 pub use typed_writes::{TypingCommand, repair_typed_files};
-pub use undo::{UndoRequest, undo};
+pub use undo::{RunWork, UndoRequest, undo};
 pub use upkeep::{preserve_authors, store_weaves};
+pub use why::{Why, WhyRequest, WhyRun, why};

@@ -11,6 +11,7 @@ use sidebench_store::{
 use sidebench_workspace::{Workspace, is_in_vcs_dir};
 
 use crate::history::own_parts;
+use crate::undo::RunWork;
 use crate::weaving::FileJournal;
 
 /// Exactly one of `run_id`, `change_ids` and `undo_id` must be set.
@@ -18,6 +19,8 @@ use crate::weaving::FileJournal;
 pub(crate) struct Selection<'a> {
     pub(crate) run_id: Option<&'a RunId>,
     pub(crate) invocation_id: Option<&'a InvocationId>,
+    /// These go with `run_id`.
+    pub(crate) more_runs: &'a [RunWork],
     pub(crate) change_ids: Option<&'a [ChangeId]>,
     pub(crate) undo_id: Option<&'a UndoId>,
     /// Only these files and folders, under any name that a file has had.
@@ -79,12 +82,14 @@ pub(crate) fn change_in(db: &Db, workspace: &Workspace, id: ChangeId) -> Result<
             format!("this workspace has no change {id}"),
             "journal::log lists those that are kept.",
         )
+        .for_people("It may be older than the history that is kept.")
     })
 }
 
 pub(crate) fn run_in(db: &Db, workspace: &Workspace, id: &RunId) -> Result<Run> {
     db.run(id)?.filter(|run| run.belongs_to(workspace.id())).ok_or_else(|| {
         Error::new(Code::NotFound, format!("this workspace has no run {id}"), "runs::list gives the ids.")
+            .for_people("`sidebench runs` lists them.")
     })
 }
 
@@ -98,6 +103,10 @@ impl Selection<'_> {
         let paths = entry_paths(workspace, self.paths)?;
         let mut files = workspace.store().read(|db| {
             let mut chosen = self.changes(db, workspace, paths.as_deref())?;
+            for RunWork { run_id, invocation_id } in self.more_runs {
+                let more = Selection { run_id: Some(run_id), invocation_id: invocation_id.as_ref(), ..*self };
+                chosen.extend(more.changes(db, workspace, paths.as_deref())?);
+            }
             // Format 1 recorded the data of version control systems other than git.
             chosen.retain(|change| {
                 change.is_unwatched || !change.from.iter().chain([&change.path]).any(is_in_vcs_dir)
@@ -153,7 +162,7 @@ impl Selection<'_> {
                         Code::NotFound,
                         format!("run {id} has no invocation {asked}"),
                         "runs::get lists them.",
-                    )),
+                    ).only_for_programs()),
                     None => filtered(db, workspace, filter, paths),
                 }
             }
@@ -163,14 +172,14 @@ impl Selection<'_> {
             (None, None, Some(id)) if invocation_id.is_none() => {
                 if db.changes(workspace.id(), &filter, 1)?.is_empty() {
                     let message = format!("this workspace has no undo {id}");
-                    return Err(Error::new(Code::NotFound, message, "Use the undo_id that an undo gave."));
+                    return Err(Error::new(Code::NotFound, message, "Use the undo_id that an undo gave.").for_people("It may be older than the history that is kept, or have been in a worktree that is gone."));
                 }
                 filtered(db, workspace, filter, paths)
             }
             _ => Err(Error::invalid(
                 "it is not clear which changes are meant",
                 "Send one of run_id (with or without invocation_id), a change_ids that is not empty, or undo_id.",
-            )),
+            ).for_people("Name a run, some changes or an undo.")),
         }
     }
 }

@@ -70,21 +70,26 @@ fn began_as(change: &Change, base: Option<&[u8]>) -> bool {
         && (base.is_some() || change.kind == ChangeKind::Created)
 }
 
-/// The authors of the changes since the file last was as git has it.
-fn owners_of_whole_file(history: &[Change], base: Option<&[u8]>) -> Vec<Owner> {
-    let mut owners = Vec::new();
-    for change in history.iter().rev() {
+/// The changes since the file last was as git has it, newest first. `None` stands for work that is older than the journal.
+pub(crate) fn changes_since<'a>(history: Vec<&'a Change>, base: Option<&[u8]>) -> Vec<Option<&'a Change>> {
+    let mut changes = Vec::new();
+    for change in history.into_iter().rev() {
         if change.head_mark.is_some() {
-            return owners;
+            return changes;
         }
-        owners.extend(author_of(change).map(Some));
+        changes.push(Some(change));
         // What a deleted file held is gone already.
         if began_as(change, base) || change.kind == ChangeKind::Deleted {
-            return owners;
+            return changes;
         }
     }
-    owners.push(None);
-    owners
+    changes.push(None);
+    changes
+}
+
+fn owners_of_whole_file(history: &[Change], base: Option<&[u8]>) -> Vec<Owner> {
+    let owner = |change: Option<&Change>| change.map_or(Some(None), |change| author_of(change).map(Some));
+    changes_since(history.iter().collect(), base).into_iter().filter_map(owner).collect()
 }
 
 fn author_of(change: &Change) -> Option<Author> {

@@ -11,6 +11,7 @@ use sidebench_store::{
     WorkspaceId, random_hex,
 };
 
+use crate::CommandWorktree;
 use crate::state::{Step, advance, change, enqueue, start};
 
 /// A program that executes on this machine may have `host`.
@@ -28,6 +29,9 @@ pub struct Attached {
     pub joined: bool,
     /// For `sidebench exec`: where the tracer that it asked for is to report. Null if there is to be none.
     pub trace_socket: Option<PathBuf>,
+    /// If `executor` asked for one.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub worktree: Option<CommandWorktree>,
 }
 
 /// What is attaching, and how to find the run that it may be part of.
@@ -60,7 +64,7 @@ pub fn attach(store: &Store, workspace: WorkspaceId, name: &str, joining: &Joini
             ensure_running(db, &mut run)?;
         }
         let token = db.issue_token(&token_of(&run, &token_id))?;
-        Ok(Attached { run_id: run.id, token, joined, trace_socket: None })
+        Ok(Attached { run_id: run.id, token, joined, trace_socket: None, worktree: None })
     })
 }
 
@@ -83,14 +87,19 @@ pub(crate) fn new_run(
     title: &str,
     process: Option<&Process>,
 ) -> Result<Run> {
-    let run = db.add_run(&NewRun {
-        id: &random_hex::<8>()?.into(),
-        workspace,
-        token_id,
-        kind,
-        title,
-        idempotency_key: None,
-    })?;
+    new_run_with_id(db, &random_hex::<8>()?.into(), workspace, token_id, kind, title, process)
+}
+
+pub(crate) fn new_run_with_id(
+    db: &Db,
+    id: &RunId,
+    workspace: WorkspaceId,
+    token_id: &str,
+    kind: RunKind,
+    title: &str,
+    process: Option<&Process>,
+) -> Result<Run> {
+    let run = db.add_run(&NewRun { id, workspace, token_id, kind, title, idempotency_key: None })?;
     Ok(Run { process: process.map(identify), ..run })
 }
 
@@ -146,7 +155,8 @@ pub(crate) fn enclosing_runs(
 /// Ends a run, and its own tokens with it. Ending it again changes nothing.
 pub fn detach(store: &Store, run: &Run, exit_code: Option<i32>) -> Result<()> {
     if run.kind == RunKind::Launched {
-        return Err(Error::new(Code::RunActive, "a launched run cannot be detached", "Use runs::cancel."));
+        return Err(Error::new(Code::RunActive, "a launched run cannot be detached", "Use runs::cancel.")
+            .for_people("Cancel it."));
     }
     let failure = exit_code.filter(|code| *code != 0);
     let reason =

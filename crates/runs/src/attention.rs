@@ -135,5 +135,6 @@ pub(crate) fn find(db: &Db, token: &Token, id: &str) -> Result<AttentionItem> {
             format!("there is no attention item {id}"),
             "attention::list gives the ids.",
         )
+        .for_people("It may have been settled meanwhile.")
     })
 }

@@ -61,9 +61,10 @@ pub(crate) fn git_stop(GitStop { actions, endangers }: &GitStop) -> String {
         );
     }
     let (verb, safe_way) = match actions.first() {
-        Some(Action::Stage) => {
-            ("stage or commit", "Name your own files one by one instead: `git add -- FILE…`.")
-        }
+        Some(Action::Stage) => (
+            "stage or commit",
+            "Commit only your own lines instead, with `sidebench commit -m MESSAGE`, or name your own files one by one.",
+        ),
         Some(Action::Stash) => ("stash", "Name only your own files instead: `git stash push -- FILE…`."),
         _ => (
             "discard",

@@ -4,17 +4,17 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
 use sidebench_executors::Capabilities;
-use sidebench_journal::{BlameRange, blame};
+use sidebench_journal::{BlameRange, BlameRequest, blame};
 use sidebench_store::{
     Access, AgentPrompt, AttentionState, Db, Invocation, LineRange, Message, PermissionRequest, PlannedStep,
     Run, RunFile, RunFilter, RunId, RunStatus, Token, WorkStatus, WorkspaceId,
 };
-use sidebench_workspace::PathRequest;
 
-use crate::Runs;
 use crate::attach::end_runs_without_process;
 use crate::left_to_apply::review_workspace;
+use crate::naming::runs_named;
 use crate::state::title_of;
+use crate::{Runs, WorkState};
 
 const MAX_RUNS: u32 = 500;
 const MAX_MESSAGES: u32 = 1000;
@@ -34,6 +34,11 @@ pub struct RunDetails {
     /// Where `journal::diff` and `journal::undo` find its changes: `work_root` while anything is left to apply, and else `root`.
     pub review_root: String,
     pub capabilities: Capabilities,
+    /// Its processes are on another machine, or in a container.
+    pub remote: bool,
+    /// What has become of its changes, if `work` asked for that. There is none for a run that has changed nothing in the workspace.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub work: Option<WorkState>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -48,6 +53,8 @@ pub struct RunList {
     pub runs: Vec<RunDetails>,
     /// The `before` of the next page, if there is one.
     pub next: Option<RunId>,
+    /// The caller's own run, if it is one.
+    pub own_run_id: Option<RunId>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -82,6 +89,7 @@ impl Runs {
         let run = self.store.read(|db| db.run(run_id))?;
         run.filter(|run| token.confinement.is_none_or(|only| run.belongs_to(only))).ok_or_else(|| {
             Error::new(Code::NotFound, format!("there is no run {run_id}"), "runs::list gives the ids.")
+                .for_people("`sidebench runs` lists them.")
         })
     }
 
@@ -98,10 +106,12 @@ impl Runs {
             range.author.as_ref().is_some_and(|author| author.run_id.as_ref() == Some(&run.id))
         };
         for file in files.iter_mut().filter(|file| matches!(file.access, Access::Write)) {
-            file.lines = blame(&workspace, &PathRequest { path: file.path.clone() }).ok().map(|blame| {
-                let own = blame.ranges.into_iter().filter(is_own);
-                own.map(|BlameRange { start, lines, .. }| LineRange { start, lines }).collect()
-            });
+            file.lines = blame(&workspace, &BlameRequest { path: file.path.clone(), commits: false })
+                .ok()
+                .map(|blame| {
+                    let own = blame.ranges.into_iter().filter(is_own);
+                    own.map(|BlameRange { start, lines, .. }| LineRange { start, lines }).collect()
+                });
         }
         Ok(())
     }
@@ -111,13 +121,17 @@ impl Runs {
         self.count_what_is_left(None);
         let limit = limit.clamp(1, MAX_RUNS);
         self.store.read(|db| {
-            let mut runs = db.runs(filter, limit + 1)?;
+            let mut runs = match filter.named {
+                Some(name) => runs_named(db, token, filter, name)?,
+                None => db.runs(filter, limit + 1)?,
+            };
             let has_more = runs.len() > limit as usize;
             runs.truncate(limit as usize);
             let next = runs.last().filter(|_| has_more).map(|last| last.id.clone());
             Ok(RunList {
                 runs: runs.into_iter().map(|run| details(db, token, run)).collect::<Result<_>>()?,
                 next,
+                own_run_id: token.run_id.clone(),
             })
         })
     }
@@ -131,7 +145,8 @@ impl Runs {
     ) -> Result<Transcript> {
         if is_private_to(token, &self.find(token, run_id)?.id) {
             let hint = "journal::diff shows what that run changed.";
-            return Err(Error::new(Code::Forbidden, "a run cannot read another run's transcript", hint));
+            return Err(Error::new(Code::Forbidden, "a run cannot read another run's transcript", hint)
+                .for_people("`sidebench diff` shows what that run changed."));
         }
         let limit = limit.unwrap_or(MAX_MESSAGES).clamp(1, MAX_MESSAGES);
         let mut messages = self.store.read(|db| db.messages(run_id, after, limit + 1))?;
@@ -157,38 +172,42 @@ fn details(db: &Db, token: &Token, mut run: Run) -> Result<RunDetails> {
     let mut pending_permission = run.pending_permission.take();
     if is_private_to(token, &run.id) {
         for invocation in &mut invocations {
-            invocation.prompt = None;
+            (invocation.prompt, invocation.comments) = (None, vec![]);
         }
         (run.title, run.reason, pending_permission) = (run.name().into(), None, None);
-        run.plan = None;
+        (run.plan, run.command) = (None, None);
     }
     if let Some(worktree) = run.worktree.as_mut().filter(|_| !run.status.has_ended()) {
         worktree.to_apply = None;
     }
     let is_in_worktree = review_workspace(db, &run)? != run.workspace;
+    let takes_steps = !invocations.iter().any(|each| each.id == run.invocation_id && each.prompt_only);
     Ok(RunDetails {
         invocations,
         pending_permission,
-        steps: steps(&run),
+        steps: steps(&run, takes_steps),
         files: db.run_files(&run.id)?,
         capabilities: Capabilities::of(&run),
         review_root: run.work_root.as_ref().filter(|_| is_in_worktree).unwrap_or(&run.root).clone(),
+        remote: run.is_remote(),
+        work: None,
         run,
     })
 }
 
-fn steps(run: &Run) -> Vec<StepProgress> {
+fn steps(run: &Run, takes_steps: bool) -> Vec<StepProgress> {
     let Some(plan) = &run.plan else { return vec![] };
-    plan.steps.iter().enumerate().map(|(index, step)| progress(run, plan.done, index, step)).collect()
+    let status = if takes_steps { run.status } else { RunStatus::Completed };
+    plan.steps.iter().enumerate().map(|(index, step)| progress(status, plan.done, index, step)).collect()
 }
 
-fn progress(run: &Run, done: usize, index: usize, step: &PlannedStep) -> StepProgress {
+fn progress(status: RunStatus, done: usize, index: usize, step: &PlannedStep) -> StepProgress {
     StepProgress {
         title: match step {
             PlannedStep::Prompt(AgentPrompt { agent, prompt }) => format!("{agent}: {}", title_of(prompt)),
             PlannedStep::Command { title, .. } => title_of(title),
         },
-        status: match run.status {
+        status: match status {
             _ if index < done => WorkStatus::Completed,
             RunStatus::Failed | RunStatus::TimedOut if index == done => WorkStatus::Failed,
             RunStatus::Running | RunStatus::Waiting | RunStatus::Cancelling if index == done => {

@@ -13,6 +13,7 @@ use crate::attach::{end_runs_without_process, process_lives};
 use crate::evidence::ToolCallTracker;
 use crate::launched::ActiveRuns;
 use crate::state::{Step, advance, change};
+use crate::work_state::KnownPresences;
 
 /// Gives what else an agent is to be told with a prompt.
 type Adviser = Box<dyn Fn(&Run, &str) -> Vec<String> + Send + Sync>;
@@ -34,6 +35,7 @@ pub struct Runs {
     pub(crate) timetable: Mutex<()>,
     /// Held while what is left to apply is counted, so that an older count never replaces a newer one.
     pub(crate) counting: Mutex<()>,
+    pub(crate) presences: Mutex<KnownPresences>,
     pub(crate) started_at: Time,
     pub(crate) adviser: OnceLock<Adviser>,
     /// Why the daemon cannot listen for tracers, if it cannot.
@@ -54,6 +56,7 @@ impl Runs {
             started_at: store.now(),
             timetable: Mutex::default(),
             counting: Mutex::default(),
+            presences: Mutex::default(),
             adviser: OnceLock::new(),
             trace_fault: OnceLock::new(),
             store,

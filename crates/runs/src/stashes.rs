@@ -123,7 +123,8 @@ impl Runs {
             return Err(Error::invalid(
                 format!("the item {item_id} is not about a stash"),
                 "Name a stash_taken item.",
-            ));
+            )
+            .for_people("Name an item that says a run took something off your stash."));
         };
         if token.confinement.is_some_and(|only| only != item.workspace) {
             let message = "this token is confined to the run's worktree";

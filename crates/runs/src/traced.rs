@@ -6,11 +6,12 @@ use std::sync::Arc;
 use std::thread;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use sidebench_attribution::CommandSpan;
 use sidebench_attribution::traced::TracedWriter;
 use sidebench_error::Result;
 use sidebench_executors::TRACE_SOCKET;
-use sidebench_store::{MessageBody, Run, RunId, Time};
+use sidebench_store::{MessageBody, Run, RunId, RunKind, Time};
 use sidebench_trace::{Answer, Request, Wire};
 use sidebench_workspace::{Extent, TracedRun, Workspace};
 
@@ -28,6 +29,8 @@ struct Connection {
     /// The workspace is the one that the run has a copy of, and is to stay out of.
     is_original: bool,
     runs: Arc<Runs>,
+    /// For a command in a worktree. A launched run's driver has its own.
+    stash: Option<Arc<Mutex<Option<StashWatch>>>>,
 }
 
 impl Runs {
@@ -83,7 +86,13 @@ impl Runs {
             return Ok(());
         };
         let workspace = if is_original { self.workspace_of(&run)? } else { self.executors.work_of(&run)? };
-        let traced = Connection { workspace, id: run.id, tracer, is_original, runs: self };
+        let mut stash = None;
+        if run.kind == RunKind::Command && run.worktree.is_some() {
+            let watch =
+                StashWatch::start(self.workspace_of(&run)?, self.executors.work_of(&run)?, run.clone());
+            stash = Some(Arc::new(Mutex::new(watch.ok())));
+        }
+        let traced = Connection { workspace, id: run.id, tracer, is_original, runs: self, stash };
         // If the daemon runs beneath that tracer, its own writes would wait for it, and would pass for the run's.
         if sidebench_process::lineage(std::process::id().cast_signed())
             .iter()
@@ -129,7 +138,9 @@ impl TracedRun for Connection {
     }
 
     fn uses_stash(&self, pid: i32) {
-        let Some(watch) = self.runs.active.lock().stash_watch(&self.id) else { return };
+        let Some(watch) = self.stash.clone().or_else(|| self.runs.active.lock().stash_watch(&self.id)) else {
+            return;
+        };
         watch.lock().as_mut().map(StashWatch::before_traced_change);
         thread::spawn(move || {
             while sidebench_process::find(pid).is_some() {

@@ -134,7 +134,8 @@ impl Runs {
             return Err(Error::invalid(
                 message,
                 "Its changes are there already. journal::undo takes them back.",
-            ));
+            )
+            .for_people("Its changes are there already. An undo takes them back."));
         }
         if token.confinement.is_some_and(|only| only != run.workspace) {
             let message = "this token is confined to the run's worktree";
@@ -213,13 +214,13 @@ impl Runs {
 }
 
 fn would_lose_work(message: String, remedy: &str) -> Error {
-    Error::new(Code::UnappliedWork, message, format!("{remedy} Or discard with force, which loses it."))
+    Error::new(Code::UnappliedWork, message, format!("{remedy} Or force the discard, which loses it."))
 }
 
 fn unchecked(error: Error) -> Error {
     would_lose_work(
         format!("it could not be checked for work that has not been applied: {error}"),
-        &error.hint,
+        error.advice(),
     )
 }
 

@@ -11,6 +11,7 @@ use sidebench_error::{Error, Result};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::git::Paths;
 use std::ops::Range;
+use std::path::Path;
 use unicode_normalization::UnicodeNormalization;
 
 const MAX_QUERY_BYTES: usize = 1024;
@@ -27,6 +28,9 @@ pub struct FindRequest {
     /// Include files that git does not track. Ignored ones never are.
     #[serde(default = "yes")]
     pub include_untracked: bool,
+    /// If the query is a file's whole path, put that file first, even if it is ignored.
+    #[serde(default)]
+    pub prefer_path: bool,
 }
 
 fn yes() -> bool {
@@ -66,7 +70,21 @@ pub fn find(workspace: &Workspace, request: &FindRequest) -> Result<Found> {
     let from_git = listing.is_from_git();
     drop(listing);
     let scanned = paths.count().min(settings.max_find_candidates);
-    let matches = rank(&paths, scanned, &request.query, request.limit.unwrap_or(settings.find_limit));
+    let limit = request.limit.unwrap_or(settings.find_limit);
+    let typed = request.query.trim();
+    let as_path = workspace.entry_path(typed).ok();
+    let is_spelled_as_a_path = typed.starts_with('/') || typed.starts_with("./");
+    let mut matches =
+        rank(&paths, scanned, as_path.as_deref().filter(|_| is_spelled_as_a_path).unwrap_or(typed), limit);
+    let is_a_file = |path: &String| {
+        workspace.target_path(path).is_ok() && Path::new(workspace.root()).join(path).is_file()
+    };
+    if let Some(path) = as_path.filter(|path| request.prefer_path && is_a_file(path)) {
+        let score = matches.first().map_or(0, |best| best.score);
+        matches.retain(|other| other.path != path);
+        matches.insert(0, PathMatch { positions: (0..path.chars().count()).collect(), score, path });
+        matches.truncate(limit);
+    }
     Ok(Found { matches, scanned, truncated: scanned < paths.count(), from_git })
 }
 

@@ -26,6 +26,9 @@ pub struct Hit {
     /// `text` is only the part of a very long line that is around the first match.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub truncated: bool,
+    /// With `truncated`: how many Unicode code points of the line come before `text`.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub offset: Option<usize>,
     /// Present if `positions` was asked for.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub positions: Option<Vec<Span>>,
@@ -162,6 +165,8 @@ impl Sink for Collector<'_> {
             line: number,
             text: text(shown),
             truncated,
+            offset: truncated
+                .then(|| text(&line[..shown.as_ptr().addr() - line.as_ptr().addr()]).chars().count()),
             positions: self.positions.then(|| self.spans(shown)),
             before: has_context.then(|| self.recent.iter().cloned().collect()),
             after: has_context.then(Vec::new),

@@ -65,7 +65,8 @@ pub struct FileHits {
 pub fn search(workspace: &Workspace, index: &Index, request: &SearchRequest) -> Result<Searched> {
     if request.context_lines > MAX_CONTEXT_LINES {
         let message = format!("context_lines is over {MAX_CONTEXT_LINES}");
-        return Err(Error::invalid(message, "Use editor::read to see more of a file."));
+        return Err(Error::invalid(message, "Use editor::read to see more of a file.")
+            .for_people("Open the file to see more of it."));
     }
     let matcher = compile(request)?;
     let root = Path::new(workspace.root());
@@ -133,6 +134,7 @@ fn compile(request: &SearchRequest) -> Result<RegexMatcher> {
                 format!("pattern is not a valid regex for one line: {error}"),
                 "Escape special characters with a backslash, or set literal: true.",
             )
+            .for_people("Escape special characters with a backslash, or search for plain text.")
         })
 }
 

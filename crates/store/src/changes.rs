@@ -72,6 +72,9 @@ pub struct Change {
     pub group_id: ChangeId,
     /// The undo, restore or repair that made it. Undoing that is redo.
     pub undo_id: Option<UndoId>,
+    /// Its undo took back another undo.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_redo: bool,
     /// The stale write whose dropped lines it put back.
     #[serde(rename = "repaired_change_id")]
     pub repairs: Option<ChangeId>,
@@ -339,7 +342,8 @@ macro_rules! select_changes {
                 added, removed, patch, truncated, omitted, group_id, undo_id, reverts, repairs,
                 head_mark, meant_version, meant_through, basis, git_steps, stash, imports, exported_to,
                 is_by_tool, move_id, action, summary, files, origin, run_name,
-                is_unwatched, kept_state, kept_size, kept_name, piece
+                is_unwatched, kept_state, kept_size, kept_name, piece,
+                EXISTS (SELECT 1 FROM redos WHERE redos.undo_id = changes.undo_id)
          FROM changes JOIN workspaces ON workspaces.id = workspace_id
          LEFT JOIN (SELECT id AS move_id, action, summary, files, origin, run_name FROM head_moves)
             ON move_id = head_move_id "
@@ -380,6 +384,7 @@ pub(crate) fn change(row: &Row) -> rusqlite::Result<Change> {
         },
         group_id: row.get(22)?,
         undo_id: row.get(23)?,
+        is_redo: row.get(46)?,
         repairs: row.get(25)?,
         head_mark: row.get::<_, Named<_>>(26)?.0,
         git_steps: row.get::<_, Json<_>>(30)?.0,

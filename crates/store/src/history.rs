@@ -38,6 +38,9 @@ pub struct ChangeGroup {
     #[serde(flatten)]
     pub credit: Credit,
     pub undo_id: Option<UndoId>,
+    /// Its undo took back another undo.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_redo: bool,
     /// Set if the group is what a move of git's HEAD brought.
     pub head_move: Option<HeadMove>,
     pub started_at: Time,
@@ -91,6 +94,11 @@ impl Db<'_> {
                 WHERE undo_id IS NOT NULL AND +id > ?1 AND instr(reverts, '[' || ?1 || ','))",
             [id],
         )
+    }
+
+    /// This comes before the undo's changes, whose events say it.
+    pub fn mark_as_redo(&self, undo_id: &UndoId) -> Result<()> {
+        self.execute("INSERT INTO redos (undo_id) VALUES (?1)", [undo_id]).map(drop)
     }
 
     pub fn workspace_of_change(&self, id: ChangeId) -> Result<Option<WorkspaceId>> {
@@ -252,7 +260,9 @@ impl Db<'_> {
         )?;
         let mut groups = Vec::new();
         for (id, first, ended_at, changes, added, removed) in rows {
-            let Some(Change { credit, undo_id, at, head_move, .. }) = self.change(first)? else { continue };
+            let Some(Change { credit, undo_id, is_redo, at, head_move, .. }) = self.change(first)? else {
+                continue;
+            };
             let paths = self.all(
                 "SELECT DISTINCT path FROM changes INDEXED BY changes_by_group WHERE workspace_id = ?1 AND group_id = ?2 LIMIT ?3",
                 (workspace, id, PATHS_SHOWN),
@@ -263,6 +273,7 @@ impl Db<'_> {
                 head_move: head_move.filter(|_| credit.is_from_commit()),
                 credit,
                 undo_id,
+                is_redo,
                 started_at: at,
                 ended_at,
                 change_count: changes,

@@ -13,10 +13,14 @@ pub struct Invocation {
     /// Null if Sidebench was not told it.
     pub prompt: Option<String>,
     pub status: RunStatus,
-    #[serde(skip)]
+    /// Those of a review, which went with the prompt.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub comments: Vec<Comment>,
-    #[serde(skip)]
+    /// If it has ended and this is false, its prompt was never sent.
     pub has_started: bool,
+    /// It leaves the steps that a playbook has left as they are.
+    #[serde(skip)]
+    pub prompt_only: bool,
 }
 
 /// A reviewer's remark on one line.
@@ -44,6 +48,10 @@ impl Db<'_> {
         )
     }
 
+    pub fn set_prompt_only(&self, id: &InvocationId) -> Result<()> {
+        self.execute("UPDATE invocations SET prompt_only = 1 WHERE id = ?1", [id]).map(drop)
+    }
+
     pub fn set_prompt(&self, invocation_id: &InvocationId, prompt: &str) -> Result<()> {
         self.execute("UPDATE invocations SET prompt = ?2 WHERE id = ?1", (invocation_id, prompt)).map(drop)
     }
@@ -64,12 +72,12 @@ impl Db<'_> {
     /// Oldest first.
     pub fn invocations(&self, run_id: &RunId) -> Result<Vec<Invocation>> {
         self.all(
-            "SELECT id, prompt, status, comments, started_at NOTNULL FROM invocations WHERE run_id = ?1 ORDER BY rowid",
+            "SELECT id, prompt, status, comments, started_at NOTNULL, prompt_only FROM invocations WHERE run_id = ?1 ORDER BY rowid",
             [run_id],
             |row| {
                 let status = row.get::<_, Named<_>>(2)?.0;
                 let comments = row.get::<_, Json<_>>(3)?.0;
-                Ok(Invocation { id: row.get(0)?, prompt: row.get(1)?, status, comments, has_started: row.get(4)? })
+                Ok(Invocation { id: row.get(0)?, prompt: row.get(1)?, status, comments, has_started: row.get(4)?, prompt_only: row.get(5)? })
             },
         )
     }

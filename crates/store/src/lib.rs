@@ -80,7 +80,7 @@ pub use runs::{
 pub use schedules::{
     Firing, FiringOutcome, MissedPolicy, OverlapPolicy, ScheduleRow, ScheduleUpdated, Trigger,
 };
-pub use settings::{Settings, SettingsUpdated};
+pub use settings::{Settings, SettingsUpdated, ToolSet};
 pub use sidebench_attribution::{Author, AuthorKind, Basis, Cause, Certainty, Credit, Evidence};
 pub use sidebench_types::{
     ChangeId, InvocationId, RunId, Time, UndoId, escape_path, is_escaped, size_in_words, unescape_path,

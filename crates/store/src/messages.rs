@@ -110,6 +110,16 @@ impl Db<'_> {
         )
     }
 
+    /// An invocation's pieces of answers and its tool calls, oldest first.
+    pub fn words_and_calls(&self, run_id: &RunId, invocation_id: &InvocationId) -> Result<Vec<Message>> {
+        self.all(
+            "SELECT id, run_id, invocation_id, at, body FROM messages
+             WHERE run_id = ?1 AND invocation_id = ?2 AND body ->> 'kind' IN ('text', 'tool_call') ORDER BY id",
+            (run_id, invocation_id),
+            message,
+        )
+    }
+
     /// The newest prompts and pieces of answers, newest first.
     pub fn newest_words(&self, run_id: &RunId, limit: u32) -> Result<Vec<Message>> {
         self.all(

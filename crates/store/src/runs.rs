@@ -8,8 +8,8 @@ use sidebench_error::{Error, Result};
 use crate::db::{Json, Named};
 use crate::worktrees::{worktree, worktree_columns};
 use crate::{
-    Author, Db, DefinitionRef, Event, InvocationId, PermissionRequest, Plan, RunId, Time, WorkspaceId,
-    Worktree,
+    Author, ChangeId, Db, DefinitionRef, Event, InvocationId, PermissionRequest, Plan, RunId, Time,
+    WorkspaceId, Worktree,
 };
 
 const FILES_LISTED: u32 = 1000;
@@ -73,12 +73,15 @@ pub struct Run {
     /// Set for launched and connected runs. In a playbook it is the one that was last prompted.
     pub agent: Option<String>,
     pub playbook: Option<String>,
+    /// The command line of a `sidebench exec`.
+    pub command: Option<String>,
     /// The schedule that started it.
     pub schedule_id: Option<String>,
     /// The versions that it has used.
     pub definitions: Vec<DefinitionRef>,
-    /// Set for launched runs, as `permissions` is.
+    /// Set for launched runs, and for a command that has a worktree.
     pub executor: Option<String>,
+    /// Set for launched runs.
     pub permissions: Option<Permissions>,
     /// How long each invocation may take.
     pub timeout_s: Option<u32>,
@@ -178,6 +181,10 @@ pub struct RunFilter<'a> {
     pub status: Option<RunStatus>,
     /// A file that the run read or wrote.
     pub path: Option<&'a str>,
+    /// Only runs whose id or title starts so, in any letter case, or whose agent or playbook has this name.
+    pub named: Option<&'a str>,
+    /// Only runs that have not ended, or that have a worktree.
+    pub open: bool,
     /// Only runs older than the one with this id.
     pub before: Option<&'a RunId>,
 }
@@ -199,9 +206,12 @@ impl RunReason {
 }
 
 impl From<Error> for RunReason {
-    fn from(Error { code, message, hint }: Error) -> Self {
-        let code = serde_json::to_value(code).unwrap_or_default();
-        Self::new(code.as_str().unwrap_or_default(), format!("It could not go on: {message}. {hint}"))
+    fn from(error: Error) -> Self {
+        let code = serde_json::to_value(&error.code).unwrap_or_default();
+        Self::new(
+            code.as_str().unwrap_or_default(),
+            format!("It could not go on: {error}. {}", error.advice()),
+        )
     }
 }
 
@@ -243,7 +253,7 @@ macro_rules! select_runs {
             "SELECT runs.id, title, main.root, kind, agent, runs.executor, permissions, timeout_s, status, reason, exit_code,
                 usage, invocation_id, created_at, ended_at, pending_permission, runs.workspace_id, token_id, pid, pid_started,
                 session_id, playbook, schedule_id, definitions, plan, own.root, attribution, attribution_note,
-                refuses_tracing, ",
+                refuses_tracing, command, ",
             worktree_columns!(),
             " FROM runs JOIN workspaces AS main ON main.id = runs.workspace_id
               LEFT JOIN worktrees ON worktrees.run_id = runs.id LEFT JOIN workspaces AS own ON own.id = worktrees.workspace_id "
@@ -268,7 +278,7 @@ impl Db<'_> {
             "UPDATE runs SET title = ?, kind = ?, agent = ?, executor = ?, permissions = ?, timeout_s = ?, status = ?,
                 reason = ?, exit_code = ?, usage = ?, invocation_id = ?, ended_at = ?, pending_permission = ?, pid = ?,
                 pid_started = ?, session_id = ?, playbook = ?, schedule_id = ?, definitions = ?, plan = ?,
-                refuses_tracing = ? WHERE id = ?",
+                refuses_tracing = ?, command = ? WHERE id = ?",
             params![
                 run.title,
                 Named(run.kind),
@@ -291,6 +301,7 @@ impl Db<'_> {
                 Json(&run.definitions),
                 Json(&run.plan),
                 run.refuses_tracing,
+                run.command,
                 run.id,
             ],
         )?;
@@ -337,9 +348,11 @@ impl Db<'_> {
                    AND (?3 IS NULL OR EXISTS (SELECT 1 FROM changes WHERE run_id = runs.id AND path = ?3)
                                    OR EXISTS (SELECT 1 FROM run_reads WHERE run_id = runs.id AND path = ?3))
                    AND (?4 IS NULL OR runs.rowid < (SELECT rowid FROM runs WHERE id = ?4))
+                   AND (?6 IS NULL OR instr(runs.id, lower(?6)) = 1 OR instr(lower(title), lower(?6)) = 1 OR ?6 IN (agent, playbook))
+                   AND (NOT ?7 OR ended_at IS NULL OR worktrees.run_id IS NOT NULL AND discarded_at IS NULL)
                  ORDER BY runs.rowid DESC LIMIT ?5"
             ),
-            (filter.workspace, Named(filter.status), filter.path, filter.before, limit),
+            (filter.workspace, Named(filter.status), filter.path, filter.before, limit, filter.named, filter.open),
             run,
         )
     }
@@ -378,6 +391,24 @@ impl Db<'_> {
         )
     }
 
+    /// Each path that a run has changed in a workspace, with when it first did.
+    pub fn first_writes(&self, id: &RunId, workspace: WorkspaceId) -> Result<Vec<(String, Time)>> {
+        self.all(
+            "SELECT path, min(at) FROM changes INDEXED BY changes_by_run WHERE run_id = ?1 AND workspace_id = ?2 GROUP BY path",
+            (id, workspace),
+            |row| Ok((row.get(0)?, row.get(1)?)),
+        )
+    }
+
+    /// Whether a change above the id `after` may have added to a run's work in a workspace, or taken from it.
+    pub fn may_have_touched_work(&self, id: &RunId, workspace: WorkspaceId, after: ChangeId) -> Result<bool> {
+        self.value(
+            "SELECT EXISTS (SELECT 1 FROM changes AS later NOT INDEXED WHERE id > ?3 AND workspace_id = ?2
+               AND (undo_id IS NOT NULL OR EXISTS (SELECT 1 FROM changes WHERE run_id = ?1 AND path IN (later.path, later.from_path))))",
+            (id, workspace, after),
+        )
+    }
+
     pub fn has_read(&self, run_id: &RunId, path: &str) -> Result<bool> {
         self.value("SELECT EXISTS (SELECT 1 FROM run_reads WHERE run_id = ?1 AND path = ?2)", (run_id, path))
     }
@@ -408,7 +439,8 @@ fn run(row: &Row) -> rusqlite::Result<Run> {
         title: row.get(1)?,
         root: row.get(2)?,
         work_root: row.get(25)?,
-        worktree: worktree(row, 29)?,
+        worktree: worktree(row, 30)?,
+        command: row.get(29)?,
         refuses_tracing: row.get(28)?,
         attribution: row.get::<_, Named<_>>(26)?.0,
         attribution_note: row.get(27)?,

@@ -49,6 +49,10 @@ pub struct Settings {
     /// How long a git command may take. Commit and sync get eight times as long.
     #[serde(deserialize_with = "positive")]
     pub git_timeout_ms: usize,
+    /// Give each commit that is made through Sidebench a note of who wrote its lines, under `refs/notes/ai`.
+    pub git_notes: bool,
+    /// `"all"` lists every tool over MCP, and not only those that an agent lacks.
+    pub mcp_tools: ToolSet,
     /// The launched runs that work at once. More are queued.
     #[serde(deserialize_with = "positive")]
     pub max_concurrent_runs: usize,
@@ -99,6 +103,13 @@ pub struct Settings {
     pub editors: BTreeMap<String, EditorSettings>,
 }
 
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum ToolSet {
+    Few,
+    All,
+}
+
 impl Default for Settings {
     fn default() -> Self {
         Self {
@@ -111,6 +122,8 @@ impl Default for Settings {
             search_max_matches: 2_000,
             index_after_bytes: 2 << 20,
             git_timeout_ms: 15_000,
+            git_notes: true,
+            mcp_tools: ToolSet::Few,
             max_concurrent_runs: 8,
             agent_start_s: 45,
             agent_idle_s: 120,

@@ -26,6 +26,12 @@ pub trait Calls {
         assert_eq!(kind, expected, "{operation}: {answer}");
         let error = &answer["error"];
         assert_ne!(error["hint"].as_str().unwrap(), "");
+        let for_people = error.get("advice").unwrap_or(&error["hint"]).as_str().unwrap();
+        let api_words = ["::", "/api/", "_id", ": true", "Send one", "set kind"];
+        assert!(
+            !api_words.iter().any(|word| for_people.contains(word)),
+            "this is no advice for a person: {for_people}"
+        );
         error["message"].as_str().unwrap().into()
     }
 

@@ -60,7 +60,7 @@ impl Caller {
             "move" => serve(json, |request| files.move_entry(writer, request)),
             "diff" => serve(json, |request| Ok(files::diff(request, &workspace.settings()))),
             "merge" => serve(json, |request| files::merge(request, &workspace.settings())),
-            "changes" => Ok(json!({ "changes": workspace.newest_changes()? })),
+            "changes" => Ok(json!({ "changes": workspace.newest_changes(None)? })),
             "workspace::get" => Ok(json!(workspace.view()?)),
             "buffers::list" => Ok(json!(workspace.view()?.tabs)),
             "buffers::close" => serve(json, |request| workspace.tabs().close(writer, request)),
@@ -75,6 +75,15 @@ impl Caller {
             "git::show" => {
                 serve(json, |request: &ShowRequest| git.repository_of(&request.path, cwd)?.show(request))
             }
+            "git::commit" => serve(json, |request| {
+                journal::commit(workspace, &git.repository(cwd)?.running_filters(), &writer.author, request)
+            }),
+            "git::uncommitted" => {
+                serve(json, |request| journal::uncommitted(workspace, git.repository(cwd)?, request))
+            }
+            "git::notes" => {
+                serve(json, |request| journal::write_notes(workspace, &git.repository(cwd)?, request))
+            }
             "git::stage" => serve(json, |request| git.repository(cwd)?.stage(request)),
             "git::unstage" => serve(json, |request| git.repository(cwd)?.unstage(request)),
             _ => panic!("editor::{name} needs a daemon"),
@@ -87,6 +96,7 @@ impl Caller {
             "log" => serve(json, |request| journal::log(workspace, request)),
             "timeline" => serve(json, |request| journal::timeline(workspace, request)),
             "blame" => serve(json, |request| journal::blame(workspace, request)),
+            "why" => serve(json, |request| journal::why(workspace, request, |_| true)),
             "diff" => serve(json, |request| journal::diff(workspace, request)),
             "show" => serve(json, |request| journal::show(workspace, request)),
             "undo" => serve(json, |request| journal::undo(workspace, None, request)),

@@ -1,6 +1,7 @@
 //! Turning a file's bytes into text and back without changing any of them.
 
 use std::borrow::Cow;
+use std::collections::{HashMap, HashSet};
 
 use encoding_rs::{EncoderResult, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 use schemars::JsonSchema;
@@ -54,6 +55,25 @@ pub fn decode(bytes: &[u8]) -> Result<(Cow<'_, str>, Encoding), NotText> {
         None => decode_unmarked(bytes),
     };
     if text.contains('\0') { Err(NotText::Nul) } else { Ok((text, encoding)) }
+}
+
+/// The first character beyond ASCII that `new` has more of than `old`, with its line's number. Lines that were only
+/// moved or copied do not count.
+pub fn first_added_beyond_ascii(old: &str, new: &str) -> Option<(usize, char)> {
+    let [old_lines, new_lines] = [old, new].map(|text| HashSet::<&str>::from_iter(text.lines()));
+    let mut spare: HashMap<char, usize> = HashMap::new();
+    for character in old.lines().filter(|line| !new_lines.contains(line)).flat_map(str::chars) {
+        *spare.entry(character).or_default() += 1;
+    }
+    for (number, line) in (1..).zip(new.lines()).filter(|(_, line)| !old_lines.contains(line)) {
+        for character in line.chars().filter(|character| !character.is_ascii()) {
+            match spare.get_mut(&character) {
+                Some(count @ 1..) => *count -= 1,
+                _ => return Some((number, character)),
+            }
+        }
+    }
+    None
 }
 
 /// For bytes that do not start a file, and so have no byte order mark.

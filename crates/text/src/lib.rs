@@ -22,12 +22,14 @@ pub use blocks::{Block, common_blocks};
 pub use diff::{
     Edit, Lines, count_differing, differing_middle, edits, likeness, matching_lines, split_lines,
 };
-pub use encoding::{Encoding, NotText, Unencodable, decode, decode_beginning, decode_unmarked};
+pub use encoding::{
+    Encoding, NotText, Unencodable, decode, decode_beginning, decode_unmarked, first_added_beyond_ascii,
+};
 pub use json_length::{escaped_length, escaped_prefix};
 pub use lenient_json::parse_leniently;
 pub use line_ends::{LineEnding, LineEndings, in_style_of, with_line_ends_of};
 pub use merge::{Merge, Region, merge, merge_joining};
-pub use patch::{Hunk, Labels, Patch, changed_lines, unified_diff};
+pub use patch::{Hunk, Labels, Patch, changed_lines, quoted_path, unified_diff};
 pub use replace::{Candidate, Mismatch, MismatchKind, Replacement, replace};
 pub use shown::{lines_in_output, with_shown_edits};
 pub use stale::{
@@ -37,6 +39,6 @@ pub use stale::{
 pub use syntax::Syntax;
 pub use typed::is_typed_out;
 pub use weave::{
-    AtomId, ChangeId, HunkState, HunkText, Import, LineReason, NetHunk, NetText, Reason, VersionKey, Weave,
-    Write, Writer,
+    AtomId, ChangeId, HunkState, HunkText, Import, LineReason, NetHunk, NetText, Pending, PendingPart,
+    Reason, Surroundings, VersionKey, Weave, Write, Writer,
 };

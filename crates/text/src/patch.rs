@@ -36,6 +36,11 @@ impl<'a> Labels<'a> {
     pub fn same(path: &'a str) -> Self {
         Self { before: Some(path), after: Some(path) }
     }
+
+    /// The first two lines of a patch.
+    pub fn header(self) -> String {
+        format!("--- {}\n+++ {}\n", label("a", self.before), label("b", self.after))
+    }
 }
 
 pub fn unified_diff(before: &str, after: &str, labels: Labels, context: usize) -> Patch {
@@ -44,7 +49,7 @@ pub fn unified_diff(before: &str, after: &str, labels: Labels, context: usize) -
     let edits = edits(&old, &new);
     let mut patch = Patch::default();
     if !edits.is_empty() {
-        patch.text = format!("--- {}\n+++ {}\n", label("a", labels.before), label("b", labels.after));
+        patch.text = labels.header();
     }
     for group in
         edits.chunk_by(|earlier, later| later.old.start - earlier.old.end <= context.saturating_mul(2))
@@ -159,16 +164,19 @@ impl Hunk {
     }
 }
 
-/// Quotes a path as git does, so that no name can end the header early.
-fn label(side: &str, path: Option<&str>) -> String {
+/// Quotes a path as git does, so that no name can end a header early.
+pub fn quoted_path(path: &str) -> String {
     let special = |c: char| c.is_ascii_control() || c == '"' || c == '\\';
-    match path {
-        None => "/dev/null".into(),
-        Some(path) if path.contains(special) => {
-            let escape = |c| if special(c) { format!("\\{:03o}", u32::from(c)) } else { c.to_string() };
-            format!("\"{side}/{}\"", path.chars().map(escape).collect::<String>())
-        }
-        Some(path) if path.contains(' ') => format!("{side}/{path}\t"),
-        Some(path) => format!("{side}/{path}"),
+    let escape = |c| if special(c) { format!("\\{:03o}", u32::from(c)) } else { c.to_string() };
+    if path.contains(special) {
+        format!("\"{}\"", path.chars().map(escape).collect::<String>())
+    } else {
+        path.into()
     }
+}
+
+fn label(side: &str, path: Option<&str>) -> String {
+    let Some(path) = path else { return "/dev/null".into() };
+    let label = quoted_path(&format!("{side}/{path}"));
+    if label.contains(' ') && !label.starts_with('"') { label + "\t" } else { label }
 }

@@ -11,7 +11,7 @@ use sidebench_store::Time;
 
 use crate::Writer;
 use crate::git::command::{GitCommand, failed, literal, words};
-use crate::git::{GitStatus, Repository};
+use crate::git::{GitStatus, MadeCommit, Repository};
 use crate::record::{Extent, Recorder};
 
 /// Git itself accepts no shorter abbreviation.
@@ -22,27 +22,6 @@ const SHORTEST_SHA: usize = 4;
 pub struct StageRequest {
     /// Files or folders, relative to the workspace's root.
     pub paths: Vec<String>,
-}
-
-#[derive(Debug, Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
-pub struct CommitRequest {
-    pub message: String,
-    /// First stage every change in the workspace, whoever made it, new files too.
-    #[serde(default = "yes")]
-    pub stage_all: bool,
-}
-
-fn yes() -> bool {
-    true
-}
-
-#[derive(Debug, Serialize, JsonSchema)]
-pub struct Committed {
-    /// False when nothing was staged.
-    pub committed: bool,
-    pub sha: Option<String>,
-    pub summary: String,
 }
 
 #[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
@@ -112,21 +91,17 @@ impl Repository<'_> {
         self.update_index(&["reset", "--quiet"], &request.paths)
     }
 
-    pub fn commit(&self, request: &CommitRequest) -> Result<Committed> {
-        if request.message.trim().is_empty() || request.message.contains('\0') {
-            return Err(Error::invalid(
-                "the commit message is empty, or holds a NUL",
-                "Say what the commit changes.",
-            ));
-        }
+    /// Commits what is staged, or with `stage_all` everything. `None` if that is nothing.
+    pub fn commit_index(&self, message: &str, stage_all: bool) -> Result<Option<MadeCommit>> {
         let _lock = self.git.command_lock.lock();
         let slow = self.settings.slow_git_timeout();
         if !self.read(&["ls-files", "--unmerged", "-z"]).fields()?.is_empty() {
             let hint =
                 "Resolve them, and stage each file with editor::git::stage to say that it is resolved.";
-            return Err(Error::new(Code::UnmergedPaths, "some files still have merge conflicts", hint));
+            return Err(Error::new(Code::UnmergedPaths, "some files still have merge conflicts", hint)
+                .for_people("Resolve them, and stage each file to say that it is resolved."));
         }
-        if request.stage_all {
+        if stage_all {
             let not_temp = format!(":(exclude,glob)**/{}", self.git.jail.temp_name());
             GitCommand::changing(&self.folder, &["add", "--all", "--", ".", &not_temp], slow).bytes()?;
         }
@@ -143,22 +118,23 @@ impl Repository<'_> {
         let outside = staged.iter().filter(|path| self.in_workspace(path).is_none()).count();
         // A merge is concluded by a commit even when it changes nothing.
         if outside == staged.len() && (outside > 0 || self.commit_id("MERGE_HEAD")?.is_none()) {
-            return Ok(Committed { committed: false, sha: None, summary: "Nothing is staged.".into() });
+            return Ok(None);
         }
-        if outside > 0 && !request.stage_all {
+        if outside > 0 && !stage_all {
             return Err(Error::new(
                 Code::StagedOutside,
                 format!("{outside} staged files are outside the workspace, and would be committed too"),
                 "Unstage or commit them with git, or use stage_all, which commits only the workspace.",
-            ));
+            )
+            .for_people("Unstage or commit them with git."));
         }
         let only_here: &[&str] = if outside > 0 { &["--", "."] } else { &[] };
         let commit = GitCommand::changing(&self.folder, &[&["commit", "--file=-"], only_here].concat(), slow);
-        let output = commit.input(request.message.as_str()).output()?;
+        let output = commit.input(message).output()?;
         if !output.status.success() {
             return Err(failed("commit", &output));
         }
-        Ok(Committed { committed: true, sha: self.commit_id("HEAD")?, summary: words(&output) })
+        Ok(self.head()?.map(|sha| MadeCommit { sha, summary: words(&output) }))
     }
 
     pub fn sync(
@@ -198,10 +174,43 @@ impl Repository<'_> {
         let args: &[&str] = match action {
             StashAction::Push if self.from_top.is_empty() => &["stash", "push"],
             StashAction::Push => &["stash", "push", "--", "."],
-            StashAction::Pop => &["stash", "pop"],
+            StashAction::Pop => return self.pop_stash(recorder, writer),
         };
         let output = self.rewriting(recorder, writer, args, self.settings.git_timeout())?;
         Ok(Stashed { action, ok: output.status.success(), summary: words(&output) })
+    }
+
+    /// Without `--quiet`, git follows its reason for a refusal with its whole status.
+    fn pop_stash(&self, recorder: &Recorder, writer: &Writer) -> Result<Stashed> {
+        let pop = |args: &[&str]| self.rewriting(recorder, writer, args, self.settings.git_timeout());
+        let has_staged = || Ok::<_, Error>(self.status()?.entries.iter().any(|entry| entry.staged));
+        let had_staged = self
+            .read(&["diff-tree", "-r", "--name-only", "stash@{0}^1", "stash@{0}^2"])
+            .answer()?
+            .is_some_and(|it| !it.is_empty());
+        // With `--index`, git would unstage what has been staged since, or refuse.
+        let mut restages = had_staged && !has_staged()?;
+        let mut output = pop(if restages {
+            &["stash", "pop", "--quiet", "--index"]
+        } else {
+            &["stash", "pop", "--quiet"]
+        })?;
+        // Git says so if what was staged no longer fits, and has then changed nothing.
+        if restages && !output.status.success() && words(&output).contains("--index") {
+            (restages, output) = (false, pop(&["stash", "pop", "--quiet"])?);
+        }
+        let conflicts =
+            self.read(&["diff", "--name-only", "--diff-filter=U", "--relative", "-z"]).fields()?;
+        let summary = match output.status.success() {
+            true if had_staged && !restages => {
+                "The stashed changes are back, but what was staged could not be staged again.".into()
+            }
+            true => "The stashed changes are back.".into(),
+            // The standard output only says that the entry is kept.
+            false if conflicts.is_empty() => String::from_utf8_lossy(&output.stderr).trim().into(),
+            false => format!("There are conflicts in {}. The stash entry is kept.", conflicts.join(", ")),
+        };
+        Ok(Stashed { action: StashAction::Pop, ok: output.status.success(), summary })
     }
 
     pub fn undo_commit(&self, request: &UndoCommitRequest) -> Result<UndoneCommit> {

@@ -104,7 +104,8 @@ impl Jail {
     pub(crate) fn resolve(&self, path: &str, follow: Follow) -> Result<Resolved> {
         if path.contains('\0') || path.len() > MAX_PATH_BYTES {
             let message = format!("a path cannot hold a NUL character or be over {MAX_PATH_BYTES} bytes");
-            return Err(Error::invalid(message, "Send a path relative to the workspace's root."));
+            return Err(Error::invalid(message, "Send a path relative to the workspace's root.")
+                .for_people("Give a path from the workspace's root."));
         }
         let from_alias = self.alias().and_then(|alias| Path::new(path).strip_prefix(alias).ok());
         let asked = self.root().join(from_alias.unwrap_or(Path::new(path)));
@@ -185,6 +186,7 @@ pub(crate) fn vcs_dir_refused(path: &str) -> Error {
         format!("{path} is version control's own data, which cannot be written"),
         "Use the editor::git operations, or the version control program itself.",
     )
+    .for_people("Use the version control program itself.")
 }
 
 /// `name` in `folder`, where the empty folder is the root.

@@ -160,7 +160,8 @@ impl OpenWorkspaces {
                     Code::OverlappingWorkspace,
                     format!("{root} contains the open workspace {}", workspace.root()),
                     "Close that one first with editor::workspace::close. Its history is kept.",
-                ));
+                )
+                .for_people("Close that one first. Its history is kept."));
             }
         }
         // A client that hears of the event must find the workspace, so the event comes last.
@@ -223,10 +224,9 @@ impl OpenWorkspaces {
     }
 
     fn checked_root(&self, path: &str) -> Result<String> {
-        let real = fs::canonicalize(absolute(path)?).about(path).map_err(|error| Error {
-            hint: "Give the absolute path of a folder that exists.".into(),
-            ..error
-        })?;
+        let real = fs::canonicalize(absolute(path)?)
+            .about(path)
+            .map_err(|error| error.with_hint("Give the absolute path of a folder that exists."))?;
         let refuse = |why: &str| Err(Error::invalid(format!("{path} {why}"), "Open a project's folder."));
         match real.to_str() {
             _ if !real.is_dir() => refuse("is not a folder"),

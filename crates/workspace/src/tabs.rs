@@ -6,7 +6,7 @@ use cap_std::fs::{Dir, MetadataExt};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
-use sidebench_store::{Author, Db, Event, PathList, Store, Version, WorkspaceId};
+use sidebench_store::{Author, ChangeId, Db, Event, PathList, Store, Version, WorkspaceId};
 
 use crate::disk::{Snapshot, stamp, stat};
 use crate::jail::{Follow, Jail};
@@ -111,6 +111,26 @@ impl Tabs {
             self.announce(db, by, None, Some(Move { from: from.into(), to: to.into() }))?;
         }
         Ok(remapped)
+    }
+
+    /// A program that moves a file to a longer name, such as `f.orig`, and then makes it anew has edited it. Its tab
+    /// followed it to the backup, and now goes back.
+    pub(crate) fn return_from_backups(&self, db: &Db, created: &[&str]) -> Result<()> {
+        if created.is_empty() {
+            return Ok(());
+        }
+        for tab in db.listed(self.id, PathList::Tabs, "")? {
+            let Some(last) = db.changes_at(self.id, &tab, ChangeId::ZERO..ChangeId::MAX, 1)?.pop() else {
+                continue;
+            };
+            let is_original = |from: &String| tab.starts_with(from) && created.contains(&from.as_str());
+            if let Some(original) = last.from.filter(|from| last.credit.cause.is_found() && is_original(from))
+            {
+                db.relist(self.id, PathList::Tabs, &tab, &original)?;
+                self.announce(db, None, None, Some(Move { from: tab, to: original }))?;
+            }
+        }
+        Ok(())
     }
 
     pub(crate) fn announce(

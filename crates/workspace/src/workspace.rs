@@ -172,8 +172,9 @@ impl Workspace {
     }
 
     /// The newest change of each path, newest first.
-    pub fn newest_changes(&self) -> Result<Vec<Change>> {
+    pub fn newest_changes(&self, limit: Option<u32>) -> Result<Vec<Change>> {
         self.recorder.catch_up(Extent::Workspace);
-        self.store.read(|db| db.newest_changes(self.id, NEWEST_CHANGES))
+        self.store
+            .read(|db| db.newest_changes(self.id, limit.unwrap_or(NEWEST_CHANGES).clamp(1, NEWEST_CHANGES)))
     }
 }

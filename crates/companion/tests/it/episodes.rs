@@ -86,6 +86,7 @@ fn a_list_is_narrowed_by_folder_time_and_words_but_its_episodes_stay_whole() {
     assert_eq!(found(json!({ "query": " PARSER " })), ["/w2", "/w"]);
     assert_eq!(found(json!({ "query": "parser", "root": "/w" })), ["/w"]);
     assert_eq!(found(json!({ "query": "failure parser" })), ["/w"]);
+    assert_eq!(found(json!({ "query": "Tests failed" })), ["/w"]);
     assert_eq!(found(json!({ "query": "sub/lex" })), ["/w/sub"]);
     for query in ["%", "p_rser", ".*", "' OR 1 --"] {
         assert_eq!(found(json!({ "query": query })), [""; 0]);

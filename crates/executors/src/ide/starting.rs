@@ -41,6 +41,7 @@ impl Executors {
                 format!("VS Code cannot be embedded here: {why}"),
                 "Use another editor of ide::list.",
             )
+            .for_people("Choose another editor.")
         })?;
         let slot = self.editors.slots.lock().entry(workspace.id()).or_default().clone();
         let mut slot = slot.lock();
@@ -49,7 +50,8 @@ impl Executors {
         }
         if self.editors.running().len() >= MOST_RUNNING {
             let message = format!("{MOST_RUNNING} embedded editors are running, which is the most");
-            return Err(Error::new(Code::LimitReached, message, "Stop one with ide::stop."));
+            return Err(Error::new(Code::LimitReached, message, "Stop one with ide::stop.")
+                .for_people("Stop one of them first."));
         }
         let (site, id) = (
             run.as_ref().map_or_else(|| Ok(self.local_site(workspace)), |run| self.site(run))?,

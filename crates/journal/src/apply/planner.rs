@@ -117,7 +117,8 @@ impl<'a> Planner<'a> {
             _ => Err(Error::invalid(
                 format!("the settlement of {} is not clear", plan.destination),
                 "Send one of keep and content.",
-            )),
+            )
+            .only_for_programs()),
         }
     }
 

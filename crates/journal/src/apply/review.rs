@@ -10,7 +10,7 @@ use sidebench_workspace::{Extent, is_secret};
 
 use super::unapplied::Unapplied;
 use super::{Copies, left_to_apply, merging};
-use crate::diff::{Landing, NetDiff, NetDiffRequest, NetFile, NetTexts, net_file};
+use crate::diff::{FileForm, Landing, NetDiff, NetDiffRequest, NetFile, NetTexts, net_file};
 use crate::selection::{Scope, Selection, entry_paths};
 
 pub fn review(copies: Copies, request: &NetDiffRequest) -> Result<NetDiff> {
@@ -55,8 +55,8 @@ pub fn review(copies: Copies, request: &NetDiffRequest) -> Result<NetDiff> {
     files.retain(|file| !replaced.contains(&file.path));
     files.extend(unexplained);
     files.sort_by(|a, b| a.path.cmp(&b.path));
-    for file in &mut files {
-        file.texts.take_if(|_| !request.texts);
+    for file in files.iter_mut().filter(|_| !request.texts) {
+        file.drop_texts();
     }
     Ok(NetDiff { root: worktree.root().into(), files })
 }
@@ -109,6 +109,8 @@ fn whole_change(Copies { worktree, .. }: Copies, file: &Unapplied) -> Result<Net
         inferred: false,
         hunks: vec![],
         texts: texts.ok(),
+        form_before: FileForm::of(worktree, *base)?,
+        form_after: FileForm::of(worktree, *now)?,
         authors: vec![],
         landing: Some(Landing::ToApply),
     };

@@ -8,7 +8,7 @@ use sidebench_workspace::{Workspace, is_secret};
 
 use super::Moment;
 use super::files::{Past, PastFile, Then};
-use crate::diff::{NetFile, NetTexts};
+use crate::diff::{FileForm, NetFile, NetTexts};
 use crate::earlier::Earlier;
 
 pub(crate) fn net_change_since(
@@ -20,10 +20,10 @@ pub(crate) fn net_change_since(
     let past = Past::at(workspace, moment.require_known(workspace)?, paths)?;
     let mut files = Vec::new();
     for file in past.files(paths) {
-        if let Some(mut net) = compare(workspace, &past, &file)? {
-            net.texts.take_if(|_| !with_texts);
-            files.push(net);
-        }
+        files.extend(compare(workspace, &past, &file)?);
+    }
+    for file in files.iter_mut().filter(|_| !with_texts) {
+        file.drop_texts();
     }
     Ok(files)
 }
@@ -62,6 +62,7 @@ fn compare(workspace: &Workspace, past: &Past, file: &PastFile) -> Result<Option
     let patch = texts
         .as_ref()
         .map(|it| unified_diff(&it.before, &it.after, labels, settings.diff_context_lines).text);
+    let then = if let Then::File(then) = file.then { Some(then) } else { None };
     Ok(Some(NetFile {
         path: path.clone(),
         from: is_moved.then(|| file.earlier_path.clone()),
@@ -69,10 +70,12 @@ fn compare(workspace: &Workspace, past: &Past, file: &PastFile) -> Result<Option
         patch: patch.unwrap_or_default(),
         truncated,
         omitted: texts.as_ref().err().copied(),
-        kept: if let Then::File(then) = file.then { past.kept(then) } else { None },
+        kept: then.and_then(|then| past.kept(then)),
         inferred: false,
         hunks: vec![],
         texts: texts.ok(),
+        form_before: FileForm::of(workspace, then)?,
+        form_after: FileForm::of(workspace, now)?,
         authors: vec![],
         landing: None,
     }))

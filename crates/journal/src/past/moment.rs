@@ -27,7 +27,8 @@ impl Moment {
             _ => Err(Error::invalid(
                 "it is not clear which moment is meant",
                 "Send either a time or a change's id.",
-            )),
+            )
+            .only_for_programs()),
         })
     }
 

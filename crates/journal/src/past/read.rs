@@ -87,6 +87,7 @@ fn open(workspace: &Workspace, past: &Past, path: &str) -> Result<Box<dyn Source
             format!("{path} as it was then is not stored: {why}"),
             "journal::log shows what is recorded of it.",
         )
+        .for_people("The file's history shows what is recorded of it.")
     };
     let known = workspace.store().read(|db| db.known_file(workspace.id(), path))?;
     let state = match (past.then(path), known) {
@@ -104,7 +105,8 @@ fn open(workspace: &Workspace, past: &Past, path: &str) -> Result<Box<dyn Source
                 Code::NotFound,
                 format!("there was no {path} then"),
                 "journal::log shows when it came and went.",
-            ));
+            )
+            .for_people("The file's history shows when it came and went."));
         }
     };
     match past.content(workspace, path, state)? {

@@ -18,7 +18,7 @@ use sidebench_workspace::files::Batch;
 
 pub(crate) use self::in_use::hold_back_unsafe;
 use self::planner::Planner;
-pub use self::request::UndoRequest;
+pub use self::request::{RunWork, UndoRequest};
 use crate::plan::{FilePlan, Undone, Writing, carry_out};
 use crate::selection::{Scope, Selection, Touched, run_in};
 use crate::sweep::find_moved_lines;
@@ -29,10 +29,13 @@ pub(crate) const RECORDING_LAG: Duration = Duration::from_secs(1);
 /// The caller ends the run first, if `cancel` is set. `main` is the workspace that `workspace` is a worktree of.
 pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoRequest) -> Result<Undone> {
     let store = workspace.store();
-    let run = request.run_id.as_ref().map(|id| store.read(|db| run_in(db, workspace, id))).transpose()?;
-    if let Some(run) = run.as_ref().filter(|run| run.ended_at.is_none() && !request.dry_run) {
+    let runs: Vec<_> = store.read(|db| request.run_ids().map(|id| run_in(db, workspace, id)).collect())?;
+    if let Some(run) =
+        runs.iter().find(|run| run.ended_at.is_none() && !request.dry_run && !request.is_by_the_run)
+    {
         let hint = "Wait for it to end, or set cancel to end it first.";
-        return Err(Error::new(Code::RunActive, format!("the run {:?} has not ended", run.title), hint));
+        return Err(Error::new(Code::RunActive, format!("the run {:?} has not ended", run.title), hint)
+            .for_people("Wait for it to end, or cancel it."));
     }
     find_moved_lines(workspace);
     // The locks are taken in the same order as in an apply.
@@ -42,6 +45,7 @@ pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoReque
     // A hunk of a worktree's review may be anyone's.
     let is_in_review = request.hunk_ids.is_some()
         && request.invocation_id.is_none()
+        && !request.is_by_the_run
         && workspace.origin().is_some_and(|origin| Some(&origin.run_id) == request.run_id.as_ref());
     let scope = if is_in_review { Scope::Everyone } else { Scope::Own };
     let files = Selection { scope, ..request.selection() }.files(workspace)?;
@@ -57,8 +61,17 @@ pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoReque
     let writing = Writing {
         id: random_hex::<8>()?.into(),
         cause: (!request.dry_run && !held_back).then_some(Cause::Undo),
-        made_since: run.map(|run| run.created_at).or(first_change.map(|at| at.minus(RECORDING_LAG))),
+        made_since: runs
+            .iter()
+            .map(|run| run.created_at)
+            .min()
+            .or(first_change.map(|at| at.minus(RECORDING_LAG))),
     };
+    let is_an_undo = |change: &Change| change.credit.cause == Cause::Undo && !change.is_redo;
+    if writing.cause.is_some() && !files.is_empty() && files.iter().flat_map(|file| &file.own).all(is_an_undo)
+    {
+        store.write(|db| db.mark_as_redo(&writing.id))?;
+    }
     let mut undone = carry_out(workspace, &batch, plans, &writing)?;
     if let Some((main, batch)) = main.filter(|_| !main_plans.is_empty()) {
         let there = carry_out(main, &batch, main_plans, &writing)?;
@@ -122,7 +135,8 @@ pub(crate) fn plan_files(
             Code::NotFound,
             format!("these changes have no hunk {id}"),
             "journal::diff gives the ids.",
-        )),
+        )
+        .for_people("Look at the diff again.")),
         None => Ok(plans),
     }
 }

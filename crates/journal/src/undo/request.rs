@@ -12,6 +12,9 @@ pub struct UndoRequest {
     pub run_id: Option<RunId>,
     /// Narrows `run_id`.
     pub invocation_id: Option<InvocationId>,
+    /// Other runs to take back with `run_id`, in the same undo.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub more_runs: Vec<RunWork>,
     /// In place of `run_id`.
     pub change_ids: Option<Vec<ChangeId>>,
     /// In place of `run_id`: takes back an earlier undo, which is redo.
@@ -38,13 +41,29 @@ pub struct UndoRequest {
     /// End the run first, if it has not ended.
     #[serde(default)]
     pub cancel: bool,
+    /// `run_id` itself is asking. It need not have ended, and gets at no hunk but its own.
+    #[serde(skip)]
+    pub is_by_the_run: bool,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+pub struct RunWork {
+    pub run_id: RunId,
+    /// Narrows `run_id`.
+    pub invocation_id: Option<InvocationId>,
 }
 
 impl UndoRequest {
+    pub fn run_ids(&self) -> impl Iterator<Item = &RunId> {
+        self.run_id.iter().chain(self.more_runs.iter().map(|more| &more.run_id))
+    }
+
     pub(crate) fn selection(&self) -> Selection<'_> {
         Selection {
             run_id: self.run_id.as_ref(),
             invocation_id: self.invocation_id.as_ref(),
+            more_runs: &self.more_runs,
             change_ids: self.change_ids.as_deref(),
             undo_id: self.undo_id.as_ref(),
             paths: self.paths.as_deref(),

@@ -3,6 +3,7 @@
 
 mod alarms;
 mod basis;
+mod commits;
 mod concurrency;
 mod endangered;
 mod kept;

@@ -1,10 +1,12 @@
 //! Reading, checking, saving, rolling back and deleting one definition. Each looks at the file first.
 
+use std::time::Duration;
+
 use parking_lot::Mutex;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{DefinitionKind, DefinitionRef, DefinitionSource, DefinitionVersion};
+use sidebench_store::{Author, DefinitionKind, DefinitionRef, DefinitionSource, DefinitionVersion, Version};
 use sidebench_workspace::Writer;
 
 use super::catalog::Found;
@@ -13,9 +15,11 @@ use super::{Catalog, DefinitionFolder, normal_name};
 
 const MAX_NAME_BYTES: usize = 64;
 const MAX_MESSAGE_BYTES: usize = 1000;
+/// A version may be noticed a moment before its change is recorded.
+const RECORDING_LAG: Duration = Duration::from_secs(2);
 
 /// Makes the check of `expected_version` and the write one step.
-static WRITING: Mutex<()> = Mutex::new(());
+pub(super) static WRITING: Mutex<()> = Mutex::new(());
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
@@ -88,13 +92,24 @@ pub struct DefinitionText {
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct DefinitionVersions {
     /// Newest first.
-    pub versions: Vec<DefinitionVersion>,
+    pub versions: Vec<VersionWithAuthor>,
+}
+
+#[derive(Debug, Serialize, Deserialize, JsonSchema)]
+pub struct VersionWithAuthor {
+    #[serde(flatten)]
+    pub version: DefinitionVersion,
+    /// Who wrote this text to a workspace's file, if the journal knows.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub author: Option<Author>,
 }
 
 #[derive(Debug, Serialize, JsonSchema)]
 pub struct DefinitionChecked {
     /// Why a save would refuse it, with the line. Null if it is valid.
     pub error: Option<String>,
+    /// Why a new definition cannot have this name. Null if it can.
+    pub name_error: Option<String>,
 }
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
@@ -144,21 +159,34 @@ pub fn versions(
     NameDefinition { kind, name }: &NameDefinition,
 ) -> Result<DefinitionVersions> {
     let name = normal_name(name);
-    folder.read(*kind, &name)?;
+    let file = folder.read(*kind, &name)?;
     let versions = folder.store.read(|db| db.definition_versions(folder.key(*kind, &name)))?;
     if versions.is_empty()
         && Catalog::new(folder.store, None).read(*kind, &name, DefinitionSource::Builtin)?.is_none()
     {
         return Err(not_on(folder, *kind, &name));
     }
-    Ok(DefinitionVersions { versions })
+    let changes =
+        folder.changes_to(&file.map_or_else(|| folder.place_for(*kind, &name), |file| file.path))?;
+    let mut listed = Vec::new();
+    for version in versions {
+        let stored =
+            folder.store.read(|db| db.definition(folder.key(*kind, &name), Some(version.version)))?;
+        let text = stored.map(|(_, content)| Version::of(content.as_bytes()));
+        let change = changes
+            .iter()
+            .rfind(|change| change.at <= version.at.plus(RECORDING_LAG) && change.version == text);
+        listed.push(VersionWithAuthor { author: change.map(|change| change.credit.author.clone()), version });
+    }
+    Ok(DefinitionVersions { versions: listed })
 }
 
 pub fn check(CheckDefinition { kind, name, content }: &CheckDefinition) -> Result<DefinitionChecked> {
     let at =
         DefinitionRef { kind: *kind, name: normal_name(name), source: DefinitionSource::Home, version: None };
+    let name_error = check_name(&at.name).err().map(|error| format!("{error}. {}", error.advice()));
     let found = Found { at, path: None, content: within_limits(content, None)?.into() };
-    Ok(DefinitionChecked { error: found.validate().err().map(|error| error.message) })
+    Ok(DefinitionChecked { error: found.validate().err().map(|error| error.message), name_error })
 }
 
 /// Saving what the file holds already makes no new version. `by` is a token's name.
@@ -204,7 +232,7 @@ pub fn delete(
 fn put(
     folder: DefinitionFolder,
     request: &SaveDefinition,
-    is_always_new: bool,
+    is_rollback: bool,
     by: &str,
     who: impl FnOnce() -> Result<Writer>,
 ) -> Result<DefinitionSaved> {
@@ -218,8 +246,11 @@ fn put(
         |filed| Ok(filed.path.clone()),
     )?;
     let at = DefinitionRef { kind, name: name.clone(), source: folder.source(), version: None };
-    Found { at, path: Some(path.clone()), content: content.into() }.validate()?;
-    if let Some(same) = earlier.filter(|filed| filed.content == content && !is_always_new) {
+    // A version that was broken when it was deleted has to be able to come back.
+    if !is_rollback || earlier.is_some() {
+        Found { at, path: Some(path.clone()), content: content.into() }.validate()?;
+    }
+    if let Some(same) = earlier.filter(|filed| filed.content == content && !is_rollback) {
         return Ok(DefinitionSaved { version: same.version });
     }
     let key = folder.key(kind, &name);
@@ -247,7 +278,7 @@ fn within_limits<'a>(content: &'a str, message: Option<&str>) -> Result<&'a str>
     Ok(content)
 }
 
-fn guarded(
+pub(super) fn guarded(
     folder: DefinitionFolder,
     kind: DefinitionKind,
     name: &str,
@@ -265,7 +296,7 @@ fn guarded(
     Err(Error::new(Code::Stale, message, "Nothing was written. Get it again, and make your change to that."))
 }
 
-fn check_name(name: &str) -> Result<()> {
+pub(super) fn check_name(name: &str) -> Result<()> {
     let is_plain = name.starts_with(|it: char| it.is_ascii_alphanumeric())
         && name.chars().all(|it| it.is_ascii_alphanumeric() || "-_.".contains(it))
         && ![".md", ".yaml", ".yml"].iter().any(|ending| name.ends_with(ending));
@@ -287,7 +318,7 @@ fn no_version(name: &str, version: u32) -> Error {
     )
 }
 
-fn not_on(folder: DefinitionFolder, kind: DefinitionKind, name: &str) -> Error {
+pub(super) fn not_on(folder: DefinitionFolder, kind: DefinitionKind, name: &str) -> Error {
     let (place, hint) = match folder.workspace {
         Some(_) => ("this workspace", "For one in the home, use --home, or leave root out."),
         None => {
@@ -295,4 +326,5 @@ fn not_on(folder: DefinitionFolder, kind: DefinitionKind, name: &str) -> Error {
         }
     };
     Error::new(Code::NotFound, format!("{place} has no {kind} {name:?}"), hint)
+        .for_people("The home and each workspace have their own, and a built-in one has no file.")
 }

@@ -6,10 +6,10 @@ use std::io::Read;
 use std::path::{Path, PathBuf};
 
 use sidebench_error::{Error, IoContext, Result};
-use sidebench_store::{DefinitionKey, DefinitionKind, DefinitionSource, Store};
+use sidebench_store::{Change, ChangeId, DefinitionKey, DefinitionKind, DefinitionSource, Store};
 use sidebench_text::decode;
-use sidebench_workspace::files::{DeleteRequest, SaveRequest};
-use sidebench_workspace::{Workspace, Writer, is_secret, list_if_there, replace_file};
+use sidebench_workspace::files::{DeleteRequest, MoveRequest, SaveRequest};
+use sidebench_workspace::{Extent, Workspace, Writer, is_secret, list_if_there, replace_file};
 
 pub(super) const MAX_BYTES: usize = 1 << 20;
 
@@ -130,6 +130,28 @@ impl DefinitionFolder<'_> {
             (None, None) => fs::remove_file(path).about(&shown),
             (None, Some(content)) => replace_file(path, content.as_bytes()).about(&shown),
         }
+    }
+
+    #[expect(clippy::disallowed_methods, reason = "these files are in the home")]
+    pub(super) fn move_entry(
+        &self,
+        from: &Path,
+        to: &Path,
+        who: impl FnOnce() -> Result<Writer>,
+    ) -> Result<()> {
+        let [from, to] = [from, to].map(|path| path.to_string_lossy().into_owned());
+        match self.workspace {
+            Some(workspace) => workspace.files().move_entry(&who()?, &MoveRequest { from, to }).map(drop),
+            None => fs::rename(&from, &to).about(&to),
+        }
+    }
+
+    /// Oldest first. The home has no journal.
+    pub(super) fn changes_to(&self, path: &Path) -> Result<Vec<Change>> {
+        let Some(workspace) = self.workspace else { return Ok(vec![]) };
+        workspace.recorder().catch_up(Extent::Workspace);
+        let path = workspace.recorded_path(&path.to_string_lossy())?;
+        self.store.read(|db| db.file_history(workspace.id(), &path, ChangeId::MAX))
     }
 
     fn folder(&self, kind: DefinitionKind) -> PathBuf {

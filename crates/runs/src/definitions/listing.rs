@@ -8,6 +8,8 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 use sidebench_store::{DefinitionKind, DefinitionRef, DefinitionSource, Permissions};
 
+use sidebench_workspace::trust;
+
 use super::builtin_agents::{BUILTIN_AGENTS, Builtin};
 use super::catalog::Found;
 use super::playbook::{NamedParameter, Playbook};
@@ -24,6 +26,9 @@ pub struct ListedDefinition {
     pub error: Option<String>,
     /// An agent or a skill that it names is missing here.
     pub warning: Option<String>,
+    /// Why it cannot be used until the person trusts the workspace again, as after an agent has changed it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub needs_approval: Option<String>,
     /// False if another source wins, or it is in a workspace that is not trusted.
     pub active: bool,
     /// A playbook's.
@@ -109,6 +114,7 @@ impl Catalog<'_> {
                     description: String::new(),
                     error: None,
                     warning: None,
+                    needs_approval: None,
                     args: vec![],
                     permissions: None,
                     agent: None,
@@ -121,6 +127,16 @@ impl Catalog<'_> {
         }
         all.sort_by(|a, b| a.at.name.cmp(&b.at.name));
         Ok(all)
+    }
+
+    /// This reads the journal, so it is not part of every listing.
+    pub fn note_need_of_approval(&self, listed: &mut ListedDefinition) {
+        let is_in_use = listed.active && listed.at.source == DefinitionSource::Workspace;
+        if let Some((workspace, path)) = self.workspace.zip(listed.path.as_ref()).filter(|_| is_in_use) {
+            listed.needs_approval = trust::require_approved(workspace, &[path.into()], |_| false)
+                .err()
+                .map(|error| error.message);
+        }
     }
 
     /// The agents that can be launched. `path` stands in for this process's PATH.

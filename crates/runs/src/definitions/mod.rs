@@ -11,6 +11,7 @@ mod editing;
 mod folder;
 mod listing;
 mod playbook;
+mod renaming;
 mod skill;
 mod syntax;
 
@@ -18,12 +19,14 @@ pub(crate) use agent::{Adaptation, Agent, AgentFile};
 pub use catalog::Catalog;
 pub use editing::{
     CheckDefinition, DefinitionSaved, DefinitionText, DefinitionVersions, DeleteDefinition, GetDefinition,
-    NameDefinition, RollBackDefinition, SaveDefinition, check, delete, get, roll_back, save, versions,
+    NameDefinition, RollBackDefinition, SaveDefinition, VersionWithAuthor, check, delete, get, roll_back,
+    save, versions,
 };
 pub use folder::DefinitionFolder;
 pub use listing::{ListedAgent, ListedDefinition, builtin_agents};
 pub(crate) use playbook::Playbook;
 pub use playbook::{Arguments, ParameterType};
+pub use renaming::{RenameDefinition, rename};
 use schemars::{Schema, schema_for};
 use sidebench_store::DefinitionKind;
 pub(crate) use skill::Skill;

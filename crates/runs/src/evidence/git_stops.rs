@@ -24,7 +24,7 @@ impl Report {
         let input = self.input.as_ref().unwrap_or(&Value::Null);
         match self.own_tool() {
             Some("editor_git_stash") if input["action"] == "push" => Some("git stash".into()),
-            Some("editor_git_commit") if input["stage_all"] != false => Some("git add --all".into()),
+            Some("editor_git_commit") if input["stage_all"] == true => Some("git add --all".into()),
             _ => self.command().filter(|_| self.kind() == ToolKind::Execute),
         }
     }

@@ -25,9 +25,9 @@ impl Runs {
                 .transpose();
         }
         let lineage = request.pid.map(sidebench_process::lineage).unwrap_or_default();
-        let process = lineage
-            .first()
-            .ok_or_else(|| Error::invalid("pid is not a living process", "Send the agent's process id."))?;
+        let process = lineage.first().ok_or_else(|| {
+            Error::invalid("pid is not a living process", "Send the agent's process id.").only_for_programs()
+        })?;
         let known = |db: &Db| known_run(db, workspace.id(), &lineage, request);
         if let Some(run) = self.store.read(|db| known(db))? {
             return self.with_session(run, request).map(Some);

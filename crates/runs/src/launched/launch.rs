@@ -29,6 +29,8 @@ pub struct LaunchRequest {
     pub playbook: Option<String>,
     /// With a playbook, it is added to the first prompt that an agent gets.
     pub prompt: Option<String>,
+    /// The run's title. The default is the start of the prompt.
+    pub name: Option<String>,
     /// The playbook's arguments, each of its declared type.
     pub args: Option<Arguments>,
     /// The workspace's absolute path.
@@ -61,6 +63,12 @@ impl LaunchRequest {
                     "Give either an agent and a prompt, or a playbook and its arguments.",
                 ));
             }
+        }
+        if self.name.as_ref().is_some_and(|name| name.trim().is_empty()) {
+            return Err(Error::invalid(
+                "name is empty",
+                "Leave it out, and the prompt gives the run its title.",
+            ));
         }
         if self.idempotency_key.as_ref().is_some_and(|key| key.is_empty() || key.len() > MAX_KEY_BYTES) {
             return Err(Error::invalid(
@@ -127,7 +135,8 @@ impl Runs {
         let [agent, playbook] =
             [&request.agent, &request.playbook].map(|name| name.as_deref().map(normal_name));
         let prompt = request.prompt.as_deref().filter(|prompt| !prompt.trim().is_empty());
-        let title = title_of(&playbook.as_deref().into_iter().chain(prompt).collect::<Vec<_>>().join(": "));
+        let described = playbook.as_deref().into_iter().chain(prompt).collect::<Vec<_>>().join(": ");
+        let title = title_of(request.name.as_deref().unwrap_or(&described));
         let id = RunId::from(random_hex::<8>()?);
         let token_id = random_hex::<8>()?;
         let idempotency_key = request.idempotency_key.as_deref();

@@ -30,6 +30,9 @@ pub struct ResumeRequest {
     /// From a review.
     #[serde(default)]
     pub comments: Vec<Comment>,
+    /// Only send the prompt to the run's agent. Otherwise a playbook then goes on with the steps that it has left.
+    #[serde(default)]
+    pub prompt_only: bool,
     /// As in a launch, whose `env` is remembered only until the daemon stops.
     pub env: Option<Environment>,
 }
@@ -59,7 +62,7 @@ impl Runs {
     pub fn resume(
         self: &Arc<Self>,
         token: &Token,
-        ResumeRequest { run_id, prompt, comments, env }: ResumeRequest,
+        ResumeRequest { run_id, prompt, comments, prompt_only, env }: ResumeRequest,
     ) -> Result<InvocationId> {
         let run = self.find(token, &run_id)?;
         if run.kind != RunKind::Launched {
@@ -70,13 +73,19 @@ impl Runs {
                 hint,
             ));
         }
+        if run.agent.is_none() && prompt_only {
+            return Err(Error::invalid(
+                "no agent has taken part in this run yet",
+                "Send the prompt to a new run.",
+            ));
+        }
         if run.agent.is_none() && !run.has_steps_left() {
             return Err(Error::invalid(
                 "the playbook has no step left, and no agent to talk to",
                 "Launch it again.",
             ));
         }
-        check_prompt(&prompt, &comments, run.has_steps_left())?;
+        check_prompt(&prompt, &comments, run.has_steps_left() && !prompt_only)?;
         self.executors.work_of(&run)?;
         Catalog::approved(&*self.workspace_of(&run)?, |catalog| {
             if let Some(name) = &run.agent {
@@ -100,6 +109,9 @@ impl Runs {
                 return Err(Error::new(Code::Stale, "the run has just been discarded", "Launch a new run."));
             }
             invocation_id = enqueue(db, &mut run, prompt, &comments)?;
+            if prompt_only {
+                db.set_prompt_only(&invocation_id)?;
+            }
             db.save_run(&run).map(|()| run.id)
         });
         queued.map(|_| invocation_id)
@@ -122,6 +134,7 @@ impl Runs {
                     format!("the run is not waiting on request {request_id}"),
                     "It was answered or withdrawn. runs::get gives the current one.",
                 )
+                .for_people("It was answered or withdrawn.")
             })?;
             let chosen = match (allow, &option_id) {
                 (Some(allow), None) => {
@@ -142,6 +155,7 @@ impl Runs {
                     "that is not an answer which the agent offers",
                     format!("Send allow, or an option_id of: {}.", ids.join(", ")),
                 )
+                .only_for_programs()
             })?;
             let allowed = chosen.is_some_and(|option| option.kind.allows());
             db.add_message(
@@ -179,7 +193,8 @@ impl Runs {
                         Code::Stale,
                         format!("the invocation {id} is not under way"),
                         hint,
-                    ));
+                    )
+                    .for_people("Nothing was cancelled."));
                 }
                 if *id != run.invocation_id {
                     return db.set_invocation_status(id, RunStatus::Cancelled);

@@ -1,5 +1,7 @@
 //! What an invocation has to do: send the person's prompt, and go through what is left of a playbook.
 
+use std::collections::HashSet;
+
 use sidebench_store::{AgentPrompt, MessageBody, PlannedStep, RunStatus};
 
 use super::conversation::Conversation;
@@ -15,7 +17,16 @@ impl Conversation<'_> {
     pub(super) fn work(&mut self) -> Result<(), Ending> {
         self.prepare_executor()?;
         let mut words = self.words_of_the_person()?;
-        let steps = self.run.plan.as_ref().map(|plan| plan.remaining().to_vec()).unwrap_or_default();
+        let invocations = self.driver.runs.store.read(|db| db.invocations(&self.run.id))?;
+        let takes_steps =
+            !invocations.iter().any(|each| each.id == self.run.invocation_id && each.prompt_only);
+        let steps = self
+            .run
+            .plan
+            .as_ref()
+            .filter(|_| takes_steps)
+            .map(|plan| plan.remaining().to_vec())
+            .unwrap_or_default();
         // With no agent yet, the person's words wait for the first step that has one.
         if self.run.agent.is_some()
             && !words.is_empty()
@@ -73,7 +84,9 @@ impl Conversation<'_> {
         let words = heard_now
             .into_iter()
             .flat_map(|each| briefing::review(&each.comments).into_iter().chain(each.prompt));
-        Ok(words.filter(|text| !text.trim().is_empty()).collect())
+        // The person may have sent again what was not heard.
+        let mut seen = HashSet::new();
+        Ok(words.filter(|text| !text.trim().is_empty() && seen.insert(text.clone())).collect())
     }
 
     /// Sends a step's prompt, with the person's `words` if they have not been sent yet.

@@ -48,11 +48,7 @@ impl Runs {
             firings.push(firing(now, Some(first), FiringOutcome::Skipped, Some(why), None));
         }
         if let Some(due) = makes_up.then_some(first).or(latest) {
-            let is_busy = self
-                .store
-                .read(|db| db.live_runs())?
-                .iter()
-                .any(|run| run.schedule_id.as_ref() == Some(&schedule.id));
+            let is_busy = self.is_busy(&schedule)?;
             firings.push(if is_busy && schedule.overlap == OverlapPolicy::Skip && !is_launched {
                 let why = RunReason::new("overlap", "Its last run had not ended.");
                 firing(now, Some(due), FiringOutcome::Skipped, Some(why), None)
@@ -71,6 +67,14 @@ impl Runs {
             }
             db.save_schedule(&schedule)
         })
+    }
+
+    pub(super) fn is_busy(&self, schedule: &ScheduleRow) -> Result<bool> {
+        Ok(self
+            .store
+            .read(|db| db.live_runs())?
+            .iter()
+            .any(|run| run.schedule_id.as_ref() == Some(&schedule.id)))
     }
 
     pub(super) fn launch_for(self: &Arc<Self>, schedule: &ScheduleRow, due: Option<Time>) -> Result<RunId> {
@@ -124,7 +128,7 @@ pub(super) fn outcome(at: Time, due_at: Option<Time>, launched: Result<RunId>) -
     match launched {
         Ok(run_id) => firing(at, due_at, FiringOutcome::Fired, None, Some(run_id)),
         Err(error) => {
-            let message = format!("It could not start: {}. {}", error.message, error.hint);
+            let message = format!("It could not start: {}. {}", error.message, error.advice());
             firing(at, due_at, FiringOutcome::Failed, Some(RunReason { message, ..error.into() }), None)
         }
     }

@@ -7,7 +7,8 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sidebench_error::{Code, Error, Result};
 use sidebench_store::{
-    Firing, MissedPolicy, OverlapPolicy, RunId, ScheduleRow, Time, Token, Trigger, WorkspaceId, random_hex,
+    Firing, MissedPolicy, OverlapPolicy, RunId, ScheduleRow, Time, Token, Trigger, Version, WorkspaceId,
+    random_hex,
 };
 use sidebench_workspace::Workspace;
 
@@ -50,6 +51,8 @@ pub struct CreateSchedule {
     pub overlap: OverlapPolicy,
     /// It stops after starting this many runs.
     pub max_runs: Option<u32>,
+    /// Repeating it in one workspace gives the first schedule, and makes no other.
+    pub idempotency_key: Option<String>,
 }
 
 /// What is left out stays as it is.
@@ -71,8 +74,16 @@ pub struct UpdateSchedule {
 impl Runs {
     pub fn create_schedule(&self, workspace: &Workspace, request: CreateSchedule) -> Result<Schedule> {
         let _alone = self.timetable.lock();
+        let keyed = |key: &String| {
+            Version::of(format!("{}:{key}", workspace.root()).as_bytes()).to_string()[..16].to_owned()
+        };
+        let id = request.idempotency_key.as_ref().map_or_else(random_hex::<8>, |key| Ok(keyed(key)))?;
+        if let Some(first) = self.store.read(|db| db.schedules())?.into_iter().find(|row| row.id == id) {
+            return self.describe(first);
+        }
         if request.max_runs == Some(0) {
-            return Err(Error::invalid("max_runs is 0", "Leave it out for no cap."));
+            return Err(Error::invalid("the most runs cannot be 0", "Leave max_runs out for no cap.")
+                .for_people("Leave it empty for no cap."));
         }
         if self.store.read(|db| db.schedules())?.len() >= MAX_SCHEDULES {
             return Err(Error::new(
@@ -83,7 +94,7 @@ impl Runs {
         }
         let now = self.store.now();
         let row = ScheduleRow {
-            id: random_hex::<8>()?,
+            id,
             root: workspace.root().into(),
             name: request.name,
             next_fire_at: Some(first_time(&request.trigger, now)?),
@@ -136,10 +147,14 @@ impl Runs {
         })
     }
 
-    /// Fires it now, whatever its state, and gives the run's id. Its times and its cap are not affected.
+    /// Fires it now, even if it is disabled, and gives the run's id. Its times and its cap are not affected.
     pub fn trigger_schedule(self: &Arc<Self>, token: &Token, id: &str) -> Result<RunId> {
         let _alone = self.timetable.lock();
         let row = self.find_schedule(token, id)?;
+        if row.overlap == OverlapPolicy::Skip && self.is_busy(&row)? {
+            let message = format!("the last run of {} has not ended, and it does not overlap", row.name);
+            return Err(Error::new(Code::RunActive, message, "Wait for that run to end, or cancel it."));
+        }
         let run_id = self.launch_for(&row, None)?;
         self.store.write(|db| db.add_firing(&row, &outcome(db.now, None, Ok(run_id.clone()))))?;
         Ok(run_id)
@@ -170,6 +185,7 @@ impl Runs {
                     format!("there is no schedule {id}"),
                     "schedules::list gives the ids.",
                 )
+                .for_people("It may have been deleted.")
             },
         )
     }
@@ -188,6 +204,7 @@ impl Runs {
 fn first_time(trigger: &Trigger, after: Time) -> Result<Time> {
     Times::of(trigger, after)?.next_after(after).ok_or_else(|| {
         Error::invalid("the trigger has no time in the future", "schedules::preview shows a trigger's times.")
+            .for_people("Choose a time that is still to come.")
     })
 }
 

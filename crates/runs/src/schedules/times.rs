@@ -77,7 +77,8 @@ impl Times {
             _ => Err(Error::invalid(
                 "the trigger is not clear",
                 "Send one of cron (with or without timezone), every_s (1 or more) and at.",
-            )),
+            )
+            .for_people("Give a cron expression, an interval of at least a second, or one time.")),
         }
     }
 

@@ -22,6 +22,16 @@ fn find_is_fresh_and_honours_gitignore_and_its_limits() {
         pick(&one, "matches/0/path matches/0/positions scanned truncated from_git"),
         json!(["new", [0, 1], 5, false, true])
     );
+    bench.write("only-by-path.log", "");
+    let absolute = bench.root.join("nested/inner").display().to_string();
+    for (query, found) in [
+        ("./nested/in", "nested/inner"),
+        (&absolute, "nested/inner"),
+        ("only-by-path.log", "only-by-path.log"),
+    ] {
+        assert_eq!(find(json!({ "query": query, "prefer_path": true }))["matches"][0]["path"], found);
+    }
+    assert_eq!(find(json!({ "query": "only-by-path.log" }))["matches"], json!([]));
     bench.configure("max_find_candidates = 2");
     assert_eq!(pick(&find(json!({ "query": "new" })), "matches scanned truncated"), json!([[], 2, true]));
 }
@@ -81,6 +91,8 @@ fn a_very_long_line_is_cut_around_its_match() {
         hit["truncated"] == true
             && hit["text"].as_str().is_some_and(|text| text.contains("日needle本") && text.len() < 2010)
     );
+    let lead = hit["text"].as_str().unwrap().chars().take_while(|it| *it != 'n').count() as u64;
+    assert_eq!(hit["offset"].as_u64().unwrap() + lead, 50_000);
 }
 
 #[test]

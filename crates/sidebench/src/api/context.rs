@@ -125,7 +125,8 @@ impl Call {
                     Code::Forbidden,
                     format!("this token is confined to {own}"),
                     "Leave root out.",
-                ))
+                )
+                .for_people("Work in that folder."))
             }
             (Some(own), _) => self.workspaces().pop().ok_or_else(|| not_open(own)),
             (None, Some(root)) => named.ok_or_else(|| not_open(root)),
@@ -141,7 +142,8 @@ impl Call {
                     (None, all) => {
                         let roots: Vec<&str> = all.iter().map(|workspace| workspace.root()).collect();
                         let hint = format!("Set root to one of: {}", roots.join(", "));
-                        Err(Error::new(Code::RootRequired, "several workspaces are open", hint))
+                        Err(Error::new(Code::RootRequired, "several workspaces are open", hint)
+                            .for_people("Run the command in the folder of one of them."))
                     }
                 }
             }

@@ -24,7 +24,8 @@ pub(crate) fn tool_kinds() -> HashMap<String, ToolKind> {
     for operation in OPERATIONS.iter().filter(|operation| operation.tool.is_some()) {
         match operation.scope {
             Scope::Read => kinds.insert(operation.tool_name(), ToolKind::Read),
-            Scope::Edit => kinds.insert(operation.tool_name(), ToolKind::Edit),
+            // As a tool, an undo only takes back the caller's own edits.
+            Scope::Edit | Scope::Steer => kinds.insert(operation.tool_name(), ToolKind::Edit),
             _ => None,
         };
     }

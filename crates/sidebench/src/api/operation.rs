@@ -8,7 +8,7 @@ use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::{Map, Value};
 use sidebench_error::{Error, Result};
-use sidebench_store::Scope;
+use sidebench_store::{Scope, Token};
 
 use super::context::{Call, Context};
 use super::schemas::{Direction, SchemaFn, standalone};
@@ -25,6 +25,11 @@ pub(crate) struct Endpoint<Request, Response> {
 impl<Request, Response> Endpoint<Request, Response> {
     pub(super) const fn new(id: &'static str) -> Self {
         Self { id, types: PhantomData }
+    }
+
+    /// For a request that has been given the fields of its context.
+    pub(crate) fn untyped(self) -> Endpoint<Value, Response> {
+        Endpoint::new(self.id)
     }
 }
 
@@ -55,8 +60,10 @@ pub(crate) struct Operation {
     pub(crate) about: &'static str,
     /// Set if agents get it as an MCP tool.
     pub(crate) tool: Option<Effect>,
-    /// An embedded editor may call it, although its token can otherwise only read.
-    is_open_to_editors: bool,
+    /// Set if agents lack such a tool, so that it is listed by default. These fields are left out there.
+    pub(crate) listed_without: Option<&'static [&'static str]>,
+    /// Says which tokens may call it although they lack its scope.
+    exception: fn(&Token) -> bool,
     pub(crate) request: SchemaFn,
     pub(crate) response: SchemaFn,
     /// Whether it is about one workspace, and so takes `root`.
@@ -108,7 +115,8 @@ impl Operation {
             scope,
             about: "",
             tool: None,
-            is_open_to_editors: false,
+            listed_without: None,
+            exception: |_| false,
             request,
             response: SchemaGenerator::subschema_for::<Response>,
             takes_root: C::NEEDS_ROOT,
@@ -124,8 +132,20 @@ impl Operation {
         Self { tool: Some(effect), ..self }
     }
 
-    pub(super) fn open_to_editors(self) -> Self {
-        Self { is_open_to_editors: true, ..self }
+    pub(super) fn listed(self) -> Self {
+        self.listed_without(&[])
+    }
+
+    pub(super) fn listed_without(self, fields: &'static [&'static str]) -> Self {
+        Self { listed_without: Some(fields), ..self }
+    }
+
+    pub(super) fn also_for(self, exception: fn(&Token) -> bool) -> Self {
+        Self { exception, ..self }
+    }
+
+    pub(crate) fn admits(&self, token: &Token) -> bool {
+        token.scopes.contains(&self.scope) || (self.exception)(token)
     }
 
     pub(crate) fn route(&self) -> String {
@@ -137,7 +157,7 @@ impl Operation {
     }
 
     pub(crate) fn admit(&self, call: &Call) -> Result<()> {
-        if self.is_open_to_editors && call.token.is_embedded_editor() {
+        if self.admits(&call.token) {
             return Ok(());
         }
         call.require(self.scope, self.id)
@@ -147,7 +167,8 @@ impl Operation {
     pub(crate) fn call(&self, call: Call, request: Value) -> Result<Vec<u8>> {
         self.admit(&call)?;
         let Value::Object(fields) = request else {
-            return Err(Error::invalid("the request is not a JSON object", "Send an object, such as {}."));
+            return Err(Error::invalid("the request is not a JSON object", "Send an object, such as {}.")
+                .only_for_programs());
         };
         (self.handler)(call, fields)
     }
@@ -164,12 +185,32 @@ fn request_schema<C: Context, Request: JsonSchema>(generator: &mut SchemaGenerat
 }
 
 fn optional_text(name: &str, value: Option<Value>) -> Result<Option<String>> {
-    serde_json::from_value(value.unwrap_or_default())
-        .map_err(|error| Error::invalid(format!("{name}: {error}"), "Send a path, or leave the field out."))
+    serde_json::from_value(value.unwrap_or_default()).map_err(|error| {
+        Error::invalid(format!("{name}: {error}"), "Send a path, or leave the field out.").only_for_programs()
+    })
+}
+
+/// Serde names what it expected by its Rust type.
+fn in_plain_words(message: &str) -> String {
+    let Some((found, expected)) = message.rsplit_once(", expected ") else { return message.into() };
+    let expected = match expected.strip_prefix("a nonzero ").map_or((false, expected), |kind| (true, kind)) {
+        (true, "u32") => format!("a whole number from 1 to {}", u32::MAX),
+        (true, _) => "a whole number above 0".into(),
+        (_, "u32") => format!("a whole number from 0 to {}", u32::MAX),
+        (_, "u8" | "u16" | "u64" | "usize") => "a whole number that is not negative".into(),
+        (_, "i32" | "i64") => "a whole number".into(),
+        (_, "f64") => "a number".into(),
+        _ => expected.into(),
+    };
+    format!("{found}, expected {expected}")
 }
 
 fn bad_field(id: &str, message: &str) -> Error {
     // The message quotes a wrong value, which may be a whole file.
     let message = &message[..message.floor_char_boundary(500)];
-    Error::invalid(message, format!("Nothing was done. /api/v1/openapi.json lists the fields of {id}."))
+    Error::invalid(
+        in_plain_words(message),
+        format!("Nothing was done. /api/v1/openapi.json lists the fields of {id}."),
+    )
+    .for_people("Nothing was done.")
 }

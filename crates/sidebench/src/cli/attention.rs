@@ -169,7 +169,7 @@ fn write_item(out: &mut dyn Write, item: &AttentionItem) -> io::Result<()> {
     writeln!(out, "  {DIM}Next: {}{DIM:#}", next_step(item))
 }
 
-fn next_step(AttentionItem { id, cause, .. }: &AttentionItem) -> String {
+pub(super) fn next_step(AttentionItem { id, cause, .. }: &AttentionItem) -> String {
     let id = short(id);
     let run = short_if_any(cause.run_id.as_ref());
     match cause.kind {

@@ -50,9 +50,7 @@ struct Failure {
 /// The canonical form of a folder that the user named.
 pub(super) fn canonical(folder: &Path) -> Result<String> {
     let shown = folder.to_string_lossy();
-    let real = fs::canonicalize(folder)
-        .about(&shown)
-        .map_err(|error| Error { hint: "Check the path.".into(), ..error })?;
+    let real = fs::canonicalize(folder).about(&shown).map_err(|error| error.with_hint("Check the path."))?;
     real.into_os_string()
         .into_string()
         .map_err(|_| Error::invalid(format!("{shown} is not UTF-8"), "Rename the folder."))

@@ -8,7 +8,7 @@ use sidebench_error::{Code, Error};
 use sidebench_runs::LaunchRequest;
 use sidebench_runs::definitions::{
     Arguments, DefinitionSaved, DefinitionText, DeleteDefinition, GetDefinition, ListedDefinition,
-    NameDefinition, ParameterType, RollBackDefinition, SaveDefinition,
+    NameDefinition, ParameterType, RollBackDefinition, SaveDefinition, VersionWithAuthor,
 };
 use sidebench_store::{DefinitionKind, DefinitionSource};
 use sidebench_text::{Labels, unified_diff};
@@ -222,8 +222,8 @@ impl Library<'_> {
             };
             let can_be_mended = error.code == Code::InvalidRequest && io::stdin().is_terminal();
             if !can_be_mended || !confirm(&format!("{}. Edit it again?", error.message))? {
-                let hint = format!("{} Your text is in {}.", error.hint, draft.keep()?.1.display());
-                return Err(Error { hint, ..error }.into());
+                let hint = format!("{} Your text is in {}.", error.advice(), draft.keep()?.1.display());
+                return Err(error.with_hint(hint).into());
             }
         }
     }
@@ -232,15 +232,19 @@ impl Library<'_> {
         let request = NameDefinition { kind: self.kind, name: subject.name.clone() };
         let listed = self.client.call_in(subject.root.as_deref(), api::VERSIONS, &request)?;
         let mut contents = Vec::new();
-        for version in &listed.versions {
+        for VersionWithAuthor { version, .. } in &listed.versions {
             contents.push(self.get(subject, Some(version.version))?.content);
         }
         Ok(self.printer.print(&listed, |out| {
             if listed.versions.is_empty() {
                 writeln!(out, "It is built in, and has no versions.")?;
             }
-            for (index, version) in listed.versions.iter().enumerate() {
-                let by = neutral(version.by.as_deref().unwrap_or("by hand"));
+            for (index, VersionWithAuthor { version, author }) in listed.versions.iter().enumerate() {
+                let run = author
+                    .as_ref()
+                    .filter(|author| author.run_id.is_some())
+                    .map(|author| author.name.as_str());
+                let by = neutral(version.by.as_deref().or(run).unwrap_or("by hand"));
                 write!(
                     out,
                     "{BOLD}Version {}{BOLD:#}  {DIM}{}{DIM:#}  {by}",

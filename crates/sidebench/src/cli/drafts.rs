@@ -20,7 +20,11 @@ pub(super) fn open_editor(file: &Path) -> Result<()> {
     let chosen =
         ["VISUAL", "EDITOR"].iter().find_map(|name| env::var(name).ok().filter(|it| !it.trim().is_empty()));
     let words = shlex::split(chosen.as_deref().unwrap_or("vi")).unwrap_or_default();
-    let [program, flags @ ..] = words.as_slice() else { bail!("$VISUAL or $EDITOR is not a command") };
+    run_editor(&words, file)
+}
+
+pub(super) fn run_editor(words: &[String], file: &Path) -> Result<()> {
+    let [program, flags @ ..] = words else { bail!("$VISUAL or $EDITOR is not a command") };
     let mut editor = Command::new(program);
     editor.args(flags).arg(file);
     let status = sidebench_process::start_in_foreground(editor).and_then(|mut editor| editor.wait());

@@ -2,23 +2,20 @@
 
 use std::ffi::OsString;
 use std::path::Path;
-use std::process::{Command, ExitCode};
+use std::process::ExitCode;
 use std::sync::Arc;
 use std::sync::atomic::AtomicBool;
 use std::sync::atomic::Ordering::Relaxed;
 use std::time::Duration;
 use std::{io, thread};
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use parking_lot::Mutex;
 use rustix::process::{Pid, Signal, WaitId, WaitIdOptions, getpgrp, kill_process, waitid};
 use sidebench_error::{Code, Error};
-use sidebench_executors::TRACE_TOKEN_VARIABLE;
-use sidebench_process::{
-    adopt_orphans, descendants, end_descendants, own_program, reap_until, start_in_foreground, unless_ignored,
-};
+use sidebench_process::{adopt_orphans, descendants, end_descendants, unless_ignored};
+use sidebench_runs::CommandWorktree;
 use sidebench_store::{Run, RunId, RunStatus};
-use sidebench_trace::Kept;
 use signal_hook::consts::SIGINT;
 use signal_hook::iterator::Signals;
 use signal_hook::low_level::emulate_default_handler;
@@ -26,9 +23,13 @@ use signal_hook::low_level::emulate_default_handler;
 use super::Client;
 use super::args::Exec;
 use super::attention::warn_of_destroyed;
-use super::naming::Place;
+use super::exec_launch::{Launch, Waiter};
+use super::naming::{Place, short};
 use super::supervise::cannot_run;
-use super::terminal::{neutral, spinner};
+use super::terminal::{DIM, Printer, neutral, spinner};
+use super::transcript::write_ending;
+use super::which_run::announce;
+use super::worktrees::folder_of;
 use crate::api::operations::runs::{self, Attach, Detach};
 use crate::command_origin::session_id;
 use crate::daemon::Home;
@@ -41,31 +42,65 @@ const CANCEL_GRACE: Duration = Duration::from_secs(5);
 const PASSED_ON: [Signal; 6] =
     [Signal::INT, Signal::QUIT, Signal::TERM, Signal::HUP, Signal::USR1, Signal::USR2];
 
+/// Its arguments are the worktree, the set-up command and then the command itself.
+const SET_UP_AND_RUN: &str = r#"(cd "$1" && sh -c "$2" </dev/null >&2) && shift 2 && exec "$@""#;
+
 static WAS_INTERRUPTED: AtomicBool = AtomicBool::new(false);
 
-/// Waits for the command, and gives its exit status as a shell would.
-type Waiter = Box<dyn FnOnce() -> io::Result<u8>>;
-
-pub(super) fn run(home: &Home, Exec { name, no_trace, command: words }: Exec) -> Result<ExitCode> {
-    let place = Place::of(Client::connect(home)?.without_origin())?;
+pub(super) fn run(home: &Home, args: Exec, printer: &Printer) -> Result<ExitCode> {
+    let Exec { name, no_trace, within, executor, command: mut words } = args;
+    let mut place = Place::of(Client::connect(home)?.without_origin())?;
+    let mut launch = Launch::default();
     // Inside a run, the command is part of that run.
     if place.client.is_in_run() {
-        return Ok(leave(follow(&words, || start(&words, None), None)?));
+        ensure!(within.is_none() && executor.is_none(), "a command inside a run works in that run's folder");
+        return Ok(leave(follow(&words, || launch.start(&words, None), None)?));
     }
-    let name = name.unwrap_or_else(|| {
-        Path::new(&words[0]).file_name().unwrap_or(&words[0]).to_string_lossy().into_owned()
-    });
-    let session_id = session_id();
+    if let Some(name) = within {
+        let details = place.only_run(&name, |it| !it.run.is_discarded())?;
+        announce(&details, printer);
+        let Run { id, root, executor, .. } = &details.run;
+        ensure!(
+            !details.remote,
+            "that run works on {}, and exec runs commands on this machine",
+            executor.as_deref().unwrap_or_default()
+        );
+        let folder = folder_of(&details.run)?;
+        if folder != place.root {
+            launch = Launch::in_copy(home, id, [root, folder], &place.root)?;
+            place.root = folder.into();
+        }
+    }
+    let request = Attach {
+        name: name.unwrap_or_else(|| {
+            Path::new(&words[0]).file_name().unwrap_or(&words[0]).to_string_lossy().into_owned()
+        }),
+        pid: Some(std::process::id().cast_signed()),
+        agent_pid: None,
+        session_id: session_id(),
+        traced: !no_trace,
+        no_trace,
+        command: Some(command_line(&words)),
+        executor,
+    };
     let waiting = spinner("Reading the workspace's files, so that this can be undone");
-    let pid = Some(std::process::id().cast_signed());
-    let attached = place.call(
-        runs::ATTACH,
-        &Attach { name, pid, agent_pid: None, session_id, traced: !no_trace, no_trace },
-    )?;
+    let attached = place.call(runs::ATTACH, &request)?;
     drop(waiting);
+    let mut traced_folders = vec![place.root.clone()];
+    if let Some(CommandWorktree { root, setup, notice }) = &attached.worktree {
+        anstream::eprintln!("{DIM}Run {} works in {}{DIM:#}", short(&attached.run_id), neutral(root));
+        if let Some(notice) = notice {
+            anstream::eprintln!("{}", neutral(notice));
+        }
+        launch = Launch::in_copy(home, &attached.run_id, [&place.root, root], &place.root)?;
+        traced_folders = vec![root.clone(), "--original".into(), place.root.clone()];
+        if let Some(setup) = setup {
+            words.splice(0..0, ["sh", "-c", SET_UP_AND_RUN, "sh", root, setup].map(OsString::from));
+        }
+    }
     let start = || match &attached.trace_socket {
-        Some(socket) => start_traced(&words, &attached.token, [&socket.to_string_lossy(), &place.root]),
-        None => start(&words, Some(&attached.token)),
+        Some(socket) => launch.start_traced(&words, &attached.token, socket, &traced_folders),
+        None => launch.start(&words, Some(&attached.token)),
     };
     if attached.joined {
         return Ok(leave(follow(&words, start, None)?));
@@ -78,12 +113,22 @@ pub(super) fn run(home: &Home, Exec { name, no_trace, command: words }: Exec) ->
         .and_then(|client| Ok((client.call(runs::DETACH, &request)?, client)))
     {
         // The item stays in the queue if it cannot be shown here.
-        Ok((run, client)) => _ = warn_of_destroyed(&client, &run),
+        Ok((run, client)) => {
+            let _ = warn_of_destroyed(&client, &run);
+            if attached.worktree.is_some() {
+                let _ = write_ending(&mut anstream::stderr(), &run);
+            }
+        }
         Err(error) => {
             anstream::eprintln!("sidebench: the end of the run was not recorded: {}", neutral(&error.message))
         }
     }
     Ok(leave(code))
+}
+
+fn command_line(words: &[OsString]) -> String {
+    let words = Vec::from_iter(words.iter().map(|word| word.to_string_lossy()));
+    shlex::try_join(words.iter().map(AsRef::as_ref)).unwrap_or_default()
 }
 
 /// A daemon that is there but stalled does not keep the person waiting.
@@ -102,34 +147,6 @@ fn leave(code: u8) -> ExitCode {
         let _ = emulate_default_handler(SIGINT);
     }
     code.into()
-}
-
-fn start(words: &[OsString], token: Option<&str>) -> io::Result<(Option<Pid>, Waiter)> {
-    let mut command = Command::new(&words[0]);
-    command.args(&words[1..]).envs(token.map(|token| ("SIDEBENCH_TOKEN", token)));
-    let pid = Some(Pid::from_child(&start_in_foreground(command)?));
-    Ok((pid, Box::new(move || Ok(reap_until(pid)))))
-}
-
-fn start_traced(
-    words: &[OsString],
-    token: &str,
-    socket_and_root: [&str; 2],
-) -> io::Result<(Option<Pid>, Waiter)> {
-    let program = std::env::current_exe()?;
-    let kept = Kept::start(|report_to| {
-        let mut keeper = Command::new(own_program(&program));
-        keeper.args(["supervise", "--keep", &report_to.to_string(), "--trace"]).args(socket_and_root);
-        keeper
-            .arg("--")
-            .args(words)
-            .envs(["SIDEBENCH_TOKEN", TRACE_TOKEN_VARIABLE].map(|name| (name, token)));
-        keeper
-    })?;
-    Ok((
-        kept.pid().and_then(Pid::from_raw),
-        Box::new(|| kept.wait(|warning| anstream::eprintln!("sidebench: {}", neutral(warning)))),
-    ))
 }
 
 /// Starts the command and passes signals on to it. With a run, it is ended when that is cancelled.

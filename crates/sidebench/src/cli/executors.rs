@@ -41,7 +41,7 @@ fn write_check(out: &mut dyn Write, Checked { name, problem, programs, .. }: &Ch
         None => writeln!(out, "{ADDED}Runs can start on {name}.{ADDED:#}")?,
         Some(problem) => {
             writeln!(out, "{BAD}Runs cannot start on {name}:{BAD:#} {}", neutral_lines(&problem.message))?;
-            writeln!(out, "{DIM}{}{DIM:#}", neutral(&problem.hint))?;
+            writeln!(out, "{DIM}{}{DIM:#}", neutral(problem.advice()))?;
         }
     }
     for program in programs {

@@ -77,7 +77,7 @@ pub(super) fn follow(place: &Place, run: &RunDetails, how: Following, printer: &
         printer,
         run_id: run.run.id.clone(),
         invocation_id: run.invocations.last().filter(|_| how == Following::Own).map(|last| last.id.clone()),
-        writer: TranscriptWriter::new(how != Following::Own),
+        writer: TranscriptWriter::new((how != Following::Own).then_some(run)),
         messages: vec![],
         cursor: None,
         asked: None,
@@ -89,7 +89,7 @@ pub(super) fn follow(place: &Place, run: &RunDetails, how: Following, printer: &
     }
     let mut is_cancelled = false;
     loop {
-        let run = follower.catch_up()?;
+        let run = follower.catch_up(how == Following::Glance)?;
         let own =
             run.invocations.iter().find(|invocation| Some(&invocation.id) == follower.invocation_id.as_ref());
         let status = own.map_or(run.run.status, |invocation| invocation.status);
@@ -145,9 +145,9 @@ fn forward_interrupts(inputs: Sender<Input>) -> io::Result<()> {
 
 impl Follower<'_> {
     /// Shows the new messages, and gives the run as it was before them, so that none follows its end.
-    fn catch_up(&mut self) -> Result<RunDetails> {
+    fn catch_up(&mut self, work: bool) -> Result<RunDetails> {
         let client = &self.place.client;
-        let run = client.call(api::GET, &GetRun { run_id: self.run_id.clone(), lines: false })?;
+        let run = client.call(api::GET, &GetRun { work, ..GetRun::of(&self.run_id) })?;
         loop {
             let request = ListMessages { run_id: self.run_id.clone(), after: self.cursor, limit: None };
             let page = client.call(api::MESSAGES, &request)?;

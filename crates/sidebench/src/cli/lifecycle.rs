@@ -1,35 +1,25 @@
-//! `open`, `serve`, `status` and `stop`.
+//! `open`, `serve` and `stop`.
 
-use std::io::{self, Write};
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 use std::{env, thread};
 
 use anyhow::{Result, ensure};
-use serde::Serialize;
 use serde_json::json;
-use sidebench_workspace::Progress;
 use sidebench_workspace::git::enclosing_repository;
 
 use super::Client;
 use super::args::{Open, Serve};
 use super::client::{POLL, canonical};
-use super::terminal::{BAD, BOLD, DIM, Printer, name_of, neutral, spinner};
+use super::terminal::{BOLD, DIM, Printer, neutral, spinner};
 use crate::api::Nothing;
-use crate::api::operations::daemon::{self, DaemonStatus, WorkspaceStatus};
+use crate::api::operations::daemon;
 use crate::api::operations::tokens;
 use crate::api::operations::workspaces::{self, OpenWorkspace};
 use crate::daemon::Home;
 
 const STOP_TIMEOUT: Duration = Duration::from_secs(30);
-
-#[derive(Serialize)]
-struct StatusWithUrl {
-    #[serde(flatten)]
-    status: DaemonStatus,
-    url: String,
-}
 
 pub(super) fn open(home: &Home, args: &Open, printer: &Printer) -> Result<()> {
     let folder = canonical(args.dir.as_deref().unwrap_or(Path::new(".")))?;
@@ -101,49 +91,6 @@ pub(super) fn serve(home: &Home, args: &Serve) -> Result<()> {
         args.port,
         args.companion_port,
     )
-}
-
-pub(super) fn status(home: &Home, printer: &Printer) -> Result<()> {
-    let client = Client::connect(home)?;
-    let answer = StatusWithUrl { status: client.call(daemon::STATUS, &Nothing {})?, url: client.info.url };
-    let StatusWithUrl { status, url } = &answer;
-    Ok(printer.print(&answer, |out| {
-        writeln!(out, "Sidebench {} at {url} {DIM}(process {}){DIM:#}", status.version, status.pid)?;
-        if let Some(error) = &status.settings_error {
-            writeln!(out, "{BAD}Settings not in force:{BAD:#} {}", neutral(error))?;
-        }
-        if status.workspaces.is_empty() {
-            writeln!(out, "No workspace is open. Run `sidebench open` in a folder.")?;
-        }
-        for workspace in &status.workspaces {
-            write_workspace(out, workspace)?;
-        }
-        Ok(())
-    })?)
-}
-
-fn write_workspace(
-    out: &mut dyn Write,
-    WorkspaceStatus { recording, search }: &WorkspaceStatus,
-) -> io::Result<()> {
-    write!(out, "  {BOLD}{}{BOLD:#}  {}", neutral(&recording.root), name_of(recording.watcher))?;
-    if recording.baseline != Progress::Ready {
-        write!(out, ", still reading its files")?;
-    }
-    if search.index != Progress::Ready && search.searched_files > 0 {
-        write!(out, ", indexing for search ({} of {} files)", search.indexed_files, search.searched_files)?;
-    }
-    if recording.kept_bytes > 0 {
-        write!(out, ", {} of kept files", sidebench_store::size_in_words(recording.kept_bytes))?;
-    }
-    writeln!(out)?;
-    for note in recording.watcher_note.iter().chain(&recording.error) {
-        writeln!(out, "    {}", neutral(note))?;
-    }
-    if let Some(error) = &search.index_error {
-        writeln!(out, "    Search is slow, since its index cannot be stored: {}", neutral(error))?;
-    }
-    Ok(())
 }
 
 pub(super) fn stop(home: &Home, printer: &Printer) -> Result<()> {

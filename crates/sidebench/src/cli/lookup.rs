@@ -19,8 +19,12 @@ struct Here(PathBuf);
 
 pub(super) fn find(client: &Client, args: &Find, printer: &Printer) -> Result<ExitCode> {
     let root = client.current_workspace()?;
-    let request =
-        FindRequest { query: args.query.join(" "), limit: args.limit, include_untracked: !args.tracked };
+    let request = FindRequest {
+        query: args.query.join(" "),
+        limit: args.limit,
+        include_untracked: !args.tracked,
+        prefer_path: !args.tracked,
+    };
     let waiting = spinner("Looking");
     let found = client.call_in(Some(&root), editor::FIND, &request)?;
     drop(waiting);

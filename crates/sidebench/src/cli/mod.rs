@@ -2,15 +2,19 @@
 
 mod args;
 mod attention;
+mod blame;
 mod call;
 mod canvas;
 mod client;
+mod commits;
 mod companion;
 mod connect;
 mod definitions;
+mod diff;
 mod doctor;
 mod drafts;
 mod exec;
+mod exec_launch;
 mod executors;
 mod follow;
 mod history;
@@ -19,17 +23,22 @@ mod ide;
 mod lifecycle;
 mod lookup;
 mod naming;
+mod pager;
 mod past;
+mod patch;
 mod runs;
 mod schedules;
 mod socket;
+mod status;
 mod supervise;
 mod terminal;
 mod token;
 mod transcript;
 mod trust;
 mod undo;
+mod wait;
 mod when;
+mod which_run;
 mod worktrees;
 
 use std::io::{self, ErrorKind, Write};
@@ -73,7 +82,7 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
     match command {
         Command::Open(args) => lifecycle::open(&home, &args, printer)?,
         Command::Serve(args) => lifecycle::serve(&home, &args)?,
-        Command::Status => lifecycle::status(&home, printer)?,
+        Command::Status => status::run(&home, printer)?,
         Command::Stop => lifecycle::stop(&home, printer)?,
         Command::Find(args) => return lookup::find(&Client::connect(&home)?, &args, printer),
         Command::Search(args) => return lookup::search(&Client::connect(&home)?, &args, printer),
@@ -81,6 +90,8 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Resume(args) => return runs::resume(&Place::here(&home)?, args, printer),
         Command::Runs(args) => return runs::list(&Place::here(&home)?, &args, printer),
         Command::Cancel { run } => runs::cancel(&Place::here(&home)?, run.as_deref(), printer)?,
+        Command::Wait { runs } => return wait::run(&Place::here(&home)?, &runs, printer),
+        Command::Path { run } => worktrees::path(&Place::here(&home)?, &run, printer)?,
         Command::Apply(args) => return worktrees::apply(&Place::here(&home)?, &args, printer),
         Command::Discard(args) => worktrees::discard(&Place::here(&home)?, &args, printer)?,
         Command::Executors { command } => return executors::run(&Client::connect(&home)?, command, printer),
@@ -105,17 +116,20 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Doctor => doctor::run(&home, printer)?,
         Command::Hook { agent, event } => hook::run(&home, agent, &event),
         Command::Supervise(args) => return Ok(supervise::run(args)),
-        Command::Exec(args) => return exec::run(&home, args),
+        Command::Exec(args) => return exec::run(&home, args, printer),
         Command::Log(args) => history::log(&Place::here(&home)?, &args, printer)?,
-        Command::Blame { file } => history::blame(&Place::here(&home)?, &file, printer)?,
-        Command::Diff(args) => history::diff(&Place::here(&home)?, &args, printer)?,
+        Command::Blame(args) => blame::run(&Place::here(&home)?, &args, printer)?,
+        Command::Diff(args) => diff::run(&Place::here(&home)?, &args, printer)?,
+        Command::Why { place } => commits::why(&Place::here(&home)?, &place, printer)?,
+        Command::Commit(args) => return commits::commit(&Place::here(&home)?, &args, printer),
+        Command::Notes { revisions } => commits::notes(&Place::here(&home)?, revisions, printer)?,
         Command::Show(args) => past::show(&Place::here(&home)?, &args, printer)?,
         Command::Rewind(args) => return undo::rewind(&Place::here(&home)?, &args, printer),
         Command::Forget(args) => return past::forget(&Place::here(&home)?, &args, printer),
         Command::Saved { file } => history::saved(&home, &file, printer)?,
         Command::Undo(args) => return undo::undo(&Place::here(&home)?, &args, printer),
         Command::Restore(args) => return undo::restore(&Place::here(&home)?, &args, printer),
-        Command::Mcp => crate::mcp::serve_stdio(home)?,
+        Command::Mcp { all } => crate::mcp::serve_stdio(home, all)?,
         Command::Token(command) => token::run(&Client::connect(&home)?, command, printer)?,
         Command::Call(args) => call::run(&home, args, printer)?,
         Command::Completions { shell } => {
@@ -139,7 +153,7 @@ fn report(error: &anyhow::Error, json: bool) {
     let dim = terminal::DIM;
     let code = coded.map(|error| format!("[{}]", terminal::name_of(&error.code))).unwrap_or_default();
     anstream::eprintln!("{bad}error{code}:{bad:#} {}", neutral_lines(&format!("{error:#}")));
-    if let Some(Error { hint, .. }) = coded {
+    if let Some(hint) = coded.map(Error::advice).filter(|advice| !advice.is_empty()) {
         anstream::eprintln!("{dim}hint:{dim:#} {}", neutral_lines(hint));
     }
 }

@@ -1,4 +1,4 @@
-//! Turns what a person types for a file, a run, an id or a time into what the API takes.
+//! Turns what a person types for a file, an id or a time into what the API takes.
 
 use std::fmt::Display;
 use std::path::{Path, PathBuf};
@@ -8,19 +8,17 @@ use jiff::civil::DateTime;
 use jiff::tz::TimeZone;
 use serde::Serialize;
 use serde::de::DeserializeOwned;
+use serde_json::json;
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_runs::RunDetails;
-use sidebench_store::{Access, ChangeId, RunId, Time};
+use sidebench_store::{Access, Time};
 
 use super::Client;
-use super::args::Subject;
+use super::client::canonical;
 use crate::api::Endpoint;
-use crate::api::operations::runs::{self, ListRuns};
 use crate::daemon::Home;
 
 pub(super) const SHORT_ID: usize = 6;
-/// A run is looked for among this many of the newest.
-const RUNS_SEARCHED: u32 = 500;
 
 /// The daemon, and the workspace of the current folder.
 pub(super) struct Place {
@@ -28,15 +26,19 @@ pub(super) struct Place {
     pub(super) root: String,
 }
 
-/// What a diff or an undo is about: a run or some changes, perhaps only at some paths.
-#[derive(Default)]
-pub(super) struct Selection {
-    pub(super) run: Option<RunDetails>,
-    pub(super) change_ids: Option<Vec<ChangeId>>,
-    pub(super) paths: Option<Vec<String>>,
-}
-
 impl Place {
+    /// As [`Self::call`], about the repository that the current folder is in, which may be nested in the workspace.
+    pub(super) fn call_in_repository<Request: Serialize, Response: DeserializeOwned>(
+        &self,
+        endpoint: Endpoint<Request, Response>,
+        request: &Request,
+    ) -> Result<Response> {
+        let here = canonical(Path::new("."))?;
+        let mut request = json!(request);
+        request["cwd"] = json!(Path::new(&here).strip_prefix(&self.root).ok());
+        self.client.call_in(Some(&self.root), endpoint.untyped(), &request)
+    }
+
     pub(super) fn here(home: &Home) -> Result<Self> {
         Self::of(Client::connect(home)?)
     }
@@ -52,66 +54,6 @@ impl Place {
     ) -> Result<Response> {
         self.client.call_in(Some(&self.root), endpoint, request)
     }
-
-    /// Newest first.
-    pub(super) fn recent_runs(&self) -> Result<Vec<RunDetails>> {
-        Ok(self.call(runs::LIST, &ListRuns { limit: Some(RUNS_SEARCHED), ..ListRuns::default() })?.runs)
-    }
-
-    /// The newest run with this title or agent, preferring one that wrote something, or else the run whose id starts so.
-    pub(super) fn run(&self, name: &str) -> Result<RunDetails> {
-        let mut runs = self.recent_runs()?;
-        let writer = runs.iter().position(|run| is_named(run, name) && files_written(run) > 0);
-        if let Some(index) = writer.or_else(|| runs.iter().position(|run| is_named(run, name))) {
-            return Ok(runs.swap_remove(index));
-        }
-        with_prefix("run", runs, |run| run.run.id.as_str(), name, "sidebench runs lists them.").map_err(
-            |error| match error.code {
-                Code::NotFound => {
-                    Error { message: format!("no run has the title, agent or id {name:?}"), ..error }
-                }
-                _ => error,
-            },
-        )
-    }
-
-    /// As [`Self::run`], for a command that destroys something: a name that fits several runs is refused.
-    pub(super) fn only_run(&self, name: &str) -> Result<RunDetails> {
-        let mut candidates = Vec::new();
-        for RunDetails { run, .. } in self.recent_runs()?.iter().filter(|run| is_named(run, name)) {
-            candidates.push(format!("{} ({})", short(&run.id), run.title));
-        }
-        if candidates.len() > 1 {
-            let message = format!("{name:?} could be {}", candidates.join(" or "));
-            return Err(Error::invalid(message, "Name one by its id."));
-        }
-        self.run(name)
-    }
-
-    /// As [`Self::run`], for a name that may have been left out.
-    pub(super) fn run_id(&self, name: Option<&str>) -> Result<Option<RunId>> {
-        name.map(|name| Ok(self.run(name)?.run.id)).transpose()
-    }
-
-    /// With no run and no changes named, it is the newest run that wrote something.
-    pub(super) fn select(&self, subject: &Subject) -> Result<Selection> {
-        let paths = absolute_paths(&subject.path)?;
-        if !subject.change.is_empty() {
-            return Ok(Selection { run: None, change_ids: Some(subject.change.clone()), paths });
-        }
-        let run = match &subject.run {
-            Some(name) => self.run(name)?,
-            None => self.recent_runs()?.into_iter().find(|run| files_written(run) > 0).ok_or_else(|| {
-                let hint = "Start one with sidebench run or exec, or name changes with --change.";
-                Error::new(Code::NotFound, "no run has written anything here", hint)
-            })?,
-        };
-        Ok(Selection { run: Some(run), change_ids: None, paths })
-    }
-}
-
-pub(super) fn is_named(RunDetails { run, .. }: &RunDetails, name: &str) -> bool {
-    run.title == name || run.agent.as_deref() == Some(name)
 }
 
 pub(super) fn files_written(run: &RunDetails) -> usize {

@@ -3,17 +3,20 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
-use sidebench_executors::Environment;
-use sidebench_runs::{CancelRequest, LaunchRequest, ResumeRequest, RunDetails};
-use sidebench_store::{RunStatus, WorkStatus};
+use anyhow::{Context, Result};
+use sidebench_executors::own_environment;
+use sidebench_runs::{CancelRequest, LaunchRequest, ResumeRequest, RunDetails, WorkState};
+use sidebench_store::{RunKind, RunStatus, WorkStatus};
 
 use super::args::{Limits, Resume, Run, Runs};
 use super::client::POLL;
 use super::follow::{Following, follow};
-use super::naming::{Place, absolute, files_written, is_named, short, variant};
-use super::terminal::{DIM, Printer, column_width, local_time, name_of, neutral, spinner, words_for};
+use super::naming::{Place, absolute, files_written, short, variant};
+use super::terminal::{
+    DIM, PATH, Printer, column_width, local_time, name_of, neutral, neutral_lines, spinner, words_for,
+};
 use super::transcript::{count_of_files, style_of, write_ending};
+use super::which_run::announce;
 use super::{trust, worktrees};
 use crate::api::operations::runs::{self as api, GetRun, ListRuns};
 
@@ -21,6 +24,7 @@ pub(super) fn launch(place: &Place, args: Run, printer: &Printer) -> Result<Exit
     let request = LaunchRequest {
         agent: Some(args.agent),
         prompt: Some(prompt(&args.prompt)?),
+        name: args.name,
         ..LaunchRequest::default()
     };
     launch_with(place, request, &args.limits, args.detach, printer)
@@ -34,7 +38,8 @@ pub(super) fn launch_with(
     printer: &Printer,
 ) -> Result<ExitCode> {
     set_limits(&mut request, limits)?;
-    request.env = Some(environment());
+    // The agent gets this terminal's keys and PATH, and not those that the daemon happened to start with.
+    request.env = Some(own_environment());
     let run = trust::offering(place, printer, || {
         let _copying = limits.executor.as_ref().map(|_| spinner("Copying the workspace"));
         place.call(api::LAUNCH, &request)
@@ -52,11 +57,18 @@ pub(super) fn set_limits(request: &mut LaunchRequest, limits: &Limits) -> Result
 }
 
 pub(super) fn resume(place: &Place, args: Resume, printer: &Printer) -> Result<ExitCode> {
-    let run = place.run(&args.run)?;
+    let run = place.only_run(&args.run, |it| it.run.kind == RunKind::Launched && !it.run.is_discarded())?;
+    announce(&run, printer);
     let has_steps_left = run.steps.iter().any(|step| step.status != WorkStatus::Completed);
     let prompt =
         if args.prompt.is_empty() && !has_steps_left { "Go on.".into() } else { prompt(&args.prompt)? };
-    let request = ResumeRequest { run_id: run.run.id, prompt, comments: vec![], env: Some(environment()) };
+    let request = ResumeRequest {
+        run_id: run.run.id,
+        prompt,
+        comments: vec![],
+        prompt_only: args.prompt_only,
+        env: Some(own_environment()),
+    };
     let run = trust::offering(place, printer, || place.client.call(api::RESUME, &request))?;
     started(place, &run, args.detach, printer)
 }
@@ -64,31 +76,33 @@ pub(super) fn resume(place: &Place, args: Resume, printer: &Printer) -> Result<E
 pub(super) fn list(place: &Place, args: &Runs, printer: &Printer) -> Result<ExitCode> {
     if let Some(name) = &args.run {
         let how = if args.follow { Following::Watch } else { Following::Glance };
-        return follow(place, &place.run(name)?, how, printer);
+        let run = place.run(name)?;
+        announce(&run, printer);
+        if let Some(command) = run.run.command.as_ref().filter(|_| !printer.json) {
+            anstream::println!("{PATH}${PATH:#} {}", neutral_lines(command));
+        }
+        return follow(place, &run, how, printer);
     }
     let path = args.path.as_deref().map(absolute).transpose()?;
-    let listed = place.call(api::LIST, &ListRuns { path, limit: Some(args.limit), ..ListRuns::default() })?;
+    let listed = place
+        .call(api::LIST, &ListRuns { path, work: true, limit: Some(args.limit), ..ListRuns::default() })?;
     printer.print(&listed, |out| write_table(out, &listed.runs))?;
     Ok(ExitCode::SUCCESS)
 }
 
 pub(super) fn cancel(place: &Place, name: Option<&str>, printer: &Printer) -> Result<()> {
-    let mut live = place.recent_runs()?;
-    live.retain(|run| run.run.ended_at.is_none() && name.is_none_or(|name| is_named(run, name)));
-    let run_id = match (&live[..], name) {
-        ([only], _) => only.run.id.clone(),
-        ([], Some(name)) => place.run(name)?.run.id,
-        ([], None) => bail!("no run is under way here"),
-        (several, _) => {
-            let ids: Vec<String> = several.iter().map(|run| short(&run.run.id)).collect();
-            bail!("that could be {}; give one of those ids", ids.join(" or "))
-        }
+    let is_live = |details: &RunDetails| !details.run.status.has_ended();
+    let chosen = match name {
+        Some(name) => place.only_run(name, is_live)?,
+        None => place.only_open_run(is_live)?.context("no run is under way here")?,
     };
+    announce(&chosen, printer);
+    let run_id = chosen.run.id;
     let mut run = place.client.call(api::CANCEL, &CancelRequest { run_id, invocation_id: None })?;
     let waiting = spinner("Waiting for it to stop");
     while run.run.status == RunStatus::Cancelling {
         std::thread::sleep(POLL * 5);
-        run = place.client.call(api::GET, &GetRun { run_id: run.run.id, lines: false })?;
+        run = place.client.call(api::GET, &GetRun::of(&run.run.id))?;
     }
     drop(waiting);
     Ok(printer.print(&run, |out| write_ending(out, &run))?)
@@ -106,21 +120,14 @@ pub(super) fn prompt(words: &[String]) -> io::Result<String> {
     if words == ["-"] { io::read_to_string(io::stdin()) } else { Ok(words.join(" ")) }
 }
 
-/// The agent gets this terminal's keys and PATH, and not those that the daemon happened to start with.
-fn environment() -> Environment {
-    let mut environment = Environment::new();
-    for (name, value) in std::env::vars_os() {
-        if let (Ok(name), Ok(value)) = (name.into_string(), value.into_string()) {
-            environment.insert(name, value);
-        }
-    }
-    environment
-}
-
 fn write_table(out: &mut dyn Write, runs: &[RunDetails]) -> io::Result<()> {
     if runs.is_empty() {
         return writeln!(out, "There are no runs here. Start one with `sidebench run AGENT PROMPT`.");
     }
+    write_rows(out, "", runs)
+}
+
+pub(super) fn write_rows(out: &mut dyn Write, indent: &str, runs: &[RunDetails]) -> io::Result<()> {
     let width = column_width(runs.iter().map(agent_or_kind));
     for details @ RunDetails { run, .. } in runs {
         let style = style_of(run.status);
@@ -128,9 +135,15 @@ fn write_table(out: &mut dyn Write, runs: &[RunDetails]) -> io::Result<()> {
             0 => String::new(),
             count => format!("  {}", count_of_files(count)),
         };
-        write!(out, "{}  {DIM}{}{DIM:#}  ", short(&run.id), local_time(run.created_at))?;
+        let work = match details.work {
+            Some(WorkState::Committed) => ", committed",
+            Some(WorkState::Undone) => ", undone",
+            Some(WorkState::Elsewhere) => ", no longer in the files",
+            Some(WorkState::Uncommitted) | None => "",
+        };
+        write!(out, "{indent}{}  {DIM}{}{DIM:#}  ", short(&run.id), local_time(run.created_at))?;
         write!(out, "{style}{:11}{style:#}  {:width$}  ", words_for(run.status), agent_or_kind(details))?;
-        writeln!(out, "{}{DIM}{files}{}{DIM:#}", neutral(&run.title), worktrees::label(details))?;
+        writeln!(out, "{}{DIM}{files}{work}{}{DIM:#}", neutral(&run.title), worktrees::label(details))?;
     }
     Ok(())
 }

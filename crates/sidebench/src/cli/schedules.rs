@@ -34,6 +34,7 @@ pub(super) fn run(place: &Place, command: Option<args::Schedule>, printer: &Prin
         args::Schedule::Add { name, settings } => {
             let settings = read_settings(place, settings, None)?;
             let request = CreateSchedule {
+                idempotency_key: None,
                 name,
                 trigger: settings.trigger.context(NO_TRIGGER)?,
                 launch: settings.launch.unwrap_or_default(),
@@ -234,7 +235,7 @@ fn write_schedule(out: &mut dyn Write, schedule: &Schedule) -> io::Result<()> {
             out,
             "  {BAD}It cannot start:{BAD:#} {}. {}",
             neutral(&problem.message),
-            neutral(&problem.hint)
+            neutral(problem.advice())
         )?;
     }
     Ok(())

@@ -16,6 +16,7 @@ pub(super) const ADDED: Style = AnsiColor::Green.on_default();
 pub(super) const REMOVED: Style = AnsiColor::Red.on_default();
 pub(super) const BOLD: Style = Style::new().bold();
 pub(super) const DIM: Style = Style::new().dimmed();
+pub(super) const HUNK: Style = AnsiColor::Cyan.on_default();
 pub(super) const MATCH: Style = AnsiColor::Yellow.on_default().bold();
 pub(super) const PATH: Style = AnsiColor::Magenta.on_default();
 

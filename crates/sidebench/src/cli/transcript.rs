@@ -1,10 +1,10 @@
 //! How a run's messages, requests and ending look in a terminal.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::io::{self, Write};
 
 use anstyle::Style;
-use sidebench_runs::RunDetails;
+use sidebench_runs::{RunDetails, WorkState};
 use sidebench_store::{
     Certainty, Endangered, InvocationId, Message, MessageBody, PermissionRequest, RunStatus, ToolCall,
     ToolKind, WorkStatus,
@@ -21,6 +21,8 @@ const OUTPUT_LINES_SHOWN: usize = 8;
 
 pub(super) struct TranscriptWriter {
     shows_prompts: bool,
+    /// What names each invocation, if there are several.
+    names: HashMap<InvocationId, String>,
     open_line: Option<OpenLine>,
     /// The tool calls whose title has been written.
     announced: HashSet<(InvocationId, String)>,
@@ -35,8 +37,17 @@ enum OpenLine {
 }
 
 impl TranscriptWriter {
-    pub(super) fn new(shows_prompts: bool) -> Self {
-        Self { shows_prompts, open_line: None, announced: HashSet::new() }
+    /// The prompts are shown only if their run is given.
+    pub(super) fn new(run: Option<&RunDetails>) -> Self {
+        let mut names = HashMap::new();
+        if let Some(RunDetails { run, invocations, .. }) = run.filter(|run| run.invocations.len() > 1) {
+            names.extend(
+                (1..)
+                    .zip(invocations)
+                    .map(|(number, it)| (it.id.clone(), format!("{}.{number}", short(&run.id)))),
+            );
+        }
+        Self { shows_prompts: run.is_some(), names, open_line: None, announced: HashSet::new() }
     }
 
     pub(super) fn write(&mut self, out: &mut dyn Write, message: &Message) -> io::Result<()> {
@@ -47,6 +58,9 @@ impl TranscriptWriter {
             MessageBody::Text { text } => self.write_chunk(out, OpenLine::Text, text)?,
             MessageBody::Thought { text } => self.write_chunk(out, OpenLine::Thought, text)?,
             MessageBody::Prompt { text, comments } if self.shows_prompts => {
+                if let Some(name) = self.names.get(&message.invocation_id) {
+                    writeln!(out, "{DIM}{name}{DIM:#}")?;
+                }
                 for comment in comments {
                     write_lines(
                         out,
@@ -206,10 +220,13 @@ pub(super) fn write_ending(out: &mut dyn Write, details: &RunDetails) -> io::Res
             neutral(why)
         )?;
     }
-    let next = if is_in_worktree(details) {
-        format!(" in its worktree. Review with `sidebench diff {id}`, then `sidebench apply {id}`")
-    } else {
-        format!(". Review with `sidebench diff {id}`, or take it back with `sidebench undo {id}`")
+    let next = match details.work {
+        _ if is_in_worktree(details) => {
+            format!(" in its worktree. Review with `sidebench diff {id}`, then `sidebench apply {id}`")
+        }
+        Some(WorkState::Committed) => ", and that is committed".into(),
+        Some(WorkState::Undone) => ", and that is undone".into(),
+        _ => format!(". Review with `sidebench diff {id}`, or take it back with `sidebench undo {id}`"),
     };
     writeln!(out, "{DIM}It changed {files}{next}.{DIM:#}")
 }

@@ -3,18 +3,21 @@
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use sidebench_error::Error;
 use sidebench_journal::{
-    KeptReason, Outcome, RestoreRequest, RewindRequest, TimelineRequest, UndoRequest, Undone, UndoneFile,
+    KeptReason, Outcome, RestoreRequest, RewindRequest, RunWork, TimelineRequest, UndoRequest, Undone,
+    UndoneFile,
 };
-use sidebench_runs::RestoreStashRequest;
+use sidebench_runs::{RestoreStashRequest, RunDetails};
 use sidebench_store::{KeptState, UndoId, size_in_words};
 
 use super::args::{Consent, Restore, Rewind, Undo};
-use super::naming::{Place, Selection, absolute_paths, is_in_worktree, with_prefix};
+use super::naming::{Place, absolute_paths, is_in_worktree, with_prefix};
 use super::terminal::{
     BOLD, DIM, Printer, ask, confirm, local_time, neutral, spinner, write_patch, write_warnings,
 };
+use super::which_run::{RunPart, has_work_left, has_work_to_apply, is_in_the_files, part_named};
 use crate::api::operations::journal;
 use crate::api::operations::runs::RESTORE_STASH;
 
@@ -33,15 +36,23 @@ enum Choice {
 type Call<'a> = &'a dyn Fn(bool, Option<Choice>) -> sidebench_error::Result<Undone>;
 
 pub(super) fn undo(place: &Place, args: &Undo, printer: &Printer) -> Result<ExitCode> {
-    let Selection { run, change_ids, paths } = match args.redo {
-        Some(_) => Selection { paths: absolute_paths(&args.subject.path)?, ..Selection::default() },
-        None => place.select(&args.subject)?,
-    };
+    let own = place.own_run()?;
+    let is_in_a_run = own.is_some();
+    let parts = parts_to_undo(place, args, own)?;
+    for part in &parts {
+        part.announce(printer);
+    }
+    let more_runs = parts
+        .iter()
+        .skip(1)
+        .map(|part| RunWork { run_id: part.run_id(), invocation_id: part.invocation_id() });
     let mut request = UndoRequest {
-        run_id: run.as_ref().map(|run| run.run.id.clone()),
-        change_ids,
+        run_id: parts.first().map(RunPart::run_id),
+        invocation_id: parts.first().and_then(RunPart::invocation_id),
+        more_runs: more_runs.collect(),
+        change_ids: (!args.subject.change.is_empty()).then(|| args.subject.change.clone()),
         undo_id: args.redo.as_deref().map(|prefix| earlier_undo(place, prefix)).transpose()?,
-        paths,
+        paths: absolute_paths(&args.subject.path)?,
         hunk_ids: (!args.hunk.is_empty()).then(|| args.hunk.clone()),
         partial: args.partial,
         force: args.force,
@@ -50,21 +61,23 @@ pub(super) fn undo(place: &Place, args: &Undo, printer: &Printer) -> Result<Exit
         applied: args.applied,
         ..UndoRequest::default()
     };
-    if run.as_ref().is_some_and(is_in_worktree) && !args.applied {
+    if parts.iter().any(|part| is_in_worktree(&part.details)) && !args.applied && !is_in_a_run {
         anstream::eprintln!("This is about the run's worktree.");
     }
 
     let mut question = UNDO_QUESTION.to_owned();
-    if args.consent.asks(printer) {
+    if args.consent.asks(printer) && !is_in_a_run {
         let preview = place.call(journal::UNDO, &UndoRequest { dry_run: true, ..request.clone() })?;
         if preview.files.iter().any(|file| file.reasons.contains(&KeptReason::Inferred)) {
             request.include_inferred = true;
             question =
                 "Some of this is credited by timing alone, and might be your own work. Undo it all?".into();
         }
-        if let Some(run) = run.filter(|run| run.run.ended_at.is_none() && !args.cancel) {
+        for run in
+            parts.iter().map(|part| &part.details.run).filter(|run| run.ended_at.is_none() && !args.cancel)
+        {
             request.cancel = true;
-            question = format!("{} is still running, and will be ended first. {question}", run.run.title);
+            question = format!("{} is still running, and will be ended first. {question}", run.title);
         }
     }
     let call = |dry_run, choice| {
@@ -73,6 +86,32 @@ pub(super) fn undo(place: &Place, args: &Undo, printer: &Printer) -> Result<Exit
         place.call(journal::UNDO, &UndoRequest { dry_run, partial, force, ..request.clone() })
     };
     carry_out(&call, &args.consent, &question, printer)
+}
+
+fn parts_to_undo(place: &Place, args: &Undo, own: Option<RunDetails>) -> Result<Vec<RunPart>> {
+    let last = args.subject.last;
+    if !args.run.is_empty() || args.redo.is_some() || !args.subject.change.is_empty() {
+        let find = |name: &str| place.only_run(name, has_work_left);
+        return Ok(args.run.iter().map(|typed| part_named(typed, last, find)).collect::<Result<_, _>>()?);
+    }
+    let is_never_applied = |it: &RunDetails| has_work_to_apply(it) && it.work.is_none();
+    let mut found = own;
+    // A hunk's id comes from a diff, so it means the run that a bare diff shows.
+    if found.is_none() && args.hunk.is_empty() {
+        found = place.newest_run(is_in_the_files)?;
+    }
+    if found.is_none() && args.hunk.is_empty() {
+        found = place.newest_run(is_never_applied)?;
+    }
+    let details = found.map_or_else(|| place.run_to_review(), Ok)?;
+    if args.hunk.is_empty()
+        && details.work.is_some()
+        && !is_in_the_files(&details)
+        && is_in_worktree(&details)
+    {
+        bail!("no run has work left in the workspace; to take a run's out of its worktree too, name it");
+    }
+    Ok(vec![RunPart::of(details, last)])
 }
 
 pub(super) fn restore(place: &Place, args: &Restore, printer: &Printer) -> Result<ExitCode> {
@@ -84,7 +123,12 @@ pub(super) fn restore(place: &Place, args: &Restore, printer: &Printer) -> Resul
         printer.print(&entry, |out| writeln!(out, "“{}” is on the stash again.", neutral(&entry.message)))?;
         return Ok(ExitCode::SUCCESS);
     }
-    let change_id = args.change.unwrap_or_default();
+    let typed = args.change.as_deref().unwrap_or_default();
+    let change_id = typed.trim_start_matches('#').parse().map_err(|_| {
+        let message = format!("restore takes a change's id from the log, and puts back the lines that it dropped or the files that it destroyed; {typed:?} is none");
+        let file = shlex::try_quote(typed).unwrap_or_default();
+        Error::invalid(message, format!("To make a file what it was earlier: sidebench rewind 20m {file}. To see its changes: sidebench log {file}"))
+    })?;
     let call = |dry_run, _| place.call(journal::RESTORE, &RestoreRequest { change_id, dry_run });
     carry_out(&call, &args.consent, "Restore this?", printer)
 }
@@ -120,7 +164,7 @@ fn carry_out(call: Call, consent: &Consent, question: &str, printer: &Printer) -
             write_files(out, &preview, true)?;
             if consent.dry_run && preview.held_back { write_choices(out, &preview) } else { Ok(()) }
         })?;
-        if consent.dry_run || preview.files.is_empty() {
+        if consent.dry_run || is_already_undone(&preview) {
             return Ok(ExitCode::SUCCESS);
         }
         if preview.held_back {
@@ -208,9 +252,19 @@ fn earlier_undo(place: &Place, prefix: &str) -> Result<UndoId> {
     Ok(with_prefix("undo", ids, UndoId::as_str, prefix, "sidebench log shows them.")?)
 }
 
+fn is_already_undone(undone: &Undone) -> bool {
+    undone
+        .files
+        .iter()
+        .chain(&undone.workspace_files)
+        .all(|file| file.outcome == Outcome::Reverted && !file.changed && !file.unstaged)
+}
+
 fn write_files(out: &mut dyn Write, undone: &Undone, with_patches: bool) -> io::Result<()> {
     if undone.files.is_empty() {
         writeln!(out, "There is nothing to take back.")?;
+    } else if is_already_undone(undone) {
+        return writeln!(out, "That is already undone.");
     }
     for (files, place) in [(&undone.files, ""), (&undone.workspace_files, " in the workspace")] {
         for file in files {

@@ -23,7 +23,8 @@ impl Place {
         let at = |time| When { time: Some(time), change_id: None };
         // The start of a run's id may happen to read as a number or a span of time.
         let is_id_of_a_run = typed.len() >= SHORT_ID && typed.chars().all(|it| it.is_ascii_hexdigit());
-        if is_id_of_a_run && let Ok(run) = self.run(typed) {
+        let run = || self.only_run(typed, |_| true);
+        if is_id_of_a_run && let Ok(run) = run() {
             return Ok(at(run.run.created_at));
         }
         if let Ok(id) = typed.trim_start_matches('#').parse() {
@@ -32,7 +33,7 @@ impl Place {
         if let Some(time) = time_from(typed, &ZonedDateTime::now()) {
             return Ok(at(Time(time.as_millisecond())));
         }
-        self.run(typed).map(|run| at(run.run.created_at)).map_err(|error| match error.code {
+        run().map(|run| at(run.run.created_at)).map_err(|error| match error.code {
             Code::NotFound => Error::invalid(format!("{typed:?} is neither a time nor a run"), EXAMPLES),
             _ => error,
         })

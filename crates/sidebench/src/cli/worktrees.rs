@@ -1,25 +1,30 @@
-//! `apply` and `discard`.
+//! `apply`, `discard` and `path`.
 
 use std::io::{self, Write};
 use std::process::ExitCode;
 
-use anyhow::{Result, bail};
+use anyhow::{Context, Result, ensure};
+use serde_json::json;
 use sidebench_journal::{Applied, AppliedFile, ApplyRequest, ConflictReason, Settlement, Side};
 use sidebench_runs::{DiscardRequest, RunDetails};
-use sidebench_store::{RunId, Worktree};
+use sidebench_store::Run;
 
 use super::args::{Apply, Discard};
 use super::naming::{Place, absolute_paths, short};
 use super::terminal::{
     BAD, BOLD, DIM, Printer, confirm, name_of, neutral, spinner, write_patch, write_warnings,
 };
+use super::which_run::{announce, has_work_to_apply};
 use crate::api::operations::runs as api;
 
 pub(super) fn apply(place: &Place, args: &Apply, printer: &Printer) -> Result<ExitCode> {
-    let run_id = match &args.run {
-        Some(name) => place.run(name)?.run.id,
-        None => newest_with_changes(place)?,
+    let none = "no run here has changes to apply; start one with `sidebench run --executor worktree`";
+    let chosen = match &args.run {
+        Some(name) => place.only_run(name, has_work_to_apply)?,
+        None => place.only_open_run(has_work_to_apply)?.context(none)?,
     };
+    announce(&chosen, printer);
+    let run_id = chosen.run.id;
     let mut request = ApplyRequest {
         run_id,
         paths: absolute_paths(&args.path)?,
@@ -98,24 +103,12 @@ fn only_touches(answer: &Applied) -> bool {
     reasons.peek().is_some() && reasons.all(|reason| reason == ConflictReason::Touching)
 }
 
-fn newest_with_changes(place: &Place) -> Result<RunId> {
-    for RunDetails { run, .. } in place.recent_runs()? {
-        // A run that is at work has no count yet.
-        let has_work =
-            |worktree: &Worktree| worktree.to_apply.map_or(!run.status.has_ended(), |count| count > 0);
-        if run.worktree.as_ref().is_some_and(has_work) {
-            return Ok(run.id);
-        }
-    }
-    bail!("no run here has changes to apply; start one with `sidebench run --executor worktree`")
-}
-
 fn exit_code(answer: &Applied) -> ExitCode {
     if answer.conflict { ExitCode::FAILURE } else { ExitCode::SUCCESS }
 }
 
 pub(super) fn discard(place: &Place, args: &Discard, printer: &Printer) -> Result<()> {
-    let run_id = place.only_run(&args.run)?.run.id;
+    let run_id = place.only_run(&args.run, |it| it.run.worktree.is_some() && !it.run.is_discarded())?.run.id;
     let working = spinner("Discarding");
     let done = place.call(api::DISCARD, &DiscardRequest { run_id, force: args.force })?;
     drop(working);
@@ -123,6 +116,20 @@ pub(super) fn discard(place: &Place, args: &Discard, printer: &Printer) -> Resul
         writeln!(out, "Run {} is discarded. Its transcript stays.", short(&done.run_id))?;
         write_warnings(out, &done.warnings)
     })?)
+}
+
+pub(super) fn path(place: &Place, name: &str, printer: &Printer) -> Result<()> {
+    let details = place.run(name)?;
+    announce(&details, printer);
+    let folder = folder_of(&details.run)?;
+    Ok(printer.print(&json!({ "run_id": details.run.id, "path": folder }), |out| {
+        writeln!(out, "{}", neutral(folder))
+    })?)
+}
+
+pub(super) fn folder_of(run: &Run) -> Result<&str> {
+    ensure!(!run.is_discarded(), "the worktree of run {} was discarded", short(&run.id));
+    Ok(run.work_root.as_ref().unwrap_or(&run.root))
 }
 
 /// A run's executor and the state of its worktree, for a list of runs. Empty for one that has no worktree.

@@ -22,6 +22,7 @@ pub(super) fn connect(canvases: &Arc<Canvases>, runs: &Arc<Runs>) {
 }
 
 pub(crate) fn prompt_run(runs: &Arc<Runs>, token: &Token, run_id: &RunId, prompt: String) -> Result<Sent> {
-    let request = ResumeRequest { run_id: run_id.clone(), prompt, comments: vec![], env: None };
+    let request =
+        ResumeRequest { run_id: run_id.clone(), prompt, comments: vec![], prompt_only: true, env: None };
     Ok(Sent { run_id: run_id.clone(), invocation_id: runs.resume(token, request)? })
 }

@@ -95,7 +95,9 @@ impl Daemon {
 
     pub(crate) fn authenticate(&self, secret: Option<&str>) -> Result<Token> {
         let hint = "Send Authorization: Bearer TOKEN. The owner's is in daemon.json; sidebench token create makes others.";
-        let refuse = |why| Error::new(Code::Unauthenticated, why, hint);
+        let refuse = |why| {
+            Error::new(Code::Unauthenticated, why, hint).for_people("Run `sidebench open` for a new link.")
+        };
         let secret = secret.ok_or_else(|| refuse("the request has no token"))?;
         self.store
             .read(|db| db.token_by_secret(secret))?

@@ -32,5 +32,6 @@ pub(super) fn parse<T: DeserializeOwned>(bytes: &[u8]) -> Result<T> {
         if bytes.is_empty() { b"{}" } else { bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(bytes) };
     serde_json::from_slice(json).map_err(|error| {
         Error::invalid(format!("the request is not valid JSON: {error}"), "Send one JSON object, in UTF-8.")
+            .only_for_programs()
     })
 }

@@ -144,6 +144,7 @@ fn check_caller(headers: &HeaderMap) -> Result<()> {
 
 fn forbidden(message: String) -> Error {
     Error::new(Code::Forbidden, message, "Use the address that ide::open gives, or a port forwarded to it.")
+        .for_people("Open the editor again from Sidebench, or forward a port to its address.")
 }
 
 impl Gate {

@@ -39,7 +39,7 @@ fn status(code: &Code) -> StatusCode {
         AlreadyExists | AmbiguousMatch | Deleted | GitFailed | HeadMoved | NoMatch | NoUpstream
         | NotARepository | NotEmpty | NothingToUndo | OverlappingWorkspace | NotStored | ReadFirst
         | NotLaunched | Stale | RunActive | StagedOutside | UnmergedPaths | Discarded | EditorUnavailable
-        | UnappliedWork => StatusCode::CONFLICT,
+        | UnappliedWork | DependsOnOthers => StatusCode::CONFLICT,
         TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         BinaryFile => StatusCode::UNSUPPORTED_MEDIA_TYPE,
         LimitReached => StatusCode::TOO_MANY_REQUESTS,

@@ -52,6 +52,7 @@ pub(super) async fn stream(
     call.require(Scope::Read, "the event stream")?;
     let Query(mut filters) = filters.map_err(|error| {
         Error::invalid(error.body_text(), "The parameters are after, root, run_id and type.")
+            .only_for_programs()
     })?;
     if let Some(id) = headers.get("last-event-id").filter(|id| !id.is_empty()) {
         filters.after = Some(String::from_utf8_lossy(id.as_bytes()).into_owned());
@@ -109,7 +110,8 @@ impl Reader {
                 return Err(Error::invalid(
                     format!("the cursor {after:?} is not an event's id"),
                     "Send the last id seen, or 0.",
-                ));
+                )
+                .only_for_programs());
             }
         };
         let filter = EventFilter {

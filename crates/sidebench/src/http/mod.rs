@@ -70,7 +70,7 @@ async fn invoke(operation: &'static Operation, call: Call, body: Body) -> Result
             .into_response())
     });
     Ok(answer.await.map_err(|error| match hint {
-        Some(hint) if error.code == Code::Forbidden => Error { hint, ..error },
+        Some(hint) if error.code == Code::Forbidden => error.with_hint(hint),
         _ => error,
     })?)
 }
@@ -112,6 +112,7 @@ async fn no_such_operation(_: Call, uri: Uri) -> Refusal {
         format!("there is no operation at {}", uri.path()),
         "/api/v1/openapi.json lists them.",
     )
+    .for_people("The daemon may be of another version. Run `sidebench stop`, and try again.")
     .into()
 }
 

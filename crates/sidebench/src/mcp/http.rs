@@ -12,14 +12,73 @@ use rmcp::service::RequestContext;
 use rmcp::transport::streamable_http_server::session::never::NeverSessionManager;
 use rmcp::transport::{StreamableHttpServerConfig, StreamableHttpService};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
-use serde_json::Value;
+use serde_json::{Value, json};
+use sidebench_store::{Db, RunId, ToolSet};
 
 use super::bound::{bound, room_for, text_budget};
-use super::{extension_tools, tools};
-use crate::api::Call;
+use super::tools::Listing;
+use super::{extension_tools, run_names, tools};
+use crate::api::{Call, Operation};
 use crate::blocking::blocking;
 
-struct Tools(Call);
+/// In the query of the URL, it lists every tool.
+pub(super) const ALL_TOOLS: &str = "tools=all";
+
+#[derive(Clone)]
+struct Tools {
+    call: Call,
+    wants_all: bool,
+}
+
+impl Tools {
+    fn listing(&self) -> Listing<'_> {
+        let Call { daemon, token, .. } = &self.call;
+        let canvases =
+            self.call.workspace(None).and_then(|workspace| daemon.canvases.list(token, &workspace));
+        Listing {
+            token,
+            set: if self.wants_all { ToolSet::All } else { daemon.store.settings().mcp_tools },
+            prompts: token
+                .run_id
+                .as_ref()
+                .and_then(|id| daemon.store.read(|db| prompts_of(db, id)).ok())
+                .unwrap_or_default(),
+            has_canvases: canvases.is_ok_and(|listed| !listed.extensions.is_empty()),
+        }
+    }
+
+    fn call(
+        &self,
+        operation: &Operation,
+        name: &str,
+        arguments: &Value,
+        mut request: Value,
+    ) -> sidebench_error::Result<Value> {
+        let call = self.call.clone();
+        let room = room_for(&request);
+        let (token, subagent) = call.daemon.runs.caller_of_tool(call.token, name, arguments)?;
+        let call = Call { token, subagent, max_bytes: Some(text_budget(room)), ..call };
+        let chosen = run_names::resolve(&call, operation, &mut request)?;
+        let mut result: Value = serde_json::from_slice(&operation.call(call.clone(), request)?)
+            .map_err(sidebench_error::Error::internal)?;
+        if let Some(run_id) = chosen {
+            result["run_id"] = run_id.as_str().into();
+        }
+        // An agent on another machine has the files under another root.
+        if let Some(root) = result.get_mut("root").filter(|_| call.token.run_id.is_some())
+            && let Some(far) = call.workspace(None)?.recorder().mirror().far_root()
+        {
+            *root = far.to_string_lossy().into();
+        }
+        bound(&mut result, room);
+        Ok(result)
+    }
+}
+
+fn prompts_of(db: &Db, run_id: &RunId) -> sidebench_error::Result<String> {
+    let typed = Vec::from_iter(db.invocations(run_id)?.into_iter().map(|invocation| invocation.prompt));
+    Ok(json!([typed, db.stored_run(run_id)?.plan]).to_string())
+}
 
 /// The request's origin and size have been checked, as for every other route.
 pub(crate) async fn serve_http(call: Call, request: Request) -> Response {
@@ -30,8 +89,12 @@ pub(crate) async fn serve_http(call: Call, request: Request) -> Response {
         .disable_allowed_hosts();
     let waiter = Arc::new(());
     let call = Call { waiter: Arc::downgrade(&waiter), ..call };
+    let tools = Tools {
+        call,
+        wants_all: request.uri().query().is_some_and(|query| query.split('&').any(|pair| pair == ALL_TOOLS)),
+    };
     let service = StreamableHttpService::new(
-        move || Ok(Tools(call.clone())),
+        move || Ok(tools.clone()),
         Arc::new(NeverSessionManager::default()),
         config,
     );
@@ -48,10 +111,10 @@ impl ServerHandler for Tools {
         _: Option<PaginatedRequestParams>,
         _: RequestContext<RoleServer>,
     ) -> Result<ListToolsResult, ErrorData> {
-        let call = self.0.clone();
-        let mut all = tools::list(&self.0.token.scopes);
-        all.extend(blocking(move || Ok(extension_tools::list(&call))).await.unwrap_or_default());
-        Ok(ListToolsResult::with_all_items(all))
+        let this = self.clone();
+        let listed =
+            blocking(move || Ok([this.listing().tools(), extension_tools::list(&this.call)].concat()));
+        Ok(ListToolsResult::with_all_items(listed.await.unwrap_or_default()))
     }
 
     async fn call_tool(
@@ -59,32 +122,20 @@ impl ServerHandler for Tools {
         request: CallToolRequestParams,
         _: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let call = self.0.clone();
+        let this = self.clone();
         let name = request.name;
         let arguments = request.arguments.unwrap_or_default();
         let (operation, request): (_, Value) = match tools::named(&name) {
             Ok(operation) => (operation, arguments.clone().into()),
             Err(unknown) => {
-                let (call, name, arguments) = (call.clone(), name.clone(), arguments.clone());
+                let (call, name, arguments) = (this.call.clone(), name.clone(), arguments.clone());
                 let found = blocking(move || Ok(extension_tools::request(&call, &name, arguments))).await;
                 (tools::named(extension_tools::CALLER)?, found.ok().flatten().ok_or(unknown)?)
             }
         };
-        let arguments = Value::from(arguments);
-        let room = room_for(&request);
         let result = blocking(move || {
-            let (token, subagent) = call.daemon.runs.caller_of_tool(call.token, &name, &arguments)?;
-            let call = Call { token, subagent, max_bytes: Some(text_budget(room)), ..call };
-            let mut result: Value = serde_json::from_slice(&operation.call(call.clone(), request)?)
-                .map_err(sidebench_error::Error::internal)?;
-            // An agent on another machine has the files under another root.
-            if let Some(root) = result.get_mut("root").filter(|_| call.token.run_id.is_some())
-                && let Some(far) = call.workspace(None)?.recorder().mirror().far_root()
-            {
-                *root = far.to_string_lossy().into();
-            }
-            bound(&mut result, room);
-            Ok(CallToolResult::structured(result))
+            let answer = this.call(operation, &name, &arguments.into(), request);
+            Ok(answer.map_or_else(|error| this.listing().failure(error), CallToolResult::structured))
         });
         Ok(result.await.unwrap_or_else(|error| tools::failure(&error)).into())
     }

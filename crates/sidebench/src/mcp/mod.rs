@@ -3,6 +3,7 @@
 mod bound;
 mod extension_tools;
 mod http;
+mod run_names;
 mod stdio;
 mod tools;
 

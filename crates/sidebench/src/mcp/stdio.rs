@@ -15,9 +15,11 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use sidebench_error::{Code, Error, Result};
 use sidebench_runs::{ATTACHED_SCOPES, Attached};
+use sidebench_store::{Time, Token, TokenKind, ToolSet};
 use tokio::signal::unix::{SignalKind, signal};
 
-use super::tools;
+use super::http::ALL_TOOLS;
+use super::tools::{self, Listing};
 use crate::api::operations::runs::{self, Attach, Detach};
 use crate::blocking::blocking;
 use crate::cli::{Client, agent_pid};
@@ -28,6 +30,7 @@ const MAX_NAME_BYTES: usize = 100;
 #[derive(Clone)]
 struct Bridge {
     home: Home,
+    set: ToolSet,
     /// The attached run. Attaching is tried at each call until it works, so that `sidebench open` helps without
     /// restarting the agent.
     run: Arc<Mutex<Option<Attached>>>,
@@ -41,8 +44,9 @@ enum RpcAnswer<T> {
     Error { error: ErrorData },
 }
 
-pub(crate) fn serve_stdio(home: Home) -> anyhow::Result<()> {
-    let bridge = Bridge { home, run: Arc::default() };
+pub(crate) fn serve_stdio(home: Home, lists_all: bool) -> anyhow::Result<()> {
+    let bridge =
+        Bridge { home, set: if lists_all { ToolSet::All } else { ToolSet::Few }, run: Arc::default() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let [terminate, interrupt, hangup] =
@@ -69,6 +73,21 @@ pub(crate) fn serve_stdio(home: Home) -> anyhow::Result<()> {
     served
 }
 
+/// What a run's token will be like, for listing the tools before there is one.
+fn future_token() -> Token {
+    Token {
+        id: String::new(),
+        name: String::new(),
+        kind: TokenKind::Agent,
+        scopes: ATTACHED_SCOPES.into(),
+        root: None,
+        run_id: None,
+        created_at: Time::default(),
+        confinement: None,
+        active_workspace: None,
+    }
+}
+
 impl Bridge {
     /// A client that speaks as this agent: with the token of the run that it is in, or of one that it attaches.
     fn as_agent(&self, name: &str) -> Result<Client> {
@@ -80,14 +99,7 @@ impl Bridge {
         let attached = match run.take() {
             Some(attached) => attached,
             None => {
-                let request = Attach {
-                    name: name.into(),
-                    pid: None,
-                    agent_pid: agent_pid(),
-                    session_id: None,
-                    traced: false,
-                    no_trace: false,
-                };
+                let request = Attach { name: name.into(), agent_pid: agent_pid(), ..Attach::default() };
                 client.call_in(Some(&client.current_workspace()?), runs::ATTACH, &request)?
             }
         };
@@ -109,10 +121,11 @@ impl Bridge {
         let bridge = self.clone();
         blocking(move || {
             let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
-            let answer = match bridge.as_agent(&name)?.post("/mcp", &request) {
+            let route = if bridge.set == ToolSet::All { format!("/mcp?{ALL_TOOLS}") } else { "/mcp".into() };
+            let answer = match bridge.as_agent(&name)?.post(&route, &request) {
                 // A run's tokens end with each invocation. An agent without hooks goes on as a new run.
                 Err(error) if error.code == Code::Unauthenticated && bridge.run.lock().take().is_some() => {
-                    bridge.as_agent(&name)?.post("/mcp", &request)?
+                    bridge.as_agent(&name)?.post(&route, &request)?
                 }
                 answer => answer?,
             };
@@ -137,9 +150,13 @@ impl ServerHandler for Bridge {
     ) -> Result<ListToolsResult, ErrorData> {
         // Outside a workspace the tools are listed all the same: calling one is how the agent learns what to do.
         let listed = self.forward::<ListToolsResult>(&context, "tools/list", json!({})).await;
-        Ok(ListToolsResult::with_all_items(
-            listed.map_or_else(|_| tools::list(ATTACHED_SCOPES), |listed| listed.tools),
-        ))
+        Ok(ListToolsResult::with_all_items(listed.map_or_else(
+            |_| {
+                Listing { token: &future_token(), set: self.set, has_canvases: false, prompts: String::new() }
+                    .tools()
+            },
+            |listed| listed.tools,
+        )))
     }
 
     async fn call_tool(

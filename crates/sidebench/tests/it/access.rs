@@ -87,7 +87,10 @@ fn every_operation_refuses_another_workspaces_token() {
             let is_empty =
                 fields(&answer).all(|(_, value)| [json!(null), json!([]), json!(false)].contains(value));
             assert!(
-                matches!(status, 403 | 404) || is_empty || FOR_ANY_TOKEN.contains(&id),
+                matches!(status, 403 | 404)
+                    || answer["error"]["code"] == "not_a_repository"
+                    || is_empty
+                    || FOR_ANY_TOKEN.contains(&id),
                 "{id} {by_id}: {answer}"
             );
             assert!(!answer.to_string().contains(root), "{id}: {answer}");

@@ -144,7 +144,7 @@ fn what_was_applied_can_be_taken_back_while_more_is_waiting() {
     bench.call("runs::apply", agent.run(json!({ "paths": ["one"] })));
     bench.call("journal::undo", agent.run(json!({ "applied": true })));
     assert_eq!((bench.sh("git status --porcelain"), agent.text("one")), (String::new(), "new\n".into()));
-    assert!(bench.session("sidebench apply --yes").starts_with("one  created\ntwo  created\n"));
+    assert!(bench.session("sidebench apply --yes 2>/dev/null").starts_with("one  created\ntwo  created\n"));
 }
 
 #[test]

@@ -292,6 +292,8 @@ fn a_reload_keeps_the_old_child_unless_the_new_one_gets_ready() {
             broken.message.contains("before it was ready") && broken.hint.contains("stays"),
             "{broken:?}"
         );
+        let crash_on_opening = || extension.ready().answer(json!({ "url": "ftp://nowhere/" }));
+        assert!(during(|| reload().unwrap_err(), crash_on_opening).0.hint.contains("stays"));
         assert_eq!(during(|| rig.invoke(&instance).unwrap(), || old.answer(json!("old"))).0, "old");
 
         let (_, (reopened, new)) = during(

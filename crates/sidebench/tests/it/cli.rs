@@ -92,18 +92,21 @@ fn status_shows_a_settings_mistake() {
     let _settings = settings();
     let bench = Bench::new("");
     bench.configure("find_limit = 0");
-    assert_snapshot!(bench.session("sidebench status"), @r#"
+    assert_snapshot!(bench.session("sidebench status"), @r"
+    In /ws
+    No run is at work, and nothing needs you.
+
     Sidebench VERSION at http://127.0.0.1:PORT (process PID)
     Settings not in force: config.toml, line 1 (`find_limit = 0`): expected a whole number above 0
       /ws  watching
-    "#);
+    ");
 }
 
 #[test]
 fn find_and_search_print_paths_from_the_current_folder() {
     let bench = Bench::new(r"mkdir src; printf 'one\nneedle\nthree\n' > src/main.rs; echo Needle > notes.md");
     let script = "cd src; sidebench find m; sidebench search -i -C1 needle; sidebench search absent; sidebench search 'f('; cd ../../home; sidebench find x";
-    assert_snapshot!(bench.session(script), @r#"
+    assert_snapshot!(bench.session(script), @r"
     ../notes.md
     main.rs
     ../notes.md:1:Needle
@@ -116,12 +119,12 @@ fn find_and_search_print_paths_from_the_current_folder() {
         f(
          ^
     error: unclosed group
-    hint: Escape special characters with a backslash, or set literal: true.
+    hint: Escape special characters with a backslash, or search for plain text.
     [exit 1]
     error[root_required]: /home is in no open workspace and no git repository
     hint: Run `sidebench open` in the project's folder, then try again.
     [exit 1]
-    "#);
+    ");
     let found: Value =
         serde_json::from_str(&bench.session("sidebench search --json -g '*.md' -iF needle")).unwrap();
     assert_eq!(found["files"], json!([{ "path": "notes.md", "hits": [{ "line": 1, "text": "Needle" }] }]));
@@ -132,13 +135,13 @@ fn text_from_files_cannot_drive_the_terminal() {
     let bench = Bench::new("");
     bench.write("name\x1b[2J", "needle \x1b]0;title\x07 \u{9b}31m \u{202e}\rend\n");
     let script = r#"sidebench search needle; sidebench find name; sidebench call editor::read '{"path": "x\u001b[1m"}'"#;
-    assert_snapshot!(bench.session(script), @r#"
+    assert_snapshot!(bench.session(script), @r"
     name\u{1b}[2J:1:needle \u{1b}]0;title\u{7} \u{9b}31m \u{202e}\rend
     name\u{1b}[2J
     error[not_found]: x\u{1b}[1m does not exist
-    hint: Check the path; editor::find looks files up by name.
+    hint: Check the path.
     [exit 1]
-    "#);
+    ");
     let json = bench.session("sidebench search --json needle");
     assert!(json.is_ascii() && serde_json::from_str::<Value>(&json).unwrap()["total"] == 1);
     assert!(bench.session("export CLICOLOR_FORCE=1; sidebench search needle").contains("\x1b[33mneedle"));
@@ -223,20 +226,27 @@ fn the_readmes_tour_by_timing() {
     assert_snapshot!(bench.session(script), @r#"
     2  Jan 01 12:00  you              modified  list.txt  +1 -1  by the editor's report
     1  Jan 01 12:00  robot? (012345)  modified  list.txt  +2 -1  by timing
-    1 robot? (012345) 1| APPLES
-    2 you             2| rye bread
-                      3| cheese
-    1 robot? (012345) 4| dates
-    list.txt  modified, credited by timing
-    @@ hunk 1.0: line 1
+    1 robot? (012345) Jan 01 12:00 1| APPLES
+    2 you             Jan 01 12:00 2| rye bread
+                                   3| cheese
+    1 robot? (012345) Jan 01 12:00 4| dates
+    Run 012345: robot
+    # list.txt: credited by timing
+    diff --git a/list.txt b/list.txt
+    --- a/list.txt
+    +++ b/list.txt
+    @@ -1,3 +1,4 @@ hunk 1.0; hunk 1.1
     -apples
     +APPLES
-    @@ hunk 1.1: line 4
+     rye bread
+     cheese
     +dates
+    Run 012345: robot
     list.txt  kept
       It is credited by timing alone, and might be your own work. --include-inferred undoes it.
     Nothing was changed.
     [exit 1]
+    Run 012345: robot
     list.txt  reverted
     @@ -1,4 +1,3 @@
     -APPLES
@@ -255,7 +265,7 @@ fn the_readmes_tour_by_timing() {
      rye bread
      cheese
     +dates
-    error[not_found]: no run has the title, agent or id "nobody"
+    error[not_found]: no run has a title, agent or id that starts with "nobody"
     hint: sidebench runs lists them.
     [exit 1]
     "#);

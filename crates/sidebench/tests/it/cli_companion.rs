@@ -49,7 +49,7 @@ fn each_step_of_setting_up_names_the_next() {
       Apps        com.microsoft.VSCode, com.todesktop.230313mzl4w4u92
     cursor is no longer paired.
     error[not_found]: nothing is paired as "cursor"
-    hint: companion::status lists the names.
+    hint: `sidebench companion status` lists the names.
     [exit 1]
     "#);
 }

@@ -83,6 +83,7 @@ fn run_streams_asks_and_says_what_came_of_it() {
     error: no run is under way here
     [exit 1]
     Agents can no longer be launched in /ws.
+    Run 012345: Fix it.
     error[untrusted]: /ws is not trusted yet. Agents load settings and hooks from the folder that they start in, and those can run any program
     hint: If you trust what is in the folder, run `sidebench trust` there.
     [exit 1]

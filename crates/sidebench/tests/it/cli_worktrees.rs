@@ -21,8 +21,9 @@ fn apply_previews_refuses_a_conflict_and_says_how_to_take_it_back() {
     assert_snapshot!(bench.session(&script), @r"
     012345  Jan 01 12:00  completed    agent0  Work.  2 files  [worktree, to apply]
     error[unapplied_work]: it has changes that have not been applied: f; g
-    hint: Apply them first. Or discard with force, which loses it.
+    hint: Apply them first. Or force the discard, which loses it.
     [exit 1]
+    Run 012345: Work.
     f  conflict: both changed the same lines
     @@ -1,3 +1,3 @@
     -mine
@@ -31,6 +32,7 @@ fn apply_previews_refuses_a_conflict_and_says_how_to_take_it_back() {
      c
     Nothing was written. Settle a file with --keep-mine or --take-theirs, by editing either side, or in the page. --path applies only other files.
     [exit 1]
+    Run 012345: Work.
     f  modified, merged with the workspace's changes
     @@ -1,3 +1,3 @@
     -a
@@ -40,6 +42,7 @@ fn apply_previews_refuses_a_conflict_and_says_how_to_take_it_back() {
     g  created
     @@ -0,0 +1 @@
     +new
+    Run 012345: Work.
     f  modified, merged with the workspace's changes
     g  created
     Take it back with `sidebench undo 012345`, or remove the worktree with `sidebench discard 012345`.

@@ -108,3 +108,43 @@ fn a_workspaces_definition_that_a_run_changed_needs_approval_again() {
         bench.launch("own", json!({}));
     }
 }
+
+#[test]
+fn an_agents_broken_edit_is_named_and_needs_approval_and_can_come_back() {
+    let bench = Bench::new(
+        "mkdir -p .sidebench/playbooks; echo 'steps: [{ run: [ls] }]' > .sidebench/playbooks/p.yaml",
+    );
+    bench.trust();
+    let call = |operation: &str, mut request: Value| {
+        (request["kind"], request["root"]) = (json!("playbook"), json!(bench.root));
+        bench.call(&format!("definitions::{operation}"), request)
+    };
+    let needs_approval = || {
+        let listed = call("list", json!({}))["definitions"].take();
+        listed.as_array().unwrap().iter().any(|it| it["needs_approval"].is_string())
+    };
+    assert!(!needs_approval());
+    bench.exec("echo 'steps: [' > .sidebench/playbooks/p.yaml");
+    assert_eq!(
+        (needs_approval(), call("versions", json!({ "name": "p" }))["versions"][0]["author"]["name"].take()),
+        (true, json!("sh"))
+    );
+    let deleted = call("delete", json!({ "name": "p" }));
+    call("rollback", json!({ "name": "p", "version": deleted["version"] }));
+    call("rename", json!({ "name": "p", "to": "Q" }));
+    assert_eq!(bench.sh("cd .sidebench/playbooks; grep -r ."), "q.yaml:steps: [\n");
+    assert!(call("check", json!({ "name": "a b", "content": "" }))["name_error"].is_string());
+}
+
+#[test]
+fn a_skill_is_renamed_with_its_files() {
+    let bench = Bench::new("");
+    let content = "---\nname: old\ndescription: How we write\n---\nname: old\n";
+    bench.call("definitions::save", json!({ "kind": "skill", "name": "old", "content": content }));
+    bench.sh("touch ../home/.sidebench/skills/old/notes");
+    bench.call("definitions::rename", json!({ "kind": "skill", "name": "old", "to": "new" }));
+    assert_eq!(
+        bench.sh("cd ../home/.sidebench/skills; ls *; grep name: new/SKILL.md"),
+        "SKILL.md\nnotes\nname: new\nname: old\n"
+    );
+}

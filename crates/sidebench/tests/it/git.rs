@@ -290,3 +290,41 @@ fn conflict_markers_are_not_committed_by_accident() {
     bench.git("stage", json!({ "paths": ["f"] }));
     assert_eq!(bench.git("commit", json!({ "message": "m" }))["committed"], true);
 }
+
+#[test]
+fn a_pop_stages_what_was_staged_and_a_refusal_is_its_reason_alone() {
+    let bench = Bench::repository("echo a | tee f > g");
+    let stash = |action| bench.call("editor::git::stash", json!({ "action": action }));
+    bench.sh("echo staged >> f; git add f; echo unstaged >> g");
+    stash("push");
+    bench.sh("echo new > g");
+    let refused = stash("pop");
+    let summary = refused["summary"].as_str().unwrap();
+    assert!(
+        refused["ok"] == false && summary.contains("would be overwritten") && !summary.contains("On branch"),
+        "{summary}"
+    );
+    bench.sh("git reset -q --hard");
+    assert_eq!(
+        (stash("pop")["ok"].take(), bench.sh("git status --short")),
+        (json!(true), "M  f\n M g\n".into())
+    );
+    stash("push");
+    bench.sh("echo other >> f; git commit -qam other");
+    assert_eq!(stash("pop")["summary"], "There are conflicts in f. The stash entry is kept.");
+}
+
+#[test]
+fn a_staged_rename_has_only_its_changed_lines_and_a_merge_says_so() {
+    let bench = Bench::repository("seq 20 > f");
+    bench.sh("git mv f g; sed -i s/20/x/ g; git add g");
+    for against in ["index", "head"] {
+        let hunks = bench.call("editor::git::hunks", json!({ "path": "g", "against": against }));
+        assert_eq!((&hunks["added"], &hunks["removed"]), (&json!(1), &json!(1)));
+    }
+    let is_merge = || bench.call("editor::git::status", json!({}))["head"]["is_merge"].take();
+    bench.sh("git switch -qc side; git commit -qm side; git switch -q -");
+    assert_eq!(is_merge(), false);
+    bench.sh("git merge -q --no-ff side -m merge");
+    assert_eq!(is_merge(), true);
+}

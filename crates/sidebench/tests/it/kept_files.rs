@@ -318,7 +318,9 @@ fn the_command_line_says_what_was_destroyed_and_goes_back() {
     TOKEN=mine
     app
     more
-    app  modified
+    diff --git a/app b/app
+    --- a/app
+    +++ b/app
     @@ -1 +1,2 @@
      app
     +more

@@ -17,6 +17,7 @@ mod cases;
 mod changelog;
 mod cli;
 mod cli_companion;
+mod cli_day;
 mod cli_runs;
 mod cli_worktrees;
 mod companion;

@@ -78,7 +78,7 @@ fn one_call_gives_the_same_answer_on_every_surface() {
         ("editor::read", json!({ "path": "f" })),
         ("editor::read", json!({ "path": "../f" })),
         ("editor::git::status", json!({})),
-        ("editor::git::undo-commit", json!({ "expected_shas": "x" })),
+        ("editor::read", json!({ "path": "f", "start_line": 0 })),
     ] {
         let over_http = bench.raw(operation, &request).1;
         let tool = operation.replace("::", "_").replace('-', "_");
@@ -95,8 +95,52 @@ fn one_call_gives_the_same_answer_on_every_surface() {
 }
 
 #[test]
+fn by_default_a_model_is_told_only_of_what_it_lacks() {
+    let bench = Bench::new("");
+    let names = |caller: &Caller| {
+        let listed = caller.rpc("tools/list", json!({}))["result"].take();
+        let text = listed.to_string();
+        assert!(text.len() < 15_000 && !text.contains("::"), "{} bytes: {text}", text.len());
+        Vec::from_iter(listed["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap()))
+            .join(" ")
+    };
+    let few = "editor_read editor_edit editor_save editor_presence editor_git_commit journal_blame journal_why journal_diff journal_undo";
+    let agent = bench.attach("agent");
+    assert_eq!(names(&agent), few);
+    assert_eq!(agent.tool("editor_read", json!({ "path": "missing" }))["error"]["hint"], "Check the path.");
+    assert_eq!(agent.tool("editor_create", json!({ "path": "f" }))["path"], "f");
+    let launched = bench.puppet("puppet", json!({ "prompt": "Begin with episodes_continue." }));
+    assert_eq!(names(&launched.caller()), format!("{few} episodes_continue"));
+    let _provider = bench.home_extension("x");
+    assert!(names(&agent).ends_with("canvas_logs"));
+}
+
+#[test]
+fn a_model_names_a_run_as_a_person_does_and_sees_who_is_at_work() {
+    let bench = Bench::new("");
+    let [agent, other] = ["agent", "Fix the parser"].map(|name| bench.attach(name));
+    other.save("f", "x\n");
+    agent.save("g", "x\n");
+    for name in ["fix", &other.id[..6]] {
+        assert_eq!(
+            pick(&agent.tool("journal_diff", json!({ "run_id": name })), "run_id files/0/path"),
+            json!([other.id, "f"])
+        );
+    }
+    let present = json!({ "kind": "run", "name": "Fix the parser", "run_id": other.id, "state": "writing" });
+    assert_eq!(
+        agent.tool("editor_presence", json!({}))["files"],
+        json!([{ "path": "f", "authors": [present] }])
+    );
+    bench.attach("Fix the docs");
+    let refusal = bench.tool("journal_undo", json!({ "run_id": "fix" }));
+    assert!(refusal["error"]["message"].as_str().unwrap().starts_with("\"fix\" could be 2 runs"));
+}
+
+#[test]
 fn a_client_lists_only_what_its_token_allows_and_an_agent_can_use() {
     let bench = Bench::new("");
+    bench.configure("mcp_tools = 'all'");
     let tools =
         |caller: &Caller| caller.rpc("tools/list", json!({}))["result"]["tools"].as_array().unwrap().clone();
     let reader = bench.person(&["read"], None);
@@ -186,7 +230,7 @@ fn stdio_opens_the_repository_and_is_a_run_named_after_the_client() {
 fn stdio_in_a_plain_folder_says_to_open_it_and_then_works_across_a_restart() {
     let mut bench = Bench::new(r"mkdir ../plain; printf 'a\nb\n' > ../plain/f");
     let mut server = StdioServer::start(&bench, "../plain");
-    assert!(server.rpc("tools/list", json!({}))["result"]["tools"].as_array().unwrap().len() > 10);
+    assert!(server.rpc("tools/list", json!({}))["result"]["tools"].as_array().unwrap().len() > 5);
     assert!(
         server.tool("editor_read", json!({ "path": "f" }))["error"]["hint"]
             .as_str()

@@ -73,11 +73,18 @@ fn when_the_retries_run_out_it_fails_and_resumes_at_that_step_as_it_was_planned(
         pick(&bench.details(&run_id), "reason/code reason/stderr"),
         json!(["step_failed", "checking"])
     );
+    bench.write("f", "good\n");
+    bench.call("runs::resume", json!({ "run_id": run_id, "prompt": "Why?", "prompt_only": true }));
+    let mut agent = bench.take_strings("a", &run_id, json!({}));
+    agent.stop("end_turn");
+    assert_eq!(
+        (bench.progress(&run_id), bench.sh("ls")),
+        (json!(["completed", ["completed", "pending", "pending"]]), "f\n".into())
+    );
     drop(agent);
 
     bench.save_playbook("fix", "steps: [{ run: [touch, other] }]");
     bench.restart();
-    bench.write("f", "good\n");
     bench.call("runs::resume", json!({ "run_id": run_id }));
     assert_eq!(bench.progress(&run_id), json!(["completed", ["completed", "completed", "completed"]]));
     assert_eq!(bench.sh("ls"), "done\nf\n");
@@ -97,6 +104,11 @@ fn cancel_ends_a_command_with_its_descendants_and_no_later_step_runs() {
     assert_eq!(
         (bench.progress(&run_id), bench.is_alive("../pid")),
         (json!(["cancelled", ["pending", "pending"]]), false)
+    );
+    bench.refused(
+        "400 invalid_request",
+        "runs::resume",
+        json!({ "run_id": run_id, "prompt": "Hello.", "prompt_only": true }),
     );
     bench.call("runs::resume", json!({ "run_id": run_id, "prompt": "Go on." }));
     assert_eq!((&bench.ended(&run_id)["status"], bench.sh("ls").as_str()), (&json!("completed"), "done\n"));
@@ -212,6 +224,7 @@ fn an_argument_is_refused_where_a_script_might_run_it_or_get_another_value() {
 #[test]
 fn the_built_in_playbooks_name_only_tools_that_exist() {
     let bench = Bench::new("");
+    bench.configure("mcp_tools = 'all'");
     let tools = each(&bench.rpc("tools/list", json!({}))["result"]["tools"], "name");
     let mut named = 0;
     for name in ["continue-my-work", "fix-failing-tests", "review-my-changes"] {

@@ -291,3 +291,18 @@ fn a_schedule_that_could_never_work_is_refused() {
         bench.call("schedules::create", json!({ "name": "s", "trigger": hourly, "launch": launch }));
     assert_eq!(untrusted["problem"]["code"], "untrusted");
 }
+
+#[test]
+fn a_request_that_is_sent_twice_makes_one_schedule_and_one_run() {
+    let bench = Bench::new("");
+    bench.save_playbook("p", "steps: [{ run: [sleep, '600'] }]");
+    let request = json!({ "name": "s", "trigger": { "every_s": 3600 }, "launch": { "playbook": "p" }, "idempotency_key": "k" });
+    let ids = [(); 2].map(|()| bench.call("schedules::create", request.clone())["id"].take());
+    assert_eq!(
+        (&ids[0], each(&bench.call("schedules::list", json!({}))["schedules"], "id")),
+        (&ids[1], json!([ids[0]]))
+    );
+    bench.call("trust::grant", json!({ "root": bench.root }));
+    bench.call("schedules::trigger", json!({ "schedule_id": ids[0] }));
+    bench.refused("409 run_active", "schedules::trigger", json!({ "schedule_id": ids[0] }));
+}

@@ -16,11 +16,39 @@ impl Bench {
 }
 
 #[test]
+fn a_run_undoes_its_own_changes_and_nobody_elses() {
+    let bench = Bench::new("printf 'a\\nb\\nc\\n' > f");
+    let [run, other] = ["run", "other"].map(|name| bench.attach(name));
+    other.replace("f", "c", "C");
+    let others_change = bench.newest_change()["id"].clone();
+    run.replace("f", "a", "A");
+    let undone = bench.undo(&bench.exec("echo x > g"));
+    for request in [
+        json!({ "run_id": other.id }),
+        json!({ "more_runs": [{ "run_id": other.id }] }),
+        json!({ "change_ids": [others_change] }),
+        json!({ "undo_id": undone["undo_id"] }),
+        json!({ "force": true }),
+        json!({ "include_inferred": true }),
+    ] {
+        run.refused("403 forbidden", "journal::undo", request);
+    }
+    assert_eq!(run.tool("journal_undo", json!({}))["complete"], true);
+    assert_eq!(bench.text("f"), "a\nb\nC\n");
+    run.replace("f", "b", "again");
+    assert!(
+        run.tool("journal_diff", json!({}))["files"][0]["patch"]
+            .as_str()
+            .unwrap()
+            .ends_with(" a\n-b\n+again\n C\n")
+    );
+}
+
+#[test]
 fn a_live_run_is_undone_only_with_cancel() {
     let bench = Bench::new("");
     let run = bench.attach("run");
     run.save("f", "x");
-    run.refused("403 forbidden", "journal::undo", json!({ "run_id": run.id }));
     bench.refused("409 run_active", "journal::undo", json!({ "run_id": run.id }));
     bench.call("journal::undo", json!({ "run_id": run.id, "dry_run": true, "cancel": true }));
     run.read("f");
@@ -74,4 +102,15 @@ fn what_an_earlier_release_recorded_in_another_systems_data_is_never_undone() {
         (outcomes(&bench.undo(&run)), bench.text(".hg/store")),
         (json!([["f", "reverted", []]]), "new\n".into())
     );
+}
+
+#[test]
+fn a_redo_is_listed_as_one() {
+    let bench = Bench::new("");
+    let mut undone = bench.undo(&bench.exec("echo x > f"));
+    for is_redo in [true, false, true] {
+        undone = bench.call("journal::undo", json!({ "undo_id": undone["undo_id"] }));
+        let group = bench.call("journal::timeline", json!({}))["groups"][0].take();
+        assert_eq!([&bench.newest_change(), &group].map(|it| it["is_redo"] == true), [is_redo; 2]);
+    }
 }

@@ -141,7 +141,7 @@ fn a_broken_definition_is_refused_with_its_file_and_line() {
         assert!(checked["error"].as_str().unwrap().starts_with(&format!("p, {from_line}")), "{checked}");
     }
     let valid = json!({ "kind": "playbook", "name": "p", "content": format!("\u{feff}{}", playbook("x")) });
-    assert_eq!(bench.call("definitions::check", valid), json!({ "error": null }));
+    assert_eq!(bench.call("definitions::check", valid), json!({ "error": null, "name_error": null }));
     for name in ["", "../p", "a/b", ".hidden"] {
         bench.refused(
             "400 invalid_request",

@@ -30,6 +30,8 @@ pub struct NetHunk {
     pub overruled_by: Option<ChangeId>,
     /// A program has put back a version of the file from before it.
     pub is_wiped: bool,
+    /// Others have since replaced or deleted every line that it added.
+    pub is_replaced: bool,
     pub(super) net: Net,
     pub(super) reversal: Reversal,
 }
@@ -101,6 +103,8 @@ impl Weave {
                 state: if is_reverted { HunkState::Undone } else { self.state_of(&net, &reversal) },
                 overruled_by: reversal.overruled_by.map(|flip| self.step_of(flip).change),
                 is_wiped: remover.is_some_and(|step| step.is_return && !step.writer.is_typing()),
+                is_replaced: !net.added.is_empty()
+                    && net.added.iter().all(|line| self.today(*line).is_none()),
                 net,
                 reversal,
             });

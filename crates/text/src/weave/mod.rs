@@ -5,14 +5,17 @@
 
 mod align;
 mod apply;
+mod committed;
 mod forms;
 mod hunks;
 mod net;
 mod net_text;
 mod parked;
+mod pending;
 mod prune;
 mod reasons;
 mod refit;
+mod responsibility;
 mod returns;
 mod reversal;
 mod steps;
@@ -26,7 +29,9 @@ use std::ops::Range;
 pub use apply::{Import, Write};
 pub use hunks::{HunkState, NetHunk};
 pub use net_text::{HunkText, NetText};
+pub use pending::{Pending, PendingPart};
 pub use reasons::{LineReason, Reason};
+pub use responsibility::Surroundings;
 use serde::{Deserialize, Serialize};
 
 use crate::Syntax;

@@ -1,7 +1,7 @@
 //! Changes several files as one, for an undo, an apply or a transfer.
 
 use sidebench_attribution::Cause;
-use sidebench_error::{Error, Result};
+use sidebench_error::Result;
 use sidebench_store::{FileState, Step, Time, UndoId};
 
 use super::Files;
@@ -127,12 +127,8 @@ impl Batch<'_> {
             }
             Ok(())
         })?;
-        lock.take_pending_steps().map_err(|error| Error {
-            hint: format!(
-                "It is not finished. It will be, at the latest at the next blame, undo or start. {}",
-                error.hint
-            ),
-            ..error
+        lock.take_pending_steps().map_err(|error| {
+            error.prefaced("It is not finished. It will be, at the latest at the next blame, undo or start.")
         })
     }
 

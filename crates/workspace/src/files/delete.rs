@@ -197,4 +197,5 @@ fn not_empty(path: &str) -> Error {
         format!("{path} is not empty"),
         "Set recursive: true to delete all that it holds.",
     )
+    .for_people("Delete it with all that it holds, or empty it first.")
 }

@@ -48,6 +48,7 @@ impl Files {
             }
             let text = replace(&current.text, &request.edits, limit.max(current.text.len()))
                 .map_err(|mismatch| explain(&path.shown, mismatch, limit))?;
+            current.require_known_encoding(&text, &path)?;
             let view = match self.agent(&writer.viewer) {
                 Some(agent) => {
                     self.store.read(|db| agent.after_edit(db, &path.target, current.as_text_file(), &text))?
@@ -77,7 +78,8 @@ fn explain(path: &str, Mismatch { index, kind }: Mismatch, max_file_bytes: usize
             Code::AmbiguousMatch,
             format!("{subject} occurs {count} times in {path}{}", list("", &first)),
             "Nothing was changed. Include more of the lines around it, or set all: true to replace each one.",
-        ),
+        )
+        .for_people("Nothing was changed. Include more of the lines around it."),
     }
 }
 

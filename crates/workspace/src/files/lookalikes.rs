@@ -15,6 +15,7 @@ impl Files {
             Some(real) => Error {
                 message: format!("{}, but {} does", error.message, escaped(&real)),
                 hint: "The two differ in letter case, in Unicode's normal form or in a kind of space. Use that name.".into(),
+                advice: None,
                 ..error
             },
             None => error,

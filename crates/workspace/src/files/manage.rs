@@ -46,7 +46,7 @@ pub struct Created {
 #[serde(deny_unknown_fields)]
 pub struct MoveRequest {
     pub from: String,
-    /// The new path itself, not a folder to move into. It must not exist. Missing folders are made.
+    /// The new path itself, or with a slash at its end a folder to move into. Nothing is replaced. Missing folders are made.
     pub to: String,
 }
 
@@ -67,6 +67,7 @@ impl Files {
             let hint =
                 "Choose another name. To change the file, read it and use editor::edit or editor::save.";
             Error::new(Code::AlreadyExists, format!("{} already exists", path.shown), hint)
+                .for_people("Choose another name.")
         };
         if stat(&self.jail.dir()?, &path.entry).about(&path.shown)?.is_some() {
             return Err(exists());
@@ -76,7 +77,8 @@ impl Files {
                 return Err(Error::invalid(
                     "a folder cannot have content",
                     "Leave content out, or create a file.",
-                ));
+                )
+                .only_for_programs());
             }
             (EntryKind::Folder, None) => {
                 self.recorder.write_lock()?.disk().create_folder(&path.entry).about(&path.shown)?
@@ -85,7 +87,8 @@ impl Files {
                 return Err(Error::invalid(
                     format!("{} ends with a slash", request.path),
                     "For a folder, set kind to \"folder\".",
-                ));
+                )
+                .for_people("Leave the slash out, or create a folder."));
             }
             (EntryKind::File, content) => {
                 self.rewrite(writer, &path, Cause::Create, |current| {
@@ -105,7 +108,7 @@ impl Files {
 
     pub fn move_entry(&self, writer: &Writer, request: &MoveRequest) -> Result<Moved> {
         let from = self.resolve_entry(&request.from)?;
-        let to = self.resolve_entry(&request.to)?;
+        let to = self.resolve_entry(&self.destination(&from, &request.to)?)?;
         self.recorder.catch_up(Extent::Reported);
         let lock = self.recorder.write_lock()?;
         let source =
@@ -149,6 +152,21 @@ impl Files {
         }
         let (remapped, buffers) = recorded?;
         Ok(Moved { from: from.shown, to: to.shown, remapped, root: self.jail.root_name().into(), buffers })
+    }
+
+    /// As with `mv`, a folder whose new name ends in a slash is only renamed, unless that folder exists.
+    fn destination(&self, from: &Resolved, to: &str) -> Result<String> {
+        if !to.ends_with('/') {
+            return Ok(to.into());
+        }
+        let root = self.jail.dir()?;
+        let is_folder = stat(&root, &from.entry).about(&from.shown)?.is_some_and(|source| source.is_dir());
+        let exists = stat(&root, &self.jail.resolve(to, Follow::Links)?.target).about(to)?.is_some();
+        Ok(if is_folder && !exists {
+            to.into()
+        } else {
+            format!("{to}{}", crate::jail::split(&from.shown).1)
+        })
     }
 
     pub(super) fn resolve_entry(&self, path: &str) -> Result<Resolved> {

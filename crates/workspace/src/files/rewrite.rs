@@ -7,7 +7,7 @@ use std::thread;
 use sidebench_attribution::Cause;
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{Db, FileState, Summary, Version};
-use sidebench_text::{Encoding, NotText, decode};
+use sidebench_text::{Encoding, NotText, decode, first_added_beyond_ascii};
 
 use super::{Files, binary, too_large};
 use crate::Writer;
@@ -122,7 +122,9 @@ impl Files {
                 let new = Side::Present(FileState { version: Version::of(&bytes), mode: 0 }, Ok(&bytes));
                 Digest::new(target, old, new, settings)
             });
-            let placed = lock.place(path, before, &bytes);
+            let is_recreated = before.is_none() && cause == Cause::Save;
+            let placed =
+                if is_recreated { lock.recreate(path, &bytes) } else { lock.place(path, before, &bytes) };
             (digesting.join().unwrap_or_else(|panic| resume_unwind(panic)), placed)
         });
         if let Placed::Raced(displaced) = placed? {
@@ -159,6 +161,21 @@ impl<'a> Current<'a> {
         Ok(Self { file, text, encoding })
     }
 
+    /// Any file that is not UTF-8 reads as Windows-1252, so that is only a guess until a caller names it.
+    pub(super) fn require_known_encoding(&self, text: &str, path: &Resolved) -> Result<()> {
+        let added =
+            (self.encoding == Encoding::Windows1252).then(|| first_added_beyond_ascii(&self.text, text));
+        let Some((line, character)) = added.flatten() else { return Ok(()) };
+        let message = format!(
+            "{} is not UTF-8 and its encoding is not known, so adding {character:?} (U+{:04X}, line {line}) could mix two encodings",
+            path.shown,
+            u32::from(character)
+        );
+        let hint = "Use only ASCII. If the file is Windows-1252, save all of it with encoding \"windows-1252\", or with \"utf-8\" to convert it.";
+        let advice = "If the rest of the file reads right, it is Windows-1252: save it as that, or as UTF-8. Otherwise use only ASCII.";
+        Err(Error::new(Code::Unencodable, message, hint).for_people(advice))
+    }
+
     pub(super) fn as_text_file(&self) -> TextFile<'_> {
         TextFile { version: self.file.state.version, text: &self.text, encoding: self.encoding }
     }
@@ -185,9 +202,7 @@ fn take_back(
     if matches!(lock.take_back(path, written, earlier), Ok(Placed::Written)) {
         return error;
     }
-    let hint =
-        format!("The new text of {path} is on disk all the same, and will be recorded later. {}", error.hint);
-    Error { hint, ..error }
+    error.prefaced(&format!("The new text of {path} is on disk all the same, and will be recorded later."))
 }
 
 fn encode(text: &str, encoding: Encoding, path: &Resolved, max_bytes: usize) -> Result<Vec<u8>> {
@@ -198,6 +213,7 @@ fn encode(text: &str, encoding: Encoding, path: &Resolved, max_bytes: usize) -> 
     let bytes = encoding.encode(text).map_err(|why| {
         let hint = "Leave that character out, or convert the file by saving with encoding \"utf-8\".";
         Error::new(Code::Unencodable, format!("{} cannot be saved: {why}", path.shown), hint)
+            .for_people("Leave that character out, or save the file as UTF-8.")
     })?;
     if bytes.len() > max_bytes { Err(too_large(&subject, max_bytes)) } else { Ok(bytes) }
 }

@@ -38,6 +38,9 @@ pub struct SaveRequest {
     /// For an agent that sends no guard: write whatever the file now holds, discarding others' changes.
     #[serde(default)]
     pub overwrite: bool,
+    /// Refuse if there is a file. Unlike `editor::create`, this gives one that was deleted its old mode.
+    #[serde(default)]
+    pub only_if_missing: bool,
     /// Give every line this end. By default, text with only LF gets the file's own line ends.
     pub line_ending: Option<LineEnding>,
     /// Convert the file. By default it keeps its encoding, and a new file is UTF-8.
@@ -120,6 +123,10 @@ impl Files {
         }
         let save = Save { files: self, viewer: &writer.viewer, path: &path, request };
         let done = self.rewrite(writer, &path, Cause::Save, |current| match current {
+            Some(_) if request.only_if_missing => {
+                Err(Error::io(&path.shown, &std::io::ErrorKind::AlreadyExists.into())
+                    .with_hint("Look at that file first."))
+            }
             Some(current) => save.plan(current),
             None => save.plan_new_file(),
         })?;
@@ -157,6 +164,9 @@ impl Save<'_> {
                 self.convert(&if to_crlf { LineEnding::Crlf.apply(&merged) } else { merged.as_str().into() });
             note = Outcome::Merged(self.if_it_fits(&text));
         }
+        if self.request.encoding.is_none() {
+            current.require_known_encoding(&text, self.path)?;
+        }
         let encoding = self.request.encoding.unwrap_or(current.encoding);
         let view = self.view_of(&self.convert(&sent), encoding)?.map(|view| {
             // Text that cannot be encoded is refused before any view of it is stored.
@@ -177,8 +187,9 @@ impl Save<'_> {
             return Err(Error::new(
                 Code::Deleted,
                 format!("{} was deleted or moved after it was read", self.path.shown),
-                "See editor::changes for what happened to it. To make it again, use editor::create.",
-            ));
+                "See editor::changes for what happened to it. To make it again, save with overwrite.",
+            )
+            .for_people("Its history shows what happened to it."));
         }
         let text = self.convert(content);
         let encoding = encoding.unwrap_or_default();
@@ -343,4 +354,5 @@ fn read_first(path: &str, unread: Option<Range<usize>>) -> Error {
         message,
         "Read it with editor::read and save again, or change part of it with editor::edit.",
     )
+    .for_people("Read it first.")
 }

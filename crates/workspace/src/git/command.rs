@@ -1,5 +1,6 @@
 //! Runs git so that it never prompts, and so that reading runs no program that a repository names.
 
+use std::collections::BTreeMap;
 use std::io::ErrorKind;
 use std::path::{Path, PathBuf};
 use std::process::Command;
@@ -106,6 +107,17 @@ impl GitCommand {
     /// Whether a filter of the repository's own has been turned off for this command.
     pub(crate) fn lacks_a_filter(&self) -> bool {
         self.command.get_envs().any(|(name, _)| name.to_string_lossy().starts_with("GIT_CONFIG_KEY_"))
+    }
+
+    pub(crate) fn env(mut self, name: &str, value: impl AsRef<std::ffi::OsStr>) -> Self {
+        self.command.env(name, value);
+        self
+    }
+
+    pub(crate) fn in_environment(mut self, environment: &BTreeMap<String, String>) -> Self {
+        let usable = environment.iter().filter(|(name, _)| !INHERITED.contains(&name.as_str()));
+        self.command.env_clear().envs(usable).envs(NO_PROMPTS.iter().copied());
+        self
     }
 
     pub(crate) fn input(self, input: impl Into<Vec<u8>>) -> Self {

@@ -21,6 +21,8 @@ pub struct GitStatus {
 pub struct Head {
     pub sha: String,
     pub subject: String,
+    /// It has several parents.
+    pub is_merge: bool,
 }
 
 #[derive(Debug, Clone, Serialize, JsonSchema)]

@@ -118,17 +118,18 @@ impl Repository<'_> {
                 format!("--src-prefix=a/{folder}"),
                 format!("--dst-prefix=b/{folder}"),
             ];
-            let pathspec = literal(&inside);
+            let mut pathspecs = vec![literal(&inside)];
+            // Git pairs a renamed file with its old name only if it is given both.
+            if tree_size.is_none() && against != Against::Worktree {
+                let entry = self.status()?.entries.into_iter().find(|entry| entry.path == path);
+                if let Some(from) = entry.and_then(|entry| entry.renamed_from) {
+                    pathspecs.push(literal(&self.locate(&from)?.1));
+                    args.push("--find-renames=1%");
+                }
+            }
             args.extend(options.iter().map(String::as_str));
-            args.extend([
-                "--patch",
-                "--relative",
-                "--no-ext-diff",
-                "--no-textconv",
-                "--no-color",
-                "--",
-                &pathspec,
-            ]);
+            args.extend(["--patch", "--relative", "--no-ext-diff", "--no-textconv", "--no-color", "--"]);
+            args.extend(pathspecs.iter().map(String::as_str));
             let bytes = self.read_files(&args)?.bytes()?;
             patch = Patch::parse(decode(&bytes).map_err(|why| binary(&path, why))?.0.into_owned());
         }

@@ -87,7 +87,7 @@ impl GitRoot<'_> {
     }
 
     /// One answer for each name, which is `None` unless that is a blob.
-    fn read_objects(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
+    pub(super) fn read_objects(&self, names: &[String]) -> Vec<Option<Vec<u8>>> {
         read_batch(self.ask_git(&["cat-file", BATCH]), names)
     }
 

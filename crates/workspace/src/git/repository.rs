@@ -1,5 +1,6 @@
 //! Which repository an operation is about, and the part of it that lies in the workspace.
 
+use std::collections::BTreeMap;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
@@ -22,6 +23,29 @@ pub struct Repository<'a> {
     /// `folder`, from the root of the workspace.
     pub(crate) from_root: String,
     pub(crate) settings: Arc<Settings>,
+    /// The caller may have the repository's own programs run.
+    pub(crate) may_run_filters: bool,
+    /// For commands that change something, in place of the daemon's.
+    pub(crate) environment: Option<&'a BTreeMap<String, String>>,
+}
+
+impl<'a> Repository<'a> {
+    /// For a caller that may commit, or a workspace that is trusted.
+    pub fn running_filters(self) -> Self {
+        Self { may_run_filters: true, ..self }
+    }
+
+    pub fn in_environment(self, environment: Option<&'a BTreeMap<String, String>>) -> Self {
+        Self { environment, ..self }
+    }
+
+    pub(super) fn change(&self, args: &[&str]) -> GitCommand {
+        let git = GitCommand::changing(&self.folder, args, self.settings.slow_git_timeout());
+        match self.environment {
+            Some(environment) => git.in_environment(environment),
+            None => git,
+        }
+    }
 }
 
 impl Git {
@@ -57,12 +81,21 @@ impl Git {
                 message,
                 "Run git init there, or set cwd to a repository's folder.",
             )
+            .for_people("Run `git init` there.")
         })?;
         let folder = if top.starts_with(root) { top.clone() } else { root.to_owned() };
         let from = |base: &Path| folder.strip_prefix(base).map(|rest| rest.to_string_lossy().into_owned());
         let from_top = from(&top).unwrap_or_default();
         let from_root = from(root).unwrap_or_default();
-        Ok(Repository { git: self, folder, from_top, from_root, settings })
+        Ok(Repository {
+            git: self,
+            folder,
+            from_top,
+            from_root,
+            settings,
+            may_run_filters: false,
+            environment: None,
+        })
     }
 }
 

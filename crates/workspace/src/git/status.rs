@@ -46,8 +46,7 @@ impl Repository<'_> {
 
     /// The whole message of a commit.
     pub(crate) fn message(&self, sha: &str) -> Result<String> {
-        let commit = self.read(&["cat-file", "commit", sha]).text()?;
-        Ok(commit.split_once("\n\n").map_or("", |(_, message)| message).to_owned())
+        Ok(message_in(&self.read(&["cat-file", "commit", sha]).text()?).to_owned())
     }
 
     fn read_header(&self, status: &mut GitStatus, name: &str, value: &str) -> Result<()> {
@@ -55,8 +54,15 @@ impl Repository<'_> {
         match (name, value) {
             ("branch.oid", "(initial)") | ("branch.head", "(detached)") => {}
             ("branch.oid", sha) => {
-                let subject = self.message(sha)?.lines().next().unwrap_or_default().into();
-                status.head = Some(Head { sha: sha.into(), subject });
+                let commit = self.read(&["cat-file", "commit", sha]).text()?;
+                let subject = message_in(&commit).lines().next().unwrap_or_default().into();
+                let is_merge = commit
+                    .lines()
+                    .take_while(|line| !line.is_empty())
+                    .filter(|line| line.starts_with("parent "))
+                    .count()
+                    > 1;
+                status.head = Some(Head { sha: sha.into(), subject, is_merge });
             }
             ("branch.head", branch) => status.branch = Some(branch.into()),
             ("branch.upstream", upstream) => status.upstream = Some(upstream.into()),
@@ -91,4 +97,8 @@ pub(crate) fn read_record(record: &str) -> Option<(&str, GitState, GitState)> {
         _ => return None,
     };
     Some((record.splitn(columns + 1, ' ').nth(columns)?, index, worktree))
+}
+
+fn message_in(commit: &str) -> &str {
+    commit.split_once("\n\n").map_or("", |(_, message)| message)
 }

@@ -74,7 +74,15 @@ impl Git {
 
     fn repository_at_root(&self, from_top: String) -> Repository<'_> {
         let (folder, settings) = (self.jail.root().to_owned(), self.settings());
-        Repository { git: self, folder, from_top, from_root: String::new(), settings }
+        Repository {
+            git: self,
+            folder,
+            from_top,
+            from_root: String::new(),
+            settings,
+            may_run_filters: false,
+            environment: None,
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::sync::atomic::Ordering;
 
 use sidebench_error::{IoContext, Result};
-use sidebench_store::{PendingWrite, Version};
+use sidebench_store::{ChangeId, PendingWrite, Version};
 
 use super::{Rows, WriteLock};
 use crate::disk::{Placed, Snapshot};
@@ -28,6 +28,20 @@ impl WriteLock<'_> {
             self.end_write(target)?;
         }
         placed
+    }
+
+    /// Creates a file with the mode of the one that was last deleted there, if any.
+    pub(crate) fn recreate(&self, path: &Resolved, bytes: &[u8]) -> Result<Placed> {
+        let last = self
+            .recorder
+            .store
+            .read(|db| db.changes_at(self.recorder.id, &path.target, ChangeId::ZERO..ChangeId::MAX, 1))?
+            .pop();
+        let deleted = last.filter(|change| change.after.is_none()).and_then(|change| change.before);
+        let mode = deleted
+            .filter(|state| !state.is_symlink() && !state.is_folder())
+            .map(|state| state.mode & 0o777 | 0o200);
+        self.disk().create(&path.target, bytes, mode).about(&path.shown)
     }
 
     /// Undoes a write that could not be recorded, unless another program has changed the file since.

@@ -221,6 +221,14 @@ impl Rows {
         self.known.iter().map(|(path, _)| path.as_str())
     }
 
+    pub(crate) fn created(&self) -> Vec<&str> {
+        self.changes
+            .iter()
+            .filter(|change| change.kind == ChangeKind::Created)
+            .map(|change| change.path.as_str())
+            .collect()
+    }
+
     /// The files that were moved, as their old and new paths.
     pub(crate) fn moves(&self) -> impl Iterator<Item = (&str, &str)> {
         self.changes.iter().filter_map(|change| Some((change.from.as_deref()?, change.path.as_str())))

@@ -115,6 +115,7 @@ impl WriteLock<'_> {
 
     /// Has tabs and views follow the files that moved.
     pub(super) fn follow_moves(&self, db: &Db, rows: &Rows) -> Result<()> {
+        self.recorder.tabs.return_from_backups(db, &rows.created())?;
         for (from, to) in rows.moves() {
             self.recorder.tabs.follow_move(db, from, to, None)?;
         }

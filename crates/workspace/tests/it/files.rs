@@ -191,3 +191,59 @@ fn a_missing_path_names_the_file_that_only_looks_the_same() {
     }
     assert!(!bench.refused("not_found", "editor::read", json!({ "path": "Docs/other" })).contains("but"));
 }
+
+#[test]
+fn a_name_with_a_slash_at_its_end_is_a_folder_to_move_into() {
+    let bench = Bench::new("mkdir d e; touch f d/g e/h");
+    for (from, to, moved) in
+        [("f", "legal/", "legal/f"), ("d", "legal/", "legal/d"), ("e", "other/", "other")]
+    {
+        assert_eq!(bench.call("editor::move", json!({ "from": from, "to": to }))["to"], moved);
+    }
+}
+
+#[test]
+fn a_deleted_file_that_is_saved_again_has_its_mode() {
+    let bench = Bench::new("echo x > tool; chmod 750 tool");
+    bench.sh("rm tool");
+    let request = json!({ "path": "tool", "content": "again\n", "only_if_missing": true });
+    bench.call("editor::save", request.clone());
+    bench.refused("already_exists", "editor::save", request);
+    assert_eq!(bench.sh("stat -c %a tool"), "750\n");
+}
+
+#[test]
+fn a_tab_comes_back_from_a_backup_when_its_file_is_made_anew() {
+    for (new_name, tab) in [("d.txt.orig", "d.txt"), ("e.txt", "e.txt")] {
+        let bench = Bench::new("seq 9 > d.txt");
+        bench.call("editor::open", json!({ "path": "d.txt" }));
+        for command in [format!("mv d.txt {new_name}"), format!("sed s/1/x/ {new_name} > d.txt")] {
+            bench.sh(&command);
+            bench.history();
+        }
+        assert_eq!(bench.workspace.view().unwrap().tabs.buffers[0].path, tab);
+    }
+}
+
+#[test]
+fn a_file_of_unknown_encoding_gains_only_ascii_unless_its_encoding_is_named() {
+    let bench = Bench::new(r"printf 'a \223\372\226\173\351\n' > f");
+    let text = bench.read("f")["content"].as_str().unwrap().to_owned();
+    bench.save("f", &text.replace("a ", "edited "));
+    for added in ["é", "日"] {
+        let edits = json!([{ "old": "edited", "new": added }]);
+        assert!(
+            bench
+                .refused("unencodable", "editor::edit", json!({ "path": "f", "edits": edits }))
+                .contains("mix two encodings")
+        );
+        bench.refused(
+            "unencodable",
+            "editor::save",
+            json!({ "path": "f", "content": format!("{text}{added}") }),
+        );
+    }
+    assert_eq!(std::fs::read(bench.root.join("f")).unwrap(), b"edited \x93\xfa\x96{\xe9\n");
+    bench.call("editor::save", json!({ "path": "f", "content": "é", "encoding": "windows-1252" }));
+    assert_eq!(std::fs::read(bench.root.join("f")).unwrap(), b"\xe9");
+}

@@ -144,8 +144,11 @@ fn a_merge_follows_line_ends_that_were_converted_meanwhile() {
 #[test]
 fn line_ends_and_encoding_change_only_when_asked() {
     let bench = Bench::new(r"printf 'caf\351\r\n' > f; printf '\357\273\277a' > marked");
-    let message =
-        bench.refused("unencodable", "editor::save", json!({ "path": "f", "content": "café\n→\n" }));
+    let message = bench.refused(
+        "unencodable",
+        "editor::save",
+        json!({ "path": "f", "content": "café\n→\n", "encoding": "windows-1252" }),
+    );
     assert!(message.contains("Windows-1252 cannot hold '→' (U+2192, line 2)"), "{message}");
     assert_eq!(bench.bytes("f"), b"caf\xe9\r\n");
     bench.call(

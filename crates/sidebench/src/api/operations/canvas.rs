@@ -164,7 +164,8 @@ fn send(Anywhere(call): Anywhere, SendPrompt { item_id, run_id, agent }: SendPro
                 Ok(Sent { run_id: run.id, invocation_id: run.invocation_id })
             })
         }
-        _ => Err(Error::invalid("it is not clear who is to get the prompt", "Give either run_id or agent.")),
+        _ => Err(Error::invalid("it is not clear who is to get the prompt", "Give either run_id or agent.")
+            .for_people("Choose a run, or an agent for a new one.")),
     }
 }
 

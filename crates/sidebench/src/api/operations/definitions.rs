@@ -32,7 +32,7 @@ pub(super) fn all() -> Vec<Operation> {
         Operation::new(GET, Read, |at: InFolder, request: GetDefinition| {
             if request.kind == DefinitionKind::Agent && at.call.token.may_be_an_agents() {
                 let message = "a run and its embedded editor cannot read an agent's definition, which may hold keys";
-                return Err(Error::new(Code::Forbidden, message, "runs::agents lists the agents."));
+                return Err(Error::new(Code::Forbidden, message, "runs::agents lists the agents.").only_for_programs());
             }
             definitions::get(&Catalog::new(&at.call.daemon.store, at.meant().as_deref()), &request, at.workspace.is_none())
         })
@@ -49,6 +49,10 @@ pub(super) fn all() -> Vec<Operation> {
             definitions::roll_back(at.writable()?, &request, &at.call.token.name, || at.writer())
         })
         .about("Saves an earlier version again, as a new one. It also brings back a deleted definition."),
+        Operation::new("definitions::rename", Launch, |at: InFolder, request| {
+            definitions::rename(at.writable()?, &request, &at.call.token.name, || at.writer())
+        })
+        .about("Gives a definition another name. Its earlier versions, and the schedules that name it, keep the old one."),
         Operation::new(DELETE, Launch, |at: InFolder, request| definitions::delete(at.writable()?, &request, || at.writer()))
             .about("Deletes a definition's file. Its versions are kept."),
     ]
@@ -119,6 +123,7 @@ fn list(at: InFolder, ListDefinitions { kind }: ListDefinitions) -> Result<Defin
     }
     for listed in &mut definitions {
         conceal(&at.call, &mut listed.error);
+        catalog.note_need_of_approval(listed);
     }
     Ok(Definitions { definitions })
 }

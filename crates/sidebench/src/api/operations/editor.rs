@@ -1,7 +1,7 @@
 //! `editor::…`: files, tabs, find and search.
 
 use schemars::JsonSchema;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 use sidebench_search::{FindRequest, Found, SearchRequest, Searched};
 use sidebench_store::Change;
@@ -28,7 +28,7 @@ pub(super) fn all() -> Vec<Operation> {
                 "Reads a text file, or some of its lines, as it is on disk now. Read a file before saving it, \
                  so that others' changes can be merged with yours. If `next_line` is set, continue from there.",
             )
-            .tool(Reads),
+            .tool(Reads).listed(),
         Operation::new("editor::open", Edit, |at: InWorkspace, request| at.workspace.files().open_tab(&at.writer()?, &request))
             .about("Reads a text file and also opens it in the person's tabs. Use it for files that they should look at.")
             .tool(Adds),
@@ -37,14 +37,14 @@ pub(super) fn all() -> Vec<Operation> {
                 "Replaces exact pieces of text in a file, all or none. The best way to change part of a file: \
                  it works on the current text, so others' changes elsewhere in it are kept.",
             )
-            .tool(Destroys),
+            .tool(Destroys).listed(),
         Operation::new(SAVE, Edit, |at: InWorkspace, request| at.workspace.files().save(&at.writer()?, &request))
             .about(
                 "Writes the whole text of a file, new or existing. An agent sends only `path` and `content`: \
                  what others changed since it read the file is merged in. If both changed the same line, nothing \
                  is written and `saved` is false, so always check it. Line ends and encoding are kept.",
             )
-            .tool(Destroys),
+            .tool(Destroys).listed_without(&["expected_mtime", "merge", "only_if_missing", "line_ending"]),
         Operation::new("editor::create", Edit, |at: InWorkspace, request| at.workspace.files().create(&at.writer()?, &request))
             .about("Creates a file or a folder, with any missing parents. It never replaces anything.")
             .tool(Adds),
@@ -66,18 +66,29 @@ pub(super) fn all() -> Vec<Operation> {
         Operation::new(SEARCH, Read, |at: InWorkspace, request| sidebench_search::search(&at.workspace, &at.call.daemon.indexes.of(&at.workspace), &request))
             .about("Finds the lines that match a regex, as ripgrep does, in every file that is not ignored or binary.")
             .tool(Reads),
-        Operation::new("editor::changes", Read, |at: InWorkspace, _: Nothing| Ok(Changes { changes: at.workspace.newest_changes()? }))
+        Operation::new("editor::changes", Read, |at: InWorkspace, ListChanges { limit }| Ok(Changes { changes: at.workspace.newest_changes(limit)? }))
             .about(
                 "Shows who changed what lately: the newest change of each file, with its author and patch, \
                  newest first and at most 100. Use it to see what the person or other agents have done.",
             )
             .tool(Reads),
+        Operation::new("editor::presence", Read, |at: InWorkspace, request| sidebench_runs::presence(&at.workspace, at.call.token.run_id.as_ref(), &request))
+            .about("Says who else is at work here now, and on which files.")
+            .tool(Reads)
+            .listed(),
         Operation::new("editor::diff", Read, |Anywhere(call), request| Ok(files::diff(&request, &call.daemon.store.settings())))
             .about("Compares two texts that you send, as a unified diff. It reads no file.")
             .tool(Reads),
         Operation::new("editor::merge", Read, |Anywhere(call), request| files::merge(&request, &call.daemon.store.settings()))
             .about("Merges three texts that you send, as a save would, and shows both sides of each conflict. It reads no file."),
     ]
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct ListChanges {
+    /// At most 100, which is the default.
+    limit: Option<u32>,
 }
 
 #[derive(Serialize, JsonSchema)]

@@ -3,25 +3,26 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use sidebench_error::Result;
+use sidebench_error::{Code, Error, Result};
 use sidebench_journal as journal;
 use sidebench_journal::{
-    AssignRequest, Assigned, Blame, ChangeContent, ChangeShowRequest, FileAt, FileAtRequest, ForgetRequest,
-    Forgotten, Log, LogRequest, NetDiff, NetDiffRequest, RestoreRequest, RewindRequest, Timeline,
-    TimelineRequest, UndoRequest, Undone,
+    AssignRequest, Assigned, Blame, BlameRequest, ChangeContent, ChangeShowRequest, FileAt, FileAtRequest,
+    ForgetRequest, Forgotten, Log, LogRequest, NetDiff, NetDiffRequest, RestoreRequest, RewindRequest,
+    Timeline, TimelineRequest, UndoRequest, Undone, Why, WhyRequest,
 };
 use sidebench_runs::CancelRequest;
-use sidebench_store::Scope::{Admin, Read, Steer};
-use sidebench_store::{ChangeId, RunId, UndoId, WorkspaceId};
+use sidebench_store::Scope::{Admin, Edit, Read, Steer};
+use sidebench_store::{ChangeId, RunId, Token, TokenKind, UndoId, WorkspaceId};
 use sidebench_workspace::{PathRequest, Workspace};
 
-use crate::api::Effect::Reads;
+use crate::api::Effect::{Destroys, Reads};
 use crate::api::context::InWorkspace;
 use crate::api::{Endpoint, Operation};
 
 pub(crate) const LOG: Endpoint<LogRequest, Log> = Endpoint::new("journal::log");
 pub(crate) const TIMELINE: Endpoint<TimelineRequest, Timeline> = Endpoint::new("journal::timeline");
-pub(crate) const BLAME: Endpoint<PathRequest, Blame> = Endpoint::new("journal::blame");
+pub(crate) const BLAME: Endpoint<BlameRequest, Blame> = Endpoint::new("journal::blame");
+pub(crate) const WHY: Endpoint<WhyRequest, Why> = Endpoint::new("journal::why");
 pub(crate) const DIFF: Endpoint<NetDiffRequest, NetDiff> = Endpoint::new("journal::diff");
 pub(crate) const UNDO: Endpoint<UndoRequest, Undone> = Endpoint::new("journal::undo");
 pub(crate) const RESTORE: Endpoint<RestoreRequest, Undone> = Endpoint::new("journal::restore");
@@ -39,10 +40,13 @@ pub(super) fn all() -> Vec<Operation> {
             .about("Lists changes in groups, so that a checkout of thousands of files is one entry."),
         Operation::new(BLAME, Read, |at: InWorkspace, request| journal::blame(&at.workspace, &request))
             .about("Says who wrote each line of a file: the person, which agent, or another program. Use it before changing lines that may be someone's work in progress.")
-            .tool(Reads),
+            .tool(Reads).listed(),
+        Operation::new(WHY, Read, why)
+            .about("Says why one line is as it is: who wrote it, on which prompt, and which commit holds it.")
+            .tool(Reads).listed(),
         Operation::new(DIFF, Read, diff)
-            .about("Gives the net change of one run, or of some changes, without anyone else's. In a run's worktree, it gives all that an apply would bring. With since, it gives everyone's.")
-            .tool(Reads),
+            .about("Gives the net change of one run, or of some changes, without anyone else's. An agent's default is its own. In a run's worktree, it gives all that an apply would bring.")
+            .tool(Reads).listed_without(&["invocation_id", "change_ids", "since_change_id", "texts"]),
         Operation::new("journal::show", Read, show)
             .about("Reads a file as it was just before or just after a change.")
             .tool(Reads),
@@ -51,11 +55,14 @@ pub(super) fn all() -> Vec<Operation> {
         Operation::new(REWIND, Steer, rewind)
             .about("Makes every recorded file what it was at a time, or just before a change, whoever has changed it since. Undoing its undo_id takes it back."),
         Operation::new(UNDO, Steer, undo)
-            .about("Takes back a run, some changes or some hunks, and keeps all later work. If others have changed some of it, nothing is written without partial or force. Undoing an undo is redo."),
+            .about("Takes back a run, some changes or some hunks, and keeps all later work. If others have changed some of it, nothing is written without partial or force. An agent can take back only its own changes, which is its default.")
+            .also_for(is_a_run_that_edits)
+            .tool(Destroys)
+            .listed_without(&["run_id", "invocation_id", "more_runs", "change_ids", "undo_id", "force", "include_inferred", "applied", "cancel"]),
         Operation::new(RESTORE, Steer, restore)
             .about("Puts back the lines of others that a change dropped by writing from an old copy, and keeps what it added. For a destroyed item, brings its files back."),
         Operation::new(SAVED, Steer, saved)
-            .open_to_editors()
+            .also_for(Token::is_embedded_editor)
             .about("Credits a file's newest change to the person, unless it is exactly a run's or over ten seconds old. For an editor's save hook."),
         Operation::new("journal::assign", Steer, assign)
             .about("Corrects who made some changes."),
@@ -117,7 +124,29 @@ fn log(at: InWorkspace, request: LogRequest) -> Result<Log> {
     )
 }
 
-fn diff(at: InWorkspace, request: NetDiffRequest) -> Result<NetDiff> {
+/// The run of an agent's token, if it has one yet.
+fn own_run(InWorkspace { call, workspace }: &InWorkspace) -> Result<Option<RunId>> {
+    if call.token.kind == TokenKind::Person || call.token.run_id.is_some() {
+        return Ok(call.token.run_id.clone());
+    }
+    let live = call.daemon.store.read(|db| db.live_runs())?;
+    Ok(live
+        .into_iter()
+        .find(|run| (&run.token_id, run.workspace) == (&call.token.id, workspace.id()))
+        .map(|run| run.id))
+}
+
+fn diff(at: InWorkspace, mut request: NetDiffRequest) -> Result<NetDiff> {
+    if request.run_id.is_none()
+        && request.change_ids.is_none()
+        && request.since.is_none()
+        && request.since_change_id.is_none()
+    {
+        request.run_id = own_run(&at)?;
+        if request.run_id.is_none() && at.call.token.kind == TokenKind::Agent {
+            return Ok(NetDiff { root: at.workspace.root().into(), files: vec![] });
+        }
+    }
     let workspace =
         holder(&at, request.run_id.as_ref().map(Selector::Run).or(first_of(request.change_ids.as_ref())))?;
     let request = NetDiffRequest { paths: all_from_main(&workspace, request.paths), ..request };
@@ -129,6 +158,12 @@ fn diff(at: InWorkspace, request: NetDiffRequest) -> Result<NetDiff> {
         return journal::review(journal::Copies { main: &main, worktree: &workspace, run: &run }, &request);
     }
     journal::diff(&workspace, &request)
+}
+
+fn why(InWorkspace { call, workspace }: InWorkspace, request: WhyRequest) -> Result<Why> {
+    let token = &call.token;
+    let is_a_person = token.kind == TokenKind::Person && !token.may_be_an_agents();
+    journal::why(&workspace, &request, |run_id| is_a_person || token.run_id.as_ref() == Some(run_id))
 }
 
 fn show(at: InWorkspace, request: ChangeShowRequest) -> Result<ChangeContent> {
@@ -151,7 +186,62 @@ fn rewind(at: InWorkspace, request: RewindRequest) -> Result<Undone> {
     })
 }
 
+fn is_a_run_that_edits(token: &Token) -> bool {
+    token.kind == TokenKind::Agent && token.scopes.contains(&Edit)
+}
+
+/// Refuses all that could take out a line of someone else's, or reverse what the person has decided.
+fn undo_own(at: &InWorkspace, mut request: UndoRequest) -> Result<Undone> {
+    let own = at.writer()?.author.run_id;
+    let refusal = |what: &str| {
+        Error::new(
+            Code::Forbidden,
+            format!("a run can undo only its own changes, so {what}"),
+            "Leave that out, or ask the person.",
+        )
+    };
+    let beyond = [
+        ("force", request.force),
+        ("include_inferred", request.include_inferred),
+        ("undo_id", request.undo_id.is_some()),
+        ("applied", request.applied),
+        ("cancel", request.cancel),
+    ];
+    if let Some((field, _)) = beyond.iter().find(|(_, is_set)| *is_set) {
+        return Err(refusal(&format!("it cannot use {field}")));
+    }
+    if let Some(other) = request.run_ids().find(|id| Some(*id) != own.as_ref()) {
+        return Err(refusal(&format!("not those of run {other}")));
+    }
+    for id in request.change_ids.iter().flatten() {
+        if at
+            .call
+            .daemon
+            .store
+            .read(|db| db.change(*id))?
+            .is_some_and(|change| change.credit.author.run_id != own)
+        {
+            return Err(refusal(&format!("not change {id}")));
+        }
+    }
+    request.run_id = request.run_id.or(own.filter(|_| request.change_ids.is_none()));
+    request.is_by_the_run = true;
+    at.call.writing_to(Some(&*at.workspace).filter(|_| !request.dry_run), || {
+        journal::undo(&at.workspace, None, &request)
+    })
+}
+
 fn undo(at: InWorkspace, mut request: UndoRequest) -> Result<Undone> {
+    if !at.call.token.scopes.contains(&Steer) {
+        return undo_own(&at, request);
+    }
+    if request.run_id.is_none()
+        && request.change_ids.is_none()
+        && request.undo_id.is_none()
+        && own_run(&at)?.is_some()
+    {
+        return undo_own(&at, request);
+    }
     let selectors = [
         change_of_hunk(request.hunk_ids.as_ref()),
         request.run_id.as_ref().filter(|_| !request.applied).map(Selector::Run),
@@ -169,18 +259,31 @@ fn undo(at: InWorkspace, mut request: UndoRequest) -> Result<Undone> {
         .map(|origin| origin.workspace)
         .filter(may_reach)
         .and_then(|id| call.daemon.workspaces.by_id(id));
-    if let Some(run_id) = request.run_id.clone() {
-        let run = runs.find(&call.token, &run_id)?;
-        if request.cancel && !request.dry_run && !run.status.has_ended() {
-            // A request that would be refused must not end the run.
-            request.dry_run = true;
-            let preview = journal::undo(&workspace, main.as_deref(), &request)?;
-            if preview.held_back {
-                return Ok(preview);
-            }
-            request.dry_run = false;
-            runs.cancel(&call.token, CancelRequest { run_id, invocation_id: None })?;
-            runs.await_cancellation(&run.id)?;
+    let mut live = Vec::new();
+    for run_id in request.run_ids() {
+        let run = runs.find(&call.token, run_id)?;
+        if !request.more_runs.is_empty()
+            && !request.applied
+            && runs.review_workspace(run_id)? != Some(run.workspace)
+        {
+            let message = format!(
+                "the run {:?} has work in its worktree, so it cannot be undone with others",
+                run.title
+            );
+            return Err(Error::invalid(message, "Undo it by itself."));
+        }
+        live.extend((!run.status.has_ended()).then_some(run.id));
+    }
+    if request.cancel && !request.dry_run && !live.is_empty() {
+        // A request that would be refused must not end a run.
+        let preview =
+            journal::undo(&workspace, main.as_deref(), &UndoRequest { dry_run: true, ..request.clone() })?;
+        if preview.held_back {
+            return Ok(preview);
+        }
+        for run_id in live {
+            runs.cancel(&call.token, CancelRequest { run_id: run_id.clone(), invocation_id: None })?;
+            runs.await_cancellation(&run_id)?;
         }
     }
     call.writing_to(Some(&*workspace).filter(|_| !request.dry_run), || {

@@ -8,7 +8,7 @@ pub(crate) mod definitions;
 pub(crate) mod editor;
 pub(crate) mod episodes;
 pub(crate) mod executors;
-mod git;
+pub(crate) mod git;
 pub(crate) mod ide;
 pub(crate) mod journal;
 pub(crate) mod runs;

@@ -17,6 +17,8 @@ use super::{Nothing, checked_name};
 use crate::api::context::{Across, Anywhere, InWorkspace};
 use crate::api::{Call, Endpoint, Operation};
 
+const MAX_COMMAND_BYTES: usize = 4000;
+
 pub(crate) const AGENTS: Endpoint<ListAgents, Agents> = Endpoint::new("runs::agents");
 pub(crate) const LAUNCH: Endpoint<LaunchRequest, RunDetails> = Endpoint::new("runs::launch");
 pub(crate) const GET: Endpoint<GetRun, RunDetails> = Endpoint::new("runs::get");
@@ -79,7 +81,7 @@ pub(crate) struct Agents {
     pub(crate) trusted: bool,
 }
 
-#[derive(Serialize, Deserialize, JsonSchema)]
+#[derive(Default, Serialize, Deserialize, JsonSchema)]
 #[serde(deny_unknown_fields)]
 pub(crate) struct Attach {
     /// The run's title, shown as the author of its changes.
@@ -97,6 +99,10 @@ pub(crate) struct Attach {
     /// For `sidebench exec --no-trace`: the run says that this is why it is not traced.
     #[serde(default)]
     pub(crate) no_trace: bool,
+    /// With `pid`: the command line, which the run shows.
+    pub(crate) command: Option<String>,
+    /// With `pid`: an executor of the type `worktree`, to give the command a copy of the workspace.
+    pub(crate) executor: Option<String>,
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -114,6 +120,15 @@ pub(crate) struct GetRun {
     /// Also say where its lines are in each file that it wrote, which takes a blame of each.
     #[serde(default)]
     pub(crate) lines: bool,
+    /// Also say whether its work is committed or undone, which takes longer.
+    #[serde(default)]
+    pub(crate) work: bool,
+}
+
+impl GetRun {
+    pub(crate) fn of(run_id: &RunId) -> Self {
+        Self { run_id: run_id.clone(), lines: false, work: false }
+    }
 }
 
 #[derive(Serialize, Deserialize, JsonSchema)]
@@ -132,6 +147,14 @@ pub(crate) struct ListRuns {
     pub(crate) status: Option<RunStatus>,
     /// Only runs that read or wrote this file.
     pub(crate) path: Option<String>,
+    /// Only the runs with this id, title or agent, or else those whose id or title starts so.
+    pub(crate) named: Option<String>,
+    /// Only runs that have not ended, or that have a worktree.
+    #[serde(default)]
+    pub(crate) open: bool,
+    /// Also say whether each one's work is committed or undone, which takes longer.
+    #[serde(default)]
+    pub(crate) work: bool,
     /// The `next` of the page before.
     pub(crate) before: Option<RunId>,
     /// The default is 50, and at most 500 are given.
@@ -153,15 +176,21 @@ fn launch(InWorkspace { call, workspace }: InWorkspace, request: LaunchRequest) 
     call.daemon.runs.details(&call.token, &call.daemon.runs.launch(&workspace, request, None)?)
 }
 
-fn get(call: Call, GetRun { run_id, lines }: GetRun) -> Result<RunDetails> {
+fn get(call: Call, GetRun { run_id, lines, work }: GetRun) -> Result<RunDetails> {
     let mut run = call.daemon.runs.details(&call.token, &caught_up(&call, &run_id)?.id)?;
     if lines {
         call.daemon.runs.locate_lines(&mut run)?;
     }
+    if work {
+        call.daemon.runs.add_work_states(std::slice::from_mut(&mut run))?;
+    }
     Ok(run)
 }
 
-fn list(across: Across, ListRuns { status, path, before, limit }: ListRuns) -> Result<RunList> {
+fn list(
+    across: Across,
+    ListRuns { status, path, named, open, work, before, limit }: ListRuns,
+) -> Result<RunList> {
     let call = &across.call;
     let only = if path.is_some() && across.only.is_none() {
         Some(call.workspace(None)?)
@@ -173,8 +202,19 @@ fn list(across: Across, ListRuns { status, path, before, limit }: ListRuns) -> R
         each.recorder().catch_up(Extent::Workspace);
     }
     let workspace = only.map(|workspace| workspace.id()).or(across.filter());
-    let filter = RunFilter { workspace, status, path: path.as_deref(), before: before.as_ref() };
-    call.daemon.runs.list(&call.token, &filter, limit.unwrap_or(50))
+    let filter = RunFilter {
+        workspace,
+        status,
+        path: path.as_deref(),
+        named: named.as_deref(),
+        open,
+        before: before.as_ref(),
+    };
+    let mut listed = call.daemon.runs.list(&call.token, &filter, limit.unwrap_or(50))?;
+    if work {
+        call.daemon.runs.add_work_states(&mut listed.runs)?;
+    }
+    Ok(listed)
 }
 
 fn messages(call: Call, ListMessages { run_id, after, limit }: ListMessages) -> Result<Transcript> {
@@ -210,7 +250,7 @@ fn stats(across: Across, _: Nothing) -> Result<RunStats> {
 
 fn attach(
     InWorkspace { call, workspace }: InWorkspace,
-    Attach { name, pid, agent_pid, session_id, traced, no_trace }: Attach,
+    Attach { name, pid, agent_pid, session_id, traced, no_trace, command, executor }: Attach,
 ) -> Result<Attached> {
     let name = checked_name(&name)?;
     let named = session_id.map(|id| call.daemon.store.read(|db| db.runs_of_session(&id))).transpose()?;
@@ -228,14 +268,28 @@ fn attach(
         workspace.recorder().await_baseline();
         workspace.recorder().catch_up(Extent::Workspace);
     }
-    let mut attached = sidebench_runs::attach(&call.daemon.store, workspace.id(), name, &joining)?;
+    let mut in_worktree = None;
+    if let Some(executor) = executor {
+        let pid = pid.ok_or_else(|| {
+            Error::invalid("executor goes with pid", "Give the id of the command's process.")
+        })?;
+        in_worktree = call.daemon.runs.attach_in_worktree(&workspace, name, &executor, &lineage(pid)?[0])?;
+    }
+    let mut attached = in_worktree
+        .map_or_else(|| sidebench_runs::attach(&call.daemon.store, workspace.id(), name, &joining), Ok)?;
+    if let Some(mut command) = command.filter(|_| !attached.joined) {
+        command.truncate(command.floor_char_boundary(MAX_COMMAND_BYTES));
+        call.daemon
+            .store
+            .write(|db| db.save_run(&Run { command: Some(command), ..db.stored_run(&attached.run_id)? }))?;
+    }
     if (traced || no_trace) && !attached.joined {
         attached.trace_socket = call.daemon.runs.expect_tracer(&attached.run_id, !no_trace)?;
     }
     // A command that joins a run has been announced, or is traced, as a part of that.
     if pid.is_some() && !attached.joined && attached.trace_socket.is_none() {
         let run = call.daemon.store.read(|db| db.stored_run(&attached.run_id))?;
-        workspace.recorder().protect_from(&run.author(), "");
+        call.daemon.executors.work_of(&run)?.recorder().protect_from(&run.author(), "");
     }
     Ok(attached)
 }

@@ -92,7 +92,8 @@ fn revoke(call: Call, RevokeToken { id }: RevokeToken) -> Result<RevokedToken> {
             Code::NotFound,
             format!("there is no token {id}"),
             "tokens::list gives the ids.",
-        ));
+        )
+        .for_people("`sidebench token list` lists them."));
     };
     if id == OWNER {
         let hint = "Restart the daemon: the owner gets a new token at each start.";

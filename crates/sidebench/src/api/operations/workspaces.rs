@@ -94,7 +94,8 @@ fn close(InWorkspace { call, workspace }: InWorkspace, _: Nothing) -> Result<Clo
         return Err(Error::invalid(
             format!("{} is a run's worktree", workspace.root()),
             "runs::discard removes it.",
-        ));
+        )
+        .for_people("Discard the run to remove it."));
     }
     let live = call.daemon.store.read(|db| db.live_runs())?;
     if let Some(run) =

@@ -49,7 +49,7 @@ pub(crate) enum Canvas {
     Send {
         /// Its id or the start of that
         item: String,
-        /// A run's title, its id or the start of that
+        /// The start of a run's title or id
         #[arg(required_unless_present = "agent")]
         run: Option<String>,
         /// Launch this agent for it
@@ -60,7 +60,7 @@ pub(crate) enum Canvas {
     Link {
         /// Its id or the start of that, or its extension's name
         instance: String,
-        /// A run's title, its id or the start of that [default: none, so that they wait for you again]
+        /// The start of a run's title or id [default: none, so that they wait for you again]
         run: Option<String>,
     },
 }

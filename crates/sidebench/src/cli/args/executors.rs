@@ -8,7 +8,7 @@ use super::Consent;
 
 #[derive(Args)]
 pub(crate) struct Apply {
-    /// Its title, its id or the start of that [default: the newest with changes to apply]
+    /// The start of its title or id [default: the only one with changes to apply]
     pub(crate) run: Option<String>,
     /// Only this file or folder
     #[arg(long)]
@@ -28,7 +28,7 @@ pub(crate) struct Apply {
 
 #[derive(Args)]
 pub(crate) struct Discard {
-    /// Its title, its id or the start of that
+    /// The start of its title or id
     pub(crate) run: String,
     /// Also if it holds work that has not been applied, which is then lost
     #[arg(long)]
@@ -77,7 +77,7 @@ pub(crate) enum Ide {
 
 #[derive(Args)]
 pub(crate) struct OfRun {
-    /// A run's title, its id or the start of that [default: the workspace]
+    /// The start of a run's title or id [default: the workspace]
     #[arg(long)]
     pub(crate) run: Option<String>,
 }

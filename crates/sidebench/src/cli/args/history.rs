@@ -9,7 +9,7 @@ use sidebench_store::ChangeId;
 pub(crate) struct Log {
     /// Only this file or folder
     pub(crate) path: Option<PathBuf>,
-    /// Only this run's: its title, its id or the start of that
+    /// Only this run's: the start of its title or id
     #[arg(long)]
     pub(crate) run: Option<String>,
     /// Only changes since then; WHEN is as for rewind
@@ -30,11 +30,20 @@ pub(crate) struct Log {
 }
 
 #[derive(Args)]
+pub(crate) struct Blame {
+    pub(crate) file: PathBuf,
+    /// Only these lines: 40, 40,60 or 40,+5
+    #[arg(short = 'L', value_name = "START,END")]
+    pub(crate) lines: Vec<String>,
+}
+
+#[derive(Args)]
 pub(crate) struct Subject {
-    /// A run's title, its id or the start of that [default: the newest run that wrote something]
-    pub(crate) run: Option<String>,
+    /// Only the run's last invocation; RUN.2 names its second
+    #[arg(long)]
+    pub(crate) last: bool,
     /// These changes in place of a run, by their ids in the log
-    #[arg(long, value_delimiter = ',', conflicts_with = "run")]
+    #[arg(long, value_delimiter = ',', conflicts_with_all = ["run", "last"])]
     pub(crate) change: Vec<ChangeId>,
     /// Only this file or folder
     #[arg(long)]
@@ -43,10 +52,12 @@ pub(crate) struct Subject {
 
 #[derive(Args)]
 pub(crate) struct Undo {
+    /// The start of a run's title or id [default: the newest run that still has work in the files; in a run, that run]
+    pub(crate) run: Vec<String>,
     #[command(flatten)]
     pub(crate) subject: Subject,
     /// Take back an earlier undo in place of a run [default: the newest]
-    #[arg(long, value_name = "UNDO", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["run", "change"])]
+    #[arg(long, value_name = "UNDO", num_args = 0..=1, default_missing_value = "", conflicts_with_all = ["run", "change", "last"])]
     pub(crate) redo: Option<String>,
     /// Only these hunks, by their ids in the diff
     #[arg(long, value_delimiter = ',')]
@@ -74,7 +85,7 @@ pub(crate) struct Undo {
 pub(crate) struct Restore {
     /// Its id in the log
     #[arg(required_unless_present = "stash")]
-    pub(crate) change: Option<ChangeId>,
+    pub(crate) change: Option<String>,
     /// In place of a change: put back the stash entry that this attention item is about
     #[arg(long, value_name = "ITEM", conflicts_with_all = ["change", "dry_run"])]
     pub(crate) stash: Option<String>,
@@ -94,10 +105,24 @@ pub(crate) struct Consent {
 
 #[derive(Args)]
 pub(crate) struct Diff {
+    /// The start of a run's title or id [default: the newest run that has work left; in a run, that run]
+    pub(crate) run: Option<String>,
+    /// A second run, to compare their results; or only these files and folders
+    #[arg(value_name = "RUN|PATH")]
+    pub(crate) rest: Vec<String>,
+    /// Files and folders, where a name could be a run's too
+    #[arg(last = true, value_name = "PATH")]
+    pub(crate) paths: Vec<PathBuf>,
+    /// Only count the lines of each file
+    #[arg(long)]
+    pub(crate) stat: bool,
+    /// The lines of context
+    #[arg(short = 'U', long, value_name = "LINES", default_value_t = 3)]
+    pub(crate) unified: usize,
     #[command(flatten)]
     pub(crate) subject: Subject,
     /// Everyone's net change since then, in place of a run's; WHEN is as for rewind
-    #[arg(long, value_name = "WHEN", conflicts_with_all = ["run", "change"])]
+    #[arg(long, value_name = "WHEN", conflicts_with_all = ["last", "change"])]
     pub(crate) since: Option<String>,
 }
 

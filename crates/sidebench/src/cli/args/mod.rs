@@ -1,6 +1,7 @@
 //! The commands and their flags. These doc comments are the help text.
 
 mod canvas;
+mod commits;
 mod companion;
 mod definitions;
 mod executors;
@@ -12,6 +13,7 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand};
 
 pub(super) use self::canvas::*;
+pub(super) use self::commits::Commit;
 pub(super) use self::companion::*;
 pub(super) use self::definitions::*;
 pub(super) use self::executors::*;
@@ -35,7 +37,7 @@ pub(crate) struct Cli {
 pub(super) enum Command {
     /// Open a folder in the web page, starting the daemon if needed
     Open(Open),
-    /// Show the daemon and its workspaces
+    /// Show who is at work here, what waits for you and what is uncommitted, and then the daemon
     Status,
     /// Stop the daemon
     Stop,
@@ -51,8 +53,19 @@ pub(super) enum Command {
     Resume(Resume),
     /// Stop a run and everything that it started
     Cancel {
-        /// Its title, its id or the start of that [default: the only one that has not ended]
+        /// The start of its title or id [default: the only one that has not ended]
         run: Option<String>,
+    },
+    /// Wait until runs have ended; it fails unless all of them completed
+    Wait {
+        /// The start of a run's title or id [default: all that are at work]
+        #[arg(value_name = "RUN")]
+        runs: Vec<String>,
+    },
+    /// Print the folder that a run works in
+    Path {
+        /// The start of its title or id
+        run: String,
     },
     /// Merge the changes in a run's worktree into the workspace
     Apply(Apply),
@@ -110,12 +123,25 @@ pub(super) enum Command {
     /// List changes, newest first
     Log(Log),
     /// Show who wrote each line of a file
-    Blame { file: PathBuf },
-    /// Show one run's net change, or everyone's since some time
+    Blame(Blame),
+    /// Show one run's net change as a patch, compare two runs, or show everyone's since some time
     Diff(Diff),
+    /// Say why a line is as it is: who wrote it, on which prompt, and in which commit
+    Why {
+        #[arg(value_name = "FILE:LINE")]
+        place: String,
+    },
+    /// Commit one run's lines, or yours, and leave everyone else's uncommitted
+    Commit(Commit),
+    /// Note who wrote the lines of commits that were made with plain git
+    Notes {
+        /// Commits, or ranges such as main..HEAD [default: HEAD]
+        #[arg(value_name = "REV")]
+        revisions: Vec<String>,
+    },
     /// Print a file as it was at some time
     Show(Show),
-    /// Take back a run or some changes, and keep all later work
+    /// Take back runs or some changes, and keep all later work
     Undo(Undo),
     /// Make the files what they were at some time, whoever has changed them
     Rewind(Rewind),
@@ -126,7 +152,11 @@ pub(super) enum Command {
     /// Credit a file's newest change to you; for an editor's save hook
     Saved { file: PathBuf },
     /// Serve the tools to an agent over MCP on stdio
-    Mcp,
+    Mcp {
+        /// List every tool, and not only those that an agent lacks
+        #[arg(long)]
+        all: bool,
+    },
     /// Create, list and revoke tokens
     #[command(subcommand)]
     Token(Token),
@@ -226,6 +256,12 @@ pub(super) struct Exec {
     /// The run's title [default: the program's name]
     #[arg(long)]
     pub(super) name: Option<String>,
+    /// Run it in this run's worktree
+    #[arg(long = "in", value_name = "RUN")]
+    pub(super) within: Option<String>,
+    /// Give it a worktree of its own: worktree, or an executor of that type
+    #[arg(short, long, conflicts_with = "within")]
+    pub(super) executor: Option<String>,
     /// Do not trace it, so that it can use sudo, other set-id programs and snaps. Its changes are then inferred
     #[arg(long)]
     pub(super) no_trace: bool,

@@ -14,6 +14,9 @@ pub(crate) struct Run {
     /// What it should do, or - to read that from standard input
     #[arg(required = true)]
     pub(crate) prompt: Vec<String>,
+    /// The run's title [default: the start of the prompt]
+    #[arg(long)]
+    pub(crate) name: Option<String>,
     #[command(flatten)]
     pub(crate) limits: Limits,
     /// Print the run's id, and leave it running
@@ -39,7 +42,7 @@ pub(crate) struct Limits {
 
 #[derive(Args)]
 pub(crate) struct Runs {
-    /// A run's title, its id or the start of that
+    /// The start of a run's title or id
     pub(crate) run: Option<String>,
     /// Follow that run until it ends, and answer what it asks
     #[arg(short, long, requires = "run")]
@@ -54,10 +57,13 @@ pub(crate) struct Runs {
 
 #[derive(Args)]
 pub(crate) struct Resume {
-    /// Its title, its id or the start of that
+    /// The start of its title or id
     pub(crate) run: String,
     /// What it should do, or - to read that from standard input [default: go on]
     pub(crate) prompt: Vec<String>,
+    /// For a playbook: only send the prompt, and take none of the steps that are left
+    #[arg(long, requires = "prompt")]
+    pub(crate) prompt_only: bool,
     /// Print the run's id, and leave it running
     #[arg(short, long)]
     pub(crate) detach: bool,
