@@ -44,11 +44,15 @@ test("the person adds, moves, edits and deletes cards while an agent changes the
   await press("Shift+ArrowRight");
   await shows("A | <b>C</b>,B | ");
   await press("ArrowUp");
-  await press("Delete");
+  await page.keyboard.down("Delete");
   await shows("A | B | ");
+  await page.keyboard.down("Delete");
+  await page.keyboard.up("Delete");
   await press("Enter");
 
   await page.getByLabel("Title").fill("Mine");
+  await press("Escape");
+  await card(2).press("Enter");
   await board.invoke("update_card", { id: 2, title: "Theirs", notes: "The agent's note" });
   await shows("A | Theirs | ");
   await press("Enter");

@@ -1,5 +1,7 @@
 // Asks the agent to work on a card, and follows what becomes of the prompt.
+import { join } from "node:path";
 import { CanvasError } from "@github/copilot-sdk/extension";
+import { handOver, takeOver } from "./store.mjs";
 
 /** @import { CopilotSession, SessionEvent } from "@github/copilot-sdk" */
 /** @import { Card } from "./board.mjs" */
@@ -13,7 +15,9 @@ import { CanvasError } from "@github/copilot-sdk/extension";
 
 export class Asks {
   /** @type {Map<number, Followed>} The latest of each card, oldest first. */
-  #asks = new Map();
+  #asks;
+  /** A prompt outlasts a reload, so the next process must know of it. */
+  #file;
   /** @type {Followed | undefined} An ending names no prompt, but the event before it does. */
   #subject;
   #session;
@@ -26,6 +30,9 @@ export class Asks {
   constructor(session, onChange) {
     this.#session = session;
     this.#onChange = onChange;
+    this.#file = session.workspacePath && join(session.workspacePath, "asks.json");
+    const earlier = this.#file ? takeOver(this.#file) : undefined;
+    this.#asks = new Map(/** @type {[number, Followed][] | undefined} */ (earlier));
     session.on((event) => this.#hear(event));
   }
 
@@ -48,6 +55,7 @@ export class Asks {
     this.#onChange();
     try {
       ask.messageId = await this.#session.send({ prompt: ask.prompt });
+      this.#store();
     } catch (error) {
       this.#move(ask, "failed", error instanceof Error ? error.message : String(error));
     }
@@ -88,7 +96,17 @@ export class Asks {
   /** @type {(ask: Ask, stage: Ask["stage"], text: string) => void} */
   #move(ask, stage, text) {
     Object.assign(ask, { stage, text });
+    this.#store();
     this.#onChange();
+  }
+
+  #store() {
+    try {
+      if (this.#file) handOver(this.#file, [...this.#asks]);
+    } catch (error) {
+      // The prompt is on its way all the same, so this must not mark it as failed.
+      console.error("The prompts could not be stored for a reload:", error);
+    }
   }
 }
 

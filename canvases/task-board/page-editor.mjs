@@ -10,6 +10,9 @@ const title = findAs(form, "input", HTMLInputElement);
 const notes = findAs(form, "textarea", HTMLTextAreaElement);
 const failure = find(form, "[role=alert]");
 
+/** @type {Map<number, Partial<Card>>} What was typed for each card, when Escape closed the dialog. */
+const drafts = new Map();
+
 find(form, "[type=button]").onclick = () => dialog.close();
 notes.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
   if (key === "Enter" && (ctrlKey || metaKey)) form.requestSubmit();
@@ -24,13 +27,22 @@ export function edit(latest) {
   failure.textContent = "";
   const initial = { title: title.value, notes: notes.value };
   let seen = card;
+  title.value = drafts.get(card.id)?.title ?? title.value;
+  notes.value = drafts.get(card.id)?.notes ?? notes.value;
+  drafts.delete(card.id);
 
-  form.onsubmit = async (event) => {
-    event.preventDefault();
-    // Only what was edited is sent, so an agent's change to the rest stays.
+  // Only what was edited is sent or kept, so an agent's change to the rest stays.
+  function edits() {
     const edited = { title: title.value, notes: notes.value };
     const names = /** @type {const} */ (["title", "notes"]);
     const changed = names.filter((name) => edited[name] !== initial[name]);
+    return { changed, changes: Object.fromEntries(changed.map((name) => [name, edited[name]])) };
+  }
+
+  dialog.oncancel = () => drafts.set(card.id, edits().changes);
+  form.onsubmit = async (event) => {
+    event.preventDefault();
+    const { changed, changes } = edits();
     const now = latest();
     const crossed = changed.filter((name) => now[name] !== seen[name]);
     seen = now;
@@ -39,7 +51,6 @@ export function edit(latest) {
       failure.textContent = `This changed while you edited it. Save again to replace:\n${theirs}`;
       return;
     }
-    const changes = Object.fromEntries(changed.map((name) => [name, edited[name]]));
     failure.textContent = await attempt("update", { id: card.id, ...changes });
     if (!failure.textContent) dialog.close();
   };

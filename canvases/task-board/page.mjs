@@ -94,3 +94,29 @@ events.onmessage = (/** @type {MessageEvent<string>} */ { data }) => {
   showHeader(shown);
   keepingFocus(showCards);
 };
+
+// Cards shift as they are moved or deleted, so a double click or a held key would reach the next one.
+addEventListener(
+  "click",
+  (event) => {
+    const isOnButton = event.target instanceof Element && event.target.closest("button");
+    if (event.detail > 1 && isOnButton) drop(event);
+  },
+  { capture: true },
+);
+addEventListener(
+  "keydown",
+  (event) => {
+    const isTyping =
+      event.target instanceof HTMLTextAreaElement ||
+      (event.target instanceof HTMLInputElement && event.key !== "Enter");
+    if (event.repeat && !isTyping && !/^(Arrow|Page|Tab)/.test(event.key)) drop(event);
+  },
+  { capture: true },
+);
+
+/** @param {Event} event */
+function drop(event) {
+  event.preventDefault();
+  event.stopPropagation();
+}

@@ -58,3 +58,41 @@ export function setAside(file) {
   fs.renameSync(file, kept);
   return kept;
 }
+
+/**
+ * Leaves a value for the process that takes this one's place in a reload.
+ * @type {(file: string, value: unknown, owners?: number[]) => void}
+ */
+export function handOver(file, value, owners = [process.pid]) {
+  const draft = `${file}.${process.pid}.draft`;
+  fs.writeFileSync(draft, JSON.stringify({ owners, value }));
+  fs.renameSync(draft, file);
+}
+
+/**
+ * What the process before this one left, if it still runs. It does so in a reload, and not after a
+ * crash or a restart.
+ * @type {(file: string) => unknown}
+ */
+export function takeOver(file) {
+  try {
+    const stored = /** @type {unknown} */ (JSON.parse(fs.readFileSync(file, "utf8")));
+    const { owners, value } = /** @type {{ owners: number[], value: unknown }} */ (stored);
+    const running = owners.filter((pid) => pid !== process.pid && isRunning(pid));
+    if (running.length === 0) return undefined;
+    // The old process stays an owner, because it goes on if this one fails to start.
+    handOver(file, value, [...running, process.pid]);
+    return value;
+  } catch {
+    return undefined;
+  }
+}
+
+/** @param {number} pid */
+function isRunning(pid) {
+  try {
+    return process.kill(pid, 0);
+  } catch {
+    return false;
+  }
+}

@@ -7,15 +7,16 @@ export class DaemonError extends Error {
   constructor(
     readonly code: string,
     message: string,
-    readonly hint?: string,
+    /** What a person can do about it. */
+    readonly advice?: string,
     options?: ErrorOptions,
   ) {
     super(message, options);
   }
 
   static unreachable(cause: unknown): DaemonError {
-    const hint = "Start it with `sidebench open`.";
-    return new DaemonError("unreachable", "The daemon did not answer.", hint, { cause });
+    const advice = "Start it with `sidebench open`.";
+    return new DaemonError("unreachable", "The daemon did not answer.", advice, { cause });
   }
 
   /** Reads an error body. A proxy in between may have answered with anything. */
@@ -28,9 +29,22 @@ export class DaemonError extends Error {
     return new DaemonError(
       text("code") ?? "bad_response",
       text("message") ?? `The answer was HTTP ${response.status}.`,
-      text("hint"),
+      adviceOf({ hint: text("hint"), advice: text("advice") }),
     );
   }
+}
+
+/** What the daemon says about a failure, in an error or in a record's `problem`. */
+export interface Problem {
+  message: string;
+  /** It may be written for a program, so only `adviceOf` reads it. */
+  hint?: string;
+  advice?: string | null;
+}
+
+/** What to tell a person to do. An empty `advice` means that there is nothing to tell. */
+export function adviceOf({ hint, advice }: Omit<Problem, "message">): string | undefined {
+  return (advice ?? hint) || undefined;
 }
 
 export function hasCode(error: unknown, ...codes: string[]): error is DaemonError {

@@ -3,3 +3,5 @@ export * from "./client";
 export * from "./errors";
 export * from "./events";
 export type * from "./wire";
+export { uncommittedHunks } from "./uncommitted";
+export * from "./work-states";

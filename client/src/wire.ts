@@ -30,14 +30,19 @@ export type MergeRegion = ReplyOf<"editor::merge">["regions"][number];
 export type TreeNode = ReplyOf<"editor::tree">["tree"];
 export type GitStatus = ReplyOf<"editor::git::status">;
 export type GitEntry = GitStatus["entries"][number];
+export type AuthorsWork = ReplyOf<"editor::git::uncommitted">["authors"][number];
 
 export type ChangeGroup = ReplyOf<"journal::timeline">["groups"][number];
 export type BlameRange = ReplyOf<"journal::blame">["ranges"][number];
+export type Why = ReplyOf<"journal::why">;
+export type LineCommit = NonNullable<Why["commit"]>;
 export type FileDiff = ReplyOf<"journal::diff">["files"][number];
 export type DiffHunk = FileDiff["hunks"][number];
 export type UndoReport = ReplyOf<"journal::undo">;
 export type UndoneFile = UndoReport["files"][number];
 export type Run = ReplyOf<"runs::get">;
+export type Invocation = Run["invocations"][number];
+export type WorkState = NonNullable<Run["work"]>;
 
 export type Agent = ReplyOf<"runs::agents">["agents"][number];
 export type PermissionRequest = NonNullable<Run["pending_permission"]>;

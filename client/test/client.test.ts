@@ -16,10 +16,14 @@ test("a workspace call goes to the operation's route, with the token and the roo
   expect(await request.json()).toEqual({ expected_sha: "abc", root: "/project" });
 });
 
-const refusal = { code: "deleted", message: "It is gone.", hint: "Create it." };
+const refusal = { code: "deleted", message: "It is gone." };
+const refuse = (fields: object) => async () =>
+  Response.json({ error: { ...refusal, hint: "Create it.", ...fields } }, { status: 409 });
 
 test.each([
-  ["a refusal", async () => Response.json({ error: refusal }, { status: 409 }), refusal],
+  ["a refusal", refuse({}), { ...refusal, advice: "Create it." }],
+  ["a refusal with advice", refuse({ advice: "Save it." }), { advice: "Save it." }],
+  ["a refusal with empty advice", refuse({ advice: "" }), { advice: undefined }],
   ["a proxy's page", async () => new Response("<h1>", { status: 502 }), { code: "bad_response" }],
   ["no answer", () => Promise.reject(new TypeError("fetch failed")), { code: "unreachable" }],
 ])("%s becomes an error with a code", async (_, answer, expected) => {

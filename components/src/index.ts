@@ -13,6 +13,7 @@ export { EndangeredWork } from "./run/EndangeredWork";
 export { RequestDetails } from "./run/RequestDetails";
 export { RunEnding } from "./run/RunEnding";
 export { StatusIcon } from "./run/StatusIcon";
+export { WorkTag } from "./run/WorkTag";
 export { StepIcon } from "./transcript/StepIcon";
 export { Transcript } from "./transcript/Transcript";
 export { withMessages, type Entry } from "./transcript/entries";

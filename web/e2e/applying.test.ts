@@ -56,6 +56,9 @@ test("conflicts are settled by line, by keeping both and by whole files, on anot
   await dialog.getByLabel("Result", { exact: true }).fill("ours");
   await shows(fileIn("clash.txt").locator(".added"), "FOUR");
   await ui.screenshot("apply-by-lines");
+  await ui.press("Escape");
+  await ui.click("Apply…");
+  await shows(dialog, "Kept from last time");
   // A typed result outlasts a change elsewhere in its file.
   bench.write("clash.txt", crlf("zero\none\nmine\nthree\nfour\n"));
   await shows(dialog.getByRole("alert"), "have changed since you opened");

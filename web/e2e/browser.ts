@@ -128,6 +128,27 @@ export class Ui {
     for (const key of keys) await this.page.keyboard.press(key);
   }
 
+  /** Holds a key down, so that it repeats after `meanwhile`. */
+  async hold(key: string, meanwhile: () => Promise<unknown>) {
+    await this.page.keyboard.down(key);
+    await meanwhile();
+    for (let repeats = 0; repeats < 3; repeats++) await this.page.keyboard.down(key);
+    await this.page.keyboard.up(key);
+  }
+
+  /** A double click whose second half comes after `meanwhile`, on whatever is there by then. */
+  async slowDoubleClick(target: Locator, meanwhile: () => Promise<unknown>) {
+    await target.click();
+    await meanwhile();
+    await this.page.mouse.down({ clickCount: 2 });
+    await this.page.mouse.up({ clickCount: 2 });
+  }
+
+  async reload() {
+    await this.page.reload();
+    await this.connectionIs("Connected");
+  }
+
   async palette(text: string) {
     await this.press("ControlOrMeta+p");
     await this.page.getByRole("combobox", { name: "File or command" }).fill(text);
@@ -147,10 +168,14 @@ export class Ui {
     await this.page.keyboard.type(text);
   }
 
-  /** Saves a picture, if SIDEBENCH_SCREENSHOTS names a folder for it. */
+  /** Saves a light and a dark picture, if SIDEBENCH_SCREENSHOTS names a folder for them. */
   async screenshot(name: string) {
     const folder = process.env.SIDEBENCH_SCREENSHOTS;
-    if (folder) await this.page.screenshot({ path: join(folder, `${name}.png`) });
+    if (!folder) return;
+    await this.page.screenshot({ path: join(folder, `${name}.png`) });
+    await this.page.emulateMedia({ colorScheme: "dark" });
+    await this.page.screenshot({ path: join(folder, `${name}-dark.png`) });
+    await this.page.emulateMedia({ colorScheme: "light" });
   }
 
   save() {

@@ -1,6 +1,8 @@
 // Canvases: the panel, trust, an instance's tab and frame, logs, and prompts.
 import { fileURLToPath } from "node:url";
+import { adviceOf } from "@sidebench/client";
 import { expect, test } from "vitest";
+import { installCanvas, openCanvas, promptWith } from "../../client/test/harness/canvases";
 import { shows, textOf } from "./browser";
 import { withAgent } from "./with-agent";
 
@@ -155,10 +157,10 @@ test("logs follow as text, and a crash is explained in the tab and the panel", a
   await expect(invoke("crash")).rejects.toThrow();
   await ui.tabsAre("Counter, closed", "clicks, logs");
   expect(await frame.count()).toBe(0);
-  const { hint } = (await list()).extensions[0]!.problem!;
+  const advice = adviceOf((await list()).extensions[0]!.problem!) ?? "";
   await ui.press("Alt+x");
   for (const place of [pane.getByRole("alert"), panel]) {
-    for (const text of ["exited with status 3:\nred", hint.replaceAll("`", "")]) {
+    for (const text of ["exited with status 3:\nred", advice.replaceAll("`", "")]) {
       await shows(place, text);
     }
   }
@@ -230,12 +232,10 @@ test("a prompt waits whole, and is sent to a new run, dismissed, or sent and lin
   await ui.click("Show the canvas");
 
   const { id } = (await bench.api.call("runs::list", {})).runs[0]!;
-  const doomed = await bench.api.call("runs::launch", { agent: "robot", prompt: "Fail" });
-  (await nextTurn()).crash("No login");
-  const statusOf = async () => (await bench.client.call("runs::get", { run_id: doomed.id })).status;
-  await expect.poll(statusOf).toBe("failed");
   await invoke("send", { prompt: "Once more" });
-  await expect.poll(() => recipient.inputValue()).toBe(`run:${id}`);
+  await recipient.locator(`option[value="run:${id}"]`).waitFor({ state: "attached" });
+  expect(await recipient.inputValue()).toMatch(/^agent:/);
+  await recipient.selectOption(`run:${id}`);
   await form.getByRole("checkbox").check();
   await ui.click("Send");
   await finishTurn("Once more");
@@ -248,4 +248,38 @@ test("a prompt waits whole, and is sent to a new run, dismissed, or sent and lin
   await shows(page.getByRole("menu"), "without asking");
   await page.getByRole("menuitem", { name: "robot: Count" }).click();
   await pane.getByRole("button", { name: "Unlink" }).waitFor();
+});
+
+test("a board keeps its waiting prompt through a reload, and stays open if its new code crashes", async () => {
+  const expected = /^http:\/\/127\.0\.0\.1:\d+\/[0-9a-f]{32}\/|net::ERR_|status of 502/;
+  const { bench, page, ui } = await withAgent(undefined, expected);
+  const board = await openCanvas(bench, installCanvas(bench, "task-board"));
+  await board.invoke("add_cards", { cards: [{ title: "Build" }] });
+  const frame = page.locator('iframe[title="Task board"]');
+  const card = frame.contentFrame().getByRole("listitem");
+  await card.getByRole("button", { name: "Ask the agent" }).click();
+  await promptWith(bench, "Build");
+
+  const notices = page.getByRole("log", { name: "Notices" });
+  const path = "../home/.sidebench/extensions/task-board/extension.mjs";
+  const code = bench.read(path) ?? "";
+  async function reloadWith(changed: string, notice: string) {
+    bench.write(path, changed);
+    await ui.click("Reload");
+    await shows(notices, notice);
+  }
+  await reloadWith(`import "left-pad";\n${code}`, "npm install");
+  await reloadWith(
+    code.replace("const { damage } =", 'throw new Error("Broken on purpose");\n$&'),
+    "Broken on purpose",
+  );
+  await ui.screenshot("canvas-reload-failed");
+  expect(await textOf(notices)).not.toMatch(/Reloaded|node:internal/);
+  await ui.tabsAre("Task board, canvas, has a prompt");
+
+  await reloadWith(code, "Reloaded");
+  await expect.poll(() => frame.getAttribute("src")).not.toBe(board.url);
+  await shows(card, "Prompt waiting");
+  await page.getByRole("form").getByRole("button", { name: "Dismiss" }).click();
+  await expect.poll(() => textOf(card)).toMatch(/dismissed/i);
 });

@@ -211,6 +211,7 @@ test("a day shows episodes beside runs, and each part of the history can be dele
     await editor.file("src/parser.rs", { event: "save", at: ago(3, minutes) });
   }
   await editor.file("src/parser.rs", { event: "verify-test-failure", at: ago(3, 20) });
+  await editor.file("src/parser.rs", { event: "verify-build-success", at: ago(3, 20) + 1 });
   await editor.file("far.rs", { root: "/elsewhere", at: ago(2) });
   const app = { bundleId: "org.other", name: "Other" };
   await editor.file("notes.md", { app, at: ago(1, -30) });
@@ -234,9 +235,13 @@ test("a day shows episodes beside runs, and each part of the history can be dele
   await ui.tabsAre("Your day", "parser.rs", "helper, run");
 
   await ui.press("Alt+m");
-  await page.keyboard.type("OLD");
+  await page.keyboard.type("Tests failed");
   const found = page.getByRole("listbox", { name: "Episodes", exact: true }).getByRole("option");
   await expect.poll(() => found.count()).toBe(1);
+  await found.getByTitle("Tests failed").waitFor();
+  await ui.press("ControlOrMeta+a");
+  await page.keyboard.type("OLD");
+  await expect.poll(() => found.allTextContents()).toEqual([expect.stringContaining("old.rs")]);
   await ui.press("ArrowDown", "Enter");
   await page.getByRole("heading", { name: "Yesterday" }).waitFor();
   await rowsAre("old.rs");
@@ -267,7 +272,7 @@ test("a day shows episodes beside runs, and each part of the history can be dele
   await rowsAre(first, "helper");
   for (const path of ["x.rs", "y.rs"]) await editor.file(path, { root: "/elsewhere" });
   await ui.click("Delete history");
-  await erase(/^This workspace$/, bench.root, 5);
+  await erase(/^This workspace$/, bench.root, 6);
   await ui.click("Delete history");
   await erase(/^Everything/, "from every app", 2);
   await rowsAre("helper");

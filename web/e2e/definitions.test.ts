@@ -50,11 +50,12 @@ test("a stale save loses neither side, and a version can be rolled back", async 
 
   await page.getByRole("radio", { name: "Versions" }).check();
   const versions = page.getByRole("listbox", { name: "Versions" }).getByRole("option");
-  await expect.poll(() => textOf(versions)).toMatch(/^3Ask for more.*\n2.*edited by hand.*\n1/);
+  await expect.poll(() => textOf(versions)).toMatch(/^3Ask for more.*\n2.*changed on disk.*\n1/);
   await versions.last().click();
-  await ui.click("Roll back to 1");
+  await page.getByRole("button", { name: "Roll back to 1" }).dblclick();
   await expect.poll(() => bench.read(HOME_FILE)).toBe(TIDY);
   await expect.poll(() => textOf(versions.first())).toMatch(/^4.*current/);
+  expect(await page.locator(".toast.error").count()).toBe(0);
 
   await ui.click("Delete");
   await expect.poll(() => bench.read(HOME_FILE)).toBeNull();
@@ -107,4 +108,79 @@ steps:
   await steps.toEqual(["Done", "Done"]);
   await ui.click("say v1");
   await shows(page.getByRole("tabpanel"), "Version 1, compared with");
+});
+
+test("a name is checked first, a run saves the edits, and a rename and a deletion name the schedules", async () => {
+  const { bench, page, ui, dialog, pane } = await withAgent({
+    [HOME_FILE]: TIDY.replace("claude", "robot"),
+  });
+  await bench.api.call("trust::grant", {});
+  await bench.api.call("schedules::create", {
+    name: "Nightly",
+    trigger: { every_s: 86_400 },
+    launch: { playbook: "tidy" },
+  });
+  const name = dialog.getByRole("textbox", { name: "Name" });
+  await ui.palette(">New playbook");
+  await name.fill("mine.yaml");
+  await ui.click("Create");
+  await shows(dialog.getByRole("alert"), "cannot be a name");
+  await ui.press("Escape", "Alt+k");
+
+  await page.getByRole("option", { name: /^tidy/ }).click();
+  await ui.append(3, " well");
+  await ui.palette(">Run a playbook");
+  await dialog.getByRole("radio", { name: /^tidy/ }).check();
+  await shows(dialog, "Your edits to tidy are not saved");
+  await ui.press("Escape");
+  await ui.click("Save and run…");
+  await dialog.waitFor();
+  expect(bench.read(HOME_FILE)).toContain("Tidy up well");
+  await ui.press("Escape");
+
+  await ui.click("Delete");
+  await shows(page.getByRole("alertdialog"), "The schedule “Nightly” cannot start");
+  await ui.press("Escape");
+  await ui.append(3, " now");
+  await ui.click("Rename…");
+  await shows(dialog, "“Nightly”");
+  await name.fill("neat");
+  await ui.screenshot("rename-definition");
+  await ui.press("Enter");
+  await ui.tabsAre("neat, playbook, unsaved");
+  await shows(pane, "Tidy up well now");
+  await ui.save();
+  await expect.poll(() => bench.read(HOME_FILE.replace("tidy", "neat"))).toContain("well now");
+  expect(bench.read(HOME_FILE)).toBeNull();
+});
+
+test("an agent's edit names it and needs approval, and a broken playbook's deletion is undone", async () => {
+  const path = ".sidebench/playbooks/own.yaml";
+  const { bench, page, ui, pane, launch, statusIs } = await withAgent({
+    [path]: TIDY,
+    [HOME_FILE]: "steps: 3\n",
+  });
+  await ui.press("Alt+k");
+  const own = page.getByRole("option", { name: /^own/ });
+  await own.waitFor();
+  const { turn } = await launch();
+  turn.write(path, TIDY.replace("Tidy up", "Take over"));
+  turn.end();
+  await statusIs("finished");
+  await ui.press("Alt+k");
+  await shows(own, "needs approval");
+  await own.click();
+  await page.getByRole("radio", { name: "Versions" }).check();
+  await shows(pane.getByRole("option").first(), "by robot");
+  await ui.screenshot("needs-approval");
+  await ui.click("Approve…");
+  await ui.click("Trust");
+  await ui.alert.waitFor({ state: "detached" });
+
+  await page.getByRole("option", { name: /^tidy/ }).click();
+  await shows(ui.alert, "broken");
+  await ui.click("Delete");
+  await expect.poll(() => bench.read(HOME_FILE)).toBeNull();
+  await ui.click("Undo");
+  await expect.poll(() => bench.read(HOME_FILE)).toBe("steps: 3\n");
 });

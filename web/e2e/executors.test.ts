@@ -188,10 +188,14 @@ test("the embedded editor says how to install it, opens at a line, keeps unsaved
   await inside.getByRole("textbox").clear();
   await ui.click("Start it again");
   await expect.poll(() => inside.locator("p").textContent()).toBe(`/?folder=${worktree}`);
+  await ui.reload();
+  await shows(inside.locator("p"), `folder=${worktree}`);
   await ui.click("Stop VS Code");
   await ui.click("Stop");
   await frame.waitFor({ state: "detached" });
   await shows(page.locator(":focus"), "Start it again");
+  await ui.reload();
+  await shows(ui.alert, "has stopped");
 });
 
 test("switching to a run without the capability hides the embedded editor and leaves the saved default as it was", async () => {

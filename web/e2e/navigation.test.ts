@@ -135,3 +135,54 @@ test("in a narrow window the side panel gives way to the file", async () => {
   await page.getByRole("complementary").waitFor({ state: "detached" });
   await ui.editor.and(page.locator(":focus")).waitFor();
 });
+
+test("a hit is selected below unsaved text, and far into a long line", async () => {
+  const { bench, page, ui } = await start({
+    "a.txt": `one\nneedle\n${"😀x".repeat(3000)} pin end\n`,
+  });
+  async function replaceHit(pattern: string, text: string) {
+    await ui.press("ControlOrMeta+Shift+f");
+    await page.getByLabel("Search for").fill(pattern);
+    await page.getByRole("listbox").locator("mark", { hasText: pattern }).click();
+    await shows(page.getByRole("contentinfo"), `(${pattern.length} selected)`);
+    await page.keyboard.type(text);
+  }
+  await ui.open("a.txt");
+  await ui.append(1, "\nnew\nlines");
+  await replaceHit("needle", "1");
+  await replaceHit("pin", "2");
+  await ui.save();
+  await expect
+    .poll(() => bench.read("a.txt"))
+    .toBe(`one\nnew\nlines\n1\n${"😀x".repeat(3000)} 2 end\n`);
+});
+
+test("quick open takes a path however it is written, and a rename takes a folder", async () => {
+  const { bench, page, ui } = await start(
+    { ".gitignore": "out/\n", "out/o.js": "", "@types/x.ts": "", "src/x.py": "", "y.py": "" },
+    { git: true },
+  );
+  for (const path of ["./src/x.py", bench.path("y.py"), "@types/x", "out/o.js"]) {
+    await ui.palette(path);
+  }
+  await ui.tabsAre("x.py", "y.py", "x.ts", "o.js");
+
+  await page.getByRole("treeitem", { name: "y.py" }).click({ button: "right" });
+  await page.getByRole("menuitem", { name: "Rename" }).click();
+  await page.getByLabel("Path").fill("legal/");
+  await ui.press("Enter");
+  await expect.poll(() => bench.read("legal/y.py")).toBe("");
+});
+
+test("a link in a preview leads to a section or a line", async () => {
+  const links = "[down](#the-end-1) [line](src/main.rs#L2)";
+  const text = `${links}\n\n## The end\n\n${"text\n\n".repeat(60)}## The *end*!\n`;
+  const { page, ui } = await start({ ...FILES, "a.md": text });
+  const preview = page.getByRole("article", { name: "Preview" });
+  await ui.open("a.md");
+  await ui.press("Alt+v");
+  await preview.getByRole("link", { name: "down" }).click();
+  await expect.poll(() => preview.evaluate(({ scrollTop }) => scrollTop)).toBeGreaterThan(1000);
+  await preview.getByRole("link", { name: "line" }).click();
+  await shows(page.getByRole("contentinfo"), "Ln 2, Col 1");
+});

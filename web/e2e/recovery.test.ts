@@ -144,3 +144,23 @@ test("a point on the timeline or in a history is looked at, and rewound to", asy
   await confirm("Rewind");
   await disk().toEqual(["one\n", null, "new\n"]);
 });
+
+test("a redo is listed as one, and is taken back by an undo", async () => {
+  const { bench, ui, rows, dialog, confirm } = await recovery({ "a.txt": "one\n" });
+  await bench.exec("writer", "echo two >> a.txt");
+  await ui.press("Alt+t");
+  await shows(rows, "writer");
+  const steps = [
+    ["Undo", "Sidebench undo", "one\n"],
+    ["Redo", "Sidebench redo", "one\ntwo\n"],
+    ["Undo", "Sidebench undo", "one\n"],
+  ] as const;
+  for (const [verb, row, text] of steps) {
+    await ui.press("Alt+t", "Home", "u");
+    await shows(dialog, "two");
+    await confirm(verb);
+    await shows(rows.first(), row);
+    expect(bench.read("a.txt")).toBe(text);
+  }
+  await ui.screenshot("redo");
+});

@@ -56,7 +56,7 @@ test("a launch whose answer was lost starts one run when it is tried again", asy
   await page.keyboard.type("Once");
   await dialog.getByRole("radio", { name: /^robot/ }).check();
   await ui.click("Start");
-  await shows(dialog.getByRole("alert"), "did not answer");
+  await shows(dialog.getByRole("alert"), "was interrupted");
   await ui.click("Start");
   await statusIs("running");
   expect((await bench.api.call("runs::list", {})).runs).toHaveLength(1);

@@ -11,7 +11,7 @@ test("text, thoughts, plans, tool calls and usage appear as they happen", async 
   turn.plan({ Test: "in_progress", Fix: "pending" });
   turn.say("I will **te");
   await shows(transcript, "I will **te");
-  turn.say("st** [it](a.txt).");
+  turn.say("st** [it](a.txt:3).");
   await shows(transcript.locator("strong"), "test");
   expect(await textOf(transcript)).not.toContain("Let me see.");
   await ui.click("Thought");
@@ -40,6 +40,7 @@ test("text, thoughts, plans, tool calls and usage appear as they happen", async 
   await shows(pane, "12K of 200K tokens · 0.50 USD");
   await transcript.getByRole("link", { name: "it", exact: true }).click();
   await ui.textIs("one\nTWO\nthree\nfour\n");
+  await shows(ui.page.getByRole("contentinfo"), "Ln 3, Col 1");
 });
 
 test("a long transcript renders a part, follows its end, and holds still while it is read", async () => {

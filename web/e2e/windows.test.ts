@@ -88,7 +88,7 @@ test("a daemon restart shows as reconnecting, and unsaved text then merges", asy
   await bench.stop();
   await ui.connectionIs("Reconnecting…");
   await ui.save();
-  await shows(ui.alert, "Not saved");
+  await shows(ui.alert, "This may not be saved");
 
   bench.write("a.txt", "one\ntwo\nthree\n");
   await bench.serve();

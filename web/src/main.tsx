@@ -4,11 +4,13 @@ import { HostContext, type Host } from "@sidebench/components";
 import { QueryClientProvider } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { createRoot } from "react-dom/client";
-import { reopenUnsaved } from "./features/definitions/actions";
+import { reconnectEmbedded } from "./features/ide/embedded";
 import { ReverseRepairButton } from "./features/undo/ReverseRepairButton";
 import { client, logIn } from "./shared/daemon/login";
 import { queries } from "./shared/daemon/queries";
 import { workspaceLink } from "./shared/lib/workspace-link";
+import { restoreLocalTabs } from "./shared/tabs/stored-tabs";
+import { ignoreRepeats } from "./shared/ui/repeats";
 import { reportFailure } from "./shared/ui/Toasts";
 import { WorkspaceContext } from "./shared/workspace/context";
 import { Workspace } from "./shared/workspace/workspace";
@@ -17,13 +19,14 @@ import { ChooseWorkspace, SignIn, StartFailed } from "./shell/StartScreens";
 import { Workbench } from "./shell/Workbench";
 import "./styles/index.css";
 
-/** Opens the tabs that the daemon lists, and those that have unsaved text in this browser. */
+/** Opens the tabs that the daemon lists, those with unsaved text, and those from before a reload. */
 async function restoreTabs(workspace: Workspace): Promise<void> {
   const { api, tabs, drafts, canvases } = workspace;
   const { buffers } = await api.call("editor::workspace::get", {});
   const paths = buffers.map(({ path }) => path);
   tabs.restore(paths, await drafts.claim());
-  reopenUnsaved(workspace);
+  restoreLocalTabs(tabs, api.root);
+  reconnectEmbedded(workspace);
   canvases.follow();
 }
 
@@ -66,6 +69,8 @@ async function start(): Promise<ReactNode> {
     </WorkspaceContext>
   );
 }
+
+ignoreRepeats();
 
 // A pasted link that differs only in its code does not reload the page by itself.
 addEventListener("hashchange", () => {

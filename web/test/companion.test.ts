@@ -18,7 +18,13 @@ import {
 } from "../src/features/episodes/day";
 import { dayRowsOf } from "../src/features/episodes/day-rows";
 import { requestFor } from "../src/features/episodes/deletions";
-import { pathInWorkspace, placeOf, summaryOf, titleOf } from "../src/features/episodes/episodes";
+import {
+  outcomeOf,
+  pathInWorkspace,
+  placeOf,
+  summaryOf,
+  titleOf,
+} from "../src/features/episodes/episodes";
 
 const time = Date.parse;
 const DAY = { from: time("2030-06-01T00:00Z"), to: time("2030-06-02T00:00Z") };
@@ -169,4 +175,17 @@ test("a hand-over is claimed or expires, and one that is withdrawn is no news", 
     ["claimed", true],
     ["expired", false],
   ]);
+});
+
+test("tests that failed outweigh a later build, until they pass", () => {
+  const outcome = (...results: string[]) => {
+    const verifications = results.map((text) => {
+      const [kind, result] = text.split(" ");
+      return { kind, result };
+    });
+    return outcomeOf({ verifications } as Episode)?.result;
+  };
+  expect(outcome("build success", "test failure")).toBe("failure");
+  expect(outcome("build success", "test success", "test failure")).toBe("success");
+  expect(outcome()).toBeUndefined();
 });

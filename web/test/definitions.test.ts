@@ -11,7 +11,7 @@ import {
 } from "@sidebench/client/display/definitions";
 import { progressOf } from "@sidebench/client/display/runs";
 import { expect, test, vi } from "vitest";
-import { draftKey, idInKey } from "../src/features/definitions/drafts";
+import { draftKey, idInKey } from "../src/shared/lib/definition-drafts";
 import { argumentsOf, NO_TASK, resolveTask } from "../src/features/launch/task";
 
 // Stored values listen for other browser tabs as soon as they are imported.

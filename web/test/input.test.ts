@@ -1,6 +1,6 @@
 // How the page reads what is typed or linked: palette queries, keys, globs, paths and links.
 import { expect, test } from "vitest";
-import { globsOf, placeOf } from "../src/features/search/hits";
+import { globsOf } from "../src/features/search/hits";
 import { afterMove } from "../src/shared/lib/paths";
 import { commandFor } from "../src/shared/lib/shortcuts";
 import { parseQuery } from "../src/shell/palette-query";
@@ -8,9 +8,9 @@ import { parseQuery } from "../src/shell/palette-query";
 test.each([
   ["main", { kind: "files", name: "main", place: undefined }],
   ["main.rs:", { kind: "files", name: "main.rs", place: undefined }],
-  ["main.rs:12:5", { kind: "files", name: "main.rs", place: { line: 12, from: 4 } }],
+  ["main.rs:12:5", { kind: "files", name: "main.rs", place: { line: 12, from: 4, isInTab: true } }],
   ["a:b.txt", { kind: "files", name: "a:b.txt", place: undefined }],
-  [":7", { kind: "line", place: { line: 7, from: 0 } }],
+  [":7", { kind: "line", place: { line: 7, from: 0, isInTab: true } }],
   ["> Git  push", { kind: "commands", words: ["git", "push"] }],
 ])("the palette reads %j", (text, query) => {
   expect(parseQuery(text)).toEqual(query);
@@ -32,11 +32,6 @@ test.each([
 
 test("globs are split at commas outside braces", () => {
   expect(globsOf("*.{ts,tsx}, docs/**,")).toEqual(["*.{ts,tsx}", "docs/**"]);
-});
-
-test("a hit's code points become the editor's units", () => {
-  const hit = { line: 3, text: "😀 needle", positions: [{ start: 2, end: 8 }] };
-  expect(placeOf(hit)).toEqual({ line: 3, from: 3, to: 9 });
 });
 
 test("a move takes whole segments only", () => {

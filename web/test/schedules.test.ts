@@ -21,14 +21,14 @@ test.each(["cron", "every", "at"] as const)("an empty %s field makes no trigger"
 });
 
 test.each([
-  [{ cron: "0 9 * * 1-5", timezone: "UTC" }, "Weekdays at 09:00"],
+  [{ cron: "0 9 * * 1-5", timezone: "UTC" }, "Weekdays at 09:00, UTC"],
   [{ cron: "5 22 * * 7", timezone: "Asia/Tokyo" }, "Sundays at 22:05, Asia/Tokyo"],
-  [{ cron: "0 9 1 * *" }, "0 9 1 * *"],
-  [{ cron: "0 9 * * 2-4" }, "0 9 * * 2-4"],
+  [{ cron: "0 9 1 * *" }, "0 9 1 * *, the daemon's zone"],
+  [{ cron: "0 9 * * 2-4", timezone: "UTC" }, "0 9 * * 2-4, UTC"],
   [{ every_s: 3_600 }, "Every hour"],
   [{ every_s: 5_400 }, "Every 90 minutes"],
 ])("%j reads %j", (trigger, label) => {
-  expect(triggerLabel(trigger, "UTC")).toBe(label);
+  expect(triggerLabel(trigger)).toBe(label);
 });
 
 test.each([

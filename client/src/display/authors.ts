@@ -2,11 +2,10 @@
 import type { Author } from "../index";
 import { isGit } from "./head-moves";
 
-/** An author's display name. `elsewhere` marks the user's edits from another window or tool. */
-export function authorLabel(author: Author, elsewhere = false): string {
+export function authorLabel(author: Author): string {
   const { kind, name, candidates } = author;
   if (isGit(author)) return "Git";
-  if (kind === "person") return elsewhere ? "You (elsewhere)" : "You";
+  if (kind === "person") return "You";
   if (kind === "sidebench") return "Sidebench";
   if (kind === "ambiguous") return candidates.map((run) => run.name).join(" or ") || name;
   return kind === "outside" ? "Another program" : name;

@@ -43,3 +43,8 @@ export function absenceOf(hunks: DiffHunk[]): "undone" | "elsewhere" | null {
   if (hunks.some(isPresent)) return null;
   return areUndone(hunks) ? "undone" : "elsewhere";
 }
+
+/** Splits one of a hunk's texts. */
+export function linesOf(text: string): string[] {
+  return text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
+}

@@ -29,7 +29,12 @@ export function hasFailed({ status }: Pick<Run, "status">): boolean {
  * Whether the run takes another prompt: the daemon launched it, and its worktree is not discarded.
  */
 export function canResume(run: Run): boolean {
-  return run.executor !== null && !isDiscarded(run);
+  return run.executor !== null && run.kind !== "command" && !isDiscarded(run);
+}
+
+/** Whether some of the run's work is uncommitted, and none is left to apply. `work` must be set. */
+export function canCommit({ work, root, review_root }: Run): boolean {
+  return work === "uncommitted" && review_root === root;
 }
 
 /** The author name that the run's changes carry. */

@@ -76,8 +76,8 @@ function cronLabel(cron: string): string {
   return DAYS[days] ? `${DAYS[days]} at ${hour.padStart(2, "0")}:${minute.padStart(2, "0")}` : cron;
 }
 
-export function triggerLabel({ cron, timezone, every_s, at }: Trigger, here = localZone()): string {
-  if (cron) return cronLabel(cron) + (timezone && timezone !== here ? `, ${timezone}` : "");
+export function triggerLabel({ cron, timezone, every_s, at }: Trigger): string {
+  if (cron) return `${cronLabel(cron)}, ${timezone ?? "the daemon's zone"}`;
   if (at) return `Once, ${dueTime(at)}`;
   return `Every ${durationLabel(every_s ?? 0).replace(/^1 /, "")}`;
 }

@@ -1,5 +1,5 @@
 // Says in plain words what an undo does to each file, why it leaves something, and what it asks.
-import type { UndoneFile, UndoReport } from "../index";
+import type { Change, UndoneFile, UndoReport } from "../index";
 import { sizeLabel, whyNotKept } from "./kept";
 import { count, readable, sentence } from "./words";
 
@@ -183,4 +183,16 @@ function pathsOf(files: UndoneFile[]): string[] {
 function nameOf(files: UndoneFile[]): string {
   const paths = pathsOf(files);
   return paths.length === 1 && paths[0] ? readable(paths[0]) : count(paths.length, "file");
+}
+
+type Caused = Pick<Change, "cause" | "is_redo">;
+
+/** The cause of a change or of a timeline's row, with a redo told from an undo. */
+export function causeOf({ cause, is_redo }: Caused): Change["cause"] | "redo" {
+  return cause === "undo" && is_redo ? "redo" : cause;
+}
+
+/** The name of the action that takes a change or a timeline's row back. */
+export function reversalVerb(caused: Caused): "Undo" | "Redo" {
+  return causeOf(caused) === "undo" ? "Redo" : "Undo";
 }

@@ -1,15 +1,24 @@
 // Small pieces of wording.
-import { DaemonError } from "../index";
+import { adviceOf, type Problem } from "../index";
 
 export function count(amount: number, noun: string, plural = `${noun}s`): string {
   return `${amount.toLocaleString("en")} ${amount === 1 ? noun : plural}`;
 }
 
+/** The first few names, and how many more there are. */
+export function someOf(names: string[], most = 3): string {
+  const shown = names.slice(0, most).join(", ");
+  return names.length > most ? `${shown} and ${names.length - most} more` : shown;
+}
+
 /** An error as a sentence or two: what happened, then what to do. */
 export function explain(error: unknown): string {
-  const parts = [error instanceof Error ? error.message : String(error)];
-  if (error instanceof DaemonError && error.hint) parts.push(error.hint);
-  return parts.map(sentence).join(" ");
+  return error instanceof Error ? explainProblem(error) : sentence(String(error));
+}
+
+export function explainProblem(problem: Problem): string {
+  const advice = adviceOf(problem);
+  return advice ? `${sentence(problem.message)} ${sentence(advice)}` : sentence(problem.message);
 }
 
 export function sentence(text: string): string {

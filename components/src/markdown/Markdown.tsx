@@ -1,10 +1,11 @@
 // Renders untrusted Markdown. Its HTML stays text, and it loads no images.
 import { ImageOff } from "lucide-react";
-import { memo, type ComponentProps } from "react";
+import { memo, type ComponentProps, type MouseEvent } from "react";
 import ReactMarkdown from "react-markdown";
 import remarkGfm from "remark-gfm";
 import { useHost } from "../base/host";
 import { linkTarget } from "./links";
+import { findSection } from "./sections";
 
 interface Props {
   source: string;
@@ -16,6 +17,8 @@ export default memo(function Markdown({ source, path = "" }: Props) {
   return (
     <ReactMarkdown
       remarkPlugins={[remarkGfm]}
+      // The default takes `a.py:40` for a protocol and drops it. `Link` decides what is safe.
+      urlTransform={(url) => url}
       components={{
         a: ({ href, children }) => (
           <Link from={path} href={href}>
@@ -37,16 +40,37 @@ export default memo(function Markdown({ source, path = "" }: Props) {
 function Link({ from, href = "", children }: ComponentProps<"a"> & { from: string }) {
   const { root, openFile } = useHost();
   // Agents name files by their absolute paths.
-  const link = href.startsWith(`${root}/`) ? href.slice(root.length) : href;
+  const address = href.replace(/^file:\/\//, "");
+  const link = address.startsWith(`${root}/`) ? address.slice(root.length) : href;
   const target = linkTarget(from, link);
-  if (!target) return <span>{children}</span>;
-  return target.kind === "web" ? (
-    <a href={href} title={href} target="_blank" rel="noopener noreferrer">
-      {children}
-    </a>
-  ) : (
-    <button role="link" title={target.path} onClick={() => openFile(target.path)}>
-      {children}
-    </button>
-  );
+  switch (target?.kind) {
+    case undefined:
+      return <span>{children}</span>;
+    case "web":
+      return (
+        <a href={href} title={href} target="_blank" rel="noopener noreferrer">
+          {children}
+        </a>
+      );
+    case "section":
+      return (
+        <button role="link" title={href} onClick={(event) => scrollToSection(event, target.name)}>
+          {children}
+        </button>
+      );
+    case "file": {
+      const { path, line } = target;
+      const title = line ? `${path}:${line}` : path;
+      return (
+        <button role="link" title={title} onClick={() => openFile(path, line)}>
+          {children}
+        </button>
+      );
+    }
+  }
+}
+
+function scrollToSection({ currentTarget }: MouseEvent, name: string): void {
+  const markdown = currentTarget.closest(".markdown");
+  if (markdown) findSection(markdown, name)?.scrollIntoView();
 }

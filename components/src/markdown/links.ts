@@ -1,15 +1,31 @@
 // Decides where a link in a Markdown file may lead.
 
-export type LinkTarget = { kind: "web" } | { kind: "file"; path: string };
+export type LinkTarget =
+  | { kind: "web" }
+  | { kind: "file"; path: string; line?: number }
+  | { kind: "section"; name: string };
 
-/** A web address, a file in the workspace, or null for a link that must stay inert. */
+/** Matches the end of `a.py:40`, `a.py:40:5` and `a.py:40-45`. */
+const LINE_SUFFIX = /:(\d+)(?:[:-]\d+)?$/;
+/** Matches `L40`, `L40C5` and `L40-L45`. */
+const LINE_FRAGMENT = /^L(\d+)(?:$|[C-])/;
+
+/**
+ * A web address, a file in the workspace, a section of `from` itself, or null for a link that must
+ * stay inert.
+ */
 export function linkTarget(from: string, href: string): LinkTarget | null {
   if (/^(https?:\/\/|mailto:)/i.test(href)) return { kind: "web" };
-  const link = href.replace(/[?#].*/s, "");
-  if (link === "" || /^([^/]*:|\/\/)/.test(link)) return null;
+  const [, address = "", fragment = ""] = /^([^?#]*)[^#]*#?(.*)$/s.exec(href) ?? [];
+  const link = address.replace(LINE_SUFFIX, "");
+  if (/^([^/]*:|\/\/)/.test(link)) return null;
+  const line = (LINE_SUFFIX.exec(address) ?? LINE_FRAGMENT.exec(fragment))?.[1];
   try {
-    const path = resolveLink(from, decodeURIComponent(link));
-    return path ? { kind: "file", path } : null;
+    const path = link === "" ? from : resolveLink(from, decodeURIComponent(link));
+    if (!path) return null;
+    if (line) return { kind: "file", path, line: Number(line) };
+    if (path === from && fragment) return { kind: "section", name: decodeURIComponent(fragment) };
+    return { kind: "file", path };
   } catch {
     return null;
   }

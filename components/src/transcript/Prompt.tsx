@@ -1,6 +1,7 @@
 // Shows a prompt, with the line comments that were sent with it.
 import type { LineComment, Run } from "@sidebench/client";
 import { hasFailed, RUN_STATES } from "@sidebench/client/display/runs";
+import type { ReactNode } from "react";
 import { FileLink } from "../base/FileLink";
 import { Time } from "../base/Time";
 
@@ -8,15 +9,16 @@ interface Props {
   text: string;
   comments?: LineComment[];
   at?: string;
-  status: Run["status"];
+  status: Run["status"] | "unsent";
+  children?: ReactNode;
 }
 
-export function Prompt({ text, comments = [], at, status }: Props) {
-  const notable = status === "queued" || status === "cancelled" || hasFailed({ status });
+export function Prompt({ text, comments = [], at, status, children }: Props) {
+  const note = noteOn(status);
   return (
     <article className={`prompt ${status}`} aria-label="Prompt">
       <span className="when muted">
-        {notable && <span>{RUN_STATES[status]}</span>}
+        {note && <span className="note">{note}</span>}
         {at && <Time at={at} />}
       </span>
       {text && <p className="as-typed">{text}</p>}
@@ -26,6 +28,13 @@ export function Prompt({ text, comments = [], at, status }: Props) {
           <FileLink path={path} line={line} /> {text}
         </p>
       ))}
+      {children}
     </article>
   );
+}
+
+function noteOn(status: Props["status"]): string | null {
+  if (status === "unsent") return "not sent";
+  const isNotable = status === "queued" || status === "cancelled" || hasFailed({ status });
+  return isNotable ? RUN_STATES[status] : null;
 }

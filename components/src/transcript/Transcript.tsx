@@ -1,11 +1,14 @@
 // Shows a run's prompts, replies and tool calls as they arrive.
-import type { Run } from "@sidebench/client";
+import type { Invocation, Run } from "@sidebench/client";
+import { canResume } from "@sidebench/client/display/runs";
+import { escapeInvisible } from "@sidebench/client/display/terminal";
 import { count } from "@sidebench/client/display/words";
 import { ArrowDown } from "lucide-react";
-import type { MouseEvent, ReactNode } from "react";
+import { Fragment, type MouseEvent, type ReactNode } from "react";
 import type { Entry } from "./entries";
 import { EntryView } from "./EntryView";
 import { Prompt } from "./Prompt";
+import { placeUnsent, UnsentPrompt } from "./UnsentPrompt";
 import { useAutoScroll } from "./use-auto-scroll";
 
 const NONE: Entry[] = [];
@@ -16,11 +19,13 @@ interface Props {
   entries: Entry[] | undefined;
   /** The error that stopped further messages from being read. */
   error?: string | null;
+  /** Sends a prompt that was not sent. It is absent if the user may only read. */
+  onResend?: (invocation: Invocation) => void;
   /** What comes after the last entry. */
   children: ReactNode;
 }
 
-export function Transcript({ run, entries, error, children }: Props) {
+export function Transcript({ run, entries, error, onResend, children }: Props) {
   const all = entries ?? NONE;
   const { scroller, start, end, ...view } = useAutoScroll(all);
   const statuses = new Map(run.invocations.map(({ id, status }) => [id, status]));
@@ -29,6 +34,17 @@ export function Transcript({ run, entries, error, children }: Props) {
       status === "queued" &&
       !all.some(({ kind, invocation_id }) => kind === "prompt" && invocation_id === id),
   );
+
+  const unsent = placeUnsent(run, all);
+
+  function unsentBefore(entry: Entry | undefined) {
+    const resend = canResume(run) ? onResend : undefined;
+    return unsent
+      .filter(({ before }) => before === entry)
+      .map(({ invocation }) => (
+        <UnsentPrompt key={invocation.id} invocation={invocation} onResend={resend} />
+      ));
+  }
 
   function statusOf({ kind, invocation_id }: Entry): Run["status"] {
     // A playbook's prompts share one invocation, so its failure must not mark each of them as
@@ -54,13 +70,21 @@ export function Transcript({ run, entries, error, children }: Props) {
         onClickCapture={holdOnOpening}
       >
         <div className="entries">
+          {run.command !== null && (
+            <article className="prompt" aria-label="Command">
+              <code className="as-typed">{escapeInvisible(run.command)}</code>
+            </article>
+          )}
           {start > 0 && (
             <button className="button" onClick={view.showEarlier}>
               {count(start, "earlier entry", "earlier entries")}
             </button>
           )}
           {all.slice(start, end).map((entry) => (
-            <EntryView key={entry.key} entry={entry} status={statusOf(entry)} />
+            <Fragment key={entry.key}>
+              {unsentBefore(entry)}
+              <EntryView entry={entry} status={statusOf(entry)} />
+            </Fragment>
           ))}
           {end < all.length && (
             <button className="button" onClick={view.showLater}>
@@ -68,14 +92,17 @@ export function Transcript({ run, entries, error, children }: Props) {
             </button>
           )}
           {error && <p className="error-text">{error}</p>}
-          {entries?.length === 0 && run.executor === null && (
+          {entries?.length === 0 && (run.executor === null || run.kind === "command") && (
             <p className="muted">
               This run reports no transcript. Review it to see what it changed.
             </p>
           )}
           {entries && children}
+          {entries && unsentBefore(undefined)}
           {entries &&
-            queued.map(({ id, prompt }) => <Prompt key={id} text={prompt ?? ""} status="queued" />)}
+            queued.map(({ id, prompt, comments }) => (
+              <Prompt key={id} text={prompt ?? ""} comments={comments} status="queued" />
+            ))}
         </div>
       </div>
       {!view.following && (

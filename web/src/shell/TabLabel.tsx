@@ -19,7 +19,7 @@ import {
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
 import { useAttention } from "../features/attention/use-attention";
-import { draftKey, useDraft } from "../features/definitions/drafts";
+import { draftKey, useDraft } from "../shared/lib/definition-drafts";
 import { useSchedule } from "../features/schedules/use-schedule";
 import { baseName, parentOf } from "../shared/lib/paths";
 import type { CanvasTab, FileTab, Tab } from "../shared/tabs/tab-kinds";

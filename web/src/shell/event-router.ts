@@ -1,6 +1,12 @@
 // Follows the daemon's events, and routes each to the tabs, open files and cached answers that it
 // affects.
-import type { Change, DaemonEvent, EventData, StreamState } from "@sidebench/client";
+import {
+  affectsWork,
+  type Change,
+  type DaemonEvent,
+  type EventData,
+  type StreamState,
+} from "@sidebench/client";
 import { createStore } from "zustand";
 import { touchesExtensions } from "../features/canvases/folders";
 import { followEmbedded } from "../features/ide/embedded";
@@ -11,11 +17,13 @@ import {
   refetchEpisodes,
   refetchJournal,
   refetchSchedules,
+  refetchWork,
   refetchWorktrees,
 } from "../shared/daemon/invalidation";
 import { refetch, refetchEverything } from "../shared/daemon/queries";
 import { followEvents } from "../shared/daemon/shared-stream";
 import { refreshAuthor, reload, reloadIfAffected } from "../shared/open-files/reloading";
+import { useConnection } from "../shared/ui/Explanation";
 import type { Workspace } from "../shared/workspace/workspace";
 
 interface Status {
@@ -46,6 +54,7 @@ export class EventRouter {
   private onStreamState(stream: StreamState): void {
     const before = this.status.getState().stream;
     this.status.setState({ stream });
+    useConnection.setState({ isLive: stream === "live" });
     // Catching up covers changes from before the stream began, and requests that failed meanwhile.
     if (stream === "live" && before !== "live") this.catchUp();
   }
@@ -70,6 +79,7 @@ export class EventRouter {
 
   /** Handles the events that matter whichever workspace they come from, and passes on the rest. */
   private route(event: DaemonEvent): void {
+    if (affectsWork(event)) refetchWork();
     switch (event.type) {
       case "reset":
         return this.catchUp();

@@ -1,5 +1,5 @@
 // What the palette offers for a query: files, commands, a line, runs or workspaces.
-import type { ReplyOf, Run } from "@sidebench/client";
+import type { ReplyOf, Run, WorkStates } from "@sidebench/client";
 import {
   authorOfRun,
   filesWritten,
@@ -8,6 +8,7 @@ import {
   taskOfRun,
 } from "@sidebench/client/display/runs";
 import { count, explain, shortTime } from "@sidebench/client/display/words";
+import { WorkTag } from "@sidebench/components";
 import type { UseQueryResult } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { AuthorName } from "../shared/authors/AuthorName";
@@ -18,9 +19,10 @@ import type { Tabs } from "../shared/tabs/tabs";
 import { PathLabel, type Span } from "../shared/ui/Text";
 import { useWorkspace } from "../shared/workspace/context";
 import { useDaemonStatus, useOperation } from "../shared/workspace/use-operation";
+import { useWorkStates } from "../shared/workspace/use-work";
 import type { Workspace } from "../shared/workspace/workspace";
 import { commandsOf } from "./commands";
-import { matchesWords, type PaletteQuery } from "./palette-query";
+import { matchesWords, type FileQuery, type PaletteQuery } from "./palette-query";
 
 export interface Choice {
   key: string;
@@ -41,23 +43,27 @@ export function usePaletteResults(query: PaletteQuery): PaletteResults {
   const workspace = useWorkspace();
   const { tabs } = workspace;
   const workspaces = useDaemonStatus().data?.workspaces ?? [];
+  const namesFiles = query.kind === "files" || (query.kind === "workspaces" && query.name !== "@");
   const found = useOperation(
     "editor::find",
-    { query: query.kind === "files" ? query.name : "" },
-    { enabled: query.kind === "files", keepPrevious: true },
+    { query: namesFiles ? query.name : "", prefer_path: true },
+    { enabled: namesFiles, keepPrevious: true },
   );
   const runs = useOperation("runs::list", { limit: 100 }, { enabled: query.kind === "runs" });
+  const work = useWorkStates(query.kind === "runs" ? runs.data?.runs : []);
 
   switch (query.kind) {
     case "commands":
       return commandResults(workspace, query.words);
     case "runs":
-      return runResults(tabs, query.words, runs);
-    case "workspaces":
-      return workspaceResults(
-        workspaces.map(({ root }) => root),
-        query.words,
-      );
+      return runResults(tabs, query.words, runs, work);
+    case "workspaces": {
+      const roots = workspaces.map(({ root }) => root);
+      const results = workspaceResults(roots, query.words);
+      if (!namesFiles) return results;
+      const { choices, stale } = fileResults(tabs, query, found);
+      return { ...results, choices: [...results.choices, ...choices], stale };
+    }
     case "line":
       return lineResults(tabs, query.place);
     case "files":
@@ -81,12 +87,13 @@ function runResults(
   tabs: Tabs,
   words: string[],
   runs: UseQueryResult<ReplyOf<"runs::list">>,
+  work: WorkStates,
 ): PaletteResults {
   const choices = (runs.data?.runs ?? [])
     .filter((run) => matchesWords(`${nameOfRun(run)} ${run.title}`, words))
     .map((run) => ({
       key: run.id,
-      label: <RunLabel run={run} />,
+      label: <RunLabel run={run} work={work[run.id]} />,
       run: () => tabs.show({ kind: "review", runId: run.id }),
     }));
   const none = `No run matches. Start one with ${shortcutLabel("launch")}.`;
@@ -126,7 +133,7 @@ function lineResults(tabs: Tabs, place: Place | undefined): PaletteResults {
 /** With no name typed, the open files come first. */
 function fileResults(
   tabs: Tabs,
-  { name, place }: Extract<PaletteQuery, { kind: "files" }>,
+  { name, place }: FileQuery,
   found: UseQueryResult<ReplyOf<"editor::find">>,
 ): PaletteResults {
   const open = name === "" ? tabs.files.map((file) => file.state.path) : [];
@@ -145,14 +152,15 @@ function fileResults(
   };
 }
 
-function RunLabel({ run }: { run: Run }) {
+function RunLabel({ run, work }: { run: Run; work: Run["work"] }) {
   const written = filesWritten(run);
   return (
     <span className="clip">
       <AuthorName author={authorOfRun(run)} /> {taskOfRun(run)}{" "}
       <span className="muted">
         {RUN_STATES[run.status]} · {shortTime(run.created_at)} · changed {count(written, "file")}
-      </span>
+      </span>{" "}
+      <WorkTag work={work} />
     </span>
   );
 }

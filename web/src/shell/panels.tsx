@@ -20,7 +20,7 @@ import { CanvasesPanel } from "../features/canvases/CanvasesPanel";
 import { ChangesPanel } from "../features/changes/ChangesPanel";
 import { CompanionPanel } from "../features/companion/CompanionPanel";
 import { DefinitionsPanel } from "../features/definitions/DefinitionsPanel";
-import { useDraftIds } from "../features/definitions/drafts";
+import { useDraftIds } from "../shared/lib/definition-drafts";
 import { GitPanel } from "../features/git/GitPanel";
 import { useGitStatus } from "../features/git/status";
 import { TimelinePanel } from "../features/journal/TimelinePanel";

@@ -13,9 +13,11 @@ import {
 import { useMutation } from "@tanstack/react-query";
 import { useEffect, useRef, useState } from "react";
 import { submitOnModEnter } from "../../shared/lib/keys";
+import { useStoredForm } from "../../shared/lib/stored-form";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
+import { RestoredNote } from "../../shared/ui/RestoredNote";
 import { SegmentedControl } from "../../shared/ui/SegmentedControl";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useAttention } from "./use-attention";
@@ -32,12 +34,14 @@ export function DispositionDialog({ item, initial, onDone, onCancel }: Props) {
   const latest = useAttention({ all: true }).data?.items.find(({ id }) => id === item.id) ?? item;
   const [times] = useState(() => laterTimes());
   const [state, setState] = useState(initial);
-  const [note, setNote] = useState(item.note ?? "");
-  const [until, setUntil] = useState(
-    item.until && item.state !== "open"
-      ? dateInputValue(new Date(item.until))
-      : times["In an hour"],
-  );
+  const form = useStoredForm(`disposition:${item.id}`, {
+    note: item.note ?? "",
+    until:
+      item.until && item.state !== "open"
+        ? dateInputValue(new Date(item.until))
+        : times["In an hour"],
+  });
+  const { note, until } = form.values;
   const noteField = useRef<HTMLInputElement>(null);
   useEffect(() => noteField.current?.focus(), []);
 
@@ -50,7 +54,10 @@ export function DispositionDialog({ item, initial, onDone, onCancel }: Props) {
         until: needsTime(state) ? new Date(until).toISOString() : undefined,
         expected_revision,
       }),
-    onSuccess: onDone,
+    onSuccess: (revised) => {
+      form.clear();
+      onDone(revised);
+    },
   });
   // After a stale error has shown the other change, saving again replaces it.
   const changedElsewhere = hasCode(saving.error, "stale");
@@ -74,7 +81,7 @@ export function DispositionDialog({ item, initial, onDone, onCancel }: Props) {
           aria-label="Note"
           placeholder={state === "expected" ? "Note" : "Note (optional)"}
           value={note}
-          onChange={({ target }) => setNote(target.value)}
+          onChange={({ target }) => form.set({ note: target.value })}
         />
         {needsTime(state) && (
           <div className="settings">
@@ -82,7 +89,7 @@ export function DispositionDialog({ item, initial, onDone, onCancel }: Props) {
               type="datetime-local"
               aria-label="Until"
               value={until}
-              onChange={({ target }) => setUntil(target.value)}
+              onChange={({ target }) => form.set({ until: target.value })}
             />
             {Object.entries(times).map(([label, time]) => (
               <button
@@ -90,7 +97,7 @@ export function DispositionDialog({ item, initial, onDone, onCancel }: Props) {
                 type="button"
                 className="button"
                 aria-pressed={time === until}
-                onClick={() => setUntil(time)}
+                onClick={() => form.set({ until: time })}
               >
                 {label}
               </button>
@@ -106,7 +113,7 @@ export function DispositionDialog({ item, initial, onDone, onCancel }: Props) {
           <ErrorMessage error={saving.error} />
         )}
         <DialogButtons onCancel={onCancel}>
-          <span className="muted grow">{missing}</span>
+          {missing ? <span className="muted grow">{missing}</span> : <RestoredNote form={form} />}
           <button className="button primary" disabled={missing !== null || saving.isPending}>
             Save
           </button>

@@ -78,8 +78,7 @@ export function actionsOn(client: Client, item: AttentionItem): ItemAction[] {
 
 export function actOnKey(client: Client, item: AttentionItem, event: KeyboardEvent): void {
   const action = actionsOn(client, item).find(({ key }) => key === event.key);
-  // Key repeats are ignored, because they would act on the next item too.
-  if (!action || !isUnmodifiedKey(event) || event.repeat) return;
+  if (!action || !isUnmodifiedKey(event)) return;
   event.preventDefault();
   reportFailure(action.run());
 }

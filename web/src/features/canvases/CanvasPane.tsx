@@ -1,11 +1,11 @@
 // A canvas instance's tab. Its pane stays mounted behind other tabs, because a remounted frame
 // reloads.
-import type { CanvasInstance } from "@sidebench/client";
+import type { CanvasInstance, Problem } from "@sidebench/client";
 import { LoaderCircle } from "lucide-react";
 import { useEffect, useRef } from "react";
 import { useStore } from "zustand";
 import { openLink } from "../../shared/lib/open-link";
-import type { CanvasTab, ExtensionFault } from "../../shared/tabs/tab-kinds";
+import type { CanvasTab } from "../../shared/tabs/tab-kinds";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useAttention } from "../attention/use-attention";
@@ -108,13 +108,7 @@ function Content({ instance, active }: { instance: CanvasInstance; active: boole
   }
 }
 
-function Gone({
-  instance,
-  fault,
-}: {
-  instance: CanvasInstance;
-  fault: ExtensionFault | undefined;
-}) {
+function Gone({ instance, fault }: { instance: CanvasInstance; fault: Problem | undefined }) {
   const workspace = useWorkspace();
   const starting = useIsStarting(instance.extension_id);
   const usual = instance.opening

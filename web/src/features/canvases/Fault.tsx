@@ -1,16 +1,17 @@
 // Shows why an extension ended. The message may include a long part of its standard error.
+import { adviceOf, type Problem } from "@sidebench/client";
 import { asSentence } from "@sidebench/client/display/canvases";
 import { withoutEscapes } from "@sidebench/client/display/terminal";
-import type { ExtensionFault } from "../../shared/tabs/tab-kinds";
 import { WithCode } from "../../shared/ui/Text";
 
-export function Fault({ reason: { message, hint } }: { reason: ExtensionFault }) {
+export function Fault({ reason }: { reason: Problem }) {
+  const advice = adviceOf(reason);
   return (
     <div className="canvas-fault">
-      <p className="error-text as-typed">{asSentence(withoutEscapes(message))}</p>
-      {hint && (
+      <p className="error-text as-typed">{asSentence(withoutEscapes(reason.message))}</p>
+      {advice && (
         <p className="muted">
-          <WithCode text={hint} />
+          <WithCode text={advice} />
         </p>
       )}
     </div>

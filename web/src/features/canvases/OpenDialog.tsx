@@ -7,10 +7,12 @@ import { useState } from "react";
 import type { ExtensionRef } from "../../shared/daemon/canvas-list";
 import { submitOnModEnter } from "../../shared/lib/keys";
 import { modKeyLabel } from "../../shared/lib/shortcuts";
+import { useStoredForm } from "../../shared/lib/stored-form";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
 import { RadioList } from "../../shared/ui/RadioList";
+import { RestoredNote } from "../../shared/ui/RestoredNote";
 import { TextBox } from "../../shared/ui/TextBox";
 import { useWorkspace } from "../../shared/workspace/context";
 import { fieldsOf, parseInput, takesInput } from "./input";
@@ -23,8 +25,9 @@ interface Props {
 
 export function OpenDialog({ extension, canvases, close }: Props) {
   const workspace = useWorkspace();
-  const [canvasId, setCanvasId] = useState(canvases[0].id);
-  const [text, setText] = useState("");
+  const name = `open-canvas:${extension.extension_id}:${extension.root}`;
+  const form = useStoredForm(name, { canvasId: canvases[0].id, text: "" });
+  const { canvasId, text } = form.values;
   const [cancelled] = useState(() => new AbortController());
   const canvas = canvases.find(({ id }) => id === canvasId) ?? canvases[0];
   const isChoice = canvases.length > 1;
@@ -38,7 +41,10 @@ export function OpenDialog({ extension, canvases, close }: Props) {
         cancelled.signal,
       );
     },
-    onSuccess: close,
+    onSuccess: () => {
+      form.clear();
+      close();
+    },
   });
 
   function cancel() {
@@ -64,7 +70,7 @@ export function OpenDialog({ extension, canvases, close }: Props) {
             options={Object.fromEntries(options)}
             value={canvas.id}
             onChange={(id) => {
-              setCanvasId(id);
+              form.set({ canvasId: id });
               if (opening.isError) opening.reset();
             }}
           />
@@ -79,13 +85,14 @@ export function OpenDialog({ extension, canvases, close }: Props) {
               rows={3}
               spellCheck={false}
               value={text}
-              onChange={({ target }) => setText(target.value)}
+              onChange={({ target }) => form.set({ text: target.value })}
             />
             <Schema schema={canvas.inputSchema} />
           </>
         )}
         <ErrorMessage error={withoutSchema(opening.error)} />
         <DialogButtons onCancel={cancel}>
+          <RestoredNote form={form} />
           <button
             className="button primary"
             title={modKeyLabel("Enter")}

@@ -83,14 +83,15 @@ export function PromptForm({ item, asked, queuedCount = 0 }: Props) {
       </pre>
       <ErrorMessage error={sending.error ?? error} />
       <div className="buttons">
-        {chosen ? (
+        {all.length > 0 ? (
           <label className="recipient">
             <span className="muted">Send to</span>
             <select
               aria-label="Send to"
-              value={chosen.key}
+              value={chosen?.key ?? ""}
               onChange={({ target }) => setChosenKey(target.value)}
             >
+              {!chosen && <option value="">Choose a run</option>}
               <Recipients label="Runs" recipients={runs} />
               <Recipients label="Agents" recipients={agents} />
             </select>

@@ -2,6 +2,8 @@
 import type { CanvasInstance } from "@sidebench/client";
 import { LINK_RISK, withExtensionRisk } from "@sidebench/client/display/canvases";
 import { RUN_STATES } from "@sidebench/client/display/runs";
+import { withoutEscapes } from "@sidebench/client/display/terminal";
+import { explain } from "@sidebench/client/display/words";
 import { create } from "zustand";
 import { refOf, type ExtensionRef } from "../../shared/daemon/canvas-list";
 import { refetch } from "../../shared/daemon/queries";
@@ -64,8 +66,11 @@ export async function openCanvas(workspace: Workspace, extension: ExtensionRef, 
 }
 
 export async function reloadExtension(workspace: Workspace, extension: ExtensionRef) {
-  if (await start(workspace, "canvas::reload", extension)) {
-    toast(`Reloaded ${extension.extension_id}.`);
+  const { extension_id: id } = extension;
+  try {
+    if (await start(workspace, "canvas::reload", extension)) toast(`Reloaded ${id}.`);
+  } catch (error) {
+    toast(`Could not reload ${id}: ${withoutEscapes(explain(error))}`, "error");
   }
 }
 

@@ -36,10 +36,9 @@ export function useRecipients(instance: CanvasInstance | undefined) {
     .map(({ name }): Recipient => {
       return { key: `agent:${name}`, label: `A new run of ${name}`, to: { agent: name } };
     });
-  // A failed run is not suggested, because it would probably fail again.
-  const notFailed = recentRuns.filter(({ status }) => status !== "failed");
-  const [likelyRun] = runsAcceptingPrompts([linked.data, opener.data, ...notFailed]);
-  const suggested = likelyRun ? asRecipient(likelyRun) : (agents[0] ?? runs[0]);
+  // No other run is suggested, because it may have another task, other permissions or a worktree.
+  const [ownRun] = runsAcceptingPrompts([linked.data, opener.data]);
+  const suggested = ownRun ? asRecipient(ownRun) : agents[0];
   // Sending waits for fresh lists, because a cached one may lack the run that the user wants.
   const isFresh = [linked, opener, recent, agentList].every(
     ({ isFetching, isFetchedAfterMount }) => isFetchedAfterMount || !isFetching,

@@ -3,6 +3,7 @@ import type { Change } from "@sidebench/client";
 import { whyCredited } from "@sidebench/client/display/basis";
 import { isGit } from "@sidebench/client/display/head-moves";
 import { whyNoLines } from "@sidebench/client/display/omissions";
+import { reversalVerb } from "@sidebench/client/display/undo";
 import { shortTime } from "@sidebench/client/display/words";
 import { LineCounts } from "@sidebench/components";
 import { Ellipsis } from "lucide-react";
@@ -86,7 +87,7 @@ export function ChangeView({ change }: { change: Change }) {
         )}
         {isEdit && (
           <button className="button" onClick={() => undoChange(change)}>
-            {cause === "undo" ? "Redo…" : "Undo…"}
+            {reversalVerb(change)}…
           </button>
         )}
         {kind !== "deleted" && <OpenFileButton path={path} />}

@@ -1,8 +1,9 @@
 // Banners that say why a definition cannot be saved or is not in use.
-import type { Definition, DefinitionText } from "@sidebench/client";
+import { hasCode, type Definition, type DefinitionText } from "@sidebench/client";
 import { SOURCES, whyInactive, withoutPath } from "@sidebench/client/display/definitions";
 import { explain, sentence } from "@sidebench/client/display/words";
 import { Banner } from "../../shared/ui/Banner";
+import { Explanation } from "../../shared/ui/Explanation";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { grantTrust } from "../launch/trust";
@@ -18,6 +19,7 @@ interface Props {
 export function DefinitionBanners({ saved, listed, all, editing }: Props) {
   const workspace = useWorkspace();
   const inactiveBecause = listed && whyInactive(listed, all);
+  const approval = listed?.needs_approval;
   const { stale, error, overwrite } = editing;
   return (
     <>
@@ -37,6 +39,14 @@ export function DefinitionBanners({ saved, listed, all, editing }: Props) {
           Not in use: the {SOURCES[inactiveBecause.source]} has a definition of this name.
         </Banner>
       )}
+      {approval && (
+        <Banner
+          tone="warning"
+          actions={{ "Approve…": () => reportFailure(grantTrust(workspace, sentence(approval))) }}
+        >
+          <strong>It cannot run yet.</strong> {sentence(approval)}
+        </Banner>
+      )}
       {stale && saved && (
         <Banner tone="warning" actions={{ [`Save over version ${saved.version}`]: overwrite }}>
           The file changed while you were editing. Its lines are red, and yours are green.
@@ -49,7 +59,12 @@ export function DefinitionBanners({ saved, listed, all, editing }: Props) {
       )}
       {error && (
         <Banner tone="error">
-          <strong>Not saved.</strong> {withoutPath(explain(error))}
+          <strong>Not saved.</strong>{" "}
+          {hasCode(error, "unreachable") ? (
+            <Explanation error={error} />
+          ) : (
+            withoutPath(explain(error))
+          )}
         </Banner>
       )}
       {!error && saved?.error && (

@@ -8,8 +8,8 @@ import {
   type DefinitionId,
 } from "@sidebench/client/display/definitions";
 import { explain } from "@sidebench/client/display/words";
-import { Trash2 } from "lucide-react";
-import { useEffect, useState } from "react";
+import { Pencil, Trash2 } from "lucide-react";
+import { useState } from "react";
 import { withShortcut } from "../../shared/lib/shortcuts";
 import { Form } from "../../shared/ui/Form";
 import { IconButton } from "../../shared/ui/IconButton";
@@ -18,7 +18,7 @@ import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useOperation } from "../../shared/workspace/use-operation";
 import { showLaunch } from "../launch/actions";
-import { customise, deleteDefinition, discardDraft, rememberShown } from "./actions";
+import { customise, deleteDefinition, discardDraft, showRename } from "./actions";
 import { DefinitionBanners } from "./DefinitionBanners";
 import { DefinitionEditor } from "./DefinitionEditor";
 import { useDefinition, useVersions } from "./use-definition";
@@ -32,9 +32,7 @@ interface Props {
 }
 
 export function DefinitionPane({ id, version }: Props) {
-  const { root } = useWorkspace().api;
   const { data, error } = useDefinition(id);
-  useEffect(() => rememberShown(id, root), [id, root]);
   if (data === undefined) return error && <p className="empty">{explain(error)}</p>;
   return <DefinitionView key={`${keyOf(id)}@${version}`} id={id} version={version} saved={data} />;
 }
@@ -55,6 +53,11 @@ function DefinitionView({ id, version, saved }: Props & { saved: DefinitionText 
   const unsavedLabel = gone ? "deleted" : "new";
   const versionLabel = saved ? saved.version && `version ${saved.version}` : unsavedLabel;
 
+  function run() {
+    if (editing.dirty) editing.save(() => showLaunch(id));
+    else showLaunch(id);
+  }
+
   return (
     <div className="pane definition">
       <header className="pane-header">
@@ -68,8 +71,8 @@ function DefinitionView({ id, version, saved }: Props & { saved: DefinitionText 
           <SegmentedControl label="View" options={VIEWS} value={view} onChange={setView} />
         )}
         {isRunnable(listed) && (
-          <button className="button" onClick={() => showLaunch(id)}>
-            Run…
+          <button className="button" disabled={editing.busy || editing.stale} onClick={run}>
+            {editing.dirty ? "Save and run…" : "Run…"}
           </button>
         )}
         {builtin && saved && !hasCopy && (
@@ -80,6 +83,9 @@ function DefinitionView({ id, version, saved }: Props & { saved: DefinitionText 
           >
             Customise
           </button>
+        )}
+        {!builtin && saved && (
+          <IconButton icon={Pencil} label="Rename…" onClick={() => showRename(id, saved.version)} />
         )}
         {!builtin && saved && (
           <IconButton
@@ -112,7 +118,7 @@ function SaveBar({ id, editing }: { id: DefinitionId; editing: Editing }) {
   const workspace = useWorkspace();
   const { dirty, busy, stale, message, setMessage } = editing;
   return (
-    <Form className="follow-up save-bar" onSubmit={editing.save}>
+    <Form className="follow-up save-bar" onSubmit={() => editing.save()}>
       <input
         aria-label="Message"
         placeholder="What changed? (optional)"

@@ -19,7 +19,7 @@ import { useWorkspace } from "../../shared/workspace/context";
 import { useOperation } from "../../shared/workspace/use-operation";
 import { showLaunch } from "../launch/actions";
 import { showNewDefinition } from "./actions";
-import { useDraftIds } from "./drafts";
+import { useDraftIds } from "../../shared/lib/definition-drafts";
 
 export function DefinitionsPanel() {
   const { api, tabs } = useWorkspace();
@@ -86,6 +86,7 @@ function Entry({ id, saved, all, unsaved }: EntryProps) {
       <div>
         <span className={inactiveBecause ? "clip muted" : "clip"}>{id.name}</span>
         {unsaved && <span className="tag warning-text">unsaved</span>}
+        {saved?.needs_approval && <span className="tag warning-text">needs approval</span>}
         {inactiveBecause && (
           <span className="tag">
             {inactiveBecause === "untrusted" ? inactiveBecause : "overridden"}

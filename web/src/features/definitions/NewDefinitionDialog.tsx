@@ -1,13 +1,16 @@
 // Asks for a new definition's kind, name and place, and opens it on a starter text.
 import { fileOf, isName, keyOf, KINDS, type Kind } from "@sidebench/client/display/definitions";
 import { starterOf } from "@sidebench/client/display/starters";
+import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
+import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
 import { SegmentedControl } from "../../shared/ui/SegmentedControl";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useDaemonStatus, useOperation } from "../../shared/workspace/use-operation";
-import { draftKey, keepDraft, readDraft } from "./drafts";
+import { draftKey, keepDraft, readDraft } from "../../shared/lib/definition-drafts";
+import { SpellingError } from "./SpellingError";
 
 const PLACES = { home: "Every workspace", workspace: "This workspace" };
 
@@ -27,16 +30,20 @@ export function NewDefinitionDialog({ initial, close }: { initial: Kind; close: 
   const id = { kind, name, source };
   const taken = all?.some((one) => keyOf(one) === keyOf(id));
 
-  function open() {
+  async function open() {
+    // The daemon is asked now, so that nobody writes a text that cannot be saved under its name.
+    const { name_error } = await api.call("definitions::check", { kind, name, content: "" });
+    if (name_error && !taken) throw new Error(name_error);
     const key = draftKey(id, api.root);
     if (!taken && !readDraft(key)) keepDraft(key, { text: starterOf(id), base: 0 });
     close();
     tabs.show({ kind: "definition", definition: id });
   }
+  const opening = useMutation({ mutationFn: open });
 
   return (
     <Modal className="dialog" aria-label="New definition" onDismiss={close}>
-      <Form onSubmit={open}>
+      <Form onSubmit={() => opening.mutate()}>
         <h2>New definition</h2>
         <SegmentedControl label="Kind" options={KINDS} value={kind} onChange={setKind} />
         <p className="muted">{PURPOSES[kind]}</p>
@@ -46,14 +53,14 @@ export function NewDefinitionDialog({ initial, close }: { initial: Kind; close: 
           data-autofocus
           spellCheck={false}
           value={name}
-          onChange={({ target }) => setName(target.value)}
+          onChange={({ target }) => {
+            setName(target.value);
+            opening.reset();
+          }}
         />
         <SegmentedControl label="Place" options={PLACES} value={source} onChange={setSource} />
-        {name !== "" && !isName(name) ? (
-          <p className="error-text" role="alert">
-            Use lower-case letters and digits, and after the first also “-”, “_” and “.”.
-          </p>
-        ) : (
+        <SpellingError name={name} />
+        {(name === "" || isName(name)) && (
           <p className="muted">
             <code>
               {source === "home" ? home : ".sidebench"}/{fileOf({ kind, name: name || "NAME" })}
@@ -61,8 +68,9 @@ export function NewDefinitionDialog({ initial, close }: { initial: Kind; close: 
             {taken && " already exists."}
           </p>
         )}
+        <ErrorMessage error={opening.error} />
         <DialogButtons onCancel={close}>
-          <button className="button primary" disabled={!isName(name)}>
+          <button className="button primary" disabled={!isName(name) || opening.isPending}>
             {taken ? "Open it" : "Create"}
           </button>
         </DialogButtons>

@@ -1,5 +1,6 @@
 // A definition's versions, beside the difference between two of them.
 import type { DefinitionVersion } from "@sidebench/client";
+import { authorLabel } from "@sidebench/client/display/authors";
 import { fileOf, type DefinitionId } from "@sidebench/client/display/definitions";
 import { explain } from "@sidebench/client/display/words";
 import { Time } from "@sidebench/components";
@@ -92,7 +93,8 @@ export function Versions({ id, startAt, current }: Props) {
   );
 }
 
-function renderVersion({ version, at, by, message }: DefinitionVersion, current: number | null) {
+function renderVersion(row: DefinitionVersion, current: number | null) {
+  const { version, at, message } = row;
   return (
     <div className="summary">
       <div>
@@ -103,9 +105,17 @@ function renderVersion({ version, at, by, message }: DefinitionVersion, current:
         {version === current && <span className="tag">current</span>}
       </div>
       <div className="muted">
-        <span className="clip grow">{by === null ? "edited by hand" : `by ${by}`}</span>
+        <span className="clip grow">{originOf(row)}</span>
         <Time at={at} />
       </div>
     </div>
   );
+}
+
+/** Without a token or an author, nothing says whether a person or a program wrote the file. */
+function originOf({ by, author }: DefinitionVersion): string {
+  if (author && author.kind !== "outside") {
+    return `by ${author.kind === "person" ? "you" : authorLabel(author)}`;
+  }
+  return by === null ? "changed on disk" : `by ${by}`;
 }

@@ -1,15 +1,19 @@
-// Creates, saves, rolls back and deletes definitions, with their confirmations and notices.
+// Creates, saves, renames, rolls back and deletes definitions, with their confirmations and notices.
 import { addressOf, type DefinitionId, type Kind } from "@sidebench/client/display/definitions";
-import { windowStorage } from "../../shared/lib/storage";
 import { ask, showDialog } from "../../shared/ui/Dialogs";
 import { toast, toastWithAction } from "../../shared/ui/Toasts";
 import type { Workspace } from "../../shared/workspace/workspace";
-import { draftKey, idInKey, readDraft } from "./drafts";
 import { NewDefinitionDialog } from "./NewDefinitionDialog";
+import { RenameDialog } from "./RenameDialog";
+import { scheduleWarning } from "./schedule-warning";
 import type { Editing } from "./use-editing";
 
 export function showNewDefinition(kind: Kind = "playbook"): void {
   showDialog((close) => <NewDefinitionDialog initial={kind} close={close} />);
+}
+
+export function showRename(id: DefinitionId, version: number | null): void {
+  showDialog((close) => <RenameDialog id={id} version={version} close={close} />);
 }
 
 /** Submits the visible save form, which holds the message and shows the outcome. */
@@ -35,13 +39,16 @@ export async function rollBack(
   toast(`Version ${saved.version} of ${id.name} has the text of version ${version}.`);
 }
 
-/** Deletes a definition without asking, since its versions are kept. */
+/** Deletes a definition without asking, since its versions are kept, unless a schedule needs it. */
 export async function deleteDefinition(
   workspace: Workspace,
   id: DefinitionId,
   current: number | null,
 ) {
   const { client, root } = workspace.api;
+  const detail = await scheduleWarning(workspace.api, id);
+  const title = `Delete ${id.name}?`;
+  if (detail && !(await ask({ title, detail, choices: ["Delete"], danger: "Delete" }))) return;
   const { version } = await client.call("definitions::delete", {
     ...addressOf(id, root),
     expected_version: current,
@@ -69,21 +76,4 @@ export async function discardDraft(
   if (editing.savedText === null && tabs.active?.kind === "definition") {
     await tabs.close(tabs.active);
   }
-}
-
-const SHOWN = "shown-definition";
-
-/**
- * Records the visible definition for `reopenUnsaved`. Returns a function that clears the record.
- */
-export function rememberShown(id: DefinitionId, root: string): () => void {
-  windowStorage.write(SHOWN, draftKey(id, root));
-  return () => windowStorage.write(SHOWN, null);
-}
-
-/** After a reload, returns to the definition that was being edited. */
-export function reopenUnsaved({ api, tabs }: Workspace): void {
-  const key = windowStorage.readText(SHOWN);
-  const definition = key !== null && readDraft(key) && idInKey(key, api.root);
-  if (definition) tabs.show({ kind: "definition", definition });
 }

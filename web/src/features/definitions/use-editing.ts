@@ -2,11 +2,17 @@
 import { hasCode, type DefinitionText } from "@sidebench/client";
 import { addressOf, lineIn, type DefinitionId } from "@sidebench/client/display/definitions";
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
 import { refetchDefinitions } from "../../shared/daemon/invalidation";
 import { fromDisk } from "../../shared/editor/text";
+import { useStoredText } from "../../shared/lib/stored";
 import { useWorkspace } from "../../shared/workspace/context";
-import { draftKey, keepDraft, readDraft, useDraft, type Draft } from "./drafts";
+import {
+  draftKey,
+  keepDraft,
+  readDraft,
+  useDraft,
+  type Draft,
+} from "../../shared/lib/definition-drafts";
 import { cacheSaved } from "./use-definition";
 
 export type Editing = ReturnType<typeof useEditing>;
@@ -15,7 +21,7 @@ export function useEditing(id: DefinitionId, saved: DefinitionText | null) {
   const { client, root } = useWorkspace().api;
   const key = draftKey(id, root);
   const draft = useDraft(key);
-  const [message, setMessage] = useState("");
+  const [message, setMessage] = useStoredText(`message:${key}`);
   const version = saved?.version ?? 0;
   const savedText = saved && fromDisk(saved.content).toString();
 
@@ -59,8 +65,8 @@ export function useEditing(id: DefinitionId, saved: DefinitionText | null) {
       keepDraft(key, clean ? null : { text, base: readDraft(key)?.base ?? version });
       if (clean) saving.reset();
     },
-    save: () => {
-      if (draft && !saving.isPending) saving.mutate(draft);
+    save: (onSuccess?: () => void) => {
+      if (draft && !saving.isPending) saving.mutate(draft, { onSuccess });
     },
     /** Saves over the version that the user has now seen. */
     overwrite: () => {
@@ -68,6 +74,7 @@ export function useEditing(id: DefinitionId, saved: DefinitionText | null) {
     },
     discard: () => {
       keepDraft(key, null);
+      setMessage("");
       saving.reset();
     },
   };

@@ -2,6 +2,7 @@
 import type { Brief } from "@sidebench/client";
 import { RUN_STATES } from "@sidebench/client/display/runs";
 import { count, dayAndTime } from "@sidebench/client/display/words";
+import { WorkTag } from "@sidebench/components";
 import { Collapsible, FileLink } from "@sidebench/components";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { isModKey } from "../../shared/lib/keys";
@@ -11,6 +12,7 @@ import { DescriptionList } from "../../shared/ui/DescriptionList";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { reportFailure, toast } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
+import { useWorkState } from "../../shared/workspace/use-work";
 import { useOperation } from "../../shared/workspace/use-operation";
 import { continueWithAgent } from "./actions";
 import { resultLabel } from "./episodes";
@@ -125,6 +127,7 @@ function gitLabel({ branch, ahead, behind, head, uncommitted }: NonNullable<Brie
 function RunSince({ run }: { run: Brief["runs"][number] }) {
   const { tabs } = useWorkspace();
   const { run_id, name, title, status, last_at: at, file_count, paths, overlaps } = run;
+  const work = useWorkState(run_id);
   return (
     <div className="run-since">
       <p>
@@ -135,6 +138,7 @@ function RunSince({ run }: { run: Brief["runs"][number] }) {
         <span className="muted">
           {RUN_STATES[status]}, {dayAndTime(at)}
         </span>{" "}
+        <WorkTag work={work} />{" "}
         {overlaps && <span className="tag warning-text">in files that you saved</span>}
       </p>
       {paths.map((path) => (

@@ -2,12 +2,13 @@
 import type { Run } from "@sidebench/client";
 import { authorOfRun, RUN_STATES } from "@sidebench/client/display/runs";
 import { dayAndTime } from "@sidebench/client/display/words";
-import { StatusIcon } from "@sidebench/components";
+import { StatusIcon, WorkTag } from "@sidebench/components";
 import type { CSSProperties } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { authorStyle } from "../../shared/authors/authors";
 import { RowList, type RowListProps } from "../../shared/ui/RowList";
 import { useWorkspace } from "../../shared/workspace/context";
+import { useWorkStates } from "../../shared/workspace/use-work";
 import { axisOf, lengthLabel, placeOn, type Axis, type Span } from "./day";
 import type { DayRow } from "./day-rows";
 import { placeOf } from "./episodes";
@@ -26,6 +27,7 @@ function leftOf(axis: Axis, at: number): CSSProperties {
 
 export function DayChart({ day, now, ...list }: Props) {
   const axis = axisOf(day, list.rows);
+  const work = useWorkStates(list.rows.flatMap(({ run }) => run ?? []));
   const startOf = ({ from }: Span) => dayAndTime(new Date(from).toISOString(), new Date(day.from));
   return (
     <div className="day-chart">
@@ -51,7 +53,7 @@ export function DayChart({ day, now, ...list }: Props) {
         render={(row) => (
           <>
             {row.run ? (
-              <RunSummary run={row.run} at={startOf(row)} />
+              <RunSummary run={row.run} work={work[row.run.id]} at={startOf(row)} />
             ) : (
               <EpisodeSummary episode={row.episode} at={startOf(row)} />
             )}
@@ -63,12 +65,13 @@ export function DayChart({ day, now, ...list }: Props) {
   );
 }
 
-function RunSummary({ run, at }: { run: Run; at: string }) {
+function RunSummary({ run, work, at }: { run: Run; work: Run["work"]; at: string }) {
   const { root } = useWorkspace().api;
   return (
     <div className="summary">
       <div>
         <span className="clip grow">{run.title}</span>
+        <WorkTag work={work} />
         <StatusIcon status={run.status} />
       </div>
       <div className="muted">

@@ -98,11 +98,13 @@ function DayHeader({ day, now }: { day: Span; now: number }) {
       <IconButton
         icon={ChevronLeft}
         label="Previous day"
+        data-repeatable
         onClick={() => goToDay(dayOf(day.from, -1))}
       />
       <IconButton
         icon={ChevronRight}
         label="Next day"
+        data-repeatable
         disabled={isToday}
         onClick={() => goToDay(dayOf(day.from, 1))}
       />

@@ -1,8 +1,8 @@
-// An episode in two lines: its files and its last result, then where, how much and when.
+// An episode in two lines: its files and its outcome, then where, how much and when.
 import type { Episode } from "@sidebench/client";
 import { fullTime } from "@sidebench/client/display/words";
 import { useWorkspace } from "../../shared/workspace/context";
-import { placeOf, summaryOf, titleOf } from "./episodes";
+import { outcomeOf, placeOf, summaryOf, titleOf } from "./episodes";
 import { ResultIcon } from "./ResultIcon";
 
 interface Props {
@@ -15,12 +15,12 @@ interface Props {
 
 export function EpisodeSummary({ episode, words, at }: Props) {
   const { root } = useWorkspace().api;
-  const [last] = episode.verifications;
+  const outcome = outcomeOf(episode);
   return (
     <div className="summary">
       <div>
         <span className="clip grow">{titleOf(episode, words)}</span>
-        {last && <ResultIcon {...last} />}
+        {outcome && <ResultIcon {...outcome} />}
       </div>
       <div className="muted">
         <span className="clip grow" title={episode.root}>

@@ -37,6 +37,16 @@ export function summaryOf({ source, resources, changed_resources: changed }: Epi
   return saves === 0 ? visited : `${visited}, ${count(saves, "save")}`;
 }
 
+/** The result that sums an episode up. A failure stands until the same kind of task has passed. */
+export function outcomeOf({ verifications }: Pick<Episode, "verifications">): Result | undefined {
+  const passed = new Set<Result["kind"]>();
+  for (const verification of verifications) {
+    if (verification.result === "success") passed.add(verification.kind);
+    else if (!passed.has(verification.kind)) return verification;
+  }
+  return verifications[0];
+}
+
 export function resultLabel({ kind, result }: Result): string {
   const task = { build: "Build", test: "Tests" }[kind] ?? "A task";
   return `${task} ${result === "success" ? "passed" : "failed"}`;

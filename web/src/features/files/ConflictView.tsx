@@ -2,18 +2,21 @@
 import { authorLabel } from "@sidebench/client/display/authors";
 import { count } from "@sidebench/client/display/words";
 import { useRef } from "react";
+import { useStore } from "zustand";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { clashesOf, joinedChoices, onlyTouches, resultOf } from "../../shared/lib/clashes";
 import type { Conflict, OpenFile } from "../../shared/open-files/open-file";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
-import { saveFile } from "./actions";
+import { leaveConflict, saveFile } from "./actions";
+import { conversionLabel } from "./formats";
 import { MergeRegions } from "./MergeRegions";
 
 export function ConflictView({ file, conflict }: { file: OpenFile; conflict: Conflict }) {
   const { tabs } = useWorkspace();
   const { regions, choices, author } = conflict;
+  const conversion = useStore(file.store, (state) => state.conversion);
   const clashes = clashesOf(regions);
   const allTouch = clashes.every(onlyTouches);
   const offersBoth = allTouch && Object.keys(choices).length === 0;
@@ -31,8 +34,8 @@ export function ConflictView({ file, conflict }: { file: OpenFile; conflict: Con
     tabs.activate(tabs.active);
   }
 
-  function goBack() {
-    file.set({ conflict: null });
+  async function goBack() {
+    await leaveConflict(file);
     tabs.activate(tabs.active);
   }
 
@@ -40,13 +43,15 @@ export function ConflictView({ file, conflict }: { file: OpenFile; conflict: Con
     <section className="conflict" aria-label="Conflict" tabIndex={-1} ref={section}>
       <header className="banner warning">
         <p role="alert">
-          {author ? <AuthorName author={author} elsewhere /> : "Something"} changed{" "}
+          {author ? <AuthorName author={author} /> : "Something"} changed{" "}
           {allTouch ? "the lines next to yours" : "the same lines"} in{" "}
-          {count(clashes.length, "place")}.{" "}
+          {count(clashes.length, "place")}
+          {author?.kind === "person" && ", outside this tab"}.{" "}
           {allTouch
             ? "Check that both changes work together. Nothing"
             : "Everything else is merged, and nothing"}{" "}
           is saved yet.
+          {conversion && ` The result will be saved with ${conversionLabel(conversion)}.`}
         </p>
         <div className="buttons">
           <button
@@ -56,7 +61,7 @@ export function ConflictView({ file, conflict }: { file: OpenFile; conflict: Con
           >
             {offersBoth ? "Keep both and save" : "Save the result"}
           </button>
-          <button className="button" onClick={goBack}>
+          <button className="button" onClick={() => reportFailure(goBack())}>
             Back to my text
           </button>
         </div>
@@ -67,7 +72,7 @@ export function ConflictView({ file, conflict }: { file: OpenFile; conflict: Con
         author={author}
         captions={{
           mine: "Yours, unsaved",
-          theirs: author ? `${authorLabel(author, true)}, on disk` : "On disk",
+          theirs: author ? `${authorLabel(author)}, on disk` : "On disk",
         }}
         onChoose={(index, text) => choose({ [index]: text })}
       />

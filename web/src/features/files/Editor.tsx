@@ -1,6 +1,7 @@
 // Shows an open file in CodeMirror.
 import { EditorState } from "@codemirror/state";
 import { EditorView } from "@codemirror/view";
+import { useQuery } from "@tanstack/react-query";
 import { useEffect, useLayoutEffect, useRef } from "react";
 import { useStore } from "zustand";
 import { onAuthorClick, setBlame } from "../../shared/editor/author-gutter";
@@ -15,6 +16,7 @@ import { useTabFocus } from "../../shared/workspace/tab-hooks";
 import { useOperation } from "../../shared/workspace/use-operation";
 import { useGitStatus } from "../git/status";
 import { showHistory } from "../journal/actions";
+import { whyHover } from "./why-hover";
 
 export function Editor({ file }: { file: OpenFile }) {
   const parent = useRef<HTMLDivElement>(null);
@@ -44,7 +46,7 @@ export function Editor({ file }: { file: OpenFile }) {
 }
 
 function useSettings(file: OpenFile): void {
-  const { tabs } = useWorkspace();
+  const { api, tabs } = useWorkspace();
   const path = useStore(file.store, (state) => state.path);
   const locked = useStore(
     file.store,
@@ -61,10 +63,11 @@ function useSettings(file: OpenFile): void {
         EditorState.readOnly.of(locked),
         EditorView.contentAttributes.of({ "aria-label": `Text of ${path}` }),
         onAuthorClick.of((lines) => showHistory(tabs, file, lines)),
+        whyHover(api, file),
         wrap ? EditorView.lineWrapping : [],
       ]),
     });
-  }, [tabs, file, path, grammar, locked, wrap]);
+  }, [api, tabs, file, path, grammar, locked, wrap]);
 }
 
 function useCommittedText(file: OpenFile): void {
@@ -86,9 +89,28 @@ function useBlame(file: OpenFile): void {
   const enabled = useStore(file.store, (state) => state.format?.truncated === false);
   const { version, text } = useStore(file.store, (state) => state.base);
   const { data } = useOperation("journal::blame", { path }, { enabled });
+  const ranges = data?.version === version ? data.ranges : undefined;
+  const hasOldLines = ranges?.some(({ author }) => !author) ?? false;
+  const old = useLineCommits(path, version, hasOldLines);
 
   useEffect(() => {
-    const blame = data && data.version === version ? { text, ranges: data.ranges } : undefined;
+    const authored = ranges?.filter(({ author }) => author);
+    const blame = authored && { text, ranges: [...(old ?? []), ...authored] };
     file.dispatch({ effects: setBlame.of({ base: text, blame }) });
-  }, [file, data, version, text]);
+  }, [file, ranges, old, text]);
+}
+
+/** Git's blame is slow, so it follows the journal's, and only once for each text and HEAD. */
+function useLineCommits(path: string, version: string | null, enabled: boolean) {
+  const { api } = useWorkspace();
+  const head = useGitStatus().status?.head?.sha;
+  return useQuery({
+    queryKey: ["line-commits", path, version, head],
+    async queryFn({ signal }) {
+      const blame = await api.call("journal::blame", { path, commits: true }, signal);
+      if (blame.version !== version) throw new Error("The file has changed meanwhile.");
+      return blame.ranges.filter(({ commit }) => commit);
+    },
+    enabled: enabled && head !== undefined,
+  }).data;
 }

@@ -3,11 +3,12 @@ import { hasCode } from "@sidebench/client";
 import { explain, shortTime } from "@sidebench/client/display/words";
 import { useStore } from "zustand";
 import { AuthorName } from "../../shared/authors/AuthorName";
-import type { Draft, OpenFile } from "../../shared/open-files/open-file";
+import type { Conversion, Draft, OpenFile } from "../../shared/open-files/open-file";
 import { reload } from "../../shared/open-files/reloading";
 import { mergeFromDisk, recreate } from "../../shared/open-files/saving";
 import { Banner } from "../../shared/ui/Banner";
 import { ask } from "../../shared/ui/Dialogs";
+import { Explanation } from "../../shared/ui/Explanation";
 import { reportFailure, toast } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { discardEdits, saveFile } from "./actions";
@@ -45,7 +46,7 @@ function DiskBanner({ file }: { file: OpenFile }) {
   const { tabs } = useWorkspace();
   const { disk, dirty, conflict, format } = useStore(file.store);
   if (!disk || conflict) return null;
-  const who = disk.author ? <AuthorName author={disk.author} elsewhere /> : "Something";
+  const who = disk.author ? <AuthorName author={disk.author} /> : "Something";
 
   if (disk.kind === "deleted") {
     const whole = dirty || !format?.truncated;
@@ -64,20 +65,32 @@ function DiskBanner({ file }: { file: OpenFile }) {
   };
   return (
     <Banner tone="warning" actions={actions}>
-      {who} changed this file while you were editing. Saving merges both.
+      {who} changed this file{" "}
+      {disk.author?.kind === "person" ? "outside this tab" : "while you were editing"}. Saving
+      merges both.
     </Banner>
   );
 }
 
 function SaveFailed({ file, error }: { file: OpenFile; error: unknown }) {
-  const actions: Record<string, () => void> = hasCode(error, "unencodable")
-    ? { "Save as UTF-8": () => reportFailure(saveFile(file, { encoding: "utf-8" })) }
-    : { "Try again": () => reportFailure(saveFile(file)) };
+  const { conversion, format, disk, unanswered } = useStore(file.store);
+  const write = disk?.kind === "deleted" ? recreate : saveFile;
+  const saveWith = (wanted: Conversion | undefined) => () => reportFailure(write(file, wanted));
+  const actions: Record<string, () => void> = {};
+  if (hasCode(error, "unencodable")) {
+    // Any file that is not UTF-8 reads as Windows-1252, which is a guess until the user names it.
+    if (format?.encoding === "windows-1252" && !conversion?.encoding && !file.namedEncoding) {
+      actions["Save as Windows-1252"] = saveWith({ ...conversion, encoding: "windows-1252" });
+    }
+    actions["Save as UTF-8"] = saveWith({ ...conversion, encoding: "utf-8" });
+  } else {
+    actions["Try again"] = saveWith(conversion);
+  }
   actions["Copy my text"] = () =>
     reportFailure(navigator.clipboard.writeText(file.text.toString()).then(() => toast("Copied.")));
   return (
     <Banner tone="error" actions={actions}>
-      Not saved. {explain(error)}
+      {unanswered ? "This may not be saved." : "Not saved."} <Explanation error={error} />
     </Banner>
   );
 }

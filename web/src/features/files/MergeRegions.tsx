@@ -4,9 +4,9 @@ import { count } from "@sidebench/client/display/words";
 import { ClashSide } from "@sidebench/components";
 import { authorStyle } from "../../shared/authors/authors";
 import {
-  bothSides,
   linesOf,
   onlyTouches,
+  optionsFor,
   withLineEnd,
   type ClashRegion,
   type Merge,
@@ -70,14 +70,6 @@ interface ClashProps extends Sides {
   region: ClashRegion;
   choice: string | undefined;
   choose: (text: string) => void;
-}
-
-function optionsFor(region: ClashRegion): Record<string, string> {
-  const { mine, theirs } = region;
-  const oneSide = { "Keep mine": mine, "Take theirs": theirs };
-  return onlyTouches(region)
-    ? { "Keep both": region.joined, ...oneSide }
-    : { ...oneSide, "Keep both": bothSides(mine, theirs) };
 }
 
 function Clash({ region, captions, author, choice, choose }: ClashProps) {

@@ -1,8 +1,9 @@
 // Saves open files and discards their edits, with the confirmations and notices for that.
 import { baseName } from "../../shared/lib/paths";
-import type { OpenFile } from "../../shared/open-files/open-file";
+import type { Conversion, OpenFile } from "../../shared/open-files/open-file";
 import { revert } from "../../shared/open-files/reloading";
-import { save, saveChoices, type Conversion } from "../../shared/open-files/saving";
+import { save, saveChoices } from "../../shared/open-files/saving";
+import { hasWrittenResults, keepWrittenResults } from "../../shared/open-files/written-results";
 import type { Tabs } from "../../shared/tabs/tabs";
 import { ask } from "../../shared/ui/Dialogs";
 import { toast } from "../../shared/ui/Toasts";
@@ -10,7 +11,7 @@ import { toast } from "../../shared/ui/Toasts";
 /** Returns whether the text is now on disk. If not, the file's own tab says why. */
 export async function saveFile(file: OpenFile, conversion?: Conversion): Promise<boolean> {
   const { conflict, disk, path } = file.state;
-  const outcome = await (conflict ? saveChoices(file) : save(file, conversion));
+  const outcome = await (conflict ? saveChoices(file, conversion) : save(file, conversion));
   if (outcome === "merged") {
     const whose =
       disk?.author?.kind === "run" ? `${disk.author.name}’s changes` : "the changes on disk";
@@ -34,4 +35,21 @@ export async function discardEdits(file: OpenFile): Promise<void> {
     danger: "Discard",
   });
   if (answer) await revert(file);
+}
+
+/** Leaves a conflict for later. A result that the user has typed is dropped only if they say so. */
+export async function leaveConflict(file: OpenFile): Promise<void> {
+  const { conflict } = file.state;
+  if (conflict && hasWrittenResults(conflict)) {
+    const answer = await ask({
+      title: "Keep the result that you wrote?",
+      detail: "It takes the place of your side of the clash. Nothing is saved yet.",
+      choices: ["Put it in my text", "Discard it"],
+      danger: "Discard it",
+    });
+    // The conflict may have ended by itself while the question was open.
+    if (answer === null || !file.state.conflict) return;
+    if (answer === "Put it in my text") keepWrittenResults(file, conflict);
+  }
+  file.set({ conflict: null, conversion: undefined });
 }

@@ -1,5 +1,5 @@
 // Kinds of file, and the names that people know encodings and line ends by.
-import type { Format } from "../../shared/open-files/open-file";
+import type { Conversion, Format } from "../../shared/open-files/open-file";
 
 export const ENCODINGS: Record<Format["encoding"], string> = {
   "utf-8": "UTF-8",
@@ -14,6 +14,11 @@ export const LINE_ENDINGS: Record<Format["line_ending"], string> = {
   crlf: "CRLF",
   mixed: "Mixed line ends",
 };
+
+export function conversionLabel({ encoding, line_ending }: Conversion): string {
+  const names = [encoding && ENCODINGS[encoding], line_ending && LINE_ENDINGS[line_ending]];
+  return names.filter(Boolean).join(" and ");
+}
 
 export function isMarkdown(path: string): boolean {
   return /\.(md|markdown)$/i.test(path);

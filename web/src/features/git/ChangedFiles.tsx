@@ -8,6 +8,7 @@ import { RowList } from "../../shared/ui/RowList";
 import { PathLabel } from "../../shared/ui/Text";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
+import { stage, unstage } from "./staging";
 import { splitByStage, STATE_LETTERS } from "./states";
 
 /** A file, or without `entry` the heading of a group. */
@@ -28,11 +29,7 @@ export function ChangedFiles({ entries }: { entries: GitEntry[] }) {
   const { staged, unstaged } = splitByStage(entries);
 
   async function toggle({ staged, entries }: Row) {
-    // Unstaging a rename takes both of its names.
-    const paths = entries.flatMap(({ path, renamed_from }) =>
-      staged && renamed_from ? [path, renamed_from] : [path],
-    );
-    await api.call(staged ? "editor::git::unstage" : "editor::git::stage", { paths });
+    await (staged ? unstage : stage)(api, entries);
     refetch("editor::git::status");
   }
 

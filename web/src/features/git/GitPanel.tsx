@@ -2,13 +2,17 @@
 import { hasCode, type GitStatus } from "@sidebench/client";
 import { count, explain } from "@sidebench/client/display/words";
 import { X } from "lucide-react";
+import { Explanation } from "../../shared/ui/Explanation";
 import { IconButton } from "../../shared/ui/IconButton";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { commit, GIT_ACTIONS, runGit, useGitWork } from "./actions";
 import { ChangedFiles } from "./ChangedFiles";
+import { messageKey, useMessage, writeMessage } from "./messages";
 import { splitByStage } from "./states";
 import { branchLabel, useGitStatus } from "./status";
+import { UnsavedNote } from "./UnsavedNote";
+import { WorkByAuthor } from "./WorkByAuthor";
 
 export function GitPanel() {
   const { status, error } = useGitStatus();
@@ -36,6 +40,7 @@ export function GitPanel() {
       {status?.entries.length === 0 && (
         <p className="empty">Nothing has changed since the last commit.</p>
       )}
+      {status && status.entries.length > 0 && <WorkByAuthor />}
       {status && status.entries.length > 0 && <ChangedFiles entries={status.entries} />}
     </>
   );
@@ -43,7 +48,8 @@ export function GitPanel() {
 
 function Controls({ status }: { status: GitStatus }) {
   const { api } = useWorkspace();
-  const { message, busy, outcome } = useGitWork();
+  const { busy, outcome } = useGitWork();
+  const message = useMessage(messageKey(api.root)) ?? "";
   const staged = splitByStage(status.entries).staged.length;
   const ready = !busy && message.trim() !== "" && status.entries.length > 0;
   const submit = () => ready && reportFailure(runGit(api, commit(staged === 0)));
@@ -56,7 +62,7 @@ function Controls({ status }: { status: GitStatus }) {
         rows={3}
         data-panel-focus
         value={message}
-        onChange={(event) => useGitWork.setState({ message: event.target.value })}
+        onChange={(event) => writeMessage(messageKey(api.root), event.target.value)}
         onKeyDown={({ key, ctrlKey, metaKey }) =>
           key === "Enter" && (ctrlKey || metaKey) && submit()
         }
@@ -64,6 +70,7 @@ function Controls({ status }: { status: GitStatus }) {
       <button className="button primary" disabled={!ready} onClick={submit}>
         {staged > 0 ? `Commit ${count(staged, "staged file")}` : "Commit all changes"}
       </button>
+      <UnsavedNote />
       <div className="git-actions">
         {GIT_ACTIONS.map(({ label, run }) => (
           <button
@@ -86,7 +93,7 @@ function Controls({ status }: { status: GitStatus }) {
       {outcome && (
         <div className={outcome.ok ? "git-outcome" : "git-outcome failed"}>
           <pre role={outcome.ok ? "status" : "alert"} aria-label="Git’s answer">
-            {outcome.summary || "Done."}
+            {outcome.error ? <Explanation error={outcome.error} /> : outcome.summary || "Done."}
           </pre>
           <IconButton
             icon={X}

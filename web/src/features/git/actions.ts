@@ -1,20 +1,21 @@
 // Runs git operations one at a time, and keeps the last result for the panel.
 import type { WorkspaceClient } from "@sidebench/client";
-import { explain } from "@sidebench/client/display/words";
 import { create } from "zustand";
 import { refetch } from "../../shared/daemon/queries";
 import { ask } from "../../shared/ui/Dialogs";
+import { forgetMessage, messageKey, readMessage, writeMessage } from "./messages";
 
 interface Outcome {
   ok: boolean;
   summary: string;
+  /** Set if the request itself failed, in which case git has said nothing. */
+  error?: unknown;
 }
 
 type GitTask = (api: WorkspaceClient) => Promise<Outcome | null>;
 
-/** This state is global, so that a half-written message survives a switch of panels. */
+/** This state is global, so that work in progress survives a switch of panels. */
 export const useGitWork = create(() => ({
-  message: "",
   busy: false,
   outcome: null as Outcome | null,
 }));
@@ -24,7 +25,8 @@ export async function runGit(api: WorkspaceClient, task: GitTask): Promise<void>
   useGitWork.setState({ busy: true, outcome: null });
   const outcome = await task(api).catch((error: unknown) => ({
     ok: false,
-    summary: explain(error),
+    summary: "",
+    error,
   }));
   useGitWork.setState({ busy: false, outcome });
   refetch("editor::git::status");
@@ -32,9 +34,10 @@ export async function runGit(api: WorkspaceClient, task: GitTask): Promise<void>
 
 export function commit(stage_all: boolean): GitTask {
   return async (api) => {
-    const { message } = useGitWork.getState();
+    const key = messageKey(api.root);
+    const message = readMessage(key);
     const { committed, summary } = await api.call("editor::git::commit", { message, stage_all });
-    if (committed) useGitWork.setState({ message: "" });
+    if (committed) forgetMessage(key, message);
     return { ok: committed, summary };
   };
 }
@@ -43,13 +46,18 @@ const undoCommit: GitTask = async (api) => {
   const { head, upstream, ahead } = await api.call("editor::git::status", {});
   if (!head) return { ok: false, summary: "There is no commit to undo." };
   const pushed = upstream && ahead === 0 ? ` It is already on ${upstream}.` : "";
-  const detail = `“${head.subject}” is taken off the branch, and its changes stay staged.${pushed}`;
-  if (!(await ask({ title: "Undo the last commit?", detail, choices: ["Undo commit"] }))) {
+  const effect = head.is_merge
+    ? "is a merge. It and the commits that it brought in are taken off the branch, and all their changes stay staged. Committing those again makes one ordinary commit, not a merge."
+    : "is taken off the branch, and its changes stay staged.";
+  const title = head.is_merge ? "Undo the last commit, a merge?" : "Undo the last commit?";
+  const detail = `“${head.subject}” ${effect}${pushed}`;
+  if (!(await ask({ title, detail, choices: ["Undo commit"] }))) {
     return null;
   }
   // `expected_sha` stops this from undoing a commit that an agent made while the dialog was open.
   const { message } = await api.call("editor::git::undo-commit", { expected_sha: head.sha });
-  if (useGitWork.getState().message === "") useGitWork.setState({ message: message.trimEnd() });
+  const key = messageKey(api.root);
+  if (readMessage(key) === "") writeMessage(key, message.trimEnd());
   return { ok: true, summary: `Undid “${head.subject}”.` };
 };
 

@@ -70,6 +70,27 @@ async function load(workspace: Workspace, editorId: EditorId, owner: Owner, targ
   replaceFrame(tabs, starting, frame);
 }
 
+async function isRunning({ api }: Workspace, { editorId, runId }: EmbeddedTab): Promise<boolean> {
+  const { editors } = await api.call("ide::list", { run_id: runId });
+  return editors.some(({ id, running }) => id === editorId && running);
+}
+
+/** Fills the tabs that a reload brought back. An editor that has stopped is not started unasked. */
+export function reconnectEmbedded(workspace: Workspace): void {
+  async function frameOf(tab: EmbeddedTab): Promise<Frame> {
+    try {
+      if (!(await isRunning(workspace, tab))) return { state: "stopped" };
+      const url = await linkTo(workspace, tab.editorId, tab.target);
+      return { state: "running", navigation: { url } };
+    } catch (error) {
+      return { state: "failed", error };
+    }
+  }
+  for (const tab of embeddedTabs(workspace.tabs)) {
+    void frameOf(tab).then((frame) => replaceFrame(workspace.tabs, tab.frame, frame));
+  }
+}
+
 export async function openInBrowserTab(workspace: Workspace, { editorId, runId }: EmbeddedTab) {
   openLink(await linkTo(workspace, editorId, { runId }));
 }
@@ -88,14 +109,12 @@ export async function stopEmbedded({ api, tabs }: Workspace, owner: Owner): Prom
 }
 
 /** Marks the tab of each editor that has stopped. */
-export function followEmbedded({ api, tabs }: Workspace): void {
-  for (const { runId, editorId, frame } of embeddedTabs(tabs)) {
+export function followEmbedded(workspace: Workspace): void {
+  for (const tab of embeddedTabs(workspace.tabs)) {
+    const { frame } = tab;
     if (frame.state !== "running") continue;
-    api.call("ide::list", { run_id: runId }).then(
-      ({ editors }) => {
-        const running = editors.some((editor) => editor.id === editorId && editor.running);
-        if (!running) replaceFrame(tabs, frame, { ...frame, state: "stopped" });
-      },
+    isRunning(workspace, tab).then(
+      (running) => running || replaceFrame(workspace.tabs, frame, { ...frame, state: "stopped" }),
       // If this fails, the next connection asks again.
       () => {},
     );

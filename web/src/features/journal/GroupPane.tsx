@@ -1,6 +1,7 @@
 // One row of the timeline: a save, all the changes of a burst, or a move of git's HEAD.
 import type { ChangeGroup } from "@sidebench/client";
 import { moveLabel } from "@sidebench/client/display/head-moves";
+import { reversalVerb } from "@sidebench/client/display/undo";
 import { count, fullTime } from "@sidebench/client/display/words";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
@@ -41,7 +42,7 @@ export function GroupPane({ group: opened }: { group: ChangeGroup }) {
             {count(changes, "change")} <span className="muted">{fullTime(group.started_at)}</span>
           </span>
           <button className="button" onClick={() => reportFailure(undoGroup(workspace, group))}>
-            {group.cause === "undo" ? "Redo all…" : "Undo all…"}
+            {reversalVerb(group)} all…
           </button>
         </header>
       )}

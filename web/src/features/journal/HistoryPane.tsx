@@ -1,6 +1,7 @@
 // Every recorded change to one file, through its moves.
 import type { Change } from "@sidebench/client";
 import { isGit } from "@sidebench/client/display/head-moves";
+import { causeOf } from "@sidebench/client/display/undo";
 import { Time } from "@sidebench/components";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { notesOn } from "../../shared/authors/notes";
@@ -30,7 +31,7 @@ export function HistoryPane({ path, changeId }: { path: string; changeId?: numbe
 function actionLabel(change: Change): string {
   const { author, kind, from, cause, head_move: move } = change;
   if (move && isGit(author)) return move.summary;
-  const verb = ["undo", "restore", "repair", "apply"].includes(cause) ? cause : kind;
+  const verb = ["undo", "restore", "repair", "apply"].includes(cause) ? causeOf(change) : kind;
   return `${verb}${from ? ` from ${from}` : ""}${notesOn(change)}`;
 }
 

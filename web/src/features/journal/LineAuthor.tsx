@@ -1,5 +1,8 @@
 // Says who wrote the line that the cursor is on, and leads to that change.
+import type { LineCommit } from "@sidebench/client";
 import { whyCredited } from "@sidebench/client/display/basis";
+import { shortSha } from "@sidebench/client/display/commits";
+import { commitLabel, dateOf } from "@sidebench/client/display/why";
 import { shortTime } from "@sidebench/client/display/words";
 import { useStore } from "zustand";
 import { AuthorName } from "../../shared/authors/AuthorName";
@@ -12,7 +15,8 @@ import { showHistory } from "./actions";
 export function LineAuthor({ file }: { file: OpenFile }) {
   const { tabs } = useWorkspace();
   const credit = useStore(file.store, ({ editor }) => editor && creditAt(editor));
-  if (!credit || credit === "unsaved" || !credit.author || !credit.at) return null;
+  if (!credit || credit === "unsaved") return null;
+  if (!credit.author || !credit.at) return credit.commit && <CommitOfLine commit={credit.commit} />;
   const action = withShortcut("Show the change that wrote this line", "blame");
   return (
     <button
@@ -23,5 +27,14 @@ export function LineAuthor({ file }: { file: OpenFile }) {
       Line by <AuthorName author={credit.author} />
       {credit.certainty === "inferred" && " (inferred)"} · {shortTime(credit.at)}
     </button>
+  );
+}
+
+function CommitOfLine({ commit }: { commit: LineCommit }) {
+  const { sha, author, agent, at, summary } = commit;
+  return (
+    <span className="muted clip" title={`${commitLabel(commit)}\n${summary}`}>
+      Line by {agent ?? author} · {dateOf(at)} · <code>{shortSha(sha)}</code> {summary}
+    </span>
   );
 }

@@ -1,6 +1,7 @@
 // The text of one timeline row: its files, author and time, with its buttons.
 import type { ChangeGroup, HeadMove } from "@sidebench/client";
 import { moveLabel } from "@sidebench/client/display/head-moves";
+import { causeOf, reversalVerb } from "@sidebench/client/display/undo";
 import { count, readable } from "@sidebench/client/display/words";
 import { LineCounts, Time } from "@sidebench/components";
 import { ListChecks, Redo2, Rewind, Undo2 } from "lucide-react";
@@ -16,11 +17,12 @@ import { ChangeSize } from "../changes/ChangeSize";
 import { undoGroup } from "../undo/actions";
 import { pointBeforeGroup, rewindTo } from "./past";
 
-const CAUSES: Partial<Record<ChangeGroup["cause"], string>> = {
+const CAUSES: Partial<Record<ReturnType<typeof causeOf>, string>> = {
   create: "created",
   delete: "deleted",
   move: "moved",
   undo: "undo",
+  redo: "redo",
   restore: "restore",
   repair: "repair",
   apply: "applied",
@@ -84,9 +86,10 @@ export function MoveSummary({ group, move }: { group: ChangeGroup; move: HeadMov
 
 export function Summary({ group }: { group: ChangeGroup }) {
   const workspace = useWorkspace();
-  const { author, certainty, cause, change_count: changes, paths, ended_at: at } = group;
+  const { author, certainty, change_count: changes, paths, ended_at: at } = group;
   const runId = author.run_id;
-  const notes = [CAUSES[cause], certainty === "inferred" && "inferred"].filter(Boolean);
+  const verb = reversalVerb(group);
+  const notes = [CAUSES[causeOf(group)], certainty === "inferred" && "inferred"].filter(Boolean);
   return (
     <div className="summary">
       <div>
@@ -113,8 +116,8 @@ export function Summary({ group }: { group: ChangeGroup }) {
             />
           )}
           <IconButton
-            icon={cause === "undo" ? Redo2 : Undo2}
-            label={cause === "undo" ? "Redo (U)" : "Undo (U)"}
+            icon={verb === "Redo" ? Redo2 : Undo2}
+            label={`${verb} (U)`}
             tabIndex={-1}
             onClick={act(() => undoGroup(workspace, group))}
           />

@@ -14,6 +14,6 @@ export function showHistory(tabs: Tabs, file: OpenFile, lines?: BlameRange): voi
 export function showLineChange(tabs: Tabs, file: OpenFile): void {
   const credit = file.state.editor && creditAt(file.state.editor);
   if (credit === "unsaved") toast("This line is yours, and not saved yet.");
-  else if (credit) showHistory(tabs, file, credit);
+  else if (credit?.author) showHistory(tabs, file, credit);
   else toast("This line is older than the journal, or git brought it from a commit.");
 }

@@ -1,6 +1,6 @@
 // Lets the user choose an executor, and check what it lacks.
 import type { ExecutorCheck } from "@sidebench/client";
-import { count, sentence } from "@sidebench/client/display/words";
+import { count, explainProblem, sentence } from "@sidebench/client/display/words";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { WithCode } from "../../shared/ui/Text";
 import type { ExecutorChoices } from "./use-executor";
@@ -53,7 +53,7 @@ function Readiness({ check: { problem, programs } }: { check: ExecutorCheck }) {
   if (problem) {
     return (
       <li className="error-text">
-        <WithCode text={[problem.message, problem.hint].filter(Boolean).map(sentence).join(" ")} />
+        <WithCode text={explainProblem(problem)} />
       </li>
     );
   }

@@ -2,17 +2,17 @@
 import { hasCode } from "@sidebench/client";
 import { sentence } from "@sidebench/client/display/words";
 import { useMutation } from "@tanstack/react-query";
-import { useRef, useState } from "react";
 import { refetchDefinitions } from "../../shared/daemon/invalidation";
 import { submitOnModEnter } from "../../shared/lib/keys";
 import { modKeyLabel } from "../../shared/lib/shortcuts";
-import { useStoredText } from "../../shared/lib/stored";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
+import { RestoredNote } from "../../shared/ui/RestoredNote";
 import { useWorkspace } from "../../shared/workspace/context";
-import { NO_TASK, type Task } from "./task";
+import type { Task } from "./task";
 import { TaskFields, TaskKind } from "./TaskFields";
+import { useLaunchForm } from "./use-launch-form";
 import { useChoices } from "./use-task";
 
 interface Props {
@@ -27,38 +27,18 @@ interface Props {
 
 export function LaunchDialog({ initial, unsavedPrompt, close }: Props) {
   const { api, tabs } = useWorkspace();
-  const draft = useStoredText(`prompt:${api.root}`);
-  const unsaved = useState(unsavedPrompt ?? "");
-  const [prompt, setPrompt] = unsavedPrompt === undefined ? draft : unsaved;
-  const [agent, setAgent] = useStoredText("agent");
-  const [playbook, setPlaybook] = useStoredText("playbook");
-  const [executor, setExecutor] = useStoredText(`executor:${api.root}`);
-  const [rest, setRest] = useState({ ...NO_TASK, kind: initial });
-  const formId = useRef(crypto.randomUUID());
-  const attempts = useRef<string[]>([]);
-  const task = { ...rest, prompt, agent, playbook, executor };
+  const { task, change, form } = useLaunchForm(initial, unsavedPrompt);
   const choices = useChoices(task);
   const { request } = choices;
 
-  function change(changed: Partial<Task>) {
-    if (changed.prompt !== undefined) setPrompt(changed.prompt);
-    if (changed.agent !== undefined) setAgent(changed.agent);
-    if (changed.playbook !== undefined) setPlaybook(changed.playbook);
-    if (changed.executor !== undefined) setExecutor(changed.executor);
-    setRest({ ...rest, ...changed });
-  }
-
   const launching = useMutation({
     mutationFn: async ({ trust }: { trust: boolean }) => {
-      // The same request has the same key, so a retry after a lost answer starts no second run.
-      const attempt = JSON.stringify(request);
-      if (!attempts.current.includes(attempt)) attempts.current.push(attempt);
-      const idempotency_key = `${formId.current}-${attempts.current.indexOf(attempt)}`;
+      const idempotency_key = form.idempotencyKey(request);
       if (trust) await api.call("trust::grant", {}).then(refetchDefinitions);
       return api.call("runs::launch", { ...request, idempotency_key });
     },
     onSuccess: ({ id }) => {
-      setPrompt("");
+      form.clear();
       close();
       tabs.show({ kind: "run", runId: id });
     },
@@ -90,6 +70,7 @@ export function LaunchDialog({ initial, unsavedPrompt, close }: Props) {
           <ErrorMessage error={launching.error ?? choices.error} />
         )}
         <DialogButtons onCancel={close}>
+          <RestoredNote form={form} />
           {untrusted ? (
             <button
               key="trust"

@@ -6,6 +6,7 @@ import { AgentChoice } from "./AgentChoice";
 import { ExecutorChoice } from "./ExecutorChoice";
 import { ArgumentFields, PlaybookChoice } from "./PlaybookFields";
 import type { Task } from "./task";
+import { UnsavedNote } from "./UnsavedNote";
 import type { Choices } from "./use-task";
 
 interface Props {
@@ -30,6 +31,8 @@ export function TaskKind({ task, onChange }: Props) {
 export function TaskFields({ task, choices, onChange }: Props & { choices: Choices }) {
   const { agents, agent, playbooks, playbook, permissions, executors } = choices;
   const inForce = permissions ?? playbook?.permissions;
+  const chosen = task.kind === "agent" ? agent : playbook;
+  const definition = chosen && { kind: task.kind, name: chosen.name, source: chosen.source };
   const prompt = (placeholder: string, rows: number) => (
     <TextBox
       aria-label="Prompt"
@@ -72,15 +75,14 @@ export function TaskFields({ task, choices, onChange }: Props & { choices: Choic
           {prompt("Anything to add to the first prompt? (optional)", 2)}
         </>
       )}
+      {definition && <UnsavedNote id={definition} />}
       <ExecutorChoice executors={executors} onChoose={(executor) => onChange({ executor })} />
       <div className="settings">
         <SegmentedControl<keyof typeof WITH_DEFAULT>
           label="Permissions"
           options={task.kind === "agent" ? PERMISSIONS : WITH_DEFAULT}
           value={permissions ?? "default"}
-          onChange={(chosen) =>
-            onChange({ permissions: chosen === "default" ? undefined : chosen })
-          }
+          onChange={(permissions) => onChange({ permissions })}
         />
         <label className="muted">
           Time limit

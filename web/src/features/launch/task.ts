@@ -9,13 +9,10 @@ export interface Task {
   prompt: string;
   /** The typed arguments, by name. One that is absent or empty takes its default. */
   args: Record<string, string>;
-  /** Unset until the user chooses. */
-  permissions?: Permissions;
+  permissions: Permissions | "default";
   minutes: string;
   /** Empty for the daemon's default. */
   executor: string;
-  /** No form has a field for it. It is here so that editing a schedule keeps it. */
-  trace?: boolean;
 }
 
 export const NO_TASK: Task = {
@@ -24,6 +21,7 @@ export const NO_TASK: Task = {
   playbook: "",
   prompt: "",
   args: {},
+  permissions: "default",
   minutes: "",
   executor: "",
 };
@@ -58,21 +56,25 @@ export function argumentsOf(declared: PlaybookArgument[], typed: Task["args"]) {
   return values;
 }
 
+export function choosePlaybook(playbooks: Definition[], wanted: string, exact = false) {
+  const usable = playbooks.filter(({ error }) => error === null);
+  const named = usable.find(({ name }) => name === wanted);
+  return exact && wanted ? named : (named ?? usable[0]);
+}
+
 /**
  * The task's agent or playbook, and its request if it is complete. A name that cannot start falls
  * back to the first that can, unless `exact`: editing a schedule must not change what it runs.
  */
 export function resolveTask(task: Task, agents: Agent[], playbooks: Definition[], exact = false) {
-  const usable = playbooks.filter(({ error }) => error === null);
-  const named = usable.find(({ name }) => name === task.playbook);
-  const playbook = exact && task.playbook ? named : (named ?? usable[0]);
+  const playbook = choosePlaybook(playbooks, task.playbook, exact);
   const agent =
     exact && task.agent
       ? agents.find(({ name }) => name === task.agent)
       : chooseAgent(agents, task.agent);
   // A playbook's default depends on its file and its agents, so it is left to the daemon.
   const usual = task.kind === "agent" ? (agent?.permissions ?? "ask") : undefined;
-  const permissions = task.permissions ?? usual;
+  const permissions = task.permissions === "default" ? usual : task.permissions;
   const prompt = task.prompt.trim() || undefined;
   const args = playbook && argumentsOf(playbook.args, task.args);
   const what =
@@ -85,24 +87,21 @@ export function resolveTask(task: Task, agents: Agent[], playbooks: Definition[]
     permissions,
     timeout_s: timeoutOf(task.minutes),
     executor: task.executor || undefined,
-    trace: task.trace,
   };
   const request = what && { ...what, prompt, ...how };
   return { agent, playbook, permissions, request: request || null };
 }
 
 export function taskOf(launch: Schedule["launch"]): Task {
-  const { agent, playbook, prompt, args, permissions, timeout_s, executor, trace } = launch;
+  const { agent, playbook, prompt, args, permissions, timeout_s, executor } = launch;
   return {
-    ...NO_TASK,
     kind: playbook ? "playbook" : "agent",
     agent: agent ?? "",
     playbook: playbook ?? "",
     prompt: prompt ?? "",
     args: Object.fromEntries(Object.entries(args ?? {}).map(([name, v]) => [name, String(v)])),
-    permissions: permissions ?? undefined,
+    permissions: permissions ?? "default",
     minutes: timeout_s ? String(Number((timeout_s / 60).toFixed(3))) : "",
     executor: executor ?? "",
-    trace: trace ?? undefined,
   };
 }

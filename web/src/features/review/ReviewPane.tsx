@@ -1,16 +1,26 @@
 // One run's net change, to keep or undo hunk by hunk.
 import type { FileDiff, Run } from "@sidebench/client";
+import { APPLY_FIRST } from "@sidebench/client/display/commits";
 import { isPresent } from "@sidebench/client/display/hunks";
-import { authorOfRun, canResume, isLive, RUN_STATES } from "@sidebench/client/display/runs";
+import {
+  authorOfRun,
+  canCommit,
+  canResume,
+  isLive,
+  RUN_STATES,
+} from "@sidebench/client/display/runs";
 import { count, explain, shortTime } from "@sidebench/client/display/words";
-import { isDiscarded } from "@sidebench/client/display/worktrees";
-import { useHost, type PatchLine } from "@sidebench/components";
+import { awaitsApply, isDiscarded } from "@sidebench/client/display/worktrees";
+import { useHost, WorkTag, type PatchLine } from "@sidebench/components";
 import { useRef, useState, type KeyboardEvent } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { isModKey, isUnmodifiedKey } from "../../shared/lib/keys";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
 import { useOperation, useRun } from "../../shared/workspace/use-operation";
+import { useWorkState } from "../../shared/workspace/use-work";
+import { showCommitRun } from "../git/CommitRun";
+import { useGitStatus } from "../git/status";
 import { OpenIn } from "../ide/OpenIn";
 import { FollowUp } from "../runs/FollowUp";
 import { RunHost } from "../worktrees/RunHost";
@@ -52,6 +62,8 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
   const { openFile } = useHost();
   const review = useReview(run, diffs);
   const { files, hunks, current } = review;
+  const work = useWorkState(run.id);
+  const inRepository = useGitStatus().status !== undefined;
   const comments = useComments(run.id, files);
   const [asked, setAsked] = useState(FILES_AT_ONCE);
   const shown = Math.max(asked, (current?.fileIndex ?? 0) + 1);
@@ -118,10 +130,8 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
             {count(files.length, "file")}
           </span>
         </span>
+        <WorkTag work={work} />
         <span className="spacer" />
-        <span className="muted clip progress" role="status" aria-label="Progress">
-          {progress.filter(Boolean).join(", ")}
-        </span>
         {!isDiscarded(run) && <OpenIn target={{ runId: run.id }} />}
         <button className="button" onClick={showRun}>
           Transcript
@@ -133,6 +143,16 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
         >
           {kept > 0 ? "Undo the rest…" : "Undo the run…"}
         </button>
+        {inRepository && (
+          <button
+            className="button"
+            title={awaitsApply(run) ? APPLY_FIRST : undefined}
+            disabled={!canCommit({ ...run, work })}
+            onClick={() => showCommitRun(run)}
+          >
+            Commit this run…
+          </button>
+        )}
       </header>
       <WorktreeBar run={run} />
       <div
@@ -172,6 +192,9 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
       )}
       {hunks.length > 0 && (
         <footer className="key-hints">
+          <span className="progress" role="status" aria-label="Progress">
+            {progress.filter(Boolean).join(", ")}
+          </span>
           <kbd>↑</kbd> <kbd>↓</kbd> move <kbd>K</kbd> keep <kbd>U</kbd> undo <kbd>F</kbd> undo the
           file <kbd>Shift+U</kbd> undo the rest <kbd>Enter</kbd> open
           {annotations && (

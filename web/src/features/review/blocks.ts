@@ -1,8 +1,14 @@
 // Groups a file's hunks into blocks. Hunks that touch or share context form one block.
 import type { DiffHunk } from "@sidebench/client";
-import { isPresent, isSplit, linesBetween, linesToday } from "@sidebench/client/display/hunks";
+import {
+  isPresent,
+  isSplit,
+  linesBetween,
+  linesOf,
+  linesToday,
+} from "@sidebench/client/display/hunks";
 import type { PatchLine } from "@sidebench/components";
-import { linesOf, numbered } from "./lines";
+import { numbered } from "./lines";
 import { splitLayout } from "./split-hunk";
 
 /** A hunk's lines, or context if it has no hunk. */

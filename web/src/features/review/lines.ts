@@ -1,10 +1,6 @@
 // Turns the texts of a hunk into the lines of a review.
 import type { PatchLine } from "@sidebench/components";
 
-export function linesOf(text: string): string[] {
-  return text === "" ? [] : text.replace(/\r?\n$/, "").split(/\r?\n/);
-}
-
 /** Numbers lines from `first`, as they are on disk now. With `false` they get no numbers. */
 export function numbered(
   kind: PatchLine["kind"],

@@ -1,9 +1,9 @@
 // Lays out a hunk that spans two places, as a moved block does.
 import type { DiffHunk } from "@sidebench/client";
-import { linesToday, startOf } from "@sidebench/client/display/hunks";
+import { linesOf, linesToday, startOf } from "@sidebench/client/display/hunks";
 import { count } from "@sidebench/client/display/words";
 import { parsePatch, type PatchLine } from "@sidebench/components";
-import { linesOf, numbered } from "./lines";
+import { numbered } from "./lines";
 
 interface Layout {
   lines: PatchLine[];

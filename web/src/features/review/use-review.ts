@@ -6,25 +6,17 @@ import { nameOfRun } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
 import { useMemo, useState } from "react";
 import { baseName } from "../../shared/lib/paths";
-import { browserStorage } from "../../shared/lib/storage";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { performOrPreview, showUndoPreview } from "../undo/actions";
 import { blocksOf } from "./blocks";
+import { useKeepMarks } from "./use-keep-marks";
 
 export type Review = ReturnType<typeof useReview>;
 
-/** Only the newest marks are kept, since unsaved text needs the same storage. */
-const MAX_MARKS = 5_000;
-
-function readMarks(): string[] {
-  const stored = browserStorage.read("kept");
-  return Array.isArray(stored) ? stored.map(String) : [];
-}
-
 export function useReview(run: Run, diffs: FileDiff[]) {
   const { api } = useWorkspace();
-  const [marks, setMarks] = useState(() => new Set(readMarks()));
+  const marks = useKeepMarks(run.id, diffs);
   const [cursor, setCursor] = useState<DiffHunk["id"] | null>(null);
   const files = useMemo(
     () => diffs.map((file) => ({ file, blocks: blocksOf(file.hunks, file.patch) })),
@@ -44,8 +36,7 @@ export function useReview(run: Run, diffs: FileDiff[]) {
     0,
   );
 
-  const markOf = (hunk: DiffHunk) => `${run.id}:${hunk.id}`;
-  const isKept = (hunk: DiffHunk) => isPresent(hunk) && marks.has(markOf(hunk));
+  const isKept = (hunk: DiffHunk) => isPresent(hunk) && marks.has(hunk);
   const isOpen = (hunk: DiffHunk) => isPresent(hunk) && !isKept(hunk);
   // Hunks that are elsewhere are included, so that the preview can say where they are.
   const isInRest = (hunk: DiffHunk) =>
@@ -70,16 +61,7 @@ export function useReview(run: Run, diffs: FileDiff[]) {
     },
 
     /** Keeps the hunks, or takes the mark off if all of them have it. */
-    toggleKept: (hunks: DiffHunk[]) => {
-      const next = new Set([...readMarks(), ...marks]);
-      const keeping = hunks.some(isOpen);
-      for (const hunk of hunks) {
-        if (keeping) next.add(markOf(hunk));
-        else next.delete(markOf(hunk));
-      }
-      setMarks(next);
-      browserStorage.write("kept", [...next].slice(-MAX_MARKS));
-    },
+    toggleKept: (hunks: DiffHunk[]) => marks.set(hunks, hunks.some(isOpen)),
 
     undoHunks: ({ path }: FileDiff, hunks: DiffHunk[]) => {
       const isRunsOwn = hunks.every((hunk) => authorsToName(hunk, run.id).length === 0);

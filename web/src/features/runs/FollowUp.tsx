@@ -30,9 +30,10 @@ export function FollowUp({ run, comments, onSent }: Props) {
     mutationFn: (typed: string) =>
       client.call("runs::resume", {
         run_id: run.id,
-        // An empty prompt makes a playbook go on with its steps.
         prompt: resumes && !unfinished ? RESUME_PROMPT : typed.trim(),
         comments: comments?.read(),
+        // Only "Go on" takes the steps that a playbook has left.
+        prompt_only: !(resumes && unfinished),
       }),
     onSuccess: (_, typed) => {
       // Text that was typed during the request stays in the box.

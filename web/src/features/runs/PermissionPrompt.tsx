@@ -88,16 +88,18 @@ export function PermissionPrompt({ run, request, onAnswer }: Props) {
           button(escapeInvisible(name), { option_id: id }, "button own"),
         )}
         <span className="spacer" />
-        <span className="muted keys away">
-          <kbd>{shortcutLabel("request")}</kbd> to answer
-        </span>
-        <span className="muted keys here">
-          {keyAllows && (
-            <>
-              <kbd>{modKeyLabel("Enter")}</kbd> allow{" "}
-            </>
-          )}
-          <kbd>{modKeyLabel("Backspace")}</kbd> deny
+        <span className="muted keys">
+          <span className="away">
+            <kbd>{shortcutLabel("request")}</kbd> to answer
+          </span>
+          <span className="here">
+            {keyAllows && (
+              <>
+                <kbd>{modKeyLabel("Enter")}</kbd> allow{" "}
+              </>
+            )}
+            <kbd>{modKeyLabel("Backspace")}</kbd> deny
+          </span>
         </span>
       </div>
     </section>

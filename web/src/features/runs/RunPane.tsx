@@ -12,7 +12,7 @@ import {
 } from "@sidebench/client/display/runs";
 import { explain } from "@sidebench/client/display/words";
 import { isDiscarded } from "@sidebench/client/display/worktrees";
-import { RunEnding, StatusIcon, Transcript } from "@sidebench/components";
+import { RunEnding, StatusIcon, Transcript, WorkTag } from "@sidebench/components";
 import { useRef } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { authorStyle } from "../../shared/authors/authors";
@@ -21,10 +21,11 @@ import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
 import { useRun } from "../../shared/workspace/use-operation";
+import { useWorkState } from "../../shared/workspace/use-work";
 import { OpenIn } from "../ide/OpenIn";
 import { RunHost } from "../worktrees/RunHost";
 import { WorktreeBar } from "../worktrees/WorktreeBar";
-import { cancelRun } from "./actions";
+import { cancelRun, resend } from "./actions";
 import { FollowUp } from "./FollowUp";
 import { PermissionPrompt } from "./PermissionPrompt";
 import { RunOutline } from "./RunOutline";
@@ -48,6 +49,7 @@ export function RunPane({ runId, atRequest }: Props & { runId: string }) {
 }
 
 function RunView({ run, atRequest }: Props & { run: Run }) {
+  const workspace = useWorkspace();
   const pane = useRef<HTMLDivElement>(null);
   const find = (selector: string) => pane.current?.querySelector<HTMLElement>(selector);
   const focusInput = () => (find(".follow-up textarea") ?? find(".transcript"))?.focus();
@@ -64,7 +66,12 @@ function RunView({ run, atRequest }: Props & { run: Run }) {
       <Header run={run} />
       <WorktreeBar run={run} />
       <RunOutline run={run} />
-      <Transcript run={run} entries={entries} error={error && explain(error)}>
+      <Transcript
+        run={run}
+        entries={entries}
+        error={error && explain(error)}
+        onResend={(unsent) => reportFailure(resend(workspace, run, unsent))}
+      >
         <RunEnding run={run} />
       </Transcript>
       {request && (
@@ -75,21 +82,20 @@ function RunView({ run, atRequest }: Props & { run: Run }) {
           onAnswer={() => find(".transcript")?.focus()}
         />
       )}
-      {canResume(run) ? (
-        <FollowUp run={run} />
-      ) : (
-        <p className="key-hints">
-          {isDiscarded(run)
-            ? "This run's worktree was discarded, so it takes no more prompts."
-            : "This run was started elsewhere, so it takes its prompts there."}
-        </p>
-      )}
+      {canResume(run) ? <FollowUp run={run} /> : <p className="key-hints">{whyNoPrompt(run)} </p>}
     </div>
   );
 }
 
+function whyNoPrompt(run: Run): string {
+  if (isDiscarded(run)) return "This run's worktree was discarded, so it takes no more prompts.";
+  if (run.kind === "command") return "This run is a command, so it takes no prompts here.";
+  return "This run was started elsewhere, so it takes its prompts there.";
+}
+
 function Header({ run }: { run: Run }) {
   const workspace = useWorkspace();
+  const work = useWorkState(run.id);
   const facts = [
     progressOf(run),
     !run.worktree && "In the workspace",
@@ -103,6 +109,7 @@ function Header({ run }: { run: Run }) {
         <StatusIcon status={run.status} />
         {RUN_STATES[run.status]}
       </span>
+      <WorkTag work={work} />
       <span className="muted clip grow facts">{facts.filter(Boolean).join(" · ")}</span>
       {!isDiscarded(run) && <OpenIn target={{ runId: run.id }} />}
       <button

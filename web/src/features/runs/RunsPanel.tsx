@@ -3,7 +3,7 @@ import type { Run } from "@sidebench/client";
 import { authorOfRun, filesWritten, progressOf, RUN_STATES } from "@sidebench/client/display/runs";
 import { count, explain } from "@sidebench/client/display/words";
 import { awaitsApply, executorLabel, worktreeState } from "@sidebench/client/display/worktrees";
-import { StatusIcon, Time } from "@sidebench/components";
+import { StatusIcon, Time, WorkTag } from "@sidebench/components";
 import { Plus } from "lucide-react";
 import type { KeyboardEvent } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
@@ -13,6 +13,7 @@ import { withShortcut } from "../../shared/lib/shortcuts";
 import { IconButton } from "../../shared/ui/IconButton";
 import { RowList } from "../../shared/ui/RowList";
 import { useWorkspace } from "../../shared/workspace/context";
+import { useWorkStates } from "../../shared/workspace/use-work";
 import { showLaunch } from "../launch/actions";
 
 export function RunsPanel() {
@@ -24,6 +25,7 @@ export function RunsPanel() {
       return { rows: runs, next };
     },
   );
+  const work = useWorkStates(rows);
 
   function onKey({ id }: Run, event: KeyboardEvent) {
     if (event.key === "r") tabs.show({ kind: "review", runId: id });
@@ -62,7 +64,7 @@ export function RunsPanel() {
         rowHeight={46}
         keyOf={({ id }) => id}
         attributesOf={(run) => ({ className: "change", style: authorStyle(authorOfRun(run)) })}
-        render={renderRun}
+        render={(run) => renderRun(run, work[run.id])}
         onChoose={({ id }, options) => tabs.show({ kind: "run", runId: id }, options)}
         onKey={onKey}
         onEnd={loadMore}
@@ -72,7 +74,7 @@ export function RunsPanel() {
   );
 }
 
-function renderRun(run: Run) {
+function renderRun(run: Run, work: Run["work"]) {
   const { title, status, created_at: at } = run;
   const progress = progressOf(run);
   const written = filesWritten(run);
@@ -83,6 +85,7 @@ function renderRun(run: Run) {
         <span className="clip grow" title={title}>
           {title}
         </span>
+        <WorkTag work={work} />
         {where && (
           <span className={awaitsApply(run) ? "whereabouts to-apply" : "whereabouts"} title={where}>
             {worktreeState(run) ?? run.executor}

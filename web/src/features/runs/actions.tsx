@@ -1,5 +1,7 @@
-// Cancels a run, and goes to its permission request.
-import { hasCode, type Run } from "@sidebench/client";
+// Cancels a run, sends a prompt again, and goes to a permission request.
+import { hasCode, type Invocation, type Run } from "@sidebench/client";
+import { resendRequest } from "@sidebench/client/display/unsent";
+import { queries } from "../../shared/daemon/queries";
 import { toast } from "../../shared/ui/Toasts";
 import { uncoverEditor } from "../../shared/workspace/layout";
 import type { Workspace } from "../../shared/workspace/workspace";
@@ -12,6 +14,12 @@ export async function cancelRun({ api }: Workspace, run: Run): Promise<void> {
     if (!hasCode(error, "stale")) throw error;
     toast("That work had already ended, so nothing was cancelled.");
   }
+}
+
+/** This waits for the run to be read again, so that the button is gone before it can be pressed again. */
+export async function resend({ api }: Workspace, run: Run, unsent: Invocation): Promise<void> {
+  await api.client.call("runs::resume", resendRequest(run, unsent));
+  await queries.invalidateQueries({ queryKey: ["runs::get", run.id] });
 }
 
 /** Focuses the visible permission request, or else that of the oldest waiting run. */

@@ -1,6 +1,6 @@
 // Why a schedule could not start its run now.
 import type { Schedule } from "@sidebench/client";
-import { sentence } from "@sidebench/client/display/words";
+import { explainProblem, sentence } from "@sidebench/client/display/words";
 import { Banner } from "../../shared/ui/Banner";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
@@ -9,12 +9,12 @@ import { grantTrust } from "../launch/trust";
 export function Problem({ schedule: { problem } }: { schedule: Schedule }) {
   const workspace = useWorkspace();
   if (!problem) return null;
-  const { code, message, hint } = problem;
-  const untrusted = code === "untrusted";
+  const untrusted = problem.code === "untrusted";
   const trust = { "Trust…": () => reportFailure(grantTrust(workspace)) };
   return (
     <Banner tone="warning" actions={untrusted ? trust : undefined}>
-      <strong>It cannot start.</strong> {sentence(message)} {!untrusted && hint && sentence(hint)}
+      <strong>It cannot start.</strong>{" "}
+      {untrusted ? sentence(problem.message) : explainProblem(problem)}
     </Banner>
   );
 }

@@ -1,69 +1,60 @@
 // The form that creates a schedule, or edits one.
 import type { Schedule, Trigger } from "@sidebench/client";
 import { MISSED, OVERLAP } from "@sidebench/client/display/schedules";
-import { timingOf, triggerOf } from "@sidebench/client/display/timing";
+import { triggerOf } from "@sidebench/client/display/timing";
 import { useMutation } from "@tanstack/react-query";
-import { useState } from "react";
 import { submitOnModEnter } from "../../shared/lib/keys";
 import { modKeyLabel } from "../../shared/lib/shortcuts";
+import { useStoredForm } from "../../shared/lib/stored-form";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
+import { RestoredNote } from "../../shared/ui/RestoredNote";
 import { SegmentedControl } from "../../shared/ui/SegmentedControl";
 import { useWorkspace } from "../../shared/workspace/context";
-import { NO_TASK, taskOf, type Task } from "../launch/task";
 import { TaskFields, TaskKind } from "../launch/TaskFields";
 import { useChoices } from "../launch/use-task";
+import { changesTask, fieldsOf, obsoleteArguments, updateOf } from "./form";
 import { TimingFields } from "./TimingFields";
+import { useSchedule } from "./use-schedule";
 
-export function ScheduleDialog({ schedule, close }: { schedule?: Schedule; close: () => void }) {
+export function ScheduleDialog({ opened, close }: { opened?: Schedule; close: () => void }) {
   const { api, tabs } = useWorkspace();
-  const [first] = useState(() => ({
-    name: schedule?.name ?? "",
-    timing: timingOf(schedule?.trigger),
-    task: schedule ? taskOf(schedule.launch) : NO_TASK,
-    missed: schedule?.missed ?? "skip",
-    overlap: schedule?.overlap ?? "skip",
-    cap: String(schedule?.max_runs ?? ""),
-  }));
-  const [form, setForm] = useState(first);
-  const set = (change: Partial<typeof form>) => setForm({ ...form, ...change });
-  const setTask = (change: Partial<Task>) => set({ task: { ...form.task, ...change } });
-  const choices = useChoices(form.task, { exact: true });
+  const schedule = useSchedule(opened?.id ?? null).data ?? opened;
+  const stored = useStoredForm(`schedule:${schedule?.id ?? api.root}`, fieldsOf(schedule));
+  const { values: form, changed, set } = stored;
+  const choices = useChoices(form, { exact: true });
   const trigger = triggerOf(form.timing);
+  const obsolete = form.kind === "playbook" ? obsoleteArguments(schedule, choices.playbook) : [];
+  const sendsLaunch = !schedule || changesTask(changed) || obsolete.length > 0;
 
   function send(trigger: Trigger) {
-    const { missed, overlap } = form;
-    const fields = { name: form.name.trim(), missed, overlap };
     const launch = choices.request ?? {};
-    const cap = Number(form.cap);
-    if (!schedule) {
-      return api.call("schedules::create", { ...fields, trigger, launch, max_runs: cap || null });
+    if (schedule) {
+      const update = updateOf(schedule, changed, sendsLaunch ? launch : undefined);
+      return api.client.call("schedules::update", update);
     }
-    // Unchanged fields are not sent, because a new trigger would restart an interval.
-    const retimed = JSON.stringify(trigger) !== JSON.stringify(triggerOf(first.timing));
-    return api.client.call("schedules::update", {
-      ...fields,
-      schedule_id: schedule.id,
-      max_runs: cap,
-      trigger: retimed ? trigger : null,
-      launch: form.task === first.task ? null : launch,
-    });
+    const { name, missed, overlap, cap } = form;
+    const max_runs = Number(cap) || null;
+    const request = { name: name.trim(), missed, overlap, trigger, launch, max_runs };
+    const idempotency_key = stored.idempotencyKey(request);
+    return api.call("schedules::create", { ...request, idempotency_key });
   }
 
   const saving = useMutation({
     mutationFn: send,
     onSuccess: ({ id }) => {
+      stored.clear();
       close();
       tabs.show({ kind: "schedule", scheduleId: id });
     },
   });
-  const hasTask = choices.request !== null || (schedule && form.task === first.task);
+  const hasTask = choices.request !== null || !sendsLaunch;
   const ready = form.name.trim() !== "" && trigger !== null && hasTask && !saving.isPending;
   const title = schedule ? "Edit the schedule" : "New schedule";
 
   return (
-    <Modal className="dialog launch schedule" aria-label={title} onDismiss={close} keepOnClickAway>
+    <Modal className="dialog launch schedule" aria-label={title} onDismiss={close}>
       <Form
         onKeyDown={submitOnModEnter}
         onSubmit={() => {
@@ -84,10 +75,15 @@ export function ScheduleDialog({ schedule, close }: { schedule?: Schedule; close
           <TimingFields timing={form.timing} onChange={(timing) => set({ timing })} />
           <div>
             <span>Start</span>
-            <TaskKind task={form.task} onChange={setTask} />
+            <TaskKind task={form} onChange={set} />
           </div>
         </div>
-        <TaskFields task={form.task} choices={choices} onChange={setTask} />
+        <TaskFields task={form} choices={choices} onChange={set} />
+        {obsolete.length > 0 && (
+          <p className="warning-text" role="note">
+            Saving drops what the playbook no longer takes: <code>{obsolete.join(", ")}</code>
+          </p>
+        )}
         <div className="policies">
           <div title="When the daemon was not running, or the computer slept, at a due time">
             If missed
@@ -120,6 +116,7 @@ export function ScheduleDialog({ schedule, close }: { schedule?: Schedule; close
         </div>
         <ErrorMessage error={saving.error ?? choices.error} />
         <DialogButtons onCancel={close}>
+          <RestoredNote form={stored} />
           <button className="button primary" title={modKeyLabel("Enter")} disabled={!ready}>
             {schedule ? "Save" : "Create"}
           </button>

@@ -11,7 +11,7 @@ import { ScheduleDialog } from "./ScheduleDialog";
 /** Without a schedule, the form makes a new one. */
 export function showScheduleForm(schedule?: Schedule): void {
   refetchDefinitions();
-  showDialog((close) => <ScheduleDialog schedule={schedule} close={close} />);
+  showDialog((close) => <ScheduleDialog opened={schedule} close={close} />);
 }
 
 async function fireNow({ api, tabs }: Workspace, { id, name }: Schedule): Promise<void> {
@@ -52,8 +52,7 @@ export function actionsOn(workspace: Workspace, schedule: Schedule) {
 export function actOnKey(workspace: Workspace, schedule: Schedule, event: KeyboardEvent): void {
   const pressed = event.key.toLowerCase();
   const action = actionsOn(workspace, schedule).find(({ key }) => key.toLowerCase() === pressed);
-  // Key repeats are ignored, because each would start a run.
-  if (!action || !isUnmodifiedKey(event) || event.repeat) return;
+  if (!action || !isUnmodifiedKey(event)) return;
   event.preventDefault();
   reportFailure(action.run());
 }

@@ -15,11 +15,9 @@ export function rowsOf(files: Found[]): SearchRow[] {
   return files.flatMap((file) => [{ file }, ...file.hits.map((hit) => ({ file, hit }))]);
 }
 
-/** Converts a hit to a place. The daemon counts code points, and the editor counts UTF-16 units. */
-export function placeOf({ line, text, positions }: Hit): Place {
-  const points = Array.from(text);
-  const units = (end = 0) => points.slice(0, end).join("").length;
-  return { line, from: units(positions?.[0]?.start), to: units(positions?.[0]?.end) };
+export function placeOf({ line, offset, positions }: Hit): Place {
+  const { start = 0, end = 0 } = positions?.[0] ?? {};
+  return { line, from: (offset ?? 0) + start, to: (offset ?? 0) + end };
 }
 
 const LEAD = 16;

@@ -8,7 +8,7 @@ import {
 } from "@sidebench/client";
 import { authorLabel } from "@sidebench/client/display/authors";
 import { isGit } from "@sidebench/client/display/head-moves";
-import { summary } from "@sidebench/client/display/undo";
+import { causeOf, reversalVerb, summary } from "@sidebench/client/display/undo";
 import { count } from "@sidebench/client/display/words";
 import { baseName } from "../../shared/lib/paths";
 import { showDialog } from "../../shared/ui/Dialogs";
@@ -60,11 +60,13 @@ function offerReversal(api: WorkspaceClient, { verb }: Plan, report: UndoReport)
   });
 }
 
-export function undoChange({ id, author, path, cause, undo_id }: Change): void {
+export function undoChange(change: Change): void {
+  const { id, author, path, cause, undo_id } = change;
   if (isGit(author)) return toast(NOT_AN_EDIT);
   if (cause === "undo" && undo_id !== null) {
-    const title = `Redo what was undone in ${baseName(path)}`;
-    return showUndoPreview({ verb: "Redo", title, selection: { undo_id, paths: [path] } });
+    const verb = reversalVerb(change);
+    const title = `${verb === "Redo" ? "Redo what was undone" : "Undo the redo"} in ${baseName(path)}`;
+    return showUndoPreview({ verb, title, selection: { undo_id, paths: [path] } });
   }
   if (cause === "repair" && undo_id !== null) {
     return showUndoPreview(reversalPlan("Repair", undo_id));
@@ -89,7 +91,9 @@ export function restoreFilesPlan(changeId: number): Plan {
   return { verb: "Restore", title: "Restore the files that the run destroyed", changeId };
 }
 
-function verbOf(cause: Change["cause"]) {
+function verbOf(group: ChangeGroup) {
+  const cause = causeOf(group);
+  if (cause === "redo") return "Redo";
   if (cause === "restore") return "Restore";
   return cause === "repair" ? "Repair" : "Undo";
 }
@@ -97,7 +101,7 @@ function verbOf(cause: Change["cause"]) {
 export async function undoGroup({ api }: Workspace, group: ChangeGroup): Promise<void> {
   if (group.head_move) return toast(NOT_AN_EDIT);
   if (group.undo_id !== null) {
-    return showUndoPreview(reversalPlan(verbOf(group.cause), group.undo_id));
+    return showUndoPreview(reversalPlan(verbOf(group), group.undo_id));
   }
   const change_ids: number[] = [];
   let before: number | undefined;
@@ -114,6 +118,6 @@ export async function undoGroup({ api }: Workspace, group: ChangeGroup): Promise
 export async function redoLast(workspace: Workspace): Promise<void> {
   const { groups } = await workspace.api.call("journal::timeline", { limit: 100 });
   const last = groups.find(({ cause }) => cause === "undo");
-  if (last) await undoGroup(workspace, last);
-  else toast("There is no recent undo. Older ones can be redone from the timeline.");
+  if (last && !last.is_redo) await undoGroup(workspace, last);
+  else toast("There is no recent undo to redo. Older ones can be redone from the timeline.");
 }

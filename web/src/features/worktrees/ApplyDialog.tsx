@@ -17,6 +17,7 @@ import { modKeyLabel } from "../../shared/lib/shortcuts";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
+import { RestoredNote } from "../../shared/ui/RestoredNote";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useRun } from "../../shared/workspace/use-operation";
 import { apply } from "./apply";
@@ -49,7 +50,7 @@ export function ApplyDialog({ opened, close }: { opened: Run; close: () => void 
   const hasChanged = useHasChanged(isLive(run) ? undefined : report?.files);
   const files = report?.files.toSorted((a, b) => Number(b.conflict) - Number(a.conflict)) ?? [];
   const conflicts = files.filter(({ conflict }) => conflict);
-  const settling = useSettling(conflicts);
+  const settling = useSettling(run.id, conflicts);
   const decisions = new Map<string, Decision>();
   for (const [path, { decision }] of settling.byPath) if (decision) decisions.set(path, decision);
 
@@ -64,7 +65,11 @@ export function ApplyDialog({ opened, close }: { opened: Run; close: () => void 
       const paths = whole ? undefined : chosen.map(({ path }) => path);
       return apply(api, run, { paths, ...asDecided(chosen, decisions) });
     },
-    onSuccess: ({ applied }) => (applied ? close() : dryRun.refetch()),
+    onSuccess: ({ applied }) => {
+      if (!applied) return dryRun.refetch();
+      if (whole) settling.form.clear();
+      return close();
+    },
     onError: (error) => hasCode(error, "stale") && dryRun.refetch(),
   });
   const wasStale = hasCode(applying.error, "stale");
@@ -80,12 +85,7 @@ export function ApplyDialog({ opened, close }: { opened: Run; close: () => void 
   if (wasStale) alert = PREVIEW_CHANGED;
 
   return (
-    <Modal
-      className="dialog undo apply"
-      aria-label={title}
-      keepOnClickAway={settling.hasAnswers}
-      onDismiss={close}
-    >
+    <Modal className="dialog undo apply" aria-label={title} onDismiss={close}>
       <Form
         onKeyDown={submitOnModEnter}
         onSubmit={() => {
@@ -141,6 +141,7 @@ export function ApplyDialog({ opened, close }: { opened: Run; close: () => void 
         )}
         <ErrorMessage error={dryRun.error ?? (wasStale ? null : applying.error)} />
         <DialogButtons onCancel={close}>
+          {conflicts.length > 0 && <RestoredNote form={settling.form} />}
           {!whole && chosen.length > 0 && (
             <span className="muted grow">The rest stays in the worktree, to apply later.</span>
           )}

@@ -79,7 +79,7 @@ export function DiscardDialog({ run, onApply, close }: Props) {
               <strong>Not discarded,</strong> because {sentence(unappliedWork.message)}
             </p>
             <p className="muted">
-              <WithCode text={unappliedWork.hint ?? ""} />
+              <WithCode text={unappliedWork.advice ?? ""} />
             </p>
           </div>
           <label>

@@ -1,10 +1,11 @@
-// The user's answers to the conflicts of an apply, while its preview is open.
+// The user's answers to the conflicts of an apply. They are kept until all of it is applied.
 import type { AppliedFile, Client, MergeRegion } from "@sidebench/client";
 import type { Decision, Keep } from "@sidebench/client/display/settling";
 import { useQueries } from "@tanstack/react-query";
-import { useState } from "react";
 import { fromDisk } from "../../shared/editor/text";
 import { clashesOf, resultOf, type Merge } from "../../shared/lib/clashes";
+import { digest } from "../../shared/lib/digest";
+import { useStoredForm } from "../../shared/lib/stored-form";
 import { useWorkspace } from "../../shared/workspace/context";
 
 export type Way = Keep | "lines";
@@ -45,9 +46,9 @@ function keysOf(path: string, regions: MergeRegion[]): string[] {
   const repeats = new Map<string, number>();
   return regions.map((region) => {
     if (region.kind === "merged") return "";
-    const text = JSON.stringify([path, region]);
+    const text = digest(JSON.stringify([path, region]));
     repeats.set(text, (repeats.get(text) ?? 0) + 1);
-    return `${repeats.get(text)}${text}`;
+    return `${repeats.get(text)}:${text}`;
   });
 }
 
@@ -57,11 +58,16 @@ function decisionOf(way: Way | undefined, merge: Merge | undefined): Decision | 
   return content === null ? undefined : { content };
 }
 
-export function useSettling(conflicts: AppliedFile[]) {
+interface Answers {
+  /** By stamp, so that a whole file is never given up after it has changed unseen. */
+  ways: Record<string, Way>;
+  texts: Record<string, string>;
+}
+
+export function useSettling(runId: string, conflicts: AppliedFile[]) {
   const { client } = useWorkspace().api;
-  // Ways are kept by stamp, so that a whole file is never given up after it has changed unseen.
-  const [ways, setWays] = useState<Record<string, Way>>({});
-  const [texts, setTexts] = useState<Record<string, string>>({});
+  const form = useStoredForm<Answers>(`apply:${runId}`, { ways: {}, texts: {} });
+  const { ways, texts } = form.values;
   const merges = useQueries({
     queries: conflicts.map((file) => ({
       queryKey: ["editor::merge", file.stamp],
@@ -91,10 +97,9 @@ export function useSettling(conflicts: AppliedFile[]) {
       merge,
       error: merges[at]?.error ?? null,
       decision: decisionOf(way, merge),
-      setWay: (way) => setWays({ ...ways, [stamp]: way }),
-      choose: (index, text) => setTexts({ ...texts, [keys[index] ?? ""]: text }),
+      setWay: (way) => form.set({ ways: { ...ways, [stamp]: way } }),
+      choose: (index, text) => form.set({ texts: { ...texts, [keys[index] ?? ""]: text } }),
     });
   }
-  const hasAnswers = Object.keys(ways).length + Object.keys(texts).length > 0;
-  return { byPath, hasAnswers };
+  return { byPath, form };
 }

@@ -3,10 +3,10 @@ import type { Author } from "@sidebench/client";
 import { authorLabel } from "@sidebench/client/display/authors";
 import { authorStyle } from "./authors";
 
-export function AuthorName({ author, elsewhere }: { author: Author; elsewhere?: boolean }) {
+export function AuthorName({ author }: { author: Author }) {
   return (
     <span className="author" style={authorStyle(author)}>
-      {authorLabel(author, elsewhere)}
+      {authorLabel(author)}
     </span>
   );
 }

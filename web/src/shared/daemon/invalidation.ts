@@ -1,10 +1,14 @@
 // Which cached answers go stale together. Each function refetches those about one kind of record.
-import { refetch } from "./queries";
+import { refetch, WORK_QUERIES } from "./queries";
 
 export function refetchJournal(): void {
   refetch("journal::log", "journal::timeline", "journal::blame", "journal::diff", "journal::undo");
   refetch("journal::rewind", "journal::read_at");
   refetch("editor::changes", "runs::list", "runs::get", "runs::apply", "episodes::continue");
+}
+
+export function refetchWork(): void {
+  refetch(...WORK_QUERIES);
 }
 
 export function refetchWorktrees(): void {

@@ -1,5 +1,5 @@
 // The cache of the daemon's answers. Nothing in it expires: events say what to fetch again.
-import type { OperationId } from "@sidebench/client";
+import { WORK_PAUSE_MS, type OperationId } from "@sidebench/client";
 import { QueryClient } from "@tanstack/react-query";
 
 export const queries = new QueryClient({
@@ -10,13 +10,22 @@ export const queries = new QueryClient({
   },
 });
 
+/**
+ * The first part of a query's key. `work` is what has become of runs' work, and `line-commits` is
+ * blame with commits. Both ask git, so they are kept apart from their operations' quick answers.
+ */
+type QueryName = OperationId | "work" | "line-commits";
+
+/** These compare all the work in the repository with HEAD. */
+export const WORK_QUERIES: QueryName[] = ["work", "editor::git::uncommitted"];
+
 /** Bounds the rate of refetches during a burst of events, such as a checkout. */
 const PAUSE_MS = 150;
 /** The operations being refetched, each with whether another refetch is due. */
-const refetching = new Map<OperationId, boolean>();
+const refetching = new Map<QueryName, boolean>();
 
 /** Marks every answer of these operations as stale, and refetches those on screen. */
-export function refetch(...ids: OperationId[]): void {
+export function refetch(...ids: QueryName[]): void {
   for (const id of ids) {
     const running = refetching.has(id);
     refetching.set(id, true);
@@ -26,16 +35,17 @@ export function refetch(...ids: OperationId[]): void {
 
 export function refetchEverything(): void {
   const cached = queries.getQueryCache().getAll();
-  refetch(...new Set(cached.map((query) => query.queryKey[0] as OperationId)));
+  refetch(...new Set(cached.map((query) => query.queryKey[0] as QueryName)));
 }
 
-async function refetchUntilCurrent(id: OperationId): Promise<void> {
+async function refetchUntilCurrent(id: QueryName): Promise<void> {
   const filter = { queryKey: [id] };
+  const pause = WORK_QUERIES.includes(id) ? WORK_PAUSE_MS : PAUSE_MS;
   while (refetching.get(id)) {
     // A request in flight may predate the event, so another follows when it ends.
     refetching.set(id, queries.isFetching(filter) > 0);
     await queries.invalidateQueries(filter, { cancelRefetch: false });
-    await new Promise((resolve) => setTimeout(resolve, PAUSE_MS));
+    await new Promise((resolve) => setTimeout(resolve, pause));
   }
   refetching.delete(id);
 }

@@ -13,6 +13,7 @@ import { gutter, GutterMarker } from "@codemirror/view";
 import type { BlameRange } from "@sidebench/client";
 import { authorLabel } from "@sidebench/client/display/authors";
 import { whyCredited } from "@sidebench/client/display/basis";
+import { commitLabel } from "@sidebench/client/display/why";
 import { fullTime } from "@sidebench/client/display/words";
 import { authorColour } from "../authors/authors";
 import { afterTyping } from "./changed-lines";
@@ -50,6 +51,9 @@ class Mark extends GutterMarker {
       bar.className = "author-mark";
       bar.title = [whoAndWhen, whyCredited(credit)].filter(Boolean).join("\n");
       bar.style.setProperty("--author", authorColour(credit.author));
+    } else if (credit.commit) {
+      bar.className = "commit-mark";
+      bar.title = `${commitLabel(credit.commit)}\n${credit.commit.summary}`;
     }
     return bar;
   }
@@ -63,7 +67,7 @@ function marksOf({ base, blame }: Sources, doc: Text): RangeSet<Mark> {
   const credits = blame ? creditLines(blame, doc) : [];
   for (const [index, credit] of credits.entries()) {
     if (!credit) continue;
-    const hasMark = credit === "unsaved" ? current : Boolean(credit.author);
+    const hasMark = credit === "unsaved" ? current : Boolean(credit.author ?? credit.commit);
     if (!hasMark) continue;
     const { from } = doc.line(index + 1);
     marks.add(from, from, new Mark(credit));
@@ -84,8 +88,8 @@ const authors = StateField.define<(Sources & { marks: RangeSet<Mark> }) | null>(
 });
 
 /**
- * The credit of the line at a position. Undefined if it is older than the journal, or git brought
- * it.
+ * The credit of the line at a position. A line that is older than the journal, or that git brought,
+ * has at most a commit.
  */
 export function creditAt(state: EditorState, position = state.selection.main.head) {
   const { from } = state.doc.lineAt(position);
@@ -105,7 +109,7 @@ export const authorGutter = [
     domEventHandlers: {
       click({ state }, line) {
         const credit = creditAt(state, line.from);
-        if (!credit || credit === "unsaved") return false;
+        if (!credit || credit === "unsaved" || !credit.author) return false;
         for (const handle of state.facet(onAuthorClick)) handle(credit);
         return true;
       },

@@ -29,3 +29,16 @@ export function creditLines({ text, ranges }: Blame, doc: Text): (Credit | undef
   while (credits.length < doc.lines) credits.push(saved[next++]);
   return credits.slice(0, doc.lines);
 }
+
+/** The number that a line of `doc` has in the saved text. Null if it is not saved as it is. */
+export function savedLineOf(saved: Text, doc: Text, line: number): number | null {
+  const edits = changedLines(saved, doc);
+  if (!edits) return null;
+  let shift = 0;
+  for (const { first, added, removed } of edits) {
+    if (line < first) break;
+    if (line < first + added) return null;
+    shift += removed - added;
+  }
+  return line + shift;
+}

@@ -60,6 +60,12 @@ const chrome = EditorView.theme({
     backgroundColor: "var(--match)",
     outline: "1px solid var(--warning)",
   },
+  ".cm-tooltip": {
+    background: "var(--raised)",
+    border: "1px solid var(--border-strong)",
+    borderRadius: "6px",
+    boxShadow: "var(--shadow)",
+  },
   ".cm-specialChar": { color: "var(--removed)" },
   ".cm-foldPlaceholder": { ...control, color: "var(--muted)", padding: "0 4px" },
   ".cm-panels": { backgroundColor: "var(--panel)", color: "var(--text)", zIndex: "2" },

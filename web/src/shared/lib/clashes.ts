@@ -53,3 +53,12 @@ export function lineOf(lines: string, text: string): number | undefined {
   const at = whole.indexOf(wanted);
   return at < 0 ? undefined : whole.slice(0, at).split("\n").length;
 }
+
+/** The results that a clash offers, by the labels of their buttons. */
+export function optionsFor(region: ClashRegion): Record<string, string> {
+  const { mine, theirs } = region;
+  const oneSide = { "Keep mine": mine, "Take theirs": theirs };
+  return onlyTouches(region)
+    ? { "Keep both": region.joined, ...oneSide }
+    : { ...oneSide, "Keep both": bothSides(mine, theirs) };
+}

@@ -1,9 +1,9 @@
 // Predicates on key presses.
 import type { KeyboardEvent } from "react";
 
-/** Whether this is Ctrl or ⌘ with `key`, and not a key repeat. */
+/** Whether this is Ctrl or ⌘ with `key`. */
 export function isModKey(event: KeyboardEvent, key: string): boolean {
-  return event.key === key && (event.ctrlKey || event.metaKey) && !event.repeat;
+  return event.key === key && (event.ctrlKey || event.metaKey);
 }
 
 export function submitOnModEnter(event: KeyboardEvent<HTMLFormElement>): void {

@@ -2,7 +2,8 @@
 //
 // Each draft has a key of its own and belongs to the page that holds a Web Lock of that name.
 // Two browser tabs therefore never write over each other, and a closed tab's drafts can be claimed.
-import { toText } from "../editor/text";
+import { ChangeSet } from "@codemirror/state";
+import { editsBetween, toText } from "../editor/text";
 import { browserStorage, windowStorage } from "../lib/storage";
 import type { Draft, FileState, OpenFile } from "./open-file";
 
@@ -62,7 +63,9 @@ export class Drafts {
   /** Puts a claimed draft into a file that has no unsaved text. */
   restore(file: OpenFile, draft: Draft): void {
     file.rebase({ version: draft.baseVersion, text: toText(draft.baseText) }, toText(draft.text));
-    file.set({ conflict: draft.conflict });
+    const { conflict, conversion, editsToUnanswered: edits } = draft;
+    const unanswered = edits ? ChangeSet.fromJSON(edits).apply(file.text) : null;
+    file.set({ conflict, conversion, unanswered });
     if (file.state.dirty) this.keys.set(file, draft.key);
     else this.discard(draft.key);
     this.storeHeldKeys();
@@ -96,7 +99,7 @@ export class Drafts {
   }
 
   private write(file: OpenFile): boolean {
-    const { path, base, conflict } = file.state;
+    const { path, base, conflict, conversion, unanswered } = file.state;
     const key = this.keyOf(file);
     if (file.text.length + base.text.length > MAX_CHARACTERS) return false;
     const draft: Draft = {
@@ -107,6 +110,8 @@ export class Drafts {
       baseVersion: base.version,
       baseText: base.text.toString(),
       conflict,
+      conversion,
+      editsToUnanswered: unanswered && editsBetween(file.text, unanswered).toJSON(),
       writtenAt: Date.now(),
     };
     return browserStorage.write(key, draft);
@@ -158,6 +163,8 @@ function sameDraft(now: FileState, before: FileState): boolean {
     now.editor?.doc === before.editor?.doc &&
     now.base === before.base &&
     now.path === before.path &&
-    now.conflict === before.conflict
+    now.conflict === before.conflict &&
+    now.conversion === before.conversion &&
+    now.unanswered === before.unanswered
   );
 }

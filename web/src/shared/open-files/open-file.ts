@@ -8,7 +8,7 @@ import {
   type TransactionSpec,
 } from "@codemirror/state";
 import type { EditorView } from "@codemirror/view";
-import type { Author, Change, FileText, WorkspaceClient } from "@sidebench/client";
+import type { Author, Change, FileText, RequestOf, WorkspaceClient } from "@sidebench/client";
 import { createStore, type StoreApi } from "zustand";
 import { createEditorState } from "../editor/setup";
 import { editsBetween, placeInRewrite, toText } from "../editor/text";
@@ -31,6 +31,8 @@ export type Format = Pick<
   "encoding" | "line_ending" | "language" | "read_only" | "target" | "truncated"
 >;
 
+export type Conversion = Pick<RequestOf<"editor::save">, "encoding" | "line_ending">;
+
 export interface FileState {
   path: string;
   /** Null until the file has been read. */
@@ -41,6 +43,10 @@ export interface FileState {
   /** Set while the disk no longer holds `base`. */
   disk: { kind: "changed" | "deleted"; author: Author | null } | null;
   conflict: Conflict | null;
+  /** What the last save was to convert the file to, if a conflict or an error stopped it. */
+  conversion: Conversion | undefined;
+  /** The text of a save that has had no answer, and so may or may not be on disk. */
+  unanswered: Text | null;
   readError: unknown;
   saveError: unknown;
   /** Browser storage refused the unsaved text, so closing the page would lose it. */
@@ -55,6 +61,10 @@ export class OpenFile {
   /** Whether the text has been asked for. A tab that was never shown is not read. */
   readRequested = false;
   lastChange: Change | null = null;
+  /** What the disk held when it was last read. Line numbers from outside the tab refer to this. */
+  lastRead: Text | null = null;
+  /** The encoding that the user has chosen for this file, which then is no longer a guess. */
+  namedEncoding: Conversion["encoding"];
   view: EditorView | null = null;
   /** Where to scroll when a view next shows the file. */
   scroll: StateEffect<unknown> | undefined;
@@ -63,6 +73,8 @@ export class OpenFile {
   constructor(
     readonly api: WorkspaceClient,
     path: string,
+    /** Takes the file's tab along a move that no event has reported. */
+    readonly followMove: (from: string, to: string) => void,
   ) {
     this.store = createStore<FileState>(() => ({
       path,
@@ -72,6 +84,8 @@ export class OpenFile {
       dirty: false,
       disk: null,
       conflict: null,
+      conversion: undefined,
+      unanswered: null,
       readError: null,
       saveError: null,
       draftNotStored: false,
@@ -140,5 +154,8 @@ export interface Draft {
   baseVersion: string | null;
   baseText: string;
   conflict: Conflict | null;
+  conversion?: Conversion;
+  /** The edits that turn `text` into that of an unanswered save, as a `ChangeSet`'s JSON. */
+  editsToUnanswered?: unknown;
   writtenAt: number;
 }

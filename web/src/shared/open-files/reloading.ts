@@ -1,8 +1,12 @@
 // Reloads an open file when the disk changes. A file with unsaved text is only marked as changed.
 import { hasCode, type Author, type Change, type FileText } from "@sidebench/client";
 import { editsBetween, fromDisk } from "../editor/text";
-import { isWithin } from "../lib/paths";
+import { baseName, isWithin } from "../lib/paths";
+import { toast } from "../ui/Toasts";
+import { whereabouts } from "./missed-moves";
 import type { OpenFile } from "./open-file";
+import { settleUnansweredSave } from "./unanswered";
+import { hasWrittenResults, keepWrittenResults } from "./written-results";
 
 /** Reloads that have not started yet. A burst of changes needs only one. */
 const queuedReloads = new WeakMap<OpenFile, Promise<void>>();
@@ -51,7 +55,8 @@ export async function readNow(file: OpenFile, how: "editor::read" | "editor::ope
     // The file moved meanwhile, and the move has asked for another read.
     if (path !== file.state.path) return;
     if (hasCode(error, "not_found") && file.state.editor) {
-      await markDiskDiffers(file, "deleted", null);
+      if (file.state.dirty) await followMissedMove(file);
+      if (path === file.state.path) await markDiskDiffers(file, "deleted", null);
     }
     // A lost connection is no read error: the status bar shows it, and reconnecting reads again.
     else if (!(hasCode(error, "unreachable") && file.state.editor)) {
@@ -60,12 +65,20 @@ export async function readNow(file: OpenFile, how: "editor::read" | "editor::ope
   }
 }
 
+async function followMissedMove(file: OpenFile): Promise<void> {
+  const { path } = file.state;
+  const now = await whereabouts(file.api, path).catch(() => path);
+  if (now !== path && path === file.state.path) file.followMove(path, now);
+}
+
 async function applyRead(file: OpenFile, read: FileText): Promise<void> {
   const { content, version, encoding, line_ending, language, read_only, target, truncated } = read;
   const format = { encoding, line_ending, language, read_only, target, truncated };
   file.set({ format, readError: null });
-  const { base, dirty, editor } = file.state;
   const text = fromDisk(content);
+  file.lastRead = text;
+  await settleUnansweredSave(file, text);
+  const { base, dirty, editor, conflict, path } = file.state;
 
   if (editor && (version === base.version || text.eq(base.text))) {
     file.set({ base: { version, text: base.text }, disk: null, conflict: null });
@@ -73,7 +86,11 @@ async function applyRead(file: OpenFile, read: FileText): Promise<void> {
     file.rebase({ version, text }, text);
     file.set({ saveError: null });
   } else {
-    await markDiskDiffers(file, "changed", version);
+    return markDiskDiffers(file, "changed", version);
+  }
+  if (conflict && hasWrittenResults(conflict)) {
+    keepWrittenResults(file, conflict);
+    toast(`The conflict in ${baseName(path)} is gone. The result that you wrote is in your text.`);
   }
 }
 

@@ -1,11 +1,13 @@
 // Saves a file without overwriting anyone's changes. The daemon does all merging.
-import { DaemonError, hasCode, type RequestOf } from "@sidebench/client";
+import type { Text } from "@codemirror/state";
+import { DaemonError, hasCode } from "@sidebench/client";
 import { fromDisk, toText } from "../editor/text";
 import { resultOf } from "../lib/clashes";
-import type { OpenFile } from "./open-file";
+import type { Conversion, OpenFile } from "./open-file";
 import { authorOf, markDiskDiffers, readNow } from "./reloading";
+import { settleUnansweredSave } from "./unanswered";
+import { keepWrittenResults } from "./written-results";
 
-export type Conversion = Pick<RequestOf<"editor::save">, "encoding" | "line_ending">;
 /** `merged` means that the text was saved together with someone else's changes. */
 export type SaveOutcome = "saved" | "merged" | "conflict" | "failed";
 
@@ -15,8 +17,11 @@ const ATTEMPTS = 5;
 export function save(file: OpenFile, conversion?: Conversion): Promise<SaveOutcome> {
   return enqueueSave(file, async () => {
     if (file.state.conflict) return "conflict";
+    file.set({ conversion });
+    if (file.state.unanswered) await readDisk(file);
     if (!file.state.dirty && !conversion) return "saved";
     const outcome = await write(file, conversion);
+    if (outcome !== "conflict") file.set({ conversion: undefined });
     if (conversion) await readNow(file, "editor::read");
     return outcome;
   });
@@ -24,36 +29,49 @@ export function save(file: OpenFile, conversion?: Conversion): Promise<SaveOutco
 
 /** Brings the disk's changes into the unsaved text, and writes nothing. */
 export function mergeFromDisk(file: OpenFile): Promise<SaveOutcome> {
-  return enqueueSave(file, async () =>
-    (await mergeIn(file, await readDisk(file))) ? "merged" : "conflict",
-  );
-}
-
-/** Writes the text to a file that has been deleted. */
-export function recreate(file: OpenFile): Promise<SaveOutcome> {
   return enqueueSave(file, async () => {
-    const { path, format } = file.state;
-    const { text } = file;
-    const lineEnd = format?.line_ending === "crlf" ? "\r\n" : "\n";
-    await file.api.call("editor::create", {
-      path,
-      content: text.sliceString(0, undefined, lineEnd),
-    });
-    file.set({ base: { version: null, text }, disk: null, conflict: null });
-    await readNow(file, "editor::open");
-    if (!format || format.encoding === file.state.format?.encoding) return "saved";
-    return write(file, { encoding: format.encoding });
+    file.set({ conversion: undefined });
+    return (await mergeIn(file, await readDisk(file))) ? "merged" : "conflict";
   });
 }
 
-/** Saves the merge with the user's choices. If the disk has changed again, that merges too. */
-export async function saveChoices(file: OpenFile): Promise<SaveOutcome> {
+/** Writes the text to a file that has been deleted. */
+export function recreate(file: OpenFile, conversion?: Conversion): Promise<SaveOutcome> {
+  return enqueueSave(file, async () => {
+    // Nothing reports a file that is back in an ignored folder.
+    await readNow(file, "editor::read");
+    const { path, format, disk, conflict } = file.state;
+    if (disk?.kind !== "deleted") return "failed";
+    if (conflict) keepWrittenResults(file, conflict);
+    const { text } = file;
+    file.set({ conflict: null });
+    // Unlike `editor::create`, a save gives the file the mode that it had.
+    const { version } = await file.api.call("editor::save", {
+      path,
+      content: text.toString(),
+      only_if_missing: true,
+      encoding: format?.encoding,
+      line_ending: format?.line_ending === "crlf" ? "crlf" : undefined,
+      ...conversion,
+    });
+    file.set({ base: { version, text }, disk: null });
+    await readNow(file, "editor::open");
+    return "saved";
+  });
+}
+
+/**
+ * Saves the merge with the user's choices. If the disk has changed again, that merges too. A
+ * conversion waits until every clash has a choice.
+ */
+export async function saveChoices(file: OpenFile, conversion?: Conversion): Promise<SaveOutcome> {
+  if (conversion) file.set({ conversion: { ...file.state.conversion, ...conversion } });
   const { conflict } = file.state;
   const result = conflict && resultOf(conflict);
   if (!conflict || result === null) return "conflict";
   const { theirs } = conflict;
   file.rebase({ version: theirs.version, text: toText(theirs.text) }, toText(result));
-  const outcome = await save(file);
+  const outcome = await save(file, file.state.conversion);
   await file.enqueue(() => readNow(file, "editor::read"));
   return outcome;
 }
@@ -73,16 +91,10 @@ function enqueueSave(file: OpenFile, task: () => Promise<SaveOutcome>): Promise<
 
 async function write(file: OpenFile, conversion?: Conversion): Promise<SaveOutcome> {
   for (let tries = 0; tries < ATTEMPTS; tries++) {
-    const { path, base } = file.state;
+    const { base } = file.state;
     const sent = file.text;
     if (base.version !== null) {
-      const reply = await file.api.call("editor::save", {
-        path,
-        content: sent.toString(),
-        expected_version: base.version,
-        merge: true,
-        ...conversion,
-      });
+      const reply = await send(file, sent, conversion);
       if (reply.saved && !reply.merged) {
         file.set({ base: { version: reply.version, text: sent }, disk: null });
         return tries === 0 ? "saved" : "merged";
@@ -104,6 +116,28 @@ async function write(file: OpenFile, conversion?: Conversion): Promise<SaveOutco
   throw new DaemonError("busy", "The file keeps changing on disk.", "Save again.");
 }
 
+/** Sends a guarded save. Its text is remembered until an answer says what became of it. */
+async function send(file: OpenFile, text: Text, conversion: Conversion | undefined) {
+  const { path, base, format } = file.state;
+  file.set({ unanswered: text });
+  try {
+    const reply = await file.api.call("editor::save", {
+      path,
+      content: text.toString(),
+      expected_version: base.version,
+      merge: true,
+      encoding: file.namedEncoding === format?.encoding ? file.namedEncoding : undefined,
+      ...conversion,
+    });
+    file.namedEncoding = conversion?.encoding ?? file.namedEncoding;
+    file.set({ unanswered: null });
+    return reply;
+  } catch (error) {
+    if (!hasCode(error, "unreachable")) file.set({ unanswered: null });
+    throw error;
+  }
+}
+
 interface DiskText {
   version: string;
   content: string;
@@ -114,6 +148,7 @@ async function readDisk(file: OpenFile): Promise<DiskText> {
   if (read.truncated) {
     throw new DaemonError("too_large", "The file on disk is now too large to edit.");
   }
+  await settleUnansweredSave(file, fromDisk(read.content));
   return read;
 }
 

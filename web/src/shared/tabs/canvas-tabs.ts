@@ -1,10 +1,16 @@
 // Keeps a tab for each of the daemon's canvas instances, whoever opened it.
-import type { CanvasInstance, CanvasList, RequestOf, WorkspaceClient } from "@sidebench/client";
+import type {
+  CanvasInstance,
+  CanvasList,
+  Problem,
+  RequestOf,
+  WorkspaceClient,
+} from "@sidebench/client";
 import { QueryObserver } from "@tanstack/react-query";
 import { canvasListQuery, type ExtensionRef } from "../daemon/canvas-list";
 import { queries } from "../daemon/queries";
 import { toastWithAction } from "../ui/Toasts";
-import type { CanvasTab, ExtensionFault } from "./tab-kinds";
+import type { CanvasTab } from "./tab-kinds";
 import type { Tabs } from "./tabs";
 
 type OpenRequest = RequestOf<"canvas::open"> & ExtensionRef & { canvas_id: string };
@@ -129,7 +135,7 @@ export class CanvasTabs {
     );
   }
 
-  private showCause(instanceId: string, fault: ExtensionFault | undefined): void {
+  private showCause(instanceId: string, fault: Problem | undefined): void {
     const tab = this.tabOf(instanceId);
     if (!tab?.gone) return;
     // An agent may open and close many instances, so a tab that the user never saw is just removed.
@@ -142,7 +148,7 @@ function isSame(a: CanvasRef, b: CanvasRef): boolean {
   return a.root === b.root && a.extension_id === b.extension_id && a.canvas_id === b.canvas_id;
 }
 
-function faultOf({ extensions }: CanvasList, id: string): ExtensionFault | undefined {
+function faultOf({ extensions }: CanvasList, id: string): Problem | undefined {
   const extension = extensions.find((each) => each.id === id);
   if (!extension || extension.running) return undefined;
   if (extension.problem) return extension.problem;

@@ -1,5 +1,11 @@
 // The kinds of tab, and what each holds.
-import type { AttentionItem, CanvasInstance, Change, ChangeGroup } from "@sidebench/client";
+import type {
+  AttentionItem,
+  CanvasInstance,
+  Change,
+  ChangeGroup,
+  Problem,
+} from "@sidebench/client";
 import type { DefinitionId } from "@sidebench/client/display/definitions";
 import type { ExtensionRef } from "../daemon/canvas-list";
 import { OpenFile } from "../open-files/open-file";
@@ -43,7 +49,7 @@ export interface CanvasTab {
   /** The instance as the daemon last listed it. */
   instance: CanvasInstance;
   /** Set once the daemon no longer lists the instance. */
-  gone?: { fault?: ExtensionFault };
+  gone?: { fault?: Problem };
 }
 
 export type Tab = FileTab | CanvasTab | (LocalContent & { id: string });
@@ -51,8 +57,3 @@ export type Tab = FileTab | CanvasTab | (LocalContent & { id: string });
 export type EmbeddedTab = Extract<Tab, { kind: "embedded" }>;
 
 export type WorktreeFileTab = Extract<Tab, { kind: "worktree-file" }>;
-
-export interface ExtensionFault {
-  message: string;
-  hint?: string;
-}

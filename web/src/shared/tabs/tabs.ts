@@ -2,7 +2,7 @@
 import type { WorkspaceClient } from "@sidebench/client";
 import { flushSync } from "react-dom";
 import { createStore } from "zustand";
-import { afterMove } from "../lib/paths";
+import { afterMove, isWithin } from "../lib/paths";
 import { browserStorage, windowStorage } from "../lib/storage";
 import type { Drafts } from "../open-files/drafts";
 import { OpenFile, type Draft } from "../open-files/open-file";
@@ -91,6 +91,10 @@ export class Tabs {
   }
 
   move(from: string, to: string): void {
+    for (const tab of this.all) {
+      if (tab.kind !== "diff" && tab.kind !== "history") continue;
+      if (isWithin(tab.path, from)) this.update({ ...tab, path: afterMove(tab.path, from, to) });
+    }
     for (const file of this.files) {
       const path = afterMove(file.state.path, from, to);
       if (path === file.state.path) continue;
@@ -182,7 +186,7 @@ export class Tabs {
   private ensureFileTab(path: string): FileTab {
     const known = this.fileTab(path);
     if (known) return known;
-    const file = new OpenFile(this.api, path);
+    const file = new OpenFile(this.api, path, (from, to) => this.move(from, to));
     const stopTracking = this.drafts.track(file);
     const unsubscribe = file.store.subscribe((now, before) => {
       // Once the last unsaved edit is undone, the tab can show the change on disk.

@@ -1,11 +1,11 @@
 // Says why a request failed, if it did.
-import { explain } from "@sidebench/client/display/words";
+import { Explanation } from "./Explanation";
 
 export function ErrorMessage({ error }: { error: Error | null }) {
   if (!error) return null;
   return (
     <p className="error-text" role="alert">
-      {explain(error)}
+      <Explanation error={error} />
     </p>
   );
 }

@@ -1,5 +1,5 @@
 // A native modal dialog, which traps the focus and hands it back on closing.
-import { useLayoutEffect, useRef, type ComponentProps } from "react";
+import { useLayoutEffect, useRef, type ComponentProps, type MouseEvent } from "react";
 
 type Props = ComponentProps<"dialog"> & {
   onDismiss: () => void;
@@ -9,6 +9,8 @@ type Props = ComponentProps<"dialog"> & {
 
 export function Modal({ onDismiss, keepOnClickAway, ...props }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
+  // A drag between the inside and the outside, as when selecting text, also clicks the backdrop.
+  const isClickAway = useRef(false);
   useLayoutEffect(() => {
     const element = dialog.current;
     element?.showModal();
@@ -19,8 +21,16 @@ export function Modal({ onDismiss, keepOnClickAway, ...props }: Props) {
     <dialog
       ref={dialog}
       onCancel={onDismiss}
-      onClick={(event) => event.target === event.currentTarget && !keepOnClickAway && onDismiss()}
+      onMouseDownCapture={(event) => (isClickAway.current = isOnBackdrop(event))}
+      onMouseUpCapture={(event) => (isClickAway.current &&= isOnBackdrop(event))}
+      onClick={(event) =>
+        isOnBackdrop(event) && isClickAway.current && !keepOnClickAway && onDismiss()
+      }
       {...props}
     />
   );
+}
+
+function isOnBackdrop({ target, currentTarget }: MouseEvent): boolean {
+  return target === currentTarget;
 }

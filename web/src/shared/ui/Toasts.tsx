@@ -2,11 +2,14 @@
 import { explain } from "@sidebench/client/display/words";
 import { X } from "lucide-react";
 import { create } from "zustand";
+import { Explanation } from "./Explanation";
 import { IconButton } from "./IconButton";
+import { holdButtonUntil } from "./repeats";
 
 interface Toast {
   text: string;
   tone: "info" | "error";
+  error?: unknown;
   action?: { label: string; run: () => unknown };
 }
 
@@ -17,8 +20,8 @@ function dismiss(gone: Toast): void {
   useToasts.setState(({ toasts }) => ({ toasts: toasts.filter((other) => other !== gone) }));
 }
 
-export function toast(text: string, tone: Toast["tone"] = "info"): void {
-  const added = { text, tone };
+export function toast(text: string, tone: Toast["tone"] = "info", error?: unknown): void {
+  const added = { text, tone, error };
   useToasts.setState(({ toasts }) => ({
     toasts: [...toasts.filter((other) => other.text !== text), added].slice(-4),
   }));
@@ -35,9 +38,14 @@ export function toastWithAction(text: string, action: Toast["action"]): void {
   }));
 }
 
-/** Shows an error notice if `work`, usually a promise, fails. */
+/**
+ * Shows an error notice if `work`, usually a promise, fails. The button that started the work takes
+ * no click until it has ended.
+ */
 export function reportFailure(work: unknown): void {
-  Promise.resolve(work).catch((error: unknown) => toast(explain(error), "error"));
+  if (!(work instanceof Promise)) return;
+  holdButtonUntil(work);
+  work.catch((error: unknown) => toast(explain(error), "error", error));
 }
 
 export function Toasts() {
@@ -46,7 +54,7 @@ export function Toasts() {
     <div className="toasts" role="log" aria-label="Notices">
       {toasts.map((shown) => (
         <div key={shown.text} className={`toast ${shown.tone}`}>
-          <p>{shown.text}</p>
+          <p>{shown.error ? <Explanation error={shown.error} /> : shown.text}</p>
           {shown.action && (
             <button
               className="button"

@@ -1,7 +1,7 @@
 // Unsaved text of definitions. It is kept in the browser until it is saved or discarded.
 import { KINDS, type DefinitionId, type Kind } from "@sidebench/client/display/definitions";
 import { useMemo } from "react";
-import { readStored, useStored, useStoredKeys, writeStored } from "../../shared/lib/stored";
+import { readStored, useStored, useStoredKeys, writeStored } from "./stored";
 
 export interface Draft {
   text: string;
