@@ -305,6 +305,23 @@ test("a failure is given a disposition, and that is undone", async () => {
   expect(await item()).toMatchObject({ state: "open" });
 });
 
+test("a queued prompt that was not sent is shown, and sent again", async () => {
+  const { id: run_id } = await runOf("Write the docs");
+  const { invocation_id } = await bench.client.call("runs::resume", { run_id, prompt: "Go on" });
+  await nextTurn();
+  await bench.client.call("runs::resume", { run_id, prompt: "Add an index" });
+  await bench.client.call("runs::cancel", { run_id, invocation_id });
+  await runRow("Write the docs").click();
+  await textOf(window.transcript.getByLabel("Transcript")).toMatch(/not sent\s*Add an index/);
+  await fixture.screenshot("unsent");
+  await window.transcript.getByRole("button", { name: "Send again" }).click();
+  await window.confirm("Send");
+  const again = await nextTurn();
+  expect(again.prompt).toContain("Add an index");
+  again.end();
+  await statusOf("Write the docs").toBe("completed");
+});
+
 test("a clash opens as a diff, its repair is reversed, and dropped lines are restored", async () => {
   const save = (content: string) => bench.api.call("editor::save", { path: "list.txt", content });
   const disk = () => expect.poll(() => bench.read("list.txt"));

@@ -8,6 +8,7 @@ const ALLOWED = {
     ...["journal::restore", "journal::saved", "journal::undo"],
     ...["runs::answer", "runs::apply", "runs::cancel", "runs::restore_stash", "runs::resume"],
   ],
+  host: ["editor::git::commit"],
   launch: [
     ...["definitions::rollback", "definitions::save", "runs::launch"],
     ...["schedules::create", "schedules::trigger"],

@@ -1,7 +1,10 @@
 // A `Ui` that gives prepared answers, and records what it was shown.
 import { Dismissed, type Choice, type Prompt, type Ui } from "../src/client/mutations/ui";
 
-/** A choice's label or the text to type. A function runs while the prompt is open. */
+/**
+ * A choice's label, the text to type, or the labels to untick, one to a line. A function runs while
+ * the prompt is open.
+ */
 export type Answer = string | (() => string | Promise<string>);
 
 export class ScriptedUi implements Ui {
@@ -29,6 +32,10 @@ export class ScriptedUi implements Ui {
     return {
       confirm: choose,
       pick: (question, choices) => choose([question], choices),
+      async tick(question, choices) {
+        const unticked = (await next(question, ...choices.map(({ label }) => label))).split("\n");
+        return choices.filter(({ label }) => !unticked.includes(label)).map(({ value }) => value);
+      },
       async type({ text, check }) {
         for (;;) {
           const answer = await next(text);

@@ -1,9 +1,10 @@
 // Shows a run's status and transcript. Each button sends an action to the extension, which asks the
 // user.
-import type { Author, MessageOf, PermissionRequest, Run } from "@sidebench/client";
+import type { Author, Invocation, MessageOf, PermissionRequest, Run } from "@sidebench/client";
 import { answersOf } from "@sidebench/client/display/permission";
 import {
   authorOfRun,
+  canCommit,
   canResume,
   filesWritten,
   hasChanges,
@@ -23,6 +24,7 @@ import {
   RunEnding,
   StatusIcon,
   Transcript,
+  WorkTag,
   type Entry,
   type Host,
 } from "@sidebench/components";
@@ -58,7 +60,7 @@ export function RunView({
           run && <Header run={run} canSteer={canSteer} />
         )}
         {run && (
-          <Transcript run={run} entries={entries}>
+          <Transcript run={run} entries={entries} onResend={canSteer ? resend : undefined}>
             <RunEnding run={run} />
           </Transcript>
         )}
@@ -68,6 +70,10 @@ export function RunView({
       </div>
     </HostContext>
   );
+}
+
+function resend({ id }: Invocation): void {
+  editor.postMessage({ type: "resend", invocationId: id });
 }
 
 function styleOf({ kind, name }: Author, colours: Map<string, string>): CSSProperties {
@@ -100,11 +106,13 @@ function Header({ run, canSteer }: { run: Run; canSteer: boolean }) {
         <StatusIcon status={run.status} />
         {RUN_STATES[run.status]}
       </span>
+      <WorkTag work={run.work} />
       <span className="muted clip grow facts">{facts}</span>
       {hasChanges(run) && <Button label={reviewLabel("Diff", run)} action={{ type: "changes" }} />}
       {canSteer && awaitsApply(run) && (
         <Button label="Apply…" tone="primary" action={{ type: "apply" }} />
       )}
+      {canSteer && canCommit(run) && <Button label="Commit…" action={{ type: "commit" }} />}
       {canSteer && written > 0 && <Button label="Undo…" action={{ type: "undo" }} />}
       {canSteer && canResume(run) && <Button label="Resume…" action={{ type: "resume" }} />}
       {canSteer && isLive(run) && run.status !== "cancelling" && (

@@ -16,6 +16,7 @@ import { agentColours } from "./display/colours";
 import { Badges } from "./files/badges";
 import { LineMarks } from "./files/line-marks";
 import { reportSaves } from "./files/saves";
+import { showWhyOnHover } from "./files/why-hover";
 import { Steering } from "./steering";
 import { Transcripts } from "./transcript/transcripts";
 import { showViews } from "./views/views";
@@ -57,6 +58,7 @@ export function startClient({ link, context, log, trust }: Options): vscode.Disp
     transcripts,
     ...Object.values(parts),
     new Badges(model, changes, colourOf),
+    showWhyOnHover(model),
     reportSaves(model, log),
     checkDefinitions(link),
     showViews(viewContext),

@@ -59,6 +59,7 @@ function runCommands({ viewContext, steering, diffDocuments }: Parts): Commands 
     answer: (row) => steering.answer(runOf(row)),
     applyRun: (row) => steering.apply(rowOf(row, RunRow).run),
     applyFile: (row) => steering.apply(runOf(row), rowOf(row, FileRow).file.path),
+    commitRun: (row) => steering.commit(rowOf(row, RunRow).run),
     undoRun: (row) => steering.undoRun(rowOf(row, RunRow).run),
     undoFile: (row) => steering.undoRun(runOf(row), rowOf(row, FileRow).file),
     undoHunk(row) {
@@ -175,8 +176,12 @@ function inTranscript({ viewContext, steering }: Parts, run: Run, action: Action
       return viewContext.diffs.showRun(run);
     case "resume":
       return steering.resume(run);
+    case "resend":
+      return steering.resend(run, action.invocationId);
     case "apply":
       return steering.apply(run);
+    case "commit":
+      return steering.commit(run);
     case "undo":
       return steering.undoRun(run);
     case "cancel":

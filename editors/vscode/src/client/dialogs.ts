@@ -1,4 +1,5 @@
 // Implements `Ui` with VS Code's dialogs, input boxes and notifications.
+import { withoutEscapes } from "@sidebench/client/display/terminal";
 import { explain } from "@sidebench/client/display/words";
 import * as vscode from "vscode";
 import { escapeMarkup } from "./display/labels";
@@ -39,17 +40,16 @@ class Dialogs implements Prompt {
   }
 
   async pick<Value>(question: string, choices: Choice<Value>[]): Promise<Value> {
-    const items = choices.map(({ label, description = "", value }) => ({
-      label: escapeMarkup(label),
-      description: escapeMarkup(description),
-      value,
-    }));
-    const options = {
-      title: this.heading,
-      placeHolder: escapeMarkup(question),
-      ignoreFocusOut: true,
-    };
-    return valueOf(await vscode.window.showQuickPick(items, options));
+    const items = choices.map(itemOf);
+    return valueOf(await vscode.window.showQuickPick(items, this.listOptions(question)));
+  }
+
+  async tick<Value>(question: string, choices: Choice<Value>[]): Promise<Value[]> {
+    const items = choices.map((choice) => ({ ...itemOf(choice), picked: true }));
+    const options = { ...this.listOptions(question), canPickMany: true } as const;
+    const ticked = await vscode.window.showQuickPick(items, options);
+    if (!ticked) throw new Dismissed();
+    return ticked.map(({ value }) => value);
   }
 
   async type({ text, initial, check }: Question): Promise<string> {
@@ -84,6 +84,14 @@ class Dialogs implements Prompt {
   forgetAnswers(): void {
     for (const key of this.asked) unsent.delete(key);
   }
+
+  private listOptions(question: string) {
+    return { title: this.heading, placeHolder: escapeMarkup(question), ignoreFocusOut: true };
+  }
+}
+
+function itemOf<Value>({ label, description = "", value }: Choice<Value>) {
+  return { label: escapeMarkup(label), description: escapeMarkup(description), value };
 }
 
 function valueOf<Value>(chosen: { value: Value } | undefined): Value {
@@ -109,8 +117,10 @@ export function createUi(log: vscode.LogOutputChannel): Ui {
         work,
       ),
     tell: (success, offer) => notify(vscode.window.showInformationMessage, success, offer),
-    warn(failure, offer) {
-      log.error(escapeMarkup(failure).replaceAll("\n", " "));
+    warn(coloured, offer) {
+      const failure = withoutEscapes(coloured);
+      // A git hook's output keeps its lines. The indent stops one from passing for a log entry.
+      log.error(escapeMarkup(failure).replaceAll("\n", "\n    "));
       // Without a button, the notification is cut to one line.
       const showOutput = { label: "Show Output", run: () => log.show(true) };
       notify(vscode.window.showErrorMessage, failure, offer ?? showOutput);

@@ -5,11 +5,13 @@ import { writtenFiles } from "@sidebench/client/display/apply";
 import { TAKE_BACK_TITLE, type Disposition } from "@sidebench/client/display/attention";
 import { TRUST_RISK } from "@sidebench/client/display/launch";
 import { isLive } from "@sidebench/client/display/runs";
-import { lineCounts, type Block } from "./diffs/blocks";
-import { itemLabels, runLabels } from "./display/labels";
+import { unsentPrompts } from "@sidebench/client/display/unsent";
+import type { Block } from "./diffs/blocks";
+import { itemLabels, lineCounts, runLabels } from "./display/labels";
 import { unsavedIn } from "./files/open";
 import { apply } from "./mutations/apply";
 import { reopen, restoreStash, setDisposition, type ItemSubject } from "./mutations/attention";
+import { commit } from "./mutations/commit";
 import { restore, restoreFiles, undo, type Undoing } from "./mutations/journal";
 import { launch, type Launching } from "./mutations/launch";
 import { mutate, type MutationContext } from "./mutations/mutate";
@@ -28,6 +30,9 @@ const FILE_RESTORES: Partial<Record<AttentionItem["kind"], string>> = {
 };
 
 export class Steering {
+  /** The runs whose commit is being asked about or made, so that a double click starts only one. */
+  private readonly committing = new Set<string>();
+
   /** `trust` runs the command in a terminal, since the extension's token cannot grant trust. */
   constructor(
     private readonly mutationContext: MutationContext,
@@ -40,7 +45,13 @@ export class Steering {
   }
 
   resume(run: Run) {
-    return mutate(this.mutationContext, resume, run);
+    return mutate(this.mutationContext, resume, { run });
+  }
+
+  resend(run: Run, invocationId: string) {
+    const unsent = unsentPrompts(run).find(({ id }) => id === invocationId);
+    if (!unsent) throw new NothingToDo("That prompt was already sent again.");
+    return mutate(this.mutationContext, resume, { run, unsent });
   }
 
   answer(run: Run, requestId = run.pending_permission?.request_id, allow?: boolean) {
@@ -63,6 +74,16 @@ export class Steering {
         ? undefined
         : { label: "Undo", run: undoIt },
     );
+  }
+
+  async commit(run: Run) {
+    if (this.committing.has(run.id)) return;
+    this.committing.add(run.id);
+    try {
+      await mutate(this.mutationContext, commit, run);
+    } finally {
+      this.committing.delete(run.id);
+    }
   }
 
   setDisposition({ item, run }: ItemSubject, state: Disposition) {

@@ -1,6 +1,7 @@
 // Each mutation against a real daemon, and against one that says 200 and does nothing.
 import { join } from "node:path";
 import { Client, type OperationId, type Run } from "@sidebench/client";
+import { unsentPrompts } from "@sidebench/client/display/unsent";
 import { describe, expect, test, vi } from "vitest";
 import { Bench } from "../../../../client/test/harness/bench";
 import { declareAgent } from "../../../../client/test/harness/scripted-agent";
@@ -135,7 +136,7 @@ const CASES: Record<
     const { run } = await running();
     return {
       mutation: resume,
-      subject: run,
+      subject: { run },
       answers: ["", "More"],
       fake: run,
       unchanged: "the run does not have the prompt",
@@ -372,6 +373,33 @@ test("the subject is the one displayed, whatever its record becomes while the pr
   const { told } = await act(setDisposition, { item: selected, state: "resolved" }, [selectSecond]);
   expect(told).toEqual([expect.stringMatching(/^Resolved: /)]);
   expect((await api.call("attention::list", {})).items).toEqual([second]);
+});
+
+test("a playbook takes its steps only if asked, and an unsent prompt is sent again", async () => {
+  const { bench, client, nextTurn, once, act } = await start();
+  const content = "steps:\n  - {agent: puppet, prompt: First}\n  - run: [touch, second]\n";
+  await client.call("definitions::save", { kind: "playbook", name: "two", content });
+  const { id: run_id, invocation_id } = await bench.api.call("runs::launch", { playbook: "two" });
+  await nextTurn();
+  await client.call("runs::resume", { run_id, prompt: "Queued" });
+  await client.call("runs::cancel", { run_id, invocation_id });
+  let run = await once(run_id, "cancelled");
+  async function finishTurn(prompt: string) {
+    const turn = await nextTurn();
+    expect(turn.prompt).toContain(prompt);
+    turn.end();
+    run = await once(run_id, "completed");
+  }
+
+  await act(resume, { run, unsent: unsentPrompts(run)[0]! }, ["Send"]);
+  await finishTurn("Queued");
+  expect(unsentPrompts(run)).toEqual([]);
+  await act(resume, { run }, ["Send a prompt", "Why?"]);
+  await finishTurn("Why?");
+  expect(bench.read("second")).toBeNull();
+  await act(resume, { run }, ["Go on from step 1 of 2"]);
+  await finishTurn("First");
+  expect(bench.read("second")).toBe("");
 });
 
 test("a cancel does not reach the invocation that began while the prompt was open", async () => {

@@ -1,12 +1,17 @@
 // Holds all that this window knows of the daemon. Events only mark what must be read again.
 import { realpath } from "node:fs/promises";
-import type {
-  AttentionItem,
-  Client,
-  DaemonEvent,
-  Definition,
-  Run,
-  Schedule,
+import {
+  affectsWork,
+  oldestStart,
+  readWorkStates,
+  WORK_PAUSE_MS,
+  type AttentionItem,
+  type Client,
+  type DaemonEvent,
+  type Definition,
+  type Run,
+  type Schedule,
+  type WorkStates,
 } from "@sidebench/client";
 import * as vscode from "vscode";
 import type { Link } from "./link";
@@ -39,16 +44,24 @@ export class DaemonModel {
     (previous) =>
       this.runList.read(this.client, [...new Set([...this.windowRoots, ...this.scope])], previous),
   );
+  readonly work = new Query(() => this.readWork(), WORK_PAUSE_MS);
   readonly attention = new Query(() => this.readAttention());
   readonly definitionLists = new Query(() => this.readDefinitions());
   readonly schedules = new Query(() => this.readSchedules());
-  private readonly lists = [this.runs, this.attention, this.definitionLists, this.schedules];
+  private readonly lists = [
+    this.runs,
+    this.work,
+    this.attention,
+    this.definitionLists,
+    this.schedules,
+  ];
 
   constructor(readonly link: Link) {
     this.subscriptions = vscode.Disposable.from(
       link.onDidChange(() => this.followLink()),
       link.onEvent((event) => this.follow(event)),
       this.places.onDidChange(() => this.readLists()),
+      this.runs.onDidChange(() => this.readWorkOfNewRuns()),
       vscode.workspace.onDidChangeWorkspaceFolders(() => link.isUp && this.places.refresh()),
     );
   }
@@ -138,6 +151,7 @@ export class DaemonModel {
       return this.refresh();
     }
     if (!this.places.value) return;
+    if (affectsWork(event)) this.work.refresh();
     switch (event.type) {
       case "runs::updated": {
         const { id, root, schedule_id, work_root, worktree } = event.data;
@@ -196,6 +210,21 @@ export class DaemonModel {
     }));
     const roots = workspaces.map(({ root }) => root);
     return new Places(roots, (await Promise.all(folders)).concat(embeddedIn ?? []), worktrees);
+  }
+
+  private readWorkOfNewRuns(): void {
+    const known = this.work.value ?? {};
+    if (this.runs.value?.runs.some(({ id }) => !(id in known))) this.work.refresh();
+  }
+
+  private async readWork(): Promise<WorkStates> {
+    const states: WorkStates = {};
+    const runs = this.runs.value?.runs ?? [];
+    for (const root of new Set(runs.map((run) => run.root))) {
+      const since = oldestStart(runs.filter((run) => run.root === root));
+      Object.assign(states, await readWorkStates(this.client, { root, since }));
+    }
+    return states;
   }
 
   private async readAttention(): Promise<AttentionItem[]> {

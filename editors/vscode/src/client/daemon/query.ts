@@ -19,7 +19,10 @@ export class Query<Value> {
   private readonly changed = new vscode.EventEmitter<void>();
   readonly onDidChange = this.changed.event;
 
-  constructor(private readonly read: (previous: Value | undefined) => Promise<Value>) {}
+  constructor(
+    private readonly read: (previous: Value | undefined) => Promise<Value>,
+    private readonly pauseMs = PAUSE_MS,
+  ) {}
 
   refresh(): void {
     this.isStale = true;
@@ -48,7 +51,7 @@ export class Query<Value> {
           this.setResult(undefined, explain(error));
         }
       }
-      await sleep(PAUSE_MS);
+      await sleep(this.pauseMs);
     }
     this.isReading = false;
   }

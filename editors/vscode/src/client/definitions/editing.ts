@@ -6,6 +6,7 @@ import { addressIn, addressLabel, currentText, type Address } from "../daemon/de
 import type { DaemonModel } from "../daemon/model";
 import { saveDefinition } from "../mutations/definitions";
 import { mutate, type MutationContext } from "../mutations/mutate";
+import { NothingToDo } from "../mutations/ui";
 import { addressOf, Documents, openDefinition, SCHEME, uriOf } from "./documents";
 import type { Drafts } from "./drafts";
 
@@ -105,6 +106,12 @@ export class Editing implements vscode.CodeLensProvider {
       text: `The ${kind}'s name`,
       check: (typed) => (isName(typed) ? undefined : { error }),
     });
+    const { name_error } = await this.model.client.call("definitions::check", {
+      kind,
+      name,
+      content: "",
+    });
+    if (name_error) throw new NothingToDo(name_error);
     prompt.forgetAnswers();
     const address = addressIn(root, { kind, name, source: root ? "workspace" : "home" });
     await this.start(address, starterOf(address));

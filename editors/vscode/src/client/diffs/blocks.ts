@@ -22,13 +22,6 @@ export interface Block {
   state: "undone" | "elsewhere" | "changed since" | null;
 }
 
-export function lineCounts(hunks: DiffHunk[]): string {
-  const total = (key: "added" | "removed") => hunks.reduce((sum, hunk) => sum + hunk[key], 0);
-  const added = total("added");
-  const removed = total("removed");
-  return [added > 0 && `+${added}`, removed > 0 && `−${removed}`].filter(Boolean).join(" ");
-}
-
 function firstLineOf(hunk: DiffHunk): number {
   return hunk.state === "undone" ? hunk.line : startOf(hunk);
 }

@@ -13,10 +13,9 @@ import type { Address } from "../daemon/definition-address";
 import type { Journal } from "../daemon/journal";
 import type { DaemonModel } from "../daemon/model";
 import type { Place } from "../daemon/places";
-import { escapeMarkup, runLabel } from "../display/labels";
+import { escapeMarkup, runLabel, lineCounts } from "../display/labels";
 import type { MutationContext } from "../mutations/mutate";
 import { NothingToDo } from "../mutations/ui";
-import { lineCounts } from "./blocks";
 import { uriOf, type DiffDocument } from "./diff-documents";
 
 /** The most files to open together. VS Code reads all of them before it shows the first. */

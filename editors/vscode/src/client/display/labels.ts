@@ -1,6 +1,6 @@
 // Labels for runs, items and schedules. Rows and prompts both use them, so that they agree.
 import { basename } from "node:path";
-import type { AttentionItem, CanvasPrompt, Run, Schedule } from "@sidebench/client";
+import type { AttentionItem, CanvasPrompt, DiffHunk, Run, Schedule } from "@sidebench/client";
 import { kindLabel } from "@sidebench/client/display/attention";
 import { nameOfRun, RUN_STATES, taskOfRun } from "@sidebench/client/display/runs";
 import { escapeInvisible } from "@sidebench/client/display/terminal";
@@ -25,6 +25,13 @@ export function oneLine(text: string, longest = 80): string {
       .replace(/\s+/g, " "),
   );
   return characters.slice(0, longest).join("") + (characters.length > longest ? "…" : "");
+}
+
+export function lineCounts(hunks: DiffHunk[]): string {
+  const total = (key: "added" | "removed") => hunks.reduce((sum, hunk) => sum + hunk[key], 0);
+  const added = total("added");
+  const removed = total("removed");
+  return [added > 0 && `+${added}`, removed > 0 && `−${removed}`].filter(Boolean).join(" ");
 }
 
 export function runLabel(run: Run): string {

@@ -46,6 +46,19 @@ export function blamedSpansOf({ text, ranges }: Blamed, edited: string): BlamedS
   return spans;
 }
 
+/** Where a line of the edited text is in the saved one, counted from 0. Undefined if it is not. */
+export function savedLineOf(saved: string, edited: string, line: number): number | undefined {
+  let savedAt = 0;
+  let editedAt = 0;
+  const parts = diffArrays(linesOf(saved), linesOf(edited), { maxEditLength: MAX_EDITS }) ?? [];
+  for (const { added, removed, count } of parts) {
+    if (!removed && line < editedAt + count) return added ? undefined : savedAt + line - editedAt;
+    if (!added) savedAt += count;
+    if (!removed) editedAt += count;
+  }
+  return undefined;
+}
+
 /** The spans that get a CodeLens. */
 export function spansWithCodeLens(spans: BlamedSpan[]): BlamedSpan[] {
   return spans.filter(({ first, blame }, at) => {

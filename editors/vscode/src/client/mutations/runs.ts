@@ -1,5 +1,5 @@
 // Steering a run: cancelling it, sending it another prompt, and answering what it asks.
-import type { PermissionRequest, RequestOf, Run } from "@sidebench/client";
+import type { Invocation, PermissionRequest, RequestOf, Run } from "@sidebench/client";
 import {
   answersOf,
   byAuthors,
@@ -7,8 +7,9 @@ import {
   endangeredFiles,
   endangeredWarning,
 } from "@sidebench/client/display/permission";
-import { isLive, RUN_STATES } from "@sidebench/client/display/runs";
+import { isLive, progressOf, RUN_STATES } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
+import { resendRequest } from "@sidebench/client/display/unsent";
 import { oneLine, runLabel, runLabels } from "../display/labels";
 import type { Mutation } from "./mutate";
 import { required, type Choice } from "./ui";
@@ -37,22 +38,34 @@ export const cancel: Mutation<"runs::cancel", { run: Run; invocationId: string }
   },
 };
 
-export const resume: Mutation<"runs::resume", Run> = {
+/** With `unsent`, it sends that prompt again and asks for no other. */
+export const resume: Mutation<"runs::resume", { run: Run; unsent?: Invocation }> = {
   operation: "runs::resume",
-  title: () => "Resume the run",
-  labels: runLabels,
-  async ask(run, prompt) {
+  title: ({ unsent }) => (unsent ? "Send the prompt again" : "Resume the run"),
+  labels: ({ run }) => runLabels(run),
+  async ask({ run, unsent }, prompt) {
     if (isLive(run)) prompt.note("the new prompt waits for this one to end");
+    if (unsent) {
+      const what = oneLine(unsent.prompt ?? "") || count(unsent.comments?.length ?? 0, "comment");
+      return prompt.confirm([what], [{ label: "Send", value: resendRequest(run, unsent) }]);
+    }
+    const step = isLive(run) ? null : progressOf(run);
+    const ways = [
+      { label: "Send a prompt", description: "and take none of the steps left", value: false },
+      { label: `Go on from ${step}`, value: true },
+    ];
+    if (step && (await prompt.pick("The playbook has steps left", ways))) return { run_id: run.id };
     const text = "The next prompt";
     return {
       run_id: run.id,
       prompt: await prompt.type({ text, check: required("Type a prompt.") }),
+      prompt_only: true,
     };
   },
-  async readBack(run, { request }, client) {
+  async readBack({ run }, { request }, client) {
     const now = await client.call("runs::get", { run_id: run.id });
     const added = now.invocations.slice(run.invocations.length);
-    const own = added.findLast(({ prompt }) => prompt === request.prompt);
+    const own = added.findLast(({ prompt }) => !request.prompt || prompt === request.prompt);
     if (!own) return { failed: "the run does not have the prompt" };
     const verb = own.id === now.invocation_id ? "Resumed" : "Queued the prompt for";
     return { done: `${verb} ${runLabel(run)}` };

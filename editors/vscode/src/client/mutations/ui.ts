@@ -12,6 +12,8 @@ export interface Ui {
 export interface Prompt {
   confirm<Value>(details: string[], choices: Choice<Value>[]): Promise<Value>;
   pick<Value>(question: string, choices: Choice<Value>[]): Promise<Value>;
+  /** Every choice starts ticked. */
+  tick<Value>(question: string, choices: Choice<Value>[]): Promise<Value[]>;
   /** What was typed is offered again until `forgetAnswers`, so a failure loses no text. */
   type(question: Question): Promise<string>;
   /** Adds a label for the steps that follow. */

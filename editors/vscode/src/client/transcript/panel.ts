@@ -1,6 +1,6 @@
 // Sends a run and its messages to one webview. Events only trigger a read from the last message, so
 // none is missed.
-import type { Run } from "@sidebench/client";
+import { affectsWork, WORK_PAUSE_MS, type Run } from "@sidebench/client";
 import { nameOfRun } from "@sidebench/client/display/runs";
 import * as vscode from "vscode";
 import type { Link, LinkState } from "../daemon/link";
@@ -19,6 +19,7 @@ export class Panel {
   /** The id of the last message that the webview has. Null while there is no webview to send to. */
   private after: number | undefined | null = null;
   private readonly run: Query<Run>;
+  private readonly work: Query<Run["work"]>;
   private readonly messages: Query<void>;
 
   constructor(
@@ -29,11 +30,14 @@ export class Panel {
     act: (run: Run, action: Action) => void,
   ) {
     this.run = new Query(() => link.client.call("runs::get", { run_id: runId }));
+    this.work = new Query(() => this.readWork(), WORK_PAUSE_MS);
     this.messages = new Query(() => this.readNewMessages());
     const subscriptions = vscode.Disposable.from(
       this.run.onDidChange(() => this.sendState()),
+      this.work.onDidChange(() => this.sendState()),
       this.messages.onDidChange(() => this.sendState()),
       link.onDidChange(() => this.refresh()),
+      link.onEvent((event) => panel.visible && affectsWork(event) && this.work.refresh()),
       link.onEvent(({ type, data }) => {
         if (type === "reset") this.refresh();
         else if (type === "runs::message" && data.run_id === runId) this.messages.refresh();
@@ -61,6 +65,7 @@ export class Panel {
     this.sendState();
     if (this.link.state !== "live") return;
     this.run.refresh();
+    this.work.refresh();
     this.messages.refresh();
   }
 
@@ -68,7 +73,7 @@ export class Panel {
     const { link, run } = this;
     if (run.value) this.panel.title = escapeMarkup(oneLine(runLabel(run.value), 40));
     const state = {
-      run: run.value,
+      run: run.value && { ...run.value, work: this.work.value },
       warning: CONNECTION_WARNINGS[link.state] ?? run.error ?? this.messages.error,
       canSteer: link.canUse("steer"),
       colours: run.value && this.coloursIn(run.value),
@@ -80,6 +85,10 @@ export class Panel {
     const authors = run.pending_permission?.endangers.map(({ author }) => author) ?? [];
     const others = authors.filter(({ kind }) => kind === "run").map(({ name }) => name);
     return [nameOfRun(run), ...others].map((agent) => [agent, this.colourOf(agent)]);
+  }
+
+  private async readWork(): Promise<Run["work"]> {
+    return (await this.link.client.call("runs::get", { run_id: this.runId, work: true })).work;
   }
 
   private async readNewMessages(): Promise<void> {

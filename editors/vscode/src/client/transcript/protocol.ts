@@ -22,7 +22,9 @@ export type Action =
   | { type: "open"; path: string; line?: number }
   | { type: "changes" }
   | { type: "resume" }
+  | { type: "resend"; invocationId: string }
   | { type: "apply" }
+  | { type: "commit" }
   | { type: "undo" }
   | { type: "cancel"; invocationId: string }
   | { type: "answer"; requestId: string; allow?: boolean }

@@ -2,9 +2,11 @@
 import { basename } from "node:path";
 import type { Author, FileDiff, Run } from "@sidebench/client";
 import { authorLabel, authorsToName, isByRun } from "@sidebench/client/display/authors";
+import { workNote } from "@sidebench/client/display/commits";
 import { absenceOf, HUNK_ELSEWHERE, isPresent } from "@sidebench/client/display/hunks";
 import { describeKept, keptLabel } from "@sidebench/client/display/kept";
 import {
+  canCommit,
   canResume,
   filesLabel,
   filesWritten,
@@ -26,8 +28,8 @@ import {
   landingNote,
   WHOLE_PATCH,
 } from "@sidebench/client/display/worktrees";
-import { blocksOf, lineCounts, type Block } from "../diffs/blocks";
-import { oneLine, runLabel, runLabels, type Invocation } from "../display/labels";
+import { blocksOf, type Block } from "../diffs/blocks";
+import { lineCounts, oneLine, runLabel, runLabels, type Invocation } from "../display/labels";
 import { openFile } from "../files/open";
 import { folderOf, iconOf, PathRow } from "./path-row";
 import { GroupRow, NoteRow, Row, type RowAppearance } from "./tree";
@@ -52,6 +54,14 @@ function byLine(authors: Author[]): string | false {
   return names.size > 0 && `by ${[...names].join(", ")}`;
 }
 
+/** The icon also shows what became of the work, because a narrow side bar cuts the text off. */
+function runIcon(run: Run, work: Run["work"]): string {
+  if (run.status !== "completed") return STATUS_ICONS[run.status];
+  if (awaitsApply(run)) return "git-pull-request";
+  if (work === "committed") return "git-commit";
+  return work === "undone" ? "discard" : STATUS_ICONS.completed;
+}
+
 export class RunRow extends Row {
   constructor(
     private readonly viewContext: ViewContext,
@@ -68,12 +78,14 @@ export class RunRow extends Row {
     const { run, viewContext } = this;
     const { status, reason, root, invocations } = run;
     const written = filesWritten(run);
+    const work = viewContext.model.work.value?.[run.id];
     const isApart = viewContext.model.showsAll || viewContext.model.windowRoots.length > 1;
     return {
       id: run.id,
       label: runLabel(run),
       description: [
         isApart && basename(root),
+        workNote(work),
         RUN_STATES[status],
         executorLabel(run),
         isLive(run) && progressOf(run),
@@ -87,8 +99,7 @@ export class RunRow extends Row {
         ...(reason ? [reason.message] : []),
         ...[untracedNote(run) ?? []].flat(),
       ],
-      // The icon also shows unapplied work, because a narrow side bar cuts the description off.
-      icon: status === "completed" && awaitsApply(run) ? "git-pull-request" : STATUS_ICONS[status],
+      icon: runIcon(run, work),
       colour: hasFailed(run) ? "list.errorForeground" : viewContext.colourOf(nameOfRun(run)),
       menuContext: [
         "run",
@@ -97,6 +108,7 @@ export class RunRow extends Row {
         run.pending_permission !== null && "asking",
         hasChanges(run) && "wrote",
         awaitsApply(run) && "unapplied",
+        canCommit({ ...run, work }) && "uncommitted",
       ],
     };
   }

@@ -25,7 +25,7 @@ export function showViews(viewContext: ViewContext): vscode.Disposable {
   }
 
   const trees = {
-    runs: tree("runs", runRows, runs, changes.onDidChange),
+    runs: tree("runs", runRows, runs, changes.onDidChange, model.work.onDidChange),
     attention: tree("attention", attentionRows, attention, runs.onDidChange),
     definitions: tree("definitions", definitionRows, definitionLists, drafts.onDidChange),
     schedules: tree("schedules", scheduleRows, schedules),
