@@ -1,10 +1,14 @@
-//! No read holds up a save, another read or another workspace.
+//! No read holds up a save, another read or another workspace, and none changes what is recorded.
 
+use std::fs::{self, File};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::mpsc;
 use std::thread;
+use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 use sidebench_testkit::{Bench, Calls, PATIENCE, Scratch};
+use sidebench_workspace::Extent;
 
 /// Fails if `work` cannot finish while the caller goes on holding whatever it holds.
 fn finishes(work: impl FnOnce() + Send + 'static) {
@@ -47,4 +51,27 @@ fn blame_a_diff_and_the_preview_of_an_undo_need_no_write_lock() {
         assert_eq!(person.read("f")["content"], "one\ntwo\n");
         assert_eq!(person.call("journal::undo", json!({ "run_id": run, "dry_run": true }))["complete"], true);
     });
+}
+
+#[test]
+fn a_file_that_moves_just_as_it_is_recorded_keeps_its_history() {
+    let bench = Bench::new("for n in $(seq 100); do echo line $n > f$n; done");
+    let is_done = AtomicBool::new(false);
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            while !is_done.load(Ordering::Relaxed) {
+                bench.workspace.recorder().catch_up(Extent::Reported);
+            }
+        });
+        for number in 1..=100 {
+            let path = bench.root.join(format!("f{number}"));
+            File::open(&path).unwrap().set_modified(SystemTime::now()).unwrap();
+            thread::sleep(Duration::from_micros(number * 20));
+            fs::rename(path, bench.root.join(format!("g{number}"))).unwrap();
+            bench.workspace.recorder().catch_up(Extent::Reported);
+        }
+        is_done.store(true, Ordering::Relaxed);
+    });
+    let kinds = Vec::from_iter(bench.history().iter().map(|change| change["kind"].clone()));
+    assert_eq!(kinds, vec![json!("moved"); 100]);
 }

@@ -32,6 +32,8 @@ pub(crate) struct Pass {
     pub(super) in_baseline: bool,
     /// The files were named, so one that is ignored is recorded all the same.
     pub(super) takes_ignored: bool,
+    /// The files come from notices that have been taken, so any notice that is waiting is newer.
+    pub(super) follows_notices: bool,
     /// Content that need not be copied, because git has it.
     pub(super) head: Option<HeadObjects>,
 }
@@ -48,6 +50,7 @@ impl Recorder {
             adopt_before: in_baseline.then_some(self.opened_at),
             in_baseline,
             takes_ignored: false,
+            follows_notices: false,
             head: None,
         }
     }

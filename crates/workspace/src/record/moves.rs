@@ -6,6 +6,7 @@ use sidebench_error::{IoContext, Result};
 use sidebench_store::{Change, ChangeId, ChangeKind, Credit, InvocationId, KnownFile, Omitted, Version};
 use sidebench_text::{decode, likeness};
 
+use super::write_lock::Found;
 use super::{Rows, Side, WriteLock};
 use crate::disk::{Snapshot, stat};
 use crate::jail::split;
@@ -40,6 +41,15 @@ impl Vanished {
 }
 
 impl WriteLock<'_> {
+    /// Leaves out the files that went after their notices were taken. If one was moved, the next notices have both names.
+    pub(super) fn drop_just_gone(&self, files: &mut Vec<Found>) {
+        let watcher = &self.recorder.watcher;
+        if files.iter().any(|(_, file)| file.is_none()) {
+            watcher.flush();
+            files.retain(|(path, file)| file.is_some() || !watcher.has_come_or_gone(path));
+        }
+    }
+
     /// Records a file at a new name as a move, if it is one.
     pub(super) fn record_as_moved_here(
         &self,

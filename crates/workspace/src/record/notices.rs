@@ -6,6 +6,7 @@ use std::time::Instant;
 use sidebench_error::Result;
 use sidebench_store::PathList;
 
+use super::compare::Pass;
 use super::{GitUpdated, Progress, Recorder, TreeUpdated};
 use crate::disk::stat;
 use crate::folder_id::folder_id;
@@ -90,7 +91,7 @@ impl Recorder {
             files.extend(found.into_iter().filter(|path| !self.watcher.is_being_written(path)));
         }
         let rules_changed_at = self.ignore_rules_changed_at(&files)?;
-        self.record(&files, &self.pass())?;
+        self.record(&files, &Pass { follows_notices: true, ..self.pass() })?;
         if rules_changed_at.is_some() {
             self.scan(self.pass(), rules_changed_at)?;
         }

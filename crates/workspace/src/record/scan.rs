@@ -158,6 +158,9 @@ impl Recorder {
                 let lock = self.write_lock()?;
                 let mut batch = lock.next_batch(&mut rest);
                 lock.drop_torn(&mut batch);
+                if pass.follows_notices {
+                    lock.drop_just_gone(&mut batch);
+                }
                 lock.drop_overtaken(&mut batch, pass);
                 lock.commit_found(&lock.compare(&batch, pass, &mut vanished)?)?;
             }

@@ -100,6 +100,13 @@ impl Watcher {
         !git && !rescan && repositories.is_empty() && paths.keys().all(|path| is_meant(path))
     }
 
+    /// Whether the name of the file, or of a folder above it, came or went since the notices were taken.
+    pub(crate) fn has_come_or_gone(&self, path: &str) -> bool {
+        let paths = &self.inbox.state.lock().notices.paths;
+        let mut names = path.match_indices('/').map(|(end, _)| &path[..end]).chain([path]);
+        names.any(|name| paths.get(name) == Some(&true))
+    }
+
     /// The files that are being written, or have been since the notices were taken.
     pub(crate) fn unrecorded(&self) -> HashSet<String> {
         let state = self.inbox.state.lock();
