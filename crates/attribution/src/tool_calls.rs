@@ -18,6 +18,8 @@ pub struct EditCall<'a> {
     pub is_contested: bool,
     /// The run's processes are traced.
     pub is_traced: bool,
+    /// The agent's editor saved the person's unsaved lines along with the call's.
+    pub has_persons_lines: bool,
     /// Pieces of text that the call says it added.
     pub added: &'a [String],
     /// Pieces of text that the call says it removed.
@@ -60,7 +62,10 @@ impl EditCall<'_> {
                 recent[index].recorded_at < self.reported_at && !self.names_this_run(&recent[index]);
             (index, candidates.len() > 1 || self.is_contested || is_early)
         };
-        Some((index, Evidence::ToolCall { author: self.author.clone(), is_guess }))
+        Some((
+            index,
+            Evidence::ToolCall { author: self.author.clone(), is_guess: is_guess || self.has_persons_lines },
+        ))
     }
 
     fn candidates<'c>(&self, recent: &'c [RecentChange]) -> Vec<Numbered<'c>> {

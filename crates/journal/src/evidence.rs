@@ -9,12 +9,12 @@ use sidebench_error::{Error, Result};
 use sidebench_store::{
     Author, AuthorKind, Change, ChangeFilter, ChangeId, Db, Evidence, JournalUpdated, RunId,
 };
-use sidebench_workspace::{Extent, PathRequest, Workspace};
+use sidebench_workspace::Workspace;
 
 use crate::selection::{change_in, run_in};
 
-/// How many of a file's newest changes one tool call is compared with.
-const CHANGES_COMPARED: u32 = 16;
+/// How many of a file's newest changes one tool call or save is compared with.
+pub(crate) const CHANGES_COMPARED: u32 = 16;
 /// Past this many changes, the event does not list their paths.
 const MOST_ANNOUNCED: usize = 100;
 
@@ -47,25 +47,6 @@ pub fn assign(workspace: &Workspace, person: &str, request: &AssignRequest) -> R
                 return Err(Error::invalid(message, "Its lines keep their first authors already."));
             }
             changes.push(db.add_evidence(&change, false, &Evidence::Assigned(author.clone()))?);
-        }
-        announce(db, workspace, &changes, &author)?;
-        Ok(Assigned { changes })
-    })
-}
-
-/// An editor reports that the person has saved a file.
-pub fn saved(workspace: &Workspace, person: &str, request: &PathRequest) -> Result<Assigned> {
-    let path = workspace.target_path(&request.path)?;
-    workspace.recorder().catch_up(Extent::Workspace);
-    let author = Author::person(person);
-    workspace.store().write(|db| {
-        let evidence = Evidence::EditorSave { author: author.clone(), reported_at: db.now };
-        let mut changes = Vec::new();
-        for newest in db.changes_at(workspace.id(), &path, ChangeId::ALL, 1)? {
-            let now = db.add_evidence(&newest, true, &evidence)?;
-            if now.credit != newest.credit {
-                changes.push(now);
-            }
         }
         announce(db, workspace, &changes, &author)?;
         Ok(Assigned { changes })

@@ -1,15 +1,12 @@
 //! Checks a write by an agent's own tool, and merges a stale one with what it overwrote.
 
 use sidebench_error::Result;
-use sidebench_store::{
-    AttentionCause, AttentionKind, Blob, Change, ChangeId, ChangeKind, Db, FileState, HeadMark, MessageBody,
-    Version,
-};
+use sidebench_store::{Blob, Change, ChangeId, ChangeKind, Db, FileState, HeadMark, MessageBody, Version};
 use sidebench_text::{Clash, Mended, first_join, in_style_of, mend, spells_out};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::views::{Agent, View, ViewUpdate};
 
-use crate::alarms::{raise_for_tool, raise_join};
+use crate::alarms::{Collision, raise_for_tool};
 use crate::history::{is_typed, version_of};
 use crate::news::News;
 use crate::restore::put_back;
@@ -157,37 +154,26 @@ fn repair(
     if mended.text == in_style_of(&write.written, &write.current) {
         return Ok(None);
     }
-    let meant = Blob::new(mended.text.as_bytes())?;
-    workspace
-        .store()
-        .write(|db| db.put_blob(&meant).and_then(|()| db.set_meant(change.id, meant.version)))?;
+    workspace.store().write(|db| note_meant(db, change.id, &mended.text))?;
     let mut done = put_back(workspace, change, write, &mended.text)?;
-    let conflicts: Vec<Clash> = mended.clashes.into_iter().take(MAX_CLASHES).map(bounded).collect();
-    let name = &change.credit.author.name;
-    let path = &change.path;
+    let conflicts = bounded_clashes(mended.clashes);
+    let author = &change.credit.author;
+    let who = format!("{} and someone else", author.name);
+    let collision =
+        Collision { workspace: workspace.id(), write: change, who, run_id: author.run_id.clone() };
     let mut joined_at = None;
     workspace.store().write(|db| {
-        let is_repeated =
-            |cause: &AttentionCause| cause.path.as_ref() == Some(path) && cause.conflicts == conflicts;
         if !done.complete {
             raise_for_tool(db, workspace.id(), change, base, &write.current, &write.written)?;
         }
-        if let Some(join) =
-            first_join(base, &write.current, &write.written).filter(|_| done.undo_id.is_some())
-        {
-            raise_join(db, workspace.id(), change, &join)?;
-            joined_at = Some(join.line);
-        }
-        if conflicts.is_empty() || done.undo_id.is_none() {
+        if done.undo_id.is_none() {
             return Ok(());
         }
-        db.withdraw(workspace.id(), is_repeated)?;
-        let title = format!("{name} and someone else changed the same lines of {path}");
-        let cause = AttentionCause::new(AttentionKind::Conflict, title, change.credit.author.run_id.clone());
-        let path = Some(path.clone());
-        let change_id = Some(change.id);
-        let conflicts = conflicts.clone();
-        db.raise(workspace.id(), &AttentionCause { path, change_id, conflicts, ..cause })
+        if let Some(join) = first_join(base, &write.current, &write.written) {
+            collision.raise_join(db, &join)?;
+            joined_at = Some(join.line);
+        }
+        collision.raise_conflict(db, &conflicts)
     })?;
     Ok(done.undo_id.zip(done.files.pop()).map(|(undo_id, file)| MessageBody::Repair {
         path: file.path,
@@ -199,8 +185,17 @@ fn repair(
     }))
 }
 
-fn bounded(Clash { base, kept, dropped }: Clash) -> Clash {
-    Clash { base: cut(base), kept: cut(kept), dropped: cut(dropped) }
+/// Stores what a write would have been, had it not been stale.
+pub(crate) fn note_meant(db: &Db, change_id: ChangeId, text: &str) -> Result<()> {
+    let meant = Blob::new(text.as_bytes())?;
+    db.put_blob(&meant)?;
+    db.set_meant(change_id, meant.version)
+}
+
+pub(crate) fn bounded_clashes(clashes: Vec<Clash>) -> Vec<Clash> {
+    let bounded =
+        |Clash { base, kept, dropped }| Clash { base: cut(base), kept: cut(kept), dropped: cut(dropped) };
+    clashes.into_iter().take(MAX_CLASHES).map(bounded).collect()
 }
 
 fn cut(mut text: String) -> String {

@@ -138,7 +138,7 @@ pub(crate) fn enclosing_runs(
     for process in lineage {
         let encloses = |run: &Run| match run.kind {
             _ if workspace.is_some_and(|id| run.work_workspace() != id) || !is_run_of(run, process) => false,
-            RunKind::Connected => true,
+            RunKind::Connected | RunKind::Proxied => true,
             RunKind::Launched | RunKind::Command => !run.status.has_ended(),
             RunKind::Attached => false,
         };
@@ -199,8 +199,12 @@ pub(crate) fn end_runs_without_process(store: &Store) -> Result<()> {
     let has_departed =
         |run: &&Run| run.kind != RunKind::Launched && run.process.is_some() && !process_lives(run);
     for run in store.read(|db| db.live_runs())?.iter().filter(has_departed) {
-        let killed = RunReason::new("killed", "The command was killed before it could report.");
-        end(store, run, None, (run.kind == RunKind::Command).then_some(killed))?;
+        let why = match run.kind {
+            RunKind::Command => Some("The command was killed before it could report."),
+            RunKind::Proxied => Some("The editor ended the agent in the middle of its work."),
+            _ => None,
+        };
+        end(store, run, None, why.map(|why| RunReason::new("killed", why)))?;
     }
     Ok(())
 }

@@ -10,7 +10,8 @@ use sidebench_store::{AttentionItem, AttentionKind, Comment, Endangered, Message
 use sidebench_workspace::Workspace;
 use sidebench_workspace::views::Agent;
 
-use crate::evidence::GitStop;
+use crate::Runs;
+use crate::evidence::{GitStop, ToolCallTracker};
 
 const FILES_CHECKED: usize = 500;
 /// Hooks cut what they pass on at about this size, and a cut change must not count as told.
@@ -24,6 +25,18 @@ const MESSAGES_RECAPPED: u32 = 500;
 pub(crate) enum Quoting {
     Verbatim,
     WithoutAngleBrackets,
+}
+
+/// All that an agent is told before a prompt over ACP, which has no way to tell it later.
+pub(crate) fn before_prompt(runs: &Runs, tracker: &ToolCallTracker, run: &Run) -> Result<Vec<String>> {
+    let workspace = &tracker.workspace;
+    let texts = [
+        destroyed(workspace, &run.id)?,
+        earlier_joins(&runs.store, run)?,
+        all_news(workspace, tracker.agent_as(None), Quoting::Verbatim)?,
+        runs.presence_notice(workspace, &run.id, None)?,
+    ];
+    Ok(texts.into_iter().flatten().collect())
 }
 
 /// What others changed or undid in the run's files since it saw them.
@@ -94,7 +107,7 @@ pub(crate) fn joins(places: &[String]) -> Option<String> {
 }
 
 /// The places that repairs joined in the invocation before this one.
-pub(crate) fn earlier_joins(store: &Store, run: &Run) -> Result<Option<String>> {
+fn earlier_joins(store: &Store, run: &Run) -> Result<Option<String>> {
     let invocations = store.read(|db| db.invocations(&run.id))?;
     let Some(previous) = invocations.iter().take_while(|each| each.id != run.invocation_id).last() else {
         return Ok(None);

@@ -1,7 +1,7 @@
 //! Runs: the agents and commands that work in a workspace, and what needs the person because of them.
 //!
-//! `launched` drives the agents that Sidebench starts, over `acp`. `hooks` and `attach` follow those that it
-//! does not. Both pass tool calls to `evidence`, and only `state` changes a run's status. `worktrees` applies and
+//! `launched` drives the agents that Sidebench starts, over `acp`. `hooks`, `proxied` and `attach` follow those that it
+//! does not. All pass tool calls to `evidence`, and only `state` changes a run's status. `worktrees` applies and
 //! discards the work of runs outside `local`.
 
 mod acp;
@@ -21,14 +21,17 @@ mod launched;
 mod left_to_apply;
 mod naming;
 mod presence;
+mod proxied;
 mod runs;
 pub mod schedules;
 mod stashes;
 mod state;
 mod traced;
+mod transcript;
 mod work_state;
 mod worktrees;
 
+pub use acp::{Finding, Line, ProxiedSession, Sender, Tap};
 pub use attach::{ATTACHED_SCOPES, Attached, Joining, attach, author, detach, revoke};
 pub use callers::CommandOrigin;
 pub use command_worktree::CommandWorktree;
@@ -37,7 +40,10 @@ pub use evidence::{Patch, Rewrite, texts_in};
 pub use hooks::{HookEvent, HookRequest, HookTool, Verdict};
 pub use launched::{AnswerRequest, CancelRequest, LaunchRequest, ResumeRequest};
 pub use naming::{no_run_named, several_runs};
-pub use presence::{Presence, PresenceRequest, presence};
+pub use presence::{
+    Presence, PresenceRequest, PresenceUpdated, UNSAVED_RENEWAL, UnsavedFiles, UnsavedRequest,
+};
+pub use proxied::{Happening, RelayAnswer, RelayRequest, Relayed};
 pub use runs::{OwnTools, Runs};
 pub use stashes::RestoreStashRequest;
 pub use work_state::WorkState;

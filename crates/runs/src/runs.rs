@@ -12,6 +12,8 @@ use sidebench_workspace::{OpenWorkspaces, Workspace};
 use crate::attach::{end_runs_without_process, process_lives};
 use crate::evidence::ToolCallTracker;
 use crate::launched::ActiveRuns;
+use crate::presence::{AnnouncedPresence, ToldOfOthers, UnsavedFiles};
+use crate::proxied::ProxyTracers;
 use crate::state::{Step, advance, change};
 use crate::work_state::KnownPresences;
 
@@ -36,6 +38,10 @@ pub struct Runs {
     /// Held while what is left to apply is counted, so that an older count never replaces a newer one.
     pub(crate) counting: Mutex<()>,
     pub(crate) presences: Mutex<KnownPresences>,
+    pub unsaved: UnsavedFiles,
+    pub(crate) announced_presence: Mutex<AnnouncedPresence>,
+    pub(crate) told_of_others: Mutex<ToldOfOthers>,
+    pub(crate) proxy_tracers: Mutex<ProxyTracers>,
     pub(crate) started_at: Time,
     pub(crate) adviser: OnceLock<Adviser>,
     /// Why the daemon cannot listen for tracers, if it cannot.
@@ -57,6 +63,10 @@ impl Runs {
             timetable: Mutex::default(),
             counting: Mutex::default(),
             presences: Mutex::default(),
+            unsaved: UnsavedFiles::default(),
+            announced_presence: Mutex::default(),
+            told_of_others: Mutex::default(),
+            proxy_tracers: Mutex::default(),
             adviser: OnceLock::new(),
             trace_fault: OnceLock::new(),
             store,
@@ -97,9 +107,11 @@ impl Runs {
                 self.trackers.lock().retain(|other, tracker| *other != id || Arc::strong_count(tracker) > 1);
             }
         }
+        let live = self.store.read(|db| db.live_runs())?;
+        self.told_of_others.lock().retain(|id, _| live.iter().any(|run| run.id == *id));
         // A failure in one workspace, or in the schedules, must not leave the others unchecked.
         let mut outcome = self.review_schedules();
-        for workspace in [self.workspaces.all(), self.workspaces.open_worktrees()].concat() {
+        for workspace in self.open_workspaces() {
             outcome = outcome.and(workspace.recorder().record_destroyed());
             outcome = outcome.and(sidebench_journal::sweep(&workspace));
             if let Some(origin) = workspace.origin() {
@@ -112,6 +124,11 @@ impl Runs {
         }
         self.count_what_is_left(None);
         outcome
+    }
+
+    /// With the worktrees.
+    pub(crate) fn open_workspaces(&self) -> Vec<Arc<Workspace>> {
+        [self.workspaces.all(), self.workspaces.open_worktrees()].concat()
     }
 
     /// The workspace that the run was launched in, which has its definitions and its trust.

@@ -7,6 +7,7 @@ use sidebench_store::{
 };
 
 const MAX_TITLE_CHARACTERS: usize = 80;
+const MAX_REPORTED_PROMPT_BYTES: usize = 64 << 10;
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Step {
@@ -114,6 +115,28 @@ pub(crate) fn start(db: &Db, run: &mut Run) -> Result<()> {
         db.add_message(run, &MessageBody::Prompt { text, comments })?;
     }
     Ok(())
+}
+
+/// For an agent that the person prompts elsewhere: starts an invocation, or gives the first its prompt if the agent has
+/// done nothing in it yet.
+pub(crate) fn take_prompt(store: &Store, run_id: &RunId, prompt: &str) -> Result<Run> {
+    let prompt = &prompt[..prompt.floor_char_boundary(MAX_REPORTED_PROMPT_BYTES)];
+    change(store, run_id, |db, run| {
+        let invocations = db.invocations(&run.id)?;
+        if invocations.iter().all(|each| each.prompt.is_none()) && !prompt.trim().is_empty() {
+            run.title = title_of(prompt);
+        }
+        if invocations.len() == 1 && !run.status.has_ended() && db.messages(&run.id, 0, 1)?.is_empty() {
+            db.set_prompt(&run.invocation_id, prompt)?;
+            db.add_message(run, &MessageBody::Prompt { text: prompt.into(), comments: vec![] })?;
+        } else {
+            // An agent that its user interrupts does not report the stop.
+            advance(db, run, Step::Finish)?;
+            enqueue(db, run, Some(prompt), &[])?;
+            start(db, run)?;
+        }
+        Ok(run.clone())
+    })
 }
 
 /// The start of a prompt, on one line.

@@ -22,7 +22,7 @@ const EXIT_POLL: Duration = Duration::from_millis(10);
 const NOT_WANTED: &str = "it was started with --no-trace, or with trace: false";
 
 /// One tracer's connection.
-struct Connection {
+pub(crate) struct Connection {
     workspace: Arc<Workspace>,
     id: RunId,
     tracer: i32,
@@ -75,11 +75,9 @@ impl Runs {
     }
 
     fn serve_tracer(self: Arc<Self>, mut wire: Wire, tracer: i32) -> Result<()> {
-        let Ok(Request::Hello { token, is_original }) = wire.receive(None) else { return Ok(()) };
-        let run_id = self
-            .store
-            .read(|db| db.token_by_secret(&token.unwrap_or_default()))?
-            .and_then(|token| token.run_id);
+        let Ok(Request::Hello { token, root, is_original }) = wire.receive(None) else { return Ok(()) };
+        let Some(token) = token else { return self.serve_proxy_tracer(wire, tracer, &root) };
+        let run_id = self.store.read(|db| db.token_by_secret(&token))?.and_then(|token| token.run_id);
         let run = run_id.map(|id| self.store.read(|db| db.stored_run(&id))).transpose()?;
         let Some(run) = run.filter(|run| !run.is_remote()) else {
             let _ = wire.send(&Answer::Unwanted);
@@ -92,12 +90,8 @@ impl Runs {
                 StashWatch::start(self.workspace_of(&run)?, self.executors.work_of(&run)?, run.clone());
             stash = Some(Arc::new(Mutex::new(watch.ok())));
         }
-        let traced = Connection { workspace, id: run.id, tracer, is_original, runs: self, stash };
-        // If the daemon runs beneath that tracer, its own writes would wait for it, and would pass for the run's.
-        if sidebench_process::lineage(std::process::id().cast_signed())
-            .iter()
-            .any(|process| process.pid == tracer)
-        {
+        let traced = Connection { is_original, stash, ..Connection::new(self, workspace, run.id, tracer) };
+        if traces_the_daemon(tracer) {
             let _ = wire.send(&Answer::Unwanted);
             return traced.fall_back("Sidebench itself was started from within it");
         }
@@ -105,7 +99,16 @@ impl Runs {
     }
 }
 
+/// The daemon's own writes would wait for such a tracer, and would pass for the run's.
+pub(crate) fn traces_the_daemon(tracer: i32) -> bool {
+    sidebench_process::lineage(std::process::id().cast_signed()).iter().any(|process| process.pid == tracer)
+}
+
 impl Connection {
+    pub(crate) fn new(runs: Arc<Runs>, workspace: Arc<Workspace>, id: RunId, tracer: i32) -> Self {
+        Self { workspace, id, tracer, is_original: false, runs, stash: None }
+    }
+
     fn run(&self) -> Result<Run> {
         self.workspace.store().read(|db| db.stored_run(&self.id))
     }

@@ -49,20 +49,21 @@ impl Runs {
 
     /// What is in the files is `Uncommitted` here, since git is not asked.
     fn work_in_files(&self, workspace: &Workspace, run: &Run) -> Result<Option<WorkState>> {
-        Ok(match self.presence(workspace, &run.id)? {
+        Ok(match self.work_presence(workspace, &run.id)? {
             WorkPresence::Present => Some(WorkState::Uncommitted),
             WorkPresence::Elsewhere => Some(WorkState::Elsewhere),
             WorkPresence::Undone => Some(WorkState::Undone),
             WorkPresence::Nothing => match self.executors.work_of(run) {
                 Ok(worktree) if run.worktree.as_ref().is_some_and(|it| it.to_apply == Some(0)) => {
-                    (self.presence(&worktree, &run.id)? == WorkPresence::Undone).then_some(WorkState::Undone)
+                    (self.work_presence(&worktree, &run.id)? == WorkPresence::Undone)
+                        .then_some(WorkState::Undone)
                 }
                 _ => None,
             },
         })
     }
 
-    fn presence(&self, workspace: &Workspace, run_id: &RunId) -> Result<WorkPresence> {
+    fn work_presence(&self, workspace: &Workspace, run_id: &RunId) -> Result<WorkPresence> {
         let key = (run_id.clone(), workspace.id());
         let known = self.presences.lock().get(&key).copied();
         let (through, revision, still_valid) = self.store.read(|db| {

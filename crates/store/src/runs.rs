@@ -29,8 +29,9 @@ pub enum RunStatus {
     Interrupted,
 }
 
-/// `launched` is an agent that Sidebench started, `connected` one whose hooks report to it, `command` a
-/// `sidebench exec`, and `attached` any other program with a run's token.
+/// `launched` is an agent that Sidebench started, `connected` one whose hooks report to it, `proxied` one that an editor
+/// talks to through `sidebench acp`, `command` a `sidebench exec`, and `attached` any other program with a run's token.
+/// Later releases may add kinds.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum RunKind {
@@ -38,6 +39,13 @@ pub enum RunKind {
     Connected,
     Command,
     Attached,
+    Proxied,
+}
+
+impl RunKind {
+    pub fn is_heard_over_acp(self) -> bool {
+        matches!(self, Self::Launched | Self::Proxied)
+    }
 }
 
 /// How the writes of its processes are credited: `traced` by seeing each, `inferred` by tool calls and timing. Later releases may add ways.
@@ -158,7 +166,7 @@ pub struct LineRange {
     pub lines: usize,
 }
 
-#[derive(Debug, Clone, Copy, Serialize, Deserialize, JsonSchema)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 pub enum Access {
     Read,

@@ -27,7 +27,7 @@ pub use encoding::{
 };
 pub use json_length::{escaped_length, escaped_prefix};
 pub use lenient_json::parse_leniently;
-pub use line_ends::{LineEnding, LineEndings, in_style_of, with_line_ends_of};
+pub use line_ends::{LineEnding, LineEndings, have_same_lines, in_style_of, with_line_ends_of};
 pub use merge::{Merge, Region, merge, merge_joining};
 pub use patch::{Hunk, Labels, Patch, changed_lines, quoted_path, unified_diff};
 pub use replace::{Candidate, Mismatch, MismatchKind, Replacement, replace};

@@ -85,3 +85,9 @@ pub(crate) fn restore_line_ends<'a>(text: &'a str, original: &str) -> Cow<'a, st
     restored.extend(own[kept_from..].iter().copied());
     restored.into()
 }
+
+/// Whether two texts differ at most in what editors hide: line ends, the last one too, and a byte order mark.
+pub fn have_same_lines(one: &str, other: &str) -> bool {
+    let [one, other] = [one, other].map(|text| text.trim_start_matches('\u{feff}').lines());
+    one.eq(other)
+}

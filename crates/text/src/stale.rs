@@ -22,9 +22,9 @@ const LEAST_EDIT_LIKENESS: f64 = 0.5;
 pub struct Clash {
     /// What both started from.
     pub base: String,
-    /// The earlier edit, which is on disk.
+    /// The edit that is on disk: the earlier one, or the person's if their editor saved last.
     pub kept: String,
-    /// The later one, which is not.
+    /// The other one, which is not.
     pub dropped: String,
 }
 

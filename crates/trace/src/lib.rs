@@ -28,6 +28,6 @@ pub struct Order {
     pub root: PathBuf,
     /// The workspace that `root` is a run's copy of. Writes there are reported over a connection of their own.
     pub original: Option<PathBuf>,
-    /// Says which run it is.
+    /// Says which run it is. The agent of a `sidebench acp` has none, since it serves one run after another.
     pub token: Option<String>,
 }

@@ -2,6 +2,7 @@
 
 use std::io::{self, BufRead, BufReader, ErrorKind, Write};
 use std::os::unix::net::UnixStream;
+use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
 use serde::de::DeserializeOwned;
@@ -14,7 +15,7 @@ pub(crate) const PATIENCE: Duration = Duration::from_secs(2);
 #[derive(Debug, Serialize, Deserialize)]
 pub enum Request {
     /// The first request of a connection. `is_original` is set on the one for the workspace that the run has a copy of.
-    Hello { token: Option<String>, is_original: bool },
+    Hello { token: Option<String>, root: PathBuf, is_original: bool },
     /// A thread's call is waiting to do this. Of a rename, the old name comes first.
     Writing { thread: u32, touches: Vec<Touch> },
     /// Calls on these paths went ahead while the journal was slow or away.

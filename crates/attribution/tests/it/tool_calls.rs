@@ -38,6 +38,7 @@ impl Case {
             may_have_waited: self.may_have_waited,
             is_contested: self.is_contested,
             is_traced: self.is_traced,
+            has_persons_lines: false,
             added: &added,
             removed: &removed,
         };

@@ -38,7 +38,9 @@ pub(crate) fn update_items(
         let is_touched = item.cause.path.as_ref().is_some_and(|path| touched.contains_key(path));
         let is_over = match item.cause.kind {
             AttentionKind::Conflict if is_touched => is_decided(db, workspace, &item.cause)?,
-            AttentionKind::Joined if is_touched => super::joins::is_reworked(db, workspace, &item.cause)?,
+            AttentionKind::Joined if is_touched => {
+                super::collisions::is_reworked(db, workspace, &item.cause)?
+            }
             _ => false,
         };
         if is_over {

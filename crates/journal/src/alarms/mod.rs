@@ -1,9 +1,9 @@
 //! Notices lines that a shell command or an outside program dropped, and notices when they are back. Such a write may
 //! be deliberate, so the disk is left alone and the person is asked.
 
+mod collisions;
 pub(crate) mod destroyed;
 mod items;
-mod joins;
 mod overwrites;
 pub(crate) mod strays;
 mod wipes;
@@ -15,8 +15,8 @@ use sidebench_store::{AuthorKind, Blob, Change, ChangeId, ChangeKind, Db, NewLos
 use sidebench_text::dropped_lines;
 use sidebench_workspace::Workspace;
 
+pub(crate) use self::collisions::Collision;
 pub(crate) use self::items::update_items;
-pub(crate) use self::joins::raise_join;
 
 const MAX_LINE_BYTES: usize = 500;
 
@@ -49,7 +49,9 @@ pub(crate) fn note_losses(workspace: &Workspace, changes: &[Change]) -> Result<(
     store.write(|db| {
         for change in suspects {
             // A tool call or a move of HEAD may have accounted for the change meanwhile.
-            let is_unrevised = |now: Change| now.credit == change.credit && now.git_steps == change.git_steps;
+            let is_unrevised = |now: Change| {
+                now.credit == change.credit && now.git_steps == change.git_steps && is_unchecked(&now)
+            };
             if let Some(dropped) = found.get(&change.id)
                 && db.change(change.id)?.is_some_and(is_unrevised)
             {
@@ -67,6 +69,7 @@ fn is_unchecked(change: &Change) -> bool {
     change.credit.cause.is_found()
         && !change.is_unwatched
         && !is_by_a_tool
+        && change.meant.is_none()
         && !is_the_persons_git
         && !change.credit.is_from_commit()
 }
@@ -99,6 +102,7 @@ fn add_loss(
     let path = &change.path;
     let who = match author.kind {
         AuthorKind::Run | AuthorKind::Ambiguous => &author.name,
+        AuthorKind::Person => "Your save",
         _ => "Another program",
     };
     let title = match lines.len() {

@@ -8,6 +8,7 @@ use sidebench_executors::Environment;
 use crate::evidence::texts_in;
 
 const MAX_ERROR_BYTES: usize = 1000;
+pub(super) const SERVER_NAME: &str = "sidebench";
 
 pub(crate) struct Request {
     pub(super) method: &'static str,
@@ -59,18 +60,12 @@ impl Abilities {
     }
 
     pub(crate) fn new_session(&self, root: &str, mcp: &Mcp) -> Request {
-        let env = [("SIDEBENCH_TOKEN", mcp.token)]
-            .into_iter()
-            .chain(mcp.env.iter().map(|(name, value)| (&**name, &**value)));
         let server = match mcp.url.filter(|_| self.0.mcp_capabilities.http) {
             Some(url) => json!({
-                "type": "http", "name": "sidebench", "url": url,
+                "type": "http", "name": SERVER_NAME, "url": url,
                 "headers": [{ "name": "Authorization", "value": format!("Bearer {}", mcp.token) }],
             }),
-            None => json!({
-                "name": "sidebench", "command": mcp.program, "args": ["mcp"],
-                "env": Vec::from_iter(env.map(|(name, value)| json!({ "name": name, "value": value }))),
-            }),
+            None => stdio_server(mcp.program, mcp.env, mcp.token),
         };
         Request { method: "session/new", params: json!({ "cwd": root, "mcpServers": [server] }) }
     }
@@ -83,6 +78,12 @@ impl Abilities {
         params["sessionId"] = id.into();
         Some(Request { method, params })
     }
+}
+
+pub(super) fn stdio_server(program: &str, env: &Environment, token: &str) -> Value {
+    let mut variables = vec![json!({ "name": "SIDEBENCH_TOKEN", "value": token })];
+    variables.extend(env.iter().map(|(name, value)| json!({ "name": name, "value": value })));
+    json!({ "name": SERVER_NAME, "command": program, "args": ["mcp"], "env": variables })
 }
 
 impl Session {

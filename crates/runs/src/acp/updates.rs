@@ -49,7 +49,7 @@ impl AgentUpdate {
         self
     }
 
-    pub(super) fn parse(method: &str, id: Option<Value>, params: Value) -> Self {
+    pub(crate) fn parse(method: &str, id: Option<Value>, params: Value) -> Self {
         let refuse = |id, error: acp::Error| Self::Reply(json!({ "id": id, "error": error }));
         match (method, id) {
             ("session/update", _) if params["update"]["sessionUpdate"] == "subagent_update" => {
@@ -172,7 +172,7 @@ fn name_in_title(first: &Report) -> Option<String> {
     first.title.clone().filter(|title| first.kind() != ToolKind::Execute && !inputs.contains(title))
 }
 
-fn text_of(block: acp::ContentBlock) -> String {
+pub(super) fn text_of(block: acp::ContentBlock) -> String {
     match block {
         acp::ContentBlock::Text(it) => it.text,
         acp::ContentBlock::ResourceLink(link) => link.uri,

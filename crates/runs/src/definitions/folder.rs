@@ -45,27 +45,11 @@ impl DefinitionFolder<'_> {
 
     pub(super) fn files(&self, kind: DefinitionKind) -> Result<Listing> {
         let folder = self.folder(kind);
-        let mut listing = Listing::new();
         // If the workspace is the user's home folder, its `.sidebench` is Sidebench's own home.
         if self.workspace.is_some_and(|workspace| workspace.hides(&folder)) {
-            return Ok(listing);
+            return Ok(Listing::new());
         }
-        for (entry, path) in entries(&folder)?.into_iter().filter(|(entry, _)| !entry.starts_with('.')) {
-            let found = match kind {
-                DefinitionKind::Agent => entry.strip_suffix(".md").zip(Some(path)),
-                DefinitionKind::Playbook => {
-                    entry.strip_suffix(".yaml").or(entry.strip_suffix(".yml")).zip(Some(path))
-                }
-                DefinitionKind::Skill => {
-                    let file = entries(&path)?.into_iter().find(|(file, _)| file == "skill.md");
-                    file.map(|(_, path)| (entry.as_str(), path))
-                }
-            };
-            if let Some((name, path)) = found.filter(|(_, path)| path.is_file()) {
-                listing.entry(name.into()).or_default().push(path);
-            }
-        }
-        Ok(listing)
+        list(&folder, kind)
     }
 
     /// Reads a definition. An edit by hand is stored as a version here, even if it breaks the definition.
@@ -79,7 +63,7 @@ impl DefinitionFolder<'_> {
         name: &str,
         listing: &Listing,
     ) -> Result<Option<DefinitionFile>> {
-        let Some((path, content)) = self.look(name, listing)? else { return Ok(None) };
+        let Some((path, content)) = look(name, listing, self.workspace)? else { return Ok(None) };
         let key = self.key(kind, name);
         let known = |newest: Option<(u32, String)>| match newest {
             Some((version, stored)) if stored == content => Ok(version),
@@ -160,34 +144,58 @@ impl DefinitionFolder<'_> {
             .map_or(self.store.home().into(), |workspace| Path::new(workspace.root()).join(".sidebench"));
         base.join(format!("{kind}s"))
     }
+}
 
-    fn look(&self, name: &str, listing: &Listing) -> Result<Option<(PathBuf, String)>> {
-        let mut named = listing.get(name).into_iter().flatten().cloned();
-        let Some(path) = named.next() else { return Ok(None) };
-        let shown = path.to_string_lossy();
-        let refuse = |why: &str| Error::invalid(format!("{shown} {why}"), "Mend or move the file by hand.");
-        if let Some(twin) = named.next() {
-            return Err(refuse(&format!("and {} both define {name}", twin.display())));
+pub(super) fn list(folder: &Path, kind: DefinitionKind) -> Result<Listing> {
+    let mut listing = Listing::new();
+    for (entry, path) in entries(folder)?.into_iter().filter(|(entry, _)| !entry.starts_with('.')) {
+        let found = match kind {
+            DefinitionKind::Agent => entry.strip_suffix(".md").zip(Some(path)),
+            DefinitionKind::Playbook => {
+                entry.strip_suffix(".yaml").or(entry.strip_suffix(".yml")).zip(Some(path))
+            }
+            DefinitionKind::Skill => {
+                let file = entries(&path)?.into_iter().find(|(file, _)| file == "skill.md");
+                file.map(|(_, path)| (entry.as_str(), path))
+            }
+        };
+        if let Some((name, path)) = found.filter(|(_, path)| path.is_file()) {
+            listing.entry(name.into()).or_default().push(path);
         }
-        if self
-            .workspace
-            .map(|workspace| workspace.target_path(&shown))
-            .transpose()?
-            .is_some_and(|target| path.is_symlink() && is_secret(&target))
-        {
-            return Err(refuse("is a link to a secret file"));
-        }
-        let mut bytes = Vec::new();
-        if fs::File::open(&path)
-            .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
-            .about(&shown)?
-            > MAX_BYTES
-        {
-            return Err(refuse("is over 1 MiB"));
-        }
-        let content = decode(&bytes).map_err(|why| refuse(&format!("is not text: {why}")))?.0.into_owned();
-        Ok(Some((path, content)))
     }
+    Ok(listing)
+}
+
+/// The file that defines a name, and its text.
+pub(super) fn look(
+    name: &str,
+    listing: &Listing,
+    workspace: Option<&Workspace>,
+) -> Result<Option<(PathBuf, String)>> {
+    let mut named = listing.get(name).into_iter().flatten().cloned();
+    let Some(path) = named.next() else { return Ok(None) };
+    let shown = path.to_string_lossy();
+    let refuse = |why: &str| Error::invalid(format!("{shown} {why}"), "Mend or move the file by hand.");
+    if let Some(twin) = named.next() {
+        return Err(refuse(&format!("and {} both define {name}", twin.display())));
+    }
+    if workspace
+        .map(|workspace| workspace.target_path(&shown))
+        .transpose()?
+        .is_some_and(|target| path.is_symlink() && is_secret(&target))
+    {
+        return Err(refuse("is a link to a secret file"));
+    }
+    let mut bytes = Vec::new();
+    if fs::File::open(&path)
+        .and_then(|file| file.take(MAX_BYTES as u64 + 1).read_to_end(&mut bytes))
+        .about(&shown)?
+        > MAX_BYTES
+    {
+        return Err(refuse("is over 1 MiB"));
+    }
+    let content = decode(&bytes).map_err(|why| refuse(&format!("is not text: {why}")))?.0.into_owned();
+    Ok(Some((path, content)))
 }
 
 /// A folder's entries in order, each with its name in lower case. A folder that does not exist has none.

@@ -13,6 +13,7 @@ mod listing;
 mod playbook;
 mod renaming;
 mod skill;
+mod standalone;
 mod syntax;
 
 pub(crate) use agent::{Adaptation, Agent, AgentFile};
@@ -30,6 +31,7 @@ pub use renaming::{RenameDefinition, rename};
 use schemars::{Schema, schema_for};
 use sidebench_store::DefinitionKind;
 pub(crate) use skill::Skill;
+pub use standalone::{AgentCommand, agent_command};
 
 /// A name as it is stored and compared, however it was typed.
 pub(crate) fn normal_name(typed: &str) -> String {

@@ -19,6 +19,10 @@ impl ToolCallTracker {
         Ok(self.workspace.store().read(|db| db.stored_run(&self.run_id))?.attribution == Attribution::Traced)
     }
 
+    pub(super) fn is_seen_by_tracer(&self, call: &Call) -> Result<bool> {
+        Ok(!call.report.is_by_editor && self.is_traced()?)
+    }
+
     /// Gives the transcript's entries for the stale writes that were repaired.
     pub(super) fn report_edit(&self, call: &Call, path: &str) -> Result<Vec<MessageBody>> {
         let workspace = &*self.workspace;
@@ -32,7 +36,7 @@ impl ToolCallTracker {
             paths.extend(changes.into_iter().map(|change| change.path));
         }
         let inputs = call.report.input.as_ref().map(texts_in).unwrap_or_default();
-        let is_traced = self.is_traced()?;
+        let is_traced = self.is_seen_by_tracer(call)?;
         let agent = self.agent_as(call.report.subagent.as_deref());
         let mut repairs = Vec::new();
         let mut may_have_destroyed = false;
@@ -44,6 +48,7 @@ impl ToolCallTracker {
                 may_have_waited: call.may_have_waited,
                 is_contested: workspace.recorder().activity().is_edited_by_another(&path, &self.author),
                 is_traced,
+                has_persons_lines: call.report.is_by_editor && self.read_unsaved.contains(&path),
                 added: &added,
                 removed: &removed,
             };
@@ -85,7 +90,7 @@ impl ToolCallTracker {
         let report = &call.report;
         self.workspace.recorder().catch_up(Extent::Workspace);
         let script = report.command().map(|text| Script::parse(&text));
-        let changes = if self.is_traced()? {
+        let changes = if self.is_seen_by_tracer(call)? {
             self.traced_writes(call)?
         } else {
             self.report_untraced_command(call, script.as_ref())?

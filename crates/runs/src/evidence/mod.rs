@@ -1,5 +1,6 @@
 //! Follows an agent's tool calls, whether they come over ACP or from hooks, and reports them as evidence.
 
+mod by_editor;
 mod finished;
 mod git_stops;
 mod patch;

@@ -30,6 +30,8 @@ pub(crate) struct Report {
     pub(crate) subagent: Option<String>,
     /// A playbook or an executor gave the command, and no model wrote it.
     pub(crate) is_scripted: bool,
+    /// The agent's editor carries the call out, so no tracer sees it.
+    pub(crate) is_by_editor: bool,
     /// The tool's name, which the model cannot choose as it can a title.
     pub(crate) name: Option<String>,
     pub(crate) title: Option<String>,
@@ -75,6 +77,7 @@ impl Report {
         self.subagent = self.subagent.take().or(later.subagent.take());
         self.name = self.name.take().or(later.name.take());
         self.is_scripted |= later.is_scripted;
+        self.is_by_editor |= later.is_by_editor;
         // Codex calls every MCP tool a command.
         self.kind = if self.own_tool().is_some() { Some(ToolKind::Other) } else { later.kind.or(self.kind) };
         if self.kind().writes_files() && self.paths.is_empty() && later.paths.is_empty() {

@@ -40,6 +40,10 @@ pub(crate) struct ToolCallTracker {
     pub(super) shell_folder: Option<PathBuf>,
     /// The git commands that a hook has denied, and that pass if they are sent again.
     pub(crate) stopped_commands: HashSet<String>,
+    /// The files that an editor has shown to the agent with the person's unsaved lines, and has not written since.
+    pub(super) read_unsaved: HashSet<String>,
+    /// How much of a proxied invocation's transcript is stored.
+    pub(crate) transcript_bytes: usize,
 }
 
 pub(super) struct Call {
@@ -80,6 +84,8 @@ impl ToolCallTracker {
             command_writes: BTreeMap::new(),
             shell_folder: None,
             stopped_commands: HashSet::new(),
+            read_unsaved: HashSet::new(),
+            transcript_bytes: 0,
         }
     }
 
@@ -108,6 +114,21 @@ impl ToolCallTracker {
             .max_by_key(|report| report.id.starts_with(HOOK_ID_PREFIX))
     }
 
+    /// The agent's own unfinished edit of a file.
+    pub(super) fn open_edit_of(&self, path: &str) -> Option<&Report> {
+        let is_meant = |report: &&Report| {
+            !report.has_ended()
+                && !report.is_by_editor
+                && report.kind().writes_files()
+                && report.own_paths().any(|it| it == path)
+        };
+        self.calls.values().map(|call| &call.report).find(is_meant)
+    }
+
+    pub(super) fn report_of(&self, id: &str) -> Option<&Report> {
+        self.calls.get(id).map(|call| &call.report)
+    }
+
     /// The id of the unfinished call that has started a subagent. Gemini does not mark its subagents' calls.
     pub(crate) fn delegation(&self) -> Option<String> {
         let mut open = self.calls.values().map(|call| &call.report).filter(|report| !report.has_ended());
@@ -124,6 +145,7 @@ impl ToolCallTracker {
         self.close_watch = Some(activity.start_close_watch());
         self.calls.clear();
         self.has_named_stash = false;
+        self.transcript_bytes = 0;
         self.is_protected_throughout = false;
         for path in self.workspace.store().read(|db| db.viewed_paths(self.run_id.as_str()))? {
             activity.watch_closely(&path);
@@ -210,8 +232,8 @@ impl ToolCallTracker {
     fn protect_from(&self, call: &Call) -> Result<()> {
         let recorder = self.workspace.recorder();
         match call.report.kind() {
-            ToolKind::Execute if self.needs_protection()? => recorder.protect_from(&self.author, ""),
-            kind if kind.writes_files() && self.needs_protection()? => {
+            ToolKind::Execute if self.needs_protection(call)? => recorder.protect_from(&self.author, ""),
+            kind if kind.writes_files() && self.needs_protection(call)? => {
                 for path in call.report.own_paths() {
                     recorder.protect_from(&self.author, path);
                 }
@@ -222,8 +244,8 @@ impl ToolCallTracker {
     }
 
     /// What a remote run destroys arrives through the mirror, which keeps what it replaces.
-    fn needs_protection(&self) -> Result<bool> {
-        Ok(!self.is_traced()? && self.workspace.recorder().mirror().far_root().is_none())
+    fn needs_protection(&self, call: &Call) -> Result<bool> {
+        Ok(!self.is_seen_by_tracer(call)? && self.workspace.recorder().mirror().far_root().is_none())
     }
 
     /// For a launched agent without a tracer, whose commands may start before they are reported.

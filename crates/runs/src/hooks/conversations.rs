@@ -74,7 +74,8 @@ fn known_run(
     let runs = enclosing_runs(db, Some(workspace), lineage)?;
     // A subagent's subagent names its parent, and not the conversation.
     let fallback = runs.first().filter(|_| request.subagent_id.is_some());
-    Ok(runs.iter().find(|run| is_meant(run)).or(fallback).cloned())
+    let named = runs.iter().find(|run| run.session_id.is_some() && run.session_id == request.session_id);
+    Ok(named.or(runs.iter().find(|run| is_meant(run))).or(fallback).cloned())
 }
 
 /// The run that the agent's MCP connection has attached, before any hook.

@@ -6,7 +6,7 @@ mod tools;
 
 pub use request::{HookEvent, HookRequest, HookTool, Verdict};
 use sidebench_error::{Error, Result};
-use sidebench_store::{MessageBody, Run, RunId, RunKind, Token};
+use sidebench_store::{MessageBody, Run, RunKind, Token, ToolKind};
 use sidebench_workspace::Workspace;
 
 use self::tools::ToolHook;
@@ -14,9 +14,8 @@ use crate::Runs;
 use crate::attach::ensure_running;
 use crate::briefing::{Quoting, all_news, destroyed};
 use crate::evidence::DELEGATING_TOOL;
-use crate::state::{Step, advance, change, enqueue, start, title_of};
+use crate::state::{Step, advance, change, take_prompt};
 
-const MAX_PROMPT_BYTES: usize = 64 << 10;
 /// It runs commands in its sandbox unasked, so only its hook can stop one, also when it is launched.
 const UNASKING_AGENT: &str = "codex";
 
@@ -35,8 +34,8 @@ impl Runs {
         let quoting = if request.escapes_context { Quoting::WithoutAngleBrackets } else { Quoting::Verbatim };
         let mut messages = Vec::new();
         match (request.event, request.tool) {
-            // Only a connected run takes its start and end from hooks. A launched run has its driver, and a command
-            // lasts as long as its process.
+            // Only a connected run takes its start and end from hooks. A launched or proxied run has ACP for that, and a
+            // command lasts as long as its process.
             (HookEvent::Prompt | HookEvent::Stop, _)
                 if run.kind != RunKind::Connected || subagent.is_some() =>
             {
@@ -44,8 +43,7 @@ impl Runs {
             }
             (HookEvent::Prompt, _) => {
                 tracker.finish()?;
-                let prompt = request.prompt.unwrap_or_default();
-                run = self.take_prompt(&run.id, &prompt[..prompt.floor_char_boundary(MAX_PROMPT_BYTES)])?;
+                run = take_prompt(&self.store, &run.id, &request.prompt.unwrap_or_default())?;
                 tracker.begin(run.author())?;
                 verdict.context = all_news(workspace, tracker.agent_as(None), quoting)?;
             }
@@ -64,6 +62,7 @@ impl Runs {
                 }
                 tracker.begin(run.author())?;
                 let subagent = subagent.or(tracker.delegation().filter(|_| tool.title != DELEGATING_TOOL));
+                let touched = touched_files(&tracker.workspace, &tool);
                 let hook =
                     ToolHook { tracker: &mut tracker, subagent: subagent.as_deref(), verdict: &mut verdict };
                 messages = match event {
@@ -72,6 +71,9 @@ impl Runs {
                     }
                     _ => hook.after(tool, quoting)?,
                 };
+                if event == HookEvent::AfterTool && !touched.is_empty() {
+                    verdict.add_context(self.presence_notice(&tracker.workspace, &run.id, Some(&touched))?);
+                }
             }
         }
         if matches!(request.event, HookEvent::AfterTool | HookEvent::Prompt) {
@@ -85,7 +87,7 @@ impl Runs {
 
     fn add_messages(&self, run: &Run, mut messages: Vec<MessageBody>) -> Result<()> {
         messages
-            .retain(|message| run.kind != RunKind::Launched || !matches!(message, MessageBody::ToolCall(_)));
+            .retain(|message| !run.kind.is_heard_over_acp() || !matches!(message, MessageBody::ToolCall(_)));
         if messages.is_empty() {
             return Ok(());
         }
@@ -96,24 +98,11 @@ impl Runs {
             Ok(())
         })
     }
+}
 
-    /// Starts an invocation, or gives the first its prompt if the agent has done nothing in it yet.
-    fn take_prompt(&self, run_id: &RunId, prompt: &str) -> Result<Run> {
-        change(&self.store, run_id, |db, run| {
-            let invocations = db.invocations(&run.id)?;
-            if invocations.iter().all(|each| each.prompt.is_none()) && !prompt.trim().is_empty() {
-                run.title = title_of(prompt);
-            }
-            if invocations.len() == 1 && !run.status.has_ended() && db.messages(&run.id, 0, 1)?.is_empty() {
-                db.set_prompt(&run.invocation_id, prompt)?;
-                db.add_message(run, &MessageBody::Prompt { text: prompt.into(), comments: vec![] })?;
-            } else {
-                // An agent that its user interrupts does not report the stop.
-                advance(db, run, Step::Finish)?;
-                enqueue(db, run, Some(prompt), &[])?;
-                start(db, run)?;
-            }
-            Ok(run.clone())
-        })
-    }
+/// The workspace's files that a call has read or edited.
+fn touched_files(workspace: &Workspace, tool: &HookTool) -> Vec<String> {
+    let has_touched = !tool.failed && (tool.kind == ToolKind::Read || tool.kind.writes_files());
+    let named = tool.paths.iter().filter(|_| has_touched);
+    named.filter_map(|path| workspace.target_path(path).ok()).collect()
 }

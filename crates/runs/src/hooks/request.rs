@@ -74,6 +74,12 @@ pub struct Verdict {
     pub context: Option<String>,
 }
 
+impl Verdict {
+    pub fn add_context(&mut self, more: impl IntoIterator<Item = String>) {
+        self.context = self.context.take().into_iter().chain(more).reduce(|all, more| all + "\n\n" + &more);
+    }
+}
+
 impl HookTool {
     /// `subagent` is whose call it is.
     pub(super) fn into_report(self, subagent: Option<&str>) -> Report {

@@ -121,9 +121,7 @@ impl Conversation<'_> {
 
     fn report(&mut self, report: Report) -> Result<()> {
         let messages = self.tracker.lock().receive(report, self.driver.runs.store.now())?;
-        for message in messages {
-            self.transcript.add(message);
-        }
+        self.transcript.extend(messages);
         Ok(())
     }
 }

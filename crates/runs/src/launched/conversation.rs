@@ -14,12 +14,12 @@ use sidebench_store::{
 
 use super::driver::Driver;
 use super::ending::Ending;
-use super::transcript::Transcript;
 use crate::acp::{AgentUpdate, Incoming, PermissionAsk, Request, RpcError, Stopped};
 use crate::briefing;
 use crate::evidence::ToolCallTracker;
 use crate::runs::daemon_stopped;
 use crate::state::{Step, advance, change};
+use crate::transcript::Transcript;
 
 /// How long an agent gets to stop by itself.
 const CANCEL_GRACE: Duration = Duration::from_secs(5);
@@ -62,7 +62,7 @@ impl<'a> Conversation<'a> {
             Err(error) => return error.into(),
         };
         let mut this = Self {
-            transcript: Transcript::new(driver.runs.store.clone()),
+            transcript: Transcript::new(driver.runs.store.clone(), 0),
             driver,
             run,
             site: None,
@@ -137,15 +137,8 @@ impl<'a> Conversation<'a> {
             texts.push(text);
         }
         self.take_up_work()?;
-        let tracker = self.tracker.lock();
-        texts.extend(briefing::destroyed(&tracker.workspace, &self.run.id)?);
-        texts.extend(briefing::earlier_joins(&self.driver.runs.store, &self.run)?);
-        texts.extend(
-            briefing::all_news(&tracker.workspace, tracker.agent_as(None), briefing::Quoting::Verbatim)?
-                .into_iter()
-                .chain(words),
-        );
-        drop(tracker);
+        texts.extend(briefing::before_prompt(&self.driver.runs, &self.tracker.lock(), &self.run)?);
+        texts.extend(words);
         texts.retain(|text| !text.trim().is_empty());
         if let Some(message) = shown {
             self.transcript.add(message);
@@ -229,19 +222,7 @@ impl<'a> Conversation<'a> {
             }
             _ if !self.is_prompted => {}
             AgentUpdate::PermissionAsk(asked) => self.consider(asked, at)?,
-            AgentUpdate::Said(message) => self.transcript.add(message),
-            AgentUpdate::Tool(report) => {
-                for it in self.tracker.lock().receive(report, at)? {
-                    self.transcript.add(it);
-                }
-            }
-            AgentUpdate::Subagent(title) => {
-                self.transcript.add(MessageBody::Notice {
-                    text: format!("{} started a subagent: {title}", self.name()),
-                });
-            }
-            AgentUpdate::Usage(usage) => self.transcript.note_usage(usage),
-            AgentUpdate::Nothing => {}
+            other => self.transcript.hear(other, &self.name(), &self.tracker, at)?,
         }
         Ok(())
     }
@@ -343,9 +324,7 @@ impl<'a> Conversation<'a> {
     /// Every write is credited and checked before the invocation counts as ended.
     fn conclude(&mut self, last_words: Vec<(Time, Incoming)>) -> Result<()> {
         let heard = self.hear_last_words(last_words);
-        for message in self.tracker.lock().finish()? {
-            self.transcript.add(message);
-        }
+        self.transcript.extend(self.tracker.lock().finish()?);
         self.transcript.flush(&self.run).and(heard)
     }
 

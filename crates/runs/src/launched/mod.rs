@@ -15,7 +15,6 @@ mod queue;
 mod session;
 mod steering;
 mod steps;
-mod transcript;
 
 pub(crate) use active_runs::ActiveRuns;
 pub use launch::LaunchRequest;

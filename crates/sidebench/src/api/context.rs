@@ -3,7 +3,7 @@
 use std::sync::{Arc, Weak};
 
 use sidebench_error::{Code, Error, Result};
-use sidebench_store::{Scope, Token, TokenKind, WorkspaceId};
+use sidebench_store::{Run, RunId, Scope, Token, TokenKind, WorkspaceId};
 use sidebench_workspace::git::Repository;
 use sidebench_workspace::{Extent, Urgency, Viewer, Workspace, Writer, not_open};
 
@@ -160,6 +160,17 @@ impl InWorkspace {
             is_agent: *kind == TokenKind::Agent,
             max_bytes: self.call.max_bytes,
         }
+    }
+
+    /// The run of an agent's token, if it has one yet.
+    pub(super) fn own_run(&self) -> Result<Option<RunId>> {
+        let token = &self.call.token;
+        if token.kind == TokenKind::Person || token.run_id.is_some() {
+            return Ok(token.run_id.clone());
+        }
+        let live = self.call.daemon.store.read(|db| db.live_runs())?;
+        let is_own = |run: &Run| (&run.token_id, run.workspace) == (&token.id, self.workspace.id());
+        Ok(live.into_iter().find(is_own).map(|run| run.id))
     }
 
     pub(super) fn writer(&self) -> Result<Writer> {

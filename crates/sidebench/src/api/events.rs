@@ -21,6 +21,7 @@ pub(crate) const EVENTS: &[(&str, SchemaFn)] = &[
     event::<Change>(),
     event::<ViewUpdated>(),
     event::<TreeUpdated>(),
+    event::<sidebench_runs::PresenceUpdated>(),
     event::<sidebench_search::IndexUpdated>(),
     event::<GitUpdated>(),
     event::<WorkspaceUpdated>(),

@@ -20,12 +20,17 @@ use super::terminal::spinner;
 use crate::api::operations::workspaces::{self, OpenWorkspace};
 use crate::api::{Endpoint, Nothing, route_of};
 use crate::command_origin::{ORIGIN_HEADER, encode_own_origin};
+use crate::connect::HOOK_TIMEOUT_S;
 use crate::daemon::{DaemonInfo, Home};
 
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(5);
 const START_TIMEOUT: Duration = Duration::from_secs(60);
 /// Of two commands that start a daemon at once, the loser waits this long for the winner's.
 const RIVAL_TIMEOUT: Duration = Duration::from_secs(2);
+/// For an agent or an editor, a daemon that does not answer this soon is down.
+pub(super) const SHORT_HEALTH_TIMEOUT: Duration = Duration::from_secs(2);
+/// A hook gives up before its agent does, which might take one that timed out for a denial.
+pub(super) const AGENT_PATIENCE: Duration = Duration::from_secs(HOOK_TIMEOUT_S - 5);
 pub(super) const POLL: Duration = Duration::from_millis(15);
 
 pub(crate) struct Client {
@@ -57,7 +62,7 @@ pub(super) fn canonical(folder: &Path) -> Result<String> {
 }
 
 /// A run's own token, so that an agent does not pass for the person.
-fn run_token() -> Option<String> {
+pub(super) fn run_token() -> Option<String> {
     env::var("SIDEBENCH_TOKEN").ok().filter(|token| !token.is_empty())
 }
 
@@ -70,6 +75,11 @@ impl Client {
     /// The daemon of this home, if it is running.
     pub(crate) fn running(home: &Home) -> Option<Self> {
         Self::running_with(home, HEALTH_TIMEOUT, None)
+    }
+
+    /// As [`Self::running`], for an agent or an editor, which goes on without the daemon.
+    pub(super) fn if_responsive(home: &Home) -> Option<Self> {
+        Self::running_with(home, SHORT_HEALTH_TIMEOUT, Some(AGENT_PATIENCE))
     }
 
     /// As [`Self::running`], for a caller that must not be kept waiting.

@@ -1,16 +1,16 @@
-//! `connect`: shows what it would change in an agent's settings, asks, and changes it.
+//! `connect`: shows what it would change in an agent's settings, asks, and changes it. An editor's it only prints.
 
 use std::env;
 use std::process::ExitCode;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use serde::Serialize;
 use serde_json::json;
 use sidebench_text::{Labels, unified_diff};
 
 use super::args::Connect;
 use super::terminal::{BOLD, Printer, confirm, neutral, write_patch};
-use crate::connect::{Connectable, Installation, SettingsFile};
+use crate::connect::{ConnectTarget, Connectable, Installation, SettingsFile};
 use crate::daemon::Home;
 
 #[derive(Serialize)]
@@ -20,9 +20,21 @@ struct FileChange {
 }
 
 pub(super) fn run(home: &Home, args: &Connect, printer: &Printer) -> Result<ExitCode> {
-    let name = args.agent.name();
+    match args.agent {
+        ConnectTarget::Agent(agent) => connect_agent(home, agent, args, printer),
+        ConnectTarget::Editor(editor) => {
+            ensure!(!args.remove, "an editor's settings are only printed, so take them out by hand");
+            let settings = editor.settings(&installation(home)?);
+            printer.print(&json!({ "settings": settings }), |out| write!(out, "{settings}"))?;
+            Ok(ExitCode::SUCCESS)
+        }
+    }
+}
+
+fn connect_agent(home: &Home, agent: Connectable, args: &Connect, printer: &Printer) -> Result<ExitCode> {
+    let name = agent.name();
     let connected = !args.remove;
-    let files = files_of(home, args.agent)?;
+    let files = files_of(home, agent)?;
     let mut changes: Vec<FileChange> = Vec::new();
     for file in &files {
         let revision = file.revise(connected)?;
@@ -63,27 +75,30 @@ pub(super) fn run(home: &Home, args: &Connect, printer: &Printer) -> Result<Exit
         _ if printer.json => {}
         true => anstream::println!(
             "\n{name} is connected. {}\nIt is protected in every folder that `sidebench open` has opened.",
-            args.agent.next_step()
+            agent.next_step()
         ),
         false => anstream::println!("\n{name} is no longer connected."),
     }
-    if connected && which::which(args.agent.program()).is_err() {
-        anstream::eprintln!("{} is not on the PATH yet.", args.agent.program());
+    if connected && which::which(agent.program()).is_err() {
+        anstream::eprintln!("{} is not on the PATH yet.", agent.program());
     }
     Ok(ExitCode::SUCCESS)
 }
 
 pub(super) fn files_of(home: &Home, agent: Connectable) -> Result<Vec<SettingsFile>> {
-    let user_home = env::home_dir().context("there is no home folder")?;
+    Ok(agent.files(&env::home_dir().context("there is no home folder")?, &installation(home)?))
+}
+
+fn installation(home: &Home) -> Result<Installation> {
     let own = env::current_exe()?.canonicalize()?;
     // A link on the PATH outlasts an upgrade that moves the binary.
     let linked = which::which("sidebench")
         .ok()
         .filter(|link| link.is_absolute() && link.canonicalize().is_ok_and(|real| real == own));
-    let installation = Installation {
+    Ok(Installation {
         program: linked.unwrap_or(own).to_string_lossy().into_owned(),
-        home: (home.path() != user_home.join(".sidebench"))
+        home: env::home_dir()
+            .is_none_or(|user_home| home.path() != user_home.join(".sidebench"))
             .then(|| home.path().to_string_lossy().into_owned()),
-    };
-    Ok(agent.files(&user_home, &installation))
+    })
 }

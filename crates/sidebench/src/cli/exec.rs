@@ -99,7 +99,7 @@ pub(super) fn run(home: &Home, args: Exec, printer: &Printer) -> Result<ExitCode
         }
     }
     let start = || match &attached.trace_socket {
-        Some(socket) => launch.start_traced(&words, &attached.token, socket, &traced_folders),
+        Some(socket) => launch.start_traced(&words, Some(&attached.token), socket, &traced_folders),
         None => launch.start(&words, Some(&attached.token)),
     };
     if attached.joined {
@@ -142,7 +142,7 @@ fn reconnect(home: &Home) -> sidebench_error::Result<Client> {
 }
 
 /// A shell ends its loop at Ctrl-C only if the command died of the signal.
-fn leave(code: u8) -> ExitCode {
+pub(super) fn leave(code: u8) -> ExitCode {
     if i32::from(code) == 128 + SIGINT && WAS_INTERRUPTED.load(Relaxed) {
         let _ = emulate_default_handler(SIGINT);
     }
@@ -150,7 +150,7 @@ fn leave(code: u8) -> ExitCode {
 }
 
 /// Starts the command and passes signals on to it. With a run, it is ended when that is cancelled.
-fn follow(
+pub(super) fn follow(
     words: &[OsString],
     start: impl FnOnce() -> io::Result<(Option<Pid>, Waiter)>,
     run: Option<(Home, RunId)>,

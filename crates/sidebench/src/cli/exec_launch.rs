@@ -1,7 +1,7 @@
-//! Starts the command of an `exec`: in its folder, with its variables, and beneath a tracer if it is to be traced.
+//! Starts the command of an `exec`, or the agent of an `acp`: in its folder, with its variables, and beneath a tracer if it is to be traced.
 
 use std::ffi::{OsStr, OsString};
-use std::io;
+use std::io::{self, PipeReader, PipeWriter};
 use std::path::{Path, PathBuf};
 use std::process::Command;
 
@@ -24,6 +24,8 @@ pub(super) type Waiter = Box<dyn FnOnce() -> io::Result<u8>>;
 pub(super) struct Launch {
     folder: Option<PathBuf>,
     variables: Environment,
+    /// Its standard input and output.
+    pipes: Option<(PipeReader, PipeWriter)>,
 }
 
 impl Launch {
@@ -45,19 +47,26 @@ impl Launch {
         }
         variables.insert("PWD".into(), folder.to_string_lossy().into_owned());
         variables.insert("SIDEBENCH_HOME".into(), home);
-        Ok(Self { folder: Some(folder), variables })
+        Ok(Self { folder: Some(folder), variables, pipes: None })
     }
 
-    fn command(&self, program: impl AsRef<OsStr>) -> Command {
+    pub(super) fn piped(variables: Environment, input: PipeReader, output: PipeWriter) -> Self {
+        Self { folder: None, variables, pipes: Some((input, output)) }
+    }
+
+    fn command(self, program: impl AsRef<OsStr>) -> Command {
         let mut command = Command::new(program);
         command.envs(&self.variables);
         if let Some(folder) = &self.folder {
             command.current_dir(folder);
         }
+        if let Some((input, output)) = self.pipes {
+            command.stdin(input).stdout(output);
+        }
         command
     }
 
-    pub(super) fn start(&self, words: &[OsString], token: Option<&str>) -> io::Result<(Option<Pid>, Waiter)> {
+    pub(super) fn start(self, words: &[OsString], token: Option<&str>) -> io::Result<(Option<Pid>, Waiter)> {
         let mut command = self.command(&words[0]);
         command.args(&words[1..]).envs(token.map(|token| ("SIDEBENCH_TOKEN", token)));
         let pid = Some(Pid::from_child(&start_in_foreground(command)?));
@@ -66,9 +75,9 @@ impl Launch {
 
     /// `folders` are the supervisor's arguments that say what to trace.
     pub(super) fn start_traced(
-        &self,
+        self,
         words: &[OsString],
-        token: &str,
+        token: Option<&str>,
         socket: &Path,
         folders: &[String],
     ) -> io::Result<(Option<Pid>, Waiter)> {
@@ -76,10 +85,10 @@ impl Launch {
         let kept = Kept::start(|report_to| {
             let mut keeper = self.command(own_program(&program));
             keeper.args(["supervise", "--keep", &report_to.to_string(), "--trace"]).arg(socket).args(folders);
-            keeper
-                .arg("--")
-                .args(words)
-                .envs(["SIDEBENCH_TOKEN", TRACE_TOKEN_VARIABLE].map(|name| (name, token)));
+            keeper.arg("--").args(words);
+            if let Some(token) = token {
+                keeper.envs(["SIDEBENCH_TOKEN", TRACE_TOKEN_VARIABLE].map(|name| (name, token)));
+            }
             keeper
         })?;
         Ok((

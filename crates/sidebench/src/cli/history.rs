@@ -4,9 +4,8 @@ use std::io::{self, Write};
 use std::path::Path;
 
 use anyhow::Result;
-use sidebench_journal::{Assigned, LogRequest};
+use sidebench_journal::{LogRequest, SaveReported, SavedRequest};
 use sidebench_store::{Author, AuthorKind, Basis, Certainty, Change, Kept, KeptState, size_in_words};
-use sidebench_workspace::PathRequest;
 
 use super::Client;
 use super::args::Log;
@@ -109,11 +108,11 @@ pub(super) fn words_for_basis(basis: Basis) -> Option<&'static str> {
 /// An editor calls this for every file, so one that is in no workspace is no error, and no daemon is started.
 pub(super) fn saved(home: &Home, file: &Path, printer: &Printer) -> Result<()> {
     let path = canonical(file)?;
-    let mut answer = Assigned { changes: vec![] };
+    let mut answer = SaveReported::default();
     if let Some(client) = Client::running(home)
         && let Some(root) = client.workspace_around(&path)?
     {
-        answer = client.call_in(Some(&root), journal::SAVED, &PathRequest { path })?;
+        answer = client.call_in(Some(&root), journal::SAVED, &SavedRequest { path, buffer: None })?;
     }
     Ok(printer.print(&answer, |_| Ok(()))?)
 }

@@ -1,7 +1,6 @@
 //! `hook`: passes an agent's event to the daemon. It starts and opens nothing, and never fails the agent.
 
 use std::io::{self, Read, Write};
-use std::time::Duration;
 
 use serde_json::Value;
 use sidebench_process::Process;
@@ -11,11 +10,9 @@ use sidebench_text::parse_leniently;
 use super::Client;
 use super::client::canonical;
 use crate::api::operations::runs;
-use crate::connect::{Connectable, HOOK_TIMEOUT_S, Hooked, reply};
+use crate::connect::{Connectable, Hooked, reply};
 use crate::daemon::Home;
 
-/// A daemon that does not answer this soon is taken to be down.
-const HEALTH_TIMEOUT: Duration = Duration::from_secs(2);
 const SHELLS: &[&str] = &["sh", "bash", "dash", "zsh", "fish", "ksh"];
 
 pub(super) fn run(home: &Home, agent: Connectable, event: &str) {
@@ -30,9 +27,7 @@ pub(super) fn run(home: &Home, agent: Connectable, event: &str) {
 }
 
 fn report(home: &Home, hooked: &Hooked) -> Option<Verdict> {
-    // It gives up before the agent does, which might take a hook that timed out for a denial.
-    let client = Client::running_with(home, HEALTH_TIMEOUT, Some(Duration::from_secs(HOOK_TIMEOUT_S - 5)))?
-        .without_origin();
+    let client = Client::if_responsive(home)?.without_origin();
     let paths = hooked.request.tool.iter().flat_map(|tool| &tool.paths).map(std::path::Path::new);
     let mut places = paths
         .filter_map(|path| path.ancestors().find_map(|folder| canonical(folder).ok()))

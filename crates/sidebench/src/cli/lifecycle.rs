@@ -30,10 +30,8 @@ pub(super) fn open(home: &Home, args: &Open, printer: &Printer) -> Result<()> {
         folder
     };
     let view = client.call(workspaces::OPEN, &OpenWorkspace { root })?;
-    let code = client.call(tokens::CREATE_CODE, &Nothing {})?.code;
     let root = &view.tabs.root;
-    let query: String = form_urlencoded::byte_serialize(root.as_bytes()).collect();
-    let link = format!("{}/?root={query}#code={code}", client.info.url);
+    let link = page_link(&client, &[("root", root)])?;
     let forward = ssh_forward(&client.info.url);
 
     printer.print(&json!({ "root": root, "url": link, "ssh": forward }), |out| {
@@ -55,6 +53,13 @@ pub(super) fn open(home: &Home, args: &Open, printer: &Printer) -> Result<()> {
         open_browser(&link);
     }
     Ok(())
+}
+
+/// A link that signs in once.
+pub(super) fn page_link(client: &Client, query: &[(&str, &str)]) -> sidebench_error::Result<String> {
+    let code = client.call(tokens::CREATE_CODE, &Nothing {})?.code;
+    let query = form_urlencoded::Serializer::new(String::new()).extend_pairs(query).finish();
+    Ok(format!("{}/?{query}#code={code}", client.info.url))
 }
 
 /// The command that brings the daemon's port to the machine that this SSH login came from.

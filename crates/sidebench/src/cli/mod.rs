@@ -1,5 +1,6 @@
 //! The command line. Apart from `serve`, every command is a client of the daemon.
 
+mod acp;
 mod args;
 mod attention;
 mod blame;
@@ -22,6 +23,7 @@ mod hook;
 mod ide;
 mod lifecycle;
 mod lookup;
+mod lsp;
 mod naming;
 mod pager;
 mod past;
@@ -130,6 +132,8 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Undo(args) => return undo::undo(&Place::here(&home)?, &args, printer),
         Command::Restore(args) => return undo::restore(&Place::here(&home)?, &args, printer),
         Command::Mcp { all } => crate::mcp::serve_stdio(home, all)?,
+        Command::Lsp { .. } => return lsp::run(&home),
+        Command::Acp(args) => return acp::run(&home, args),
         Command::Token(command) => token::run(&Client::connect(&home)?, command, printer)?,
         Command::Call(args) => call::run(&home, args, printer)?,
         Command::Completions { shell } => {

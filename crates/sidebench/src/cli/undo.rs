@@ -298,27 +298,31 @@ fn write_file(out: &mut dyn Write, file: &UndoneFile, place: &str, held_back: bo
     }
     writeln!(out, "{}", if file.unstaged { ", unstaged" } else { "" })?;
     for reason in &file.reasons {
-        let why = match reason {
-            KeptReason::ChangedSince => "Someone has changed part of it since.",
-            KeptReason::Elsewhere => &format!(
-                "The work is not here, but in {}.",
-                neutral(file.elsewhere.as_deref().unwrap_or_default())
-            ),
-            KeptReason::Inferred => {
-                "It is credited by timing alone, and might be your own work. --include-inferred undoes it."
-            }
-            KeptReason::InUse => "A program has it open. Stop that program, and try again.",
-            KeptReason::NotStored => match file.kept.as_ref().map(|kept| kept.state) {
-                Some(state @ (KeptState::OverBudget | KeptState::DiskFull)) => {
-                    &format!("Its earlier or present content could not be kept: {}.", state.reason())
-                }
-                Some(state) => &format!("Its earlier content is not kept: {}.", state.reason()),
-                None => "Its earlier content is not stored.",
-            },
-            KeptReason::PathTaken => "Something else now has its name.",
-            KeptReason::NotWritable => "It could not be written.",
-        };
-        writeln!(out, "  {why}")?;
+        writeln!(out, "  {}", reason_in_words(file, *reason))?;
     }
     Ok(())
+}
+
+pub(super) fn reason_in_words(file: &UndoneFile, reason: KeptReason) -> String {
+    let why = match reason {
+        KeptReason::ChangedSince => "Someone has changed part of it since.",
+        KeptReason::Elsewhere => &format!(
+            "The work is not here, but in {}.",
+            neutral(file.elsewhere.as_deref().unwrap_or_default())
+        ),
+        KeptReason::Inferred => {
+            "It is credited by timing alone, and might be your own work. --include-inferred undoes it."
+        }
+        KeptReason::InUse => "A program has it open. Stop that program, and try again.",
+        KeptReason::NotStored => match file.kept.as_ref().map(|kept| kept.state) {
+            Some(state @ (KeptState::OverBudget | KeptState::DiskFull)) => {
+                &format!("Its earlier or present content could not be kept: {}.", state.reason())
+            }
+            Some(state) => &format!("Its earlier content is not kept: {}.", state.reason()),
+            None => "Its earlier content is not stored.",
+        },
+        KeptReason::PathTaken => "Something else now has its name.",
+        KeptReason::NotWritable => "It could not be written.",
+    };
+    why.into()
 }

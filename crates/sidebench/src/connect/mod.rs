@@ -1,12 +1,16 @@
 //! The agents that people start in a terminal: where each keeps its settings, and how its hooks speak.
 
+mod editors;
 mod payload;
 mod settings;
 
 use std::env;
 use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
 
 use clap::ValueEnum;
+use clap::builder::PossibleValue;
+pub(crate) use editors::LspEditor;
 pub(crate) use payload::{Hooked, reply};
 use serde_json::{Value, json};
 pub(crate) use settings::{Entry, Installation, SettingsFile};
@@ -19,6 +23,29 @@ pub(crate) enum Connectable {
     Cursor,
     Gemini,
     Opencode,
+}
+
+#[derive(Debug, Clone, Copy)]
+pub(crate) enum ConnectTarget {
+    Agent(Connectable),
+    Editor(LspEditor),
+}
+
+impl ValueEnum for ConnectTarget {
+    fn value_variants<'a>() -> &'a [Self] {
+        static ALL: LazyLock<Vec<ConnectTarget>> = LazyLock::new(|| {
+            let agents = Connectable::value_variants().iter().copied().map(ConnectTarget::Agent);
+            agents.chain(LspEditor::value_variants().iter().copied().map(ConnectTarget::Editor)).collect()
+        });
+        &ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        match self {
+            Self::Agent(agent) => agent.to_possible_value(),
+            Self::Editor(editor) => editor.to_possible_value(),
+        }
+    }
 }
 
 /// A hook's event, whatever the agent calls it.

@@ -22,6 +22,8 @@ const IDLE_CHECK: Duration = Duration::from_secs(10);
 const CANVAS_CHECK: Duration = Duration::from_secs(1);
 /// A pause, so that a burst of commits wakes the canvases once.
 const CANVAS_PAUSE: Duration = Duration::from_millis(40);
+/// A pause, so that a run which reads one file after another makes few events.
+const PRESENCE_PAUSE: Duration = Duration::from_millis(250);
 const CLAIM_CHECK: Duration = Duration::from_millis(500);
 
 pub(super) fn start(daemon: &Arc<Daemon>) {
@@ -33,6 +35,7 @@ pub(super) fn start(daemon: &Arc<Daemon>) {
     tokio::spawn(tend_canvases(daemon.clone()));
     tokio::spawn(keep_schedules(daemon.clone()));
     tokio::spawn(announce_observations(daemon.clone()));
+    tokio::spawn(announce_presence(daemon.clone()));
     tokio::spawn(watch_handovers(daemon.clone()));
 }
 
@@ -174,6 +177,26 @@ async fn announce_observations(daemon: Arc<Daemon>) {
             tracing::warn!("new observations could not be announced: {error}");
         }
         tokio::time::sleep(ANNOUNCING_PAUSE).await;
+    }
+}
+
+/// Sleeps until something is committed, an editor reports, or its report lapses.
+async fn announce_presence(daemon: Arc<Daemon>) {
+    let mut commits = daemon.commits.clone();
+    loop {
+        tokio::time::sleep(PRESENCE_PAUSE).await;
+        commits.mark_unchanged();
+        let now = daemon.store.now();
+        let lapse = daemon.runs.unsaved.next_lapse(now);
+        let runs = daemon.runs.clone();
+        if let Err(error) = blocking(move || runs.announce_presence()).await {
+            tracing::debug!("presence could not be announced: {error}");
+        }
+        let pause = lapse.map_or(Duration::MAX, |lapse| Duration::from_millis(lapse.0.abs_diff(now.0)));
+        tokio::select! {
+            _ = tokio::time::timeout(pause, daemon.unsaved_reported.notified()) => {}
+            changed = commits.changed() => if changed.is_err() { return },
+        }
     }
 }
 

@@ -42,6 +42,8 @@ pub(crate) struct Daemon {
     pub(crate) observed: Notify,
     /// Credentials wait for an editor to claim them.
     pub(crate) handed_over: Notify,
+    /// An editor has said which files it has not saved. That is not stored, so no commit tells of it.
+    pub(crate) unsaved_reported: Notify,
     stopping: watch::Sender<bool>,
 }
 
@@ -84,6 +86,7 @@ impl Daemon {
             rescheduled: Notify::new(),
             observed: Notify::new(),
             handed_over: Notify::new(),
+            unsaved_reported: Notify::new(),
             stopping: watch::Sender::new(false),
         })
     }

@@ -28,7 +28,12 @@ pub(super) fn text_budget(room: usize) -> usize {
 /// The result still fits its schema: only strings and lists get shorter.
 pub(super) fn bound(result: &mut Value, room: usize) {
     let mut notes = Vec::new();
+    // A read has been fitted without it, and what that holds counts as seen.
+    let notice = result.as_object_mut().and_then(|fields| fields.shift_remove("notice"));
     shrink(result, room, "result", &mut notes);
+    if let Some(notice) = notice {
+        result["notice"] = notice;
+    }
     if let (Some(fields), false) = (result.as_object_mut(), notes.is_empty()) {
         let note =
             format!("This result was cut to fit, so it is incomplete: {}. Ask for less.", notes.join("; "));

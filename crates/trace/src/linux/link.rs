@@ -110,7 +110,8 @@ impl Link {
         }
         if self.wire.is_none() && !self.is_unwanted {
             self.wire = socket::connect(&self.order.socket).ok().map(Wire::new);
-            self.ask(&Request::Hello { token: self.order.token.clone(), is_original: self.is_original });
+            let Order { token, root, .. } = self.order.clone();
+            self.ask(&Request::Hello { token, root, is_original: self.is_original });
         }
         while self.is_ready() && self.has_unreported() {
             let request = self.blindness.take().map_or_else(|| self.take_missed(), Request::Blind);

@@ -59,6 +59,9 @@ pub struct FileText {
     pub read_only: bool,
     /// The real path, if `path` goes through a symlink. Changes are recorded under it.
     pub target: Option<String>,
+    /// For an agent: who else is at work in this file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
 }
 
 impl Files {
@@ -142,6 +145,7 @@ impl Files {
             line_ending: LineEndings::of(&text),
             read_only: is_read_only(&root, &path.target, &file.metadata),
             target: (path.target != path.shown).then(|| path.target.clone()),
+            notice: None,
         })
     }
 

@@ -74,6 +74,9 @@ pub struct Saved {
     pub hint: Option<String>,
     /// The file's text after a merge, unless it is too long for one MCP result.
     pub content: Option<String>,
+    /// For an agent: who else is at work in this file.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub notice: Option<String>,
 }
 
 pub(super) enum Outcome {
@@ -336,6 +339,7 @@ impl Saved {
             joined,
             hint: hint.map(String::from),
             content,
+            notice: None,
         })
     }
 }

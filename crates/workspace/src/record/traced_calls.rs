@@ -35,6 +35,10 @@ pub trait TracedRun {
     fn missed(&self, since: Time, paths: &[String]) -> Result<()>;
     /// Puts a line in the run's transcript.
     fn warn(&self, text: &str) -> Result<()>;
+    /// Nothing says whose its calls are at present, so they count as untraced.
+    fn is_muted(&self) -> bool {
+        false
+    }
     /// This process of the run is about to change git's stash.
     fn uses_stash(&self, _pid: i32) {}
 }
@@ -61,6 +65,7 @@ impl Recorder {
             let outcome = match request {
                 _ if self.watcher.is_closed() => return Ok(()),
                 Request::Hello { .. } => Ok(()),
+                Request::Missed { .. } | Request::Writing { .. } if run.is_muted() => Ok(()),
                 Request::Done => self.after_last_write(run),
                 Request::Blind(why) => self.fall_back(run, &why, &mut wire),
                 Request::Warning(text) => run.warn(&text),
@@ -143,8 +148,11 @@ impl Recorder {
 
     /// From here on any file may be destroyed unannounced, so all that need it get a spare now.
     fn fall_back(&self, run: &impl TracedRun, why: &str, wire: &mut Wire) -> Result<()> {
+        let was_heard = !run.is_muted();
         run.fall_back(why)?;
-        self.protect_with_pulse(&run.writer()?.author, "", &mut wire.pulse());
+        if was_heard {
+            self.protect_with_pulse(&run.writer()?.author, "", &mut wire.pulse());
+        }
         Ok(())
     }
 

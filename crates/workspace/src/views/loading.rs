@@ -83,7 +83,7 @@ impl<'a> Agent<'a> {
     /// When the invocation began, for an agent that reports its reads. It cannot know of changes since then unread.
     fn reporting_since(&self, db: &Db) -> Result<Option<Time>> {
         match db.run(&RunId::from(self.id))? {
-            Some(run) if matches!(run.kind, RunKind::Launched | RunKind::Connected) => {
+            Some(run) if matches!(run.kind, RunKind::Launched | RunKind::Connected | RunKind::Proxied) => {
                 db.invocation_start(&run.invocation_id)
             }
             _ => Ok(None),

@@ -8,12 +8,12 @@ use sidebench_journal as journal;
 use sidebench_journal::{
     AssignRequest, Assigned, Blame, BlameRequest, ChangeContent, ChangeShowRequest, FileAt, FileAtRequest,
     ForgetRequest, Forgotten, Log, LogRequest, NetDiff, NetDiffRequest, RestoreRequest, RewindRequest,
-    Timeline, TimelineRequest, UndoRequest, Undone, Why, WhyRequest,
+    SaveReported, SavedRequest, Timeline, TimelineRequest, UndoRequest, Undone, Why, WhyRequest,
 };
 use sidebench_runs::CancelRequest;
 use sidebench_store::Scope::{Admin, Edit, Read, Steer};
 use sidebench_store::{ChangeId, RunId, Token, TokenKind, UndoId, WorkspaceId};
-use sidebench_workspace::{PathRequest, Workspace};
+use sidebench_workspace::Workspace;
 
 use crate::api::Effect::{Destroys, Reads};
 use crate::api::context::InWorkspace;
@@ -29,7 +29,7 @@ pub(crate) const RESTORE: Endpoint<RestoreRequest, Undone> = Endpoint::new("jour
 pub(crate) const REWIND: Endpoint<RewindRequest, Undone> = Endpoint::new("journal::rewind");
 pub(crate) const READ_AT: Endpoint<FileAtRequest, FileAt> = Endpoint::new("journal::read_at");
 pub(crate) const FORGET: Endpoint<ForgetRequest, Forgotten> = Endpoint::new("journal::forget");
-pub(crate) const SAVED: Endpoint<PathRequest, Assigned> = Endpoint::new("journal::saved");
+pub(crate) const SAVED: Endpoint<SavedRequest, SaveReported> = Endpoint::new("journal::saved");
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
@@ -63,7 +63,7 @@ pub(super) fn all() -> Vec<Operation> {
             .about("Puts back the lines of others that a change dropped by writing from an old copy, and keeps what it added. For a destroyed item, brings its files back."),
         Operation::new(SAVED, Steer, saved)
             .also_for(Token::is_embedded_editor)
-            .about("Credits a file's newest change to the person, unless it is exactly a run's or over ten seconds old. For an editor's save hook."),
+            .about("Credits a file's newest change to the person, unless it is exactly a run's or over ten seconds old. For an editor's save hook. With `buffer`, a save from a stale one is merged."),
         Operation::new("journal::assign", Steer, assign)
             .about("Corrects who made some changes."),
         Operation::new(FORGET, Admin, |at: InWorkspace, request| {
@@ -124,25 +124,13 @@ fn log(at: InWorkspace, request: LogRequest) -> Result<Log> {
     )
 }
 
-/// The run of an agent's token, if it has one yet.
-fn own_run(InWorkspace { call, workspace }: &InWorkspace) -> Result<Option<RunId>> {
-    if call.token.kind == TokenKind::Person || call.token.run_id.is_some() {
-        return Ok(call.token.run_id.clone());
-    }
-    let live = call.daemon.store.read(|db| db.live_runs())?;
-    Ok(live
-        .into_iter()
-        .find(|run| (&run.token_id, run.workspace) == (&call.token.id, workspace.id()))
-        .map(|run| run.id))
-}
-
 fn diff(at: InWorkspace, mut request: NetDiffRequest) -> Result<NetDiff> {
     if request.run_id.is_none()
         && request.change_ids.is_none()
         && request.since.is_none()
         && request.since_change_id.is_none()
     {
-        request.run_id = own_run(&at)?;
+        request.run_id = at.own_run()?;
         if request.run_id.is_none() && at.call.token.kind == TokenKind::Agent {
             return Ok(NetDiff { root: at.workspace.root().into(), files: vec![] });
         }
@@ -238,7 +226,7 @@ fn undo(at: InWorkspace, mut request: UndoRequest) -> Result<Undone> {
     if request.run_id.is_none()
         && request.change_ids.is_none()
         && request.undo_id.is_none()
-        && own_run(&at)?.is_some()
+        && at.own_run()?.is_some()
     {
         return undo_own(&at, request);
     }
@@ -291,7 +279,11 @@ fn undo(at: InWorkspace, mut request: UndoRequest) -> Result<Undone> {
     })
 }
 
-fn saved(InWorkspace { call, workspace }: InWorkspace, request: PathRequest) -> Result<Assigned> {
+fn saved(InWorkspace { call, workspace }: InWorkspace, request: SavedRequest) -> Result<SaveReported> {
+    // A merge writes, which the embedded editor's token must not lead to.
+    if request.buffer.is_some() {
+        call.require(Steer, "sending buffer")?;
+    }
     // An embedded editor may have saved on a remote run's far side.
     if workspace.origin().is_some() {
         call.daemon.executors.reach(&workspace)?;

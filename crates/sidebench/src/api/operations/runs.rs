@@ -7,7 +7,8 @@ use sidebench_journal::{Applied, ApplyRequest};
 use sidebench_runs::definitions::{Catalog, ListedAgent};
 use sidebench_runs::{
     AnswerRequest, Attached, CancelRequest, DiscardRequest, Discarded, HookEvent, HookRequest, Joining,
-    LaunchRequest, RestoreStashRequest, ResumeRequest, RunDetails, RunList, RunStats, Transcript, Verdict,
+    LaunchRequest, RelayAnswer, RelayRequest, RestoreStashRequest, ResumeRequest, RunDetails, RunList,
+    RunStats, Transcript, Verdict,
 };
 use sidebench_store::Scope::{Edit, Launch, Read, Steer};
 use sidebench_store::{Run, RunFilter, RunId, RunKind, RunStatus, StashEntry};
@@ -34,6 +35,7 @@ pub(crate) const RESTORE_STASH: Endpoint<RestoreStashRequest, StashEntry> =
 pub(crate) const ATTACH: Endpoint<Attach, Attached> = Endpoint::new("runs::attach");
 pub(crate) const DETACH: Endpoint<Detach, RunDetails> = Endpoint::new("runs::detach");
 pub(crate) const HOOK: Endpoint<HookRequest, Verdict> = Endpoint::new("runs::hook");
+pub(crate) const RELAY: Endpoint<RelayRequest, RelayAnswer> = Endpoint::new("runs::relay");
 
 pub(super) fn all() -> Vec<Operation> {
     vec![
@@ -64,6 +66,8 @@ pub(super) fn all() -> Vec<Operation> {
         Operation::new(HOOK, Edit, hook).about(
             "Takes the report of an agent's hook, and says whether its tool may run. Any token but a run's own needs the launch scope too.",
         ),
+        Operation::new(RELAY, Launch, relay)
+            .about("Takes what happens in one conversation between an editor and its agent, which makes that a run. For `sidebench acp`."),
     ]
 }
 
@@ -324,9 +328,14 @@ fn hook(InWorkspace { call, workspace }: InWorkspace, request: HookRequest) -> R
         let run =
             Some(call.daemon.runs.find(&call.token, run_id)?).filter(|run| run.kind == RunKind::Connected);
         let added = run.iter().flat_map(|run| call.daemon.canvases.context_for(run, &prompt));
-        verdict.context = verdict.context.into_iter().chain(added).reduce(|all, more| all + "\n\n" + &more);
+        verdict.add_context(added);
     }
     Ok(verdict)
+}
+
+fn relay(InWorkspace { call, workspace }: InWorkspace, request: RelayRequest) -> Result<RelayAnswer> {
+    checked_name(&request.agent)?;
+    call.daemon.runs.relay(&call.token, &workspace, request)
 }
 
 /// A run, with all that its commands have written so far recorded.

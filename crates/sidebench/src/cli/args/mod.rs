@@ -112,7 +112,7 @@ pub(super) enum Command {
         #[command(subcommand)]
         command: Option<Box<Companion>>,
     },
-    /// Protect your edits from an agent that you start in a terminal
+    /// Protect your edits from an agent that you start in a terminal, or print an editor's settings
     Connect(Connect),
     /// Allow agents to be launched in a workspace
     Trust(Trust),
@@ -157,6 +157,14 @@ pub(super) enum Command {
         #[arg(long)]
         all: bool,
     },
+    /// Serve your editor as a language server on stdio, beside its own
+    Lsp {
+        /// It is the only way, and some editors always name it
+        #[arg(long, hide = true)]
+        stdio: bool,
+    },
+    /// Stand between an editor's agent panel and an agent, so that each conversation is a run
+    Acp(Acp),
     /// Create, list and revoke tokens
     #[command(subcommand)]
     Token(Token),

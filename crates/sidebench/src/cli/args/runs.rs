@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use clap::{Args, Subcommand};
 
 use super::Consent;
-use crate::connect::Connectable;
+use crate::connect::ConnectTarget;
 
 #[derive(Args)]
 pub(crate) struct Run {
@@ -116,13 +116,24 @@ pub(crate) struct TimedItem {
 
 #[derive(Args)]
 pub(crate) struct Connect {
+    /// An agent, or an editor
     #[arg(ignore_case = true)]
-    pub(crate) agent: Connectable,
+    pub(crate) agent: ConnectTarget,
     /// Take Sidebench out of the agent's settings again
     #[arg(long)]
     pub(crate) remove: bool,
     #[command(flatten)]
     pub(crate) consent: Consent,
+}
+
+#[derive(Args)]
+pub(crate) struct Acp {
+    /// Do not trace it, so that it can use sudo, other set-id programs and snaps. Its commands' changes are then inferred
+    #[arg(long)]
+    pub(crate) no_trace: bool,
+    /// A built-in agent, one of yours, or any program that speaks ACP; and then more arguments for it
+    #[arg(required = true, trailing_var_arg = true, value_name = "AGENT")]
+    pub(crate) command: Vec<std::ffi::OsString>,
 }
 
 #[derive(Args)]

@@ -3,15 +3,19 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use parking_lot::Mutex;
 use sidebench_error::Result;
-use sidebench_store::{MessageBody, Run, Store, Usage};
+use sidebench_store::{MessageBody, Run, Store, Time, Usage};
+
+use crate::acp::AgentUpdate;
+use crate::evidence::ToolCallTracker;
 
 const GATHERING: Duration = Duration::from_millis(80);
 const MAX_PIECE_BYTES: usize = 16 << 10;
 /// Each message also costs its row, its event and their indexes.
 const OVERHEAD_BYTES: usize = 256;
 
-pub(super) struct Transcript {
+pub(crate) struct Transcript {
     store: Arc<Store>,
     gathered: Vec<MessageBody>,
     usage: Option<Usage>,
@@ -20,11 +24,38 @@ pub(super) struct Transcript {
 }
 
 impl Transcript {
-    pub(super) fn new(store: Arc<Store>) -> Self {
-        Self { store, gathered: vec![], usage: None, due: None, bytes: 0 }
+    /// `bytes` of the invocation's transcript are stored already.
+    pub(crate) fn new(store: Arc<Store>, bytes: usize) -> Self {
+        Self { store, gathered: vec![], usage: None, due: None, bytes }
     }
 
-    pub(super) fn add(&mut self, message: MessageBody) {
+    /// Takes in an update that needs no answer. `name` is its agent's.
+    pub(crate) fn hear(
+        &mut self,
+        update: AgentUpdate,
+        name: &str,
+        tracker: &Mutex<ToolCallTracker>,
+        at: Time,
+    ) -> Result<()> {
+        match update {
+            AgentUpdate::Said(message) => self.add(message),
+            AgentUpdate::Tool(report) => self.extend(tracker.lock().receive(report, at)?),
+            AgentUpdate::Subagent(title) => {
+                self.add(MessageBody::Notice { text: format!("{name} started a subagent: {title}") })
+            }
+            AgentUpdate::Usage(usage) => self.note_usage(usage),
+            AgentUpdate::PermissionAsk(_) | AgentUpdate::Reply(_) | AgentUpdate::Nothing => {}
+        }
+        Ok(())
+    }
+
+    pub(crate) fn extend(&mut self, messages: Vec<MessageBody>) {
+        for message in messages {
+            self.add(message);
+        }
+    }
+
+    pub(crate) fn add(&mut self, message: MessageBody) {
         use MessageBody::{Text, Thought, ToolCall};
         self.due.get_or_insert_with(|| Instant::now() + GATHERING);
         match (self.gathered.last_mut(), message) {
@@ -42,26 +73,26 @@ impl Transcript {
         }
     }
 
-    pub(super) fn note_usage(&mut self, usage: Usage) {
+    fn note_usage(&mut self, usage: Usage) {
         self.due.get_or_insert_with(|| Instant::now() + GATHERING);
         self.usage = Some(usage);
     }
 
     /// When what has been gathered should be stored.
-    pub(super) fn due(&self) -> Option<Instant> {
+    pub(crate) fn due(&self) -> Option<Instant> {
         self.due
     }
 
     /// How much has been stored.
-    pub(super) fn bytes(&self) -> usize {
+    pub(crate) fn bytes(&self) -> usize {
         self.bytes
     }
 
-    pub(super) fn is_full(&self) -> bool {
+    pub(crate) fn is_full(&self) -> bool {
         self.bytes > self.store.settings().max_transcript_bytes
     }
 
-    pub(super) fn flush(&mut self, run: &Run) -> Result<()> {
+    pub(crate) fn flush(&mut self, run: &Run) -> Result<()> {
         if self.due.take().is_none() {
             return Ok(());
         }
