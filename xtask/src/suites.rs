@@ -19,6 +19,8 @@ const BROWSERS: &[&str] = &[
 ];
 const GET_CHROMIUM: &str = "install Chromium (apt install chromium), or set SIDEBENCH_CHROMIUM to a browser";
 
+const GET_NEOVIM: &str = "install Neovim 0.12 or later, as with `micromamba create -p target/nvim -c conda-forge nvim`, or set SIDEBENCH_NVIM to one";
+
 const GET_NAMESPACES: &str = "use Linux with util-linux's unshare, and allow unprivileged user namespaces";
 
 const GET_SSHD: &str = "use Linux with sshd, ssh and bwrap (apt install openssh-server openssh-client bubblewrap), \
@@ -48,6 +50,7 @@ pub(crate) fn test(with_install: bool) -> Result<()> {
     let has_sshd = has_sshd();
     let has_containers = has_sshd && can_unshare && which::which("busybox").is_ok();
     let code_server = code_server().filter(|_| browser.is_some() && has_sshd);
+    let neovim = neovim();
     let suites = [
         Suite {
             name: "beside_ripgrep",
@@ -60,6 +63,7 @@ pub(crate) fn test(with_install: bool) -> Result<()> {
             can_run: which::which("python3").is_ok(),
             remedy: "install Python 3",
         },
+        Suite { name: "in_neovim", can_run: neovim.is_some(), remedy: GET_NEOVIM },
         Suite { name: "in_a_namespace", can_run: can_unshare, remedy: GET_NAMESPACES },
         Suite { name: "released_homes", can_run: can_unshare, remedy: GET_NAMESPACES },
         Suite { name: "traced", can_run: cfg!(target_os = "linux"), remedy: "use Linux 5.19 or later" },
@@ -82,6 +86,7 @@ pub(crate) fn test(with_install: bool) -> Result<()> {
     if env::var_os("RUST_TEST_THREADS").is_none() {
         tests.env("RUST_TEST_THREADS", (2 * thread::available_parallelism()?.get()).to_string());
     }
+    tests.envs(neovim.map(|program| ("SIDEBENCH_NVIM", program)));
     if has_containers {
         tests.env("SIDEBENCH_STATIC_BIN", dist::build_portable("--profile=dev")?);
     }
@@ -194,6 +199,15 @@ fn has_sshd() -> bool {
 fn code_server() -> Option<PathBuf> {
     let prefix = env::var_os("SIDEBENCH_CODE_SERVER").map_or(target_dir().join("code-server"), PathBuf::from);
     prefix.join("share/code-server").is_dir().then_some(prefix)
+}
+
+fn neovim() -> Option<PathBuf> {
+    let chosen = env::var_os("SIDEBENCH_NVIM").map(PathBuf::from);
+    let is_recent = |program: &PathBuf| {
+        let check = ["--clean", "--headless", "-c", "execute 'cquit' !has('nvim-0.12')"];
+        Command::new(program).args(check).output().is_ok_and(|it| it.status.success())
+    };
+    chosen.into_iter().chain([target_dir().join("nvim/bin/nvim"), "nvim".into()]).find(is_recent)
 }
 
 fn browser() -> Option<PathBuf> {

@@ -50,6 +50,7 @@ impl Caller {
         let cwd = cwd.as_ref().and_then(Value::as_str);
         let json = &json;
         match name {
+            "marks" => serve(json, |request| journal::marks(workspace, request)),
             "tree" => serve(json, |request| files.tree(&writer.viewer, request)),
             "read" => serve(json, |request| files.read(&writer.viewer, request)),
             "open" => serve(json, |request| files.open_tab(writer, request)),

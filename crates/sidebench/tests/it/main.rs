@@ -2,6 +2,7 @@
 #![expect(clippy::disallowed_methods, clippy::unwrap_used, reason = "tests")]
 
 mod access;
+mod acp_proxy;
 mod agents;
 mod alarms;
 mod apply;
@@ -37,18 +38,21 @@ mod git_histories;
 mod head_moves;
 mod in_a_namespace;
 mod in_containers;
+mod in_neovim;
 mod in_process;
 mod in_real_docker;
 mod jail;
 mod journal;
 mod kept_current;
 mod kept_files;
+mod language_server;
 mod line_authors;
 mod mcp;
 mod openapi;
 mod over_ssh;
 mod playbooks;
 mod populate;
+mod presence;
 mod provider;
 mod puppet;
 mod released_api;

@@ -162,7 +162,7 @@ impl<'a> Shown<'a> {
             None => line..line + 1,
         };
         let first = place(start - 1).start;
-        first..if count == 0 { first } else { place(start - 2 + count).end }
+        first..if count == 0 { first } else { place(start + count - 2).end }
     }
 
     /// As [`Self::placed`], unless the buffer has none of those lines.
