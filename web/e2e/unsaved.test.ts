@@ -25,6 +25,20 @@ test("it stays out of a backup, and follows a move that the page saw or missed",
   expect(bench.read("d.txt.orig")).toBe(TEXT);
   await ui.tabsAre("d.txt");
 
+  await ui.append(1, "st");
+  // The page's clock stops, so that a busy machine cannot outlast the save's wait.
+  await page.evaluate(() => {
+    const now = performance.now();
+    performance.now = () => now;
+  });
+  await bench.exec("mover", "mv d.txt d.txt.old");
+  await ui.tabsAre("d.txt.old, unsaved");
+  await ui.save();
+  await bench.exec("mover", "sed s/mine/ours/ d.txt.old > d.txt");
+  await diskIs("1st\n\ntwo ours\n\nthree\n");
+  expect(bench.read("d.txt.old")).toBe("1\n\ntwo mine\n\nthree\n");
+  await ui.tabsAre("d.txt");
+
   await ui.append(3, "!");
   await bench.exec("mover", "mv d.txt e.txt; sed -i s/three/3/ e.txt");
   await ui.tabsAre("e.txt, unsaved, changed on disk");
@@ -36,7 +50,7 @@ test("it stays out of a backup, and follows a move that the page saw or missed",
   await ui.visit(url);
   await ui.tabsAre("f.txt, unsaved, changed on disk");
   await ui.save();
-  await diskIs("1\n\ntwo mine!\n\n3\nfour\n", "lib/f.txt");
+  await diskIs("1st\n\ntwo ours!\n\n3\nfour\n", "lib/f.txt");
 });
 
 test("a conflict keeps a result that was typed, and the line ends that were asked for", async () => {

@@ -1,5 +1,6 @@
 // Finds where a file went while the page was closed or had no connection.
 import type { Change, WorkspaceClient } from "@sidebench/client";
+import { isBackupOf } from "./backups";
 
 const PAGE_SIZE = 200;
 /** The journal has no change to an ignored file, so the search for one needs an end. */
@@ -11,7 +12,7 @@ export async function whereabouts(api: WorkspaceClient, path: string): Promise<s
   for (const { kind, from, path: changed } of await changesFromLastAt(api, path)) {
     const current = names.at(-1) ?? path;
     // A program that moves a file to `f.orig` and then makes it anew has edited it.
-    const isRemade = kind === "created" && changed === names.at(-2) && current.startsWith(changed);
+    const isRemade = kind === "created" && changed === names.at(-2) && isBackupOf(current, changed);
     if (isRemade) names.pop();
     else if (kind === "moved" && from === current) names.push(changed);
     else if (kind === "deleted" && changed === current) break;

@@ -61,6 +61,8 @@ export class OpenFile {
   /** Whether the text has been asked for. A tab that was never shown is not read. */
   readRequested = false;
   lastChange: Change | null = null;
+  /** When it was moved to a backup's name, by `performance.now()`. Null after any other move. */
+  movedAsideAt: number | null = null;
   /** What the disk held when it was last read. Line numbers from outside the tab refer to this. */
   lastRead: Text | null = null;
   /** The encoding that the user has chosen for this file, which then is no longer a guess. */

@@ -3,6 +3,7 @@ import type { Text } from "@codemirror/state";
 import { DaemonError, hasCode } from "@sidebench/client";
 import { fromDisk, toText } from "../editor/text";
 import { resultOf } from "../lib/clashes";
+import { waitForRewrite } from "./backups";
 import type { Conversion, OpenFile } from "./open-file";
 import { authorOf, markDiskDiffers, readNow } from "./reloading";
 import { settleUnansweredSave } from "./unanswered";
@@ -79,6 +80,7 @@ export async function saveChoices(file: OpenFile, conversion?: Conversion): Prom
 function enqueueSave(file: OpenFile, task: () => Promise<SaveOutcome>): Promise<SaveOutcome> {
   return file.enqueue(async () => {
     file.set({ saveError: null });
+    await waitForRewrite(file);
     try {
       return await task();
     } catch (error) {

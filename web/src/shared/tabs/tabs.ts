@@ -4,6 +4,7 @@ import { flushSync } from "react-dom";
 import { createStore } from "zustand";
 import { afterMove, isWithin } from "../lib/paths";
 import { browserStorage, windowStorage } from "../lib/storage";
+import { isBackupOf } from "../open-files/backups";
 import type { Drafts } from "../open-files/drafts";
 import { OpenFile, type Draft } from "../open-files/open-file";
 import { goTo, type Place } from "../open-files/places";
@@ -102,6 +103,7 @@ export class Tabs {
       // If both paths have unsaved text, each keeps its tab.
       if (!occupant || !hasUnsavedText(occupant.file)) {
         if (occupant) this.remove(occupant);
+        file.movedAsideAt = isBackupOf(path, file.state.path) ? performance.now() : null;
         file.set({ path });
         this.store.setState({ tabs: [...this.all] });
       }
