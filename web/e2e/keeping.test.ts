@@ -1,4 +1,6 @@
 // What was typed or chosen outlives Escape and a reload, and goes only where it was meant to.
+import { symlinkSync } from "node:fs";
+import { join } from "node:path";
 import { expect, test } from "vitest";
 import { shows, textOf } from "./browser";
 import { withAgent } from "./with-agent";
@@ -156,4 +158,39 @@ test("a schedule's form is kept, saves only what changed, and drops an obsolete 
     launch: { prompt: "Be brief", timeout_s: 60 },
   });
   expect(saved.launch.args ?? {}).toEqual({});
+});
+
+test("work that ends after its dialog was closed leaves the next one alone, and says if it failed", async () => {
+  const { bench, page, ui, dialog } = await withAgent(undefined, undefined, true);
+  await bench.api.call("trust::grant", {});
+  /** Sends the dialog's form and closes it. The request waits for the function that is returned. */
+  async function sendAndClose(address: string, text: string) {
+    await dialog.getByRole("textbox").first().fill(text);
+    await dialog.locator(".primary:enabled").waitFor();
+    let release = () => {};
+    const released = new Promise<void>((resolve) => (release = resolve));
+    await page.route(address, (route) => released.then(() => route.continue()));
+    await ui.press("ControlOrMeta+Enter", "Escape");
+    return release;
+  }
+
+  await ui.press("Alt+a");
+  await dialog.getByRole("radio", { name: /^robot/ }).check();
+  const launch = await sendAndClose("**/runs/launch", "First");
+  await ui.press("Alt+a");
+  const prompt = dialog.getByRole("textbox", { name: "Prompt" });
+  await prompt.fill("Second");
+  launch();
+  await page.locator("[role=tab]", { hasText: "First" }).waitFor();
+  expect(await prompt.inputValue()).toBe("Second");
+  await ui.press("Escape");
+
+  bench.program("refuse", "echo a.txt is too plain; echo 1 problem; exit 1");
+  symlinkSync(join(bench.bin, "refuse"), bench.path(".git/hooks/pre-commit"));
+  await bench.api.call("editor::save", { path: "a.txt", content: "mine\n" });
+  await ui.press("ControlOrMeta+Shift+g");
+  await ui.click("Commit…");
+  (await sendAndClose("**/git/commit", "Mine"))();
+  await shows(page.getByRole("log", { name: "Notices" }), "a.txt is too plain");
+  await ui.screenshot("late-failure");
 });

@@ -6,6 +6,7 @@ import type { ReactNode } from "react";
 import { createRoot } from "react-dom/client";
 import { reconnectEmbedded } from "./features/ide/embedded";
 import { ReverseRepairButton } from "./features/undo/ReverseRepairButton";
+import { reportLateFailures } from "./shared/daemon/late-failures";
 import { client, logIn } from "./shared/daemon/login";
 import { queries } from "./shared/daemon/queries";
 import { workspaceLink } from "./shared/lib/workspace-link";
@@ -71,6 +72,7 @@ async function start(): Promise<ReactNode> {
 }
 
 ignoreRepeats();
+reportLateFailures();
 
 // A pasted link that differs only in its code does not reload the page by itself.
 addEventListener("hashchange", () => {

@@ -34,7 +34,8 @@ export function useStoredForm<Fields extends object>(
   }
 
   function clear() {
-    writeStored(key, null);
+    // The answer may come after the form was closed, opened again and filled with something else.
+    if (JSON.stringify(readStored(key)) === JSON.stringify(stored)) writeStored(key, null);
     writeStored(idKey, null);
     setOpened({ key, wasFilled: false });
   }

@@ -8,19 +8,19 @@ import { Modal } from "./Modal";
 
 const useDialog = create(() => ({ dialog: null as ReactNode }));
 
-function close(): void {
-  useDialog.setState({ dialog: null });
-}
-
 let opened = 0;
 
 export function Dialogs() {
   return useDialog().dialog;
 }
 
-/** Shows a dialog that is built elsewhere. */
+/** `close` closes only this dialog, since its work may end after the user has opened another. */
 export function showDialog(render: (close: () => void) => ReactNode): void {
-  useDialog.setState({ dialog: <Fragment key={opened++}>{render(close)}</Fragment> });
+  const key = ++opened;
+  const close = () => {
+    if (key === opened) useDialog.setState({ dialog: null });
+  };
+  useDialog.setState({ dialog: <Fragment key={key}>{render(close)}</Fragment> });
 }
 
 interface Question<Choice extends string> {
@@ -36,38 +36,33 @@ interface Question<Choice extends string> {
 /** Resolves to the choice made, or to null if the user cancels. */
 export function ask<Choice extends string>(question: Question<Choice>): Promise<Choice | null> {
   const { title, detail, choices, danger, noDefault } = question;
-  return new Promise((resolve) => {
-    const answer = (choice: Choice | null) => () => {
-      close();
-      resolve(choice);
-    };
-    const dialog = (
-      <Modal
-        key={opened++}
-        className="dialog"
-        role="alertdialog"
-        aria-label={title}
-        onDismiss={answer(null)}
-      >
-        <div tabIndex={noDefault ? -1 : undefined} data-autofocus={noDefault}>
-          <h2>{title}</h2>
-          <p>{detail}</p>
-          <DialogButtons onCancel={answer(null)}>
-            {choices.map((choice) => (
-              <button
-                key={choice}
-                className={choice === danger ? "button danger" : "button primary"}
-                onClick={answer(choice)}
-              >
-                {choice}
-              </button>
-            ))}
-          </DialogButtons>
-        </div>
-      </Modal>
-    );
-    useDialog.setState({ dialog });
-  });
+  return new Promise((resolve) =>
+    showDialog((close) => {
+      const answer = (choice: Choice | null) => () => {
+        close();
+        resolve(choice);
+      };
+      return (
+        <Modal className="dialog" role="alertdialog" aria-label={title} onDismiss={answer(null)}>
+          <div tabIndex={noDefault ? -1 : undefined} data-autofocus={noDefault}>
+            <h2>{title}</h2>
+            <p>{detail}</p>
+            <DialogButtons onCancel={answer(null)}>
+              {choices.map((choice) => (
+                <button
+                  key={choice}
+                  className={choice === danger ? "button danger" : "button primary"}
+                  onClick={answer(choice)}
+                >
+                  {choice}
+                </button>
+              ))}
+            </DialogButtons>
+          </div>
+        </Modal>
+      );
+    }),
+  );
 }
 
 interface PathRequest {
@@ -80,13 +75,15 @@ interface PathRequest {
 
 /** Resolves to the path once `submit` has accepted it, or to null if the user cancels. */
 export function askForPath(request: PathRequest): Promise<string | null> {
-  return new Promise((resolve) => {
-    const done = (path: string | null) => {
-      close();
-      resolve(path);
-    };
-    useDialog.setState({ dialog: <PathDialog key={opened++} {...request} done={done} /> });
-  });
+  return new Promise((resolve) =>
+    showDialog((close) => {
+      const done = (path: string | null) => {
+        close();
+        resolve(path);
+      };
+      return <PathDialog {...request} done={done} />;
+    }),
+  );
 }
 
 function PathDialog(props: PathRequest & { done: (path: string | null) => void }) {
