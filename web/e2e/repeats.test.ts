@@ -1,6 +1,6 @@
 // An action happens once, whether it is double-clicked, its key is held or its request is repeated.
 import { expect, test } from "vitest";
-import { DAEMON_DOWN, shows } from "./browser";
+import { DAEMON_DOWN, shows, start } from "./browser";
 import { withAgent } from "./with-agent";
 
 const LINES = Array.from({ length: 40 }, (_, index) => `line ${index}\n`).join("");
@@ -64,4 +64,16 @@ test("a Create whose answer was lost makes no twin, and Run now starts one run",
   await nextTurn();
   await shows(page.getByRole("log", { name: "Notices" }), "Started Nightly");
   expect(triggers).toBe(1);
+});
+
+test("the find bar steps at every click, and while Enter is held", async () => {
+  const { page, ui } = await start({ "a.txt": LINES });
+  const status = page.getByRole("contentinfo");
+  await ui.open("a.txt");
+  await ui.press("ControlOrMeta+f");
+  await page.keyboard.type("line");
+  await ui.hold("Enter", () => shows(status, "Ln 1, Col 5"));
+  await shows(status, "Ln 4,");
+  await page.getByRole("button", { name: "next", exact: true }).click({ clickCount: 3 });
+  await shows(status, "Ln 7,");
 });

@@ -3,7 +3,11 @@
 import { commandFor } from "../lib/shortcuts";
 
 /** A button that only steps through something, such as to the previous day, has the attribute. */
-const TAKES_EVERY_CLICK = "input, select, summary, [data-repeatable]";
+const REPEATABLE = "[data-repeatable]";
+/** The editor's find bar is CodeMirror's own, so it cannot have the attribute. */
+const FIND_BUTTONS = ".cm-search :is([name=next], [name=prev], [name=replace])";
+const FIND_FIELD = ".cm-search [name=search]";
+const TAKES_EVERY_CLICK = `input, select, summary, ${REPEATABLE}, ${FIND_BUTTONS}`;
 const CONTROLS = "button, [role=option], [role=treeitem], [role=tab]";
 const MOVING_KEYS = /^(Arrow.*|Page.*|Home|End|Tab)$/;
 
@@ -72,6 +76,7 @@ function mayRepeat(event: KeyboardEvent): boolean {
   if (MOVING_KEYS.test(event.key)) return true;
   // A key that opened a form must not go on to type in it.
   if (event.target !== keyTarget || event.key === "Escape") return false;
+  if (closest(event, FIND_FIELD)) return true;
   const isMultiline = closest(event, "textarea, [contenteditable=true]") !== null;
   if (event.key === "Enter") return isMultiline && !event.ctrlKey && !event.metaKey;
   return isMultiline || closest(event, "input:not([type=checkbox], [type=radio])") !== null;
