@@ -239,6 +239,14 @@ test("recent changes name the agent and show its patch", async () => {
   await agentSaves("one\nTWO\nthree\n");
   await page.getByRole("option", { name: /a\.txt.*robot modified/ }).click();
   await shows(page.getByRole("table", { name: "Diff" }).locator(".added"), "TWO");
+
+  await ui.press("Alt+t");
+  await page.getByRole("listbox", { name: "Timeline" }).getByRole("option").first().click();
+  await ui.reload();
+  for (const name of ["a.txt, timeline", "a.txt, change"]) {
+    await page.getByRole("tab", { name }).click();
+    await shows(page.getByRole("table", { name: "Diff" }).locator(".added"), "TWO");
+  }
 });
 
 test("each agent has a colour of its own, which a reload keeps", async () => {

@@ -15,10 +15,6 @@ function storable(tab: Tab): Tab | null {
     case "canvas":
     case "incoming":
       return null;
-    // These two hold a copy of the journal's record, which may be large or out of date.
-    case "change":
-    case "group":
-      return null;
     case "run":
       return { ...tab, atRequest: undefined };
     // The frame's address signs the browser in, so it is not stored.
