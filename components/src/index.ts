@@ -9,6 +9,7 @@ export { LineCounts } from "./diff/LineCounts";
 export { LineTable, type OnLine, type Annotations } from "./diff/LineTable";
 export { ClashSide } from "./diff/ClashSide";
 export { parsePatch, type PatchLine } from "./diff/patch";
+export { findSection } from "./markdown/sections";
 export { EndangeredWork } from "./run/EndangeredWork";
 export { RequestDetails } from "./run/RequestDetails";
 export { RunEnding } from "./run/RunEnding";

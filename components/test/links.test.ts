@@ -4,7 +4,7 @@ import { linkTarget } from "../src/markdown/links";
 
 test.each([
   ["https://example.invalid/", { kind: "web" }],
-  ["../README.md#top", { kind: "file", path: "README.md" }],
+  ["../README.md#top", { kind: "file", path: "README.md", section: "top" }],
   ["a%20b.md", { kind: "file", path: "docs/a b.md" }],
   ["a.py:40", { kind: "file", path: "docs/a.py", line: 40 }],
   ["/src/a.py:40:5", { kind: "file", path: "src/a.py", line: 40 }],

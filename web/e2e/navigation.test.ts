@@ -177,12 +177,17 @@ test("quick open takes a path however it is written, and a rename takes a folder
 test("a link in a preview leads to a section or a line", async () => {
   const links = "[down](#the-end-1) [line](src/main.rs#L2)";
   const text = `${links}\n\n## The end\n\n${"text\n\n".repeat(60)}## The *end*!\n`;
-  const { page, ui } = await start({ ...FILES, "a.md": text });
+  const { page, ui } = await start({ ...FILES, "a.md": text, "b.md": "[over](a.md#the-end-1)\n" });
   const preview = page.getByRole("article", { name: "Preview" });
-  await ui.open("a.md");
+  const scrolled = () => expect.poll(() => preview.evaluate(({ scrollTop }) => scrollTop));
+  await ui.open("b.md");
   await ui.press("Alt+v");
+  await preview.getByRole("link", { name: "over" }).click();
+  await scrolled().toBeGreaterThan(1000);
+  await ui.screenshot("section");
+  await preview.evaluate((article) => article.scrollTo(0, 0));
   await preview.getByRole("link", { name: "down" }).click();
-  await expect.poll(() => preview.evaluate(({ scrollTop }) => scrollTop)).toBeGreaterThan(1000);
+  await scrolled().toBeGreaterThan(1000);
   await preview.getByRole("link", { name: "line" }).click();
   await shows(page.getByRole("contentinfo"), "Ln 2, Col 1");
 });

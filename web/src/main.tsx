@@ -4,6 +4,7 @@ import { HostContext, type Host } from "@sidebench/components";
 import { QueryClientProvider } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { createRoot } from "react-dom/client";
+import { openLinked } from "./features/files/actions";
 import { reconnectEmbedded } from "./features/ide/embedded";
 import { ReverseRepairButton } from "./features/undo/ReverseRepairButton";
 import { reportLateFailures } from "./shared/daemon/late-failures";
@@ -56,10 +57,7 @@ async function start(): Promise<ReactNode> {
   if (runId !== null) workspace.tabs.show({ kind: "run", runId });
   const host: Host = {
     root,
-    openFile: (path, line) =>
-      reportFailure(
-        workspace.tabs.open(path, { place: line === undefined ? undefined : { line } }),
-      ),
+    openFile: (...link) => reportFailure(openLinked(workspace.tabs, ...link)),
     ReverseRepairButton,
   };
   return (

@@ -4,7 +4,8 @@ import { createContext, use, type ComponentType } from "react";
 
 export interface Host {
   root: string;
-  openFile: (path: string, line?: number) => void;
+  /** `section` names a heading of a Markdown file. A host may ignore it. */
+  openFile: (path: string, line?: number, section?: string) => void;
   /** The button that undoes a repair. */
   ReverseRepairButton: ComponentType<{ repair: MessageOf<"repair"> }>;
 }

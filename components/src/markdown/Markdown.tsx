@@ -59,10 +59,10 @@ function Link({ from, href = "", children }: ComponentProps<"a"> & { from: strin
         </button>
       );
     case "file": {
-      const { path, line } = target;
+      const { path, line, section } = target;
       const title = line ? `${path}:${line}` : path;
       return (
-        <button role="link" title={title} onClick={() => openFile(path, line)}>
+        <button role="link" title={title} onClick={() => openFile(path, line, section)}>
           {children}
         </button>
       );

@@ -2,7 +2,7 @@
 
 export type LinkTarget =
   | { kind: "web" }
-  | { kind: "file"; path: string; line?: number }
+  | { kind: "file"; path: string; line?: number; section?: string }
   | { kind: "section"; name: string };
 
 /** Matches the end of `a.py:40`, `a.py:40:5` and `a.py:40-45`. */
@@ -24,8 +24,9 @@ export function linkTarget(from: string, href: string): LinkTarget | null {
     const path = link === "" ? from : resolveLink(from, decodeURIComponent(link));
     if (!path) return null;
     if (line) return { kind: "file", path, line: Number(line) };
-    if (path === from && fragment) return { kind: "section", name: decodeURIComponent(fragment) };
-    return { kind: "file", path };
+    if (!fragment) return { kind: "file", path };
+    const section = decodeURIComponent(fragment);
+    return path === from ? { kind: "section", name: section } : { kind: "file", path, section };
   } catch {
     return null;
   }

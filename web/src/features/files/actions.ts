@@ -1,4 +1,4 @@
-// Saves open files and discards their edits, with the confirmations and notices for that.
+// Opens and saves files and discards their edits, with the confirmations and notices for that.
 import { baseName } from "../../shared/lib/paths";
 import type { Conversion, OpenFile } from "../../shared/open-files/open-file";
 import { revert } from "../../shared/open-files/reloading";
@@ -7,6 +7,13 @@ import { hasWrittenResults, keepWrittenResults } from "../../shared/open-files/w
 import type { Tabs } from "../../shared/tabs/tabs";
 import { ask } from "../../shared/ui/Dialogs";
 import { toast } from "../../shared/ui/Toasts";
+import { isMarkdown } from "./formats";
+
+/** Opens the file that a link names: at its line, or with the preview at its section. */
+export async function openLinked(tabs: Tabs, path: string, line?: number, section?: string) {
+  await tabs.open(path, { place: line === undefined ? undefined : { line } });
+  if (section && isMarkdown(path)) tabs.fileTab(path)?.file.set({ previewing: true, section });
+}
 
 /** Returns whether the text is now on disk. If not, the file's own tab says why. */
 export async function saveFile(file: OpenFile, conversion?: Conversion): Promise<boolean> {

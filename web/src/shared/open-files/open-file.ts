@@ -54,6 +54,8 @@ export interface FileState {
   /** Further unsaved texts for this path, left by browser tabs that are gone. */
   otherDrafts: Draft[];
   previewing: boolean;
+  /** The heading that the preview has yet to scroll to. */
+  section: string | null;
 }
 
 export class OpenFile {
@@ -93,6 +95,7 @@ export class OpenFile {
       draftNotStored: false,
       otherDrafts: [],
       previewing: false,
+      section: null,
     }));
   }
 
