@@ -3,7 +3,7 @@ import { existsSync, readFileSync } from "node:fs";
 import { join } from "node:path";
 import { fileURLToPath } from "node:url";
 import { expect, test } from "vitest";
-import { shows, signInLink } from "./browser";
+import { DAEMON_DOWN, shows, signInLink } from "./browser";
 import { TEXT, withAgent } from "./with-agent";
 
 const STAND_IN = fileURLToPath(new URL("code-server-stand-in.js", import.meta.url));
@@ -143,7 +143,7 @@ test("a conflict shows both sides and is left out, and discarding it takes a sec
 });
 
 test("the embedded editor says how to install it, opens at a line, keeps unsaved text, and stops", async () => {
-  const world = await withWorktrees(OTHER_ORIGINS);
+  const world = await withWorktrees(new RegExp(`${OTHER_ORIGINS.source}|${DAEMON_DOWN.source}`));
   const { bench, page, ui, pane, frame, menuItem } = world;
   await world.configure("");
   const { run_id, worktree } = await world.finished({ "a.txt": "one\ntwo\nTHREE\nfour\n" });
@@ -196,6 +196,9 @@ test("the embedded editor says how to install it, opens at a line, keeps unsaved
   await shows(page.locator(":focus"), "Start it again");
   await ui.reload();
   await shows(ui.alert, "has stopped");
+  await page.route("**/ide/open", (route) => route.abort());
+  await ui.click("Start it again");
+  await shows(ui.alert, "was interrupted, and is back now");
 });
 
 test("switching to a run without the capability hides the embedded editor and leaves the saved default as it was", async () => {

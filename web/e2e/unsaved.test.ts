@@ -113,7 +113,8 @@ test("a save whose answer was cut off does not clash with itself", async () => {
   await ui.save();
   await ui.palette(">redo");
   const notices = page.getByRole("log", { name: "Notices" });
-  await shows(notices, "The daemon did not answer.");
+  await shows(notices, "The daemon did not answer. Start it with sidebench open.");
+  await ui.screenshot("daemon-down");
   await bench.serve();
   await page.getByRole("status", { name: "Connection" }).click();
   await shows(ui.alert, "Not saved. The connection to the daemon was interrupted");

@@ -1,9 +1,9 @@
 // What the page shows when it has no workspace to show.
-import { explain } from "@sidebench/client/display/words";
 import { useMutation } from "@tanstack/react-query";
 import type { ReactNode } from "react";
 import { client } from "../shared/daemon/login";
 import { workspaceLink } from "../shared/lib/workspace-link";
+import { Explanation } from "../shared/ui/Explanation";
 import icon from "./icon.svg";
 
 function Screen({ title, children }: { title: string; children: ReactNode }) {
@@ -29,7 +29,9 @@ export function SignIn() {
 export function StartFailed({ error }: { error: unknown }) {
   return (
     <Screen title="Sidebench could not start">
-      <p role="alert">{explain(error)}</p>
+      <p role="alert">
+        <Explanation error={error} />
+      </p>
       <button className="button" onClick={() => location.reload()}>
         Try again
       </button>
@@ -54,7 +56,11 @@ export function ChooseWorkspace({ roots, asked }: { roots: string[]; asked: stri
           </button>
         </>
       )}
-      {opening.error && <p role="alert">{explain(opening.error)}</p>}
+      {opening.error && (
+        <p role="alert">
+          <Explanation error={opening.error} />
+        </p>
+      )}
       {roots.map((root) => (
         <a key={root} href={workspaceLink(root)}>
           {root}

@@ -1,12 +1,13 @@
 // The attention panel: the items that need the user, most urgent first.
 import type { AttentionItem } from "@sidebench/client";
 import { kindLabel, stateLabel } from "@sidebench/client/display/attention";
-import { explain, readable } from "@sidebench/client/display/words";
+import { readable } from "@sidebench/client/display/words";
 import { Time } from "@sidebench/components";
 import { Eye } from "lucide-react";
 import { useState } from "react";
 import { baseName } from "../../shared/lib/paths";
 import { IconButton } from "../../shared/ui/IconButton";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { RowList } from "../../shared/ui/RowList";
 import { useWorkspace } from "../../shared/workspace/context";
 import { actOnKey } from "./actions";
@@ -29,7 +30,7 @@ export function AttentionPanel() {
           onClick={() => setAll(!all)}
         />
       </header>
-      {error && !data && <p className="empty">{explain(error)}</p>}
+      {error && !data && <LoadFailure error={error} />}
       {data && items.length === 0 && (
         <p className="empty">
           Nothing needs you. Permission requests, conflicts, dropped lines, destroyed files, failed

@@ -2,11 +2,12 @@
 import type { CanvasExtension, CanvasInstance } from "@sidebench/client";
 import { asSentence, EXTENSION_SOURCES } from "@sidebench/client/display/canvases";
 import { authorOfRun } from "@sidebench/client/display/runs";
-import { explain, shortTime } from "@sidebench/client/display/words";
+import { shortTime } from "@sidebench/client/display/words";
 import { AppWindow, Link2, LoaderCircle } from "lucide-react";
 import { useEffect, type KeyboardEvent } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { refetch } from "../../shared/daemon/queries";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useRun } from "../../shared/workspace/use-operation";
@@ -24,7 +25,7 @@ export function CanvasesPanel() {
       <header className="panel-header">
         <h2>Canvases</h2>
       </header>
-      {error && !data && <p className="empty">{explain(error)}</p>}
+      {error && !data && <LoadFailure error={error} />}
       {data?.extensions.length === 0 && <NoExtensions />}
       <ul className="extensions" aria-label="Extensions" onKeyDown={moveFocus}>
         {data?.extensions.map((extension) => (

@@ -2,10 +2,11 @@
 import type { CanvasLogEntry } from "@sidebench/client";
 import { LOG_SOURCES } from "@sidebench/client/display/canvases";
 import { withoutEscapes } from "@sidebench/client/display/terminal";
-import { count, explain, fullTime } from "@sidebench/client/display/words";
+import { count, fullTime } from "@sidebench/client/display/words";
 import { useQuery } from "@tanstack/react-query";
 import { useRef } from "react";
 import type { ExtensionRef } from "../../shared/daemon/canvas-list";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
 import { ReloadButton } from "./ExtensionButtons";
@@ -29,7 +30,7 @@ export function LogsPane({ extension }: { extension: ExtensionRef }) {
       </header>
       <div className="canvas-log" role="log" aria-label="Logs" tabIndex={-1} ref={scroller}>
         <div>
-          {error && <p className="empty">{explain(error)}</p>}
+          {error && <LoadFailure error={error} />}
           {data?.entries.length === 0 && (
             <p className="empty">
               Nothing yet. What it logs and prints appears here once it has started.

@@ -1,11 +1,12 @@
 // The newest change to each file, with its author.
 import type { Change } from "@sidebench/client";
 import { isGit } from "@sidebench/client/display/head-moves";
-import { explain, shortTime } from "@sidebench/client/display/words";
+import { shortTime } from "@sidebench/client/display/words";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { authorStyle } from "../../shared/authors/authors";
 import { notesOn } from "../../shared/authors/notes";
 import { shortcutLabel } from "../../shared/lib/shortcuts";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { RowList } from "../../shared/ui/RowList";
 import { PathLabel } from "../../shared/ui/Text";
 import { useWorkspace } from "../../shared/workspace/context";
@@ -20,7 +21,7 @@ export function ChangesPanel() {
       <header className="panel-header">
         <h2>Recent changes</h2>
       </header>
-      {error && !data && <p className="empty">{explain(error)}</p>}
+      {error && !data && <LoadFailure error={error} />}
       {data?.changes.length === 0 && (
         <p className="empty">
           Nothing has changed yet. Every change on disk appears here with its author. Save a file,

@@ -1,10 +1,11 @@
 // The companion's side panel: whether it records, links to the history, and the latest episodes.
 import type { CompanionStatus } from "@sidebench/client";
-import { count, explain } from "@sidebench/client/display/words";
+import { count } from "@sidebench/client/display/words";
 import { Info, Settings2, Trash2 } from "lucide-react";
 import { useCompanionStatus, usePolicy } from "../../shared/daemon/use-companion";
 import { withShortcut } from "../../shared/lib/shortcuts";
 import { IconButton } from "../../shared/ui/IconButton";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { useWorkspace } from "../../shared/workspace/context";
 import { showDay, showDeletion } from "../episodes/actions";
 import { EpisodeList } from "../episodes/EpisodeList";
@@ -28,7 +29,7 @@ export function CompanionPanel() {
           onClick={() => tabs.show({ kind: "companion" })}
         />
       </header>
-      {error && !status && <p className="empty">{explain(error)}</p>}
+      {error && !status && <LoadFailure error={error} />}
       {status?.decided === false && (
         <div className="empty stack">
           <p>

@@ -7,12 +7,12 @@ import {
   SOURCES,
   type DefinitionId,
 } from "@sidebench/client/display/definitions";
-import { explain } from "@sidebench/client/display/words";
 import { Pencil, Trash2 } from "lucide-react";
 import { useState } from "react";
 import { withShortcut } from "../../shared/lib/shortcuts";
 import { Form } from "../../shared/ui/Form";
 import { IconButton } from "../../shared/ui/IconButton";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { SegmentedControl } from "../../shared/ui/SegmentedControl";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
@@ -33,7 +33,7 @@ interface Props {
 
 export function DefinitionPane({ id, version }: Props) {
   const { data, error } = useDefinition(id);
-  if (data === undefined) return error && <p className="empty">{explain(error)}</p>;
+  if (data === undefined) return error && <LoadFailure error={error} />;
   return <DefinitionView key={`${keyOf(id)}@${version}`} id={id} version={version} saved={data} />;
 }
 

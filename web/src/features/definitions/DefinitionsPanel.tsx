@@ -10,10 +10,10 @@ import {
   withoutPath,
   type Row,
 } from "@sidebench/client/display/definitions";
-import { explain } from "@sidebench/client/display/words";
 import { Plus } from "lucide-react";
 import type { KeyboardEvent } from "react";
 import { IconButton } from "../../shared/ui/IconButton";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { RowList } from "../../shared/ui/RowList";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useOperation } from "../../shared/workspace/use-operation";
@@ -52,7 +52,7 @@ export function DefinitionsPanel() {
         <h2>Definitions</h2>
         <IconButton icon={Plus} label="New definition" onClick={() => showNewDefinition()} />
       </header>
-      {error && !data && <p className="empty">{explain(error)}</p>}
+      {error && !data && <LoadFailure error={error} />}
       <RowList
         label="Definitions"
         rows={data ? rowsOf(all, drafts) : []}

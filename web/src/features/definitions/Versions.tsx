@@ -2,11 +2,11 @@
 import type { DefinitionVersion } from "@sidebench/client";
 import { authorLabel } from "@sidebench/client/display/authors";
 import { fileOf, type DefinitionId } from "@sidebench/client/display/definitions";
-import { explain } from "@sidebench/client/display/words";
 import { Time } from "@sidebench/components";
 import { useRef, useState } from "react";
 import { useText } from "../../shared/editor/use-text";
 import { TextDiff } from "../../shared/panes/TextDiff";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { RowList } from "../../shared/ui/RowList";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
@@ -83,7 +83,7 @@ export function Versions({ id, startAt, current }: Props) {
             )}
           </header>
         )}
-        {failure && <p className="empty">{explain(failure)}</p>}
+        {failure && <LoadFailure error={failure} />}
         {before && after && before.eq(after) && <p className="empty">They have the same text.</p>}
         {before && after && !before.eq(after) && (
           <TextDiff path={fileOf(id)} before={before} after={after} />

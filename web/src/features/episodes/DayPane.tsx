@@ -1,6 +1,6 @@
 // One day: the user's episodes beside the runs, and the chosen episode in full.
 import type { Run } from "@sidebench/client";
-import { count, explain } from "@sidebench/client/display/words";
+import { count } from "@sidebench/client/display/words";
 import { ChevronLeft, ChevronRight, Trash2 } from "lucide-react";
 import { useRef, type KeyboardEvent } from "react";
 import { useCompanionStatus } from "../../shared/daemon/use-companion";
@@ -8,6 +8,7 @@ import { useNow } from "../../shared/lib/hooks";
 import { isUnmodifiedKey } from "../../shared/lib/keys";
 import { workspaceLink } from "../../shared/lib/workspace-link";
 import { Banner } from "../../shared/ui/Banner";
+import { Explanation } from "../../shared/ui/Explanation";
 import { IconButton } from "../../shared/ui/IconButton";
 import { SegmentedControl } from "../../shared/ui/SegmentedControl";
 import { reportFailure } from "../../shared/ui/Toasts";
@@ -61,7 +62,11 @@ export function DayPane() {
   return (
     <>
       <DayHeader day={day} now={now} />
-      {error && <Banner tone="error">{explain(error)}</Banner>}
+      {error && (
+        <Banner tone="error">
+          <Explanation error={error} />
+        </Banner>
+      )}
       {episodes.data?.truncated && (
         <Banner tone="info">Only the day’s last {count(MAX_EPISODES, "episode")} are shown.</Banner>
       )}

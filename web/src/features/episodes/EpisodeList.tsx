@@ -1,9 +1,10 @@
 // The latest episodes in the side panel, or those that a search finds.
 import type { Episode } from "@sidebench/client";
-import { explain, shortTime } from "@sidebench/client/display/words";
+import { shortTime } from "@sidebench/client/display/words";
 import { Folders } from "lucide-react";
 import { useState, type KeyboardEvent } from "react";
 import { useDebounced } from "../../shared/lib/hooks";
+import { Explanation } from "../../shared/ui/Explanation";
 import { IconButton } from "../../shared/ui/IconButton";
 import { RowList } from "../../shared/ui/RowList";
 import { reportFailure } from "../../shared/ui/Toasts";
@@ -51,7 +52,11 @@ export function EpisodeList() {
             onClick={() => useHistoryView.setState({ everywhere: root !== undefined })}
           />
         </div>
-        {error && <p className="error-text">{explain(error)}</p>}
+        {error && (
+          <p className="error-text">
+            <Explanation error={error} />
+          </p>
+        )}
         {data?.episodes.length === 0 && (
           <p className="muted">
             {query === ""

@@ -1,6 +1,6 @@
 // Banners that say why a file's text is not on disk, and what the user can do about it.
 import { hasCode } from "@sidebench/client";
-import { explain, shortTime } from "@sidebench/client/display/words";
+import { shortTime } from "@sidebench/client/display/words";
 import { useStore } from "zustand";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import type { Conversion, Draft, OpenFile } from "../../shared/open-files/open-file";
@@ -20,7 +20,9 @@ export function FileBanners({ file }: { file: OpenFile }) {
       <DiskBanner file={file} />
       {saveError !== null && <SaveFailed file={file} error={saveError} />}
       {readError !== null && (
-        <Banner tone="error">This file can no longer be read. {explain(readError)}</Banner>
+        <Banner tone="error">
+          This file can no longer be read. <Explanation error={readError} />
+        </Banner>
       )}
       {draftNotStored && (
         <Banner tone="error" actions={{ Save: () => reportFailure(saveFile(file)) }}>

@@ -1,12 +1,12 @@
 // A file's tab: its header, its banners and its editor.
 import { hasCode } from "@sidebench/client";
-import { explain } from "@sidebench/client/display/words";
 import { BookOpen, CodeXml, FileDiff, History } from "lucide-react";
 import { lazy, Suspense } from "react";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
 import { withShortcut } from "../../shared/lib/shortcuts";
 import type { OpenFile } from "../../shared/open-files/open-file";
+import { Explanation } from "../../shared/ui/Explanation";
 import { IconButton } from "../../shared/ui/IconButton";
 import { pointBelow } from "../../shared/ui/Menus";
 import { PaneHeader } from "../../shared/ui/PaneHeader";
@@ -88,9 +88,11 @@ export function FilePane({ file }: { file: OpenFile }) {
       )}
       {!loaded && readError !== null && (
         <p className="empty" role="alert">
-          {hasCode(readError, "binary_file")
-            ? "This is a binary file, so it cannot be shown as text."
-            : explain(readError)}
+          {hasCode(readError, "binary_file") ? (
+            "This is a binary file, so it cannot be shown as text."
+          ) : (
+            <Explanation error={readError} />
+          )}
         </p>
       )}
     </>

@@ -1,10 +1,10 @@
 // Shows how a file with unsaved text has changed on disk.
-import { explain } from "@sidebench/client/display/words";
 import { useStore } from "zustand";
 import { useText } from "../../shared/editor/use-text";
 import type { OpenFile } from "../../shared/open-files/open-file";
 import { OpenFileButton } from "../../shared/panes/OpenFileButton";
 import { TextDiff } from "../../shared/panes/TextDiff";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { PaneHeader } from "../../shared/ui/PaneHeader";
 import { useOperation } from "../../shared/workspace/use-operation";
 
@@ -17,7 +17,7 @@ export function IncomingPane({ file }: { file: OpenFile }) {
       <PaneHeader path={path} note="changes on disk since you began to edit">
         <OpenFileButton path={path} />
       </PaneHeader>
-      {error && <p className="empty">{explain(error)}</p>}
+      {error && <LoadFailure error={error} />}
       {disk?.eq(base.text) && <p className="empty">Your tab has every change that is on disk.</p>}
       {disk && !disk.eq(base.text) && <TextDiff path={path} before={base.text} after={disk} />}
     </>

@@ -1,11 +1,11 @@
 // A file's differences from HEAD, the index or the upstream branch.
 import { hasCode, type GitEntry } from "@sidebench/client";
-import { explain } from "@sidebench/client/display/words";
 import { useText } from "../../shared/editor/use-text";
 import { OpenFileButton } from "../../shared/panes/OpenFileButton";
 import { PatchView } from "../../shared/panes/PatchView";
 import { TextDiff } from "../../shared/panes/TextDiff";
 import type { DiffScope } from "../../shared/tabs/tab-kinds";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { PaneHeader } from "../../shared/ui/PaneHeader";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useOperation } from "../../shared/workspace/use-operation";
@@ -73,7 +73,7 @@ function AgainstHead({ path }: { path: string }) {
   const after = useText(deleted ? "" : disk.data?.content);
 
   const error = committed.error ?? (deleted ? null : disk.error);
-  if (error) return <p className="empty">{explain(error)}</p>;
+  if (error) return <LoadFailure error={error} />;
   if (disk.data?.truncated) return <p className="empty">{TOO_LARGE}</p>;
   if (!before || !after) return null;
   if (before.eq(after)) {
@@ -101,7 +101,7 @@ function lineEndsOf(content: string): string {
 
 function Hunks({ path, against }: { path: string; against: DiffScope }) {
   const { data, error } = useOperation("editor::git::hunks", { path, against, context_lines: 3 });
-  if (error) return <p className="empty">{explain(error)}</p>;
+  if (error) return <LoadFailure error={error} />;
   if (!data) return null;
   const none = data.untracked ? "Git does not track this file yet." : "No lines differ.";
   return (

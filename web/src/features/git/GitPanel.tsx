@@ -1,9 +1,10 @@
 // The git panel: branch, commit box, remote and stash actions, and the changed files.
 import { hasCode, type GitStatus } from "@sidebench/client";
-import { count, explain } from "@sidebench/client/display/words";
+import { count } from "@sidebench/client/display/words";
 import { X } from "lucide-react";
 import { Explanation } from "../../shared/ui/Explanation";
 import { IconButton } from "../../shared/ui/IconButton";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { commit, GIT_ACTIONS, runGit, useGitWork } from "./actions";
@@ -34,7 +35,7 @@ export function GitPanel() {
           This folder is not in a git repository. Run <code>git init</code> in it to make one.
         </p>
       ) : (
-        error && <p className="empty">{explain(error)}</p>
+        error && <LoadFailure error={error} />
       )}
       {status && <Controls status={status} />}
       {status?.entries.length === 0 && (

@@ -2,10 +2,11 @@
 import type { AuthorsWork } from "@sidebench/client";
 import { authorLabel } from "@sidebench/client/display/authors";
 import { taskOfRun } from "@sidebench/client/display/runs";
-import { count, explain } from "@sidebench/client/display/words";
+import { count } from "@sidebench/client/display/words";
 import { LineCounts } from "@sidebench/components";
 import { useState } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { PathLabel } from "../../shared/ui/Text";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useOperation, useRun } from "../../shared/workspace/use-operation";
@@ -16,7 +17,7 @@ const FIRST_FILES = 5;
 
 export function WorkByAuthor() {
   const { data, error } = useOperation("editor::git::uncommitted", {});
-  if (error) return <p className="empty">{explain(error)}</p>;
+  if (error) return <LoadFailure error={error} />;
   if (!data?.authors.length) return null;
   return (
     <section className="work-by-author" aria-label="Uncommitted work by author">

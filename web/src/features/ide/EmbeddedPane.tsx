@@ -1,7 +1,6 @@
 // The embedded VS Code's tab. Its pane stays mounted behind other tabs, because a remounted frame
 // reloads.
 import type { Run } from "@sidebench/client";
-import { explain } from "@sidebench/client/display/words";
 import { isDiscarded } from "@sidebench/client/display/worktrees";
 import { ExternalLink, LoaderCircle, Power, RotateCw } from "lucide-react";
 import { useEffect, useRef } from "react";
@@ -10,9 +9,9 @@ import { baseName } from "../../shared/lib/paths";
 import { BLANK } from "../../shared/tabs/editor-frame";
 import type { EmbeddedTab } from "../../shared/tabs/tab-kinds";
 import { Banner } from "../../shared/ui/Banner";
+import { Explanation } from "../../shared/ui/Explanation";
 import { IconButton } from "../../shared/ui/IconButton";
 import { pointBelow } from "../../shared/ui/Menus";
-import { WithCode } from "../../shared/ui/Text";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useRun } from "../../shared/workspace/use-operation";
@@ -76,7 +75,11 @@ function EmbeddedPane({ tab, active }: { tab: EmbeddedTab; active: boolean }) {
           <p role="status">Starting VS Code. The first time can take a minute.</p>
         </div>
       )}
-      {!allowed && <p className="empty">{run ? whyNotEmbeddable(run) : error && explain(error)}</p>}
+      {!allowed && (
+        <p className="empty">
+          {run ? whyNotEmbeddable(run) : error && <Explanation error={error} />}
+        </p>
+      )}
     </div>
   );
 }
@@ -138,23 +141,24 @@ function StoppedNotice({ tab }: { tab: EmbeddedTab }) {
   const workspace = useWorkspace();
   const { runId, frame } = tab;
   if (frame.state !== "stopped" && frame.state !== "failed") return null;
-  const [text, label] =
-    frame.state === "stopped"
-      ? ["The embedded VS Code has stopped.", "Start it again"]
-      : [explain(frame.error), "Try again"];
+  const isStopped = frame.state === "stopped";
+  const text = isStopped ? (
+    "The embedded VS Code has stopped."
+  ) : (
+    <Explanation error={frame.error} />
+  );
+  const label = isStopped ? "Start it again" : "Try again";
   const retry = () => reportFailure(reload(workspace, tab));
   if (frame.navigation) {
     return (
       <Banner tone="warning" actions={{ [label]: retry }}>
-        <WithCode text={text} /> Copy any unsaved text from below first.
+        {text} Copy any unsaved text from below first.
       </Banner>
     );
   }
   return (
     <div className="welcome">
-      <p role="alert">
-        <WithCode text={text} />
-      </p>
+      <p role="alert">{text}</p>
       <div className="buttons">
         <button className="button primary" onClick={retry}>
           {label}

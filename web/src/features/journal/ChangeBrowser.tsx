@@ -1,8 +1,8 @@
 // A list of changes beside the one that is chosen.
 import type { Change } from "@sidebench/client";
-import { explain } from "@sidebench/client/display/words";
 import { useEffect, useRef, useState, type KeyboardEvent, type ReactNode } from "react";
 import { authorStyle } from "../../shared/authors/authors";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { RowList } from "../../shared/ui/RowList";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
@@ -67,7 +67,7 @@ export function ChangeBrowser({ filter, startAt, single, render, renderBar, when
         />
       )}
       <div className="pane">
-        {error && <p className="empty">{explain(error)}</p>}
+        {error && <LoadFailure error={error} />}
         {chosen && renderBar?.(chosen)}
         {chosen && <ChangeView change={chosen} />}
       </div>

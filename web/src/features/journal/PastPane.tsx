@@ -1,9 +1,10 @@
 // The workspace or one file at an earlier point: what has changed since, and how each file was.
 import type { FileDiff } from "@sidebench/client";
 import { keptLabel } from "@sidebench/client/display/kept";
-import { count, explain } from "@sidebench/client/display/words";
+import { count } from "@sidebench/client/display/words";
 import { useRef, useState } from "react";
 import type { PastPoint } from "../../shared/tabs/tab-kinds";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { RowList } from "../../shared/ui/RowList";
 import { PathLabel } from "../../shared/ui/Text";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
@@ -50,7 +51,7 @@ export function PastPane({ point }: { point: PastPoint }) {
           />
         )}
         <div className="pane">
-          {error && <p className="empty">{explain(error)}</p>}
+          {error && <LoadFailure error={error} />}
           {data && !error && !chosen && (
             <p className="empty">Nothing differs from how it is now.</p>
           )}

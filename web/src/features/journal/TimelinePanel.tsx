@@ -1,10 +1,10 @@
 // Everything that happened in the workspace, newest first, with a lane for each author.
 import type { ChangeGroup } from "@sidebench/client";
 import { authorLabel } from "@sidebench/client/display/authors";
-import { explain } from "@sidebench/client/display/words";
 import { useMemo, type KeyboardEvent } from "react";
 import { authorStyle } from "../../shared/authors/authors";
 import { isUnmodifiedKey } from "../../shared/lib/keys";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { RowList } from "../../shared/ui/RowList";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
@@ -37,7 +37,7 @@ export function TimelinePanel() {
       <header className="panel-header">
         <h2>Timeline</h2>
       </header>
-      {error && <p className="empty">{explain(error)}</p>}
+      {error && <LoadFailure error={error} />}
       {groups?.length === 0 && (
         <p className="empty">
           Nothing has changed yet. Save a file, or run any command as{" "}

@@ -2,10 +2,11 @@
 import type { AttentionItem } from "@sidebench/client";
 import { kindLabel, stateLabel } from "@sidebench/client/display/attention";
 import { authorOfRun } from "@sidebench/client/display/runs";
-import { dayAndTime, explain, fullTime, readable } from "@sidebench/client/display/words";
+import { dayAndTime, fullTime, readable } from "@sidebench/client/display/words";
 import { useQuery } from "@tanstack/react-query";
 import { useRef, useState } from "react";
 import { authorStyle } from "../../shared/authors/authors";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
@@ -22,7 +23,7 @@ export function ItemPane({ itemId }: { itemId: AttentionItem["id"] }) {
   const item = data?.items.find(({ id }) => id === itemId);
   if (item && seen !== itemId) setSeen(itemId);
   if (item) return <Item key={item.id} item={item} />;
-  if (error) return <p className="empty">{explain(error)}</p>;
+  if (error) return <LoadFailure error={error} />;
   // The item is not reported as gone from a cached list, which may be older than the item.
   if (!data || (isStale && seen !== itemId)) return null;
   return <NoLongerListed next={data.items.find(({ state }) => state === "open")} />;

@@ -9,12 +9,13 @@ import {
   isLive,
   RUN_STATES,
 } from "@sidebench/client/display/runs";
-import { count, explain, shortTime } from "@sidebench/client/display/words";
+import { count, shortTime } from "@sidebench/client/display/words";
 import { awaitsApply, isDiscarded } from "@sidebench/client/display/worktrees";
 import { useHost, WorkTag, type PatchLine } from "@sidebench/components";
 import { useRef, useState, type KeyboardEvent } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { isModKey, isUnmodifiedKey } from "../../shared/lib/keys";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
 import { useOperation, useRun } from "../../shared/workspace/use-operation";
@@ -43,7 +44,7 @@ export function ReviewPane({ runId }: { runId: string }) {
       </RunHost>
     );
   }
-  return error && <p className="empty">{explain(error)}</p>;
+  return error && <LoadFailure error={error} />;
 }
 
 function whyEmpty(run: Run): string {

@@ -17,6 +17,7 @@ import { useRef } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { authorStyle } from "../../shared/authors/authors";
 import { withShortcut } from "../../shared/lib/shortcuts";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
@@ -45,7 +46,7 @@ export function RunPane({ runId, atRequest }: Props & { runId: string }) {
       </RunHost>
     );
   }
-  return error && <p className="empty">{explain(error)}</p>;
+  return error && <LoadFailure error={error} />;
 }
 
 function RunView({ run, atRequest }: Props & { run: Run }) {

@@ -1,7 +1,7 @@
 // This workspace's runs, newest first.
 import type { Run } from "@sidebench/client";
 import { authorOfRun, filesWritten, progressOf, RUN_STATES } from "@sidebench/client/display/runs";
-import { count, explain } from "@sidebench/client/display/words";
+import { count } from "@sidebench/client/display/words";
 import { awaitsApply, executorLabel, worktreeState } from "@sidebench/client/display/worktrees";
 import { StatusIcon, Time, WorkTag } from "@sidebench/components";
 import { Plus } from "lucide-react";
@@ -11,6 +11,7 @@ import { authorStyle } from "../../shared/authors/authors";
 import { usePages } from "../../shared/daemon/use-pages";
 import { withShortcut } from "../../shared/lib/shortcuts";
 import { IconButton } from "../../shared/ui/IconButton";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { RowList } from "../../shared/ui/RowList";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useWorkStates } from "../../shared/workspace/use-work";
@@ -45,7 +46,7 @@ export function RunsPanel() {
           onClick={() => showLaunch()}
         />
       </header>
-      {error && !rows && <p className="empty">{explain(error)}</p>}
+      {error && !rows && <LoadFailure error={error} />}
       {rows?.length === 0 && (
         <div className="empty stack">
           <p>No agent has run in this workspace yet.</p>

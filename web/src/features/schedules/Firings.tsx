@@ -1,7 +1,8 @@
 // Lists a schedule's firings and their outcomes, newest first.
 import { outcomeLabel } from "@sidebench/client/display/schedules";
-import { dayAndTime, explain, fullTime } from "@sidebench/client/display/words";
+import { dayAndTime, fullTime } from "@sidebench/client/display/words";
 import { useState } from "react";
+import { Explanation } from "../../shared/ui/Explanation";
 import { useWorkspace } from "../../shared/workspace/context";
 import { FiringIcon } from "./FiringIcon";
 import { useFirings } from "./use-schedule";
@@ -13,7 +14,15 @@ export function Firings({ scheduleId, step }: { scheduleId: string; step: number
   const { tabs } = useWorkspace();
   const { data, error } = useFirings(scheduleId);
   const [shown, setShown] = useState(step);
-  if (!data) return error && <p className="error-text">{explain(error)}</p>;
+  if (!data) {
+    return (
+      error && (
+        <p className="error-text">
+          <Explanation error={error} />
+        </p>
+      )
+    );
+  }
   if (data.firings.length === 0) {
     return <p className="muted">It has not fired yet. Run it now to try it out.</p>;
   }

@@ -2,6 +2,7 @@
 import type { Schedule } from "@sidebench/client";
 import { explainProblem, sentence } from "@sidebench/client/display/words";
 import { Banner } from "../../shared/ui/Banner";
+import { WithCode } from "../../shared/ui/Text";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { grantTrust } from "../launch/trust";
@@ -14,7 +15,7 @@ export function Problem({ schedule: { problem } }: { schedule: Schedule }) {
   return (
     <Banner tone="warning" actions={untrusted ? trust : undefined}>
       <strong>It cannot start.</strong>{" "}
-      {untrusted ? sentence(problem.message) : explainProblem(problem)}
+      <WithCode text={untrusted ? sentence(problem.message) : explainProblem(problem)} />
     </Banner>
   );
 }

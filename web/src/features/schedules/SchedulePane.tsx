@@ -3,9 +3,10 @@ import { hasCode, type Schedule } from "@sidebench/client";
 import { PERMISSIONS } from "@sidebench/client/display/launch";
 import { MISSED, nextLabel, OVERLAP } from "@sidebench/client/display/schedules";
 import { durationLabel, triggerLabel } from "@sidebench/client/display/timing";
-import { count, explain } from "@sidebench/client/display/words";
+import { count } from "@sidebench/client/display/words";
 import { Sheet } from "../../shared/panes/Sheet";
 import { DescriptionList } from "../../shared/ui/DescriptionList";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { actionsOn, actOnKey } from "./actions";
@@ -17,7 +18,7 @@ export function SchedulePane({ scheduleId }: { scheduleId: string }) {
   const { data, error } = useSchedule(scheduleId);
   if (hasCode(error, "not_found")) return <p className="empty">This schedule was deleted.</p>;
   if (data) return <ScheduleView key={scheduleId} schedule={data} />;
-  return error && <p className="empty">{explain(error)}</p>;
+  return error && <LoadFailure error={error} />;
 }
 
 function ScheduleView({ schedule }: { schedule: Schedule }) {

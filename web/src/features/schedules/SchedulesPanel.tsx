@@ -2,10 +2,10 @@
 import type { Schedule } from "@sidebench/client";
 import { nextLabel, outcomeLabel } from "@sidebench/client/display/schedules";
 import { triggerLabel } from "@sidebench/client/display/timing";
-import { explain } from "@sidebench/client/display/words";
 import { Plus } from "lucide-react";
 import type { KeyboardEvent } from "react";
 import { IconButton } from "../../shared/ui/IconButton";
+import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { RowList } from "../../shared/ui/RowList";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useOperation } from "../../shared/workspace/use-operation";
@@ -29,7 +29,7 @@ export function SchedulesPanel() {
         <h2>Schedules</h2>
         <IconButton icon={Plus} label="New schedule" onClick={() => showScheduleForm()} />
       </header>
-      {error && !data && <p className="empty">{explain(error)}</p>}
+      {error && !data && <LoadFailure error={error} />}
       {data && schedules.length === 0 && (
         <div className="empty stack">
           <p>

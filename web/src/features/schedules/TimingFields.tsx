@@ -7,10 +7,10 @@ import {
   type Timing,
   type Unit,
 } from "@sidebench/client/display/timing";
-import { explain } from "@sidebench/client/display/words";
 import { useQuery } from "@tanstack/react-query";
 import { useId } from "react";
 import { useDebounced } from "../../shared/lib/hooks";
+import { Explanation } from "../../shared/ui/Explanation";
 import { SegmentedControl } from "../../shared/ui/SegmentedControl";
 import { useWorkspace } from "../../shared/workspace/context";
 
@@ -105,7 +105,11 @@ function NextTimes({ timing }: Pick<Props, "timing">) {
   const foreign = trigger?.timezone && trigger.timezone !== localZone();
   return (
     <p className="controls next-times" role="status" aria-label="Next times">
-      {error && <span className="error-text">{explain(error)}</span>}
+      {error && (
+        <span className="error-text">
+          <Explanation error={error} />
+        </span>
+      )}
       {data?.times.length === 0 && <span className="warning-text">No time in the future.</span>}
       {data?.times.map((at) => (
         <time key={at} dateTime={at}>

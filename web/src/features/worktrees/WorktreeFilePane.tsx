@@ -1,12 +1,12 @@
 // A file as a run's worktree has it. It is read here, and edited in an editor that opens there.
 import { hasCode } from "@sidebench/client";
-import { explain } from "@sidebench/client/display/words";
 import { hasWorktree } from "@sidebench/client/display/worktrees";
 import { skipToken, useQuery } from "@tanstack/react-query";
 import { useText } from "../../shared/editor/use-text";
 import { TextViewer } from "../../shared/panes/TextViewer";
 import type { WorktreeFileTab } from "../../shared/tabs/tab-kinds";
 import { Banner } from "../../shared/ui/Banner";
+import { Explanation } from "../../shared/ui/Explanation";
 import { PaneHeader } from "../../shared/ui/PaneHeader";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useRun } from "../../shared/workspace/use-operation";
@@ -41,9 +41,11 @@ export function WorktreeFilePane({ tab }: { tab: WorktreeFileTab }) {
       {file.data?.truncated && <Banner tone="info">This file is too long to show in full.</Banner>}
       {error ? (
         <p className="empty" role="alert">
-          {hasCode(error, "binary_file")
-            ? "This is a binary file, so it cannot be shown as text."
-            : explain(error)}
+          {hasCode(error, "binary_file") ? (
+            "This is a binary file, so it cannot be shown as text."
+          ) : (
+            <Explanation error={error} />
+          )}
         </p>
       ) : (
         text && (

@@ -5,6 +5,7 @@ import { create } from "zustand";
 import { Explanation } from "./Explanation";
 import { IconButton } from "./IconButton";
 import { holdButtonUntil } from "./repeats";
+import { WithCode } from "./Text";
 
 interface Toast {
   text: string;
@@ -54,7 +55,9 @@ export function Toasts() {
     <div className="toasts" role="log" aria-label="Notices">
       {toasts.map((shown) => (
         <div key={shown.text} className={`toast ${shown.tone}`}>
-          <p>{shown.error ? <Explanation error={shown.error} /> : shown.text}</p>
+          <p>
+            {shown.error ? <Explanation error={shown.error} /> : <WithCode text={shown.text} />}
+          </p>
           {shown.action && (
             <button
               className="button"
