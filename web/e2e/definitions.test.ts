@@ -143,7 +143,7 @@ test("a name is checked first, a run saves the edits, and a rename and a deletio
   await ui.press("Escape");
   await ui.append(3, " now");
   await ui.click("Rename…");
-  await shows(dialog, "“Nightly”");
+  await shows(dialog, "“Nightly” cannot start without a playbook named tidy. A rename changes no");
   await name.fill("neat");
   await ui.screenshot("rename-definition");
   await ui.press("Enter");

@@ -59,7 +59,11 @@ export function RenameDialog({ id, version, close }: Props) {
         <SpellingError name={name} />
         {hasDraft && <p className="error-text">You have unsaved text under that name.</p>}
         <p className="muted">Its earlier versions stay under the old name.</p>
-        {warning.data && <p className="warning-text">{warning.data}</p>}
+        {warning.data && (
+          <p className="warning-text">
+            {warning.data} A rename changes no schedule, so choose the new name there afterwards.
+          </p>
+        )}
         <ErrorMessage error={renaming.error ?? warning.error} />
         <DialogButtons onCancel={close}>
           <button className="button primary" disabled={!ready}>
