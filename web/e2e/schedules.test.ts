@@ -19,6 +19,9 @@ test("a schedule is previewed, created, trusted, run, edited, disabled and delet
     .toContain("-02-28T17:30");
   await dialog.getByRole("radio", { name: /^robot/ }).check();
   await dialog.getByRole("textbox", { name: "Prompt" }).fill("Review");
+  for (const label of ["Time limit", "Run cap"]) await dialog.getByLabel(label).fill("1e10");
+  expect(await dialog.locator("input:out-of-range").count()).toBe(2);
+  await dialog.getByLabel("Time limit").clear();
   await dialog.getByLabel("Run cap").fill("4");
   await ui.press("ControlOrMeta+Enter");
 

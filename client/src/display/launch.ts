@@ -31,3 +31,6 @@ export function chooseAgent(agents: Agent[], name: string): Agent | undefined {
 export function timeoutOf(minutes: string): number | undefined {
   return Number(minutes) > 0 ? Math.max(Math.round(Number(minutes) * 60), 1) : undefined;
 }
+
+/** The largest run cap, or number of seconds, that the daemon takes. */
+export const MAX_AMOUNT = 2 ** 32 - 1;

@@ -1,5 +1,10 @@
 // The fields that say what to launch: an agent and a prompt, or a playbook and its arguments.
-import { isUsable, PERMISSION_NOTES, PERMISSIONS } from "@sidebench/client/display/launch";
+import {
+  isUsable,
+  MAX_AMOUNT,
+  PERMISSION_NOTES,
+  PERMISSIONS,
+} from "@sidebench/client/display/launch";
 import { SegmentedControl } from "../../shared/ui/SegmentedControl";
 import { TextBox } from "../../shared/ui/TextBox";
 import { AgentChoice } from "./AgentChoice";
@@ -89,6 +94,7 @@ export function TaskFields({ task, choices, onChange }: Props & { choices: Choic
           <input
             type="number"
             min={0}
+            max={Math.floor(MAX_AMOUNT / 60)}
             step="any"
             placeholder="none"
             value={task.minutes}

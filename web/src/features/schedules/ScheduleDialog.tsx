@@ -1,5 +1,6 @@
 // The form that creates a schedule, or edits one.
 import type { Schedule, Trigger } from "@sidebench/client";
+import { MAX_AMOUNT } from "@sidebench/client/display/launch";
 import { MISSED, OVERLAP } from "@sidebench/client/display/schedules";
 import { triggerOf } from "@sidebench/client/display/timing";
 import { useMutation } from "@tanstack/react-query";
@@ -108,6 +109,7 @@ export function ScheduleDialog({ opened, close }: { opened?: Schedule; close: ()
             <input
               type="number"
               min={1}
+              max={MAX_AMOUNT}
               placeholder="none"
               value={form.cap}
               onChange={({ target }) => set({ cap: target.value })}
