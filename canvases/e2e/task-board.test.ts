@@ -53,8 +53,10 @@ test("the person adds, moves, edits and deletes cards while an agent changes the
   await page.getByLabel("Title").fill("Mine");
   await press("Escape");
   await card(2).press("Enter");
+  await page.reload();
   await board.invoke("update_card", { id: 2, title: "Theirs", notes: "The agent's note" });
   await shows("A | Theirs | ");
+  await card(2).press("Enter");
   await press("Enter");
   expect(await page.getByRole("dialog").getByRole("alert").innerText()).toContain("Theirs");
   await press("Enter");

@@ -1,6 +1,7 @@
 // The dialog in which the user edits a card.
 import { attempt } from "./page-commands.mjs";
 import { find, findAs } from "./page-dom.mjs";
+import { keepDraft, readDraft } from "./page-drafts.mjs";
 
 /** @import { Card } from "./board.mjs" */
 
@@ -10,10 +11,6 @@ const title = findAs(form, "input", HTMLInputElement);
 const notes = findAs(form, "textarea", HTMLTextAreaElement);
 const failure = find(form, "[role=alert]");
 
-/** @type {Map<number, Partial<Card>>} What was typed for each card, when Escape closed the dialog. */
-const drafts = new Map();
-
-find(form, "[type=button]").onclick = () => dialog.close();
 notes.addEventListener("keydown", ({ key, ctrlKey, metaKey }) => {
   if (key === "Enter" && (ctrlKey || metaKey)) form.requestSubmit();
 });
@@ -26,10 +23,11 @@ export function edit(latest) {
   notes.value = card.notes;
   failure.textContent = "";
   const initial = { title: title.value, notes: notes.value };
-  let seen = card;
-  title.value = drafts.get(card.id)?.title ?? title.value;
-  notes.value = drafts.get(card.id)?.notes ?? notes.value;
-  drafts.delete(card.id);
+  const draft = readDraft(card.id);
+  // A draft hides what an agent has written since, so saving it has to ask too.
+  let seen = { ...card, ...draft?.seen };
+  title.value = draft?.typed.title ?? title.value;
+  notes.value = draft?.typed.notes ?? notes.value;
 
   // Only what was edited is sent or kept, so an agent's change to the rest stays.
   function edits() {
@@ -39,7 +37,17 @@ export function edit(latest) {
     return { changed, changes: Object.fromEntries(changed.map((name) => [name, edited[name]])) };
   }
 
-  dialog.oncancel = () => drafts.set(card.id, edits().changes);
+  function finish() {
+    keepDraft(card.id, null);
+    dialog.close();
+  }
+
+  form.oninput = () => {
+    const { changed, changes } = edits();
+    const before = Object.fromEntries(changed.map((name) => [name, seen[name]]));
+    keepDraft(card.id, { typed: changes, seen: before });
+  };
+  find(form, "[type=button]").onclick = finish;
   form.onsubmit = async (event) => {
     event.preventDefault();
     const { changed, changes } = edits();
@@ -52,7 +60,7 @@ export function edit(latest) {
       return;
     }
     failure.textContent = await attempt("update", { id: card.id, ...changes });
-    if (!failure.textContent) dialog.close();
+    if (!failure.textContent) finish();
   };
   dialog.showModal();
 }
