@@ -54,6 +54,8 @@ export interface FileState {
   /** Further unsaved texts for this path, left by browser tabs that are gone. */
   otherDrafts: Draft[];
   previewing: boolean;
+  /** The heading that the preview has yet to scroll to. */
+  section: string | null;
 }
 
 export class OpenFile {
@@ -61,6 +63,8 @@ export class OpenFile {
   /** Whether the text has been asked for. A tab that was never shown is not read. */
   readRequested = false;
   lastChange: Change | null = null;
+  /** When it was moved to a backup's name, by `performance.now()`. Null after any other move. */
+  movedAsideAt: number | null = null;
   /** What the disk held when it was last read. Line numbers from outside the tab refer to this. */
   lastRead: Text | null = null;
   /** The encoding that the user has chosen for this file, which then is no longer a guess. */
@@ -91,6 +95,7 @@ export class OpenFile {
       draftNotStored: false,
       otherDrafts: [],
       previewing: false,
+      section: null,
     }));
   }
 
