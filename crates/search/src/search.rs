@@ -131,7 +131,7 @@ fn compile(request: &SearchRequest) -> Result<RegexMatcher> {
             let parsed = regex_syntax::ast::parse::Parser::new().parse(&request.pattern);
             let error = parsed.map_or_else(|error| error.to_string(), |_| error.to_string());
             Error::invalid(
-                format!("pattern is not a valid regex for one line: {error}"),
+                format!("the pattern is not a regular expression that one line can match: {error}"),
                 "Escape special characters with a backslash, or set literal: true.",
             )
             .for_people("Escape special characters with a backslash, or search for plain text.")

@@ -216,7 +216,7 @@ impl Repository<'_> {
     pub fn undo_commit(&self, request: &UndoCommitRequest) -> Result<UndoneCommit> {
         let _lock = self.git.command_lock.lock();
         let refuse = |why: &str| {
-            Error::new(Code::NothingToUndo, why, "Use git itself if you need more than a soft reset.")
+            Error::new(Code::NothingToUndo, why, "Use git itself to change the history any further.")
         };
         let sha = self.commit_id("HEAD")?.ok_or_else(|| refuse("there is no commit yet"))?;
         if let Some(expected) = &request.expected_sha

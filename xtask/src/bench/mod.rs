@@ -2,6 +2,7 @@
 
 mod chart;
 mod corpus;
+mod editors;
 mod history;
 mod linking;
 mod opening;
@@ -24,6 +25,7 @@ pub(crate) enum Part {
     History,
     Trace,
     Recovery,
+    Editors,
     Linking,
     Companion,
 }
@@ -38,6 +40,7 @@ pub(crate) fn measure(only: Option<Part>, corpus: Option<&Path>) -> Result<()> {
             Part::History => build_release().and_then(|()| history::measure()),
             Part::Trace => build_release().and_then(|()| trace::measure()),
             Part::Recovery => build_release().and_then(|()| recovery::measure()),
+            Part::Editors => build_release().and_then(|()| editors::measure()),
             Part::Linking => linking::measure(),
             Part::Companion => run(&mut cargo("bench --locked --package sidebench-companion --bench intake")),
         }?;

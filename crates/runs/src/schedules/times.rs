@@ -60,7 +60,10 @@ impl Times {
                         )
                     })?;
                 let cron = if pattern.len() <= MAX_CRON_BYTES {
-                    parse(pattern.trim()).map_err(|error| error.to_string())
+                    parse(pattern.trim()).map_err(|error| match error {
+                        CronError::ComponentError(why) | CronError::InvalidPattern(why) => why,
+                        other => other.to_string(),
+                    })
                 } else {
                     Err(format!("it is over {MAX_CRON_BYTES} bytes"))
                 };

@@ -115,7 +115,7 @@ fn find_and_search_print_paths_from_the_current_folder() {
     main.rs-3-three
     No line matches.
     [exit 1]
-    error[invalid_request]: pattern is not a valid regex for one line: regex parse error:
+    error[invalid_request]: the pattern is not a regular expression that one line can match: regex parse error:
         f(
          ^
     error: unclosed group

@@ -192,19 +192,17 @@ pub(super) fn merge_in_words(path: &Path, merged: &MergedSave) -> String {
         AuthorKind::Sidebench => "an undo".into(),
         AuthorKind::Outside => "another program".into(),
     }));
-    let by = if names.is_empty() { String::new() } else { format!(" by {}", names.join(" and ")) };
-    let mut words = format!("Sidebench: your buffer of {file} was older than changes{by}.");
-    if merged.undo_id.is_some() {
-        words += " They are merged in on disk, so reload it.";
-    }
+    let with = if names.is_empty() { String::new() } else { format!(" with changes by {}", names.join(" and ")) };
+    // Neovim asks for a key after a message that is longer than its line.
+    let mut words = match merged.undo_id {
+        Some(_) => format!("Sidebench merged {file}{with}. Reload it."),
+        None => format!("Sidebench: your save of {file} collided{with}."),
+    };
     if !merged.conflicts.is_empty() {
-        words += " Where you both changed a line, yours stays.";
+        words += " Where both changed a line, yours stays.";
     }
     if !merged.complete {
         words += " Some could not be put back: see `sidebench attention`.";
-    }
-    if let Some(undo_id) = &merged.undo_id {
-        words += &format!(" `sidebench undo --redo {}` keeps only what you saved.", short(undo_id));
     }
     words
 }
