@@ -18,6 +18,7 @@ const FOLDER_ORDER = {
 
     "features/search",
     "features/git",
+    "features/presence",
     "features/tree",
     "features/ide",
     "features/undo",

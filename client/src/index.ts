@@ -4,4 +4,5 @@ export * from "./errors";
 export * from "./events";
 export type * from "./wire";
 export { uncommittedHunks } from "./uncommitted";
+export { UnsavedReporter } from "./unsaved";
 export * from "./work-states";

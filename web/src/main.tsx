@@ -52,7 +52,8 @@ async function start(): Promise<ReactNode> {
   await restoreTabs(workspace);
   const events = new EventRouter(workspace);
   events.start();
-  if (runId !== null) workspace.tabs.show({ kind: "run", runId });
+  const kind = link.get("view") === "review" ? "review" : "run";
+  if (runId !== null) workspace.tabs.show({ kind, runId });
   const host: Host = {
     root,
     openFile: (path, line) =>

@@ -38,7 +38,7 @@ export const ABOUT_DESTROYED =
   "those that are kept, and leaves the run's other work.";
 
 export const ABOUT_JOINED =
-  "The agent wrote from an older copy of the file, right next to a newer edit. Sidebench kept " +
+  "The file was written from an older copy, right next to a newer edit. Sidebench kept " +
   "both changes. Check that they work together, then resolve this.";
 
 export const ABOUT_LEFT_WORKTREE =

@@ -32,6 +32,25 @@ export function canResume(run: Run): boolean {
   return run.executor !== null && run.kind !== "command" && !isDiscarded(run);
 }
 
+/** Says why a run for which `canResume` is false takes no prompt. */
+export function whyNoPrompt(run: Run): string {
+  if (isDiscarded(run)) return "This run's worktree was discarded, so it takes no more prompts.";
+  if (run.kind === "command") return "This run is a command, so it takes no prompts here.";
+  if (run.kind === "proxied") {
+    return "This conversation is in your editor's agent panel, so prompt and answer it there.";
+  }
+  return "This run was started elsewhere, so it takes its prompts there.";
+}
+
+export function cancelEffect({ kind }: Pick<Run, "kind">): string {
+  if (kind === "attached" || kind === "connected") {
+    return "Sidebench cannot end this program. It stops crediting it, and takes its access.";
+  }
+  return kind === "proxied"
+    ? "The agent is told to stop. Its changes stay, and you can go on in your editor's agent panel."
+    : "Its changes stay.";
+}
+
 /** Whether some of the run's work is uncommitted, and none is left to apply. `work` must be set. */
 export function canCommit({ work, root, review_root }: Run): boolean {
   return work === "uncommitted" && review_root === root;

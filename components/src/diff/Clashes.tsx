@@ -1,4 +1,5 @@
-// Both sides of the lines that a stale write and an earlier edit each changed.
+// Both sides of the lines that a stale write and an earlier edit each changed. Either may be the one
+// that was kept: an agent's stale write gives way, and the person's stale save does not.
 import type { AttentionItem } from "@sidebench/client";
 import { ClashSide } from "./ClashSide";
 
@@ -7,11 +8,11 @@ export function Clashes({ conflicts }: Pick<AttentionItem, "conflicts">) {
     <div key={index} className="clash settled" role="group" aria-label="Clash">
       <div className="sides">
         <figure className="kept" aria-label="Kept">
-          <figcaption>The earlier edit, kept</figcaption>
+          <figcaption>Kept in the file</figcaption>
           <ClashSide text={kept} />
         </figure>
         <figure className="dropped" aria-label="Left out">
-          <figcaption>The agent's version, left out</figcaption>
+          <figcaption>Left out</figcaption>
           <ClashSide text={dropped} />
         </figure>
       </div>

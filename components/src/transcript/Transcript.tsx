@@ -92,7 +92,7 @@ export function Transcript({ run, entries, error, onResend, children }: Props) {
             </button>
           )}
           {error && <p className="error-text">{error}</p>}
-          {entries?.length === 0 && (run.executor === null || run.kind === "command") && (
+          {entries?.length === 0 && !["launched", "proxied"].includes(run.kind) && (
             <p className="muted">
               This run reports no transcript. Review it to see what it changed.
             </p>

@@ -1,10 +1,10 @@
-// The client half's mutating calls are a closed list, and all but one go through the helper.
+// The client half's mutating calls are a closed list, and all but two reports go through the helper.
 import { expect, test } from "vitest";
 import { readSources, survey, type Sources } from "./allowlist";
 
 const ALLOWED = {
   steer: [
-    ...["attention::set", "attention::undo"],
+    ...["attention::set", "attention::undo", "editor::unsaved"],
     ...["journal::restore", "journal::saved", "journal::undo"],
     ...["runs::answer", "runs::apply", "runs::cancel", "runs::restore_stash", "runs::resume"],
   ],
@@ -34,7 +34,7 @@ test.each([
 });
 
 test.each(Object.values(ALLOWED).flat())("a removed mutation fails it: %s", (id) => {
-  const use = new RegExp(`operation: "${id}",|(?<=\\.)call\\("${id}", place\\)`);
+  const use = new RegExp(`operation: "${id}",|(?<=\\.)call\\("${id}", [^)]*\\)`);
   const without = Object.entries(sources).map(([file, text]) => [file, text.replace(use, "")]);
   const { byScope } = survey(Object.fromEntries(without));
   const left = Object.values(ALLOWED)
@@ -47,6 +47,7 @@ test.each(Object.values(ALLOWED).flat())("a removed mutation fails it: %s", (id)
 test.each([
   ['client.call("runs::cancel", { run_id })', "calls runs::cancel without the helper"],
   ['client.call("journal::saved", place)', "calls journal::saved without the helper"],
+  ['client.call("editor::unsaved", report)', "calls editor::unsaved without the helper"],
   [
     'client.call("journal::undo", { dry_run: true, ...rest })',
     "calls journal::undo without the helper",

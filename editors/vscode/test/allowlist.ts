@@ -11,7 +11,11 @@ export type Sources = Record<string, string>;
 
 const HELPER = "src/client/mutations/mutate.ts";
 const SENDERS = ["src/client/daemon/link.ts", "src/client/daemon/socket.ts"];
-const SAVES = "src/client/files/saves.ts";
+/** These follow the user's typing, so they have no prompt and nothing to read back. */
+const REPORTS: Record<string, string> = {
+  "journal::saved": "src/client/files/saves.ts",
+  "editor::unsaved": "src/client/files/unsaved.ts",
+};
 
 /**
  * Reads all sources but the companion half, which has its own guard and no token for operations.
@@ -52,7 +56,7 @@ export function survey(sources: Sources, scopes = readScopes()) {
       if (file !== HELPER) violations.push(`${file} calls an operation that it does not name`);
     } else if (scopes.get(id.text) !== "read" && !isDryRun(request)) {
       mutations.add(id.text);
-      if (file !== SAVES || id.text !== "journal::saved") {
+      if (REPORTS[id.text] !== file) {
         violations.push(`${file} calls ${id.text} without the helper`);
       }
     }

@@ -14,6 +14,7 @@ import {
   reviewLabel,
   RUN_STATES,
   usageLabel,
+  whyNoPrompt,
 } from "@sidebench/client/display/runs";
 import { escapeInvisible } from "@sidebench/client/display/terminal";
 import { awaitsApply, executorLabel } from "@sidebench/client/display/worktrees";
@@ -64,6 +65,7 @@ export function RunView({
             <RunEnding run={run} />
           </Transcript>
         )}
+        {run?.kind === "proxied" && <p className="muted no-prompt">{whyNoPrompt(run)}</p>}
         {!warning && run?.pending_permission && (
           <Request request={run.pending_permission} canSteer={canSteer} authorStyle={authorStyle} />
         )}

@@ -3,6 +3,8 @@ import { readable } from "@sidebench/client/display/words";
 import { X } from "lucide-react";
 import type { ReactNode } from "react";
 import { useStore } from "zustand";
+import { labelOf, PresenceMarks } from "../features/presence/PresenceMarks";
+import type { Mark } from "../features/presence/use-presence";
 import { baseName } from "../shared/lib/paths";
 import type { Tab } from "../shared/tabs/tab-kinds";
 import { reportFailure } from "../shared/ui/Toasts";
@@ -18,10 +20,11 @@ interface TabButtonProps {
   detail?: string;
   dirty?: boolean;
   warning?: string;
+  marks?: Mark[];
 }
 
 export function TabButton(props: TabButtonProps) {
-  const { tab, path = "", name = baseName(path), icon, detail, dirty, warning } = props;
+  const { tab, path = "", name = baseName(path), icon, detail, dirty, warning, marks = [] } = props;
   const { tabs } = useWorkspace();
   const active = useStore(tabs.store, ({ activeId }) => activeId === tab.id);
   const notes = [dirty && "unsaved", warning].filter(Boolean);
@@ -33,6 +36,7 @@ export function TabButton(props: TabButtonProps) {
       role="tab"
       aria-selected={active}
       aria-label={[name, detail, ...notes].filter(Boolean).join(", ")}
+      aria-description={labelOf(marks) || undefined}
       title={[path || name, ...notes].join(", ")}
       tabIndex={active ? 0 : -1}
       onClick={() => tabs.activate(tab)}
@@ -41,6 +45,7 @@ export function TabButton(props: TabButtonProps) {
       {icon}
       <span className="clip">{readable(name)}</span>
       {detail && <span className="muted clip detail">{detail}</span>}
+      <PresenceMarks marks={marks} />
       <span
         className="close"
         title="Close"

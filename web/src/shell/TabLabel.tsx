@@ -19,6 +19,7 @@ import {
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
 import { useAttention } from "../features/attention/use-attention";
+import { useFileMarks } from "../features/presence/use-presence";
 import { draftKey, useDraft } from "../shared/lib/definition-drafts";
 import { useSchedule } from "../features/schedules/use-schedule";
 import { baseName, parentOf } from "../shared/lib/paths";
@@ -149,6 +150,7 @@ function FileTabLabel({ tab }: { tab: FileTab }) {
       return { path, dirty, warning: disk ? `${disk.kind} on disk` : failure };
     }),
   );
+  const marks = useFileMarks(path);
   const sameName = tabs.files.filter((file) => baseName(file.state.path) === baseName(path));
   return (
     <TabButton
@@ -156,6 +158,7 @@ function FileTabLabel({ tab }: { tab: FileTab }) {
       path={path}
       dirty={dirty}
       warning={warning}
+      marks={marks}
       icon={warning && <TriangleAlert size={14} className="warning-text" />}
       detail={sameName.length > 1 ? baseName(parentOf(path)) : undefined}
     />

@@ -3,6 +3,7 @@ import { useEffect } from "react";
 import { useAttention, useRefetchWhenSnoozeEnds } from "../features/attention/use-attention";
 import { CanvasPanes } from "../features/canvases/CanvasPane";
 import { EmbeddedPanes } from "../features/ide/EmbeddedPane";
+import { ReportUnsaved } from "../features/presence/report-unsaved";
 import { baseName } from "../shared/lib/paths";
 import { Dialogs } from "../shared/ui/Dialogs";
 import { Menus } from "../shared/ui/Menus";
@@ -35,6 +36,7 @@ export function Workbench({ events }: { events: EventRouter }) {
   return (
     <div className="workbench">
       <WindowTitle />
+      <ReportUnsaved />
       <Rail />
       <Sidebar />
       <main className="main" onPointerDown={uncoverEditor}>

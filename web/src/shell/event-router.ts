@@ -10,6 +10,7 @@ import {
 import { createStore } from "zustand";
 import { touchesExtensions } from "../features/canvases/folders";
 import { followEmbedded } from "../features/ide/embedded";
+import { onPresence, onRunTitle } from "../features/presence/use-presence";
 import { onRunMessage } from "../features/runs/use-transcript";
 import {
   refetchCompanion,
@@ -117,10 +118,13 @@ export class EventRouter {
         return this.onFileChanged(event.data);
       case "editor::view::updated":
         return this.onViewUpdated(event.data);
+      case "editor::presence":
+        return onPresence(event.data);
       case "journal::updated":
         for (const file of this.workspace.tabs.files) void refreshAuthor(file);
         return refetchJournal();
       case "runs::updated":
+        onRunTitle(event.data);
         return this.onRunUpdated(event.data);
       case "schedules::updated":
         return refetchSchedules();

@@ -16,6 +16,7 @@ import { agentColours } from "./display/colours";
 import { Badges } from "./files/badges";
 import { LineMarks } from "./files/line-marks";
 import { reportSaves } from "./files/saves";
+import { reportUnsaved } from "./files/unsaved";
 import { showWhyOnHover } from "./files/why-hover";
 import { Steering } from "./steering";
 import { Transcripts } from "./transcript/transcripts";
@@ -60,6 +61,7 @@ export function startClient({ link, context, log, trust }: Options): vscode.Disp
     new Badges(model, changes, colourOf),
     showWhyOnHover(model),
     reportSaves(model, log),
+    reportUnsaved(model, log),
     checkDefinitions(link),
     showViews(viewContext),
     registerCommands({

@@ -101,7 +101,7 @@ export function ChangeView({ change }: { change: Change }) {
             "See the stale write": () => tabs.show({ kind: "history", path, changeId: repairs }),
           }}
         >
-          An agent wrote this file from an older copy. This change put back what that overwrote.
+          This file was written from an older copy. This change put back what that overwrote.
         </Banner>
       )}
       {truncated && <Banner tone="info">This change is too long to show in full.</Banner>}

@@ -8,7 +8,7 @@ import {
   stashSummary,
   TAKE_BACK_TITLE,
 } from "@sidebench/client/display/attention";
-import { canResume, isLive } from "@sidebench/client/display/runs";
+import { canResume, isLive, whyNoPrompt } from "@sidebench/client/display/runs";
 import { Clashes, RunEnding } from "@sidebench/components";
 import { lineOf } from "../../shared/lib/clashes";
 import { reportFailure, toast } from "../../shared/ui/Toasts";
@@ -52,8 +52,9 @@ function ItemDetails({ item, run }: Props) {
       return (
         <>
           <p className="muted">
-            The earlier edit stayed, and everything else is merged. Open the file to take anything
-            from the agent's version, then resolve this.
+            The file was written from an older copy. All is merged but these lines, of which only
+            one version could stay. Open the file to take anything from the other, then resolve
+            this.
           </p>
           <Clashes conflicts={item.conflicts} />
         </>
@@ -77,8 +78,10 @@ function ItemDetails({ item, run }: Props) {
         run && (
           <>
             <RunEnding run={run} />
-            {canResume(run) && (
+            {canResume(run) ? (
               <FollowUp run={run} onSent={() => tabs.show({ kind: "run", runId: run.id })} />
+            ) : (
+              <p className="muted">{whyNoPrompt(run)}</p>
             )}
           </>
         )
@@ -86,8 +89,10 @@ function ItemDetails({ item, run }: Props) {
     case "stuck":
       return (
         <p className="muted">
-          Open the run to see its last step. If you cancel it, its changes stay and you can resume
-          it.
+          Open the run to see its last step.{" "}
+          {run && !canResume(run)
+            ? whyNoPrompt(run)
+            : "If you cancel it, its changes stay and you can resume it."}
         </p>
       );
     case "schedule_failing":

@@ -9,6 +9,7 @@ import {
   reviewLabel,
   RUN_STATES,
   usageLabel,
+  whyNoPrompt,
 } from "@sidebench/client/display/runs";
 import { explain } from "@sidebench/client/display/words";
 import { isDiscarded } from "@sidebench/client/display/worktrees";
@@ -85,12 +86,6 @@ function RunView({ run, atRequest }: Props & { run: Run }) {
       {canResume(run) ? <FollowUp run={run} /> : <p className="key-hints">{whyNoPrompt(run)} </p>}
     </div>
   );
-}
-
-function whyNoPrompt(run: Run): string {
-  if (isDiscarded(run)) return "This run's worktree was discarded, so it takes no more prompts.";
-  if (run.kind === "command") return "This run is a command, so it takes no prompts here.";
-  return "This run was started elsewhere, so it takes its prompts there.";
 }
 
 function Header({ run }: { run: Run }) {

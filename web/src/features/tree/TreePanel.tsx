@@ -23,6 +23,8 @@ import { useOperation } from "../../shared/workspace/use-operation";
 import type { Workspace } from "../../shared/workspace/workspace";
 import { STATE_LETTERS, statesByPath } from "../git/states";
 import { useGitStatus } from "../git/status";
+import { labelOf, PresenceMarks } from "../presence/PresenceMarks";
+import { useTreeMarks } from "../presence/use-presence";
 import { createEntry, renameEntry, setFolders, useTreeCursor } from "./actions";
 import { deleteEntry } from "./DeleteDialog";
 import { rowsOf, type TreeRow } from "./rows";
@@ -43,6 +45,7 @@ export function TreePanel() {
   const activePath = useActiveFile((file) => file.path);
   const rows = useMemo(() => (data ? rowsOf(data.tree, new Set(data.expanded)) : []), [data]);
   const states = useMemo(() => statesByPath(status?.entries ?? []), [status]);
+  const marksOf = useTreeMarks();
   const folder = folderOf(rows.find((row) => row.path === cursor));
 
   useEffect(() => {
@@ -86,7 +89,8 @@ export function TreePanel() {
     "aria-label": row.name,
     "aria-level": row.depth + 1,
     "aria-expanded": row.kind === "folder" ? row.open : undefined,
-    "aria-description": states.get(row.path),
+    "aria-description":
+      [states.get(row.path), labelOf(marksOf(row))].filter(Boolean).join(", ") || undefined,
     title: row.path,
     className: row.ignored ? "ignored" : `git-${states.get(row.path) ?? "unchanged"}-text`,
     style: { paddingLeft: 8 + row.depth * 14 },
@@ -105,6 +109,7 @@ export function TreePanel() {
       <>
         <Icon size={14} strokeWidth={1.75} className="faint" />
         <span className="clip grow">{row.name}</span>
+        <PresenceMarks marks={marksOf(row)} />
         {state && (
           <span className="letter">{row.kind === "folder" ? "•" : STATE_LETTERS[state]}</span>
         )}

@@ -22,7 +22,7 @@ function hueOf(name: string): number | undefined {
   return RUN_HUES[agents.indexOf(name) % RUN_HUES.length];
 }
 
-export function authorColour({ kind, name }: Author): string {
+export function authorColour({ kind, name }: Pick<Author, "kind" | "name">): string {
   if (kind === "person") return "var(--accent)";
   if (kind === "sidebench") return "var(--text)";
   if (kind !== "run") return "var(--muted)";

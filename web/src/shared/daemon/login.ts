@@ -11,6 +11,13 @@ function token() {
 
 export const client = new Client({ url: location.origin, token });
 
+/** The browser finishes this client's requests even if the page closes. They must be small. */
+export const outlastingClient = new Client({
+  url: location.origin,
+  token,
+  fetch: (url, init) => fetch(url, { ...init, keepalive: true }),
+});
+
 /** Uses the link's code, if it has one. Returns whether there is a token to try. */
 export async function logIn(): Promise<boolean> {
   const code = new URLSearchParams(location.hash.slice(1)).get("code");

@@ -13,8 +13,9 @@ export const queries = new QueryClient({
 /**
  * The first part of a query's key. `work` is what has become of runs' work, and `line-commits` is
  * blame with commits. Both ask git, so they are kept apart from their operations' quick answers.
+ * `run-title` is kept apart from `runs::get`, which goes stale far more often.
  */
-type QueryName = OperationId | "work" | "line-commits";
+type QueryName = OperationId | "work" | "line-commits" | "run-title";
 
 /** These compare all the work in the repository with HEAD. */
 export const WORK_QUERIES: QueryName[] = ["work", "editor::git::uncommitted"];

@@ -48,6 +48,11 @@ export class Link {
     return { path: credential.folder, realPath: credential.root };
   }
 
+  /** The embedded editor's token can only read, but the daemon takes its saves and unsaved files. */
+  get mayReportEdits(): boolean {
+    return this.embeddedIn ? this.isUp : this.canUse("steer");
+  }
+
   hasScope(scope: "steer" | "launch"): boolean {
     return this.credential.current()?.scopes.includes(scope) ?? false;
   }

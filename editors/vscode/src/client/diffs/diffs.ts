@@ -136,7 +136,7 @@ export class Diffs {
 
   showClashes({ id, path }: AttentionItem): Promise<void> {
     const side = { of: "clashes", path: path ?? "", itemId: id } as const;
-    const title = `${basename(side.path)} (kept ↔ the agent's, left out)`;
+    const title = `${basename(side.path)} (kept ↔ left out)`;
     return compare({ ...side, half: "kept" }, { ...side, half: "dropped" }, title);
   }
 

@@ -15,10 +15,7 @@ export function reportSaves(model: DaemonModel, log: vscode.LogOutputChannel): v
 
   function report(uri: vscode.Uri) {
     const place = placeOf(model, uri);
-    const { link } = model;
-    // The embedded editor's token can only read, but the daemon takes its saves too.
-    const mayReport = link.embeddedIn ? link.isUp : link.canUse("steer");
-    if (!place || !mayReport) return;
+    if (!place || !model.link.mayReportEdits) return;
     model.client
       .call("journal::saved", place)
       .catch((error: unknown) =>

@@ -7,7 +7,7 @@ import {
   endangeredFiles,
   endangeredWarning,
 } from "@sidebench/client/display/permission";
-import { isLive, progressOf, RUN_STATES } from "@sidebench/client/display/runs";
+import { cancelEffect, isLive, progressOf, RUN_STATES } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
 import { resendRequest } from "@sidebench/client/display/unsent";
 import { oneLine, runLabel, runLabels } from "../display/labels";
@@ -24,10 +24,7 @@ export const cancel: Mutation<"runs::cancel", { run: Run; invocationId: string }
     if (invocationId !== run.invocation_id) {
       return prompt.confirm(["The run goes on."], [{ label: "Drop the Prompt", value }]);
     }
-    const effect = ["attached", "connected"].includes(run.kind)
-      ? "Sidebench cannot end this program. It stops crediting it, and takes its access."
-      : "Its changes stay.";
-    return prompt.confirm([effect], [{ label: "End the Run", value }]);
+    return prompt.confirm([cancelEffect(run)], [{ label: "End the Run", value }]);
   },
   async readBack({ run, invocationId }, _, client) {
     const now = await client.call("runs::get", { run_id: run.id });

@@ -1,0 +1,47 @@
+// What of presence is shown, and where.
+import { affectsWork, type PresentAuthor } from "@sidebench/client";
+import { expect, test } from "vitest";
+import { withFiles, writersByFolder } from "../src/features/presence/presence";
+
+type State = PresentAuthor["state"];
+const person = (state: State): PresentAuthor => ({ kind: "person", name: "owner", state });
+const run = (id: string, state: State): PresentAuthor => ({
+  kind: "run",
+  name: "robot",
+  run_id: id,
+  state,
+});
+
+test("an event replaces only its files, writers come first, and the person's tabs are left out", () => {
+  const before = withFiles(new Map(), [
+    { path: "same", authors: [person("unsaved"), run("1", "reading"), run("2", "writing")] },
+    { path: "left", authors: [run("1", "writing")] },
+    { path: "saved", authors: [person("unsaved")] },
+  ]);
+  const now = withFiles(before, [
+    { path: "left", authors: [] },
+    { path: "saved", authors: [person("reading")] },
+  ]);
+  expect([...now]).toEqual([
+    ["same", [run("2", "writing"), person("unsaved"), run("1", "reading")]],
+  ]);
+  expect(now.get("same")).toBe(before.get("same"));
+});
+
+test("a folder has each run that writes beneath it once, and nobody else", () => {
+  const files = Array.from({ length: 1_000 }, (_, index) => ({
+    path: `src/deep/${index}`,
+    authors: [run("1", "writing"), run("2", "reading")],
+  }));
+  files.push({ path: "src/a", authors: [run("3", "writing")] });
+  files.push({ path: "docs/a", authors: [person("unsaved")] });
+  expect([...writersByFolder(withFiles(new Map(), files))]).toEqual([
+    ["src", [run("1", "writing"), run("3", "writing")]],
+    ["src/deep", [run("1", "writing")]],
+  ]);
+});
+
+test("the event does not have git asked again", () => {
+  const data = { root: "/", files: [], truncated: false };
+  expect(affectsWork({ type: "editor::presence", data })).toBe(false);
+});
