@@ -2,10 +2,11 @@
 import type { Locator } from "playwright-core";
 import { expect, test } from "vitest";
 import { promptFromPanel } from "../../client/test/harness/agent-panel";
-import { DAEMON_DOWN, shows, start } from "./browser";
+import { unsavedPaths } from "../../client/test/harness/presence";
+import { DAEMON_DOWN, newProfile, shows, signInLink, start, Ui } from "./browser";
 import { TEXT, withAgent } from "./with-agent";
 
-const ELSEWHERE = "You have unsaved text in another editor";
+const ELSEWHERE = "You have unsaved text in this file, in another editor or window";
 
 function marksOn(target: Locator) {
   const marks = target.getByRole("img");
@@ -50,9 +51,14 @@ test("a conversation in another editor is marked on its files, is cancelled here
   await marksOn(row("src")).toBe("");
 
   const [{ id }] = (await bench.api.call("runs::list", {})).runs;
-  await ui.visit(`${page.url()}&run=${id}&view=review`);
-  await shows(page.getByRole("tab", { selected: true }), "review");
-  await shows(pane, "five");
+  // The language server's link has to work in a browser that has never signed in.
+  const link = (await signInLink(bench)).replace("#", `&run=${id}&view=review#`);
+  const linked = await new Ui(await (await newProfile(bench)).newPage()).visit(link);
+  await shows(linked.page.getByRole("tab", { selected: true }), "review");
+  await shows(linked.page.getByRole("tabpanel"), "five");
+  await linked.screenshot("proxied-review");
+  await linked.page.close();
+
   await ui.visit(`${page.url()}&run=${id}`);
   await shows(transcript, "Read b.txt");
   await shows(pane, "in your editor's agent panel");
@@ -66,11 +72,7 @@ test("a conversation in another editor is marked on its files, is cancelled here
 
 test("a window reports its unsaved files until it saves or closes, and only others mark them", async () => {
   const { bench, page, ui } = await start({ "a.txt": TEXT }, { expected: DAEMON_DOWN });
-  const unsaved = () =>
-    expect.poll(async () => {
-      const { files } = await bench.api.call("editor::presence", {});
-      return files.flatMap(({ path, authors }) => (authors[0].state === "unsaved" ? path : []));
-    });
+  const unsaved = () => expect.poll(() => unsavedPaths(bench.api));
   await ui.open("a.txt");
   const other = await ui.anotherTab();
   await other.append(1, "!");

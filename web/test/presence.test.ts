@@ -1,7 +1,7 @@
 // What of presence is shown, and where.
 import { affectsWork, type PresentAuthor } from "@sidebench/client";
 import { expect, test } from "vitest";
-import { withFiles, writersByFolder } from "../src/features/presence/presence";
+import { byFolder, withFiles } from "../src/features/presence/presence";
 
 type State = PresentAuthor["state"];
 const person = (state: State): PresentAuthor => ({ kind: "person", name: "owner", state });
@@ -28,16 +28,19 @@ test("an event replaces only its files, writers come first, and the person's tab
   expect(now.get("same")).toBe(before.get("same"));
 });
 
-test("a folder has each run that writes beneath it once, and nobody else", () => {
+test("a folder has everyone beneath it once, but not this window's unsaved text", () => {
   const files = Array.from({ length: 1_000 }, (_, index) => ({
     path: `src/deep/${index}`,
     authors: [run("1", "writing"), run("2", "reading")],
   }));
-  files.push({ path: "src/a", authors: [run("3", "writing")] });
+  files.push({ path: "src/a", authors: [run("1", "reading"), run("2", "writing")] });
   files.push({ path: "docs/a", authors: [person("unsaved")] });
-  expect([...writersByFolder(withFiles(new Map(), files))]).toEqual([
-    ["src", [run("1", "writing"), run("3", "writing")]],
-    ["src/deep", [run("1", "writing")]],
+  files.push({ path: "own/a", authors: [person("unsaved")] });
+  expect([...byFolder(withFiles(new Map(), files), new Set(["own/a"]))]).toEqual([
+    ["src", [run("1", "writing"), run("2", "writing")]],
+    ["src/deep", [run("1", "writing"), run("2", "reading")]],
+    ["docs", [person("unsaved")]],
+    ["own", []],
   ]);
 });
 

@@ -5,6 +5,7 @@ import { Client, type Run } from "@sidebench/client";
 import type { Locator } from "playwright-core";
 import { afterEach, beforeAll, expect, test, vi } from "vitest";
 import type { Bench } from "../../../client/test/harness/bench";
+import { unsavedPaths } from "../../../client/test/harness/presence";
 import { declareAgent, outputOf, type Turn } from "../../../client/test/harness/scripted-agent";
 import { atEnd, VsCodeFixture } from "./harness/fixture";
 import { textOf, type Window } from "./harness/window";
@@ -165,7 +166,9 @@ test("a run's edit brings a badge, a CodeLens and marks, which follow unsaved ty
   await window.page.keyboard.type("  # mine");
   await expect.poll(marks).toBe(2);
   await expect.poll(() => lenses().count()).toBe(1);
+  await expect.poll(() => unsavedPaths(bench.api)).toEqual(["src/cart.py"]);
   await window.command("File: Revert File");
+  await expect.poll(() => unsavedPaths(bench.api)).toEqual([]);
   await expect.poll(() => lenses().count()).toBe(2);
 });
 

@@ -6,6 +6,10 @@ export type Presence = ReadonlyMap<string, PresentAuthor[]>;
 
 const ORDER: PresentAuthor["state"][] = ["writing", "unsaved", "reading"];
 
+function byState(a: PresentAuthor, b: PresentAuthor): number {
+  return ORDER.indexOf(a.state) - ORDER.indexOf(b.state);
+}
+
 /** Replaces the authors of these files. The other files keep their very arrays. */
 export function withFiles(before: Presence, files: FilePresence[]): Presence {
   const now = new Map(before);
@@ -13,27 +17,33 @@ export function withFiles(before: Presence, files: FilePresence[]): Presence {
     const shown = authors
       // The person knows which tabs they have open.
       .filter(({ kind, state }) => kind !== "person" || state !== "reading")
-      .sort((a, b) => ORDER.indexOf(a.state) - ORDER.indexOf(b.state));
+      .sort(byState);
     if (shown.length > 0) now.set(path, shown);
     else now.delete(path);
   }
   return now;
 }
 
-/** The runs that are writing beneath each folder. */
-export function writersByFolder(presence: Presence): Presence {
+/** The daemon does not say whose unsaved text it means, and this window's has a mark already. */
+export function withoutOwn(authors: PresentAuthor[], isUnsavedHere: boolean): PresentAuthor[] {
+  return isUnsavedHere ? authors.filter(({ state }) => state !== "unsaved") : authors;
+}
+
+/** Everyone beneath each folder, once each, in the state that matters most. */
+export function byFolder(presence: Presence, unsavedHere: ReadonlySet<string>): Presence {
   const folders = new Map<string, PresentAuthor[]>();
   for (const [path, authors] of presence) {
-    for (const author of authors.filter(({ state }) => state === "writing")) {
-      for (const folder of ancestorsOf(path)) {
-        const known = folders.get(folder) ?? [];
-        if (known.every(({ run_id }) => run_id !== author.run_id)) {
-          folders.set(folder, [...known, author]);
-        }
-      }
+    const others = withoutOwn(authors, unsavedHere.has(path));
+    for (const folder of ancestorsOf(path)) {
+      const all = [...(folders.get(folder) ?? []), ...others].sort(byState);
+      folders.set(folder, all.filter(isFirstOfAuthor));
     }
   }
   return folders;
+}
+
+function isFirstOfAuthor(author: PresentAuthor, index: number, all: PresentAuthor[]): boolean {
+  return all.findIndex(({ run_id }) => run_id === author.run_id) === index;
 }
 
 export function describe(
@@ -41,7 +51,9 @@ export function describe(
   title: string | undefined,
   where: "file" | "folder",
 ): string {
-  if (state === "unsaved") return "You have unsaved text in another editor";
+  if (state === "unsaved") {
+    return `You have unsaved text in this ${where}, in another editor or window`;
+  }
   const task = title === undefined || title === name ? "" : `: ${title}`;
   return `${name} is ${state} ${where === "file" ? "this file" : "in this folder"}${task}`;
 }

@@ -5,7 +5,7 @@ import { useMemo } from "react";
 import { queries, refetch } from "../../shared/daemon/queries";
 import { useConnection } from "../../shared/ui/Explanation";
 import { useWorkspace } from "../../shared/workspace/context";
-import { describe, withFiles, writersByFolder, type Presence } from "./presence";
+import { byFolder, describe, withFiles, withoutOwn, type Presence } from "./presence";
 import { useOwnUnsaved } from "./report-unsaved";
 
 export interface Mark {
@@ -34,18 +34,20 @@ export function onRunTitle({ id, title }: EventData<"runs::updated">): void {
 
 export function useTreeMarks(): (row: { kind: string; path: string; open: boolean }) => Mark[] {
   const files = usePresence((all) => all) ?? NOBODY;
-  const folders = useMemo(() => writersByFolder(files), [files]);
+  const own = useOwnUnsaved(({ paths }) => paths);
+  const folders = useMemo(() => byFolder(files, own), [files, own]);
   const runIds = useMemo(() => runsAmong([...files.values()].flat()), [files]);
   const marksOf = useMarks(runIds);
   return ({ kind, path, open }) =>
     kind === "folder"
-      ? marksOf(path, open ? [] : (folders.get(path) ?? []), "folder")
-      : marksOf(path, files.get(path) ?? [], "file");
+      ? marksOf(open ? [] : (folders.get(path) ?? []), "folder")
+      : marksOf(withoutOwn(files.get(path) ?? [], own.has(path)), "file");
 }
 
 export function useFileMarks(path: string): Mark[] {
   const authors = usePresence((all) => all.get(path)) ?? [];
-  return useMarks(runsAmong(authors))(path, authors, "file");
+  const isUnsavedHere = useOwnUnsaved(({ paths }) => paths.has(path));
+  return useMarks(runsAmong(authors))(withoutOwn(authors, isUnsavedHere), "file");
 }
 
 /** Gives nothing while the daemon is out of reach, since nobody is known to be at work then. */
@@ -63,7 +65,6 @@ function usePresence<Part>(select: (presence: Presence) => Part): Part | undefin
 
 function useMarks(runIds: string[]) {
   const { client } = useWorkspace().api;
-  const own = useOwnUnsaved(({ paths }) => paths);
   // `useRun` would read each run again, with all its files, on every change to the workspace.
   const titles = useQueries({
     queries: runIds.map((run_id) => ({
@@ -72,13 +73,11 @@ function useMarks(runIds: string[]) {
     })),
     combine: (results) => results.map(({ data }) => data),
   });
-  return (path: string, authors: PresentAuthor[], where: "file" | "folder"): Mark[] =>
-    authors
-      .filter(({ state }) => state !== "unsaved" || !own.has(path))
-      .map((author) => {
-        const title = titles[runIds.indexOf(author.run_id ?? "")];
-        return { author, label: describe(author, title, where) };
-      });
+  return (authors: PresentAuthor[], where: "file" | "folder"): Mark[] =>
+    authors.map((author) => {
+      const title = titles[runIds.indexOf(author.run_id ?? "")];
+      return { author, label: describe(author, title, where) };
+    });
 }
 
 function runsAmong(authors: PresentAuthor[]): string[] {

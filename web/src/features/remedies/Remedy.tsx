@@ -52,8 +52,8 @@ function ItemDetails({ item, run }: Props) {
       return (
         <>
           <p className="muted">
-            The file was written from an older copy. All is merged but these lines, of which only
-            one version could stay. Open the file to take anything from the other, then resolve
+            The file was written from an older copy. Everything is merged except these lines, where
+            only one version could stay. Open the file to take anything from the other, then resolve
             this.
           </p>
           <Clashes conflicts={item.conflicts} />

@@ -84,7 +84,7 @@ function RunView({ run, atRequest }: Props & { run: Run }) {
           onAnswer={() => find(".transcript")?.focus()}
         />
       )}
-      {canResume(run) ? <FollowUp run={run} /> : <p className="key-hints">{whyNoPrompt(run)} </p>}
+      {canResume(run) ? <FollowUp run={run} /> : <p className="key-hints">{whyNoPrompt(run)}</p>}
     </div>
   );
 }
