@@ -18,3 +18,8 @@ export function chosenAgents(): Agent[] {
     throw new Error(`SIDEBENCH_AGENTS names "${name}", which is none of ${names}.`);
   });
 }
+
+/** Tests that are too slow for every commit run only along with all the agents. */
+export function areAllChosen(): boolean {
+  return chosenAgents().length === AGENTS.length;
+}

@@ -35,17 +35,23 @@ export const SITUATIONS = [
 ];
 
 /** An agent's own guard can hide whose view Sidebench goes by. No such guard covers the shell. */
-export const PAST_THE_GUARD = [
+const PAST_THE_GUARD = [
   situation("and the agent rereads only other lines; here-document", "part", "here-document"),
   situation("and only a subagent reads it; here-document", "subagent", "here-document"),
   situation("and only another conversation reads it; here-document", "neighbour", "here-document"),
 ];
 
 /** The agent has seen the user's line, so taking it out is its own decision. */
-export function deliberateRemovals(agent: Agent): Situation[] {
+function deliberateRemovals(agent: Agent): Situation[] {
   const typed = situation("and the agent reads it; here-document", "whole", "here-document");
   const written = situation("and the agent reads it; whole file", "whole", "write");
   return agent.overwrites === "none" ? [typed] : [typed, written];
+}
+
+/** All that tell something about this agent. */
+export function situationsFor(agent: Agent): Situation[] {
+  const pastTheGuard = agent.overwrites === "any" ? [] : PAST_THE_GUARD;
+  return [...SITUATIONS, ...pastTheGuard, ...deliberateRemovals(agent)];
 }
 
 /** An agent in a terminal runs with every tool allowed, so no permission is ever pending. */

@@ -4,6 +4,8 @@ import { connect } from "../connected";
 import { AcpClient } from "../drivers/acp-client";
 import { AcpSession } from "../drivers/acp-session";
 import { LaunchedRun } from "../drivers/launched";
+import { Panel, type PanelOptions } from "../drivers/panel";
+import { PanelConversation } from "../drivers/panel-conversation";
 import { TerminalAgent } from "../drivers/terminal";
 import { setUpFixture, type AgentFixture } from "../fixture";
 import { FILE, listsIn } from "./list";
@@ -45,4 +47,24 @@ export async function inOneProcess(agent: Agent, situations: Situation[]) {
   const fixture = await setUpFixture(agent, filesFor(situations));
   connect(fixture);
   return twoSessions(fixture, sharedProcess.env);
+}
+
+interface Panels extends PanelOptions {
+  /** Both conversations are in one process, where a tracer cannot tell them apart. */
+  isShared?: boolean;
+  /** The agent also reports through hooks. */
+  isConnected?: boolean;
+}
+
+/** An editor starts the agent, behind `sidebench acp`. */
+export async function inPanels(agent: Agent, situations: Situation[], options: Panels = {}) {
+  const fixture = await setUpFixture(agent, filesFor(situations));
+  if (options.isConnected) connect(fixture);
+  const starting = Panel.start(fixture, options);
+  const [first, second] = await Promise.all([
+    starting,
+    options.isShared ? starting : Panel.start(fixture, options),
+  ]);
+  const writer = new PanelConversation(fixture, first);
+  return { ...fixture, writer, neighbour: new PanelConversation(fixture, second) };
 }
