@@ -17,7 +17,13 @@ export interface Agent {
    */
   offline(modelUrl: string): Setup;
   /** How to start the agent over ACP without Sidebench, in the mode that Sidebench would choose. */
-  acp: { command: Command; env?: Record<string, string>; mode?: string };
+  acp: {
+    command: Command;
+    env?: Record<string, string>;
+    mode?: string;
+    /** It asks an editor that offers files to make its writes. */
+    writesThroughEditor?: true;
+  };
   /** How to start the agent outside ACP, with every tool allowed. */
   terminal: Terminal;
   /**

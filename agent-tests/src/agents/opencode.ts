@@ -36,6 +36,7 @@ export const opencode: Agent = {
   acp: {
     command: ["opencode", "acp"],
     env: { OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask" }) },
+    writesThroughEditor: true,
   },
   terminal: { command: ["opencode", "run"] },
   sharedProcess: { env: {} },

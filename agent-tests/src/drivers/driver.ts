@@ -43,6 +43,15 @@ export abstract class Driver {
     return request.toolResult;
   }
 
+  /** Has the model call a tool, allows that if asked, and waits only until it is under way. */
+  async start(call: ToolCall, isUnderWay: () => boolean): Promise<void> {
+    await this.begin(call);
+    await until("the tool to start", async () => {
+      await (await this.state()).answer?.(true);
+      return isUnderWay();
+    });
+  }
+
   /** Starts a subagent, whose model `work` then plays, and waits until its parent goes on. */
   async delegate(work: () => Promise<void>): Promise<void> {
     const { agent, model } = this.fixture;

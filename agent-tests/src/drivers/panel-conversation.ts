@@ -22,6 +22,11 @@ export class PanelConversation extends Driver {
     await this.chooseMode();
   }
 
+  /** Presses the panel's stop button. */
+  cancel(): Promise<void> {
+    return this.panel.agent.notify("session/cancel", { sessionId: this.sessionId });
+  }
+
   protected async submit(text: string): Promise<void> {
     const { agent } = this.panel;
     if (!this.sessionId) {

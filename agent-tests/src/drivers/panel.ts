@@ -77,8 +77,8 @@ export class Panel {
   }
 }
 
-/** Gives the whole file, since no agent under test asks for a range. */
-function read({ path }: acp.ReadTextFileRequest): acp.ReadTextFileResponse {
+function read({ path, line, limit }: acp.ReadTextFileRequest): acp.ReadTextFileResponse {
   if (!fs.existsSync(path)) throw acp.RequestError.resourceNotFound(path);
-  return { content: fs.readFileSync(path, "utf8") };
+  const lines = fs.readFileSync(path, "utf8").split(/(?<=\n)/);
+  return { content: lines.slice((line ?? 1) - 1).slice(0, limit ?? undefined).join("") };
 }
