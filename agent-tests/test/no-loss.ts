@@ -32,7 +32,6 @@ export async function expectNoLoss(stage: Stage, kind: Kind, situations: Situati
   for (const [situation, told] of results) {
     const { file, title } = situation;
     const outcome = judge(bench.read(file), told);
-    console.log("COUNT", file, outcome);
     expect.soft(outcome, title).toBeOneOf(rightOutcomes(agent, kind, situation));
     expect.soft(await credits(bench, file), title).toEqual({
       ...((outcome === "kept" || outcome === "lost") && { [AGENTS_LINE]: run_id }),

@@ -61,7 +61,8 @@ async function writeTwoFiles({ agent, bench }: AgentFixture, talk: PanelConversa
 async function expectTwoFilesCredited(fixture: AgentFixture, name: string, attribution: string) {
   const { bench } = fixture;
   const run = await runOf(fixture, name);
-  const [byTool, byShell] = [`${name}-tool.txt`, `${name}-shell.txt`];
+  const byTool = `${name}-tool.txt`;
+  const byShell = `${name}-shell.txt`;
   const isTraced = attribution === "traced";
   expect.soft(run.attribution, name).toBe(attribution);
   expect.soft(await credits(bench, byTool), byTool).toEqual({ "by a tool": run.id });
@@ -136,7 +137,8 @@ export async function expectCancel(
   from: "editor" | "sidebench",
 ): Promise<void> {
   const { agent, bench } = fixture;
-  const [prompt, file] = [`Work until the ${from} stops you.`, `stopped-by-${from}.txt`];
+  const prompt = `Work until the ${from} stops you.`;
+  const file = `stopped-by-${from}.txt`;
   // A command of its own for each call, since an agent may leave the earlier one running.
   const sleep = `sleep ${from === "editor" ? 21 : 22}`;
   await talk.prompt(prompt);

@@ -80,7 +80,6 @@ describe.for(chosenAgents())("$name, in a panel", (agent) => {
     const results = [...(await play(stage, SITUATIONS))];
     await stage.neighbour.finish();
     const outcomes = results.map(([{ file }, told]) => judge(stage.bench.read(file), told));
-    console.log("COUNT", agent.name, outcomes.join());
     expect(outcomes).toContain("lost");
   });
 });

@@ -1,4 +1,5 @@
 // One conversation in an editor's agent panel. Several can share a panel, and so a process.
+import type { NewSessionRequest } from "@agentclientprotocol/sdk";
 import type { AgentFixture } from "../fixture";
 import { Driver, type AgentState } from "./driver";
 import type { Panel } from "./panel";
@@ -46,7 +47,7 @@ export class PanelConversation extends Driver {
     return { ending: this.ending, answer: this.panel.questions.get(this.sessionId) };
   }
 
-  private setting() {
+  private setting(): NewSessionRequest {
     return { cwd: this.fixture.bench.root, mcpServers: [] };
   }
 

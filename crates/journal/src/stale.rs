@@ -5,6 +5,8 @@ use sidebench_store::{Change, ChangeKind, Db, HeadMark};
 use sidebench_text::{Encoding, base_in_view, line_distance, reconcile};
 use sidebench_workspace::views::{VERSIONS_TRIED, View};
 
+use crate::history::version_of;
+
 /// The texts on both sides of a change.
 pub(crate) struct Overwrite {
     pub(crate) current: String,
@@ -84,4 +86,16 @@ pub(crate) fn cut_at_head(db: &Db, view: &View, counts: impl Fn(HeadMark) -> boo
     };
     let text = db.text_in_state(view.since[last].after)?;
     Ok(text.map(|text| View { text, wary_text: None, since: view.since[last + 1..].to_vec() }))
+}
+
+/// Leaves out the changes that led back to where they began, such as a stash and its pop. They come oldest first.
+pub(crate) fn without_detours(changes: impl IntoIterator<Item = Change>) -> Vec<Change> {
+    let mut lasting: Vec<Change> = Vec::new();
+    for change in changes.into_iter().filter(Change::changes_content) {
+        match lasting.iter().position(|first| version_of(first.before) == version_of(change.after)) {
+            Some(start) => lasting.truncate(start),
+            None => lasting.push(change),
+        }
+    }
+    lasting
 }

@@ -18,7 +18,7 @@ use crate::editor_saves::SavedBuffer;
 use crate::history::version_of;
 use crate::repair::{bounded_clashes, note_meant};
 use crate::restore::put_back;
-use crate::stale::Overwrite;
+use crate::stale::{Overwrite, without_detours};
 
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]
 pub struct MergedSave {
@@ -170,18 +170,6 @@ fn put_back_open_losses(
         }
     }
     Ok(())
-}
-
-/// Leaves out the changes that led back to where they began, such as a stash and its pop.
-fn without_detours(changes: Vec<Change>) -> Vec<Change> {
-    let mut lasting: Vec<Change> = Vec::new();
-    for change in changes {
-        match lasting.iter().position(|first| version_of(first.before) == version_of(change.after)) {
-            Some(start) => lasting.truncate(start),
-            None => lasting.push(change),
-        }
-    }
-    lasting
 }
 
 fn is_by_git(workspace: &Workspace, change: &Change) -> bool {

@@ -43,8 +43,10 @@ pub(super) fn measure() -> Result<()> {
 
 /// The agent is `cat`, so whatever the editor says comes back as the agent's, and passes the proxy twice.
 fn measure_proxy(daemon: &Daemon, root: &Path) -> Result<()> {
-    let mut peers =
-        [Peer::start(&mut Command::new("cat"), root)?, Peer::start(daemon.command().args(["acp", "cat"]), root)?];
+    let mut peers = [
+        Peer::start(&mut Command::new("cat"), root)?,
+        Peer::start(daemon.command().args(["acp", "cat"]), root)?,
+    ];
     let prompt = json!({ "id": 2, "method": "session/prompt", "params": { "sessionId": "s", "prompt": [] } });
     let stop = json!({ "id": 2, "result": { "stopReason": "end_turn" } });
     for peer in &mut peers {
@@ -52,12 +54,14 @@ fn measure_proxy(daemon: &Daemon, root: &Path) -> Result<()> {
         peer.echo(&json!({ "id": 1, "result": { "sessionId": "s" } }))?;
         peer.echo(&prompt)?;
     }
-    let update = |update| json!({ "method": "session/update", "params": { "sessionId": "s", "update": update } });
+    let update =
+        |update| json!({ "method": "session/update", "params": { "sessionId": "s", "update": update } });
     let words = update(
         json!({ "sessionUpdate": "agent_message_chunk", "content": { "type": "text", "text": "A few words. " } }),
     );
     let content = json!({ "type": "content", "content": { "type": "text", "text": "a line of output\n".repeat(1000) } });
-    let printed = update(json!({ "sessionUpdate": "tool_call_update", "toolCallId": "c", "content": [content] }));
+    let printed =
+        update(json!({ "sessionUpdate": "tool_call_update", "toolCallId": "c", "content": [content] }));
     let unknown = json!({ "id": 3, "method": "_other/request", "params": { "sessionId": "s" } });
 
     println!("| Median, ms | Rounds | Direct | Through the proxy | Added |\n|---|---|---|---|---|");
@@ -89,16 +93,21 @@ fn measure_hover(daemon: &Daemon, root: &Path) -> Result<()> {
     server.ask("initialize", json!({ "capabilities": {} }))?;
     let hover = |server: &mut Peer, round: usize| {
         let position = json!({ "line": round * 47 * LINES_A_HUNK % LINES, "character": 0 });
-        let answer = server.ask("textDocument/hover", json!({ "textDocument": { "uri": uri }, "position": position }))?;
+        let answer = server
+            .ask("textDocument/hover", json!({ "textDocument": { "uri": uri }, "position": position }))?;
         ensure!(text(&answer["contents"]["value"]).contains("robot"), "the hover does not name the run");
         Ok(())
     };
     let start = json!({ "line": 1, "character": 0 });
     let typed = json!([{ "range": { "start": start, "end": start }, "text": "x" }]);
     let opened = ("textDocument/didOpen", json!({ "textDocument": document }));
-    let changed = ("textDocument/didChange", json!({ "textDocument": { "uri": uri }, "contentChanges": typed }));
+    let changed =
+        ("textDocument/didChange", json!({ "textDocument": { "uri": uri }, "contentChanges": typed }));
 
-    println!("\n| A file of {LINES} lines with {} hunks, ms | Rounds | Median | Slowest |", LINES / LINES_A_HUNK);
+    println!(
+        "\n| A file of {LINES} lines with {} hunks, ms | Rounds | Median | Slowest |",
+        LINES / LINES_A_HUNK
+    );
     println!("|---|---|---|---|");
     for (name, rounds, first) in [
         ("Opening it, until the first hover is answered", OPENINGS, Some(opened)),

@@ -6,7 +6,7 @@ use sidebench_text::{adds_own_lines, lost_lines};
 use sidebench_workspace::views::{Agent, VERSIONS_TRIED};
 
 use super::Dropped;
-use crate::stale::{Overwrite, cut_at_head};
+use crate::stale::{Overwrite, cut_at_head, without_detours};
 
 pub(super) fn find(db: &Db, workspace: WorkspaceId, change: &Change) -> Result<Option<Dropped>> {
     let author = &change.credit.author;
@@ -57,6 +57,11 @@ pub(super) fn find(db: &Db, workspace: WorkspaceId, change: &Change) -> Result<O
             // What the person saved is not likely to be retyped in a program that Sidebench knows nothing of.
             let is_anothers_save =
                 author.kind == AuthorKind::Outside && earlier[0].credit.author.kind == AuthorKind::Person;
+            // A run that redoes work which was taken back before it began makes a second attempt, and copies nothing.
+            if began.is_some() {
+                earlier = without_detours(earlier.into_iter().rev());
+                earlier.reverse();
+            }
             bases.extend(
                 write.closest_base(db, &earlier, is_own, false)?.map(|base| (base, is_anothers_save)),
             );

@@ -172,6 +172,25 @@ fn a_line_that_a_run_dropped_by_accident_is_not_dropped_again() {
 }
 
 #[test]
+fn a_second_attempt_raises_no_alarm_and_is_merged_like_the_first() {
+    let attempt = "sed -i 's/one/ONE/; 2a added' f";
+    let mine = format!("{TEXT}mine\n");
+    for is_undone in [false, true] {
+        let bench = repository();
+        let first = bench.exec(attempt);
+        if is_undone {
+            bench.undo(&first);
+        } else {
+            outside(&bench, "git checkout -q .");
+        }
+        bench.exec(attempt);
+        assert_eq!(kinds(&bench), json!([]));
+        save(&bench, TEXT, &mine);
+        assert_eq!(bench.text("f"), mine.replace("one\ntwo\n", "ONE\ntwo\nadded\n"));
+    }
+}
+
+#[test]
 fn a_doubtful_base_is_looked_up_in_the_files_history() {
     let mine = TEXT.replace("five", "mine");
     let buffers = [

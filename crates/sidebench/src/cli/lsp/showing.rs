@@ -192,7 +192,8 @@ pub(super) fn merge_in_words(path: &Path, merged: &MergedSave) -> String {
         AuthorKind::Sidebench => "an undo".into(),
         AuthorKind::Outside => "another program".into(),
     }));
-    let with = if names.is_empty() { String::new() } else { format!(" with changes by {}", names.join(" and ")) };
+    let with =
+        if names.is_empty() { String::new() } else { format!(" with changes by {}", names.join(" and ")) };
     // Neovim asks for a key after a message that is longer than its line.
     let mut words = match merged.undo_id {
         Some(_) => format!("Sidebench merged {file}{with}. Reload it."),
