@@ -58,7 +58,7 @@ pub(super) fn find(db: &Db, workspace: WorkspaceId, change: &Change) -> Result<O
             let is_anothers_save =
                 author.kind == AuthorKind::Outside && earlier[0].credit.author.kind == AuthorKind::Person;
             // A run that redoes work which was taken back before it began makes a second attempt, and copies nothing.
-            if began.is_some() {
+            if author.kind == AuthorKind::Run {
                 earlier = without_detours(earlier.into_iter().rev());
                 earlier.reverse();
             }

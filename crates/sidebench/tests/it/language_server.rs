@@ -153,7 +153,7 @@ fn a_reload_moves_the_base_and_an_edit_that_comes_after_its_write_does_not() {
     editor.replace_all(mine);
     editor.notify("didSave", json!({}));
     let said = editor.await_message("window/showMessage")["message"].clone();
-    assert!(said.as_str().unwrap().contains("older than changes by robot. They are merged"), "{said}");
+    assert_eq!(said, "Sidebench merged f with changes by robot. Reload it.");
     assert_eq!([bench.text("f"), bench.blame("f")], ["TWO\nthree\nfour\nmine\n", "robot . . owner"]);
 }
 
