@@ -18,7 +18,11 @@ function rightOutcomes(agent: Agent, kind: Kind, situation: Situation): Outcome[
 }
 
 /** Plays the situations, and checks each file's text and authors, and that the run can be undone. */
-export async function expectNoLoss(stage: Stage, kind: Kind, situations: Situation[]): Promise<void> {
+export async function expectNoLoss(
+  stage: Stage,
+  kind: Kind,
+  situations: Situation[],
+): Promise<void> {
   const { agent, bench } = stage;
   const results = await play(stage, situations);
   // Each conversation is a run, and a subagent is none.

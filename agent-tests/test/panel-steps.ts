@@ -1,4 +1,5 @@
 // What a user does in an editor's panel, and what must come of it. Each step leaves no turn open.
+import type { Message } from "@sidebench/client";
 import { expect } from "vitest";
 import { commandsIn } from "../../client/test/harness/processes";
 import { credits } from "../src/blame";
@@ -40,19 +41,27 @@ export async function expectNews(fixture: AgentFixture, talk: PanelConversation)
 
   const { id } = await runOf(fixture, "What is new?");
   const transcript = await transcriptOf(fixture, id);
-  const kinds = new Set(["prompt", "tool_call", "text"]);
-  expect.soft(transcript.filter(({ kind }) => kinds.has(kind)).slice(-6)).toMatchObject([
-    { kind: "prompt", text: "Read the list." },
-    { kind: "tool_call" },
-    { kind: "text", text: "Six things." },
-    { kind: "prompt", text: "What is new?" },
-    { kind: "tool_call" },
-    { kind: "text", text: "Plain eggs again." },
-  ]);
+  // A tool call has a message for each state that it goes through.
+  const isShown = (it: Message) =>
+    it.kind === "tool_call" ? it.status === "completed" : ["prompt", "text"].includes(it.kind);
+  expect
+    .soft(transcript.filter(isShown).slice(-6))
+    .toMatchObject([
+      { kind: "prompt", text: "Read the list." },
+      { kind: "tool_call" },
+      { kind: "text", text: "Six things." },
+      { kind: "prompt", text: "What is new?" },
+      { kind: "tool_call" },
+      { kind: "text", text: "Plain eggs again." },
+    ]);
 }
 
 /** Writes a new file with the agent's own tool, and another with the shell. */
-async function writeTwoFiles({ agent, bench }: AgentFixture, talk: PanelConversation, name: string) {
+async function writeTwoFiles(
+  { agent, bench }: AgentFixture,
+  talk: PanelConversation,
+  name: string,
+) {
   await talk.use(agent.tools.write(bench.path(`${name}-tool.txt`), "by a tool\n"));
   // The command does not hold the file's text, which would make the credit certain anyway.
   await talk.use(agent.tools.shell(`expr 40 + 2 > ${name}-shell.txt`));
@@ -66,7 +75,9 @@ async function expectTwoFilesCredited(fixture: AgentFixture, name: string, attri
   const isTraced = attribution === "traced";
   expect.soft(run.attribution, name).toBe(attribution);
   expect.soft(await credits(bench, byTool), byTool).toEqual({ "by a tool": run.id });
-  expect.soft(await credits(bench, byShell), byShell).toEqual({ 42: isTraced ? run.id : `${run.id}?` });
+  expect
+    .soft(await credits(bench, byShell), byShell)
+    .toEqual({ 42: isTraced ? run.id : `${run.id}?` });
   return run.id;
 }
 
@@ -119,7 +130,9 @@ export async function expectLoadToGoOn(
   const request = await talk.prompt("Which animal was it?");
   expect.soft(request.includes("Noted: tusks."), "the model is sent its history").toBe(true);
   await talk.finish("A walrus.");
-  expect.soft(await runOf(fixture, "Which animal was it?")).toMatchObject({ id, attribution: ALONE });
+  expect
+    .soft(await runOf(fixture, "Which animal was it?"))
+    .toMatchObject({ id, attribution: ALONE });
 
   // The agent replays the history to the editor, and none of that is stored again.
   const after = await transcriptOf(fixture, id);

@@ -78,7 +78,13 @@ export class Panel {
 }
 
 function read({ path, line, limit }: acp.ReadTextFileRequest): acp.ReadTextFileResponse {
-  if (!fs.existsSync(path)) throw acp.RequestError.resourceNotFound(path);
+  // Gemini reads a file before it creates it, and gives up on any error.
+  if (!fs.existsSync(path)) return { content: "" };
   const lines = fs.readFileSync(path, "utf8").split(/(?<=\n)/);
-  return { content: lines.slice((line ?? 1) - 1).slice(0, limit ?? undefined).join("") };
+  return {
+    content: lines
+      .slice((line ?? 1) - 1)
+      .slice(0, limit ?? undefined)
+      .join(""),
+  };
 }

@@ -57,7 +57,10 @@ pub(super) fn run(home: &Home, Acp { no_trace, command }: Acp) -> Result<ExitCod
     let (exit_signal, exited) = io::pipe()?;
 
     let from_editor = pump.clone();
-    thread::spawn(move || from_editor.carry(Sender::Editor, io::stdin().lock()));
+    thread::spawn(move || {
+        from_editor.carry(Sender::Editor, io::stdin().lock());
+        from_editor.end_own_servers();
+    });
     let to_editor = pump.clone();
     let output = UntilExit { pipe: from_agent, exit_signal };
     let carrier = thread::spawn(move || to_editor.carry(Sender::Agent, io::BufReader::new(output)));

@@ -6,7 +6,9 @@ use std::sync::Arc;
 use anyhow::Result;
 use parking_lot::Mutex;
 use rustix::event::{PollFd, PollFlags, poll};
+use rustix::process::{Pid, Signal, kill_process};
 use sidebench_executors::Environment;
+use sidebench_process::{Process, descendants, find};
 use sidebench_runs::{Finding, Line, Sender, Tap};
 
 use super::daemon_for;
@@ -49,6 +51,16 @@ impl Pump {
         }
         // The agent sees the editor hang up, whichever side of that has closed.
         self.to_agent.lock().take();
+    }
+
+    /// Ends the MCP servers that were added. Gemini would never exit after a hang-up while one of them is its child.
+    pub(super) fn end_own_servers(&self) {
+        let is_own = |process: &Process| process.words == [self.program.as_str(), "mcp"];
+        let servers = descendants(&[]).into_iter().filter_map(find).filter(is_own);
+        for pid in servers.filter_map(|server| Pid::from_raw(server.pid)) {
+            // It fails only if the server has just ended.
+            let _ = kill_process(pid, Signal::TERM);
+        }
     }
 
     /// Returns once the daemon has heard all, or cannot.
