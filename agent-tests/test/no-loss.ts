@@ -13,8 +13,10 @@ type Kind = "launched" | "connected" | "proxied";
 function rightOutcomes(agent: Agent, kind: Kind, situation: Situation): Outcome[] {
   if (situation.interlude === "whole") return ["lost"];
   if (situation.writing !== "write") return ["kept"];
-  const ours = kind === "connected" ? "denied" : "kept";
-  return agent.overwrites === "any" ? [ours] : [ours, "refused"];
+  const ours: Outcome[] = [kind === "connected" ? "denied" : "kept"];
+  // An agent in a panel may have hooks too.
+  if (kind === "proxied") ours.push("denied");
+  return agent.overwrites === "any" ? ours : [...ours, "refused"];
 }
 
 /** Plays the situations, and checks each file's text and authors, and that the run can be undone. */

@@ -75,9 +75,9 @@ async function expectTwoFilesCredited(fixture: AgentFixture, name: string, attri
   const isTraced = attribution === "traced";
   expect.soft(run.attribution, name).toBe(attribution);
   expect.soft(await credits(bench, byTool), byTool).toEqual({ "by a tool": run.id });
-  expect
-    .soft(await credits(bench, byShell), byShell)
-    .toEqual({ 42: isTraced ? run.id : `${run.id}?` });
+  // Without a tracer, two commands within a moment of each other cannot be told apart.
+  const fitting = isTraced ? [run.id] : [`${run.id}?`, "ambiguous?"];
+  expect.soft((await credits(bench, byShell))[42], byShell).toBeOneOf(fitting);
   return run.id;
 }
 

@@ -21,6 +21,7 @@ import {
 
 describe.for(chosenAgents())("$name, in a panel", (agent) => {
   const situations = situationsFor(agent);
+  const getsOurTools = !agent.acp.ignoresStdioServers;
   const slowTest = test.runIf(areAllChosen());
 
   async function expectSituationsToHold(stage: Stage, attribution = ALONE): Promise<void> {
@@ -41,7 +42,7 @@ describe.for(chosenAgents())("$name, in a panel", (agent) => {
       await neighbour.panel.close();
       await neighbour.loadIn(writer.panel);
     });
-    await expectOurTools(stage, neighbour, "loaded.txt");
+    if (getsOurTools) await expectOurTools(stage, neighbour, "loaded.txt");
     await expectTurnsToldApart(stage, writer, neighbour);
     await expectCancel(stage, neighbour, "editor");
     expect(await runsIn(stage.bench)).toHaveLength(2);
@@ -58,8 +59,8 @@ describe.for(chosenAgents())("$name, in a panel", (agent) => {
     const { writer, neighbour } = stage;
     await expectSituationsToHold(stage, "inferred");
     await expectOverlapToldApart(stage, writer, neighbour);
-    await expectOurTools(stage, writer, "earlier.txt");
-    await expectOurTools(stage, neighbour, "later.txt");
+    if (getsOurTools) await expectOurTools(stage, writer, "earlier.txt");
+    if (getsOurTools) await expectOurTools(stage, neighbour, "later.txt");
     await expectLoadToGoOn(stage, writer, async () => {
       await writer.panel.close();
       await writer.loadIn(await Panel.start(stage));

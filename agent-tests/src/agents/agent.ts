@@ -23,6 +23,8 @@ export interface Agent {
     mode?: string;
     /** It asks an editor that offers files to make its writes. */
     writesThroughEditor?: true;
+    /** It starts no MCP server that an editor gives it as a command. */
+    ignoresStdioServers?: true;
   };
   /** How to start the agent outside ACP, with every tool allowed. */
   terminal: Terminal;

@@ -12,7 +12,7 @@ export const copilot: Agent = {
       COPILOT_OFFLINE: "true",
     },
   }),
-  acp: { command: ["copilot", "--acp", "--no-auto-update"] },
+  acp: { command: ["copilot", "--acp", "--no-auto-update"], ignoresStdioServers: true },
   terminal: { command: ["copilot", "--no-auto-update", "--allow-all-tools", "--prompt"] },
   sharedProcess: { env: {} },
   tools: {

@@ -60,11 +60,9 @@ interface Panels extends PanelOptions {
 export async function inPanels(agent: Agent, situations: Situation[], options: Panels = {}) {
   const fixture = await setUpFixture(agent, filesFor(situations));
   if (options.isConnected) connect(fixture);
-  const starting = Panel.start(fixture, options);
-  const [first, second] = await Promise.all([
-    starting,
-    options.isShared ? starting : Panel.start(fixture, options),
-  ]);
+  // Two opencodes that start at once in a new home may fail.
+  const first = await Panel.start(fixture, options);
+  const second = options.isShared ? first : await Panel.start(fixture, options);
   const writer = new PanelConversation(fixture, first);
   return { ...fixture, writer, neighbour: new PanelConversation(fixture, second) };
 }

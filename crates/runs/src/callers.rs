@@ -50,7 +50,9 @@ impl Runs {
         let Some(run_id) = &token.run_id else { return Ok((token, None)) };
         let own = self.store.read(|db| db.stored_run(run_id))?;
         let mut runs = Vec::new();
-        if let Some(process) = own.process.filter(|_| own.kind == RunKind::Connected) {
+        if let Some(process) =
+            own.process.filter(|_| matches!(own.kind, RunKind::Connected | RunKind::Proxied))
+        {
             runs = self.store.read(|db| db.runs_of_pid(process.pid))?;
             runs.retain(|run| {
                 run.id != own.id

@@ -167,6 +167,10 @@ impl Client {
         Self { origin: None, ..self }
     }
 
+    pub(crate) fn without_token(self) -> Self {
+        Self { token: None, ..self }
+    }
+
     pub(crate) fn with_token(self, token: &str) -> Self {
         Self { token: Some(token.into()), ..self }
     }

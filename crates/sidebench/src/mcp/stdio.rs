@@ -31,6 +31,8 @@ const MAX_NAME_BYTES: usize = 100;
 struct Bridge {
     home: Home,
     set: ToolSet,
+    /// The agent is behind `sidebench acp`, where its runs come from its prompts.
+    is_proxied: bool,
     /// The attached run. Attaching is tried at each call until it works, so that `sidebench open` helps without
     /// restarting the agent.
     run: Arc<Mutex<Option<Attached>>>,
@@ -45,8 +47,8 @@ enum RpcAnswer<T> {
 }
 
 pub(crate) fn serve_stdio(home: Home, lists_all: bool) -> anyhow::Result<()> {
-    let bridge =
-        Bridge { home, set: if lists_all { ToolSet::All } else { ToolSet::Few }, run: Arc::default() };
+    let set = if lists_all { ToolSet::All } else { ToolSet::Few };
+    let bridge = Bridge { home, set, is_proxied: is_behind_proxy(), run: Arc::default() };
     let runtime = tokio::runtime::Builder::new_current_thread().enable_all().build()?;
     let served = runtime.block_on(async {
         let [terminate, interrupt, hangup] =
@@ -73,6 +75,15 @@ pub(crate) fn serve_stdio(home: Home, lists_all: bool) -> anyhow::Result<()> {
     served
 }
 
+/// An agent that the daemon launched is not, wherever the daemon was started.
+fn is_behind_proxy() -> bool {
+    let lineage = sidebench_process::lineage(std::process::id().cast_signed());
+    let own_name = lineage.first().map(|own| &own.name);
+    let of_sidebench = lineage.iter().filter(|process| Some(&process.name) == own_name);
+    let mut commands = of_sidebench.filter_map(|process| process.words.get(1).map(String::as_str));
+    commands.find(|command| matches!(*command, "acp" | "serve")) == Some("acp")
+}
+
 /// What a run's token will be like, for listing the tools before there is one.
 fn future_token() -> Token {
     Token {
@@ -89,13 +100,31 @@ fn future_token() -> Token {
 }
 
 impl Bridge {
-    /// A client that speaks as this agent: with the token of the run that it is in, or of one that it attaches.
-    fn as_agent(&self, name: &str) -> Result<Client> {
-        let mut run = self.run.lock();
+    /// Speaks as this agent: with the token of the run that it is in, or of one that it attaches.
+    fn post(&self, name: &str, route: &str, request: &Value) -> Result<Vec<u8>> {
         let client = Client::connect(&self.home)?.without_origin();
         if client.is_in_run() {
-            return Ok(client);
+            match client.post(route, request) {
+                // opencode serves all its conversations with the newest one's server, whose run may be at rest.
+                Err(error) if error.code == Code::Unauthenticated && self.is_proxied => {}
+                answer => return answer,
+            }
         }
+        if self.is_proxied && request["method"] == "tools/list" {
+            return Err(Error::new(Code::Unavailable, "the conversation is no run yet", "Send a prompt."));
+        }
+        match self.attached(name)?.post(route, request) {
+            // A run's tokens end with each invocation. An agent without hooks goes on as a new run.
+            Err(error) if error.code == Code::Unauthenticated && self.run.lock().take().is_some() => {
+                self.attached(name)?.post(route, request)
+            }
+            answer => answer,
+        }
+    }
+
+    fn attached(&self, name: &str) -> Result<Client> {
+        let mut run = self.run.lock();
+        let client = Client::connect(&self.home)?.without_origin().without_token();
         let attached = match run.take() {
             Some(attached) => attached,
             None => {
@@ -122,13 +151,7 @@ impl Bridge {
         blocking(move || {
             let request = json!({ "jsonrpc": "2.0", "id": 1, "method": method, "params": params });
             let route = if bridge.set == ToolSet::All { format!("/mcp?{ALL_TOOLS}") } else { "/mcp".into() };
-            let answer = match bridge.as_agent(&name)?.post(&route, &request) {
-                // A run's tokens end with each invocation. An agent without hooks goes on as a new run.
-                Err(error) if error.code == Code::Unauthenticated && bridge.run.lock().take().is_some() => {
-                    bridge.as_agent(&name)?.post(&route, &request)?
-                }
-                answer => answer?,
-            };
+            let answer = bridge.post(&name, &route, &request)?;
             match serde_json::from_slice(&answer).map_err(Error::internal)? {
                 RpcAnswer::Result { result } => Ok(result),
                 RpcAnswer::Error { error } => Err(Error::internal(error.message)),
