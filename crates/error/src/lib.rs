@@ -38,6 +38,7 @@ pub enum Code {
     MethodNotAllowed,
     AlreadyExists,
     AmbiguousMatch,
+    CannotSteer,
     Deleted,
     DependsOnOthers,
     Discarded,

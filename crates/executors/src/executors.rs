@@ -98,7 +98,7 @@ impl Executors {
         })
     }
 
-    pub(crate) fn local_site(&self, workspace: &Workspace) -> Site {
+    pub fn local_site(&self, workspace: &Workspace) -> Site {
         Site {
             place: Place::Here { launcher: self.launcher(workspace), run_folder: None },
             setup: None,

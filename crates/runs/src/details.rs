@@ -7,7 +7,7 @@ use sidebench_executors::Capabilities;
 use sidebench_journal::{BlameRange, BlameRequest, blame};
 use sidebench_store::{
     Access, AgentPrompt, AttentionState, Db, Invocation, LineRange, Message, PermissionRequest, PlannedStep,
-    Run, RunFile, RunFilter, RunId, RunStatus, Token, WorkStatus, WorkspaceId,
+    Question, Run, RunFile, RunFilter, RunId, RunStatus, Token, WorkStatus, WorkspaceId,
 };
 
 use crate::attach::end_runs_without_process;
@@ -27,6 +27,8 @@ pub struct RunDetails {
     /// Oldest first.
     pub invocations: Vec<Invocation>,
     pub pending_permission: Option<PermissionRequest>,
+    /// `runs::answer` answers it. A run waits on one request or question at a time.
+    pub pending_question: Option<Question>,
     /// A playbook's.
     pub steps: Vec<StepProgress>,
     /// What it wrote, and then what it only read; at most 1,000.
@@ -93,6 +95,17 @@ impl Runs {
         })
     }
 
+    /// A run whose conversation a token may read.
+    pub(crate) fn find_to_read(&self, token: &Token, run_id: &RunId) -> Result<Run> {
+        let run = self.find(token, run_id)?;
+        if is_private_to(token, &run.id) {
+            let hint = "journal::diff shows what that run changed.";
+            return Err(Error::new(Code::Forbidden, "a run cannot read another run's transcript", hint)
+                .for_people("`sidebench diff` shows what that run changed."));
+        }
+        Ok(run)
+    }
+
     pub fn details(&self, token: &Token, run_id: &RunId) -> Result<RunDetails> {
         self.count_what_is_left(Some(run_id));
         self.store.read(|db| details(db, token, db.stored_run(run_id)?))
@@ -143,11 +156,7 @@ impl Runs {
         after: i64,
         limit: Option<u32>,
     ) -> Result<Transcript> {
-        if is_private_to(token, &self.find(token, run_id)?.id) {
-            let hint = "journal::diff shows what that run changed.";
-            return Err(Error::new(Code::Forbidden, "a run cannot read another run's transcript", hint)
-                .for_people("`sidebench diff` shows what that run changed."));
-        }
+        self.find_to_read(token, run_id)?;
         let limit = limit.unwrap_or(MAX_MESSAGES).clamp(1, MAX_MESSAGES);
         let mut messages = self.store.read(|db| db.messages(run_id, after, limit + 1))?;
         let more = messages.len() > limit as usize;
@@ -170,12 +179,13 @@ impl Runs {
 fn details(db: &Db, token: &Token, mut run: Run) -> Result<RunDetails> {
     let mut invocations = db.invocations(&run.id)?;
     let mut pending_permission = run.pending_permission.take();
+    let mut pending_question = run.pending_question.take();
     if is_private_to(token, &run.id) {
         for invocation in &mut invocations {
-            (invocation.prompt, invocation.comments) = (None, vec![]);
+            (invocation.prompt, invocation.comments, invocation.attachments) = (None, vec![], vec![]);
         }
         (run.title, run.reason, pending_permission) = (run.name().into(), None, None);
-        (run.plan, run.command) = (None, None);
+        (run.plan, run.command, run.background, pending_question) = (None, None, vec![], None);
     }
     if let Some(worktree) = run.worktree.as_mut().filter(|_| !run.status.has_ended()) {
         worktree.to_apply = None;
@@ -185,6 +195,7 @@ fn details(db: &Db, token: &Token, mut run: Run) -> Result<RunDetails> {
     Ok(RunDetails {
         invocations,
         pending_permission,
+        pending_question,
         steps: steps(&run, takes_steps),
         files: db.run_files(&run.id)?,
         capabilities: Capabilities::of(&run),

@@ -1,16 +1,12 @@
 //! Lets the fuzzer call this crate's parsers. Each function panics if its input shows a fault.
 
-use crate::acp::{Abilities, Incoming, Session, Stopped, parse_line};
+use crate::acp::{Greeting, Incoming, Session, Stopped, parse_line};
 use crate::definitions::{AgentFile, Arguments, Playbook, Skill};
 
 pub fn agent_output(line: &[u8]) {
     match parse_line(line) {
         Some(Incoming::Response { result: Ok(answer), .. }) => {
-            let _ = (
-                Abilities::parse(answer.clone()),
-                Session::parse(None, answer.clone()),
-                Stopped::parse(answer),
-            );
+            let _ = (Greeting::parse(answer.clone()), Session::parse(None, &answer), Stopped::parse(answer));
         }
         Some(Incoming::Response { result: Err(error), .. }) => {
             error.describe();

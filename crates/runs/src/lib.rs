@@ -20,6 +20,7 @@ mod hooks;
 mod launched;
 mod left_to_apply;
 mod naming;
+pub mod notify;
 mod presence;
 mod proxied;
 mod runs;
@@ -38,7 +39,10 @@ pub use command_worktree::CommandWorktree;
 pub use details::{RunDetails, RunList, RunStats, Transcript};
 pub use evidence::{Patch, Rewrite, texts_in};
 pub use hooks::{HookEvent, HookRequest, HookTool, Verdict};
-pub use launched::{AnswerRequest, CancelRequest, LaunchRequest, ResumeRequest};
+pub use launched::{
+    AbilitiesRequest, AnswerRequest, AttachmentContent, AttachmentRequest, CancelRequest, Image,
+    KnownAbilities, LaunchRequest, MAX_IMAGE_BYTES, ProbeRequest, ResumeRequest, Selection,
+};
 pub use naming::{no_run_named, several_runs};
 pub use presence::{
     Presence, PresenceRequest, PresenceUpdated, UNSAVED_RENEWAL, UnsavedFiles, UnsavedRequest,

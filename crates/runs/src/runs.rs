@@ -77,6 +77,9 @@ impl Runs {
             trackers: Mutex::default(),
         };
         runs.interrupt_launched()?;
+        for run in runs.store.read(|db| db.runs_with_background())? {
+            runs.store.write(|db| db.save_run(&Run { background: vec![], ..run }))?;
+        }
         let runs = Arc::new(runs);
         runs.listen_to_tracers();
         Ok(runs)

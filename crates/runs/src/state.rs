@@ -2,8 +2,8 @@
 
 use sidebench_error::Result;
 use sidebench_store::{
-    AttentionCause, AttentionKind, Comment, Db, InvocationId, MessageBody, Run, RunId, RunKind, RunStatus,
-    Store,
+    AttentionCause, AttentionKind, Comment, Db, Invocation, InvocationId, MessageBody, QuestionOutcome, Run,
+    RunId, RunKind, RunStatus, Store,
 };
 
 const MAX_TITLE_CHARACTERS: usize = 80;
@@ -60,10 +60,24 @@ pub(crate) fn advance(db: &Db, run: &mut Run, step: Step) -> Result<bool> {
     (run.status, run.ended_at) = (status, status.has_ended().then_some(db.now));
     db.set_invocation_status(&run.invocation_id, status)?;
     run.pending_permission.take_if(|_| step != Step::Ask);
+    if let Some(question) = run.pending_question.take_if(|_| step != Step::Ask) {
+        let outcome = QuestionOutcome::Withdrawn;
+        db.add_message(
+            run,
+            &MessageBody::Question { message: question.message, outcome, answers: vec![], by: None },
+        )?;
+    }
     run.reason.take_if(|_| step == Step::Queue);
 
-    let is_about_status =
-        |kind| matches!(kind, AttentionKind::Permission | AttentionKind::Failed | AttentionKind::Stuck);
+    let is_about_status = |kind| {
+        matches!(
+            kind,
+            AttentionKind::Permission
+                | AttentionKind::Question
+                | AttentionKind::Failed
+                | AttentionKind::Stuck
+        )
+    };
     db.withdraw(run.workspace, |cause| {
         is_about_status(cause.kind) && cause.run_id.as_ref() == Some(&run.id)
     })?;
@@ -87,6 +101,9 @@ pub(crate) fn advance(db: &Db, run: &mut Run, step: Step) -> Result<bool> {
         db.revoke_run_tokens(&run.id)?;
         take_next_invocation(db, run)?;
     }
+    if run.status == RunStatus::Completed && run.kind == RunKind::Launched {
+        db.notify_of_completion(run)?;
+    }
     Ok(true)
 }
 
@@ -109,10 +126,9 @@ pub(crate) fn enqueue(
 pub(crate) fn start(db: &Db, run: &mut Run) -> Result<()> {
     let invocation = db.invocations(&run.id)?.into_iter().find(|each| each.id == run.invocation_id);
     if advance(db, run, Step::Start)?
-        && let Some((text, comments)) =
-            invocation.and_then(|invocation| Some((invocation.prompt?, invocation.comments)))
+        && let Some(Invocation { prompt: Some(text), comments, attachments, .. }) = invocation
     {
-        db.add_message(run, &MessageBody::Prompt { text, comments })?;
+        db.add_message(run, &MessageBody::Prompt { text, comments, attachments, steered: false })?;
     }
     Ok(())
 }
@@ -128,7 +144,7 @@ pub(crate) fn take_prompt(store: &Store, run_id: &RunId, prompt: &str) -> Result
         }
         if invocations.len() == 1 && !run.status.has_ended() && db.messages(&run.id, 0, 1)?.is_empty() {
             db.set_prompt(&run.invocation_id, prompt)?;
-            db.add_message(run, &MessageBody::Prompt { text: prompt.into(), comments: vec![] })?;
+            db.add_message(run, &MessageBody::prompt(prompt))?;
         } else {
             // An agent that its user interrupts does not report the stop.
             advance(db, run, Step::Finish)?;
@@ -167,6 +183,9 @@ fn take_next_invocation(db: &Db, run: &mut Run) -> Result<()> {
 fn concern(run: &Run) -> Option<(AttentionKind, String)> {
     let name = Some(run.agent.as_deref().unwrap_or(run.name())).filter(|_| run.kind == RunKind::Launched)?;
     match run.status {
+        RunStatus::Waiting if let Some(question) = &run.pending_question => {
+            Some((AttentionKind::Question, format!("{name} asks: {}", title_of(&question.message))))
+        }
         RunStatus::Waiting => {
             let request = run.pending_permission.as_ref()?;
             let asks =

@@ -44,7 +44,7 @@ impl Transcript {
                 self.add(MessageBody::Notice { text: format!("{name} started a subagent: {title}") })
             }
             AgentUpdate::Usage(usage) => self.note_usage(usage),
-            AgentUpdate::PermissionAsk(_) | AgentUpdate::Reply(_) | AgentUpdate::Nothing => {}
+            _ => {}
         }
         Ok(())
     }

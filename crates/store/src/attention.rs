@@ -16,6 +16,7 @@ pub const PATHS_LISTED: usize = 100;
 #[serde(rename_all = "snake_case")]
 pub enum AttentionKind {
     Permission,
+    Question,
     Destroyed,
     StashTaken,
     LeftWorktree,
@@ -27,6 +28,7 @@ pub enum AttentionKind {
     Failed,
     Stuck,
     HistoryTrimmed,
+    NotifyFailed,
 }
 
 /// Only `open` items are counted, and only they and `acknowledged` ones are listed by default.
@@ -177,6 +179,7 @@ impl Db<'_> {
             line,
             stash,
         } = cause;
+        let is_new = !self.is_item_there(id)?;
         self.execute(
             "INSERT INTO attention (id, workspace_id, kind, title, run_id, path, change_id, conflicts, lines, paths,
                 schedule_id, canvas, line, stash, state, revision, created_at) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 'open', 0, ?)
@@ -184,7 +187,17 @@ impl Db<'_> {
                 lines = excluded.lines, paths = excluded.paths, gone_at = NULL",
             params![id, workspace, Named(kind), title, run_id, path, change_id, Json(conflicts), Json(lines), Json(paths), schedule_id, Json(canvas), line, Json(stash), self.now],
         )?;
-        self.attention_item(id)?.map_or(Ok(()), |item| self.announce_item(&item))
+        let Some(item) = self.attention_item(id)? else { return Ok(()) };
+        self.announce_item(&item)?;
+        if is_new && item.disposition.state == AttentionState::Open {
+            self.notify_of_item(&item)?;
+        }
+        Ok(())
+    }
+
+    /// Whether an item has been raised, and has not gone.
+    pub fn is_item_there(&self, id: &str) -> Result<bool> {
+        self.value("SELECT EXISTS (SELECT 1 FROM attention WHERE id = ?1 AND gone_at ISNULL)", [id])
     }
 
     /// For an item that has something new to say.

@@ -64,6 +64,14 @@ impl Db<'_> {
         })?;
         self.execute(
             concat!(
+                "DELETE FROM attachments
+                 WHERE run_id IN (SELECT id FROM runs WHERE workspace_id = ?1 UNION SELECT run_id FROM worktrees WHERE workspace_id = ?1) AND ",
+                at_or_beneath!()
+            ),
+            (workspace, path),
+        )?;
+        self.execute(
+            concat!(
                 "UPDATE messages SET body = json_replace(body, '$.diffs', json('[]'), '$.input', NULL, '$.output', NULL,
                     '$.patch', '', '$.conflicts', json('[]'))
                  WHERE run_id IN (SELECT id FROM runs WHERE workspace_id = ?1 UNION SELECT run_id FROM worktrees WHERE workspace_id = ?1) AND (?2 = '' OR EXISTS (

@@ -5,7 +5,7 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 
 use crate::db::{Json, Named};
-use crate::{Db, InvocationId, RunId, RunStatus, Time, WorkspaceId};
+use crate::{Attachment, Db, InvocationId, Options, RunId, RunStatus, Time, WorkspaceId};
 
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
 pub struct Invocation {
@@ -16,6 +16,14 @@ pub struct Invocation {
     /// Those of a review, which went with the prompt.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub comments: Vec<Comment>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub attachments: Vec<Attachment>,
+    /// Those that are set before its prompt.
+    #[serde(default, skip_serializing_if = "Options::is_empty")]
+    pub options: Options,
+    /// The agent took up this work by itself, after its turn had ended. There is no prompt.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub background: bool,
     /// If it has ended and this is false, its prompt was never sent.
     pub has_started: bool,
     /// It leaves the steps that a playbook has left as they are.
@@ -52,6 +60,16 @@ impl Db<'_> {
         self.execute("UPDATE invocations SET prompt_only = 1 WHERE id = ?1", [id]).map(drop)
     }
 
+    pub fn set_extras(&self, id: &InvocationId, attachments: &[Attachment], options: &Options) -> Result<()> {
+        let sql = "UPDATE invocations SET attachments = ?2, options = ?3 WHERE id = ?1";
+        self.execute(sql, (id, Json(attachments), Json(options))).map(drop)
+    }
+
+    pub fn set_background(&self, id: &InvocationId) -> Result<()> {
+        self.execute("UPDATE invocations SET is_background = 1, prompt_only = 1 WHERE id = ?1", [id])
+            .map(drop)
+    }
+
     pub fn set_prompt(&self, invocation_id: &InvocationId, prompt: &str) -> Result<()> {
         self.execute("UPDATE invocations SET prompt = ?2 WHERE id = ?1", (invocation_id, prompt)).map(drop)
     }
@@ -72,12 +90,21 @@ impl Db<'_> {
     /// Oldest first.
     pub fn invocations(&self, run_id: &RunId) -> Result<Vec<Invocation>> {
         self.all(
-            "SELECT id, prompt, status, comments, started_at NOTNULL, prompt_only FROM invocations WHERE run_id = ?1 ORDER BY rowid",
+            "SELECT id, prompt, status, comments, started_at NOTNULL, prompt_only, attachments, options, is_background
+             FROM invocations WHERE run_id = ?1 ORDER BY rowid",
             [run_id],
             |row| {
-                let status = row.get::<_, Named<_>>(2)?.0;
-                let comments = row.get::<_, Json<_>>(3)?.0;
-                Ok(Invocation { id: row.get(0)?, prompt: row.get(1)?, status, comments, has_started: row.get(4)?, prompt_only: row.get(5)? })
+                Ok(Invocation {
+                    id: row.get(0)?,
+                    prompt: row.get(1)?,
+                    status: row.get::<_, Named<_>>(2)?.0,
+                    comments: row.get::<_, Json<_>>(3)?.0,
+                    has_started: row.get(4)?,
+                    prompt_only: row.get(5)?,
+                    attachments: row.get::<_, Json<_>>(6)?.0,
+                    options: row.get::<_, Json<_>>(7)?.0,
+                    background: row.get(8)?,
+                })
             },
         )
     }

@@ -2,7 +2,9 @@
 //!
 //! Each table has a module that adds its queries to [`Db`]. No SQL is written outside this crate.
 
+mod abilities;
 mod activity;
+mod attachments;
 mod attention;
 mod blobs;
 mod changes;
@@ -24,9 +26,11 @@ mod kept;
 mod losses;
 mod messages;
 mod names;
+mod notifications;
 mod pairings;
 mod plans;
 mod preferences;
+mod questions;
 mod quotes;
 mod retention;
 mod runs;
@@ -45,7 +49,9 @@ mod weaves;
 mod workspaces;
 mod worktrees;
 
+pub use abilities::{Abilities, AbilitiesUpdated, AgentCommand, AgentOption, Options};
 pub use activity::{ActivityLog, Erasure, Source, Subject, SubjectId, Tally, fingerprint};
+pub use attachments::Attachment;
 pub use attention::{
     AttentionCause, AttentionItem, AttentionKind, AttentionState, AttentionStep, AttentionUpdated,
     CanvasPrompt, Disposition, PATHS_LISTED, StashEntry,
@@ -69,8 +75,10 @@ pub use kept::{Kept, KeptState, remove_kept_file};
 pub use losses::{Loss, NewLoss};
 pub use messages::{Message, MessageBody, PlanEntry};
 pub use names::FileName;
+pub use notifications::Notification;
 pub use pairings::Pairing;
 pub use plans::{AgentPrompt, Plan, PlannedStep};
+pub use questions::{Choice, FieldAnswer, FieldKind, Question, QuestionField, QuestionOutcome};
 pub use quotes::Quotes;
 pub use retention::{BeforeDropping, Dropping};
 pub use runs::{

@@ -8,7 +8,10 @@ use sidebench_text::Clash;
 
 use crate::db::Json;
 use crate::tool_calls::{ToolCall, WorkStatus};
-use crate::{ChangeId, Comment, Db, Event, InvocationId, Run, RunId, Time, UndoId};
+use crate::{
+    Attachment, ChangeId, Comment, Db, Event, FieldAnswer, InvocationId, QuestionOutcome, Run, RunId, Time,
+    UndoId,
+};
 
 /// One entry in a run's transcript.
 #[derive(Debug, Clone, Serialize, Deserialize, JsonSchema)]
@@ -28,27 +31,24 @@ pub enum MessageBody {
     Prompt {
         text: String,
         comments: Vec<Comment>,
+        #[serde(default, skip_serializing_if = "Vec::is_empty")]
+        attachments: Vec<Attachment>,
+        /// It reached the agent in the middle of a turn.
+        #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+        steered: bool,
     },
     /// A piece of the agent's answer. Neighbouring pieces belong together.
-    Text {
-        text: String,
-    },
+    Text { text: String },
     /// A piece of its reasoning.
-    Thought {
-        text: String,
-    },
+    Thought { text: String },
     /// It replaces the invocation's earlier plan.
-    Plan {
-        entries: Vec<PlanEntry>,
-    },
+    Plan { entries: Vec<PlanEntry> },
     /// It replaces the invocation's earlier message with the same `tool_call_id`.
     ToolCall(ToolCall),
     /// A request that was answered. `by` is null if the run's `permissions` answered it.
-    Permission {
-        title: String,
-        allowed: bool,
-        by: Option<String>,
-    },
+    Permission { title: String, allowed: bool, by: Option<String> },
+    /// A question that is no longer open. `by` is null if it was withdrawn.
+    Question { message: String, outcome: QuestionOutcome, answers: Vec<FieldAnswer>, by: Option<String> },
     /// The stale write `change_id` was merged with what it overwrote. Undoing `undo_id` reverses that.
     Repair {
         path: String,
@@ -60,15 +60,20 @@ pub enum MessageBody {
         joined_at: Option<u32>,
     },
     /// From Sidebench.
-    Notice {
-        text: String,
-    },
+    Notice { text: String },
 }
 
 #[derive(Debug, Clone, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
 pub struct PlanEntry {
     pub content: String,
     pub status: WorkStatus,
+}
+
+impl MessageBody {
+    /// A prompt that is only words.
+    pub fn prompt(text: &str) -> Self {
+        Self::Prompt { text: text.into(), comments: vec![], attachments: vec![], steered: false }
+    }
 }
 
 impl Event for Message {

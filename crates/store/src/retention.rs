@@ -162,7 +162,8 @@ impl Db<'_> {
                           + (SELECT coalesce(sum(history_bytes), 0) FROM weaves),
                             (SELECT coalesce(sum(octet_length(patch) + ?1), 0) FROM changes)
                           + (SELECT coalesce(sum(coalesce(octet_length(data), 0) + ?1), 0) FROM events),
-                            (SELECT coalesce(sum(octet_length(body) + ?1), 0) FROM messages)"
+                            (SELECT coalesce(sum(octet_length(body) + ?1), 0) FROM messages)
+                          + (SELECT coalesce(sum(length(bytes) + ?1), 0) FROM attachments)"
                 ),
                 [ROW_BYTES],
                 |row| row.try_into(),
@@ -267,7 +268,17 @@ impl Db<'_> {
         )?;
         self.execute("DELETE FROM events WHERE id <= ?1", [through_event])?;
         self.execute(
-            "UPDATE invocations SET prompt = NULL, comments = '[]' WHERE ended_at <= ?1 AND (prompt NOTNULL OR comments != '[]')",
+            "UPDATE invocations SET prompt = NULL, comments = '[]', attachments = '[]'
+             WHERE ended_at <= ?1 AND (prompt NOTNULL OR comments != '[]')",
+            [unused_since],
+        )?;
+        self.execute(
+            "DELETE FROM attachments WHERE at <= ?1 AND run_id IN (SELECT id FROM runs WHERE ended_at NOTNULL)",
+            [unused_since],
+        )?;
+        self.execute(
+            "DELETE FROM abilities WHERE run_id IN (SELECT id FROM runs WHERE ended_at <= ?1)
+                AND rowid NOT IN (SELECT max(rowid) FROM abilities GROUP BY workspace_id, agent)",
             [unused_since],
         )?;
         self.execute(

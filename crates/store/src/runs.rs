@@ -8,8 +8,8 @@ use sidebench_error::{Error, Result};
 use crate::db::{Json, Named};
 use crate::worktrees::{worktree, worktree_columns};
 use crate::{
-    Author, ChangeId, Db, DefinitionRef, Event, InvocationId, PermissionRequest, Plan, RunId, Time,
-    WorkspaceId, Worktree,
+    Author, ChangeId, Db, DefinitionRef, Event, InvocationId, Options, PermissionRequest, Plan, Question,
+    RunId, Time, WorkspaceId, Worktree,
 };
 
 const FILES_LISTED: u32 = 1000;
@@ -93,6 +93,12 @@ pub struct Run {
     pub permissions: Option<Permissions>,
     /// How long each invocation may take.
     pub timeout_s: Option<u32>,
+    /// The agent's options that the person has chosen, by their ids.
+    #[serde(default)]
+    pub options: Options,
+    /// What its agent has at work in the background. That goes on after the run has completed, until `runs::cancel`.
+    #[serde(default)]
+    pub background: Vec<String>,
     pub status: RunStatus,
     /// Why it ended or is ending, unless it simply finished.
     pub reason: Option<RunReason>,
@@ -113,6 +119,14 @@ pub struct Run {
     pub plan: Option<Plan>,
     #[serde(skip)]
     pub pending_permission: Option<PermissionRequest>,
+    #[serde(skip)]
+    pub pending_question: Option<Question>,
+    /// Its agent is not offered questions.
+    #[serde(skip)]
+    pub is_unattended: bool,
+    /// What could not go with a slash command, and goes with the next prompt.
+    #[serde(skip)]
+    pub untold: Vec<String>,
     #[serde(skip)]
     pub workspace: WorkspaceId,
     /// The token that it was started with.
@@ -191,7 +205,7 @@ pub struct RunFilter<'a> {
     pub path: Option<&'a str>,
     /// Only runs whose id or title starts so, in any letter case, or whose agent or playbook has this name.
     pub named: Option<&'a str>,
-    /// Only runs that have not ended, or that have a worktree.
+    /// Only runs that have not ended, or that have a worktree or work in the background.
     pub open: bool,
     /// Only runs older than the one with this id.
     pub before: Option<&'a RunId>,
@@ -261,7 +275,7 @@ macro_rules! select_runs {
             "SELECT runs.id, title, main.root, kind, agent, runs.executor, permissions, timeout_s, status, reason, exit_code,
                 usage, invocation_id, created_at, ended_at, pending_permission, runs.workspace_id, token_id, pid, pid_started,
                 session_id, playbook, schedule_id, definitions, plan, own.root, attribution, attribution_note,
-                refuses_tracing, command, ",
+                refuses_tracing, command, pending_question, options, background, untold, is_unattended, ",
             worktree_columns!(),
             " FROM runs JOIN workspaces AS main ON main.id = runs.workspace_id
               LEFT JOIN worktrees ON worktrees.run_id = runs.id LEFT JOIN workspaces AS own ON own.id = worktrees.workspace_id "
@@ -286,7 +300,8 @@ impl Db<'_> {
             "UPDATE runs SET title = ?, kind = ?, agent = ?, executor = ?, permissions = ?, timeout_s = ?, status = ?,
                 reason = ?, exit_code = ?, usage = ?, invocation_id = ?, ended_at = ?, pending_permission = ?, pid = ?,
                 pid_started = ?, session_id = ?, playbook = ?, schedule_id = ?, definitions = ?, plan = ?,
-                refuses_tracing = ?, command = ? WHERE id = ?",
+                refuses_tracing = ?, command = ?, pending_question = ?, options = ?, background = ?, untold = ?,
+                is_unattended = ? WHERE id = ?",
             params![
                 run.title,
                 Named(run.kind),
@@ -310,6 +325,11 @@ impl Db<'_> {
                 Json(&run.plan),
                 run.refuses_tracing,
                 run.command,
+                Json(&run.pending_question),
+                Json(&run.options),
+                Json(&run.background),
+                Json(&run.untold),
+                run.is_unattended,
                 run.id,
             ],
         )?;
@@ -357,7 +377,7 @@ impl Db<'_> {
                                    OR EXISTS (SELECT 1 FROM run_reads WHERE run_id = runs.id AND path = ?3))
                    AND (?4 IS NULL OR runs.rowid < (SELECT rowid FROM runs WHERE id = ?4))
                    AND (?6 IS NULL OR instr(runs.id, lower(?6)) = 1 OR instr(lower(title), lower(?6)) = 1 OR ?6 IN (agent, playbook))
-                   AND (NOT ?7 OR ended_at IS NULL OR worktrees.run_id IS NOT NULL AND discarded_at IS NULL)
+                   AND (NOT ?7 OR ended_at IS NULL OR background != '[]' OR worktrees.run_id IS NOT NULL AND discarded_at IS NULL)
                  ORDER BY runs.rowid DESC LIMIT ?5"
             ),
             (filter.workspace, Named(filter.status), filter.path, filter.before, limit, filter.named, filter.open),
@@ -375,6 +395,10 @@ impl Db<'_> {
             [],
             run,
         )
+    }
+
+    pub fn runs_with_background(&self) -> Result<Vec<Run>> {
+        self.all(concat!(select_runs!(), "WHERE background != '[]'"), [], run)
     }
 
     /// The runs, ended or not, whose agent calls its conversation this. Newest first.
@@ -447,7 +471,12 @@ fn run(row: &Row) -> rusqlite::Result<Run> {
         title: row.get(1)?,
         root: row.get(2)?,
         work_root: row.get(25)?,
-        worktree: worktree(row, 30)?,
+        worktree: worktree(row, 35)?,
+        pending_question: row.get::<_, Json<_>>(30)?.0,
+        options: row.get::<_, Json<_>>(31)?.0,
+        background: row.get::<_, Json<_>>(32)?.0,
+        untold: row.get::<_, Json<_>>(33)?.0,
+        is_unattended: row.get(34)?,
         command: row.get(29)?,
         refuses_tracing: row.get(28)?,
         attribution: row.get::<_, Named<_>>(26)?.0,

@@ -9,7 +9,7 @@ use std::time::Duration;
 
 use parking_lot::Mutex;
 use schemars::JsonSchema;
-use serde::{Deserialize, Deserializer, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
 use crate::{EditorSettings, Event, ExecutorSettings};
 
@@ -65,6 +65,9 @@ pub struct Settings {
     /// How long a running agent may be silent before it is listed as stuck.
     #[serde(deserialize_with = "positive")]
     pub agent_stuck_s: usize,
+    /// A command line, or a program and its arguments, to run when a launched run ends or something needs you. It gets the item as JSON on standard input.
+    #[serde(deserialize_with = "command", serialize_with = "program_alone")]
+    pub notify_command: Vec<String>,
     /// The transcript of one invocation. An agent that exceeds it, or prints eight times as much, is ended.
     #[serde(deserialize_with = "positive")]
     pub max_transcript_bytes: usize,
@@ -128,6 +131,7 @@ impl Default for Settings {
             agent_start_s: 45,
             agent_idle_s: 120,
             agent_stuck_s: 600,
+            notify_command: vec![],
             max_transcript_bytes: 32 << 20,
             journal_days: 30,
             journal_max_bytes: 2 << 30,
@@ -161,6 +165,25 @@ fn positive<'de, D: Deserializer<'de>>(deserializer: D) -> Result<usize, D::Erro
     number
         .filter(|number| *number > 0)
         .ok_or_else(|| serde::de::Error::custom("expected a whole number above 0"))
+}
+
+fn command<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {
+    #[derive(Deserialize)]
+    #[serde(untagged, expecting = "expected a command line, or a list of a program and its arguments")]
+    enum Command {
+        Line(String),
+        Words(Vec<String>),
+    }
+    Ok(match Command::deserialize(deserializer)? {
+        Command::Line(line) if line.trim().is_empty() => vec![],
+        Command::Line(line) => vec!["sh".into(), "-c".into(), line],
+        Command::Words(words) => words,
+    })
+}
+
+/// The arguments may hold a secret, such as a web hook's address, and agents can read the settings.
+fn program_alone<S: Serializer>(command: &[String], serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.collect_seq(command.first())
 }
 
 fn patterns<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Vec<String>, D::Error> {

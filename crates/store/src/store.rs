@@ -29,6 +29,7 @@ const MIGRATIONS: &[M] = &[
     M::up(include_str!("../migrations/011_worktrees.sql")),
     M::up(include_str!("../migrations/012_shell_writes.sql")),
     M::up(include_str!("../migrations/013_commands.sql")),
+    M::up(include_str!("../migrations/014_conversation.sql")),
 ];
 
 const DATABASE: &str = "sidebench.db";

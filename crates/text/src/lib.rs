@@ -4,6 +4,7 @@ mod blocks;
 mod diff;
 mod encoding;
 mod json_length;
+mod json_schema;
 mod layout;
 mod lenient_json;
 mod line_ends;
@@ -26,6 +27,7 @@ pub use encoding::{
     Encoding, NotText, Unencodable, decode, decode_beginning, decode_unmarked, first_added_beyond_ascii,
 };
 pub use json_length::{escaped_length, escaped_prefix};
+pub use json_schema::schema_faults;
 pub use lenient_json::parse_leniently;
 pub use line_ends::{LineEnding, LineEndings, have_same_lines, in_style_of, with_line_ends_of};
 pub use merge::{Merge, Region, merge, merge_joining};

@@ -67,6 +67,7 @@ fn a_file_that_moves_just_as_it_is_recorded_keeps_its_history() {
             let path = bench.root.join(format!("f{number}"));
             File::open(&path).unwrap().set_modified(SystemTime::now()).unwrap();
             thread::sleep(Duration::from_micros(number * 20));
+            #[expect(clippy::disallowed_methods, reason = "it stands for another program")]
             fs::rename(path, bench.root.join(format!("g{number}"))).unwrap();
             bench.workspace.recorder().catch_up(Extent::Reported);
         }

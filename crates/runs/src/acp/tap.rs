@@ -8,7 +8,7 @@ use sidebench_executors::Environment;
 use sidebench_store::random_hex;
 
 use super::Line;
-use super::requests::{SERVER_NAME, stdio_server};
+use super::greeting::{SERVER_NAME, stdio_server};
 use super::updates::text_of;
 use crate::{Happening, texts_in};
 

@@ -6,6 +6,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 use sidebench_store::{MessageBody, PermissionOption, PlanEntry, ToolKind, Usage};
 
+use super::{Declared, QuestionAsk, QuestionReply};
 use crate::evidence::{Report, Rewrite, texts_in};
 
 pub(crate) enum AgentUpdate {
@@ -15,6 +16,12 @@ pub(crate) enum AgentUpdate {
     /// A subagent has started, with this title.
     Subagent(String),
     PermissionAsk(PermissionAsk),
+    QuestionAsk(QuestionAsk),
+    /// The agent no longer waits for the answer to its request with this id.
+    Withdrawal(Value),
+    Declared(Declared),
+    /// The agent's model has started or stopped working, with a prompt or without. Only Claude says so.
+    AtWork(bool),
     /// A request that gets this reply and nothing else.
     Reply(Value),
     Nothing,
@@ -22,7 +29,7 @@ pub(crate) enum AgentUpdate {
 
 /// A request for permission.
 pub(crate) struct PermissionAsk {
-    id: Value,
+    pub(crate) id: Value,
     pub(crate) call: Report,
     pub(crate) options: Vec<PermissionOption>,
 }
@@ -43,10 +50,19 @@ impl AgentUpdate {
             Self::Tool(call) | Self::PermissionAsk(PermissionAsk { call, .. }) => {
                 call.subagent = Some(session_id)
             }
-            Self::Said(_) | Self::Usage(_) => return Self::Nothing,
+            Self::Said(_) | Self::Usage(_) | Self::Declared(_) | Self::AtWork(_) => return Self::Nothing,
             _ => {}
         }
         self
+    }
+
+    /// The reply with which a request is turned down, if this is one.
+    pub(crate) fn refusal(&self) -> Option<Value> {
+        match self {
+            Self::PermissionAsk(asked) => Some(asked.reply(None)),
+            Self::QuestionAsk(asked) => Some(asked.reply(&QuestionReply::Cancel)),
+            _ => None,
+        }
     }
 
     pub(crate) fn parse(method: &str, id: Option<Value>, params: Value) -> Self {
@@ -55,9 +71,16 @@ impl AgentUpdate {
             ("session/update", _) if params["update"]["sessionUpdate"] == "subagent_update" => {
                 params["update"]["title"].as_str().map_or(Self::Nothing, |title| Self::Subagent(title.into()))
             }
+            ("session/update", _) if let Some(declared) = Declared::in_update(&params["update"]) => {
+                Self::Declared(declared)
+            }
             ("session/update", _) => serde_json::from_value(params)
                 .map_or(Self::Nothing, |it: acp::SessionNotification| it.update.into()),
+            ("$/cancel_request", None) => Self::Withdrawal(params["requestId"].clone()),
+            ("_claude/sdkMessage", None) => claudes_own(&params["message"]),
             (_, None) => Self::Nothing,
+            ("elicitation/create", Some(id)) => QuestionAsk::parse(id.clone(), &params)
+                .map_or_else(|| refuse(id, acp::Error::invalid_params()), Self::QuestionAsk),
             ("session/request_permission", Some(id)) => {
                 match serde_json::from_value::<acp::RequestPermissionRequest>(params) {
                     Ok(request) => Self::PermissionAsk(PermissionAsk {
@@ -72,6 +95,14 @@ impl AgentUpdate {
             ("fs/write_text_file", Some(id)) => Self::Reply(json!({ "id": id, "result": {} })),
             (_, Some(id)) => refuse(id, acp::Error::method_not_found()),
         }
+    }
+}
+
+fn claudes_own(message: &Value) -> AgentUpdate {
+    match message["subtype"].as_str() {
+        Some("background_tasks_changed") => AgentUpdate::Declared(Declared::claudes_tasks(&message["tasks"])),
+        Some("session_state_changed") => AgentUpdate::AtWork(message["state"] != "idle"),
+        _ => AgentUpdate::Nothing,
     }
 }
 

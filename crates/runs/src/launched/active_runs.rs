@@ -8,9 +8,11 @@ use std::thread::JoinHandle;
 use std::time::Duration;
 
 use parking_lot::Mutex;
-use sidebench_store::{PermissionOption, RunId, Time};
+use sidebench_store::{RunId, Time};
 
 use super::Environment;
+use super::answering::Answer;
+use super::steering::Steering;
 use crate::acp::Incoming;
 use crate::stashes::StashWatch;
 
@@ -42,8 +44,10 @@ pub(super) struct Mailbox {
     pub(super) is_dismissed: AtomicBool,
     /// Set during an invocation, if the run shares the person's stash. Its tracer uses it too.
     pub(super) stash: Arc<Mutex<Option<StashWatch>>>,
-    /// The id of the request that the person answered, and the option, if the agent offered one that fits.
-    pub(super) answer: Mutex<Option<(String, Option<PermissionOption>)>>,
+    /// The id of the request that the person answered, and the answer.
+    pub(super) answer: Mutex<Option<(String, Answer)>>,
+    /// The prompts to put into the agent's turn. It is `None` unless a turn is under way.
+    pub(super) steering: Mutex<Option<Vec<Steering>>>,
 }
 
 impl Mailbox {
@@ -57,6 +61,7 @@ impl Mailbox {
                 is_dismissed: false.into(),
                 stash: Arc::default(),
                 answer: Mutex::default(),
+                steering: Mutex::default(),
             }),
             inbox,
         )
@@ -92,9 +97,9 @@ impl ActiveRuns {
         self.drivers.get(run_id).map(|(mailbox, _)| mailbox.stash.clone())
     }
 
-    pub(super) fn pass_answer(&self, run_id: &RunId, request_id: String, chosen: Option<PermissionOption>) {
+    pub(super) fn pass_answer(&self, run_id: &RunId, request_id: String, answer: Answer) {
         if let Some((mailbox, _)) = self.drivers.get(run_id) {
-            *mailbox.answer.lock() = Some((request_id, chosen));
+            *mailbox.answer.lock() = Some((request_id, answer));
             mailbox.wake();
         }
     }

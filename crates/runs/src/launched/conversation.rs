@@ -1,6 +1,6 @@
 //! One invocation of a launched run: each prompt, all that the agent says and asks, and every way it can end.
 
-use std::collections::VecDeque;
+use std::collections::{HashMap, VecDeque};
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -8,14 +8,13 @@ use parking_lot::Mutex;
 use serde_json::Value;
 use sidebench_error::Result;
 use sidebench_executors::Site;
-use sidebench_store::{
-    AttentionCause, AttentionKind, MessageBody, PermissionRequest, Run, RunReason, RunStatus, Time,
-};
+use sidebench_store::{AttentionCause, AttentionKind, Run, RunReason, RunStatus, Time};
 
-use super::driver::Driver;
+use super::driver::{Driver, Heard};
 use super::ending::Ending;
-use crate::acp::{AgentUpdate, Incoming, PermissionAsk, Request, RpcError, Stopped};
-use crate::briefing;
+use super::open_requests::OpenRequest;
+use super::steering::Steering;
+use crate::acp::{AgentUpdate, Incoming, Request, RpcError};
 use crate::evidence::ToolCallTracker;
 use crate::runs::daemon_stopped;
 use crate::state::{Step, advance, change};
@@ -38,8 +37,10 @@ pub(super) struct Conversation<'a> {
     pub(super) tracker: Arc<Mutex<ToolCallTracker>>,
     pub(super) transcript: Transcript,
     /// The first is the one that the person is being asked.
-    pub(super) questions: VecDeque<Question>,
-    /// Before the prompt, an agent only replays history, which is stored already.
+    pub(super) open_requests: VecDeque<OpenRequest>,
+    /// By the id of its request, the steering that the agent has yet to answer.
+    pub(super) steerings: HashMap<u64, Steering>,
+    /// A turn is under way.
     is_prompted: bool,
     began: Instant,
     heard_at: Instant,
@@ -48,7 +49,7 @@ pub(super) struct Conversation<'a> {
     /// When the agent last printed a line that was not JSON-RPC, unless it has sent a valid one since.
     junk_at: Option<Instant>,
     /// Once the agent has been told to stop: since when, and which step will end the invocation.
-    stopping: Option<(Instant, Step)>,
+    pub(super) stopping: Option<(Instant, Step)>,
 }
 
 impl<'a> Conversation<'a> {
@@ -68,7 +69,8 @@ impl<'a> Conversation<'a> {
             site: None,
             next_look_at_copy: None,
             tracker,
-            questions: VecDeque::new(),
+            open_requests: VecDeque::new(),
+            steerings: HashMap::new(),
             is_prompted: false,
             began: Instant::now(),
             heard_at: Instant::now(),
@@ -79,7 +81,9 @@ impl<'a> Conversation<'a> {
         };
         let mut ending = this.work().err().unwrap_or(Ending { step: Step::Finish, reason: None });
         ending.step = this.stopping.map_or(ending.step, |(_, step)| step);
-        this.withdraw_questions();
+        this.withdraw_requests();
+        *this.driver.mailbox.steering.lock() = None;
+        this.steerings.clear();
         let mut last_words = Vec::new();
         if ending.step != Step::Finish || this.stopping.is_some() {
             let stderr = this.driver.end_process(|words| last_words.push(words));
@@ -104,7 +108,7 @@ impl<'a> Conversation<'a> {
         ending
     }
 
-    fn has_follow_up(&self) -> bool {
+    pub(super) fn has_follow_up(&self) -> bool {
         let invocations = self.driver.runs.store.read(|db| db.invocations(&self.run.id)).unwrap_or_default();
         self.stopping.is_none() && invocations.iter().any(|each| each.status == RunStatus::Queued)
     }
@@ -126,44 +130,23 @@ impl<'a> Conversation<'a> {
         Ok(())
     }
 
-    /// Has the run's agent work on `words`. Unless they are the person's, `shown` stands for them in the transcript.
-    pub(super) fn prompt(&mut self, words: Vec<String>, shown: Option<MessageBody>) -> Result<(), Ending> {
-        self.check_mailbox()?;
-        self.transcript.flush(&self.run)?;
-        let mut texts = self.open_session()?;
-        let advice = self.driver.runs.adviser.get().map(|advise| advise(&self.run, &words.join("\n\n")));
-        for text in advice.into_iter().flatten() {
-            self.transcript.add(MessageBody::Notice { text: text.clone() });
-            texts.push(text);
-        }
-        self.take_up_work()?;
-        texts.extend(briefing::before_prompt(&self.driver.runs, &self.tracker.lock(), &self.run)?);
-        texts.extend(words);
-        texts.retain(|text| !text.trim().is_empty());
-        if let Some(message) = shown {
-            self.transcript.add(message);
-        }
-
-        self.check_mailbox()?;
+    pub(super) fn begin_turn(&mut self) {
         self.is_prompted = true;
-        let request = self.session().map(|session| session.prompt(&texts));
-        let answer = self.ask(request, None)?.map_err(|error| self.refusal(&error))?;
-        match Stopped::parse(answer) {
-            _ if self.stopping.is_some() => return Err(Ending { step: Step::Finish, reason: None }),
-            Stopped::Done => {}
-            // Some agents report a cancel when a permission is refused. A playbook then goes no further.
-            Stopped::Cancelled => {
-                let stopped = Ending::failure("agent_stopped", format!("{} stopped early.", self.name()));
-                let has_steps_left = self.driver.run()?.has_steps_left();
-                return Err(if has_steps_left { stopped } else { Ending { step: Step::Finish, ..stopped } });
-            }
-            Stopped::Short { code, why } => {
-                return Err(Ending::failure(code, format!("{} {why}.", self.name())));
-            }
+        if let Some(process) = &mut self.driver.process {
+            process.was_prompted = true;
         }
+        self.begin_steering();
+    }
+
+    pub(super) fn end_turn(&mut self) -> Result<()> {
         self.is_prompted = false;
-        self.drop_open_question()?;
-        Ok(self.conclude(vec![])?)
+        self.drop_open_requests()?;
+        self.conclude(vec![])
+    }
+
+    /// Gives the id that the answer will have.
+    pub(super) fn request(&mut self, request: Option<Request>) -> Option<u64> {
+        Some(self.driver.process.as_mut()?.connection.request(request?))
     }
 
     /// Sends a request, and deals with all else that happens until its answer comes.
@@ -172,43 +155,51 @@ impl<'a> Conversation<'a> {
         request: Option<Request>,
         ready_by: Option<Instant>,
     ) -> Result<Result<Value, RpcError>, Ending> {
-        let asked = request
-            .zip(self.driver.process.as_mut())
-            .map(|(request, process)| process.connection.request(request));
+        let asked = self.request(request);
         loop {
             let patience = self.check_deadlines(ready_by)?;
-            let received = self.driver.receive(patience);
-            if self.driver.mailbox.take_news() {
-                self.check_mailbox()?;
-            }
-            let Some((at, incoming)) = received else { continue };
-            if !matches!(incoming, Incoming::Junk | Incoming::Exited(_)) {
-                self.note_activity()?;
-            }
-            if matches!(incoming, Incoming::Exited(_)) {
-                self.require_connection()?;
-            }
+            let Some((at, incoming)) = self.next_incoming(patience)? else { continue };
             match incoming {
                 Incoming::Response { id, result } if Some(id) == asked => return Ok(result),
-                Incoming::Response { .. } => {}
-                Incoming::AgentUpdate(session_id, heard) => self.hear(session_id, heard, at)?,
-                Incoming::Junk => {
-                    (self.junk_lines, self.junk_at) = (self.junk_lines + 1, Some(Instant::now()))
-                }
-                Incoming::Flood => return Err(self.flooded()),
-                Incoming::Exited(_) if self.junk_at.is_some() && !self.is_prompted => {
-                    return Err(self.not_acp());
-                }
-                Incoming::Exited(status) => {
-                    let when =
-                        if self.is_prompted { "in the middle of its work" } else { "before it was ready" };
-                    return Err(Ending::failure(
-                        "agent_exited",
-                        format!("{} exited with status {status} {when}.", self.name()),
-                    ));
-                }
+                other => self.take_in(at, other)?,
             }
         }
+    }
+
+    /// The next thing that the agent says, after acting on the mailbox. A turn starts with the backlog.
+    pub(super) fn next_incoming(&mut self, patience: Duration) -> Result<Option<Heard>, Ending> {
+        let earlier = if self.is_prompted { self.driver.backlog.pop_front() } else { None };
+        let received = earlier.or_else(|| self.driver.receive(patience));
+        if self.driver.mailbox.take_news() {
+            self.check_mailbox()?;
+        }
+        match &received {
+            Some((_, Incoming::Exited(_))) => self.require_connection()?,
+            None | Some((_, Incoming::Junk)) => {}
+            Some(_) => self.note_activity()?,
+        }
+        Ok(received)
+    }
+
+    pub(super) fn take_in(&mut self, at: Time, incoming: Incoming) -> Result<(), Ending> {
+        let was_prompted = self.driver.process.as_ref().is_some_and(|process| process.was_prompted);
+        match incoming {
+            Incoming::Response { id, result } => self.settle_steering(id, &result)?,
+            Incoming::AgentUpdate(_, AgentUpdate::Reply(reply)) => self.send(reply),
+            Incoming::AgentUpdate(..) if was_prompted && !self.is_prompted => {
+                self.driver.backlog.push_back((at, incoming))
+            }
+            Incoming::AgentUpdate(session_id, heard) => self.hear(session_id, heard, at)?,
+            Incoming::Junk => (self.junk_lines, self.junk_at) = (self.junk_lines + 1, Some(Instant::now())),
+            Incoming::Flood => return Err(self.flooded()),
+            Incoming::Exited(_) if self.junk_at.is_some() && !self.is_prompted => return Err(self.not_acp()),
+            Incoming::Exited(status) => {
+                let when = if self.is_prompted { "in the middle of its work" } else { "before it was ready" };
+                let message = format!("{} exited with status {status} {when}.", self.name());
+                return Err(Ending::failure("agent_exited", message));
+            }
+        }
+        Ok(())
     }
 
     fn hear(&mut self, session_id: Option<String>, mut heard: AgentUpdate, at: Time) -> Result<()> {
@@ -216,12 +207,16 @@ impl<'a> Conversation<'a> {
             heard = heard.of_subagent(other);
         }
         match heard {
-            AgentUpdate::Reply(reply) => self.send(reply),
-            AgentUpdate::PermissionAsk(asked) if !self.is_prompted || self.stopping.is_some() => {
-                self.send(asked.reply(None))
+            _ if (!self.is_prompted || self.stopping.is_some())
+                && let Some(reply) = heard.refusal() =>
+            {
+                self.send(reply)
             }
             _ if !self.is_prompted => {}
             AgentUpdate::PermissionAsk(asked) => self.consider(asked, at)?,
+            AgentUpdate::QuestionAsk(asked) => self.consider_question(asked)?,
+            AgentUpdate::Withdrawal(id) => self.drop_request(&id)?,
+            AgentUpdate::Declared(_) => self.follow_options()?,
             other => self.transcript.hear(other, &self.name(), &self.tracker, at)?,
         }
         Ok(())
@@ -235,16 +230,18 @@ impl<'a> Conversation<'a> {
         if self.driver.run()?.status == RunStatus::Cancelling {
             return self.stop(Step::Finish);
         }
-        Ok(self.pass_on_answer()?)
+        self.pass_on_answer()?;
+        Ok(self.pass_on_steering()?)
     }
 
     fn stop(&mut self, step: Step) -> Result<(), Ending> {
         if self.stopping.is_none() {
             self.stopping = Some((Instant::now(), step));
+            *self.driver.mailbox.steering.lock() = None;
             if let Some((process, session)) = self.driver.process.as_ref().zip(self.session()) {
                 process.connection.notify(session.cancel());
             }
-            self.withdraw_questions();
+            self.withdraw_requests();
         }
         if self.is_prompted { Ok(()) } else { Err(Ending { step, reason: None }) }
     }
@@ -279,7 +276,7 @@ impl<'a> Conversation<'a> {
         }
         let stuck_at = self.heard_at.checked_add(Duration::from_secs(settings.agent_stuck_s as u64));
         if has_passed(
-            stuck_at.filter(|_| !self.is_stuck && self.questions.is_empty() && self.stopping.is_none()),
+            stuck_at.filter(|_| !self.is_stuck && self.open_requests.is_empty() && self.stopping.is_none()),
         ) {
             let title = format!(
                 "{}: {} has been silent for {} s",
@@ -352,12 +349,14 @@ impl<'a> Conversation<'a> {
         if !error.needs_login() {
             return Ending::failure("agent_error", format!("{name} reported an error: {said}."));
         }
-        let how = self
-            .driver
-            .process
-            .as_ref()
-            .and_then(|process| process.agent.login)
-            .unwrap_or("Log in with its own command line.");
+        let how = self.driver.process.as_ref().and_then(|process| {
+            let command = process.greeting.as_ref().and_then(|it| it.login_command(&process.agent.command));
+            let there = self.site.as_ref().and_then(Site::remote_name).map(|name| format!(" on {name}"));
+            let exact =
+                command.map(|command| format!("Run `{command}` in a terminal{}.", there.unwrap_or_default()));
+            exact.or(process.agent.login.map(Into::into))
+        });
+        let how = how.unwrap_or("Log in with its own command line.".into());
         Ending::failure("not_logged_in", format!("{name} is not logged in ({said}). {how}"))
     }
 
@@ -374,9 +373,4 @@ impl<'a> Conversation<'a> {
             format!("{} printed more than max_transcript_bytes allows.", self.name()),
         )
     }
-}
-
-pub(super) struct Question {
-    pub(crate) asked: PermissionAsk,
-    pub(crate) request: PermissionRequest,
 }

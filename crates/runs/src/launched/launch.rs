@@ -8,10 +8,12 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::{Code, Error, Result};
 use sidebench_executors::{Environment, NewWorktree};
 use sidebench_store::{
-    Comment, Db, ExecutorType, NewRun, Permissions, Plan, PlannedStep, Run, RunId, RunKind, random_hex,
+    Comment, Db, ExecutorType, NewRun, Options, Permissions, Plan, PlannedStep, Run, RunId, RunKind,
+    random_hex,
 };
 use sidebench_workspace::Workspace;
 
+use super::attachments::{Attaching, Image, Selection};
 use crate::Runs;
 use crate::definitions::{Arguments, Catalog, LaunchDefaults, normal_name};
 use crate::state::{enqueue, title_of};
@@ -29,6 +31,21 @@ pub struct LaunchRequest {
     pub playbook: Option<String>,
     /// With a playbook, it is added to the first prompt that an agent gets.
     pub prompt: Option<String>,
+    /// At most 8.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub images: Vec<Image>,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub selections: Vec<Selection>,
+    /// The folder, from the root, in which a file that the prompt mentions with `@` is looked for first.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub cwd: Option<String>,
+    /// For an agent: its `model`, `mode`, `effort` or other options, from `runs::abilities`. If it has no such model or
+    /// mode, the run fails before the prompt is sent.
+    #[serde(default, skip_serializing_if = "Options::is_empty")]
+    pub options: Options,
+    /// Nobody is there to answer, so the agent is not offered questions. A scheduled run never is.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub unattended: bool,
     /// The run's title. The default is the start of the prompt.
     pub name: Option<String>,
     /// The playbook's arguments, each of its declared type.
@@ -55,7 +72,11 @@ impl LaunchRequest {
     pub(crate) fn check(&self) -> Result<()> {
         let prompt = self.prompt.as_deref().unwrap_or_default();
         match (&self.agent, &self.playbook, self.args.as_ref().is_some_and(|args| !args.is_empty())) {
-            (Some(_), None, false) => check_prompt(prompt, &[], false)?,
+            (Some(_), None, false) => check_prompt(prompt, &[], !self.images.is_empty())?,
+            (None, Some(_), _) if !self.options.is_empty() => {
+                let hint = "Set the model or mode in the definition of the playbook's agent.";
+                return Err(Error::invalid("a playbook takes no options", hint));
+            }
             (None, Some(_), _) => check_prompt(prompt, &[], true)?,
             _ => {
                 return Err(Error::invalid(
@@ -135,7 +156,11 @@ impl Runs {
         let [agent, playbook] =
             [&request.agent, &request.playbook].map(|name| name.as_deref().map(normal_name));
         let prompt = request.prompt.as_deref().filter(|prompt| !prompt.trim().is_empty());
-        let described = playbook.as_deref().into_iter().chain(prompt).collect::<Vec<_>>().join(": ");
+        let attaching = Attaching::check(workspace, &request.selections, &request.images)?;
+        let attaching =
+            attaching.with_mentions(workspace, prompt.unwrap_or_default(), request.cwd.as_deref());
+        let about = prompt.or((!request.images.is_empty()).then_some("An image"));
+        let described = playbook.as_deref().into_iter().chain(about).collect::<Vec<_>>().join(": ");
         let title = title_of(request.name.as_deref().unwrap_or(&described));
         let id = RunId::from(random_hex::<8>()?);
         let token_id = random_hex::<8>()?;
@@ -165,6 +190,7 @@ impl Runs {
                 permissions: Some(request.permissions.or(defaults.permissions).unwrap_or_default()),
                 refuses_tracing: request.trace.or(defaults.trace) == Some(false),
                 timeout_s: request.timeout_s.map(NonZeroU32::get),
+                is_unattended: request.unattended || schedule_id.is_some(),
                 schedule_id: schedule_id.map(Into::into),
                 agent,
                 playbook,
@@ -175,7 +201,10 @@ impl Runs {
             if let Some(worktree) = &worktree {
                 worktree.give_to(db, &mut run)?;
             }
-            enqueue(db, &mut run, prompt, &[])?;
+            let attachments = attaching.store(db, &id)?;
+            let invocation_id =
+                enqueue(db, &mut run, prompt.or((!attachments.is_empty()).then_some("")), &[])?;
+            db.set_extras(&invocation_id, &attachments, &request.options)?;
             db.save_run(&run).map(|()| run.id)
         });
         // The run may be stored although starting it failed.

@@ -1,4 +1,4 @@
-//! An agent's requests for permission: answered by the run's policy, or put to the person one at a time.
+//! An agent's requests for permission: answered by the run's policy, or put to the person.
 
 use sidebench_error::Result;
 use sidebench_store::{
@@ -7,10 +7,10 @@ use sidebench_store::{
 };
 use sidebench_workspace::Workspace;
 
-use super::conversation::{Conversation, Question};
+use super::conversation::Conversation;
+use super::open_requests::{MAX_OPEN, OpenRequest};
 use crate::acp::PermissionAsk;
 use crate::evidence::Report;
-use crate::state::{Step, advance, change};
 
 /// Agents and git load settings from these, which can start any program.
 const SETTINGS: &[&str] = &[
@@ -30,8 +30,6 @@ const SETTINGS: &[&str] = &[
     "opencode.json",
     "opencode.jsonc",
 ];
-/// An agent with more requests open than this has the rest withdrawn.
-const MAX_OPEN: usize = 100;
 
 /// The option that allows or rejects for this once, or else for good.
 pub(super) fn choose(options: &[PermissionOption], allow: bool) -> Option<&PermissionOption> {
@@ -90,7 +88,7 @@ impl Conversation<'_> {
             self.notice("is about to run git that may take others' uncommitted work, and git could not be asked whose");
         }
         let allowing = choose(&asked.options, true).filter(|_| is_allowed);
-        if allowing.is_some() || self.questions.len() >= MAX_OPEN {
+        if allowing.is_some() || self.open_requests.len() >= MAX_OPEN {
             self.transcript.add(MessageBody::Permission {
                 title: call.title,
                 allowed: allowing.is_some(),
@@ -109,53 +107,12 @@ impl Conversation<'_> {
             options: asked.options.clone(),
             endangers: git_stop.map_or(vec![], |stop| stop.endangers),
         };
-        self.questions.push_back(Question { asked, request });
-        if self.questions.len() == 1 { self.put_next_question() } else { Ok(()) }
+        self.put_to_person(OpenRequest::Permission(asked, request))
     }
 
-    pub(super) fn pass_on_answer(&mut self) -> Result<()> {
-        let Some((request_id, chosen)) = self.driver.mailbox.answer.lock().take() else { return Ok(()) };
-        let Some(question) =
-            self.questions.pop_front_if(|question| question.request.request_id == request_id)
-        else {
-            return Ok(());
-        };
-        self.reply(&question.asked, chosen.as_ref())?;
-        // The time that the person took to answer does not count as the agent's silence.
-        self.note_activity()?;
-        self.put_next_question()
-    }
-
-    pub(super) fn withdraw_questions(&mut self) {
-        for question in &std::mem::take(&mut self.questions) {
-            self.send(question.asked.reply(None));
-        }
-    }
-
-    /// Withdraws the open question of an agent that has ended its turn without waiting for the answer.
-    pub(super) fn drop_open_question(&mut self) -> Result<()> {
-        if self.questions.is_empty() {
-            return Ok(());
-        }
-        self.withdraw_questions();
-        change(&self.driver.runs.store, &self.run.id, |db, run| advance(db, run, Step::Answer).map(drop))
-    }
-
-    fn reply(&self, asked: &PermissionAsk, chosen: Option<&PermissionOption>) -> Result<()> {
+    pub(super) fn reply(&self, asked: &PermissionAsk, chosen: Option<&PermissionOption>) -> Result<()> {
         self.tracker.lock().release(&asked.call.id, chosen.is_some_and(|option| option.kind.allows()))?;
         self.send(asked.reply(chosen.map(|option| option.id.as_str())));
         Ok(())
-    }
-
-    fn put_next_question(&mut self) -> Result<()> {
-        let Some(question) = self.questions.front() else { return Ok(()) };
-        self.transcript.flush(&self.run)?;
-        change(&self.driver.runs.store, &self.run.id, |db, run| {
-            run.pending_permission = Some(question.request.clone());
-            if !advance(db, run, Step::Ask)? {
-                run.pending_permission = None;
-            }
-            Ok(())
-        })
     }
 }

@@ -14,6 +14,7 @@ use super::conversation::Conversation;
 use super::driver::Driver;
 use crate::Runs;
 use crate::state::{change, start};
+use crate::transcript::Transcript;
 
 impl Runs {
     /// Queues a run, whose id `queue` gives, and starts it if there is room.
@@ -75,10 +76,15 @@ impl Driver {
 
     pub(super) fn drive(mut self) {
         let mut idle_since = Instant::now();
+        let mut late_words = Transcript::new(self.runs.store.clone(), 0);
         loop {
             self.mailbox.take_news();
             let is_dismissed = self.mailbox.is_dismissed.swap(false, Ordering::SeqCst);
             let idle_limit = Duration::from_secs(self.runs.store.settings().agent_idle_s as u64);
+            if self.process.as_ref().is_some_and(|process| process.has_background) || !self.backlog.is_empty()
+            {
+                idle_since = Instant::now();
+            }
             match self.run() {
                 Ok(run) if matches!(run.status, RunStatus::Running | RunStatus::Cancelling) => {
                     let ending = Conversation::conduct(&mut self, run);
@@ -94,6 +100,15 @@ impl Driver {
                     self.background.clear();
                     if self.runs.retire(&self.run_id) {
                         return;
+                    }
+                }
+                Ok(run) if run.status == RunStatus::Completed && !self.backlog.is_empty() => {
+                    if let Err(error) = self.take_up_backlog(&mut late_words) {
+                        tracing::warn!(
+                            "the background work of run {} could not be followed: {error}",
+                            run.id
+                        );
+                        self.end_process(drop);
                     }
                 }
                 _ => {

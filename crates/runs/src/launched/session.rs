@@ -1,7 +1,9 @@
 //! Starts an agent's process and opens its conversation, unless they are still there from the last invocation.
 
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use serde_json::Value;
 use sidebench_error::{Code, Result};
 use sidebench_executors::Role;
 use sidebench_store::MessageBody;
@@ -10,7 +12,7 @@ use super::active_runs::Input;
 use super::conversation::Conversation;
 use super::driver::AgentProcess;
 use super::ending::Ending;
-use crate::acp::{Abilities, Connection, Mcp, Request, Session};
+use crate::acp::{Connection, Greeting, Mcp, Request, RpcError, Session};
 use crate::attach::{identify, token_of};
 use crate::briefing;
 use crate::definitions::{Agent, Catalog};
@@ -44,20 +46,16 @@ impl Conversation<'_> {
         let is_remote = self.run.is_remote();
         let standing =
             [agent.instructions.clone()].into_iter().chain(skills.iter().map(|skill| skill.offer(is_remote)));
-        let allowance = runs.store.settings().max_transcript_bytes.saturating_mul(PRINTED_PER_STORED_BYTE);
         let recap = match &self.driver.process {
             Some(process) if process.agent == agent && !process.has_exited => {
-                process.connection.allow(allowance);
-                runs.store.write(|db| {
-                    db.reissue_token(&token_of(&self.run, &self.run.token_id), &process.secret)
-                })?;
+                self.admit_process()?;
                 None
             }
             _ => {
                 self.driver.end_process(drop);
                 let secret =
                     runs.store.write(|db| db.issue_token(&token_of(&self.run, &self.run.token_id)))?;
-                self.start_process(&agent, &secret, allowance)?;
+                self.start_process(&agent, &secret)?;
                 self.shake_hands(&agent, &secret)?
             }
         };
@@ -65,7 +63,19 @@ impl Conversation<'_> {
         Ok(standing.filter(|_| is_untold).chain(recap).collect())
     }
 
-    fn start_process(&mut self, agent: &Agent, secret: &str, allowance: usize) -> Result<(), Ending> {
+    /// Lets a process that is left from the last invocation print again, and use its token.
+    pub(super) fn admit_process(&self) -> Result<()> {
+        let Some(process) = &self.driver.process else { return Ok(()) };
+        process.connection.allow(self.allowance());
+        let token = token_of(&self.run, &self.run.token_id);
+        self.driver.runs.store.write(|db| db.reissue_token(&token, &process.secret))
+    }
+
+    fn allowance(&self) -> usize {
+        self.driver.runs.store.settings().max_transcript_bytes.saturating_mul(PRINTED_PER_STORED_BYTE)
+    }
+
+    fn start_process(&mut self, agent: &Agent, secret: &str) -> Result<(), Ending> {
         let runs = self.driver.runs.clone();
         let site = self.site()?.clone();
         let env = self.environment_for(agent, secret)?;
@@ -86,6 +96,9 @@ impl Conversation<'_> {
         };
         let process = started.pid.and_then(sidebench_process::find).as_ref().map(identify);
 
+        // The agent may list its commands only after it has been prompted.
+        let known = runs.store.read(|db| db.newest_abilities(self.run.workspace, &self.name()))?;
+
         self.driver.generation += 1;
         let generation = self.driver.generation;
         let inputs = self.driver.mailbox.inputs.clone();
@@ -93,11 +106,16 @@ impl Conversation<'_> {
         let deliver =
             move |incoming| drop(inputs.send(Input::Agent(generation, store.now(), Box::new(incoming))));
         self.driver.process = Some(AgentProcess {
-            connection: Connection::open(started, allowance, deliver),
+            connection: Connection::open(started, self.allowance(), deliver),
             _site: site,
             agent: agent.clone(),
             secret: secret.into(),
+            greeting: None,
             session: None,
+            commands: known.map_or(vec![], |known| known.commands),
+            was_prompted: false,
+            is_at_work: false,
+            has_background: false,
             has_exited: false,
         });
         Ok(change(&runs.store, &self.run.id, |_, run| {
@@ -111,11 +129,12 @@ impl Conversation<'_> {
         let runs = self.driver.runs.clone();
         let root = self.site()?.root();
         let ready_by = self.ready_by();
-        let demand = |this: &mut Self, request: Request| {
-            this.ask(Some(request), ready_by)?.map_err(|error| this.refusal(&error))
-        };
-        let abilities =
-            Abilities::parse(demand(self, Request::initialize())?).ok_or_else(|| self.not_acp())?;
+        let initialize = Request::initialize(!self.run.is_unattended);
+        let answer = self.ask(Some(initialize), ready_by)?.map_err(|error| self.refusal(&error))?;
+        let greeting = Arc::new(Greeting::parse(answer).ok_or_else(|| self.not_acp())?);
+        if let Some(process) = &mut self.driver.process {
+            process.greeting = Some(greeting.clone());
+        }
 
         let (program, env) = self.site()?.own_command();
         let mcp = Mcp {
@@ -126,43 +145,56 @@ impl Conversation<'_> {
         };
         let earlier = self.run.session_id.clone();
         let mut reopened = None;
-        if let Some(request) = earlier.as_ref().and_then(|id| abilities.reopen_session(id, &root, &mcp)) {
-            reopened = self
-                .ask(Some(request), ready_by)?
-                .ok()
-                .and_then(|answer| Session::parse(earlier.as_deref(), answer));
+        if let Some(request) = earlier.as_ref().and_then(|id| greeting.reopen_session(id, &root, &mcp)) {
+            let answer = self.ask_logged_in(&greeting, request, ready_by)?;
+            reopened = answer.ok().and_then(|answer| Session::parse(earlier.as_deref(), &answer));
         }
         let mut recap = None;
         let session = match reopened {
             Some(session) => session,
             None => {
-                let answer = demand(self, abilities.new_session(&root, &mcp))?;
+                let answer =
+                    self.ask_logged_in(&greeting, greeting.new_session(&root, Some(&mcp)), ready_by)?;
+                let answer = answer.map_err(|error| self.refusal(&error))?;
                 if earlier.is_some() {
                     self.notice("could not load the earlier conversation, and was given the end of it");
                 }
                 recap = Some(briefing::recap(&runs.store, &self.run)?);
-                Session::parse(None, answer).ok_or_else(|| self.not_acp())?
+                Session::parse(None, &answer).ok_or_else(|| self.not_acp())?
             }
         };
-        match self.mode_for(agent).map(|mode| (mode, session.set_mode(mode))) {
-            Some((_, Some(request))) => {
-                demand(self, request)?;
-            }
-            Some((mode, None)) => self.notice(&format!("has no modes, so it was not put in the mode {mode}")),
-            None => {}
-        }
-        if let Some(model) = &agent.model {
-            demand(self, session.set_model(model))?;
-        }
-        change(&runs.store, &self.run.id, |_, run| {
-            run.session_id = Some(session.id.clone());
-            Ok(())
-        })?;
-        self.run.session_id = Some(session.id.clone());
+        let session_id = Some(session.id.clone());
         if let Some(process) = &mut self.driver.process {
             process.session = Some(session);
         }
+        for (key, value) in [("mode", self.mode_for(agent)), ("model", agent.model.as_deref())] {
+            if let Some(value) = value {
+                self.set_option(key, value)?.map_err(|error| self.refusal(&error))?;
+            }
+        }
+        change(&runs.store, &self.run.id, |_, run| {
+            run.session_id.clone_from(&session_id);
+            Ok(())
+        })?;
+        self.run.session_id = session_id;
+        self.driver.store_abilities()?;
         Ok(recap)
+    }
+
+    /// If the agent wants a login, and can log in with a key in its environment, it does, and is asked again.
+    fn ask_logged_in(
+        &mut self,
+        greeting: &Greeting,
+        request: Request,
+        ready_by: Option<Instant>,
+    ) -> Result<Result<Value, RpcError>, Ending> {
+        let answer = self.ask(Some(request.clone()), ready_by)?;
+        let login = greeting.login_by_key().filter(|_| answer.as_ref().is_err_and(RpcError::needs_login));
+        if login.is_none() || self.ask(login, ready_by)?.is_err() {
+            return Ok(answer);
+        }
+        self.notice("has logged in with the key in its environment");
+        self.ask(Some(request), ready_by)
     }
 
     /// When an agent that starts now has to be ready.

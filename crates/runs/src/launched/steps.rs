@@ -2,10 +2,11 @@
 
 use std::collections::HashSet;
 
-use sidebench_store::{AgentPrompt, MessageBody, PlannedStep, RunStatus};
+use sidebench_store::{AgentPrompt, MessageBody, Options, PlannedStep, RunStatus};
 
 use super::conversation::Conversation;
 use super::ending::Ending;
+use super::prompting::Words;
 use crate::briefing;
 use crate::state::change;
 
@@ -18,8 +19,11 @@ impl Conversation<'_> {
         self.prepare_executor()?;
         let mut words = self.words_of_the_person()?;
         let invocations = self.driver.runs.store.read(|db| db.invocations(&self.run.id))?;
-        let takes_steps =
-            !invocations.iter().any(|each| each.id == self.run.invocation_id && each.prompt_only);
+        let own = invocations.iter().find(|each| each.id == self.run.invocation_id);
+        if own.is_some_and(|own| own.background) {
+            return self.follow_background();
+        }
+        let takes_steps = !own.is_some_and(|own| own.prompt_only);
         let steps = self
             .run
             .plan
@@ -71,7 +75,7 @@ impl Conversation<'_> {
     }
 
     /// The person's prompt, with those of earlier invocations that a stop of the daemon kept from starting.
-    fn words_of_the_person(&self) -> Result<Vec<String>, Ending> {
+    fn words_of_the_person(&self) -> Result<Words, Ending> {
         let mut all = self.driver.runs.store.read(|db| db.invocations(&self.run.id))?;
         all.truncate(all.iter().position(|each| each.id == self.run.invocation_id).map_or(0, |own| own + 1));
         let unheard = all
@@ -81,12 +85,17 @@ impl Conversation<'_> {
             .take_while(|each| each.status == RunStatus::Interrupted && !each.has_started)
             .count();
         let heard_now = all.split_off(all.len().saturating_sub(unheard + 1));
-        let words = heard_now
-            .into_iter()
-            .flat_map(|each| briefing::review(&each.comments).into_iter().chain(each.prompt));
-        // The person may have sent again what was not heard.
+        let mut words = Words::default();
         let mut seen = HashSet::new();
-        Ok(words.filter(|text| !text.trim().is_empty() && seen.insert(text.clone())).collect())
+        for each in heard_now {
+            // The person may have sent again what was not heard.
+            let texts = briefing::review(&each.comments).into_iter().chain(each.prompt);
+            words.texts.extend(texts.filter(|text| !text.trim().is_empty() && seen.insert(text.clone())));
+            words.attachments.retain(|old| each.attachments.iter().all(|new| new.label() != old.label()));
+            words.attachments.extend(each.attachments);
+            words.options.extend(each.options);
+        }
+        Ok(words)
     }
 
     /// Sends a step's prompt, with the person's `words` if they have not been sent yet.
@@ -94,7 +103,7 @@ impl Conversation<'_> {
         &mut self,
         step: &AgentPrompt,
         mut texts: Vec<String>,
-        words: &mut Vec<String>,
+        words: &mut Words,
     ) -> Result<(), Ending> {
         if self.run.agent.as_ref() != Some(&step.agent) {
             // Another agent cannot load this agent's conversation, so it is told how that ended.
@@ -102,10 +111,13 @@ impl Conversation<'_> {
             (self.run.agent, self.run.session_id) = (Some(step.agent.clone()), None);
             change(&self.driver.runs.store, &self.run.id, |_, run| {
                 (run.agent, run.session_id) = (Some(step.agent.clone()), None);
+                (run.options, run.untold) = (Options::new(), vec![]);
                 Ok(())
             })?;
         }
-        texts.extend([step.prompt.clone()].into_iter().chain(words.drain(..)));
-        self.prompt(texts, Some(MessageBody::Prompt { text: step.prompt.clone(), comments: vec![] }))
+        let mut words = std::mem::take(words);
+        texts.push(step.prompt.clone());
+        words.texts.splice(..0, texts);
+        self.prompt(words, Some(MessageBody::prompt(&step.prompt)))
     }
 }

@@ -211,6 +211,12 @@ fn first_time(trigger: &Trigger, after: Time) -> Result<Time> {
 /// Checks a launch, and gives it as it is stored. Trust may be given later, so its lack is only reported as the
 /// schedule's `problem`.
 fn checked(workspace: &Workspace, launch: LaunchRequest) -> Result<serde_json::Value> {
+    if !launch.images.is_empty() || !launch.selections.is_empty() {
+        return Err(Error::invalid(
+            "a schedule's launch takes no images or selections",
+            "Mention a file with @.",
+        ));
+    }
     if launch.env.is_some() || launch.idempotency_key.is_some() {
         let hint = "A scheduled agent gets the daemon's environment, and the env of its definition.";
         return Err(Error::invalid("a schedule's launch takes no env or idempotency_key", hint));

@@ -28,6 +28,8 @@ pub(crate) const EVENTS: &[(&str, SchemaFn)] = &[
     event::<JournalUpdated>(),
     event::<Run>(),
     event::<Message>(),
+    event::<sidebench_store::AbilitiesUpdated>(),
+    event::<sidebench_store::Notification>(),
     event::<AttentionUpdated>(),
     event::<DefinitionUpdated>(),
     event::<ScheduleUpdated>(),

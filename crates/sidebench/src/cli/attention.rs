@@ -173,7 +173,8 @@ pub(super) fn next_step(AttentionItem { id, cause, .. }: &AttentionItem) -> Stri
     let id = short(id);
     let run = short_if_any(cause.run_id.as_ref());
     match cause.kind {
-        AttentionKind::Permission => format!("sidebench runs --follow {run}"),
+        AttentionKind::Permission | AttentionKind::Question => format!("sidebench runs --follow {run}"),
+        AttentionKind::NotifyFailed => "mend notify_command in config.toml".into(),
         AttentionKind::StashTaken => format!("sidebench restore --stash {id}"),
         AttentionKind::Joined => format!("check those lines, then sidebench attention resolve {id}"),
         AttentionKind::Conflict => format!("edit those lines, or sidebench attention resolve {id}"),

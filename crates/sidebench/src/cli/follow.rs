@@ -1,4 +1,4 @@
-//! Streams a run to the terminal until it ends, and puts its requests for permission to the person.
+//! Streams a run to the terminal until it ends, and puts its requests and questions to the person.
 
 use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
@@ -11,14 +11,15 @@ use serde::de::IgnoredAny;
 use sidebench_error::Code;
 use sidebench_runs::{AnswerRequest, CancelRequest, RunDetails};
 use sidebench_store::{
-    InvocationId, Message, OptionKind, PermissionOption, PermissionRequest, RunId, RunStatus,
+    InvocationId, Message, OptionKind, PermissionOption, PermissionRequest, Question, RunId, RunStatus,
 };
 use signal_hook::consts::SIGINT;
 use signal_hook::iterator::Signals;
 
 use super::attention::warn_of_destroyed;
 use super::naming::{Place, short};
-use super::terminal::{BOLD, DIM, Printer};
+use super::question::{Form, HiddenTyping, request_for, write_field, write_message};
+use super::terminal::{BOLD, DIM, Printer, neutral};
 use super::transcript::{TranscriptWriter, write_ending, write_request};
 use crate::api::operations::runs::{self as api, GetRun, ListMessages};
 
@@ -53,6 +54,8 @@ struct Follower<'a> {
     cursor: Option<i64>,
     /// The request that has been put to the person.
     asked: Option<PermissionRequest>,
+    form: Option<Form>,
+    hidden_typing: Option<HiddenTyping>,
     is_reading: bool,
     inputs: Sender<Input>,
 }
@@ -81,6 +84,8 @@ pub(super) fn follow(place: &Place, run: &RunDetails, how: Following, printer: &
         messages: vec![],
         cursor: None,
         asked: None,
+        form: None,
+        hidden_typing: None,
         is_reading: false,
         inputs,
     };
@@ -105,6 +110,7 @@ pub(super) fn follow(place: &Place, run: &RunDetails, how: Following, printer: &
             return Ok(if is_success { ExitCode::SUCCESS } else { ExitCode::FAILURE });
         }
         follower.ask(run.pending_permission)?;
+        follower.put_question(run.pending_question)?;
         for input in inbox.recv().into_iter().chain(inbox.try_iter()) {
             match input {
                 Input::Event => {}
@@ -182,7 +188,58 @@ impl Follower<'_> {
 
     fn prompt(&mut self) -> Result<()> {
         let choices = if self.option_for_always().is_some() { "y/n, or a for always" } else { "y/n" };
-        self.show(|writer, out| writer.open_line(out, &format!("{BOLD}Allow?{BOLD:#} [{choices}] ")))?;
+        self.read_line(&format!("{BOLD}Allow?{BOLD:#} [{choices}] "))
+    }
+
+    fn put_question(&mut self, question: Option<Question>) -> Result<()> {
+        if question.as_ref().map(|new| &new.request_id)
+            == self.form.as_ref().map(|old| &old.question.request_id)
+        {
+            return Ok(());
+        }
+        (self.form, self.hidden_typing) = (question.clone().map(Form::new), None);
+        let Some(question) = question.filter(|_| !self.printer.json) else { return Ok(()) };
+        self.show(|writer, out| {
+            writer.end_line(out)?;
+            write_message(out, &question)
+        })?;
+        self.ask_field()
+    }
+
+    fn ask_field(&mut self) -> Result<()> {
+        let Some(form) = &self.form else { return Ok(()) };
+        let prompt = form.prompt();
+        if let Some(field) = form.field().cloned() {
+            self.show(|writer, out| writer.end_line(out).and_then(|()| write_field(out, &field)))?;
+            self.hidden_typing = field.secret.then(HiddenTyping::begin).flatten();
+        }
+        self.read_line(&prompt)
+    }
+
+    /// Takes one field's answer, and sends the form once it is full. One that is refused is asked again.
+    fn fill_in(&mut self, line: &str) -> Result<()> {
+        let Some(form) = &mut self.form else { return Ok(()) };
+        let declines = line.trim() == "-";
+        if !declines && let Err(error) = form.take(line) {
+            self.remark(&format!("Try again: {}.", neutral(&error.to_string())))?;
+            return self.ask_field();
+        }
+        if !declines && form.field().is_some() {
+            return self.ask_field();
+        }
+        let request = request_for(&self.run_id, &form.question, (!declines).then(|| form.content()));
+        match self.place.client.call(api::ANSWER, &request) {
+            Err(error) if error.code == Code::InvalidRequest => {
+                *form = Form::new(form.question.clone());
+                self.remark(&format!("Try again: {}.", neutral(&error.message)))?;
+                self.ask_field()
+            }
+            answer => unless_stale(answer),
+        }
+    }
+
+    fn read_line(&mut self, prompt: &str) -> Result<()> {
+        self.show(|writer, out| writer.open_line(out, prompt))?;
         // Keys that were pressed before the question are no answer to it.
         if io::stdin().is_terminal() {
             let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
@@ -195,16 +252,21 @@ impl Follower<'_> {
     }
 
     fn answer(&mut self, line: Option<&str>) -> Result<()> {
-        self.is_reading = false;
+        (self.is_reading, self.hidden_typing) = (false, None);
         if line.is_some() && io::stdin().is_terminal() {
             self.writer.note_line_ended();
         }
-        let Some(asked) = &self.asked else { return Ok(()) };
-        let Some(line) = line else {
-            return self.remark(&format!(
-                "Answer in the page, or with: sidebench runs --follow {}",
-                short(&self.run_id)
-            ));
+        let id = short(&self.run_id);
+        let (asked, line) = match (&self.asked, &self.form, line) {
+            (Some(asked), _, Some(line)) => (asked, line),
+            (Some(_), _, None) => {
+                return self.remark(&format!("Answer in the page, or with: sidebench runs --follow {id}"));
+            }
+            (None, Some(_), Some(line)) => return self.fill_in(line),
+            (None, Some(_), None) => {
+                return self.remark(&format!("Answer in the page, or with: sidebench answer {id} ANSWER"));
+            }
+            (None, None, _) => return Ok(()),
         };
         let (allow, option_id) = match (line.trim().to_lowercase().as_str(), self.option_for_always()) {
             ("y" | "yes", _) => (Some(true), None),
@@ -217,6 +279,7 @@ impl Follower<'_> {
             request_id: asked.request_id.clone(),
             allow,
             option_id,
+            content: None,
         };
         unless_stale(self.place.client.call(api::ANSWER, &request))
     }

@@ -25,9 +25,11 @@ mod lifecycle;
 mod lookup;
 mod lsp;
 mod naming;
+mod options;
 mod pager;
 mod past;
 mod patch;
+mod question;
 mod runs;
 mod schedules;
 mod socket;
@@ -90,6 +92,8 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Search(args) => return lookup::search(&Client::connect(&home)?, &args, printer),
         Command::Run(args) => return runs::launch(&Place::here(&home)?, args, printer),
         Command::Resume(args) => return runs::resume(&Place::here(&home)?, args, printer),
+        Command::Answer(args) => question::answer(&Place::here(&home)?, &args, printer)?,
+        Command::Options(args) => options::list(&Place::here(&home)?, args, printer)?,
         Command::Runs(args) => return runs::list(&Place::here(&home)?, &args, printer),
         Command::Cancel { run } => runs::cancel(&Place::here(&home)?, run.as_deref(), printer)?,
         Command::Wait { runs } => return wait::run(&Place::here(&home)?, &runs, printer),

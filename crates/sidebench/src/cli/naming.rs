@@ -33,10 +33,15 @@ impl Place {
         endpoint: Endpoint<Request, Response>,
         request: &Request,
     ) -> Result<Response> {
-        let here = canonical(Path::new("."))?;
         let mut request = json!(request);
-        request["cwd"] = json!(Path::new(&here).strip_prefix(&self.root).ok());
+        request["cwd"] = json!(self.cwd()?);
         self.client.call_in(Some(&self.root), endpoint.untyped(), &request)
+    }
+
+    /// The current folder, from the root.
+    pub(super) fn cwd(&self) -> Result<Option<String>> {
+        let here = canonical(Path::new("."))?;
+        Ok(Path::new(&here).strip_prefix(&self.root).ok().map(|path| path.to_string_lossy().into_owned()))
     }
 
     pub(super) fn here(home: &Home) -> Result<Self> {

@@ -1,12 +1,12 @@
 //! `run`, `resume`, `runs` and `cancel`.
 
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 use std::process::ExitCode;
 
 use anyhow::{Context, Result};
 use sidebench_executors::own_environment;
 use sidebench_runs::{CancelRequest, LaunchRequest, ResumeRequest, RunDetails, WorkState};
-use sidebench_store::{RunKind, RunStatus, WorkStatus};
+use sidebench_store::{Permissions, RunKind, RunStatus, WorkStatus};
 
 use super::args::{Limits, Resume, Run, Runs};
 use super::client::POLL;
@@ -16,7 +16,7 @@ use super::terminal::{
     DIM, PATH, Printer, column_width, local_time, name_of, neutral, neutral_lines, spinner, words_for,
 };
 use super::transcript::{count_of_files, style_of, write_ending};
-use super::which_run::announce;
+use super::which_run::{RunPart, announce, part_named};
 use super::{trust, worktrees};
 use crate::api::operations::runs::{self as api, GetRun, ListRuns};
 
@@ -25,6 +25,9 @@ pub(super) fn launch(place: &Place, args: Run, printer: &Printer) -> Result<Exit
         agent: Some(args.agent),
         prompt: Some(prompt(&args.prompt)?),
         name: args.name,
+        images: args.extras.images()?,
+        options: args.extras.options()?,
+        unattended: args.unattended,
         ..LaunchRequest::default()
     };
     launch_with(place, request, &args.limits, args.detach, printer)
@@ -38,6 +41,9 @@ pub(super) fn launch_with(
     printer: &Printer,
 ) -> Result<ExitCode> {
     set_limits(&mut request, limits)?;
+    request.cwd = place.cwd()?;
+    // A script that allows everything expects never to be waited for.
+    request.unattended |= request.permissions == Some(Permissions::All) && !io::stdin().is_terminal();
     // The agent gets this terminal's keys and PATH, and not those that the daemon happened to start with.
     request.env = Some(own_environment());
     let run = trust::offering(place, printer, || {
@@ -63,13 +69,22 @@ pub(super) fn resume(place: &Place, args: Resume, printer: &Printer) -> Result<E
     let prompt =
         if args.prompt.is_empty() && !has_steps_left { "Go on.".into() } else { prompt(&args.prompt)? };
     let request = ResumeRequest {
-        run_id: run.run.id,
-        prompt,
-        comments: vec![],
+        images: args.extras.images()?,
+        options: args.extras.options()?,
+        cwd: place.cwd()?,
+        steer: args.steer,
         prompt_only: args.prompt_only,
         env: Some(own_environment()),
+        ..ResumeRequest::of(run.run.id, prompt)
     };
     let run = trust::offering(place, printer, || place.client.call(api::RESUME, &request))?;
+    if args.steer {
+        let id = short(&run.run.id);
+        printer.print(&run, |out| {
+            writeln!(out, "Run {id} has it. Follow it with `sidebench runs --follow {id}`.")
+        })?;
+        return Ok(ExitCode::SUCCESS);
+    }
     started(place, &run, args.detach, printer)
 }
 
@@ -91,14 +106,15 @@ pub(super) fn list(place: &Place, args: &Runs, printer: &Printer) -> Result<Exit
 }
 
 pub(super) fn cancel(place: &Place, name: Option<&str>, printer: &Printer) -> Result<()> {
-    let is_live = |details: &RunDetails| !details.run.status.has_ended();
+    let is_live =
+        |details: &RunDetails| !details.run.status.has_ended() || !details.run.background.is_empty();
     let chosen = match name {
-        Some(name) => place.only_run(name, is_live)?,
-        None => place.only_open_run(is_live)?.context("no run is under way here")?,
+        Some(name) => part_named(name, false, |name| place.only_run(name, is_live))?,
+        None => RunPart::of(place.only_open_run(is_live)?.context("no run is under way here")?, false),
     };
-    announce(&chosen, printer);
-    let run_id = chosen.run.id;
-    let mut run = place.client.call(api::CANCEL, &CancelRequest { run_id, invocation_id: None })?;
+    chosen.announce(printer);
+    let request = CancelRequest { run_id: chosen.run_id(), invocation_id: chosen.invocation_id() };
+    let mut run = place.client.call(api::CANCEL, &request)?;
     let waiting = spinner("Waiting for it to stop");
     while run.run.status == RunStatus::Cancelling {
         std::thread::sleep(POLL * 5);
@@ -141,9 +157,15 @@ pub(super) fn write_rows(out: &mut dyn Write, indent: &str, runs: &[RunDetails])
             Some(WorkState::Elsewhere) => ", no longer in the files",
             Some(WorkState::Uncommitted) | None => "",
         };
+        let background = if run.background.is_empty() { "" } else { "  at work in the background" };
         write!(out, "{indent}{}  {DIM}{}{DIM:#}  ", short(&run.id), local_time(run.created_at))?;
         write!(out, "{style}{:11}{style:#}  {:width$}  ", words_for(run.status), agent_or_kind(details))?;
-        writeln!(out, "{}{DIM}{files}{work}{}{DIM:#}", neutral(&run.title), worktrees::label(details))?;
+        writeln!(
+            out,
+            "{}{DIM}{files}{work}{background}{}{DIM:#}",
+            neutral(&run.title),
+            worktrees::label(details)
+        )?;
     }
     Ok(())
 }

@@ -71,8 +71,10 @@ pub(super) fn run(home: &Home, printer: &Printer) -> Result<()> {
 }
 
 fn look_around(place: &Place) -> Result<Here> {
-    let (mut to_apply, at_work): (Vec<_>, _) =
-        place.open_runs()?.into_iter().partition(|details| details.run.status.has_ended());
+    let (mut to_apply, at_work): (Vec<_>, _) = place
+        .open_runs()?
+        .into_iter()
+        .partition(|it| it.run.status.has_ended() && it.run.background.is_empty());
     to_apply.retain(has_work_to_apply);
     let mut attention = place.call(attention::LIST, &ListItems { all: false })?.items;
     attention.retain(|item| item.disposition.state == AttentionState::Open);

@@ -6,8 +6,8 @@ use std::io::{self, Write};
 use anstyle::Style;
 use sidebench_runs::{RunDetails, WorkState};
 use sidebench_store::{
-    Certainty, Endangered, InvocationId, Message, MessageBody, PermissionRequest, RunStatus, ToolCall,
-    ToolKind, WorkStatus,
+    Certainty, Endangered, FieldAnswer, InvocationId, Message, MessageBody, PermissionRequest,
+    QuestionOutcome, RunStatus, ToolCall, ToolKind, WorkStatus,
 };
 use sidebench_text::Clash;
 
@@ -57,8 +57,12 @@ impl TranscriptWriter {
         match &message.body {
             MessageBody::Text { text } => self.write_chunk(out, OpenLine::Text, text)?,
             MessageBody::Thought { text } => self.write_chunk(out, OpenLine::Thought, text)?,
-            MessageBody::Prompt { text, comments } if self.shows_prompts => {
-                if let Some(name) = self.names.get(&message.invocation_id) {
+            MessageBody::Prompt { text, comments, attachments, steered }
+                if self.shows_prompts || *steered =>
+            {
+                if *steered {
+                    writeln!(out, "{DIM}Steered:{DIM:#}")?;
+                } else if let Some(name) = self.names.get(&message.invocation_id) {
                     writeln!(out, "{DIM}{name}{DIM:#}")?;
                 }
                 for comment in comments {
@@ -70,6 +74,15 @@ impl TranscriptWriter {
                     )?;
                 }
                 write_lines(out, BOLD, "> ", text)?;
+                for attachment in attachments {
+                    write_lines(out, DIM, "  with ", &attachment.label())?;
+                }
+            }
+            MessageBody::Question { message, outcome, answers, by } => {
+                if self.shows_prompts {
+                    write_lines(out, MATCH, "? ", message)?;
+                }
+                write_outcome(out, *outcome, answers, by.as_deref().unwrap_or_default())?;
             }
             MessageBody::Plan { entries } => {
                 for entry in entries {
@@ -151,6 +164,48 @@ impl TranscriptWriter {
     }
 }
 
+fn write_outcome(
+    out: &mut dyn Write,
+    outcome: QuestionOutcome,
+    answers: &[FieldAnswer],
+    by: &str,
+) -> io::Result<()> {
+    match outcome {
+        QuestionOutcome::Answered => writeln!(out, "{DIM}Answered by {}.{DIM:#}", neutral(by))?,
+        QuestionOutcome::Declined => writeln!(out, "{DIM}Declined by {}.{DIM:#}", neutral(by))?,
+        QuestionOutcome::Withdrawn => {
+            writeln!(out, "{DIM}The question was closed without an answer.{DIM:#}")?
+        }
+    }
+    answers
+        .iter()
+        .try_for_each(|answer| write_lines(out, DIM, "  ", &format!("{}: {}", answer.title, answer.text)))
+}
+
+/// What a run has yet to do: the prompts in its queue, and its agent's work in the background.
+fn write_outstanding(
+    out: &mut dyn Write,
+    RunDetails { run, invocations, .. }: &RunDetails,
+) -> io::Result<()> {
+    let id = short(&run.id);
+    for (number, invocation) in (1..).zip(invocations) {
+        if invocation.status == RunStatus::Queued && invocation.id != run.invocation_id {
+            let prompt = neutral(
+                invocation.prompt.as_deref().and_then(|text| text.lines().next()).unwrap_or_default(),
+            );
+            writeln!(
+                out,
+                "Queued: {prompt}  {DIM}Take it back with `sidebench cancel {id}.{number}`.{DIM:#}"
+            )?;
+        }
+    }
+    if !run.background.is_empty() {
+        let tasks = neutral(&run.background.join("; "));
+        writeln!(out, "In the background: {tasks}  {DIM}End that with `sidebench cancel {id}`.{DIM:#}")?;
+    }
+    Ok(())
+}
+
 pub(super) fn write_request(out: &mut dyn Write, request: &PermissionRequest) -> io::Result<()> {
     writeln!(out, "{MATCH}The agent asks:{MATCH:#} {}", neutral(&request.title))?;
     for diff in &request.diffs {
@@ -207,6 +262,7 @@ pub(super) fn write_ending(out: &mut dyn Write, details: &RunDetails) -> io::Res
     if let Some(stderr) = run.reason.as_ref().and_then(|reason| reason.stderr.as_ref()) {
         write_lines(out, DIM, "  ", stderr)?;
     }
+    write_outstanding(out, details)?;
     let to_apply =
         run.worktree.as_ref().and_then(|worktree| worktree.to_apply).filter(|_| is_in_worktree(details));
     let files = match to_apply.map_or(files_written(details), |count| count as usize) {

@@ -41,8 +41,9 @@ pub(super) fn run(place: &Place, names: &[String], printer: &Printer) -> Result<
         thread::sleep(PAUSE);
         for details in awaited.iter_mut().filter(|details| !details.run.status.has_ended()) {
             *details = place.client.call(runs::GET, &GetRun::of(&details.run.id))?;
-            let is_new_question =
-                details.pending_permission.as_ref().is_some_and(|it| asking.insert(it.request_id.clone()));
+            let permission = details.pending_permission.as_ref().map(|it| &it.request_id);
+            let request_id = permission.or(details.pending_question.as_ref().map(|it| &it.request_id));
+            let is_new_question = request_id.is_some_and(|id| asking.insert(id.clone()));
             if is_new_question && !printer.json {
                 anstream::eprintln!(
                     "Run {0} waits for your answer: sidebench runs --follow {0}",

@@ -22,7 +22,6 @@ pub(super) fn connect(canvases: &Arc<Canvases>, runs: &Arc<Runs>) {
 }
 
 pub(crate) fn prompt_run(runs: &Arc<Runs>, token: &Token, run_id: &RunId, prompt: String) -> Result<Sent> {
-    let request =
-        ResumeRequest { run_id: run_id.clone(), prompt, comments: vec![], prompt_only: true, env: None };
+    let request = ResumeRequest { prompt_only: true, ..ResumeRequest::of(run_id.clone(), prompt) };
     Ok(Sent { run_id: run_id.clone(), invocation_id: runs.resume(token, request)? })
 }

@@ -24,6 +24,8 @@ const CANVAS_CHECK: Duration = Duration::from_secs(1);
 const CANVAS_PAUSE: Duration = Duration::from_millis(40);
 /// A pause, so that a run which reads one file after another makes few events.
 const PRESENCE_PAUSE: Duration = Duration::from_millis(250);
+/// A pause, so that a burst of commits is looked through once.
+const NOTIFYING_PAUSE: Duration = Duration::from_millis(250);
 const CLAIM_CHECK: Duration = Duration::from_millis(500);
 
 pub(super) fn start(daemon: &Arc<Daemon>) {
@@ -36,6 +38,9 @@ pub(super) fn start(daemon: &Arc<Daemon>) {
     tokio::spawn(keep_schedules(daemon.clone()));
     tokio::spawn(announce_observations(daemon.clone()));
     tokio::spawn(announce_presence(daemon.clone()));
+    if let Ok(span) = daemon.store.read(|db| db.event_span()) {
+        tokio::spawn(send_notifications(daemon.clone(), span.newest_cursor));
+    }
     tokio::spawn(watch_handovers(daemon.clone()));
 }
 
@@ -196,6 +201,23 @@ async fn announce_presence(daemon: Arc<Daemon>) {
         tokio::select! {
             _ = tokio::time::timeout(pause, daemon.unsaved_reported.notified()) => {}
             changed = commits.changed() => if changed.is_err() { return },
+        }
+    }
+}
+
+/// Sleeps until something is committed.
+async fn send_notifications(daemon: Arc<Daemon>, mut after: i64) {
+    let mut commits = daemon.commits.clone();
+    loop {
+        commits.mark_unchanged();
+        let store = daemon.store.clone();
+        match blocking(move || sidebench_runs::notify::send_notifications(&store, after)).await {
+            Ok(through) => after = through,
+            Err(error) => tracing::debug!("notifications could not be sent: {error}"),
+        }
+        tokio::time::sleep(NOTIFYING_PAUSE).await;
+        if commits.changed().await.is_err() {
+            return;
         }
     }
 }

@@ -38,8 +38,8 @@ fn status(code: &Code) -> StatusCode {
         MethodNotAllowed => StatusCode::METHOD_NOT_ALLOWED,
         AlreadyExists | AmbiguousMatch | Deleted | GitFailed | HeadMoved | NoMatch | NoUpstream
         | NotARepository | NotEmpty | NothingToUndo | OverlappingWorkspace | NotStored | ReadFirst
-        | NotLaunched | Stale | RunActive | StagedOutside | UnmergedPaths | Discarded | EditorUnavailable
-        | UnappliedWork | DependsOnOthers => StatusCode::CONFLICT,
+        | CannotSteer | NotLaunched | Stale | RunActive | StagedOutside | UnmergedPaths | Discarded
+        | EditorUnavailable | UnappliedWork | DependsOnOthers => StatusCode::CONFLICT,
         TooLarge => StatusCode::PAYLOAD_TOO_LARGE,
         BinaryFile => StatusCode::UNSUPPORTED_MEDIA_TYPE,
         LimitReached => StatusCode::TOO_MANY_REQUESTS,

@@ -66,6 +66,16 @@ impl Bench {
 
     /// Takes a process of this agent through its start, up to its prompt.
     pub(crate) fn take_strings(&self, name: &str, run_id: &str, mut abilities: Value) -> Puppet<'_> {
+        let (mut puppet, first) = self.wake(name, run_id);
+        abilities["mcpCapabilities"] = json!({ "http": true });
+        puppet.reply(&first, json!({ "protocolVersion": 1, "agentCapabilities": abilities }));
+        puppet.open(json!({}));
+        puppet.take_prompt();
+        puppet
+    }
+
+    /// A process of this agent, with the `initialize` that it has been sent.
+    pub(crate) fn wake(&self, name: &str, run_id: &str) -> (Puppet<'_>, Value) {
         let (sender, heard) = mpsc::channel();
         let input = self.pipe(name, "in");
         thread::spawn(move || {
@@ -78,7 +88,7 @@ impl Bench {
         });
         let first: Value = heard.recv_timeout(PATIENCE).unwrap();
         let strings = File::options().write(true).open(self.pipe(name, "out")).unwrap();
-        let mut puppet = Puppet {
+        let puppet = Puppet {
             bench: self,
             id: run_id.into(),
             root: PathBuf::new(),
@@ -89,19 +99,7 @@ impl Bench {
             opening: Value::Null,
             prompt: Value::Null,
         };
-        abilities["mcpCapabilities"] = json!({ "http": true });
-        puppet.send(
-            json!({ "id": first["id"], "result": { "protocolVersion": 1, "agentCapabilities": abilities } }),
-        );
-        puppet.opening = puppet.hear();
-        puppet.root = puppet.opening["params"]["cwd"].as_str().unwrap().into();
-        if puppet.opening["method"] == "session/load" {
-            puppet.say("replayed");
-        }
-        puppet.send(json!({ "id": puppet.opening["id"], "result": { "sessionId": "one" } }));
-        puppet.prompt = puppet.hear();
-        assert_eq!(puppet.prompt["method"], "session/prompt");
-        puppet
+        (puppet, first)
     }
 
     /// A run on an executor that has done what `script` does, and has ended.
@@ -146,6 +144,26 @@ impl Puppet<'_> {
 
     pub(crate) fn hear(&self) -> Value {
         self.heard.recv_timeout(PATIENCE).unwrap()
+    }
+
+    pub(crate) fn reply(&mut self, request: &Value, result: Value) {
+        self.send(json!({ "id": request["id"], "result": result }));
+    }
+
+    /// Answers the request that opens its conversation.
+    pub(crate) fn open(&mut self, mut session: Value) {
+        self.opening = self.hear();
+        self.root = self.opening["params"]["cwd"].as_str().unwrap().into();
+        if self.opening["method"] == "session/load" {
+            self.say("replayed");
+        }
+        session["sessionId"] = "one".into();
+        self.reply(&self.opening.clone(), session);
+    }
+
+    pub(crate) fn take_prompt(&mut self) {
+        self.prompt = self.hear();
+        assert_eq!(self.prompt["method"], "session/prompt");
     }
 
     /// Returns once the daemon has dealt with all that was sent before.
@@ -257,7 +275,7 @@ impl Puppet<'_> {
 
     pub(crate) fn told(&self) -> String {
         let blocks = self.prompt["params"]["prompt"].as_array().unwrap().iter();
-        blocks.map(|block| block["text"].as_str().unwrap()).collect::<Vec<_>>().join("\n")
+        blocks.filter_map(|block| block["text"].as_str()).collect::<Vec<_>>().join("\n")
     }
 
     /// A request about its run, with `more` in it.

@@ -6,12 +6,12 @@ use sidebench_error::{Error, Result};
 use sidebench_journal::{Applied, ApplyRequest};
 use sidebench_runs::definitions::{Catalog, ListedAgent};
 use sidebench_runs::{
-    AnswerRequest, Attached, CancelRequest, DiscardRequest, Discarded, HookEvent, HookRequest, Joining,
-    LaunchRequest, RelayAnswer, RelayRequest, RestoreStashRequest, ResumeRequest, RunDetails, RunList,
-    RunStats, Transcript, Verdict,
+    AbilitiesRequest, AnswerRequest, Attached, AttachmentRequest, CancelRequest, DiscardRequest, Discarded,
+    HookEvent, HookRequest, Joining, KnownAbilities, LaunchRequest, ProbeRequest, RelayAnswer, RelayRequest,
+    RestoreStashRequest, ResumeRequest, RunDetails, RunList, RunStats, Transcript, Verdict,
 };
 use sidebench_store::Scope::{Edit, Launch, Read, Steer};
-use sidebench_store::{Run, RunFilter, RunId, RunKind, RunStatus, StashEntry};
+use sidebench_store::{Abilities, Run, RunFilter, RunId, RunKind, RunStatus, StashEntry};
 use sidebench_workspace::{Extent, trust};
 
 use super::{Nothing, checked_name};
@@ -21,6 +21,8 @@ use crate::api::{Call, Endpoint, Operation};
 const MAX_COMMAND_BYTES: usize = 4000;
 
 pub(crate) const AGENTS: Endpoint<ListAgents, Agents> = Endpoint::new("runs::agents");
+pub(crate) const ABILITIES: Endpoint<AbilitiesRequest, KnownAbilities> = Endpoint::new("runs::abilities");
+pub(crate) const PROBE: Endpoint<ProbeRequest, Abilities> = Endpoint::new("runs::probe");
 pub(crate) const LAUNCH: Endpoint<LaunchRequest, RunDetails> = Endpoint::new("runs::launch");
 pub(crate) const GET: Endpoint<GetRun, RunDetails> = Endpoint::new("runs::get");
 pub(crate) const LIST: Endpoint<ListRuns, RunList> = Endpoint::new("runs::list");
@@ -41,17 +43,25 @@ pub(super) fn all() -> Vec<Operation> {
     vec![
         Operation::new(AGENTS, Read, agents)
             .about("Lists the agents that can be launched, and whether each is installed."),
+        Operation::new(ABILITIES, Read, abilities)
+            .about("Gives what a run's agent offers, or what an agent last did: models, modes, commands, steering and images."),
+        Operation::new(PROBE, Launch, |at: InWorkspace, request| at.call.daemon.runs.probe(&at.workspace, request))
+            .about("Starts an agent in a trusted workspace, without a prompt, to ask what it offers."),
         Operation::new(LAUNCH, Launch, launch)
             .about("Starts an agent on a prompt, or a playbook, in a trusted workspace, or queues it if too many are at work."),
         Operation::new(GET, Read, get).about("Gives a run, with the files that it read and wrote."),
         Operation::new(LIST, Read, list).about("Lists runs, newest first."),
         Operation::new(MESSAGES, Read, messages)
             .about("Reads a run's transcript. Each message is also a runs::message event."),
-        Operation::new(ANSWER, Steer, answer).about("Answers the request for permission that a run is waiting on."),
+        Operation::new("runs::attachment", Read, |call: Call, request: AttachmentRequest| {
+            call.daemon.runs.attachment(&call.token, &request)
+        })
+        .about("Gives an image or a selection that went with a prompt."),
+        Operation::new(ANSWER, Steer, answer).about("Answers the question, or the request for permission, that a run is waiting on."),
         Operation::new(CANCEL, Steer, cancel)
             .about("Asks a run to stop, and after 5 s ends all its processes. It reads cancelled once they are gone."),
         Operation::new(RESUME, Steer, resume)
-            .about("Sends a launched run another prompt, after any ending. On a live run the prompt queues."),
+            .about("Sends a launched run another prompt, after any ending. On a live run the prompt queues, or steers the turn."),
         Operation::new(APPLY, Steer, |Anywhere(call), request| call.daemon.runs.apply(&call.token, &request))
             .about("Merges the changes in a run's worktree into the workspace, credited to the run. On a conflict it writes nothing."),
         Operation::new(DISCARD, Steer, |Anywhere(call), request| call.daemon.runs.discard(&call.token, request))
@@ -153,7 +163,7 @@ pub(crate) struct ListRuns {
     pub(crate) path: Option<String>,
     /// Only the runs with this id, title or agent, or else those whose id or title starts so.
     pub(crate) named: Option<String>,
-    /// Only runs that have not ended, or that have a worktree.
+    /// Only runs that have not ended, or that have a worktree or work in the background.
     #[serde(default)]
     pub(crate) open: bool,
     /// Also say whether each one's work is committed or undone, which takes longer.
@@ -174,6 +184,20 @@ fn agents(
         super::definitions::conceal(&call, &mut agent.error);
     }
     Ok(Agents { agents, trusted: trust::granted_at(&workspace).is_some() })
+}
+
+fn abilities(
+    call: Call,
+    AbilitiesRequest { run_id, agent, root }: AbilitiesRequest,
+) -> Result<KnownAbilities> {
+    match (run_id, agent) {
+        (Some(run_id), None) => call.daemon.runs.abilities_of_run(&call.token, &run_id),
+        (None, Some(agent)) => {
+            call.daemon.runs.abilities_of_agent(&*call.workspace(root.as_deref())?, &agent)
+        }
+        _ => Err(Error::invalid("it is not clear which agent is meant", "Give either run_id or agent.")
+            .only_for_programs()),
+    }
 }
 
 fn launch(InWorkspace { call, workspace }: InWorkspace, request: LaunchRequest) -> Result<RunDetails> {

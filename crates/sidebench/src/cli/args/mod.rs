@@ -51,9 +51,13 @@ pub(super) enum Command {
     Runs(Runs),
     /// Send a run another prompt, and follow it
     Resume(Resume),
+    /// Answer the question that a run is waiting on
+    Answer(Answer),
+    /// List an agent's models, modes and slash commands
+    Options(Options),
     /// Stop a run and everything that it started
     Cancel {
-        /// The start of its title or id [default: the only one that has not ended]
+        /// The start of its title or id, or RUN.3 to take back a queued prompt [default: the only one at work]
         run: Option<String>,
     },
     /// Wait until runs have ended; it fails unless all of them completed

@@ -11,17 +11,62 @@ use crate::connect::ConnectTarget;
 pub(crate) struct Run {
     /// claude, codex, copilot, gemini, opencode, or one of your own
     pub(crate) agent: String,
-    /// What it should do, or - to read that from standard input
+    /// What it should do, or - to read that from standard input. @FILE and @FILE:10-20 point at a file or its lines
     #[arg(required = true)]
     pub(crate) prompt: Vec<String>,
     /// The run's title [default: the start of the prompt]
     #[arg(long)]
     pub(crate) name: Option<String>,
     #[command(flatten)]
+    pub(crate) extras: Extras,
+    #[command(flatten)]
     pub(crate) limits: Limits,
+    /// Do not let it ask questions, as is the default for `-p all` without a terminal
+    #[arg(long)]
+    pub(crate) unattended: bool,
     /// Print the run's id, and leave it running
     #[arg(short, long)]
     pub(crate) detach: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct Extras {
+    /// One of the models that `sidebench options` lists
+    #[arg(short, long)]
+    pub(crate) model: Option<String>,
+    /// One of its modes, such as plan
+    #[arg(long)]
+    pub(crate) mode: Option<String>,
+    /// How hard it thinks
+    #[arg(long)]
+    pub(crate) effort: Option<String>,
+    /// Any other of its options
+    #[arg(long, value_name = "ID=VALUE")]
+    pub(crate) option: Vec<String>,
+    /// A PNG, JPEG, GIF or WebP to show it
+    #[arg(short, long, value_name = "FILE")]
+    pub(crate) image: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub(crate) struct Options {
+    /// The agent, which is started to ask it
+    #[arg(required_unless_present = "run")]
+    pub(crate) agent: Option<String>,
+    /// What this run's agent offers, and what is in force there
+    #[arg(long, conflicts_with = "agent")]
+    pub(crate) run: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct Answer {
+    /// The start of its title or id
+    pub(crate) run: String,
+    /// The answer to the first field, or FIELD=ANSWER for each [default: show the question]
+    pub(crate) answers: Vec<String>,
+    /// Give no answer, and let it go on
+    #[arg(long, conflicts_with = "answers")]
+    pub(crate) decline: bool,
 }
 
 #[derive(Args)]
@@ -61,6 +106,11 @@ pub(crate) struct Resume {
     pub(crate) run: String,
     /// What it should do, or - to read that from standard input [default: go on]
     pub(crate) prompt: Vec<String>,
+    /// Put the prompt into the turn that is under way, and do not queue it
+    #[arg(short, long, requires = "prompt")]
+    pub(crate) steer: bool,
+    #[command(flatten)]
+    pub(crate) extras: Extras,
     /// For a playbook: only send the prompt, and take none of the steps that are left
     #[arg(long, requires = "prompt")]
     pub(crate) prompt_only: bool,
