@@ -93,6 +93,8 @@ export class EventRouter {
         return refetch("daemon::status");
       case "runs::message":
         return onRunMessage(event.data.run_id);
+      case "runs::abilities::updated":
+        return refetch("runs::abilities");
       case "definitions::updated":
         return refetchDefinitions();
       case "companion::updated":
