@@ -25,6 +25,11 @@ export interface Agent {
     writesThroughEditor?: true;
     /** It starts no MCP server that an editor gives it as a command. */
     ignoresStdioServers?: true;
+    takesSteering?: true;
+    /** It goes on after asking a question, and takes the answer as a new message. */
+    asksWithoutWaiting?: true;
+    /** A model that it offers besides its default. */
+    otherModel?: string;
   };
   /** How to start the agent outside ACP, with every tool allowed. */
   terminal: Terminal;
@@ -76,6 +81,8 @@ export interface Tools {
   shell(command: string): ToolCall;
   /** A shell command that needs permission, if `shell` does not. */
   privilegedShell?(command: string): ToolCall;
+  /** Asks the user to choose, if the agent can. */
+  ask?(question: string, choices: string[]): ToolCall;
   /** A tool of the MCP server named `sidebench`. */
   sidebench(tool: string, input: Record<string, unknown>): ToolCall;
 }

@@ -17,7 +17,7 @@ export const claude: Agent = {
       CLAUDE_CODE_ENABLE_PROMPT_SUGGESTION: "false",
     },
   }),
-  acp: { command: ["claude-agent-acp"], mode: "default" },
+  acp: { command: ["claude-agent-acp"], mode: "default", takesSteering: true, otherModel: "haiku" },
   terminal: {
     command: [
       "claude",
@@ -45,6 +45,11 @@ export const claude: Agent = {
     }),
     write: (file_path, content) => ({ name: "Write", input: { file_path, content } }),
     shell: (command) => ({ name: "Bash", input: { command } }),
+    ask: (question, choices) => {
+      const options = choices.map((label) => ({ label, description: "A choice." }));
+      const questions = [{ question, header: "Choice", options, multiSelect: false }];
+      return { name: "AskUserQuestion", input: { questions } };
+    },
     sidebench: (tool, input) => ({ name: `mcp__sidebench__${tool}`, input }),
   },
   subagent: {

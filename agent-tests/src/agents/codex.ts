@@ -34,7 +34,13 @@ export const codex: Agent = {
     env: { OPENAI_API_KEY: API_KEY, NO_BROWSER: "1" },
     files: { ".codex/config.toml": config(modelUrl) },
   }),
-  acp: { command: ["codex-acp"], mode: "workspace-write" },
+  acp: {
+    command: ["codex-acp"],
+    mode: "workspace-write",
+    takesSteering: true,
+    asksWithoutWaiting: true,
+    otherModel: "gpt-6.1-sol",
+  },
   terminal: {
     command: [
       "codex",
@@ -61,6 +67,10 @@ export const codex: Agent = {
     shell: (command) => exec(command, { login: false }),
     privilegedShell: (command) =>
       exec(command, { sandbox_permissions: "require_escalated", justification: "May I?" }),
+    ask: (title, options) => ({
+      name: "request_user_input_async",
+      input: { questions: [{ title, options }] },
+    }),
     sidebench: (name, input) =>
       script(`text(await tools.mcp__sidebench__${name}(${JSON.stringify(input)}))`),
   },

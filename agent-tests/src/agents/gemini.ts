@@ -20,7 +20,7 @@ export const gemini: Agent = {
       },
     },
   }),
-  acp: { command: ["gemini", "--acp"], writesThroughEditor: true },
+  acp: { command: ["gemini", "--acp"], writesThroughEditor: true, otherModel: "gemini-3.8-flash" },
   terminal: {
     // Only Gemini's full-screen interface takes a second prompt, so `script` gives it a terminal.
     command: ["script", "-qec", "stty cols 120 rows 40; exec gemini --yolo", "/dev/null"],

@@ -37,6 +37,7 @@ export const opencode: Agent = {
     command: ["opencode", "acp"],
     env: { OPENCODE_PERMISSION: JSON.stringify({ edit: "ask", bash: "ask" }) },
     writesThroughEditor: true,
+    otherModel: "loopback/gpt-5.4",
   },
   terminal: { command: ["opencode", "run"] },
   sharedProcess: { env: {} },

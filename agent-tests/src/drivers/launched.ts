@@ -1,6 +1,7 @@
 // An agent that the daemon launches. Its first prompt makes the run, and later ones resume it.
 import type { Run, WorkspaceRequestOf } from "../../../client/src";
 import type { AgentFixture } from "../fixture";
+import { until } from "../until";
 import { Driver, type AgentState } from "./driver";
 
 const LIVE: Run["status"][] = ["queued", "running", "waiting", "cancelling"];
@@ -24,6 +25,20 @@ export class LaunchedRun extends Driver {
     const { api } = this.fixture.bench;
     await api.call("trust::grant", {});
     this.id = (await api.call("runs::launch", request)).id;
+  }
+
+  /** Waits for a question. An agent that goes on without the answer first ends its turn. */
+  async question(): Promise<NonNullable<Run["pending_question"]>> {
+    const question = await until("a question", async () => (await this.get()).pending_question);
+    if (!this.fixture.agent.acp.asksWithoutWaiting) return question;
+    await this.begin("I will wait.");
+    await until("its last words", async () => {
+      const { messages } = await this.fixture.bench.client.call("runs::messages", {
+        run_id: this.id,
+      });
+      return JSON.stringify(messages).includes("I will wait.");
+    });
+    return question;
   }
 
   protected async submit(prompt: string): Promise<void> {

@@ -16,6 +16,7 @@ const APIS = [anthropic, chat, gemini, responses];
 
 /** A request that the agent is waiting on. */
 export interface HeldRequest {
+  path: string;
   /** The whole request as JSON, which is all that a real model would know. */
   body: string;
   /** The newest tool result, as JSON. */
@@ -59,17 +60,18 @@ export class ScriptedModel {
     const path = new URL(request.url ?? "", this.url).pathname;
     const question = APIS.find(({ route }) => route.test(path))?.parse(JSON.parse(body), path);
     if (!question) response.writeHead(404).end();
-    else if (question.offersTools) this.hold(question, body, response);
+    else if (question.offersTools) this.hold(question, path, body, response);
     // `{}` is a valid answer both to a request for a title and to one for JSON.
     else send(response, question.encode("{}", newId()));
   }
 
-  private hold(question: Question, body: string, response: ServerResponse): void {
+  private hold(question: Question, path: string, body: string, response: ServerResponse): void {
     const release = () => {
       held.isPending = false;
       this.untaken.delete(held);
     };
     const held: HeldRequest = {
+      path,
       body,
       toolResult: JSON.stringify(question.toolResults.at(-1) ?? null),
       isOpening: question.toolResults.length === 0,

@@ -20,7 +20,7 @@ pub(crate) enum AgentUpdate {
     /// The agent no longer waits for the answer to its request with this id.
     Withdrawal(Value),
     Declared(Declared),
-    /// The agent's model has started or stopped working, with a prompt or without. Only Claude says so.
+    /// The agent's model has started or stopped working, with a prompt or without. Claude and Codex say so.
     AtWork(bool),
     /// A request that gets this reply and nothing else.
     Reply(Value),
@@ -73,6 +73,11 @@ impl AgentUpdate {
             }
             ("session/update", _) if let Some(declared) = Declared::in_update(&params["update"]) => {
                 Self::Declared(declared)
+            }
+            ("session/update", _)
+                if let Some(status) = params.pointer("/update/_meta/codex/threadStatus/type") =>
+            {
+                Self::AtWork(status == "active")
             }
             ("session/update", _) => serde_json::from_value(params)
                 .map_or(Self::Nothing, |it: acp::SessionNotification| it.update.into()),

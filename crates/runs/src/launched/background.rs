@@ -1,7 +1,7 @@
 //! What an agent does by itself after its turn has ended, as when a command that it left running is done.
 
 use std::collections::HashSet;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use sidebench_error::Result;
 use sidebench_store::{MessageBody, RunStatus, WorkStatus};
@@ -56,34 +56,38 @@ impl Driver {
 }
 
 impl Conversation<'_> {
-    /// Follows the agent until it has stopped, or the person has a prompt for it.
     pub(super) fn follow_background(&mut self) -> Result<(), Ending> {
         self.admit_process()?;
         self.take_up_work()?;
         self.begin_turn();
+        self.follow_until_stopped()?;
+        self.end_steering()?;
+        Ok(self.end_turn()?)
+    }
+
+    /// Follows an agent that works without a prompt, until it has stopped or the person has one for it.
+    pub(super) fn follow_until_stopped(&mut self) -> Result<(), Ending> {
         let mut open_calls = HashSet::new();
-        let mut heard_at = Instant::now();
         let mut has_stopped = false;
         loop {
             let patience = self.check_deadlines(None)?;
-            let silence_left = SILENCE.saturating_sub(heard_at.elapsed());
+            let silence_left = SILENCE.saturating_sub(self.heard_at.elapsed());
             let is_at_work = self.driver.process.as_ref().is_some_and(|process| process.is_at_work);
             let is_busy = is_at_work || !self.open_requests.is_empty() || !self.driver.backlog.is_empty();
             let is_silent = open_calls.is_empty() && silence_left.is_zero();
             if !is_busy && (has_stopped || is_silent || self.stopping.is_some() || self.has_follow_up()) {
-                break;
+                return Ok(());
             }
             let patience = if silence_left.is_zero() { patience } else { patience.min(silence_left) };
             let Some((at, incoming)) = self.next_incoming(patience)? else { continue };
             if let Incoming::AgentUpdate(_, update) = &incoming {
-                heard_at = Instant::now();
                 has_stopped = matches!(update, AgentUpdate::AtWork(false)) || has_stopped && !is_work(update);
                 note_call(&mut open_calls, update);
             }
             self.take_in(at, incoming)?;
+            // An answer may set it to work again.
+            has_stopped &= self.open_requests.is_empty();
         }
-        self.end_steering()?;
-        Ok(self.end_turn()?)
     }
 }
 

@@ -43,7 +43,8 @@ pub(super) struct Conversation<'a> {
     /// A turn is under way.
     is_prompted: bool,
     began: Instant,
-    heard_at: Instant,
+    /// When the agent last sent something, or was given an answer.
+    pub(super) heard_at: Instant,
     is_stuck: bool,
     junk_lines: usize,
     /// When the agent last printed a line that was not JSON-RPC, unless it has sent a valid one since.

@@ -91,6 +91,16 @@ impl Conversation<'_> {
         }
     }
 
+    /// A request for permission ends with its turn, but a question does not: Codex asks, goes on, and takes the answer
+    /// whenever it comes.
+    pub(super) fn keep_only_questions(&mut self) -> Result<()> {
+        let permissions = self.open_requests.iter().filter(|it| matches!(it, OpenRequest::Permission(..)));
+        for id in Vec::from_iter(permissions.rev().map(|request| request.agents_id().clone())) {
+            self.drop_request(&id)?;
+        }
+        Ok(())
+    }
+
     /// Withdraws the requests of an agent that has ended its turn without waiting for the answers.
     pub(super) fn drop_open_requests(&mut self) -> Result<()> {
         if self.open_requests.is_empty() {

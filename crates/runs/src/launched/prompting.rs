@@ -42,8 +42,13 @@ impl Conversation<'_> {
         self.begin_turn();
         let request = self.session().map(|session| session.prompt(&blocks));
         let answer = self.ask(request, None)?.map_err(|error| self.refusal(&error))?;
+        let stopped = Stopped::parse(answer);
+        self.keep_only_questions()?;
+        if matches!(stopped, Stopped::Done) && !self.open_requests.is_empty() {
+            self.follow_until_stopped()?;
+        }
         self.end_steering()?;
-        match Stopped::parse(answer) {
+        match stopped {
             _ if self.stopping.is_some() => return Err(Ending { step: Step::Finish, reason: None }),
             Stopped::Done => {}
             // Some agents report a cancel when a permission is refused. A playbook then goes no further.

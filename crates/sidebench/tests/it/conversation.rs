@@ -163,6 +163,31 @@ fn an_open_question_is_closed_by_its_agent_a_cancel_and_a_restart() {
 }
 
 #[test]
+fn a_question_outlasts_its_turn_and_the_answer_sets_the_agent_to_work() {
+    let bench = Bench::new("");
+    let mut agent = at_work(&bench, json!({}));
+    let status = |status: &str| {
+        let meta = json!({ "codex": { "threadStatus": { "type": status } } });
+        let update = json!({ "sessionUpdate": "session_info_update", "_meta": meta });
+        json!({ "method": "session/update", "params": { "sessionId": "one", "update": update } })
+    };
+    let request_id = agent.question(1)["request_id"].clone();
+    agent.stop("end_turn");
+    agent.send(status("idle"));
+    agent.sync();
+    assert_eq!(bench.details(&agent.id)["status"], "waiting");
+
+    bench.call("runs::answer", agent.run(json!({ "request_id": request_id, "content": { "db": "pg" } })));
+    assert_eq!(agent.hear()["result"]["action"], "accept");
+    agent.send(status("active"));
+    agent.write("f", "pg\n");
+    agent.send(status("idle"));
+    let run = bench.ended(&agent.id);
+    assert_eq!(each(&run["invocations"], "status"), json!(["completed"]));
+    assert_eq!(each(&run["files"], "path"), json!(["f"]));
+}
+
+#[test]
 fn only_an_attended_run_is_offered_questions() {
     let bench = Bench::new("");
     for (name, unattended) in [("a", false), ("b", true)] {
