@@ -190,11 +190,11 @@ fn abilities(
     call: Call,
     AbilitiesRequest { run_id, agent, root }: AbilitiesRequest,
 ) -> Result<KnownAbilities> {
-    match (run_id, agent) {
+    let workspace =
+        (root.is_some() || agent.is_some()).then(|| call.workspace(root.as_deref())).transpose()?;
+    match (run_id, agent.zip(workspace)) {
         (Some(run_id), None) => call.daemon.runs.abilities_of_run(&call.token, &run_id),
-        (None, Some(agent)) => {
-            call.daemon.runs.abilities_of_agent(&*call.workspace(root.as_deref())?, &agent)
-        }
+        (None, Some((agent, workspace))) => call.daemon.runs.abilities_of_agent(&workspace, &agent),
         _ => Err(Error::invalid("it is not clear which agent is meant", "Give either run_id or agent.")
             .only_for_programs()),
     }
