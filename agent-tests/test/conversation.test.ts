@@ -9,20 +9,16 @@ import { until } from "../src/until";
 // A red square of 8 by 8 pixels.
 const PICTURE =
   "iVBORw0KGgoAAAANSUhEUgAAAAgAAAAICAIAAABLbSncAAAAEklEQVR4nGP4z8CAFWEXHbQSACj/P8Fu7N9hAAAAAElFTkSuQmCC";
-const FILES = { "my notes.txt": "walrus\n", "list.txt": "apples\nbread\ncheese\n" };
+const FILES = { "notes.txt": "walrus\n", "list.txt": "apples\nbread\ncheese\n" };
 
 interface Talk extends AgentFixture {
   run: LaunchedRun;
 }
 
-async function expectContextToArrive({ bench, run }: Talk) {
-  const request = await run.prompt('Compare @"my notes.txt" with @list.txt:2-2 and the picture.');
+async function expectPictureAndLinesToArrive({ run }: Talk) {
+  const request = await run.prompt("Compare @list.txt:2-2 with the picture.");
   expect(request.includes(PICTURE), "the model is sent the picture").toBe(true);
   expect(request.includes("bread"), "the model is sent the lines").toBe(true);
-  // An agent either reads a linked file, or passes on its address.
-  const isLinked =
-    request.includes("walrus") || request.includes(encodeURI(bench.path("my notes.txt")));
-  expect(isLinked, "the model is sent the file").toBe(true);
 }
 
 async function expectQuestionToBeAnswered({ agent, bench, run }: Talk) {
@@ -61,13 +57,15 @@ async function expectSteeringToReachTheTurn({ agent, bench, run }: Talk) {
   );
 }
 
-async function expectModelToChange({ agent, bench, run }: Talk) {
+async function expectFileToReachAnotherModel({ agent, bench, run }: Talk) {
   const model = agent.acp.otherModel;
-  if (!model) return;
-  await bench.client.call("runs::resume", { run_id: run.id, prompt: "Again.", options: { model } });
+  const prompt = "Look at @notes.txt.";
+  await bench.client.call("runs::resume", { run_id: run.id, prompt, options: model && { model } });
   const { body, path } = await run.nextRequest();
-  const { model: asked = path } = JSON.parse(body);
-  expect(asked).toContain(model.split("/").at(-1));
+  // An agent either reads a linked file, or passes on its address.
+  const hasFile = body.includes("walrus") || body.includes(bench.path("notes.txt"));
+  expect(hasFile, "the model is sent the file").toBe(true);
+  if (model) expect(JSON.parse(body).model ?? path).toContain(model.split("/").at(-1));
   await run.finish();
 }
 
@@ -77,11 +75,11 @@ test.for(chosenAgents())(
     const fixture = await setUpFixture(agent, FILES);
     const run = new LaunchedRun(fixture, { images: [{ name: "red.png", data: PICTURE }] });
     const talk = { ...fixture, run };
-    await expectContextToArrive(talk);
+    await expectPictureAndLinesToArrive(talk);
     await expectQuestionToBeAnswered(talk);
     await expectSteeringToReachTheTurn(talk);
     await run.finish();
     expect((await run.get()).invocations).toHaveLength(1);
-    await expectModelToChange(talk);
+    await expectFileToReachAnotherModel(talk);
   },
 );

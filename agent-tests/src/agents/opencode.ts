@@ -21,7 +21,13 @@ export const opencode: Agent = {
           loopback: {
             npm: "@ai-sdk/openai-compatible",
             options: { baseURL: `${modelUrl}/v1`, apiKey: API_KEY },
-            models: { scripted: { tool_call: true }, [PATCHING_MODEL]: { tool_call: true } },
+            models: {
+              scripted: {
+                tool_call: true,
+                modalities: { input: ["text", "image"], output: ["text"] },
+              },
+              [PATCHING_MODEL]: { tool_call: true },
+            },
           },
         },
         autoupdate: false,

@@ -38,6 +38,11 @@ impl Greeting {
         self.0.agent_capabilities.prompt_capabilities.image
     }
 
+    /// Gemini keeps only the text of a prompt that has a link.
+    pub(crate) fn drops_images_beside_links(&self) -> bool {
+        self.0.agent_info.as_ref().is_some_and(|info| info.name == "gemini-cli")
+    }
+
     pub(crate) fn login_by_key(&self) -> Option<Request> {
         let is_by_key = |method: &acp::AuthMethod| matches!(method, acp::AuthMethod::Agent(method) if method.id.to_string() == KEY_METHOD);
         let request = Request { method: "authenticate", params: json!({ "methodId": KEY_METHOD }) };

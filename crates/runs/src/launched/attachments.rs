@@ -180,7 +180,8 @@ pub(super) fn blocks_of(db: &Db, run_id: &RunId, root: &str, attachment: &Attach
         Attachment::Selection { attachment_id, path, start, end } => {
             let quote = db.attachment_bytes(run_id, attachment_id)?.map(|bytes| {
                 let text = String::from_utf8_lossy(&bytes);
-                Block::Text(format!("The person points at lines {start} to {end} of {path}:\n\n{text}"))
+                // Some agents join blocks with nothing between them.
+                Block::Text(format!("\nThe person points at lines {start} to {end} of {path}:\n\n{text}"))
             });
             [link(path), quote]
         }

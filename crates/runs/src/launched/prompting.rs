@@ -112,6 +112,7 @@ impl Conversation<'_> {
     pub(super) fn blocks_of(&mut self, attachments: &[Attachment]) -> Result<Vec<Block>> {
         let greeting = self.driver.process.as_ref().and_then(|process| process.greeting.as_ref());
         let takes_images = greeting.is_some_and(|greeting| greeting.takes_images());
+        let drops_images = greeting.is_some_and(|greeting| greeting.drops_images_beside_links());
         let root = self.site()?.root();
         let mut blocks = Vec::new();
         for attachment in attachments {
@@ -123,6 +124,10 @@ impl Conversation<'_> {
                     self.driver.runs.store.read(|db| blocks_of(db, &self.run.id, &root, attachment))?,
                 ),
             }
+        }
+        // The words still name each file, and the agent can read it.
+        if drops_images && blocks.iter().any(|block| matches!(block, Block::Image { .. })) {
+            blocks.retain(|block| !matches!(block, Block::Link { .. }));
         }
         Ok(blocks)
     }
