@@ -41,7 +41,7 @@ const FOLDER_ORDER = {
     "styles",
     ".",
   ],
-  "components/src": ["base", "diff", "markdown", "transcript", "run", "styles", "."],
+  "components/src": ["base", "diff", "markdown", "transcript", "prompt", "run", "styles", "."],
   "editors/vscode/src": [
     "connection",
     "companion",

@@ -48,6 +48,13 @@ export type WorkState = NonNullable<Run["work"]>;
 
 export type Agent = ReplyOf<"runs::agents">["agents"][number];
 export type PermissionRequest = NonNullable<Run["pending_permission"]>;
+export type Question = NonNullable<Run["pending_question"]>;
+export type QuestionField = Question["fields"][number];
+export type Abilities = ReplyOf<"runs::probe">;
+export type AgentOption = Abilities["options"][number];
+export type AgentCommand = Abilities["commands"][number];
+export type Attachment = NonNullable<Invocation["attachments"]>[number];
+export type LineSelection = NonNullable<RequestOf<"runs::resume">["selections"]>[number];
 export type Message = ReplyOf<"runs::messages">["messages"][number];
 export type MessageOf<Kind extends Message["kind"]> = Extract<Message, { kind: Kind }>;
 export type LineComment = NonNullable<RequestOf<"runs::resume">["comments"]>[number];

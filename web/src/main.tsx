@@ -1,5 +1,5 @@
 // Starts the page: signs in, finds the workspace that the link names, and shows it.
-import { hasCode } from "@sidebench/client";
+import { hasCode, readAttachment } from "@sidebench/client";
 import { HostContext, type Host } from "@sidebench/components";
 import { QueryClientProvider } from "@tanstack/react-query";
 import type { ReactNode } from "react";
@@ -10,6 +10,7 @@ import { ReverseRepairButton } from "./features/undo/ReverseRepairButton";
 import { reportLateFailures } from "./shared/daemon/late-failures";
 import { client, logIn } from "./shared/daemon/login";
 import { queries } from "./shared/daemon/queries";
+import { restoreAttachments } from "./shared/lib/stored-attachments";
 import { workspaceLink } from "./shared/lib/workspace-link";
 import { restoreLocalTabs } from "./shared/tabs/stored-tabs";
 import { ignoreRepeats } from "./shared/ui/repeats";
@@ -51,7 +52,8 @@ async function start(): Promise<ReactNode> {
   history.replaceState(null, "", workspaceLink(root));
 
   const workspace = new Workspace(client.workspace(root));
-  await restoreTabs(workspace);
+  // Without IndexedDB, attachments last only until a reload.
+  await Promise.all([restoreTabs(workspace), restoreAttachments().catch(() => {})]);
   const events = new EventRouter(workspace);
   events.start();
   const kind = link.get("view") === "review" ? "review" : "run";
@@ -59,6 +61,7 @@ async function start(): Promise<ReactNode> {
   const host: Host = {
     root,
     openFile: (...link) => reportFailure(openLinked(workspace.tabs, ...link)),
+    readAttachment: (runId, id) => readAttachment(client, runId, id),
     ReverseRepairButton,
   };
   return (

@@ -7,6 +7,7 @@ export type Disposition = Exclude<State, "open">;
 
 const KINDS: Record<string, string> = {
   permission: "Permission",
+  question: "Question",
   conflict: "Conflict",
   dropped_lines: "Dropped lines",
   destroyed: "Destroyed files",
@@ -18,6 +19,7 @@ const KINDS: Record<string, string> = {
   stuck: "Stuck",
   schedule_failing: "Failing schedule",
   canvas_prompt: "Canvas prompt",
+  notify_failed: "Failed notification",
 };
 
 /** Names an item's kind. An unknown kind, from a later release, is shown by its id. */
@@ -59,6 +61,10 @@ export const ABOUT_TRIMMED =
   "Sidebench ran out of room for history, so some earlier versions can no longer be shown or " +
   "brought back. The files as they are now are untouched. To keep more from now on, raise " +
   "journal_max_bytes or kept_max_bytes in config.toml, or free some of the disk.";
+
+export const ABOUT_NOTIFY_FAILED =
+  "The notify_command in config.toml failed, so it may not have told you of a run. No run waited " +
+  "for it. This item goes away when the command next works.";
 
 export const DISPOSITIONS: Record<Disposition, string> = {
   acknowledged: "Acknowledged",

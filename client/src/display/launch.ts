@@ -15,6 +15,8 @@ export const PERMISSION_NOTES: Record<Permissions, string> = {
   all: "Every request is allowed, commands included.",
 };
 
+export const LAUNCH_PLACEHOLDER = "What should the agent do? @ mentions a file.";
+
 export const TRUST_RISK =
   "Agents load settings and hooks from its folder, and its own definitions take effect. Those can run any program.";
 

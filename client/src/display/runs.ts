@@ -51,6 +51,13 @@ export function cancelEffect({ kind }: Pick<Run, "kind">): string {
     : "Its changes stay.";
 }
 
+export const STOP_BACKGROUND_EFFECT =
+  "Ends the agent with all that it has running. Its changes stay, and a follow-up starts it again.";
+
+export function backgroundLabel({ background }: Run): string | null {
+  return background.length > 0 ? `${background.length} in the background` : null;
+}
+
 /** Whether some of the run's work is uncommitted, and none is left to apply. `work` must be set. */
 export function canCommit({ work, root, review_root }: Run): boolean {
   return work === "uncommitted" && review_root === root;

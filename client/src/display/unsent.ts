@@ -1,5 +1,6 @@
 // The prompts that were queued for a run, and never reached its agent because the run ended first.
-import type { Invocation, RequestOf, Run } from "../index";
+import type { Invocation, Run } from "../index";
+import { attachmentLabel } from "./attachments";
 import { isLive } from "./runs";
 
 /** A prompt that has been queued again since is left out. */
@@ -9,20 +10,18 @@ export function unsentPrompts({ invocations, playbook }: Run): Invocation[] {
     if (invocation.has_started || isLive(invocation)) continue;
     // A playbook's first prompt is only an addition to one of its steps.
     if (playbook !== null && index === 0) continue;
-    if (!invocation.prompt && !invocation.comments?.length) continue;
+    if (isBlank(invocation)) continue;
     const later = invocations.slice(index + 1);
     if (!later.some((other) => contentOf(other) === contentOf(invocation))) unsent.push(invocation);
   }
   return unsent;
 }
 
-export function resendRequest(
-  run: Run,
-  { prompt, comments }: Invocation,
-): RequestOf<"runs::resume"> {
-  return { run_id: run.id, prompt: prompt ?? "", comments, prompt_only: true };
+function isBlank({ prompt, comments = [], attachments = [] }: Invocation): boolean {
+  return !prompt && comments.length + attachments.length === 0;
 }
 
-function contentOf({ prompt, comments = [] }: Invocation): string {
-  return JSON.stringify([prompt ?? "", comments]);
+/** Attachments are compared by name, because each sending stores them under new ids. */
+function contentOf({ prompt, comments = [], attachments = [] }: Invocation): string {
+  return JSON.stringify([prompt?.trim() ?? "", comments, attachments.map(attachmentLabel).sort()]);
 }

@@ -6,6 +6,8 @@ export interface Host {
   root: string;
   /** `section` names a heading of a Markdown file. A host may ignore it. */
   openFile: (path: string, line?: number, section?: string) => void;
+  /** Gives an image or a selection in Base64, or null if it is no longer kept. */
+  readAttachment: (runId: string, attachmentId: string) => Promise<string | null>;
   /** The button that undoes a repair. */
   ReverseRepairButton: ComponentType<{ repair: MessageOf<"repair"> }>;
 }

@@ -9,6 +9,7 @@ import type { Entry } from "./entries";
 import { Output } from "./Output";
 import { Prompt } from "./Prompt";
 import { Repair } from "./Repair";
+import { SettledQuestion } from "./SettledQuestion";
 import { StepIcon } from "./StepIcon";
 import { ToolCall } from "./ToolCall";
 
@@ -21,7 +22,14 @@ interface Props {
 export const EntryView = memo(function EntryView({ entry, status }: Props) {
   switch (entry.kind) {
     case "prompt":
-      return <Prompt text={entry.text} comments={entry.comments} at={entry.at} status={status} />;
+      return (
+        <Prompt
+          runId={entry.run_id}
+          text={entry.text}
+          extras={entry}
+          status={entry.steered ? "steered" : status}
+        />
+      );
     case "text":
       return <AgentText text={entry.text} />;
     case "thought":
@@ -32,6 +40,8 @@ export const EntryView = memo(function EntryView({ entry, status }: Props) {
       return <ToolCall call={entry} live={isLive({ status })} />;
     case "permission":
       return <Answer answer={entry} />;
+    case "question":
+      return <SettledQuestion question={entry} />;
     case "repair":
       return <Repair repair={entry} />;
     case "notice":

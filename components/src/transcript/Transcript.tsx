@@ -21,11 +21,13 @@ interface Props {
   error?: string | null;
   /** Sends a prompt that was not sent. It is absent if the user may only read. */
   onResend?: (invocation: Invocation) => void;
+  /** Takes a queued prompt out of the queue. It is absent if the user may only read. */
+  onTakeBack?: (invocation: Invocation) => void;
   /** What comes after the last entry. */
   children: ReactNode;
 }
 
-export function Transcript({ run, entries, error, onResend, children }: Props) {
+export function Transcript({ run, entries, error, onResend, onTakeBack, children }: Props) {
   const all = entries ?? NONE;
   const { scroller, start, end, ...view } = useAutoScroll(all);
   const statuses = new Map(run.invocations.map(({ id, status }) => [id, status]));
@@ -42,8 +44,27 @@ export function Transcript({ run, entries, error, onResend, children }: Props) {
     return unsent
       .filter(({ before }) => before === entry)
       .map(({ invocation }) => (
-        <UnsentPrompt key={invocation.id} invocation={invocation} onResend={resend} />
+        <UnsentPrompt
+          key={invocation.id}
+          runId={run.id}
+          invocation={invocation}
+          onResend={resend}
+        />
       ));
+  }
+
+  function queuedPrompt(invocation: Invocation) {
+    const { id, prompt } = invocation;
+    return (
+      <Prompt key={id} runId={run.id} text={prompt ?? ""} extras={invocation} status="queued">
+        {/* The current invocation goes only with its run. */}
+        {onTakeBack && id !== run.invocation_id && (
+          <button className="button" onClick={() => onTakeBack(invocation)}>
+            Take back
+          </button>
+        )}
+      </Prompt>
+    );
   }
 
   function statusOf({ kind, invocation_id }: Entry): Run["status"] {
@@ -99,10 +120,7 @@ export function Transcript({ run, entries, error, onResend, children }: Props) {
           )}
           {entries && children}
           {entries && unsentBefore(undefined)}
-          {entries &&
-            queued.map(({ id, prompt, comments }) => (
-              <Prompt key={id} text={prompt ?? ""} comments={comments} status="queued" />
-            ))}
+          {entries && queued.map(queuedPrompt)}
         </div>
       </div>
       {!view.following && (

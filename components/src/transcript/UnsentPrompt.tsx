@@ -14,13 +14,14 @@ export function placeUnsent(run: Run, entries: Entry[]) {
 }
 
 interface Props {
+  runId: string;
   invocation: Invocation;
   onResend?: (invocation: Invocation) => void;
 }
 
-export function UnsentPrompt({ invocation, onResend }: Props) {
+export function UnsentPrompt({ runId, invocation, onResend }: Props) {
   return (
-    <Prompt text={invocation.prompt ?? ""} comments={invocation.comments} status="unsent">
+    <Prompt runId={runId} text={invocation.prompt ?? ""} extras={invocation} status="unsent">
       {onResend && (
         <button className="button" onClick={() => onResend(invocation)}>
           Send again

@@ -15,6 +15,7 @@ import { HistoryPane } from "../features/journal/HistoryPane";
 import { PastPane } from "../features/journal/PastPane";
 import { ItemPane } from "../features/remedies/ItemPane";
 import { ReviewPane } from "../features/review/ReviewPane";
+import { QuoteButton } from "../features/runs/QuoteButton";
 import { RunPane } from "../features/runs/RunPane";
 import { SchedulePane } from "../features/schedules/SchedulePane";
 import { WorktreeFilePane } from "../features/worktrees/WorktreeFilePane";
@@ -33,7 +34,7 @@ export function TabPane({ tab }: { tab: Tab }) {
 function contentOf(tab: Exclude<Tab, EmbeddedTab | CanvasTab>): ReactElement {
   switch (tab.kind) {
     case "file":
-      return <FilePane file={tab.file} />;
+      return <FilePane file={tab.file} buttons={<QuoteButton file={tab.file} />} />;
     case "diff":
       return <GitDiffPane path={tab.path} scope={tab.scope} />;
     case "change":

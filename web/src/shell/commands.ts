@@ -2,6 +2,11 @@
 import { openSearchPanel } from "@codemirror/search";
 import { isLive } from "@sidebench/client/display/runs";
 import { hasWorktree } from "@sidebench/client/display/worktrees";
+import {
+  notificationsAreOn,
+  NOTIFY_TITLE,
+  toggleNotifications,
+} from "../features/attention/notifications";
 import { canvasCommands } from "../features/canvases/commands";
 import { companionCommands } from "../features/companion/commands";
 import { saveDefinition, showNewDefinition } from "../features/definitions/actions";
@@ -13,6 +18,7 @@ import { showHistory, showLineChange } from "../features/journal/actions";
 import { showLaunch } from "../features/launch/actions";
 import { revokeTrust } from "../features/launch/trust";
 import { cancelRun, showRequest } from "../features/runs/actions";
+import { QUOTE_TITLE, quoteSelection } from "../features/runs/quote";
 import { showScheduleForm } from "../features/schedules/actions";
 import { searchFor } from "../features/search/query";
 import { createEntry, renameEntry, reveal } from "../features/tree/actions";
@@ -93,7 +99,12 @@ function runCommands(workspace: Workspace): Command[] {
     { title: "Run a playbook…", run: () => showLaunch({ kind: "playbook" }) },
     { id: "runs", title: "Show runs", run: () => showPanel("runs") },
     { id: "attention", title: "Show what needs attention", run: () => showPanel("attention") },
-    { id: "request", title: "Go to a permission request", run: () => showRequest(workspace) },
+    {
+      id: "request",
+      title: "Go to a permission request or a question",
+      run: () => showRequest(workspace),
+    },
+    { title: notificationsAreOn() ? "Stop notifying me" : NOTIFY_TITLE, run: toggleNotifications },
     run !== undefined &&
       isLive(run) && {
         id: "cancel",
@@ -131,6 +142,7 @@ function fileCommands(workspace: Workspace, file: OpenFile): Command[] {
     dirty && { title: "Discard unsaved edits…", run: () => discardEdits(file) },
     { title: "Find and replace in this file", run: () => file.view && openSearchPanel(file.view) },
     { title: "Go to a line…", run: () => openPalette(":") },
+    { id: "quote", title: QUOTE_TITLE, run: () => quoteSelection(workspace, file) },
     { id: "diff", title: "Diff against HEAD", run: diff },
     {
       id: "history",

@@ -8,6 +8,7 @@ import {
   type StreamState,
 } from "@sidebench/client";
 import { createStore } from "zustand";
+import { notify } from "../features/attention/notifications";
 import { touchesExtensions } from "../features/canvases/folders";
 import { followEmbedded } from "../features/ide/embedded";
 import { onPresence, onRunTitle } from "../features/presence/use-presence";
@@ -128,6 +129,8 @@ export class EventRouter {
       case "runs::updated":
         onRunTitle(event.data);
         return this.onRunUpdated(event.data);
+      case "runs::notification":
+        return notify(this.workspace, event.data);
       case "schedules::updated":
         return refetchSchedules();
       case "trust::updated":

@@ -3,26 +3,35 @@ import type { AttentionItem } from "@sidebench/client";
 import { kindLabel, stateLabel } from "@sidebench/client/display/attention";
 import { readable } from "@sidebench/client/display/words";
 import { Time } from "@sidebench/components";
-import { Eye } from "lucide-react";
+import { BellRing, Eye } from "lucide-react";
 import { useState } from "react";
 import { baseName } from "../../shared/lib/paths";
 import { IconButton } from "../../shared/ui/IconButton";
 import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { RowList } from "../../shared/ui/RowList";
+import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { actOnKey } from "./actions";
 import { KindIcon } from "./KindIcon";
+import { NOTIFY_TITLE, toggleNotifications, useNotificationsAreOn } from "./notifications";
 import { useAttention } from "./use-attention";
 
 export function AttentionPanel() {
   const { api, tabs } = useWorkspace();
   const [all, setAll] = useState(false);
   const { data, error } = useAttention({ all });
+  const notifies = useNotificationsAreOn();
   const items = data?.items ?? [];
   return (
     <>
       <header className="panel-header">
         <h2>Attention</h2>
+        <IconButton
+          icon={BellRing}
+          label={NOTIFY_TITLE}
+          aria-pressed={notifies}
+          onClick={() => reportFailure(toggleNotifications())}
+        />
         <IconButton
           icon={Eye}
           label="Show hidden items"
@@ -33,8 +42,9 @@ export function AttentionPanel() {
       {error && !data && <LoadFailure error={error} />}
       {data && items.length === 0 && (
         <p className="empty">
-          Nothing needs you. Permission requests, conflicts, dropped lines, destroyed files, failed
-          runs and prompts from canvases appear here, and the browser tab's title counts them.
+          Nothing needs you. Permission requests, questions, conflicts, dropped lines, destroyed
+          files, failed runs and prompts from canvases appear here, and the browser tab's title
+          counts them.
         </p>
       )}
       <RowList

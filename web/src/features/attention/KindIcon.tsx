@@ -3,6 +3,7 @@ import type { AttentionItem } from "@sidebench/client";
 import {
   ArchiveRestore,
   Bell,
+  BellOff,
   CalendarX,
   CircleAlert,
   FileX,
@@ -12,6 +13,7 @@ import {
   Hourglass,
   ListX,
   Merge,
+  MessageCircleQuestion,
   MessageSquareShare,
   Scissors,
   type LucideIcon,
@@ -19,6 +21,7 @@ import {
 
 const ICONS: Record<string, LucideIcon> = {
   permission: Hand,
+  question: MessageCircleQuestion,
   conflict: GitCompareArrows,
   dropped_lines: ListX,
   destroyed: FileX,
@@ -30,6 +33,7 @@ const ICONS: Record<string, LucideIcon> = {
   stuck: Hourglass,
   schedule_failing: CalendarX,
   canvas_prompt: MessageSquareShare,
+  notify_failed: BellOff,
 };
 
 export function KindIcon({ item: { kind, state } }: { item: AttentionItem }) {

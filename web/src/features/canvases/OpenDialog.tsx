@@ -1,19 +1,17 @@
 // Chooses among an extension's canvases, and takes the input that one is opened with.
 import { hasCode, type CanvasDeclaration } from "@sidebench/client";
 import { asSentence, nameOfCanvas } from "@sidebench/client/display/canvases";
-import { Collapsible } from "@sidebench/components";
+import { Collapsible, modKeyLabel, TextBox } from "@sidebench/components";
 import { useMutation } from "@tanstack/react-query";
 import { useState } from "react";
 import type { ExtensionRef } from "../../shared/daemon/canvas-list";
 import { submitOnModEnter } from "../../shared/lib/keys";
-import { modKeyLabel } from "../../shared/lib/shortcuts";
 import { useStoredForm } from "../../shared/lib/stored-form";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
 import { RadioList } from "../../shared/ui/RadioList";
 import { RestoredNote } from "../../shared/ui/RestoredNote";
-import { TextBox } from "../../shared/ui/TextBox";
 import { useWorkspace } from "../../shared/workspace/context";
 import { fieldsOf, parseInput, takesInput } from "./input";
 

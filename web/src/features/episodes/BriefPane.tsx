@@ -2,11 +2,9 @@
 import type { Brief } from "@sidebench/client";
 import { RUN_STATES } from "@sidebench/client/display/runs";
 import { count, dayAndTime } from "@sidebench/client/display/words";
-import { WorkTag } from "@sidebench/components";
+import { isModKey, modKeyLabel, WorkTag } from "@sidebench/components";
 import { Collapsible, FileLink } from "@sidebench/components";
 import { AuthorName } from "../../shared/authors/AuthorName";
-import { isModKey } from "../../shared/lib/keys";
-import { modKeyLabel } from "../../shared/lib/shortcuts";
 import { Sheet } from "../../shared/panes/Sheet";
 import { DescriptionList } from "../../shared/ui/DescriptionList";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";

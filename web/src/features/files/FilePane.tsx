@@ -1,7 +1,7 @@
 // A file's tab: its header, its banners and its editor.
 import { hasCode } from "@sidebench/client";
 import { BookOpen, CodeXml, FileDiff, History } from "lucide-react";
-import { lazy, Suspense } from "react";
+import { lazy, Suspense, type ReactNode } from "react";
 import { useStore } from "zustand";
 import { useShallow } from "zustand/react/shallow";
 import { withShortcut } from "../../shared/lib/shortcuts";
@@ -24,7 +24,8 @@ import { isMarkdown } from "./formats";
 
 const MarkdownPreview = lazy(() => import("./MarkdownPreview"));
 
-export function FilePane({ file }: { file: OpenFile }) {
+/** `buttons` are those of later features, for the header. */
+export function FilePane({ file, buttons }: { file: OpenFile; buttons: ReactNode }) {
   const workspace = useWorkspace();
   const { tabs } = workspace;
   const inRepository = useGitStatus().status !== undefined;
@@ -46,6 +47,7 @@ export function FilePane({ file }: { file: OpenFile }) {
     <>
       <PaneHeader path={path} note={target ? `links to ${target}` : undefined}>
         <LineAuthor file={file} />
+        {loaded && !conflict && buttons}
         {isMarkdown(path) && (
           <IconButton
             icon={BookOpen}

@@ -7,6 +7,7 @@ import {
 } from "@sidebench/client/display/commits";
 import { withoutEscapes } from "@sidebench/client/display/terminal";
 import { count } from "@sidebench/client/display/words";
+import { TextBox } from "@sidebench/components";
 import { useMutation } from "@tanstack/react-query";
 import { useRef, useState, type ReactNode } from "react";
 import { refetchWork } from "../../shared/daemon/invalidation";
@@ -17,7 +18,6 @@ import { Explanation } from "../../shared/ui/Explanation";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
 import { PathLabel } from "../../shared/ui/Text";
-import { TextBox } from "../../shared/ui/TextBox";
 import { toast } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { forgetMessage, messageKey, useMessage, writeMessage } from "./messages";

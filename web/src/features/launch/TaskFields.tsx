@@ -1,12 +1,14 @@
 // The fields that say what to launch: an agent and a prompt, or a playbook and its arguments.
 import {
   isUsable,
+  LAUNCH_PLACEHOLDER,
   MAX_AMOUNT,
   PERMISSION_NOTES,
   PERMISSIONS,
 } from "@sidebench/client/display/launch";
+import { TextBox } from "@sidebench/components";
+import type { ReactNode } from "react";
 import { SegmentedControl } from "../../shared/ui/SegmentedControl";
-import { TextBox } from "../../shared/ui/TextBox";
 import { AgentChoice } from "./AgentChoice";
 import { ExecutorChoice } from "./ExecutorChoice";
 import { ArgumentFields, PlaybookChoice } from "./PlaybookFields";
@@ -33,7 +35,15 @@ export function TaskKind({ task, onChange }: Props) {
   );
 }
 
-export function TaskFields({ task, choices, onChange }: Props & { choices: Choices }) {
+interface FieldsProps extends Props {
+  choices: Choices;
+  /** Takes the place of the plain box for an agent's prompt. */
+  agentPrompt?: ReactNode;
+  /** What follows the list of agents. */
+  agentOptions?: ReactNode;
+}
+
+export function TaskFields({ task, choices, onChange, agentPrompt, agentOptions }: FieldsProps) {
   const { agents, agent, playbooks, playbook, permissions, executors } = choices;
   const inForce = permissions ?? playbook?.permissions;
   const chosen = task.kind === "agent" ? agent : playbook;
@@ -52,10 +62,11 @@ export function TaskFields({ task, choices, onChange }: Props & { choices: Choic
     <>
       {task.kind === "agent" ? (
         <>
-          {prompt("What should the agent do?", 4)}
+          {agentPrompt ?? prompt(LAUNCH_PLACEHOLDER, 4)}
           {agents && (
             <AgentChoice agents={agents} chosen={agent} onChoose={(agent) => onChange({ agent })} />
           )}
+          {agentOptions}
           {agents && !agents.some(isUsable) && (
             <p className="warning-text">
               {executors.chosen?.remote

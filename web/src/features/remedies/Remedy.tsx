@@ -2,6 +2,7 @@
 import type { AttentionItem, Run } from "@sidebench/client";
 import {
   ABOUT_LEFT_WORKTREE,
+  ABOUT_NOTIFY_FAILED,
   ABOUT_STASH_TAKEN,
   ABOUT_TRIMMED,
   filesHeading,
@@ -18,6 +19,7 @@ import { useCanvasList } from "../canvases/use-canvases";
 import { cancelRun } from "../runs/actions";
 import { FollowUp } from "../runs/FollowUp";
 import { PermissionPrompt } from "../runs/PermissionPrompt";
+import { QuestionPrompt } from "../runs/QuestionPrompt";
 import { FailingSchedule } from "../schedules/FailingSchedule";
 import { restoreFilesPlan, restoreLines, showUndoPreview } from "../undo/actions";
 import { DestroyedFiles } from "./DestroyedFiles";
@@ -48,6 +50,12 @@ function ItemDetails({ item, run }: Props) {
       const request = run?.pending_permission;
       return request && <PermissionPrompt key={request.request_id} run={run} request={request} />;
     }
+    case "question": {
+      const question = run?.pending_question;
+      return question && <QuestionPrompt key={question.request_id} run={run} question={question} />;
+    }
+    case "notify_failed":
+      return <p className="muted">{ABOUT_NOTIFY_FAILED}</p>;
     case "conflict":
       return (
         <>

@@ -1,10 +1,9 @@
 // One draft comment. It is saved as it is typed, and removed if it is left empty.
+import { isModKey, TextBox } from "@sidebench/components";
 import { Trash2 } from "lucide-react";
 import { useEffect, useRef, type KeyboardEvent } from "react";
-import { isModKey } from "../../shared/lib/keys";
 import { useStoredText } from "../../shared/lib/stored";
 import { IconButton } from "../../shared/ui/IconButton";
-import { TextBox } from "../../shared/ui/TextBox";
 import type { PlacedComment } from "./comments";
 import { textKey, type Comments } from "./use-comments";
 

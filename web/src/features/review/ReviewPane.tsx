@@ -11,10 +11,10 @@ import {
 } from "@sidebench/client/display/runs";
 import { count, shortTime } from "@sidebench/client/display/words";
 import { awaitsApply, isDiscarded } from "@sidebench/client/display/worktrees";
-import { useHost, WorkTag, type PatchLine } from "@sidebench/components";
+import { isModKey, useHost, WorkTag, type PatchLine } from "@sidebench/components";
 import { useRef, useState, type KeyboardEvent } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
-import { isModKey, isUnmodifiedKey } from "../../shared/lib/keys";
+import { isUnmodifiedKey } from "../../shared/lib/keys";
 import { LoadFailure } from "../../shared/ui/LoadFailure";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";

@@ -1,15 +1,22 @@
-// The box for a run's next prompt. What is typed in it is kept until it is sent.
-import type { LineComment, Run } from "@sidebench/client";
+// The box for a run's next prompt. What is put in it is kept until it is sent.
+import {
+  canBeSent,
+  findPaths,
+  promptFields,
+  withoutSent,
+  type Draft,
+  type LineComment,
+  type Run,
+} from "@sidebench/client";
 import { hasFailed, isLive, progressOf } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
+import { FollowUpBox } from "@sidebench/components";
 import { useMutation } from "@tanstack/react-query";
-import { submitOnModEnter } from "../../shared/lib/keys";
-import { modKeyLabel } from "../../shared/lib/shortcuts";
-import { storedText, useStoredText } from "../../shared/lib/stored";
+import { updateStoredDraft, useStoredDraft } from "../../shared/lib/stored-draft";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";
-import { Form } from "../../shared/ui/Form";
-import { TextBox } from "../../shared/ui/TextBox";
 import { useWorkspace } from "../../shared/workspace/context";
+import { useOperation } from "../../shared/workspace/use-operation";
+import { followUpKey } from "./actions";
 
 interface Props {
   run: Run;
@@ -22,55 +29,49 @@ const RESUME_PROMPT = "Continue from where you stopped.";
 
 export function FollowUp({ run, comments, onSent }: Props) {
   const { client } = useWorkspace().api;
-  const key = `follow-up:${run.id}`;
-  const [text, setText] = useStoredText(key);
+  const key = followUpKey(run.id);
+  const draft = useStoredDraft(key);
+  const abilities = useOperation("runs::abilities", { run_id: run.id }).data?.abilities ?? null;
   const unfinished = isLive(run) ? null : progressOf(run);
-  const resumes = (hasFailed(run) || unfinished !== null) && !comments && text.trim() === "";
+  const resumes = (hasFailed(run) || unfinished !== null) && !comments && !canBeSent(draft);
   const sending = useMutation({
-    mutationFn: (typed: string) =>
+    mutationFn: ({ sent, steer }: { sent: Draft; steer: boolean }) =>
       client.call("runs::resume", {
         run_id: run.id,
-        prompt: resumes && !unfinished ? RESUME_PROMPT : typed.trim(),
+        ...promptFields(resumes && !unfinished ? { ...sent, text: RESUME_PROMPT } : sent),
         comments: comments?.read(),
+        steer,
         // Only "Go on" takes the steps that a playbook has left.
         prompt_only: !(resumes && unfinished),
       }),
-    onSuccess: (_, typed) => {
-      // Text that was typed during the request stays in the box.
-      const now = storedText(key);
-      if (now.startsWith(typed)) setText(now.slice(typed.length));
+    onSuccess: (_, { sent }) => {
+      updateStoredDraft(key, (now) => withoutSent(now, sent));
       onSent?.();
     },
   });
-  const ready = (resumes || comments !== undefined || text.trim() !== "") && !sending.isPending;
-  const resumeVerb = unfinished ? "Go on" : "Resume";
-  const sendVerb = isLive(run) ? "Queue" : "Send";
-  const verb = resumes ? resumeVerb : sendVerb;
+
+  function labelWithoutText(verb: string): string {
+    if (comments) return `${verb} ${count(comments.count, "comment")}`;
+    return unfinished ? "Go on" : "Resume";
+  }
 
   return (
-    <Form
-      className="follow-up"
-      onKeyDown={submitOnModEnter}
-      onSubmit={() => {
-        if (ready) sending.mutate(text);
-      }}
-    >
-      <ErrorMessage error={sending.error} />
-      <TextBox
-        aria-label="Follow-up"
-        placeholder={comments ? "Add a message, if you like" : placeholderOf(run, unfinished)}
-        value={text}
-        onChange={({ target }) => setText(target.value)}
-      />
-      <button className="button primary" title={modKeyLabel("Enter")} disabled={!ready}>
-        {comments ? `${verb} ${count(comments.count, "comment")}` : verb}
-      </button>
-    </Form>
+    <FollowUpBox
+      run={run}
+      draft={draft}
+      update={(change) => updateStoredDraft(key, change)}
+      abilities={abilities}
+      findFiles={(query) => findPaths(client, run.work_root ?? run.root, query)}
+      placeholder={comments ? "Add a message, if you like" : placeholderOf(run, unfinished)}
+      labelWithoutText={comments || resumes ? labelWithoutText : undefined}
+      isSending={sending.isPending}
+      failure={<ErrorMessage error={sending.error} />}
+      onSend={(sent, steer) => sending.mutate({ sent, steer })}
+    />
   );
 }
 
-function placeholderOf(run: Run, unfinished: string | null): string {
+function placeholderOf(run: Run, unfinished: string | null): string | undefined {
   if (unfinished) return `Go on from ${unfinished}, or type a follow-up`;
-  if (hasFailed(run)) return RESUME_PROMPT;
-  return `${isLive(run) ? "Queue a follow-up" : "Follow up"} (${modKeyLabel("Enter")})`;
+  return hasFailed(run) ? RESUME_PROMPT : undefined;
 }

@@ -3,18 +3,17 @@ import { hasCode, type PermissionRequest, type RequestOf, type Run } from "@side
 import { answersOf } from "@sidebench/client/display/permission";
 import { authorOfRun } from "@sidebench/client/display/runs";
 import { escapeInvisible } from "@sidebench/client/display/terminal";
-import { EndangeredWork, RequestDetails } from "@sidebench/components";
+import { EndangeredWork, isModKey, RequestDetails } from "@sidebench/components";
 import { useMutation } from "@tanstack/react-query";
 import { Hand } from "lucide-react";
 import type { KeyboardEvent } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { authorStyle } from "../../shared/authors/authors";
 import { useReadyAfterDelay } from "../../shared/lib/hooks";
-import { isModKey } from "../../shared/lib/keys";
-import { modKeyLabel, shortcutLabel } from "../../shared/lib/shortcuts";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { toast } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
+import { RequestKeys } from "./RequestKeys";
 
 type Answer = Pick<RequestOf<"runs::answer">, "allow" | "option_id">;
 
@@ -87,20 +86,7 @@ export function PermissionPrompt({ run, request, onAnswer }: Props) {
         {others.map(({ id, name }) =>
           button(escapeInvisible(name), { option_id: id }, "button own"),
         )}
-        <span className="spacer" />
-        <span className="muted keys">
-          <span className="away">
-            <kbd>{shortcutLabel("request")}</kbd> to answer
-          </span>
-          <span className="here">
-            {keyAllows && (
-              <>
-                <kbd>{modKeyLabel("Enter")}</kbd> allow{" "}
-              </>
-            )}
-            <kbd>{modKeyLabel("Backspace")}</kbd> deny
-          </span>
-        </span>
+        <RequestKeys keys={{ ...(keyAllows && { Enter: "allow" }), Backspace: "deny" }} />
       </div>
     </section>
   );

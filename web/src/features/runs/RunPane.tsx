@@ -13,7 +13,7 @@ import {
 } from "@sidebench/client/display/runs";
 import { explain } from "@sidebench/client/display/words";
 import { isDiscarded } from "@sidebench/client/display/worktrees";
-import { RunEnding, StatusIcon, Transcript, WorkTag } from "@sidebench/components";
+import { BackgroundWork, RunEnding, StatusIcon, Transcript, WorkTag } from "@sidebench/components";
 import { useRef } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { authorStyle } from "../../shared/authors/authors";
@@ -27,14 +27,15 @@ import { useWorkState } from "../../shared/workspace/use-work";
 import { OpenIn } from "../ide/OpenIn";
 import { RunHost } from "../worktrees/RunHost";
 import { WorktreeBar } from "../worktrees/WorktreeBar";
-import { cancelRun, resend } from "./actions";
+import { cancelRun, resend, stopBackground, takeBack } from "./actions";
 import { FollowUp } from "./FollowUp";
 import { PermissionPrompt } from "./PermissionPrompt";
+import { QuestionPrompt } from "./QuestionPrompt";
 import { RunOutline } from "./RunOutline";
 import { useTranscript } from "./use-transcript";
 
 interface Props {
-  /** Focuses the permission request when the tab opens. */
+  /** Focuses the permission request or the question when the tab opens. */
   atRequest?: boolean;
 }
 
@@ -60,8 +61,12 @@ function RunView({ run, atRequest }: Props & { run: Run }) {
     if (prompt) prompt.focus();
     else focusInput();
   });
+  // The form that had the focus is about to go, or has gone.
+  function focusIfLost() {
+    if (document.activeElement?.matches("body, .question, .question *")) focusInput();
+  }
   const { entries, error } = useTranscript(run.id);
-  const request = run.pending_permission;
+  const { pending_permission: request, pending_question: question } = run;
 
   return (
     <div className="pane run" style={authorStyle(authorOfRun(run))} ref={pane}>
@@ -73,6 +78,7 @@ function RunView({ run, atRequest }: Props & { run: Run }) {
         entries={entries}
         error={error && explain(error)}
         onResend={(unsent) => reportFailure(resend(workspace, run, unsent))}
+        onTakeBack={(queued) => reportFailure(takeBack(workspace, run, queued).then(focusInput))}
       >
         <RunEnding run={run} />
       </Transcript>
@@ -84,6 +90,15 @@ function RunView({ run, atRequest }: Props & { run: Run }) {
           onAnswer={() => find(".transcript")?.focus()}
         />
       )}
+      {question && (
+        <QuestionPrompt
+          key={question.request_id}
+          run={run}
+          question={question}
+          onAnswered={focusIfLost}
+        />
+      )}
+      <BackgroundWork run={run} onStop={() => reportFailure(stopBackground(workspace, run))} />
       {canResume(run) ? <FollowUp run={run} /> : <p className="key-hints">{whyNoPrompt(run)}</p>}
     </div>
   );

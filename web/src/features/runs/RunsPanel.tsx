@@ -1,6 +1,12 @@
 // This workspace's runs, newest first.
 import type { Run } from "@sidebench/client";
-import { authorOfRun, filesWritten, progressOf, RUN_STATES } from "@sidebench/client/display/runs";
+import {
+  authorOfRun,
+  backgroundLabel,
+  filesWritten,
+  progressOf,
+  RUN_STATES,
+} from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
 import { awaitsApply, executorLabel, worktreeState } from "@sidebench/client/display/worktrees";
 import { StatusIcon, Time, WorkTag } from "@sidebench/components";
@@ -78,6 +84,7 @@ export function RunsPanel() {
 function renderRun(run: Run, work: Run["work"]) {
   const { title, status, created_at: at } = run;
   const progress = progressOf(run);
+  const background = backgroundLabel(run);
   const written = filesWritten(run);
   const where = executorLabel(run);
   return (
@@ -98,6 +105,7 @@ function renderRun(run: Run, work: Run["work"]) {
         <span className="clip grow">
           <AuthorName author={authorOfRun(run)} /> {RUN_STATES[status]}
           {progress && ` · ${progress}`}
+          {background && ` · ${background}`}
           {written > 0 && ` · ${count(written, "file")}`}
         </span>
         <Time at={at} />

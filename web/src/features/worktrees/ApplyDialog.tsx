@@ -10,10 +10,10 @@ import {
 import { isLive, nameOfRun } from "@sidebench/client/display/runs";
 import { asDecided, type Decision } from "@sidebench/client/display/settling";
 import { count } from "@sidebench/client/display/words";
+import { modKeyLabel } from "@sidebench/components";
 import { useMutation, useQuery } from "@tanstack/react-query";
 import { useState } from "react";
 import { submitOnModEnter } from "../../shared/lib/keys";
-import { modKeyLabel } from "../../shared/lib/shortcuts";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";

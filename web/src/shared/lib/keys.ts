@@ -1,10 +1,8 @@
 // Predicates on key presses.
+import { isModKey } from "@sidebench/components";
 import type { KeyboardEvent } from "react";
 
-/** Whether this is Ctrl or ⌘ with `key`. */
-export function isModKey(event: KeyboardEvent, key: string): boolean {
-  return event.key === key && (event.ctrlKey || event.metaKey);
-}
+const TAKES_LETTERS = "textarea, select, input:not([type=checkbox], [type=radio])";
 
 export function submitOnModEnter(event: KeyboardEvent<HTMLFormElement>): void {
   if (!isModKey(event, "Enter")) return;
@@ -14,6 +12,6 @@ export function submitOnModEnter(event: KeyboardEvent<HTMLFormElement>): void {
 
 /** Whether a one-letter shortcut may take this key. */
 export function isUnmodifiedKey({ ctrlKey, altKey, metaKey, target }: KeyboardEvent): boolean {
-  const takesLetters = target instanceof HTMLTextAreaElement || target instanceof HTMLSelectElement;
+  const takesLetters = target instanceof Element && target.matches(TAKES_LETTERS);
   return !ctrlKey && !altKey && !metaKey && !takesLetters;
 }

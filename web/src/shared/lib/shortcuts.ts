@@ -1,4 +1,5 @@
 // The keyboard shortcuts. None is one that a browser keeps for itself, such as Ctrl+W.
+import { isMac } from "@sidebench/components";
 
 /** `Mod` is Ctrl, or ⌘ on a Mac. `Alt` is ⌃⌥ there, because ⌥ alone types characters. */
 const SHORTCUTS = {
@@ -22,6 +23,7 @@ const SHORTCUTS = {
   day: ["Alt+Y"],
   brief: ["Alt+U"],
   request: ["Alt+P"],
+  quote: ["Alt+Q"],
   cancel: ["Alt+C"],
   apply: ["Alt+J"],
   external: ["Alt+O"],
@@ -40,19 +42,10 @@ const SHORTCUTS = {
 
 export type CommandId = keyof typeof SHORTCUTS;
 
-function isMac(): boolean {
-  return navigator.platform.startsWith("Mac");
-}
-
 export function shortcutLabel(id: CommandId): string {
   const [keys = ""] = SHORTCUTS[id];
   if (!isMac()) return keys.replace("Mod", "Ctrl");
   return keys.replace("Mod+", "⌘").replace("Shift+", "⇧").replace("Alt+", "⌃⌥");
-}
-
-/** The label of Ctrl, or ⌘, with this key. */
-export function modKeyLabel(key: string): string {
-  return (isMac() ? "⌘" : "Ctrl+") + key;
 }
 
 export function withShortcut(title: string, id: CommandId): string {
