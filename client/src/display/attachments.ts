@@ -1,5 +1,6 @@
 // How a prompt's attachments are named, and which of them the daemon would refuse.
-import type { Attachment, LineSelection } from "../index";
+import type { Attachment, Invocation, LineSelection } from "../index";
+import { count } from "./words";
 
 export const IMAGE_TYPES = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 const MAX_IMAGES = 8;
@@ -13,6 +14,13 @@ export function linesLabel({ path, start, end }: Omit<LineSelection, "text">): s
 export function attachmentLabel(attachment: Attachment): string {
   if (attachment.kind === "image") return attachment.name;
   return attachment.kind === "selection" ? linesLabel(attachment) : attachment.path;
+}
+
+/** A prompt's text, or what it has in place of any. */
+export function promptSummary({ prompt, comments = [], attachments = [] }: Invocation): string {
+  if (prompt?.trim()) return prompt;
+  if (attachments.length > 0) return attachments.map(attachmentLabel).join(", ");
+  return comments.length > 0 ? count(comments.length, "review comment") : "No prompt";
 }
 
 /** Why a file cannot be added to a prompt that has `held` images. Null if it can. */

@@ -1,5 +1,5 @@
 // How a run is named and described.
-import type { Author, Run } from "../index";
+import type { Abilities, Author, Run } from "../index";
 import { count } from "./words";
 import { awaitsApply, isDiscarded } from "./worktrees";
 
@@ -30,6 +30,13 @@ export function hasFailed({ status }: Pick<Run, "status">): boolean {
  */
 export function canResume(run: Run): boolean {
   return run.executor !== null && run.kind !== "command" && !isDiscarded(run);
+}
+
+export function canBeSteered(
+  { status }: Pick<Run, "status">,
+  abilities: Abilities | null,
+): boolean {
+  return abilities?.steering === true && (status === "running" || status === "waiting");
 }
 
 /** Says why a run for which `canResume` is false takes no prompt. */

@@ -6,15 +6,24 @@ import { join, resolve } from "node:path";
 import { createInterface } from "node:readline";
 import { fileURLToPath } from "node:url";
 import { onTestFinished, vi } from "vitest";
+import { COMMANDS, configOptions } from "./agent-offers";
 import type { AtEnd, Bench } from "./bench";
 
 type Fields = Record<string, unknown>;
 
+/** A part of a prompt: text, a link to a file, or an image. */
+interface Block {
+  type: string;
+  text?: string;
+  name?: string;
+  data?: string;
+}
+
 interface Incoming {
   id?: number | string;
   method?: string;
-  params?: { prompt?: { text?: string }[] };
-  result?: { outcome: { optionId?: string } };
+  params?: { prompt?: Block[]; configId: string; value: string };
+  result?: { outcome?: { optionId?: string } };
 }
 
 const PROCESS = fileURLToPath(new URL("scripted-agent-process.js", import.meta.url));
@@ -36,24 +45,45 @@ function textBlock(text: string) {
   return { type: "text", text };
 }
 
+function sendUpdate(socket: Socket, sessionUpdate: string, fields: Fields): void {
+  const params = { sessionId, update: { sessionUpdate, ...fields } };
+  send(socket, { method: "session/update", params });
+}
+
+function textOf(blocks: Block[]): string {
+  return blocks.map(({ text }) => text).join("\n");
+}
+
 export function outputOf(text: string) {
   return [{ type: "content", content: textBlock(text) }];
 }
 
 /** The agent's side of one prompt. */
 export class Turn {
-  readonly answers = new Map<unknown, string>();
+  readonly answers = new Map<unknown, Incoming["result"]>();
+  readonly prompt: string;
+  /** The prompts that were steered into this turn. */
+  readonly steered: string[] = [];
+  takesSteering = true;
 
   constructor(
     private readonly bench: Bench,
     private readonly socket: Socket,
     private readonly id: Incoming["id"],
-    readonly prompt: string,
-  ) {}
+    readonly blocks: Block[],
+    /** The options that the daemon has set in this process. */
+    readonly options: Record<string, string>,
+  ) {
+    this.prompt = textOf(blocks);
+  }
+
+  /** The images of the prompt, in Base64. */
+  get images() {
+    return this.blocks.filter(({ type }) => type === "image").map(({ data }) => data);
+  }
 
   update(sessionUpdate: string, fields: Fields): void {
-    const params = { sessionId, update: { sessionUpdate, ...fields } };
-    send(this.socket, { method: "session/update", params });
+    sendUpdate(this.socket, sessionUpdate, fields);
   }
 
   say(text: string): void {
@@ -105,11 +135,38 @@ export class Turn {
   }
 
   /** Resolves to the id of the option that was chosen. */
-  ask(call: Fields): Promise<string> {
+  async ask(call: Fields): Promise<string> {
     const id = ++lastId;
     const params = { sessionId, toolCall: { toolCallId: `ask-${id}`, ...call }, options: OPTIONS };
     send(this.socket, { id, method: "session/request_permission", params });
+    return (await this.answerTo(id)).outcome?.optionId ?? "cancelled";
+  }
+
+  /** Resolves to the answer's `action` and `content`. */
+  question(message: string, requestedSchema: Fields): Promise<unknown> {
+    const id = ++lastId;
+    const params = { sessionId, mode: "form", message, requestedSchema };
+    send(this.socket, { id, method: "elicitation/create", params });
+    return this.answerTo(id);
+  }
+
+  private answerTo(id: number) {
     return vi.waitUntil(() => this.answers.get(id), WAIT_OPTIONS);
+  }
+
+  /** Says what runs in the background, as Claude does. */
+  background(...descriptions: string[]): void {
+    const tasks = descriptions.map((description) => ({ description }));
+    this.asClaude({ subtype: "background_tasks_changed", tasks });
+  }
+
+  /** Says that the agent goes on by itself after its turn, or has stopped again. */
+  goOn(state: "running" | "idle"): void {
+    this.asClaude({ subtype: "session_state_changed", state });
+  }
+
+  private asClaude(message: Fields): void {
+    send(this.socket, { method: "_claude/sdkMessage", params: { sessionId, message } });
   }
 
   end(stopReason = "end_turn"): void {
@@ -121,33 +178,51 @@ export class Turn {
   }
 }
 
-/** Declares an agent to the daemon. Returns a function that waits for its next prompt. */
+function greeting(offersAll: boolean): Fields {
+  const agentCapabilities = { loadSession: true, promptCapabilities: { image: offersAll } };
+  return { protocolVersion: 1, agentCapabilities, _meta: { steering: { supported: offersAll } } };
+}
+
+/**
+ * Declares an agent to the daemon. Returns a function that waits for its next prompt. With
+ * `offersAll` it has steering, images, options and commands.
+ */
 export async function declareAgent(
   bench: Bench,
   name: string,
   description = "A scripted agent",
   atEnd: AtEnd = onTestFinished,
+  { offersAll = false } = {},
 ) {
   const address = join(bench.scratch, `${name}.sock`);
   const turns: Turn[] = [];
   const server = createServer((socket) => {
     let turn: Turn | undefined;
+    const chosen: Record<string, string> = {};
     // The daemon ends the process whenever it likes.
     const lines = createInterface({ input: socket }).on("error", () => socket.destroy());
     lines.on("line", (line) => {
       const { id, method, params, result } = JSON.parse(line) as Incoming;
       if (method === "session/prompt") {
-        const prompt = params?.prompt?.map(({ text }) => text).join("\n") ?? "";
-        turns.push((turn = new Turn(bench, socket, id, prompt)));
+        turns.push((turn = new Turn(bench, socket, id, params?.prompt ?? [], { ...chosen })));
+      } else if (method === "_session/steering") {
+        if (turn?.takesSteering) turn.steered.push(textOf(params?.prompt ?? []));
+        send(socket, {
+          id,
+          result: { outcome: turn?.takesSteering ? "injected" : "promptRequired" },
+        });
+      } else if (method === "session/set_config_option" && params) {
+        chosen[params.configId] = params.value;
+        send(socket, { id, result: { configOptions: configOptions(chosen) } });
       } else if (method === "session/cancel") {
         turn?.end("cancelled");
       } else if (method === undefined) {
-        turn?.answers.set(id, result?.outcome.optionId ?? "cancelled");
+        turn?.answers.set(id, result ?? {});
       } else if (method === "initialize") {
-        send(socket, {
-          id,
-          result: { protocolVersion: 1, agentCapabilities: { loadSession: true } },
-        });
+        send(socket, { id, result: greeting(offersAll) });
+      } else if (id !== undefined && offersAll) {
+        send(socket, { id, result: { sessionId, configOptions: configOptions(chosen) } });
+        sendUpdate(socket, "available_commands_update", { availableCommands: COMMANDS });
       } else if (id !== undefined) {
         send(socket, { id, result: { sessionId } });
       }

@@ -1,7 +1,7 @@
 // The box for a run's next prompt, with its options and the buttons that steer, queue or send it.
 import { canBeSent, partToSend, type Draft, type Run } from "@sidebench/client";
 import { stillOffered, valuesAhead } from "@sidebench/client/display/options";
-import { isLive } from "@sidebench/client/display/runs";
+import { canBeSteered, isLive } from "@sidebench/client/display/runs";
 import type { KeyboardEvent, ReactNode } from "react";
 import { isModKey, modKeyLabel } from "../base/keys";
 import { OptionPickers } from "./OptionPickers";
@@ -24,7 +24,7 @@ export function FollowUpBox(props: Props) {
   const options = abilities?.options ?? [];
   const chosen = abilities ? stillOffered(draft.options, options) : draft.options;
   const isReady = (canBeSent(draft) || labelWithoutText !== undefined) && !isSending;
-  const canSteer = abilities?.steering === true && ["running", "waiting"].includes(run.status);
+  const canSteer = canBeSteered(run, abilities);
   const verb = isLive(run) ? "Queue" : "Send";
 
   function send(steer: boolean) {

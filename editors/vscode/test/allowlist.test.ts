@@ -10,7 +10,7 @@ const ALLOWED = {
   ],
   host: ["editor::git::commit"],
   launch: [
-    ...["definitions::rollback", "definitions::save", "runs::launch"],
+    ...["definitions::rollback", "definitions::save", "runs::launch", "runs::probe"],
     ...["schedules::create", "schedules::trigger"],
   ],
 };

@@ -1,5 +1,5 @@
-// Shows a run's status and transcript. Each button sends an action to the extension, which asks the
-// user.
+// Shows a run's status and transcript. Its buttons send actions to the extension, which carries them
+// out.
 import type { Author, Invocation, MessageOf, PermissionRequest, Run } from "@sidebench/client";
 import { answersOf } from "@sidebench/client/display/permission";
 import {
@@ -19,6 +19,7 @@ import {
 import { escapeInvisible } from "@sidebench/client/display/terminal";
 import { awaitsApply, executorLabel } from "@sidebench/client/display/worktrees";
 import {
+  BackgroundWork,
   EndangeredWork,
   HostContext,
   RequestDetails,
@@ -31,20 +32,24 @@ import {
 } from "@sidebench/components";
 import { useMemo, type CSSProperties } from "react";
 import type { Action, TranscriptState } from "../src/client/transcript/protocol";
-import { editor } from "./editor";
+import { FollowUp, OpenQuestion, READ_ONLY } from "./Conversation";
+import { act, ask } from "./editor";
 
 export function RunView({
   run,
   entries,
   warning,
   canSteer,
+  isReadOnly,
+  abilities,
   colours = [],
 }: TranscriptState & { entries?: Entry[] }) {
   const root = run?.root ?? "";
   const host = useMemo<Host>(
     () => ({
       root,
-      openFile: (path, line) => editor.postMessage({ type: "open", path, line }),
+      openFile: (path, line) => act({ type: "open", path, line }),
+      readAttachment,
       ReverseRepairButton: canSteer ? ReverseRepairButton : () => null,
     }),
     [root, canSteer],
@@ -61,7 +66,12 @@ export function RunView({
           run && <Header run={run} canSteer={canSteer} />
         )}
         {run && (
-          <Transcript run={run} entries={entries} onResend={canSteer ? resend : undefined}>
+          <Transcript
+            run={run}
+            entries={entries}
+            onResend={canSteer ? resend : undefined}
+            onTakeBack={canSteer ? takeBack : undefined}
+          >
             <RunEnding run={run} />
           </Transcript>
         )}
@@ -69,13 +79,36 @@ export function RunView({
         {!warning && run?.pending_permission && (
           <Request request={run.pending_permission} canSteer={canSteer} authorStyle={authorStyle} />
         )}
+        {run?.pending_question && (
+          <OpenQuestion
+            key={run.pending_question.request_id}
+            run={run}
+            question={run.pending_question}
+            isReady={canSteer}
+            isReadOnly={isReadOnly}
+          />
+        )}
+        {run && <BackgroundWork run={run} onStop={canSteer ? stopBackground : undefined} />}
+        {run && canResume(run) && !isReadOnly && <FollowUp run={run} abilities={abilities} />}
       </div>
     </HostContext>
   );
 }
 
 function resend({ id }: Invocation): void {
-  editor.postMessage({ type: "resend", invocationId: id });
+  act({ type: "resend", invocationId: id });
+}
+
+function takeBack({ id }: Invocation): void {
+  act({ type: "takeBack", invocationId: id });
+}
+
+function stopBackground(): void {
+  act({ type: "stopBackground" });
+}
+
+function readAttachment(_runId: string, attachmentId: string): Promise<string | null> {
+  return ask({ type: "attachment", attachmentId });
 }
 
 function styleOf({ kind, name }: Author, colours: Map<string, string>): CSSProperties {
@@ -86,7 +119,7 @@ function styleOf({ kind, name }: Author, colours: Map<string, string>): CSSPrope
 
 function Button({ label, action, tone = "" }: { label: string; action: Action; tone?: string }) {
   return (
-    <button className={`button ${tone}`} onClick={() => editor.postMessage(action)}>
+    <button className={`button ${tone}`} onClick={() => act(action)}>
       {label}
     </button>
   );
@@ -98,6 +131,7 @@ function ReverseRepairButton({ repair: { undo_id, path } }: { repair: MessageOf<
 
 function Header({ run, canSteer }: { run: Run; canSteer: boolean }) {
   const written = filesWritten(run);
+  const hasStepsLeft = !isLive(run) && progressOf(run) !== null;
   const facts = [executorLabel(run), progressOf(run), usageLabel(run.usage)]
     .filter(Boolean)
     .join(" · ");
@@ -116,7 +150,9 @@ function Header({ run, canSteer }: { run: Run; canSteer: boolean }) {
       )}
       {canSteer && canCommit(run) && <Button label="Commit…" action={{ type: "commit" }} />}
       {canSteer && written > 0 && <Button label="Undo…" action={{ type: "undo" }} />}
-      {canSteer && canResume(run) && <Button label="Resume…" action={{ type: "resume" }} />}
+      {canSteer && canResume(run) && hasStepsLeft && (
+        <Button label="Resume…" action={{ type: "resume" }} />
+      )}
       {canSteer && isLive(run) && run.status !== "cancelling" && (
         <Button label="Cancel…" action={{ type: "cancel", invocationId: run.invocation_id }} />
       )}
@@ -144,7 +180,7 @@ function Request({ request, canSteer, authorStyle }: RequestProps) {
       </header>
       <RequestDetails request={request} />
       <EndangeredWork request={request} authorStyle={authorStyle} />
-      {!canSteer && <p className="muted">This editor can only read. Answer in Sidebench's page.</p>}
+      {!canSteer && <p className="muted">{READ_ONLY}</p>}
       {canSteer && (
         <div className="buttons">
           {canAllow && !isRisky && <Button label="Allow…" tone="primary" action={answer(true)} />}

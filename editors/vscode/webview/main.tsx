@@ -1,19 +1,59 @@
-// Starts a transcript's webview. It gets all its data in messages from the extension.
+// Starts the webview of a transcript or of the launch form. It gets all its data in messages from
+// the extension.
 import { withMessages, type Entry } from "@sidebench/components";
+import { flushSync } from "react-dom";
 import { createRoot } from "react-dom/client";
-import type { ToWebview, TranscriptState } from "../src/client/transcript/protocol";
+import { withEdit, type ToWebview, type TranscriptState } from "../src/client/transcript/protocol";
 import { editor } from "./editor";
+import { enter, restoreEntered, updateDraft } from "./entered";
+import { LaunchView } from "./LaunchView";
 import { RunView } from "./RunView";
 import "./transcript.css";
 
 const root = createRoot(document.getElementById("app") ?? document.body);
-let state: TranscriptState = { canSteer: false };
+let state: TranscriptState = { canSteer: false, isReadOnly: false, abilities: null };
 let entries: Entry[] | undefined;
+let isRestored = false;
 
-addEventListener("message", ({ data }: MessageEvent<ToWebview>) => {
-  if (data.type === "messages") entries = withMessages(entries ?? [], data.messages);
-  else state = data.state;
-  if (data.type === "state" && state.run) editor.setState(state.run.id);
-  root.render(<RunView {...state} entries={entries} />);
-});
+function receive(message: ToWebview): void {
+  switch (message.type) {
+    case "entered":
+      isRestored = true;
+      return restoreEntered(message.entered);
+    case "edit":
+      // An earlier edit is already part of what is restored.
+      if (isRestored) updateDraft((draft) => withEdit(draft, message.edit));
+      return;
+    case "answered":
+      return enter({ answer: null });
+    case "launch":
+      flushSync(() => root.render(<LaunchView {...message.state} />));
+      return focusPrompt();
+    case "messages":
+      entries = withMessages(entries ?? [], message.messages);
+      return root.render(<RunView {...state} entries={entries} />);
+    case "state":
+      ({ state } = message);
+      if (state.run) editor.setState(state.run.id);
+      flushSync(() => root.render(<RunView {...state} entries={entries} />));
+      return focusPrompt();
+    case "reply":
+  }
+}
+
+/** Typing goes into the prompt if the webview has the focus, and nothing in it does. */
+function focusPrompt(): void {
+  if (!document.hasFocus() || document.activeElement !== document.body) return;
+  document.querySelector<HTMLElement>(".prompt-box textarea")?.focus();
+}
+
+/** By the second click of a double click, another button may be under the pointer. */
+function dropRepeatedClick(event: MouseEvent): void {
+  const isOnButton = event.target instanceof Element && event.target.closest("button") !== null;
+  if (event.detail > 1 && isOnButton) event.stopImmediatePropagation();
+}
+
+addEventListener("message", ({ data }: MessageEvent<ToWebview>) => receive(data));
+addEventListener("focus", focusPrompt);
+addEventListener("click", dropRepeatedClick, { capture: true });
 editor.postMessage({ type: "ready" });

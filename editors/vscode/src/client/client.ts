@@ -19,7 +19,10 @@ import { reportSaves } from "./files/saves";
 import { reportUnsaved } from "./files/unsaved";
 import { showWhyOnHover } from "./files/why-hover";
 import { Steering } from "./steering";
+import { LaunchForms } from "./transcript/launch-form";
 import { Transcripts } from "./transcript/transcripts";
+import { Unsent } from "./transcript/unsent";
+import { notifyOfRequests } from "./views/notifications";
 import { showViews } from "./views/views";
 
 interface Options {
@@ -42,10 +45,20 @@ export function startClient({ link, context, log, trust }: Options): vscode.Disp
     join(context.globalStorageUri.fsPath, "drafts"),
     context.workspaceState,
   );
-  const transcripts = new Transcripts(context.extensionUri, link, colourOf);
   const mutationContext = { client: link.client, ui: createUi(log) };
+  const { extensionUri: extension, workspaceState: state } = context;
+  const unsent = new Unsent(state);
+  const transcripts = new Transcripts(extension, { link, colourOf, mutationContext, unsent });
+  const launchForms = new LaunchForms({
+    extension,
+    state,
+    model,
+    mutationContext,
+    unsent,
+    transcripts,
+  });
   const diffs = new Diffs(model, journal, mutationContext);
-  const viewContext = { model, changes, drafts, transcripts, colourOf, diffs };
+  const viewContext = { model, changes, drafts, transcripts, launchForms, unsent, colourOf, diffs };
   const parts = {
     editing: new Editing(model, drafts, mutationContext),
     diffDocuments: new DiffDocuments(model, journal),
@@ -57,6 +70,7 @@ export function startClient({ link, context, log, trust }: Options): vscode.Disp
     changes,
     model.runs.onDidChange(() => changes.keepOnly(model.runs.value?.runs ?? [])),
     transcripts,
+    unsent,
     ...Object.values(parts),
     new Badges(model, changes, colourOf),
     showWhyOnHover(model),
@@ -64,6 +78,7 @@ export function startClient({ link, context, log, trust }: Options): vscode.Disp
     reportUnsaved(model, log),
     checkDefinitions(link),
     showViews(viewContext),
+    notifyOfRequests(viewContext, mutationContext.ui),
     registerCommands({
       ...parts,
       mutationContext,

@@ -57,6 +57,8 @@ function runCommands({ viewContext, steering, diffDocuments }: Parts): Commands 
       steering.cancel(runOf(row), row instanceof QueuedRow ? row.invocation.id : undefined),
     resume: (row) => steering.resume(runOf(row)),
     answer: (row) => steering.answer(runOf(row)),
+    stopBackground: (row) => steering.stopBackground(rowOf(row, RunRow).run),
+    quoteSelection: () => steering.quoteSelection(),
     applyRun: (row) => steering.apply(rowOf(row, RunRow).run),
     applyFile: (row) => steering.apply(runOf(row), rowOf(row, FileRow).file.path),
     commitRun: (row) => steering.commit(rowOf(row, RunRow).run),
@@ -114,6 +116,7 @@ function definitionCommands({ mutationContext, steering, editing }: Parts): Comm
   }
   return {
     launch: () => steering.launch(),
+    showLaunchForm: () => steering.showLaunchForm(),
     launchDefinition: (row) => steering.launch(definitionOf(row), definitionOf(row).root),
     createSchedule: () => steering.schedule(),
     scheduleDefinition: (row) => steering.schedule(definitionOf(row), definitionOf(row).root),
@@ -178,6 +181,10 @@ function inTranscript({ viewContext, steering }: Parts, run: Run, action: Action
       return steering.resume(run);
     case "resend":
       return steering.resend(run, action.invocationId);
+    case "takeBack":
+      return steering.takeBack(run, action.invocationId);
+    case "stopBackground":
+      return steering.stopBackground(run);
     case "apply":
       return steering.apply(run);
     case "commit":

@@ -1,23 +1,33 @@
 // Starts each mutation from a row or a transcript, and offers a next step, such as Undo, when it
 // succeeds.
-import type { AttentionItem, FileDiff, Run, Schedule, UndoReport } from "@sidebench/client";
+import {
+  draftOf,
+  type AttentionItem,
+  type FileDiff,
+  type Run,
+  type Schedule,
+  type UndoReport,
+} from "@sidebench/client";
 import { writtenFiles } from "@sidebench/client/display/apply";
+import { linesLabel } from "@sidebench/client/display/attachments";
 import { TAKE_BACK_TITLE, type Disposition } from "@sidebench/client/display/attention";
 import { TRUST_RISK } from "@sidebench/client/display/launch";
-import { isLive } from "@sidebench/client/display/runs";
+import { canResume, isLive, RUN_STATES } from "@sidebench/client/display/runs";
 import { unsentPrompts } from "@sidebench/client/display/unsent";
 import type { Block } from "./diffs/blocks";
-import { itemLabels, lineCounts, runLabels } from "./display/labels";
+import { itemLabels, lineCounts, runLabel, runLabels } from "./display/labels";
 import { unsavedIn } from "./files/open";
+import { selectedLines } from "./files/selection";
 import { apply } from "./mutations/apply";
 import { reopen, restoreStash, setDisposition, type ItemSubject } from "./mutations/attention";
 import { commit } from "./mutations/commit";
+import { takeBack } from "./mutations/conversation";
 import { restore, restoreFiles, undo, type Undoing } from "./mutations/journal";
 import { launch, type Launching } from "./mutations/launch";
-import { mutate, type MutationContext } from "./mutations/mutate";
-import { answer, cancel, resume } from "./mutations/runs";
+import { mutate, mutateInPlace, type MutationContext } from "./mutations/mutate";
+import { answer, cancel, resume, stopBackground } from "./mutations/runs";
 import { createSchedule, triggerSchedule } from "./mutations/schedules";
-import { NothingToDo, type Offer } from "./mutations/ui";
+import { NothingToDo, type Choice, type Offer } from "./mutations/ui";
 import type { ViewContext } from "./views/view-context";
 
 /** `workspace` is the run's workspace, which an undo in its worktree can change too. */
@@ -54,7 +64,47 @@ export class Steering {
     return mutate(this.mutationContext, resume, { run, unsent });
   }
 
+  /** Moves a queued prompt back into the transcript's box. */
+  async takeBack(run: Run, invocationId: string) {
+    const queued = run.invocations.find(({ id }) => id === invocationId);
+    if (queued?.status !== "queued") throw new NothingToDo("That prompt is no longer queued.");
+    await mutateInPlace(this.mutationContext, takeBack, { run, invocationId });
+    const added = await draftOf(this.mutationContext.client, run.id, queued);
+    this.viewContext.unsent.edit(run.id, { added });
+  }
+
+  stopBackground(run: Run) {
+    if (isLive(run))
+      throw new NothingToDo("The run is at work again. Cancel it to stop all of it.");
+    return mutate(this.mutationContext, stopBackground, run);
+  }
+
+  /** Adds the editor's selection to a run's next prompt, or to the launch form. */
+  async quoteSelection() {
+    const { model, unsent, transcripts } = this.viewContext;
+    const { root, selection } = selectedLines(model);
+    const runs = model.runs.value?.runs.filter(canResume) ?? [];
+    const choices: Choice<Run | null>[] = runs
+      .filter((run) => run.root === root || run.work_root === root)
+      .map((run) => ({ label: runLabel(run), description: RUN_STATES[run.status], value: run }));
+    if (model.link.canUse("launch")) choices.push({ label: "A new run", value: null });
+    if (choices.length === 0) throw new NothingToDo("No run here takes a prompt.");
+    const prompt = this.mutationContext.ui.prompt("Add to a prompt", [linesLabel(selection)]);
+    const run = await prompt.pick("Which run", choices);
+    if (run) transcripts.show(run.id, { preserveFocus: false });
+    else await this.showLaunchForm(root);
+    unsent.edit(run?.id ?? root, { added: { selections: [selection] } });
+  }
+
+  async showLaunchForm(root?: string) {
+    this.viewContext.launchForms.show(await this.trustedRoot("New run", root));
+  }
+
   answer(run: Run, requestId = run.pending_permission?.request_id, allow?: boolean) {
+    // A question's form is in the transcript.
+    if (run.pending_question && !requestId) {
+      return this.viewContext.transcripts.show(run.id, { preserveFocus: false });
+    }
     const request = run.pending_permission;
     if (!request || request.request_id !== requestId) {
       throw new NothingToDo("That request was already answered or withdrawn.");

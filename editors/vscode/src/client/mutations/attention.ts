@@ -45,7 +45,9 @@ export const setDisposition: Mutation<"attention::set", ItemSubject & { state: D
   title: ({ state }) => TITLES[state],
   labels: ({ item, run }) => itemLabels(item, run),
   async ask({ item, state }, prompt) {
-    if (item.kind === "permission") prompt.note("this gives no answer, so the run keeps waiting");
+    if (item.kind === "permission" || item.kind === "question") {
+      prompt.note("this gives no answer, so the run keeps waiting");
+    }
     const until = needsTime(state) ? await askTime(prompt, "Hide it until") : undefined;
     const question =
       state === "expected"

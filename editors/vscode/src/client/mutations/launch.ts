@@ -1,6 +1,14 @@
 // Launching an agent or a playbook, and the questions that a schedule shares with that.
 import { randomUUID } from "node:crypto";
-import type { Client, Executor, PlaybookArgument, RequestOf, Run } from "@sidebench/client";
+import {
+  promptFields,
+  type Client,
+  type Draft,
+  type Executor,
+  type PlaybookArgument,
+  type RequestOf,
+  type Run,
+} from "@sidebench/client";
 import {
   launchablePlaybooks,
   SOURCES,
@@ -21,6 +29,8 @@ export interface Launching {
   root: string;
   /** The agent or playbook. If it is unset, the user is asked. */
   what?: DefinitionId;
+  /** An agent's prompt from the launch form. If it is unset, the user is asked. */
+  draft?: Draft;
 }
 
 interface Launchable {
@@ -107,9 +117,14 @@ function askPermissions(prompt: Prompt, question: string, usual: Permissions | n
   ]);
 }
 
+async function askPrompt(prompt: Prompt) {
+  const question = { text: "What it should do", check: required("Type a prompt.") };
+  return { prompt: await prompt.type(question) };
+}
+
 /** Asks what to launch and how. `lastQuestion` is the text of the question about permissions. */
 export async function askLaunch(
-  { root, what }: Launching,
+  { root, what, draft }: Launching,
   prompt: Prompt,
   client: Client,
   lastQuestion: string,
@@ -138,13 +153,7 @@ export async function askLaunch(
   const task =
     kind === "playbook"
       ? { playbook: name, args: Object.fromEntries(args) }
-      : {
-          agent: name,
-          prompt: await prompt.type({
-            text: "What it should do",
-            check: required("Type a prompt."),
-          }),
-        };
+      : { agent: name, ...(draft ? promptFields(draft) : await askPrompt(prompt)) };
   const executor = await askExecutor(prompt, executors, chosen);
   prompt.note(`executor ${executor}`);
   const permissions = await askPermissions(prompt, lastQuestion, chosen.permissions);
@@ -171,5 +180,16 @@ export const launch: Mutation<"runs::launch", Launching & { known: string[] }> =
     const { runs } = await client.call("runs::list", { root });
     const run = runs.find(({ id }) => id === reply.id && !known.includes(id));
     return run ? checkStarted(run) : { failed: "no run has started" };
+  },
+};
+
+export const probe: Mutation<"runs::probe", { root: string; agent: string }> = {
+  operation: "runs::probe",
+  title: ({ agent }) => `Ask ${agent}`,
+  labels: ({ root }) => [`in ${root}`],
+  ask: (subject) => Promise.resolve(subject),
+  async readBack(subject, _, client) {
+    const { abilities } = await client.call("runs::abilities", subject);
+    return abilities ? { done: `Asked ${subject.agent}` } : { failed: "it has not answered" };
   },
 };

@@ -96,3 +96,24 @@ export async function mutate<Id extends OperationId, Subject>(
   }
   return undefined;
 }
+
+/**
+ * For a form that shows the outcome itself. There is no notification, and a failure is thrown. It
+ * resolves to undefined only if the user backs out.
+ */
+export async function mutateInPlace<Id extends OperationId, Subject>(
+  context: MutationContext,
+  mutation: Mutation<Id, Subject>,
+  subject: Subject,
+): Promise<ReplyOf<Id> | undefined> {
+  const failures: string[] = [];
+  const ui: Ui = {
+    prompt: (title, labels) => context.ui.prompt(title, labels),
+    during: (title, work) => context.ui.during(title, work),
+    tell: () => {},
+    warn: (failure) => failures.push(failure),
+  };
+  const reply = await mutate({ ...context, ui }, mutation, subject);
+  if (failures.length > 0) throw new Error(failures.join(" "));
+  return reply;
+}

@@ -1,5 +1,13 @@
 // Steering a run: cancelling it, sending it another prompt, and answering what it asks.
-import type { Invocation, PermissionRequest, RequestOf, Run } from "@sidebench/client";
+import {
+  resendRequest,
+  type Client,
+  type Invocation,
+  type PermissionRequest,
+  type RequestOf,
+  type Run,
+} from "@sidebench/client";
+import { promptSummary } from "@sidebench/client/display/attachments";
 import {
   answersOf,
   byAuthors,
@@ -7,12 +15,18 @@ import {
   endangeredFiles,
   endangeredWarning,
 } from "@sidebench/client/display/permission";
-import { cancelEffect, isLive, progressOf, RUN_STATES } from "@sidebench/client/display/runs";
+import {
+  canBeSteered,
+  cancelEffect,
+  isLive,
+  progressOf,
+  RUN_STATES,
+  STOP_BACKGROUND_EFFECT,
+} from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
-import { resendRequest } from "@sidebench/client/display/unsent";
 import { oneLine, runLabel, runLabels } from "../display/labels";
 import type { Mutation } from "./mutate";
-import { required, type Choice } from "./ui";
+import { required, type Choice, type Prompt } from "./ui";
 
 export const cancel: Mutation<"runs::cancel", { run: Run; invocationId: string }> = {
   operation: "runs::cancel",
@@ -35,16 +49,58 @@ export const cancel: Mutation<"runs::cancel", { run: Run; invocationId: string }
   },
 };
 
+export const stopBackground: Mutation<"runs::cancel", Run> = {
+  operation: "runs::cancel",
+  title: () => "Stop the background work",
+  labels: (run) => runLabels(run),
+  ask({ id, background }, prompt) {
+    const tasks = background.map((task) => oneLine(task)).join("\n");
+    return prompt.confirm(
+      [tasks, STOP_BACKGROUND_EFFECT],
+      [{ label: "Stop It", value: { run_id: id } }],
+    );
+  },
+  async readBack(run, _, client) {
+    const { background } = await client.call("runs::get", { run_id: run.id });
+    return background.length === 0
+      ? { done: `Stopped the background work of ${runLabel(run)}` }
+      : { pending: "it has not stopped yet" };
+  },
+};
+
+async function wantsToSteer(run: Run, prompt: Prompt, client: Client): Promise<boolean> {
+  const { abilities } = await client.call("runs::abilities", { run_id: run.id });
+  if (!canBeSteered(run, abilities)) return false;
+  return prompt.pick("The run is at work", [
+    { label: "Queue", description: "for when this turn has ended", value: false },
+    { label: "Steer", description: "the turn that is under way", value: true },
+  ]);
+}
+
+/** A steered prompt opens no invocation, so only the transcript has it. */
+async function wasSteered(client: Client, { run_id, prompt = "" }: RequestOf<"runs::resume">) {
+  let after: number | undefined;
+  for (;;) {
+    const page = await client.call("runs::messages", { run_id, after, limit: 1_000 });
+    for (const message of page.messages) {
+      if (message.kind === "prompt" && message.steered && message.text === prompt) return true;
+    }
+    if (!page.more) return false;
+    after = page.next;
+  }
+}
+
 /** With `unsent`, it sends that prompt again and asks for no other. */
 export const resume: Mutation<"runs::resume", { run: Run; unsent?: Invocation }> = {
   operation: "runs::resume",
   title: ({ unsent }) => (unsent ? "Send the prompt again" : "Resume the run"),
   labels: ({ run }) => runLabels(run),
-  async ask({ run, unsent }, prompt) {
-    if (isLive(run)) prompt.note("the new prompt waits for this one to end");
+  async ask({ run, unsent }, prompt, client) {
+    const steer = !unsent && (await wantsToSteer(run, prompt, client));
+    if (isLive(run) && !steer) prompt.note("the new prompt waits for this one to end");
     if (unsent) {
-      const what = oneLine(unsent.prompt ?? "") || count(unsent.comments?.length ?? 0, "comment");
-      return prompt.confirm([what], [{ label: "Send", value: resendRequest(run, unsent) }]);
+      const value = await resendRequest(client, run.id, unsent);
+      return prompt.confirm([oneLine(promptSummary(unsent))], [{ label: "Send", value }]);
     }
     const step = isLive(run) ? null : progressOf(run);
     const ways = [
@@ -56,10 +112,17 @@ export const resume: Mutation<"runs::resume", { run: Run; unsent?: Invocation }>
     return {
       run_id: run.id,
       prompt: await prompt.type({ text, check: required("Type a prompt.") }),
+      steer,
       prompt_only: true,
     };
   },
   async readBack({ run }, { request }, client) {
+    if (request.steer) {
+      const isThere = await wasSteered(client, request);
+      return isThere
+        ? { done: `Steered ${runLabel(run)}` }
+        : { failed: "the run does not have the prompt" };
+    }
     const now = await client.call("runs::get", { run_id: run.id });
     const added = now.invocations.slice(run.invocations.length);
     const own = added.findLast(({ prompt }) => !request.prompt || prompt === request.prompt);

@@ -1,31 +1,11 @@
 // Opens one transcript for each run, and brings the open ones back after a reload.
 import type { Run } from "@sidebench/client";
 import * as vscode from "vscode";
-import type { Link } from "../daemon/link";
-import type { ColourOf } from "../display/colours";
-import { Panel } from "./panel";
+import { Panel, type PanelParts } from "./panel";
 import type { Action } from "./protocol";
+import { loadPage } from "./webview";
 
 const VIEW_TYPE = "sidebench.transcript";
-
-/** The webview can load its own script and styles, and reach nothing else. */
-function pageFor(webview: vscode.Webview, assets: vscode.Uri): string {
-  const asset = (name: string) =>
-    webview.asWebviewUri(vscode.Uri.joinPath(assets, name)).toString();
-  const policy = `default-src 'none'; script-src ${webview.cspSource}; style-src ${webview.cspSource}`;
-  return `<!doctype html>
-<html lang="en">
-  <head>
-    <meta charset="utf-8" />
-    <meta http-equiv="Content-Security-Policy" content="${policy}" />
-    <link rel="stylesheet" href="${asset("transcript.css")}" />
-  </head>
-  <body>
-    <div id="app"></div>
-    <script type="module" src="${asset("transcript.js")}"></script>
-  </body>
-</html>`;
-}
 
 export class Transcripts {
   private readonly panels = new Map<string, Panel>();
@@ -36,8 +16,7 @@ export class Transcripts {
 
   constructor(
     private readonly extension: vscode.Uri,
-    private readonly link: Link,
-    private readonly colourOf: ColourOf,
+    private readonly parts: PanelParts,
   ) {
     this.subscriptions = vscode.Disposable.from(
       this.acted,
@@ -51,12 +30,16 @@ export class Transcripts {
     );
   }
 
-  show(runId: string): void {
+  show(runId: string, { preserveFocus = true } = {}): void {
     const open = this.panels.get(runId)?.panel;
-    if (open) return open.reveal(undefined, true);
-    const place = { viewColumn: vscode.ViewColumn.Active, preserveFocus: true };
+    if (open) return open.reveal(undefined, preserveFocus);
+    const place = { viewColumn: vscode.ViewColumn.Active, preserveFocus };
     const options = { enableFindWidget: true };
     this.fill(vscode.window.createWebviewPanel(VIEW_TYPE, "Run", place, options), runId);
+  }
+
+  isVisible(runId: string): boolean {
+    return this.panels.get(runId)?.panel.visible ?? false;
   }
 
   dispose(): void {
@@ -64,15 +47,9 @@ export class Transcripts {
   }
 
   private fill(panel: vscode.WebviewPanel, runId: string): void {
-    const assets = vscode.Uri.joinPath(this.extension, "webview");
     const act = (run: Run, action: Action) => this.acted.fire({ run, action });
-    this.panels.set(runId, new Panel(panel, runId, this.link, this.colourOf, act));
+    this.panels.set(runId, new Panel(panel, runId, this.parts, act));
     panel.onDidDispose(() => this.panels.delete(runId));
-    panel.webview.options = {
-      enableScripts: true,
-      enableForms: false,
-      localResourceRoots: [assets],
-    };
-    panel.webview.html = pageFor(panel.webview, assets);
+    loadPage(panel.webview, this.extension);
   }
 }

@@ -5,6 +5,7 @@ import {
   ABOUT_DESTROYED,
   ABOUT_JOINED,
   ABOUT_LEFT_WORKTREE,
+  ABOUT_NOTIFY_FAILED,
   ABOUT_STASH_TAKEN,
   ABOUT_TRIMMED,
   filesHeading,
@@ -28,6 +29,7 @@ import type { ViewContext } from "./view-context";
 
 const ICONS: Record<string, string> = {
   permission: "question",
+  question: "comment-discussion",
   conflict: "git-merge",
   dropped_lines: "diff-removed",
   destroyed: "trash",
@@ -39,6 +41,7 @@ const ICONS: Record<string, string> = {
   stuck: "watch",
   schedule_failing: "calendar",
   canvas_prompt: "comment",
+  notify_failed: "bell-slash",
 };
 
 const EXPLANATIONS: Partial<Record<string, string>> = {
@@ -47,6 +50,7 @@ const EXPLANATIONS: Partial<Record<string, string>> = {
   left_worktree: ABOUT_LEFT_WORKTREE,
   joined: ABOUT_JOINED,
   history_trimmed: ABOUT_TRIMMED,
+  notify_failed: ABOUT_NOTIFY_FAILED,
 };
 
 export class ItemRow extends Row {
@@ -107,6 +111,7 @@ export class ItemRow extends Row {
         "item",
         `is-${state}`,
         kind === "permission" && Boolean(run?.pending_permission) && "asking",
+        kind === "question" && Boolean(run?.pending_question) && "asking",
         kind === "stuck" && run !== undefined && isLive(run) && "cancellable",
         kind === "failed" && run !== undefined && canResume(run) && "resumable",
         kind === "dropped_lines" && item.change_id !== null && "restorable",
@@ -125,9 +130,9 @@ export class ItemRow extends Row {
     if (item.path !== null && item.line !== null) {
       return openFile(viewContext.model, { root: item.root, path: item.path }, item.line);
     }
-    if (item.kind === "history_trimmed") {
+    if (item.kind === "history_trimmed" || item.kind === "notify_failed") {
       // A notification would be cut to one line.
-      const options = { modal: true, detail: ABOUT_TRIMMED };
+      const options = { modal: true, detail: EXPLANATIONS[item.kind] };
       return vscode.window.showInformationMessage(escapeMarkup(item.title), options);
     }
     // A destroyed file may have no lines to compare, so that item opens its run.

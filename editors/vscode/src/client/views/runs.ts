@@ -1,11 +1,13 @@
 // The run tree: runs, the prompts that wait in them, and their files and hunks.
 import { basename } from "node:path";
 import type { Author, FileDiff, Run } from "@sidebench/client";
+import { promptSummary } from "@sidebench/client/display/attachments";
 import { authorLabel, authorsToName, isByRun } from "@sidebench/client/display/authors";
 import { workNote } from "@sidebench/client/display/commits";
 import { absenceOf, HUNK_ELSEWHERE, isPresent } from "@sidebench/client/display/hunks";
 import { describeKept, keptLabel } from "@sidebench/client/display/kept";
 import {
+  backgroundLabel,
   canCommit,
   canResume,
   filesLabel,
@@ -77,6 +79,7 @@ export class RunRow extends Row {
   describe(): RowAppearance {
     const { run, viewContext } = this;
     const { status, reason, root, invocations } = run;
+    const prompts = invocations.filter(({ background }) => !background).length;
     const written = filesWritten(run);
     const work = viewContext.model.work.value?.[run.id];
     const isApart = viewContext.model.showsAll || viewContext.model.windowRoots.length > 1;
@@ -87,9 +90,10 @@ export class RunRow extends Row {
         isApart && basename(root),
         workNote(work),
         RUN_STATES[status],
+        backgroundLabel(run),
         executorLabel(run),
         isLive(run) && progressOf(run),
-        invocations.length > 1 && count(invocations.length, "prompt"),
+        prompts > 1 && count(prompts, "prompt"),
         written > 0 && filesLabel(run),
         shortTime(run.created_at),
       ],
@@ -105,7 +109,8 @@ export class RunRow extends Row {
         "run",
         isLive(run) && status !== "cancelling" && "cancellable",
         canResume(run) && "resumable",
-        run.pending_permission !== null && "asking",
+        (run.pending_permission ?? run.pending_question) !== null && "asking",
+        !isLive(run) && run.background.length > 0 && "backgrounded",
         hasChanges(run) && "wrote",
         awaitsApply(run) && "unapplied",
         canCommit({ ...run, work }) && "uncommitted",
@@ -164,10 +169,9 @@ export class QueuedRow extends Row {
   }
 
   describe(): RowAppearance {
-    const { id, prompt } = this.invocation;
     return {
-      id,
-      label: oneLine(prompt ?? "") || "Review comments",
+      id: this.invocation.id,
+      label: oneLine(promptSummary(this.invocation)),
       description: ["queued"],
       icon: STATUS_ICONS.queued,
       menuContext: ["cancellable"],

@@ -4,7 +4,9 @@ import type { DaemonModel } from "../daemon/model";
 import type { Drafts } from "../definitions/drafts";
 import type { Diffs } from "../diffs/diffs";
 import type { ColourOf } from "../display/colours";
+import type { LaunchForms } from "../transcript/launch-form";
 import type { Transcripts } from "../transcript/transcripts";
+import type { Unsent } from "../transcript/unsent";
 
 export interface ViewContext {
   model: DaemonModel;
@@ -12,5 +14,7 @@ export interface ViewContext {
   diffs: Diffs;
   drafts: Drafts;
   transcripts: Transcripts;
+  launchForms: LaunchForms;
+  unsent: Unsent;
   colourOf: ColourOf;
 }
