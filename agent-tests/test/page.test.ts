@@ -24,7 +24,8 @@ test.for(chosenAgents().slice(0, 1))(
     const run = new LaunchedRun(fixture);
     run.id = (await bench.api.call("runs::list", {})).runs[0]?.id ?? "";
     expect((await run.nextRequest()).body).toContain("Count on.");
-    await run.begin(agent.tools.shell("echo two >> a.txt"));
+    const { shell, privilegedShell = shell } = agent.tools;
+    await run.begin(privilegedShell("echo two >> a.txt"));
     await run.asked();
     await ui.click("Allow");
     await run.finish("I counted to two.");

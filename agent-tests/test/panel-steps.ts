@@ -7,10 +7,13 @@ import { runsIn } from "../src/connected";
 import type { PanelConversation } from "../src/drivers/panel-conversation";
 import { TRACED, type AgentFixture } from "../src/fixture";
 import { FILE, listWith, PERSONS_LINE, personSaves } from "../src/lost-edits/list";
+import type { Stage } from "../src/lost-edits/play";
+import { situationsFor } from "../src/lost-edits/situations";
 import { until } from "../src/until";
+import { expectNoLoss } from "./no-loss";
 
 /** How a conversation is credited while no other is at work in its process. */
-export const ALONE = TRACED ? "traced" : "inferred";
+const ALONE = TRACED ? "traced" : "inferred";
 
 /** The one run that has had this prompt. */
 async function runOf({ bench }: AgentFixture, prompt: string) {
@@ -23,6 +26,12 @@ async function runOf({ bench }: AgentFixture, prompt: string) {
 
 async function transcriptOf({ bench }: AgentFixture, run_id: string) {
   return (await bench.client.call("runs::messages", { run_id })).messages;
+}
+
+export async function expectSituationsToHold(stage: Stage, attribution = ALONE): Promise<void> {
+  await expectNoLoss(stage, "proxied", situationsFor(stage.agent));
+  await stage.neighbour.finish();
+  expect.soft(await runsIn(stage.bench)).toMatchObject([{ attribution }, { attribution }]);
 }
 
 export async function expectNews(fixture: AgentFixture, talk: PanelConversation): Promise<void> {

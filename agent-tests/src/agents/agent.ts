@@ -78,9 +78,9 @@ export interface Tools {
   readStart(path: string, lines: number): ToolCall;
   edit(path: string, line: string, replacement: string): ToolCall;
   write(path: string, content: string): ToolCall;
-  shell(command: string): ToolCall;
+  shell: (command: string) => ToolCall;
   /** A shell command that needs permission, if `shell` does not. */
-  privilegedShell?(command: string): ToolCall;
+  privilegedShell?: (command: string) => ToolCall;
   /** Asks the user to choose, if the agent can. */
   ask?(question: string, choices: string[]): ToolCall;
   /** A tool of the MCP server named `sidebench`. */
