@@ -2,14 +2,13 @@
 // megabytes.
 import { fileURLToPath } from "node:url";
 import { defineConfig } from "vitest/config";
-import { areAllChosen } from "./src/agents";
 
 const root = fileURLToPath(new URL(".", import.meta.url));
 const patient = { testTimeout: 180_000, hookTimeout: 90_000 };
 const agents = process.env.SIDEBENCH_AGENTS?.split(",") ?? [];
 // A folder named after an agent holds the tests of what only that agent does.
 const suite = ["test/*.test.ts", ...agents.map((name) => `test/${name}/*.test.ts`)];
-if (areAllChosen()) suite.push("test/slow/*.test.ts");
+if (process.env.SIDEBENCH_SLOW_TESTS) suite.push("test/slow/*.test.ts");
 
 export default defineConfig({
   root,

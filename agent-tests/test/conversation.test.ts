@@ -26,7 +26,7 @@ async function expectQuestionToBeAnswered({ agent, bench, run }: Talk) {
   await run.begin(agent.tools.ask("Which database?", ["Postgres", "SQLite"]));
   const question = await run.question();
   expect(JSON.stringify(question)).toContain("Which database?");
-  const { name, choices } = question.fields[0];
+  const { name, choices } = question.fields[0]!;
   expect(choices.slice(0, 2)).toMatchObject([{ name: "Postgres" }, { name: "SQLite" }]);
 
   const content = { [name]: "SQLite" };
@@ -60,7 +60,11 @@ async function expectSteeringToReachTheTurn({ agent, bench, run }: Talk) {
 async function expectFileToReachAnotherModel({ agent, bench, run }: Talk) {
   const model = agent.acp.otherModel;
   const prompt = "Look at @notes.txt.";
-  await bench.client.call("runs::resume", { run_id: run.id, prompt, options: model && { model } });
+  await bench.client.call("runs::resume", {
+    run_id: run.id,
+    prompt,
+    options: model ? { model } : {},
+  });
   const { body, path } = await run.nextRequest();
   // An agent either reads a linked file, or passes on its address.
   const hasFile = body.includes("walrus") || body.includes(bench.path("notes.txt"));

@@ -3,7 +3,7 @@ import * as fs from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { assetOverrides } from "../../../client/test/harness/assets";
-import { chosenAgents } from "../agents";
+import { areAllChosen, chosenAgents } from "../agents";
 import { runOffline } from "../offline";
 import { findNode, install } from "./install";
 
@@ -43,6 +43,7 @@ function launch(scratch: string, vitestArguments: string[]): number {
       SIDEBENCH_REPORT: report,
       SIDEBENCH_TRACE: process.env.SIDEBENCH_TRACE ?? "on",
       NO_COLOR: "1",
+      ...(areAllChosen() && { SIDEBENCH_SLOW_TESTS: "1" }),
       ...(chromium && { SIDEBENCH_CHROMIUM: resolve(chromium) }),
       ...assetOverrides(),
     },
