@@ -36,6 +36,7 @@ test("the form launches with a selection, a model, a command, a file and an imag
     await window.page.keyboard.press(key);
   await window.command("Sidebench: Add the Selected Lines to a Prompt…");
   await window.pick("A new run");
+  await field("Prompt").and(window.transcript.locator(":focus")).waitFor();
   await field("Agent").selectOption("talker");
   await click("Ask talker what it offers");
   await field("Model").selectOption("Large");

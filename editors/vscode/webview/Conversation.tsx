@@ -2,8 +2,10 @@
 import type { Abilities, Question, Run } from "@sidebench/client";
 import { nameOfRun } from "@sidebench/client/display/runs";
 import { FollowUpBox, QuestionForm } from "@sidebench/components";
+import { useEffect } from "react";
 import { findFiles } from "./editor";
 import { enter, updateDraft, useEntered } from "./entered";
+import { focusForm } from "./focus";
 import { useRequest } from "./use-request";
 
 export const READ_ONLY = "This editor can only read. Answer in Sidebench's page.";
@@ -37,6 +39,7 @@ export function OpenQuestion({ run, question, isReady, isReadOnly }: QuestionPro
 export function FollowUp({ run, abilities }: { run: Run; abilities: Abilities | null }) {
   const { text, images, selections, options } = useEntered();
   const sending = useRequest();
+  useEffect(focusForm, []);
   return (
     <FollowUpBox
       run={run}

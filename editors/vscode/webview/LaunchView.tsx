@@ -2,10 +2,11 @@
 import { LAUNCH_PLACEHOLDER } from "@sidebench/client/display/launch";
 import { stillOffered } from "@sidebench/client/display/options";
 import { isModKey, LaunchOptions, modKeyLabel, PromptBox } from "@sidebench/components";
-import type { KeyboardEvent } from "react";
+import { useEffect, type KeyboardEvent } from "react";
 import type { LaunchState } from "../src/client/transcript/protocol";
 import { editor, findFiles } from "./editor";
 import { enter, updateDraft, useEntered } from "./entered";
+import { focusForm } from "./focus";
 import { useRequest } from "./use-request";
 
 export function LaunchView({ agents, agent, abilities, warning }: LaunchState) {
@@ -18,6 +19,7 @@ export function LaunchView({ agents, agent, abilities, warning }: LaunchState) {
     options: stillOffered(options, abilities?.options ?? []),
   };
   const isReady = agent !== undefined && text.trim() !== "" && !launching.isPending;
+  useEffect(focusForm, []);
 
   function launch() {
     if (isReady) launching.start({ type: "launch", agent, draft });

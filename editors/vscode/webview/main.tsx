@@ -1,11 +1,11 @@
 // Starts the webview of a transcript or of the launch form. It gets all its data in messages from
 // the extension.
 import { withMessages, type Entry } from "@sidebench/components";
-import { flushSync } from "react-dom";
 import { createRoot } from "react-dom/client";
 import { withEdit, type ToWebview, type TranscriptState } from "../src/client/transcript/protocol";
 import { editor } from "./editor";
 import { enter, restoreEntered, updateDraft } from "./entered";
+import { focusForm } from "./focus";
 import { LaunchView } from "./LaunchView";
 import { RunView } from "./RunView";
 import "./transcript.css";
@@ -27,24 +27,16 @@ function receive(message: ToWebview): void {
     case "answered":
       return enter({ answer: null });
     case "launch":
-      flushSync(() => root.render(<LaunchView {...message.state} />));
-      return focusPrompt();
+      return root.render(<LaunchView {...message.state} />);
     case "messages":
       entries = withMessages(entries ?? [], message.messages);
       return root.render(<RunView {...state} entries={entries} />);
     case "state":
       ({ state } = message);
       if (state.run) editor.setState(state.run.id);
-      flushSync(() => root.render(<RunView {...state} entries={entries} />));
-      return focusPrompt();
+      return root.render(<RunView {...state} entries={entries} />);
     case "reply":
   }
-}
-
-/** Typing goes into the prompt if the webview has the focus, and nothing in it does. */
-function focusPrompt(): void {
-  if (!document.hasFocus() || document.activeElement !== document.body) return;
-  document.querySelector<HTMLElement>(".prompt-box textarea")?.focus();
 }
 
 /** By the second click of a double click, another button may be under the pointer. */
@@ -54,6 +46,6 @@ function dropRepeatedClick(event: MouseEvent): void {
 }
 
 addEventListener("message", ({ data }: MessageEvent<ToWebview>) => receive(data));
-addEventListener("focus", focusPrompt);
+addEventListener("focus", focusForm);
 addEventListener("click", dropRepeatedClick, { capture: true });
 editor.postMessage({ type: "ready" });

@@ -1,17 +1,18 @@
 // Each mutation against a real daemon, and against one that says 200 and does nothing.
 import { join } from "node:path";
-import { Client, type OperationId, type Run } from "@sidebench/client";
+import { Client, EMPTY_DRAFT, type OperationId, type Run } from "@sidebench/client";
 import { unsentPrompts } from "@sidebench/client/display/unsent";
 import { describe, expect, test, vi } from "vitest";
 import { Bench } from "../../../../client/test/harness/bench";
 import { declareAgent } from "../../../../client/test/harness/scripted-agent";
 import { apply } from "../../src/client/mutations/apply";
 import { reopen, restoreStash, setDisposition } from "../../src/client/mutations/attention";
+import { answerQuestion, sendPrompt } from "../../src/client/mutations/conversation";
 import { rollBack, saveDefinition } from "../../src/client/mutations/definitions";
 import { restore, restoreFiles, undo, type Undoing } from "../../src/client/mutations/journal";
-import { launch } from "../../src/client/mutations/launch";
+import { launch, probe } from "../../src/client/mutations/launch";
 import { mutate, type Mutation } from "../../src/client/mutations/mutate";
-import { answer, cancel, resume } from "../../src/client/mutations/runs";
+import { answer, cancel, resume, stopBackground } from "../../src/client/mutations/runs";
 import { createSchedule, triggerSchedule } from "../../src/client/mutations/schedules";
 import { ScriptedUi, type Answer } from "../scripted-ui";
 
@@ -19,10 +20,10 @@ const TEXT = "one\ntwo\nthree\nfour\nfive\nsix\n";
 const ADDRESS = { kind: "playbook", name: "tidy", source: "home" } as const;
 const playbook = (prompt: string) => `agent: puppet\nprompt: ${prompt}\n`;
 
-async function start({ git = false } = {}) {
+async function start({ git = false, offersAll = false } = {}) {
   const bench = await Bench.start({ "a.txt": TEXT }, { git });
   const { api, client, root } = bench;
-  const nextTurn = await declareAgent(bench, "puppet");
+  const nextTurn = await declareAgent(bench, "puppet", undefined, undefined, { offersAll });
   await api.call("trust::grant", {});
   const get = (run_id: string) => client.call("runs::get", { run_id });
   const once = (id: string, status: Run["status"]) =>
@@ -633,4 +634,32 @@ test("a row's playbook is not launched where another takes its place", async () 
     expect.stringContaining("the workspace playbook tidy takes this one's place"),
   ]);
   expect((await api.call("runs::list", {})).runs).toEqual([]);
+});
+
+test("a row's prompt steers if asked to, and what a form sends is read back", async () => {
+  const { running, once, get, act, root } = await start({ offersAll: true });
+  const unchanged = async (acted: Promise<ScriptedUi>) => (await acted).warned.join();
+  const asked = act(probe, { root, agent: "puppet" }, [], { fake: {} });
+  expect(await unchanged(asked)).toContain("it has not answered");
+  const { run, turn } = await running();
+  const draft = { ...EMPTY_DRAFT, text: "Tabs" };
+  const steered = act(sendPrompt, { run, draft, steer: true }, [], { fake: run });
+  expect(await unchanged(steered)).toContain("the run does not have the prompt");
+  expect((await act(resume, { run }, ["Steer", "Tabs"])).told).toEqual(["Steered puppet: Work."]);
+  expect(turn.steered).toEqual(["Tabs"]);
+
+  const answered = turn.question("Sure?", { type: "object", properties: {} });
+  const question = (await once(run.id, "waiting")).pending_question!;
+  const declining = { run, question, entries: null };
+  expect(await unchanged(act(answerQuestion, declining, [], { fake: run }))).toContain(
+    "still waiting",
+  );
+  await act(answerQuestion, declining, []);
+  expect(await answered).toEqual({ action: "decline" });
+
+  turn.background("make");
+  turn.end();
+  await once(run.id, "completed");
+  const stopped = act(stopBackground, await get(run.id), ["Stop It"], { fake: run });
+  expect(await unchanged(stopped)).toContain("it has not stopped yet");
 });

@@ -44,6 +44,8 @@ export function updateOf(
     JSON.stringify(trigger) !== JSON.stringify(triggerOf(fieldsOf(schedule).timing));
   // A launch is replaced as a whole, so it repeats what the form has no field for.
   const rest = { ...schedule.launch, agent: undefined, playbook: undefined, args: undefined };
+  // Another agent has other models and modes.
+  if (launch?.agent !== (schedule.launch.agent ?? undefined)) rest.options = undefined;
   return {
     schedule_id: schedule.id,
     name: name?.trim(),
