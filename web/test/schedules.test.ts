@@ -5,6 +5,7 @@ import { nextLabel } from "@sidebench/client/display/schedules";
 import { timingOf, triggerLabel, triggerOf } from "@sidebench/client/display/timing";
 import { expect, test } from "vitest";
 import { taskOf } from "../src/features/launch/task";
+import { updateOf } from "../src/features/schedules/form";
 
 test.each([
   { cron: "30 2 * * *", timezone: "Europe/Berlin" },
@@ -41,4 +42,12 @@ test.each([
 
 test.each([1, 100, 3_600])("a time limit of %i s survives the form", (timeout_s) => {
   expect(timeoutOf(taskOf({ timeout_s } as Schedule["launch"]).minutes)).toBe(timeout_s);
+});
+
+test("a schedule keeps its options until its agent changes", () => {
+  const options = { model: "large" };
+  const launch = { agent: "a", prompt: "Work", options } as Schedule["launch"];
+  const schedule = { id: "1", launch, trigger: { every_s: 60 } } as Schedule;
+  expect(updateOf(schedule, {}, { agent: "a", prompt: "Rest" }).launch?.options).toEqual(options);
+  expect(updateOf(schedule, {}, { agent: "b", prompt: "Work" }).launch?.options).toBeUndefined();
 });

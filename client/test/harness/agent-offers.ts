@@ -18,7 +18,7 @@ export function configOptions(chosen: Record<string, string>) {
   return OPTIONS.map(({ values, ...option }) => ({
     ...option,
     type: "select",
-    currentValue: chosen[option.id] ?? values[0].toLowerCase(),
+    currentValue: chosen[option.id] ?? values[0]?.toLowerCase(),
     options: values.map((name) => ({ value: name.toLowerCase(), name })),
   }));
 }

@@ -32,8 +32,9 @@ afterEach(({ task }) => fixture.screenshot(task.name));
 
 test("the form launches with a selection, a model, a command, a file and an image", async () => {
   await window.open(bench.path("cart.py"));
-  for (const key of ["ArrowDown", "Shift+ArrowDown", "Shift+End"])
+  for (const key of ["ArrowDown", "Shift+ArrowDown", "Shift+End"]) {
     await window.page.keyboard.press(key);
+  }
   await window.command("Sidebench: Add the Selected Lines to a Prompt…");
   await window.pick("A new run");
   await field("Prompt").and(window.transcript.locator(":focus")).waitFor();

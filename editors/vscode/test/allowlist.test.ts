@@ -34,7 +34,7 @@ test.each([
 });
 
 test.each(Object.values(ALLOWED).flat())("a removed mutation fails it: %s", (id) => {
-  const use = new RegExp(`operation: "${id}",|(?<=\\.)call\\("${id}", [^)]*\\)`);
+  const use = new RegExp(`operation: "${id}",|(?<=\\.)call\\("${id}", [^)]*\\)`, "g");
   const without = Object.entries(sources).map(([file, text]) => [file, text.replace(use, "")]);
   const { byScope } = survey(Object.fromEntries(without));
   const left = Object.values(ALLOWED)

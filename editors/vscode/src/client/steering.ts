@@ -74,8 +74,9 @@ export class Steering {
   }
 
   stopBackground(run: Run) {
-    if (isLive(run))
+    if (isLive(run)) {
       throw new NothingToDo("The run is at work again. Cancel it to stop all of it.");
+    }
     return mutate(this.mutationContext, stopBackground, run);
   }
 

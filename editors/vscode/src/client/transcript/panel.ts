@@ -65,8 +65,9 @@ export class Panel {
         else if (type === "runs::message" && data.run_id === runId) this.messages.refresh();
         else if (type === "runs::updated" && data.id === runId) this.run.refresh();
         else if (type === "editor::changed" && data.author.run_id === runId) this.run.refresh();
-        else if (type === "runs::abilities::updated" && data.run_id === runId)
-          this.abilities.refresh();
+      }),
+      link.onEvent(({ type, data }) => {
+        if (type === "runs::abilities::updated" && data.run_id === runId) this.abilities.refresh();
       }),
       // VS Code throws a hidden webview away, and starts a new one when it is shown.
       panel.onDidChangeViewState(() => panel.visible || (this.after = null)),
