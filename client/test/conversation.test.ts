@@ -14,7 +14,7 @@ import {
   type Run,
 } from "../src";
 import { imageRefusal, selectionRefusal } from "../src/display/attachments";
-import { commandsMatching, mentionOf, stemAt } from "../src/display/completion";
+import { commandsMatching, endOfReplaced, mentionOf, stemAt } from "../src/display/completion";
 import { optionsToOffer, stillOffered, valuesAhead } from "../src/display/options";
 import { answerOf, entriesFor, keepEntries } from "../src/display/questions";
 import { unsentPrompts } from "../src/display/unsent";
@@ -69,25 +69,33 @@ describe("a draft", () => {
 });
 
 describe("completion", () => {
-  // `|` is the caret, and brackets are around what a completion replaces.
+  // `|` is the caret.
   test.each([
-    ["/re|", "command re: [/re]"],
-    ["/re|view it", "command re: [/review] it"],
+    ["/re|", "command re"],
     ["/review |", null],
     ["see /re|", null],
-    ["@|", "file : [@]"],
-    ["(@src/a|.py), so", "file src/a: ([@src/a.py]), so"],
-    ['a\n@"my no|', 'file my no: a\n[@"my no]'],
+    ["@|", "file "],
+    ["(@src/a|.py), so", "file src/a"],
+    ['a\n@"my no|', "file my no"],
     ['@"my notes" |', null],
     ["me@example|", null],
     ["@a.py:1|", null],
-  ])("%j", (typed, expected) => {
+  ])("%j looks for %j", (typed, expected) => {
+    const stem = stemAt(typed.replace("|", ""), typed.indexOf("|"));
+    expect(stem && `${stem.kind} ${stem.query}`).toBe(expected);
+  });
+
+  test.each([
+    ["See @a| now", "See [@a ]now"],
+    ["(@a|.py), so", "([@a.py]), so"],
+    ["@a|Keep this", "[@a]Keep this"],
+  ])("@a.py replaces no word of the user's in %j", (typed, expected) => {
     const text = typed.replace("|", "");
-    const stem = stemAt(text, typed.indexOf("|"));
-    const marked =
-      stem &&
-      `${text.slice(0, stem.start)}[${text.slice(stem.start, stem.end)}]${text.slice(stem.end)}`;
-    expect(stem && `${stem.kind} ${stem.query}: ${marked}`).toBe(expected);
+    const stem = stemAt(text, typed.indexOf("|"))!;
+    const end = endOfReplaced(text, stem, "@a.py");
+    expect(`${text.slice(0, stem.start)}[${text.slice(stem.start, end)}]${text.slice(end)}`).toBe(
+      expected,
+    );
   });
 
   test("commands that start with the query come first", () => {

@@ -1,12 +1,12 @@
 // Finds the slash command or the @file that is being typed in a prompt, and what completes it.
 import type { AgentCommand } from "../index";
 
-/** The word at the caret. A completion replaces the text from `start` to `end`. */
+/** The word that is being typed. It goes from `start` to the caret. */
 export interface Stem {
   kind: "command" | "file";
   query: string;
   start: number;
-  end: number;
+  caret: number;
 }
 
 const COMMAND = /^\/(\S*)$/;
@@ -16,13 +16,21 @@ const LINES = /:[\d-]*$/;
 
 export function stemAt(text: string, caret: number): Stem | null {
   const before = text.slice(0, caret);
-  const end = caret + text.slice(caret).search(/[\s,;)\]}]|$/);
   const command = COMMAND.exec(before);
-  if (command) return { kind: "command", query: command[1] ?? "", start: 0, end };
+  if (command) return { kind: "command", query: command[1] ?? "", start: 0, caret };
   const mention = MENTION.exec(before);
   const query = mention?.[1] ?? mention?.[2] ?? "";
   if (!mention || LINES.test(query)) return null;
-  return { kind: "file", query, start: mention.index, end };
+  return { kind: "file", query, start: mention.index, caret };
+}
+
+/** Where the text that a completion replaces ends. What follows the caret goes only if it repeats it. */
+export function endOfReplaced(text: string, { caret }: Stem, completion: string): number {
+  const after = text.slice(caret);
+  const rest = after.slice(0, after.search(/[\s,;)\]}]|$/));
+  const end = completion.endsWith(rest) ? caret + rest.length : caret;
+  // A completion brings its own space.
+  return text[end] === " " ? end + 1 : end;
 }
 
 /** The commands whose names start with the query, and then those that have it further on. */

@@ -1,9 +1,16 @@
 // The box in which a prompt is written: its text with completion, and its attachments.
 import { withAdded, type Abilities, type Draft } from "@sidebench/client";
 import { IMAGE_TYPES } from "@sidebench/client/display/attachments";
-import type { Stem } from "@sidebench/client/display/completion";
+import { endOfReplaced, type Stem } from "@sidebench/client/display/completion";
 import { ImagePlus } from "lucide-react";
-import { useId, useRef, useState, type ClipboardEvent, type DragEvent } from "react";
+import {
+  useId,
+  useLayoutEffect,
+  useRef,
+  useState,
+  type ClipboardEvent,
+  type DragEvent,
+} from "react";
 import { TextBox } from "../base/TextBox";
 import { Completions } from "./Completions";
 import { DraftAttachments } from "./DraftAttachments";
@@ -43,15 +50,20 @@ export function PromptBox(props: Props) {
   // A launch form keeps its images when another agent is chosen.
   const problems = abilities && noImages && draft.images.length > 0 ? [noImages] : refusals;
 
+  // Typing goes on at the end of a kept text, and not before it.
+  useLayoutEffect(() => {
+    const end = area.current?.value.length ?? 0;
+    area.current?.setSelectionRange(end, end);
+  }, []);
+
   function change(changed: Partial<Draft>) {
     setRefusals([]);
     update((now) => ({ ...now, ...changed }));
   }
 
-  function insert({ start, end }: Stem, text: string) {
+  function insert(stem: Stem, text: string) {
     if (!area.current) return;
-    const hasSpace = draft.text[end] === " ";
-    area.current.setRangeText(`${text} `, start, hasSpace ? end + 1 : end, "end");
+    area.current.setRangeText(`${text} `, stem.start, endOfReplaced(draft.text, stem, text), "end");
     change({ text: area.current.value });
   }
 

@@ -71,6 +71,9 @@ test("a notification leads to a question, and nothing typed is lost with a hidde
   const answer = turn.question("Which database should the shop use?", DATABASE_FORM);
   await window.followOffer("talker asks: Which database", "Show");
   await followUp().toBe("Use a dict");
+  expect(await field("Follow-up").evaluate((box: HTMLTextAreaElement) => box.selectionEnd)).toBe(
+    10,
+  );
   await field("Pool size").fill("4");
   await click("Answer");
   await textOf(field("Question")).toContain("“Database” needs an answer");
