@@ -126,7 +126,7 @@ test("a launch asks a new agent for its options, completes as you type and takes
   await shows(prompts, "two unsaved");
 
   await page.getByLabel("Effort").selectOption("High");
-  await followUp.pressSequentially("See @cart");
+  await followUp.fill("See @cart");
   await expect.poll(() => textOf(completions)).toMatch(/^cart.py src/);
   await ui.screenshot("completion");
   await ui.press("Enter", "ControlOrMeta+Enter");
