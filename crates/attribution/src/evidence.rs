@@ -38,6 +38,8 @@ pub enum Evidence {
         /// Nothing but the order or the time of the changes says that this one is the call's.
         is_guess: bool,
     },
+    /// An editor made the change for this run's edit call, and saved the person's unsaved lines with it.
+    SharedSave(Author),
     /// An editor's save hook called `journal::saved`.
     EditorSave { author: Author, reported_at: Time },
     /// An untraced command was running. The recorder reports those that still are, and a run those that have ended.

@@ -1,7 +1,7 @@
 //! Sorts out which evidence applies to a write, and adds what its earlier credit rested on.
 
 use crate::windows::{LATE_REPORT, LATE_REPORT_OF_UNNAMED_FILE, LATE_SAVE_HOOK};
-use crate::{Author, AuthorKind, Basis, Cause, CommandSpan, Credit, Evidence, Write};
+use crate::{Author, AuthorKind, Basis, Cause, Certainty, CommandSpan, Credit, Evidence, Write};
 
 #[derive(Default)]
 pub(crate) struct Findings {
@@ -11,6 +11,7 @@ pub(crate) struct Findings {
     pub(crate) traced: Vec<Author>,
     pub(crate) has_untraced_write: bool,
     pub(crate) tool_call: Option<Author>,
+    pub(crate) shared_save: Option<Author>,
     pub(crate) guessed_tool_call: Option<Author>,
     pub(crate) editor: Option<Author>,
     pub(crate) commands: Vec<Author>,
@@ -44,6 +45,7 @@ impl Findings {
             Evidence::UntracedWrite => self.has_untraced_write = true,
             Evidence::ToolCall { author, is_guess: false } => self.tool_call = Some(author.clone()),
             Evidence::ToolCall { author, is_guess: true } => self.guessed_tool_call = Some(author.clone()),
+            Evidence::SharedSave(author) => self.shared_save = Some(author.clone()),
             Evidence::EditorSave { author, reported_at } => {
                 if write.is_newest && write.recorded_at.plus(LATE_SAVE_HOOK) >= *reported_at {
                     self.editor = Some(author.clone());
@@ -72,6 +74,7 @@ impl Findings {
         match credit.basis {
             Basis::Assigned => self.assigned = Some(author),
             Basis::Token => self.token = Some(author),
+            Basis::ToolCall if credit.certainty == Certainty::Inferred => self.shared_save = Some(author),
             Basis::ToolCall => self.tool_call = Some(author),
             Basis::Editor => self.editor = Some(author),
             Basis::Timing => self.commands = author.possibilities(),

@@ -19,7 +19,7 @@ pub fn attribute(write: &Write, evidence: &[Evidence]) -> Credit {
         Cause::Git => Cause::Disk,
         other => other,
     };
-    let mut tool_users = found.tool_call.iter().chain(&found.guessed_tool_call);
+    let mut tool_users = found.tool_call.iter().chain(&found.shared_save).chain(&found.guessed_tool_call);
     let is_by_tool = tool_users.any(|user| user.is_same_as(&author));
     Credit { author, certainty, basis, cause, is_by_tool }
 }
@@ -43,6 +43,10 @@ fn choose_author(found: &Findings) -> (Author, Certainty, Basis) {
     }
     if let Some(author) = &found.tool_call {
         return (author.clone(), Exact, Basis::ToolCall);
+    }
+    // The editor reports this save as the person's too. It is inferred, so that an undo asks first.
+    if let Some(author) = &found.shared_save {
+        return (author.clone(), Inferred, Basis::ToolCall);
     }
     // A save hook also fires for a save that changed nothing, so it takes no change that a run was seen to write.
     if let Some(author) = found.editor.as_ref().filter(|_| found.traced.is_empty()) {

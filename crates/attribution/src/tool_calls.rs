@@ -62,10 +62,11 @@ impl EditCall<'_> {
                 recent[index].recorded_at < self.reported_at && !self.names_this_run(&recent[index]);
             (index, candidates.len() > 1 || self.is_contested || is_early)
         };
-        Some((
-            index,
-            Evidence::ToolCall { author: self.author.clone(), is_guess: is_guess || self.has_persons_lines },
-        ))
+        let author = self.author.clone();
+        if self.has_persons_lines && !is_guess {
+            return Some((index, Evidence::SharedSave(author)));
+        }
+        Some((index, Evidence::ToolCall { author, is_guess }))
     }
 
     fn candidates<'c>(&self, recent: &'c [RecentChange]) -> Vec<Numbered<'c>> {

@@ -6,10 +6,10 @@ use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use sidebench_error::Result;
 use sidebench_store::{
-    Author, AuthorKind, Cause, Change, ChangeId, ChangeKind, Db, Evidence, HeadMark, UndoId, Version,
+    Author, AuthorKind, Cause, Change, ChangeId, ChangeKind, Db, Evidence, HeadAction, UndoId, Version,
     WorkspaceId,
 };
-use sidebench_text::{Clash, edits, first_join, mend, reconcile};
+use sidebench_text::{Clash, decode, edits, first_join, have_same_lines, mend, reconcile};
 use sidebench_workspace::Workspace;
 use sidebench_workspace::views::VERSIONS_TRIED;
 
@@ -59,24 +59,44 @@ pub(crate) fn merge_if_stale(
     // Repairs are serialised, since each assessment has to know of the repairs before it.
     let _one_at_a_time = workspace.sweep_lock();
     let Some(save) = store.write(|db| whole_save(db, workspace.id(), save_id))? else { return Ok(None) };
-    let Some(found) = store.read(|db| assess(db, workspace.id(), save, buffer))? else { return Ok(None) };
-    let Assessment { save, write, unseen, .. } = &found;
-    // A save over what git did is how people get their text back, and two branches' texts must not be mixed.
-    let last_by_git = unseen.iter().rposition(|change| is_by_git(workspace, change));
-    if !unseen.is_empty() && last_by_git.is_none() {
-        return merge(workspace, &found);
+    let Some(mut found) = store.read(|db| assess(db, workspace.id(), save, buffer))? else { return Ok(None) };
+    if found.unseen.is_empty() {
+        return leave_as_saved(workspace, &found, None);
     }
-    store.write(|db| {
+    let committed = committed_text(workspace, &found.save.path);
+    let steps = Vec::from_iter(found.unseen.iter().flat_map(|change| &change.git_steps));
+    // Two branches' texts must not be mixed, and a save is how people get their text back after a reset.
+    if steps.iter().any(|step| matches!(step.action, HeadAction::Switch | HeadAction::Reset)) {
+        return leave_as_saved(workspace, &found, Some(&committed.unwrap_or_default()));
+    }
+    let committed_at_first = match steps.first() {
+        Some(step) => store.read(|db| db.text_in_state(step.before))?,
+        None => committed,
+    };
+    if let Some(committed) = committed_at_first
+        && (!steps.is_empty() || store.read(|db| was_restored(db, &found.unseen, &committed))?)
+    {
+        // What a stash or a restore took away is no edit to merge in, so the buffer's copy of it stays.
+        found.write.current = reconcile(&committed, &found.write.current, &found.base).text;
+    }
+    merge(workspace, &found)
+}
+
+/// With `committed`, an item holds the uncommitted lines that the save dropped.
+fn leave_as_saved(
+    workspace: &Workspace,
+    found: &Assessment,
+    committed: Option<&str>,
+) -> Result<Option<MergedSave>> {
+    let Assessment { save, write, .. } = found;
+    workspace.store().write(|db| {
         note_meant(db, save.id, &write.written)?;
         db.drop_loss(save.id)?;
-        match last_by_git.map(|at| db.text_in_state(unseen[at].after)).transpose()?.flatten() {
-            Some(from_git) => {
-                raise_for_tool(db, workspace.id(), save, &from_git, &write.current, &write.written)
-            }
-            None => Ok(()),
+        if let Some(committed) = committed {
+            raise_for_tool(db, workspace.id(), save, committed, &write.current, &write.written)?;
         }
-    })?;
-    Ok(None)
+        Ok(None)
+    })
 }
 
 /// The save with the truncation that began it, if that was recorded apart. Gives the first piece's id with it, and
@@ -172,19 +192,23 @@ fn put_back_open_losses(
     Ok(())
 }
 
-fn is_by_git(workspace: &Workspace, change: &Change) -> bool {
-    // `git restore` in the person's own terminal leaves no trace but the committed bytes.
-    let is_restored = || {
-        let committed = workspace.git().committed_content(&[&change.path]).into_values().flatten().next();
-        committed.is_some_and(|bytes| Some(Version::of(&bytes)) == version_of(change.after))
-    };
-    match change.head_mark {
-        Some(mark) => mark == HeadMark::Other,
-        None => {
-            change.credit.cause == Cause::Git
-                || change.credit.author.kind == AuthorKind::Outside && is_restored()
+fn committed_text(workspace: &Workspace, path: &str) -> Option<String> {
+    let bytes = workspace.git().committed_content(&[path]).into_values().flatten().next()?;
+    Some(decode(&bytes).ok()?.0.into_owned())
+}
+
+fn was_restored(db: &Db, changes: &[Change], committed: &str) -> Result<bool> {
+    for change in changes {
+        // `git restore` in the person's own terminal leaves no trace but the committed text.
+        let is_outside = change.credit.author.kind == AuthorKind::Outside;
+        if change.credit.cause == Cause::Git
+            || is_outside
+                && db.text_in_state(change.after)?.is_some_and(|text| have_same_lines(&text, committed))
+        {
+            return Ok(true);
         }
     }
+    Ok(false)
 }
 
 fn merge(workspace: &Workspace, found: &Assessment) -> Result<Option<MergedSave>> {

@@ -135,22 +135,61 @@ fn a_save_over_what_git_did_stays_as_it_is() {
 }
 
 #[test]
-fn a_commit_or_a_stash_that_was_popped_hinders_no_merge_and_work_after_git_raises_an_item() {
-    let mine = TEXT.replace("three", "mine");
-    for scripts in [&["git commit -qam run"][..], &["git stash -q", "git stash pop -q"]] {
-        let bench = repository();
-        bench.exec("sed -i s/one/ONE/ f");
-        for script in scripts {
-            outside(&bench, script);
+fn git_hinders_no_merge_on_the_same_branch() {
+    let upstream = "git switch -qc upstream; echo six >> f; git commit -qam six; git switch -q main";
+    let cases: [(&[&str], &str); 6] = [
+        (&["git commit -qam run"], ""),
+        (&["git stash -q", "git stash pop -q"], ""),
+        (&["git stash -q", "git pull -q . upstream", "git stash pop -q"], "six\n"),
+        (&["git pull -q --rebase --autostash . upstream"], "six\n"),
+        (&["git commit -qam run", "git pull -q --rebase . upstream"], "six\n"),
+        (&["git commit -qam run", "git pull -q --no-rebase --no-edit . upstream"], "six\n"),
+    ];
+    for (scripts, pulled) in cases {
+        for (is_by_run, base) in
+            [(false, TEXT.into()), (true, TEXT.into()), (false, TEXT.replace("three", "3"))]
+        {
+            let bench = repository();
+            outside(&bench, upstream);
+            save(&bench, TEXT, &base);
+            bench.exec("sed -i s/one/ONE/ f");
+            for script in scripts {
+                if is_by_run { _ = bench.exec(script) } else { outside(&bench, script) }
+            }
+            let mine = TEXT.replace("three", "mine");
+            save(&bench, &base, &mine);
+            let expected = mine.replace("one", "ONE") + pulled;
+            assert_eq!(
+                (bench.text("f"), kinds(&bench)),
+                (expected, json!([])),
+                "{scripts:?} {is_by_run} {base}"
+            );
         }
-        save(&bench, TEXT, &mine);
-        assert_eq!(bench.text("f"), mine.replace("one", "ONE"), "{scripts:?}");
     }
+}
+
+#[test]
+fn a_save_gets_stashed_lines_back_beside_later_work() {
+    let mine = TEXT.replace("three", "mine");
+    for later in ["echo six >> f", "git pull -q . upstream"] {
+        let bench = repository();
+        outside(&bench, "git switch -qc upstream; echo six >> f; git commit -qam six; git switch -q main");
+        save(&bench, TEXT, &mine);
+        outside(&bench, "git stash -q");
+        bench.exec(later);
+        save(&bench, &mine, &mine);
+        assert_eq!((bench.text("f"), kinds(&bench)), (format!("{mine}six\n"), json!([])), "{later}");
+    }
+}
+
+#[test]
+fn uncommitted_lines_that_a_save_drops_after_a_switch_raise_an_item() {
+    let mine = TEXT.replace("three", "mine");
     let bench = repository();
-    save(&bench, TEXT, &mine);
-    outside(&bench, "git stash -q");
+    outside(&bench, "git switch -qc other; sed -i s/one/1/ f; git commit -qam 1; git switch -q main");
     bench.exec("echo six >> f");
-    save(&bench, &mine, &mine);
+    outside(&bench, "git switch -qm other");
+    save(&bench, TEXT, &mine);
     let item = bench.attention()[0].clone();
     assert_eq!(
         pick(&item, "title lines"),

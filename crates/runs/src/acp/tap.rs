@@ -1,15 +1,15 @@
 //! Listens to an editor and its agent, and finds what the daemon has to know of. It does no I/O.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use serde_json::{Value, json};
 use sidebench_executors::Environment;
 use sidebench_store::random_hex;
 
-use super::Line;
 use super::greeting::{SERVER_NAME, stdio_server};
 use super::updates::text_of;
+use super::{Line, was_steered};
 use crate::{Happening, texts_in};
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Hash)]
@@ -45,6 +45,7 @@ enum Pending {
         secret: String,
     },
     Prompt(Arc<ProxiedSession>),
+    Steering(Arc<ProxiedSession>, String),
     /// One of the agent's, with its method and parameters.
     OfEditor(Arc<ProxiedSession>, String, Value),
 }
@@ -52,6 +53,8 @@ enum Pending {
 #[derive(Default)]
 pub struct Tap {
     sessions: HashMap<String, Arc<ProxiedSession>>,
+    /// The sessions that have had a prompt since they were opened. Until then an agent only replays history.
+    prompted: HashSet<String>,
     /// The conversation of each subagent's session.
     parents: HashMap<String, String>,
     pending: HashMap<(Sender, String), Pending>,
@@ -65,6 +68,7 @@ impl Tap {
             (Sender::Editor, Some("session/new" | "session/fork")) => self.open(line, false),
             (Sender::Editor, Some("session/load" | "session/resume")) => self.open(line, true),
             (Sender::Editor, Some("session/prompt")) => self.prompt(line),
+            (Sender::Editor, Some("_session/steering")) => self.steer(line),
             (Sender::Editor, Some(_)) => None,
             (Sender::Agent, Some(method)) => self.hear_agent(method, line),
             (Sender::Agent, None) => self.answer(Sender::Editor, line),
@@ -96,6 +100,7 @@ impl Tap {
         let params = line.params();
         let folder = text(&params["cwd"])?;
         let session_id = text(&params["sessionId"]).filter(|_| is_reopened);
+        self.prompted.retain(|id| Some(id) != session_id.as_ref());
         // An agent that has the conversation open still may keep its MCP server too.
         let known = session_id.as_ref().and_then(|id| self.sessions.get(id)).map(|it| it.secret.clone());
         let secret = known.or_else(|| Some(format!("sb_{}", random_hex::<32>().ok()?)))?;
@@ -105,7 +110,7 @@ impl Tap {
         (!has_server).then_some(Finding::Opening { folder, secret })
     }
 
-    fn prompt(&mut self, line: &Line) -> Option<Finding> {
+    fn words_in(&self, line: &Line) -> Option<(Arc<ProxiedSession>, String)> {
         let mut params = line.params();
         let session = self.sessions.get(params["sessionId"].as_str()?)?.clone();
         let mut texts = Vec::new();
@@ -113,7 +118,18 @@ impl Tap {
             let mentioned = text(&block["resource"]["uri"]);
             texts.extend(mentioned.or_else(|| serde_json::from_value(block).ok().map(text_of)));
         }
-        let text = texts.join(" ");
+        Some((session, texts.join(" ")))
+    }
+
+    fn steer(&mut self, line: &Line) -> Option<Finding> {
+        let (session, text) = self.words_in(line)?;
+        self.pending.insert((Sender::Editor, line.id()?), Pending::Steering(session, text));
+        None
+    }
+
+    fn prompt(&mut self, line: &Line) -> Option<Finding> {
+        let (session, text) = self.words_in(line)?;
+        self.prompted.insert(session.id.clone());
         self.pending.insert((Sender::Editor, line.id()?), Pending::Prompt(session.clone()));
         // An agent knows its own commands only at the very start of a prompt.
         let takes_news = !text.trim_start().starts_with('/');
@@ -122,7 +138,7 @@ impl Tap {
 
     fn hear_agent(&mut self, method: &str, line: &Line) -> Option<Finding> {
         let params = line.params();
-        let session = self.session_at_work(params["sessionId"].as_str()?)?;
+        let session = self.prompted_session(params["sessionId"].as_str()?)?;
         if method == "session/update" {
             let update = &params["update"];
             if let Some(subagent) =
@@ -149,20 +165,24 @@ impl Tap {
                     Happening::Starting { id: id.clone(), command: words.join(" "), cwd },
                 ))
             }
-            "fs/read_text_file" | "terminal/wait_for_exit" | "terminal/output" | "terminal/release" => None,
+            "elicitation/create"
+            | "fs/read_text_file"
+            | "terminal/wait_for_exit"
+            | "terminal/output"
+            | "terminal/release" => None,
             _ => return None,
         };
         self.pending.insert((Sender::Agent, id), Pending::OfEditor(session, method.into(), params));
         finding
     }
 
-    /// Outside a prompt an agent only replays history, which is stored already.
-    fn session_at_work(&self, id: &str) -> Option<Arc<ProxiedSession>> {
+    fn prompted_session(&self, id: &str) -> Option<Arc<ProxiedSession>> {
         let id = self.parents.get(id).map_or(id, String::as_str);
-        self.pending.values().find_map(|pending| match pending {
-            Pending::Prompt(session) if session.id == id => Some(session.clone()),
-            _ => None,
-        })
+        self.sessions.get(id).filter(|_| self.prompted.contains(id)).cloned()
+    }
+
+    fn has_open_prompt(&self, session: &ProxiedSession) -> bool {
+        self.pending.values().any(|pending| matches!(pending, Pending::Prompt(open) if open.id == session.id))
     }
 
     fn answer(&mut self, asker: Sender, line: &Line) -> Option<Finding> {
@@ -177,11 +197,14 @@ impl Tap {
                 None
             }
             // A prompt that was sent on top of this one has begun the next invocation.
-            Pending::Prompt(session) if self.session_at_work(&session.id).is_some() => None,
+            Pending::Prompt(session) if self.has_open_prompt(&session) => None,
             Pending::Prompt(session) => Some(Finding::Hold(
                 session,
                 Happening::Stopped { result: line.result(), error: line.error() },
             )),
+            Pending::Steering(session, text) => {
+                was_steered(&line.result()).then_some(Finding::Report(session, Happening::Steered { text }))
+            }
             Pending::OfEditor(session, method, params) => {
                 self.editor_answered(session, id, &method, params, line)
             }
@@ -201,6 +224,9 @@ impl Tap {
         let happening = match method {
             "session/request_permission" => {
                 Happening::Answered { params, option_id: text(&result["outcome"]["optionId"]) }
+            }
+            "elicitation/create" => {
+                return Some(Finding::Report(session, Happening::Replied { params, result }));
             }
             "fs/read_text_file" => {
                 let (path, content) = text(&params["path"]).zip(text(&result["content"]))?;

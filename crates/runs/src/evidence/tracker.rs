@@ -153,6 +153,11 @@ impl ToolCallTracker {
         Ok(())
     }
 
+    /// It is following calls, and none is open.
+    pub(crate) fn is_between_calls(&self) -> bool {
+        self.close_watch.is_some() && self.calls.values().all(|call| call.report.has_ended())
+    }
+
     /// The agent is waiting for Sidebench, so nothing that is on disk now comes from what it does next.
     pub(crate) fn note_idle(&mut self) -> Result<()> {
         self.workspace.recorder().catch_up(Extent::Workspace);

@@ -16,7 +16,7 @@ use crate::acp::{AgentUpdate, Connection, Declared, Greeting, Incoming, Request,
 use crate::definitions::{Catalog, normal_name};
 
 /// An agent lists its commands a moment after it has opened a conversation, if it has any.
-const COMMANDS_PATIENCE: Duration = Duration::from_secs(2);
+pub(super) const COMMANDS_PATIENCE: Duration = Duration::from_secs(2);
 
 /// It needs either `run_id` or `agent`.
 #[derive(Debug, Serialize, Deserialize, JsonSchema)]

@@ -11,7 +11,7 @@ use sidebench_store::{
 
 use super::permissions::choose;
 use crate::Runs;
-use crate::acp::QuestionReply;
+use crate::acp::{QuestionAsk, QuestionReply};
 use crate::state::{Step, advance, change};
 
 const MAX_CONTENT_BYTES: usize = 1 << 20;
@@ -104,6 +104,23 @@ fn answer_question(
         }
     };
     Ok((Answer::Question(reply), MessageBody::Question { message: question.message, outcome, answers, by }))
+}
+
+/// The transcript's entry for a question to which an editor gave `result`.
+pub(crate) fn answered_question(asked: QuestionAsk, result: &Value, by: &str) -> MessageBody {
+    let outcome = match result["action"].as_str() {
+        Some("accept") => QuestionOutcome::Answered,
+        Some("decline") => QuestionOutcome::Declined,
+        _ => QuestionOutcome::Withdrawn,
+    };
+    let mut answers = Vec::new();
+    for field in &asked.fields {
+        if let Some(value) = result["content"].get(&field.name) {
+            answers.push(FieldAnswer { title: field.title.clone(), text: in_words(field, value) });
+        }
+    }
+    let by = (outcome != QuestionOutcome::Withdrawn).then(|| by.into());
+    MessageBody::Question { message: asked.message, outcome, answers, by }
 }
 
 /// Gives the answers in words, if they fit the question.

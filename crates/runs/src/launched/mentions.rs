@@ -2,6 +2,7 @@
 
 const OPENERS: &[char] = &['(', '[', '{', '`', '"', '\''];
 const CLOSERS: &[char] = &['.', ',', ';', ':', '!', '?', ')', ']', '}', '`', '"', '\''];
+const BRACKETS: [[char; 2]; 3] = [['(', ')'], ['[', ']'], ['{', '}']];
 
 #[derive(Debug, PartialEq, Eq)]
 pub(super) struct Mention<'a> {
@@ -33,8 +34,19 @@ fn mention_at(text: &str) -> Mention<'_> {
     }
 }
 
+/// A bracket stays if the word itself has opened it, as in `app/[id]`.
 fn first_word(text: &str) -> &str {
-    text.split(char::is_whitespace).next().unwrap_or_default().trim_end_matches(CLOSERS)
+    let mut word = text.split(char::is_whitespace).next().unwrap_or_default();
+    while let Some(rest) = word.strip_suffix(CLOSERS) {
+        let closes = |[open, close]: &[char; 2]| {
+            word.ends_with(*close) && rest.matches(*open).count() > rest.matches(*close).count()
+        };
+        if BRACKETS.iter().any(closes) {
+            break;
+        }
+        word = rest;
+    }
+    word
 }
 
 fn range(text: &str) -> Option<(u32, u32)> {
@@ -44,7 +56,8 @@ fn range(text: &str) -> Option<(u32, u32)> {
 
 #[test]
 fn mentions_are_found_as_people_type_them() {
-    let prompt = "@a.py, (@src/b.py:3-5). Mail me@example.com about @\"my notes.md\":7!\r\n@c:d `@é.txt`";
+    let prompt =
+        "@a.py, (@src/b.py:3-5). Mail me@example.com about @\"my notes.md\":7!\r\n@c:d `@é.txt` [@app/[id]]";
     let found = Vec::from_iter(mentions(prompt).map(|mention| (mention.path, mention.lines)));
     let expected = [
         ("a.py", None),
@@ -52,6 +65,7 @@ fn mentions_are_found_as_people_type_them() {
         ("my notes.md", Some((7, 7))),
         ("c:d", None),
         ("é.txt", None),
+        ("app/[id]", None),
     ];
     assert_eq!(found, expected);
 }

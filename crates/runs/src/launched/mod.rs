@@ -28,6 +28,7 @@ mod steps;
 pub use abilities::{AbilitiesRequest, KnownAbilities, ProbeRequest};
 pub(crate) use active_runs::ActiveRuns;
 pub use answering::AnswerRequest;
+pub(crate) use answering::answered_question;
 pub use attachments::{AttachmentContent, AttachmentRequest, Image, MAX_IMAGE_BYTES, Selection};
 pub use launch::LaunchRequest;
 pub use resuming::{CancelRequest, ResumeRequest};

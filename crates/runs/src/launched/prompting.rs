@@ -1,8 +1,11 @@
 //! One turn: what the agent is sent, and how it ends.
 
+use std::time::Instant;
+
 use sidebench_error::Result;
 use sidebench_store::{Attachment, MessageBody, Options};
 
+use super::abilities::COMMANDS_PATIENCE;
 use super::attachments::blocks_of;
 use super::conversation::Conversation;
 use super::ending::Ending;
@@ -30,8 +33,11 @@ impl Conversation<'_> {
         self.check_mailbox()?;
         self.transcript.flush(&self.run)?;
         let standing = self.open_session()?;
-        self.store_untold(standing)?;
         self.set_options(std::mem::take(&mut words.options))?;
+        self.store_session(standing)?;
+        if words.texts.iter().any(|text| text.starts_with('/')) {
+            self.await_commands()?;
+        }
         self.take_up_work()?;
         let blocks = self.compose(words)?;
         if let Some(message) = shown {
@@ -90,14 +96,27 @@ impl Conversation<'_> {
         self.driver.process.iter().flat_map(|process| &process.commands).any(|command| command.name == name)
     }
 
-    /// What a new conversation is to be told is stored, since the prompt may be a command, or never be sent.
-    fn store_untold(&self, mut texts: Vec<String>) -> Result<()> {
-        texts.retain(|text| !text.trim().is_empty());
-        if texts.is_empty() {
-            return Ok(());
+    fn await_commands(&mut self) -> Result<(), Ending> {
+        let began = Instant::now();
+        while self.driver.process.as_ref().is_some_and(|it| !it.was_prompted && it.commands.is_empty())
+            && let Some(left) = COMMANDS_PATIENCE.checked_sub(began.elapsed())
+        {
+            if let Some((at, incoming)) = self.next_incoming(left)? {
+                self.take_in(at, incoming)?;
+            }
         }
+        Ok(())
+    }
+
+    /// A conversation is stored only once it can be prompted, or it would be reopened without its first prompt. What it
+    /// is to be told is stored too, since the prompt may be a command, or never be sent.
+    fn store_session(&self, mut untold: Vec<String>) -> Result<()> {
+        untold.retain(|text| !text.trim().is_empty());
         change(&self.driver.runs.store, &self.run.id, |_, run| {
-            run.untold = texts;
+            run.session_id.clone_from(&self.run.session_id);
+            if !untold.is_empty() {
+                run.untold = untold;
+            }
             Ok(())
         })
     }

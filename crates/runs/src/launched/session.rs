@@ -172,10 +172,6 @@ impl Conversation<'_> {
                 self.set_option(key, value)?.map_err(|error| self.refusal(&error))?;
             }
         }
-        change(&runs.store, &self.run.id, |_, run| {
-            run.session_id.clone_from(&session_id);
-            Ok(())
-        })?;
         self.run.session_id = session_id;
         self.driver.store_abilities()?;
         Ok(recap)

@@ -13,6 +13,7 @@ use super::{Happening, RelayAnswer, RelayRequest, Relayed};
 use crate::acp::{AgentUpdate, RpcError, Stopped};
 use crate::attach::{identify, is_run_of, new_run, process_lives, token_of};
 use crate::evidence::ToolCallTracker;
+use crate::launched::answered_question;
 use crate::state::{Step, advance, change, take_prompt};
 use crate::transcript::Transcript;
 use crate::{Runs, briefing};
@@ -69,6 +70,7 @@ impl Runs {
                 tracing::warn!("a part of run {} could not be recorded: {error}", relay.run.id);
             }
         }
+        relay.end_late_work()?;
         relay.flush()?;
         Ok(RelayAnswer {
             cancelling: self.store.read(|db| db.stored_run(&relay.run.id))?.status == RunStatus::Cancelling,
@@ -117,11 +119,38 @@ fn adopt_or_add(
     db.save_run(&run).map(|()| run)
 }
 
+fn is_work(what: &Happening) -> bool {
+    match what {
+        Happening::Update { params } => params["update"]["toolCallId"].is_string(),
+        Happening::Asked { .. } | Happening::Writing { .. } | Happening::Starting { .. } => true,
+        _ => false,
+    }
+}
+
 impl Relay<'_> {
     fn take(&mut self, Relayed { at, what }: Relayed) -> Result<()> {
+        // What an agent does after its turn is added to the last invocation.
+        if self.run.status.has_ended() && is_work(&what) {
+            self.tracker.lock().begin(self.run.author())?;
+        }
         match what {
             Happening::Prompt { text, takes_news } => self.begin(&text, takes_news),
-            _ if self.run.status.has_ended() => Ok(()),
+            Happening::Stopped { .. } if self.run.status.has_ended() => Ok(()),
+            Happening::Steered { text } => {
+                self.transcript.add(MessageBody::Prompt {
+                    text,
+                    comments: vec![],
+                    attachments: vec![],
+                    steered: true,
+                });
+                Ok(())
+            }
+            Happening::Replied { params, result } => {
+                if let AgentUpdate::QuestionAsk(asked) = self.parse("elicitation/create", params) {
+                    self.transcript.add(answered_question(asked, &result, self.person));
+                }
+                Ok(())
+            }
             Happening::Update { params } => {
                 let update = self.parse("session/update", params);
                 self.transcript.hear(update, &self.request.agent, &self.tracker, at)
@@ -144,6 +173,14 @@ impl Relay<'_> {
             }
             Happening::Stopped { result, error } => self.end(result, error),
         }
+    }
+
+    fn end_late_work(&mut self) -> Result<()> {
+        let mut tracker = self.tracker.lock();
+        if self.run.status.has_ended() && tracker.is_between_calls() {
+            self.transcript.extend(tracker.finish()?);
+        }
+        Ok(())
     }
 
     fn parse(&self, method: &str, params: Value) -> AgentUpdate {

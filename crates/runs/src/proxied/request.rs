@@ -52,6 +52,10 @@ pub enum Happening {
     Asked { params: Value },
     /// Its answer is being held.
     Answered { params: Value, option_id: Option<String> },
+    /// The agent has taken this prompt into its turn.
+    Steered { text: String },
+    /// An `elicitation/create` has had its answer.
+    Replied { params: Value, result: Value },
     /// The editor has given the agent a file's text.
     Read { path: String, content: String },
     /// A request that the editor write a file is being held.

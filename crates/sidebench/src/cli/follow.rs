@@ -71,8 +71,7 @@ pub(super) fn follow(place: &Place, run: &RunDetails, how: Following, printer: &
     let (inputs, inbox) = mpsc::channel();
     if how != Following::Glance {
         forward_events(place, &run.run.id, inputs.clone());
-    }
-    if how == Following::Own {
+        // Even where Ctrl-C only leaves, the terminal has to get its echo back.
         forward_interrupts(inputs.clone())?;
     }
     let mut follower = Follower {
@@ -117,7 +116,7 @@ pub(super) fn follow(place: &Place, run: &RunDetails, how: Following, printer: &
                 Input::StreamEnded => {
                     anyhow::bail!("the daemon stopped; sidebench resume {} goes on", short(&run.run.id))
                 }
-                Input::Interrupt if is_cancelled => return Ok(ExitCode::FAILURE),
+                Input::Interrupt if is_cancelled || how != Following::Own => return Ok(ExitCode::FAILURE),
                 Input::Interrupt => {
                     is_cancelled = true;
                     follower.cancel()?;

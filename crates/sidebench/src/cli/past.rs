@@ -49,7 +49,10 @@ pub(super) fn forget(place: &Place, args: &Forget, printer: &Printer) -> Result<
     }
     let done = place.call(journal::FORGET, &ForgetRequest { path, kept: args.kept })?;
     printer.print(&done, |out| match (done.forgotten, size_in_words(done.kept_bytes)) {
-        (0, _) => writeln!(out, "There was nothing to erase."),
+        (0, _) if args.kept => writeln!(out, "There was nothing to erase."),
+        (0, _) => {
+            writeln!(out, "It has no recorded change. Anything that a transcript quoted of it is erased.")
+        }
         (1, freed) => writeln!(out, "Erased the content of 1 change, with {freed} of kept files."),
         (count, freed) => writeln!(out, "Erased the content of {count} changes, with {freed} of kept files."),
     })?;

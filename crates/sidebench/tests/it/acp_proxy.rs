@@ -263,6 +263,8 @@ fn what_the_editor_writes_and_runs_for_the_agent_is_the_runs_and_is_repaired() {
     let unsaved = bench.text("f").replace("three", "typed");
     panel.request("a", "fs/read_text_file", json!({ "path": path }), || {}, json!({ "content": unsaved }));
     write(&mut panel, &unsaved.replace("ONE", "first"));
+    bench.call("journal::saved", json!({ "path": "f" }));
+    assert!(bench.blame("f").starts_with("robot? . robot?"), "{}", bench.blame("f"));
     panel.stop("a", "end_turn");
     assert_eq!(each(&bench.said(id_of(&run), "repair"), "path"), json!(["f"]));
     assert_eq!(
@@ -275,6 +277,35 @@ fn what_the_editor_writes_and_runs_for_the_agent_is_the_runs_and_is_repaired() {
     );
     bench.call("journal::undo", json!({ "run_id": run["id"], "partial": true }));
     assert!(bench.text("f").contains("typed"));
+}
+
+#[test]
+fn steering_answers_and_work_after_the_turn_are_in_the_run() {
+    let (bench, mut panel) = with_panel();
+    panel.open("session/new", "a");
+    panel.prompt("a", "Work.");
+    let params = json!({ "sessionId": "a", "prompt": [{ "type": "text", "text": "Use tabs." }] });
+    panel.editor(json!({ "id": "s", "method": "_session/steering", "params": params }));
+    panel.agent(json!({ "id": "s", "result": { "outcome": "injected" } }));
+    let question =
+        json!({ "message": "Which?", "requestedSchema": { "properties": { "db": { "type": "string" } } } });
+    let answer = json!({ "action": "accept", "content": { "db": "SQLite" } });
+    panel.request("a", "elicitation/create", question, || {}, answer);
+    panel.stop("a", "end_turn");
+    let run = newest_run(&bench);
+    assert_eq!(each(&bench.said(id_of(&run), "prompt"), "text"), json!(["Work.", "Use tabs."]));
+    assert_eq!(
+        pick(&bench.said(id_of(&run), "question")[0], "message answers/0/text"),
+        json!(["Which?", "SQLite"])
+    );
+
+    panel.say("a", "One more thing.");
+    let text = TEXT.replace("one", "late");
+    let params = json!({ "path": bench.root.join("f"), "content": text });
+    panel.request("a", "fs/write_text_file", params, || bench.write("f", &text), json!({}));
+    assert_eq!(bench.blame("f"), "robot . . . .");
+    assert_eq!(each(&bench.said(id_of(&run), "text"), "text"), json!(["One more thing."]));
+    assert_eq!(newest_run(&bench)["status"], "completed");
 }
 
 #[test]

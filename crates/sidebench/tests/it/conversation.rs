@@ -306,9 +306,25 @@ fn no_prompt_is_sent_to_a_model_that_was_not_chosen() {
     let bench = Bench::new("");
     bench.define_puppet("a", "");
     let run_id = bench.launch("a", json!({ "options": { "model": "huge" } }));
-    let _agent = opened(&bench, &run_id);
+    let agent = opened(&bench, &run_id);
     let why = "a has no model \"huge\". It has: small, large. The prompt was not sent.";
     assert_eq!(pick(&bench.ended(&run_id)["reason"], "code message"), json!(["unknown_option", why]));
+
+    drop(agent);
+    bench.call("runs::resume", json!({ "run_id": run_id }));
+    let mut agent = opened(&bench, &run_id);
+    agent.take_prompt();
+    assert!(agent.blocks().to_string().contains("Prompt: Work."), "{}", agent.blocks());
+}
+
+#[test]
+fn a_first_prompt_waits_until_the_commands_are_listed() {
+    let bench = Bench::new("touch notes");
+    bench.define_puppet("a", "");
+    let mut agent = opened(&bench, &bench.launch("a", json!({ "prompt": "/review @notes" })));
+    agent.update("available_commands_update", json!({ "availableCommands": [{ "name": "review" }] }));
+    agent.take_prompt();
+    assert_eq!(each(agent.blocks(), "text"), json!(["/review @notes"]));
 }
 
 #[test]

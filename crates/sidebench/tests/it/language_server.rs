@@ -158,6 +158,21 @@ fn a_reload_moves_the_base_and_an_edit_that_comes_after_its_write_does_not() {
 }
 
 #[test]
+fn writing_a_copy_is_no_save() {
+    let bench = repository();
+    bench.sh("echo six >> f");
+    let mut editor = Editor::open(&bench, "f", json!({}));
+    editor.hover(0);
+    std::thread::sleep(std::time::Duration::from_millis(1100));
+    editor.notify("didSave", json!({}));
+    editor.replace_all("typed\n");
+    editor.notify("didSave", json!({}));
+    editor.hover(0);
+    await_presence(&bench, json!(["unsaved"]));
+    assert_eq!(bench.blame("f"), ". . . . . outside");
+}
+
+#[test]
 fn marks_follow_unsaved_edits_in_the_agreed_encoding() {
     let bench = Bench::repository(r"mkdir 'a b'; printf 'é😀 one\ntwo\nthree\n' > 'a b/[f]'");
     let run = bench.run("*robot*", |run| run.replace("a b/[f]", "two", "twö 😀"));
@@ -243,8 +258,12 @@ fn bad_messages_a_huge_file_and_one_elsewhere_leave_it_working_and_quiet() {
     let bench = repository();
     bench.run("robot", |run| run.replace("f", "one", "ONE"));
     let mut editor = Editor::open(&bench, "f", json!({}));
-    for junk in [&b"Content-Length: 3\r\n\r\n{{{"[..], b"Content-Length: x\r\n\r\n{}", b"\xff\xfe no header"]
-    {
+    for junk in [
+        &b"Content-Length: 3\r\n\r\n{{{"[..],
+        b"Content-Length: x\r\n\r\n{}",
+        b"\xff\xfe no header",
+        b"Content-Length: 99999999999999\r\n\r\n",
+    ] {
         editor.write(junk);
     }
     editor.notify("didChange", json!({ "contentChanges": 7 }));

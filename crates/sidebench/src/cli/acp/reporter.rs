@@ -49,6 +49,7 @@ struct Outbox {
     session: Arc<ProxiedSession>,
     events: Vec<Relayed>,
     has_gap: bool,
+    is_in_turn: bool,
     is_told_to_stop: bool,
 }
 
@@ -115,10 +116,15 @@ impl Sending {
                 session: session.clone(),
                 events: vec![],
                 has_gap: false,
+                is_in_turn: false,
                 is_told_to_stop: false,
             };
             let outbox = self.outboxes.entry(id.clone()).or_insert_with(new);
-            outbox.is_told_to_stop &= !matches!(event.what, Happening::Prompt { .. });
+            match event.what {
+                Happening::Prompt { .. } => (outbox.is_in_turn, outbox.is_told_to_stop) = (true, false),
+                Happening::Stopped { .. } => outbox.is_in_turn = false,
+                _ => {}
+            }
             outbox.events.push(event);
             if waiter.is_some() || outbox.events.len() >= MOST_SENT_AT_ONCE {
                 let news = self.send_all(Some(&id));
@@ -136,8 +142,6 @@ impl Sending {
         let mut news = None;
         for (id, mut outbox) in std::mem::take(&mut self.outboxes) {
             outbox.has_gap |= has_overflowed;
-            let is_over =
-                outbox.events.last().is_some_and(|last| matches!(last.what, Happening::Stopped { .. }));
             match client.as_ref().map(|client| self.send(client, &outbox)) {
                 Some(Ok(answer)) => {
                     (outbox.events, outbox.has_gap) = (vec![], false);
@@ -150,7 +154,7 @@ impl Sending {
                 Some(Err(error)) if error.code == Code::NotFound => outbox.events.clear(),
                 _ => outbox.keep_only_beginning_and_end(),
             }
-            if !is_over || !outbox.events.is_empty() {
+            if outbox.is_in_turn || !outbox.events.is_empty() {
                 self.outboxes.insert(id, outbox);
             }
         }

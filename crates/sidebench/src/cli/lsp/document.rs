@@ -4,11 +4,14 @@
 use std::fs;
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
-use std::time::SystemTime;
+use std::time::{Duration, Instant, SystemTime};
 
 use serde::{Deserialize, Serialize};
 use sidebench_store::{Settings, Time};
 use sidebench_text::{decode, have_same_lines};
+
+/// An editor tells of its last edit and of the save within this time.
+const SAVE_SPAN: Duration = Duration::from_secs(1);
 
 /// What a position's `character` counts.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
@@ -56,6 +59,7 @@ struct FileText {
     /// Its inode, size and time of change.
     stamp: (u64, u64, i64, i64),
     modified: SystemTime,
+    read_at: Instant,
     text: Option<String>,
 }
 
@@ -121,6 +125,12 @@ impl Document {
         is_reloaded
     }
 
+    /// Whether the file is as it has been for a while. Neovim also tells of a save when it has written a copy.
+    pub(super) fn is_untouched(&mut self) -> bool {
+        self.is_as_on_disk();
+        self.file.as_ref().is_some_and(|file| file.read_at.elapsed() > SAVE_SPAN)
+    }
+
     /// Gives the time of the write, unless the file has another text by now.
     pub(super) fn save(&mut self, text: Option<String>) -> Option<Time> {
         if let Some(text) = text {
@@ -139,7 +149,12 @@ impl Document {
             let is_readable = metadata.is_file() && fits(metadata.len() as usize);
             let bytes = is_readable.then(|| fs::read(&self.path).ok()).flatten();
             let text = bytes.and_then(|bytes| Some(decode(&bytes).ok()?.0.into_owned()));
-            self.file = metadata.modified().ok().map(|modified| FileText { stamp, modified, text });
+            self.file = metadata.modified().ok().map(|modified| FileText {
+                stamp,
+                modified,
+                read_at: Instant::now(),
+                text,
+            });
         }
         let on_disk = self.file.as_ref().and_then(|file| file.text.as_deref());
         on_disk.zip(self.text()).is_some_and(|(on_disk, text)| have_same_lines(on_disk, text))

@@ -24,6 +24,7 @@ use self::server::Server;
 use crate::daemon::Home;
 
 const LENGTH_HEADER: &[u8] = b"Content-Length";
+const MAX_LENGTH_DIGITS: usize = 9;
 
 /// All that the server reacts to.
 enum Input {
@@ -61,7 +62,7 @@ pub(super) fn run(home: &Home) -> Result<ExitCode> {
 /// A malformed message is passed over, up to the next that has a length.
 fn read_editor(mut input: impl BufRead, inputs: &mpsc::Sender<Input>) {
     while skip_past(&mut input, LENGTH_HEADER) {
-        match Message::read(&mut LENGTH_HEADER.chain(&mut input)) {
+        match read_message(&mut input) {
             Ok(Some(message)) => _ = inputs.send(Input::Editor(message)),
             Err(error) if error.kind() == ErrorKind::InvalidData => {
                 anstream::eprintln!("sidebench: a message from the editor is malformed, and was passed over");
@@ -70,6 +71,16 @@ fn read_editor(mut input: impl BufRead, inputs: &mpsc::Sender<Input>) {
         }
     }
     let _ = inputs.send(Input::EditorGone);
+}
+
+/// Reads on from the name of the length header. The library takes as much memory as that asks for.
+fn read_message(input: &mut impl BufRead) -> io::Result<Option<Message>> {
+    let mut length = Vec::new();
+    input.read_until(b'\n', &mut length)?;
+    if length.iter().filter(|byte| byte.is_ascii_digit()).count() > MAX_LENGTH_DIGITS {
+        return Err(ErrorKind::InvalidData.into());
+    }
+    Message::read(&mut LENGTH_HEADER.chain(&*length).chain(input))
 }
 
 /// Says whether `word` came before the end. Its first letter must not recur in it.

@@ -195,6 +195,9 @@ impl Server {
             }
             "textDocument/didSave" => {
                 let document = &mut self.documents.get_mut(&uri)?.document;
+                if document.is_untouched() {
+                    return None;
+                }
                 let written_at = document.save(parse(&params["text"]));
                 let job = Job::Saved {
                     path: document.path.clone(),
