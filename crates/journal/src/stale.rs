@@ -65,8 +65,13 @@ impl Overwrite {
     ) -> Result<Option<String>> {
         let mut closest = None;
         let mut least = line_distance(&self.current, &self.written) + usize::from(wins_a_tie);
-        let earlier =
-            earlier.iter().filter(|other| other.changes_content()).skip_while(|other| is_own(other));
+        let mut earlier = earlier.iter().filter(|other| other.changes_content()).peekable();
+        // A writer may also go back to before its own last changes, as the pop of a stash does.
+        while let Some(own) = earlier.next_if(|other| is_own(other)) {
+            if db.text_in_state(own.before)?.is_some_and(|text| text == self.written) {
+                return Ok(None);
+            }
+        }
         for other in earlier.take(VERSIONS_TRIED as usize) {
             let was_seen = other.before.is_some() || other.kind == ChangeKind::Created;
             let Some(text) = db.text_in_state(other.before)?.filter(|_| was_seen) else { break };

@@ -63,21 +63,15 @@ pub(crate) fn merge_if_stale(
     if found.unseen.is_empty() {
         return leave_as_saved(workspace, &found, None);
     }
-    let committed = committed_text(workspace, &found.save.path);
-    let steps = Vec::from_iter(found.unseen.iter().flat_map(|change| &change.git_steps));
+    let committed = committed_text(workspace, &found.save.path).unwrap_or_default();
+    let mut steps = found.unseen.iter().flat_map(|change| &change.git_steps);
     // Two branches' texts must not be mixed, and a save is how people get their text back after a reset.
-    if steps.iter().any(|step| matches!(step.action, HeadAction::Switch | HeadAction::Reset)) {
-        return leave_as_saved(workspace, &found, Some(&committed.unwrap_or_default()));
+    if steps.any(|step| matches!(step.action, HeadAction::Switch | HeadAction::Reset)) {
+        return leave_as_saved(workspace, &found, Some(&committed));
     }
-    let committed_at_first = match steps.first() {
-        Some(step) => store.read(|db| db.text_in_state(step.before))?,
-        None => committed,
-    };
-    if let Some(committed) = committed_at_first
-        && (!steps.is_empty() || store.read(|db| was_restored(db, &found.unseen, &committed))?)
-    {
-        // What a stash or a restore took away is no edit to merge in, so the buffer's copy of it stays.
-        found.write.current = reconcile(&committed, &found.write.current, &found.base).text;
+    // What a stash or a restore took away is no edit to merge in, so the buffer's copy of it stays.
+    if let Some(restored) = store.read(|db| restored_text(db, &found.unseen, &committed))? {
+        found.write.current = reconcile(&restored, &found.write.current, &found.base).text;
     }
     merge(workspace, &found)
 }
@@ -197,18 +191,23 @@ fn committed_text(workspace: &Workspace, path: &str) -> Option<String> {
     Some(decode(&bytes).ok()?.0.into_owned())
 }
 
-fn was_restored(db: &Db, changes: &[Change], committed: &str) -> Result<bool> {
+/// The committed text to which one of the changes took the file back, if any did.
+fn restored_text(db: &Db, changes: &[Change], committed: &str) -> Result<Option<String>> {
     for change in changes {
+        if change.stash.is_some() {
+            return db.text_in_state(change.git_steps.first().map_or(change.after, |step| step.before));
+        }
         // `git restore` in the person's own terminal leaves no trace but the committed text.
-        let is_outside = change.credit.author.kind == AuthorKind::Outside;
-        if change.credit.cause == Cause::Git
-            || is_outside
-                && db.text_in_state(change.after)?.is_some_and(|text| have_same_lines(&text, committed))
+        let may_be_git =
+            change.credit.cause == Cause::Git || change.credit.author.kind == AuthorKind::Outside;
+        if may_be_git
+            && change.git_steps.is_empty()
+            && db.text_in_state(change.after)?.is_some_and(|text| have_same_lines(&text, committed))
         {
-            return Ok(true);
+            return Ok(Some(committed.into()));
         }
     }
-    Ok(false)
+    Ok(None)
 }
 
 fn merge(workspace: &Workspace, found: &Assessment) -> Result<Option<MergedSave>> {

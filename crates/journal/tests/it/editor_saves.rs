@@ -156,6 +156,7 @@ fn git_hinders_no_merge_on_the_same_branch() {
             for script in scripts {
                 if is_by_run { _ = bench.exec(script) } else { outside(&bench, script) }
             }
+            assert_eq!(kinds(&bench), json!([]), "{scripts:?}");
             let mine = TEXT.replace("three", "mine");
             save(&bench, &base, &mine);
             let expected = mine.replace("one", "ONE") + pulled;

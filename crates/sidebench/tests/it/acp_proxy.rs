@@ -264,7 +264,7 @@ fn what_the_editor_writes_and_runs_for_the_agent_is_the_runs_and_is_repaired() {
     panel.request("a", "fs/read_text_file", json!({ "path": path }), || {}, json!({ "content": unsaved }));
     write(&mut panel, &unsaved.replace("ONE", "first"));
     bench.call("journal::saved", json!({ "path": "f" }));
-    assert!(bench.blame("f").starts_with("robot? . robot?"), "{}", bench.blame("f"));
+    assert_eq!(pick(&bench.newest_change(), "author/name certainty"), json!(["robot", "inferred"]));
     panel.stop("a", "end_turn");
     assert_eq!(each(&bench.said(id_of(&run), "repair"), "path"), json!(["f"]));
     assert_eq!(

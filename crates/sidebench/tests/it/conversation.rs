@@ -311,7 +311,7 @@ fn no_prompt_is_sent_to_a_model_that_was_not_chosen() {
     assert_eq!(pick(&bench.ended(&run_id)["reason"], "code message"), json!(["unknown_option", why]));
 
     drop(agent);
-    bench.call("runs::resume", json!({ "run_id": run_id }));
+    bench.call("runs::resume", json!({ "run_id": run_id, "prompt": "Go on." }));
     let mut agent = opened(&bench, &run_id);
     agent.take_prompt();
     assert!(agent.blocks().to_string().contains("Prompt: Work."), "{}", agent.blocks());
