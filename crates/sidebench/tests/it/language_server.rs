@@ -162,8 +162,6 @@ fn writing_a_copy_is_no_save() {
     let bench = repository();
     bench.sh("echo six >> f");
     let mut editor = Editor::open(&bench, "f", json!({}));
-    editor.hover(0);
-    std::thread::sleep(std::time::Duration::from_millis(1100));
     editor.notify("didSave", json!({}));
     editor.replace_all("typed\n");
     editor.notify("didSave", json!({}));

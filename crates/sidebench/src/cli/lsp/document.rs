@@ -59,7 +59,8 @@ struct FileText {
     /// Its inode, size and time of change.
     stamp: (u64, u64, i64, i64),
     modified: SystemTime,
-    read_at: Instant,
+    /// `None` if the buffer was opened from it.
+    read_at: Option<Instant>,
     text: Option<String>,
 }
 
@@ -97,7 +98,11 @@ impl Document {
         let named = url::Url::parse(uri).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()?;
         let text = Some(text).filter(|text| fits(text.len()));
         let clean_text = text.clone().unwrap_or_default();
-        Some(Self { path: real_path(&named)?, text, clean_text, is_unsaved: false, file: None })
+        let mut document = Self { path: real_path(&named)?, text, clean_text, is_unsaved: false, file: None };
+        if document.is_as_on_disk() {
+            document.file.as_mut()?.read_at = None;
+        }
+        Some(document)
     }
 
     pub(super) fn text(&self) -> Option<&str> {
@@ -128,7 +133,7 @@ impl Document {
     /// Whether the file is as it has been for a while. Neovim also tells of a save when it has written a copy.
     pub(super) fn is_untouched(&mut self) -> bool {
         self.is_as_on_disk();
-        self.file.as_ref().is_some_and(|file| file.read_at.elapsed() > SAVE_SPAN)
+        self.file.as_ref().is_some_and(|file| file.read_at.is_none_or(|at| at.elapsed() > SAVE_SPAN))
     }
 
     /// Gives the time of the write, unless the file has another text by now.
@@ -152,7 +157,7 @@ impl Document {
             self.file = metadata.modified().ok().map(|modified| FileText {
                 stamp,
                 modified,
-                read_at: Instant::now(),
+                read_at: Some(Instant::now()),
                 text,
             });
         }
