@@ -110,6 +110,20 @@ fn lines_keep_their_authors_through_a_conflict_however_fast_it_is_resolved() {
 }
 
 #[test]
+fn a_look_between_the_last_commit_of_a_rebase_and_its_end_finds_no_conflict() {
+    let bench = Bench::new(BRANCHES);
+    bench.replace("f", "9\n", "9\nmine\n");
+    bench.write(".git/hooks/post-commit", format!("#!/bin/sh\n{}", look()));
+    bench.sh("git commit -qam mine; chmod +x .git/hooks/post-commit");
+    let resolve = "sed -i -e '/^[<=>]/d' -e 's/^mine$/mine\\nglue/' f; git add f";
+    let run = bench.exec(&format!(
+        "git rebase -q upstream || true; {}; {resolve}; GIT_EDITOR=true git rebase --continue",
+        look()
+    ));
+    assert_eq!(bench.review(&run), ["f - +glue"]);
+}
+
+#[test]
 fn a_merge_that_is_given_up_leaves_nothing_to_undo() {
     in_every_way(BRANCHES, "git merge -q upstream || true; LOOK; git merge --abort", |bench, script| {
         bench.replace("f", "9\n", "9\nmine\n");

@@ -148,9 +148,13 @@ impl GitRoot<'_> {
         // Git leaves REBASE_HEAD behind when a rebase has ended.
         let last_stage = entries.iter().find_map(Entry::rebase_stage);
         let is_rebasing = last_stage.is_some_and(|stage| !matches!(stage, "finish" | "abort"));
+        // It also lingers for a moment after its commit has been made, and while a rebase stops to edit that.
+        let is_picked = |commit: &String| {
+            last_stage != Some("start") && self.original_of(&head, commit).as_ref() == Some(commit)
+        };
         let stopped = [
             (HeadAction::Merge, merge),
-            (HeadAction::Rebase, rebase.filter(|_| is_rebasing)),
+            (HeadAction::Rebase, rebase.filter(|commit| is_rebasing && !is_picked(commit))),
             (HeadAction::CherryPick, pick),
             (HeadAction::Revert, revert),
         ];
