@@ -31,8 +31,9 @@ fn the_command_gets_what_needs_the_person_and_its_failures_are_told() {
     let mut agent = bench.puppet("a", json!({ "prompt": "Say $(hello)." }));
     agent.question(1);
     assert_eq!(notified(1), bench.attention()[0]);
-    agent.finish();
+    agent.send(json!({ "method": "$/cancel_request", "params": { "requestId": 1 } }));
     assert_eq!(agent.hear()["result"]["action"], "cancel");
+    agent.finish();
     assert_eq!([&notified(2)["kind"], &notified(2)["title"]], ["completed", "a has finished: Say $(hello)."]);
 
     for (command, naming) in [
