@@ -5,7 +5,7 @@ export { Collapsible } from "./base/Collapsible";
 export { TextBox } from "./base/TextBox";
 export { Time } from "./base/Time";
 export { HostContext, useHost, type Host } from "./base/host";
-export { isMac, isModKey, modKeyLabel } from "./base/keys";
+export { isMac, isModKey, modKeyLabel, onModEnter } from "./base/keys";
 export { Clashes } from "./diff/Clashes";
 export { LineCounts } from "./diff/LineCounts";
 export { LineTable, type OnLine, type Annotations } from "./diff/LineTable";

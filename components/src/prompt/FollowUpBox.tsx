@@ -2,8 +2,8 @@
 import { canBeSent, partToSend, type Draft, type Run } from "@sidebench/client";
 import { stillOffered, valuesAhead } from "@sidebench/client/display/options";
 import { canBeSteered, isLive } from "@sidebench/client/display/runs";
-import type { KeyboardEvent, ReactNode } from "react";
-import { isModKey, modKeyLabel } from "../base/keys";
+import type { ReactNode } from "react";
+import { modKeyLabel, onModEnter } from "../base/keys";
 import { OptionPickers } from "./OptionPickers";
 import { PromptBox, type Drafting } from "./PromptBox";
 
@@ -31,14 +31,8 @@ export function FollowUpBox(props: Props) {
     if (isReady) onSend(partToSend({ ...draft, options: chosen }, steer), steer);
   }
 
-  function onKeyDown(event: KeyboardEvent) {
-    if (!isModKey(event, "Enter")) return;
-    event.preventDefault();
-    if (!event.repeat) send(event.shiftKey && canSteer);
-  }
-
   return (
-    <div className="follow-up" onKeyDown={onKeyDown}>
+    <div className="follow-up" onKeyDown={onModEnter(({ shiftKey }) => send(shiftKey && canSteer))}>
       {failure}
       <PromptBox
         {...drafting}

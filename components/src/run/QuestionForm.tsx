@@ -9,8 +9,8 @@ import {
   type KeptEntries,
 } from "@sidebench/client/display/questions";
 import { MessageCircleQuestion } from "lucide-react";
-import { useState, type KeyboardEvent, type ReactNode } from "react";
-import { isModKey, modKeyLabel } from "../base/keys";
+import { useState, type ReactNode } from "react";
+import { modKeyLabel, onModEnter } from "../base/keys";
 import { QuestionFieldView } from "./QuestionFieldView";
 
 interface Props {
@@ -40,18 +40,12 @@ export function QuestionForm(props: Props) {
     else onKeep(keepEntries(question, { ...plain, [name]: entry }));
   }
 
-  function onKeyDown(event: KeyboardEvent) {
-    if (!isModKey(event, "Enter")) return;
-    event.preventDefault();
-    if (isReady && !event.repeat) onAnswer(entries);
-  }
-
   return (
     <section
       className="permission question"
       aria-label="Question"
       tabIndex={0}
-      onKeyDown={onKeyDown}
+      onKeyDown={onModEnter(() => isReady && onAnswer(entries))}
     >
       <header role="alert">
         <MessageCircleQuestion size={14} className="warning-text" />

@@ -191,7 +191,13 @@ fn closest_base(
     earlier.reverse();
     // Whoever asks for a restore believes that the write was stale, so an earlier base wins a tie with the current
     // version.
-    write.closest_base(db, &earlier, |other| other.credit.author.is_same_as(&change.credit.author), true)
+    write.closest_base(
+        db,
+        change,
+        &earlier,
+        |other| other.credit.author.is_same_as(&change.credit.author),
+        true,
+    )
 }
 
 fn plan_for(workspace: &Workspace, batch: &Batch, change: &Change) -> Result<FilePlan> {

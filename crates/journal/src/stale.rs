@@ -59,6 +59,7 @@ impl Overwrite {
     pub(crate) fn closest_base(
         &self,
         db: &Db,
+        change: &Change,
         earlier: &[Change],
         is_own: impl Fn(&Change) -> bool,
         wins_a_tie: bool,
@@ -68,7 +69,7 @@ impl Overwrite {
         let mut earlier = earlier.iter().filter(|other| other.changes_content()).peekable();
         // A writer may also go back to before its own last changes, as the pop of a stash does.
         while let Some(own) = earlier.next_if(|other| is_own(other)) {
-            if db.text_in_state(own.before)?.is_some_and(|text| text == self.written) {
+            if version_of(own.before) == version_of(change.after) {
                 return Ok(None);
             }
         }

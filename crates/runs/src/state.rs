@@ -181,7 +181,7 @@ fn take_next_invocation(db: &Db, run: &mut Run) -> Result<()> {
 /// The attention item for a run's status, if any. Only launched runs get one, since others end in the person's own
 /// terminal.
 fn concern(run: &Run) -> Option<(AttentionKind, String)> {
-    let name = Some(run.agent.as_deref().unwrap_or(run.name())).filter(|_| run.kind == RunKind::Launched)?;
+    let name = Some(run.agent_name()).filter(|_| run.kind == RunKind::Launched)?;
     match run.status {
         RunStatus::Waiting if let Some(question) = &run.pending_question => {
             Some((AttentionKind::Question, format!("{name} asks: {}", title_of(&question.message))))

@@ -243,6 +243,11 @@ impl Run {
         self.playbook.as_ref().or(self.agent.as_ref()).unwrap_or(&self.title)
     }
 
+    /// As [`Self::name`], but a playbook's run is called after the agent that is at work in it.
+    pub fn agent_name(&self) -> &str {
+        self.agent.as_deref().unwrap_or(self.name())
+    }
+
     /// The workspace whose files it changes: its worktree, if it has one.
     pub fn work_workspace(&self) -> WorkspaceId {
         self.worktree.as_ref().map_or(self.workspace, |worktree| worktree.workspace)

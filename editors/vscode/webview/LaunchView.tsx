@@ -1,8 +1,8 @@
 // The form for a new run. The extension then asks where it runs, and with which permissions.
 import { LAUNCH_PLACEHOLDER } from "@sidebench/client/display/launch";
 import { stillOffered } from "@sidebench/client/display/options";
-import { isModKey, LaunchOptions, modKeyLabel, PromptBox } from "@sidebench/components";
-import { useEffect, type KeyboardEvent } from "react";
+import { LaunchOptions, modKeyLabel, onModEnter, PromptBox } from "@sidebench/components";
+import { useEffect } from "react";
 import type { LaunchState } from "../src/client/transcript/protocol";
 import { editor, findFiles } from "./editor";
 import { enter, updateDraft, useEntered } from "./entered";
@@ -25,14 +25,8 @@ export function LaunchView({ agents, agent, abilities, warning }: LaunchState) {
     if (isReady) launching.start({ type: "launch", agent, draft });
   }
 
-  function onKeyDown(event: KeyboardEvent) {
-    if (!isModKey(event, "Enter")) return;
-    event.preventDefault();
-    if (!event.repeat) launch();
-  }
-
   return (
-    <main className="launch-form" aria-label="New run" onKeyDown={onKeyDown}>
+    <main className="launch-form" aria-label="New run" onKeyDown={onModEnter(launch)}>
       <header>
         <h2>New run</h2>
         <label className="picker">

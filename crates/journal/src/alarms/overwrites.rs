@@ -52,7 +52,7 @@ pub(super) fn find(db: &Db, workspace: WorkspaceId, change: &Change) -> Result<O
                 author.invocation_id.as_ref().map(|id| db.invocation_start(id)).transpose()?.flatten();
             let meanwhile = earlier.partition_point(|other| began.is_some_and(|began| other.at >= began));
             bases.extend(
-                write.closest_base(db, &earlier[..meanwhile], is_own, true)?.map(|base| (base, true)),
+                write.closest_base(db, change, &earlier[..meanwhile], is_own, true)?.map(|base| (base, true)),
             );
             // What the person saved is not likely to be retyped in a program that Sidebench knows nothing of.
             let is_anothers_save =
@@ -63,7 +63,7 @@ pub(super) fn find(db: &Db, workspace: WorkspaceId, change: &Change) -> Result<O
                 earlier.reverse();
             }
             bases.extend(
-                write.closest_base(db, &earlier, is_own, false)?.map(|base| (base, is_anothers_save)),
+                write.closest_base(db, change, &earlier, is_own, false)?.map(|base| (base, is_anothers_save)),
             );
         }
     }

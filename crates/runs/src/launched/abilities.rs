@@ -63,7 +63,7 @@ pub(super) fn abilities_of(greeting: &Greeting, session: &Session, commands: &[A
 
 impl Runs {
     pub(super) fn abilities_in(&self, run: &Run) -> Result<Option<Abilities>> {
-        self.store.read(|db| db.abilities_in_run(&run.id, run.agent.as_deref().unwrap_or_default()))
+        self.store.read(|db| db.abilities_in_run(&run.id, run.agent_name()))
     }
 
     pub fn abilities_of_run(&self, token: &Token, run_id: &RunId) -> Result<KnownAbilities> {

@@ -95,7 +95,8 @@ fn answer_question(
     let (reply, outcome, answers) = match (&request.content, request.allow, &request.option_id) {
         (None, Some(false), None) => (QuestionReply::Decline, QuestionOutcome::Declined, vec![]),
         (Some(content), None | Some(true), None) => {
-            let answers = checked(&question, content)?;
+            check(&question, content)?;
+            let answers = answers_in(&question.fields, content);
             (QuestionReply::Accept(content.clone()), QuestionOutcome::Answered, answers)
         }
         _ => {
@@ -113,18 +114,12 @@ pub(crate) fn answered_question(asked: QuestionAsk, result: &Value, by: &str) ->
         Some("decline") => QuestionOutcome::Declined,
         _ => QuestionOutcome::Withdrawn,
     };
-    let mut answers = Vec::new();
-    for field in &asked.fields {
-        if let Some(value) = result["content"].get(&field.name) {
-            answers.push(FieldAnswer { title: field.title.clone(), text: in_words(field, value) });
-        }
-    }
+    let answers = result["content"].as_object().map_or(vec![], |content| answers_in(&asked.fields, content));
     let by = (outcome != QuestionOutcome::Withdrawn).then(|| by.into());
     MessageBody::Question { message: asked.message, outcome, answers, by }
 }
 
-/// Gives the answers in words, if they fit the question.
-fn checked(question: &Question, content: &Map<String, Value>) -> Result<Vec<FieldAnswer>> {
+fn check(question: &Question, content: &Map<String, Value>) -> Result<()> {
     let unfit = |why: String| Error::invalid(why, "The question is still open.");
     if json!(content).to_string().len() > MAX_CONTENT_BYTES {
         return Err(Error::new(
@@ -137,20 +132,16 @@ fn checked(question: &Question, content: &Map<String, Value>) -> Result<Vec<Fiel
     if let Some(unknown) = content.keys().find(|key| !names.contains(&key.as_str())) {
         return Err(unfit(format!("the question has no field {unknown:?}. It has: {}", names.join(", "))));
     }
-    let mut answers = Vec::new();
     for field in &question.fields {
         match content.get(&field.name) {
             None if field.required => return Err(unfit(format!("“{}” needs an answer", field.title))),
-            None => {}
             Some(value) if let Some(fault) = fault_of(field, &question.schema, value) => {
                 return Err(unfit(format!("the answer to “{}” does not fit: {fault}", field.title)));
             }
-            Some(value) => {
-                answers.push(FieldAnswer { title: field.title.clone(), text: in_words(field, value) })
-            }
+            _ => {}
         }
     }
-    Ok(answers)
+    Ok(())
 }
 
 /// A schema that cannot be used is the agent's fault, and must not leave the person without a way to answer.
@@ -171,6 +162,16 @@ fn fault_of(field: &QuestionField, schema: &Value, value: &Value) -> Option<Stri
         return None;
     }
     sidebench_text::schema_faults(&schema["properties"][&field.name], value).ok()?
+}
+
+fn answers_in(fields: &[QuestionField], content: &Map<String, Value>) -> Vec<FieldAnswer> {
+    let mut answers = Vec::new();
+    for field in fields {
+        if let Some(value) = content.get(&field.name) {
+            answers.push(FieldAnswer { title: field.title.clone(), text: in_words(field, value) });
+        }
+    }
+    answers
 }
 
 fn in_words(field: &QuestionField, value: &Value) -> String {

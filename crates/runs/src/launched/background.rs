@@ -49,7 +49,7 @@ impl Driver {
             }
             db.set_background(&enqueue(db, run, None, &[])?)?;
             start(db, run)?;
-            let text = format!("{} went on by itself.", run.agent.as_deref().unwrap_or_default());
+            let text = format!("{} went on by itself.", run.agent_name());
             db.add_message(run, &MessageBody::Notice { text }).map(drop)
         })
     }

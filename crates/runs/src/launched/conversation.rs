@@ -115,7 +115,7 @@ impl<'a> Conversation<'a> {
     }
 
     pub(super) fn name(&self) -> String {
-        self.run.agent.clone().unwrap_or_else(|| self.run.name().into())
+        self.run.agent_name().into()
     }
 
     /// Starts to follow tool calls. Nothing that is on disk by now comes from the work that follows.
@@ -351,7 +351,7 @@ impl<'a> Conversation<'a> {
             return Ending::failure("agent_error", format!("{name} reported an error: {said}."));
         }
         let how = self.driver.process.as_ref().and_then(|process| {
-            let command = process.greeting.as_ref().and_then(|it| it.login_command(&process.agent.command));
+            let command = self.greeting().and_then(|it| it.login_command(&process.agent.command));
             let there = self.site.as_ref().and_then(Site::remote_name).map(|name| format!(" on {name}"));
             let exact =
                 command.map(|command| format!("Run `{command}` in a terminal{}.", there.unwrap_or_default()));

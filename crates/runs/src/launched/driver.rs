@@ -132,8 +132,9 @@ impl Driver {
         if self.runs.abilities_in(&run)?.as_ref() == Some(&abilities) {
             return Ok(());
         }
-        let agent = run.agent.as_deref().unwrap_or_default();
-        self.runs.store.write(|db| db.save_abilities(run.workspace, agent, Some(&run.id), &abilities))
+        self.runs
+            .store
+            .write(|db| db.save_abilities(run.workspace, run.agent_name(), Some(&run.id), &abilities))
     }
 
     fn store_background(&self, tasks: Vec<String>) -> Result<()> {

@@ -16,8 +16,7 @@ pub(super) fn check_options(run: &Run, abilities: &Abilities, options: &Options)
         if let Err(why) = resolve(offered, key, value)
             && (!changes_model || is_binding(offered, key))
         {
-            let name = run.agent.as_deref().unwrap_or_default();
-            return Err(Error::invalid(format!("{name} {why}"), "Nothing was sent."));
+            return Err(Error::invalid(format!("{} {why}", run.agent_name()), "Nothing was sent."));
         }
     }
     Ok(())

@@ -112,6 +112,9 @@ impl Conversation<'_> {
     /// is to be told is stored too, since the prompt may be a command, or never be sent.
     fn store_session(&self, mut untold: Vec<String>) -> Result<()> {
         untold.retain(|text| !text.trim().is_empty());
+        if untold.is_empty() && self.driver.run()?.session_id == self.run.session_id {
+            return Ok(());
+        }
         change(&self.driver.runs.store, &self.run.id, |_, run| {
             run.session_id.clone_from(&self.run.session_id);
             if !untold.is_empty() {
@@ -129,9 +132,8 @@ impl Conversation<'_> {
     }
 
     pub(super) fn blocks_of(&mut self, attachments: &[Attachment]) -> Result<Vec<Block>> {
-        let greeting = self.driver.process.as_ref().and_then(|process| process.greeting.as_ref());
-        let takes_images = greeting.is_some_and(|greeting| greeting.takes_images());
-        let drops_images = greeting.is_some_and(|greeting| greeting.drops_images_beside_links());
+        let takes_images = self.greeting().is_some_and(|greeting| greeting.takes_images());
+        let drops_images = self.greeting().is_some_and(|greeting| greeting.drops_images_beside_links());
         let root = self.site()?.root();
         let mut blocks = Vec::new();
         for attachment in attachments {

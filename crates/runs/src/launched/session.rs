@@ -26,6 +26,10 @@ impl Conversation<'_> {
         self.driver.process.as_ref()?.session.as_ref()
     }
 
+    pub(super) fn greeting(&self) -> Option<&Greeting> {
+        self.driver.process.as_ref()?.greeting.as_deref()
+    }
+
     /// Gives what a new conversation, or one whose definitions have changed, has to be told first.
     pub(super) fn open_session(&mut self) -> Result<Vec<String>, Ending> {
         let runs = self.driver.runs.clone();

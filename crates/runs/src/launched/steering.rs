@@ -60,10 +60,9 @@ impl Runs {
 }
 
 fn cannot_steer(run: &Run, why: &str) -> Error {
-    let name = run.agent.as_deref().unwrap_or(run.name());
     Error::new(
         Code::CannotSteer,
-        format!("{name} {why}"),
+        format!("{} {why}", run.agent_name()),
         "Nothing was sent. Send it without steer, as the next prompt.",
     )
     .for_people("Nothing was sent. Send it as the next prompt.")
@@ -71,8 +70,8 @@ fn cannot_steer(run: &Run, why: &str) -> Error {
 
 impl Conversation<'_> {
     pub(super) fn begin_steering(&self) {
-        let greeting = self.driver.process.as_ref().and_then(|process| process.greeting.as_ref());
-        *self.driver.mailbox.steering.lock() = greeting.filter(|it| it.takes_steering()).map(|_| vec![]);
+        *self.driver.mailbox.steering.lock() =
+            self.greeting().filter(|it| it.takes_steering()).map(|_| vec![]);
     }
 
     pub(super) fn pass_on_steering(&mut self) -> Result<()> {
