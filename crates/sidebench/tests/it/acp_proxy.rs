@@ -10,6 +10,7 @@ use serde_json::{Value, json};
 use sidebench_testkit::{Calls, PATIENCE, Scratch, each, pick, until};
 
 use crate::bench::{BINARY, Bench};
+use crate::puppet::status_of_job;
 
 const TEXT: &str = "one\ntwo\nthree\nfour\nfive\n";
 
@@ -138,7 +139,7 @@ impl Panel {
         self.request(session, "session/request_permission", asked, || {}, answer);
         fs::write(format!("{}.sh", self.pipes), script).unwrap();
         fs::write(format!("{}.job", self.pipes), format!("{}.sh\n", self.pipes)).unwrap();
-        assert_eq!(fs::read_to_string(format!("{}.done", self.pipes)).unwrap(), "0\n");
+        assert_eq!(status_of_job(format!("{}.done", self.pipes)), "0\n");
         self.call(session, "execute", "completed", input);
     }
 }

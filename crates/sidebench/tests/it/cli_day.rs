@@ -192,7 +192,7 @@ fn attempts_in_worktrees_are_tried_compared_and_applied() {
 fn wait_ends_with_the_run() {
     let bench = Bench::new("");
     let script = "mkfifo ../go; sidebench exec --name slow -- sh -c 'echo > ../go; read it < ../go; exit 3' > /dev/null & cat ../go
-        sidebench wait 2> ../said > ../ended & until grep -q slow ../said; do sleep 0.05; done; echo > ../go; wait
+        touch ../said; sidebench wait 2> ../said > ../ended & until grep -q slow ../said; do sleep 0.05; done; echo > ../go; wait
         sed 's/^Run [0-9a-f]*/Run/' ../ended";
     assert_eq!(bench.session(script), "\nRun: failed. The command exited with status 3.\n[exit 1]\n");
 }

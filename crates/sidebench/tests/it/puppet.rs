@@ -3,7 +3,7 @@
 
 use std::fs::{self, File};
 use std::io::{BufRead, BufReader, Write};
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::mpsc::{self, Receiver};
 use std::thread;
 
@@ -26,6 +26,13 @@ pub(crate) struct Puppet<'a> {
     pub(crate) prompt: Value,
 }
 
+/// Waits for the line with which a puppet's hand ends a job.
+pub(crate) fn status_of_job(done: impl AsRef<Path>) -> String {
+    let mut status = String::new();
+    BufReader::new(File::open(done).unwrap()).read_line(&mut status).unwrap();
+    status
+}
+
 impl Bench {
     pub(crate) fn define(&self, name: &str, text: &str) {
         fs::create_dir_all(self.home.join("agents")).unwrap();
@@ -42,8 +49,10 @@ impl Bench {
     pub(crate) fn define_puppet(&self, name: &str, prelude: &str) {
         let pipe = self.pipe(name, "").display().to_string();
         self.sh(&format!("mkfifo {pipe}in {pipe}out {pipe}job {pipe}done"));
-        let hand =
-            format!("while read job < {pipe}job; do sh -e $job > {pipe}log 2>&1; echo $? > {pipe}done; done");
+        // The hand keeps both pipes open. A process that another test is starting can hold a copy of their other ends for
+        // a moment, so a pipe that was opened anew for each job could end early or lose its line.
+        let job = format!("sh -e $job < /dev/null > {pipe}log 2>&1 4>&-");
+        let hand = format!("while read job; do {job}; echo $? >&4; done <> {pipe}job 4<> {pipe}done");
         let ears_and_mouth = format!("exec 3<&0; cat <&3 > {pipe}in & exec cat {pipe}out");
         self.define_script(name, &format!("{prelude}\n{hand} > /dev/null 2>&1 &\n{ears_and_mouth}"));
     }
@@ -225,7 +234,8 @@ impl Puppet<'_> {
         let pipe = |end| self.bench.pipe(&self.name, end);
         fs::write(pipe("sh"), script).unwrap();
         fs::write(pipe("job"), format!("{}\n", pipe("sh").display())).unwrap();
-        let [status, output] = ["done", "log"].map(|end| fs::read_to_string(pipe(end)).unwrap());
+        let status = status_of_job(pipe("done"));
+        let output = fs::read_to_string(pipe("log")).unwrap();
         assert_eq!(status, "0\n", "{script}: {output}");
     }
 
