@@ -30,11 +30,6 @@ impl<'a> Line<'a> {
         Self { bytes, envelope: serde_json::from_slice(bytes).unwrap_or_default() }
     }
 
-    /// Nothing waits for a notification, so it can be passed on before it is looked at.
-    pub fn is_notification(&self) -> bool {
-        self.envelope.id.is_none()
-    }
-
     pub(super) fn id(&self) -> Option<String> {
         self.envelope.id.as_ref().map(Value::to_string)
     }

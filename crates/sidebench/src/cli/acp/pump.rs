@@ -71,13 +71,9 @@ impl Pump {
         }
     }
 
+    /// A line is heard before it goes on, or the other side's reaction to it could be heard first.
     fn pass_on(&self, sender: Sender, bytes: &[u8]) -> io::Result<()> {
         let line = Line::parse(bytes);
-        if line.is_notification() {
-            self.write(sender, bytes)?;
-            self.consider(sender, &line);
-            return Ok(());
-        }
         self.write(sender, self.consider(sender, &line).as_deref().unwrap_or(bytes))
     }
 
