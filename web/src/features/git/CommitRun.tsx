@@ -6,9 +6,9 @@ import { nameOfRun } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
 import { LineTable, type PatchLine } from "@sidebench/components";
 import { useQuery } from "@tanstack/react-query";
-import { useState } from "react";
 import { showDialog } from "../../shared/ui/Dialogs";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";
+import { Pager, usePage } from "../../shared/ui/Pager";
 import { PathLabel } from "../../shared/ui/Text";
 import { useWorkspace } from "../../shared/workspace/context";
 import { CommitDialog } from "./CommitDialog";
@@ -30,9 +30,9 @@ function CommitRun({ run, close }: { run: Run; close: () => void }) {
     // An answer from an earlier dialog would offer the hunks that it committed.
     gcTime: 0,
   });
-  const [shown, setShown] = useState(FILES_AT_ONCE);
   const ticks = useTicks();
   const files = data?.files ?? [];
+  const page = usePage(files, FILES_AT_ONCE);
   const hunk_ids = files.flatMap(idsOf).filter(ticks.has);
 
   return (
@@ -49,17 +49,13 @@ function CommitRun({ run, close }: { run: Run; close: () => void }) {
         <p role="status">{data.isInWorktree ? APPLY_FIRST : NOTHING_TO_COMMIT}</p>
       )}
       {files.length > 0 && (
-        <div className="patch" role="group" aria-label="Uncommitted hunks">
-          {files.slice(0, shown).map((file) => (
+        <div key={page.index} className="patch" role="group" aria-label="Uncommitted hunks">
+          {page.shown.map((file) => (
             <TickedFile key={file.path} file={file} ticks={ticks} />
           ))}
-          {files.length > shown && (
-            <button type="button" className="button more" onClick={() => setShown(shown * 2)}>
-              {count(files.length - shown, "more file")}
-            </button>
-          )}
         </div>
       )}
+      <Pager page={page} />
     </CommitDialog>
   );
 }

@@ -7,6 +7,7 @@ import { LineCounts } from "@sidebench/components";
 import { useState } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { LoadFailure } from "../../shared/ui/LoadFailure";
+import { Pager, usePage } from "../../shared/ui/Pager";
 import { PathLabel } from "../../shared/ui/Text";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useOperation, useRun } from "../../shared/workspace/use-operation";
@@ -14,6 +15,7 @@ import { showCommitMine } from "./CommitMine";
 import { showCommitRun } from "./CommitRun";
 
 const FIRST_FILES = 5;
+const FILES_AT_ONCE = 50;
 
 export function WorkByAuthor() {
   const { data, error } = useOperation("editor::git::uncommitted", {});
@@ -33,7 +35,9 @@ function AuthorsFiles({ work: { author, files } }: { work: AuthorsWork }) {
   const { tabs } = useWorkspace();
   const run = useRun(author.run_id).data;
   const task = run && taskOfRun(run);
-  const [shown, setShown] = useState(FIRST_FILES);
+  const [isExpanded, setIsExpanded] = useState(false);
+  const page = usePage(files, FILES_AT_ONCE);
+  const shown = isExpanded ? page.shown : files.slice(0, FIRST_FILES);
   return (
     <div role="group" aria-label={authorLabel(author)}>
       <header>
@@ -48,7 +52,8 @@ function AuthorsFiles({ work: { author, files } }: { work: AuthorsWork }) {
           Commit…
         </button>
       </header>
-      {files.slice(0, shown).map(({ path, added, removed }) => (
+      {isExpanded && <Pager page={page} />}
+      {shown.map(({ path, added, removed }) => (
         <button
           key={path}
           className="file"
@@ -58,9 +63,9 @@ function AuthorsFiles({ work: { author, files } }: { work: AuthorsWork }) {
           <LineCounts added={added} removed={removed} />
         </button>
       ))}
-      {files.length > shown && (
-        <button className="file muted" onClick={() => setShown(shown * 10)}>
-          {count(files.length - shown, "more file")}
+      {!isExpanded && files.length > FIRST_FILES && (
+        <button className="file muted" onClick={() => setIsExpanded(true)}>
+          {count(files.length - FIRST_FILES, "more file")}
         </button>
       )}
     </div>

@@ -12,10 +12,11 @@ import {
 import { count, shortTime } from "@sidebench/client/display/words";
 import { awaitsApply, isDiscarded } from "@sidebench/client/display/worktrees";
 import { isModKey, useHost, WorkTag, type PatchLine } from "@sidebench/components";
-import { useRef, useState, type KeyboardEvent } from "react";
+import { useRef, type KeyboardEvent } from "react";
 import { AuthorName } from "../../shared/authors/AuthorName";
 import { isUnmodifiedKey } from "../../shared/lib/keys";
 import { LoadFailure } from "../../shared/ui/LoadFailure";
+import { Pager } from "../../shared/ui/Pager";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useTabFocus } from "../../shared/workspace/tab-hooks";
 import { useOperation, useRun } from "../../shared/workspace/use-operation";
@@ -26,12 +27,11 @@ import { OpenIn } from "../ide/OpenIn";
 import { FollowUp } from "../runs/FollowUp";
 import { RunHost } from "../worktrees/RunHost";
 import { WorktreeBar } from "../worktrees/WorktreeBar";
+import { blocksOfFile, linesOfHunk } from "./blocks";
 import { CommentBox } from "./CommentBox";
 import { ReviewedFile } from "./ReviewedFile";
 import { useComments } from "./use-comments";
 import { useReview } from "./use-review";
-
-const FILES_AT_ONCE = 30;
 
 export function ReviewPane({ runId }: { runId: string }) {
   const run = useRun(runId);
@@ -62,12 +62,10 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
   const { tabs } = useWorkspace();
   const { openFile } = useHost();
   const review = useReview(run, diffs);
-  const { files, hunks, current } = review;
+  const { hunks, current, page } = review;
   const work = useWorkState(run.id);
   const inRepository = useGitStatus().status !== undefined;
-  const comments = useComments(run.id, files);
-  const [asked, setAsked] = useState(FILES_AT_ONCE);
-  const shown = Math.max(asked, (current?.fileIndex ?? 0) + 1);
+  const comments = useComments(run.id, diffs, page.shown);
   const scroller = useRef<HTMLDivElement>(null);
   useTabFocus(() => scroller.current?.focus());
 
@@ -91,12 +89,18 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
   }
   const annotations = canResume(run) ? { add: comments.add, under: commentsUnder } : undefined;
 
+  function turnTo(index: number) {
+    page.turnTo(index);
+    scroller.current?.scrollTo(0, 0);
+  }
+
   function onKeyDown(event: KeyboardEvent) {
     if (isModKey(event, "Enter")) {
       scroller.current?.parentElement?.querySelector<HTMLElement>(".follow-up textarea")?.focus();
     }
     if (!current || !isUnmodifiedKey(event)) return;
-    const { file, hunk, lines } = current;
+    const { file, hunk } = current;
+    const lines = linesOfHunk(file, hunk);
     const first = lines.find(({ kind }) => kind === "added") ?? lines[0];
     const { key } = event;
     if (key === "ArrowDown") {
@@ -128,7 +132,7 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
           <AuthorName author={authorOfRun(run)} />{" "}
           <span className="muted">
             {RUN_STATES[run.status]} · {shortTime(run.ended_at ?? run.created_at)} ·{" "}
-            {count(files.length, "file")}
+            {count(diffs.length, "file")}
           </span>
         </span>
         <WorkTag work={work} />
@@ -165,22 +169,18 @@ function Review({ run, diffs }: { run: Run; diffs: FileDiff[] }) {
         onKeyDown={onKeyDown}
       >
         {commentsUnder(undefined)}
-        {files.length === 0 && <p className="empty">{whyEmpty(run)}</p>}
-        {files.slice(0, shown).map(({ file, blocks }) => (
+        {diffs.length === 0 && <p className="empty">{whyEmpty(run)}</p>}
+        {page.shown.map((file) => (
           <ReviewedFile
             key={file.path}
             file={file}
-            blocks={blocks}
+            blocks={blocksOfFile(file)}
             review={review}
             annotations={annotations}
           />
         ))}
-        {files.length > shown && (
-          <button className="button more" onClick={() => setAsked(shown * 2)}>
-            {count(files.length - shown, "more file")}
-          </button>
-        )}
       </div>
+      <Pager page={{ ...page, turnTo }} leavesFocus />
       {comments.all.length > 0 && canResume(run) && (
         <FollowUp
           run={run}

@@ -1,5 +1,5 @@
 // Groups a file's hunks into blocks. Hunks that touch or share context form one block.
-import type { DiffHunk } from "@sidebench/client";
+import type { DiffHunk, FileDiff } from "@sidebench/client";
 import {
   isPresent,
   isSplit,
@@ -46,6 +46,25 @@ function roomBetween(first: DiffHunk, second: DiffHunk | undefined): number {
   // A hunk that was changed since may be shorter today than its own lines are.
   if (first.state === "changed" && second.state === "undone") return Math.max(between, 0);
   return between < 0 ? Infinity : between;
+}
+
+const laidOut = new WeakMap<FileDiff, Block[]>();
+
+/** Lays a file out when it is first needed, and only once: comments know lines by identity. */
+export function blocksOfFile(file: FileDiff): Block[] {
+  const blocks = laidOut.get(file) ?? blocksOf(file.hunks, file.patch);
+  laidOut.set(file, blocks);
+  return blocks;
+}
+
+/** A file's hunks in the order of its blocks. */
+export function hunksInOrder({ hunks }: FileDiff): DiffHunk[] {
+  return hunks.toSorted((a, b) => Number(a.note === null) - Number(b.note === null));
+}
+
+export function linesOfHunk(file: FileDiff, hunk: DiffHunk): PatchLine[] {
+  const pieces = blocksOfFile(file).flatMap((block) => block.pieces);
+  return pieces.find((piece) => piece.hunk === hunk)?.lines ?? [];
 }
 
 export function blocksOf(hunks: DiffHunk[], patch: string): Block[] {

@@ -3,7 +3,7 @@ import type { FileDiff } from "@sidebench/client";
 import type { PatchLine } from "@sidebench/components";
 import { useMemo, useRef, useState } from "react";
 import { readStored, storedText, useStored, writeStored } from "../../shared/lib/stored";
-import type { Block } from "./blocks";
+import { blocksOfFile } from "./blocks";
 import {
   anchorsOf,
   commentOf,
@@ -20,14 +20,17 @@ export function textKey({ id }: Draft): string {
   return `comment:${id}`;
 }
 
-export function useComments(runId: string, files: { file: FileDiff; blocks: Block[] }[]) {
+export function useComments(runId: string, diffs: FileDiff[], shown: FileDiff[]) {
   const key = `comments:${runId}`;
   const stored = useStored(key);
-  const anchors = useMemo(() => anchorsOf(files), [files]);
-  const all = useMemo(
-    () => draftsIn(stored).map((draft) => placeComment(draft, anchors)),
-    [stored, anchors],
-  );
+  const { anchors, all } = useMemo(() => {
+    const drafts = draftsIn(stored);
+    // A run may have thousands of files, so only those that are shown or have a draft are laid out.
+    const paths = new Set([...shown, ...drafts].map(({ path }) => path));
+    const files = diffs.filter(({ path }) => paths.has(path));
+    const anchors = anchorsOf(files.map((file) => ({ file, blocks: blocksOfFile(file) })));
+    return { anchors, all: drafts.map((draft) => placeComment(draft, anchors)) };
+  }, [stored, diffs, shown]);
   const [editing, setEditing] = useState<Draft["id"] | null>(null);
   const sent = useRef<[Draft, string][]>([]);
 

@@ -5,36 +5,52 @@ import { isPresent } from "@sidebench/client/display/hunks";
 import { nameOfRun } from "@sidebench/client/display/runs";
 import { count } from "@sidebench/client/display/words";
 import { useMemo, useState } from "react";
+import { pagesOf } from "../../shared/lib/pages";
 import { baseName } from "../../shared/lib/paths";
+import { pageAt } from "../../shared/ui/Pager";
 import { reportFailure } from "../../shared/ui/Toasts";
 import { useWorkspace } from "../../shared/workspace/context";
 import { performOrPreview, showUndoPreview } from "../undo/actions";
-import { blocksOf } from "./blocks";
+import { hunksInOrder } from "./blocks";
 import { useKeepMarks } from "./use-keep-marks";
 
+const FILES_AT_ONCE = 30;
+
 export type Review = ReturnType<typeof useReview>;
+
+interface Place {
+  hunk: DiffHunk;
+  file: FileDiff;
+  pageIndex: number;
+}
+
+function placesOf(pages: FileDiff[][]): Place[] {
+  const places: Place[] = [];
+  for (const [pageIndex, files] of pages.entries()) {
+    for (const file of files) {
+      for (const hunk of hunksInOrder(file)) places.push({ hunk, file, pageIndex });
+    }
+  }
+  return places;
+}
 
 export function useReview(run: Run, diffs: FileDiff[]) {
   const { api } = useWorkspace();
   const marks = useKeepMarks(run.id, diffs);
   const [cursor, setCursor] = useState<DiffHunk["id"] | null>(null);
-  const files = useMemo(
-    () => diffs.map((file) => ({ file, blocks: blocksOf(file.hunks, file.patch) })),
-    [diffs],
-  );
-  const places = useMemo(
-    () =>
-      files.flatMap(({ file, blocks }, fileIndex) =>
-        blocks
-          .flatMap(({ pieces }) => pieces)
-          .flatMap(({ hunk, lines }) => (hunk ? [{ hunk, lines, file, fileIndex }] : [])),
-      ),
-    [files],
-  );
-  const index = Math.max(
-    places.findIndex(({ hunk }) => hunk.id === cursor),
-    0,
-  );
+  const [turnedTo, setTurnedTo] = useState(0);
+  const pages = useMemo(() => pagesOf(diffs, FILES_AT_ONCE), [diffs]);
+  const places = useMemo(() => placesOf(pages), [pages]);
+  // The page follows the chosen hunk, also when a live run puts other files before it.
+  const chosen = places.find(({ hunk }) => hunk.id === cursor);
+  const page = pageAt(pages, chosen?.pageIndex ?? turnedTo);
+  const current = chosen ?? places.find(({ pageIndex }) => pageIndex === page.index);
+
+  function goTo({ id }: DiffHunk) {
+    const place = places.find(({ hunk }) => hunk.id === id);
+    if (place) setTurnedTo(place.pageIndex);
+    setCursor(id);
+  }
 
   const isKept = (hunk: DiffHunk) => isPresent(hunk) && marks.has(hunk);
   const isOpen = (hunk: DiffHunk) => isPresent(hunk) && !isKept(hunk);
@@ -45,19 +61,26 @@ export function useReview(run: Run, diffs: FileDiff[]) {
 
   return {
     runId: run.id,
-    files,
     hunks: places.map(({ hunk }) => hunk),
-    current: places[index],
+    page: {
+      ...page,
+      turnTo: (index: number) => {
+        setTurnedTo(index);
+        setCursor(null);
+      },
+    },
+    /** The hunk that the keys act on. It is always on the page. */
+    current,
     /** Whether the user has moved to a hunk, so that it should be in sight. */
     moved: cursor !== null,
     isKept,
     isOpen,
     isInRest,
-    goTo: ({ id }: DiffHunk) => setCursor(id),
+    goTo,
 
     step: (by: number) => {
-      const place = places[Math.min(Math.max(index + by, 0), places.length - 1)];
-      if (place) setCursor(place.hunk.id);
+      const place = current && (places[places.indexOf(current) + by] ?? current);
+      if (place) goTo(place.hunk);
     },
 
     /** Keeps the hunks, or takes the mark off if all of them have it. */

@@ -5,27 +5,24 @@ import {
   whyLeft,
   type AffectedFile,
 } from "@sidebench/client/display/undo";
-import { count } from "@sidebench/client/display/words";
-import { useState } from "react";
 import { PatchTable } from "../../shared/panes/PatchView";
+import { Pager, usePage } from "../../shared/ui/Pager";
 import { PathLabel } from "../../shared/ui/Text";
 
 const FILES_AT_ONCE = 50;
 
 export function UndoFiles({ files }: { files: AffectedFile[] }) {
-  const [shown, setShown] = useState(FILES_AT_ONCE);
+  const page = usePage(files, FILES_AT_ONCE);
   const inBoth = files.some(({ applied }) => applied);
   return (
-    <div className="patch" tabIndex={0} role="group" aria-label="What changes">
-      {files.slice(0, shown).map((file) => (
-        <UndoFile key={`${file.applied}:${file.path}`} file={file} namesFolder={inBoth} />
-      ))}
-      {files.length > shown && (
-        <button type="button" className="button more" onClick={() => setShown(shown * 2)}>
-          {count(files.length - shown, "more file")}
-        </button>
-      )}
-    </div>
+    <>
+      <div key={page.index} className="patch" tabIndex={0} role="group" aria-label="What changes">
+        {page.shown.map((file) => (
+          <UndoFile key={`${file.applied}:${file.path}`} file={file} namesFolder={inBoth} />
+        ))}
+      </div>
+      <Pager page={page} />
+    </>
   );
 }
 

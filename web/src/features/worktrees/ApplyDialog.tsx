@@ -17,6 +17,7 @@ import { submitOnModEnter } from "../../shared/lib/keys";
 import { ErrorMessage } from "../../shared/ui/ErrorMessage";
 import { DialogButtons, Form } from "../../shared/ui/Form";
 import { Modal } from "../../shared/ui/Modal";
+import { Pager, usePage } from "../../shared/ui/Pager";
 import { RestoredNote } from "../../shared/ui/RestoredNote";
 import { useWorkspace } from "../../shared/workspace/context";
 import { useRun } from "../../shared/workspace/use-operation";
@@ -38,7 +39,6 @@ export function ApplyDialog({ opened, close }: { opened: Run; close: () => void 
   const { api } = useWorkspace();
   const run = useRun(opened.id).data ?? opened;
   const [leftOut, setLeftOut] = useState<string[]>([]);
-  const [shown, setShown] = useState(FILES_AT_ONCE);
   const [agreed, setAgreed] = useState<string | null>(null);
   const dryRun = useQuery({
     queryKey: ["runs::apply", run.id],
@@ -49,6 +49,7 @@ export function ApplyDialog({ opened, close }: { opened: Run; close: () => void 
   const report = dryRun.data;
   const hasChanged = useHasChanged(isLive(run) ? undefined : report?.files);
   const files = report?.files.toSorted((a, b) => Number(b.conflict) - Number(a.conflict)) ?? [];
+  const page = usePage(files, FILES_AT_ONCE);
   const conflicts = files.filter(({ conflict }) => conflict);
   const settling = useSettling(run.id, conflicts);
   const decisions = new Map<string, Decision>();
@@ -97,8 +98,8 @@ export function ApplyDialog({ opened, close }: { opened: Run; close: () => void 
           {report ? describeApplyDryRun(report) : !dryRun.error && "Working out what changes…"}
           {conflicts.length > 0 && ` ${settledSoFar(decisions.size, conflicts.length)}`}
         </p>
-        <div className="patch" tabIndex={0} role="group" aria-label="What changes">
-          {files.slice(0, shown).map((file) => (
+        <div key={page.index} className="patch" tabIndex={0} role="group" aria-label="What changes">
+          {page.shown.map((file) => (
             <ApplyFile
               key={file.path}
               run={run}
@@ -108,12 +109,8 @@ export function ApplyDialog({ opened, close }: { opened: Run; close: () => void 
               onToggle={() => toggle(file.path)}
             />
           ))}
-          {files.length > shown && (
-            <button type="button" className="button more" onClick={() => setShown(shown * 2)}>
-              {count(files.length - shown, "more file")}
-            </button>
-          )}
         </div>
+        <Pager page={page} />
         {isLive(run) && (
           <p className="warning-text">
             {nameOfRun(run)} is still running. Its work can be applied once it has ended.
