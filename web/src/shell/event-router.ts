@@ -13,7 +13,10 @@ import { touchesExtensions } from "../features/canvases/folders";
 import { followEmbedded } from "../features/ide/embedded";
 import { onPresence, onRunTitle } from "../features/presence/use-presence";
 import { onRunMessage } from "../features/runs/use-transcript";
+import { calmInFlood } from "../shared/daemon/flood";
 import {
+  refetchAfterChange,
+  refetchBlame,
   refetchCompanion,
   refetchDefinitions,
   refetchEpisodes,
@@ -33,6 +36,9 @@ interface Status {
   /** The daemon has closed this workspace. */
   closed: boolean;
 }
+
+const refetchAfterChangeCalmly = calmInFlood(refetchAfterChange);
+const refetchWorktreesCalmly = calmInFlood(refetchWorktrees);
 
 export class EventRouter {
   readonly status = createStore<Status>(() => ({ stream: "connecting", closed: false }));
@@ -125,6 +131,7 @@ export class EventRouter {
         return onPresence(event.data);
       case "journal::updated":
         for (const file of this.workspace.tabs.files) void refreshAuthor(file);
+        refetchBlame(event.data.paths);
         return refetchJournal();
       case "runs::updated":
         onRunTitle(event.data);
@@ -163,9 +170,8 @@ export class EventRouter {
     const paths = change.from ? [change.path, change.from] : [change.path];
     if (paths.some((path) => path.startsWith(".sidebench/"))) refetchDefinitions();
     if (paths.some(touchesExtensions)) refetch("canvas::list");
-    refetch("editor::tree", "editor::find", "editor::search", "editor::read");
-    refetchJournal();
-    refetch("editor::git::status", "editor::git::hunks");
+    refetchBlame(paths);
+    refetchAfterChangeCalmly();
   }
 
   private onViewUpdated({ moved, buffers }: EventData<"editor::view::updated">): void {
@@ -231,5 +237,5 @@ export class EventRouter {
 
 function routeFromWorktree({ type }: DaemonEvent): void {
   if (type === "attention::updated") refetch("attention::list", "attention::history");
-  if (type === "editor::changed" || type === "journal::updated") refetchWorktrees();
+  if (type === "editor::changed" || type === "journal::updated") refetchWorktreesCalmly();
 }

@@ -22,16 +22,22 @@ export const WORK_QUERIES: QueryName[] = ["work", "editor::git::uncommitted"];
 
 /** Bounds the rate of refetches during a burst of events, such as a checkout. */
 const PAUSE_MS = 150;
-/** The operations being refetched, each with whether another refetch is due. */
-const refetching = new Map<QueryName, boolean>();
+/** The start of the keys of some answers. */
+type KeyStart = [QueryName, ...unknown[]];
+/** What is being refetched, by its `KeyStart` as JSON, and whether another refetch is due. */
+const refetching = new Map<string, boolean>();
 
 /** Marks every answer of these operations as stale, and refetches those on screen. */
 export function refetch(...ids: QueryName[]): void {
-  for (const id of ids) {
-    const running = refetching.has(id);
-    refetching.set(id, true);
-    if (!running) void refetchUntilCurrent(id);
-  }
+  for (const id of ids) refetchMatching([id]);
+}
+
+/** Does the same for only the answers whose keys start like this. */
+export function refetchMatching(queryKey: KeyStart): void {
+  const hash = JSON.stringify(queryKey);
+  const running = refetching.has(hash);
+  refetching.set(hash, true);
+  if (!running) void refetchUntilCurrent(queryKey, hash);
 }
 
 export function refetchEverything(): void {
@@ -39,14 +45,14 @@ export function refetchEverything(): void {
   refetch(...new Set(cached.map((query) => query.queryKey[0] as QueryName)));
 }
 
-async function refetchUntilCurrent(id: QueryName): Promise<void> {
-  const filter = { queryKey: [id] };
-  const pause = WORK_QUERIES.includes(id) ? WORK_PAUSE_MS : PAUSE_MS;
-  while (refetching.get(id)) {
+async function refetchUntilCurrent(queryKey: KeyStart, hash: string): Promise<void> {
+  const filter = { queryKey };
+  const pause = WORK_QUERIES.includes(queryKey[0]) ? WORK_PAUSE_MS : PAUSE_MS;
+  while (refetching.get(hash)) {
     // A request in flight may predate the event, so another follows when it ends.
-    refetching.set(id, queries.isFetching(filter) > 0);
+    refetching.set(hash, queries.isFetching(filter) > 0);
     await queries.invalidateQueries(filter, { cancelRefetch: false });
     await new Promise((resolve) => setTimeout(resolve, pause));
   }
-  refetching.delete(id);
+  refetching.delete(hash);
 }
