@@ -49,7 +49,7 @@ function appendText(entries: Entry[], message: MessageOf<"text" | "thought">): v
 const PAGE_WEIGHT = 150;
 
 function weightOf(entry: Entry | undefined): number {
-  if (entry?.kind === "text") return 1 + entry.text.length / 300;
+  if (entry?.kind === "text") return 1 + entry.text.length / 150;
   return entry?.kind === "tool_call" ? 1 + 2 * entry.diffs.length : 1;
 }
 

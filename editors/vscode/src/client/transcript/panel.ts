@@ -6,6 +6,7 @@ import {
   readAttachment,
   WORK_PAUSE_MS,
   type Abilities,
+  type Message,
   type Run,
 } from "@sidebench/client";
 import { nameOfRun } from "@sidebench/client/display/runs";
@@ -32,6 +33,9 @@ const CONNECTION_WARNINGS: Partial<Record<LinkState, string>> = {
   down: "The daemon is down. The transcript goes on when it is back.",
   unpaired: "This editor is not connected to Sidebench.",
 };
+
+/** A long transcript is sent in a few large parts, because the webview renders after each. */
+const PAGES_AT_ONCE = 10;
 
 export class Panel {
   /** The id of the last message that the webview has. Null while there is no webview to send to. */
@@ -149,11 +153,19 @@ export class Panel {
   private async readNewMessages(): Promise<void> {
     const { after } = this;
     if (after === null) return;
-    const page = await this.parts.link.client.call("runs::messages", { run_id: this.runId, after });
+    const { client } = this.parts.link;
+    const messages: Message[] = [];
+    let next = after;
+    let more = true;
+    for (let pages = 0; more && pages < PAGES_AT_ONCE; pages++) {
+      const page = await client.call("runs::messages", { run_id: this.runId, after: next });
+      messages.push(...page.messages);
+      ({ next, more } = page);
+    }
     if (after !== this.after) return;
-    this.after = page.next;
-    this.send({ type: "messages", messages: page.messages });
-    if (page.more) this.messages.refresh();
+    this.after = next;
+    this.send({ type: "messages", messages });
+    if (more) this.messages.refresh();
   }
 
   private send(message: ToWebview): void {
