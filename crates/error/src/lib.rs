@@ -120,11 +120,21 @@ impl Error {
         )
     }
 
+    /// It passes as a full disk does, and so has that code.
+    pub fn past_size_limit(subject: &str) -> Self {
+        Self::new(
+            Code::DiskFull,
+            format!("{subject} would pass the limit on file size"),
+            "Raise `ulimit -f` and start Sidebench again, or use a file system that takes larger files.",
+        )
+    }
+
     /// Explains an operating system error about `subject`, usually a path.
     pub fn io(subject: &str, error: &io::Error) -> Self {
         use io::ErrorKind as Kind;
         let (code, message, hint) = match error.kind() {
-            Kind::StorageFull | Kind::QuotaExceeded | Kind::FileTooLarge => return Self::disk_full(subject),
+            Kind::StorageFull | Kind::QuotaExceeded => return Self::disk_full(subject),
+            Kind::FileTooLarge => return Self::past_size_limit(subject),
             Kind::NotFound => {
                 let hint = "Check the path; editor::find looks files up by name.";
                 return Self::new(Code::NotFound, format!("{subject} does not exist"), hint)

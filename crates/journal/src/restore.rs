@@ -164,7 +164,7 @@ fn plan_restore(
     if !mended.clashes.is_empty() {
         plan.hold_back(KeptReason::ChangedSince);
     }
-    Ok(plan.is_concerned().then_some(plan))
+    plan.is_concerned().then(|| plan.shelved(batch, &workspace.settings())).transpose()
 }
 
 /// Repairs a stale write: makes the file what it would be now, had `change` written `mended` instead.
@@ -177,6 +177,7 @@ pub(crate) fn put_back(
     let batch = workspace.files().begin_batch(false)?;
     let mut plan = plan_for(workspace, &batch, change)?;
     carry_over(&mut plan, write, mended);
+    let plan = plan.shelved(&batch, &workspace.settings())?;
     let writing = Writing { id: random_hex::<8>()?.into(), cause: Some(Cause::Repair), made_since: None };
     carry_out(workspace, &batch, Vec::from_iter(plan.is_concerned().then_some(plan)), &writing)
 }

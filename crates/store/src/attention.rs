@@ -20,6 +20,7 @@ pub enum AttentionKind {
     Destroyed,
     StashTaken,
     LeftWorktree,
+    FilesSkipped,
     Conflict,
     DroppedLines,
     Joined,
@@ -74,7 +75,7 @@ pub struct AttentionCause {
     pub path: Option<String>,
     /// For `joined`: where in that file, counted from 1.
     pub line: Option<u32>,
-    /// The first 100 of the files that `dropped_lines`, `destroyed`, `left_worktree`, `stash_taken` or `history_trimmed` is about.
+    /// The first 100 of the files that `dropped_lines`, `destroyed`, `left_worktree`, `stash_taken`, `files_skipped` or `history_trimmed` is about.
     pub paths: Vec<String>,
     /// The stale write, for `conflict`, `joined` and `dropped_lines`. For `dropped_lines`, `destroyed` and `left_worktree`, it is what `journal::restore` takes.
     pub change_id: Option<ChangeId>,

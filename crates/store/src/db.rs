@@ -3,7 +3,8 @@
 use std::fmt::Display;
 
 use rusqlite::types::{FromSql, FromSqlError, FromSqlResult, ToSql, ToSqlOutput, ValueRef};
-use rusqlite::{Connection, ErrorCode, OptionalExtension, Params, Row};
+use rusqlite::{Connection, OptionalExtension, Params, Row, ffi};
+use rustix::process::{Resource, getrlimit};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -51,9 +52,20 @@ impl Db<'_> {
 }
 
 pub(crate) fn sql_error(error: rusqlite::Error) -> Error {
-    match error.sqlite_error_code() {
-        Some(ErrorCode::DiskFull) => Error::disk_full("Sidebench's database"),
-        _ => database_failure("Sidebench's database", error),
+    const SUBJECT: &str = "Sidebench's database";
+    match error.sqlite_error().map(|failure| failure.extended_code) {
+        Some(ffi::SQLITE_FULL) => Error::disk_full(SUBJECT),
+        // SQLite does not say why the system refused a write.
+        Some(ffi::SQLITE_IOERR_WRITE | ffi::SQLITE_IOERR_SHMSIZE) => match getrlimit(Resource::Fsize).current
+        {
+            Some(_) => Error::past_size_limit(SUBJECT),
+            None => Error::new(
+                Code::DiskFull,
+                format!("the disk refused a write to {SUBJECT}"),
+                "Check your quota, the file system's limit on file size, and the disk itself.",
+            ),
+        },
+        _ => database_failure(SUBJECT, error),
     }
 }
 

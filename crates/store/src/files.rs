@@ -63,6 +63,11 @@ impl Db<'_> {
         )
     }
 
+    /// Whether the store itself has the file's content, and is not about to drop it.
+    pub fn is_preserved(&self, file: &KnownFile) -> Result<bool> {
+        Ok(file.git_object.is_none() && self.has_fresh_blob(file.state.version)?)
+    }
+
     /// The known files at or beneath `path`, with their stamps. The empty path is the root.
     pub fn known_stamps(&self, workspace: WorkspaceId, path: &str) -> Result<Vec<(String, Option<i64>)>> {
         self.all(

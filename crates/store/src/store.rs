@@ -82,12 +82,14 @@ impl Store {
     /// Reads from one consistent snapshot.
     pub fn read<T>(&self, query: impl FnOnce(&Db) -> Result<T>) -> Result<T> {
         let idle = self.idle_readers.lock().pop();
-        let mut connection = idle.map_or_else(|| open_reader(&self.home), Ok)?;
-        let transaction = connection.transaction().map_err(sql_error)?;
-        let result = query(&Db { connection: &transaction, now: self.now() });
-        drop(transaction);
+        let connection = idle.map_or_else(|| open_reader(&self.home), Ok)?;
+        let db = Db { connection: &connection, now: self.now() };
+        // rusqlite's transactions parse these two statements each time, which takes longer than most queries.
+        db.execute("BEGIN", [])?;
+        let result = query(&db);
+        let has_ended = db.execute("ROLLBACK", []).is_ok();
         let mut idle = self.idle_readers.lock();
-        if idle.len() < MOST_IDLE_READERS {
+        if has_ended && idle.len() < MOST_IDLE_READERS {
             idle.push(connection);
         }
         result

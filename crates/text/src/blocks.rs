@@ -2,7 +2,7 @@
 
 use std::collections::HashMap;
 
-use crate::diff::Lines;
+use crate::diff::{Lines, edits, split_lines};
 use crate::merge::is_telling;
 
 /// As many letters and digits as `git diff --color-moved` asks of a moved block.
@@ -69,6 +69,43 @@ pub(crate) fn moved_lines(old: &Lines, new: &Lines) -> Vec<(usize, usize)> {
     for block in common_blocks(old, new) {
         pairs.extend((0..block.count).map(|offset| (block.old + offset, block.new + offset)));
     }
+    let stays = longest_in_order(&pairs);
+    pairs.into_iter().zip(stays).filter(|(_, stays)| !stays).map(|(pair, _)| pair).collect()
+}
+
+/// How many lines a change removes and adds.
+///
+/// A diff of lines that were sorted takes seconds. So the lines that are unique and kept their order are matched first,
+/// and only what lies between them is diffed.
+pub fn count_differing(before: &str, after: &str) -> [usize; 2] {
+    let old = split_lines(before);
+    let new = split_lines(after);
+    let in_old = only_places(&old);
+    let in_new = only_places(&new);
+    let mut pairs = Vec::new();
+    for line in &new {
+        if let (Some(Some(source)), Some(Some(target))) = (in_old.get(line), in_new.get(line)) {
+            pairs.push((*source, *target));
+        }
+    }
+    let anchors =
+        pairs.iter().zip(longest_in_order(&pairs)).filter(|(_, stays)| *stays).map(|(pair, _)| *pair);
+    let mut counts = [0, 0];
+    let mut start = (0, 0);
+    for end in anchors.chain([(old.len(), new.len())]) {
+        let (removed, added) = (&old[start.0..end.0], &new[start.1..end.1]);
+        if removed != added {
+            for edit in edits(removed, added) {
+                counts = [counts[0] + edit.old.len(), counts[1] + edit.new.len()];
+            }
+        }
+        start = (end.0 + 1, end.1 + 1);
+    }
+    counts
+}
+
+/// Says of each pair whether it is in the longest series whose old lines are in order.
+fn longest_in_order(pairs: &[(usize, usize)]) -> Vec<bool> {
     // Patience sorting: `ends[n]` is the pair that best ends a series of n + 1.
     let mut ends: Vec<usize> = Vec::new();
     let mut previous = vec![None; pairs.len()];
@@ -84,7 +121,7 @@ pub(crate) fn moved_lines(old: &Lines, new: &Lines) -> Vec<(usize, usize)> {
     for index in std::iter::successors(ends.last().copied(), |index| previous[*index]) {
         stays[index] = true;
     }
-    pairs.into_iter().zip(stays).filter(|(_, stays)| !stays).map(|(pair, _)| pair).collect()
+    stays
 }
 
 /// The place of each line with a letter or a digit, or `None` if it has several.

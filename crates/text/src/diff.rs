@@ -1,6 +1,6 @@
 //! The line diff that patches, merges and line-end matching are built on.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::HashMap;
 use std::ops::Range;
 
 use imara_diff::{Algorithm, Diff, InternedInput};
@@ -61,18 +61,6 @@ pub fn differing_middle<'a>(before: &'a str, after: &'a str) -> (&'a str, &'a st
     let after = &after[head..];
     let tail: usize = lines(before).rev().zip(lines(after).rev()).map_while(shared).sum();
     (&before[..before.len() - tail], &after[..after.len() - tail])
-}
-
-/// How many lines a change removes and adds, in linear time. If it also reorders lines, all count as changed.
-pub fn count_differing(before: &str, after: &str) -> [usize; 2] {
-    let old = split_lines(before);
-    let new = split_lines(after);
-    let in_old: HashSet<_> = old.iter().collect();
-    let in_new: HashSet<_> = new.iter().collect();
-    let kept: Vec<_> = old.iter().filter(|line| in_new.contains(line)).collect();
-    let is_in_order = new.iter().filter(|line| in_old.contains(line)).eq(kept.iter().copied());
-    let common = if is_in_order { kept.len() } else { 0 };
-    [old.len() - common, new.len() - common]
 }
 
 /// The share of the longer text that is in lines which both have, from 0 to 1. Syntax does not count.

@@ -19,10 +19,8 @@ mod tokens;
 mod typed;
 mod weave;
 
-pub use blocks::{Block, common_blocks};
-pub use diff::{
-    Edit, Lines, count_differing, differing_middle, edits, likeness, matching_lines, split_lines,
-};
+pub use blocks::{Block, common_blocks, count_differing};
+pub use diff::{Edit, Lines, differing_middle, edits, likeness, matching_lines, split_lines};
 pub use encoding::{
     Encoding, NotText, Unencodable, decode, decode_beginning, decode_unmarked, first_added_beyond_ascii,
 };

@@ -102,7 +102,7 @@ impl Repository<'_> {
                 .for_people("Resolve them, and stage each file to say that it is resolved."));
         }
         if stage_all {
-            let not_temp = format!(":(exclude,glob)**/{}", self.git.jail.temp_name());
+            let not_temp = format!(":(exclude,glob)**/{}*", self.git.jail.temp_stem());
             GitCommand::changing(&self.folder, &["add", "--all", "--", ".", &not_temp], slow).bytes()?;
         }
         let staged = self
@@ -272,6 +272,7 @@ impl Repository<'_> {
         let _running = recorder.activity().command_started(span, Time::MIN);
         let output = {
             // Git would overwrite a save that lands between its reading of a file and its writing.
+            let _turn = recorder.turn.lock();
             let _no_saves = recorder.write_lock()?;
             GitCommand::changing(&self.folder, args, timeout).output()
         };

@@ -86,6 +86,21 @@ impl Jail {
         &self.temp_name
     }
 
+    /// For one of several files that are staged at once.
+    pub(crate) fn numbered_temp_name(&self, number: u64) -> String {
+        format!("{}-{number}{TEMP_SUFFIX}", self.temp_stem())
+    }
+
+    pub(crate) fn is_own_temp(&self, path: &str) -> bool {
+        let name = split(path).1;
+        is_temp_name(name) && name.starts_with(self.temp_stem())
+    }
+
+    /// What the names of this home's temporary files start with.
+    pub(crate) fn temp_stem(&self) -> &str {
+        self.temp_name.trim_end_matches(TEMP_SUFFIX)
+    }
+
     /// Opened for each use, so that a root that was deleted and made again is found.
     pub(crate) fn dir(&self) -> Result<Dir> {
         Dir::open_ambient_dir(&self.root, cap_std::ambient_authority())

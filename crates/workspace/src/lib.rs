@@ -38,7 +38,7 @@ pub use keep::{DATABASE_HEADER, database_names};
 pub use open_workspaces::{OpenWorkspaces, WORKTREES, not_open};
 pub use record::{
     Activity, CloseWatch, Extent, GitUpdated, Mirror, Progress, Recorder, RunningCommand, RunningEdit,
-    TracedRun, TreeUpdated, Urgency, WorkspaceUpdated,
+    SkippedStep, TracedRun, TreeUpdated, Urgency, WorkspaceUpdated,
 };
 pub use secrets::{is_about_secrets, is_secret};
 pub use watcher::{Feed, FeedChanges, FeedWaker, RULE_NAMES, WatchMode};

@@ -1,6 +1,6 @@
 //! The activity on each file of a workspace that traced runs have touched since it was last recorded.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, BTreeSet, HashMap};
 use std::time::Instant;
 
 use sidebench_types::Time;
@@ -17,6 +17,8 @@ const MOST_CHECKPOINTS: usize = 256;
 /// `Content` is what the caller keeps of a file as a checkpoint.
 pub struct TracedWrites<Content> {
     files: BTreeMap<String, FileActivity<Content>>,
+    /// The files that may have a call. They are few, while thousands may be waiting to be recorded.
+    called: BTreeSet<String>,
     /// The paths of the call that is being announced.
     announced_paths: Vec<String>,
     /// When each file last had an untraced write.
@@ -34,7 +36,12 @@ pub struct DueCheck {
 
 impl<Content> Default for TracedWrites<Content> {
     fn default() -> Self {
-        Self { files: BTreeMap::new(), announced_paths: vec![], untraced_at: HashMap::new() }
+        Self {
+            files: BTreeMap::new(),
+            called: BTreeSet::new(),
+            announced_paths: vec![],
+            untraced_at: HashMap::new(),
+        }
     }
 }
 
@@ -64,6 +71,7 @@ impl<Content> TracedWrites<Content> {
         }
         let mut moving_opens = Vec::new();
         for Touch { path, act, is_folder } in touches {
+            self.called.insert(path.clone());
             let file = self.activity(path, now);
             match act {
                 Act::Open => file.has_untraced_write |= file.calls.is_empty() && is_open(path),
@@ -108,6 +116,9 @@ impl<Content> TracedWrites<Content> {
     ) {
         let Some(file) = self.files.get_mut(path) else { return };
         file.apply_check(began, |call| state_of(call.thread, call.writer.tracer));
+        if file.calls.is_empty() {
+            self.called.remove(path);
+        }
         if file.calls.is_empty() && file.last_notice_at < began && file.has_one_writer() {
             file.checkpoint = checkpoint.map(|(content, read_at)| Checkpoint { read_at, content });
         }
@@ -135,7 +146,9 @@ impl<Content> TracedWrites<Content> {
 
     fn move_open_files(&mut self, from: &str, to: &str, now: Instant) {
         for (rest, opens) in self.take_opens_in(from) {
-            let file = self.activity(&format!("{to}{rest}"), now);
+            let path = format!("{to}{rest}");
+            self.called.insert(path.clone());
+            let file = self.activity(&path, now);
             for mut call in opens {
                 // What the file held has been recorded under its old name.
                 call.writer.since = Time::MIN;
@@ -217,12 +230,16 @@ impl<Content> TracedWrites<Content> {
     }
 
     pub fn next_check(&self) -> Option<Instant> {
-        self.files.values().flat_map(|file| &file.calls).filter_map(Call::next_check).min()
+        self.called_files().flat_map(|(_, file)| &file.calls).filter_map(Call::next_check).min()
+    }
+
+    fn called_files(&self) -> impl Iterator<Item = (&String, &FileActivity<Content>)> {
+        self.called.iter().filter_map(|path| self.files.get_key_value(path))
     }
 
     pub fn due_checks(&self, now: Instant) -> Vec<DueCheck> {
         let mut checks = Vec::new();
-        for (path, file) in &self.files {
+        for (path, file) in self.called_files() {
             if file.calls.iter().filter_map(Call::next_check).any(|due| due <= now) {
                 checks.push(DueCheck {
                     path: path.clone(),
@@ -299,5 +316,6 @@ impl<Content> TracedWrites<Content> {
                 || is_open(path)
                 || self.announced_paths.contains(path)
         });
+        self.called.retain(|path| self.files.contains_key(path));
     }
 }

@@ -148,7 +148,7 @@ impl Files {
             workspace.recorder().activity().watch_closely(path);
         }
         // Nothing else is recorded while the batch is held.
-        let batch = workspace.files().begin_mirror_batch()?;
+        let batch = workspace.files().begin_exclusive_batch()?;
         // Files that the worktree's journal follows are followed here too, even if they are ignored.
         let is_unknown = |path: &&str| {
             workspace.store().read(|db| db.known_file(workspace.id(), path)).is_ok_and(|it| it.is_none())

@@ -18,7 +18,7 @@ pub(super) fn carry_out<'a>(copies: Copies, batch: &'a Batch<'a>, plans: Vec<App
     batch.preserve_all(&Vec::from_iter(pending.iter().map(|plan| plan.source.as_str())))?;
     let mut writes = Vec::new();
     for plan in &pending {
-        writes.push(file_plan(copies, batch, plan)?);
+        writes.push(file_plan(copies, batch, plan)?.shelved_without_patch(batch)?);
     }
     let mut steps = order(batch, &mut writes);
     if let Some(blocked) = writes.iter().find(|write| !write.reasons().is_empty()) {
@@ -30,14 +30,13 @@ pub(super) fn carry_out<'a>(copies: Copies, batch: &'a Batch<'a>, plans: Vec<App
     if !plans.is_empty() {
         copies.main.store().write(|db| db.mark_as_applied(&at_once))?;
     }
-    let contents: Vec<_> = writes.iter().filter_map(FilePlan::new_content).collect();
-    let skipped = batch.carry_out(&random_hex::<8>()?.into(), Cause::Apply, &steps, &contents)?;
+    let skipped = batch.carry_out(&random_hex::<8>()?.into(), Cause::Apply, &steps)?;
     for write in writes.iter().filter(|write| write.target.is_none() || write.destination.is_some()) {
         batch.remove_new_folders(&write.path, Time(0));
     }
     match skipped.first() {
-        Some(step) => {
-            Err(changed_meanwhile(&step.path, "The other files are applied. Apply again for the rest."))
+        Some(first) => {
+            Err(changed_meanwhile(&first.step.path, "The other files are applied. Apply again for the rest."))
         }
         None => Ok(()),
     }

@@ -49,8 +49,13 @@ pub fn rewind(workspace: &Workspace, request: &RewindRequest) -> Result<Undone> 
         ));
     }
     let mut plans = Vec::new();
-    for file in past.files(paths.as_deref()) {
-        plans.extend(Some(plan_file(workspace, &batch, &past, file)?).filter(FilePlan::is_concerned));
+    let files = past.files(paths.as_deref());
+    batch.preserve_known(files.iter().map(|file| &file.path))?;
+    for file in files {
+        let plan = plan_file(workspace, &batch, &past, file)?;
+        if plan.is_concerned() {
+            plans.push(plan.shelved(&batch, &workspace.settings())?);
+        }
     }
     hold_back_unsafe(workspace, &batch, &mut plans, moment.time, true)?;
 

@@ -12,12 +12,12 @@ use crate::history::version_of;
 use crate::weaving::FileJournal;
 
 /// `steps` have just been taken.
-pub(super) fn carry_over(workspace: &Workspace, steps: &[Step]) -> Result<()> {
+pub(super) fn carry_over(workspace: &Workspace, steps: &[&Step]) -> Result<()> {
     let store = workspace.store();
     let id = workspace.id();
     let writes_content =
         |step: &&Step| step.after.is_some() && version_of(step.before) != version_of(step.after);
-    for Step { path, after, .. } in steps.iter().filter(writes_content) {
+    for Step { path, after, .. } in steps.iter().copied().filter(writes_content) {
         let own_name = store.read(|db| db.file_names(id, path, ChangeId::MAX))?.swap_remove(0);
         let of_earlier_files = [FileName { path: path.clone(), ids: ChangeId::ZERO..own_name.ids.start }];
         let replaced_it =

@@ -16,11 +16,18 @@ pub(crate) struct FilePlan {
     /// Something else has the file's name.
     pub(crate) is_blocked: bool,
     pub(crate) now: Option<FileState>,
+    /// Only until the plan is shelved.
     pub(crate) bytes: Option<Vec<u8>>,
+    /// The file is within `max_file_bytes`, and so was read.
+    has_bytes: bool,
     read_only: bool,
 
     pub(crate) target: Option<FileState>,
-    pub(super) new_bytes: Option<Vec<u8>>,
+    /// Only until the plan is shelved.
+    new_bytes: Option<Vec<u8>>,
+    /// From `bytes` to `new_bytes`. It is set when the plan is shelved, as is `has_database_header`.
+    patch: String,
+    has_database_header: bool,
     /// The kept file that has the target's content, in place of `new_bytes`.
     kept_name: Option<String>,
     /// The absolute path of a worktree's file that has it.
@@ -51,7 +58,16 @@ impl FilePlan {
             PathState::Nothing => Self { path, ..Self::default() },
             PathState::Obstacle => Self { path, is_blocked: true, ..Self::default() },
             PathState::File { state, bytes, read_only } => {
-                Self { path, now: Some(state), target: Some(state), bytes, read_only, ..Self::default() }
+                let has_bytes = bytes.is_some();
+                Self {
+                    path,
+                    now: Some(state),
+                    target: Some(state),
+                    bytes,
+                    has_bytes,
+                    read_only,
+                    ..Self::default()
+                }
             }
         }
     }
@@ -96,13 +112,13 @@ impl FilePlan {
 
     /// Whether the journal holds no copy of the file as it is, or as it is to become.
     pub(crate) fn is_whole_file(&self) -> bool {
-        self.kept_name.is_some() || self.now.is_some() && (self.bytes.is_none() || is_secret(&self.path))
+        self.kept_name.is_some() || self.now.is_some() && (!self.has_bytes || is_secret(&self.path))
     }
 
     /// Why the file as it is now could not be kept, so that replacing it could not be undone.
     pub(crate) fn obstacle_to_keeping(&self, workspace: &Workspace) -> Option<Kept> {
         let needs_keeping =
-            self.now.is_some_and(|now| !now.is_folder()) && (self.bytes.is_none() || is_secret(&self.path));
+            self.now.is_some_and(|now| !now.is_folder()) && (!self.has_bytes || is_secret(&self.path));
         needs_keeping.then(|| workspace.files().obstacle_to_keeping(&self.path))?
     }
 
@@ -111,8 +127,7 @@ impl FilePlan {
     }
 
     pub(crate) fn is_database(&self, workspace: &Workspace) -> bool {
-        let is_one = |bytes: &Vec<u8>| bytes.starts_with(DATABASE_HEADER);
-        self.bytes.iter().chain(&self.new_bytes).any(is_one)
+        self.has_database_header
             || self.is_whole_file() && workspace.files().is_database(&self.path, self.kept_name.as_deref())
     }
 
@@ -167,18 +182,39 @@ impl FilePlan {
         self.target != self.now || self.destination.is_some()
     }
 
-    pub(crate) fn new_bytes(&self) -> Option<&[u8]> {
-        self.new_bytes.as_deref()
+    /// Ends the planning of the file's content, and lets go of its bytes. Every plan is shelved before it is ordered.
+    pub(crate) fn shelved(mut self, batch: &Batch, settings: &Settings) -> Result<Self> {
+        let is_database = |bytes: &Vec<u8>| bytes.starts_with(DATABASE_HEADER);
+        self.has_database_header = self.bytes.iter().chain(&self.new_bytes).any(is_database);
+        self.patch = self.make_patch(settings).unwrap_or_default();
+        self.shelved_without_patch(batch)
     }
 
-    /// The bytes that it writes, with the path that they end up at.
-    pub(crate) fn new_content(&self) -> Option<(&str, &[u8])> {
-        Some((self.destination.as_ref().unwrap_or(&self.path), self.new_bytes()?))
+    pub(crate) fn shelved_without_patch(mut self, batch: &Batch) -> Result<Self> {
+        self.bytes = None;
+        if let Some((bytes, target)) = self.new_bytes.take().zip(self.target) {
+            batch.shelf().put(target.version, &bytes)?;
+        }
+        Ok(self)
+    }
+
+    fn make_patch(&self, settings: &Settings) -> Option<String> {
+        let is_removed = self.now.is_some() && self.target.is_none();
+        if !is_removed && self.new_bytes.is_none() || self.is_whole_file() {
+            return None;
+        }
+        let (before, _) = decode(self.bytes.as_deref().unwrap_or_default()).ok()?;
+        let (after, _) = decode(self.new_bytes.as_deref().unwrap_or_default()).ok()?;
+        let labels =
+            Labels { before: self.now.map(|_| &*self.path), after: self.target.map(|_| &*self.path) };
+        (before.len().max(after.len()) <= settings.max_diff_bytes)
+            .then(|| unified_diff(&before, &after, labels, settings.diff_context_lines).text)
     }
 
     /// Leaves the file's content as it is.
     pub(crate) fn give_up(&mut self, reason: KeptReason) {
         (self.target, self.new_bytes, self.any_taken) = (self.now, None, false);
+        self.patch.clear();
         self.kept_name = None;
         self.holds_a_secret = false;
         self.hold_back(reason);
@@ -227,18 +263,8 @@ impl FilePlan {
         })
     }
 
-    pub(super) fn report(self, settings: &Settings) -> UndoneFile {
-        let text =
-            |bytes: Option<&Vec<u8>>| Some(decode(bytes.map_or(&[], Vec::as_slice)).ok()?.0.into_owned());
-        let labels =
-            Labels { before: self.now.map(|_| &*self.path), after: self.target.map(|_| &*self.path) };
+    pub(super) fn report(self) -> UndoneFile {
         let removed = self.now.is_some() && self.target.is_none();
-        let sides = ((removed || self.new_bytes.is_some()) && !self.is_whole_file())
-            .then(|| text(self.bytes.as_ref()).zip(text(self.new_bytes.as_ref())))
-            .flatten();
-        let sides = sides.filter(|(before, after)| before.len().max(after.len()) <= settings.max_diff_bytes);
-        let patch = sides
-            .map(|(before, after)| unified_diff(&before, &after, labels, settings.diff_context_lines).text);
         let changed = self.changes_the_file();
         let outcome = match changed {
             _ if self.reasons.is_empty() => Outcome::Reverted,
@@ -250,7 +276,7 @@ impl FilePlan {
             path: self.path,
             outcome,
             changed,
-            patch: patch.unwrap_or_default(),
+            patch: self.patch,
             reasons: self.reasons,
             elsewhere: self.elsewhere,
             unstaged: self.unstaged,

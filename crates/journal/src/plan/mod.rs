@@ -35,7 +35,6 @@ pub(crate) fn carry_out(
     let steps = order(batch, &mut plans);
     let mut undo_id = None;
     if let Some(cause) = cause.filter(|_| !steps.is_empty()) {
-        let contents = plans.iter().filter_map(FilePlan::new_content);
         // A file that goes back to a folder which is gone was moved with its folder, however old that is.
         let folder_is_gone = |to: &String| {
             to.rsplit_once('/').is_some_and(|(folder, _)| matches!(batch.peek(folder), PathState::Nothing))
@@ -46,20 +45,27 @@ pub(crate) fn carry_out(
                 if plan.destination.as_ref().is_some_and(folder_is_gone) { Some(Time(0)) } else { made_since }
             })
             .collect();
-        let passed_over = batch.carry_out(id, cause, &steps, &contents.collect::<Vec<_>>())?;
-        undo_id = (passed_over.len() < steps.len()).then(|| id.clone());
+        let skipped = batch.carry_out(id, cause, &steps)?;
+        undo_id = (skipped.len() < steps.len()).then(|| id.clone());
+        // In reverse, so that the first of a file's steps stands for it.
+        let skipped: HashMap<&str, _> = skipped.iter().rev().map(|it| (it.step.path.as_str(), it)).collect();
         for (plan, made_since) in plans.iter_mut().zip(made_since) {
-            let own = |step: &&Step| step.path == plan.path || Some(&step.path) == plan.destination.as_ref();
-            if let Some(step) = passed_over.iter().find(own) {
-                plan.destination.take_if(|_| step.from.is_some());
-                plan.give_up(KeptReason::NotWritable);
+            let there = plan.destination.as_ref().and_then(|to| skipped.get(to.as_str()));
+            if let Some(skipped) = there.or(skipped.get(plan.path.as_str())) {
+                plan.destination.take_if(|_| skipped.step.from.is_some());
+                plan.give_up(if skipped.is_changed {
+                    KeptReason::ChangedSince
+                } else {
+                    KeptReason::NotWritable
+                });
             } else if let Some(time) = made_since
                 .filter(|_| plan.now.is_some() && (plan.target.is_none() || plan.destination.is_some()))
             {
                 batch.remove_new_folders(&plan.path, time);
             }
         }
-        let taken: Vec<Step> = steps.iter().filter(|step| !passed_over.contains(step)).cloned().collect();
+        let taken: Vec<&Step> =
+            steps.iter().filter(|step| !skipped.contains_key(step.path.as_str())).collect();
         if let Err(error) = authors::carry_over(workspace, &taken) {
             warnings.push(format!("Some lines may have lost their authors: {error}"));
         }
@@ -67,8 +73,7 @@ pub(crate) fn carry_out(
             warnings.push(format!("What was taken back may still be staged: {error}"));
         }
     }
-    let settings = workspace.settings();
-    let files: Vec<_> = plans.into_iter().map(|plan| plan.report(&settings)).collect();
+    let files: Vec<_> = plans.into_iter().map(FilePlan::report).collect();
     Ok(Undone {
         root: workspace.root().into(),
         undo_id,

@@ -1,11 +1,13 @@
 //! Takes out of the workspace what an undo takes out of a worktree, as far as that had been applied, and what
 //! the run wrote there itself.
 
+use std::collections::HashMap;
+
 use sidebench_error::Result;
 use sidebench_store::{Cause, ChangeFilter, FileState};
 use sidebench_text::{decode, in_style_of, reconcile};
 use sidebench_workspace::Workspace;
-use sidebench_workspace::files::Batch;
+use sidebench_workspace::files::{Batch, PathState};
 
 use super::plan_files;
 use super::request::UndoRequest;
@@ -18,9 +20,8 @@ use crate::selection::{Scope, Selection, Touched};
 
 /// The plans for the workspace `main` that match these plans for its worktree.
 pub(super) fn plans(
-    worktree: &Workspace,
-    main: &Workspace,
-    batch: &Batch,
+    (worktree, worktree_batch): (&Workspace, &Batch),
+    (main, batch): (&Workspace, &Batch),
     request: &UndoRequest,
     in_worktree: &[FilePlan],
 ) -> Result<Vec<FilePlan>> {
@@ -32,11 +33,13 @@ pub(super) fn plans(
         }
         return plan_files(main, batch, request, &request.selection().files(main)?);
     }
-    let mut plans = applied_plans(worktree, main, batch, request, in_worktree)?;
+    let mut plans = applied_plans((worktree, worktree_batch), (main, batch), request, in_worktree)?;
     if request.run_id.is_some() && request.hunk_ids.is_none() {
         let strayed = Selection { scope: Scope::Strayed, ..request.selection() }.files(main)?;
+        let planned: HashMap<String, usize> =
+            plans.iter().enumerate().map(|(at, plan)| (plan.path.clone(), at)).collect();
         for stray in plan_files(main, batch, request, &strayed)? {
-            match plans.iter_mut().find(|plan| plan.path == stray.path) {
+            match planned.get(&stray.path).map(|at| &mut plans[*at]) {
                 // Two plans cannot start from the same bytes.
                 Some(plan) if stray.changes_the_file() => plan.hold_back(KeptReason::ChangedSince),
                 Some(_) => {}
@@ -48,9 +51,8 @@ pub(super) fn plans(
 }
 
 fn applied_plans(
-    worktree: &Workspace,
-    main: &Workspace,
-    batch: &Batch,
+    (worktree, worktree_batch): (&Workspace, &Batch),
+    (main, batch): (&Workspace, &Batch),
     request: &UndoRequest,
     in_worktree: &[FilePlan],
 ) -> Result<Vec<FilePlan>> {
@@ -62,11 +64,12 @@ fn applied_plans(
     }
     let arrived =
         Selection { run_id: Some(&run.id), scope: Scope::Applied, ..Selection::default() }.files(main)?;
+    let arrived: HashMap<&String, &Touched> =
+        arrived.iter().filter(|file| !file.displaced).map(|file| (&file.path, file)).collect();
     let mut plans = Vec::new();
     for there in in_worktree.iter().filter(|plan| plan.changes_the_file() && !plan.is_unwatched) {
         let name = name_today(main, &run, &there.path)?;
-        let file =
-            arrived.iter().find(|file| !file.displaced && (file.path == there.path || file.path == name));
+        let file = arrived.get(&name).or(arrived.get(&there.path));
         let (Some(applied), Some(file)) = (bases.get(&there.path), file) else { continue };
         // Changes are numbered across workspaces, so one with a higher id than the last apply was not applied.
         if !file
@@ -77,8 +80,10 @@ fn applied_plans(
             continue;
         }
         let mut plan = FilePlan::new(batch.preserve(&file.path)?, file.path.clone());
-        follow(main, file, there, *applied, request.force, &mut plan)?;
-        plans.extend(plan.is_concerned().then_some(plan));
+        follow(main, file, (there, worktree_batch), *applied, request.force, &mut plan)?;
+        if plan.is_concerned() {
+            plans.push(plan.shelved(batch, &main.settings())?);
+        }
     }
     Ok(plans)
 }
@@ -88,7 +93,7 @@ fn applied_plans(
 fn follow(
     main: &Workspace,
     file: &Touched,
-    there: &FilePlan,
+    (there, worktree_batch): (&FilePlan, &Batch),
     applied: Option<FileState>,
     force: bool,
     plan: &mut FilePlan,
@@ -103,9 +108,15 @@ fn follow(
     let text =
         |bytes: Option<&[u8]>| decode(bytes?).ok().map(|(text, encoding)| (text.into_owned(), encoding));
     let applied_text = main.store().read(|db| db.text_in_state(applied))?.filter(|_| applied.is_some());
+    let bytes_there = match worktree_batch.peek(&there.path) {
+        PathState::File { state, bytes, .. } if Some(state) == there.now => bytes,
+        _ => None,
+    };
+    let new_bytes =
+        there.target.map(|target| worktree_batch.shelf().get(target.version)).transpose()?.flatten();
     let texts = (
-        text(there.bytes.as_deref()),
-        text(there.new_bytes()),
+        text(bytes_there.as_deref()),
+        text(new_bytes.as_deref()),
         applied_text,
         text(plan.bytes.as_deref()),
         plan.now,
@@ -131,9 +142,9 @@ fn follow(
             return Ok(());
         }
         plan.any_taken = true;
-        match (there.target, there.new_bytes()) {
+        match (there.target, new_bytes) {
             (None, _) => plan.remove(),
-            (Some(target), Some(bytes)) => plan.write(bytes.to_vec(), target.mode),
+            (Some(target), Some(bytes)) => plan.write(bytes, target.mode),
             // A kept file belongs to one workspace, so the one that the apply replaced here comes back.
             (Some(target), None) => {
                 let replacing =

@@ -51,7 +51,7 @@ pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoReque
     let files = Selection { scope, ..request.selection() }.files(workspace)?;
     let plans = plan_files(workspace, &batch, request, &files)?;
     let main_plans = match &main {
-        Some((main, batch)) => applied::plans(workspace, main, batch, request, &plans)?,
+        Some((main, main_batch)) => applied::plans((workspace, &batch), (main, main_batch), request, &plans)?,
         None => vec![],
     };
 
@@ -108,6 +108,8 @@ pub(crate) fn plan_files(
     files: &[Touched],
 ) -> Result<Vec<FilePlan>> {
     let mut unmet: HashSet<String> = request.hunk_ids.iter().flatten().cloned().collect();
+    let settings = workspace.settings();
+    batch.preserve_known(files.iter().map(|file| &file.path))?;
     let mut plans = Vec::new();
     for file in files {
         let path = file.path.clone();
@@ -121,7 +123,9 @@ pub(crate) fn plan_files(
         file.journal(workspace).with_weave_for(&file.own, |woven| {
             Planner { workspace, request, file, woven, plan: &mut plan, unmet: &mut unmet }.plan()
         })?;
-        plans.extend(plan.is_concerned().then_some(plan));
+        if plan.is_concerned() {
+            plans.push(plan.shelved(batch, &settings)?);
+        }
     }
     if let Some(first) = files.iter().flat_map(|file| &file.own).min_by_key(|change| change.id) {
         let invocation_id = first.credit.author.invocation_id.as_ref();

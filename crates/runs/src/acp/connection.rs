@@ -51,7 +51,7 @@ pub(crate) struct Connection {
 
 /// What the two readers share.
 struct Output {
-    /// How many more bytes the agent may print.
+    /// How many more bytes the agent may print to its standard error. Of its messages, only what is stored counts.
     allowance: AtomicUsize,
     /// The end of the agent's standard error, and of its lines that were not JSON-RPC.
     tail: Tail,
@@ -132,9 +132,7 @@ impl Output {
             let mut line = Vec::new();
             match reader.by_ref().take(MAX_LINE_BYTES).read_until(b'\n', &mut line) {
                 Ok(0) | Err(_) => return,
-                Ok(count) if count as u64 == MAX_LINE_BYTES || !self.spend(count) => {
-                    return deliver(Incoming::Flood);
-                }
+                Ok(count) if count as u64 == MAX_LINE_BYTES => return deliver(Incoming::Flood),
                 Ok(_) => deliver(parse_line(&line).unwrap_or_else(|| {
                     self.tail.push(&line);
                     Incoming::Junk

@@ -13,6 +13,8 @@ const MAX_TITLE_BYTES: usize = 500;
 const MAX_PATHS: usize = 200;
 const MAX_TEXT_BYTES: usize = 16 << 10;
 const MAX_PATCH_BYTES: usize = 64 << 10;
+/// Of a command that prints more, only the end is held.
+const MAX_TERMINAL_BYTES: usize = 32 << 20;
 /// A few pieces of a write are enough to recognise it.
 const PIECES: usize = 16;
 /// Inside a launched run, a call may be reported both by a hook and over ACP.
@@ -106,7 +108,11 @@ impl Report {
         self.input = later.input.filter(|input| !texts_in(input).is_empty()).or(self.input.take());
         self.output = later.output.or(self.output.take());
         if let Some(more) = later.terminal {
-            self.terminal.get_or_insert_default().push_str(&more);
+            let terminal = self.terminal.get_or_insert_default();
+            terminal.push_str(&more);
+            if terminal.len() > MAX_TERMINAL_BYTES {
+                terminal.drain(..terminal.ceil_char_boundary(terminal.len() - MAX_TERMINAL_BYTES / 2));
+            }
         }
     }
 

@@ -18,8 +18,8 @@ use crate::briefing;
 use crate::definitions::{Agent, Catalog};
 use crate::state::change;
 
-/// Most of what an agent prints is not stored: envelopes, the text that it reads, and replayed history.
-const PRINTED_PER_STORED_BYTE: usize = 8;
+/// Standard error is not stored, and some agents log much there.
+const LOGGED_PER_STORED_BYTE: usize = 8;
 
 impl Conversation<'_> {
     pub(super) fn session(&self) -> Option<&Session> {
@@ -76,7 +76,7 @@ impl Conversation<'_> {
     }
 
     fn allowance(&self) -> usize {
-        self.driver.runs.store.settings().max_transcript_bytes.saturating_mul(PRINTED_PER_STORED_BYTE)
+        self.driver.runs.store.settings().max_transcript_bytes.saturating_mul(LOGGED_PER_STORED_BYTE)
     }
 
     fn start_process(&mut self, agent: &Agent, secret: &str) -> Result<(), Ending> {

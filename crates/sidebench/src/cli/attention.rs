@@ -177,6 +177,7 @@ pub(super) fn next_step(AttentionItem { id, cause, .. }: &AttentionItem) -> Stri
         AttentionKind::NotifyFailed => "mend notify_command in config.toml".into(),
         AttentionKind::StashTaken => format!("sidebench restore --stash {id}"),
         AttentionKind::Joined => format!("check those lines, then sidebench attention resolve {id}"),
+        AttentionKind::FilesSkipped => format!("undo or apply it again, or sidebench attention resolve {id}"),
         AttentionKind::Conflict => format!("edit those lines, or sidebench attention resolve {id}"),
         AttentionKind::HistoryTrimmed => {
             format!("raise the limit in config.toml, or sidebench attention resolve {id}")

@@ -11,6 +11,7 @@ use axum::response::{IntoResponse, Response};
 use serde::Deserialize;
 use sidebench_error::{Error, Result};
 use sidebench_store::{Event, EventFilter, RunId, Scope, StoredEvent};
+use tokio::sync::Semaphore;
 
 use super::error::Refusal;
 use crate::api::{CURSOR_HEADER, Reset};
@@ -20,6 +21,8 @@ use crate::blocking::blocking;
 const HEARTBEAT: Duration = Duration::from_secs(15);
 /// How many ids one read of the log covers. It bounds a reader's memory and its hold on the database.
 const PAGE: i64 = 128;
+/// A commit wakes every reader. They take turns, or each would get a thread.
+static READING: Semaphore = Semaphore::const_new(2);
 
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
@@ -58,7 +61,7 @@ pub(super) async fn stream(
         filters.after = Some(String::from_utf8_lossy(id.as_bytes()).into_owned());
     }
     let daemon = call.daemon.clone();
-    let mut reader = blocking(move || Reader::new(call, filters)).await?;
+    let mut reader = in_turn(move || Reader::new(call, filters)).await?;
     let start = [(CURSOR_HEADER, reader.cursor.to_string())];
 
     let events = async_stream::stream! {
@@ -69,7 +72,7 @@ pub(super) async fn stream(
             commits.mark_unchanged();
             let at = reader.clone();
             // After a failure the client reconnects with its cursor, and misses nothing.
-            let Ok(Some(page)) = blocking(move || at.next_page()).await else { break };
+            let Ok(Some(page)) = in_turn(move || at.next_page()).await else { break };
             reader.cursor = page.cursor;
             for StoredEvent { id, kind, data } in page.events {
                 yield Ok(sse::Event::default().id(id.to_string()).event(kind).data(data));
@@ -83,6 +86,11 @@ pub(super) async fn stream(
         }
     };
     Ok((start, Sse::new(events).keep_alive(KeepAlive::new().interval(HEARTBEAT))).into_response())
+}
+
+async fn in_turn<T: Send + 'static>(read: impl FnOnce() -> Result<T> + Send + 'static) -> Result<T> {
+    let _turn = READING.acquire().await.map_err(Error::internal)?;
+    blocking(read).await
 }
 
 impl Reader {

@@ -11,7 +11,7 @@ use std::path::Path;
 use cap_std::fs::{Dir, MetadataExt, OpenOptions, OpenOptionsExt};
 use sidebench_store::{FileState, unescape_path};
 
-use super::write::sync;
+use super::sync::{sync_file, sync_folder};
 use super::{Disk, Identity, Placed, small_content};
 use crate::jail::{or_dot, split};
 
@@ -47,7 +47,7 @@ impl Disk<'_> {
                 self.remove_empty_tree(path)?;
             }
             folder.rename(temp, &folder, unescape_path(split(path).1))?;
-            sync(&folder).map(|()| Placed::Written)
+            sync_folder(&folder).map(|()| Placed::Written)
         });
         remove_entry(&folder, temp).and(placed)
     }
@@ -56,14 +56,14 @@ impl Disk<'_> {
     pub(crate) fn remove_unwatched(&self, path: &str, is_folder: bool) -> io::Result<()> {
         let name = unescape_path(path);
         if is_folder { self.root.remove_dir(name) } else { self.root.remove_file(name) }?;
-        sync(&self.open_parent(path)?)
+        sync_folder(&self.open_parent(path)?)
     }
 
     /// The caller has seen that nothing is at `to`.
     pub(crate) fn rename_unwatched(&self, from: &str, to: &str) -> io::Result<()> {
         let folder = self.open_parent(to)?;
         self.root.rename(unescape_path(from), &folder, unescape_path(split(to).1))?;
-        sync(&folder).and_then(|()| sync(&self.open_parent(from)?))
+        sync_folder(&folder).and_then(|()| sync_folder(&self.open_parent(from)?))
     }
 
     fn open_parent(&self, path: &str) -> io::Result<Dir> {
@@ -106,7 +106,7 @@ fn copy_entry(
             let name = entry.file_name();
             copy_entry((&source, name.as_ref()), (&target, name.as_ref()), entry.metadata()?.mode())?;
         }
-        return sync(&target);
+        return sync_folder(&target);
     }
     // Until it has its own mode, the copy of a secret is for its owner alone.
     let mut copy =
@@ -114,5 +114,5 @@ fn copy_entry(
     io::copy(&mut from_folder.open(from)?.into_std(), &mut copy)?;
     copy.set_modified(metadata.modified()?.into_std())?;
     copy.set_permissions(Permissions::from_mode(mode & 0o7777))?;
-    copy.sync_all()
+    sync_file(&copy)
 }

@@ -1,18 +1,18 @@
-//! With `put_back`, the only code that changes a workspace's files. Clippy forbids these calls everywhere else.
+//! With `staged` and `put_back`, the only code that changes a workspace's files. Clippy forbids these calls everywhere else.
 #![expect(clippy::disallowed_methods, reason = "the one place that writes workspace files")]
 
 use std::ffi::OsStr;
-use std::fs::File;
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::ffi::OsStrExt;
 use std::os::unix::fs::{FileExt, PermissionsExt};
 
-use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions, OpenOptionsExt};
+use cap_std::fs::{Dir, Metadata, MetadataExt, OpenOptions};
 use rustix::fs::{Access, AtFlags, RenameFlags, accessat, renameat_with};
-use rustix::io::Errno;
-use xattr::FileExt as _;
+use sidebench_store::Version;
 
 use super::snapshot::{Snapshot, stat};
+use super::staged::{Attributes, Staged};
+use super::sync::{UnsyncedFolders, is_unsupported, sync_file};
 use crate::jail::{or_dot, split};
 
 pub(crate) struct Disk<'a> {
@@ -20,6 +20,7 @@ pub(crate) struct Disk<'a> {
     /// The one name that this daemon uses for a file being saved, so leftovers cannot pile up.
     pub(crate) temp_name: &'a str,
     pub(crate) max_bytes: usize,
+    pub(crate) unsynced: &'a UnsyncedFolders,
 }
 
 pub(crate) enum Placed {
@@ -49,56 +50,20 @@ impl Disk<'_> {
 
     /// Creates a file that appears whole or not at all, and never replaces one.
     pub(crate) fn create(&self, path: &str, bytes: &[u8], mode: Option<u32>) -> io::Result<Placed> {
-        self.with_parents(path, |folder, name| {
-            self.write_temp(folder, bytes, bytes.len() as u64, None)?;
-            mode.map_or(Ok(()), |mode| set_mode(folder, self.temp_name, mode))?;
-            match rename_new(folder, self.temp_name, folder, name) {
-                Ok(()) => sync(folder).map(|()| Placed::Written),
-                Err(error) => {
-                    folder.remove_file(self.temp_name)?;
-                    if error.kind() == ErrorKind::AlreadyExists {
-                        Ok(Placed::Raced(None))
-                    } else {
-                        Err(error)
-                    }
-                }
-            }
-        })
+        self.place_new(&self.stage_one(path, (bytes, bytes.len() as u64), Attributes::Mode(mode))?, path)
     }
 
     /// Atomically replaces a file, if it is still what `expected` saw.
-    ///
-    /// The new file and the old trade places, so the one that was pushed aside can be checked after the fact.
     pub(crate) fn replace(&self, path: &str, expected: &Snapshot, bytes: &[u8]) -> io::Result<Placed> {
-        let (folder, name) = split(path);
-        let folder = &self.root.open_dir(or_dot(folder))?;
-        let temp = self.temp_name;
-        let look = |name| Snapshot::take(folder, name, self.max_bytes).ok().flatten();
-        let is_unchanged = |name| look(name).is_some_and(|seen| seen.state == expected.state);
-        // With the names in this order, watchers hear last that `name` arrived. In the other order they take it for
-        // gone, and an editor goes on showing the old text.
-        let trade = || renameat_with(folder, name, folder, temp, RenameFlags::EXCHANGE);
-
-        self.write_temp(folder, bytes, bytes.len() as u64, Some((name, &expected.metadata)))?;
-        let placed = match is_unchanged(name).then(trade) {
-            // The second look is for a program that had opened the old file, and wrote to it just after.
-            Some(Ok(())) if is_unchanged(temp) && sync(folder).map(|()| is_unchanged(temp))? => {
-                Placed::Written
-            }
-            Some(Ok(())) => {
-                trade()?;
-                Placed::Raced(look(temp).filter(|seen| seen.bytes.as_deref() != Some(bytes)).map(Box::new))
-            }
-            None | Some(Err(Errno::NOENT)) => Placed::Raced(None),
-            Some(Err(errno)) => {
-                let renamed =
-                    if is_unsupported(errno) { folder.rename(temp, folder, name) } else { Err(errno.into()) };
-                self.remove_temp(folder)?;
-                return renamed.and_then(|()| sync(folder)).map(|()| Placed::Written);
-            }
-        };
-        self.remove_temp(folder)?;
-        Ok(placed)
+        let staged =
+            self.stage_one(path, (bytes, bytes.len() as u64), Attributes::Replaced(&expected.metadata))?;
+        if !self.holds(path, Some(expected))? {
+            return Ok(Placed::Raced(None));
+        }
+        match self.trade(&staged, path)? {
+            Placed::Written => self.confirm(&staged, path, expected.state, Version::of(bytes)),
+            raced => Ok(raced),
+        }
     }
 
     /// Puts a file that is too large to hold in memory in the place of what `expected` saw.
@@ -110,21 +75,26 @@ impl Disk<'_> {
         length: u64,
         mode: u32,
     ) -> io::Result<Placed> {
-        self.with_parents(path, |folder, name| {
-            self.write_temp(folder, bytes, length, None)?;
-            let placed = set_mode(folder, self.temp_name, mode & 0o777).and_then(|()| {
-                if Snapshot::take(folder, name, self.max_bytes)?.map(|now| now.state)
-                    != expected.map(|expected| expected.state)
-                {
-                    return Ok(Placed::Raced(None));
-                }
-                folder
-                    .rename(self.temp_name, folder, name)
-                    .and_then(|()| sync(folder))
-                    .map(|()| Placed::Written)
-            });
-            self.remove_temp(folder).and(placed)
-        })
+        let staged = self.stage_one(path, (bytes, length), Attributes::Mode(Some(mode & 0o777)))?;
+        if !self.holds(path, expected)? {
+            return Ok(Placed::Raced(None));
+        }
+        self.place_over(&staged, path).map(|()| Placed::Written)
+    }
+
+    fn holds(&self, path: &str, expected: Option<&Snapshot>) -> io::Result<bool> {
+        let now = Snapshot::take(self.root, path, self.max_bytes)?;
+        Ok(now.map(|file| file.state) == expected.map(|file| file.state))
+    }
+
+    fn stage_one(
+        &self,
+        path: &str,
+        content: (impl Read, u64),
+        attributes: Attributes,
+    ) -> io::Result<Staged<'_>> {
+        let (staged, file) = self.stage(path, self.temp_name, content, attributes)?;
+        sync_file(&file).map(|()| staged)
     }
 
     /// Overwrites a file through its inode. A crash can leave a mix, so the caller logs the write first.
@@ -142,21 +112,24 @@ impl Disk<'_> {
         if written.is_err() {
             file.set_len(old.len() as u64).and_then(|()| file.write_all_at(&old, 0))?;
         }
-        written.and_then(|()| file.sync_all()).map(|()| Placed::Written)
+        written.and_then(|()| sync_file(&file)).map(|()| Placed::Written)
     }
 
     pub(crate) fn create_symlink(&self, path: &str, target: &[u8]) -> io::Result<()> {
         self.with_parents(path, |folder, name| {
-            folder.symlink_contents(OsStr::from_bytes(target), name).and_then(|()| sync(folder))
+            folder.symlink_contents(OsStr::from_bytes(target), name).and_then(|()| self.sync_folder_of(path))
         })
     }
 
     pub(crate) fn set_mode(&self, path: &str, mode: u32) -> io::Result<()> {
-        set_mode(self.root, path, mode)
+        let file = self.root.open(path)?.into_std();
+        file.set_permissions(std::fs::Permissions::from_mode(mode & 0o7777)).and_then(|()| sync_file(&file))
     }
 
     pub(crate) fn create_folder(&self, path: &str) -> io::Result<()> {
-        self.with_parents(path, |folder, name| folder.create_dir(name).and_then(|()| sync(folder)))
+        self.with_parents(path, |folder, name| {
+            folder.create_dir(name).and_then(|()| self.sync_folder_of(path))
+        })
     }
 
     /// Never replaces what is at `to`.
@@ -165,7 +138,7 @@ impl Disk<'_> {
         let from_folder = self.root.open_dir(or_dot(from_folder))?;
         self.with_parents(to, |folder, name| {
             rename_new(&from_folder, from_name, folder, name)?;
-            sync(folder).and_then(|()| sync(&from_folder))
+            self.sync_folder_of(to).and_then(|()| self.sync_folder_of(from))
         })
     }
 
@@ -175,13 +148,12 @@ impl Disk<'_> {
             Some(metadata) if metadata.is_dir() => self.root.remove_dir(path)?,
             _ => self.root.remove_file(path)?,
         }
-        sync(&self.root.open_dir(or_dot(split(path).0))?)
+        self.sync_folder_of(path)
     }
 
     /// Removes a file, if it is still what `expected` saw.
     pub(crate) fn remove_if_unchanged(&self, path: &str, expected: &Snapshot) -> io::Result<Placed> {
-        let current = Snapshot::take(self.root, path, self.max_bytes)?;
-        if current.is_none_or(|file| file.state != expected.state) {
+        if !self.holds(path, Some(expected))? {
             return Ok(Placed::Raced(None));
         }
         self.remove(path, false).map(|()| Placed::Written)
@@ -198,39 +170,6 @@ impl Disk<'_> {
         self.root.remove_dir(path)
     }
 
-    /// Removes what a crash during a save left in `folder`.
-    pub(crate) fn remove_temp(&self, folder: &Dir) -> io::Result<()> {
-        folder.remove_file(self.temp_name).or_else(|error| match error.kind() {
-            ErrorKind::NotFound => Ok(()),
-            _ => Err(error),
-        })
-    }
-
-    /// Writes the temporary file durably, with the attributes of the file `like` if there is one.
-    fn write_temp(
-        &self,
-        folder: &Dir,
-        mut bytes: impl Read,
-        length: u64,
-        like: Option<(&str, &Metadata)>,
-    ) -> io::Result<()> {
-        self.remove_temp(folder)?;
-        let mode = if like.is_some() { 0o600 } else { 0o666 };
-        let mut file = folder
-            .open_with(self.temp_name, OpenOptions::new().write(true).create_new(true).mode(mode))?
-            .into_std();
-        let written = io::copy(&mut bytes, &mut file)
-            .and_then(|copied| if copied == length { Ok(()) } else { Err(ErrorKind::UnexpectedEof.into()) })
-            .and_then(|()| {
-                like.map_or(Ok(()), |(name, metadata)| copy_attributes(folder, name, metadata, &file))
-            })
-            .and_then(|()| file.sync_all());
-        if written.is_err() {
-            self.remove_temp(folder)?;
-        }
-        written
-    }
-
     /// Adds each folder that it makes to `made`, also when a later one fails.
     fn make_parents<'p>(&self, path: &'p str, made: &mut Vec<&'p str>) -> io::Result<()> {
         for (end, _) in path.match_indices('/') {
@@ -238,14 +177,18 @@ impl Disk<'_> {
             if stat(self.root, ancestor)?.is_none() {
                 self.root.create_dir(ancestor)?;
                 made.push(ancestor);
-                sync(&self.root.open_dir(or_dot(split(ancestor).0))?)?;
+                self.sync_folder_of(ancestor)?;
             }
         }
         Ok(())
     }
 
     /// Runs `act` in the folder of `path`. Folders that had to be made are removed again if it fails.
-    fn with_parents<T>(&self, path: &str, act: impl FnOnce(&Dir, &str) -> io::Result<T>) -> io::Result<T> {
+    pub(super) fn with_parents<T>(
+        &self,
+        path: &str,
+        act: impl FnOnce(&Dir, &str) -> io::Result<T>,
+    ) -> io::Result<T> {
         let (folder, name) = split(path);
         let mut made = Vec::new();
         let result =
@@ -260,43 +203,13 @@ impl Disk<'_> {
     }
 }
 
-fn set_mode(folder: &Dir, path: &str, mode: u32) -> io::Result<()> {
-    let file = folder.open(path)?.into_std();
-    file.set_permissions(std::fs::Permissions::from_mode(mode & 0o7777)).and_then(|()| file.sync_all())
-}
-
-fn copy_attributes(folder: &Dir, name: &str, metadata: &Metadata, to: &File) -> io::Result<()> {
-    // Not every file system has owners or extended attributes, and a user may not set them all.
-    let _ = std::os::unix::fs::fchown(to, Some(metadata.uid()), Some(metadata.gid()));
-    if let Ok(from) = folder.open(name).map(cap_std::fs::File::into_std) {
-        for attribute in from.list_xattr().into_iter().flatten() {
-            if let Ok(Some(value)) = from.get_xattr(&attribute) {
-                let _ = to.set_xattr(&attribute, &value);
-            }
-        }
-    }
-    to.set_permissions(std::fs::Permissions::from_mode(metadata.mode() & 0o7777))
-}
-
-fn rename_new(from_folder: &Dir, from: &str, to_folder: &Dir, to: &str) -> io::Result<()> {
+pub(super) fn rename_new(from_folder: &Dir, from: &str, to_folder: &Dir, to: &str) -> io::Result<()> {
     match renameat_with(from_folder, from, to_folder, to, RenameFlags::NOREPLACE) {
         Err(errno) if is_unsupported(errno) => match stat(to_folder, to)? {
             Some(_) => Err(ErrorKind::AlreadyExists.into()),
             None => from_folder.rename(from, to_folder, to),
         },
         other => Ok(other?),
-    }
-}
-
-/// Network file systems and WSL's Windows drives have only the plain rename.
-fn is_unsupported(errno: Errno) -> bool {
-    [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP].contains(&errno)
-}
-
-pub(super) fn sync(folder: &Dir) -> io::Result<()> {
-    match folder.open(".")?.sync_all() {
-        Err(error) if Errno::from_io_error(&error).is_some_and(is_unsupported) => Ok(()),
-        other => other,
     }
 }
 
@@ -314,7 +227,8 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("f"), "old\n").unwrap();
         let root = Dir::open_ambient_dir(folder.path(), cap_std::ambient_authority()).unwrap();
-        let disk = Disk { root: &root, temp_name: ".temp", max_bytes: 100 };
+        let disk =
+            Disk { root: &root, temp_name: ".temp", max_bytes: 100, unsynced: &UnsyncedFolders::default() };
         let checked = Snapshot::take(&root, "f", 100).unwrap().unwrap();
         intrude(&folder.path().join("f"));
         let write = if in_place { Disk::overwrite } else { Disk::replace };
@@ -338,7 +252,8 @@ mod tests {
         let file = folder.path().join("f");
         fs::write(&file, "mine\n").unwrap();
         let root = Dir::open_ambient_dir(folder.path(), cap_std::ambient_authority()).unwrap();
-        let disk = Disk { root: &root, temp_name: ".temp", max_bytes: 100 };
+        let disk =
+            Disk { root: &root, temp_name: ".temp", max_bytes: 100, unsynced: &UnsyncedFolders::default() };
         let checked = Snapshot::take(&root, "f", 100).unwrap().unwrap();
 
         fs::write(&file, "mine\ntheirs\n").unwrap();

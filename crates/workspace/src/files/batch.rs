@@ -1,18 +1,33 @@
 //! Changes several files as one, for an undo, an apply or a transfer.
 
+use parking_lot::ReentrantMutexGuard;
 use sidebench_attribution::Cause;
 use sidebench_error::Result;
 use sidebench_store::{FileState, Step, Time, UndoId};
 
 use super::Files;
+use super::shelf::Shelf;
 use crate::disk::{Snapshot, is_read_only, stat};
 use crate::jail::split;
-use crate::record::{Extent, Rows, WriteLock};
+use crate::record::{Claim, Extent, SkippedStep, WriteLock};
 
-/// While a batch lives, nobody else writes or records, unless it is only a preview.
+/// While a batch lives, no other does, unless it is only a preview.
 pub struct Batch<'a> {
     pub(super) files: &'a Files,
-    held_lock: Option<WriteLock<'a>>,
+    shelf: Shelf<'a>,
+    hold: Hold<'a>,
+    _turn: Option<ReentrantMutexGuard<'a, ()>>,
+}
+
+/// Which saves wait for a batch.
+enum Hold<'a> {
+    Nothing,
+    /// Those to the files that it has looked at.
+    Files(Claim<'a>),
+    /// All, and nothing is recorded meanwhile.
+    Workspace {
+        _lock: WriteLock<'a>,
+    },
 }
 
 /// What is at a path.
@@ -32,17 +47,20 @@ impl Files {
     /// Catches up, and finishes any undo that an error cut off. A preview holds up no save while it is worked out.
     pub fn begin_batch(&self, is_preview: bool) -> Result<Batch<'_>> {
         self.recorder.catch_up(Extent::Workspace);
+        let shelf = Shelf::new(&self.store);
         if is_preview {
-            return Ok(Batch { files: self, held_lock: None });
+            return Ok(Batch { files: self, shelf, hold: Hold::Nothing, _turn: None });
         }
-        let lock = self.recorder.write_lock()?;
-        lock.take_pending_steps()?;
-        Ok(Batch { files: self, held_lock: Some(lock) })
+        let turn = self.recorder.turn.lock();
+        self.recorder.finish_steps()?;
+        Ok(Batch { files: self, shelf, hold: Hold::Files(self.recorder.claims.begin()), _turn: Some(turn) })
     }
 
-    /// Does not catch up, since that would set off the mirror that is calling.
-    pub fn begin_mirror_batch(&self) -> Result<Batch<'_>> {
-        Ok(Batch { files: self, held_lock: Some(self.recorder.write_lock()?) })
+    /// Stops all writing and recording. It does not catch up, since that would set off a mirror that is calling.
+    pub fn begin_exclusive_batch(&self) -> Result<Batch<'_>> {
+        let turn = self.recorder.turn.lock();
+        let hold = Hold::Workspace { _lock: self.recorder.write_lock()? };
+        Ok(Batch { files: self, shelf: Shelf::new(&self.store), hold, _turn: Some(turn) })
     }
 
     pub fn peek(&self, path: &str) -> PathState {
@@ -69,30 +87,39 @@ impl Files {
 }
 
 impl Batch<'_> {
-    /// Takes the write lock. It is reentrant, so this waits only in a preview.
     pub(super) fn lock(&self) -> Result<WriteLock<'_>> {
         self.files.recorder.write_lock()
     }
 
+    pub(super) fn claim(&self, path: &str) {
+        if let Hold::Files(claim) = &self.hold {
+            claim.add(path);
+        }
+    }
+
     pub fn peek(&self, path: &str) -> PathState {
+        self.claim(path);
         self.files.peek(path)
     }
 
     pub fn peek_unwatched(&self, path: &str, wants_folder: bool) -> PathState {
+        self.claim(path);
         self.files.peek_unwatched(path, wants_folder)
     }
 
     /// As [`Self::peek`], and has the file recorded and its bytes stored, as they must be before it is changed.
     pub fn preserve(&self, path: &str) -> Result<PathState> {
-        if self.held_lock.is_none() {
-            let found = self.peek(path);
-            let known = self.files.store.read(|db| db.known_file(self.files.id, path))?;
-            // A preview takes the lock only to record a write that the watcher has not reported.
-            if known
-                .is_none_or(|known| matches!(found, PathState::File { state, .. } if state == known.state))
-            {
-                return Ok(found);
-            }
+        let found = self.peek(path);
+        let state = if let PathState::File { state, .. } = found { Some(state) } else { None };
+        let is_preview = matches!(self.hold, Hold::Nothing);
+        // The lock is needed only to store content, or to record a write that the watcher has not reported.
+        let is_done = self.files.store.read(|db| match db.known_file(self.files.id, path)? {
+            None => Ok(is_preview || state.is_none()),
+            Some(known) if state != Some(known.state) => Ok(false),
+            Some(known) => Ok(is_preview || db.is_preserved(&known)?),
+        })?;
+        if is_done {
+            return Ok(found);
         }
         let lock = self.lock()?;
         let Ok(file) = lock.reachable_snapshot(path) else { return Ok(PathState::Obstacle) };
@@ -102,32 +129,47 @@ impl Batch<'_> {
         Ok(self.files.describe(path, file))
     }
 
+    /// Does for many known files, in few transactions, what [`Self::preserve`] would do for each in one of its own.
+    pub fn preserve_known(&self, paths: impl Iterator<Item = impl AsRef<str>>) -> Result<()> {
+        if matches!(self.hold, Hold::Nothing) {
+            return Ok(());
+        }
+        let mut lacking = Vec::new();
+        self.files.store.read(|db| {
+            for path in paths {
+                if let Some(known) = db.known_file(self.files.id, path.as_ref())?
+                    && !db.is_preserved(&known)?
+                {
+                    lacking.push(path);
+                }
+            }
+            Ok(())
+        })?;
+        self.preserve_all(&Vec::from_iter(lacking.iter().map(AsRef::as_ref)))
+    }
+
+    /// Where the content that is to be written waits, so that memory does not grow with the number of files.
+    pub fn shelf(&self) -> &Shelf<'_> {
+        &self.shelf
+    }
+
     /// Whether `path` is a folder with recorded files, of which each `goes`.
     pub fn is_vacated(&self, path: &str, goes: impl Fn(&String) -> bool) -> bool {
         let inside = self.files.store.read(|db| db.known_stamps(self.files.id, path)).unwrap_or_default();
         !inside.is_empty() && inside.iter().all(|(file, _)| file != path && goes(file))
     }
 
-    /// Takes the steps in order, and gives those that could not be taken. `contents` holds what they write.
-    pub fn carry_out(
-        &self,
-        undo_id: &UndoId,
-        cause: Cause,
-        steps: &[Step],
-        contents: &[(&str, &[u8])],
-    ) -> Result<Vec<Step>> {
-        let lock = self.lock()?;
-        let mut rows = Rows::default();
-        for (path, bytes) in contents {
-            rows.keep(path, bytes)?;
-        }
-        lock.commit(&rows, |db| {
+    /// Takes the steps in order, and gives those that could not be taken. What they write is on the shelf.
+    pub fn carry_out(&self, undo_id: &UndoId, cause: Cause, steps: &[Step]) -> Result<Vec<SkippedStep>> {
+        self.shelf.store_content_of(steps)?;
+        self.files.store.write(|db| {
             for step in steps {
+                self.shelf.store_if_dropped(db, step)?;
                 db.plan_step(self.files.id, undo_id, cause, step)?;
             }
             Ok(())
         })?;
-        lock.take_pending_steps().map_err(|error| {
+        self.files.recorder.take_steps().map_err(|error| {
             error.prefaced("It is not finished. It will be, at the latest at the next blame, undo or start.")
         })
     }

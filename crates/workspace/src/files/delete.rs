@@ -66,6 +66,7 @@ impl Files {
     pub fn delete(&self, writer: &Writer, request: &DeleteRequest) -> Result<Deleted> {
         let path = self.resolve_entry(&request.path)?;
         self.recorder.catch_up(Extent::Reported);
+        let _turn = self.recorder.turn.lock();
         let lock = self.recorder.write_lock()?;
         let Doomed { watched, to_keep, not_kept } = self.doomed(&lock.root, &path, request.recursive)?;
         if request.dry_run {

@@ -110,6 +110,7 @@ impl Files {
         let from = self.resolve_entry(&request.from)?;
         let to = self.resolve_entry(&self.destination(&from, &request.to)?)?;
         self.recorder.catch_up(Extent::Reported);
+        let _turn = self.recorder.turn.lock();
         let lock = self.recorder.write_lock()?;
         let source =
             stat(&lock.root, &from.entry).about(&from.shown)?.ok_or_else(|| self.not_found(&from.shown))?;

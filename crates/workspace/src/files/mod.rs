@@ -13,6 +13,7 @@ mod read;
 mod reported_times;
 mod rewrite;
 mod save;
+mod shelf;
 mod transfer;
 mod tree;
 
@@ -25,5 +26,6 @@ pub use manage::{CreateRequest, Created, MoveRequest, Moved};
 pub use part::Files;
 pub use read::{FileText, ReadRequest};
 pub use save::{SaveRequest, Saved};
+pub use shelf::Shelf;
 pub use transfer::Content;
 pub use tree::{Tree, TreeRequest};

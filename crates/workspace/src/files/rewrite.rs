@@ -1,8 +1,6 @@
-//! The one way in which a file's text is written: read, plan, write and record, as one step.
+//! The one way in which a file's text is written: read, plan, write and record, with no other writer in between.
 
 use std::borrow::Cow;
-use std::panic::resume_unwind;
-use std::thread;
 
 use sidebench_attribution::Cause;
 use sidebench_error::{Code, Error, IoContext, Result};
@@ -20,7 +18,7 @@ use crate::views::{TextFile, ViewUpdate};
 /// How often to start again when another program writes between the check and the replacement.
 const ATTEMPTS: usize = 20;
 
-/// A file as it is on disk, under the write lock.
+/// A file as it is on disk, and as it is recorded.
 pub(super) struct Current<'a> {
     pub(super) file: &'a Snapshot,
     pub(super) text: Cow<'a, str>,
@@ -59,25 +57,25 @@ impl Files {
         cause: Cause,
         plan: impl Fn(Option<&Current>) -> Result<Plan<T>>,
     ) -> Result<Rewritten<T>> {
+        let claim = self.recorder.claims.begin();
+        claim.add(&path.target);
         self.recorder.catch_up(Extent::FileToWrite(&path.target));
-        let lock = self.recorder.write_lock()?;
         for _ in 0..ATTEMPTS {
+            let lock = self.recorder.write_lock()?;
+            let limit = lock.settings.max_file_bytes;
             let found = [(path.target.as_str(), self.regular_file(&lock.root, path)?)];
             let current = found[0].1.as_ref().map(|file| Current::new(&lock, path, file)).transpose()?;
             lock.preserve(&found)?;
+            // Merging and diffing a large text takes long, and holds up no other file.
+            drop(lock);
             let planned = plan(current.as_ref())?;
             let [(_, file)] = found;
             let (text, encoding, view, note) = match planned {
                 Plan::Keep(note) => return Ok(Rewritten::unchanged(note, file)),
                 Plan::Write { text, encoding, view, note } => (text, encoding, view, note),
             };
-            if let Some(file) = file.as_ref().filter(|_| writer.viewer.is_agent) {
-                lock.protect_known(&writer.author, &path.target, file.metadata.len(), Need::Write)?;
-            }
-            let bytes = encode(&text, encoding, path, lock.settings.max_file_bytes)?;
-            if let Some(done) =
-                self.carry_out(&lock, Write { writer, cause, path, bytes, view }, file, note)?
-            {
+            let bytes = encode(&text, encoding, path, limit)?;
+            if let Some(done) = self.carry_out(Write { writer, cause, path, bytes, view }, file, note)? {
                 if let Some(file) = &done.file {
                     self.reported_times.note(&writer.viewer, &path.target, file);
                 }
@@ -92,13 +90,7 @@ impl Files {
     }
 
     /// Writes and records. `None` if another program got there first.
-    fn carry_out<T>(
-        &self,
-        lock: &WriteLock,
-        write: Write,
-        before: Option<Snapshot>,
-        note: T,
-    ) -> Result<Option<Rewritten<T>>> {
+    fn carry_out<T>(&self, write: Write, before: Option<Snapshot>, note: T) -> Result<Option<Rewritten<T>>> {
         let Write { writer, cause, path, bytes, view } = write;
         let target = path.target.as_str();
         let finish = |db: &Db| {
@@ -110,30 +102,32 @@ impl Files {
         };
         let mut rows = Rows::default();
         if before.as_ref().is_some_and(|file| file.bytes.as_ref() == Some(&bytes)) {
-            lock.commit(&rows, finish)?;
+            self.store.write(finish)?;
             return Ok(Some(Rewritten::unchanged(note, before)));
         }
         let before = before.as_ref();
         let old = Side::from(before);
-        let settings = &*lock.settings;
-        // The digest is made while the disk is busy. It needs no mode.
-        let (digest, placed) = thread::scope(|scope| {
-            let digesting = scope.spawn(|| {
-                let new = Side::Present(FileState { version: Version::of(&bytes), mode: 0 }, Ok(&bytes));
-                Digest::new(target, old, new, settings)
-            });
-            let is_recreated = before.is_none() && cause == Cause::Save;
-            let placed =
-                if is_recreated { lock.recreate(path, &bytes) } else { lock.place(path, before, &bytes) };
-            (digesting.join().unwrap_or_else(|panic| resume_unwind(panic)), placed)
-        });
+        // The digest needs no mode.
+        let new = Side::Present(FileState { version: Version::of(&bytes), mode: 0 }, Ok(&bytes));
+        let digest = Digest::new(target, old, new, &self.store.settings())?;
+
+        let lock = &self.recorder.write_lock()?;
+        if lock.known(target)?.map(|known| known.state) != before.map(|file| file.state) {
+            return Ok(None);
+        }
+        if let Some(file) = before.filter(|_| writer.viewer.is_agent) {
+            lock.protect_known(&writer.author, target, file.metadata.len(), Need::Write)?;
+        }
+        let is_recreated = before.is_none() && cause == Cause::Save;
+        let placed =
+            if is_recreated { lock.recreate(path, &bytes) } else { lock.place(path, before, &bytes) };
         if let Placed::Raced(displaced) = placed? {
             lock.record_displaced(target, before, displaced)?;
             return Ok(None);
         }
         let after = as_written(lock, target, bytes, before)?;
         let &Summary { added, removed, .. } =
-            rows.add_change(target, old, Some(&after), &writer.credit(cause), digest?);
+            rows.add_change(target, old, Some(&after), &writer.credit(cause), digest);
         lock.commit(&rows, finish).map_err(|error| take_back(lock, error, target, &after, before))?;
         Ok(Some(Rewritten { note, file: Some(after), created: before.is_none(), added, removed }))
     }

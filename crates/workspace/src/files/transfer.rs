@@ -65,7 +65,15 @@ impl Batch<'_> {
     pub fn preserve_all(&self, paths: &[&str]) -> Result<()> {
         let mut reachable = paths.to_vec();
         reachable.retain(|path| self.files.jail.require_reachable(path).is_ok());
-        self.lock()?.preserve_paths(&reachable)
+        for path in &reachable {
+            self.claim(path);
+        }
+        let mut rest = reachable.as_slice();
+        while !rest.is_empty() {
+            let lock = self.lock()?;
+            lock.preserve(&lock.next_batch(&mut rest))?;
+        }
+        Ok(())
     }
 
     /// Makes `path` hold `new`, or nothing, if it holds what is `expected`, and says whether it did.

@@ -36,7 +36,7 @@ impl Recorder {
     fn finish_interrupted_work(&self) -> Result<()> {
         let lock = self.write_lock()?;
         lock.finish_interrupted_overwrites()?;
-        lock.take_pending_steps().map(drop)
+        self.finish_steps()
     }
 
     fn keep_recording(&self) {

@@ -1,14 +1,23 @@
 //! Brings the journal up to date with the disk for a caller that is about to rely on it.
 
+use std::sync::atomic::Ordering;
+use std::time::Duration;
+
+use super::digest::LARGE_FILE_BYTES;
+use super::write_lock::{BATCH_FILES, is_much};
 use super::{Recorder, Urgency};
+use crate::ignore_rules::IgnoreRules;
 use crate::jail::{is_temp_name, split};
 
-/// What the caller relies on. Each extent records all that the watcher has reported, and they differ in what they wait for.
+/// How often a caller that waits for the recorder asks whether it still has to.
+const LOOK_AGAIN: Duration = Duration::from_millis(10);
+
+/// What the caller relies on. Each extent records what the watcher has reported, and they differ in what they wait for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum Extent<'a> {
     /// Nothing is waited for.
     Reported,
-    /// One file is about to be read, so its writer gets a moment to close it.
+    /// One file is about to be read, so its writer gets a moment to close it. A flood of writes to others is not waited for.
     File(&'a str),
     /// As `File`, for a caller that records the file itself. When saves follow each other, that halves the reading.
     FileToWrite(&'a str),
@@ -35,19 +44,19 @@ impl Recorder {
         let has_waiting_step = self.health.lock().has_waiting_step;
         if is_whole && has_waiting_step {
             // A disk that is still full must not stop a read.
-            let _ = self.write_lock().and_then(|lock| lock.take_pending_steps());
+            let _turn = self.turn.lock();
+            let _ = self.finish_steps();
         }
         self.watcher.flush();
         self.watcher.await_closing(|open| match extent {
             Extent::File(path) | Extent::FileToWrite(path) => open == path,
             _ => is_whole,
         });
-        if let Extent::FileToWrite(path) = extent
-            && self.is_only_pending_file(path)
-        {
-            return;
+        match extent {
+            Extent::File(path) => self.record_notices_for(path, false),
+            Extent::FileToWrite(path) => self.record_notices_for(path, true),
+            _ => self.record_notices(is_whole),
         }
-        self.record_notices(is_whole);
         if is_whole && let Err(error) = self.record_destroyed() {
             self.warn(&error);
         }
@@ -59,9 +68,50 @@ impl Recorder {
         });
     }
 
-    fn is_only_pending_file(&self, path: &str) -> bool {
-        let _no_recording = self.notices_lock.lock();
-        !self.is_worktree
+    /// Other files' notices are recorded too, which keeps the journal in order, unless that would take long.
+    fn record_notices_for(&self, path: &str, is_recorded_by_caller: bool) {
+        let mut may_leave_them = true;
+        let notices_lock = loop {
+            if may_leave_them && self.has_much_to_record() {
+                may_leave_them = self.is_recorded(path);
+                if may_leave_them {
+                    return;
+                }
+            }
+            if let Some(guard) = self.notices_lock.try_lock_for(LOOK_AGAIN) {
+                break guard;
+            }
+        };
+        // The caller would diff under the write lock.
+        let is_left_to_caller = is_recorded_by_caller
+            && !self.is_worktree
             && self.watcher.has_notices_only_of(|other| other == path || is_temp_name(split(other).1))
+            && self.size_of(path) <= LARGE_FILE_BYTES;
+        if !is_left_to_caller {
+            self.record_notices_holding(&notices_lock, false);
+        }
+    }
+
+    /// A move of HEAD has to be recorded before any later write, however many files it has changed.
+    fn has_much_to_record(&self) -> bool {
+        let is_much_waiting = || {
+            let waiting = self.watcher.first_noticed(BATCH_FILES + 1);
+            is_much(waiting.len(), waiting.iter().map(|path| self.size_of(path)).sum())
+        };
+        (self.is_recording_much.load(Ordering::Relaxed) || is_much_waiting())
+            && !self.watcher.has_git_notices()
+    }
+
+    fn is_recorded(&self, path: &str) -> bool {
+        let known = self.store.read(|db| db.known_file(self.id, path));
+        match (known, self.jail.dir().and_then(|root| self.snapshot(&root, path))) {
+            (Ok(None), Ok(Some(_))) => IgnoreRules::new(&self.jail).ignores(path, false),
+            (Ok(known), Ok(file)) => known.map(|known| known.state) == file.map(|file| file.state),
+            _ => false,
+        }
+    }
+
+    fn size_of(&self, path: &str) -> u64 {
+        self.jail.root().join(path).symlink_metadata().map_or(0, |file| file.len())
     }
 }

@@ -191,7 +191,8 @@ impl WriteLock<'_> {
                         Side::Present(known.state, before.map(Vec::as_slice).ok_or(Omitted::Unavailable));
                     let credit = self.recorder.credit(path, pass, traced);
                     if file.is_some() || !self.record_as_moved_away(&mut rows, path, before, &credit)? {
-                        rows.change(path, before, file.as_ref(), &credit, &self.settings)?;
+                        let digest = self.digest(path, before, file.as_ref().into())?;
+                        rows.add_change(path, before, file.as_ref(), &credit, digest);
                     }
                 }
                 (Some(known), Some(file)) => {

@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use sidebench_error::{IoContext, Result};
-use sidebench_store::{Change, ChangeId, ChangeKind, Credit, InvocationId, KnownFile, Omitted, Version};
+use sidebench_store::{Change, ChangeId, ChangeKind, Credit, InvocationId, Omitted, Version};
 use sidebench_text::{decode, likeness};
 
 use super::write_lock::Found;
@@ -96,7 +96,8 @@ impl WriteLock<'_> {
                 rows.moved(&from, path, known.state, file.to_known(known.git_object), credit);
             }
             known => {
-                let bytes = known.as_ref().map(|known| self.content_of(known)).transpose()?.flatten();
+                let bytes =
+                    known.as_ref().map(|known| self.recorder.content_of(known)).transpose()?.flatten();
                 if let Some(bytes) = &bytes {
                     rows.keep(&from, bytes)?;
                 }
@@ -185,7 +186,8 @@ impl WriteLock<'_> {
                 if vanished.texts.len() > 2 * MOST_COMPARED {
                     vanished.texts.clear();
                 }
-                let bytes = self.known(&from)?.map(|known| self.content_of(&known)).transpose()?.flatten();
+                let bytes =
+                    self.known(&from)?.map(|known| self.recorder.content_of(&known)).transpose()?.flatten();
                 let text = bytes.and_then(|bytes| Some(decode(&bytes).ok()?.0.into_owned()));
                 vanished.texts.insert(from.clone(), text);
             }
@@ -248,13 +250,6 @@ impl WriteLock<'_> {
 
     fn is_gone(&self, path: &str) -> Result<bool> {
         Ok(stat(&self.root, path).about(path)?.is_none_or(|metadata| metadata.is_dir()))
-    }
-
-    fn content_of(&self, known: &KnownFile) -> Result<Option<Vec<u8>>> {
-        let version = known.state.version;
-        let stored = self.recorder.store.read(|db| db.blob(version))?;
-        Ok(stored
-            .or_else(|| self.recorder.read_git_objects(&[known.git_object.as_deref()?]).remove(&version)))
     }
 }
 

@@ -1,12 +1,15 @@
 //! Records what the watcher has reported.
 
 use std::collections::BTreeSet;
+use std::sync::atomic::Ordering;
 use std::time::Instant;
 
+use parking_lot::MutexGuard;
 use sidebench_error::Result;
 use sidebench_store::PathList;
 
 use super::compare::Pass;
+use super::write_lock::is_much;
 use super::{GitUpdated, Progress, Recorder, TreeUpdated};
 use crate::disk::stat;
 use crate::folder_id::folder_id;
@@ -17,11 +20,17 @@ use crate::watcher::{Notices, WatchMode};
 impl Recorder {
     /// With `may_scan`, a folder that cannot be watched is scanned.
     pub(super) fn record_notices(&self, may_scan: bool) {
-        let _one_at_a_time = self.notices_lock.lock();
+        self.record_notices_holding(&self.notices_lock.lock(), may_scan);
+    }
+
+    pub(super) fn record_notices_holding(&self, _notices_lock: &MutexGuard<()>, may_scan: bool) {
         let taken_at = Instant::now();
         let mut notices = self.watcher.take_notices();
         notices.rescan |= may_scan && self.watcher.mode() == WatchMode::Scanning;
-        match self.record_taken(notices) {
+        self.is_recording_much.store(is_much(notices.paths.len(), 0), Ordering::Relaxed);
+        let recorded = self.record_taken(notices);
+        self.is_recording_much.store(false, Ordering::Relaxed);
+        match recorded {
             Ok(()) => {
                 self.watcher.forget_recorded(taken_at);
                 self.health.lock().last_failure = None;

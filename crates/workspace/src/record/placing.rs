@@ -60,7 +60,7 @@ impl WriteLock<'_> {
 
     /// Whether to overwrite the file in place. A program that has it open would go on writing to the old one, were it
     /// replaced.
-    fn must_write_in_place(&self, path: &str, file: &Snapshot) -> bool {
+    pub(super) fn must_write_in_place(&self, path: &str, file: &Snapshot) -> bool {
         self.disk().must_write_in_place(path, &file.metadata) || self.recorder.watcher.is_being_written(path)
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
-use std::sync::atomic::AtomicU64;
+use std::sync::atomic::{AtomicBool, AtomicU64};
 use std::time::{Duration, SystemTime};
 
 use parking_lot::{Condvar, Mutex, ReentrantMutex};
@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use sidebench_error::{Error, Result};
 use sidebench_store::{Event, Store, Time, WorkspaceId, WorkspaceRow};
 
+use super::claims::Claims;
 use super::{Activity, Mirror};
 use crate::git::Git;
 use crate::jail::Jail;
@@ -36,14 +37,21 @@ pub struct Recorder {
     /// By the file system's clock, since it is compared with the times of files.
     pub(super) opened_at: Time,
 
+    /// Held from start to end of what changes several files: an undo, an apply, a move, a deletion, a command of git.
+    pub(crate) turn: ReentrantMutex<()>,
+    pub(crate) claims: Claims,
     /// Serialises the snapshots that are taken before a traced process writes.
     pub(super) traced_call_lock: Mutex<()>,
     /// Held while the watcher's notices are recorded, so that a second caller also returns with all recorded.
     pub(super) notices_lock: Mutex<()>,
+    /// The notices that are being recorded are more than one batch.
+    pub(super) is_recording_much: AtomicBool,
     /// Held by a [`super::WriteLock`].
     pub(super) write_lock: ReentrantMutex<()>,
     /// Counts up before and after each overwrite in place, so that a reader needs no lock to notice one.
     pub(super) overwrites: AtomicU64,
+    /// Numbers the files that are staged in groups.
+    pub(super) staged_count: AtomicU64,
 
     pub(super) health: Mutex<Health>,
     pub(super) first_scan_ended: Condvar,
@@ -101,6 +109,10 @@ impl Recorder {
             is_worktree: row.origin.is_some(),
             // The next millisecond, because the times of files are rounded down.
             opened_at: Time::from(SystemTime::now()).plus(Duration::from_millis(1)),
+            turn: ReentrantMutex::default(),
+            claims: Claims::default(),
+            is_recording_much: AtomicBool::new(false),
+            staged_count: AtomicU64::new(0),
             traced_call_lock: Mutex::default(),
             notices_lock: Mutex::default(),
             write_lock: ReentrantMutex::default(),
@@ -121,6 +133,7 @@ impl Recorder {
     /// Stops watching, and waits for a write that is under way.
     pub(crate) fn close(&self) {
         self.watcher.close();
+        let _turn = self.turn.lock();
         drop(self.write_lock.lock());
     }
 

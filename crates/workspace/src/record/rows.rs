@@ -8,14 +8,12 @@ use sidebench_store::{
     Blob, ChangeKind, Credit, Db, FileState, KnownFile, NewChange, Omitted, Settings, Step, Store, Summary,
     UndoId, WorkspaceId,
 };
-use sidebench_text::{Labels, count_differing, decode, differing_middle, unified_diff};
 
+use super::Digest;
 use crate::disk::Snapshot;
 use crate::jail::split;
 use crate::keep::{Lane, Spare};
 use crate::secrets::is_secret;
-
-const MAX_PATCH_BYTES: usize = 16 << 10;
 
 /// A file on one side of a change.
 #[derive(Clone, Copy)]
@@ -35,7 +33,12 @@ impl<'a> From<Option<&'a Snapshot>> for Side<'a> {
 }
 
 impl<'a> Side<'a> {
-    fn state(self) -> Option<FileState> {
+    /// A side whose content comes from the store, which may lack it.
+    pub(super) fn stored(state: Option<FileState>, bytes: Option<&'a [u8]>) -> Self {
+        state.map_or(Self::Absent, |state| Self::Present(state, bytes.ok_or(Omitted::Unavailable)))
+    }
+
+    pub(super) fn state(self) -> Option<FileState> {
         if let Self::Present(state, _) = self { Some(state) } else { None }
     }
 
@@ -45,24 +48,6 @@ impl<'a> Side<'a> {
             Self::Unseen => Err(Omitted::Unavailable),
             Self::Present(_, bytes) => bytes,
         }
-    }
-}
-
-/// The parts of a change that take time to make: its compressed content and its patch.
-pub(crate) struct Digest {
-    blob: Option<Blob>,
-    summary: Summary,
-}
-
-impl Digest {
-    pub(crate) fn new(path: &str, before: Side, after: Side, settings: &Settings) -> Result<Self> {
-        let kept = after.state().and(after.bytes().ok()).filter(|_| !is_secret(path));
-        let summary = summarize(path, before, after, settings).unwrap_or_else(|why| Summary {
-            omitted: Some(if is_secret(path) { Omitted::Secret } else { why }),
-            truncated: why == Omitted::TooLarge,
-            ..Summary::default()
-        });
-        Ok(Self { blob: kept.map(Blob::new).transpose()?, summary })
     }
 }
 
@@ -81,6 +66,16 @@ pub(crate) struct Rows {
 impl Rows {
     pub(crate) fn is_empty(&self) -> bool {
         self.blobs.is_empty() && self.known.is_empty() && self.changes.is_empty()
+    }
+
+    pub(super) fn append(&mut self, other: Self) {
+        let Self { blobs, known, changes, unwatched_paths, traced, spares } = other;
+        self.spares.extend(spares.into_iter().map(|(index, spare)| (self.changes.len() + index, spare)));
+        self.blobs.extend(blobs);
+        self.known.extend(known);
+        self.changes.extend(changes);
+        self.unwatched_paths.extend(unwatched_paths);
+        self.traced.extend(traced);
     }
 
     /// Stores content that was at `path`, unless that is a secret file.
@@ -251,31 +246,4 @@ impl Rows {
         }
         Ok(())
     }
-}
-
-fn summarize(path: &str, before: Side, after: Side, settings: &Settings) -> Result<Summary, Omitted> {
-    let (new, _) = decode(after.bytes()?).map_err(|_| Omitted::Binary)?;
-    let (old, _) = decode(before.bytes()?).map_err(|_| Omitted::Binary)?;
-    let labels = Labels { before: before.state().map(|_| path), after: after.state().map(|_| path) };
-    // Other writers wait for this diff, so one of two large and unlike texts is only counted.
-    let (removed, added) = differing_middle(&old, &new);
-    if removed.len().min(added.len()) > settings.max_diff_bytes {
-        let [removed, added] = count_differing(removed, added).map(|count| count as u32);
-        return Ok(Summary {
-            added,
-            removed,
-            truncated: true,
-            omitted: is_secret(path).then_some(Omitted::Secret),
-            patch: String::new(),
-        });
-    }
-    let patch = unified_diff(&old, &new, labels, settings.diff_context_lines);
-    let counts =
-        Summary { added: patch.added() as u32, removed: patch.removed() as u32, ..Summary::default() };
-    if is_secret(path) {
-        return Ok(Summary { omitted: Some(Omitted::Secret), ..counts });
-    }
-    let kept = &patch.text[..patch.text.floor_char_boundary(MAX_PATCH_BYTES)];
-    let whole_lines = &kept[..kept.rfind('\n').map_or(0, |end| end + 1)];
-    Ok(Summary { patch: whole_lines.into(), truncated: whole_lines.len() < patch.text.len(), ..counts })
 }

@@ -1,7 +1,9 @@
 //! Finds the files that may differ from what the journal knows, and has them recorded in batches.
 
-use std::collections::{BTreeSet, HashMap};
+use std::collections::{BTreeSet, HashMap, HashSet};
+use std::io::ErrorKind;
 use std::path::Path;
+use std::sync::atomic::Ordering;
 use std::time::SystemTime;
 
 use cap_std::fs::Dir;
@@ -10,10 +12,12 @@ use sidebench_store::Time;
 
 use super::Recorder;
 use super::compare::Pass;
+use super::digest::LARGE_FILE_BYTES;
 use super::moves::Vanished;
+use super::write_lock::is_much;
 use crate::disk::{Visit, stamp, stat, walk};
 use crate::ignore_rules::IgnoreRules;
-use crate::jail::{or_dot, split};
+use crate::jail::split;
 
 impl Recorder {
     /// Looks at the whole workspace. Files that new ignore rules reveal were there before `revealed_before`.
@@ -94,9 +98,7 @@ impl Recorder {
                         return false;
                     }
                     Visit::Folder(folder) => self.watcher.watch(folder),
-                    Visit::File(file, _) if file.ends_with(self.jail.temp_name()) => {
-                        self.remove_leftover(file)
-                    }
+                    Visit::File(file, _) if self.jail.is_own_temp(file) => self.remove_leftover(file),
                     Visit::File(file, entry) => {
                         let may_differ = match known.remove(file) {
                             Some(Some(trusted)) => !entry.metadata().is_ok_and(|now| stamp(&now) == trusted),
@@ -141,9 +143,15 @@ impl Recorder {
         let mut present = Vec::new();
         let mut gone = Vec::new();
         let mut vanished = Vanished::default();
+        let mut large = HashSet::new();
+        let mut bytes = 0;
         for path in paths {
-            if stat(&root, path).ok().flatten().is_some_and(|entry| !entry.is_dir()) {
+            if let Some(file) = stat(&root, path).ok().flatten().filter(|entry| !entry.is_dir()) {
                 present.push(path.as_str());
+                bytes += file.len();
+                if file.len() > LARGE_FILE_BYTES && !pass.in_baseline {
+                    large.insert(path.as_str());
+                }
                 continue;
             }
             gone.push(path.as_str());
@@ -151,11 +159,16 @@ impl Recorder {
                 vanished.add(path, known.state.version);
             }
         }
+        if pass.follows_notices && is_much(paths.len(), bytes) {
+            self.is_recording_much.store(true, Ordering::Relaxed);
+        }
         // Files that are gone come last: by then, those that only moved are no longer known there.
-        for group in [present, gone] {
-            let mut rest = group.as_slice();
+        let are_small = |one: &&str, next: &&str| !large.contains(one) && !large.contains(next);
+        for mut rest in present.chunk_by(are_small).chain([gone.as_slice()]) {
             while !rest.is_empty() && !self.watcher.is_closed() {
+                let ahead = large.get(rest[0]).and_then(|path| self.digest_ahead(path));
                 let lock = self.write_lock()?;
+                lock.ahead.set(ahead);
                 let mut batch = lock.next_batch(&mut rest);
                 lock.drop_torn(&mut batch);
                 if pass.follows_notices {
@@ -168,11 +181,13 @@ impl Recorder {
         Ok(())
     }
 
-    /// A temporary file that is there while nobody holds the write lock was left by a crash.
+    /// A temporary file that is there while nobody holds the turn or the write lock was left by a crash.
     fn remove_leftover(&self, path: &str) {
+        let Some(_turn) = self.turn.try_lock() else { return };
         let Ok(lock) = self.write_lock() else { return };
-        let folder = lock.root.open_dir(or_dot(split(path).0));
-        if let Err(error) = folder.and_then(|folder| lock.disk().remove_temp(&folder)) {
+        if let Err(error) = lock.disk().remove(path, false)
+            && error.kind() != ErrorKind::NotFound
+        {
             tracing::warn!("could not remove {path}: {error}");
         }
     }

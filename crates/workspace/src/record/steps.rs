@@ -1,78 +1,66 @@
-//! Takes the stored steps of an undo or an apply. They are stored first, so that the next start finishes what a crash cut off.
+//! Takes one step of an undo or an apply.
 
 use cap_std::fs::Dir;
-use sidebench_attribution::{Author, Credit};
+use sidebench_attribution::Credit;
 use sidebench_error::{Code, Error, IoContext, Result};
-use sidebench_store::{FileState, Omitted, PendingStep, Step};
+use sidebench_store::{FileState, Step};
 
-use super::{Rows, Side, WriteLock};
-use crate::disk::{Identity, Placed, Snapshot};
+use super::{Digest, Rows, Side, WriteLock};
+use crate::disk::{Identity, Placed, Snapshot, Staged};
 use crate::jail::{Follow, split};
 use crate::keep::Need;
 
+/// What was done for a step without the lock. The step does by itself whatever is missing here.
+#[derive(Default)]
+pub(super) struct Prepared<'a> {
+    pub(super) digest: Option<Digest>,
+    pub(super) staged: Option<Staged<'a>>,
+}
+
+pub(super) struct Taken {
+    pub(super) rows: Result<Rows>,
+    /// The file that has traded places with the staged one. That trade is yet to be confirmed.
+    pub(super) pushed_aside: Option<Snapshot>,
+}
+
 impl WriteLock<'_> {
-    /// Gives the steps that were skipped, because their file has changed or cannot be written.
-    pub(crate) fn take_pending_steps(&self) -> Result<Vec<Step>> {
-        let recorder = self.recorder;
-        let mut skipped = Vec::new();
-        recorder.health.lock().unrecorded_step = None;
-        recorder.health.lock().has_waiting_step = false;
-        for PendingStep { id, undo_id, cause, step } in
-            recorder.store.read(|db| db.pending_steps(recorder.id))?
-        {
-            let author = step.applying.as_ref().map_or_else(Author::sidebench, |it| it.author.clone());
-            let mut applying = step.applying.as_ref();
-            let mut rows = match self.take_step(&step, &Credit::of_operation(author, cause)) {
-                Ok(rows) => rows,
-                // A full disk will pass, so the step stays.
-                Err(error) if error.code == Code::DiskFull => {
-                    recorder.health.lock().has_waiting_step = true;
-                    return Err(error);
-                }
-                Err(error) => {
-                    tracing::warn!("an undo or an apply left {} as it is: {error}", step.path);
-                    applying = None;
-                    skipped.push(step.clone());
-                    Rows::default()
-                }
-            };
-            if step.applying.is_none() {
-                rows.mark_as_undo(&undo_id, &step);
-            }
-            let recorded = self.commit(&rows, |db| {
-                self.follow_moves(db, &rows)?;
-                db.end_write(recorder.id, &step.path)?;
-                if let Some(applying) = applying {
-                    db.mark_as_applied(applying)?;
-                }
-                db.end_step(id)
-            });
-            if let Err(error) = recorded {
-                recorder.health.lock().unrecorded_step = Some(error.clone());
-                return Err(error);
-            }
-        }
-        Ok(skipped)
+    /// A step that a crash cut off may have been taken already, and then only has to be recorded.
+    pub(super) fn take_step(&self, step: &Step, prepared: &mut Prepared, credit: &Credit) -> Taken {
+        let mut pushed_aside = None;
+        let rows = match (&step.from, step.before) {
+            _ if step.is_unwatched => self.take_unwatched_step(step, credit),
+            (Some(from), Some(state)) => self.take_move(from, &step.path, state, credit),
+            _ => self.take_write(step, prepared, credit, &mut pushed_aside),
+        };
+        Taken { rows, pushed_aside }
     }
 
-    /// A step that a crash cut off may have been taken already, and then only has to be recorded.
-    fn take_step(&self, step: &Step, credit: &Credit) -> Result<Rows> {
-        if step.is_unwatched {
-            return self.take_unwatched_step(step, credit);
+    fn take_move(&self, from: &str, path: &str, state: FileState, credit: &Credit) -> Result<Rows> {
+        let mut file = self.reachable_snapshot(path)?;
+        let source = self.reachable_snapshot(from)?;
+        if state_of(source.as_ref()) == Some(state) {
+            self.disk().rename(from, path).about(path)?;
+            file = source;
+        } else if self.known(from)?.is_none() {
+            // Whatever became of the file is someone else's change, and is recorded.
+            return Err(changed_meanwhile());
         }
-        let Step { path, from, before, after, .. } = step;
+        let file = file.filter(|file| file.state == state).ok_or_else(changed_meanwhile)?;
+        let mut rows = Rows::default();
+        rows.moved(from, path, state, file.to_known(None), credit);
+        Ok(rows)
+    }
+
+    fn take_write(
+        &self,
+        step: &Step,
+        prepared: &mut Prepared,
+        credit: &Credit,
+        pushed_aside: &mut Option<Snapshot>,
+    ) -> Result<Rows> {
+        let Step { path, before, after, .. } = step;
         let mut rows = Rows::default();
         let mut file = self.reachable_snapshot(path)?;
-        if let (Some(from), Some(before)) = (from, before) {
-            let source = self.reachable_snapshot(from)?;
-            if state_of(source.as_ref()) == Some(*before) {
-                self.disk().rename(from, path).about(path)?;
-                file = source;
-            }
-            let file = file.filter(|file| file.state == *before).ok_or_else(changed_meanwhile)?;
-            rows.moved(from, path, *before, file.to_known(None), credit);
-            return Ok(rows);
-        }
         let mut is_put_back = false;
         if state_of(file.as_ref()) == *before {
             if let Some(file) =
@@ -82,27 +70,56 @@ impl WriteLock<'_> {
             }
             is_put_back = step.kept_name.is_some();
             let identity = Identity::at(&self.root, path);
-            match (*after, &step.source) {
-                (Some(after), _) if is_put_back => self.put_back(step, identity, after)?,
-                (Some(after), Some(source)) => self.copy_from(source, path, identity, after)?,
+            match (*after, &step.source, &prepared.staged) {
+                (Some(after), ..) if is_put_back => self.put_back(step, identity, after)?,
+                (Some(after), Some(source), _) => self.copy_from(source, path, identity, after)?,
+                (.., Some(staged)) if file.as_ref().is_none_or(|file| self.can_trade(path, file)) => {
+                    *pushed_aside = self.place_staged(staged, path, file)?;
+                }
                 _ => self.change_to(path, file.as_ref(), *after)?,
             }
             file = self.snapshot(path)?;
+        } else if state_of(file.as_ref()) == *after && self.known(path)?.map(|known| known.state) == *after {
+            // Someone else has made the same change meanwhile, and it is recorded as theirs.
+            return Ok(rows);
         }
+        let is_as_planned = state_of(file.as_ref()) == *after;
         // A file that was kept while it was ignored may have another version now that it is not.
-        if state_of(file.as_ref()) != *after && !is_put_back {
+        if !is_as_planned && !is_put_back {
             return Err(changed_meanwhile());
         }
-        let old_bytes;
-        let before = match before {
-            Some(state) => {
-                old_bytes = self.recorder.store.read(|db| db.blob(state.version))?;
-                Side::Present(*state, old_bytes.as_deref().ok_or(Omitted::Unavailable))
+        let digest = match prepared.digest.take().filter(|_| is_as_planned) {
+            Some(digest) => digest,
+            None => {
+                let old = before.map(|state| self.recorder.store.read(|db| db.blob(state.version)));
+                let old = old.transpose()?.flatten();
+                Digest::new(
+                    path,
+                    Side::stored(*before, old.as_deref()),
+                    file.as_ref().into(),
+                    &self.settings,
+                )?
             }
-            None => Side::Absent,
         };
-        rows.change(path, before, file.as_ref(), credit, &self.settings)?;
+        rows.add_change(path, Side::stored(*before, None), file.as_ref(), credit, digest);
         Ok(rows)
+    }
+
+    fn can_trade(&self, path: &str, file: &Snapshot) -> bool {
+        file.bytes.is_some() && !self.must_write_in_place(path, file)
+    }
+
+    /// Gives back the file that it has pushed aside, if there was one.
+    fn place_staged(&self, staged: &Staged, path: &str, file: Option<Snapshot>) -> Result<Option<Snapshot>> {
+        let disk = self.disk();
+        let placed = match file {
+            Some(_) => disk.trade(staged, path),
+            None => disk.remove_empty_tree(path).and_then(|()| disk.place_new(staged, path)),
+        };
+        match placed.about(path)? {
+            Placed::Written => Ok(file),
+            Placed::Raced(_) => Err(changed_meanwhile()),
+        }
     }
 
     fn change_to(&self, path: &str, file: Option<&Snapshot>, after: Option<FileState>) -> Result<()> {
@@ -173,5 +190,5 @@ fn state_of(file: Option<&Snapshot>) -> Option<FileState> {
 }
 
 pub(super) fn changed_meanwhile() -> Error {
-    Error::internal("it has changed meanwhile")
+    Error::new(Code::Stale, "it has changed meanwhile", "Look at the file, and try again.")
 }

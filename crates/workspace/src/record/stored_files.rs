@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering;
 
 use cap_std::fs::Dir;
 use sidebench_error::{IoContext, Result};
-use sidebench_store::{Time, Version};
+use sidebench_store::{KnownFile, Time, Version};
 
 use super::{Extent, Recorder};
 use crate::disk::Snapshot;
@@ -21,6 +21,13 @@ impl Recorder {
             }
             drop(self.write_lock.lock());
         }
+    }
+
+    /// From the store, or else from git.
+    pub(super) fn content_of(&self, known: &KnownFile) -> Result<Option<Vec<u8>>> {
+        let version = known.state.version;
+        let stored = self.store.read(|db| db.blob(version))?;
+        Ok(stored.or_else(|| self.read_git_objects(&[known.git_object.as_deref()?]).remove(&version)))
     }
 
     /// Catches up on a file and gives its version and text. `None` unless it is text whose changes are kept.

@@ -1,6 +1,6 @@
 //! Serves a tracer. Before a traced process writes to a file, what others have written there is recorded.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeSet, HashMap};
 use std::io::{self, ErrorKind};
 use std::time::{Duration, Instant};
 
@@ -13,7 +13,9 @@ use sidebench_trace::{Answer, Missed, Request, Wire, is_git, is_of_the_stash, st
 use super::Recorder;
 use super::traced_spares::TracedSpares;
 use crate::disk::Snapshot;
+use crate::folder_id::folder_id;
 use crate::ignore_rules::IgnoreRules;
+use crate::jail::split;
 use crate::keep::{Pulse, Selector, TracedCall};
 use crate::watcher::WatchMode;
 
@@ -24,6 +26,9 @@ const RULES_KEPT: Duration = Duration::from_secs(1);
 
 /// No notice says that an ignored file has changed, so its spare is looked at this long after a call.
 const SETTLING_PAUSE: Duration = Duration::from_millis(250);
+
+/// The folders that were watched for a tracer's calls, each with its id at the time.
+type WatchedFolders = HashMap<String, Option<String>>;
 
 /// The run that a tracer reports for.
 pub trait TracedRun {
@@ -50,6 +55,7 @@ impl Recorder {
         let mut spares = TracedSpares::new(self);
         let mut rules_expire = Instant::now();
         let mut settle_at = None;
+        let mut watched = WatchedFolders::new();
         loop {
             self.watcher.check_folder();
             if self.watcher.mode() != WatchMode::Watching {
@@ -87,7 +93,14 @@ impl Recorder {
                     run.writer().and_then(|writer| {
                         let writer = TracedWriter { is_git: is_git(thread), ..writer };
                         let call = TracedCall { writer, thread: stopped_thread(thread) };
-                        self.before_call(&call, &touches, &mut spares, &mut ignored, &mut wire.pulse())
+                        self.before_call(
+                            &call,
+                            &touches,
+                            &mut spares,
+                            &mut ignored,
+                            &mut watched,
+                            &mut wire.pulse(),
+                        )
                     })
                 }
             };
@@ -104,6 +117,7 @@ impl Recorder {
         touches: &[Touch],
         spares: &mut TracedSpares,
         ignored: &mut Vec<String>,
+        watched: &mut WatchedFolders,
         pulse: Pulse,
     ) -> Result<()> {
         let count_spares =
@@ -118,7 +132,10 @@ impl Recorder {
         protect(spares);
         let protected = count_spares();
         let followed = self.without_ignored(touches.to_vec(), &mut spares.selector, ignored)?;
-        let outcome = self.before_write(call.clone(), &followed, &mut spares.selector.rules);
+        if touches.iter().any(|touch| touch.is_folder) {
+            watched.clear();
+        }
+        let outcome = self.before_write(call.clone(), &followed, &mut spares.selector.rules, watched);
         // Recording an earlier write has used that write's spare up.
         if count_spares() < protected {
             protect(spares);
@@ -212,6 +229,7 @@ impl Recorder {
         TracedCall { mut writer, thread }: TracedCall,
         touches: &[Touch],
         rules: &mut IgnoreRules,
+        watched: &mut WatchedFolders,
     ) -> Result<()> {
         if touches.is_empty() {
             return Ok(());
@@ -225,7 +243,12 @@ impl Recorder {
         let _one_at_a_time = self.traced_call_lock.lock();
         self.watcher.await_calls_of_others(touches, &writer.author);
 
+        let is_new = self.is_new_in_watched_folder(touches, watched)?;
         self.watcher.traced(|traced| traced.prepare_for_call(touches, Instant::now()));
+        if is_new {
+            self.watcher.add_traced_call(&writer, thread, touches);
+            return Ok(());
+        }
         let mut is_up_to_date = Ok(false);
         for _ in 0..MOST_TRIES {
             is_up_to_date = self.record_others_writes(touches, &writer.author, rules);
@@ -235,6 +258,20 @@ impl Recorder {
         }
         self.watcher.add_traced_call(&writer, thread, touches);
         is_up_to_date.map(drop)
+    }
+
+    /// Whether the call makes a file of which there is nothing to record first. That spares the wait for the watcher.
+    fn is_new_in_watched_folder(&self, touches: &[Touch], watched: &mut WatchedFolders) -> Result<bool> {
+        let [Touch { path, act: Act::Open, .. }] = touches else { return Ok(false) };
+        let folder = split(path).0;
+        let id = folder_id(&self.jail.root().join(folder));
+        // Otherwise this call takes the long way, which watches the folder.
+        let is_watched = id.is_some() && watched.insert(folder.into(), id.clone()) == Some(id);
+        Ok(is_watched
+            && self.watcher.is_untouched_in_watched_folder(path)
+            && !self.watcher.has_git_notices()
+            && self.jail.root().join(path).symlink_metadata().is_err()
+            && self.store.read(|db| db.known_file(self.id, path))?.is_none())
     }
 
     fn renames_known_file(&self, touches: &[Touch]) -> Result<bool> {

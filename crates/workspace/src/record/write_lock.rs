@@ -1,5 +1,6 @@
 //! The right to write and record in a workspace. A check and a write under one lock are one step.
 
+use std::cell::Cell;
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -8,12 +9,18 @@ use parking_lot::ReentrantMutexGuard;
 use sidebench_error::{IoContext, Result};
 use sidebench_store::{Db, KnownFile, Settings};
 
+use super::digest::DigestAhead;
 use super::{Recorder, Rows};
-use crate::disk::{Disk, Snapshot};
+use crate::disk::{Disk, Snapshot, UnsyncedFolders};
 
 /// A batch is one transaction under one lock, so these bound both memory and how long a save waits.
-const BATCH_FILES: usize = 256;
-const BATCH_BYTES: usize = 4 << 20;
+pub(super) const BATCH_FILES: usize = 256;
+pub(crate) const BATCH_BYTES: usize = 1 << 20;
+
+/// Whether these files take more than one batch.
+pub(super) fn is_much(files: usize, bytes: u64) -> bool {
+    files > BATCH_FILES || bytes > BATCH_BYTES as u64
+}
 
 /// A path, and the file that was found there.
 pub(super) type Found<'a> = (&'a str, Option<Snapshot>);
@@ -24,6 +31,9 @@ pub(crate) struct WriteLock<'a> {
     pub(crate) settings: Arc<Settings>,
     /// Every file that the holder looks at is read after this.
     pub(super) taken_at: Instant,
+    /// A large file's change, worked out before the lock was taken.
+    pub(super) ahead: Cell<Option<DigestAhead>>,
+    unsynced: UnsyncedFolders,
     _guard: ReentrantMutexGuard<'a, ()>,
 }
 
@@ -35,12 +45,14 @@ impl Recorder {
             root: self.jail.dir()?,
             settings: self.store.settings(),
             taken_at: Instant::now(),
+            ahead: Cell::new(None),
+            unsynced: UnsyncedFolders::default(),
             _guard: guard,
         };
         let has_unrecorded_step = self.health.lock().unrecorded_step.is_some();
         if has_unrecorded_step {
             // If the step still cannot be recorded, that stops only those who record.
-            let _ = lock.take_pending_steps();
+            let _ = self.finish_steps();
         }
         Ok(lock)
     }
@@ -52,6 +64,7 @@ impl WriteLock<'_> {
             root: &self.root,
             temp_name: self.recorder.jail.temp_name(),
             max_bytes: self.settings.max_file_bytes,
+            unsynced: &self.unsynced,
         }
     }
 

@@ -10,6 +10,7 @@ use sidebench_attribution::windows::{WAIT_FOR_CLOSE, WAIT_FOR_OTHER_RUN};
 use super::inbox::{State, is_inside};
 use super::{Notices, Watcher};
 use crate::disk::Snapshot;
+use crate::jail::split;
 
 /// An editor's save is several calls. Waiting for a pause makes them one change.
 const PAUSE: Duration = Duration::from_millis(40);
@@ -100,6 +101,11 @@ impl Watcher {
         !git && !rescan && repositories.is_empty() && paths.keys().all(|path| is_meant(path))
     }
 
+    /// Some of the paths that have been reported since the notices were taken.
+    pub(crate) fn first_noticed(&self, most: usize) -> Vec<String> {
+        self.inbox.state.lock().notices.paths.keys().take(most).cloned().collect()
+    }
+
     /// Whether the name of the file, or of a folder above it, came or went since the notices were taken.
     pub(crate) fn has_come_or_gone(&self, path: &str) -> bool {
         let paths = &self.inbox.state.lock().notices.paths;
@@ -183,6 +189,14 @@ impl Watcher {
 impl Watcher {
     pub(crate) fn traced<T>(&self, work: impl FnOnce(&mut TracedWrites<Option<Snapshot>>) -> T) -> T {
         work(&mut self.inbox.state.lock().traced)
+    }
+
+    pub(crate) fn is_untouched_in_watched_folder(&self, path: &str) -> bool {
+        let state = self.inbox.state.lock();
+        state.watched.contains(&self.inbox.root.join(split(path).0))
+            && !state.notices.rescan
+            && !state.notices.paths.contains_key(path)
+            && !state.traced.concerns(path)
     }
 
     pub(crate) fn await_calls_of_others(&self, touches: &[Touch], author: &Author) {

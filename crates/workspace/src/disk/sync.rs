@@ -1,0 +1,75 @@
+//! Makes writes outlast a power cut, one at a time or many at once.
+
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+use std::fs::File;
+use std::io::{self, ErrorKind};
+
+use cap_std::fs::Dir;
+use rustix::io::Errno;
+
+use super::Disk;
+use crate::jail::{or_dot, split};
+
+/// The folders in which a group of writes has changed names. Each is synced once, at the group's end.
+#[derive(Default)]
+pub(crate) struct UnsyncedFolders(RefCell<Option<BTreeSet<String>>>);
+
+impl Disk<'_> {
+    /// Runs `write`, and only then syncs the folders in which it has changed names.
+    pub(crate) fn with_one_sync<T>(&self, write: impl FnOnce() -> T) -> (T, io::Result<()>) {
+        self.unsynced.0.replace(Some(BTreeSet::new()));
+        let written = write();
+        (written, self.sync_folders(self.unsynced.0.take().unwrap_or_default()))
+    }
+
+    pub(super) fn sync_folder_of(&self, path: &str) -> io::Result<()> {
+        let folder = split(path).0;
+        match &mut *self.unsynced.0.borrow_mut() {
+            Some(later) => later.insert(folder.into()),
+            None => return sync_folder(&self.root.open_dir(or_dot(folder))?),
+        };
+        Ok(())
+    }
+
+    fn sync_folders(&self, folders: BTreeSet<String>) -> io::Result<()> {
+        for folder in folders {
+            match self.root.open_dir(or_dot(&folder)) {
+                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+                opened => sync_folder(&opened?)?,
+            }
+        }
+        Ok(())
+    }
+}
+
+pub(super) fn sync_folder(folder: &Dir) -> io::Result<()> {
+    match sync_file(&folder.open(".")?.into_std()) {
+        Err(error) if Errno::from_io_error(&error).is_some_and(is_unsupported) => Ok(()),
+        other => other,
+    }
+}
+
+pub(super) fn sync_file(file: &File) -> io::Result<()> {
+    file.sync_all()
+}
+
+/// Far quicker than syncing each file as it is written, since the disk gets all the writes at once.
+pub(crate) fn sync_files(files: &[File]) -> io::Result<()> {
+    let Some((last, others)) = files.split_last() else { return Ok(()) };
+    // This advice starts the writing and does not wait for it.
+    #[cfg(target_os = "linux")]
+    for file in files {
+        let _ = rustix::fs::fadvise(file, 0, None, rustix::fs::Advice::DontNeed);
+    }
+    // On macOS, only the last of these empties the drive's cache, and does so for all.
+    for file in others {
+        rustix::fs::fsync(file)?;
+    }
+    sync_file(last)
+}
+
+/// Network file systems and WSL's Windows drives lack some calls.
+pub(super) fn is_unsupported(errno: Errno) -> bool {
+    [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP].contains(&errno)
+}

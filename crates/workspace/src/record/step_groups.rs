@@ -1,0 +1,299 @@
+//! Takes the stored steps of an undo or an apply. They are stored first, so that the next start finishes what a crash
+//! cut off.
+//!
+//! Steps go in groups. A group's content is written, synced and diffed without the write lock. Under the lock, its
+//! files only change names, and one transaction records them.
+
+use std::collections::HashSet;
+use std::fs::File;
+use std::sync::atomic::Ordering;
+
+use sidebench_attribution::{Author, Cause, Credit};
+use sidebench_error::{Code, Error, IoContext, Result};
+use sidebench_store::{AttentionCause, AttentionKind, Db, FileState, PATHS_LISTED, PendingStep, Step};
+
+use super::steps::{Prepared, Taken, changed_meanwhile};
+use super::write_lock::BATCH_BYTES;
+use super::{Digest, Recorder, Rows, Side, WriteLock};
+use crate::disk::{Attributes, Disk, Placed, Staged, UnsyncedFolders, stat, sync_files};
+
+/// Each staged file is open until its group is synced.
+const GROUP_STEPS: usize = 64;
+
+/// A step that was not taken.
+pub struct SkippedStep {
+    pub step: Step,
+    /// Someone changed its file meanwhile. Otherwise that cannot be written.
+    pub is_changed: bool,
+}
+
+/// The names that a group's steps touch. No two are the same or lie in one another, so after a crash each step can
+/// tell by itself whether it was taken.
+#[derive(Default)]
+struct Names<'a> {
+    files: HashSet<&'a str>,
+    folders: HashSet<&'a str>,
+}
+
+impl<'a> Names<'a> {
+    /// Says whether the step is independent of those before it.
+    fn add(&mut self, step: &'a Step) -> bool {
+        for path in step.from.iter().chain([&step.path]) {
+            let folders = || path.match_indices('/').map(|(end, _)| &path[..end]);
+            if self.folders.contains(path.as_str())
+                || folders().any(|folder| self.files.contains(folder))
+                || !self.files.insert(path)
+            {
+                return false;
+            }
+            self.folders.extend(folders());
+        }
+        true
+    }
+}
+
+impl Recorder {
+    /// Finishes an undo or an apply that a crash or an error cut off. Its caller is gone, so an item names what is
+    /// skipped. The caller has the turn or the write lock.
+    pub(crate) fn finish_steps(&self) -> Result<()> {
+        self.take_stored_steps(true).map(drop)
+    }
+
+    /// Takes the steps that the holder of the turn has just stored.
+    pub(crate) fn take_steps(&self) -> Result<Vec<SkippedStep>> {
+        self.take_stored_steps(false)
+    }
+
+    fn take_stored_steps(&self, was_cut_off: bool) -> Result<Vec<SkippedStep>> {
+        let guard = self.write_lock.lock();
+        let is_unrecorded = self.health.lock().unrecorded_step.take().is_some();
+        self.health.lock().has_waiting_step = false;
+        // Nobody may look at a step that is on disk and not in the journal.
+        let _throughout = is_unrecorded.then_some(guard);
+        let pending = self.store.read(|db| db.pending_steps(self.id))?;
+        let mut rest = pending.as_slice();
+        let mut skipped = Vec::new();
+        while !rest.is_empty() {
+            let root = self.jail.dir()?;
+            let disk = Disk {
+                root: &root,
+                temp_name: self.jail.temp_name(),
+                max_bytes: self.store.settings().max_file_bytes,
+                unsynced: &UnsyncedFolders::default(),
+            };
+            let mut group = self.prepare_group(&disk, &mut rest)?;
+            let lock = self.write_lock()?;
+            skipped.extend(lock.take_group(&mut group)?);
+            // Removing the files that were pushed aside takes longer than all the rest.
+            drop(lock);
+        }
+        if skipped.is_empty() {
+            return Ok(vec![]);
+        }
+        // Skipped steps are stored until now, so that the item has those from before a crash too.
+        self.store.write(|db| {
+            for (pending, _) in &skipped {
+                db.end_step(pending.id)?;
+            }
+            if was_cut_off { self.report_skipped(db, &skipped) } else { Ok(()) }
+        })?;
+        let to_skipped = |(pending, error): (&PendingStep, Error)| SkippedStep {
+            step: pending.step.clone(),
+            is_changed: matches!(error.code, Code::Stale | Code::AlreadyExists),
+        };
+        Ok(skipped.into_iter().map(to_skipped).collect())
+    }
+
+    /// Takes a group off the front of `rest`.
+    fn prepare_group<'d, 's>(
+        &self,
+        disk: &Disk<'d>,
+        rest: &mut &'s [PendingStep],
+    ) -> Result<Vec<(&'s PendingStep, Prepared<'d>)>> {
+        let mut group = Vec::new();
+        let mut names = Names::default();
+        let mut files = Vec::new();
+        let mut bytes = 0;
+        while group.len() < GROUP_STEPS
+            && bytes < BATCH_BYTES
+            && let Some(pending) = rest.first()
+        {
+            let step = &pending.step;
+            // These steps copy a file of any size under the lock, or remove a folder that a staged file may be in.
+            let goes_alone = step.is_unwatched || step.kept_name.is_some() || step.source.is_some();
+            if (goes_alone || !names.add(step)) && !group.is_empty() {
+                break;
+            }
+            *rest = &rest[1..];
+            if goes_alone {
+                return Ok(vec![(pending, Prepared::default())]);
+            }
+            group.push((pending, self.prepare_step(disk, step, &mut files, &mut bytes)?));
+        }
+        // A step without a staged file writes its own, and so meets the error again.
+        if sync_files(&files).is_err() {
+            for (_, prepared) in &mut group {
+                prepared.staged = None;
+            }
+        }
+        Ok(group)
+    }
+
+    /// Adds what it stages to `files`, and what it reads to `bytes`.
+    fn prepare_step<'d>(
+        &self,
+        disk: &Disk<'d>,
+        step: &Step,
+        files: &mut Vec<File>,
+        bytes: &mut usize,
+    ) -> Result<Prepared<'d>> {
+        let Step { path, from, before, after, .. } = step;
+        if from.is_some() {
+            // A move reads its file, to check it.
+            let moved = from.as_ref().and_then(|from| stat(disk.root, from).ok()?);
+            *bytes += moved.map_or(0, |file| file.len() as usize);
+            return Ok(Prepared::default());
+        }
+        let content = |state: &Option<FileState>| {
+            state.map_or(Ok(None), |state| self.store.read(|db| db.blob(state.version)))
+        };
+        let old = content(before)?;
+        let new = content(after)?;
+        *bytes += old.as_ref().map_or(0, Vec::len).max(new.as_ref().map_or(0, Vec::len));
+        let mut prepared = Prepared::default();
+        if after.is_some() && new.as_ref().is_none_or(|new| new.len() > disk.max_bytes) {
+            return Ok(prepared);
+        }
+        let sides = [Side::stored(*before, old.as_deref()), Side::stored(*after, new.as_deref())];
+        prepared.digest = Some(Digest::of_stored(path, sides[0], sides[1], &self.store.settings()));
+        if let Some((new, after)) = new.zip(*after)
+            && !after.is_symlink()
+            && before.is_none_or(|before| before.version != after.version)
+            && let Some((staged, file)) = self.stage_step(disk, step, &new, after.mode)
+        {
+            prepared.staged = Some(staged);
+            files.push(file);
+        }
+        Ok(prepared)
+    }
+
+    fn stage_step<'d>(
+        &self,
+        disk: &Disk<'d>,
+        step: &Step,
+        new: &[u8],
+        mode: u32,
+    ) -> Option<(Staged<'d>, File)> {
+        let replaced = stat(disk.root, &step.path).ok()?;
+        let attributes = match (step.before, &replaced) {
+            (None, _) => Attributes::Mode(Some(mode)),
+            (Some(_), Some(file)) if file.is_file() => Attributes::Replaced(file),
+            (Some(_), _) => return None,
+        };
+        self.jail.require_reachable(&step.path).ok()?;
+        let name = self.jail.numbered_temp_name(self.staged_count.fetch_add(1, Ordering::Relaxed));
+        disk.stage(&step.path, &name, (new, new.len() as u64), attributes).ok()
+    }
+
+    fn report_skipped(&self, db: &Db, skipped: &[(&PendingStep, Error)]) -> Result<()> {
+        let mut paths = Vec::new();
+        for (PendingStep { step, .. }, _) in skipped {
+            paths.push(step.from.as_ref().unwrap_or(&step.path).clone());
+        }
+        paths.sort();
+        paths.dedup();
+        let (first, error) = &skipped[0];
+        let work = if first.cause == Cause::Apply { "An apply" } else { "An undo" };
+        let left = match &paths[..] {
+            [path] => format!("left {path} as it is: {}", error.message),
+            _ => format!(
+                "left {} files as they are, since they had changed or could not be written",
+                paths.len()
+            ),
+        };
+        let cause = AttentionCause {
+            paths: paths.into_iter().take(PATHS_LISTED).collect(),
+            ..AttentionCause::new(
+                AttentionKind::FilesSkipped,
+                format!("{work} was cut off, and {left}"),
+                None,
+            )
+        };
+        db.raise(self.id, &cause)
+    }
+}
+
+impl WriteLock<'_> {
+    /// Gives the steps that are skipped, each with the reason.
+    fn take_group<'s>(
+        &self,
+        group: &mut [(&'s PendingStep, Prepared)],
+    ) -> Result<Vec<(&'s PendingStep, Error)>> {
+        let recorder = self.recorder;
+        let (outcomes, synced) = self.disk().with_one_sync(|| self.take_until_full(group));
+        let mut rows = Rows::default();
+        let mut done = Vec::new();
+        let mut skipped = Vec::new();
+        let mut full = None;
+        for ((pending, prepared), outcome) in group.iter().zip(outcomes) {
+            match self.confirm(&pending.step, prepared, outcome) {
+                Ok(mut own) => {
+                    if pending.step.applying.is_none() {
+                        own.mark_as_undo(&pending.undo_id, &pending.step);
+                    }
+                    rows.append(own);
+                    done.push(*pending);
+                }
+                // A full disk will pass, so the step stays.
+                Err(error) if error.code == Code::DiskFull => full = Some(error),
+                Err(error) => {
+                    tracing::warn!("an undo or an apply left {} as it is: {error}", pending.step.path);
+                    skipped.push((*pending, error));
+                }
+            }
+        }
+        let recorded = synced.about("the folders that were written to").and_then(|()| {
+            self.commit(&rows, |db| {
+                self.follow_moves(db, &rows)?;
+                for PendingStep { id, step, .. } in &done {
+                    db.end_write(recorder.id, &step.path)?;
+                    if let Some(applying) = &step.applying {
+                        db.mark_as_applied(applying)?;
+                    }
+                    db.end_step(*id)?;
+                }
+                Ok(())
+            })
+        });
+        let mut health = recorder.health.lock();
+        health.unrecorded_step = recorded.clone().err();
+        health.has_waiting_step = full.is_some();
+        recorded.and(full.map_or(Ok(skipped), Err))
+    }
+
+    fn take_until_full(&self, group: &mut [(&PendingStep, Prepared)]) -> Vec<Taken> {
+        let mut outcomes = Vec::new();
+        for (PendingStep { cause, step, .. }, prepared) in group {
+            let author = step.applying.as_ref().map_or_else(Author::sidebench, |it| it.author.clone());
+            let outcome =
+                outcomes.push_mut(self.take_step(step, prepared, &Credit::of_operation(author, *cause)));
+            if outcome.rows.as_ref().is_err_and(|error| error.code == Code::DiskFull) {
+                break;
+            }
+        }
+        outcomes
+    }
+
+    fn confirm(&self, step: &Step, prepared: &Prepared, Taken { rows, pushed_aside }: Taken) -> Result<Rows> {
+        let (Some(old), Some(staged), Some(after)) = (pushed_aside, &prepared.staged, step.after) else {
+            return rows;
+        };
+        match self.disk().confirm(staged, &step.path, old.state, after.version).about(&step.path)? {
+            Placed::Written => rows,
+            Placed::Raced(displaced) => {
+                self.record_displaced(&step.path, Some(&old), displaced)?;
+                Err(changed_meanwhile())
+            }
+        }
+    }
+}
