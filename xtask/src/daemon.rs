@@ -124,6 +124,13 @@ impl Daemon {
         command
     }
 
+    /// A shell that is a traced run.
+    pub(crate) fn traced_shell(&self) -> Command {
+        let mut shell = self.command();
+        shell.args(["exec", "sh"]);
+        shell
+    }
+
     pub(crate) fn stored_bytes(&self) -> Result<u64> {
         bytes_in(self.home.path())
     }

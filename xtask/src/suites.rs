@@ -17,7 +17,8 @@ const BROWSERS: &[&str] = &[
     "google-chrome",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 ];
-const GET_CHROMIUM: &str = "install Chromium (apt install chromium), or set SIDEBENCH_CHROMIUM to a browser";
+pub(crate) const GET_CHROMIUM: &str =
+    "install Chromium (apt install chromium), or set SIDEBENCH_CHROMIUM to a browser";
 
 const GET_NEOVIM: &str = "install Neovim 0.12 or later, as with `micromamba create -p target/nvim -c conda-forge nvim`, or set SIDEBENCH_NVIM to one";
 
@@ -183,7 +184,7 @@ fn link_libraries(from: &Path, to: &Path) -> io::Result<()> {
 }
 
 /// An npm script that tests what the binary has embedded.
-fn in_browser(binary: &Path, browser: &Path, script: &str) -> Command {
+pub(crate) fn in_browser(binary: &Path, browser: &Path, script: &str) -> Command {
     let mut npm = npm(script);
     npm.env("SIDEBENCH_BIN", binary).env("SIDEBENCH_CHROMIUM", browser).env_remove("SIDEBENCH_PAGE_DIR");
     npm
@@ -210,7 +211,7 @@ fn neovim() -> Option<PathBuf> {
     chosen.into_iter().chain([target_dir().join("nvim/bin/nvim"), "nvim".into()]).find(is_recent)
 }
 
-fn browser() -> Option<PathBuf> {
+pub(crate) fn browser() -> Option<PathBuf> {
     match env::var_os("SIDEBENCH_CHROMIUM") {
         Some(chosen) => which::which(chosen).ok(),
         None => BROWSERS.iter().find_map(|name| which::which(name).ok()),

@@ -50,8 +50,12 @@ pub(crate) fn find(workspace: &Workspace, new: &[Change]) -> Result<()> {
             before: new.last().map(|last| last.id.next()),
             ..ChangeFilter::default()
         };
-        let mut changes =
-            workspace.store().read(|db| db.changes(workspace.id(), &filter, CHANGES_COMPARED))?;
+        let is_own = |change: &&Change| change.credit.author.invocation_id.as_ref() == Some(invocation_id);
+        let mut changes: Vec<Change> = new.iter().rev().filter(is_own).cloned().collect();
+        // The query sorts all of the run's changes, so a flood does without it.
+        if changes.len() < CHANGES_COMPARED as usize / 2 {
+            changes = workspace.store().read(|db| db.changes(workspace.id(), &filter, CHANGES_COMPARED))?;
+        }
         changes.retain(|change| {
             change.summary.omitted.is_none() && change.git_steps.is_empty() && change.from.is_none()
         });

@@ -31,6 +31,8 @@ pub(crate) struct Connection {
     runs: Arc<Runs>,
     /// For a command in a worktree. A launched run's driver has its own.
     stash: Option<Arc<Mutex<Option<StashWatch>>>>,
+    /// With the store's count of commits when it was read. Each traced call asks for it.
+    writer: Mutex<Option<(u64, TracedWriter)>>,
 }
 
 impl Runs {
@@ -106,7 +108,7 @@ pub(crate) fn traces_the_daemon(tracer: i32) -> bool {
 
 impl Connection {
     pub(crate) fn new(runs: Arc<Runs>, workspace: Arc<Workspace>, id: RunId, tracer: i32) -> Self {
-        Self { workspace, id, tracer, is_original: false, runs, stash: None }
+        Self { workspace, id, tracer, is_original: false, runs, stash: None, writer: Mutex::default() }
     }
 
     fn run(&self) -> Result<Run> {
@@ -116,14 +118,21 @@ impl Connection {
 
 impl TracedRun for Connection {
     fn writer(&self) -> Result<TracedWriter> {
+        let commits = self.workspace.store().commit_count();
+        let mut known = self.writer.lock();
+        if let Some((_, writer)) = known.as_ref().filter(|(read_at, _)| *read_at == commits) {
+            return Ok(writer.clone());
+        }
         let run = self.run()?;
         let began = self.workspace.store().read(|db| db.invocation_start(&run.invocation_id))?;
-        Ok(TracedWriter {
+        let writer = TracedWriter {
             author: run.author(),
             since: began.unwrap_or(run.created_at),
             tracer: self.tracer,
             is_git: false,
-        })
+        };
+        *known = Some((commits, writer.clone()));
+        Ok(writer)
     }
 
     fn fall_back(&self, why: &str) -> Result<()> {

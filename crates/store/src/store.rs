@@ -1,6 +1,7 @@
 //! Opens and migrates the database, and runs transactions on it.
 
 use std::path::{Path, PathBuf};
+use std::sync::atomic::{AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock};
 
 use parking_lot::Mutex;
@@ -46,6 +47,7 @@ pub struct Store {
     /// Held while history is dropped, which takes several transactions.
     pub(crate) retention_lock: Mutex<()>,
     pub(crate) weaves: Mutex<WeaveCache>,
+    commits: AtomicU64,
     on_commit: OnceLock<Box<dyn Fn() + Send + Sync>>,
 }
 
@@ -62,6 +64,7 @@ impl Store {
             writer: Mutex::new(writer),
             retention_lock: Mutex::default(),
             weaves: Mutex::default(),
+            commits: AtomicU64::new(0),
             on_commit: OnceLock::new(),
         })
     }
@@ -77,6 +80,11 @@ impl Store {
     /// Registers the one listener that wakes the readers of the event log.
     pub fn on_commit(&self, wake: impl Fn() + Send + Sync + 'static) {
         self.on_commit.get_or_init(|| Box::new(wake));
+    }
+
+    /// What was read after this count was taken still holds while the count is the same.
+    pub fn commit_count(&self) -> u64 {
+        self.commits.load(Ordering::SeqCst)
     }
 
     /// Reads from one consistent snapshot.
@@ -102,6 +110,7 @@ impl Store {
             connection.transaction_with_behavior(TransactionBehavior::Immediate).map_err(sql_error)?;
         let value = change(&Db { connection: &transaction, now: self.now() })?;
         transaction.commit().map_err(sql_error)?;
+        self.commits.fetch_add(1, Ordering::SeqCst);
         if let Some(wake) = self.on_commit.get() {
             wake();
         }

@@ -24,6 +24,9 @@ pub fn split_lines(text: &str) -> Vec<&str> {
 
 /// The edits that turn `before` into `after`, in order. At least one unchanged line lies between two edits.
 pub fn edits(before: &Lines, after: &Lines) -> Vec<Edit> {
+    if before.is_empty() != after.is_empty() {
+        return vec![Edit { old: 0..before.len(), new: 0..after.len() }];
+    }
     // Most changes are small, and comparing the lines around one is far quicker than hashing them.
     let head = before.iter().zip(after).take_while(|(old, new)| old == new).count();
     let tails = before[head..].iter().rev().zip(after[head..].iter().rev());

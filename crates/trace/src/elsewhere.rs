@@ -15,20 +15,32 @@ pub struct Tracer;
 
 pub enum Kept {}
 
-pub fn is_git(_: u32) -> bool {
-    false
+#[derive(Default)]
+pub struct ThreadReader {}
+
+#[derive(Clone, Copy)]
+pub struct ThreadLook {
+    pub is_git: bool,
 }
 
 pub fn may_remove_repository(_: u32, _: &[Touch]) -> bool {
     false
 }
 
-pub fn stopped_thread(id: u32) -> Thread {
-    Thread { id, ..Thread::default() }
+impl ThreadReader {
+    pub fn look(&mut self, _: u32) -> ThreadLook {
+        ThreadLook { is_git: false }
+    }
 }
 
-pub fn progress_of(_: Thread) -> Progress {
-    Progress::Past
+impl ThreadLook {
+    pub fn as_stopped(&self) -> Thread {
+        Thread::default()
+    }
+
+    pub fn progress_since(&self, _: Thread) -> Progress {
+        Progress::Past
+    }
 }
 
 fn unsupported<T>() -> io::Result<T> {

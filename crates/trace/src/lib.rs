@@ -16,8 +16,8 @@ use std::path::PathBuf;
 
 pub use protocol::{Answer, Missed, Request, Wire, is_of_the_stash};
 pub use system::{
-    Kept, Tracer, files_being_written, files_open_in_others, files_written_by_others, is_git,
-    is_open_for_writing, keep, listen, may_remove_repository, obstacle, progress_of, stopped_thread,
+    Kept, ThreadLook, ThreadReader, Tracer, files_being_written, files_open_in_others,
+    files_written_by_others, is_open_for_writing, keep, listen, may_remove_repository, obstacle,
 };
 
 /// Whose writes to report, and to whom.

@@ -5,6 +5,7 @@ use std::os::unix::net::UnixStream;
 use std::path::PathBuf;
 use std::time::{Duration, Instant, SystemTime};
 
+use rustix::event::{PollFd, PollFlags, Timespec, poll};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sidebench_attribution::traced::Touch;
@@ -80,7 +81,15 @@ impl Wire {
 
     /// Reads one message. It fails with `WouldBlock` after `patience`, and can then be called again.
     pub fn receive<T: DeserializeOwned>(&mut self, patience: Option<Duration>) -> io::Result<T> {
-        self.stream.get_ref().set_read_timeout(patience)?;
+        let socket = self.stream.get_ref();
+        socket.set_read_timeout(patience)?;
+        // A thread that sleeps in a read also wakes whenever its peer reads. One that polls does not.
+        let timeout = patience.and_then(|patience| Timespec::try_from(patience).ok());
+        if self.stream.buffer().is_empty()
+            && poll(&mut [PollFd::new(socket, PollFlags::IN)], timeout.as_ref()) == Ok(0)
+        {
+            return Err(ErrorKind::WouldBlock.into());
+        }
         match self.stream.read_until(b'\n', &mut self.line)? {
             0 => Err(ErrorKind::UnexpectedEof.into()),
             _ => Ok(serde_json::from_slice(&std::mem::take(&mut self.line))?),

@@ -185,6 +185,8 @@ fn lock_file() -> Result<()> {
             ]);
         }
     }
+    let newest = subjects[0].daemon.call("journal::log", json!({ "limit": 1 }))?["changes"][0].take();
+    println!("\nA rewrite of {REWRITTEN_LINES} lines counts as +{} −{}", newest["added"], newest["removed"]);
     println!("\nA lock file of {:.1} MB", subjects[0].lines.concat().len() as f64 / 1e6);
     let medians =
         print_table(LOCK_HISTORIES, "rewrites", &["Blame after a rewrite", "Blame again", "Read"], times);

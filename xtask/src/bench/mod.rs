@@ -1,31 +1,38 @@
 //! The benchmarks behind docs/performance.md.
 
+mod bystander;
 mod chart;
 mod corpus;
 mod editors;
+mod floods;
 mod history;
 mod linking;
 mod opening;
 mod recovery;
 mod speed;
 mod trace;
+mod undo;
 
 use std::path::Path;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use clap::ValueEnum;
 
-use crate::daemon::build_release;
-use crate::shell::{cargo, run};
+use crate::daemon::{build_release, release_binary};
+use crate::shell::{cargo, install_packages, run};
+use crate::suites;
 
 #[derive(Clone, Copy, ValueEnum)]
 pub(crate) enum Part {
     Speed,
     Opening,
     History,
+    Undo,
+    Floods,
     Trace,
     Recovery,
     Editors,
+    Page,
     Linking,
     Companion,
 }
@@ -38,6 +45,9 @@ pub(crate) fn measure(only: Option<Part>, corpus: Option<&Path>) -> Result<()> {
             Part::Speed => build_release().and_then(|()| speed::measure(&corpus()?)),
             Part::Opening => build_release().and_then(|()| opening::measure(&corpus()?)),
             Part::History => build_release().and_then(|()| history::measure()),
+            Part::Undo => build_release().and_then(|()| undo::measure()),
+            Part::Floods => build_release().and_then(|()| floods::measure()),
+            Part::Page => measure_page(),
             Part::Trace => build_release().and_then(|()| trace::measure()),
             Part::Recovery => build_release().and_then(|()| recovery::measure()),
             Part::Editors => build_release().and_then(|()| editors::measure()),
@@ -46,4 +56,11 @@ pub(crate) fn measure(only: Option<Part>, corpus: Option<&Path>) -> Result<()> {
         }?;
     }
     Ok(())
+}
+
+fn measure_page() -> Result<()> {
+    let browser = suites::browser().context(suites::GET_CHROMIUM)?;
+    install_packages()?;
+    run(&mut cargo("build --release --locked"))?;
+    run(&mut suites::in_browser(&release_binary(), &browser, "run bench:page"))
 }

@@ -1,7 +1,6 @@
-//! Search, find, status and a save, through HTTP and beside the tools that do the same, on a corpus and on a tenth of it.
+//! Search, find and status, through HTTP and beside the tools that do the same, on a corpus and on a tenth of it.
 
-use std::fs::{self, File};
-use std::io::Write;
+use std::fs;
 use std::path::Path;
 use std::process::{Command, Stdio};
 use std::thread;
@@ -15,7 +14,6 @@ use crate::daemon::Daemon;
 use crate::shell::target_dir;
 
 const ROUNDS: usize = 7;
-const SAVE_ROUNDS: usize = 501;
 /// The first five have literals. Each has its name, and whether it ignores case.
 const QUERIES: [(&str, &str, bool); 6] = [
     ("A rare literal", "ieee80211_tx_status_ext", false),
@@ -30,8 +28,8 @@ const IDLE: Duration = Duration::from_secs(10);
 /// Medians, of milliseconds and of each round's ratio.
 pub(super) struct Race {
     pub(super) name: String,
-    theirs: f64,
-    ours: f64,
+    pub(super) theirs: f64,
+    pub(super) ours: f64,
     pub(super) ratio: f64,
 }
 
@@ -59,9 +57,8 @@ pub(super) fn measure(corpus: &Path) -> Result<()> {
     for ((name, whole), (_, small)) in costs.iter().zip(small_costs) {
         println!("| {name} | {whole:.1} | {small:.1} |");
     }
-    // The save is last, and is measured against no tool.
     let chart = target_dir().join("speed.svg");
-    fs::write(&chart, chart::draw(&races[..races.len() - 1]))?;
+    fs::write(&chart, chart::draw(&races))?;
     println!("\nThe chart is {}", chart.display());
     Ok(())
 }
@@ -99,7 +96,11 @@ fn measure_in(root: &Path) -> Result<(Vec<Race>, Costs)> {
 }
 
 /// `round` gives their time and ours. The first is not counted.
-fn race(name: &str, rounds: usize, round: impl FnMut(usize) -> Result<[Duration; 2]>) -> Result<Race> {
+pub(super) fn race(
+    name: &str,
+    rounds: usize,
+    round: impl FnMut(usize) -> Result<[Duration; 2]>,
+) -> Result<Race> {
     let times = (0..=rounds).map(round).collect::<Result<Vec<_>>>()?;
     let median = |of: fn([f64; 2]) -> f64| {
         let mut values: Vec<f64> =
@@ -131,7 +132,7 @@ impl Track<'_> {
         races.insert(5, geometric_mean("The five with literals, geometric mean", &races[..5]));
         let finds = ["schedcore", "drvnetintel", "mk"].into_iter().map(|query| self.find(query));
         races.push(geometric_mean("Find, geometric mean of three", &finds.collect::<Result<Vec<_>>>()?));
-        races.extend(self.statuses_and_saves()?);
+        races.extend(self.statuses()?);
         Ok(races)
     }
 
@@ -174,7 +175,7 @@ impl Track<'_> {
         Ok([theirs, ours])
     }
 
-    fn statuses_and_saves(&self) -> Result<[Race; 3]> {
+    fn statuses(&self) -> Result<[Race; 2]> {
         let unchanged = race("Status, nothing changed", ROUNDS, |_| self.status())?;
         let found = self.daemon.call("editor::find", json!({ "query": "drivers/net/main.c" }))?;
         let path = found["matches"][0]["path"].as_str().context("this is no Linux tree")?;
@@ -184,29 +185,8 @@ impl Track<'_> {
             fs::write(&file, format!("{original}// {round}\n"))?;
             self.status()
         });
-        let saved = self.saves(path, &original);
         fs::write(file, original)?;
-        Ok([unchanged, edited?, saved?])
-    }
-
-    fn saves(&self, path: &str, code: &str) -> Result<Race> {
-        let scratch = tempfile::tempdir_in(self.root.join(".."))?;
-        let text = code.repeat(1 + (16 << 10) / code.len());
-        let mut version = self.daemon.call("editor::read", json!({ "path": path }))?["version"].take();
-        race("A 16 KiB save, beside a bare durable write", SAVE_ROUNDS, |round| {
-            let content = format!("// {round:4}\n{}", &text[..text.floor_char_boundary((16 << 10) - 8)]);
-            let started = Instant::now();
-            let mut temporary = File::create(scratch.path().join("new"))?;
-            temporary.write_all(content.as_bytes()).and_then(|()| temporary.sync_all())?;
-            fs::rename(scratch.path().join("new"), scratch.path().join("file"))?;
-            File::open(scratch.path())?.sync_all()?;
-            let theirs = started.elapsed();
-            let request = json!({ "path": path, "content": content, "expected_version": version });
-            let (ours, mut saved) = self.daemon.timed("editor::save", request)?;
-            ensure!(saved["saved"] == true, "the save was refused");
-            version = saved["version"].take();
-            Ok([theirs, ours])
-        })
+        Ok([unchanged, edited?])
     }
 }
 

@@ -36,7 +36,13 @@ const WORKS: &[Work] = &[
         script: "npm ci --silent --ignore-scripts --prefer-offline --no-audit",
     },
     Work {
-        name: "Unpacking 2,000 files into an ignored folder",
+        name: "Unpacking 2,000 files outside the workspace, where calls are only stopped and let go",
+        rounds: 21,
+        preparation: "rm -rf ../outside; mkdir ../outside; sync",
+        script: "tar xzf ../files.tgz -C ../outside",
+    },
+    Work {
+        name: "The same into an ignored folder",
         rounds: 21,
         preparation: "rm -rf target; mkdir target; sync",
         script: "tar xzf ../files.tgz -C target",
@@ -64,10 +70,8 @@ pub(super) fn measure() -> Result<()> {
         for round in 0..rounds * 2 {
             time(Command::new("sh"), preparation, &root)?;
             daemon.call("journal::log", json!({ "limit": 1 }))?;
-            let mut traced = daemon.command();
-            traced.args(["exec", "sh"]);
             times[round % 2].push(time(
-                if round % 2 == 0 { Command::new("sh") } else { traced },
+                if round % 2 == 0 { Command::new("sh") } else { daemon.traced_shell() },
                 script,
                 &root,
             )?);

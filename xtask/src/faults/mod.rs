@@ -1,6 +1,6 @@
 //! The faults behind docs/faults.md. Each part prints its counts, and fails at the first thing that is lost or wrong.
 
-mod agent;
+pub(crate) mod agent;
 mod damage;
 mod deletion;
 mod full_disk;

@@ -152,6 +152,12 @@ impl Call {
         if self.has_last_notice() {
             return Some(self.announced_at);
         }
-        (self.status != Status::HoldsFileOpen).then(|| self.checked_at + WAIT_FOR_CALL)
+        self.latest_check()
+    }
+
+    /// When to check at the latest. A file that stays open needs no check.
+    pub(super) fn latest_check(&self) -> Option<Instant> {
+        (self.has_last_notice() || self.status != Status::HoldsFileOpen)
+            .then(|| self.checked_at + WAIT_FOR_CALL)
     }
 }

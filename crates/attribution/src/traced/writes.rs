@@ -216,8 +216,14 @@ impl<Content> TracedWrites<Content> {
         self.files.get(path).is_some_and(|file| file.last_notice_at >= time)
     }
 
-    pub fn awaits_check(&self, path: &str) -> bool {
-        self.files.get(path).is_some_and(FileActivity::awaits_check)
+    /// When the file's calls should be checked, if nobody asks before.
+    pub fn next_check_of(&self, path: &str) -> Option<Instant> {
+        let file = self.files.get(path)?;
+        // An early check only serves a checkpoint, or the move of a folder.
+        if self.files.len() > MOST_CHECKPOINTS && !file.is_folder {
+            return file.calls.iter().filter_map(Call::latest_check).min();
+        }
+        file.calls.iter().filter_map(Call::next_check).min()
     }
 
     /// Whether the evidence on the file may be about to change: by a check, or by the close of an untraced writer.
@@ -230,16 +236,12 @@ impl<Content> TracedWrites<Content> {
     }
 
     pub fn next_check(&self) -> Option<Instant> {
-        self.called_files().flat_map(|(_, file)| &file.calls).filter_map(Call::next_check).min()
-    }
-
-    fn called_files(&self) -> impl Iterator<Item = (&String, &FileActivity<Content>)> {
-        self.called.iter().filter_map(|path| self.files.get_key_value(path))
+        self.called.iter().filter_map(|path| self.next_check_of(path)).min()
     }
 
     pub fn due_checks(&self, now: Instant) -> Vec<DueCheck> {
         let mut checks = Vec::new();
-        for (path, file) in self.called_files() {
+        for (path, file) in self.called.iter().filter_map(|path| self.files.get_key_value(path)) {
             if file.calls.iter().filter_map(Call::next_check).any(|due| due <= now) {
                 checks.push(DueCheck {
                     path: path.clone(),

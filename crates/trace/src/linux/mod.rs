@@ -8,12 +8,12 @@ mod paths;
 mod privileged;
 mod processes;
 mod socket;
+mod threads;
 mod tracer;
 
 pub use keeper::{Kept, keep};
 pub use kernel::is_open_for_writing;
-pub use processes::{
-    files_being_written, files_open_in_others, files_written_by_others, is_git, progress_of, stopped_thread,
-};
+pub use processes::{files_being_written, files_open_in_others, files_written_by_others};
 pub use socket::listen;
+pub use threads::{ThreadLook, ThreadReader};
 pub use tracer::{Tracer, may_remove_repository, obstacle};

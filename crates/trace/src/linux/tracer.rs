@@ -19,7 +19,8 @@ use sidebench_process::start_in_foreground;
 use super::kernel::Listener;
 use super::link::Link;
 use super::privileged::{Warnings, obstacle_in};
-use super::processes::{is_git, is_git_clean, open_for_writing};
+use super::processes::open_for_writing;
+use super::threads::{is_git, is_git_clean};
 use super::{calls, paths};
 use crate::{Order, is_of_the_stash};
 

@@ -81,6 +81,11 @@ impl<'a> Selector<'a> {
         *self.marked.entry(folder.into()).or_insert_with(has_marker)
     }
 
+    /// Whether the recorder would follow a new file of this name.
+    pub(crate) fn is_followed(&mut self, path: &str) -> bool {
+        !is_escaped(path) && !self.rules.ignores(path, false)
+    }
+
     /// The lane of the file at `path`, or of one that may come there. `None` if it needs no spare.
     pub(crate) fn lane_of_file(&mut self, path: &str, size: u64) -> Result<Option<Lane>> {
         if self.is_in_skipped_folder(path) {

@@ -6,7 +6,7 @@ use std::time::Instant;
 
 use sidebench_attribution::traced::{CallState, DueCheck, Progress};
 use sidebench_attribution::windows::WAIT_FOR_CALL;
-use sidebench_trace::{files_being_written, progress_of};
+use sidebench_trace::{ThreadReader, files_being_written};
 
 use super::Recorder;
 use crate::disk::Snapshot;
@@ -41,9 +41,11 @@ impl Recorder {
         if checks.is_empty() {
             return false;
         }
+        let mut looks = HashMap::new();
         let mut progress = HashMap::new();
         for key @ (thread, _) in checks.iter().flat_map(|check| &check.threads) {
-            progress.entry(*key).or_insert_with(|| progress_of(*thread));
+            let look = looks.entry(thread.id).or_insert_with(|| ThreadReader::default().look(thread.id));
+            progress.entry(*key).or_insert_with(|| look.progress_since(*thread));
         }
         let mut open_files = HashMap::new();
         for ((_, tracer), _) in progress.iter().filter(|(_, progress)| **progress != Progress::InCall) {

@@ -165,7 +165,9 @@ impl WriteLock<'_> {
         traced: &HashMap<&str, TracedEvidence>,
         vanished: &mut Vanished,
     ) -> Result<Rows> {
-        let known: Vec<_> = files.iter().map(|(path, _)| self.known(path)).collect::<Result<_>>()?;
+        let Recorder { store, id, .. } = self.recorder;
+        let known: Vec<_> =
+            store.read(|db| files.iter().map(|(path, _)| db.known_file(*id, path)).collect())?;
         let mut needed_from_git = Vec::new();
         for ((_, file), known) in files.iter().zip(&known) {
             if let Some(known) = known.as_ref().filter(|known| is_changed(known, file.as_ref())) {

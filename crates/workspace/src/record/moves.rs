@@ -61,20 +61,23 @@ impl WriteLock<'_> {
     ) -> Result<bool> {
         let store = &self.recorder.store;
         let id = self.recorder.id;
-        let names = store.read(|db| db.file_names(id, path, ChangeId::MAX))?;
+        let (own, last_move) = store.read(|db| {
+            let names = db.file_names(id, path, ChangeId::MAX)?;
+            let own = db.changes_under(id, &names, ChangeId::ZERO, CHANGES_SEARCHED)?;
+            Ok((own, db.last_move_from(id, path, ChangeId::MAX)?))
+        })?;
         let has_had_it = |changes: &[Change]| {
             let mut states = changes.iter().flat_map(|change| [change.before, change.after]).flatten();
             file.metadata.len() > 0 && states.any(|state| state.version == file.state.version)
         };
         // A file that was deleted here and comes back goes on with its own history.
-        let own = store.read(|db| db.changes_under(id, &names, ChangeId::ZERO, CHANGES_SEARCHED))?;
         // One that is in a stash keeps its name too, since a move onto that would end its history.
         if has_had_it(&own) || own.first().is_some_and(|last| last.after.is_none() && last.stash.is_some()) {
             return Ok(false);
         }
         let mut from = self.with_same_bytes(path, file, vanished)?;
         if from.is_none()
-            && let Some((moved, to)) = store.read(|db| db.last_move_from(id, path, ChangeId::MAX))?
+            && let Some((moved, to)) = last_move
         {
             // So does a file that left this name and is gone from where it went, as on a switch to another branch and
             // back.

@@ -7,7 +7,7 @@ use sidebench_attribution::traced::Progress;
 use sidebench_attribution::{CommandSpan, Credit, Evidence};
 use sidebench_error::Result;
 use sidebench_store::{FileState, NewChange, unescape_path};
-use sidebench_trace::{files_being_written, files_written_by_others, progress_of};
+use sidebench_trace::{ThreadReader, files_being_written, files_written_by_others};
 
 use super::compare::Pass;
 use super::protecting::Threat;
@@ -99,7 +99,7 @@ impl Recorder {
             }
         }
         for thread in newest.into_values() {
-            progress.insert(thread, progress_of(thread));
+            progress.insert(thread, ThreadReader::default().look(thread.id).progress_since(thread));
         }
         let mut open_files = HashMap::new();
         let mut due = Vec::new();

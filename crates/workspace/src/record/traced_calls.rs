@@ -8,7 +8,7 @@ use sidebench_attribution::Author;
 use sidebench_attribution::traced::{Act, Touch, TracedWriter};
 use sidebench_error::{IoContext, Result};
 use sidebench_store::{Time, is_escaped};
-use sidebench_trace::{Answer, Missed, Request, Wire, is_git, is_of_the_stash, stopped_thread};
+use sidebench_trace::{Answer, Missed, Request, ThreadReader, Wire, is_of_the_stash};
 
 use super::Recorder;
 use super::traced_spares::TracedSpares;
@@ -56,8 +56,9 @@ impl Recorder {
         let mut rules_expire = Instant::now();
         let mut settle_at = None;
         let mut watched = WatchedFolders::new();
+        let mut threads = ThreadReader::default();
+        self.watcher.check_folder();
         loop {
-            self.watcher.check_folder();
             if self.watcher.mode() != WatchMode::Watching {
                 self.fall_back(run, "the workspace is not being watched", &mut wire)?;
                 let _ = wire.send(&Answer::Unwanted);
@@ -91,8 +92,9 @@ impl Recorder {
                     }
                     settle_at.get_or_insert(Instant::now() + SETTLING_PAUSE);
                     run.writer().and_then(|writer| {
-                        let writer = TracedWriter { is_git: is_git(thread), ..writer };
-                        let call = TracedCall { writer, thread: stopped_thread(thread) };
+                        let look = threads.look(thread);
+                        let writer = TracedWriter { is_git: look.is_git, ..writer };
+                        let call = TracedCall { writer, thread: look.as_stopped() };
                         self.before_call(
                             &call,
                             &touches,
@@ -241,14 +243,13 @@ impl Recorder {
         // The first wait is without the lock, which the other run may need before it can close the file.
         self.watcher.await_calls_of_others(touches, &writer.author);
         let _one_at_a_time = self.traced_call_lock.lock();
-        self.watcher.await_calls_of_others(touches, &writer.author);
-
-        let is_new = self.is_new_in_watched_folder(touches, watched)?;
-        self.watcher.traced(|traced| traced.prepare_for_call(touches, Instant::now()));
-        if is_new {
+        if self.is_new_in_watched_folder(touches, watched)? {
             self.watcher.add_traced_call(&writer, thread, touches);
             return Ok(());
         }
+        self.watcher.await_calls_of_others(touches, &writer.author);
+
+        self.watcher.traced(|traced| traced.prepare_for_call(touches, Instant::now()));
         let mut is_up_to_date = Ok(false);
         for _ in 0..MOST_TRIES {
             is_up_to_date = self.record_others_writes(touches, &writer.author, rules);

@@ -185,11 +185,14 @@ impl<'a> TracedSpares<'a> {
         let recorder = self.recorder;
         let claim = Claim::Traced(call);
         let identity = Identity::at(root, path);
+        let has_spare = recorder.keeper.spares().by_path.get(path).is_some_and(Spare::expects_change);
+        if identity.is_none() && !has_spare && self.selector.is_followed(path) {
+            return Ok(());
+        }
         let Some(lane) = self.selector.lane_of_file(path, identity.map_or(0, |it| it.size))? else {
             return Ok(());
         };
         let threat = Threat { path, lane, identity, need, destination: destination.map(Into::into) };
-        let has_spare = recorder.keeper.spares().by_path.get(path).is_some_and(Spare::expects_change);
         let is_wanted = match (lane, identity) {
             _ if has_spare => true,
             (Lane::Watched, None) => false,

@@ -49,6 +49,8 @@ pub(super) struct State {
     /// The closely watched files that have just been written.
     pub(super) urgent: BTreeSet<String>,
     pub(super) traced: TracedWrites<Option<Snapshot>>,
+    /// When the recorder's thread will wake by itself. `None` while it is awake.
+    pub(super) sleeps_until: Option<Instant>,
     pub(super) feeds: Feeds,
     /// A watch outlives the move of a folder above it and keeps its old name, which is then removed from here.
     pub(super) watched: BTreeSet<PathBuf>,
@@ -157,7 +159,9 @@ impl Inbox {
         }
 
         let Ok(relative) = path.strip_prefix(&self.root) else { return false };
-        if !path.ancestors().take(2).any(|folder| state.watched.contains(folder)) {
+        if !path.parent().is_some_and(|folder| state.watched.contains(folder))
+            && !state.watched.contains(path)
+        {
             return false;
         }
         if matches!(kind, EventKind::Remove(_) | EventKind::Modify(ModifyKind::Name(RenameMode::From))) {
@@ -166,7 +170,7 @@ impl Inbox {
         state.feeds.tell(relative);
         let Some(relative) = relative.to_str() else { return false };
         state.note_file(relative, path, kind);
-        if state.traced.awaits_check(relative) || !state.urgent.is_empty() {
+        if state.needs_earlier_check(relative) || !state.urgent.is_empty() || state.is_flooded() {
             self.has_work.notify_all();
         }
         true
@@ -179,6 +183,11 @@ impl State {
         self.being_written.clear();
         self.traced.lose_notices(Instant::now());
         self.feeds.tell(Path::new(""));
+    }
+
+    pub(super) fn needs_earlier_check(&self, path: &str) -> bool {
+        self.sleeps_until
+            .is_some_and(|waking| self.traced.next_check_of(path).is_some_and(|due| due < waking))
     }
 
     /// If a new folder has the name already, the notice of that is yet to come, and has it watched again.

@@ -15,6 +15,8 @@ use crate::jail::split;
 /// An editor's save is several calls. Waiting for a pause makes them one change.
 const PAUSE: Duration = Duration::from_millis(40);
 const LONGEST_WAIT: Duration = Duration::from_millis(400);
+/// In a flood of writes, recording keeps pace. Whoever asks at its end then has little to wait for.
+const MOST_WAITING: usize = 512;
 /// A file that stays open is recorded once it has not been written for this long.
 const ABANDONED_AFTER: Duration = Duration::from_secs(30);
 /// No notice comes when a folder above the root is moved, or when a root that was gone is back.
@@ -47,7 +49,9 @@ impl Watcher {
             if due <= Instant::now() {
                 return Some(task);
             }
+            state.sleeps_until = Some(due);
             self.inbox.has_work.wait_until(&mut state, due);
+            state.sleeps_until = None;
         }
         None
     }
@@ -207,10 +211,13 @@ impl Watcher {
     }
 
     pub(crate) fn add_traced_call(&self, writer: &TracedWriter, thread: Thread, touches: &[Touch]) {
-        let State { traced, being_written, .. } = &mut *self.inbox.state.lock();
-        traced.add_call(writer, thread, touches, |path| being_written.contains_key(path), Instant::now());
+        let state = &mut *self.inbox.state.lock();
+        let is_open = |path: &str| state.being_written.contains_key(path);
+        state.traced.add_call(writer, thread, touches, is_open, Instant::now());
         // If the call fails, no notice will wake the recorder.
-        self.inbox.has_work.notify_all();
+        if touches.iter().any(|touch| touch.is_folder || state.needs_earlier_check(&touch.path)) {
+            self.inbox.has_work.notify_all();
+        }
     }
 
     /// The notices that were taken at that time have been recorded.
@@ -228,9 +235,13 @@ impl Notices {
 }
 
 impl State {
+    pub(super) fn is_flooded(&self) -> bool {
+        self.notices.paths.len() >= MOST_WAITING
+    }
+
     fn recording_due(&self, next_scan: Instant) -> Option<Instant> {
         let times = [
-            (!self.urgent.is_empty()).then(Instant::now),
+            (!self.urgent.is_empty() || self.is_flooded()).then(Instant::now),
             self.notice_times.map(|(first, latest)| (latest + PAUSE).min(first + LONGEST_WAIT)),
             self.being_written.values().min().map(|written| *written + ABANDONED_AFTER),
             (self.scanning || self.notices.rescan).then_some(next_scan),
