@@ -1,5 +1,6 @@
 //! The content of files, compressed and stored once under its version.
 
+use std::io::Read;
 use std::time::Duration;
 
 use sidebench_error::{Error, Result};
@@ -117,5 +118,8 @@ impl Db<'_> {
 
 /// Decompresses content. Gives `None` unless the bytes have this version.
 pub(crate) fn unpack(zstd: &[u8], version: Version) -> Option<Vec<u8>> {
-    zstd::decode_all(zstd).ok().filter(|bytes| Version::of(bytes) == version)
+    let mut bytes = Vec::new();
+    // This takes the slice as it is, where `decode_all` would first make a large buffer for it.
+    zstd::Decoder::with_buffer(zstd).and_then(|mut decoder| decoder.read_to_end(&mut bytes)).ok()?;
+    (Version::of(&bytes) == version).then_some(bytes)
 }

@@ -142,7 +142,14 @@ impl Jail {
 
     /// A recorded path can have come to lead elsewhere, if a symlink took the place of one of its folders.
     pub(crate) fn require_reachable(&self, path: &str) -> Result<()> {
-        if self.resolve_for_writing(path, Follow::Folders).is_ok_and(|resolved| resolved.entry == path) {
+        let is_plain = path.split('/').all(|part| !matches!(part, "" | "." | "..")) && !path.contains('\0');
+        let is_link = |(end, _)| self.root().join(&path[..end]).is_symlink();
+        if is_plain
+            && !is_in_vcs_dir(path)
+            && !self.hides(&self.root().join(path))
+            && !self.root().is_symlink()
+            && !path.match_indices('/').any(is_link)
+        {
             return Ok(());
         }
         Err(Error::new(

@@ -119,7 +119,7 @@ fn resent_output(daemon: &Daemon) -> Result<()> {
     }
     ensure!(run["status"] == "completed", "the run did not complete: {run}");
     let seconds = started.elapsed().as_secs_f64();
-    let stored = daemon.call("runs::transcript", request)?.to_string().len();
+    let stored = daemon.call("runs::messages", request)?.to_string().len();
     println!("| An agent resends its output 3,000 times, to 200 KB | Seconds | {seconds:.1} |");
     println!("| | Its transcript, KB | {:.0} |", stored as f64 / 1e3);
     Ok(())

@@ -7,6 +7,8 @@ mod planner;
 mod request;
 
 use std::collections::HashSet;
+use std::panic::resume_unwind;
+use std::thread;
 use std::time::Duration;
 
 use sidebench_error::{Code, Error, Result};
@@ -25,6 +27,8 @@ use crate::sweep::find_moved_lines;
 
 /// A folder is made a little before the first file in it is recorded.
 pub(crate) const RECORDING_LAG: Duration = Duration::from_secs(1);
+
+const FILES_FOR_TWO_THREADS: usize = 64;
 
 /// The caller ends the run first, if `cancel` is set. `main` is the workspace that `workspace` is a worktree of.
 pub fn undo(workspace: &Workspace, main: Option<&Workspace>, request: &UndoRequest) -> Result<Undone> {
@@ -107,9 +111,48 @@ pub(crate) fn plan_files(
     request: &UndoRequest,
     files: &[Touched],
 ) -> Result<Vec<FilePlan>> {
-    let mut unmet: HashSet<String> = request.hunk_ids.iter().flatten().cloned().collect();
-    let settings = workspace.settings();
     batch.preserve_known(files.iter().map(|file| &file.path))?;
+    let asked: HashSet<String> = request.hunk_ids.iter().flatten().cloned().collect();
+    let plan_part = |part| plan_each(workspace, batch, request, part, asked.clone());
+    let (mut plans, unmet) = if files.len() < FILES_FOR_TWO_THREADS {
+        plan_part(files)?
+    } else {
+        let (first, second) = files.split_at(files.len() / 2);
+        let (first, second) = thread::scope(|scope| {
+            let other = scope.spawn(|| plan_part(second));
+            (plan_part(first), other.join().unwrap_or_else(|panic| resume_unwind(panic)))
+        });
+        let ((mut plans, unmet), (more_plans, also_unmet)) = (first?, second?);
+        plans.extend(more_plans);
+        (plans, &unmet & &also_unmet)
+    };
+    if let Some(first) = files.iter().flat_map(|file| &file.own).min_by_key(|change| change.id) {
+        let invocation_id = first.credit.author.invocation_id.as_ref();
+        let began =
+            invocation_id.map(|id| workspace.store().read(|db| db.invocation_start(id))).transpose()?;
+        let since = began.flatten().unwrap_or(first.at.minus(RECORDING_LAG));
+        hold_back_unsafe(workspace, batch, &mut plans, since, request.force)?;
+    }
+    match unmet.iter().min() {
+        Some(id) => Err(Error::new(
+            Code::NotFound,
+            format!("these changes have no hunk {id}"),
+            "journal::diff gives the ids.",
+        )
+        .for_people("Look at the diff again.")),
+        None => Ok(plans),
+    }
+}
+
+/// Also gives those of the hunks in `unmet` that none of the files has.
+fn plan_each(
+    workspace: &Workspace,
+    batch: &Batch,
+    request: &UndoRequest,
+    files: &[Touched],
+    mut unmet: HashSet<String>,
+) -> Result<(Vec<FilePlan>, HashSet<String>)> {
+    let settings = workspace.settings();
     let mut plans = Vec::new();
     for file in files {
         let path = file.path.clone();
@@ -127,20 +170,5 @@ pub(crate) fn plan_files(
             plans.push(plan.shelved(batch, &settings)?);
         }
     }
-    if let Some(first) = files.iter().flat_map(|file| &file.own).min_by_key(|change| change.id) {
-        let invocation_id = first.credit.author.invocation_id.as_ref();
-        let began =
-            invocation_id.map(|id| workspace.store().read(|db| db.invocation_start(id))).transpose()?;
-        let since = began.flatten().unwrap_or(first.at.minus(RECORDING_LAG));
-        hold_back_unsafe(workspace, batch, &mut plans, since, request.force)?;
-    }
-    match unmet.iter().min() {
-        Some(id) => Err(Error::new(
-            Code::NotFound,
-            format!("these changes have no hunk {id}"),
-            "journal::diff gives the ids.",
-        )
-        .for_people("Look at the diff again.")),
-        None => Ok(plans),
-    }
+    Ok((plans, unmet))
 }

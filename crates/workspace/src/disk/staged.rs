@@ -21,6 +21,8 @@ use crate::jail::{join, or_dot, split};
 pub(crate) struct Staged<'a> {
     root: &'a Dir,
     path: String,
+    /// The inode of the file whose attributes it has.
+    replaces: Option<u64>,
 }
 
 /// Where a staged file gets its mode.
@@ -29,6 +31,12 @@ pub(crate) enum Attributes<'a> {
     Replaced(&'a Metadata),
     /// `None` leaves it to the umask.
     Mode(Option<u32>),
+}
+
+impl Staged<'_> {
+    pub(crate) fn is_made_for(&self, replaced: Option<&Snapshot>) -> bool {
+        self.replaces == replaced.map(|file| file.metadata.ino())
+    }
 }
 
 impl Drop for Staged<'_> {
@@ -47,7 +55,11 @@ impl<'a> Disk<'a> {
         (mut bytes, length): (impl Read, u64),
         attributes: Attributes,
     ) -> io::Result<(Staged<'a>, File)> {
-        let staged = Staged { root: self.root, path: join(self.nearest_folder(path)?, name) };
+        let (folder, replaces) = match attributes {
+            Attributes::Replaced(file) => (split(path).0, Some(file.ino())),
+            Attributes::Mode(_) => (self.nearest_folder(path)?, None),
+        };
+        let staged = Staged { root: self.root, path: join(folder, name), replaces };
         // Until it has its own mode, the file is for its owner alone.
         let mode = if matches!(attributes, Attributes::Mode(None)) { 0o666 } else { 0o600 };
         let create =

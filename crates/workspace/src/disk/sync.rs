@@ -15,32 +15,36 @@ use crate::jail::{or_dot, split};
 #[derive(Default)]
 pub(crate) struct UnsyncedFolders(RefCell<Option<BTreeSet<String>>>);
 
-impl Disk<'_> {
+impl UnsyncedFolders {
     /// Runs `write`, and only then syncs the folders in which it has changed names.
-    pub(crate) fn with_one_sync<T>(&self, write: impl FnOnce() -> T) -> (T, io::Result<()>) {
-        self.unsynced.0.replace(Some(BTreeSet::new()));
+    pub(crate) fn sync_after<T>(&self, root: &Dir, write: impl FnOnce() -> T) -> (T, io::Result<()>) {
+        self.0.replace(Some(BTreeSet::new()));
         let written = write();
-        (written, self.sync_folders(self.unsynced.0.take().unwrap_or_default()))
+        (written, sync_folders(root, self.0.take().unwrap_or_default()))
     }
+}
 
+impl Disk<'_> {
     pub(super) fn sync_folder_of(&self, path: &str) -> io::Result<()> {
         let folder = split(path).0;
-        match &mut *self.unsynced.0.borrow_mut() {
-            Some(later) => later.insert(folder.into()),
-            None => return sync_folder(&self.root.open_dir(or_dot(folder))?),
-        };
-        Ok(())
-    }
-
-    fn sync_folders(&self, folders: BTreeSet<String>) -> io::Result<()> {
-        for folder in folders {
-            match self.root.open_dir(or_dot(&folder)) {
-                Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
-                opened => sync_folder(&opened?)?,
-            }
+        if let Some(unsynced) = self.unsynced
+            && let Some(later) = &mut *unsynced.0.borrow_mut()
+        {
+            later.insert(folder.into());
+            return Ok(());
         }
-        Ok(())
+        sync_folder(&self.root.open_dir(or_dot(folder))?)
     }
+}
+
+fn sync_folders(root: &Dir, folders: BTreeSet<String>) -> io::Result<()> {
+    for folder in folders {
+        match root.open_dir(or_dot(&folder)) {
+            Err(error) if matches!(error.kind(), ErrorKind::NotFound | ErrorKind::NotADirectory) => {}
+            opened => sync_folder(&opened?)?,
+        }
+    }
+    Ok(())
 }
 
 pub(super) fn sync_folder(folder: &Dir) -> io::Result<()> {

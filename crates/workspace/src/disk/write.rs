@@ -20,7 +20,7 @@ pub(crate) struct Disk<'a> {
     /// The one name that this daemon uses for a file being saved, so leftovers cannot pile up.
     pub(crate) temp_name: &'a str,
     pub(crate) max_bytes: usize,
-    pub(crate) unsynced: &'a UnsyncedFolders,
+    pub(crate) unsynced: Option<&'a UnsyncedFolders>,
 }
 
 pub(crate) enum Placed {
@@ -227,8 +227,7 @@ mod tests {
         let folder = tempfile::tempdir().unwrap();
         fs::write(folder.path().join("f"), "old\n").unwrap();
         let root = Dir::open_ambient_dir(folder.path(), cap_std::ambient_authority()).unwrap();
-        let disk =
-            Disk { root: &root, temp_name: ".temp", max_bytes: 100, unsynced: &UnsyncedFolders::default() };
+        let disk = Disk { root: &root, temp_name: ".temp", max_bytes: 100, unsynced: None };
         let checked = Snapshot::take(&root, "f", 100).unwrap().unwrap();
         intrude(&folder.path().join("f"));
         let write = if in_place { Disk::overwrite } else { Disk::replace };
@@ -252,8 +251,7 @@ mod tests {
         let file = folder.path().join("f");
         fs::write(&file, "mine\n").unwrap();
         let root = Dir::open_ambient_dir(folder.path(), cap_std::ambient_authority()).unwrap();
-        let disk =
-            Disk { root: &root, temp_name: ".temp", max_bytes: 100, unsynced: &UnsyncedFolders::default() };
+        let disk = Disk { root: &root, temp_name: ".temp", max_bytes: 100, unsynced: None };
         let checked = Snapshot::take(&root, "f", 100).unwrap().unwrap();
 
         fs::write(&file, "mine\ntheirs\n").unwrap();

@@ -26,7 +26,7 @@ enum Hold<'a> {
     Files(Claim<'a>),
     /// All, and nothing is recorded meanwhile.
     Workspace {
-        _lock: WriteLock<'a>,
+        _lock: ReentrantMutexGuard<'a, ()>,
     },
 }
 
@@ -59,7 +59,7 @@ impl Files {
     /// Stops all writing and recording. It does not catch up, since that would set off a mirror that is calling.
     pub fn begin_exclusive_batch(&self) -> Result<Batch<'_>> {
         let turn = self.recorder.turn.lock();
-        let hold = Hold::Workspace { _lock: self.recorder.write_lock()? };
+        let hold = Hold::Workspace { _lock: self.recorder.write_lock.lock() };
         Ok(Batch { files: self, shelf: Shelf::new(&self.store), hold, _turn: Some(turn) })
     }
 

@@ -1,9 +1,9 @@
 //! Holds the new content of a batch's files from their planning until their steps are stored.
 
-use std::cell::RefCell;
 use std::collections::HashMap;
 use std::io::{Read, Seek, SeekFrom, Write};
 
+use parking_lot::Mutex;
 use sidebench_error::{IoContext, Result};
 use sidebench_store::{Blob, Db, Step, Store, Version};
 use tempfile::SpooledTempFile;
@@ -12,34 +12,34 @@ use crate::record::BATCH_BYTES;
 use crate::secrets::is_secret;
 
 /// Past this much, the content goes to a file in the home that has no name.
-const BYTES_IN_MEMORY: usize = 16 << 20;
+const BYTES_IN_MEMORY: usize = 4 << 20;
 const BLOBS_AT_ONCE: usize = 1024;
 const SUBJECT: &str = "the new content of the files";
 
 pub struct Shelf<'a> {
     store: &'a Store,
-    file: RefCell<SpooledTempFile>,
+    file: Mutex<SpooledTempFile>,
     /// Where each version starts, and its length.
-    places: RefCell<HashMap<Version, (u64, usize)>>,
+    places: Mutex<HashMap<Version, (u64, usize)>>,
 }
 
 impl<'a> Shelf<'a> {
     pub(super) fn new(store: &'a Store) -> Self {
         let file = tempfile::spooled_tempfile_in(BYTES_IN_MEMORY, store.home());
-        Self { store, file: RefCell::new(file), places: RefCell::default() }
+        Self { store, file: Mutex::new(file), places: Mutex::default() }
     }
 
     pub fn put(&self, version: Version, bytes: &[u8]) -> Result<()> {
-        let mut file = self.file.borrow_mut();
+        let mut file = self.file.lock();
         let start = file.seek(SeekFrom::End(0)).about(SUBJECT)?;
         file.write_all(bytes).about(SUBJECT)?;
-        self.places.borrow_mut().insert(version, (start, bytes.len()));
+        self.places.lock().insert(version, (start, bytes.len()));
         Ok(())
     }
 
     pub fn get(&self, version: Version) -> Result<Option<Vec<u8>>> {
-        let Some((start, length)) = self.places.borrow().get(&version).copied() else { return Ok(None) };
-        let mut file = self.file.borrow_mut();
+        let Some((start, length)) = self.places.lock().get(&version).copied() else { return Ok(None) };
+        let mut file = self.file.lock();
         let mut bytes = vec![0; length];
         file.seek(SeekFrom::Start(start)).and_then(|_| file.read_exact(&mut bytes)).about(SUBJECT)?;
         Ok(Some(bytes))

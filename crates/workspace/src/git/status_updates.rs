@@ -9,7 +9,6 @@ use super::command::GitCommand;
 use super::kept_status::{KeptStatus, LastStatus};
 use super::{Git, GitStatus, Repository};
 use crate::disk::Snapshot;
-use crate::jail::{is_temp_name, split};
 use crate::watcher::FeedChanges;
 
 /// Git tries every pathspec on every tracked file.
@@ -59,8 +58,7 @@ impl Git {
     }
 
     /// The paths to ask git about. `None` if a whole status is needed.
-    fn pathspecs(&self, mut changes: FeedChanges, submodules: &[String]) -> Option<Vec<String>> {
-        changes.paths.retain(|path| !path.to_str().is_some_and(|path| is_temp_name(split(path).1)));
+    fn pathspecs(&self, changes: FeedChanges, submodules: &[String]) -> Option<Vec<String>> {
         if changes.paths.len() > MOST_PATHSPECS {
             return None;
         }

@@ -7,7 +7,6 @@ use super::digest::LARGE_FILE_BYTES;
 use super::write_lock::{BATCH_FILES, is_much};
 use super::{Recorder, Urgency};
 use crate::ignore_rules::IgnoreRules;
-use crate::jail::{is_temp_name, split};
 
 /// How often a caller that waits for the recorder asks whether it still has to.
 const LOOK_AGAIN: Duration = Duration::from_millis(10);
@@ -85,7 +84,7 @@ impl Recorder {
         // The caller would diff under the write lock.
         let is_left_to_caller = is_recorded_by_caller
             && !self.is_worktree
-            && self.watcher.has_notices_only_of(|other| other == path || is_temp_name(split(other).1))
+            && self.watcher.has_notices_only_of(|other| other == path)
             && self.size_of(path) <= LARGE_FILE_BYTES;
         if !is_left_to_caller {
             self.record_notices_holding(&notices_lock, false);

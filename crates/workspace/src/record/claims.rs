@@ -1,7 +1,6 @@
 //! Reserves files for one of the daemon's writers. It can then plan and diff without the write lock, and only those
 //! who want the same files wait.
 
-use std::cell::RefCell;
 use std::collections::HashSet;
 
 use parking_lot::{Condvar, Mutex};
@@ -15,19 +14,19 @@ pub(crate) struct Claims {
 /// One writer's files. Only the holder of the recorder's turn claims more than one, so no two wait for each other.
 pub(crate) struct Claim<'a> {
     claims: &'a Claims,
-    own: RefCell<HashSet<String>>,
+    own: Mutex<HashSet<String>>,
 }
 
 impl Claims {
     pub(crate) fn begin(&self) -> Claim<'_> {
-        Claim { claims: self, own: RefCell::default() }
+        Claim { claims: self, own: Mutex::default() }
     }
 }
 
 impl Claim<'_> {
     /// Waits for the file's earlier writer, which needs the write lock. So the caller must not hold that.
     pub(crate) fn add(&self, path: &str) {
-        if self.own.borrow_mut().insert(path.into()) {
+        if self.own.lock().insert(path.into()) {
             let mut paths = self.claims.paths.lock();
             self.claims.released.wait_while(&mut paths, |paths| paths.contains(path));
             paths.insert(path.into());
@@ -38,7 +37,7 @@ impl Claim<'_> {
 impl Drop for Claim<'_> {
     fn drop(&mut self) {
         let mut paths = self.claims.paths.lock();
-        for path in self.own.get_mut().iter() {
+        for path in &*self.own.get_mut() {
             paths.remove(path);
         }
         paths.shrink_to(0);

@@ -14,7 +14,6 @@ use super::{GitUpdated, Progress, Recorder, TreeUpdated};
 use crate::disk::stat;
 use crate::folder_id::folder_id;
 use crate::ignore_rules::IgnoreRules;
-use crate::jail::{is_temp_name, split};
 use crate::watcher::{Notices, WatchMode};
 
 impl Recorder {
@@ -89,7 +88,7 @@ impl Recorder {
         let mut files = BTreeSet::new();
         let mut tree_changed = notices.folder_removed;
         let mut tab_changed = false;
-        for (path, came_or_went) in notices.paths.iter().filter(|(path, _)| !is_temp_name(split(path).1)) {
+        for (path, came_or_went) in &notices.paths {
             let found = self.files_to_read(&root, path, &mut rules)?;
             // No change will be recorded for this path, so the page has to hear of it another way.
             if found.is_empty() && !rules.hides(path) {

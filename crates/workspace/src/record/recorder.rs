@@ -47,7 +47,7 @@ pub struct Recorder {
     /// The notices that are being recorded are more than one batch.
     pub(super) is_recording_much: AtomicBool,
     /// Held by a [`super::WriteLock`].
-    pub(super) write_lock: ReentrantMutex<()>,
+    pub(crate) write_lock: ReentrantMutex<()>,
     /// Counts up before and after each overwrite in place, so that a reader needs no lock to notice one.
     pub(super) overwrites: AtomicU64,
     /// Numbers the files that are staged in groups.

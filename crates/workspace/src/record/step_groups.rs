@@ -6,8 +6,11 @@
 
 use std::collections::HashSet;
 use std::fs::File;
+use std::panic::resume_unwind;
 use std::sync::atomic::Ordering;
+use std::thread;
 
+use cap_std::fs::{Dir, MetadataExt};
 use sidebench_attribution::{Author, Cause, Credit};
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{AttentionCause, AttentionKind, Db, FileState, PATHS_LISTED, PendingStep, Step};
@@ -15,7 +18,7 @@ use sidebench_store::{AttentionCause, AttentionKind, Db, FileState, PATHS_LISTED
 use super::steps::{Prepared, Taken, changed_meanwhile};
 use super::write_lock::BATCH_BYTES;
 use super::{Digest, Recorder, Rows, Side, WriteLock};
-use crate::disk::{Attributes, Disk, Placed, Staged, UnsyncedFolders, stat, sync_files};
+use crate::disk::{Attributes, Disk, Placed, Staged, stat, sync_files};
 
 /// Each staged file is open until its group is synced.
 const GROUP_STEPS: usize = 64;
@@ -71,22 +74,7 @@ impl Recorder {
         // Nobody may look at a step that is on disk and not in the journal.
         let _throughout = is_unrecorded.then_some(guard);
         let pending = self.store.read(|db| db.pending_steps(self.id))?;
-        let mut rest = pending.as_slice();
-        let mut skipped = Vec::new();
-        while !rest.is_empty() {
-            let root = self.jail.dir()?;
-            let disk = Disk {
-                root: &root,
-                temp_name: self.jail.temp_name(),
-                max_bytes: self.store.settings().max_file_bytes,
-                unsynced: &UnsyncedFolders::default(),
-            };
-            let mut group = self.prepare_group(&disk, &mut rest)?;
-            let lock = self.write_lock()?;
-            skipped.extend(lock.take_group(&mut group)?);
-            // Removing the files that were pushed aside takes longer than all the rest.
-            drop(lock);
-        }
+        let skipped = if pending.is_empty() { vec![] } else { self.take_groups(&pending)? };
         if skipped.is_empty() {
             return Ok(vec![]);
         }
@@ -104,12 +92,34 @@ impl Recorder {
         Ok(skipped.into_iter().map(to_skipped).collect())
     }
 
+    /// Each group is prepared while the one before it is taken.
+    fn take_groups<'s>(&self, mut rest: &'s [PendingStep]) -> Result<Vec<(&'s PendingStep, Error)>> {
+        let root = self.jail.dir()?;
+        let mut skipped = Vec::new();
+        let mut group = self.prepare_group(&root, &mut rest)?;
+        while let Some((first, _)) = group.first() {
+            // An unwatched step may remove the very folder that a file would be staged in.
+            let may_work_ahead = !rest.is_empty() && !first.step.is_unwatched;
+            let next = thread::scope(|scope| {
+                let ahead = may_work_ahead.then(|| scope.spawn(|| self.prepare_group(&root, &mut rest)));
+                skipped.extend(self.write_lock()?.take_group(&mut group)?);
+                // Removing the files that were pushed aside is slow, and needs no lock.
+                group.clear();
+                ahead.map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).transpose()
+            })?;
+            group = next.map_or_else(|| self.prepare_group(&root, &mut rest), Ok)?;
+        }
+        Ok(skipped)
+    }
+
     /// Takes a group off the front of `rest`.
     fn prepare_group<'d, 's>(
-        &self,
-        disk: &Disk<'d>,
+        &'d self,
+        root: &'d Dir,
         rest: &mut &'s [PendingStep],
     ) -> Result<Vec<(&'s PendingStep, Prepared<'d>)>> {
+        let max_bytes = self.store.settings().max_file_bytes;
+        let disk = &Disk { root, temp_name: self.jail.temp_name(), max_bytes, unsynced: None };
         let mut group = Vec::new();
         let mut names = Names::default();
         let mut files = Vec::new();
@@ -187,10 +197,9 @@ impl Recorder {
         let replaced = stat(disk.root, &step.path).ok()?;
         let attributes = match (step.before, &replaced) {
             (None, _) => Attributes::Mode(Some(mode)),
-            (Some(_), Some(file)) if file.is_file() => Attributes::Replaced(file),
+            (Some(_), Some(file)) if file.mode() == mode => Attributes::Replaced(file),
             (Some(_), _) => return None,
         };
-        self.jail.require_reachable(&step.path).ok()?;
         let name = self.jail.numbered_temp_name(self.staged_count.fetch_add(1, Ordering::Relaxed));
         disk.stage(&step.path, &name, (new, new.len() as u64), attributes).ok()
     }
@@ -230,7 +239,7 @@ impl WriteLock<'_> {
         group: &mut [(&'s PendingStep, Prepared)],
     ) -> Result<Vec<(&'s PendingStep, Error)>> {
         let recorder = self.recorder;
-        let (outcomes, synced) = self.disk().with_one_sync(|| self.take_until_full(group));
+        let (outcomes, synced) = self.unsynced.sync_after(&self.root, || self.take_until_full(group));
         let mut rows = Rows::default();
         let mut done = Vec::new();
         let mut skipped = Vec::new();

@@ -73,7 +73,7 @@ impl WriteLock<'_> {
             match (*after, &step.source, &prepared.staged) {
                 (Some(after), ..) if is_put_back => self.put_back(step, identity, after)?,
                 (Some(after), Some(source), _) => self.copy_from(source, path, identity, after)?,
-                (.., Some(staged)) if file.as_ref().is_none_or(|file| self.can_trade(path, file)) => {
+                (.., Some(staged)) if self.can_place(staged, path, file.as_ref()) => {
                     *pushed_aside = self.place_staged(staged, path, file)?;
                 }
                 _ => self.change_to(path, file.as_ref(), *after)?,
@@ -105,8 +105,9 @@ impl WriteLock<'_> {
         Ok(rows)
     }
 
-    fn can_trade(&self, path: &str, file: &Snapshot) -> bool {
-        file.bytes.is_some() && !self.must_write_in_place(path, file)
+    fn can_place(&self, staged: &Staged, path: &str, file: Option<&Snapshot>) -> bool {
+        staged.is_made_for(file)
+            && file.is_none_or(|file| file.bytes.is_some() && !self.must_write_in_place(path, file))
     }
 
     /// Gives back the file that it has pushed aside, if there was one.

@@ -33,7 +33,7 @@ pub(crate) struct WriteLock<'a> {
     pub(super) taken_at: Instant,
     /// A large file's change, worked out before the lock was taken.
     pub(super) ahead: Cell<Option<DigestAhead>>,
-    unsynced: UnsyncedFolders,
+    pub(super) unsynced: UnsyncedFolders,
     _guard: ReentrantMutexGuard<'a, ()>,
 }
 
@@ -64,7 +64,7 @@ impl WriteLock<'_> {
             root: &self.root,
             temp_name: self.recorder.jail.temp_name(),
             max_bytes: self.settings.max_file_bytes,
-            unsynced: &self.unsynced,
+            unsynced: Some(&self.unsynced),
         }
     }
 

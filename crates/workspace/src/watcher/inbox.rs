@@ -16,6 +16,7 @@ use sidebench_attribution::traced::{Act, Notice, TracedWrites};
 
 use super::feed::Feeds;
 use crate::disk::Snapshot;
+use crate::jail::is_temp_name;
 
 /// Only inotify says when a writer closes a file.
 const REPORTS_CLOSING: bool = cfg!(target_os = "linux");
@@ -159,6 +160,9 @@ impl Inbox {
         }
 
         let Ok(relative) = path.strip_prefix(&self.root) else { return false };
+        if relative.file_name().and_then(|name| name.to_str()).is_some_and(is_temp_name) {
+            return false;
+        }
         if !path.parent().is_some_and(|folder| state.watched.contains(folder))
             && !state.watched.contains(path)
         {
