@@ -13,6 +13,7 @@ const KINDS: Record<string, string> = {
   destroyed: "Destroyed files",
   stash_taken: "Stash taken",
   left_worktree: "Left its worktree",
+  files_skipped: "Files skipped",
   joined: "Joined lines",
   history_trimmed: "History trimmed",
   failed: "Failed",
@@ -56,6 +57,10 @@ export const TAKE_BACK_TITLE = "Take back what the run wrote in the workspace";
 export function stashSummary({ message }: NonNullable<AttentionItem["stash"]>): string {
   return `“${message}” is back on the stash.`;
 }
+
+export const ABOUT_SKIPPED =
+  "Sidebench was stopped in the middle of this, and has since done the rest. These files had " +
+  "changed by then, or could not be written. Undo or apply the work again to see what is left.";
 
 export const ABOUT_TRIMMED =
   "Sidebench ran out of room for history, so some earlier versions can no longer be shown or " +

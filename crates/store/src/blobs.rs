@@ -3,8 +3,10 @@
 use std::io::Read;
 use std::time::Duration;
 
+use parking_lot::Mutex;
 use sidebench_error::{Error, Result};
 use sidebench_text::{Encoding, decode};
+use zstd::bulk::Compressor;
 
 use crate::chunks::{self, LARGEST_CHUNK};
 use crate::version::Version;
@@ -28,7 +30,12 @@ pub(crate) struct Packed {
 
 impl Packed {
     pub(crate) fn new(bytes: &[u8]) -> Result<Self> {
-        let mut zstd = zstd::bulk::compress(bytes, 1).map_err(Error::internal)?;
+        // Making a compressor takes longer than compressing a small file.
+        static IDLE: Mutex<Option<Compressor>> = Mutex::new(None);
+        let idle = IDLE.lock().take();
+        let mut compressor = idle.map_or_else(|| Compressor::new(1), Ok).map_err(Error::internal)?;
+        let mut zstd = compressor.compress(bytes).map_err(Error::internal)?;
+        *IDLE.lock() = Some(compressor);
         zstd.shrink_to_fit();
         Ok(Self { checksum: Version::of(bytes), zstd })
     }

@@ -5,6 +5,7 @@ mod damage;
 mod deletion;
 mod full_disk;
 mod fuzz;
+mod git_workers;
 mod kills;
 mod load;
 mod recovery;

@@ -39,14 +39,14 @@ pub(super) fn writers(root: &Path, mergers: usize) -> Result<Vec<Box<dyn Worker>
 
 /// The numbers of a worker's writes.
 #[derive(Default)]
-struct Progress {
-    acknowledged: usize,
+pub(super) struct Progress {
+    pub(super) acknowledged: usize,
     sent: usize,
     counted: usize,
 }
 
 impl Progress {
-    fn send(&mut self, write: impl FnOnce(usize) -> Result<()>) -> Result<()> {
+    pub(super) fn send(&mut self, write: impl FnOnce(usize) -> Result<()>) -> Result<()> {
         self.sent = self.acknowledged + 1;
         write(self.sent).map(|()| self.acknowledged = self.sent).inspect_err(|error| {
             // A refusal means that nothing was done, unless it says otherwise.
@@ -59,11 +59,11 @@ impl Progress {
         })
     }
 
-    fn found(&self, is_there: impl Fn(usize) -> bool) -> Option<usize> {
+    pub(super) fn found(&self, is_there: impl Fn(usize) -> bool) -> Option<usize> {
         [self.acknowledged, self.sent].into_iter().find(|number| is_there(*number))
     }
 
-    fn settle(&mut self, found: usize, what: &str, counts: &mut Counts) {
+    pub(super) fn settle(&mut self, found: usize, what: &str, counts: &mut Counts) {
         counts.add(&format!("{what} acknowledged, and kept"), self.acknowledged - self.counted);
         if self.sent > self.acknowledged {
             let outcome = if found == self.sent { "wholly done" } else { "wholly undone" };

@@ -146,6 +146,19 @@ fn hooks_a_locked_index_and_a_merge_give_the_right_commit_or_change_nothing() {
 }
 
 #[test]
+fn the_index_has_the_work_before_head_moves_and_is_as_it_was_after_a_failure() {
+    let bench = Bench::repository(FILES);
+    let run = json!({ "run_id": bench.exec("sed -i s/one/ONE/ f; rm g; echo new > new; git add -N new") });
+    hook(&bench, "env -u GIT_INDEX_FILE git diff --cached --name-status > ../staged; exit 1");
+    let before = bench.sh("git status --short");
+    refused(&bench, run);
+    assert_eq!(
+        (words(&bench, "cat ../staged").as_str(), bench.sh("git status --short")),
+        ("M f D g A new", before)
+    );
+}
+
+#[test]
 fn line_ends_filters_a_subfolder_and_an_unborn_branch_work_as_in_any_commit() {
     for (setup, stored) in [
         ("git config core.autocrlf true; printf 'one\\r\\ntwo\\r\\nthree\\r\\n' > f", "ONE\ntwo\nthree\n"),

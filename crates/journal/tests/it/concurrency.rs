@@ -43,7 +43,7 @@ fn blame_a_diff_and_the_preview_of_an_undo_need_no_write_lock() {
     let run = bench.exec("echo two >> f");
     bench.attention();
     let files = bench.workspace.files();
-    let _writing = files.begin_batch(false).unwrap();
+    let _writing = files.begin_exclusive_batch().unwrap();
     let person = bench.clone();
     finishes(move || {
         assert_eq!(person.blame("f"), ". sh");
@@ -75,4 +75,22 @@ fn a_file_that_moves_just_as_it_is_recorded_keeps_its_history() {
     });
     let kinds = Vec::from_iter(bench.history().iter().map(|change| change["kind"].clone()));
     assert_eq!(kinds, vec![json!("moved"); 100]);
+}
+
+#[test]
+fn a_batch_holds_up_only_the_saves_to_its_own_files() {
+    let bench = Bench::new("echo one > f; echo one > other");
+    let files = bench.workspace.files();
+    let batch = files.begin_batch(false).unwrap();
+    batch.preserve("f").unwrap();
+    let person = bench.clone();
+    let waiting = thread::spawn(move || person.save("f", "two\n"));
+    let person = bench.clone();
+    finishes(move || {
+        person.save("other", "two\n");
+        assert_eq!(person.read("f")["content"], "one\n");
+    });
+    assert_eq!(bench.text("f"), "one\n");
+    drop(batch);
+    assert_eq!(waiting.join().unwrap()["saved"], true);
 }

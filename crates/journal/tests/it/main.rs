@@ -8,6 +8,7 @@ mod concurrency;
 mod editor_saves;
 mod endangered;
 mod kept;
+mod large_undos;
 mod line_authors;
 mod marks;
 mod random_histories;

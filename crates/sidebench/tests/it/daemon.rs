@@ -53,6 +53,25 @@ fn sigterm_ends_streams_and_children_and_exits_cleanly() {
 }
 
 #[test]
+#[cfg(target_os = "linux")]
+fn a_save_past_the_limit_on_file_size_says_so_and_changes_nothing() {
+    let bench = Bench::new("echo old > f");
+    let limit = |bytes: &str| {
+        bench.sh(&format!("prlimit --pid {} --fsize={bytes}:", bench.daemon.as_ref().unwrap().id()))
+    };
+    limit("1000");
+    // The first is too large itself. With the second, only the database would be.
+    for (content, subject) in [("x".repeat(2000), "f"), ("new\n".into(), "Sidebench's database")] {
+        let (_, answer) = bench.raw("editor::save", &json!({ "path": "f", "content": content }));
+        let message = format!("{subject} would pass the limit on file size");
+        assert_eq!(pick(&answer, "error/code error/message"), json!(["disk_full", message]));
+        assert_eq!(bench.sh("ls -A; cat f"), "f\nold\n");
+    }
+    limit("unlimited");
+    assert_eq!(bench.save("f", "new\n")["saved"], true);
+}
+
+#[test]
 fn settings_are_live_and_a_mistake_is_reported() {
     let bench = Bench::new("touch a b c");
     let found = || bench.call("editor::find", json!({ "query": "" }))["matches"].as_array().unwrap().len();

@@ -200,3 +200,22 @@ fn a_run_out_of_time_is_ended_with_what_was_queued_behind_it() {
     );
     assert_eq!(each(&bench.attention(), "title"), json!(["Work: It did not finish within 3 s."]));
 }
+
+#[test]
+fn output_that_is_sent_again_with_each_update_does_not_count_as_transcript() {
+    let bench = Bench::new("");
+    bench.configure("max_transcript_bytes = 20000");
+    let reply = |result: &str| format!("read -r _; echo '{{{result}}}'");
+    let update = json!({ "method": "session/update", "params": { "sessionId": "s", "update": {
+        "sessionUpdate": "tool_call_update", "toolCallId": "make", "kind": "execute", "status": "in_progress",
+        "content": [{ "type": "content", "content": { "type": "text", "text": "output ".repeat(1000) } }],
+    } } });
+    let script = [
+        reply(r#""id":1,"result":{"protocolVersion":1}"#),
+        reply(r#""id":2,"result":{"sessionId":"s"}"#),
+        format!("read -r _; yes '{update}' | head -100"),
+        r#"echo '{"id":3,"result":{"stopReason":"end_turn"}}'; read -r _"#.into(),
+    ];
+    bench.define_script("a", &script.join("\n"));
+    assert_eq!(bench.ended(&bench.launch("a", json!({})))["status"], "completed");
+}

@@ -104,8 +104,13 @@ fn read(root: &Dir, path: &str, max_bytes: u64) -> io::Result<(Version, Option<V
     let metadata = file.metadata()?;
     let size = metadata.len();
     if size <= max_bytes {
-        let mut bytes = Vec::with_capacity(size as usize);
-        (&file).take(max_bytes.saturating_add(1)).read_to_end(&mut bytes)?;
+        // One more than is expected, so that a single call reads it all.
+        let mut bytes = vec![0; size as usize + 1];
+        let count = (&file).read(&mut bytes)?;
+        bytes.truncate(count);
+        if count as u64 != size {
+            (&file).take(max_bytes.saturating_add(1) - count as u64).read_to_end(&mut bytes)?;
+        }
         if bytes.len() as u64 <= max_bytes {
             return Ok((Version::of(&bytes), Some(bytes), metadata));
         }

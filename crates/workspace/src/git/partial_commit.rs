@@ -71,6 +71,13 @@ pub struct MadeCommit {
 /// By path from [`Repository::folder`]. `None` removes the path.
 pub(super) type Entries = BTreeMap<String, Option<GitEntry>>;
 
+enum Attempt {
+    /// With what git said.
+    Made(String),
+    /// A hook has staged more, which makes this tree.
+    Restaged(String),
+}
+
 /// An index that is thrown away afterwards.
 struct Scratch<'a> {
     repository: &'a Repository<'a>,
@@ -123,21 +130,30 @@ impl Repository<'_> {
             std::fs::copy(git_dir.join("index"), &scratch.index).about("git's index")?;
         }
         let before = scratch.start_from(commit.head)?;
-        let tree = scratch.add(commit.files)?;
+        let mut tree = scratch.add(commit.files)?;
         if tree == before {
             return Ok(None);
         }
-        self.index_after(commit, &before, &tree)?;
-        let summary = scratch.commit(commit, tree)?;
-        let sha = self.commit_id("HEAD")?.unwrap_or_default();
-        if let Err(error) = self.bring_index_along(commit, &before, &sha) {
-            let back = commit.head.map_or(vec!["update-ref", "-d", "HEAD", &sha], |head| {
-                vec!["update-ref", "HEAD", head, &sha]
-            });
-            self.change(&back).bytes()?;
-            return Err(error);
+        // A hook may stage files, such as those that it has formatted, unless that brings others' work.
+        for _ in 0..2 {
+            let ahead = self.stage_ahead(commit, &before, &tree)?;
+            match scratch.commit(commit, &tree) {
+                Ok(Attempt::Made(summary)) => {
+                    let sha = self.commit_id("HEAD")?.unwrap_or_default();
+                    // A hook has amended the commit.
+                    if !self.tree_changes(&tree, &sha)?.is_empty() {
+                        self.unstage_ahead(ahead)?;
+                        self.stage_ahead(commit, &before, &sha)?;
+                    }
+                    return Ok(Some(MadeCommit { sha, summary }));
+                }
+                Ok(Attempt::Restaged(by_hook)) => tree = by_hook,
+                Err(error) => return self.unstage_ahead(ahead).and(Err(error)),
+            }
+            self.unstage_ahead(ahead)?;
         }
-        Ok(Some(MadeCommit { sha, summary }))
+        let message = "a git hook stages something new each time that it runs, so nothing was committed";
+        Err(Error::new(Code::GitFailed, message, "Commit with git itself."))
     }
 
     pub(super) fn within(&self, path: &str) -> String {
@@ -169,10 +185,9 @@ impl Repository<'_> {
         Ok(changes)
     }
 
-    /// Without this, the index would hold a revert of the commit.
-    fn bring_index_along(&self, commit: &PartialCommit, before: &str, sha: &str) -> Result<()> {
-        let entries = self.index_after(commit, before, sha)?;
-        let update = || self.set_entries(self.change(&["update-index", "-z", "--index-info"]), &entries);
+    /// Sets entries of the real index.
+    pub(super) fn set_in_index(&self, entries: &Entries) -> Result<()> {
+        let update = || self.set_entries(self.change(&["update-index", "-z", "--index-info"]), entries);
         if !(1..LOCK_TRIES).any(|_| update().is_ok() || pause()) {
             update()?;
         }
@@ -270,42 +285,33 @@ impl Scratch<'_> {
         Ok(blobs)
     }
 
-    /// Gives what git said. A hook may stage files, such as those that it has formatted, unless that brings others' work.
-    fn commit(&self, commit: &PartialCommit, mut tree: String) -> Result<String> {
+    fn commit(&self, commit: &PartialCommit, tree: &str) -> Result<Attempt> {
         let repository = self.repository;
-        for _ in 0..2 {
-            let git = self
-                .git(&["commit", "--file=-", "--edit", "--no-status", "--cleanup=whitespace"])
-                .env("GIT_EDITOR", GUARD);
-            let git = git.env("SIDEBENCH_TREE", &tree).env("SIDEBENCH_HEAD", commit.head.unwrap_or_default());
-            let output = git.input(commit.message).output()?;
-            if output.status.success() {
-                return Ok(words(&output));
-            }
-            if repository.head()?.as_deref() != commit.head {
-                return Err(Error::new(Code::HeadMoved, "someone else committed meanwhile", "Try again."));
-            }
-            let staged_by_hook = self.tree()?;
-            if staged_by_hook == tree {
-                return Err(failed("commit", &output));
-            }
-            let paths = repository.tree_changes(&tree, &staged_by_hook)?.into_keys();
-            if let Some(path) = paths
-                .map(|path| crate::jail::join(&repository.from_root, &path))
-                .find(|path| (commit.has_others_work)(path))
-            {
+        let git = self
+            .git(&["commit", "--file=-", "--edit", "--no-status", "--cleanup=whitespace"])
+            .env("GIT_EDITOR", GUARD);
+        let git = git.env("SIDEBENCH_TREE", tree).env("SIDEBENCH_HEAD", commit.head.unwrap_or_default());
+        let output = git.input(commit.message).output()?;
+        if output.status.success() {
+            return Ok(Attempt::Made(words(&output)));
+        }
+        if repository.head()?.as_deref() != commit.head {
+            return Err(Error::new(Code::HeadMoved, "someone else committed meanwhile", "Try again."));
+        }
+        let staged_by_hook = self.tree()?;
+        if staged_by_hook == tree {
+            return Err(failed("commit", &output));
+        }
+        for path in repository.tree_changes(tree, &staged_by_hook)?.keys() {
+            let path = crate::jail::join(&repository.from_root, path);
+            if (commit.has_others_work)(&path) {
                 let message = format!(
                     "a git hook staged all of {path}, which has others' uncommitted work too, so nothing was committed"
                 );
-                return Err(Error::new(
-                    Code::DependsOnOthers,
-                    message,
-                    "Leave that file out, or commit all of it with git.",
-                ));
+                let hint = "Leave that file out, or commit all of it with git.";
+                return Err(Error::new(Code::DependsOnOthers, message, hint));
             }
-            tree = staged_by_hook;
         }
-        let message = "a git hook stages something new each time that it runs, so nothing was committed";
-        Err(Error::new(Code::GitFailed, message, "Commit with git itself."))
+        Ok(Attempt::Restaged(staged_by_hook))
     }
 }

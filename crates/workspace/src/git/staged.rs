@@ -1,6 +1,6 @@
-//! What the real index has to hold after a commit that was made past it: the commit's changes, and all that was staged.
+//! What the real index has to hold after a commit that is made past it: the commit's changes, and all that was staged.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use sidebench_error::{Code, Error, Result};
 use sidebench_text::{decode, reconcile};
@@ -17,9 +17,56 @@ pub enum Draft<'a> {
     Whole(&'a [u8]),
 }
 
+/// What was put in the index ahead of a commit, and what was there before.
+pub(super) struct StagedAhead {
+    entries: Entries,
+    earlier: BTreeMap<String, GitEntry>,
+    /// The paths that were there only as an intent to add.
+    intents: Vec<String>,
+}
+
 impl Repository<'_> {
+    /// Git outlives a daemon that is killed. So the index is set first, or it could be left with a revert of the commit.
+    pub(super) fn stage_ahead(
+        &self,
+        commit: &PartialCommit,
+        before: &str,
+        after: &str,
+    ) -> Result<StagedAhead> {
+        let entries = self.index_after(commit, before, after)?;
+        let earlier = self.staged_entries(&Vec::from_iter(entries.keys().map(String::as_str)))?;
+        let mut intents =
+            self.read(&["diff-files", "-z", "--name-only", "--relative", "--diff-filter=A"]).fields()?;
+        intents.retain(|path| entries.contains_key(path));
+        self.set_in_index(&entries)?;
+        Ok(StagedAhead { entries, earlier, intents })
+    }
+
+    /// Leaves the entries that someone has changed since, and those that their commit has taken.
+    pub(super) fn unstage_ahead(
+        &self,
+        StagedAhead { mut entries, earlier, mut intents }: StagedAhead,
+    ) -> Result<()> {
+        let now = self.staged_entries(&Vec::from_iter(entries.keys().map(String::as_str)))?;
+        let uncommitted =
+            ["diff-index", "--cached", "-z", "--name-only", "--relative", &self.head_or_empty()?];
+        let uncommitted: HashSet<String> = HashSet::from_iter(self.read(&uncommitted).fields()?);
+        entries.retain(|path, entry| now.get(path) == entry.as_ref() && uncommitted.contains(path));
+        intents.retain(|path| entries.contains_key(path));
+        for (path, entry) in &mut entries {
+            *entry = earlier.get(path).filter(|_| !intents.contains(path)).cloned();
+        }
+        self.set_in_index(&entries)?;
+        if !intents.is_empty() {
+            let add =
+                ["--literal-pathspecs", "add", "-N", "-f", "--pathspec-from-file=-", "--pathspec-file-nul"];
+            self.change(&add).input(intents.join("\0")).bytes()?;
+        }
+        Ok(())
+    }
+
     /// The entries to set. `before` and `after` are trees or commits.
-    pub(super) fn index_after(&self, commit: &PartialCommit, before: &str, after: &str) -> Result<Entries> {
+    fn index_after(&self, commit: &PartialCommit, before: &str, after: &str) -> Result<Entries> {
         let changes = self.tree_changes(before, after)?;
         let files: HashMap<String, &NewFile> =
             commit.files.iter().map(|file| (self.within(&file.path), file)).collect();

@@ -87,11 +87,15 @@ impl WriteLock<'_> {
 
     pub(super) fn preserve_in(&self, pass: &Pass, files: &[Found]) -> Result<()> {
         let mut rows = self.compare(files, pass, &mut Vanished::default())?;
+        let Recorder { store, id, .. } = self.recorder;
         for (path, file) in files {
             let Some(file) = file else { continue };
-            rows.keep_unless_stored(&self.recorder.store, path, file)?;
+            let (known, is_stored) =
+                store.read(|db| Ok((db.known_file(*id, path)?, db.has_fresh_blob(file.state.version)?)))?;
+            if let Some(bytes) = file.bytes.as_ref().filter(|_| !is_stored) {
+                rows.keep(path, bytes)?;
+            }
             // From here on an ignored file is known too, and no file's content is left to git.
-            let known = self.known(path)?;
             if known.is_none() {
                 self.recorder.watch_folder_of(path);
             }

@@ -16,6 +16,7 @@ import {
   MessageCircleQuestion,
   MessageSquareShare,
   Scissors,
+  SkipForward,
   type LucideIcon,
 } from "lucide-react";
 
@@ -27,6 +28,7 @@ const ICONS: Record<string, LucideIcon> = {
   destroyed: FileX,
   stash_taken: ArchiveRestore,
   left_worktree: FolderOutput,
+  files_skipped: SkipForward,
   joined: Merge,
   history_trimmed: Scissors,
   failed: CircleAlert,

@@ -3,6 +3,7 @@ import type { AttentionItem, Run } from "@sidebench/client";
 import {
   ABOUT_LEFT_WORKTREE,
   ABOUT_NOTIFY_FAILED,
+  ABOUT_SKIPPED,
   ABOUT_STASH_TAKEN,
   ABOUT_TRIMMED,
   filesHeading,
@@ -73,6 +74,8 @@ function ItemDetails({ item, run }: Props) {
       return item.change_id !== null && <DestroyedFiles item={item} changeId={item.change_id} />;
     case "history_trimmed":
       return <NotedFiles about={ABOUT_TRIMMED} heading={`${files} lost history`} paths={paths} />;
+    case "files_skipped":
+      return <NotedFiles about={ABOUT_SKIPPED} heading={`${files} skipped`} paths={paths} />;
     case "joined":
       return <JoinedLines item={item} />;
     case "left_worktree":

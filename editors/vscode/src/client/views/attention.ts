@@ -6,6 +6,7 @@ import {
   ABOUT_JOINED,
   ABOUT_LEFT_WORKTREE,
   ABOUT_NOTIFY_FAILED,
+  ABOUT_SKIPPED,
   ABOUT_STASH_TAKEN,
   ABOUT_TRIMMED,
   filesHeading,
@@ -35,6 +36,7 @@ const ICONS: Record<string, string> = {
   destroyed: "trash",
   stash_taken: "git-stash-pop",
   left_worktree: "sign-out",
+  files_skipped: "debug-step-over",
   joined: "merge",
   history_trimmed: "history",
   failed: "error",
@@ -48,6 +50,7 @@ const EXPLANATIONS: Partial<Record<string, string>> = {
   destroyed: ABOUT_DESTROYED,
   stash_taken: ABOUT_STASH_TAKEN,
   left_worktree: ABOUT_LEFT_WORKTREE,
+  files_skipped: ABOUT_SKIPPED,
   joined: ABOUT_JOINED,
   history_trimmed: ABOUT_TRIMMED,
   notify_failed: ABOUT_NOTIFY_FAILED,
@@ -130,7 +133,7 @@ export class ItemRow extends Row {
     if (item.path !== null && item.line !== null) {
       return openFile(viewContext.model, { root: item.root, path: item.path }, item.line);
     }
-    if (item.kind === "history_trimmed" || item.kind === "notify_failed") {
+    if (["files_skipped", "history_trimmed", "notify_failed"].includes(item.kind)) {
       // A notification would be cut to one line.
       const options = { modal: true, detail: EXPLANATIONS[item.kind] };
       return vscode.window.showInformationMessage(escapeMarkup(item.title), options);
