@@ -3,6 +3,7 @@
 
 mod bench;
 mod client;
+mod cross;
 mod daemon;
 mod dist;
 mod faults;
@@ -28,11 +29,13 @@ enum Task {
     Agents,
     /// Run rustfmt, clippy, ESLint, Prettier and tsc
     Lint,
+    /// Run clippy for macOS
+    LintMacos,
     /// Rewrite the files that are generated from the operation registry
     Codegen,
-    /// Install from this repository's HEAD with `cargo install --git`, and try that, its page, and an archive of it
+    /// Install from this repository's HEAD with `cargo install --git`, and try that, its page, and an archive and npm packages of it
     TestInstall,
-    /// Make the release archive in target/dist, and try it outside the checkout
+    /// Make the archives and npm packages in target/dist, and try them outside the checkout
     Dist,
     /// Record this version's API and a populated home, which all later versions are tested against
     Baseline,
@@ -58,6 +61,7 @@ fn main() -> Result<()> {
         Task::Test { with_install } => suites::test(with_install),
         Task::Agents => suites::agents(),
         Task::Lint => lint(),
+        Task::LintMacos => cross::lint_for_macos(),
         Task::Codegen => codegen(),
         Task::TestInstall => suites::install().and_then(|()| suites::test_installed()),
         Task::Dist => dist::release(),

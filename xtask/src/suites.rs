@@ -24,6 +24,8 @@ const GET_NEOVIM: &str = "install Neovim 0.12 or later, as with `micromamba crea
 
 const GET_NAMESPACES: &str = "use Linux with util-linux's unshare, and allow unprivileged user namespaces";
 
+const GET_FUSE: &str = "have what in_a_namespace needs, /dev/fuse, and fusepy (apt install python3-fusepy)";
+
 const GET_SSHD: &str = "use Linux with sshd, ssh and bwrap (apt install openssh-server openssh-client bubblewrap), \
     and allow unprivileged user namespaces";
 
@@ -66,6 +68,7 @@ pub(crate) fn test(with_install: bool) -> Result<()> {
         },
         Suite { name: "in_neovim", can_run: neovim.is_some(), remedy: GET_NEOVIM },
         Suite { name: "in_a_namespace", can_run: can_unshare, remedy: GET_NAMESPACES },
+        Suite { name: "on_fuse", can_run: can_unshare && has_fuse(), remedy: GET_FUSE },
         Suite { name: "released_homes", can_run: can_unshare, remedy: GET_NAMESPACES },
         Suite { name: "traced", can_run: cfg!(target_os = "linux"), remedy: "use Linux 5.19 or later" },
         Suite { name: "over_ssh", can_run: has_sshd, remedy: GET_SSHD },
@@ -163,8 +166,8 @@ pub(crate) fn test_installed() -> Result<()> {
     let prefix = target_dir().join("install");
     install_packages()?;
     let binary = prefix.join("bin/sidebench");
-    dist::do_main_job(&binary)?;
-    dist::try_out(&dist::pack(&binary, &prefix)?)?;
+    dist::take_tour(&binary)?;
+    dist::pack_and_try_binary(&binary)?;
     run(&mut in_browser(&binary, &browser, "run test:e2e -- runs.test"))
 }
 
@@ -188,6 +191,11 @@ pub(crate) fn in_browser(binary: &Path, browser: &Path, script: &str) -> Command
     let mut npm = npm(script);
     npm.env("SIDEBENCH_BIN", binary).env("SIDEBENCH_CHROMIUM", browser).env_remove("SIDEBENCH_PAGE_DIR");
     npm
+}
+
+fn has_fuse() -> bool {
+    let import = Command::new("/usr/bin/python3").args(["-c", "import fusepy"]).output();
+    Path::new("/dev/fuse").exists() && import.is_ok_and(|it| it.status.success())
 }
 
 fn has_sshd() -> bool {

@@ -32,7 +32,7 @@ pub fn forget(workspace: &Workspace, request: &ForgetRequest) -> Result<Forgotte
     // The first scan must end first, or it could store what has just been erased.
     workspace.recorder().await_baseline();
     let _finished = workspace.files().begin_batch(false)?;
-    let _nothing_is_recorded = workspace.files().begin_exclusive_batch()?;
+    let _nothing_is_recorded = workspace.files().begin_exclusive_batch();
     let store = workspace.store();
     let mut paths = BTreeSet::from([path.clone()]);
     store.read(|db| {

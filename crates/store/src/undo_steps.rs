@@ -45,6 +45,7 @@ pub struct Arrival {
     pub name: Option<String>,
 }
 
+#[derive(Clone)]
 pub struct PendingStep {
     pub id: i64,
     pub undo_id: UndoId,

@@ -8,7 +8,7 @@ use serde_json::{Value, json};
 use sidebench_attribution::{CommandSpan, Evidence};
 use sidebench_search::Indexes;
 use sidebench_store::{Author, ChangeFilter, Clock, NewRun, Run, RunKind, RunStatus, Store, random_hex};
-use sidebench_workspace::{Extent, OpenWorkspaces, Viewer, Writer};
+use sidebench_workspace::{Backend, Extent, OpenWorkspaces, Viewer, Writer};
 use tempfile::TempDir;
 
 use crate::{Caller, Calls, Scratch, committed, lay_out};
@@ -18,6 +18,8 @@ pub struct Bench {
     pub scratch: PathBuf,
     pub home: PathBuf,
     pub root: PathBuf,
+    /// Takes effect at the next start.
+    pub backend: Backend,
     open: Option<(OpenWorkspaces, Caller)>,
     _folder: TempDir,
 }
@@ -28,7 +30,7 @@ impl Bench {
         let folder = tempfile::Builder::new().prefix("sb").tempdir().unwrap();
         let scratch = folder.path().canonicalize().unwrap();
         let (home, root) = lay_out(&scratch);
-        let mut bench = Self { scratch, home, root, open: None, _folder: folder };
+        let mut bench = Self { scratch, home, root, backend: Backend::NATIVE, open: None, _folder: folder };
         bench.sh(setup);
         bench.start();
         bench
@@ -41,7 +43,7 @@ impl Bench {
 
     pub fn start(&mut self) {
         let store = Arc::new(Store::open(&self.home, Clock::system()).unwrap());
-        let workspaces = OpenWorkspaces::resume(store.clone()).unwrap();
+        let workspaces = OpenWorkspaces::resume(store.clone(), self.backend).unwrap();
         let workspace = workspaces.open(self.root.to_str().unwrap()).unwrap();
         workspace.recorder().await_baseline();
         let viewer = Viewer { id: "owner".into(), subagent: None, is_agent: false, max_bytes: None };

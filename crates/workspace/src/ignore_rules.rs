@@ -5,21 +5,32 @@ use std::path::Path;
 use ignore::{IncrementalIgnore, WalkBuilder};
 
 use crate::jail::{Jail, is_in_vcs_dir, is_temp_name, split};
+use crate::spelling::Spellings;
 
 /// Reads each `.gitignore` once, when it is first needed, so make a new one for each pass.
 pub(crate) struct IgnoreRules<'a> {
     jail: &'a Jail,
     git: Option<Option<IncrementalIgnore>>,
+    spellings: Spellings,
 }
 
 impl<'a> IgnoreRules<'a> {
     pub(crate) fn new(jail: &'a Jail) -> Self {
-        Self { jail, git: None }
+        Self { jail, git: None, spellings: Spellings::default() }
     }
 
     /// Paths that no listing shows.
     pub(crate) fn hides(&self, path: &str) -> bool {
         is_in_vcs_dir(path) || is_temp_name(split(path).1) || self.jail.hides(&self.jail.root().join(path))
+    }
+
+    /// The one spelling of a path that is recorded.
+    pub(crate) fn spelling_of(&mut self, path: &str) -> String {
+        self.spellings.on_disk(self.jail.root(), path)
+    }
+
+    pub(crate) fn is_misspelled(&mut self, path: &str) -> bool {
+        self.spelling_of(path) != path
     }
 
     pub(crate) fn ignores(&mut self, path: &str, is_folder: bool) -> bool {

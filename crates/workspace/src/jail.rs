@@ -3,6 +3,7 @@
 //! This decides what a path means. Files are then opened through a `cap_std` handle of the root, so a
 //! symlink that is swapped in afterwards still cannot lead outside.
 
+use std::ffi::OsStr;
 use std::fs;
 use std::path::{Component, Path, PathBuf};
 
@@ -10,6 +11,8 @@ use cap_std::fs::Dir;
 use parking_lot::Mutex;
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::Version;
+
+use crate::spelling::{Spellings, canonical, folded};
 
 /// As many as Linux follows.
 const MAX_LINKS: usize = 40;
@@ -33,7 +36,7 @@ pub(crate) struct Jail {
     alias: Mutex<Option<PathBuf>>,
 }
 
-/// One path in its three forms, each relative to the root. The root itself is empty.
+/// One path in its three forms, each relative to the root and spelled as on disk. The root itself is empty.
 #[derive(Debug, Clone)]
 pub(crate) struct Resolved {
     /// As the caller knows it.
@@ -60,7 +63,7 @@ impl Jail {
         Self {
             temp_name: format!("{TEMP_PREFIX}{}{TEMP_SUFFIX}", &home_id[..8]),
             inherited_rules,
-            home: home.starts_with(&root).then(|| home.to_owned()),
+            home: is_within(home, Path::new(&root)).then(|| home.to_owned()),
             root,
             alias: Mutex::default(),
         }
@@ -86,9 +89,9 @@ impl Jail {
         &self.temp_name
     }
 
-    /// For one of several files that are staged at once.
-    pub(crate) fn numbered_temp_name(&self, number: u64) -> String {
-        format!("{}-{number}{TEMP_SUFFIX}", self.temp_stem())
+    /// Several steps' files are staged at once.
+    pub(crate) fn temp_name_of_step(&self, id: i64) -> String {
+        format!("{}-{id}{TEMP_SUFFIX}", self.temp_stem())
     }
 
     pub(crate) fn is_own_temp(&self, path: &str) -> bool {
@@ -108,12 +111,12 @@ impl Jail {
     }
 
     pub(crate) fn hides(&self, absolute: &Path) -> bool {
-        self.home.as_ref().is_some_and(|home| absolute.starts_with(home))
+        self.home.as_ref().is_some_and(|home| is_within(absolute, home))
     }
 
     /// Whether deleting or moving this folder would take Sidebench's home along.
     pub(crate) fn holds_home(&self, path: &str) -> bool {
-        self.home.as_ref().is_some_and(|home| home.starts_with(self.root().join(path)))
+        self.home.as_ref().is_some_and(|home| is_within(home, &self.root().join(path)))
     }
 
     pub(crate) fn resolve(&self, path: &str, follow: Follow) -> Result<Resolved> {
@@ -129,7 +132,9 @@ impl Jail {
             (Some(folder), Some(name)) => real(folder)?.join(name),
             _ => real(&asked)?,
         };
+        let mut spellings = Spellings::default();
         let target = if follow == Follow::Links { real(&entry)? } else { entry.clone() };
+        let [entry, target] = [entry, target].map(|path| self.as_spelled_on_disk(path, &mut spellings));
         let target = self.inside(&target, path)?;
         // A symlink from elsewhere to the root, or into it, is just another way to spell its target.
         let entry = self.inside(&entry, path).unwrap_or_else(|_| target.clone());
@@ -137,7 +142,18 @@ impl Jail {
             rest.components().all(|part| matches!(part, Component::Normal(_) | Component::CurDir))
         });
         let tidy = |rest: &Path| rest.components().collect::<PathBuf>().to_string_lossy().into_owned();
-        Ok(Resolved { shown: plain.map_or_else(|| entry.clone(), tidy), entry, target })
+        let shown = plain.map_or_else(|| entry.clone(), |rest| spellings.on_disk(self.root(), &tidy(rest)));
+        Ok(Resolved { shown, entry, target })
+    }
+
+    fn as_spelled_on_disk(&self, absolute: PathBuf, spellings: &mut Spellings) -> PathBuf {
+        let mut parts = absolute.components();
+        let start = PathBuf::from_iter(parts.by_ref().take(self.root().components().count()));
+        let is_root = start == self.root() || canonical(&start).is_ok_and(|real| real == self.root());
+        match parts.as_path().to_str().filter(|_| is_root) {
+            Some(rest) => self.root().join(spellings.on_disk(self.root(), rest)),
+            None => absolute,
+        }
     }
 
     /// A recorded path can have come to lead elsewhere, if a symlink took the place of one of its folders.
@@ -191,9 +207,21 @@ impl Jail {
     }
 }
 
-/// Whether a path is a version control system's own data. Letter case is ignored, as some file systems do.
+/// Whether a path is a version control system's own data. Every spelling counts, as on some file systems.
 pub fn is_in_vcs_dir(path: impl AsRef<Path>) -> bool {
-    path.as_ref().iter().any(|part| VCS_DIRS.iter().any(|name| part.eq_ignore_ascii_case(name)))
+    path.as_ref().iter().any(|part| VCS_DIRS.iter().any(|name| is_alike(part, name.as_ref())))
+}
+
+/// Whether `path` is at or beneath `folder`, in any spelling.
+fn is_within(path: &Path, folder: &Path) -> bool {
+    let mut parts = path.iter();
+    folder.iter().all(|expected| parts.next().is_some_and(|part| is_alike(part, expected)))
+}
+
+fn is_alike(one: &OsStr, other: &OsStr) -> bool {
+    one.eq_ignore_ascii_case(other)
+        || !(one.is_ascii() && other.is_ascii())
+            && folded(&one.to_string_lossy()) == folded(&other.to_string_lossy())
 }
 
 /// The `.git` that a path is, or is in.

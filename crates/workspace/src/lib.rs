@@ -25,6 +25,7 @@ mod language;
 mod open_workspaces;
 mod record;
 mod secrets;
+mod spelling;
 pub mod tabs;
 pub mod trust;
 pub mod views;
@@ -41,5 +42,7 @@ pub use record::{
     SkippedStep, TracedRun, TreeUpdated, Urgency, WorkspaceUpdated,
 };
 pub use secrets::{is_about_secrets, is_secret};
+pub use spelling::is_respelling;
+pub use watcher::Backend;
 pub use watcher::{Feed, FeedChanges, FeedWaker, RULE_NAMES, WatchMode};
 pub use workspace::{Workspace, WorkspaceStatus};

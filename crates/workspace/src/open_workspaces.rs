@@ -16,6 +16,8 @@ use crate::folder_id::folder_id;
 use crate::git::worktree::repair_worktree;
 use crate::jail::is_in_vcs_dir;
 use crate::record::{Extent, WorkspaceUpdated};
+use crate::spelling::canonical;
+use crate::watcher::Backend;
 
 /// The folder of the home that holds a folder for each run with a worktree.
 pub const WORKTREES: &str = "worktrees";
@@ -25,6 +27,7 @@ const IDLE_WORKTREES: usize = 12;
 
 pub struct OpenWorkspaces {
     store: Arc<Store>,
+    backend: Backend,
     /// Serialises opening and closing, which can be slow. Requests to other workspaces need only the lists.
     change_lock: Mutex<()>,
     open: Mutex<Vec<Arc<Workspace>>>,
@@ -35,7 +38,7 @@ pub struct OpenWorkspaces {
 impl OpenWorkspaces {
     /// Opens again what was open when the daemon stopped. A folder that is gone is closed, and keeps its history.
     #[expect(clippy::disallowed_methods, reason = "clears the watchers' markers, which are in the home")]
-    pub fn resume(store: Arc<Store>) -> Result<Self> {
+    pub fn resume(store: Arc<Store>, backend: Backend) -> Result<Self> {
         let _ = fs::remove_dir_all(store.home().join("watch"));
         // Format 1 did not note which folder a workspace is.
         for row in store.read(|db| db.workspaces_in_folder(None))? {
@@ -46,13 +49,19 @@ impl OpenWorkspaces {
         let mut open = Vec::new();
         for row in store.read(|db| db.open_workspaces())? {
             if fs::canonicalize(&row.root).is_ok_and(|real| real == Path::new(&row.root) && real.is_dir()) {
-                open.push(Workspace::open(store.clone(), row)?);
+                open.push(Workspace::open(store.clone(), row, backend)?);
             } else {
                 tracing::warn!("closing the workspace {}: the folder is gone", row.root);
                 mark_closed(&store, row.id, row.root)?;
             }
         }
-        Ok(Self { store, change_lock: Mutex::default(), open: Mutex::new(open), worktrees: Mutex::default() })
+        Ok(Self {
+            store,
+            backend,
+            change_lock: Mutex::default(),
+            open: Mutex::new(open),
+            worktrees: Mutex::default(),
+        })
     }
 
     /// The open workspaces, without the worktrees.
@@ -85,7 +94,7 @@ impl OpenWorkspaces {
         let Some(row) = self.store.read(|db| db.worktrees())?.into_iter().find(is_there) else {
             return Ok(None);
         };
-        let worktree = Workspace::open(self.store.clone(), row)?;
+        let worktree = Workspace::open(self.store.clone(), row, self.backend)?;
         self.worktrees.lock().push((worktree.clone(), Instant::now()));
         Ok(Some(worktree))
     }
@@ -129,7 +138,7 @@ impl OpenWorkspaces {
     /// The open workspace that is, or contains, an absolute path.
     pub fn containing(&self, path: &str) -> Result<Option<Arc<Workspace>>> {
         // A workspace whose folder is gone can still be named, to close it.
-        let real = fs::canonicalize(absolute(path)?).ok();
+        let real = canonical(&absolute(path)?).ok();
         let holds = |root: &str| {
             real.as_ref().map_or(Path::new(root) == Path::new(path), |real| real.starts_with(root))
         };
@@ -166,7 +175,7 @@ impl OpenWorkspaces {
         }
         // A client that hears of the event must find the workspace, so the event comes last.
         let row = self.store.write(|db| db.open_workspace(root))?;
-        let workspace = Workspace::open(self.store.clone(), row)?;
+        let workspace = Workspace::open(self.store.clone(), row, self.backend)?;
         self.open.lock().push(workspace.clone());
         let event = WorkspaceUpdated { root: root.into(), open: true };
         self.store.write(|db| db.emit(Some(workspace.id()), None, &event))?;
@@ -224,14 +233,16 @@ impl OpenWorkspaces {
     }
 
     fn checked_root(&self, path: &str) -> Result<String> {
-        let real = fs::canonicalize(absolute(path)?)
+        let real = canonical(&absolute(path)?)
             .about(path)
             .map_err(|error| error.with_hint("Give the absolute path of a folder that exists."))?;
         let refuse = |why: &str| Err(Error::invalid(format!("{path} {why}"), "Open a project's folder."));
         match real.to_str() {
             _ if !real.is_dir() => refuse("is not a folder"),
             _ if real.parent().is_none() => refuse("is the whole file system"),
-            _ if real.starts_with(self.store.home()) => refuse("is in Sidebench's own home"),
+            _ if real.starts_with(canonical(self.store.home()).about("the home")?) => {
+                refuse("is in Sidebench's own home")
+            }
             Some(root) if is_in_vcs_dir(root) => refuse("is version control's own data"),
             Some(root) => Ok(root.to_owned()),
             None => refuse("leads to a name that is not UTF-8"),

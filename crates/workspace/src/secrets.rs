@@ -1,10 +1,11 @@
 //! The names of files whose content never enters the database or an answer.
 
-const NAMES: &[&str] = &[".env", ".netrc", ".npmrc", "service-account.json"];
+const NAMES: &[&str] =
+    &[".env", ".git-credentials", ".netrc", ".npmrc", ".pgpass", ".pypirc", "service-account.json"];
 /// These show which settings there are, and are meant to be committed.
 const TEMPLATES: &[&str] = &[".env.example", ".env.sample", ".env.template"];
 const PREFIXES: &[&str] = &[".env.", "id_rsa", "id_dsa", "id_ecdsa", "id_ed25519"];
-const EXTENSIONS: &[&str] = &["pem", "key", "p12", "pfx", "jks", "keystore"];
+const EXTENSIONS: &[&str] = &["env", "pem", "key", "p12", "pfx", "jks", "keystore"];
 /// `secrets.rs` is code about secrets, not a secret.
 const SOURCE_EXTENSIONS: &[&str] = &[
     "c", "cc", "cjs", "clj", "cpp", "cs", "cxx", "dart", "erl", "ex", "exs", "go", "h", "hpp", "hs", "java",
@@ -34,8 +35,7 @@ pub fn is_about_secrets(path: &str) -> bool {
 
 #[test]
 fn secrets_are_told_by_name_in_any_case() {
-    let secret =
-        ".env a/.ENV.local .npmrc id_rsa tls/server.PEM .ssh/config credentials Secrets.yaml secrets/db";
+    let secret = ".env prod.env .pgpass .pypirc .git-credentials a/.ENV.local .npmrc id_rsa tls/server.PEM .ssh/config credentials Secrets.yaml secrets/db";
     let plain = "env.rs .envrc secrets.rs secrets/vault.go secrets-manager/config.json keyboard.txt ssh/config \
          .env.example a/.ENV.Sample .env.template .ssh/id_rsa.pub";
     for path in secret.split(' ') {

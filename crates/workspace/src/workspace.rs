@@ -15,7 +15,7 @@ use crate::git::Git;
 use crate::jail::{Follow, Jail, is_temp_name};
 use crate::record::{Extent, Progress, Recorder};
 use crate::tabs::{Tabs, View};
-use crate::watcher::{WatchMode, Watcher};
+use crate::watcher::{Backend, WatchMode, Watcher};
 
 const NEWEST_CHANGES: u32 = 100;
 
@@ -48,10 +48,10 @@ pub struct WorkspaceStatus {
 }
 
 impl Workspace {
-    pub(crate) fn open(store: Arc<Store>, row: WorkspaceRow) -> Result<Arc<Self>> {
+    pub(crate) fn open(store: Arc<Store>, row: WorkspaceRow, backend: Backend) -> Result<Arc<Self>> {
         let jail = Arc::new(Jail::new(row.root.clone(), store.home()));
         let marker_folder = store.home().join("watch").join(random_hex::<8>()?);
-        let watcher = Arc::new(Watcher::start(jail.root(), marker_folder));
+        let watcher = Arc::new(Watcher::start(jail.root(), marker_folder, backend));
         let tabs = Arc::new(Tabs::new(row.id, store.clone(), jail.clone()));
         let git = Arc::new(Git::new(row.id, store.clone(), jail.clone(), watcher.clone()));
         let recorder =
@@ -154,7 +154,7 @@ impl Workspace {
         self.watcher.check_folder();
         WorkspaceStatus {
             root: self.root().into(),
-            watcher: self.watcher.mode(),
+            watcher: if self.watcher.is_shared() { WatchMode::Scanning } else { self.watcher.mode() },
             watcher_note: self.watcher.note(),
             baseline: self.recorder.baseline(),
             kept_bytes: self

@@ -59,7 +59,9 @@ fn notices(folder: &Path, depth: usize) -> Result<Vec<String>> {
 }
 
 fn crates(platform: &str) -> Result<Vec<Package>> {
-    let tree = output(&mut cargo("tree --locked --package sidebench --edges normal --prefix none"))?;
+    let tree = output(
+        cargo("tree --locked --package sidebench --edges normal --prefix none --target").arg(platform),
+    )?;
     let linked: BTreeSet<&str> = tree.lines().filter_map(|line| line.split(" (").next()).collect();
     let metadata = output(cargo("metadata --locked --format-version 1 --filter-platform").arg(platform))?;
     let metadata: Value = serde_json::from_str(&metadata)?;

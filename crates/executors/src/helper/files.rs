@@ -14,7 +14,7 @@ use parking_lot::Mutex;
 use sidebench_error::{Code, Error, IoContext, Result};
 use sidebench_store::{AuthorKind, ChangeId, Clock, FileState, Store};
 use sidebench_workspace::git::travelling_commits::{self, NewCommits};
-use sidebench_workspace::{CloseWatch, Extent, INHERITED_RULES, OpenWorkspaces, Workspace};
+use sidebench_workspace::{Backend, CloseWatch, Extent, INHERITED_RULES, OpenWorkspaces, Workspace};
 
 use crate::leftovers::leftovers;
 use crate::pipe::wire::{Manifest, Seen};
@@ -100,7 +100,7 @@ impl Files {
                 let _ = stream.write(&[0]);
             }
         });
-        let workspaces = OpenWorkspaces::resume(store)?;
+        let workspaces = OpenWorkspaces::resume(store, Backend::NATIVE)?;
         let workspace = workspaces.open(&self.tree.to_string_lossy())?;
         workspace.recorder().await_baseline();
         *open = Some((workspaces, workspace.clone(), workspace.recorder().activity().start_close_watch()));
@@ -148,7 +148,7 @@ impl Files {
             workspace.recorder().activity().watch_closely(path);
         }
         // Nothing else is recorded while the batch is held.
-        let batch = workspace.files().begin_exclusive_batch()?;
+        let batch = workspace.files().begin_exclusive_batch();
         // Files that the worktree's journal follows are followed here too, even if they are ignored.
         let is_unknown = |path: &&str| {
             workspace.store().read(|db| db.known_file(workspace.id(), path)).is_ok_and(|it| it.is_none())

@@ -78,7 +78,7 @@ pub(crate) fn receive(
     from: impl Read,
 ) -> Result<Vec<Outcome>> {
     let mut from = BufReader::new(from);
-    let batch = workspace.files().begin_exclusive_batch()?;
+    let batch = workspace.files().begin_exclusive_batch();
     batch.preserve_all(&Vec::from_iter(transfers.iter().map(|transfer| transfer.path.as_str())))?;
     let mut results: Vec<Result<bool>> = transfers.iter().map(|_| Ok(false)).collect();
     // Removals go first, since a folder may take the name of a file, or a file that of a folder.

@@ -124,7 +124,7 @@ impl Transport {
         })
     }
 
-    /// The `sidebench` to start there: this very build if it runs there, and else the one on the PATH.
+    /// The `sidebench` to start there: this very build if it runs there, its package's for that system, or else the one on the PATH.
     pub(crate) fn helper(&self, own: &Path, probe: &Probe) -> Result<String> {
         let folder = probe.dir.join("bin").join(build_of(own)?).to_string_lossy().into_owned();
         let copy = format!("{folder}/sidebench");
@@ -137,7 +137,8 @@ impl Transport {
              crates/sidebench` in a checkout, and if need be add its folder to the executor's path.",
             env!("CARGO_PKG_VERSION")
         );
-        if probe.is_like_this_machine() && probe.is_noexec {
+        let binary = probe.fitting_binary(own);
+        if binary.is_some() && probe.is_noexec {
             why = format!(
                 "its folder {} is mounted noexec, so no program can start from it",
                 probe.dir.display()
@@ -145,8 +146,8 @@ impl Transport {
             hint =
                 "Mount it with the option exec, as in `--tmpfs /folder:exec`, or set dir to another folder."
                     .into();
-        } else if probe.is_like_this_machine() {
-            let bytes = fs::read(own_program(own)).about("Sidebench's own program")?;
+        } else if let Some(binary) = binary {
+            let bytes = fs::read(binary).about("Sidebench's own program")?;
             let said =
                 self.run(&["sh", "-c", &format!("exec 2>&1; {RECEIVE}"), "sh", &folder], &bytes, SLOW)?;
             if self.probe(own, &[])?.has_this_build {
@@ -178,13 +179,21 @@ impl Probe {
         self.programs.get(program).map(String::as_str).filter(|path| !path.is_empty())
     }
 
-    fn is_like_this_machine(&self) -> bool {
+    /// `own` itself, or the binary for that system that its package has beside it.
+    fn fitting_binary(&self, own: &Path) -> Option<PathBuf> {
         let machine = match self.machine.as_str() {
             "arm64" => "aarch64",
             "amd64" => "x86_64",
             other => other,
         };
         let system = System::named(&self.system);
-        system != System::Unknown && (system, machine) == (System::of_the_daemon(), std::env::consts::ARCH)
+        if system != System::Unknown && (system, machine) == (System::of_the_daemon(), std::env::consts::ARCH)
+        {
+            return Some(own_program(own).into());
+        }
+        // The far side has named the machine, so that must not lead to any other file.
+        let is_packaged = self.system == "Linux" && ["x86_64", "aarch64"].contains(&machine);
+        let packaged = own.canonicalize().ok()?.with_file_name(format!("helpers/sidebench-linux-{machine}"));
+        (is_packaged && packaged.is_file()).then_some(packaged)
     }
 }

@@ -28,7 +28,7 @@ impl Link {
         let own_change =
             store.read(|db| db.changes_at(id, path, ChangeId::ALL, 1))?.pop().map(|change| change.id);
         let base = store.read(|db| db.base(id, Moment::Mirrored, path))?;
-        let batch = self.worktree.files().begin_exclusive_batch()?;
+        let batch = self.worktree.files().begin_exclusive_batch();
         batch.preserve_all(&[path])?;
         let mut kept = "Its own version is in the worktree's history.".to_owned();
         let clashes = match self.merge(clash, base, here, there)? {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use sidebench_store::Step;
 use sidebench_workspace::files::{Batch, PathState};
-use sidebench_workspace::is_secret;
+use sidebench_workspace::{is_respelling, is_secret};
 
 use super::{FilePlan, KeptReason};
 
@@ -40,6 +40,12 @@ impl Order<'_> {
             .unwrap_or_else(|| is_beneath_freed() || matches!(on_disk(), PathState::Nothing))
     }
 
+    /// Where letter case does not count, a file stands in the way of its own other spelling.
+    fn can_move(&self, plan: &FilePlan, from: &str, to: &str) -> bool {
+        self.is_free(plan, to)
+            || is_respelling(from, to) && matches!(self.batch.peek(to), PathState::Obstacle)
+    }
+
     fn add_removals(&mut self, plans: &mut [FilePlan]) {
         let mut folders = Vec::new();
         for plan in plans {
@@ -68,7 +74,7 @@ impl Order<'_> {
         loop {
             let count = waiting.len();
             waiting.retain(|(from, plan)| {
-                let Some(to) = plan.destination.as_ref().filter(|to| self.is_free(plan, to)) else {
+                let Some(to) = plan.destination.as_ref().filter(|to| self.can_move(plan, from, to)) else {
                     return true;
                 };
                 self.add_move(plan, from, to);

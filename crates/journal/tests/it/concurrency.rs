@@ -43,7 +43,7 @@ fn blame_a_diff_and_the_preview_of_an_undo_need_no_write_lock() {
     let run = bench.exec("echo two >> f");
     bench.attention();
     let files = bench.workspace.files();
-    let _writing = files.begin_exclusive_batch().unwrap();
+    let _writing = files.begin_exclusive_batch();
     let person = bench.clone();
     finishes(move || {
         assert_eq!(person.blame("f"), ". sh");

@@ -23,13 +23,16 @@ fn every_kind_of_step_is_undone_and_redone_across_groups() {
     );
     let after = bench.picture();
     let undone = bench.undo(&run);
-    assert_eq!((&undone["complete"], bench.picture()), (&json!(true), before));
+    let kept =
+        Vec::from_iter(undone["files"].as_array().unwrap().iter().filter(|it| it["outcome"] != "reverted"));
+    assert_eq!((json!(kept), bench.picture()), (json!([]), before));
     assert_eq!(bench.text("../link"), "old 2\n");
     let redone = bench.call("journal::undo", json!({ "undo_id": undone["undo_id"] }));
     assert_eq!((&redone["complete"], bench.picture()), (&json!(true), after));
     assert!(bench.history().iter().all(|change| change["author"]["kind"] != "outside"));
 }
 
+#[expect(clippy::disallowed_methods, reason = "it stands for another program")]
 fn append(file: &Path) {
     File::options().append(true).open(file).unwrap().write_all(b"mine\n").unwrap();
 }
@@ -74,6 +77,27 @@ fn an_item_names_the_files_that_a_cut_off_undo_skips() {
     assert_eq!(pick(&bench.attention()[0], "kind title paths"), item);
     bench.restart();
     assert_eq!(bench.attention().as_array().unwrap().len(), 1);
+}
+
+#[test]
+fn a_write_to_a_file_that_was_pushed_aside_before_a_crash_is_put_back() {
+    let mut bench = Bench::new("echo run > f; chmod 644 f");
+    let state = |text: &str| Some(FileState { version: Version::of(text.as_bytes()), mode: 0o100_644 });
+    let step = Step { path: "f".into(), before: state("run\n"), after: state("old\n"), ..Step::default() };
+    let id = bench.workspace.store().write(|db| {
+        db.put_blob(&Blob::new(b"old\n")?)?;
+        db.plan_step(bench.workspace.id(), &String::from("cut-off").into(), Cause::Undo, &step)?;
+        Ok(db.pending_steps(bench.workspace.id())?[0].id)
+    });
+    bench.stop();
+    let home = Version::of(bench.home.as_os_str().as_encoded_bytes()).to_string();
+    bench.sh(&format!(
+        "echo mine >> f; mv f .sidebench-{home:.8}-{}.tmp; echo old > f; chmod 644 f",
+        id.unwrap()
+    ));
+    bench.start();
+    assert_eq!(bench.sh("ls -A; cat f"), "f\nrun\nmine\n");
+    assert_eq!(bench.attention()[0]["kind"], "files_skipped");
 }
 
 #[test]

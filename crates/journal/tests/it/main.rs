@@ -16,3 +16,4 @@ mod reading;
 mod rewind;
 mod trimming;
 mod undo;
+mod whole_tree;

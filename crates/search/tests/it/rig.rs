@@ -10,7 +10,7 @@ use grep_searcher::{BinaryDetection, SearcherBuilder, sinks};
 use serde_json::{Value, json};
 use sidebench_search::{Index, IndexStatus, Indexes, search};
 use sidebench_store::{Clock, Store};
-use sidebench_workspace::{OpenWorkspaces, Progress, Workspace};
+use sidebench_workspace::{Backend, OpenWorkspaces, Progress, Workspace};
 use tempfile::TempDir;
 
 pub(crate) type Lines = Vec<(String, u64)>;
@@ -50,7 +50,7 @@ impl Rig {
     fn start(scratch: Arc<TempDir>) -> Self {
         let [home, root] = ["home", "ws"].map(|folder| scratch.path().join(folder).canonicalize().unwrap());
         let store = Arc::new(Store::open(&home, Clock::system()).unwrap());
-        let workspaces = OpenWorkspaces::resume(store.clone()).unwrap();
+        let workspaces = OpenWorkspaces::resume(store.clone(), Backend::NATIVE).unwrap();
         let indexes = Indexes::new(store).unwrap();
         let workspace = workspaces.open(root.to_str().unwrap()).unwrap();
         Self { index: indexes.of(&workspace), root, home, workspaces, workspace, scratch }

@@ -2,9 +2,8 @@
 
 use std::io::{BufRead, BufReader};
 use std::path::{Path, PathBuf};
-use std::process::Command;
-use std::time::{Duration, Instant};
-use std::{env, fs, thread};
+use std::time::Duration;
+use std::{env, fs};
 
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
@@ -16,7 +15,7 @@ use ureq::RequestBuilder;
 use ureq::unversioned::resolver::DefaultResolver;
 
 use super::socket::Socket;
-use super::terminal::spinner;
+use super::starting;
 use crate::api::operations::workspaces::{self, OpenWorkspace};
 use crate::api::{Endpoint, Nothing, route_of};
 use crate::command_origin::{ORIGIN_HEADER, encode_own_origin};
@@ -24,9 +23,6 @@ use crate::connect::HOOK_TIMEOUT_S;
 use crate::daemon::{DaemonInfo, Home};
 
 const HEALTH_TIMEOUT: Duration = Duration::from_secs(5);
-const START_TIMEOUT: Duration = Duration::from_secs(60);
-/// Of two commands that start a daemon at once, the loser waits this long for the winner's.
-const RIVAL_TIMEOUT: Duration = Duration::from_secs(2);
 /// For an agent or an editor, a daemon that does not answer this soon is down.
 pub(super) const SHORT_HEALTH_TIMEOUT: Duration = Duration::from_secs(2);
 /// A hook gives up before its agent does, which might take one that timed out for a denial.
@@ -115,47 +111,27 @@ impl Client {
         })
     }
 
-    /// Starts the daemon if needed, except inside a run, whose environment it must not inherit.
+    /// Starts the daemon if needed, or replaces an older one that is idle. A run does neither, since the daemon must
+    /// not inherit its environment.
     pub(crate) fn connect(home: &Home) -> Result<Self> {
-        match Self::running(home) {
+        let is_in_run = run_token().is_some();
+        let started = match Self::running(home) {
+            Some(old) if !is_in_run && starting::is_outdated(&old) && starting::is_idle(&old) => {
+                // If this fails, another command may be replacing it. Whichever daemon answers will do.
+                let _ = starting::stop(home, &old);
+                Self::running(home).map_or_else(|| starting::start(home, Some(&old.info)), Ok)
+            }
             Some(client) => Ok(client),
-            None if run_token().is_some() => Err(Error::new(
-                Code::Unavailable,
-                "the daemon is not running",
-                "Ask the person to run sidebench open.",
-            )),
-            None => Self::start(home).map_err(|error| {
-                let hint = format!("Its log is {}.", home.log_path().display());
-                Error::new(Code::Unavailable, format!("the daemon did not start: {error:#}"), hint)
-            }),
-        }
-    }
-
-    fn start(home: &Home) -> anyhow::Result<Self> {
-        let _spinner = spinner("Starting Sidebench");
-        let home = home.prepare()?;
-        let log = home.open_log()?;
-        let logged_before = log.metadata()?.len() as usize;
-        let mut command = Command::new(env::current_exe()?);
-        command
-            .arg("serve")
-            .env("SIDEBENCH_HOME", home.path())
-            .current_dir("/")
-            .stdout(log.try_clone()?)
-            .stderr(log);
-        let mut daemon = sidebench_process::detach(command)?;
-        let mut deadline = Instant::now() + START_TIMEOUT;
-        while Instant::now() < deadline {
-            if let Some(client) = Self::running(&home) {
-                return Ok(client);
+            None if is_in_run => {
+                let hint = "Ask the person to run sidebench open.";
+                return Err(Error::new(Code::Unavailable, "the daemon is not running", hint));
             }
-            if daemon.has_exited()? {
-                deadline = deadline.min(Instant::now() + RIVAL_TIMEOUT);
-            }
-            thread::sleep(POLL);
-        }
-        let log = fs::read(home.log_path())?;
-        anyhow::bail!("{}", String::from_utf8_lossy(log.get(logged_before..).unwrap_or_default()).trim())
+            None => starting::start(home, None),
+        };
+        started.map_err(|error| {
+            let hint = format!("Its log is {}.", home.log_path().display());
+            Error::new(Code::Unavailable, format!("the daemon did not start: {error:#}"), hint)
+        })
     }
 
     pub(crate) fn is_in_run(&self) -> bool {

@@ -89,14 +89,18 @@ pub(super) fn files_of(home: &Home, agent: Connectable) -> Result<Vec<SettingsFi
     Ok(agent.files(&env::home_dir().context("there is no home folder")?, &installation(home)?))
 }
 
-fn installation(home: &Home) -> Result<Installation> {
+/// This program's path. A link on the PATH is preferred, since it outlasts an upgrade that moves the binary.
+pub(super) fn lasting_program() -> Result<String> {
     let own = env::current_exe()?.canonicalize()?;
-    // A link on the PATH outlasts an upgrade that moves the binary.
     let linked = which::which("sidebench")
         .ok()
         .filter(|link| link.is_absolute() && link.canonicalize().is_ok_and(|real| real == own));
+    Ok(linked.unwrap_or(own).to_string_lossy().into_owned())
+}
+
+fn installation(home: &Home) -> Result<Installation> {
     Ok(Installation {
-        program: linked.unwrap_or(own).to_string_lossy().into_owned(),
+        program: lasting_program()?,
         home: env::home_dir()
             .is_none_or(|user_home| home.path() != user_home.join(".sidebench"))
             .then(|| home.path().to_string_lossy().into_owned()),

@@ -14,8 +14,9 @@ use sidebench_workspace::WatchMode;
 
 use super::connect::files_of;
 use super::definitions::fault_of;
+use super::service::Service;
 use super::terminal::{ADDED, BAD, DIM, Printer, column_width, neutral};
-use super::{Client, companion};
+use super::{Client, companion, starting};
 use crate::api::operations::definitions::ListDefinitions;
 use crate::api::operations::runs::ListAgents;
 use crate::api::{Nothing, operations as api};
@@ -24,6 +25,8 @@ use crate::daemon::Home;
 
 /// On an older Node, npm silently installs outdated agents.
 const NODE_NEEDED: u32 = 22;
+/// The first with `rev-parse --path-format`.
+const GIT_NEEDED: &str = "2.31";
 
 #[derive(Serialize)]
 struct Finding {
@@ -48,6 +51,7 @@ struct Findings(Vec<Finding>);
 pub(super) fn run(home: &Home, printer: &Printer) -> Result<()> {
     let mut findings = Findings::default();
     findings.programs();
+    findings.service(&Service::of(home));
     for agent in findings.daemon(home)?.unwrap_or_else(builtin_agents) {
         let subject = format!("launch {}", agent.name);
         match &agent.error {
@@ -92,8 +96,14 @@ impl Findings {
     }
 
     fn programs(&mut self) {
-        match version_of("git") {
-            Some(version) => self.add("git", State::Ok, version.trim_start_matches("git version "), None),
+        match version_of("git").as_deref().map(|said| said.trim_start_matches("git version ")) {
+            Some(version) if starting::is_older(version, GIT_NEEDED) => self.add(
+                "git",
+                State::Problem,
+                &format!("{version} is too old to follow switches, stashes and commits"),
+                Some(&format!("install git {GIT_NEEDED} or later")),
+            ),
+            Some(version) => self.add("git", State::Ok, version, None),
             None => self.add(
                 "git",
                 State::Absent,
@@ -114,6 +124,22 @@ impl Findings {
                 detail,
                 Some(&format!("install Node {NODE_NEEDED} or later before you install an agent with npm")),
             )
+        }
+    }
+
+    fn service(&mut self, service: &Service) {
+        let install = Some("sidebench service install");
+        match service.setup() {
+            Some(setup) if setup.is_this_program() => {
+                self.add("service", State::Ok, &service.describe(), None)
+            }
+            Some(_) => self.add("service", State::Problem, "it starts another copy of Sidebench", install),
+            None => self.add(
+                "service",
+                State::Absent,
+                "after a reboot, nothing runs until your first command",
+                install,
+            ),
         }
     }
 
@@ -149,10 +175,12 @@ impl Findings {
             self.add("workspace", State::Absent, detail, Some("sidebench open ."));
             return Ok(None);
         };
-        match workspace.error.or(workspace.watcher_note.filter(|_| workspace.watcher != WatchMode::Watching))
-        {
-            Some(trouble) => self.add("workspace", State::Problem, &trouble, None),
-            None => self.add("workspace", State::Ok, &workspace.root, None),
+        match (workspace.error, workspace.watcher_note.filter(|_| workspace.watcher != WatchMode::Watching)) {
+            (None, Some(why)) if workspace.watcher == WatchMode::Scanning => {
+                self.add("workspace", State::Absent, &format!("scanned every few seconds: {why}"), None)
+            }
+            (Some(trouble), _) | (_, Some(trouble)) => self.add("workspace", State::Problem, &trouble, None),
+            (None, None) => self.add("workspace", State::Ok, &workspace.root, None),
         }
         self.definitions(&client, &workspace.root).map(Some)
     }

@@ -8,12 +8,18 @@ use anyhow::{Context, Result};
 use sidebench_executors::ide::EditorList;
 
 use super::args::{Editors, Ide};
-use super::lifecycle::open_browser;
+use super::browser::open_browser;
 use super::naming::{Place, absolute};
 use super::terminal::{BOLD, DIM, Printer, column_width, neutral, spinner};
 use crate::api::operations::ide::{self as api, ChooseEditor, OfRun, OpenEditor};
+use crate::daemon::Home;
 
-pub(super) fn run(place: &Place, Editors { command, of }: Editors, printer: &Printer) -> Result<()> {
+pub(super) fn run(
+    home: &Home,
+    place: &Place,
+    Editors { command, of }: Editors,
+    printer: &Printer,
+) -> Result<()> {
     match command.unwrap_or(Ide::List(of)) {
         Ide::List(of) => {
             let listed = place.call(api::LIST, &OfRun { run_id: place.run_id(of.run.as_deref())? })?;
@@ -47,7 +53,7 @@ pub(super) fn run(place: &Place, Editors { command, of }: Editors, printer: &Pri
                 None => writeln!(out, "Opened in {}.", opened.editor_id),
             })?;
             if let Some(url) = opened.url.filter(|_| !no_browser) {
-                open_browser(&url);
+                open_browser(home, &url);
             }
         }
     }

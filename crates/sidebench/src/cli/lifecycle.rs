@@ -1,25 +1,21 @@
 //! `open`, `serve` and `stop`.
 
+use std::env;
 use std::path::Path;
-use std::process::{Command, Stdio};
-use std::time::{Duration, Instant};
-use std::{env, thread};
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 use serde_json::json;
 use sidebench_workspace::git::enclosing_repository;
 
-use super::Client;
 use super::args::{Open, Serve};
-use super::client::{POLL, canonical};
-use super::terminal::{BOLD, DIM, Printer, neutral, spinner};
+use super::browser::open_browser;
+use super::client::canonical;
+use super::terminal::{BOLD, DIM, Printer, neutral};
+use super::{Client, starting};
 use crate::api::Nothing;
-use crate::api::operations::daemon;
 use crate::api::operations::tokens;
 use crate::api::operations::workspaces::{self, OpenWorkspace};
 use crate::daemon::Home;
-
-const STOP_TIMEOUT: Duration = Duration::from_secs(30);
 
 pub(super) fn open(home: &Home, args: &Open, printer: &Printer) -> Result<()> {
     let folder = canonical(args.dir.as_deref().unwrap_or(Path::new(".")))?;
@@ -43,14 +39,14 @@ pub(super) fn open(home: &Home, args: &Open, printer: &Printer) -> Result<()> {
         writeln!(out, "{DIM}The link works once. `sidebench doctor` says how to bring in your agents.")?;
         writeln!(out, "The daemon keeps running until `sidebench stop`.{DIM:#}")
     })?;
-    if client.info.version != crate::VERSION {
+    if starting::is_outdated(&client) {
         anstream::eprintln!(
-            "The daemon is still version {}. Run `sidebench stop` to switch.",
+            "The daemon is still version {}. It is replaced once no run is at work, or after `sidebench stop`.",
             neutral(&client.info.version)
         );
     }
     if forward.is_none() && !args.no_browser {
-        open_browser(&link);
+        open_browser(home, &link);
     }
     Ok(())
 }
@@ -72,21 +68,11 @@ fn ssh_forward(url: &str) -> Option<String> {
     Some(format!("ssh -L {port}:127.0.0.1:{port} -N{ssh_port} {user}{host}"))
 }
 
-/// The link is printed, so it does not matter if there is no browser to be had.
-pub(super) fn open_browser(link: &str) {
-    let chosen = env::var("BROWSER")
-        .ok()
-        .filter(|browser| !browser.is_empty())
-        .map(|browser| open::with_command(link, browser));
-    let starts = |mut command: Command| {
-        command.stdout(Stdio::null()).stderr(Stdio::null());
-        sidebench_process::detach(command).is_ok()
-    };
-    chosen.into_iter().chain(open::commands(link)).any(starts);
-}
-
 pub(super) fn serve(home: &Home, args: &Serve) -> Result<()> {
     use tracing_subscriber::prelude::*;
+    if args.log {
+        rustix::stdio::dup2_stderr(home.prepare()?.open_log()?)?;
+    }
     let own_logs = tracing_subscriber::filter::Targets::new().with_target("sidebench", tracing::Level::INFO);
     let log = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
     tracing_subscriber::registry().with(log).with(own_logs).init();
@@ -101,14 +87,7 @@ pub(super) fn serve(home: &Home, args: &Serve) -> Result<()> {
 pub(super) fn stop(home: &Home, printer: &Printer) -> Result<()> {
     let running = Client::running(home);
     if let Some(client) = &running {
-        client.call(daemon::STOP, &Nothing {})?;
-        let _spinner = spinner("Stopping Sidebench");
-        let deadline = Instant::now() + STOP_TIMEOUT;
-        // It removes daemon.json and then lets go of the lock. A new daemon may have started by then.
-        while home.info().map_or_else(|| home.lock().is_err(), |info| info.pid == client.info.pid) {
-            ensure!(Instant::now() < deadline, "the daemon (process {}) has not stopped", client.info.pid);
-            thread::sleep(POLL);
-        }
+        starting::stop(home, client)?;
     }
     let said = if running.is_some() { "Sidebench has stopped." } else { "Sidebench is not running." };
     Ok(printer.print(&json!({ "stopped": running.is_some() }), |out| writeln!(out, "{said}"))?)

@@ -4,6 +4,7 @@ mod acp;
 mod args;
 mod attention;
 mod blame;
+mod browser;
 mod call;
 mod canvas;
 mod client;
@@ -32,7 +33,9 @@ mod patch;
 mod question;
 mod runs;
 mod schedules;
+mod service;
 mod socket;
+mod starting;
 mod status;
 mod supervise;
 mod terminal;
@@ -101,7 +104,7 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Apply(args) => return worktrees::apply(&Place::here(&home)?, &args, printer),
         Command::Discard(args) => worktrees::discard(&Place::here(&home)?, &args, printer)?,
         Command::Executors { command } => return executors::run(&Client::connect(&home)?, command, printer),
-        Command::Ide(args) => ide::run(&Place::here(&home)?, args, printer)?,
+        Command::Ide(args) => ide::run(&home, &Place::here(&home)?, args, printer)?,
         Command::Canvas { command } => canvas::run(&home, command.unwrap_or(args::Canvas::List), printer)?,
         Command::Helper { assignment } => sidebench_executors::helper::serve(&assignment)?,
         Command::Attention(args) => attention::run(&Client::connect(&home)?, args, printer)?,
@@ -119,6 +122,7 @@ fn run(command: Command, printer: &Printer) -> Result<ExitCode> {
         Command::Continue(args) => return companion::continue_work(&home, args, printer),
         Command::Connect(args) => return connect::run(&home, &args, printer),
         Command::Trust(args) => trust::run(&Client::connect(&home)?, &args, printer)?,
+        Command::Service { command } => service::run(&home, command, printer)?,
         Command::Doctor => doctor::run(&home, printer)?,
         Command::Hook { agent, event } => hook::run(&home, agent, &event),
         Command::Supervise(args) => return Ok(supervise::run(args)),

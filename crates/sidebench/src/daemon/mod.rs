@@ -19,7 +19,7 @@ use sidebench_executors::{Executors, Host};
 use sidebench_runs::{OwnTools, Runs};
 use sidebench_search::Indexes;
 use sidebench_store::{Store, Token};
-use sidebench_workspace::{OpenWorkspaces, Workspace};
+use sidebench_workspace::{Backend, OpenWorkspaces, Workspace};
 use tokio::sync::{Notify, watch};
 
 use crate::http::Gates;
@@ -52,7 +52,7 @@ impl Daemon {
         let store = Arc::new(store);
         let (committed, commits) = watch::channel(());
         store.on_commit(move || committed.send_replace(()));
-        let workspaces = Arc::new(OpenWorkspaces::resume(store.clone())?);
+        let workspaces = Arc::new(OpenWorkspaces::resume(store.clone(), Backend::NATIVE)?);
         let indexes = Indexes::new(store.clone())?;
         for workspace in &workspaces.all() {
             indexes.of(workspace);

@@ -114,12 +114,21 @@ async fn admit(State(gate): State<Arc<Gate>>, request: Request) -> Result<Respon
     if key.is_some() {
         let host = request.headers().get(header::HOST).and_then(|host| host.to_str().ok());
         let query = gate.editor.query(host.unwrap_or_default(), &position.unwrap_or_default());
+        // A redirect that began on another site, or in the command line's file, would not bring the cookie along.
+        let is_from_elsewhere =
+            request.headers().get("sec-fetch-site").is_some_and(|site| site == "cross-site");
+        let (status, onward) = if is_from_elsewhere {
+            (StatusCode::OK, (header::REFRESH, format!("0; url=/?{query}")))
+        } else {
+            (StatusCode::SEE_OTHER, (header::LOCATION, format!("/?{query}")))
+        };
         let headers = [
             (header::SET_COOKIE, format!("{}; Path=/; HttpOnly; SameSite=Strict", gate.cookie)),
-            (header::LOCATION, format!("/?{query}")),
+            (header::CONTENT_TYPE, "text/html".into()),
             (header::CACHE_CONTROL, "no-store".into()),
+            onward,
         ];
-        return Ok((StatusCode::SEE_OTHER, headers).into_response());
+        return Ok((status, headers).into_response());
     }
     let mut response = forward(gate.editor.clone(), request).await?;
     response.headers_mut().append(header::CONTENT_SECURITY_POLICY, gate.framing.clone());

@@ -61,7 +61,12 @@ fn open_hands_the_browser_a_link_that_works_once() {
     bench.session("export BROWSER=../browser; sidebench open .");
     let link =
         sidebench_testkit::until("the browser", || std::fs::read_to_string(bench.scratch.join("link")).ok());
-    let body = json!({ "code": link.trim().split_once("#code=").unwrap().1 }).to_string();
+    // Other users can read the browser's arguments, and not the file that they name.
+    assert_eq!(bench.sh(&format!("ls -l {} | cut -c 1-10", link.trim())), "-rw-------\n");
+    let page = std::fs::read_to_string(link.trim()).unwrap();
+    let code = page.split_once("#code=").unwrap().1.split('"').next().unwrap();
+    assert!(!link.contains(code));
+    let body = json!({ "code": code }).to_string();
     let login = || bench.post("/login", &[("authorization", "")], body.as_bytes());
     bench.caller(&login().1["token"], &json!("")).call("tokens::list", json!({}));
     assert_eq!(login().0, 401);

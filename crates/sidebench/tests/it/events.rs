@@ -68,6 +68,7 @@ fn a_reader_that_does_not_read_delays_nobody_and_misses_nothing() {
     let mut quick = bench.stream("type=editor::changed");
     // Far more than the sockets' buffers hold.
     bench.sh("tee $(seq 600) < ../text > /dev/null");
+    bench.newest_change();
     bench.save("last", "x");
     for stream in [&mut quick, &mut slow] {
         assert_eq!(stream.nth(600).unwrap().data["path"], "last");

@@ -10,7 +10,7 @@ use crate::bench::{BINARY, Bench};
 
 impl Bench {
     /// Starts the daemon in namespaces of its own, after `script` has run there.
-    fn in_namespace(setup: &str, script: &str) -> Self {
+    pub(crate) fn in_namespace(setup: &str, script: &str) -> Self {
         let mut bench = Self::prepare(setup);
         let script = format!("{script}\nexec \"$@\"");
         bench.wrapper = ["unshare", "--user", "--map-root-user", "--mount", "sh", "-ec", &script, "sh"]
@@ -82,8 +82,8 @@ fn a_full_home_refuses_a_save_but_not_a_read_and_recovers() {
 #[test]
 fn an_undo_that_a_full_home_cuts_off_is_recorded_as_that_undo() {
     let script = "mount -t tmpfs -o size=8m none ../small; ln -s \"$PWD/../small/db\" \"$SIDEBENCH_HOME/sidebench.db\"";
-    let bench = Bench::in_namespace("mkdir ../small; echo old | tee $(seq 20)", script);
-    let run_id = bench.exec("echo run | tee $(seq 20) > /dev/null");
+    let bench = Bench::in_namespace("mkdir ../small; echo old | tee $(seq 200)", script);
+    let run_id = bench.exec("echo run | tee $(seq 200) > /dev/null");
     let filler = bench.inside(&bench.scratch.join("small/filler"));
     bench.sh(&format!("! cat /dev/zero > {0}; truncate -s -200k {0}", filler.display()));
     assert!(
@@ -91,7 +91,7 @@ fn an_undo_that_a_full_home_cuts_off_is_recorded_as_that_undo() {
     );
     fs::remove_file(filler).unwrap();
     let authors = each(&bench.history().into(), "author");
-    assert_eq!(each(&authors, "kind"), json!([["run"; 20], ["sidebench"; 20]].concat()));
+    assert_eq!(each(&authors, "kind"), json!([["run"; 200], ["sidebench"; 200]].concat()));
 }
 
 #[test]

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use sidebench_executors::{Executors, Host};
 use sidebench_runs::Runs;
 use sidebench_store::{Clock, NewToken, Scope, Store, Token, TokenKind};
-use sidebench_workspace::OpenWorkspaces;
+use sidebench_workspace::{Backend, OpenWorkspaces};
 
 use crate::bench::{BINARY, Bench};
 
@@ -18,7 +18,7 @@ pub(crate) struct InProcess {
 impl InProcess {
     pub(crate) fn start(bench: &Bench, clock: Clock) -> Self {
         let store = Arc::new(Store::open(&bench.home, clock).unwrap());
-        let workspaces = Arc::new(OpenWorkspaces::resume(store.clone()).unwrap());
+        let workspaces = Arc::new(OpenWorkspaces::resume(store.clone(), Backend::NATIVE).unwrap());
         let host = Host { program: BINARY.into(), api: ([127, 0, 0, 1], 0).into() };
         let executors = Executors::new(store.clone(), workspaces.clone(), host).unwrap();
         let runs = Runs::recover(store.clone(), workspaces.clone(), executors, Default::default()).unwrap();

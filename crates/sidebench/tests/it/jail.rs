@@ -29,6 +29,9 @@ fn a_workspace_that_contains_the_home_does_not_show_it() {
     bench.root = bench.scratch.clone();
     bench.start();
     bench.refused("403 forbidden", "editor::read", json!({ "path": "home/.sidebench/daemon.json" }));
+    for path in ["HOME/.Sidebench/daemon.json", "home/.\u{17f}idebench/x", ".G\u{200c}IT/config"] {
+        bench.refused("403 forbidden", "editor::save", json!({ "path": path, "content": "" }));
+    }
     bench.refused("403 forbidden", "editor::move", json!({ "from": "home", "to": "moved" }));
     assert_eq!(bench.call("editor::search", json!({ "pattern": bench.token }))["total"], 0);
     assert_eq!(bench.call("editor::find", json!({ "query": "daemonjson" }))["matches"], json!([]));

@@ -18,7 +18,7 @@ pub fn replace_file(path: &Path, bytes: &[u8]) -> io::Result<()> {
     if let Ok(metadata) = fs::metadata(&real) {
         file.as_file().set_permissions(metadata.permissions())?;
     }
-    file.as_file().sync_all()?;
+    super::sync::sync_file(file.as_file())?;
     file.persist(real)?;
     Ok(())
 }

@@ -34,8 +34,9 @@ pub(crate) enum Attributes<'a> {
 }
 
 impl Staged<'_> {
-    pub(crate) fn is_made_for(&self, replaced: Option<&Snapshot>) -> bool {
-        self.replaces == replaced.map(|file| file.metadata.ino())
+    /// Another program, such as `git clean`, may have removed it.
+    pub(crate) fn is_ready_for(&self, replaced: Option<&Snapshot>) -> bool {
+        self.replaces == replaced.map(|file| file.metadata.ino()) && self.root.is_file(&self.path)
     }
 }
 
@@ -81,6 +82,34 @@ impl<'a> Disk<'a> {
             Attributes::Mode(None) => {}
         }
         Ok((staged, file))
+    }
+
+    /// Removes what a crash left under the temporary `name` for `path`. A trade from the first of `states` to the
+    /// second that was never confirmed is confirmed first.
+    pub(crate) fn clear_staged(
+        &self,
+        path: &str,
+        name: &str,
+        states: Option<(FileState, FileState)>,
+    ) -> io::Result<()> {
+        let state_at =
+            |path| Ok::<_, io::Error>(Snapshot::take(self.root, path, self.max_bytes)?.map(|it| it.state));
+        let beside = join(split(path).0, name);
+        if let Some((before, after)) = states
+            && state_at(&beside)?.is_some_and(|aside| aside.version != after.version)
+            && state_at(path)? == Some(after)
+        {
+            self.confirm(
+                &Staged { root: self.root, path: beside.clone(), replaces: None },
+                path,
+                before,
+                after.version,
+            )?;
+        }
+        for end in path.match_indices('/').map(|(end, _)| end).chain([0]) {
+            let _ = self.root.remove_file(join(&path[..end], name));
+        }
+        Ok(())
     }
 
     /// The folder of `path`, or the nearest above that exists. Folders are made only when the file is placed.

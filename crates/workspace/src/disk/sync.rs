@@ -55,7 +55,15 @@ pub(super) fn sync_folder(folder: &Dir) -> io::Result<()> {
 }
 
 pub(super) fn sync_file(file: &File) -> io::Result<()> {
-    file.sync_all()
+    or_plain_sync(file.sync_all(), file)
+}
+
+/// On macOS a full sync is `F_FULLFSYNC`, which network shares do not have.
+fn or_plain_sync(full: io::Result<()>, file: &File) -> io::Result<()> {
+    match full.as_ref().err().and_then(Errno::from_io_error) {
+        Some(errno) if is_unsupported(errno) || errno == Errno::NOTTY => Ok(rustix::fs::fsync(file)?),
+        _ => full,
+    }
 }
 
 /// Far quicker than syncing each file as it is written, since the disk gets all the writes at once.
@@ -76,4 +84,12 @@ pub(crate) fn sync_files(files: &[File]) -> io::Result<()> {
 /// Network file systems and WSL's Windows drives lack some calls.
 pub(super) fn is_unsupported(errno: Errno) -> bool {
     [Errno::INVAL, Errno::NOSYS, Errno::NOTSUP].contains(&errno)
+}
+
+#[test]
+fn only_a_full_sync_that_is_unsupported_gives_way_to_a_plain_one() {
+    let file = tempfile::tempfile().unwrap();
+    let outcomes = [Errno::NOTSUP, Errno::NOTTY, Errno::IO, Errno::NOSPC]
+        .map(|it| or_plain_sync(Err(it.into()), &file).is_ok());
+    assert_eq!(outcomes, [true, true, false, false]);
 }

@@ -14,6 +14,7 @@ use super::snapshot::{Snapshot, stat};
 use super::staged::{Attributes, Staged};
 use super::sync::{UnsyncedFolders, is_unsupported, sync_file};
 use crate::jail::{or_dot, split};
+use crate::spelling::is_respelling;
 
 pub(crate) struct Disk<'a> {
     pub(crate) root: &'a Dir,
@@ -134,6 +135,12 @@ impl Disk<'_> {
 
     /// Never replaces what is at `to`.
     pub(crate) fn rename(&self, from: &str, to: &str) -> io::Result<()> {
+        if is_respelling(from, to) && stat(self.root, to)?.is_some() {
+            // If the new name leads to the file itself, it is free once the file has stepped aside.
+            let aside = format!("{from}.sidebench-swap");
+            self.rename(from, &aside)?;
+            return self.rename(&aside, to).or_else(|error| self.rename(&aside, from).and(Err(error)));
+        }
         let (from_folder, from_name) = split(from);
         let from_folder = self.root.open_dir(or_dot(from_folder))?;
         self.with_parents(to, |folder, name| {

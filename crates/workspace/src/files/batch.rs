@@ -1,6 +1,6 @@
 //! Changes several files as one, for an undo, an apply or a transfer.
 
-use parking_lot::ReentrantMutexGuard;
+use parking_lot::{Mutex, ReentrantMutexGuard};
 use sidebench_attribution::Cause;
 use sidebench_error::Result;
 use sidebench_store::{FileState, Step, Time, UndoId};
@@ -10,11 +10,13 @@ use super::shelf::Shelf;
 use crate::disk::{Snapshot, is_read_only, stat};
 use crate::jail::split;
 use crate::record::{Claim, Extent, SkippedStep, WriteLock};
+use crate::spelling::Spellings;
 
 /// While a batch lives, no other does, unless it is only a preview.
 pub struct Batch<'a> {
     pub(super) files: &'a Files,
     shelf: Shelf<'a>,
+    spellings: Mutex<Spellings>,
     hold: Hold<'a>,
     _turn: Option<ReentrantMutexGuard<'a, ()>>,
 }
@@ -47,24 +49,35 @@ impl Files {
     /// Catches up, and finishes any undo that an error cut off. A preview holds up no save while it is worked out.
     pub fn begin_batch(&self, is_preview: bool) -> Result<Batch<'_>> {
         self.recorder.catch_up(Extent::Workspace);
-        let shelf = Shelf::new(&self.store);
         if is_preview {
-            return Ok(Batch { files: self, shelf, hold: Hold::Nothing, _turn: None });
+            return Ok(self.batch(Hold::Nothing, None));
         }
         let turn = self.recorder.turn.lock();
         self.recorder.finish_steps()?;
-        Ok(Batch { files: self, shelf, hold: Hold::Files(self.recorder.claims.begin()), _turn: Some(turn) })
+        Ok(self.batch(Hold::Files(self.recorder.claims.begin()), Some(turn)))
     }
 
     /// Stops all writing and recording. It does not catch up, since that would set off a mirror that is calling.
-    pub fn begin_exclusive_batch(&self) -> Result<Batch<'_>> {
+    pub fn begin_exclusive_batch(&self) -> Batch<'_> {
         let turn = self.recorder.turn.lock();
-        let hold = Hold::Workspace { _lock: self.recorder.write_lock.lock() };
-        Ok(Batch { files: self, shelf: Shelf::new(&self.store), hold, _turn: Some(turn) })
+        self.batch(Hold::Workspace { _lock: self.recorder.write_lock.lock() }, Some(turn))
+    }
+
+    fn batch<'a>(&'a self, hold: Hold<'a>, turn: Option<ReentrantMutexGuard<'a, ()>>) -> Batch<'a> {
+        Batch { files: self, shelf: Shelf::new(&self.store), spellings: Mutex::default(), hold, _turn: turn }
     }
 
     pub fn peek(&self, path: &str) -> PathState {
-        self.reachable_snapshot(path).map_or(PathState::Obstacle, |file| self.describe(path, file))
+        self.peek_with(path, &Mutex::default())
+    }
+
+    fn peek_with(&self, path: &str, spellings: &Mutex<Spellings>) -> PathState {
+        match self.reachable_snapshot(path) {
+            // Under its own spelling it is another file, whose name this one cannot have beside it.
+            Ok(Some(_)) if spellings.lock().is_misspelled(self.jail.root(), path) => PathState::Obstacle,
+            Ok(file) => self.describe(path, file),
+            Err(_) => PathState::Obstacle,
+        }
     }
 
     pub(super) fn reachable_snapshot(&self, path: &str) -> Result<Option<Snapshot>> {
@@ -99,7 +112,7 @@ impl Batch<'_> {
 
     pub fn peek(&self, path: &str) -> PathState {
         self.claim(path);
-        self.files.peek(path)
+        self.files.peek_with(path, &self.spellings)
     }
 
     pub fn peek_unwatched(&self, path: &str, wants_folder: bool) -> PathState {

@@ -2,10 +2,10 @@
 
 use cap_std::fs::Dir;
 use sidebench_error::Error;
-use unicode_normalization::UnicodeNormalization;
 
 use super::Files;
 use crate::jail::{join, or_dot};
+use crate::spelling::folded;
 
 impl Files {
     pub fn not_found(&self, path: &str) -> Error {
@@ -39,11 +39,6 @@ fn lookalike(root: &Dir, path: &str) -> Option<String> {
         found = join(&found, &names.filter(|name| folded(name) == wanted).min()?);
     }
     Some(found)
-}
-
-/// The compatibility form also turns each kind of space into a plain one.
-fn folded(name: &str) -> String {
-    name.nfkc().flat_map(char::to_lowercase).collect()
 }
 
 /// Writes each character beyond ASCII as JSON would, so that the difference shows.

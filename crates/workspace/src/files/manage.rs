@@ -11,8 +11,9 @@ use super::rewrite::Plan;
 use crate::Writer;
 use crate::disk::stat;
 use crate::ignore_rules::IgnoreRules;
-use crate::jail::{Follow, Resolved};
+use crate::jail::{Follow, Resolved, join, split};
 use crate::record::{Extent, Rows};
+use crate::spelling::is_respelling;
 use crate::tabs::Buffer;
 use crate::views::ViewUpdate;
 
@@ -108,7 +109,14 @@ impl Files {
 
     pub fn move_entry(&self, writer: &Writer, request: &MoveRequest) -> Result<Moved> {
         let from = self.resolve_entry(&request.from)?;
-        let to = self.resolve_entry(&self.destination(&from, &request.to)?)?;
+        let mut to = self.resolve_entry(&self.destination(&from, &request.to)?)?;
+        // Where letter case does not count, the new spelling of a name leads to the file itself.
+        if to.entry == from.entry {
+            let respelled = |path: &str| join(split(path).0, split(request.to.trim_end_matches('/')).1);
+            if is_respelling(&from.entry, &respelled(&from.entry)) {
+                to = Resolved { shown: respelled(&to.shown), entry: respelled(&to.entry), ..to };
+            }
+        }
         self.recorder.catch_up(Extent::Reported);
         let _turn = self.recorder.turn.lock();
         let lock = self.recorder.write_lock()?;
@@ -163,11 +171,7 @@ impl Files {
         let root = self.jail.dir()?;
         let is_folder = stat(&root, &from.entry).about(&from.shown)?.is_some_and(|source| source.is_dir());
         let exists = stat(&root, &self.jail.resolve(to, Follow::Links)?.target).about(to)?.is_some();
-        Ok(if is_folder && !exists {
-            to.into()
-        } else {
-            format!("{to}{}", crate::jail::split(&from.shown).1)
-        })
+        Ok(if is_folder && !exists { to.into() } else { format!("{to}{}", split(&from.shown).1) })
     }
 
     pub(super) fn resolve_entry(&self, path: &str) -> Result<Resolved> {

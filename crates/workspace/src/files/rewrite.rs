@@ -57,9 +57,10 @@ impl Files {
         cause: Cause,
         plan: impl Fn(Option<&Current>) -> Result<Plan<T>>,
     ) -> Result<Rewritten<T>> {
+        // Catching up may wait for the turn, whose holder may be waiting for this claim. So it comes first.
+        self.recorder.catch_up(Extent::FileToWrite(&path.target));
         let claim = self.recorder.claims.begin();
         claim.add(&path.target);
-        self.recorder.catch_up(Extent::FileToWrite(&path.target));
         for _ in 0..ATTEMPTS {
             let lock = self.recorder.write_lock()?;
             let limit = lock.settings.max_file_bytes;

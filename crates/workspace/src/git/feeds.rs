@@ -14,7 +14,7 @@ impl Git {
 
     /// The changes cover every finished write in a watched folder. So watch a folder before reading it.
     pub fn take_changes(&self, feed: &mut Feed) -> FeedChanges {
-        let changes = feed.take(self.jail.root(), self.watcher.flush());
+        let changes = feed.take(self.watcher.flush() && self.watcher.is_reliable());
         if changes.is_everything() && feed.is_precise() {
             self.depend_on_settings(feed);
         }

@@ -143,7 +143,12 @@ impl Repository<'_> {
                     // A hook has amended the commit.
                     if !self.tree_changes(&tree, &sha)?.is_empty() {
                         self.unstage_ahead(ahead)?;
-                        self.stage_ahead(commit, &before, &sha)?;
+                        self.stage_ahead(commit, &before, &sha).or_else(|error| {
+                            let back = commit.head.map_or(vec!["update-ref", "-d", "HEAD", &sha], |head| {
+                                vec!["update-ref", "HEAD", head, &sha]
+                            });
+                            self.change(&back).bytes().and(Err(error))
+                        })?;
                     }
                     return Ok(Some(MadeCommit { sha, summary }));
                 }

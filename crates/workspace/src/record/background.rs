@@ -9,7 +9,7 @@ use sidebench_error::{IoContext, Result};
 
 use super::compare::Pass;
 use super::{Progress, Recorder, Urgency, WorkspaceUpdated};
-use crate::watcher::Task;
+use crate::watcher::{Task, WatchMode};
 
 const SHORTEST_SCAN_INTERVAL: Duration = Duration::from_secs(2);
 /// Scanning in place of watching takes at most about one part in this many of a core.
@@ -55,6 +55,7 @@ impl Recorder {
         }
 
         let mut scan_interval = SHORTEST_SCAN_INTERVAL;
+        let mut scanned_at = Instant::now();
         let mut mode = self.watcher.mode();
         while let Some(task) = self.watcher.next_task(scan_interval) {
             self.watcher.check_folder();
@@ -71,9 +72,17 @@ impl Recorder {
                 continue;
             }
             let started = Instant::now();
-            self.record_notices(true);
+            let needs_scans = mode == WatchMode::Scanning || self.watcher.is_shared();
+            let is_scanning = needs_scans && scanned_at.elapsed() >= scan_interval;
+            if is_scanning {
+                self.watcher.ask_for_rescan();
+            }
+            self.record_notices();
             let _ = self.mirror.synchronise(Urgency::Soon);
-            scan_interval = SHORTEST_SCAN_INTERVAL.max(started.elapsed() * SCAN_REST_FACTOR);
+            if is_scanning || !needs_scans {
+                scanned_at = Instant::now();
+                scan_interval = SHORTEST_SCAN_INTERVAL.max(started.elapsed() * SCAN_REST_FACTOR);
+            }
         }
     }
 

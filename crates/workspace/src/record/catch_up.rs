@@ -7,6 +7,7 @@ use super::digest::LARGE_FILE_BYTES;
 use super::write_lock::{BATCH_FILES, is_much};
 use super::{Recorder, Urgency};
 use crate::ignore_rules::IgnoreRules;
+use crate::watcher::WatchMode;
 
 /// How often a caller that waits for the recorder asks whether it still has to.
 const LOOK_AGAIN: Duration = Duration::from_millis(10);
@@ -20,7 +21,7 @@ pub enum Extent<'a> {
     File(&'a str),
     /// As `File`, for a caller that records the file itself. When saves follow each other, that halves the reading.
     FileToWrite(&'a str),
-    /// An answer comes from the journal. Every writer gets a moment, and a folder that is not watched is scanned.
+    /// An answer comes from the journal. Every writer gets a moment, and a folder whose watcher cannot be relied on is scanned.
     Workspace,
     /// A decision must not rest on the watcher, so every file is looked at.
     EveryFile,
@@ -47,6 +48,9 @@ impl Recorder {
             let _ = self.finish_steps();
         }
         self.watcher.flush();
+        if self.may_have_missed(extent) {
+            self.watcher.ask_for_rescan();
+        }
         self.watcher.await_closing(|open| match extent {
             Extent::File(path) | Extent::FileToWrite(path) => open == path,
             _ => is_whole,
@@ -54,7 +58,7 @@ impl Recorder {
         match extent {
             Extent::File(path) => self.record_notices_for(path, false),
             Extent::FileToWrite(path) => self.record_notices_for(path, true),
-            _ => self.record_notices(is_whole),
+            _ => self.record_notices(),
         }
         if is_whole && let Err(error) = self.record_destroyed() {
             self.warn(&error);
@@ -65,6 +69,18 @@ impl Recorder {
         } else {
             Urgency::Now
         });
+    }
+
+    fn may_have_missed(&self, extent: Extent) -> bool {
+        if self.watcher.is_reliable() || self.watcher.mode() == WatchMode::Waiting {
+            return false;
+        }
+        match extent {
+            Extent::Reported => false,
+            // The whole folder is scanned for it, since the file may be one end of a move.
+            Extent::File(path) | Extent::FileToWrite(path) => !self.is_recorded(path),
+            Extent::Workspace | Extent::EveryFile => true,
+        }
     }
 
     /// Other files' notices are recorded too, which keeps the journal in order, unless that would take long.
@@ -87,7 +103,7 @@ impl Recorder {
             && self.watcher.has_notices_only_of(|other| other == path)
             && self.size_of(path) <= LARGE_FILE_BYTES;
         if !is_left_to_caller {
-            self.record_notices_holding(&notices_lock, false);
+            self.record_notices_holding(&notices_lock);
         }
     }
 

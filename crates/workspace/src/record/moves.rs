@@ -252,7 +252,8 @@ impl WriteLock<'_> {
     }
 
     fn is_gone(&self, path: &str) -> Result<bool> {
-        Ok(stat(&self.root, path).about(path)?.is_none_or(|metadata| metadata.is_dir()))
+        Ok(stat(&self.root, path).about(path)?.is_none_or(|metadata| metadata.is_dir())
+            || self.is_misspelled(path))
     }
 }
 

@@ -14,18 +14,16 @@ use super::{GitUpdated, Progress, Recorder, TreeUpdated};
 use crate::disk::stat;
 use crate::folder_id::folder_id;
 use crate::ignore_rules::IgnoreRules;
-use crate::watcher::{Notices, WatchMode};
+use crate::watcher::Notices;
 
 impl Recorder {
-    /// With `may_scan`, a folder that cannot be watched is scanned.
-    pub(super) fn record_notices(&self, may_scan: bool) {
-        self.record_notices_holding(&self.notices_lock.lock(), may_scan);
+    pub(super) fn record_notices(&self) {
+        self.record_notices_holding(&self.notices_lock.lock());
     }
 
-    pub(super) fn record_notices_holding(&self, _notices_lock: &MutexGuard<()>, may_scan: bool) {
+    pub(super) fn record_notices_holding(&self, _notices_lock: &MutexGuard<()>) {
         let taken_at = Instant::now();
-        let mut notices = self.watcher.take_notices();
-        notices.rescan |= may_scan && self.watcher.mode() == WatchMode::Scanning;
+        let notices = self.watcher.take_notices();
         self.is_recording_much.store(is_much(notices.paths.len(), 0), Ordering::Relaxed);
         let recorded = self.record_taken(notices);
         self.is_recording_much.store(false, Ordering::Relaxed);
@@ -89,7 +87,12 @@ impl Recorder {
         let mut tree_changed = notices.folder_removed;
         let mut tab_changed = false;
         for (path, came_or_went) in &notices.paths {
-            let found = self.files_to_read(&root, path, &mut rules)?;
+            let mut found = self.files_to_read(&root, path, &mut rules)?;
+            // A notice may name a file as its writer spelled it.
+            let on_disk = rules.spelling_of(path);
+            if on_disk != *path {
+                found.extend(self.files_to_read(&root, &on_disk, &mut rules)?);
+            }
             // No change will be recorded for this path, so the page has to hear of it another way.
             if found.is_empty() && !rules.hides(path) {
                 let is_folder = stat(&root, path).ok().flatten().is_some_and(|entry| entry.is_dir());

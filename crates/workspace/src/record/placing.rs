@@ -6,7 +6,7 @@ use sidebench_error::{IoContext, Result};
 use sidebench_store::{ChangeId, PendingWrite, Version};
 
 use super::{Rows, WriteLock};
-use crate::disk::{Placed, Snapshot};
+use crate::disk::{Placed, Snapshot, open};
 use crate::jail::Resolved;
 
 impl WriteLock<'_> {
@@ -61,7 +61,9 @@ impl WriteLock<'_> {
     /// Whether to overwrite the file in place. A program that has it open would go on writing to the old one, were it
     /// replaced.
     pub(super) fn must_write_in_place(&self, path: &str, file: &Snapshot) -> bool {
-        self.disk().must_write_in_place(path, &file.metadata) || self.recorder.watcher.is_being_written(path)
+        self.disk().must_write_in_place(path, &file.metadata)
+            || self.recorder.watcher.is_being_written(path)
+            || open(&self.root, path).is_ok_and(|file| sidebench_trace::is_open_for_writing(&file.into_std()))
     }
 
     fn overwrite(&self, path: &str, before: &Snapshot, bytes: &[u8]) -> std::io::Result<Placed> {

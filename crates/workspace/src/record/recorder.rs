@@ -50,8 +50,6 @@ pub struct Recorder {
     pub(crate) write_lock: ReentrantMutex<()>,
     /// Counts up before and after each overwrite in place, so that a reader needs no lock to notice one.
     pub(super) overwrites: AtomicU64,
-    /// Numbers the files that are staged in groups.
-    pub(super) staged_count: AtomicU64,
 
     pub(super) health: Mutex<Health>,
     pub(super) first_scan_ended: Condvar,
@@ -112,7 +110,6 @@ impl Recorder {
             turn: ReentrantMutex::default(),
             claims: Claims::default(),
             is_recording_much: AtomicBool::new(false),
-            staged_count: AtomicU64::new(0),
             traced_call_lock: Mutex::default(),
             notices_lock: Mutex::default(),
             write_lock: ReentrantMutex::default(),

@@ -18,6 +18,7 @@ use super::write_lock::is_much;
 use crate::disk::{Visit, stamp, stat, walk};
 use crate::ignore_rules::IgnoreRules;
 use crate::jail::split;
+use crate::spelling::Spellings;
 
 impl Recorder {
     /// Looks at the whole workspace. Files that new ignore rules reveal were there before `revealed_before`.
@@ -81,7 +82,8 @@ impl Recorder {
         // A known file has a stamp if its stat fields can be trusted to show a change.
         let mut known = HashMap::<_, _>::from_iter(self.store.read(|db| db.known_stamps(self.id, path))?);
         let mut files = Vec::new();
-        let is_folder = stat(root, path).ok().flatten().map(|metadata| metadata.is_dir());
+        let found = stat(root, path).ok().flatten().filter(|_| !rules.is_misspelled(path));
+        let is_folder = found.map(|metadata| metadata.is_dir());
         if is_folder == Some(false) {
             self.note_repository(path);
         }
@@ -120,6 +122,10 @@ impl Recorder {
 
         // The known files that the walk did not meet are gone, or lie in an ignored folder.
         for (file, trusted) in known {
+            if rules.is_misspelled(&file) {
+                files.push(file);
+                continue;
+            }
             self.watch_folder_of(&file);
             if trusted.is_none() || stat(root, &file).ok().flatten().map(|now| stamp(&now)) != trusted {
                 files.push(file);
@@ -145,8 +151,11 @@ impl Recorder {
         let mut vanished = Vanished::default();
         let mut large = HashSet::new();
         let mut bytes = 0;
+        let mut spellings = Spellings::default();
         for path in paths {
-            if let Some(file) = stat(&root, path).ok().flatten().filter(|entry| !entry.is_dir()) {
+            if let Some(file) = stat(&root, path).ok().flatten().filter(|entry| !entry.is_dir())
+                && !spellings.is_misspelled(self.jail.root(), path)
+            {
                 present.push(path.as_str());
                 bytes += file.len();
                 if file.len() > LARGE_FILE_BYTES && !pass.in_baseline {

@@ -79,7 +79,7 @@ impl Recorder {
         }
         // The recorder's own changes come first, since they take the spares of the files that it follows.
         self.watcher.flush();
-        self.record_notices(true);
+        self.record_notices();
         let lock = self.write_lock()?;
         lock.record_spares(due, pass)?;
         self.keeper.clear_log_if_unused();

@@ -7,7 +7,6 @@
 use std::collections::HashSet;
 use std::fs::File;
 use std::panic::resume_unwind;
-use std::sync::atomic::Ordering;
 use std::thread;
 
 use cap_std::fs::{Dir, MetadataExt};
@@ -68,13 +67,11 @@ impl Recorder {
     }
 
     fn take_stored_steps(&self, was_cut_off: bool) -> Result<Vec<SkippedStep>> {
-        let guard = self.write_lock.lock();
-        let is_unrecorded = self.health.lock().unrecorded_step.take().is_some();
-        self.health.lock().has_waiting_step = false;
-        // Nobody may look at a step that is on disk and not in the journal.
-        let _throughout = is_unrecorded.then_some(guard);
-        let pending = self.store.read(|db| db.pending_steps(self.id))?;
-        let skipped = if pending.is_empty() { vec![] } else { self.take_groups(&pending)? };
+        let skipped = match self.take_groups(was_cut_off, GROUP_STEPS) {
+            // Groups need room for all their files at once.
+            Err(_) if self.is_only_short_of_room() => self.take_groups(was_cut_off, 1)?,
+            other => other?,
+        };
         if skipped.is_empty() {
             return Ok(vec![]);
         }
@@ -85,31 +82,72 @@ impl Recorder {
             }
             if was_cut_off { self.report_skipped(db, &skipped) } else { Ok(()) }
         })?;
-        let to_skipped = |(pending, error): (&PendingStep, Error)| SkippedStep {
-            step: pending.step.clone(),
+        let to_skipped = |(pending, error): (PendingStep, Error)| SkippedStep {
+            step: pending.step,
             is_changed: matches!(error.code, Code::Stale | Code::AlreadyExists),
         };
         Ok(skipped.into_iter().map(to_skipped).collect())
     }
 
-    /// Each group is prepared while the one before it is taken.
-    fn take_groups<'s>(&self, mut rest: &'s [PendingStep]) -> Result<Vec<(&'s PendingStep, Error)>> {
-        let root = self.jail.dir()?;
+    fn is_only_short_of_room(&self) -> bool {
+        let health = self.health.lock();
+        health.has_waiting_step && health.unrecorded_step.is_none()
+    }
+
+    /// Each group is prepared while the one before it is taken. Gives the steps that are skipped, each with the reason.
+    fn take_groups(&self, was_cut_off: bool, most_steps: usize) -> Result<Vec<(PendingStep, Error)>> {
+        // Nobody may look at a step that is on disk and not in the journal. So this is held from a failure until the
+        // staged files are gone, and throughout the next attempt.
+        let mut held = Some(self.write_lock.lock());
+        let is_unrecorded = self.health.lock().unrecorded_step.take().is_some();
+        self.health.lock().has_waiting_step = false;
+        held.take_if(|_| !is_unrecorded);
+        let pending = self.store.read(|db| db.pending_steps(self.id))?;
         let mut skipped = Vec::new();
-        let mut group = self.prepare_group(&root, &mut rest)?;
+        if pending.is_empty() {
+            return Ok(skipped);
+        }
+        let root = self.jail.dir()?;
+        if was_cut_off {
+            self.clear_staged(&root, &pending);
+        }
+        let mut rest = pending.as_slice();
+        let mut group = self.prepare_group(&root, &mut rest, most_steps)?;
         while let Some((first, _)) = group.first() {
             // An unwatched step may remove the very folder that a file would be staged in.
-            let may_work_ahead = !rest.is_empty() && !first.step.is_unwatched;
+            let may_work_ahead = !rest.is_empty() && !first.step.is_unwatched && most_steps > 1;
             let next = thread::scope(|scope| {
-                let ahead = may_work_ahead.then(|| scope.spawn(|| self.prepare_group(&root, &mut rest)));
-                skipped.extend(self.write_lock()?.take_group(&mut group)?);
+                let ahead =
+                    may_work_ahead.then(|| scope.spawn(|| self.prepare_group(&root, &mut rest, most_steps)));
+                let lock = self.write_lock()?;
+                let taken = lock.take_group(&mut group).inspect_err(|_| held = Some(self.write_lock.lock()));
                 // Removing the files that were pushed aside is slow, and needs no lock.
+                drop(lock);
                 group.clear();
-                ahead.map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic))).transpose()
+                let next = ahead.map(|thread| thread.join().unwrap_or_else(|panic| resume_unwind(panic)));
+                skipped.extend(taken?);
+                next.transpose()
             })?;
-            group = next.map_or_else(|| self.prepare_group(&root, &mut rest), Ok)?;
+            group = next.map_or_else(|| self.prepare_group(&root, &mut rest, most_steps), Ok)?;
         }
         Ok(skipped)
+    }
+
+    /// Another program may have written to a file that was pushed aside just before a crash.
+    fn clear_staged(&self, root: &Dir, pending: &[PendingStep]) {
+        for PendingStep { id, step, .. } in pending {
+            let name = self.jail.temp_name_of_step(*id);
+            if let Err(error) =
+                self.staging_disk(root).clear_staged(&step.path, &name, step.before.zip(step.after))
+            {
+                tracing::debug!("what was staged for {} stays: {error}", step.path);
+            }
+        }
+    }
+
+    fn staging_disk<'d>(&'d self, root: &'d Dir) -> Disk<'d> {
+        let max_bytes = self.store.settings().max_file_bytes;
+        Disk { root, temp_name: self.jail.temp_name(), max_bytes, unsynced: None }
     }
 
     /// Takes a group off the front of `rest`.
@@ -117,14 +155,14 @@ impl Recorder {
         &'d self,
         root: &'d Dir,
         rest: &mut &'s [PendingStep],
+        most_steps: usize,
     ) -> Result<Vec<(&'s PendingStep, Prepared<'d>)>> {
-        let max_bytes = self.store.settings().max_file_bytes;
-        let disk = &Disk { root, temp_name: self.jail.temp_name(), max_bytes, unsynced: None };
+        let disk = &self.staging_disk(root);
         let mut group = Vec::new();
         let mut names = Names::default();
         let mut files = Vec::new();
         let mut bytes = 0;
-        while group.len() < GROUP_STEPS
+        while group.len() < most_steps
             && bytes < BATCH_BYTES
             && let Some(pending) = rest.first()
         {
@@ -138,7 +176,7 @@ impl Recorder {
             if goes_alone {
                 return Ok(vec![(pending, Prepared::default())]);
             }
-            group.push((pending, self.prepare_step(disk, step, &mut files, &mut bytes)?));
+            group.push((pending, self.prepare_step(disk, pending, &mut files, &mut bytes)?));
         }
         // A step without a staged file writes its own, and so meets the error again.
         if sync_files(&files).is_err() {
@@ -153,11 +191,11 @@ impl Recorder {
     fn prepare_step<'d>(
         &self,
         disk: &Disk<'d>,
-        step: &Step,
+        pending: &PendingStep,
         files: &mut Vec<File>,
         bytes: &mut usize,
     ) -> Result<Prepared<'d>> {
-        let Step { path, from, before, after, .. } = step;
+        let Step { path, from, before, after, .. } = &pending.step;
         if from.is_some() {
             // A move reads its file, to check it.
             let moved = from.as_ref().and_then(|from| stat(disk.root, from).ok()?);
@@ -179,7 +217,7 @@ impl Recorder {
         if let Some((new, after)) = new.zip(*after)
             && !after.is_symlink()
             && before.is_none_or(|before| before.version != after.version)
-            && let Some((staged, file)) = self.stage_step(disk, step, &new, after.mode)
+            && let Some((staged, file)) = self.stage_step(disk, pending, &new, after.mode)
         {
             prepared.staged = Some(staged);
             files.push(file);
@@ -190,7 +228,7 @@ impl Recorder {
     fn stage_step<'d>(
         &self,
         disk: &Disk<'d>,
-        step: &Step,
+        PendingStep { id, step, .. }: &PendingStep,
         new: &[u8],
         mode: u32,
     ) -> Option<(Staged<'d>, File)> {
@@ -200,11 +238,11 @@ impl Recorder {
             (Some(_), Some(file)) if file.mode() == mode => Attributes::Replaced(file),
             (Some(_), _) => return None,
         };
-        let name = self.jail.numbered_temp_name(self.staged_count.fetch_add(1, Ordering::Relaxed));
+        let name = self.jail.temp_name_of_step(*id);
         disk.stage(&step.path, &name, (new, new.len() as u64), attributes).ok()
     }
 
-    fn report_skipped(&self, db: &Db, skipped: &[(&PendingStep, Error)]) -> Result<()> {
+    fn report_skipped(&self, db: &Db, skipped: &[(PendingStep, Error)]) -> Result<()> {
         let mut paths = Vec::new();
         for (PendingStep { step, .. }, _) in skipped {
             paths.push(step.from.as_ref().unwrap_or(&step.path).clone());
@@ -234,10 +272,7 @@ impl Recorder {
 
 impl WriteLock<'_> {
     /// Gives the steps that are skipped, each with the reason.
-    fn take_group<'s>(
-        &self,
-        group: &mut [(&'s PendingStep, Prepared)],
-    ) -> Result<Vec<(&'s PendingStep, Error)>> {
+    fn take_group(&self, group: &mut [(&PendingStep, Prepared)]) -> Result<Vec<(PendingStep, Error)>> {
         let recorder = self.recorder;
         let (outcomes, synced) = self.unsynced.sync_after(&self.root, || self.take_until_full(group));
         let mut rows = Rows::default();
@@ -257,7 +292,7 @@ impl WriteLock<'_> {
                 Err(error) if error.code == Code::DiskFull => full = Some(error),
                 Err(error) => {
                     tracing::warn!("an undo or an apply left {} as it is: {error}", pending.step.path);
-                    skipped.push((*pending, error));
+                    skipped.push((PendingStep::clone(pending), error));
                 }
             }
         }

@@ -78,7 +78,7 @@ impl WriteLock<'_> {
                 }
                 _ => self.change_to(path, file.as_ref(), *after)?,
             }
-            file = self.snapshot(path)?;
+            file = Snapshot::take(&self.root, path, self.settings.max_file_bytes).about(path)?;
         } else if state_of(file.as_ref()) == *after && self.known(path)?.map(|known| known.state) == *after {
             // Someone else has made the same change meanwhile, and it is recorded as theirs.
             return Ok(rows);
@@ -106,7 +106,7 @@ impl WriteLock<'_> {
     }
 
     fn can_place(&self, staged: &Staged, path: &str, file: Option<&Snapshot>) -> bool {
-        staged.is_made_for(file)
+        staged.is_ready_for(file)
             && file.is_none_or(|file| file.bytes.is_some() && !self.must_write_in_place(path, file))
     }
 

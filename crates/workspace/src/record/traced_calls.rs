@@ -243,7 +243,8 @@ impl Recorder {
         // The first wait is without the lock, which the other run may need before it can close the file.
         self.watcher.await_calls_of_others(touches, &writer.author);
         let _one_at_a_time = self.traced_call_lock.lock();
-        if self.is_new_in_watched_folder(touches, watched)? {
+        // Git may have moved HEAD an instant before, which only the long way finds out.
+        if !writer.is_git && self.is_new_in_watched_folder(touches, watched)? {
             self.watcher.add_traced_call(&writer, thread, touches);
             return Ok(());
         }
@@ -299,7 +300,7 @@ impl Recorder {
             self.watcher.take_as_closed(path);
         }
         if !left_open.is_empty() {
-            self.record_notices(false);
+            self.record_notices();
         }
         self.release_tracer(tracer)
     }
@@ -314,7 +315,7 @@ impl Recorder {
         self.watcher.flush();
         // What git has just done to the files is told apart from this write by being recorded before it.
         if self.watcher.has_git_notices() {
-            self.record_notices(false);
+            self.record_notices();
         }
         // A move is recognised by its files' bytes, so the run's own writes in a folder are recorded before that moves.
         let moves_a_folder = touches.iter().any(|touch| touch.is_folder);
@@ -357,7 +358,7 @@ impl Recorder {
         }
         // A file that came or went may be one end of a move, whose other end is among the notices.
         if came_or_went {
-            self.record_notices(false);
+            self.record_notices();
         }
         if !differing.is_empty() {
             self.record(&differing, &self.pass())?;

@@ -1,6 +1,6 @@
 //! The right to write and record in a workspace. A check and a write under one lock are one step.
 
-use std::cell::Cell;
+use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::time::Instant;
 
@@ -12,6 +12,7 @@ use sidebench_store::{Db, KnownFile, Settings};
 use super::digest::DigestAhead;
 use super::{Recorder, Rows};
 use crate::disk::{Disk, Snapshot, UnsyncedFolders};
+use crate::spelling::Spellings;
 
 /// A batch is one transaction under one lock, so these bound both memory and how long a save waits.
 pub(super) const BATCH_FILES: usize = 256;
@@ -34,6 +35,7 @@ pub(crate) struct WriteLock<'a> {
     /// A large file's change, worked out before the lock was taken.
     pub(super) ahead: Cell<Option<DigestAhead>>,
     pub(super) unsynced: UnsyncedFolders,
+    spellings: RefCell<Spellings>,
     _guard: ReentrantMutexGuard<'a, ()>,
 }
 
@@ -47,6 +49,7 @@ impl Recorder {
             taken_at: Instant::now(),
             ahead: Cell::new(None),
             unsynced: UnsyncedFolders::default(),
+            spellings: RefCell::default(),
             _guard: guard,
         };
         let has_unrecorded_step = self.health.lock().unrecorded_step.is_some();
@@ -68,8 +71,16 @@ impl WriteLock<'_> {
         }
     }
 
+    /// A file that answers to `path` under another spelling is not at that path.
     pub(crate) fn snapshot(&self, path: &str) -> Result<Option<Snapshot>> {
+        if self.is_misspelled(path) {
+            return Ok(None);
+        }
         Snapshot::take(&self.root, path, self.settings.max_file_bytes).about(path)
+    }
+
+    pub(super) fn is_misspelled(&self, path: &str) -> bool {
+        self.spellings.borrow_mut().is_misspelled(self.recorder.jail.root(), path)
     }
 
     pub(crate) fn known(&self, path: &str) -> Result<Option<KnownFile>> {

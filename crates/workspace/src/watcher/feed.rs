@@ -119,7 +119,7 @@ impl Feed {
     }
 
     /// Takes the changes. `is_flushed` says that the notices of all finished writes have come.
-    pub(crate) fn take(&mut self, root: &Path, is_flushed: bool) -> FeedChanges {
+    pub(crate) fn take(&mut self, is_flushed: bool) -> FeedChanges {
         let mut changes = std::mem::take(&mut self.mailbox.mail.lock().changes);
         if !is_flushed
             || !self.is_reported
@@ -130,7 +130,7 @@ impl Feed {
         if changes.is_everything() {
             changes.git = true;
             self.dependencies.clear();
-            self.is_reported = is_flushed && reports_every_write(root);
+            self.is_reported = is_flushed;
         }
         changes
     }
@@ -175,23 +175,4 @@ fn content(file: &Path) -> Option<Vec<u8>> {
     } else {
         Some([found.dev(), found.ino()].map(u64::to_le_bytes).concat())
     }
-}
-
-/// Writes by another machine are not reported, and only inotify is relied on to keep its notices in order.
-fn reports_every_write(root: &Path) -> bool {
-    /// NFS, SMB, CIFS, SMB2, FUSE, 9P, Ceph, VirtualBox's shared folders, AFS and Lustre.
-    const SHARED: [u32; 10] = [
-        0x6969,
-        0x517b,
-        0xff53_4d42,
-        0xfe53_4d42,
-        0x6573_5546,
-        0x0102_1997,
-        0x00c3_6400,
-        0x786f_4256,
-        0x5346_414f,
-        0x0bd0_0bd0,
-    ];
-    cfg!(target_os = "linux")
-        && rustix::fs::statfs(root).is_ok_and(|system| !SHARED.contains(&(system.f_type as u32)))
 }

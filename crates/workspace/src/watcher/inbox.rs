@@ -14,12 +14,10 @@ use notify::event::{
 use parking_lot::{Condvar, Mutex};
 use sidebench_attribution::traced::{Act, Notice, TracedWrites};
 
+use super::Backend;
 use super::feed::Feeds;
 use crate::disk::Snapshot;
 use crate::jail::is_temp_name;
-
-/// Only inotify says when a writer closes a file.
-const REPORTS_CLOSING: bool = cfg!(target_os = "linux");
 
 /// What has happened since the recorder last looked.
 #[derive(Default)]
@@ -61,6 +59,8 @@ pub(super) struct State {
     /// The number of the newest marker whose notice has come.
     pub(super) flushed: u64,
     pub(super) scanning: bool,
+    /// Some watched folder is on a file system that others write to unreported.
+    pub(super) is_shared: bool,
     /// The folder that the watches are on; `None` while there is none to watch.
     pub(super) folder_id: Option<String>,
     pub(super) note: Option<String>,
@@ -69,6 +69,7 @@ pub(super) struct State {
 
 pub(super) struct Inbox {
     pub(super) root: PathBuf,
+    pub(super) backend: Backend,
     /// A watched folder in the home. Renaming its one file sends a marker down the queue of notices.
     pub(super) marker_folder: PathBuf,
     pub(super) state: Mutex<State>,
@@ -79,9 +80,10 @@ pub(super) struct Inbox {
 }
 
 impl Inbox {
-    pub(super) fn new(root: PathBuf, marker_folder: PathBuf) -> Self {
+    pub(super) fn new(root: PathBuf, marker_folder: PathBuf, backend: Backend) -> Self {
         Self {
             root,
+            backend,
             marker_folder,
             state: Mutex::default(),
             has_work: Condvar::new(),
@@ -140,6 +142,13 @@ impl Inbox {
             return false;
         }
         let is_lock = path.extension().is_some_and(|extension| extension == "lock");
+        // A watch on the whole tree also reports git's objects, which say nothing of HEAD.
+        let holds_it = |git_dir: &PathBuf| path.starts_with(git_dir.join("objects"));
+        if self.backend == Backend::WholeTree
+            && state.git_dirs.iter().chain(state.nested.keys()).any(holds_it)
+        {
+            return false;
+        }
         if let Some(folder) = path.ancestors().find_map(|folder| state.nested.get(folder)).cloned() {
             if !is_lock {
                 state.notices.repositories.insert(folder);
@@ -173,7 +182,7 @@ impl Inbox {
         }
         state.feeds.tell(relative);
         let Some(relative) = relative.to_str() else { return false };
-        state.note_file(relative, path, kind);
+        state.note_file(relative, path, kind, self.backend);
         if state.needs_earlier_check(relative) || !state.urgent.is_empty() || state.is_flooded() {
             self.has_work.notify_all();
         }
@@ -203,11 +212,11 @@ impl State {
         }
     }
 
-    fn note_file(&mut self, path: &str, absolute: &Path, kind: EventKind) {
+    fn note_file(&mut self, path: &str, absolute: &Path, kind: EventKind, backend: Backend) {
         let kind = self.true_kind(path, absolute, kind);
         let is_open = is_open_after(kind, absolute);
         match is_open {
-            Some(true) if REPORTS_CLOSING => {
+            Some(true) if backend == Backend::EachFolder => {
                 self.being_written.insert(path.into(), Instant::now());
             }
             Some(_) => {

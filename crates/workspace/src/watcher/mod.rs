@@ -6,10 +6,12 @@
 mod feed;
 mod inbox;
 mod pending;
+mod reach;
 mod system;
 
 pub use feed::{Feed, FeedChanges, FeedWaker, RULE_NAMES};
 pub(crate) use inbox::Notices;
 pub(crate) use pending::Task;
+pub use reach::Backend;
 pub use system::WatchMode;
 pub(crate) use system::Watcher;

@@ -244,7 +244,7 @@ impl State {
             (!self.urgent.is_empty() || self.is_flooded()).then(Instant::now),
             self.notice_times.map(|(first, latest)| (latest + PAUSE).min(first + LONGEST_WAIT)),
             self.being_written.values().min().map(|written| *written + ABANDONED_AFTER),
-            (self.scanning || self.notices.rescan).then_some(next_scan),
+            (self.scanning || self.is_shared || self.notices.rescan).then_some(next_scan),
         ];
         times.into_iter().flatten().min()
     }

@@ -11,8 +11,9 @@ use rustix::fs::Access;
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
-use super::Feed;
 use super::inbox::{Inbox, State};
+use super::reach::is_shared;
+use super::{Backend, Feed};
 use crate::folder_id::folder_id;
 
 const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
@@ -22,7 +23,7 @@ const FLUSH_TIMEOUT: Duration = Duration::from_secs(2);
 pub enum WatchMode {
     /// The system reports each write.
     Watching,
-    /// It cannot, so the folder is scanned every few seconds.
+    /// It cannot, as on a network file system, so the folder is scanned every few seconds.
     Scanning,
     /// The folder is gone or cannot be read. Watching resumes when it is back.
     Waiting,
@@ -36,8 +37,8 @@ pub(crate) struct Watcher {
 }
 
 impl Watcher {
-    pub(crate) fn start(root: &Path, marker_folder: PathBuf) -> Self {
-        let inbox = Inbox::new(root.to_owned(), marker_folder);
+    pub(crate) fn start(root: &Path, marker_folder: PathBuf, backend: Backend) -> Self {
+        let inbox = Inbox::new(root.to_owned(), marker_folder, backend);
         inbox.state.lock().folder_id = watchable_id(root);
         let watcher = Self { inbox: Arc::new(inbox), system: Mutex::default(), marker: Mutex::new(0) };
         watcher.restart_system(0);
@@ -45,21 +46,28 @@ impl Watcher {
     }
 
     fn restart_system(&self, marker: u64) {
-        match self.watch_marker(marker) {
+        match self.new_system(marker) {
             Ok(system) => *self.system.lock() = Some(system),
             Err(error) => self.inbox.fall_back_to_scanning(&format!("watching could not start: {error}")),
         }
     }
 
-    /// Makes a system watcher whose only watch is on the marker file, which has this number.
+    /// Makes a system watcher with one watch: on the whole tree, or else on the marker file, which has this number.
     #[expect(clippy::disallowed_methods, reason = "the marker is in the home")]
-    fn watch_marker(&self, marker: u64) -> notify::Result<RecommendedWatcher> {
+    fn new_system(&self, marker: u64) -> notify::Result<RecommendedWatcher> {
         let inbox = self.inbox.clone();
-        fs::create_dir_all(&inbox.marker_folder)?;
-        fs::write(inbox.marker_file(marker), "")?;
         let kinds = EventKindMask::CORE | EventKindMask::ACCESS_CLOSE;
         let config = notify::Config::default().with_event_kinds(kinds).with_follow_symlinks(false);
         let mut system = RecommendedWatcher::new(move |event| inbox.receive(event), config)?;
+        if self.inbox.backend == Backend::WholeTree {
+            // A root that is gone is watched when it is back.
+            if self.inbox.root.is_dir() {
+                system.watch(&self.inbox.root, RecursiveMode::Recursive)?;
+            }
+            return Ok(system);
+        }
+        fs::create_dir_all(&self.inbox.marker_folder)?;
+        fs::write(self.inbox.marker_file(marker), "")?;
         system.watch(&self.inbox.marker_folder, RecursiveMode::NonRecursive)?;
         Ok(system)
     }
@@ -74,6 +82,7 @@ impl Watcher {
         }
         state.folder_id = now;
         state.scanning = false;
+        state.is_shared = false;
         state.note = None;
         state.watched.clear();
         state.nested.clear();
@@ -89,7 +98,11 @@ impl Watcher {
     /// Watches one folder without the folders in it, so that ignored ones cost nothing.
     pub(crate) fn watch(&self, folder: &str) {
         let folder = self.inbox.root.join(folder);
-        self.inbox.state.lock().watched.insert(folder.clone());
+        let is_new = self.inbox.state.lock().watched.insert(folder.clone());
+        if is_new && is_shared(&folder) {
+            self.inbox.state.lock().is_shared = true;
+            self.inbox.has_work.notify_all();
+        }
         self.add_watch(&folder, RecursiveMode::NonRecursive);
     }
 
@@ -115,6 +128,12 @@ impl Watcher {
     }
 
     fn add_watch(&self, folder: &Path, mode: RecursiveMode) {
+        let mode = match self.inbox.backend {
+            Backend::EachFolder => mode,
+            Backend::WholeTree if folder.starts_with(&self.inbox.root) => return,
+            // A recursive watch covers those that are added beneath it, so they do not count against the limit.
+            Backend::WholeTree => RecursiveMode::Recursive,
+        };
         let mut system = self.system.lock();
         // Any other failure means that the folder is gone or unreadable, and so has nothing to report.
         if let Some(Err(error)) = system.as_mut().map(|system| system.watch(folder, mode))
@@ -122,8 +141,8 @@ impl Watcher {
         {
             // Giving the watches back lets other programs have them.
             *system = None;
-            self.inbox
-                .fall_back_to_scanning("the system has no watches left; raise fs.inotify.max_user_watches");
+            let limit = if cfg!(target_os = "linux") { "fs.inotify.max_user_watches" } else { "ulimit -n" };
+            self.inbox.fall_back_to_scanning(&format!("the system has no watches left; raise {limit}"));
         }
     }
 
@@ -133,7 +152,7 @@ impl Watcher {
     #[expect(clippy::disallowed_methods, reason = "the marker is in the home")]
     pub(crate) fn flush(&self) -> bool {
         self.check_folder();
-        if self.mode() != WatchMode::Watching {
+        if self.mode() != WatchMode::Watching || self.inbox.backend == Backend::WholeTree {
             return false;
         }
         let mut marker = self.marker.lock();
@@ -164,11 +183,24 @@ impl Watcher {
         }
     }
 
+    /// Whether every finished write has been reported once [`Self::flush`] returns.
+    pub(crate) fn is_reliable(&self) -> bool {
+        self.inbox.backend == Backend::EachFolder && self.mode() == WatchMode::Watching && !self.is_shared()
+    }
+
+    /// Whether some writes are never reported, although this machine's are.
+    pub(crate) fn is_shared(&self) -> bool {
+        self.inbox.state.lock().is_shared
+    }
+
     /// Why the folder is not watched, or has had to be scanned.
     pub(crate) fn note(&self) -> Option<String> {
         let state = self.inbox.state.lock();
         match state.folder_id {
             None => Some("the folder is gone, or cannot be read".into()),
+            Some(_) if state.is_shared && !state.scanning => {
+                Some("it is on a network or FUSE file system, which does not report every write".into())
+            }
             Some(_) => state.note.clone(),
         }
     }

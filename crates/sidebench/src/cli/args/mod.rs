@@ -120,6 +120,11 @@ pub(super) enum Command {
     Connect(Connect),
     /// Allow agents to be launched in a workspace
     Trust(Trust),
+    /// Have the system start the daemon at each login, so that schedules and recording go on
+    Service {
+        #[command(subcommand)]
+        command: ServiceCommand,
+    },
     /// Check what is installed, and say what to do next
     Doctor,
     /// Run a command as a run, so that what it writes can be reviewed and undone
@@ -228,6 +233,19 @@ pub(super) struct Serve {
     /// The same for the editor companion; the daemon also runs without it
     #[arg(long, default_value_t = DEFAULT_COMPANION_PORT)]
     pub(super) companion_port: u16,
+    /// Write to daemon.log in the home, in place of standard error
+    #[arg(long)]
+    pub(super) log: bool,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Subcommand)]
+pub(super) enum ServiceCommand {
+    /// Install a systemd user unit or a launchd agent with this terminal's PATH, and start it
+    Install,
+    /// Stop the service, and remove it
+    Remove,
+    /// Say whether the service is installed and running
+    Status,
 }
 
 #[derive(Args)]

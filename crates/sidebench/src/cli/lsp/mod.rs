@@ -54,7 +54,7 @@ pub(super) fn run(home: &Home) -> Result<ExitCode> {
     let (inputs, inbox) = mpsc::channel();
     let (jobs, worker) = link::start(home, &inputs);
     thread::spawn(move || read_editor(io::stdin().lock(), &inputs));
-    let was_shut_down = Server::new(jobs).serve(&inbox);
+    let was_shut_down = Server::new(home.clone(), jobs).serve(&inbox);
     let _ = worker.join();
     Ok(if was_shut_down { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }

@@ -16,13 +16,15 @@ use super::document::{Document, Position, PositionEncoding};
 use super::link::Job;
 use super::showing::Shown;
 use super::{Input, Severity, commands};
+use crate::cli::browser::open_browser;
 use crate::cli::client::SHORT_HEALTH_TIMEOUT;
-use crate::cli::lifecycle::open_browser;
+use crate::daemon::Home;
 
 /// Tells the editor that a buffer without unsaved text is behind its file. By its `$/`, an editor may ignore it.
 const RELOAD: &str = "$/sidebench/reload";
 
 pub(super) struct Server {
+    home: Home,
     jobs: Sender<Job>,
     /// The editor's.
     capabilities: Value,
@@ -44,8 +46,9 @@ struct Open {
 }
 
 impl Server {
-    pub(super) fn new(jobs: Sender<Job>) -> Self {
+    pub(super) fn new(home: Home, jobs: Sender<Job>) -> Self {
         Self {
+            home,
             jobs,
             capabilities: Value::Null,
             encoding: PositionEncoding::default(),
@@ -86,7 +89,7 @@ impl Server {
             Input::OpenLink(link) if self.capabilities["window"]["showDocument"]["support"] == true => {
                 self.ask("window/showDocument", json!({ "uri": link, "external": true }));
             }
-            Input::OpenLink(link) => open_browser(&link),
+            Input::OpenLink(link) => open_browser(&self.home, &link),
             Input::Done(id) => {
                 if self.waiting.extract_if(.., |(_, request)| request.id == id).count() > 0 {
                     send(Response::new_ok(id, Value::Null));
