@@ -94,7 +94,7 @@ fn carry_to_the_daemon(listener: UnixListener, mux: Arc<Mux>) {
     thread::spawn(move || {
         for client in listener.incoming().flatten() {
             let stream = mux.open();
-            thread::spawn(move || stream.map(|stream| splice(&stream, &client)));
+            thread::spawn(move || stream.map(|stream| splice::<UnixStream>(&stream, &client)));
         }
     });
 }
@@ -144,7 +144,9 @@ impl Helper {
                 let _child = self.children.read();
                 code_server::serve(stream, &order, &self.launcher, &self.dir, Daemon::Socket(&self.socket))
             }
-            Request::Connect(socket) => UnixStream::connect(socket).map(|editor| splice(stream, &editor)),
+            Request::Connect(socket) => {
+                UnixStream::connect(socket).map(|editor| splice::<UnixStream>(stream, &editor))
+            }
         }
     }
 

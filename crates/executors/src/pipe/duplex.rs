@@ -22,6 +22,8 @@ impl Duplex for std::net::TcpStream {
 }
 
 /// Passes on all that either says, until both have ended.
+///
+/// Callers name `T`, since on macOS its inference does not end.
 pub(crate) fn splice<T: Duplex>(mut stream: &UnixStream, other: &T)
 where
     for<'a> &'a T: Read + Write,

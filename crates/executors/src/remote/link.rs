@@ -149,7 +149,7 @@ impl Drop for Pipe {
 
 fn carry(stream: &UnixStream, api: SocketAddr) -> io::Result<()> {
     let daemon = TcpStream::connect(api)?;
-    daemon.set_nodelay(true).map(|()| splice(stream, &daemon))
+    daemon.set_nodelay(true).map(|()| splice::<std::net::TcpStream>(stream, &daemon))
 }
 
 impl Link {

@@ -18,7 +18,7 @@ fn every_kind_of_step_is_undone_and_redone_across_groups() {
     let before = bench.picture();
     let run = bench.exec(
         "for f in d1/e/* d2/e/*; do echo new >> $f; done; rm -r d3; mv d4 moved; chmod +x d5/e/*; echo more >> d5/e/5
-         rm -r d6 becomes-folder; echo file > d6; mkdir becomes-folder made
+         rm -r d6 becomes-folder; echo other > d6; mkdir becomes-folder made
          for n in $(seq 70); do echo made $n > made/$n; done; echo inside > becomes-folder/f",
     );
     let after = bench.picture();

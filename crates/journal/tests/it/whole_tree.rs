@@ -1,7 +1,7 @@
 //! The journal with a watcher like that of macOS: one watch on the whole tree, whose notices may be late.
 
 use serde_json::json;
-use sidebench_testkit::{Bench, Calls, Scratch, pick, until};
+use sidebench_testkit::{Bench, Calls, Scratch, each, until};
 use sidebench_workspace::Backend;
 
 fn watched_as_a_whole(setup: &str) -> Bench {
@@ -28,7 +28,7 @@ fn writes_in_any_folder_are_noticed_but_for_ignored_ones() {
     bench.sh("mkdir build; echo made > build/f; echo more >> 30/f");
     let recorded = || bench.workspace.store().read(|db| db.newest_changes(bench.workspace.id(), 9)).unwrap();
     until("the notice", || recorded().pop());
-    assert_eq!(pick(&json!(bench.history()), "0/path 1/path"), json!(["30/f", null]));
+    assert_eq!(each(&json!(bench.history()), "path"), json!(["30/f"]));
 }
 
 #[test]

@@ -53,7 +53,7 @@ fn sigterm_ends_streams_and_children_and_exits_cleanly() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn a_save_past_the_limit_on_file_size_says_so_and_changes_nothing() {
     let bench = Bench::new("echo old > f");
     let limit = |bytes: &str| {

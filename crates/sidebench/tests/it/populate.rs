@@ -59,12 +59,22 @@ pub(crate) fn populate(bench: &Bench) -> Value {
     }
     terminal.kill().and_then(|()| terminal.wait()).unwrap();
 
+    // A move of HEAD, a kept file, and enough changes for a stored weave.
+    bench.sh("git switch -qc side; echo side > src/side; git add src/side; git commit -qm side");
+    bench.history();
+    bench.sh("git switch -q -; echo KEY=1 > src/.env");
+    let destroyer = bench.exec("rm src/.env");
+    for count in 1..=20 {
+        bench.save("src/woven", &"line\n".repeat(count));
+    }
+    bench.blame("src/woven");
+
     let command = bench.exec("printf '\\0new' > binary; rm tool; mv name renamed; echo made > made");
     let undone = bench.exec("sed -i s/a/A/ crlf");
     let undo_id = bench.call("journal::undo", json!({ "run_id": undone }))["undo_id"].clone();
     bench.replace("stale", "a", "mine");
     bench.write("stale", "a\nb\nc\ntheirs\n");
-    let item = bench.attention()[0].clone();
+    let item = items(&bench.attention()).iter().find(|item| item["kind"] == "dropped_lines").unwrap().clone();
     bench.call("attention::set", json!({ "item_id": item["id"], "state": "acknowledged", "note": "Later." }));
     let worktree = bench.run_on("worktree", "echo unapplied > unapplied").id;
 
@@ -106,7 +116,7 @@ pub(crate) fn populate(bench: &Bench) -> Value {
     bench.define_script("interrupted", "exec sleep 600");
     bench.launch("interrupted", json!({}));
     json!({
-        "at": jiff::Timestamp::now(), "agent": agent.id, "command": command, "undo_id": undo_id, "stale_write": item["change_id"], "worktree": worktree,
+        "at": jiff::Timestamp::now(), "agent": agent.id, "command": command, "destroyer": destroyer, "undo_id": undo_id, "stale_write": item["change_id"], "worktree": worktree,
         "schedule_id": schedule_id, "token": bench.person(&["read"], Some(&bench.root)).token, "companion_token": editor.intake.token,
     })
 }
@@ -114,7 +124,9 @@ pub(crate) fn populate(bench: &Bench) -> Value {
 /// So that a later release has to know them all. Nothing is to expire, however much later that is.
 fn name_every_setting(bench: &Bench) {
     let mut settings = bench.call("daemon::status", json!({}))["settings"].take();
-    (settings["journal_days"], settings["worktree_days"]) = (json!(365_000), json!(365_000));
+    for days in ["journal_days", "worktree_days", "kept_days"] {
+        settings[days] = json!(365_000);
+    }
     bench.configure(
         &(String::from_iter(fields(&settings).map(|(key, value)| format!("{key} = {value}\n"))) + TABLES),
     );
@@ -126,7 +138,10 @@ pub(crate) fn questions(owner: &Caller) -> Vec<(&'static str, Value)> {
         executors::list companion::policy";
     let mut all = Vec::from_iter(lists.split_whitespace().map(|id| (id, json!({}))));
     all.push(("attention::list", json!({ "all": true })));
-    all.extend(["src/f", "crlf", "stale", "renamed"].map(|path| ("journal::blame", json!({ "path": path }))));
+    all.extend(
+        ["src/f", "src/woven", "crlf", "stale", "renamed"]
+            .map(|path| ("journal::blame", json!({ "path": path }))),
+    );
     for (kind, name) in [("agent", "agent"), ("skill", "style"), ("playbook", "check")] {
         all.push(("definitions::versions", json!({ "kind": kind, "name": name })));
         all.push(("definitions::get", json!({ "kind": kind, "name": name, "version": 1 })));

@@ -175,6 +175,10 @@ fn go_on(bench: &Bench, record: &Value) {
     ] {
         assert_eq!(bench.call("journal::undo", undo)["complete"], true);
     }
+    if let Some(run_id) = record["destroyer"].as_str() {
+        bench.undo(run_id);
+        assert_eq!(bench.text("src/.env"), "KEY=1\n");
+    }
     bench.call("journal::restore", json!({ "change_id": record["stale_write"] }));
     bench.call("runs::apply", json!({ "run_id": record["worktree"] }));
     assert_eq!(

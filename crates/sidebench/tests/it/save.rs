@@ -9,7 +9,7 @@ use sidebench_testkit::{Calls, Scratch, until};
 use crate::bench::Bench;
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn a_program_that_keeps_the_file_open_goes_on_writing_to_it() {
     use std::io::Write;
     let bench = Bench::new("echo top > f");

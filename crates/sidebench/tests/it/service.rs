@@ -23,7 +23,7 @@ fn daemon_info(bench: &Bench) -> Value {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn the_service_starts_the_daemon_with_the_terminals_path_until_it_is_removed() {
     let bench = Bench::prepare("");
     bench.install("systemctl", SYSTEMCTL);

@@ -36,7 +36,7 @@ fn a_timestamp_is_no_change_and_an_equal_one_hides_none() {
 }
 
 #[test]
-#[cfg(target_os = "linux")]
+#[cfg_attr(not(target_os = "linux"), ignore = "needs Linux")]
 fn a_file_is_recorded_once_its_writer_has_closed_it() {
     let bench = Bench::new(r"printf 'a\nb\n' > f");
     let mut file = fs::File::create(bench.root.join("f")).unwrap();
