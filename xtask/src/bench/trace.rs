@@ -14,7 +14,7 @@ use crate::shell::{command, run};
 const FILES: usize = 2_000;
 const FOLDERS: usize = 100;
 
-struct Work {
+pub(super) struct Work {
     name: &'static str,
     rounds: usize,
     /// It is not timed.
@@ -22,7 +22,7 @@ struct Work {
     script: &'static str,
 }
 
-const WORKS: &[Work] = &[
+pub(super) const BUILDS: &[Work] = &[
     Work {
         name: "Removing `target`, and `cargo build` of two crates and their libraries",
         rounds: 7,
@@ -35,6 +35,10 @@ const WORKS: &[Work] = &[
         preparation: "test -d node_modules || npm ci --silent --ignore-scripts",
         script: "npm ci --silent --ignore-scripts --prefer-offline --no-audit",
     },
+    Work { name: "`true`", rounds: 21, preparation: "true", script: "true" },
+];
+
+pub(super) const UNPACKING: &[Work] = &[
     Work {
         name: "Unpacking 2,000 files outside the workspace, where calls are only stopped and let go",
         rounds: 21,
@@ -53,10 +57,9 @@ const WORKS: &[Work] = &[
         preparation: "rm -rf unpacked; mkdir unpacked; sync",
         script: "tar xzf ../files.tgz -C unpacked",
     },
-    Work { name: "`true`", rounds: 21, preparation: "true", script: "true" },
 ];
 
-pub(super) fn measure() -> Result<()> {
+pub(super) fn measure(works: &[Work]) -> Result<()> {
     let scratch = tempfile::tempdir()?;
     let root = scratch.path().join("workspace");
     run(command("git", "clone --quiet .").arg(&root))?;
@@ -64,7 +67,7 @@ pub(super) fn measure() -> Result<()> {
     let daemon = Daemon::start(&root)?;
     daemon.await_ready("baseline")?;
     println!("| Median, ms | Rounds | By itself | Traced | Ratio |\n|---|---|---|---|---|");
-    for Work { name, rounds, preparation, script } in WORKS {
+    for Work { name, rounds, preparation, script } in works {
         let mut times = [Vec::new(), Vec::new()];
         // In turn, so that the machine's noise falls on both alike.
         for round in 0..rounds * 2 {

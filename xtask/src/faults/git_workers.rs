@@ -91,7 +91,7 @@ impl Worker for Applier {
                 thread::sleep(Duration::from_millis(5));
                 run = client.call("runs::get", json!({ "run_id": run["id"] }))?;
             }
-            let worktree = run["worktree"].as_str().with_context(|| format!("no worktree: {run}"))?;
+            let worktree = run["work_root"].as_str().with_context(|| format!("no worktree: {run}"))?;
             self.run = Some((run["id"].clone(), Path::new(worktree).join("apply")));
         }
         Ok(())

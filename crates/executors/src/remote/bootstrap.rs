@@ -29,6 +29,7 @@ const MARK: &str = "sidebench-probe:";
 /// csh. It keeps no binary that cannot run there, and removes those of old builds.
 const RECEIVE: &str = r#"mkdir -p "$1" && cd "$1" || exit; cat > new.$$ && chmod 700 new.$$ && ./new.$$ --version && mv new.$$ sidebench; rm -f new.$$; find .. -name sidebench -type f -mtime +30 -exec rm {} +; true"#;
 
+#[derive(Default)]
 pub(crate) struct Probe {
     pub(crate) system: String,
     machine: String,
@@ -196,4 +197,22 @@ impl Probe {
         let packaged = own.canonicalize().ok()?.with_file_name(format!("helpers/sidebench-linux-{machine}"));
         (is_packaged && packaged.is_file()).then_some(packaged)
     }
+}
+
+#[test]
+#[expect(clippy::disallowed_methods, reason = "it lays out a package")]
+fn another_system_gets_the_binary_that_the_package_has_for_it() {
+    let package = tempfile::tempdir().unwrap();
+    let folder = package.path().canonicalize().unwrap();
+    let other = if cfg!(target_arch = "x86_64") { "aarch64" } else { "x86_64" };
+    let (own, helper) = (folder.join("sidebench"), folder.join(format!("helpers/sidebench-linux-{other}")));
+    let fitting = |system: &str, machine: &str| {
+        let probe = Probe { system: system.into(), machine: machine.into(), ..Probe::default() };
+        probe.fitting_binary(&own)
+    };
+    fs::write(&own, "").unwrap();
+    assert_eq!(fitting("Linux", other), None);
+    fs::create_dir(folder.join("helpers")).unwrap();
+    fs::write(&helper, "").unwrap();
+    assert_eq!([fitting("Linux", other), fitting("FreeBSD", other)], [Some(helper), None]);
 }
