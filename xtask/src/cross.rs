@@ -10,7 +10,7 @@ use crate::shell::{cargo, command, output, run, target_dir};
 
 const MACOS: &str = "aarch64-apple-darwin";
 /// conda-forge has no 1.95 for macOS.
-const RUST: &str = "rust=1.96";
+const RUST: &str = "1.96";
 const ZIG_PACKAGES: [&str; 2] = ["cargo-zigbuild==0.24.1", "ziglang==0.17.1"];
 
 /// A cargo that has the standard library of `target`.
@@ -19,13 +19,19 @@ pub(crate) fn cargo_for(target: &str, args: &str) -> Result<Command> {
     if Path::new(libraries.trim()).is_dir() {
         return Ok(cargo(args));
     }
-    let prefix = target_dir().join("cross").join(target);
-    if !prefix.join("lib/rustlib").join(target).is_dir() {
+    // conda-forge has a standard library of that release for macOS. The one for arm64 Linux is built from its source.
+    let is_ready_made = target == MACOS;
+    let library = if is_ready_made { format!("rust-std-{target}") } else { "rust-src".into() };
+    let prefix = target_dir().join("cross").join(&library);
+    if !prefix.join("bin/cargo").exists() {
         let mut create = command("micromamba", "create -y -q -c conda-forge -p");
-        run(create.arg(&prefix).args([RUST, &format!("rust-std-{target}")]))
+        run(create.arg(&prefix).args([format!("rust={RUST}"), format!("{library}={RUST}")]))
             .with_context(|| format!("install micromamba, or run `rustup target add {target}`"))?;
     }
     let mut cargo = command(&prefix.join("bin/cargo").to_string_lossy(), args);
+    if !is_ready_made {
+        cargo.arg("-Zbuild-std").env("RUSTC_BOOTSTRAP", "1");
+    }
     let path = env::split_paths(&env::var_os("PATH").unwrap_or_default()).collect::<Vec<_>>();
     cargo.env("PATH", env::join_paths([prefix.join("bin")].into_iter().chain(path))?);
     // Two compilers in one folder would each build everything anew.
