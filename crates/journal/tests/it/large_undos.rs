@@ -5,9 +5,9 @@ use std::io::Write;
 use std::path::Path;
 use std::sync::Once;
 
-use serde_json::json;
+use serde_json::{Value, json};
 use sidebench_store::{Blob, Cause, FileState, Step, Version};
-use sidebench_testkit::{Bench, Calls, Scratch, outcomes, pick};
+use sidebench_testkit::{Bench, Calls, Scratch, each, outcomes, pick};
 
 const MANY: &str = "for n in $(seq 150); do mkdir -p d$((n % 7))/e; echo old $n > d$((n % 7))/e/$n; done";
 
@@ -80,7 +80,15 @@ fn an_item_names_the_files_that_a_cut_off_undo_skips() {
 }
 
 #[test]
-fn a_write_to_a_file_that_was_pushed_aside_before_a_crash_is_put_back() {
+fn a_write_to_a_file_that_was_pushed_aside_before_a_crash_is_put_back_and_half_a_staged_file_is_not() {
+    assert_eq!(finished_with_leftover("run\nmine\n"), ("f\nrun\nmine\n".into(), json!(["files_skipped"])));
+    for leftover in ["run\n", "", "ol"] {
+        assert_eq!(finished_with_leftover(leftover), ("f\nold\n".into(), json!([])));
+    }
+}
+
+/// Starts again after a step that was taken and not recorded. Gives the folder's names and text, and the items.
+fn finished_with_leftover(leftover: &str) -> (String, Value) {
     let mut bench = Bench::new("echo run > f; chmod 644 f");
     let state = |text: &str| Some(FileState { version: Version::of(text.as_bytes()), mode: 0o100_644 });
     let step = Step { path: "f".into(), before: state("run\n"), after: state("old\n"), ..Step::default() };
@@ -91,13 +99,10 @@ fn a_write_to_a_file_that_was_pushed_aside_before_a_crash_is_put_back() {
     });
     bench.stop();
     let home = Version::of(bench.home.as_os_str().as_encoded_bytes()).to_string();
-    bench.sh(&format!(
-        "echo mine >> f; mv f .sidebench-{home:.8}-{}.tmp; echo old > f; chmod 644 f",
-        id.unwrap()
-    ));
+    bench.write(&format!(".sidebench-{home:.8}-{}.tmp", id.unwrap()), leftover);
+    bench.write("f", "old\n");
     bench.start();
-    assert_eq!(bench.sh("ls -A; cat f"), "f\nrun\nmine\n");
-    assert_eq!(bench.attention()[0]["kind"], "files_skipped");
+    (bench.sh("ls -A; cat f"), each(&bench.attention(), "kind"))
 }
 
 #[test]

@@ -92,19 +92,16 @@ impl<'a> Disk<'a> {
         name: &str,
         states: Option<(FileState, FileState)>,
     ) -> io::Result<()> {
-        let state_at =
-            |path| Ok::<_, io::Error>(Snapshot::take(self.root, path, self.max_bytes)?.map(|it| it.state));
+        let look = |path| Snapshot::take(self.root, path, self.max_bytes);
         let beside = join(split(path).0, name);
         if let Some((before, after)) = states
-            && state_at(&beside)?.is_some_and(|aside| aside.version != after.version)
-            && state_at(path)? == Some(after)
+            && let Some(left) = look(&beside)?.and_then(|file| file.bytes)
+            && let Some(placed) = look(path)?.filter(|file| file.state == after).and_then(|file| file.bytes)
+            // Otherwise it is the new content itself, as far as that had been written.
+            && !placed.starts_with(&left)
         {
-            self.confirm(
-                &Staged { root: self.root, path: beside.clone(), replaces: None },
-                path,
-                before,
-                after.version,
-            )?;
+            let aside = Staged { root: self.root, path: beside.clone(), replaces: None };
+            self.confirm(&aside, path, before, after.version)?;
         }
         for end in path.match_indices('/').map(|(end, _)| end).chain([0]) {
             let _ = self.root.remove_file(join(&path[..end], name));
